@@ -1,0 +1,82 @@
+// Package compat holds Elasticsearch's wire conventions. It imports nothing
+// else of the project.
+package compat
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+)
+
+// Error is a failure as Elasticsearch reports it. Its fields are exported so
+// that it crosses the transport whole. Treat a returned Error as immutable:
+// With and CausedBy make copies.
+type Error struct {
+	Status  int
+	Type    string // such as "index_not_found_exception"
+	Reason  string
+	Details []Detail // printed beside type and reason
+	Cause   *Error   // printed as caused_by
+	Roots   []*Error // root_cause, where that is not the error itself
+}
+
+// Detail is one further key of an error. JSON is its encoded value.
+type Detail struct {
+	Key  string
+	JSON []byte
+}
+
+// Errorf returns an error of the given HTTP status and Elasticsearch type.
+func Errorf(status int, errorType, format string, args ...any) *Error {
+	return &Error{Status: status, Type: errorType, Reason: fmt.Sprintf(format, args...)}
+}
+
+// IllegalArgument returns the 400 that Elasticsearch gives for most bad values.
+func IllegalArgument(format string, args ...any) *Error {
+	return Errorf(http.StatusBadRequest, "illegal_argument_exception", format, args...)
+}
+
+// Unsupported refuses, by name, something that Elasticsearch has and taut lacks.
+func Unsupported(format string, args ...any) *Error {
+	return IllegalArgument("%s is not supported by taut", fmt.Sprintf(format, args...))
+}
+
+// AsError returns the Error in err's chain, or else reports err as a 500.
+func AsError(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return Errorf(http.StatusInternalServerError, "exception", "%v", err)
+}
+
+// IsType reports whether err is an Error of the given Elasticsearch type.
+func IsType(err error, errorType string) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Type == errorType
+}
+
+func (e *Error) Error() string {
+	if e.Cause != nil {
+		return e.Type + ": " + e.Reason + ": " + e.Cause.Error()
+	}
+	return e.Type + ": " + e.Reason
+}
+
+// With returns a copy with one more text detail, such as "index".
+func (e *Error) With(key, value string) *Error {
+	return e.WithJSON(key, AppendString(nil, value))
+}
+
+// WithJSON returns a copy with one more detail, whose value is already JSON.
+func (e *Error) WithJSON(key string, value []byte) *Error {
+	c := *e
+	c.Details = append(e.Details[:len(e.Details):len(e.Details)], Detail{key, value})
+	return &c
+}
+
+// CausedBy returns a copy with err as its cause.
+func (e *Error) CausedBy(err error) *Error {
+	c := *e
+	c.Cause = AsError(err)
+	return &c
+}
