@@ -1,0 +1,23 @@
+package settings
+
+import "time"
+
+// Settings of the cluster that govern requests.
+var (
+	AutoCreateIndex = Define(Cluster, "action.auto_create_index", "true", List, Dynamic,
+		"Whether a write creates its index: true, false, or patterns such as +logs-*,-*.")
+	DestructiveRequiresName = Define(Cluster, "action.destructive_requires_name", "true", Bool, Dynamic,
+		"Whether deleting indices by wildcard or _all is refused.")
+	ClusterMetadata = Define(Cluster, "cluster.metadata.*", "", String, Dynamic,
+		"Notes of your own, kept with the cluster.")
+	DefaultAllowPartialResults = Define(Cluster, "search.default_allow_partial_results", "true", Bool, Dynamic,
+		"Whether a search answers though some shards failed or timed out.")
+	DefaultKeepAlive = Define(Cluster, "search.default_keep_alive", "5m", DurationAtLeast(time.Second), Dynamic,
+		"How long a shard waits for the next phase of a search.")
+	MaxKeepAlive = Define(Cluster, "search.max_keep_alive", "24h", DurationAtLeast(time.Second), Dynamic,
+		"The longest that a scroll may ask to be kept between pages.")
+	MaxOpenScrollContexts = Define(Cluster, "search.max_open_scroll_context", "500", AtLeast(0), Dynamic,
+		"The most scroll contexts, one per scroll and shard, that a node holds.")
+	MaxBuckets = Define(Cluster, "search.max_buckets", "65536", AtLeast(0), Dynamic,
+		"The most aggregation buckets in one response.")
+)

@@ -1,0 +1,121 @@
+package settings
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// maxNameLength also bounds how deeply a document of settings can nest.
+const maxNameLength = 512
+
+// FromJSON flattens an object of nested or dotted settings.
+func FromJSON(data []byte) (Values, error) {
+	values, d := Values{}, jx.DecodeBytes(data)
+	if d.Next() != jx.Object || !utf8.Valid(data) || !jx.Valid(data) {
+		return nil, malformed("settings must be a well-formed JSON object")
+	}
+	if err := values.readJSON(d, ""); err != nil {
+		return nil, compat.AsError(err)
+	}
+	return values, nil
+}
+
+func (vs Values) readJSON(d *jx.Decoder, prefix string) error {
+	return d.Obj(func(d *jx.Decoder, key string) error {
+		name := prefix + key
+		if len(name) > maxNameLength {
+			return malformed("the name of setting [%.60s...] is too long", name)
+		}
+		var value Value
+		var err error
+		switch d.Next() {
+		case jx.Object:
+			return vs.readJSON(d, name+".")
+		case jx.Null:
+			value.Null, err = true, d.Null()
+		case jx.Array:
+			value.List = []string{}
+			err = d.Arr(func(d *jx.Decoder) error {
+				item, err := jsonScalar(d, name)
+				value.List = append(value.List, item)
+				return err
+			})
+		default:
+			value.Text, err = jsonScalar(d, name)
+		}
+		return errors.Join(err, vs.add(name, value))
+	})
+}
+
+func jsonScalar(d *jx.Decoder, name string) (string, error) {
+	switch d.Next() {
+	case jx.String:
+		return d.Str()
+	case jx.Number, jx.Bool:
+		raw, err := d.Raw()
+		return strings.TrimSpace(string(raw)), err
+	default:
+		return "", malformed("the list of setting [%s] may only hold plain values", name)
+	}
+}
+
+// FromYAML flattens a configuration file.
+func FromYAML(data []byte) (Values, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal(data, &document); err != nil {
+		return nil, malformed("%v", err)
+	}
+	values := Values{}
+	if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
+		return values, nil
+	}
+	if document.Content[0].Kind != yaml.MappingNode {
+		return nil, malformed("settings must be written as [name: value]")
+	}
+	return values, values.readYAML(document.Content[0], "")
+}
+
+func (vs Values) readYAML(node *yaml.Node, name string) error {
+	switch node.Kind {
+	case yaml.MappingNode:
+		for i := 0; i < len(node.Content); i += 2 {
+			inner := strings.TrimPrefix(name+"."+node.Content[i].Value, ".")
+			if err := vs.readYAML(node.Content[i+1], inner); err != nil {
+				return err
+			}
+		}
+		return nil
+	case yaml.SequenceNode:
+		list := []string{}
+		for _, item := range node.Content {
+			if item.Kind != yaml.ScalarNode {
+				return malformed("the list of setting [%s] may only hold plain values", name)
+			}
+			list = append(list, item.Value)
+		}
+		return vs.add(name, Value{List: list})
+	case yaml.ScalarNode:
+		return vs.add(name, Value{Text: node.Value, Null: node.Tag == "!!null"})
+	default:
+		return malformed("setting [%s] on line %d is a YAML alias, which is not supported", name, node.Line)
+	}
+}
+
+func (vs Values) add(name string, value Value) error {
+	if _, repeated := vs[name]; repeated {
+		return malformed("duplicate settings key [%s]", name)
+	}
+	vs[name] = value
+	return nil
+}
+
+func malformed(format string, args ...any) error {
+	return compat.Errorf(http.StatusBadRequest, "settings_exception", format, args...)
+}

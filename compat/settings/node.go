@@ -1,0 +1,47 @@
+package settings
+
+// Settings of one node, given at start-up.
+var (
+	ClusterName = Define(Node, "cluster.name", "elasticsearch", String, Static,
+		"A node joins only a cluster of this name.")
+	InitialMasterNodes = Define(Node, "cluster.initial_master_nodes", "", List, Static,
+		"Names of the nodes that vote in a new cluster's first election.")
+	SeedHosts = Define(Node, "discovery.seed_hosts", "", List, Static,
+		"Transport addresses of other nodes. With none, the node is a cluster of one.")
+	DiscoveryType = Define(Node, "discovery.type", "multi-node", OneOf("multi-node", "single-node"), Static,
+		"With single-node, start-up refuses seed hosts and initial master nodes.")
+	NodeName = Define(Node, "node.name", "", String, Static,
+		"The node's name; by default the host's.")
+	NodeRoles = Define(Node, "node.roles", "master,data,ingest", ListOf("master", "data", "ingest"), Static,
+		"What the node does. With no role it only coordinates requests.")
+	NodeAttributes = Define(Node, "node.attr.*", "", String, Static,
+		"Labels for shard allocation and preference, such as node.attr.zone.")
+	PathData = Define(Node, "path.data", "data", String, Static,
+		"The folder that holds the node's data.")
+	PathRepo = Define(Node, "path.repo", "", List, Static,
+		"Folders in which snapshots may be kept. There are no snapshots yet, so none is touched.")
+	NetworkHost = Define(Node, "network.host", "127.0.0.1", String, Static,
+		"The address that both ports bind.")
+	PublishHost = Define(Node, "network.publish_host", "", String, Static,
+		"The address at which others reach this node; by default the bound one.")
+	HTTPPort = Define(Node, "http.port", "9200", Between(0, 65535), Static,
+		"The port for clients; 0 picks a free one.")
+	TransportPort = Define(Node, "transport.port", "9300", Between(0, 65535), Static,
+		"The port for other nodes; 0 picks a free one.")
+	SecurityEnabled = Define(Node, "xpack.security.enabled", "", Bool, Static,
+		"There is no authentication yet. Set this to false to bind an address other than loopback.")
+	MaxContentLength = Define(Node, "http.max_content_length", "100mb", Bytes, Static,
+		"The largest request body, measured after decompression.")
+	MaxHeaderSize = Define(Node, "http.max_header_size", "16kb", Bytes, Static,
+		"The largest request line and headers, together.")
+	HTTPCompression = Define(Node, "http.compression", "true", Bool, Static,
+		"Whether responses are compressed for clients that ask.")
+	ReportedVersion = Define(Node, "http.reported_version", "8.19.0", String, Static,
+		"The Elasticsearch version that clients are told.")
+	MemoryLimit = Define(Node, "node.memory_limit", "", Bytes, Static,
+		"The heap size that the node aims to stay under; by default half of the machine's or container's memory.")
+	IndexBufferSize = Define(Node, "indices.memory.index_buffer_size", "", Bytes, Static,
+		"Memory for documents that await a refresh; by default a tenth of node.memory_limit, at least 48mb.")
+	IndexingPressureLimit = Define(Node, "indexing_pressure.memory.limit", "", Bytes, Static,
+		"Request bytes in flight beyond which clients get 429; by default a tenth of node.memory_limit.")
+)
