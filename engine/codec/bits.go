@@ -1,0 +1,116 @@
+package codec
+
+import "math/bits"
+
+// The engine filters, sorts and aggregates in blocks of BlockDocs documents:
+// their bits fill eight cache lines, and a row number fits in two bytes.
+const (
+	BlockShift = 12
+	BlockDocs  = 1 << BlockShift
+	BlockWords = BlockDocs / 64
+)
+
+// Bits is a set of rows: documents counted from the start of their block.
+type Bits [BlockWords]uint64
+
+// Set adds a row. Higher bits are ignored, so a document number will do.
+func (b *Bits) Set(row uint32) { b[row>>6%BlockWords] |= 1 << (row & 63) }
+
+// Has tests a row. Higher bits are ignored, so a document number will do.
+func (b *Bits) Has(row uint32) bool { return b[row>>6%BlockWords]>>(row&63)&1 != 0 }
+
+// SetRange adds the rows in [lo, hi).
+func (b *Bits) SetRange(lo, hi int) {
+	if lo >= hi {
+		return
+	}
+	first, last := lo>>6, (hi-1)>>6
+	head, tail := ^uint64(0)<<(lo&63), ^uint64(0)>>(-hi&63)
+	if first == last {
+		b[first] |= head & tail
+		return
+	}
+	b[first] |= head
+	for i := first + 1; i < last; i++ {
+		b[i] = ^uint64(0)
+	}
+	b[last] |= tail
+}
+
+// And keeps the rows that are also in other.
+func (b *Bits) And(other *Bits) {
+	for i := range b {
+		b[i] &= other[i]
+	}
+}
+
+// AndNot removes the rows of other.
+func (b *Bits) AndNot(other *Bits) {
+	for i := range b {
+		b[i] &^= other[i]
+	}
+}
+
+// Or adds the rows of other.
+func (b *Bits) Or(other *Bits) {
+	for i := range b {
+		b[i] |= other[i]
+	}
+}
+
+// Empty reports whether no row is set.
+func (b *Bits) Empty() bool { return *b == Bits{} }
+
+// Count returns the number of rows.
+func (b *Bits) Count() int {
+	n := 0
+	for _, word := range b {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// CountRange returns the number of rows in [lo, hi).
+func (b *Bits) CountRange(lo, hi int) int {
+	if lo >= hi {
+		return 0
+	}
+	first, last := lo>>6, (hi-1)>>6
+	n := 0
+	for _, word := range b[first : last+1] {
+		n += bits.OnesCount64(word)
+	}
+	before, after := ^(^uint64(0) << (lo & 63)), ^(^uint64(0) >> (-hi & 63))
+	return n - bits.OnesCount64(b[first]&before) - bits.OnesCount64(b[last]&after)
+}
+
+// AppendRows appends the rows in ascending order.
+func (b *Bits) AppendRows(dst []uint16) []uint16 {
+	for i, word := range b {
+		if word == ^uint64(0) {
+			dst = append(dst, allRows[i*64:i*64+64]...)
+			continue
+		}
+		for ; word != 0; word &= word - 1 {
+			dst = append(dst, uint16(i<<6|bits.TrailingZeros64(word)))
+		}
+	}
+	return dst
+}
+
+// AppendDocs appends base plus each row, in ascending order.
+func (b *Bits) AppendDocs(dst []uint32, base uint32) []uint32 {
+	for i, word := range b {
+		for ; word != 0; word &= word - 1 {
+			dst = append(dst, base+uint32(i<<6|bits.TrailingZeros64(word)))
+		}
+	}
+	return dst
+}
+
+var allRows = func() (rows [BlockDocs]uint16) {
+	for i := range rows {
+		rows[i] = uint16(i)
+	}
+	return rows
+}()

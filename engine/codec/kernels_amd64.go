@@ -1,0 +1,17 @@
+package codec
+
+import "golang.org/x/sys/cpu"
+
+var hasAVX2 = cpu.X86.HasAVX2
+
+//go:noescape
+func unpackAVX2(dst *Pack, src *byte, width int)
+
+//go:noescape
+func accumulateAVX2(p *Pack, previous uint32)
+
+//go:noescape
+func widenAVX2(dst *int64, src *byte, n, width int, base, step int64)
+
+//go:noescape
+func matchRangeAVX2(out *Bits, src *byte, words, width int, lo, span uint64)

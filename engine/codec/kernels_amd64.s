@@ -1,0 +1,187 @@
+#include "textflag.h"
+
+// func unpackAVX2(dst *Pack, src *byte, width int)
+//
+// Each row of eight values is (word >> shift | nextWord << (32-shift)) & mask.
+// A vector shift by 32 gives zero, so no row needs a branch.
+TEXT ·unpackAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ width+16(FP), CX
+	MOVQ $1, AX
+	SHLQ CX, AX
+	DECQ AX
+	VMOVQ AX, X0
+	VPBROADCASTD X0, Y0 // mask
+	VMOVQ CX, X1
+	VPBROADCASTD X1, Y1 // width
+	MOVQ $32, AX
+	VMOVQ AX, X2
+	VPBROADCASTD X2, Y2 // 32
+	VPCMPEQD Y3, Y3, Y3
+	VPADDD Y2, Y3, Y3   // 31
+	VPXOR Y4, Y4, Y4    // shift
+	XORQ BX, BX         // the row's first bit in its lane
+	LEAQ 1024(DI), DX
+
+row:
+	MOVQ BX, AX
+	ANDQ $-32, AX // 32 bits of a lane are 32 bytes of the pack
+	VMOVDQU (SI)(AX*1), Y5
+	VMOVDQU 32(SI)(AX*1), Y6
+	VPSUBD Y4, Y2, Y7
+	VPSRLVD Y4, Y5, Y5
+	VPSLLVD Y7, Y6, Y6
+	VPOR Y5, Y6, Y5
+	VPAND Y0, Y5, Y5
+	VMOVDQU Y5, (DI)
+	VPADDD Y1, Y4, Y4
+	VPAND Y3, Y4, Y4
+	ADDQ CX, BX
+	ADDQ $32, DI
+	CMPQ DI, DX
+	JNE row
+	VZEROUPPER
+	RET
+
+// func accumulateAVX2(p *Pack, previous uint32)
+TEXT ·accumulateAVX2(SB), NOSPLIT, $0-12
+	MOVQ p+0(FP), DI
+	MOVL previous+8(FP), AX
+	VMOVQ AX, X0
+	VPBROADCASTD X0, Y0 // the running total
+	VPCMPEQD Y1, Y1, Y1 // -1
+	VPSRLD $29, Y1, Y2  // 7
+	LEAQ 1024(DI), DX
+
+row:
+	VMOVDQU (DI), Y3
+	VPSUBD Y1, Y3, Y3
+	VPSLLDQ $4, Y3, Y4 // sum within each half
+	VPADDD Y4, Y3, Y3
+	VPSLLDQ $8, Y3, Y4
+	VPADDD Y4, Y3, Y3
+	VPSHUFD $0xFF, Y3, Y4 // carry the low half into the high
+	VPERM2I128 $0x08, Y4, Y4, Y4
+	VPADDD Y4, Y3, Y3
+	VPERMD Y3, Y2, Y4 // the row's sum, kept off the chain between rows
+	VPADDD Y0, Y3, Y3
+	VPADDD Y4, Y0, Y0
+	VMOVDQU Y3, (DI)
+	ADDQ $32, DI
+	CMPQ DI, DX
+	JNE row
+	VZEROUPPER
+	RET
+
+#define WIDEN(label, extend, stride) \
+label: \
+	extend (SI), Y2; \
+	VPMULUDQ Y1, Y2, Y2; \
+	VPADDQ Y0, Y2, Y2; \
+	VMOVDQU Y2, (DI); \
+	ADDQ $stride, SI; \
+	ADDQ $32, DI; \
+	SUBQ $4, CX; \
+	JNZ label; \
+	VZEROUPPER; \
+	RET
+
+// func widenAVX2(dst *int64, src *byte, n, width int, base, step int64)
+TEXT ·widenAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+	VPBROADCASTQ base+32(FP), Y0
+	VPBROADCASTQ step+40(FP), Y1
+	CMPQ width+24(FP), $2
+	JEQ two
+	JGT four
+	WIDEN(one, VPMOVZXBQ, 4)
+	WIDEN(two, VPMOVZXWQ, 8)
+	WIDEN(four, VPMOVZXDQ, 16)
+
+// WITHIN sets each element of reg to all ones if value-lo <= span, unsigned.
+#define WITHIN(offset, reg, subtract, minimum, equal) \
+	VMOVDQU offset(SI), reg; \
+	subtract Y0, reg, reg; \
+	minimum Y1, reg, Y7; \
+	equal Y7, reg, reg
+
+// NEXT stores the low bytes of AX as result bits and loops.
+#define NEXT(label, store, stored, read) \
+	store AX, (DI); \
+	ADDQ $stored, DI; \
+	ADDQ $read, SI; \
+	CMPQ DI, DX; \
+	JNE label; \
+	VZEROUPPER; \
+	RET
+
+// func matchRangeAVX2(out *Bits, src *byte, words, width int, lo, span uint64)
+TEXT ·matchRangeAVX2(SB), NOSPLIT, $0-48
+	MOVQ out+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ words+16(FP), DX
+	LEAQ (DI)(DX*8), DX
+	MOVQ width+24(FP), CX
+	VPBROADCASTQ lo+32(FP), Y0
+	VPBROADCASTQ span+40(FP), Y1
+	CMPQ CX, $2
+	JEQ width2
+	CMPQ CX, $4
+	JEQ width4
+	JGT width8
+	VPBROADCASTB X0, Y0
+	VPBROADCASTB X1, Y1
+
+loop1:
+	WITHIN(0, Y2, VPSUBB, VPMINUB, VPCMPEQB)
+	VPMOVMSKB Y2, AX
+	NEXT(loop1, MOVL, 4, 32)
+
+width2:
+	VPBROADCASTW X0, Y0
+	VPBROADCASTW X1, Y1
+
+loop2:
+	WITHIN(0, Y2, VPSUBW, VPMINUW, VPCMPEQW)
+	WITHIN(32, Y3, VPSUBW, VPMINUW, VPCMPEQW)
+	VPACKSSWB Y3, Y2, Y2
+	VPERMQ $0xD8, Y2, Y2 // packing interleaves the halves
+	VPMOVMSKB Y2, AX
+	NEXT(loop2, MOVL, 4, 64)
+
+width4:
+	VPBROADCASTD X0, Y0
+	VPBROADCASTD X1, Y1
+
+loop4:
+	WITHIN(0, Y2, VPSUBD, VPMINUD, VPCMPEQD)
+	WITHIN(32, Y3, VPSUBD, VPMINUD, VPCMPEQD)
+	VMOVMSKPS Y2, AX
+	VMOVMSKPS Y3, BX
+	SHLL $8, BX
+	ORL BX, AX
+	NEXT(loop4, MOVW, 2, 64)
+
+width8:
+	// There is only a signed comparison, so move both sides down by 2^63.
+	VPCMPEQQ Y7, Y7, Y7
+	VPSLLQ $63, Y7, Y7
+	VPXOR Y7, Y0, Y0
+	VPXOR Y7, Y1, Y1
+
+loop8:
+	VMOVDQU (SI), Y2
+	VMOVDQU 32(SI), Y3
+	VPSUBQ Y0, Y2, Y2
+	VPSUBQ Y0, Y3, Y3
+	VPCMPGTQ Y1, Y2, Y2
+	VPCMPGTQ Y1, Y3, Y3
+	VMOVMSKPD Y2, AX
+	VMOVMSKPD Y3, BX
+	SHLL $4, BX
+	ORL BX, AX
+	NOTL AX
+	NEXT(loop8, MOVB, 1, 64)

@@ -1,0 +1,10 @@
+//go:build !amd64
+
+package codec
+
+const hasAVX2 = false
+
+func unpackAVX2(*Pack, *byte, int)                          { panic("BUG: no AVX2") }
+func accumulateAVX2(*Pack, uint32)                          { panic("BUG: no AVX2") }
+func widenAVX2(*int64, *byte, int, int, int64, int64)       { panic("BUG: no AVX2") }
+func matchRangeAVX2(*Bits, *byte, int, int, uint64, uint64) { panic("BUG: no AVX2") }

@@ -1,0 +1,79 @@
+// Package parallel spreads one request's work over the cores that are idle.
+package parallel
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+)
+
+// helpers counts the goroutines that are lent out, across all callers.
+var helpers atomic.Int32
+
+// Cores is the most goroutines that For runs at once.
+func Cores() int { return runtime.GOMAXPROCS(0) }
+
+// For runs body over [0, n) in chunks of grain and returns when all are done.
+//
+// The caller takes chunks too, and never waits for a helper to be scheduled: on
+// a busy machine it ends up doing everything itself, at no extra cost. A panic
+// or a fault on mapped memory in any chunk is raised again in the caller.
+func For(n, grain int, body func(lo, hi int)) {
+	chunks := (n + grain - 1) / grain
+	if chunks <= 1 {
+		if n > 0 {
+			body(0, n)
+		}
+		return
+	}
+	j := &job{n: n, grain: grain, body: body}
+	j.pending.Add(chunks)
+	for range chunks - 1 {
+		if int(helpers.Add(1)) >= Cores() {
+			helpers.Add(-1)
+			break
+		}
+		go j.help()
+	}
+	j.work()
+	j.pending.Wait()
+	if failure := j.failure.Load(); failure != nil {
+		panic(*failure)
+	}
+}
+
+type job struct {
+	n, grain int
+	body     func(lo, hi int)
+	next     atomic.Int64
+	pending  sync.WaitGroup // chunks, not goroutines
+	failure  atomic.Pointer[string]
+}
+
+func (j *job) help() {
+	defer helpers.Add(-1)
+	debug.SetPanicOnFault(true)
+	j.work()
+}
+
+func (j *job) work() {
+	for {
+		lo := int(j.next.Add(1)-1) * j.grain
+		if lo >= j.n {
+			return
+		}
+		j.run(lo, min(lo+j.grain, j.n))
+	}
+}
+
+func (j *job) run(lo, hi int) {
+	defer j.pending.Done()
+	defer func() {
+		if cause := recover(); cause != nil {
+			j.failure.CompareAndSwap(nil, new(fmt.Sprintf("%v\n%s", cause, debug.Stack())))
+		}
+	}()
+	j.body(lo, hi)
+}
