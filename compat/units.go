@@ -122,3 +122,19 @@ func formatUnits(n int64, units []unit) string {
 	}
 	return strconv.FormatInt(n, 10) + units[len(units)-1].suffix
 }
+
+// ByteUnit returns the size of a unit such as "kb", for _cat's bytes parameter.
+func ByteUnit(name string) (int64, error) {
+	if size, ok := byteUnit(name); ok {
+		return size, nil
+	}
+	return 0, IllegalArgument("unknown byte unit [%s]", name)
+}
+
+// TimeUnit returns the length of a unit such as "ms", for _cat's time parameter.
+func TimeUnit(name string) (time.Duration, error) {
+	if size, ok := unitSize(timeUnits, name); ok {
+		return time.Duration(size), nil
+	}
+	return 0, IllegalArgument("unknown time unit [%s]", name)
+}

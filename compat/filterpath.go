@@ -1,0 +1,132 @@
+package compat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-faster/jx"
+)
+
+// FilterPath appends the parts of a JSON response that a filter_path parameter
+// selects. Paths are separated by commas and their steps by dots ("\." is a
+// dot within a key). "*" matches within a key, "**" any number of keys, and a
+// leading "-" excludes. Arrays are passed through, and containers that the
+// filter leaves empty are dropped.
+func FilterPath(dst, src []byte, filterPath string) ([]byte, error) {
+	var includes, excludes paths
+	for _, path := range SplitList(filterPath) {
+		if excluded, ok := strings.CutPrefix(path, "-"); ok {
+			excludes = append(excludes, parsePath(excluded))
+		} else {
+			includes = append(includes, parsePath(path))
+		}
+	}
+	f := pathFilter{out: dst}
+	kept, err := f.value(jx.DecodeBytes(src), selection{includes, excludes, len(includes) == 0})
+	if !kept && len(src) > 0 && src[0] == '[' {
+		return append(dst, "[]"...), err
+	} else if !kept {
+		return append(dst, "{}"...), err
+	}
+	return f.out, err
+}
+
+// step is what is left of a path.
+type step struct {
+	pattern string
+	next    *step
+}
+
+func parsePath(path string) (first *step) {
+	const escapedDot = "\x00"
+	for _, key := range slices.Backward(strings.Split(strings.ReplaceAll(path, `\.`, escapedDot), ".")) {
+		first = &step{strings.ReplaceAll(key, escapedDot, "."), first}
+	}
+	return first
+}
+
+type paths []*step
+
+// descend returns the paths that go on below key, and whether one ends at it.
+func (ps paths) descend(key string) (below paths, ended bool) {
+	follow := func(s *step) {
+		if s == nil {
+			ended = true
+		} else if !slices.Contains(below, s) {
+			below = append(below, s)
+		}
+	}
+	for _, s := range ps {
+		for ; s.pattern == "**" && s.next != nil; s = s.next {
+			follow(s)
+		}
+		if Match(s.pattern, key) {
+			follow(s.next)
+		}
+	}
+	return below, ended
+}
+
+// selection is the filter as it stands at one value.
+type selection struct {
+	includes, excludes paths
+	included           bool // an include has ended at or above the value
+}
+
+type pathFilter struct{ out []byte }
+
+// value copies what s selects of the next value, and reports whether that is anything.
+func (f *pathFilter) value(d *jx.Decoder, s selection) (bool, error) {
+	kind := d.Next()
+	container := kind == jx.Object || kind == jx.Array
+	switch {
+	case s.included && (!container || len(s.excludes) == 0):
+		raw, err := d.Raw()
+		f.out = append(f.out, raw...)
+		return true, err
+	case !container || !s.included && len(s.includes) == 0:
+		return false, d.Skip()
+	default:
+		return f.container(d, kind, s)
+	}
+}
+
+func (f *pathFilter) container(d *jx.Decoder, kind jx.Type, s selection) (bool, error) {
+	seen, kept := 0, 0
+	child := func(d *jx.Decoder, key string, s selection) error {
+		mark := len(f.out)
+		if seen++; kept > 0 {
+			f.out = append(f.out, ',')
+		}
+		if kind == jx.Object {
+			f.out = append(AppendString(f.out, key), ':')
+		}
+		ok, err := f.value(d, s)
+		if ok {
+			kept++
+		} else {
+			f.out = f.out[:mark]
+		}
+		return err
+	}
+	var err error
+	if kind == jx.Array {
+		f.out = append(f.out, '[')
+		err = d.Arr(func(d *jx.Decoder) error { return child(d, "", s) })
+		f.out = append(f.out, ']')
+	} else {
+		f.out = append(f.out, '{')
+		err = d.Obj(func(d *jx.Decoder, key string) error { return child(d, key, s.descend(key)) })
+		f.out = append(f.out, '}')
+	}
+	return kept > 0 || seen == 0 && s.included, err
+}
+
+func (s selection) descend(key string) selection {
+	excludes, excluded := s.excludes.descend(key)
+	if excluded {
+		return selection{}
+	}
+	includes, included := s.includes.descend(key)
+	return selection{includes, excludes, s.included || included}
+}
