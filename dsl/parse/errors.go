@@ -1,0 +1,76 @@
+package parse
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/taut-search/taut/compat"
+)
+
+const contentError = "x_content_parse_exception"
+
+// Position is the place of a key or value in the input. It counts from 1.
+type Position struct{ Line, Column int }
+
+func (p Position) String() string { return fmt.Sprintf("[%d:%d]", p.Line, p.Column) }
+
+// Position returns the place of the last key or scalar that was read.
+func (r *Reader) Position() Position {
+	before := r.data[:r.offset]
+	return Position{1 + bytes.Count(before, []byte("\n")), len(before) - bytes.LastIndexByte(before, '\n')}
+}
+
+// Errorf returns a parsing_exception at the current position.
+func (r *Reader) Errorf(format string, args ...any) *compat.Error {
+	at := r.Position()
+	return compat.Errorf(http.StatusBadRequest, "parsing_exception", format, args...).
+		WithJSON("line", []byte(strconv.Itoa(at.Line))).
+		WithJSON("col", []byte(strconv.Itoa(at.Column)))
+}
+
+// Unknown refuses a key that the object named owner does not have.
+func (r *Reader) Unknown(owner, key string) *compat.Error {
+	return r.malformed("[%s] unknown field [%s]", owner, key)
+}
+
+// Expected refuses the next value, which is not what was wanted.
+func (r *Reader) Expected(wanted string) error {
+	found := r.Kind()
+	if found == Invalid {
+		return r.Skip()
+	}
+	if len(r.keys) > 0 {
+		return r.Errorf("[%s] expected [%s] but found [%s]", r.keys[len(r.keys)-1], wanted, found)
+	}
+	return r.Errorf("Expected [%s] but found [%s]", wanted, found)
+}
+
+// IsMalformed reports whether err is about the form of the JSON, not its meaning.
+func IsMalformed(err error) bool { return compat.IsType(err, contentError) }
+
+func (r *Reader) malformed(format string, args ...any) *compat.Error {
+	return compat.Errorf(http.StatusBadRequest, contentError, "%s %s", r.Position(), fmt.Sprintf(format, args...))
+}
+
+func (r *Reader) syntax(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		r.offset = len(r.data)
+		return r.malformed("Unexpected end of file")
+	}
+	return r.malformed("Invalid JSON: %v", err)
+}
+
+func (r *Reader) invalidUTF8() error {
+	for {
+		c, size := utf8.DecodeRune(r.data[r.offset:])
+		if c == utf8.RuneError && size == 1 {
+			return r.malformed("Invalid UTF-8 byte 0x%x", r.data[r.offset])
+		}
+		r.offset += size
+	}
+}

@@ -1,0 +1,204 @@
+// Package parse reads JSON strictly, one value at a time, and reports errors
+// as Elasticsearch does.
+//
+// jx finds the tokens. This package adds what jx leaves out: it refuses bad
+// UTF-8, duplicate keys, deep nesting and trailing bytes, and knows the line
+// and column of an error.
+package parse
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+)
+
+// MaxDepth is the deepest nesting of objects and arrays, as in Elasticsearch.
+const MaxDepth = 1000
+
+var byteOrderMark = []byte("\uFEFF")
+
+// Reader walks one JSON value. Each method that reads consumes exactly one
+// value, and a callback must do the same. The zero Reader is ready for Read.
+type Reader struct {
+	decoder   jx.Decoder
+	unescaper jx.Decoder
+	data      []byte
+	offset    int      // of the last key or scalar, for errors
+	depth     int      // open objects and arrays
+	keys      [][]byte // of the open objects, outermost first
+	unescaped []byte   // backs the last borrowed string, if it had escapes
+}
+
+// Read calls read to consume the one JSON value that data holds.
+func Read(data []byte, read func(*Reader) error) error {
+	r := new(Reader)
+	return r.Read(data, func() error { return read(r) })
+}
+
+// Read is like the function Read, but reuses the Reader's memory.
+func (r *Reader) Read(data []byte, read func() error) error {
+	r.data = TrimBOM(data)
+	r.offset, r.depth, r.keys = 0, 0, r.keys[:0]
+	if !utf8.Valid(r.data) {
+		return r.invalidUTF8()
+	}
+	r.decoder.ResetBytes(r.data)
+	if err := read(); err != nil {
+		return err
+	}
+	if r.Kind() != Invalid || !errors.Is(r.decoder.Skip(), io.EOF) {
+		return r.malformed("Unexpected content after the end of the JSON value")
+	}
+	return nil
+}
+
+const whitespace = " \t\r\n"
+
+// TrimBOM returns data without a leading byte order mark.
+func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, byteOrderMark) }
+
+// IsBlank reports whether data holds no JSON at all.
+func IsBlank(data []byte) bool { return len(bytes.TrimLeft(TrimBOM(data), whitespace)) == 0 }
+
+// Kind returns the kind of the next value without consuming it.
+func (r *Reader) Kind() Kind { return Kind(r.decoder.Next()) }
+
+// Object calls visit for each key of an object.
+func (r *Reader) Object(visit func(key string) error) error {
+	return r.Members(func(key []byte) error { return visit(string(key)) })
+}
+
+// Members is Object without allocation. The key aliases the input.
+func (r *Reader) Members(visit func(key []byte) error) error {
+	if err := r.open(Object); err != nil {
+		return err
+	}
+	first := len(r.keys)
+	var failure error
+	err := r.decoder.ObjBytes(func(_ *jx.Decoder, key []byte) error {
+		r.mark(key)
+		r.keys = append(r.keys, key)
+		failure = visit(key)
+		return failure
+	})
+	if err := r.close(failure, err); err != nil {
+		return err
+	}
+	key, repeated := findDuplicate(r.keys[first:])
+	r.keys = r.keys[:first]
+	if repeated {
+		r.mark(key)
+		return r.malformed("Duplicate field '%s'", key)
+	}
+	return nil
+}
+
+// Array calls visit for each element of an array.
+func (r *Reader) Array(visit func() error) error {
+	if err := r.open(Array); err != nil {
+		return err
+	}
+	var failure error
+	err := r.decoder.Arr(func(*jx.Decoder) error {
+		failure = visit()
+		return failure
+	})
+	return r.close(failure, err)
+}
+
+// OneOrMany calls visit for each element of an array, or once for any other value.
+func (r *Reader) OneOrMany(visit func() error) error {
+	if r.Kind() == Array {
+		return r.Array(visit)
+	}
+	return visit()
+}
+
+// Skip checks a value and discards it.
+func (r *Reader) Skip() error {
+	switch r.Kind() {
+	case Object:
+		return r.Members(func([]byte) error { return r.Skip() })
+	case Array:
+		return r.Array(r.Skip)
+	default:
+		_, err := r.token()
+		return err
+	}
+}
+
+// Raw checks a value and returns the part of the input that holds it.
+func (r *Reader) Raw(into *[]byte) (err error) {
+	if kind := r.Kind(); kind != Object && kind != Array {
+		*into, err = r.token()
+		return err
+	}
+	ahead := r.decoder
+	if err := r.Skip(); err != nil {
+		return err
+	}
+	if *into, err = ahead.Raw(); err != nil {
+		return r.syntax(err)
+	}
+	return nil
+}
+
+// token consumes a scalar, and returns it as it was written.
+func (r *Reader) token() ([]byte, error) {
+	raw, err := r.decoder.Raw()
+	if err != nil {
+		return nil, r.syntax(err)
+	}
+	r.mark(raw)
+	return raw, nil
+}
+
+func (r *Reader) open(kind Kind) error {
+	if r.Kind() != kind {
+		return r.Expected(kind.String())
+	}
+	if r.depth++; r.depth > MaxDepth {
+		return r.malformed("Document nesting depth (%d) exceeds the maximum allowed (%d)", r.depth, MaxDepth)
+	}
+	return nil
+}
+
+// close prefers a callback's own failure to jx's wrapping of it.
+func (r *Reader) close(failure, err error) error {
+	r.depth--
+	if failure != nil || err == nil {
+		return failure
+	}
+	return r.syntax(err)
+}
+
+// mark records where part lies in the input. An unescaped key is a copy, and
+// leaves the position as it was.
+func (r *Reader) mark(part []byte) {
+	offset := cap(r.data) - cap(part)
+	if len(part) > 0 && uint(offset) < uint(len(r.data)) && &r.data[offset] == &part[0] {
+		r.offset = offset
+	}
+}
+
+// findDuplicate may reorder keys.
+func findDuplicate(keys [][]byte) ([]byte, bool) {
+	const sortAbove = 24 // below this, comparing all pairs is faster: most differ in length
+	window := len(keys)
+	if len(keys) > sortAbove {
+		slices.SortFunc(keys, bytes.Compare)
+		window = 1
+	}
+	for i, key := range keys {
+		for _, earlier := range keys[max(0, i-window):i] {
+			if bytes.Equal(key, earlier) {
+				return key, true
+			}
+		}
+	}
+	return nil, false
+}
