@@ -1,0 +1,103 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"sync/atomic"
+)
+
+// client is the calling end of one connection.
+type client struct {
+	*wire
+	nodeID   string
+	lastCall atomic.Uint64
+	silence  int // intervals in a row with calls waiting and nothing received
+
+	mu      sync.Mutex
+	pending map[uint64]chan frame
+}
+
+// clientFor returns the connection to a node, which may still be dialling.
+func (t *Transport) clientFor(nodeID string) (*client, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.ctx.Err() != nil {
+		return nil, unreachable(nodeID, net.ErrClosed)
+	}
+	c := t.clients[nodeID]
+	if c == nil || c.ctx.Err() != nil {
+		c = &client{wire: newWire(t.ctx), nodeID: nodeID, pending: map[uint64]chan frame{}}
+		t.clients[nodeID] = c
+		t.workers.Go(func() { t.connect(c) })
+	}
+	return c, nil
+}
+
+func (t *Transport) connect(c *client) {
+	conn, err := t.DialNode(c.ctx, calls, c.nodeID)
+	if err != nil {
+		c.fail(err)
+		return
+	}
+	c.run(conn, c.deliver, c.watchSilence)
+	t.connectionLost(c.nodeID)
+}
+
+// roundTrip sends a request and returns the frame that answers it.
+func (c *client) roundTrip(ctx context.Context, parts [][]byte) (frame, error) {
+	call := c.lastCall.Add(1)
+	encoded, err := frame{requestFrame, call, parts}.encode()
+	if err != nil {
+		return frame{}, err
+	}
+	answer := make(chan frame, 1)
+	c.mu.Lock()
+	c.pending[call] = answer
+	c.mu.Unlock()
+	defer c.forget(call)
+
+	sent := c.send(ctx, encoded)
+	select {
+	case f := <-answer:
+		return f, nil
+	case <-c.ctx.Done():
+		if len(answer) > 0 {
+			return <-answer, nil
+		}
+		return frame{}, unreachable(c.nodeID, context.Cause(c.ctx))
+	case <-ctx.Done():
+		if sent {
+			go c.signal(cancelFrame, call)
+		}
+		return frame{}, ctx.Err()
+	}
+}
+
+func (c *client) forget(call uint64) chan frame {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	answer := c.pending[call]
+	delete(c.pending, call)
+	return answer
+}
+
+func (c *client) deliver(f frame) {
+	if answer := c.forget(f.call); answer != nil {
+		answer <- f
+	}
+}
+
+// watchSilence counts intervals, not time, so that a pause of this process is
+// not blamed on the peer.
+func (c *client) watchSilence(received bool) {
+	c.mu.Lock()
+	waiting := len(c.pending) > 0
+	c.mu.Unlock()
+	if received || !waiting {
+		c.silence = 0
+	} else if c.silence++; c.silence >= silentIntervals {
+		c.fail(errors.New("the connection has gone silent"))
+	}
+}

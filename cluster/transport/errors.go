@@ -1,0 +1,41 @@
+package transport
+
+import (
+	"errors"
+	"net/http"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/taut-search/taut/compat"
+)
+
+const (
+	disconnectedType = "node_disconnected_exception"
+	absentType       = "node_not_connected_exception"
+)
+
+// errDeadline stands for context.DeadlineExceeded on the wire.
+var errDeadline = compat.Errorf(http.StatusGatewayTimeout, "receive_timeout_transport_exception", "the deadline passed")
+
+func unreachable(nodeID string, cause error) *compat.Error {
+	errorType := disconnectedType
+	if _, refused := errors.AsType[*RefusedError](cause); refused || errors.Is(cause, syscall.ECONNREFUSED) {
+		errorType = absentType
+	}
+	return compat.Errorf(http.StatusServiceUnavailable, errorType, "node [%s] cannot be reached: %v", nodeID, cause)
+}
+
+// IsUnreachable reports whether a call failed for want of a connection. It may
+// have run all the same.
+func IsUnreachable(err error) bool { return compat.IsType(err, disconnectedType) || IsAbsent(err) }
+
+// IsAbsent reports whether the node's host answered that the node is not there.
+func IsAbsent(err error) bool { return compat.IsType(err, absentType) }
+
+// containPanic, when deferred, turns a handler's panic into the error of its call.
+func (t *Transport) containPanic(action string, err *error) {
+	if cause := recover(); cause != nil {
+		t.log.Error("an action panicked", "action", action, "panic", cause, "stack", string(debug.Stack()))
+		*err = compat.Errorf(http.StatusInternalServerError, "illegal_state_exception", "action [%s] failed: %v", action, cause)
+	}
+}

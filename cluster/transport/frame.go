@@ -1,0 +1,104 @@
+package transport
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"slices"
+)
+
+// A connection for calls carries frames, in both directions:
+//
+//	frame = length:u32 crc32c:u32 body
+//	body  = kind:u8 call:u64 (length:u32 bytes)*
+//
+// A request's parts are its header, its message and the message's blobs. A
+// response has no header, and a failure has only a compat.Error.
+type frame struct {
+	kind  frameKind
+	call  uint64
+	parts [][]byte
+}
+
+type frameKind uint8
+
+const (
+	requestFrame frameKind = iota
+	responseFrame
+	failureFrame
+	cancelFrame
+	heartbeatFrame
+)
+
+const (
+	// MaxMessageSize bounds one request or response.
+	MaxMessageSize = 1 << 30
+	// trustedSize is how much is allocated on the word of a length alone.
+	trustedSize = 16 << 20
+
+	frameHeadSize = 8
+	bodyHeadSize  = 9
+)
+
+var (
+	castagnoli  = crc32.MakeTable(crc32.Castagnoli)
+	errBadFrame = errors.New("received a damaged frame")
+)
+
+// encode copies the frame into a new buffer.
+func (f frame) encode() ([]byte, error) {
+	size := bodyHeadSize
+	for _, part := range f.parts {
+		size += 4 + len(part)
+	}
+	if size > MaxMessageSize {
+		return nil, fmt.Errorf("a message of %d bytes is over the limit of %d between nodes", size, MaxMessageSize)
+	}
+	buf := make([]byte, frameHeadSize, frameHeadSize+size)
+	buf = binary.BigEndian.AppendUint64(append(buf, byte(f.kind)), f.call)
+	for _, part := range f.parts {
+		buf = append(binary.BigEndian.AppendUint32(buf, uint32(len(part))), part...)
+	}
+	binary.BigEndian.PutUint32(buf, uint32(size))
+	binary.BigEndian.PutUint32(buf[4:], crc32.Checksum(buf[frameHeadSize:], castagnoli))
+	return buf, nil
+}
+
+// readFrame returns the next frame, whose parts belong to the caller.
+func readFrame(r io.Reader) (frame, error) {
+	var head [frameHeadSize]byte
+	if _, err := io.ReadFull(r, head[:]); err != nil {
+		return frame{}, err
+	}
+	size := int(binary.BigEndian.Uint32(head[:]))
+	if size < bodyHeadSize || size > MaxMessageSize {
+		return frame{}, errBadFrame
+	}
+	var body []byte
+	for len(body) < size {
+		read, more := len(body), min(size-len(body), max(len(body), trustedSize))
+		body = slices.Grow(body, more)[:read+more]
+		if _, err := io.ReadFull(r, body[read:]); err != nil {
+			return frame{}, err
+		}
+	}
+	if crc32.Checksum(body, castagnoli) != binary.BigEndian.Uint32(head[4:]) {
+		return frame{}, errBadFrame
+	}
+	return parseBody(body)
+}
+
+func parseBody(body []byte) (frame, error) {
+	f := frame{kind: frameKind(body[0]), call: binary.BigEndian.Uint64(body[1:])}
+	for rest := body[bodyHeadSize:]; len(rest) > 0; {
+		if len(rest) < 4 || int(binary.BigEndian.Uint32(rest)) > len(rest)-4 {
+			return frame{}, errBadFrame
+		}
+		end := 4 + int(binary.BigEndian.Uint32(rest))
+		f.parts = append(f.parts, rest[4:end:end])
+		rest = rest[end:]
+	}
+	return f, nil
+}

@@ -1,0 +1,120 @@
+package transport
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/goccy/go-json"
+)
+
+// Each side sends one greeting, the dialler first:
+//
+//	greeting = "taut" length:u16 json
+const (
+	magic            = "taut"
+	protocolVersion  = 1
+	handshakeTimeout = 5 * time.Second
+)
+
+type greeting struct {
+	Protocol int
+	From     Identity
+	To       string  // the node id that the dialler expects, if any
+	Channel  Channel // from the dialler
+	Refusal  string  // from the listener
+}
+
+// RefusedError says that the node at an address is not one to talk to.
+type RefusedError struct{ Reason string }
+
+func (e *RefusedError) Error() string { return e.Reason }
+
+func (t *Transport) offerHandshake(conn *Conn, hello greeting) error {
+	hello.Protocol, hello.From = protocolVersion, t.Self()
+	if err := writeGreeting(conn, hello); err != nil {
+		return err
+	}
+	reply, err := readGreeting(conn)
+	if err != nil {
+		return err
+	}
+	if reply.Refusal != "" {
+		return &RefusedError{reply.Refusal}
+	}
+	conn.Peer, conn.channel = reply.From, hello.Channel
+	t.SetAddress(conn.Peer.NodeID, conn.Peer.Address)
+	return nil
+}
+
+func (t *Transport) answerHandshake(raw net.Conn) (_ *Conn, err error) {
+	conn := t.adopt(raw)
+	defer func() {
+		if err != nil {
+			conn.Close()
+		}
+	}()
+	_ = conn.SetDeadline(time.Now().Add(handshakeTimeout))
+	hello, err := readGreeting(conn)
+	if err != nil {
+		return nil, err
+	}
+	reply := greeting{Protocol: protocolVersion, From: t.Self()}
+	reply.Refusal = refusal(hello, reply.From)
+	if err := writeGreeting(conn, reply); err != nil {
+		return nil, err
+	}
+	if reply.Refusal != "" {
+		return nil, &RefusedError{reply.Refusal}
+	}
+	conn.Peer, conn.channel = hello.From, hello.Channel
+	t.SetAddress(conn.Peer.NodeID, conn.Peer.Address)
+	return conn, conn.SetDeadline(time.Time{})
+}
+
+// refusal explains, to the dialler, why self will not talk to it.
+func refusal(hello greeting, self Identity) string {
+	switch peer := hello.From; {
+	case hello.Protocol != protocolVersion || hello.Channel >= channelCount:
+		return fmt.Sprintf("the node at %s speaks protocol %d, not %d", self.Address, protocolVersion, hello.Protocol)
+	case peer.ClusterName != self.ClusterName:
+		return fmt.Sprintf("the node at %s has cluster.name [%s], but this node has [%s]",
+			self.Address, self.ClusterName, peer.ClusterName)
+	case peer.ClusterUUID != "" && self.ClusterUUID != "" && peer.ClusterUUID != self.ClusterUUID:
+		return fmt.Sprintf("the node at %s belongs to the cluster with UUID [%s], but this node's data folder belongs to [%s]; "+
+			"clusters cannot merge, so a node can join another only with an empty data folder",
+			self.Address, self.ClusterUUID, peer.ClusterUUID)
+	case peer.NodeID == self.NodeID && peer.Address != self.Address:
+		return fmt.Sprintf("the node at %s has this node's id [%s]; a data folder must not be copied", self.Address, self.NodeID)
+	case hello.To != "" && hello.To != self.NodeID:
+		return fmt.Sprintf("the node at %s is [%s], not [%s]", self.Address, self.NodeID, hello.To)
+	}
+	return ""
+}
+
+func writeGreeting(w io.Writer, g greeting) error {
+	body, err := json.Marshal(g)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(binary.BigEndian.AppendUint16([]byte(magic), uint16(len(body))), body...))
+	return err
+}
+
+func readGreeting(r io.Reader) (g greeting, err error) {
+	var head [len(magic) + 2]byte
+	if _, err := io.ReadFull(r, head[:]); err != nil {
+		return g, err
+	}
+	if string(head[:len(magic)]) != magic {
+		return g, errors.New("the other end does not speak taut's transport protocol")
+	}
+	body := make([]byte, binary.BigEndian.Uint16(head[len(magic):]))
+	if _, err := io.ReadFull(r, body); err != nil {
+		return g, err
+	}
+	return g, json.Unmarshal(body, &g)
+}

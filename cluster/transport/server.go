@@ -1,0 +1,123 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// header is the first part of a request.
+type header struct {
+	Action  string
+	Timeout time.Duration // what is left of the deadline, as clocks differ; 0 for none
+	Caller  Caller
+}
+
+// server is the answering end of one connection.
+type server struct {
+	*wire
+	transport *Transport
+
+	mu      sync.Mutex
+	running map[uint64]context.CancelFunc
+}
+
+func (t *Transport) serve(conn *Conn) {
+	s := &server{wire: newWire(t.ctx), transport: t, running: map[uint64]context.CancelFunc{}}
+	s.run(conn, s.receive, s.heartbeat)
+	t.connectionLost(conn.Peer.NodeID)
+}
+
+func (s *server) receive(f frame) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch f.kind {
+	case requestFrame:
+		ctx, cancel := context.WithCancel(s.ctx)
+		s.running[f.call] = cancel
+		s.transport.countServing(+1)
+		s.transport.workers.Go(func() { s.answer(ctx, f) })
+	case cancelFrame:
+		if cancel := s.running[f.call]; cancel != nil {
+			cancel()
+		}
+	default:
+		s.fail(errBadFrame)
+	}
+}
+
+func (s *server) heartbeat(received bool) {
+	s.mu.Lock()
+	busy := received || len(s.running) > 0
+	s.mu.Unlock()
+	if busy {
+		s.signal(heartbeatFrame, 0)
+	}
+}
+
+func (s *server) answer(ctx context.Context, request frame) {
+	var encoded []byte
+	parts, err := s.dispatch(ctx, request.parts)
+	if err == nil {
+		encoded, err = frame{responseFrame, request.call, parts}.encode()
+	}
+	if err != nil {
+		encoded, _ = frame{failureFrame, request.call, [][]byte{encodeError(err)}}.encode()
+	}
+	// If the wire has failed, that may be why the handler did. The caller must
+	// then see a lost connection, which it can retry, and not this error.
+	if ctx.Err() == nil {
+		s.send(ctx, encoded)
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if cancel := s.running[request.call]; cancel != nil {
+		cancel()
+	}
+	delete(s.running, request.call)
+	s.transport.countServing(-1)
+}
+
+func (s *server) dispatch(ctx context.Context, parts [][]byte) (_ [][]byte, err error) {
+	var head header
+	if len(parts) < 2 || json.Unmarshal(parts[0], &head) != nil {
+		return nil, errBadFrame
+	}
+	defer s.transport.containPanic(head.Action, &err)
+	h, err := s.transport.handler(head.Action)
+	if err != nil {
+		return nil, err
+	}
+	if head.Timeout != 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, head.Timeout)
+		defer cancel()
+	}
+	return h.remote(WithCaller(ctx, head.Caller), parts[1:])
+}
+
+func encodeError(err error) []byte {
+	failure := compat.AsError(err)
+	if errors.Is(err, context.DeadlineExceeded) {
+		failure = errDeadline
+	}
+	encoded, _ := json.Marshal(failure) // it holds only text, numbers and bytes
+	return encoded
+}
+
+func decodeError(parts [][]byte) error {
+	failure := new(compat.Error)
+	if len(parts) != 1 || json.Unmarshal(parts[0], failure) != nil {
+		return errBadFrame
+	}
+	if failure.Type == errDeadline.Type {
+		return context.DeadlineExceeded
+	}
+	return failure
+}

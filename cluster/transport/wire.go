@@ -1,0 +1,100 @@
+package transport
+
+import (
+	"bufio"
+	"context"
+	"net"
+	"sync/atomic"
+	"time"
+)
+
+// A serving node sends a heartbeat at each interval in which it is busy with a
+// connection's calls. The caller hangs up after silentIntervals without a byte,
+// so a call may take any time, but not wait for ever on a cut cable.
+const (
+	heartbeatInterval = 2 * time.Second
+	silentIntervals   = 5
+)
+
+// wire moves frames over one connection. Senders never touch the socket, so a
+// peer that has stopped reading cannot hold them past their own deadlines.
+type wire struct {
+	ctx      context.Context // its cause says why the wire failed
+	fail     context.CancelCauseFunc
+	outbox   chan []byte
+	received atomic.Bool // set by each read
+}
+
+func newWire(parent context.Context) *wire {
+	ctx, fail := context.WithCancelCause(parent)
+	return &wire{ctx: ctx, fail: fail, outbox: make(chan []byte)}
+}
+
+// send hands an encoded frame to the writer, unless ctx or the wire ends first.
+func (w *wire) send(ctx context.Context, encoded []byte) bool {
+	select {
+	case w.outbox <- encoded:
+		return true
+	case <-ctx.Done():
+	case <-w.ctx.Done():
+	}
+	return false
+}
+
+// signal sends a frame without parts.
+func (w *wire) signal(kind frameKind, call uint64) {
+	encoded, _ := frame{kind: kind, call: call}.encode()
+	w.send(w.ctx, encoded)
+}
+
+// run passes each frame to receive, and calls tick at each heartbeat interval
+// with whether any byte came in it. It returns once the wire has failed.
+func (w *wire) run(conn net.Conn, receive func(frame), tick func(received bool)) {
+	context.AfterFunc(w.ctx, func() { conn.Close() })
+	go w.writeLoop(conn)
+	go w.tickLoop(tick)
+	in := bufio.NewReaderSize(watchedReader{conn, &w.received}, 16<<10)
+	for {
+		f, err := readFrame(in)
+		if err != nil {
+			w.fail(err)
+			return
+		}
+		receive(f)
+	}
+}
+
+func (w *wire) writeLoop(conn net.Conn) {
+	for {
+		select {
+		case encoded := <-w.outbox:
+			if _, err := conn.Write(encoded); err != nil {
+				w.fail(err)
+			}
+		case <-w.ctx.Done():
+			return
+		}
+	}
+}
+
+func (w *wire) tickLoop(tick func(received bool)) {
+	for {
+		select {
+		case <-time.After(heartbeatInterval):
+			tick(w.received.Swap(false))
+		case <-w.ctx.Done():
+			return
+		}
+	}
+}
+
+type watchedReader struct {
+	conn     net.Conn
+	received *atomic.Bool
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	n, err := r.conn.Read(p)
+	r.received.Store(true)
+	return n, err
+}
