@@ -1,0 +1,96 @@
+package javatime
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+)
+
+var mathUnits = map[byte]Unit{'y': Year, 'M': Month, 'w': Week, 'd': Day, 'h': Hour, 'H': Hour, 'm': Minute, 's': Second}
+
+// ParseMath reads a date with arithmetic, such as "now-1d/d" or
+// "2024-01-31||+1M". With roundUp, rounding and missing times of day go to the
+// last millisecond instead of the first.
+func (f *Format) ParseMath(text string, now time.Time, zone *time.Location, roundUp bool) (int64, error) {
+	if steps, ok := strings.CutPrefix(text, "now"); ok {
+		return applyMath(steps, now.UnixMilli(), zone, roundUp)
+	}
+	date, steps, hasSteps := strings.Cut(text, "||")
+	millis, ok := f.parse(date, zone, roundUp && !hasSteps)
+	if !ok {
+		cause := f.mismatch(date)
+		return 0, mathError("%s: [%s]", cause.Reason, cause.Reason).CausedBy(cause)
+	}
+	return applyMath(steps, millis, zone, roundUp)
+}
+
+func applyMath(steps string, millis int64, zone *time.Location, roundUp bool) (int64, error) {
+	for rest := steps; rest != ""; {
+		operator, digits := rest[0], countDigits(rest[1:])
+		if operator != '+' && operator != '-' && operator != '/' {
+			return 0, mathError("operator not supported for date math [%s]", steps)
+		}
+		if 1+digits == len(rest) {
+			return 0, mathError("truncated date math [%s]", steps)
+		}
+		count := int64(1)
+		if digits > 0 {
+			count, _ = strconv.ParseInt(rest[1:1+digits], 10, 32) // saturates
+		}
+		unit, known := mathUnits[rest[1+digits]]
+		switch {
+		case !known:
+			return 0, mathError("unit [%c] not supported for date math [%s]", rest[1+digits], steps)
+		case operator == '/' && count != 1:
+			return 0, mathError("rounding `/` can only be used on single unit types [%s]", steps)
+		case operator == '/':
+			millis = roundTo(unit, millis, zone, roundUp)
+		case operator == '-':
+			count = -count
+			fallthrough
+		default:
+			if y := int64(time.UnixMilli(millis).Year()); max(y, -y)+max(count, -count)*int64(unitMonths[unit])/12 > maxYear/2 {
+				return 0, mathError("date math [%s] is out of range", steps)
+			}
+			millis = add(count, unit, millis, zone)
+		}
+		rest = rest[2+digits:]
+	}
+	return millis, nil
+}
+
+func roundTo(unit Unit, millis int64, zone *time.Location, up bool) int64 {
+	r := Rounding{Unit: unit, Zone: zone}
+	if up {
+		return r.Next(r.Round(millis)) - 1
+	}
+	return r.Round(millis)
+}
+
+// add moves the calendar for days and longer units, and the instant for shorter ones.
+func add(count int64, unit Unit, millis int64, zone *time.Location) int64 {
+	if unit < Day {
+		return millis + count*unitMillis[unit]
+	}
+	offset := periodAt(millis, zone).offset
+	local := millis + offset
+	if unit < Month {
+		local += count * unitMillis[unit]
+	} else {
+		t := time.UnixMilli(local).UTC()
+		months := int(count) * unitMonths[unit]
+		lastDay := daysIn(t.Year(), t.Month()+time.Month(months))
+		local = t.AddDate(0, months, min(0, lastDay-t.Day())).UnixMilli()
+	}
+	if periodAt(local-offset, zone).offset == offset {
+		return local - offset // Java keeps the offset where a time occurs twice
+	}
+	return fromLocal(local, zone)
+}
+
+func mathError(format string, args ...any) *compat.Error {
+	return compat.Errorf(http.StatusBadRequest, "parse_exception", format, args...)
+}

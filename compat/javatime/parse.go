@@ -1,0 +1,195 @@
+package javatime
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// reading is a date that is being read. It is copied to try an optional section.
+type reading struct {
+	rest      string
+	values    [fieldCount]int
+	given     uint32 // a bit for each field
+	zone      *time.Location
+	offset    int // seconds
+	hasOffset bool
+}
+
+func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (int64, bool) {
+	r := reading{rest: text, zone: zone}
+	if text == "" || !r.readAll(p.elements) || r.rest != "" {
+		return 0, false
+	}
+	date, dateOK := r.date(p.sundayWeeks)
+	clock, clockOK := r.clock(roundUp)
+	local := date.UnixMilli() + clock
+	if r.hasOffset {
+		return local - int64(r.offset)*1000, dateOK && clockOK
+	}
+	return fromLocal(local, r.zone), dateOK && clockOK
+}
+
+func (r *reading) has(f field) bool { return r.given&(1<<f) != 0 }
+
+func (r *reading) or(f field, fallback int) int {
+	if r.has(f) {
+		return r.values[f]
+	}
+	return fallback
+}
+
+// take gives a field its value, and consumes the size bytes that spelled it.
+func (r *reading) take(f field, value, size int) bool {
+	agrees := r.or(f, value) == value
+	r.values[f], r.given, r.rest = value, r.given|1<<f, r.rest[size:]
+	return agrees
+}
+
+func (r *reading) readAll(elements []element) bool {
+	for i := range elements {
+		if !r.read(&elements[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *reading) read(e *element) (ok bool) {
+	switch e.kind {
+	case literal:
+		r.rest, ok = strings.CutPrefix(r.rest, e.text)
+		return ok
+	case number:
+		return r.readNumber(e)
+	case shortYear:
+		return countDigits(r.rest) >= 2 && r.take(e.field, 2000+digitsValue(r.rest[:2]), 2)
+	case name:
+		i := slices.IndexFunc(e.names, func(n string) bool { return strings.HasPrefix(r.rest, e.shorten(n)) })
+		return i >= 0 && r.take(e.field, i+1, len(e.shorten(e.names[i])))
+	case fraction:
+		return countDigits(r.rest) >= e.width && r.take(nano, fractionNanos(r.rest[:e.width]), e.width)
+	case pointFraction:
+		if r.rest == "" || r.rest[0] != '.' && r.rest[0] != ',' {
+			return false
+		}
+		n := min(countDigits(r.rest[1:]), 9)
+		return n > 0 && r.take(nano, fractionNanos(r.rest[1:1+n]), 1+n)
+	case offset:
+		return r.readOffset(e.offset)
+	case zoneID:
+		return r.readZone()
+	default:
+		if before := *r; !r.readAll(e.section) {
+			*r = before
+		}
+		return true
+	}
+}
+
+func (e *element) shorten(name string) string {
+	if e.width > 0 {
+		return name[:e.width]
+	}
+	return name
+}
+
+func (r *reading) readNumber(e *element) bool {
+	isYear := e.field == year || e.field == weekYear
+	sign, signed := 1, isYear && r.rest != "" && (r.rest[0] == '-' || r.rest[0] == '+')
+	if signed {
+		if r.rest[0] == '-' {
+			sign = -1
+		}
+		r.rest = r.rest[1:]
+	}
+	limit := e.max
+	if isYear && e.width >= 4 && !signed {
+		limit = e.width // a longer year needs a sign, which tells it from epoch_millis
+	}
+	n := min(max(countDigits(r.rest)-e.reserved, e.min), limit)
+	return countDigits(r.rest) >= n && r.take(e.field, sign*digitsValue(r.rest[:n]), n)
+}
+
+func (r *reading) readOffset(style offsetStyle) bool {
+	seconds, size := style.read(r.rest)
+	r.offset, r.hasOffset, r.rest = seconds, true, r.rest[size:]
+	return size > 0
+}
+
+func (r *reading) readZone() bool {
+	if seconds, size := readAnyOffset(r.rest); size > 0 {
+		r.offset, r.hasOffset, r.rest = seconds, true, r.rest[size:]
+		return true
+	}
+	size := strings.IndexAny(r.rest, " ])")
+	if size < 0 {
+		size = len(r.rest)
+	}
+	zone := findZone(r.rest[:size])
+	r.zone, r.rest = zone, r.rest[size:]
+	return zone != nil
+}
+
+// maxYear keeps every date's milliseconds within an int64.
+const maxYear = 292_000_000
+
+// date returns the start of the day that was read, as if in UTC.
+func (r *reading) date(sundayWeeks bool) (time.Time, bool) {
+	y := r.or(year, r.or(weekYear, 1970))
+	if y < -maxYear || y > maxYear {
+		return time.Time{}, false
+	}
+	switch {
+	case r.has(weekYear) && !r.has(year):
+		w, d := r.or(week, 1), r.or(weekday, 1)
+		t := firstWeek(y, sundayWeeks).AddDate(0, 0, 7*(w-1)+d-1)
+		return t, w >= 1 && d >= 1 && d <= 7 && t.Before(firstWeek(y+1, sundayWeeks))
+	case r.has(dayOfYear):
+		t := time.Date(y, 1, r.values[dayOfYear], 0, 0, 0, 0, time.UTC)
+		return t, t.Year() == y
+	}
+	m, d := r.or(month, 3*r.or(quarter, 1)-2), r.or(day, 1)
+	return time.Date(y, time.Month(m), d, 0, 0, 0, 0, time.UTC), validDay(y, m, d)
+}
+
+// clock returns the milliseconds since midnight.
+func (r *reading) clock(roundUp bool) (int64, bool) {
+	var h, m, s, n int
+	if roundUp {
+		h, m, s, n = 23, 59, 59, 999_999_999
+	}
+	afternoon, ok := 12*(r.or(halfDay, 1)-1), true
+	switch {
+	case r.has(clockHour):
+		h, ok = r.values[clockHour]%24, r.values[clockHour] >= 1 && r.values[clockHour] <= 24
+	case r.has(clockHalfHour):
+		h, ok = r.values[clockHalfHour]%12+afternoon, r.values[clockHalfHour] >= 1 && r.values[clockHalfHour] <= 12
+	case r.has(halfHour):
+		h, ok = r.values[halfHour]+afternoon, r.values[halfHour] < 12
+	}
+	h, m, s, n = r.or(hour, h), r.or(minute, m), r.or(second, s), r.or(nano, n)
+	return int64(((h*60+m)*60+s)*1000 + n/1e6), ok && h < 24 && m < 60 && s < 60
+}
+
+func validDay(y, m, d int) bool {
+	return m >= 1 && m <= 12 && d >= 1 && (d <= 28 || d <= daysIn(y, time.Month(m)))
+}
+
+func daysIn(y int, m time.Month) int { return time.Date(y, m+1, 0, 0, 0, 0, 0, time.UTC).Day() }
+
+// firstWeek returns the first day of a year's first week.
+func firstWeek(y int, sundayWeeks bool) time.Time {
+	inside := time.Date(y, 1, 4, 0, 0, 0, 0, time.UTC)
+	if sundayWeeks {
+		inside = inside.AddDate(0, 0, -3)
+	}
+	return inside.AddDate(0, 0, -daysIntoWeek(inside, sundayWeeks))
+}
+
+func daysIntoWeek(t time.Time, sundayWeeks bool) int {
+	if sundayWeeks {
+		return int(t.Weekday())
+	}
+	return (int(t.Weekday()) + 6) % 7
+}

@@ -1,0 +1,225 @@
+package javatime
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// dialect says whose pattern is being compiled.
+type dialect uint8
+
+const (
+	javaDialect    dialect = iota // a user's
+	strictDialect                 // a named format's
+	lenientDialect                // a named format's, whose numbers need no leading zeros
+)
+
+// field is a part of a date that a pattern letter stands for.
+type field uint8
+
+const (
+	year field = iota
+	month
+	day
+	dayOfYear
+	weekYear
+	week
+	weekday
+	quarter
+	halfDay
+	hour
+	clockHour     // 1 to 24
+	halfHour      // 0 to 11
+	clockHalfHour // 1 to 12
+	minute
+	second
+	nano
+	fieldCount
+)
+
+var numericLetters = map[byte]field{
+	'u': year, 'y': year, 'M': month, 'L': month, 'd': day, 'D': dayOfYear, 'Y': weekYear, 'w': week,
+	'e': weekday, 'c': weekday, 'Q': quarter, 'q': quarter, 'H': hour, 'k': clockHour, 'K': halfHour,
+	'h': clockHalfHour, 'm': minute, 's': second, 'n': nano,
+}
+
+var (
+	monthNames   = strings.Fields("January February March April May June July August September October November December")
+	weekdayNames = strings.Fields("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
+	halfDayNames = []string{"AM", "PM"}
+)
+
+type elementKind uint8
+
+const (
+	literal elementKind = iota
+	number
+	shortYear // two digits, from 2000
+	name
+	fraction      // a fixed number of digits
+	pointFraction // a point or comma, then one to nine digits
+	offset        // +01, +0100 or +01:00
+	zoneID        // an offset or a region
+	optional
+)
+
+// element is one step of a pattern.
+type element struct {
+	kind     elementKind
+	field    field
+	width    int // digits printed; letters of a name, or 0 for all
+	min, max int // digits read
+	reserved int // digits that a number leaves to the fixed-width ones right after it
+	text     string
+	names    []string
+	offset   offsetStyle
+	section  []element
+}
+
+// pattern is a compiled pattern of Java's DateTimeFormatter, in English.
+type pattern struct {
+	elements []element
+	// sundayWeeks counts weeks as Java's English locale does, from the Sunday
+	// on or before 1 January. Named formats count ISO weeks.
+	sundayWeeks bool
+}
+
+// maxPatternLength bounds how deeply optional sections nest.
+const maxPatternLength = 1000
+
+func compilePattern(text string, d dialect) (*pattern, error) {
+	if len(text) > maxPatternLength {
+		return nil, fmt.Errorf("a pattern may have at most %d characters", maxPatternLength)
+	}
+	c := compiler{text, d}
+	elements, err := c.section()
+	if err == nil && c.rest != "" {
+		err = errors.New("the pattern has a ] without a [")
+	}
+	return &pattern{elements, d == javaDialect}, err
+}
+
+type compiler struct {
+	rest    string
+	dialect dialect
+}
+
+// section compiles up to the next ] or the end.
+func (c *compiler) section() (elements []element, err error) {
+	for c.rest != "" && c.rest[0] != ']' {
+		e, err := c.element()
+		if err != nil {
+			return nil, err
+		}
+		elements = append(elements, e)
+	}
+	reserved := 0
+	for i := len(elements) - 1; i >= 0; i-- {
+		e := &elements[i]
+		e.reserved = reserved
+		if reserved += e.max; e.max == 0 || e.min != e.max {
+			reserved = 0
+		}
+	}
+	return elements, nil
+}
+
+func (c *compiler) element() (element, error) {
+	first := c.rest[0]
+	switch {
+	case first == '[':
+		c.rest = c.rest[1:]
+		section, err := c.section()
+		c.rest = strings.TrimPrefix(c.rest, "]")
+		return element{kind: optional, section: section}, err
+	case first == '\'':
+		return c.quoted()
+	case first == '{' || first == '}' || first == '#':
+		return element{}, fmt.Errorf("the pattern includes the reserved character '%c'", first)
+	case (first|0x20)-'a' < 26:
+		count := len(c.rest) - len(strings.TrimLeft(c.rest, c.rest[:1]))
+		c.rest = c.rest[count:]
+		return c.letters(first, count)
+	}
+	e := element{text: c.rest[:1]}
+	c.rest = c.rest[1:]
+	return e, nil
+}
+
+// quoted reads 'text', in which a doubled quote stands for one.
+func (c *compiler) quoted() (element, error) {
+	var parts []string
+	for strings.HasPrefix(c.rest, "'") {
+		part, rest, closed := strings.Cut(c.rest[1:], "'")
+		if !closed {
+			return element{}, errors.New("the pattern ends with an incomplete string literal")
+		}
+		parts, c.rest = append(parts, part), rest
+	}
+	if text := strings.Join(parts, "'"); text != "" {
+		return element{text: text}, nil
+	}
+	return element{text: "'"}, nil
+}
+
+func (c *compiler) letters(letter byte, count int) (element, error) {
+	f, numeric := numericLetters[letter]
+	switch {
+	case letter == 'E' && count <= 4, numeric && f == weekday && (count == 3 || count == 4):
+		return nameElement(weekday, weekdayNames, count), nil
+	case f == month && (count == 3 || count == 4):
+		return nameElement(month, monthNames, count), nil
+	case letter == 'a' && count == 1:
+		return element{kind: name, field: halfDay, names: halfDayNames}, nil
+	case numeric:
+		return c.number(letter, f, count)
+	case letter == 'S' && count <= 9:
+		return element{kind: fraction, width: count, min: count, max: count}, nil
+	case letter == 'X' && count <= 5, letter == 'x' && count <= 5:
+		return element{kind: offset, offset: offsetStyle{zulu: letter == 'X', colon: count == 3 || count == 5, hoursOnly: count == 1}}, nil
+	case letter == 'Z' && count != 4 && count <= 5:
+		return element{kind: offset, offset: offsetStyle{zulu: count == 5, colon: count == 5}}, nil
+	case letter == 'V' && count == 2, letter == 'z' && count <= 3:
+		return element{kind: zoneID, text: string(letter)}, nil
+	case letter == 'I' && c.dialect != javaDialect:
+		return element{kind: zoneID}, nil
+	case letter == 'f' && c.dialect != javaDialect:
+		return element{kind: pointFraction, width: 3}, nil
+	case strings.IndexByte("GgWFBANOvpzZ", letter) >= 0:
+		return element{}, fmt.Errorf("the pattern letters %s are not supported by taut", strings.Repeat(string(letter), count))
+	}
+	return element{}, fmt.Errorf("unknown pattern letter: %c", letter)
+}
+
+func nameElement(f field, names []string, count int) element {
+	e := element{kind: name, field: f, names: names}
+	if count < 4 {
+		e.width = 3
+	}
+	return e
+}
+
+func (c *compiler) number(letter byte, f field, count int) (element, error) {
+	e := element{kind: number, field: f, width: count, min: count, max: 2}
+	switch f {
+	case year, weekYear:
+		e.max = 9
+		if count == 2 {
+			e.kind, e.max = shortYear, 2
+		}
+	case nano:
+		e.max = 9
+	case dayOfYear:
+		e.max = 3
+	case weekday, quarter:
+		e.max = min(count, 2)
+	}
+	if count > e.max {
+		return e, fmt.Errorf("too many pattern letters: %c", letter)
+	}
+	if c.dialect == lenientDialect {
+		e.min = 1
+	}
+	return e, nil
+}

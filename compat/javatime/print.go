@@ -1,0 +1,112 @@
+package javatime
+
+import (
+	"strconv"
+	"time"
+)
+
+func (p *pattern) append(dst []byte, t time.Time) []byte { return p.appendAll(dst, p.elements, t) }
+
+func (p *pattern) appendAll(dst []byte, elements []element, t time.Time) []byte {
+	for i := range elements {
+		dst = p.appendElement(dst, &elements[i], t)
+	}
+	return dst
+}
+
+func (p *pattern) appendElement(dst []byte, e *element, t time.Time) []byte {
+	switch e.kind {
+	case literal:
+		return append(dst, e.text...)
+	case number:
+		n := fieldOf(t, e.field, p.sundayWeeks)
+		if n < 0 {
+			dst, n = append(dst, '-'), -n
+		} else if e.width == 4 && n > 9999 && e.field != nano {
+			dst = append(dst, '+')
+		}
+		return appendPadded(dst, n, e.width)
+	case shortYear:
+		return appendPadded(dst, (fieldOf(t, e.field, p.sundayWeeks)%100+100)%100, 2)
+	case name:
+		return append(dst, e.shorten(e.names[fieldOf(t, e.field, false)-1])...)
+	case pointFraction:
+		return appendPadded(append(dst, '.'), t.Nanosecond()/1e6, 3)
+	case fraction:
+		return appendPadded(dst, t.Nanosecond(), 9)[:len(dst)+e.width]
+	case offset:
+		return e.offset.append(dst, t)
+	case zoneID:
+		return appendZone(dst, e.text, t)
+	default:
+		return p.appendAll(dst, e.section, t)
+	}
+}
+
+// appendZone prints the zone's id for the letter V, its abbreviation for z,
+// and otherwise its offset.
+func appendZone(dst []byte, letter string, t time.Time) []byte {
+	switch abbreviation, _ := t.Zone(); {
+	case letter == "" || t.Location() == time.UTC:
+		return offsetStyle{zulu: true, colon: true}.append(dst, t)
+	case letter == "z":
+		return append(dst, abbreviation...)
+	}
+	return append(dst, t.Location().String()...)
+}
+
+func fieldOf(t time.Time, f field, sundayWeeks bool) int {
+	switch f {
+	case year:
+		return t.Year()
+	case month:
+		return int(t.Month())
+	case day:
+		return t.Day()
+	case dayOfYear:
+		return t.YearDay()
+	case weekYear:
+		return decidingDay(t, sundayWeeks).Year()
+	case week:
+		return (decidingDay(t, sundayWeeks).YearDay() + 6) / 7
+	case weekday:
+		return daysIntoWeek(t, sundayWeeks) + 1
+	case quarter:
+		return (int(t.Month()) + 2) / 3
+	case halfDay:
+		return t.Hour()/12 + 1
+	case hour:
+		return t.Hour()
+	case clockHour:
+		return (t.Hour()+23)%24 + 1
+	case halfHour:
+		return t.Hour() % 12
+	case clockHalfHour:
+		return (t.Hour()+11)%12 + 1
+	case minute:
+		return t.Minute()
+	case second:
+		return t.Second()
+	default:
+		return t.Nanosecond()
+	}
+}
+
+// decidingDay returns the day whose year is that of t's whole week: Thursday
+// of an ISO week, else Saturday.
+func decidingDay(t time.Time, sundayWeeks bool) time.Time {
+	deciding := 3
+	if sundayWeeks {
+		deciding = 6
+	}
+	return time.Date(t.Year(), t.Month(), t.Day()+deciding-daysIntoWeek(t, sundayWeeks), 0, 0, 0, 0, time.UTC)
+}
+
+func appendPadded(dst []byte, n, width int) []byte {
+	for bound := 10; width > 1; bound, width = bound*10, width-1 {
+		if n < bound {
+			dst = append(dst, '0')
+		}
+	}
+	return strconv.AppendInt(dst, int64(n), 10)
+}
