@@ -114,3 +114,14 @@ var allRows = func() (rows [BlockDocs]uint16) {
 	}
 	return rows
 }()
+
+// Retain removes each row for which keep(base + row) is false.
+func (b *Bits) Retain(base uint32, keep func(doc uint32) bool) {
+	for i, word := range b {
+		for ; word != 0; word &= word - 1 {
+			if !keep(base + uint32(i<<6|bits.TrailingZeros64(word))) {
+				b[i] &^= word & -word
+			}
+		}
+	}
+}

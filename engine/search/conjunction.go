@@ -1,0 +1,130 @@
+package search
+
+import "slices"
+
+// sumOfAll matches what all required plans match, and adds their scores to
+// that of an optional one, which may be nil.
+func sumOfAll(required []plan, optional plan) plan {
+	if len(required) == 1 && optional == nil {
+		return required[0]
+	}
+	return &conjunctionPlan{filter: allOf(required), required: required, optional: optional}
+}
+
+type conjunctionPlan struct {
+	filter
+	required []plan // the rarest first
+	optional plan
+}
+
+func (p *conjunctionPlan) cheapToCount() bool {
+	return len(p.required) == 1 && p.required[0].cheapToCount()
+}
+
+func (p *conjunctionPlan) ceiling() float32 {
+	if p.optional == nil {
+		return sumOfCeilings(p.required)
+	}
+	return sumOfCeilings(append(slices.Clip(p.required), p.optional))
+}
+
+func sumOfCeilings(plans []plan) float32 {
+	sum := 0.0
+	for _, p := range plans {
+		sum += float64(p.ceiling())
+	}
+	return float32(sum)
+}
+
+// pruningGain is about how much of a scoring clause's work a floor saves. A
+// filter saves none, so it must be that much rarer to lead.
+const pruningGain = 8
+
+func (p *conjunctionPlan) scorer(leaf *openLeaf) scorer {
+	c := &conjunction{scratch: leaf.scratch, required: len(p.required)}
+	for _, clause := range p.required {
+		s := clause.scorer(leaf)
+		if s == nil {
+			return nil
+		}
+		c.clauses = append(c.clauses, s)
+	}
+	if rarest := p.required[0]; rarest.ceiling() == 0 && c.required > 1 && p.required[1].cost() < pruningGain*rarest.cost() {
+		c.prunedLead = 1
+	}
+	if p.optional != nil {
+		if s := p.optional.scorer(leaf); s != nil {
+			c.clauses, c.optionalLeads = append(c.clauses, s), p.optional.cost() < pruningGain*p.cost()
+		}
+	}
+	c.bounds, c.boundsOf = make([]float64, len(c.clauses)), -1
+	return c
+}
+
+// conjunction collects one clause and probes the others with what is left.
+type conjunction struct {
+	scratch       *scratch
+	clauses       []scorer // the required ones, then perhaps an optional one
+	required      int
+	prunedLead    int  // the clause to collect once there is a floor
+	optionalLeads bool // when nothing can pass the floor without it
+
+	boundsOf int
+	bounds   []float64
+	total    float64 // negative if the block has no match
+}
+
+func (c *conjunction) next(block int) int { return nextInAll(c.clauses[:c.required], block) }
+
+func (c *conjunction) bound(block int) float32 {
+	if block != c.boundsOf {
+		c.boundsOf, c.total = block, 0
+		for i, clause := range c.clauses {
+			bound := clause.bound(block)
+			if bound < 0 && i < c.required {
+				c.total = float64(noMatch)
+				break
+			}
+			c.bounds[i] = float64(max(bound, 0))
+			c.total += c.bounds[i]
+		}
+	}
+	return float32(c.total)
+}
+
+func (c *conjunction) lead(floor float32) int {
+	switch {
+	case floor < 0:
+		return 0
+	case c.optionalLeads && c.total-c.bounds[c.required] <= float64(floor):
+		return c.required
+	}
+	return c.prunedLead
+}
+
+func (c *conjunction) collect(block int, floor float32, out *batch) {
+	if out.n = 0; c.bound(block) <= floor {
+		return
+	}
+	lead := c.lead(floor)
+	rest := c.total - c.bounds[lead]
+	if c.clauses[lead].collect(block, clauseFloor(floor, rest), out); out.n == 0 {
+		return
+	}
+	t := tally{c.scratch.frames.push()}
+	defer c.scratch.frames.pop()
+	t.start(out)
+	need := 1
+	for i, clause := range c.clauses {
+		if i != lead {
+			need += oneIf(i < c.required)
+			rest -= c.bounds[i]
+			t.ask(clause, block, need, float64(floor)-rest)
+		}
+	}
+	t.finish(floor, out)
+}
+
+func (c *conjunction) probe(block int, docs []uint32, scores []float32) {
+	probeSum(c.scratch, c.clauses, c.required, c.required, block, docs, scores)
+}

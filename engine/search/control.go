@@ -1,0 +1,35 @@
+package search
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+)
+
+// control ends a search early. The zero value never does.
+type control struct {
+	ctx      context.Context
+	deadline time.Time
+	timedOut atomic.Bool
+	failure  atomic.Pointer[error]
+}
+
+func (c *control) fail(err error) { c.failure.CompareAndSwap(nil, &err) }
+
+func (c *control) err() error {
+	if err := c.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// stopped is cheap enough to ask once a block.
+func (c *control) stopped() bool {
+	if c.ctx != nil && c.ctx.Err() != nil {
+		c.fail(context.Cause(c.ctx))
+	}
+	if !c.deadline.IsZero() && time.Until(c.deadline) < 0 {
+		c.timedOut.Store(true)
+	}
+	return c.timedOut.Load() || c.failure.Load() != nil
+}

@@ -1,0 +1,157 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/taut-search/taut/engine/segment"
+)
+
+// NumberRange matches the documents with a column value in [Min, Max], with
+// the score 1.
+type NumberRange struct {
+	Field    string
+	Min, Max int64
+}
+
+func (q NumberRange) bind(b *binder, boost float32) plan {
+	return constant(b.bindColumn(q, nil), boost)
+}
+
+// NumberSet matches the documents with one of the column values, with the score 1.
+type NumberSet struct {
+	Field  string
+	Values []int64
+}
+
+// scanSets is how many values are sooner found by a vector scan each than by
+// looking every value of the column up.
+const scanSets = 16
+
+func (q NumberSet) bind(b *binder, boost float32) plan {
+	values := slices.Compact(slices.Sorted(slices.Values(q.Values)))
+	if len(values) > scanSets {
+		return constant(b.bindColumn(NumberRange{q.Field, values[0], values[len(values)-1]}, values), boost)
+	}
+	var either []filter
+	for _, v := range values {
+		either = append(either, b.bindColumn(NumberRange{q.Field, v, v}, nil))
+	}
+	return constant(anyOf(either, 1), boost)
+}
+
+// Slice matches part ID of Max disjoint parts that cover a shard, with the
+// score 1. A document's part follows from its id.
+type Slice struct{ ID, Max int }
+
+func (q Slice) bind(b *binder, boost float32) plan {
+	const shares = 256
+	return NumberRange{segment.ShareField, int64(q.ID * shares / q.Max), int64((q.ID+1)*shares/q.Max - 1)}.bind(b, boost)
+}
+
+type columnFilter struct {
+	NumberRange
+	only     []int64 // if not nil, the sorted values within the range that match
+	estimate int
+}
+
+func (b *binder) bindColumn(r NumberRange, only []int64) filter {
+	estimate := 0.0
+	for _, leaf := range b.reader.Leaves {
+		if column := leaf.Segment.Field(r.Field).Numbers(); column != nil {
+			estimate += estimateMatches(column, r.Min, r.Max)
+		}
+	}
+	if estimate == 0 {
+		return nil
+	}
+	return &columnFilter{NumberRange: r, only: only, estimate: int(estimate) + 1}
+}
+
+// estimateMatches supposes that values are spread evenly. It is zero only if
+// none is in the range.
+func estimateMatches(column *segment.Column, lo, hi int64) float64 {
+	lo, hi = max(lo, column.Min()), min(hi, column.Max())
+	if lo > hi {
+		return 0
+	}
+	return float64(column.Len()) * (float64(uint64(hi-lo)) + 1) / (float64(uint64(column.Max()-column.Min())) + 1)
+}
+
+func (f *columnFilter) cost() int { return f.estimate }
+
+func (f *columnFilter) matcher(leaf *openLeaf) matcher {
+	return newColumnMatcher(leaf, leaf.Segment.Field(f.Field).Numbers(), f.Min, f.Max, f.only)
+}
+
+type columnMatcher struct {
+	column *segment.Column
+	blocks int
+	lo, hi int64
+	only   []int64
+	rows   []uint16
+	values segment.Values
+}
+
+func newColumnMatcher(leaf *openLeaf, column *segment.Column, lo, hi int64, only []int64) matcher {
+	if column == nil || hi < column.Min() || lo > column.Max() {
+		return nil
+	}
+	docs := leaf.Segment.DocCount()
+	if only == nil && lo <= column.Min() && hi >= column.Max() && column.Len() == docs && !column.MultiValued() {
+		return everything(docs)
+	}
+	return &columnMatcher{column: column, blocks: leaf.Segment.BlockCount(), lo: lo, hi: hi, only: only}
+}
+
+func (m *columnMatcher) next(block int) int {
+	for ; block < m.blocks; block++ {
+		if lo, hi, count := m.column.Bounds(block); count > 0 && lo <= m.hi && hi >= m.lo {
+			return block
+		}
+	}
+	return noBlock
+}
+
+func (m *columnMatcher) add(block int, set *Bits) {
+	var matches Bits
+	values := m.column.Block(block)
+	values.MatchRange(&matches, m.lo, m.hi)
+	m.keepListed(&values, &matches)
+	set.Or(&matches)
+}
+
+// lookupRows is how few rows are sooner looked up than their block is scanned.
+const lookupRows = 24
+
+func (m *columnMatcher) narrow(block int, set *Bits) {
+	values := m.column.Block(block)
+	if values.Full && set.Count() < lookupRows {
+		set.Retain(0, func(row uint32) bool {
+			v := values.Value(int(row))
+			return m.lo <= v && v <= m.hi
+		})
+	} else {
+		var matches Bits
+		values.MatchRange(&matches, m.lo, m.hi)
+		set.And(&matches)
+	}
+	m.keepListed(&values, set)
+}
+
+func (m *columnMatcher) keepListed(values *segment.Block, set *Bits) {
+	if m.only == nil {
+		return
+	}
+	m.rows = set.AppendRows(m.rows[:0])
+	values.Gather(m.rows, &m.values)
+	*set = Bits{}
+	for i, v := range m.values.Values {
+		if _, found := slices.BinarySearch(m.only, v); !found {
+			continue
+		}
+		if !values.Full {
+			i = int(m.values.Owners[i])
+		}
+		set.Set(uint32(m.rows[i]))
+	}
+}

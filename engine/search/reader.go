@@ -1,0 +1,104 @@
+package search
+
+import (
+	"sort"
+	"sync"
+	"sync/atomic"
+
+	"github.com/taut-search/taut/engine/segment"
+)
+
+// Leaf is one segment as a Reader sees it.
+type Leaf struct {
+	Segment *segment.Segment
+	Deletes *segment.Deletes // nil if there are none
+	Base    uint32           // the Reader's number for the segment's first document
+}
+
+// Reader is an immutable snapshot of a shard. Its documents are numbered
+// through all leaves, in the order of their sequence numbers. It is safe for
+// concurrent use, and keeps its segments mapped until the last Release.
+type Reader struct {
+	Leaves []Leaf
+	docs   int
+	refs   atomic.Int32
+}
+
+// NewReader takes over leaves, sets their Base and retains their segments. The
+// caller holds one reference.
+func NewReader(leaves []Leaf) *Reader {
+	r := &Reader{Leaves: leaves}
+	for i := range leaves {
+		leaves[i].Base = uint32(r.docs)
+		leaves[i].Segment.Retain()
+		r.docs += leaves[i].Segment.DocCount()
+	}
+	r.refs.Store(1)
+	return r
+}
+
+// Retain adds a reference. The caller must already hold one.
+func (r *Reader) Retain() { r.refs.Add(1) }
+
+// Release drops a reference.
+func (r *Reader) Release() {
+	switch refs := r.refs.Add(-1); {
+	case refs < 0:
+		panic("BUG: a reader was released twice")
+	case refs == 0:
+		for _, leaf := range r.Leaves {
+			leaf.Segment.Release()
+		}
+	}
+}
+
+// DocCount returns the number of documents, deleted ones included.
+func (r *Reader) DocCount() int { return r.docs }
+
+// LiveDocs returns the number of documents that are not deleted.
+func (r *Reader) LiveDocs() int {
+	live := r.docs
+	for _, leaf := range r.Leaves {
+		live -= leaf.Deletes.Count()
+	}
+	return live
+}
+
+// LeafOf returns the index of the leaf that holds a document.
+func (r *Reader) LeafOf(doc uint32) int {
+	return sort.Search(len(r.Leaves), func(i int) bool { return r.Leaves[i].Base > doc }) - 1
+}
+
+// Version returns the write that made a document.
+func (r *Reader) Version(doc uint32) segment.Version {
+	leaf := &r.Leaves[r.LeafOf(doc)]
+	return leaf.Segment.Version(doc - leaf.Base)
+}
+
+// Fetcher loads stored documents. It is quickest in document order.
+type Fetcher struct {
+	reader *Reader
+	stored segment.StoredReader
+}
+
+var fetchers = sync.Pool{New: func() any { return new(Fetcher) }}
+
+// Fetcher returns a Fetcher for one goroutine, which must Close it.
+func (r *Reader) Fetcher() *Fetcher {
+	f := fetchers.Get().(*Fetcher)
+	f.reader = r
+	return f
+}
+
+// Stored returns a document. Its bytes are valid until the next call.
+func (f *Fetcher) Stored(doc uint32) (segment.Stored, error) {
+	leaf := &f.reader.Leaves[f.reader.LeafOf(doc)]
+	return f.stored.Read(leaf.Segment, doc-leaf.Base)
+}
+
+// Close gives the Fetcher's memory back.
+func (f *Fetcher) Close() {
+	f.reader = nil
+	f.stored.Reset()
+	fetchers.Put(f)
+}

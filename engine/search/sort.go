@@ -1,0 +1,212 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/parallel"
+)
+
+// sortByKeys returns the first hits in the order of the request's keys.
+func (e *execution) sortByKeys() []Hit {
+	workers := 1
+	if sortsByScore(e.Sort[:1]) { // only then must every match be visited
+		workers = max(1, min(parallel.Cores(), len(e.reader.Leaves), e.plan.cost()/docsPerWorker))
+	}
+	found := make([][]Hit, workers)
+	parallel.For(workers, 1, func(worker, _ int) {
+		memory := borrowScratch()
+		s := &sorter{execution: e, columns: make([]sortColumn, len(e.Sort))}
+		for i, leaf := range e.leavesBestFirst() {
+			if i%workers == worker {
+				s.sortLeaf(memory.open(e.reader, leaf))
+			}
+		}
+		found[worker] = s.hits
+		memory.giveBack()
+	})
+	return e.firstOf(slices.Concat(found...))
+}
+
+// leavesBestFirst lets a sort by time settle its hits in the first leaf.
+func (e *execution) leavesBestFirst() []int {
+	key, best := &e.Sort[0], make([]place, len(e.reader.Leaves))
+	order := make([]int, len(best))
+	for i, leaf := range e.reader.Leaves {
+		order[i], best[i] = i, place(i)
+		if column := leaf.Segment.Field(key.Field).Numbers(); key.By == ByNumber && column != nil {
+			if best[i] = column.Min(); key.Descending {
+				best[i] = ^column.Max()
+			}
+		} else if key.By == ByDoc && key.Descending {
+			best[i] = ^place(i)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(best[a], best[b]) })
+	return order
+}
+
+func (e *execution) firstOf(hits []Hit) []Hit {
+	slices.SortFunc(hits, func(a, b Hit) int {
+		for i := range e.Sort {
+			if c := e.Sort[i].Compare(a.Values[i], b.Values[i]); c != 0 {
+				return c
+			}
+		}
+		return cmp.Compare(a.Doc, b.Doc)
+	})
+	return hits[:min(len(hits), e.Size)]
+}
+
+// sorter works leaf by leaf, comparing only numbers. The hits so far give each
+// new leaf a limit, which lets it skip blocks from the start.
+type sorter struct {
+	*execution
+	hits    []Hit
+	columns []sortColumn
+	leaf    *openLeaf
+	matcher matcher
+	kept    shortlist
+	after   []place // a row, as in shortlist; nil if there is no After
+	set     Bits
+	rows    []uint16
+}
+
+func (s *sorter) sortLeaf(leaf *openLeaf) {
+	if s.leaf, s.matcher = leaf, s.plan.matcher(leaf); s.matcher == nil {
+		return
+	}
+	for i := range s.columns {
+		s.columns[i].open(&s.Sort[i], leaf, s.plan)
+	}
+	s.kept.reset(s.Size, len(s.columns))
+	if len(s.hits) == s.Size {
+		s.kept.limit = s.rowOf(&s.hits[s.Size-1])
+	}
+	if s.After != nil {
+		s.after = s.rowOf(s.After)
+	}
+	blocks := leaf.Segment.BlockCount()
+	head, _ := s.columns[0].extent(0)
+	tail, _ := s.columns[0].extent(blocks - 1)
+	for i := range blocks {
+		if tail < head {
+			i = blocks - 1 - i
+		}
+		if first, last, ok := s.wanted(i); ok && !s.stopped() {
+			s.sortBlock(i, first, last)
+		}
+	}
+	s.keepHits()
+}
+
+func (s *sorter) rowOf(hit *Hit) []place {
+	row := make([]place, 0, len(s.columns)+1)
+	for i := range s.columns {
+		row = append(row, s.columns[i].placeOf(hit.Values[i]))
+	}
+	return append(row, place(hit.Doc))
+}
+
+// wanted returns the places on the first key that can still make a hit, and
+// whether a block may have any.
+func (s *sorter) wanted(block int) (first, last place, ok bool) {
+	first, last = math.MinInt64, math.MaxInt64
+	// With one key, ties are settled by where the block lies.
+	lone, start := len(s.columns) == 1, place(s.leaf.Base+firstDoc(block))
+	if s.after != nil {
+		if first = s.after[0]; lone && s.after[1] >= start+blockDocs {
+			if first++; first == math.MinInt64 {
+				return 0, 0, false
+			}
+		}
+	}
+	if limit := s.kept.limit; limit != nil {
+		if last = limit[0]; lone && limit[1] < start {
+			if last--; last == math.MaxInt64 {
+				return 0, 0, false
+			}
+		}
+	}
+	lo, hi := s.columns[0].extent(block)
+	return first, last, max(first, lo) <= min(last, hi)
+}
+
+func (s *sorter) sortBlock(block int, first, last place) {
+	if s.matcher.next(block) != block {
+		return
+	}
+	s.findRows(block, first, last)
+	s.leaf.dropDeleted(block, &s.set)
+	if s.rows = s.set.AppendRows(s.rows[:0]); len(s.rows) == 0 {
+		return
+	}
+	for i := range s.columns {
+		s.columns[i].load(block, s.rows)
+	}
+	places, start := s.columns[0].places, place(s.leaf.Base+firstDoc(block))
+	backwards := places[len(places)-1] < places[0] // the best first, so that the rest fail at once
+	for i := range places {
+		if backwards {
+			i = len(places) - 1 - i
+		}
+		if p := places[i]; p >= first && (s.kept.limit == nil || p <= s.kept.limit[0]) {
+			s.offer(i, start+place(s.rows[i]))
+		}
+	}
+	s.kept.settle()
+}
+
+// findRows makes s.set the block's matches, less any that are known to lie
+// outside [first, last].
+func (s *sorter) findRows(block int, first, last place) {
+	lead := &s.columns[0]
+	s.set = Bits{}
+	switch {
+	case lead.By == ByScore && lead.Descending && s.kept.limit != nil:
+		found := &s.leaf.scratch.frames.push().batch
+		lead.scorer.collect(block, max(noFloor, math.Nextafter32(document.DecodeFloat32(^last), noFloor)), found)
+		setOf(&s.set, found.docs[:found.n])
+		s.leaf.scratch.frames.pop()
+	case s.kept.limit != nil && s.plan.cost() > lookupRows*s.reader.docs/blockDocs && lead.candidates(block, first, last, &s.set):
+		if !s.set.Empty() {
+			s.matcher.narrow(block, &s.set)
+		}
+	default:
+		s.matcher.add(block, &s.set)
+	}
+}
+
+func (s *sorter) offer(i int, doc place) {
+	row := s.kept.draft()
+	for k := range s.columns {
+		row[k] = s.columns[k].places[i]
+	}
+	if row[len(s.columns)] = doc; s.after == nil || slices.Compare(row, s.after) > 0 {
+		s.kept.submit()
+	}
+}
+
+// keepHits merges the leaf's shortlist into the hits.
+func (s *sorter) keepHits() {
+	s.kept.trim()
+	keys, n := len(s.columns), s.kept.len()
+	if n == 0 {
+		return
+	}
+	values := make([]Value, n*keys)
+	s.hits = slices.Grow(s.hits, n)
+	for i := range n {
+		row := s.kept.row(i)
+		hit := Hit{Doc: uint32(row[keys]), Score: notScored, Values: values[i*keys : (i+1)*keys : (i+1)*keys]}
+		for k := range s.columns {
+			if hit.Values[k] = s.columns[k].valueOf(row[k]); s.Sort[k].By == ByScore {
+				hit.Score = document.DecodeFloat32(hit.Values[k].Number)
+			}
+		}
+		s.hits = append(s.hits, hit)
+	}
+	s.hits = s.firstOf(s.hits)
+}

@@ -1,0 +1,181 @@
+package segment
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"sort"
+	"sync/atomic"
+
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// Segment is an open segment file. It is safe for concurrent use. Everything
+// read from it points into its mapping and is valid until the last Release.
+type Segment struct {
+	path    string
+	mapping vfs.Mapping
+	data    []byte
+	refs    atomic.Int32
+
+	header header
+	fields []*Field // in order of name
+	byName map[string]*Field
+
+	ids                                *Terms
+	seqNos, terms, versions, deletedAt *Column
+}
+
+// Version identifies one write of a document.
+type Version struct{ SeqNo, Term, Version int64 }
+
+// Open maps a segment and reads its directory. The caller holds one reference.
+func Open(fs vfs.FS, path string) (*Segment, error) {
+	mapping, err := fs.Map(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Segment{path: path, mapping: mapping, data: mapping.Bytes()}
+	if err := s.readDirectory(); err != nil {
+		return nil, errors.Join(err, mapping.Close())
+	}
+	s.ids, s.deletedAt = s.Field(IDField).Terms(), s.Field(DeletedAtField).Numbers()
+	s.seqNos, s.terms, s.versions = s.Field(SeqNoField).Numbers(), s.Field(TermField).Numbers(), s.Field(VersionField).Numbers()
+	s.refs.Store(1)
+	return s, nil
+}
+
+func (s *Segment) readDirectory() error {
+	if len(s.data) < prefixLength+len(padding)+extentLength || string(s.data[:len(magic)]) != magic {
+		return s.corrupt(0, "not a segment")
+	}
+	if version := le.Uint32(s.data[len(magic):]); version != formatVersion {
+		return &vfs.VersionError{Path: s.path, Found: version, Known: formatVersion}
+	}
+	var directory extent
+	end := len(s.data) - len(padding) - extentLength
+	_, err := binary.Decode(s.data[end+len(padding):], le, &directory)
+	if err != nil || !bytes.HasPrefix(s.data[end:], padding[:]) || directory.Offset+directory.Length != uint64(end) {
+		return s.corrupt(uint64(end), "bad trailer")
+	}
+	if err := s.check(directory); err != nil {
+		return err
+	}
+	if err := s.readFields(bytes.NewBuffer(s.section(directory))); err != nil {
+		return s.corrupt(directory.Offset, "bad directory: "+err.Error())
+	}
+	return nil
+}
+
+func (s *Segment) readFields(directory *bytes.Buffer) error {
+	if err := binary.Read(directory, le, &s.header); err != nil {
+		return err
+	}
+	s.byName = map[string]*Field{}
+	for range s.header.Fields {
+		var nameLength uint32
+		if err := binary.Read(directory, le, &nameLength); err != nil {
+			return err
+		}
+		f := &Field{segment: s, name: string(directory.Next(int(nameLength)))}
+		if err := binary.Read(directory, le, &f.entry); err != nil {
+			return err
+		}
+		if err := f.open(); err != nil {
+			return err
+		}
+		s.fields, s.byName[f.name] = append(s.fields, f), f
+	}
+	return nil
+}
+
+// Verify reads the whole file and checks every checksum.
+func (s *Segment) Verify() error {
+	sections := []extent{s.header.Stored, s.header.StoredIndex}
+	for _, f := range s.fields {
+		sections = append(sections, f.entry.sections()...)
+	}
+	for _, e := range sections {
+		if err := s.check(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Segment) check(e extent) error {
+	if size := uint64(len(s.data)); e.Offset > size || e.Length > size-e.Offset {
+		return s.corrupt(size, "a section lies past the end")
+	}
+	if crc32.Checksum(s.section(e), castagnoli) != e.Checksum {
+		return s.corrupt(e.Offset, "checksum mismatch")
+	}
+	return nil
+}
+
+func (s *Segment) corrupt(offset uint64, reason string) error {
+	return &vfs.CorruptError{Path: s.path, Offset: int64(offset), Reason: reason}
+}
+
+func (s *Segment) section(e extent) []byte { return s.data[e.Offset:][:e.Length] }
+
+// Retain adds a reference. The caller must already hold one.
+func (s *Segment) Retain() { s.refs.Add(1) }
+
+// Release drops a reference, and unmaps the file with the last.
+func (s *Segment) Release() {
+	if s.refs.Add(-1) == 0 {
+		_ = s.mapping.Close() // unmapping fails only for a range that is not mapped
+	}
+}
+
+// Path returns the name that the segment was opened under.
+func (s *Segment) Path() string { return s.path }
+
+// Size returns the length of the file.
+func (s *Segment) Size() int64 { return int64(len(s.data)) }
+
+// DocCount returns the number of documents, deleted ones included.
+func (s *Segment) DocCount() int { return int(s.header.Docs) }
+
+// BlockCount returns the number of blocks that the documents fill.
+func (s *Segment) BlockCount() int { return (s.DocCount() + BlockDocs - 1) / BlockDocs }
+
+// DocsInBlock returns how many documents a block has; only the last is short.
+func (s *Segment) DocsInBlock(block int) int { return min(BlockDocs, s.DocCount()-block*BlockDocs) }
+
+// Field returns a field, or nil if no document has it.
+func (s *Segment) Field(name string) *Field { return s.byName[name] }
+
+// Fields returns every field, in order of name.
+func (s *Segment) Fields() []*Field { return s.fields }
+
+// Version returns the write that made a document.
+func (s *Segment) Version(doc uint32) Version {
+	return Version{SeqNo: s.seqNos.at(doc), Term: s.terms.at(doc), Version: s.versions.at(doc)}
+}
+
+// MaxSeqNo returns the sequence number of the last document.
+func (s *Segment) MaxSeqNo() int64 { return s.seqNos.Max() }
+
+// DocsOf returns the documents [first, end) that have a sequence number.
+func (s *Segment) DocsOf(seqNo int64) (first, end uint32) {
+	first = uint32(sort.Search(s.DocCount(), func(doc int) bool { return s.seqNos.at(uint32(doc)) >= seqNo }))
+	for end = first; end < s.header.Docs && s.seqNos.at(end) == seqNo; {
+		end++
+	}
+	return first, end
+}
+
+// Tombstones returns the DeletedAtField column, or nil if there are none.
+func (s *Segment) Tombstones() *Column { return s.deletedAt }
+
+// FindID returns the last document that was written under an id, deleted or
+// not. It uses it, which may have served any other segment before.
+func (s *Segment) FindID(id []byte, hash TermHash, it *TermIterator) (doc uint32, found bool) {
+	if s.ids == nil || !s.ids.filter.mayHave(hash) || !it.Reset(s.ids).SeekExact(id) {
+		return 0, false
+	}
+	return it.lastDoc(), true
+}

@@ -1,0 +1,189 @@
+package segment
+
+import (
+	"bytes"
+
+	"github.com/blevesearch/vellum"
+
+	"github.com/taut-search/taut/engine/document"
+)
+
+// Terms is a field's term dictionary. A term's ordinal is its place in byte order.
+type Terms struct {
+	entry   *fieldEntry
+	data    []byte // the whole file
+	offsets []byte
+	index   *vellum.FST // nil when there is one block
+	filter  bloom
+}
+
+func openTerms(f *Field) (t *Terms, err error) {
+	s, e := f.segment, &f.entry
+	t = &Terms{entry: e, data: s.data, offsets: s.section(e.TermBlocks), filter: s.section(e.TermHash)}
+	if e.Terms > termsPerBlock {
+		t.index, err = vellum.Load(s.section(e.TermIndex))
+	}
+	return t, err
+}
+
+// Len returns the number of terms.
+func (t *Terms) Len() int { return int(t.entry.Terms) }
+
+// DocCount returns the number of documents that have a term.
+func (t *Terms) DocCount() int { return int(t.entry.DocsWithAny) }
+
+// TokenCount returns the sum of all terms' frequencies.
+func (t *Terms) TokenCount() int64 { return int64(t.entry.Tokens) }
+
+// Iterator returns an iterator before the first term.
+func (t *Terms) Iterator() *TermIterator { return new(TermIterator).Reset(t) }
+
+// termInfo locates a term's postings: positions first, then documents.
+type termInfo struct {
+	docFreq           uint32
+	loneDoc, loneFreq uint32 // of a term that has one document
+	start             uint64
+	positionsLength   uint64
+	docsLength        uint64
+}
+
+// TermIterator walks a dictionary. It decodes a term's postings information
+// only when asked, so scanning terms alone is cheap.
+type TermIterator struct {
+	terms   *Terms
+	ordinal int
+	term    []byte
+	text    cursor
+
+	infos    cursor
+	info     termInfo
+	infoOf   int // the ordinal that info describes
+	seeker   vellum.FSTIterator
+	postings *Postings // for lastDoc
+}
+
+// Reset moves before the first term of a dictionary, keeping its memory.
+func (it *TermIterator) Reset(t *Terms) *TermIterator {
+	it.terms, it.ordinal, it.term = t, -1, it.term[:0]
+	return it
+}
+
+// Term returns the current term. It is valid until the iterator moves.
+func (it *TermIterator) Term() []byte { return it.term }
+
+// Ordinal returns the current term's ordinal, or Len past the end.
+func (it *TermIterator) Ordinal() int { return it.ordinal }
+
+// Next moves to the next term and reports whether there is one.
+func (it *TermIterator) Next() bool {
+	if it.ordinal+1 >= it.terms.Len() {
+		it.ordinal = it.terms.Len()
+		return false
+	}
+	if it.ordinal++; it.ordinal%termsPerBlock == 0 {
+		it.loadBlock()
+	}
+	head := it.text[0]
+	it.text = it.text[1:]
+	shared, added := uint64(head>>4), uint64(head&15)
+	if shared == longLength {
+		shared += it.text.uvarint()
+	}
+	if added == longLength {
+		added += it.text.uvarint()
+	}
+	it.term = append(it.term[:shared], it.text.take(added)...)
+	return true
+}
+
+func (it *TermIterator) loadBlock() {
+	offset := le.Uint64(it.terms.offsets[it.ordinal/termsPerBlock*8:])
+	it.infos = it.terms.data[offset:]
+	it.info, it.infoOf = termInfo{start: offset - it.infos.uvarint()}, it.ordinal-1
+	it.text = it.infos.take(it.infos.uvarint())
+}
+
+// SeekOrdinal moves to the term with the given ordinal, which must exist.
+func (it *TermIterator) SeekOrdinal(ordinal int) {
+	if blockStart := ordinal &^ (termsPerBlock - 1); it.ordinal > ordinal || it.ordinal < blockStart {
+		it.ordinal = blockStart - 1
+	}
+	for it.ordinal < ordinal && it.Next() {
+		continue
+	}
+}
+
+// SeekCeil moves to the first term at or after target, and reports whether
+// there is one.
+func (it *TermIterator) SeekCeil(target []byte) bool {
+	it.ordinal = it.blockFor(target)*termsPerBlock - 1
+	for it.Next() {
+		if bytes.Compare(it.term, target) >= 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// SeekExact reports whether target exists, and if so moves to it.
+func (it *TermIterator) SeekExact(target []byte) bool {
+	return it.SeekCeil(target) && bytes.Equal(it.term, target)
+}
+
+func (it *TermIterator) blockFor(target []byte) int {
+	if it.terms.index == nil || it.seeker.Reset(it.terms.index, target, nil, nil) != nil {
+		return (it.terms.Len() - 1) / termsPerBlock // past every separator
+	}
+	_, block := it.seeker.Current()
+	return int(block)
+}
+
+// DocFreq returns how many documents have the current term, deleted ones included.
+func (it *TermIterator) DocFreq() int { return int(it.readInfo().docFreq) }
+
+func (it *TermIterator) readInfo() *termInfo {
+	info, recorded := &it.info, it.terms.entry.Postings
+	for ; it.infoOf < it.ordinal; it.infoOf++ {
+		info.start += info.positionsLength + info.docsLength
+		if head := it.infos.uvarint(); head&1 == 0 {
+			info.docFreq, info.docsLength = uint32(head>>1), it.infos.uvarint()
+		} else {
+			info.docFreq, info.docsLength, info.loneFreq = 1, 0, 1
+			info.loneDoc += uint32(head>>2) ^ -uint32(head>>1&1)
+			if recorded >= document.Freqs {
+				info.loneFreq = uint32(it.infos.uvarint())
+			}
+		}
+		if recorded >= document.Positions {
+			info.positionsLength = it.infos.uvarint()
+		}
+	}
+	return info
+}
+
+// List names the postings of one term. It is valid as long as its segment.
+type List struct {
+	terms *Terms
+	info  termInfo
+}
+
+// List returns the current term's postings.
+func (it *TermIterator) List() List { return List{it.terms, *it.readInfo()} }
+
+// DocFreq returns the number of documents in the list; 0 for the zero List.
+func (l *List) DocFreq() int { return int(l.info.docFreq) }
+
+func (it *TermIterator) lastDoc() uint32 {
+	list := it.List()
+	if list.DocFreq() == 1 {
+		return list.info.loneDoc
+	}
+	if it.postings == nil {
+		it.postings = new(Postings)
+	}
+	it.postings.Reset(&list)
+	return it.postings.LastDoc(it.postings.BlockCount() - 1)
+}
+
+// Len returns the number of terms in the dictionary.
+func (it *TermIterator) Len() int { return it.terms.Len() }

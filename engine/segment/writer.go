@@ -1,0 +1,180 @@
+package segment
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"sync"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/taut-search/taut/engine/codec"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// padding lets decoders read past the last section.
+var padding [codec.Slack]byte
+
+// Writer streams a segment to a file: first every stored block, then the
+// fields in order of name. It keeps the first error for Finish, and does not
+// sync.
+type Writer struct {
+	out         output
+	header      header
+	storedIndex []byte
+	storedDocs  int
+	directory   []byte
+	field       FieldWriter
+	terms       TermWriter
+	column      ColumnWriter
+}
+
+// Create starts a segment of the given number of documents. The caller must
+// call Finish or Abandon.
+func Create(fs vfs.FS, path string, docs int) (*Writer, error) {
+	file, err := fs.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{header: header{Docs: uint32(docs)}}
+	w.out = output{file: file, buffer: outputBuffers.Get().(*[outputBufferSize]byte)}
+	w.out.write(le.AppendUint32([]byte(magic), formatVersion))
+	w.out.endSection()
+	return w, nil
+}
+
+// Err returns the first error so far, for callers that want to stop early.
+func (w *Writer) Err() error { return w.out.err }
+
+// Field ends the previous field and starts one that the given documents have.
+func (w *Writer) Field(name string, present *roaring.Bitmap) *FieldWriter {
+	w.endPart()
+	w.header.Fields++
+	w.field = FieldWriter{w: w, name: name, entry: fieldEntry{Docs: uint32(present.GetCardinality())}}
+	if w.field.entry.Docs < w.header.Docs {
+		present.RunOptimize()
+		data, err := present.ToBytes()
+		w.out.fail(err)
+		w.field.entry.Present = w.out.section(data)
+	}
+	return &w.field
+}
+
+// endPart closes the stored blocks or the field that is being written.
+func (w *Writer) endPart() {
+	if w.header.Fields == 0 {
+		w.endStored()
+		return
+	}
+	w.directory = append(le.AppendUint32(w.directory, uint32(len(w.field.name))), w.field.name...)
+	w.directory = w.out.encode(w.directory, &w.field.entry)
+}
+
+// Finish completes and closes the file.
+func (w *Writer) Finish() error {
+	w.endPart()
+	w.out.write(w.out.encode(nil, &w.header))
+	directory := w.out.section(w.directory)
+	w.out.write(w.out.encode(padding[:], &directory))
+	w.out.flush()
+	return w.Abandon()
+}
+
+// Abandon closes the file as it is.
+func (w *Writer) Abandon() error {
+	outputBuffers.Put(w.out.buffer)
+	w.out.buffer = nil
+	return errors.Join(w.out.err, w.out.file.Close())
+}
+
+// FieldWriter writes the parts of one field, each to its end before the next.
+type FieldWriter struct {
+	w     *Writer
+	name  string
+	entry fieldEntry
+}
+
+// Terms starts the term dictionary. Norms is nil, or holds each document's
+// EncodeLength.
+func (f *FieldWriter) Terms(postings document.Postings, norms []byte) *TermWriter {
+	f.entry.Postings = postings
+	if norms != nil {
+		f.writeNorms(norms)
+	}
+	f.w.terms.reset(f, norms)
+	return &f.w.terms
+}
+
+// Numbers starts the column of numbers.
+func (f *FieldWriter) Numbers() *ColumnWriter { return f.w.column.reset(f.w, &f.entry.Numbers) }
+
+// Ordinals starts the column of term ordinals.
+func (f *FieldWriter) Ordinals() *ColumnWriter { return f.w.column.reset(f.w, &f.entry.Ordinals) }
+
+const outputBufferSize = 256 << 10
+
+var outputBuffers = sync.Pool{New: func() any { return new([outputBufferSize]byte) }}
+
+// output is a buffered file that is cut into checksummed sections.
+type output struct {
+	file     vfs.File
+	buffer   *[outputBufferSize]byte
+	buffered int
+	summed   int    // how much of the buffer the checksum covers
+	flushed  uint64 // bytes in the file
+	start    uint64 // of the open section
+	checksum uint32
+	err      error
+}
+
+func (o *output) offset() uint64 { return o.flushed + uint64(o.buffered) }
+
+func (o *output) write(p []byte) {
+	for {
+		n := copy(o.buffer[o.buffered:], p)
+		o.buffered += n
+		if p = p[n:]; len(p) == 0 {
+			return
+		}
+		o.flush()
+	}
+}
+
+func (o *output) sum() {
+	o.checksum = crc32.Update(o.checksum, castagnoli, o.buffer[o.summed:o.buffered])
+	o.summed = o.buffered
+}
+
+func (o *output) flush() {
+	o.sum()
+	if o.err == nil {
+		_, o.err = o.file.WriteAt(o.buffer[:o.buffered], int64(o.flushed))
+	}
+	o.flushed, o.buffered, o.summed = o.offset(), 0, 0
+}
+
+// endSection returns everything written since the previous section.
+func (o *output) endSection() extent {
+	o.sum()
+	e := extent{Offset: o.start, Length: o.offset() - o.start, Checksum: o.checksum}
+	o.start, o.checksum = o.offset(), 0
+	return e
+}
+
+func (o *output) section(data []byte) extent {
+	o.write(data)
+	return o.endSection()
+}
+
+func (o *output) encode(dst []byte, fixedSize any) []byte {
+	dst, err := binary.Append(dst, le, fixedSize)
+	o.fail(err)
+	return dst
+}
+
+func (o *output) fail(err error) {
+	if o.err == nil {
+		o.err = err
+	}
+}
