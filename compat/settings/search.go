@@ -1,0 +1,23 @@
+package settings
+
+// Settings of an index that govern its mapping and the searches that it takes.
+var (
+	MappingTotalFields = Define(Index, "index.mapping.total_fields.limit", "1000", AtLeast(0), Dynamic,
+		"The most fields, objects and multi-fields that the mapping may have.")
+	MappingDepth = Define(Index, "index.mapping.depth.limit", "20", AtLeast(1), Dynamic,
+		"How deeply a field may lie inside objects.")
+	MappingFieldNameLength = Define(Index, "index.mapping.field_name_length.limit", "2147483647", AtLeast(1), Dynamic,
+		"The longest name that a field may have.")
+	MappingCoerce = Define(Index, "index.mapping.coerce", "true", Bool, Static,
+		"Whether numeric fields take strings, and integer fields take fractions.")
+	MappingIgnoreMalformed = Define(Index, "index.mapping.ignore_malformed", "false", Bool, Static,
+		"Whether a value that does not fit its field is left out, instead of failing its document.")
+	MaxResultWindow = Define(Index, "index.max_result_window", "10000", AtLeast(1), Dynamic,
+		"The largest from + size of a search, and size of a scroll.")
+	MaxTermsCount = Define(Index, "index.max_terms_count", "65536", AtLeast(1), Dynamic,
+		"The most values in a terms query.")
+	MaxSlicesPerScroll = Define(Index, "index.max_slices_per_scroll", "1024", AtLeast(1), Dynamic,
+		"The most slices that a scroll may have.")
+	DefaultField = Define(Index, "index.query.default_field", "*", List, Dynamic,
+		"The fields that query_string searches where it names none.")
+)

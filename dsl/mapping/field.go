@@ -1,0 +1,130 @@
+package mapping
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/javatime"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/document"
+)
+
+// fieldType is a type that a mapping can name.
+type fieldType struct {
+	name       string
+	parameters []*parameter
+	// build makes a field's Values and fills in how it is indexed. It is nil for objects.
+	build func(d *definition, f *Field, s Settings) (Values, error)
+}
+
+var types = []*fieldType{
+	objectType, textType, keywordType, booleanType, dateType, ipType,
+	byteType, shortType, integerType, longType, floatType, doubleType,
+}
+
+// missingTypes are Elasticsearch's, and are refused as such.
+var missingTypes = strings.Fields(`aggregate_metric_double alias binary completion constant_keyword
+	counted_keyword date_nanos date_range dense_vector double_range flattened float_range geo_point geo_shape
+	half_float histogram integer_range ip_range join long_range match_only_text nested passthrough percolator
+	point rank_feature rank_features scaled_float search_as_you_type semantic_text shape sparse_vector
+	token_count unsigned_long version wildcard`)
+
+func (t *fieldType) parameter(name string) *parameter {
+	if i := slices.IndexFunc(t.parameters, func(p *parameter) bool { return p.name == name }); i >= 0 {
+		return t.parameters[i]
+	}
+	return nil
+}
+
+// Field is a field that holds values, as opposed to an object.
+type Field struct {
+	Name   string
+	Type   string
+	Values Values
+	// Indexed and DocValues are what the mapping asks for. Either one makes the
+	// field searchable; sorts and aggregations need DocValues.
+	Indexed, DocValues bool
+
+	engine          document.Field
+	ordinal         int // among the mapping's fields
+	stored          bool
+	ignoreMalformed bool
+	nullValue       parse.Scalar
+	multiFields     []*Field
+	copyTo          []string
+}
+
+// Values is what a field's type does with its values. It is also a Terms or a
+// Numbers, which is all that queries need to know of it.
+type Values interface {
+	// add indexes one value, which is not null.
+	add(w *writer, f *Field, value parse.Scalar) error
+	// appendStored appends a value that add accepted, as stored_fields shows it.
+	appendStored(dst []byte, value parse.Scalar) []byte
+	column() Column
+}
+
+// Terms is the Values of a field that is searched by its terms.
+type Terms interface {
+	Values
+	// Term returns the term that a query's value stands for, unanalysed.
+	Term(value parse.Scalar) ([]byte, error)
+}
+
+// Numbers is the Values of a field that is searched by its numeric column.
+type Numbers interface {
+	Values
+	// Limit returns the last column value that is inside a bound, or false if none is.
+	Limit(b Bound) (limit int64, ok bool, err error)
+}
+
+// Bound is one end of a range.
+type Bound struct {
+	Value            parse.Scalar
+	Upper, Exclusive bool
+	Dates            DateOptions
+}
+
+// DateOptions say how a request's dates are read.
+type DateOptions struct {
+	Now    time.Time
+	Zone   *time.Location   // nil for UTC
+	Format *javatime.Format // nil for the field's own
+}
+
+// Searchable returns why the field cannot be queried, if it cannot.
+func (f *Field) Searchable() error {
+	switch {
+	case f.Indexed || f.DocValues:
+		return nil
+	case f.Type == textType.name:
+		return compat.IllegalArgument("Cannot search on field [%s] since it is not indexed.", f.Name)
+	}
+	return compat.IllegalArgument("Cannot search on field [%s] since it is not indexed nor has doc values.", f.Name)
+}
+
+// HasPositions reports whether phrases can be matched in the field.
+func (f *Field) HasPositions() bool { return f.engine.Postings == document.Positions }
+
+// Column describes the field's values for a sort or an aggregation.
+func (f *Field) Column() (Column, error) {
+	switch {
+	case f.DocValues:
+		return f.Values.column(), nil
+	case f.Type == textType.name:
+		return Column{}, compat.IllegalArgument("Fielddata is disabled on [%s]. Text fields are not optimised for operations "+
+			"that require per-document field data like aggregations and sorting. Please use a keyword field instead.", f.Name)
+	case f.Name == IDField:
+		return Column{}, compat.IllegalArgument("Fielddata access on the _id field is disallowed")
+	}
+	return Column{}, compat.IllegalArgument("Can't load fielddata on [%s] because fielddata is unsupported on fields of type [%s]. "+
+		"Use doc values instead.", f.Name, f.Type)
+}
+
+// indexTerms sets up a field whose values are single terms. The engine's
+// column of terms rests on postings, so a field with either keeps those.
+func (f *Field) indexTerms(postings document.Postings) {
+	f.engine.Postings, f.engine.Ordinals = postings, f.DocValues
+}

@@ -1,0 +1,103 @@
+package mapping
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine/document"
+)
+
+// The metadata fields that need more than a lookup in the engine.
+const (
+	IDField      = "_id"
+	IndexField   = "_index"
+	RoutingField = "_routing"
+	// IgnoredField names the fields of which a document has a value that was
+	// too long or malformed, and is only in its source.
+	IgnoredField = "_ignored"
+)
+
+var (
+	routingValues = metadataTerms(RoutingField, false)
+	ignoredNames  = metadataTerms(IgnoredField, true)
+
+	// The engine itself indexes _id, _seq_no, _version and _primary_term.
+	metadataFields = map[string]*Field{
+		IDField:         metadataTerms(IDField, false),
+		IndexField:      metadataTerms(IndexField, false),
+		RoutingField:    routingValues,
+		IgnoredField:    ignoredNames,
+		"_seq_no":       metadataNumbers("_seq_no"),
+		"_version":      metadataNumbers("_version"),
+		"_primary_term": metadataNumbers("_primary_term"),
+	}
+
+	otherReservedNames = strings.Fields("_source _field_names _nested_path _doc_count _tier _data_stream_timestamp _ignored_source")
+)
+
+func metadataTerms(name string, column bool) *Field {
+	return &Field{
+		Name: name, Type: name, Values: Keywords{ignoreAbove: math.MaxInt32}, Indexed: true, DocValues: column,
+		engine: document.Field{Name: name, Postings: document.Docs, Ordinals: column},
+	}
+}
+
+func metadataNumbers(name string) *Field {
+	return &Field{Name: name, Type: name, Values: integers{name: "a long", bits: 64}, Indexed: true, DocValues: true}
+}
+
+func isReserved(path string) bool {
+	return strings.HasPrefix(path, "_") && (metadataFields[path] != nil || slices.Contains(otherReservedNames, path))
+}
+
+// AppendStoredFields appends `,"fields":{...}` with the stored values of the
+// fields that match a pattern, or nothing if there are none.
+func (m *Mapping) AppendStoredFields(dst, stored []byte, patterns []string) []byte {
+	type entry struct {
+		field string
+		value []byte
+	}
+	if len(stored) == 0 || len(patterns) == 0 {
+		return dst
+	}
+	var entries []entry
+	document.EachStored(stored, func(field, value []byte) {
+		if name := string(field); name != IgnoredField && compat.MatchAny(patterns, name) {
+			entries = append(entries, entry{name, value})
+		}
+	})
+	if len(entries) == 0 {
+		return dst
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return strings.Compare(a.field, b.field) })
+	dst = append(dst, `,"fields":{`...)
+	for i, e := range entries {
+		if i > 0 && e.field == entries[i-1].field {
+			dst[len(dst)-1] = ',' // reopens the array
+		} else {
+			dst = append(appendKey(dst, e.field), '[')
+		}
+		dst = append(append(dst, e.value...), ']')
+	}
+	return append(dst, '}')
+}
+
+// AppendIgnored appends `,"_ignored":[...]` for a document's stored values, or
+// nothing if every value was indexed.
+func AppendIgnored(dst, stored []byte) []byte {
+	start := len(dst)
+	document.EachStored(stored, func(field, value []byte) {
+		if string(field) != IgnoredField {
+			return
+		}
+		if len(dst) == start {
+			dst = append(dst, `,"_ignored":[`...)
+		} else {
+			dst[len(dst)-1] = ','
+		}
+		dst = append(compat.AppendString(dst, string(value)), ']')
+	})
+	return dst
+}

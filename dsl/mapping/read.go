@@ -1,0 +1,207 @@
+package mapping
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// definitionReader reads a mapping's JSON.
+type definitionReader struct {
+	*parse.Reader
+	settings Settings
+	count    int // definitions read
+}
+
+// rawParameter is a parameter whose field's type may not have been read yet.
+type rawParameter struct {
+	name  string
+	value []byte
+}
+
+func parseRoot(data []byte, s Settings) (*definition, error) {
+	root := newDefinition("", rootType)
+	if parse.IsBlank(data) {
+		return root, nil
+	}
+	err := parse.Read(data, func(r *parse.Reader) error {
+		return (&definitionReader{Reader: r, settings: s}).root(root)
+	})
+	if err == nil || compat.IsType(err, "illegal_argument_exception") {
+		return root, err
+	}
+	return nil, parsingError("Failed to parse mapping: %s", compat.AsError(err).Reason).CausedBy(err)
+}
+
+func (r *definitionReader) root(d *definition) error {
+	return r.Object(func(key string) error {
+		switch key {
+		case rootType.name:
+			return r.root(d)
+		case "properties":
+			return r.children(d, key)
+		}
+		var value []byte
+		if err := r.Raw(&value); err != nil {
+			return err
+		}
+		if rootType.parameter(key) == nil {
+			return parsingError("Root mapping definition has unsupported parameters:  [%s : %s]", key, value)
+		}
+		return d.set(key, value)
+	})
+}
+
+// children reads "properties" or "fields".
+func (r *definitionReader) children(d *definition, key string) error {
+	if r.Kind() == parse.Array { // some clients spell an empty map so
+		return r.Array(func() error { return parsingError("[%s] must be a map type", key) })
+	}
+	return r.Object(func(name string) error {
+		if key == "fields" && strings.Contains(name, ".") {
+			return parsingError("Field name [%s] which is a multi field of [%s] cannot contain '.'", name, d.path)
+		}
+		parent, name, err := d.descend(name, r.settings.Depth)
+		if err != nil {
+			return err
+		}
+		child, err := r.field(parent.childPath(name))
+		if err != nil {
+			return err
+		}
+		if key == "fields" && child.isObject() {
+			return parsingError("Type [object] cannot be used in multi field")
+		}
+		return parent.add(name, child)
+	})
+}
+
+// descend follows a dotted name to its last part, adding the objects on the way.
+func (d *definition) descend(name string, maxDepth int) (parent *definition, last string, err error) {
+	if err := checkName(name); err != nil {
+		return nil, "", err
+	}
+	for {
+		first, rest, dotted := strings.Cut(name, ".")
+		if rest == "" || !dotted {
+			return d, first, nil
+		}
+		next := newDefinition(d.childPath(first), objectType)
+		if err := next.checkDepth(maxDepth); err != nil {
+			return nil, "", err
+		}
+		if err := d.add(first, next); err != nil {
+			return nil, "", err
+		}
+		d, name = d.children[first], rest
+	}
+}
+
+func (d *definition) checkDepth(limit int) error {
+	// Past this depth the mapping's own JSON could not be read back.
+	limit = min(limit, parse.MaxDepth/2-10)
+	if strings.Count(d.path, ".")+2 > limit {
+		return tooDeep(limit, d.path)
+	}
+	return nil
+}
+
+func checkName(name string) error {
+	if name == "" {
+		return compat.IllegalArgument("field name cannot be an empty string")
+	}
+	for part := range strings.SplitSeq(strings.TrimSuffix(name, "."), ".") {
+		if strings.TrimSpace(part) == "" {
+			return compat.IllegalArgument("field name cannot contain only whitespace: ['%s']", name)
+		}
+	}
+	return nil
+}
+
+func (r *definitionReader) field(path string) (*definition, error) {
+	if r.count++; r.count > r.settings.TotalFields {
+		return nil, tooManyFields(r.settings.TotalFields)
+	}
+	if r.Kind() != parse.Object {
+		return nil, parsingError("Expected map for property [fields] on field [%s] but got a %s", path, r.Kind())
+	}
+	var (
+		d                     = newDefinition(path, objectType)
+		typeName, childrenKey string
+		parameters            []rawParameter
+	)
+	err := r.Object(func(key string) error {
+		switch {
+		case key == "type":
+			return r.String(&typeName)
+		case childrenKey == "" && (key == "properties" || key == "fields"):
+			childrenKey = key
+			return r.children(d, key)
+		}
+		parameters = append(parameters, rawParameter{name: key})
+		return r.Raw(&parameters[len(parameters)-1].value)
+	})
+	if err != nil {
+		return nil, err
+	}
+	isObject := childrenKey == "properties" || len(parameters) == 1 && parameters[0].name == objectEnabled.name
+	if typeName != "" || !isObject {
+		if d.kind, err = typeNamed(typeName, path); err != nil {
+			return nil, err
+		}
+	}
+	if childrenKey != "" && childrenKey != d.childrenKey() {
+		return nil, d.unknownParameter(childrenKey)
+	}
+	for _, p := range parameters {
+		if err := d.set(p.name, p.value); err != nil {
+			return nil, err
+		}
+	}
+	if d.isObject() {
+		return d, d.checkDepth(r.settings.Depth)
+	}
+	return d, nil
+}
+
+func typeNamed(name, path string) (*fieldType, error) {
+	i := slices.IndexFunc(types, func(t *fieldType) bool { return t.name == name })
+	switch {
+	case i >= 0:
+		return types[i], nil
+	case name == "":
+		return nil, parsingError("No type specified for field [%s]", path)
+	case slices.Contains(missingTypes, name):
+		return nil, unsupported("The type [%s] of field [%s]", name, path)
+	}
+	return nil, parsingError("The mapper type [%s] declared on field [%s] does not exist.", name, path)
+}
+
+// set reads a parameter into its canonical form.
+func (d *definition) set(name string, value []byte) error {
+	p := d.kind.parameter(name)
+	if p == nil {
+		return d.unknownParameter(name)
+	}
+	err := parse.Read(value, func(r *parse.Reader) (err error) {
+		d.values[p], err = p.read(r)
+		return err
+	})
+	if err != nil {
+		return parsingError("Error parsing [%s] on mapper [%s]: %s", name, d.path, compat.AsError(err).Reason).CausedBy(err)
+	}
+	if p.missing && d.values[p] != p.fallback {
+		return unsupported("The mapping parameter [%s] with the value [%s]", name, unquote(d.values[p]))
+	}
+	return nil
+}
+
+func (d *definition) unknownParameter(name string) error {
+	return parsingError("unknown parameter [%s] on mapper [%s] of type [%s]", name, d.path, d.kind.name)
+}
+
+func unsupported(format string, args ...any) error {
+	return parsingError("%s", compat.Unsupported(format, args...).Reason)
+}

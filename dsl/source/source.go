@@ -1,0 +1,166 @@
+// Package source cuts a document's _source down to the fields that were asked
+// for. Values are copied as they were written, so no number loses a digit.
+package source
+
+import (
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// Filter selects parts of a source. A pattern is a dotted path, in which *
+// matches anything, dots included. The zero Filter keeps everything.
+type Filter struct {
+	Disabled           bool
+	Includes, Excludes []string
+}
+
+// Parse reads a "_source" value: a boolean, patterns, or includes and excludes.
+func (f *Filter) Parse(r *parse.Reader) error {
+	*f = Filter{}
+	switch r.Kind() {
+	case parse.Bool:
+		var enabled bool
+		err := r.Bool(&enabled)
+		f.Disabled = !enabled
+		return err
+	case parse.String, parse.Array:
+		return r.Strings(&f.Includes)
+	}
+	return r.Object(func(key string) error {
+		switch key {
+		case "includes", "include":
+			return r.Strings(&f.Includes)
+		case "excludes", "exclude":
+			return r.Strings(&f.Excludes)
+		case "exclude_vectors": // no field holds vectors
+			return r.Bool(new(bool))
+		}
+		return r.Errorf("Unknown key for a %s in [%s].", r.Kind(), key)
+	})
+}
+
+// FromParams reads the URL parameters _source, _source_includes and _source_excludes.
+func FromParams(get func(name string) (string, bool)) (f Filter, given bool) {
+	value, given := get("_source")
+	if f.Disabled = value == "false"; !f.Disabled && value != "true" {
+		f.Includes = compat.SplitList(value)
+	}
+	if value, ok := get("_source_includes"); ok {
+		f.Includes, given = compat.SplitList(value), true
+	}
+	if value, ok := get("_source_excludes"); ok {
+		f.Excludes, given = compat.SplitList(value), true
+	}
+	return f, given
+}
+
+// Append appends the selected parts of src, a JSON object. With no patterns
+// that is src itself, byte for byte.
+func (f *Filter) Append(dst, src []byte) ([]byte, error) {
+	if len(f.Includes) == 0 && len(f.Excludes) == 0 {
+		return append(dst, parse.TrimBOM(src)...), nil
+	}
+	c := copier{filter: f, out: dst}
+	err := c.Read(src, func() error {
+		_, err := c.object(len(f.Includes) == 0)
+		return err
+	})
+	return c.out, err
+}
+
+type copier struct {
+	parse.Reader
+	filter *Filter
+	path   []byte // of the value being read, then a dot; empty at the root
+	out    []byte
+}
+
+// object copies the selected members of an object, and reports whether there were any.
+func (c *copier) object(included bool) (kept bool, err error) {
+	c.out = append(c.out, '{')
+	parent := len(c.path)
+	err = c.Members(func(key []byte) error {
+		c.path = append(append(c.path[:parent], key...), '.')
+		keptMember, err := c.member(key, parent, included, kept)
+		kept = kept || keptMember
+		return err
+	})
+	c.path, c.out = c.path[:parent], append(c.out, '}')
+	return kept, err
+}
+
+func (c *copier) member(key []byte, parent int, included, comma bool) (kept bool, err error) {
+	path := string(c.path)
+	included = included || matchesAny(c.filter.Includes, path, parent)
+	if matchesAny(c.filter.Excludes, path, parent) || !included && !mayMatchBelow(c.filter.Includes, path) {
+		return false, c.Skip()
+	}
+	start := len(c.out)
+	if comma {
+		c.out = append(c.out, ',')
+	}
+	c.out = append(compat.AppendString(c.out, string(key)), ':')
+	// An object or array that is itself included stays, even if nothing is left in it.
+	if kept, err = c.value(included); !kept && !included {
+		c.out = c.out[:start]
+	}
+	return kept || included, err
+}
+
+// value copies the selected parts of a value, and reports whether there were any.
+func (c *copier) value(included bool) (kept bool, err error) {
+	switch c.Kind() {
+	case parse.Object:
+		return c.object(included)
+	case parse.Array:
+		return c.array(included)
+	}
+	var raw []byte
+	err = c.Raw(&raw)
+	c.out = append(c.out, raw...)
+	return included, err
+}
+
+func (c *copier) array(included bool) (kept bool, err error) {
+	c.out = append(c.out, '[')
+	whole := included && !mayMatchBelow(c.filter.Excludes, string(c.path))
+	err = c.Array(func() error {
+		start := len(c.out)
+		if kept {
+			c.out = append(c.out, ',')
+		}
+		keptElement, err := c.value(included)
+		if keptElement || whole {
+			kept = true
+		} else {
+			c.out = c.out[:start]
+		}
+		return err
+	})
+	c.out = append(c.out, ']')
+	return kept, err
+}
+
+// matchesAny reports whether a pattern matches path up to one of its dots
+// after from. A key with dots in it counts as that many objects.
+func matchesAny(patterns []string, path string, from int) bool {
+	for end := from; end < len(path); end++ {
+		if path[end] == '.' && compat.MatchAny(patterns, path[:end]) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayMatchBelow reports whether a pattern can match something that starts with prefix.
+func mayMatchBelow(patterns []string, prefix string) bool {
+	for _, pattern := range patterns {
+		fixed, _, wildcard := strings.Cut(pattern, "*")
+		if strings.HasPrefix(fixed, prefix) || wildcard && strings.HasPrefix(prefix, fixed) {
+			return true
+		}
+	}
+	return false
+}
