@@ -2,6 +2,7 @@ package compat
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-faster/jx"
 )
@@ -11,5 +12,15 @@ import (
 func AppendString(dst []byte, s string) []byte {
 	w := jx.Writer{Buf: dst}
 	w.Str(strings.ToValidUTF8(s, "\uFFFD"))
+	return w.Buf
+}
+
+// AppendBytes is AppendString for bytes. It does not allocate for valid UTF-8.
+func AppendBytes(dst, text []byte) []byte {
+	if !utf8.Valid(text) {
+		return AppendString(dst, string(text))
+	}
+	w := jx.Writer{Buf: dst}
+	w.ByteStr(text)
 	return w.Buf
 }

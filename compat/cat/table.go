@@ -13,10 +13,21 @@ import (
 
 // Column describes one column of a table whose rows are of type R.
 type Column[R any] struct {
-	Names string // the name and its aliases, separated by commas
-	Help  string
-	Shown bool // without an h parameter
-	Value func(*R) Cell
+	names string
+	help  string
+	shown bool // without an h parameter
+	value func(*R) Cell
+}
+
+// Shown returns a column that the table has by default. names are its name and
+// aliases, separated by commas.
+func Shown[R any](names, help string, value func(*R) Cell) Column[R] {
+	return Column[R]{names, help, true, value}
+}
+
+// OnRequest returns a column that must be asked for.
+func OnRequest[R any](names, help string, value func(*R) Cell) Column[R] {
+	return Column[R]{names, help, false, value}
 }
 
 // Table is a list of columns.
@@ -36,12 +47,12 @@ type Options struct {
 func (t Table[R]) AppendHelp(dst []byte) []byte {
 	var nameWidth, aliasWidth int
 	for _, c := range t {
-		name, aliases, _ := strings.Cut(c.Names, ",")
+		name, aliases, _ := strings.Cut(c.names, ",")
 		nameWidth, aliasWidth = max(nameWidth, len(name)), max(aliasWidth, len(aliases))
 	}
 	for _, c := range t {
-		name, aliases, _ := strings.Cut(c.Names, ",")
-		dst = fmt.Appendf(dst, "%-*s | %-*s | %s\n", nameWidth, name, aliasWidth, aliases, c.Help)
+		name, aliases, _ := strings.Cut(c.names, ",")
+		dst = fmt.Appendf(dst, "%-*s | %-*s | %s\n", nameWidth, name, aliasWidth, aliases, c.help)
 	}
 	return dst
 }
@@ -55,7 +66,7 @@ func (t Table[R]) Append(dst []byte, rows []R, o *Options) ([]byte, error) {
 	cells := make([][]Cell, len(rows))
 	for i := range rows {
 		for _, c := range columns {
-			cells[i] = append(cells[i], c.Value(&rows[i]))
+			cells[i] = append(cells[i], c.value(&rows[i]))
 		}
 	}
 	if o.JSON {
@@ -65,7 +76,7 @@ func (t Table[R]) Append(dst []byte, rows []R, o *Options) ([]byte, error) {
 }
 
 func (t Table[R]) find(name string) int {
-	return slices.IndexFunc(t, func(c Column[R]) bool { return slices.Contains(strings.Split(c.Names, ","), name) })
+	return slices.IndexFunc(t, func(c Column[R]) bool { return slices.Contains(strings.Split(c.names, ","), name) })
 }
 
 // choose passes over unknown names as Elasticsearch does: dashboards ask every
@@ -77,13 +88,13 @@ func (t Table[R]) choose(wanted []string) (titles []string, columns Table[R]) {
 		}
 	}
 	for _, c := range t {
-		if name, _, _ := strings.Cut(c.Names, ","); c.Shown && len(wanted) == 0 {
+		if name, _, _ := strings.Cut(c.names, ","); c.shown && len(wanted) == 0 {
 			add(name, c)
 		}
 	}
 	for _, want := range wanted {
 		for _, c := range t {
-			names := strings.Split(c.Names, ",")
+			names := strings.Split(c.names, ",")
 			if slices.Contains(names, want) {
 				add(want, c)
 			} else if slices.ContainsFunc(names, func(name string) bool { return compat.Match(want, name) }) {
@@ -105,7 +116,7 @@ func (t Table[R]) sort(rows []R, keys []string) error {
 			if descending {
 				a, b = b, a
 			}
-			return t[i].Value(&a).compare(t[i].Value(&b))
+			return t[i].value(&a).compare(t[i].value(&b))
 		})
 	}
 	return nil

@@ -1,0 +1,51 @@
+package compat
+
+import (
+	"strings"
+	"time"
+
+	"github.com/go-faster/jx"
+)
+
+// AppendHuman appends a JSON response as ?human shows it: each number whose key
+// ends in _in_bytes or _in_millis is preceded by a readable twin.
+func AppendHuman(dst, src []byte) ([]byte, error) {
+	var e jx.Encoder
+	err := humanize(&e, jx.DecodeBytes(src))
+	return append(dst, e.Bytes()...), err
+}
+
+func humanize(e *jx.Encoder, d *jx.Decoder) error {
+	switch d.Next() {
+	case jx.Array:
+		e.ArrStart()
+		defer e.ArrEnd()
+		return d.Arr(func(d *jx.Decoder) error { return humanize(e, d) })
+	case jx.Object:
+		e.ObjStart()
+		defer e.ObjEnd()
+		return d.Obj(func(d *jx.Decoder, key string) error { return humanizeMember(e, d, key) })
+	default:
+		raw, err := d.Raw()
+		e.Raw(raw)
+		return err
+	}
+}
+
+func humanizeMember(e *jx.Encoder, d *jx.Decoder, key string) error {
+	name, isSize := strings.CutSuffix(key, "_in_bytes")
+	name, isTime := strings.CutSuffix(name, "_in_millis")
+	if !isSize && !isTime || d.Next() != jx.Number {
+		e.FieldStart(key)
+		return humanize(e, d)
+	}
+	n, err := d.Int64()
+	if e.FieldStart(name); isSize {
+		e.Str(FormatBytes(n))
+	} else {
+		e.Str(FormatDuration(time.Duration(n) * time.Millisecond))
+	}
+	e.FieldStart(key)
+	e.Int64(n)
+	return err
+}

@@ -1,0 +1,213 @@
+package bulk
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/source"
+)
+
+// MaxItems bounds one request. An item costs a few hundred bytes however short
+// its lines are, so the limit on the body's size does not bound memory.
+const MaxItems = 1 << 20
+
+// Parser splits bulk bodies into items. A reused Parser does not allocate per
+// item; its items are valid until the next Parse, and while the body is.
+type Parser struct {
+	items  []Item
+	text   []byte // ids and routing values, unescaped
+	reader parse.Reader
+	lines  lines
+	index  string // the last one named, so that a repeat is not copied
+}
+
+// Parse reads a body. Each item starts as a copy of defaults, and each update
+// as a copy of change: these hold what the URL says.
+func (p *Parser) Parse(body []byte, defaults *Item, change *Change) ([]Item, error) {
+	if !endsInNewline(body) {
+		return nil, compat.IllegalArgument(`The bulk request must be terminated by a newline [\n]`)
+	}
+	p.Reset()
+	p.lines = lines{rest: body}
+	var previous []byte
+	for line, ok := p.lines.nextFilled(); ok; line, ok = p.lines.nextFilled() {
+		if len(p.items) == MaxItems {
+			return nil, compat.IllegalArgument("a bulk request may hold at most [%d] actions", MaxItems)
+		}
+		if err := p.readItem(line, previous, defaults, change); err != nil {
+			return nil, err
+		}
+		previous = line
+	}
+	if len(p.items) == 0 {
+		return nil, compat.ValidationFailed("no requests added")
+	}
+	return p.items, nil
+}
+
+// Reset lets go of the last body.
+func (p *Parser) Reset() {
+	clear(p.items)
+	p.items, p.text, p.lines = p.items[:0], p.text[:0], lines{}
+}
+
+func (p *Parser) readItem(line, previous []byte, defaults *Item, change *Change) error {
+	// Shippers send the same action line for every document.
+	if last := len(p.items) - 1; bytes.Equal(line, previous) && p.items[last].Action != Update {
+		p.items = append(p.items, p.items[last])
+	} else {
+		p.items = append(p.items, *defaults)
+		if err := p.readAction(line, &p.items[last+1], change); err != nil {
+			return err
+		}
+	}
+	it := &p.items[len(p.items)-1]
+	if it.Action == Delete {
+		return it.Validate()
+	}
+	document, ok := p.lines.nextFilled()
+	switch {
+	case !ok:
+		return compat.IllegalArgument("The last action of the bulk request, [%s], is not followed by a document", it.Action)
+	case it.Action == Update:
+		if err := it.ReadChange(document); err != nil {
+			return err
+		}
+	default:
+		it.Source = document
+	}
+	return it.Validate()
+}
+
+func (p *Parser) readAction(line []byte, it *Item, change *Change) error {
+	r, actions := &p.reader, 0
+	err := r.Read(line, func() error {
+		if kind := r.Kind(); kind != parse.Object {
+			return p.malformed("expected START_OBJECT but found [%s]", kind)
+		}
+		return r.Members(func(name []byte) error {
+			action := slices.IndexFunc(actionNames[:], func(known string) bool { return known == string(name) })
+			switch actions++; {
+			case actions > 1:
+				return p.malformed("expected END_OBJECT but found [FIELD_NAME]")
+			case action < 0:
+				return p.malformed("expected field [create], [delete], [index] or [update] but found [%s]", string(name))
+			case r.Kind() != parse.Object:
+				return p.malformed("expected START_OBJECT or END_OBJECT but found [%s]", r.Kind())
+			}
+			if it.Action = Action(action); it.Action == Update {
+				it.Change = new(*change)
+			}
+			return r.Members(func(key []byte) error { return p.readMetadata(key, it) })
+		})
+	})
+	switch {
+	case parse.IsMalformed(err):
+		return p.malformed("it is not valid JSON").CausedBy(err)
+	case err == nil && actions == 0:
+		return p.malformed("expected FIELD_NAME but found [END_OBJECT]")
+	}
+	return err
+}
+
+func (p *Parser) readMetadata(key []byte, it *Item) error {
+	r := &p.reader
+	if r.Null() {
+		return nil
+	}
+	switch string(key) {
+	case "_index":
+		return p.readIndex(it)
+	case "_id":
+		return p.readText(&it.ID)
+	case "routing":
+		return p.readText(&it.Routing)
+	case "version":
+		return readOptional(r, &it.Version)
+	case "if_seq_no":
+		return readOptional(r, &it.IfSeqNo)
+	case "if_primary_term":
+		return readOptional(r, &it.IfPrimaryTerm)
+	case "op_type", "opType":
+		return readWord(r, it.SetOpType)
+	case "version_type":
+		return readVersionType(r, &it.VersionType)
+	case "pipeline":
+		return r.String(&it.Pipeline)
+	case "require_alias":
+		return r.Bool(&it.RequireAlias)
+	case "require_data_stream":
+		return r.Bool(&it.RequireDataStream)
+	case "retry_on_conflict", "_source":
+		return readUpdateMetadata(r, key, it.Change)
+	case "dynamic_templates":
+		return r.Members(func([]byte) error { return compat.Unsupported("[dynamic_templates] on a bulk action") })
+	default:
+		return compat.IllegalArgument("Action/metadata line [%d] contains an unknown parameter [%s]", p.lines.number, string(key))
+	}
+}
+
+// readUpdateMetadata reads the keys that mean nothing to other actions.
+func readUpdateMetadata(r *parse.Reader, key []byte, change *Change) error {
+	switch {
+	case change == nil:
+		return r.Skip()
+	case string(key) == "_source":
+		change.Fetch = new(source.Filter)
+		return change.Fetch.Parse(r)
+	default:
+		return r.Int(&change.RetryOnConflict)
+	}
+}
+
+func (p *Parser) readIndex(it *Item) error {
+	var name []byte
+	mark := len(p.text)
+	err := p.readText(&name)
+	if string(name) != p.index {
+		p.index = string(name)
+	}
+	it.Index, p.text = p.index, p.text[:mark]
+	return err
+}
+
+// readText never gives nil, so that an empty id differs from none.
+func (p *Parser) readText(text *[]byte) error {
+	if kind := p.reader.Kind(); kind == parse.Object || kind == parse.Array {
+		return p.malformed("expected a simple value but found [%s]", kind)
+	}
+	var value parse.Scalar
+	err := p.reader.Borrow(&value)
+	start := len(p.text)
+	p.text = append(p.text, value.Text...)
+	if *text = slices.Clip(p.text[start:]); *text == nil {
+		*text = []byte{}
+	}
+	return err
+}
+
+func (p *Parser) malformed(format string, args ...any) *compat.Error {
+	return compat.IllegalArgument("Malformed action/metadata line [%d], "+format, append([]any{p.lines.number}, args...)...)
+}
+
+func readOptional(r *parse.Reader, number *Optional) error {
+	number.Set = true
+	return r.Int64(&number.Value)
+}
+
+func readWord(r *parse.Reader, use func(string) error) error {
+	var word string
+	if err := r.String(&word); err != nil {
+		return err
+	}
+	return use(word)
+}
+
+func readVersionType(r *parse.Reader, versionType *VersionType) error {
+	return readWord(r, func(word string) (err error) {
+		*versionType, err = ParseVersionType(word)
+		return err
+	})
+}

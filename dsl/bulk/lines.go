@@ -1,0 +1,41 @@
+package bulk
+
+import "bytes"
+
+var byteOrderMark = []byte("\xEF\xBB\xBF")
+
+// TrimBOM removes the mark that some editors put at the start of a file. A
+// source must lose it, or the responses that embed it would not be JSON.
+func TrimBOM(text []byte) []byte { return bytes.TrimPrefix(text, byteOrderMark) }
+
+// lines walks an NDJSON body.
+type lines struct {
+	rest   []byte
+	number int // of the line last returned, from 1
+}
+
+// next returns a line without its BOM, CR and LF.
+func (l *lines) next() (line []byte, ok bool) {
+	if len(l.rest) == 0 {
+		return nil, false
+	}
+	line, l.rest, _ = bytes.Cut(l.rest, []byte{'\n'})
+	l.number++
+	return TrimBOM(bytes.TrimSuffix(line, []byte{'\r'})), true
+}
+
+// nextFilled is next for lines that are not blank.
+func (l *lines) nextFilled() (line []byte, ok bool) {
+	for {
+		if line, ok = l.next(); !ok || !isBlank(line) {
+			return line, ok
+		}
+	}
+}
+
+func isBlank(line []byte) bool { return len(bytes.TrimSpace(line)) == 0 }
+
+// endsInNewline tells a whole body from one that was cut short.
+func endsInNewline(body []byte) bool {
+	return isBlank(body[bytes.LastIndexByte(body, '\n')+1:])
+}
