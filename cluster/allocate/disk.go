@@ -1,0 +1,94 @@
+package allocate
+
+import (
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+// Disk is a node's report on its data folder, in bytes.
+type Disk struct {
+	Total, Free int64
+	Shards      map[string]map[int]int64 // by index UUID and shard number
+}
+
+func (d Disk) sizeOf(id state.ShardID) int64 { return d.Shards[id.UUID][id.Number] }
+
+// space is a disk's free bytes, against those that each watermark asks for.
+type space struct {
+	free             int64 // less the copies that are on their way in
+	leaving          int64 // the copies that are on their way out
+	low, high, flood int64
+}
+
+func (in Input) spaceOf(nodeID string) *space {
+	disk := in.Disks[nodeID]
+	if disk.Total == 0 || !settings.DiskThresholdEnabled.Get(in.Settings) {
+		return nil
+	}
+	return &space{
+		free:  disk.Free,
+		low:   settings.LowWatermark.FreeBytes(in.Settings, disk.Total),
+		high:  settings.HighWatermark.FreeBytes(in.Settings, disk.Total),
+		flood: settings.FloodStage.FreeBytes(in.Settings, disk.Total),
+	}
+}
+
+func (s *space) expect(bytes int64) {
+	if s != nil {
+		s.free -= max(bytes, 0)
+	}
+}
+
+func (s *space) release(bytes int64) {
+	if s != nil {
+		s.leaving += bytes
+	}
+}
+
+func checkDisk(_ *model, p placement) (Decision, string) {
+	switch disk := p.to.disk; {
+	case disk == nil:
+		return Yes, "the disk's use is not known, or the watermarks are off"
+	case p.to == p.from:
+		if disk.free+disk.leaving < disk.high {
+			return No, "the node's disk is past [cluster.routing.allocation.disk.watermark.high]"
+		}
+	case disk.free-p.shard.size < disk.high:
+		return No, "with this copy the node's disk would be past [cluster.routing.allocation.disk.watermark.high]"
+	case disk.free < disk.low && !p.isNew():
+		return No, "the node's disk is past [cluster.routing.allocation.disk.watermark.low]"
+	}
+	return Yes, "the node has enough disk space"
+}
+
+// GuardDisks blocks writes to the indices on disks past the flood stage, and
+// unblocks those whose disks are all known to be under the high watermark.
+func GuardDisks(in Input) (commands []*state.UpdateSettings) {
+	flooded, roomy := map[string]bool{}, map[string]bool{}
+	for _, n := range in.State.DataNodes() {
+		disk := in.spaceOf(n.ID)
+		flooded[n.ID] = disk != nil && disk.free < disk.flood
+		roomy[n.ID] = disk != nil && disk.free >= max(disk.high, disk.flood) || !settings.DiskThresholdEnabled.Get(in.Settings)
+	}
+	for ix := range in.State.Indices.All() {
+		block, release := false, true
+		for _, sh := range ix.Shards {
+			for _, c := range sh.Copies {
+				block = block || flooded[c.Node]
+				release = release && (c.Node == "" || roomy[c.Node])
+			}
+		}
+		var value settings.Value
+		switch blocked := settings.ReadOnlyAllowDelete.Get(ix.Settings); {
+		case block && !blocked:
+			value = settings.Text("true")
+		case release && blocked:
+			value = settings.Value{Null: true}
+		default:
+			continue
+		}
+		changes := settings.Values{settings.ReadOnlyAllowDelete.Name: value}
+		commands = append(commands, &state.UpdateSettings{Indices: []state.IndexID{ix.ID()}, Changes: changes, At: in.Now})
+	}
+	return commands
+}

@@ -1,0 +1,119 @@
+package allocate
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+)
+
+// Opinion is what one rule says of a placement.
+type Opinion struct {
+	Rule     string
+	Decision Decision
+	Reason   string
+}
+
+// Verdict is what the rules say of a copy being on one node.
+type Verdict struct {
+	Node     *state.Node
+	Decision Decision
+	Opinions []Opinion
+}
+
+// Explanation says why a copy is where it is.
+type Explanation struct {
+	Remain Verdict   // on its own node, if it is started
+	Nodes  []Verdict // on each other data node, the lightest first
+
+	Decision    Decision      // whether the allocator would assign or move it now
+	Target      *state.Node   // where to
+	Delay       time.Duration // how much longer it waits for its node
+	Rebalancing bool          // whether it could be moved for balance now
+}
+
+// Explain accounts for the copy at a position in a shard's Copies.
+func Explain(in Input, id state.ShardID, position int) (e Explanation) {
+	m := newModel(in)
+	sh := m.shard(id)
+	p := placement{shard: sh, copy: &sh.Copies[position], from: m.byID[sh.Copies[position].Node]}
+	byWeight := slices.SortedStableFunc(slices.Values(m.nodes), func(a, b *node) int { return cmp.Compare(a.weight(), b.weight()) })
+	for _, n := range byWeight {
+		if n == p.from {
+			e.Remain = m.verdict(p.onto(n))
+		} else {
+			e.Nodes = append(e.Nodes, m.verdict(p.onto(n)))
+		}
+	}
+	var target *node
+	e.Delay, e.Rebalancing = sh.index.Delay(p.copy, in.Now), !m.unsettled && p.mayRebalance()
+	switch {
+	case p.copy.Status == state.Unassigned:
+		target, e.Decision = m.chooseNode(p)
+	case !p.movable():
+	case e.Remain.Decision == No:
+		target, e.Decision = m.lightestNode(p)
+	case e.Rebalancing:
+		if target = m.betterNode(p); target != nil {
+			e.Decision = Yes
+		}
+	}
+	if target != nil {
+		e.Target = target.Node
+	}
+	return e
+}
+
+// shard returns a shard that is known to exist, and focuses on its index.
+func (m *model) shard(id state.ShardID) *shard {
+	ix := m.indices[slices.IndexFunc(m.indices, func(ix *index) bool { return ix.UUID == id.UUID })]
+	m.focus(ix)
+	return &ix.shards[id.Number]
+}
+
+func (m *model) verdict(p placement) Verdict {
+	v := Verdict{Node: p.to.Node, Decision: Yes}
+	for i := range rules {
+		if rules[i].appliesTo(p) {
+			decision, reason := rules[i].check(m, p)
+			v.Decision = min(v.Decision, decision)
+			v.Opinions = append(v.Opinions, Opinion{rules[i].name, decision, reason})
+		}
+	}
+	return v
+}
+
+// Review judges an operator's move on a shard that exists. It fails if the move
+// makes no sense; otherwise the rules have their say.
+func Review(in Input, move state.Move) (Verdict, error) {
+	m := newModel(in)
+	m.manual = true
+	sh := m.shard(move.Shard)
+	p := placement{shard: sh, copy: sh.On(move.From), from: m.byID[move.From], to: m.byID[move.To]}
+	switch {
+	case move.From != "" && p.copy == nil:
+		return Verdict{}, compat.IllegalArgument("%s has no copy on node [%s]", move.Shard, move.From)
+	case move.Kind == state.Cancel:
+		return Verdict{Decision: Yes}, nil
+	case p.to == nil:
+		return Verdict{}, compat.IllegalArgument("node [%s] is not a data node", move.To)
+	case move.Kind == state.Relocate && p.to == p.from:
+		return Verdict{}, compat.IllegalArgument("%s is already on node [%s]", move.Shard, move.To)
+	case move.Kind == state.Relocate && !p.movable():
+		return Verdict{}, compat.IllegalArgument("%s on node [%s] is not started, or is already relocating", move.Shard, move.From)
+	case move.Kind == state.Relocate:
+		return m.verdict(p), nil
+	case move.Kind == state.AssignReplica:
+		vacant := slices.IndexFunc(sh.Copies, func(c state.Copy) bool { return !c.Primary && c.Status == state.Unassigned })
+		if vacant < 0 {
+			return Verdict{}, compat.IllegalArgument("all replicas of %s are already assigned; use the move command instead", move.Shard)
+		}
+		p.copy = &sh.Copies[vacant]
+		return m.verdict(p), nil
+	case sh.Primary().Status != state.Unassigned:
+		return Verdict{}, compat.IllegalArgument("primary %s is already assigned", move.Shard)
+	}
+	return Verdict{Node: p.to.Node, Decision: Yes}, nil
+}

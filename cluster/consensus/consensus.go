@@ -1,0 +1,212 @@
+// Package consensus keeps the cluster state in Raft. Every node follows the
+// log; the master-eligible ones may vote.
+//
+// A server's Raft id and address are both its node id, and the transport finds
+// where that is. So a node may come back at another address.
+package consensus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+)
+
+const (
+	// patience is Raft's heartbeat, election and lease timeout. Less than a second
+	// would mistake a busy disk or processor for a dead node.
+	patience = time.Second
+	// snapshotEntries bounds how much of the log a restart replays.
+	snapshotEntries = 512
+)
+
+// ErrNotLeader says that another node must be asked. The command may have been
+// committed all the same.
+var ErrNotLeader = errors.New("this node is not the master")
+
+// Config is what a Log needs.
+type Config struct {
+	Transport *transport.Transport
+	Storage   Storage
+	// OnChange says that State or Leader may have changed. It must not block.
+	OnChange func()
+	// OnSilent names a follower that does not answer. It must not block.
+	OnSilent func(nodeID string)
+	// OnFatal reports that this node can follow the log no further.
+	OnFatal func(error)
+	Log     *slog.Logger
+}
+
+// Log is this node's end of the replicated log, and the state that it leads to.
+type Log struct {
+	raft     *raft.Raft
+	machine  *machine
+	self     string
+	ctx      context.Context // ends at Close
+	stop     context.CancelFunc
+	unspread atomic.Bool // followers have yet to hear of a commit
+
+	mu       sync.Mutex // orders new requests against Close
+	requests sync.WaitGroup
+}
+
+// Open starts Raft on whatever the storage holds.
+func Open(config Config) (*Log, error) {
+	l := &Log{machine: newMachine(config), self: config.Transport.Self().NodeID}
+	l.ctx, l.stop = context.WithCancel(context.Background())
+	if err := config.Storage.verify(); err != nil {
+		return nil, err
+	}
+
+	c := raft.DefaultConfig()
+	c.LocalID = raft.ServerID(l.self)
+	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = patience, patience, patience
+	c.CommitTimeout = patience / 2 // only a fallback: see spreadCommit
+	c.SnapshotInterval, c.SnapshotThreshold, c.TrailingLogs = 10*time.Second, snapshotEntries, snapshotEntries
+	c.BatchApplyCh, c.ShutdownOnRemove, c.NoLegacyTelemetry = true, false, true
+	c.Logger = newRaftLogger(config.Log)
+
+	network := newNetwork(l.ctx, config.Transport, c.Logger)
+	stable := patientStore{config.Storage.Stable, l.ctx, config.Log}
+	var err error
+	if l.raft, err = raft.NewRaft(c, l.machine, config.Storage.Entries, stable, config.Storage.Snapshots, network); err != nil {
+		l.stop()
+		network.Close()
+		return nil, fmt.Errorf("opening the cluster state: %w", err)
+	}
+	network.raft.Store(l.raft)
+	l.raft.RegisterObserver(raft.NewObserver(nil, false, func(o *raft.Observation) bool {
+		switch event := o.Data.(type) {
+		case raft.LeaderObservation, raft.RaftState:
+			config.OnChange()
+		case raft.FailedHeartbeatObservation:
+			config.OnSilent(string(event.PeerID))
+		}
+		return false
+	}))
+	if voters := l.Servers().Voters; len(voters) == 1 && voters[0] == l.self {
+		l.checkLeaderNow()
+	}
+	return l, nil
+}
+
+// Close stops Raft. The storage stays open.
+func (l *Log) Close() {
+	l.mu.Lock()
+	l.stop()
+	l.mu.Unlock()
+	l.requests.Wait()             // Raft would abandon them unanswered
+	_ = l.raft.Shutdown().Error() // always nil
+}
+
+// State returns the latest state that this node has applied. After a restart
+// that is an old one, until the node has caught up.
+func (l *Log) State() *state.State { return l.machine.state.Load() }
+
+// Leader returns the id of the node that this one follows, or "".
+func (l *Log) Leader() string {
+	_, id := l.raft.LeaderWithID()
+	return string(id)
+}
+
+// Term returns Raft's current term.
+func (l *Log) Term() uint64 { return l.raft.CurrentTerm() }
+
+// IsBlank reports whether this node has never been part of a cluster.
+func (l *Log) IsBlank() bool { return l.raft.LastIndex() == 0 }
+
+// Bootstrap founds a cluster with the given voters.
+func (l *Log) Bootstrap(voters []string) error {
+	var configuration raft.Configuration
+	for _, id := range voters {
+		configuration.Servers = append(configuration.Servers, raft.Server{ID: raft.ServerID(id), Address: raft.ServerAddress(id)})
+	}
+	if err := l.await(l.ctx, func() raft.Future { return l.raft.BootstrapCluster(configuration) }); err != nil {
+		return err
+	}
+	l.checkLeaderNow()
+	return nil
+}
+
+// SuspectLeader starts an election as early as Raft allows, if the leader stays
+// silent. Left alone, a follower takes up to three times as long to notice.
+func (l *Log) SuspectLeader() {
+	jitter := rand.N(patience / 4) // against a split vote
+	time.AfterFunc(patience+jitter, l.checkLeaderNow)
+}
+
+// checkLeaderNow has a follower look at once at how long its leader has been
+// silent, which Raft does whenever its heartbeat timeout is lowered.
+func (l *Log) checkLeaderNow() {
+	c := l.raft.ReloadableConfig()
+	for _, timeout := range []time.Duration{patience + 1, patience} {
+		c.HeartbeatTimeout, c.ElectionTimeout = timeout, timeout
+		_ = l.raft.ReloadConfig(c) // both values are valid
+	}
+}
+
+// Outcome is the result of a committed command.
+type Outcome struct {
+	Version uint64 // of the state that followed
+	Refusal error
+}
+
+// Commit appends an encoded command, and waits until this node has applied it.
+func (l *Log) Commit(ctx context.Context, command []byte) (Outcome, error) {
+	var future raft.ApplyFuture
+	err := l.await(ctx, func() raft.Future {
+		future = l.raft.Apply(command, 0)
+		return future
+	})
+	if err != nil {
+		return Outcome{}, err
+	}
+	l.spreadCommit()
+	refusal, _ := future.Response().(error)
+	return Outcome{future.Index(), refusal}, nil
+}
+
+// spreadCommit tells the followers of a commit now. They learn of one only from
+// the next entry, or from a timer that is costly to make short.
+func (l *Log) spreadCommit() {
+	if servers := l.Servers(); len(servers.Voters)+len(servers.Others) > 1 && !l.unspread.Swap(true) {
+		go func() {
+			l.unspread.Store(false)
+			l.raft.Barrier(0)
+		}()
+	}
+}
+
+// Confirm checks with a majority that this node still leads.
+func (l *Log) Confirm(ctx context.Context) error { return l.await(ctx, l.raft.VerifyLeader) }
+
+// await starts a request to Raft and waits for it. Every way in which one fails
+// calls for asking whichever node leads next.
+func (l *Log) await(ctx context.Context, start func() raft.Future) error {
+	done := make(chan error, 1)
+	l.mu.Lock()
+	if l.ctx.Err() == nil {
+		l.requests.Go(func() { done <- start().Error() })
+	}
+	l.mu.Unlock()
+	select {
+	case err := <-done:
+		if err != nil {
+			return fmt.Errorf("%w: %w", ErrNotLeader, err)
+		}
+		return nil
+	case <-l.ctx.Done():
+		return ErrNotLeader
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

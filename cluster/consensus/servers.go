@@ -1,0 +1,57 @@
+package consensus
+
+import (
+	"context"
+
+	"github.com/hashicorp/raft"
+)
+
+// Servers are the ids of the nodes that receive the log.
+type Servers struct{ Voters, Others []string }
+
+// Servers returns the latest configuration that this node knows.
+func (l *Log) Servers() (s Servers) {
+	for _, server := range l.raft.GetConfiguration().Configuration().Servers {
+		if server.Suffrage == raft.Voter {
+			s.Voters = append(s.Voters, string(server.ID))
+		} else {
+			s.Others = append(s.Others, string(server.ID))
+		}
+	}
+	return s
+}
+
+// Add starts sending the log to a node. If it has a vote, it keeps it.
+func (l *Log) Add(ctx context.Context, nodeID string) error {
+	return l.await(ctx, func() raft.Future {
+		return l.raft.AddNonvoter(raft.ServerID(nodeID), raft.ServerAddress(nodeID), 0, 0)
+	})
+}
+
+// Promote gives a node a vote.
+func (l *Log) Promote(ctx context.Context, nodeID string) error {
+	return l.await(ctx, func() raft.Future {
+		return l.raft.AddVoter(raft.ServerID(nodeID), raft.ServerAddress(nodeID), 0, 0)
+	})
+}
+
+// Demote takes a node's vote away.
+func (l *Log) Demote(ctx context.Context, nodeID string) error {
+	return l.await(ctx, func() raft.Future {
+		return l.raft.DemoteVoter(raft.ServerID(nodeID), 0, 0)
+	})
+}
+
+// Remove stops sending the log to a node.
+func (l *Log) Remove(ctx context.Context, nodeID string) error {
+	return l.await(ctx, func() raft.Future {
+		return l.raft.RemoveServer(raft.ServerID(nodeID), 0, 0)
+	})
+}
+
+// Abdicate passes the leadership to another voter.
+func (l *Log) Abdicate(ctx context.Context, heir string) error {
+	return l.await(ctx, func() raft.Future {
+		return l.raft.LeadershipTransferToServer(raft.ServerID(heir), raft.ServerAddress(heir))
+	})
+}

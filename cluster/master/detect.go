@@ -1,0 +1,143 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/taut-search/taut/cluster/membership"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+)
+
+// A node is removed only when the master itself cannot reach it. Gossip, broken
+// connections and missed heartbeats merely say whom to ask. A dead process is
+// gone at once, as its host refuses the connection; a silent one gets some time.
+//
+// That time is counted in ticks, so that a pause of the master is not held
+// against the others.
+const (
+	tick = 250 * time.Millisecond
+
+	ticksIfSuspected = 20
+	ticksIfDead      = 4 // gossip has already found it silent for seconds
+)
+
+type suspicion struct {
+	nodeID string
+	ticks  int
+}
+
+// suspect takes the hint that a connection to a node has broken.
+func (s *Service) suspect(nodeID string) {
+	if s.view.Load().reign.leader == nodeID {
+		s.raft.SuspectLeader()
+	}
+	s.suspectFollower(nodeID)
+}
+
+func (s *Service) suspectFollower(nodeID string) {
+	if d := s.view.Load().reign.duties; d != nil {
+		d.note(suspicion{nodeID, ticksIfSuspected})
+	}
+}
+
+func (d *duties) note(s suspicion) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if _, known := d.suspects[s]; !known {
+		d.suspects[s] = false
+		d.hinted.raise()
+	}
+}
+
+func (d *duties) watchNodes() {
+	for node := range d.State().Nodes.All() {
+		d.note(suspicion{node.ID, ticksIfSuspected})
+	}
+	for sweep := time.Tick(time.Second); ; {
+		select {
+		case <-d.hinted:
+			d.startChecks()
+		case <-d.gossipChanged:
+			d.consultGossip()
+		case <-sweep:
+			d.consultGossip()
+		case <-d.ctx.Done():
+			return
+		}
+	}
+}
+
+func (d *duties) consultGossip() {
+	for node := range d.State().Nodes.All() {
+		switch d.gossip.Liveness(node.Instance) {
+		case membership.Dead:
+			d.note(suspicion{node.ID, ticksIfDead})
+		case membership.Unknown:
+			d.note(suspicion{node.ID, ticksIfSuspected})
+		}
+	}
+}
+
+func (d *duties) startChecks() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for s, started := range d.suspects {
+		if started {
+			continue
+		}
+		d.suspects[s] = true
+		d.workers.Go(func() {
+			d.check(s)
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			delete(d.suspects, s)
+		})
+	}
+}
+
+func (d *duties) check(s suspicion) {
+	node := d.raft.State().Nodes.Get(s.nodeID)
+	if node == nil || node.ID == d.self.ID {
+		return
+	}
+	// A master that is itself cut off must not leave this in its log.
+	if why := d.reach(node, s.ticks); why != nil && d.raft.Confirm(d.ctx) == nil && d.raft.State().HasInstance(node) {
+		d.log.Warn("removing a node", "name", node.Name, "reason", why)
+		_ = d.commit(&state.Leave{Node: node, At: time.Now()}) // or the next master will
+	}
+}
+
+// reach returns nil if a process answers within so many ticks.
+func (d *duties) reach(node *state.Node, ticks int) error {
+	ctx, cancel := context.WithCancel(d.ctx)
+	defer cancel()
+	verdict := make(chan error, 1)
+	go func() { verdict <- d.ping(ctx, node) }()
+	for range ticks {
+		select {
+		case err := <-verdict:
+			return err
+		case <-time.After(tick):
+		}
+	}
+	return errors.New("it does not answer")
+}
+
+func (d *duties) ping(ctx context.Context, node *state.Node) error {
+	for ctx.Err() == nil {
+		answer, err := describeAction.Call(ctx, d.transport, node.ID, nil)
+		switch {
+		case transport.IsAbsent(err):
+			return err
+		case err != nil:
+			sleep(ctx, tick/10)
+		case answer.Node.Instance != node.Instance:
+			return errors.New("it has restarted")
+		default:
+			return nil
+		}
+	}
+	return ctx.Err()
+}

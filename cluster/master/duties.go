@@ -1,0 +1,124 @@
+package master
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/cluster/allocate"
+	"github.com/taut-search/taut/cluster/state"
+)
+
+// duties is the master's work for one reign. Nothing here is trusted to be
+// timely: Raft refuses a deposed master, and commands check their assumptions.
+type duties struct {
+	*Service
+	ctx      context.Context // ends with the reign
+	current  chan struct{}   // closed once this node has applied all that earlier masters committed
+	servers  chan struct{}   // held while Raft's servers are changed
+	measured signal
+
+	mu       sync.Mutex
+	disks    map[string]allocate.Disk // by node id
+	suspects map[suspicion]bool       // the checks to start or under way
+	hinted   signal
+}
+
+func newDuties(ctx context.Context, s *Service) *duties {
+	return &duties{
+		Service: s, ctx: ctx, current: make(chan struct{}), servers: make(chan struct{}, 1),
+		measured: newSignal(), hinted: newSignal(), disks: map[string]allocate.Disk{}, suspects: map[suspicion]bool{},
+	}
+}
+
+func (d *duties) run() {
+	for d.takeOffice() != nil {
+		if sleep(d.ctx, retryInterval); d.ctx.Err() != nil {
+			return
+		}
+	}
+	close(d.current)
+	if _, err := d.Ready(d.ctx); err != nil {
+		return
+	}
+	d.workers.Go(d.watchNodes)
+	d.workers.Go(d.keepVoters)
+	d.workers.Go(d.watchDisks)
+	d.keepAllocating()
+}
+
+func (d *duties) takeOffice() error {
+	// Nodes that founded the cluster at once may each have another first entry,
+	// naming other voters. Writing the configuration again overrules them all.
+	if d.raft.State().UUID == "" && len(d.raft.Servers().Voters) > 1 {
+		if err := d.raft.Promote(d.ctx, d.self.ID); err != nil {
+			return err
+		}
+	}
+	return d.commit(&state.Elect{UUID: state.NewID()})
+}
+
+// commit returns once a command is in Raft's state, which the view soon follows.
+func (d *duties) commit(command state.Command) error {
+	encoded, err := state.EncodeCommand(command)
+	if err != nil {
+		return err
+	}
+	outcome, err := d.raft.Commit(d.ctx, encoded)
+	if err != nil {
+		return err
+	}
+	return outcome.Refusal
+}
+
+func (d *duties) holdServers(ctx context.Context) (release func(), err error) {
+	select {
+	case d.servers <- struct{}{}:
+		return func() { <-d.servers }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// latest returns a view that includes this node's own commits so far.
+func (d *duties) latest() (*view, error) {
+	version := d.raft.State().Version
+	v, err := d.awaitView(d.ctx, func(v *view) bool { return v.state.Version >= version })
+	if err == nil {
+		err = d.ctx.Err()
+	}
+	return v, err
+}
+
+func (d *duties) input(v *view) allocate.Input {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return allocate.Input{State: v.state, Settings: v.settings, Disks: maps.Clone(d.disks), Now: time.Now()}
+}
+
+func (d *duties) keepAllocating() {
+	for {
+		v, err := d.latest()
+		if err != nil {
+			return
+		}
+		plan := allocate.Decide(d.input(v))
+		var wake <-chan time.Time
+		if plan.Wake > 0 {
+			wake = time.After(plan.Wake)
+		}
+		for _, command := range plan.Commands {
+			if d.commit(command) != nil {
+				sleep(d.ctx, retryInterval)
+				wake = time.After(0)
+			}
+		}
+		select {
+		case <-v.outdated:
+		case <-d.measured:
+		case <-wake:
+		case <-d.ctx.Done():
+		}
+	}
+}

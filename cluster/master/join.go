@@ -1,0 +1,216 @@
+package master
+
+import (
+	"context"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+const (
+	joinInterval    = 250 * time.Millisecond
+	joinTimeout     = 5 * time.Second
+	describeTimeout = time.Second
+	complainAfter   = 10 * time.Second
+)
+
+var (
+	describeAction = transport.NewAction[transport.None, description]("master/describe")
+	joinAction     = transport.NewAction[state.Node, receipt]("master/join")
+)
+
+// description is what a node says of itself, also before it has joined.
+type description struct {
+	Node        *state.Node
+	ClusterUUID string
+	Blank       bool // it has never been part of a cluster
+	Leads       bool
+}
+
+func (s *Service) handleDescribe(context.Context, *transport.None) (*description, error) {
+	uuid := s.transport.Self().ClusterUUID
+	return &description{s.self, uuid, uuid == "" && s.raft.IsBlank(), s.raft.Leader() == s.self.ID}, nil
+}
+
+// joinLoop gets this process into the cluster, and back in whenever it is out.
+func (s *Service) joinLoop() {
+	for {
+		_, err := s.Await(s.ctx, func(st *state.State) bool { return st.Master == "" })
+		if err != nil || s.ctx.Err() != nil || s.leaving.Load() {
+			return
+		}
+		complaint := time.Now().Add(complainAfter)
+		for v := s.view.Load(); v.state.Master == "" && s.ctx.Err() == nil && !s.leaving.Load(); v = s.view.Load() {
+			peers, err := s.seekMaster(v.reign)
+			if time.Now().After(complaint) {
+				s.complain(peers, err)
+				complaint = time.Now().Add(complainAfter)
+			}
+			select {
+			case <-v.outdated:
+			case <-time.After(joinInterval):
+			case <-s.ctx.Done():
+			}
+		}
+	}
+}
+
+// seekMaster makes one attempt to join or found the cluster.
+func (s *Service) seekMaster(r *reign) ([]*description, error) {
+	ctx, cancel := context.WithTimeout(r.ctx, joinTimeout)
+	defer cancel()
+	if r.leader != "" {
+		_, err := joinAction.Call(ctx, s.transport, r.leader, s.self)
+		return nil, err
+	}
+	peers := s.describeCandidates(ctx)
+	for _, peer := range peers {
+		if !peer.Leads || peer.ClusterUUID == "" {
+			continue
+		}
+		// Adopting first means that no two clusters ever send this node their logs.
+		err := s.adopt(peer.ClusterUUID)
+		if err == nil {
+			_, err = joinAction.Call(ctx, s.transport, peer.Node.ID, s.self)
+		}
+		return peers, err
+	}
+	if voters := s.foundingVoters(peers); voters != nil {
+		return peers, s.raft.Bootstrap(voters)
+	}
+	return peers, nil
+}
+
+// describeCandidates asks the master-eligible nodes that gossip knows of. One
+// that does not answer has no Node.
+func (s *Service) describeCandidates(ctx context.Context) (peers []*description) {
+	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
+	defer cancel()
+	var calls sync.WaitGroup
+	for _, member := range s.gossip.Members() {
+		if !member.MasterEligible {
+			continue
+		}
+		peer := new(description)
+		peers = append(peers, peer)
+		calls.Go(func() {
+			if answer, err := describeAction.Call(ctx, s.transport, member.NodeID, nil); err == nil {
+				*peer = *answer
+			}
+		})
+	}
+	calls.Wait()
+	return peers
+}
+
+// foundingVoters returns the first voters of a new cluster, if it falls to this
+// node to found one now: no node in sight may belong to a cluster, a majority of
+// cluster.initial_master_nodes must be in sight, and this must be their first.
+//
+// An absent name gets a voter that never answers, so that any two nodes that
+// found the cluster at once still need overlapping majorities to elect anyone.
+func (s *Service) foundingVoters(peers []*description) (voters []string) {
+	if len(peers) == 0 || slices.ContainsFunc(peers, func(p *description) bool { return !p.Blank }) {
+		return nil
+	}
+	names := settings.InitialMasterNodes.Get(s.config.Settings)
+	if len(names) == 0 && len(settings.SeedHosts.Get(s.config.Settings)) == 0 {
+		names = []string{s.self.Name}
+	}
+	var present []string
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		id := "absent:" + name
+		if i := slices.IndexFunc(peers, func(p *description) bool { return p.Node.Name == name }); i >= 0 {
+			id = peers[i].Node.ID
+			present = append(present, id)
+		}
+		voters = append(voters, id)
+	}
+	if 2*len(present) <= len(voters) || present[0] != s.self.ID {
+		return nil
+	}
+	return voters
+}
+
+func (s *Service) complain(peers []*description, err error) {
+	var found []string
+	for _, peer := range peers {
+		if peer.Node != nil {
+			found = append(found, peer.Node.Name+" ("+peer.Node.ID+")")
+		}
+	}
+	switch {
+	case err != nil:
+		s.log.Warn("cannot join the cluster", "error", err)
+	case s.raft.IsBlank():
+		s.log.Warn("no cluster found; a new one forms when most of cluster.initial_master_nodes are up",
+			"initial_master_nodes", settings.InitialMasterNodes.Get(s.config.Settings), "found", found, "seed_hosts", s.seeds())
+	default:
+		s.log.Warn("no master; an election needs most of the voters", "voters", s.raft.Servers().Voters, "found", found)
+	}
+}
+
+func (s *Service) handleJoin(ctx context.Context, node *state.Node) (*receipt, error) {
+	d, err := s.inOffice(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return nil, d.admit(ctx, node)
+}
+
+func (d *duties) admit(ctx context.Context, node *state.Node) error {
+	if err := d.checkUnique(ctx, node); err != nil {
+		return err
+	}
+	// This also proves that the master can reach the node, and not only the reverse.
+	if err := d.measure(ctx, node.ID); err != nil {
+		return err
+	}
+	release, err := d.holdServers(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if servers := d.raft.Servers(); !slices.Contains(servers.Voters, node.ID) && !slices.Contains(servers.Others, node.ID) {
+		if err := d.raft.Add(ctx, node.ID); err != nil {
+			return err
+		}
+	}
+	if d.raft.State().HasInstance(node) {
+		return nil
+	}
+	return d.commit(&state.Join{Node: node, At: time.Now()})
+}
+
+// checkUnique refuses a node whose id is in use at another address.
+func (d *duties) checkUnique(ctx context.Context, node *state.Node) error {
+	twin := d.raft.State().Nodes.Get(node.ID)
+	if twin == nil || twin.Address == node.Address || node.ID == d.self.ID {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
+	defer cancel()
+	conn, err := d.transport.Dial(ctx, transport.GossipStreams, twin.Address)
+	if err != nil {
+		return nil
+	}
+	defer conn.Close()
+	if conn.Peer.NodeID != node.ID || conn.Peer.Address == node.Address {
+		return nil
+	}
+	return compat.IllegalArgument("node [%s] at %s has the same id [%s]; a data folder must not be copied", twin.Name, twin.Address, node.ID)
+}
+
+func withDefaultPort(seed string) string {
+	if _, _, err := net.SplitHostPort(seed); err == nil {
+		return seed
+	}
+	return net.JoinHostPort(strings.Trim(seed, "[]"), settings.TransportPort.Default)
+}

@@ -1,0 +1,79 @@
+package master
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+)
+
+const (
+	// stepTimeout bounds each wait for the master, which there may not be if the
+	// whole cluster is stopping.
+	stepTimeout = 3 * time.Second
+	// handOverTimeout allows for a replica that is still catching up.
+	handOverTimeout = 15 * time.Second
+	// quietTime lets a search fetch from this node what it has just found here.
+	quietTime = 200 * time.Millisecond
+)
+
+// Leave takes this node out of the cluster without failing a request to any
+// other. It announces that it is leaving, upon which its primaries hand over to
+// replicas and, if it is master, it abdicates. Each step is given up after a
+// while, as the cluster also survives a node that simply vanishes.
+func (s *Service) Leave(ctx context.Context) {
+	s.leaving.Store(true)
+	if st := s.State(); st.Master == "" || st.Nodes.Len() == 1 {
+		return
+	}
+	step := func(timeout time.Duration, do func(context.Context) error) error {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		return do(ctx)
+	}
+	if step(stepTimeout, s.announceLeaving) != nil {
+		return
+	}
+	if step(handOverTimeout, s.awaitHandOver) != nil {
+		s.log.Warn("leaving before all work is handed over")
+	}
+	_ = step(stepTimeout, s.depart)
+}
+
+func (s *Service) announceLeaving(ctx context.Context) error {
+	_, err := s.Submit(ctx, &state.AnnounceLeaving{Node: s.self})
+	return err
+}
+
+func (s *Service) awaitHandOver(ctx context.Context) error {
+	_, err := s.Await(ctx, func(st *state.State) bool {
+		if st.Master == s.self.ID && slices.ContainsFunc(slices.Collect(st.Nodes.All()), canLead) {
+			return false
+		}
+		mayInherit := func(c state.Copy) bool { return c.Node != "" && !st.Nodes.Get(c.Node).Leaving }
+		for _, sh := range st.Shards() {
+			if sh.Primary().Node == s.self.ID && slices.ContainsFunc(sh.Copies[1:], mayInherit) {
+				return false
+			}
+		}
+		return true
+	})
+	return err
+}
+
+// depart keeps answering until the others know that this node has left. It cannot
+// wait to apply its own removal, as the log stops coming.
+func (s *Service) depart(ctx context.Context) error {
+	r, err := s.send(ctx, &state.Leave{Node: s.self, At: time.Now()})
+	if err != nil {
+		return err
+	}
+	for node := range s.State().Nodes.All() {
+		if node.ID != s.self.ID {
+			_, _ = awaitAction.Call(ctx, s.transport, node.ID, r)
+		}
+	}
+	s.transport.AwaitQuiet(ctx, quietTime)
+	return nil
+}

@@ -1,0 +1,116 @@
+package master
+
+import (
+	"context"
+
+	"github.com/taut-search/taut/cluster/state"
+)
+
+// reign is the time for which this node follows one leader, or none.
+type reign struct {
+	leader string
+	term   uint64
+	ctx    context.Context
+	end    context.CancelFunc
+	duties *duties // nil unless the leader is this node
+}
+
+func (s *Service) newReign(leader string, term uint64) *reign {
+	r := &reign{leader: leader, term: term}
+	r.ctx, r.end = context.WithCancel(s.ctx)
+	if leader == s.self.ID {
+		r.duties = newDuties(r.ctx, s)
+	}
+	return r
+}
+
+func (s *Service) publishLoop() {
+	for {
+		s.publish()
+		select {
+		case <-s.raftChanged:
+		case <-s.ctx.Done():
+			return
+		}
+	}
+}
+
+// publish brings the view up to date with Raft.
+func (s *Service) publish() {
+	old := s.view.Load()
+	next := &view{old.state, old.settings, old.reign, make(chan struct{})}
+	if leader, term := s.raft.Leader(), s.raft.Term(); leader != old.reign.leader || leader != "" && term != old.reign.term {
+		old.reign.end()
+		next.reign = s.newReign(leader, term)
+	}
+	if st := s.visibleState(old.state, next.reign.leader); st != old.state {
+		next.state = st
+		if !st.Persistent.Equal(old.state.Persistent) || !st.Transient.Equal(old.state.Transient) {
+			next.settings = s.config.Settings.Merge(st.Persistent).Merge(st.Transient)
+		}
+		s.trackNodes(old.state, st)
+		for _, apply := range s.appliers {
+			apply(st)
+		}
+	}
+	if next.state == old.state && next.reign == old.reign {
+		return
+	}
+	s.view.Store(next)
+	close(old.outdated)
+	if next.reign != old.reign && next.reign.duties != nil {
+		s.workers.Go(next.reign.duties.run)
+	}
+}
+
+// visibleState returns what the process may act on. A restart replays old states,
+// and acting on one could delete a shard. So none is shown until the one in which
+// this very process joined, which is known to be recent.
+func (s *Service) visibleState(shown *state.State, leader string) *state.State {
+	latest := *s.raft.State()
+	if latest.UUID != "" {
+		if err := s.adopt(latest.UUID); err != nil {
+			s.config.OnFatal(err)
+			return shown
+		}
+	}
+	isMember := latest.HasInstance(s.self)
+	if isMember && latest.Nodes.Get(leader) != nil {
+		latest.Master = leader
+	}
+	if !isMember && !shown.Joined() || latest.Version == shown.Version && latest.Master == shown.Master {
+		return shown
+	}
+	return &latest
+}
+
+// trackNodes tells the transport and the log who has come and gone.
+func (s *Service) trackNodes(old, next *state.State) {
+	if next.Master != old.Master {
+		if next.Master == "" {
+			s.log.Info("there is no master")
+		} else {
+			s.log.Info("following the master", "master", next.Nodes.Get(next.Master).Name)
+		}
+	}
+	if next.Nodes == old.Nodes {
+		return
+	}
+	for node := range old.Nodes.All() {
+		if next.Nodes.Get(node.ID) == nil {
+			s.log.Info("a node left", "name", node.Name)
+			s.transport.Disconnect(node.ID)
+		}
+	}
+	for node := range next.Nodes.All() {
+		if old.HasInstance(node) || node.ID == s.self.ID {
+			continue
+		}
+		if !old.Joined() { // the entry may be from before a restart that this node has heard of
+			s.transport.SuggestAddress(node.ID, node.Address)
+			continue
+		}
+		s.log.Info("a node joined", "name", node.Name, "address", node.Address)
+		s.transport.SetAddress(node.ID, node.Address)
+	}
+}

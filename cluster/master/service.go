@@ -1,0 +1,215 @@
+// Package master runs the cluster state on one node. Every node finds and joins
+// the master, publishes each new State to the rest of the process, and forwards
+// commands. The one that leads Raft also does the master's duties: it admits and
+// removes nodes, chooses the voters, and runs the allocator.
+package master
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/taut-search/taut/cluster/allocate"
+	"github.com/taut-search/taut/cluster/consensus"
+	"github.com/taut-search/taut/cluster/membership"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+// Config is what a Service needs.
+type Config struct {
+	Self      *state.Node
+	Settings  settings.Values // the node's
+	Transport *transport.Transport
+	Storage   consensus.Storage
+	// SaveClusterUUID durably ties the data folder to a cluster.
+	SaveClusterUUID func(uuid string) error
+	// Disk measures the data folder.
+	Disk func() allocate.Disk
+	// OnFatal reports that the node can no longer follow the cluster.
+	OnFatal func(error)
+	Log     *slog.Logger
+}
+
+// Service is one node's access to the cluster state.
+type Service struct {
+	config    Config
+	self      *state.Node
+	transport *transport.Transport
+	log       *slog.Logger
+	raft      *consensus.Log
+	gossip    *membership.Gossip
+
+	ctx     context.Context // ends at Close
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+	leaving atomic.Bool
+
+	raftChanged, gossipChanged signal
+	view                       atomic.Pointer[view]
+	appliers                   []func(*state.State)
+	adopting                   sync.Mutex
+}
+
+// view is what this node believes at one moment.
+type view struct {
+	state    *state.State
+	settings settings.Values
+	reign    *reign
+	outdated chan struct{} // closed when there is a newer view
+}
+
+// signal wakes one goroutine, at most once however often it is raised.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// New returns a service that has an empty State until it is started.
+func New(config Config) *Service {
+	s := &Service{
+		config: config, self: config.Self, transport: config.Transport, log: config.Log,
+		raftChanged: newSignal(), gossipChanged: newSignal(),
+	}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.view.Store(&view{new(state.State), config.Settings, s.newReign("", 0), make(chan struct{})})
+	describeAction.Handle(s.transport, s.handleDescribe)
+	joinAction.Handle(s.transport, s.handleJoin)
+	commitAction.Handle(s.transport, s.handleCommit)
+	versionAction.Handle(s.transport, s.handleVersion)
+	awaitAction.Handle(s.transport, s.handleAwait)
+	diskAction.Handle(s.transport, s.handleDisk)
+	return s
+}
+
+// OnState adds, before Start, a function that sees each new State before
+// anyone else does. It must not block, and states may be skipped.
+func (s *Service) OnState(apply func(*state.State)) { s.appliers = append(s.appliers, apply) }
+
+// Start opens Raft and looks for the cluster in the background.
+func (s *Service) Start() (err error) {
+	s.raft, err = consensus.Open(consensus.Config{
+		Transport: s.transport, Storage: s.config.Storage, Log: s.log,
+		OnChange: s.raftChanged.raise, OnSilent: s.suspectFollower, OnFatal: s.config.OnFatal,
+	})
+	if err != nil {
+		return err
+	}
+	s.gossip, err = membership.Start(membership.Config{
+		Transport: s.transport, Seeds: s.seeds, OnChange: s.gossipChanged.raise, Log: s.log,
+		Self: membership.Member{NodeID: s.self.ID, Instance: s.self.Instance, Address: s.self.Address, MasterEligible: s.self.MasterEligible()},
+	})
+	if err != nil {
+		return err
+	}
+	s.transport.OnConnectionLost(s.suspect)
+	s.workers.Go(s.publishLoop)
+	s.workers.Go(s.joinLoop)
+	return nil
+}
+
+// Close stops the service. Those who wait on it get an error.
+func (s *Service) Close() {
+	s.stop()
+	s.workers.Wait()
+	if s.gossip != nil {
+		s.gossip.Close()
+	}
+	if s.raft != nil {
+		s.raft.Close()
+	}
+}
+
+// seeds adds the nodes last known, so a cluster also finds itself again when
+// some of its nodes have no seed hosts.
+func (s *Service) seeds() []string {
+	var seeds []string
+	for _, seed := range settings.SeedHosts.Get(s.config.Settings) {
+		seeds = append(seeds, withDefaultPort(seed))
+	}
+	for node := range s.raft.State().Nodes.All() {
+		if node.ID != s.self.ID && node.MasterEligible() && !slices.Contains(seeds, node.Address) {
+			seeds = append(seeds, node.Address)
+		}
+	}
+	return seeds
+}
+
+// State returns the latest state.
+func (s *Service) State() *state.State { return s.view.Load().state }
+
+// Settings returns the effective cluster settings: the node's own, under the
+// persistent ones, under the transient ones.
+func (s *Service) Settings() settings.Values { return s.view.Load().settings }
+
+// Await returns the first state that satisfies a condition. If ctx ends first,
+// it returns the latest state and the error.
+func (s *Service) Await(ctx context.Context, condition func(*state.State) bool) (*state.State, error) {
+	v, err := s.awaitView(ctx, func(v *view) bool { return condition(v.state) })
+	return v.state, err
+}
+
+// Next waits for any state but the one seen.
+func (s *Service) Next(ctx context.Context, seen *state.State) (*state.State, error) {
+	return s.Await(ctx, func(st *state.State) bool { return st != seen })
+}
+
+// Ready waits until this node is a member and has a master.
+func (s *Service) Ready(ctx context.Context) (*state.State, error) {
+	st, err := s.Await(ctx, func(st *state.State) bool { return st.Master != "" })
+	if err != nil {
+		return st, errNoMaster
+	}
+	return st, nil
+}
+
+var (
+	errNoMaster = compat.Errorf(http.StatusServiceUnavailable, "master_not_discovered_exception", "this node has no master")
+	errClosed   = compat.Errorf(http.StatusServiceUnavailable, "node_closed_exception", "the node is shutting down")
+)
+
+func (s *Service) awaitView(ctx context.Context, condition func(*view) bool) (*view, error) {
+	for {
+		v := s.view.Load()
+		if condition(v) {
+			return v, nil
+		}
+		select {
+		case <-v.outdated:
+		case <-ctx.Done():
+			return v, ctx.Err()
+		case <-s.ctx.Done():
+			return v, errClosed
+		}
+	}
+}
+
+// adopt ties this node to a cluster for good.
+func (s *Service) adopt(uuid string) error {
+	s.adopting.Lock()
+	defer s.adopting.Unlock()
+	switch own := s.transport.Self().ClusterUUID; own {
+	case uuid:
+		return nil
+	case "":
+		if err := s.config.SaveClusterUUID(uuid); err != nil {
+			return err
+		}
+		s.transport.SetClusterUUID(uuid)
+		return nil
+	default:
+		return fmt.Errorf("this node's data folder belongs to the cluster with UUID [%s], not [%s]", own, uuid)
+	}
+}

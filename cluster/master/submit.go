@@ -1,0 +1,186 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/taut-search/taut/cluster/consensus"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+)
+
+const retryInterval = 100 * time.Millisecond
+
+var (
+	commitAction  = transport.NewAction[commitRequest, receipt]("master/commit")
+	versionAction = transport.NewAction[transport.None, receipt]("master/version")
+	awaitAction   = transport.NewAction[receipt, transport.None]("master/await")
+
+	errNotMaster = compat.Errorf(http.StatusServiceUnavailable, "not_master_exception", "the node is no longer the master")
+)
+
+type commitRequest struct {
+	Command []byte `json:"-"`
+}
+
+func (r *commitRequest) Blobs() []*[]byte { return []*[]byte{&r.Command} }
+
+// receipt names the state that answers a request.
+type receipt struct {
+	Version uint64
+	Refusal *compat.Error
+}
+
+// Submit commits a command from any node, through any elections, and returns
+// once this node has applied it. If the command is refused, the state returned
+// with the error shows why. If ctx ends, it may still be committed.
+func (s *Service) Submit(ctx context.Context, command state.Command) (*state.State, error) {
+	r, err := s.send(ctx, command)
+	if err != nil {
+		return s.State(), err
+	}
+	return s.catchUp(ctx, r)
+}
+
+// Sync returns a state that holds every change committed before the call.
+func (s *Service) Sync(ctx context.Context) (*state.State, error) {
+	r, err := askMaster(ctx, s, versionAction, &transport.None{})
+	if err != nil {
+		return s.State(), err
+	}
+	return s.catchUp(ctx, r)
+}
+
+func (s *Service) send(ctx context.Context, command state.Command) (*receipt, error) {
+	encoded, err := state.EncodeCommand(command)
+	if err != nil {
+		return nil, err
+	}
+	return askMaster(ctx, s, commitAction, &commitRequest{encoded})
+}
+
+func (s *Service) catchUp(ctx context.Context, r *receipt) (*state.State, error) {
+	st, err := s.Await(ctx, func(st *state.State) bool { return st.Version >= r.Version })
+	switch {
+	case r.Refusal != nil:
+		return st, r.Refusal
+	case err != nil:
+		return st, errNoMaster.CausedBy(err)
+	}
+	return st, nil
+}
+
+// askMaster calls whichever node leads, until one that still does answers.
+func askMaster[Request any](ctx context.Context, s *Service, action transport.Action[Request, receipt], request *Request) (*receipt, error) {
+	for {
+		v, err := s.awaitView(ctx, func(v *view) bool { return v.reign.leader != "" && v.reign.ctx.Err() == nil })
+		if err != nil || ctx.Err() != nil {
+			return nil, errNoMaster
+		}
+		attempt, cancel := v.reign.within(ctx)
+		r, err := action.Call(attempt, s.transport, v.reign.leader, request)
+		final := err == nil || attempt.Err() == nil && !transport.IsUnreachable(err) && !compat.IsType(err, errNotMaster.Type)
+		if !final {
+			sleep(attempt, retryInterval)
+		}
+		cancel()
+		if final {
+			return r, err
+		}
+	}
+}
+
+// within returns a context that also ends with the reign, so that nobody waits
+// for a frozen master once another is elected.
+func (r *reign) within(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	detach := context.AfterFunc(r.ctx, cancel)
+	return ctx, func() { detach(); cancel() }
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
+
+// inOffice returns this node's duties as master, once its state is current.
+func (s *Service) inOffice(ctx context.Context) (*duties, error) {
+	if d := s.view.Load().reign.duties; d != nil {
+		select {
+		case <-d.current:
+			return d, nil
+		case <-d.ctx.Done():
+		case <-ctx.Done():
+		}
+	}
+	return nil, errNotMaster
+}
+
+func (s *Service) handleCommit(ctx context.Context, request *commitRequest) (*receipt, error) {
+	if _, err := s.inOffice(ctx); err != nil {
+		return nil, err
+	}
+	command, err := state.DecodeCommand(request.Command)
+	if err != nil {
+		return nil, err
+	}
+	// A trial run keeps bad requests out of the log.
+	st := s.raft.State()
+	if _, refusal := st.Apply(st.Version+1, command); refusal != nil {
+		return &receipt{st.Version, compat.AsError(refusal)}, masterError(s.raft.Confirm(ctx))
+	}
+	outcome, err := s.raft.Commit(ctx, request.Command)
+	if outcome.Refusal != nil {
+		return &receipt{outcome.Version, compat.AsError(outcome.Refusal)}, nil
+	}
+	return &receipt{Version: outcome.Version}, masterError(err)
+}
+
+func (s *Service) handleVersion(ctx context.Context, _ *transport.None) (*receipt, error) {
+	if _, err := s.inOffice(ctx); err != nil {
+		return nil, err
+	}
+	return &receipt{Version: s.raft.State().Version}, masterError(s.raft.Confirm(ctx))
+}
+
+func masterError(err error) error {
+	if errors.Is(err, consensus.ErrNotLeader) {
+		return errNotMaster
+	}
+	return err
+}
+
+// Acknowledged waits until each node of a state has applied it or has left the
+// cluster, and reports whether that happened before ctx ended.
+func (s *Service) Acknowledged(ctx context.Context, st *state.State) bool {
+	var missing atomic.Bool
+	var calls sync.WaitGroup
+	for node := range st.Nodes.All() {
+		calls.Go(func() {
+			for s.State().HasInstance(node) {
+				if _, err := awaitAction.Call(ctx, s.transport, node.ID, &receipt{Version: st.Version}); err == nil {
+					return
+				}
+				if ctx.Err() != nil || s.ctx.Err() != nil {
+					missing.Store(true)
+					return
+				}
+				sleep(ctx, retryInterval)
+			}
+		})
+	}
+	calls.Wait()
+	return !missing.Load()
+}
+
+func (s *Service) handleAwait(ctx context.Context, r *receipt) (*transport.None, error) {
+	_, err := s.catchUp(ctx, r)
+	return nil, err
+}

@@ -1,0 +1,104 @@
+package state
+
+import "time"
+
+// Allocate carries out the allocator's decisions, or an operator's. It skips a
+// move that the state has outrun, or that would break a Shard's invariants.
+type Allocate struct {
+	Moves       []Move
+	RetryFailed bool // first forget how often copies have failed
+	At          time.Time
+}
+
+// Move is one change to where a shard's copies are.
+type Move struct {
+	Kind  MoveKind
+	Shard ShardID
+	From  string // the node whose copy relocates or is cancelled
+	To    string
+}
+
+// MoveKind says what a Move does.
+type MoveKind uint8
+
+// The kinds of Move. Only an operator asks for the last three.
+const (
+	AssignPrimary     MoveKind = iota // on an in-sync disk, or anywhere if the shard is new
+	AssignReplica                     // to recover from the primary
+	Relocate                          // build a copy on To, then drop the one on From
+	RefusePrimary                     // note that no node may take a new primary
+	Cancel                            // unassign the copy on From
+	ForceStalePrimary                 // start from what To has, losing any later writes
+	ForceEmptyPrimary                 // start from nothing, losing every write
+)
+
+func (c *Allocate) apply(s *State) error {
+	if c.RetryFailed {
+		s.forgetFailures()
+	}
+	for _, move := range c.Moves {
+		s.editShard(move.Shard, func(sh *Shard) { move.apply(s, sh, c.At) })
+	}
+	return nil
+}
+
+func (m Move) apply(s *State, sh *Shard, at time.Time) {
+	primary, source := sh.Primary(), sh.On(m.From)
+	switch m.Kind {
+	case RefusePrimary:
+		if primary.Status == Unassigned {
+			primary.editAbsence(func(a *Absence) { a.Refused = true })
+		}
+		return
+	case Cancel:
+		if source != nil {
+			sh.unassign(source.ID, Absence{Reason: RerouteCancelled, At: at})
+		}
+		return
+	}
+	if node := s.Nodes.Get(m.To); node == nil || !node.HoldsData() || sh.On(m.To) != nil {
+		return
+	}
+	switch m.Kind {
+	case AssignReplica:
+		if vacancy := sh.vacancyFor(m.To); vacancy != nil && primary.Status == Started {
+			vacancy.ID, vacancy.Node, vacancy.Status = s.allocationID(m.Shard, sh.Term, m.To), m.To, Initializing
+		}
+	case Relocate:
+		if source != nil && source.Status == Started && sh.Target(*source) == nil {
+			id := s.allocationID(m.Shard, sh.Term, m.To)
+			sh.Copies = append(sh.Copies, Copy{ID: id, Node: m.To, Status: Initializing, Replaces: source.ID})
+		}
+	default:
+		m.assignPrimary(s, sh)
+	}
+}
+
+func (m Move) assignPrimary(s *State, sh *Shard) {
+	primary, isNew := sh.Primary(), len(sh.InSync) == 0
+	if primary.Status != Unassigned || m.Kind == AssignPrimary && !isNew && !sh.InSyncOn(m.To) {
+		return
+	}
+	// If it takes a replica's node, that replica should wait for the primary's.
+	if replica := sh.vacancyFor(m.To); replica != nil && replica.Unassigned.LastNode == m.To {
+		replica.editAbsence(func(a *Absence) { a.LastNode = primary.Unassigned.LastNode })
+	}
+	sh.Term++
+	primary.ID, primary.Node, primary.Status = s.allocationID(m.Shard, sh.Term, m.To), m.To, Initializing
+	primary.Empty = isNew || m.Kind == ForceEmptyPrimary
+}
+
+// vacancyFor returns the unassigned replica that a node should fill: the one
+// that was last there, or else one that waits for no node.
+func (sh *Shard) vacancyFor(nodeID string) *Copy {
+	for _, fits := range []func(*Absence) bool{
+		func(a *Absence) bool { return a.LastNode == nodeID },
+		func(a *Absence) bool { return a.Reason != NodeLeft },
+		func(*Absence) bool { return true },
+	} {
+		if c := sh.find(func(c *Copy) bool { return !c.Primary && c.Status == Unassigned && fits(c.Unassigned) }); c != nil {
+			return c
+		}
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package state
+
+import (
+	"fmt"
+	"net/http"
+	"reflect"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// Command is one change to the State.
+type Command interface {
+	// apply changes s, a shallow copy that is thrown away if it fails.
+	apply(s *State) error
+}
+
+// commands gives each command its name in the Raft log, where names last for ever.
+var commands = map[string]Command{
+	"elect":                   (*Elect)(nil),
+	"join":                    (*Join)(nil),
+	"announce_leaving":        (*AnnounceLeaving)(nil),
+	"leave":                   (*Leave)(nil),
+	"update_cluster_settings": (*UpdateClusterSettings)(nil),
+	"create_index":            (*CreateIndex)(nil),
+	"delete_indices":          (*DeleteIndices)(nil),
+	"put_mapping":             (*PutMapping)(nil),
+	"update_settings":         (*UpdateSettings)(nil),
+	"allocate":                (*Allocate)(nil),
+	"start_copy":              (*StartCopy)(nil),
+	"fail_copy":               (*FailCopy)(nil),
+	"drop_stale":              (*DropStale)(nil),
+	"hand_over":               (*HandOver)(nil),
+}
+
+// Apply returns the state that follows s under the given version. If the
+// command is refused, that state differs from s only in its version.
+func (s *State) Apply(version uint64, command Command) (next *State, err error) {
+	changed, unchanged := *s, *s
+	changed.Version, unchanged.Version = version, version
+	defer func() {
+		// A panic would strike every node at once, and again at each restart.
+		if cause := recover(); cause != nil {
+			next, err = &unchanged, compat.Errorf(http.StatusInternalServerError, "illegal_state_exception", "%T failed: %v", command, cause)
+		}
+	}()
+	if err := command.apply(&changed); err != nil {
+		return &unchanged, err
+	}
+	return &changed, nil
+}
+
+type envelope struct {
+	Name    string
+	Command json.RawMessage
+}
+
+// EncodeCommand returns a command as the Raft log stores it.
+func EncodeCommand(command Command) ([]byte, error) {
+	body, err := json.Marshal(command)
+	if err != nil {
+		return nil, err
+	}
+	for name, prototype := range commands {
+		if reflect.TypeOf(prototype) == reflect.TypeOf(command) {
+			return Seal(envelope{name, body})
+		}
+	}
+	return nil, fmt.Errorf("BUG: %T is not in the table of commands", command)
+}
+
+// DecodeCommand reverses EncodeCommand.
+func DecodeCommand(data []byte) (Command, error) {
+	var e envelope
+	if err := Unseal("an entry of the cluster's log", data, &e); err != nil {
+		return nil, err
+	}
+	prototype, known := commands[e.Name]
+	if !known {
+		return nil, fmt.Errorf("the cluster's log holds the command [%s], which this release of taut does not know", e.Name)
+	}
+	command := reflect.New(reflect.TypeOf(prototype).Elem()).Interface().(Command)
+	return command, json.Unmarshal(e.Command, command)
+}

@@ -1,0 +1,89 @@
+package state
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// Commands, snapshots and the node's own file are all stored as
+//
+//	record = version:u8 json crc32c:u32
+const formatVersion = 1
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Seal encodes a value as a record.
+func Seal(value any) ([]byte, error) {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	record := append([]byte{formatVersion}, body...)
+	return binary.LittleEndian.AppendUint32(record, crc32.Checksum(record, castagnoli)), nil
+}
+
+// Unseal checks and decodes a record. Its errors say where it came from.
+func Unseal(origin string, record []byte, value any) error {
+	end := len(record) - crc32.Size
+	if end < 1 || crc32.Checksum(record[:end], castagnoli) != binary.LittleEndian.Uint32(record[end:]) {
+		return &vfs.CorruptError{Path: origin, Reason: "the checksum does not match"}
+	}
+	if record[0] > formatVersion {
+		return &vfs.VersionError{Path: origin, Found: uint32(record[0]), Known: formatVersion}
+	}
+	return json.Unmarshal(record[1:end], value)
+}
+
+type snapshot struct {
+	Version               uint64
+	UUID                  string
+	Nodes                 []*Node
+	Indices               []storedIndex
+	Persistent, Transient settings.Values
+}
+
+type storedIndex struct {
+	Index   *Index
+	Mapping []byte
+}
+
+// Encode returns the whole state, as a Raft snapshot stores it.
+func (s *State) Encode() ([]byte, error) {
+	stored := snapshot{
+		Version: s.Version, UUID: s.UUID, Nodes: slices.Collect(s.Nodes.All()),
+		Persistent: s.Persistent, Transient: s.Transient,
+	}
+	for ix := range s.Indices.All() {
+		stored.Indices = append(stored.Indices, storedIndex{ix, ix.Mapping.JSON()})
+	}
+	return Seal(stored)
+}
+
+// Decode reverses Encode.
+func Decode(data []byte) (*State, error) {
+	var stored snapshot
+	err := Unseal("the snapshot of the cluster state", data, &stored)
+	if err != nil {
+		return nil, err
+	}
+	s := &State{Version: stored.Version, UUID: stored.UUID, Persistent: stored.Persistent, Transient: stored.Transient}
+	for _, node := range stored.Nodes {
+		s.Nodes = s.Nodes.with(node.ID, node)
+	}
+	for _, entry := range stored.Indices {
+		ix := entry.Index
+		if ix.Mapping, err = mapping.Load(entry.Mapping, mapping.SettingsFrom(ix.Settings)); err != nil {
+			return nil, fmt.Errorf("the stored mapping of [%s]: %w", ix.Name, err)
+		}
+		s.Indices = s.Indices.with(ix.Name, ix)
+	}
+	return s, nil
+}

@@ -1,0 +1,106 @@
+package state
+
+import (
+	"net"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/compat/settings"
+)
+
+// Node is a member of the cluster.
+type Node struct {
+	ID          string // lives as long as the data folder
+	Instance    string // lives as long as the process
+	Name        string
+	Address     string // of its transport
+	HTTPAddress string
+	Roles       []string
+	Attributes  map[string]string
+	Leaving     bool // it has been told to stop, and is handing over its work
+}
+
+// Host returns the node's address without the port.
+func (n *Node) Host() string {
+	host, _, _ := net.SplitHostPort(n.Address)
+	return host
+}
+
+// HoldsData reports whether shards may be allocated to the node.
+func (n *Node) HoldsData() bool { return slices.Contains(n.Roles, "data") }
+
+// MasterEligible reports whether the node may vote and be elected.
+func (n *Node) MasterEligible() bool { return slices.Contains(n.Roles, "master") }
+
+// Elect is each master's first command. The first of all gives the cluster its UUID.
+type Elect struct{ UUID string }
+
+func (c *Elect) apply(s *State) error {
+	if s.UUID == "" {
+		s.UUID = c.UUID
+	}
+	return nil
+}
+
+// Join adds a process to the cluster, in place of any earlier one of its node.
+// However quick the restart, that node's copies must open and catch up anew.
+type Join struct {
+	Node *Node
+	At   time.Time
+}
+
+func (c *Join) apply(s *State) error {
+	if s.HasInstance(c.Node) {
+		return nil
+	}
+	s.removeNode(c.Node.ID, c.At)
+	s.Nodes = s.Nodes.with(c.Node.ID, c.Node)
+	s.forgetFailures() // the new node may be what they lacked
+	return nil
+}
+
+// AnnounceLeaving marks a process as about to stop.
+type AnnounceLeaving struct{ Node *Node }
+
+func (c *AnnounceLeaving) apply(s *State) error {
+	if s.HasInstance(c.Node) {
+		leaving := *s.Nodes.Get(c.Node.ID)
+		leaving.Leaving = true
+		s.Nodes = s.Nodes.with(leaving.ID, &leaving)
+	}
+	return nil
+}
+
+// Leave removes a process, and promotes replicas in place of its primaries.
+type Leave struct {
+	Node *Node
+	At   time.Time
+}
+
+func (c *Leave) apply(s *State) error {
+	if s.HasInstance(c.Node) {
+		s.removeNode(c.Node.ID, c.At)
+	}
+	return nil
+}
+
+func (s *State) removeNode(nodeID string, at time.Time) {
+	if s.Nodes.Get(nodeID) == nil {
+		return
+	}
+	s.Nodes = s.Nodes.without(nodeID)
+	for id, sh := range s.Shards() {
+		if lost := sh.On(nodeID); lost != nil {
+			absence := Absence{Reason: NodeLeft, Details: "node_left [" + nodeID + "]", At: at}
+			s.editShard(id, func(sh *Shard) { sh.unassign(lost.ID, absence) })
+		}
+	}
+}
+
+// UpdateClusterSettings merges changes into the cluster's settings.
+type UpdateClusterSettings struct{ Persistent, Transient settings.Values }
+
+func (c *UpdateClusterSettings) apply(s *State) error {
+	s.Persistent, s.Transient = s.Persistent.Merge(c.Persistent), s.Transient.Merge(c.Transient)
+	return nil
+}

@@ -1,0 +1,105 @@
+package state
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// Authority is a primary's claim to speak for a shard. It lapses with the
+// primary's term, which is what stops a deposed primary from doing harm.
+type Authority struct {
+	Shard ShardID
+	Term  int64
+}
+
+// StaleTermType is the type of the error that a deposed primary gets.
+const StaleTermType = "no_longer_primary_shard_exception"
+
+func (a Authority) edit(s *State, edit func(*Shard)) error {
+	sh := s.Shard(a.Shard)
+	if sh == nil || sh.Term != a.Term || sh.Primary().Status == Unassigned {
+		return compat.Errorf(http.StatusServiceUnavailable, StaleTermType, "%s primary term [%d] has ended", a.Shard, a.Term)
+	}
+	s.editShard(a.Shard, edit)
+	return nil
+}
+
+// StartCopy says that the primary has opened, or that a replica has caught up
+// and now receives every write.
+type StartCopy struct {
+	Authority
+	CopyID string
+}
+
+func (c *StartCopy) apply(s *State) error {
+	return c.edit(s, func(sh *Shard) {
+		if ready := sh.Copy(c.CopyID); ready != nil && ready.Status == Initializing {
+			sh.start(ready)
+		}
+	})
+}
+
+// DropStale removes members that no longer receive writes from the in-sync set.
+type DropStale struct {
+	Authority
+	CopyIDs []string
+}
+
+func (c *DropStale) apply(s *State) error {
+	return c.edit(s, func(sh *Shard) {
+		if sh.Primary().Status == Started {
+			sh.dropMembers(func(m Member) bool { return slices.Contains(c.CopyIDs, m.ID) && sh.Copy(m.ID) == nil })
+		}
+	})
+}
+
+// HandOver makes a started replica the primary, and the primary a replica.
+type HandOver struct {
+	Authority
+	CopyID string
+}
+
+func (c *HandOver) apply(s *State) error {
+	return c.edit(s, func(sh *Shard) {
+		if heir := sh.Copy(c.CopyID); heir != nil && heir.Status == Started && !heir.Primary {
+			sh.promote(heir)
+		}
+	})
+}
+
+// FailCopy unassigns a copy, on its own word or on the primary's.
+type FailCopy struct {
+	Authority // with Term 0 if the copy itself says so
+	CopyID    string
+	Details   string
+	At        time.Time
+}
+
+func (c *FailCopy) apply(s *State) error {
+	if c.Term == 0 {
+		s.editShard(c.Shard, c.fail)
+		return nil
+	}
+	return c.edit(s, c.fail)
+}
+
+func (c *FailCopy) fail(sh *Shard) {
+	failed := sh.Copy(c.CopyID)
+	if failed == nil {
+		return
+	}
+	absence := Absence{Reason: AllocationFailed, Details: c.Details, At: c.At, Failures: 1, LastNode: failed.Node}
+	if failed.Replaces != "" {
+		source := sh.Copy(failed.Replaces)
+		if source.FailedMove != nil {
+			absence.Failures += source.FailedMove.Failures
+		}
+		source.FailedMove = &absence
+	} else if failed.Unassigned != nil {
+		absence.Failures += failed.Unassigned.Failures
+	}
+	sh.unassign(c.CopyID, absence)
+}
