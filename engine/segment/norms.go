@@ -89,3 +89,14 @@ func (n *Norms) At(doc uint32) byte {
 	}
 	return n.values[i]
 }
+
+// Each visits at least every document whose norm is not zero.
+func (n *Norms) Each(visit func(doc uint32, norm byte)) {
+	for i, norm := range n.values {
+		if doc := uint32(i); n.docs == nil {
+			visit(doc, norm)
+		} else {
+			visit(le.Uint32(n.docs[4*i:]), norm)
+		}
+	}
+}

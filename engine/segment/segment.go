@@ -20,7 +20,7 @@ type Segment struct {
 	refs    atomic.Int32
 
 	header header
-	fields []*Field // in order of name
+	fields []*Field
 	byName map[string]*Field
 
 	ids                                *Terms
@@ -148,7 +148,7 @@ func (s *Segment) DocsInBlock(block int) int { return min(BlockDocs, s.DocCount(
 // Field returns a field, or nil if no document has it.
 func (s *Segment) Field(name string) *Field { return s.byName[name] }
 
-// Fields returns every field, in order of name.
+// Fields returns every field.
 func (s *Segment) Fields() []*Field { return s.fields }
 
 // Version returns the write that made a document.
@@ -171,11 +171,27 @@ func (s *Segment) DocsOf(seqNo int64) (first, end uint32) {
 // Tombstones returns the DeletedAtField column, or nil if there are none.
 func (s *Segment) Tombstones() *Column { return s.deletedAt }
 
+// MaxID returns the id that sorts last.
+func (s *Segment) MaxID() []byte {
+	it := s.ids.Iterator()
+	it.SeekOrdinal(s.ids.Len() - 1)
+	return it.Term()
+}
+
 // FindID returns the last document that was written under an id, deleted or
 // not. It uses it, which may have served any other segment before.
 func (s *Segment) FindID(id []byte, hash TermHash, it *TermIterator) (doc uint32, found bool) {
-	if s.ids == nil || !s.ids.filter.mayHave(hash) || !it.Reset(s.ids).SeekExact(id) {
+	if !s.ids.filter.mayHave(hash) || !it.Reset(s.ids).SeekExact(id) {
 		return 0, false
 	}
 	return it.lastDoc(), true
+}
+
+// DeletedAt returns a tombstone's time, or zero for any other document.
+func (s *Segment) DeletedAt(doc uint32) int64 {
+	var one [1]int64
+	if s.deletedAt != nil {
+		s.deletedAt.AppendValues(one[:0], doc)
+	}
+	return one[0]
 }

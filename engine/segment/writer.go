@@ -17,8 +17,7 @@ import (
 var padding [codec.Slack]byte
 
 // Writer streams a segment to a file: first every stored block, then the
-// fields in order of name. It keeps the first error for Finish, and does not
-// sync.
+// fields. It keeps the first error for Finish, and does not sync.
 type Writer struct {
 	out         output
 	header      header

@@ -1,0 +1,144 @@
+package buffer
+
+import (
+	"slices"
+
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/segment"
+)
+
+// lane inverts a share of every document, so that lanes can run side by side
+// without locks. It takes the terms whose hash falls to it, in all fields, and
+// everything else of the fields whose name does.
+type lane struct {
+	index, lanes uint32
+	arena        arena
+	fields       map[string]*field
+	recent       []*field // by place in the previous document, which most resemble
+	mine         []uint32
+	grown        int // bytes outside the arena
+}
+
+// field is one lane's share of a field.
+type field struct {
+	*document.Field
+	terms table
+	owned bool
+
+	// The rest is kept only by the owner.
+	present      []uint64
+	lastDoc      uint32
+	length       uint32 // of lastDoc so far
+	lastPosition uint32
+	norms        []byte // of the present documents before lastDoc
+	numbers      []int64
+	numberDocs   []uint32 // nil while each document has one number
+}
+
+func (l *lane) takes(hash uint32) bool { return uint32(uint64(hash)*uint64(l.lanes)>>32) == l.index }
+
+func (l *lane) add(number uint32, doc *document.Doc) {
+	values := doc.Values()
+	for i := range values {
+		v := &values[i]
+		f, tokens := l.field(i, v.Field), doc.Tokens(v)
+		if f.owned {
+			l.grown += f.record(number, tokens, doc.Numbers(v))
+		}
+		if len(tokens) > 0 {
+			l.invert(f, number, doc, tokens)
+		}
+	}
+}
+
+func (l *lane) field(place int, described *document.Field) *field {
+	if place < len(l.recent) && l.recent[place].Field == described {
+		return l.recent[place]
+	}
+	f := l.fields[described.Name]
+	if f == nil {
+		f = &field{owned: l.takes(document.Hash([]byte(described.Name))), lastDoc: noDoc}
+		l.fields[described.Name] = f
+	}
+	if f.Field = described; place == len(l.recent) {
+		l.recent = append(l.recent, f)
+	}
+	l.recent[place] = f
+	return f
+}
+
+// invert appends to each term's stream:
+//
+//	stream = ((docGap<<1|1) [position] | (positionGap<<1))*
+func (l *lane) invert(f *field, number uint32, doc *document.Doc, tokens []document.Token) {
+	// Pick this lane's tokens first: a branch on a hash cannot be predicted.
+	mine, n := slices.Grow(l.mine[:0], len(tokens))[:len(tokens)], 0
+	for i := range tokens {
+		if mine[n] = uint32(i); l.takes(tokens[i].Hash) {
+			n++
+		}
+	}
+	l.mine = mine
+	before, a := f.terms.size(), &l.arena
+	for _, i := range mine[:n] {
+		token := &tokens[i]
+		t := f.terms.findOrAdd(a, token.Hash, doc.Term(token))
+		switch {
+		case t.lastDoc != number:
+			a.appendUvarint(t, uint64(number-t.lastDoc)<<1|1)
+			if f.Postings == document.Positions {
+				a.appendUvarint(t, uint64(token.Position))
+			}
+		case f.Postings >= document.Freqs:
+			a.appendUvarint(t, uint64(token.Position-t.lastPosition)<<1)
+		}
+		t.lastDoc, t.lastPosition = number, token.Position
+	}
+	l.grown += f.terms.size() - before
+}
+
+// record notes that a document has the field, and returns the bytes that took.
+func (f *field) record(doc uint32, tokens []document.Token, numbers []int64) int {
+	before := f.size()
+	if doc != f.lastDoc {
+		f.endDoc()
+		for int(doc>>6) >= len(f.present) {
+			f.present = append(f.present, 0)
+		}
+		f.present[doc>>6] |= 1 << (doc & 63)
+		f.lastDoc, f.length, f.lastPosition = doc, 0, noDoc
+	}
+	if f.Norms {
+		for i := range tokens {
+			if tokens[i].Position != f.lastPosition {
+				f.length, f.lastPosition = f.length+1, tokens[i].Position
+			}
+		}
+	}
+	for _, n := range numbers {
+		f.addNumber(doc, n)
+	}
+	return f.size() - before
+}
+
+func (f *field) size() int {
+	return 8*cap(f.present) + cap(f.norms) + 8*cap(f.numbers) + 4*cap(f.numberDocs)
+}
+
+func (f *field) endDoc() {
+	if f.Norms && f.lastDoc != noDoc {
+		f.norms = append(f.norms, segment.EncodeLength(f.length))
+	}
+}
+
+func (f *field) addNumber(doc uint32, n int64) {
+	if f.numberDocs == nil && int(doc) != len(f.numbers) {
+		f.numberDocs = make([]uint32, len(f.numbers), len(f.numbers)+1)
+		for i := range f.numberDocs {
+			f.numberDocs[i] = uint32(i)
+		}
+	}
+	if f.numbers = append(f.numbers, n); f.numberDocs != nil {
+		f.numberDocs = append(f.numberDocs, doc)
+	}
+}

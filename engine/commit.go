@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// A commit file names synced segments that hold exactly the operations up to one
+// sequence number:
+//
+//	commit = magic version:u32 json crc32c:u32
+const (
+	commitMagic   = "taut.cmt"
+	commitVersion = 1
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+type commit struct {
+	History  History
+	Segments []committedSegment
+
+	name string
+	size int64
+	pins int
+}
+
+type committedSegment struct {
+	Name    string
+	Size    int64
+	Deletes []byte `json:",omitempty"` // a roaring bitmap
+}
+
+func (c *commit) seqNo() int64 { return c.History.MaxSeqNo }
+
+func commitOf(s *snapshot) (c *commit, err error) {
+	c = &commit{History: s.history}
+	for _, leaf := range s.Leaves {
+		entry := committedSegment{Name: filepath.Base(leaf.Segment.Path()), Size: leaf.Segment.Size()}
+		if leaf.Deletes != nil {
+			deletes := leaf.Deletes.Bitmap()
+			deletes.RunOptimize()
+			if entry.Deletes, err = deletes.ToBytes(); err != nil {
+				return nil, err
+			}
+		}
+		c.Segments = append(c.Segments, entry)
+	}
+	return c, nil
+}
+
+func (c *commit) write(fs vfs.FS, dir string) error {
+	body, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	data := append(binary.LittleEndian.AppendUint32([]byte(commitMagic), commitVersion), body...)
+	data = binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli))
+	c.size = int64(len(data))
+	return vfs.WriteAtomic(fs, filepath.Join(dir, c.name), data)
+}
+
+func readCommit(fs vfs.FS, dir, name string) (*commit, error) {
+	path := filepath.Join(dir, name)
+	data, err := vfs.ReadFile(fs, path)
+	if err != nil {
+		return nil, err
+	}
+	start, end := len(commitMagic)+4, len(data)-4
+	if end < start || !bytes.HasPrefix(data, []byte(commitMagic)) ||
+		crc32.Checksum(data[:end], castagnoli) != binary.LittleEndian.Uint32(data[end:]) {
+		return nil, &vfs.CorruptError{Path: path, Reason: "checksum mismatch"}
+	}
+	if version := binary.LittleEndian.Uint32(data[len(commitMagic):]); version != commitVersion {
+		return nil, &vfs.VersionError{Path: path, Found: version, Known: commitVersion}
+	}
+	c := &commit{name: name, size: int64(len(data))}
+	return c, json.Unmarshal(data[start:end], c)
+}
+
+// open returns the commit as a snapshot, which the caller must Release.
+func (c *commit) open(fs vfs.FS, dir string) (*snapshot, error) {
+	leaves := make([]search.Leaf, len(c.Segments))
+	for i, entry := range c.Segments {
+		path := filepath.Join(dir, entry.Name)
+		s, err := segment.Open(fs, path)
+		if errors.Is(err, os.ErrNotExist) {
+			err = &vfs.CorruptError{Path: path, Reason: "the file is missing"}
+		}
+		if err != nil {
+			return nil, err
+		}
+		defer s.Release()
+		deletes := roaring.New()
+		if entry.Deletes != nil {
+			if err := deletes.UnmarshalBinary(entry.Deletes); err != nil {
+				return nil, err
+			}
+		}
+		leaves[i] = search.Leaf{Segment: s, Deletes: segment.NewDocSet(deletes)}
+	}
+	return newSnapshot(leaves, c.History), nil
+}

@@ -1,0 +1,162 @@
+// Package engine is one shard on one disk: a sequence of writes, made durable by
+// a translog and searchable as immutable segments. It knows no query language,
+// HTTP or cluster, and imports nothing else of the project.
+//
+// A write goes to the translog and a buffer. A spill turns the buffer into a
+// segment, a refresh shows the segments to searches, and a flush syncs them and
+// records a commit, after which the older translog can go.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/taut-search/taut/engine/buffer"
+	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/translog"
+)
+
+// Errors that callers act on.
+var (
+	ErrClosed      = errors.New("the engine is closed")
+	ErrNoCommit    = errors.New("the folder holds no commit")
+	ErrHistoryGone = translog.ErrHistoryGone
+	ErrGap         = errors.New("the operations leave a gap in the sequence")
+	ErrDiverged    = errors.New("a sequence number was already used in another term")
+)
+
+// Engine is an open shard. It is safe for concurrent use.
+type Engine struct {
+	config   Config
+	settings atomic.Pointer[Settings]
+	log      *translog.Log
+	store    *store
+	view     view
+	counters counters
+
+	// Locks are taken in the order in which they stand here.
+	flushMu   sync.Mutex // one flush at a time
+	spillMu   sync.Mutex // one frozen buffer at a time
+	writeMu   sync.Mutex // one batch at a time; guards filling the active buffer
+	publishMu sync.Mutex // one change of the segments at a time
+
+	mu             sync.RWMutex // guards what a lookup of an id reads
+	active, frozen *buffer.Buffer
+	current        *snapshot
+	history        History
+
+	ids      segment.TermIterator // guarded by writeMu
+	contents []buffer.Content     // guarded by writeMu
+	parser   atomic.Pointer[compiledSchema]
+	merges   mergeState
+
+	refreshAlarm, syncAlarm, flushAlarm, ageAlarm, trimAlarm alarm
+
+	life     context.Context // its cause is why the engine stopped
+	stop     context.CancelCauseFunc
+	tasksMu  sync.Mutex // orders entering tasks and stopping
+	tasks    sync.WaitGroup
+	shutDown sync.Once
+}
+
+// enter registers a task that closing waits for. It must be followed by tasks.Done.
+func (e *Engine) enter() error {
+	e.tasksMu.Lock()
+	defer e.tasksMu.Unlock()
+	if e.life.Err() != nil {
+		return context.Cause(e.life)
+	}
+	e.tasks.Add(1)
+	return nil
+}
+
+// mutate runs a task that changes the shard. An error or a panic fails the
+// engine, as its memory may no longer agree with its disk.
+func (e *Engine) mutate(task func() error) (err error) {
+	if err := e.enter(); err != nil {
+		return err
+	}
+	defer e.tasks.Done()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		if err != nil {
+			err = e.fail(err)
+		}
+	}()
+	return task()
+}
+
+// fail stops the engine, and returns the first reason that it stopped for.
+func (e *Engine) fail(err error) error {
+	e.tasksMu.Lock()
+	defer e.tasksMu.Unlock()
+	e.stop(err)
+	return context.Cause(e.life)
+}
+
+// SetSettings replaces the settings.
+func (e *Engine) SetSettings(s Settings) {
+	if old := e.settings.Swap(&s); *old == s {
+		return
+	}
+	e.refreshAlarm.cancel()
+	e.syncAlarm.cancel()
+	e.schedule()
+}
+
+// maxCommitAge bounds how long replaced segments and old translog stay on disk.
+const maxCommitAge = 30 * time.Minute
+
+// schedule sets the alarms that a change calls for. An idle engine has none.
+func (e *Engine) schedule() {
+	s, maxSeqNo := e.settings.Load(), e.MaxSeqNo()
+	if s.RefreshInterval > 0 && e.view.seqNo() < maxSeqNo {
+		e.refreshAlarm.set(s.RefreshInterval, e.Refresh)
+	}
+	if e.log.SyncedSeqNo() < maxSeqNo {
+		e.syncAlarm.set(s.SyncInterval, e.Sync)
+	}
+	if e.overThreshold() {
+		e.flushAlarm.set(0, e.flushIfOverThreshold)
+	}
+	e.ageAlarm.set(maxCommitAge, e.Flush)
+}
+
+// Close flushes, so that the next start has nothing to replay, and closes.
+// Readers that were acquired stay valid.
+func (e *Engine) Close() error {
+	var err error
+	if e.life.Err() == nil {
+		err = e.Flush()
+	}
+	return errors.Join(err, e.Abandon())
+}
+
+// Abandon closes the engine without writing anything more.
+func (e *Engine) Abandon() (err error) {
+	e.shutDown.Do(func() {
+		_ = e.fail(ErrClosed)
+		e.tasks.Wait()
+		for _, a := range []*alarm{&e.refreshAlarm, &e.syncAlarm, &e.flushAlarm, &e.ageAlarm, &e.trimAlarm} {
+			a.disable()
+		}
+		e.config.Budget.forget(e)
+		e.view.close()
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.current.Release()
+		e.active, e.frozen = nil, nil
+		if e.log != nil {
+			err = e.log.Close()
+		}
+	})
+	return err
+}

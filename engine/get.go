@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/taut-search/taut/engine/buffer"
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/segment"
+)
+
+// Document is the answer to a Get. Its bytes are the caller's.
+type Document struct {
+	segment.Version
+	Routing []byte
+	Source  []byte // empty if it was dropped
+	Fields  []byte // for document.EachStored
+}
+
+// Get returns the live document of an id: as last written if realtime, and else
+// as searches see it.
+func (e *Engine) Get(id []byte, realtime bool) (doc Document, found bool, err error) {
+	var segments *snapshot
+	if realtime {
+		doc, found, segments, err = e.getBuffered(id)
+	} else {
+		segments, err = e.acquire()
+	}
+	if segments == nil {
+		return doc, found, err
+	}
+	defer segments.Release()
+	return segments.get(id)
+}
+
+// getBuffered answers from the translog if a buffer has the id. If none has, it
+// returns the segments to ask, retained.
+func (e *Engine) getBuffered(id []byte) (doc Document, found bool, segments *snapshot, err error) {
+	e.mu.RLock() // also keeps the translog: it is trimmed only after the buffer is gone
+	defer e.mu.RUnlock()
+	if e.life.Err() != nil {
+		return doc, false, nil, context.Cause(e.life)
+	}
+	holder, entry := e.findBuffered(id)
+	if holder == nil {
+		e.current.Retain()
+		return doc, false, e.current, nil
+	}
+	if entry.DeletedAt != 0 {
+		return doc, false, nil, nil
+	}
+	op, err := e.log.Read(entry.SeqNo, entry.Offset)
+	override := holder.Override(entry)
+	if override.HasSource {
+		op.Source = bytes.Clone(override.Source)
+	}
+	return Document{entry.Version, op.Routing, op.Source, bytes.Clone(override.Fields)}, err == nil, nil, err
+}
+
+func (e *Engine) findBuffered(id []byte) (*buffer.Buffer, buffer.Entry) {
+	for _, b := range [...]*buffer.Buffer{e.active, e.frozen} {
+		if entry, found := b.Find(id); found {
+			return b, entry
+		}
+	}
+	return nil, buffer.Entry{}
+}
+
+var idIterators = sync.Pool{New: func() any { return new(segment.TermIterator) }}
+
+func (s *snapshot) get(id []byte) (Document, bool, error) {
+	it := idIterators.Get().(*segment.TermIterator)
+	leaf, doc := s.find(id, it)
+	idIterators.Put(it)
+	if leaf == nil || leaf.Deletes.Has(doc) {
+		return Document{}, false, nil
+	}
+	fetcher := s.Fetcher()
+	defer fetcher.Close()
+	stored, err := fetcher.Stored(leaf.Base + doc)
+	return Document{leaf.Segment.Version(doc), bytes.Clone(stored.Routing), bytes.Clone(stored.Source), bytes.Clone(stored.Fields)}, err == nil, err
+}
+
+// find returns the newest document of an id, live or not, or a nil leaf.
+func (s *snapshot) find(id []byte, it *segment.TermIterator) (leaf *search.Leaf, doc uint32) {
+	if bytes.Compare(id, s.maxID()) > 0 { // as generated ids are, since they ascend
+		return nil, 0
+	}
+	hash := segment.HashTerm(id)
+	for i := range slices.Backward(s.Leaves) {
+		if doc, found := s.Leaves[i].Segment.FindID(id, hash, it); found {
+			return &s.Leaves[i], doc
+		}
+	}
+	return nil, 0
+}
+
+// lastWrite is what a new write must know of its id.
+type lastWrite struct {
+	segment.Version
+	known bool // the document is live, or its deletion is remembered
+	live  bool
+}
+
+// lastWriteOf needs writeMu and mu.
+func (e *Engine) lastWriteOf(id []byte, now int64) lastWrite {
+	holder, entry := e.findBuffered(id)
+	if holder == nil {
+		leaf, doc := e.current.find(id, &e.ids)
+		if leaf == nil {
+			return lastWrite{}
+		}
+		if entry.Version = leaf.Segment.Version(doc); leaf.Deletes.Has(doc) {
+			if entry.DeletedAt = leaf.Segment.DeletedAt(doc); entry.DeletedAt == 0 {
+				return lastWrite{} // its tombstone has been merged away
+			}
+		}
+	}
+	if entry.DeletedAt != 0 && entry.DeletedAt <= e.tombstonesAfter(now) {
+		return lastWrite{}
+	}
+	return lastWrite{Version: entry.Version, known: true, live: entry.DeletedAt == 0}
+}
+
+// tombstonesAfter returns the time up to which deletes are forgotten.
+func (e *Engine) tombstonesAfter(now int64) int64 {
+	return now - e.settings.Load().GCDeletes.Milliseconds()
+}

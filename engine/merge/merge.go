@@ -1,0 +1,169 @@
+// Package merge joins neighbouring segments into one, and decides when to.
+//
+// Only neighbours merge, and by concatenation, so documents stay in the order of
+// their sequence numbers on every copy of a shard, whenever each copy merges.
+package merge
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// Merge is one merge of segments that the caller keeps open.
+type Merge struct {
+	sources []*source
+	docs    int
+}
+
+// New plans a merge. Tombstones made after a time, in Unix milliseconds, are kept.
+func New(sources []Source, tombstonesAfter int64) *Merge {
+	m := &Merge{}
+	for _, s := range sources {
+		src, kept := newSource(s, uint32(m.docs), tombstonesAfter)
+		m.sources, m.docs = append(m.sources, src), m.docs+kept
+	}
+	return m
+}
+
+// DocCount returns how many documents are kept. With none, there is nothing to Write.
+func (m *Merge) DocCount() int { return m.docs }
+
+// Deletes returns the merged segment's deletes, given each source's present ones.
+func (m *Merge) Deletes(present []*segment.Deletes) *segment.Deletes {
+	merged := roaring.New()
+	for i, s := range m.sources {
+		s.addRenumbered(merged, present[i])
+	}
+	return segment.NewDocSet(merged)
+}
+
+// Write writes the merged segment, without syncing it. The sources are verified
+// first: a merge must not give damaged bytes a fresh checksum.
+func (m *Merge) Write(ctx context.Context, fs vfs.FS, path string, compression segment.Compression) error {
+	for _, s := range m.sources {
+		if err := s.Verify(); err != nil {
+			return err
+		}
+	}
+	w, err := segment.Create(fs, path, m.docs)
+	if err != nil {
+		return err
+	}
+	run := &merger{Merge: m, ctx: ctx, w: w}
+	err = run.writeStored(compression)
+	for _, name := range m.fieldNames() {
+		if err == nil {
+			err = run.writeField(name)
+		}
+	}
+	if err != nil {
+		return errors.Join(err, w.Abandon())
+	}
+	return w.Finish()
+}
+
+func (m *Merge) fieldNames() (names []string) {
+	for _, s := range m.sources {
+		for _, f := range s.Fields() {
+			names = append(names, f.Name())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// merger is the working memory of Write.
+type merger struct {
+	*Merge
+	ctx               context.Context
+	w                 *segment.Writer
+	postings          segment.Postings
+	docs, freqs, gaps []uint32
+}
+
+func (m *merger) interrupted() error { return errors.Join(m.ctx.Err(), m.w.Err()) }
+
+// writeStored copies compressed blocks as they are, where it can.
+func (m *merger) writeStored(compression segment.Compression) error {
+	packer := segment.Packer{Compression: compression, Emit: m.w.AddStored}
+	var reader segment.StoredReader
+	for _, s := range m.sources {
+		for i := range s.StoredBlockCount() {
+			if err := m.interrupted(); err != nil {
+				return err
+			}
+			block, first := s.StoredBlock(i)
+			if block.Compact(compression) && s.keepsAll(first, block.Docs) {
+				packer.Flush()
+				m.w.AddStored(block)
+				continue
+			}
+			for doc := first; doc < first+uint32(block.Docs); doc++ {
+				if _, kept := s.renumber(doc); !kept {
+					continue
+				}
+				stored, err := reader.Read(s.Segment, doc)
+				if err != nil {
+					return err
+				}
+				packer.Add(&stored)
+			}
+		}
+	}
+	packer.Flush()
+	return nil
+}
+
+// part is one source's share of a field.
+type part struct {
+	*source
+	field    *segment.Field
+	terms    *segment.TermIterator
+	ordinals []uint32 // the merged ordinal of each of its terms
+}
+
+func (m *merger) writeField(name string) error {
+	var parts []*part
+	present := roaring.New()
+	for _, s := range m.sources {
+		if f := s.Field(name); f != nil {
+			docs, err := f.Present()
+			if err != nil {
+				return err
+			}
+			s.addRenumbered(present, docs)
+			parts = append(parts, &part{source: s, field: f})
+		}
+	}
+	if present.IsEmpty() {
+		return nil
+	}
+	out := m.w.Field(name, present)
+	if err := m.writeTerms(out, parts); err != nil {
+		return err
+	}
+	writeColumn(out.Ordinals, parts, (*segment.Field).Ordinals, func(p *part, v int64) int64 { return int64(p.ordinals[v]) })
+	writeColumn(out.Numbers, parts, (*segment.Field).Numbers, func(_ *part, v int64) int64 { return v })
+	return m.interrupted()
+}
+
+func writeColumn(start func() *segment.ColumnWriter, parts []*part, column func(*segment.Field) *segment.Column, convert func(*part, int64) int64) {
+	if !slices.ContainsFunc(parts, func(p *part) bool { return column(p.field) != nil }) {
+		return
+	}
+	out := start()
+	for _, p := range parts {
+		eachValue(p.Segment, column(p.field), func(doc uint32, v int64) {
+			if merged, kept := p.renumber(doc); kept {
+				out.Add(merged, convert(p, v))
+			}
+		})
+	}
+	out.Close()
+}

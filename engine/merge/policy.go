@@ -1,0 +1,130 @@
+package merge
+
+import "math"
+
+// Candidate describes a segment to the policy.
+type Candidate struct {
+	Bytes       int64
+	Docs        int
+	Reclaimable int  // documents that a merge would drop
+	Busy        bool // in a merge already
+}
+
+// Range is the neighbouring segments [From, To). The zero Range is none.
+type Range struct{ From, To int }
+
+const (
+	// perTier segments of like size may pile up, and merge at once. Each document
+	// is rewritten once for each factor of perTier that the shard grows.
+	perTier = 8
+	// Segments below floorBytes count as that large, so tiny ones do not linger.
+	floorBytes = 2 << 20
+	// maxBytes keeps the longest merge, and the disk that it needs, bounded.
+	maxBytes = 5 << 30
+	// A shard may waste up to one part in deletesTolerated on deleted documents.
+	deletesTolerated = 5
+)
+
+func (c Candidate) liveBytes() int64 {
+	return int64(float64(c.Bytes) * float64(c.Docs-c.Reclaimable) / float64(c.Docs))
+}
+
+// Surplus returns how many more segments there are than their total size calls for.
+func Surplus(segments []Candidate) int {
+	var bytes int64
+	count := 0
+	for _, c := range segments {
+		if c.liveBytes() < maxBytes/2 { // larger ones have no partner
+			bytes, count = bytes+c.liveBytes(), count+1
+		}
+	}
+	allowed := 0
+	for tier := int64(floorBytes); bytes > 0; tier = min(tier*perTier, maxBytes) {
+		allowed += int(min(perTier, (bytes+tier-1)/tier))
+		bytes -= perTier * tier
+	}
+	return count - max(allowed, perTier)
+}
+
+// Pick returns the merge to start in the background, if one is due.
+func Pick(segments []Candidate) Range {
+	surplus := Surplus(segments)
+	for i, c := range segments {
+		if c.Busy && i > 0 && segments[i-1].Busy {
+			surplus-- // about to go anyway
+		}
+	}
+	if surplus > 0 {
+		if r := cheapest(segments); r != (Range{}) {
+			return r
+		}
+	}
+	return mostDeleted(segments)
+}
+
+// cheapest prefers many segments of equal size, then deletes, then small ones.
+func cheapest(segments []Candidate) (best Range) {
+	bestCost := math.Inf(1)
+	for from := range segments {
+		var live, onDisk, floored, largest float64
+		for to := from + 1; to <= min(from+perTier, len(segments)) && !segments[to-1].Busy; to++ {
+			size := float64(segments[to-1].liveBytes())
+			if live, onDisk = live+size, onDisk+float64(segments[to-1].Bytes); live > maxBytes {
+				break
+			}
+			floored, largest = floored+max(size, floorBytes), max(largest, size, floorBytes)
+			cost := largest / floored * math.Pow(live, 0.05) * math.Pow(live/onDisk, 2)
+			if to-from > 1 && cost < bestCost {
+				best, bestCost = Range{from, to}, cost
+			}
+		}
+	}
+	return best
+}
+
+func mostDeleted(segments []Candidate) (best Range) {
+	var total, wasted, most int64
+	for i, c := range segments {
+		waste := c.Bytes - c.liveBytes()
+		if total += c.Bytes; c.Busy {
+			continue
+		}
+		if wasted += waste; waste > most {
+			best, most = Range{i, i + 1}, waste
+		}
+	}
+	if wasted < floorBytes || wasted*deletesTolerated <= total {
+		return Range{}
+	}
+	return best
+}
+
+// PickForced returns the next merge towards at most limit segments. As in
+// Lucene, a limit of one also asks for that segment to have no deletes.
+func PickForced(segments []Candidate, limit int) (best Range) {
+	if len(segments) == 1 && limit == 1 && segments[0].Reclaimable > 0 {
+		return Range{0, 1}
+	}
+	width, least := len(segments)-limit+1, int64(math.MaxInt64)
+	for from := 0; width > 1 && from+width <= len(segments); from++ {
+		var bytes int64
+		for _, c := range segments[from : from+width] {
+			bytes += c.liveBytes()
+		}
+		if bytes < least {
+			best, least = Range{from, from + width}, bytes
+		}
+	}
+	return best
+}
+
+// PickDeletes returns a segment that is over a tenth deleted, Elasticsearch's
+// threshold for only_expunge_deletes.
+func PickDeletes(segments []Candidate) Range {
+	for i, c := range segments {
+		if c.Reclaimable*10 > c.Docs {
+			return Range{i, i + 1}
+		}
+	}
+	return Range{}
+}

@@ -1,0 +1,106 @@
+package merge
+
+import (
+	"math/bits"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/taut-search/taut/engine/segment"
+)
+
+// Source is a segment to merge, with its deletes when the merge began.
+type Source struct {
+	Segment *segment.Segment
+	Deletes *segment.Deletes
+}
+
+// source renumbers a segment's documents, at a bit and a half for each.
+type source struct {
+	*segment.Segment
+	base    uint32
+	dropped []uint64 // nil if none is
+	before  []uint32 // the dropped documents before each word
+}
+
+// newSource drops the deleted documents, but for tombstones after a given time.
+func newSource(s Source, base uint32, tombstonesAfter int64) (src *source, kept int) {
+	src = &source{Segment: s.Segment, base: base}
+	dropped := s.Deletes.Bitmap()
+	eachValue(s.Segment, s.Segment.Tombstones(), func(doc uint32, deletedAt int64) {
+		if deletedAt > tombstonesAfter {
+			dropped.Remove(doc)
+		}
+	})
+	if dropped.IsEmpty() {
+		return src, src.DocCount()
+	}
+	src.dropped = make([]uint64, src.DocCount()/64+1)
+	dropped.WriteDenseTo(src.dropped)
+	src.before = make([]uint32, len(src.dropped))
+	count := 0
+	for i, word := range src.dropped {
+		src.before[i], count = uint32(count), count+bits.OnesCount64(word)
+	}
+	return src, src.DocCount() - count
+}
+
+// renumber returns a document's number in the merged segment, if it is kept.
+func (s *source) renumber(doc uint32) (merged uint32, kept bool) {
+	if s.dropped == nil {
+		return s.base + doc, true
+	}
+	word := s.dropped[doc>>6]
+	gone := s.before[doc>>6] + uint32(bits.OnesCount64(word&(1<<(doc&63)-1)))
+	return s.base + doc - gone, word>>(doc&63)&1 == 0
+}
+
+// keepsAll reports whether none of n documents from first on is dropped.
+func (s *source) keepsAll(first uint32, n int) bool {
+	start, _ := s.renumber(first)
+	end, _ := s.renumber(first + uint32(n))
+	return int(end-start) == n
+}
+
+// addRenumbered adds the kept ones of a set of documents to another.
+func (s *source) addRenumbered(to *roaring.Bitmap, docs *segment.DocSet) {
+	if s.dropped == nil {
+		to.Or(roaring.AddOffset(docs.Bitmap(), s.base))
+		return
+	}
+	var block []uint32
+	for i := range s.BlockCount() {
+		block = docs.Block(i).AppendDocs(block[:0], uint32(i*segment.BlockDocs))
+		n := 0
+		for _, doc := range block {
+			if merged, kept := s.renumber(doc); kept {
+				block[n], n = merged, n+1
+			}
+		}
+		to.AddMany(block[:n])
+	}
+}
+
+// eachValue visits a column, which may be nil, in document order.
+func eachValue(s *segment.Segment, column *segment.Column, visit func(doc uint32, value int64)) {
+	if column == nil {
+		return
+	}
+	var values segment.Values
+	for i := range s.BlockCount() {
+		block, base := column.Block(i), uint32(i*segment.BlockDocs)
+		block.Gather(everyRow[:s.DocsInBlock(i)], &values)
+		for row, v := range values.Values {
+			if !block.Full {
+				row = int(values.Owners[row])
+			}
+			visit(base+uint32(row), v)
+		}
+	}
+}
+
+var everyRow = func() (rows [segment.BlockDocs]uint16) {
+	for i := range rows {
+		rows[i] = uint16(i)
+	}
+	return rows
+}()

@@ -1,0 +1,222 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/taut-search/taut/engine/merge"
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/segment"
+)
+
+const (
+	// maxMerges lets small merges go on beside a long one.
+	maxMerges = 2
+	// With this many segments too many, each write waits for a merge to end.
+	stallSurplus = 32
+)
+
+type mergeState struct {
+	forcing sync.Mutex // one forced merge at a time
+
+	mu      sync.Mutex // taken after publishMu, and before Engine.mu
+	busy    map[*segment.Segment]bool
+	running int
+	paused  bool          // for a forced merge
+	behind  bool          // so far that writes must wait
+	ended   chan struct{} // closed when a running merge ends
+}
+
+// mergeJob is a merge whose segments are marked busy and retained.
+type mergeJob []merge.Source
+
+// candidates needs merges.mu and Engine.mu.
+func (e *Engine) candidates() []merge.Candidate {
+	tombstonesAfter := e.tombstonesAfter(e.config.Now().UnixMilli())
+	candidates := make([]merge.Candidate, len(e.current.Leaves))
+	for i, leaf := range e.current.Leaves {
+		s := leaf.Segment
+		candidates[i] = merge.Candidate{Bytes: s.Size(), Docs: s.DocCount(), Reclaimable: leaf.Deletes.Count(), Busy: e.merges.busy[s]}
+		if t := s.Tombstones(); t != nil && t.Max() > tombstonesAfter {
+			candidates[i].Reclaimable -= t.Len()
+		}
+	}
+	return candidates
+}
+
+// claim returns the merge that pick chooses, or nil. It needs merges.mu.
+func (e *Engine) claim(pick func([]merge.Candidate) merge.Range) (job mergeJob) {
+	m := &e.merges
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	if e.life.Err() != nil {
+		return nil
+	}
+	candidates := e.candidates()
+	m.behind = merge.Surplus(candidates) > stallSurplus
+	r := pick(candidates)
+	if r.From == r.To {
+		return nil
+	}
+	if m.running++; m.busy == nil {
+		m.busy, m.ended = map[*segment.Segment]bool{}, make(chan struct{})
+	}
+	for _, leaf := range e.current.Leaves[r.From:r.To] {
+		leaf.Segment.Retain()
+		m.busy[leaf.Segment], job = true, append(job, merge.Source{Segment: leaf.Segment, Deletes: leaf.Deletes})
+	}
+	return job
+}
+
+// startMerges starts the background merges that are due.
+func (e *Engine) startMerges() {
+	m := &e.merges
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for {
+		job := e.claim(func(candidates []merge.Candidate) merge.Range {
+			if m.paused || m.running >= maxMerges {
+				return merge.Range{}
+			}
+			return merge.Pick(candidates)
+		})
+		if job == nil {
+			return
+		}
+		go e.runMerge(job) //nolint:errcheck // an error fails the engine
+	}
+}
+
+func (e *Engine) runMerge(job mergeJob) error {
+	err := e.mutate(func() error { return e.mergeAndPublish(job) })
+	m := &e.merges
+	m.mu.Lock()
+	for _, s := range job {
+		delete(m.busy, s.Segment)
+		s.Segment.Release()
+	}
+	close(m.ended)
+	m.running, m.ended = m.running-1, make(chan struct{})
+	m.mu.Unlock()
+	e.startMerges()
+	return err
+}
+
+func (e *Engine) mergeAndPublish(job mergeJob) (err error) {
+	defer e.counters.merges.since(e.config.Now(), e.config.Now)
+	m := merge.New(job, e.tombstonesAfter(e.config.Now().UnixMilli()))
+	var merged *segment.Segment
+	if m.DocCount() > 0 {
+		path := e.store.newSegment()
+		if err := m.Write(e.life, e.config.FS, path, e.settings.Load().compression()); err != nil {
+			return errors.Join(err, e.store.release(path))
+		}
+		if merged, err = segment.Open(e.config.FS, path); err != nil {
+			return err
+		}
+		defer merged.Release()
+	}
+	e.replace(job, m, merged)
+	for _, s := range job {
+		err = errors.Join(err, e.store.release(s.Segment.Path()))
+	}
+	e.ageAlarm.set(maxCommitAge, e.Flush)
+	return err
+}
+
+// replace swaps a job's segments for the merged one, which is nil if it is empty,
+// and carries over what was deleted in the meantime.
+func (e *Engine) replace(job mergeJob, m *merge.Merge, merged *segment.Segment) {
+	e.publishMu.Lock()
+	defer e.publishMu.Unlock()
+	leaves, history := slices.Clone(e.current.Leaves), e.current.history
+	from := slices.IndexFunc(leaves, func(leaf search.Leaf) bool { return leaf.Segment == job[0].Segment })
+	var replacement []search.Leaf
+	if merged != nil {
+		deletes := make([]*segment.Deletes, len(job))
+		for i := range job {
+			deletes[i] = leaves[from+i].Deletes
+		}
+		replacement = append(replacement, search.Leaf{Segment: merged, Deletes: m.Deletes(deletes)})
+	}
+	next := newSnapshot(slices.Replace(leaves, from, from+len(job), replacement...), history)
+	e.publish(next)
+	// Searches switch at once, unless that would show them writes before a refresh.
+	e.view.show(next, func(shown *snapshot) bool { return shown.history.MaxSeqNo == history.MaxSeqNo })
+}
+
+// awaitMerges holds a writer back while merging has fallen behind.
+func (e *Engine) awaitMerges() {
+	m := &e.merges
+	m.mu.Lock()
+	stalled, ended := m.behind && m.running > 0 && !m.paused, m.ended
+	m.mu.Unlock()
+	if stalled {
+		defer e.counters.stalls.since(e.config.Now(), e.config.Now)
+		<-ended
+	}
+}
+
+// MergeOptions says what ForceMerge aims at. With neither, it does the merges
+// that are due anyway.
+type MergeOptions struct {
+	MaxSegments int
+	OnlyDeletes bool
+}
+
+// ForceMerge merges on the caller's time. It does not flush. If ctx ends, the
+// merge under way is still completed.
+func (e *Engine) ForceMerge(ctx context.Context, options MergeOptions) error {
+	e.merges.forcing.Lock()
+	defer e.merges.forcing.Unlock()
+	if err := e.mutate(e.spill); err != nil {
+		return err
+	}
+	e.pauseMerges()
+	defer e.resumeMerges()
+	for ctx.Err() == nil {
+		e.merges.mu.Lock()
+		job := e.claim(options.pick)
+		e.merges.mu.Unlock()
+		if job == nil {
+			return context.Cause(e.life)
+		}
+		// One merge reaches the limit. Going on would chase new writes for ever.
+		if err := e.runMerge(job); err != nil || options.MaxSegments > 0 {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (o MergeOptions) pick(candidates []merge.Candidate) merge.Range {
+	switch {
+	case o.MaxSegments > 0:
+		return merge.PickForced(candidates, o.MaxSegments)
+	case o.OnlyDeletes:
+		return merge.PickDeletes(candidates)
+	}
+	return merge.Pick(candidates)
+}
+
+// pauseMerges returns once no background merge runs.
+func (e *Engine) pauseMerges() {
+	m := &e.merges
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for m.paused = true; m.running > 0; {
+		ended := m.ended
+		m.mu.Unlock()
+		<-ended
+		m.mu.Lock()
+	}
+}
+
+func (e *Engine) resumeMerges() {
+	e.merges.mu.Lock()
+	e.merges.paused = false
+	e.merges.mu.Unlock()
+	e.startMerges()
+}

@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"math"
+	"path/filepath"
+	"time"
+
+	"github.com/taut-search/taut/engine/translog"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+const defaultBudget = 64 << 20
+
+// Create starts an empty shard in a folder that holds no commit.
+func Create(config Config) (*Engine, error) {
+	s := newStore(config.FS, config.Dir)
+	if err := s.load(); !errors.Is(err, ErrNoCommit) {
+		return nil, errors.Join(errors.New("the folder already holds a shard"), err)
+	}
+	if err := config.FS.MkdirAll(config.Dir); err != nil {
+		return nil, err
+	}
+	// The commit comes last: with it, the shard exists.
+	log, err := translog.Create(config.FS, config.Dir, 0)
+	if err != nil {
+		return nil, err
+	}
+	empty := &commit{History: History{MaxSeqNo: -1}}
+	s.prepare(empty)
+	if err := s.add(empty, nil); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	e, err := newEngine(config, s)
+	if err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	e.log = log
+	e.reportFailure()
+	return e, nil
+}
+
+// Open opens a shard at its newest commit and replays the translog after it.
+// Everything that it then holds is durable and searchable.
+func Open(config Config) (*Engine, error) { return Rollback(config, math.MaxInt64-1) }
+
+// Rollback opens a shard without the operations after a sequence number, which
+// are gone for good. If it is interrupted, some of them may remain, but no gap.
+func Rollback(config Config, seqNo int64) (*Engine, error) {
+	s := newStore(config.FS, config.Dir)
+	if err := s.load(); err != nil {
+		return nil, err
+	}
+	if err := s.rollBack(seqNo); err != nil {
+		return nil, err
+	}
+	e, err := newEngine(config, s)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.mutate(func() error { return e.recover(seqNo) }); err != nil {
+		return nil, errors.Join(err, e.Abandon())
+	}
+	e.reportFailure()
+	return e, nil
+}
+
+// Adopt opens a folder that holds a copy of a Pin's files, once it has verified
+// and synced them.
+func Adopt(config Config) (*Engine, error) {
+	s, err := verify(config.FS, config.Dir)
+	if err != nil {
+		return nil, err
+	}
+	c := s.newest()
+	for _, entry := range c.Segments {
+		err = errors.Join(err, vfs.SyncFile(config.FS, filepath.Join(config.Dir, entry.Name)))
+	}
+	if err := errors.Join(err, vfs.SyncFile(config.FS, filepath.Join(config.Dir, c.name)), config.FS.SyncDir(config.Dir)); err != nil {
+		return nil, err
+	}
+	log, err := translog.Create(config.FS, config.Dir, c.seqNo()+1)
+	if err != nil {
+		return nil, err
+	}
+	if err := log.Close(); err != nil {
+		return nil, err
+	}
+	return Open(config)
+}
+
+// Verify checks every checksum of a shard's commits and their segments.
+func Verify(fs vfs.FS, dir string) error {
+	_, err := verify(fs, dir)
+	return err
+}
+
+func verify(fs vfs.FS, dir string) (*store, error) {
+	s := newStore(fs, dir)
+	if err := s.load(); err != nil {
+		return nil, err
+	}
+	for _, c := range s.commits {
+		opened, err := c.open(fs, dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, leaf := range opened.Leaves {
+			err = errors.Join(err, leaf.Segment.Verify())
+		}
+		if opened.Release(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// newEngine returns an engine on the store's newest commit, as yet without a log.
+func newEngine(config Config, s *store) (*Engine, error) {
+	if config.Budget == nil {
+		config.Budget = NewBudget(defaultBudget)
+	}
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	current, err := s.newest().open(config.FS, config.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.start(); err != nil {
+		current.Release()
+		return nil, err
+	}
+	current.Retain()
+	e := &Engine{config: config, store: s, current: current, history: current.history, view: view{shown: current}}
+	e.life, e.stop = context.WithCancelCause(context.Background())
+	e.settings.Store(&config.Settings)
+	return e, nil
+}
+
+func (e *Engine) recover(upTo int64) (err error) {
+	if e.log, err = translog.Open(e.config.FS, e.config.Dir); err != nil {
+		return err
+	}
+	if err := e.log.Trim(e.store.commits[0].seqNo() + 1); err != nil {
+		return err
+	}
+	committed := e.history.MaxSeqNo
+	if err := e.log.Recover(committed+1, upTo, e.replay); err != nil {
+		return err
+	}
+	if e.MaxSeqNo() == committed {
+		return nil
+	}
+	e.schedule()
+	return e.Refresh()
+}
+
+// reportFailure arranges the call of OnFailure, for an engine that has opened.
+func (e *Engine) reportFailure() {
+	context.AfterFunc(e.life, func() {
+		if cause := context.Cause(e.life); !errors.Is(cause, ErrClosed) && e.config.OnFailure != nil {
+			e.config.OnFailure(cause)
+		}
+	})
+}

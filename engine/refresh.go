@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/taut-search/taut/engine/buffer"
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/segment"
+)
+
+// Refresh makes every write so far searchable. It syncs nothing.
+func (e *Engine) Refresh() error {
+	return e.mutate(func() error {
+		defer e.counters.refreshes.since(e.config.Now(), e.config.Now)
+		if err := e.spill(); err != nil {
+			return err
+		}
+		e.publishMu.Lock()
+		defer e.publishMu.Unlock()
+		e.view.show(e.current, always)
+		return nil
+	})
+}
+
+// spill writes the buffer as a segment, which searches do not see yet.
+func (e *Engine) spill() error {
+	e.spillMu.Lock()
+	defer e.spillMu.Unlock()
+	return e.spillAnd(func() error { return nil })
+}
+
+// spillAnd is spill with a step that runs at the buffer's end, between two
+// writes. It needs spillMu.
+func (e *Engine) spillAnd(atCut func() error) error {
+	// Fail before the lock is released, so that nothing follows a lost buffer.
+	return e.mutate(func() error { return e.writeBuffer(atCut) })
+}
+
+func (e *Engine) writeBuffer(atCut func() error) error {
+	frozen, history, err := e.freeze(atCut)
+	if frozen == nil || err != nil {
+		return err
+	}
+	path := e.store.newSegment()
+	tombstones, err := frozen.Write(e.config.FS, path)
+	if err != nil {
+		return err
+	}
+	written, err := segment.Open(e.config.FS, path)
+	if err != nil {
+		return err
+	}
+	defer written.Release()
+
+	e.publishMu.Lock()
+	leaves := append(slices.Clone(e.current.Leaves), search.Leaf{Segment: written, Deletes: segment.NewDocSet(tombstones)})
+	retire(leaves, frozen.Retired())
+	e.publish(newSnapshot(leaves, history))
+	e.publishMu.Unlock()
+
+	frozen.Free()
+	e.config.Budget.dropFrozen(e)
+	e.startMerges()
+	return nil
+}
+
+// freeze sets the active buffer aside. Lookups go on reading it until publish.
+func (e *Engine) freeze(atCut func() error) (*buffer.Buffer, History, error) {
+	e.writeMu.Lock()
+	defer e.writeMu.Unlock()
+	if e.life.Err() != nil { // the buffer may be half filled, or frozen already
+		return nil, History{}, ErrClosed
+	}
+	if err := atCut(); err != nil {
+		return nil, History{}, err
+	}
+	e.config.Budget.freeze(e)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.frozen, e.active = e.active, nil
+	return e.frozen, e.history, nil
+}
+
+// publish replaces the segments. It needs publishMu.
+func (e *Engine) publish(next *snapshot) {
+	e.mu.Lock()
+	previous := e.current
+	if e.current = next; e.frozen != nil && e.frozen.MaxSeqNo() <= next.history.MaxSeqNo {
+		e.frozen = nil
+	}
+	e.mu.Unlock()
+	previous.Release()
+}

@@ -1,0 +1,116 @@
+package search
+
+import "slices"
+
+// DisMax matches what any query matches. It scores the best one's score, plus
+// TieBreaker times the others'.
+type DisMax struct {
+	Queries    []Query
+	TieBreaker float32
+}
+
+func (q DisMax) bind(b *binder, boost float32) plan {
+	clauses := slices.DeleteFunc(bindAll(b, q.Queries, boost), func(p plan) bool { return p == nil })
+	if len(clauses) <= 1 || q.TieBreaker == 1 {
+		return sumOfAny(clauses, 1)
+	}
+	return &disMaxPlan{disjunctionPlan{filter: anyOf(clauses, 1), clauses: clauses, need: 1}, float64(q.TieBreaker)}
+}
+
+type disMaxPlan struct {
+	disjunctionPlan
+	tie float64
+}
+
+// blend combines clause scores, one at a time.
+type blend struct{ best, others float64 }
+
+func (b *blend) add(score float64) {
+	b.best, b.others = max(b.best, score), b.others+max(0, min(b.best, score))
+}
+
+func (b *blend) score(tie float64) float32 { return float32(b.best + b.others*tie) }
+
+func (p *disMaxPlan) ceiling() float32 {
+	var b blend
+	for _, clause := range p.clauses {
+		b.add(float64(clause.ceiling()))
+	}
+	return b.score(p.tie)
+}
+
+func (p *disMaxPlan) scorer(leaf *openLeaf) scorer {
+	d := &disMax{scratch: leaf.scratch, tie: p.tie, boundsOf: -1}
+	for _, clause := range p.clauses {
+		if s := clause.scorer(leaf); s != nil {
+			d.clauses = append(d.clauses, s)
+		}
+	}
+	switch len(d.clauses) {
+	case 0:
+		return nil
+	case 1:
+		return d.clauses[0]
+	}
+	return d
+}
+
+type disMax struct {
+	scratch  *scratch
+	clauses  []scorer
+	tie      float64
+	boundsOf int
+	bounds   []float64
+	overall  blend
+	set      Bits
+	blends   []blend
+}
+
+func (d *disMax) next(block int) int { return nextInAny(d.clauses, block) }
+
+func (d *disMax) bound(block int) float32 {
+	if block != d.boundsOf {
+		d.boundsOf, d.bounds, d.overall = block, d.bounds[:0], blend{best: float64(noMatch)}
+		for i, clause := range d.clauses {
+			d.bounds = append(d.bounds, float64(clause.bound(block)))
+			d.overall.add(d.bounds[i])
+		}
+	}
+	return d.overall.score(d.tie)
+}
+
+// collect scores the documents that could pass with some clause as their best.
+func (d *disMax) collect(block int, floor float32, out *batch) {
+	if out.n = 0; d.bound(block) <= floor {
+		return
+	}
+	d.set = Bits{}
+	for i, clause := range d.clauses {
+		if d.bounds[i] >= 0 {
+			clause.collect(block, clauseFloor(floor, d.tie*(d.overall.best+d.overall.others-d.bounds[i])), out)
+			for _, doc := range out.docs[:out.n] {
+				d.set.Set(doc)
+			}
+		}
+	}
+	if out.n = len(d.set.AppendDocs(out.docs[:0], firstDoc(block))); out.n > 0 {
+		d.probe(block, out.docs[:out.n], out.scores[:out.n])
+		out.keepAbove(floor)
+	}
+}
+
+func (d *disMax) probe(block int, docs []uint32, scores []float32) {
+	d.blends = d.blends[:0]
+	for range docs {
+		d.blends = append(d.blends, blend{best: float64(noMatch)})
+	}
+	for _, clause := range d.clauses {
+		clause.probe(block, docs, scores)
+		for i, score := range scores {
+			d.blends[i].add(float64(score))
+		}
+	}
+	for i := range scores {
+		scores[i] = d.blends[i].score(d.tie)
+	}
+}

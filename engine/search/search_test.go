@@ -1,0 +1,161 @@
+package search_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/taut-search/taut/engine/search"
+)
+
+func (c *corpus) search(t *testing.T, request search.Request) search.Result {
+	t.Helper()
+	result, err := search.Search(context.Background(), c.reader, &request)
+	must(t, err)
+	return result
+}
+
+type docCollector struct{ docs []uint32 }
+
+func (d *docCollector) Collect(leaf *search.Leaf, block int, matches *search.Bits) error {
+	d.docs = matches.AppendDocs(d.docs, leaf.Base+uint32(block)*4096)
+	return nil
+}
+
+// allHits asks for more hits than there are documents, so that nothing is
+// skipped, and checks them against the reference.
+func (c *corpus) allHits(t *testing.T, q search.Query) []search.Hit {
+	t.Helper()
+	var collectors []*docCollector
+	result := c.search(t, search.Request{Query: q, Size: len(c.docs) + 1, CountUpTo: search.CountAll, NewCollector: func() search.Collector {
+		collectors = append(collectors, new(docCollector))
+		return collectors[len(collectors)-1]
+	}})
+	var want, collected []uint32
+	scores := c.scores(q, 1)
+	for doc, score := range scores {
+		if score >= 0 && !c.docs[doc].deleted {
+			want = append(want, uint32(doc))
+		}
+	}
+	for _, collector := range collectors {
+		collected = append(collected, collector.docs...)
+	}
+	if slices.Sort(collected); !slices.Equal(collected, want) || len(result.Hits) != len(want) || int(result.Total) != len(want) {
+		t.Fatalf("%s: collected %d, ranked %d and counted %d of %d matches", describe(q), len(collected), len(result.Hits), result.Total, len(want))
+	}
+	for _, hit := range result.Hits {
+		if want := scores[hit.Doc]; c.docs[hit.Doc].deleted || !(math.Abs(float64(hit.Score-want)) <= 1e-5*(1+float64(want))) {
+			t.Fatalf("%s: document %d scores %v, want %v", describe(q), hit.Doc, hit.Score, want)
+		}
+	}
+	return result.Hits
+}
+
+func describe(q search.Query) string { return fmt.Sprintf("%T%+v", q, q) }
+
+// checkPage compares one page, which may skip, with its part of all the hits.
+func (c *corpus) checkPage(t *testing.T, rng *rand.Rand, q search.Query, all []search.Hit, keys []search.SortKey) {
+	t.Helper()
+	request := search.Request{
+		Query: q, Sort: keys, Size: pick(rng, 1, 10, 10, 200), TrackScores: pick(rng, true, false),
+		CountUpTo: pick[int64](rng, 0, 100, 5000, search.CountAll),
+	}
+	want := c.sorted(all, keys)
+	if len(want) > 0 && rng.IntN(3) == 0 {
+		from := rng.IntN(len(want))
+		request.After, want = &want[from], want[from+1:]
+	}
+	want = want[:min(len(want), request.Size)]
+	got := c.search(t, request)
+	if !slices.EqualFunc(got.Hits, want, func(a, b search.Hit) bool {
+		return a.Doc == b.Doc && reflect.DeepEqual(a.Values, b.Values) && (a.Score == b.Score || len(keys) > 0 && !request.TrackScores)
+	}) {
+		t.Fatalf("%s\n%+v\n got %v\nwant %v", describe(q), request, got.Hits, want)
+	}
+	if total := int64(len(all)); request.CountUpTo > 0 && (got.Total != min(total, request.CountUpTo) || got.MoreThanTotal != (total > request.CountUpTo)) {
+		t.Fatalf("%s: counted %d (more: %v) of %d up to %d", describe(q), got.Total, got.MoreThanTotal, total, request.CountUpTo)
+	}
+}
+
+func TestRandomQueriesMatchTheReference(t *testing.T) {
+	for seed, layout := range []struct {
+		queries int
+		sizes   []int
+	}{
+		{400, []int{1, 30, 3, 257}},
+		{300, []int{5001, 700, 3001, 0, 9000, 1501, 2}},
+		{40, []int{45_000, 45_001}}, // large enough to be split between workers
+	} {
+		rng := rand.New(rand.NewPCG(uint64(seed), 0))
+		c := newCorpus(t, rng, layout.sizes...)
+		for range layout.queries {
+			q := c.randomQuery(rng, 1+rng.IntN(3))
+			all := c.allHits(t, q)
+			for _, keys := range [][]search.SortKey{nil, nil, c.randomSort(rng), c.randomSort(rng)} {
+				c.checkPage(t, rng, q, all, keys)
+			}
+		}
+	}
+}
+
+func TestSummedStatisticsScoreLikeOneShard(t *testing.T) {
+	whole := newCorpus(t, rand.New(rand.NewPCG(7, 7)), 300, 500)
+	shards := []*search.Reader{search.NewReader(slices.Clone(whole.reader.Leaves[:1])), search.NewReader(slices.Clone(whole.reader.Leaves[1:]))}
+	rng := rand.New(rand.NewPCG(8, 8))
+	for range 200 {
+		q, stats := whole.randomQuery(rng, 2), new(search.Statistics)
+		for _, shard := range shards {
+			stats.Add(search.CollectStatistics(shard, q))
+		}
+		var got []search.Hit
+		for i, shard := range shards {
+			for _, hit := range (&corpus{reader: shard}).search(t, search.Request{Query: q, Size: 800, Statistics: stats}).Hits {
+				got = append(got, search.Hit{Doc: hit.Doc + whole.reader.Leaves[i].Base, Score: hit.Score})
+			}
+		}
+		if !slices.EqualFunc(whole.sorted(got, nil), whole.allHits(t, q), func(a, b search.Hit) bool {
+			return math.Abs(float64(a.Score-b.Score)) <= 1e-6*float64(b.Score) // clauses may nest differently
+		}) {
+			t.Fatalf("%s scores differently in two shards", describe(q))
+		}
+	}
+}
+
+func TestSlicesPartitionAShard(t *testing.T) {
+	c := newCorpus(t, rand.New(rand.NewPCG(9, 9)), 2001)
+	for _, parts := range []int{2, 7, 300} {
+		var docs []uint32
+		for id := range parts {
+			hits := c.search(t, search.Request{Query: search.Slice{ID: id, Max: parts}, Size: 3000}).Hits
+			if len(hits) > 3*2001/parts+20 {
+				t.Fatalf("slice %d of %d has %d documents", id, parts, len(hits))
+			}
+			for _, hit := range hits {
+				docs = append(docs, hit.Doc)
+			}
+		}
+		if slices.Sort(docs); len(docs) != c.reader.LiveDocs() || len(slices.Compact(docs)) != c.reader.LiveDocs() {
+			t.Fatalf("%d slices hold %d of %d documents", parts, len(docs), c.reader.LiveDocs())
+		}
+	}
+}
+
+func TestASearchEndsWithItsDeadlineOrContext(t *testing.T) {
+	c := newCorpus(t, rand.New(rand.NewPCG(10, 10)), 100)
+	request := search.Request{Query: search.Term{Field: "body", Term: []byte("w0")}, Size: 10, Deadline: time.Unix(1, 0)}
+	if result := c.search(t, request); !result.TimedOut || len(result.Hits) > 0 {
+		t.Fatalf("past its deadline, a search gave %+v", result)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	if _, err := search.Search(ctx, c.reader, &request); !errors.Is(err, context.Canceled) {
+		t.Fatalf("a cancelled search gave %v", err)
+	}
+}

@@ -1,0 +1,85 @@
+package translog
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// Create starts an empty log whose first operation will have the given number.
+func Create(fs vfs.FS, dir string, first int64) (*Log, error) {
+	g, err := createGeneration(fs, dir, first)
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{fs: fs, dir: dir, generations: []*generation{g}, next: first}
+	l.synced.Store(first - 1)
+	return l, nil
+}
+
+// Open opens the files of a log. Recover must follow before anything else.
+func Open(fs vfs.FS, dir string) (*Log, error) {
+	names, err := fs.List(dir)
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{fs: fs, dir: dir}
+	for _, name := range names {
+		if !strings.HasPrefix(name, namePrefix) || strings.HasSuffix(name, vfs.TempSuffix) {
+			continue
+		}
+		g, err := openGeneration(fs, filepath.Join(dir, name))
+		if err != nil {
+			return nil, errors.Join(err, l.Close())
+		}
+		l.generations = append(l.generations, g)
+	}
+	if len(l.generations) == 0 {
+		return nil, &vfs.CorruptError{Path: dir, Reason: "the translog is missing"}
+	}
+	return l, nil
+}
+
+// Recover replays the operations numbered from..to, as far as they exist, and
+// durably drops a torn tail and whatever follows to. A crash in it leaves a log
+// that still has no gaps.
+func (l *Log) Recover(from, to int64, replay func(*Batch) error) error {
+	start := l.indexOf(from)
+	if start < 0 {
+		return l.generations[0].corrupt(0, "the operations before this file are missing")
+	}
+	for l.last().first-1 > to {
+		if err := l.dropLast(); err != nil {
+			return err
+		}
+	}
+	l.next = l.generations[start].first
+	for _, g := range l.generations[start:] {
+		if g.first != l.next {
+			return g.corrupt(0, "the operations before this file are missing")
+		}
+		s := scanner{generation: g, end: g.length, from: from, to: to, visit: replay}
+		if err := s.run(); err != nil {
+			return err
+		}
+		if l.next = s.next; s.offset < g.synced && s.next <= to || s.next < from {
+			return g.corrupt(s.offset, "a synced operation is damaged or missing")
+		}
+		if g == l.last() {
+			l.synced.Store(l.next - 1)
+			return g.cut(s.offset)
+		}
+	}
+	return nil
+}
+
+func (l *Log) dropLast() error {
+	g := l.last()
+	l.generations = l.generations[:len(l.generations)-1]
+	if err := errors.Join(g.file.Close(), l.fs.Remove(g.path)); err != nil {
+		return err
+	}
+	return l.fs.SyncDir(l.dir)
+}
