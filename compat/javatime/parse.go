@@ -131,8 +131,8 @@ func (r *reading) readZone() bool {
 	return zone != nil
 }
 
-// maxYear keeps every date's milliseconds within an int64.
-const maxYear = 292_000_000
+// maxYear is the year in which an int64 of milliseconds ends.
+const maxYear = 292_278_994
 
 // date returns the start of the day that was read, as if in UTC.
 func (r *reading) date(sundayWeeks bool) (time.Time, bool) {

@@ -45,7 +45,7 @@ func (booleans) appendStored(dst []byte, value parse.Scalar) []byte {
 	return strconv.AppendBool(dst, value.Text == "true")
 }
 
-func (booleans) column() Column { return Column{Kind: Boolean} }
+func (booleans) column() Column { return Column{Kind: Boolean, Narrow: true} }
 
 func (booleans) Term(value parse.Scalar) ([]byte, error) {
 	switch value.Text {

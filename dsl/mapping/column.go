@@ -28,6 +28,7 @@ const (
 type Column struct {
 	Kind       Kind
 	DateFormat string
+	Narrow     bool // an Integer or Boolean that sorts as 32 bits
 }
 
 // ColumnOfType returns the Column that a field of the named type would have.

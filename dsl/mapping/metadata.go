@@ -26,7 +26,7 @@ var (
 	// The engine itself indexes _id, _seq_no, _version and _primary_term.
 	metadataFields = map[string]*Field{
 		IDField:         metadataTerms(IDField, false),
-		IndexField:      metadataTerms(IndexField, false),
+		IndexField:      metadataTerms(IndexField, true),
 		RoutingField:    routingValues,
 		IgnoredField:    ignoredNames,
 		"_seq_no":       metadataNumbers("_seq_no"),

@@ -86,7 +86,7 @@ func (n integers) appendStored(dst []byte, value parse.Scalar) []byte {
 	return strconv.AppendInt(dst, d.Whole, 10)
 }
 
-func (integers) column() Column { return Column{Kind: Integer} }
+func (n integers) column() Column { return Column{Kind: Integer, Narrow: n.bits <= 32} }
 
 func (n integers) Limit(b Bound) (int64, bool, error) {
 	n.bits = max(n.bits, 32) // Elasticsearch searches bytes and shorts as integers

@@ -22,6 +22,8 @@ type Reader struct {
 	Leaves []Leaf
 	docs   int
 	refs   atomic.Int32
+
+	derived sync.Map // see Derived
 }
 
 // NewReader takes over leaves, sets their Base and retains their segments. The

@@ -1,0 +1,133 @@
+package query
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// MaxClauses bounds the clauses of a compiled query, at all depths together.
+const MaxClauses = 8192
+
+// Compiler compiles one request's query for one shard.
+type Compiler struct {
+	Mapping          *mapping.Mapping
+	Index, IndexUUID string
+	Now              time.Time
+	MaxTermsCount    int
+	DefaultFields    []string
+
+	// Named collects the queries that have a _name.
+	Named []Named
+
+	clauses int
+}
+
+// Named is a query that hits are to be checked against.
+type Named struct {
+	Name  string
+	Query search.Query
+}
+
+// Compile returns the engine's form of q.
+func (c *Compiler) Compile(q Query) (search.Query, error) {
+	compiled, err := c.compile(q)
+	if err == nil {
+		return compiled, nil
+	}
+	if e := compat.AsError(err); e.Type != shardError && e.Type != "parse_exception" {
+		err = c.errorf("failed to create query: %s", e.Reason).CausedBy(err)
+	}
+	return nil, err
+}
+
+func (c *Compiler) compile(q Query) (search.Query, error) {
+	if err := c.count(1); err != nil {
+		return nil, err
+	}
+	compiled, err := q.compile(c)
+	if err != nil {
+		return nil, err
+	}
+	options := q.options()
+	compiled = boosted(compiled, options.boost)
+	if options.name != "" {
+		c.Named = slices.DeleteFunc(c.Named, func(n Named) bool { return n.Name == options.name })
+		c.Named = append(c.Named, Named{options.name, compiled})
+	}
+	return compiled, nil
+}
+
+func (c *Compiler) compileAll(queries []Query) (compiled []search.Query, err error) {
+	compiled = make([]search.Query, len(queries))
+	for i, q := range queries {
+		if compiled[i], err = c.compile(q); err != nil {
+			return nil, err
+		}
+	}
+	return compiled, nil
+}
+
+const tooManyClauses = "too_many_nested_clauses"
+
+func (c *Compiler) count(clauses int) error {
+	if c.clauses += clauses; c.clauses > MaxClauses {
+		return compat.Errorf(http.StatusBadRequest, tooManyClauses, "Query contains too many nested clauses; maxClauseCount is set to %d", MaxClauses)
+	}
+	return nil
+}
+
+const shardError = "query_shard_exception"
+
+func (c *Compiler) errorf(format string, args ...any) *compat.Error {
+	return compat.Errorf(http.StatusBadRequest, shardError, format, args...).With("index_uuid", c.IndexUUID).With("index", c.Index)
+}
+
+// onField builds a query on a field. An unmapped field matches nothing.
+func (c *Compiler) onField(name string, build func(*mapping.Field) (search.Query, error)) (search.Query, error) {
+	f := c.Mapping.Field(name)
+	if f == nil {
+		return search.None{}, nil
+	}
+	if err := f.Searchable(); err != nil {
+		return nil, err
+	}
+	return build(f)
+}
+
+// leniently turns a value that does not suit its field into a query that matches nothing.
+func leniently(q search.Query, err error) (search.Query, error) {
+	if err != nil && !compat.IsType(err, tooManyClauses) {
+		return search.None{}, nil
+	}
+	return q, err
+}
+
+func boosted(q search.Query, factor float32) search.Query {
+	if factor == 1 || q == nil {
+		return q
+	}
+	return search.Boost{Query: q, Factor: factor}
+}
+
+func allIf(matches bool) search.Query {
+	if matches {
+		return search.All{}
+	}
+	return search.None{}
+}
+
+// anyOf matches what one of the queries does, with a score of 1. Each of them must score 1.
+func anyOf(queries []search.Query) search.Query {
+	switch len(queries) {
+	case 0:
+		return search.None{}
+	case 1:
+		return queries[0]
+	}
+	return search.ConstantScore{Query: search.Bool{Should: queries}}
+}

@@ -1,0 +1,46 @@
+package query
+
+import (
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/engine/search"
+)
+
+type exists struct {
+	common
+	field string
+}
+
+func parseExists(p *parser) (Query, error) {
+	q := &exists{common: plain}
+	err := p.Object(func(key string) error {
+		if key == "field" {
+			return p.String(&q.field)
+		}
+		return p.option(&q.common, key)
+	})
+	if err == nil && q.field == "" {
+		err = p.Errorf("[exists] must be provided with a [field]")
+	}
+	return q, err
+}
+
+func (q *exists) compile(c *Compiler) (search.Query, error) { return c.exists(q.field) }
+
+// exists takes a field, an object or a pattern.
+func (c *Compiler) exists(pattern string) (search.Query, error) {
+	if pattern == "_source" {
+		return nil, c.errorf("The _source field is not searchable")
+	}
+	fields := c.Mapping.Fields(pattern)
+	if len(fields) == 0 {
+		fields = c.Mapping.Fields(pattern + ".*")
+	}
+	queries := make([]search.Query, len(fields))
+	for i, f := range fields {
+		if f.Name == mapping.IDField || f.Name == mapping.IndexField {
+			return search.All{}, nil
+		}
+		queries[i] = search.Exists{Field: f.Name}
+	}
+	return anyOf(queries), c.count(len(queries))
+}

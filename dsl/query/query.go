@@ -1,0 +1,174 @@
+// Package query reads Elasticsearch's query language, and compiles it into the
+// engine's queries.
+//
+// A query is parsed once per request and compiled once per shard, against that
+// shard's mapping. A query type is one file and one row of the parsers table.
+package query
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// MaxDepth is how deeply queries may nest.
+const MaxDepth = 30
+
+// Query is a parsed query. It is immutable.
+type Query interface {
+	options() *common
+	// compile leaves boost and _name to the Compiler.
+	compile(c *Compiler) (search.Query, error)
+}
+
+var parsers map[string]func(*parser) (Query, error)
+
+func init() { // not a plain initialiser: compound queries refer back to the table
+	parsers = map[string]func(*parser) (Query, error){
+		"bool":           parseBool,
+		"constant_score": parseConstantScore,
+		"exists":         parseExists,
+		"ids":            parseIDs,
+		"match":          parseMatch,
+		"match_all":      parseMatchAll,
+		"match_none":     parseMatchNone,
+		"match_phrase":   parseMatchPhrase,
+		"prefix":         parsePrefix,
+		"query_string":   parseQueryString,
+		"range":          parseRange,
+		"term":           parseTerm,
+		"terms":          parseTerms,
+	}
+}
+
+// missingQueries are Elasticsearch's, and are refused as such.
+var missingQueries = strings.Fields(`boosting combined_fields dis_max distance_feature field_masking_span function_score
+	fuzzy geo_bounding_box geo_distance geo_grid geo_polygon geo_shape has_child has_parent intervals knn
+	match_bool_prefix match_phrase_prefix more_like_this multi_match nested parent_id percolate pinned rank_feature regexp
+	rule script script_score semantic shape simple_query_string span_containing span_field_masking span_first span_multi
+	span_near span_not span_or span_term span_within sparse_vector terms_set text_expansion weighted_tokens wildcard wrapper`)
+
+// common holds the options of every query.
+type common struct {
+	boost    float32
+	name     string
+	hasNames bool // this query or one inside it has a name
+}
+
+var plain = common{boost: 1}
+
+func (c *common) options() *common { return c }
+
+type parser struct {
+	*parse.Reader
+	depth    int
+	kind     string // of the query being read
+	hasNames bool   // among the queries read inside it
+}
+
+// Parse reads a query such as {"term":{"a":1}}.
+func Parse(r *parse.Reader) (Query, error) { return (&parser{Reader: r}).query() }
+
+func (p *parser) query() (q Query, err error) {
+	if p.depth >= MaxDepth {
+		return nil, compat.IllegalArgument("The nested depth of the query exceeds the maximum nested depth for queries, which is [%d]", MaxDepth)
+	}
+	if kind := p.Kind(); kind != parse.Object && kind != parse.Invalid {
+		return nil, p.Errorf("[_na] query malformed, must start with start_object")
+	}
+	inner := parser{Reader: p.Reader, depth: p.depth + 1}
+	err = p.Object(func(kind string) (err error) {
+		if q != nil {
+			return p.Errorf("[%s] malformed query, expected [END_OBJECT] but found [FIELD_NAME]", inner.kind)
+		}
+		inner.kind = kind
+		q, err = inner.body()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if q == nil {
+		return nil, compat.IllegalArgument("query malformed, empty clause found at %s", p.Position())
+	}
+	if options := q.options(); inner.hasNames || options.name != "" {
+		options.hasNames, p.hasNames = true, true
+	}
+	return q, nil
+}
+
+// HasNames reports whether any part of a query has a _name.
+func HasNames(q Query) bool { return q.options().hasNames }
+
+func (p *parser) body() (Query, error) {
+	read := parsers[p.kind]
+	switch {
+	case p.Kind() != parse.Object:
+		return nil, p.Errorf("[%s] query malformed, no start_object after query name", p.kind)
+	case read != nil:
+		return read(p)
+	case slices.Contains(missingQueries, p.kind):
+		return nil, compat.Unsupported("The [%s] query", p.kind)
+	}
+	return nil, p.Errorf("unknown query [%s]", p.kind).
+		CausedBy(compat.Errorf(http.StatusBadRequest, "named_object_not_found_exception", "%s unknown field [%s]", p.Position(), p.kind))
+}
+
+// option reads boost or _name, and refuses any other key.
+func (p *parser) option(c *common, key string) error {
+	switch key {
+	case "boost":
+		return p.boost(&c.boost)
+	case "_name":
+		return p.String(&c.name)
+	}
+	return p.Errorf("[%s] query does not support [%s]", p.kind, key)
+}
+
+func (p *parser) boost(into *float32) error {
+	if err := p.Float32(into); err != nil || *into >= 0 {
+		return err
+	}
+	return compat.IllegalArgument("negative [boost] are not allowed in [%s] query, use a value between 0 and 1 to deboost", p.kind)
+}
+
+// fieldQuery reads {"field": {options}}, or {"field": value} if value is not nil.
+func (p *parser) fieldQuery(field *string, value *parse.Scalar, option func(key string) error) error {
+	err := p.Object(func(name string) error {
+		if *field != "" {
+			return p.Errorf("[%s] query doesn't support multiple fields, found [%s] and [%s]", p.kind, *field, name)
+		}
+		*field = name
+		switch kind := p.Kind(); {
+		case kind == parse.Object:
+			return p.Object(option)
+		case kind == parse.Array:
+			return p.Errorf("[%s] query does not support array of values", p.kind)
+		case value == nil:
+			return p.Errorf("[%s] query does not support [%s]", p.kind, name)
+		}
+		return p.Scalar(value)
+	})
+	switch {
+	case err != nil:
+		return err
+	case *field == "":
+		return compat.IllegalArgument("field name is null or empty")
+	case value != nil && !value.Given():
+		return compat.IllegalArgument("[%s] requires a value that is not null", p.kind)
+	}
+	return nil
+}
+
+// onlyDefault reads an option of which taut honours only the given values.
+func (p *parser) onlyDefault(key string, honoured ...string) error {
+	var value parse.Scalar
+	if err := p.Scalar(&value); err != nil || !value.Given() || slices.Contains(honoured, value.Text) {
+		return err
+	}
+	return compat.Unsupported("[%s] of [%s] in the [%s] query", key, value.Text, p.kind)
+}

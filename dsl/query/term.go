@@ -1,0 +1,82 @@
+package query
+
+import (
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/search"
+)
+
+type term struct {
+	common
+	field    string
+	value    parse.Scalar
+	foldCase bool
+}
+
+func parseTerm(p *parser) (Query, error) {
+	q := &term{common: plain}
+	return q, p.fieldQuery(&q.field, &q.value, func(key string) error {
+		switch key {
+		case "value", "term":
+			return p.Scalar(&q.value)
+		case "case_insensitive":
+			return p.Bool(&q.foldCase)
+		}
+		return p.option(&q.common, key)
+	})
+}
+
+func (q *term) compile(c *Compiler) (search.Query, error) {
+	return c.onField(q.field, func(f *mapping.Field) (search.Query, error) {
+		switch {
+		case !q.foldCase:
+			return c.term(f, q.value)
+		case f.Name == mapping.IndexField:
+			return c.term(f, parse.Text(strings.ToLower(q.value.Text)))
+		case holdsStrings(f):
+			return search.FoldedTerm{Field: f.Name, Term: []byte(q.value.Text)}, nil
+		}
+		return nil, c.errorf("[%s] field which is of type [%s], does not support case insensitive term queries", f.Name, f.Type)
+	})
+}
+
+// holdsStrings reports whether a field's terms are users' text.
+func holdsStrings(f *mapping.Field) bool {
+	switch f.Values.(type) {
+	case *mapping.Text, mapping.Keywords:
+		return f.Name != mapping.IDField
+	}
+	return false
+}
+
+// term matches one unanalysed value. Only indexed terms are scored.
+func (c *Compiler) term(f *mapping.Field, value parse.Scalar) (search.Query, error) {
+	if f.Name == mapping.IndexField {
+		return allIf(compat.Match(value.Text, c.Index)), nil
+	}
+	ips, isIP := f.Values.(mapping.IPs)
+	if isIP && strings.Contains(value.Text, "/") {
+		first, last, err := ips.Network(value.Text)
+		return search.TermRange{Field: f.Name, Min: first, Max: last}, err
+	}
+	terms, ok := f.Values.(mapping.Terms)
+	if !ok {
+		return c.between(f, interval{from: value, to: value})
+	}
+	bytes, err := terms.Term(value)
+	if isIP || f.Name == mapping.IDField {
+		return search.ConstantScore{Query: search.Term{Field: f.Name, Term: bytes}}, err
+	}
+	return scoredTerm(f, bytes), err
+}
+
+func scoredTerm(f *mapping.Field, bytes []byte) search.Query {
+	q := search.Term{Field: f.Name, Term: bytes}
+	if !f.Indexed {
+		return search.ConstantScore{Query: q}
+	}
+	return q
+}
