@@ -45,12 +45,6 @@ func OpenStorage(dir string, log *slog.Logger) (Storage, error) {
 	return Storage{store, store, snapshots, store}, nil
 }
 
-// MemoryStorage returns a storage for tests, which a node can be restarted on.
-func MemoryStorage() Storage {
-	store := raft.NewInmemStore()
-	return Storage{store, store, raft.NewInmemSnapshotStore(), io.NopCloser(nil)}
-}
-
 // verify reads the whole log, so that damage stops this node at start-up. Raft
 // would panic on it, or pass it on to the others.
 func (s Storage) verify() error {

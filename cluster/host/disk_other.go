@@ -1,0 +1,6 @@
+//go:build !(linux || darwin || freebsd)
+
+package host
+
+// DiskSpace cannot be read on this system, so the disk watermarks do not apply.
+func DiskSpace(string) (total, free int64) { return 0, 0 }

@@ -1,0 +1,15 @@
+//go:build linux || darwin || freebsd
+
+package host
+
+import "golang.org/x/sys/unix"
+
+// DiskSpace returns the size of the file system that holds a path, and how much
+// of it this process may still fill. Both are 0 if they cannot be read.
+func DiskSpace(path string) (total, free int64) {
+	var fs unix.Statfs_t
+	if unix.Statfs(path, &fs) != nil {
+		return 0, 0
+	}
+	return int64(fs.Blocks) * int64(fs.Bsize), int64(fs.Bavail) * int64(fs.Bsize) //nolint:unconvert // the types differ between systems
+}

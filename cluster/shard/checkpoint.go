@@ -1,0 +1,60 @@
+package shard
+
+import "time"
+
+// settleDelay is how soon after the last write the copies learn the checkpoint.
+// While writes go on, it travels with them.
+const settleDelay = time.Second
+
+// advanceCheckpoint tells the engine how far every in-sync copy has synced. No
+// copy will ever have to roll back or catch up from before that.
+func (p *primary) advanceCheckpoint() {
+	synced := p.engine.SyncedSeqNo()
+	p.mu.Lock()
+	retain := time.Now().Before(p.retainUntil)
+	for _, l := range p.links {
+		if l.required {
+			synced = min(synced, l.synced)
+		} else {
+			retain = true
+		}
+	}
+	if len(p.stale) == 0 {
+		p.checkpoint = max(p.checkpoint, synced)
+	}
+	checkpoint := p.checkpoint
+	if retain || synced < p.last {
+		p.settleSoon()
+	}
+	p.mu.Unlock()
+	if !retain {
+		p.engine.SetCheckpoint(checkpoint)
+	}
+}
+
+// settleSoon schedules an exchange of positions with the replicas, in case no
+// further write brings one about. The caller holds mu.
+func (p *primary) settleSoon() {
+	if p.settling {
+		return
+	}
+	p.settling = true
+	time.AfterFunc(settleDelay, func() {
+		if p.ctx.Err() != nil {
+			return
+		}
+		p.mu.Lock()
+		p.settling = false
+		p.mu.Unlock()
+		p.advanceCheckpoint()
+
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, l := range p.links {
+			if l.told < p.checkpoint || l.synced < l.acknowledged {
+				l.due = true
+				l.wake()
+			}
+		}
+	})
+}

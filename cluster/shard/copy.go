@@ -1,0 +1,222 @@
+package shard
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/engine"
+)
+
+const catchUpTimeout = 3 * time.Second
+
+// Copy is one assignment of a shard to this node. It may change between replica
+// and primary, but once unassigned or failed it is over.
+type Copy struct {
+	service      *Service
+	id           state.ShardID
+	allocationID string
+	log          *slog.Logger
+	ctx          context.Context // ends with the assignment
+	cancel       context.CancelFunc
+	failure      sync.Once
+
+	index   atomic.Pointer[state.Index]
+	started atomic.Bool
+	engine  atomic.Pointer[engine.Engine] // stays when closed, to answer with errors
+	primary atomic.Pointer[primary]       // nil on a replica
+	schema  atomic.Pointer[engine.Schema] // the one last written under
+
+	// files holds one token, whose holder may open, close or replace the engine, or
+	// apply a primary's operations. It is put there when the folder's previous
+	// user is done.
+	files  chan struct{}
+	isOpen bool // guarded by files
+
+	mu       sync.Mutex // guards the rest
+	inbound  *inbound
+	recovery Recovery
+}
+
+func newCopy(s *Service, ix *state.Index, number int, routing *state.Copy) *Copy {
+	c := &Copy{service: s, id: ix.ShardID(number), allocationID: routing.ID, files: make(chan struct{}, 1)}
+	c.log = s.config.Log.With("shard", c.id.String())
+	c.ctx, c.cancel = context.WithCancel(s.ctx)
+	c.index.Store(ix)
+	c.recovery = newRecovery(c.id, ix.Shards[number], routing)
+	return c
+}
+
+// ID returns the id of the copy's shard.
+func (c *Copy) ID() state.ShardID { return c.id }
+
+// AllocationID returns the id of this assignment.
+func (c *Copy) AllocationID() string { return c.allocationID }
+
+// Index returns the latest definition of the copy's index. Its mapping is never
+// older than that of a write that the copy holds.
+func (c *Copy) Index() *state.Index { return c.index.Load() }
+
+// IsPrimary reports whether the copy is its shard's primary.
+func (c *Copy) IsPrimary() bool { return c.shard().Primary().ID == c.allocationID }
+
+// Engine is for reading, flushing and merging; pass its errors through Error.
+// All writes go through Write.
+func (c *Copy) Engine() *engine.Engine { return c.engine.Load() }
+
+func (c *Copy) shard() *state.Shard { return c.Index().Shards[c.id.Number] }
+func (c *Copy) folder() folder      { return folder{c.id.UUID, c.id.Number} }
+func (c *Copy) dir() string         { return c.service.path(c.folder()) }
+func (c *Copy) isReadable() bool    { return c.started.Load() && c.ctx.Err() == nil }
+
+// update follows a new state, without blocking.
+func (c *Copy) update(st *state.State, ix *state.Index) {
+	previous := c.index.Swap(ix)
+	if e := c.Engine(); e != nil && previous.SettingsVersion != ix.SettingsVersion {
+		e.SetSettings(engineSettings(ix.Settings))
+	}
+	sh := c.shard()
+	routing := sh.Copy(c.allocationID)
+	if routing.Status != state.Started {
+		return
+	}
+	p := c.primary.Load()
+	if p != nil && p.authority.Term != sh.Term {
+		p.cancel()
+		p = nil
+	}
+	if p == nil && routing.Primary {
+		p = newPrimary(c, sh.Term)
+	}
+	if p != nil {
+		p.update(st, ix)
+	}
+	c.primary.Store(p)
+	if !c.started.Swap(true) {
+		c.track(func(r *Recovery) { r.Stage, r.Stop = StageDone, time.Now() })
+	}
+}
+
+// holdFiles takes the token, unless ctx or the assignment ends first.
+func (c *Copy) holdFiles(ctx context.Context) error {
+	select {
+	case <-c.files:
+		if c.ctx.Err() == nil {
+			return nil
+		}
+		c.releaseFiles()
+	case <-c.ctx.Done():
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return unavailable(c.id, "the copy has closed")
+}
+
+func (c *Copy) releaseFiles() { c.files <- struct{}{} }
+
+// open is a copy's first chore. A replica leaves its files alone until the
+// primary calls.
+func (c *Copy) open(routing state.Copy, term int64) {
+	defer c.releaseFiles()
+	if !routing.Primary || c.ctx.Err() != nil {
+		return
+	}
+	start := c.openStored
+	if routing.Empty {
+		start = c.create
+	}
+	if err := start(); err != nil {
+		c.fail(err)
+		return
+	}
+	go c.submit(&state.StartCopy{Authority: state.Authority{Shard: c.id, Term: term}, CopyID: c.allocationID})
+}
+
+func (c *Copy) create() error {
+	if err := c.wipe(); err != nil {
+		return err
+	}
+	return c.adopt(engine.Create(c.engineConfig()))
+}
+
+// openStored checks every file first: damage is cheap to mend now, while another
+// copy may still be chosen, and would otherwise be served.
+func (c *Copy) openStored() error {
+	c.track(func(r *Recovery) { r.Stage = StageVerify })
+	if err := engine.Verify(c.service.config.FS, c.dir()); err != nil {
+		return err
+	}
+	c.track(func(r *Recovery) { r.Stage = StageTranslog })
+	return c.adopt(engine.Open(c.engineConfig()))
+}
+
+func (c *Copy) adopt(e *engine.Engine, err error) error {
+	if err != nil {
+		return err
+	}
+	c.engine.Store(e)
+	c.isOpen = true
+	for applied := (*state.Index)(nil); applied != c.Index(); { // the settings may have changed meanwhile
+		applied = c.Index()
+		e.SetSettings(engineSettings(applied.Settings))
+	}
+	return nil
+}
+
+// closeEngine does not flush: the translog has all that is worth keeping.
+func (c *Copy) closeEngine() error {
+	if !c.isOpen {
+		return nil
+	}
+	c.isOpen = false
+	return c.Engine().Abandon()
+}
+
+func (c *Copy) wipe() error {
+	_ = c.closeEngine() // its files are about to go
+	if err := c.service.config.FS.RemoveAll(c.dir()); err != nil {
+		return err
+	}
+	return c.service.config.FS.MkdirAll(c.dir())
+}
+
+// close is a copy's last chore, and keeps the token. A flush spares the next
+// start a replay.
+func (c *Copy) close(flush bool) {
+	<-c.files
+	var err error
+	if flush && c.isOpen {
+		err = c.Engine().Flush()
+	}
+	if err = errors.Join(err, c.closeEngine()); err != nil {
+		c.log.Debug("the engine did not close cleanly", "error", err)
+	}
+}
+
+// fail stops the copy at once, and asks the master for another.
+func (c *Copy) fail(cause error) {
+	c.failure.Do(func() {
+		if c.ctx.Err() != nil {
+			return
+		}
+		c.cancel()
+		c.log.Warn("this copy has failed", "error", cause)
+		go c.submit(&state.FailCopy{Authority: state.Authority{Shard: c.id}, CopyID: c.allocationID, Details: cause.Error(), At: time.Now()})
+	})
+}
+
+// submit tells the master something about this copy. A refusal needs no answer:
+// the state has moved on, and update or retire will follow it.
+func (c *Copy) submit(command state.Command) { _, _ = c.service.master.Submit(c.service.ctx, command) }
+
+func (c *Copy) engineConfig() engine.Config {
+	config := c.service.config
+	return engine.Config{
+		FS: config.FS, Dir: c.dir(), Settings: engineSettings(c.Index().Settings), Budget: config.Budget,
+		NewParser: c.newParser, OnFailure: c.fail, Now: time.Now,
+	}
+}

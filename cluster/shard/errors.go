@@ -1,0 +1,62 @@
+package shard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+const (
+	unavailableType = "no_shard_available_action_exception"
+	corruptType     = "corrupt_index_exception"
+)
+
+// errNoMaster keeps the minority side of a split from taking writes, even on a
+// shard that has no replica to object.
+var errNoMaster = compat.Errorf(http.StatusServiceUnavailable, "cluster_block_exception", "blocked by: [SERVICE_UNAVAILABLE/2/no master];")
+
+func shardError(id state.ShardID, status int, errorType, format string, args ...any) *compat.Error {
+	return compat.Errorf(status, errorType, "%s %s", id, fmt.Sprintf(format, args...)).
+		With("index_uuid", id.UUID).With("shard", strconv.Itoa(id.Number)).With("index", id.Index)
+}
+
+func unavailable(id state.ShardID, format string, args ...any) *compat.Error {
+	return shardError(id, http.StatusServiceUnavailable, unavailableType, format, args...)
+}
+
+// IsRetryable reports whether another copy, or the same one under a later state,
+// may succeed. A write that failed so may have been applied all the same.
+func IsRetryable(err error) bool {
+	e, ok := errors.AsType[*compat.Error](err)
+	return ok && (e.Type == unavailableType || transport.IsUnreachable(e) || e.Type == errNoMaster.Type && e.Status == errNoMaster.Status)
+}
+
+func isCorrupt(err error) bool {
+	_, corrupt := errors.AsType[*vfs.CorruptError](err)
+	return corrupt
+}
+
+// Error translates an error of the copy's engine or of one of its readers. If it
+// shows that the files are damaged, the copy is failed, to be rebuilt.
+func (c *Copy) Error(err error) error {
+	if _, translated := errors.AsType[*compat.Error](err); translated || err == nil {
+		return err
+	}
+	switch {
+	case isCorrupt(err):
+		c.fail(err)
+	case errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
+		return err
+	case c.ctx.Err() == nil && !errors.Is(err, engine.ErrClosed):
+		return shardError(c.id, http.StatusInternalServerError, "engine_exception", "%v", err)
+	}
+	return unavailable(c.id, "%v", err)
+}

@@ -1,0 +1,167 @@
+package shard
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/engine"
+)
+
+// chunkSize is small enough not to hold up the writes that share the connection.
+const chunkSize = 512 << 10
+
+// sendFiles replaces the replica's files by those of a pinned commit.
+func (s *stream) sendFiles(pin *engine.Pin) (*position, error) {
+	p := s.primary
+	// A disk that is listed as in sync must not be emptied.
+	required := false
+	err := p.await(s.ctx, func() bool {
+		if required = s.required; !required && p.shard.InSyncOn(s.target.Node) {
+			p.dropStale()
+			return false
+		}
+		return true
+	})
+	if err != nil {
+		return nil, err
+	}
+	if required {
+		return nil, errHistoryGone
+	}
+
+	service := p.copy.service
+	if _, err := wipeAction.Call(s.ctx, service.transport, s.target.Node, &wipeRequest{s.session, pin.Files}); err != nil {
+		return nil, err
+	}
+	for _, file := range pin.Files {
+		if err := s.sendFile(file); err != nil {
+			return nil, err
+		}
+	}
+	at, err := installAction.Call(s.ctx, service.transport, s.target.Node, &s.session)
+	if compat.IsType(err, corruptType) {
+		if own := engine.Verify(service.config.FS, p.copy.dir()); isCorrupt(own) {
+			return nil, own
+		}
+	}
+	return at, err
+}
+
+func (s *stream) sendFile(file engine.FileInfo) error {
+	service := s.primary.copy.service
+	source, err := service.config.FS.Open(filepath.Join(s.primary.copy.dir(), file.Name))
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	buffer := make([]byte, min(file.Size, chunkSize))
+	for chunk := (chunkRequest{Session: s.session, Name: file.Name}); !chunk.Last; chunk.Offset += chunkSize {
+		chunk.Data, chunk.Last = buffer[:min(file.Size-chunk.Offset, chunkSize)], chunk.Offset+chunkSize >= file.Size
+		if _, err := io.ReadFull(io.NewSectionReader(source, chunk.Offset, chunkSize), chunk.Data); err != nil {
+			return err
+		}
+		chunk.Throttled = service.pacer.reserve(len(chunk.Data), settings.RecoveryBytesPerSecond.Get(service.master.Settings()))
+		sleep(s.ctx, chunk.Throttled)
+		if _, err := chunkAction.Call(s.ctx, service.transport, s.target.Node, &chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pacer spaces out the chunks of all of a node's recoveries.
+type pacer struct {
+	mu   sync.Mutex
+	next time.Time
+}
+
+// reserve returns how long to wait before sending so many bytes.
+func (p *pacer) reserve(bytes int, perSecond int64) time.Duration {
+	if perSecond <= 0 {
+		return 0
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	wait := max(0, time.Until(p.next))
+	p.next = time.Now().Add(wait + time.Duration(bytes)*time.Second/time.Duration(perSecond))
+	return wait
+}
+
+func (s *Service) handleWipe(ctx context.Context, request *wipeRequest) (*transport.None, error) {
+	c, err := s.admit(ctx, request.Session)
+	if err != nil {
+		return nil, err
+	}
+	defer c.releaseFiles()
+	c.track(func(r *Recovery) {
+		r.Stage, r.Files, r.Bytes = StageFiles, Progress{Total: int64(len(request.Files))}, Progress{}
+		for _, file := range request.Files {
+			r.Bytes.Total += file.Size
+		}
+	})
+	if err := c.wipe(); err != nil {
+		return nil, c.failWith(err)
+	}
+	return nil, nil
+}
+
+func (s *Service) handleChunk(ctx context.Context, chunk *chunkRequest) (*transport.None, error) {
+	if chunk.Name != filepath.Base(chunk.Name) || !filepath.IsLocal(chunk.Name) {
+		return nil, compat.IllegalArgument("[%s] is not the name of a shard's file", chunk.Name)
+	}
+	c, err := s.admit(ctx, chunk.Session)
+	if err != nil {
+		return nil, err
+	}
+	defer c.releaseFiles()
+	if err := c.writeChunk(chunk); err != nil {
+		return nil, c.failWith(err)
+	}
+	c.track(func(r *Recovery) {
+		r.Bytes.Done += int64(len(chunk.Data))
+		r.Throttled += chunk.Throttled
+		if chunk.Last {
+			r.Files.Done++
+		}
+	})
+	return nil, nil
+}
+
+// writeChunk syncs nothing; Adopt does. Until then the folder has no translog,
+// so what a crash leaves of it can never be opened.
+func (c *Copy) writeChunk(chunk *chunkRequest) error {
+	open := c.service.config.FS.Open
+	if chunk.Offset == 0 {
+		open = c.service.config.FS.Create
+	}
+	f, err := open(filepath.Join(c.dir(), chunk.Name))
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteAt(chunk.Data, chunk.Offset)
+	return errors.Join(err, f.Close())
+}
+
+func (s *Service) handleInstall(ctx context.Context, from *session) (*position, error) {
+	c, err := s.admit(ctx, *from)
+	if err != nil {
+		return nil, err
+	}
+	defer c.releaseFiles()
+	c.track(func(r *Recovery) { r.Stage = StageVerify })
+	switch err := c.adopt(engine.Adopt(c.engineConfig())); {
+	case isCorrupt(err): // the primary must hear of it, as the damage may be its own
+		return nil, shardError(c.id, http.StatusInternalServerError, corruptType, "%v", err)
+	case err != nil:
+		return nil, c.failWith(err)
+	}
+	return c.syncedPosition()
+}

@@ -1,0 +1,214 @@
+package shard
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/engine"
+)
+
+// primary is a copy's work as the primary of one term.
+type primary struct {
+	copy      *Copy
+	engine    *engine.Engine
+	authority state.Authority
+	ctx       context.Context // ends with the term
+	cancel    context.CancelFunc
+	ready     chan struct{} // closed once no operation of an earlier term can arrive
+
+	// mu guards the rest, and the links' progress. It is taken under the engine's
+	// write lock, so nothing may call the engine or wait while holding it.
+	mu       sync.Mutex
+	changed  chan struct{} // closed and replaced whenever a waiter may be done
+	state    *state.State
+	shard    *state.Shard
+	stale    []string         // shard.Stale()
+	links    map[string]*link // by allocation id
+	sessions uint64
+	last     int64 // the latest sequence number given out
+	tail     tail
+
+	writing     int
+	handingOver bool
+	dropping    bool
+
+	checkpoint  int64     // every in-sync copy has synced this far
+	retainUntil time.Time // a replica may return until then, and want the translog
+	settling    bool
+}
+
+func newPrimary(c *Copy, term int64) *primary {
+	p := &primary{
+		copy: c, authority: state.Authority{Shard: c.id, Term: term}, checkpoint: -1,
+		ready: make(chan struct{}), changed: make(chan struct{}), links: map[string]*link{},
+	}
+	p.ctx, p.cancel = context.WithCancel(c.ctx)
+	return p
+}
+
+// takeOver waits out any operation that is being applied as a replica. Later
+// ones are refused, as the copy already knows the new term.
+func (p *primary) takeOver() {
+	c := p.copy
+	if c.holdFiles(p.ctx) != nil {
+		return
+	}
+	defer c.releaseFiles()
+	if !c.isOpen {
+		c.fail(unavailable(c.id, "the copy was promoted with its engine closed"))
+		return
+	}
+	last := c.Engine().MaxSeqNo()
+	p.mu.Lock()
+	p.engine, p.last = c.Engine(), last
+	p.settleSoon()
+	p.mu.Unlock()
+	close(p.ready)
+}
+
+func (p *primary) awaitReady(ctx context.Context) error {
+	select {
+	case <-p.ready:
+		return nil
+	case <-p.ctx.Done():
+		return p.deposed()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *primary) deposed() error { return unavailable(p.copy.id, "the copy is no longer the primary") }
+
+// update follows a state in which the term still runs.
+func (p *primary) update(st *state.State, ix *state.Index) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.state == nil {
+		go p.takeOver()
+	} else if p.engine != nil && p.checkpoint < p.last {
+		p.settleSoon()
+	}
+	p.state, p.shard = st, ix.Shards[p.copy.id.Number]
+	p.stale, p.retainUntil = p.shard.Stale(), time.Time{}
+	for id, l := range p.links {
+		if p.shard.Copy(id) == nil {
+			l.cancel()
+			delete(p.links, id)
+		}
+	}
+	for _, replica := range p.shard.Copies[1:] {
+		if delay := ix.Delay(&replica, time.Now()); delay > 0 {
+			p.retainUntil = time.Now().Add(delay)
+		}
+		if replica.Status != state.Unassigned && p.links[replica.ID] == nil {
+			p.links[replica.ID] = startLink(p, replica)
+		}
+	}
+	p.trimTail()
+	if p.shard.Settled() {
+		p.dropStale() // so that their nodes may delete them
+	}
+	p.considerLeaving()
+	p.notify()
+}
+
+// notify wakes the callers of await. The caller holds mu.
+func (p *primary) notify() {
+	close(p.changed)
+	p.changed = make(chan struct{})
+}
+
+// await waits until done, which runs under mu, returns true.
+func (p *primary) await(ctx context.Context, done func() bool) error {
+	for {
+		p.mu.Lock()
+		finished, changed := p.ctx.Err() == nil && done(), p.changed
+		p.mu.Unlock()
+		if finished {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-p.ctx.Done():
+			return p.deposed()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (p *primary) submit(ctx context.Context, command state.Command) error {
+	_, err := p.copy.service.master.Submit(ctx, command)
+	return err
+}
+
+// dropStale asks the master to remove the members that get no writes. Only the
+// state that results lets a write be acknowledged without them. The caller holds mu.
+func (p *primary) dropStale() {
+	if p.dropping || len(p.stale) == 0 {
+		return
+	}
+	p.dropping = true
+	go func(ids []string) {
+		if p.submit(p.ctx, &state.DropStale{Authority: p.authority, CopyIDs: ids}) != nil {
+			sleep(p.ctx, retryInterval)
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.dropping = false
+		p.notify()
+	}(p.stale)
+}
+
+// considerLeaving starts a hand-over if this node is about to stop. The caller holds mu.
+func (p *primary) considerLeaving() {
+	if p.handingOver || !p.state.Nodes.Get(p.shard.Primary().Node).Leaving {
+		return
+	}
+	for _, heir := range p.shard.Active()[1:] {
+		if !p.state.Nodes.Get(heir.Node).Leaving {
+			p.handingOver = true
+			go p.finishHandOver(&state.HandOver{Authority: p.authority, CopyID: heir.ID})
+			return
+		}
+	}
+}
+
+// handOver commits a command that ends the term, with no write in progress. So
+// none is left in doubt, to be retried and applied twice.
+func (p *primary) handOver(ctx context.Context, command state.Command) error {
+	err := p.await(ctx, func() bool {
+		free := !p.handingOver
+		p.handingOver = true
+		return free
+	})
+	if err == nil {
+		p.finishHandOver(command)
+	}
+	return err
+}
+
+func (p *primary) finishHandOver(command state.Command) {
+	if p.await(p.ctx, func() bool { return p.writing == 0 }) != nil {
+		return
+	}
+	if p.submit(p.ctx, command) != nil {
+		sleep(p.ctx, retryInterval)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.handingOver = false // the term is still running only if the heir has gone
+	if p.ctx.Err() == nil {
+		p.considerLeaving()
+	}
+	p.notify()
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,98 @@
+package shard
+
+import (
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/engine"
+)
+
+// A primary speaks to a replica in sessions:
+//
+//	session = attach [wipe chunk* install] operations*
+//
+// Any error ends the session, and the next one finds out anew where the replica
+// is. So nothing is ever resent blindly, and a late message is simply refused.
+var (
+	attachAction     = transport.NewAction[attachRequest, position]("shard/attach")
+	wipeAction       = transport.NewAction[wipeRequest, transport.None]("shard/wipe")
+	chunkAction      = transport.NewAction[chunkRequest, transport.None]("shard/chunk")
+	installAction    = transport.NewAction[session, position]("shard/install")
+	operationsAction = transport.NewAction[operationsRequest, position]("shard/operations")
+)
+
+func (s *Service) handleReplication() {
+	attachAction.Handle(s.transport, s.handleAttach)
+	wipeAction.Handle(s.transport, s.handleWipe)
+	chunkAction.Handle(s.transport, s.handleChunk)
+	installAction.Handle(s.transport, s.handleInstall)
+	operationsAction.Handle(s.transport, s.handleOperations)
+	refreshAction.Handle(s.transport, s.handleRefresh)
+	recoveriesAction.Handle(s.transport, s.handleRecoveries)
+}
+
+// address names one assignment of a shard.
+type address struct {
+	Shard  state.ShardID
+	CopyID string
+}
+
+func (s *Service) addressee(a address) (*Copy, error) {
+	if c := s.lookup(a.Shard); c != nil && c.allocationID == a.CopyID {
+		return c, nil
+	}
+	return nil, unavailable(a.Shard, "copy [%s] is not on node [%s]", a.CopyID, s.config.Self.Name)
+}
+
+// session heads each message. A replica heeds only its latest.
+type session struct {
+	To     address
+	Term   int64
+	Number uint64 // within the term
+}
+
+func (s session) follows(other session) bool {
+	return s.Term > other.Term || s.Term == other.Term && s.Number > other.Number
+}
+
+type attachRequest struct {
+	Session      session
+	StateVersion uint64
+	History      engine.History
+}
+
+// position is how much of the primary's history a replica has.
+type position struct {
+	Unusable bool  // it has no files that can be brought up to date
+	Durable  int64 // as durable as the index's settings ask
+	Synced   int64
+}
+
+type wipeRequest struct {
+	Session session
+	Files   []engine.FileInfo // those that will follow
+}
+
+type chunkRequest struct {
+	Session   session
+	Name      string
+	Offset    int64
+	Last      bool
+	Throttled time.Duration
+	Data      []byte `json:"-"`
+}
+
+func (r *chunkRequest) Blobs() []*[]byte { return []*[]byte{&r.Data} }
+
+type operationsRequest struct {
+	Session       session
+	Turn          uint64 // messages overlap, and are applied in this order
+	Checkpoint    int64
+	PrimarySeqNo  int64 // for reporting progress
+	SchemaVersion int64
+	Schema        []byte `json:"-"` // only when the version differs from the last message's
+	Ops           []byte `json:"-"`
+}
+
+func (r *operationsRequest) Blobs() []*[]byte { return []*[]byte{&r.Schema, &r.Ops} }

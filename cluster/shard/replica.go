@@ -1,0 +1,208 @@
+package shard
+
+import (
+	"context"
+	"errors"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/engine"
+)
+
+// inbound is the replica's end of one session.
+type inbound struct {
+	session session
+	schema  engine.Schema // guarded by the copy's files
+
+	// The rest is guarded by the copy's mu.
+	turn     uint64
+	advanced chan struct{} // closed and replaced when turn is
+}
+
+// admit returns the copy that a message is for, holding its files, if the session
+// is the latest and its term still runs.
+//
+// Replicas store no term of their own. A node acts only on states from after it
+// last joined, which are at least as new as any that it saw before a restart.
+func (s *Service) admit(ctx context.Context, from session) (*Copy, error) {
+	c, err := s.addressee(from.To)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.holdFiles(ctx); err != nil {
+		return nil, err
+	}
+	if _, err := c.inboundOf(from); err != nil {
+		c.releaseFiles()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Copy) inboundOf(from session) (*inbound, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if term := c.shard().Term; from.Term != term {
+		return nil, unavailable(c.id, "refused a primary of term [%d] in term [%d]", from.Term, term)
+	}
+	if c.inbound == nil || c.inbound.session != from {
+		return nil, unavailable(c.id, "refused a message of a session that has ended")
+	}
+	return c.inbound, nil
+}
+
+func (s *Service) handleAttach(ctx context.Context, request *attachRequest) (*position, error) {
+	if err := s.catchUp(ctx, request.StateVersion); err != nil {
+		return nil, err
+	}
+	c, err := s.addressee(request.Session.To)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	if c.inbound == nil || request.Session.follows(c.inbound.session) {
+		c.inbound = &inbound{session: request.Session, advanced: make(chan struct{})}
+	}
+	c.mu.Unlock()
+	if c, err = s.admit(ctx, request.Session); err != nil {
+		return nil, err
+	}
+	defer c.releaseFiles()
+	return c.align(request.History)
+}
+
+// align discards what the primary does not have. No acknowledged write is among
+// that, since the primary was in sync.
+//
+// Files that will not do are only reported. This disk may still be listed as in
+// sync, and emptying it before the primary has had that changed would invite the
+// master to promote an empty shard.
+func (c *Copy) align(history engine.History) (*position, error) {
+	if !c.isOpen {
+		if err := c.openStored(); err != nil {
+			if isCorrupt(err) {
+				c.log.Warn("this copy is damaged, and will be rebuilt", "error", err)
+			}
+			return &position{Unusable: true}, nil
+		}
+	}
+	if shared := history.LastShared(c.Engine().History()); shared < c.Engine().MaxSeqNo() {
+		err := c.closeEngine()
+		if err == nil {
+			err = c.adopt(engine.Rollback(c.engineConfig(), shared))
+		}
+		if errors.Is(err, engine.ErrHistoryGone) {
+			return &position{Unusable: true}, nil
+		}
+		if err != nil {
+			return nil, c.failWith(err)
+		}
+	}
+	return c.syncedPosition()
+}
+
+func (c *Copy) syncedPosition() (*position, error) {
+	if err := c.Engine().Sync(); err != nil {
+		return nil, c.failWith(err)
+	}
+	seqNo := c.Engine().MaxSeqNo()
+	return &position{Durable: seqNo, Synced: seqNo}, nil
+}
+
+func (c *Copy) failWith(err error) error {
+	c.fail(err)
+	return c.Error(err)
+}
+
+func (s *Service) handleOperations(ctx context.Context, request *operationsRequest) (*position, error) {
+	c, err := s.addressee(request.Session.To)
+	if err != nil {
+		return nil, err
+	}
+	ops, err := decodeOps(request.Ops)
+	if err != nil {
+		return nil, err
+	}
+	// Searches here must never run on a mapping older than a document's.
+	_, err = s.master.Await(ctx, func(*state.State) bool {
+		return c.Index().MappingVersion >= request.SchemaVersion || c.ctx.Err() != nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	in, err := c.awaitTurn(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	e, seqNo, err := c.applyInTurn(ctx, in, request, ops)
+	if err == nil {
+		err = e.WaitDurable(seqNo)
+	}
+	if err != nil {
+		return nil, c.Error(err)
+	}
+	return &position{Durable: seqNo, Synced: min(seqNo, e.SyncedSeqNo())}, nil
+}
+
+func decodeOps(encoded []byte) (ops []engine.Op, err error) {
+	for len(encoded) > 0 && err == nil {
+		ops = append(ops, engine.Op{})
+		encoded, err = engine.DecodeOp(encoded, &ops[len(ops)-1])
+	}
+	return ops, err
+}
+
+// awaitTurn needs no way out but ctx: if an earlier message fails, the primary
+// cancels the later ones.
+func (c *Copy) awaitTurn(ctx context.Context, request *operationsRequest) (*inbound, error) {
+	in, err := c.inboundOf(request.Session)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		c.mu.Lock()
+		turn, advanced := in.turn, in.advanced
+		c.mu.Unlock()
+		if turn >= request.Turn {
+			return in, nil
+		}
+		select {
+		case <-advanced:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (c *Copy) applyInTurn(ctx context.Context, in *inbound, request *operationsRequest, ops []engine.Op) (*engine.Engine, int64, error) {
+	if _, err := c.service.admit(ctx, request.Session); err != nil {
+		return nil, 0, err
+	}
+	defer c.releaseFiles()
+	if !c.isOpen {
+		return nil, 0, engine.ErrClosed
+	}
+	if request.Schema != nil {
+		// The copy keeps a small schema from holding on to a large message.
+		in.schema = engine.Schema{Version: request.SchemaVersion, Data: append([]byte(nil), request.Schema...)}
+	}
+	e := c.Engine()
+	if len(ops) > 0 {
+		if err := e.Apply(in.schema, ops); err != nil {
+			return nil, 0, err
+		}
+	}
+	seqNo := e.MaxSeqNo()
+	e.SetCheckpoint(min(request.Checkpoint, seqNo))
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	in.turn++
+	close(in.advanced)
+	in.advanced = make(chan struct{})
+	if r := &c.recovery; r.Stage != StageDone {
+		r.Stage = StageTranslog
+		r.Operations.Done += int64(len(ops))
+		r.Operations.Total = r.Operations.Done + max(0, request.PrimarySeqNo-seqNo)
+	}
+	return e, seqNo, nil
+}

@@ -1,0 +1,68 @@
+package shard
+
+import (
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/document"
+)
+
+// schemaData is all that parsing a document depends on. It travels with the
+// operations and rests in the translog, so every copy and every replay parses a
+// document exactly as the primary first did.
+type schemaData struct {
+	Settings mapping.Settings
+	Mapping  json.RawMessage
+}
+
+func (c *Copy) schemaOf(ix *state.Index) (engine.Schema, error) {
+	if cached := c.schema.Load(); cached != nil && cached.Version == ix.MappingVersion {
+		return *cached, nil
+	}
+	data, err := json.Marshal(schemaData{mapping.SettingsFrom(ix.Settings), ix.Mapping.JSON()})
+	if err != nil {
+		return engine.Schema{}, err
+	}
+	schema := engine.Schema{Version: ix.MappingVersion, Data: data}
+	c.schema.Store(&schema)
+	return schema, nil
+}
+
+func (c *Copy) newParser(schema engine.Schema) (engine.Parser, error) {
+	m, err := c.mappingOf(schema)
+	if err != nil {
+		return nil, err
+	}
+	return func(op *engine.Op, doc *document.Doc) error {
+		addition, err := m.ParseDocument(op.ID, op.Routing, op.Source, doc)
+		if err == nil && addition != nil {
+			return unavailable(c.id, "document [%s] does not fit the mapping that it was written under", op.ID)
+		}
+		return err
+	}, nil
+}
+
+func (c *Copy) mappingOf(schema engine.Schema) (*mapping.Mapping, error) {
+	if ix := c.Index(); ix.MappingVersion == schema.Version {
+		return ix.Mapping, nil
+	}
+	var data schemaData
+	if err := json.Unmarshal(schema.Data, &data); err != nil {
+		return nil, err
+	}
+	return mapping.Load(data.Mapping, data.Settings)
+}
+
+func engineSettings(values settings.Values) engine.Settings {
+	s := engine.DefaultSettings()
+	s.RefreshInterval = settings.RefreshInterval.Get(values)
+	s.AsyncDurability = settings.TranslogDurability.Get(values) == "async"
+	s.SyncInterval = settings.TranslogSyncInterval.Get(values)
+	s.GCDeletes = settings.GCDeletes.Get(values)
+	s.FlushThreshold = settings.FlushThresholdSize.Get(values)
+	s.BestCompression = settings.Codec.Get(values) == "best_compression"
+	return s
+}

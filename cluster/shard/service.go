@@ -1,0 +1,251 @@
+// Package shard runs the copies of shards that the cluster state assigns to this
+// node, and keeps each shard's copies equal.
+//
+// The primary numbers each write, and streams it in order to every other copy
+// over a link. A write is acknowledged once it is durable on every member of the
+// in-sync set; a member that cannot keep up is first removed from the set through
+// Raft, which refuses a primary whose term has ended.
+//
+// A link begins the same way after a promotion, a broken connection or a new
+// assignment: the replica discards what follows the last operation that it shares
+// with the primary, and is sent the rest. If the translog no longer has the rest,
+// segment files go first. So there is no separate protocol for recovery.
+package shard
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/taut-search/taut/cluster/master"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// Config is what a Service needs.
+type Config struct {
+	Self      *state.Node
+	Transport *transport.Transport
+	Master    *master.Service
+	FS        vfs.FS
+	Dir       string         // holds one folder per copy
+	Budget    *engine.Budget // for all indexing buffers together
+	// PressureLimit bounds the bytes of the writes that this node's primaries
+	// have yet to acknowledge.
+	PressureLimit int64
+	Log           *slog.Logger
+}
+
+// Service holds this node's copies.
+type Service struct {
+	config    Config
+	master    *master.Service
+	transport *transport.Transport
+	pressure  pressure
+	pacer     pacer
+
+	ctx     context.Context // ends at Close
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	mu      sync.RWMutex // guards the rest
+	applied *state.State
+	copies  map[state.ShardID]*Copy
+	unused  map[folder]bool          // on disk, with no copy assigned
+	chores  map[folder]chan struct{} // closed when the last one queued is done
+}
+
+// folder identifies a shard's files. The index's UUID keeps them from ever being
+// taken for those of a later index of the same name.
+type folder struct {
+	uuid   string
+	number int
+}
+
+func (s *Service) path(f folder) string {
+	return filepath.Join(s.config.Dir, f.uuid+"."+strconv.Itoa(f.number))
+}
+
+// New returns a service that follows the master's states.
+func New(config Config) (*Service, error) {
+	s := &Service{
+		config: config, master: config.Master, transport: config.Transport, pressure: pressure{limit: config.PressureLimit},
+		applied: new(state.State), copies: map[state.ShardID]*Copy{}, unused: map[folder]bool{}, chores: map[folder]chan struct{}{},
+	}
+	if err := config.FS.MkdirAll(config.Dir); err != nil {
+		return nil, err
+	}
+	names, err := config.FS.List(config.Dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		uuid, suffix, _ := strings.Cut(name, ".")
+		if number, err := strconv.Atoi(suffix); err == nil && number >= 0 {
+			s.unused[folder{uuid, number}] = true
+		}
+	}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.handleReplication()
+	s.master.OnState(s.apply)
+	return s, nil
+}
+
+// Close closes every copy.
+func (s *Service) Close() {
+	s.mu.Lock()
+	s.stop()
+	for _, c := range s.copies {
+		s.retire(c, true)
+	}
+	s.mu.Unlock()
+	s.workers.Wait()
+}
+
+// apply makes the copies follow a state. It only starts work, and waits for none.
+func (s *Service) apply(st *state.State) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return
+	}
+	isMember := st.HasInstance(s.config.Self)
+	for id, c := range s.copies {
+		if sh := st.Shard(id); !isMember || sh == nil || sh.Copy(c.allocationID) == nil {
+			s.retire(c, sh != nil && s.applied.Nodes.Get(s.config.Self.ID).Leaving)
+		}
+	}
+	if isMember {
+		for ix := range st.Indices.All() {
+			if st.Nodes != s.applied.Nodes || s.applied.Indices.Get(ix.Name) != ix {
+				s.applyIndex(st, ix)
+			}
+		}
+		s.deleteUnused(st)
+	}
+	s.applied = st
+}
+
+func (s *Service) applyIndex(st *state.State, ix *state.Index) {
+	for number, sh := range ix.Shards {
+		routing := sh.On(s.config.Self.ID)
+		if routing == nil {
+			continue
+		}
+		c := s.copies[ix.ShardID(number)]
+		if c == nil {
+			c = newCopy(s, ix, number, routing)
+			s.copies[c.id] = c
+			delete(s.unused, c.folder())
+			s.enqueue(c.folder(), func() { c.open(*routing, sh.Term) })
+		}
+		c.update(st, ix)
+	}
+}
+
+func (s *Service) retire(c *Copy, flush bool) {
+	c.cancel()
+	delete(s.copies, c.id)
+	s.unused[c.folder()] = true
+	s.enqueue(c.folder(), func() { c.close(flush) })
+}
+
+// deleteUnused removes the files that can no longer be of use: their index is
+// gone, or their shard has all its copies elsewhere.
+func (s *Service) deleteUnused(st *state.State) {
+	if len(s.unused) == 0 {
+		return
+	}
+	byUUID := make(map[string]*state.Index, st.Indices.Len())
+	for ix := range st.Indices.All() {
+		byUUID[ix.UUID] = ix
+	}
+	for f := range s.unused {
+		if ix := byUUID[f.uuid]; ix != nil && f.number < len(ix.Shards) {
+			if sh := ix.Shards[f.number]; !sh.Settled() || sh.InSyncOn(s.config.Self.ID) {
+				continue
+			}
+		}
+		delete(s.unused, f)
+		s.enqueue(f, func() {
+			if err := s.config.FS.RemoveAll(s.path(f)); err != nil {
+				s.config.Log.Warn("cannot delete an unused shard folder", "error", err)
+			}
+		})
+	}
+}
+
+// enqueue runs a chore after the earlier ones on its folder. The caller holds mu.
+func (s *Service) enqueue(f folder, chore func()) {
+	previous, done := s.chores[f], make(chan struct{})
+	s.chores[f] = done
+	s.workers.Go(func() {
+		if previous != nil {
+			<-previous
+		}
+		chore()
+		close(done)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.chores[f] == done {
+			delete(s.chores, f)
+		}
+	})
+}
+
+// Readable returns the started copy of a shard. The caller's state, of the given
+// version, may be ahead of this node's, which then catches up before refusing.
+func (s *Service) Readable(ctx context.Context, id state.ShardID, stateVersion uint64) (*Copy, error) {
+	return s.find(ctx, id, stateVersion, (*Copy).isReadable)
+}
+
+// Primary is Readable for the primary.
+func (s *Service) Primary(ctx context.Context, id state.ShardID, stateVersion uint64) (*Copy, error) {
+	return s.find(ctx, id, stateVersion, func(c *Copy) bool { return c.isReadable() && c.primary.Load() != nil })
+}
+
+func (s *Service) find(ctx context.Context, id state.ShardID, stateVersion uint64, suits func(*Copy) bool) (*Copy, error) {
+	if c := s.lookup(id); c != nil && suits(c) {
+		return c, nil
+	}
+	if err := s.catchUp(ctx, stateVersion); err != nil {
+		return nil, err
+	}
+	if c := s.lookup(id); c != nil && suits(c) {
+		return c, nil
+	}
+	return nil, unavailable(id, "the copy asked for is not active on node [%s]", s.config.Self.Name)
+}
+
+// catchUp waits a while for a state. It is no error if it does not come.
+func (s *Service) catchUp(ctx context.Context, version uint64) error {
+	wait, cancel := context.WithTimeout(ctx, catchUpTimeout)
+	defer cancel()
+	_, _ = s.master.Await(wait, func(st *state.State) bool { return st.Version >= version })
+	return ctx.Err()
+}
+
+func (s *Service) lookup(id state.ShardID) *Copy {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.copies[id]
+}
+
+// Copies returns the copies that have an engine, started or not, in no order.
+func (s *Service) Copies() []*Copy { return s.collect(func(c *Copy) bool { return c.Engine() != nil }) }
+
+func (s *Service) collect(keep func(*Copy) bool) (copies []*Copy) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, c := range s.copies {
+		if keep(c) {
+			copies = append(copies, c)
+		}
+	}
+	return copies
+}

@@ -1,0 +1,155 @@
+package shard
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/taut-search/taut/engine"
+)
+
+// window is how many messages a replica may have in hand: enough that it applies
+// one while it syncs another and receives a third. Beyond that, batches wait,
+// and are joined.
+const window = 3
+
+// stream is the primary's end of one session.
+type stream struct {
+	*link
+	session session
+	ctx     context.Context // its cause is why the session ended
+	end     context.CancelCauseFunc
+	slots   chan struct{}
+
+	turn          uint64
+	schemaVersion int64 // the one that the replica holds
+}
+
+// sendOperations sends all that follows a sequence number, until the session ends.
+func (s *stream) sendOperations(sent int64) error {
+	for {
+		if err := s.takeSlot(); err != nil {
+			return err
+		}
+		b, err := s.awaitBatch(sent)
+		if err != nil {
+			return err
+		}
+		if b.first == sent+1 {
+			s.send(b)
+			sent = b.last
+			continue
+		}
+		<-s.slots
+		if err := s.primary.engine.ReadOps(sent+1, b.first-1, s.sendFromTranslog); err != nil {
+			return err
+		}
+		sent = b.first - 1
+	}
+}
+
+func (s *stream) takeSlot() error {
+	select {
+	case s.slots <- struct{}{}:
+		return nil
+	case <-s.ctx.Done():
+		return context.Cause(s.ctx)
+	}
+}
+
+// awaitBatch returns the next batch in memory, which may be an empty one at the
+// end of the history. What lies between sent and that is in the translog.
+func (s *stream) awaitBatch(sent int64) (batch, error) {
+	for p := s.primary; ; {
+		p.mu.Lock()
+		b, found := p.tail.after(sent)
+		if !found && (sent < p.last || s.due) {
+			end := max(sent, p.last)
+			b, found = batch{first: end + 1, last: end}, true
+		}
+		p.mu.Unlock()
+		if found {
+			return b, nil
+		}
+		select {
+		case <-s.wakeUp:
+		case <-s.ctx.Done():
+			return batch{}, context.Cause(s.ctx)
+		}
+	}
+}
+
+func (s *stream) sendFromTranslog(schema engine.Schema, ops []engine.Op) error {
+	if len(ops) == 0 {
+		return nil
+	}
+	b := batch{schema: schema, first: ops[0].SeqNo, last: ops[len(ops)-1].SeqNo}
+	for i := range ops {
+		b.ops = engine.AppendOp(b.ops, &ops[i])
+	}
+	err := s.takeSlot()
+	if err == nil {
+		s.send(b)
+	}
+	return err
+}
+
+// send starts a message in a slot that the caller has taken.
+func (s *stream) send(b batch) {
+	p := s.primary
+	request := &operationsRequest{Session: s.session, Turn: s.turn, SchemaVersion: b.schema.Version, Ops: b.ops}
+	s.turn++
+	if len(b.ops) > 0 && b.schema.Version != s.schemaVersion {
+		request.Schema, s.schemaVersion = append([]byte(nil), b.schema.Data...), b.schema.Version
+	}
+
+	p.mu.Lock()
+	request.Checkpoint, request.PrimarySeqNo = p.checkpoint, p.last
+	s.sent, s.told, s.due = b.last, p.checkpoint, false
+	p.trimTail()
+	p.mu.Unlock()
+
+	go func() {
+		defer func() { <-s.slots }()
+		ctx, cancel := context.WithTimeout(s.ctx, replicationTimeout)
+		defer cancel()
+		at, err := operationsAction.Call(ctx, p.copy.service.transport, s.target.Node, request)
+		if err != nil {
+			s.end(err)
+			return
+		}
+		s.record(at)
+	}()
+}
+
+// record notes a replica's answer. The replica applies in order, so the answer
+// also vouches for every earlier message.
+func (s *stream) record(at *position) {
+	p := s.primary
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return // a later session knows better
+	}
+	s.acknowledged, s.synced = max(s.acknowledged, at.Durable), max(s.synced, at.Synced)
+	s.failingSince = time.Time{}
+	if s.told < p.last {
+		p.settleSoon()
+	}
+	p.notify()
+}
+
+// trimTail forgets what every link has sent, and more if a link lags. What the
+// required ones have yet to send belongs to writes in progress, so it outgrows
+// the pressure limit only if their clients have given up. The caller holds mu.
+func (p *primary) trimTail() {
+	byAll, byRequired := int64(math.MaxInt64), int64(math.MaxInt64)
+	for _, l := range p.links {
+		if byAll = min(byAll, l.sent); l.required {
+			byRequired = min(byRequired, l.sent)
+		}
+	}
+	p.tail.trim(byAll)
+	p.tail.shrink(recoveryTailSize, byRequired)
+	p.tail.shrink(recoveryTailSize+int(p.copy.service.config.PressureLimit), math.MaxInt64)
+}

@@ -1,0 +1,142 @@
+package simnet
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"os"
+	"syscall"
+	"time"
+)
+
+// conn is one end of a connection. Writes never block. One goroutine may read.
+type conn struct {
+	process  *Process
+	peer     *conn
+	inbox    []segment
+	deadline time.Time
+	closed   bool
+	stirred  chan struct{}
+}
+
+// segment is bytes on their way, or else the end of the connection.
+type segment struct {
+	data    []byte
+	end     error
+	arrival time.Time
+}
+
+func newConn(p *Process) *conn {
+	c := &conn{process: p, stirred: make(chan struct{}, 1)}
+	p.sockets[c] = true
+	return c
+}
+
+func (c *conn) stir() {
+	select {
+	case c.stirred <- struct{}{}:
+	default:
+	}
+}
+
+func (c *conn) deliver(s segment) {
+	n := c.process.network
+	s.arrival = time.Now()
+	if n.maxDelay > 0 {
+		s.arrival = s.arrival.Add(time.Duration(n.random.Int64N(int64(n.maxDelay))))
+	}
+	c.inbox = append(c.inbox, s)
+	c.stir()
+}
+
+func (c *conn) Write(p []byte) (int, error) {
+	n := c.process.network
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	switch {
+	case c.closed:
+		return 0, net.ErrClosed
+	case c.peer.closed && !n.cuts[route{c.peer.process.host, c.process.host}]:
+		return 0, syscall.EPIPE
+	case n.lossRate > 0 && n.random.Float64() < n.lossRate:
+		c.deliver(segment{end: syscall.ECONNRESET})
+		c.peer.deliver(segment{end: syscall.ECONNRESET})
+	default:
+		c.peer.deliver(segment{data: bytes.Clone(p)})
+	}
+	return len(p), nil
+}
+
+func (c *conn) Read(p []byte) (int, error) {
+	for n := c.process.network; ; {
+		n.mu.Lock()
+		read, retryAt, err := c.tryRead(p)
+		rewired := n.rewired
+		n.mu.Unlock()
+		if read > 0 || err != nil || len(p) == 0 {
+			return read, err
+		}
+		var retry <-chan time.Time
+		if !retryAt.IsZero() {
+			retry = time.After(time.Until(retryAt))
+		}
+		select {
+		case <-c.stirred:
+		case <-rewired:
+		case <-retry:
+		}
+	}
+}
+
+func (c *conn) tryRead(p []byte) (read int, retryAt time.Time, err error) {
+	now := time.Now()
+	switch {
+	case c.closed:
+		return 0, now, net.ErrClosed
+	case !c.deadline.IsZero() && !now.Before(c.deadline):
+		return 0, now, os.ErrDeadlineExceeded
+	case len(c.inbox) == 0 || c.process.network.cuts[route{c.peer.process.host, c.process.host}]:
+		return 0, c.deadline, nil
+	}
+	next := &c.inbox[0]
+	if next.arrival.After(now) {
+		if !c.deadline.IsZero() && c.deadline.Before(next.arrival) {
+			return 0, c.deadline, nil
+		}
+		return 0, next.arrival, nil
+	}
+	read = copy(p, next.data)
+	if next.data = next.data[read:]; len(next.data) == 0 && next.end == nil {
+		c.inbox = c.inbox[1:]
+	}
+	return read, now, next.end
+}
+
+func (c *conn) Close() error {
+	c.process.network.mu.Lock()
+	defer c.process.network.mu.Unlock()
+	c.closeLocked()
+	return nil
+}
+
+func (c *conn) closeLocked() {
+	if !c.closed {
+		c.closed = true
+		delete(c.process.sockets, c)
+		c.peer.deliver(segment{end: io.EOF})
+		c.stir()
+	}
+}
+
+func (c *conn) SetReadDeadline(t time.Time) error {
+	c.process.network.mu.Lock()
+	defer c.process.network.mu.Unlock()
+	c.deadline = t
+	c.stir()
+	return nil
+}
+
+func (c *conn) SetDeadline(t time.Time) error    { return c.SetReadDeadline(t) }
+func (c *conn) SetWriteDeadline(time.Time) error { return nil }
+func (c *conn) LocalAddr() net.Addr              { return &net.TCPAddr{IP: net.ParseIP(c.process.host)} }
+func (c *conn) RemoteAddr() net.Addr             { return c.peer.LocalAddr() }
