@@ -17,6 +17,9 @@ const catchUpTimeout = 3 * time.Second
 // Copy is one assignment of a shard to this node. It may change between replica
 // and primary, but once unassigned or failed it is over.
 type Copy struct {
+	// NoopUpdates counts the updates that changed nothing, which the engine never sees.
+	NoopUpdates atomic.Int64
+
 	service      *Service
 	id           state.ShardID
 	allocationID string

@@ -1,12 +1,10 @@
 package bulk
 
-import "bytes"
+import (
+	"bytes"
 
-var byteOrderMark = []byte("\xEF\xBB\xBF")
-
-// TrimBOM removes the mark that some editors put at the start of a file. A
-// source must lose it, or the responses that embed it would not be JSON.
-func TrimBOM(text []byte) []byte { return bytes.TrimPrefix(text, byteOrderMark) }
+	"github.com/taut-search/taut/dsl/parse"
+)
 
 // lines walks an NDJSON body.
 type lines struct {
@@ -21,7 +19,7 @@ func (l *lines) next() (line []byte, ok bool) {
 	}
 	line, l.rest, _ = bytes.Cut(l.rest, []byte{'\n'})
 	l.number++
-	return TrimBOM(bytes.TrimSuffix(line, []byte{'\r'})), true
+	return parse.TrimBOM(bytes.TrimSuffix(line, []byte{'\r'})), true
 }
 
 // nextFilled is next for lines that are not blank.

@@ -1,0 +1,215 @@
+package admin
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine"
+)
+
+// primaryTimeout is how long a refresh waits for a primary that is being replaced.
+const primaryTimeout = 5 * time.Second
+
+var copiesAction = transport.NewAction[copiesRequest, copiesResponse]("admin/copies")
+
+type task uint8
+
+const (
+	refresh task = iota
+	flush
+	forceMerge
+	report
+)
+
+type copiesRequest struct {
+	Task         task
+	Merge        MergeOptions
+	StateVersion uint64
+	Shards       []state.ShardID
+}
+
+type copiesResponse struct{ Results []copyResult }
+
+type copyResult struct {
+	Err    *compat.Error `json:",omitempty"`
+	Copies int           // that the task reached
+	Stats  *Stats        `json:",omitempty"`
+}
+
+// call is a task on one copy.
+type call struct {
+	coordinate.Target
+	primary bool
+	copies  int
+	stats   *Stats
+}
+
+// Broadcast is the response to a request that goes to every copy.
+type Broadcast struct {
+	Shards coordinate.Shards `json:"_shards"`
+}
+
+// MergeOptions are those of a force merge.
+type MergeOptions struct {
+	MaxSegments        int // 0 leaves it to the merge policy
+	OnlyDeletes, Flush bool
+}
+
+// Refresh makes all acknowledged writes searchable on every copy. It goes by way
+// of the primaries, which also reach the copies that are still recovering.
+func (s *Service) Refresh(ctx context.Context, selector *coordinate.Selector) (Broadcast, error) {
+	current, indices, err := s.resolve(ctx, selector)
+	if err != nil {
+		return Broadcast{}, err
+	}
+	calls := slices.DeleteFunc(callsOn(indices), func(c *call) bool { return !c.primary })
+	patience, cancel := context.WithTimeout(ctx, primaryTimeout)
+	defer cancel()
+	for pending := slices.Clone(calls); ; {
+		s.broadcast(ctx, pending, copiesRequest{Task: refresh, StateVersion: current.Version})
+		pending = slices.DeleteFunc(pending, func(c *call) bool { return !awaitsPrimary(current, c) })
+		if len(pending) == 0 {
+			break
+		}
+		if current, err = s.node.Master.Next(patience, current); err != nil {
+			break
+		}
+		for _, c := range pending {
+			if sh := current.Shard(c.ID); sh != nil && sh.HasActive(1) {
+				c.Node = sh.Primary().Node
+			}
+		}
+	}
+	return Broadcast{summarize(indices, calls)}, nil
+}
+
+// awaitsPrimary reports whether a call failed for want of a primary that is on its way.
+func awaitsPrimary(current *state.State, c *call) bool {
+	sh := current.Shard(c.ID)
+	return shard.IsRetryable(c.Err) && sh != nil && (sh.HasActive(1) || coordinate.IsStarting(current, c.ID))
+}
+
+// Flush commits every copy's segments to disk.
+func (s *Service) Flush(ctx context.Context, selector *coordinate.Selector) (Broadcast, error) {
+	return s.onEveryCopy(ctx, selector, copiesRequest{Task: flush})
+}
+
+// ForceMerge merges every copy's segments, and returns when that is done.
+func (s *Service) ForceMerge(ctx context.Context, selector *coordinate.Selector, options MergeOptions) (Broadcast, error) {
+	if options.OnlyDeletes && options.MaxSegments > 0 {
+		return Broadcast{}, compat.ValidationFailed(
+			"cannot set only_expunge_deletes and max_num_segments at the same time, those two parameters are mutually exclusive")
+	}
+	return s.onEveryCopy(ctx, selector, copiesRequest{Task: forceMerge, Merge: options})
+}
+
+func (s *Service) onEveryCopy(ctx context.Context, selector *coordinate.Selector, request copiesRequest) (Broadcast, error) {
+	current, indices, err := s.resolve(ctx, selector)
+	if err != nil {
+		return Broadcast{}, err
+	}
+	calls := callsOn(indices)
+	request.StateVersion = current.Version
+	s.broadcast(ctx, calls, request)
+	return Broadcast{summarize(indices, calls)}, nil
+}
+
+// callsOn returns a call for each active copy, and a failed one for each shard
+// that has no active primary.
+func callsOn(indices []*state.Index) (calls []*call) {
+	for _, index := range indices {
+		for number, sh := range index.Shards {
+			id := index.ShardID(number)
+			if !sh.HasActive(1) {
+				calls = append(calls, &call{Target: coordinate.Target{ID: id, Err: coordinate.NoShardAvailable(id)}, primary: true})
+			}
+			for _, active := range sh.Active() {
+				calls = append(calls, &call{Target: coordinate.Target{ID: id, Node: active.Node}, primary: active.Primary})
+			}
+		}
+	}
+	return calls
+}
+
+func (s *Service) broadcast(ctx context.Context, calls []*call, request copiesRequest) {
+	coordinate.ByNode(calls, func(c *call) string { return c.Node }, func(node string, group []*call) {
+		request := request
+		for _, c := range group {
+			request.Shards = append(request.Shards, c.ID)
+		}
+		response, err := copiesAction.Call(ctx, s.node.Transport, node, &request)
+		for i, c := range group {
+			if c.Err = err; err == nil {
+				c.Err, c.copies, c.stats = coordinate.GoError(response.Results[i].Err), response.Results[i].Copies, response.Results[i].Stats
+			}
+		}
+	})
+}
+
+// summarize counts unassigned replicas in the total, but not as failures.
+func summarize(indices []*state.Index, calls []*call) (shards coordinate.Shards) {
+	for _, index := range indices {
+		for _, sh := range index.Shards {
+			shards.Total += sh.Wanted()
+		}
+	}
+	for _, c := range calls {
+		if c.Err != nil {
+			shards.Failures = append(shards.Failures, c.Target)
+		} else {
+			shards.Successful += c.copies
+		}
+	}
+	shards.Total = max(shards.Total, shards.Successful) // a copy on the move is there twice
+	return shards
+}
+
+func (s *Service) serveCopies(ctx context.Context, r *copiesRequest) (*copiesResponse, error) {
+	response, concurrency := &copiesResponse{make([]copyResult, len(r.Shards))}, 8
+	if r.Task == forceMerge {
+		concurrency = 1 // each needs disk space for a second copy of its shard
+	}
+	coordinate.AtMost(concurrency, len(r.Shards), func(i int) {
+		result, err := s.runTask(ctx, r, r.Shards[i])
+		result.Err = coordinate.WireError(err)
+		response.Results[i] = result
+	})
+	return response, nil
+}
+
+func (s *Service) runTask(ctx context.Context, r *copiesRequest, id state.ShardID) (copyResult, error) {
+	if r.Task == refresh {
+		primary, err := s.node.Shards.Primary(ctx, id, r.StateVersion)
+		if err != nil {
+			return copyResult{}, err
+		}
+		counts, err := primary.Refresh(ctx)
+		return copyResult{Copies: counts.Successful}, err
+	}
+	local, err := s.node.Shards.Readable(ctx, id, r.StateVersion)
+	if err != nil {
+		return copyResult{}, err
+	}
+	result := copyResult{Copies: 1}
+	switch e := local.Engine(); r.Task {
+	case flush:
+		err = e.Flush()
+	case forceMerge:
+		err = e.ForceMerge(ctx, engine.MergeOptions{MaxSegments: r.Merge.MaxSegments, OnlyDeletes: r.Merge.OnlyDeletes})
+		if err == nil && r.Merge.Flush {
+			err = e.Flush()
+		}
+	default:
+		result.Stats = statsOf(e.Stats(), local.NoopUpdates.Load())
+	}
+	if err != nil {
+		return result, local.Error(err)
+	}
+	return result, nil
+}

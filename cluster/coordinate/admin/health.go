@@ -1,0 +1,160 @@
+package admin
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+// HealthRequest asks for the health of some indices, once its conditions hold.
+type HealthRequest struct {
+	Indices coordinate.Selector
+	Level   string // cluster, indices or shards
+	Timeout time.Duration
+
+	Status                       string // at least this good; "" for any
+	Nodes                        func(count int) bool
+	ActiveShards                 int // in all; settings.AllCopies for every one
+	NoRelocating, NoInitializing bool
+}
+
+// ParseNodeCount reads a wait_for_nodes, such as "3", ">=3" or "ge(3)".
+func ParseNodeCount(text string) (func(count int) bool, error) {
+	operator := strings.TrimRight(text, "0123456789)")
+	n, err := strconv.Atoi(strings.TrimSuffix(text[len(operator):], ")"))
+	switch {
+	case err != nil:
+	case operator == "":
+		return func(count int) bool { return count == n }, nil
+	case operator == ">=" || operator == "ge(":
+		return func(count int) bool { return count >= n }, nil
+	case operator == "<=" || operator == "le(":
+		return func(count int) bool { return count <= n }, nil
+	case operator == ">" || operator == "gt(":
+		return func(count int) bool { return count > n }, nil
+	case operator == "<" || operator == "lt(":
+		return func(count int) bool { return count < n }, nil
+	}
+	return nil, compat.IllegalArgument("[wait_for_nodes] must be a count such as [3] or [>=3], but was [%s]", text)
+}
+
+// ShardCounts are the figures that every level of health has.
+type ShardCounts struct {
+	Status              string `json:"status"`
+	Active              int    `json:"active_shards"`
+	Relocating          int    `json:"relocating_shards"`
+	Initializing        int    `json:"initializing_shards"`
+	Unassigned          int    `json:"unassigned_shards"`
+	UnassignedPrimaries int    `json:"unassigned_primary_shards"`
+}
+
+// Health is the response of _cluster/health. The master queues no tasks and
+// fetches nothing from shards before it allocates, so those counts are zero.
+type Health struct {
+	ClusterName string `json:"cluster_name"`
+	ShardCounts
+	TimedOut        bool    `json:"timed_out"`
+	Nodes           int     `json:"number_of_nodes"`
+	DataNodes       int     `json:"number_of_data_nodes"`
+	ActivePrimaries int     `json:"active_primary_shards"`
+	Delayed         int     `json:"delayed_unassigned_shards"`
+	PendingTasks    int     `json:"number_of_pending_tasks"`
+	InFlightFetches int     `json:"number_of_in_flight_fetch"`
+	LongestTaskWait int     `json:"task_max_waiting_in_queue_millis"`
+	ActivePercent   float64 `json:"active_shards_percent_as_number"`
+
+	Indices map[string]indexHealth `json:"indices,omitempty"`
+}
+
+type indexHealth struct {
+	ShardCounts
+	NumberOfShards   int                 `json:"number_of_shards"`
+	NumberOfReplicas int                 `json:"number_of_replicas"`
+	ActivePrimaries  int                 `json:"active_primary_shards"`
+	Shards           map[int]shardHealth `json:"shards,omitempty"`
+}
+
+type shardHealth struct {
+	ShardCounts
+	PrimaryActive bool `json:"primary_active"`
+}
+
+func countsOf(h state.Health) ShardCounts {
+	return ShardCounts{h.Status.String(), h.Active, h.Relocating, h.Initializing, h.Unassigned, h.UnassignedPrimaries}
+}
+
+// Health waits, from the given state on, until the request's conditions hold or
+// its time is up. An index that is named but missing is waited for, and is red.
+func (s *Service) Health(ctx context.Context, current *state.State, r *HealthRequest) *Health {
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	for {
+		health, found := s.healthAt(current, r)
+		if found && r.isMet(health) {
+			return health
+		}
+		next, err := s.node.Master.Next(ctx, current)
+		if err != nil {
+			health.TimedOut = true
+			return health
+		}
+		current = next
+	}
+}
+
+func (r *HealthRequest) isMet(h *Health) bool {
+	switch {
+	case r.Status == "green" && h.Status != "green", r.Status == "yellow" && h.Status == "red":
+	case r.Nodes != nil && !r.Nodes(h.Nodes):
+	case r.NoRelocating && h.Relocating > 0, r.NoInitializing && h.Initializing > 0:
+	case h.Active < r.ActiveShards, r.ActiveShards == settings.AllCopies && h.Unassigned+h.Initializing > 0:
+	default:
+		return true
+	}
+	return false
+}
+
+func (s *Service) healthAt(current *state.State, r *HealthRequest) (_ *Health, found bool) {
+	h := &Health{ClusterName: settings.ClusterName.Get(s.node.Master.Settings()), Nodes: current.Nodes.Len(), ActivePercent: 100}
+	for node := range current.Nodes.All() {
+		if node.HoldsData() {
+			h.DataNodes++
+		}
+	}
+	if r.Level == "indices" || r.Level == "shards" {
+		h.Indices = map[string]indexHealth{}
+	}
+	indices, err := r.Indices.Resolve(current)
+	var sum state.Health
+	now := time.Now()
+	for _, index := range indices {
+		sum.Add(index.Health(now))
+		if h.Indices != nil {
+			h.Indices[index.Name] = healthOf(index, now, r.Level == "shards")
+		}
+	}
+	if err != nil || current.Master == "" {
+		sum.Status = state.Red
+	}
+	h.ShardCounts, h.ActivePrimaries, h.Delayed = countsOf(sum), sum.ActivePrimaries, sum.Delayed
+	if all := sum.Active + sum.Initializing + sum.Unassigned; all > 0 {
+		h.ActivePercent = 100 * float64(sum.Active) / float64(all)
+	}
+	return h, err == nil
+}
+
+func healthOf(index *state.Index, now time.Time, byShard bool) indexHealth {
+	sum := index.Health(now)
+	h := indexHealth{countsOf(sum), len(index.Shards), index.Shards[0].Wanted() - 1, sum.ActivePrimaries, map[int]shardHealth{}}
+	for number := 0; byShard && number < len(index.Shards); number++ {
+		one := index.ShardHealth(number, now)
+		h.Shards[number] = shardHealth{countsOf(one), one.ActivePrimaries > 0}
+	}
+	return h
+}

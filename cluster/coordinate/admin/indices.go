@@ -1,0 +1,95 @@
+package admin
+
+import (
+	"context"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+// DeleteIndices deletes the selected indices and their data.
+func (s *Service) DeleteIndices(ctx context.Context, selector *coordinate.Selector, t Timeouts) (Acknowledged, error) {
+	if _, err := coordinate.CurrentState(ctx, s.node.Master); err != nil { // the setting below is part of it
+		return Acknowledged{}, err
+	}
+	if selector.IsPattern() && settings.DestructiveRequiresName.Get(s.node.Master.Settings()) {
+		return Acknowledged{}, compat.IllegalArgument("Wildcard expressions or all indices are not allowed")
+	}
+	return s.changeIndices(ctx, selector, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
+		return &state.DeleteIndices{Indices: ids}, coordinate.GoError(coordinate.Blocked(coordinate.Drop, indices...))
+	})
+}
+
+// PutMapping merges an update into the mappings of the selected indices.
+func (s *Service) PutMapping(ctx context.Context, selector *coordinate.Selector, update []byte, t Timeouts) (Acknowledged, error) {
+	return s.changeIndices(ctx, selector, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
+		for _, index := range indices { // what cannot merge need not enter every node's log
+			if _, err := index.Mapping.Merge(update); err != nil {
+				return nil, err
+			}
+		}
+		return &state.PutMapping{Indices: ids, Mapping: update}, coordinate.GoError(coordinate.Blocked(coordinate.Alter, indices...))
+	})
+}
+
+// View says what to show of each index.
+type View struct {
+	Aliases, Mappings, Settings bool
+
+	SettingNames   []string // patterns; nil for all
+	Flat, Defaults bool
+}
+
+// AppendIndices appends an object with a view of each index.
+func AppendIndices(dst []byte, indices []*state.Index, view View) []byte {
+	dst = append(dst, '{')
+	for _, index := range indices {
+		shown, defaults := view.settingsOf(index)
+		if view.SettingNames != nil && len(shown)+len(defaults) == 0 {
+			continue
+		}
+		dst = append(appendKey(dst, index.Name), '{')
+		if view.Aliases {
+			dst = append(appendKey(dst, "aliases"), "{}"...)
+		}
+		if view.Mappings {
+			dst = append(appendKey(dst, "mappings"), index.Mapping.JSON()...)
+		}
+		if view.Settings {
+			dst = shown.AppendJSON(appendKey(dst, "settings"), view.Flat)
+		}
+		if len(defaults) > 0 {
+			dst = defaults.AppendJSON(appendKey(dst, "defaults"), view.Flat)
+		}
+		dst = append(dst, '}')
+	}
+	return append(dst, '}')
+}
+
+func (v *View) settingsOf(index *state.Index) (shown, defaults settings.Values) {
+	wanted := func(name string) bool {
+		return v.SettingNames == nil || v.SettingNames[0] == "_all" || compat.MatchAny(v.SettingNames, name)
+	}
+	if v.Settings && v.Defaults {
+		defaults = unset(settings.Index.Defaults(), index.Settings).Filter(wanted)
+	}
+	return index.Settings.Filter(wanted), defaults
+}
+
+// unset returns the values that others do not override.
+func unset(values, others settings.Values) settings.Values {
+	return values.Filter(func(name string) bool {
+		_, overridden := others[name]
+		return !overridden
+	})
+}
+
+// appendKey starts the next member of an object.
+func appendKey(dst []byte, key string) []byte {
+	if dst[len(dst)-1] != '{' {
+		dst = append(dst, ',')
+	}
+	return append(compat.AppendString(dst, key), ':')
+}

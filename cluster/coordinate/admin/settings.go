@@ -1,0 +1,120 @@
+package admin
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+func readSettings(r *parse.Reader, values *settings.Values) (err error) {
+	var raw []byte
+	if err = r.Raw(&raw); err == nil {
+		*values, err = settings.FromJSON(raw)
+	}
+	return err
+}
+
+// ParseIndexSettings reads changes, which may be wrapped in "settings" and may
+// leave out "index.".
+func ParseIndexSettings(body []byte) (settings.Values, error) {
+	var given settings.Values
+	if err := parse.Read(body, func(r *parse.Reader) error { return readSettings(r, &given) }); err != nil {
+		return nil, err
+	}
+	changes := settings.Values{}
+	for _, name := range given.Names() {
+		changes[strings.TrimPrefix(name, "settings.")] = given[name]
+	}
+	if len(changes) == 0 {
+		return nil, compat.ValidationFailed("no settings to update")
+	}
+	return changes.Prefixed("index."), nil
+}
+
+// UpdateSettings changes the selected indices. With preserveExisting, only
+// settings that an index lacks are set.
+func (s *Service) UpdateSettings(ctx context.Context, selector *coordinate.Selector, changes settings.Values,
+	preserveExisting bool, t Timeouts,
+) (Acknowledged, error) {
+	// A block must not stand in the way of its own removal.
+	liftsBlock := slices.ContainsFunc(changes.Names(), func(name string) bool { return strings.HasPrefix(name, "index.blocks.read_only") })
+	return s.changeIndices(ctx, selector, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
+		for _, index := range indices {
+			if err := settings.Index.ValidateUpdate(index.Settings, changes); err != nil {
+				return nil, err
+			}
+		}
+		if err := coordinate.Blocked(coordinate.Alter, indices...); err != nil && !liftsBlock {
+			return nil, err
+		}
+		return &state.UpdateSettings{
+			Indices: ids, Changes: changes, PreserveExisting: preserveExisting, At: time.Now(),
+			MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()),
+		}, nil
+	})
+}
+
+// ClusterSettings are the settings that were given through the API.
+type ClusterSettings struct{ Persistent, Transient settings.Values }
+
+// ParseClusterSettings reads changes to the cluster's settings.
+func ParseClusterSettings(body []byte) (c ClusterSettings, err error) {
+	err = parse.Read(body, func(r *parse.Reader) error {
+		return r.Object(func(key string) error {
+			switch key {
+			case "persistent":
+				return readSettings(r, &c.Persistent)
+			case "transient":
+				return readSettings(r, &c.Transient)
+			default:
+				return r.Unknown("cluster_update_settings_request", key)
+			}
+		})
+	})
+	if err == nil && len(c.Persistent)+len(c.Transient) == 0 {
+		err = compat.ValidationFailed("no settings to update")
+	}
+	return c, err
+}
+
+// UpdateClusterSettings commits changes, and appends the response.
+func (s *Service) UpdateClusterSettings(ctx context.Context, dst []byte, changes ClusterSettings, flat bool, t Timeouts) ([]byte, error) {
+	for _, values := range []settings.Values{changes.Persistent, changes.Transient} {
+		for _, name := range values.Names() {
+			if settings.Node.Lookup(name) != nil {
+				return dst, compat.IllegalArgument("setting [%s], not dynamically updateable", name)
+			}
+		}
+		if err := settings.Cluster.ValidateUpdate(nil, values); err != nil {
+			return dst, err
+		}
+	}
+	result, err := s.change(ctx, &state.UpdateClusterSettings{Persistent: changes.Persistent, Transient: changes.Transient}, t)
+	set := ClusterSettings{settings.Values{}.Merge(changes.Persistent), settings.Values{}.Merge(changes.Transient)}
+	dst = strconv.AppendBool(append(dst, `{"acknowledged":`...), result.Acknowledged)
+	return append(set.appendMembers(dst, flat), '}'), err
+}
+
+// AppendClusterSettings appends the cluster's settings and, if asked, what holds
+// for the rest on this node.
+func (s *Service) AppendClusterSettings(dst []byte, current *state.State, flat, defaults bool) []byte {
+	dst = ClusterSettings{current.Persistent, current.Transient}.appendMembers(append(dst, '{'), flat)
+	if defaults {
+		effective := settings.Node.Defaults().Merge(settings.Cluster.Defaults()).Merge(s.node.Master.Settings())
+		dst = unset(unset(effective, current.Persistent), current.Transient).AppendJSON(appendKey(dst, "defaults"), flat)
+	}
+	return append(dst, '}')
+}
+
+func (c ClusterSettings) appendMembers(dst []byte, flat bool) []byte {
+	dst = c.Persistent.AppendJSON(appendKey(dst, "persistent"), flat)
+	return c.Transient.AppendJSON(appendKey(dst, "transient"), flat)
+}

@@ -1,0 +1,96 @@
+package get
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/engine"
+)
+
+// maxShardBytes bounds one shard's answer: a short request can name a large
+// document any number of times.
+const maxShardBytes = 256 << 20
+
+func (s *Service) serve(ctx context.Context, r *request) (*response, error) {
+	answer := &response{Shards: make([]shardResponse, len(r.Shards))}
+	for i := range r.Shards {
+		documents, err := s.readShard(ctx, r, &r.Shards[i])
+		answer.Shards[i] = shardResponse{coordinate.WireError(err), documents}
+	}
+	return answer, nil
+}
+
+func (s *Service) readShard(ctx context.Context, r *request, part *shardRequest) ([]Document, error) {
+	local, err := s.node.Shards.Readable(ctx, part.ID, r.StateVersion)
+	if err != nil {
+		return nil, err
+	}
+	if r.Options.Refresh {
+		if err := local.Engine().Refresh(); err != nil {
+			return nil, local.Error(err)
+		}
+	}
+	documents, size := make([]Document, len(part.Gets)), 0
+	for i, g := range part.Gets {
+		if size > maxShardBytes {
+			return nil, compat.IllegalArgument("the documents of %s exceed [%s]: ask for fewer", part.ID, compat.FormatBytes(maxShardBytes))
+		}
+		if documents[i], err = read(local, g, r.Options); err != nil {
+			return nil, err
+		}
+		size += len(documents[i].JSON)
+	}
+	return documents, nil
+}
+
+// read fails only for the shard's faults. The get's own are in the Document.
+func read(local *shard.Copy, g *bulk.Get, options Options) (Document, error) {
+	stored, found, err := local.Engine().Get([]byte(g.ID), options.Realtime)
+	switch {
+	case err != nil:
+		return Document{}, local.Error(err)
+	case !found:
+		return Document{JSON: append(appendName(nil, g), `,"found":false}`...)}, nil
+	case g.Version.Set && g.Version.Value != stored.Version.Version:
+		why := fmt.Sprintf("version conflict, current version [%d] is different than the one provided [%d]", stored.Version.Version, g.Version.Value)
+		return Document{Err: coordinate.VersionConflict(local.ID(), []byte(g.ID), why)}, nil
+	}
+	m, filter := local.Index().Mapping, g.SourceFilter()
+	hasSource := m.SourceEnabled() && !filter.Disabled
+	const roomForMetadata = 160
+	text := make([]byte, 0, roomForMetadata+len(stored.Source))
+	if !options.SourceOnly {
+		if text = appendMetadata(text, g, &stored, m); hasSource {
+			text = append(text, `,"_source":`...)
+		}
+	}
+	if hasSource {
+		text, err = filter.Append(text, stored.Source)
+	}
+	if !options.SourceOnly {
+		text = append(text, '}')
+	}
+	return Document{Found: true, JSON: text, Err: coordinate.WireError(err)}, nil
+}
+
+func appendName(dst []byte, g *bulk.Get) []byte {
+	dst = compat.AppendString(append(dst, `{"_index":`...), g.Index)
+	return compat.AppendString(append(dst, `,"_id":`...), g.ID)
+}
+
+func appendMetadata(dst []byte, g *bulk.Get, stored *engine.Document, m *mapping.Mapping) []byte {
+	dst = strconv.AppendInt(append(appendName(dst, g), `,"_version":`...), stored.Version.Version, 10)
+	dst = strconv.AppendInt(append(dst, `,"_seq_no":`...), stored.SeqNo, 10)
+	dst = strconv.AppendInt(append(dst, `,"_primary_term":`...), stored.Term, 10)
+	if len(stored.Routing) > 0 {
+		dst = compat.AppendBytes(append(dst, `,"_routing":`...), stored.Routing)
+	}
+	dst = mapping.AppendIgnored(dst, stored.Fields)
+	return m.AppendStoredFields(append(dst, `,"found":true`...), stored.Fields, g.StoredFields)
+}

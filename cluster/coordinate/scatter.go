@@ -1,0 +1,147 @@
+package coordinate
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+)
+
+// startTimeout is how long a read waits for a shard whose only usable copy is
+// still starting or moving.
+const startTimeout = 2 * time.Second
+
+// Target is one shard of a read.
+type Target struct {
+	ID   state.ShardID
+	Node string // that was asked last, or is to be asked
+	Err  error  // of that attempt
+
+	tried []string
+}
+
+// Reads chooses the copies that serve a node's reads.
+type Reads struct {
+	Node *cluster.Node
+	turn atomic.Uint32
+}
+
+// Plan is one read's choice of copies.
+type Plan struct {
+	State   *state.State
+	Targets []Target
+
+	node       *cluster.Node
+	preference Preference
+	turn       int
+}
+
+// Plan starts a read that has no targets yet.
+func (r *Reads) Plan(s *state.State, preference Preference) *Plan {
+	return &Plan{State: s, node: r.Node, preference: preference, turn: int(r.turn.Add(1) % (1 << 30))}
+}
+
+// Add makes a shard the next target. It fails if the preference rules out
+// every copy that could be read.
+func (p *Plan) Add(id state.ShardID) *compat.Error {
+	t := Target{ID: id}
+	if t.Node = p.nextNode(p.State, &t); t.Node == "" {
+		if len(p.State.Shard(id).Active()) > 0 {
+			return compat.IllegalArgument("no data nodes with criteria %v found for shard: %s", p.preference.nodes, id)
+		}
+		t.Err = NoShardAvailable(id)
+	}
+	p.Targets = append(p.Targets, t)
+	return nil
+}
+
+func (p *Plan) nextNode(s *state.State, t *Target) string {
+	for _, node := range p.preference.order(s, t.ID, p.node.Self.ID, p.turn) {
+		if !slices.Contains(t.tried, node) {
+			return node
+		}
+	}
+	return ""
+}
+
+// Scatter calls ask once for each node, at the same time, with the positions of
+// the targets that it serves. ask sets each one's Err. Targets whose failure
+// another copy might not share are then tried on the next, until none is left.
+func (p *Plan) Scatter(ctx context.Context, ask func(node string, positions []int)) {
+	pending := make([]int, len(p.Targets))
+	for i := range pending {
+		pending[i] = i
+	}
+	for len(pending) > 0 {
+		ByNode(pending, func(i int) string { return p.Targets[i].Node }, ask)
+		pending = slices.DeleteFunc(pending, func(i int) bool { return !MayRetry(p.Targets[i].Err) })
+		if len(pending) == 0 || ctx.Err() != nil {
+			return
+		}
+		pending = p.reroute(ctx, pending)
+	}
+}
+
+// MayRetry reports whether another copy might succeed where one failed with err.
+func MayRetry(err error) bool {
+	return err != nil && (shard.IsRetryable(err) || compat.AsError(err).Status >= http.StatusTooManyRequests)
+}
+
+// reroute moves failed targets on, and returns those that had a copy left.
+func (p *Plan) reroute(ctx context.Context, failed []int) []int {
+	for _, i := range failed {
+		p.Targets[i].tried = append(p.Targets[i].tried, p.Targets[i].Node)
+	}
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	p.State, _ = p.node.Master.Await(ctx, func(s *state.State) bool { // on a timeout, go on with what there is
+		return !slices.ContainsFunc(failed, func(i int) bool {
+			return p.nextNode(s, &p.Targets[i]) == "" && IsStarting(s, p.Targets[i].ID)
+		})
+	})
+	return slices.DeleteFunc(failed, func(i int) bool {
+		node := p.nextNode(p.State, &p.Targets[i])
+		if node != "" {
+			p.Targets[i].Node = node
+		}
+		return node == ""
+	})
+}
+
+// IsStarting reports whether a shard has a copy that should soon be active: one
+// that is initializing, or a primary that the master has yet to assign.
+func IsStarting(s *state.State, id state.ShardID) bool {
+	sh := s.Shard(id)
+	if sh == nil {
+		return false
+	}
+	if absence := sh.Primary().Unassigned; absence != nil && absence.Failures == 0 && !absence.Refused {
+		isHere := func(m state.Member) bool { return s.Nodes.Get(m.Node) != nil }
+		if len(sh.InSync) == 0 || slices.ContainsFunc(sh.InSync, isHere) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(sh.Copies, func(c state.Copy) bool { return c.Status == state.Initializing })
+}
+
+// ByNode groups items by node and runs call on each group at the same time.
+// Items without a node are left out.
+func ByNode[T any](items []T, nodeOf func(T) string, call func(node string, group []T)) {
+	var nodes []string
+	var groups [][]T
+	for _, item := range items {
+		node := nodeOf(item)
+		if i := slices.Index(nodes, node); i >= 0 {
+			groups[i] = append(groups[i], item)
+		} else if node != "" {
+			nodes, groups = append(nodes, node), append(groups, []T{item})
+		}
+	}
+	Concurrently(len(nodes), func(i int) { call(nodes[i], groups[i]) })
+}

@@ -1,0 +1,119 @@
+package search
+
+import (
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// contexts holds a node's search contexts. The table owns one reference to each
+// context's reader, and whoever is using the context owns another, so a context
+// can be freed at any moment.
+type contexts struct {
+	mu      sync.Mutex
+	byID    map[uint64]*searchContext
+	lastID  uint64
+	scrolls int
+}
+
+// newContexts starts ids at random, so that a scroll id from before a restart
+// finds nothing.
+func newContexts() *contexts {
+	return &contexts{byID: map[uint64]*searchContext{}, lastID: rand.Uint64() >> 2}
+}
+
+// open takes over the context's reader. Unless it fails, the caller must finish.
+func (cs *contexts) open(c *searchContext, maxScrolls int) error {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if c.request.Scroll {
+		if cs.scrolls >= maxScrolls {
+			c.Reader.Release()
+			return compat.Errorf(http.StatusTooManyRequests, "too_many_scroll_contexts_exception",
+				"Trying to create too many scroll contexts. Must be less than or equal to: [%d]. "+
+					"This limit can be set by changing the [search.max_open_scroll_context] setting.", maxScrolls)
+		}
+		cs.scrolls++
+	}
+	cs.lastID++
+	c.id, cs.byID[cs.lastID] = cs.lastID, c
+	c.Reader.Retain()
+	c.inUse.Lock()
+	return nil
+}
+
+// resume returns a context for the caller alone, who must finish.
+func (cs *contexts) resume(id uint64) (*searchContext, error) {
+	cs.mu.Lock()
+	c := cs.byID[id]
+	if c == nil {
+		cs.mu.Unlock()
+		return nil, compat.Errorf(http.StatusNotFound, "search_context_missing_exception", "No search context found for id [%d]", id)
+	}
+	c.stopExpiry()
+	c.Reader.Retain()
+	cs.mu.Unlock()
+	c.inUse.Lock()
+	return c, nil
+}
+
+// finish ends one use of a context. It returns its id if it is kept, else 0.
+func (cs *contexts) finish(c *searchContext, keep bool) uint64 {
+	defer c.Reader.Release()
+	defer c.inUse.Unlock()
+	if !keep {
+		cs.free([]uint64{c.id})
+		return 0
+	}
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if c.stopExpiry(); cs.byID[c.id] == c {
+		c.expiry = time.AfterFunc(c.keepAlive, func() { cs.free([]uint64{c.id}) })
+	}
+	return c.id
+}
+
+func (c *searchContext) stopExpiry() {
+	if c.expiry != nil {
+		c.expiry.Stop()
+	}
+}
+
+// free returns how many of the contexts there were.
+func (cs *contexts) free(ids []uint64) (freed int) {
+	for _, id := range ids {
+		if c := cs.remove(id); c != nil {
+			c.Reader.Release()
+			freed++
+		}
+	}
+	return freed
+}
+
+func (cs *contexts) remove(id uint64) *searchContext {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	c := cs.byID[id]
+	if c != nil {
+		delete(cs.byID, id)
+		if c.stopExpiry(); c.request.Scroll {
+			cs.scrolls--
+		}
+	}
+	return c
+}
+
+// ids lists the contexts, or only those of scrolls.
+func (cs *contexts) ids(onlyScrolls bool) (ids []uint64) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for id, c := range cs.byID {
+		if c.request.Scroll || !onlyScrolls {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

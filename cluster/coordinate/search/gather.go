@@ -1,0 +1,191 @@
+package search
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/compat"
+	dsl "github.com/taut-search/taut/dsl/search"
+	engine "github.com/taut-search/taut/engine/search"
+)
+
+// freeTimeout bounds the wait for a node to drop contexts, which expire anyway.
+const freeTimeout = 10 * time.Second
+
+// gather is the coordinator's side of one page of a search.
+type gather struct {
+	service  *Service
+	request  *Request
+	targets  []coordinate.Target
+	parts    []part // of each target
+	page     *dsl.Page
+	lostCopy bool // a copy that held a context became unreachable
+}
+
+// part is what one shard has contributed so far.
+type part struct {
+	answer
+	input *dsl.Input
+}
+
+func (g *gather) firstPage(ctx context.Context, plan *coordinate.Plan) error {
+	r := g.request
+	ask := queryRequest{Step: queryOnly, Input: &r.Input, KeepAlive: r.KeepAlive, parsed: r.parsed}
+	if len(g.targets) == 1 {
+		ask.Step = queryAndFetch
+	} else if r.DFS {
+		ask.Step = collectStatistics
+	}
+	plan.Scatter(ctx, func(node string, positions []int) {
+		ask := ask
+		ask.StateVersion = plan.State.Version
+		g.query(ctx, node, positions, ask)
+	})
+	if ask.Step == collectStatistics {
+		ask = queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, Statistics: g.sumStatistics()}
+		g.eachHolder(func(node string, positions []int) { g.query(ctx, node, positions, ask) })
+	}
+	return g.mergeAndFetch(ctx, ask.Step != queryAndFetch)
+}
+
+func (g *gather) sumStatistics() (sum *engine.Statistics) {
+	for _, p := range g.parts {
+		if sum == nil {
+			sum = p.Statistics
+		} else if p.Statistics != nil {
+			sum.Add(p.Statistics)
+		}
+	}
+	return sum
+}
+
+// eachHolder calls ask for each node whose shards hold a context and have not failed.
+func (g *gather) eachHolder(ask func(node string, positions []int)) {
+	var holders []int
+	for i := range g.parts {
+		if g.parts[i].Context != 0 && g.targets[i].Err == nil {
+			holders = append(holders, i)
+		}
+	}
+	coordinate.ByNode(holders, func(i int) string { return g.targets[i].Node }, ask)
+	g.lostCopy = g.lostCopy || slices.ContainsFunc(holders, func(i int) bool { return shard.IsRetryable(g.targets[i].Err) })
+}
+
+func (g *gather) query(ctx context.Context, node string, positions []int, ask queryRequest) {
+	ask.local = node == g.service.node.Self.ID
+	for _, at := range positions {
+		ask.Shards = append(ask.Shards, shardRef{g.targets[at].ID, g.parts[at].Context})
+	}
+	reply, err := queryAction.Call(ctx, g.service.node.Transport, node, &ask)
+	for i, at := range positions {
+		if g.targets[at].Err = err; err == nil {
+			g.parts[at] = part{reply.Shards[i], reply.Input}
+			g.targets[at].Err = g.parts[at].decode()
+		}
+	}
+}
+
+func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
+	if err := g.verdict(); err != nil {
+		return err
+	}
+	results := make([]*dsl.ShardResult, len(g.parts))
+	for i := range results {
+		if g.targets[i].Err == nil {
+			results[i] = g.parts[i].result
+		}
+	}
+	if g.page, err = g.request.parsed.Merge(results); err != nil {
+		return err
+	} else if g.page.TimedOut && !*g.request.AllowPartial {
+		return timeExceeded()
+	}
+	if fetch {
+		g.eachHolder(func(node string, positions []int) { g.fetch(ctx, node, positions) })
+	}
+	for i := range g.parts {
+		if g.targets[i].Err == nil && len(g.parts[i].docs) > 0 {
+			g.page.SetFetched(i, g.parts[i].docs)
+		}
+	}
+	return g.verdict()
+}
+
+// fetch also goes to shards without winners, which ends their contexts.
+func (g *gather) fetch(ctx context.Context, node string, positions []int) {
+	ask := fetchRequest{Shards: make([]winners, len(positions))}
+	for i, at := range positions {
+		hits := g.page.Hits(at)
+		if ask.Shards[i] = (winners{Context: g.parts[at].Context, Count: len(hits)}); len(hits) > 0 {
+			ask.Shards[i].FirstDoc = hits[0].Doc
+		}
+	}
+	reply, err := fetchAction.Call(ctx, g.service.node.Transport, node, &ask)
+	for i, at := range positions {
+		if g.targets[at].Err = err; err == nil {
+			g.parts[at].answer = reply.Shards[i]
+			g.targets[at].Err = reply.Shards[i].decode()
+		}
+	}
+}
+
+func (g *gather) shards() (shards coordinate.Shards) {
+	for i := range g.targets {
+		shards.Count(&g.targets[i])
+	}
+	return shards
+}
+
+// verdict fails the search if too many of its shards have failed.
+func (g *gather) verdict() error {
+	switch shards := g.shards(); {
+	case len(shards.Failures) == 0:
+		return nil
+	case shards.Successful == 0:
+		return phaseError("all shards failed", shards.DistinctFailures())
+	case !*g.request.AllowPartial:
+		return phaseError("Partial shards failure", shards.DistinctFailures())
+	default:
+		return nil
+	}
+}
+
+func (g *gather) appendPage(dst []byte, scrollID string) ([]byte, error) {
+	shards := g.shards()
+	return g.page.AppendJSON(dst, dsl.Envelope{Start: g.request.Input.Now, Shards: shards.AppendJSON(nil, true), ScrollID: scrollID})
+}
+
+// free ends the contexts that are still held, without making the client wait.
+func (g *gather) free() {
+	var held []heldContext
+	for i, p := range g.parts {
+		if p.Context != 0 {
+			held = append(held, heldContext{Node: g.targets[i].Node, Context: p.Context})
+		}
+	}
+	if len(held) > 0 {
+		go g.service.free(context.Background(), held)
+	}
+}
+
+// phaseError takes the status of its first failure, unless another is the server's fault.
+func phaseError(reason string, failures []coordinate.Target) error {
+	first := coordinate.WireError(failures[0].Err)
+	err := compat.Errorf(first.Status, "search_phase_execution_exception", "%s", reason).With("phase", "query").
+		WithJSON("grouped", []byte("true")).WithJSON("failed_shards", coordinate.AppendFailures(nil, failures)).CausedBy(first)
+	for _, failure := range failures {
+		cause := coordinate.WireError(failure.Err)
+		if err.Roots = append(err.Roots, cause.RootCauses()...); cause.Status >= http.StatusInternalServerError {
+			err.Status = cause.Status
+		}
+	}
+	return err
+}
+
+func timeExceeded() error {
+	return compat.Errorf(http.StatusGatewayTimeout, "search_timeout_exception", "Time exceeded")
+}

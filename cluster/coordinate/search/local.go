@@ -1,0 +1,125 @@
+package search
+
+import (
+	"context"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat/settings"
+	dsl "github.com/taut-search/taut/dsl/search"
+	"github.com/taut-search/taut/engine/parallel"
+)
+
+// snapshot is a local copy as one search sees it. Errors from reading it go
+// through origin, which fails the copy if they show damage.
+type snapshot struct {
+	dsl.Shard
+	origin *shard.Copy
+}
+
+// openShard returns a snapshot whose Reader the caller releases.
+func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion uint64) (snapshot, error) {
+	local, err := s.node.Shards.Readable(ctx, id, stateVersion)
+	if err != nil {
+		return snapshot{}, err
+	}
+	reader, err := local.Engine().Acquire()
+	if err != nil {
+		return snapshot{}, local.Error(err)
+	}
+	index := local.Index() // taken after the reader, so that it maps every field there
+	return snapshot{dsl.Shard{
+		Index: id.Index, IndexUUID: id.UUID, Number: id.Number,
+		Reader: reader, Mapping: index.Mapping, Settings: dsl.SettingsFrom(index.Settings),
+	}, local}, nil
+}
+
+func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *answers, err error) {
+	if r.parsed == nil && r.Input != nil {
+		if r.parsed, err = dsl.Parse(*r.Input); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.gate.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer s.gate.leave()
+	reply, inputs := &answers{Shards: make([]answer, len(r.Shards))}, make([]*dsl.Input, len(r.Shards))
+	parallel.For(len(r.Shards), 1, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			var err error
+			inputs[i], err = s.queryShard(ctx, r, r.Shards[i], &reply.Shards[i])
+			reply.Shards[i].Err = coordinate.WireError(err)
+		}
+	})
+	for _, input := range inputs {
+		if input != nil && r.Step == nextPage {
+			reply.Input = input
+		}
+	}
+	return reply, nil
+}
+
+// queryShard fills in a, and keeps the shard's context if a later step needs it.
+func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef, a *answer) (*dsl.Input, error) {
+	c, err := s.contextFor(ctx, r, ref)
+	if err != nil {
+		return nil, err
+	}
+	keep := r.Step == nextPage // a page that fails can be asked for again
+	defer func() { a.Context = s.contexts.finish(c, keep) }()
+	if r.KeepAlive > 0 {
+		c.keepAlive = r.KeepAlive
+	}
+	if r.Step == collectStatistics {
+		a.Statistics, err = c.request.Statistics(&c.Shard)
+	} else {
+		err = c.query(ctx, r, a)
+	}
+	keep = keep || err == nil && (c.request.Scroll || r.Step == collectStatistics || r.Step == queryOnly && len(c.hits) > 0)
+	return c.input, c.origin.Error(err)
+}
+
+func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef) (*searchContext, error) {
+	if ref.Context != 0 {
+		return s.contexts.resume(ref.Context)
+	}
+	view, err := s.openShard(ctx, ref.ID, r.StateVersion)
+	if err != nil {
+		return nil, err
+	}
+	c := &searchContext{input: r.Input, request: r.parsed, snapshot: view}
+	return c, s.contexts.open(c, settings.MaxOpenScrollContexts.Get(s.node.Master.Settings()))
+}
+
+func (s *Service) serveFetch(_ context.Context, r *fetchRequest) (*answers, error) {
+	reply := &answers{Shards: make([]answer, len(r.Shards))}
+	parallel.For(len(r.Shards), 1, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			err := s.fetchShard(r.Shards[i], &reply.Shards[i])
+			reply.Shards[i].Err = coordinate.WireError(err)
+		}
+	})
+	return reply, nil
+}
+
+func (s *Service) fetchShard(w winners, a *answer) error {
+	c, err := s.contexts.resume(w.Context)
+	if err != nil {
+		return err
+	}
+	defer func() { a.Context = s.contexts.finish(c, c.request.Scroll) }()
+	hits, err := c.find(w)
+	if err != nil {
+		return err
+	}
+	return c.origin.Error(c.fetch(hits, a))
+}
+
+func (s *Service) serveFree(_ context.Context, r *freeRequest) (*freeResponse, error) {
+	if r.AllScrolls {
+		return &freeResponse{s.contexts.free(s.contexts.ids(true))}, nil
+	}
+	return &freeResponse{s.contexts.free(r.Contexts)}, nil
+}

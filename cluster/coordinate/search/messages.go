@@ -1,0 +1,104 @@
+package search
+
+import (
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	dsl "github.com/taut-search/taut/dsl/search"
+	engine "github.com/taut-search/taut/engine/search"
+)
+
+// Each phase sends one message to each node. Within a node the messages are
+// passed by pointer, so their unexported fields spare it parsing and encoding.
+var (
+	queryAction = transport.NewAction[queryRequest, answers]("search/query")
+	fetchAction = transport.NewAction[fetchRequest, answers]("search/fetch")
+	freeAction  = transport.NewAction[freeRequest, freeResponse]("search/free")
+)
+
+// step is what a queryRequest asks of each shard.
+type step uint8
+
+const (
+	collectStatistics step = iota
+	queryOnly
+	queryAndFetch // for a lone shard, whose best hits are the winners
+	nextPage
+)
+
+type queryRequest struct {
+	Step         step
+	Input        *dsl.Input // nil if the shards have contexts
+	StateVersion uint64
+	KeepAlive    time.Duration
+	Statistics   *engine.Statistics
+	Shards       []shardRef
+
+	parsed *dsl.Request
+	local  bool
+}
+
+type shardRef struct {
+	ID      state.ShardID
+	Context uint64 // 0 opens one
+}
+
+type fetchRequest struct{ Shards []winners }
+
+// winners are a run of the hits that a context's last query returned.
+type winners struct {
+	Context  uint64
+	FirstDoc uint32
+	Count    int
+}
+
+type answers struct {
+	Input  *dsl.Input `json:",omitempty"` // of the scroll, for nextPage
+	Shards []answer
+}
+
+// answer is one shard's part of a phase.
+type answer struct {
+	Context    uint64             `json:",omitempty"` // 0 if none is held any more
+	Err        *compat.Error      `json:",omitempty"`
+	Statistics *engine.Statistics `json:",omitempty"`
+	Fetched    int                `json:",omitempty"` // len(docs)
+
+	result  *dsl.ShardResult
+	encoded []byte // result, for another node
+	docs    [][]byte
+}
+
+func (a *answers) Blobs() (blobs []*[]byte) {
+	for i := range a.Shards {
+		shard := &a.Shards[i]
+		if shard.docs == nil {
+			shard.docs = make([][]byte, shard.Fetched)
+		}
+		blobs = append(blobs, &shard.encoded)
+		for j := range shard.docs {
+			blobs = append(blobs, &shard.docs[j])
+		}
+	}
+	return blobs
+}
+
+// decode fills in the result of an answer from another node.
+func (a *answer) decode() error {
+	if a.Err != nil {
+		return a.Err
+	} else if len(a.encoded) == 0 {
+		return nil
+	}
+	a.result = new(dsl.ShardResult)
+	return a.result.UnmarshalBinary(a.encoded)
+}
+
+type freeRequest struct {
+	Contexts   []uint64
+	AllScrolls bool
+}
+
+type freeResponse struct{ Freed int }

@@ -1,0 +1,169 @@
+// Package search scatters searches, counts and scrolls over shards and gathers
+// their results. What a search means is the business of dsl/search; this package
+// chooses copies, moves bytes, holds readers between phases and reports failures.
+package search
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	dsl "github.com/taut-search/taut/dsl/search"
+)
+
+// Service coordinates searches, and runs them on this node's copies.
+type Service struct {
+	node     *cluster.Node
+	reads    coordinate.Reads
+	contexts *contexts
+	gate     *gate
+}
+
+// New returns the node's Service and has it answer other nodes.
+func New(node *cluster.Node) *Service {
+	s := &Service{node: node, reads: coordinate.Reads{Node: node}, contexts: newContexts(), gate: newGate()}
+	queryAction.Handle(node.Transport, s.serveQuery)
+	fetchAction.Handle(node.Transport, s.serveFetch)
+	freeAction.Handle(node.Transport, s.serveFree)
+	return s
+}
+
+// Close releases the readers that scrolls still hold.
+func (s *Service) Close() { s.contexts.free(s.contexts.ids(false)) }
+
+// Request is a search or a count, and where to run it.
+type Request struct {
+	Input        dsl.Input // Now and MaxBuckets are filled in
+	Indices      coordinate.Selector
+	Routing      []string
+	Preference   coordinate.Preference
+	DFS          bool          // score with the statistics of all shards
+	Cached       bool          // there is no request cache, but a scroll may not even ask for it
+	AllowPartial *bool         // nil for the cluster's default
+	KeepAlive    time.Duration // of a scroll
+
+	parsed *dsl.Request
+}
+
+// Search runs a request and appends its response.
+func (s *Service) Search(ctx context.Context, dst []byte, r *Request) ([]byte, error) {
+	if err := s.parse(r); err != nil {
+		return dst, err
+	}
+	return s.search(ctx, dst, r)
+}
+
+func (s *Service) parse(r *Request) (err error) {
+	clusterSettings := s.node.Master.Settings()
+	r.Input.Now, r.Input.MaxBuckets = time.Now(), settings.MaxBuckets.Get(clusterSettings)
+	if r.AllowPartial == nil {
+		r.AllowPartial = new(settings.DefaultAllowPartialResults.Get(clusterSettings))
+	}
+	if _, scroll := r.Input.Params["scroll"]; !scroll {
+		r.KeepAlive = settings.DefaultKeepAlive.Get(clusterSettings)
+	} else if err := s.checkKeepAlive(r.KeepAlive); err != nil {
+		return err
+	} else { // a scroll outlives the memory of the request that opened it
+		r.Input.Body, r.Input.Params = slices.Clone(r.Input.Body), maps.Clone(r.Input.Params)
+	}
+	if r.parsed, err = dsl.Parse(r.Input); err == nil && r.parsed.Scroll && r.Cached {
+		return compat.ValidationFailed("[request_cache] cannot be used in a scroll context")
+	}
+	return err
+}
+
+func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, error) {
+	current, err := coordinate.CurrentState(ctx, s.node.Master)
+	if err != nil {
+		return dst, err
+	}
+	for attempt := 0; ; attempt++ {
+		plan, err := s.plan(current, r)
+		if err != nil {
+			return dst, err
+		}
+		if len(plan.Targets) == 1 && plan.Targets[0].Node == s.node.Self.ID && !r.parsed.Scroll {
+			if out, done, err := s.searchLone(ctx, dst, r, plan); done {
+				return out, err
+			}
+		}
+		g := &gather{service: s, request: r, targets: plan.Targets, parts: make([]part, len(plan.Targets))}
+		err = g.firstPage(ctx, plan)
+		if g.lostCopy && attempt == 0 { // between phases, where no other copy can step in
+			g.free()
+			current = s.node.Master.State()
+			continue
+		}
+		if err == nil {
+			dst, err = g.appendPage(dst, g.scrollID())
+		}
+		if err != nil || !r.parsed.Scroll {
+			g.free()
+		}
+		return dst, err
+	}
+}
+
+// plan lists the shards to visit, by index name and shard number. That order
+// breaks ties between hits, so it must be the same on every node.
+func (s *Service) plan(current *state.State, r *Request) (*coordinate.Plan, error) {
+	indices, err := r.Indices.Resolve(current)
+	if err != nil {
+		return nil, err
+	}
+	if err := coordinate.Blocked(coordinate.Read, indices...); err != nil {
+		return nil, err
+	}
+	plan := s.reads.Plan(current, r.Preference)
+	for _, index := range indices {
+		var routed []int
+		for _, routing := range r.Routing {
+			routed = append(routed, compat.ShardOf([]byte(routing), len(index.Shards), index.RoutingShards))
+		}
+		for number := range index.Shards {
+			if !r.Preference.Visits(number) || routed != nil && !slices.Contains(routed, number) {
+				continue
+			}
+			if err := plan.Add(index.ShardID(number)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return plan, nil
+}
+
+var loneShardSucceeded = (&coordinate.Shards{Total: 1, Successful: 1}).AppendJSON(nil, true)
+
+// searchLone serves the commonest search, of one shard on this node, with no
+// context and no message: hits go straight from the shard into the response. If
+// the copy fails in a way that another might not, it leaves the search undone.
+func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *coordinate.Plan) (_ []byte, done bool, err error) {
+	target := &plan.Targets[0]
+	if err := s.gate.enter(ctx); err != nil {
+		return dst, false, nil
+	}
+	defer s.gate.leave()
+	view, err := s.openShard(ctx, target.ID, plan.State.Version)
+	if err != nil {
+		return dst, false, nil
+	}
+	defer view.Reader.Release()
+	result, err := r.parsed.Query(ctx, &view.Shard, dsl.QueryOptions{})
+	if target.Err = view.origin.Error(err); err != nil {
+		return dst, !coordinate.MayRetry(target.Err), phaseError("all shards failed", plan.Targets)
+	}
+	page, err := r.parsed.Merge([]*dsl.ShardResult{result})
+	if err != nil {
+		return dst, true, err
+	} else if page.TimedOut && !*r.AllowPartial {
+		return dst, true, timeExceeded()
+	}
+	dst, err = page.AppendJSON(dst, dsl.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &view.Shard})
+	return dst, true, view.origin.Error(err)
+}

@@ -1,0 +1,175 @@
+package write
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/master"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/parallel"
+)
+
+const (
+	// grain is how many documents a worker takes at a time.
+	grain = 32
+	// freeRedos is how often an update whose document changed under it is redone
+	// before retry_on_conflict starts to count. Redoing a merge is always right.
+	freeRedos = 32
+)
+
+// batch turns ops into engine writes on one primary, and their results into
+// outcomes. Its memory is reused from one request to the next.
+type batch struct {
+	master  *master.Service
+	primary *shard.Copy
+	writer  *shard.Writer
+	index   *state.Index // whose mapping parses the documents
+
+	steps  []step
+	docs   []document.Doc
+	writes []engine.Write
+}
+
+// step is one op on its way through a batch.
+type step struct {
+	op       *Op
+	write    engine.Write
+	noop     bool
+	err      *compat.Error // the op is refused
+	addition []byte        // fields that the mapping lacks
+}
+
+func (s *step) writes() bool { return s.err == nil && !s.noop }
+
+var batches = sync.Pool{New: func() any { return new(batch) }}
+
+func (b *batch) release() {
+	b.truncate()
+	b.master, b.primary, b.writer, b.index = nil, nil, nil, nil
+	batches.Put(b)
+}
+
+// truncate lets go of the request's memory.
+func (b *batch) truncate() {
+	clear(b.steps)
+	clear(b.writes)
+	b.steps, b.writes = b.steps[:0], b.writes[:0]
+}
+
+// write gives each op an outcome, or returns an error.
+func (b *batch) write(ctx context.Context, ops []*Op) error {
+	for redos := 0; len(ops) > 0; redos++ {
+		if err := b.prepare(ops); err != nil {
+			return err
+		}
+		if err := b.parse(ctx); err != nil {
+			return err
+		}
+		for i := range b.steps {
+			if b.steps[i].writes() {
+				b.writes = append(b.writes, b.steps[i].write)
+			}
+		}
+		// Also with no writes: a noop or a refusal rests on what was read, which
+		// must be on every copy before the client hears of it.
+		if err := b.writer.Apply(b.index, b.writes); err != nil {
+			return err
+		}
+		ops = b.conclude(redos)
+	}
+	return nil
+}
+
+// prepare decides what each op will write, and on what condition.
+func (b *batch) prepare(ops []*Op) error {
+	b.truncate()
+	b.index = b.primary.Index()
+	if len(b.docs) < len(ops) {
+		b.docs = append(b.docs, make([]document.Doc, len(ops)-len(b.docs))...)
+	}
+	for i, op := range ops {
+		b.steps = append(b.steps, step{op: op, write: engine.Write{
+			Op:        engine.Op{Delete: op.Action == bulk.Delete, ID: op.ID, Routing: op.Routing, Source: op.Source},
+			Condition: conditionOf(op),
+		}})
+		if op.Action != bulk.Delete {
+			b.steps[i].write.Doc = &b.docs[i]
+		}
+	}
+	if !slices.ContainsFunc(ops, func(op *Op) bool { return op.Action == bulk.Update }) {
+		return nil
+	}
+	failures := make([]error, len(ops))
+	parallel.For(len(ops), grain, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			if ops[i].Action == bulk.Update {
+				failures[i] = b.prepareUpdate(&b.steps[i])
+			}
+		}
+	})
+	return errors.Join(failures...)
+}
+
+func conditionOf(op *Op) engine.Condition {
+	switch {
+	case op.generatedID: // a resend replaces what an earlier attempt stored
+		return engine.Condition{Kind: engine.Always}
+	case op.Action == bulk.Create:
+		return engine.Condition{Kind: engine.IfAbsent}
+	case op.IfSeqNo.Set:
+		return engine.Condition{Kind: engine.IfSeqNo, SeqNo: op.IfSeqNo.Value, Term: op.IfPrimaryTerm.Value}
+	case op.VersionType == bulk.External:
+		return engine.Condition{Kind: engine.IfExternalGreater, Version: op.Version.Value}
+	case op.VersionType == bulk.ExternalGTE:
+		return engine.Condition{Kind: engine.IfExternalAtLeast, Version: op.Version.Value}
+	default:
+		return engine.Condition{Kind: engine.Always}
+	}
+}
+
+// conclude records the outcomes, and returns the updates to redo.
+func (b *batch) conclude(redos int) (again []*Op) {
+	written := b.writes
+	for i := range b.steps {
+		s, op := &b.steps[i], b.steps[i].op
+		if s.err != nil {
+			op.fail(s.err)
+			continue
+		} else if s.noop {
+			op.Outcome = Noop
+			b.primary.NoopUpdates.Add(1)
+			continue
+		}
+		w := &written[0]
+		switch written = written[1:]; {
+		case w.Err == nil:
+			op.Outcome, op.version, op.seqNo, op.term = outcomeOf(op, w), w.Version, w.SeqNo, w.Term
+		case op.Action == bulk.Update && !op.IfSeqNo.Set && redos-freeRedos < max(0, op.Change.RetryOnConflict):
+			again = append(again, op)
+		default:
+			op.fail(coordinate.VersionConflict(b.primary.ID(), op.ID, w.Err.Error()))
+		}
+	}
+	return again
+}
+
+func outcomeOf(op *Op, w *engine.Write) Outcome {
+	switch {
+	case w.Delete && w.Existed:
+		return Deleted
+	case w.Delete:
+		return NotFound
+	case w.Existed && !op.generatedID:
+		return Updated
+	default:
+		return Created
+	}
+}

@@ -1,0 +1,86 @@
+package write
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine/parallel"
+)
+
+// masterTimeout bounds the wait for a new index or field to be committed.
+const masterTimeout = 30 * time.Second
+
+// parse analyses the batch's documents, all under one mapping. Fields that they
+// add are committed to the cluster state first, and the documents are then parsed
+// again under the mapping that won.
+func (b *batch) parse(ctx context.Context) error {
+	for {
+		parallel.For(len(b.steps), grain, func(lo, hi int) {
+			for i := lo; i < hi; i++ {
+				b.parseStep(&b.steps[i])
+			}
+		})
+		parsedUnder := b.index
+		for i := range b.steps {
+			if err := b.extendMapping(ctx, &b.steps[i], parsedUnder); err != nil {
+				return err
+			}
+		}
+		if b.index == parsedUnder {
+			return nil
+		}
+		coordinate.Spread(ctx, b.master)
+	}
+}
+
+func (b *batch) parseStep(s *step) {
+	if w := &s.write; s.writes() && !w.Delete {
+		var err error
+		if s.addition, err = b.index.Mapping.ParseDocument(w.ID, w.Routing, w.Source, w.Doc); err != nil {
+			s.err, s.addition = compat.AsError(err), nil
+		}
+	}
+}
+
+// extendMapping commits the fields of one document, if the documents before it
+// have not brought them. Going in order gives a field the type of its first value.
+func (b *batch) extendMapping(ctx context.Context, s *step, parsedUnder *state.Index) error {
+	if s.addition != nil && b.index != parsedUnder {
+		b.parseStep(s)
+	}
+	if s.addition == nil {
+		return nil
+	}
+	// Trying it here first keeps a flood of refused documents away from the master.
+	_, err := b.index.Mapping.MergeDynamic(s.addition)
+	if err == nil {
+		err = b.commit(ctx, s.addition)
+	}
+	if s.addition = nil; err != nil && compat.AsError(err).Status == http.StatusBadRequest {
+		s.err = compat.AsError(err)
+		return nil
+	}
+	return err
+}
+
+func (b *batch) commit(ctx context.Context, addition []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, masterTimeout)
+	defer cancel()
+	committed, err := b.master.Submit(ctx, &state.PutMapping{Indices: []state.IndexID{b.index.ID()}, Mapping: addition, Dynamic: true})
+	if err != nil {
+		return err
+	}
+	index := committed.Index(b.index.ID())
+	switch {
+	case index == nil:
+		return compat.IndexNotFound(b.index.Name)
+	case index.MappingVersion == b.index.MappingVersion:
+		return compat.IllegalArgument("the document's new fields %s cannot be added to the mapping", addition)
+	}
+	b.index = index
+	return nil
+}

@@ -1,0 +1,129 @@
+package write
+
+import (
+	"context"
+
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/dsl/bulk"
+)
+
+// A batch is parsed whole before it is written, and parsed documents take
+// several times the room of their source. These bounds keep them in the CPU's
+// caches, and leave enough in a batch to occupy every core.
+const (
+	maxBatchOps   = 1 << 10
+	maxBatchBytes = 1 << 20
+)
+
+// job is what a primary needs to know besides the ops.
+type job struct {
+	Shard        state.ShardID
+	StateVersion uint64
+	Refresh      shard.RefreshPolicy
+}
+
+// run applies ops on the local primary, and returns once they are durable on
+// every in-sync copy. After an error their outcomes mean nothing: each may or
+// may not have been applied.
+func (s *Service) run(ctx context.Context, j job, ops []*Op) (shard.Counts, error) {
+	primary, err := s.node.Shards.Primary(ctx, j.Shard, j.StateVersion)
+	if err != nil {
+		return shard.Counts{}, err
+	}
+	release, err := s.node.Shards.Reserve(int64(sizeOf(ops)))
+	if err != nil {
+		return shard.Counts{}, err
+	}
+	defer release()
+	writer, err := primary.Begin(ctx)
+	if err != nil {
+		return shard.Counts{}, err
+	}
+	defer writer.Close()
+	if err := s.apply(ctx, primary, writer, ops); err != nil {
+		return shard.Counts{}, err
+	}
+	return writer.Finish(ctx, j.Refresh)
+}
+
+func (s *Service) apply(ctx context.Context, primary *shard.Copy, writer *shard.Writer, ops []*Op) error {
+	b := batches.Get().(*batch)
+	b.master, b.primary, b.writer = s.node.Master, primary, writer
+	defer b.release()
+	for _, round := range splitByDependence(ops) {
+		for len(round) > 0 {
+			n := batchLength(round)
+			if err := b.write(ctx, round[:n]); err != nil {
+				return err
+			}
+			round = round[n:]
+		}
+	}
+	return nil
+}
+
+// splitByDependence keeps the ops on each id in order. The engine does that
+// within a batch, but an update reads its document beforehand and may have to be
+// redone afterwards, so it shares its round with no other op on that id.
+func splitByDependence(ops []*Op) [][]*Op {
+	type use struct {
+		round   int
+		updated bool
+	}
+	var last map[string]use // for the ids that are updated
+	for _, op := range ops {
+		if op.Action == bulk.Update && len(ops) > 1 {
+			if last == nil {
+				last = map[string]use{}
+			}
+			last[string(op.ID)] = use{round: -1, updated: true}
+		}
+	}
+	if last == nil {
+		return [][]*Op{ops}
+	}
+	var rounds [][]*Op
+	for _, op := range ops {
+		u, tracked := last[string(op.ID)]
+		if tracked {
+			if u.updated || op.Action == bulk.Update {
+				u.round++
+			}
+			last[string(op.ID)] = use{u.round, op.Action == bulk.Update}
+		}
+		if u.round == len(rounds) {
+			rounds = append(rounds, nil)
+		}
+		rounds[u.round] = append(rounds[u.round], op)
+	}
+	return rounds
+}
+
+func batchLength(ops []*Op) int {
+	size := 0
+	for i, op := range ops {
+		if size >= maxBatchBytes || i == maxBatchOps {
+			return i
+		}
+		size += op.size()
+	}
+	return len(ops)
+}
+
+func sizeOf(ops []*Op) (size int) {
+	for _, op := range ops {
+		size += op.size()
+	}
+	return size
+}
+
+// size estimates the bytes of an op on the wire.
+func (op *Op) size() int {
+	const numbers = 24
+	size := numbers + len(op.ID) + len(op.Routing) + len(op.Source)
+	if op.Change != nil {
+		size += len(op.Change.Doc) + len(op.Change.Upsert)
+	}
+	return size
+}

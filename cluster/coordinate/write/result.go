@@ -1,0 +1,123 @@
+package write
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/bulk"
+)
+
+// Outcome is what became of a write.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Failed Outcome = iota
+	Created
+	Updated
+	Deleted
+	NotFound
+	Noop
+)
+
+var outcomeNames = [...]string{Created: "created", Updated: "updated", Deleted: "deleted", NotFound: "not_found", Noop: "noop"}
+
+// Op is one item of a request, and its result.
+type Op struct {
+	*bulk.Item
+	Outcome Outcome
+	Err     *compat.Error // if Failed
+
+	generatedID          bool
+	version, seqNo, term int64
+	copies               shard.Counts
+	fetched              []byte // the source that an update asked to see
+}
+
+func (op *Op) fail(err *compat.Error) { op.Outcome, op.Err = Failed, err }
+
+func failAll(ops []*Op, err *compat.Error) {
+	for _, op := range ops {
+		op.fail(err)
+	}
+}
+
+// Status returns the result's HTTP status.
+func (op *Op) Status() int {
+	switch op.Outcome {
+	case Failed:
+		return op.Err.Status
+	case Created:
+		return http.StatusCreated
+	case NotFound:
+		return http.StatusNotFound
+	default:
+		return http.StatusOK
+	}
+}
+
+// AppendBulkJSON appends the response to a _bulk request.
+func (r *Request) AppendBulkJSON(dst []byte, took time.Duration) []byte {
+	failed := false
+	for i := range r.Ops {
+		failed = failed || r.Ops[i].Outcome == Failed
+	}
+	// Some shippers search the bytes for "errors":false,"items":[ and parse no further.
+	dst = appendNumber(dst, `{"took":`, took.Milliseconds())
+	dst = append(strconv.AppendBool(append(dst, `,"errors":`...), failed), `,"items":[`...)
+	for i := range r.Ops {
+		op := &r.Ops[i]
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(append(append(dst, `{"`...), op.Action.String()...), `":{`...)
+		dst = appendNumber(r.appendResult(dst, op), `,"status":`, int64(op.Status()))
+		if op.Outcome == Failed {
+			dst = op.Err.AppendJSON(append(dst, `,"error":`...))
+		}
+		dst = append(dst, "}}"...)
+	}
+	return append(dst, "]}"...)
+}
+
+// AppendSingleJSON appends the response to a request of one write that did not fail.
+func (r *Request) AppendSingleJSON(dst []byte) []byte {
+	return append(r.appendResult(append(dst, '{'), &r.Ops[0]), '}')
+}
+
+func (r *Request) appendResult(dst []byte, op *Op) []byte {
+	dst = compat.AppendString(append(dst, `"_index":`...), op.Index)
+	if dst = append(dst, `,"_id":`...); op.ID == nil {
+		dst = append(dst, "null"...)
+	} else {
+		dst = compat.AppendBytes(dst, op.ID)
+	}
+	if op.Outcome == Failed {
+		return dst
+	}
+	dst = appendNumber(dst, `,"_version":`, op.version)
+	dst = append(append(append(dst, `,"result":"`...), outcomeNames[op.Outcome]...), '"')
+	if r.Refresh == shard.RefreshNow && op.Outcome != Noop {
+		dst = append(dst, `,"forced_refresh":true`...)
+	}
+	dst = appendNumber(dst, `,"_shards":{"total":`, int64(op.copies.Total))
+	dst = appendNumber(dst, `,"successful":`, int64(op.copies.Successful))
+	dst = appendNumber(dst, `,"failed":`, int64(op.copies.Failed))
+	dst = op.appendPosition(append(dst, "},"...))
+	if len(op.fetched) > 0 {
+		dst = op.appendPosition(append(dst, `,"get":{`...))
+		dst = append(append(append(dst, `,"found":true,"_source":`...), op.fetched...), '}')
+	}
+	return dst
+}
+
+func (op *Op) appendPosition(dst []byte) []byte {
+	return appendNumber(appendNumber(dst, `"_seq_no":`, op.seqNo), `,"_primary_term":`, op.term)
+}
+
+func appendNumber(dst []byte, key string, n int64) []byte {
+	return strconv.AppendInt(append(dst, key...), n, 10)
+}

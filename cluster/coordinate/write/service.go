@@ -1,0 +1,200 @@
+// Package write carries index, create, update and delete requests to the primary
+// of each shard, and runs them there. A single write is a bulk of one.
+package write
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/bulk"
+)
+
+// IndexCreator creates the index of a first write.
+type IndexCreator interface {
+	// AutoCreate returns a state that holds the index.
+	AutoCreate(ctx context.Context, name string) (*state.State, error)
+}
+
+// Service coordinates writes, and runs those whose primary is on this node.
+type Service struct {
+	node    *cluster.Node
+	creator IndexCreator
+	ids     *idGenerator
+}
+
+// New returns the node's Service and has it answer other nodes.
+func New(node *cluster.Node, creator IndexCreator) *Service {
+	s := &Service{node: node, creator: creator, ids: newIDGenerator()}
+	shardAction.Handle(node.Transport, s.serveShard)
+	return s
+}
+
+// Request is a list of writes. A reused Request does not allocate per write.
+type Request struct {
+	Refresh      shard.RefreshPolicy
+	Timeout      time.Duration // for a master, a primary and ActiveShards; not for the write itself
+	ActiveShards *int          // nil for the index's setting
+	Ops          []Op
+
+	deadline time.Time
+	ids      []byte
+}
+
+// Reset makes items the request's writes. They must have passed Validate.
+func (r *Request) Reset(items []bulk.Item) {
+	clear(r.Ops)
+	r.Ops, r.ids = slices.Grow(r.Ops[:0], len(items)), r.ids[:0]
+	for i := range items {
+		r.Ops = append(r.Ops, Op{Item: &items[i]})
+	}
+}
+
+// shardOps is the part of a request that belongs to one shard, in request order.
+type shardOps struct {
+	id  state.ShardID
+	ops []*Op
+}
+
+// destination is an index that a request writes to, or why it cannot.
+type destination struct {
+	index  *state.Index
+	err    *compat.Error
+	shards map[int]*shardOps
+}
+
+// Write gives every Op its outcome. It fails only if nothing could be tried.
+func (s *Service) Write(ctx context.Context, r *Request) error {
+	now := time.Now()
+	r.deadline = now.Add(r.Timeout)
+	current, err := s.await(ctx, r.deadline, hasMaster)
+	if err != nil {
+		return noMaster()
+	}
+	destinations := s.destinations(ctx, current, r)
+	var parts []*shardOps
+	var to *destination
+	for i := range r.Ops {
+		op := &r.Ops[i]
+		if i == 0 || op.Index != r.Ops[i-1].Index {
+			to = destinations[op.Index]
+		}
+		number, err := s.route(r, op, to, now)
+		if err != nil {
+			op.fail(err)
+			continue
+		}
+		part := to.shards[number]
+		if part == nil {
+			part = &shardOps{id: to.index.ShardID(number)}
+			to.shards[number], parts = part, append(parts, part)
+		}
+		part.ops = append(part.ops, op)
+	}
+	coordinate.Concurrently(len(parts), func(i int) { s.deliver(ctx, r, parts[i]) })
+	return nil
+}
+
+// destinations looks up each index of the request, and creates those that a
+// write needs.
+func (s *Service) destinations(ctx context.Context, current *state.State, r *Request) map[string]*destination {
+	destinations := map[string]*destination{}
+	var missing []string
+	var to *destination
+	for i := range r.Ops {
+		op := &r.Ops[i]
+		if i == 0 || op.Index != r.Ops[i-1].Index {
+			if to = destinations[op.Index]; to == nil {
+				to = &destination{shards: map[int]*shardOps{}}
+				to.index, to.err = coordinate.Lookup(current, op.Index)
+				destinations[op.Index] = to
+			}
+		}
+		if to.index == nil && to.err != nil && createsIndex(op.Item) {
+			missing, to.err = append(missing, op.Index), nil
+		}
+	}
+	coordinate.Concurrently(len(missing), func(i int) {
+		ctx, cancel := context.WithTimeout(ctx, max(time.Until(r.deadline), masterTimeout))
+		defer cancel()
+		to := destinations[missing[i]]
+		if created, err := s.creator.AutoCreate(ctx, missing[i]); err != nil {
+			to.err = compat.AsError(err)
+		} else {
+			to.index, to.err = coordinate.Lookup(created, missing[i])
+		}
+	})
+	for _, to := range destinations {
+		if to.index != nil {
+			to.err = coordinate.Blocked(coordinate.Write, to.index)
+		}
+	}
+	return destinations
+}
+
+// createsIndex is false for a delete, unless its version has to be remembered.
+func createsIndex(it *bulk.Item) bool {
+	return refusal(it) == nil && (it.Action != bulk.Delete || it.VersionType != bulk.Internal)
+}
+
+// route returns the op's shard. It chooses a generated id here, once, so that
+// a resend cannot store the document twice.
+func (s *Service) route(r *Request, op *Op, to *destination, now time.Time) (int, *compat.Error) {
+	if err := refusal(op.Item); err != nil {
+		return 0, err
+	} else if to.err != nil {
+		return 0, to.err
+	}
+	if op.ID == nil {
+		start := len(r.ids)
+		r.ids = s.ids.appendID(r.ids, now)
+		op.ID, op.generatedID = slices.Clip(r.ids[start:]), true
+	}
+	return coordinate.ShardOf(to.index, op.ID, op.Routing)
+}
+
+// refusal covers the faults that fail one item and not its whole request. There
+// are no pipelines, aliases or data streams yet, so none that is asked for exists.
+func refusal(it *bulk.Item) *compat.Error {
+	switch {
+	case it.ID != nil && len(it.ID) == 0:
+		return compat.IllegalArgument("if _id is specified it must not be empty")
+	case it.Action == bulk.Delete:
+		return nil
+	case it.Pipeline != "" && it.Pipeline != "_none":
+		return compat.IllegalArgument("pipeline with id [%s] does not exist", it.Pipeline)
+	case it.RequireAlias:
+		return notOfKind(it.Index, "require_alias", "an alias")
+	case it.RequireDataStream:
+		return notOfKind(it.Index, "require_data_stream", "a data stream")
+	}
+	return nil
+}
+
+func notOfKind(index, flag, kind string) *compat.Error {
+	err := compat.IndexNotFound(index)
+	err.Reason += " and [" + flag + "] request flag is [true] and [" + index + "] is not " + kind
+	return err
+}
+
+func hasMaster(s *state.State) bool { return s.Joined() && s.Master != "" }
+
+func noMaster() *compat.Error {
+	return compat.Errorf(http.StatusServiceUnavailable, "cluster_block_exception", "blocked by: [SERVICE_UNAVAILABLE/2/no master];")
+}
+
+// await is Master.Await with a deadline, which costs nothing if no wait is needed.
+func (s *Service) await(ctx context.Context, deadline time.Time, ready func(*state.State) bool) (*state.State, error) {
+	if current := s.node.Master.State(); ready(current) {
+		return current, nil
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	return s.node.Master.Await(ctx, ready)
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/taut-search/taut/compat/settings"
+)
+
+// envPrefix marks a setting in the environment, where "_" stands for a dot and
+// "__" for an underscore.
+const envPrefix = "TAUT_SETTING_"
+
+// readSettings lays the flags over the environment, and that over the file.
+func readSettings(file string, environment, flags []string) (settings.Values, error) {
+	values := settings.Values{}
+	if file != "" {
+		text, err := os.ReadFile(file)
+		if err == nil {
+			values, err = settings.FromYAML(text)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+	}
+	for _, variable := range environment {
+		key, value, _ := strings.Cut(variable, "=")
+		if name, ok := settingOfVariable(key); ok {
+			values[name] = settings.Text(value)
+		}
+	}
+	for _, flag := range flags {
+		name, value, ok := strings.Cut(flag, "=")
+		if !ok {
+			return nil, fmt.Errorf("-E %s: a setting is written NAME=VALUE", flag)
+		}
+		values[name] = settings.Text(value)
+	}
+	return values, nil
+}
+
+// settingOfVariable also takes a variable that is named like a setting, as
+// container files do. Other programs' dotted variables are told apart by their
+// first word.
+func settingOfVariable(key string) (name string, ok bool) {
+	if coded, ok := strings.CutPrefix(key, envPrefix); ok {
+		return strings.NewReplacer("__", "_", "_", ".").Replace(strings.ToLower(coded)), true
+	}
+	family, _, dotted := strings.Cut(key, ".")
+	return key, dotted && slices.ContainsFunc(slices.Concat(settings.Node.Definitions(), settings.Cluster.Definitions()),
+		func(d *settings.Definition) bool { return strings.HasPrefix(d.Name, family+".") })
+}
+
+func printHelp(options kong.HelpOptions, ctx *kong.Context) error {
+	if err := kong.DefaultHelpPrinter(options, ctx); err != nil {
+		return err
+	}
+	var help strings.Builder
+	fmt.Fprintf(&help, "\nA flag overrides the environment (%sHTTP_PORT=9201), which overrides the file.\n", envPrefix)
+	list := func(title string, table *settings.Table) {
+		fmt.Fprintf(&help, "\n%s:\n", title)
+		for _, d := range table.Definitions() {
+			fmt.Fprintf(&help, "  %s\n        %s\n", strings.TrimSuffix(d.Name+"="+d.Default, "="), d.Help)
+		}
+	}
+	list("Node settings, with their defaults", settings.Node)
+	list("Cluster settings, which PUT /_cluster/settings overrides", settings.Cluster)
+	_, err := fmt.Fprint(ctx.Stdout, &help)
+	return err
+}

@@ -1,0 +1,179 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/valyala/fasthttp"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// bodyRule says whether a route takes a body.
+type bodyRule uint8
+
+const (
+	noBody bodyRule = iota
+	optionalBody
+	requiredBody
+)
+
+// smallBody is what fasthttp has read before a handler runs. Bodies up to this
+// size are not counted as in flight, so a flood of bulks starves no search.
+const smallBody = 8 << 10
+
+// bodyReader reads request bodies within the limits for one and for all.
+type bodyReader struct {
+	maxLength, maxInFlight int64
+	inFlight               atomic.Int64
+}
+
+func hasBody(header *fasthttp.RequestHeader) bool {
+	const chunked = -1
+	return header.ContentLength() > 0 || header.ContentLength() == chunked
+}
+
+func (b *bodyReader) read(x *exchange, rule bodyRule) error {
+	header := &x.http.Request.Header
+	if hasBody(header) {
+		if err := b.readStream(x); err != nil {
+			return err
+		}
+	}
+	contentType := string(header.ContentType())
+	if source, ok := x.params["source"]; ok && len(x.body) == 0 { // for clients that cannot send a body with GET
+		x.body, contentType = append(x.body, source...), x.params["source_content_type"]
+	}
+	x.body = slices.Delete(x.body, 0, len(x.body)-len(parse.TrimBOM(x.body)))
+	switch blank := parse.IsBlank(x.body); {
+	case blank && rule == requiredBody:
+		return compat.Errorf(http.StatusBadRequest, "parse_exception", "request body is required")
+	case blank:
+		x.body = x.body[:0]
+		return nil
+	case rule == noBody:
+		return compat.IllegalArgument("request [%s %s] does not support having a body", header.Method(), x.http.URI().PathOriginal())
+	default:
+		return compat.CheckContentType(contentType)
+	}
+}
+
+var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
+
+func (b *bodyReader) readStream(x *exchange) error {
+	length := int64(x.http.Request.Header.ContentLength())
+	if length > b.maxLength {
+		return b.tooLong()
+	}
+	stream := x.http.RequestBodyStream()
+	if length < 0 || length > smallBody {
+		stream = patientReader{stream, x.http}
+	}
+	var err error
+	switch encoding := x.http.Request.Header.ContentEncoding(); strings.ToLower(string(encoding)) {
+	case "", "identity":
+		if length >= 0 {
+			return b.readExactly(x, stream, int(length))
+		}
+	case "gzip", "x-gzip":
+		inflater := gzipReaders.Get().(*gzip.Reader)
+		defer gzipReaders.Put(inflater)
+		stream, err = inflater, inflater.Reset(stream)
+	case "deflate":
+		stream, err = zlib.NewReader(stream)
+	default:
+		return compat.Errorf(http.StatusUnsupportedMediaType, "illegal_argument_exception", "Content-Encoding [%s] is not supported", encoding)
+	}
+	if err != nil {
+		return unreadable(err)
+	}
+	return b.readToEnd(x, stream)
+}
+
+func (b *bodyReader) readExactly(x *exchange, stream io.Reader, length int) error {
+	if err := b.reserve(x, length); err != nil {
+		return err
+	}
+	x.body = x.body[:length]
+	if _, err := io.ReadFull(stream, x.body); err != nil {
+		return unreadable(err)
+	}
+	x.bodyRead = true
+	return nil
+}
+
+// readToEnd reads a body of unknown length, reserving room as it grows.
+func (b *bodyReader) readToEnd(x *exchange, stream io.Reader) error {
+	for room := smallBody; ; room = int(min(2*int64(room), b.maxLength+1)) {
+		if err := b.reserve(x, room); err != nil {
+			return err
+		}
+		for len(x.body) < room {
+			n, err := stream.Read(x.body[len(x.body):room])
+			switch x.body = x.body[:len(x.body)+n]; {
+			case int64(len(x.body)) > b.maxLength:
+				return b.tooLong()
+			case errors.Is(err, io.EOF):
+				x.bodyRead = true
+				return nil
+			case err != nil:
+				return unreadable(err)
+			}
+		}
+	}
+}
+
+// reserve makes room for a body of the given size. A request that is alone is
+// always let in, or one that is larger than the limit could never succeed.
+func (b *bodyReader) reserve(x *exchange, size int) error {
+	if size > smallBody {
+		total := b.inFlight.Add(int64(size) - x.reserved)
+		if x.reserved = int64(size); total > b.maxInFlight && total > x.reserved {
+			return compat.Rejected("rejected execution of coordinating operation [coordinating_and_primary_bytes=%d, "+
+				"coordinating_operation_bytes=%d, max_coordinating_bytes=%d]", total-x.reserved, size, b.maxInFlight)
+		}
+	}
+	x.body = slices.Grow(x.body, size-len(x.body))
+	return nil
+}
+
+func (b *bodyReader) release(x *exchange) {
+	if x.reserved > 0 {
+		b.inFlight.Add(-x.reserved)
+	}
+}
+
+func (b *bodyReader) tooLong() error {
+	return compat.Errorf(http.StatusRequestEntityTooLarge, "content_too_long_exception",
+		"the request body is larger than [http.max_content_length], which is [%s]", compat.FormatBytes(b.maxLength))
+}
+
+func unreadable(err error) error {
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return compat.Errorf(http.StatusRequestTimeout, "timeout_exception", "the request did not arrive in time")
+	}
+	return compat.IllegalArgument("the request could not be read: %v", err)
+}
+
+// patientReader gives a large body as long as it needs, while it keeps coming.
+type patientReader struct {
+	stream io.Reader
+	http   *fasthttp.RequestCtx
+}
+
+func (r patientReader) Read(p []byte) (int, error) {
+	if err := r.http.SetReadDeadline(time.Now().Add(readTimeout)); err != nil {
+		return 0, err
+	}
+	return r.stream.Read(p)
+}

@@ -1,0 +1,188 @@
+package server
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat/cat"
+)
+
+var catIndicesParams = slices.Concat(catParams, expandParam, flags("pri include_unloaded_segments"), choice("health", "green", "yellow", "red"))
+
+const timestampLayout = "2006-01-02T15:04:05.000Z"
+
+type indexRow struct {
+	*state.Index
+	health           string
+	primaries, total *admin.Stats // nil if no copy answered
+}
+
+func (r *indexRow) created() time.Time {
+	millis, _ := strconv.ParseInt(r.Settings["index.creation_date"].Text, 10, 64) // taut wrote it
+	return time.UnixMilli(millis).UTC()
+}
+
+// statistics are the columns that _cat/indices and _cat/shards both offer on request.
+var statistics = []struct {
+	names, help string
+	value       func(*admin.Stats) cat.Cell
+}{
+	{"segments.count,sc,segmentsCount", "segments", func(s *admin.Stats) cat.Cell { return cat.Int(s.Segments.Count) }},
+	{"indexing.index_total,iito,indexingIndexTotal", "documents indexed", func(s *admin.Stats) cat.Cell { return cat.Int(s.Indexing.IndexTotal) }},
+	{"indexing.delete_total,idto,indexingDeleteTotal", "deletes", func(s *admin.Stats) cat.Cell { return cat.Int(s.Indexing.DeleteTotal) }},
+	{"refresh.total,rto,refreshTotal", "refreshes", func(s *admin.Stats) cat.Cell { return cat.Int(s.Refresh.Total) }},
+	{"flush.total,ft,flushTotal", "flushes", func(s *admin.Stats) cat.Cell { return cat.Int(s.Flush.Total) }},
+	{"merges.total,mt,mergesTotal", "merges", func(s *admin.Stats) cat.Cell { return cat.Int(s.Merges.Total) }},
+}
+
+func docCount(s *admin.Stats) cat.Cell { return cat.Int(s.Docs.Count) }
+
+func deletedCount(s *admin.Stats) cat.Cell { return cat.Int(s.Docs.Deleted) }
+
+func storeSize(s *admin.Stats) cat.Cell { return cat.Bytes(s.Store.Size) }
+
+func cellOf(stats *admin.Stats, value func(*admin.Stats) cat.Cell) cat.Cell {
+	if stats == nil {
+		return cat.Cell{}
+	}
+	return value(stats)
+}
+
+var indexColumns = cat.Table[indexRow]{
+	cat.Shown("health,h", "green, yellow or red", func(r *indexRow) cat.Cell { return cat.Text(r.health) }),
+	cat.Shown("status,s", "always open", func(*indexRow) cat.Cell { return cat.Text("open") }),
+	cat.Shown("index,i,idx", "index name", func(r *indexRow) cat.Cell { return cat.Text(r.Name) }),
+	cat.Shown("uuid,id", "index id", func(r *indexRow) cat.Cell { return cat.Text(r.UUID) }),
+	cat.Shown("pri,p,shards.primary,shardsPrimary", "shards", func(r *indexRow) cat.Cell { return cat.Int(len(r.Shards)) }),
+	cat.Shown("rep,r,shards.replica,shardsReplica", "replicas of each", func(r *indexRow) cat.Cell { return cat.Int(r.Shards[0].Wanted() - 1) }),
+	cat.Shown("docs.count,dc,docsCount", "searchable documents", func(r *indexRow) cat.Cell { return cellOf(r.primaries, docCount) }),
+	cat.Shown("docs.deleted,dd,docsDeleted", "deleted, not yet merged away", func(r *indexRow) cat.Cell { return cellOf(r.primaries, deletedCount) }),
+	cat.OnRequest("creation.date,cd", "in milliseconds since 1970", func(r *indexRow) cat.Cell { return cat.Int(r.created().UnixMilli()) }),
+	cat.OnRequest("creation.date.string,cds", "as a date", func(r *indexRow) cat.Cell { return cat.Text(r.created().Format(timestampLayout)) }),
+	cat.Shown("store.size,ss,storeSize", "size of all copies", func(r *indexRow) cat.Cell { return cellOf(r.total, storeSize) }),
+	cat.Shown("pri.store.size", "size of the primaries", func(r *indexRow) cat.Cell { return cellOf(r.primaries, storeSize) }),
+	cat.Shown("dataset.size", "size of the primaries", func(r *indexRow) cat.Cell { return cellOf(r.primaries, storeSize) }),
+}
+
+// indexTable adds the statistics, each with a twin for the primaries. With pri,
+// asking for one also brings its twin.
+func indexTable(ps params) cat.Table[indexRow] {
+	table, wanted := slices.Clone(indexColumns), ps.list("h")
+	for _, c := range statistics {
+		names := strings.Split(c.names, ",")
+		table = append(table,
+			cat.OnRequest(c.names, c.help, func(r *indexRow) cat.Cell { return cellOf(r.total, c.value) }),
+			cat.OnRequest("pri."+names[0], c.help+" on the primaries", func(r *indexRow) cat.Cell { return cellOf(r.primaries, c.value) }))
+		if i := slices.IndexFunc(wanted, func(name string) bool { return slices.Contains(names, name) }); i >= 0 && ps.flag("pri", false) {
+			wanted = slices.Insert(wanted, i+1, "pri."+names[0])
+		}
+	}
+	ps["h"] = strings.Join(wanted, ",")
+	return table
+}
+
+func (s *Server) catIndices(x *exchange) error {
+	return serveTable(s, x, indexTable(x.params), func(current *state.State) (rows []indexRow, _ error) {
+		indices, err := x.params.selector().Resolve(current)
+		report := s.Admin.Report(x.ctx, current, indices)
+		for _, index := range indices {
+			row := indexRow{Index: index, health: index.Health(time.Now()).Status.String()}
+			row.primaries, row.total = report.Sum(index.Name)
+			if wanted, filtered := x.params["health"]; !filtered || wanted == row.health {
+				rows = append(rows, row)
+			}
+		}
+		return rows, err
+	})
+}
+
+type shardRow struct {
+	state.Copy
+	shard        state.ShardID
+	node, target *state.Node // nil if unassigned; nil unless relocating
+	stats        *admin.Stats
+}
+
+var shardColumns = cat.Table[shardRow]{
+	cat.Shown("index,i,idx", "index name", func(r *shardRow) cat.Cell { return cat.Text(r.shard.Index) }),
+	cat.Shown("shard,s,sh", "shard number", func(r *shardRow) cat.Cell { return cat.Int(r.shard.Number) }),
+	cat.Shown("prirep,p,pr,primaryOrReplica", "p for a primary, r for a replica", func(r *shardRow) cat.Cell {
+		if r.Primary {
+			return cat.Text("p")
+		}
+		return cat.Text("r")
+	}),
+	cat.Shown("state,st", "state of the copy", func(r *shardRow) cat.Cell {
+		if r.target != nil {
+			return cat.Text("RELOCATING")
+		}
+		return cat.Text(r.Status.String())
+	}),
+	cat.Shown("docs,d,dc", "searchable documents", func(r *shardRow) cat.Cell { return cellOf(r.stats, docCount) }),
+	cat.Shown("store,sto", "size on disk", func(r *shardRow) cat.Cell { return cellOf(r.stats, storeSize) }),
+	cat.Shown("dataset", "size on disk", func(r *shardRow) cat.Cell { return cellOf(r.stats, storeSize) }),
+	cat.Shown("ip", "address of its node", assigned(func(r *shardRow) string { return r.node.Host() })),
+	cat.OnRequest("id", "id of its node", assigned(func(r *shardRow) string { return r.node.ID })),
+	cat.Shown("node,n", "name of its node", assigned(func(r *shardRow) string {
+		if r.target != nil {
+			return r.node.Name + " -> " + r.target.Host() + " " + r.target.ID + " " + r.target.Name
+		}
+		return r.node.Name
+	})),
+	cat.OnRequest("unassigned.reason,ur", "why it has no node", absence(func(a *state.Absence) string { return a.Reason })),
+	cat.OnRequest("unassigned.at,ua", "since when", absence(func(a *state.Absence) string { return a.At.UTC().Format(timestampLayout) })),
+	cat.OnRequest("unassigned.details,ud", "more about why", absence(func(a *state.Absence) string { return a.Details })),
+}
+
+func assigned(value func(*shardRow) string) func(*shardRow) cat.Cell {
+	return func(r *shardRow) cat.Cell {
+		if r.node == nil {
+			return cat.Cell{}
+		}
+		return cat.Text(value(r))
+	}
+}
+
+func absence(value func(*state.Absence) string) func(*shardRow) cat.Cell {
+	return func(r *shardRow) cat.Cell {
+		if r.Unassigned == nil {
+			return cat.Cell{}
+		}
+		return cat.Text(value(r.Unassigned))
+	}
+}
+
+func (s *Server) catShards(x *exchange) error {
+	table := slices.Clone(shardColumns)
+	for _, c := range statistics {
+		table = append(table, cat.OnRequest(c.names, c.help, func(r *shardRow) cat.Cell { return cellOf(r.stats, c.value) }))
+	}
+	return serveTable(s, x, table, func(current *state.State) (rows []shardRow, _ error) {
+		indices, err := x.params.selectorWith(true, true).Resolve(current)
+		report := s.Admin.Report(x.ctx, current, indices)
+		for _, index := range indices {
+			for number, shard := range index.Shards {
+				rows = appendShardRows(rows, current, index.ShardID(number), shard, report)
+			}
+		}
+		return rows, err
+	})
+}
+
+// appendShardRows shows a copy on the move once, at its source.
+func appendShardRows(rows []shardRow, current *state.State, id state.ShardID, shard *state.Shard, report *admin.Report) []shardRow {
+	for _, c := range shard.Copies {
+		row := shardRow{Copy: c, shard: id, node: current.Nodes.Get(c.Node), stats: report.Of(id, c.Node)}
+		if target := shard.Target(c); target != nil {
+			row.target = current.Nodes.Get(target.Node)
+		}
+		if c.Replaces == "" {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}

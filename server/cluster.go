@@ -1,0 +1,112 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+var (
+	healthParams = slices.Concat(stateParams, expandParam, activeShardsParam, durations("timeout"), texts("wait_for_nodes"),
+		flags("wait_for_no_relocating_shards wait_for_no_initializing_shards"),
+		choice("level", "cluster", "indices", "shards"), parsedBy("wait_for_status", settings.OneOf("green", "yellow", "red")),
+		parsedBy("wait_for_events", settings.OneOf("immediate", "urgent", "high", "normal", "low", "languid")))
+	getClusterSettingsParams = slices.Concat(changeParams, flags("flat_settings include_defaults"))
+	putClusterSettingsParams = slices.Concat(changeParams, flags("flat_settings"))
+)
+
+type info struct {
+	Name        string  `json:"name"`
+	ClusterName string  `json:"cluster_name"`
+	ClusterUUID string  `json:"cluster_uuid"`
+	Version     version `json:"version"`
+	Tagline     string  `json:"tagline"`
+}
+
+// version has every field that clients require. Apart from the build's, the
+// values are those of the Elasticsearch that taut behaves as.
+type version struct {
+	Number       string `json:"number"`
+	Flavor       string `json:"build_flavor"`
+	Type         string `json:"build_type"`
+	Hash         string `json:"build_hash"`
+	Date         string `json:"build_date"`
+	Snapshot     bool   `json:"build_snapshot"`
+	Lucene       string `json:"lucene_version"`
+	MinimumWire  string `json:"minimum_wire_compatibility_version"`
+	MinimumIndex string `json:"minimum_index_compatibility_version"`
+}
+
+var build = sync.OnceValue(func() version {
+	v := version{
+		Flavor: "default", Type: "taut", Hash: "unknown", Date: "1970-01-01T00:00:00Z",
+		Lucene: "9.12.2", MinimumWire: "7.17.0", MinimumIndex: "7.0.0",
+	}
+	if built, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range built.Settings {
+			switch setting.Key {
+			case "vcs.revision":
+				v.Hash = setting.Value
+			case "vcs.time":
+				v.Date = setting.Value
+			}
+		}
+	}
+	return v
+})
+
+func (s *Server) info(x *exchange) error {
+	v := build()
+	v.Number = settings.ReportedVersion.Get(s.Settings)
+	uuid := cmp.Or(s.Cluster.Master.State().UUID, "_na_")
+	return x.encode(info{s.Cluster.Self.Name, settings.ClusterName.Get(s.Settings), uuid, v, "You Know, for Search"}, nil)
+}
+
+func (s *Server) health(x *exchange) (err error) {
+	r := &admin.HealthRequest{
+		Indices:        *x.params.selectorWith(true, true),
+		Level:          x.params["level"],
+		Timeout:        x.params.timeouts().Ack,
+		Status:         strings.ToLower(x.params["wait_for_status"]),
+		ActiveShards:   *cmp.Or(x.params.activeShards(), new(0)),
+		NoRelocating:   x.params.flag("wait_for_no_relocating_shards", false),
+		NoInitializing: x.params.flag("wait_for_no_initializing_shards", false),
+	}
+	if count, ok := x.params["wait_for_nodes"]; ok {
+		if r.Nodes, err = admin.ParseNodeCount(count); err != nil {
+			return err
+		}
+	}
+	current, err := s.Admin.State(x.ctx, x.params.flag("local", false), x.params.timeout("master_timeout", max(r.Timeout, time.Second)))
+	if err != nil {
+		return err
+	}
+	health := s.Admin.Health(x.ctx, current, r)
+	if health.TimedOut {
+		x.status = http.StatusRequestTimeout
+	}
+	return x.encode(health, nil)
+}
+
+func (s *Server) getClusterSettings(x *exchange) error {
+	current, err := s.state(x)
+	if err == nil {
+		x.out = s.Admin.AppendClusterSettings(x.out, current, x.params.flag("flat_settings", false), x.params.flag("include_defaults", false))
+	}
+	return err
+}
+
+func (s *Server) putClusterSettings(x *exchange) error {
+	changes, err := admin.ParseClusterSettings(x.body)
+	if err == nil {
+		x.out, err = s.Admin.UpdateClusterSettings(x.ctx, x.out, changes, x.params.flag("flat_settings", false), x.params.timeouts())
+	}
+	return err
+}

@@ -1,0 +1,72 @@
+package server
+
+import (
+	"context"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+const (
+	// lingerTime bounds how long the rest of a refused request is read and dropped.
+	lingerTime = 5 * time.Second
+	// probeInterval is how often a long request checks that its client is still there.
+	probeInterval = 250 * time.Millisecond
+)
+
+type listener struct{ net.Listener }
+
+func (l listener) Accept() (net.Conn, error) {
+	c, err := l.Listener.Accept()
+	if tcp, ok := c.(*net.TCPConn); ok {
+		return &conn{TCPConn: tcp}, err
+	}
+	return c, err
+}
+
+// conn can linger. Closing a socket with unread input resets it, and a client
+// that is still sending would then see that reset and not the 413 or 429 that
+// tells it what to do.
+type conn struct {
+	*net.TCPConn
+	linger atomic.Bool
+}
+
+func (c *conn) Close() error {
+	if c.linger.Swap(false) && c.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
+		_, _ = io.Copy(io.Discard, c.TCPConn) // however it ends, the connection is done
+	}
+	return c.TCPConn.Close()
+}
+
+// closeAfterResponse ends a connection whose request was not read to its end.
+func closeAfterResponse(c *fasthttp.RequestCtx) {
+	c.SetConnectionClose()
+	if conn, ok := c.Conn().(*conn); ok {
+		conn.linger.Store(true)
+	}
+}
+
+// watchClient cancels the request if its client hangs up, which fasthttp does
+// not notice. A request that ends within probeInterval pays only for a timer.
+func (x *exchange) watchClient() (stop func()) {
+	c, ok := x.http.Conn().(*conn)
+	if !ok {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(x.ctx)
+	x.ctx = ctx
+	timer := time.AfterFunc(probeInterval, func() {
+		defer cancel()
+		for ctx.Err() == nil && !hasHungUp(c.TCPConn) {
+			time.Sleep(probeInterval)
+		}
+	})
+	return func() {
+		timer.Stop()
+		cancel()
+	}
+}

@@ -1,0 +1,157 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/goccy/go-json"
+	"github.com/klauspost/compress/gzip"
+	"github.com/valyala/fasthttp"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/compat"
+)
+
+const (
+	opaqueIDHeader = "X-Opaque-Id"
+	// minCompressed is the size below which gzip saves next to nothing.
+	minCompressed = 256
+)
+
+// exchange is one request and its response. All of its memory is reused once the
+// handler has returned, so whatever outlives that must be a copy.
+type exchange struct {
+	http *fasthttp.RequestCtx
+	ctx  context.Context
+
+	params   params // of the path and the query
+	body     []byte
+	bodyRead bool
+	reserved int64
+
+	status    int
+	mediaType string // "" if the client named no JSON type
+	out       []byte
+}
+
+var exchanges = sync.Pool{New: func() any { return &exchange{params: params{}} }}
+
+func newExchange(ctx context.Context, c *fasthttp.RequestCtx) *exchange {
+	x := exchanges.Get().(*exchange)
+	// The response is built in fasthttp's own buffer, and handed back without a copy.
+	x.http, x.ctx, x.status, x.out = c, ctx, http.StatusOK, c.Response.SwapBody(nil)[:0]
+	return x
+}
+
+func (x *exchange) release() {
+	if cap(x.body) > maxPooledBytes {
+		x.body = nil
+	}
+	clear(x.params)
+	*x = exchange{params: x.params, body: x.body[:0]}
+	exchanges.Put(x)
+}
+
+// negotiate picks the response's media type.
+func (x *exchange) negotiate(r *route) (err error) {
+	if accept := x.http.Request.Header.Peek("Accept"); len(accept) > 0 && string(accept) != "*/*" {
+		x.mediaType, err = compat.AcceptedJSON(string(accept))
+	}
+	switch format := x.params["format"]; {
+	case format == "json" && x.mediaType == "":
+		x.mediaType = compat.MediaJSON
+	case (format == "txt" || format == "text") && r != nil && r.tabular:
+		x.mediaType = ""
+	case format != "" && format != "json":
+		return compat.Unsupported("the response format [%s]", format)
+	}
+	return err
+}
+
+// encode makes a typed value the response, unless the call that gave it failed.
+func (x *exchange) encode(value any, err error) error {
+	if err != nil {
+		return err
+	}
+	encoded, err := json.MarshalWithOption(value, json.DisableHTMLEscape())
+	x.out = append(x.out, encoded...)
+	return err
+}
+
+func (x *exchange) fail(err error) {
+	e := coordinate.WireError(err)
+	x.status, x.out = e.Status, e.AppendResponse(x.out[:0])
+	if x.mediaType == compat.MediaText {
+		x.mediaType = ""
+	}
+	delete(x.params, "filter_path") // an error is never filtered away
+}
+
+func (x *exchange) respond(compress bool) {
+	request, response := &x.http.Request.Header, &x.http.Response
+	if x.mediaType == "" {
+		x.mediaType = compat.MediaJSON
+	}
+	if x.mediaType != compat.MediaText && len(x.out) > 0 {
+		x.reshape()
+	}
+	if compress && len(x.out) >= minCompressed && !request.IsHead() && acceptsGzip(request.Peek("Accept-Encoding")) {
+		x.out = gzipInPlace(x.out)
+		response.Header.SetContentEncoding("gzip")
+	}
+	response.SetStatusCode(x.status)
+	response.Header.SetContentType(x.mediaType)
+	response.Header.Set("X-Elastic-Product", "Elasticsearch")
+	if id := request.Peek(opaqueIDHeader); len(id) > 0 {
+		response.Header.SetBytesV(opaqueIDHeader, id)
+	}
+	response.SwapBody(x.out)
+	if !x.bodyRead && hasBody(request) {
+		closeAfterResponse(x.http)
+	}
+}
+
+// reshape applies the parameters that change any JSON response.
+func (x *exchange) reshape() {
+	if filter := x.params["filter_path"]; filter != "" {
+		filtered, err := compat.FilterPath(nil, x.out, filter)
+		if x.out = append(x.out[:0], filtered...); err != nil {
+			x.fail(err)
+		}
+	}
+	if x.params.flag("pretty", false) {
+		x.out = compat.AppendPretty(make([]byte, 0, 2*len(x.out)), x.out)
+	}
+}
+
+func acceptsGzip(header []byte) bool {
+	for choice := range bytes.SplitSeq(header, []byte(",")) {
+		if name, quality, _ := bytes.Cut(choice, []byte(";")); bytes.EqualFold(bytes.TrimSpace(name), []byte("gzip")) {
+			return strings.TrimRight(string(bytes.TrimSpace(quality)), "0.") != "q="
+		}
+	}
+	return false
+}
+
+type compressor struct {
+	writer *gzip.Writer
+	buffer bytes.Buffer
+}
+
+var compressors = sync.Pool{New: func() any {
+	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	return &compressor{writer: writer}
+}}
+
+func gzipInPlace(text []byte) []byte {
+	c := compressors.Get().(*compressor)
+	defer compressors.Put(c)
+	c.buffer.Reset()
+	c.writer.Reset(&c.buffer)
+	_, _ = c.writer.Write(text) // writing to memory does not fail
+	_ = c.writer.Close()
+	return append(text[:0], c.buffer.Bytes()...)
+}

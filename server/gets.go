@@ -1,0 +1,79 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/get"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/bulk"
+)
+
+var (
+	readParams      = slices.Concat(sourceFilterParams, texts("routing preference"), flags("realtime refresh"))
+	getSourceParams = slices.Concat(readParams, versionParams)
+	getParams       = slices.Concat(getSourceParams, texts("stored_fields"))
+	multiGetParams  = slices.Concat(readParams, sourceParams, texts("stored_fields"))
+)
+
+func (s *Server) getDocument(x *exchange) error {
+	document, err := s.getOne(x, false)
+	if x.out = append(x.out, document.JSON...); !document.Found {
+		x.status = http.StatusNotFound
+	}
+	return err
+}
+
+func (s *Server) getSource(x *exchange) error {
+	if x.params["_source"] == "false" {
+		return compat.ValidationFailed("fetching source can not be disabled")
+	}
+	document, err := s.getOne(x, true)
+	missing := "Document"
+	switch {
+	case err != nil:
+		return err
+	case document.Found && len(document.JSON) > 0:
+		x.out = append(x.out, document.JSON...)
+		return nil
+	case document.Found:
+		missing = "Source"
+	}
+	return compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "%s not found [%s]/[%s]", missing, x.params["index"], x.params["id"])
+}
+
+func (s *Server) getOne(x *exchange, sourceOnly bool) (get.Document, error) {
+	documents, err := s.get(x, []bulk.Get{x.params.get()}, sourceOnly)
+	if err != nil {
+		return get.Document{}, err
+	}
+	return documents[0], coordinate.GoError(documents[0].Err)
+}
+
+func (s *Server) multiGet(x *exchange) error {
+	gets, err := bulk.ParseMultiGet(x.body, x.params.get())
+	if err != nil {
+		return err
+	}
+	documents, err := s.get(x, gets, false)
+	x.out = get.AppendMultiJSON(x.out, gets, documents)
+	return err
+}
+
+func (s *Server) get(x *exchange, gets []bulk.Get, sourceOnly bool) ([]get.Document, error) {
+	preference, err := coordinate.ParsePreference(x.params["preference"])
+	if err != nil {
+		return nil, err
+	}
+	options := get.Options{Realtime: x.params.flag("realtime", true), Refresh: x.params.flag("refresh", false), SourceOnly: sourceOnly}
+	return s.Gets.Get(x.ctx, gets, preference, options)
+}
+
+// get returns a Get with all that the URL says about it.
+func (ps params) get() bulk.Get {
+	return bulk.Get{
+		Index: ps["index"], ID: ps["id"], Routing: ps["routing"],
+		Version: ps.optional("version"), Source: ps.sourceFilter(), StoredFields: ps.list("stored_fields"),
+	}
+}

@@ -1,0 +1,110 @@
+package server
+
+import (
+	"slices"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+var (
+	createIndexParams = slices.Concat(changeParams, activeShardsParam)
+	deleteIndexParams = slices.Concat(changeParams, selectorParams)
+	getMappingParams  = slices.Concat(stateParams, selectorParams)
+	getSettingsParams = slices.Concat(getMappingParams, flags("flat_settings include_defaults"))
+	getIndexParams    = slices.Concat(getSettingsParams, parsedBy("features", settings.ListOf("aliases", "mappings", "settings")))
+	putMappingParams  = slices.Concat(deleteIndexParams, flags("write_index_only"))
+	putSettingsParams = slices.Concat(deleteIndexParams, flags("flat_settings preserve_existing"))
+	flushParams       = slices.Concat(selectorParams, flags("force wait_if_ongoing"))
+	forceMergeParams  = slices.Concat(selectorParams, flags("flush only_expunge_deletes"),
+		integers("max_num_segments", -1), choice("wait_for_completion", "true"))
+	statsParams = slices.Concat(selectorParams, flags("forbid_closed_indices include_unloaded_segments"),
+		choice("level", "cluster", "indices", "shards"))
+)
+
+func (s *Server) createIndex(x *exchange) error {
+	definition, err := admin.ParseDefinition(x.body)
+	if err != nil {
+		return err
+	}
+	return x.encode(s.Admin.CreateIndex(x.ctx, x.params["index"], definition, x.params.activeShards(), x.params.timeouts()))
+}
+
+func (s *Server) deleteIndex(x *exchange) error {
+	return x.encode(s.Admin.DeleteIndices(x.ctx, x.params.selector(), x.params.timeouts()))
+}
+
+func (s *Server) indexExists(x *exchange) error {
+	_, _, err := s.indices(x, x.params.selector())
+	return err
+}
+
+func (s *Server) getIndex(x *exchange) error {
+	features := x.params.list("features")
+	shows := func(feature string) bool { return features == nil || slices.Contains(features, feature) }
+	return s.showIndices(x, admin.View{Aliases: shows("aliases"), Mappings: shows("mappings"), Settings: shows("settings")})
+}
+
+func (s *Server) getMapping(x *exchange) error { return s.showIndices(x, admin.View{Mappings: true}) }
+
+func (s *Server) getSettings(x *exchange) error {
+	return s.showIndices(x, admin.View{Settings: true, SettingNames: x.params.list("name")})
+}
+
+func (s *Server) showIndices(x *exchange, view admin.View) error {
+	_, indices, err := s.indices(x, x.params.selector())
+	view.Flat, view.Defaults = x.params.flag("flat_settings", false), x.params.flag("include_defaults", false)
+	x.out = admin.AppendIndices(x.out, indices, view)
+	return err
+}
+
+// changeSelector is for changes, to which matching no index is an error.
+func (ps params) changeSelector() *coordinate.Selector { return ps.selectorWith(false, false) }
+
+func (s *Server) putMapping(x *exchange) error {
+	return x.encode(s.Admin.PutMapping(x.ctx, x.params.changeSelector(), x.body, x.params.timeouts()))
+}
+
+func (s *Server) putSettings(x *exchange) error {
+	changes, err := admin.ParseIndexSettings(x.body)
+	if err != nil {
+		return err
+	}
+	preserve := x.params.flag("preserve_existing", false)
+	return x.encode(s.Admin.UpdateSettings(x.ctx, x.params.changeSelector(), changes, preserve, x.params.timeouts()))
+}
+
+func (s *Server) refresh(x *exchange) error {
+	result, err := s.Admin.Refresh(x.ctx, x.params.selector())
+	if failures := result.Shards.Failures; len(failures) > 0 {
+		x.status = coordinate.WireError(failures[0].Err).Status
+	}
+	return x.encode(result, err)
+}
+
+// flush always commits and always waits, which is all that its flags can ask for.
+func (s *Server) flush(x *exchange) error {
+	if x.params.flag("force", false) && !x.params.flag("wait_if_ongoing", true) {
+		return compat.ValidationFailed("wait_if_ongoing must be true for a force flush")
+	}
+	return x.encode(s.Admin.Flush(x.ctx, x.params.selector()))
+}
+
+func (s *Server) forceMerge(x *exchange) error {
+	segments, _ := x.params.integer("max_num_segments")
+	return x.encode(s.Admin.ForceMerge(x.ctx, x.params.selector(), admin.MergeOptions{
+		MaxSegments: int(max(segments, 0)),
+		OnlyDeletes: x.params.flag("only_expunge_deletes", false),
+		Flush:       x.params.flag("flush", true),
+	}))
+}
+
+func (s *Server) stats(x *exchange) error {
+	err := x.encode(s.Admin.Stats(x.ctx, x.params.selector(), x.params.list("metric"), x.params["level"]))
+	if err == nil && x.params.flag("human", false) {
+		x.out, err = compat.AppendHuman(nil, x.out)
+	}
+	return err
+}

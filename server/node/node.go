@@ -1,0 +1,83 @@
+// Package node wires one taut node: the cluster, the request services and the
+// HTTP server. cmd/taut runs one, and tests run several in one process.
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strconv"
+
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/coordinate/get"
+	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/write"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/server"
+)
+
+// Node is a running node.
+type Node struct {
+	Cluster *cluster.Node
+	Address string // of its HTTP port
+
+	searches *search.Service
+	server   *server.Server
+	listener net.Listener
+	failed   chan error
+}
+
+// Start returns once both ports are bound. The node joins its cluster in the
+// background, and holds requests back until it has.
+func Start(config cluster.Config) (_ *Node, err error) {
+	if config.Settings, err = Resolve(config.Settings); err != nil {
+		return nil, err
+	}
+	config.Logger = cmp.Or(config.Logger, slog.Default())
+	n := &Node{failed: make(chan error, 1)}
+	if n.Cluster, err = cluster.Open(config); err != nil {
+		return nil, err
+	}
+	address := net.JoinHostPort(settings.NetworkHost.Get(config.Settings), strconv.Itoa(settings.HTTPPort.Get(config.Settings)))
+	if n.listener, err = net.Listen("tcp", address); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot bind [http.port]: %w", err), n.Cluster.Close())
+	}
+	n.Address = net.JoinHostPort(n.Cluster.Self.Host(), strconv.Itoa(n.listener.Addr().(*net.TCPAddr).Port))
+	n.searches = search.New(n.Cluster)
+	administration := admin.New(n.Cluster)
+	n.server = server.New(server.Config{
+		Settings: config.Settings, MaxInFlight: settings.IndexingPressureLimit.Get(config.Settings), Logger: config.Logger,
+		Cluster: n.Cluster, Admin: administration, Writes: write.New(n.Cluster, administration), Gets: get.New(n.Cluster), Searches: n.searches,
+	})
+	if err := n.Cluster.Start(n.Address); err != nil {
+		return nil, errors.Join(err, n.listener.Close(), n.Cluster.Close())
+	}
+	go func() {
+		if err := n.server.Serve(n.listener); err != nil {
+			n.failed <- err
+		}
+	}()
+	return n, nil
+}
+
+// Failed delivers the error if the node can no longer take connections.
+func (n *Node) Failed() <-chan error { return n.failed }
+
+// Stop hands the node's duties to others, lets its requests finish, and closes
+// it. Once ctx ends it stops waiting for either, and loses nothing by that.
+func (n *Node) Stop(ctx context.Context) error {
+	n.Cluster.Leave(ctx)
+	return n.Close(ctx)
+}
+
+// Close is Stop without the hand-over: to the others, the node just vanishes.
+func (n *Node) Close(ctx context.Context) error {
+	err := n.server.Shutdown(ctx)
+	_ = n.listener.Close() // already closed, unless Serve had yet to start
+	n.searches.Close()
+	return errors.Join(err, n.Cluster.Close())
+}

@@ -1,0 +1,71 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+
+	"github.com/taut-search/taut/cluster/host"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+const (
+	// assumedMemory stands in where the machine's cannot be read.
+	assumedMemory  = 4 << 30
+	minIndexBuffer = 48 << 20
+)
+
+// Resolve validates a node's settings, and fills in the defaults that depend on
+// the machine.
+func Resolve(given settings.Values) (settings.Values, error) {
+	values := settings.Values{}.Merge(given)
+	isClusters := func(name string) bool { return settings.Cluster.Lookup(name) != nil }
+	err := errors.Join(
+		settings.Cluster.Validate(values.Filter(isClusters)),
+		settings.Node.Validate(values.Filter(func(name string) bool { return !isClusters(name) })))
+	if err != nil {
+		return nil, err
+	}
+	if settings.NetworkHost.Get(values) == "_local_" {
+		delete(values, settings.NetworkHost.Name)
+	}
+	if err := errors.Join(checkExposure(values), checkDiscovery(values)); err != nil {
+		return nil, err
+	}
+	fill := func(setting *settings.Setting[int64], bytes int64) int64 {
+		if !setting.IsSet(values) {
+			values[setting.Name] = settings.Text(strconv.FormatInt(bytes, 10) + "b")
+		}
+		return setting.Get(values)
+	}
+	limit := fill(settings.MemoryLimit, cmp.Or(host.ReadMemory().Total, assumedMemory)/2)
+	fill(settings.IndexBufferSize, max(limit/10, minIndexBuffer))
+	fill(settings.IndexingPressureLimit, limit/10)
+	return values, nil
+}
+
+// checkExposure keeps a server that asks for no password off the network, unless
+// its operator says that this is meant.
+func checkExposure(values settings.Values) error {
+	if settings.SecurityEnabled.Get(values) {
+		return errors.New("[xpack.security.enabled] cannot be true: taut has no authentication yet")
+	} else if settings.SecurityEnabled.IsSet(values) {
+		return nil
+	}
+	name := settings.NetworkHost.Get(values)
+	if ip := net.ParseIP(name); name != "localhost" && !ip.IsLoopback() {
+		return fmt.Errorf("[network.host] is [%s], which other machines may reach, and taut has no authentication yet. "+
+			"Set [xpack.security.enabled] to false if anyone who can connect may read and delete all data", name)
+	}
+	return nil
+}
+
+func checkDiscovery(values settings.Values) error {
+	others := len(settings.SeedHosts.Get(values)) + len(settings.InitialMasterNodes.Get(values))
+	if settings.DiscoveryType.Get(values) == "single-node" && others > 0 {
+		return errors.New("[discovery.type] is [single-node], which rules out [discovery.seed_hosts] and [cluster.initial_master_nodes]")
+	}
+	return nil
+}

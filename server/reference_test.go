@@ -1,0 +1,62 @@
+package server
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/taut-search/taut/compat/settings"
+)
+
+var rewriteReference = flag.Bool("rewrite", false, "write the tables of docs/api.md from the code")
+
+func TestReferenceIsCurrent(t *testing.T) {
+	const path, marker = "../docs/api.md", "-rewrite -->\n"
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	prose, tables, _ := strings.Cut(string(page), marker)
+	want := endpointTable() + settingTable("Node settings", settings.Node) +
+		settingTable("Cluster settings", settings.Cluster) + settingTable("Index settings", settings.Index)
+	if *rewriteReference {
+		err = os.WriteFile(path, []byte(prose+marker+want), 0o600)
+	} else if tables != want {
+		t.Error("docs/api.md is out of date: run go test ./server -run TestReference -rewrite")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func names(params []param) string {
+	var list []string
+	for _, p := range params {
+		list = append(list, "`"+p.name+"`")
+	}
+	slices.Sort(list)
+	return strings.Join(slices.Compact(list), " ")
+}
+
+func endpointTable() string {
+	table := "\n## Endpoints\n\nAll take " + names(commonParams) + ".\n\n| Methods | Paths | Parameters |\n|---|---|---|\n"
+	for _, r := range routes {
+		table += fmt.Sprintf("| %s | `%s` | %s |\n", r.methods, strings.ReplaceAll(r.paths, " ", "` `"), names(r.params))
+	}
+	return table
+}
+
+func settingTable(title string, t *settings.Table) string {
+	table := "\n## " + title + "\n\n| Name | Default | Meaning |\n|---|---|---|\n"
+	for _, d := range t.Definitions() {
+		help := strings.NewReplacer("*", `\*`, "|", `\|`).Replace(d.Help)
+		if d.Mode == settings.Static && t != settings.Node {
+			help += " Cannot be changed later."
+		}
+		table += fmt.Sprintf("| `%s` | %s | %s |\n", d.Name, d.Default, help)
+	}
+	return table
+}

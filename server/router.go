@@ -1,0 +1,126 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// route is one row of the route table.
+type route struct {
+	methods string // separated by spaces
+	paths   string // separated by spaces; a part in braces becomes a parameter
+	handle  func(*Server, *exchange) error
+	params  []param
+	body    bodyRule
+
+	endsWithClient bool // cancelled if the client hangs up
+	tabular        bool // answers in text unless asked for JSON
+
+	accepted map[string]param // params, and those that every route takes
+}
+
+// router is a tree of path parts.
+type router struct {
+	literals  map[string]*router
+	variable  *router
+	endpoints map[string]endpoint // by method
+}
+
+type endpoint struct {
+	*route
+	variables []string
+}
+
+func newRouter(table []route) *router {
+	root := new(router)
+	for _, r := range table {
+		r.accepted = map[string]param{}
+		for _, p := range slices.Concat(commonParams, r.params) {
+			r.accepted[p.name] = p
+		}
+		for path := range strings.FieldsSeq(r.paths) {
+			root.add(path, &r)
+		}
+	}
+	return root
+}
+
+func (n *router) add(path string, r *route) {
+	e := endpoint{route: r}
+	for part := range strings.FieldsFuncSeq(path, func(c rune) bool { return c == '/' }) {
+		if name, ok := strings.CutPrefix(part, "{"); ok {
+			n.variable = cmp.Or(n.variable, new(router))
+			n, e.variables = n.variable, append(e.variables, strings.TrimSuffix(name, "}"))
+			continue
+		}
+		if n.literals == nil {
+			n.literals = map[string]*router{}
+		}
+		n.literals[part] = cmp.Or(n.literals[part], new(router))
+		n = n.literals[part]
+	}
+	if n.endpoints == nil {
+		n.endpoints = map[string]endpoint{}
+	}
+	for method := range strings.FieldsSeq(r.methods) {
+		if n.endpoints[method].route != nil {
+			panic("BUG: two routes for " + method + " " + path)
+		}
+		n.endpoints[method] = e
+	}
+}
+
+// find walks a path that is still escaped, so that "a%2F..%2Fb" stays one part.
+// A literal part wins over a variable, whose values are appended to values.
+func (n *router) find(path []byte, values [][]byte) (*router, [][]byte) {
+	if len(path) == 0 {
+		if n.endpoints == nil {
+			return nil, nil
+		}
+		return n, values
+	}
+	part, rest, _ := bytes.Cut(path, []byte("/"))
+	if next := n.literals[string(part)]; next != nil {
+		if found, values := next.find(rest, values); found != nil {
+			return found, values
+		}
+	}
+	if n.variable == nil || len(part) == 0 {
+		return nil, nil
+	}
+	return n.variable.find(rest, append(values, part))
+}
+
+// match returns the request's route, and records the parameters in its path.
+func (n *router) match(x *exchange) (*route, error) {
+	method, uri := x.http.Method(), x.http.Request.Header.RequestURI()
+	found, values := n.find(bytes.TrimLeft(x.http.URI().PathOriginal(), "/"), make([][]byte, 0, 4))
+	if found == nil {
+		return nil, compat.IllegalArgument("no handler found for uri [%s] and method [%s]", uri, method)
+	}
+	e, ok := found.endpoints[string(method)]
+	if !ok && found == n.variable && values[0][0] == '_' { // an endpoint that taut lacks, not an index
+		return nil, compat.IllegalArgument("no handler found for uri [%s] and method [%s]", uri, method)
+	} else if !ok {
+		allowed := strings.Join(slices.Sorted(maps.Keys(found.endpoints)), ",")
+		x.http.Response.Header.Set("Allow", allowed)
+		return nil, compat.Errorf(http.StatusMethodNotAllowed, "illegal_argument_exception",
+			"Incorrect HTTP method for uri [%s] and method [%s], allowed: [%s]", uri, method, allowed)
+	}
+	for i, name := range e.variables {
+		value, err := url.PathUnescape(string(values[i]))
+		if err != nil || !utf8.ValidString(value) {
+			return nil, compat.IllegalArgument("[%s] in the path is not percent-encoded UTF-8", values[i])
+		}
+		x.params[name] = value
+	}
+	return e.route, nil
+}

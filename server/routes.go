@@ -1,0 +1,54 @@
+package server
+
+// routes is the whole API. Each family's handlers and parameters are in the file
+// of its name.
+var routes = []route{
+	// cluster.go
+	{methods: "GET HEAD", paths: "/", handle: (*Server).info},
+	{methods: "GET", paths: "/_cluster/health /_cluster/health/{index}", handle: (*Server).health, params: healthParams, endsWithClient: true},
+	{methods: "GET", paths: "/_cluster/settings", handle: (*Server).getClusterSettings, params: getClusterSettingsParams},
+	{methods: "PUT", paths: "/_cluster/settings", handle: (*Server).putClusterSettings, params: putClusterSettingsParams, body: requiredBody},
+
+	// indices.go
+	{methods: "PUT", paths: "/{index}", handle: (*Server).createIndex, params: createIndexParams, body: optionalBody},
+	{methods: "GET", paths: "/{index}", handle: (*Server).getIndex, params: getIndexParams},
+	{methods: "HEAD", paths: "/{index}", handle: (*Server).indexExists, params: getSettingsParams},
+	{methods: "DELETE", paths: "/{index}", handle: (*Server).deleteIndex, params: deleteIndexParams},
+	{methods: "GET", paths: "/_mapping /_mappings /{index}/_mapping /{index}/_mappings", handle: (*Server).getMapping, params: getMappingParams},
+	{methods: "PUT POST", paths: "/{index}/_mapping /{index}/_mappings", handle: (*Server).putMapping, params: putMappingParams, body: requiredBody},
+	{methods: "GET", paths: "/_settings /_settings/{name} /{index}/_settings /{index}/_settings/{name}", handle: (*Server).getSettings, params: getSettingsParams},
+	{methods: "PUT", paths: "/_settings /{index}/_settings", handle: (*Server).putSettings, params: putSettingsParams, body: requiredBody},
+	{methods: "GET POST", paths: "/_refresh /{index}/_refresh", handle: (*Server).refresh, params: selectorParams},
+	{methods: "GET POST", paths: "/_flush /{index}/_flush", handle: (*Server).flush, params: flushParams},
+	{methods: "POST", paths: "/_forcemerge /{index}/_forcemerge", handle: (*Server).forceMerge, params: forceMergeParams},
+	{methods: "GET", paths: "/_stats /_stats/{metric} /{index}/_stats /{index}/_stats/{metric}", handle: (*Server).stats, params: statsParams},
+
+	// writes.go
+	{methods: "PUT POST", paths: "/{index}/_doc/{id}", handle: (*Server).indexDocument, params: indexParams, body: requiredBody},
+	{methods: "POST", paths: "/{index}/_doc", handle: (*Server).indexDocument, params: indexParams, body: requiredBody},
+	{methods: "PUT POST", paths: "/{index}/_create/{id}", handle: (*Server).createDocument, params: createParams, body: requiredBody},
+	{methods: "POST", paths: "/{index}/_update/{id}", handle: (*Server).updateDocument, params: updateParams, body: requiredBody},
+	{methods: "DELETE", paths: "/{index}/_doc/{id}", handle: (*Server).deleteDocument, params: deleteParams},
+	{methods: "PUT POST", paths: "/_bulk /{index}/_bulk", handle: (*Server).bulk, params: bulkParams, body: requiredBody},
+
+	// gets.go
+	{methods: "GET HEAD", paths: "/{index}/_doc/{id}", handle: (*Server).getDocument, params: getParams},
+	{methods: "GET HEAD", paths: "/{index}/_source/{id}", handle: (*Server).getSource, params: getSourceParams},
+	{methods: "GET POST", paths: "/_mget /{index}/_mget", handle: (*Server).multiGet, params: multiGetParams, body: requiredBody},
+
+	// search.go
+	{methods: "GET POST", paths: "/_search /{index}/_search", handle: (*Server).search, params: searchParams, body: optionalBody, endsWithClient: true},
+	{methods: "GET POST", paths: "/_count /{index}/_count", handle: (*Server).count, params: countParams, body: optionalBody, endsWithClient: true},
+	{methods: "GET POST", paths: "/_msearch /{index}/_msearch", handle: (*Server).multiSearch, params: multiSearchParams, body: requiredBody, endsWithClient: true},
+	{methods: "GET POST", paths: "/_search/scroll /_search/scroll/{scroll_id}", handle: (*Server).scroll, params: scrollParams, body: optionalBody},
+	{methods: "DELETE", paths: "/_search/scroll /_search/scroll/{scroll_id}", handle: (*Server).clearScroll, params: texts("scroll_id"), body: optionalBody},
+
+	// cat.go
+	{methods: "GET", paths: "/_cat/health", handle: (*Server).catHealth, params: catHealthParams, tabular: true},
+	{methods: "GET", paths: "/_cat/master", handle: (*Server).catMaster, params: catParams, tabular: true},
+	{methods: "GET", paths: "/_cat/nodes", handle: (*Server).catNodes, params: catNodesParams, tabular: true},
+
+	// cat_indices.go
+	{methods: "GET", paths: "/_cat/indices /_cat/indices/{index}", handle: (*Server).catIndices, params: catIndicesParams, tabular: true},
+	{methods: "GET", paths: "/_cat/shards /_cat/shards/{index}", handle: (*Server).catShards, params: catParams, tabular: true},
+}

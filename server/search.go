@@ -1,0 +1,139 @@
+package server
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/dsl/parse"
+	dsl "github.com/taut-search/taut/dsl/search"
+)
+
+var (
+	// hintParams tune how Elasticsearch spends its effort, and change no result.
+	hintParams = slices.Concat(flags("request_cache ignore_throttled ccs_minimize_roundtrips"),
+		integers("max_concurrent_shard_requests pre_filter_shard_size", 1), integers("batched_reduce_size", 2))
+	targetParams  = slices.Concat(selectorParams, sourceParams, texts("routing preference"))
+	scatterParams = slices.Concat(targetParams, hintParams, flags("allow_partial_search_results"),
+		choice("search_type", "query_then_fetch", "dfs_query_then_fetch"))
+
+	searchParams = slices.Concat(texts(strings.Join(dsl.SearchParams, " ")), scatterParams, durations("scroll"),
+		flags("typed_keys rest_total_hits_as_int track_scores version seq_no_primary_term lenient analyze_wildcard"))
+	countParams       = slices.Concat(texts(strings.Join(dsl.CountParams, " ")), targetParams, flags("ignore_throttled lenient analyze_wildcard"))
+	multiSearchParams = slices.Concat(scatterParams, texts("index"), flags("typed_keys rest_total_hits_as_int include_named_queries_score"),
+		integers("max_concurrent_searches", 1))
+	scrollParams = slices.Concat(sourceParams, texts("scroll_id"), durations("scroll"), flags("rest_total_hits_as_int"))
+)
+
+func (s *Server) search(x *exchange) error { return s.searchOrCount(x, false) }
+
+func (s *Server) count(x *exchange) error { return s.searchOrCount(x, true) }
+
+func (s *Server) searchOrCount(x *exchange, count bool) error {
+	request, err := x.params.searchRequest(x.body)
+	if request.Input.Count = count; err == nil {
+		x.out, err = s.Searches.Search(x.ctx, x.out, &request)
+	}
+	return err
+}
+
+func (ps params) searchRequest(body []byte) (r search.Request, err error) {
+	r = search.Request{
+		Input:     dsl.Input{Body: body, Params: ps},
+		Indices:   *ps.selector(),
+		Routing:   ps.list("routing"),
+		DFS:       ps["search_type"] == "dfs_query_then_fetch",
+		Cached:    ps.flag("request_cache", false),
+		KeepAlive: ps.timeout("scroll", 0),
+	}
+	if _, given := ps["allow_partial_search_results"]; given {
+		r.AllowPartial = new(ps.flag("allow_partial_search_results", true))
+	}
+	r.Preference, err = coordinate.ParsePreference(ps["preference"])
+	return r, err
+}
+
+func (s *Server) multiSearch(x *exchange) error {
+	searches, err := bulk.ParseMultiSearch(x.body)
+	if err != nil {
+		return err
+	}
+	requests := make([]search.Request, len(searches))
+	for i, entry := range searches {
+		merged := maps.Clone(x.params)
+		for _, p := range multiSearchParams {
+			if value, ok := entry.Header[p.name]; ok {
+				if err := merged.set(p, value); err != nil {
+					return err
+				}
+			}
+		}
+		if requests[i], err = merged.searchRequest(entry.Body); err != nil {
+			return err
+		}
+	}
+	concurrency, _ := x.params.integer("max_concurrent_searches")
+	x.out, err = s.Searches.MultiSearch(x.ctx, x.out, requests, int(concurrency))
+	return err
+}
+
+func (s *Server) scroll(x *exchange) (err error) {
+	next := search.NextPage{
+		ID: x.params["scroll_id"], KeepAlive: x.params.timeout("scroll", 0), TotalAsInt: x.params.flag("rest_total_hits_as_int", false),
+	}
+	err = readOptionalObject(x.body, func(r *parse.Reader, key string) (err error) {
+		switch key {
+		case "scroll_id":
+			return r.String(&next.ID)
+		case "scroll":
+			var text string
+			if err = r.String(&text); err == nil {
+				next.KeepAlive, err = compat.ParseDuration(key, text)
+			}
+			return err
+		default:
+			return compat.IllegalArgument("Unknown parameter [%s] in request body", key)
+		}
+	})
+	if err == nil && next.ID == "" {
+		return compat.ValidationFailed("scrollId is missing")
+	} else if err == nil {
+		x.out, err = s.Searches.Scroll(x.ctx, x.out, next)
+	}
+	return err
+}
+
+func (s *Server) clearScroll(x *exchange) error {
+	ids := x.params.list("scroll_id")
+	err := readOptionalObject(x.body, func(r *parse.Reader, key string) error {
+		if key != "scroll_id" {
+			return compat.IllegalArgument("Unknown parameter [%s] in request body", key)
+		}
+		ids = nil
+		return r.Strings(&ids)
+	})
+	if err != nil {
+		return err
+	} else if len(ids) == 0 {
+		return compat.ValidationFailed("no scroll ids specified")
+	}
+	cleared, err := s.Searches.Clear(x.ctx, ids)
+	if cleared.Freed == 0 && ids[0] != "_all" {
+		x.status = http.StatusNotFound
+	}
+	return x.encode(cleared, err)
+}
+
+func readOptionalObject(body []byte, member func(r *parse.Reader, key string) error) error {
+	if len(body) == 0 {
+		return nil
+	}
+	return parse.Read(body, func(r *parse.Reader) error {
+		return r.Object(func(key string) error { return member(r, key) })
+	})
+}

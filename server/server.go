@@ -1,0 +1,167 @@
+// Package server is the HTTP front end. Every endpoint is a row of one route
+// table, with its parameters. A handler decodes, calls one method and encodes.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/coordinate/get"
+	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/write"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+const (
+	// readTimeout is how long a client may fall silent in the middle of a request.
+	readTimeout  = time.Minute
+	writeTimeout = 10 * time.Minute
+	// idleTimeout is long since clients fail a request that meets a closing connection.
+	idleTimeout = 24 * time.Hour
+	// maxPooledBytes is the largest buffer that is kept for the next request.
+	maxPooledBytes = 16 << 20
+)
+
+func init() { fasthttp.SetBodySizePoolLimit(maxPooledBytes, maxPooledBytes/4) }
+
+// Config is what a Server serves, and within which limits.
+type Config struct {
+	Settings    settings.Values
+	MaxInFlight int64 // bytes of request bodies
+	Logger      *slog.Logger
+
+	Cluster  *cluster.Node
+	Admin    *admin.Service
+	Writes   *write.Service
+	Gets     *get.Service
+	Searches *search.Service
+}
+
+// Server answers Elasticsearch's REST API.
+type Server struct {
+	Config
+	http     fasthttp.Server
+	router   *router
+	bodies   bodyReader
+	compress bool
+
+	ctx   context.Context // of every request
+	abort context.CancelFunc
+}
+
+// New returns a Server that is ready to Serve.
+func New(config Config) *Server {
+	s := &Server{Config: config, router: newRouter(routes), compress: settings.HTTPCompression.Get(config.Settings)}
+	s.bodies.maxLength, s.bodies.maxInFlight = settings.MaxContentLength.Get(config.Settings), config.MaxInFlight
+	s.ctx, s.abort = context.WithCancel(context.Background())
+	s.http = fasthttp.Server{
+		Handler:                      s.handle,
+		ExpectHandler:                s.handleExpect,
+		ErrorHandler:                 s.handleUnreadable,
+		Logger:                       slog.NewLogLogger(config.Logger.Handler(), slog.LevelDebug),
+		ReadBufferSize:               int(settings.MaxHeaderSize.Get(config.Settings)),
+		WriteBufferSize:              32 << 10, // most responses leave in one write
+		ReadTimeout:                  readTimeout,
+		WriteTimeout:                 writeTimeout,
+		IdleTimeout:                  idleTimeout,
+		StreamRequestBody:            true,
+		DisablePreParseMultipartForm: true,
+		CloseOnShutdown:              true,
+		NoDefaultServerHeader:        true,
+		NoDefaultDate:                true,
+	}
+	return s
+}
+
+// Serve answers the listener's connections until Shutdown.
+func (s *Server) Serve(l net.Listener) error { return s.http.Serve(listener{l}) }
+
+// Shutdown stops taking requests and lets those under way finish. Once ctx ends
+// they are cancelled, and given a moment to say so.
+func (s *Server) Shutdown(ctx context.Context) error {
+	const lastWord = 2 * time.Second
+	defer s.abort()
+	final, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		s.abort()
+		time.AfterFunc(lastWord, cancel)
+	})()
+	return s.http.ShutdownWithContext(final)
+}
+
+func (s *Server) handle(c *fasthttp.RequestCtx) {
+	x := newExchange(s.ctx, c)
+	defer x.release()
+	defer s.bodies.release(x)
+	if err := s.dispatch(x); err != nil {
+		if x.fail(err); x.status == http.StatusInternalServerError {
+			s.Logger.Error("a request failed", "method", c.Method(), "uri", c.RequestURI(), "error", err)
+		}
+	}
+	x.respond(s.compress)
+}
+
+func (s *Server) dispatch(x *exchange) (err error) {
+	// Reading a mapped file that the disk fails to deliver is then a panic, not a crash.
+	debug.SetPanicOnFault(true)
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Logger.Error("a request panicked", "panic", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	if id := x.http.Request.Header.Peek(opaqueIDHeader); len(id) > 0 {
+		x.ctx = transport.WithCaller(x.ctx, transport.Caller{OpaqueID: string(id)})
+	}
+	route, err := s.router.match(x)
+	if err := errors.Join(err, x.readParams(route), x.negotiate(route)); err != nil {
+		return err
+	}
+	if err := s.bodies.read(x, route.body); err != nil {
+		return err
+	}
+	if route.endsWithClient {
+		defer x.watchClient()()
+	}
+	return route.handle(s, x)
+}
+
+// handleExpect spares a client that asks first from sending a body that is too long.
+func (s *Server) handleExpect(c *fasthttp.RequestCtx) int {
+	if int64(c.Request.Header.ContentLength()) <= s.bodies.maxLength {
+		return http.StatusContinue
+	}
+	s.refuse(c, s.bodies.tooLong())
+	return c.Response.StatusCode()
+}
+
+// handleUnreadable answers what fasthttp could not read as HTTP.
+func (s *Server) handleUnreadable(c *fasthttp.RequestCtx, err error) {
+	if _, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err); tooLong {
+		s.refuse(c, compat.Errorf(http.StatusBadRequest, "too_long_http_header_exception",
+			"HTTP header is larger than %d bytes.", s.http.ReadBufferSize))
+	} else {
+		s.refuse(c, unreadable(err))
+	}
+}
+
+func (s *Server) refuse(c *fasthttp.RequestCtx, err error) {
+	x := newExchange(s.ctx, c)
+	defer x.release()
+	x.fail(err)
+	x.respond(false)
+	closeAfterResponse(c)
+}

@@ -1,0 +1,160 @@
+package server
+
+import (
+	"math"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate/write"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/dsl/source"
+)
+
+var (
+	writeParams = slices.Concat(activeShardsParam, durations("timeout"), texts("routing"),
+		choice("refresh", "", "true", "false", "wait_for"))
+	versionParams = slices.Concat(integers("version", math.MinInt64),
+		parsedBy("version_type", func(_, text string) (bulk.VersionType, error) { return bulk.ParseVersionType(text) }))
+	conditionParams    = slices.Concat(versionParams, integers("if_seq_no if_primary_term", 0))
+	ingestParams       = slices.Concat(texts("pipeline"), flags("require_alias require_data_stream include_source_on_error"))
+	sourceFilterParams = texts("_source _source_includes _source_excludes")
+
+	createParams = slices.Concat(writeParams, conditionParams, ingestParams, choice("op_type", "create"))
+	indexParams  = slices.Concat(writeParams, conditionParams, ingestParams, texts("op_type"))
+	deleteParams = slices.Concat(writeParams, conditionParams)
+	updateParams = slices.Concat(writeParams, conditionParams, sourceFilterParams,
+		integers("retry_on_conflict", 0), flags("require_alias include_source_on_error"))
+	bulkParams = slices.Concat(writeParams, ingestParams, sourceFilterParams, choice("list_executed_pipelines", "false"))
+)
+
+// writeBuffers is the memory that a write needs for each of its items.
+type writeBuffers struct {
+	parser  bulk.Parser
+	request write.Request
+}
+
+var writeBufferPool = sync.Pool{New: func() any { return new(writeBuffers) }}
+
+func (b *writeBuffers) release() {
+	const maxPooledItems = 1 << 16
+	if cap(b.request.Ops) <= maxPooledItems {
+		b.parser.Reset()
+		b.request.Reset(nil)
+		writeBufferPool.Put(b)
+	}
+}
+
+func (s *Server) indexDocument(x *exchange) error {
+	item := x.params.item(bulk.Index)
+	if opType, ok := x.params["op_type"]; ok {
+		if err := item.SetOpType(opType); err != nil {
+			return err
+		}
+	}
+	item.Source = x.body
+	return s.writeOne(x, item)
+}
+
+func (s *Server) createDocument(x *exchange) error {
+	item := x.params.item(bulk.Create)
+	item.Source = x.body
+	return s.writeOne(x, item)
+}
+
+func (s *Server) updateDocument(x *exchange) error {
+	item := x.params.item(bulk.Update)
+	item.Change = x.params.change()
+	if err := item.ReadChange(x.body); err != nil {
+		return err
+	}
+	return s.writeOne(x, item)
+}
+
+func (s *Server) deleteDocument(x *exchange) error { return s.writeOne(x, x.params.item(bulk.Delete)) }
+
+func (s *Server) writeOne(x *exchange, item *bulk.Item) error {
+	if err := item.Validate(); err != nil {
+		return err
+	}
+	var request write.Request
+	if err := s.write(x, &request, []bulk.Item{*item}); err != nil {
+		return err
+	}
+	op := &request.Ops[0]
+	if op.Outcome == write.Failed {
+		return op.Err
+	} else if op.Outcome == write.Created {
+		x.http.Response.Header.Set("Location", "/"+url.PathEscape(op.Index)+"/_doc/"+url.PathEscape(string(op.ID))+routingQuery(op.Routing))
+	}
+	x.status, x.out = op.Status(), request.AppendSingleJSON(x.out)
+	return nil
+}
+
+func routingQuery(routing []byte) string {
+	if len(routing) == 0 {
+		return ""
+	}
+	return "?routing=" + url.QueryEscape(string(routing))
+}
+
+func (s *Server) bulk(x *exchange) error {
+	start, buffers := time.Now(), writeBufferPool.Get().(*writeBuffers)
+	items, err := buffers.parser.Parse(x.body, x.params.item(bulk.Index), x.params.change())
+	if err != nil {
+		return err
+	}
+	defer buffers.release()
+	if err := s.write(x, &buffers.request, items); err != nil {
+		return err
+	}
+	x.out = buffers.request.AppendBulkJSON(x.out, time.Since(start))
+	return nil
+}
+
+func (s *Server) write(x *exchange, r *write.Request, items []bulk.Item) error {
+	r.Reset(items)
+	r.Timeout, r.ActiveShards, r.Refresh = x.params.timeout("timeout", time.Minute), x.params.activeShards(), shard.NoRefresh
+	if x.params["refresh"] == "wait_for" {
+		r.Refresh = shard.RefreshWait
+	} else if x.params.flag("refresh", false) {
+		r.Refresh = shard.RefreshNow
+	}
+	return s.Writes.Write(x.ctx, r)
+}
+
+// item returns a write with all that the URL says about it.
+func (ps params) item(action bulk.Action) *bulk.Item {
+	item := &bulk.Item{
+		Action: action, Index: ps["index"], Routing: []byte(ps["routing"]), Pipeline: ps["pipeline"],
+		Version: ps.optional("version"), IfSeqNo: ps.optional("if_seq_no"), IfPrimaryTerm: ps.optional("if_primary_term"),
+		RequireAlias: ps.flag("require_alias", false), RequireDataStream: ps.flag("require_data_stream", false),
+	}
+	if id, ok := ps["id"]; ok {
+		item.ID = []byte(id)
+	}
+	if versionType, ok := ps["version_type"]; ok {
+		item.VersionType, _ = bulk.ParseVersionType(versionType)
+	}
+	return item
+}
+
+func (ps params) change() *bulk.Change {
+	retries, _ := ps.integer("retry_on_conflict")
+	return &bulk.Change{RetryOnConflict: int(retries), Fetch: ps.sourceFilter()}
+}
+
+func (ps params) optional(name string) bulk.Optional {
+	value, given := ps.integer(name)
+	return bulk.Optional{Value: value, Set: given}
+}
+
+// sourceFilter is nil if the URL does not mention the source.
+func (ps params) sourceFilter() *source.Filter {
+	if filter, given := source.FromParams(ps.lookup); given {
+		return &filter
+	}
+	return nil
+}
