@@ -1,0 +1,153 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-json"
+)
+
+// ask returns the pages of an answer: one, or all of a scroll's.
+func (s *server) ask(r request) (pages [][]byte, err error) {
+	page, err := s.send(r)
+	if !strings.Contains(r.path, "scroll=") {
+		return [][]byte{page}, err
+	}
+	for err == nil {
+		// Looking for these two keeps the decoding of pages out of the timing.
+		_, id, _ := bytes.Cut(page, []byte(`"_scroll_id":"`))
+		id, _, _ = bytes.Cut(id, []byte(`"`))
+		if pages = append(pages, page); bytes.Contains(page[:min(len(page), 4096)], []byte(`"hits":[]`)) {
+			_, err = s.send(request{"DELETE", "/_search/scroll", fmt.Sprintf(`{"scroll_id":"%s"}`, id)})
+			return pages, err
+		}
+		page, err = s.send(request{"POST", "/_search/scroll", fmt.Sprintf(`{"scroll":"1m","scroll_id":"%s"}`, id)})
+	}
+	return nil, err
+}
+
+// answer is the part of any response that two servers must agree on. Ids may be
+// generated, so a document is known by its source.
+type answer struct {
+	hit
+	Count  int64
+	Docs   []hit
+	Shards struct{ Failed int } `json:"_shards"`
+	Hits   struct {
+		Total struct {
+			Value    int64
+			Relation string
+		}
+		Hits []hit
+	}
+	Aggregations any
+}
+
+type hit struct {
+	Score  float64         `json:"_score"`
+	Source json.RawMessage `json:"_source"`
+	Sort   []any
+}
+
+func decodeAnswer(pages [][]byte) (a answer, err error) {
+	for i, page := range pages {
+		var next answer
+		if err := json.Unmarshal(page, &next); err != nil {
+			return a, err
+		}
+		if a.Hits.Hits = append(a.Hits.Hits, next.Hits.Hits...); i == 0 {
+			a = next
+		}
+	}
+	if len(pages) > 1 { // the order of a scroll by _doc is each server's own
+		a.Docs, a.Hits.Hits = sourcesOf(a.Hits.Hits), nil
+	}
+	return a, nil
+}
+
+func sourcesOf(hits []hit) (sources []hit) {
+	for _, h := range hits {
+		sources = append(sources, hit{Source: h.Source})
+	}
+	slices.SortFunc(sources, func(a, b hit) int { return bytes.Compare(a.Source, b.Source) })
+	return sources
+}
+
+// difference says how two answers differ, or is empty.
+func difference(ours, theirs [][]byte) string {
+	a, errOurs := decodeAnswer(ours)
+	b, errTheirs := decodeAnswer(theirs)
+	switch {
+	case errOurs != nil || errTheirs != nil:
+		return fmt.Sprint("undecodable: ", cmp.Or(errOurs, errTheirs))
+	case a.Shards.Failed+b.Shards.Failed > 0:
+		return "a shard failed"
+	case a.Count != b.Count || a.Hits.Total != b.Hits.Total:
+		return fmt.Sprint("totals ", a.Count, a.Hits.Total, " and ", b.Count, b.Hits.Total)
+	case !reflect.DeepEqual(a.hit, b.hit) || !reflect.DeepEqual(a.Docs, b.Docs):
+		return "the documents"
+	}
+	return cmp.Or(hitsDifference(a.Hits.Hits, b.Hits.Hits), valueDifference("aggregations", a.Aggregations, b.Aggregations))
+}
+
+// hitsDifference lets hits that tie come in any order, and the last of them be
+// any: concurrent bulks reach each server in a different order.
+func hitsDifference(a, b []hit) string {
+	ties := func(x, y hit) bool { return nearly(x.Score, y.Score) && valueDifference("", x.Sort, y.Sort) == "" }
+	if len(a) != len(b) {
+		return fmt.Sprint(len(a), " and ", len(b), " hits")
+	}
+	for i, first := 0, 0; i < len(a); i++ {
+		if !ties(a[i], b[i]) {
+			return fmt.Sprint("hit ", i, " ranks by ", a[i].Score, a[i].Sort, " and ", b[i].Score, b[i].Sort)
+		}
+		if !ties(a[first], a[i]) {
+			if !reflect.DeepEqual(sourcesOf(a[first:i]), sourcesOf(b[first:i])) {
+				return fmt.Sprint("the documents of hits ", first, " to ", i-1)
+			}
+			first = i
+		}
+	}
+	return ""
+}
+
+// nearly allows for the last bit of a float32, and for sums taken in another order.
+func nearly(a, b float64) bool {
+	whole := a == math.Trunc(a) && b == math.Trunc(b)
+	return a == b || !whole && math.Abs(a-b) <= 2e-7*math.Abs(b)
+}
+
+func valueDifference(path string, a, b any) (found string) {
+	switch a := a.(type) {
+	case float64:
+		if b, ok := b.(float64); ok && nearly(a, b) {
+			return ""
+		}
+	case []any:
+		if b, ok := b.([]any); ok && len(a) == len(b) {
+			for i := range a {
+				found = cmp.Or(found, valueDifference(fmt.Sprint(path, ".", i), a[i], b[i]))
+			}
+			return found
+		}
+	case map[string]any:
+		if b, ok := b.(map[string]any); ok && len(a) == len(b) {
+			delete(a, "doc_count_error_upper_bound") // depends on which shard each generated id fell to
+			for _, key := range slices.Sorted(maps.Keys(a)) {
+				found = cmp.Or(found, valueDifference(path+"."+key, a[key], b[key]))
+			}
+			return found
+		}
+	default:
+		if a == b {
+			return ""
+		}
+	}
+	return fmt.Sprintf("%s is %.200s and %.200s", path, fmt.Sprint(a), fmt.Sprint(b))
+}

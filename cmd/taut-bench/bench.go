@@ -1,0 +1,201 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// pair holds a figure for taut and then for the peer.
+type pair[T any] [2]T
+
+type bench struct {
+	*options
+	servers pair[*server]
+	report  report
+}
+
+// The phases of a class draw different queries, so none is timed that was seen before.
+const (
+	checking = iota
+	warming
+	timing
+	saturating
+)
+
+func (b *bench) queries(phase int) *rand.Rand {
+	return rand.New(rand.NewPCG(b.Seed, uint64(100+phase)))
+}
+
+func (b *bench) settle() {
+	for _, s := range b.servers {
+		s.settle()
+	}
+}
+
+func (b *bench) run(corpora []*corpus) error {
+	b.settle()
+	b.report.addCost("start to first answer", "ms", b.each(func(s *server) float64 { return s.startup.Seconds() * 1000 }))
+	b.report.addCost("idle resident memory", "MB", b.each(func(s *server) float64 { return megabytes(memoryOf(s.processes).resident) }))
+	var classes []class
+	for _, c := range corpora {
+		if err := b.build(c); err != nil {
+			return err
+		}
+		for _, class := range c.classes {
+			if class.name = c.name + "/" + class.name; b.Classes.MatchString(class.name) {
+				classes = append(classes, class)
+			}
+		}
+	}
+	for _, step := range []func(class) error{b.check, b.warm, b.measure} {
+		for _, class := range classes {
+			if err := step(class); err != nil {
+				return err
+			}
+		}
+	}
+	err := b.saturate(classes)
+	b.report.addCost("peak anonymous memory", "MB", b.each(func(s *server) float64 { return megabytes(s.memory.peak().anonymous) }))
+	b.report.addCost("peak resident memory", "MB", b.each(func(s *server) float64 { return megabytes(s.memory.peak().resident) }))
+	return err
+}
+
+func (b *bench) each(figure func(*server) float64) pair[float64] {
+	return pair[float64]{figure(b.servers[0]), figure(b.servers[1])}
+}
+
+func megabytes(bytes int64) float64 { return float64(bytes) / (1 << 20) }
+
+func (b *bench) build(c *corpus) error {
+	var rates, disk pair[float64]
+	for i, s := range b.servers {
+		took, err := b.ingest(s, c)
+		if err != nil {
+			return err
+		}
+		progress("%s: %s took %d documents (%.0f MB) in %.1f s", c.name, s.name, c.docs, megabytes(c.bytes), took.Seconds())
+		bytes, err := b.finish(s, c)
+		if err != nil {
+			return err
+		}
+		rates[i], disk[i] = float64(c.docs)/took.Seconds(), megabytes(bytes)
+	}
+	b.report.addRate(c.name+" ingest", "docs/s", rates)
+	b.report.addCost(c.name+" on disk", "MB", disk)
+	return nil
+}
+
+func (b *bench) samples(c class) int {
+	if c.heavy {
+		return max(1, b.Samples/10)
+	}
+	return b.Samples
+}
+
+// check compares answers, before anything is timed.
+func (b *bench) check(c class) (err error) {
+	rng := b.queries(checking)
+	for range b.samples(c)/10 + 1 {
+		r := c.next(rng)
+		var answers pair[[][]byte]
+		for i, s := range b.servers {
+			if answers[i], err = s.ask(r); err != nil {
+				return err
+			}
+		}
+		b.compare(c, r, answers)
+	}
+	return nil
+}
+
+func (b *bench) compare(c class, r request, answers pair[[][]byte]) {
+	b.report.compared++
+	if found := difference(answers[0], answers[1]); found != "" {
+		b.report.differing++
+		progress("%s differs: %s\n  %s %s", c.name, found, r.path, r.body)
+	}
+}
+
+// warm gives the peer's JIT compiler time. taut only needs its pages mapped.
+func (b *bench) warm(c class) error {
+	periods := pair[time.Duration]{b.Warmup / 10, b.Warmup}
+	for i, period := range periods {
+		rng := b.queries(warming)
+		for began := time.Now(); time.Since(began) < period; {
+			if _, err := b.servers[i].ask(c.next(rng)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// measure times the same requests on each server, one at a time, in alternating
+// rounds so that a slow spell of the machine falls on both.
+func (b *bench) measure(c class) (err error) {
+	const rounds = 3
+	b.settle()
+	rng, result := b.queries(timing), latencies{class: c.name}
+	for range rounds {
+		requests := make([]request, b.samples(c)/rounds+1)
+		for i := range requests {
+			requests[i] = c.next(rng)
+		}
+		answers := make([]pair[[][]byte], len(requests))
+		for side, s := range b.servers {
+			before := s.cpu()
+			for i, r := range requests {
+				began := time.Now()
+				if answers[i][side], err = s.ask(r); err != nil {
+					return err
+				}
+				result.samples[side] = append(result.samples[side], time.Since(began))
+			}
+			result.cpu[side] += s.cpu() - before
+		}
+		for i, r := range requests {
+			b.compare(c, r, answers[i])
+		}
+	}
+	b.report.classes = append(b.report.classes, result)
+	progress("%s: %.1fx", c.name, result.ratio(median))
+	return nil
+}
+
+// saturate measures throughput on an even mix of the classes that are not heavy.
+func (b *bench) saturate(classes []class) error {
+	var requests []request
+	rng := b.queries(saturating)
+	for range b.Samples / 3 {
+		for _, c := range classes {
+			if !c.heavy {
+				requests = append(requests, c.next(rng))
+			}
+		}
+	}
+	var rates pair[float64]
+	for i, s := range b.servers {
+		b.settle()
+		var taken atomic.Int64
+		var group errgroup.Group
+		began := time.Now()
+		for range b.Connections {
+			group.Go(func() (err error) {
+				for n := taken.Add(1); int(n) <= len(requests) && err == nil; n = taken.Add(1) {
+					_, err = s.send(requests[n-1])
+				}
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		rates[i] = float64(len(requests)) / time.Since(began).Seconds()
+	}
+	b.report.addRate(fmt.Sprintf("throughput over %d connections", b.Connections), "requests/s", rates)
+	return nil
+}

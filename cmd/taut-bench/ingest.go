@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/goccy/go-json"
+	"golang.org/x/sync/errgroup"
+)
+
+// ingest loads a corpus and returns the time until all of it is searchable.
+func (b *bench) ingest(s *server, c *corpus) (time.Duration, error) {
+	const warmupBulks = 100
+	if err := b.load(s, c, c.bulks[:min(len(c.bulks), warmupBulks)], new(time.Time)); err != nil {
+		return 0, err
+	}
+	var began time.Time
+	err := b.load(s, c, c.bulks, &began)
+	return time.Since(began), err
+}
+
+func (b *bench) load(s *server, c *corpus, bulks []string, began *time.Time) error {
+	if err := b.recreate(s, c); err != nil {
+		return err
+	}
+	b.settle()
+	*began = time.Now()
+	var group errgroup.Group
+	group.SetLimit(b.Connections)
+	for _, bulk := range bulks {
+		group.Go(func() error {
+			reply, err := s.send(request{"POST", "/" + c.index() + "/_bulk", bulk})
+			if err == nil && !bytes.Contains(reply[:min(len(reply), 100)], []byte(`"errors":false`)) {
+				err = fmt.Errorf("%s refused documents: %.1000s", s.name, reply[max(0, bytes.Index(reply, []byte(`"error":`))):])
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	_, err := s.send(request{"POST", "/" + c.index() + "/_refresh", ""})
+	return err
+}
+
+func (b *bench) recreate(s *server, c *corpus) error {
+	about, err := s.send(request{"GET", "/", ""})
+	settings := fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":%d`, b.Shards, b.Replicas)
+	if bytes.Contains(about, []byte(`"distribution"`)) { // OpenSearch 3 dropped a constant factor from its scores
+		settings += `,"similarity":{"default":{"type":"LegacyBM25"}}`
+	}
+	return errors.Join(err, s.sendAll(
+		request{"DELETE", "/" + c.index() + "?ignore_unavailable=true", ""},
+		request{"PUT", "/" + c.index(), `{"settings":{` + settings + `},"mappings":{"properties":{` + c.properties + `}}}`},
+		request{"GET", "/_cluster/health/" + c.index() + "?wait_for_status=green&wait_for_no_relocating_shards=true", ""}))
+}
+
+func (s *server) sendAll(requests ...request) error {
+	for _, r := range requests {
+		if _, err := s.send(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish leaves an index at rest, and returns the bytes of its primaries.
+func (b *bench) finish(s *server, c *corpus) (int64, error) {
+	index := "/" + c.index()
+	if b.Merge {
+		if _, err := s.send(request{"POST", index + "/_forcemerge?max_num_segments=1", ""}); err != nil {
+			return 0, err
+		}
+	}
+	for range 2 { // merges may end after the first, and their sources go only with a commit
+		s.settle()
+		if err := s.sendAll(request{"POST", index + "/_refresh", ""}, request{"POST", index + "/_flush", ""}); err != nil {
+			return 0, err
+		}
+	}
+	reply, err := s.send(request{"GET", index + "/_stats/store,docs", ""})
+	var stats struct {
+		All struct {
+			Primaries struct {
+				Docs  struct{ Count int }
+				Store struct {
+					Bytes int64 `json:"size_in_bytes"`
+				}
+			}
+		} `json:"_all"`
+	}
+	if err = errors.Join(err, json.Unmarshal(reply, &stats)); err == nil && stats.All.Primaries.Docs.Count != c.docs {
+		err = fmt.Errorf("%s holds %d of %d documents", s.name, stats.All.Primaries.Docs.Count, c.docs)
+	}
+	return stats.All.Primaries.Store.Bytes, err
+}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+// server is a cluster under test. Requests go to its nodes in turn.
+type server struct {
+	name   string
+	urls   []string
+	turn   atomic.Uint32
+	client fasthttp.Client
+
+	// The rest is known only of a server that was started here.
+	folder    string
+	processes []*exec.Cmd
+	startup   time.Duration
+	memory    memoryWatch
+}
+
+func startServer(name, target string, nodes int) (*server, error) {
+	s := &server{name: name, client: fasthttp.Client{ReadTimeout: 30 * time.Minute, MaxIdemponentCallAttempts: 1}}
+	if strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://") {
+		s.urls = []string{strings.TrimSuffix(target, "/")}
+		return s, nil
+	}
+	if err := s.launch(target, nodes); err != nil {
+		return nil, errors.Join(fmt.Errorf("starting %s: %w", target, err), s.stop())
+	}
+	s.memory.start(s.processes)
+	return s, nil
+}
+
+func (s *server) launch(command string, nodes int) (err error) {
+	if s.folder, err = os.MkdirTemp("", "taut-bench-"); err != nil {
+		return err
+	}
+	ports, err := freePorts(2 * nodes)
+	if err = errors.Join(err, os.Chmod(s.folder, 0o755)); err != nil { // a peer may drop its privileges
+		return err
+	}
+	log, err := os.Create(filepath.Join(s.folder, "log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	var names, seeds []string
+	for i := range nodes {
+		names, seeds = append(names, fmt.Sprint("n", i+1)), append(seeds, fmt.Sprint("127.0.0.1:", ports[nodes+i]))
+	}
+	began := time.Now()
+	for i, name := range names {
+		settings := []string{"node.name=" + name, "path.data=" + filepath.Join(s.folder, name), fmt.Sprint("http.port=", ports[i]), fmt.Sprint("transport.port=", ports[nodes+i])}
+		if nodes > 1 {
+			settings = append(settings, "discovery.seed_hosts="+strings.Join(seeds, ","), "cluster.initial_master_nodes="+strings.Join(names, ","))
+		}
+		process := exec.Command(command)
+		for _, setting := range settings {
+			process.Args = append(process.Args, "-E", setting)
+		}
+		process.Stdout, process.Stderr = log, log
+		if err := process.Start(); err != nil {
+			return err
+		}
+		s.processes, s.urls = append(s.processes, process), append(s.urls, fmt.Sprint("http://127.0.0.1:", ports[i]))
+	}
+	return s.awaitHealth(began, log.Name())
+}
+
+func (s *server) awaitHealth(began time.Time, logPath string) error {
+	for ready := 0; ready < len(s.urls); time.Sleep(2 * time.Millisecond) {
+		_, err := s.send(request{"GET", fmt.Sprintf("/_cluster/health?wait_for_nodes=%d&timeout=1s", len(s.urls)), ""})
+		if s.startup, ready = time.Since(began), ready+1; err != nil {
+			ready = 0
+		}
+		if err != nil && s.startup > 3*time.Minute {
+			log, _ := os.ReadFile(logPath)
+			return fmt.Errorf("%w\n%s", err, log)
+		}
+	}
+	return nil
+}
+
+func freePorts(n int) (ports []int, err error) {
+	for range n {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
+	}
+	return ports, nil
+}
+
+func (s *server) stop() (err error) {
+	for _, process := range s.processes {
+		err = errors.Join(err, process.Process.Kill())
+		_ = process.Wait() // reports the kill
+	}
+	return errors.Join(err, os.RemoveAll(s.folder))
+}
+
+type request struct{ method, path, body string }
+
+// send returns the body of a successful response.
+func (s *server) send(r request) ([]byte, error) {
+	out, in := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
+	defer fasthttp.ReleaseRequest(out)
+	defer fasthttp.ReleaseResponse(in)
+	out.SetRequestURI(s.urls[int(s.turn.Add(1))%len(s.urls)] + r.path)
+	out.Header.SetMethod(r.method)
+	if r.body != "" {
+		out.Header.SetContentType("application/json")
+		out.SetBodyString(r.body)
+	}
+	if err := s.client.Do(out, in); err != nil {
+		return nil, fmt.Errorf("%s: %s %s: %w", s.name, r.method, r.path, err)
+	}
+	if in.StatusCode() >= fasthttp.StatusMultipleChoices {
+		return nil, fmt.Errorf("%s: %s %s %.300s: %d %.500s", s.name, r.method, r.path, r.body, in.StatusCode(), in.Body())
+	}
+	return append([]byte(nil), in.Body()...), nil
+}

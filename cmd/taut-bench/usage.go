@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Usage is read from Linux's /proc. Elsewhere, and for a server given by URL,
+// it is zero and the report leaves it out.
+
+// memory is resident bytes, and those of them that no file backs.
+type memory struct{ resident, anonymous int64 }
+
+func memoryOf(processes []*exec.Cmd) (m memory) {
+	for _, process := range processes {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Process.Pid))
+		for line := range strings.Lines(string(status)) {
+			var name string
+			var kilobytes int64
+			switch _, _ = fmt.Sscan(line, &name, &kilobytes); name {
+			case "VmRSS:":
+				m.resident += kilobytes << 10
+			case "RssAnon:":
+				m.anonymous += kilobytes << 10
+			}
+		}
+	}
+	return m
+}
+
+// memoryWatch keeps the peaks until its processes end.
+type memoryWatch struct {
+	mu   sync.Mutex
+	most memory
+}
+
+func (w *memoryWatch) start(processes []*exec.Cmd) {
+	go func() {
+		for now := memoryOf(processes); now.resident > 0; now = memoryOf(processes) {
+			w.mu.Lock()
+			w.most = memory{max(w.most.resident, now.resident), max(w.most.anonymous, now.anonymous)}
+			w.mu.Unlock()
+			time.Sleep(200 * time.Millisecond)
+		}
+	}()
+}
+
+func (w *memoryWatch) peak() memory {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.most
+}
+
+// cpu returns the processor time that the server has used, in steps of 10 ms.
+func (s *server) cpu() (total time.Duration) {
+	const userField, tick = 11, 10 * time.Millisecond // counted after the command's name
+	for _, process := range s.processes {
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", process.Process.Pid))
+		if fields := strings.Fields(string(stat[strings.LastIndex(string(stat), ")")+1:])); len(fields) > userField+1 {
+			var user, system time.Duration
+			_, _ = fmt.Sscan(fields[userField]+" "+fields[userField+1], (*int64)(&user), (*int64)(&system))
+			total += (user + system) * tick
+		}
+	}
+	return total
+}
+
+// settle waits for merges, compilation and collection to end, so that one
+// server's background work is not charged to the other.
+func (s *server) settle() {
+	const window = 300 * time.Millisecond
+	for began := time.Now(); time.Since(began) < 2*time.Minute; {
+		before := s.cpu()
+		if time.Sleep(window); s.cpu()-before <= window/10*time.Duration(len(s.urls)) {
+			return
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package merge
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func apply(segments []Candidate, r Range) (_ []Candidate, written int64) {
+	var merged Candidate
+	for _, c := range segments[r.From:r.To] {
+		merged.Bytes, merged.Docs = merged.Bytes+c.liveBytes(), merged.Docs+c.Docs-c.Reclaimable
+	}
+	return slices.Replace(segments, r.From, r.To, merged), merged.Bytes
+}
+
+func TestThePolicyKeepsFewSegmentsForLittleRewriting(t *testing.T) {
+	// Below the floor, where it is cheap, the policy rewrites more to keep fewer.
+	for flushBytes, mostRewrites := range map[int64]int64{100 << 10: 7, 20 << 20: 5} {
+		rng := rand.New(rand.NewPCG(1, 1))
+		var segments []Candidate
+		var flushed, rewritten, written int64
+		for range 3000 {
+			size := 1000 + rng.Int64N(flushBytes)
+			segments, flushed = append(segments, Candidate{Bytes: size, Docs: int(size / 100)}), flushed+size
+			for r := Pick(segments); r != (Range{}); r = Pick(segments) {
+				segments, written = apply(segments, r)
+				rewritten += written
+			}
+			if len(segments) > 45 {
+				t.Fatalf("%d segments hold %d MB", len(segments), flushed>>20)
+			}
+		}
+		if rewritten > mostRewrites*flushed {
+			t.Errorf("flushes of up to %d bytes were rewritten %.1f times", flushBytes, float64(rewritten)/float64(flushed))
+		}
+	}
+}
+
+func TestDeletesAreReclaimed(t *testing.T) {
+	segments := []Candidate{{Bytes: 100 << 20, Docs: 100, Reclaimable: 15}, {Bytes: 100 << 20, Docs: 100, Reclaimable: 20}}
+	if r := Pick(segments); r != (Range{}) {
+		t.Fatalf("picked %v below the tolerance", r)
+	}
+	if segments[1].Reclaimable = 30; Pick(segments) != (Range{1, 2}) {
+		t.Fatalf("picked %v", Pick(segments))
+	}
+}
