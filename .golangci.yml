@@ -15,6 +15,8 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    errcheck:
+      exclude-functions: ["(*github.com/taut-search/taut/engine.Engine).Abandon"] # as Close is
     funlen:
       lines: 70
       statements: 50

@@ -73,7 +73,7 @@ func cheapest(segments []Candidate) (best Range) {
 				break
 			}
 			floored, largest = floored+max(size, floorBytes), max(largest, size, floorBytes)
-			cost := largest / floored * math.Pow(live, 0.05) * math.Pow(live/onDisk, 2)
+			cost := largest / floored * math.Pow(live, 0.05) * (live / onDisk) * (live / onDisk)
 			if to-from > 1 && cost < bestCost {
 				best, bestCost = Range{from, to}, cost
 			}

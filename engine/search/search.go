@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// CountAll, as Request.CountUpTo, asks for the exact total.
+	// CountAll is the Request.CountUpTo that asks for the exact total.
 	CountAll = math.MaxInt64
-	// LastDoc, as the Doc of Request.After, skips every hit that ties with it.
+	// LastDoc in Request.After skips every hit that ties with it.
 	LastDoc = math.MaxUint32
 )
 

@@ -3,6 +3,7 @@ package segment
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 	"sort"
 )
 
@@ -41,13 +42,13 @@ const sparseNormRatio = 32
 func (f *FieldWriter) writeNorms(norms []byte) {
 	n := len(norms) - bytes.Count(norms, []byte{0})
 	if f.entry.SparseNorms = n > 0 && n*sparseNormRatio < len(norms); f.entry.SparseNorms {
-		docs, values := make([]byte, 0, 5*n), make([]byte, 0, n)
+		docs, values := make([]byte, 0, 4*n), make([]byte, 0, n)
 		for doc, norm := range norms {
 			if norm != 0 {
 				docs, values = le.AppendUint32(docs, uint32(doc)), append(values, norm)
 			}
 		}
-		norms = append(docs, values...)
+		norms = slices.Concat(docs, values)
 	}
 	f.entry.Norms = f.w.out.section(norms)
 }
