@@ -127,14 +127,9 @@ func (s *Service) handleCommit(ctx context.Context, request *commitRequest) (*re
 	if _, err := s.inOffice(ctx); err != nil {
 		return nil, err
 	}
-	command, err := state.DecodeCommand(request.Command)
-	if err != nil {
+	// An entry that cannot be read would halt every node.
+	if _, err := state.DecodeCommand(request.Command); err != nil {
 		return nil, err
-	}
-	// A trial run keeps bad requests out of the log.
-	st := s.raft.State()
-	if _, refusal := st.Apply(st.Version+1, command); refusal != nil {
-		return &receipt{st.Version, compat.AsError(refusal)}, masterError(s.raft.Confirm(ctx))
 	}
 	outcome, err := s.raft.Commit(ctx, request.Command)
 	if outcome.Refusal != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine"
 )
 
@@ -136,7 +137,7 @@ func (c *Copy) open(routing state.Copy, term int64) {
 		c.fail(err)
 		return
 	}
-	go c.submit(&state.StartCopy{Authority: state.Authority{Shard: c.id, Term: term}, CopyID: c.allocationID})
+	go c.report(&state.StartCopy{Authority: state.Authority{Shard: c.id, Term: term}, CopyID: c.allocationID})
 }
 
 func (c *Copy) create() error {
@@ -208,13 +209,21 @@ func (c *Copy) fail(cause error) {
 		}
 		c.cancel()
 		c.log.Warn("this copy has failed", "error", cause)
-		go c.submit(&state.FailCopy{Authority: state.Authority{Shard: c.id}, CopyID: c.allocationID, Details: cause.Error(), At: time.Now()})
+		go c.report(&state.FailCopy{Authority: state.Authority{Shard: c.id}, CopyID: c.allocationID, Details: cause.Error(), At: time.Now()})
 	})
 }
 
-// submit tells the master something about this copy. A refusal needs no answer:
-// the state has moved on, and update or retire will follow it.
-func (c *Copy) submit(command state.Command) { _, _ = c.service.master.Submit(c.service.ctx, command) }
+// report tells the master something about this copy, which nobody else would.
+// If the term has ended, so has the need.
+func (c *Copy) report(command state.Command) {
+	for s := c.service; s.ctx.Err() == nil; sleep(s.ctx, time.Second) {
+		_, err := s.master.Submit(s.ctx, command)
+		if err == nil || compat.IsType(err, state.StaleTermType) {
+			return
+		}
+		c.log.Debug("cannot report to the master", "error", err)
+	}
+}
 
 func (c *Copy) engineConfig() engine.Config {
 	config := c.service.config
