@@ -72,8 +72,9 @@ func (s *Server) get(x *exchange, gets []bulk.Get, sourceOnly bool) ([]get.Docum
 
 // get returns a Get with all that the URL says about it.
 func (ps params) get() bulk.Get {
-	return bulk.Get{
-		Index: ps["index"], ID: ps["id"], Routing: ps["routing"],
-		Version: ps.optional("version"), Source: ps.sourceFilter(), StoredFields: ps.list("stored_fields"),
+	g := bulk.Get{Index: ps["index"], ID: ps["id"], Routing: ps["routing"], Version: ps.optional("version"), Source: ps.sourceFilter()}
+	if _, given := ps["stored_fields"]; given { // naming none still turns the source off
+		g.StoredFields = append([]string{}, ps.list("stored_fields")...)
 	}
+	return g
 }

@@ -9,13 +9,14 @@ import (
 
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
 	"github.com/taut-search/taut/dsl/source"
 )
 
 var (
 	writeParams = slices.Concat(activeShardsParam, durations("timeout"), texts("routing"),
-		choice("refresh", "", "true", "false", "wait_for"))
+		parsedBy("refresh", parseRefresh))
 	versionParams = slices.Concat(integers("version", math.MinInt64),
 		parsedBy("version_type", func(_, text string) (bulk.VersionType, error) { return bulk.ParseVersionType(text) }))
 	conditionParams    = slices.Concat(versionParams, integers("if_seq_no if_primary_term", 0))
@@ -117,12 +118,23 @@ func (s *Server) bulk(x *exchange) error {
 func (s *Server) write(x *exchange, r *write.Request, items []bulk.Item) error {
 	r.Reset(items)
 	r.Timeout, r.ActiveShards, r.Refresh = x.params.timeout("timeout", time.Minute), x.params.activeShards(), shard.NoRefresh
-	if x.params["refresh"] == "wait_for" {
-		r.Refresh = shard.RefreshWait
-	} else if x.params.flag("refresh", false) {
-		r.Refresh = shard.RefreshNow
+	if value, given := x.params["refresh"]; given {
+		r.Refresh, _ = parseRefresh("", value)
 	}
 	return s.Writes.Write(x.ctx, r)
+}
+
+func parseRefresh(_, value string) (shard.RefreshPolicy, error) {
+	switch value {
+	case "false":
+		return shard.NoRefresh, nil
+	case "true", "":
+		return shard.RefreshNow, nil
+	case "wait_for":
+		return shard.RefreshWait, nil
+	default:
+		return 0, compat.IllegalArgument("Unknown value for refresh: [%s].", value)
+	}
 }
 
 // item returns a write with all that the URL says about it.

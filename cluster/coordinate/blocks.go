@@ -15,8 +15,7 @@ type Access uint8
 const (
 	Read Access = 1 << iota
 	Write
-	Alter // the mapping or the settings
-	Drop  // delete the index
+	Alter // the mapping
 )
 
 var blocks = []struct {
@@ -27,7 +26,6 @@ var blocks = []struct {
 }{
 	{settings.BlockRead, Read, http.StatusForbidden, "FORBIDDEN/7/index read (api)"},
 	{settings.BlockWrite, Write, http.StatusForbidden, "FORBIDDEN/8/index write (api)"},
-	{settings.ReadOnly, Write | Alter | Drop, http.StatusForbidden, "FORBIDDEN/5/index read-only (api)"},
 	{settings.ReadOnlyAllowDelete, Write | Alter, http.StatusTooManyRequests,
 		"TOO_MANY_REQUESTS/12/disk usage exceeded flood-stage watermark, index has read-only-allow-delete block"},
 }

@@ -6,6 +6,4 @@ var (
 		"Refuse gets and searches.")
 	BlockWrite = Define(Index, "index.blocks.write", "false", Bool, Dynamic,
 		"Refuse writes of documents.")
-	ReadOnly = Define(Index, "index.blocks.read_only", "false", Bool, Dynamic,
-		"Refuse writes, changes to the mapping and settings, and deleting the index.")
 )

@@ -93,7 +93,7 @@ func (t *Table) ValidateUpdate(current, changes Values) error {
 		_, named := changes[name]
 		_, kept := merged[name]
 		if row := t.Lookup(name); row != nil && row.Mode == Static && (named || !kept) {
-			return compat.IllegalArgument("Can't update non dynamic setting [%s]: it is not updateable", name)
+			return compat.IllegalArgument("Can't update non dynamic settings [[%s]]", name)
 		}
 	}
 	return nil

@@ -17,8 +17,8 @@ func (s *Service) DeleteIndices(ctx context.Context, selector *coordinate.Select
 	if selector.IsPattern() && settings.DestructiveRequiresName.Get(s.node.Master.Settings()) {
 		return Acknowledged{}, compat.IllegalArgument("Wildcard expressions or all indices are not allowed")
 	}
-	return s.changeIndices(ctx, selector, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
-		return &state.DeleteIndices{Indices: ids}, coordinate.GoError(coordinate.Blocked(coordinate.Drop, indices...))
+	return s.changeIndices(ctx, selector, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
+		return &state.DeleteIndices{Indices: ids}, nil
 	})
 }
 

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,20 +39,16 @@ func ParseIndexSettings(body []byte) (settings.Values, error) {
 }
 
 // UpdateSettings changes the selected indices. With preserveExisting, only
-// settings that an index lacks are set.
+// settings that an index lacks are set. No block bars this: settings are how an
+// operator lifts one, or moves shards off a full disk.
 func (s *Service) UpdateSettings(ctx context.Context, selector *coordinate.Selector, changes settings.Values,
 	preserveExisting bool, t Timeouts,
 ) (Acknowledged, error) {
-	// A block must not stand in the way of its own removal.
-	liftsBlock := slices.ContainsFunc(changes.Names(), func(name string) bool { return strings.HasPrefix(name, "index.blocks.read_only") })
 	return s.changeIndices(ctx, selector, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
 		for _, index := range indices {
 			if err := settings.Index.ValidateUpdate(index.Settings, changes); err != nil {
 				return nil, err
 			}
-		}
-		if err := coordinate.Blocked(coordinate.Alter, indices...); err != nil && !liftsBlock {
-			return nil, err
 		}
 		return &state.UpdateSettings{
 			Indices: ids, Changes: changes, PreserveExisting: preserveExisting, At: time.Now(),

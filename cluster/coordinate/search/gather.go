@@ -156,6 +156,9 @@ func (g *gather) verdict() error {
 
 func (g *gather) appendPage(dst []byte, scrollID string) ([]byte, error) {
 	shards := g.shards()
+	if shards.Total == 0 {
+		g.page.MaxScore = 0 // as Elasticsearch has it
+	}
 	return g.page.AppendJSON(dst, dsl.Envelope{Start: g.request.Input.Now, Shards: shards.AppendJSON(nil, true), ScrollID: scrollID})
 }
 
