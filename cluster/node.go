@@ -88,6 +88,7 @@ func (n *Node) listen(config Config) error {
 	n.Self = &state.Node{
 		ID: n.folder.identity.NodeID, Instance: state.NewID(), Name: cmp.Or(settings.NodeName.Get(values), hostname),
 		Roles: slices.Sorted(slices.Values(settings.NodeRoles.Get(values))), Attributes: settings.NodeAttributes.Group(values),
+		MaxContentLength: settings.MaxContentLength.Get(values),
 	}
 	if !n.Self.MasterEligible() && len(settings.SeedHosts.Get(values)) == 0 {
 		return errors.New("a node without the master role cannot be a cluster of one; set [discovery.seed_hosts]")

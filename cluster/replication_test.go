@@ -154,7 +154,7 @@ func TestQuickRestartCatchesUpFromTheTranslog(t *testing.T) {
 		}
 		replica.start()
 		c.expect(docs, ids...)
-		if r := replica.recovery(docs); r.Files.Total != 0 || r.Operations.Done != missed {
+		if r := replica.recovery(docs); len(r.Files) != 0 || r.Operations.Done != missed {
 			c.Errorf("the recovery was %+v", r)
 		}
 	})
@@ -172,7 +172,7 @@ func TestLongAbsenceRebuildsFromThrottledFiles(t *testing.T) {
 		c.await("a recovery", func() bool { return c.shard(docs).Copies[1].Status == state.Initializing })
 		ids = append(ids, primary.fill(docs, "during", 10)...)
 		c.expect(docs, ids...)
-		if r := spare.recovery(docs); r.Bytes.Done == 0 || r.Bytes.Done != r.Bytes.Total || r.Throttled == 0 || r.Operations.Done != 10 {
+		if r := spare.recovery(docs); r.Bytes().Done == 0 || r.Bytes().Done != r.Bytes().Total || r.Throttled == 0 || r.Operations.Done != 10 {
 			c.Errorf("the recovery was %+v", r)
 		}
 		replica.start()

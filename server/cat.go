@@ -120,7 +120,7 @@ var nodeColumns = cat.Table[nodeRow]{
 	cat.Shown("load_5m", "load over 5 minutes", load(1)),
 	cat.Shown("load_15m", "load over 15 minutes", load(2)),
 	cat.OnRequest("uptime,u", "time since the node started", usage(func(u *admin.Usage) cat.Cell { return cat.Duration(u.Uptime) })),
-	cat.Shown("node.role,r,role,nodeRole", "d: data, i: ingest, m: master-eligible, -: none", roleLetters),
+	cat.Shown("node.role,r,role,nodeRole", "d: data, i: ingest, m: master-eligible, -: none", func(n *nodeRow) cat.Cell { return roleLetters(n.Node) }),
 	cat.Shown("master,m", "* for the master", func(n *nodeRow) cat.Cell {
 		if n.IsMaster {
 			return cat.Text("*")
@@ -170,7 +170,7 @@ func percent(part, whole int64) cat.Cell {
 	return cat.Int(int(math.Round(100 * float64(part) / float64(whole))))
 }
 
-func roleLetters(n *nodeRow) cat.Cell {
+func roleLetters(n *state.Node) cat.Cell {
 	var letters string
 	for _, role := range slices.Sorted(slices.Values(n.Roles)) {
 		letters += role[:1]

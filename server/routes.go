@@ -9,6 +9,15 @@ var routes = []route{
 	{methods: "GET", paths: "/_cluster/settings", handle: (*Server).getClusterSettings, params: getClusterSettingsParams},
 	{methods: "PUT", paths: "/_cluster/settings", handle: (*Server).putClusterSettings, params: putClusterSettingsParams, body: requiredBody},
 
+	// nodes.go
+	{methods: "GET", paths: "/_nodes /_nodes/{node_id} /_nodes/{node_id}/{metric}", handle: (*Server).nodesInfo, params: nodesParams},
+
+	// placement.go
+	{methods: "POST", paths: "/_cluster/reroute", handle: (*Server).reroute, params: rerouteParams, body: optionalBody},
+	{methods: "GET POST", paths: "/_cluster/allocation/explain", handle: (*Server).explainAllocation, params: explainParams, body: optionalBody},
+	{methods: "GET", paths: "/_recovery /{index}/_recovery", handle: (*Server).recovery, params: recoveryParams},
+	{methods: "GET POST", paths: "/_search_shards /{index}/_search_shards", handle: (*Server).searchShards, params: searchShardsParams},
+
 	// indices.go
 	{methods: "PUT", paths: "/{index}", handle: (*Server).createIndex, params: createIndexParams, body: optionalBody},
 	{methods: "GET", paths: "/{index}", handle: (*Server).getIndex, params: getIndexParams},
@@ -47,6 +56,10 @@ var routes = []route{
 	{methods: "GET", paths: "/_cat/health", handle: (*Server).catHealth, params: catHealthParams, tabular: true},
 	{methods: "GET", paths: "/_cat/master", handle: (*Server).catMaster, params: catParams, tabular: true},
 	{methods: "GET", paths: "/_cat/nodes", handle: (*Server).catNodes, params: catNodesParams, tabular: true},
+
+	// cat_placement.go
+	{methods: "GET", paths: "/_cat/allocation /_cat/allocation/{node_id}", handle: (*Server).catAllocation, params: catParams, tabular: true},
+	{methods: "GET", paths: "/_cat/recovery /_cat/recovery/{index}", handle: (*Server).catRecovery, params: catRecoveryParams, tabular: true},
 
 	// cat_indices.go
 	{methods: "GET", paths: "/_cat/indices /_cat/indices/{index}", handle: (*Server).catIndices, params: catIndicesParams, tabular: true},

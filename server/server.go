@@ -17,6 +17,7 @@ import (
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
 	"github.com/taut-search/taut/cluster/coordinate/get"
+	"github.com/taut-search/taut/cluster/coordinate/placement"
 	"github.com/taut-search/taut/cluster/coordinate/search"
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/cluster/transport"
@@ -42,11 +43,12 @@ type Config struct {
 	MaxInFlight int64 // bytes of request bodies
 	Logger      *slog.Logger
 
-	Cluster  *cluster.Node
-	Admin    *admin.Service
-	Writes   *write.Service
-	Gets     *get.Service
-	Searches *search.Service
+	Cluster   *cluster.Node
+	Admin     *admin.Service
+	Placement *placement.Service
+	Writes    *write.Service
+	Gets      *get.Service
+	Searches  *search.Service
 }
 
 // Server answers Elasticsearch's REST API.

@@ -11,6 +11,16 @@ type Disk struct {
 	Shards      map[string]map[int]int64 // by index UUID and shard number
 }
 
+// ShardBytes returns the size of all the node's copies.
+func (d Disk) ShardBytes() (total int64) {
+	for _, sizes := range d.Shards {
+		for _, size := range sizes {
+			total += size
+		}
+	}
+	return total
+}
+
 func (d Disk) sizeOf(id state.ShardID) int64 { return d.Shards[id.UUID][id.Number] }
 
 // space is a disk's free bytes, against those that each watermark asks for.

@@ -61,6 +61,11 @@ func (p *Plan) Add(id state.ShardID) *compat.Error {
 	return nil
 }
 
+// Candidates returns the nodes that could serve a shard, in the order to try them.
+func (p *Plan) Candidates(id state.ShardID) []string {
+	return p.preference.order(p.State, id, p.node.Self.ID, p.turn)
+}
+
 func (p *Plan) nextNode(s *state.State, t *Target) string {
 	for _, node := range p.preference.order(s, t.ID, p.node.Self.ID, p.turn) {
 		if !slices.Contains(t.tried, node) {

@@ -101,7 +101,7 @@ func (c *Copy) update(st *state.State, ix *state.Index) {
 	}
 	c.primary.Store(p)
 	if !c.started.Swap(true) {
-		c.track(func(r *Recovery) { r.Stage, r.Stop = StageDone, time.Now() })
+		c.track(StageDone, nil)
 	}
 }
 
@@ -150,11 +150,11 @@ func (c *Copy) create() error {
 // openStored checks every file first: damage is cheap to mend now, while another
 // copy may still be chosen, and would otherwise be served.
 func (c *Copy) openStored() error {
-	c.track(func(r *Recovery) { r.Stage = StageVerify })
+	c.track(StageVerify, nil)
 	if err := engine.Verify(c.service.config.FS, c.dir()); err != nil {
 		return err
 	}
-	c.track(func(r *Recovery) { r.Stage = StageTranslog })
+	c.track(StageTranslog, nil)
 	return c.adopt(engine.Open(c.engineConfig()))
 }
 

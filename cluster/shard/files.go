@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -63,8 +64,8 @@ func (s *stream) sendFile(file engine.FileInfo) error {
 	}
 	defer source.Close()
 	buffer := make([]byte, min(file.Size, chunkSize))
-	for chunk := (chunkRequest{Session: s.session, Name: file.Name}); !chunk.Last; chunk.Offset += chunkSize {
-		chunk.Data, chunk.Last = buffer[:min(file.Size-chunk.Offset, chunkSize)], chunk.Offset+chunkSize >= file.Size
+	for chunk := (chunkRequest{Session: s.session, Name: file.Name}); chunk.Offset < file.Size; chunk.Offset += chunkSize {
+		chunk.Data = buffer[:min(file.Size-chunk.Offset, chunkSize)]
 		if _, err := io.ReadFull(io.NewSectionReader(source, chunk.Offset, chunkSize), chunk.Data); err != nil {
 			return err
 		}
@@ -101,10 +102,10 @@ func (s *Service) handleWipe(ctx context.Context, request *wipeRequest) (*transp
 		return nil, err
 	}
 	defer c.releaseFiles()
-	c.track(func(r *Recovery) {
-		r.Stage, r.Files, r.Bytes = StageFiles, Progress{Total: int64(len(request.Files))}, Progress{}
+	c.track(StageFiles, func(r *Recovery) {
+		r.Files = nil
 		for _, file := range request.Files {
-			r.Bytes.Total += file.Size
+			r.Files = append(r.Files, File{file.Name, Progress{Total: file.Size}})
 		}
 	})
 	if err := c.wipe(); err != nil {
@@ -125,11 +126,10 @@ func (s *Service) handleChunk(ctx context.Context, chunk *chunkRequest) (*transp
 	if err := c.writeChunk(chunk); err != nil {
 		return nil, c.failWith(err)
 	}
-	c.track(func(r *Recovery) {
-		r.Bytes.Done += int64(len(chunk.Data))
+	c.track(StageFiles, func(r *Recovery) {
 		r.Throttled += chunk.Throttled
-		if chunk.Last {
-			r.Files.Done++
+		if i := slices.IndexFunc(r.Files, func(f File) bool { return f.Name == chunk.Name }); i >= 0 {
+			r.Files[i].Bytes.Done += int64(len(chunk.Data))
 		}
 	})
 	return nil, nil
@@ -156,7 +156,7 @@ func (s *Service) handleInstall(ctx context.Context, from *session) (*position, 
 		return nil, err
 	}
 	defer c.releaseFiles()
-	c.track(func(r *Recovery) { r.Stage = StageVerify })
+	c.track(StageVerify, nil)
 	switch err := c.adopt(engine.Adopt(c.engineConfig())); {
 	case isCorrupt(err): // the primary must hear of it, as the damage may be its own
 		return nil, shardError(c.id, http.StatusInternalServerError, corruptType, "%v", err)

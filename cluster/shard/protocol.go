@@ -78,7 +78,6 @@ type chunkRequest struct {
 	Session   session
 	Name      string
 	Offset    int64
-	Last      bool
 	Throttled time.Duration
 	Data      []byte `json:"-"`
 }

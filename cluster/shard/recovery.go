@@ -3,6 +3,7 @@ package shard
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -13,13 +14,44 @@ import (
 
 // Recovery says how a copy came, or is coming, to be started.
 type Recovery struct {
-	Shard                    state.ShardID
-	Primary                  bool
-	Type, Stage              string
-	Source, Target           string // node ids; Source only for FromPeer
-	Start, Stop              time.Time
-	Files, Bytes, Operations Progress // those sent by a peer
-	Throttled                time.Duration
+	Shard          state.ShardID
+	Primary        bool
+	Type, Stage    string
+	Source, Target string // node ids; Source only for FromPeer
+	Start, Stop    time.Time
+	Spent          map[string]time.Duration // by stage
+
+	// The rest is about what a peer sent.
+	Files             []File
+	Throttled         time.Duration
+	Operations        Progress
+	OperationsAtStart int64
+
+	entered time.Time // the current stage
+}
+
+// File is a file that is being copied.
+type File struct {
+	Name  string
+	Bytes Progress
+}
+
+// FileCount returns the progress in whole files.
+func (r *Recovery) FileCount() (p Progress) {
+	for _, f := range r.Files {
+		if p.Total++; f.Bytes.Done == f.Bytes.Total {
+			p.Done++
+		}
+	}
+	return p
+}
+
+// Bytes returns the progress over all files.
+func (r *Recovery) Bytes() (p Progress) {
+	for _, f := range r.Files {
+		p = Progress{p.Done + f.Bytes.Done, p.Total + f.Bytes.Total}
+	}
+	return p
 }
 
 // Progress counts the part of some work that is done.
@@ -40,6 +72,7 @@ const (
 
 func newRecovery(id state.ShardID, sh *state.Shard, routing *state.Copy) Recovery {
 	r := Recovery{Shard: id, Type: FromOwnDisk, Stage: StageInit, Target: routing.Node, Start: time.Now()}
+	r.Spent, r.entered = map[string]time.Duration{}, r.Start
 	r.Primary = routing.Primary || routing.Replaces == sh.Primary().ID
 	if routing.Empty {
 		r.Type = FromNothing
@@ -49,12 +82,21 @@ func newRecovery(id state.ShardID, sh *state.Shard, routing *state.Copy) Recover
 	return r
 }
 
-// track updates the record, until the recovery is done.
-func (c *Copy) track(update func(*Recovery)) {
+// track moves the record to a stage and, if update is not nil, changes it further.
+// A record that is done stays as it is.
+func (c *Copy) track(stage string, update func(*Recovery)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.recovery.Stage != StageDone {
-		update(&c.recovery)
+	r, now := &c.recovery, time.Now()
+	if r.Stage == StageDone {
+		return
+	}
+	r.Spent[r.Stage] += now.Sub(r.entered)
+	if r.Stage, r.entered = stage, now; stage == StageDone {
+		r.Stop = now
+	}
+	if update != nil {
+		update(r)
 	}
 }
 
@@ -90,7 +132,9 @@ func (s *Service) handleRecoveries(_ context.Context, sortedUUIDs *[]string) (*[
 	var records []Recovery
 	for _, c := range s.collect(func(c *Copy) bool { _, asked := slices.BinarySearch(*sortedUUIDs, c.id.UUID); return asked }) {
 		c.mu.Lock()
-		records = append(records, c.recovery)
+		r := c.recovery
+		r.Spent, r.Files = maps.Clone(r.Spent), slices.Clone(r.Files)
+		records = append(records, r)
 		c.mu.Unlock()
 	}
 	return &records, nil

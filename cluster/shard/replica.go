@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -194,15 +195,16 @@ func (c *Copy) applyInTurn(ctx context.Context, in *inbound, request *operations
 	seqNo := e.MaxSeqNo()
 	e.SetCheckpoint(min(request.Checkpoint, seqNo))
 
+	c.track(StageTranslog, func(r *Recovery) {
+		r.Operations.Done += int64(len(ops))
+		r.Operations.Total = r.Operations.Done + max(0, request.PrimarySeqNo-seqNo)
+		r.OperationsAtStart = cmp.Or(r.OperationsAtStart, r.Operations.Total)
+	})
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	in.turn++
 	close(in.advanced)
 	in.advanced = make(chan struct{})
-	if r := &c.recovery; r.Stage != StageDone {
-		r.Stage = StageTranslog
-		r.Operations.Done += int64(len(ops))
-		r.Operations.Total = r.Operations.Done + max(0, request.PrimarySeqNo-seqNo)
-	}
 	return e, seqNo, nil
 }

@@ -10,14 +10,15 @@ import (
 
 // Node is a member of the cluster.
 type Node struct {
-	ID          string // lives as long as the data folder
-	Instance    string // lives as long as the process
-	Name        string
-	Address     string // of its transport
-	HTTPAddress string
-	Roles       []string
-	Attributes  map[string]string
-	Leaving     bool // it has been told to stop, and is handing over its work
+	ID               string // lives as long as the data folder
+	Instance         string // lives as long as the process
+	Name             string
+	Address          string // of its transport
+	HTTPAddress      string
+	MaxContentLength int64 // of a request to HTTPAddress
+	Roles            []string
+	Attributes       map[string]string
+	Leaving          bool // it has been told to stop, and is handing over its work
 }
 
 // Host returns the node's address without the port.

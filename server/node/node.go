@@ -14,6 +14,7 @@ import (
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
 	"github.com/taut-search/taut/cluster/coordinate/get"
+	"github.com/taut-search/taut/cluster/coordinate/placement"
 	"github.com/taut-search/taut/cluster/coordinate/search"
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/compat/settings"
@@ -52,6 +53,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	n.server = server.New(server.Config{
 		Settings: config.Settings, MaxInFlight: settings.IndexingPressureLimit.Get(config.Settings), Logger: config.Logger,
 		Cluster: n.Cluster, Admin: administration, Writes: write.New(n.Cluster, administration), Gets: get.New(n.Cluster), Searches: n.searches,
+		Placement: placement.New(n.Cluster),
 	})
 	if err := n.Cluster.Start(n.Address); err != nil {
 		return nil, errors.Join(err, n.listener.Close(), n.Cluster.Close())

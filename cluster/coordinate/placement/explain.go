@@ -1,0 +1,271 @@
+package placement
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/cluster/allocate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// Question asks why a copy is where it is. If it names none, it is about the
+// first that is unassigned.
+type Question struct {
+	IncludeYes, IncludeDisks bool
+	MasterTimeout            time.Duration
+
+	index, node string
+	shard       *int
+	primary     *bool
+}
+
+// ParseBody reads which copy is meant, if there is a body.
+func (q *Question) ParseBody(body []byte) error {
+	if parse.IsBlank(body) {
+		return nil
+	}
+	err := parse.Read(body, func(r *parse.Reader) error {
+		return r.Object(func(key string) error {
+			switch key {
+			case "index":
+				return r.String(&q.index)
+			case "current_node":
+				return r.String(&q.node)
+			case "shard":
+				q.shard = new(int)
+				return r.Int(q.shard)
+			case "primary":
+				q.primary = new(bool)
+				return r.Bool(q.primary)
+			}
+			return r.Unknown("cluster/allocation/explain", key)
+		})
+	})
+	if err == nil && q.namesACopy() && (q.index == "" || q.shard == nil || q.primary == nil) {
+		return compat.ValidationFailed("index, shard and primary must be specified together")
+	}
+	return err
+}
+
+func (q *Question) namesACopy() bool {
+	return q.index != "" || q.node != "" || q.shard != nil || q.primary != nil
+}
+
+// Answer is the response of _cluster/allocation/explain.
+type Answer struct {
+	Index        string          `json:"index"`
+	Shard        int             `json:"shard"`
+	Primary      bool            `json:"primary"`
+	CurrentState string          `json:"current_state"`
+	Unassigned   *unassignedInfo `json:"unassigned_info,omitempty"`
+	CurrentNode  *namedNode      `json:"current_node,omitempty"`
+	ClusterInfo  *clusterInfo    `json:"cluster_info,omitempty"`
+	Explanation  string          `json:"explanation,omitempty"`
+
+	CanAllocate         string `json:"can_allocate,omitempty"`
+	AllocateExplanation string `json:"allocate_explanation,omitempty"`
+	ConfiguredDelay     int64  `json:"configured_delay_in_millis,omitempty"`
+	RemainingDelay      int64  `json:"remaining_delay_in_millis,omitempty"`
+
+	CanRemain            string    `json:"can_remain_on_current_node,omitempty"`
+	RemainDecisions      []opinion `json:"can_remain_decisions,omitempty"`
+	CanMove              string    `json:"can_move_to_other_node,omitempty"`
+	MoveExplanation      string    `json:"move_explanation,omitempty"`
+	CanRebalanceCluster  string    `json:"can_rebalance_cluster,omitempty"`
+	CanRebalance         string    `json:"can_rebalance_to_other_node,omitempty"`
+	RebalanceExplanation string    `json:"rebalance_explanation,omitempty"`
+
+	TargetNode *namedNode    `json:"target_node,omitempty"`
+	Nodes      []nodeVerdict `json:"node_allocation_decisions,omitempty"`
+}
+
+type namedNode struct {
+	ID               string            `json:"id"`
+	Name             string            `json:"name"`
+	TransportAddress string            `json:"transport_address"`
+	Attributes       map[string]string `json:"attributes"`
+	Roles            []string          `json:"roles"`
+}
+
+type nodeVerdict struct {
+	ID               string            `json:"node_id"`
+	Name             string            `json:"node_name"`
+	TransportAddress string            `json:"transport_address"`
+	Attributes       map[string]string `json:"node_attributes"`
+	Roles            []string          `json:"roles"`
+	Decision         string            `json:"node_decision"`
+	WeightRanking    int               `json:"weight_ranking"`
+	Deciders         []opinion         `json:"deciders,omitempty"`
+}
+
+type opinion struct {
+	Decider     string `json:"decider"`
+	Decision    string `json:"decision"`
+	Explanation string `json:"explanation"`
+}
+
+type clusterInfo struct {
+	Nodes map[string]nodeDisk `json:"nodes"`
+}
+
+type nodeDisk struct {
+	Name  string    `json:"node_name"`
+	Least diskUsage `json:"least_available"`
+	Most  diskUsage `json:"most_available"`
+}
+
+type diskUsage struct {
+	Total int64 `json:"total_bytes"`
+	Used  int64 `json:"used_bytes"`
+	Free  int64 `json:"free_bytes"`
+}
+
+// Explain answers a Question.
+func (s *Service) Explain(ctx context.Context, q *Question) (*Answer, error) {
+	in, err := s.allocatorInput(ctx, q.MasterTimeout)
+	if err != nil {
+		return nil, err
+	}
+	id, position, err := s.findCopy(in.State, q)
+	if err != nil {
+		return nil, err
+	}
+	ix, sh := in.State.Index(id.IndexID()), in.State.Shard(id)
+	c := &sh.Copies[position]
+	entry, e := describeCopy(ix, id.Number, c), allocate.Explain(in, id, position)
+	a := &Answer{
+		Index: id.Index, Shard: id.Number, Primary: c.Primary, CurrentState: strings.ToLower(entry.State), Unassigned: entry.Unassigned,
+		CurrentNode: name(in.State.Nodes.Get(c.Node)), TargetNode: name(e.Target),
+	}
+	if q.IncludeDisks {
+		a.ClusterInfo = describeDisks(in)
+	}
+	switch {
+	case c.Status == state.Unassigned:
+		a.explainAbsence(in.State, ix, sh, e)
+	case entry.State == state.Started.String():
+		a.explainPresence(e, q.IncludeYes)
+	default:
+		a.Explanation = "the copy is " + a.CurrentState + "; its progress is in the _recovery API"
+		return a, nil
+	}
+	for i, v := range e.Nodes {
+		n, decision := name(v.Node), word(v.Decision)
+		if a.CanRemain == "yes" && v.Decision == allocate.Yes && v.Node != e.Target {
+			decision = "worse_balance"
+		}
+		a.Nodes = append(a.Nodes, nodeVerdict{n.ID, n.Name, n.TransportAddress, n.Attributes, n.Roles, decision, i + 1, opinions(v, q.IncludeYes)})
+	}
+	return a, nil
+}
+
+// findCopy prefers, among replicas, one that is unassigned.
+func (s *Service) findCopy(st *state.State, q *Question) (id state.ShardID, position int, err error) {
+	isUnassigned := func(c state.Copy) bool { return c.Status == state.Unassigned }
+	if !q.namesACopy() {
+		position = -1
+		for candidate, sh := range st.Shards() { // a primary matters more than any replica
+			if i := slices.IndexFunc(sh.Copies, isUnassigned); i == 0 && position != 0 || i > 0 && position < 0 {
+				id, position = candidate, i
+			}
+		}
+		if position < 0 {
+			err = compat.IllegalArgument("There are no unassigned shards in this cluster. Specify an assigned shard in the request body to explain its allocation.")
+		}
+		return id, position, err
+	}
+	var nodeID string
+	if id, err = findShard(st, q.index, *q.shard); err == nil && q.node != "" {
+		nodeID, err = s.findNode(st, q.node)
+	}
+	if err != nil {
+		return id, 0, err
+	}
+	position = -1
+	for i, c := range st.Shard(id).Copies {
+		if c.Primary == *q.primary && (nodeID == "" || c.Node == nodeID) && (position < 0 || isUnassigned(c)) {
+			position = i
+		}
+	}
+	if position < 0 {
+		err = compat.IllegalArgument("unable to find a copy of %s with primary [%t] and current_node [%s]", id, *q.primary, q.node)
+	}
+	return id, position, err
+}
+
+func (a *Answer) explainAbsence(st *state.State, ix *state.Index, sh *state.Shard, e allocate.Explanation) {
+	a.CanAllocate = word(e.Decision)
+	switch {
+	case e.Decision == allocate.Yes:
+		a.AllocateExplanation = "the copy is about to be allocated"
+	case e.Decision == allocate.Throttle:
+		a.AllocateExplanation = "the copy will be allocated once its node is ready for it"
+	case e.Delay > 0:
+		a.CanAllocate, a.AllocateExplanation = "allocation_delayed", "the copy's node has left, and is given time to return before the copy is rebuilt elsewhere"
+		a.ConfiguredDelay, a.RemainingDelay = settings.NodeLeftDelay.Get(ix.Settings).Milliseconds(), e.Delay.Milliseconds()
+	case a.Primary && len(sh.InSync) > 0 && !slices.ContainsFunc(st.DataNodes(), func(n *state.Node) bool { return sh.InSyncOn(n.ID) }):
+		var absent []string
+		for _, member := range sh.InSync {
+			absent = append(absent, member.Node)
+		}
+		a.CanAllocate = "no_valid_shard_copy"
+		a.AllocateExplanation = "every acknowledged write is only on the nodes [" + strings.Join(absent, ", ") + "], which have left. " +
+			"Bring one back, or accept the loss with allocate_stale_primary or allocate_empty_primary in _cluster/reroute"
+	default:
+		a.AllocateExplanation = "no node may take the copy; node_allocation_decisions says why"
+	}
+	a.Unassigned.LastStatus = a.CanAllocate
+}
+
+func (a *Answer) explainPresence(e allocate.Explanation, includeYes bool) {
+	a.CanRemain, a.RemainDecisions = word(e.Remain.Decision), opinions(e.Remain, includeYes)
+	if e.Remain.Decision == allocate.No {
+		a.CanMove, a.MoveExplanation = word(e.Decision), "the copy may not remain on its node, and will move"
+		if e.Decision == allocate.No {
+			a.MoveExplanation = "the copy may not remain on its node, but no other may take it"
+		}
+		return
+	}
+	a.CanRebalanceCluster, a.CanRebalance = "yes", word(e.Decision)
+	switch {
+	case !e.Rebalancing:
+		a.CanRebalanceCluster, a.RebalanceExplanation = "no", "rebalancing is disabled, or waits for copies that are not yet active"
+	case e.Decision == allocate.Yes:
+		a.RebalanceExplanation = "moving the copy would improve the balance"
+	default:
+		a.RebalanceExplanation = "no move of this copy would improve the balance"
+	}
+}
+
+func word(d allocate.Decision) string { return [...]string{"no", "throttled", "yes"}[d] }
+
+func opinions(v allocate.Verdict, includeYes bool) (shown []opinion) {
+	for _, o := range v.Opinions {
+		if includeYes || o.Decision != allocate.Yes {
+			shown = append(shown, opinion{o.Rule, o.Decision.String(), o.Reason})
+		}
+	}
+	return shown
+}
+
+func name(node *state.Node) *namedNode {
+	if node == nil {
+		return nil
+	}
+	summary := summarize(node)
+	return &namedNode{node.ID, node.Name, node.Address, summary.Attributes, summary.Roles}
+}
+
+func describeDisks(in allocate.Input) *clusterInfo {
+	info := &clusterInfo{map[string]nodeDisk{}}
+	for id, disk := range in.Disks {
+		usage := diskUsage{disk.Total, disk.Total - disk.Free, disk.Free}
+		info.Nodes[id] = nodeDisk{in.State.Nodes.Get(id).Name, usage, usage}
+	}
+	return info
+}

@@ -1,0 +1,72 @@
+package placement
+
+import (
+	"context"
+	"slices"
+
+	"github.com/taut-search/taut/cluster/allocate"
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+)
+
+// SelectNodes returns the nodes that match any of the specifications, or all if
+// there are none.
+func (s *Service) SelectNodes(st *state.State, specs []string) (nodes []*state.Node) {
+	for node := range st.Nodes.All() {
+		matches := func(spec string) bool { return coordinate.NodeMatches(st, node.ID, s.node.Self.ID, spec) }
+		if len(specs) == 0 || slices.ContainsFunc(specs, matches) {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+type nodeSummary struct {
+	Name             string            `json:"name"`
+	EphemeralID      string            `json:"ephemeral_id"`
+	TransportAddress string            `json:"transport_address"`
+	ExternalID       string            `json:"external_id"`
+	Attributes       map[string]string `json:"attributes"`
+	Roles            []string          `json:"roles"`
+}
+
+func summarize(n *state.Node) nodeSummary {
+	summary := nodeSummary{n.Name, n.Instance, n.Address, n.Name, n.Attributes, append([]string{}, n.Roles...)}
+	if summary.Attributes == nil {
+		summary.Attributes = map[string]string{}
+	}
+	return summary
+}
+
+// NodeLoad is a row of _cat/allocation.
+type NodeLoad struct {
+	Node   *state.Node // nil for the unassigned copies
+	Copies int
+	Disk   *allocate.Disk // nil if the node did not answer
+}
+
+// Loads returns what the selected data nodes hold. With no selection, it ends
+// with the unassigned copies, if there are any.
+func (s *Service) Loads(ctx context.Context, st *state.State, specs []string) (loads []NodeLoad) {
+	copies := map[string]int{}
+	for _, sh := range st.Shards() {
+		for _, c := range sh.Copies {
+			copies[c.Node]++
+		}
+	}
+	disks := s.node.Master.Disks(ctx, st)
+	for _, node := range s.SelectNodes(st, specs) {
+		if !node.HoldsData() {
+			continue
+		}
+		load := NodeLoad{Node: node, Copies: copies[node.ID]}
+		if disk, answered := disks[node.ID]; answered {
+			load.Disk = &disk
+		}
+		loads = append(loads, load)
+	}
+	if len(specs) == 0 && copies[""] > 0 {
+		loads = append(loads, NodeLoad{Copies: copies[""]})
+	}
+	return loads
+}

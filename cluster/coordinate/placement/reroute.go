@@ -1,0 +1,213 @@
+package placement
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/allocate"
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// Reroute is a request to move copies by hand.
+type Reroute struct {
+	DryRun, Explain, RetryFailed bool
+	Metrics                      []string
+	Timeouts                     admin.Timeouts
+
+	orders []order
+}
+
+// order is one of a reroute's commands.
+type order struct {
+	command    string
+	parameters []byte
+	kind       state.MoveKind
+	index      string
+	shard      int
+	from, to   string
+	consent    bool
+}
+
+// commandSyntax names the keys that give a move's From and To, and the one with
+// which the operator accepts its risk.
+var commandSyntax = map[string]struct {
+	kind              state.MoveKind
+	from, to, consent string
+}{
+	"move":                   {state.Relocate, "from_node", "to_node", ""},
+	"cancel":                 {state.Cancel, "node", "", "allow_primary"},
+	"allocate_replica":       {state.AssignReplica, "", "node", ""},
+	"allocate_stale_primary": {state.ForceStalePrimary, "", "node", "accept_data_loss"},
+	"allocate_empty_primary": {state.ForceEmptyPrimary, "", "node", "accept_data_loss"},
+}
+
+// ParseBody reads the commands, if there is a body.
+func (rr *Reroute) ParseBody(body []byte) error {
+	if parse.IsBlank(body) {
+		return nil
+	}
+	return parse.Read(body, func(r *parse.Reader) error {
+		return r.Object(func(key string) error {
+			switch key {
+			case "commands":
+				return r.Array(func() error { return r.Object(func(command string) error { return rr.parseOrder(r, command) }) })
+			case "dry_run":
+				return r.Bool(&rr.DryRun)
+			}
+			return r.Unknown("cluster_reroute", key)
+		})
+	})
+}
+
+func (rr *Reroute) parseOrder(outer *parse.Reader, command string) error {
+	syntax, known := commandSyntax[command]
+	if !known {
+		return outer.Unknown("commands", command)
+	}
+	o := order{command: command, kind: syntax.kind, shard: -1}
+	if err := outer.Raw(&o.parameters); err != nil {
+		return err
+	}
+	err := parse.Read(o.parameters, func(r *parse.Reader) error {
+		return r.Object(func(key string) error {
+			switch key {
+			case "":
+			case "index":
+				return r.String(&o.index)
+			case "shard":
+				return r.Int(&o.shard)
+			case syntax.from:
+				return r.String(&o.from)
+			case syntax.to:
+				return r.String(&o.to)
+			case syntax.consent:
+				return r.Bool(&o.consent)
+			}
+			return r.Unknown(command, key)
+		})
+	})
+	if err == nil && (o.index == "" || o.shard < 0 || syntax.from != "" && o.from == "" || syntax.to != "" && o.to == "") {
+		required := strings.Fields("index shard " + syntax.from + " " + syntax.to)
+		err = compat.IllegalArgument("[%s] requires [%s]", command, strings.Join(required, ", "))
+	}
+	rr.orders = append(rr.orders, o)
+	return err
+}
+
+// Rerouted is the response to a Reroute.
+type Rerouted struct {
+	Acknowledged bool           `json:"acknowledged"`
+	State        *stateView     `json:"state,omitempty"`
+	Explanations *[]orderReview `json:"explanations,omitempty"`
+}
+
+type orderReview struct {
+	Command    string          `json:"command"`
+	Parameters json.RawMessage `json:"parameters"`
+	Decisions  []opinion       `json:"decisions"`
+}
+
+// Reroute judges each command on the state that the earlier ones leave, and
+// carries out all or none. With Explain, it reports a refusal and goes on.
+func (s *Service) Reroute(ctx context.Context, rr *Reroute) (*Rerouted, error) {
+	in, err := s.allocatorInput(ctx, rr.Timeouts.Master)
+	if err != nil {
+		return nil, err
+	}
+	command := &state.Allocate{RetryFailed: rr.RetryFailed, At: in.Now}
+	in.State, _ = in.State.Apply(in.State.Version, command) // an Allocate is never refused
+	reviews := []orderReview{}
+	for _, o := range rr.orders {
+		move, verdict, err := s.review(in, o)
+		if err != nil && !rr.Explain {
+			return nil, err
+		}
+		if err == nil {
+			command.Moves = append(command.Moves, move)
+			in.State, _ = in.State.Apply(in.State.Version, &state.Allocate{Moves: []state.Move{move}, At: in.Now})
+		}
+		reviews = append(reviews, orderReview{o.command, o.parameters, explainOrder(o, verdict, err)})
+	}
+
+	response := &Rerouted{Acknowledged: true}
+	if rr.Explain {
+		response.Explanations = &reviews
+	}
+	if !rr.DryRun {
+		if in.State, response.Acknowledged, err = s.commit(ctx, command, rr.Timeouts); err != nil {
+			return nil, err
+		}
+	}
+	response.State = viewState(in.State, rr.Metrics)
+	return response, nil
+}
+
+func (s *Service) commit(ctx context.Context, command state.Command, t admin.Timeouts) (st *state.State, acknowledged bool, err error) {
+	within := func(timeout time.Duration, do func(context.Context)) {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		do(ctx)
+	}
+	if within(t.Master, func(ctx context.Context) { st, err = s.node.Master.Submit(ctx, command) }); err == nil {
+		within(t.Ack, func(ctx context.Context) { acknowledged = s.node.Master.Acknowledged(ctx, st) })
+	}
+	return st, acknowledged, err
+}
+
+func (s *Service) review(in allocate.Input, o order) (move state.Move, verdict allocate.Verdict, err error) {
+	if move, err = s.resolve(in.State, o); err != nil {
+		return move, verdict, err
+	}
+	if verdict, err = allocate.Review(in, move); err != nil || verdict.Decision != allocate.No {
+		return move, verdict, err
+	}
+	var reasons []string
+	for _, op := range verdict.Opinions {
+		if op.Decision == allocate.No {
+			reasons = append(reasons, op.Reason)
+		}
+	}
+	return move, verdict, compat.IllegalArgument("[%s] %s may not go to node [%s]: %s", o.command, move.Shard, o.to, strings.Join(reasons, "; "))
+}
+
+func (s *Service) resolve(st *state.State, o order) (move state.Move, err error) {
+	move.Kind = o.kind
+	if move.Shard, err = findShard(st, o.index, o.shard); err == nil && o.from != "" {
+		move.From, err = s.findNode(st, o.from)
+	}
+	if err == nil && o.to != "" {
+		move.To, err = s.findNode(st, o.to)
+	}
+	if err != nil {
+		return move, err
+	}
+	sh := st.Shard(move.Shard)
+	switch held := sh.On(move.From); {
+	case o.kind == state.Cancel && held != nil && sh.Target(*held) != nil:
+		move.From = sh.Target(*held).Node // it is the relocation that is cancelled
+	case o.consent:
+	case o.kind == state.Cancel && held != nil && held.Primary:
+		err = compat.IllegalArgument("[cancel] %s on node [%s] is the primary; confirm with [allow_primary]", move.Shard, o.from)
+	case o.kind == state.ForceStalePrimary || o.kind == state.ForceEmptyPrimary:
+		err = compat.IllegalArgument("[%s] can lose acknowledged writes of %s. Please confirm by setting the accept_data_loss parameter to true",
+			o.command, move.Shard)
+	}
+	return move, err
+}
+
+func explainOrder(o order, verdict allocate.Verdict, refusal error) []opinion {
+	if len(verdict.Opinions) > 0 {
+		return opinions(verdict, true)
+	}
+	own := opinion{o.command + "_allocation_command", allocate.Yes.String(), "the command applies"}
+	if refusal != nil {
+		own.Decision, own.Explanation = allocate.No.String(), compat.AsError(refusal).Reason
+	}
+	return []opinion{own}
+}

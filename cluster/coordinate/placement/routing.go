@@ -1,0 +1,176 @@
+package placement
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+)
+
+// routingEntry is a copy as Elasticsearch's routing table shows it.
+type routingEntry struct {
+	State          string          `json:"state"`
+	Primary        bool            `json:"primary"`
+	Node           *string         `json:"node"`
+	RelocatingNode *string         `json:"relocating_node"`
+	Shard          int             `json:"shard"`
+	Index          string          `json:"index"`
+	AllocationID   *allocationID   `json:"allocation_id,omitempty"`
+	Unassigned     *unassignedInfo `json:"unassigned_info,omitempty"`
+}
+
+type allocationID struct {
+	ID           string `json:"id"`
+	RelocationID string `json:"relocation_id,omitempty"`
+}
+
+type unassignedInfo struct {
+	Reason     string `json:"reason"`
+	At         string `json:"at"`
+	Failures   int    `json:"failed_allocation_attempts,omitempty"`
+	Delayed    bool   `json:"delayed,omitempty"`
+	Details    string `json:"details,omitempty"`
+	LastNode   string `json:"last_node,omitempty"`
+	LastStatus string `json:"last_allocation_status,omitempty"`
+}
+
+func describeCopy(ix *state.Index, number int, c *state.Copy) routingEntry {
+	entry := routingEntry{State: c.Status.String(), Primary: c.Primary, Shard: number, Index: ix.Name}
+	if c.Status != state.Unassigned {
+		entry.Node, entry.AllocationID = &c.Node, &allocationID{ID: c.ID}
+	}
+	if target := ix.Shards[number].Target(*c); target != nil {
+		entry.State, entry.RelocatingNode, entry.AllocationID.RelocationID = "RELOCATING", &target.Node, target.ID
+	}
+	if a := c.Unassigned; a != nil {
+		entry.Unassigned = &unassignedInfo{
+			Reason: a.Reason, At: a.At.UTC().Format(timestampLayout), Failures: a.Failures,
+			Delayed: ix.Delay(c, time.Now()) > 0, Details: a.Details, LastNode: a.LastNode,
+		}
+	}
+	return entry
+}
+
+// SearchShards is the response of _search_shards.
+type SearchShards struct {
+	Nodes   map[string]nodeSummary `json:"nodes"`
+	Indices map[string]struct{}    `json:"indices"`
+	Shards  [][]routingEntry       `json:"shards"`
+}
+
+// SearchShards lists the copies that a search could use, each shard's in the
+// order in which it would try them.
+func (s *Service) SearchShards(st *state.State, indices []*state.Index, routing []string, preference coordinate.Preference) *SearchShards {
+	response := &SearchShards{map[string]nodeSummary{}, map[string]struct{}{}, [][]routingEntry{}}
+	plan := s.reads.Plan(st, preference)
+	for _, ix := range indices {
+		response.Indices[ix.Name] = struct{}{}
+		for number, sh := range ix.Shards {
+			routesHere := func(key string) bool { return compat.ShardOf([]byte(key), len(ix.Shards), ix.RoutingShards) == number }
+			if !preference.Visits(number) || len(routing) > 0 && !slices.ContainsFunc(routing, routesHere) {
+				continue
+			}
+			copies := []routingEntry{}
+			for _, nodeID := range plan.Candidates(ix.ShardID(number)) {
+				copies = append(copies, describeCopy(ix, number, sh.On(nodeID)))
+				response.Nodes[nodeID] = summarize(st.Nodes.Get(nodeID))
+			}
+			response.Shards = append(response.Shards, copies)
+		}
+	}
+	return response
+}
+
+// StateMetrics are the parts of the state that a reroute can answer with.
+var StateMetrics = []string{"_all", "none", "version", "master_node", "nodes", "routing_table", "metadata"}
+
+type stateView struct {
+	ClusterUUID  string                 `json:"cluster_uuid"`
+	Version      uint64                 `json:"version,omitempty"`
+	MasterNode   string                 `json:"master_node,omitempty"`
+	Nodes        map[string]nodeSummary `json:"nodes,omitempty"`
+	Metadata     *metadataView          `json:"metadata,omitempty"`
+	RoutingTable *routingTable          `json:"routing_table,omitempty"`
+}
+
+type metadataView struct {
+	ClusterUUID string                   `json:"cluster_uuid"`
+	Indices     map[string]indexMetadata `json:"indices"`
+}
+
+type indexMetadata struct {
+	PrimaryTerms map[string]int64    `json:"primary_terms"`
+	InSync       map[string][]string `json:"in_sync_allocations"`
+}
+
+type routingTable struct {
+	Indices map[string]indexRouting `json:"indices"`
+}
+
+type indexRouting struct {
+	Shards map[string][]routingEntry `json:"shards"`
+}
+
+func viewState(st *state.State, metrics []string) *stateView {
+	if slices.Contains(metrics, "none") {
+		return nil
+	}
+	wants := func(metric string) bool {
+		return slices.Contains(metrics, metric) || slices.Contains(metrics, "_all") || len(metrics) == 0 && metric != "metadata"
+	}
+	view := &stateView{ClusterUUID: st.UUID}
+	if wants("version") {
+		view.Version = st.Version
+	}
+	if wants("master_node") {
+		view.MasterNode = st.Master
+	}
+	if wants("nodes") {
+		view.Nodes = map[string]nodeSummary{}
+		for node := range st.Nodes.All() {
+			view.Nodes[node.ID] = summarize(node)
+		}
+	}
+	if wants("metadata") {
+		view.Metadata = viewMetadata(st)
+	}
+	if wants("routing_table") {
+		view.RoutingTable = viewRouting(st)
+	}
+	return view
+}
+
+func viewMetadata(st *state.State) *metadataView {
+	view := &metadataView{st.UUID, map[string]indexMetadata{}}
+	for ix := range st.Indices.All() {
+		metadata := indexMetadata{map[string]int64{}, map[string][]string{}}
+		for number, sh := range ix.Shards {
+			ids := []string{}
+			for _, member := range sh.InSync {
+				ids = append(ids, member.ID)
+			}
+			metadata.PrimaryTerms[strconv.Itoa(number)], metadata.InSync[strconv.Itoa(number)] = sh.Term, ids
+		}
+		view.Indices[ix.Name] = metadata
+	}
+	return view
+}
+
+func viewRouting(st *state.State) *routingTable {
+	table := &routingTable{map[string]indexRouting{}}
+	for ix := range st.Indices.All() {
+		shards := map[string][]routingEntry{}
+		for number, sh := range ix.Shards {
+			for i, c := range sh.Copies {
+				if key := strconv.Itoa(number); c.Replaces == "" {
+					shards[key] = append(shards[key], describeCopy(ix, number, &sh.Copies[i]))
+				}
+			}
+		}
+		table.Indices[ix.Name] = indexRouting{shards}
+	}
+	return table
+}
