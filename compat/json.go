@@ -9,18 +9,20 @@ import (
 
 // AppendString appends s as a JSON string. Bytes that are not UTF-8 become
 // U+FFFD, so that a response is valid JSON whatever a request held.
-func AppendString(dst []byte, s string) []byte {
-	w := jx.Writer{Buf: dst}
-	w.Str(strings.ToValidUTF8(s, "\uFFFD"))
-	return w.Buf
-}
+func AppendString(dst []byte, s string) []byte { return appendQuoted(dst, s) }
 
-// AppendBytes is AppendString for bytes. It does not allocate for valid UTF-8.
-func AppendBytes(dst, text []byte) []byte {
-	if !utf8.Valid(text) {
-		return AppendString(dst, string(text))
+// AppendBytes is AppendString for bytes.
+func AppendBytes(dst, text []byte) []byte { return appendQuoted(dst, text) }
+
+// appendQuoted does not allocate for text that needs no escaping, as ids and
+// index names seldom do: a response has one of each for every hit or item.
+func appendQuoted[Text string | []byte](dst []byte, text Text) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c == '"' || c == '\\' || c >= utf8.RuneSelf {
+			w := jx.Writer{Buf: dst}
+			w.Str(strings.ToValidUTF8(string(text), "\uFFFD"))
+			return w.Buf
+		}
 	}
-	w := jx.Writer{Buf: dst}
-	w.ByteStr(text)
-	return w.Buf
+	return append(append(append(dst, '"'), text...), '"')
 }

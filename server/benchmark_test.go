@@ -43,5 +43,5 @@ func BenchmarkRequests(b *testing.B) {
 	for i := range 5000 {
 		fmt.Fprintf(&lines, `{"create":{}}`+"\n"+`{"n":%d,"text":"request %d from client %d was served"}`+"\n", i, i, i%97)
 	}
-	b.Run("bulk of 5000", func(b *testing.B) { repeat(b, n, "POST", "/one/_bulk", lines.String()) })
+	b.Run("bulk of 5000", func(b *testing.B) { repeat(b, n, "POST", "/five/_bulk", lines.String()) })
 }

@@ -97,7 +97,7 @@ func (s *Service) AutoCreate(ctx context.Context, name string) (*state.State, er
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.node.Master.Submit(ctx, command); err != nil && !compat.IsType(err, "resource_already_exists_exception") {
+	if _, err := s.submit(ctx, command); err != nil && !compat.IsType(err, "resource_already_exists_exception") {
 		return nil, err
 	}
 	coordinate.Spread(ctx, s.node.Master)

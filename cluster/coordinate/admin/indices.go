@@ -25,11 +25,6 @@ func (s *Service) DeleteIndices(ctx context.Context, selector *coordinate.Select
 // PutMapping merges an update into the mappings of the selected indices.
 func (s *Service) PutMapping(ctx context.Context, selector *coordinate.Selector, update []byte, t Timeouts) (Acknowledged, error) {
 	return s.changeIndices(ctx, selector, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
-		for _, index := range indices { // what cannot merge need not enter every node's log
-			if _, err := index.Mapping.Merge(update); err != nil {
-				return nil, err
-			}
-		}
 		return &state.PutMapping{Indices: ids, Mapping: update}, coordinate.GoError(coordinate.Blocked(coordinate.Alter, indices...))
 	})
 }

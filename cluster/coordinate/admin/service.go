@@ -60,11 +60,24 @@ func (s *Service) resolve(ctx context.Context, selector *coordinate.Selector) (*
 	return current, indices, err
 }
 
+// submit commits a command, unless trying it on this node's state shows that it
+// would be refused: such a one need not enter every node's log.
+func (s *Service) submit(ctx context.Context, command state.Command) (*state.State, error) {
+	current, err := s.node.Master.Sync(ctx)
+	if err == nil {
+		_, err = current.Apply(current.Version+1, command)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.node.Master.Submit(ctx, command)
+}
+
 // change commits a command, and waits for the other nodes to apply it.
 func (s *Service) change(ctx context.Context, command state.Command, t Timeouts) (Acknowledged, error) {
 	submitCtx, cancel := context.WithTimeout(ctx, t.Master)
 	defer cancel()
-	committed, err := s.node.Master.Submit(submitCtx, command)
+	committed, err := s.submit(submitCtx, command)
 	if err != nil {
 		return Acknowledged{}, err
 	}

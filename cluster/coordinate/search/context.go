@@ -20,8 +20,8 @@ type searchContext struct {
 	snapshot
 	expiry *time.Timer // guarded by contexts.mu
 
-	inUse      sync.Mutex // held from open or resume until finish; guards the rest
-	keepAlive  time.Duration
+	inUse      sync.Mutex    // held from open or resume until finish; guards the rest
+	keepAlive  time.Duration // between pages; 0 unless it is a scroll
 	statistics *engine.Statistics
 	hits       []dsl.Hit // of the last query
 	cursor     *dsl.Hit  // the last hit that was fetched

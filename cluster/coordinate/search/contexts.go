@@ -60,18 +60,19 @@ func (cs *contexts) resume(id uint64) (*searchContext, error) {
 	return c, nil
 }
 
-// finish ends one use of a context. It returns its id if it is kept, else 0.
-func (cs *contexts) finish(c *searchContext, keep bool) uint64 {
+// finish ends one use of a context, and keeps it for that long. It returns its
+// id, or 0 if it is not kept.
+func (cs *contexts) finish(c *searchContext, keepFor time.Duration) uint64 {
 	defer c.Reader.Release()
 	defer c.inUse.Unlock()
-	if !keep {
+	if keepFor == 0 {
 		cs.free([]uint64{c.id})
 		return 0
 	}
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if c.stopExpiry(); cs.byID[c.id] == c {
-		c.expiry = time.AfterFunc(c.keepAlive, func() { cs.free([]uint64{c.id}) })
+		c.expiry = time.AfterFunc(keepFor, func() { cs.free([]uint64{c.id}) })
 	}
 	return c.id
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/shard"
@@ -67,8 +68,8 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 	if err != nil {
 		return nil, err
 	}
-	keep := r.Step == nextPage // a page that fails can be asked for again
-	defer func() { a.Context = s.contexts.finish(c, keep) }()
+	var keepFor time.Duration
+	defer func() { a.Context = s.contexts.finish(c, keepFor) }()
 	if r.KeepAlive > 0 {
 		c.keepAlive = r.KeepAlive
 	}
@@ -77,7 +78,13 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 	} else {
 		err = c.query(ctx, r, a)
 	}
-	keep = keep || err == nil && (c.request.Scroll || r.Step == collectStatistics || r.Step == queryOnly && len(c.hits) > 0)
+	switch {
+	case err != nil && r.Step != nextPage: // a page that fails can be asked for again
+	case r.Step == queryAndFetch:
+		keepFor = c.keepAlive
+	case c.request.Scroll || r.Step == collectStatistics || len(c.hits) > 0:
+		keepFor = max(c.keepAlive, settings.DefaultKeepAlive.Get(s.node.Master.Settings())) // for the next phase
+	}
 	return c.input, c.origin.Error(err)
 }
 
@@ -109,7 +116,7 @@ func (s *Service) fetchShard(w winners, a *answer) error {
 	if err != nil {
 		return err
 	}
-	defer func() { a.Context = s.contexts.finish(c, c.request.Scroll) }()
+	defer func() { a.Context = s.contexts.finish(c, c.keepAlive) }()
 	hits, err := c.find(w)
 	if err != nil {
 		return err

@@ -65,12 +65,13 @@ func (s *Service) parse(r *Request) (err error) {
 	if r.AllowPartial == nil {
 		r.AllowPartial = new(settings.DefaultAllowPartialResults.Get(clusterSettings))
 	}
-	if _, scroll := r.Input.Params["scroll"]; !scroll {
-		r.KeepAlive = settings.DefaultKeepAlive.Get(clusterSettings)
-	} else if err := s.checkKeepAlive(r.KeepAlive); err != nil {
-		return err
-	} else { // a scroll outlives the memory of the request that opened it
+	if _, scroll := r.Input.Params["scroll"]; scroll {
+		if err := s.checkKeepAlive(r.KeepAlive); err != nil {
+			return err
+		}
+		// A scroll outlives the memory of the request that opened it.
 		r.Input.Body, r.Input.Params = slices.Clone(r.Input.Body), maps.Clone(r.Input.Params)
+		r.KeepAlive = max(r.KeepAlive, time.Nanosecond)
 	}
 	if r.parsed, err = dsl.Parse(r.Input); err == nil && r.parsed.Scroll && r.Cached {
 		return compat.ValidationFailed("[request_cache] cannot be used in a scroll context")
