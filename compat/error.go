@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 )
 
 // Error is a failure as Elasticsearch reports it. Its fields are exported so
@@ -70,7 +71,7 @@ func (e *Error) With(key, value string) *Error {
 // WithJSON returns a copy with one more detail, whose value is already JSON.
 func (e *Error) WithJSON(key string, value []byte) *Error {
 	c := *e
-	c.Details = append(e.Details[:len(e.Details):len(e.Details)], Detail{key, value})
+	c.Details = slices.Concat(e.Details, []Detail{{key, value}})
 	return &c
 }
 

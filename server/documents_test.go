@@ -27,7 +27,7 @@ func fromAnyNode(t *testing.T, test func(*testing.T, *nodetest.Node)) {
 }
 
 func TestDocumentLife(t *testing.T) {
-	fromAnyNode(t, func(t *testing.T, n *nodetest.Node) {
+	fromAnyNode(t, func(_ *testing.T, n *nodetest.Node) {
 		const source = `{ "big": 9007199254740993,  "text": "<\u00e9>" }`
 		n.Do("DELETE", "/a/_doc/1", "").ExpectError(404, "index_not_found_exception", "[a]")
 		n.Do("PUT", "/a/_doc/1", "\uFEFF"+source).Expect(201, "result", "created", "_seq_no", "0", "_shards", `{"total":2,"successful":1,"failed":0}`)
@@ -52,7 +52,7 @@ func TestDocumentLife(t *testing.T) {
 }
 
 func TestUpdate(t *testing.T) {
-	fromAnyNode(t, func(t *testing.T, n *nodetest.Node) {
+	fromAnyNode(t, func(_ *testing.T, n *nodetest.Node) {
 		n.Do("POST", "/a/_update/1", `{"doc":{"x":1}}`).ExpectError(404, "document_missing_exception", "[1]: document missing")
 		n.Do("POST", "/a/_update/1", `{"doc":{"x":1},"upsert":{"big":9007199254740993,"o":{"p":1}}}`).Expect(201, "result", "created")
 		n.Do("POST", "/a/_update/1?_source", `{"doc":{"o":{"q":2}}}`).
@@ -133,7 +133,7 @@ func TestRacingFieldsGetOneType(t *testing.T) {
 }
 
 func TestRoutingAndMultiGet(t *testing.T) {
-	fromAnyNode(t, func(t *testing.T, n *nodetest.Node) {
+	fromAnyNode(t, func(_ *testing.T, n *nodetest.Node) {
 		n.Must("PUT", "/a", `{"settings":{"number_of_shards":5},"mappings":{"_routing":{"required":true},"properties":{"k":{"type":"keyword","store":true}}}}`)
 		n.Do("PUT", "/a/_doc/1", "{}").ExpectError(400, "routing_missing_exception", "[a]/[1]")
 		n.Must("PUT", "/a/_doc/1?routing=user-42&refresh", `{"k":"v"}`)

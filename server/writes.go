@@ -85,20 +85,22 @@ func (s *Server) writeOne(x *exchange, item *bulk.Item) error {
 		return err
 	}
 	op := &request.Ops[0]
-	if op.Outcome == write.Failed {
+	switch op.Outcome {
+	case write.Failed:
 		return op.Err
-	} else if op.Outcome == write.Created {
-		x.http.Response.Header.Set("Location", "/"+url.PathEscape(op.Index)+"/_doc/"+url.PathEscape(string(op.ID))+routingQuery(op.Routing))
+	case write.Created:
+		x.http.Response.Header.Set("Location", locationOf(op.Item))
 	}
 	x.status, x.out = op.Status(), request.AppendSingleJSON(x.out)
 	return nil
 }
 
-func routingQuery(routing []byte) string {
-	if len(routing) == 0 {
-		return ""
+func locationOf(item *bulk.Item) string {
+	path := "/" + url.PathEscape(item.Index) + "/_doc/" + url.PathEscape(string(item.ID))
+	if len(item.Routing) > 0 {
+		path += "?routing=" + url.QueryEscape(string(item.Routing))
 	}
-	return "?routing=" + url.QueryEscape(string(routing))
+	return path
 }
 
 func (s *Server) bulk(x *exchange) error {

@@ -1,0 +1,3 @@
+// Package integration tests the taut binary from outside: real processes, driven
+// by Elasticsearch's official clients.
+package integration
