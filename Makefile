@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build run test lint bench
+.PHONY: build run cluster test soak lint bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -8,8 +8,24 @@ build:
 run: build
 	bin/taut
 
+# Three local nodes, on HTTP ports from PORT up. Ctrl-C stops them all.
+PORT ?= 9200
+cluster: build
+	@trap 'trap "" INT TERM; kill $$pids 2>/dev/null; wait' INT TERM; \
+	seeds=$$(for i in 0 1 2; do printf 127.0.0.1:%d, $$(($(PORT) + 100 + i)); done); \
+	for i in 0 1 2; do \
+		bin/taut -E node.name=n$$i -E path.data=data/cluster/n$$i -E http.port=$$(($(PORT) + i)) -E transport.port=$$(($(PORT) + 100 + i)) \
+			-E discovery.seed_hosts=$${seeds%,} -E cluster.initial_master_nodes=n0,n1,n2 & pids="$$pids $$!"; \
+	done; wait
+
 test:
 	go test -trimpath ./...
+
+# The cluster's fault tests on many more seeds, starting from SEED.
+SEED ?= $(shell date +%s)
+SEEDS ?= 250
+soak:
+	go test -trimpath ./cluster -run TestRandomFaults -timeout 0 -failfast -seed $(SEED) -seeds $(SEEDS)
 
 lint:
 	$(GOLANGCI_LINT) run

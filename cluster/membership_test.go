@@ -11,6 +11,7 @@ import (
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/engine"
@@ -76,7 +77,13 @@ func TestLoneNodeGrowsIntoACluster(t *testing.T) {
 		c.awaitGreen()
 		first.kill()
 		ids = append(ids, c.machines[1].fill(docs, "b", 30)...)
-		first.start() // it has no seed hosts, and must remember the others
+		c.machines[1].kill()
+		c.machines[2].kill()
+		c.machines[1].start() // their only seed is down, so they must remember each other
+		c.machines[2].start()
+		c.await("an election", func() bool { return c.state().Master != "" })
+		first.settings = first.settings.Merge(values("transport.port=9301"))
+		first.start()
 		c.expect(docs, ids...)
 	})
 }
@@ -289,6 +296,23 @@ func TestDiskWatermarks(t *testing.T) {
 		}
 		full.freeShare.Store(50)
 		c.await("normal service", func() bool { return !blocked("everywhere") && c.copiesOn(full) == 3 })
+	})
+}
+
+func TestNodeThatCannotStoreTheStateIsRemoved(t *testing.T) {
+	simulate(t, 1, func(c *testCluster) {
+		c.found(3)
+		full := c.other(c.master())
+		full.diskFull.Store(true)
+		create := &state.CreateIndex{Name: docs, UUID: state.NewID(), Settings: values("index.number_of_shards=3")}
+		_, err := c.master().process.Load().Master.Submit(c.Context(), create)
+		c.check(err)
+		ids := c.master().fill(docs, "a", 10)
+		if c.state().Nodes.Get(full.id()) != nil {
+			c.Errorf("the node is still a member:\n%s", c.describe())
+		}
+		full.diskFull.Store(false)
+		c.expect(docs, ids...)
 	})
 }
 

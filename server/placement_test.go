@@ -76,6 +76,9 @@ func TestLostPrimaryIsExplainedAndForced(t *testing.T) {
 func TestSearchShardsAndSniffing(t *testing.T) {
 	nodes := nodetest.StartCluster(t, 3, "node.attr.zone=a")
 	nodes[0].Must("PUT", "/a?wait_for_active_shards=all", `{"settings":{"number_of_shards":3,"auto_expand_replicas":"0-all"}}`)
+	for _, n := range nodes {
+		n.Must("GET", settled+"green", "")
+	}
 	sticky := nodes[0].Must("GET", "/a/_search_shards?preference=me", "").Expect(200, "shards.*.2.state", "STARTED,STARTED,STARTED")
 	for _, n := range nodes {
 		n.Do("GET", "/a/_search_shards?preference=me", "").Expect(200, "shards", sticky.Get("shards"))

@@ -282,7 +282,9 @@ func TestLargeClusterBalances(t *testing.T) {
 	for i := 200; i < 210; i++ {
 		s.join(i)
 	}
-	check()
+	if check(); s.relocations > 2000 {
+		t.Errorf("%d copies moved, where the new nodes' share is 1905", s.relocations)
+	}
 	s.leave(0)
 	s.leave(2)
 	s.Now = s.Now.Add(time.Hour)

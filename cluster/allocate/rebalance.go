@@ -26,13 +26,23 @@ func (m *model) rebalance() {
 	if m.unsettled || !m.mayMoveMore() {
 		return
 	}
-	for _, candidate := range m.overweightCopies() {
-		if !m.mayMoveMore() {
+	// Taking from whichever node is heaviest now keeps any from giving away more
+	// than it should, only to get it back.
+	for queues := m.overweightCopies(); m.mayMoveMore(); {
+		var heaviest *node
+		for _, n := range m.nodes {
+			if len(queues[n.position]) > 0 && (heaviest == nil || n.copies > heaviest.copies) {
+				heaviest = n
+			}
+		}
+		if heaviest == nil {
 			return
 		}
-		m.focus(candidate.shard.index)
-		if to := m.betterNode(candidate.placement); to != nil {
-			m.place(candidate.onto(to), state.Relocate, Yes)
+		p := queues[heaviest.position][0].placement
+		queues[heaviest.position] = queues[heaviest.position][1:]
+		m.focus(p.shard.index)
+		if to := m.betterNode(p); to != nil {
+			m.place(p.onto(to), state.Relocate, Yes)
 		}
 	}
 }
@@ -46,7 +56,10 @@ type overweight struct {
 	excess int // over the lightest node
 }
 
-func (m *model) overweightCopies() (copies []overweight) {
+// overweightCopies returns, by node position, the copies that might gain from a
+// move, the likeliest first.
+func (m *model) overweightCopies() [][]overweight {
+	queues := make([][]overweight, len(m.nodes))
 	var measured *index
 	var lightest int
 	m.eachCopy(func(p placement) {
@@ -60,11 +73,13 @@ func (m *model) overweightCopies() (copies []overweight) {
 			}
 		}
 		if excess := p.from.weight() - lightest; excess > oneCopy {
-			copies = append(copies, overweight{p, excess})
+			queues[p.from.position] = append(queues[p.from.position], overweight{p, excess})
 		}
 	})
-	slices.SortStableFunc(copies, func(a, b overweight) int { return cmp.Compare(b.excess, a.excess) })
-	return copies
+	for _, queue := range queues {
+		slices.SortStableFunc(queue, func(a, b overweight) int { return cmp.Compare(b.excess, a.excess) })
+	}
+	return queues
 }
 
 func (p placement) mayRebalance() bool {
@@ -72,11 +87,13 @@ func (p placement) mayRebalance() bool {
 	return mode == "all" || mode == "primaries" && p.copy.Primary || mode == "replicas" && !p.copy.Primary
 }
 
-// betterNode returns the lightest node to which a move now improves the balance.
+// betterNode returns the lightest node to which a move now improves the balance. It
+// never crowds an index, which a later move would have to undo: a node with more
+// copies than another always has more of some index, and that one can move.
 func (m *model) betterNode(p placement) (best *node) {
 	limit := p.from.weight() - oneCopy
 	for _, n := range m.nodes {
-		if n.weight() < limit && m.decide(p.onto(n)) == Yes {
+		if n.weight() < limit && n.ofIndex < p.from.ofIndex && m.decide(p.onto(n)) == Yes {
 			best, limit = n, n.weight()
 		}
 	}

@@ -51,7 +51,8 @@ type Log struct {
 	raft     *raft.Raft
 	machine  *machine
 	self     string
-	ctx      context.Context // ends at Close
+	joined   map[string]string // nodes' addresses, as the log had them at start-up
+	ctx      context.Context   // ends at Close
 	stop     context.CancelFunc
 	unspread atomic.Bool // followers have yet to hear of a commit
 
@@ -62,10 +63,11 @@ type Log struct {
 // Open starts Raft on whatever the storage holds.
 func Open(config Config) (*Log, error) {
 	l := &Log{machine: newMachine(config), self: config.Transport.Self().NodeID}
-	l.ctx, l.stop = context.WithCancel(context.Background())
-	if err := config.Storage.verify(); err != nil {
-		return nil, err
+	var err error
+	if l.joined, err = config.Storage.scan(); err != nil {
+		return nil, fmt.Errorf("reading the cluster state: %w", err)
 	}
+	l.ctx, l.stop = context.WithCancel(context.Background())
 
 	c := raft.DefaultConfig()
 	c.LocalID = raft.ServerID(l.self)
@@ -77,7 +79,6 @@ func Open(config Config) (*Log, error) {
 
 	network := newNetwork(l.ctx, config.Transport, c.Logger)
 	stable := patientStore{config.Storage.Stable, l.ctx, config.Log}
-	var err error
 	if l.raft, err = raft.NewRaft(c, l.machine, config.Storage.Entries, stable, config.Storage.Snapshots, network); err != nil {
 		l.stop()
 		network.Close()

@@ -55,3 +55,20 @@ func (l *Log) Abdicate(ctx context.Context, heir string) error {
 		return l.raft.LeadershipTransferToServer(raft.ServerID(heir), raft.ServerAddress(heir))
 	})
 }
+
+// VoterAddresses returns where the other voters were last known to be. It works
+// before an election too, when the log has not yet been applied.
+func (l *Log) VoterAddresses() (addresses []string) {
+	for _, id := range l.Servers().Voters {
+		if id == l.self {
+			continue
+		}
+		if node := l.State().Nodes.Get(id); node != nil {
+			addresses = append(addresses, node.Address)
+		}
+		if address := l.joined[id]; address != "" {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}

@@ -2,6 +2,7 @@ package consensus
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -45,24 +46,36 @@ func OpenStorage(dir string, log *slog.Logger) (Storage, error) {
 	return Storage{store, store, snapshots, store}, nil
 }
 
-// verify reads the whole log, so that damage stops this node at start-up. Raft
-// would panic on it, or pass it on to the others.
-func (s Storage) verify() error {
+// scan reads the whole log, so that damage stops this node at start-up. Raft would
+// panic on it, or pass it on to the others. It returns the address under which
+// each node last joined, by id.
+func (s Storage) scan() (addresses map[string]string, err error) {
 	first, err := s.Entries.FirstIndex()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	last, err := s.Entries.LastIndex()
-	for index := max(first, 1); index <= last && err == nil; index++ {
+	if err != nil {
+		return nil, err
+	}
+	addresses = map[string]string{}
+	for index := max(first, 1); index <= last; index++ {
 		var entry raft.Log
-		// An installed snapshot leaves a gap in the log.
-		if err = s.Entries.GetLog(index, &entry); err == raft.ErrLogNotFound { //nolint:errorlint // never wrapped
-			err = nil
-		} else if err == nil && entry.Type == raft.LogCommand {
-			_, err = state.DecodeCommand(entry.Data)
+		switch err := s.Entries.GetLog(index, &entry); {
+		case errors.Is(err, raft.ErrLogNotFound): // an installed snapshot leaves a gap
+		case err != nil:
+			return nil, err
+		case entry.Type == raft.LogCommand:
+			command, err := state.DecodeCommand(entry.Data)
+			if err != nil {
+				return nil, err
+			}
+			if join, ok := command.(*state.Join); ok {
+				addresses[join.Node.ID] = join.Node.Address
+			}
 		}
 	}
-	return err
+	return addresses, nil
 }
 
 // patientStore waits out a full or failing disk, where Raft would panic. Each

@@ -3,6 +3,7 @@ package master
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/taut-search/taut/cluster/membership"
@@ -21,6 +22,8 @@ const (
 
 	ticksIfSuspected = 20
 	ticksIfDead      = 4 // gossip has already found it silent for seconds
+
+	lagTimeout = 30 * time.Second
 )
 
 type suspicion struct {
@@ -102,10 +105,36 @@ func (d *duties) check(s suspicion) {
 	if node == nil || node.ID == d.self.ID {
 		return
 	}
+	if why := d.reach(node, s.ticks); why != nil {
+		d.remove(node, why)
+	}
+}
+
+func (d *duties) remove(node *state.Node, why error) {
 	// A master that is itself cut off must not leave this in its log.
-	if why := d.reach(node, s.ticks); why != nil && d.raft.Confirm(d.ctx) == nil && d.raft.State().HasInstance(node) {
+	if d.raft.Confirm(d.ctx) == nil && d.raft.State().HasInstance(node) {
 		d.log.Warn("removing a node", "name", node.Name, "reason", why)
 		_ = d.commit(&state.Leave{Node: node, At: time.Now()}) // or the next master will
+	}
+}
+
+// watchLag removes the nodes that answer but do not follow the state, as when a
+// disk is full. Whatever is assigned to one would never start.
+func (d *duties) watchLag() {
+	for st := d.State(); d.ctx.Err() == nil; st, _ = d.Next(d.ctx, st) {
+		var calls sync.WaitGroup
+		for node := range st.Nodes.All() {
+			calls.Go(func() {
+				ctx, cancel := context.WithTimeout(d.ctx, lagTimeout)
+				defer cancel()
+				_, err := awaitAction.Call(ctx, d.transport, node.ID, &receipt{Version: st.Version})
+				if errors.Is(err, context.DeadlineExceeded) && node.ID != d.self.ID {
+					d.remove(node, errors.New("it does not apply the cluster state"))
+				}
+			})
+		}
+		calls.Wait()
+		sleep(d.ctx, lagTimeout/3)
 	}
 }
 

@@ -43,6 +43,7 @@ func (d *duties) run() {
 		return
 	}
 	d.workers.Go(d.watchNodes)
+	d.workers.Go(d.watchLag)
 	d.workers.Go(d.keepVoters)
 	d.workers.Go(d.watchDisks)
 	d.keepAllocating()

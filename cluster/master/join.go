@@ -55,6 +55,7 @@ func (s *Service) joinLoop() {
 			}
 			select {
 			case <-v.outdated:
+			case <-s.gossipChanged:
 			case <-time.After(joinInterval):
 			case <-s.ctx.Done():
 			}

@@ -99,7 +99,9 @@ func (s *Service) trackNodes(old, next *state.State) {
 	for node := range old.Nodes.All() {
 		if next.Nodes.Get(node.ID) == nil {
 			s.log.Info("a node left", "name", node.Name)
-			s.transport.Disconnect(node.ID)
+			if !node.Leaving { // one that leaves in good order finishes its calls
+				s.transport.Disconnect(node.ID)
+			}
 		}
 	}
 	for node := range next.Nodes.All() {

@@ -132,19 +132,15 @@ func (s *Service) Close() {
 	}
 }
 
-// seeds adds the nodes last known, so a cluster also finds itself again when
-// some of its nodes have no seed hosts.
+// seeds adds the voters last known, so a cluster also finds itself again when
+// a node has no seed hosts, or its seeds are gone.
 func (s *Service) seeds() []string {
-	var seeds []string
+	seeds := s.raft.VoterAddresses()
 	for _, seed := range settings.SeedHosts.Get(s.config.Settings) {
 		seeds = append(seeds, withDefaultPort(seed))
 	}
-	for node := range s.raft.State().Nodes.All() {
-		if node.ID != s.self.ID && node.MasterEligible() && !slices.Contains(seeds, node.Address) {
-			seeds = append(seeds, node.Address)
-		}
-	}
-	return seeds
+	slices.Sort(seeds)
+	return slices.Compact(seeds)
 }
 
 // State returns the latest state.

@@ -176,6 +176,6 @@ func (s *Service) Acknowledged(ctx context.Context, st *state.State) bool {
 }
 
 func (s *Service) handleAwait(ctx context.Context, r *receipt) (*transport.None, error) {
-	_, err := s.catchUp(ctx, r)
+	_, err := s.Await(ctx, func(st *state.State) bool { return st.Version >= r.Version })
 	return nil, err
 }

@@ -73,13 +73,20 @@ func (n *Node) Failed() <-chan error { return n.failed }
 // it. Once ctx ends it stops waiting for either, and loses nothing by that.
 func (n *Node) Stop(ctx context.Context) error {
 	n.Cluster.Leave(ctx)
-	return n.Close(ctx)
+	err := n.server.Shutdown(ctx)
+	if n.Cluster.Master.State().Nodes.Len() > 1 {
+		n.searches.Drain(ctx)
+	}
+	return errors.Join(err, n.release())
 }
 
 // Close is Stop without the hand-over: to the others, the node just vanishes.
 func (n *Node) Close(ctx context.Context) error {
-	err := n.server.Shutdown(ctx)
+	return errors.Join(n.server.Shutdown(ctx), n.release())
+}
+
+func (n *Node) release() error {
 	_ = n.listener.Close() // already closed, unless Serve had yet to start
 	n.searches.Close()
-	return errors.Join(err, n.Cluster.Close())
+	return n.Cluster.Close()
 }

@@ -17,6 +17,7 @@ type contexts struct {
 	byID    map[uint64]*searchContext
 	lastID  uint64
 	scrolls int
+	lastUse time.Time // of any context
 }
 
 // newContexts starts ids at random, so that a scroll id from before a restart
@@ -71,6 +72,7 @@ func (cs *contexts) finish(c *searchContext, keepFor time.Duration) uint64 {
 	}
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
+	cs.lastUse = time.Now()
 	if c.stopExpiry(); cs.byID[c.id] == c {
 		c.expiry = time.AfterFunc(keepFor, func() { cs.free([]uint64{c.id}) })
 	}
@@ -105,6 +107,13 @@ func (cs *contexts) remove(id uint64) *searchContext {
 		}
 	}
 	return c
+}
+
+// active reports whether contexts are open, and one was used within a period.
+func (cs *contexts) active(period time.Duration) bool {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return len(cs.byID) > 0 && time.Since(cs.lastUse) < period
 }
 
 // ids lists the contexts, or only those of scrolls.

@@ -110,3 +110,14 @@ func (s *Service) free(ctx context.Context, held []heldContext) Cleared {
 	})
 	return Cleared{Succeeded: failed.Load() == 0, Freed: int(freed.Load())}
 }
+
+// Drain gives the scrolls that other nodes are paging through a while to finish,
+// as their snapshots cannot move to another copy.
+func (s *Service) Drain(ctx context.Context) {
+	const abandonedAfter, longest = 2 * time.Second, 10 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	for s.contexts.active(abandonedAfter) && ctx.Err() == nil {
+		time.Sleep(50 * time.Millisecond)
+	}
+}
