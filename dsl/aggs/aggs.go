@@ -18,7 +18,7 @@ import (
 // Limits on a request's aggregations.
 const (
 	MaxDepth = 100
-	MaxCount = 10_000
+	MaxCount = 1000
 )
 
 // aggregation is one type of aggregation with its options.

@@ -100,6 +100,9 @@ func (h *dateHistogram) link(n *node) error {
 	case h.rounding.Unit != 0 && h.rounding.Interval != 0:
 		return compat.IllegalArgument("Cannot use [fixed_interval] with [calendar_interval] configuration option.")
 	}
+	if _, err := h.dateColumn(mapping.Column{}).Dates(); err != nil {
+		return err
+	}
 	return h.order.link(n, aggs.Criterion{By: aggs.ByKey})
 }
 
@@ -137,6 +140,9 @@ func (h *dateHistogram) plan(n *node, p *planner, children []aggs.Plan) (aggs.Pl
 func (h *dateHistogram) typeName(n *node, _ *reducer) string { return n.kind }
 
 func (h *dateHistogram) reduce(n *node, r *reducer, parts []*aggs.Partial) (err error) {
+	if f := &r.formats[n.index]; f.Kind == mapping.Unmapped {
+		f.Column = h.dateColumn(f.Column) // for the buckets of extended bounds
+	}
 	var groups []aggs.Group
 	for _, g := range aggs.MergeBuckets(parts) {
 		if g.Docs >= int64(h.minDocs) {
@@ -168,15 +174,14 @@ func (h *dateHistogram) reduce(n *node, r *reducer, parts []*aggs.Partial) (err 
 
 func (h *dateHistogram) writeBucket(n *node, r *reducer, g *aggs.Group) error {
 	f := &r.formats[n.index]
-	if f.Kind != mapping.Date && f.Kind != mapping.Boolean {
-		f.Column = h.dateColumn(f.Column)
-	}
 	r.separate()
 	if h.keyed {
 		r.out = append(f.appendText(r.out, g.Key.Number, h.zone), ':')
 	}
 	r.out = append(r.out, '{')
-	r.out = f.appendText(r.member("key_as_string"), g.Key.Number, h.zone)
+	if f.hasText() {
+		r.out = f.appendText(r.member("key_as_string"), g.Key.Number, h.zone)
+	}
 	r.integer("key", g.Key.Number)
 	r.integer("doc_count", g.Docs)
 	err := r.children(n.children, g)

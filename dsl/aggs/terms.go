@@ -84,10 +84,9 @@ func (t *terms) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, erro
 	}
 	if c.missing.Given() {
 		plan.Missing = new(aggs.Key)
-		if plan.Numbers {
-			plan.Missing.Number, err = c.ParseNumber(c.missing, c.dates)
-		} else {
-			plan.Missing.Term, err = c.Kind.ParseTerm(c.missing)
+		*plan.Missing, err = c.parseKey(c.missing)
+		if d, _ := compat.ParseDecimal(c.missing.Text); c.Kind == mapping.Integer && d.Fraction != 0 {
+			err = compat.Unsupported("A [missing] value with a fraction for the integer field [%s]", t.field)
 		}
 	}
 	if err == nil {

@@ -121,13 +121,16 @@ type format struct {
 // hasText reports whether numbers are also shown as a string.
 func (f *format) hasText() bool { return f.Kind == mapping.Date || f.Kind == mapping.Boolean }
 
-// appendText appends a date or boolean as a JSON string.
+// appendText appends a value as a JSON string.
 func (f *format) appendText(dst []byte, n int64, zone *time.Location) []byte {
 	if f.Kind == mapping.Boolean {
 		return append(strconv.AppendBool(append(dst, '"'), n != 0), '"')
 	}
+	if f.Kind != mapping.Date {
+		return append(strconv.AppendInt(append(dst, '"'), n, 10), '"')
+	}
 	if f.dates == nil {
-		f.dates = javatime.MustCompile(f.DateFormat) // a shard has compiled it
+		f.dates = javatime.MustCompile(f.DateFormat) // it was compiled when the request was planned
 	}
 	f.text = f.dates.Append(f.text[:0], n, zone)
 	return compat.AppendString(dst, string(f.text))

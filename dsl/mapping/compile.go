@@ -42,7 +42,7 @@ func compile(root *definition, s Settings) (m *Mapping, err error) {
 		fields:           map[string]*Field{},
 		sourceEnabled:    root.value(sourceField) == sourceField.fallback,
 		routingRequired:  root.value(routingField) != routingField.fallback,
-		dateDetection:    root.flag(dateDetection),
+		dateDetection:    root.flagOr(dateDetection, true),
 		numericDetection: root.flag(numericDetection),
 	}
 	for _, spec := range root.list(dynamicFormats) {

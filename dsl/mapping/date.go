@@ -22,8 +22,12 @@ var (
 // dates is the Values of a date field: milliseconds since the epoch.
 type dates struct{ format *javatime.Format }
 
-func buildDate(d *definition, _ *Field, _ Settings) (Values, error) {
-	return newDates(d.text(dateFormat))
+func buildDate(d *definition, f *Field, _ Settings) (Values, error) {
+	values, err := newDates(d.text(dateFormat))
+	if err != nil {
+		return nil, parsingError("Error parsing [format] on field [%s]: %s", f.Name, compat.AsError(err).Reason).CausedBy(err)
+	}
+	return values, nil
 }
 
 func newDates(spec string) (dates, error) {

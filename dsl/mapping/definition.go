@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -21,6 +22,9 @@ func newDefinition(path string, kind *fieldType) *definition {
 }
 
 func (d *definition) isObject() bool { return d.kind.build == nil }
+
+// label names the definition in errors.
+func (d *definition) label() string { return cmp.Or(d.path, rootType.name) }
 
 func (d *definition) childPath(name string) string {
 	if d.path == "" {
@@ -85,11 +89,7 @@ func (d *definition) checkConflicts(next *definition) error {
 	if conflicts.Len() == 0 {
 		return nil
 	}
-	name := d.path
-	if name == "" {
-		name = rootType.name
-	}
-	return compat.IllegalArgument("Mapper for [%s] conflicts with existing mapper:%s", name, conflicts.String())
+	return compat.IllegalArgument("Mapper for [%s] conflicts with existing mapper:%s", d.label(), conflicts.String())
 }
 
 // extend adds the fields of from that d lacks.

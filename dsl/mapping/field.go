@@ -108,6 +108,10 @@ func (f *Field) Searchable() error {
 // HasPositions reports whether phrases can be matched in the field.
 func (f *Field) HasPositions() bool { return f.engine.Postings == document.Positions }
 
+func (f *Field) countsDistinctTerms() bool {
+	return f.engine.Norms && f.engine.Postings == document.Docs
+}
+
 // Column describes the field's values for a sort or an aggregation.
 func (f *Field) Column() (Column, error) {
 	switch {

@@ -40,12 +40,15 @@ func (k Keywords) add(w *writer, f *Field, value parse.Scalar) error {
 	case len(value.Text) > document.MaxTermLength:
 		return immenseTerm(f)
 	}
-	var position uint32
-	if f.engine.Norms {
-		position = w.advance(f, 1) // so that each value counts towards the length
-	}
 	w.doc.Begin(&f.engine)
-	w.doc.AddTerm(value.Bytes(), position)
+	switch {
+	case f.countsDistinctTerms():
+		w.addDistinct(f, value.Bytes())
+	case f.engine.Norms:
+		w.doc.AddTerm(value.Bytes(), w.advance(f, 1)) // so that each value counts towards the length
+	default:
+		w.doc.AddTerm(value.Bytes(), 0)
+	}
 	return nil
 }
 

@@ -14,8 +14,8 @@ var (
 
 	sourceField      = metadataSwitch("_source", "enabled", true)
 	routingField     = metadataSwitch("_routing", "required", false)
-	dateDetection    = flag("date_detection", true).changing(freely)
-	numericDetection = flag("numeric_detection", false).changing(freely)
+	dateDetection    = &parameter{name: "date_detection", read: readBool, mayChange: freely}
+	numericDetection = &parameter{name: "numeric_detection", read: readBool, mayChange: freely}
 	dynamicFormats   = &parameter{
 		name: "dynamic_date_formats", read: readStrings, mayChange: freely,
 		fallback: `["strict_date_optional_time||epoch_millis","yyyy/MM/dd HH:mm:ss||yyyy/MM/dd||epoch_millis"]`,
@@ -37,10 +37,11 @@ func metadataSwitch(name, key string, fallback bool) *parameter {
 	return &parameter{name: name, fallback: spell(inner.fallback), read: func(r *parse.Reader) (string, error) {
 		value := inner.fallback
 		err := r.Object(func(given string) (err error) {
-			if given != key {
-				return compat.Unsupported("[%s] in the mapping of [%s]", given, name)
+			if given == key {
+				value, err = readBool(r)
+			} else if other, _ := readAny(r); other != "[]" {
+				err = compat.Unsupported("[%s] in the mapping of [%s]", given, name)
 			}
-			value, err = readBool(r)
 			return err
 		})
 		return spell(value), err

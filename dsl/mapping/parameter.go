@@ -14,7 +14,7 @@ import (
 // so that they compare and print as text.
 type parameter struct {
 	name      string
-	fallback  string // the default, which is not printed; empty if that depends on other things
+	fallback  string // the default, which is not printed; if empty, any value given is
 	read      func(*parse.Reader) (string, error)
 	mayChange func(from, to string) bool // nil means never
 	missing   bool                       // taut honours only the default
@@ -122,9 +122,9 @@ func (d *definition) text(p *parameter) string { return unquote(d.value(p)) }
 
 func (d *definition) flag(p *parameter) bool { return d.value(p) == "true" }
 
-// flagOr returns a flag whose default is an index setting.
-func (d *definition) flagOr(p *parameter, setting bool) bool {
-	return d.flag(p) || d.value(p) == "" && setting
+// flagOr returns a flag that has no fallback of its own.
+func (d *definition) flagOr(p *parameter, fallback bool) bool {
+	return d.flag(p) || d.value(p) == "" && fallback
 }
 
 func (d *definition) count(p *parameter) int {

@@ -190,7 +190,7 @@ func (d *definition) set(name string, value []byte) error {
 		return err
 	})
 	if err != nil {
-		return parsingError("Error parsing [%s] on mapper [%s]: %s", name, d.path, compat.AsError(err).Reason).CausedBy(err)
+		return parsingError("Error parsing [%s] on mapper [%s]: %s", name, d.label(), compat.AsError(err).Reason).CausedBy(err)
 	}
 	if p.missing && d.values[p] != p.fallback {
 		return unsupported("The mapping parameter [%s] with the value [%s]", name, unquote(d.values[p]))

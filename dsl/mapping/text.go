@@ -89,14 +89,20 @@ func (t *Text) add(w *writer, f *Field, value parse.Scalar) error {
 	if uint64(base)+uint64(length) > math.MaxInt32 {
 		return compat.IllegalArgument("position overflowed Integer.MAX_VALUE for field '%s'", f.Name)
 	}
-	w.advance(f, length+t.gap)
+	distinct := f.countsDistinctTerms()
+	if !distinct {
+		w.advance(f, length+t.gap)
+	}
 	w.doc.Begin(&f.engine)
 	for _, token := range w.tokens.List {
-		term := w.tokens.Term(token)
-		if len(term) > document.MaxTermLength {
+		switch term := w.tokens.Term(token); {
+		case len(term) > document.MaxTermLength:
 			return immenseTerm(f)
+		case distinct:
+			w.addDistinct(f, term)
+		default:
+			w.doc.AddTerm(term, base+token.Position)
 		}
-		w.doc.AddTerm(term, base+token.Position)
 	}
 	return nil
 }

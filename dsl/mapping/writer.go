@@ -23,6 +23,7 @@ type writer struct {
 	positions []uint32 // where each field's next value starts, by ordinal
 	advanced  []int    // the ordinals whose position is not zero
 	ignored   []*Field
+	seen      map[[2]uint32]struct{} // see addDistinct
 }
 
 func (w *writer) reset(doc *document.Doc, fields int) {
@@ -33,6 +34,7 @@ func (w *writer) reset(doc *document.Doc, fields int) {
 		w.positions = make([]uint32, fields)
 	}
 	w.doc, w.advanced, w.ignored = doc, w.advanced[:0], w.ignored[:0]
+	clear(w.seen)
 	doc.Reset()
 }
 
@@ -91,6 +93,21 @@ func (w *writer) advance(f *Field, count uint32) uint32 {
 	}
 	w.positions[f.ordinal] += count
 	return first
+}
+
+// addDistinct adds a term to a field that has norms but no frequencies. Lucene
+// counts only its distinct terms, and the engine counts positions, so a term
+// takes a new position only the first time.
+func (w *writer) addDistinct(f *Field, term []byte) {
+	key := [2]uint32{uint32(f.ordinal), document.Hash(term)}
+	if _, seen := w.seen[key]; !seen {
+		if w.seen == nil {
+			w.seen = map[[2]uint32]struct{}{}
+		}
+		w.seen[key] = struct{}{}
+		w.advance(f, 1)
+	}
+	w.doc.AddTerm(term, w.positions[f.ordinal])
 }
 
 // addNumber adds to the column, which also serves queries.

@@ -156,6 +156,8 @@ func (p *parser) fieldQuery(field *string, value *parse.Scalar, option func(key 
 	switch {
 	case err != nil:
 		return err
+	case value != nil && !value.Given() && strings.HasPrefix(p.kind, "match"):
+		return p.Errorf("No text specified for text query")
 	case *field == "":
 		return compat.IllegalArgument("field name is null or empty")
 	case value != nil && !value.Given():

@@ -93,17 +93,12 @@ func refuseUnlessEmpty(r *parse.Reader, key string) error {
 // scalarOptions are the options that the body and the URL have in common.
 var scalarOptions = map[string]func(q *Request, value string) error{
 	"from":                func(q *Request, v string) (err error) { q.From, err = parse.ToInt(v); return err },
-	"size":                (*Request).setSize,
+	"size":                func(q *Request, v string) (err error) { q.Size, err = parse.ToInt(v); return err },
 	"timeout":             (*Request).setTimeout,
 	"track_total_hits":    (*Request).setCountUpTo,
 	"track_scores":        func(q *Request, v string) (err error) { q.trackScores, err = compat.ParseBool(v); return err },
 	"version":             func(q *Request, v string) (err error) { q.version, err = compat.ParseBool(v); return err },
 	"seq_no_primary_term": func(q *Request, v string) (err error) { q.seqNo, err = compat.ParseBool(v); return err },
-}
-
-func (q *Request) setSize(value string) (err error) {
-	q.Size, err = parse.ToInt(value)
-	return err
 }
 
 func (q *Request) setTimeout(value string) error {

@@ -114,8 +114,8 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (_ 
 	if q.Size > 0 {
 		request.Size = min(q.From+q.Size, s.Reader.DocCount())
 	}
-	if !options.Continued {
-		request.CountUpTo = max(q.countUpTo, 0)
+	if !options.Continued && q.countUpTo != countOff {
+		request.CountUpTo = max(q.countUpTo, 1) // even a limit of 0 must tell whether there is more
 	}
 	if q.Timeout > 0 {
 		request.Deadline = time.Now().Add(q.Timeout)

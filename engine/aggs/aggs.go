@@ -86,7 +86,7 @@ func makeAll(makers []func() aggregator) []aggregator {
 
 // NewCollector is for search.Request.
 func (r *Run) NewCollector() search.Collector {
-	w := &worker{run: r, roots: makeAll(r.makers)}
+	w := &worker{run: r, roots: makeAll(r.makers), batch: batches.Get().(*batch)}
 	r.workers = append(r.workers, w)
 	return w
 }
@@ -95,6 +95,9 @@ func (r *Run) NewCollector() search.Collector {
 func (r *Run) Finish() ([]Partial, error) {
 	if len(r.workers) == 0 {
 		r.NewCollector()
+	}
+	for _, w := range r.workers {
+		w.batch.recycle()
 	}
 	roots := r.workers[0].roots
 	for _, w := range r.workers[1:] {
@@ -150,11 +153,11 @@ func grow[T any](r *Run, s *[]T, n int) error {
 type worker struct {
 	run   *Run
 	roots []aggregator
-	batch batch
+	batch *batch
 }
 
 func (w *worker) Collect(leaf *search.Leaf, block int, matches *search.Bits) error {
-	b := &w.batch
+	b := w.batch
 	if b.leaf != leaf {
 		b.leaf, b.leafIndex = leaf, w.run.reader.LeafOf(leaf.Base)
 	}

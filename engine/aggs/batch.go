@@ -2,6 +2,7 @@ package aggs
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
@@ -23,6 +24,38 @@ type batch struct {
 
 	rows     []uint16 // ascending; made from bits when first needed
 	rowSpace []uint16
+	scratch  *scratch
+}
+
+// scratch is the working memory of whichever aggregator is collecting a batch.
+// Siblings take turns, so a worker needs one for each level of the tree.
+type scratch struct {
+	next      batch // for the sub-aggregations
+	values    segment.Values
+	stretches []stretch
+	bits      search.Bits
+	ids       []bucketID
+	layer     layer
+	pending   []int32
+}
+
+func (b *batch) space() *scratch {
+	if b.scratch == nil {
+		b.scratch = new(scratch)
+	}
+	return b.scratch
+}
+
+// batches keeps the top batches of workers, with all their scratch, between runs.
+var batches = sync.Pool{New: func() any { return new(batch) }}
+
+func (b *batch) recycle() {
+	for level := b; ; level = &level.scratch.next {
+		if level.leaf = nil; level.scratch == nil {
+			break
+		}
+	}
+	batches.Put(b)
 }
 
 // follow puts b in the same block as its parent's batch.

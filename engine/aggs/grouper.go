@@ -3,7 +3,6 @@ package aggs
 import (
 	"slices"
 
-	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
 )
 
@@ -38,15 +37,7 @@ type grouper struct {
 	*grouping
 	table    table
 	children []aggregator
-
-	// Scratch.
-	next      batch
-	values    segment.Values
-	stretches []stretch
-	bits      search.Bits
-	ids       []bucketID
-	layer     layer
-	pending   []int
+	*scratch // of the batch being collected
 }
 
 func (g *grouping) newGrouper() *grouper {
@@ -57,6 +48,7 @@ func (g *grouping) newGrouper() *grouper {
 type stretch struct{ key, first, last int64 }
 
 func (g *grouper) collect(b *batch) error {
+	g.scratch = b.space()
 	block := g.columns.block(b)
 	if block.Full && b.bits != nil && g.split(b, &block) {
 		return g.collectStretches(b, &block)
@@ -66,6 +58,7 @@ func (g *grouper) collect(b *batch) error {
 	if block.Full {
 		return g.add(b, b.listRows(), b.owners, g.values.Values)
 	}
+	g.dropRepeats()
 	if err := g.collectRagged(b); err != nil || g.missingKey == nil {
 		return err
 	}
@@ -132,70 +125,17 @@ func (g *grouper) add(b *batch, rows []uint16, owners []bucketID, keys []int64) 
 		}
 		return nil
 	}
-	ids := slices.Grow(g.ids[:0], len(keys))[:len(keys)]
-	for i, key := range keys {
-		owner := b.owner
-		if owners != nil {
-			owner = owners[i]
+	g.ids = slices.Grow(g.ids[:0], len(keys))[:len(keys)]
+	if owners == nil {
+		for i := range g.ids {
+			g.ids[i] = b.owner
 		}
-		ids[i] = t.bucket(owner, key)
-		t.docs[ids[i]]++
+		owners = g.ids
 	}
-	g.ids = ids
+	t.countAll(owners, keys, g.ids)
 	g.next.follow(b, len(t.docs))
-	g.next.setRows(rows, ids)
+	g.next.setRows(rows, g.ids)
 	return collectAll(g.children, &g.next)
-}
-
-// layer is rows of a batch, each with one key.
-type layer struct {
-	rows   []uint16
-	owners []bucketID
-	keys   []int64
-}
-
-func (l *layer) reset() { l.rows, l.owners, l.keys = l.rows[:0], l.owners[:0], l.keys[:0] }
-
-func (l *layer) push(b *batch, i int, key int64) {
-	l.rows, l.owners, l.keys = append(l.rows, b.listRows()[i]), append(l.owners, b.ownerOf(i)), append(l.keys, key)
-}
-
-// collectRagged takes rows with any number of keys in layers: every row's
-// first key, then the second of those that have one, and so on. So a batch
-// never holds a row twice.
-func (g *grouper) collectRagged(b *batch) error {
-	keys, rowOf := g.values.Values, g.values.Owners
-	pending := g.pending[:0] // for each unfinished row, its next key
-	for i := range keys {
-		if i == 0 || rowOf[i] != rowOf[i-1] {
-			pending = append(pending, i)
-		}
-	}
-	for g.pending = pending; len(pending) > 0; {
-		g.layer.reset()
-		unfinished := pending[:0]
-		for _, i := range pending {
-			g.layer.push(b, int(rowOf[i]), keys[i])
-			next := i + 1
-			for next < len(keys) && rowOf[next] == rowOf[i] && keys[next] == keys[i] {
-				next++ // a document counts once in a bucket
-			}
-			if next < len(keys) && rowOf[next] == rowOf[i] {
-				unfinished = append(unfinished, next)
-			}
-		}
-		if err := g.add(b, g.layer.rows, g.layer.owners, g.layer.keys); err != nil {
-			return err
-		}
-		pending = unfinished
-	}
-	return nil
-}
-
-func (g *grouper) collectAbsent(b *batch) error {
-	g.layer.reset()
-	eachAbsent(g.values.Owners, b.count, func(i int) { g.layer.push(b, i, *g.missingKey) })
-	return g.add(b, g.layer.rows, g.layer.owners, g.layer.keys)
 }
 
 func (g *grouper) absorbTwin(twin *grouper, owners []bucketID) error {

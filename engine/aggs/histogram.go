@@ -162,7 +162,12 @@ func (k *listedKeys) stretch(_ int, value int64) (key, last int64) {
 }
 
 func (k *listedKeys) convert(_ int, values []int64) {
+	spans, guesses, origin, shift := k.spans, k.guesses, k.origin, k.shift&63
 	for i, v := range values {
-		values[i], _ = k.stretch(0, v)
+		at := int(guesses[uint64(v-origin)>>shift])
+		for spans[at].last < v {
+			at++
+		}
+		values[i] = spans[at].key
 	}
 }

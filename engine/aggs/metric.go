@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/taut-search/taut/engine/document"
-	"github.com/taut-search/taut/engine/segment"
 )
 
 // Statistic is one figure about a set of numbers.
@@ -113,7 +112,6 @@ type metric struct {
 	run     *Run
 	columns source
 	tallies []tally
-	values  segment.Values
 }
 
 func (m *metric) collect(b *batch) error {
@@ -125,20 +123,21 @@ func (m *metric) collect(b *batch) error {
 		m.tallies[b.owner].cover(int64(block.Count), block.Min, block.Max)
 		return nil
 	}
-	gather(&block, b, &m.values)
-	switch values := m.values.Values; {
+	gathered := &b.space().values
+	gather(&block, b, gathered)
+	switch values := gathered.Values; {
 	case len(values) == 0:
 	case b.owners == nil:
 		m.addTo(&m.tallies[b.owner], values)
 	case block.Full:
 		m.addEach(b.owners, values)
 	default:
-		for i, row := range m.values.Owners {
+		for i, row := range gathered.Owners {
 			m.addEach(b.owners[row:], values[i:i+1])
 		}
 	}
 	if m.Missing != nil && !block.Full {
-		eachAbsent(m.values.Owners, b.count, func(i int) { m.tallies[b.ownerOf(i)].absent++ })
+		eachAbsent(gathered.Owners, b.count, func(i int) { m.tallies[b.ownerOf(i)].absent++ })
 	}
 	return nil
 }
@@ -168,7 +167,10 @@ func (m *metric) addEach(owners []bucketID, values []int64) {
 	tallies, encoding, owners := m.tallies, m.Encoding, owners[:len(values)]
 	for i, v := range values {
 		t := &tallies[owners[i]]
-		t.cover(1, v, v)
+		if v < t.min || v > t.max || t.count == 0 { // soon rare, so well predicted
+			t.cover(0, v, v)
+		}
+		t.count++
 		t.sum = t.sum.plus(encoding.Float(v))
 	}
 }

@@ -12,12 +12,13 @@ import (
 )
 
 // numberKeys is the keySpace of a numeric column. Where values lie close
-// together, a key is the distance from the smallest.
+// together, a key is the distance from the smallest. Otherwise it is the Key's
+// Number, for which a Float32 is widened.
 type numberKeys struct {
-	origin   int64
-	count    int
-	encoding document.Encoding
-	listed   func() []int64
+	origin int64
+	count  int
+	widen  bool
+	listed func() []int64
 }
 
 func newNumberKeys(r *search.Reader, columns source, t *Terms) (_ *numberKeys, missingKey *int64) {
@@ -25,19 +26,19 @@ func newNumberKeys(r *search.Reader, columns source, t *Terms) (_ *numberKeys, m
 	if t.Missing != nil {
 		missing = &t.Missing.Number
 	}
-	k := &numberKeys{count: unbounded, encoding: t.Encoding}
-	if lo, hi := columns.bounds(missing); uint64(hi-lo) < uint64(min(max(r.DocCount(), 1024), maxDenseCounts)) {
+	k := &numberKeys{count: unbounded, widen: t.Encoding == document.Float32}
+	if lo, hi := columns.bounds(missing); !k.widen && uint64(hi-lo) < uint64(min(max(r.DocCount(), 1024), maxDenseCounts)) {
 		k.origin, k.count = lo, int(hi-lo)+1
 	}
-	k.listed = sync.OnceValue(func() []int64 { return liveValues(r, columns, missing) })
 	if missing != nil {
 		missingKey = new(*missing - k.origin)
 	}
+	k.listed = sync.OnceValue(func() []int64 { return k.liveKeys(r, columns, missingKey) })
 	return k, missingKey
 }
 
-// liveValues returns the distinct values of all live documents.
-func liveValues(r *search.Reader, columns source, missing *int64) []int64 {
+// liveKeys returns the distinct keys of all live documents.
+func (k *numberKeys) liveKeys(r *search.Reader, columns source, missing *int64) []int64 {
 	var (
 		seen   = map[int64]struct{}{}
 		b      batch
@@ -54,6 +55,7 @@ func liveValues(r *search.Reader, columns source, missing *int64) []int64 {
 			b.setBits(&live, live.Count(), 0)
 			block := columns.block(&b)
 			gather(&block, &b, &values)
+			k.convert(i, values.Values)
 			for _, v := range values.Values {
 				seen[v] = struct{}{}
 			}
@@ -68,32 +70,26 @@ func liveValues(r *search.Reader, columns source, missing *int64) []int64 {
 func (k *numberKeys) size() int            { return k.count }
 func (k *numberKeys) rank(key int64) int64 { return key }
 
-func (k *numberKeys) stretch(_ int, value int64) (key, last int64) { return value - k.origin, value }
+func (k *numberKeys) keyOf(value int64) int64 {
+	if k.widen {
+		return document.EncodeFloat64(float64(document.DecodeFloat32(value)))
+	}
+	return value - k.origin
+}
+
+func (k *numberKeys) stretch(_ int, value int64) (key, last int64) { return k.keyOf(value), value }
 
 func (k *numberKeys) convert(_ int, values []int64) {
-	if origin := k.origin; origin != 0 {
-		for i := range values {
-			values[i] -= origin
+	if k.widen || k.origin != 0 {
+		for i, v := range values {
+			values[i] = k.keyOf(v)
 		}
 	}
 }
 
-func (k *numberKeys) all() iter.Seq[int64] {
-	return func(yield func(int64) bool) {
-		for _, v := range k.listed() {
-			if !yield(v - k.origin) {
-				return
-			}
-		}
-	}
-}
+func (k *numberKeys) all() iter.Seq[int64] { return slices.Values(k.listed()) }
 
-func (k *numberKeys) export(key int64) Key {
-	if k.encoding == document.Float32 {
-		return Key{Number: document.EncodeFloat64(k.encoding.Float(key + k.origin))}
-	}
-	return Key{Number: key + k.origin}
-}
+func (k *numberKeys) export(key int64) Key { return Key{Number: key + k.origin} }
 
 func (k *numberKeys) exporter() func(int64) Key { return k.export }
 

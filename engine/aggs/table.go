@@ -76,6 +76,24 @@ func (t *table) bucket(owner bucketID, key int64) bucketID {
 	return t.hashedBucket(owner, key)
 }
 
+// countAll adds a document for each owner and key, and puts its bucket in ids,
+// which may be owners.
+func (t *table) countAll(owners []bucketID, keys []int64, ids []bucketID) {
+	owners, ids = owners[:len(keys)], ids[:len(keys)]
+	if docs, width := t.docs, bucketID(t.width); width > 0 {
+		for i, key := range keys {
+			id := owners[i]*width + bucketID(key)
+			ids[i] = id
+			docs[id]++
+		}
+		return
+	}
+	for i, key := range keys {
+		ids[i] = t.hashedBucket(owners[i], key)
+		t.docs[ids[i]]++
+	}
+}
+
 func (t *table) hashedBucket(owner bucketID, key int64) bucketID {
 	slot := t.slot(owner, key)
 	if *slot == 0 {

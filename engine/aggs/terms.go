@@ -11,7 +11,7 @@ type Terms struct {
 	Field    string
 	Numbers  bool // the field has numbers, not terms
 	Encoding document.Encoding
-	Missing  *Key // a column value or a term
+	Missing  *Key // of documents without a value
 	// Accept, if not nil, chooses the keys that may have a bucket.
 	Accept func(Key) bool
 	Order  Order
@@ -41,26 +41,24 @@ func (t *Terms) bind(r *Run, owners int) func() aggregator {
 		columns    = newSource(r.reader, t.Field, !t.Numbers)
 		keys       valueKeys
 		missingKey *int64
-		accept     func(int64) bool
 	)
 	if t.Numbers {
 		keys, missingKey = newNumberKeys(r.reader, columns, t)
 	} else {
 		keys, missingKey = newOrdinalKeys(r.reader, t)
 	}
-	if t.Accept != nil {
-		accept = keys.filter(t.Accept)
-	}
 	shared := r.newGrouping(columns, keys, missingKey, t.Children, owners)
-	return func() aggregator { return &terms{t, shared.newGrouper(), keys, accept, keys.exporter()} }
+	return func() aggregator { return &terms{plan: t, grouper: shared.newGrouper(), distinct: keys} }
 }
 
 type terms struct {
 	plan *Terms
 	*grouper
 	distinct valueKeys
-	accept   func(key int64) bool
-	keyOf    func(key int64) Key
+
+	// Made for the first Partial, which only one worker is asked for.
+	accept func(key int64) bool
+	keyOf  func(key int64) Key
 }
 
 func (t *terms) collect(b *batch) error {
@@ -89,6 +87,11 @@ func (t *terms) absorb(twin aggregator, owners []bucketID) error {
 }
 
 func (t *terms) partial(owner bucketID) (p Partial, err error) {
+	if t.keyOf == nil {
+		if t.keyOf = t.distinct.exporter(); t.plan.Accept != nil {
+			t.accept = t.distinct.filter(t.plan.Accept)
+		}
+	}
 	best := shortlist{size: t.plan.Size, compare: t.plan.Order.comparer(t.distinct.rank, t.statistic)}
 	// Most of many buckets fall to their count alone.
 	byCount := t.plan.Order.LargestFirst()
