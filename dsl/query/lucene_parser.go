@@ -1,6 +1,7 @@
 package query
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,6 +33,7 @@ const (
 type clause struct {
 	query search.Query
 	occurrence
+	signed bool // written with +, - or NOT
 }
 
 // parseLucene returns nil for a text without terms.
@@ -103,10 +105,10 @@ func (p *luceneParser) words(field string, clauses []clause) ([]clause, error) {
 	}
 	parts := []search.Query{q}
 	if b, ok := q.(search.Bool); ok {
-		parts = append(b.Must[:len(b.Must):len(b.Must)], b.Should...)
+		parts = slices.Concat(b.Must, b.Should)
 	}
 	for _, part := range parts {
-		clauses = append(clauses, clause{part, p.occurrence(tokenEnd, tokenEnd)})
+		clauses = append(clauses, clause{part, p.occurrence(tokenEnd, tokenEnd), false})
 	}
 	return clauses, err
 }
@@ -128,7 +130,7 @@ func (p *luceneParser) operand(field string, clauses []clause, first bool) ([]cl
 	if q == nil {
 		return clauses, err
 	}
-	return append(clauses, clause{q, p.occurrence(conjunction, modifier)}), err
+	return append(clauses, clause{q, p.occurrence(conjunction, modifier), modifier != tokenEnd}), err
 }
 
 func (p *luceneParser) occurrence(conjunction, modifier tokenKind) occurrence {
@@ -147,7 +149,7 @@ func combine(clauses []clause) search.Query {
 	if len(clauses) == 0 {
 		return nil
 	}
-	if len(clauses) == 1 && clauses[0].occurrence != prohibited {
+	if len(clauses) == 1 && !clauses[0].signed {
 		return clauses[0].query
 	}
 	var groups [3][]search.Query

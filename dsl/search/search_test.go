@@ -156,7 +156,8 @@ func show(t *testing.T, command string, shards []*Shard, in Input) (out string) 
 		must(t, json.Unmarshal(body, &response))
 		switch command {
 		case "response":
-			return string(body[bytes.Index(body, []byte(`"hits"`)):])
+			_, afterHeader, _ := bytes.Cut(body, []byte(`"_shards":{},`))
+			return string(afterHeader)
 		case "aggs":
 			return string(response.Aggregations)
 		}
