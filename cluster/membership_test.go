@@ -123,6 +123,18 @@ func TestClusterFormsFromAMajority(t *testing.T) {
 	})
 }
 
+// Nodes that start together see each other in any order, so the cluster may be
+// founded without some of them, or twice.
+func TestNodesThatStartTogetherFormOneCluster(t *testing.T) {
+	for seed := range uint64(30) {
+		simulate(t, seed, func(c *testCluster) {
+			c.network.Degrade(time.Duration(seed)*time.Millisecond, 0)
+			c.found(5)
+			c.awaitVoters(5)
+		})
+	}
+}
+
 func TestStrangersStayOut(t *testing.T) {
 	simulate(t, 1, func(c *testCluster) {
 		first, founder := c.add(), c.add()

@@ -2,6 +2,7 @@ package master
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -80,22 +81,53 @@ func (d *duties) adjustServers() error {
 	if !canLead(st.Nodes.Get(d.self.ID)) && canLead(st.Nodes.Get(chosen[0])) {
 		return d.raft.Abdicate(d.ctx, chosen[0])
 	}
-	// The absent go first, so that those who remain always include a majority.
-	for _, id := range slices.Concat(servers.Voters, servers.Others) {
-		if st.Nodes.Get(id) == nil && !slices.Contains(chosen, id) && id != d.self.ID {
-			if err := d.raft.Remove(d.ctx, id); err != nil {
-				return err
-			}
+	return d.dismissAllBut(st, chosen)
+}
+
+// dismissAllBut takes the vote from the other voters, and stops sending the log to
+// nodes that have left.
+func (d *duties) dismissAllBut(st *state.State, chosen []string) error {
+	servers := d.raft.Servers()
+	var absent, present []string
+	for _, id := range slices.Concat(servers.Others, servers.Voters) {
+		switch {
+		case id == d.self.ID || slices.Contains(chosen, id):
+		case st.Nodes.Get(id) == nil:
+			absent = append(absent, id)
+		case slices.Contains(servers.Voters, id):
+			present = append(present, id)
 		}
 	}
-	for _, id := range d.raft.Servers().Voters {
-		if !slices.Contains(chosen, id) && id != d.self.ID {
-			if err := d.raft.Demote(d.ctx, id); err != nil {
-				return err
-			}
+	for i, id := range append(absent, present...) {
+		dismiss := d.raft.Demote
+		if i < len(absent) {
+			dismiss = d.raft.Remove
+		}
+		if !d.canSpare(st, id) {
+			return errors.New("too few voters would be left")
+		}
+		if err := dismiss(d.ctx, id); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// canSpare reports whether most of the other voters are members that answer. A
+// voter that is not a member may be dead, or may be about to join and be what
+// holds the majority up. Nothing could undo taking that one's vote away.
+func (d *duties) canSpare(st *state.State, id string) bool {
+	voters := d.raft.Servers().Voters
+	if !slices.Contains(voters, id) {
+		return true
+	}
+	alive := 0
+	for _, other := range voters {
+		if node := st.Nodes.Get(other); other != id && node != nil && d.reach(node, ticksIfDead) == nil {
+			alive++
+		}
+	}
+	return 2*alive > len(voters)-1
 }
 
 // Voters returns the ids of the nodes that vote, as far as this one knows.
