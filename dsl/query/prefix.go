@@ -5,6 +5,7 @@ import (
 
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -46,7 +47,10 @@ func (c *Compiler) prefix(f *mapping.Field, text string, foldCase bool) (search.
 		}
 		return allIf(strings.HasPrefix(c.Index, text)), nil
 	case holdsStrings(f):
-		return search.Prefix{Field: f.Name, Prefix: []byte(text), FoldCase: foldCase}, nil
+		if foldCase {
+			return wildcardOf(f.Name, automaton.EscapeWildcard(text)+"*", true)
+		}
+		return search.Prefix{Field: f.Name, Prefix: []byte(text)}, nil
 	}
 	return nil, c.errorf("Can only use prefix queries on keyword, text and wildcard fields - not on [%s] which is of type [%s]", f.Name, f.Type)
 }

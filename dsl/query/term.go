@@ -6,6 +6,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -37,7 +38,7 @@ func (q *term) compile(c *Compiler) (search.Query, error) {
 		case f.Name == mapping.IndexField:
 			return c.term(f, parse.Text(strings.ToLower(q.value.Text)))
 		case holdsStrings(f):
-			return search.FoldedTerm{Field: f.Name, Term: []byte(q.value.Text)}, nil
+			return wildcardOf(f.Name, automaton.EscapeWildcard(q.value.Text), true)
 		}
 		return nil, c.errorf("[%s] field which is of type [%s], does not support case insensitive term queries", f.Name, f.Type)
 	})

@@ -41,7 +41,8 @@ type Content struct {
 type Buffer struct {
 	entries   []Entry
 	shares    []byte
-	overrides map[uint32]Override
+	overrides map[int64]Override // by sequence number
+	children  []uint32
 	ids       table // a term's lastDoc is its newest document
 	idArena   arena
 	replaced  []int64
@@ -59,7 +60,7 @@ const maxLanes = 8
 
 // New returns an empty buffer.
 func New(compression segment.Compression) *Buffer {
-	b := &Buffer{lanes: make([]lane, min(parallel.Cores(), maxLanes)), overrides: map[uint32]Override{}}
+	b := &Buffer{lanes: make([]lane, min(parallel.Cores(), maxLanes)), overrides: map[int64]Override{}}
 	for i := range b.lanes {
 		b.lanes[i] = lane{index: uint32(i), lanes: uint32(len(b.lanes)), fields: map[string]*field{}}
 	}
@@ -85,12 +86,18 @@ func (b *Buffer) MaxSeqNo() int64 { return b.entries[len(b.entries)-1].SeqNo }
 
 // Reserve adds the next document. Doc is nil for a tombstone.
 func (b *Buffer) Reserve(id []byte, entry Entry, doc *document.Doc) {
-	number := uint32(len(b.entries))
-	b.ids.findOrAdd(&b.idArena, document.Hash(id), id).lastDoc = number
-	b.entries, b.shares = append(b.entries, entry), append(b.shares, byte(segment.HashTerm(id)>>24))
+	share := byte(segment.HashTerm(id) >> 24)
+	if doc != nil {
+		doc.EachDescendant(func(*document.Doc) {
+			b.children = append(b.children, uint32(len(b.entries)))
+			b.entries, b.shares = append(b.entries, entry), append(b.shares, share)
+		})
+	}
+	b.ids.findOrAdd(&b.idArena, document.Hash(id), id).lastDoc = uint32(len(b.entries))
+	b.entries, b.shares = append(b.entries, entry), append(b.shares, share)
 	if doc != nil && (len(doc.Stored()) > 0 || doc.DropSource || doc.Source != nil) {
 		o := Override{Fields: bytes.Clone(doc.Stored()), Source: bytes.Clone(sourceOf(doc, nil)), HasSource: doc.DropSource || doc.Source != nil}
-		b.overrides[number], b.reserved = o, b.reserved+int(unsafe.Sizeof(o))+len(o.Fields)+len(o.Source)
+		b.overrides[entry.SeqNo], b.reserved = o, b.reserved+int(unsafe.Sizeof(o))+len(o.Fields)+len(o.Source)
 	}
 }
 
@@ -123,13 +130,14 @@ func (b *Buffer) Find(id []byte) (entry Entry, found bool) {
 }
 
 // Override returns the stored values of a write that Find returned.
-func (b *Buffer) Override(entry Entry) Override {
-	return b.overrides[uint32(entry.SeqNo-b.entries[0].SeqNo)]
-}
+func (b *Buffer) Override(entry Entry) Override { return b.overrides[entry.SeqNo] }
 
 // Fill adds the contents of the documents that were reserved since the last Fill.
 func (b *Buffer) Fill(contents []Content) {
 	const worthSharing = 32
+	if len(contents) < len(b.entries)-int(b.filled) {
+		contents = withChildren(contents, len(b.entries)-int(b.filled))
+	}
 	tasks, grain := len(b.lanes)+1, 1
 	if len(contents) < worthSharing {
 		grain = tasks
@@ -148,6 +156,17 @@ func (b *Buffer) Fill(contents []Content) {
 		}
 	})
 	b.filled += uint32(len(contents))
+}
+
+func withChildren(contents []Content, total int) []Content {
+	all := make([]Content, 0, total)
+	for _, c := range contents {
+		if c.Doc != nil {
+			c.Doc.EachDescendant(func(child *document.Doc) { all = append(all, Content{Doc: child}) })
+		}
+		all = append(all, c)
+	}
+	return all
 }
 
 func (b *Buffer) store(contents []Content) {

@@ -110,7 +110,7 @@ func (f *field) record(doc uint32, tokens []document.Token, numbers []int64) int
 	}
 	if f.Norms {
 		for i := range tokens {
-			if tokens[i].Position != f.lastPosition {
+			if tokens[i].Position != f.lastPosition || f.CountOverlaps {
 				f.length, f.lastPosition = f.length+1, tokens[i].Position
 			}
 		}

@@ -63,6 +63,9 @@ func (f *flusher) writeMetadata() (tombstones *roaring.Bitmap) {
 	writeColumn(segment.TermField, all, func(doc uint32) int64 { return f.entries[doc].Term })
 	writeColumn(segment.VersionField, all, func(doc uint32) int64 { return f.entries[doc].Version.Version })
 	writeColumn(segment.ShareField, all, func(doc uint32) int64 { return int64(f.shares[doc]) })
+	if len(f.children) > 0 {
+		f.w.Field(segment.ChildField, roaring.BitmapOf(f.children...))
+	}
 	tombstones = roaring.New()
 	for doc := range f.entries {
 		if f.entries[doc].DeletedAt != 0 {

@@ -9,6 +9,7 @@ package document
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"slices"
 )
 
 // MaxTermLength is the longest term that can be indexed, in bytes.
@@ -33,6 +34,8 @@ type Field struct {
 	Postings Postings
 	Norms    bool // keep the field's length for BM25
 	Ordinals bool // keep each document's terms in a column; needs Postings
+	// CountOverlaps counts every token towards the length, also on a shared position.
+	CountOverlaps bool
 }
 
 // Token is one occurrence of a term.
@@ -52,11 +55,12 @@ type Value struct {
 
 // Doc is a document under construction. The zero value is empty.
 type Doc struct {
-	values  []Value
-	tokens  []Token
-	numbers []int64
-	text    []byte
-	stored  []byte
+	values   []Value
+	tokens   []Token
+	numbers  []int64
+	text     []byte
+	stored   []byte
+	children []*Doc
 
 	// DropSource keeps the operation's source out of the segment.
 	DropSource bool
@@ -71,7 +75,26 @@ func Hash(term []byte) uint32 { return uint32(maphash.Bytes(seed, term)) }
 
 // Reset empties the document and keeps its memory.
 func (d *Doc) Reset() {
-	*d = Doc{values: d.values[:0], tokens: d.tokens[:0], numbers: d.numbers[:0], text: d.text[:0], stored: d.stored[:0]}
+	*d = Doc{values: d.values[:0], tokens: d.tokens[:0], numbers: d.numbers[:0], text: d.text[:0], stored: d.stored[:0], children: d.children[:0]}
+}
+
+// AddChild returns an empty nested document. In a segment, children stand before
+// their parent, in order, and share its sequence number.
+func (d *Doc) AddChild() *Doc {
+	n := len(d.children)
+	if d.children = slices.Grow(d.children, 1)[:n+1]; d.children[n] == nil {
+		d.children[n] = new(Doc)
+	}
+	d.children[n].Reset()
+	return d.children[n]
+}
+
+// EachDescendant visits the nested documents in the order of a segment.
+func (d *Doc) EachDescendant(visit func(*Doc)) {
+	for _, child := range d.children {
+		child.EachDescendant(visit)
+		visit(child)
+	}
 }
 
 // Begin makes f the field of the terms and numbers that follow. The field then

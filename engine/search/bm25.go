@@ -2,17 +2,23 @@ package search
 
 import (
 	"encoding/hex"
+	"fmt"
 	"math"
 
 	"github.com/taut-search/taut/engine/segment"
 )
 
-// BM25's parameters. Every step below rounds to float32 where Lucene's does,
-// and the explicit conversions also keep Go from fusing a multiply and an add.
-const (
-	k1           float32 = 1.2
-	lengthWeight float32 = 0.75 // b
-)
+// Similarity is how a field's terms score: by BM25, or if Boolean, by their boost alone.
+//
+// Every step below rounds to float32 where Lucene's does, and the explicit
+// conversions also keep Go from fusing a multiply and an add.
+type Similarity struct {
+	K1, B   float32
+	Boolean bool
+}
+
+// DefaultSimilarity is BM25 with its usual parameters.
+var DefaultSimilarity = Similarity{K1: 1.2, B: 0.75}
 
 // Statistics holds the counts behind a query's scores, deleted documents
 // included. Summed over shards, they make all shards score alike.
@@ -49,9 +55,11 @@ func (s *Statistics) Add(other *Statistics) {
 
 // fieldWeight is the part of BM25 that the terms of a field share.
 type fieldWeight struct {
+	Similarity
 	name    string
 	docs    int64
-	perNorm [256]float32 // 1 / (k1 * (1 - b + b * length / average length))
+	average float32      // length
+	perNorm [256]float32 // 1 / (k1 * (1 - b + b * length / average))
 }
 
 func (b *binder) fieldWeight(name string) *fieldWeight {
@@ -60,14 +68,21 @@ func (b *binder) fieldWeight(name string) *fieldWeight {
 			return f
 		}
 	}
-	stats := b.fieldStatistics(name)
-	f := &fieldWeight{name: name, docs: stats.Docs}
-	average := float32(float64(stats.Tokens) / float64(stats.Docs))
+	b.fields = append(b.fields, b.newFieldWeight(name, b.fieldStatistics(name)))
+	return b.fields[len(b.fields)-1]
+}
+
+func (b *binder) newFieldWeight(name string, stats FieldStatistics) *fieldWeight {
+	f := &fieldWeight{Similarity: DefaultSimilarity, name: name, docs: stats.Docs, average: float32(float64(stats.Tokens) / float64(stats.Docs))}
+	if b.similarity != nil {
+		f.Similarity = b.similarity(name)
+	}
 	for norm := range f.perNorm {
 		length := float32(segment.DecodeLength(byte(norm)))
-		f.perNorm[norm] = 1 / float32(k1*((1-lengthWeight)+float32(lengthWeight*length)/average))
+		if f.perNorm[norm] = 1 / float32(f.K1*((1-f.B)+float32(f.B*length)/f.average)); f.Boolean {
+			f.perNorm[norm] = float32(math.Inf(1)) // any frequency saturates
+		}
 	}
-	b.fields = append(b.fields, f)
 	return f
 }
 
@@ -87,32 +102,82 @@ func (b *binder) fieldStatistics(name string) (stats FieldStatistics) {
 	return stats
 }
 
-// idf returns the weight of a term that the reader has in docFreq documents.
-func (b *binder) idf(f *fieldWeight, term []byte, docFreq int) float32 {
-	n := int64(docFreq)
+// docFreq returns how many documents count as having a term.
+func (b *binder) docFreq(t *termPlan) int64 {
+	n := int64(t.docFreq)
 	if b.recorded != nil {
-		b.recorded.Terms[termKey(f.name, term)] = n
+		b.recorded.Terms[termKey(t.field, t.term)] = n
 	}
 	if b.global != nil {
-		n = max(n, b.global.Terms[termKey(f.name, term)])
+		n = max(n, b.global.Terms[termKey(t.field, t.term)])
 	}
-	return float32(math.Log(1 + (float64(f.docs-n)+0.5)/(float64(n)+0.5)))
+	return n
 }
 
-// bm25 scores one term or phrase.
+func (f *fieldWeight) idf(docFreq int64) float32 {
+	return float32(math.Log(1 + (float64(max(0, f.docs-docFreq))+0.5)/(float64(docFreq)+0.5)))
+}
+
+// bm25 scores one term or phrase. Its zero value scores nothing but zero.
 type bm25 struct {
 	weight  float32
 	perNorm *[256]float32
+	basis   *basis
 }
 
-// newBM25 keeps the textbook's factor k1+1, as Elasticsearch does.
-func newBM25(f *fieldWeight, boost, idf float32) bm25 {
-	return bm25{weight: float32(boost*(1+k1)) * idf, perNorm: &f.perNorm}
+// basis is what a weight was made of, for explanations.
+type basis struct {
+	*fieldWeight
+	boost, idf float32
+	docFreqs   []int64
+}
+
+// weigh sums the idf of several terms. It keeps the textbook's factor k1+1, as
+// Elasticsearch does.
+func (f *fieldWeight) weigh(boost float32, docFreqs ...int64) bm25 {
+	idf := 0.0
+	for _, n := range docFreqs {
+		idf += float64(f.idf(n))
+	}
+	s := bm25{weight: boost, perNorm: &f.perNorm, basis: &basis{f, boost * (1 + f.K1), float32(idf), docFreqs}}
+	if !f.Boolean {
+		s.weight = s.basis.boost * s.basis.idf
+	}
+	return s
 }
 
 func (s bm25) score(freq uint32, norm byte) float32 {
 	return s.ofRatio(float32(freq) * s.perNorm[norm])
 }
 
+// scoreFraction scores a frequency that need not be whole.
+func (s bm25) scoreFraction(freq float32, norm byte) float32 {
+	if s.perNorm == nil {
+		return 0
+	}
+	return s.ofRatio(freq * s.perNorm[norm])
+}
+
 // ofRatio never falls as the ratio grows, even after rounding: bounds rely on it.
 func (s bm25) ofRatio(ratio float32) float32 { return s.weight - s.weight/(1+float32(ratio)) }
+
+func (s bm25) explain(q Query, score, freq float32, norm byte) *Explanation {
+	b := s.basis
+	title := fmt.Sprintf("weight(%s) [PerFieldSimilarity], result of:", q)
+	if b.Boolean {
+		return explained(score, title, explained(score, "score(BooleanWeight), computed from:", explained(score, "boost, query boost")))
+	}
+	idf := explained(b.idf, "idf, sum of:")
+	for _, n := range b.docFreqs {
+		idf.Details = append(idf.Details, explained(b.fieldWeight.idf(n), "idf, computed as log(1 + (N - n + 0.5) / (n + 0.5)) from:",
+			explained(float32(n), "n, number of documents containing term"), explained(float32(b.docs), "N, total number of documents with field")))
+	}
+	if len(idf.Details) == 1 {
+		idf = idf.Details[0]
+	}
+	tf := explained(1-1/(1+freq*s.perNorm[norm]), "tf, computed as freq / (freq + k1 * (1 - b + b * dl / avgdl)) from:",
+		explained(freq, "freq, occurrences of term within document"), explained(b.K1, "k1, term saturation parameter"),
+		explained(b.B, "b, length normalization parameter"), explained(float32(segment.DecodeLength(norm)), "dl, length of field"),
+		explained(b.average, "avgdl, average length of field"))
+	return explained(score, title, explained(score, fmt.Sprintf("score(freq=%s), computed as boost * idf * tf from:", decimal(freq)), explained(b.boost, "boost"), idf, tf))
+}

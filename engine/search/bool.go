@@ -2,7 +2,9 @@ package search
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
+	"strings"
 )
 
 // Bool combines queries as Lucene does. Its score is the sum over the matching
@@ -11,6 +13,30 @@ import (
 type Bool struct {
 	Must, Should, Filter, MustNot []Query
 	MinShouldMatch                int
+}
+
+func (q Bool) String() string {
+	var parts []string
+	for i, clauses := range [][]Query{q.Must, q.MustNot, q.Should, q.Filter} {
+		for _, clause := range clauses {
+			parts = append(parts, []string{"+", "-", "", "#"}[i]+bracketed(clause))
+		}
+	}
+	if q.MinShouldMatch > 0 {
+		return fmt.Sprintf("(%s)~%d", strings.Join(parts, " "), q.MinShouldMatch)
+	}
+	return strings.Join(parts, " ")
+}
+
+func bracketed(q Query) string {
+	if _, isBool := q.(Bool); isBool {
+		return "(" + q.String() + ")"
+	}
+	return q.String()
+}
+
+func (q Bool) patterns(c *patternCollector, boost float32) {
+	c.add(boost, slices.Concat(q.Must, q.Should, q.Filter)...)
 }
 
 func (q Bool) bind(b *binder, boost float32) plan {
@@ -69,7 +95,7 @@ func (q Bool) bindGates(b *binder) (gates []plan, possible bool) {
 	if len(filters) == 0 {
 		return nil, true
 	}
-	return []plan{constant(allOf(filters), 0)}, true
+	return []plan{constant(Bool{Filter: q.Filter, MustNot: q.MustNot}, allOf(filters), 0)}, true
 }
 
 func bindAll(b *binder, queries []Query, boost float32) []plan {

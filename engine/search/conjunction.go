@@ -28,6 +28,10 @@ func (p *conjunctionPlan) ceiling() float32 {
 	return sumOfCeilings(append(slices.Clip(p.required), p.optional))
 }
 
+func (p *conjunctionPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
+	return explained(score, "sum of:", explainEach(leaf, doc, append(slices.Clip(p.required), p.optional)...)...)
+}
+
 func sumOfCeilings(plans []plan) float32 {
 	sum := 0.0
 	for _, p := range plans {

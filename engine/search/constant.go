@@ -1,11 +1,16 @@
 package search
 
+import "fmt"
+
 // ConstantScore gives every match of a query the score 1.
 type ConstantScore struct{ Query Query }
 
 func (q ConstantScore) bind(b *binder, boost float32) plan {
-	return constant(b.bindFilter(q.Query), boost)
+	return constant(q, b.bindFilter(q.Query), boost)
 }
+
+func (q ConstantScore) String() string                              { return fmt.Sprintf("ConstantScore(%s)", q.Query) }
+func (q ConstantScore) patterns(c *patternCollector, boost float32) { c.add(boost, q.Query) }
 
 // Boost multiplies a query's scores by a factor that is not negative.
 type Boost struct {
@@ -15,15 +20,22 @@ type Boost struct {
 
 func (q Boost) bind(b *binder, boost float32) plan { return q.Query.bind(b, boost*q.Factor) }
 
+func (q Boost) String() string                              { return fmt.Sprintf("(%s)^%s", q.Query, decimal(q.Factor)) }
+func (q Boost) patterns(c *patternCollector, boost float32) { c.add(boost*q.Factor, q.Query) }
+
 // None matches nothing.
 type None struct{}
 
+func (None) String() string             { return `MatchNoDocsQuery("")` }
 func (None) bind(*binder, float32) plan { return nil }
 
 // All matches every document, with the score 1.
 type All struct{}
 
-func (All) bind(b *binder, boost float32) plan { return constant(everything(b.reader.docs), boost) }
+func (All) String() string { return "*:*" }
+func (q All) bind(b *binder, boost float32) plan {
+	return constant(q, everything(b.reader.docs), boost)
+}
 
 // everything matches all of that many documents, of a reader or of a segment.
 type everything int
@@ -45,16 +57,24 @@ func (n everything) add(block int, set *Bits) {
 }
 
 // constant scores all of a filter's matches alike.
-func constant(f filter, score float32) plan {
+func constant(q Query, f filter, score float32) plan {
 	if f == nil {
 		return nil
 	}
-	return &constantPlan{f, score}
+	return &constantPlan{f, score, q}
 }
 
 type constantPlan struct {
 	filter
 	score float32
+	query Query // for explanations
+}
+
+func (c *constantPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
+	if term, ok := c.filter.(*termPlan); ok && term.basis != nil {
+		return term.explain(leaf, doc, score)
+	}
+	return explained(score, c.query.String())
 }
 
 func (c *constantPlan) ceiling() float32   { return c.score }

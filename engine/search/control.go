@@ -2,8 +2,12 @@ package search
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
+
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/segment"
 )
 
 // control ends a search early. The zero value never does.
@@ -33,3 +37,13 @@ func (c *control) stopped() bool {
 	}
 	return c.timedOut.Load() || c.failure.Load() != nil
 }
+
+func (c *control) requirePositions(f *segment.Field) bool {
+	if f.Postings() < document.Positions {
+		c.fail(fmt.Errorf("field [%s] was indexed without positions, so it cannot match a phrase", f.Name()))
+	}
+	return f.Postings() >= document.Positions
+}
+
+// stoppedAt is stopped for a loop over terms: it looks only now and then.
+func (c *control) stoppedAt(iteration int) bool { return iteration%4096 == 4095 && c.stopped() }

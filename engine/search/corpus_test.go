@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/vfs"
@@ -185,11 +186,13 @@ func (c *corpus) randomLeaf(rng *rand.Rand) search.Query {
 		return q
 	case 4:
 		whole := term()
-		return search.Prefix{Field: field, Prefix: whole[:rng.IntN(len(whole)+1)], FoldCase: pick(rng, true, false)}
+		return search.Prefix{Field: field, Prefix: whole[:rng.IntN(len(whole)+1)]}
 	case 5:
 		return search.TermRange{Field: field, Min: pick(rng, nil, term()), Max: pick(rng, nil, term()), ExcludeMin: pick(rng, true, false), ExcludeMax: pick(rng, true, false)}
 	case 6:
-		return search.FoldedTerm{Field: field, Term: term()}
+		pattern := string(term()[:1]) + pick(rng, "1", "?1*", "*0")
+		dfa, _ := automaton.Wildcard(pattern, automaton.Options{FoldCase: true})
+		return search.Automaton{Field: field, DFA: dfa, Pattern: pattern}
 	case 7, 8:
 		return search.NumberRange{Field: numbers, Min: pick(rng, math.MinInt64, number(), number()+1), Max: pick(rng, math.MaxInt64, number(), number()-1)}
 	case 9:

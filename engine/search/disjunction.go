@@ -26,6 +26,10 @@ type disjunctionPlan struct {
 
 func (p *disjunctionPlan) ceiling() float32 { return sumOfCeilings(p.clauses) }
 
+func (p *disjunctionPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
+	return explained(score, "sum of:", explainEach(leaf, doc, p.clauses...)...)
+}
+
 func (p *disjunctionPlan) cheapToCount() bool {
 	return !slices.ContainsFunc(p.clauses, func(clause plan) bool { return !clause.cheapToCount() })
 }

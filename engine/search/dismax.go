@@ -1,6 +1,10 @@
 package search
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // DisMax matches what any query matches. It scores the best one's score, plus
 // TieBreaker times the others'.
@@ -9,12 +13,36 @@ type DisMax struct {
 	TieBreaker float32
 }
 
+func (q DisMax) String() string {
+	parts := make([]string, len(q.Queries))
+	for i, clause := range q.Queries {
+		parts[i] = bracketed(clause)
+	}
+	if q.TieBreaker != 0 {
+		return fmt.Sprintf("(%s)~%s", strings.Join(parts, " | "), decimal(q.TieBreaker))
+	}
+	return "(" + strings.Join(parts, " | ") + ")"
+}
+
+func (q DisMax) patterns(c *patternCollector, boost float32) { c.add(boost, q.Queries...) }
+
 func (q DisMax) bind(b *binder, boost float32) plan {
-	clauses := slices.DeleteFunc(bindAll(b, q.Queries, boost), func(p plan) bool { return p == nil })
-	if len(clauses) <= 1 || q.TieBreaker == 1 {
+	return bestOf(bindAll(b, q.Queries, boost), q.TieBreaker)
+}
+
+func bestOf(clauses []plan, tie float32) plan {
+	if clauses = slices.DeleteFunc(clauses, func(p plan) bool { return p == nil }); len(clauses) <= 1 || tie == 1 {
 		return sumOfAny(clauses, 1)
 	}
-	return &disMaxPlan{disjunctionPlan{filter: anyOf(clauses, 1), clauses: clauses, need: 1}, float64(q.TieBreaker)}
+	return &disMaxPlan{disjunctionPlan{filter: anyOf(clauses, 1), clauses: clauses, need: 1}, float64(tie)}
+}
+
+func (p *disMaxPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
+	title := "max of:"
+	if p.tie != 0 {
+		title = fmt.Sprintf("max plus %s times others of:", decimal(float32(p.tie)))
+	}
+	return explained(score, title, explainEach(leaf, doc, p.clauses...)...)
 }
 
 type disMaxPlan struct {

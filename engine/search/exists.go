@@ -5,6 +5,8 @@ import "github.com/taut-search/taut/engine/segment"
 // Exists matches the documents that have a field, with the score 1.
 type Exists struct{ Field string }
 
+func (q Exists) String() string { return "FieldExistsQuery [field=" + q.Field + "]" }
+
 func (q Exists) bind(b *binder, boost float32) plan {
 	f := &existsFilter{field: q.Field, control: b.control}
 	for _, leaf := range b.reader.Leaves {
@@ -15,7 +17,7 @@ func (q Exists) bind(b *binder, boost float32) plan {
 	if f.docs == 0 {
 		return nil
 	}
-	return constant(f, boost)
+	return constant(q, f, boost)
 }
 
 type existsFilter struct {

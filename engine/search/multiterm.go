@@ -2,18 +2,22 @@ package search
 
 import (
 	"iter"
-	"sync"
 
+	"github.com/taut-search/taut/engine/parallel"
 	"github.com/taut-search/taut/engine/segment"
 )
 
-// termSelector picks terms out of a dictionary.
-type termSelector interface {
+// TermPattern is a query for the documents that have any of a set of terms, with
+// the score 1. Expanded scores such terms one by one.
+type TermPattern interface {
+	Query
+	field() string
+	accepts(term []byte) bool
 	// terms yields once for each selected term, with the iterator on it.
-	terms(it *segment.TermIterator) iter.Seq[*segment.TermIterator]
+	terms(it *segment.TermIterator, c *control) iter.Seq[*segment.TermIterator]
 }
 
-// ordinalSelector is a termSelector whose terms are neighbours.
+// ordinalSelector is a TermPattern whose terms are neighbours.
 type ordinalSelector interface {
 	ordinals(it *segment.TermIterator) (first, end int)
 }
@@ -33,63 +37,85 @@ type multiTermFilter struct {
 type selection struct {
 	lists      []segment.List
 	first, end int // a range of the ordinals column
-	gathered   func() []Bits
+	gathered   []Bits
 }
 
-func (b *binder) bindTerms(field string, selector termSelector, boost float32) plan {
-	f := &multiTermFilter{field: field, leaves: make([]selection, len(b.reader.Leaves))}
-	for i, leaf := range b.reader.Leaves {
-		if leaf.Segment.Field(field).Terms() != nil {
-			f.estimate += b.selectTerms(&f.leaves[i], leaf.Segment, field, selector)
-		}
+func (b *binder) bindTerms(q TermPattern, boost float32) plan {
+	if b.recorded != nil {
+		return nil // there are no statistics to record
+	}
+	f := &multiTermFilter{field: q.field(), leaves: make([]selection, len(b.reader.Leaves))}
+	docs := make([]int, len(f.leaves))
+	b.eachDictionary(q, func(leaf int, it *segment.TermIterator) {
+		docs[leaf] = f.leaves[leaf].fill(b.reader.Leaves[leaf].Segment, q, it, b.control)
+	})
+	for _, n := range docs {
+		f.estimate += n
 	}
 	if f.estimate == 0 {
 		return nil
 	}
-	return constant(f, boost)
+	return constant(q, f, boost)
 }
 
-// selectTerms fills s and estimates how many documents match.
-func (b *binder) selectTerms(s *selection, seg *segment.Segment, name string, selector termSelector) (docs int) {
-	field := seg.Field(name)
-	for it := range selector.terms(b.terms.Reset(field.Terms())) {
-		docs += it.DocFreq()
-		if s.lists = append(s.lists, it.List()); len(s.lists) > separateLists {
-			break
-		}
-	}
-	if len(s.lists) <= separateLists {
-		return docs
-	}
-	s.lists = nil
-	if neighbours, ok := selector.(ordinalSelector); ok && field.Ordinals() != nil {
-		s.first, s.end = neighbours.ordinals(b.terms)
-		return max(docs, int(estimateMatches(field.Ordinals(), int64(s.first), int64(s.end-1))))
-	}
-	control := b.control
-	s.gathered = sync.OnceValue(func() []Bits { return gather(seg, field.Terms(), selector, control) })
-	return max(docs, seg.DocCount()/separateLists) // a guess: the rest is yet unread
-}
-
-func gather(seg *segment.Segment, terms *segment.Terms, selector termSelector, control *control) []Bits {
-	const termsPerCheck = 1024
-	blocks := make([]Bits, seg.BlockCount())
-	var postings segment.Postings
-	seen := 0
-	for it := range selector.terms(terms.Iterator()) {
-		if seen++; seen%termsPerCheck == 0 && control.stopped() {
-			break
-		}
-		list := it.List()
-		postings.Reset(&list)
-		for i := range postings.BlockCount() {
-			postings.Load(i)
-			for _, doc := range postings.Docs() {
-				blocks[doc>>blockShift].Set(doc)
+// eachDictionary visits the leaves that have the pattern's field: on all cores,
+// if the pattern has much to read.
+func (b *binder) eachDictionary(q TermPattern, visit func(leaf int, it *segment.TermIterator)) {
+	const termsPerWorker = 1 << 16
+	leaves, terms := b.reader.Leaves, 0
+	switch q.(type) {
+	case Automaton, Fuzzy, TermFilter:
+		for _, leaf := range leaves {
+			if dictionary := leaf.Segment.Field(q.field()).Terms(); dictionary != nil {
+				terms += dictionary.Len()
 			}
 		}
 	}
-	return blocks
+	grain := max(1, len(leaves))
+	if terms > termsPerWorker {
+		grain = 1
+	}
+	parallel.For(len(leaves), grain, func(from, to int) {
+		it := new(segment.TermIterator)
+		for i := from; i < to; i++ {
+			if dictionary := leaves[i].Segment.Field(q.field()).Terms(); dictionary != nil {
+				visit(i, it.Reset(dictionary))
+			}
+		}
+	})
+}
+
+// fill selects a segment's terms, and estimates how many documents match.
+func (s *selection) fill(seg *segment.Segment, q TermPattern, it *segment.TermIterator, c *control) (docs int) {
+	var postings *segment.Postings
+	for range q.terms(it, c) {
+		docs += it.DocFreq()
+		if s.lists = append(s.lists, it.List()); s.gathered == nil && len(s.lists) <= separateLists {
+			continue
+		}
+		if neighbours, ok := q.(ordinalSelector); ok && seg.Field(q.field()).Ordinals() != nil {
+			s.first, s.end = neighbours.ordinals(it)
+			return max(docs, int(estimateMatches(seg.Field(q.field()).Ordinals(), int64(s.first), int64(s.end-1))))
+		}
+		if s.gathered == nil {
+			s.gathered, postings = make([]Bits, seg.BlockCount()), new(segment.Postings)
+		}
+		s.gather(postings)
+	}
+	return min(docs, seg.DocCount())
+}
+
+func (s *selection) gather(postings *segment.Postings) {
+	for i := range s.lists {
+		postings.Reset(&s.lists[i])
+		for block := range postings.BlockCount() {
+			postings.Load(block)
+			for _, doc := range postings.Docs() {
+				s.gathered[doc>>blockShift].Set(doc)
+			}
+		}
+	}
+	s.lists = s.lists[:0]
 }
 
 func (f *multiTermFilter) cost() int { return f.estimate }
@@ -98,7 +124,7 @@ func (f *multiTermFilter) matcher(leaf *openLeaf) matcher {
 	s := &f.leaves[leaf.index]
 	switch {
 	case s.gathered != nil:
-		return gatheredMatcher(s.gathered())
+		return gatheredMatcher(s.gathered)
 	case s.first < s.end:
 		return newColumnMatcher(leaf, leaf.Segment.Field(f.field).Ordinals(), int64(s.first), int64(s.end-1), nil)
 	}

@@ -1,7 +1,9 @@
 package search
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -13,14 +15,20 @@ type NumberRange struct {
 	Min, Max int64
 }
 
+func (q NumberRange) String() string { return fmt.Sprintf("%s:[%d TO %d]", q.Field, q.Min, q.Max) }
+
 func (q NumberRange) bind(b *binder, boost float32) plan {
-	return constant(b.bindColumn(q, nil), boost)
+	return constant(q, b.bindColumn(q, nil), boost)
 }
 
 // NumberSet matches the documents with one of the column values, with the score 1.
 type NumberSet struct {
 	Field  string
 	Values []int64
+}
+
+func (q NumberSet) String() string {
+	return q.Field + ":{" + strings.Trim(fmt.Sprint(q.Values), "[]") + "}"
 }
 
 // scanSets is how many values are sooner found by a vector scan each than by
@@ -30,18 +38,20 @@ const scanSets = 16
 func (q NumberSet) bind(b *binder, boost float32) plan {
 	values := slices.Compact(slices.Sorted(slices.Values(q.Values)))
 	if len(values) > scanSets {
-		return constant(b.bindColumn(NumberRange{q.Field, values[0], values[len(values)-1]}, values), boost)
+		return constant(q, b.bindColumn(NumberRange{q.Field, values[0], values[len(values)-1]}, values), boost)
 	}
 	var either []filter
 	for _, v := range values {
 		either = append(either, b.bindColumn(NumberRange{q.Field, v, v}, nil))
 	}
-	return constant(anyOf(either, 1), boost)
+	return constant(q, anyOf(either, 1), boost)
 }
 
 // Slice matches part ID of Max disjoint parts that cover a shard, with the
 // score 1. A document's part follows from its id.
 type Slice struct{ ID, Max int }
+
+func (q Slice) String() string { return fmt.Sprintf("slice(%d of %d)", q.ID, q.Max) }
 
 func (q Slice) bind(b *binder, boost float32) plan {
 	const shares = 256

@@ -2,10 +2,7 @@ package search
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-
-	"github.com/taut-search/taut/engine/document"
 )
 
 // Phrase matches the documents that have the terms at the given positions,
@@ -17,6 +14,18 @@ type Phrase struct {
 	Positions []int
 }
 
+// general returns the same query in the form that any phrase can take.
+func (q Phrase) general() Proximity {
+	words := make([]Word, len(q.Terms))
+	for i := range words {
+		words[i] = Word{Field: q.Field, Terms: q.Terms[i : i+1]}
+	}
+	return SloppyPhrase(words, q.Positions, 0)
+}
+
+func (q Phrase) String() string                              { return q.general().String() }
+func (q Phrase) patterns(c *patternCollector, boost float32) { q.general().patterns(c, boost) }
+
 func (q Phrase) bind(b *binder, boost float32) plan {
 	switch len(q.Terms) {
 	case 0:
@@ -24,17 +33,14 @@ func (q Phrase) bind(b *binder, boost float32) plan {
 	case 1:
 		return Term{q.Field, q.Terms[0]}.bind(b, boost)
 	}
-	p := &phrasePlan{field: q.Field, control: b.control}
-	idf := 0.0
+	p := &phrasePlan{query: q, control: b.control}
+	docFreqs := make([]int64, len(q.Terms))
 	for i, term := range q.Terms {
 		t := b.lookUp(q.Field, term)
-		p.terms = append(p.terms, phraseTerm{t, q.Positions[i]})
-		if b.scoring {
-			idf += float64(b.idf(b.fieldWeight(q.Field), term, t.docFreq))
-		}
+		p.terms, docFreqs[i] = append(p.terms, phraseTerm{t, q.Positions[i]}), b.docFreq(t)
 	}
 	if b.scoring {
-		p.bm25 = newBM25(b.fieldWeight(q.Field), boost, float32(idf))
+		p.bm25 = b.fieldWeight(q.Field).weigh(boost, docFreqs...)
 	}
 	slices.SortStableFunc(p.terms, func(x, y phraseTerm) int { return cmp.Compare(x.docFreq, y.docFreq) })
 	if p.cost() == 0 {
@@ -50,7 +56,7 @@ type phraseTerm struct {
 
 type phrasePlan struct {
 	bm25
-	field   string
+	query   Phrase
 	terms   []phraseTerm // the rarest first
 	control *control
 }
@@ -77,8 +83,7 @@ func (p *phrasePlan) open(leaf *openLeaf) *phrase {
 	if slices.ContainsFunc(p.terms, func(t phraseTerm) bool { return t.lists[leaf.index].DocFreq() == 0 }) {
 		return nil
 	}
-	if leaf.Segment.Field(p.field).Postings() < document.Positions {
-		p.control.fail(fmt.Errorf("field [%s] was indexed without positions, so it cannot match a phrase", p.field))
+	if !p.control.requirePositions(leaf.Segment.Field(p.query.Field)) {
 		return nil
 	}
 	s := &phrase{bm25: p.bm25, words: make([]phraseWord, len(p.terms))}
@@ -87,6 +92,12 @@ func (p *phrasePlan) open(leaf *openLeaf) *phrase {
 		s.all.parts = append(s.all.parts, &s.words[i].termMatcher)
 	}
 	return s
+}
+
+func (p *phrasePlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
+	s := p.open(leaf)
+	s.locate(doc)
+	return p.bm25.explain(p.query, score, float32(s.frequency()), s.words[0].norms.At(doc))
 }
 
 type phraseWord struct {
@@ -143,7 +154,7 @@ func (s *phrase) collect(block int, floor float32, out *batch) {
 	for i, doc := range out.docs[:out.n] {
 		out.scores[i] = s.scoreAbove(doc, floor)
 	}
-	out.keepAbove(max(floor, noMatch))
+	out.keepAbove(floor)
 }
 
 func (s *phrase) probe(_ int, docs []uint32, scores []float32) {

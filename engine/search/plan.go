@@ -27,6 +27,8 @@ const (
 type Query interface {
 	// bind returns nil if nothing can match. Boost multiplies the scores.
 	bind(b *binder, boost float32) plan
+	// String writes the query in the manner of Lucene's syntax.
+	String() string
 }
 
 // filter is a query bound to a Reader, without its scores.
@@ -47,6 +49,8 @@ type plan interface {
 	// cheapToCount is false if counting the matches costs about as much as
 	// scoring them, so that one pass should do both.
 	cheapToCount() bool
+	// explain says how a matching document got its score.
+	explain(leaf *openLeaf, doc uint32, score float32) *Explanation
 }
 
 // matcher finds the matches of one segment, deleted ones included. Blocks may
@@ -110,25 +114,29 @@ func firstDoc(block int) uint32 { return uint32(block) << blockShift }
 
 // binder is what queries are bound with.
 type binder struct {
-	reader   *Reader
-	control  *control
-	scoring  bool        // false inside a filter
-	global   *Statistics // replaces the reader's own, if not nil
-	recorded *Statistics // receives the reader's own, if not nil
-	fields   []*fieldWeight
-	terms    *segment.TermIterator
+	reader     *Reader
+	control    *control
+	scoring    bool        // false inside a filter
+	global     *Statistics // replaces the reader's own, if not nil
+	recorded   *Statistics // receives the reader's own, if not nil
+	fields     []*fieldWeight
+	similarity func(field string) Similarity // may be nil
+	terms      *segment.TermIterator
+}
+
+// bindAs binds a query with or without scores, whatever is around it.
+func (b *binder) bindAs(scoring bool, q Query, boost float32) plan {
+	defer func(outside bool) { b.scoring = outside }(b.scoring)
+	b.scoring = scoring
+	return q.bind(b, boost)
 }
 
 // bindFilter binds a query whose scores do not count.
 func (b *binder) bindFilter(q Query) filter {
-	scoring := b.scoring
-	b.scoring = false
-	p := q.bind(b, 1)
-	b.scoring = scoring
-	if p == nil {
-		return nil
+	if p := b.bindAs(false, q, 1); p != nil {
+		return p
 	}
-	return p
+	return nil
 }
 
 // openLeaf is a segment that one worker is searching.

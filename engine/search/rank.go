@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"sync/atomic"
+
+	"github.com/taut-search/taut/engine/document"
 )
 
 // standing orders hits as one number: a higher score, then a lower document,
@@ -34,7 +36,8 @@ type ranking struct {
 func (e *execution) rank(size int, after *Hit, count bool) []Hit {
 	r := &ranking{execution: e, size: size, before: math.MaxUint64, counting: count && e.CountUpTo > 0, ceiling: e.plan.ceiling()}
 	if after != nil {
-		if r.before = standingOf(after.Score, after.Doc); after.Score < 0 {
+		score := document.DecodeFloat32(after.Values[0].Number)
+		if r.before = standingOf(score, after.Doc); score < 0 {
 			r.before = 0
 		}
 	}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"slices"
 	"sort"
 	"sync"
 	"sync/atomic"
@@ -103,4 +104,22 @@ func (f *Fetcher) Close() {
 	f.reader = nil
 	f.stored.Reset()
 	fetchers.Put(f)
+}
+
+// ChildrenOf returns the documents [first, end) that are nested in a root document.
+func (r *Reader) ChildrenOf(doc uint32) (first, end uint32) {
+	leaf := &r.Leaves[r.LeafOf(doc)]
+	first, _ = leaf.Segment.DocsOf(r.Version(doc).SeqNo)
+	return leaf.Base + first, doc
+}
+
+// RootOf returns the root document that a document is nested in, or itself.
+func (r *Reader) RootOf(doc uint32) uint32 {
+	leaf := &r.Leaves[r.LeafOf(doc)]
+	_, end := leaf.Segment.DocsOf(r.Version(doc).SeqNo)
+	return leaf.Base + end - 1
+}
+
+func (r *Reader) hasChildren() bool {
+	return slices.ContainsFunc(r.Leaves, func(leaf Leaf) bool { return leaf.Segment.Field(segment.ChildField) != nil })
 }

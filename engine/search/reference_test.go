@@ -52,12 +52,9 @@ func (c *corpus) scores(query search.Query, boost float32) []float32 {
 		}
 		return anyTerm(q.Field, func(term string) bool { return set[term] })
 	case search.Prefix:
-		return anyTerm(q.Field, func(term string) bool {
-			start := term[:min(len(term), len(q.Prefix))]
-			return start == string(q.Prefix) || q.FoldCase && strings.EqualFold(start, string(q.Prefix))
-		})
-	case search.FoldedTerm:
-		return anyTerm(q.Field, func(term string) bool { return strings.EqualFold(term, string(q.Term)) })
+		return anyTerm(q.Field, func(term string) bool { return strings.HasPrefix(term, string(q.Prefix)) })
+	case search.Automaton:
+		return anyTerm(q.Field, func(term string) bool { return q.DFA.Matches([]byte(term)) })
 	case search.TermRange:
 		return anyTerm(q.Field, func(term string) bool {
 			return (q.Min == nil || term > string(q.Min) || !q.ExcludeMin && term == string(q.Min)) &&

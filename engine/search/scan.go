@@ -2,18 +2,18 @@ package search
 
 import "iter"
 
-// scan counts the matches and hands them to the collectors.
-func (e *execution) scan() {
-	work := e.plan.cost()
-	if e.NewCollector == nil {
+// scan hands a filter's matches to collectors, or counts them, or both.
+func (e *execution) scan(f filter, newCollector func() Collector, count bool) {
+	work := f.cost()
+	if newCollector == nil {
 		const docsPerCount = 16 // counting is that much cheaper than visiting
 		work = int(min(int64(work), e.CountUpTo)) / docsPerCount
 	}
 	s := newSplit(e.reader, work)
-	collectors := make([]Collector, s.workers)
-	for i := range collectors {
-		if e.NewCollector != nil {
-			collectors[i] = e.NewCollector()
+	scanners := make([]scanner, s.workers)
+	for i := range scanners {
+		if scanners[i] = (scanner{execution: e, counting: count}); newCollector != nil {
+			scanners[i].collector = newCollector()
 		}
 	}
 	s.run(func(worker int, spans iter.Seq2[*openLeaf, span]) {
@@ -21,37 +21,43 @@ func (e *execution) scan() {
 		var m matcher
 		for leaf, blocks := range spans {
 			if leaf != opened {
-				opened, m = leaf, e.plan.matcher(leaf)
+				opened, m = leaf, f.matcher(leaf)
 			}
-			if m != nil && !e.scanSpan(leaf, blocks, m, collectors[worker]) {
+			if m != nil && !scanners[worker].scanSpan(leaf, blocks, m) {
 				return
 			}
 		}
 	})
 }
 
+type scanner struct {
+	*execution
+	collector Collector
+	counting  bool
+	matches   Bits
+}
+
 // scanSpan reports whether the scan should go on.
-func (e *execution) scanSpan(leaf *openLeaf, blocks span, m matcher, collector Collector) bool {
-	if known, ok := m.(counter); ok && collector == nil {
+func (s *scanner) scanSpan(leaf *openLeaf, blocks span, m matcher) bool {
+	if known, ok := m.(counter); ok && s.collector == nil {
 		if _, all := m.(everything); all || leaf.Deletes == nil {
-			return blocks.from > 0 || e.count(known.count()-leaf.Deletes.Count())
+			return blocks.from > 0 || s.count(known.count()-leaf.Deletes.Count())
 		}
 	}
-	matches := new(Bits)
 	for block := m.next(blocks.from); block < blocks.to; block = m.next(block + 1) {
-		if e.stopped() {
+		if s.stopped() {
 			return false
 		}
-		*matches = Bits{}
-		m.add(block, matches)
-		leaf.dropDeleted(block, matches)
-		n := matches.Count()
-		if wantsMore := e.count(n); collector == nil && !wantsMore {
+		s.matches = Bits{}
+		m.add(block, &s.matches)
+		leaf.dropDeleted(block, &s.matches)
+		n := s.matches.Count()
+		if s.counting && !s.count(n) && s.collector == nil {
 			return false
 		}
-		if collector != nil && n > 0 {
-			if err := collector.Collect(leaf.Leaf, block, matches); err != nil {
-				e.fail(err)
+		if s.collector != nil && n > 0 {
+			if err := s.collector.Collect(leaf.Leaf, block, &s.matches); err != nil {
+				s.fail(err)
 			}
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"runtime/debug"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +31,16 @@ type Request struct {
 	TrackScores bool
 	// Statistics, if not nil, replaces the shard's own.
 	Statistics *Statistics
+	// Similarity, if not nil, gives each field's.
+	Similarity func(field string) Similarity
+	// Children lets nested documents match, which otherwise only their parents can.
+	Children bool
+	// PostFilter, if not nil, narrows the hits and the total but not what is collected.
+	PostFilter Query
+	// Collapse, if not nil, keeps only the first hit for each value of a key.
+	Collapse *SortKey
+	// TerminateAfter, if not zero, leaves out all after that many matches.
+	TerminateAfter int64
 	// Deadline, if not zero, ends the search with what it has found.
 	Deadline time.Time
 	// NewCollector, if not nil, is called once for each worker before any starts.
@@ -49,80 +58,149 @@ type Hit struct {
 	Doc    uint32
 	Score  float32 // NaN if not computed
 	Values []Value // one for each SortKey
+	Group  Value   // for Request.Collapse
 }
 
 // Result is the answer of one shard.
 type Result struct {
-	Hits          []Hit
-	Total         int64
-	MoreThanTotal bool    // counting stopped at Request.CountUpTo
-	MaxScore      float32 // NaN if not computed
-	TimedOut      bool
+	Hits            []Hit
+	Total           int64
+	MoreThanTotal   bool    // counting stopped at Request.CountUpTo
+	MaxScore        float32 // NaN if not computed
+	TimedOut        bool
+	TerminatedEarly bool
+	Timings         Timings
 }
+
+// Timings is how long each pass of a search took.
+type Timings struct{ Bind, Scan, Rank time.Duration }
 
 var notScored = float32(math.NaN())
 
 // execution is one search under way.
 type execution struct {
-	control
-	*Request
-	reader *Reader
-	plan   plan
-	total  atomic.Int64
+	*control
+	Request
+	reader    *Reader
+	plan      plan   // of the hits; nil if there are none
+	collected filter // what collectors see; nil if nothing
+	total     atomic.Int64
+}
+
+func (r *Request) binder(reader *Reader, c *control, scoring bool, s *scratch) *binder {
+	return &binder{reader: reader, control: c, scoring: scoring, global: r.Statistics, similarity: r.Similarity, terms: &s.terms}
 }
 
 // Search runs a request. Counting and ranking are separate passes, as each can
 // skip what the other must read.
 func Search(ctx context.Context, r *Reader, request *Request) (Result, error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	e := &execution{control: control{ctx: ctx, deadline: request.Deadline}, Request: request, reader: r}
-	e.bind(request.Size > 0 && (len(request.Sort) == 0 || request.TrackScores || sortsByScore(request.Sort)))
-	result := Result{MaxScore: notScored}
-	if e.plan != nil {
-		e.run(&result)
+	e := &execution{control: &control{ctx: ctx, deadline: request.Deadline}, Request: *request, reader: r}
+	result, last := Result{MaxScore: notScored}, time.Now()
+	lap := func() time.Duration {
+		previous := last
+		last = time.Now()
+		return last.Sub(previous)
 	}
+	result.TerminatedEarly = e.bind()
+	result.Timings.Bind = lap()
+	counted := e.scanAsNeeded()
+	result.Timings.Scan = lap()
+	if e.plan != nil && e.Size > 0 {
+		e.findHits(&result, !counted)
+	}
+	result.Timings.Rank = lap()
 	total := e.total.Load()
-	result.Total, result.MoreThanTotal = min(total, request.CountUpTo), total > request.CountUpTo
+	result.Total, result.MoreThanTotal = min(total, e.CountUpTo), total > e.CountUpTo
 	result.TimedOut = e.timedOut.Load()
 	return result, e.err()
 }
 
-func (e *execution) bind(scoring bool) {
-	s := borrowScratch()
-	e.plan = e.Query.bind(&binder{reader: e.reader, control: &e.control, scoring: scoring, global: e.Statistics, terms: &s.terms}, 1)
-	s.giveBack()
+// bind reports whether TerminateAfter cuts matches off.
+func (e *execution) bind() (cut bool) {
+	memory := borrowScratch()
+	b := e.binder(e.reader, e.control, e.Size > 0 && (len(e.Sort) == 0 || e.TrackScores || sortsByScore(e.Sort)), memory)
+	narrowed := func(p plan, by Query) plan {
+		if gate := constant(by, b.bindFilter(by), 0); p != nil && gate != nil {
+			return sumOfAll([]plan{p, gate}, nil)
+		}
+		return nil
+	}
+	matches := e.Query.bind(b, 1)
+	if !e.Children && e.reader.hasChildren() {
+		matches = narrowed(matches, Roots())
+	}
+	if e.plan = matches; e.PostFilter != nil {
+		e.plan = narrowed(matches, e.PostFilter)
+	}
+	if e.plan != nil && e.TerminateAfter > 0 {
+		if first := (DocRange{End: e.nthMatch(e.TerminateAfter, memory)}); first.End != LastDoc {
+			matches, e.plan, cut = narrowed(matches, first), narrowed(e.plan, first), true
+		}
+	}
+	if matches != nil {
+		e.collected = matches
+	}
+	memory.giveBack()
+	return cut
 }
 
-func (e *execution) run(result *Result) {
-	ranks := e.Size > 0 && (len(e.Sort) == 0 || len(e.Sort) == 1 && e.Sort[0].By == ByScore && e.Sort[0].Descending)
-	rankCounts := ranks && e.NewCollector == nil && !e.plan.cheapToCount()
-	if e.NewCollector != nil || e.CountUpTo > 0 && !rankCounts {
-		e.scan()
-	}
-	switch {
-	case ranks:
-		result.Hits = e.rank(e.Size, e.rankAfter(), rankCounts)
-		if len(result.Hits) > 0 {
-			result.MaxScore = result.Hits[0].Score
-		}
-		if len(e.Sort) > 0 {
-			for i := range result.Hits {
-				result.Hits[i].Values = []Value{{Number: document.EncodeFloat32(result.Hits[i].Score)}}
+// nthMatch returns the document that has n matches before it, or LastDoc.
+func (e *execution) nthMatch(n int64, memory *scratch) uint32 {
+	for i := range e.reader.Leaves {
+		leaf := memory.open(e.reader, i)
+		for block, matches := range blocksOf(e.plan.matcher(leaf)) {
+			leaf.dropDeleted(block, matches)
+			if count := int64(matches.Count()); n >= count {
+				n -= count
+			} else {
+				return matches.AppendDocs(nil, leaf.Base+firstDoc(block))[n]
 			}
 		}
-	case e.Size > 0:
-		result.Hits = e.sortByKeys()
-		if e.TrackScores {
-			e.trackScores(result)
-		}
 	}
+	return LastDoc
 }
 
-func (e *execution) rankAfter() *Hit {
-	if e.After == nil || len(e.Sort) == 0 {
-		return e.After
+// ranks reports whether the hits are simply the best by score.
+func (e *execution) ranks() bool {
+	return e.Collapse == nil && (len(e.Sort) == 0 || len(e.Sort) == 1 && e.Sort[0].By == ByScore && e.Sort[0].Descending)
+}
+
+// scanAsNeeded collects, and counts unless ranking does that more cheaply.
+func (e *execution) scanAsNeeded() (counted bool) {
+	if e.NewCollector != nil && e.collected != nil {
+		counted = e.PostFilter == nil
+		e.scan(e.collected, e.NewCollector, counted)
 	}
-	return &Hit{Doc: e.After.Doc, Score: document.DecodeFloat32(e.After.Values[0].Number)}
+	if !counted && e.plan != nil && e.CountUpTo > 0 && (e.Size == 0 || !e.ranks() || e.plan.cheapToCount()) {
+		e.scan(e.plan, nil, true)
+		return true
+	}
+	return counted
+}
+
+func (e *execution) findHits(result *Result, count bool) {
+	unsorted := len(e.Sort) == 0
+	if unsorted {
+		if e.Sort = []SortKey{{By: ByScore, Descending: true}}; e.After != nil {
+			e.After = &Hit{Doc: e.After.Doc, Values: []Value{{Number: document.EncodeFloat32(e.After.Score)}}}
+		}
+	}
+	if e.ranks() {
+		result.Hits = e.rank(e.Size, e.After, count)
+	} else if result.Hits = e.sortByKeys(); e.TrackScores {
+		e.trackScores(result)
+	}
+	if len(result.Hits) > 0 && (unsorted || e.ranks()) {
+		result.MaxScore = result.Hits[0].Score
+	}
+	for i := range result.Hits {
+		if hit := &result.Hits[i]; unsorted {
+			hit.Values = nil
+		} else if e.ranks() {
+			hit.Values = []Value{{Number: document.EncodeFloat32(hit.Score)}}
+		}
+	}
 }
 
 func (e *execution) trackScores(result *Result) {
@@ -130,45 +208,10 @@ func (e *execution) trackScores(result *Result) {
 	for i, hit := range result.Hits {
 		docs[i] = hit.Doc
 	}
-	for i, score := range e.scoresOf(docs) {
+	for i, score := range (&Prepared{control: e.control, reader: e.reader, plan: e.plan}).Scores(docs) {
 		result.Hits[i].Score = score
 	}
 	if best := e.rank(1, nil, false); len(best) > 0 {
 		result.MaxScore = best[0].Score
 	}
-}
-
-// scoresOf scores documents that come in any order.
-func (e *execution) scoresOf(docs []uint32) []float32 {
-	sorted := slices.Compact(slices.Sorted(slices.Values(docs)))
-	sortedScores := slices.Repeat([]float32{noMatch}, len(sorted))
-	s := borrowScratch()
-	for i := 0; i < len(sorted); {
-		leaf := s.open(e.reader, e.reader.LeafOf(sorted[i]))
-		sc, end := e.plan.scorer(leaf), leaf.Base+uint32(leaf.Segment.DocCount())
-		for ; i < len(sorted) && sorted[i] < end; i++ {
-			if doc := sorted[i] - leaf.Base; sc != nil {
-				sc.probe(int(doc>>blockShift), []uint32{doc}, sortedScores[i:i+1])
-			}
-		}
-	}
-	s.giveBack()
-	scores := make([]float32, len(docs))
-	for i, doc := range docs {
-		at, _ := slices.BinarySearch(sorted, doc)
-		scores[i] = sortedScores[at]
-	}
-	return scores
-}
-
-// Matches reports for each document whether the query matches it.
-func Matches(r *Reader, q Query, docs []uint32) ([]bool, error) {
-	e := &execution{Request: &Request{Query: ConstantScore{q}}, reader: r}
-	matches := make([]bool, len(docs))
-	if e.bind(false); e.plan != nil {
-		for i, score := range e.scoresOf(docs) {
-			matches[i] = score != noMatch
-		}
-	}
-	return matches, e.err()
 }

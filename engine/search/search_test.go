@@ -3,7 +3,6 @@ package search_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -48,17 +47,15 @@ func (c *corpus) allHits(t *testing.T, q search.Query) []search.Hit {
 		collected = append(collected, collector.docs...)
 	}
 	if slices.Sort(collected); !slices.Equal(collected, want) || len(result.Hits) != len(want) || int(result.Total) != len(want) {
-		t.Fatalf("%s: collected %d, ranked %d and counted %d of %d matches", describe(q), len(collected), len(result.Hits), result.Total, len(want))
+		t.Fatalf("%s: collected %d, ranked %d and counted %d of %d matches", q, len(collected), len(result.Hits), result.Total, len(want))
 	}
 	for _, hit := range result.Hits {
 		if want := scores[hit.Doc]; c.docs[hit.Doc].deleted || !(math.Abs(float64(hit.Score-want)) <= 1e-5*(1+float64(want))) {
-			t.Fatalf("%s: document %d scores %v, want %v", describe(q), hit.Doc, hit.Score, want)
+			t.Fatalf("%s: document %d scores %v, want %v", q, hit.Doc, hit.Score, want)
 		}
 	}
 	return result.Hits
 }
-
-func describe(q search.Query) string { return fmt.Sprintf("%T%+v", q, q) }
 
 // checkPage compares one page, which may skip, with its part of all the hits.
 func (c *corpus) checkPage(t *testing.T, rng *rand.Rand, q search.Query, all []search.Hit, keys []search.SortKey) {
@@ -77,10 +74,10 @@ func (c *corpus) checkPage(t *testing.T, rng *rand.Rand, q search.Query, all []s
 	if !slices.EqualFunc(got.Hits, want, func(a, b search.Hit) bool {
 		return a.Doc == b.Doc && reflect.DeepEqual(a.Values, b.Values) && (a.Score == b.Score || len(keys) > 0 && !request.TrackScores)
 	}) {
-		t.Fatalf("%s\n%+v\n got %v\nwant %v", describe(q), request, got.Hits, want)
+		t.Fatalf("%s\n%+v\n got %v\nwant %v", q, request, got.Hits, want)
 	}
 	if total := int64(len(all)); request.CountUpTo > 0 && (got.Total != min(total, request.CountUpTo) || got.MoreThanTotal != (total > request.CountUpTo)) {
-		t.Fatalf("%s: counted %d (more: %v) of %d up to %d", describe(q), got.Total, got.MoreThanTotal, total, request.CountUpTo)
+		t.Fatalf("%s: counted %d (more: %v) of %d up to %d", q, got.Total, got.MoreThanTotal, total, request.CountUpTo)
 	}
 }
 
@@ -123,7 +120,7 @@ func TestSummedStatisticsScoreLikeOneShard(t *testing.T) {
 		if !slices.EqualFunc(whole.sorted(got, nil), whole.allHits(t, q), func(a, b search.Hit) bool {
 			return math.Abs(float64(a.Score-b.Score)) <= 1e-6*float64(b.Score) // clauses may nest differently
 		}) {
-			t.Fatalf("%s scores differently in two shards", describe(q))
+			t.Fatalf("%s scores differently in two shards", q)
 		}
 	}
 }

@@ -7,14 +7,18 @@ import "slices"
 // a heap on the nearly sorted input that times and document order give.
 type shortlist struct {
 	size, width int
+	groups      map[place]bool // if not nil, a row ends with its group, and only the first of each is kept
 	rows, spare []place
 	order       []int32
 	sorted      int     // the rows that were there after the last trim
 	limit       []place // a row that size others do not exceed; nil until known
 }
 
-func (l *shortlist) reset(size, keys int) {
-	l.size, l.width, l.rows, l.sorted, l.limit = size, keys+1, l.rows[:0], 0, nil
+func (l *shortlist) reset(size, keys int, grouped bool) {
+	l.size, l.width, l.rows, l.sorted, l.limit = size, keys+1+oneIf(grouped), l.rows[:0], 0, nil
+	if grouped && l.groups == nil {
+		l.groups = map[place]bool{}
+	}
 }
 
 func (l *shortlist) len() int          { return len(l.rows) / l.width }
@@ -31,7 +35,7 @@ func (l *shortlist) submit() {
 		return
 	}
 	l.rows = l.rows[:len(l.rows)+l.width]
-	if n := len(l.rows); n >= 2*l.size*l.width || l.limit == nil && n == l.size*l.width {
+	if n := len(l.rows); n >= 2*l.size*l.width || l.limit == nil && l.sorted == 0 && n == l.size*l.width {
 		l.trim()
 	}
 }
@@ -54,8 +58,13 @@ func (l *shortlist) trim() {
 	}
 	slices.SortFunc(l.order, func(a, b int32) int { return slices.Compare(l.row(int(a)), l.row(int(b))) })
 	l.spare = l.spare[:0]
-	for _, i := range l.order[:min(len(l.order), l.size)] {
-		l.spare = append(l.spare, l.row(int(i))...)
+	clear(l.groups)
+	for _, i := range l.order {
+		if row := l.row(int(i)); len(l.spare) < l.size*l.width && !l.groups[row[l.width-1]] {
+			if l.spare = append(l.spare, row...); l.groups != nil {
+				l.groups[row[l.width-1]] = true
+			}
+		}
 	}
 	l.rows, l.spare = l.spare, l.rows
 	if l.sorted = l.len(); l.sorted == l.size {

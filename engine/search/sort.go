@@ -57,6 +57,19 @@ func (e *execution) firstOf(hits []Hit) []Hit {
 		}
 		return cmp.Compare(a.Doc, b.Doc)
 	})
+	if e.Collapse != nil {
+		type group struct {
+			number int64
+			term   string
+			null   bool
+		}
+		seen := map[group]bool{}
+		hits = slices.DeleteFunc(hits, func(hit Hit) bool {
+			g := group{hit.Group.Number, string(hit.Group.Term), hit.Group.Null}
+			defer func() { seen[g] = true }()
+			return seen[g]
+		})
+	}
 	return hits[:min(len(hits), e.Size)]
 }
 
@@ -66,6 +79,7 @@ type sorter struct {
 	*execution
 	hits    []Hit
 	columns []sortColumn
+	group   sortColumn // if collapsing
 	leaf    *openLeaf
 	matcher matcher
 	kept    shortlist
@@ -81,7 +95,9 @@ func (s *sorter) sortLeaf(leaf *openLeaf) {
 	for i := range s.columns {
 		s.columns[i].open(&s.Sort[i], leaf, s.plan)
 	}
-	s.kept.reset(s.Size, len(s.columns))
+	if s.kept.reset(s.Size, len(s.columns), s.Collapse != nil); s.Collapse != nil {
+		s.group.open(s.Collapse, leaf, s.plan)
+	}
 	if len(s.hits) == s.Size {
 		s.kept.limit = s.rowOf(&s.hits[s.Size-1])
 	}
@@ -146,6 +162,9 @@ func (s *sorter) sortBlock(block int, first, last place) {
 	for i := range s.columns {
 		s.columns[i].load(block, s.rows)
 	}
+	if s.Collapse != nil {
+		s.group.load(block, s.rows)
+	}
 	places, start := s.columns[0].places, place(s.leaf.Base+firstDoc(block))
 	backwards := places[len(places)-1] < places[0] // the best first, so that the rest fail at once
 	for i := range places {
@@ -184,7 +203,10 @@ func (s *sorter) offer(i int, doc place) {
 	for k := range s.columns {
 		row[k] = s.columns[k].places[i]
 	}
-	if row[len(s.columns)] = doc; s.after == nil || slices.Compare(row, s.after) > 0 {
+	if row[len(s.columns)] = doc; s.Collapse != nil {
+		row[len(row)-1] = s.group.places[i]
+	}
+	if s.after == nil || slices.Compare(row[:len(s.after)], s.after) > 0 {
 		s.kept.submit()
 	}
 }
@@ -205,6 +227,9 @@ func (s *sorter) keepHits() {
 			if hit.Values[k] = s.columns[k].valueOf(row[k]); s.Sort[k].By == ByScore {
 				hit.Score = document.DecodeFloat32(hit.Values[k].Number)
 			}
+		}
+		if s.Collapse != nil {
+			hit.Group = s.group.valueOf(row[keys+1])
 		}
 		s.hits = append(s.hits, hit)
 	}

@@ -14,17 +14,29 @@ import (
 // for terms that the leaf lacks.
 type place = int64
 
+// dictionary is sorted terms, as a segment.TermIterator reads them.
+type dictionary interface {
+	SeekExact(term []byte) bool
+	SeekOrdinal(ordinal int)
+	Ordinal() int
+	Term() []byte
+}
+
+func (k *SortKey) sortsTerms() bool { return k.By == ByTerm || k.ComputesTerms }
+
 // sortColumn is a SortKey opened on one leaf.
 type sortColumn struct {
 	*SortKey
-	leaf    *openLeaf
-	column  *segment.Column // nil if no document has a value
-	terms   *segment.TermIterator
-	scorer  scorer
-	flip    place // all ones if descending
-	missing place
-	places  []place // of the rows last loaded
-	values  segment.Values
+	leaf     *openLeaf
+	column   *segment.Column // nil if no document has a value
+	terms    dictionary      // nil if there are none
+	scorer   scorer
+	compute  func(doc uint32) Value
+	computed *computedTerms
+	flip     place // all ones if descending
+	missing  place
+	places   []place // of the rows last loaded
+	values   segment.Values
 }
 
 func (c *sortColumn) open(key *SortKey, leaf *openLeaf, p plan) {
@@ -33,6 +45,11 @@ func (c *sortColumn) open(key *SortKey, leaf *openLeaf, p plan) {
 	switch key.By {
 	case ByScore:
 		c.scorer = p.scorer(leaf)
+	case ByComputed:
+		if c.compute = key.Compute(leaf.Leaf); key.ComputesTerms {
+			c.computed = computeTerms(leaf, p, c.compute)
+			c.terms = c.computed
+		}
 	case ByNumber:
 		c.column = field.Numbers()
 	case ByTerm:
@@ -46,12 +63,12 @@ func (c *sortColumn) open(key *SortKey, leaf *openLeaf, p plan) {
 // placeOf returns the place of a value that may come from anywhere.
 func (c *sortColumn) placeOf(v Value) place {
 	switch {
-	case c.By != ByTerm:
-		return v.Number ^ c.flip
 	case v.Null && c.NullsFirst:
 		return math.MinInt64
 	case v.Null:
 		return math.MaxInt64
+	case !c.sortsTerms():
+		return v.Number ^ c.flip
 	}
 	// The stand-in for missing values may be lacking too, and must not tie with
 	// other terms that fall between the same two ordinals.
@@ -69,7 +86,7 @@ func (c *sortColumn) placeOf(v Value) place {
 }
 
 func (c *sortColumn) placeOfColumn(v int64) place {
-	if c.By == ByTerm {
+	if c.sortsTerms() {
 		v = v<<2 + 3
 	}
 	return v ^ c.flip
@@ -78,10 +95,12 @@ func (c *sortColumn) placeOfColumn(v int64) place {
 // valueOf reverses placeOf for the place of one of the leaf's documents.
 func (c *sortColumn) valueOf(p place) Value {
 	switch {
-	case c.By != ByTerm:
-		return Value{Number: p ^ c.flip}
 	case p == c.missing:
 		return c.Missing
+	case !c.sortsTerms():
+		return Value{Number: p ^ c.flip}
+	case p == math.MinInt64 || p == math.MaxInt64:
+		return Value{Null: true}
 	}
 	c.terms.SeekOrdinal(int((p ^ c.flip) >> 2))
 	return Value{Term: append([]byte{}, c.terms.Term()...)}
@@ -97,6 +116,14 @@ func (c *sortColumn) load(block int, rows []uint16) {
 		}
 	case ByScore:
 		c.loadScores(block, rows)
+	case ByComputed:
+		for i, row := range rows {
+			if doc := firstDoc(block) + uint32(row); c.computed != nil {
+				c.places[i] = c.placeOf(c.computed.of(doc))
+			} else {
+				c.places[i] = c.placeOf(c.compute(doc))
+			}
+		}
 	default:
 		c.loadColumn(block, rows)
 	}
@@ -140,7 +167,7 @@ func (c *sortColumn) loadColumn(block int, rows []uint16) {
 
 // bounded reports whether a document's place always lies among its values'.
 func (c *sortColumn) bounded() bool {
-	return c.By != ByScore && (c.column == nil || !c.column.MultiValued() || c.Mode == Min || c.Mode == Max)
+	return c.By != ByScore && c.By != ByComputed && (c.column == nil || !c.column.MultiValued() || c.Mode == Min || c.Mode == Max)
 }
 
 // extent returns bounds on the places in a block.

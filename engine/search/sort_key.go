@@ -12,12 +12,13 @@ import (
 // SortBy is what a SortKey reads.
 type SortBy uint8
 
-// ByNumber reads a field's numbers, and ByTerm its ordinals.
+// ByNumber reads a field's numbers, ByTerm its ordinals, and ByComputed asks a function.
 const (
 	ByScore SortBy = iota
 	ByDoc
 	ByNumber
 	ByTerm
+	ByComputed
 )
 
 // Mode makes one sort value of a document's several. Terms take Min or Max.
@@ -39,10 +40,14 @@ type SortKey struct {
 	Descending bool
 	Mode       Mode
 	Encoding   document.Encoding
-	// Missing stands in for a document without a value. Only for ByTerm may it be Null.
+	// Missing stands in for a document without a value. It may be Null.
 	Missing Value
 	// NullsFirst puts Null values first in either direction.
 	NullsFirst bool
+	// Compute gives ByComputed each document of a leaf's Value: a Number or, if
+	// ComputesTerms, a Term or Null.
+	Compute       func(leaf *Leaf) func(doc uint32) Value
+	ComputesTerms bool
 }
 
 // Value is a hit's value for one SortKey.
@@ -63,7 +68,7 @@ func (k *SortKey) Compare(a, b Value) int {
 	if k.Descending {
 		a, b = b, a
 	}
-	if k.By == ByTerm {
+	if k.sortsTerms() {
 		return bytes.Compare(a.Term, b.Term)
 	}
 	return cmp.Compare(a.Number, b.Number)

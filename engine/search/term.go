@@ -14,31 +14,46 @@ type Term struct {
 	Term  []byte
 }
 
+func (q Term) String() string { return q.Field + ":" + printable(q.Term) }
+
+func (q Term) patterns(c *patternCollector, boost float32) { c.addTerms(q.Field, boost, q.Term) }
+
 func (q Term) bind(b *binder, boost float32) plan {
 	t := b.lookUp(q.Field, q.Term)
+	return b.weighTerm(t, boost, b.docFreq(t))
+}
+
+// weighTerm scores a term as if that many documents had it.
+func (b *binder) weighTerm(t *termPlan, boost float32, docFreq int64) plan {
 	if b.scoring {
-		f := b.fieldWeight(q.Field)
-		t.bm25 = newBM25(f, boost, b.idf(f, q.Term, t.docFreq))
+		t.bm25 = b.fieldWeight(t.field).weigh(boost, docFreq)
 	}
 	switch {
 	case t.docFreq == 0:
 		return nil
-	case b.scoring && t.uniform:
-		return constant(t, t.score(1, 1))
+	case b.scoring && (t.uniform || t.basis.Boolean):
+		return constant(nil, t, t.score(1, 1))
 	}
 	return t
+}
+
+func (t *termPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
+	s := t.openScorer(leaf, t.bm25)
+	at, _ := s.postings.Seek(doc)
+	return t.bm25.explain(Term{t.field, t.term}, score, float32(s.postings.ExtraFreqs()[at]+1), s.norms.At(doc))
 }
 
 type termPlan struct {
 	bm25
 	field   string
+	term    []byte
 	lists   []segment.List // by leaf
 	docFreq int
 	uniform bool // there are no frequencies or norms to tell matches apart
 }
 
 func (b *binder) lookUp(field string, term []byte) *termPlan {
-	t := &termPlan{field: field, lists: make([]segment.List, len(b.reader.Leaves)), uniform: true}
+	t := &termPlan{field: field, term: term, lists: make([]segment.List, len(b.reader.Leaves)), uniform: true}
 	for i, leaf := range b.reader.Leaves {
 		f := leaf.Segment.Field(field)
 		if terms := f.Terms(); terms != nil && b.terms.Reset(terms).SeekExact(term) {
@@ -140,7 +155,7 @@ func (m *termMatcher) narrow(block int, set *Bits) {
 		})
 		return
 	}
-	var matches Bits
+	var matches Bits // not through narrowByAdding, where it would escape to the heap
 	m.add(block, &matches)
 	set.And(&matches)
 }

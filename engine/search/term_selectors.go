@@ -2,46 +2,78 @@ package search
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
+	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/segment"
 )
 
-// TermSet matches the documents that have any of the terms, with the score 1.
+type termSeq = iter.Seq[*segment.TermIterator]
+
+// TermSet is the TermPattern of some given terms.
 type TermSet struct {
 	Field string
 	Terms [][]byte
 }
 
-func (q TermSet) bind(b *binder, boost float32) plan {
-	q.Terms = slices.CompactFunc(slices.SortedFunc(slices.Values(q.Terms), bytes.Compare), bytes.Equal)
-	return b.bindTerms(q.Field, q, boost)
+func (q TermSet) field() string                      { return q.Field }
+func (q TermSet) bind(b *binder, boost float32) plan { return b.bindTerms(q.sorted(), boost) }
+
+func (q TermSet) String() string {
+	terms := make([]string, len(q.Terms))
+	for i, term := range q.Terms {
+		terms[i] = printable(term)
+	}
+	return q.Field + ":(" + strings.Join(terms, " ") + ")"
 }
 
-func (q TermSet) terms(it *segment.TermIterator) iter.Seq[*segment.TermIterator] {
+func (q TermSet) accepts(term []byte) bool {
+	return slices.ContainsFunc(q.Terms, func(own []byte) bool { return bytes.Equal(own, term) })
+}
+
+func (q TermSet) sorted() TermSet {
+	if !slices.IsSortedFunc(q.Terms, bytes.Compare) {
+		q.Terms = slices.SortedFunc(slices.Values(q.Terms), bytes.Compare)
+	}
+	return q
+}
+
+func (q TermSet) terms(it *segment.TermIterator, _ *control) termSeq {
 	return func(yield func(*segment.TermIterator) bool) {
-		for i, term := range q.Terms {
+		terms := q.sorted().Terms
+		for i, term := range terms {
 			// The last seek may already have landed on this term, or passed it.
-			if (i == 0 || bytes.Compare(it.Term(), term) < 0) && !it.SeekCeil(term) {
+			if i == 0 && !it.SeekCeil(term) || bytes.Compare(it.Term(), term) < 0 && !it.Advance(term) {
 				return
 			}
-			if bytes.Equal(it.Term(), term) && !yield(it) {
+			if repeat := i > 0 && bytes.Equal(terms[i-1], term); !repeat && bytes.Equal(it.Term(), term) && !yield(it) {
 				return
 			}
 		}
 	}
 }
 
-// TermRange matches the documents that have a term between two bounds, with
-// the score 1. A nil bound is open.
+// TermRange is the TermPattern of the terms between two bounds. A nil bound is open.
 type TermRange struct {
 	Field                  string
 	Min, Max               []byte
 	ExcludeMin, ExcludeMax bool
 }
 
-func (q TermRange) bind(b *binder, boost float32) plan { return b.bindTerms(q.Field, q, boost) }
+func (q TermRange) field() string                      { return q.Field }
+func (q TermRange) bind(b *binder, boost float32) plan { return b.bindTerms(q, boost) }
+
+func (q TermRange) String() string {
+	return fmt.Sprintf("%s:%c%s TO %s%c", q.Field, "[{"[oneIf(q.ExcludeMin)], cmp.Or(printable(q.Min), "*"), cmp.Or(printable(q.Max), "*"), "]}"[oneIf(q.ExcludeMax)])
+}
+
+func (q TermRange) accepts(term []byte) bool {
+	return (q.Min == nil || bytes.Compare(term, q.Min) >= oneIf(q.ExcludeMin)) && (q.Max == nil || bytes.Compare(q.Max, term) >= oneIf(q.ExcludeMax))
+}
 
 func (q TermRange) ordinals(it *segment.TermIterator) (first, end int) {
 	place := func(bound []byte, after bool) int {
@@ -59,9 +91,9 @@ func (q TermRange) ordinals(it *segment.TermIterator) (first, end int) {
 	return first, end
 }
 
-func (q TermRange) terms(it *segment.TermIterator) iter.Seq[*segment.TermIterator] {
+func (q TermRange) terms(it *segment.TermIterator, c *control) termSeq {
 	return func(yield func(*segment.TermIterator) bool) {
-		for ordinal, end := q.ordinals(it); ordinal < end; ordinal++ {
+		for ordinal, end := q.ordinals(it); ordinal < end && !c.stoppedAt(ordinal); ordinal++ {
 			if it.SeekOrdinal(ordinal); !yield(it) {
 				return
 			}
@@ -69,90 +101,81 @@ func (q TermRange) terms(it *segment.TermIterator) iter.Seq[*segment.TermIterato
 	}
 }
 
-// Prefix matches the documents that have a term with a prefix, with the score 1.
+// Prefix is the TermPattern of the terms that start alike.
 type Prefix struct {
-	Field    string
-	Prefix   []byte
-	FoldCase bool // of ASCII letters
+	Field  string
+	Prefix []byte
 }
 
-func (q Prefix) bind(b *binder, boost float32) plan {
-	if q.FoldCase {
-		return b.bindTerms(q.Field, folded{text: q.Prefix, prefix: true}, boost)
-	}
-	return TermRange{Field: q.Field, Min: q.Prefix, Max: afterPrefix(q.Prefix), ExcludeMax: true}.bind(b, boost)
-}
+func (q Prefix) field() string                                      { return q.Field }
+func (q Prefix) String() string                                     { return q.Field + ":" + printable(q.Prefix) + "*" }
+func (q Prefix) bind(b *binder, boost float32) plan                 { return b.bindTerms(q, boost) }
+func (q Prefix) accepts(term []byte) bool                           { return bytes.HasPrefix(term, q.Prefix) }
+func (q Prefix) ordinals(it *segment.TermIterator) (first, end int) { return q.asRange().ordinals(it) }
+func (q Prefix) terms(it *segment.TermIterator, c *control) termSeq { return q.asRange().terms(it, c) }
 
-// afterPrefix returns the least term above all that have the prefix, or nil.
-func afterPrefix(prefix []byte) []byte {
-	for i, c := range slices.Backward(prefix) {
+func (q Prefix) asRange() TermRange {
+	r := TermRange{Field: q.Field, Min: q.Prefix, ExcludeMax: true}
+	for i, c := range q.Prefix {
 		if c < 0xFF {
-			return append(prefix[:i:i], c+1)
+			r.Max = q.Prefix[: i+1 : i+1]
 		}
 	}
-	return nil
+	if r.Max = bytes.Clone(r.Max); r.Max != nil {
+		r.Max[len(r.Max)-1]++
+	}
+	return r
 }
 
-// FoldedTerm matches the documents that have a term in any case of its ASCII
-// letters, with the score 1.
-type FoldedTerm struct {
-	Field string
-	Term  []byte
+// TermFilter is the TermPattern of the terms within inclusive bounds that a
+// function accepts. The function is called in parallel.
+type TermFilter struct {
+	Field    string
+	Min, Max []byte
+	Accept   func(term []byte) bool
 }
 
-func (q FoldedTerm) bind(b *binder, boost float32) plan {
-	return b.bindTerms(q.Field, folded{text: q.Term}, boost)
-}
+func (q TermFilter) field() string                      { return q.Field }
+func (q TermFilter) bounds() TermRange                  { return TermRange{Field: q.Field, Min: q.Min, Max: q.Max} }
+func (q TermFilter) String() string                     { return "filter(" + q.bounds().String() + ")" }
+func (q TermFilter) bind(b *binder, boost float32) plan { return b.bindTerms(q, boost) }
+func (q TermFilter) accepts(term []byte) bool           { return q.bounds().accepts(term) && q.Accept(term) }
 
-type folded struct {
-	text   []byte
-	prefix bool
-}
-
-// terms leaps from each term to the next spelling that could follow it, so it
-// visits neither all terms nor all spellings.
-func (f folded) terms(it *segment.TermIterator) iter.Seq[*segment.TermIterator] {
+func (q TermFilter) terms(it *segment.TermIterator, c *control) termSeq {
 	return func(yield func(*segment.TermIterator) bool) {
-		var target []byte
-		for more := it.SeekCeil(nil); more; {
-			term, same := it.Term(), 0
-			for same < min(len(term), len(f.text)) && upper(term[same]) == upper(f.text[same]) {
-				same++
+		for range q.bounds().terms(it, c) {
+			if q.Accept(it.Term()) && !yield(it) {
+				return
 			}
-			if same < len(f.text) || !f.prefix && same < len(term) {
-				target = f.spellingAfter(target[:0], term, same)
-				more = len(target) > 0 && it.SeekCeil(target)
-			} else {
+		}
+	}
+}
+
+// Automaton is the TermPattern of a wildcard or regular expression.
+type Automaton struct {
+	Field   string
+	DFA     *automaton.DFA
+	Pattern string // as the user wrote it
+}
+
+func (q Automaton) field() string                                      { return q.Field }
+func (q Automaton) String() string                                     { return q.Field + ":" + q.Pattern }
+func (q Automaton) bind(b *binder, boost float32) plan                 { return b.bindTerms(q, boost) }
+func (q Automaton) accepts(term []byte) bool                           { return q.DFA.Matches(term) }
+func (q Automaton) terms(it *segment.TermIterator, c *control) termSeq { return walk(q.DFA, it, c) }
+
+func walk(m automaton.Machine, it *segment.TermIterator, c *control) termSeq {
+	return func(yield func(*segment.TermIterator) bool) {
+		w := automaton.NewWalker(m)
+		for n, more := 0, it.Next(); more && !c.stoppedAt(n); n++ {
+			switch state, target := w.Visit(it.Term()); {
+			case state == automaton.Dead:
+				more = target != nil && it.Advance(target)
+			case m.Accepts(state):
 				more = yield(it) && it.Next()
+			default:
+				more = it.Next()
 			}
 		}
 	}
-}
-
-// spellingAfter appends the shortest start of a spelling that sorts after a term
-// whose first bytes, as many as same, are spelled right. It appends nothing if
-// there is none.
-func (f folded) spellingAfter(dst, term []byte, same int) []byte {
-	for at := min(same, len(f.text)-1); at >= 0; at-- {
-		for _, c := range [...]byte{upper(f.text[at]), lower(f.text[at])} {
-			if at == len(term) || c > term[at] {
-				return append(append(dst, term[:at]...), c)
-			}
-		}
-	}
-	return dst
-}
-
-func upper(c byte) byte {
-	if 'a' <= c && c <= 'z' {
-		return c - 'a' + 'A'
-	}
-	return c
-}
-
-func lower(c byte) byte {
-	if 'A' <= c && c <= 'Z' {
-		return c - 'A' + 'a'
-	}
-	return c
 }

@@ -39,6 +39,8 @@ const (
 	// ShareField holds one byte of the id's hash, to split a shard into slices
 	// that a document stays in when it is updated.
 	ShareField = "_share"
+	// ChildField has no values. The documents that have it are nested in the next that does not.
+	ChildField = "_child"
 	// DeletedAtField marks a tombstone: a document that is never live and only
 	// remembers the version of a deleted id. It holds Unix milliseconds.
 	DeletedAtField = "_deleted_at"

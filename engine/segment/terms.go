@@ -2,6 +2,7 @@ package segment
 
 import (
 	"bytes"
+	"sort"
 
 	"github.com/blevesearch/vellum"
 
@@ -117,12 +118,43 @@ func (it *TermIterator) SeekOrdinal(ordinal int) {
 // there is one.
 func (it *TermIterator) SeekCeil(target []byte) bool {
 	it.ordinal = it.blockFor(target)*termsPerBlock - 1
+	return it.scanTo(target)
+}
+
+func (it *TermIterator) scanTo(target []byte) bool {
 	for it.Next() {
 		if bytes.Compare(it.term, target) >= 0 {
 			return true
 		}
 	}
 	return false
+}
+
+// Advance is SeekCeil for a target after the current term. It gallops over the
+// blocks' first terms, which beats the FST when the target is near.
+func (it *TermIterator) Advance(target []byte) bool {
+	current, blocks := it.ordinal/termsPerBlock, len(it.terms.offsets)/8
+	lo, hi := current+1, current+1 // the first block that starts after the target
+	for step := 1; hi < blocks && bytes.Compare(it.terms.firstOf(hi), target) <= 0; step *= 2 {
+		lo, hi = hi+1, min(hi+step, blocks)
+	}
+	lo += sort.Search(hi-lo, func(i int) bool { return bytes.Compare(it.terms.firstOf(lo+i), target) > 0 })
+	if lo-1 > current {
+		it.ordinal = (lo-1)*termsPerBlock - 1
+	}
+	return it.scanTo(target)
+}
+
+// firstOf returns a block's first term, which is stored whole.
+func (t *Terms) firstOf(block int) []byte {
+	c := cursor(t.data[le.Uint64(t.offsets[block*8:]):])
+	c.uvarint()
+	c.uvarint()
+	length := c.uvarint() // nothing is shared, so this is the one byte of lengths
+	if length == longLength {
+		length += c.uvarint()
+	}
+	return c.take(length)
 }
 
 // SeekExact reports whether target exists, and if so moves to it.

@@ -1,0 +1,145 @@
+package proximity
+
+import "slices"
+
+// Near matches spans with at most Slop positions between them.
+type Near struct {
+	Rules   []Rule
+	Slop    int
+	InOrder bool
+}
+
+// Gap stands for that many positions of anything, within a Near in order.
+type Gap int
+
+func (Gap) Needs() Need        { return Need{Any: []Need{}} }
+func (Gap) find(*Text) []Match { return nil }
+
+func (r Near) Needs() Need { return Need{All: needsOf(r.Rules)} }
+
+func (r Near) find(t *Text) []Match {
+	lists, total := t.findEach(r.Rules)
+	if r.InOrder {
+		return r.inOrder(lists, t.room(len(lists[0])))
+	}
+	found, end := t.room(total), 0
+	for !anyEmpty(lists) {
+		covered := 0
+		for _, list := range lists {
+			covered, end = covered+list[0].End-list[0].Start, max(end, list[0].End)
+		}
+		first := earliest(lists, byPosition)
+		if start := lists[first][0].Start; end-start-covered <= r.Slop {
+			found = append(found, Match{start, end, end - start})
+		}
+		lists[first] = lists[first][1:]
+	}
+	return found
+}
+
+func (r Near) inOrder(lists [][]Match, found []Match) []Match {
+	for _, first := range lists[0] {
+		m := Match{Start: first.Start, End: first.End}
+		for i := 1; i < len(lists); i++ {
+			if gap, isGap := r.Rules[i].(Gap); isGap {
+				m.End += int(gap)
+				continue
+			}
+			if lists[i] = from(lists[i], m.End); len(lists[i]) == 0 {
+				return found
+			}
+			m.End, m.Slack = lists[i][0].End, m.Slack+lists[i][0].Start-m.End
+		}
+		if m.Slack <= r.Slop {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// from drops the matches that start before a position.
+func from(list []Match, position int) []Match {
+	for len(list) > 0 && list[0].Start < position {
+		list = list[1:]
+	}
+	return list
+}
+
+// First keeps the matches that end by a position.
+type First struct {
+	Rule
+	End int
+}
+
+func (r First) find(t *Text) []Match {
+	return slices.DeleteFunc(r.Rule.find(t), func(m Match) bool { return m.End > r.End })
+}
+
+// Relation is how a match may lie towards another.
+type Relation uint8
+
+// Before and After hold however far away the other match is.
+const (
+	Containing Relation = iota
+	ContainedBy
+	Overlapping
+	Before
+	After
+)
+
+// Filtered keeps the matches that stand in a relation to a match of Other, or
+// with Negate, to none.
+type Filtered struct {
+	Rule
+	Relation Relation
+	Other    Rule
+	Negate   bool
+	// Pre and Post widen a match for Overlapping.
+	Pre, Post int
+}
+
+func (r Filtered) Needs() Need {
+	if r.Negate {
+		return r.Rule.Needs()
+	}
+	return Need{All: needsOf([]Rule{r.Rule, r.Other})}
+}
+
+func (r Filtered) find(t *Text) []Match {
+	found, others := r.Rule.find(t), r.Other.find(t)
+	return slices.DeleteFunc(found, func(m Match) bool {
+		// Both lists ascend, so an other that is ruled out stays so.
+		for len(others) > 0 && r.passed(m, others[0]) {
+			others = others[1:]
+		}
+		return (len(others) > 0 && r.holds(m, others[0])) == r.Negate
+	})
+}
+
+func (r Filtered) passed(m, other Match) bool {
+	switch r.Relation {
+	case Containing:
+		return other.Start < m.Start
+	case ContainedBy:
+		return other.End < m.End
+	case Overlapping:
+		return other.End <= m.Start-r.Pre
+	case Before:
+		return other.Start < m.End
+	}
+	return false
+}
+
+func (r Filtered) holds(m, other Match) bool {
+	switch r.Relation {
+	case Containing:
+		return other.End <= m.End
+	case ContainedBy:
+		return other.Start <= m.Start
+	case Overlapping:
+		return other.Start < m.End+r.Post
+	case After:
+		return other.End <= m.Start
+	}
+	return true
+}

@@ -1,0 +1,108 @@
+package search
+
+import (
+	"context"
+	"slices"
+)
+
+// Prepared is a query bound to a Reader, to be asked about chosen documents,
+// deleted and nested ones too. It is for one goroutine.
+type Prepared struct {
+	*control
+	reader *Reader
+	query  Query
+	plan   plan // nil if nothing matches
+
+	scratch scratch
+	leaf    *openLeaf
+	opened  struct{ matcher, scorer bool }
+	matcher matcher
+	scorer  scorer
+}
+
+// Prepare binds a request's Query, with its Statistics, Similarity and Deadline.
+// Without scoring, every match scores zero.
+func Prepare(ctx context.Context, r *Reader, request *Request, scoring bool) *Prepared {
+	p := &Prepared{control: &control{ctx: ctx, deadline: request.Deadline}, reader: r, query: request.Query}
+	p.plan = request.binder(r, p.control, true, &p.scratch).bindScoredIf(scoring, request.Query, 1)
+	return p
+}
+
+// Fork returns the same query for another goroutine.
+func (p *Prepared) Fork() *Prepared {
+	return &Prepared{control: p.control, reader: p.reader, query: p.query, plan: p.plan}
+}
+
+// Empty reports whether the query is known to match nothing.
+func (p *Prepared) Empty() bool { return p.plan == nil }
+
+// Err returns what went wrong in binding or in any call so far, of any fork.
+func (p *Prepared) Err() error { return p.err() }
+
+func (p *Prepared) open(leaf *Leaf) {
+	if p.leaf == nil || p.leaf.Leaf != leaf {
+		p.leaf = p.scratch.open(p.reader, p.reader.LeafOf(leaf.Base))
+		p.opened.matcher, p.opened.scorer, p.matcher, p.scorer = p.plan == nil, p.plan == nil, nil, nil
+	}
+}
+
+// Narrow removes from a block's set the documents that do not match.
+func (p *Prepared) Narrow(leaf *Leaf, block int, set *Bits) {
+	if p.open(leaf); !p.opened.matcher {
+		p.matcher, p.opened.matcher = p.plan.matcher(p.leaf), true
+	}
+	if p.matcher == nil {
+		*set = Bits{}
+	} else {
+		p.matcher.narrow(block, set)
+	}
+}
+
+// Score scores ascending documents of one block of a leaf, or gives NoMatch.
+func (p *Prepared) Score(leaf *Leaf, block int, docs []uint32, scores []float32) {
+	if p.open(leaf); !p.opened.scorer {
+		p.scorer, p.opened.scorer = p.plan.scorer(p.leaf), true
+	}
+	if p.scorer != nil {
+		p.scorer.probe(block, docs, scores[:len(docs)])
+		return
+	}
+	for i := range docs {
+		scores[i] = NoMatch
+	}
+}
+
+// Scores scores documents of the Reader, in any order.
+func (p *Prepared) Scores(docs []uint32) []float32 {
+	order := make([]int, len(docs))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return int(docs[a]) - int(docs[b]) })
+	scores, local := make([]float32, len(docs)), make([]uint32, 1)
+	for _, i := range order {
+		leaf := &p.reader.Leaves[p.reader.LeafOf(docs[i])]
+		local[0] = docs[i] - leaf.Base
+		p.Score(leaf, int(local[0]>>blockShift), local, scores[i:])
+	}
+	return scores
+}
+
+// Explain says why a document of the Reader scores as it does.
+func (p *Prepared) Explain(doc uint32) *Explanation {
+	leaf := p.scratch.open(p.reader, p.reader.LeafOf(doc))
+	p.leaf = nil
+	if found := explainEach(leaf, doc-leaf.Base, p.plan); len(found) > 0 {
+		return found[0]
+	}
+	return &Explanation{Description: "no match on " + p.query.String()}
+}
+
+// Matches reports for each document whether the query matches it.
+func Matches(r *Reader, q Query, docs []uint32) ([]bool, error) {
+	p, matches := Prepare(context.Background(), r, &Request{Query: q}, false), make([]bool, len(docs))
+	for i, score := range p.Scores(docs) {
+		matches[i] = score != NoMatch
+	}
+	return matches, p.Err()
+}

@@ -1,0 +1,198 @@
+package search
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/engine/proximity"
+	"github.com/taut-search/taut/engine/segment"
+)
+
+// Word is the terms that may stand for one word of a Proximity query: those
+// given, and those of the Expansion if it has a pattern.
+type Word struct {
+	Field     string
+	Terms     [][]byte
+	Expansion Expansion
+	// Excluded words only rule matches out, so they neither score nor are highlighted.
+	Excluded bool
+}
+
+func (w Word) accepts(term []byte) bool {
+	return TermSet{Terms: w.Terms}.accepts(term) || w.Expansion.Pattern != nil && w.Expansion.Pattern.accepts(term)
+}
+
+func (w Word) String() string {
+	var terms []string
+	for _, term := range w.Terms {
+		terms = append(terms, printable(term))
+	}
+	if w.Expansion.Pattern != nil {
+		terms = append(terms, strings.TrimPrefix(w.Expansion.Pattern.String(), w.Field+":"))
+	}
+	if len(terms) == 1 {
+		return terms[0]
+	}
+	return "(" + strings.Join(terms, " ") + ")"
+}
+
+// ProximityKind is how the matches of a Proximity query become a score.
+type ProximityKind uint8
+
+// Phrases and Spans score by BM25 with each match worth 1/(1+slack); Spans count
+// a repeated term's idf once. Intervals score between 0 and 1, without statistics.
+const (
+	Phrases ProximityKind = iota
+	Spans
+	Intervals
+)
+
+// Proximity matches the documents in which a rule over words holds.
+type Proximity struct {
+	Field string // whose lengths and statistics count
+	Words []Word
+	Rule  proximity.Rule
+	Kind  ProximityKind
+}
+
+// SloppyPhrase matches words of one field at the given positions, give or take
+// slop moves.
+func SloppyPhrase(words []Word, positions []int, slop int) Proximity {
+	rule := proximity.Phrase{Offsets: positions, Slop: slop}
+	for i := range words {
+		rule.Words = append(rule.Words, proximity.Word(i))
+	}
+	return Proximity{Field: words[0].Field, Words: words, Rule: rule}
+}
+
+func (q Proximity) String() string {
+	var words []string
+	phrase, isPhrase := q.Rule.(proximity.Phrase)
+	for i, w := range q.Words {
+		if isPhrase && i > 0 {
+			words = append(words, slices.Repeat([]string{"?"}, min(10, max(0, phrase.Offsets[i]-phrase.Offsets[i-1]-1)))...)
+		}
+		words = append(words, w.String())
+	}
+	switch text := strings.Join(words, " "); {
+	case !isPhrase:
+		return fmt.Sprintf("%s:%s(%s)", q.Field, [...]string{Spans: "spans", Intervals: "intervals"}[q.Kind], text)
+	case phrase.Slop > 0:
+		return fmt.Sprintf(`%s:"%s"~%d`, q.Field, text, phrase.Slop)
+	default:
+		return fmt.Sprintf(`%s:"%s"`, q.Field, text)
+	}
+}
+
+// withTwins tells a sloppy phrase which of its words share a term.
+func withTwins(rule proximity.Rule, terms func(word int) [][]byte) proximity.Rule {
+	phrase, isPhrase := rule.(proximity.Phrase)
+	if !isPhrase || phrase.Slop == 0 {
+		return rule
+	}
+	phrase.Twins = make([]int, len(phrase.Words))
+	firstIn := map[string]int{}
+	for i := range phrase.Words {
+		for _, term := range terms(i) {
+			if first, seen := firstIn[string(term)]; !seen {
+				firstIn[string(term)] = i
+			} else if first != i {
+				if phrase.Twins[first] == 0 {
+					phrase.Twins[first] = first + 1
+				}
+				phrase.Twins[i] = phrase.Twins[first]
+			}
+		}
+	}
+	return phrase
+}
+
+func (q Proximity) bind(b *binder, boost float32) plan {
+	terms, found := make([][][]byte, len(q.Words)), make([][]*termPlan, len(q.Words))
+	var scored []*termPlan
+	var docFreqs []int64
+	for i, w := range q.Words {
+		if terms[i] = slices.Clip(w.Terms); w.Expansion.Pattern != nil {
+			for _, t := range b.expand(w.Expansion) {
+				terms[i] = append(terms[i], t.Term)
+			}
+		}
+		for _, term := range terms[i] {
+			t := b.lookUp(w.Field, term)
+			same := func(other *termPlan) bool { return other.field == t.field && bytes.Equal(other.term, term) }
+			if n := b.docFreq(t); n > 0 && !w.Excluded && (q.Kind != Spans || !slices.ContainsFunc(scored, same)) {
+				scored, docFreqs = append(scored, t), append(docFreqs, n)
+			}
+			if t.docFreq > 0 {
+				found[i] = append(found[i], t)
+			}
+		}
+	}
+	var weight bm25
+	switch {
+	case q.Kind == Intervals:
+		weight = bm25{weight: boost, perNorm: &ones}
+	case b.scoring:
+		weight = b.fieldWeight(q.Field).weigh(boost, docFreqs...)
+	}
+	q.Rule = withTwins(q.Rule, func(word int) [][]byte { return terms[word] })
+	return newFrequencyPlan(q, candidates(q.Rule.Needs(), found), false, weight, func(leaf *openLeaf) measure {
+		return q.open(leaf, found, b.control)
+	})
+}
+
+// ones makes BM25's curve plain saturation: freq / (freq + 1).
+var ones = [256]float32(slices.Repeat([]float32{1}, 256))
+
+func candidates(need proximity.Need, found [][]*termPlan) filter {
+	var parts []filter
+	for _, part := range slices.Concat(need.All, need.Any) {
+		parts = append(parts, candidates(part, found))
+	}
+	if need.All != nil {
+		return anyOf(parts, len(parts))
+	}
+	if need.Any == nil {
+		for _, t := range found[need.Word] {
+			parts = append(parts, t)
+		}
+	}
+	return anyOf(parts, 1)
+}
+
+func (q Proximity) open(leaf *openLeaf, found [][]*termPlan, c *control) measure {
+	postings := make([][]*segment.Postings, len(found))
+	for i, terms := range found {
+		for _, t := range terms {
+			if p := t.read(leaf); p != nil && c.requirePositions(leaf.Segment.Field(t.field)) {
+				postings[i] = append(postings[i], p)
+			}
+		}
+	}
+	text, norms := proximity.Text{Positions: make([][]uint32, len(found))}, leaf.Segment.Field(q.Field).Norms()
+	extent := proximity.Extent(q.Rule)
+	var positions []uint32
+	return func(doc uint32) (freq float32, norm byte) {
+		for i, terms := range postings {
+			all := text.Positions[i][:0]
+			for _, p := range terms {
+				if at, has := p.Seek(doc); has {
+					positions = p.Positions(positions, at)
+					all = append(all, positions...)
+				}
+			}
+			if text.Positions[i] = all; len(terms) > 1 {
+				slices.Sort(all)
+			}
+		}
+		for _, m := range text.Find(q.Rule) {
+			if q.Kind == Intervals {
+				m.Slack = max(0, m.End-m.Start-extent)
+			}
+			freq += 1 / float32(1+m.Slack)
+		}
+		return freq, norms.At(doc)
+	}
+}

@@ -1,0 +1,151 @@
+package search
+
+import (
+	"fmt"
+	"math"
+)
+
+// NoMatch is the score by which a ScoreFunc drops a document.
+const NoMatch = noMatch
+
+// ScoreFunc replaces the scores of ascending documents of one block with others
+// that are not negative. Filters holds which of them match each of Rescored.Filters.
+type ScoreFunc func(docs []uint32, scores []float32, filters []Bits) error
+
+// Rescored scores the matches of a query by a function.
+type Rescored struct {
+	Query   Query
+	Filters []Query
+	// Open is called for each leaf that a goroutine searches.
+	Open func(leaf *Leaf) ScoreFunc
+	// Drops says that the function may give NoMatch, so it runs also in a filter.
+	Drops bool
+	// BoostsQuery applies a boost before the function, and not after it.
+	BoostsQuery bool
+	Name        string // of the function
+}
+
+func (q Rescored) String() string                              { return fmt.Sprintf("%s (%s)", q.Name, q.Query) }
+func (q Rescored) patterns(c *patternCollector, boost float32) { c.add(boost, q.Query) }
+
+func (q Rescored) bind(b *binder, boost float32) plan {
+	if !b.scoring && !q.Drops {
+		return q.Query.bind(b, boost)
+	}
+	p := &rescoredPlan{query: q, boost: boost, control: b.control}
+	if boost = 1; q.BoostsQuery {
+		boost, p.boost = p.boost, 1
+	}
+	if p.plan = b.bindAs(true, q.Query, boost); p.plan == nil {
+		return nil
+	}
+	for _, f := range q.Filters {
+		p.filters = append(p.filters, b.bindFilter(f))
+	}
+	return p
+}
+
+// MinScore keeps the matches of a query that score at least Min.
+type MinScore struct {
+	Query Query
+	Min   float32
+}
+
+func (q MinScore) String() string                              { return q.rescored().String() }
+func (q MinScore) patterns(c *patternCollector, boost float32) { c.add(boost, q.Query) }
+func (q MinScore) bind(b *binder, boost float32) plan          { return q.rescored().bind(b, boost) }
+
+func (q MinScore) rescored() Rescored {
+	drop := func(_ []uint32, scores []float32, _ []Bits) error {
+		for i, score := range scores {
+			if score < q.Min {
+				scores[i] = NoMatch
+			}
+		}
+		return nil
+	}
+	return Rescored{Query: q.Query, Open: func(*Leaf) ScoreFunc { return drop }, Drops: true, BoostsQuery: true, Name: "min_score " + decimal(q.Min)}
+}
+
+type rescoredPlan struct {
+	plan
+	query   Rescored
+	filters []filter // nil for one that matches nothing
+	boost   float32
+	control *control
+}
+
+func (p *rescoredPlan) ceiling() float32   { return float32(math.Inf(1)) }
+func (p *rescoredPlan) cheapToCount() bool { return !p.query.Drops && p.plan.cheapToCount() }
+
+func (p *rescoredPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
+	return explained(score, p.query.Name+", computed from:", explainEach(leaf, doc, p.plan)...)
+}
+
+func (p *rescoredPlan) matcher(leaf *openLeaf) matcher {
+	if !p.query.Drops {
+		return p.plan.matcher(leaf)
+	}
+	if s := p.scorer(leaf); s != nil {
+		return &scoredMatcher{s, leaf.scratch}
+	}
+	return nil
+}
+
+func (p *rescoredPlan) scorer(leaf *openLeaf) scorer {
+	inner := p.plan.scorer(leaf)
+	if inner == nil {
+		return nil
+	}
+	function, matchers, matches := p.query.Open(leaf.Leaf), make([]matcher, len(p.filters)), make([]Bits, len(p.filters))
+	for i, f := range p.filters {
+		if f != nil {
+			matchers[i] = f.matcher(leaf)
+		}
+	}
+	return &adjuster{scorer: inner, most: math.MaxFloat32, adjust: func(block int, docs []uint32, scores []float32) {
+		for i, m := range matchers {
+			if m != nil {
+				setOf(&matches[i], docs)
+				m.narrow(block, &matches[i])
+			}
+		}
+		err := function(docs, scores, matches)
+		if err != nil {
+			p.control.fail(err)
+		}
+		for i, score := range scores {
+			if scores[i] = noMatch; err == nil && score >= 0 {
+				scores[i] = score*p.boost + 0 // adding zero turns -0 into 0
+			}
+		}
+	}}
+}
+
+// scoredMatcher matches what a scorer does.
+type scoredMatcher struct {
+	scorer
+	scratch *scratch
+}
+
+func (m *scoredMatcher) add(block int, set *Bits) {
+	found := &m.scratch.frames.push().batch
+	defer m.scratch.frames.pop()
+	m.collect(block, noFloor, found)
+	for _, doc := range found.docs[:found.n] {
+		set.Set(doc)
+	}
+}
+
+func (m *scoredMatcher) narrow(block int, set *Bits) {
+	found := &m.scratch.frames.push().batch
+	defer m.scratch.frames.pop()
+	docs := set.AppendDocs(found.docs[:0], firstDoc(block))
+	m.probe(block, docs, found.scores[:len(docs)])
+	*set = Bits{}
+	for i, doc := range docs {
+		if found.scores[i] != noMatch {
+			set.Set(doc)
+		}
+	}
+}

@@ -1,0 +1,184 @@
+package search
+
+// The plans here find candidates a block at a time, and then judge each document.
+
+// measure returns a document's frequency, which is zero if it does not match.
+type measure func(doc uint32) (freq float32, norm byte)
+
+// frequencyPlan scores by BM25 a frequency that no postings hold as such.
+type frequencyPlan struct {
+	filter // the candidates
+	bm25
+	query Query
+	exact bool // every candidate matches
+	open  func(leaf *openLeaf) measure
+}
+
+func newFrequencyPlan(q Query, candidates filter, exact bool, weight bm25, open func(*openLeaf) measure) plan {
+	if candidates == nil {
+		return nil
+	}
+	return &frequencyPlan{candidates, weight, q, exact, open}
+}
+
+func (p *frequencyPlan) ceiling() float32   { return p.weight }
+func (p *frequencyPlan) cheapToCount() bool { return p.exact }
+
+func (p *frequencyPlan) matcher(leaf *openLeaf) matcher {
+	candidates := p.filter.matcher(leaf)
+	if candidates == nil || p.exact {
+		return candidates
+	}
+	measure := p.open(leaf)
+	return &verifier{candidates: candidates, test: func(doc uint32) bool {
+		freq, _ := measure(doc)
+		return freq > 0
+	}}
+}
+
+func (p *frequencyPlan) scorer(leaf *openLeaf) scorer {
+	candidates := p.filter.matcher(leaf)
+	if candidates == nil {
+		return nil
+	}
+	measure := p.open(leaf)
+	return &adjuster{scorer: &constantScorer{matcher: candidates}, most: p.weight, adjust: func(_ int, docs []uint32, scores []float32) {
+		for i, doc := range docs {
+			if freq, norm := measure(doc); freq > 0 {
+				scores[i] = p.scoreFraction(freq, norm)
+			} else {
+				scores[i] = noMatch
+			}
+		}
+	}}
+}
+
+func (p *frequencyPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
+	freq, norm := p.open(leaf)(doc)
+	if p.basis == nil {
+		return explained(score, "Saturation function on interval frequency, computed as w * S / (S + k) from:",
+			explained(p.weight, "w, weight of this function"), explained(1, "k, pivot feature value that would give a score contribution equal to w/2"),
+			explained(freq, "S, the sloppy frequency of the interval query "+p.query.String()))
+	}
+	return p.bm25.explain(p.query, score, freq, norm)
+}
+
+// verifier matches the candidates that pass a test.
+type verifier struct {
+	candidates matcher
+	test       func(doc uint32) bool
+	set        Bits
+}
+
+func (m *verifier) next(block int) int { return m.candidates.next(block) }
+
+func (m *verifier) add(block int, set *Bits) {
+	m.set = Bits{}
+	m.candidates.add(block, &m.set)
+	m.set.Retain(firstDoc(block), m.test)
+	set.Or(&m.set)
+}
+
+func (m *verifier) narrow(block int, set *Bits) {
+	m.candidates.narrow(block, set)
+	set.Retain(firstDoc(block), m.test)
+}
+
+// adjuster replaces another scorer's scores, perhaps by noMatch.
+type adjuster struct {
+	scorer
+	most   float32
+	adjust func(block int, docs []uint32, scores []float32)
+	// onlyLowers lets the inner scorer go on skipping.
+	onlyLowers bool
+
+	docs   []uint32
+	scores []float32
+}
+
+func (s *adjuster) bound(block int) float32 {
+	if s.onlyLowers {
+		return s.scorer.bound(block)
+	}
+	if s.next(block) != block {
+		return noMatch
+	}
+	return s.most
+}
+
+func (s *adjuster) collect(block int, floor float32, out *batch) {
+	inner := noFloor
+	if s.onlyLowers {
+		inner = floor
+	}
+	if s.scorer.collect(block, inner, out); out.n > 0 {
+		s.adjust(block, out.docs[:out.n], out.scores[:out.n])
+		out.keepAbove(floor)
+	}
+}
+
+func (s *adjuster) probe(block int, docs []uint32, scores []float32) {
+	s.scorer.probe(block, docs, scores)
+	s.docs, s.scores = s.docs[:0], s.scores[:0]
+	for i, score := range scores {
+		if score != noMatch {
+			s.docs, s.scores = append(s.docs, docs[i]), append(s.scores, score)
+		}
+	}
+	if len(s.docs) > 0 {
+		s.adjust(block, s.docs, s.scores)
+	}
+	adjusted := s.scores
+	for i, score := range scores {
+		if score != noMatch {
+			scores[i], adjusted = adjusted[0], adjusted[1:]
+		}
+	}
+}
+
+// Where keeps the matches of a query that pass a test.
+type Where struct {
+	Query Query
+	// Test is opened for each leaf that a goroutine searches.
+	Test func(leaf *Leaf) func(doc uint32) bool
+	Name string // of the test
+}
+
+func (q Where) String() string                              { return q.Name + "(" + q.Query.String() + ")" }
+func (q Where) patterns(c *patternCollector, boost float32) { c.add(boost, q.Query) }
+
+func (q Where) bind(b *binder, boost float32) plan {
+	if inner := q.Query.bind(b, boost); inner != nil {
+		return &wherePlan{inner, q.Test}
+	}
+	return nil
+}
+
+type wherePlan struct {
+	plan
+	test func(*Leaf) func(doc uint32) bool
+}
+
+func (p *wherePlan) cheapToCount() bool { return false }
+
+func (p *wherePlan) matcher(leaf *openLeaf) matcher {
+	if candidates := p.plan.matcher(leaf); candidates != nil {
+		return &verifier{candidates: candidates, test: p.test(leaf.Leaf)}
+	}
+	return nil
+}
+
+func (p *wherePlan) scorer(leaf *openLeaf) scorer {
+	inner := p.plan.scorer(leaf)
+	if inner == nil {
+		return nil
+	}
+	test := p.test(leaf.Leaf)
+	return &adjuster{scorer: inner, onlyLowers: true, adjust: func(_ int, docs []uint32, scores []float32) {
+		for i, doc := range docs {
+			if !test(doc) {
+				scores[i] = noMatch
+			}
+		}
+	}}
+}
