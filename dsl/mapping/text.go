@@ -37,7 +37,7 @@ var (
 )
 
 func bothStandard(from, to string) bool {
-	return analysis.Named(unquote(from)) == analysis.Named(unquote(to))
+	return from == `"default"` && to == `"standard"` || to == `"default"` && from == `"standard"`
 }
 
 // Analyzer returns the analyzer with a name.

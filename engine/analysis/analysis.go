@@ -1,78 +1,91 @@
 // Package analysis turns text into terms, as Lucene's analyzers do.
 //
-// A tokenizer marks spans of the text, and filters then rewrite the whole
-// batch of tokens, so that no interface is called per token and a reused
-// Tokens does not allocate.
+// Character filters rewrite the text, a tokenizer marks spans of it, and token
+// filters then rewrite the whole batch of tokens, so that no interface is
+// called per token and a reused Tokens does not allocate.
 package analysis
+
+import "slices"
 
 // MaxTokenLength is where tokenizers cut a long token, in UTF-16 code units.
 const MaxTokenLength = 255
 
-// Token is one term of a text.
-type Token struct {
-	Position uint32
-	from, to uint32 // the term, in Tokens.terms
-}
-
-// Tokens is an analysed text.
-type Tokens struct {
-	List  []Token
-	terms []byte // a copy of the text, then any terms that filters rewrote
-}
-
-// Term returns the bytes of a token. They are valid until Tokens is reused.
-func (t *Tokens) Term(token Token) []byte { return t.terms[token.from:token.to] }
-
-func (t *Tokens) reset(text string) {
-	t.List, t.terms = t.List[:0], append(t.terms[:0], text...)
-}
-
-// add makes a span of the text the next token.
-func (t *Tokens) add(from, to int) {
-	t.List = append(t.List, Token{uint32(len(t.List)), uint32(from), uint32(to)})
-}
-
 // Tokenizer adds the tokens of a text.
 type Tokenizer func(text string, out *Tokens)
 
-// Filter changes, adds or removes tokens.
+// Filter changes, adds or removes tokens. It leaves them in order of position.
 type Filter func(*Tokens)
 
 // Analyzer is a tokenizer and its filters. It is safe for concurrent use.
 type Analyzer struct {
-	Tokenizer Tokenizer
-	Filters   []Filter
-	// Normalizers are the filters that also apply to a part of a term, such
-	// as a prefix or the bound of a range.
-	Normalizers []Filter
+	CharFilters []CharFilter
+	Tokenizer   Tokenizer
+	Filters     []Filter
+	// Normalizer, if not nil, is the part of the analyzer that also applies to
+	// a piece of a term, such as a prefix or the bound of a range.
+	Normalizer *Analyzer
 }
 
-// Standard is the default analyzer.
-var Standard = &Analyzer{StandardTokenizer, []Filter{Lowercase}, []Filter{Lowercase}}
+// Analyzers that need no configuration.
+var (
+	Keyword  = &Analyzer{Tokenizer: KeywordTokenizer}
+	Standard = &Analyzer{
+		Tokenizer: StandardTokenizer, Filters: []Filter{Lowercase},
+		Normalizer: &Analyzer{Tokenizer: KeywordTokenizer, Filters: []Filter{Lowercase}},
+	}
+)
 
-var builtIn = map[string]*Analyzer{
-	"default":    Standard,
-	"standard":   Standard,
-	"simple":     {LetterTokenizer, []Filter{Lowercase}, []Filter{Lowercase}},
-	"whitespace": {Tokenizer: WhitespaceTokenizer},
-	"keyword":    {Tokenizer: KeywordTokenizer},
+// Analyze replaces out with the tokens of text. It fails only with ErrTooManyTokens.
+func (a *Analyzer) Analyze(text string, out *Tokens) error {
+	out.limit = tokenLimit(len(text))
+	var rewrites []*Rewrite
+	for _, filter := range a.CharFilters {
+		rewrite := filter.Apply(text)
+		if rewrite.overflowed {
+			return ErrTooManyTokens
+		}
+		text, rewrites = rewrite.Text(), append(rewrites, rewrite)
+	}
+	out.reset(text)
+	a.Tokenizer(text, out)
+	if n := len(out.List); n > 0 {
+		out.Positions = out.List[n-1].Position + 1
+	}
+	for _, rewrite := range slices.Backward(rewrites) {
+		rewrite.correct(out)
+	}
+	for _, filter := range a.Filters {
+		if out.full() {
+			break
+		}
+		filter(out)
+	}
+	if out.full() {
+		return ErrTooManyTokens
+	}
+	return nil
+}
+
+// Normalize returns text as one term, with the Normalizer applied.
+func (a *Analyzer) Normalize(text string) string {
+	var out Tokens
+	if a.Normalizer == nil || a.Normalizer.Analyze(text, &out) != nil || len(out.List) == 0 {
+		return text
+	}
+	return string(out.Term(out.List[0]))
+}
+
+// With returns the analyzer with more filters at its end.
+func (a *Analyzer) With(filters ...Filter) *Analyzer {
+	longer := *a
+	longer.Filters = slices.Concat(a.Filters, filters)
+	return &longer
 }
 
 // Named returns a built-in analyzer, or nil.
-func Named(name string) *Analyzer { return builtIn[name] }
-
-// Analyze replaces out with the tokens of text.
-func (a *Analyzer) Analyze(text string, out *Tokens) {
-	out.reset(text)
-	a.Tokenizer(text, out)
-	for _, filter := range a.Filters {
-		filter(out)
-	}
-}
-
-// Normalize returns text as one term, with the Normalizers applied.
-func (a *Analyzer) Normalize(text string) string {
-	var out Tokens
-	(&Analyzer{Tokenizer: KeywordTokenizer, Filters: a.Normalizers}).Analyze(text, &out)
-	return string(out.Term(out.List[0]))
+func Named(name string) *Analyzer {
+	return map[string]*Analyzer{
+		"default": Standard, "standard": Standard, "keyword": Keyword, "whitespace": {Tokenizer: WhitespaceTokenizer},
+		"simple": {Tokenizer: LetterTokenizer, Filters: Standard.Filters, Normalizer: Standard.Normalizer},
+	}[name]
 }

@@ -39,7 +39,7 @@ func TestAnalyzers(t *testing.T) {
 func checkStandard(t *testing.T, text string) {
 	var want []string
 	for rest := text; rest != ""; {
-		size, isWord := scanUnicode(rest)
+		size, isWord := scanUnicode(rest, MaxTokenLength)
 		if isWord {
 			want = append(want, strings.Map(unicode.ToLower, rest[:size]))
 		}

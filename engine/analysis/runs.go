@@ -6,7 +6,7 @@ import (
 )
 
 // KeywordTokenizer keeps the whole text as one token.
-func KeywordTokenizer(text string, out *Tokens) { out.add(0, len(text)) }
+func KeywordTokenizer(text string, out *Tokens) { out.add(0, len(text), Word) }
 
 // LetterTokenizer finds runs of letters.
 func LetterTokenizer(text string, out *Tokens) { addRuns(text, unicode.IsLetter, out) }
@@ -30,7 +30,7 @@ func addRuns(text string, inToken func(rune) bool, out *Tokens) {
 	for i, r := range text {
 		inside := inToken(r)
 		if length >= MaxTokenLength || length > 0 && !inside {
-			out.add(start, i)
+			out.add(start, i, Word)
 			length = 0
 		}
 		if inside {
@@ -41,6 +41,6 @@ func addRuns(text string, inToken func(rune) bool, out *Tokens) {
 		}
 	}
 	if length > 0 {
-		out.add(start, len(text))
+		out.add(start, len(text), Word)
 	}
 }

@@ -36,19 +36,31 @@ var byteClasses = func() (classes [256]uint8) {
 // StandardTokenizer finds words by Unicode's rules (UAX #29), as Lucene's
 // tokenizer of that name does. It scans ASCII words itself, and hands over
 // only the words that touch another character.
-func StandardTokenizer(text string, out *Tokens) {
-	for start := 0; start < len(text); {
+func StandardTokenizer(text string, out *Tokens) { addWords(text, 0, MaxTokenLength, out) }
+
+// StandardTokenizerCutting is StandardTokenizer with another longest token.
+func StandardTokenizerCutting(longest int) Tokenizer {
+	return func(text string, out *Tokens) { addWords(text, 0, longest, out) }
+}
+
+func addWords(text string, start, longest int, out *Tokens) {
+	for start < len(text) {
 		class := byteClasses[text[start]]
 		if class&(wordPart|beyondASCII) == 0 && (class != keycapBase || classAt(text, start+1) != beyondASCII) {
 			start++
 			continue
 		}
-		size, isWord, sure := scanASCII(text[start:])
-		if !sure {
-			size, isWord = scanUnicode(text[start:])
-		}
-		if isWord {
-			out.add(start, start+size)
+		size, seen := scanASCII(text[start:], longest)
+		switch {
+		case size == 0:
+			var isWord bool
+			if size, isWord = scanUnicode(text[start:], longest); isWord {
+				out.add(start, start+size, typeOfWord(text[start:start+size]))
+			}
+		case seen&letter != 0:
+			out.add(start, start+size, Alphanumeric)
+		case seen&digit != 0:
+			out.add(start, start+size, Number)
 		}
 		start += size
 	}
@@ -62,15 +74,15 @@ func classAt(text string, i int) uint8 {
 }
 
 // scanASCII measures the word, or the run of underscores, at the start of
-// text. It is not sure where the answer depends on a character beyond ASCII.
-func scanASCII(text string) (size int, isWord, sure bool) {
-	if len(text) > MaxTokenLength && text[0] == '_' {
-		if excess := excessUnderscores(text); excess > 0 {
-			return excess, false, true
+// text, and returns the classes in it. The size is zero where the answer
+// depends on a character beyond ASCII.
+func scanASCII(text string, longest int) (size int, seen uint8) {
+	if len(text) > longest && text[0] == '_' {
+		if excess := excessUnderscores(text, longest); excess > 0 {
+			return excess, connector
 		}
 	}
-	text = text[:min(len(text), MaxTokenLength)]
-	var seen uint8
+	text = text[:min(len(text), longest)]
 	for ; size < len(text); size++ {
 		class := byteClasses[text[size]]
 		if class&wordPart != 0 {
@@ -78,29 +90,29 @@ func scanASCII(text string) (size int, isWord, sure bool) {
 			continue
 		}
 		if size == 0 || class == beyondASCII {
-			return 0, false, false
+			return 0, 0
 		}
 		if class&(joinsLetters|joinsDigits) == 0 {
 			break
 		}
 		after := classAt(text, size+1)
 		if after == beyondASCII {
-			return 0, false, false
+			return 0, 0
 		}
 		both := byteClasses[text[size-1]] & after
 		if joins := both == letter && class&joinsLetters != 0 || both == digit && class&joinsDigits != 0; !joins {
 			break
 		}
 	}
-	return size, seen&(letter|digit) != 0, true
+	return size, seen
 }
 
 // excessUnderscores counts the leading underscores that are too far from the
 // end of their run to be part of a token.
-func excessUnderscores(text string) int {
+func excessUnderscores(text string, longest int) int {
 	run := 0
 	for run < len(text) && text[run] == '_' {
 		run++
 	}
-	return run - (MaxTokenLength - 1)
+	return run - (longest - 1)
 }

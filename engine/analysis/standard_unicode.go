@@ -12,13 +12,13 @@ import (
 // scanUnicode measures the token at the start of text. If none starts there,
 // it returns the size of one character.
 //
-// Like Lucene's scanner it sees only MaxTokenLength code units ahead, so a
+// Like Lucene's scanner it sees only the longest token's code units ahead, so a
 // long word ends at the last place within them where a word may end.
-func scanUnicode(text string) (size int, isWord bool) {
-	const maxBytes = 3*MaxTokenLength + utf8.UTFMax
+func scanUnicode(text string, longest int) (size int, isWord bool) {
+	maxBytes := 3*longest + utf8.UTFMax
 	token := matchToken(text[:min(len(text), maxBytes)])
-	if len(token) > MaxTokenLength {
-		token = matchToken(visiblePart(text))
+	if len(token) > longest {
+		token = matchToken(visiblePart(text, longest))
 	}
 	if token == "" {
 		_, size = utf8.DecodeRuneInString(text)
@@ -27,10 +27,10 @@ func scanUnicode(text string) (size int, isWord bool) {
 	return len(token), true
 }
 
-func visiblePart(text string) string {
+func visiblePart(text string, longest int) string {
 	units := 0
 	for i, r := range text {
-		if units += utf16.RuneLen(r); units > MaxTokenLength {
+		if units += utf16.RuneLen(r); units > longest {
 			return text[:i]
 		}
 	}
@@ -55,6 +55,38 @@ func matchToken(text string) string {
 		return firstSegmentWith(text, size, func(r rune) bool { return r == '\u20E3' })
 	}
 	return ""
+}
+
+// typeOfWord names a token by its script. A mixed one is Alphanumeric.
+func typeOfWord(word string) Type {
+	first, _ := utf8.DecodeRuneInString(word)
+	all := func(is func(rune) bool) bool {
+		return !strings.ContainsFunc(word, func(r rune) bool { return !is(r) && !isExtender(r) })
+	}
+	switch {
+	case first < 0x0E00 && unicode.IsLetter(first):
+		return Alphanumeric
+	case unicode.Is(unicode.Han, first):
+		return Ideographic
+	case unicode.Is(unicode.Hiragana, first):
+		return Hiragana
+	case isSoutheastAsian(first):
+		return SoutheastAsian
+	case all(isKatakana):
+		return Katakana
+	case all(func(r rune) bool { return unicode.Is(unicode.Hangul, r) }):
+		return Hangul
+	case unicode.Is(pictographs, first), isRegionalIndicator(first), strings.HasSuffix(word, "\u20E3"):
+		return Emoji
+	case all(func(r rune) bool { return unicode.IsDigit(r) || !isWordCharacter(r) }):
+		return Number
+	}
+	return Alphanumeric
+}
+
+// isKatakana takes in the marks of length and repetition.
+func isKatakana(r rune) bool {
+	return unicode.Is(unicode.Katakana, r) || r == 0x30FC || r == 0xFF70 || r == 0xFF9E || r == 0xFF9F || 0x3031 <= r && r <= 0x3035
 }
 
 func firstSegment(text string) string {

@@ -1,0 +1,79 @@
+package analysis
+
+import (
+	"sort"
+	"strings"
+)
+
+// CharFilter edits a text before it is tokenized, by calling out.Replace from left to right.
+type CharFilter func(text string, out *Rewrite)
+
+// Apply returns the filter's edit of text.
+func (f CharFilter) Apply(text string) *Rewrite {
+	r := &Rewrite{source: text}
+	f(text, r)
+	r.edited.WriteString(text[r.consumed:])
+	return r
+}
+
+// Rewrite is an edited text that remembers where its parts came from.
+type Rewrite struct {
+	source     string
+	consumed   int
+	edited     strings.Builder
+	edits      []edit
+	overflowed bool
+}
+
+// edit says that source[from:to] became edited[start:end].
+type edit struct{ from, to, start, end uint32 }
+
+// Replace puts a text in the place of source[from:to].
+func (r *Rewrite) Replace(from, to int, with string) {
+	if r.overflowed = r.overflowed || r.edited.Len() > 1<<20+16*len(r.source); r.overflowed {
+		return
+	}
+	r.edited.WriteString(r.source[r.consumed:from])
+	start := r.edited.Len()
+	r.edited.WriteString(with)
+	r.consumed, r.edits = to, append(r.edits, edit{uint32(from), uint32(to), uint32(start), uint32(r.edited.Len())})
+}
+
+// Text returns the edited text.
+func (r *Rewrite) Text() string { return r.edited.String() }
+
+// correct turns offsets in the edited text into offsets in the source.
+func (r *Rewrite) correct(t *Tokens) {
+	for i := range t.List {
+		t.List[i].Start, t.List[i].End = r.origin(t.List[i].Start), r.origin(t.List[i].End)
+	}
+}
+
+// origin maps an offset as Lucene does: character for character inside a
+// replacement, stopping at the last one replaced, and past whatever was removed.
+func (r *Rewrite) origin(offset uint32) uint32 {
+	i := sort.Search(len(r.edits), func(i int) bool { return r.edits[i].start > offset })
+	if i == 0 {
+		return offset
+	}
+	e := r.edits[i-1]
+	if offset >= e.end {
+		return e.to + offset - e.end
+	}
+	origin := e.from
+	for range r.Text()[e.start:offset] {
+		if next := origin + uint32(len(firstCharacter(r.source[origin:]))); next < e.to {
+			origin = next
+		}
+	}
+	return origin
+}
+
+func firstCharacter(text string) string {
+	for i := range text {
+		if i > 0 {
+			return text[:i]
+		}
+	}
+	return text
+}

@@ -1,0 +1,92 @@
+package analysis
+
+import "errors"
+
+// ErrTooManyTokens stops an analysis whose output is out of all proportion to its input.
+var ErrTooManyTokens = errors.New("the analyzer makes too much of this text: " +
+	"the limit is 1,000,000 tokens and 32 MB of terms, plus 16 tokens and 512 bytes for each byte of text")
+
+const bytesPerToken = 32
+
+// tokenLimit leaves room for n-grams of a dozen sizes over a text of any length.
+func tokenLimit(textSize int) int { return min(1_000_000+16*textSize, 1<<26) }
+
+// Token is one term of a text. Tokens form a graph: each is an edge from its
+// Position to the one PositionLength further on.
+type Token struct {
+	Position, PositionLength uint32
+	Start, End               uint32 // bytes of the original text
+	from, to                 uint32 // the term, in Tokens.terms
+	Type                     Type
+	Keyword                  bool // stemmers leave it alone
+}
+
+// Type says what a token is made of, or what made it.
+type Type uint8
+
+// The types of tokens.
+const (
+	Word Type = iota
+	Alphanumeric
+	Number
+	SoutheastAsian
+	Ideographic
+	Hiragana
+	Katakana
+	Hangul
+	Emoji
+	URL
+	Email
+	Apostrophe
+	Acronym
+	Company
+	Host
+	ChineseOrJapanese
+	Single
+	Double
+	Synonym
+	Shingle
+	Gram
+	Fingerprint
+	MinHash
+)
+
+var typeNames = [...]string{
+	"word", "<ALPHANUM>", "<NUM>", "<SOUTHEAST_ASIAN>", "<IDEOGRAPHIC>", "<HIRAGANA>", "<KATAKANA>", "<HANGUL>",
+	"<EMOJI>", "<URL>", "<EMAIL>", "<APOSTROPHE>", "<ACRONYM>", "<COMPANY>", "<HOST>", "<CJ>", "<SINGLE>", "<DOUBLE>",
+	"SYNONYM", "shingle", "gram", "fingerprint", "MIN_HASH",
+}
+
+// String returns Lucene's name for the type.
+func (t Type) String() string { return typeNames[t] }
+
+// Tokens is an analysed text.
+type Tokens struct {
+	List []Token
+	// Positions is how many the text takes up, with any gaps at its end.
+	Positions uint32
+
+	terms []byte  // a copy of the text, then any terms that filters rewrote
+	spare []Token // the other half of a double buffer; see take
+	limit int
+}
+
+// Term returns the bytes of a token. They are valid until Tokens is reused.
+func (t *Tokens) Term(token Token) []byte { return t.terms[token.from:token.to:token.to] }
+
+func (t *Tokens) reset(text string) {
+	t.List, t.Positions, t.terms = t.List[:0], 0, append(t.terms[:0], text...)
+}
+
+// add makes a span of the text the next token.
+func (t *Tokens) add(from, to int, kind Type) {
+	t.List = append(t.List, Token{uint32(len(t.List)), 1, uint32(from), uint32(to), uint32(from), uint32(to), kind, false})
+}
+
+// full reports whether the analysis has failed. Whatever multiplies tokens stops then.
+func (t *Tokens) full() bool {
+	if len(t.List) > t.limit || len(t.terms) > bytesPerToken*t.limit {
+		t.limit = -1
+	}
+	return t.limit < 0
+}
