@@ -53,7 +53,15 @@ func serveDocuments(node *cluster.Node) {
 		if err != nil {
 			return nil, err
 		}
-		counts, err := primary.Write(ctx, shard.Write{Index: index, Writes: writes})
+		writer, err := primary.Begin(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer writer.Close()
+		if err := writer.Apply(index, writes); err != nil {
+			return nil, err
+		}
+		counts, err := writer.Finish(ctx, shard.NoRefresh)
 		return &stored{Conflict: writes[0].Err != nil, SeqNo: writes[0].SeqNo, Term: writes[0].Term, Counts: counts}, err
 	})
 }

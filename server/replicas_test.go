@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/taut-search/taut/cluster/transport/simnet"
 	"github.com/taut-search/taut/server/nodetest"
 )
 
@@ -50,6 +51,28 @@ func TestTiesKeepOneOrderOnEveryCopy(t *testing.T) {
 			other.Do("GET", "/a/_search?preference=_only_local&"+query, "").Expect(200, "hits.hits.*._id", want)
 		}
 	}
+}
+
+// A lost reply makes the coordinator send a write again that has already run.
+func TestResendsDuplicateNoGeneratedID(t *testing.T) {
+	network := simnet.New(1)
+	start := func(pairs ...string) *nodetest.Node {
+		config := nodetest.Configure(t, pairs...)
+		config.Network = network.Process("127.0.0.1")
+		return nodetest.StartWith(t, config)
+	}
+	n := start("node.roles=master", "transport.port=1")
+	start("node.roles=data", "transport.port=2", "discovery.seed_hosts=127.0.0.1:1")
+	n.Must("GET", "/_cluster/health?wait_for_nodes=2", "")
+	n.Must("PUT", "/a", `{"settings":{"number_of_replicas":0}}`)
+	network.Degrade(0, 0.15)
+	for range 40 {
+		n.Do("POST", "/a/_doc", `{}`).Expect(201)
+	}
+	network.Degrade(0, 0)
+	n.Must("GET", settled+"green", "")
+	n.Must("POST", "/a/_refresh", "")
+	n.Do("GET", "/a/_count", "").Expect(200, "count", "40")
 }
 
 func TestRollingRestartFailsNoRequest(t *testing.T) {

@@ -58,18 +58,12 @@ func newCopy(s *Service, ix *state.Index, number int, routing *state.Copy) *Copy
 // ID returns the id of the copy's shard.
 func (c *Copy) ID() state.ShardID { return c.id }
 
-// AllocationID returns the id of this assignment.
-func (c *Copy) AllocationID() string { return c.allocationID }
-
 // Index returns the latest definition of the copy's index. Its mapping is never
 // older than that of a write that the copy holds.
 func (c *Copy) Index() *state.Index { return c.index.Load() }
 
-// IsPrimary reports whether the copy is its shard's primary.
-func (c *Copy) IsPrimary() bool { return c.shard().Primary().ID == c.allocationID }
-
 // Engine is for reading, flushing and merging; pass its errors through Error.
-// All writes go through Write.
+// All writes go through Begin.
 func (c *Copy) Engine() *engine.Engine { return c.engine.Load() }
 
 func (c *Copy) shard() *state.Shard { return c.Index().Shards[c.id.Number] }

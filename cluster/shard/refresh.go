@@ -29,8 +29,8 @@ type refreshRequest struct {
 	Sync   bool // also sync the translog, whatever the index's durability
 }
 
-// Refresh, on the primary, makes every acknowledged write searchable on every
-// copy. That includes any that is about to start, which only the primary knows of.
+// Refresh makes every acknowledged write searchable on every copy. It runs on the
+// primary, which alone knows of a copy that is about to start.
 func (c *Copy) Refresh(ctx context.Context) (Counts, error) {
 	p := c.primary.Load()
 	if p == nil {

@@ -14,28 +14,8 @@ import (
 // and a replica's answer to one batch.
 const replicationTimeout = time.Minute
 
-// Write is a batch for a primary.
-type Write struct {
-	Index   *state.Index // the one whose mapping parsed the documents
-	Writes  []engine.Write
-	Refresh RefreshPolicy
-}
-
 // Counts is the _shards of a response.
 type Counts struct{ Total, Successful, Failed int }
-
-// Write is Begin, Apply and Finish for one batch.
-func (c *Copy) Write(ctx context.Context, w Write) (Counts, error) {
-	writer, err := c.Begin(ctx)
-	if err != nil {
-		return Counts{}, err
-	}
-	defer writer.Close()
-	if err := writer.Apply(w.Index, w.Writes); err != nil {
-		return Counts{}, err
-	}
-	return writer.Finish(ctx, w.Refresh)
-}
 
 // Writer is one request's writes to a primary. A hand-over waits for it, so the
 // request is either refused whole or completed.
@@ -59,13 +39,17 @@ func (c *Copy) Begin(ctx context.Context) (*Writer, error) {
 		return nil, err
 	}
 	w := &Writer{primary: p, seqNo: -1}
-	return w, p.await(ctx, func() bool {
+	err := p.await(ctx, func() bool {
 		if !p.handingOver {
 			p.writing++
 			w.before = p.requiredLinks()
 		}
 		return !p.handingOver
 	})
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
 }
 
 // Apply runs writes that were parsed with the mapping of ix, and leaves their
