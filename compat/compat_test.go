@@ -69,6 +69,7 @@ func TestFilterPath(t *testing.T) {
 		`a\.b,none`:              `{"a.b":2,"none":[]}`,
 		"hits.hits._source":      `{"hits":{"hits":[{"_source":{"x":9007199254740993}}]}}`,
 		"**._id,to*":             `{"took":1,"hits":{"hits":[{"_id":"1"},{"_id":"2"}]}}`,
+		"**.**.hits.**.x":        `{"hits":{"hits":[{"_source":{"x":9007199254740993}}]}}`,
 		"*.total":                `{"hits":{"total":3}}`,
 		"-hits,-a*":              `{"took":1,"none":[]}`,
 		"hits.**,-hits.hits._s*": `{"hits":{"total":3,"hits":[{"_id":"1"},{"_id":"2"}]}}`,

@@ -35,12 +35,15 @@ func FilterPath(dst, src []byte, filterPath string) ([]byte, error) {
 type step struct {
 	pattern string
 	next    *step
+	listed  bool // while descend runs, so that it lists a step once
 }
 
 func parsePath(path string) (first *step) {
 	const escapedDot = "\x00"
 	for _, key := range slices.Backward(strings.Split(strings.ReplaceAll(path, `\.`, escapedDot), ".")) {
-		first = &step{strings.ReplaceAll(key, escapedDot, "."), first}
+		if key != "**" || first == nil || first.pattern != "**" {
+			first = &step{pattern: strings.ReplaceAll(key, escapedDot, "."), next: first}
+		}
 	}
 	return first
 }
@@ -52,17 +55,21 @@ func (ps paths) descend(key string) (below paths, ended bool) {
 	follow := func(s *step) {
 		if s == nil {
 			ended = true
-		} else if !slices.Contains(below, s) {
-			below = append(below, s)
+		} else if !s.listed {
+			below, s.listed = append(below, s), true
 		}
 	}
 	for _, s := range ps {
-		for ; s.pattern == "**" && s.next != nil; s = s.next {
+		if s.pattern == "**" && s.next != nil {
 			follow(s)
+			s = s.next
 		}
 		if Match(s.pattern, key) {
 			follow(s.next)
 		}
+	}
+	for _, s := range below {
+		s.listed = false
 	}
 	return below, ended
 }

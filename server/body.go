@@ -133,17 +133,33 @@ func (b *bodyReader) readToEnd(x *exchange, stream io.Reader) error {
 	}
 }
 
-// reserve makes room for a body of the given size. A request that is alone is
-// always let in, or one that is larger than the limit could never succeed.
+// reserve makes room for a body of the given size.
 func (b *bodyReader) reserve(x *exchange, size int) error {
-	if size > smallBody {
-		total := b.inFlight.Add(int64(size) - x.reserved)
-		if x.reserved = int64(size); total > b.maxInFlight && total > x.reserved {
-			return compat.Rejected("rejected execution of coordinating operation [coordinating_and_primary_bytes=%d, "+
-				"coordinating_operation_bytes=%d, max_coordinating_bytes=%d]", total-x.reserved, size, b.maxInFlight)
-		}
+	if err := b.charge(x, int64(size)); err != nil {
+		return err
 	}
 	x.body = slices.Grow(x.body, size-len(x.body))
+	return nil
+}
+
+// reserveItems counts what a request's items and their answers will take, which
+// for short ones is far more than the body.
+func (b *bodyReader) reserveItems(x *exchange, items int) error {
+	const bytesPerItem = 512
+	return b.charge(x, int64(len(x.body)+bytesPerItem*items))
+}
+
+// charge sets the bytes that a request holds. One that is alone is always let
+// in, or a request that is larger than the limit could never succeed.
+func (b *bodyReader) charge(x *exchange, size int64) error {
+	if size <= smallBody {
+		return nil
+	}
+	total := b.inFlight.Add(size - x.reserved)
+	if x.reserved = size; total > b.maxInFlight && total > size {
+		return compat.Rejected("rejected execution of coordinating operation [coordinating_and_primary_bytes=%d, "+
+			"coordinating_operation_bytes=%d, max_coordinating_bytes=%d]", total-size, size, b.maxInFlight)
+	}
 	return nil
 }
 

@@ -104,6 +104,9 @@ func locationOf(item *bulk.Item) string {
 }
 
 func (s *Server) bulk(x *exchange) error {
+	if err := s.bodies.reserveItems(x, bulk.EstimateItems(x.body)); err != nil {
+		return err
+	}
 	start, buffers := time.Now(), writeBufferPool.Get().(*writeBuffers)
 	items, err := buffers.parser.Parse(x.body, x.params.item(bulk.Index), x.params.change())
 	if err != nil {

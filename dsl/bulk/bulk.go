@@ -30,7 +30,7 @@ func (p *Parser) Parse(body []byte, defaults *Item, change *Change) ([]Item, err
 		return nil, compat.IllegalArgument(`The bulk request must be terminated by a newline [\n]`)
 	}
 	p.Reset()
-	p.lines = lines{rest: body}
+	p.items, p.lines = slices.Grow(p.items, EstimateItems(body)), lines{rest: body}
 	var previous []byte
 	for line, ok := p.lines.nextFilled(); ok; line, ok = p.lines.nextFilled() {
 		if len(p.items) == MaxItems {
@@ -46,6 +46,9 @@ func (p *Parser) Parse(body []byte, defaults *Item, change *Change) ([]Item, err
 	}
 	return p.items, nil
 }
+
+// EstimateItems is exact for a body in which every action has a document.
+func EstimateItems(body []byte) int { return min(bytes.Count(body, []byte{'\n'})/2, MaxItems) }
 
 // Reset lets go of the last body.
 func (p *Parser) Reset() {

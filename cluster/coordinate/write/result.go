@@ -2,6 +2,7 @@ package write
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -65,6 +66,8 @@ func (r *Request) AppendBulkJSON(dst []byte, took time.Duration) []byte {
 	for i := range r.Ops {
 		failed = failed || r.Ops[i].Outcome == Failed
 	}
+	const usualItemSize = 200
+	dst = slices.Grow(dst, usualItemSize*len(r.Ops))
 	// Some shippers search the bytes for "errors":false,"items":[ and parse no further.
 	dst = appendNumber(dst, `{"took":`, took.Milliseconds())
 	dst = append(strconv.AppendBool(append(dst, `,"errors":`...), failed), `,"items":[`...)
