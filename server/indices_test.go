@@ -51,7 +51,7 @@ func TestIndexExpressions(t *testing.T) {
 }
 
 func TestMappingAndSettingsChanges(t *testing.T) {
-	fromAnyNode(t, func(t *testing.T, n *nodetest.Node) {
+	fromAnyNode(t, func(_ *testing.T, n *nodetest.Node) {
 		n.Must("PUT", "/a", "")
 		n.Must("PUT", "/a/_mapping", `{"properties":{"x":{"type":"long"}}}`)
 		n.Do("PUT", "/a/_mapping", `{"properties":{"x":{"type":"ip"}}}`).ExpectError(400, illegal, "[x]")
