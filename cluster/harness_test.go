@@ -81,7 +81,7 @@ func values(pairs ...string) settings.Values {
 	return parsed
 }
 
-// found starts the first nodes of a cluster, and waits until all have joined.
+// found starts the first nodes of a cluster, and waits until all have joined and vote.
 func (c *testCluster) found(size int, pairs ...string) {
 	var names, seeds []string
 	for i := 1; i <= size; i++ {
@@ -91,6 +91,7 @@ func (c *testCluster) found(size int, pairs ...string) {
 	for range size {
 		c.add(append(discovery, pairs...)...)
 	}
+	c.awaitVoters(size)
 	c.awaitGreen()
 }
 

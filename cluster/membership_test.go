@@ -130,7 +130,6 @@ func TestNodesThatStartTogetherFormOneCluster(t *testing.T) {
 		simulate(t, seed, func(c *testCluster) {
 			c.network.Degrade(time.Duration(seed)*time.Millisecond, 0)
 			c.found(5)
-			c.awaitVoters(5)
 		})
 	}
 }

@@ -2,6 +2,7 @@ package master
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -50,11 +51,12 @@ func canLead(node *state.Node) bool { return node != nil && node.MasterEligible(
 func (d *duties) keepVoters() {
 	for d.ctx.Err() == nil {
 		nodes := d.State().Nodes
+		wait, cancel := context.WithCancel(d.ctx)
 		if d.adjustServers() != nil {
-			sleep(d.ctx, 500*time.Millisecond)
-			continue
+			time.AfterFunc(2*tick, cancel)
 		}
-		_, _ = d.Await(d.ctx, func(st *state.State) bool { return st.Nodes != nodes })
+		_, _ = d.Await(wait, func(st *state.State) bool { return st.Nodes != nodes })
+		cancel()
 	}
 }
 
