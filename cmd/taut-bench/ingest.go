@@ -13,20 +13,18 @@ import (
 // ingest loads a corpus and returns the time until all of it is searchable.
 func (b *bench) ingest(s *server, c *corpus) (time.Duration, error) {
 	const warmupBulks = 100
-	if err := b.load(s, c, c.bulks[:min(len(c.bulks), warmupBulks)], new(time.Time)); err != nil {
+	if _, err := b.load(s, c, c.bulks[:min(len(c.bulks), warmupBulks)]); err != nil {
 		return 0, err
 	}
-	var began time.Time
-	err := b.load(s, c, c.bulks, &began)
-	return time.Since(began), err
+	return b.load(s, c, c.bulks)
 }
 
-func (b *bench) load(s *server, c *corpus, bulks []string, began *time.Time) error {
+func (b *bench) load(s *server, c *corpus, bulks []string) (time.Duration, error) {
 	if err := b.recreate(s, c); err != nil {
-		return err
+		return 0, err
 	}
 	b.settle()
-	*began = time.Now()
+	began := time.Now()
 	var group errgroup.Group
 	group.SetLimit(b.Connections)
 	for _, bulk := range bulks {
@@ -39,10 +37,10 @@ func (b *bench) load(s *server, c *corpus, bulks []string, began *time.Time) err
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return err
+		return 0, err
 	}
 	_, err := s.send(request{"POST", "/" + c.index() + "/_refresh", ""})
-	return err
+	return time.Since(began), err
 }
 
 func (b *bench) recreate(s *server, c *corpus) error {

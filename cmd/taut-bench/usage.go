@@ -73,7 +73,7 @@ func (s *server) cpu() (total time.Duration) {
 // server's background work is not charged to the other.
 func (s *server) settle() {
 	const window = 300 * time.Millisecond
-	for began := time.Now(); time.Since(began) < 2*time.Minute; {
+	for began := time.Now(); len(s.processes) > 0 && time.Since(began) < 2*time.Minute; {
 		before := s.cpu()
 		if time.Sleep(window); s.cpu()-before <= window/10*time.Duration(len(s.urls)) {
 			return

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/taut-search/taut/server/nodetest"
+)
+
+// BenchmarkWorkload runs the workload on a node in this process, so that
+// -cpuprofile sees the server. Select with -bench Workload/logs/ingest and the like.
+func BenchmarkWorkload(b *testing.B) {
+	o := &options{TextField: "body", TextDocs: -1, Seed: 1, Shards: 1, Connections: 4}
+	for name, load := range map[string]func() (*corpus, error){
+		"text": func() (*corpus, error) { return textCorpus(o) },
+		"logs": func() (*corpus, error) { return logCorpus(1_000_000, o.Seed), nil },
+	} {
+		b.Run(name, func(b *testing.B) {
+			c, err := load()
+			if err != nil {
+				b.Skip(err)
+			}
+			s := &server{name: "taut", urls: []string{nodetest.Start(b).URL}}
+			profile(b, &bench{options: o, servers: pair[*server]{s, s}}, c)
+		})
+	}
+}
+
+func profile(b *testing.B, workload *bench, c *corpus) {
+	s, loaded := workload.servers[0], false
+	load := func(b *testing.B) {
+		if _, err := workload.load(s, c, c.bulks); err != nil {
+			b.Fatal(err)
+		}
+		loaded = true
+	}
+	b.Run("ingest", func(b *testing.B) {
+		for b.Loop() {
+			load(b)
+		}
+	})
+	for _, class := range c.classes {
+		b.Run(class.name, func(b *testing.B) {
+			if !loaded {
+				load(b)
+			}
+			for rng := workload.queries(timing); b.Loop(); {
+				if _, err := s.ask(class.next(rng)); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
