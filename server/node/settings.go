@@ -13,8 +13,9 @@ import (
 
 const (
 	// assumedMemory stands in where the machine's cannot be read.
-	assumedMemory  = 4 << 30
-	minIndexBuffer = 48 << 20
+	assumedMemory = 4 << 30
+	// A larger buffer outgrows the processor's caches, and saves little merging.
+	minIndexBuffer, maxIndexBuffer = 16 << 20, 96 << 20
 )
 
 // Resolve validates a node's settings, and fills in the defaults that depend on
@@ -41,7 +42,7 @@ func Resolve(given settings.Values) (settings.Values, error) {
 		return setting.Get(values)
 	}
 	limit := fill(settings.MemoryLimit, cmp.Or(host.ReadMemory().Total, assumedMemory)/2)
-	fill(settings.IndexBufferSize, max(limit/10, minIndexBuffer))
+	fill(settings.IndexBufferSize, min(max(limit/10, minIndexBuffer), maxIndexBuffer))
 	fill(settings.IndexingPressureLimit, limit/10)
 	return values, nil
 }
