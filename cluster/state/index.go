@@ -179,7 +179,7 @@ func (c *UpdateSettings) update(s *State, ix *Index) (err error) {
 	if updated.Equal(ix.Settings) {
 		return nil
 	}
-	if parsing := mapping.SettingsFrom(updated); parsing != mapping.SettingsFrom(ix.Settings) {
+	if parsing := mapping.SettingsFrom(updated); !parsing.Equal(mapping.SettingsFrom(ix.Settings)) {
 		if ix.Mapping, err = mapping.Load(ix.Mapping.JSON(), parsing); err != nil {
 			return err
 		}

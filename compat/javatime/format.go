@@ -4,6 +4,7 @@ package javatime
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -18,10 +19,27 @@ type Format struct {
 	layouts []layout
 }
 
+// instant is a point in time as it was written: milliseconds, and the
+// nanoseconds after the last of them.
+type instant struct{ millis, nanos int64 }
+
+// inNanos fails outside the years 1970 to 2262.
+func (i instant) inNanos() (int64, error) {
+	switch date := Default.Append; {
+	case i.millis < 0:
+		return 0, compat.IllegalArgument("date[%s] is before the epoch in 1970 and cannot be stored in nanosecond resolution",
+			date(nil, i.millis, time.UTC))
+	case i.millis > (math.MaxInt64-i.nanos)/1e6:
+		return 0, compat.IllegalArgument("date[%s] is after 2262-04-11T23:47:16.854775807 and cannot be stored in nanosecond resolution",
+			date(nil, i.millis, time.UTC))
+	}
+	return i.millis*1e6 + i.nanos, nil
+}
+
 // layout is one way to write a date.
 type layout interface {
 	// parse reads text. With roundUp, missing times of day are the latest possible.
-	parse(text string, zone *time.Location, roundUp bool) (millis int64, ok bool)
+	parse(text string, zone *time.Location, roundUp bool) (at instant, ok bool)
 	append(dst []byte, t time.Time) []byte
 }
 
@@ -29,11 +47,18 @@ type layout interface {
 var Default = MustCompile("strict_date_optional_time||epoch_millis")
 
 // Compile reads names such as "date_time" and patterns such as "yyyy/MM/dd".
-func Compile(spec string) (*Format, error) {
+func Compile(spec string) (*Format, error) { return CompileIn(spec, "") }
+
+// CompileIn is Compile with the names of months and days in a locale's language.
+func CompileIn(spec, localeTag string) (*Format, error) {
+	names, err := findLocale(localeTag)
+	if err != nil {
+		return nil, err
+	}
 	f := &Format{spec: spec}
 	// A leading 8 once chose java.time over Joda.
 	for part := range strings.SplitSeq(strings.TrimPrefix(spec, "8"), "||") {
-		l, err := compileLayout(part)
+		l, err := compileLayout(part, names)
 		if err != nil {
 			return nil, compat.IllegalArgument("Invalid format: [%s]: %v", spec, err)
 		}
@@ -61,20 +86,29 @@ func (f *Format) Matches(text string) bool {
 
 // Parse reads a date. It is in UTC unless it names a zone.
 func (f *Format) Parse(text string) (int64, error) {
-	millis, ok := f.parse(text, time.UTC, false)
+	at, ok := f.parse(text, time.UTC, false)
 	if !ok {
 		return 0, f.mismatch(text)
 	}
-	return millis, nil
+	return at.millis, nil
 }
 
-func (f *Format) parse(text string, zone *time.Location, roundUp bool) (int64, bool) {
+// ParseNanos is Parse in nanoseconds.
+func (f *Format) ParseNanos(text string) (int64, error) {
+	at, ok := f.parse(text, time.UTC, false)
+	if !ok {
+		return 0, f.mismatch(text)
+	}
+	return at.inNanos()
+}
+
+func (f *Format) parse(text string, zone *time.Location, roundUp bool) (instant, bool) {
 	for _, l := range f.layouts {
-		if millis, ok := l.parse(text, zone, roundUp); ok {
-			return millis, true
+		if at, ok := l.parse(text, zone, roundUp); ok {
+			return at, true
 		}
 	}
-	return 0, false
+	return instant{}, false
 }
 
 func (f *Format) mismatch(text string) *compat.Error {
@@ -88,4 +122,9 @@ func (f *Format) mismatch(text string) *compat.Error {
 // Append appends an instant as it reads in a zone.
 func (f *Format) Append(dst []byte, millis int64, zone *time.Location) []byte {
 	return f.layouts[0].append(dst, time.UnixMilli(millis).In(zone))
+}
+
+// AppendNanos is Append for a count of nanoseconds.
+func (f *Format) AppendNanos(dst []byte, nanos int64, zone *time.Location) []byte {
+	return f.layouts[0].append(dst, time.Unix(0, nanos).In(zone))
 }

@@ -111,7 +111,7 @@ func FuzzFormat(f *testing.F) {
 		if gotOK != wantOK || gotOK && got != want {
 			t.Fatalf("the fast path read %d, %v; the pattern %d, %v", got, gotOK, want, wantOK)
 		}
-		if at := time.UnixMilli(got).UTC(); string(fast.append(nil, at)) != string(fast.pattern.append(nil, at)) {
+		if at := time.UnixMilli(got.millis).UTC(); string(fast.append(nil, at)) != string(fast.pattern.append(nil, at)) {
 			t.Fatalf("the fast path prints %v differently", at)
 		}
 	})

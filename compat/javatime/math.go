@@ -1,6 +1,7 @@
 package javatime
 
 import (
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -15,16 +16,38 @@ var mathUnits = map[byte]Unit{'y': Year, 'M': Month, 'w': Week, 'd': Day, 'h': H
 // "2024-01-31||+1M". With roundUp, rounding and missing times of day go to the
 // last millisecond instead of the first.
 func (f *Format) ParseMath(text string, now time.Time, zone *time.Location, roundUp bool) (int64, error) {
-	if steps, ok := strings.CutPrefix(text, "now"); ok {
-		return applyMath(steps, now.UnixMilli(), zone, roundUp)
+	at, err := f.parseMath(text, now, zone, roundUp)
+	return at.millis, err
+}
+
+// ParseMathNanos is ParseMath in nanoseconds. A date that they cannot hold
+// gives -1 or the largest int64, so that it still bounds a range.
+func (f *Format) ParseMathNanos(text string, now time.Time, zone *time.Location, roundUp bool) (int64, error) {
+	at, err := f.parseMath(text, now, zone, roundUp)
+	switch nanos, outside := at.inNanos(); {
+	case outside == nil:
+		return nanos, err
+	case at.millis < 0:
+		return -1, err
 	}
-	date, steps, hasSteps := strings.Cut(text, "||")
-	millis, ok := f.parse(date, zone, roundUp && !hasSteps)
-	if !ok {
-		cause := f.mismatch(date)
-		return 0, mathError("%s: [%s]", cause.Reason, cause.Reason).CausedBy(cause)
+	return math.MaxInt64, err
+}
+
+func (f *Format) parseMath(text string, now time.Time, zone *time.Location, roundUp bool) (at instant, err error) {
+	steps, ok := strings.CutPrefix(text, "now")
+	if at.millis = now.UnixMilli(); !ok {
+		date, rest, hasSteps := strings.Cut(text, "||")
+		if at, ok = f.parse(date, zone, roundUp && !hasSteps); !ok {
+			cause := f.mismatch(date)
+			return at, mathError("%s: [%s]", cause.Reason, cause.Reason).CausedBy(cause)
+		}
+		steps = rest
 	}
-	return applyMath(steps, millis, zone, roundUp)
+	if strings.Contains(steps, "/") {
+		at.nanos = 0
+	}
+	at.millis, err = applyMath(steps, at.millis, zone, roundUp)
+	return at, err
 }
 
 func applyMath(steps string, millis int64, zone *time.Location, roundUp bool) (int64, error) {

@@ -1,6 +1,7 @@
 package javatime
 
 import (
+	"bytes"
 	"errors"
 	"strconv"
 	"strings"
@@ -8,7 +9,8 @@ import (
 )
 
 // namedPatterns spells Elasticsearch's named formats, with two letters that
-// Java lacks: f is a point and a fraction of any length, and I is any zone.
+// Java lacks: f is a point and a fraction of any length, which prints
+// milliseconds (ff: nanoseconds), and I is any zone.
 var namedPatterns = map[string]string{
 	"basic_date":                        "uuuuMMdd",
 	"basic_date_time":                   "uuuuMMdd'T'HHmmssfI",
@@ -30,7 +32,7 @@ var namedPatterns = map[string]string{
 	"date_hour_minute_second_fraction":  "uuuu-MM-dd'T'HH:mm:ssf",
 	"date_hour_minute_second_millis":    "uuuu-MM-dd'T'HH:mm:ssf",
 	"date_optional_time":                optionalTime,
-	"date_optional_time_nanos":          optionalTime,
+	"date_optional_time_nanos":          strings.Replace(optionalTime, "f", "ff", 1),
 	"date_time":                         "uuuu-MM-dd'T'HH:mm:ss[f]I",
 	"date_time_no_millis":               "uuuu-MM-dd'T'HH:mm:ssI",
 	"hour":                              "HH",
@@ -59,7 +61,7 @@ var namedPatterns = map[string]string{
 
 const optionalTime = "uuuu[-MM[-dd]]['T'[HH[:mm[:ss[f]]][I]]]"
 
-func compileLayout(name string) (layout, error) {
+func compileLayout(name string, names *locale) (layout, error) {
 	switch name {
 	case "":
 		return nil, errors.New("a pattern cannot be empty")
@@ -71,13 +73,13 @@ func compileLayout(name string) (layout, error) {
 	base, strict := strings.CutPrefix(name, "strict_")
 	text, named := namedPatterns[base]
 	if !named {
-		return compilePattern(name, javaDialect)
+		return compilePattern(name, javaDialect, names)
 	}
 	dialect := lenientDialect
 	if strict || strings.HasPrefix(base, "basic_") || base == "iso8601" {
 		dialect = strictDialect
 	}
-	p, err := compilePattern(text, dialect)
+	p, err := compilePattern(text, dialect, names)
 	if text == optionalTime {
 		return iso{p}, err
 	}
@@ -87,29 +89,34 @@ func compileLayout(name string) (layout, error) {
 // epoch is a count of units since 1970. Its value is the unit in milliseconds.
 type epoch int64
 
-func (unit epoch) parse(text string, _ *time.Location, roundUp bool) (int64, bool) {
+func (unit epoch) parse(text string, _ *time.Location, roundUp bool) (instant, bool) {
 	whole, fraction, hasFraction := strings.Cut(text, ".")
 	if !isDigits(strings.TrimPrefix(whole, "-")) || hasFraction && (!isDigits(fraction) || len(fraction) > 9) {
-		return 0, false
+		return instant{}, false
 	}
 	n, err := strconv.ParseInt(whole, 10, 64)
 	millis := n * int64(unit)
 	if err != nil || millis/int64(unit) != n {
-		return 0, false
+		return instant{}, false
 	}
 	if !hasFraction && roundUp {
-		return millis + int64(unit) - 1, true
+		return instant{millis + int64(unit) - 1, 999_999}, true
 	}
-	billionths := int64(fractionNanos(fraction))
+	nanos := int64(fractionNanos(fraction)) * int64(unit) / 1000
 	if text[0] == '-' {
-		billionths = -billionths
+		nanos = -nanos
 	}
-	return millis + floorDiv(billionths*int64(unit), 1e9), true
+	carried := floorDiv(nanos, 1e6)
+	return instant{millis + carried, nanos - carried*1e6}, true
 }
 
 func (unit epoch) append(dst []byte, t time.Time) []byte {
-	millis := t.UnixMilli()
-	if millis%int64(unit) == 0 {
+	millis, nanos := t.UnixMilli(), t.Nanosecond()%1e6
+	switch {
+	case nanos != 0 && millis >= 0:
+		billionths := (int(millis%int64(unit))*1e6 + nanos) * int(1000/unit)
+		return bytes.TrimRight(appendPadded(append(strconv.AppendInt(dst, millis/int64(unit), 10), '.'), billionths, 9), "0")
+	case millis%int64(unit) == 0:
 		return strconv.AppendInt(dst, millis/int64(unit), 10)
 	}
 	return strconv.AppendFloat(dst, float64(millis)/float64(unit), 'f', -1, 64)
@@ -119,7 +126,7 @@ func (unit epoch) append(dst []byte, t time.Time) []byte {
 // every date has: 2006-01-02T15:04:05Z, with or without milliseconds.
 type iso struct{ *pattern }
 
-func (l iso) parse(text string, zone *time.Location, roundUp bool) (int64, bool) {
+func (l iso) parse(text string, zone *time.Location, roundUp bool) (instant, bool) {
 	const seconds = len("2006-01-02T15:04:05")
 	hasMillis := len(text) == seconds+len(".000Z") && text[seconds] == '.'
 	if (hasMillis || len(text) == seconds+1 && !roundUp) && text[len(text)-1] == 'Z' &&
@@ -131,7 +138,7 @@ func (l iso) parse(text string, zone *time.Location, roundUp bool) (int64, bool)
 			millis = digitsValue(text[20:23])
 		}
 		if year|hour|minute|second|millis >= 0 && validDay(year, month, day) && hour < 24 && minute < 60 && second < 60 {
-			return time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC).UnixMilli() + int64(millis), true
+			return instant{millis: time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC).UnixMilli() + int64(millis)}, true
 		}
 	}
 	return l.pattern.parse(text, zone, roundUp)

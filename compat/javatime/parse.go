@@ -1,7 +1,6 @@
 package javatime
 
 import (
-	"slices"
 	"strings"
 	"time"
 )
@@ -14,20 +13,21 @@ type reading struct {
 	zone      *time.Location
 	offset    int // seconds
 	hasOffset bool
+	namedDay  bool // the weekday was a name, and so counts from Monday
 }
 
-func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (int64, bool) {
+func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (instant, bool) {
 	r := reading{rest: text, zone: zone}
 	if text == "" || !r.readAll(p.elements) || r.rest != "" {
-		return 0, false
+		return instant{}, false
 	}
 	date, dateOK := r.date(p.sundayWeeks)
 	clock, clockOK := r.clock(roundUp)
-	local := date.UnixMilli() + clock
+	local := date.UnixMilli() + clock/1e6
 	if r.hasOffset {
-		return local - int64(r.offset)*1000, dateOK && clockOK
+		return instant{local - int64(r.offset)*1000, clock % 1e6}, dateOK && clockOK
 	}
-	return fromLocal(local, r.zone), dateOK && clockOK
+	return instant{fromLocal(local, r.zone), clock % 1e6}, dateOK && clockOK
 }
 
 func (r *reading) has(f field) bool { return r.given&(1<<f) != 0 }
@@ -65,8 +65,7 @@ func (r *reading) read(e *element) (ok bool) {
 	case shortYear:
 		return countDigits(r.rest) >= 2 && r.take(e.field, 2000+digitsValue(r.rest[:2]), 2)
 	case name:
-		i := slices.IndexFunc(e.names, func(n string) bool { return strings.HasPrefix(r.rest, e.shorten(n)) })
-		return i >= 0 && r.take(e.field, i+1, len(e.shorten(e.names[i])))
+		return r.readName(e)
 	case fraction:
 		return countDigits(r.rest) >= e.width && r.take(nano, fractionNanos(r.rest[:e.width]), e.width)
 	case pointFraction:
@@ -77,8 +76,13 @@ func (r *reading) read(e *element) (ok bool) {
 		return n > 0 && r.take(nano, fractionNanos(r.rest[1:1+n]), 1+n)
 	case offset:
 		return r.readOffset(e.offset)
+	case gmtOffset:
+		return r.readGMTOffset()
 	case zoneID:
 		return r.readZone()
+	case padded:
+		r.rest = strings.TrimLeft(r.rest, " ")
+		return r.readAll(e.section)
 	default:
 		if before := *r; !r.readAll(e.section) {
 			*r = before
@@ -87,11 +91,32 @@ func (r *reading) read(e *element) (ok bool) {
 	}
 }
 
-func (e *element) shorten(name string) string {
-	if e.width > 0 {
-		return name[:e.width]
+// readName takes the longest name that fits, as one may start another.
+func (r *reading) readName(e *element) bool {
+	value, size := 0, 0
+	for i, name := range e.names {
+		if len(name) > size && strings.HasPrefix(r.rest, name) {
+			value, size = i+1, len(name)
+		}
 	}
-	return name
+	r.namedDay = r.namedDay || e.field == weekday
+	return size > 0 && r.take(e.field, value, size)
+}
+
+// readGMTOffset reads GMT, GMT+8 or GMT+08:00.
+func (r *reading) readGMTOffset() (ok bool) {
+	if r.rest, ok = strings.CutPrefix(r.rest, "GMT"); !ok {
+		return false
+	}
+	if r.offset, r.hasOffset = 0, true; r.rest == "" || r.rest[0] != '+' && r.rest[0] != '-' {
+		return true
+	}
+	if countDigits(r.rest[1:]) == 1 {
+		r.rest = r.rest[:1] + "0" + r.rest[1:]
+	}
+	seconds, size := readAnyOffset(r.rest)
+	r.offset, r.rest = seconds, r.rest[size:]
+	return size > 0
 }
 
 func (r *reading) readNumber(e *element) bool {
@@ -137,24 +162,49 @@ const maxYear = 292_278_994
 // date returns the start of the day that was read, as if in UTC.
 func (r *reading) date(sundayWeeks bool) (time.Time, bool) {
 	y := r.or(year, r.or(weekYear, 1970))
+	if r.or(era, 2) == 1 {
+		y = 1 - y
+	}
 	if y < -maxYear || y > maxYear {
 		return time.Time{}, false
 	}
 	switch {
 	case r.has(weekYear) && !r.has(year):
 		w, d := r.or(week, 1), r.or(weekday, 1)
+		if r.namedDay && sundayWeeks {
+			d = d%7 + 1
+		}
 		t := firstWeek(y, sundayWeeks).AddDate(0, 0, 7*(w-1)+d-1)
 		return t, w >= 1 && d >= 1 && d <= 7 && t.Before(firstWeek(y+1, sundayWeeks))
+	case r.has(julianDay):
+		return time.Date(1970, 1, 1+r.values[julianDay]-julianEpoch, 0, 0, 0, 0, time.UTC), true
 	case r.has(dayOfYear):
 		t := time.Date(y, 1, r.values[dayOfYear], 0, 0, 0, 0, time.UTC)
 		return t, t.Year() == y
 	}
 	m, d := r.or(month, 3*r.or(quarter, 1)-2), r.or(day, 1)
+	if !r.has(day) && r.has(weekday) && (r.has(weekOfMonth) || r.has(alignedWeek)) {
+		d = r.dayInMonth(time.Date(y, time.Month(m), 1, 0, 0, 0, 0, time.UTC), sundayWeeks)
+	}
 	return time.Date(y, time.Month(m), d, 0, 0, 0, 0, time.UTC), validDay(y, m, d)
 }
 
-// clock returns the milliseconds since midnight.
+// dayInMonth finds the weekday that was read, in the week of the month that was.
+func (r *reading) dayInMonth(first time.Time, sundayWeeks bool) int {
+	ahead := r.values[weekday] - 1 - daysIntoWeek(first, sundayWeeks && !r.namedDay)
+	if r.has(alignedWeek) {
+		return 1 + (ahead+7)%7 + 7*(r.values[alignedWeek]-1)
+	}
+	d := 1 + (ahead+7)%7
+	return d + 7*(r.values[weekOfMonth]-fieldOf(first.AddDate(0, 0, d-1), weekOfMonth, sundayWeeks))
+}
+
+// clock returns the nanoseconds since midnight.
 func (r *reading) clock(roundUp bool) (int64, bool) {
+	if r.has(nanoOfDay) || r.has(milliOfDay) {
+		nanos := int64(r.or(nanoOfDay, r.values[milliOfDay]*1e6))
+		return nanos, nanos < int64(24*time.Hour)
+	}
 	var h, m, s, n int
 	if roundUp {
 		h, m, s, n = 23, 59, 59, 999_999_999
@@ -169,7 +219,7 @@ func (r *reading) clock(roundUp bool) (int64, bool) {
 		h, ok = r.values[halfHour]+afternoon, r.values[halfHour] < 12
 	}
 	h, m, s, n = r.or(hour, h), r.or(minute, m), r.or(second, s), r.or(nano, n)
-	return int64(((h*60+m)*60+s)*1000 + n/1e6), ok && h < 24 && m < 60 && s < 60
+	return int64(((h*60+m)*60+s)*1e9 + n), ok && h < 24 && m < 60 && s < 60
 }
 
 func validDay(y, m, d int) bool {

@@ -35,18 +35,29 @@ const (
 	minute
 	second
 	nano
+	era // 1 before Christ, then 2
+	weekOfMonth
+	alignedWeek // of the month, in sevens from its first day
+	julianDay
+	milliOfDay
+	nanoOfDay
 	fieldCount
 )
+
+// julianEpoch is the modified Julian day of 1 January 1970.
+const julianEpoch = 40587
 
 var numericLetters = map[byte]field{
 	'u': year, 'y': year, 'M': month, 'L': month, 'd': day, 'D': dayOfYear, 'Y': weekYear, 'w': week,
 	'e': weekday, 'c': weekday, 'Q': quarter, 'q': quarter, 'H': hour, 'k': clockHour, 'K': halfHour,
-	'h': clockHalfHour, 'm': minute, 's': second, 'n': nano,
+	'h': clockHalfHour, 'm': minute, 's': second, 'n': nano, 'W': weekOfMonth, 'F': alignedWeek,
+	'g': julianDay, 'A': milliOfDay, 'N': nanoOfDay,
 }
 
+// These names are English in every locale: abbreviated, in full and narrow.
 var (
-	monthNames   = strings.Fields("January February March April May June July August September October November December")
-	weekdayNames = strings.Fields("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
+	eraNames     = [3][]string{{"BC", "AD"}, {"Before Christ", "Anno Domini"}, {"B", "A"}}
+	quarterNames = [3][]string{{"Q1", "Q2", "Q3", "Q4"}, {"1st quarter", "2nd quarter", "3rd quarter", "4th quarter"}, {"1", "2", "3", "4"}}
 	halfDayNames = []string{"AM", "PM"}
 )
 
@@ -61,6 +72,8 @@ const (
 	pointFraction // a point or comma, then one to nine digits
 	offset        // +01, +0100 or +01:00
 	zoneID        // an offset or a region
+	gmtOffset     // GMT+8, or GMT+08:00 if wide
+	padded        // a section, after spaces
 	optional
 )
 
@@ -68,7 +81,7 @@ const (
 type element struct {
 	kind     elementKind
 	field    field
-	width    int // digits printed; letters of a name, or 0 for all
+	width    int // digits printed; the size to pad to
 	min, max int // digits read
 	reserved int // digits that a number leaves to the fixed-width ones right after it
 	text     string
@@ -77,7 +90,7 @@ type element struct {
 	section  []element
 }
 
-// pattern is a compiled pattern of Java's DateTimeFormatter, in English.
+// pattern is a compiled pattern of Java's DateTimeFormatter.
 type pattern struct {
 	elements []element
 	// sundayWeeks counts weeks as Java's English locale does, from the Sunday
@@ -88,21 +101,22 @@ type pattern struct {
 // maxPatternLength bounds how deeply optional sections nest.
 const maxPatternLength = 1000
 
-func compilePattern(text string, d dialect) (*pattern, error) {
+func compilePattern(text string, d dialect, names *locale) (*pattern, error) {
 	if len(text) > maxPatternLength {
 		return nil, fmt.Errorf("a pattern may have at most %d characters", maxPatternLength)
 	}
-	c := compiler{text, d}
+	c := compiler{text, d, names}
 	elements, err := c.section()
 	if err == nil && c.rest != "" {
 		err = errors.New("the pattern has a ] without a [")
 	}
-	return &pattern{elements, d == javaDialect}, err
+	return &pattern{elements, d == javaDialect && names.sundayWeeks}, err
 }
 
 type compiler struct {
 	rest    string
 	dialect dialect
+	names   *locale
 }
 
 // section compiles up to the next ] or the end.
@@ -166,10 +180,19 @@ func (c *compiler) quoted() (element, error) {
 func (c *compiler) letters(letter byte, count int) (element, error) {
 	f, numeric := numericLetters[letter]
 	switch {
-	case letter == 'E' && count <= 4, numeric && f == weekday && (count == 3 || count == 4):
-		return nameElement(weekday, weekdayNames, count), nil
-	case f == month && (count == 3 || count == 4):
-		return nameElement(month, monthNames, count), nil
+	case letter == 'E' && count <= 5, numeric && f == weekday && count >= 3 && count <= 5:
+		return nameElement(weekday, c.names.weekdays, count), nil
+	case f == month && count >= 3 && count <= 5:
+		return nameElement(month, c.names.months, count), nil
+	case f == quarter && count >= 3 && count <= 5:
+		return nameElement(quarter, quarterNames, count), nil
+	case letter == 'G' && count <= 5:
+		return nameElement(era, eraNames, count), nil
+	case letter == 'p' && c.rest != "" && c.rest[0] != ']':
+		next, err := c.element()
+		return element{kind: padded, width: count, section: []element{next}}, err
+	case letter == 'O' && (count == 1 || count == 4), letter == 'Z' && count == 4:
+		return element{kind: gmtOffset, width: count}, nil
 	case letter == 'a' && count == 1:
 		return element{kind: name, field: halfDay, names: halfDayNames}, nil
 	case numeric:
@@ -185,19 +208,15 @@ func (c *compiler) letters(letter byte, count int) (element, error) {
 	case letter == 'I' && c.dialect != javaDialect:
 		return element{kind: zoneID}, nil
 	case letter == 'f' && c.dialect != javaDialect:
-		return element{kind: pointFraction, width: 3}, nil
-	case strings.IndexByte("GgWFBANOvpzZ", letter) >= 0:
+		return element{kind: pointFraction, width: 6*count - 3}, nil
+	case strings.IndexByte("Bvz", letter) >= 0:
 		return element{}, fmt.Errorf("the pattern letters %s are not supported by taut", strings.Repeat(string(letter), count))
 	}
 	return element{}, fmt.Errorf("unknown pattern letter: %c", letter)
 }
 
-func nameElement(f field, names []string, count int) element {
-	e := element{kind: name, field: f, names: names}
-	if count < 4 {
-		e.width = 3
-	}
-	return e
+func nameElement(f field, names [3][]string, count int) element {
+	return element{kind: name, field: f, names: names[max(count, 3)-3]}
 }
 
 func (c *compiler) number(letter byte, f field, count int) (element, error) {
@@ -208,8 +227,12 @@ func (c *compiler) number(letter byte, f field, count int) (element, error) {
 		if count == 2 {
 			e.kind, e.max = shortYear, 2
 		}
-	case nano:
+	case nano, julianDay, milliOfDay:
 		e.max = 9
+	case nanoOfDay:
+		e.max = 14
+	case weekOfMonth, alignedWeek:
+		e.max = 1
 	case dayOfYear:
 		e.max = 3
 	case weekday, quarter:

@@ -1,6 +1,8 @@
 package javatime
 
 import (
+	"bytes"
+	"fmt"
 	"strconv"
 	"time"
 )
@@ -22,24 +24,43 @@ func (p *pattern) appendElement(dst []byte, e *element, t time.Time) []byte {
 		n := fieldOf(t, e.field, p.sundayWeeks)
 		if n < 0 {
 			dst, n = append(dst, '-'), -n
-		} else if e.width == 4 && n > 9999 && e.field != nano {
+		} else if e.width == 4 && n > 9999 && (e.field == year || e.field == weekYear) {
 			dst = append(dst, '+')
 		}
 		return appendPadded(dst, n, e.width)
 	case shortYear:
 		return appendPadded(dst, (fieldOf(t, e.field, p.sundayWeeks)%100+100)%100, 2)
 	case name:
-		return append(dst, e.shorten(e.names[fieldOf(t, e.field, false)-1])...)
+		return append(dst, e.names[fieldOf(t, e.field, false)-1]...)
 	case pointFraction:
-		return appendPadded(append(dst, '.'), t.Nanosecond()/1e6, 3)
+		digits := appendPadded(append(dst, '.'), t.Nanosecond(), 9)[:len(dst)+1+e.width]
+		return digits[:max(len(bytes.TrimRight(digits, "0")), len(dst)+len(".000"))]
 	case fraction:
 		return appendPadded(dst, t.Nanosecond(), 9)[:len(dst)+e.width]
 	case offset:
 		return e.offset.append(dst, t)
+	case gmtOffset:
+		return appendGMTOffset(dst, t, e.width > 1)
+	case padded:
+		text := p.appendAll(nil, e.section, t)
+		return fmt.Appendf(dst, "%*s", e.width, text)
 	case zoneID:
 		return appendZone(dst, e.text, t)
 	default:
 		return p.appendAll(dst, e.section, t)
+	}
+}
+
+func appendGMTOffset(dst []byte, t time.Time, wide bool) []byte {
+	switch _, seconds := t.Zone(); {
+	case seconds == 0:
+		return append(dst, "GMT"...)
+	case wide:
+		return t.AppendFormat(append(dst, "GMT"...), "-07:00")
+	case seconds%3600 == 0:
+		return fmt.Appendf(dst, "GMT%+d", seconds/3600)
+	default:
+		return fmt.Appendf(dst, "GMT%+d:%02d", seconds/3600, max(seconds, -seconds)/60%60)
 	}
 }
 
@@ -73,6 +94,28 @@ func fieldOf(t time.Time, f field, sundayWeeks bool) int {
 		return daysIntoWeek(t, sundayWeeks) + 1
 	case quarter:
 		return (int(t.Month()) + 2) / 3
+	case era:
+		return min(max(t.Year(), 0), 1) + 1
+	case weekOfMonth:
+		before := daysIntoWeek(t.AddDate(0, 0, 1-t.Day()), sundayWeeks)
+		if !sundayWeeks && before > 3 { // an ISO week needs four days to be the first
+			before -= 7
+		}
+		return (t.Day() + before + 6) / 7
+	case alignedWeek:
+		return (t.Day() + 6) / 7
+	case julianDay:
+		return int(time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC).Unix()/86400) + julianEpoch
+	}
+	return clockFieldOf(t, f)
+}
+
+func clockFieldOf(t time.Time, f field) int {
+	switch f {
+	case milliOfDay:
+		return clockFieldOf(t, nanoOfDay) / 1e6
+	case nanoOfDay:
+		return ((t.Hour()*60+t.Minute())*60+t.Second())*1e9 + t.Nanosecond()
 	case halfDay:
 		return t.Hour()/12 + 1
 	case hour:

@@ -12,6 +12,12 @@ var (
 		"Whether numeric fields take strings, and integer fields take fractions.")
 	MappingIgnoreMalformed = Define(Index, "index.mapping.ignore_malformed", "false", Bool, Static,
 		"Whether a value that does not fit its field is left out, instead of failing its document.")
+	MappingIgnoreAbove = Define(Index, "index.mapping.ignore_above", "2147483647", AtLeast(0), Static,
+		"The ignore_above of the keyword, wildcard and flattened fields that set none.")
+	MappingNestedFields = Define(Index, "index.mapping.nested_fields.limit", "50", AtLeast(0), Dynamic,
+		"The most nested fields that the mapping may have.")
+	MappingNestedObjects = Define(Index, "index.mapping.nested_objects.limit", "10000", AtLeast(0), Dynamic,
+		"The most nested objects that a document may have.")
 	MaxResultWindow = Define(Index, "index.max_result_window", "10000", AtLeast(1), Dynamic,
 		"The largest from + size of a search, and size of a scroll.")
 	MaxTermsCount = Define(Index, "index.max_terms_count", "65536", AtLeast(1), Dynamic,

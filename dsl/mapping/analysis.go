@@ -1,24 +1,37 @@
 package mapping
 
 import (
+	"github.com/taut-search/taut/dsl/analyzer"
 	"github.com/taut-search/taut/engine/analysis"
-	"github.com/taut-search/taut/engine/search"
 )
 
-// Analyzer returns the built-in or custom analyzer with a name.
-func (m *Mapping) Analyzer(name string) (*analysis.Analyzer, error) { return Analyzer(name) }
+// Analyzers returns the index's analyzers and their parts.
+func (m *Mapping) Analyzers() *analyzer.Registry { return m.analyzers }
 
-// Similarity returns how a field's matches are scored.
-func (m *Mapping) Similarity(string) search.Similarity { return search.Similarity{K1: 1.2, B: 0.75} }
+// Analyzer returns the built-in or custom analyzer with a name.
+func (m *Mapping) Analyzer(name string) (*analysis.Analyzer, error) {
+	a, err := m.analyzers.Analyzer(name)
+	if err != nil {
+		return nil, err
+	}
+	return a.Analyzer, nil
+}
+
+// Analyzer returns a built-in analyzer.
+func Analyzer(name string) (*analysis.Analyzer, error) { return emptyMapping().Analyzer(name) }
+
+var notAnalysed = new(Text)
 
 func (f *Field) text() *Text {
 	switch v := f.Values.(type) {
 	case *Text:
 		return v
 	case Keywords:
-		return &Text{Search: analysis.Keyword, Quote: analysis.Keyword, index: analysis.Keyword}
+		return v.analyzers
+	case *Completions:
+		return v.analyzers
 	}
-	return &Text{}
+	return notAnalysed
 }
 
 // IndexAnalyzer returns what makes terms of the field's values, or nil if they are not text.
@@ -40,6 +53,3 @@ func (f *Field) Normalize(text string) string {
 	}
 	return text
 }
-
-// Scored reports whether a match on a term of the field is scored, rather than counting 1.
-func (f *Field) Scored() bool { return f.Indexed }

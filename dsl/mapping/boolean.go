@@ -20,7 +20,7 @@ var (
 // and a column of 0 and 1.
 type booleans struct{}
 
-func buildBoolean(_ *definition, f *Field, _ Settings) (Values, error) {
+func buildBoolean(_ *definition, f *Field, _ *Mapping) (Values, error) {
 	f.engine.Postings = document.Docs
 	return booleans{}, nil
 }

@@ -1,17 +1,22 @@
 package mapping
 
 import (
+	"encoding/base64"
 	"net/netip"
+	"strconv"
+	"time"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/javatime"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/geo"
 )
 
 // Kind is what the values of a column stand for.
 type Kind uint8
 
-// The kinds of columns. Keyword and IP hold terms; the others numbers.
+// The kinds of columns. Keyword, IP and Binary hold terms; the others numbers.
 const (
 	Unmapped Kind = iota
 	Keyword
@@ -21,6 +26,10 @@ const (
 	Double
 	Date
 	Boolean
+	Unsigned
+	DateNanos
+	GeoPoint
+	Binary
 )
 
 // Column describes a field's values. It is plain data that travels with a
@@ -28,6 +37,7 @@ const (
 type Column struct {
 	Kind       Kind
 	DateFormat string
+	Locale     string
 	Narrow     bool // an Integer or Boolean that sorts as 32 bits
 }
 
@@ -37,7 +47,9 @@ func ColumnOfType(name string) (Column, error) {
 	if err != nil || kind.build == nil {
 		return Column{}, compat.IllegalArgument("No mapper found for type [%s]", name)
 	}
-	f, err := buildField(newDefinition("unmapped", kind), Settings{})
+	d := newDefinition("unmapped", kind)
+	d.values[scalingFactor] = "1"
+	f, err := emptyMapping().buildField(d)
 	if err != nil {
 		return Column{}, err
 	}
@@ -45,7 +57,10 @@ func ColumnOfType(name string) (Column, error) {
 }
 
 // HasTerms reports whether the values are terms, not numbers.
-func (k Kind) HasTerms() bool { return k == Keyword || k == IP }
+func (k Kind) HasTerms() bool { return k == Keyword || k == IP || k == Binary }
+
+// IsDate reports whether the values are instants.
+func (k Kind) IsDate() bool { return k == Date || k == DateNanos }
 
 // Encoding returns how the numbers are held.
 func (k Kind) Encoding() document.Encoding {
@@ -54,6 +69,8 @@ func (k Kind) Encoding() document.Encoding {
 		return document.Float32
 	case Double:
 		return document.Float64
+	case Unsigned:
+		return document.Unsigned
 	default:
 		return document.Integer
 	}
@@ -64,6 +81,9 @@ func (k Kind) TermText(term []byte) string {
 	if address, ok := netip.AddrFromSlice(term); ok && k == IP {
 		return address.Unmap().String()
 	}
+	if k == Binary {
+		return base64.StdEncoding.EncodeToString(term)
+	}
 	return string(term)
 }
 
@@ -71,6 +91,9 @@ func (k Kind) TermText(term []byte) string {
 func (k Kind) ParseTerm(value parse.Scalar) ([]byte, error) {
 	if k == IP {
 		return IPs{}.Term(value)
+	}
+	if k == Binary {
+		return decodeBase64(value.Text)
 	}
 	return termOf(value), nil
 }
@@ -80,8 +103,11 @@ func (c Column) ParseNumber(value parse.Scalar, dates DateOptions) (int64, error
 	switch {
 	case c.Kind == Float || c.Kind == Double:
 		return floats{wide: c.Kind == Double}.encode(value.Text)
-	case c.Kind == Date:
-		values, err := newDates(c.DateFormat)
+	case c.Kind == Unsigned:
+		return unsigneds{}.encode(value.Text)
+	case c.Kind == DateNanos && value.Kind == parse.Number && dates.Format == nil: // a sort value
+	case c.Kind.IsDate():
+		values, err := newDates(c)
 		if err != nil {
 			return 0, err
 		}
@@ -92,4 +118,26 @@ func (c Column) ParseNumber(value parse.Scalar, dates DateOptions) (int64, error
 		return 0, nil
 	}
 	return parse.ToInt64(value.Text)
+}
+
+// AppendValue appends a number of the column as JSON. A date is printed in a
+// format, such as Dates returns; with none, it stays a number.
+func (c Column) AppendValue(dst []byte, n int64, format *javatime.Format) []byte {
+	switch {
+	case c.Kind == Float:
+		return compat.AppendFloat(dst, document.DecodeFloat32(n))
+	case c.Kind == Double:
+		return compat.AppendDouble(dst, document.DecodeFloat64(n))
+	case c.Kind == Unsigned:
+		return strconv.AppendUint(dst, document.DecodeUnsigned(n), 10)
+	case c.Kind == Boolean:
+		return strconv.AppendBool(dst, n != 0)
+	case c.Kind == GeoPoint:
+		return appendLatLon(dst, geo.Decode(n))
+	case c.Kind == Date && format != nil:
+		return compat.AppendString(dst, string(format.Append(nil, n, time.UTC)))
+	case c.Kind == DateNanos && format != nil:
+		return compat.AppendString(dst, string(format.AppendNanos(nil, n, time.UTC)))
+	}
+	return strconv.AppendInt(dst, n, 10)
 }

@@ -1,6 +1,9 @@
 package mapping
 
 import (
+	"cmp"
+	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,15 +14,28 @@ import (
 	"github.com/taut-search/taut/engine/document"
 )
 
-func compileChecked(root *definition, s Settings) (*Mapping, error) {
-	m, err := compile(root, s)
+func compileChecked(root *definition, env *environment) (*Mapping, error) {
+	s := env.settings
+	if root.size()-1 > s.TotalFields {
+		return nil, tooManyFields(s.TotalFields)
+	}
+	m, err := compile(root, env)
 	if err != nil {
 		return nil, err
 	}
-	if len(m.fields)+len(m.objects) > s.TotalFields {
-		return nil, tooManyFields(s.TotalFields)
+	if len(m.nested) > s.NestedFields {
+		return nil, compat.IllegalArgument("Limit of nested fields [%d] has been exceeded", s.NestedFields)
 	}
-	return m, root.checkNameLengths(s.FieldNameLength)
+	return m, cmp.Or(root.checkNameLengths(s.FieldNameLength), m.checkTemplates())
+}
+
+// size counts d and the definitions below it.
+func (d *definition) size() int {
+	n := 1
+	for _, child := range d.children {
+		n += child.size()
+	}
+	return n
 }
 
 func (d *definition) checkNameLengths(limit int) error {
@@ -34,13 +50,19 @@ func (d *definition) checkNameLengths(limit int) error {
 	return nil
 }
 
-func compile(root *definition, s Settings) (m *Mapping, err error) {
+// compiler builds a Mapping, and holds what must wait until every field is known.
+type compiler struct {
+	*Mapping
+	aliases []*definition
+}
+
+func compile(root *definition, env *environment) (m *Mapping, err error) {
 	m = &Mapping{
-		settings:         s,
+		environment:      env,
 		json:             slices.Clip(root.appendJSON(nil)),
 		objects:          map[string]*object{},
 		fields:           map[string]*Field{},
-		sourceEnabled:    root.value(sourceField) == sourceField.fallback,
+		sourceFilter:     sourceFilterOf(root),
 		routingRequired:  root.value(routingField) != routingField.fallback,
 		dateDetection:    root.flagOr(dateDetection, true),
 		numericDetection: root.flag(numericDetection),
@@ -52,35 +74,48 @@ func compile(root *definition, s Settings) (m *Mapping, err error) {
 		}
 		m.dateFormats = append(m.dateFormats, format)
 	}
-	if m.root, err = m.compileObject(root, addNew); err != nil {
+	if m.templates, err = readTemplates(root.value(dynamicTemplates)); err != nil {
 		return nil, err
 	}
-	slices.SortFunc(m.sorted, func(a, b *Field) int { return strings.Compare(a.Name, b.Name) })
-	return m, m.checkCopyTargets()
+	c := compiler{Mapping: m}
+	if m.root, err = c.object(root, &object{}); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(c.resolveAliases(), c.checkCopyTargets(), c.checkContextPaths()); err != nil {
+		return nil, err
+	}
+	m.names = slices.Sorted(maps.Keys(m.fields))
+	m.placeConstants()
+	return m, nil
 }
 
-func (m *Mapping) compileObject(d *definition, inherited newFields) (*object, error) {
-	o := &object{path: d.path, enabled: d.flag(objectEnabled), newFields: inherited, members: map[string]member{}}
+func (c *compiler) object(d *definition, parent *object) (o *object, err error) {
+	o = &object{
+		path: d.path, kind: d.kind, enabled: d.flag(objectEnabled), flat: d.isFlat(),
+		newFields: parent.newFields, nested: parent.nested, members: map[string]member{},
+	}
 	if policy := d.text(dynamic); policy != "" {
 		var known bool
 		if o.newFields, known = newFieldPolicies[policy]; !known {
 			return nil, unsupported("The mapping parameter [dynamic] with the value [%s]", policy)
 		}
 	}
+	if d.kind == nestedType {
+		o.nested = newNested(d, parent.nested)
+		c.nested = append(c.nested, o.nested)
+	}
 	for _, name := range d.names() {
-		var (
-			child    = d.children[name]
-			compiled member
-			err      error
-		)
-		switch {
+		var compiled member
+		switch child := d.children[name]; {
 		case isReserved(child.path):
 			err = parsingError("Field [%s] is defined more than once", name)
+		case child.kind == aliasType:
+			c.aliases = append(c.aliases, child)
 		case child.isObject():
-			compiled.object, err = m.compileObject(child, o.newFields)
-			m.objects[child.path] = compiled.object
+			compiled.object, err = c.object(child, o)
+			c.objects[child.path] = compiled.object
 		default:
-			compiled.field, err = m.compileField(child)
+			compiled.field, err = c.field(child, o.nested)
 		}
 		if err != nil {
 			return nil, err
@@ -90,40 +125,59 @@ func (m *Mapping) compileObject(d *definition, inherited newFields) (*object, er
 	return o, nil
 }
 
-func (m *Mapping) compileField(d *definition) (*Field, error) {
-	f, err := buildField(d, m.settings)
+func (c *compiler) field(d *definition, nested *Nested) (*Field, error) {
+	f, err := c.buildField(d)
 	if err != nil {
 		return nil, err
 	}
-	f.ordinal = len(m.sorted)
-	m.fields[f.Name], m.sorted = f, append(m.sorted, f)
+	for _, own := range append([]*Field{f}, f.multiFields...) { // those that its type brings
+		if err := c.register(own, nested); err != nil {
+			return nil, err
+		}
+	}
 	for _, name := range d.names() {
-		multi, err := m.compileField(d.children[name])
+		multi, err := c.field(d.children[name], nested)
 		if err != nil {
 			return nil, err
 		}
 		if len(multi.copyTo) > 0 {
 			return nil, compat.IllegalArgument("[copy_to] may not be used to copy from a multi-field: [%s]", multi.Name)
 		}
-		f.multiFields = append(f.multiFields, multi)
+		multi.parent, f.multiFields = f, append(f.multiFields, multi)
 	}
 	return f, nil
 }
 
-func buildField(d *definition, s Settings) (f *Field, err error) {
+func (m *Mapping) register(f *Field, nested *Nested) error {
+	if m.fields[f.Name] != nil {
+		return parsingError("Field [%s] is defined more than once", f.Name)
+	}
+	f.ordinal, f.nested = len(m.defined), nested
+	m.fields[f.Name], m.defined = f, append(m.defined, f)
+	return nil
+}
+
+func (m *Mapping) buildField(d *definition) (f *Field, err error) {
+	scoring, known := m.similarities[cmp.Or(d.text(similarity), defaultSimilarity)]
+	if !known {
+		return nil, parsingError("Unknown Similarity type [%s] for field [%s]", d.text(similarity), d.path)
+	}
 	f = &Field{
 		Name: d.path, Type: d.kind.name, Indexed: d.flag(index), DocValues: d.flag(docValues),
-		engine: document.Field{Name: d.path}, stored: d.flag(store), copyTo: d.list(copyTo),
+		definition: d, engine: document.Field{Name: d.path, CountOverlaps: scoring.countOverlaps},
+		stored: d.flag(store), copyTo: d.list(copyTo), similarity: scoring.Similarity,
 	}
 	if d.kind.parameter(ignoreMalformed.name) != nil {
-		f.ignoreMalformed = d.flagOr(ignoreMalformed, s.IgnoreMalformed)
+		f.ignoreMalformed = d.flagOr(ignoreMalformed, m.settings.IgnoreMalformed)
 	}
-	if f.Values, err = d.kind.build(d, f, s); err != nil {
+	if f.Values, err = d.kind.build(d, f, m); err != nil {
 		return nil, err
 	}
-	err = parse.Read([]byte(d.value(nullValue)), func(r *parse.Reader) error { return r.Scalar(&f.nullValue) })
-	if err == nil && f.nullValue.Given() {
-		err = f.Values.add(&writer{doc: new(document.Doc), positions: []uint32{0}}, f, f.nullValue)
+	err = parse.Read([]byte(d.value(nullValue)), func(r *parse.Reader) error { return readValue(r, &f.nullValue) })
+	if err == nil && f.nullValue.Given() && f.keys == nil {
+		if err = newTrialWriter().writeOne(f, f.nullValue); errors.Is(err, errIgnored) {
+			err = nil
+		}
 	}
 	if err != nil {
 		return nil, parsingError("Error parsing [null_value] on field [%s]: %s", f.Name, compat.AsError(err).Reason).CausedBy(err)
@@ -132,14 +186,19 @@ func buildField(d *definition, s Settings) (f *Field, err error) {
 }
 
 func (m *Mapping) checkCopyTargets() error {
-	for _, f := range m.sorted {
+	for _, f := range m.defined {
 		for _, target := range f.copyTo {
-			parent := target[:max(0, strings.LastIndexByte(target, '.'))]
-			switch {
+			switch to := m.fields[target]; {
 			case m.objects[target] != nil:
 				return compat.IllegalArgument("Cannot copy to field [%s] since it is mapped as an object", target)
-			case m.fields[parent] != nil:
+			case to != nil && to.Name != target:
+				return compat.IllegalArgument("Cannot copy to a field alias [%s].", target)
+			case to != nil && to.parent != nil, to == nil && m.fields[target[:max(0, strings.LastIndexByte(target, '.'))]] != nil:
 				return compat.IllegalArgument("[copy_to] may not be used to copy to a multi-field: [%s]", target)
+			case !f.nested.within(m.NestedOf(target)):
+				return compat.IllegalArgument("Illegal combination of [copy_to] and [nested] mappings: [copy_to] may only copy data "+
+					"to the current nested document or any of its parents, however one [copy_to] directive is trying to copy data "+
+					"from nested object [%s] to [%s]", f.nested.label(), m.NestedOf(target).label())
 			}
 		}
 	}

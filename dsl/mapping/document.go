@@ -2,9 +2,9 @@ package mapping
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 
 	"github.com/taut-search/taut/compat"
@@ -17,64 +17,79 @@ const documentError = "document_parsing_exception"
 // maxPooledSource keeps the buffers of a huge document out of the pool.
 const maxPooledSource = 1 << 20
 
-var parsers = sync.Pool{New: func() any { return new(documentParser) }}
+var parsers = sync.Pool{New: func() any { return newDocumentParser() }}
+
+// Document is a document as it was sent.
+type Document struct {
+	ID, Routing, Source []byte
+	// Templates names the dynamic template for a path, should it be new.
+	Templates map[string]string
+}
 
 // documentParser walks one document, in one pass, straight into a writer.
 type documentParser struct {
 	parse.Reader
-	writer
-	mapping  *Mapping
-	id       []byte
-	addition *definition // the fields that the mapping lacks, once there is one
-	added    int
+	*writer  // of the innermost open document
+	children int
+	discovery
 }
 
-// ParseDocument replaces doc with a document's terms and values. It does not
-// allocate once its buffers have grown.
+func newDocumentParser() *documentParser { return &documentParser{writer: new(writer)} }
+
+// ParseDocument is Index for a document that names no templates.
+func (m *Mapping) ParseDocument(id, routing, source []byte, doc *document.Doc) (addition []byte, err error) {
+	return m.Index(&Document{ID: id, Routing: routing, Source: source}, doc)
+}
+
+// Index replaces doc with a document's terms and values. For the common types
+// it does not allocate once its buffers have grown.
 //
 // If the document has fields that the mapping lacks, doc is of no use, and the
 // result is an addition: commit it with MergeDynamic, and parse again.
-func (m *Mapping) ParseDocument(id, routing, source []byte, doc *document.Doc) (addition []byte, err error) {
-	addition, err = m.parseOnce(id, routing, source, doc)
-	if addition == nil || err != nil {
-		return nil, err
-	}
-	// A document that would fail anyway must not leave its fields behind.
-	extended, err := m.try(addition)
-	if err != nil {
-		return nil, parseFailure(parse.Position{Line: 1, Column: 1}, err)
-	}
-	if _, err := extended.parseOnce(id, routing, source, doc); err != nil {
-		return nil, err
-	}
-	return addition, nil
-}
-
-func (m *Mapping) parseOnce(id, routing, source []byte, doc *document.Doc) (addition []byte, err error) {
+func (m *Mapping) Index(in *Document, doc *document.Doc) (addition []byte, err error) {
 	p := parsers.Get().(*documentParser)
-	p.mapping, p.id, p.addition, p.added = m, id, nil, 0
-	p.reset(doc, len(m.sorted))
-	doc.DropSource = !m.sourceEnabled
-	if err = p.Read(source, func() error { return p.root(routing) }); err != nil {
-		if !compat.IsType(err, documentError) && !compat.IsType(err, strictError) {
-			err = parseFailure(p.Position(), err)
+	if len(in.Source) <= maxPooledSource {
+		defer parsers.Put(p)
+	}
+	p.discovery = discovery{hints: in.Templates}
+	// A document that would fail anyway must not leave its fields behind, and a
+	// field that a template defines can lead to more. So it is parsed until it fits.
+	for extended := m; ; {
+		known := p.revision
+		if err := p.parse(extended, in, doc); err != nil {
+			return nil, err
 		}
-	} else if p.addition != nil {
+		if p.revision == known {
+			return addition, nil
+		}
 		addition = p.addition.appendJSON(nil)
+		if extended, err = m.try(addition); err != nil {
+			return nil, parseFailure(parse.Position{Line: 1, Column: 1}, err)
+		}
 	}
-	if len(source) <= maxPooledSource {
-		parsers.Put(p)
-	}
-	return addition, err
 }
 
-func (p *documentParser) root(routing []byte) error {
-	if len(routing) > document.MaxTermLength {
+func (p *documentParser) parse(m *Mapping, in *Document, doc *document.Doc) error {
+	p.writer, p.children = p.root(), 0
+	p.reset(m, doc)
+	p.id, p.routing = in.ID, in.Routing
+	err := p.Read(in.Source, p.document)
+	if filter := &m.sourceFilter; err == nil && len(filter.Includes)+len(filter.Excludes) > 0 {
+		doc.Source, err = filter.Append(nil, in.Source)
+	}
+	doc.DropSource = m.sourceFilter.Disabled
+	if err != nil && !compat.IsType(err, documentError) && !compat.IsType(err, strictError) {
+		return parseFailure(p.Position(), err)
+	}
+	return err
+}
+
+func (p *documentParser) document() error {
+	if len(p.routing) > document.MaxTermLength {
 		return immenseTerm(routingValues)
 	}
-	if len(routing) > 0 {
-		p.doc.Begin(&routingValues.engine)
-		p.doc.AddTerm(routing, 0)
+	if len(p.routing) > 0 {
+		p.addTerm(routingValues, p.routing)
 	}
 	switch kind := p.Kind(); {
 	case kind != parse.Object && kind != parse.Invalid:
@@ -82,7 +97,10 @@ func (p *documentParser) root(routing []byte) error {
 	case kind == parse.Invalid || !p.mapping.root.enabled:
 		return p.Skip()
 	}
-	return p.members(p.mapping.root)
+	if err := p.members(p.mapping.root); err != nil {
+		return err
+	}
+	return p.finish(p.mapping.root)
 }
 
 func (p *documentParser) members(o *object) error {
@@ -91,25 +109,54 @@ func (p *documentParser) members(o *object) error {
 
 // member reads the value of a key, which may be a dotted path.
 func (p *documentParser) member(o *object, key []byte) error {
-	if m, known := o.members[string(key)]; known {
-		if m.field != nil {
-			return p.fieldValue(m.field)
-		}
+	m, known := o.members[string(key)]
+	switch {
+	case m.field != nil && (!o.flat || m.field.takesObjects || p.Kind() != parse.Object):
+		return p.fieldValue(m.field)
+	case m.object != nil:
 		return p.objectValue(m.object)
+	case known && m.field == nil:
+		return p.failure(documentError, "Cannot write to a field alias [%s].", o.childPath(string(key)))
+	case o.flat:
+		return p.flatMember(o, key)
 	}
 	first, rest, _ := bytes.Cut(key, []byte("."))
 	switch m, known := o.members[string(first)]; {
 	case !known:
 		return p.unknown(o, key)
-	case len(rest) == 0:
+	case len(rest) == 0 || m == member{}:
 		return p.member(o, first)
 	case m.field != nil:
-		return p.fieldFailure(m.field, "{"+string(rest)+"=...}", notAValue())
+		return p.keyOfField(m.field, rest)
 	case !m.object.enabled:
 		return p.Skip()
 	default:
-		return p.member(m.object, rest)
+		return p.inside(m.object, func() error { return p.member(m.object, rest) })
 	}
+}
+
+// flatMember reads a value in an object without subobjects, whose own objects
+// only lengthen the names of their fields.
+func (p *documentParser) flatMember(o *object, key []byte) error {
+	switch p.Kind() {
+	case parse.Array:
+		return p.Array(func() error { return p.member(o, key) })
+	case parse.Object:
+		return p.Members(func(inner []byte) error { return p.member(o, fmt.Appendf(nil, "%s.%s", key, inner)) })
+	}
+	return p.unknown(o, key)
+}
+
+// keyOfField reads "field.key": value as "field": {"key": value}.
+func (p *documentParser) keyOfField(f *Field, key []byte) error {
+	var raw []byte
+	if err := p.Raw(&raw); err != nil {
+		return err
+	}
+	if !f.takesObjects {
+		return p.fieldFailure(f, fmt.Sprintf("{%s=%s}", key, unquote(string(raw))), notAValue())
+	}
+	return p.put(f, parse.Scalar{Kind: parse.Object, Text: "{" + quote(string(key)) + ":" + string(raw) + "}"})
 }
 
 func (p *documentParser) objectValue(o *object) error {
@@ -117,47 +164,79 @@ func (p *documentParser) objectValue(o *object) error {
 	case !o.enabled || kind == parse.Null || kind == parse.Invalid:
 		return p.Skip()
 	case kind == parse.Object:
-		return p.members(o)
+		return p.inside(o, func() error { return p.members(o) })
 	case kind == parse.Array:
 		return p.Array(func() error { return p.objectValue(o) })
 	}
-	name := o.path[strings.LastIndexByte(o.path, '.')+1:]
+	name := lastPart(o.path)
 	return p.failure(documentError, "object mapping for [%s] tried to parse field [%s] as object, but found a concrete value", o.path, name)
 }
 
-func (p *documentParser) fieldValue(f *Field) error {
-	switch p.Kind() {
-	case parse.Array:
-		return p.Array(func() error { return p.fieldValue(f) })
-	case parse.Object:
-		var raw []byte
-		if err := p.Raw(&raw); err != nil {
-			return err
-		}
-		return p.fieldFailure(f, string(raw), notAValue())
+// inside reads one value of an object, into a document of its own if it is nested.
+func (p *documentParser) inside(o *object, read func() error) error {
+	if o.kind != nestedType {
+		return read()
 	}
-	var value parse.Scalar
-	if err := p.Borrow(&value); err != nil {
-		return err
+	if p.children++; p.children > p.mapping.settings.NestedObjects {
+		return p.failure(documentError, "The number of nested documents has exceeded the allowed limit of [%d]. This limit can be set "+
+			"by changing the [index.mapping.nested_objects.limit] index level setting.", p.mapping.settings.NestedObjects)
 	}
-	if failed, err := p.write(f, value); err != nil {
-		return p.fieldFailure(failed, value.Text, err)
+	p.writer = p.open(o.nested)
+	err := read()
+	if err == nil {
+		err = p.finish(o)
 	}
-	for _, target := range f.copyTo {
-		if err := p.copyTo(target, value); err != nil {
-			return err
-		}
-	}
-	return nil
+	p.writer = p.parent
+	return err
 }
 
-func (p *documentParser) copyTo(target string, value parse.Scalar) error {
-	f := p.mapping.fields[target]
-	if f == nil {
-		return p.copyToUnknown(target, value)
+func (p *documentParser) fieldValue(f *Field) error {
+	return f.eachValue(&p.Reader, func(value parse.Scalar) error { return p.put(f, value) })
+}
+
+// eachValue reads a value, or any array of them. What visit gets is valid until it returns.
+func (f *Field) eachValue(r *parse.Reader, visit func(parse.Scalar) error) error {
+	var value parse.Scalar
+	switch kind := r.Kind(); {
+	case kind == parse.Array && !f.takesArray(r):
+		return r.Array(func() error { return f.eachValue(r, visit) })
+	case kind == parse.Array || kind == parse.Object:
+		if err := readValue(r, &value); err != nil {
+			return err
+		}
+	default:
+		if err := r.Borrow(&value); err != nil {
+			return err
+		}
 	}
-	if failed, err := p.write(f, value); err != nil {
-		return p.fieldFailure(failed, value.Text, err)
+	return visit(value)
+}
+
+// readValue reads a scalar, or the JSON of an object or array.
+func readValue(r *parse.Reader, into *parse.Scalar) error {
+	kind := r.Kind()
+	if kind != parse.Object && kind != parse.Array {
+		return r.Scalar(into)
+	}
+	var raw []byte
+	err := r.Raw(&raw)
+	*into = parse.Scalar{Kind: kind, Text: string(raw)}
+	return err
+}
+
+// put indexes a value in a field, and in those that it is copied to.
+func (p *documentParser) put(f *Field, value parse.Scalar) error {
+	if failed, err := p.writeIncluded(f, value); err != nil {
+		return p.valueFailure(failed, value, err)
+	}
+	for _, name := range f.copyTo {
+		if target := p.mapping.fields[name]; target == nil {
+			if err := p.copyToUnknown(name, value); err != nil {
+				return err
+			}
+		} else if failed, err := p.enclosing(target.nested).writeIncluded(target, value); err != nil {
+			return p.valueFailure(failed, value, err)
+		}
 	}
 	return nil
 }
@@ -168,6 +247,14 @@ func notAValue() error {
 
 func (p *documentParser) failure(errorType, format string, args ...any) *compat.Error {
 	return compat.Errorf(http.StatusBadRequest, errorType, "%s %s", p.Position(), fmt.Sprintf(format, args...))
+}
+
+// valueFailure is fieldFailure, unless the field only lacked its constant.
+func (p *documentParser) valueFailure(f *Field, value parse.Scalar, cause error) error {
+	if errors.Is(cause, errNoConstant) {
+		return p.defineConstant(f, value)
+	}
+	return p.fieldFailure(f, value.Text, cause)
 }
 
 func (p *documentParser) fieldFailure(f *Field, value string, cause error) error {

@@ -34,38 +34,58 @@ func (m *Mapping) try(addition []byte) (*Mapping, error) {
 	return extended, err
 }
 
+// discovery gathers the fields that a document has and the mapping lacks.
+type discovery struct {
+	hints    map[string]string // Document.Templates
+	addition *definition       // a root whose children are named by their full paths
+	revision int               // grows with the addition
+}
+
 // unknown reads the value of a key whose first part o does not know.
 func (p *documentParser) unknown(o *object, key []byte) error {
 	if o.newFields == ignoreNew && !bytes.HasPrefix(key, []byte("_")) {
 		return p.Skip()
 	}
-	path, err := p.admit(o, string(key))
-	if err != nil {
+	admitted, err := p.admit(o, string(key))
+	switch {
+	case err != nil:
 		return err
-	}
-	if path == "" {
+	case !admitted:
 		return p.Skip()
+	case o.flat:
+		return p.discover(o.childPath(string(key)))
 	}
-	return p.discover(path)
+	return p.discoverBelow(o.path, string(key))
 }
 
-// admit returns the path of a new key of o, or nothing if it is to be ignored.
-func (p *documentParser) admit(o *object, key string) (path string, err error) {
+// admit reports whether a new key of o is to be mapped.
+func (p *documentParser) admit(o *object, key string) (bool, error) {
 	if err := checkName(key); err != nil {
-		return "", err
+		return false, err
 	}
 	first, _, _ := strings.Cut(key, ".")
 	switch {
 	case o.path == "" && isReserved(first):
-		return "", p.failure(documentError, "Field [%s] is a metadata field and cannot be added inside a document. "+
+		return false, p.failure(documentError, "Field [%s] is a metadata field and cannot be added inside a document. "+
 			"Use the index API request parameters.", first)
 	case o.newFields == refuseNew:
-		return "", p.failure(strictError, "mapping set to strict, dynamic introduction of [%s] within [%s] is not allowed",
+		return false, p.failure(strictError, "mapping set to strict, dynamic introduction of [%s] within [%s] is not allowed",
 			first, cmp.Or(o.path, rootType.name))
-	case o.newFields == ignoreNew:
-		return "", nil
 	}
-	return strings.TrimPrefix(o.path+"."+strings.TrimSuffix(key, "."), "."), nil
+	return o.newFields == addNew, nil
+}
+
+// discoverBelow is discover for a key, which may be dotted, of an object.
+func (p *documentParser) discoverBelow(parent, key string) error {
+	if err := checkName(key); err != nil {
+		return err
+	}
+	first, rest, _ := strings.Cut(key, ".")
+	path := joinPath(parent, first)
+	if rest == "" {
+		return p.discover(path)
+	}
+	return p.discoverObject(path, func() error { return p.discoverBelow(path, rest) })
 }
 
 // discover reads a value at a new path, and adds the fields that it calls for.
@@ -74,26 +94,34 @@ func (p *documentParser) discover(path string) error {
 	case parse.Array:
 		return p.Array(func() error { return p.discover(path) })
 	case parse.Object:
-		if err := p.define(path, parse.Scalar{Kind: parse.Object}); err != nil {
-			return err
-		}
-		return p.Object(func(key string) error {
-			if err := checkName(key); err != nil {
-				return err
-			}
-			return p.discover(path + "." + strings.TrimSuffix(key, "."))
+		return p.discoverObject(path, func() error {
+			return p.Object(func(key string) error { return p.discoverBelow(path, key) })
 		})
 	}
 	var value parse.Scalar
-	if err := p.Borrow(&value); err != nil {
+	if err := p.Borrow(&value); err != nil || value.Kind == parse.Null {
 		return err
 	}
-	return p.define(path, value)
+	_, err := p.define(path, value)
+	return err
+}
+
+// discoverObject adds an object and reads on. What a template has made of it
+// is left for the next pass, which will know the template's fields and rules.
+func (p *documentParser) discoverObject(path string, readOn func() error) error {
+	d, err := p.define(path, parse.Scalar{Kind: parse.Object})
+	switch {
+	case err != nil:
+		return err
+	case d.kind != objectType || len(d.values)+len(d.children) > 0:
+		return p.Skip()
+	}
+	return readOn()
 }
 
 func (p *documentParser) copyToUnknown(target string, value parse.Scalar) error {
 	o, key := p.mapping.root, target
-	for {
+	for !o.flat {
 		first, rest, _ := strings.Cut(key, ".")
 		m, known := o.members[first]
 		if !known {
@@ -104,75 +132,100 @@ func (p *documentParser) copyToUnknown(target string, value parse.Scalar) error 
 		}
 		o, key = m.object, rest
 	}
-	path, err := p.admit(o, key)
-	if path == "" {
-		return err
+	admitted, err := p.admit(o, key)
+	if admitted && value.Given() {
+		_, err = p.define(strings.TrimSuffix(target, "."), value)
 	}
-	return p.define(path, value)
+	return err
 }
 
 // define adds a field for its first value. Later values that disagree fail
 // when the document is parsed with the addition.
-func (p *documentParser) define(path string, value parse.Scalar) error {
-	if value.Kind == parse.Null {
-		if dot := strings.LastIndexByte(path, '.'); dot > 0 && p.mapping.objects[path[:dot]] == nil {
-			return p.define(path[:dot], parse.Scalar{Kind: parse.Object})
-		}
-		return nil
+func (p *documentParser) define(path string, value parse.Scalar) (d *definition, err error) {
+	if p.addition != nil && p.addition.children[path] != nil {
+		return p.addition.children[path], nil
 	}
+	found := p.mapping.detect(value)
+	if d, err = p.mapping.fromTemplate(path, found, p.hints[path]); err != nil {
+		return nil, err
+	}
+	if d == nil {
+		d = found.definition(path)
+	}
+	return d, p.add(d)
+}
+
+func (p *documentParser) add(d *definition) error {
 	if p.addition == nil {
 		p.addition = newDefinition("", rootType)
 	}
-	limits := p.mapping.settings
-	parent, name, err := p.addition.descend(path, limits.Depth)
-	if err != nil || parent.children[name] != nil {
-		return err
+	p.addition.children[d.path] = d
+	if p.revision++; len(p.addition.children) > p.mapping.settings.TotalFields {
+		return tooManyFields(p.mapping.settings.TotalFields)
 	}
-	if p.added++; p.added > limits.TotalFields {
-		return tooManyFields(limits.TotalFields)
-	}
-	d := p.mapping.guess(path, value)
-	parent.children[name] = d
-	if d.isObject() {
-		return d.checkDepth(limits.Depth)
-	}
-	return nil
+	return d.checkDepth(p.mapping.settings.Depth)
 }
 
-// guess returns the definition that Elasticsearch gives a new field.
-func (m *Mapping) guess(path string, value parse.Scalar) *definition {
+// detected is the type that a new field's first value suggests.
+type detected struct {
+	name       string // as match_mapping_type has it
+	kind       *fieldType
+	dateFormat string
+}
+
+var (
+	detectedObject  = detected{name: "object", kind: objectType}
+	detectedString  = detected{name: "string", kind: textType}
+	detectedLong    = detected{name: "long", kind: longType}
+	detectedDouble  = detected{name: "double", kind: floatType}
+	detectedBoolean = detected{name: "boolean", kind: booleanType}
+	detectedDate    = detected{name: "date", kind: dateType}
+
+	detectable = []detected{detectedString, detectedObject, detectedLong, detectedDouble, detectedBoolean, detectedDate, {name: "binary", kind: binaryType}}
+)
+
+func (m *Mapping) detect(value parse.Scalar) detected {
 	switch {
-	case value.Kind == parse.Object:
-		return newDefinition(path, objectType)
+	case isStructure(value):
+		return detectedObject
 	case value.Kind == parse.Bool:
-		return newDefinition(path, booleanType)
+		return detectedBoolean
 	case value.Kind == parse.String:
-		return m.guessFromText(path, value.Text)
+		return m.detectInText(value.Text)
 	case strings.ContainsAny(value.Text, ".eE"):
-		return newDefinition(path, floatType)
+		return detectedDouble
 	}
-	return newDefinition(path, longType)
+	return detectedLong
 }
 
-func (m *Mapping) guessFromText(path, text string) *definition {
+func (m *Mapping) detectInText(text string) detected {
 	_, notLong := strconv.ParseInt(text, 10, 64)
 	_, notNumber := parse.ToFloat64(text)
 	switch {
 	case m.numericDetection && notLong == nil:
-		return newDefinition(path, longType)
+		return detectedLong
 	case m.numericDetection && notNumber == nil:
-		return newDefinition(path, floatType)
+		return detectedDouble
 	case m.dateDetection && notNumber != nil: // "2024" would pass for a year
 		for _, format := range m.dateFormats {
 			if format.Matches(text) {
-				d := newDefinition(path, dateType)
-				d.values[dateFormat] = quote(format.String())
-				return d
+				return detected{detectedDate.name, dateType, format.String()}
 			}
 		}
 	}
-	d, keyword := newDefinition(path, textType), newDefinition(path+".keyword", keywordType)
-	keyword.values[ignoreAbove] = dynamicIgnoreAbove
-	d.children["keyword"] = keyword
+	return detectedString
+}
+
+// definition returns what Elasticsearch gives a new field that no template matches.
+func (found detected) definition(path string) *definition {
+	d := newDefinition(path, found.kind)
+	switch found.kind {
+	case dateType:
+		d.values[dateFormat] = quote(found.dateFormat)
+	case textType:
+		keyword := newDefinition(path+".keyword", keywordType)
+		keyword.values[ignoreAbove] = dynamicIgnoreAbove
+		d.children["keyword"] = keyword
+	}
 	return d
 }

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/taut-search/taut/compat/javatime"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/search"
 )
 
 // fieldType is a type that a mapping can name.
@@ -16,20 +18,26 @@ type fieldType struct {
 	name       string
 	parameters []*parameter
 	// build makes a field's Values and fills in how it is indexed. It is nil for objects.
-	build func(d *definition, f *Field, s Settings) (Values, error)
+	build func(d *definition, f *Field, m *Mapping) (Values, error)
 }
 
-var types = []*fieldType{
-	objectType, textType, keywordType, booleanType, dateType, ipType,
-	byteType, shortType, integerType, longType, floatType, doubleType,
+// types is filled in by init, since some of their builders refer back to it.
+var types []*fieldType
+
+func init() {
+	types = []*fieldType{
+		objectType, nestedType, flattenedType, joinType, aliasType,
+		textType, matchOnlyTextType, searchAsYouTypeType, completionType, tokenCountType,
+		keywordType, wildcardType, constantKeywordType, binaryType, booleanType, ipType, dateType, dateNanosType,
+		byteType, shortType, integerType, longType, unsignedLongType, halfFloatType, floatType, doubleType, scaledFloatType,
+		integerRangeType, longRangeType, floatRangeType, doubleRangeType, dateRangeType, ipRangeType,
+		geoPointType, rankFeatureType, rankFeaturesType, percolatorType,
+	}
 }
 
 // missingTypes are Elasticsearch's, and are refused as such.
-var missingTypes = strings.Fields(`aggregate_metric_double alias binary completion constant_keyword
-	counted_keyword date_nanos date_range dense_vector double_range flattened float_range geo_point geo_shape
-	half_float histogram integer_range ip_range join long_range match_only_text nested passthrough percolator
-	point rank_feature rank_features scaled_float search_as_you_type semantic_text shape sparse_vector
-	token_count unsigned_long version wildcard`)
+var missingTypes = strings.Fields(`aggregate_metric_double counted_keyword dense_vector geo_shape histogram
+	passthrough point semantic_text shape sparse_vector version`)
 
 func (t *fieldType) parameter(name string) *parameter {
 	if i := slices.IndexFunc(t.parameters, func(p *parameter) bool { return p.name == name }); i >= 0 {
@@ -47,22 +55,35 @@ type Field struct {
 	// field searchable; sorts and aggregations need DocValues.
 	Indexed, DocValues bool
 
+	definition      *definition // nil for a field that another one brings
 	engine          document.Field
 	ordinal         int // among the mapping's fields
 	stored          bool
 	ignoreMalformed bool
+	unscored        bool
+	takesObjects    bool // a JSON object is one value
 	nullValue       parse.Scalar
+	similarity      search.Similarity
+	nested          *Nested // nil in the root document
+	parent          *Field  // of a multi-field
 	multiFields     []*Field
 	copyTo          []string
+	// add, if set, replaces Values.add in a field that is searched as keywords but written otherwise.
+	add        func(w *writer, f *Field, value parse.Scalar) error
+	keys       *keys  // if every key of an object is a field
+	aggregated *Field // if another field stands in for this one in aggregations
 }
 
-// Values is what a field's type does with its values. It is also a Terms or a
-// Numbers, which is all that queries need to know of it.
+// Values is what a field's type does with its values. Most are also a Terms or
+// a Numbers, which is all that queries need to know of them.
+//
+// To a field that takes objects, one comes as a Scalar that holds its JSON.
 type Values interface {
 	// add indexes one value, which is not null.
 	add(w *writer, f *Field, value parse.Scalar) error
 	// appendStored appends a value that add accepted, as stored_fields shows it.
 	appendStored(dst []byte, value parse.Scalar) []byte
+	// column is the zero Column if there can be none.
 	column() Column
 }
 
@@ -84,6 +105,7 @@ type Numbers interface {
 type Bound struct {
 	Value            parse.Scalar
 	Upper, Exclusive bool
+	Exact            bool // the value is a term query's, and is rounded as the field's are
 	Dates            DateOptions
 }
 
@@ -96,6 +118,11 @@ type DateOptions struct {
 
 // Searchable returns why the field cannot be queried, if it cannot.
 func (f *Field) Searchable() error {
+	switch f.Values.(type) {
+	case Terms, Numbers, *Ranges:
+	default:
+		return compat.IllegalArgument("Field [%s] of type [%s] does not support term-level or match queries", f.Name, f.Type)
+	}
 	switch {
 	case f.Indexed || f.DocValues:
 		return nil
@@ -103,6 +130,20 @@ func (f *Field) Searchable() error {
 		return compat.IllegalArgument("Cannot search on field [%s] since it is not indexed.", f.Name)
 	}
 	return compat.IllegalArgument("Cannot search on field [%s] since it is not indexed nor has doc values.", f.Name)
+}
+
+// Scored reports whether a match on a term of the field is scored, rather than counting 1.
+func (f *Field) Scored() bool { return f.Indexed && !f.unscored }
+
+// Aggregated returns the field that aggregations read for this one.
+func (f *Field) Aggregated() *Field { return cmp.Or(f.aggregated, f) }
+
+// Meta returns the JSON object that the user attached to the field.
+func (f *Field) Meta() []byte {
+	if f.definition == nil {
+		return []byte(meta.fallback)
+	}
+	return []byte(f.definition.value(meta))
 }
 
 // HasPositions reports whether phrases can be matched in the field.
@@ -115,7 +156,7 @@ func (f *Field) countsDistinctTerms() bool {
 // Column describes the field's values for a sort or an aggregation.
 func (f *Field) Column() (Column, error) {
 	switch {
-	case f.DocValues:
+	case f.DocValues && f.Values.column().Kind != Unmapped:
 		return f.Values.column(), nil
 	case f.Type == textType.name:
 		return Column{}, compat.IllegalArgument("Fielddata is disabled on [%s]. Text fields are not optimised for operations "+

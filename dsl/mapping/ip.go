@@ -18,7 +18,7 @@ var ipType = &fieldType{name: "ip", build: buildIP, parameters: []*parameter{
 // or of an IPv4 address mapped into IPv6.
 type IPs struct{}
 
-func buildIP(_ *definition, f *Field, _ Settings) (Values, error) {
+func buildIP(_ *definition, f *Field, _ *Mapping) (Values, error) {
 	f.indexTerms(document.Docs)
 	return IPs{}, nil
 }
@@ -36,8 +36,7 @@ func (IPs) add(w *writer, f *Field, value parse.Scalar) error {
 	address, err := parseAddress(value.Text)
 	if err == nil && (f.Indexed || f.DocValues) {
 		w.scratch = append(w.scratch[:0], address[:]...)
-		w.doc.Begin(&f.engine)
-		w.doc.AddTerm(w.scratch, 0)
+		w.addTerm(f, w.scratch)
 	}
 	return err
 }

@@ -8,76 +8,68 @@ package mapping
 
 import (
 	"bytes"
-	"math"
+	"cmp"
+	"iter"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/javatime"
-	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/source"
 )
-
-// Settings are the index settings that a mapping depends on.
-type Settings struct {
-	TotalFields     int
-	Depth           int
-	FieldNameLength int
-	Coerce          bool
-	IgnoreMalformed bool
-}
-
-// SettingsFrom reads Settings from those of an index.
-func SettingsFrom(index settings.Values) Settings {
-	return Settings{
-		TotalFields:     settings.MappingTotalFields.Get(index),
-		Depth:           settings.MappingDepth.Get(index),
-		FieldNameLength: settings.MappingFieldNameLength.Get(index),
-		Coerce:          settings.MappingCoerce.Get(index),
-		IgnoreMalformed: settings.MappingIgnoreMalformed.Get(index),
-	}
-}
-
-// DefaultSettings returns the Settings of an index that sets none.
-func DefaultSettings() Settings { return SettingsFrom(nil) }
-
-func (s Settings) withoutLimits() Settings {
-	s.TotalFields, s.Depth, s.FieldNameLength = math.MaxInt, math.MaxInt, math.MaxInt
-	return s
-}
 
 // Mapping is immutable, and safe for concurrent use.
 type Mapping struct {
-	settings Settings
-	json     []byte
-	root     *object
-	objects  map[string]*object
-	fields   map[string]*Field
-	sorted   []*Field // by name
+	*environment
+	json    []byte
+	root    *object
+	objects map[string]*object
+	fields  map[string]*Field // an alias leads to its target
+	names   []string          // of fields, in order
+	defined []*Field          // by ordinal
+	nested  []*Nested
+	join    *Join
 
-	sourceEnabled, routingRequired  bool
+	sourceFilter                    source.Filter
+	routingRequired                 bool
 	dateDetection, numericDetection bool
 	dateFormats                     []*javatime.Format
+	templates                       []*template
 
 	lastTrial atomic.Pointer[trial]
 }
 
 // Parse reads the mapping of a new index. Empty data is the empty mapping.
 func Parse(data []byte, s Settings) (*Mapping, error) {
-	root, err := parseRoot(data, s)
+	env, err := newEnvironment(s)
 	if err != nil {
 		return nil, err
 	}
-	return compileChecked(root, s)
+	if err := env.analyzers.Check(); err != nil {
+		return nil, err
+	}
+	root, err := readTree(data, s)
+	if err != nil {
+		return nil, err
+	}
+	return compileChecked(root, env)
 }
 
 // Load reads what JSON returned. Unlike Parse it checks no limits, which may
 // have been lowered since.
 func Load(data []byte, s Settings) (*Mapping, error) {
-	root, err := parseRoot(data, s.withoutLimits())
+	env, err := newEnvironment(s)
 	if err != nil {
 		return nil, err
 	}
-	return compile(root, s)
+	root, err := readTree(data, s.withoutLimits())
+	if err != nil {
+		return nil, err
+	}
+	return compile(root, env)
 }
 
 // JSON returns the canonical form of the mapping. It must not be changed.
@@ -86,62 +78,91 @@ func (m *Mapping) JSON() []byte { return m.json }
 // Merge returns the mapping with a user's update, or m itself if nothing
 // changes. The result depends only on m and the update.
 func (m *Mapping) Merge(update []byte) (*Mapping, error) {
-	return m.merge(update, (*definition).update)
+	return m.merge(update, merger{depth: m.settings.Depth})
 }
 
 // MergeDynamic returns the mapping with an addition from ParseDocument. A
 // field that m has by now stays as it is.
 func (m *Mapping) MergeDynamic(addition []byte) (*Mapping, error) {
-	return m.merge(addition, (*definition).extend)
+	return m.merge(addition, merger{depth: m.settings.Depth, yielding: true})
 }
 
-func (m *Mapping) merge(data []byte, combine func(into, from *definition) error) (*Mapping, error) {
+func (m *Mapping) merge(data []byte, how merger) (*Mapping, error) {
 	change, err := parseRoot(data, m.settings)
 	if err != nil {
 		return nil, err
 	}
-	root, err := parseRoot(m.json, m.settings.withoutLimits())
+	root, err := readTree(m.json, m.settings.withoutLimits())
 	if err != nil {
 		return nil, err
 	}
-	if err := combine(root, change); err != nil {
+	if err := how.merge(root, change); err != nil {
 		return nil, err
 	}
 	if bytes.Equal(root.appendJSON(nil), m.json) {
 		return m, nil
 	}
-	return compileChecked(root, m.settings)
+	return compileChecked(root, m.environment)
 }
 
 // RoutingRequired reports whether every document must come with a routing value.
 func (m *Mapping) RoutingRequired() bool { return m.routingRequired }
 
 // SourceEnabled reports whether documents' sources are kept.
-func (m *Mapping) SourceEnabled() bool { return m.sourceEnabled }
+func (m *Mapping) SourceEnabled() bool { return !m.sourceFilter.Disabled }
 
-// Field returns the field or metadata field with a full name, or nil.
+// Field returns the field or metadata field with a full name, or nil. For an
+// alias it returns the target.
 func (m *Mapping) Field(name string) *Field {
-	if f := m.fields[name]; f != nil {
+	if f := cmp.Or(m.fields[name], metadataFields[name]); f != nil {
 		return f
 	}
-	return metadataFields[name]
+	for dot := strings.LastIndexByte(name, '.'); dot > 0; dot = strings.LastIndexByte(name[:dot], '.') {
+		if f := m.fields[name[:dot]]; f != nil && f.keys != nil {
+			return f.keys.field(name[dot+1:])
+		}
+	}
+	return nil
 }
 
-// Fields returns the fields whose names match a pattern, by name. A pattern
-// with a wildcard leaves out metadata fields.
-func (m *Mapping) Fields(pattern string) (matches []*Field) {
+// Names returns the names of the fields and aliases that match a pattern, in
+// order. A pattern with a wildcard leaves out metadata fields, and the keys of
+// flattened fields.
+func (m *Mapping) Names(pattern string) (matches []string) {
 	if !compat.IsPattern(pattern) {
-		if f := m.Field(pattern); f != nil {
-			matches = append(matches, f)
+		if m.Field(pattern) != nil {
+			matches = append(matches, pattern)
 		}
 		return matches
 	}
-	for _, f := range m.sorted {
-		if compat.Match(pattern, f.Name) {
+	for _, name := range m.names {
+		if compat.Match(pattern, name) {
+			matches = append(matches, name)
+		}
+	}
+	return matches
+}
+
+// Fields returns the distinct fields that Names lead to.
+func (m *Mapping) Fields(pattern string) (matches []*Field) {
+	for _, name := range m.Names(pattern) {
+		f := m.Field(name)
+		if f.Name == name || !compat.Match(pattern, f.Name) && !slices.Contains(matches, f) {
 			matches = append(matches, f)
 		}
 	}
 	return matches
+}
+
+// Objects visits the path of each object, in order, with its type: object or nested.
+func (m *Mapping) Objects() iter.Seq2[string, string] {
+	return func(yield func(path, kind string) bool) {
+		for _, path := range slices.Sorted(maps.Keys(m.objects)) {
+			if !yield(path, m.objects[path].kind.name) {
+				return
+			}
+		}
+	}
 }
 
 func parsingError(format string, args ...any) *compat.Error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -33,6 +34,10 @@ func TestFiles(t *testing.T) {
 			s := DefaultSettings()
 			d.MaybeScanArgs(t, "fields", &s.TotalFields)
 			d.MaybeScanArgs(t, "depth", &s.Depth)
+			var routing []byte
+			if d.HasArg("routed") {
+				routing = []byte("r")
+			}
 			if d.Cmd == "create" {
 				return adopt(Parse([]byte(d.Input), s))
 			}
@@ -44,10 +49,10 @@ func TestFiles(t *testing.T) {
 					out += adopt(m.Merge(line))
 				case "parse":
 					var doc document.Doc
-					addition, err := m.ParseDocument([]byte("1"), nil, line, &doc)
+					addition, err := m.ParseDocument([]byte("1"), routing, line, &doc)
 					if addition != nil {
 						out += "mapping " + adopt(m.MergeDynamic(addition))
-						_, err = m.ParseDocument([]byte("1"), nil, line, &doc)
+						_, err = m.ParseDocument([]byte("1"), routing, line, &doc)
 					}
 					out += describe(m, &doc, err) + "\n"
 				}
@@ -61,12 +66,25 @@ func describe(m *Mapping, doc *document.Doc, err error) string {
 	if err != nil {
 		return err.Error()
 	}
-	out := "indexed"
+	out := ""
+	doc.EachDescendant(func(child *document.Doc) {
+		out += fmt.Sprintf("child %v%s\n", NestedIdentity(child.Stored()), describeValues(m, child))
+	})
+	if out += "indexed" + describeValues(m, doc); doc.Source != nil {
+		out += " source " + string(doc.Source)
+	}
+	return out
+}
+
+func describeValues(m *Mapping, doc *document.Doc) (out string) {
 	for _, v := range doc.Values() {
-		kind := m.Field(v.Field.Name).Values.column().Kind
+		var kind Kind
+		if f := m.Field(v.Field.Name); f != nil {
+			kind = f.Values.column().Kind
+		}
 		out += " " + v.Field.Name + ":"
 		for _, token := range doc.Tokens(&v) {
-			out += fmt.Sprintf("(%s %d)", kind.TermText(doc.Term(&token)), token.Position)
+			out += fmt.Sprintf("(%s %d)", strings.Trim(strconv.Quote(kind.TermText(doc.Term(&token))), `"`), token.Position)
 		}
 		for _, n := range doc.Numbers(&v) {
 			out += fmt.Sprintf("(%.15g)", kind.Encoding().Float(n))
@@ -91,10 +109,10 @@ func logMapping(tb testing.TB) *Mapping {
 }
 
 func TestParsingDoesNotAllocate(t *testing.T) {
-	p, doc, source := &documentParser{mapping: logMapping(t)}, new(document.Doc), []byte(logLine)
+	p, doc, source := newDocumentParser(), new(document.Doc), []byte(logLine)
+	m := logMapping(t)
 	n := testing.AllocsPerRun(10, func() {
-		p.reset(doc, len(p.mapping.sorted))
-		if err := p.Read(source, func() error { return p.root(nil) }); err != nil {
+		if err := p.parse(m, &Document{Source: source}, doc); err != nil {
 			t.Fatal(err)
 		}
 	})

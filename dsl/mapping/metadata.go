@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -39,7 +38,7 @@ var (
 
 func metadataTerms(name string, column bool) *Field {
 	return &Field{
-		Name: name, Type: name, Values: Keywords{ignoreAbove: math.MaxInt32}, Indexed: true, DocValues: column,
+		Name: name, Type: name, Values: plainKeywords, Indexed: true, DocValues: column,
 		engine: document.Field{Name: name, Postings: document.Docs, Ordinals: column},
 	}
 }
@@ -64,7 +63,7 @@ func (m *Mapping) AppendStoredFields(dst, stored []byte, patterns []string) []by
 	}
 	var entries []entry
 	document.EachStored(stored, func(field, value []byte) {
-		if name := string(field); name != IgnoredField && compat.MatchAny(patterns, name) {
+		if name := string(field); m.isStored(name) && compat.MatchAny(patterns, name) {
 			entries = append(entries, entry{name, value})
 		}
 	})
@@ -82,6 +81,12 @@ func (m *Mapping) AppendStoredFields(dst, stored []byte, patterns []string) []by
 		dst = append(append(dst, e.value...), ']')
 	}
 	return append(dst, '}')
+}
+
+// isStored tells the fields that users asked to store from those stored for taut's own use.
+func (m *Mapping) isStored(name string) bool {
+	f := m.fields[name]
+	return f != nil && f.stored
 }
 
 // AppendIgnored appends `,"_ignored":[...]` for a document's stored values, or

@@ -13,7 +13,7 @@ var (
 	coerce           = &parameter{name: "coerce", read: readBool, mayChange: freely}
 	numberParameters = []*parameter{
 		index, docValues, store, ignoreMalformed, coerce, nullValue, copyTo, meta,
-		script, dimension, missing("time_series_metric", "null"),
+		script, dimension, metric,
 	}
 
 	byteType    = integerTypeOf("byte", "a byte", 8)
@@ -25,14 +25,14 @@ var (
 )
 
 func integerTypeOf(name, phrase string, bits int) *fieldType {
-	return &fieldType{name, numberParameters, func(d *definition, _ *Field, s Settings) (Values, error) {
-		return integers{phrase, bits, d.flagOr(coerce, s.Coerce)}, nil
+	return &fieldType{name, numberParameters, func(d *definition, _ *Field, m *Mapping) (Values, error) {
+		return integers{phrase, bits, d.flagOr(coerce, m.settings.Coerce)}, nil
 	}}
 }
 
 func floatTypeOf(name string, wide bool) *fieldType {
-	return &fieldType{name, numberParameters, func(d *definition, _ *Field, s Settings) (Values, error) {
-		return floats{wide, d.flagOr(coerce, s.Coerce)}, nil
+	return &fieldType{name, numberParameters, func(d *definition, _ *Field, m *Mapping) (Values, error) {
+		return floats{wide, d.flagOr(coerce, m.settings.Coerce)}, nil
 	}}
 }
 
@@ -89,8 +89,10 @@ func (n integers) appendStored(dst []byte, value parse.Scalar) []byte {
 func (n integers) column() Column { return Column{Kind: Integer, Narrow: n.bits <= 32} }
 
 func (n integers) Limit(b Bound) (int64, bool, error) {
-	n.bits = max(n.bits, 32) // Elasticsearch searches bytes and shorts as integers
-	d, err := n.decimal(b.Value.Text)
+	d, err := compat.ParseDecimal(b.Value.Text)
+	if d.Overflow { // no value reaches the bound, or all are inside it
+		return d.Whole, b.Upper == (d.Whole > 0), err
+	}
 	// Cutting off a fraction moved the bound inwards or outwards.
 	outside := d.Fraction == 0 && b.Exclusive || d.Fraction > 0 && !b.Upper || d.Fraction < 0 && b.Upper
 	limit, ok := b.stepInwards(d.Whole, outside)
@@ -160,7 +162,10 @@ func (n floats) column() Column {
 
 // Limit rests on the encoding: neighbouring floats are neighbouring integers.
 func (n floats) Limit(b Bound) (int64, bool, error) {
-	encoded, err := n.encodeFinite(b.Value.Text)
+	encoded, err := n.encode(b.Value.Text)
+	if math.IsNaN(n.column().Kind.Encoding().Float(encoded)) {
+		_, err = n.encodeFinite(b.Value.Text)
+	}
 	limit, ok := b.stepInwards(encoded, b.Exclusive)
 	return limit, ok, err
 }

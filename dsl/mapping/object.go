@@ -1,18 +1,21 @@
 package mapping
 
 import (
+	"encoding/json"
+
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/source"
 )
 
 var (
 	dynamic       = choice("dynamic", "", "true", "false", "strict", "runtime").changing(freely)
 	objectEnabled = flag("enabled", true)
-	subobjects    = missing("subobjects", "true")
+	subobjects    = flag("subobjects", true)
 
 	objectType = &fieldType{name: "object", parameters: []*parameter{dynamic, objectEnabled, subobjects}}
 
-	sourceField      = metadataSwitch("_source", "enabled", true)
+	sourceField      = &parameter{name: "_source", fallback: "{}", read: readSourceField}
 	routingField     = metadataSwitch("_routing", "required", false)
 	dateDetection    = &parameter{name: "date_detection", read: readBool, mayChange: freely}
 	numericDetection = &parameter{name: "numeric_detection", read: readBool, mayChange: freely}
@@ -25,7 +28,7 @@ var (
 		dynamic, objectEnabled, subobjects,
 		{name: "_meta", read: readObject, mayChange: freely},
 		routingField, sourceField, dynamicFormats, dateDetection, numericDetection,
-		missing("dynamic_templates", "[]"), missing("runtime", "{}"),
+		dynamicTemplates, missing("runtime", "{}"),
 		missing("_field_names", `{"enabled":true}`), missing("_data_stream_timestamp", `{"enabled":false}`),
 	}}
 )
@@ -48,6 +51,40 @@ func metadataSwitch(name, key string, fallback bool) *parameter {
 	}}
 }
 
+// readSourceField reads what is kept of each document's source.
+func readSourceField(r *parse.Reader) (string, error) {
+	parts := map[string]string{}
+	err := r.Object(func(key string) (err error) {
+		switch key {
+		case "enabled":
+			parts[key], err = readBool(r)
+		case "includes", "excludes":
+			parts[key], err = readStrings(r)
+		default:
+			if value, _ := readAny(r); key != "mode" || value != `"stored"` {
+				err = compat.Unsupported("[%s] in the mapping of [_source]", key)
+			}
+		}
+		return err
+	})
+	out := []byte{'{'}
+	for _, key := range []string{"enabled", "includes", "excludes"} {
+		if value := parts[key]; value != "" && value != "true" && value != "[]" {
+			out = append(appendKey(out, key), value...)
+		}
+	}
+	return string(out) + "}", err
+}
+
+func sourceFilterOf(root *definition) source.Filter {
+	kept := struct {
+		Enabled            bool
+		Includes, Excludes []string
+	}{Enabled: true}
+	_ = json.Unmarshal([]byte(root.value(sourceField)), &kept) // readSourceField wrote it
+	return source.Filter{Disabled: !kept.Enabled, Includes: kept.Includes, Excludes: kept.Excludes}
+}
+
 // newFields says what an object does with a key that it does not know.
 type newFields uint8
 
@@ -62,13 +99,19 @@ var newFieldPolicies = map[string]newFields{"true": addNew, "false": ignoreNew, 
 // object is a compiled object, or the root.
 type object struct {
 	path      string
+	kind      *fieldType
 	enabled   bool
+	flat      bool // see definition.isFlat
 	newFields newFields
 	members   map[string]member
+	nested    *Nested  // the one that it is, or lies in
+	constants []*Field // of the root or a nested object: those that each of its documents has
 }
 
-// member is an object or a field.
+// member is an object, a field, or if neither, an alias.
 type member struct {
 	object *object
 	field  *Field
 }
+
+func (o *object) childPath(name string) string { return joinPath(o.path, name) }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
@@ -18,6 +19,7 @@ type parameter struct {
 	read      func(*parse.Reader) (string, error)
 	mayChange func(from, to string) bool // nil means never
 	missing   bool                       // taut honours only the default
+	shown     bool                       // the default is printed too
 }
 
 // The parameters that several types share.
@@ -31,9 +33,11 @@ var (
 	meta            = &parameter{name: "meta", fallback: "{}", read: readObject, mayChange: freely}
 	// Ordinals are never global here, so there is nothing to load early.
 	eagerOrdinals = &parameter{name: "eager_global_ordinals", fallback: "false", read: readBool, mayChange: freely}
-	similarity    = missing("similarity", `"BM25"`)
+	similarity    = &parameter{name: "similarity", fallback: "null", read: readString}
 	script        = missing("script", "null")
-	dimension     = missing("time_series_dimension", "false")
+	// These two mean something only in a time series index, which taut refuses.
+	dimension = flag("time_series_dimension", false)
+	metric    = choice("time_series_metric", "null", "gauge", "counter", "position")
 )
 
 func flag(name string, fallback bool) *parameter {
@@ -59,6 +63,11 @@ func (p *parameter) changing(mayChange func(from, to string) bool) *parameter {
 	return p
 }
 
+func (p *parameter) alwaysShown() *parameter {
+	p.shown = true
+	return p
+}
+
 func freely(_, _ string) bool   { return true }
 func offOnly(_, to string) bool { return to == "false" }
 
@@ -75,6 +84,12 @@ func readCount(r *parse.Reader) (string, error) {
 		err = compat.IllegalArgument("the value must be positive, got [%d]", n)
 	}
 	return strconv.Itoa(n), err
+}
+
+func readNumber(r *parse.Reader) (string, error) {
+	var f float64
+	err := r.Float64(&f)
+	return string(compat.AppendDouble(nil, f)), err
 }
 
 func readString(r *parse.Reader) (string, error) {
@@ -118,7 +133,18 @@ func unquote(value string) string {
 	return text
 }
 
-func (d *definition) text(p *parameter) string { return unquote(d.value(p)) }
+// text returns a parameter's string, which is empty for null.
+func (d *definition) text(p *parameter) string {
+	return unquote(strings.TrimPrefix(d.value(p), "null"))
+}
+
+// require fails unless a parameter was given.
+func (d *definition) require(p *parameter) error {
+	if _, given := d.values[p]; !given {
+		return parsingError("Field [%s] is required on mapper [%s] of type [%s]", p.name, d.path, d.kind.name)
+	}
+	return nil
+}
 
 func (d *definition) flag(p *parameter) bool { return d.value(p) == "true" }
 

@@ -21,6 +21,18 @@ type rawParameter struct {
 	value []byte
 }
 
+// readTree reads a mapping, with its dotted names turned into objects.
+func readTree(data []byte, s Settings) (*definition, error) {
+	written, err := parseRoot(data, s)
+	if err != nil {
+		return nil, err
+	}
+	root := newDefinition("", rootType)
+	root.values = written.values
+	return root, merger{depth: s.Depth}.mergeChildren(root, written)
+}
+
+// parseRoot reads a mapping as it is written.
 func parseRoot(data []byte, s Settings) (*definition, error) {
 	root := newDefinition("", rootType)
 	if parse.IsBlank(data) {
@@ -63,49 +75,20 @@ func (r *definitionReader) children(d *definition, key string) error {
 		if key == "fields" && strings.Contains(name, ".") {
 			return parsingError("Field name [%s] which is a multi field of [%s] cannot contain '.'", name, d.path)
 		}
-		parent, name, err := d.descend(name, r.settings.Depth)
+		if err := checkName(name); err != nil {
+			return err
+		}
+		name = strings.TrimSuffix(name, ".")
+		child, err := r.field(d.childPath(name))
 		if err != nil {
 			return err
 		}
-		child, err := r.field(parent.childPath(name))
-		if err != nil {
-			return err
+		if key == "fields" && (child.isObject() || child.kind == aliasType || child.kind == joinType) {
+			return parsingError("Type [%s] cannot be used in multi field", child.kind.name)
 		}
-		if key == "fields" && child.isObject() {
-			return parsingError("Type [object] cannot be used in multi field")
-		}
-		return parent.add(name, child)
+		d.children[name] = child
+		return nil
 	})
-}
-
-// descend follows a dotted name to its last part, adding the objects on the way.
-func (d *definition) descend(name string, maxDepth int) (parent *definition, last string, err error) {
-	if err := checkName(name); err != nil {
-		return nil, "", err
-	}
-	for {
-		first, rest, dotted := strings.Cut(name, ".")
-		if rest == "" || !dotted {
-			return d, first, nil
-		}
-		next := newDefinition(d.childPath(first), objectType)
-		if err := next.checkDepth(maxDepth); err != nil {
-			return nil, "", err
-		}
-		if err := d.add(first, next); err != nil {
-			return nil, "", err
-		}
-		d, name = d.children[first], rest
-	}
-}
-
-func (d *definition) checkDepth(limit int) error {
-	// Past this depth the mapping's own JSON could not be read back.
-	limit = min(limit, parse.MaxDepth/2-10)
-	if strings.Count(d.path, ".")+2 > limit {
-		return tooDeep(limit, d.path)
-	}
-	return nil
 }
 
 func checkName(name string) error {
@@ -146,8 +129,8 @@ func (r *definitionReader) field(path string) (*definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	isObject := childrenKey == "properties" || len(parameters) == 1 && parameters[0].name == objectEnabled.name
-	if typeName != "" || !isObject {
+	isObject := childrenKey == "properties" || len(parameters) > 0 && objectType.parameter(parameters[0].name) != nil
+	if d.untyped = typeName == ""; !d.untyped || !isObject {
 		if d.kind, err = typeNamed(typeName, path); err != nil {
 			return nil, err
 		}
@@ -159,9 +142,6 @@ func (r *definitionReader) field(path string) (*definition, error) {
 		if err := d.set(p.name, p.value); err != nil {
 			return nil, err
 		}
-	}
-	if d.isObject() {
-		return d, d.checkDepth(r.settings.Depth)
 	}
 	return d, nil
 }
@@ -186,13 +166,16 @@ func (d *definition) set(name string, value []byte) error {
 		return d.unknownParameter(name)
 	}
 	err := parse.Read(value, func(r *parse.Reader) (err error) {
+		if r.Kind() == parse.Null && p.fallback == "null" {
+			return r.Skip()
+		}
 		d.values[p], err = p.read(r)
 		return err
 	})
 	if err != nil {
 		return parsingError("Error parsing [%s] on mapper [%s]: %s", name, d.label(), compat.AsError(err).Reason).CausedBy(err)
 	}
-	if p.missing && d.values[p] != p.fallback {
+	if p.missing && d.value(p) != p.fallback {
 		return unsupported("The mapping parameter [%s] with the value [%s]", name, unquote(d.values[p]))
 	}
 	return nil

@@ -2,8 +2,8 @@ package mapping
 
 import (
 	"cmp"
+	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/taut-search/taut/compat"
@@ -13,65 +13,93 @@ import (
 )
 
 var (
-	analyzer       = &parameter{name: "analyzer", fallback: `"default"`, read: readString, mayChange: bothStandard}
+	indexAnalyzer  = &parameter{name: "analyzer", fallback: `"default"`, read: readString}
 	searchAnalyzer = &parameter{name: "search_analyzer", read: readString, mayChange: freely}
 	quoteAnalyzer  = &parameter{name: "search_quote_analyzer", read: readString, mayChange: freely}
 	textOptions    = choice("index_options", `"positions"`, "docs", "freqs", "positions", "offsets")
 	textNorms      = flag("norms", true).changing(offOnly)
-	positionGap    = &parameter{name: "position_increment_gap", fallback: "100", read: readCount}
+	positionGap    = &parameter{name: "position_increment_gap", read: readCount}
+	// Fielddata is a column written with the documents, so it cannot be switched on later.
+	fielddata = flag("fielddata", false)
+	// Term vectors and offsets come from analysing the source again, and prefixes
+	// and phrases are matched without a field of their own. These only record a wish.
+	termVector = choice("term_vector", `"no"`, "no", "yes", "with_positions", "with_offsets", "with_positions_offsets",
+		"with_positions_payloads", "with_positions_offsets_payloads")
+	indexPhrases  = flag("index_phrases", false)
+	indexPrefixes = &parameter{name: "index_prefixes", fallback: "null", read: readPrefixSizes}
 
 	textType = &fieldType{name: "text", build: buildText, parameters: []*parameter{
-		index, store, textOptions, textNorms, eagerOrdinals, copyTo, meta, analyzer, searchAnalyzer, quoteAnalyzer, positionGap,
-		similarity, missing("term_vector", `"no"`), missing("fielddata", "false"), missing("fielddata_frequency_filter", "null"),
-		missing("index_phrases", "false"), missing("index_prefixes", "null"),
+		index, store, textOptions, textNorms, termVector, eagerOrdinals, copyTo, meta, indexAnalyzer, searchAnalyzer, quoteAnalyzer,
+		positionGap, similarity, fielddata, missing("fielddata_frequency_filter", "null"), indexPrefixes, indexPhrases,
 	}}
+	matchOnlyTextType = &fieldType{name: "match_only_text", build: buildMatchOnlyText, parameters: []*parameter{copyTo, meta}}
 
 	postingsByOption = map[string]document.Postings{
 		"docs": document.Docs, "freqs": document.Freqs, "positions": document.Positions, "offsets": document.Positions,
 	}
-
-	missingAnalyzers = strings.Fields(`stop pattern fingerprint snowball classic arabic armenian basque bengali brazilian
-		bulgarian catalan chinese cjk czech danish dutch english estonian finnish french galician german greek hindi hungarian
-		indonesian irish italian latvian lithuanian norwegian persian portuguese romanian russian serbian sorani spanish
-		swedish thai turkish`)
 )
 
-func bothStandard(from, to string) bool {
-	return from == `"default"` && to == `"standard"` || to == `"default"` && from == `"standard"`
+func readPrefixSizes(r *parse.Reader) (string, error) {
+	sizes := map[string]*int{"min_chars": new(2), "max_chars": new(5)}
+	err := r.Object(func(key string) error {
+		if sizes[key] == nil {
+			return r.Unknown("index_prefixes", key)
+		}
+		return r.Int(sizes[key])
+	})
+	least, most := *sizes["min_chars"], *sizes["max_chars"]
+	if err == nil && (least < 1 || least > most || most >= 20) {
+		err = compat.IllegalArgument("min_chars [%d] and max_chars [%d] must be in order, from 1 to 19", least, most)
+	}
+	return fmt.Sprintf(`{"min_chars":%d,"max_chars":%d}`, least, most), err
 }
 
-// Analyzer returns the analyzer with a name.
-func Analyzer(name string) (*analysis.Analyzer, error) {
-	if a := analysis.Named(name); a != nil {
-		return a, nil
-	}
-	if slices.Contains(missingAnalyzers, name) {
-		return nil, compat.Unsupported("The analyzer [%s]", name)
-	}
-	return nil, compat.IllegalArgument("analyzer [%s] has not been configured in mappings", name)
-}
-
-// Text is the Values of a text field.
+// Text is the Values of a field of analysed text.
 type Text struct {
 	Search, Quote *analysis.Analyzer // for queries, and for phrases in them
 	index         *analysis.Analyzer
 	gap           uint32 // positions between values, so that phrases do not span them
 }
 
-func buildText(d *definition, f *Field, _ Settings) (Values, error) {
-	t := &Text{gap: uint32(d.count(positionGap))}
-	f.DocValues = false
-	f.engine.Postings, f.engine.Norms = postingsByOption[d.text(textOptions)], d.flag(textNorms)
-	name := ""
-	for _, use := range []struct {
-		parameter *parameter
-		analyzer  **analysis.Analyzer
-	}{{analyzer, &t.index}, {searchAnalyzer, &t.Search}, {quoteAnalyzer, &t.Quote}} {
-		name = cmp.Or(d.text(use.parameter), name) // each defaults to the one before
-		var err error
-		if *use.analyzer, err = Analyzer(name); err != nil {
-			return nil, parsingError("Failed to parse mapping: %s", compat.AsError(err).Reason).CausedBy(err)
+func buildText(d *definition, f *Field, m *Mapping) (Values, error) {
+	f.DocValues = d.flag(fielddata)
+	f.engine.Postings, f.engine.Norms, f.engine.Ordinals = postingsByOption[d.text(textOptions)], d.flag(textNorms), f.DocValues
+	for _, p := range []*parameter{fielddata, indexPhrases, indexPrefixes} {
+		if !f.Indexed && d.value(p) != p.fallback {
+			return nil, compat.IllegalArgument("Cannot set %s on unindexed field [%s]", p.name, f.Name)
 		}
+	}
+	if !f.HasPositions() && (d.flag(indexPhrases) || d.value(positionGap) != "") {
+		return nil, compat.IllegalArgument("Cannot set index_phrases or position_increment_gap on field [%s] without positions enabled", f.Name)
+	}
+	return m.newText(d, d.text(indexAnalyzer))
+}
+
+// buildMatchOnlyText keeps positions, where Elasticsearch would read the source to match a phrase.
+func buildMatchOnlyText(d *definition, f *Field, m *Mapping) (Values, error) {
+	f.DocValues, f.unscored, f.engine.Postings = false, true, document.Positions
+	return m.newText(d, d.text(indexAnalyzer))
+}
+
+// newText finds a field's analyzers. Each defaults to the one before it, or if
+// that was not named either, to the index's default for its use.
+func (m *Mapping) newText(d *definition, indexName string) (*Text, error) {
+	searchName, quoteName := d.text(searchAnalyzer), d.text(quoteAnalyzer)
+	if searchName == "" && indexName == "default" && m.analyzers.Defines("default_search") {
+		searchName = "default_search"
+	}
+	if quoteName == "" && d.text(searchAnalyzer) == "" && indexName == "default" && m.analyzers.Defines("default_search_quoted") {
+		quoteName = "default_search_quoted"
+	}
+	forIndex, indexErr := m.analyzers.ForIndexing(indexName)
+	forSearch, searchErr := m.analyzers.Analyzer(cmp.Or(searchName, indexName))
+	forQuote, quoteErr := m.analyzers.Analyzer(cmp.Or(quoteName, searchName, indexName))
+	if err := cmp.Or(indexErr, searchErr, quoteErr); err != nil {
+		return nil, parsingError("Failed to parse mapping: %s", compat.AsError(err).Reason).CausedBy(err)
+	}
+	t := &Text{Search: forSearch.Analyzer, Quote: forQuote.Analyzer, index: forIndex.Analyzer, gap: uint32(forIndex.PositionGap)}
+	if d.value(positionGap) != "" {
+		t.gap = uint32(d.count(positionGap))
 	}
 	return t, nil
 }
@@ -80,22 +108,21 @@ func (t *Text) add(w *writer, f *Field, value parse.Scalar) error {
 	if !f.Indexed {
 		return nil
 	}
-	t.index.Analyze(value.Text, &w.tokens)
-	var length uint32
-	if n := len(w.tokens.List); n > 0 {
-		length = w.tokens.List[n-1].Position + 1
+	if err := t.index.Analyze(value.Text, &w.tokens); err != nil {
+		return compat.IllegalArgument("%v", err)
 	}
-	base := w.positions[f.ordinal]
-	if uint64(base)+uint64(length) > math.MaxInt32 {
-		return compat.IllegalArgument("position overflowed Integer.MAX_VALUE for field '%s'", f.Name)
-	}
+	var base uint32
 	distinct := f.countsDistinctTerms()
 	if !distinct {
-		w.advance(f, length+t.gap)
+		base = w.advance(f, w.tokens.Positions+t.gap)
+	}
+	if uint64(base)+uint64(w.tokens.Positions) > math.MaxInt32 {
+		return compat.IllegalArgument("position overflowed Integer.MAX_VALUE for field '%s'", f.Name)
 	}
 	w.doc.Begin(&f.engine)
-	for _, token := range w.tokens.List {
-		switch term := w.tokens.Term(token); {
+	for i := range w.tokens.List {
+		token := &w.tokens.List[i]
+		switch term := w.tokens.Term(*token); {
 		case len(term) > document.MaxTermLength:
 			return immenseTerm(f)
 		case distinct:
@@ -111,6 +138,17 @@ func (*Text) appendStored(dst []byte, value parse.Scalar) []byte {
 	return compat.AppendString(dst, value.Text)
 }
 
-func (*Text) column() Column { return Column{} }
+func (*Text) column() Column { return Column{Kind: Keyword} }
 
 func (*Text) Term(value parse.Scalar) ([]byte, error) { return termOf(value), nil }
+
+// TermVector returns the field's term_vector, such as "no" or "with_positions".
+func (f *Field) TermVector() string {
+	if f.definition == nil {
+		return unquote(termVector.fallback)
+	}
+	return f.definition.text(termVector)
+}
+
+// HasOffsets reports whether the mapping asks for term vectors with positions and offsets.
+func (f *Field) HasOffsets() bool { return strings.Contains(f.TermVector(), "positions_offsets") }

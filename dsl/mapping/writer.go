@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/analysis"
 	"github.com/taut-search/taut/engine/document"
@@ -15,53 +16,119 @@ var (
 	errNull    = errors.New("the value stands for null")
 )
 
-// writer puts values into a document.
+// writer puts values into a document, or into one of its nested documents.
 type writer struct {
-	doc       *document.Doc
-	tokens    analysis.Tokens
-	scratch   []byte
-	positions []uint32 // where each field's next value starts, by ordinal
-	advanced  []int    // the ordinals whose position is not zero
-	ignored   []*Field
-	seen      map[[2]uint32]struct{} // see addDistinct
+	mapping     *Mapping
+	doc         *document.Doc
+	id, routing []byte
+	tokens      analysis.Tokens
+	scratch     []byte
+	positions   []uint32 // where each field's next value starts, by ordinal
+	advanced    []int    // the ordinals whose position is not zero
+	ignored     []*Field
+	seen        map[[2]uint32]struct{} // see addDistinct
+	once        []*Field               // see claim
+	suggestions []pendingSuggestion
+
+	nesting
 }
 
-func (w *writer) reset(doc *document.Doc, fields int) {
+// newTrialWriter returns a writer for finding out whether a field takes a value.
+func newTrialWriter() *writer { return &writer{doc: new(document.Doc)} }
+
+func (w *writer) reset(m *Mapping, doc *document.Doc) {
 	for _, ordinal := range w.advanced {
 		w.positions[ordinal] = 0
 	}
-	if len(w.positions) < fields {
-		w.positions = make([]uint32, fields)
-	}
-	w.doc, w.advanced, w.ignored = doc, w.advanced[:0], w.ignored[:0]
+	w.mapping, w.doc = m, doc
+	w.advanced, w.ignored, w.once, w.suggestions = w.advanced[:0], w.ignored[:0], w.once[:0], w.suggestions[:0]
 	clear(w.seen)
+	clear(w.offsets)
 	doc.Reset()
+}
+
+// finish adds what depends on the whole of an object's document.
+func (w *writer) finish(o *object) error {
+	for _, f := range o.constants {
+		value, _ := f.Constant()
+		w.addTerm(f, parse.Text(value).Bytes())
+	}
+	for i := range w.suggestions {
+		if err := w.suggestions[i].add(w); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // write adds a value to a field and to its multi-fields. On an error it also
 // returns the one that failed.
 func (w *writer) write(f *Field, value parse.Scalar) (*Field, error) {
 	if err := w.writeOne(f, value); err != nil {
-		if !f.ignoreMalformed && !errors.Is(err, errIgnored) {
+		if isStructure(value) && !f.takesObjects || !f.ignoreMalformed && !errors.Is(err, errIgnored) {
 			return f, err
 		}
-		w.ignore(f)
+		w.root().ignore(f)
 	}
 	for _, multi := range f.multiFields {
-		if failed, err := w.write(multi, value); err != nil {
+		if summary, ok := f.Values.(summarizer); ok && isStructure(value) && multi.Type != f.Type {
+			for _, text := range summary.summarize(value) {
+				if failed, err := w.write(multi, parse.Text(text)); err != nil {
+					return failed, err
+				}
+			}
+		} else if failed, err := w.write(multi, value); err != nil {
 			return failed, err
 		}
 	}
 	return nil, nil
 }
 
+// summarizer is the Values of a field whose multi-fields get texts in place of its objects.
+type summarizer interface {
+	summarize(value parse.Scalar) []string
+}
+
+func isStructure(value parse.Scalar) bool {
+	return value.Kind == parse.Object || value.Kind == parse.Array
+}
+
+// readJSON reads any value again.
+func readJSON(value parse.Scalar, read func(*parse.Reader) error) error {
+	if value.Kind == parse.String {
+		return parse.Read(value.AppendJSON(nil), read)
+	}
+	return parse.Read(value.Bytes(), read)
+}
+
+// claim fails for a field's second value in a document.
+func (w *writer) claim(f *Field) error {
+	if slices.ContainsFunc(w.once, func(other *Field) bool { return other.Name == f.Name }) {
+		return compat.IllegalArgument("[%s] fields do not support indexing multiple values for the same field [%s] in the same document", f.Type, f.Name)
+	}
+	w.once = append(w.once, f)
+	return nil
+}
+
 func (w *writer) writeOne(f *Field, value parse.Scalar) error {
 	if value.Kind == parse.Null {
+		if f.keys != nil { // its null_value is for the keys
+			return nil
+		}
 		if value = f.nullValue; !value.Given() {
 			return nil
 		}
 	}
-	if err := f.Values.add(w, f, value); err != nil {
+	if isStructure(value) && !f.takesObjects {
+		return notAValue()
+	}
+	var err error
+	if f.add != nil {
+		err = f.add(w, f, value)
+	} else {
+		err = f.Values.add(w, f, value)
+	}
+	if err != nil {
 		if errors.Is(err, errNull) {
 			return w.writeOne(f, parse.Scalar{Kind: parse.Null})
 		}
@@ -81,12 +148,14 @@ func (w *writer) ignore(f *Field) {
 	w.ignored = append(w.ignored, f)
 	w.scratch = append(w.scratch[:0], f.Name[:min(len(f.Name), document.MaxTermLength)]...)
 	w.doc.Store(IgnoredField, w.scratch)
-	w.doc.Begin(&ignoredNames.engine)
-	w.doc.AddTerm(w.scratch, 0)
+	w.addTerm(ignoredNames, w.scratch)
 }
 
 // advance takes the next count positions of a field, and returns the first.
 func (w *writer) advance(f *Field, count uint32) uint32 {
+	if missing := f.ordinal + 1 - len(w.positions); missing > 0 {
+		w.positions = append(w.positions, make([]uint32, missing)...)
+	}
 	first := w.positions[f.ordinal]
 	if first == 0 {
 		w.advanced = append(w.advanced, f.ordinal)
@@ -108,6 +177,12 @@ func (w *writer) addDistinct(f *Field, term []byte) {
 		w.advance(f, 1)
 	}
 	w.doc.AddTerm(term, w.positions[f.ordinal])
+}
+
+// addTerm adds a term whose position does not matter.
+func (w *writer) addTerm(f *Field, term []byte) {
+	w.doc.Begin(&f.engine)
+	w.doc.AddTerm(term, 0)
 }
 
 // addNumber adds to the column, which also serves queries.

@@ -67,6 +67,13 @@ func IsBlank(data []byte) bool { return len(bytes.TrimLeft(TrimBOM(data), whites
 // Kind returns the kind of the next value without consuming it.
 func (r *Reader) Kind() Kind { return Kind(r.decoder.Next()) }
 
+// StartsWithNumber reports whether the next value is an array that does.
+func (r *Reader) StartsWithNumber() bool {
+	ahead := r.decoder
+	more, err := ahead.Elem()
+	return more && err == nil && ahead.Next() == jx.Number
+}
+
 // Object calls visit for each key of an object.
 func (r *Reader) Object(visit func(key string) error) error {
 	return r.Members(func(key []byte) error { return visit(string(key)) })

@@ -37,7 +37,7 @@ var (
 
 // Analyze replaces out with the tokens of text. It fails only with ErrTooManyTokens.
 func (a *Analyzer) Analyze(text string, out *Tokens) error {
-	out.limit = tokenLimit(len(text))
+	out.limit, out.size = tokenLimit(len(text)), uint32(len(text))
 	var rewrites []*Rewrite
 	for _, filter := range a.CharFilters {
 		rewrite := filter.Apply(text)

@@ -69,6 +69,7 @@ type Tokens struct {
 	terms []byte  // a copy of the text, then any terms that filters rewrote
 	spare []Token // the other half of a double buffer; see take
 	limit int
+	size  uint32 // of the original text
 }
 
 // Term returns the bytes of a token. They are valid until Tokens is reused.
@@ -89,4 +90,35 @@ func (t *Tokens) full() bool {
 		t.limit = -1
 	}
 	return t.limit < 0
+}
+
+// take empties the list, and returns what it held for a filter to build the new one from.
+func (t *Tokens) take() []Token {
+	t.List, t.spare = t.spare[:0], t.List
+	return t.spare
+}
+
+// emit appends a token to the list.
+func (t *Tokens) emit(token Token) { t.List = append(t.List, token) }
+
+// part returns a token with only some bytes of its term.
+func (token Token) part(from, to int) Token {
+	token.from, token.to = token.from+uint32(from), token.from+uint32(to)
+	return token
+}
+
+// end is the position that the token leads to.
+func (token Token) end() uint32 { return token.Position + token.PositionLength }
+
+// withTerm returns a token with another term.
+func (t *Tokens) withTerm(token Token, term []byte) Token {
+	start := len(t.terms)
+	t.terms = append(t.terms, term...)
+	return t.withTail(token, start)
+}
+
+// withTail returns a token whose term is what was appended to t.terms since start.
+func (t *Tokens) withTail(token Token, start int) Token {
+	token.from, token.to = uint32(start), uint32(len(t.terms))
+	return token
 }

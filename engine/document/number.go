@@ -11,6 +11,7 @@ const (
 	Integer Encoding = iota
 	Float32
 	Float64
+	Unsigned
 )
 
 // EncodeFloat64 returns the column value of f.
@@ -25,6 +26,12 @@ func EncodeFloat32(f float32) int64 { return int64(flip32(int32(math.Float32bits
 // DecodeFloat32 reverses EncodeFloat32.
 func DecodeFloat32(n int64) float32 { return math.Float32frombits(uint32(flip32(int32(n)))) }
 
+// EncodeUnsigned returns the column value of u.
+func EncodeUnsigned(u uint64) int64 { return int64(u) ^ math.MinInt64 }
+
+// DecodeUnsigned reverses EncodeUnsigned.
+func DecodeUnsigned(n int64) uint64 { return uint64(n ^ math.MinInt64) }
+
 // Float returns the number that a column value stands for.
 func (e Encoding) Float(n int64) float64 {
 	switch e {
@@ -32,6 +39,8 @@ func (e Encoding) Float(n int64) float64 {
 		return float64(DecodeFloat32(n))
 	case Float64:
 		return DecodeFloat64(n)
+	case Unsigned:
+		return float64(DecodeUnsigned(n))
 	default:
 		return float64(n)
 	}

@@ -108,6 +108,8 @@ func (k *SortKey) mean(values []int64, n int) int64 {
 		return document.EncodeFloat32(float32(fractional / float64(n)))
 	case k.Encoding == document.Float64:
 		return document.EncodeFloat64(fractional / float64(n))
+	case k.Encoding == document.Unsigned && len(values) > 1:
+		return document.EncodeUnsigned(uint64(min(fractional/float64(n)+0.5, 0x1p64-0x1p11)))
 	case n == 1:
 		return whole
 	}

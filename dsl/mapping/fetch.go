@@ -1,0 +1,109 @@
+package mapping
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// printer appends a value that its field accepts, as JSON.
+type printer func(dst []byte, value parse.Scalar) []byte
+
+// formattable is the Values of a field that can be shown in several formats.
+type formattable interface {
+	printer(format string) (printer, error)
+}
+
+// Fetcher turns JSON from a document's source, which may be an array, into
+// values as the "fields" option shows them. It leaves out those that were not
+// indexed. It is for one goroutine, and reuses the bytes that it emits.
+type Fetcher func(raw []byte, emit func(json []byte))
+
+// SourcePaths returns where in a document a field's values come from.
+func (m *Mapping) SourcePaths(f *Field) []string {
+	for f.parent != nil {
+		f = f.parent
+	}
+	paths := []string{f.Name}
+	for _, other := range m.defined {
+		if slices.Contains(other.copyTo, f.Name) {
+			paths = append(paths, other.Name)
+		}
+	}
+	return paths
+}
+
+// Fetcher returns the field's Fetcher. The format may be empty.
+func (f *Field) Fetcher(format string) (Fetcher, error) {
+	show, err := f.printer(format)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		r     parse.Reader
+		out   []byte
+		trial = newTrialWriter()
+	)
+	return func(raw []byte, emit func([]byte)) {
+		_ = r.Read(raw, func() error { // the source was read when it was indexed
+			return f.eachValue(&r, func(value parse.Scalar) error {
+				if value, ok := f.accepted(trial, value); ok {
+					if out = show(out[:0], value); len(out) > 0 {
+						emit(out)
+					}
+				}
+				return nil
+			})
+		})
+	}, nil
+}
+
+// accepted returns a value, or what stands in for it, if the field would index it.
+func (f *Field) accepted(trial *writer, value parse.Scalar) (parse.Scalar, bool) {
+	if value.Kind == parse.Null && f.keys == nil {
+		value = f.nullValue
+	}
+	switch _, isText := f.Values.(*Text); {
+	case !value.Given() || isStructure(value) && !f.takesObjects:
+		return value, false
+	case isText || f.add != nil: // these fail the document rather than ignore a value
+		return value, true
+	}
+	trial.reset(nil, trial.doc)
+	err := f.Values.add(trial, f, value)
+	if errors.Is(err, errNull) {
+		return f.nullValue, f.nullValue.Given()
+	}
+	return value, err == nil
+}
+
+func (f *Field) printer(format string) (printer, error) {
+	if values, ok := f.Values.(formattable); ok {
+		return values.printer(format)
+	}
+	k, isKeyword := f.Values.(Keywords)
+	switch {
+	case format != "":
+		return nil, compat.IllegalArgument("Field [%s] of type [%s] doesn't support formats.", f.Name, f.Type)
+	case isKeyword && f.keys != nil && k.ignoreAbove < math.MaxInt32:
+		return func(dst []byte, value parse.Scalar) []byte {
+			_ = readJSON(value, func(r *parse.Reader) error { dst = k.appendKept(dst, r); return nil })
+			return dst
+		}, nil
+	case isKeyword && f.takesObjects:
+		return appendAsWritten, nil
+	}
+	return f.Values.appendStored, nil
+}
+
+func appendAsWritten(dst []byte, value parse.Scalar) []byte { return value.AppendJSON(dst) }
+
+// opaque is part of the Values of a field that has no column, and shows values as they were written.
+type opaque struct{}
+
+func (opaque) appendStored(dst []byte, value parse.Scalar) []byte { return appendAsWritten(dst, value) }
+
+func (opaque) column() Column { return Column{} }

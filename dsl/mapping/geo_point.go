@@ -1,0 +1,113 @@
+package mapping
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/geo"
+)
+
+var (
+	ignoreZ = flag("ignore_z_value", true).changing(freely)
+
+	geoPointType = &fieldType{
+		name:       "geo_point",
+		parameters: []*parameter{index, docValues, store, ignoreMalformed, ignoreZ, nullValue, copyTo, meta, script, metric},
+		build: func(d *definition, f *Field, _ *Mapping) (Values, error) {
+			f.takesObjects = true
+			return GeoPoints{refuseZ: !d.flag(ignoreZ), normalize: f.ignoreMalformed}, nil
+		},
+	}
+)
+
+// GeoPoints is the Values of a geo_point field: a column of geo.Point.Encode.
+type GeoPoints struct{ refuseZ, normalize bool }
+
+// takesArray reports whether the array that comes next is one value.
+func (f *Field) takesArray(r *parse.Reader) bool {
+	_, isGeo := f.Values.(GeoPoints)
+	return isGeo && r.StartsWithNumber()
+}
+
+func (g GeoPoints) point(value parse.Scalar) (p geo.Point, err error) {
+	reader := pointReader{refuseZ: g.refuseZ}
+	err = readJSON(value, func(r *parse.Reader) error {
+		p, err = reader.read(r)
+		return err
+	})
+	switch {
+	case err != nil:
+	case g.normalize && !math.IsNaN(p.Lat-p.Lat+p.Lon-p.Lon):
+		p = p.Normalized()
+	case !(math.Abs(p.Lat) <= 90):
+		err = compat.IllegalArgument("illegal latitude value [%s]", compat.FormatDouble(p.Lat))
+	case !(math.Abs(p.Lon) <= 180):
+		err = compat.IllegalArgument("illegal longitude value [%s]", compat.FormatDouble(p.Lon))
+	}
+	return p, err
+}
+
+func (g GeoPoints) add(w *writer, f *Field, value parse.Scalar) error {
+	p, err := g.point(value)
+	if err == nil {
+		w.addNumber(f, p.Encode())
+	}
+	return err
+}
+
+func (g GeoPoints) summarize(value parse.Scalar) []string {
+	if p, err := g.point(value); err == nil {
+		return []string{p.Geohash(geo.MaxGeohashLength)}
+	}
+	return nil
+}
+
+func (g GeoPoints) appendStored(dst []byte, value parse.Scalar) []byte {
+	p, _ := g.point(value)
+	return appendLatLon(dst, p)
+}
+
+func appendLatLon(dst []byte, p geo.Point) []byte {
+	return fmt.Appendf(dst, `"%s, %s"`, compat.FormatDouble(p.Lat), compat.FormatDouble(p.Lon))
+}
+
+func (g GeoPoints) printer(format string) (printer, error) {
+	layout := map[string]string{"geojson": `{"coordinates":[%s,%s],"type":"Point"}`, "wkt": `"POINT (%s %s)"`}[cmp.Or(format, "geojson")]
+	if layout == "" {
+		return nil, compat.Unsupported("The geometry format [%s]", format)
+	}
+	return func(dst []byte, value parse.Scalar) []byte {
+		p, _ := g.point(value)
+		return fmt.Appendf(dst, layout, compat.FormatDouble(p.Lon), compat.FormatDouble(p.Lat))
+	}, nil
+}
+
+func (GeoPoints) column() Column { return Column{Kind: GeoPoint} }
+
+// metresPerUnit lists longer names before those that they end with.
+var metresPerUnit = []struct {
+	names  string
+	metres float64
+}{
+	{"in inch", 0.0254}, {"yd yards", 0.9144}, {"ft feet", 0.3048}, {"km kilometers", 1000}, {"NM nmi nauticalmiles", 1852},
+	{"mm millimeters", 0.001}, {"cm centimeters", 0.01}, {"mi miles", 1609.344}, {"m meters", 1},
+}
+
+// ParseDistance returns a distance such as "2km" in metres. A bare number is in the default unit.
+func ParseDistance(text, defaultUnit string) (float64, error) {
+	for _, written := range []string{text, text + cmp.Or(defaultUnit, "m")} {
+		for _, unit := range metresPerUnit {
+			for name := range strings.FieldsSeq(unit.names) {
+				if number, ok := strings.CutSuffix(written, name); ok {
+					n, err := parse.ToFloat64(strings.TrimSpace(number))
+					return n * unit.metres, err
+				}
+			}
+		}
+	}
+	return 0, compat.IllegalArgument("No distance unit match [%s]", defaultUnit)
+}

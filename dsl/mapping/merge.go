@@ -1,0 +1,118 @@
+package mapping
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// merger lays definitions, as they were written, over a tree.
+type merger struct {
+	depth int
+	// yielding is for fields that come from a document, which give way to any
+	// that exist by now.
+	yielding bool
+}
+
+// merge merges a definition of the same field into d.
+func (m merger) merge(d, from *definition) error {
+	switch {
+	case !m.yielding:
+		if err := d.update(from); err != nil {
+			return err
+		}
+	case d.kind == constantKeywordType && from.kind == d.kind && d.value(constantValue) == constantValue.fallback:
+		d.values[constantValue] = from.value(constantValue)
+		return nil
+	case !d.isObject() || !from.isObject():
+		return nil
+	}
+	return m.mergeChildren(d, from)
+}
+
+func (m merger) mergeChildren(d, from *definition) error {
+	for _, name := range from.names() {
+		if err := m.put(d, name, from.children[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// put merges a child into d under a name, which may be dotted.
+func (m merger) put(d *definition, name string, child *definition) error {
+	if d.isFlat() && child.isObject() {
+		return m.flatten(d, name, child)
+	}
+	if first, rest, dotted := strings.Cut(name, "."); dotted && !d.isFlat() {
+		between := newDefinition(d.childPath(first), objectType)
+		between.untyped, between.children[rest] = true, child
+		name, child = first, between
+	}
+	if existing := d.children[name]; existing != nil {
+		return m.merge(existing, child)
+	}
+	added := newDefinition(child.path, child.kind)
+	added.values, d.children[name] = child.values, added
+	if err := added.checkDepth(m.depth); err != nil {
+		return err
+	}
+	return m.mergeChildren(added, child)
+}
+
+// flatten puts an object's fields into d under dotted names.
+func (m merger) flatten(d *definition, name string, object *definition) error {
+	if object.kind == nestedType {
+		return parsingError("Tried to add nested object [%s] to object [%s] which does not support subobjects", name, d.label())
+	}
+	if !object.flag(objectEnabled) || object.value(dynamic) != "" && object.value(dynamic) != d.value(dynamic) {
+		return parsingError("Object mapper [%s] was found in a context where subobjects is set to false, "+
+			"and cannot be flattened because of its [enabled] or [dynamic]", object.path)
+	}
+	for _, inner := range object.names() {
+		if err := m.put(d, name+"."+inner, object.children[inner]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *definition) checkDepth(limit int) error {
+	// Past this depth the mapping's own JSON could not be read back.
+	limit = min(limit, parse.MaxDepth/2-10)
+	if d.isObject() && strings.Count(d.path, ".")+2 > limit {
+		return tooDeep(limit, d.path)
+	}
+	return nil
+}
+
+// update takes the parameters of a user's definition of the same field.
+func (d *definition) update(from *definition) error {
+	switch {
+	case d.isObject() != from.isObject():
+		return compat.IllegalArgument("can't merge a non object mapping [%s] with an object mapping", d.path)
+	case d.kind == from.kind || from.untyped:
+	case d.isObject():
+		return compat.IllegalArgument("can't merge a non-nested mapping [%s] with a nested mapping", d.path)
+	default:
+		return compat.IllegalArgument("mapper [%s] cannot be changed from type [%s] to [%s]", d.path, d.kind.name, from.kind.name)
+	}
+	next := &definition{values: from.values}
+	if d.isObject() { // an object keeps the parameters that an update leaves out; a field does not
+		next.values = maps.Clone(d.values)
+		maps.Copy(next.values, from.values)
+	}
+	var conflicts strings.Builder
+	for _, p := range d.kind.parameters {
+		if from, to := d.value(p), next.value(p); from != to && (p.mayChange == nil || !p.mayChange(from, to)) {
+			conflicts.WriteString("\n\tCannot update parameter [" + p.name + "] from [" + unquote(from) + "] to [" + unquote(to) + "]")
+		}
+	}
+	if conflicts.Len() > 0 {
+		return compat.IllegalArgument("Mapper for [%s] conflicts with existing mapper:%s", d.label(), conflicts.String())
+	}
+	d.values = next.values
+	return nil
+}

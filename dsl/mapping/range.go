@@ -1,0 +1,190 @@
+package mapping
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/search"
+)
+
+var (
+	integerRangeType = rangeTypeOf(integerType)
+	longRangeType    = rangeTypeOf(longType)
+	floatRangeType   = rangeTypeOf(floatType)
+	doubleRangeType  = rangeTypeOf(doubleType)
+	dateRangeType    = rangeTypeOf(dateType, dateFormat, locale)
+	ipRangeType      = rangeTypeOf(ipType)
+)
+
+func rangeTypeOf(ends *fieldType, own ...*parameter) *fieldType {
+	parameters := append([]*parameter{index, docValues, store, coerce, copyTo, meta}, own...)
+	return &fieldType{ends.name + "_range", parameters, func(d *definition, f *Field, m *Mapping) (Values, error) {
+		values, err := ends.build(d, f, m)
+		f.takesObjects, f.engine.Postings, f.engine.Ordinals = true, document.Docs, false
+		return &Ranges{ends: values}, err
+	}}
+}
+
+// Ranges is the Values of a range field. A term is a range's first value and
+// then its last, each in bytes that sort as the values do.
+type Ranges struct {
+	opaque
+	ends Values // Numbers or IPs
+}
+
+// end returns the last value inside a bound, or nil if there is none.
+func (r *Ranges) end(b Bound) ([]byte, error) {
+	numbers, ok := r.ends.(Numbers)
+	if !ok {
+		return addressEnd(b)
+	}
+	limit, err := int64(math.MinInt64), error(nil)
+	if b.Value.Given() {
+		limit, ok, err = numbers.Limit(b)
+	} else if b.Upper {
+		limit = math.MaxInt64
+	}
+	if !ok {
+		return nil, err
+	}
+	return binary.BigEndian.AppendUint64(nil, document.DecodeUnsigned(limit)), err
+}
+
+func addressEnd(b Bound) ([]byte, error) {
+	switch {
+	case b.Value.Given():
+	case b.Upper:
+		return bytes.Repeat([]byte{0xFF}, 16), nil
+	default:
+		return make([]byte, 16), nil
+	}
+	raw, err := parseAddress(b.Value.Text)
+	address := netip.AddrFrom16(raw)
+	if b.Exclusive && b.Upper {
+		address = address.Prev()
+	} else if b.Exclusive {
+		address = address.Next()
+	}
+	return address.AsSlice(), err
+}
+
+// span returns a range's two ends, or nil if it is empty.
+func (r *Ranges) span(from, to Bound) (first, last []byte, err error) {
+	from.Upper, to.Upper = false, true
+	if ips, ok := r.ends.(IPs); ok && from.Value == to.Value && strings.Contains(from.Value.Text, "/") {
+		return ips.Network(from.Value.Text)
+	}
+	first, fromErr := r.end(from)
+	last, toErr := r.end(to)
+	if first == nil || last == nil || bytes.Compare(first, last) > 0 {
+		first, last = nil, nil
+	}
+	return first, last, cmp.Or(fromErr, toErr)
+}
+
+// Query matches the ranges that stand in a relation to another: intersects,
+// which is the default, contains or within. A bound without a value is open.
+func (r *Ranges) Query(field string, from, to Bound, relation string) (search.Query, error) {
+	first, last, err := r.span(from, to)
+	if err != nil || first == nil {
+		return search.None{}, err
+	}
+	upTo := func(start []byte) []byte { return slices.Concat(start, bytes.Repeat([]byte{0xFF}, len(start))) }
+	endIs := func(sign int, limit []byte) func([]byte) bool {
+		return func(term []byte) bool { return bytes.Compare(term[len(limit):], limit) != -sign }
+	}
+	switch strings.ToLower(relation) {
+	case "contains":
+		return search.TermFilter{Field: field, Max: upTo(first), Accept: endIs(+1, last)}, nil
+	case "within":
+		return search.TermFilter{Field: field, Min: first, Max: upTo(last), Accept: endIs(-1, last)}, nil
+	}
+	return search.TermFilter{Field: field, Max: upTo(last), Accept: endIs(+1, first)}, nil
+}
+
+func (r *Ranges) add(w *writer, f *Field, value parse.Scalar) error {
+	from, to := Bound{Value: value}, Bound{Value: value}
+	if _, isIP := r.ends.(IPs); !isIP || !strings.Contains(value.Text, "/") || isStructure(value) {
+		var err error
+		if from, to, err = r.readBounds(value); err != nil {
+			return err
+		}
+	}
+	first, last, err := r.span(from, to)
+	switch {
+	case err != nil:
+		return err
+	case first == nil:
+		return compat.IllegalArgument("min value (%s) is greater than max value (%s)", from.Value.Text, to.Value.Text)
+	case f.Indexed || f.DocValues:
+		w.addTerm(f, append(first, last...))
+	}
+	return nil
+}
+
+func (r *Ranges) readBounds(value parse.Scalar) (from, to Bound, err error) {
+	if value.Kind != parse.Object {
+		return from, to, compat.IllegalArgument("expected an object but got [%s]", value.Text)
+	}
+	err = readJSON(value, func(in *parse.Reader) error {
+		return in.Object(func(key string) error {
+			b := map[string]*Bound{"gt": &from, "gte": &from, "lt": &to, "lte": &to}[key]
+			if b == nil {
+				return compat.IllegalArgument("unknown parameter [%s] in a range", key)
+			}
+			b.Exclusive = len(key) == len("gt")
+			if err := in.Scalar(&b.Value); err != nil || !b.Value.Given() {
+				return err
+			}
+			return r.checkEnd(b)
+		})
+	})
+	return from, to, err
+}
+
+// checkEnd holds a document's bound to the rules of documents, not those of queries.
+func (r *Ranges) checkEnd(b *Bound) error {
+	d, isDate := r.ends.(dates)
+	if !isDate {
+		return r.ends.add(nil, new(Field), b.Value) // a field that indexes nothing
+	}
+	if b.Dates.Format = d.format; strings.HasPrefix(b.Value.Text, "now") {
+		return compat.IllegalArgument("now is not used at indexing time")
+	}
+	return nil
+}
+
+func (r *Ranges) printer(format string) (printer, error) {
+	show := r.ends.appendStored
+	if d, isDate := r.ends.(dates); isDate {
+		var err error
+		if show, err = d.printer(format); err != nil {
+			return nil, err
+		}
+	}
+	return func(dst []byte, value parse.Scalar) []byte {
+		if value.Kind != parse.Object {
+			return value.AppendJSON(dst)
+		}
+		dst = append(dst, '{')
+		_ = readJSON(value, func(in *parse.Reader) error { // add has read it
+			return in.Object(func(key string) error {
+				var end parse.Scalar
+				err := in.Scalar(&end)
+				if end.Given() {
+					dst = show(appendKey(dst, key), end)
+				}
+				return err
+			})
+		})
+		return append(dst, '}')
+	}, nil
+}

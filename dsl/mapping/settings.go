@@ -1,0 +1,74 @@
+package mapping
+
+import (
+	"math"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/analyzer"
+)
+
+// Settings are all that a mapping depends on, beside its own JSON. They are
+// plain data, so that they can be stored and sent with it.
+type Settings struct {
+	TotalFields, Depth, FieldNameLength int
+	NestedFields, NestedObjects         int
+	IgnoreAbove                         int
+	Coerce, IgnoreMalformed             bool
+	Analysis                            analyzer.Config
+	Similarities                        settings.Values
+}
+
+// SettingsFrom reads Settings from those of an index. It leaves Analysis.Lists empty.
+func SettingsFrom(index settings.Values) Settings {
+	return Settings{
+		TotalFields:     settings.MappingTotalFields.Get(index),
+		Depth:           settings.MappingDepth.Get(index),
+		FieldNameLength: settings.MappingFieldNameLength.Get(index),
+		NestedFields:    settings.MappingNestedFields.Get(index),
+		NestedObjects:   settings.MappingNestedObjects.Get(index),
+		IgnoreAbove:     settings.MappingIgnoreAbove.Get(index),
+		Coerce:          settings.MappingCoerce.Get(index),
+		IgnoreMalformed: settings.MappingIgnoreMalformed.Get(index),
+		Analysis:        analyzer.ConfigFrom(index),
+		Similarities:    index.Filter(func(name string) bool { return strings.HasPrefix(name, similarityPrefix) }),
+	}
+}
+
+// DefaultSettings returns the Settings of an index that sets none.
+func DefaultSettings() Settings { return SettingsFrom(nil) }
+
+// Equal reports whether a mapping means the same under both.
+func (s Settings) Equal(other Settings) bool { return reflect.DeepEqual(s, other) }
+
+func (s Settings) withoutLimits() Settings {
+	s.TotalFields, s.Depth, s.FieldNameLength = math.MaxInt, math.MaxInt, math.MaxInt
+	return s
+}
+
+// environment is Settings compiled. A mapping hands it on to those merged from it.
+type environment struct {
+	settings     Settings
+	analyzers    *analyzer.Registry
+	similarities map[string]scoring
+}
+
+func newEnvironment(s Settings) (*environment, error) {
+	similarities, err := readSimilarities(s.Similarities)
+	return &environment{s, analyzer.NewRegistry(s.Analysis), similarities}, err
+}
+
+// Settings returns what the mapping was compiled with.
+func (m *Mapping) Settings() Settings { return m.settings }
+
+var defaultEnvironment = sync.OnceValue(func() *environment {
+	env, _ := newEnvironment(DefaultSettings()) // there is nothing in them to refuse
+	return env
+})
+
+// emptyMapping is for building a field outside any index.
+func emptyMapping() *Mapping {
+	return &Mapping{environment: defaultEnvironment(), fields: map[string]*Field{}}
+}

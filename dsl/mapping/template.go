@@ -1,0 +1,185 @@
+package mapping
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+var dynamicTemplates = &parameter{name: "dynamic_templates", fallback: "[]", read: readAny, mayChange: freely}
+
+// template is a dynamic template: the mapping of the new fields that it matches.
+type template struct {
+	name       string
+	conditions map[string][]string // patterns, by the key that lists them
+	regexps    map[string]*regexp.Regexp
+	mapping    string // JSON, with placeholders
+	typed      bool   // the mapping names a type
+}
+
+var templateConditions = strings.Fields("match unmatch path_match path_unmatch match_mapping_type unmatch_mapping_type")
+
+func readTemplates(text string) (templates []*template, err error) {
+	err = parse.Read([]byte(text), func(r *parse.Reader) error {
+		if r.Kind() != parse.Array {
+			return parsingError("Dynamic template syntax error. An array of named objects is expected.")
+		}
+		return r.Array(func() error {
+			before := len(templates)
+			err := r.Object(func(name string) error {
+				templates = append(templates, &template{name: name, conditions: map[string][]string{}})
+				return templates[len(templates)-1].read(r)
+			})
+			if err == nil && len(templates) != before+1 {
+				err = parsingError("A dynamic template must be defined with a name")
+			}
+			return err
+		})
+	})
+	if err != nil {
+		return nil, parsingError("Failed to parse mapping: %s", compat.AsError(err).Reason).CausedBy(err)
+	}
+	return templates, nil
+}
+
+func (t *template) read(r *parse.Reader) error {
+	style := "simple"
+	err := r.Object(func(key string) (err error) {
+		switch {
+		case slices.Contains(templateConditions, key):
+			var patterns []string
+			err = r.Strings(&patterns)
+			t.conditions[key] = patterns
+		case key == "match_pattern":
+			err = r.String(&style)
+		case key == "mapping":
+			t.mapping, err = readObject(r)
+		case key == "runtime":
+			err = compat.Unsupported("[runtime] in the dynamic template [%s]", t.name)
+		default:
+			err = compat.IllegalArgument("Illegal dynamic template parameter: [%s]", key)
+		}
+		return err
+	})
+	var named struct{ Type string }
+	if err == nil && json.Unmarshal([]byte(t.mapping), &named) != nil {
+		err = parsingError("template [%s] must have either mapping or runtime set", t.name)
+	}
+	t.typed = named.Type != ""
+	return cmp.Or(err, t.checkTypes(), t.compilePatterns(style))
+}
+
+func (t *template) checkTypes() error {
+	for _, name := range slices.Concat(t.conditions["match_mapping_type"], t.conditions["unmatch_mapping_type"]) {
+		if name != "*" && !slices.ContainsFunc(detectable, func(d detected) bool { return d.name == name }) {
+			return compat.IllegalArgument("No field type matched on [%s], possible values are "+
+				"[object, string, long, double, boolean, date, binary]", name)
+		}
+	}
+	return nil
+}
+
+func (t *template) compilePatterns(style string) (err error) {
+	if style == "simple" {
+		return nil
+	}
+	if style != "regex" {
+		return compat.IllegalArgument("No matching pattern matched on [%s]", style)
+	}
+	t.regexps = map[string]*regexp.Regexp{}
+	for _, key := range templateConditions[:4] {
+		for _, pattern := range t.conditions[key] {
+			if t.regexps[pattern], err = regexp.Compile(`\A(?:` + pattern + `)\z`); err != nil {
+				return compat.IllegalArgument("Pattern [%s] of type [regex] is invalid, or uses look-around. Cannot create dynamic template [%s].", pattern, t.name)
+			}
+		}
+	}
+	return nil
+}
+
+// allows applies a pair of conditions, such as match and unmatch.
+func (t *template) allows(match, unmatch, text string) bool {
+	matches := func(pattern string) bool {
+		if re := t.regexps[pattern]; re != nil {
+			return re.MatchString(text)
+		}
+		return compat.Match(pattern, text)
+	}
+	return (len(t.conditions[match]) == 0 || slices.ContainsFunc(t.conditions[match], matches)) &&
+		!slices.ContainsFunc(t.conditions[unmatch], matches)
+}
+
+func (t *template) allowsType(found detected) bool {
+	return t.allows("match_mapping_type", "unmatch_mapping_type", found.name)
+}
+
+// matches is false for a template with nothing to match by, which is used only by name.
+func (t *template) matches(path string, found detected) bool {
+	selects := func(key string) bool { return key != "unmatch" && key != "path_unmatch" && len(t.conditions[key]) > 0 }
+	return slices.ContainsFunc(templateConditions, selects) && t.allowsType(found) &&
+		t.allows("match", "unmatch", lastPart(path)) && t.allows("path_match", "path_unmatch", path)
+}
+
+func lastPart(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
+
+// fromTemplate returns the definition of a new field by the template that is
+// named, else by the first that matches, or else nil.
+func (m *Mapping) fromTemplate(path string, found detected, named string) (*definition, error) {
+	for _, t := range m.templates {
+		if t.name == named || named == "" && t.matches(path, found) {
+			return t.definition(path, found, m.settings)
+		}
+	}
+	if named != "" {
+		return nil, compat.IllegalArgument("Can't find dynamic template for dynamic template name [%s] of field [%s]", named, path)
+	}
+	return nil, nil
+}
+
+func (t *template) definition(path string, found detected, s Settings) (d *definition, err error) {
+	name := quote(lastPart(path))
+	text := strings.NewReplacer("{name}", name[1:len(name)-1], "{dynamic_type}", found.kind.name, "{dynamicType}", found.kind.name).Replace(t.mapping)
+	if !t.typed {
+		text = strings.Replace(`{"type":"`+found.kind.name+`",`+text[1:], `",}`, `"}`, 1)
+	}
+	err = parse.Read([]byte(text), func(r *parse.Reader) error {
+		d, err = (&definitionReader{Reader: r, settings: s}).field(path)
+		return err
+	})
+	if err == nil && d.kind == dateType && found.dateFormat != "" && d.values[dateFormat] == "" {
+		d.values[dateFormat] = quote(found.dateFormat)
+	}
+	return d, err
+}
+
+// checkTemplates refuses a template whose mapping suits none of the types that it matches.
+func (m *Mapping) checkTemplates() error {
+	for _, t := range m.templates {
+		if strings.Contains(t.mapping, "{name}") { // it cannot be tried without a field
+			continue
+		}
+		var problem error
+		for _, found := range detectable {
+			if !t.allowsType(found) {
+				continue
+			}
+			var d *definition
+			if d, problem = t.definition("__dynamic__"+t.name, found, m.settings); problem == nil && !d.isObject() {
+				_, problem = (&Mapping{environment: m.environment, fields: map[string]*Field{}}).buildField(d)
+			}
+			if problem == nil {
+				break
+			}
+		}
+		if problem != nil {
+			return parsingError("Failed to parse mapping: dynamic template [%s] has invalid content [%s]: %s",
+				t.name, t.mapping, compat.AsError(problem).Reason).CausedBy(problem)
+		}
+	}
+	return nil
+}
