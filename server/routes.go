@@ -32,6 +32,9 @@ var routes = []route{
 	{methods: "POST", paths: "/_forcemerge /{index}/_forcemerge", handle: (*Server).forceMerge, params: forceMergeParams},
 	{methods: "GET", paths: "/_stats /_stats/{metric} /{index}/_stats /{index}/_stats/{metric}", handle: (*Server).stats, params: statsParams},
 
+	// analysis.go
+	{methods: "GET", paths: "/_mapping/field/{fields} /{index}/_mapping/field/{fields}", handle: (*Server).getFieldMapping, params: fieldMappingParams},
+
 	// writes.go
 	{methods: "PUT POST", paths: "/{index}/_doc/{id}", handle: (*Server).indexDocument, params: indexParams, body: requiredBody},
 	{methods: "POST", paths: "/{index}/_doc", handle: (*Server).indexDocument, params: indexParams, body: requiredBody},

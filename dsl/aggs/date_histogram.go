@@ -111,12 +111,12 @@ func (h *dateHistogram) plan(n *node, p *planner, children []aggs.Plan) (aggs.Pl
 	switch {
 	case err != nil:
 		return nil, err
-	case c.Kind.HasTerms():
+	case c.Kind.HasTerms() || c.Kind == mapping.Unsigned:
 		return nil, h.unsupportedBy(n, c)
 	case isFloat(c.Kind):
 		return nil, compat.Unsupported("A [date_histogram] of the floating-point field [%s]", h.field)
 	}
-	plan := &aggs.Histogram{Field: h.field, Rounding: &h.rounding, Children: children}
+	plan := &aggs.Histogram{Field: c.field, Rounding: &h.rounding, Children: children}
 	if plan.Missing, err = c.missingNumber(); err != nil {
 		return nil, err
 	}
@@ -191,7 +191,7 @@ func (h *dateHistogram) writeBucket(n *node, r *reducer, g *aggs.Group) error {
 
 // dateColumn returns the column as one of dates, whatever it holds.
 func (h *dateHistogram) dateColumn(c mapping.Column) mapping.Column {
-	return mapping.Column{Kind: mapping.Date, DateFormat: cmp.Or(h.format, c.DateFormat, javatime.Default.String())}
+	return mapping.Column{Kind: mapping.Date, DateFormat: cmp.Or(h.format, c.DateFormat, javatime.Default.String()), Locale: c.Locale}
 }
 
 // fillGaps adds the empty buckets between the others, and out to the extended bounds.

@@ -46,7 +46,7 @@ func (m *metric) plan(n *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
 		return nil, err
 	}
 	plan := &aggs.Metric{
-		Field: m.field, Terms: c.Kind.HasTerms(), Encoding: c.Kind.Encoding(),
+		Field: c.field, Terms: c.Kind.HasTerms(), Encoding: c.Kind.Encoding(),
 		NoSum: !m.all && m.statistic != aggs.Sum && m.statistic != aggs.Avg,
 	}
 	switch {

@@ -46,7 +46,8 @@ func commonColumn(n *node, results []*Result) (common mapping.Column, err error)
 		case column.Kind == mapping.Unmapped || column.Kind == common.Kind:
 		case common.Kind == mapping.Unmapped:
 			common = column
-		case keyed && (column.Kind.HasTerms() || common.Kind.HasTerms()):
+		case keyed && (column.Kind.HasTerms() || common.Kind.HasTerms()),
+			keyed && (column.Kind == mapping.Unsigned || common.Kind == mapping.Unsigned) && !isFloat(column.Kind) && !isFloat(common.Kind):
 			return common, compat.IllegalArgument("Merging/Reducing the aggregations failed when computing the agg [%s] "+
 				"because the field you gave in the aggregation query existed as two different types in two different indices", n.name)
 		case isFloat(column.Kind):

@@ -76,7 +76,7 @@ func (t *terms) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, erro
 		return nil, err
 	}
 	plan := &aggs.Terms{
-		Field: t.field, Numbers: !c.Kind.HasTerms(), Encoding: c.Kind.Encoding(), Children: children,
+		Field: c.field, Numbers: !c.Kind.HasTerms(), Encoding: c.Kind.Encoding(), Children: children,
 		Order: t.order.Order, Size: t.shardSize, MinDocs: int64(t.shardMinDocs), WithEmpty: t.minDocs == 0,
 	}
 	if c.Kind == mapping.Unmapped {
@@ -113,7 +113,7 @@ func (r *reducer) widenKeys(nodes []*node, partials []aggs.Partial, columns []ma
 		for j := range partials[i].Buckets {
 			b := &partials[i].Buckets[j]
 			if widen {
-				b.Key.Number = document.EncodeFloat64(float64(b.Key.Number))
+				b.Key.Number = document.EncodeFloat64(columns[n.index].Kind.Encoding().Float(b.Key.Number))
 			}
 			r.widenKeys(n.children, b.Children, columns)
 		}
@@ -197,6 +197,8 @@ func (t *terms) writeKey(r *reducer, f *format, key aggs.Key) {
 		r.out = compat.AppendString(r.member("key"), f.Kind.TermText(key.Term))
 	case isFloat(f.Kind):
 		r.out = compat.AppendDouble(r.member("key"), document.DecodeFloat64(key.Number))
+	case f.Kind == mapping.Unsigned:
+		r.out = f.AppendValue(r.member("key"), key.Number, nil)
 	default:
 		r.integer("key", key.Number)
 		if f.hasText() {

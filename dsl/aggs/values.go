@@ -64,6 +64,7 @@ func (v *values) parseType(r *parse.Reader) error {
 // resolved is values on one shard.
 type resolved struct {
 	mapping.Column
+	field    string // in the engine
 	typeName string
 	missing  parse.Scalar
 	dates    mapping.DateOptions
@@ -72,11 +73,15 @@ type resolved struct {
 // resolve finds the field, and records its column for the reduce. An unmapped
 // field with a missing value is taken to be of the fallback kind.
 func (v *values) resolve(n *node, p *planner, fallback mapping.Kind) (c resolved, err error) {
-	c = resolved{missing: v.missing, dates: mapping.DateOptions{Now: p.options.Now, Zone: v.zone}}
+	c = resolved{field: v.field, missing: v.missing, dates: mapping.DateOptions{Now: p.options.Now, Zone: v.zone}}
 	if f := p.Mapping.Field(v.field); f != nil {
-		c.typeName = f.Type
+		f = f.Aggregated()
+		c.field, c.typeName = f.Name, f.Type
 		if c.Column, err = f.Column(); err != nil {
 			return c, err
+		}
+		if m, counts := n.aggregation.(*metric); c.Kind == mapping.GeoPoint && (!counts || !m.onlyCounts()) {
+			return c, v.unsupportedBy(n, c)
 		}
 	} else if v.missing.Given() {
 		c.Column = mapping.Column{Kind: cmp.Or(v.valueType, fallback), DateFormat: javatime.Default.String()}
@@ -130,7 +135,7 @@ func (f *format) appendText(dst []byte, n int64, zone *time.Location) []byte {
 		return append(strconv.AppendInt(append(dst, '"'), n, 10), '"')
 	}
 	if f.dates == nil {
-		f.dates = javatime.MustCompile(f.DateFormat) // it was compiled when the request was planned
+		f.dates, _ = f.Dates() // it was compiled when the request was planned
 	}
 	f.text = f.dates.Append(f.text[:0], n, zone)
 	return compat.AppendString(dst, string(f.text))

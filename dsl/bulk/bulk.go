@@ -146,7 +146,7 @@ func (p *Parser) readMetadata(key []byte, it *Item) error {
 	case "retry_on_conflict", "_source":
 		return readUpdateMetadata(r, key, it.Change)
 	case "dynamic_templates":
-		return r.Members(func([]byte) error { return compat.Unsupported("[dynamic_templates] on a bulk action") })
+		return readTemplates(r, it)
 	default:
 		return compat.IllegalArgument("Action/metadata line [%d] contains an unknown parameter [%s]", p.lines.number, string(key))
 	}
@@ -211,6 +211,19 @@ func readWord(r *parse.Reader, use func(string) error) error {
 func readVersionType(r *parse.Reader, versionType *VersionType) error {
 	return readWord(r, func(word string) (err error) {
 		*versionType, err = ParseVersionType(word)
+		return err
+	})
+}
+
+func readTemplates(r *parse.Reader, it *Item) error {
+	it.Templates = map[string]string{}
+	return r.Object(func(path string) error {
+		if it.Action == Update || it.Action == Delete {
+			return compat.IllegalArgument("%s request does not accept [dynamic_templates]", it.Action)
+		}
+		var name string
+		err := r.String(&name)
+		it.Templates[path] = name
 		return err
 	})
 }

@@ -67,6 +67,8 @@ type Item struct {
 	Routing     []byte
 	Source      []byte  // of Index and Create
 	Change      *Change // of Update
+	// Templates names the dynamic template for a path, should it be new.
+	Templates map[string]string
 
 	Version, IfSeqNo, IfPrimaryTerm Optional
 

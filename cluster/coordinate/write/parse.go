@@ -8,6 +8,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/engine/parallel"
 )
 
@@ -39,8 +40,9 @@ func (b *batch) parse(ctx context.Context) error {
 
 func (b *batch) parseStep(s *step) {
 	if w := &s.write; s.writes() && !w.Delete {
+		in := mapping.Document{ID: w.ID, Routing: w.Routing, Source: w.Source, Templates: s.op.Templates}
 		var err error
-		if s.addition, err = b.index.Mapping.ParseDocument(w.ID, w.Routing, w.Source, w.Doc); err != nil {
+		if s.addition, err = b.index.Mapping.Index(&in, w.Doc); err != nil {
 			s.err, s.addition = compat.AsError(err), nil
 		}
 	}

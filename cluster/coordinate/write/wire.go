@@ -18,10 +18,11 @@ import (
 var shardAction = transport.NewAction[shardRequest, shardResponse]("write/shard")
 
 type shardRequest struct {
-	Job     job
-	Count   int
-	Fetches map[int]*source.Filter `json:",omitempty"`
-	ops     []byte
+	Job       job
+	Count     int
+	Fetches   map[int]*source.Filter    `json:",omitempty"`
+	Templates map[int]map[string]string `json:",omitempty"`
+	ops       []byte
 }
 
 func (r *shardRequest) Blobs() []*[]byte { return []*[]byte{&r.ops} }
@@ -36,11 +37,14 @@ func (r *shardResponse) Blobs() []*[]byte { return []*[]byte{&r.results} }
 
 // send runs ops on another node, and copies back the outcomes that they got.
 func (s *Service) send(ctx context.Context, node string, j job, ops []*Op) (shard.Counts, error) {
-	request := &shardRequest{Job: j, Count: len(ops), Fetches: map[int]*source.Filter{}}
+	request := &shardRequest{Job: j, Count: len(ops), Fetches: map[int]*source.Filter{}, Templates: map[int]map[string]string{}}
 	c := codec{data: make([]byte, 0, sizeOf(ops))}
 	for i, op := range ops {
 		if c.op(op); op.Change != nil && op.Change.Fetch != nil {
 			request.Fetches[i] = op.Change.Fetch
+		}
+		if len(op.Templates) > 0 {
+			request.Templates[i] = op.Templates
 		}
 	}
 	request.ops = c.data
@@ -64,6 +68,7 @@ func (s *Service) serveShard(ctx context.Context, request *shardRequest) (*shard
 	c := codec{data: request.ops, reading: true}
 	for i := range ops {
 		ops[i], values[i].Item = &values[i], &items[i]
+		items[i].Templates = request.Templates[i]
 		if c.op(ops[i]); items[i].Change != nil {
 			items[i].Change.Fetch = request.Fetches[i]
 		}
