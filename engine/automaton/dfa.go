@@ -78,3 +78,6 @@ func (d *DFA) prune() {
 		}
 	}
 }
+
+// Size returns about how many bytes the DFA takes.
+func (d *DFA) Size() int { return 4*len(d.moves) + len(d.accepting) + len(d.ascii) }

@@ -93,14 +93,14 @@ func (c *conjunction) bound(block int) float32 {
 			c.total += c.bounds[i]
 		}
 	}
-	return float32(c.total)
+	return asBound(c.total)
 }
 
 func (c *conjunction) lead(floor float32) int {
 	switch {
 	case floor < 0:
 		return 0
-	case c.optionalLeads && c.total-c.bounds[c.required] <= float64(floor):
+	case c.optionalLeads && padded(c.total)-c.bounds[c.required] <= float64(floor):
 		return c.required
 	}
 	return c.prunedLead
@@ -111,7 +111,7 @@ func (c *conjunction) collect(block int, floor float32, out *batch) {
 		return
 	}
 	lead := c.lead(floor)
-	rest := c.total - c.bounds[lead]
+	rest := padded(c.total) - c.bounds[lead]
 	if c.clauses[lead].collect(block, clauseFloor(floor, rest), out); out.n == 0 {
 		return
 	}

@@ -154,7 +154,7 @@ func (c *corpus) randomQuery(rng *rand.Rand, depth int) search.Query {
 	if depth == 0 {
 		return c.randomLeaf(rng)
 	}
-	switch rng.IntN(9) {
+	switch rng.IntN(11) {
 	case 0, 1:
 		return search.Bool{Should: some(6), MinShouldMatch: pick(rng, 0, 0, 1, 2, 3)}
 	case 2:
@@ -164,11 +164,31 @@ func (c *corpus) randomQuery(rng *rand.Rand, depth int) search.Query {
 	case 5:
 		return search.DisMax{Queries: some(4), TieBreaker: pick[float32](rng, 0, 0.3)}
 	case 6:
-		return search.Boost{Query: c.randomQuery(rng, depth-1), Factor: pick[float32](rng, 0, 0.5, 4)}
+		return search.Boost{Query: c.randomQuery(rng, depth-1), Factor: pick[float32](rng, 0, 0.5, 4, 0x1p36)}
+	case 8:
+		return search.Where{Query: c.randomQuery(rng, depth-1), Test: func(leaf *search.Leaf) func(uint32) bool {
+			return func(doc uint32) bool { return (leaf.Base+doc)%3 != 0 }
+		}}
+	case 9:
+		return search.Rescored{Query: c.randomQuery(rng, depth-1), Filters: []search.Query{c.randomLeaf(rng)}, Drops: true, Open: doubleOrDrop}
 	case 7:
 		return search.Bool{Must: some(1), Should: []search.Query{search.ConstantScore{Query: c.randomQuery(rng, depth-1)}}}
 	}
 	return c.randomLeaf(rng)
+}
+
+// doubleOrDrop doubles the scores that match the filter, and drops every fifth document.
+func doubleOrDrop(leaf *search.Leaf) search.ScoreFunc {
+	return func(docs []uint32, scores []float32, filters []search.Bits) error {
+		for i, doc := range docs {
+			if (leaf.Base+doc)%5 == 0 {
+				scores[i] = search.NoMatch
+			} else if filters[0].Has(doc) {
+				scores[i] *= 2
+			}
+		}
+		return nil
+	}
 }
 
 func (c *corpus) randomLeaf(rng *rand.Rand) search.Query {
@@ -176,8 +196,15 @@ func (c *corpus) randomLeaf(rng *rand.Rand) search.Query {
 	term := func() []byte { return []byte(randomTerm(rng, field)) }
 	number := func() int64 { return randomNumber(rng, numbers, rng.IntN(len(c.docs))) }
 	switch rng.IntN(24) {
-	case 0, 1, 2:
+	case 0, 1:
 		return c.randomPhrase(rng)
+	case 2:
+		q := c.randomPhrase(rng)
+		words := make([]search.Word, len(q.Terms))
+		for i := range words {
+			words[i] = search.Word{Field: q.Field, Terms: q.Terms[i : i+1]}
+		}
+		return search.SloppyPhrase(words, q.Positions, 0)
 	case 3:
 		q := search.TermSet{Field: field}
 		for range pick(rng, 1, 3, 40) {
@@ -209,7 +236,7 @@ func (c *corpus) randomLeaf(rng *rand.Rand) search.Query {
 	return search.Term{Field: "body", Term: []byte(randomTerm(rng, "body"))}
 }
 
-func (c *corpus) randomPhrase(rng *rand.Rand) search.Query {
+func (c *corpus) randomPhrase(rng *rand.Rand) search.Phrase {
 	q := search.Phrase{Field: pick(rng, "body", "body", "rare_text")}
 	words := pick(rng, c.docs...).terms[q.Field]
 	for at, n := rng.IntN(len(words)+1), 2+rng.IntN(2); n > 0; at, n = at+pick(rng, 1, 1, 2), n-1 {

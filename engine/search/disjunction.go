@@ -86,7 +86,7 @@ func (d *disjunction) bound(block int) float32 {
 	if len(d.present) < d.need {
 		return noMatch
 	}
-	return float32(d.total)
+	return asBound(d.total)
 }
 
 // partition moves the weak clauses to the front, and returns their number and
@@ -100,7 +100,7 @@ func (d *disjunction) partition(floor float32) (weak int, most float64) {
 			weak, most = weak+1, most+clause.most
 		}
 	}
-	return weak, most
+	return weak, padded(most)
 }
 
 func (d *disjunction) collect(block int, floor float32, out *batch) {
@@ -132,7 +132,7 @@ func (d *disjunction) merge(clauses []boundedClause, block int, floor float32, t
 	defer d.scratch.byRow.pop()
 	d.touched = Bits{}
 	for _, clause := range clauses {
-		clause.collect(block, clauseFloor(floor, d.total-clause.most), spare)
+		clause.collect(block, clauseFloor(floor, padded(d.total)-clause.most), spare)
 		for i, doc := range spare.docs[:spare.n] {
 			d.touched.Set(doc)
 			byRow.sums[doc%blockDocs] += float64(spare.scores[i])

@@ -2,6 +2,7 @@ package search
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -104,7 +105,7 @@ func (d *disMax) bound(block int) float32 {
 			d.overall.add(d.bounds[i])
 		}
 	}
-	return d.overall.score(d.tie)
+	return min(d.overall.score(d.tie), math.MaxFloat32)
 }
 
 // collect scores the documents that could pass with some clause as their best.
@@ -115,7 +116,7 @@ func (d *disMax) collect(block int, floor float32, out *batch) {
 	d.set = Bits{}
 	for i, clause := range d.clauses {
 		if d.bounds[i] >= 0 {
-			clause.collect(block, clauseFloor(floor, d.tie*(d.overall.best+d.overall.others-d.bounds[i])), out)
+			clause.collect(block, clauseFloor(floor, d.tie*(padded(d.overall.best+d.overall.others)-d.bounds[i])), out)
 			for _, doc := range out.docs[:out.n] {
 				d.set.Set(doc)
 			}

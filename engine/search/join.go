@@ -241,3 +241,27 @@ func termReader(leaf *openLeaf, field string) func(doc uint32) []byte {
 		return it.Term()
 	}
 }
+
+// Descendants matches the documents nested in one of a Reader, with the score 1.
+// Siblings matches the documents on that one's level.
+type Descendants struct {
+	Of       uint32
+	Siblings Query
+}
+
+func (q Descendants) String() string { return fmt.Sprintf("descendants(%d)", q.Of) }
+
+func (q Descendants) bind(b *binder, boost float32) plan {
+	first, _ := b.reader.ChildrenOf(q.Of)
+	if before := b.bindFilter(Bool{Filter: []Query{DocRange{first, q.Of}, q.Siblings}}); before != nil {
+		memory := borrowScratch()
+		leaf := memory.open(b.reader, b.reader.LeafOf(q.Of))
+		for block, siblings := range blocksOf(before.matcher(leaf)) {
+			if docs := siblings.AppendDocs(nil, leaf.Base+firstDoc(block)); len(docs) > 0 {
+				first = docs[len(docs)-1] + 1
+			}
+		}
+		memory.giveBack()
+	}
+	return DocRange{first, q.Of}.bind(b, boost)
+}

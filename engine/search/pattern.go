@@ -38,7 +38,7 @@ func (c *patternCollector) add(boost float32, queries ...Query) {
 		}:
 			q.patterns(c, boost)
 		case TermPattern:
-			c.found = append(c.found, Pattern{Field: q.field(), Boost: boost, Words: []Word{{Expansion: Expansion{Pattern: q}}}})
+			c.found = append(c.found, Pattern{Field: q.field(), Boost: boost, Words: []Word{{Expansions: []Expansion{{Pattern: q}}}}})
 		}
 	}
 }

@@ -11,17 +11,17 @@ import (
 )
 
 // Word is the terms that may stand for one word of a Proximity query: those
-// given, and those of the Expansion if it has a pattern.
+// given, and those of the Expansions.
 type Word struct {
-	Field     string
-	Terms     [][]byte
-	Expansion Expansion
+	Field      string
+	Terms      [][]byte
+	Expansions []Expansion
 	// Excluded words only rule matches out, so they neither score nor are highlighted.
 	Excluded bool
 }
 
 func (w Word) accepts(term []byte) bool {
-	return TermSet{Terms: w.Terms}.accepts(term) || w.Expansion.Pattern != nil && w.Expansion.Pattern.accepts(term)
+	return TermSet{Terms: w.Terms}.accepts(term) || slices.ContainsFunc(w.Expansions, func(e Expansion) bool { return e.Pattern.accepts(term) })
 }
 
 func (w Word) String() string {
@@ -29,8 +29,8 @@ func (w Word) String() string {
 	for _, term := range w.Terms {
 		terms = append(terms, printable(term))
 	}
-	if w.Expansion.Pattern != nil {
-		terms = append(terms, strings.TrimPrefix(w.Expansion.Pattern.String(), w.Field+":"))
+	for _, e := range w.Expansions {
+		terms = append(terms, strings.TrimPrefix(e.Pattern.String(), w.Field+":"))
 	}
 	if len(terms) == 1 {
 		return terms[0]
@@ -114,8 +114,9 @@ func (q Proximity) bind(b *binder, boost float32) plan {
 	var scored []*termPlan
 	var docFreqs []int64
 	for i, w := range q.Words {
-		if terms[i] = slices.Clip(w.Terms); w.Expansion.Pattern != nil {
-			for _, t := range b.expand(w.Expansion) {
+		terms[i] = slices.Clip(w.Terms)
+		for _, e := range w.Expansions {
+			for _, t := range b.expand(e) {
 				terms[i] = append(terms[i], t.Term)
 			}
 		}

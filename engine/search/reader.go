@@ -123,3 +123,8 @@ func (r *Reader) RootOf(doc uint32) uint32 {
 func (r *Reader) hasChildren() bool {
 	return slices.ContainsFunc(r.Leaves, func(leaf Leaf) bool { return leaf.Segment.Field(segment.ChildField) != nil })
 }
+
+// DocFreq returns how many documents have a term, deleted ones included.
+func (r *Reader) DocFreq(field string, term []byte) int {
+	return (&binder{reader: r, terms: new(segment.TermIterator)}).lookUp(field, term).docFreq
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/proximity"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -45,6 +46,24 @@ func (c *corpus) scores(query search.Query, boost float32) []float32 {
 		return c.bm25(search.Phrase{Field: q.Field, Terms: [][]byte{q.Term}, Positions: []int{0}}, boost)
 	case search.Phrase:
 		return c.bm25(q, boost)
+	case search.Proximity:
+		phrase := search.Phrase{Field: q.Field, Positions: q.Rule.(proximity.Phrase).Offsets}
+		for _, w := range q.Words {
+			phrase.Terms = append(phrase.Terms, w.Terms...)
+		}
+		return c.bm25(phrase, boost)
+	case search.Where:
+		scores := c.scores(q.Query, boost)
+		for doc := 0; doc < len(scores); doc += 3 {
+			scores[doc] = -1
+		}
+		return scores
+	case search.Rescored:
+		scores, doubled := c.scores(q.Query, 1), c.scores(q.Filters[0], 1)
+		for doc, score := range scores {
+			scores[doc] = scoreIf(score >= 0 && doc%5 != 0, boost*score*(1.5+scoreIf(doubled[doc] >= 0, 1)/2))
+		}
+		return scores
 	case search.TermSet:
 		set := map[string]bool{}
 		for _, term := range q.Terms {

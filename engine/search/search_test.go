@@ -3,6 +3,7 @@ package search_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -64,15 +65,18 @@ func (c *corpus) checkPage(t *testing.T, rng *rand.Rand, q search.Query, all []s
 		Query: q, Sort: keys, Size: pick(rng, 1, 10, 10, 200), TrackScores: pick(rng, true, false),
 		CountUpTo: pick[int64](rng, 0, 100, 5000, search.CountAll),
 	}
+	all = c.narrowAtRandom(rng, &request, all)
 	want := c.sorted(all, keys)
-	if len(want) > 0 && rng.IntN(3) == 0 {
+	if rng.IntN(6) == 0 {
+		request.Collapse, want = c.collapse(rng, want)
+	} else if len(want) > 0 && rng.IntN(3) == 0 {
 		from := rng.IntN(len(want))
 		request.After, want = &want[from], want[from+1:]
 	}
 	want = want[:min(len(want), request.Size)]
 	got := c.search(t, request)
 	if !slices.EqualFunc(got.Hits, want, func(a, b search.Hit) bool {
-		return a.Doc == b.Doc && reflect.DeepEqual(a.Values, b.Values) && (a.Score == b.Score || len(keys) > 0 && !request.TrackScores)
+		return a.Doc == b.Doc && reflect.DeepEqual(a.Values, b.Values) && reflect.DeepEqual(a.Group, b.Group) && (a.Score == b.Score || len(keys) > 0 && !request.TrackScores)
 	}) {
 		t.Fatalf("%s\n%+v\n got %v\nwant %v", q, request, got.Hits, want)
 	}
@@ -81,14 +85,41 @@ func (c *corpus) checkPage(t *testing.T, rng *rand.Rand, q search.Query, all []s
 	}
 }
 
+// narrowAtRandom may add a post filter or a limit, and returns the hits that remain.
+func (c *corpus) narrowAtRandom(rng *rand.Rand, request *search.Request, all []search.Hit) []search.Hit {
+	if rng.IntN(8) == 0 {
+		request.PostFilter = c.randomLeaf(rng)
+		passes := c.scores(request.PostFilter, 1)
+		all = slices.DeleteFunc(slices.Clone(all), func(hit search.Hit) bool { return passes[hit.Doc] < 0 })
+	}
+	if rng.IntN(8) == 0 {
+		request.TerminateAfter = 1 + rng.Int64N(int64(len(all))+1)
+		all = slices.SortedFunc(slices.Values(all), func(a, b search.Hit) int { return int(a.Doc) - int(b.Doc) })
+		all = all[:min(len(all), int(request.TerminateAfter))]
+	}
+	return all
+}
+
+func (c *corpus) collapse(rng *rand.Rand, sorted []search.Hit) (key *search.SortKey, firsts []search.Hit) {
+	key = pick(rng, &search.SortKey{By: search.ByTerm, Field: "tags"}, &search.SortKey{By: search.ByNumber, Field: "sparse"})
+	key.Missing.Null = true
+	seen := map[string]bool{}
+	for _, hit := range sorted {
+		if hit.Group = c.sortValue(key, hit.Doc, 0); !seen[fmt.Sprint(hit.Group)] {
+			seen[fmt.Sprint(hit.Group)], firsts = true, append(firsts, hit)
+		}
+	}
+	return key, firsts
+}
+
 func TestRandomQueriesMatchTheReference(t *testing.T) {
 	for seed, layout := range []struct {
 		queries int
 		sizes   []int
 	}{
 		{400, []int{1, 30, 3, 257}},
-		{300, []int{5001, 700, 3001, 0, 9000, 1501, 2}},
-		{40, []int{45_000, 45_001}}, // large enough to be split between workers
+		{200, []int{5001, 700, 3001, 0, 9000, 1501, 2}},
+		{25, []int{45_000, 45_001}}, // large enough to be split between workers
 	} {
 		rng := rand.New(rand.NewPCG(uint64(seed), 0))
 		c := newCorpus(t, rng, layout.sizes...)

@@ -84,3 +84,10 @@ func clauseFloor(floor float32, rest float64) float32 {
 	}
 	return rounded
 }
+
+// padded returns a sum of bounds from which any of them can be taken again without
+// leaving less than the others, however much larger that one is.
+func padded(total float64) float64 { return total * (1 + 0x1p-36) }
+
+// asBound keeps a bound finite, so that it can be subtracted.
+func asBound(total float64) float32 { return float32(min(total, math.MaxFloat32)) }

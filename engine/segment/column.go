@@ -222,3 +222,26 @@ func (b *Block) matchListed(out *codec.Bits, from, to uint64) {
 		}
 	}
 }
+
+// Cursor reads a column one document at a time, and keeps the last block at hand.
+type Cursor struct {
+	column *Column
+	index  int
+	block  Block
+	values []int64
+}
+
+// NewCursor returns a Cursor on a column, which may be nil.
+func NewCursor(c *Column) *Cursor { return &Cursor{column: c, index: -1} }
+
+// Values returns a document's values, which are valid until the next call.
+func (c *Cursor) Values(doc uint32) []int64 {
+	if index := int(doc / BlockDocs); index != c.index && c.column != nil {
+		c.index, c.block = index, c.column.Block(index)
+	}
+	c.values = c.values[:0]
+	for i, end := c.block.valuesOf(int(doc % BlockDocs)); i < end; i++ {
+		c.values = append(c.values, c.block.Value(i))
+	}
+	return c.values
+}
