@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build run cluster test soak lint bench
+.PHONY: build run cluster test soak lint bench differential
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -33,3 +33,8 @@ lint:
 # PEER is the command or URL of an OpenSearch or Elasticsearch; see docs/performance.md.
 bench: build
 	bin/taut-bench --peer '$(PEER)' $(BENCH_FLAGS)
+
+# PEER is the URL of an OpenSearch; DIFFERENTIAL_FLAGS can add -shards 5, -seed N or -run Differential/FAMILY.
+REQUESTS ?= 20000
+differential:
+	go test -trimpath -count 1 -timeout 0 -v ./integration/differential -peer '$(PEER)' -requests $(REQUESTS) $(DIFFERENTIAL_FLAGS)

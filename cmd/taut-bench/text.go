@@ -48,7 +48,7 @@ func textCorpus(o *options) (*corpus, error) {
 	if err := words.rank(); err != nil {
 		return nil, err
 	}
-	c.classes = append(words.classes(c), lookups(c)...)
+	c.classes = slices.Concat(words.classes(c), words.richClasses(c), lookups(c))
 	return c, nil
 }
 
@@ -146,6 +146,40 @@ func (v *vocabulary) classes(c *corpus) (classes []class) {
 	return append(classes, class{name: "count", next: func(rng *rand.Rand) request {
 		return request{"POST", "/" + c.index() + "/_count", `{"query":` + on("match", v.mixed(rng, 4)) + `}`}
 	}})
+}
+
+// richClasses are the queries that search boxes are built from.
+func (v *vocabulary) richClasses(c *corpus) []class {
+	query := func(name, format string, values func(rng *rand.Rand) []any) class {
+		return c.searches(name, func(rng *rand.Rand) string {
+			return strings.ReplaceAll(fmt.Sprintf(`{"query":`+format+`}`, values(rng)...), "FIELD", v.field)
+		})
+	}
+	words := func(n int) func(*rand.Rand) []any {
+		return func(rng *rand.Rand) []any { return []any{v.mixed(rng, n)} }
+	}
+	longWord := func(rng *rand.Rand) []rune {
+		word := []rune(pick(rng, v.bands[1]))
+		return append(word, []rune("tion")[min(4, max(0, len(word)-1)):]...)
+	}
+	return []class{
+		query("multi-match", `{"multi_match":{"query":%s,"fields":[FIELD,"title^2"],"tie_breaker":0.2}}`, words(3)),
+		query("query-string", `{"query_string":{"default_field":FIELD,"query":"(%s OR %s) AND (%s OR \"%s\") -%s"}}`, func(rng *rand.Rand) []any {
+			return []any{pick(rng, v.bands[0]), pick(rng, v.bands[1]), pick(rng, v.bands[1]), strings.Trim(v.phrase(rng, 2), `"`), pick(rng, v.bands[0])}
+		}),
+		query("wildcard", `{"wildcard":{FIELD:"%s*%s"}}`, func(rng *rand.Rand) []any {
+			word := longWord(rng)
+			return []any{string(word[:2]), string(word[len(word)-1:])}
+		}),
+		query("wildcard-leading", `{"wildcard":{FIELD:"*%s*"}}`, func(rng *rand.Rand) []any { return []any{string(longWord(rng)[1:5])} }),
+		query("fuzzy", `{"match":{FIELD:{"query":"%s","fuzziness":"AUTO"}}}`, func(rng *rand.Rand) []any {
+			word := longWord(rng)
+			word[1+rng.IntN(len(word)-1)] = 'a' + rng.Int32N(26)
+			return []any{string(word)}
+		}),
+		query("function-score", `{"function_score":{"query":{"match":{FIELD:%s}},"field_value_factor":{"field":"bench_rating","modifier":"log1p"}}}`, words(3)),
+		query("highlight", `{"match":{FIELD:%s}},"highlight":{"fields":{FIELD:{}}}`, words(3)),
+	}
 }
 
 func lookups(c *corpus) []class {

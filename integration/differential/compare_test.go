@@ -1,0 +1,137 @@
+package differential
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"net/http"
+	"regexp"
+	"slices"
+
+	"github.com/taut-search/taut/server/nodetest"
+)
+
+// incidental are the keys whose values may differ.
+var incidental = []string{"took", "_shards", "_scroll_id", "terminated_early", "_routing"}
+
+// knownDifference is a way in which the peer is not Elasticsearch 8.19. Both
+// patterns must match.
+type knownDifference struct {
+	reason          string
+	request, answer *regexp.Regexp // the answer is the peer's, after its status
+}
+
+func known(reason, request, answer string) knownDifference {
+	return knownDifference{reason, regexp.MustCompile(request), regexp.MustCompile(answer)}
+}
+
+var knownDifferences = []knownDifference{
+	known("the peer fails with an error of its own", ``, `^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
+}
+
+func explanation(q request, ours, theirs nodetest.Reply) string {
+	for _, d := range knownDifferences {
+		if ours.Status < http.StatusInternalServerError && d.request.MatchString(q.body) && d.answer.MatchString(fmt.Sprint(theirs.Status, " ", theirs.Body)) {
+			return d.reason
+		}
+	}
+	return ""
+}
+
+// difference is empty if two answers agree. Any two refusals do.
+func difference(ours, theirs nodetest.Reply) string {
+	if crashed := ours.Status >= http.StatusInternalServerError && (*peerURL == "" || theirs.Status < http.StatusBadRequest); crashed ||
+		(ours.Status >= http.StatusBadRequest) != (theirs.Status >= http.StatusBadRequest) {
+		return fmt.Sprintf("taut: %d %.300s\npeer: %d %.300s", ours.Status, ours.Body, theirs.Status, theirs.Body)
+	}
+	var a, b any
+	if err := cmp.Or(json.Unmarshal([]byte(ours.Body), &a), json.Unmarshal([]byte(theirs.Body), &b)); err != nil {
+		return err.Error()
+	}
+	if ours.Status >= http.StatusBadRequest {
+		return ""
+	}
+	return compare("", a, b)
+}
+
+// near allows a few bits of a float32, as clauses are summed in other orders.
+func near(a, b float64) bool {
+	return a == b || (a != math.Trunc(a) || b != math.Trunc(b)) && math.Abs(a-b) <= 1e-7+2e-6*math.Abs(b)
+}
+
+func compare(path string, a, b any) (found string) {
+	switch a := a.(type) {
+	case float64:
+		if b, ok := b.(float64); ok && near(a, b) {
+			return ""
+		}
+	case []any:
+		if b, ok := b.([]any); ok && len(a) == len(b) {
+			alignNearTies(a, b)
+			for i := range a {
+				found = cmp.Or(found, compare(fmt.Sprint(path, ".", i), a[i], b[i]))
+			}
+			return found
+		}
+	case map[string]any:
+		if b, ok := b.(map[string]any); ok {
+			keys := maps.Clone(a)
+			maps.Copy(keys, b)
+			for _, key := range slices.Backward(slices.Sorted(maps.Keys(keys))) {
+				if !slices.Contains(incidental, key) {
+					found = cmp.Or(compare(path+"."+key, a[key], b[key]), found)
+				}
+			}
+			return found
+		}
+	default:
+		if a == b {
+			return ""
+		}
+	}
+	return fmt.Sprintf("%s\ntaut: %.400s\npeer: %.400s", path, brief(a), brief(b))
+}
+
+// alignNearTies reorders hits whose scores differ only by rounding on one side or
+// the other. Hits that tie exactly on both must be in one order already.
+func alignNearTies(a, b []any) {
+	read := func(hit any) (id any, score float64) {
+		fields, _ := hit.(map[string]any)
+		score, _ = fields["_score"].(float64)
+		return fmt.Sprint(fields["_id"], fields["_nested"]), score
+	}
+	scoreIn := func(hits []any, id any) (score float64) {
+		for _, hit := range hits {
+			if other, s := read(hit); other == id {
+				score = s
+			}
+		}
+		return score
+	}
+	for i := range b {
+		wanted, theirs := read(b[i])
+		present, ours := read(a[i])
+		exact := scoreIn(a, wanted) == ours && scoreIn(b, present) == theirs
+		for j := i + 1; j < len(a) && !exact; j++ {
+			if id, score := read(a[j]); id == wanted && near(score, ours) {
+				moved := a[j]
+				copy(a[i+1:j+1], a[i:j])
+				a[i] = moved
+			}
+		}
+	}
+}
+
+// brief prints a list of hits as ids and scores.
+func brief(value any) (text string) {
+	hits, _ := value.([]any)
+	for _, hit := range hits {
+		if fields, _ := hit.(map[string]any); fields["_id"] != nil {
+			text += fmt.Sprint(fields["_id"], "=", fields["_score"], " ")
+		}
+	}
+	encoded, _ := json.Marshal(value)
+	return cmp.Or(text, string(encoded))
+}

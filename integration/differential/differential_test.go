@@ -1,0 +1,137 @@
+// Package differential sends seeded random mappings, documents and requests to
+// taut and to a peer, and compares the answers. A family of requests is one file
+// and one row of the families table.
+//
+// Without -peer the other server is a second taut, which checks that answers are
+// repeatable and that no request is a server error.
+package differential
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/taut-search/taut/server/nodetest"
+)
+
+var (
+	peerURL  = flag.String("peer", "", "URL of an OpenSearch or Elasticsearch, whose differential-* indices are replaced")
+	requests = flag.Int("requests", 150, "requests of each family")
+	seed     = flag.Uint64("seed", 1, "seed of the first index")
+	shards   = flag.Int("shards", 1, "shards of each index")
+	shown    = flag.Int("show", 5, "differences to print for each family")
+	keep     = flag.String("keep", "", "folder to save each index that gave a difference in, as a data-driven test")
+)
+
+// family is a kind of request, and the index that it is asked of.
+type family struct {
+	name    string
+	index   func(g *generator) index
+	request func(g *generator) request
+}
+
+var families = []family{
+	{"queries", catalog, queryRequest},
+}
+
+// index is what both servers are given. Documents get the ids 1, 2, 3...
+type index struct {
+	settings  []string // members of the settings object
+	mapping   string
+	documents []string
+	routing   string // of every document
+	deleted   []int
+}
+
+// request is sent by POST to a path under the index.
+type request struct{ path, body string }
+
+const requestsPerIndex = 250
+
+func TestDifferential(t *testing.T) {
+	ours, theirs := nodetest.Start(t).Client, nodetest.NewClient(t, strings.TrimPrefix(*peerURL, "http://"))
+	if *peerURL == "" {
+		theirs = nodetest.Start(t).Client
+	}
+	for _, f := range families {
+		t.Run(f.name, func(t *testing.T) {
+			r := &run{T: t, family: f, servers: [2]nodetest.Client{ours, theirs}, explained: map[string]int{}}
+			for round := uint64(0); r.asked < *requests; round++ {
+				r.round(*seed + round)
+			}
+			t.Logf("%d requests: %d differ, %d refused by both, explained: %v", r.asked, r.differing, r.refused, r.explained)
+		})
+	}
+}
+
+type run struct {
+	*testing.T
+	family
+	servers                   [2]nodetest.Client
+	asked, differing, refused int
+	explained                 map[string]int
+}
+
+func (r *run) round(seed uint64) {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+	ix, name := r.index(g), fmt.Sprintf("/differential-%s-%d", r.name, os.Getpid())
+	for _, server := range r.servers {
+		ix.load(server, name)
+		defer server.Do("DELETE", name, "")
+	}
+	for range min(requestsPerIndex, *requests-r.asked) {
+		q := r.request(g)
+		ours, theirs := r.servers[0].Do("POST", name+q.path, q.body), r.servers[1].Do("POST", name+q.path, q.body)
+		if r.asked++; ours.Status >= http.StatusBadRequest && theirs.Status >= http.StatusBadRequest {
+			r.refused++
+		}
+		found := difference(ours, theirs)
+		if found == "" {
+			continue
+		}
+		if reason := explanation(q, ours, theirs); reason != "" {
+			r.explained[reason]++
+		} else if r.differing++; r.differing <= *shown {
+			r.Errorf("seed %d: %s\n%s %s", seed, found, q.path, q.body)
+			r.save(seed, ix, q)
+		}
+	}
+}
+
+func (ix index) load(server nodetest.Client, name string) {
+	settings := append([]string{fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":0`, *shards)}, ix.settings...)
+	if strings.Contains(server.Must("GET", "/", "").Body, `"distribution"`) { // OpenSearch 3 dropped a constant factor from its scores
+		settings = append(settings, `"similarity.default.type":"LegacyBM25"`)
+	}
+	server.Must("PUT", name, `{"settings":`+object(settings...)+`,"mappings":`+ix.mapping+`}`)
+	var bulk strings.Builder
+	for i, doc := range ix.documents {
+		fmt.Fprintf(&bulk, "{\"index\":{\"_id\":\"%d\"}}\n%s\n", i+1, doc)
+	}
+	target := name + "/_bulk?refresh=true&filter_path=errors,items.*.error"
+	if ix.routing != "" {
+		target += "&routing=" + ix.routing
+	}
+	server.Must("POST", target, bulk.String()).Expect(http.StatusOK, "errors", "false")
+	for _, id := range ix.deleted {
+		server.Do("DELETE", fmt.Sprintf("%s/_doc/%d?routing=%s", name, id, ix.routing), "")
+	}
+	server.Must("POST", name+"/_refresh", "")
+}
+
+// save writes the form that the tests in dsl/search/testdata take.
+func (r *run) save(seed uint64, ix index, q request) {
+	if *keep == "" {
+		return
+	}
+	text := fmt.Sprintf("# settings: %s\n# deleted: %v\nindex shards=%d\n%s\n%s\n----\n\nhits\n%s\n----\n",
+		object(ix.settings...), ix.deleted, *shards, ix.mapping, strings.Join(ix.documents, "\n"), q.body)
+	if err := os.WriteFile(filepath.Join(*keep, fmt.Sprintf("%s-%d-%d", r.name, seed, r.differing)), []byte(text), 0o600); err != nil {
+		r.Error(err)
+	}
+}
