@@ -18,6 +18,8 @@ var (
 		"The longest that a scroll may ask to be kept between pages.")
 	MaxOpenScrollContexts = Define(Cluster, "search.max_open_scroll_context", "500", AtLeast(0), Dynamic,
 		"The most scroll contexts, one per scroll and shard, that a node holds.")
+	AllowExpensiveQueries = Define(Cluster, "search.allow_expensive_queries", "true", Bool, Dynamic,
+		"Whether patterns, fuzzy terms, joins, scripts and percolation may run.")
 	MaxBuckets = Define(Cluster, "search.max_buckets", "65536", AtLeast(0), Dynamic,
 		"The most aggregation buckets in one response.")
 )

@@ -22,6 +22,8 @@ var (
 		"The largest from + size of a search, and size of a scroll.")
 	MaxTermsCount = Define(Index, "index.max_terms_count", "65536", AtLeast(1), Dynamic,
 		"The most values in a terms query.")
+	MaxRegexLength = Define(Index, "index.max_regex_length", "1000", AtLeast(1), Dynamic,
+		"The longest pattern of a regexp or prefix query.")
 	MaxSlicesPerScroll = Define(Index, "index.max_slices_per_scroll", "1024", AtLeast(1), Dynamic,
 		"The most slices that a scroll may have.")
 	DefaultField = Define(Index, "index.query.default_field", "*", List, Dynamic,

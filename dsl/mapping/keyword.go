@@ -135,3 +135,6 @@ func termOf(value parse.Scalar) []byte {
 	}
 	return append([]byte{}, value.Text...)
 }
+
+// SplitsQueries reports whether a keyword field takes a query's words one by one.
+func (f *Field) SplitsQueries() bool { return f.definition != nil && f.definition.flag(splitQueries) }

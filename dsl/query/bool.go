@@ -24,7 +24,7 @@ func parseBool(p *parser) (Query, error) {
 		case "must_not":
 			return p.clauses(&q.mustNot)
 		case "minimum_should_match":
-			return q.minShouldMatch.parse(p)
+			return p.minShouldMatch(&q.minShouldMatch)
 		case "adjust_pure_negative":
 			return p.Bool(&q.adjustPureNegative)
 		case "boost", "_name":

@@ -1,11 +1,13 @@
 package query
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"time"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -13,18 +15,44 @@ import (
 // MaxClauses bounds the clauses of a compiled query, at all depths together.
 const MaxClauses = 8192
 
+// Limits are the settings that bound and default a query.
+type Limits struct {
+	MaxTermsCount   int
+	MaxRegexLength  int
+	DefaultFields   []string
+	RefuseExpensive bool // a cluster setting, which LimitsFrom leaves unset
+}
+
+// LimitsFrom reads Limits from the settings of an index.
+func LimitsFrom(index settings.Values) Limits {
+	return Limits{
+		MaxTermsCount:  settings.MaxTermsCount.Get(index),
+		MaxRegexLength: settings.MaxRegexLength.Get(index),
+		DefaultFields:  settings.DefaultField.Get(index),
+	}
+}
+
 // Compiler compiles one request's query for one shard.
 type Compiler struct {
+	Limits
 	Mapping          *mapping.Mapping
+	Reader           *search.Reader
 	Index, IndexUUID string
+	Shard            int
 	Now              time.Time
-	MaxTermsCount    int
-	DefaultFields    []string
+	// Documents holds those of the query's Lookups that exist.
+	Documents []Fetched
+	// Within is the nested level whose documents the query is for; nil for the roots.
+	Within *mapping.Nested
 
-	// Named collects the queries that have a _name.
-	Named []Named
+	// Compile collects these, for the fetch phase.
+	Named        []Named
+	InnerHits    []InnerHits
+	Percolations []Percolation
 
-	clauses int
+	clauses, automatonBytes int
+	stored                  bool // the query is a percolator's
+	requireMapped           bool
 }
 
 // Named is a query that hits are to be checked against.
@@ -39,7 +67,7 @@ func (c *Compiler) Compile(q Query) (search.Query, error) {
 	if err == nil {
 		return compiled, nil
 	}
-	if e := compat.AsError(err); e.Type != shardError && e.Type != "parse_exception" {
+	if e := compat.AsError(err); e.Type != shardError && e.Type != "parse_exception" && e.Status == http.StatusBadRequest && e.Type != "exception" {
 		err = c.errorf("failed to create query: %s", e.Reason).CausedBy(err)
 	}
 	return nil, err
@@ -90,6 +118,9 @@ func (c *Compiler) errorf(format string, args ...any) *compat.Error {
 // onField builds a query on a field. An unmapped field matches nothing.
 func (c *Compiler) onField(name string, build func(*mapping.Field) (search.Query, error)) (search.Query, error) {
 	f := c.Mapping.Field(name)
+	if f == nil && c.requireMapped {
+		return nil, c.errorf("No field mapping can be found for the field with name [%s]", name)
+	}
 	if f == nil {
 		return search.None{}, nil
 	}
@@ -130,4 +161,12 @@ func anyOf(queries []search.Query) search.Query {
 		return queries[0]
 	}
 	return search.ConstantScore{Query: search.Bool{Should: queries}}
+}
+
+// RunError gives Elasticsearch's shape to an error from running a compiled query.
+func RunError(err error) error {
+	if tooMany, ok := errors.AsType[*search.TooManyTermsError](err); ok {
+		return compat.Errorf(http.StatusBadRequest, "too_many_clauses", "%v", tooMany)
+	}
+	return err
 }

@@ -20,7 +20,9 @@ const (
 	tokenPrefix
 	tokenStar
 	tokenRange
-	tokenPattern // a word with wildcards that is no prefix
+	tokenPattern // a word with wildcards that is no prefix; its text keeps the escapes
+	tokenRegexp
+	tokenTilde
 	tokenAnd
 	tokenOr
 	tokenNot
@@ -95,9 +97,11 @@ func (l *lexer) next() (token, error) {
 		l.take(1)
 		return token{kind: tokenBoost, text: l.takeAny("0123456789.")}, nil
 	case '~':
-		return token{}, compat.Unsupported("Fuzziness or slop (~) in a query string")
+		l.take(1)
+		text, _, _, err := l.until(endsWord)
+		return token{kind: tokenTilde, text: text}, err
 	case '/':
-		return token{}, compat.Unsupported("A regular expression (/.../) in a query string")
+		return l.regexp()
 	case ']', '}':
 		return token{}, syntaxErrorf("unexpected '%c'", l.rest[0])
 	}
@@ -153,7 +157,19 @@ func (l *lexer) word() (token, error) {
 	case wildcards == 1 && endsInStar:
 		return token{kind: tokenPrefix, text: strings.TrimSuffix(text, "*")}, err
 	}
-	return token{kind: tokenPattern, text: text}, err
+	return token{kind: tokenPattern, text: start[:len(start)-len(l.rest)]}, err
+}
+
+func (l *lexer) regexp() (token, error) {
+	for end := 1; end < len(l.rest); end++ {
+		if l.rest[end] == '/' {
+			return token{kind: tokenRegexp, text: l.take(end + 1)[1:end]}, nil
+		}
+		if strings.HasPrefix(l.rest[end:], `\/`) {
+			end++
+		}
+	}
+	return token{}, syntaxErrorf("a regular expression is not closed")
 }
 
 func (l *lexer) quoted() (token, error) {

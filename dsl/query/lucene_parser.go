@@ -5,14 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine/search"
 )
 
 // luceneParser follows the grammar of Lucene's classic query parser:
 //
 //	query  = (words | [AND | OR] [+ | - | NOT] clause)+
-//	clause = [field ":"] (leaf | "(" query ")") ["^" number]
+//	clause = [field ":"] (leaf ["~" [number]] | "(" query ")") ["^" number]
 //
 // It has no precedence. An operator only changes whether the clauses on
 // either side of it are required.
@@ -86,7 +85,7 @@ func (p *luceneParser) query(field string) (_ search.Query, err error) {
 // isFreeWord reports whether a token is a word that nothing after it binds.
 func (p *luceneParser) isFreeWord(ahead int) bool {
 	switch p.peek(ahead + 1) {
-	case tokenColon, tokenStar, tokenBoost, tokenAnd, tokenOr:
+	case tokenColon, tokenStar, tokenBoost, tokenTilde, tokenAnd, tokenOr:
 		return false
 	default:
 		return p.peek(ahead) == tokenWord
@@ -176,13 +175,29 @@ func (p *luceneParser) clause(field string) (search.Query, error) {
 }
 
 func (p *luceneParser) leaf(field string) (search.Query, error) {
-	switch t := p.next(); t.kind {
-	case tokenOpen:
+	t := p.next()
+	if t.kind == tokenOpen {
 		return p.group(field)
+	}
+	tilde, loose := p.tilde()
+	switch t.kind {
 	case tokenWord, tokenBareOperator:
-		return p.leaves.words(field, t.text)
+		if !loose {
+			return p.leaves.words(field, t.text)
+		}
+		if tilde == "" {
+			return p.leaves.fuzzy(field, t.text, nil)
+		}
+		edits, err := parseFuzziness(tilde)
+		if err != nil {
+			return nil, err
+		}
+		return p.leaves.fuzzy(field, t.text, &edits)
 	case tokenQuoted:
-		return p.leaves.quoted(field, t.text)
+		if slop, err := strconv.ParseFloat(tilde, 32); err == nil && slop >= 0 {
+			return p.leaves.quoted(field, t.text, int(min(slop, never)))
+		}
+		return p.leaves.quoted(field, t.text, p.leaves.phraseSlop)
 	case tokenPrefix:
 		return p.leaves.prefix(field, t.text)
 	case tokenStar:
@@ -190,10 +205,23 @@ func (p *luceneParser) leaf(field string) (search.Query, error) {
 	case tokenRange:
 		return p.leaves.between(field, t.bounds)
 	case tokenPattern:
-		return nil, compat.Unsupported("The wildcard pattern [%s] in a query string, other than a trailing *,", t.text)
+		return p.leaves.wildcard(field, t.text)
+	case tokenRegexp:
+		return p.leaves.regexp(field, t.text)
 	default:
 		return nil, syntaxErrorf("a term is missing")
 	}
+}
+
+// tilde takes the ~ that follows a leaf, before or after its boost.
+func (p *luceneParser) tilde() (text string, found bool) {
+	if p.peek(0) == tokenBoost && p.peek(1) == tokenTilde {
+		p.tokens[0], p.tokens[1] = p.tokens[1], p.tokens[0]
+	}
+	if p.peek(0) != tokenTilde {
+		return "", false
+	}
+	return p.next().text, true
 }
 
 func (p *luceneParser) group(field string) (search.Query, error) {

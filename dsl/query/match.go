@@ -2,79 +2,82 @@ package query
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
-	"github.com/taut-search/taut/engine/analysis"
 	"github.com/taut-search/taut/engine/search"
 )
 
-// match is a match or match_phrase query.
-type match struct {
+// matchText is what the match queries share.
+type matchText struct {
 	common
-	field string
-	value parse.Scalar
 	fullText
+	value          parse.Scalar
 	minShouldMatch minShouldMatch
-	allIfNoTerms   bool
-	lenient        bool
+	ifNoTerms      zeroTerms
 }
 
-// fullText says how a text becomes a query.
-type fullText struct {
-	analyzer   string // empty for the field's own
-	phrase     bool
-	requireAll bool
+type zeroTerms uint8
+
+const (
+	matchNothing zeroTerms = iota
+	matchEverything
+)
+
+func (m *matchText) textOptions(p *parser) options {
+	return options{
+		"query": into(p.Scalar, &m.value), "analyzer": into(p.String, &m.analyzer),
+		"zero_terms_query": choice(p, "zero_terms_query", &m.ifNoTerms, "none", "all"),
+	}
+}
+
+// booleanOptions is textOptions and those for words that need not be adjacent.
+func (m *matchText) booleanOptions(p *parser) options {
+	table := m.addOptions(p, m.textOptions(p), "prefix_length", "max_expansions", "fuzzy_transpositions", "fuzzy_rewrite")
+	maps.Copy(table, options{
+		"operator": into(p.operator, &m.requireAll), "minimum_should_match": into(p.minShouldMatch, &m.minShouldMatch),
+		"lenient": into(p.Bool, &m.lenient), "auto_generate_synonyms_phrase_query": into(p.Bool, &m.synonymPhrases),
+	})
+	return table
+}
+
+func (m *matchText) orNoTerms(q search.Query, err error) (search.Query, error) {
+	if q == nil {
+		return allIf(m.ifNoTerms == matchEverything), err
+	}
+	return q, err
+}
+
+// match is a match, match_bool_prefix, match_phrase or match_phrase_prefix query.
+type match struct {
+	matchText
+	field string
 }
 
 func parseMatch(p *parser) (Query, error) {
-	q := &match{common: plain}
+	q := &match{matchText: matchText{common: plain, fullText: defaultFullText}}
+	q.phrase, q.prefix = strings.Contains(p.kind, "phrase"), strings.HasSuffix(p.kind, "prefix")
+	var table options // most matches have none, and are spared building it
 	return q, p.fieldQuery(&q.field, &q.value, func(key string) error {
-		switch key {
-		case "operator":
-			return p.operator(&q.requireAll)
-		case "minimum_should_match":
-			return q.minShouldMatch.parse(p)
-		case "lenient":
-			return p.Bool(&q.lenient)
-		case "fuzziness":
-			return p.onlyDefault(key, "0")
-		case "prefix_length", "max_expansions", "fuzzy_transpositions", "fuzzy_rewrite", "auto_generate_synonyms_phrase_query":
-			return p.Skip() // these only tune fuzziness and synonyms, which are refused
+		if table == nil {
+			table = q.optionsOf(p)
 		}
-		return q.option(p, key)
+		return p.known(&q.common, table, key)
 	})
 }
 
-func parseMatchPhrase(p *parser) (Query, error) {
-	q := &match{common: plain, fullText: fullText{phrase: true}}
-	return q, p.fieldQuery(&q.field, &q.value, func(key string) error {
-		if key == "slop" {
-			return p.onlyDefault(key, "0")
-		}
-		return q.option(p, key)
-	})
-}
-
-func (q *match) option(p *parser, key string) error {
-	switch key {
-	case "query":
-		return p.Scalar(&q.value)
-	case "analyzer":
-		return p.String(&q.analyzer)
-	case "zero_terms_query":
-		var value string
-		if err := p.String(&value); err != nil {
-			return err
-		}
-		if q.allIfNoTerms = strings.EqualFold(value, "all"); !q.allIfNoTerms && !strings.EqualFold(value, "none") {
-			return p.Errorf("Unsupported zero_terms_query value [%s]", value)
-		}
-		return nil
+func (q *match) optionsOf(p *parser) options {
+	if !q.phrase {
+		return q.booleanOptions(p)
 	}
-	return p.option(&q.common, key)
+	table := q.textOptions(p)
+	if table["slop"] = p.atLeast(0, "slop", &q.slop); q.prefix {
+		table["max_expansions"] = p.atLeast(1, "max_expansions", &q.maxExpansions)
+	}
+	return table
 }
 
 func (p *parser) operator(isAnd *bool) (err error) {
@@ -93,84 +96,19 @@ func parseOperator(name string) (isAnd bool, err error) {
 }
 
 func (q *match) compile(c *Compiler) (search.Query, error) {
-	if err := checkAnalyzer(q.analyzer); err != nil {
+	if err := c.checkAnalyzers(q.analyzer); err != nil {
 		return nil, err
 	}
-	compiled, err := c.onField(q.field, func(f *mapping.Field) (search.Query, error) { return c.fullText(f, q.value, q.fullText) })
-	if q.lenient {
-		compiled, err = leniently(compiled, err)
-	}
-	if compiled == nil {
-		return allIf(q.allIfNoTerms), err
-	}
-	return q.minShouldMatch.apply(compiled), err
+	compiled, err := q.tolerate(c.onField(q.field, func(f *mapping.Field) (search.Query, error) { return c.fullText(f, q.value, q.fullText) }))
+	return q.orNoTerms(q.minShouldMatch.apply(compiled), err)
 }
 
-func checkAnalyzer(name string) error {
-	_, err := mapping.Analyzer(cmp.Or(name, "default"))
+func (c *Compiler) checkAnalyzers(names ...string) (err error) {
+	for _, name := range names {
+		if name != "" {
+			_, missing := c.Mapping.Analyzer(name)
+			err = cmp.Or(err, missing)
+		}
+	}
 	return err
-}
-
-// apply sets the minimum on a query of several clauses, and leaves any other alone.
-func (m minShouldMatch) apply(q search.Query) search.Query {
-	if b, ok := q.(search.Bool); ok {
-		b.MinShouldMatch = m.of(len(b.Should))
-		return b
-	}
-	return q
-}
-
-// analyzerFor returns nil if a field's values are not analysed.
-func (t fullText) analyzerFor(f *mapping.Field) *analysis.Analyzer {
-	text, isText := f.Values.(*mapping.Text)
-	switch {
-	case t.analyzer != "" && holdsStrings(f) && f.Name != mapping.IndexField:
-		return analysis.Named(t.analyzer)
-	case !isText:
-		return nil
-	case t.phrase:
-		return text.Quote
-	}
-	return text.Search
-}
-
-// fullText matches an analysed value. The query is nil if the value has no terms.
-func (c *Compiler) fullText(f *mapping.Field, value parse.Scalar, how fullText) (search.Query, error) {
-	analyzer := how.analyzerFor(f)
-	if analyzer == nil {
-		return c.term(f, value)
-	}
-	var tokens analysis.Tokens
-	analyzer.Analyze(value.Text, &tokens)
-	switch err := c.count(len(tokens.List)); {
-	case err != nil || len(tokens.List) == 0:
-		return nil, err
-	case len(tokens.List) == 1:
-		return scoredTerm(f, tokens.Term(tokens.List[0])), nil
-	case how.phrase:
-		return phraseOf(f, &tokens)
-	}
-	clauses := make([]search.Query, len(tokens.List))
-	for i, token := range tokens.List {
-		clauses[i] = scoredTerm(f, tokens.Term(token))
-	}
-	return how.join(clauses), nil
-}
-
-func (t fullText) join(clauses []search.Query) search.Query {
-	if t.requireAll {
-		return search.Bool{Must: clauses}
-	}
-	return search.Bool{Should: clauses}
-}
-
-func phraseOf(f *mapping.Field, tokens *analysis.Tokens) (search.Query, error) {
-	if !f.HasPositions() {
-		return nil, compat.IllegalArgument("field:[%s] was indexed without position data; cannot run PhraseQuery", f.Name)
-	}
-	q := search.Phrase{Field: f.Name}
-	for _, token := range tokens.List {
-		q.Terms, q.Positions = append(q.Terms, tokens.Term(token)), append(q.Positions, int(token.Position))
-	}
-	return q, nil
 }

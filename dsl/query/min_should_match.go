@@ -7,6 +7,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/search"
 )
 
 // minShouldMatch is a value such as "2", "-25%" or "2<75% 9<-3". Nil means none.
@@ -19,11 +20,12 @@ type matchRule struct {
 	percent bool
 }
 
-func (m *minShouldMatch) parse(p *parser) error {
+func (p *parser) minShouldMatch(m *minShouldMatch) error {
 	var value parse.Scalar
 	if err := p.Scalar(&value); err != nil || !value.Given() {
 		return err
 	}
+	*m = nil
 	invalid := func() error {
 		return compat.Errorf(http.StatusBadRequest, "number_format_exception", "invalid [minimum_should_match]: [%s]", value.Text)
 	}
@@ -64,4 +66,13 @@ func (m minShouldMatch) of(clauses int) int {
 		}
 	}
 	return max(required, 0)
+}
+
+// apply sets the minimum on a query of several clauses, and leaves any other alone.
+func (m minShouldMatch) apply(q search.Query) search.Query {
+	if b, ok := q.(search.Bool); ok && m != nil {
+		b.MinShouldMatch = m.of(len(b.Should))
+		return b
+	}
+	return q
 }

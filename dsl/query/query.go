@@ -29,34 +29,81 @@ var parsers map[string]func(*parser) (Query, error)
 
 func init() { // not a plain initialiser: compound queries refer back to the table
 	parsers = map[string]func(*parser) (Query, error){
-		"bool":           parseBool,
-		"constant_score": parseConstantScore,
-		"exists":         parseExists,
-		"ids":            parseIDs,
-		"match":          parseMatch,
-		"match_all":      parseMatchAll,
-		"match_none":     parseMatchNone,
-		"match_phrase":   parseMatchPhrase,
-		"prefix":         parsePrefix,
-		"query_string":   parseQueryString,
-		"range":          parseRange,
-		"term":           parseTerm,
-		"terms":          parseTerms,
+		"bool":                parseBool,
+		"boosting":            parseBoosting,
+		"combined_fields":     parseCombinedFields,
+		"constant_score":      parseConstantScore,
+		"dis_max":             parseDisMax,
+		"distance_feature":    parseDistanceFeature,
+		"exists":              parseExists,
+		"field_masking_span":  parseSpanMasking,
+		"function_score":      parseFunctionScore,
+		"fuzzy":               parseFuzzy,
+		"geo_bounding_box":    parseGeoBoundingBox,
+		"geo_distance":        parseGeoDistance,
+		"geo_polygon":         parseGeoPolygon,
+		"has_child":           parseHasChild,
+		"has_parent":          parseHasParent,
+		"ids":                 parseIDs,
+		"intervals":           parseIntervals,
+		"match":               parseMatch,
+		"match_all":           parseMatchAll,
+		"match_bool_prefix":   parseMatch,
+		"match_none":          parseMatchNone,
+		"match_phrase":        parseMatch,
+		"match_phrase_prefix": parseMatch,
+		"more_like_this":      parseMoreLikeThis,
+		"multi_match":         parseMultiMatch,
+		"nested":              parseNested,
+		"parent_id":           parseParentID,
+		"percolate":           parsePercolate,
+		"pinned":              parsePinned,
+		"prefix":              parsePrefix,
+		"query_string":        parseQueryString,
+		"range":               parseRange,
+		"rank_feature":        parseRankFeature,
+		"regexp":              parseRegexp,
+		"simple_query_string": parseSimpleQueryString,
+		"span_containing":     parseSpanContainment,
+		"span_field_masking":  parseSpanMasking,
+		"span_first":          parseSpanFirst,
+		"span_gap":            parseSpanGap,
+		"span_multi":          parseSpanMulti,
+		"span_near":           parseSpanNear,
+		"span_not":            parseSpanNot,
+		"span_or":             parseSpanOr,
+		"span_term":           parseSpanTerm,
+		"span_within":         parseSpanContainment,
+		"term":                parseTerm,
+		"terms":               parseTerms,
+		"terms_set":           parseTermsSet,
+		"wildcard":            parseWildcard,
+		"wrapper":             parseWrapper,
 	}
 }
 
 // missingQueries are Elasticsearch's, and are refused as such.
-var missingQueries = strings.Fields(`boosting combined_fields dis_max distance_feature field_masking_span function_score
-	fuzzy geo_bounding_box geo_distance geo_grid geo_polygon geo_shape has_child has_parent intervals knn
-	match_bool_prefix match_phrase_prefix more_like_this multi_match nested parent_id percolate pinned rank_feature regexp
-	rule script script_score semantic shape simple_query_string span_containing span_field_masking span_first span_multi
-	span_near span_not span_or span_term span_within sparse_vector terms_set text_expansion weighted_tokens wildcard wrapper`)
+var missingQueries = strings.Fields(`geo_grid geo_shape knn rule script script_score semantic shape sparse_vector text_expansion weighted_tokens`)
 
 // common holds the options of every query.
 type common struct {
 	boost    float32
 	name     string
-	hasNames bool // this query or one inside it has a name
+	contents // of this query and all inside it
+}
+
+// contents is what a request must know of a query before it is compiled.
+type contents struct {
+	hasNames  bool
+	lookups   []Lookup
+	innerHits [][]byte
+}
+
+func (c *contents) add(inner contents) {
+	c.hasNames, c.innerHits = c.hasNames || inner.hasNames, append(c.innerHits, inner.innerHits...)
+	for _, l := range inner.lookups {
+		c.needs(l)
+	}
 }
 
 var plain = common{boost: 1}
@@ -67,7 +114,7 @@ type parser struct {
 	*parse.Reader
 	depth    int
 	kind     string // of the query being read
-	hasNames bool   // among the queries read inside it
+	contents        // of what has been read inside it
 }
 
 // Parse reads a query such as {"term":{"a":1}}.
@@ -75,7 +122,7 @@ func Parse(r *parse.Reader) (Query, error) { return (&parser{Reader: r}).query()
 
 func (p *parser) query() (q Query, err error) {
 	if p.depth >= MaxDepth {
-		return nil, compat.IllegalArgument("The nested depth of the query exceeds the maximum nested depth for queries, which is [%d]", MaxDepth)
+		return nil, tooDeep()
 	}
 	if kind := p.Kind(); kind != parse.Object && kind != parse.Invalid {
 		return nil, p.Errorf("[_na] query malformed, must start with start_object")
@@ -95,9 +142,9 @@ func (p *parser) query() (q Query, err error) {
 	if q == nil {
 		return nil, compat.IllegalArgument("query malformed, empty clause found at %s", p.Position())
 	}
-	if options := q.options(); inner.hasNames || options.name != "" {
-		options.hasNames, p.hasNames = true, true
-	}
+	inner.hasNames = inner.hasNames || q.options().name != ""
+	q.options().contents = inner.contents
+	p.add(inner.contents)
 	return q, nil
 }
 
@@ -166,11 +213,6 @@ func (p *parser) fieldQuery(field *string, value *parse.Scalar, option func(key 
 	return nil
 }
 
-// onlyDefault reads an option of which taut honours only the given values.
-func (p *parser) onlyDefault(key string, honoured ...string) error {
-	var value parse.Scalar
-	if err := p.Scalar(&value); err != nil || !value.Given() || slices.Contains(honoured, value.Text) {
-		return err
-	}
-	return compat.Unsupported("[%s] of [%s] in the [%s] query", key, value.Text, p.kind)
+func tooDeep() error {
+	return compat.IllegalArgument("The nested depth of the query exceeds the maximum nested depth for queries, which is [%d]", MaxDepth)
 }

@@ -2,6 +2,7 @@ package query
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,18 +24,15 @@ type interval struct {
 	from, to               parse.Scalar
 	excludeFrom, excludeTo bool
 	dates                  mapping.DateOptions
+	relation               string // for range fields
 }
 
 func parseRange(p *parser) (Query, error) {
 	q := &rangeQuery{common: plain}
 	return q, p.fieldQuery(&q.field, nil, func(key string) error {
 		switch key {
-		case "gt", "gte":
-			q.excludeFrom = key == "gt"
-			return p.Scalar(&q.from)
-		case "lt", "lte":
-			q.excludeTo = key == "lt"
-			return p.Scalar(&q.to)
+		case "gt", "gte", "lt", "lte":
+			return q.readBound(p, key)
 		case "from":
 			return p.Scalar(&q.from)
 		case "to":
@@ -48,10 +46,19 @@ func parseRange(p *parser) (Query, error) {
 		case "format":
 			return p.dateFormat(&q.dates.Format)
 		case "relation":
-			return p.relation()
+			return p.relation(&q.relation)
 		}
 		return p.option(&q.common, key)
 	})
+}
+
+func (in *interval) readBound(p *parser, key string) error {
+	if key[0] == 'g' {
+		in.excludeFrom = key == "gt"
+		return p.Scalar(&in.from)
+	}
+	in.excludeTo = key == "lt"
+	return p.Scalar(&in.to)
 }
 
 func (p *parser) negated(into *bool) error {
@@ -76,17 +83,12 @@ func (p *parser) dateFormat(into **javatime.Format) (err error) {
 	return err
 }
 
-// relation only checks its value: it means something for range fields alone.
-func (p *parser) relation() error {
-	var relation string
-	if err := p.String(&relation); err != nil {
-		return err
+func (p *parser) relation(into *string) error {
+	err := p.String(into)
+	if *into = strings.ToLower(*into); err == nil && !slices.Contains([]string{"intersects", "contains", "within"}, *into) {
+		return compat.IllegalArgument("[range] query does not support relation [%s]", *into)
 	}
-	switch strings.ToLower(relation) {
-	case "intersects", "contains", "within":
-		return nil
-	}
-	return compat.IllegalArgument("[range] query does not support relation [%s]", relation)
+	return err
 }
 
 func (q *rangeQuery) compile(c *Compiler) (search.Query, error) {
@@ -100,21 +102,34 @@ func (c *Compiler) between(f *mapping.Field, in interval) (search.Query, error) 
 	if f.Name == mapping.IDField || f.Name == mapping.IndexField {
 		return nil, compat.IllegalArgument("Field [%s] of type [%s] does not support range queries", f.Name, f.Type)
 	}
-	if numbers, ok := f.Values.(mapping.Numbers); ok {
-		in.dates.Now = c.Now
-		return in.ofNumbers(f.Name, numbers)
+	in.dates.Now = c.Now
+	switch values := f.Values.(type) {
+	case *mapping.Ranges:
+		return values.Query(f.Name, in.lower(), in.upper(), in.relation)
+	case mapping.Numbers:
+		return in.ofNumbers(f.Name, values)
+	case mapping.Terms:
+		return in.ofTerms(f.Name, values)
 	}
-	return in.ofTerms(f.Name, f.Values.(mapping.Terms))
+	return nil, compat.IllegalArgument("Field [%s] of type [%s] does not support term or range queries", f.Name, f.Type)
+}
+
+func (in interval) lower() mapping.Bound {
+	return mapping.Bound{Value: in.from, Exclusive: in.excludeFrom, Dates: in.dates}
+}
+
+func (in interval) upper() mapping.Bound {
+	return mapping.Bound{Value: in.to, Upper: true, Exclusive: in.excludeTo, Dates: in.dates}
 }
 
 func (in interval) ofNumbers(field string, values mapping.Numbers) (_ search.Query, err error) {
 	q := search.NumberRange{Field: field, Min: math.MinInt64, Max: math.MaxInt64}
 	hasMin, hasMax := true, true
 	if in.from.Given() {
-		q.Min, hasMin, err = values.Limit(mapping.Bound{Value: in.from, Exclusive: in.excludeFrom, Dates: in.dates})
+		q.Min, hasMin, err = values.Limit(in.lower())
 	}
 	if in.to.Given() && err == nil {
-		q.Max, hasMax, err = values.Limit(mapping.Bound{Value: in.to, Upper: true, Exclusive: in.excludeTo, Dates: in.dates})
+		q.Max, hasMax, err = values.Limit(in.upper())
 	}
 	if !hasMin || !hasMax || q.Min > q.Max {
 		return search.None{}, err

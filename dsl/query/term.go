@@ -35,10 +35,8 @@ func (q *term) compile(c *Compiler) (search.Query, error) {
 		switch {
 		case !q.foldCase:
 			return c.term(f, q.value)
-		case f.Name == mapping.IndexField:
-			return c.term(f, parse.Text(strings.ToLower(q.value.Text)))
 		case holdsStrings(f):
-			return wildcardOf(f.Name, automaton.EscapeWildcard(q.value.Text), true)
+			return c.wildcard(f, automaton.EscapeWildcard(q.value.Text), automaton.Options{FoldCase: true})
 		}
 		return nil, c.errorf("[%s] field which is of type [%s], does not support case insensitive term queries", f.Name, f.Type)
 	})
@@ -55,8 +53,8 @@ func holdsStrings(f *mapping.Field) bool {
 
 // term matches one unanalysed value. Only indexed terms are scored.
 func (c *Compiler) term(f *mapping.Field, value parse.Scalar) (search.Query, error) {
-	if f.Name == mapping.IndexField {
-		return allIf(compat.Match(value.Text, c.Index)), nil
+	if constant, ok := c.constantOf(f); ok {
+		return allIf(compat.Match(value.Text, constant)), nil
 	}
 	ips, isIP := f.Values.(mapping.IPs)
 	if isIP && strings.Contains(value.Text, "/") {
@@ -71,13 +69,26 @@ func (c *Compiler) term(f *mapping.Field, value parse.Scalar) (search.Query, err
 	if isIP || f.Name == mapping.IDField {
 		return search.ConstantScore{Query: search.Term{Field: f.Name, Term: bytes}}, err
 	}
-	return scoredTerm(f, bytes), err
+	return scored(f, search.Term{Field: f.Name, Term: bytes}), err
 }
 
-func scoredTerm(f *mapping.Field, bytes []byte) search.Query {
-	q := search.Term{Field: f.Name, Term: bytes}
-	if !f.Indexed {
+func scored(f *mapping.Field, q search.Query) search.Query {
+	if !f.Scored() {
 		return search.ConstantScore{Query: q}
 	}
 	return q
+}
+
+// constantOf returns the value of a field that is the same in every document.
+func (c *Compiler) constantOf(f *mapping.Field) (value string, constant bool) {
+	if f.Name == mapping.IndexField {
+		return c.Index, true
+	}
+	return f.Constant()
+}
+
+// takesText reports whether a field is searched when a pattern stands for it.
+func takesText(f *mapping.Field) bool {
+	_, isRange := f.Values.(*mapping.Ranges)
+	return f.Searchable() == nil && !isRange
 }

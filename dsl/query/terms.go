@@ -4,6 +4,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/source"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -11,27 +12,25 @@ type terms struct {
 	common
 	field  string
 	values []parse.Scalar
+	// With a path, the values are those at that path of another document.
+	from Lookup
+	path string
 }
 
 func parseTerms(p *parser) (Query, error) {
 	q := &terms{common: plain}
 	err := p.Object(func(key string) error {
 		switch kind := p.Kind(); {
-		case kind == parse.Object:
-			return compat.Unsupported("A lookup in the [terms] query")
-		case kind != parse.Array:
+		case kind != parse.Array && kind != parse.Object:
 			return p.option(&q.common, key)
 		case q.field != "":
 			return p.Errorf("[terms] query does not support multiple fields")
+		case kind == parse.Object:
+			q.field = key
+			return q.parseLookup(p)
 		}
 		q.field = key
-		return p.Array(func() error {
-			if p.Kind() == parse.Null {
-				return p.Errorf("No value specified for terms query")
-			}
-			q.values = append(q.values, parse.Scalar{})
-			return p.Scalar(&q.values[len(q.values)-1])
-		})
+		return p.scalars(&q.values)
 	})
 	if err == nil && q.field == "" {
 		err = p.Errorf("[terms] query requires a field name, followed by array of terms or a document lookup specification")
@@ -39,16 +38,40 @@ func parseTerms(p *parser) (Query, error) {
 	return q, err
 }
 
+func (p *parser) scalars(into *[]parse.Scalar) error {
+	return p.Array(func() error {
+		if p.Kind() == parse.Null {
+			return p.Errorf("No value specified for %s query", p.kind)
+		}
+		*into = append(*into, parse.Scalar{})
+		return p.Scalar(&(*into)[len(*into)-1])
+	})
+}
+
+func (q *terms) parseLookup(p *parser) error {
+	err := p.fields(nil, options{
+		"index": into(p.String, &q.from.Index), "id": into(p.String, &q.from.ID), "routing": into(p.String, &q.from.Routing), "path": into(p.String, &q.path),
+	})
+	p.needs(q.from)
+	return p.requires(p.requires(p.requires(err, q.from.Index != "", "index"), q.from.ID != "", "id"), q.path != "", "path")
+}
+
 // compile gathers single terms and numbers into sets. What remains are ranges:
 // a network, or a date without its time.
 func (q *terms) compile(c *Compiler) (search.Query, error) {
-	if err := c.checkTermsCount(len(q.values)); err != nil {
+	values := q.values
+	if src := c.source(q.from); len(src) > 0 {
+		if err := source.Values(src, q.path, func(value parse.Scalar) { values = append(values, value) }); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.checkTermsCount(len(values)); err != nil {
 		return nil, err
 	}
 	return c.onField(q.field, func(f *mapping.Field) (search.Query, error) {
 		termSet, numberSet := search.TermSet{Field: f.Name}, search.NumberSet{Field: f.Name}
 		var parts []search.Query
-		for _, value := range q.values {
+		for _, value := range values {
 			one, err := c.term(f, value)
 			if err != nil {
 				return nil, err

@@ -17,17 +17,16 @@ import (
 
 // Settings are the index settings that a search depends on.
 type Settings struct {
-	MaxResultWindow, MaxTermsCount, MaxSlicesPerScroll int
-	DefaultFields                                      []string
+	query.Limits
+	MaxResultWindow, MaxSlicesPerScroll int
 }
 
 // SettingsFrom reads Settings from those of an index.
 func SettingsFrom(index settings.Values) Settings {
 	return Settings{
 		MaxResultWindow:    settings.MaxResultWindow.Get(index),
-		MaxTermsCount:      settings.MaxTermsCount.Get(index),
 		MaxSlicesPerScroll: settings.MaxSlicesPerScroll.Get(index),
-		DefaultFields:      settings.DefaultField.Get(index),
+		Limits:             query.LimitsFrom(index),
 	}
 }
 
@@ -86,8 +85,8 @@ func (r *ShardResult) UnmarshalBinary(data []byte) error {
 
 func (q *Request) compile(s *Shard) (search.Query, []query.Named, error) {
 	c := query.Compiler{
-		Mapping: s.Mapping, Index: s.Index, IndexUUID: s.IndexUUID, Now: q.now,
-		MaxTermsCount: s.Settings.MaxTermsCount, DefaultFields: s.Settings.DefaultFields,
+		Limits: s.Settings.Limits, Mapping: s.Mapping, Reader: s.Reader,
+		Index: s.Index, IndexUUID: s.IndexUUID, Shard: s.Number, Now: q.now,
 	}
 	compiled, err := c.Compile(q.query)
 	if err == nil && q.slice != nil {
@@ -110,7 +109,7 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (_ 
 	if err := q.checkLimits(&s.Settings); err != nil {
 		return nil, err
 	}
-	request := &search.Request{After: options.After, TrackScores: q.trackScores, Statistics: options.Statistics}
+	request := &search.Request{After: options.After, TrackScores: q.trackScores, Statistics: options.Statistics, Similarity: s.Mapping.Similarity}
 	if q.Size > 0 {
 		request.Size = min(q.From+q.Size, s.Reader.DocCount())
 	}
@@ -133,7 +132,7 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (_ 
 		err = q.aggregate(ctx, s, request, result)
 	}
 	if err != nil {
-		return nil, err
+		return nil, query.RunError(err)
 	}
 	return result, nil
 }

@@ -30,9 +30,11 @@ func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion 
 		return snapshot{}, local.Error(err)
 	}
 	index := local.Index() // taken after the reader, so that it maps every field there
+	limits := dsl.SettingsFrom(index.Settings)
+	limits.RefuseExpensive = !settings.AllowExpensiveQueries.Get(s.node.Master.Settings())
 	return snapshot{dsl.Shard{
 		Index: id.Index, IndexUUID: id.UUID, Number: id.Number,
-		Reader: reader, Mapping: index.Mapping, Settings: dsl.SettingsFrom(index.Settings),
+		Reader: reader, Mapping: index.Mapping, Settings: limits,
 	}, local}, nil
 }
 

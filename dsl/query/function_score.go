@@ -1,0 +1,213 @@
+package query
+
+import (
+	"math"
+	"net/http"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// combination is a score_mode or boost_mode.
+type combination uint8
+
+const (
+	multiply combination = iota
+	sum
+	average
+	maximum
+	minimum
+	firstOrReplace
+)
+
+func (m combination) of(a, b float64) float64 {
+	switch m {
+	case multiply:
+		return a * b
+	case maximum:
+		return max(a, b)
+	case minimum:
+		return min(a, b)
+	}
+	return a + b
+}
+
+// valueFunc gives a score function's value for a document of one leaf.
+type valueFunc func(doc uint32) (float64, error)
+
+// scoreFunction is a parsed function, to be bound to a shard and opened on its leaves.
+type scoreFunction func(c *Compiler) (func(*search.Leaf) valueFunc, error)
+
+var scoreFunctions = map[string]func(p *parser, name string) (scoreFunction, error){
+	"field_value_factor": parseFieldValueFactor, "random_score": parseRandomScore, "gauss": parseDecay, "exp": parseDecay, "linear": parseDecay,
+	"script_score": func(p *parser, name string) (scoreFunction, error) { return nil, p.scripted(name)() },
+}
+
+type weightedFunction struct {
+	filter   Query         // nil for all documents
+	function scoreFunction // nil for the weight alone
+	weight   *float32
+}
+
+// read takes a key that belongs to the function, and reports whether it does.
+func (f *weightedFunction) read(p *parser, key string) (known bool, err error) {
+	if key == "weight" {
+		return true, given(p.boost, &f.weight)()
+	}
+	parse := scoreFunctions[key]
+	if parse != nil && f.function != nil {
+		return true, p.Errorf("failed to parse function_score functions. already found a function, now encountering [%s].", key)
+	}
+	if parse != nil {
+		f.function, err = parse(p, key)
+	}
+	return parse != nil, err
+}
+
+func (f *weightedFunction) given() bool { return f.function != nil || f.weight != nil }
+
+type functionScore struct {
+	common
+	query                Query
+	functions            []weightedFunction
+	scoreMode, boostMode combination
+	maxBoost             float32
+	minScore             *float32
+}
+
+func parseFunctionScore(p *parser) (Query, error) {
+	q := &functionScore{common: plain, query: MatchAll, maxBoost: math.MaxFloat32}
+	table := options{
+		"query": into(p.inner, &q.query), "max_boost": into(p.Float32, &q.maxBoost), "min_score": given(p.Float32, &q.minScore),
+		"score_mode": choice(p, "score_mode", &q.scoreMode, "multiply", "sum", "avg", "max", "min", "first"),
+		"boost_mode": choice(p, "boost_mode", &q.boostMode, "multiply", "sum", "avg", "max", "min", "replace"),
+		"functions":  func() error { return p.Array(func() error { return q.parseFunction(p) }) },
+	}
+	var lone weightedFunction
+	err := p.Object(func(key string) error {
+		if known, err := lone.read(p, key); known {
+			return err
+		}
+		return p.known(&q.common, table, key)
+	})
+	if lone.given() {
+		if q.functions = append(q.functions, lone); err == nil && len(q.functions) > 1 {
+			err = p.Errorf("failed to parse [function_score] query. [you can either define [functions] array or a single function, not both.]")
+		}
+	}
+	if len(q.functions) == 1 && q.functions[0].filter == nil {
+		q.scoreMode = firstOrReplace // so that an average does not cancel a lone weight
+	}
+	return q, err
+}
+
+func (q *functionScore) parseFunction(p *parser) error {
+	var f weightedFunction
+	err := p.Object(func(key string) error {
+		if known, err := f.read(p, key); known {
+			return err
+		}
+		return p.known(nil, options{"filter": into(p.inner, &f.filter)}, key)
+	})
+	if q.functions = append(q.functions, f); err == nil && !f.given() {
+		err = p.Errorf("failed to parse [function_score] query. no function found")
+	}
+	return err
+}
+
+// boundFunction is a weightedFunction on one shard.
+type boundFunction struct {
+	filter int // its place among the filters, or -1
+	weight float64
+	open   func(*search.Leaf) valueFunc
+}
+
+func (q *functionScore) compile(c *Compiler) (_ search.Query, err error) {
+	rescored := search.Rescored{Name: "function score", BoostsQuery: true}
+	rescored.Query, err = c.compile(q.query)
+	bound := make([]boundFunction, len(q.functions))
+	for i := 0; i < len(bound) && err == nil; i++ {
+		bound[i], err = q.functions[i].bind(c, &rescored.Filters)
+	}
+	rescored.Open = func(leaf *search.Leaf) search.ScoreFunc { return q.open(bound, leaf) }
+	var compiled search.Query = rescored
+	if len(bound) == 0 {
+		compiled = rescored.Query
+	}
+	if q.minScore != nil {
+		compiled = search.MinScore{Query: compiled, Min: *q.minScore}
+	}
+	return compiled, err
+}
+
+func (f *weightedFunction) bind(c *Compiler, filters *[]search.Query) (b boundFunction, err error) {
+	if b = (boundFunction{filter: -1, weight: 1}); f.weight != nil {
+		b.weight = float64(*f.weight)
+	}
+	if f.filter != nil {
+		filter, err := c.compile(f.filter)
+		if b.filter, *filters = len(*filters), append(*filters, filter); err != nil {
+			return b, err
+		}
+	}
+	if f.function != nil {
+		b.open, err = f.function(c)
+	}
+	return b, err
+}
+
+func (q *functionScore) open(bound []boundFunction, leaf *search.Leaf) search.ScoreFunc {
+	values := make([]valueFunc, len(bound))
+	for i, b := range bound {
+		if values[i] = func(uint32) (float64, error) { return 1, nil }; b.open != nil {
+			values[i] = b.open(leaf)
+		}
+	}
+	return func(docs []uint32, scores []float32, filters []search.Bits) error {
+		for i, doc := range docs {
+			factor, err := q.factor(bound, values, filters, doc)
+			if err != nil {
+				return err
+			}
+			if scores[i] = q.apply(scores[i], factor); !(scores[i] >= 0) {
+				return compat.Errorf(http.StatusInternalServerError, "exception", "function score query returned an invalid score: %v for doc: %d", scores[i], doc)
+			}
+		}
+		return nil
+	}
+}
+
+// factor combines the functions that apply to a document. With none, it is 1.
+func (q *functionScore) factor(bound []boundFunction, values []valueFunc, filters []search.Bits, doc uint32) (float64, error) {
+	factor, weights, applied := 1.0, 0.0, false
+	for i, b := range bound {
+		if b.filter >= 0 && !filters[b.filter].Has(doc) {
+			continue
+		}
+		value, err := values[i](doc)
+		if value *= b.weight; err != nil || q.scoreMode == firstOrReplace {
+			return value, err
+		}
+		if applied {
+			value = q.scoreMode.of(factor, value)
+		}
+		factor, weights, applied = value, weights+b.weight, true
+	}
+	switch {
+	case weights == 0 && (q.scoreMode == sum || q.scoreMode == average):
+		return 1, nil
+	case q.scoreMode == average:
+		return factor / weights, nil
+	}
+	return factor, nil
+}
+
+func (q *functionScore) apply(score float32, factor float64) float32 {
+	switch factor = min(factor, float64(q.maxBoost)); q.boostMode {
+	case firstOrReplace:
+		return float32(factor)
+	case average:
+		return float32((factor + float64(score)) / 2)
+	}
+	return float32(q.boostMode.of(float64(score), factor))
+}

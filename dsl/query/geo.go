@@ -1,0 +1,195 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/geo"
+	"github.com/taut-search/taut/engine/search"
+)
+
+type validation uint8
+
+const (
+	strictly validation = iota
+	coercing
+	ignoringMalformed
+)
+
+// geoQuery matches the documents with a point inside a region.
+type geoQuery struct {
+	common
+	kind, field    string
+	ignoreUnmapped bool
+	validation     validation
+	points         []geo.Point // that describe the region
+	// region returns the latitudes that can match, and a test for the points between.
+	region func() (south, north float64, contains func(geo.Point) bool)
+}
+
+func (q *geoQuery) parse(p *parser, table options, readField func() error) (Query, error) {
+	q.common, q.kind = plain, p.kind
+	table["ignore_unmapped"] = into(p.Bool, &q.ignoreUnmapped)
+	table["validation_method"] = choice(p, "validation_method", &q.validation, "strict", "coerce", "ignore_malformed")
+	err := p.Object(func(key string) error {
+		if table[key] != nil || key == "boost" || key == "_name" || q.field != "" {
+			return p.known(&q.common, table, key)
+		}
+		q.field = key
+		return readField()
+	})
+	for i, point := range q.points {
+		switch legal := math.Abs(point.Lat) <= 90 && math.Abs(point.Lon) <= 180; {
+		case legal || err != nil:
+		case q.validation == coercing:
+			q.points[i] = point.Normalized()
+		case q.validation == strictly:
+			err = compat.IllegalArgument("illegal latitude or longitude [%v, %v] for [%s]", point.Lat, point.Lon, p.kind)
+		}
+	}
+	return q, p.requires(err, q.field != "", "field")
+}
+
+func (q *geoQuery) addPoint(p *parser) error {
+	point, err := mapping.ReadGeoPoint(p.Reader)
+	q.points = append(q.points, point)
+	return err
+}
+
+func (q *geoQuery) compile(c *Compiler) (search.Query, error) {
+	f := c.Mapping.Field(q.field)
+	switch {
+	case f == nil && q.ignoreUnmapped:
+		return search.None{}, nil
+	case f == nil:
+		return nil, c.errorf("failed to find geo field [%s]", q.field)
+	case f.Type != "geo_point":
+		return nil, c.errorf("Field [%s] is of unsupported type [%s] for [%s] query", f.Name, f.Type, q.kind)
+	}
+	// The latitude leads a point's encoding, so a band of them is a range.
+	south, north, contains := q.region()
+	band := search.NumberRange{Field: f.Name, Min: int64(geo.EncodeLat(max(-90, south))) << 32, Max: int64(geo.EncodeLat(min(90, north)))<<32 | math.MaxUint32}
+	return search.Where{Name: q.kind, Query: band, Test: func(leaf *search.Leaf) func(uint32) bool {
+		pointsOf := numbers{field: f.Name}.raw(leaf)
+		return func(doc uint32) bool {
+			return slices.ContainsFunc(pointsOf(doc), func(point int64) bool { return contains(geo.Decode(point)) })
+		}
+	}}, nil
+}
+
+func parseGeoDistance(p *parser) (Query, error) {
+	q, distance, unit := new(geoQuery), "", "m"
+	var formula uint8 // as in Elasticsearch, a filter always measures along the arc
+	_, err := q.parse(p, options{
+		"distance": into(p.String, &distance), "unit": into(p.String, &unit), "distance_type": choice(p, "distance_type", &formula, "arc", "plane"),
+	}, func() error { return q.addPoint(p) })
+	if err = p.requires(err, distance != "", "distance"); err != nil {
+		return nil, err
+	}
+	radius, err := mapping.ParseDistance(distance, unit)
+	if err == nil && radius <= 0 {
+		err = compat.IllegalArgument("distance must be greater than zero")
+	}
+	q.region = func() (south, north float64, contains func(geo.Point) bool) {
+		const metresPerDegree = 111_000 // rounded down, so the band errs wide
+		centre := q.points[0]
+		return centre.Lat - radius/metresPerDegree, centre.Lat + radius/metresPerDegree, func(point geo.Point) bool { return centre.Distance(point) <= radius }
+	}
+	return q, err
+}
+
+func parseGeoBoundingBox(p *parser) (Query, error) {
+	q, unset := new(geoQuery), math.NaN()
+	q.points = []geo.Point{{Lat: unset, Lon: unset}, {Lat: unset, Lon: unset}}
+	q.region = func() (south, north float64, contains func(geo.Point) bool) {
+		// Edges move inward to the grid that points are stored on.
+		topLeft, bottomRight := q.points[0], q.points[1]
+		first := geo.Decode(int64(geo.EncodeLatCeil(bottomRight.Lat))<<32 | int64(uint32(geo.EncodeLonCeil(topLeft.Lon))))
+		last := geo.Decode(geo.Point{Lat: topLeft.Lat, Lon: bottomRight.Lon}.Encode())
+		return first.Lat, last.Lat, func(point geo.Point) bool {
+			east, west := point.Lon >= first.Lon && topLeft.Lon < 180, point.Lon <= last.Lon
+			return point.Lat >= first.Lat && point.Lat <= last.Lat && bottomRight.Lat < 90 && (east && west || topLeft.Lon > bottomRight.Lon && (east || west))
+		}
+	}
+	return q.parse(p, options{}, func() error { return p.box(&q.points[0], &q.points[1]) })
+}
+
+func (p *parser) box(topLeft, bottomRight *geo.Point) error {
+	top, left, bottom, right := &topLeft.Lat, &topLeft.Lon, &bottomRight.Lat, &bottomRight.Lon
+	corner := func(lat, lon *float64) func() error {
+		return func() error { return p.corner(lat, lon, lat == top, lon == right) }
+	}
+	err := p.fields(nil, options{
+		"top": into(p.Float64, top), "left": into(p.Float64, left), "bottom": into(p.Float64, bottom), "right": into(p.Float64, right),
+		"top_left": corner(top, left), "top_right": corner(top, right), "bottom_left": corner(bottom, left), "bottom_right": corner(bottom, right),
+		"wkt": func() error {
+			var text string
+			err := p.String(&text)
+			if _, bad := fmt.Sscanf(strings.ToUpper(strings.Join(strings.Fields(text), "")), "BBOX(%g,%g,%g,%g)", left, right, top, bottom); err == nil && bad != nil {
+				return p.Errorf("failed to parse WKT bounding box [%s]", text)
+			}
+			return err
+		},
+	})
+	switch {
+	case err != nil:
+	case math.IsNaN(*top + *left + *bottom + *right):
+		err = p.Errorf("failed to parse bounding box. Expected top, left, bottom and right")
+	case *top < *bottom:
+		err = compat.IllegalArgument("top is below bottom corner: %v vs. %v", *top, *bottom)
+	case *top == *bottom || *left == *right:
+		err = compat.IllegalArgument("top cannot be the same as bottom, nor left as right")
+	}
+	return err
+}
+
+// corner takes a geohash as the whole of its cell.
+func (p *parser) corner(lat, lon *float64, top, right bool) error {
+	var raw []byte
+	if err := p.Raw(&raw); err != nil {
+		return err
+	}
+	if cell, err := geo.GeohashBox(strings.Trim(string(raw), `"`)); err == nil && raw[0] == '"' {
+		*lat, *lon = map[bool]float64{true: cell.MaxLat, false: cell.MinLat}[top], map[bool]float64{true: cell.MaxLon, false: cell.MinLon}[right]
+		return nil
+	}
+	return parse.Read(raw, func(r *parse.Reader) error {
+		point, err := mapping.ReadGeoPoint(r)
+		*lat, *lon = point.Lat, point.Lon
+		return err
+	})
+}
+
+func parseGeoPolygon(p *parser) (Query, error) {
+	q := new(geoQuery)
+	q.region = func() (south, north float64, contains func(geo.Point) bool) {
+		byLatitude := func(a, b geo.Point) int { return cmp.Compare(a.Lat, b.Lat) }
+		return slices.MinFunc(q.points, byLatitude).Lat, slices.MaxFunc(q.points, byLatitude).Lat, func(point geo.Point) bool { return encloses(q.points, point) }
+	}
+	_, err := q.parse(p, options{}, func() error {
+		return p.fields(nil, options{"points": func() error { return p.Array(func() error { return q.addPoint(p) }) }})
+	})
+	if n := len(q.points); err == nil && (n < 3 || n == 3 && q.points[0] == q.points[2] || n > MaxClauses) {
+		err = compat.IllegalArgument("too few points defined for geo_polygon query, or more than %d", MaxClauses)
+	}
+	return q, err
+}
+
+// encloses counts the edges that a ray to the east crosses.
+func encloses(ring []geo.Point, point geo.Point) (inside bool) {
+	previous := ring[len(ring)-1]
+	for _, next := range ring {
+		if (next.Lat > point.Lat) != (previous.Lat > point.Lat) &&
+			point.Lon <= next.Lon+(previous.Lon-next.Lon)*(point.Lat-next.Lat)/(previous.Lat-next.Lat) {
+			inside = !inside
+		}
+		previous = next
+	}
+	return inside
+}

@@ -1,0 +1,219 @@
+package query
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/engine/automaton"
+	"github.com/taut-search/taut/engine/proximity"
+	"github.com/taut-search/taut/engine/search"
+)
+
+type intervals struct {
+	common
+	field string
+	rule  intervalRule
+}
+
+// intervalRule is one parsed rule of an intervals query.
+type intervalRule func(b *intervalBuilder) (proximity.Rule, error)
+
+func parseIntervals(p *parser) (Query, error) {
+	q := &intervals{common: plain}
+	err := p.fieldQuery(&q.field, nil, func(key string) error {
+		if key == "boost" || key == "_name" {
+			return p.option(&q.common, key)
+		}
+		return p.namedRule(key, &q.rule)
+	})
+	if err == nil && q.rule == nil {
+		err = p.Errorf("Missing intervals from interval query definition")
+	}
+	return q, err
+}
+
+func (q *intervals) compile(c *Compiler) (search.Query, error) {
+	return c.onField(q.field, func(f *mapping.Field) (_ search.Query, err error) {
+		b := &intervalBuilder{c: c, field: f, known: map[[2]string]proximity.Word{}, Proximity: search.Proximity{Field: f.Name, Kind: search.Intervals}}
+		b.Rule, err = q.rule(b)
+		return b.Proximity, err
+	})
+}
+
+func (p *parser) intervalRule(into *intervalRule) error {
+	if p.depth++; p.depth > MaxDepth {
+		return tooDeep()
+	}
+	err := p.Object(func(key string) error { return p.namedRule(key, into) })
+	if p.depth--; err == nil && *into == nil {
+		err = p.Errorf("Expected an interval rule")
+	}
+	return err
+}
+
+func (p *parser) namedRule(name string, into *intervalRule) (err error) {
+	switch {
+	case *into != nil:
+		return p.Errorf("Only one interval rule can be specified, found another: [%s]", name)
+	case name == "match":
+		*into, err = p.matchRule()
+	case name == "all_of" || name == "any_of":
+		*into, err = p.combiningRule(name == "all_of")
+	case name == "prefix" || name == "wildcard" || name == "regexp" || name == "fuzzy" || name == "range":
+		*into, err = p.patternRule(name)
+	default:
+		err = p.Errorf("Unknown interval type [%s], expecting one of [match, any_of, all_of, prefix, wildcard, regexp, fuzzy, range]", name)
+	}
+	return err
+}
+
+// arrangement is how the parts of a rule must lie.
+type arrangement struct {
+	maxGaps int // negative for any
+	ordered bool
+	filter  func(b *intervalBuilder, rule proximity.Rule) (proximity.Rule, error)
+}
+
+func (a *arrangement) options(p *parser) options {
+	a.maxGaps, a.filter = -1, func(_ *intervalBuilder, rule proximity.Rule) (proximity.Rule, error) { return rule, nil }
+	return options{"max_gaps": into(p.Int, &a.maxGaps), "ordered": into(p.Bool, &a.ordered), "filter": func() error { return p.intervalFilter(a) }}
+}
+
+var intervalRelations = map[string]proximity.Relation{
+	"containing": proximity.Containing, "contained_by": proximity.ContainedBy, "overlapping": proximity.Overlapping,
+	"before": proximity.Before, "after": proximity.After,
+}
+
+func (p *parser) intervalFilter(a *arrangement) error {
+	var other intervalRule
+	return p.Object(func(name string) error {
+		positive, negate := strings.CutPrefix(name, "not_")
+		relation, known := intervalRelations[positive]
+		switch {
+		case name == "script":
+			return p.scripted("script")()
+		case !known || negate && relation > proximity.Overlapping || other != nil:
+			return p.Errorf("Unknown or repeated filter type [%s]", name)
+		}
+		a.filter = func(b *intervalBuilder, rule proximity.Rule) (proximity.Rule, error) {
+			defer func(outside bool) { b.excluded = outside }(b.excluded)
+			b.excluded = b.excluded || negate
+			reference, err := other(b)
+			if err != nil {
+				return nil, err
+			}
+			return b.filtered(proximity.Filtered{Rule: rule, Relation: relation, Other: reference, Negate: negate})
+		}
+		return p.intervalRule(&other)
+	})
+}
+
+// wordSource is where a rule's words are looked for, and how they are analysed.
+type wordSource struct{ analyzer, field string }
+
+func (s *wordSource) addOptions(p *parser, table options) options {
+	table["analyzer"], table["use_field"] = into(p.String, &s.analyzer), into(p.String, &s.field)
+	return table
+}
+
+func (p *parser) matchRule() (intervalRule, error) {
+	var text *string
+	var from wordSource
+	var a arrangement
+	table := from.addOptions(p, a.options(p))
+	table["query"] = given(p.String, &text)
+	err := p.fields(nil, table)
+	return func(b *intervalBuilder) (proximity.Rule, error) {
+		f, analyzer, err := b.source(from)
+		if err != nil {
+			return nil, err
+		}
+		g, err := analyze(analyzer, *text)
+		if err != nil {
+			return nil, err
+		}
+		rule, err := b.fromGraph(f, g, a)
+		if err != nil {
+			return nil, err
+		}
+		return a.filter(b, rule)
+	}, p.requires(err, text != nil, "query")
+}
+
+func (p *parser) combiningRule(all bool) (intervalRule, error) {
+	var parts []intervalRule
+	var a arrangement
+	table := a.options(p)
+	if !all {
+		table = options{"filter": table["filter"]}
+	}
+	table["intervals"] = func() error {
+		return p.Array(func() error {
+			parts = append(parts, nil)
+			return p.intervalRule(&parts[len(parts)-1])
+		})
+	}
+	err := p.fields(nil, table)
+	return func(b *intervalBuilder) (rule proximity.Rule, err error) {
+		rules := make([]proximity.Rule, len(parts))
+		for i, part := range parts {
+			if rules[i], err = part(b); err != nil {
+				return nil, err
+			}
+		}
+		if rule = anyInterval(rules); all {
+			if rule, err = b.arrange(rules, a); err != nil {
+				return nil, err
+			}
+		}
+		return a.filter(b, rule)
+	}, p.requires(err, len(parts) > 0, "intervals")
+}
+
+func (p *parser) patternRule(kind string) (intervalRule, error) {
+	var text string
+	var from wordSource
+	var in interval
+	fuzzy, table := defaultFuzzyOptions, from.addOptions(p, options{})
+	switch kind {
+	case "range":
+		for _, key := range []string{"gt", "gte", "lt", "lte"} {
+			table[key] = func() error { return in.readBound(p, key) }
+		}
+	case "fuzzy":
+		delete(fuzzy.addOptions(p, table, "prefix_length", "", "transpositions", ""), "")
+		fallthrough
+	default:
+		table[cmp.Or(map[string]string{"prefix": "prefix", "fuzzy": "term"}[kind], "pattern")] = into(p.String, &text)
+	}
+	err := p.fields(nil, table)
+	if err == nil && kind == "range" && (!in.from.Given() || !in.to.Given()) {
+		err = compat.IllegalArgument("The [range] rule needs a lower and an upper bound")
+	}
+	return func(b *intervalBuilder) (proximity.Rule, error) {
+		f, analyzer, err := b.source(from)
+		if err != nil {
+			return nil, err
+		}
+		var q search.Query
+		switch in := in; kind {
+		case "prefix":
+			q, err = b.c.prefix(f, analyzer.Normalize(text), automaton.Options{})
+		case "wildcard":
+			q, err = b.c.wildcard(f, normalizeWildcard(text, analyzer.Normalize), automaton.Options{})
+		case "regexp":
+			q, err = b.c.regexp(f, analyzer.Normalize(text), automaton.Options{Syntax: automaton.AllSyntax})
+		case "fuzzy":
+			q = fuzzy.pattern(f.Name, analyzer.Normalize(text))
+		case "range":
+			in.from.Text, in.to.Text = analyzer.Normalize(in.from.Text), analyzer.Normalize(in.to.Text)
+			q, err = b.c.between(f, in)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return b.anyTerm(search.Word{Field: f.Name, Expansions: []search.Expansion{{Pattern: q.(search.TermPattern), Limit: MaxClauses, Whole: true}}}), nil
+	}, err
+}

@@ -1,0 +1,209 @@
+package query
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/source"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// moreLikeThis searches for the most telling words of some texts and documents.
+type moreLikeThis struct {
+	common
+	patterns     []string
+	like, unlike examples
+	analyzer     string
+	stopWords    []string
+	maxTerms     int
+	minTermFreq  int
+	minDocFreq   int
+	maxDocFreq   int
+	minLength    int
+	maxLength    int // 0 for any
+	boostTerms   float32
+	least        minShouldMatch
+	include      bool
+	skipUnsuited bool
+}
+
+type examples struct {
+	texts []string
+	docs  []exampleDoc
+}
+
+type exampleDoc struct {
+	Lookup
+	source    []byte // of an artificial document
+	fields    []string
+	analyzers map[string]string
+}
+
+func parseMoreLikeThis(p *parser) (Query, error) {
+	q := &moreLikeThis{common: plain, maxTerms: 25, minTermFreq: 2, minDocFreq: 5, maxDocFreq: math.MaxInt, least: minShouldMatch{{-1, 30, true}}}
+	err := p.fields(&q.common, options{
+		"fields": into(p.Strings, &q.patterns), "like": into(p.examples, &q.like), "unlike": into(p.examples, &q.unlike),
+		"analyzer": into(p.String, &q.analyzer), "stop_words": into(p.Strings, &q.stopWords), "include": into(p.Bool, &q.include),
+		"max_query_terms": p.atLeast(1, "max_query_terms", &q.maxTerms), "min_term_freq": into(p.Int, &q.minTermFreq),
+		"min_doc_freq": into(p.Int, &q.minDocFreq), "max_doc_freq": into(p.Int, &q.maxDocFreq),
+		"min_word_length": into(p.Int, &q.minLength), "max_word_length": into(p.Int, &q.maxLength), "boost_terms": into(p.boost, &q.boostTerms),
+		"minimum_should_match": into(p.minShouldMatch, &q.least), "fail_on_unsupported_field": into(p.negated, &q.skipUnsuited),
+	})
+	return q, p.requires(err, len(q.like.texts)+len(q.like.docs) > 0, "like")
+}
+
+func (p *parser) examples(all *examples) error {
+	return p.OneOrMany(func() error {
+		if p.Kind() != parse.Object {
+			all.texts = append(all.texts, "")
+			return p.String(&all.texts[len(all.texts)-1])
+		}
+		doc := exampleDoc{analyzers: map[string]string{}}
+		err := p.fields(nil, options{
+			"_index": into(p.String, &doc.Index), "_id": into(p.String, &doc.ID), "routing": into(p.String, &doc.Routing),
+			"doc": into(p.Raw, &doc.source), "fields": into(p.Strings, &doc.fields),
+			"per_field_analyzer": func() error {
+				return p.Object(func(field string) (err error) {
+					var name string
+					err = p.String(&name)
+					doc.analyzers[field] = name
+					return err
+				})
+			},
+		})
+		if all.docs = append(all.docs, doc); err == nil && (doc.ID == "") == (doc.source == nil) {
+			return p.Errorf("failed to parse More Like This item. either [id] or [doc] must be specified, but not both")
+		}
+		if doc.ID != "" {
+			p.needs(doc.Lookup)
+		}
+		return err
+	})
+}
+
+// wordCounts holds how often each word occurs, by field.
+type wordCounts map[string]map[string]int
+
+func (q *moreLikeThis) compile(c *Compiler) (search.Query, error) {
+	fields, err := q.fieldsIn(c)
+	if err != nil || len(fields) == 0 {
+		return search.None{}, err
+	}
+	var either search.Bool
+	unwanted, fromDocs, fromTexts := wordCounts{}, wordCounts{}, wordCounts{}
+	err = cmp.Or(
+		q.countDocs(c, unwanted, fields, q.unlike.docs), c.countWords(unwanted, fields[0], q.analyzer, q.unlike.texts...),
+		q.countDocs(c, fromDocs, fields, q.like.docs), c.countWords(fromTexts, fields[0], q.analyzer, q.like.texts...))
+	for _, counts := range []wordCounts{fromDocs, fromTexts} {
+		var terms search.Bool
+		for _, f := range fields {
+			terms.Should = append(terms.Should, q.tellingTerms(c, f.Name, counts[f.Name], unwanted[f.Name])...)
+		}
+		if len(terms.Should) > 0 {
+			either.Should = append(either.Should, q.least.apply(terms))
+		}
+		err = cmp.Or(err, c.count(len(terms.Should)))
+	}
+	own := search.TermSet{Field: mapping.IDField}
+	for _, doc := range q.like.docs {
+		if doc.ID != "" && !q.include {
+			own.Terms = append(own.Terms, []byte(doc.ID))
+		}
+	}
+	return search.Bool{Must: []search.Query{either}, MustNot: []search.Query{own}}, err
+}
+
+func (q *moreLikeThis) fieldsIn(c *Compiler) (fields []*mapping.Field, err error) {
+	patterns, allFields := c.orDefault(q.patterns)
+	if allFields && len(q.like.texts) > 0 && len(q.patterns) == 0 {
+		return nil, compat.IllegalArgument("[more_like_this] query cannot infer the field to analyze the free text, " +
+			"you should update the [index.query.default_field] index setting to a field that exists in the mapping or set the [fields] option in the query.")
+	}
+	for _, pattern := range patterns {
+		for _, f := range c.Mapping.Fields(pattern) {
+			if holdsStrings(f) {
+				fields = append(fields, f)
+			} else if !q.skipUnsuited && !compat.IsPattern(pattern) {
+				return nil, compat.IllegalArgument("more_like_this only supports text/keyword fields: [%s]", f.Name)
+			}
+		}
+	}
+	return fields, nil
+}
+
+func (q *moreLikeThis) countDocs(c *Compiler, counts wordCounts, fields []*mapping.Field, docs []exampleDoc) error {
+	for _, doc := range docs {
+		if doc.source == nil {
+			doc.source = c.source(doc.Lookup)
+		}
+		for _, f := range fields {
+			if len(doc.source) == 0 || doc.fields != nil && !compat.MatchAny(doc.fields, f.Name) {
+				continue
+			}
+			var texts []string
+			for _, path := range c.Mapping.SourcePaths(f) {
+				if err := source.Values(doc.source, path, func(value parse.Scalar) { texts = append(texts, value.Text) }); err != nil {
+					return err
+				}
+			}
+			if err := c.countWords(counts, f, doc.analyzers[f.Name], texts...); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Compiler) countWords(counts wordCounts, f *mapping.Field, analyzerName string, texts ...string) error {
+	analyzer, err := c.analyzerFor(f, fullText{analyzer: analyzerName})
+	if counts[f.Name] == nil {
+		counts[f.Name] = map[string]int{}
+	}
+	for _, text := range texts {
+		g := graph{{term: []byte(f.Normalize(text))}}
+		if analyzer != nil && err == nil {
+			g, err = analyze(analyzer, text)
+		}
+		for _, e := range g {
+			counts[f.Name][string(e.term)]++
+		}
+	}
+	return err
+}
+
+// tellingTerms picks words by their count times a classic idf.
+func (q *moreLikeThis) tellingTerms(c *Compiler, field string, counts, unwanted map[string]int) (terms []search.Query) {
+	type candidate struct {
+		word  string
+		score float32
+	}
+	var best []candidate
+	for word, count := range counts {
+		length := utf8.RuneCountInString(word)
+		if count < q.minTermFreq || length < q.minLength || q.maxLength > 0 && length > q.maxLength || unwanted[word] > 0 || slices.Contains(q.stopWords, word) {
+			continue
+		}
+		if docFreq := c.Reader.DocFreq(field, []byte(word)); docFreq >= max(1, q.minDocFreq) && docFreq <= q.maxDocFreq {
+			idf := float32(math.Log(float64(c.Reader.LiveDocs()+1)/float64(docFreq+1)) + 1)
+			best = append(best, candidate{word, float32(count) * idf})
+		}
+	}
+	slices.SortFunc(best, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.word, b.word))
+	})
+	best = best[:min(len(best), q.maxTerms)]
+	for _, chosen := range best {
+		var term search.Query = search.Term{Field: field, Term: []byte(chosen.word)}
+		if q.boostTerms != 0 {
+			term = boosted(term, q.boostTerms*chosen.score/best[len(best)-1].score)
+		}
+		terms = append(terms, term)
+	}
+	return terms
+}

@@ -1,0 +1,140 @@
+package query
+
+import (
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/search"
+)
+
+type matchType uint8
+
+const (
+	bestFields matchType = iota
+	mostFields
+	crossFields
+	phraseFields
+	phrasePrefixFields
+	boolPrefixFields
+)
+
+// manyFields is the options of a query that looks for one text in several fields.
+type manyFields struct {
+	patterns   []string // each perhaps with ^boost
+	kind       matchType
+	tieBreaker *float32
+	tolerant   *bool // by default, only when searching all fields
+}
+
+func (m *manyFields) addFieldOptions(p *parser, table options) options {
+	table["fields"], table["tie_breaker"], table["lenient"] = into(p.Strings, &m.patterns), given(p.tieBreaker, &m.tieBreaker), given(p.Bool, &m.tolerant)
+	table["type"] = choice(p, "type", &m.kind, "best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix")
+	return table
+}
+
+func (m *manyFields) tie() float32 {
+	switch {
+	case m.tieBreaker != nil:
+		return *m.tieBreaker
+	case m.kind == mostFields || m.kind == boolPrefixFields:
+		return 1
+	}
+	return 0
+}
+
+func (m *manyFields) isLenient(allFields bool) bool {
+	return m.tolerant == nil && allFields || m.tolerant != nil && *m.tolerant
+}
+
+func (t matchType) match(s fieldSet, value parse.Scalar, how fullText, least minShouldMatch) (search.Query, error) {
+	if t == crossFields {
+		return s.matchAcross(value, how, least)
+	}
+	how.phrase, how.prefix = t == phraseFields || t == phrasePrefixFields, t == phrasePrefixFields || t == boolPrefixFields
+	return s.match(value, how, least)
+}
+
+type multiMatch struct {
+	matchText
+	manyFields
+}
+
+func parseMultiMatch(p *parser) (Query, error) {
+	q := &multiMatch{matchText: matchText{common: plain, fullText: defaultFullText}}
+	table := q.addFieldOptions(p, q.booleanOptions(p))
+	table["slop"] = p.atLeast(0, "slop", &q.slop)
+	err := p.fields(&q.common, table)
+	switch {
+	case err != nil:
+	case !q.value.Given():
+		err = p.Errorf("No text specified for multi_match query")
+	case q.fuzziness != nil && q.kind >= crossFields && q.kind <= phrasePrefixFields:
+		err = p.Errorf("Fuzziness not allowed for type [%s]", [...]string{"cross_fields", "phrase", "phrase_prefix"}[q.kind-crossFields])
+	case q.slop != 0 && q.kind == boolPrefixFields:
+		err = p.Errorf("[slop] not allowed for type [bool_prefix]")
+	}
+	return q, err
+}
+
+func (q *multiMatch) compile(c *Compiler) (search.Query, error) {
+	if err := c.checkAnalyzers(q.analyzer); err != nil {
+		return nil, err
+	}
+	patterns, allFields := c.orDefault(q.patterns)
+	fields, err := c.resolve(patterns, "", q.tie())
+	if err != nil {
+		return nil, err
+	}
+	how := q.fullText
+	how.lenient = q.isLenient(allFields)
+	return q.orNoTerms(q.kind.match(fields, q.value, how, q.minShouldMatch))
+}
+
+// combinedFields scores several text fields as if they were one.
+type combinedFields struct {
+	matchText
+	patterns []string
+}
+
+func parseCombinedFields(p *parser) (Query, error) {
+	q := &combinedFields{matchText: matchText{common: plain, fullText: defaultFullText}}
+	all, table := q.booleanOptions(p), options{"fields": into(p.Strings, &q.patterns)}
+	for _, key := range []string{"query", "operator", "minimum_should_match", "zero_terms_query", "auto_generate_synonyms_phrase_query"} {
+		table[key] = all[key]
+	}
+	err := p.fields(&q.common, table)
+	return q, p.requires(p.requires(err, q.value.Given(), "query"), len(q.patterns) > 0, "fields")
+}
+
+func (q *combinedFields) compile(c *Compiler) (search.Query, error) {
+	fields, err := c.resolve(q.patterns, "", 1)
+	if err != nil || len(fields.fields) == 0 {
+		return search.None{}, err
+	}
+	for _, f := range fields.fields {
+		if searchAnalyzer(f.Field, false) == nil {
+			return nil, compat.IllegalArgument("Field [%s] of type [%s] does not support [combined_fields] queries", f.Name, f.Type)
+		}
+		if f.boost < 1 {
+			return nil, compat.IllegalArgument("[combined_fields] requires field boosts to be >= 1.0")
+		}
+	}
+	analyzers, _, err := fields.byAnalyzer(q.fullText)
+	if err != nil || len(analyzers) > 1 {
+		return nil, compat.IllegalArgument("All fields in [combined_fields] query must have the same search analyzer")
+	}
+	compiled, err := c.fromText(analyzers[0], q.value, q.fullText, pooledFields{fields})
+	return q.orNoTerms(q.minShouldMatch.apply(compiled), err)
+}
+
+type pooledFields struct{ fieldSet }
+
+func (s pooledFields) word(synonyms []parse.Scalar, _ fullText) (search.Query, error) {
+	var q search.Pooled
+	for _, f := range s.fields {
+		q.Fields = append(q.Fields, search.WeightedTerm{Field: f.Name, Weight: f.boost})
+		for _, synonym := range synonyms {
+			q.Terms = append(q.Terms, search.WeightedTerm{Field: f.Name, Term: synonym.Bytes(), Weight: f.boost})
+		}
+	}
+	return q, s.c.count(len(q.Terms))
+}

@@ -1,0 +1,104 @@
+package query
+
+import (
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// InnerHits is a request for the relatives of each hit that made it match.
+type InnerHits struct {
+	DefaultName string
+	Options     []byte // JSON
+	Path        string // of nested documents; empty for children and parents
+	Inner       []InnerHits
+	Named       []Named
+	// For returns the query for the relatives of a document. It matches nested
+	// documents only with search.Request.Children.
+	For func(doc uint32) search.Query
+}
+
+// InnerHitOptions returns the JSON of every inner_hits in a query.
+func InnerHitOptions(q Query) [][]byte { return q.options().innerHits }
+
+// related is what the queries over nested, child and parent documents share.
+type related struct {
+	common
+	query          Query
+	mode           search.ScoreMode
+	ignoreUnmapped bool
+	innerHits      []byte
+}
+
+func (q *related) parse(p *parser, table options) error {
+	table["query"], table["ignore_unmapped"] = into(p.inner, &q.query), into(p.Bool, &q.ignoreUnmapped)
+	table["inner_hits"] = into(p.Raw, &q.innerHits)
+	err := p.fields(&q.common, table)
+	if q.innerHits != nil {
+		p.innerHits = append(p.innerHits, q.innerHits)
+	}
+	return p.requires(err, q.query != nil, "query")
+}
+
+func (q *related) scoreMode(p *parser) func() error {
+	return choice(p, "score_mode", &q.mode, "avg", "max", "min", "sum", "none")
+}
+
+// compileInner compiles the query on the relatives. Names and inner hits within
+// it belong to this query's inner hits, if it has any.
+func (q *related) compileInner(c *Compiler, only search.Query, hits InnerHits, ofDoc func(doc uint32) search.Query) (search.Query, error) {
+	if err := c.expensive("joining"); err != nil {
+		return nil, err
+	}
+	named, outer := len(c.Named), len(c.InnerHits)
+	inner, err := c.compile(q.query)
+	relatives := search.Bool{Must: []search.Query{inner}, Filter: []search.Query{only}}
+	if q.innerHits != nil {
+		hits.Options, hits.For = q.innerHits, func(doc uint32) search.Query {
+			return search.Bool{Must: relatives.Must, Filter: []search.Query{only, ofDoc(doc)}}
+		}
+		hits.Named, hits.Inner = append(hits.Named, c.Named[min(named, len(c.Named)):]...), append(hits.Inner, c.InnerHits[outer:]...)
+		c.InnerHits = append(c.InnerHits[:outer], hits)
+	}
+	return relatives, err
+}
+
+func (q *related) unmapped(err error) (search.Query, error) {
+	if q.ignoreUnmapped {
+		return search.None{}, nil
+	}
+	return nil, err
+}
+
+type nested struct {
+	related
+	path string
+}
+
+func parseNested(p *parser) (Query, error) {
+	q := &nested{related: related{common: plain}}
+	err := q.parse(p, options{"path": into(p.String, &q.path), "score_mode": q.scoreMode(p)})
+	return q, p.requires(err, q.path != "", "path")
+}
+
+func (q *nested) compile(c *Compiler) (search.Query, error) {
+	level, outer := c.Mapping.Nested(q.path), c.Within
+	if level == nil {
+		return q.unmapped(c.errorf("failed to create query: [nested] failed to find nested object under path [%s]", q.path))
+	}
+	c.Within = level
+	children, err := q.compileInner(c, level.Docs(), InnerHits{DefaultName: q.path, Path: q.path}, func(doc uint32) search.Query {
+		return search.Descendants{Of: doc, Siblings: c.levelOf(doc, level)}
+	})
+	c.Within = outer
+	return search.Nested{Children: children, Parents: outer.Docs(), Mode: q.mode}, err
+}
+
+// levelOf returns the documents on the level of one that holds a nested level.
+func (c *Compiler) levelOf(doc uint32, below *mapping.Nested) search.Query {
+	for level := below.Parent; level != nil; level = level.Parent {
+		if is, _ := search.Matches(c.Reader, level.Docs(), []uint32{doc}); is[0] {
+			return level.Docs()
+		}
+	}
+	return search.Roots()
+}
