@@ -34,6 +34,15 @@ var routes = []route{
 
 	// analysis.go
 	{methods: "GET", paths: "/_mapping/field/{fields} /{index}/_mapping/field/{fields}", handle: (*Server).getFieldMapping, params: fieldMappingParams},
+	{methods: "GET POST", paths: "/_analyze /{index}/_analyze", handle: (*Server).analyze, params: texts("index"), body: optionalBody},
+	{methods: "GET POST", paths: "/{index}/_reload_search_analyzers", handle: (*Server).reloadAnalyzers, params: reloadParams},
+
+	// synonyms.go
+	{methods: "GET", paths: "/_synonyms /_synonyms/{set_id} /_synonyms/{set_id}/{rule_id}", handle: (*Server).getSynonyms, params: pageParams},
+	{methods: "PUT", paths: "/_synonyms/{set_id}", handle: (*Server).putSynonymSet, params: editSynonymsParams, body: requiredBody},
+	{methods: "DELETE", paths: "/_synonyms/{set_id}", handle: (*Server).deleteSynonymSet},
+	{methods: "PUT", paths: "/_synonyms/{set_id}/{rule_id}", handle: (*Server).putSynonymRule, params: editSynonymsParams, body: requiredBody},
+	{methods: "DELETE", paths: "/_synonyms/{set_id}/{rule_id}", handle: (*Server).deleteSynonymRule, params: editSynonymsParams},
 
 	// writes.go
 	{methods: "PUT POST", paths: "/{index}/_doc/{id}", handle: (*Server).indexDocument, params: indexParams, body: requiredBody},

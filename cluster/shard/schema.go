@@ -22,7 +22,7 @@ func (c *Copy) schemaOf(ix *state.Index) (engine.Schema, error) {
 	if cached := c.schema.Load(); cached != nil && cached.Version == ix.MappingVersion {
 		return *cached, nil
 	}
-	data, err := json.Marshal(schemaData{mapping.SettingsFrom(ix.Settings), ix.Mapping.JSON()})
+	data, err := json.Marshal(schemaData{ix.Mapping.Settings(), ix.Mapping.JSON()})
 	if err != nil {
 		return engine.Schema{}, err
 	}

@@ -27,6 +27,8 @@ var commands = map[string]Command{
 	"delete_indices":          (*DeleteIndices)(nil),
 	"put_mapping":             (*PutMapping)(nil),
 	"update_settings":         (*UpdateSettings)(nil),
+	"edit_synonyms":           (*EditSynonyms)(nil),
+	"reload_lists":            (*ReloadLists)(nil),
 	"allocate":                (*Allocate)(nil),
 	"start_copy":              (*StartCopy)(nil),
 	"fail_copy":               (*FailCopy)(nil),

@@ -9,6 +9,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/analyzer"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/engine/vfs"
 )
@@ -47,22 +48,24 @@ type snapshot struct {
 	UUID                  string
 	Nodes                 []*Node
 	Indices               []storedIndex
+	Synonyms              []*SynonymSet
 	Persistent, Transient settings.Values
 }
 
 type storedIndex struct {
 	Index   *Index
 	Mapping []byte
+	Lists   analyzer.Lists `json:",omitempty"`
 }
 
 // Encode returns the whole state, as a Raft snapshot stores it.
 func (s *State) Encode() ([]byte, error) {
 	stored := snapshot{
 		Version: s.Version, UUID: s.UUID, Nodes: slices.Collect(s.Nodes.All()),
-		Persistent: s.Persistent, Transient: s.Transient,
+		Persistent: s.Persistent, Transient: s.Transient, Synonyms: slices.Collect(s.Synonyms.All()),
 	}
 	for ix := range s.Indices.All() {
-		stored.Indices = append(stored.Indices, storedIndex{ix, ix.Mapping.JSON()})
+		stored.Indices = append(stored.Indices, storedIndex{ix, ix.Mapping.JSON(), ix.Mapping.Lists()})
 	}
 	return Seal(stored)
 }
@@ -78,9 +81,12 @@ func Decode(data []byte) (*State, error) {
 	for _, node := range stored.Nodes {
 		s.Nodes = s.Nodes.with(node.ID, node)
 	}
+	for _, set := range stored.Synonyms {
+		s.Synonyms = s.Synonyms.with(set.Name, set)
+	}
 	for _, entry := range stored.Indices {
 		ix := entry.Index
-		if ix.Mapping, err = mapping.Load(entry.Mapping, mapping.SettingsFrom(ix.Settings)); err != nil {
+		if ix.Mapping, err = mapping.Load(entry.Mapping, mapping.SettingsFrom(ix.Settings).WithLists(entry.Lists)); err != nil {
 			return nil, fmt.Errorf("the stored mapping of [%s]: %w", ix.Name, err)
 		}
 		s.Indices = s.Indices.with(ix.Name, ix)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/analyzer"
 	"github.com/taut-search/taut/dsl/mapping"
 )
 
@@ -50,6 +51,7 @@ type CreateIndex struct {
 	Name, UUID       string
 	Settings         settings.Values // validated, under their full names
 	Mapping          []byte
+	Files            analyzer.Lists // that the analyzers name
 	At               time.Time
 	MaxShardsPerNode int // 0 for no limit
 }
@@ -62,7 +64,8 @@ func (c *CreateIndex) apply(s *State) error {
 		return compat.Errorf(http.StatusBadRequest, "resource_already_exists_exception", "index [%s/%s] already exists", c.Name, existing.UUID).
 			With("index_uuid", existing.UUID).With("index", c.Name)
 	}
-	compiled, err := mapping.Parse(c.Mapping, mapping.SettingsFrom(c.Settings))
+	parsing := mapping.SettingsFrom(c.Settings)
+	compiled, err := mapping.Parse(c.Mapping, parsing.WithLists(c.Files).WithLists(s.SynonymLists(parsing.Analysis)))
 	if err != nil {
 		return err
 	}
@@ -180,7 +183,7 @@ func (c *UpdateSettings) update(s *State, ix *Index) (err error) {
 		return nil
 	}
 	if parsing := mapping.SettingsFrom(updated); !parsing.Equal(mapping.SettingsFrom(ix.Settings)) {
-		if ix.Mapping, err = mapping.Load(ix.Mapping.JSON(), parsing); err != nil {
+		if ix.Mapping, err = mapping.Load(ix.Mapping.JSON(), parsing.WithLists(ix.Mapping.Lists())); err != nil {
 			return err
 		}
 		ix.MappingVersion++

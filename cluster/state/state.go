@@ -28,6 +28,8 @@ type State struct {
 	Nodes   Map[*Node]  // by id
 	Indices Map[*Index] // by name
 
+	Synonyms Map[*SynonymSet] // by name
+
 	Persistent, Transient settings.Values
 }
 

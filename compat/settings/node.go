@@ -18,6 +18,8 @@ var (
 		"Labels for shard allocation and preference, such as node.attr.zone.")
 	PathData = Define(Node, "path.data", "data", String, Static,
 		"The folder that holds the node's data.")
+	PathConf = Define(Node, "path.conf", "config", String, Static,
+		"The folder that holds the files of words and synonyms that analyzers name.")
 	PathRepo = Define(Node, "path.repo", "", List, Static,
 		"Folders in which snapshots may be kept. There are no snapshots yet, so none is touched.")
 	NetworkHost = Define(Node, "network.host", "127.0.0.1", String, Static,

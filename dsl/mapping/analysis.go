@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/analyzer"
 	"github.com/taut-search/taut/engine/analysis"
 )
@@ -36,6 +37,20 @@ func (f *Field) text() *Text {
 
 // IndexAnalyzer returns what makes terms of the field's values, or nil if they are not text.
 func (f *Field) IndexAnalyzer() *analysis.Analyzer { return f.text().index }
+
+// AnalyzerOf is a field's IndexAnalyzer, with the names of its parts if it has any.
+func (m *Mapping) AnalyzerOf(f *Field) (*analyzer.Analyzer, error) {
+	index := f.IndexAnalyzer()
+	if index == nil {
+		return nil, compat.IllegalArgument("Can't process field [%s], Analysis requests are only supported on tokenized fields", f.Name)
+	}
+	var a analyzer.Analyzer
+	if named := f.text().named; named != nil && named.Analyzer == index {
+		a = *named
+	}
+	a.Analyzer, a.PositionGap = index, int(f.PositionGap())
+	return &a, nil
+}
 
 // SearchAnalyzer is IndexAnalyzer for the text of a query.
 func (f *Field) SearchAnalyzer() *analysis.Analyzer { return f.text().Search }

@@ -42,11 +42,11 @@ func buildSearchAsYouType(d *definition, f *Field, m *Mapping) (Values, error) {
 	var shingles analysis.Filter
 	for size := 2; size <= longest; size++ {
 		shingles = analysis.FixedShingles(size, false)
-		derive(fmt.Sprintf("._%dgram", size), &Text{t.Search.With(shingles), t.Quote.With(shingles), t.index.With(shingles), t.gap})
+		derive(fmt.Sprintf("._%dgram", size), &Text{t.Search.With(shingles), t.Quote.With(shingles), t.index.With(shingles), nil, t.gap})
 	}
 	grams := analysis.NGrams{Min: 1, Max: MaxIndexedPrefix, Edge: true, KeepOriginal: true}
 	prefixes := t.index.With(analysis.FixedShingles(longest, true), grams.Filter)
-	derive(prefixSuffix, &Text{t.Search.With(shingles), t.Quote.With(shingles), prefixes, t.gap}).engine.Norms = false
+	derive(prefixSuffix, &Text{t.Search.With(shingles), t.Quote.With(shingles), prefixes, nil, t.gap}).engine.Norms = false
 	return t, nil
 }
 

@@ -37,6 +37,15 @@ func SettingsFrom(index settings.Values) Settings {
 	}
 }
 
+// WithLists returns the settings with more word lists for their analyzers.
+func (s Settings) WithLists(lists analyzer.Lists) Settings {
+	s.Analysis.Lists = s.Analysis.Lists.With(lists)
+	return s
+}
+
+// Lists returns the word lists that the mapping's analyzers were built from.
+func (m *Mapping) Lists() analyzer.Lists { return m.settings.Analysis.Lists }
+
 // DefaultSettings returns the Settings of an index that sets none.
 func DefaultSettings() Settings { return SettingsFrom(nil) }
 

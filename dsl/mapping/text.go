@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/analyzer"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/analysis"
 	"github.com/taut-search/taut/engine/document"
@@ -58,7 +59,8 @@ func readPrefixSizes(r *parse.Reader) (string, error) {
 type Text struct {
 	Search, Quote *analysis.Analyzer // for queries, and for phrases in them
 	index         *analysis.Analyzer
-	gap           uint32 // positions between values, so that phrases do not span them
+	named         *analyzer.Analyzer // what index was made from
+	gap           uint32             // positions between values, so that phrases do not span them
 }
 
 func buildText(d *definition, f *Field, m *Mapping) (Values, error) {
@@ -97,7 +99,7 @@ func (m *Mapping) newText(d *definition, indexName string) (*Text, error) {
 	if err := cmp.Or(indexErr, searchErr, quoteErr); err != nil {
 		return nil, parsingError("Failed to parse mapping: %s", compat.AsError(err).Reason).CausedBy(err)
 	}
-	t := &Text{Search: forSearch.Analyzer, Quote: forQuote.Analyzer, index: forIndex.Analyzer, gap: uint32(forIndex.PositionGap)}
+	t := &Text{Search: forSearch.Analyzer, Quote: forQuote.Analyzer, index: forIndex.Analyzer, named: forIndex, gap: uint32(forIndex.PositionGap)}
 	if d.value(positionGap) != "" {
 		t.gap = uint32(d.count(positionGap))
 	}

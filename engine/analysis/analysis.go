@@ -35,14 +35,14 @@ var (
 	}
 )
 
-// Analyze replaces out with the tokens of text. It fails only with ErrTooManyTokens.
+// Analyze replaces out with the tokens of text. It fails only for a text that is at fault.
 func (a *Analyzer) Analyze(text string, out *Tokens) error {
-	out.limit, out.size = tokenLimit(len(text)), uint32(len(text))
+	out.limit, out.source, out.err = tokenLimit(len(text)), text, nil
 	var rewrites []*Rewrite
 	for _, filter := range a.CharFilters {
 		rewrite := filter.Apply(text)
-		if rewrite.overflowed {
-			return ErrTooManyTokens
+		if rewrite.err != nil {
+			return rewrite.err
 		}
 		text, rewrites = rewrite.Text(), append(rewrites, rewrite)
 	}
@@ -60,10 +60,8 @@ func (a *Analyzer) Analyze(text string, out *Tokens) error {
 		}
 		filter(out)
 	}
-	if out.full() {
-		return ErrTooManyTokens
-	}
-	return nil
+	out.full()
+	return out.err
 }
 
 // Normalize returns text as one term, with the Normalizer applied.
@@ -80,12 +78,4 @@ func (a *Analyzer) With(filters ...Filter) *Analyzer {
 	longer := *a
 	longer.Filters = slices.Concat(a.Filters, filters)
 	return &longer
-}
-
-// Named returns a built-in analyzer, or nil.
-func Named(name string) *Analyzer {
-	return map[string]*Analyzer{
-		"default": Standard, "standard": Standard, "keyword": Keyword, "whitespace": {Tokenizer: WhitespaceTokenizer},
-		"simple": {Tokenizer: LetterTokenizer, Filters: Standard.Filters, Normalizer: Standard.Normalizer},
-	}[name]
 }

@@ -20,6 +20,9 @@ func terms(a *Analyzer, text string) (list []string) {
 
 func TestAnalyzers(t *testing.T) {
 	long := strings.Repeat
+	named := map[string]*Analyzer{
+		"standard": Standard, "whitespace": {Tokenizer: WhitespaceTokenizer}, "simple": {Tokenizer: LetterTokenizer, Filters: Standard.Filters},
+	}
 	for _, c := range []struct{ analyzer, text, want string }{
 		{"standard", "The QUICK-fox can't; a:b a:1 foo.bar 1,000.5 x_y _ __a a.1 a..b", "the quick fox can't a:b a 1 foo.bar 1,000.5 x_y __a a 1 a b"},
 		{"standard", "中文 ひら カタカナ 한국어abc ภาษาไทยabc", "中 文 ひ ら カタカナ 한국어abc ภาษาไทย abc"},
@@ -29,7 +32,7 @@ func TestAnalyzers(t *testing.T) {
 		{"simple", "It's 2 Étés", "it s étés"},
 		{"whitespace", " A-b\tc\u00a0d " + long("x", 256), "A-b c\u00a0d " + long("x", 255) + " x"},
 	} {
-		if got := strings.Join(terms(Named(c.analyzer), c.text), " "); got != c.want {
+		if got := strings.Join(terms(named[c.analyzer], c.text), " "); got != c.want {
 			t.Errorf("%s %q:\n got %s\nwant %s", c.analyzer, c.text, got, c.want)
 		}
 	}

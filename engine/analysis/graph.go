@@ -1,7 +1,9 @@
 package analysis
 
 import (
+	"cmp"
 	"iter"
+	"slices"
 	"sort"
 )
 
@@ -36,4 +38,38 @@ func (t *Tokens) Paths() iter.Seq[[]Token] {
 		}
 		walk(0)
 	}
+}
+
+// Flatten lays the side paths of a graph over each other, as an index must hold them.
+func Flatten(t *Tokens) {
+	if len(t.List) == 0 {
+		return
+	}
+	// Each node moves to the length of the longest path that reaches it.
+	moved, furthest, last := map[uint32]uint32{}, uint32(0), uint32(0)
+	for _, token := range t.List {
+		from, reached := moved[token.Position]
+		if !reached { // after a gap
+			from = furthest + token.Position - min(last, token.Position)
+			moved[token.Position] = from
+		}
+		moved[token.end()] = max(moved[token.end()], from+1)
+		furthest, last = max(furthest, from+1), max(last, token.end())
+	}
+	starts, ends := map[uint32]uint32{}, map[uint32]uint32{}
+	for i, token := range t.List {
+		from, to := moved[token.Position], moved[token.end()]
+		t.List[i].Position, t.List[i].PositionLength = from, to-from
+		starts[from] = max(starts[from], token.Start)
+		if end, known := ends[to]; !known || token.End < end {
+			ends[to] = token.End
+		}
+	}
+	slices.SortStableFunc(t.List, func(a, b Token) int { return cmp.Compare(a.Position, b.Position) })
+	start := uint32(0)
+	for i, token := range t.List {
+		start = max(start, starts[token.Position])
+		t.List[i].Start, t.List[i].End = start, max(start, ends[token.end()])
+	}
+	t.Positions = furthest + max(t.Positions, last) - last
 }

@@ -18,11 +18,11 @@ func (f CharFilter) Apply(text string) *Rewrite {
 
 // Rewrite is an edited text that remembers where its parts came from.
 type Rewrite struct {
-	source     string
-	consumed   int
-	edited     strings.Builder
-	edits      []edit
-	overflowed bool
+	source   string
+	consumed int
+	edited   strings.Builder
+	edits    []edit
+	err      error
 }
 
 // edit says that source[from:to] became edited[start:end].
@@ -30,7 +30,8 @@ type edit struct{ from, to, start, end uint32 }
 
 // Replace puts a text in the place of source[from:to].
 func (r *Rewrite) Replace(from, to int, with string) {
-	if r.overflowed = r.overflowed || r.edited.Len() > 1<<20+16*len(r.source); r.overflowed {
+	if r.edited.Len() > 1<<20+16*len(r.source) {
+		r.err = ErrTooManyTokens
 		return
 	}
 	r.edited.WriteString(r.source[r.consumed:from])
@@ -38,6 +39,9 @@ func (r *Rewrite) Replace(from, to int, with string) {
 	r.edited.WriteString(with)
 	r.consumed, r.edits = to, append(r.edits, edit{uint32(from), uint32(to), uint32(start), uint32(r.edited.Len())})
 }
+
+// Err returns why the edit is incomplete, if it is.
+func (r *Rewrite) Err() error { return r.err }
 
 // Text returns the edited text.
 func (r *Rewrite) Text() string { return r.edited.String() }
@@ -76,4 +80,23 @@ func firstCharacter(text string) string {
 		}
 	}
 	return text
+}
+
+// Mappings replaces each key of a table by its value. The longest key wins.
+func Mappings(table map[string]string) CharFilter {
+	var longest [256]int // by first byte
+	for key := range table {
+		longest[key[0]] = max(longest[key[0]], len(key))
+	}
+	return func(text string, out *Rewrite) {
+		for i := 0; i < len(text); i++ {
+			for size := min(longest[text[i]], len(text)-i); size > 0; size-- {
+				if with, found := table[text[i:i+size]]; found {
+					out.Replace(i, i+size, with)
+					i += size - 1
+					break
+				}
+			}
+		}
+	}
 }

@@ -49,7 +49,7 @@ func (s Shingles) withFillers(t *Tokens) []Token {
 		fill(token.Position, token.Start)
 		items, next = append(items, token), token.Position+1
 	}
-	fill(t.Positions, t.size)
+	fill(t.Positions, t.size())
 	t.spare = items
 	return items
 }

@@ -17,6 +17,7 @@ type Token struct {
 	Position, PositionLength uint32
 	Start, End               uint32 // bytes of the original text
 	from, to                 uint32 // the term, in Tokens.terms
+	payload                  uint32 // one more than its index in Tokens.payloads
 	Type                     Type
 	Keyword                  bool // stemmers leave it alone
 }
@@ -49,12 +50,17 @@ const (
 	Gram
 	Fingerprint
 	MinHash
+	ChineseWord
+	ChineseCharacter
+	English
+	Arabic
+	Letter
 )
 
 var typeNames = [...]string{
 	"word", "<ALPHANUM>", "<NUM>", "<SOUTHEAST_ASIAN>", "<IDEOGRAPHIC>", "<HIRAGANA>", "<KATAKANA>", "<HANGUL>",
 	"<EMOJI>", "<URL>", "<EMAIL>", "<APOSTROPHE>", "<ACRONYM>", "<COMPANY>", "<HOST>", "<CJ>", "<SINGLE>", "<DOUBLE>",
-	"SYNONYM", "shingle", "gram", "fingerprint", "MIN_HASH",
+	"SYNONYM", "shingle", "gram", "fingerprint", "MIN_HASH", "CN_WORD", "CN_CHAR", "ENGLISH", "ARABIC", "LETTER",
 }
 
 // String returns Lucene's name for the type.
@@ -66,36 +72,76 @@ type Tokens struct {
 	// Positions is how many the text takes up, with any gaps at its end.
 	Positions uint32
 
-	terms []byte  // a copy of the text, then any terms that filters rewrote
-	spare []Token // the other half of a double buffer; see take
-	limit int
-	size  uint32 // of the original text
+	terms    []byte  // a copy of the text, then any terms that filters rewrote
+	spare    []Token // the other half of a double buffer; see take
+	payloads [][]byte
+	source   string // the text, before any character filter
+	limit    int
+	err      error
 }
 
 // Term returns the bytes of a token. They are valid until Tokens is reused.
 func (t *Tokens) Term(token Token) []byte { return t.terms[token.from:token.to:token.to] }
 
+// Payload returns the bytes that a filter attached to a token, or nil.
+func (t *Tokens) Payload(token Token) []byte {
+	if token.payload == 0 {
+		return nil
+	}
+	return t.payloads[token.payload-1]
+}
+
+func (t *Tokens) withPayload(token Token, payload []byte) Token {
+	t.payloads = append(t.payloads, payload)
+	token.payload = uint32(len(t.payloads))
+	return token
+}
+
+func (t *Tokens) size() uint32 { return uint32(len(t.source)) }
+
 func (t *Tokens) reset(text string) {
+	t.payloads = t.payloads[:0]
 	t.List, t.Positions, t.terms = t.List[:0], 0, append(t.terms[:0], text...)
 }
 
 // add makes a span of the text the next token.
 func (t *Tokens) add(from, to int, kind Type) {
-	t.List = append(t.List, Token{uint32(len(t.List)), 1, uint32(from), uint32(to), uint32(from), uint32(to), kind, false})
+	t.List = append(t.List, Token{uint32(len(t.List)), 1, uint32(from), uint32(to), uint32(from), uint32(to), 0, kind, false})
 }
+
+// Add is for tokenizers in other packages: it makes a span of the text the next token.
+func (t *Tokens) Add(from, to int, kind Type) { t.add(from, to, kind) }
 
 // full reports whether the analysis has failed. Whatever multiplies tokens stops then.
 func (t *Tokens) full() bool {
 	if len(t.List) > t.limit || len(t.terms) > bytesPerToken*t.limit {
-		t.limit = -1
+		t.err = ErrTooManyTokens
 	}
-	return t.limit < 0
+	return t.err != nil
 }
 
 // take empties the list, and returns what it held for a filter to build the new one from.
 func (t *Tokens) take() []Token {
 	t.List, t.spare = t.spare[:0], t.List
 	return t.spare
+}
+
+// takeRelative is take for a filter that moves the tokens after those it
+// changes. Until restore is called, each Position is the distance from the token before.
+func (t *Tokens) takeRelative() (list []Token, restore func()) {
+	next := uint32(0)
+	for i, token := range t.List {
+		t.List[i].Position, next = token.Position+1-next, token.Position+1
+	}
+	trailing := max(t.Positions, next) - next
+	return t.take(), func() {
+		next := uint32(0)
+		for i := range t.List {
+			next = max(next+t.List[i].Position, 1)
+			t.List[i].Position = next - 1
+		}
+		t.Positions = next + trailing
+	}
 }
 
 // emit appends a token to the list.

@@ -14,6 +14,7 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/analyzer"
 	"github.com/taut-search/taut/dsl/parse"
 )
 
@@ -139,8 +140,13 @@ func (s *Service) createCommand(name string, d Definition) (*state.CreateIndex, 
 	}
 	record[settings.NumberOfShards.Name] = settings.Text(strconv.Itoa(shards))
 	record[settings.NumberOfReplicas.Name] = settings.Text(strconv.Itoa(settings.NumberOfReplicas.Get(given)))
+	files, err := s.readLists(analyzer.ConfigFrom(given).Sources())
+	if err != nil {
+		return nil, err
+	}
 	return &state.CreateIndex{
-		Name: name, UUID: id, Settings: settings.Values{}.Merge(given).Merge(record), Mapping: d.Mapping, At: now,
+		Files: files,
+		Name:  name, UUID: id, Settings: settings.Values{}.Merge(given).Merge(record), Mapping: d.Mapping, At: now,
 		MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()),
 	}, nil
 }

@@ -1,0 +1,144 @@
+package admin
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/analyzer"
+)
+
+// maxListSize bounds a file of words, which becomes part of the cluster state.
+const maxListSize = 16 << 20
+
+// readLists reads files from this node's config folder. No path or link leads out of it.
+func (s *Service) readLists(sources []analyzer.Source) (analyzer.Lists, error) {
+	lists := analyzer.Lists{}
+	for _, source := range sources {
+		if source.IsSet {
+			continue
+		}
+		data, err := readInside(settings.PathConf.Get(s.node.Master.Settings()), source.Name)
+		switch {
+		case err != nil:
+			return nil, compat.IllegalArgument("IOException while reading %s: [%s] is no readable file inside the config folder (path.conf)", source.Setting, source.Name)
+		case len(data) > maxListSize:
+			return nil, compat.IllegalArgument("the file [%s] is larger than the limit of 16mb", source.Name)
+		case !utf8.Valid(data):
+			return nil, compat.IllegalArgument("Unsupported character encoding detected while reading [%s]: files must be UTF-8 encoded", source.Name)
+		}
+		lists[source.Setting] = analyzer.Lines(data)
+	}
+	return lists, nil
+}
+
+func readInside(folder, path string) (data []byte, err error) {
+	if filepath.IsAbs(path) {
+		if folder, err = filepath.Abs(folder); err == nil {
+			path, err = filepath.Rel(folder, path)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	file, err := os.OpenInRoot(folder, path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxListSize+1))
+}
+
+// Analyze answers _analyze, with the analyzers of an index unless its name is empty.
+func (s *Service) Analyze(ctx context.Context, index string, q *analyzer.Request) (none analyzer.Response, err error) {
+	current, err := coordinate.CurrentState(ctx, s.node.Master)
+	if err != nil {
+		return none, err
+	}
+	files, err := s.readLists(q.Inline.Sources())
+	if err != nil {
+		return none, err
+	}
+	q.Inline.Lists = files.With(current.SynonymLists(q.Inline))
+	a, values, err := chooseAnalyzer(current, index, q)
+	if err != nil {
+		return none, err
+	}
+	return q.Run(a, settings.MaxAnalyzedTokens.Get(values))
+}
+
+func chooseAnalyzer(s *state.State, index string, q *analyzer.Request) (*analyzer.Analyzer, settings.Values, error) {
+	if index == "" {
+		if q.NamesField() {
+			return nil, nil, compat.IllegalArgument("analysis based on a specific field requires an index")
+		}
+		a, err := q.Resolve(analyzer.NewRegistry(analyzer.Config{}))
+		return a, nil, err
+	}
+	ix, failure := coordinate.Lookup(s, index)
+	if failure != nil {
+		return nil, nil, failure
+	}
+	if f := ix.Mapping.Field(q.Field); f != nil && q.NamesField() {
+		a, err := ix.Mapping.AnalyzerOf(f)
+		return a, ix.Settings, err
+	}
+	a, err := q.Resolve(ix.Mapping.Analyzers())
+	return a, ix.Settings, err
+}
+
+// Reloaded is the response to reloading search analyzers.
+type Reloaded struct {
+	Shards  coordinate.Shards `json:"_shards"`
+	Details []ReloadDetail    `json:"reload_details"`
+}
+
+// ReloadDetail is the part of Reloaded about one index.
+type ReloadDetail struct {
+	Index     string   `json:"index"`
+	Analyzers []string `json:"reloaded_analyzers"`
+	Nodes     []string `json:"reloaded_node_ids"`
+}
+
+func reloaded(s *state.State, indices []*state.Index) *Reloaded {
+	r := &Reloaded{Details: []ReloadDetail{}}
+	for _, ix := range indices {
+		detail := ReloadDetail{ix.Name, append([]string{}, ix.Mapping.Analyzers().Reloadable()...), []string{}}
+		for _, node := range s.DataNodes() {
+			if slices.ContainsFunc(ix.Shards, func(sh *state.Shard) bool { return sh.On(node.ID) != nil }) {
+				detail.Nodes = append(detail.Nodes, node.ID)
+				r.Shards.Total, r.Shards.Successful = r.Shards.Total+1, r.Shards.Successful+1
+			}
+		}
+		r.Details = append(r.Details, detail)
+	}
+	return r
+}
+
+// ReloadAnalyzers reads the files of updateable filters again, on this node, for
+// all nodes. If resource is not empty, it reads only the file of that name.
+func (s *Service) ReloadAnalyzers(ctx context.Context, selector *coordinate.Selector, resource string, t Timeouts) (*Reloaded, error) {
+	current, indices, err := s.resolve(ctx, selector)
+	if err != nil {
+		return nil, err
+	}
+	for _, ix := range indices {
+		lists, err := s.readLists(slices.DeleteFunc(ix.Mapping.Settings().Analysis.Sources(), func(source analyzer.Source) bool {
+			return !source.Updateable || resource != "" && source.Name != resource
+		}))
+		if len(lists) > 0 {
+			_, err = s.change(ctx, &state.ReloadLists{Index: ix.ID(), Lists: lists}, t)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return reloaded(current, indices), nil
+}

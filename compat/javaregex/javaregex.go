@@ -1,0 +1,67 @@
+// Package javaregex compiles regular expressions that are written for Java, by
+// translating them for regexp2, which also backtracks and looks around.
+package javaregex
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/dlclark/regexp2"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// Regexp is a compiled expression. Its groups are numbered as Java numbers them.
+type Regexp struct {
+	*regexp2.Regexp
+	groups int
+	named  map[string]int
+}
+
+var flagOptions = map[string]regexp2.RegexOptions{
+	"CASE_INSENSITIVE": regexp2.IgnoreCase, "MULTILINE": regexp2.Multiline, "DOTALL": regexp2.Singleline,
+	"COMMENTS": regexp2.IgnorePatternWhitespace, "UNICODE_CASE": 0, "UNIX_LINES": 0,
+}
+
+// Compile takes flags such as "CASE_INSENSITIVE|COMMENTS".
+func Compile(pattern, flags string) (*Regexp, error) {
+	var options regexp2.RegexOptions
+	t := translator{rest: pattern, named: map[string]int{}}
+	for flag := range strings.SplitSeq(strings.ToUpper(flags), "|") {
+		switch option, known := flagOptions[flag]; {
+		case flag == "LITERAL":
+			t.rest = `\Q` + strings.ReplaceAll(pattern, `\E`, `\E\\E\Q`)
+		case flag == "UNICODE_CHARACTER_CLASS" || flag == "UNICODE_CHAR_CLASS":
+			t.unicode = true
+		case flag == "CANON_EQ":
+			return nil, compat.Unsupported("The flag [%s] of a regular expression", flag)
+		case known || flag == "":
+			options |= option
+		default:
+			return nil, compat.IllegalArgument("Unknown regex flag [%s]", flag)
+		}
+	}
+	translated := t.sequence(0)
+	for t.rest != "" { // a stray bracket, which regexp2 refuses
+		translated += t.take(1) + t.sequence(0)
+	}
+	compiled, err := regexp2.Compile(translated, options)
+	if err != nil || t.broken {
+		return nil, compat.Errorf(400, "pattern_syntax_exception", "[%s] is not a valid regular expression, or uses syntax that taut lacks", pattern)
+	}
+	return &Regexp{compiled, t.groups, t.named}, nil
+}
+
+// Group reads what follows a $ in a replacement. It returns -1 if there is no
+// such group, and the digits that are too many to be part of its number.
+func (r *Regexp) Group(reference string) (group int, rest string) {
+	if number, found := r.named[strings.Trim(reference, "{}")]; found {
+		return number, ""
+	}
+	for size := len(reference); size > 0; size-- {
+		if number, err := strconv.Atoi(reference[:size]); err == nil && number <= r.groups {
+			return number, reference[size:]
+		}
+	}
+	return -1, ""
+}

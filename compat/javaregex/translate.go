@@ -1,0 +1,208 @@
+package javaregex
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const maxNesting = 100
+
+type translator struct {
+	rest    string
+	unicode bool // \w and its like reach beyond ASCII
+	groups  int
+	named   map[string]int
+	broken  bool
+}
+
+func (t *translator) take(size int) string {
+	taken := t.rest[:min(size, len(t.rest))]
+	t.rest = t.rest[len(taken):]
+	return taken
+}
+
+func (t *translator) skip(prefix string) (found bool) {
+	t.rest, found = strings.CutPrefix(t.rest, prefix)
+	return found
+}
+
+func (t *translator) upTo(end string) (before string) {
+	before, t.rest, _ = strings.Cut(t.rest, end)
+	return before
+}
+
+func (t *translator) character() string {
+	_, size := utf8.DecodeRuneInString(t.rest)
+	return t.take(size)
+}
+
+// sequence translates up to the bracket that closes a group.
+func (t *translator) sequence(depth int) string {
+	var out strings.Builder
+	for t.broken = t.broken || depth > maxNesting; t.rest != "" && t.rest[0] != ')' && !t.broken; {
+		atom := t.atom(depth)
+		switch {
+		case t.skip("{"):
+			atom += "{" + t.upTo("}") + "}"
+		case strings.IndexAny(t.rest, "*+?") == 0:
+			atom += t.take(1)
+		default:
+			out.WriteString(atom)
+			continue
+		}
+		if t.skip("+") { // possessive
+			atom = "(?>" + atom + ")"
+		}
+		out.WriteString(atom)
+	}
+	return out.String()
+}
+
+func (t *translator) atom(depth int) string {
+	switch {
+	case t.skip("(?U)"):
+		t.unicode = true
+		return ""
+	case t.skip("("):
+		return "(" + t.groupStart() + t.sequence(depth+1) + t.take(1)
+	case t.skip("["):
+		return t.class(depth + 1)
+	case t.skip(`\k<`):
+		return `\` + strconv.Itoa(t.named[t.upTo(">")])
+	case t.skip(`\R`):
+		return `(?:\r\n|[` + shorthands["v"] + `])`
+	case t.skip(`\`):
+		text, isSet, negated := t.escape()
+		return bracket(text, isSet, negated)
+	}
+	return t.character()
+}
+
+func (t *translator) groupStart() string {
+	switch {
+	case !t.skip("?"):
+		t.groups++
+		return ""
+	case t.skip("<="):
+		return "?<="
+	case t.skip("<!"):
+		return "?<!"
+	case t.skip("<"): // regexp2 would number it after all the others
+		t.groups++
+		t.named[t.upTo(">")] = t.groups
+		return ""
+	}
+	flags := t.take(len(t.rest) - len(strings.TrimLeft(t.rest, "idmsux-")))
+	return "?" + strings.NewReplacer("u", "", "d", "").Replace(flags)
+}
+
+func bracket(text string, isSet, negated bool) string {
+	switch {
+	case negated:
+		return "[^" + text + "]"
+	case isSet:
+		return "[" + text + "]"
+	}
+	return text
+}
+
+// class translates a set. Unions and intersections of sets become alternatives and lookaheads.
+func (t *translator) class(depth int) string {
+	negated := t.skip("^")
+	var required, simple string
+	var others []string
+	union := func() string {
+		if simple != "" {
+			others = append(others, "["+simple+"]")
+		}
+		joined := "(?:" + strings.Join(others, "|") + ")"
+		simple, others = "", nil
+		return joined
+	}
+	for first := true; first || !t.skip("]"); first = false {
+		switch {
+		case t.rest == "" || depth > maxNesting || t.broken:
+			t.broken = true
+			return ""
+		case t.skip("&&"):
+			required += "(?=" + union() + ")"
+		case t.skip("["):
+			others = append(others, t.class(depth+1))
+		case t.skip(`\`):
+			if text, isSet, not := t.escape(); not {
+				others = append(others, bracket(text, true, true))
+			} else if simple += text; isSet && t.skip("-") {
+				simple += `\-`
+			}
+		case t.rest[0] == '^' || t.rest[0] == ']':
+			simple += `\` + t.take(1)
+		default:
+			simple += t.character()
+		}
+	}
+	switch {
+	case required == "" && others == nil:
+		return bracket(simple, true, negated)
+	case negated:
+		return "(?:(?!" + required + union() + `)[\s\S])`
+	}
+	return "(?:" + required + union() + ")"
+}
+
+var shorthands = map[string]string{
+	"w": `a-zA-Z0-9_`, "d": `0-9`, "s": `\x20\t-\r`, "v": `\n-\r\x85\u2028\u2029`, "h": `\x20\t\xA0\u1680\u180e\u2000-\u200a\u202f\u205f\u3000`,
+	"Lower": `a-z`, "Upper": `A-Z`, "ASCII": `\x00-\x7F`, "Alpha": `a-zA-Z`, "Digit": `0-9`, "Alnum": `a-zA-Z0-9`, "Punct": `!-/:-@\x5B-\x60{-~`,
+	"Graph": `!-~`, "Print": `\x20-~`, "Blank": `\x20\t`, "Cntrl": `\x00-\x1F\x7F`, "XDigit": `0-9a-fA-F`, "Space": `\x20\t-\r`,
+	"IsAlphabetic": `\p{L}\p{Nl}`, "IsLetter": `\p{L}`, "IsDigit": `\p{Nd}`, "IsPunctuation": `\p{P}`, "IsLowercase": `\p{Ll}`, "IsUppercase": `\p{Lu}`,
+	"IsWhite_Space": `\s`, "javaLowerCase": `\p{Ll}`, "javaUpperCase": `\p{Lu}`, "javaWhitespace": `\s`,
+	"InCombiningDiacriticalMarks": `\u0300-\u036F`,
+}
+
+var unicodeShorthands = map[string]string{
+	"w": `\w`, "d": `\d`, "s": `\s`, "Space": `\s`, "Digit": `\d`, "Lower": `\p{Ll}`, "Upper": `\p{Lu}`,
+	"Alpha": `\p{L}\p{Nl}`, "Alnum": `\p{L}\p{Nl}\d`, "Punct": `\p{P}`,
+}
+
+// escape translates what follows a backslash. A set comes without its brackets.
+func (t *translator) escape() (text string, isSet, negated bool) {
+	letter := t.character()
+	name := strings.ToLower(letter)
+	switch {
+	case letter == "Q":
+		return literal(t.upTo(`\E`)), false, false
+	case letter == "x" && t.skip("{"):
+		code, err := strconv.ParseInt(t.upTo("}"), 16, 32)
+		t.broken = t.broken || err != nil
+		return literal(string(rune(code))), false, false
+	case name == "p" && t.skip("{"):
+		name = t.upTo("}")
+	case name == "p":
+		name = t.character()
+	case shorthands[name] != "":
+	case strings.ContainsFunc(letter, func(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }), letter == "":
+		return `\` + letter, false, false
+	default:
+		return literal(letter), false, false
+	}
+	if text = shorthands[name]; t.unicode && unicodeShorthands[name] != "" {
+		text = unicodeShorthands[name]
+	} else if text == "" {
+		text = `\p{` + strings.TrimPrefix(name[strings.IndexByte(name, '=')+1:], "Is") + `}`
+	}
+	return text, true, letter != strings.ToLower(letter)
+}
+
+func literal(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r < utf8.RuneSelf {
+			fmt.Fprintf(&out, `\x%02X`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}

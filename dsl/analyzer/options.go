@@ -1,0 +1,135 @@
+package analyzer
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/analysis"
+	"github.com/taut-search/taut/engine/analysis/lang"
+)
+
+// options are the settings of one analyzer or part. Reading them keeps the
+// first error, so that a builder can go straight through.
+type options struct {
+	registry *Registry
+	name     string
+	prefix   string
+	defined  bool // and not a built-in one, used by its name
+	err      error
+}
+
+func (o *options) refuse(err error) { o.err = cmp.Or(o.err, err) }
+
+func (o *options) fail(format string, args ...any) { o.refuse(compat.IllegalArgument(format, args...)) }
+
+func (o *options) has(key string) bool {
+	_, found := o.registry.config.Settings[o.prefix+key]
+	return found
+}
+
+func (o *options) text(key, fallback string) string {
+	if !o.has(key) {
+		return fallback
+	}
+	return o.registry.config.Settings[o.prefix+key].String()
+}
+
+func (o *options) flag(key string, fallback bool) bool {
+	if !o.has(key) {
+		return fallback
+	}
+	value, err := parse.ToBool(o.text(key, ""))
+	o.refuse(err)
+	return value
+}
+
+func (o *options) number(key string, fallback, least int) int {
+	return o.between(key, fallback, least, math.MaxInt32)
+}
+
+func (o *options) between(key string, fallback, least, most int) int {
+	if !o.has(key) {
+		return fallback
+	}
+	value, err := parse.ToInt(o.text(key, ""))
+	if err != nil || value < least || value > most {
+		o.fail("[%s] of [%s] must be a whole number from %d to %d, but is [%s]", key, o.name, least, most, o.text(key, ""))
+		return fallback
+	}
+	return value
+}
+
+// choice returns one of some words, by default the first.
+func (o *options) choice(key string, words ...string) string {
+	word := strings.ToLower(o.text(key, words[0]))
+	if !slices.Contains(words, word) {
+		o.fail("[%s] of [%s] must be one of %v, but is [%s]", key, o.name, words, word)
+	}
+	return word
+}
+
+func (o *options) character(key, fallback string) string {
+	text := o.text(key, fallback)
+	if utf8.RuneCountInString(text) != 1 {
+		o.fail("[%s] of [%s] must be a one char value", key, o.name)
+	}
+	return text
+}
+
+// list reads an array, or a text with commas.
+func (o *options) list(key string) []string {
+	value := o.registry.config.Settings[o.prefix+key]
+	if value.List != nil {
+		return value.List
+	}
+	return compat.SplitList(value.Text)
+}
+
+// entries reads a list that may instead be in the file that key_path names.
+func (o *options) entries(key string) (list []string, given bool) {
+	if !o.has(key + "_path") {
+		return o.list(key), o.has(key)
+	}
+	list, loaded := o.registry.config.Lists[o.prefix+key+"_path"]
+	if !loaded {
+		o.fail("the file that [%s_path] of [%s] names has not been read", key, o.name)
+	}
+	return list, true
+}
+
+func (o *options) required(key string) []string {
+	list, given := o.entries(key)
+	if !given {
+		o.fail("[%s] requires either `%s` or `%s_path` to be configured", o.name, key, key)
+	}
+	return list
+}
+
+// words reads entries, among which a name such as _french_ stands for that language's stop words.
+func (o *options) words(key, caseKey string, fallback ...string) analysis.Words {
+	list, given := o.entries(key)
+	if !given {
+		list = fallback
+	}
+	var words []string
+	for _, word := range list {
+		if len(word) > 2 && word[0] == '_' && word[len(word)-1] == '_' {
+			if named, found := lang.StopWords(word[1 : len(word)-1]); found {
+				words = append(words, named...)
+				continue
+			}
+		}
+		words = append(words, word)
+	}
+	return analysis.NewWords(words, o.flag(caseKey, false))
+}
+
+// tokenLength reads max_token_length, whose limit is Lucene's.
+func (o *options) tokenLength() int {
+	return o.between("max_token_length", analysis.MaxTokenLength, 1, 1<<20)
+}

@@ -1,0 +1,125 @@
+package analyzer
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// Request is the body of _analyze.
+type Request struct {
+	Field string
+	// Inline defines the parts that were given as objects. The caller fills in its Lists.
+	Inline Config
+
+	texts                           []string
+	analyzer, normalizer, tokenizer string
+	charFilters, filters            []string
+	explain                         bool
+	attributes                      []string
+}
+
+const inlinePrefix = "__anonymous__"
+
+// ParseRequest reads the body of _analyze.
+func ParseRequest(body []byte) (*Request, error) {
+	q := &Request{Inline: Config{Settings: settings.Values{}}}
+	if !parse.IsBlank(body) {
+		if err := parse.Read(body, func(r *parse.Reader) error {
+			return r.Object(func(key string) error { return q.read(r, key) })
+		}); err != nil {
+			return nil, err
+		}
+	}
+	switch parts := q.tokenizer != "" || len(q.filters)+len(q.charFilters) > 0; {
+	case len(q.texts) == 0:
+		return nil, compat.ValidationFailed("text is missing")
+	case q.normalizer != "" && (q.tokenizer != "" || q.analyzer != ""):
+		return nil, compat.ValidationFailed("tokenizer/analyze should be null if normalizer is specified")
+	case parts && (q.analyzer != "" || q.normalizer != "" || q.Field != ""):
+		return nil, compat.ValidationFailed("cannot define extra components on a named analyzer, normalizer or field")
+	}
+	return q, nil
+}
+
+func (q *Request) read(r *parse.Reader, key string) (err error) {
+	parts := func(names *[]string) error {
+		return r.OneOrMany(func() error {
+			name, err := q.readPart(r, key)
+			*names = append(*names, name)
+			return err
+		})
+	}
+	switch key {
+	case "text":
+		return r.Strings(&q.texts)
+	case "analyzer":
+		return r.String(&q.analyzer)
+	case "normalizer":
+		return r.String(&q.normalizer)
+	case "field":
+		return r.String(&q.Field)
+	case "explain":
+		return r.Bool(&q.explain)
+	case "attributes":
+		return r.Strings(&q.attributes)
+	case "tokenizer":
+		q.tokenizer, err = q.readPart(r, key)
+		return err
+	case "filter":
+		return parts(&q.filters)
+	case "char_filter":
+		return parts(&q.charFilters)
+	}
+	return r.Unknown("analyze_request", key)
+}
+
+// readPart reads a name, or a definition that it makes up a name for.
+func (q *Request) readPart(r *parse.Reader, kind string) (name string, err error) {
+	if r.Kind() != parse.Object {
+		err = r.String(&name)
+		return name, err
+	}
+	var raw []byte
+	if err := r.Raw(&raw); err != nil {
+		return "", err
+	}
+	values, err := settings.FromJSON(raw)
+	if err == nil && values["type"].Text == "" {
+		err = compat.IllegalArgument("Missing [type] setting for anonymous %s: %s", kind, raw)
+	}
+	name = fmt.Sprintf("%s%s#%d", inlinePrefix, values["type"].Text, len(q.Inline.Settings))
+	maps.Copy(q.Inline.Settings, settings.Values{}.Merge(values).Prefixed(prefix+kind+"."+name+"."))
+	return name, err
+}
+
+// Resolve returns the analyzer that the request names or defines, unless it names a field.
+func (q *Request) Resolve(r *Registry) (*Analyzer, error) {
+	if len(q.Inline.Settings) > 0 {
+		r = NewRegistry(Config{r.config.Settings.Merge(q.Inline.Settings), r.config.Lists.With(q.Inline.Lists)})
+	}
+	switch {
+	case q.analyzer != "":
+		if !r.Defines(q.analyzer) && analyzers[q.analyzer] == nil && missing["analyzer"][q.analyzer] == "" {
+			return nil, compat.IllegalArgument("failed to find analyzer [%s]", q.analyzer)
+		}
+		return r.Analyzer(q.analyzer)
+	case q.normalizer != "":
+		return r.Normalizer(q.normalizer)
+	case q.tokenizer != "":
+		c, err := r.chain(q.charFilters, q.tokenizer, q.filters)
+		if err != nil {
+			return nil, err
+		}
+		return &Analyzer{Analyzer: c.analyzer(), PositionGap: defaultPositionGap, chain: c}, nil
+	case len(q.filters)+len(q.charFilters) > 0:
+		return r.normalizer("", q.charFilters, q.filters)
+	}
+	return r.Analyzer("default")
+}
+
+// NamesField reports whether the request leaves the analyzer to a field.
+func (q *Request) NamesField() bool { return q.Field != "" && q.analyzer == "" && q.normalizer == "" }

@@ -1,0 +1,120 @@
+package lang
+
+import "strings"
+
+// The stemmers here only strip inflections. Each follows the paper that Lucene's does.
+
+// minimalEnglish is Harman's S-stemmer.
+func minimalEnglish(word string) string {
+	return stripped(word, endings{2, "us>us ss>ss"}, endings{3, "aies>aies eies>eies ies>y"}, endings{2, "ies>ies aes>aes oes>oes ees>ees s"})
+}
+
+var plainVowels = replacing("àáâäòóôöèéêëùúûüìíîï", "aaaaooooeeeeuuuuiiii")
+
+func lightSpanish(word string) string {
+	if length(word) < 5 {
+		return word
+	}
+	return stripped(strings.Map(plainVowels, word), endings{0, "o a e eses>es ces>z os as es"})
+}
+
+var withoutUmlauts = replacing("äöü", "aou")
+
+func minimalGerman(word string) string {
+	if length(word) < 5 {
+		return word
+	}
+	return stripped(strings.Map(withoutUmlauts, word), endings{6, "nnen>n"}, endings{5, "en se es er"}, endings{0, "n e s r"})
+}
+
+func lightSwedish(word string) string {
+	return stripped(stripped(word, endings{4, "s"}), endings{7, "elser heten"}, endings{6, "arne erna ande else aste orna aren"},
+		endings{5, "are ast het"}, endings{4, "ar er or en at te et"}, endings{3, "t a e n"})
+}
+
+func lightRussian(word string) string {
+	word = stripped(word, endings{6, "иями оями"},
+		endings{5, "иям иях оях ями оям оьв ами его ему ери ими ого ому ыми оев"},
+		endings{4, "ая яя ях юю ах ею их ия ию ьв ою ую ям ых ея ам ем ей ём ев ий им ое ой ом ов ые ый ым ми"},
+		endings{3, "а е и о у й ы я ь"})
+	return stripped(word, endings{3, "ь и нн>н"})
+}
+
+func czech(word string) string {
+	word = stripped(word, endings{7, "atech"}, endings{6, "ětem etem atům"},
+		endings{5, "ech ich ích ého ěmi emi ému ěte ete ěti eti ího iho ími ímu imu ách ata aty ých ama ami ové ovi ými"},
+		endings{4, "em es ém ím ům at ám os us ým mi ou"}, endings{3, "a e i o u ů y á é í ý ě"})
+	word, softened := strip(stripped(word, endings{5, "ov in ův"}), endings{0, "čt>ck št>sk c>k č>k z>h ž>h"})
+	if softened {
+		return word
+	}
+	if shorter := beforeLast(word, 'e', ""); shorter != word || length(word) <= 2 {
+		return shorter
+	}
+	return beforeLast(word, 'ů', "o")
+}
+
+func bulgarian(word string) string {
+	if stem, found := strip(word, endings{5, "ища"}); found || length(word) < 4 {
+		return stem
+	}
+	word = stripped(word, endings{6, "ият"}, endings{5, "ът то те та ия"}, endings{4, "ят"})
+	word, plural := strip(word, endings{6, "овци>о ове еве>й"}, endings{5, "ища та ци>к зи>г"})
+	if runes := []rune(word); !plural && len(runes) > 5 && runes[len(runes)-3] == 'е' && runes[len(runes)-1] == 'и' {
+		runes[len(runes)-3] = 'я'
+		word = string(runes[:len(runes)-1])
+	} else if !plural {
+		word = stripped(word, endings{4, "си>х и"})
+	}
+	if length(word) > 3 {
+		word = stripped(strings.TrimSuffix(word, "я"), endings{0, "а о е"})
+	}
+	if word = stripped(word, endings{4, "ен>н"}); length(word) > 5 {
+		return beforeLast(word, 'ъ', "")
+	}
+	return word
+}
+
+func persian(word string) string {
+	for suffix := range strings.SplitSeq("ات ان ترين تر يي ي ها \u200c", " ") {
+		word, _ = keeping(2, word, suffix)
+	}
+	return word
+}
+
+func bengali(word string) string {
+	return stripped(word,
+		endings{9, "িয়াছিলাম িতেছিলাম িতেছিলেন ইতেছিলেন িয়াছিলেন ইয়াছিলেন"},
+		endings{8, "িতেছিলি িতেছিলে িয়াছিলা িয়াছিলে িতেছিলা িয়াছিলি য়েদেরকে"},
+		endings{7, "িতেছিস িতেছেন িয়াছিস িয়াছেন েছিলাম েছিলেন েদেরকে"},
+		endings{6, "িতেছি িতেছা িতেছে ছিলাম ছিলেন িয়াছি িয়াছা িয়াছে েছিলে েছিলা য়েদের দেরকে"},
+		endings{5, "িলাম িলেন িতাম িতেন িবেন ছিলি ছিলে ছিলা তেছে িতেছ খানা খানি গুলো গুলি য়েরা েদের"},
+		endings{4, "লাম িলি ইলি িলে ইলে লেন িলা ইলা তাম িতি ইতি িতে ইতে তেন িতা িবা ইবা িবি ইবি বেন িবে ইবে ছেন য়োন য়ের েরা দের"},
+		endings{3, "িস েন লি লে লা তি তে তা বি বে বা ছি ছা ছে ুন ুক টা টি নি ের রা কে"},
+		endings{2, "ি ী া ো ে ব ত"})
+}
+
+// latvianEndings are each a suffix, the vowels that the word must have more
+// than, and a mark if the consonant before it may have been softened.
+const latvianEndings = "ajiem3 ajai3 ajam2 ajām2 ajos2 ajās2 iem2* ajā2 ais2 ai2 ei2 ām1 am1 ēm1 īm1 im1 um1 us1* as1 ās1 es1 os1* ij1 īs1 ēs1 is1 ie1 " +
+	"u1* a1* i1* e1 ā1 ē1 ī1 ū1 o1 s0 š0"
+
+func latvian(word string) string {
+	vowels := countOf("aeiouāīēū", word)
+	for rule := range strings.SplitSeq(latvianEndings, " ") {
+		rule, softened := strings.CutSuffix(rule, "*")
+		suffix, needed := rule[:len(rule)-1], int(rule[len(rule)-1]-'0')
+		stem, found := keeping(3, word, suffix)
+		if !found || vowels <= needed {
+			continue
+		}
+		if hard, changed := strip(stem, endings{0, "kš>kst ņņ>nn"}); changed && suffix[0] == 'u' {
+			return hard
+		}
+		if softened {
+			return stripped(stem, endings{0, "pj>p bj>b mj>m vj>v šņ>sn žņ>zn šļ>sl žļ>zl ļņ>ln ļļ>ll č>c ļ>l ņ>n"})
+		}
+		return stem
+	}
+	return word
+}

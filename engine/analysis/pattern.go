@@ -1,0 +1,160 @@
+package analysis
+
+import (
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2"
+)
+
+// patternTime bounds the search for one match, which backtracks as Java's does.
+const patternTime = 2 * time.Second
+
+// ErrSlowPattern stops an analysis whose regular expression backtracks without end.
+var ErrSlowPattern = errors.New("a regular expression of the analyzer takes too long on this text")
+
+// Pattern is a regular expression.
+type Pattern struct{ compiled *regexp2.Regexp }
+
+// NewPattern takes over a compiled expression.
+func NewPattern(compiled *regexp2.Regexp) Pattern {
+	compiled.MatchTimeout = patternTime
+	return Pattern{compiled}
+}
+
+// Groups returns how many groups capture.
+func (p Pattern) Groups() int { return len(p.compiled.GetGroupNumbers()) - 1 }
+
+// span is some bytes of a text. Both ends are zero for a group that took no part.
+type span struct{ from, to int }
+
+// matches visits the groups of each match. The slice is reused.
+func (p Pattern) matches(text string, failure *error) iter.Seq[[]span] {
+	return func(yield func([]span) bool) {
+		m, err := p.compiled.FindStringMatch(text)
+		var starts []int // of the characters, by which the library counts
+		if m != nil {
+			for i := range text {
+				starts = append(starts, i)
+			}
+			starts = append(starts, len(text))
+		}
+		var groups []span
+		for ; m != nil; m, err = p.compiled.FindNextMatch(m) {
+			groups = groups[:0]
+			for _, g := range m.Groups() {
+				groups = append(groups, span{starts[g.Index], starts[g.Index+g.Length]})
+			}
+			if !yield(groups) {
+				return
+			}
+		}
+		if err != nil {
+			*failure = ErrSlowPattern
+		}
+	}
+}
+
+// Split makes tokens of what lies between the matches.
+func (p Pattern) Split(text string, out *Tokens) {
+	start := 0
+	for groups := range p.matches(text, &out.err) {
+		if groups[0].from > start {
+			out.add(start, groups[0].from, Word)
+		}
+		start = groups[0].to
+	}
+	if start < len(text) {
+		out.add(start, len(text), Word)
+	}
+}
+
+// Find makes tokens of one group of each match.
+func (p Pattern) Find(group int) Tokenizer {
+	return func(text string, out *Tokens) {
+		for groups := range p.matches(text, &out.err) {
+			if g := groups[group]; g.from < g.to {
+				out.add(g.from, g.to, Word)
+			}
+		}
+	}
+}
+
+// MarkKeywords shields the terms that hold a match from stemmers.
+func (p Pattern) MarkKeywords(t *Tokens) {
+	for i := 0; i < len(t.List) && t.err == nil; i++ {
+		for range p.matches(string(t.Term(t.List[i])), &t.err) {
+			t.List[i].Keyword = true
+			break
+		}
+	}
+}
+
+// Replacement is a run of pieces: each is some text and then, unless it is negative, a group.
+type Replacement []Piece
+
+// Piece is part of a Replacement.
+type Piece struct {
+	Text  string
+	Group int
+}
+
+func (r Replacement) expand(text string, groups []span) string {
+	var out strings.Builder
+	for _, piece := range r {
+		if out.WriteString(piece.Text); piece.Group >= 0 {
+			out.WriteString(text[groups[piece.Group].from:groups[piece.Group].to])
+		}
+	}
+	return out.String()
+}
+
+// ReplaceInText replaces the first match, or all.
+func (p Pattern) ReplaceInText(with Replacement, all bool) CharFilter {
+	return func(text string, out *Rewrite) {
+		for groups := range p.matches(text, &out.err) {
+			if out.Replace(groups[0].from, groups[0].to, with.expand(text, groups)); !all || out.err != nil {
+				break
+			}
+		}
+	}
+}
+
+// InTerms applies a character filter to each term.
+func (f CharFilter) InTerms(t *Tokens) {
+	for i := 0; i < len(t.List) && !t.full(); i++ {
+		if r := f.Apply(string(t.Term(t.List[i]))); len(r.edits) > 0 || r.err != nil {
+			t.List[i], t.err = t.withTerm(t.List[i], []byte(r.Text())), r.err
+		}
+	}
+}
+
+// Capture stacks every group of every match in the place of its token. A token with none stays.
+func Capture(patterns []Pattern, keepOriginal bool) Filter {
+	return func(t *Tokens) {
+		var found []span
+		for _, token := range t.take() {
+			if t.full() {
+				return
+			}
+			term := string(t.Term(token))
+			found = found[:0]
+			for _, p := range patterns {
+				for groups := range p.matches(term, &t.err) {
+					found = append(found, groups[1:]...)
+				}
+			}
+			found = slices.DeleteFunc(found, func(s span) bool { return s.from == s.to || keepOriginal && s.to-s.from == len(term) })
+			slices.SortStableFunc(found, func(a, b span) int { return a.from - b.from })
+			if keepOriginal || len(found) == 0 {
+				t.emit(token)
+			}
+			for _, s := range found {
+				t.emit(token.part(s.from, s.to))
+			}
+		}
+	}
+}
