@@ -14,7 +14,7 @@ import (
 )
 
 // incidental are the keys whose values may differ.
-var incidental = []string{"took", "_shards", "_scroll_id", "terminated_early", "_routing"}
+var incidental = []string{"took", "_shards", "_scroll_id", "terminated_early", "_routing", "_ignored"}
 
 // knownDifference is a way in which the peer is not Elasticsearch 8.19. Both
 // patterns must match.

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,7 +65,12 @@ func TestDifferential(t *testing.T) {
 			for round := uint64(0); r.asked < *requests; round++ {
 				r.round(*seed + round)
 			}
-			t.Logf("%d requests: %d differ, %d refused by both, explained: %v", r.asked, r.differing, r.refused, r.explained)
+			slices.SortFunc(r.differences, func(a, b finding) int { return len(a.request.body) - len(b.request.body) })
+			for i, d := range r.differences[:min(*shown, len(r.differences))] { // the shortest are the easiest to understand
+				t.Errorf("seed %d: %s\n%s %s", d.seed, d.text, d.request.path, d.request.body)
+				r.save(i, d)
+			}
+			t.Logf("%d requests: %d differ, %d refused by both, explained: %v", r.asked, len(r.differences), r.refused, r.explained)
 		})
 	}
 }
@@ -72,9 +78,17 @@ func TestDifferential(t *testing.T) {
 type run struct {
 	*testing.T
 	family
-	servers                   [2]nodetest.Client
-	asked, differing, refused int
-	explained                 map[string]int
+	servers        [2]nodetest.Client
+	asked, refused int
+	differences    []finding
+	explained      map[string]int
+}
+
+type finding struct {
+	seed    uint64
+	index   index
+	request request
+	text    string
 }
 
 func (r *run) round(seed uint64) {
@@ -96,9 +110,8 @@ func (r *run) round(seed uint64) {
 		}
 		if reason := explanation(q, ours, theirs); reason != "" {
 			r.explained[reason]++
-		} else if r.differing++; r.differing <= *shown {
-			r.Errorf("seed %d: %s\n%s %s", seed, found, q.path, q.body)
-			r.save(seed, ix, q)
+		} else {
+			r.differences = append(r.differences, finding{seed, ix, q, found})
 		}
 	}
 }
@@ -125,13 +138,14 @@ func (ix index) load(server nodetest.Client, name string) {
 }
 
 // save writes the form that the tests in dsl/search/testdata take.
-func (r *run) save(seed uint64, ix index, q request) {
+func (r *run) save(number int, d finding) {
+	ix, q := d.index, d.request
 	if *keep == "" {
 		return
 	}
 	text := fmt.Sprintf("# settings: %s\n# deleted: %v\nindex shards=%d\n%s\n%s\n----\n\nhits\n%s\n----\n",
 		object(ix.settings...), ix.deleted, *shards, ix.mapping, strings.Join(ix.documents, "\n"), q.body)
-	if err := os.WriteFile(filepath.Join(*keep, fmt.Sprintf("%s-%d-%d", r.name, seed, r.differing)), []byte(text), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(*keep, fmt.Sprintf("%s-%d-%d", r.name, d.seed, number)), []byte(text), 0o600); err != nil {
 		r.Error(err)
 	}
 }
