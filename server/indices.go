@@ -64,7 +64,9 @@ func (s *Server) showIndices(x *exchange, view admin.View) error {
 func (ps params) changeSelector() *coordinate.Selector { return ps.selectorWith(false, false) }
 
 func (s *Server) putMapping(x *exchange) error {
-	return x.encode(s.Admin.PutMapping(x.ctx, x.params.changeSelector(), x.body, x.params.timeouts()))
+	selector := x.params.changeSelector()
+	selector.WriteIndexOnly = x.params.flag("write_index_only", false)
+	return x.encode(s.Admin.PutMapping(x.ctx, selector, x.body, x.params.timeouts()))
 }
 
 func (s *Server) putSettings(x *exchange) error {

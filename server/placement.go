@@ -51,9 +51,10 @@ func (s *Server) searchShards(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	current, indices, err := s.indices(x, x.params.selector())
+	current, err := s.state(x)
 	if err != nil {
 		return err
 	}
-	return x.encode(s.Placement.SearchShards(current, indices, x.params.list("routing"), preference), nil)
+	indices, err := x.params.selector().Select(current)
+	return x.encode(s.Placement.SearchShards(current, indices, x.params.list("routing"), preference), err)
 }

@@ -44,6 +44,14 @@ var routes = []route{
 	{methods: "PUT", paths: "/_synonyms/{set_id}/{rule_id}", handle: (*Server).putSynonymRule, params: editSynonymsParams, body: requiredBody},
 	{methods: "DELETE", paths: "/_synonyms/{set_id}/{rule_id}", handle: (*Server).deleteSynonymRule, params: editSynonymsParams},
 
+	// aliases.go
+	{methods: "POST", paths: "/_aliases", handle: (*Server).updateAliases, params: changeParams, body: requiredBody},
+	{methods: "PUT POST", paths: "/{index}/_alias/{name} /{index}/_aliases/{name}", handle: (*Server).putAlias, params: changeParams, body: optionalBody},
+	{methods: "PUT", paths: "/{index}/_alias /_alias/{name}", handle: (*Server).putAlias, params: changeParams, body: requiredBody},
+	{methods: "DELETE", paths: "/{index}/_alias/{name} /{index}/_aliases/{name}", handle: (*Server).deleteAlias, params: changeParams},
+	{methods: "GET HEAD", paths: "/_alias /_aliases /_alias/{name} /{index}/_alias /{index}/_alias/{name}", handle: (*Server).getAliases, params: getMappingParams},
+	{methods: "GET", paths: "/_cat/aliases /_cat/aliases/{name}", handle: (*Server).catAliases, params: catAliasesParams, tabular: true},
+
 	// writes.go
 	{methods: "PUT POST", paths: "/{index}/_doc/{id}", handle: (*Server).indexDocument, params: indexParams, body: requiredBody},
 	{methods: "POST", paths: "/{index}/_doc", handle: (*Server).indexDocument, params: indexParams, body: requiredBody},

@@ -6,16 +6,13 @@ package coordinate
 
 import (
 	"context"
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/taut-search/taut/cluster/master"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
-	"github.com/taut-search/taut/compat/settings"
 )
 
 // joinTimeout is how long a request waits for a node that has just started.
@@ -43,81 +40,52 @@ func Spread(ctx context.Context, m *master.Service) {
 	m.Acknowledged(ctx, m.State())
 }
 
-// Selector is a list of index names and patterns, with the options that say how
-// to read it. No names means all indices.
-type Selector struct {
-	Names             []string
-	IgnoreUnavailable bool // a missing name is passed over
-	AllowNoIndices    bool // a pattern, or the whole list, may match nothing
-	Open, Hidden      bool // what patterns match
+// Lookup returns the one index that a name stands for, and the alias if it is one.
+func Lookup(s *state.State, name string) (*state.Index, *state.Alias, *compat.Error) {
+	if index := s.Indices.Get(name); index != nil {
+		return index, nil, nil
+	}
+	switch group := s.Aliases.Get(name); {
+	case group == nil:
+		return nil, nil, notFound(name)
+	case len(group.Indices) > 1:
+		return nil, nil, compat.IllegalArgument("alias [%s] has more than one index associated with it [%s], can't execute a single index op",
+			name, strings.Join(group.Indices, ", "))
+	default:
+		index := s.Indices.Get(group.Indices[0])
+		return index, index.Alias(name), nil
+	}
 }
 
-// IsPattern reports whether the selector reaches indices that it does not name.
-func (sel *Selector) IsPattern() bool {
-	return len(sel.Names) == 0 || slices.Contains(sel.Names, "_all") || slices.ContainsFunc(sel.Names, compat.IsPattern)
+// LookupForWrite is Lookup, in which an alias stands for its write index.
+func LookupForWrite(s *state.State, name string) (*state.Index, *state.Alias, *compat.Error) {
+	group := s.Aliases.Get(name)
+	if group == nil {
+		return Lookup(s, name)
+	} else if index := s.WriteIndex(group); index != nil {
+		return index, index.Alias(name), nil
+	}
+	return nil, nil, compat.IllegalArgument("no write index is defined for alias [%s]. The write index may be explicitly disabled using "+
+		"is_write_index=false or the alias points to multiple indices without one being designated as a write index", name)
 }
 
-// Resolve returns the selected indices, ordered by name.
-func (sel *Selector) Resolve(s *state.State) ([]*state.Index, error) {
-	names := sel.Names
-	if len(names) == 0 {
-		names = []string{"_all"}
-	} else if index := s.Indices.Get(names[0]); index != nil && len(names) == 1 {
-		return []*state.Index{index}, nil
+// RoutingThrough returns the routing of a document that is named through an alias, which may be nil.
+func RoutingThrough[T string | []byte](alias *state.Alias, routing T) (T, *compat.Error) {
+	switch {
+	case alias == nil || alias.IndexRouting == "" || string(routing) == alias.IndexRouting:
+		return routing, nil
+	case len(routing) == 0:
+		return T(alias.IndexRouting), nil
 	}
-	chosen, sawPattern := map[string]*state.Index{}, false
-	for _, name := range names {
-		if excluded, ok := strings.CutPrefix(name, "-"); ok && sawPattern {
-			maps.DeleteFunc(chosen, func(name string, _ *state.Index) bool { return compat.Match(excluded, name) })
-			continue
-		}
-		var err error
-		if name == "_all" || compat.IsPattern(name) {
-			sawPattern, err = true, sel.addMatches(chosen, s, name)
-		} else if index, missing := Lookup(s, name); missing == nil {
-			chosen[name] = index
-		} else if !sel.IgnoreUnavailable || missing.Status != http.StatusNotFound {
-			err = missing
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	if len(chosen) == 0 && !sel.AllowNoIndices {
-		return nil, compat.IndexNotFound(strings.Join(names, ","))
-	}
-	return slices.SortedFunc(maps.Values(chosen), func(a, b *state.Index) int { return strings.Compare(a.Name, b.Name) }), nil
+	return routing, compat.IllegalArgument("Alias [%s] has index routing associated with it [%s], and was provided with routing value [%s], rejecting operation",
+		alias.Name, alias.IndexRouting, routing)
 }
 
-func (sel *Selector) addMatches(chosen map[string]*state.Index, s *state.State, name string) error {
-	pattern, found := name, false
-	if name == "_all" {
-		pattern = "*"
-	} else if err := checkExpression(name); err != nil {
+func notFound(name string) *compat.Error {
+	if err := checkExpression(name); err != nil {
 		return err
 	}
-	prefix, _, _ := strings.Cut(pattern, "*")
-	hidden := sel.Hidden || strings.HasPrefix(pattern, ".")
-	for index := range s.Indices.WithPrefix(prefix) {
-		if sel.Open && compat.Match(pattern, index.Name) && (hidden || !settings.Hidden.Get(index.Settings)) {
-			chosen[index.Name], found = index, true
-		}
-	}
-	if !found && !sel.AllowNoIndices {
-		return compat.IndexNotFound(name)
-	}
-	return nil
-}
-
-// Lookup returns the index of exactly this name.
-func Lookup(s *state.State, name string) (*state.Index, *compat.Error) {
-	if index := s.Indices.Get(name); index != nil {
-		return index, nil
-	}
-	if err := checkExpression(name); err != nil {
-		return nil, err
-	}
-	return nil, compat.IndexNotFound(name)
+	return compat.IndexNotFound(name)
 }
 
 // checkExpression refuses the names that would mean something else than an

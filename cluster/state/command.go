@@ -29,6 +29,7 @@ var commands = map[string]Command{
 	"update_settings":         (*UpdateSettings)(nil),
 	"edit_synonyms":           (*EditSynonyms)(nil),
 	"reload_lists":            (*ReloadLists)(nil),
+	"update_aliases":          (*UpdateAliases)(nil),
 	"allocate":                (*Allocate)(nil),
 	"start_copy":              (*StartCopy)(nil),
 	"fail_copy":               (*FailCopy)(nil),

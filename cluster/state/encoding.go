@@ -90,6 +90,9 @@ func Decode(data []byte) (*State, error) {
 			return nil, fmt.Errorf("the stored mapping of [%s]: %w", ix.Name, err)
 		}
 		s.Indices = s.Indices.with(ix.Name, ix)
+		for _, alias := range ix.Aliases {
+			s.group(alias.Name, ix.Name, true)
+		}
 	}
 	return s, nil
 }

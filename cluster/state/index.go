@@ -20,6 +20,7 @@ type Index struct {
 	SettingsVersion int64
 	Mapping         *mapping.Mapping `json:"-"`
 	MappingVersion  int64            // grows with anything that changes how documents are parsed
+	Aliases         []Alias          // by name
 	Shards          []*Shard
 }
 
@@ -52,6 +53,7 @@ type CreateIndex struct {
 	Settings         settings.Values // validated, under their full names
 	Mapping          []byte
 	Files            analyzer.Lists // that the analyzers name
+	Aliases          []Alias
 	At               time.Time
 	MaxShardsPerNode int // 0 for no limit
 }
@@ -63,6 +65,10 @@ func (c *CreateIndex) apply(s *State) error {
 		}
 		return compat.Errorf(http.StatusBadRequest, "resource_already_exists_exception", "index [%s/%s] already exists", c.Name, existing.UUID).
 			With("index_uuid", existing.UUID).With("index", c.Name)
+	}
+	if s.Aliases.Get(c.Name) != nil {
+		return compat.Errorf(http.StatusBadRequest, "invalid_index_name_exception", "Invalid index name [%s], already exists as alias", c.Name).
+			With("index_uuid", "_na_").With("index", c.Name)
 	}
 	parsing := mapping.SettingsFrom(c.Settings)
 	compiled, err := mapping.Parse(c.Mapping, parsing.WithLists(c.Files).WithLists(s.SynonymLists(parsing.Analysis)))
@@ -93,7 +99,11 @@ func (c *CreateIndex) apply(s *State) error {
 		ix.Shards = append(ix.Shards, sh)
 	}
 	s.Indices = s.Indices.with(ix.Name, ix)
-	return nil
+	var aliases UpdateAliases
+	for i := range c.Aliases {
+		aliases.Actions = append(aliases.Actions, AliasAction{Index: ix.ID(), Add: &c.Aliases[i]})
+	}
+	return aliases.apply(s)
 }
 
 // checkRoom refuses copies beyond cluster.max_shards_per_node.
@@ -119,11 +129,18 @@ type DeleteIndices struct{ Indices []IndexID }
 
 func (c *DeleteIndices) apply(s *State) error {
 	for _, id := range c.Indices {
-		if s.Index(id) != nil {
-			s.Indices = s.Indices.without(id.Name)
-		}
+		s.deleteIndex(id)
 	}
 	return nil
+}
+
+func (s *State) deleteIndex(id IndexID) {
+	if ix := s.Index(id); ix != nil {
+		for _, alias := range ix.Aliases {
+			s.group(alias.Name, ix.Name, false)
+		}
+		s.Indices = s.Indices.without(id.Name)
+	}
 }
 
 // PutMapping merges fields into mappings: into all of them, or none.

@@ -25,8 +25,9 @@ type State struct {
 	// none. It is the only field that is local, and may change within a Version.
 	Master string
 
-	Nodes   Map[*Node]  // by id
-	Indices Map[*Index] // by name
+	Nodes   Map[*Node]       // by id
+	Indices Map[*Index]      // by name
+	Aliases Map[*AliasGroup] // by name
 
 	Synonyms Map[*SynonymSet] // by name
 

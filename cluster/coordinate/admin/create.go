@@ -25,6 +25,7 @@ const formatVersion = "8536000"
 type Definition struct {
 	Settings settings.Values
 	Mapping  []byte
+	Aliases  []state.Alias
 }
 
 // ParseDefinition reads the body of a request to create an index.
@@ -42,13 +43,37 @@ func ParseDefinition(body []byte) (d Definition, err error) {
 			case key == "mappings":
 				return r.Raw(&d.Mapping)
 			case key == "aliases":
-				return r.Object(func(name string) error { return compat.Unsupported("the alias [%s], like any other,", name) })
+				return r.Object(func(name string) error { return d.readAlias(r, name) })
 			default:
 				return compat.Errorf(http.StatusBadRequest, "parse_exception", "unknown key [%s] for create index", key)
 			}
 		})
 	})
 	return d, err
+}
+
+func (d *Definition) readAlias(r *parse.Reader, name string) error {
+	change := AliasChange{Kind: "add"}
+	if err := change.read(r); err != nil {
+		return err
+	}
+	alias, err := change.named(name)
+	if err == nil {
+		d.Aliases = append(d.Aliases, *alias)
+	}
+	return err
+}
+
+// checkFilters compiles the filters of a new index's aliases against the mapping that it will have.
+func checkFilters(command *state.CreateIndex) error {
+	if len(command.Aliases) == 0 {
+		return nil
+	}
+	alone, err := new(state.State).Apply(1, command)
+	for i := 0; err == nil && i < len(command.Aliases); i++ {
+		err = checkFilter(alone.Indices.Get(command.Name), &command.Aliases[i])
+	}
+	return err
 }
 
 // Created is the response to creating an index.
@@ -62,6 +87,9 @@ type Created struct {
 // copies (nil for the index's setting).
 func (s *Service) CreateIndex(ctx context.Context, name string, d Definition, activeShards *int, t Timeouts) (Created, error) {
 	command, err := s.createCommand(name, d)
+	if err == nil {
+		err = checkFilters(command)
+	}
 	if err != nil {
 		return Created{}, err
 	}
@@ -98,7 +126,7 @@ func (s *Service) AutoCreate(ctx context.Context, name string) (*state.State, er
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.submit(ctx, command); err != nil && !compat.IsType(err, "resource_already_exists_exception") {
+	if _, err := s.submit(ctx, command); err != nil && !compat.IsType(err, "resource_already_exists_exception") && s.node.Master.State().Aliases.Get(name) == nil {
 		return nil, err
 	}
 	coordinate.Spread(ctx, s.node.Master)
@@ -146,7 +174,7 @@ func (s *Service) createCommand(name string, d Definition) (*state.CreateIndex, 
 	}
 	return &state.CreateIndex{
 		Files: files,
-		Name:  name, UUID: id, Settings: settings.Values{}.Merge(given).Merge(record), Mapping: d.Mapping, At: now,
+		Name:  name, UUID: id, Settings: settings.Values{}.Merge(given).Merge(record), Mapping: d.Mapping, Aliases: d.Aliases, At: now,
 		MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()),
 	}, nil
 }

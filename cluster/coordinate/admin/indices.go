@@ -17,6 +17,7 @@ func (s *Service) DeleteIndices(ctx context.Context, selector *coordinate.Select
 	if selector.IsPattern() && settings.DestructiveRequiresName.Get(s.node.Master.Settings()) {
 		return Acknowledged{}, compat.IllegalArgument("Wildcard expressions or all indices are not allowed")
 	}
+	selector.NoAliases = true
 	return s.changeIndices(ctx, selector, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
 		return &state.DeleteIndices{Indices: ids}, nil
 	})
@@ -47,7 +48,7 @@ func AppendIndices(dst []byte, indices []*state.Index, view View) []byte {
 		}
 		dst = append(appendKey(dst, index.Name), '{')
 		if view.Aliases {
-			dst = append(appendKey(dst, "aliases"), "{}"...)
+			dst = appendAliases(appendKey(dst, "aliases"), index.Aliases)
 		}
 		if view.Mappings {
 			dst = append(appendKey(dst, "mappings"), index.Mapping.JSON()...)

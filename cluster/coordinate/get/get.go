@@ -123,9 +123,14 @@ func groupByShard(plan *coordinate.Plan, preference *coordinate.Preference, gets
 	return members
 }
 
+// shardOf also replaces an alias in g by what it stands for.
 func shardOf(s *state.State, preference *coordinate.Preference, g *bulk.Get) (id state.ShardID, err *compat.Error) {
-	index, err := coordinate.Lookup(s, g.Index)
+	index, alias, err := coordinate.Lookup(s, g.Index)
 	if err != nil {
+		return id, err
+	}
+	g.Index = index.Name
+	if g.Routing, err = coordinate.RoutingThrough(alias, g.Routing); err != nil {
 		return id, err
 	}
 	if err := coordinate.Blocked(coordinate.Read, index); err != nil {

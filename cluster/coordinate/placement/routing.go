@@ -1,6 +1,9 @@
 package placement
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -56,26 +59,43 @@ func describeCopy(ix *state.Index, number int, c *state.Copy) routingEntry {
 
 // SearchShards is the response of _search_shards.
 type SearchShards struct {
-	Nodes   map[string]nodeSummary `json:"nodes"`
-	Indices map[string]struct{}    `json:"indices"`
-	Shards  [][]routingEntry       `json:"shards"`
+	Nodes   map[string]nodeSummary   `json:"nodes"`
+	Indices map[string]searchedIndex `json:"indices"`
+	Shards  [][]routingEntry         `json:"shards"`
+}
+
+type searchedIndex struct {
+	Aliases []string        `json:"aliases,omitempty"`
+	Filter  json.RawMessage `json:"filter,omitempty"`
+}
+
+func describeSearched(ix *coordinate.Selected) (view searchedIndex) {
+	for _, alias := range ix.Via {
+		view.Aliases = append(view.Aliases, alias.Name)
+	}
+	if filters := ix.Filters(); len(filters) == 1 {
+		view.Filter = filters[0]
+	} else if len(filters) > 1 {
+		view.Filter = fmt.Appendf(nil, `{"bool":{"should":[%s]}}`, bytes.Join(filters, []byte(",")))
+	}
+	return view
 }
 
 // SearchShards lists the copies that a search could use, each shard's in the
 // order in which it would try them.
-func (s *Service) SearchShards(st *state.State, indices []*state.Index, routing []string, preference coordinate.Preference) *SearchShards {
-	response := &SearchShards{map[string]nodeSummary{}, map[string]struct{}{}, [][]routingEntry{}}
+func (s *Service) SearchShards(st *state.State, indices []coordinate.Selected, routing []string, preference coordinate.Preference) *SearchShards {
+	response := &SearchShards{map[string]nodeSummary{}, map[string]searchedIndex{}, [][]routingEntry{}}
 	plan := s.reads.Plan(st, preference)
 	for _, ix := range indices {
-		response.Indices[ix.Name] = struct{}{}
+		response.Indices[ix.Name] = describeSearched(&ix)
+		routed := ix.Routed(routing)
 		for number, sh := range ix.Shards {
-			routesHere := func(key string) bool { return compat.ShardOf([]byte(key), len(ix.Shards), ix.RoutingShards) == number }
-			if !preference.Visits(number) || len(routing) > 0 && !slices.ContainsFunc(routing, routesHere) {
+			if !preference.Visits(number) || !routed(number) {
 				continue
 			}
 			copies := []routingEntry{}
 			for _, nodeID := range plan.Candidates(ix.ShardID(number)) {
-				copies = append(copies, describeCopy(ix, number, sh.On(nodeID)))
+				copies = append(copies, describeCopy(ix.Index, number, sh.On(nodeID)))
 				response.Nodes[nodeID] = summarize(st.Nodes.Get(nodeID))
 			}
 			response.Shards = append(response.Shards, copies)

@@ -65,6 +65,7 @@ type shardOps struct {
 // destination is an index that a request writes to, or why it cannot.
 type destination struct {
 	index  *state.Index
+	alias  *state.Alias // nil if it was named itself
 	err    *compat.Error
 	shards map[int]*shardOps
 }
@@ -80,10 +81,11 @@ func (s *Service) Write(ctx context.Context, r *Request) error {
 	destinations := s.destinations(ctx, current, r)
 	var parts []*shardOps
 	var to *destination
+	var name string
 	for i := range r.Ops {
 		op := &r.Ops[i]
-		if i == 0 || op.Index != r.Ops[i-1].Index {
-			to = destinations[op.Index]
+		if i == 0 || op.Index != name {
+			name, to = op.Index, destinations[op.Index]
 		}
 		number, err := s.route(r, op, to, now)
 		if err != nil {
@@ -111,12 +113,12 @@ func (s *Service) destinations(ctx context.Context, current *state.State, r *Req
 		op := &r.Ops[i]
 		if i == 0 || op.Index != r.Ops[i-1].Index {
 			if to = destinations[op.Index]; to == nil {
-				to = &destination{shards: map[int]*shardOps{}}
-				to.index, to.err = coordinate.Lookup(current, op.Index)
+				to = new(destination)
+				to.index, to.alias, to.err = coordinate.LookupForWrite(current, op.Index)
 				destinations[op.Index] = to
 			}
 		}
-		if to.index == nil && to.err != nil && createsIndex(op.Item) {
+		if to.index == nil && to.err != nil && current.Aliases.Get(op.Index) == nil && createsIndex(op.Item) {
 			missing, to.err = append(missing, op.Index), nil
 		}
 	}
@@ -127,12 +129,16 @@ func (s *Service) destinations(ctx context.Context, current *state.State, r *Req
 		if created, err := s.creator.AutoCreate(ctx, missing[i]); err != nil {
 			to.err = compat.AsError(err)
 		} else {
-			to.index, to.err = coordinate.Lookup(created, missing[i])
+			to.index, to.alias, to.err = coordinate.LookupForWrite(created, missing[i])
 		}
 	})
+	byIndex := map[string]map[int]*shardOps{} // an index's names share its shards, so that its writes stay in order
 	for _, to := range destinations {
 		if to.index != nil {
-			to.err = coordinate.Blocked(coordinate.Write, to.index)
+			if byIndex[to.index.Name] == nil {
+				byIndex[to.index.Name] = map[int]*shardOps{}
+			}
+			to.shards, to.err = byIndex[to.index.Name], coordinate.Blocked(coordinate.Write, to.index)
 		}
 	}
 	return destinations
@@ -140,16 +146,20 @@ func (s *Service) destinations(ctx context.Context, current *state.State, r *Req
 
 // createsIndex is false for a delete, unless its version has to be remembered.
 func createsIndex(it *bulk.Item) bool {
-	return refusal(it) == nil && (it.Action != bulk.Delete || it.VersionType != bulk.Internal)
+	return refusal(it, nil) == nil && (it.Action != bulk.Delete || it.VersionType != bulk.Internal)
 }
 
 // route returns the op's shard. It chooses a generated id here, once, so that
 // a resend cannot store the document twice.
-func (s *Service) route(r *Request, op *Op, to *destination, now time.Time) (int, *compat.Error) {
-	if err := refusal(op.Item); err != nil {
+func (s *Service) route(r *Request, op *Op, to *destination, now time.Time) (_ int, err *compat.Error) {
+	if err := refusal(op.Item, to.alias); err != nil {
 		return 0, err
 	} else if to.err != nil {
 		return 0, to.err
+	}
+	op.Index = to.index.Name
+	if op.Routing, err = coordinate.RoutingThrough(to.alias, op.Routing); err != nil {
+		return 0, err
 	}
 	if op.ID == nil {
 		start := len(r.ids)
@@ -160,8 +170,8 @@ func (s *Service) route(r *Request, op *Op, to *destination, now time.Time) (int
 }
 
 // refusal covers the faults that fail one item and not its whole request. There
-// are no pipelines, aliases or data streams yet, so none that is asked for exists.
-func refusal(it *bulk.Item) *compat.Error {
+// are no pipelines or data streams yet, so none that is asked for exists.
+func refusal(it *bulk.Item, alias *state.Alias) *compat.Error {
 	switch {
 	case it.ID != nil && len(it.ID) == 0:
 		return compat.IllegalArgument("if _id is specified it must not be empty")
@@ -169,7 +179,7 @@ func refusal(it *bulk.Item) *compat.Error {
 		return nil
 	case it.Pipeline != "" && it.Pipeline != "_none":
 		return compat.IllegalArgument("pipeline with id [%s] does not exist", it.Pipeline)
-	case it.RequireAlias:
+	case it.RequireAlias && alias == nil:
 		return notOfKind(it.Index, "require_alias", "an alias")
 	case it.RequireDataStream:
 		return notOfKind(it.Index, "require_data_stream", "a data stream")

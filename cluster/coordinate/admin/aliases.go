@@ -1,0 +1,203 @@
+package admin
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/search"
+)
+
+// AliasesChanged is the response to changing aliases.
+type AliasesChanged struct {
+	Acknowledged
+	Errors  bool          `json:"errors"`
+	Results []aliasResult `json:"action_results,omitempty"` // only if there are errors
+}
+
+type aliasResult struct {
+	Action struct {
+		Type    string   `json:"type"`
+		Indices []string `json:"indices"`
+		Aliases []string `json:"aliases"`
+	} `json:"action"`
+	Status int             `json:"status"`
+	Error  json.RawMessage `json:"error,omitempty"`
+}
+
+// UpdateAliases makes all changes at once. Removing an alias that is not there
+// fails them all only if it must exist, or if there is nothing else to do.
+func (s *Service) UpdateAliases(ctx context.Context, changes []AliasChange, t Timeouts) (response AliasesChanged, err error) {
+	current, err := s.State(ctx, false, t.Master)
+	if err != nil {
+		return response, err
+	}
+	command, missing := new(state.UpdateAliases), []string(nil)
+	for i := range changes {
+		c, before, result := &changes[i], len(command.Actions), aliasResult{Status: http.StatusOK}
+		if command.Actions, err = c.appendActions(command.Actions, current); err != nil {
+			return response, err
+		}
+		if result.Action.Type, result.Action.Indices, result.Action.Aliases = c.Kind, c.Indices, c.Aliases; len(command.Actions) == before {
+			if c.MustExist != nil && *c.MustExist {
+				return response, aliasesNotFound(c.Aliases)
+			}
+			result.Status, result.Error = http.StatusNotFound, aliasesNotFound(c.Aliases).AppendJSON(nil)
+			missing, response.Errors = append(missing, c.Aliases...), true
+		}
+		response.Results = append(response.Results, result)
+	}
+	if len(command.Actions) == 0 {
+		return response, aliasesNotFound(missing)
+	} else if !response.Errors {
+		response.Results = nil
+	}
+	response.Acknowledged, err = s.change(ctx, command, t)
+	return response, err
+}
+
+func aliasesNotFound(names []string) *compat.Error {
+	list := strings.Join(names, ", ")
+	return compat.Errorf(http.StatusNotFound, "aliases_not_found_exception", "aliases [%s] missing", list).
+		With("resource.type", "aliases").With("resource.id", list)
+}
+
+func (c *AliasChange) appendActions(actions []state.AliasAction, current *state.State) ([]state.AliasAction, error) {
+	switch {
+	case len(c.Indices) == 0:
+		return nil, compat.IllegalArgument("One of [index] or [indices] is required")
+	case len(c.Aliases) == 0 && c.Kind != "remove_index":
+		return nil, compat.IllegalArgument("One of [alias] or [aliases] is required")
+	}
+	indices, err := (&coordinate.Selector{Names: c.Indices, Open: true, Hidden: c.Kind == "remove", NoAliases: true}).Resolve(current)
+	if err != nil {
+		return nil, err
+	}
+	for _, index := range indices {
+		switch c.Kind {
+		case "remove_index":
+			actions = append(actions, state.AliasAction{Index: index.ID()})
+		case "remove":
+			for _, alias := range AliasesOf(index, c.Aliases) {
+				actions = append(actions, state.AliasAction{Index: index.ID(), Remove: alias.Name})
+			}
+		default:
+			if actions, err = c.appendAdditions(actions, index); err != nil {
+				return nil, err
+			}
+		}
+		if len(actions) > maxAliasActions {
+			return nil, compat.IllegalArgument("a request may change at most [%d] aliases", maxAliasActions)
+		}
+	}
+	return actions, nil
+}
+
+func (c *AliasChange) appendAdditions(actions []state.AliasAction, index *state.Index) ([]state.AliasAction, error) {
+	for i, name := range c.Aliases {
+		alias, err := c.named(name)
+		if err == nil && i == 0 {
+			err = checkFilter(index, alias)
+		}
+		if err != nil {
+			return nil, err
+		}
+		actions = append(actions, state.AliasAction{Index: index.ID(), Add: alias})
+	}
+	return actions, nil
+}
+
+// compactFilter returns nil for a filter that says nothing.
+func compactFilter(filter []byte) ([]byte, error) {
+	var compact bytes.Buffer
+	if filter == nil {
+		return nil, nil
+	} else if err := json.Compact(&compact, filter); err != nil || compact.String() == "{}" {
+		return nil, err
+	}
+	return compact.Bytes(), nil
+}
+
+func checkFilter(index *state.Index, alias *state.Alias) error {
+	if alias.Filter == nil {
+		return nil
+	}
+	if err := search.CheckFilter(alias.Filter, index.Name, index.Mapping, index.Settings); err != nil {
+		return compat.IllegalArgument("failed to parse filter for alias [%s]", alias.Name).CausedBy(err)
+	}
+	return nil
+}
+
+// AliasesOf returns the aliases of an index that a list of names and patterns
+// selects. After a pattern, "-" excludes. An empty list selects all.
+func AliasesOf(index *state.Index, names []string) []state.Alias {
+	return slices.DeleteFunc(slices.Clone(index.Aliases), func(alias state.Alias) bool {
+		return len(names) > 0 && !selectsAlias(names, alias.Name)
+	})
+}
+
+func selectsAlias(names []string, alias string) (selected bool) {
+	sawPattern := false
+	for _, name := range names {
+		if excluded, excludes := strings.CutPrefix(name, "-"); excludes && sawPattern {
+			selected = selected && !compat.Match(excluded, alias)
+		} else {
+			selected = selected || name == "_all" || compat.Match(name, alias)
+		}
+		sawPattern = sawPattern || name == "_all" || compat.IsPattern(name)
+	}
+	return selected
+}
+
+// AppendAliases appends the response of _alias, and returns its status: 404 if
+// an alias that was asked for by name is missing.
+func AppendAliases(dst []byte, indices []*state.Index, names []string) (_ []byte, status int, found int) {
+	dst, status = append(dst, '{'), http.StatusOK
+	if missing := missingAliases(indices, names); len(missing) > 0 {
+		noun := "aliases"
+		if status = http.StatusNotFound; len(missing) == 1 {
+			noun = "alias"
+		}
+		dst = append(compat.AppendString(appendKey(dst, "error"), noun+" ["+strings.Join(missing, ",")+"] missing"), `,"status":404`...)
+	}
+	for _, index := range indices {
+		if aliases := AliasesOf(index, names); len(aliases) > 0 || len(names) == 0 {
+			dst = append(appendAliases(append(appendKey(dst, index.Name), `{"aliases":`...), aliases), '}')
+			found += len(aliases)
+		}
+	}
+	return append(dst, '}'), status, found
+}
+
+func missingAliases(indices []*state.Index, names []string) (missing []string) {
+	for _, name := range names {
+		has := func(index *state.Index) bool { return index.Alias(name) != nil }
+		if name != "_all" && !compat.IsPattern(name) && selectsAlias(names, name) && !slices.ContainsFunc(indices, has) {
+			missing = append(missing, name)
+		}
+	}
+	slices.Sort(missing)
+	return slices.Compact(missing)
+}
+
+func appendAliases(dst []byte, aliases []state.Alias) []byte {
+	type view struct {
+		Filter        json.RawMessage `json:"filter,omitempty"`
+		IndexRouting  string          `json:"index_routing,omitempty"`
+		SearchRouting string          `json:"search_routing,omitempty"`
+		IsWriteIndex  *bool           `json:"is_write_index,omitempty"`
+		IsHidden      *bool           `json:"is_hidden,omitempty"`
+	}
+	views := map[string]view{}
+	for _, a := range aliases {
+		views[a.Name] = view{a.Filter, a.IndexRouting, a.SearchRouting, a.IsWriteIndex, a.IsHidden}
+	}
+	encoded, _ := json.Marshal(views) // the filters were checked
+	return append(dst, encoded...)
+}
