@@ -71,6 +71,11 @@ var routes = []route{
 	{methods: "GET POST", paths: "/_msearch /{index}/_msearch", handle: (*Server).multiSearch, params: multiSearchParams, body: requiredBody, endsWithClient: true},
 	{methods: "GET POST", paths: "/_search/scroll /_search/scroll/{scroll_id}", handle: (*Server).scroll, params: scrollParams, body: optionalBody},
 	{methods: "DELETE", paths: "/_search/scroll /_search/scroll/{scroll_id}", handle: (*Server).clearScroll, params: texts("scroll_id"), body: optionalBody},
+	{methods: "POST", paths: "/{index}/_pit", handle: (*Server).openPointInTime, params: pinParams, body: optionalBody},
+	{methods: "DELETE", paths: "/_pit", handle: (*Server).closePointInTime, body: requiredBody},
+	{methods: "GET POST", paths: "/{index}/_explain/{id}", handle: (*Server).explainDocument, params: explainQueryParams, body: optionalBody},
+	{methods: "GET POST", paths: "/_validate/query /{index}/_validate/query", handle: (*Server).validateQuery, params: validateParams, body: optionalBody},
+	{methods: "GET POST", paths: "/_rank_eval /{index}/_rank_eval", handle: (*Server).evaluateRanking, params: rankEvalParams, body: requiredBody, endsWithClient: true},
 
 	// cat.go
 	{methods: "GET", paths: "/_cat/health", handle: (*Server).catHealth, params: catHealthParams, tabular: true},

@@ -1,9 +1,11 @@
 package server
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/taut-search/taut/cluster/coordinate"
@@ -17,26 +19,42 @@ import (
 var (
 	// hintParams tune how Elasticsearch spends its effort, and change no result.
 	hintParams = slices.Concat(flags("request_cache ignore_throttled ccs_minimize_roundtrips"),
-		integers("max_concurrent_shard_requests pre_filter_shard_size", 1), integers("batched_reduce_size", 2))
-	targetParams  = slices.Concat(selectorParams, sourceParams, texts("routing preference"))
-	scatterParams = slices.Concat(targetParams, hintParams, flags("allow_partial_search_results"),
-		choice("search_type", "query_then_fetch", "dfs_query_then_fetch"))
+		integers("max_concurrent_shard_requests", 1), shardCount("pre_filter_shard_size", "preFilterShardSize", 1), shardCount("batched_reduce_size", "batchedReduceSize", 2))
+	targetParams    = slices.Concat(selectorParams, sourceParams, texts("routing preference"))
+	scatterParams   = slices.Concat(targetParams, hintParams, flags("allow_partial_search_results"), searchTypeParam)
+	searchTypeParam = choice("search_type", "query_then_fetch", "dfs_query_then_fetch")
 
 	searchParams = slices.Concat(texts(strings.Join(dsl.SearchParams, " ")), scatterParams, durations("scroll"),
-		flags("typed_keys rest_total_hits_as_int track_scores version seq_no_primary_term lenient analyze_wildcard"))
+		flags("typed_keys rest_total_hits_as_int track_scores version seq_no_primary_term lenient analyze_wildcard explain include_named_queries_score"))
 	countParams       = slices.Concat(texts(strings.Join(dsl.CountParams, " ")), targetParams, flags("ignore_throttled lenient analyze_wildcard"))
 	multiSearchParams = slices.Concat(scatterParams, texts("index"), flags("typed_keys rest_total_hits_as_int include_named_queries_score"),
 		integers("max_concurrent_searches", 1))
 	scrollParams = slices.Concat(sourceParams, texts("scroll_id"), durations("scroll"), flags("rest_total_hits_as_int"))
+
+	queryParams        = slices.Concat(texts(strings.Join(dsl.QueryParams, " ")), sourceParams, flags("lenient analyze_wildcard"))
+	explainQueryParams = slices.Concat(queryParams, texts(strings.Join(dsl.SourceParams, " ")), texts("routing preference"))
+	validateParams     = slices.Concat(queryParams, selectorParams, flags("explain rewrite all_shards"))
+	pinParams          = slices.Concat(targetParams, durations("keep_alive"), flags("allow_partial_search_results"), integers("max_concurrent_shard_requests", 1))
+	rankEvalParams     = slices.Concat(selectorParams, sourceParams, searchTypeParam)
 )
 
-func (s *Server) search(x *exchange) error { return s.searchOrCount(x, false) }
+// shardCount is a number of shards, which Elasticsearch's errors know by another name.
+func shardCount(name, label string, least int) []param {
+	return declare(name, func(name, value string) error {
+		if n, err := strconv.ParseInt(value, 10, 32); err != nil || int(n) < least {
+			return badParam(name, value, label+" must be >= "+strconv.Itoa(least))
+		}
+		return nil
+	})
+}
 
-func (s *Server) count(x *exchange) error { return s.searchOrCount(x, true) }
+func (s *Server) search(x *exchange) error { return s.searchOrCount(x, dsl.Search) }
 
-func (s *Server) searchOrCount(x *exchange, count bool) error {
+func (s *Server) count(x *exchange) error { return s.searchOrCount(x, dsl.Count) }
+
+func (s *Server) searchOrCount(x *exchange, purpose dsl.Purpose) error {
 	request, err := x.params.searchRequest(x.body)
-	if request.Input.Count = count; err == nil {
+	if request.Input.Purpose = purpose; err == nil {
 		x.out, err = s.Searches.Search(x.ctx, x.out, &request)
 	}
 	return err
@@ -51,6 +69,8 @@ func (ps params) searchRequest(body []byte) (r search.Request, err error) {
 		Cached:    ps.flag("request_cache", false),
 		KeepAlive: ps.timeout("scroll", 0),
 	}
+	threshold, _ := ps.integer("pre_filter_shard_size")
+	r.PreFilter = int(threshold)
 	if _, given := ps["allow_partial_search_results"]; given {
 		r.AllowPartial = new(ps.flag("allow_partial_search_results", true))
 	}
@@ -127,6 +147,74 @@ func (s *Server) clearScroll(x *exchange) error {
 		x.status = http.StatusNotFound
 	}
 	return x.encode(cleared, err)
+}
+
+func (s *Server) openPointInTime(x *exchange) error {
+	if _, given := x.params["keep_alive"]; !given {
+		return compat.ValidationFailed("[keep_alive] is not specified")
+	}
+	var body []byte
+	err := readOptionalObject(x.body, func(r *parse.Reader, key string) error {
+		if key != "index_filter" {
+			return r.Unknown("open_point_in_time_request", key)
+		}
+		err := r.Raw(&body)
+		body = slices.Concat([]byte(`{"query":`), body, []byte("}"))
+		return err
+	})
+	request, invalid := x.params.searchRequest(body)
+	if err := cmp.Or(err, invalid); err != nil {
+		return err
+	}
+	request.KeepAlive, request.AllowPartial = x.params.timeout("keep_alive", 0), new(x.params.flag("allow_partial_search_results", false))
+	return x.encode(s.Searches.Pin(x.ctx, &request))
+}
+
+func (s *Server) closePointInTime(x *exchange) error {
+	var id string
+	err := readOptionalObject(x.body, func(r *parse.Reader, key string) error {
+		if key != "id" {
+			return compat.IllegalArgument("Unknown parameter [%s] in request body", key)
+		}
+		return r.String(&id)
+	})
+	if err != nil {
+		return err
+	}
+	cleared, err := s.Searches.Unpin(x.ctx, id)
+	if cleared.Freed == 0 && cleared.Asked > 0 {
+		x.status = http.StatusNotFound
+	}
+	return x.encode(cleared, err)
+}
+
+func (s *Server) explainDocument(x *exchange) error {
+	request, err := x.params.searchRequest(x.body)
+	if err != nil {
+		return err
+	}
+	response, found, err := s.Searches.Explain(x.ctx, &request, x.params["id"])
+	if x.out = append(x.out, response...); !found {
+		x.status = http.StatusNotFound
+	}
+	return err
+}
+
+func (s *Server) validateQuery(x *exchange) error {
+	request, err := x.params.searchRequest(x.body)
+	if err != nil {
+		return err
+	}
+	explained := x.params.flag("explain", false) || x.params.flag("rewrite", false)
+	return x.encode(s.Searches.Validate(x.ctx, &request, explained, x.params.flag("all_shards", false)))
+}
+
+func (s *Server) evaluateRanking(x *exchange) error {
+	request, err := x.params.searchRequest(x.body)
+	if err != nil {
+		return err
+	}
+	return x.encode(s.Searches.Evaluate(x.ctx, &request))
 }
 
 func readOptionalObject(body []byte, member func(r *parse.Reader, key string) error) error {

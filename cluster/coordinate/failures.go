@@ -14,6 +14,7 @@ import (
 // Shards is the _shards section of a response.
 type Shards struct {
 	Total, Successful int
+	Skipped           int // of those that are successful
 	Failures          []Target
 }
 
@@ -35,7 +36,7 @@ func (s *Shards) AppendJSON(dst []byte, search bool) []byte {
 	dst = strconv.AppendInt(append(dst, `{"total":`...), int64(s.Total), 10)
 	dst = strconv.AppendInt(append(dst, `,"successful":`...), int64(s.Successful), 10)
 	if search {
-		dst = append(dst, `,"skipped":0`...)
+		dst = strconv.AppendInt(append(dst, `,"skipped":`...), int64(s.Skipped), 10)
 	}
 	dst = strconv.AppendInt(append(dst, `,"failed":`...), int64(len(s.Failures)), 10)
 	if len(s.Failures) > 0 {

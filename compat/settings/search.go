@@ -20,6 +20,16 @@ var (
 		"The most nested objects that a document may have.")
 	MaxResultWindow = Define(Index, "index.max_result_window", "10000", AtLeast(1), Dynamic,
 		"The largest from + size of a search, and size of a scroll.")
+	MaxInnerResultWindow = Define(Index, "index.max_inner_result_window", "100", AtLeast(1), Dynamic,
+		"The largest from + size of inner hits and top hits.")
+	MaxRescoreWindow = Define(Index, "index.max_rescore_window", "10000", AtLeast(1), Dynamic,
+		"The largest window_size of a rescore. Unless set, it follows index.max_result_window.")
+	MaxDocvalueFields = Define(Index, "index.max_docvalue_fields_search", "100", AtLeast(0), Dynamic,
+		"The most docvalue_fields of a search.")
+	HighlightMaxAnalyzedOffset = Define(Index, "index.highlight.max_analyzed_offset", "1000000", AtLeast(1), Dynamic,
+		"The most characters of a field that are analysed to highlight it.")
+	HighlightWeightMatches = Define(Index, "index.highlight.weight_matches_mode.enabled", "true", Bool, Dynamic,
+		"Whether the unified highlighter marks a phrase as a whole, and only the clauses that match.")
 	MaxTermsCount = Define(Index, "index.max_terms_count", "65536", AtLeast(1), Dynamic,
 		"The most values in a terms query.")
 	MaxRegexLength = Define(Index, "index.max_regex_length", "1000", AtLeast(1), Dynamic,

@@ -18,9 +18,12 @@ type formattable interface {
 }
 
 // Fetcher turns JSON from a document's source, which may be an array, into
-// values as the "fields" option shows them. It leaves out those that were not
-// indexed. It is for one goroutine, and reuses the bytes that it emits.
-type Fetcher func(raw []byte, emit func(json []byte))
+// values as the "fields" option shows them. Those that were not indexed come as
+// they were written. It is for one goroutine, and reuses the bytes that it emits.
+type Fetcher func(raw []byte, emit func(json []byte, ignored bool))
+
+// Stored reports whether the mapping has the field's values stored beside the source.
+func (f *Field) Stored() bool { return f.stored }
 
 // SourcePaths returns where in a document a field's values come from.
 func (m *Mapping) SourcePaths(f *Field) []string {
@@ -47,13 +50,15 @@ func (f *Field) Fetcher(format string) (Fetcher, error) {
 		out   []byte
 		trial = newTrialWriter()
 	)
-	return func(raw []byte, emit func([]byte)) {
+	return func(raw []byte, emit func([]byte, bool)) {
 		_ = r.Read(raw, func() error { // the source was read when it was indexed
 			return f.eachValue(&r, func(value parse.Scalar) error {
 				if value, ok := f.accepted(trial, value); ok {
 					if out = show(out[:0], value); len(out) > 0 {
-						emit(out)
+						emit(out, false)
 					}
+				} else if value.Given() {
+					emit(value.AppendJSON(out[:0]), true)
 				}
 				return nil
 			})

@@ -68,6 +68,11 @@ func (n *Nested) within(outer *Nested) bool {
 	return n == outer || n != nil && n.Parent.within(outer)
 }
 
+// ReadableFrom reports whether the documents of a level hold the object's fields.
+func (n *Nested) ReadableFrom(level *Nested) bool {
+	return n == level || n == nil || n.inRoot && level == nil || n.inParent && n.Parent.ReadableFrom(level)
+}
+
 func (n *Nested) label() string {
 	if n == nil {
 		return "null"

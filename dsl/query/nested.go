@@ -10,6 +10,7 @@ type InnerHits struct {
 	DefaultName string
 	Options     []byte // JSON
 	Path        string // of nested documents; empty for children and parents
+	Query       search.Query // that the relatives match, to highlight them by
 	Inner       []InnerHits
 	Named       []Named
 	// For returns the query for the relatives of a document. It matches nested
@@ -53,6 +54,7 @@ func (q *related) compileInner(c *Compiler, only search.Query, hits InnerHits, o
 	inner, err := c.compile(q.query)
 	relatives := search.Bool{Must: []search.Query{inner}, Filter: []search.Query{only}}
 	if q.innerHits != nil {
+		hits.Query = inner
 		hits.Options, hits.For = q.innerHits, func(doc uint32) search.Query {
 			return search.Bool{Must: relatives.Must, Filter: []search.Query{only, ofDoc(doc)}}
 		}

@@ -33,6 +33,7 @@ type Percolation struct {
 
 func parsePercolate(p *parser) (Query, error) {
 	q := &percolate{common: plain}
+	p.hasNames = true
 	addSource := func() error {
 		q.sources = append(q.sources, nil)
 		return p.Raw(&q.sources[len(q.sources)-1])

@@ -94,7 +94,7 @@ type common struct {
 
 // contents is what a request must know of a query before it is compiled.
 type contents struct {
-	hasNames  bool
+	hasNames  bool // or a percolate query, whose hits also say what they matched
 	lookups   []Lookup
 	innerHits [][]byte
 }
@@ -148,8 +148,8 @@ func (p *parser) query() (q Query, err error) {
 	return q, nil
 }
 
-// HasNames reports whether any part of a query has a _name.
-func HasNames(q Query) bool { return q.options().hasNames }
+// Annotates reports whether compiling a query gives anything to add to its hits.
+func Annotates(q Query) bool { return q.options().hasNames || q.options().innerHits != nil }
 
 func (p *parser) body() (Query, error) {
 	read := parsers[p.kind]

@@ -1,23 +1,15 @@
 package search
 
 import (
-	"bytes"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/aggs"
+	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
-	"github.com/taut-search/taut/dsl/source"
 	"github.com/taut-search/taut/engine/search"
 )
-
-// missingKeys are keys of Elasticsearch's search body. They are refused unless
-// their value asks for nothing.
-var missingKeys = strings.Fields(`collapse docvalue_fields explain ext fields highlight indices_boost knn min_score pit
-	post_filter profile rank rescore retriever runtime_mappings script_fields sub_searches suggest terminate_after`)
 
 func (q *Request) parseBody(r *parse.Reader, in *Input) error {
 	return r.Members(func(key []byte) (err error) {
@@ -25,7 +17,7 @@ func (q *Request) parseBody(r *parse.Reader, in *Input) error {
 		case string(key) == "query":
 			q.query, err = query.Parse(r)
 			return err
-		case q.count:
+		case q.purpose != Search:
 			return r.Errorf("request does not support [%s]", key)
 		case string(key) == "aggs" || string(key) == "aggregations":
 			return q.parseAggs(r, in)
@@ -45,28 +37,30 @@ func (q *Request) parseAggs(r *parse.Reader, in *Input) (err error) {
 	return err
 }
 
-func (q *Request) parseOption(r *parse.Reader, key string) error {
+func (q *Request) parseOption(r *parse.Reader, key string) (err error) {
 	switch key {
-	case "sort":
-		return r.OneOrMany(func() error { return q.parseSort(r) })
+	case "post_filter":
+		q.postFilter, err = query.Parse(r)
+		return err
 	case "search_after":
 		return q.parseSearchAfter(r)
 	case "slice":
 		return q.parseSlice(r)
-	case "_source":
-		q.source = new(source.Filter)
-		return q.source.Parse(r)
-	case "stored_fields":
-		var names []string
-		if err := r.Strings(&names); err != nil {
-			return err
-		}
-		return q.setStoredFields(names)
+	case "pit":
+		return q.parsePointInTime(r)
+	case "indices_boost":
+		return q.parseBoosts(r)
+	case "rescore":
+		return r.OneOrMany(func() error { return q.parseRescorer(r) })
+	case "collapse":
+		return q.parseCollapse(r)
 	case "stats": // labels for statistics, which are not kept by label
 		return r.Strings(new([]string))
+	case "ext", "knn", "rank", "retriever", "runtime_mappings", "sub_searches", "suggest":
+		return hits.RefuseUnlessEmpty(r, key)
 	}
-	if slices.Contains(missingKeys, key) {
-		return refuseUnlessEmpty(r, key)
+	if known, err := q.ParseKey(r, key); known {
+		return err
 	}
 	set := scalarOptions[key]
 	if kind := r.Kind(); kind != parse.Invalid && (set == nil || kind == parse.Object || kind == parse.Array) {
@@ -79,26 +73,13 @@ func (q *Request) parseOption(r *parse.Reader, key string) error {
 	return set(q, value)
 }
 
-func refuseUnlessEmpty(r *parse.Reader, key string) error {
-	var raw []byte
-	if err := r.Raw(&raw); err != nil {
-		return err
-	}
-	if len(bytes.Trim(raw, "[]{} \t\r\n")) == 0 || slices.Contains([]string{"false", "null", "0"}, string(raw)) {
-		return nil
-	}
-	return compat.Unsupported("[%s] in a search request", key)
-}
-
 // scalarOptions are the options that the body and the URL have in common.
 var scalarOptions = map[string]func(q *Request, value string) error{
-	"from":                func(q *Request, v string) (err error) { q.From, err = parse.ToInt(v); return err },
-	"size":                func(q *Request, v string) (err error) { q.Size, err = parse.ToInt(v); return err },
-	"timeout":             (*Request).setTimeout,
-	"track_total_hits":    (*Request).setCountUpTo,
-	"track_scores":        func(q *Request, v string) (err error) { q.trackScores, err = compat.ParseBool(v); return err },
-	"version":             func(q *Request, v string) (err error) { q.version, err = compat.ParseBool(v); return err },
-	"seq_no_primary_term": func(q *Request, v string) (err error) { q.seqNo, err = compat.ParseBool(v); return err },
+	"timeout":          (*Request).setTimeout,
+	"track_total_hits": (*Request).setCountUpTo,
+	"min_score":        (*Request).setMinScore,
+	"terminate_after":  (*Request).setTerminateAfter,
+	"profile":          func(q *Request, v string) (err error) { q.Profile, err = compat.ParseBool(v); return err },
 }
 
 func (q *Request) setTimeout(value string) error {
@@ -124,12 +105,19 @@ func (q *Request) setCountUpTo(value string) error {
 	return err
 }
 
-func (q *Request) setStoredFields(names []string) error {
-	q.storedFields, q.noStored = append([]string{}, names...), slices.Contains(names, "_none_")
-	if q.noStored && len(names) > 1 {
-		return compat.IllegalArgument("cannot combine _none_ with other fields")
+func (q *Request) setMinScore(value string) error {
+	score, err := compat.ParseFloat(value, 32)
+	if q.minScore = nil; score > 0 { // no score is lower
+		q.minScore = new(float32(score))
 	}
-	return nil
+	return err
+}
+
+func (q *Request) setTerminateAfter(value string) (err error) {
+	if q.terminateAfter, err = parse.ToInt(value); q.terminateAfter < 0 {
+		return compat.IllegalArgument("terminateAfter must be > 0")
+	}
+	return err
 }
 
 func (q *Request) parseSearchAfter(r *parse.Reader) error {
@@ -170,4 +158,38 @@ func (q *Request) parseSlice(r *parse.Reader) error {
 		return compat.IllegalArgument("max must be greater than id")
 	}
 	return nil
+}
+
+func (q *Request) parsePointInTime(r *parse.Reader) error {
+	q.PointInTime = new(PointInTime)
+	err := r.Object(func(key string) (err error) {
+		switch key {
+		case "id":
+			return r.String(&q.PointInTime.ID)
+		case "keep_alive":
+			var text string
+			if err = r.String(&text); err == nil {
+				q.PointInTime.KeepAlive, err = compat.ParseDuration(key, text)
+			}
+			return err
+		}
+		return r.Unknown("pit", key)
+	})
+	if err == nil && q.PointInTime.ID == "" {
+		return compat.IllegalArgument("point in time id is not provided")
+	}
+	return err
+}
+
+func (q *Request) parseBoosts(r *parse.Reader) error {
+	return r.OneOrMany(func() error {
+		return r.Object(func(indices string) error {
+			boost := IndexBoost{Indices: indices}
+			err := r.Float32(&boost.Factor)
+			if q.Boosts = append(q.Boosts, boost); err == nil && !(boost.Factor >= 0 && boost.Factor <= math.MaxFloat32) {
+				return compat.IllegalArgument("[indices_boost] of [%s] must be a positive float", indices)
+			}
+			return err
+		})
+	})
 }

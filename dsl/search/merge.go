@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"container/heap"
 	"math"
+	"slices"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/aggs"
+	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
-	"github.com/taut-search/taut/engine/search"
 )
 
 // Total is a count of matches.
@@ -22,17 +23,20 @@ type Page struct {
 	Total    Total
 	MaxScore float32 // NaN if there is none
 	TimedOut bool
+	Skipped  int // shards
 
 	request      *Request
 	shards       []pageShard
 	order        []int32 // the shard of each hit; nil if there is one shard
 	aggregations []byte
+	cutShort     bool // by terminate_after
 }
 
 // pageShard is a shard's part of a Page.
 type pageShard struct {
-	hits []Hit
-	docs [][]byte
+	hits    []Hit
+	docs    [][]byte
+	profile *ShardProfile
 }
 
 // Merge picks the page's hits and reduces the aggregations. Ties go to the
@@ -40,13 +44,16 @@ type pageShard struct {
 func (q *Request) Merge(results []*ShardResult) (_ *Page, err error) {
 	p := &Page{request: q, MaxScore: float32(math.NaN()), shards: make([]pageShard, len(results))}
 	var partials []*aggs.Result
-	for _, r := range results {
+	for i, r := range results {
 		if r == nil {
 			continue
 		}
 		p.Total = Total{p.Total.Value + r.Total, p.Total.More || r.MoreThanTotal}
-		p.TimedOut = p.TimedOut || r.TimedOut
-		if (q.sort == nil || q.trackScores) && cmp.Less(p.MaxScore, r.MaxScore) { // NaN is less than any score
+		p.TimedOut, p.cutShort, p.shards[i].profile = p.TimedOut || r.TimedOut, p.cutShort || r.TerminatedEarly, r.Profile
+		if r.Skipped {
+			p.Skipped++
+		}
+		if (q.SortKeys() == 0 || q.TrackScores) && cmp.Less(p.MaxScore, r.MaxScore) { // NaN is less than any score
 			p.MaxScore = r.MaxScore
 		}
 		if r.Aggs != nil {
@@ -72,53 +79,60 @@ func (p *Page) pickHits(results []*ShardResult) (err error) {
 		return nil
 	}
 	var h hitHeap
-	if h.keys, err = q.commonOrder(results); err != nil {
-		return err
-	}
 	for i, r := range results {
 		if r != nil && len(r.Hits) > 0 {
 			h.lists = append(h.lists, hitList{i, r.Hits})
 		}
 	}
+	if h.order, err = q.commonOrder(results); err != nil {
+		return err
+	}
+	var groups groupSet
+	if q.collapse != nil {
+		groups = groupSet{}
+	}
 	heap.Init(&h)
-	for rank := 0; rank < q.From+q.Size && len(h.lists) > 0; rank++ {
-		best := &h.lists[0]
-		if rank >= q.From {
-			// A shard's winners are a run of its own list.
-			if shard := &p.shards[best.shard]; shard.hits == nil {
-				shard.hits = best.hits[:1]
-			} else {
-				shard.hits = shard.hits[:len(shard.hits)+1]
+	for rank := 0; rank < q.From+q.Size && len(h.lists) > 0; h.advance() {
+		if best := &h.lists[0]; groups.admits(&best.hits[0]) {
+			if rank++; rank > q.From {
+				p.take(best)
 			}
-			p.order = append(p.order, int32(best.shard))
-		}
-		if best.hits = best.hits[1:]; len(best.hits) > 0 {
-			heap.Fix(&h, 0)
-		} else {
-			heap.Pop(&h)
 		}
 	}
 	return nil
 }
 
-// commonOrder returns the keys that hits compare by. Indices that map a sort
-// field differently cannot be merged.
-func (q *Request) commonOrder(results []*ShardResult) ([]search.SortKey, error) {
-	keys := make([]search.SortKey, len(q.sort))
-	for i := range q.sort {
-		common := mapping.Unmapped
-		for _, r := range results {
-			if r == nil || len(r.Hits) == 0 {
-				continue
-			}
-			kind := r.SortKinds[i]
-			if common = cmp.Or(common, kind); kind.HasTerms() != common.HasTerms() || kind.Encoding() != common.Encoding() {
-				return nil, compat.IllegalArgument("Can't sort on field [%s]; the field has incompatible sort types across shards!", q.sort[i].name)
-			}
-		}
-		keys[i] = q.sort[i].order(common.HasTerms())
+// take makes the first hit of a list the page's next.
+func (p *Page) take(from *hitList) {
+	p.order = append(p.order, int32(from.shard))
+	switch shard := &p.shards[from.shard]; {
+	case p.request.Collapses():
+		shard.hits = append(shard.hits, from.hits[0])
+	case shard.hits == nil: // otherwise a shard's winners are a run of its own list
+		shard.hits = from.hits[:1]
+	default:
+		shard.hits = shard.hits[:len(shard.hits)+1]
 	}
-	return keys, nil
+}
+
+// Collapses reports whether a shard's winners may have gaps between them.
+func (q *Request) Collapses() bool { return q.collapse != nil }
+
+func (q *Request) commonOrder(results []*ShardResult) (hits.Order, error) {
+	var kinds [][]mapping.Kind
+	group := mapping.Unmapped
+	for _, r := range results {
+		if r == nil || len(r.Hits) == 0 {
+			continue
+		}
+		if group = cmp.Or(group, r.GroupKind); !hits.Comparable(group, r.GroupKind) {
+			return nil, compat.IllegalArgument("Can't collapse on field [%s]; the field has incompatible types across shards!", q.collapse.field)
+		}
+		if len(r.SortKinds) > 0 && (kinds == nil || !slices.Equal(kinds[0], r.SortKinds)) {
+			kinds = append(kinds, r.SortKinds)
+		}
+	}
+	return q.Order(kinds)
 }
 
 // Hits returns the winners among the i-th result's hits. The last is where
@@ -137,7 +151,7 @@ type hitList struct {
 // hitHeap orders lists by their first hits. It only shrinks.
 type hitHeap struct {
 	lists []hitList
-	keys  []search.SortKey
+	order hits.Order
 }
 
 func (h *hitHeap) Len() int      { return len(h.lists) }
@@ -150,14 +164,16 @@ func (h *hitHeap) Pop() any {
 }
 
 func (h *hitHeap) Less(i, j int) bool {
-	a, b := &h.lists[i].hits[0], &h.lists[j].hits[0]
-	if len(h.keys) == 0 && a.Score != b.Score {
-		return a.Score > b.Score
+	a, b := &h.lists[i], &h.lists[j]
+	return cmp.Or(h.order.Compare(&a.hits[0], &b.hits[0]), a.shard-b.shard) < 0
+}
+
+// advance drops the first hit of all.
+func (h *hitHeap) advance() {
+	if best := &h.lists[0]; len(best.hits) > 1 {
+		best.hits = best.hits[1:]
+		heap.Fix(h, 0)
+	} else {
+		heap.Pop(h)
 	}
-	for k := range h.keys {
-		if order := h.keys[k].Compare(a.Values[k], b.Values[k]); order != 0 {
-			return order < 0
-		}
-	}
-	return h.lists[i].shard < h.lists[j].shard
 }

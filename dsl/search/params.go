@@ -2,7 +2,6 @@ package search
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/query"
@@ -11,16 +10,16 @@ import (
 
 // The URL parameters that Parse reads. It passes over any others.
 var (
-	CountParams = []string{"q", "df", "analyzer", "analyze_wildcard", "default_operator", "lenient", "min_score", "terminate_after"}
+	QueryParams  = []string{"q", "df", "analyzer", "analyze_wildcard", "default_operator", "lenient"}
+	SourceParams = []string{"_source", "_source_includes", "_source_excludes", "stored_fields"}
+	CountParams  = append(slices.Clone(QueryParams), "min_score", "terminate_after")
 
-	SearchParams = append(slices.Clone(CountParams), "from", "size", "sort", "timeout", "scroll",
+	SearchParams = slices.Concat(CountParams, SourceParams, []string{
+		"from", "size", "sort", "timeout", "scroll", "stats", "explain", "docvalue_fields", "include_named_queries_score",
 		"track_total_hits", "track_scores", "version", "seq_no_primary_term", "rest_total_hits_as_int", "typed_keys",
-		"_source", "_source_includes", "_source_excludes", "stored_fields", "stats",
-		"explain", "docvalue_fields", "include_named_queries_score", "suggest_field", "suggest_mode", "suggest_size", "suggest_text")
+		"suggest_field", "suggest_mode", "suggest_size", "suggest_text",
+	})
 )
-
-// missingParams are refused unless their value asks for nothing.
-var missingParams = []string{"min_score", "terminate_after", "explain", "docvalue_fields", "include_named_queries_score", "suggest_field"}
 
 func (q *Request) parseParams(params map[string]string) error {
 	if len(params) == 0 {
@@ -38,7 +37,7 @@ func (q *Request) parseParams(params map[string]string) error {
 		return value, given
 	})
 	if given {
-		q.source = &filter
+		q.SetSource(filter)
 	}
 	fromURL, err := query.FromParams(params)
 	if fromURL != nil {
@@ -52,34 +51,16 @@ func (q *Request) parseParam(name, value string) (err error) {
 	case "scroll":
 		q.Scroll = true
 	case "rest_total_hits_as_int":
-		q.totalAsInt, err = compat.ParseBool(value)
-	case "stored_fields":
-		return q.setStoredFields(compat.SplitList(value))
-	case "sort":
-		return q.parseSortParam(value)
-	}
-	if set := scalarOptions[name]; set != nil {
-		return set(q, value)
-	}
-	if slices.Contains(missingParams, name) && value != "false" && value != "0" {
-		return compat.Unsupported("The parameter [%s]", name)
+		q.style.TotalAsInt, err = compat.ParseBool(value)
+	case "include_named_queries_score":
+		q.style.NamedScores, err = compat.ParseBool(value)
+	case "suggest_field":
+		err = compat.Unsupported("The parameter [%s]", name)
+	default:
+		if set := scalarOptions[name]; set != nil {
+			return set(q, value)
+		}
+		return q.SetParam(name, value)
 	}
 	return err
-}
-
-// parseSortParam reads "field,field:desc".
-func (q *Request) parseSortParam(value string) error {
-	for _, item := range compat.SplitList(value) {
-		f := newSortField(item)
-		if colon := strings.LastIndexByte(item, ':'); colon >= 0 {
-			f = newSortField(item[:colon])
-			if err := f.setOrder(item[colon+1:]); err != nil {
-				return err
-			}
-		}
-		if err := q.addSort(f); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/aggs"
+	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
-	"github.com/taut-search/taut/dsl/source"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -26,42 +26,67 @@ const (
 	countOff   = -1
 )
 
+// Purpose is the API that a request came through.
+type Purpose uint8
+
+// A request to Inspect holds only a query, and is not run.
+const (
+	Search Purpose = iota
+	Count
+	Inspect
+)
+
 // Input is a request as it arrived, with what must be the same on every node.
 type Input struct {
 	Body       []byte
 	Params     map[string]string // of the URL
 	Now        time.Time
 	MaxBuckets int
-	Count      bool // it is a _count
+	Purpose    Purpose
+	Group      *Group `json:",omitempty"` // makes it the search for one group's inner hits
 }
 
 // Request is a parsed Input, whose Body it may alias. It is immutable.
 type Request struct {
-	From, Size int
-	Scroll     bool
-	Timeout    time.Duration // 0 for none
+	hits.Options
+	Scroll      bool
+	Timeout     time.Duration // 0 for none
+	PointInTime *PointInTime
+	Boosts      []IndexBoost
+	Profile     bool
 
-	now         time.Time
-	count       bool
-	query       query.Query
-	aggs        *aggs.Request
-	sort        []sortField
-	searchAfter []parse.Scalar
-	slice       *search.Slice
-	countUpTo   int64
-	totalAsInt  bool
-	trackScores bool
-
-	source       *source.Filter // nil until the request or finish sets it
-	storedFields []string       // not nil if given
-	noStored     bool           // stored_fields is _none_
-	version      bool
-	seqNo        bool
+	now            time.Time
+	purpose        Purpose
+	style          hits.Style
+	query          query.Query
+	postFilter     query.Query
+	minScore       *float32
+	terminateAfter int
+	aggs           *aggs.Request
+	rescorers      []rescorer
+	collapse       *collapse
+	group          *Group
+	searchAfter    []parse.Scalar
+	slice          *search.Slice
+	countUpTo      int64
+	lookups        []query.Lookup
 }
 
-// Parse reads a search or count request. URL parameters win over the body.
+// PointInTime names the snapshots that a search reads.
+type PointInTime struct {
+	ID        string
+	KeepAlive time.Duration // 0 keeps the last one
+}
+
+// IndexBoost multiplies the scores of the indices that an expression names.
+type IndexBoost struct {
+	Indices string
+	Factor  float32
+}
+
+// Parse reads a request. URL parameters win over the body.
 func Parse(in Input) (*Request, error) {
-	q := &Request{Size: defaultSize, now: in.Now, count: in.Count, query: query.MatchAll, countUpTo: countUnset}
+	q := &Request{Options: hits.Options{Size: defaultSize}, now: in.Now, purpose: in.Purpose, query: query.MatchAll, countUpTo: countUnset}
 	if !parse.IsBlank(in.Body) {
 		if err := parse.Read(in.Body, func(r *parse.Reader) error { return q.parseBody(r, &in) }); err != nil {
 			return nil, err
@@ -70,20 +95,21 @@ func Parse(in Input) (*Request, error) {
 	if err := q.parseParams(in.Params); err != nil {
 		return nil, err
 	}
+	if in.Group != nil {
+		q.narrowTo(in.Group)
+	}
+	if err := q.Finish(); err != nil {
+		return nil, err
+	}
 	if err := q.validate(); err != nil {
 		return nil, err
 	}
-	q.finish()
-	return q, nil
+	q.fillDefaults()
+	return q, q.findLookups()
 }
 
 func (q *Request) validate() error {
-	switch {
-	case q.From < 0:
-		return compat.IllegalArgument("[from] parameter cannot be negative but was [%d]", q.From)
-	case q.Size < 0:
-		return compat.IllegalArgument("[size] parameter cannot be negative, found [%d]", q.Size)
-	case q.totalAsInt && q.countUpTo >= 0 && q.countUpTo != search.CountAll:
+	if q.style.TotalAsInt && q.countUpTo >= 0 && q.countUpTo != search.CountAll {
 		return compat.IllegalArgument("[rest_total_hits_as_int] cannot be used if the tracking of total hits is not accurate, got %d", q.countUpTo)
 	}
 	var problems []string
@@ -96,30 +122,66 @@ func (q *Request) validate() error {
 	check(q.Scroll && q.From > 0, "using [from] is not allowed in a scroll context")
 	check(q.Scroll && q.Size == 0, "[size] cannot be [0] in a scroll context")
 	check(q.Scroll && q.searchAfter != nil, "[search_after] cannot be used in a scroll context")
+	check(q.Scroll && q.rescorers != nil, "using [rescore] is not allowed in a scroll context")
+	check(q.Scroll && q.collapse != nil, "cannot use `collapse` in a scroll context")
+	check(q.Scroll && q.PointInTime != nil, "using [point in time] is not allowed in a scroll context")
 	check(q.searchAfter != nil && q.From > 0, "[from] parameter must be set to 0 when [search_after] is used")
-	check(q.slice != nil && !q.Scroll, "[slice] can only be used with [scroll] or [point-in-time] requests")
-	check(q.noStored && q.source != nil && !q.source.Disabled, "[stored_fields] cannot be disabled if [_source] is requested")
+	check(q.searchAfter != nil && q.collapse != nil && (q.SortKeys() != 1 || q.SortsFirstBy() != q.collapse.field),
+		"Cannot use [collapse] in conjunction with [search_after] unless the search is sorted on the same field. Multiple sort fields are not allowed.")
+	check(q.slice != nil && !q.Scroll && q.PointInTime == nil, "[slice] can only be used with [scroll] or [point-in-time] requests")
+	check(q.PointInTime == nil && q.SortsByShardDoc(), "[_shard_doc] sort field cannot be used without [point in time]")
+	check(q.rescorers != nil && q.SortKeys() > 0, "Cannot use [sort] option in conjunction with [rescore].")
 	if problems != nil {
 		return compat.ValidationFailed(problems...)
 	}
 	return nil
 }
 
-// finish fills in the defaults that depend on other options.
-func (q *Request) finish() {
+func (q *Request) fillDefaults() {
 	switch {
-	case q.count:
+	case q.purpose == Count:
 		q.Size, q.countUpTo = 0, search.CountAll
 	case q.countUpTo != countUnset:
-	case q.Scroll || q.totalAsInt:
+	case q.Scroll || q.style.TotalAsInt:
 		q.countUpTo = search.CountAll
 	default:
 		q.countUpTo = defaultCountUpTo
 	}
-	if len(q.sort) == 1 && q.sort[0].name == scoreField && q.sort[0].descending {
-		q.sort = nil // that is the default, whose hits carry no sort values
-	}
-	if q.source == nil {
-		q.source = &source.Filter{Disabled: q.storedFields != nil && !slices.Contains(q.storedFields, "_source")}
+	if q.collapse != nil {
+		q.ShowDocValues(q.collapse.field)
+		q.Grouped = len(q.collapse.inner) > 0
+	} else if q.PointInTime != nil && q.group == nil && len(q.searchAfter) != q.SortKeys() {
+		q.BreakTies()
 	}
 }
+
+// queries returns all that the request holds beside its main one.
+func (q *Request) queries() []query.Query { return append(q.Queries(), q.secondaryQueries()...) }
+
+// secondaryQueries returns those that narrow or score the hits after the main one.
+func (q *Request) secondaryQueries() (queries []query.Query) {
+	if q.postFilter != nil {
+		queries = append(queries, q.postFilter)
+	}
+	for _, r := range q.rescorers {
+		queries = append(queries, r.query)
+	}
+	return queries
+}
+
+func (q *Request) findLookups() error {
+	q.lookups = slices.Clip(query.Lookups(q.query))
+	pending, err := hits.InnerQueries(q.query)
+	for pending = append(pending, q.queries()...); len(pending) > 0 && err == nil; pending = pending[1:] {
+		var inner []query.Query
+		inner, err = hits.InnerQueries(pending[0])
+		q.lookups, pending = append(q.lookups, query.Lookups(pending[0])...), append(pending, inner...)
+	}
+	return err
+}
+
+// Lookups returns the documents that each shard's View must hold. Some may repeat.
+func (q *Request) Lookups() []query.Lookup { return q.lookups }
+
+// Aggregates reports whether the request has aggregations.
+func (q *Request) Aggregates() bool { return q.aggs != nil }

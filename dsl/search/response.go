@@ -1,11 +1,13 @@
 package search
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/hits"
 )
 
 // Envelope is what the coordinator adds to a Page.
@@ -19,50 +21,57 @@ type Envelope struct {
 }
 
 // AppendJSON appends the response.
-func (p *Page) AppendJSON(dst []byte, e Envelope) (_ []byte, err error) {
-	if p.request.count {
-		dst = strconv.AppendInt(append(dst, `{"count":`...), p.Total.Value, 10)
+func (p *Page) AppendJSON(ctx context.Context, dst []byte, e Envelope) (_ []byte, err error) {
+	q := p.request
+	if dst = append(dst, '{'); q.purpose == Count {
+		dst = p.appendCutShort(strconv.AppendInt(append(dst, `"count":`...), p.Total.Value, 10))
 		return append(append(append(dst, `,"_shards":`...), e.Shards...), '}'), nil
 	}
-	dst = append(dst, '{')
+	if q.group != nil {
+		dst, err = p.appendHits(ctx, dst, e.Lone)
+		return append(dst, '}'), err
+	}
 	if e.ScrollID != "" {
 		dst = append(compat.AppendString(append(dst, `"_scroll_id":`...), e.ScrollID), ',')
 	}
+	if q.PointInTime != nil {
+		dst = append(compat.AppendString(append(dst, `"pit_id":`...), q.PointInTime.ID), ',')
+	}
 	dst = append(dst, `"took":0`...)
 	took := len(dst) - 1
-	dst = strconv.AppendBool(append(dst, `,"timed_out":`...), p.TimedOut)
-	dst = append(append(dst, `,"_shards":`...), e.Shards...)
-	dst = p.appendTotal(append(dst, `,"hits":{`...))
-	dst = append(appendScore(append(dst, `"max_score":`...), p.MaxScore), `,"hits":[`...)
-	if e.Lone == nil {
-		dst = p.appendFetched(dst)
-	} else if dst, err = p.appendLone(dst, e.Lone); err != nil {
+	dst = p.appendCutShort(strconv.AppendBool(append(dst, `,"timed_out":`...), p.TimedOut))
+	if dst, err = p.appendHits(ctx, append(append(append(dst, `,"_shards":`...), e.Shards...), ','), e.Lone); err != nil {
 		return nil, err
 	}
-	if dst[len(dst)-1] == ',' {
-		dst = dst[:len(dst)-1]
-	}
-	dst = append(dst, "]}"...)
 	if p.aggregations != nil {
 		dst = append(append(dst, `,"aggregations":`...), p.aggregations...)
 	}
+	if q.Profile {
+		dst, err = p.appendProfile(dst)
+	}
 	// The time comes first but is known last.
 	var digits [20]byte
-	return slices.Replace(append(dst, '}'), took, took+1, strconv.AppendInt(digits[:0], time.Since(e.Start).Milliseconds(), 10)...), nil
+	return slices.Replace(append(dst, '}'), took, took+1, strconv.AppendInt(digits[:0], time.Since(e.Start).Milliseconds(), 10)...), err
 }
 
-func (p *Page) appendTotal(dst []byte) []byte {
-	switch q := p.request; {
-	case q.totalAsInt:
-		return append(strconv.AppendInt(append(dst, `"total":`...), p.Total.Value, 10), ',')
-	case q.countUpTo == countOff:
+func (p *Page) appendCutShort(dst []byte) []byte {
+	if p.request.terminateAfter == 0 {
 		return dst
 	}
-	dst = strconv.AppendInt(append(dst, `"total":{"value":`...), p.Total.Value, 10)
-	if p.Total.More {
-		return append(dst, `,"relation":"gte"},`...)
+	return strconv.AppendBool(append(dst, `,"terminated_early":`...), p.cutShort)
+}
+
+func (p *Page) appendHits(ctx context.Context, dst []byte, lone *Shard) (_ []byte, err error) {
+	q := p.request
+	if dst = append(dst, `"hits":{`...); q.style.TotalAsInt || q.countUpTo != countOff {
+		dst = q.style.AppendTotal(dst, p.Total.Value, p.Total.More)
 	}
-	return append(dst, `,"relation":"eq"},`...)
+	if dst = append(hits.AppendScore(append(dst, `"max_score":`...), p.MaxScore), `,"hits":[`...); lone == nil {
+		dst = p.appendFetched(dst)
+	} else if dst, err = p.appendLone(ctx, dst, lone); err != nil {
+		return nil, err
+	}
+	return append(hits.Close(dst, ']'), '}'), nil
 }
 
 // appendFetched, like appendLone, puts a comma after each hit.
@@ -82,22 +91,30 @@ func (p *Page) appendFetched(dst []byte) []byte {
 	return dst
 }
 
-func (p *Page) appendLone(dst []byte, s *Shard) ([]byte, error) {
+func (p *Page) appendLone(ctx context.Context, dst []byte, s *Shard) ([]byte, error) {
 	// Among more hits than this, some are likely to share a block of sources.
 	const maxUnordered = 64
-	hits := p.Hits(0)
-	if len(hits) > maxUnordered && !slices.IsSortedFunc(hits, func(a, b Hit) int { return int(a.Doc) - int(b.Doc) }) {
-		docs, err := p.request.Fetch(s, hits)
+	winners := p.Hits(0)
+	if len(winners) == 0 {
+		return dst, nil
+	}
+	if len(winners) > maxUnordered && !slices.IsSortedFunc(winners, func(a, b Hit) int { return int(a.Doc) - int(b.Doc) }) {
+		docs, err := p.request.Fetch(ctx, s, winners)
 		p.SetFetched(0, docs)
 		return p.appendFetched(dst), err
 	}
-	w, err := p.request.newHitWriter(s, hits)
+	r := p.request.on(ctx, s)
+	matched, err := r.matched()
 	if err != nil {
 		return nil, err
 	}
-	defer w.fetcher.Close()
-	for i := range hits {
-		if dst, err = w.appendHit(dst, i); err != nil {
+	w, err := r.NewWriter(&r.scope, matched)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	for i := range winners {
+		if dst, err = w.Append(dst, &winners[i]); err != nil {
 			return nil, err
 		}
 		dst = append(dst, ',')

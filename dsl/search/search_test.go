@@ -77,7 +77,7 @@ func newIndex(tb testing.TB, name string, count int, definition string, sources 
 		must(tb, err)
 		must(tb, e.Close())
 		tb.Cleanup(reader.Release)
-		shards = append(shards, &Shard{Index: name, Number: number, Reader: reader, Mapping: m, Settings: DefaultSettings()})
+		shards = append(shards, &Shard{Index: name, Number: number, Reader: reader, Mapping: m})
 	}
 	return shards
 }
@@ -92,14 +92,15 @@ func respond(shards []*Shard, in Input, cursors []*Hit) ([]byte, error) {
 	}
 	statistics, results := new(search.Statistics), make([]*ShardResult, len(shards))
 	for _, s := range shards {
-		own, err := q.Statistics(s)
+		own, err := q.Statistics(context.Background(), s)
 		if err != nil {
 			return nil, err
 		}
 		statistics.Add(own)
 	}
 	for i, s := range shards {
-		if results[i], err = queryRemotely(q, s, QueryOptions{Statistics: statistics, After: cursors[i]}); err != nil {
+		s.Statistics = statistics
+		if results[i], err = queryRemotely(q, s, QueryOptions{After: cursors[i]}); err != nil {
 			return nil, err
 		}
 	}
@@ -114,13 +115,13 @@ func respond(shards []*Shard, in Input, cursors []*Hit) ([]byte, error) {
 		}
 		if len(shards) == 1 {
 			envelope.Lone = s
-		} else if docs, err := q.Fetch(s, page.Hits(i)); err == nil {
+		} else if docs, err := q.Fetch(context.Background(), s, page.Hits(i)); err == nil {
 			page.SetFetched(i, docs)
 		} else {
 			return nil, err
 		}
 	}
-	return page.AppendJSON(nil, envelope)
+	return page.AppendJSON(context.Background(), nil, envelope)
 }
 
 func queryRemotely(q *Request, s *Shard, options QueryOptions) (*ShardResult, error) {
@@ -231,6 +232,6 @@ func BenchmarkCheapSearch(b *testing.B) {
 		q, _ := Parse(in)
 		result, _ := q.Query(context.Background(), shard, QueryOptions{})
 		page, _ := q.Merge([]*ShardResult{result})
-		buffer, _ = page.AppendJSON(buffer[:0], Envelope{Lone: shard})
+		buffer, _ = page.AppendJSON(context.Background(), buffer[:0], Envelope{Lone: shard})
 	}
 }

@@ -2,65 +2,40 @@ package search
 
 import (
 	"context"
-	"net/http"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-msgpack/v2/codec"
 
-	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/aggs"
+	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/engine/search"
 )
 
-// Settings are the index settings that a search depends on.
-type Settings struct {
-	query.Limits
-	MaxResultWindow, MaxSlicesPerScroll int
-}
-
-// SettingsFrom reads Settings from those of an index.
-func SettingsFrom(index settings.Values) Settings {
-	return Settings{
-		MaxResultWindow:    settings.MaxResultWindow.Get(index),
-		MaxSlicesPerScroll: settings.MaxSlicesPerScroll.Get(index),
-		Limits:             query.LimitsFrom(index),
-	}
-}
-
-// DefaultSettings returns the Settings of an index that sets none.
-func DefaultSettings() Settings { return SettingsFrom(nil) }
-
-// Shard is one shard as a search sees it. Query and Fetch must get the same Reader.
-type Shard struct {
-	Index, IndexUUID string
-	Number           int
-	Reader           *search.Reader
-	Mapping          *mapping.Mapping
-	Settings         Settings
-}
-
-func (s *Shard) errorf(format string, args ...any) error {
-	return compat.Errorf(http.StatusBadRequest, "query_shard_exception", format, args...).With("index_uuid", s.IndexUUID).With("index", s.Index)
-}
-
-// Hit is a document of a shard's Reader, with what it was ranked by.
-type Hit = search.Hit
+// Shard is one shard as a search sees it, and Hit one of its documents.
+type (
+	Shard = hits.Shard
+	Hit   = hits.Hit
+)
 
 // QueryOptions are what the coordinator adds to a Request for one shard.
 type QueryOptions struct {
-	Statistics *search.Statistics // of all shards, for dfs_query_then_fetch
-	After      *Hit               // the shard's last hit on earlier pages of a scroll
-	Continued  bool               // a later page of a scroll, which neither counts nor aggregates
+	After     *Hit // the shard's last hit on earlier pages of a scroll
+	Continued bool // a later page of a scroll, which neither counts nor aggregates
+	PreFilter bool // see first whether the shard can match at all
 }
 
 // ShardResult is the outcome of the query phase on one shard.
 type ShardResult struct {
 	search.Result
+	Skipped   bool
 	SortKinds []mapping.Kind
+	GroupKind mapping.Kind
 	Aggs      *aggs.Result
+	Profile   *ShardProfile
 }
 
 // wireResult is ShardResult without its methods, which the codec would call again.
@@ -83,84 +58,201 @@ func (r *ShardResult) UnmarshalBinary(data []byte) error {
 	return codec.NewDecoderBytes(data, wireFormat).Decode((*wireResult)(r))
 }
 
-func (q *Request) compile(s *Shard) (search.Query, []query.Named, error) {
-	c := query.Compiler{
-		Limits: s.Settings.Limits, Mapping: s.Mapping, Reader: s.Reader,
-		Index: s.Index, IndexUUID: s.IndexUUID, Shard: s.Number, Now: q.now,
+// run is a Request on one shard, during one phase.
+type run struct {
+	*Request
+	scope hits.Scope
+}
+
+func (q *Request) on(ctx context.Context, s *Shard) *run {
+	return &run{q, hits.Scope{Shard: s, Context: ctx, Now: q.now, Style: q.style}}
+}
+
+// narrowed returns the main query with the shard's boost, over the documents that the request may see.
+func (r *run) narrowed(q search.Query) (search.Query, error) {
+	visible, err := r.scope.Visible()
+	var filters []search.Query
+	if visible != nil {
+		filters = append(filters, visible)
 	}
-	compiled, err := c.Compile(q.query)
-	if err == nil && q.slice != nil {
-		compiled = search.Bool{Must: []search.Query{compiled}, Filter: []search.Query{*q.slice}}
+	if r.slice != nil {
+		filters = append(filters, *r.slice)
 	}
-	return compiled, c.Named, err
+	if r.group != nil {
+		filters = append(filters, r.group.members(r.scope.Mapping))
+	}
+	if r.scope.Boost != nil {
+		q = search.Boost{Query: q, Factor: *r.scope.Boost}
+	}
+	if filters != nil {
+		q = search.Bool{Must: []search.Query{q}, Filter: filters}
+	}
+	return q, err
+}
+
+// compile returns the query that finds and scores the hits.
+func (r *run) compile() (search.Query, error) {
+	compiled, err := r.scope.Compile(r.query, nil)
+	if err == nil && compiled.InnerHits != nil {
+		err = hits.CheckInnerHits(&r.scope, compiled.InnerHits)
+	}
+	if err != nil {
+		return nil, err
+	}
+	q, err := r.narrowed(compiled.Query)
+	if r.minScore != nil {
+		q = search.MinScore{Query: q, Min: *r.minScore}
+	}
+	return q, err
 }
 
 // Statistics returns a shard's share of what scoring needs to be the same on every shard.
-func (q *Request) Statistics(s *Shard) (*search.Statistics, error) {
-	compiled, _, err := q.compile(s)
+func (q *Request) Statistics(ctx context.Context, s *Shard) (*search.Statistics, error) {
+	r := q.on(ctx, s)
+	main, err := r.compile()
 	if err != nil {
 		return nil, err
 	}
-	return search.CollectStatistics(s.Reader, compiled), nil
+	others, err := r.compileRescorers()
+	if err != nil {
+		return nil, err
+	}
+	return search.CollectStatistics(s.Reader, search.DisMax{Queries: append(others, main)}), nil
 }
 
 // Query finds a shard's best From+Size hits, counts and aggregates.
-func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (_ *ShardResult, err error) {
-	if err := q.checkLimits(&s.Settings); err != nil {
+func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (*ShardResult, error) {
+	if err := q.checkLimits(s.Settings); err != nil {
 		return nil, err
 	}
-	request := &search.Request{After: options.After, TrackScores: q.trackScores, Statistics: options.Statistics, Similarity: s.Mapping.Similarity}
-	if q.Size > 0 {
-		request.Size = min(q.From+q.Size, s.Reader.DocCount())
-	}
-	if !options.Continued && q.countUpTo != countOff {
-		request.CountUpTo = max(q.countUpTo, 1) // even a limit of 0 must tell whether there is more
-	}
-	if q.Timeout > 0 {
-		request.Deadline = time.Now().Add(q.Timeout)
-	}
-	if request.Query, _, err = q.compile(s); err != nil {
+	r, result, watch := q.on(ctx, s), new(ShardResult), q.startWatch()
+	request, err := r.plan(options, result)
+	if err != nil {
 		return nil, err
 	}
-	result := new(ShardResult)
-	if result.SortKinds, err = q.bindSort(s, request); err != nil {
-		return nil, err
+	if result.Skipped = options.PreFilter && r.scope.CannotMatch(request.Query); result.Skipped {
+		request.Query = search.None{}
 	}
+	compiling := watch.lap()
 	if q.aggs == nil || options.Continued {
-		result.Result, err = search.Search(ctx, s.Reader, request)
+		result.Result, err = r.scope.Search(&request)
 	} else {
-		err = q.aggregate(ctx, s, request, result)
+		err = query.RunError(r.aggregate(&request, result))
+	}
+	if watch.lap(); err == nil && q.rescorers != nil {
+		err = r.rescore(&result.Result)
+	}
+	if err == nil && q.Profile {
+		result.Profile, err = r.profile(&request, result, compiling, watch.lap())
 	}
 	if err != nil {
-		return nil, query.RunError(err)
+		return nil, err
 	}
+	q.ShiftShardDocs(result.Hits, s.Ordinal)
 	return result, nil
 }
 
-func (q *Request) aggregate(ctx context.Context, s *Shard, request *search.Request, into *ShardResult) error {
-	run, err := q.aggs.Start(aggs.Shard{Index: s.Index, Mapping: s.Mapping, Reader: s.Reader}, request.Query)
+// plan returns the engine's request, and notes in the result how to read its hits.
+func (r *run) plan(options QueryOptions, result *ShardResult) (request search.Request, err error) {
+	request = r.scope.Request(nil)
+	request.After, request.TerminateAfter = options.After, int64(r.terminateAfter)
+	if r.Size > 0 {
+		request.Size = min(max(r.From+r.Size, r.widestWindow()), r.scope.Reader.DocCount())
+	}
+	if !options.Continued && r.countUpTo != countOff {
+		request.CountUpTo = max(r.countUpTo, 1) // even a limit of 0 must tell whether there is more
+	}
+	if r.Timeout > 0 {
+		request.Deadline = time.Now().Add(r.Timeout)
+	}
+	if request.Query, err = r.compile(); err != nil {
+		return request, err
+	}
+	if r.postFilter != nil {
+		filter, err := r.scope.Compile(r.postFilter, nil)
+		if request.PostFilter = filter.Query; err != nil {
+			return request, err
+		}
+	}
+	if r.collapse != nil {
+		if request.Collapse, result.GroupKind, err = r.collapse.bind(r.scope.Shard); err != nil {
+			return request, err
+		}
+	}
+	if r.searchAfter != nil {
+		if request.After, err = r.After(&r.scope, r.searchAfter); err != nil {
+			return request, err
+		}
+	}
+	result.SortKinds, err = r.BindSort(&r.scope, nil, &request)
+	return request, err
+}
+
+func (r *run) aggregate(request *search.Request, into *ShardResult) error {
+	s := &r.scope
+	run, err := r.aggs.Start(aggs.Shard{Index: s.Index, Mapping: s.Mapping, Reader: s.Reader}, request.Query)
 	if err != nil {
 		return err
 	}
 	request.NewCollector = run.NewCollector
-	into.Result, err = search.Search(ctx, s.Reader, request)
+	into.Result, err = s.Search(request)
 	into.Aggs, err = run.Result(err)
 	return err
 }
 
-func (q *Request) checkLimits(s *Settings) error {
-	const advice = "This limit can be set by changing the [%s] index level setting."
-	switch window := q.From + q.Size; {
-	case window > s.MaxResultWindow && q.Scroll:
-		return compat.IllegalArgument("Batch size is too large, size must be less than or equal to: [%d] but was [%d]. "+advice,
-			s.MaxResultWindow, window, settings.MaxResultWindow.Name)
-	case window > s.MaxResultWindow:
-		return compat.IllegalArgument("Result window is too large, from + size must be less than or equal to: [%d] but was [%d]. "+
-			"See the scroll api for a more efficient way to request large data sets. "+advice,
-			s.MaxResultWindow, window, settings.MaxResultWindow.Name)
-	case q.slice != nil && q.slice.Max > s.MaxSlicesPerScroll:
-		return compat.IllegalArgument("The number of slices [%d] is too large. It must be less than [%d]. "+advice,
-			q.slice.Max, s.MaxSlicesPerScroll, settings.MaxSlicesPerScroll.Name)
+func (q *Request) checkLimits(index settings.Values) error {
+	window, maxWindow := q.From+q.Size, settings.MaxResultWindow.Get(index)
+	maxRescored := maxWindow
+	if settings.MaxRescoreWindow.IsSet(index) {
+		maxRescored = settings.MaxRescoreWindow.Get(index)
+	}
+	switch {
+	case window > maxWindow && q.Scroll:
+		return hits.Exceeds(settings.MaxResultWindow, "Batch size is too large, size must be less than or equal to: [%d] but was [%d].", maxWindow, window)
+	case window > maxWindow:
+		return hits.Exceeds(settings.MaxResultWindow, "Result window is too large, from + size must be less than or equal to: [%d] but was [%d]. "+
+			"See the scroll api for a more efficient way to request large data sets.", maxWindow, window)
+	case q.widestWindow() > maxRescored:
+		return hits.Exceeds(settings.MaxRescoreWindow, "Rescore window [%d] is too large. It must be less than [%d]. "+
+			"This prevents allocating massive heaps for storing the results to be rescored.", q.widestWindow(), maxRescored)
+	case q.slice != nil && q.slice.Max > settings.MaxSlicesPerScroll.Get(index):
+		return hits.Exceeds(settings.MaxSlicesPerScroll, "The number of slices [%d] is too large. It must be less than [%d].",
+			q.slice.Max, settings.MaxSlicesPerScroll.Get(index))
 	}
 	return nil
+}
+
+// Fetch returns the JSON of each of a shard's hits.
+func (q *Request) Fetch(ctx context.Context, s *Shard, winners []Hit) ([][]byte, error) {
+	r := q.on(ctx, s)
+	matched, err := r.matched()
+	if err != nil {
+		return nil, err
+	}
+	return q.Options.Fetch(&r.scope, matched, winners)
+}
+
+// matched compiles the request's queries again, if they have anything to add to its hits.
+func (r *run) matched() (matched hits.Compiled, err error) {
+	others := slices.DeleteFunc(r.secondaryQueries(), func(q query.Query) bool { return !query.Annotates(q) })
+	if !r.Explain && !r.Highlights() && !query.Annotates(r.query) && len(others) == 0 {
+		return matched, nil
+	}
+	if matched, err = r.scope.Compile(r.query, nil); err != nil {
+		return matched, err
+	}
+	for _, q := range others {
+		other, err := r.scope.Compile(q, nil)
+		if err != nil {
+			return matched, err
+		}
+		for _, named := range other.Named {
+			matched.Named = append(slices.DeleteFunc(matched.Named, func(n query.Named) bool { return n.Name == named.Name }), named)
+		}
+		matched.InnerHits = append(matched.InnerHits, other.InnerHits...)
+	}
+	if r.Explain {
+		matched.Explain, err = r.explainer(matched.Query)
+	}
+	return matched, err
 }

@@ -58,13 +58,22 @@ func FromParams(get func(name string) (string, bool)) (f Filter, given bool) {
 
 // Append appends the selected parts of src, a JSON object. With no patterns
 // that is src itself, byte for byte.
-func (f *Filter) Append(dst, src []byte) ([]byte, error) {
+func (f *Filter) Append(dst, src []byte) ([]byte, error) { return f.AppendAt(dst, src, "") }
+
+// AppendAt is Append for the object at a dotted path of a source.
+func (f *Filter) AppendAt(dst, src []byte, path string) ([]byte, error) {
 	if len(f.Includes) == 0 && len(f.Excludes) == 0 {
 		return append(dst, parse.TrimBOM(src)...), nil
 	}
 	c := copier{filter: f, out: dst}
+	if path != "" {
+		c.path = append([]byte(path), '.')
+	}
+	if matchesAny(f.Excludes, string(c.path), 0) {
+		return append(dst, "{}"...), nil
+	}
 	err := c.Read(src, func() error {
-		_, err := c.object(len(f.Includes) == 0)
+		_, err := c.object(len(f.Includes) == 0 || matchesAny(f.Includes, string(c.path), 0))
 		return err
 	})
 	return c.out, err

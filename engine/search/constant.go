@@ -26,7 +26,7 @@ func (q Boost) patterns(c *patternCollector, boost float32) { c.add(boost*q.Fact
 // None matches nothing.
 type None struct{}
 
-func (None) String() string             { return `MatchNoDocsQuery("")` }
+func (None) String() string             { return "-*:*" }
 func (None) bind(*binder, float32) plan { return nil }
 
 // All matches every document, with the score 1.

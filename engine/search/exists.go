@@ -5,7 +5,7 @@ import "github.com/taut-search/taut/engine/segment"
 // Exists matches the documents that have a field, with the score 1.
 type Exists struct{ Field string }
 
-func (q Exists) String() string { return "FieldExistsQuery [field=" + q.Field + "]" }
+func (q Exists) String() string { return "_exists_:" + q.Field }
 
 func (q Exists) bind(b *binder, boost float32) plan {
 	f := &existsFilter{field: q.Field, control: b.control}

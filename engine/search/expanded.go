@@ -34,6 +34,12 @@ func (q Fuzzy) accepts(term []byte) bool {
 	return m.Accepts(automaton.Run(m, term))
 }
 
+// patterns builds the machine once, and not for each token.
+func (q Fuzzy) patterns(c *patternCollector, boost float32) {
+	m := q.machine()
+	c.add(boost, TermFilter{Field: q.Field, Accept: func(term []byte) bool { return m.Accepts(automaton.Run(m, term)) }})
+}
+
 // closeness is 1 for the word itself, and less for each edit.
 func (q Fuzzy) closeness(m *automaton.Levenshtein, term []byte) float32 {
 	edits := m.Distance(automaton.Run(m, term))

@@ -113,7 +113,7 @@ type Nested struct {
 	Mode              ScoreMode
 }
 
-func (q Nested) String() string                              { return fmt.Sprintf("ToParentBlockJoinQuery (%s)", q.Children) }
+func (q Nested) String() string                              { return fmt.Sprintf("nested(%s)", q.Children) }
 func (q Nested) patterns(c *patternCollector, boost float32) { c.add(boost, q.Children) }
 
 func (q Nested) bind(b *binder, boost float32) plan {

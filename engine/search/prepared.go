@@ -18,6 +18,7 @@ type Prepared struct {
 	opened  struct{ matcher, scorer bool }
 	matcher matcher
 	scorer  scorer
+	last    uint32 // that ScoreOf was asked about
 }
 
 // Prepare binds a request's Query, with its Statistics, Similarity and Deadline.
@@ -86,6 +87,17 @@ func (p *Prepared) Scores(docs []uint32) []float32 {
 		p.Score(leaf, int(local[0]>>blockShift), local, scores[i:])
 	}
 	return scores
+}
+
+// ScoreOf scores one document of the Reader. Ascending ones are quickest.
+func (p *Prepared) ScoreOf(doc uint32) float32 {
+	if doc <= p.last {
+		p.leaf = nil
+	}
+	p.last = doc
+	leaf, score := &p.reader.Leaves[p.reader.LeafOf(doc)], []float32{NoMatch}
+	p.Score(leaf, int((doc-leaf.Base)>>blockShift), []uint32{doc - leaf.Base}, score)
+	return score[0]
 }
 
 // Explain says why a document of the Reader scores as it does.

@@ -161,7 +161,7 @@ func (c *sortColumn) loadColumn(block int, rows []uint16) {
 		for end < len(values) && owners[end] == owners[first] {
 			end++
 		}
-		c.places[owners[first]] = c.placeOfColumn(c.reduce(values[first:end]))
+		c.places[owners[first]] = c.placeOfColumn(c.Reduce(values[first:end]))
 	}
 }
 

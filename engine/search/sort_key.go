@@ -78,8 +78,8 @@ func sortsByScore(keys []SortKey) bool {
 	return slices.ContainsFunc(keys, func(k SortKey) bool { return k.By == ByScore })
 }
 
-// reduce returns the sort value for a document's ascending values.
-func (k *SortKey) reduce(values []int64) int64 {
+// Reduce returns the sort value for a document's ascending values.
+func (k *SortKey) Reduce(values []int64) int64 {
 	switch n := len(values); {
 	case k.Mode == Min || n == 1:
 		return values[0]

@@ -48,11 +48,12 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		return nil, errors.Join(fmt.Errorf("cannot bind [http.port]: %w", err), n.Cluster.Close())
 	}
 	n.Address = net.JoinHostPort(n.Cluster.Self.Host(), strconv.Itoa(n.listener.Addr().(*net.TCPAddr).Port))
-	n.searches = search.New(n.Cluster)
+	gets := get.New(n.Cluster)
+	n.searches = search.New(n.Cluster, gets)
 	administration := admin.New(n.Cluster)
 	n.server = server.New(server.Config{
 		Settings: config.Settings, MaxInFlight: settings.IndexingPressureLimit.Get(config.Settings), Logger: config.Logger,
-		Cluster: n.Cluster, Admin: administration, Writes: write.New(n.Cluster, administration), Gets: get.New(n.Cluster), Searches: n.searches,
+		Cluster: n.Cluster, Admin: administration, Writes: write.New(n.Cluster, administration), Gets: gets, Searches: n.searches,
 		Placement: placement.New(n.Cluster),
 	})
 	if err := n.Cluster.Start(n.Address); err != nil {

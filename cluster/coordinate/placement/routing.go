@@ -10,7 +10,6 @@ import (
 
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
-	"github.com/taut-search/taut/compat"
 )
 
 // routingEntry is a copy as Elasticsearch's routing table shows it.

@@ -8,35 +8,34 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	dsl "github.com/taut-search/taut/dsl/search"
-	engine "github.com/taut-search/taut/engine/search"
 )
 
 // searchContext is one shard's memory of a search: between its phases, and
-// between the pages of a scroll.
+// between the pages of a scroll. That of a point in time only lends its snapshot.
 type searchContext struct {
 	id      uint64
 	input   *dsl.Input
 	request *dsl.Request
+	pinned  bool
 	snapshot
 	expiry *time.Timer // guarded by contexts.mu
 
-	inUse      sync.Mutex    // held from open or resume until finish; guards the rest
-	keepAlive  time.Duration // between pages; 0 unless it is a scroll
-	statistics *engine.Statistics
-	hits       []dsl.Hit // of the last query
-	cursor     *dsl.Hit  // the last hit that was fetched
+	inUse     sync.Mutex    // held from open or resume until finish; guards the rest
+	keepAlive time.Duration // between pages; 0 unless it is a scroll
+	hits      []dsl.Hit     // of the last query
+	cursor    *dsl.Hit      // the last hit that was fetched
 }
 
 func (c *searchContext) query(ctx context.Context, r *queryRequest, a *answer) error {
 	if r.Statistics != nil {
-		c.statistics = r.Statistics
+		c.Statistics = r.Statistics
 	}
-	result, err := c.request.Query(ctx, &c.Shard, dsl.QueryOptions{Statistics: c.statistics, After: c.cursor, Continued: r.Step == nextPage})
+	result, err := c.request.Query(ctx, &c.Shard, dsl.QueryOptions{After: c.cursor, Continued: r.Step == nextPage, PreFilter: r.PreFilter})
 	if err != nil {
 		return err
 	}
 	if c.hits = result.Hits; r.Step == queryAndFetch {
-		if err := c.fetch(c.hits[min(c.request.From, len(c.hits)):], a); err != nil {
+		if err := c.fetch(ctx, c.hits[min(c.request.From, len(c.hits)):], a); err != nil {
 			return err
 		}
 	}
@@ -52,6 +51,15 @@ func (c *searchContext) find(w winners) ([]dsl.Hit, error) {
 	if w.Count == 0 {
 		return nil, nil
 	}
+	if w.Docs != nil {
+		return slices.DeleteFunc(slices.Clone(c.hits), func(hit dsl.Hit) bool {
+			wins := len(w.Docs) > 0 && w.Docs[0] == hit.Doc
+			if wins {
+				w.Docs = w.Docs[1:]
+			}
+			return !wins
+		}), nil
+	}
 	first := slices.IndexFunc(c.hits, func(hit dsl.Hit) bool { return hit.Doc == w.FirstDoc })
 	if first < 0 || w.Count < 0 || first+w.Count > len(c.hits) {
 		return nil, compat.IllegalArgument("another request has moved this scroll on: ask for one page at a time")
@@ -59,14 +67,34 @@ func (c *searchContext) find(w winners) ([]dsl.Hit, error) {
 	return c.hits[first : first+w.Count], nil
 }
 
-func (c *searchContext) fetch(hits []dsl.Hit, a *answer) error {
+func (c *searchContext) fetch(ctx context.Context, hits []dsl.Hit, a *answer) error {
 	if len(hits) == 0 {
 		return nil
 	}
-	docs, err := c.request.Fetch(&c.Shard, hits)
+	start := time.Now()
+	docs, err := c.request.Fetch(ctx, &c.Shard, hits)
 	if err != nil {
 		return err
 	}
+	if c.request.Profile {
+		a.FetchTime = time.Since(start)
+	}
 	a.docs, a.Fetched, c.cursor, c.hits = docs, len(docs), new(hits[len(hits)-1]), nil
 	return nil
+}
+
+// inspect answers a step that is about the query itself.
+func (c *searchContext) inspect(ctx context.Context, r *queryRequest, a *answer) (err error) {
+	var text []byte
+	if r.Step == explain {
+		var found bool
+		text, found, err = c.request.ExplainDocument(ctx, &c.Shard, r.ID, r.Input.Params)
+		a.Missing = !found
+	} else {
+		var description string
+		description, err = c.request.Describe(ctx, &c.Shard)
+		text = []byte(description)
+	}
+	a.docs, a.Fetched = [][]byte{text}, 1
+	return err
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
+// maxPinned bounds the snapshots that points in time hold on one node.
+const maxPinned = 100_000
+
 // contexts holds a node's search contexts. The table owns one reference to each
 // context's reader, and whoever is using the context owns another, so a context
 // can be freed at any moment.
@@ -39,6 +42,10 @@ func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 		}
 		cs.scrolls++
 	}
+	if c.pinned && len(cs.byID) >= maxPinned {
+		c.Reader.Release()
+		return compat.Rejected("this node holds [%d] shards of points in time: close some", maxPinned)
+	}
 	cs.lastID++
 	c.id, cs.byID[cs.lastID] = cs.lastID, c
 	c.Reader.Retain()
@@ -47,10 +54,10 @@ func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 }
 
 // resume returns a context for the caller alone, who must finish.
-func (cs *contexts) resume(id uint64) (*searchContext, error) {
+func (cs *contexts) resume(id uint64, pinned bool) (*searchContext, error) {
 	cs.mu.Lock()
 	c := cs.byID[id]
-	if c == nil {
+	if c == nil || c.pinned != pinned {
 		cs.mu.Unlock()
 		return nil, compat.Errorf(http.StatusNotFound, "search_context_missing_exception", "No search context found for id [%d]", id)
 	}
@@ -59,6 +66,19 @@ func (cs *contexts) resume(id uint64) (*searchContext, error) {
 	cs.mu.Unlock()
 	c.inUse.Lock()
 	return c, nil
+}
+
+// borrow returns the snapshot of a point in time, whose Reader the caller releases.
+// Its keep-alive can only grow.
+func (cs *contexts) borrow(id uint64, keepAlive time.Duration) (snapshot, error) {
+	c, err := cs.resume(id, true)
+	if err != nil {
+		return snapshot{}, err
+	}
+	c.keepAlive = max(c.keepAlive, keepAlive)
+	defer cs.finish(c, c.keepAlive)
+	c.Reader.Retain()
+	return c.snapshot, nil
 }
 
 // finish ends one use of a context, and keeps it for that long. It returns its

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -21,7 +22,8 @@ type gather struct {
 	service  *Service
 	request  *Request
 	targets  []coordinate.Target
-	parts    []part // of each target
+	parts    []part   // of each target
+	pinned   []uint64 // the context of each target, in a point in time
 	page     *dsl.Page
 	lostCopy bool // a copy that held a context became unreachable
 }
@@ -32,24 +34,56 @@ type part struct {
 	input *dsl.Input
 }
 
+// firstPage runs a search on the copies of a plan or, if that is nil, on the pinned ones.
 func (g *gather) firstPage(ctx context.Context, plan *coordinate.Plan) error {
 	r := g.request
-	ask := queryRequest{Step: queryOnly, Input: &r.Input, KeepAlive: r.KeepAlive, parsed: r.parsed}
+	ask := queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, PreFilter: g.preFilters()}
 	if len(g.targets) == 1 {
 		ask.Step = queryAndFetch
 	} else if r.DFS {
 		ask.Step = collectStatistics
 	}
-	plan.Scatter(ctx, func(node string, positions []int) {
-		ask := ask
-		ask.StateVersion = plan.State.Version
-		g.query(ctx, node, positions, ask)
-	})
-	if ask.Step == collectStatistics {
-		ask = queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, Statistics: g.sumStatistics()}
+	if g.start(ctx, plan, ask); ask.Step == collectStatistics {
+		ask := queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, Statistics: g.sumStatistics()}
 		g.eachHolder(func(node string, positions []int) { g.query(ctx, node, positions, ask) })
 	}
-	return g.mergeAndFetch(ctx, ask.Step != queryAndFetch)
+	if err := g.mergeAndFetch(ctx, ask.Step != queryAndFetch); err != nil {
+		return err
+	}
+	return g.expand(ctx)
+}
+
+// preFilters reports whether shards are asked if they can match, as Elasticsearch would.
+// Those that cannot do next to no work either way.
+func (g *gather) preFilters() bool {
+	threshold := 128
+	if g.request.parsed.SortsFirstBy() != "" {
+		threshold = 1
+	}
+	return len(g.targets) > cmp.Or(g.request.PreFilter, threshold)
+}
+
+// start sends the request itself, with the first step.
+func (g *gather) start(ctx context.Context, plan *coordinate.Plan, ask queryRequest) {
+	r := g.request
+	ask.Input, ask.Documents, ask.parsed = &r.Input, r.documents, r.parsed
+	if plan != nil {
+		plan.Scatter(ctx, func(node string, positions []int) {
+			ask := ask
+			ask.StateVersion = plan.State.Version
+			g.query(ctx, node, positions, ask)
+		})
+		return
+	}
+	all := make([]int, len(g.targets))
+	for i := range all {
+		all[i] = i
+	}
+	coordinate.ByNode(all, func(i int) string { return g.targets[i].Node }, func(node string, positions []int) {
+		ask := ask
+		ask.KeepAlive = r.parsed.PointInTime.KeepAlive
+		g.query(ctx, node, positions, ask)
+	})
 }
 
 func (g *gather) sumStatistics() (sum *engine.Statistics) {
@@ -77,8 +111,15 @@ func (g *gather) eachHolder(ask func(node string, positions []int)) {
 
 func (g *gather) query(ctx context.Context, node string, positions []int, ask queryRequest) {
 	ask.local = node == g.service.node.Self.ID
-	for _, at := range positions {
-		ask.Shards = append(ask.Shards, shardRef{g.targets[at].ID, g.parts[at].Context})
+	ask.Shards = make([]shardRef, len(positions))
+	for i, at := range positions {
+		ref := &ask.Shards[i]
+		if ref.ID, ref.Context = g.targets[at].ID, g.parts[at].Context; ref.Context == 0 {
+			ref.View = g.request.views[ref.ID.Index]
+		}
+		if g.pinned != nil {
+			ref.Pinned, ref.View.Ordinal = g.pinned[at], at
+		}
 	}
 	reply, err := queryAction.Call(ctx, g.service.node.Transport, node, &ask)
 	for i, at := range positions {
@@ -110,6 +151,7 @@ func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
 	for i := range g.parts {
 		if g.targets[i].Err == nil && len(g.parts[i].docs) > 0 {
 			g.page.SetFetched(i, g.parts[i].docs)
+			g.page.SetFetchTime(i, g.parts[i].FetchTime)
 		}
 	}
 	return g.verdict()
@@ -122,6 +164,9 @@ func (g *gather) fetch(ctx context.Context, node string, positions []int) {
 		hits := g.page.Hits(at)
 		if ask.Shards[i] = (winners{Context: g.parts[at].Context, Count: len(hits)}); len(hits) > 0 {
 			ask.Shards[i].FirstDoc = hits[0].Doc
+		}
+		for j := 0; j < len(hits) && g.request.parsed.Collapses(); j++ {
+			ask.Shards[i].Docs = append(ask.Shards[i].Docs, hits[j].Doc)
 		}
 	}
 	reply, err := fetchAction.Call(ctx, g.service.node.Transport, node, &ask)
@@ -154,12 +199,15 @@ func (g *gather) verdict() error {
 	}
 }
 
-func (g *gather) appendPage(dst []byte, scrollID string) ([]byte, error) {
+func (g *gather) appendPage(ctx context.Context, dst []byte, scrollID string) ([]byte, error) {
 	shards := g.shards()
-	if shards.Total == 0 {
+	if shards.Skipped = g.page.Skipped; shards.Total == 0 {
 		g.page.MaxScore = 0 // as Elasticsearch has it
 	}
-	return g.page.AppendJSON(dst, dsl.Envelope{Start: g.request.Input.Now, Shards: shards.AppendJSON(nil, true), ScrollID: scrollID})
+	if g.request.parsed.Aggregates() && shards.Skipped > 0 {
+		shards.Skipped = min(shards.Skipped, shards.Total-1) // one has given the aggregations their shape
+	}
+	return g.page.AppendJSON(ctx, dst, dsl.Envelope{Start: g.request.Input.Now, Shards: shards.AppendJSON(nil, true), ScrollID: scrollID})
 }
 
 // free ends the contexts that are still held, without making the client wait.

@@ -30,11 +30,9 @@ func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion 
 		return snapshot{}, local.Error(err)
 	}
 	index := local.Index() // taken after the reader, so that it maps every field there
-	limits := dsl.SettingsFrom(index.Settings)
-	limits.RefuseExpensive = !settings.AllowExpensiveQueries.Get(s.node.Master.Settings())
 	return snapshot{dsl.Shard{
-		Index: id.Index, IndexUUID: id.UUID, Number: id.Number,
-		Reader: reader, Mapping: index.Mapping, Settings: limits,
+		Index: id.Index, IndexUUID: id.UUID, Number: id.Number, Node: s.node.Self.ID, Reader: reader, Mapping: index.Mapping, Settings: index.Settings,
+		RefuseExpensive: !settings.AllowExpensiveQueries.Get(s.node.Master.Settings()),
 	}, local}, nil
 }
 
@@ -72,17 +70,23 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 	}
 	var keepFor time.Duration
 	defer func() { a.Context = s.contexts.finish(c, keepFor) }()
-	if r.KeepAlive > 0 {
+	if r.KeepAlive > 0 && ref.Pinned == 0 {
 		c.keepAlive = r.KeepAlive
 	}
-	if r.Step == collectStatistics {
-		a.Statistics, err = c.request.Statistics(&c.Shard)
-	} else {
+	canMatch := false
+	switch r.Step {
+	case collectStatistics:
+		a.Statistics, err = c.request.Statistics(ctx, &c.Shard)
+	case pin:
+		canMatch, err = c.request.CanMatch(ctx, &c.Shard)
+	case explain, describe:
+		err = c.inspect(ctx, r, a)
+	default:
 		err = c.query(ctx, r, a)
 	}
 	switch {
 	case err != nil && r.Step != nextPage: // a page that fails can be asked for again
-	case r.Step == queryAndFetch:
+	case r.Step == queryAndFetch || canMatch:
 		keepFor = c.keepAlive
 	case c.request.Scroll || r.Step == collectStatistics || len(c.hits) > 0:
 		keepFor = max(c.keepAlive, settings.DefaultKeepAlive.Get(s.node.Master.Settings())) // for the next phase
@@ -90,31 +94,38 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 	return c.input, c.origin.Error(err)
 }
 
-func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef) (*searchContext, error) {
+func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef) (_ *searchContext, err error) {
 	if ref.Context != 0 {
-		return s.contexts.resume(ref.Context)
+		return s.contexts.resume(ref.Context, false)
 	}
-	view, err := s.openShard(ctx, ref.ID, r.StateVersion)
+	c := &searchContext{input: r.Input, request: r.parsed, pinned: r.Step == pin}
+	if ref.Pinned == 0 {
+		c.snapshot, err = s.openShard(ctx, ref.ID, r.StateVersion)
+	} else if c.snapshot, err = s.contexts.borrow(ref.Pinned, r.KeepAlive); err == nil {
+		// A point in time keeps the filters of the aliases that it was opened through.
+		ref.View = withDocuments(ref.View, c.Documents)
+		ref.View.Filters, c.RefuseExpensive = c.Filters, !settings.AllowExpensiveQueries.Get(s.node.Master.Settings())
+	}
 	if err != nil {
 		return nil, err
 	}
-	c := &searchContext{input: r.Input, request: r.parsed, snapshot: view}
+	c.View = withDocuments(ref.View, r.Documents)
 	return c, s.contexts.open(c, settings.MaxOpenScrollContexts.Get(s.node.Master.Settings()))
 }
 
-func (s *Service) serveFetch(_ context.Context, r *fetchRequest) (*answers, error) {
+func (s *Service) serveFetch(ctx context.Context, r *fetchRequest) (*answers, error) {
 	reply := &answers{Shards: make([]answer, len(r.Shards))}
 	parallel.For(len(r.Shards), 1, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			err := s.fetchShard(r.Shards[i], &reply.Shards[i])
+			err := s.fetchShard(ctx, r.Shards[i], &reply.Shards[i])
 			reply.Shards[i].Err = coordinate.WireError(err)
 		}
 	})
 	return reply, nil
 }
 
-func (s *Service) fetchShard(w winners, a *answer) error {
-	c, err := s.contexts.resume(w.Context)
+func (s *Service) fetchShard(ctx context.Context, w winners, a *answer) error {
+	c, err := s.contexts.resume(w.Context, false)
 	if err != nil {
 		return err
 	}
@@ -123,7 +134,7 @@ func (s *Service) fetchShard(w winners, a *answer) error {
 	if err != nil {
 		return err
 	}
-	return c.origin.Error(c.fetch(hits, a))
+	return c.origin.Error(c.fetch(ctx, hits, a))
 }
 
 func (s *Service) serveFree(_ context.Context, r *freeRequest) (*freeResponse, error) {

@@ -6,6 +6,8 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/query"
 	dsl "github.com/taut-search/taut/dsl/search"
 	engine "github.com/taut-search/taut/engine/search"
 )
@@ -26,6 +28,9 @@ const (
 	queryOnly
 	queryAndFetch // for a lone shard, whose best hits are the winners
 	nextPage
+	pin      // keep the snapshot, as part of a point in time
+	explain  // one document
+	describe // the compiled query
 )
 
 type queryRequest struct {
@@ -34,6 +39,9 @@ type queryRequest struct {
 	StateVersion uint64
 	KeepAlive    time.Duration
 	Statistics   *engine.Statistics
+	Documents    []query.Fetched `json:",omitempty"` // beside those of each View
+	PreFilter    bool            `json:",omitempty"`
+	ID           string          `json:",omitempty"` // of the document to explain
 	Shards       []shardRef
 
 	parsed *dsl.Request
@@ -43,15 +51,18 @@ type queryRequest struct {
 type shardRef struct {
 	ID      state.ShardID
 	Context uint64 // 0 opens one
+	Pinned  uint64 `json:",omitempty"` // the context of a point in time, to open it on
+	View    hits.View
 }
 
 type fetchRequest struct{ Shards []winners }
 
-// winners are a run of the hits that a context's last query returned.
+// winners are a run of the hits that a context's last query returned, or some of them.
 type winners struct {
 	Context  uint64
 	FirstDoc uint32
 	Count    int
+	Docs     []uint32 `json:",omitempty"` // if there may be gaps
 }
 
 type answers struct {
@@ -65,6 +76,8 @@ type answer struct {
 	Err        *compat.Error      `json:",omitempty"`
 	Statistics *engine.Statistics `json:",omitempty"`
 	Fetched    int                `json:",omitempty"` // len(docs)
+	FetchTime  time.Duration      `json:",omitempty"`
+	Missing    bool               `json:",omitempty"` // the document to explain
 
 	result  *dsl.ShardResult
 	encoded []byte // result, for another node

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/compat"
+	dsl "github.com/taut-search/taut/dsl/search"
 )
 
 // maxMultiBytes bounds the responses that one multi-search holds.
@@ -24,12 +26,9 @@ func (s *Service) MultiSearch(ctx context.Context, dst []byte, requests []Reques
 			return dst, err
 		}
 	}
-	if limit := searchesPerCore * runtime.GOMAXPROCS(0) / 2; concurrency == 0 || concurrency > limit {
-		concurrency = limit
-	}
 	entries := make([][]byte, len(requests))
 	var held atomic.Int64
-	coordinate.AtMost(concurrency, len(requests), func(i int) {
+	coordinate.AtMost(searchesAtOnce(concurrency), len(requests), func(i int) {
 		entries[i] = s.entry(ctx, &requests[i], held.Load())
 		held.Add(int64(len(entries[i])))
 	})
@@ -53,4 +52,39 @@ func (s *Service) entry(ctx context.Context, r *Request, held int64) []byte {
 		return coordinate.WireError(err).AppendResponse(nil)
 	}
 	return append(response[:len(response)-1], `,"status":200}`...)
+}
+
+// searchesAtOnce returns how many searches of one request run together, given its wish or 0.
+func searchesAtOnce(wish int) int {
+	if limit := searchesPerCore * runtime.GOMAXPROCS(0) / 2; wish <= 0 || wish > limit {
+		return limit
+	}
+	return wish
+}
+
+// expand runs the searches for the inner hits of a collapsed page.
+func (g *gather) expand(ctx context.Context) error {
+	groups, concurrency, err := g.page.Groups()
+	if len(groups) == 0 {
+		return err
+	}
+	responses, errs := make([][]byte, len(groups)), make([]error, len(groups))
+	var held atomic.Int64
+	coordinate.AtMost(searchesAtOnce(concurrency), len(groups), func(i int) {
+		r := *g.request
+		r.Input.Group, r.AllowPartial = &groups[i], new(false) // its answer has no place to say that shards failed
+		if held.Load() > maxMultiBytes {
+			errs[i] = compat.Rejected("the inner hits of this search exceed [%s]", compat.FormatBytes(maxMultiBytes))
+		} else if r.parsed, errs[i] = dsl.Parse(r.Input); errs[i] == nil {
+			responses[i], errs[i] = g.service.search(ctx, nil, &r)
+			held.Add(int64(len(responses[i])))
+		}
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return err
+	}
+	for i := range groups {
+		g.page.Expand(&groups[i], responses[i])
+	}
+	return nil
 }

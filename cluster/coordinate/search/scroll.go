@@ -53,7 +53,7 @@ func (s *Service) Scroll(ctx context.Context, dst []byte, next NextPage) ([]byte
 		return dst, err
 	}
 	g.page.Total, g.page.MaxScore = dsl.Total{Value: id.total}, id.maxScore
-	return g.appendPage(dst, next.ID)
+	return g.appendPage(ctx, dst, next.ID)
 }
 
 func (s *Service) checkKeepAlive(keepAlive time.Duration) error {
@@ -69,6 +69,7 @@ func (s *Service) checkKeepAlive(keepAlive time.Duration) error {
 type Cleared struct {
 	Succeeded bool `json:"succeeded"`
 	Freed     int  `json:"num_freed"`
+	Asked     int  `json:"-"` // contexts
 }
 
 // Clear ends the given scrolls, or all of them for the id "_all".
@@ -108,7 +109,7 @@ func (s *Service) free(ctx context.Context, held []heldContext) Cleared {
 			freed.Add(int64(reply.Freed))
 		}
 	})
-	return Cleared{Succeeded: failed.Load() == 0, Freed: int(freed.Load())}
+	return Cleared{Succeeded: failed.Load() == 0, Freed: int(freed.Load()), Asked: len(held)}
 }
 
 // Drain gives the scrolls that other nodes are paging through a while to finish,

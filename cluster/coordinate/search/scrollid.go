@@ -1,9 +1,9 @@
 package search
 
 import (
-	"bytes"
 	"encoding/base64"
 	"fmt"
+	"strings"
 
 	"github.com/taut-search/taut/compat"
 )
@@ -35,27 +35,34 @@ func (g *gather) scrollID() string {
 		return ""
 	}
 	text := fmt.Appendf(nil, scrollHeader, g.page.Total.Value, g.page.MaxScore, *g.request.AllowPartial)
+	return base64.RawURLEncoding.EncodeToString(g.appendContexts(text))
+}
+
+func (g *gather) appendContexts(text []byte) []byte {
 	for i, t := range g.targets {
 		if id := g.parts[i].Context; id != 0 {
 			text = fmt.Appendf(text, scrollLine, t.Node, id, t.ID.Index, t.ID.Number)
 		}
 	}
-	return base64.RawURLEncoding.EncodeToString(text)
+	return text
+}
+
+func readContexts(lines *strings.Reader) (held []heldContext, valid bool) {
+	for valid = true; valid && lines.Len() > 0; {
+		var h heldContext
+		_, err := fmt.Fscanf(lines, scrollLine, &h.Node, &h.Context, &h.Index, &h.Shard)
+		held, valid = append(held, h), err == nil && h.Node != "" && h.Context != allScrolls
+	}
+	return held, valid
 }
 
 func parseScrollID(encoded string) (id scrollID, err error) {
 	text, err := base64.RawURLEncoding.DecodeString(encoded)
-	lines := bytes.NewReader(text)
+	lines, valid := strings.NewReader(string(text)), false
 	if err == nil {
 		_, err = fmt.Fscanf(lines, scrollHeader, &id.total, &id.maxScore, &id.allowPartial)
 	}
-	valid := err == nil && lines.Len() > 0
-	for valid && lines.Len() > 0 {
-		var h heldContext
-		_, err = fmt.Fscanf(lines, scrollLine, &h.Node, &h.Context, &h.Index, &h.Shard)
-		id.contexts, valid = append(id.contexts, h), err == nil && h.Node != "" && h.Context != allScrolls
-	}
-	if !valid {
+	if id.contexts, valid = readContexts(lines); err != nil || !valid || id.contexts == nil {
 		return id, compat.IllegalArgument("Cannot parse scroll id")
 	}
 	return id, nil

@@ -11,7 +11,7 @@ import (
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/coordinate/get"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	dsl "github.com/taut-search/taut/dsl/search"
@@ -21,20 +21,21 @@ import (
 type Service struct {
 	node     *cluster.Node
 	reads    coordinate.Reads
+	gets     *get.Service
 	contexts *contexts
 	gate     *gate
 }
 
 // New returns the node's Service and has it answer other nodes.
-func New(node *cluster.Node) *Service {
-	s := &Service{node: node, reads: coordinate.Reads{Node: node}, contexts: newContexts(), gate: newGate()}
+func New(node *cluster.Node, gets *get.Service) *Service {
+	s := &Service{node: node, gets: gets, reads: coordinate.Reads{Node: node}, contexts: newContexts(), gate: newGate()}
 	queryAction.Handle(node.Transport, s.serveQuery)
 	fetchAction.Handle(node.Transport, s.serveFetch)
 	freeAction.Handle(node.Transport, s.serveFree)
 	return s
 }
 
-// Close releases the readers that scrolls still hold.
+// Close releases the readers that scrolls and points in time still hold.
 func (s *Service) Close() { s.contexts.free(s.contexts.ids(false)) }
 
 // Request is a search or a count, and where to run it.
@@ -46,9 +47,12 @@ type Request struct {
 	DFS          bool          // score with the statistics of all shards
 	Cached       bool          // there is no request cache, but a scroll may not even ask for it
 	AllowPartial *bool         // nil for the cluster's default
-	KeepAlive    time.Duration // of a scroll
+	KeepAlive    time.Duration // of a scroll, or of a new point in time
+	PreFilter    int           // the number of shards above which those that cannot match are skipped; 0 for the default
 
 	parsed *dsl.Request
+	only   *int // the one shard of each index to visit
+	resolved
 }
 
 // Search runs a request and appends its response.
@@ -84,12 +88,15 @@ func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 	if err != nil {
 		return dst, err
 	}
+	if r.parsed.PointInTime != nil {
+		return s.searchPinned(ctx, dst, r, current)
+	}
 	for attempt := 0; ; attempt++ {
-		plan, err := s.plan(current, r)
+		plan, err := s.plan(ctx, current, r)
 		if err != nil {
 			return dst, err
 		}
-		if len(plan.Targets) == 1 && plan.Targets[0].Node == s.node.Self.ID && !r.parsed.Scroll {
+		if len(plan.Targets) == 1 && plan.Targets[0].Node == s.node.Self.ID && !r.parsed.Scroll && !r.parsed.Grouped && !r.parsed.Profile {
 			if out, done, err := s.searchLone(ctx, dst, r, plan); done {
 				return out, err
 			}
@@ -102,41 +109,13 @@ func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 			continue
 		}
 		if err == nil {
-			dst, err = g.appendPage(dst, g.scrollID())
+			dst, err = g.appendPage(ctx, dst, g.scrollID())
 		}
 		if err != nil || !r.parsed.Scroll {
 			g.free()
 		}
 		return dst, err
 	}
-}
-
-// plan lists the shards to visit, by index name and shard number. That order
-// breaks ties between hits, so it must be the same on every node.
-func (s *Service) plan(current *state.State, r *Request) (*coordinate.Plan, error) {
-	indices, err := r.Indices.Resolve(current)
-	if err != nil {
-		return nil, err
-	}
-	if err := coordinate.Blocked(coordinate.Read, indices...); err != nil {
-		return nil, err
-	}
-	plan := s.reads.Plan(current, r.Preference)
-	for _, index := range indices {
-		var routed []int
-		for _, routing := range r.Routing {
-			routed = append(routed, compat.ShardOf([]byte(routing), len(index.Shards), index.RoutingShards))
-		}
-		for number := range index.Shards {
-			if !r.Preference.Visits(number) || routed != nil && !slices.Contains(routed, number) {
-				continue
-			}
-			if err := plan.Add(index.ShardID(number)); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return plan, nil
 }
 
 var loneShardSucceeded = (&coordinate.Shards{Total: 1, Successful: 1}).AppendJSON(nil, true)
@@ -155,6 +134,7 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 		return dst, false, nil
 	}
 	defer view.Reader.Release()
+	view.View = withDocuments(r.views[view.Index], r.documents)
 	result, err := r.parsed.Query(ctx, &view.Shard, dsl.QueryOptions{})
 	if target.Err = view.origin.Error(err); err != nil {
 		return dst, !coordinate.MayRetry(target.Err), phaseError("all shards failed", plan.Targets)
@@ -165,6 +145,6 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	} else if page.TimedOut && !*r.AllowPartial {
 		return dst, true, timeExceeded()
 	}
-	dst, err = page.AppendJSON(dst, dsl.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &view.Shard})
+	dst, err = page.AppendJSON(ctx, dst, dsl.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &view.Shard})
 	return dst, true, view.origin.Error(err)
 }

@@ -1,0 +1,254 @@
+package highlight
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/source"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// Shard is where the hits come from.
+type Shard struct {
+	Index    string
+	Mapping  *mapping.Mapping
+	Settings settings.Values
+	Compile  func(query.Query) (search.Query, error)
+	// Matches returns a test of the shard's documents. It is nil for documents from elsewhere.
+	Matches func(search.Query) func(doc uint32) bool
+}
+
+// Document is a hit, or an object nested in one.
+type Document struct {
+	Doc    uint32
+	Path   string // of the object that Source is; empty for the root
+	Source []byte
+	Stored []byte // its stored fields
+}
+
+// Highlighter is a Request on one shard. It is for one goroutine.
+type Highlighter struct {
+	index  string
+	limit  int // of a text that is analysed
+	fields []*field
+}
+
+// field is a field that is highlighted.
+type field struct {
+	*options
+	*mapping.Field
+	name    string
+	paths   []string
+	fetch   mapping.Fetcher // nil for text, which is shown as it was written
+	markers []*marker
+}
+
+// Bind prepares to highlight what a query matches.
+func (q *Request) Bind(s Shard, matched search.Query) (*Highlighter, error) {
+	h := &Highlighter{index: s.Index, limit: settings.HighlightMaxAnalyzedOffset.Get(s.Settings)}
+	byQuery := map[query.Query]*patterns{nil: {shard: &s, query: matched, known: true}}
+	for i := range q.fields {
+		o := &q.fields[i]
+		if byQuery[o.query] == nil {
+			compiled, err := s.Compile(o.query)
+			if err != nil {
+				return nil, err
+			}
+			byQuery[o.query] = &patterns{shard: &s, query: compiled}
+		}
+		for _, name := range s.Mapping.Names(o.pattern) {
+			f := &field{options: o, Field: s.Mapping.Field(name), name: name}
+			if !f.wanted() {
+				continue
+			}
+			if err := f.bind(s.Mapping, byQuery[o.query]); err != nil {
+				return nil, err
+			}
+			h.fields = append(slices.DeleteFunc(h.fields, func(other *field) bool { return other.name == name }), f)
+		}
+	}
+	return h, nil
+}
+
+// wanted passes over the fields without words, and those that a wildcard was not meant for.
+func (f *field) wanted() bool {
+	if compat.IsPattern(f.pattern) {
+		return slices.Contains([]string{"text", "match_only_text", "keyword", "constant_keyword"}, f.Type) && (f.kind != "fvh" || f.HasOffsets())
+	}
+	return f.IndexAnalyzer() != nil
+}
+
+func (f *field) bind(m *mapping.Mapping, p *patterns) (err error) {
+	switch {
+	case f.kind == "fvh" && !f.HasOffsets():
+		return compat.IllegalArgument("the field [%s] should be indexed with term vector with position offsets to be used with fast vector highlighter", f.name)
+	case f.kind == "unified" && f.boundaryScanner == "chars":
+		return compat.IllegalArgument("Invalid boundary scanner type: chars")
+	case f.kind == "unified" && f.matchedFields != nil && !f.requireFieldMatch:
+		return compat.IllegalArgument("Matched fields are not supported when [require_field_match] is set to [false]")
+	}
+	if _, isText := f.Values.(*mapping.Text); !isText {
+		f.fetch, err = f.Fetcher("")
+	}
+	f.paths = m.SourcePaths(f.Field)
+	analysed := []*mapping.Field{f.Field}
+	if f.kind == "fvh" && f.matchedFields != nil {
+		analysed = nil
+	}
+	for _, name := range f.matchedFields {
+		if other := m.Field(name); f.kind != "plain" && other != nil && other.IndexAnalyzer() != nil && !slices.Contains(analysed, other) {
+			analysed = append(analysed, other)
+		}
+	}
+	for _, other := range analysed {
+		if marker := p.markerFor(other, f.options); marker != nil {
+			f.markers = append(f.markers, marker)
+		}
+	}
+	return err
+}
+
+// Append appends `"name":[fragments],` for each field that has any, with a prefix before its name.
+func (h *Highlighter) Append(dst []byte, prefix string, doc *Document) ([]byte, error) {
+	t := borrowText()
+	defer t.giveBack()
+	for _, f := range h.fields {
+		if len(f.markers) == 0 && f.noMatchSize <= 0 {
+			continue
+		}
+		if err := h.read(f, doc, t); err != nil {
+			return nil, err
+		}
+		fragments := f.cut(t)
+		if len(fragments) == 0 {
+			continue
+		}
+		dst = append(compat.AppendString(dst, prefix+f.name), ':', '[')
+		for _, fragment := range fragments {
+			dst = append(t.appendFragment(dst, f.options, fragment), ',')
+		}
+		dst = append(dst[:len(dst)-1], ']', ',')
+	}
+	return dst, nil
+}
+
+// read fills t with the field's values and their marks.
+func (h *Highlighter) read(f *field, doc *Document, t *text) error {
+	t.reset()
+	if err := f.eachValue(doc, t.addValue); err != nil || len(t.values) == 0 {
+		return err
+	}
+	limit := f.maxAnalyzedOffset
+	switch length := t.longest(f.kind == "plain"); {
+	case limit < 0:
+		limit = h.limit
+	case length > h.limit && (limit == 0 || limit > h.limit) && !f.HasOffsets():
+		return compat.IllegalArgument("The length [%d] of field [%s] in doc[%d]/index[%s] exceeds the [%s] limit [%d]. To avoid this error, set the query "+
+			"parameter [max_analyzed_offset] to a value less than index setting [%[6]d] and this will tolerate long field values by truncating them.",
+			length, f.name, doc.Doc, h.index, settings.HighlightMaxAnalyzedOffset.Name, h.limit)
+	case limit == 0:
+		limit = math.MaxInt32
+	}
+	if f.kind == "plain" && len(f.markers) == 0 { // its excerpt still ends at a token
+		return t.analyze(f.Field, limit)
+	}
+	for _, m := range f.markers {
+		if err := t.analyze(m.field, limit); err != nil {
+			return err
+		}
+		m.mark(t, doc.Doc)
+	}
+	slices.SortFunc(t.marks, func(a, b mark) int { return cmp.Or(a.start-b.start, a.end-b.end, a.word-b.word) })
+	t.marks = slices.CompactFunc(t.marks, func(a, b mark) bool { return a.span == b.span && a.word == b.word })
+	return nil
+}
+
+func (f *field) eachValue(doc *Document, visit func(string)) error {
+	visitJSON := func(json []byte) {
+		_ = source.Values(json, "", func(value parse.Scalar) { visit(value.Text) }) // taut wrote it
+	}
+	if constant, ok := f.Constant(); ok {
+		visit(constant)
+		return nil
+	}
+	if f.Stored() {
+		document.EachStored(doc.Stored, func(name, value []byte) {
+			if string(name) == f.Name {
+				visitJSON(value)
+			}
+		})
+		if len(doc.Stored) > 0 {
+			return nil
+		}
+	}
+	for _, path := range f.paths {
+		path, inside := source.Below(doc.Path, path)
+		if !inside || len(doc.Source) == 0 {
+			continue
+		}
+		err := source.Values(doc.Source, path, func(value parse.Scalar) {
+			if f.fetch == nil {
+				visit(value.Text)
+				return
+			}
+			f.fetch(value.AppendJSON(nil), func(json []byte, ignored bool) {
+				if !ignored {
+					visitJSON(json)
+				}
+			})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cut returns the fragments of a marked text, as they are to be shown.
+func (f *field) cut(t *text) []fragment {
+	if len(t.values) == 0 || len(t.marks) == 0 && f.noMatchSize <= 0 {
+		return nil
+	}
+	switch t.decode(); f.kind {
+	case "plain":
+		return plainFragments(t, f.options)
+	case "fvh":
+		return vectorFragments(t, f.options)
+	}
+	_, tokenized := f.Values.(*mapping.Text)
+	return unifiedFragments(t, f.options, tokenized)
+}
+
+// fragment is a piece of a text, and the marks in it.
+type fragment struct {
+	span
+	marks []mark
+	score float32
+}
+
+func byScore(a, b fragment) int { return cmp.Compare(b.score, a.score) }
+
+// best keeps the n fragments that score highest, in their order.
+func best(fragments []fragment, n int) []fragment {
+	if len(fragments) > n {
+		slices.SortStableFunc(fragments, byScore)
+		fragments = fragments[:n]
+		slices.SortFunc(fragments, func(a, b fragment) int { return a.start - b.start })
+	}
+	return fragments
+}
+
+// first keeps the first fragments in the order that was asked for.
+func (o *options) first(fragments []fragment) []fragment {
+	if o.order == "score" {
+		slices.SortStableFunc(fragments, byScore)
+	}
+	return fragments[:min(len(fragments), o.most())]
+}

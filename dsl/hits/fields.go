@@ -1,0 +1,170 @@
+package hits
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/document"
+)
+
+// maxFieldRequests bounds the patterns that are tried on each field of a mapping.
+const maxFieldRequests = 10_000
+
+// fieldRequest is an entry of "fields" or "docvalue_fields".
+type fieldRequest struct {
+	pattern, format string
+	unmapped        bool
+}
+
+func parseFieldRequests(r *parse.Reader, owner string, into *[]fieldRequest) error {
+	return r.Array(func() error {
+		if *into = append(*into, fieldRequest{}); len(*into) > maxFieldRequests {
+			return compat.IllegalArgument("[%s] may have at most [%d] entries", owner, maxFieldRequests)
+		}
+		f := &(*into)[len(*into)-1]
+		if r.Kind() != parse.Object {
+			return r.String(&f.pattern)
+		}
+		err := r.Object(func(key string) error {
+			switch {
+			case r.Null():
+				return nil
+			case key == "field":
+				return r.String(&f.pattern)
+			case key == "format":
+				return r.String(&f.format)
+			case key == "include_unmapped":
+				return r.Bool(&f.unmapped)
+			}
+			return r.Unknown(owner, key)
+		})
+		if err == nil && f.pattern == "" {
+			return compat.IllegalArgument("Required [field] in [%s]", owner)
+		}
+		return err
+	})
+}
+
+// fieldSet gathers values by name. Each value is JSON, and ends in a comma.
+type fieldSet map[string][]byte
+
+func (s fieldSet) add(name string, json []byte) { s[name] = append(append(s[name], json...), ',') }
+
+// append appends the set as an object after an opening, or nothing if it is empty.
+func (s fieldSet) append(dst []byte, opening string) []byte {
+	dst = append(dst, opening...)
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		dst = append(Close(append(append(compat.AppendString(dst, name), ':', '['), s[name]...), ']'), ',')
+	}
+	return closeOrDrop(dst, opening, '}')
+}
+
+// fieldFetcher fills the "fields" of hits, from wherever the options say.
+type fieldFetcher struct {
+	scope     *Scope
+	stored    []string
+	docValues []*docValueField
+	metadata  []*mapping.Field
+	source    *sourceFields // nil if there are none
+}
+
+func (o *Options) bindFields(s *Scope) (f *fieldFetcher, err error) {
+	f = &fieldFetcher{scope: s, stored: o.storedFields}
+	if f.docValues, err = bindDocValues(s, o.docValues); err != nil || len(o.fields) == 0 {
+		return f, err
+	}
+	if !s.Mapping.SourceEnabled() {
+		return nil, noSource(s)
+	}
+	f.source = &sourceFields{mapping: s.Mapping, byPath: map[string][]sourceField{}, descend: map[string]bool{}}
+	for _, request := range o.fields {
+		if err := f.add(request); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+var internalFields = []string{"_source", "_seq_no", "_primary_term", "_field_names", "_feature", mapping.NestedPathField}
+
+func (f *fieldFetcher) add(request fieldRequest) error {
+	if slices.Contains(internalFields, request.pattern) {
+		return compat.IllegalArgument("error fetching [%s]: Cannot fetch values for internal field [%[1]s].", request.pattern)
+	}
+	if request.unmapped {
+		f.source.unmapped = append(f.source.unmapped, request.pattern)
+	}
+	for _, name := range f.scope.Mapping.Names(request.pattern) {
+		if field := f.scope.Mapping.Field(name); field.Type[0] == '_' {
+			f.metadata = append(f.metadata, field)
+		} else if err := f.source.add(name, field, request.format); err != nil {
+			return compat.IllegalArgument("error fetching [%s]: %s", name, compat.AsError(err).Reason).CausedBy(err)
+		}
+	}
+	return nil
+}
+
+// append appends "fields" and "ignored_field_values", if the document has any.
+func (f *fieldFetcher) append(dst []byte, d *loaded, percolated []percolated) ([]byte, error) {
+	if len(f.stored)+len(f.docValues)+len(percolated) == 0 && f.source == nil {
+		return dst, nil
+	}
+	found, ignored := fieldSet{}, fieldSet{}
+	document.EachStored(d.Fields, func(name, value []byte) {
+		if field := f.scope.Mapping.Field(string(name)); field != nil && field.Stored() && compat.MatchAny(f.stored, field.Name) {
+			found.add(field.Name, value)
+		}
+	})
+	for _, field := range f.docValues {
+		field.fetch(found, f.scope, d.doc)
+	}
+	if f.source != nil {
+		fetched, err := f.source.fetch(d, ignored)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(found, fetched)
+	}
+	for _, field := range f.metadata {
+		delete(found, field.Name)
+		f.fetchMetadata(found, field.Name, d)
+	}
+	for _, p := range percolated {
+		name := "_percolator_document_slot"
+		if p.name != "" {
+			name += "_" + p.name
+		}
+		for _, slot := range p.slots {
+			found.add(name, strconv.AppendInt(nil, int64(slot), 10))
+		}
+	}
+	return ignored.append(found.append(dst, `,"fields":{`), `,"ignored_field_values":{`), nil
+}
+
+func (f *fieldFetcher) fetchMetadata(into fieldSet, name string, d *loaded) {
+	add := func(text []byte) {
+		if len(text) > 0 {
+			into.add(name, compat.AppendBytes(nil, text))
+		}
+	}
+	switch name {
+	case mapping.IDField:
+		add(d.ID)
+	case mapping.IndexField:
+		add([]byte(f.scope.Index))
+	case mapping.RoutingField:
+		add(d.Routing)
+	case mapping.IgnoredField:
+		document.EachStored(d.Fields, func(field, value []byte) {
+			if string(field) == name {
+				add(value)
+			}
+		})
+	case "_version":
+		into.add(name, strconv.AppendInt(nil, f.scope.Reader.Version(d.doc).Version, 10))
+	}
+}

@@ -1,0 +1,147 @@
+package hits
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// Inner is the options of one "inner_hits".
+type Inner struct {
+	*Options
+	Name string
+}
+
+// ParseInner reads an "inner_hits" object. See ParseOptions for extra.
+func ParseInner(r *parse.Reader, extra func(key string) (bool, error)) (inner Inner, err error) {
+	inner.Options, err = ParseOptions(r, "inner_hits", func(key string) (bool, error) {
+		switch {
+		case key == "name":
+			return true, r.String(&inner.Name)
+		case key == "ignore_unmapped": // the query's own decides
+			return true, r.Bool(new(bool))
+		case extra != nil:
+			return extra(key)
+		}
+		return false, nil
+	})
+	return inner, err
+}
+
+func readInner(json []byte) (inner Inner, err error) {
+	err = parse.Read(json, func(r *parse.Reader) error {
+		inner, err = ParseInner(r, nil)
+		return err
+	})
+	return inner, err
+}
+
+// InnerQueries checks the inner_hits of a query, and returns the queries within them.
+func InnerQueries(q query.Query) (queries []query.Query, err error) {
+	for _, json := range query.InnerHitOptions(q) {
+		inner, err := readInner(json)
+		if err != nil {
+			return nil, err
+		}
+		queries = append(queries, inner.Queries()...)
+	}
+	return queries, nil
+}
+
+// innerWriter searches for the relatives of each hit, and renders them.
+type innerWriter struct {
+	name    string
+	writer  Writer // without a fetcher between hits
+	request search.Request
+	of      func(doc uint32) search.Query
+}
+
+// CheckInnerHits returns what fetching a query's inner hits would fail with.
+func CheckInnerHits(s *Scope, wanted []query.InnerHits) error {
+	_, err := bindInnerHits(s, wanted)
+	return err
+}
+
+func bindInnerHits(s *Scope, wanted []query.InnerHits) (all []*innerWriter, err error) {
+	for i := range wanted {
+		w, err := bindInner(s, &wanted[i])
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(all, func(other *innerWriter) bool { return other.name == w.name }) {
+			return nil, compat.IllegalArgument("[inner_hits] already contains an entry for key [%s]", w.name)
+		}
+		all = append(all, w)
+	}
+	return all, nil
+}
+
+func bindInner(s *Scope, wanted *query.InnerHits) (*innerWriter, error) {
+	inner, err := readInner(wanted.Options)
+	if err != nil {
+		return nil, err
+	}
+	w := &innerWriter{name: cmp.Or(inner.Name, wanted.DefaultName), request: s.Request(nil), of: wanted.For}
+	if err := inner.CheckInnerWindow(s.Shard, w.name); err != nil {
+		return nil, err
+	}
+	w.request.Size, w.request.CountUpTo, w.request.Children = inner.From+inner.Size, search.CountAll, wanted.Path != ""
+	if _, err := inner.BindSort(s, s.Mapping.Nested(wanted.Path), &w.request); err != nil {
+		return nil, err
+	}
+	if w.writer, err = inner.NewWriter(s, Compiled{Query: wanted.Query, Named: wanted.Named, InnerHits: wanted.Inner}); err != nil {
+		return nil, err
+	}
+	w.writer.Close()
+	return w, nil
+}
+
+func (w *Writer) appendInnerHits(dst []byte, doc uint32) (_ []byte, err error) {
+	if len(w.extras.inner) == 0 && !w.Grouped {
+		return dst, nil
+	}
+	dst = append(dst, `,"inner_hits":{`...)
+	for _, inner := range w.extras.inner {
+		inner.writer.fetcher = w.fetcher // the hit itself is written by now
+		if dst, err = inner.append(append(compat.AppendString(dst, inner.name), ':'), doc); err != nil {
+			return nil, err
+		}
+		dst = append(dst, ',')
+	}
+	return Close(dst, '}'), nil
+}
+
+func (w *innerWriter) append(dst []byte, doc uint32) ([]byte, error) {
+	scope, options := w.writer.scope, w.writer.Options
+	w.request.Query = w.of(doc)
+	found, err := scope.Search(&w.request)
+	if err != nil {
+		return nil, err
+	}
+	if options.SortKeys() > 0 && !options.TrackScores {
+		found.MaxScore = float32(math.NaN())
+	}
+	dst = scope.AppendTotal(append(dst, `{"hits":{`...), found.Total, false)
+	dst = append(AppendScore(append(dst, `"max_score":`...), found.MaxScore), `,"hits":[`...)
+	for i := options.From; i < len(found.Hits); i++ {
+		if dst, err = w.writer.Append(dst, &found.Hits[i]); err != nil {
+			return nil, err
+		}
+		dst = append(dst, ',')
+	}
+	return append(Close(dst, ']'), "}}"...), nil
+}
+
+// AddInnerHits returns the JSON of a Grouped hit with one more of its inner_hits.
+func AddInnerHits(hit []byte, name string, inner []byte) []byte {
+	dst := slices.Clip(hit[:len(hit)-len("}}")])
+	if dst[len(dst)-1] != '{' {
+		dst = append(dst, ',')
+	}
+	return append(append(append(compat.AppendString(dst, name), ':'), inner...), "}}"...)
+}

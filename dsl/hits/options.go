@@ -1,0 +1,194 @@
+package hits
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/highlight"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/source"
+)
+
+// Options say which hits are wanted, and what of each. They are immutable after Finish.
+type Options struct {
+	From, Size           int
+	TrackScores, Explain bool
+	// Grouped ends each hit with its "inner_hits", even if empty, for AddInnerHits.
+	Grouped bool
+
+	sort           []sortField
+	source         source.Filter
+	sourceGiven    bool
+	storedFields   []string // not nil if given
+	noStored       bool     // stored_fields is _none_
+	fields         []fieldRequest
+	docValues      []fieldRequest
+	highlight      *highlight.Request
+	version, seqNo bool
+}
+
+// ParseOptions reads an object of Options, with three hits by default. Other keys
+// go to extra, which may be nil, and reports whether it knew them.
+func ParseOptions(r *parse.Reader, owner string, extra func(key string) (bool, error)) (*Options, error) {
+	o := &Options{Size: 3}
+	err := r.Object(func(key string) error {
+		known, err := o.ParseKey(r, key)
+		if !known && extra != nil {
+			known, err = extra(key)
+		}
+		if !known {
+			return r.Unknown(owner, key)
+		}
+		return err
+	})
+	if err == nil && o.SortsByShardDoc() {
+		err = compat.IllegalArgument("[_shard_doc] cannot be used in [%s]", owner)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return o, o.Finish()
+}
+
+// ParseKey reads the value of a key, if it is one of Options.
+func (o *Options) ParseKey(r *parse.Reader, key string) (known bool, err error) {
+	switch key {
+	case "sort":
+		return true, r.OneOrMany(func() error { return o.parseSort(r) })
+	case "_source":
+		o.sourceGiven = true
+		return true, o.source.Parse(r)
+	case "stored_fields":
+		var names []string
+		if err := r.Strings(&names); err != nil {
+			return true, err
+		}
+		return true, o.setStoredFields(names)
+	case "fields":
+		return true, parseFieldRequests(r, key, &o.fields)
+	case "docvalue_fields":
+		return true, parseFieldRequests(r, key, &o.docValues)
+	case "highlight":
+		o.highlight, err = highlight.Parse(r)
+		return true, err
+	case "script_fields":
+		return true, RefuseUnlessEmpty(r, key)
+	}
+	set := scalarOptions[key]
+	if kind := r.Kind(); set == nil || kind == parse.Object || kind == parse.Array {
+		return false, nil
+	}
+	var value string
+	if err := r.String(&value); err != nil {
+		return true, err
+	}
+	return true, set(o, value)
+}
+
+// RefuseUnlessEmpty refuses a key of Elasticsearch's, unless its value asks for nothing.
+func RefuseUnlessEmpty(r *parse.Reader, key string) error {
+	var raw []byte
+	if err := r.Raw(&raw); err != nil {
+		return err
+	}
+	if len(bytes.Trim(raw, "[]{} \t\r\n")) == 0 || string(raw) == "null" {
+		return nil
+	}
+	return compat.Unsupported("[%s] in a search request", key)
+}
+
+var scalarOptions = map[string]func(o *Options, value string) error{
+	"from":                func(o *Options, v string) (err error) { o.From, err = parse.ToInt(v); return err },
+	"size":                func(o *Options, v string) (err error) { o.Size, err = parse.ToInt(v); return err },
+	"track_scores":        func(o *Options, v string) (err error) { o.TrackScores, err = compat.ParseBool(v); return err },
+	"explain":             func(o *Options, v string) (err error) { o.Explain, err = compat.ParseBool(v); return err },
+	"version":             func(o *Options, v string) (err error) { o.version, err = compat.ParseBool(v); return err },
+	"seq_no_primary_term": func(o *Options, v string) (err error) { o.seqNo, err = compat.ParseBool(v); return err },
+}
+
+// SetParam reads a URL parameter, if it is one of Options. See also SetSource.
+func (o *Options) SetParam(name, value string) error {
+	switch name {
+	case "stored_fields":
+		return o.setStoredFields(compat.SplitList(value))
+	case "sort":
+		return o.parseSortParam(value)
+	case "docvalue_fields":
+		for _, pattern := range compat.SplitList(value) {
+			o.ShowDocValues(pattern)
+		}
+	}
+	if set := scalarOptions[name]; set != nil {
+		return set(o, value)
+	}
+	return nil
+}
+
+// SetSource says what is wanted of each source.
+func (o *Options) SetSource(filter source.Filter) { o.source, o.sourceGiven = filter, true }
+
+// ShowDocValues adds to docvalue_fields.
+func (o *Options) ShowDocValues(pattern string) {
+	if !slices.ContainsFunc(o.docValues, func(f fieldRequest) bool { return f.pattern == pattern }) {
+		o.docValues = append(o.docValues, fieldRequest{pattern: pattern})
+	}
+}
+
+func (o *Options) setStoredFields(names []string) error {
+	o.storedFields, o.noStored = append([]string{}, names...), slices.Contains(names, "_none_")
+	if o.noStored && len(names) > 1 {
+		return compat.IllegalArgument("cannot combine _none_ with other fields")
+	}
+	return nil
+}
+
+// Finish checks the options together, and fills in the defaults that depend on others.
+func (o *Options) Finish() error {
+	switch {
+	case o.From < 0:
+		return compat.IllegalArgument("[from] parameter cannot be negative but was [%d]", o.From)
+	case o.Size < 0:
+		return compat.IllegalArgument("[size] parameter cannot be negative, found [%d]", o.Size)
+	case o.noStored && o.sourceGiven && !o.source.Disabled:
+		return compat.ValidationFailed("[stored_fields] cannot be disabled if [_source] is requested")
+	case o.noStored && o.fields != nil:
+		return compat.ValidationFailed("[stored_fields] cannot be disabled when using the [fields] option")
+	}
+	if len(o.sort) == 1 && o.sort[0].name == scoreField && o.sort[0].descending {
+		o.sort = nil // that is the default, whose hits carry no sort values
+	}
+	if !o.sourceGiven {
+		o.source.Disabled = o.storedFields != nil && !slices.Contains(o.storedFields, "_source")
+	}
+	return nil
+}
+
+// Highlights reports whether any field is to be highlighted.
+func (o *Options) Highlights() bool { return o.highlight != nil }
+
+// Queries returns the queries within the options.
+func (o *Options) Queries() (queries []query.Query) {
+	if o.highlight != nil {
+		queries = o.highlight.Queries()
+	}
+	for i := range o.sort {
+		for level := o.sort[i].nested; level != nil; level = level.inner {
+			if level.filter != nil {
+				queries = append(queries, level.filter)
+			}
+		}
+	}
+	return queries
+}
+
+// CheckInnerWindow bounds the hits that are asked for within a hit or a bucket.
+func (o *Options) CheckInnerWindow(s *Shard, name string) error {
+	if limit := settings.MaxInnerResultWindow.Get(s.Settings); o.From+o.Size > limit {
+		return Exceeds(settings.MaxInnerResultWindow, "Inner result window is too large, the inner hit definition's [%s]'s from + size "+
+			"must be less than or equal to: [%d] but was [%d].", name, limit, o.From+o.Size)
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package hits
+
+import (
+	"math"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/geo"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// maxOrigins bounds the distances that each point of each match costs.
+const maxOrigins = 1024
+
+// distanceSort sorts by how far a document's points are from some others.
+type distanceSort struct {
+	origins        []geo.Point
+	unit           float64 // in metres
+	plane          bool
+	ignoreUnmapped bool
+}
+
+func (f *sortField) parseDistance(r *parse.Reader) (err error) {
+	d, unit, formula, validation := new(distanceSort), "m", "arc", "strict"
+	f.distance, f.name = d, ""
+	err = r.Object(func(key string) error {
+		switch key {
+		case "order", "mode", "nested":
+			return f.parseOption(r, key)
+		case "unit":
+			return r.String(&unit)
+		case "distance_type":
+			return r.String(&formula)
+		case "validation_method":
+			return r.String(&validation)
+		case "ignore_unmapped":
+			return r.Bool(&d.ignoreUnmapped)
+		}
+		if f.name != "" {
+			return r.Errorf("Trying to reset fieldName to [%s], already set to [%s].", key, f.name)
+		}
+		f.name = key
+		return d.parseOrigins(r)
+	})
+	switch d.plane = strings.EqualFold(formula, "plane"); {
+	case err != nil:
+		return err
+	case len(d.origins) == 0 || len(d.origins) > maxOrigins:
+		return compat.IllegalArgument("Geo distance sorting needs at least one point, and at most [%d].", maxOrigins)
+	case !d.plane && !strings.EqualFold(formula, "arc"):
+		return compat.IllegalArgument("No geo distance for [%s]", formula)
+	case f.mode != nil && *f.mode == search.Sum:
+		return compat.IllegalArgument("sort_mode [sum] isn't supported for sorting by geo distance")
+	}
+	if d.unit, err = mapping.ParseDistance("1", unit); err != nil {
+		return err
+	}
+	return d.validate(strings.ToLower(validation))
+}
+
+func (d *distanceSort) parseOrigins(r *parse.Reader) error {
+	read := func() error {
+		point, err := mapping.ReadGeoPoint(r)
+		d.origins = append(d.origins, point)
+		return err
+	}
+	if r.StartsWithNumber() {
+		return read()
+	}
+	return r.OneOrMany(read)
+}
+
+func (d *distanceSort) validate(method string) error {
+	for i, point := range d.origins {
+		switch method {
+		case "coerce":
+			d.origins[i] = point.Normalized()
+		case "ignore_malformed":
+		case "strict":
+			if !(math.Abs(point.Lat) <= 90 && math.Abs(point.Lon) <= 180) {
+				return compat.IllegalArgument("illegal latitude or longitude [%v, %v] for [_geo_distance]", point.Lat, point.Lon)
+			}
+		default:
+			return compat.IllegalArgument("unknown validation_method [%s]", method)
+		}
+	}
+	return nil
+}
+
+func (c *sortColumn) bindDistance(s *Shard, field *mapping.Field) error {
+	switch c.Kind, c.held = mapping.Double, mapping.Double; {
+	case field == nil && c.distance.ignoreUnmapped:
+		return nil
+	case field == nil:
+		return compat.IllegalArgument("failed to find mapper for [%s] for geo distance based sort", c.name)
+	case field.Type != "geo_point":
+		return s.errorf("unable to apply geo distance sort to field [%s] of type [%s]", c.name, field.Type)
+	}
+	c.field = field.Name
+	_, err := field.Column()
+	return err
+}
+
+func (d *distanceSort) appendDistances(dst []int64, encoded int64) []int64 {
+	point, measure := geo.Decode(encoded), geo.Point.Distance
+	if d.plane {
+		measure = geo.Point.PlaneDistance
+	}
+	for _, origin := range d.origins {
+		dst = append(dst, document.EncodeFloat64(measure(origin, point)/d.unit))
+	}
+	return dst
+}

@@ -1,0 +1,233 @@
+package hits
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/highlight"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/source"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/segment"
+)
+
+// maxFetchBytes bounds one shard's hits: options can multiply what a document takes.
+const maxFetchBytes = 1 << 30
+
+// Fetch returns the JSON of each of a shard's hits.
+func (o *Options) Fetch(s *Scope, matched Compiled, hits []Hit) ([][]byte, error) {
+	w, err := o.NewWriter(s, matched)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	// In document order, each block of sources is decompressed once.
+	order := make([]int, len(hits))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(hits[a].Doc, hits[b].Doc) })
+	var buffer []byte
+	spans := make([][2]int, len(hits))
+	for n, i := range order {
+		start := len(buffer)
+		if buffer, err = w.Append(buffer, &hits[i]); err != nil {
+			return nil, err
+		}
+		if spans[i] = [2]int{start, len(buffer)}; n == 0 {
+			const maxGuess = 1 << 20
+			buffer = slices.Grow(buffer, min(len(buffer)*len(hits), maxGuess))
+		}
+	}
+	docs := make([][]byte, len(hits))
+	for i, span := range spans {
+		docs[i] = buffer[span[0]:span[1]:span[1]]
+	}
+	return docs, nil
+}
+
+// Writer renders the hits of one shard, nested ones too. It is for one goroutine.
+type Writer struct {
+	*Options
+	scope   *Scope
+	fetcher *search.Fetcher
+	columns []sortColumn
+	extras  *extras // nil for plain hits
+}
+
+// NewWriter returns a Writer that must be closed. It takes the query that the
+// hits matched, or the zero value if that is not needed.
+func (o *Options) NewWriter(s *Scope, matched Compiled) (w Writer, err error) {
+	if !s.Mapping.SourceEnabled() && !o.source.Disabled && len(o.source.Includes)+len(o.source.Excludes) > 0 {
+		return w, noSource(s)
+	}
+	w = Writer{Options: o, scope: s}
+	if w.columns, err = o.sortColumns(s.Shard); err != nil {
+		return w, err
+	}
+	if w.extras, err = o.bindExtras(s, matched); err != nil {
+		return w, err
+	}
+	w.fetcher = s.Reader.Fetcher()
+	return w, nil
+}
+
+func noSource(s *Scope) error {
+	return compat.IllegalArgument("unable to fetch fields from _source field: _source is disabled in the mappings for index [%s]", s.Index)
+}
+
+// Close gives the Writer's memory back.
+func (w *Writer) Close() { w.fetcher.Close() }
+
+// loaded is a hit's document. A nested one has the id and routing of its root,
+// and its own part of the source.
+type loaded struct {
+	segment.Stored
+	doc   uint32
+	steps []mapping.NestedStep
+	path  string // of the last step
+}
+
+func (d *loaded) forHighlight() *highlight.Document {
+	return &highlight.Document{Doc: d.doc, Path: d.path, Source: d.Source, Stored: d.Fields}
+}
+
+func (w *Writer) load(doc uint32) (d loaded, err error) {
+	if d.doc = doc; w.noStored && w.extras == nil && !w.scope.Mapping.HasNested() {
+		return d, nil
+	}
+	if d.Stored, err = w.fetcher.Stored(doc); err != nil || !w.scope.Mapping.HasNested() {
+		return d, err
+	}
+	if d.steps = mapping.NestedIdentity(d.Fields); d.steps == nil {
+		return d, nil
+	}
+	own := slices.Clone(d.Fields)
+	d.Stored, err = w.fetcher.Stored(w.scope.Reader.RootOf(doc))
+	for _, step := range d.steps {
+		if relative, _ := source.Below(d.path, step.Path); err == nil && len(d.Source) > 0 {
+			d.Source, err = source.Object(d.Source, relative, step.Offset)
+		}
+		d.path = step.Path
+	}
+	d.Fields = own
+	return d, err
+}
+
+// Append appends a hit.
+func (w *Writer) Append(dst []byte, hit *Hit) ([]byte, error) {
+	d, err := w.load(hit.Doc)
+	if err != nil {
+		return nil, err
+	}
+	dst = w.appendIdentity(dst, &d)
+	dst = AppendScore(append(dst, `,"_score":`...), w.score(hit))
+	if !w.noStored {
+		if len(d.Routing) > 0 {
+			dst = compat.AppendBytes(append(dst, `,"_routing":`...), d.Routing)
+		}
+		dst = mapping.AppendIgnored(dst, d.Fields)
+	}
+	if len(d.Source) > 0 && !w.source.Disabled {
+		if dst, err = w.source.AppendAt(append(dst, `,"_source":`...), d.Source, d.path); err != nil {
+			return nil, err
+		}
+	}
+	if w.extras == nil {
+		return append(w.appendSort(w.scope.Mapping.AppendStoredFields(dst, d.Fields, w.storedFields), hit), '}'), nil
+	}
+	if dst, err = w.appendExtras(dst, hit, d); len(dst) > maxFetchBytes {
+		return nil, compat.Rejected("the hits of one shard exceed [%s]: ask for fewer, or for less of each", compat.FormatBytes(maxFetchBytes))
+	}
+	return append(dst, '}'), err
+}
+
+func (w *Writer) appendIdentity(dst []byte, d *loaded) []byte {
+	if dst = append(dst, '{'); w.Explain {
+		dst = compat.AppendString(append(dst, `"_shard":`...), "["+w.scope.Index+"]["+strconv.Itoa(w.scope.Number)+"]")
+		dst = append(compat.AppendString(append(dst, `,"_node":`...), w.scope.Node), ',')
+	}
+	if dst = compat.AppendString(append(dst, `"_index":`...), w.scope.Index); !w.noStored {
+		dst = compat.AppendBytes(append(dst, `,"_id":`...), d.ID)
+	}
+	outer := ""
+	for _, step := range d.steps {
+		field, _ := source.Below(outer, step.Path)
+		dst = compat.AppendString(append(dst, `,"_nested":{"field":`...), field)
+		dst, outer = strconv.AppendInt(append(dst, `,"offset":`...), int64(step.Offset), 10), step.Path
+	}
+	return w.appendVersion(append(dst, strings.Repeat("}", len(d.steps))...), d.doc)
+}
+
+func (w *Writer) appendVersion(dst []byte, doc uint32) []byte {
+	if !w.version && !w.seqNo {
+		return dst
+	}
+	v := w.scope.Reader.Version(doc)
+	if w.version {
+		dst = strconv.AppendInt(append(dst, `,"_version":`...), v.Version, 10)
+	}
+	if w.seqNo {
+		dst = strconv.AppendInt(append(dst, `,"_seq_no":`...), v.SeqNo, 10)
+		dst = strconv.AppendInt(append(dst, `,"_primary_term":`...), v.Term, 10)
+	}
+	return dst
+}
+
+func (w *Writer) appendSort(dst []byte, hit *Hit) []byte {
+	dst = append(dst, `,"sort":[`...)
+	for k := range w.columns {
+		dst = append(w.columns[k].appendValue(dst, hit.Values[k]), ',')
+	}
+	return closeOrDrop(dst, `,"sort":[`, ']')
+}
+
+// closeOrDrop ends a list whose elements each end in a comma. If it has none, it takes its opening back.
+func closeOrDrop(dst []byte, opening string, closing byte) []byte {
+	if dst[len(dst)-1] != ',' {
+		return dst[:len(dst)-len(opening)]
+	}
+	return Close(dst, closing)
+}
+
+// Close ends a list whose elements, if it has any, each end in a comma.
+func Close(dst []byte, closing byte) []byte {
+	if dst[len(dst)-1] == ',' {
+		dst = dst[:len(dst)-1]
+	}
+	return append(dst, closing)
+}
+
+// score takes the score from the sort values if it is one of them.
+func (w *Writer) score(hit *Hit) float32 {
+	for i := range w.sort {
+		if w.sort[i].name == scoreField {
+			return document.DecodeFloat32(hit.Values[i].Number)
+		}
+	}
+	return hit.Score
+}
+
+// AppendScore appends a score, which is NaN if there is none.
+func AppendScore(dst []byte, score float32) []byte {
+	if math.IsNaN(float64(score)) {
+		return append(dst, "null"...)
+	}
+	return compat.AppendFloat(dst, score)
+}
+
+// AppendTotal appends the member "total", and a comma.
+func (s Style) AppendTotal(dst []byte, total int64, more bool) []byte {
+	if s.TotalAsInt {
+		return append(strconv.AppendInt(append(dst, `"total":`...), total, 10), ',')
+	}
+	if dst = strconv.AppendInt(append(dst, `"total":{"value":`...), total, 10); more {
+		return append(dst, `,"relation":"gte"},`...)
+	}
+	return append(dst, `,"relation":"eq"},`...)
+}

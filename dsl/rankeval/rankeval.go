@@ -1,0 +1,216 @@
+// Package rankeval is the logic of _rank_eval: it scores the hits of searches
+// against ratings that people gave to documents.
+package rankeval
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// maxHits bounds the searches of a request, times the hits of each.
+const maxHits = 1_000_000
+
+// Evaluation is a parsed request, whose body it aliases.
+type Evaluation struct {
+	Searches    []*Search
+	Concurrency int // 0 if not said
+	metric      *metric
+}
+
+// Search is a request, and the ratings of the documents that it should find.
+type Search struct {
+	Body    []byte
+	id      string
+	ratings map[document]int
+	summary []string // the fields to show of each hit
+}
+
+type document struct {
+	Index string `json:"_index"`
+	ID    string `json:"_id"`
+}
+
+// Parse reads the body of _rank_eval.
+func Parse(body []byte) (*Evaluation, error) {
+	e, ids := new(Evaluation), map[string]bool{}
+	err := parse.Read(body, func(r *parse.Reader) error {
+		return r.Object(func(key string) error {
+			switch key {
+			case "requests":
+				return r.Array(func() error { return e.parseSearch(r, ids) })
+			case "metric":
+				return r.Object(func(name string) (err error) {
+					e.metric, err = parseMetric(r, name)
+					return err
+				})
+			case "max_concurrent_searches":
+				return r.Int(&e.Concurrency)
+			case "templates":
+				return compat.Unsupported("[templates] in _rank_eval")
+			}
+			return r.Unknown("rank_eval", key)
+		})
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case e.metric == nil || len(e.Searches) == 0:
+		return nil, compat.IllegalArgument("Cannot evaluate ranking without a [metric] and [requests]")
+	case len(e.Searches)*e.metric.k > maxHits:
+		return nil, compat.IllegalArgument("[requests] times [k] may be at most [%d]", maxHits)
+	}
+	return e, nil
+}
+
+func (e *Evaluation) parseSearch(r *parse.Reader, ids map[string]bool) error {
+	s := &Search{ratings: map[document]int{}}
+	err := r.Object(func(key string) error {
+		switch key {
+		case "id":
+			return r.String(&s.id)
+		case "request":
+			return r.Raw(&s.Body)
+		case "ratings":
+			return r.Array(func() error { return s.parseRating(r) })
+		case "summary_fields":
+			return r.Strings(&s.summary)
+		case "template_id", "params":
+			return compat.Unsupported("[%s] in _rank_eval", key)
+		}
+		return r.Unknown("request", key)
+	})
+	switch {
+	case err != nil:
+		return err
+	case s.id == "" || s.Body == nil || ids[s.id]:
+		return compat.IllegalArgument("Each rated request needs a [request], and an [id] of its own")
+	}
+	e.Searches, ids[s.id] = append(e.Searches, s), true
+	return parse.Read(s.Body, checkBody)
+}
+
+var barred = map[string]string{
+	"aggs": "contain aggregations", "aggregations": "contain aggregations", "suggest": "contain a suggest section",
+	"highlight": "contain a highlighter section", "explain": "use explain", "profile": "use profile",
+}
+
+func checkBody(r *parse.Reader) error {
+	return r.Object(func(key string) error {
+		var value []byte
+		if err := r.Raw(&value); err != nil || barred[key] == "" || string(value) == "false" {
+			return err
+		}
+		return compat.IllegalArgument("Query in rated requests should not %s.", barred[key])
+	})
+}
+
+func (s *Search) parseRating(r *parse.Reader) error {
+	var doc document
+	var rating *int
+	err := r.Object(func(key string) error {
+		switch key {
+		case "_index":
+			return r.String(&doc.Index)
+		case "_id":
+			return r.String(&doc.ID)
+		case "rating":
+			rating = new(int)
+			return r.Int(rating)
+		}
+		return r.Unknown("rated_document", key)
+	})
+	switch _, repeated := s.ratings[doc]; {
+	case err != nil:
+		return err
+	case doc.Index == "" || doc.ID == "" || rating == nil:
+		return compat.IllegalArgument("A rating requires [_index], [_id] and [rating]")
+	case repeated:
+		return compat.IllegalArgument("Found duplicate rated document key [%s/%s] in evaluation request [%s]", doc.Index, doc.ID, s.id)
+	}
+	s.ratings[doc] = *rating
+	return nil
+}
+
+// Params returns the URL parameters to run a search with.
+func (e *Evaluation) Params(s *Search) map[string]string {
+	params := map[string]string{"size": strconv.Itoa(e.metric.k), "_source": "false"}
+	if len(s.summary) > 0 {
+		params["_source"] = strings.Join(s.summary, ",")
+	}
+	return params
+}
+
+// Outcome is how well one search did.
+type Outcome struct {
+	Score   float64            `json:"metric_score"`
+	Unrated []document         `json:"unrated_docs"`
+	Hits    []ratedHit         `json:"hits"`
+	Details map[string]details `json:"metric_details"`
+
+	err error
+}
+
+type ratedHit struct {
+	Hit    json.RawMessage `json:"hit"`
+	Rating *int            `json:"rating"`
+}
+
+// Judge scores the response to the i-th search, unless that failed.
+func (e *Evaluation) Judge(i int, response []byte, err error) Outcome {
+	var found struct {
+		Hits struct{ Hits []json.RawMessage }
+	}
+	if err == nil {
+		err = json.Unmarshal(response, &found)
+	}
+	s, o := e.Searches[i], Outcome{Unrated: []document{}, Hits: []ratedHit{}, err: err}
+	var ranked []*int
+	for _, hit := range found.Hits.Hits {
+		var doc document
+		var rating *int
+		if err := json.Unmarshal(hit, &doc); err != nil {
+			return Outcome{err: err}
+		}
+		if n, rated := s.ratings[doc]; rated {
+			rating = &n
+		} else {
+			o.Unrated = append(o.Unrated, doc)
+		}
+		o.Hits, ranked = append(o.Hits, ratedHit{hit, rating}), append(ranked, rating)
+	}
+	var all []int
+	for _, rating := range s.ratings {
+		all = append(all, rating)
+	}
+	slices.SortFunc(all, func(a, b int) int { return b - a })
+	score, why := e.metric.score(e.metric, ranked, all)
+	o.Score, o.Details = score, map[string]details{e.metric.name: why}
+	return o
+}
+
+// Response is the answer of _rank_eval.
+type Response struct {
+	Score    json.RawMessage            `json:"metric_score"` // "NaN" if every search failed
+	Details  map[string]Outcome         `json:"details"`
+	Failures map[string]json.RawMessage `json:"failures"`
+}
+
+// Respond averages the outcomes of all searches.
+func (e *Evaluation) Respond(outcomes []Outcome) *Response {
+	r, sum := &Response{Details: map[string]Outcome{}, Failures: map[string]json.RawMessage{}}, 0.0
+	for i, o := range outcomes {
+		if id := e.Searches[i].id; o.err != nil {
+			r.Failures[id] = append(compat.AsError(o.err).AppendWithRoots([]byte(`{"error":`)), '}')
+		} else {
+			r.Details[id], sum = o, sum+o.Score
+		}
+	}
+	r.Score = compat.AppendDouble(nil, sum/float64(len(r.Details)))
+	return r
+}
