@@ -82,7 +82,7 @@ func chooseAnalyzer(s *state.State, index string, q *analyzer.Request) (*analyze
 		a, err := q.Resolve(analyzer.NewRegistry(analyzer.Config{}))
 		return a, nil, err
 	}
-	ix, failure := coordinate.Lookup(s, index)
+	ix, _, failure := coordinate.Lookup(s, index)
 	if failure != nil {
 		return nil, nil, failure
 	}

@@ -65,11 +65,11 @@ func (d *Definition) readAlias(r *parse.Reader, name string) error {
 }
 
 // checkFilters compiles the filters of a new index's aliases against the mapping that it will have.
-func checkFilters(command *state.CreateIndex) error {
+func checkFilters(current *state.State, command *state.CreateIndex) error {
 	if len(command.Aliases) == 0 {
 		return nil
 	}
-	alone, err := new(state.State).Apply(1, command)
+	alone, err := (&state.State{Synonyms: current.Synonyms}).Apply(1, command)
 	for i := 0; err == nil && i < len(command.Aliases); i++ {
 		err = checkFilter(alone.Indices.Get(command.Name), &command.Aliases[i])
 	}
@@ -88,7 +88,7 @@ type Created struct {
 func (s *Service) CreateIndex(ctx context.Context, name string, d Definition, activeShards *int, t Timeouts) (Created, error) {
 	command, err := s.createCommand(name, d)
 	if err == nil {
-		err = checkFilters(command)
+		err = checkFilters(s.node.Master.State(), command)
 	}
 	if err != nil {
 		return Created{}, err
