@@ -25,7 +25,7 @@ func newRule(pattern string, kind Type) rule {
 var classicRules = sync.OnceValue(func() []rule {
 	const (
 		cj       = `[\x{3100}-\x{312f}\x{3040}-\x{30ff}\x{31f0}-\x{31ff}\x{3300}-\x{337f}\x{3400}-\x{4dbf}\x{4e00}-\x{9fff}\x{f900}-\x{faff}\x{ff65}-\x{ff9f}]`
-		letter   = `[^\PL\p{Han}\p{Hiragana}\p{Katakana}\p{Bopomofo}\x{30fc}\x{ff70}]`
+		letter   = `[^\PL\p{Han}\p{Hiragana}\p{Katakana}\p{Bopomofo}\x{30fc}\x{ff65}-\x{ff9f}]`
 		either   = `(?:` + letter + `|\p{Nd})`
 		word     = `(?:` + either + `|[\x{0e00}-\x{0e59}])+`
 		hasDigit = either + `*\p{Nd}` + either + `*`

@@ -169,6 +169,7 @@ func Fingerprints(separator string, longest int) Filter {
 		slices.SortFunc(terms, bytes.Compare)
 		joined := bytes.Join(slices.CompactFunc(terms, bytes.Equal), []byte(separator))
 		if t.Positions = 1; len(terms) > 0 && Length(joined) <= longest {
+			t.Positions++ // as Lucene counts
 			t.emit(t.withTerm(Token{PositionLength: 1, End: t.size(), Type: Fingerprint}, joined))
 		}
 	}
@@ -181,26 +182,31 @@ func Multiplex(chains [][]Filter) Filter {
 		var one Tokens
 		for _, token := range t.take() {
 			for _, chain := range chains {
-				alone := token
-				alone.Position = 0
-				one.List, one.Positions = append(one.List[:0], alone), 1
-				one.terms, one.payloads, one.source, one.limit = t.terms, t.payloads, t.source, t.limit
-				for _, filter := range chain {
-					if !one.full() {
-						filter(&one)
-					}
-				}
-				t.terms, t.payloads, t.err = one.terms, one.payloads, one.err
-				for _, made := range one.List {
-					made.Position = token.Position
-					t.emit(made)
-				}
+				t.emitFiltered(token, chain, &one)
 				if t.full() {
 					return
 				}
 			}
 		}
 		distinct(t)
+	}
+}
+
+// emitFiltered runs some filters on one token, in a scratch of its own, since they may change terms in place.
+func (t *Tokens) emitFiltered(token Token, filters []Filter, one *Tokens) {
+	alone := token
+	alone.Position, one.terms = 0, one.terms[:0]
+	one.List, one.Positions = append(one.List[:0], one.withTerm(alone, t.Term(token))), 1
+	one.payloads, one.source, one.limit, one.err = t.payloads, t.source, t.limit, t.err
+	for _, filter := range filters {
+		if !one.full() {
+			filter(one)
+		}
+	}
+	t.payloads, t.err = one.payloads, one.err
+	for _, made := range one.List {
+		made.Position = token.Position
+		t.emit(t.withTerm(made, one.Term(made)))
 	}
 }
 

@@ -49,8 +49,8 @@ func Flatten(t *Tokens) {
 	moved, furthest, last := map[uint32]uint32{}, uint32(0), uint32(0)
 	for _, token := range t.List {
 		from, reached := moved[token.Position]
-		if !reached { // after a gap
-			from = furthest + token.Position - min(last, token.Position)
+		if !reached { // after a gap, which shrinks to one position
+			from = furthest + min(token.Position-min(last, token.Position), 1)
 			moved[token.Position] = from
 		}
 		moved[token.end()] = max(moved[token.end()], from+1)

@@ -12,6 +12,7 @@ type Shingles struct {
 func (s Shingles) Filter(t *Tokens) {
 	items := s.withFillers(t)
 	unigrams := s.Unigrams || s.UnigramsIfNone && len(items) < s.Min
+	trailing := t.trailingGap()
 	t.List, t.Positions = t.List[:0], 0
 	for i := 0; i < len(items) && !t.full(); i++ {
 		before, anyToken := len(t.List), false
@@ -33,6 +34,7 @@ func (s Shingles) Filter(t *Tokens) {
 			t.Positions++
 		}
 	}
+	t.Positions += trailing
 }
 
 // withFillers returns the tokens, with one of no PositionLength for each gap

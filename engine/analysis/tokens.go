@@ -129,11 +129,10 @@ func (t *Tokens) take() []Token {
 // takeRelative is take for a filter that moves the tokens after those it
 // changes. Until restore is called, each Position is the distance from the token before.
 func (t *Tokens) takeRelative() (list []Token, restore func()) {
-	next := uint32(0)
+	next, trailing := uint32(0), t.trailingGap()
 	for i, token := range t.List {
 		t.List[i].Position, next = token.Position+1-next, token.Position+1
 	}
-	trailing := max(t.Positions, next) - next
 	return t.take(), func() {
 		next := uint32(0)
 		for i := range t.List {
@@ -142,6 +141,14 @@ func (t *Tokens) takeRelative() (list []Token, restore func()) {
 		}
 		t.Positions = next + trailing
 	}
+}
+
+// trailingGap counts the positions after the last token's.
+func (t *Tokens) trailingGap() uint32 {
+	if len(t.List) == 0 {
+		return t.Positions
+	}
+	return t.Positions - min(t.Positions, t.List[len(t.List)-1].Position+1)
 }
 
 // emit appends a token to the list.

@@ -24,7 +24,7 @@ func minimalGerman(word string) string {
 	if length(word) < 5 {
 		return word
 	}
-	return stripped(strings.Map(withoutUmlauts, word), endings{6, "nnen>n"}, endings{5, "en se es er"}, endings{0, "n e s r"})
+	return stripped(strings.Map(withoutUmlauts, word), endings{6, "nen"}, endings{5, "en se es er"}, endings{0, "n e s r"})
 }
 
 func lightSwedish(word string) string {
@@ -84,12 +84,12 @@ func persian(word string) string {
 
 func bengali(word string) string {
 	return stripped(word,
-		endings{9, "িয়াছিলাম িতেছিলাম িতেছিলেন ইতেছিলেন িয়াছিলেন ইয়াছিলেন"},
-		endings{8, "িতেছিলি িতেছিলে িয়াছিলা িয়াছিলে িতেছিলা িয়াছিলি য়েদেরকে"},
-		endings{7, "িতেছিস িতেছেন িয়াছিস িয়াছেন েছিলাম েছিলেন েদেরকে"},
-		endings{6, "িতেছি িতেছা িতেছে ছিলাম ছিলেন িয়াছি িয়াছা িয়াছে েছিলে েছিলা য়েদের দেরকে"},
-		endings{5, "িলাম িলেন িতাম িতেন িবেন ছিলি ছিলে ছিলা তেছে িতেছ খানা খানি গুলো গুলি য়েরা েদের"},
-		endings{4, "লাম িলি ইলি িলে ইলে লেন িলা ইলা তাম িতি ইতি িতে ইতে তেন িতা িবা ইবা িবি ইবি বেন িবে ইবে ছেন য়োন য়ের েরা দের"},
+		endings{9, "ি\u09DFাছিলাম িতেছিলাম িতেছিলেন ইতেছিলেন ি\u09DFাছিলেন ই\u09DFাছিলেন"},
+		endings{8, "িতেছিলি িতেছিলে ি\u09DFাছিলা ি\u09DFাছিলে িতেছিলা ি\u09DFাছিলি \u09DFেদেরকে"},
+		endings{7, "িতেছিস িতেছেন ি\u09DFাছিস ি\u09DFাছেন েছিলাম েছিলেন েদেরকে"},
+		endings{6, "িতেছি িতেছা িতেছে ছিলাম ছিলেন ি\u09DFাছি ি\u09DFাছা ি\u09DFাছে েছিলে েছিলা \u09DFেদের দেরকে"},
+		endings{5, "িলাম িলেন িতাম িতেন িবেন ছিলি ছিলে ছিলা তেছে িতেছ খানা খানি গুলো গুলি \u09DFেরা েদের"},
+		endings{4, "লাম িলি ইলি িলে ইলে লেন িলা ইলা তাম িতি ইতি িতে ইতে তেন িতা িবা ইবা িবি ইবি বেন িবে ইবে ছেন \u09DFোন \u09DFের েরা দের"},
 		endings{3, "িস েন লি লে লা তি তে তা বি বে বা ছি ছা ছে ুন ুক টা টি নি ের রা কে"},
 		endings{2, "ি ী া ো ে ব ত"})
 }

@@ -44,7 +44,7 @@ var Snowball = map[string]analysis.Mapper{
 	"english": snowball(english.Stem), "finnish": snowball(finnish.Stem), "french": snowball(french.Stem),
 	"german": snowball(german.Stem), "hungarian": snowball(hungarian.Stem), "irish": snowball(irish.Stem),
 	"italian": snowball(italian.Stem), "norwegian": snowball(norwegian.Stem), "porter": snowball(porter.Stem),
-	"portuguese": snowball(portuguese.Stem), "romanian": snowball(romanian.Stem), "russian": snowball(russian.Stem),
+	"portuguese": snowball(portuguese.Stem), "romanian": snowball(romanian.Stem), "russian": chain(analysis.EachCharacter(replacing("ё", "е")), snowball(russian.Stem)),
 	"spanish": snowball(spanish.Stem), "swedish": snowball(swedish.Stem), "tamil": snowball(tamil.Stem),
 	"turkish": snowball(turkish.Stem), "german2": chain(ofText(umlautSpellings.Replace), snowball(german.Stem)),
 }
@@ -83,6 +83,9 @@ var umlautSpellings = strings.NewReplacer("que", "que", "aue", "aue", "eue", "eu
 
 // Porter is Martin Porter's first stemmer for English.
 func Porter(dst, term []byte) []byte {
+	if string(term) == "eed" { // the library would take it for a past tense
+		return append(dst, term...)
+	}
 	for _, r := range porterstemmer.StemWithoutLowerCasing(bytes.Runes(term)) {
 		dst = utf8.AppendRune(dst, r)
 	}

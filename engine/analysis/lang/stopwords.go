@@ -17,8 +17,6 @@ import (
 	"github.com/blevesearch/bleve/v2/analysis/lang/es"
 	"github.com/blevesearch/bleve/v2/analysis/lang/eu"
 	"github.com/blevesearch/bleve/v2/analysis/lang/fa"
-	"github.com/blevesearch/bleve/v2/analysis/lang/fi"
-	"github.com/blevesearch/bleve/v2/analysis/lang/fr"
 	"github.com/blevesearch/bleve/v2/analysis/lang/ga"
 	"github.com/blevesearch/bleve/v2/analysis/lang/gl"
 	"github.com/blevesearch/bleve/v2/analysis/lang/hi"
@@ -31,7 +29,6 @@ import (
 	"github.com/blevesearch/bleve/v2/analysis/lang/pt"
 	"github.com/blevesearch/bleve/v2/analysis/lang/ro"
 	"github.com/blevesearch/bleve/v2/analysis/lang/ru"
-	"github.com/blevesearch/bleve/v2/analysis/lang/sv"
 	"github.com/blevesearch/bleve/v2/analysis/lang/tr"
 )
 
@@ -43,11 +40,11 @@ const englishStopWords = "a an and are as at be but by for if in into is it no n
 var stopLists = map[string][]byte{
 	"arabic": ar.ArabicStopWords, "armenian": hy.ArmenianStopWords, "basque": eu.BasqueStopWords, "bulgarian": bg.BulgarianStopWords,
 	"catalan": ca.CatalanStopWords, "czech": cs.CzechStopWords, "danish": da.DanishStopWords, "dutch": nl.DutchStopWords,
-	"finnish": fi.FinnishStopWords, "french": fr.FrenchStopWords, "galician": gl.GalicianStopWords, "german": de.GermanStopWords,
+	"galician": gl.GalicianStopWords, "german": de.GermanStopWords,
 	"greek": el.GreekStopWords, "hindi": hi.HindiStopWords, "hungarian": hu.HungarianStopWords, "indonesian": id.IndonesianStopWords,
 	"irish": ga.IrishStopWords, "italian": it.ItalianStopWords, "norwegian": no.NorwegianStopWords, "persian": fa.PersianStopWords,
 	"portuguese": pt.PortugueseStopWords, "romanian": ro.RomanianStopWords, "russian": ru.RussianStopWords, "sorani": ckb.SoraniStopWords,
-	"spanish": es.SpanishStopWords, "swedish": sv.SwedishStopWords, "turkish": tr.TurkishStopWords,
+	"spanish": es.SpanishStopWords, "turkish": tr.TurkishStopWords,
 	"english": []byte(englishStopWords), "cjk": []byte(strings.Replace(englishStopWords, " an ", " ", 1) + " s t www"), "none": {},
 }
 
