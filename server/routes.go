@@ -37,6 +37,12 @@ var routes = []route{
 	{methods: "GET POST", paths: "/_analyze /{index}/_analyze", handle: (*Server).analyze, params: texts("index"), body: optionalBody},
 	{methods: "GET POST", paths: "/{index}/_reload_search_analyzers", handle: (*Server).reloadAnalyzers, params: reloadParams},
 
+	// fields.go
+	{methods: "GET POST", paths: "/_field_caps /{index}/_field_caps", handle: (*Server).fieldCaps, params: fieldCapsParams, body: optionalBody},
+	{methods: "GET POST", paths: "/{index}/_terms_enum", handle: (*Server).termsEnum, body: requiredBody},
+	{methods: "GET POST", paths: "/{index}/_termvectors /{index}/_termvectors/{id}", handle: (*Server).termVectors, params: vectorsParams, body: optionalBody},
+	{methods: "GET POST", paths: "/_mtermvectors /{index}/_mtermvectors", handle: (*Server).multiTermVectors, params: multiVectorsParams, body: optionalBody},
+
 	// synonyms.go
 	{methods: "GET", paths: "/_synonyms /_synonyms/{set_id} /_synonyms/{set_id}/{rule_id}", handle: (*Server).getSynonyms, params: pageParams},
 	{methods: "PUT", paths: "/_synonyms/{set_id}", handle: (*Server).putSynonymSet, params: editSynonymsParams, body: requiredBody},

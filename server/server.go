@@ -16,6 +16,7 @@ import (
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/coordinate/fields"
 	"github.com/taut-search/taut/cluster/coordinate/get"
 	"github.com/taut-search/taut/cluster/coordinate/placement"
 	"github.com/taut-search/taut/cluster/coordinate/search"
@@ -48,6 +49,7 @@ type Config struct {
 	Placement *placement.Service
 	Writes    *write.Service
 	Gets      *get.Service
+	Fields    *fields.Service
 	Searches  *search.Service
 }
 

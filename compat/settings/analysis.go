@@ -14,3 +14,15 @@ var (
 	MaxAnalyzedTokens = Define(Index, "index.analyze.max_token_count", "10000", AtLeast(1), Dynamic,
 		"The most tokens that _analyze returns.")
 )
+
+// The settings of an index's sort. Each is a list, with an item for each field.
+var (
+	SortField = Define(Index, "index.sort.field", "", List, Static,
+		"The fields that order each segment's documents in a sort by _doc.")
+	SortOrder = Define(Index, "index.sort.order", "", ListOf("asc", "desc"), Static,
+		"The direction of each of index.sort.field; by default asc.")
+	SortMode = Define(Index, "index.sort.mode", "", ListOf("min", "max"), Static,
+		"Which of several values counts; by default the one that comes first.")
+	SortMissing = Define(Index, "index.sort.missing", "", ListOf("_last", "_first"), Static,
+		"Where documents without a value go; by default _last.")
+)

@@ -142,7 +142,7 @@ func patternTokenizer(o *options) analysis.Tokenizer {
 }
 
 func simplePattern(o *options, split bool) analysis.Tokenizer {
-	machine, err := automaton.Regexp(o.text("pattern", ""), automaton.Options{Syntax: ^automaton.Syntax(0)})
+	machine, err := automaton.Regexp(o.text("pattern", ""), automaton.Options{Syntax: automaton.AllSyntax})
 	if err != nil {
 		o.fail("the pattern of [%s]: %v", o.name, err)
 	}

@@ -213,3 +213,10 @@ func (o Order) Compare(a, b *Hit) int {
 	}
 	return 0
 }
+
+// Unsorted returns the options for documents that no query found or ranked, such as completions.
+func (o *Options) Unsorted() *Options {
+	plain := *o
+	plain.sort, plain.Explain, plain.Grouped = nil, false, false
+	return &plain
+}

@@ -187,6 +187,9 @@ func (o *Options) BindSort(s *Scope, within *mapping.Nested, into *search.Reques
 		if into.Sort[i], err = columns[i].key(s, within); err != nil {
 			return nil, err
 		}
+		if o.sort[i].name == docField && within == nil && len(s.Mapping.Settings().Sort.Fields) > 0 {
+			into.Sort[i] = inIndexOrder(s, into.Sort[i])
+		}
 	}
 	return kinds, nil
 }

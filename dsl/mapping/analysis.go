@@ -55,6 +55,14 @@ func (m *Mapping) AnalyzerOf(f *Field) (*analyzer.Analyzer, error) {
 // SearchAnalyzer is IndexAnalyzer for the text of a query.
 func (f *Field) SearchAnalyzer() *analysis.Analyzer { return f.text().Search }
 
+// Shingles returns the options of the shingle filter in the field's index analyzer, or nil.
+func (f *Field) Shingles() *analysis.Shingles {
+	if named := f.text().named; named != nil {
+		return named.Shingles()
+	}
+	return nil
+}
+
 // QuoteAnalyzer is SearchAnalyzer for a phrase.
 func (f *Field) QuoteAnalyzer() *analysis.Analyzer { return f.text().Quote }
 

@@ -26,7 +26,7 @@ func compileChecked(root *definition, env *environment) (*Mapping, error) {
 	if len(m.nested) > s.NestedFields {
 		return nil, compat.IllegalArgument("Limit of nested fields [%d] has been exceeded", s.NestedFields)
 	}
-	return m, cmp.Or(root.checkNameLengths(s.FieldNameLength), m.checkTemplates())
+	return m, cmp.Or(root.checkNameLengths(s.FieldNameLength), m.checkTemplates(), m.checkIndexSort())
 }
 
 // size counts d and the definitions below it.

@@ -53,10 +53,16 @@ type Suggestion struct {
 	Contexts []ContextValue
 }
 
+// PeekSuggestion reads the start of a term, without allocating.
+func PeekSuggestion(term []byte) (key []byte, weight int32) {
+	key, term, _ = bytes.Cut(term, []byte{0})
+	return key, int32(binary.BigEndian.Uint32(term))
+}
+
 // DecodeSuggestion reads a term. The Key is part of it.
 func DecodeSuggestion(term []byte) (s Suggestion) {
-	s.Key, term, _ = bytes.Cut(term, []byte{0})
-	s.Weight, term = int32(binary.BigEndian.Uint32(term)), term[4:]
+	s.Key, s.Weight = PeekSuggestion(term)
+	term = term[len(s.Key)+5:]
 	next := func() string {
 		size, n := binary.Uvarint(term)
 		text := term[n : n+int(size)]
@@ -93,13 +99,8 @@ func buildCompletion(d *definition, f *Field, m *Mapping) (_ Values, err error) 
 	return c, err
 }
 
-// Keys returns what the keys of the suggestions for a prefix start with.
-func (c *Completions) Keys(prefix string) ([][]byte, error) {
-	return c.keys(c.analyzers.Search, prefix)
-}
-
-// keys spells out each path through a text's tokens.
-func (c *Completions) keys(analyzer *analysis.Analyzer, text string) (keys [][]byte, err error) {
+// Keys spells out each path through a text's tokens.
+func (c *Completions) Keys(analyzer *analysis.Analyzer, text string) (keys [][]byte, err error) {
 	var tokens analysis.Tokens
 	if err := analyzer.Analyze(text, &tokens); err != nil {
 		return nil, compat.IllegalArgument("%v", err)
@@ -209,7 +210,7 @@ func (p *pendingSuggestion) add(w *writer) error {
 			continue
 		}
 		s.Text = truncate(input, c.maxInputLength)
-		keys, err := c.keys(c.analyzers.index, s.Text)
+		keys, err := c.Keys(c.analyzers.index, s.Text)
 		if err != nil {
 			return err
 		}

@@ -138,3 +138,9 @@ func termOf(value parse.Scalar) []byte {
 
 // SplitsQueries reports whether a keyword field takes a query's words one by one.
 func (f *Field) SplitsQueries() bool { return f.definition != nil && f.definition.flag(splitQueries) }
+
+// Ignores reports whether a text is too long for a keyword field.
+func (f *Field) Ignores(text string) bool {
+	k, isKeyword := f.Values.(Keywords)
+	return isKeyword && k.ignores(text)
+}

@@ -19,6 +19,7 @@ type Settings struct {
 	Coerce, IgnoreMalformed             bool
 	Analysis                            analyzer.Config
 	Similarities                        settings.Values
+	Sort                                IndexSort
 }
 
 // SettingsFrom reads Settings from those of an index. It leaves Analysis.Lists empty.
@@ -32,6 +33,7 @@ func SettingsFrom(index settings.Values) Settings {
 		IgnoreAbove:     settings.MappingIgnoreAbove.Get(index),
 		Coerce:          settings.MappingCoerce.Get(index),
 		IgnoreMalformed: settings.MappingIgnoreMalformed.Get(index),
+		Sort:            IndexSortFrom(index),
 		Analysis:        analyzer.ConfigFrom(index),
 		Similarities:    index.Filter(func(name string) bool { return strings.HasPrefix(name, similarityPrefix) }),
 	}

@@ -11,6 +11,9 @@ type everything struct {
 // MatchAll is the query of a request that has none.
 var MatchAll Query = &everything{plain, true}
 
+// MatchNone is the query of a request that wants no hits.
+var MatchNone Query = &everything{plain, false}
+
 func parseMatchAll(p *parser) (Query, error)  { return parseEverything(p, true) }
 func parseMatchNone(p *parser) (Query, error) { return parseEverything(p, false) }
 

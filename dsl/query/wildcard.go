@@ -58,19 +58,38 @@ var regexpFlags = map[string]automaton.Syntax{
 // flagsOf reads names joined by |, or the number that they stand for.
 func flagsOf[T ~uint16](p *parser, into *T, values map[string]T) error {
 	var text string
-	err := p.String(&text)
+	if err := p.String(&text); err != nil {
+		return err
+	}
+	return parseFlags(p.kind, text, into, values)
+}
+
+func parseFlags[T ~uint16](owner, text string, into *T, values map[string]T) error {
 	if n, notNumber := parse.ToInt(text); notNumber == nil {
 		*into = T(n)
-		return err
+		return nil
 	}
 	*into = 0
 	for name := range strings.SplitSeq(strings.Trim(strings.ToUpper(text), "|"), "|") {
 		flag, known := values[name]
-		if *into |= flag; !known && err == nil {
-			err = compat.IllegalArgument("Unknown [%s] flag [%s]", p.kind, name)
+		if *into |= flag; !known {
+			return compat.IllegalArgument("Unknown [%s] flag [%s]", owner, name)
 		}
 	}
-	return err
+	return nil
+}
+
+// CompileRegexp compiles a regular expression, with flags as the regexp query takes them.
+func CompileRegexp(pattern, flags string, maxStates int) (*automaton.DFA, error) {
+	o := automaton.Options{MaxStates: maxStates}
+	if err := parseFlags("regexp", flags, &o.Syntax, regexpFlags); err != nil {
+		return nil, err
+	}
+	dfa, err := automaton.Regexp(pattern, o)
+	if err != nil {
+		return nil, compat.IllegalArgument("%v", err)
+	}
+	return dfa, nil
 }
 
 func (q *patternQuery) compile(c *Compiler) (search.Query, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/suggest"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -54,9 +55,12 @@ func (q *Request) parseOption(r *parse.Reader, key string) (err error) {
 		return r.OneOrMany(func() error { return q.parseRescorer(r) })
 	case "collapse":
 		return q.parseCollapse(r)
+	case "suggest":
+		q.suggest, err = suggest.Parse(r)
+		return err
 	case "stats": // labels for statistics, which are not kept by label
 		return r.Strings(new([]string))
-	case "ext", "knn", "rank", "retriever", "runtime_mappings", "sub_searches", "suggest":
+	case "ext", "knn", "rank", "retriever", "runtime_mappings", "sub_searches":
 		return hits.RefuseUnlessEmpty(r, key)
 	}
 	if known, err := q.ParseKey(r, key); known {

@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/dsl/aggs"
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/suggest"
 )
 
 // Total is a count of matches.
@@ -29,6 +30,7 @@ type Page struct {
 	shards       []pageShard
 	order        []int32 // the shard of each hit; nil if there is one shard
 	aggregations []byte
+	suggestions  []byte
 	cutShort     bool // by terminate_after
 }
 
@@ -44,6 +46,7 @@ type pageShard struct {
 func (q *Request) Merge(results []*ShardResult) (_ *Page, err error) {
 	p := &Page{request: q, MaxScore: float32(math.NaN()), shards: make([]pageShard, len(results))}
 	var partials []*aggs.Result
+	var suggested []suggest.Result
 	for i, r := range results {
 		if r == nil {
 			continue
@@ -55,6 +58,9 @@ func (q *Request) Merge(results []*ShardResult) (_ *Page, err error) {
 		}
 		if (q.SortKeys() == 0 || q.TrackScores) && cmp.Less(p.MaxScore, r.MaxScore) { // NaN is less than any score
 			p.MaxScore = r.MaxScore
+		}
+		if r.Suggest != nil {
+			suggested = append(suggested, r.Suggest)
 		}
 		if r.Aggs != nil {
 			partials = append(partials, r.Aggs)
@@ -68,6 +74,9 @@ func (q *Request) Merge(results []*ShardResult) (_ *Page, err error) {
 	}
 	if partials != nil {
 		p.aggregations, err = q.aggs.Reduce(nil, partials)
+	}
+	if suggested != nil && err == nil {
+		p.suggestions, err = q.suggest.Reduce(suggested, q.typedKeys)
 	}
 	return p, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/source"
+	"github.com/taut-search/taut/dsl/suggest"
 )
 
 // The URL parameters that Parse reads. It passes over any others.
@@ -21,7 +22,7 @@ var (
 	})
 )
 
-func (q *Request) parseParams(params map[string]string) error {
+func (q *Request) parseParams(params map[string]string) (err error) {
 	if len(params) == 0 {
 		return nil
 	}
@@ -39,6 +40,11 @@ func (q *Request) parseParams(params map[string]string) error {
 	if given {
 		q.SetSource(filter)
 	}
+	if params["suggest_field"] != "" {
+		if q.suggest, err = suggest.FromParams(params); err != nil {
+			return err
+		}
+	}
 	fromURL, err := query.FromParams(params)
 	if fromURL != nil {
 		q.query = fromURL
@@ -54,8 +60,8 @@ func (q *Request) parseParam(name, value string) (err error) {
 		q.style.TotalAsInt, err = compat.ParseBool(value)
 	case "include_named_queries_score":
 		q.style.NamedScores, err = compat.ParseBool(value)
-	case "suggest_field":
-		err = compat.Unsupported("The parameter [%s]", name)
+	case "typed_keys":
+		q.typedKeys, err = compat.ParseBool(value)
 	default:
 		if set := scalarOptions[name]; set != nil {
 			return set(q, value)

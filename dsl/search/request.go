@@ -15,6 +15,7 @@ import (
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/suggest"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -63,6 +64,8 @@ type Request struct {
 	minScore       *float32
 	terminateAfter int
 	aggs           *aggs.Request
+	suggest        *suggest.Request
+	typedKeys      bool
 	rescorers      []rescorer
 	collapse       *collapse
 	group          *Group
@@ -138,6 +141,9 @@ func (q *Request) validate() error {
 }
 
 func (q *Request) fillDefaults() {
+	if q.suggest != nil && q.query == query.MatchAll && q.aggs == nil { // it asks only for suggestions
+		q.query = query.MatchNone
+	}
 	switch {
 	case q.purpose == Count:
 		q.Size, q.countUpTo = 0, search.CountAll

@@ -46,6 +46,9 @@ func (p *Page) AppendJSON(ctx context.Context, dst []byte, e Envelope) (_ []byte
 	if p.aggregations != nil {
 		dst = append(append(dst, `,"aggregations":`...), p.aggregations...)
 	}
+	if p.suggestions != nil {
+		dst = append(append(dst, `,"suggest":`...), p.suggestions...)
+	}
 	if q.Profile {
 		dst, err = p.appendProfile(dst)
 	}

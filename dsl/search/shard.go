@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/suggest"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -36,6 +37,7 @@ type ShardResult struct {
 	GroupKind mapping.Kind
 	Aggs      *aggs.Result
 	Profile   *ShardProfile
+	Suggest   suggest.Result
 }
 
 // wireResult is ShardResult without its methods, which the codec would call again.
@@ -130,7 +132,7 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (*S
 	if err != nil {
 		return nil, err
 	}
-	if result.Skipped = options.PreFilter && r.scope.CannotMatch(request.Query); result.Skipped {
+	if result.Skipped = options.PreFilter && q.suggest == nil && r.scope.CannotMatch(request.Query); result.Skipped {
 		request.Query = search.None{}
 	}
 	compiling := watch.lap()
@@ -141,6 +143,9 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (*S
 	}
 	if watch.lap(); err == nil && q.rescorers != nil {
 		err = r.rescore(&result.Result)
+	}
+	if err == nil && q.suggest != nil && q.group == nil && !options.Continued {
+		result.Suggest, err = q.suggest.Run(&r.scope, func(found []Hit) ([][]byte, error) { return q.Unsorted().Fetch(&r.scope, hits.Compiled{}, found) })
 	}
 	if err == nil && q.Profile {
 		result.Profile, err = r.profile(&request, result, compiling, watch.lap())

@@ -148,10 +148,10 @@ func (g *generator) structureFilter() string {
 }
 
 // delimiterAnalysis keeps terms in line with the text. Where they are not, Lucene's offsets are guesses.
+// So are the positions of its older filter when that joins parts which it does not emit.
 func delimiterAnalysis(g *generator) string {
-	options := g.toggles("generate_word_parts generate_number_parts catenate_words catenate_numbers catenate_all split_on_case_change " +
-		"split_on_numerics stem_english_possessive preserve_original")
-	filter := pick(g, typed("word_delimiter", options), typed("word_delimiter_graph", options, g.toggles("adjust_offsets")))
+	options := g.toggles("catenate_words catenate_numbers catenate_all split_on_case_change split_on_numerics stem_english_possessive preserve_original")
+	filter := pick(g, typed("word_delimiter", options), typed("word_delimiter_graph", options, g.toggles("generate_word_parts generate_number_parts adjust_offsets")))
 	return object(member("tokenizer", pick(g, quoted("whitespace standard keyword")...)), member("filter", array(pick(g, `"stop"`, `"uppercase"`), filter)),
 		member("text", g.sentence(analysisWords)))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/coordinate/fields"
 	"github.com/taut-search/taut/cluster/coordinate/get"
 	"github.com/taut-search/taut/cluster/coordinate/placement"
 	"github.com/taut-search/taut/cluster/coordinate/search"
@@ -54,6 +55,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	n.server = server.New(server.Config{
 		Settings: config.Settings, MaxInFlight: settings.IndexingPressureLimit.Get(config.Settings), Logger: config.Logger,
 		Cluster: n.Cluster, Admin: administration, Writes: write.New(n.Cluster, administration), Gets: gets, Searches: n.searches,
+		Fields:    fields.New(n.Cluster),
 		Placement: placement.New(n.Cluster),
 	})
 	if err := n.Cluster.Start(n.Address); err != nil {

@@ -83,7 +83,7 @@ var umlautSpellings = strings.NewReplacer("que", "que", "aue", "aue", "eue", "eu
 
 // Porter is Martin Porter's first stemmer for English.
 func Porter(dst, term []byte) []byte {
-	if string(term) == "eed" { // the library would take it for a past tense
+	if string(term) == "eed" || bytes.HasSuffix(term, []byte("Y")) { // only the library finds endings in these
 		return append(dst, term...)
 	}
 	for _, r := range porterstemmer.StemWithoutLowerCasing(bytes.Runes(term)) {

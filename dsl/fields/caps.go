@@ -1,0 +1,206 @@
+// Package fields answers questions about fields and their terms, not about
+// documents that match: _field_caps, _terms_enum and _termvectors.
+package fields
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// CapsRequest asks what fields can do.
+type CapsRequest struct {
+	Patterns, Types, Filters []string
+	Unmapped                 bool // also say which indices lack a field
+	OnlyFilled               bool // leave out fields that no document has
+	IndexFilter              []byte
+}
+
+// Parse reads the body, if there is one, and checks the whole request.
+func (q *CapsRequest) Parse(body []byte) error {
+	if !parse.IsBlank(body) {
+		err := parse.Read(body, func(r *parse.Reader) error {
+			return r.Into("field_caps_request", parse.Into{
+				"fields": &q.Patterns, "index_filter": filterInto(r, &q.IndexFilter),
+				"runtime_mappings": func() error { return hits.RefuseUnlessEmpty(r, "runtime_mappings") },
+			})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, filter := range q.Filters {
+		if !slices.Contains(strings.Fields("+metadata -metadata -parent +parent -nested -multifield +dimension -dimension"), filter) {
+			return compat.IllegalArgument("Unknown field caps filter [%s]", filter)
+		}
+	}
+	if len(q.Patterns) == 0 {
+		return compat.ValidationFailed("no fields specified")
+	}
+	return nil
+}
+
+func filterInto(r *parse.Reader, into *[]byte) func() error {
+	return func() error {
+		if r.Null() {
+			return nil
+		}
+		if err := r.Raw(into); err != nil {
+			return err
+		}
+		_, err := hits.ParseFilter(*into)
+		return err
+	}
+}
+
+// RulesOut reports whether an index_filter, which may be nil, plainly matches nothing in a shard.
+func RulesOut(s *hits.Scope, filter []byte) (bool, error) {
+	if filter == nil {
+		return false, nil
+	}
+	q, err := hits.ParseFilter(filter)
+	if err != nil {
+		return false, err
+	}
+	compiled, err := s.Compile(q, nil)
+	return err == nil && s.CannotMatch(compiled.Query), err
+}
+
+// Filled returns the names of the fields that a shard's documents have.
+func Filled(s *hits.Scope) (names []string) {
+	for _, leaf := range s.Reader.Leaves {
+		for _, f := range leaf.Segment.Fields() {
+			names = append(names, f.Name())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Index is what Caps must know of one.
+type Index struct {
+	Name    string
+	Mapping *mapping.Mapping
+	Filled  map[string]bool
+}
+
+// Caps is the response of _field_caps.
+type Caps struct {
+	Indices []string                          `json:"indices"`
+	Fields  map[string]map[string]*Capability `json:"fields"` // by name, then type
+}
+
+// Capability is what a field can do in the indices where it has one type.
+type Capability struct {
+	Type            string              `json:"type"`
+	Metadata        bool                `json:"metadata_field"`
+	Searchable      bool                `json:"searchable"`
+	Aggregatable    bool                `json:"aggregatable"`
+	Indices         []string            `json:"indices,omitempty"`
+	NonSearchable   []string            `json:"non_searchable_indices,omitempty"`
+	NonAggregatable []string            `json:"non_aggregatable_indices,omitempty"`
+	Meta            map[string][]string `json:"meta,omitempty"`
+}
+
+// Caps merges the fields of some indices, which are in order.
+func (q *CapsRequest) Caps(indices []Index) Caps {
+	caps, described := Caps{[]string{}, map[string]map[string]*Capability{}}, map[string][]mapping.Description{}
+	for _, ix := range indices {
+		caps.Indices = append(caps.Indices, ix.Name)
+		text := string(ix.Mapping.JSON()) // indices of one series mostly share it
+		if _, known := described[text]; !known || q.OnlyFilled {
+			described[text] = q.chosen(ix)
+		}
+		for _, d := range described[text] {
+			caps.add(ix.Name, d)
+		}
+	}
+	for _, types := range caps.Fields {
+		if q.Unmapped {
+			caps.addUnmapped(types)
+		}
+		for _, c := range types {
+			c.finish(len(types) > 1)
+		}
+	}
+	return caps
+}
+
+// chosen returns the fields that are asked for, and the objects that they lie in.
+func (q *CapsRequest) chosen(ix Index) (chosen []mapping.Description) {
+	has, parents := func(filter string) bool { return slices.Contains(q.Filters, filter) }, map[string]bool{}
+	for _, d := range ix.Mapping.Describe(q.Patterns) {
+		if has("+metadata") && !d.Metadata || has("-metadata") && d.Metadata || has("-nested") && d.Nested || has("-multifield") && d.Multi ||
+			has("+dimension") || q.Types != nil && !slices.Contains(q.Types, d.Type) || q.OnlyFilled && !d.Metadata && !ix.Filled[d.Target] {
+			continue
+		}
+		chosen = append(chosen, d)
+		for i, c := range d.Name {
+			if c == '.' {
+				parents[d.Name[:i]] = true
+			}
+		}
+	}
+	for path, kind := range ix.Mapping.Objects() {
+		if parents[path] && !has("-parent") {
+			chosen = append(chosen, mapping.Description{Name: path, Type: kind})
+		}
+	}
+	return chosen
+}
+
+func (caps *Caps) add(index string, d mapping.Description) {
+	if caps.Fields[d.Name] == nil {
+		caps.Fields[d.Name] = map[string]*Capability{}
+	}
+	c := caps.Fields[d.Name][d.Type]
+	if c == nil {
+		c = &Capability{Type: d.Type, Metadata: d.Metadata, Meta: map[string][]string{}}
+		caps.Fields[d.Name][d.Type] = c
+	}
+	if c.Indices = append(c.Indices, index); !d.Searchable {
+		c.NonSearchable = append(c.NonSearchable, index)
+	}
+	if !d.Aggregatable {
+		c.NonAggregatable = append(c.NonAggregatable, index)
+	}
+	var meta map[string]string
+	if len(d.Meta) > len("{}") && json.Unmarshal(d.Meta, &meta) == nil {
+		for key, value := range meta {
+			c.Meta[key] = slices.Compact(slices.Sorted(slices.Values(append(c.Meta[key], value))))
+		}
+	}
+}
+
+func (caps *Caps) addUnmapped(types map[string]*Capability) {
+	missing := slices.DeleteFunc(slices.Clone(caps.Indices), func(index string) bool {
+		for _, c := range types {
+			if _, found := slices.BinarySearch(c.Indices, index); found {
+				return true
+			}
+		}
+		return false
+	})
+	if len(missing) > 0 {
+		types["unmapped"] = &Capability{Type: "unmapped", Indices: missing, NonSearchable: missing, NonAggregatable: missing}
+	}
+}
+
+// finish keeps only the lists of indices that tell some from others.
+func (c *Capability) finish(otherTypes bool) {
+	c.Searchable, c.Aggregatable = c.NonSearchable == nil, c.NonAggregatable == nil
+	if len(c.NonSearchable) == len(c.Indices) {
+		c.NonSearchable = nil
+	}
+	if len(c.NonAggregatable) == len(c.Indices) {
+		c.NonAggregatable = nil
+	}
+	if !otherTypes {
+		c.Indices = nil
+	}
+}

@@ -1,0 +1,105 @@
+package fields
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/automaton"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/lexicon"
+)
+
+// maxEnumerated bounds the size of an answer.
+const maxEnumerated = 10_000
+
+// TermsRequest asks for the first terms of a field that start with a prefix.
+type TermsRequest struct {
+	Field, Prefix string
+	After         *string
+	Size          int
+	IgnoreCase    bool
+	Timeout       time.Duration
+	IndexFilter   []byte
+}
+
+// ParseTermsRequest reads the body of _terms_enum.
+func ParseTermsRequest(body []byte) (*TermsRequest, error) {
+	q, timeout := &TermsRequest{Size: 10}, "1s"
+	err := parse.Read(body, func(r *parse.Reader) error {
+		return r.Into("terms_enum_request", parse.Into{
+			"field": &q.Field, "string": &q.Prefix, "size": &q.Size, "case_insensitive": &q.IgnoreCase, "timeout": &timeout,
+			"index_filter": filterInto(r, &q.IndexFilter),
+			"search_after": func() error {
+				q.After = new(string)
+				return r.String(q.After)
+			},
+		})
+	})
+	if err == nil {
+		q.Timeout, err = settings.Duration("timeout", timeout)
+	}
+	switch {
+	case err != nil:
+	case q.Field == "":
+		err = compat.ValidationFailed("field cannot be null")
+	case len(q.Prefix) > document.MaxTermLength:
+		err = compat.ValidationFailed("prefix string larger than 32766 bytes, which is the maximum allowed term length")
+	case q.Size < 1 || q.Size > maxEnumerated:
+		err = compat.ValidationFailed("size must be from 1 to 10000")
+	case q.Timeout > time.Minute:
+		err = compat.ValidationFailed("Timeout cannot be > 1 minute")
+	}
+	return q, err
+}
+
+// Terms returns a shard's first terms, and one more if there is one. A field that holds no keywords or addresses has none.
+func (q *TermsRequest) Terms(s *hits.Scope) ([]string, error) {
+	f := s.Mapping.Field(q.Field)
+	if out, err := RulesOut(s, q.IndexFilter); out || err != nil || f == nil {
+		return nil, err
+	}
+	if f.Type == "ip" {
+		return q.addresses(s, lexicon.Open(s.Reader, f.Name))
+	}
+	if _, keywords := f.Values.(mapping.Keywords); !keywords && f.Type != "constant_keyword" {
+		return nil, nil
+	}
+	machine, err := automaton.Wildcard(automaton.EscapeWildcard(q.Prefix)+"*", automaton.Options{FoldCase: q.IgnoreCase, MaxStates: 2 * document.MaxTermLength})
+	if err != nil {
+		return nil, compat.IllegalArgument("%v", err)
+	}
+	var start []byte
+	if q.After != nil {
+		start = append([]byte(*q.After), 0)
+	}
+	return lexicon.Open(s.Reader, f.Name).First(machine, start, q.Size+1), nil
+}
+
+// addresses reads all terms, since their order is not that of their spellings.
+func (q *TermsRequest) addresses(s *hits.Scope, words *lexicon.Lexicon) (terms []string, err error) {
+	for e := range words.From(nil) {
+		if err := s.Context.Err(); err != nil {
+			return nil, err
+		}
+		address, _ := netip.AddrFromSlice(e.Term())
+		if text := address.Unmap().String(); strings.HasPrefix(text, strings.ToLower(q.Prefix)) && (q.After == nil || text > *q.After) {
+			if at, found := slices.BinarySearch(terms, text); !found && at <= q.Size {
+				terms = slices.Insert(terms, at, text)[:min(len(terms), q.Size)+1]
+			}
+		}
+	}
+	return terms, nil
+}
+
+// Merge returns the first of the terms of all shards, and whether they are all that there are.
+func (q *TermsRequest) Merge(terms []string) (first []string, complete bool) {
+	terms = slices.Compact(slices.Sorted(slices.Values(terms)))
+	return append([]string{}, terms[:min(len(terms), q.Size)]...), len(terms) <= q.Size
+}

@@ -1,0 +1,177 @@
+package fields
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/source"
+	"github.com/taut-search/taut/engine/analysis"
+	"github.com/taut-search/taut/engine/lexicon"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// Vector is the terms of one field of a document.
+type Vector struct {
+	Statistics *FieldStatistics `json:"field_statistics,omitempty"`
+	Terms      map[string]*Term `json:"terms"`
+}
+
+// FieldStatistics are those of the document's shard.
+type FieldStatistics struct {
+	SumDocFreq int64 `json:"sum_doc_freq"`
+	DocCount   int   `json:"doc_count"`
+	SumTTF     int64 `json:"sum_ttf"`
+}
+
+// Term is a term of a Vector.
+type Term struct {
+	DocFreq int          `json:"doc_freq,omitempty"`
+	TTF     int64        `json:"ttf,omitempty"`
+	Freq    int          `json:"term_freq"`
+	Tokens  []Occurrence `json:"tokens,omitempty"`
+	Score   float32      `json:"score,omitempty"`
+}
+
+// Occurrence is one place of a Term.
+type Occurrence struct {
+	Position *int   `json:"position,omitempty"`
+	Start    *int   `json:"start_offset,omitempty"`
+	End      *int   `json:"end_offset,omitempty"`
+	Payload  []byte `json:"payload,omitempty"`
+}
+
+// Vectors analyses a source again: no term vectors are stored.
+func (q *VectorsRequest) Vectors(s *hits.Scope, src []byte) (map[string]*Vector, error) {
+	vectors := map[string]*Vector{}
+	for _, f := range q.chosen(s.Mapping) {
+		if q.Document == nil && !s.Mapping.SourceEnabled() {
+			return nil, compat.Unsupported("A term vector of an index without [_source]")
+		}
+		terms, err := q.terms(s.Mapping, f, src)
+		if err != nil {
+			return nil, err
+		}
+		if len(terms) > 0 {
+			vectors[f.Name] = q.withStatistics(s.Reader, f.Name, terms)
+		}
+	}
+	return vectors, nil
+}
+
+// chosen returns the fields that are named, or else those whose mapping asks for term vectors.
+func (q *VectorsRequest) chosen(m *mapping.Mapping) (fields []*mapping.Field) {
+	patterns := q.Fields
+	if patterns == nil {
+		patterns = []string{"*"}
+	}
+	for _, pattern := range patterns {
+		for _, f := range m.Fields(pattern) {
+			wanted := q.Fields != nil || q.Document != nil || f.TermVector() != "no"
+			if wanted && f.Indexed && f.IndexAnalyzer() != nil && f.Type != "completion" && m.NestedOf(f.Name) == nil && !slices.Contains(fields, f) {
+				fields = append(fields, f)
+			}
+		}
+	}
+	return fields
+}
+
+func (q *VectorsRequest) terms(m *mapping.Mapping, f *mapping.Field, src []byte) (_ map[string]*Term, err error) {
+	analyzer, kept := f.IndexAnalyzer(), f.TermVector()
+	for pattern, name := range q.Analyzers {
+		if compat.Match(pattern, f.Name) {
+			if analyzer, err = m.Analyzer(name); err != nil {
+				return nil, err
+			}
+			kept = "no"
+		}
+	}
+	shows := func(detail string) bool { return kept == "no" || q.Document != nil || strings.Contains(kept, detail) }
+	b := vectorBuilder{
+		terms:     map[string]*Term{},
+		positions: q.Positions && shows("positions"), offsets: q.Offsets && shows("offsets"), payloads: q.Payloads && shows("payloads"),
+	}
+	for _, path := range m.SourcePaths(f) {
+		failure := source.Values(src, path, func(value parse.Scalar) {
+			if err == nil && !f.Ignores(value.Text) {
+				err = b.add(analyzer, value.Text, int(f.PositionGap()))
+			}
+		})
+		err = cmp.Or(err, failure)
+	}
+	return b.terms, err
+}
+
+type vectorBuilder struct {
+	terms                        map[string]*Term
+	positions, offsets, payloads bool
+	tokens                       analysis.Tokens
+	position, offset             int // where the next value starts
+}
+
+func (b *vectorBuilder) add(a *analysis.Analyzer, text string, gap int) error {
+	if err := a.Analyze(text, &b.tokens); err != nil {
+		return compat.IllegalArgument("%v", err)
+	}
+	starts, ends := analysis.Offsets{Text: text}, analysis.Offsets{Text: text}
+	for _, token := range b.tokens.List {
+		word := string(b.tokens.Term(token))
+		term := cmp.Or(b.terms[word], new(Term))
+		b.terms[word] = term
+		var o Occurrence
+		if term.Freq++; b.positions {
+			o.Position = new(b.position + int(token.Position))
+		}
+		if b.offsets {
+			o.Start, o.End = new(b.offset+starts.Of(token.Start)), new(b.offset+ends.Of(token.End))
+		}
+		if b.payloads {
+			o.Payload = b.tokens.Payload(token)
+		}
+		if b.positions || b.offsets || o.Payload != nil {
+			term.Tokens = append(term.Tokens, o)
+		}
+	}
+	b.position, b.offset = b.position+int(b.tokens.Positions)+gap, b.offset+analysis.Length(text)+1
+	return nil
+}
+
+// sumOfDocFreqs is the key under which a reader keeps that of a field.
+type sumOfDocFreqs string
+
+func (q *VectorsRequest) withStatistics(r *search.Reader, field string, terms map[string]*Term) *Vector {
+	words, v := lexicon.Open(r, field), &Vector{Terms: terms}
+	if q.Filter != nil {
+		q.Filter.apply(words, terms)
+	}
+	if totals := words.Totals(); q.FieldStatistics {
+		v.Statistics = &FieldStatistics{search.Derived(r, sumOfDocFreqs(field), words.SumOfDocFreqs), totals.Docs, totals.Tokens}
+	}
+	if q.TermStatistics {
+		for word, term := range terms {
+			term.DocFreq, term.TTF = words.DocFreq([]byte(word)), words.Occurrences([]byte(word))
+		}
+	}
+	return v
+}
+
+// apply scores terms by tf-idf, and drops all but the best.
+func (f *TermFilter) apply(words *lexicon.Lexicon, terms map[string]*Term) {
+	docs := float64(words.Totals().Docs)
+	maps.DeleteFunc(terms, func(word string, term *Term) bool {
+		docFreq, length := words.DocFreq([]byte(word)), analysis.Length(word)
+		term.Score = float32(term.Freq) * float32(math.Log((docs+1)/float64(docFreq+1))+1)
+		return term.Freq < f.MinFreq || term.Freq > f.MaxFreq || docFreq < max(f.MinDocFreq, 1) || docFreq > f.MaxDocFreq ||
+			length < f.MinWordLength || f.MaxWordLength > 0 && length > f.MaxWordLength
+	})
+	ranked := slices.SortedFunc(maps.Keys(terms), func(a, b string) int { return cmp.Or(cmp.Compare(terms[b].Score, terms[a].Score), cmp.Compare(a, b)) })
+	for _, word := range ranked[min(len(ranked), max(f.MaxTerms, 0)):] {
+		delete(terms, word)
+	}
+}

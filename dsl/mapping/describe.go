@@ -1,0 +1,55 @@
+package mapping
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// Description is a field as _field_caps sees it.
+type Description struct {
+	Name, Target             string // they differ for an alias
+	Type                     string // of its family
+	Searchable, Aggregatable bool
+	Metadata, Multi, Nested  bool
+	Meta                     []byte
+}
+
+// families are the types that queries cannot tell from another.
+var families = map[string]string{"constant_keyword": "keyword", "wildcard": "keyword", "match_only_text": "text"}
+
+var describedMetadata = []Description{
+	{Name: IDField, Searchable: true},
+	{Name: IgnoredField, Searchable: true, Aggregatable: true},
+	{Name: IndexField, Searchable: true, Aggregatable: true},
+	{Name: RoutingField, Searchable: true},
+	{Name: "_seq_no", Searchable: true, Aggregatable: true},
+	{Name: "_source"},
+	{Name: "_version", Aggregatable: true},
+}
+
+// Describe returns the fields, aliases and metadata fields that match any of some patterns.
+func (m *Mapping) Describe(patterns []string) (all []Description) {
+	var names []string
+	for _, pattern := range patterns {
+		names = append(names, m.Names(pattern)...)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if f := m.Field(name); !isReserved(name) {
+			_, ranges := f.Values.(*Ranges)
+			hasColumn := f.DocValues && (ranges || f.Values.column().Kind != Unmapped)
+			all = append(all, Description{
+				Name: name, Target: f.Name, Type: cmp.Or(families[f.Type], f.Type), Searchable: f.Indexed || f.DocValues && f.Searchable() == nil,
+				Aggregatable: hasColumn, Multi: f.parent != nil, Nested: f.nested != nil, Meta: f.Meta(),
+			})
+		}
+	}
+	for _, d := range describedMetadata {
+		if d.Type, d.Metadata = d.Name, true; compat.MatchAny(patterns, d.Name) {
+			all = append(all, d)
+		}
+	}
+	return all
+}

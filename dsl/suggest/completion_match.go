@@ -1,0 +1,122 @@
+package suggest
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/engine/automaton"
+)
+
+type regexOptions struct {
+	flags     string
+	maxStates int
+}
+
+type fuzzyOptions struct {
+	edits, minLength, prefixLength int
+	transpositions, unicodeAware   bool
+}
+
+// parseFuzzy returns nil for false.
+func parseFuzzy(r *parse.Reader) (*fuzzyOptions, error) {
+	f, fuzziness := &fuzzyOptions{edits: 1, minLength: 3, prefixLength: 1, transpositions: true}, "1"
+	if r.Kind() != parse.Object {
+		var on bool
+		if err := r.Bool(&on); err != nil || !on {
+			return nil, err
+		}
+		return f, nil
+	}
+	err := r.Into("fuzzy", parse.Into{
+		"fuzziness": &fuzziness, "min_length": &f.minLength, "prefix_length": &f.prefixLength, "transpositions": &f.transpositions,
+		"unicode_aware": &f.unicodeAware, "max_determinized_states": new(int), // the machine is never built out
+	})
+	if err == nil && !strings.HasPrefix(strings.ToUpper(fuzziness), "AUTO") { // which is 1, as in Elasticsearch
+		f.edits, err = parse.ToInt(fuzziness)
+	}
+	if err == nil && (f.edits < 0 || f.edits > automaton.MaxEdits || min(f.minLength, f.prefixLength) < 0) {
+		err = compat.IllegalArgument("fuzziness must be between 0 and 2, and lengths must not be negative")
+	}
+	return f, err
+}
+
+// matcher picks the keys that begin with start, and then with something that its machine, if it has one, accepts.
+type matcher struct {
+	start    []byte
+	machine  automaton.Machine
+	bytewise bool   // each byte is a character
+	typed    []byte // if not nil, a key scores by how much of this it shares
+}
+
+func (c *completion) matchers(s *shard, sg *suggestion, f *mapping.Field) (matchers []matcher, err error) {
+	if sg.regex != nil {
+		if c.fuzzy != nil {
+			return nil, compat.IllegalArgument("can not use 'fuzzy' options with 'regex")
+		}
+		if limit := settings.MaxRegexLength.Get(s.Settings); len(*sg.regex) > limit {
+			return nil, hits.Exceeds(settings.MaxRegexLength, "The length of regex [%d] has exceeded the allowed maximum of [%d].", len(*sg.regex), limit)
+		}
+		machine, err := query.CompileRegexp(*sg.regex, c.regex.flags, min(max(c.regex.maxStates, 0), automaton.DefaultMaxStates))
+		return []matcher{{machine: machine}}, err
+	}
+	analyzer, err := s.analyzer(sg, f)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := f.Values.(*mapping.Completions).Keys(analyzer, *sg.text)
+	for _, key := range keys {
+		if c.fuzzy == nil {
+			matchers = append(matchers, matcher{start: key})
+		} else {
+			matchers = append(matchers, c.fuzzy.matcher(key))
+		}
+	}
+	return matchers, err
+}
+
+func (f *fuzzyOptions) matcher(key []byte) matcher {
+	word := []rune(string(key))
+	if !f.unicodeAware {
+		word = make([]rune, len(key))
+		for i, c := range key {
+			word[i] = rune(c)
+		}
+	}
+	edits := f.edits
+	if len(word) <= f.prefixLength || len(word) < f.minLength {
+		edits = 0
+	}
+	return matcher{machine: automaton.NewLevenshtein(string(word), edits, f.prefixLength, f.transpositions), bytewise: !f.unicodeAware, typed: key}
+}
+
+// match returns a key's boost. If it does not match, no term does that shares
+// the bytes read, which may take in the zero after the key.
+func (m *matcher) match(key []byte) (boost float32, read int, matches bool) {
+	if m.machine == nil {
+		return 0, 0, true
+	}
+	shared := 0
+	for state, same := m.machine.Start(), true; !m.machine.Accepts(state); {
+		if read == len(key) {
+			return 0, read + 1, false
+		}
+		r, size := rune(key[read]), 1
+		if !m.bytewise {
+			r, size = utf8.DecodeRune(key[read:])
+		}
+		if state, read = m.machine.Step(state, r), read+size; state == automaton.Dead {
+			return 0, read, false
+		}
+		if same = same && bytes.HasPrefix(m.typed, key[:read]); same {
+			shared++
+		}
+	}
+	return float32(shared), read, true
+}

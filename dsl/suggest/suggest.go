@@ -1,0 +1,172 @@
+// Package suggest is the "suggest" section of a search: corrections of words and
+// phrases, and completions. Each shard makes a Result, and Reduce merges them.
+package suggest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/analysis"
+)
+
+// maxSize bounds the options of one entry.
+const maxSize = 10_000
+
+// Request is immutable.
+type Request struct{ suggestions []*suggestion }
+
+// suggestion is what all kinds of suggesters are told.
+type suggestion struct {
+	name, kind          string
+	text, prefix, regex *string
+	field, analyzer     string
+	size, shardSize     int
+	suggester
+}
+
+type suggester interface {
+	// members returns where the suggester's own options go.
+	members(r *parse.Reader) parse.Into
+	check() error
+	run(s *shard, sg *suggestion) ([]Entry, error)
+	// reduce orders the options of all shards, and drops repeats.
+	reduce(options []Option) []Option
+}
+
+var suggesters = map[string]func() suggester{"term": newTerm, "phrase": newPhrase, "completion": newCompletion}
+
+func optionalText(r *parse.Reader, into **string) func() error {
+	return func() error {
+		*into = new(string)
+		return r.String(*into)
+	}
+}
+
+// Parse reads the value of "suggest".
+func Parse(r *parse.Reader) (*Request, error) {
+	var (
+		q    Request
+		text *string
+	)
+	err := r.Object(func(name string) error {
+		if name == "text" && r.Kind() != parse.Object {
+			return optionalText(r, &text)()
+		}
+		q.suggestions = append(q.suggestions, &suggestion{name: name, size: 5})
+		return q.suggestions[len(q.suggestions)-1].parse(r)
+	})
+	for _, sg := range q.suggestions {
+		if sg.text = cmp.Or(sg.text, sg.prefix, text); err == nil && sg.text == nil && (sg.regex == nil || sg.kind != "completion") {
+			err = compat.IllegalArgument("The required text option is missing")
+		}
+	}
+	slices.SortFunc(q.suggestions, func(a, b *suggestion) int { return strings.Compare(a.name, b.name) })
+	return &q, err
+}
+
+func (sg *suggestion) parse(r *parse.Reader) error {
+	members := parse.Into{"text": optionalText(r, &sg.text), "prefix": optionalText(r, &sg.prefix), "regex": optionalText(r, &sg.regex)}
+	for kind, create := range suggesters {
+		members[kind] = func() error {
+			sg.kind, sg.suggester = kind, create()
+			own := sg.members(r)
+			own["field"], own["analyzer"], own["size"], own["shard_size"] = &sg.field, &sg.analyzer, &sg.size, &sg.shardSize
+			return r.Into(kind, own)
+		}
+	}
+	switch err := r.Into("suggest", members); {
+	case err != nil:
+		return err
+	case sg.suggester == nil:
+		return r.Errorf("missing suggestion object")
+	case sg.field == "":
+		return r.Errorf("the required field option [field] is missing")
+	case sg.size <= 0 || sg.shardSize < 0 || max(sg.size, sg.shardSize) > maxSize:
+		return compat.IllegalArgument("size must be positive, and at most [%d]", maxSize)
+	}
+	sg.shardSize = cmp.Or(sg.shardSize, max(sg.size, 5))
+	return sg.check()
+}
+
+// FromParams reads the term suggestion of a URL.
+func FromParams(params map[string]string) (*Request, error) {
+	t, field := &term{newSpeller()}, params["suggest_field"]
+	t.mode = cmp.Or(params["suggest_mode"], t.mode)
+	size, err := parse.ToInt(cmp.Or(params["suggest_size"], "5"))
+	if err != nil || size <= 0 || size > maxSize {
+		return nil, compat.IllegalArgument("[suggest_size] must be positive, and at most [%d]", maxSize)
+	}
+	text := cmp.Or(params["suggest_text"], params["q"])
+	return &Request{[]*suggestion{{name: field, kind: "term", text: &text, field: field, size: size, shardSize: max(size, 5), suggester: t}}}, t.check()
+}
+
+// Result holds a shard's entries for each suggestion.
+type Result [][]Entry
+
+// Entry is a part of the text, and what is suggested for it.
+type Entry struct {
+	Text           string
+	Offset, Length int
+	Cutoff         float64 // a phrase must score above it
+	Options        []Option
+}
+
+// Option is one thing suggested.
+type Option struct {
+	Text        string
+	Score       float32
+	Freq        int    // of a term
+	Highlighted string // of a phrase
+	Collated    *bool  // whether a phrase finds any document
+	Hit         []byte // of a completion: the other members of its JSON
+}
+
+// shard is where suggesters run.
+type shard struct {
+	*hits.Scope
+	fetch func(found []hits.Hit) ([][]byte, error)
+}
+
+// Run suggests from one shard. Completions show their documents as fetch does.
+func (q *Request) Run(scope *hits.Scope, fetch func([]hits.Hit) ([][]byte, error)) (result Result, err error) {
+	result = make(Result, len(q.suggestions))
+	for i, sg := range q.suggestions {
+		if result[i], err = sg.run(&shard{scope, fetch}, sg); err != nil {
+			return nil, err
+		}
+	}
+	return result, scope.Context.Err()
+}
+
+func (s *shard) field(name string) (*mapping.Field, error) {
+	if f := s.Mapping.Field(name); f != nil {
+		return f, nil
+	}
+	return nil, compat.IllegalArgument("no mapping found for field [%s]", name)
+}
+
+// analyzer returns the suggestion's own, or else its field's.
+func (s *shard) analyzer(sg *suggestion, f *mapping.Field) (*analysis.Analyzer, error) {
+	if sg.analyzer != "" {
+		return s.Mapping.Analyzer(sg.analyzer)
+	}
+	if a := f.SearchAnalyzer(); a != nil {
+		return a, nil
+	}
+	return nil, compat.IllegalArgument("field [%s] of type [%s] holds no words to suggest", f.Name, f.Type)
+}
+
+func analyze(a *analysis.Analyzer, text string) (*analysis.Tokens, error) {
+	tokens := new(analysis.Tokens)
+	if err := a.Analyze(text, tokens); err != nil {
+		return nil, compat.IllegalArgument("%v", err)
+	}
+	return tokens, nil
+}
+
+func wholeText(text string) Entry { return Entry{Text: text, Length: analysis.Length(text)} }

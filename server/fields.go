@@ -1,0 +1,83 @@
+package server
+
+import (
+	"slices"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/fields"
+	dsl "github.com/taut-search/taut/dsl/fields"
+)
+
+var (
+	fieldCapsParams = slices.Concat(selectorParams, texts("fields filters types"), flags("include_unmapped include_empty_fields"))
+	vectorsParams   = slices.Concat(versionParams, texts("fields preference routing"),
+		flags("field_statistics offsets payloads positions realtime term_statistics"))
+	multiVectorsParams = slices.Concat(vectorsParams, texts("ids"))
+)
+
+func (s *Server) fieldCaps(x *exchange) error {
+	request := &dsl.CapsRequest{
+		Patterns: x.params.list("fields"), Types: x.params.list("types"), Filters: x.params.list("filters"),
+		Unmapped: x.params.flag("include_unmapped", false), OnlyFilled: !x.params.flag("include_empty_fields", true),
+	}
+	if err := request.Parse(x.body); err != nil {
+		return err
+	}
+	return x.encode(s.Fields.Caps(x.ctx, x.params.selector(), request))
+}
+
+func (s *Server) termsEnum(x *exchange) error {
+	request, err := dsl.ParseTermsRequest(x.body)
+	if err != nil {
+		return err
+	}
+	return x.encode(s.Fields.Terms(x.ctx, x.params.selector(), request))
+}
+
+// vectors returns a request with all that the URL says about it.
+func (ps params) vectors() dsl.VectorsRequest {
+	request := dsl.VectorsRequest{
+		Index: ps["index"], ID: ps["id"], Routing: ps["routing"], Fields: ps.list("fields"), Realtime: ps.flag("realtime", true),
+		Positions: ps.flag("positions", true), Offsets: ps.flag("offsets", true), Payloads: ps.flag("payloads", true),
+		FieldStatistics: ps.flag("field_statistics", true), TermStatistics: ps.flag("term_statistics", false),
+	}
+	if version, given := ps.integer("version"); given {
+		request.Version = &version
+	}
+	return request
+}
+
+func (s *Server) vectors(x *exchange, requests ...dsl.VectorsRequest) ([]fields.Vectors, error) {
+	preference, err := coordinate.ParsePreference(x.params["preference"])
+	if err != nil {
+		return nil, err
+	}
+	return s.Fields.Vectors(x.ctx, requests, preference)
+}
+
+func (s *Server) termVectors(x *exchange) error {
+	request := x.params.vectors()
+	if err := request.Parse(x.body); err != nil {
+		return err
+	}
+	all, err := s.vectors(x, request)
+	if err != nil {
+		return err
+	}
+	return x.encode(all[0], coordinate.GoError(all[0].Err))
+}
+
+func (s *Server) multiTermVectors(x *exchange) error {
+	requests, err := dsl.ParseMultiVectors(x.body, x.params.vectors(), x.params.list("ids"))
+	if err == nil {
+		err = s.bodies.reserveItems(x, len(requests))
+	}
+	if err != nil {
+		return err
+	}
+	all, err := s.vectors(x, requests...)
+	if err == nil {
+		x.out, err = fields.AppendMultiJSON(x.out, all)
+	}
+	return err
+}
