@@ -42,6 +42,10 @@ func Spread(ctx context.Context, m *master.Service) {
 
 // Lookup returns the one index that a name stands for, and the alias if it is one.
 func Lookup(s *state.State, name string) (*state.Index, *state.Alias, *compat.Error) {
+	name, err := ResolveDates(name, time.Now)
+	if err != nil {
+		return nil, nil, err
+	}
 	if index := s.Indices.Get(name); index != nil {
 		return index, nil, nil
 	}
@@ -57,7 +61,7 @@ func Lookup(s *state.State, name string) (*state.Index, *state.Alias, *compat.Er
 	}
 }
 
-// LookupForWrite is Lookup, in which an alias stands for its write index.
+// LookupForWrite is Lookup, in which an alias stands for its write index. Dates in the name must be resolved.
 func LookupForWrite(s *state.State, name string) (*state.Index, *state.Alias, *compat.Error) {
 	group := s.Aliases.Get(name)
 	if group == nil {
@@ -94,8 +98,6 @@ func checkExpression(name string) *compat.Error {
 	switch {
 	case strings.HasPrefix(name, "_"):
 		return InvalidIndexName(name, "must not start with '_'. If it is an endpoint, taut does not support it")
-	case strings.HasPrefix(name, "<") && strings.HasSuffix(name, ">"):
-		return compat.Unsupported("date math in the index name [%s]", name)
 	case strings.Contains(name, ":"):
 		return compat.Unsupported("cross-cluster search, as in [%s],", name)
 	}

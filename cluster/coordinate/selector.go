@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
@@ -134,10 +135,16 @@ func (sel *Selector) follow(s *state.State, group *state.AliasGroup, chosen map[
 func (sel *Selector) expand(s *state.State) ([]string, error) {
 	found, sawPattern := map[string]bool{}, false
 	for _, name := range sel.names() {
-		var err error
-		switch excluded, excludes := strings.CutPrefix(name, "-"); {
-		case excludes && sawPattern:
-			maps.DeleteFunc(found, func(name string, _ bool) bool { return compat.Match(excluded, name) })
+		excludes := sawPattern && strings.HasPrefix(name, "-")
+		if excludes {
+			name = name[1:]
+		}
+		name, invalid := ResolveDates(name, time.Now)
+		err := GoError(invalid)
+		switch {
+		case err != nil:
+		case excludes:
+			maps.DeleteFunc(found, func(other string, _ bool) bool { return compat.Match(name, other) })
 		case name == "_all" || compat.IsPattern(name):
 			sawPattern, err = true, sel.addMatches(found, s, name)
 		case s.Indices.Get(name) != nil || s.Aliases.Get(name) != nil && !sel.NoAliases:

@@ -2,7 +2,6 @@ package query
 
 import (
 	"math"
-	"net/http"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine/search"
@@ -170,7 +169,7 @@ func (q *functionScore) open(bound []boundFunction, leaf *search.Leaf) search.Sc
 				return err
 			}
 			if scores[i] = q.apply(scores[i], factor); !(scores[i] >= 0) {
-				return compat.Errorf(http.StatusInternalServerError, "exception", "function score query returned an invalid score: %v for doc: %d", scores[i], doc)
+				return compat.IllegalArgument("function score query returned an invalid score: %v for doc: %d; score must be a non-negative real number", scores[i], doc)
 			}
 		}
 		return nil

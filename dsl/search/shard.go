@@ -127,7 +127,11 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (*S
 	if err := q.checkLimits(s.Settings); err != nil {
 		return nil, err
 	}
-	r, result, watch := q.on(ctx, s), new(ShardResult), q.startWatch()
+	all := &struct { // one allocation
+		run
+		ShardResult
+	}{run: *q.on(ctx, s)}
+	r, result, watch := &all.run, &all.ShardResult, q.startWatch()
 	request, err := r.plan(options, result)
 	if err != nil {
 		return nil, err

@@ -38,6 +38,9 @@ type family struct {
 
 var families = []family{
 	{"queries", catalog, queryRequest},
+	{"results", collapsible, resultsRequest},
+	{"marks", catalog, markedRequest},
+	{"fragments", prose, fragmentsRequest},
 }
 
 // index is what both servers are given. Documents get the ids 1, 2, 3...
@@ -120,6 +123,8 @@ func (ix index) load(server nodetest.Client, name string) {
 	settings := append([]string{fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":0`, *shards)}, ix.settings...)
 	if strings.Contains(server.Must("GET", "/", "").Body, `"distribution"`) { // OpenSearch 3 dropped a constant factor from its scores
 		settings = append(settings, `"similarity.default.type":"LegacyBM25"`)
+	} else { // and it marks each word of a phrase alone, and those of clauses that fail
+		settings = append(settings, `"highlight.weight_matches_mode.enabled":false`)
 	}
 	server.Must("PUT", name, `{"settings":`+object(settings...)+`,"mappings":`+ix.mapping+`}`)
 	var bulk strings.Builder

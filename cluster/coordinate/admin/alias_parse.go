@@ -3,7 +3,9 @@ package admin
 import (
 	"cmp"
 	"strings"
+	"time"
 
+	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
@@ -89,6 +91,10 @@ func (c *AliasChange) read(r *parse.Reader) error {
 
 // named returns the alias that the change adds under a name.
 func (c *AliasChange) named(name string) (*state.Alias, error) {
+	name, invalid := coordinate.ResolveDates(name, time.Now)
+	if invalid != nil {
+		return nil, invalid
+	}
 	alias := c.alias
 	alias.Name, alias.IndexRouting, alias.SearchRouting = name, cmp.Or(alias.IndexRouting, c.routing), cmp.Or(alias.SearchRouting, c.routing)
 	if rule := brokenNameRule(strings.ToLower(name)); rule != "" {

@@ -86,6 +86,10 @@ type Created struct {
 // CreateIndex creates an index, and waits until each shard has activeShards
 // copies (nil for the index's setting).
 func (s *Service) CreateIndex(ctx context.Context, name string, d Definition, activeShards *int, t Timeouts) (Created, error) {
+	name, invalid := coordinate.ResolveDates(name, time.Now)
+	if invalid != nil {
+		return Created{}, invalid
+	}
 	command, err := s.createCommand(name, d)
 	if err == nil {
 		err = checkFilters(s.node.Master.State(), command)

@@ -77,10 +77,15 @@ func (s *Service) parse(r *Request) (err error) {
 		r.Input.Body, r.Input.Params = slices.Clone(r.Input.Body), maps.Clone(r.Input.Params)
 		r.KeepAlive = max(r.KeepAlive, time.Nanosecond)
 	}
-	if r.parsed, err = dsl.Parse(r.Input); err == nil && r.parsed.Scroll && r.Cached {
+	switch r.parsed, err = dsl.Parse(r.Input); {
+	case err != nil:
+		return err
+	case r.parsed.Scroll && r.Cached:
 		return compat.ValidationFailed("[request_cache] cannot be used in a scroll context")
+	case r.parsed.PointInTime != nil:
+		return r.checkPinned()
 	}
-	return err
+	return nil
 }
 
 func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, error) {

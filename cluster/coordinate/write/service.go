@@ -111,6 +111,7 @@ func (s *Service) destinations(ctx context.Context, current *state.State, r *Req
 	var to *destination
 	for i := range r.Ops {
 		op := &r.Ops[i]
+		op.Index, _ = coordinate.ResolveDates(op.Index, time.Now) // a name that does not resolve fails its lookup
 		if i == 0 || op.Index != r.Ops[i-1].Index {
 			if to = destinations[op.Index]; to == nil {
 				to = new(destination)
