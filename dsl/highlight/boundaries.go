@@ -192,8 +192,10 @@ func (t *text) sentenceEnd(from, end int) int {
 // afterPeriod moves to where a new sentence would start, and reports whether one does.
 func (s *scanner) afterPeriod() bool {
 	s.many(isCloser)
-	if spaced, r := s.many(isSpace), s.peek(); spaced && unicode.IsLetter(r) {
-		return !unicode.IsLower(r)
+	closed, quoted := s.at, s.units[s.at-1] == '"' || s.units[s.at-1] == '\''
+	if s.many(isSpace); unicode.IsLetter(s.peek()) {
+		spaces := s.at - closed
+		return spaces > 1 || spaces == 1 && !unicode.IsLower(s.peek()) || spaces == 0 && quoted
 	}
 	ahead := *s
 	return ahead.many(opensSentence) && unicode.IsLetter(ahead.peek())

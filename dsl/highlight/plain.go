@@ -80,10 +80,11 @@ func (c *tokenCutter) cutsBefore(token span, previousEnd int) bool {
 	if c.fragmenter == "simple" {
 		return true
 	}
-	// The span fragmenter keeps a phrase together, and leaves no short piece at the end.
-	for len(c.marks) > 0 && c.marks[0].end <= previousEnd {
+	// The span fragmenter leaves no short piece at the end. It also holds on to a
+	// phrase, though like Lucene's, one token late.
+	for len(c.marks) > 0 && c.marks[0].end < previousEnd {
 		c.marks = c.marks[1:]
 	}
-	inPhrase := len(c.marks) > 0 && c.marks[0].phrase.start < previousEnd && c.marks[0].phrase.end > previousEnd
+	inPhrase := len(c.marks) > 0 && c.marks[0].end == previousEnd && c.marks[0].phrase.length() > 0 && c.marks[0].phrase.start < c.marks[0].start
 	return !inPhrase && c.value.end-token.end >= c.fragmentSize/2
 }

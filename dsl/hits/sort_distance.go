@@ -58,6 +58,9 @@ func (f *sortField) parseDistance(r *parse.Reader) (err error) {
 	if d.unit, err = mapping.ParseDistance("1", unit); err != nil {
 		return err
 	}
+	if len(d.origins) == 1 && d.unit == 1 && !f.descending && f.nested == nil && (f.mode == nil || *f.mode == search.Min) {
+		d.plane = false // Elasticsearch leaves the plain nearest-first sort to Lucene, which knows only arcs
+	}
 	return d.validate(strings.ToLower(validation))
 }
 

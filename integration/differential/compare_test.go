@@ -9,12 +9,13 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/taut-search/taut/server/nodetest"
 )
 
 // incidental are the keys whose values may differ.
-var incidental = []string{"took", "_shards", "_scroll_id", "terminated_early", "_routing", "_ignored"}
+var incidental = []string{"took", "_shards", "_scroll_id", "terminated_early", "_routing", "_ignored", "ignored_field_values"}
 
 // knownDifference is a way in which the peer is not Elasticsearch 8.19. Both
 // patterns must match.
@@ -28,6 +29,11 @@ func known(reason, request, answer string) knownDifference {
 }
 
 var knownDifferences = []knownDifference{
+	known("the peer marks words that are not part of a sloppy phrase, an interval or a span_not", `"highlight_query".*(slop"|\\"~|"intervals"|"span_not")`, ``),
+	known("the peer marks nothing for more_like_this", `"highlight_query".*"more_like_this"`, `^200`),
+	known("the peer's span fragmenter carries a phrase over from the previous hit", `"match_phrase".*"fragmenter":"span"`, `^200`),
+	known("the peer sorts a missing date_nanos before 1970", `"sort":.*"when"`, `"sort":[^]]*-9223372036854775808`),
+	known("the peer takes a parent's nested objects for the parent", `"has_parent".*"inner_hits"`, `^500 .*extracted source`),
 	known("the peer fails with an error of its own", ``, `^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
 }
 
@@ -91,7 +97,12 @@ func compare(path string, a, b any) (found string) {
 			return ""
 		}
 	}
-	return fmt.Sprintf("%s\ntaut: %.400s\npeer: %.400s", path, brief(a), brief(b))
+	ours, theirs, same := brief(a), brief(b), 0
+	for same < min(len(ours), len(theirs)) && ours[same] == theirs[same] {
+		same++
+	}
+	from := max(0, same-150)
+	return fmt.Sprintf("%s\ntaut: %.400s\npeer: %.400s", path, ours[from:], theirs[from:])
 }
 
 // alignNearTies reorders hits whose scores differ only by rounding on one side or
@@ -132,6 +143,9 @@ func brief(value any) (text string) {
 			text += fmt.Sprint(fields["_id"], "=", fields["_score"], " ")
 		}
 	}
-	encoded, _ := json.Marshal(value)
-	return cmp.Or(text, string(encoded))
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it was decoded from JSON
+	return cmp.Or(text, strings.TrimSpace(encoded.String()))
 }

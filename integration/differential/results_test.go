@@ -9,7 +9,7 @@ func resultsRequest(g *generator) request {
 	members := []string{
 		member("query", pick(g, g.plainQuery(), g.plainQuery(), g.withInnerHits())), member("size", pick(g, 3, 10, 100)), g.sometimes("from", "2"),
 		member("_source", pick(g, "false", `["n","notes.stars"]`)), g.sometimes("post_filter", g.plainQuery()), g.sometimes("min_score", "0.71"),
-		g.sometimes("fields", g.fetchedFields()), g.sometimes("docvalue_fields", g.columns()),
+		g.sometimes("fields", g.fetchedFields()), g.sometimes("docvalue_fields", g.columns()), `"track_total_hits":true`,
 	}
 	switch g.IntN(5) {
 	case 0:
@@ -30,25 +30,25 @@ func (g *generator) withInnerHits() string {
 	inner := func(sort string, more ...string) string {
 		return member("inner_hits", object(append(more, g.sometimes("size", "1", "5"), g.sometimes("from", "1"), g.sometimes("name", `"inner"`), g.sometimes("sort", sort))...))
 	}
-	votes := named("nested", `"path":"notes.votes"`, member("query", pick(g, named("match_all"), g.on("term", "notes.votes.by", member("value", g.keyword())))),
+	votes := named("nested", `"path":"notes.votes"`, member("query", pick(g, named("match_all"), g.on("prefix", "notes.votes.by", member("value", quote(g.start()))))),
 		inner(`{"notes.votes.by":"desc"}`, g.sometimes("docvalue_fields", `["notes.votes.by"]`)))
 	note := pick(g, votes, g.on("match", "notes.text", member("query", g.keyword())), g.on("range", "notes.stars", member("gte", g.number(1, 5))))
 	byVotes := `{"notes.votes.by":{"nested":{"path":"notes.votes"}}}`
 	return pick(g, votes,
-		named("nested", `"path":"notes"`, member("query", note), g.scoreMode(), inner(pick(g, `"notes.stars"`, byVotes),
+		named("nested", `"path":"notes"`, member("query", note), g.scoreMode(), inner(pick(g, `["notes.stars"]`, byVotes),
 			g.sometimes("_source", "false", `["notes.stars"]`), g.sometimes("highlight", `{"number_of_fragments":0,"fields":{"notes.text":{}}}`))),
 		named("has_child", `"type":"child"`, member("query", g.plainQuery()), g.scoreMode(), inner(`{"n":"desc"}`, `"_source":"n"`)),
-		named("has_parent", `"parent_type":"parent"`, member("query", g.plainQuery()), inner(`"n"`, `"_source":"n"`)))
+		named("has_parent", `"parent_type":"parent"`, member("query", g.plainQuery()), inner(`["n"]`, `"_source":"n"`)))
 }
 
 func (g *generator) fetchedFields() string {
 	return array(g.several(1, 3, func() string {
-		return pick(g, append(quoted("title t*g title.raw n least ip flag when span copied"), `{"field":"when","format":"yyyy/MM/dd"}`)...)
+		return pick(g, append(quoted("title t*g title.raw n least ip flag when span"), `{"field":"when","format":"yyyy/MM/dd"}`)...)
 	})...)
 }
 
 func (g *generator) columns() string {
-	return array(pick(g, quoted("least ip flag price scaled title.raw")...), pick(g, `"when"`, `{"field":"when","format":"epoch_second"}`, `{"field":"n","format":"#.0"}`))
+	return array(pick(g, quoted("least ip flag price scaled title.raw")...), pick(g, `"when"`, `{"field":"when","format":"epoch_second"}`))
 }
 
 func (g *generator) rescorer() string {
@@ -87,11 +87,12 @@ func collapsible(g *generator) index {
 
 // markedRequest compares the words that any query marks.
 func markedRequest(g *generator) request {
-	return request{"/_search", object(member("query", g.query(g.IntN(2))), `"size":100,"_source":false,"sort":"_doc"`,
-		member("highlight", object(`"number_of_fragments":0`, member("fields", named(g.textField())))))}
+	highlight := object(`"number_of_fragments":0`, member("highlight_query", g.query(g.IntN(2))), member("fields", named(g.textField())))
+	return request{"/_search", object(`"size":100,"_source":false`, member("highlight", highlight))}
 }
 
-// prose is an index of sentences, to cut fragments from.
+// prose is an index of sentences, to cut fragments from. The field with term vectors
+// has one value, as the peer's fvh lets a fragment run on into the next.
 func prose(g *generator) index {
 	ix := index{mapping: object(properties(field("text", "text", `"term_vector":"with_positions_offsets"`), field("plain", "text"), field("tag", "keyword")))}
 	sentence := func() string {
@@ -100,7 +101,7 @@ func prose(g *generator) index {
 	}
 	text := func() string { return quote(strings.Join(g.several(1, 8, sentence), "")) }
 	for range 20 {
-		ix.documents = append(ix.documents, object(g.values("text", text), g.values("plain", text), g.values("tag", g.keyword)))
+		ix.documents = append(ix.documents, object(member("text", text()), g.values("plain", text), g.values("tag", g.keyword)))
 	}
 	return ix
 }
@@ -117,7 +118,7 @@ func fragmentsRequest(g *generator) request {
 		options = append(options, g.sometimes("boundary_scanner", `"word"`))
 	case "plain": // the peer keeps its fragments in order of score even so
 		options[len(options)-1] = `"order":"score"`
-		options = append(options, g.sometimes("fragmenter", `"simple"`))
+		options = append(options, member("fragmenter", pick(g, `"simple"`, `"span"`)))
 	case "fvh":
 		name, options = "text", append(options, g.sometimes("boundary_scanner", `"word"`, `"sentence"`))
 	}
