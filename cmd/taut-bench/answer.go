@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,9 +51,10 @@ type answer struct {
 }
 
 type hit struct {
-	Score  float64         `json:"_score"`
-	Source json.RawMessage `json:"_source"`
-	Sort   []any
+	Score     float64         `json:"_score"`
+	Source    json.RawMessage `json:"_source"`
+	Sort      []any
+	Highlight map[string][]string
 }
 
 func decodeAnswer(pages [][]byte) (a answer, err error) {
@@ -73,10 +75,25 @@ func decodeAnswer(pages [][]byte) (a answer, err error) {
 
 func sourcesOf(hits []hit) (sources []hit) {
 	for _, h := range hits {
-		sources = append(sources, hit{Source: h.Source})
+		sources = append(sources, hit{Source: h.Source, Highlight: markedWords(h.Highlight)})
 	}
 	slices.SortFunc(sources, func(a, b hit) int { return bytes.Compare(a.Source, b.Source) })
 	return sources
+}
+
+var marked = regexp.MustCompile(`<em>(.*?)</em>`)
+
+// markedWords reduces each field's fragments to the words that they mark.
+func markedWords(fields map[string][]string) (words map[string][]string) {
+	for name, fragments := range fields {
+		if words == nil {
+			words = map[string][]string{}
+		}
+		for _, match := range marked.FindAllStringSubmatch(strings.Join(fragments, ""), -1) {
+			words[name] = append(words[name], strings.Fields(match[1])...)
+		}
+	}
+	return words
 }
 
 // difference says how two answers differ, or is empty.
@@ -106,6 +123,9 @@ func hitsDifference(a, b []hit) string {
 	for i, first := 0, 0; i < len(a); i++ {
 		if !ties(a[i], b[i]) {
 			return fmt.Sprint("hit ", i, " ranks by ", a[i].Score, a[i].Sort, " and ", b[i].Score, b[i].Sort)
+		}
+		if bytes.Equal(a[i].Source, b[i].Source) && !reflect.DeepEqual(markedWords(a[i].Highlight), markedWords(b[i].Highlight)) {
+			return fmt.Sprint("hit ", i, " highlights ", a[i].Highlight, " and ", b[i].Highlight)
 		}
 		if !ties(a[first], a[i]) {
 			if !reflect.DeepEqual(sourcesOf(a[first:i]), sourcesOf(b[first:i])) {

@@ -30,10 +30,10 @@ func known(reason, request, answer string) knownDifference {
 
 var knownDifferences = []knownDifference{
 	known("the peer marks words that are not part of a sloppy phrase, an interval or a span_not", `"highlight_query".*(slop"|\\"~|"intervals"|"span_not")`, ``),
-	known("the peer marks nothing for more_like_this", `"highlight_query".*"more_like_this"`, `^200`),
+	known("the peer marks nothing for more_like_this and terms_set", `"highlight_query".*"(more_like_this|terms_set)"`, `^200`),
 	known("the peer's span fragmenter carries a phrase over from the previous hit", `"match_phrase".*"fragmenter":"span"`, `^200`),
-	known("the peer sorts a missing date_nanos before 1970", `"sort":.*"when"`, `"sort":[^]]*-9223372036854775808`),
-	known("the peer takes a parent's nested objects for the parent", `"has_parent".*"inner_hits"`, `^500 .*extracted source`),
+	known("Java misses a break when its fvh looks from inside one", `"fvh".*"boundary_scanner"`, `^200`),
+	known("the peer takes a parent's nested objects for the parent", `"has_parent":\{[^}]*"match_all".*"inner_hits"`, ``),
 	known("the peer fails with an error of its own", ``, `^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
 }
 
@@ -71,6 +71,10 @@ func compare(path string, a, b any) (found string) {
 	switch a := a.(type) {
 	case float64:
 		if b, ok := b.(float64); ok && near(a, b) {
+			return ""
+		}
+	case string: // the peer trims a whole value, and pads the last fragment of its fvh
+		if b, ok := b.(string); ok && (a == b || strings.Contains(path, ".highlight.") && strings.TrimSpace(a) == strings.TrimSpace(b)) {
 			return ""
 		}
 	case []any:

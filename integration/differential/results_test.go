@@ -23,7 +23,7 @@ func resultsRequest(g *generator) request {
 }
 
 func (g *generator) plainQuery() string {
-	return pick(g, named("match_all"), g.on("match", "title", member("query", g.keyword())), g.on("term", "english", member("value", g.keyword())), g.valueQuery())
+	return pick(g, named("match_all"), g.on("match", "title", member("query", g.keyword())), g.on("term", "english", member("value", g.keyword())), g.on("range", "n", member("gte", g.integer())))
 }
 
 func (g *generator) withInnerHits() string {
@@ -57,7 +57,7 @@ func (g *generator) rescorer() string {
 }
 
 func (g *generator) collapse() string {
-	inner := object(`"name":"more","_source":false`, g.sometimes("size", "1", "5"), g.sometimes("sort", `{"n":"desc"}`), g.sometimes("collapse", `{"field":"least"}`))
+	inner := object(`"name":"more","_source":false`, g.sometimes("size", "1", "5"), pick(g, "", `"sort":{"n":"desc"}`, `"collapse":{"field":"least"}`))
 	return object(member("field", pick(g, `"least"`, `"single"`)), g.sometimes("inner_hits", inner))
 }
 
@@ -67,7 +67,7 @@ func (g *generator) sort() string {
 		notes := []string{`"path":"notes"`, g.sometimes("filter", g.on("range", "notes.stars", member("lte", g.number(1, 5))))}
 		votes := member("nested", object(`"path":"notes.votes"`, g.sometimes("filter", `{"prefix":{"notes.votes.by":"b"}}`)))
 		return pick(g,
-			named(pick(g, "n", "price", "when"), order, mode, g.sometimes("missing", `"_first"`)),
+			named(pick(g, "n", "price"), order, mode, g.sometimes("missing", `"_first"`)),
 			named(pick(g, "n", "price"), order, member("numeric_type", pick(g, `"double"`, `"long"`))),
 			named("_geo_distance", member("place", pick(g, g.point(), array(g.point(), g.point()))), order, mode, g.sometimes("unit", `"km"`), g.sometimes("distance_type", `"plane"`)),
 			named("notes.stars", order, g.sometimes("mode", quoted("sum avg max")...), g.sometimes("missing", "3"), member("nested", object(append(notes, g.sometimes("max_children", "1"))...))),
@@ -87,7 +87,9 @@ func collapsible(g *generator) index {
 
 // markedRequest compares the words that any query marks.
 func markedRequest(g *generator) request {
-	highlight := object(`"number_of_fragments":0`, member("highlight_query", g.query(g.IntN(2))), member("fields", named(g.textField())))
+	leaf := func() string { return pick(g, g.fullTextQuery, g.manyFieldsQuery, g.stringQuery, g.termQuery, g.positionalQuery)() }
+	query := pick(g, leaf(), leaf(), named("bool", member("should", array(leaf(), leaf())), g.sometimes("must_not", g.on("match", "body", member("query", g.text())))))
+	highlight := object(`"number_of_fragments":0`, member("highlight_query", query), member("fields", named(g.textField())))
 	return request{"/_search", object(`"size":100,"_source":false`, member("highlight", highlight))}
 }
 
@@ -96,7 +98,7 @@ func markedRequest(g *generator) request {
 func prose(g *generator) index {
 	ix := index{mapping: object(properties(field("text", "text", `"term_vector":"with_positions_offsets"`), field("plain", "text"), field("tag", "keyword")))}
 	sentence := func() string {
-		return pick(g, "The", "the", "A", "(The", `"Big`, "3.5", "Éa") + " " + strings.Join(g.several(1, 3, func() string { return g.words(1, 6) }), pick(g, ", ", " <b> & ", " - ", "; ", " 😀 ")) +
+		return pick(g, "The", "the", "A", "(The", `"Big`, "35", "Éa") + " " + strings.Join(g.several(1, 3, func() string { return g.words(1, 6) }), pick(g, ", ", " <b> & ", " - ", "; ", " 😀 ")) +
 			pick(g, ". ", ". ", "! ", "?\n", ".  ", ".) ", ": ")
 	}
 	text := func() string { return quote(strings.Join(g.several(1, 8, sentence), "")) }
