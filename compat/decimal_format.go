@@ -1,0 +1,158 @@
+package compat
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// DecimalFormat prints numbers by a pattern of Java's DecimalFormat, such as "#,##0.00".
+type DecimalFormat struct {
+	positive, negative     affixes
+	scale                  float64 // 100 with a per cent sign
+	minWhole, maxWhole     int
+	minFraction, fractions int
+	group                  int // digits between commas, or 0
+	exponent               int // its least digits, or 0
+	alwaysPoint            bool
+}
+
+type affixes struct{ prefix, suffix string }
+
+// ParseDecimalFormat compiles a pattern.
+func ParseDecimalFormat(pattern string) (*DecimalFormat, error) {
+	f := &DecimalFormat{scale: 1}
+	number, rest, ok := f.cutSubpattern(pattern, &f.positive)
+	f.negative = affixes{"-" + f.positive.prefix, f.positive.suffix}
+	if ok && rest != "" {
+		_, rest, ok = f.cutSubpattern(rest, &f.negative)
+	}
+	const longest = 1000
+	if !ok || rest != "" || len(pattern) > longest || !f.readNumber(number) {
+		return nil, IllegalArgument("Malformed pattern \"%s\"", pattern)
+	}
+	return f, nil
+}
+
+// cutSubpattern splits off the text around the digits, up to a semicolon.
+func (f *DecimalFormat) cutSubpattern(pattern string, into *affixes) (number, rest string, ok bool) {
+	*into = affixes{}
+	text, quoted, previous := &into.prefix, false, rune(0)
+	for i, c := range pattern {
+		switch {
+		case c == '\'':
+			if quoted = !quoted; previous == c && quoted || previous == c && i > 0 && !strings.HasSuffix(pattern[:i], "''") {
+				*text += "'"
+			}
+		case quoted:
+			*text += string(c)
+		case c == ';':
+			return number, pattern[i+1:], true
+		case strings.ContainsRune("#0,.", c) || c == 'E' && number != "" && into.suffix == "":
+			number, text = number+string(c), &into.suffix
+		default:
+			if *text += string(c); c == '%' {
+				f.scale = 100
+			} else if c == '‰' {
+				f.scale = 1000
+			}
+		}
+		previous = c
+	}
+	return number, "", !quoted
+}
+
+func (f *DecimalFormat) readNumber(number string) bool {
+	number, exponent, scientific := strings.Cut(number, "E")
+	whole, fraction, point := strings.Cut(number, ".")
+	if comma := strings.LastIndexByte(whole, ','); comma >= 0 {
+		if f.group = len(whole) - comma - 1; f.group == 0 {
+			return false
+		}
+	}
+	whole = strings.ReplaceAll(whole, ",", "")
+	f.minWhole, f.maxWhole, f.exponent = strings.Count(whole, "0"), len(whole), len(exponent)
+	f.minFraction, f.fractions, f.alwaysPoint = strings.Count(fraction, "0"), len(fraction), point && fraction == ""
+	switch {
+	case f.minWhole+f.minFraction > 0 || !point:
+	case whole == "":
+		f.minFraction = min(1, f.fractions) // Java reads ".##" as ".0#"
+	default:
+		f.minWhole = 1 // and "#.##" as "0.##"
+	}
+	return strings.Trim(exponent, "0") == "" && scientific == (exponent != "") &&
+		strings.TrimRight(strings.TrimLeft(whole, "#"), "0") == "" && strings.TrimRight(strings.TrimLeft(fraction, "0"), "#") == ""
+}
+
+// Append appends a number, rounded half to even.
+func (f *DecimalFormat) Append(dst []byte, x float64) []byte {
+	if math.IsNaN(x) {
+		return append(dst, "NaN"...)
+	}
+	around := f.around(math.Signbit(x))
+	switch dst, x = append(dst, around.prefix...), math.Abs(x*f.scale); {
+	case math.IsInf(x, 0):
+		dst = append(dst, "∞"...)
+	case f.exponent > 0:
+		dst = f.appendScientific(dst, x)
+	default:
+		whole, fraction, _ := strings.Cut(strconv.FormatFloat(x, 'f', -1, 64), ".")
+		if len(fraction) > f.fractions {
+			whole, fraction, _ = strings.Cut(strconv.FormatFloat(x, 'f', f.fractions, 64), ".")
+		}
+		dst = f.appendDigits(dst, whole, fraction)
+	}
+	return append(dst, around.suffix...)
+}
+
+// AppendInt is Append without the loss of a large integer's last digits.
+func (f *DecimalFormat) AppendInt(dst []byte, n int64) []byte {
+	if f.scale != 1 || f.exponent > 0 {
+		return f.Append(dst, float64(n))
+	}
+	around := f.around(n < 0)
+	return append(f.appendDigits(append(dst, around.prefix...), strings.TrimPrefix(strconv.FormatInt(n, 10), "-"), ""), around.suffix...)
+}
+
+func (f *DecimalFormat) around(negative bool) affixes {
+	if negative {
+		return f.negative
+	}
+	return f.positive
+}
+
+func zeros(n int) string { return strings.Repeat("0", max(n, 0)) }
+
+func (f *DecimalFormat) appendDigits(dst []byte, whole, fraction string) []byte {
+	whole, fraction = strings.TrimLeft(whole, "0"), strings.TrimRight(fraction, "0")
+	if whole, fraction = zeros(f.minWhole-len(whole))+whole, fraction+zeros(f.minFraction-len(fraction)); whole+fraction == "" {
+		whole = "0"
+	}
+	for i := range len(whole) {
+		if i > 0 && f.group > 0 && (len(whole)-i)%f.group == 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(dst, whole[i])
+	}
+	if fraction != "" || f.alwaysPoint {
+		dst = append(dst, '.')
+	}
+	return append(dst, fraction...)
+}
+
+func (f *DecimalFormat) appendScientific(dst []byte, x float64) []byte {
+	mantissa, power, _ := strings.Cut(strconv.FormatFloat(x, 'e', max(f.maxWhole+f.fractions, 1)-1, 64), "e")
+	exponent, _ := strconv.Atoi(power)
+	digits, whole := strings.Replace(mantissa, ".", "", 1), f.minWhole
+	if f.maxWhole > 1 && f.maxWhole > f.minWhole { // the exponent is a multiple of that
+		whole = (exponent%f.maxWhole+f.maxWhole)%f.maxWhole + 1
+	}
+	if x != 0 {
+		exponent -= whole - 1
+	}
+	if dst = append(f.appendDigits(dst, digits[:whole], digits[whole:]), 'E'); exponent < 0 {
+		dst, exponent = append(dst, '-'), -exponent
+	}
+	power = strconv.Itoa(exponent)
+	return append(append(dst, zeros(f.exponent-len(power))...), power...)
+}
