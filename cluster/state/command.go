@@ -30,6 +30,8 @@ var commands = map[string]Command{
 	"edit_synonyms":           (*EditSynonyms)(nil),
 	"reload_lists":            (*ReloadLists)(nil),
 	"update_aliases":          (*UpdateAliases)(nil),
+	"define":                  (*Define)(nil),
+	"undefine":                (*Undefine)(nil),
 	"allocate":                (*Allocate)(nil),
 	"start_copy":              (*StartCopy)(nil),
 	"fail_copy":               (*FailCopy)(nil),

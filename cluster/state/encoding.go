@@ -49,6 +49,7 @@ type snapshot struct {
 	Nodes                 []*Node
 	Indices               []storedIndex
 	Synonyms              []*SynonymSet
+	Catalog               []*Definition
 	Persistent, Transient settings.Values
 }
 
@@ -63,6 +64,7 @@ func (s *State) Encode() ([]byte, error) {
 	stored := snapshot{
 		Version: s.Version, UUID: s.UUID, Nodes: slices.Collect(s.Nodes.All()),
 		Persistent: s.Persistent, Transient: s.Transient, Synonyms: slices.Collect(s.Synonyms.All()),
+		Catalog: slices.Collect(s.Catalog.All()),
 	}
 	for ix := range s.Indices.All() {
 		stored.Indices = append(stored.Indices, storedIndex{ix, ix.Mapping.JSON(), ix.Mapping.Lists()})
@@ -83,6 +85,9 @@ func Decode(data []byte) (*State, error) {
 	}
 	for _, set := range stored.Synonyms {
 		s.Synonyms = s.Synonyms.with(set.Name, set)
+	}
+	for _, d := range stored.Catalog {
+		s.Catalog = s.Catalog.with(d.Kind.key(d.Name), d)
 	}
 	for _, entry := range stored.Indices {
 		ix := entry.Index

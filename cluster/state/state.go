@@ -30,6 +30,7 @@ type State struct {
 	Aliases Map[*AliasGroup] // by name
 
 	Synonyms Map[*SynonymSet] // by name
+	Catalog  Map[*Definition]
 
 	Persistent, Transient settings.Values
 }

@@ -21,7 +21,14 @@ type Format struct {
 
 // instant is a point in time as it was written: milliseconds, and the
 // nanoseconds after the last of them.
-type instant struct{ millis, nanos int64 }
+type instant struct {
+	millis, nanos int64
+	zone          *time.Location // may be nil
+	offset        int            // seconds, if zone is atOffset
+}
+
+// atOffset stands for a fixed zone, which is only made on request.
+var atOffset = new(time.Location)
 
 // inNanos fails outside the years 1970 to 2262.
 func (i instant) inNanos() (int64, error) {

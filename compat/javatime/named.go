@@ -100,14 +100,14 @@ func (unit epoch) parse(text string, _ *time.Location, roundUp bool) (instant, b
 		return instant{}, false
 	}
 	if !hasFraction && roundUp {
-		return instant{millis + int64(unit) - 1, 999_999}, true
+		return instant{millis: millis + int64(unit) - 1, nanos: 999_999}, true
 	}
 	nanos := int64(fractionNanos(fraction)) * int64(unit) / 1000
 	if text[0] == '-' {
 		nanos = -nanos
 	}
 	carried := floorDiv(nanos, 1e6)
-	return instant{millis + carried, nanos - carried*1e6}, true
+	return instant{millis: millis + carried, nanos: nanos - carried*1e6}, true
 }
 
 func (unit epoch) append(dst []byte, t time.Time) []byte {

@@ -25,9 +25,12 @@ func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (instant
 	clock, clockOK := r.clock(roundUp)
 	local := date.UnixMilli() + clock/1e6
 	if r.hasOffset {
-		return instant{local - int64(r.offset)*1000, clock % 1e6}, dateOK && clockOK
+		if r.zone == zone {
+			r.zone = atOffset
+		}
+		return instant{local - int64(r.offset)*1000, clock % 1e6, r.zone, r.offset}, dateOK && clockOK
 	}
-	return instant{fromLocal(local, r.zone), clock % 1e6}, dateOK && clockOK
+	return instant{millis: fromLocal(local, r.zone), nanos: clock % 1e6, zone: r.zone}, dateOK && clockOK
 }
 
 func (r *reading) has(f field) bool { return r.given&(1<<f) != 0 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/source"
 )
 
@@ -79,7 +80,9 @@ type Item struct {
 // Change is the body of an update.
 type Change struct {
 	Doc             []byte
-	Upsert          []byte // indexed if the document is missing
+	Upsert          []byte         // indexed if the document is missing
+	Script          *script.Script // in place of Doc
+	ScriptedUpsert  bool           // the script runs on Upsert too
 	DetectNoop      bool
 	RetryOnConflict int
 	Fetch           *source.Filter // what to return of the result; nil for nothing
@@ -119,8 +122,10 @@ func (it *Item) missingPart() string {
 		return "id is missing"
 	case len(it.ID) > MaxIDLength:
 		return fmt.Sprintf("id [%.600s] is too long, must be no longer than %d bytes but was: %d", it.ID, MaxIDLength, len(it.ID))
-	case it.Action == Update && it.Change.Doc == nil:
+	case it.Action == Update && it.Change.Doc == nil && it.Change.Script == nil:
 		return "script or doc is missing"
+	case it.Action == Update && it.Change.Doc != nil && it.Change.Script != nil:
+		return "can't provide both script and doc"
 	case it.ID == nil && (it.Version.Set || it.IfSeqNo.Set):
 		return "an id must be provided if version type or value are set"
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/source"
 )
 
@@ -16,7 +17,7 @@ import (
 func (it *Item) ReadChange(body []byte) error {
 	c := it.Change
 	c.DetectNoop = true
-	var docAsUpsert, scriptedUpsert bool
+	var docAsUpsert bool
 	err := parse.Read(body, func(r *parse.Reader) error {
 		return r.Object(func(key string) error {
 			switch key {
@@ -35,15 +36,18 @@ func (it *Item) ReadChange(body []byte) error {
 				return readOptional(r, &it.IfSeqNo)
 			case "if_primary_term":
 				return readOptional(r, &it.IfPrimaryTerm)
-			case "scripted_upsert": // says nothing without a script
-				return r.Bool(&scriptedUpsert)
+			case "scripted_upsert":
+				return r.Bool(&c.ScriptedUpsert)
 			case "script":
-				return compat.Unsupported("[script] in an update")
+				return script.Read(r, &c.Script)
 			default:
 				return r.Unknown("UpdateRequest", key)
 			}
 		})
 	})
+	if docAsUpsert && c.Doc == nil && c.Script != nil && err == nil {
+		return compat.ValidationFailed("doc must be specified if doc_as_upsert is enabled")
+	}
 	if docAsUpsert {
 		c.Upsert = c.Doc
 	}

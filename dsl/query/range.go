@@ -23,6 +23,7 @@ type rangeQuery struct {
 type interval struct {
 	from, to               parse.Scalar
 	excludeFrom, excludeTo bool
+	exact                  bool // both ends are the value of a term query
 	dates                  mapping.DateOptions
 	relation               string // for range fields
 }
@@ -115,11 +116,11 @@ func (c *Compiler) between(f *mapping.Field, in interval) (search.Query, error) 
 }
 
 func (in interval) lower() mapping.Bound {
-	return mapping.Bound{Value: in.from, Exclusive: in.excludeFrom, Dates: in.dates}
+	return mapping.Bound{Value: in.from, Exclusive: in.excludeFrom, Exact: in.exact, Dates: in.dates}
 }
 
 func (in interval) upper() mapping.Bound {
-	return mapping.Bound{Value: in.to, Upper: true, Exclusive: in.excludeTo, Dates: in.dates}
+	return mapping.Bound{Value: in.to, Upper: true, Exclusive: in.excludeTo, Exact: in.exact, Dates: in.dates}
 }
 
 func (in interval) ofNumbers(field string, values mapping.Numbers) (_ search.Query, err error) {

@@ -63,7 +63,7 @@ func (c *Compiler) term(f *mapping.Field, value parse.Scalar) (search.Query, err
 	}
 	terms, ok := f.Values.(mapping.Terms)
 	if !ok {
-		return c.between(f, interval{from: value, to: value})
+		return c.between(f, interval{from: value, to: value, exact: true})
 	}
 	bytes, err := terms.Term(value)
 	if isIP || f.Name == mapping.IDField {

@@ -152,7 +152,7 @@ func (f oneField) word(synonyms []parse.Scalar, how fullText) (search.Query, err
 	case how.fuzziness != nil && !how.phrase:
 		return f.c.fuzzy(f.Field, f.Normalize(first.Text), how.fuzzyOptions)
 	case isNumeric:
-		return f.c.between(f.Field, interval{from: first, to: first, dates: how.dates})
+		return f.c.between(f.Field, interval{from: first, to: first, exact: true, dates: how.dates})
 	default:
 		return f.c.term(f.Field, first)
 	}

@@ -35,6 +35,7 @@ var knownDifferences = []knownDifference{
 	known("Java misses a break when its fvh looks from inside one", `"fvh".*"boundary_scanner"`, `^200`),
 	known("the peer takes a parent's nested objects for the parent", `"has_parent":\{[^}]*"match_all".*"inner_hits"`, ``),
 	known("the peer fails with an error of its own", ``, `^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
+	known("the peer fails on intervals of no words", `intervals`, `^400 .*Sub-iterators of ConjunctionDISI`),
 }
 
 func explanation(q request, ours, theirs nodetest.Reply) string {

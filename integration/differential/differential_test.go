@@ -121,8 +121,10 @@ func (r *run) round(seed uint64) {
 
 func (ix index) load(server nodetest.Client, name string) {
 	settings := append([]string{fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":0`, *shards)}, ix.settings...)
-	if strings.Contains(server.Must("GET", "/", "").Body, `"distribution"`) { // OpenSearch 3 dropped a constant factor from its scores
+	if strings.Contains(server.Must("GET", "/", "").Body, `"distribution"`) {
+		// OpenSearch 3 dropped a constant factor from its scores, and by default gives keywords none.
 		settings = append(settings, `"similarity.default.type":"LegacyBM25"`)
+		ix.mapping = strings.ReplaceAll(ix.mapping, `"type":"keyword"`, `"type":"keyword","use_similarity":true`)
 	} else { // and it marks each word of a phrase alone, and those of clauses that fail
 		settings = append(settings, `"highlight.weight_matches_mode.enabled":false`)
 	}

@@ -151,7 +151,8 @@ func (g *generator) termQuery() string {
 		named("terms", member(field, array(g.several(0, 4, g.keyword)...)), g.boost()),
 		g.on("prefix", field, member("value", quote(g.start())), folding, rewrite),
 		g.on("wildcard", field, member("value", quote(pick(g, "*o*", "?o?", g.start()+"*s", "*"+g.start(), "c*"))), folding, rewrite),
-		g.on("regexp", field, member("value", quote(pick(g, "[bf]ox(es)?", "qu.ck|dog", ".*o.*&~(fox)", "<40-50>", g.start()+"[a-z]{2,4}", "@y"))), rewrite),
+		g.on("regexp", field, member("value", quote(pick(g, "[bf]ox(es)?", "qu.ck|dog", ".*o.*&~(fox)", "<40-50>", g.start()+"[a-z]{2,4}", "@y"))),
+			`"flags":"COMPLEMENT|INTERSECTION|INTERVAL|ANYSTRING"`, rewrite),
 		g.on("fuzzy", field, member("value", g.keyword()), g.sometimes("fuzziness", "1", "2"), g.sometimes("transpositions", "false"), g.sometimes("max_expansions", "2"), rewrite),
 		g.on("range", field, member("gte", quote(g.start())), member("lt", g.keyword())),
 		g.on("terms_set", "body", member("terms", array(g.several(1, 4, g.keyword)...)), member("minimum_should_match_field", `"least"`)),
@@ -162,11 +163,15 @@ func (g *generator) termQuery() string {
 func (g *generator) valueQuery() string {
 	choice := g.IntN(6)
 	field, value := []string{"n", "price", "scaled", "when", "ip", "span"}[choice], []func() string{g.integer, g.decimal, g.decimal, g.date, g.address, g.integer}[choice]
+	bound := value
+	if field == "scaled" { // between two steps, OpenSearch rounds a bound to the nearest and Elasticsearch inward
+		bound = g.integer
+	}
 	return pick(g,
 		g.on("term", field, member("value", value())),
-		g.on("range", field, member(pick(g, "gt", "gte"), value())),
+		g.on("range", field, member(pick(g, "gt", "gte"), bound())),
 		g.on("range", "span", member("gte", g.number(0, 7)), member("lte", g.number(8, 20)), member("relation", pick(g, quoted("within contains intersects")...))),
-		g.on("range", field, member(pick(g, "lt", "lte"), value())),
+		g.on("range", field, member(pick(g, "lt", "lte"), bound())),
 		g.on("term", "flag", member("value", pick(g, "true", "false"))),
 		named("exists", member("field", pick(g, quoted("tag n when place flag span family")...))),
 		named("match_all", g.boost()),
@@ -179,7 +184,7 @@ func (g *generator) featureQuery() string {
 		named("geo_distance", member("distance", pick(g, quoted("200km 300mi 900000")...)), member("place", g.point()), g.boost()),
 		named("geo_bounding_box", member("place", fmt.Sprintf(`{"top":%.3f,"left":%.3f,"bottom":%.3f,"right":%.3f}`, top, left, top-4, left+pick(g, 8.0, -3)))),
 		named("geo_polygon", member("place", object(member("points", array(g.point(), g.point(), g.point()))))),
-		named("distance_feature", `"field":"when","pivot":"2d"`, member("origin", g.date()), g.boost()),
+		named("distance_feature", `"field":"when","pivot":"2d"`, member("origin", strings.Replace(g.date(), "Z", ".000Z", 1)), g.boost()),
 		named("distance_feature", `"field":"place","pivot":"100km"`, member("origin", g.point())),
 		named("rank_feature", member("field", pick(g, quoted("rank topics.a")...)), g.boost(),
 			pick(g, "", `"saturation":{"pivot":8}`, `"log":{"scaling_factor":4}`, `"sigmoid":{"pivot":7,"exponent":0.6}`, `"linear":{}`)),

@@ -21,7 +21,7 @@ const (
 	// grain is how many documents a worker takes at a time.
 	grain = 32
 	// freeRedos is how often an update whose document changed under it is redone
-	// before retry_on_conflict starts to count. Redoing a merge is always right.
+	// before retry_on_conflict starts to count. It reads again, so that is always right.
 	freeRedos = 32
 )
 

@@ -124,6 +124,9 @@ func (op *Op) size() int {
 	size := numbers + len(op.ID) + len(op.Routing) + len(op.Source)
 	if op.Change != nil {
 		size += len(op.Change.Doc) + len(op.Change.Upsert)
+		if s := op.Change.Script; s != nil {
+			size += len(s.Source) + len(s.Params)
+		}
 	}
 	return size
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/source"
 )
 
@@ -117,9 +118,28 @@ func (c *codec) op(op *Op) {
 		}
 		c.bytes(&op.Change.Doc)
 		c.bytes(&op.Change.Upsert)
+		c.script(&op.Change.Script)
+		c.flag(&op.Change.ScriptedUpsert)
 		c.flag(&op.Change.DetectNoop)
 		number(c, &op.Change.RetryOnConflict)
 	}
+}
+
+func (c *codec) script(s **script.Script) {
+	given := *s != nil
+	if c.flag(&given); !given {
+		return
+	}
+	if c.reading {
+		*s = new(script.Script)
+	}
+	for _, text := range [...]*string{&(*s).ID, &(*s).Lang, &(*s).Source} {
+		data := []byte(*text)
+		if c.bytes(&data); c.reading {
+			*text = string(data)
+		}
+	}
+	c.bytes(&(*s).Params)
 }
 
 func (c *codec) result(op *Op) {

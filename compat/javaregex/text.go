@@ -1,0 +1,93 @@
+package javaregex
+
+import (
+	"strings"
+
+	"github.com/dlclark/regexp2"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// Text is a string that is being searched. regexp2 counts in runes.
+type Text []rune
+
+// Named returns the number of a named group, or -1.
+func (r *Regexp) Named(name string) int {
+	if number, found := r.named[name]; found {
+		return number
+	}
+	return -1
+}
+
+// Next returns the match after another, or the first for nil. It returns nil at the end.
+func (r *Regexp) Next(text Text, after *regexp2.Match) (next *regexp2.Match, err error) {
+	if after == nil {
+		next, err = r.FindRunesMatch(text)
+	} else {
+		next, err = r.FindNextMatch(after)
+	}
+	if err != nil { // its message would repeat the text
+		return nil, compat.IllegalArgument("A regular expression took longer than [%v] to match", r.MatchTimeout)
+	}
+	return next, nil
+}
+
+// Expand fills the $1 and ${name} of a replacement from a match.
+func (r *Regexp) Expand(out *strings.Builder, replacement string, m *regexp2.Match) error {
+	for replacement != "" {
+		at := strings.IndexAny(replacement, `$\`)
+		if at < 0 {
+			out.WriteString(replacement)
+			break
+		}
+		out.WriteString(replacement[:at])
+		rest := replacement[at+1:]
+		if replacement[at] == '\\' && rest != "" {
+			out.WriteByte(rest[0])
+			replacement = rest[1:]
+			continue
+		}
+		size := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
+		if strings.HasPrefix(rest, "{") {
+			size = strings.IndexByte(rest, '}') + 1
+		}
+		group, extra := r.Group(rest[:size])
+		if group < 0 {
+			return compat.IllegalArgument("Illegal group reference in the replacement [%s]", replacement)
+		}
+		out.WriteString(m.GroupByNumber(group).String())
+		replacement = extra + rest[size:]
+	}
+	return nil
+}
+
+// Replace rewrites up to limit matches, or all if it is negative.
+func (r *Regexp) Replace(s string, limit int, write func(out *strings.Builder, m *regexp2.Match) error) (string, error) {
+	var out strings.Builder
+	text, end := Text(s), 0
+	m, err := r.Next(text, nil)
+	for ; m != nil && limit != 0; limit-- {
+		out.WriteString(string(text[end:m.Index]))
+		if end, err = m.Index+m.Length, write(&out, m); err != nil {
+			break
+		}
+		m, err = r.Next(text, m)
+	}
+	return out.String() + string(text[end:]), err
+}
+
+// Split is Java's: a positive limit bounds the parts, and zero drops empty ones at the end.
+func (r *Regexp) Split(s string, limit int) (parts []string, err error) {
+	text, end := Text(s), 0
+	m, err := r.Next(text, nil)
+	for ; m != nil && (limit <= 0 || len(parts) < limit-1); m, err = r.Next(text, m) {
+		if m.Index+m.Length > 0 {
+			parts, end = append(parts, string(text[end:m.Index])), m.Index+m.Length
+		}
+	}
+	parts = append(parts, string(text[end:]))
+	for limit == 0 && s != "" && len(parts) > 0 && parts[len(parts)-1] == "" {
+		parts = parts[:len(parts)-1]
+	}
+	return parts, err
+}

@@ -1,0 +1,140 @@
+package painless
+
+import (
+	"encoding/base64"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/javatime"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// ParseJSON reads one JSON value. Objects keep the order of their keys.
+func ParseJSON(data []byte) (v Value, err error) {
+	err = parse.Read(data, func(r *parse.Reader) error {
+		v, err = ReadJSON(r)
+		return err
+	})
+	return v, err
+}
+
+// ReadJSON is ParseJSON for the next value of a reader.
+func ReadJSON(r *parse.Reader) (Value, error) {
+	switch r.Kind() {
+	case parse.Object:
+		object := NewMap()
+		return Ref(object), r.Object(func(key string) error {
+			v, err := ReadJSON(r)
+			object.Put(key, v)
+			return err
+		})
+	case parse.Array:
+		list := NewList(nil)
+		return Ref(list), r.Array(func() error {
+			v, err := ReadJSON(r)
+			list.Values = append(list.Values, v)
+			return err
+		})
+	}
+	var scalar parse.Scalar
+	err := r.Scalar(&scalar)
+	return FromScalar(scalar), err
+}
+
+// FromScalar gives a number the narrowest of the types int, long, BigInteger and double.
+func FromScalar(s parse.Scalar) Value {
+	switch s.Kind {
+	case parse.String:
+		return String(s.Text)
+	case parse.Bool:
+		return Bool(s.Text == "true")
+	case parse.Number:
+		if strings.ContainsAny(s.Text, ".eE") {
+			f, _ := strconv.ParseFloat(s.Text, 64) // too large is infinite
+			return Double(f)
+		}
+		n, err := strconv.ParseInt(s.Text, 10, 64)
+		if err != nil {
+			return Ref(bigInteger(s.Text))
+		}
+		if n == int64(int32(n)) {
+			return Int(int(n))
+		}
+		return Long(n)
+	}
+	return Null
+}
+
+// AppendJSON fails for a value that holds itself, or that JSON has no form for.
+func AppendJSON(dst []byte, v Value) ([]byte, error) {
+	err := Guard(func(m *Machine) { dst = m.appendJSON(dst, v) })
+	return dst, err
+}
+
+var jsonDates = sync.OnceValue(func() *javatime.Format { return javatime.MustCompile("strict_date_optional_time_nanos") })
+
+func (m *Machine) appendJSON(dst []byte, v Value) []byte {
+	switch v.kind {
+	case kindNull, kindBool, kindByte, kindShort, kindInt, kindLong:
+		return m.appendString(dst, v)
+	case kindFloat:
+		return compat.AppendFloat(dst, v.float())
+	case kindDouble:
+		return compat.AppendDouble(dst, v.Double())
+	case kindInstant, kindZoned, kindOffset:
+		return append(jsonDates().AppendTime(append(dst, '"'), v.Time()), '"')
+	case kindObject:
+		return m.appendObjectJSON(dst, v.Object())
+	}
+	text := m.ToString(v)
+	m.Allocate(len(text))
+	return compat.AppendString(dst, text)
+}
+
+// Marshaler is an Object of the host that has a form in JSON.
+type Marshaler interface{ AppendJSON(dst []byte) []byte }
+
+func (m *Machine) appendObjectJSON(dst []byte, o Object) []byte {
+	if m.depth >= parse.MaxDepth*depthPerLevel {
+		Throw("IllegalArgumentException", "Iterable object is self-referencing itself")
+	}
+	m.nested(0)
+	defer m.unnest()
+	switch o := o.(type) {
+	case Marshaler:
+		return o.AppendJSON(dst)
+	case *Map:
+		dst = append(dst, '{')
+		for i, e := range o.ordered(m) {
+			dst = append(m.appendJSON(separated(dst, i), String(m.ToString(e.key))), ':')
+			dst = m.appendJSON(dst, e.value)
+		}
+		return append(dst, '}')
+	case Collection:
+		if o.Class().element == classes["byte"] {
+			return compat.AppendString(dst, base64.StdEncoding.EncodeToString(m.bytesOf(o)))
+		}
+		dst = append(dst, '[')
+		for i, item := range m.visit(o) {
+			m.Allocate(4)
+			dst = m.appendJSON(separated(dst, i), item)
+		}
+		return append(dst, ']')
+	case *date:
+		return m.appendJSON(dst, Time(time.UnixMilli(o.millis).UTC()))
+	case enum, zone, duration:
+		return m.appendJSON(dst, String(m.ToString(Ref(o))))
+	}
+	Throw("IllegalArgumentException", "cannot write xcontent for unknown value of type class %s", o.Class().FullName)
+	return nil
+}
+
+func separated(dst []byte, index int) []byte {
+	if index > 0 {
+		return append(dst, ',')
+	}
+	return dst
+}

@@ -1,0 +1,315 @@
+package painless
+
+import (
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+)
+
+// Strings are held in UTF-8, and indexed in UTF-16 units as Java's are.
+
+func defineText() {
+	define("java.lang.CharSequence", nil)
+	stringClass = define("java.lang.String", stringMethods, "CharSequence", "Comparable")
+	stringClass.declare(searchMethods)
+	stringClass.declare(encodingMethods)
+	classOfKind[kindString] = stringClass
+	classes["StringBuffer"] = define("java.lang.StringBuilder", builderMethods, "CharSequence")
+	classes["CharSequence"].declare(sequenceMethods)
+	define("java.util.regex.Pattern", patternMethods)
+	define("java.util.regex.Matcher", matcherMethods)
+	define("java.util.Locale", localeMethods)
+}
+
+func firstRune(s string) rune {
+	r, _ := utf8.DecodeRuneInString(s)
+	return r
+}
+
+func length(s string) (units int) {
+	for _, r := range s {
+		units += utf16.RuneLen(r)
+	}
+	return units
+}
+
+// byteOffset returns where a number of units ends, or -1 if s has fewer.
+func byteOffset(s string, units int) int {
+	for i, r := range s {
+		if units <= 0 {
+			return i
+		}
+		units -= utf16.RuneLen(r)
+	}
+	if units > 0 {
+		return -1
+	}
+	return len(s)
+}
+
+func substring(s string, begin, end int) string {
+	from, to := byteOffset(s, begin), byteOffset(s, end)
+	if begin < 0 || begin > end || to < 0 {
+		Throw("StringIndexOutOfBoundsException", "begin %d, end %d, length %d", begin, end, length(s))
+	}
+	return s[from:to]
+}
+
+func sequenceMethods() Methods {
+	return Methods{
+		"int length()":      Run1(func(m *Machine, s Value) int { return len(m.units(m.ToString(s))) }),
+		"boolean isEmpty()": Run1(func(m *Machine, s Value) bool { return m.ToString(s) == "" }),
+		"char charAt(int)": Run2(func(m *Machine, s Value, i int) Value {
+			units := m.units(m.ToString(s))
+			if i < 0 || i >= len(units) {
+				Throw("StringIndexOutOfBoundsException", "Index %d out of bounds for length %d", i, len(units))
+			}
+			return char(units[i])
+		}),
+		"String substring(int)": Run2(func(m *Machine, v Value, begin int) string {
+			s := m.ToString(v)
+			return substring(s, begin, length(s))
+		}),
+		"String substring|subSequence(int,int)": Run3(func(m *Machine, s Value, begin, end int) string { return substring(m.ToString(s), begin, end) }),
+		"int indexOf(String)":                   Run2(func(m *Machine, s Value, part string) int { return indexOf(m.ToString(s), part, 0) }),
+		"int indexOf(String,int)":               Run3(func(m *Machine, s Value, part string, from int) int { return indexOf(m.ToString(s), part, from) }),
+		"IntStream chars()": Run1(func(m *Machine, s Value) *List {
+			return streamOf("IntStream", m.mapped(m.characters(m.ToString(s)), func(c Value) Value { return c.as(kindInt) }))
+		}),
+		"String replaceAll(Pattern,Function)":   replaceByFunction(-1),
+		"String replaceFirst(Pattern,Function)": replaceByFunction(1),
+	}
+}
+
+func (m *Machine) characters(s string) *List {
+	units := m.units(s)
+	values := m.values(len(units))
+	for i, unit := range units {
+		values[i] = char(unit)
+	}
+	return NewArray("char", values)
+}
+
+func stringMethods() Methods {
+	return Methods{
+		"new()":                            constant(String("")),
+		"static String valueOf(def)":       Run1((*Machine).ToString),
+		"static String format(String,def)": Run2(format),
+		"static String join(CharSequence,def)": Run2(func(m *Machine, separator Value, parts Collection) string {
+			return m.joined(parts, m.ToString(separator))
+		}),
+		"static String copyValueOf(def)": Run1(func(m *Machine, characters Collection) string { return m.joined(characters, "") }),
+		"String concat(String)":          Run2((*Machine).join),
+		"String repeat(int)": Run2(func(m *Machine, s string, count int) string {
+			if count < 0 {
+				Throw("IllegalArgumentException", "count is negative: %d", count)
+			}
+			m.Allocate(len(s) * count)
+			return strings.Repeat(s, count)
+		}),
+		"String trim()":              Func1(func(s string) string { return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' }) }),
+		"String strip()":             Func1(func(s string) string { return strings.TrimFunc(s, isWhitespace) }),
+		"boolean isBlank()":          Func1(func(s string) bool { return strings.TrimFunc(s, isWhitespace) == "" }),
+		"String toLowerCase()":       Func1(func(s string) string { return ToLower(s) }),
+		"String toUpperCase()":       Func1(func(s string) string { return ToUpper(s) }),
+		"String toLowerCase(Locale)": Func2(func(s string, l locale) string { return cases.Lower(language.Make(string(l))).String(s) }),
+		"String toUpperCase(Locale)": Func2(func(s string, l locale) string { return cases.Upper(language.Make(string(l))).String(s) }),
+		"char[] toCharArray()":       Run1((*Machine).characters),
+		"int codePointAt(int)": Run2(func(m *Machine, s string, i int) int {
+			units := m.units(s)
+			return int(utf16.Decode(units[checkIndex(i, len(units)):min(i+2, len(units))])[0])
+		}),
+	}
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// ToLower is Java's toLowerCase, in which a string may change its length.
+func ToLower(s string) string {
+	if isASCII(s) {
+		return strings.ToLower(s)
+	}
+	return cases.Lower(language.Und).String(s)
+}
+
+// ToUpper is Java's toUpperCase.
+func ToUpper(s string) string {
+	if isASCII(s) {
+		return strings.ToUpper(s)
+	}
+	return cases.Upper(language.Und).String(s)
+}
+
+func searchMethods() Methods {
+	return Methods{
+		"boolean contains(CharSequence)":      Run2(func(m *Machine, s string, part Value) bool { return strings.Contains(s, m.ToString(part)) }),
+		"boolean contentEquals(CharSequence)": Run2(func(m *Machine, s string, other Value) bool { return s == m.ToString(other) }),
+		"boolean equalsIgnoreCase(String?)":   Func2(func(s string, other Value) bool { return !other.IsNull() && strings.EqualFold(s, other.Text()) }),
+		"int compareToIgnoreCase(String)": Run2(func(m *Machine, a, b string) int {
+			return m.compareStrings(strings.ToLower(a), strings.ToLower(b))
+		}),
+		"boolean startsWith(String)": Func2(strings.HasPrefix),
+		"boolean endsWith(String)":   Func2(strings.HasSuffix),
+		"boolean startsWith(String,int)": Func3(func(s, prefix string, from int) bool {
+			offset := byteOffset(s, from)
+			return from >= 0 && offset >= 0 && strings.HasPrefix(s[offset:], prefix)
+		}),
+		"int lastIndexOf(String)":     Func2(func(s, part string) int { return lastIndexOf(s, part, len(s)) }),
+		"int lastIndexOf(String,int)": Func3(lastIndexOf),
+		"String replace(CharSequence,CharSequence)": Run3(func(m *Machine, s string, from, to Value) string {
+			old, replacement := m.ToString(from), m.ToString(to)
+			m.Allocate(strings.Count(s, old) * len(replacement))
+			return strings.ReplaceAll(s, old, replacement)
+		}),
+		"String[] splitOnToken(String)":     Run2(func(m *Machine, s, token string) *List { return splitOnToken(m, s, token, -1) }),
+		"String[] splitOnToken(String,int)": Run3(splitOnToken),
+	}
+}
+
+func indexOf(s, part string, from int) int {
+	offset := byteOffset(s, from)
+	if offset < 0 {
+		offset = len(s)
+	}
+	if i := strings.Index(s[offset:], part); i >= 0 {
+		return length(s[:offset+i])
+	}
+	return -1
+}
+
+func lastIndexOf(s, part string, from int) int {
+	if offset := byteOffset(s, from); offset >= 0 {
+		s = s[:min(offset+len(part), len(s))]
+	}
+	if i := strings.LastIndex(s, part); i >= 0 && from >= 0 {
+		return length(s[:i])
+	}
+	return -1
+}
+
+func splitOnToken(m *Machine, s, token string, limit int) *List {
+	if token == "" {
+		return m.stringArray([]string{s})
+	}
+	m.Allocate(strings.Count(s, token) * valueSize)
+	if limit <= 0 {
+		limit = -1
+	}
+	return m.stringArray(strings.SplitN(s, token, limit))
+}
+
+func (m *Machine) stringArray(texts []string) *List {
+	m.Allocate(len(texts) * valueSize)
+	return NewArray("String", StringList(texts).List().Values)
+}
+
+func (m *Machine) joined(parts Collection, separator string) string {
+	var text []byte
+	for i, part := range m.visit(parts) {
+		if i > 0 {
+			text = m.appendString(text, String(separator))
+		}
+		text = m.appendString(text, part)
+	}
+	return string(text)
+}
+
+func encodingMethods() Methods {
+	digest := func(sum func([]byte) []byte) Method {
+		return Run1(func(m *Machine, s string) string {
+			m.Spend(10 + len(s)/4)
+			return hex.EncodeToString(sum([]byte(s)))
+		})
+	}
+	return Methods{
+		"String encodeBase64()": Func1(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
+		"String decodeBase64()": Func1(func(s string) string {
+			data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(s, "="))
+			Check(err)
+			return strings.ToValidUTF8(string(data), "\uFFFD")
+		}),
+		"String sha1()":   digest(func(data []byte) []byte { return new(sha1.Sum(data))[:] }),
+		"String sha256()": digest(func(data []byte) []byte { return new(sha256.Sum256(data))[:] }),
+		"String sha512()": digest(func(data []byte) []byte { return new(sha512.Sum512(data))[:] }),
+	}
+}
+
+type builder struct{ text string }
+
+func (*builder) Class() *Class    { return classes["StringBuilder"] }
+func (b *builder) String() string { return b.text }
+
+// splice replaces the units from begin up to end, or to the last.
+func (b *builder) splice(m *Machine, begin, end int, text string) *builder {
+	m.Spend(len(b.text) / 4)
+	size := length(b.text)
+	b.text = m.join(m.join(substring(b.text, 0, begin), text), substring(b.text, max(min(end, size), begin), size))
+	return b
+}
+
+func builderMethods() Methods {
+	return Methods{
+		"new()":             func(*Machine, []Value) Value { return Ref(new(builder)) },
+		"new(CharSequence)": Run1(func(m *Machine, start Value) *builder { return &builder{m.ToString(start)} }),
+		"StringBuilder append(def)": Run2(func(m *Machine, b *builder, v Value) *builder {
+			b.text = m.join(b.text, m.ToString(v))
+			return b
+		}),
+		"StringBuilder insert(int,def)": Run3(func(m *Machine, b *builder, at int, v Value) *builder { return b.splice(m, at, at, m.ToString(v)) }),
+		"StringBuilder delete(int,int)": Run3(func(m *Machine, b *builder, begin, end int) *builder { return b.splice(m, begin, end, "") }),
+		"StringBuilder deleteCharAt(int)": Run2(func(m *Machine, b *builder, at int) *builder {
+			return b.splice(m, checkIndex(at, length(b.text)), at+1, "")
+		}),
+		"void setCharAt(int,char)": Run3(func(m *Machine, b *builder, at int, c rune) *builder {
+			return b.splice(m, checkIndex(at, length(b.text)), at+1, string(c))
+		}),
+		"StringBuilder replace(int,int,String)": func(m *Machine, args []Value) Value {
+			return Ref(args[0].ref.(*builder).splice(m, args[1].Int(), args[2].Int(), args[3].Text()))
+		},
+		"void setLength(int)": Run2(func(m *Machine, b *builder, size int) *builder {
+			m.Allocate(max(size, 0))
+			b.text = substring(b.text+strings.Repeat("\x00", max(size-length(b.text), 0)), 0, size)
+			return b
+		}),
+		"StringBuilder reverse()": Run1(func(m *Machine, b *builder) *builder {
+			m.Allocate(4 * len(b.text))
+			runes := []rune(b.text)
+			slices.Reverse(runes)
+			b.text = string(runes)
+			return b
+		}),
+	}
+}
+
+// locale is a language tag.
+type locale string
+
+func (locale) Class() *Class    { return classes["Locale"] }
+func (l locale) String() string { return strings.ReplaceAll(string(l), "-", "_") }
+
+func localeMethods() Methods {
+	methods := Methods{
+		"new(String)":                          Func1(func(tag string) locale { return locale(tag) }),
+		"new(String,String)":                   Func2(func(tag, country string) locale { return locale(tag + "-" + country) }),
+		"static Locale forLanguageTag(String)": Func1(func(tag string) locale { return locale(tag) }),
+		"static Locale getDefault()":           constant(Ref(locale(""))),
+	}
+	for name, tag := range map[string]locale{
+		"ROOT": "", "ENGLISH": "en", "US": "en-US", "UK": "en-GB", "FRENCH": "fr", "FRANCE": "fr-FR", "GERMAN": "de", "GERMANY": "de-DE",
+		"ITALIAN": "it", "ITALY": "it-IT", "CHINESE": "zh", "CHINA": "zh-CN", "JAPANESE": "ja", "JAPAN": "ja-JP", "KOREAN": "ko",
+	} {
+		methods["static Locale "+name] = constant(Ref(tag))
+	}
+	return methods
+}

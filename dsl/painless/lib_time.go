@@ -1,0 +1,295 @@
+package painless
+
+import (
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/compat/javatime"
+)
+
+func defineTime() {
+	classes["TemporalAccessor"] = define("java.time.temporal.Temporal", temporalMethods, "Comparable")
+	for k, name := range map[kind]string{
+		kindInstant: "Instant", kindZoned: "ZonedDateTime", kindOffset: "OffsetDateTime", kindLocalDateTime: "LocalDateTime", kindLocalDate: "LocalDate",
+	} {
+		classOfKind[k] = define("java.time."+name, func() Methods { return forType(name, dateMethods(k)) }, "Temporal")
+	}
+	classes["ZoneOffset"] = define("java.time.ZoneId", zoneMethods)
+	classes["TimeZone"] = classes["ZoneId"]
+	define("java.time.Duration", durationMethods, "Comparable")
+	classes["TemporalUnit"] = define("java.time.temporal.ChronoUnit", unitMethods)
+	classes["IsoFields"] = define("java.time.temporal.ChronoField", fieldMethods)
+	classes["TemporalField"] = classes["ChronoField"]
+	define("java.time.DayOfWeek", func() Methods { return enumMethods("DayOfWeek", 7) }, "Comparable")
+	define("java.time.Month", func() Methods { return enumMethods("Month", 12) }, "Comparable")
+	defineDateFormats()
+}
+
+// asKind keeps the instant where the other kind has one, and else the clock's reading.
+func asKind(k kind, t time.Time) Value {
+	switch k {
+	case kindInstant:
+		t = t.UTC()
+	case kindOffset:
+		t = t.In(offsetOf(t))
+	case kindLocalDateTime:
+		t = wall(t)
+	case kindLocalDate:
+		t = wall(t).Truncate(24 * time.Hour)
+	}
+	return temporal(k, t)
+}
+
+func convertTo(k kind) Method { return Func1(func(t time.Time) Value { return asKind(k, t) }) }
+
+func temporalMethods() Methods {
+	return Methods{
+		"boolean isAfter(Temporal)":       Func2(time.Time.After),
+		"boolean isBefore(Temporal)":      Func2(time.Time.Before),
+		"boolean isEqual(Temporal)":       Func2(time.Time.Equal),
+		"long until(Temporal,ChronoUnit)": Func3(func(from, to Value, u *timeUnit) int64 { return u.between(from, to) }),
+		"int get(ChronoField)":            Func2(func(t time.Time, f *timeField) int { return f.get(t) }),
+		"long getLong(ChronoField)":       Func2(func(t time.Time, f *timeField) int64 { return int64(f.get(t)) }),
+	}
+}
+
+func dateMethods(k kind) Methods {
+	methods := Methods{
+		"static T from(Temporal)":   convertTo(k),
+		"static T parse(String)":    Func1(func(text string) Value { return isoFormatter(k).parse(k, text) }),
+		"T plus(long,ChronoUnit)":   Func3(func(v Value, n int64, u *timeUnit) Value { return u.add(v, n) }),
+		"T minus(long,ChronoUnit)":  Func3(func(v Value, n int64, u *timeUnit) Value { return u.add(v, -n) }),
+		"T plus(Duration)":          Func2(func(v Value, d duration) Value { return d.addTo(v) }),
+		"T minus(Duration)":         Func2(func(v Value, d duration) Value { return d.negated().addTo(v) }),
+		"T truncatedTo(ChronoUnit)": Func2(func(v Value, u *timeUnit) Value { return u.truncate(v) }),
+		"T with(ChronoField,long)":  Func3(func(v Value, f *timeField, n int64) Value { return f.set(v, n) }),
+	}
+	for i := range timeUnits {
+		u := &timeUnits[i]
+		methods["T plus"+u.name+"(long)"] = Func2(u.add)
+		methods["T minus"+u.name+"(long)"] = Func2(func(v Value, n int64) Value { return u.add(v, -n) })
+	}
+	if k == kindInstant {
+		maps.Copy(methods, instantMethods())
+		return methods
+	}
+	maps.Copy(methods, calendarMethods(k))
+	if k < kindLocalDateTime {
+		maps.Copy(methods, zonedMethods(k))
+	} else {
+		maps.Copy(methods, localMethods(k))
+	}
+	return methods
+}
+
+func instantAt(d duration) Value { return d.addTo(temporal(kindInstant, time.Unix(0, 0).UTC())) }
+
+func instantMethods() Methods {
+	return Methods{
+		"static T EPOCH":                    constant(instantAt(duration{})),
+		"static T ofEpochMilli(long)":       Func1(func(n int64) Value { return asKind(kindInstant, time.UnixMilli(n)) }),
+		"static T ofEpochSecond(long)":      Func1(func(n int64) Value { return instantAt(duration{n, 0}) }),
+		"static T ofEpochSecond(long,long)": Func2(func(seconds, nanos int64) Value { return instantAt(newDuration(seconds, nanos)) }),
+		"long toEpochMilli()":               Func1(time.Time.UnixMilli),
+		"long getEpochSecond()":             Func1(time.Time.Unix),
+		"int getNano()":                     Func1(time.Time.Nanosecond),
+		"ZonedDateTime atZone(ZoneId)":      inZone(kindZoned),
+		"OffsetDateTime atOffset(ZoneId)":   inZone(kindOffset),
+	}
+}
+
+func inZone(k kind) Method {
+	return Func2(func(t time.Time, z zone) Value { return asKind(k, t.In(z.Location)) })
+}
+
+func clockInZone(k kind) Method {
+	return Func2(func(t time.Time, z zone) Value { return asKind(k, javatime.AtZone(wall(t), z.Location)) })
+}
+
+// fromParts takes year, month, day and so on, as far as they go, and last perhaps a zone.
+func fromParts(k kind) Method {
+	return func(_ *Machine, args []Value) Value {
+		v, z := temporal(kindLocalDateTime, time.Unix(0, 0).UTC()), time.UTC
+		for i, arg := range args {
+			if given, ok := arg.ref.(zone); ok {
+				z = given.Location
+			} else {
+				v = timeFields[[]int{0, 1, 2, 5, 6, 7, 8}[i]].set(v, arg.Long())
+			}
+		}
+		return asKind(k, javatime.AtZone(v.Time(), z))
+	}
+}
+
+func calendarMethods(k kind) Methods {
+	methods := Methods{
+		"static T parse(String,DateTimeFormatter)":  Func2(func(text string, f *formatter) Value { return f.parse(k, text) }),
+		"static T ofInstant(Instant,ZoneId)":        inZone(k),
+		"String format(DateTimeFormatter)":          Func2(func(v Value, f *formatter) string { return f.format(v) }),
+		"Month getMonth()":                          Func1(func(t time.Time) enum { return enum{classes["Month"], int(t.Month())} }),
+		"DayOfWeek getDayOfWeek|getDayOfWeekEnum()": Func1(func(t time.Time) enum { return enum{classes["DayOfWeek"], isoWeekday(t)} }),
+		"LocalDate toLocalDate()":                   convertTo(kindLocalDate),
+	}
+	for i := range timeFields {
+		if f := &timeFields[i]; f.getter != "" {
+			methods["int get"+f.getter+"()"] = Func1(f.get)
+			methods["T with"+strings.TrimSuffix(f.getter, "Value")+"(int)"] = Func2(f.set)
+		}
+	}
+	return methods
+}
+
+func zonedMethods(k kind) Methods {
+	return Methods{
+		"static T of(int,int,int,int,int,int,int,ZoneId)":     fromParts(k),
+		"static T of(LocalDateTime,ZoneId)":                   clockInZone(k),
+		"T withZoneSameInstant|withOffsetSameInstant(ZoneId)": inZone(k),
+		"T withZoneSameLocal|withOffsetSameLocal(ZoneId)":     clockInZone(k),
+		"ZonedDateTime atZoneSameInstant(ZoneId)":             inZone(kindZoned),
+		"ZoneId getZone()":                                    Func1(func(t time.Time) zone { return zone{t.Location()} }),
+		"ZoneId getOffset()":                                  Func1(func(t time.Time) zone { return zone{offsetOf(t)} }),
+		"long toEpochSecond()":                                Func1(time.Time.Unix),
+		"long getMillis|toEpochMilli()":                       Func1(time.Time.UnixMilli),
+		"Instant toInstant()":                                 convertTo(kindInstant),
+		"ZonedDateTime toZonedDateTime()":                     convertTo(kindZoned),
+		"OffsetDateTime toOffsetDateTime()":                   convertTo(kindOffset),
+		"LocalDateTime toLocalDateTime()":                     convertTo(kindLocalDateTime),
+	}
+}
+
+func localMethods(k kind) Methods {
+	methods := Methods{
+		"ZonedDateTime atZone|atStartOfDay(ZoneId)": clockInZone(kindZoned),
+		"OffsetDateTime atOffset(ZoneId)":           clockInZone(kindOffset),
+		"Instant toInstant(ZoneId)":                 clockInZone(kindInstant),
+		"LocalDateTime atStartOfDay()":              convertTo(kindLocalDateTime),
+		"static T ofEpochDay(long)":                 Func1(func(days int64) Value { return asKind(k, time.Unix(days*daySeconds, 0).UTC()) }),
+		"long toEpochSecond(ZoneId)":                Func2(func(t time.Time, z zone) int64 { return javatime.AtZone(t, z.Location).Unix() }),
+		"long toEpochDay()":                         Func1(func(t time.Time) int64 { return t.Truncate(24*time.Hour).Unix() / daySeconds }),
+		"int lengthOfMonth()":                       Func1(func(t time.Time) int { return daysIn(t.Year(), t.Month()) }),
+		"int lengthOfYear()":                        Func1(func(t time.Time) int { return 337 + daysIn(t.Year(), time.February) }),
+		"boolean isLeapYear()":                      Func1(func(t time.Time) bool { return daysIn(t.Year(), time.February) == 29 }),
+	}
+	for _, extra := range []int{0, 2, 3, 4} {
+		methods["static T of(int,int,int"+strings.Repeat(",int", extra)+")"] = fromParts(k)
+	}
+	return methods
+}
+
+type zone struct{ *time.Location }
+
+func (zone) Class() *Class    { return classes["ZoneId"] }
+func (z zone) String() string { return zoneName(z.Location) }
+
+// namedUTC prints as UTC, where time.UTC stands for the offset Z.
+var namedUTC = time.FixedZone("UTC", 0)
+
+func zoneOf(id string) zone {
+	if id == "UTC" {
+		return zone{namedUTC}
+	}
+	z, err := javatime.Zone(id)
+	if err != nil {
+		Throw("DateTimeException", "Unknown time-zone ID: %s", id)
+	}
+	return zone{z}
+}
+
+func zoneMethods() Methods {
+	return Methods{
+		"static ZoneId UTC": constant(Ref(zone{time.UTC})), "static ZoneId systemDefault()": constant(Ref(zone{namedUTC})),
+		"static ZoneId of|getTimeZone(String)":  Func1(zoneOf),
+		"static ZoneId ofHours(int)":            Func1(func(hours int) zone { return zone{javatime.Offset(hours * 3600)} }),
+		"static ZoneId ofHoursMinutes(int,int)": Func2(func(hours, minutes int) zone { return zone{javatime.Offset(hours*3600 + minutes*60)} }),
+		"static ZoneId ofTotalSeconds(int)":     Func1(func(seconds int) zone { return zone{javatime.Offset(seconds)} }),
+		"String getId()":                        Func1(zone.String),
+		"int getTotalSeconds()":                 Func1(func(z zone) int { _, seconds := time.Unix(0, 0).In(z.Location).Zone(); return seconds }),
+	}
+}
+
+func durationMethods() Methods {
+	methods := Methods{
+		"static Duration ZERO":                       constant(Ref(duration{})),
+		"static Duration between(Temporal,Temporal)": Func2(durationBetween),
+		"static Duration of(long,ChronoUnit)":        Func2(func(n int64, u *timeUnit) duration { return u.times(n) }),
+		"long getSeconds()":                          Func1(func(d duration) int64 { return d.seconds }),
+		"int getNano()":                              Func1(func(d duration) int { return int(d.nanos) }),
+		"boolean isNegative()":                       Func1(func(d duration) bool { return d.seconds < 0 }),
+		"boolean isZero()":                           Func1(func(d duration) bool { return d == duration{} }),
+		"Duration negated()":                         Func1(duration.negated),
+		"Duration plus(Duration)":                    Func2(duration.plus),
+		"Duration minus(Duration)":                   Func2(func(a, b duration) duration { return a.plus(b.negated()) }),
+		"Duration multipliedBy(long)":                Func2(func(d duration, n int64) duration { return newDuration(d.seconds*n, d.nanos*n) }),
+		"Duration abs()": Func1(func(d duration) duration {
+			if d.seconds < 0 {
+				return d.negated()
+			}
+			return d
+		}),
+	}
+	for i := range timeUnits {
+		if u := &timeUnits[i]; u.months == 0 {
+			methods["static Duration of"+u.name+"(long)"] = Func1(u.times)
+			methods["Duration plus"+u.name+"(long)"] = Func2(func(d duration, n int64) duration { return d.plus(u.times(n)) })
+			methods["Duration minus"+u.name+"(long)"] = Func2(func(d duration, n int64) duration { return d.plus(u.times(-n)) })
+			methods["long to"+u.name+"()"] = Func1(func(d duration) int64 { return d.count(u.exact + time.Duration(u.days)*24*time.Hour) })
+		}
+	}
+	return methods
+}
+
+func unitMethods() Methods {
+	methods := Methods{"long between(Temporal,Temporal)": Func3((*timeUnit).between)}
+	for i, u := range timeUnits {
+		methods["static ChronoUnit "+strings.ToUpper(strings.Replace(u.name, "fD", "f_D", 1))] = constant(Ref(&timeUnits[i]))
+	}
+	return methods
+}
+
+func fieldMethods() Methods {
+	methods := Methods{}
+	for i, f := range timeFields {
+		methods["static ChronoField "+f.constant] = constant(Ref(&timeFields[i]))
+	}
+	return methods
+}
+
+// enum is a day of the week or a month, counted from 1.
+type enum struct {
+	class *Class
+	value int
+}
+
+func (e enum) Class() *Class  { return e.class }
+func (e enum) rank() float64  { return float64(e.value) }
+func (e enum) String() string { return strings.ToUpper(e.display(4, "")) }
+
+// display takes the number of letters that a pattern would have.
+func (e enum) display(letters int, l locale) string {
+	letter, day := "M", time.Date(2024, time.Month(e.value), 1, 0, 0, 0, 0, time.UTC)
+	if e.class.Name == "DayOfWeek" {
+		letter, day = "E", time.Date(2024, time.January, e.value, 0, 0, 0, 0, time.UTC) // the first was a Monday
+	}
+	return newFormatter(strings.Repeat(letter, letters), l).format(Time(day))
+}
+
+func enumMethods(name string, count int) Methods {
+	methods := Methods{
+		"int getValue()": Func1(func(e enum) int { return e.value }),
+		"int ordinal()":  Func1(func(e enum) int { return e.value - 1 }),
+		"String name()":  Func1(enum.String),
+		"static T of(int)": Func1(func(value int) enum {
+			if value < 1 || value > count {
+				Throw("DateTimeException", "Invalid value for %s: %d", name, value)
+			}
+			return enum{classes[name], value}
+		}),
+		"String getDisplayName(TextStyle,Locale)": Func3(func(e enum, style textStyle, l locale) string { return e.display(int(style), l) }),
+	}
+	for value := 1; value <= count; value++ {
+		e := enum{classes[name], value}
+		methods["static T "+e.String()] = constant(Ref(e))
+	}
+	return forType(name, methods)
+}

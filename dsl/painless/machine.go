@@ -1,0 +1,151 @@
+package painless
+
+import (
+	"slices"
+	"unicode/utf16"
+	"unsafe"
+)
+
+// The bounds on one run of a script.
+const (
+	// MaxLoops is Elasticsearch's limit on iterations.
+	MaxLoops = 1_000_000
+	// MaxSteps bounds time, however long a loop's body is. A step is an operator, or
+	// an element that a method visits.
+	MaxSteps = 30_000_000
+	// MaxMemory bounds the bytes of the strings and collections made, garbage included.
+	MaxMemory = 128 << 20
+	// maxDepth bounds Go's stack, in nested closures: some thousands of calls.
+	maxDepth = 40_000
+
+	bytesPerStep = 64
+	valueSize    = int(unsafe.Sizeof(Value{}))
+	stackChunk   = 64
+)
+
+// Machine runs a Program, any number of times, on one goroutine.
+type Machine struct {
+	// Host is for the functions of the Context.
+	Host any
+
+	program *Program
+	globals []Value // the frame of the main function, which starts with the context's variables
+	locals  []Value
+	stack   []Value // free slots, for frames and arguments
+	reserve []Value // the stack as a run finds it
+	result  Value   // of the last return
+	at      int     // the offset in the source of what is running
+
+	loops, steps, memory, depth int
+
+	text       []byte // strings are joined here; what has been written never changes
+	lastString string
+	lastUnits  []uint16
+}
+
+// NewMachine returns a Machine whose variables are all null.
+func (p *Program) NewMachine(host any) *Machine {
+	slots := make([]Value, p.main.slots+8)
+	return &Machine{Host: host, program: p, globals: slots[:p.main.slots], reserve: slots[p.main.slots:]}
+}
+
+// Set gives a value to the context's variable at an index. It lasts through all later runs.
+func (m *Machine) Set(index int, v Value) { m.globals[index] = v }
+
+// Run returns the script's result, or a script_exception.
+func (m *Machine) Run() (result Value, err error) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = scriptError("runtime error", m.program.source, m.at, asException(failure).asError())
+		}
+	}()
+	m.locals, m.stack, m.result = m.globals, m.reserve, Null
+	m.loops, m.steps, m.memory, m.depth = 0, 0, 0, 0
+	if m.program.main.body(m) != returned {
+		return m.program.main.returns.zero(), nil
+	}
+	return m.result, nil
+}
+
+// Guard runs code outside a script that may throw, such as comparing or printing
+// values, within the same bounds as a script.
+func Guard(run func(m *Machine)) (err error) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = asException(failure).asError()
+		}
+	}()
+	run(new(Machine))
+	return nil
+}
+
+// Allocated returns the bytes that the last run took.
+func (m *Machine) Allocated() int { return m.memory }
+
+// Spend counts steps.
+func (m *Machine) Spend(steps int) {
+	if m.steps += steps; m.steps > MaxSteps {
+		abort("painless_error", "The script took more than %d steps.", MaxSteps)
+	}
+}
+
+// Allocate counts bytes, before they are taken.
+func (m *Machine) Allocate(bytes int) {
+	if m.memory += bytes; m.memory > MaxMemory {
+		abort("painless_error", "The script took more than %d bytes of memory.", MaxMemory)
+	}
+}
+
+func (m *Machine) iterate(steps int) {
+	if m.loops++; m.loops >= MaxLoops {
+		abort("painless_error", "The maximum number of statements that can be executed in a loop has been reached.")
+	}
+	m.Spend(steps)
+}
+
+// descend is paired with m.depth -= levels. A catch restores the depth itself.
+func (m *Machine) descend(levels int) {
+	if m.depth += levels; m.depth > maxDepth {
+		abort("stack_overflow_error", "The script's calls or values are nested too deeply.")
+	}
+}
+
+// push returns n slots, which are freed by restoring m.stack.
+func (m *Machine) push(n int) []Value {
+	if len(m.stack) < n {
+		m.Allocate(max(n, stackChunk))
+		m.stack = make([]Value, n+stackChunk)
+		if m.depth == 0 {
+			m.reserve = m.stack
+		}
+	}
+	slots := m.stack[:n:n]
+	m.stack = m.stack[n:]
+	return slots
+}
+
+// join appends in place when a was the last string made, so that s += x is linear.
+func (m *Machine) join(a, b string) string {
+	start := len(m.text) - len(a)
+	if a == "" || start < 0 || unsafe.StringData(a) != &m.text[start] || len(b) > cap(m.text)-len(m.text) {
+		if size := len(a) + len(b); size > cap(m.text)-len(m.text) {
+			m.Allocate(2*size + 256)
+			m.text = make([]byte, 0, 2*size+256)
+		}
+		start, m.text = len(m.text), append(m.text, a...)
+	}
+	m.text = append(m.text, b...)
+	return unsafe.String(unsafe.SliceData(m.text[start:]), len(m.text)-start)
+}
+
+// units returns a string as Java indexes it. The last one is kept, for loops over charAt.
+func (m *Machine) units(s string) []uint16 {
+	if len(s) != len(m.lastString) || unsafe.StringData(s) != unsafe.StringData(m.lastString) {
+		m.Spend(len(s) / 4)
+		m.lastString, m.lastUnits = s, slices.Grow(m.lastUnits[:0], len(s))
+		for _, r := range s {
+			m.lastUnits = utf16.AppendRune(m.lastUnits, r)
+		}
+	}
+	return m.lastUnits
+}

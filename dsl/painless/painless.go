@@ -1,0 +1,56 @@
+// Package painless compiles and runs Elasticsearch's scripting language.
+//
+// Source is lexed, parsed into a tree, and compiled to closures over unboxed
+// Values. Every Value knows its Java type, so operators dispatch on that; static
+// types only decide conversions, and which mistakes are caught before running.
+//
+// A script reaches nothing but its variables and the methods in the library's
+// tables (lib_*.go). Its steps, depth and memory are bounded: see machine.go.
+package painless
+
+// Context is a place where scripts run. It must not change once it has been used.
+type Context struct {
+	Name string
+	// Variables are declared as in Java: "Map params". Scripts cannot assign to them.
+	Variables []string
+	// Returns is the type that results are converted to; "void" drops them.
+	Returns string
+	// Functions can be called without a receiver.
+	Functions Methods
+	// Classes can be named, beside those of the library.
+	Classes []*Class
+}
+
+// Program is a compiled script. It is immutable; a Machine runs it.
+type Program struct {
+	source string
+	main   *function
+	used   map[string]bool
+}
+
+// Compile returns a script_exception for source that is not a valid script.
+func Compile(source string, context *Context) (p *Program, err error) {
+	defer catchMistake(source, &err)
+	c := newCompiler(context)
+	return &Program{source, c.script(parseScript(source, c.class)), c.used}, nil
+}
+
+// CheckSyntax is Compile for a script whose context is not known yet, but may have some classes.
+func CheckSyntax(source string, classes []*Class) (err error) {
+	defer catchMistake(source, &err)
+	parseScript(source, func(name string) *Class { return lookUpClass(name, classes) })
+	return nil
+}
+
+func catchMistake(source string, err *error) {
+	if failure := recover(); failure != nil {
+		mistake, ok := failure.(*mistake)
+		if !ok {
+			panic(failure)
+		}
+		*err = scriptError("compile error", source, mistake.at, mistake.cause)
+	}
+}
+
+// Uses reports whether the script names a variable or function of its context.
+func (p *Program) Uses(name string) bool { return p.used[name] }

@@ -1,0 +1,75 @@
+package script
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/taut-search/taut/dsl/painless"
+)
+
+// A program takes some tens of times the room of its source.
+const (
+	maxCachedBytes = 512 << 10
+	bytesPerEntry  = 128
+)
+
+type cacheKey struct {
+	context *painless.Context
+	source  string
+}
+
+// cache holds a process's compiled scripts. When it is full it drops any: compiling takes microseconds.
+type cache struct {
+	mu       sync.Mutex // guards all
+	programs map[cacheKey]*painless.Program
+	bytes    int
+	stats    CacheStats
+}
+
+var programs = cache{programs: map[cacheKey]*painless.Program{}}
+
+// CacheStats counts since the process started.
+type CacheStats struct {
+	Compilations int64 `json:"compilations"`
+	Evictions    int64 `json:"cache_evictions"`
+}
+
+// Stats returns the counts of the cache of compiled scripts.
+func Stats() CacheStats {
+	programs.mu.Lock()
+	defer programs.mu.Unlock()
+	return programs.stats
+}
+
+func (c *cache) compile(source string, context *painless.Context) (*painless.Program, error) {
+	c.mu.Lock()
+	program := c.programs[cacheKey{context, source}]
+	c.mu.Unlock()
+	if program != nil {
+		return program, nil
+	}
+	source = strings.Clone(source) // it may be part of a request's buffer
+	program, err := painless.Compile(source, context)
+	if err == nil {
+		c.add(cacheKey{context, source}, program)
+	}
+	return program, err
+}
+
+func (c *cache) add(key cacheKey, program *painless.Program) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stats.Compilations++; c.programs[key] != nil {
+		return
+	}
+	c.bytes += len(key.source) + bytesPerEntry
+	for old := range c.programs {
+		if c.bytes <= maxCachedBytes {
+			break
+		}
+		delete(c.programs, old)
+		c.bytes -= len(old.source) + bytesPerEntry
+		c.stats.Evictions++
+	}
+	c.programs[key] = program
+}

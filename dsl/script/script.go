@@ -1,0 +1,176 @@
+// Package script reads the scripts of requests, and says what each may use where
+// it runs. Package painless is the language; package perdoc runs scripts on the
+// documents of a shard.
+package script
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// The languages.
+const (
+	Painless = "painless"
+	Mustache = "mustache"
+)
+
+// MaxSize is the longest source, in bytes.
+const MaxSize = 65535
+
+// Script is a source or the id of a stored one, with parameters. It is plain data.
+type Script struct {
+	ID      string            `json:",omitempty"`
+	Lang    string            `json:",omitempty"`
+	Source  string            `json:",omitempty"`
+	Options map[string]string `json:",omitempty"`
+	Params  []byte            `json:",omitempty"` // a JSON object
+}
+
+// Store finds stored scripts. It returns nil for an unknown id.
+type Store func(id string) *Script
+
+// Read reads a script, or a string that is its source.
+func Read(r *parse.Reader, into **Script) error {
+	s := new(Script)
+	*into = s
+	if r.Kind() == parse.String {
+		return r.String(&s.Source)
+	}
+	hasSource := false
+	err := r.Object(func(key string) error {
+		hasSource = hasSource || key == "source" || key == "inline"
+		return s.ReadKey(r, key)
+	})
+	switch {
+	case err != nil:
+		return err
+	case !hasSource && s.ID == "":
+		return compat.IllegalArgument("must specify either [source] for an inline script or [id] for a stored script")
+	case hasSource && s.ID != "":
+		return compat.IllegalArgument("must only use one of [source, id] when specifying a script")
+	}
+	return nil
+}
+
+// ReadKey reads one member of a script's object.
+func (s *Script) ReadKey(r *parse.Reader, key string) error {
+	switch key {
+	case "source", "inline":
+		if r.Kind() != parse.Object {
+			return r.String(&s.Source)
+		}
+		var template []byte
+		err := r.Raw(&template)
+		s.Source, s.Options = string(compact(template)), map[string]string{"content_type": "application/json;charset=utf-8"}
+		return err
+	case "id":
+		return r.String(&s.ID)
+	case "lang":
+		return r.String(&s.Lang)
+	case "options":
+		s.Options = map[string]string{}
+		return r.Object(func(name string) error {
+			var value string
+			err := r.String(&value)
+			s.Options[name] = value
+			return err
+		})
+	case "params":
+		if r.Null() {
+			return nil
+		}
+		if kind := r.Kind(); kind != parse.Object {
+			return r.Errorf("[script] params doesn't support values of type: %s", kind)
+		}
+		err := r.Raw(&s.Params)
+		s.Params = bytes.Clone(s.Params)
+		return err
+	}
+	return r.Unknown("script", key)
+}
+
+func compact(valid []byte) []byte {
+	var out bytes.Buffer
+	_ = json.Compact(&out, valid) // the reader has checked it
+	return out.Bytes()
+}
+
+// Parse is Read for JSON that holds nothing else.
+func Parse(data []byte) (s *Script, err error) {
+	err = parse.Read(data, func(r *parse.Reader) error { return Read(r, &s) })
+	return s, err
+}
+
+// Resolve returns the script with a stored source in place of its id.
+func (s *Script) Resolve(store Store) (*Script, error) {
+	if s.ID == "" {
+		return s, nil
+	}
+	var stored *Script
+	if store != nil {
+		stored = store(s.ID)
+	}
+	if stored == nil {
+		return nil, compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "unable to find script [%s] in cluster state", s.ID)
+	}
+	return &Script{Lang: stored.Lang, Source: stored.Source, Options: stored.Options, Params: s.Params}, nil
+}
+
+// Compiled is a script for one context. It is safe for concurrent use.
+type Compiled struct {
+	*painless.Program
+	params []byte
+}
+
+// Compile compiles a Painless script, or finds that done.
+func (s *Script) Compile(context *painless.Context, store Store) (*Compiled, error) {
+	s, err := s.Resolve(store)
+	if err != nil {
+		return nil, err
+	}
+	switch lang := cmp.Or(s.Lang, Painless); {
+	case lang == "expression":
+		return nil, compat.Unsupported("The script language [%s]", lang)
+	case lang != Painless:
+		return nil, compat.IllegalArgument("script_lang not supported [%s]", lang)
+	case len(s.Source) > MaxSize:
+		return nil, compat.IllegalArgument("exceeded max allowed inline script size in bytes [%d] with size [%d]", MaxSize, len(s.Source))
+	case strings.TrimSpace(s.Source) == "":
+		return nil, compat.IllegalArgument("Cannot generate an empty script.")
+	}
+	program, err := programs.compile(s.Source, context)
+	return &Compiled{program, s.Params}, err
+}
+
+// Params returns a copy of the parameters, as a script may change them.
+func (c *Compiled) Params() *painless.Map {
+	if v, err := painless.ParseJSON(c.params); err == nil && c.params != nil {
+		return v.Map()
+	}
+	return painless.NewMap()
+}
+
+// NewMachine returns a machine whose first variable holds the parameters.
+func (c *Compiled) NewMachine(host any) *painless.Machine {
+	m := c.Program.NewMachine(host)
+	if c.Uses("params") {
+		m.Set(0, painless.Ref(c.Params()))
+	}
+	return m
+}
+
+// Run runs the script once, with values for the variables after params.
+func (c *Compiled) Run(variables ...painless.Value) (painless.Value, error) {
+	m := c.NewMachine(nil)
+	for i, v := range variables {
+		m.Set(i+1, v)
+	}
+	return m.Run()
+}
