@@ -3,7 +3,6 @@ package mapping
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,7 +15,7 @@ import (
 
 func compileChecked(root *definition, env *environment) (*Mapping, error) {
 	s := env.settings
-	if root.size()-1 > s.TotalFields {
+	if root.size()-1+len(runtimeFieldsOf(root.value(runtimeSection))) > s.TotalFields {
 		return nil, tooManyFields(s.TotalFields)
 	}
 	m, err := compile(root, env)
@@ -57,7 +56,7 @@ type compiler struct {
 }
 
 func compile(root *definition, env *environment) (m *Mapping, err error) {
-	m = &Mapping{
+	m = &Mapping{layout: layout{
 		environment:      env,
 		json:             slices.Clip(root.appendJSON(nil)),
 		objects:          map[string]*object{},
@@ -66,7 +65,8 @@ func compile(root *definition, env *environment) (m *Mapping, err error) {
 		routingRequired:  root.value(routingField) != routingField.fallback,
 		dateDetection:    root.flagOr(dateDetection, true),
 		numericDetection: root.flag(numericDetection),
-	}
+		runtime:          map[string]*Field{},
+	}}
 	for _, spec := range root.list(dynamicFormats) {
 		format, err := javatime.Compile(spec)
 		if err != nil {
@@ -84,9 +84,8 @@ func compile(root *definition, env *environment) (m *Mapping, err error) {
 	if err := cmp.Or(c.resolveAliases(), c.checkCopyTargets(), c.checkContextPaths()); err != nil {
 		return nil, err
 	}
-	m.names = slices.Sorted(maps.Keys(m.fields))
 	m.placeConstants()
-	return m, nil
+	return m, m.addRuntime(root.value(runtimeSection))
 }
 
 func (c *compiler) object(d *definition, parent *object) (o *object, err error) {
@@ -95,10 +94,7 @@ func (c *compiler) object(d *definition, parent *object) (o *object, err error) 
 		newFields: parent.newFields, nested: parent.nested, members: map[string]member{},
 	}
 	if policy := d.text(dynamic); policy != "" {
-		var known bool
-		if o.newFields, known = newFieldPolicies[policy]; !known {
-			return nil, unsupported("The mapping parameter [dynamic] with the value [%s]", policy)
-		}
+		o.newFields = newFieldPolicies[policy]
 	}
 	if d.kind == nestedType {
 		o.nested = newNested(d, parent.nested)

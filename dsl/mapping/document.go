@@ -62,6 +62,9 @@ func (m *Mapping) Index(in *Document, doc *document.Doc) (addition []byte, err e
 		if p.revision == known {
 			return addition, nil
 		}
+		if p.addedRuntime != nil {
+			p.addition.values[runtimeSection] = p.addedRuntime.String()
+		}
 		addition = p.addition.appendJSON(nil)
 		if extended, err = m.try(addition); err != nil {
 			return nil, parseFailure(parse.Position{Line: 1, Column: 1}, err)

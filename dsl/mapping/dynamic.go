@@ -36,14 +36,16 @@ func (m *Mapping) try(addition []byte) (*Mapping, error) {
 
 // discovery gathers the fields that a document has and the mapping lacks.
 type discovery struct {
-	hints    map[string]string // Document.Templates
-	addition *definition       // a root whose children are named by their full paths
-	revision int               // grows with the addition
+	hints        map[string]string // Document.Templates
+	addition     *definition       // a root whose children are named by their full paths
+	addedRuntime runtimeFields
+	policy       newFields // of the object whose new key is being read
+	revision     int       // grows with the addition
 }
 
 // unknown reads the value of a key whose first part o does not know.
 func (p *documentParser) unknown(o *object, key []byte) error {
-	if o.newFields == ignoreNew && !bytes.HasPrefix(key, []byte("_")) {
+	if o.newFields == ignoreNew && !bytes.HasPrefix(key, []byte("_")) || p.mapping.runtime[o.childPath(string(key))] != nil {
 		return p.Skip()
 	}
 	admitted, err := p.admit(o, string(key))
@@ -72,7 +74,8 @@ func (p *documentParser) admit(o *object, key string) (bool, error) {
 		return false, p.failure(strictError, "mapping set to strict, dynamic introduction of [%s] within [%s] is not allowed",
 			first, cmp.Or(o.path, rootType.name))
 	}
-	return o.newFields == addNew, nil
+	p.policy = o.newFields
+	return o.newFields != ignoreNew, nil
 }
 
 // discoverBelow is discover for a key, which may be dotted, of an object.
@@ -145,11 +148,24 @@ func (p *documentParser) define(path string, value parse.Scalar) (d *definition,
 	if p.addition != nil && p.addition.children[path] != nil {
 		return p.addition.children[path], nil
 	}
-	found := p.mapping.detect(value)
-	if d, err = p.mapping.fromTemplate(path, found, p.hints[path]); err != nil {
-		return nil, err
+	if !isStructure(value) && p.mapping.runtime[path] != nil {
+		return nil, nil
 	}
-	if d == nil {
+	found := p.mapping.detect(value)
+	switch t, err := p.mapping.templateFor(path, found, p.hints[path]); {
+	case err != nil:
+		return nil, err
+	case t != nil && t.runtime:
+		return found.definition(path), p.defineRuntime(path, found, t.filled(path, runtimeTypes[found.name]))
+	case t != nil:
+		if d, err = t.definition(path, found, p.mapping.settings); err != nil {
+			return nil, err
+		}
+	case p.policy == computeNew && found == detectedObject: // it is read, but not mapped
+		return found.definition(path), nil
+	case p.policy == computeNew:
+		return nil, p.defineRuntime(path, found, "{}")
+	default:
 		d = found.definition(path)
 	}
 	return d, p.add(d)

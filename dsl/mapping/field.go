@@ -54,6 +54,7 @@ type Field struct {
 	// Indexed and DocValues are what the mapping asks for. Either one makes the
 	// field searchable; sorts and aggregations need DocValues.
 	Indexed, DocValues bool
+	Runtime            *Runtime // nil for a field that is indexed
 
 	definition      *definition // nil for a field that another one brings
 	engine          document.Field

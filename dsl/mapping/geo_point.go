@@ -16,7 +16,7 @@ var (
 
 	geoPointType = &fieldType{
 		name:       "geo_point",
-		parameters: []*parameter{index, docValues, store, ignoreMalformed, ignoreZ, nullValue, copyTo, meta, script, metric},
+		parameters: []*parameter{index, docValues, store, ignoreMalformed, ignoreZ, nullValue, copyTo, meta, indexScript, metric},
 		build: func(d *definition, f *Field, _ *Mapping) (Values, error) {
 			f.takesObjects = true
 			return GeoPoints{refuseZ: !d.flag(ignoreZ), normalize: f.ignoreMalformed}, nil

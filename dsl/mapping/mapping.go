@@ -23,13 +23,19 @@ import (
 
 // Mapping is immutable, and safe for concurrent use.
 type Mapping struct {
+	layout
+	lastTrial atomic.Pointer[trial]
+}
+
+type layout struct {
 	*environment
 	json    []byte
 	root    *object
 	objects map[string]*object
 	fields  map[string]*Field // an alias leads to its target
-	names   []string          // of fields, in order
-	defined []*Field          // by ordinal
+	runtime map[string]*Field
+	names   []string // of fields, in order
+	defined []*Field // by ordinal
 	nested  []*Nested
 	join    *Join
 
@@ -38,8 +44,6 @@ type Mapping struct {
 	dateDetection, numericDetection bool
 	dateFormats                     []*javatime.Format
 	templates                       []*template
-
-	lastTrial atomic.Pointer[trial]
 }
 
 // Parse reads the mapping of a new index. Empty data is the empty mapping.
@@ -96,9 +100,11 @@ func (m *Mapping) merge(data []byte, how merger) (*Mapping, error) {
 	if err != nil {
 		return nil, err
 	}
+	runtime := mergeRuntime(root.value(runtimeSection), change.value(runtimeSection), how.yielding)
 	if err := how.merge(root, change); err != nil {
 		return nil, err
 	}
+	root.values[runtimeSection] = runtime
 	if bytes.Equal(root.appendJSON(nil), m.json) {
 		return m, nil
 	}
@@ -114,7 +120,7 @@ func (m *Mapping) SourceEnabled() bool { return !m.sourceFilter.Disabled }
 // Field returns the field or metadata field with a full name, or nil. For an
 // alias it returns the target.
 func (m *Mapping) Field(name string) *Field {
-	if f := cmp.Or(m.fields[name], metadataFields[name]); f != nil {
+	if f := cmp.Or(m.runtime[name], m.fields[name], metadataFields[name]); f != nil {
 		return f
 	}
 	for dot := strings.LastIndexByte(name, '.'); dot > 0; dot = strings.LastIndexByte(name[:dot], '.') {

@@ -13,7 +13,7 @@ var (
 	coerce           = &parameter{name: "coerce", read: readBool, mayChange: freely}
 	numberParameters = []*parameter{
 		index, docValues, store, ignoreMalformed, coerce, nullValue, copyTo, meta,
-		script, dimension, metric,
+		indexScript, dimension, metric,
 	}
 
 	byteType    = integerTypeOf("byte", "a byte", 8)

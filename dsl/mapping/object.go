@@ -28,7 +28,7 @@ var (
 		dynamic, objectEnabled, subobjects,
 		{name: "_meta", read: readObject, mayChange: freely},
 		routingField, sourceField, dynamicFormats, dateDetection, numericDetection,
-		dynamicTemplates, missing("runtime", "{}"),
+		dynamicTemplates, runtimeSection,
 		missing("_field_names", `{"enabled":true}`), missing("_data_stream_timestamp", `{"enabled":false}`),
 	}}
 )
@@ -92,9 +92,10 @@ const (
 	addNew newFields = iota
 	ignoreNew
 	refuseNew
+	computeNew // as runtime fields
 )
 
-var newFieldPolicies = map[string]newFields{"true": addNew, "false": ignoreNew, "strict": refuseNew}
+var newFieldPolicies = map[string]newFields{"true": addNew, "false": ignoreNew, "strict": refuseNew, "runtime": computeNew}
 
 // object is a compiled object, or the root.
 type object struct {

@@ -81,5 +81,9 @@ var defaultEnvironment = sync.OnceValue(func() *environment {
 
 // emptyMapping is for building a field outside any index.
 func emptyMapping() *Mapping {
-	return &Mapping{environment: defaultEnvironment(), fields: map[string]*Field{}}
+	return defaultEnvironment().emptyMapping()
+}
+
+func (env *environment) emptyMapping() *Mapping {
+	return &Mapping{layout: layout{environment: env, fields: map[string]*Field{}}}
 }

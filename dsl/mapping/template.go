@@ -19,6 +19,7 @@ type template struct {
 	conditions map[string][]string // patterns, by the key that lists them
 	regexps    map[string]*regexp.Regexp
 	mapping    string // JSON, with placeholders
+	runtime    bool   // the mapping is that of a runtime field
 	typed      bool   // the mapping names a type
 }
 
@@ -57,10 +58,11 @@ func (t *template) read(r *parse.Reader) error {
 			t.conditions[key] = patterns
 		case key == "match_pattern":
 			err = r.String(&style)
-		case key == "mapping":
+		case (key == "mapping" || key == "runtime") && t.mapping != "":
+			err = parsingError("mapping and runtime cannot be both specified in the same dynamic template [%s]", t.name)
+		case key == "mapping" || key == "runtime":
+			t.runtime = key == "runtime"
 			t.mapping, err = readObject(r)
-		case key == "runtime":
-			err = compat.Unsupported("[runtime] in the dynamic template [%s]", t.name)
 		default:
 			err = compat.IllegalArgument("Illegal dynamic template parameter: [%s]", key)
 		}
@@ -115,7 +117,7 @@ func (t *template) allows(match, unmatch, text string) bool {
 }
 
 func (t *template) allowsType(found detected) bool {
-	return t.allows("match_mapping_type", "unmatch_mapping_type", found.name)
+	return (!t.runtime || runtimeTypes[found.name] != "") && t.allows("match_mapping_type", "unmatch_mapping_type", found.name)
 }
 
 // matches is false for a template with nothing to match by, which is used only by name.
@@ -127,12 +129,11 @@ func (t *template) matches(path string, found detected) bool {
 
 func lastPart(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
 
-// fromTemplate returns the definition of a new field by the template that is
-// named, else by the first that matches, or else nil.
-func (m *Mapping) fromTemplate(path string, found detected, named string) (*definition, error) {
+// templateFor returns the template that is named, else the first that matches a new field, or else nil.
+func (m *Mapping) templateFor(path string, found detected, named string) (*template, error) {
 	for _, t := range m.templates {
 		if t.name == named || named == "" && t.matches(path, found) {
-			return t.definition(path, found, m.settings)
+			return t, nil
 		}
 	}
 	if named != "" {
@@ -141,9 +142,13 @@ func (m *Mapping) fromTemplate(path string, found detected, named string) (*defi
 	return nil, nil
 }
 
-func (t *template) definition(path string, found detected, s Settings) (d *definition, err error) {
+func (t *template) filled(path, dynamicType string) string {
 	name := quote(lastPart(path))
-	text := strings.NewReplacer("{name}", name[1:len(name)-1], "{dynamic_type}", found.kind.name, "{dynamicType}", found.kind.name).Replace(t.mapping)
+	return strings.NewReplacer("{name}", name[1:len(name)-1], "{dynamic_type}", dynamicType, "{dynamicType}", dynamicType).Replace(t.mapping)
+}
+
+func (t *template) definition(path string, found detected, s Settings) (d *definition, err error) {
+	text := t.filled(path, found.kind.name)
 	if !t.typed {
 		text = strings.Replace(`{"type":"`+found.kind.name+`",`+text[1:], `",}`, `"}`, 1)
 	}
@@ -160,7 +165,7 @@ func (t *template) definition(path string, found detected, s Settings) (d *defin
 // checkTemplates refuses a template whose mapping suits none of the types that it matches.
 func (m *Mapping) checkTemplates() error {
 	for _, t := range m.templates {
-		if strings.Contains(t.mapping, "{name}") { // it cannot be tried without a field
+		if t.runtime || strings.Contains(t.mapping, "{name}") { // it cannot be tried without a field
 			continue
 		}
 		var problem error
@@ -170,7 +175,7 @@ func (m *Mapping) checkTemplates() error {
 			}
 			var d *definition
 			if d, problem = t.definition("__dynamic__"+t.name, found, m.settings); problem == nil && !d.isObject() {
-				_, problem = (&Mapping{environment: m.environment, fields: map[string]*Field{}}).buildField(d)
+				_, problem = m.emptyMapping().buildField(d)
 			}
 			if problem == nil {
 				break

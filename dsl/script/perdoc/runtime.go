@@ -1,0 +1,160 @@
+package perdoc
+
+import (
+	"slices"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/javatime"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/dsl/source"
+	enginedoc "github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/geo"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// Elasticsearch's limits on what a runtime field has in one document.
+const (
+	maxEmitted      = 100
+	maxEmittedBytes = 1 << 20
+)
+
+// computed is the Column of a runtime field.
+type computed struct {
+	*mapping.Field
+	mapping.Column
+	session *Session
+	leaf    *search.Leaf
+	runner  *Runner // nil for a field of the source
+	dates   mapping.DateOptions
+
+	doc     uint32
+	numbers []int64
+	terms   []string
+	bytes   int
+}
+
+func (s *Session) compute(f *mapping.Field, leaf *search.Leaf, chain []string) Column {
+	c := &computed{Field: f, session: s, leaf: leaf, doc: noDoc}
+	c.Column, _ = f.Column() // every type of runtime field has one
+	if c.Kind.IsDate() {
+		c.dates.Format, _ = javatime.CompileIn(c.DateFormat, c.Locale) // the mapping has compiled it before
+	}
+	if f.Runtime.Script == nil {
+		return c
+	}
+	context, emit := script.RuntimeField[f.Type], c.emit
+	if f.Runtime.Key != "" {
+		context, emit = script.RuntimeField["composite"], c.emitPart
+	}
+	compiled, err := s.Compile(f.Runtime.Script, context)
+	if s.Fail(err); err == nil {
+		c.runner = compiled.open(leaf, slices.Concat(chain, []string{f.Name}))
+		c.runner.emit = emit
+	}
+	return c
+}
+
+func (c *computed) Numbers(doc uint32) []int64 { return c.load(doc).numbers }
+func (c *computed) Terms(doc uint32) []string  { return c.load(doc).terms }
+
+func (c *computed) load(doc uint32) *computed {
+	if doc == c.doc {
+		return c
+	}
+	c.doc, c.numbers, c.terms, c.bytes = doc, c.numbers[:0], c.terms[:0], 0
+	if c.runner == nil {
+		c.session.Fail(withSource(c.session.Reader, c.leaf.Base+doc, c.readSource))
+	} else if _, err := c.runner.try(doc); err != nil && !c.Runtime.IgnoresErrors {
+		c.session.Fail(err)
+	}
+	slices.Sort(c.numbers)
+	slices.Sort(c.terms)
+	return c
+}
+
+func (c *computed) readSource(src []byte) error {
+	if c.Kind != mapping.GeoPoint {
+		return source.Values(src, c.Name, c.addLeniently)
+	}
+	root, err := painless.ParseJSON(src)
+	found, _ := painless.ByPath(root, c.Name)
+	c.addAll(found)
+	return err
+}
+
+// addLeniently leaves out a value that does not suit the field.
+func (c *computed) addLeniently(value parse.Scalar) {
+	if c.Kind.HasTerms() {
+		if term, err := c.Kind.ParseTerm(value); err == nil {
+			c.terms = append(c.terms, string(term))
+		}
+	} else if n, err := c.ParseNumber(value, c.dates); err == nil {
+		c.numbers = append(c.numbers, n)
+	}
+}
+
+// addAll adds a value of any type, or those of a list.
+func (c *computed) addAll(v painless.Value) {
+	text, err := painless.AppendJSON(nil, v)
+	if err != nil || v.IsNull() {
+		return
+	}
+	if c.Kind != mapping.GeoPoint {
+		_ = source.Values(text, "", c.addLeniently) // it is valid JSON
+		return
+	}
+	_ = parse.Read(text, func(r *parse.Reader) error { // a malformed point is left out, with those after it
+		add := func() error {
+			p, err := mapping.ReadGeoPoint(r)
+			if err == nil {
+				c.numbers = append(c.numbers, p.Normalized().Encode())
+			}
+			return err
+		}
+		if r.StartsWithNumber() {
+			return add()
+		}
+		return r.OneOrMany(add)
+	})
+}
+
+func (c *computed) emit(_ *painless.Machine, args []painless.Value) {
+	switch v := args[0]; c.Kind {
+	case mapping.Keyword:
+		c.terms = append(c.terms, v.Text())
+	case mapping.IP:
+		c.terms = append(c.terms, string(must(c.Kind.ParseTerm(parse.Text(v.Text())))))
+	case mapping.Double:
+		c.numbers = append(c.numbers, enginedoc.EncodeFloat64(v.Double()))
+	case mapping.GeoPoint:
+		c.numbers = append(c.numbers, geo.Point{Lat: v.Double(), Lon: args[1].Double()}.Normalized().Encode())
+	default:
+		c.numbers = append(c.numbers, v.Long())
+	}
+	c.bytes += len(args[0].Text())
+	c.checkLimits()
+}
+
+// emitPart takes emit(key, value) and emit(map) of a composite.
+func (c *computed) emitPart(m *painless.Machine, args []painless.Value) {
+	m.Spend(100)
+	if len(args) == 1 {
+		v, _ := args[0].Map().Get(c.Runtime.Key)
+		c.addAll(v)
+	} else if args[0].Text() == c.Runtime.Key {
+		c.addAll(args[1])
+	}
+	c.checkLimits()
+}
+
+func (c *computed) checkLimits() {
+	if count := len(c.numbers) + len(c.terms); count > maxEmitted {
+		painless.Check(compat.IllegalArgument("Runtime field [%s] is emitting [%d] values while the maximum number of values allowed is [%d]", c.Name, count, maxEmitted))
+	}
+	if c.bytes > maxEmittedBytes {
+		painless.Check(compat.IllegalArgument("Runtime field [%s] is emitting [%d] characters while the maximum number of values allowed is [%d]", c.Name, c.bytes, maxEmittedBytes))
+	}
+}

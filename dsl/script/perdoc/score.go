@@ -1,0 +1,111 @@
+package perdoc
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/javatime"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/painless"
+)
+
+// decays gives, for each shape, the score at some multiple of the scale: 1 at none and decay at one.
+var decays = map[string]func(scales, decay float64) float64{
+	"Linear": func(scales, decay float64) float64 { return max(0, 1-scales*(1-decay)) },
+	"Exp":    func(scales, decay float64) float64 { return math.Exp(math.Log(decay) * scales) },
+	"Gauss":  func(scales, decay float64) float64 { return math.Exp(math.Log(decay) * scales * scales) },
+}
+
+// ruler measures values from an origin.
+type ruler struct {
+	distance      func(painless.Value) float64
+	scale, offset float64
+}
+
+// rulers make one from a decay function's origin, scale and offset.
+var rulers = map[string]func(args []painless.Value) ruler{
+	"Numeric(double,double,double,double,double)": func(args []painless.Value) ruler {
+		origin := args[0].Double()
+		return ruler{func(v painless.Value) float64 { return math.Abs(v.Double() - origin) }, args[1].Double(), args[2].Double()}
+	},
+	"Geo(String,String,String,double,Object)": func(args []painless.Value) ruler {
+		origin := parsePoint(args[0].Text())
+		metres := func(v painless.Value) float64 { return must(mapping.ParseDistance(v.Text(), "m")) }
+		return ruler{func(v painless.Value) float64 { return origin.Distance(asPoint(v)) }, metres(args[1]), metres(args[2])}
+	},
+	"Date(String,String,String,double,ZonedDateTime)": func(args []painless.Value) ruler {
+		origin := must(javatime.Default.ParseMath(args[0].Text(), time.Now(), time.UTC, false))
+		millis := func(v painless.Value) float64 {
+			return float64(must(compat.ParseDuration("decay", v.Text())).Milliseconds())
+		}
+		return ruler{func(v painless.Value) float64 { return math.Abs(float64(v.Time().UnixMilli() - origin)) }, millis(args[1]), millis(args[2])}
+	},
+}
+
+func must[T any](v T, err error) T {
+	painless.Check(err)
+	return v
+}
+
+// knownRuler is the ruler of some arguments, which are nearly always the same for all documents.
+type knownRuler struct {
+	ruler
+	args [3]painless.Value
+}
+
+func (r *Runner) ruler(m *painless.Machine, args []painless.Value, build func([]painless.Value) ruler) ruler {
+	const kept = 4
+	key := [3]painless.Value(args)
+	if i := slices.IndexFunc(r.rulers, func(known knownRuler) bool { return known.args == key }); i >= 0 {
+		return r.rulers[i].ruler
+	}
+	m.Spend(100)
+	r.rulers = append(r.rulers[max(len(r.rulers)-kept, 0):], knownRuler{build(args), key})
+	return r.rulers[len(r.rulers)-1].ruler
+}
+
+var scoreFunctions = func() painless.Methods {
+	functions := painless.Methods{
+		"double saturation(double,double)": painless.Func2(func(value, k float64) float64 { return value / (k + value) }),
+		"double sigmoid(double,double,double)": painless.Func3(func(value, k, a float64) float64 {
+			return math.Pow(value, a) / (math.Pow(k, a) + math.Pow(value, a))
+		}),
+		"double randomScore(int)": painless.Run1(func(m *painless.Machine, seed int) float64 {
+			r := m.Host.(*Runner)
+			return r.random(seed, r.session.Reader.Version(r.leaf.Base+r.doc).SeqNo)
+		}),
+		"double randomScore(int,String)": painless.Run2(func(m *painless.Machine, seed int, name string) float64 {
+			r := m.Host.(*Runner)
+			if name == "_seq_no" {
+				return r.random(seed, r.session.Reader.Version(r.leaf.Base+r.doc).SeqNo)
+			}
+			first := itemOr(r.Lookup(m, painless.String(name)).Object().(*values).items, 0, painless.Null)
+			return r.random(seed, int64(xxhash.Sum64String(m.ToString(first))))
+		}),
+	}
+	for shape, curve := range decays {
+		for signature, build := range rulers {
+			kind, parameters, _ := strings.Cut(signature, "(")
+			functions["double decay"+kind+shape+"("+parameters] = func(m *painless.Machine, args []painless.Value) painless.Value {
+				r := m.Host.(*Runner).ruler(m, args, build)
+				return painless.Double(curve(max(0, r.distance(args[4])-r.offset)/r.scale, args[3].Double()))
+			}
+		}
+	}
+	return functions
+}()
+
+// random is from 0 up to 1, and the same on every copy of the shard.
+func (r *Runner) random(seed int, of int64) float64 {
+	const floatBits = 24
+	var buffer [24]byte
+	key := strconv.AppendInt(binary.LittleEndian.AppendUint64(buffer[:0], uint64(of)), int64(seed)<<16+int64(r.session.Shard), 36)
+	return float64((xxhash.Sum64(key)^xxhash.Sum64String(r.session.Index))>>(64-floatBits)) / (1 << floatBits)
+}

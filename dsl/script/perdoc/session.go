@@ -1,0 +1,124 @@
+// Package perdoc runs scripts and computes runtime fields on the documents of a shard.
+package perdoc
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// The contexts. Runtime fields have theirs in package script, as mappings need them.
+var (
+	Filter     = script.NewDocumentContext("filter", "boolean")
+	Score      = script.With(script.NewDocumentContext("score", "double", "def explanation"), scoreFunctions)
+	NumberSort = script.NewDocumentContext("number_sort", "double")
+	StringSort = script.NewDocumentContext("string_sort", "def")
+	Field      = script.NewDocumentContext("field", "def")
+	TermsSet   = script.NewDocumentContext("terms_set", "Number")
+	Aggregated = script.NewDocumentContext("aggs", "def", "def _value")
+	MetricMap  = script.NewDocumentContext("aggs_map", "void", "Map state")
+)
+
+// Session is the scripts of one request on one shard.
+//
+// The engine calls them from loops that have no way to fail. So the first failure
+// is kept here, no script runs after it, and whoever ran the search asks for Err.
+type Session struct {
+	Mapping *mapping.Mapping
+	Reader  *search.Reader
+	Store   script.Store
+	Index   string
+	Shard   int
+	Now     time.Time
+	// Done, if not nil, reports whether the search has been cancelled. A block of slow scripts can take long.
+	Done func() error
+
+	failure atomic.Pointer[error]
+}
+
+// Fail records an error, unless there has been one.
+func (s *Session) Fail(err error) {
+	if err != nil {
+		s.failure.CompareAndSwap(nil, &err)
+	}
+}
+
+// Err returns the first failure. A nil Session has none.
+func (s *Session) Err() error {
+	if s == nil || s.failure.Load() == nil {
+		return nil
+	}
+	return *s.failure.Load()
+}
+
+// Script is a compiled script in a Session.
+type Script struct {
+	*script.Compiled
+	session *Session
+}
+
+// Compile compiles a script for one of the contexts for documents.
+func (s *Session) Compile(source *script.Script, context *painless.Context) (*Script, error) {
+	compiled, err := source.Compile(context, s.Store)
+	return &Script{compiled, s}, err
+}
+
+// Runner runs a script on documents of one leaf, on one goroutine.
+type Runner struct {
+	*painless.Machine
+	*document
+	Params *painless.Map // nil if the script does not use them
+
+	emit   func(m *painless.Machine, args []painless.Value)
+	rulers []knownRuler
+	runs   uint8
+}
+
+// Open returns a Runner for a leaf.
+func (s *Script) Open(leaf *search.Leaf) *Runner { return s.open(leaf, nil) }
+
+// open takes the runtime fields that are being computed already.
+func (s *Script) open(leaf *search.Leaf, chain []string) *Runner {
+	r := &Runner{document: &document{session: s.session, leaf: leaf, chain: chain}}
+	r.Machine = s.Program.NewMachine(r)
+	r.Set(script.DocVariable, painless.Ref(r.document))
+	r.SetScore(0)
+	if s.Uses("params") {
+		r.Params = s.Params()
+		r.Params.Missing = r.special
+		r.Set(0, painless.Ref(r.Params))
+	}
+	return r
+}
+
+// SetScore gives _score its value for the runs that follow.
+func (r *Runner) SetScore(score float32) {
+	r.Set(script.ScoreVariable, painless.Double(float64(score)))
+}
+
+// On runs the script on a document, numbered within the leaf. After a failure the result is null.
+func (r *Runner) On(doc uint32) painless.Value {
+	v, err := r.try(doc)
+	r.session.Fail(err)
+	return v
+}
+
+func (r *Runner) try(doc uint32) (painless.Value, error) {
+	if r.runs++; r.runs%32 == 0 && r.session.Done != nil {
+		r.session.Fail(r.session.Done())
+	}
+	if r.session.failure.Load() != nil {
+		return painless.Null, nil
+	}
+	r.doc = doc
+	return r.Run()
+}
+
+func (r *Runner) Emit(m *painless.Machine, args []painless.Value) painless.Value {
+	r.emit(m, args)
+	return painless.Null
+}

@@ -1,0 +1,135 @@
+package perdoc
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/painless"
+	enginedoc "github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/geo"
+)
+
+// values is doc[name]. It is reused for the next document.
+type values struct {
+	name   string
+	kind   mapping.Kind
+	column Column
+	doc    uint32
+	items  []painless.Value
+}
+
+// maxChain is how many runtime fields may rest on each other.
+const maxChain = 5
+
+func (d *document) openValues(name string, f *mapping.Field) (*values, error) {
+	v := &values{name: strings.Clone(name), kind: mapping.Keyword, doc: noDoc}
+	path := strings.Join(slices.Concat(d.chain, []string{f.Name}), " -> ")
+	switch {
+	case slices.Contains(d.chain, f.Name):
+		return nil, compat.IllegalArgument("Cyclic dependency detected resolving runtime fields: %s", path)
+	case len(d.chain) > maxChain:
+		return nil, compat.IllegalArgument("Field requires resolving too many dependent fields: %s", path)
+	case f.Name == mapping.IndexField:
+		v.items = []painless.Value{painless.String(d.session.Index)}
+		return v, nil
+	}
+	column, err := f.Column()
+	if err == nil {
+		v.kind, v.column = column.Kind, d.session.column(f, d.leaf, d.chain)
+	}
+	return v, err
+}
+
+func (v *values) load(m *painless.Machine, doc uint32) *values {
+	if v.doc == doc || v.column == nil {
+		return v
+	}
+	v.doc, v.items = doc, v.items[:0]
+	if v.kind.HasTerms() {
+		for _, term := range v.column.Terms(doc) {
+			v.items = append(v.items, TermValue(v.kind, term))
+		}
+	} else {
+		for _, n := range v.column.Numbers(doc) {
+			v.items = append(v.items, NumberValue(v.kind, n))
+		}
+	}
+	m.Spend(len(v.items))
+	return v
+}
+
+// TermValue is how scripts see a term of a column.
+func TermValue(kind mapping.Kind, term string) painless.Value {
+	switch kind {
+	case mapping.Binary:
+		return painless.Ref(blob(term))
+	case mapping.IP:
+		term = kind.TermText([]byte(term))
+	}
+	return painless.String(term)
+}
+
+// NumberValue is how scripts see a number of a column.
+func NumberValue(kind mapping.Kind, n int64) painless.Value {
+	switch kind {
+	case mapping.Float, mapping.Double:
+		return painless.Double(kind.Encoding().Float(n))
+	case mapping.Boolean:
+		return painless.Bool(n != 0)
+	case mapping.Date:
+		return painless.Time(time.UnixMilli(n).UTC())
+	case mapping.DateNanos:
+		return painless.Time(time.Unix(0, n).UTC())
+	case mapping.Unsigned:
+		return painless.Long(int64(enginedoc.DecodeUnsigned(n)))
+	case mapping.GeoPoint:
+		return painless.Ref(point(geo.Decode(n)))
+	}
+	return painless.Long(n)
+}
+
+func (*values) Class() *painless.Class                     { return valuesClass }
+func (v *values) Len() int                                 { return len(v.items) }
+func (v *values) Items(*painless.Machine) []painless.Value { return v.items }
+
+func (v *values) Lookup(_ *painless.Machine, key painless.Value) painless.Value {
+	v.first()
+	return v.items[painless.Position(key, len(v.items))]
+}
+
+func (v *values) first() painless.Value {
+	if len(v.items) == 0 {
+		painless.Throw("IllegalStateException",
+			"A document doesn't have a value for a field! Use doc[<field>].size()==0 to check if a document is missing a field!")
+	}
+	return v.items[0]
+}
+
+var valuesClass = painless.NewClass("org.elasticsearch.index.fielddata.ScriptDocValues", func() painless.Methods {
+	methods := geoMethods()
+	methods["def getValue()"] = func(_ *painless.Machine, args []painless.Value) painless.Value {
+		return args[0].Object().(*values).first()
+	}
+	methods["def get(int)"] = painless.Run2(func(m *painless.Machine, v *values, i painless.Value) painless.Value { return v.Lookup(m, i) })
+	return methods
+}, painless.Type("List"))
+
+type blob string
+
+var blobClass = painless.NewClass("org.apache.lucene.util.BytesRef", func() painless.Methods {
+	return painless.Methods{
+		"String utf8ToString()": painless.Func1(func(b blob) string { return strings.ToValidUTF8(string(b), "\uFFFD") }),
+		"byte[] getBytes()":     painless.Run1(func(m *painless.Machine, b blob) painless.Value { return painless.Bytes(m, []byte(b)) }),
+		"int getLength()":       painless.Func1(func(b blob) int { return len(b) }),
+		"int getOffset()":       painless.Func1(func(blob) int { return 0 }),
+	}
+})
+
+func (blob) Class() *painless.Class { return blobClass }
+
+func (b blob) AppendJSON(dst []byte) []byte {
+	return compat.AppendString(dst, mapping.Binary.TermText([]byte(b)))
+}
