@@ -58,6 +58,14 @@ var routes = []route{
 	{methods: "GET HEAD", paths: "/_alias /_aliases /_alias/{name} /{index}/_alias /{index}/_alias/{name}", handle: (*Server).getAliases, params: getMappingParams},
 	{methods: "GET", paths: "/_cat/aliases /_cat/aliases/{name}", handle: (*Server).catAliases, params: catAliasesParams, tabular: true},
 
+	// scripts.go
+	{methods: "PUT POST", paths: "/_scripts/{id} /_scripts/{id}/{context}", handle: (*Server).putScript, params: putScriptParams, body: requiredBody},
+	{methods: "GET", paths: "/_scripts/{id}", handle: (*Server).getScript, params: durations("master_timeout")},
+	{methods: "DELETE", paths: "/_scripts/{id}", handle: (*Server).deleteScript, params: changeScriptParams},
+	{methods: "GET POST", paths: "/_scripts/painless/_execute", handle: (*Server).executeScript, body: requiredBody},
+	{methods: "GET", paths: "/_script_language", handle: (*Server).scriptLanguages},
+	{methods: "GET", paths: "/_script_context", handle: (*Server).scriptContexts},
+
 	// writes.go
 	{methods: "PUT POST", paths: "/{index}/_doc/{id}", handle: (*Server).indexDocument, params: indexParams, body: requiredBody},
 	{methods: "POST", paths: "/{index}/_doc", handle: (*Server).indexDocument, params: indexParams, body: requiredBody},

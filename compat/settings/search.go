@@ -32,6 +32,8 @@ var (
 		"Whether the unified highlighter marks a phrase as a whole, and only the clauses that match.")
 	MaxTermsCount = Define(Index, "index.max_terms_count", "65536", AtLeast(1), Dynamic,
 		"The most values in a terms query.")
+	MaxScriptFields = Define(Index, "index.max_script_fields", "32", AtLeast(0), Dynamic,
+		"The most script_fields in a search.")
 	MaxRegexLength = Define(Index, "index.max_regex_length", "1000", AtLeast(1), Dynamic,
 		"The longest pattern of a regexp or prefix query.")
 	MaxSlicesPerScroll = Define(Index, "index.max_slices_per_scroll", "1024", AtLeast(1), Dynamic,

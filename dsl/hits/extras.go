@@ -21,7 +21,7 @@ type extras struct {
 
 func (o *Options) bindExtras(s *Scope, matched Compiled) (e *extras, err error) {
 	annotated := len(matched.Named)+len(matched.InnerHits)+len(matched.Percolations) > 0
-	if !annotated && !o.Explain && !o.Grouped && o.highlight == nil && len(o.fields)+len(o.docValues) == 0 {
+	if !annotated && !o.Explain && !o.Grouped && o.highlight == nil && len(o.fields)+len(o.docValues)+len(o.scripts) == 0 {
 		return nil, nil
 	}
 	e = &extras{Compiled: matched}

@@ -68,12 +68,16 @@ type fieldFetcher struct {
 	scope     *Scope
 	stored    []string
 	docValues []*docValueField
+	scripts   []*scriptFetcher
 	metadata  []*mapping.Field
 	source    *sourceFields // nil if there are none
 }
 
 func (o *Options) bindFields(s *Scope) (f *fieldFetcher, err error) {
 	f = &fieldFetcher{scope: s, stored: o.storedFields}
+	if f.scripts, err = bindScriptFields(s, o.scripts); err != nil {
+		return nil, err
+	}
 	if f.docValues, err = bindDocValues(s, o.docValues); err != nil || len(o.fields) == 0 {
 		return f, err
 	}
@@ -101,16 +105,25 @@ func (f *fieldFetcher) add(request fieldRequest) error {
 	for _, name := range f.scope.Mapping.Names(request.pattern) {
 		if field := f.scope.Mapping.Field(name); field.Type[0] == '_' {
 			f.metadata = append(f.metadata, field)
-		} else if err := f.source.add(name, field, request.format); err != nil {
+		} else if err := f.addField(name, field, request.format); err != nil {
 			return compat.IllegalArgument("error fetching [%s]: %s", name, compat.AsError(err).Reason).CausedBy(err)
 		}
 	}
 	return nil
 }
 
+func (f *fieldFetcher) addField(name string, field *mapping.Field, format string) error {
+	if field.Runtime == nil {
+		return f.source.add(name, field, format)
+	}
+	computed, err := newDocValueField(name, field, format, true)
+	f.docValues = append(slices.DeleteFunc(f.docValues, func(other *docValueField) bool { return other.name == name }), computed)
+	return err
+}
+
 // append appends "fields" and "ignored_field_values", if the document has any.
 func (f *fieldFetcher) append(dst []byte, d *loaded, percolated []percolated) ([]byte, error) {
-	if len(f.stored)+len(f.docValues)+len(percolated) == 0 && f.source == nil {
+	if len(f.stored)+len(f.docValues)+len(f.scripts)+len(percolated) == 0 && f.source == nil {
 		return dst, nil
 	}
 	found, ignored := fieldSet{}, fieldSet{}
@@ -121,6 +134,11 @@ func (f *fieldFetcher) append(dst []byte, d *loaded, percolated []percolated) ([
 	})
 	for _, field := range f.docValues {
 		field.fetch(found, f.scope, d.doc)
+	}
+	for _, field := range f.scripts {
+		if err := field.fetch(found, f.scope, d.doc); err != nil {
+			return nil, err
+		}
 	}
 	if f.source != nil {
 		fetched, err := f.source.fetch(d, ignored)

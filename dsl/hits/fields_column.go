@@ -6,34 +6,44 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/search"
-	"github.com/taut-search/taut/engine/segment"
 )
 
-// docValueField is one of docvalue_fields.
+// docValueField is one of docvalue_fields, or a runtime field among "fields".
 type docValueField struct {
-	name, field string
-	kind        mapping.Kind
-	print       func(dst []byte, n int64) []byte // nil for terms
+	name  string
+	field *mapping.Field
+	kind  mapping.Kind
+	print func(dst []byte, n int64) []byte // nil for terms
 
 	leaf   *search.Leaf // of the last document
-	cursor *segment.Cursor
-	terms  *segment.TermIterator
+	column perdoc.Column
 	json   []byte
+}
+
+// newDocValueField prints points as "fields" does, if asFields.
+func newDocValueField(name string, field *mapping.Field, format string, asFields bool) (*docValueField, error) {
+	column, err := field.Column()
+	f := &docValueField{name: name, field: field, kind: column.Kind}
+	switch {
+	case err != nil:
+	case asFields && column.Kind == mapping.GeoPoint:
+		f.print, err = mapping.PointPrinter(format)
+	default:
+		f.print, err = numberPrinter(field, column, format)
+	}
+	return f, err
 }
 
 func bindDocValues(s *Scope, requests []fieldRequest) (fields []*docValueField, err error) {
 	for _, request := range requests {
 		for _, name := range s.Mapping.Names(request.pattern) {
 			field := s.Mapping.Field(name)
-			column, err := field.Column()
-			if err != nil && compat.IsPattern(request.pattern) {
+			if _, err := field.Column(); err != nil && compat.IsPattern(request.pattern) {
 				continue
 			}
-			f := &docValueField{name: name, field: field.Name, kind: column.Kind}
-			if err == nil {
-				f.print, err = numberPrinter(field, column, request.format)
-			}
+			f, err := newDocValueField(name, field, request.format, false)
 			if err != nil {
 				return nil, err
 			}
@@ -69,27 +79,21 @@ func numberPrinter(f *mapping.Field, column mapping.Column, format string) (func
 }
 
 func (f *docValueField) fetch(into fieldSet, s *Scope, doc uint32) {
-	if f.field == mapping.IndexField {
+	if f.field.Name == mapping.IndexField {
 		into.add(f.name, compat.AppendString(nil, s.Index))
 		return
 	}
 	if leaf := &s.Reader.Leaves[s.Reader.LeafOf(doc)]; leaf != f.leaf {
-		f.open(leaf)
+		f.leaf, f.column = leaf, s.Scripts().Column(f.field, leaf)
 	}
-	for _, n := range f.cursor.Values(doc - f.leaf.Base) {
-		if f.print != nil {
-			f.json = f.print(f.json[:0], n)
-		} else {
-			f.terms.SeekOrdinal(int(n))
-			f.json = compat.AppendString(f.json[:0], f.kind.TermText(f.terms.Term()))
+	if f.print == nil {
+		for _, term := range f.column.Terms(doc - f.leaf.Base) {
+			into.add(f.name, compat.AppendString(f.json[:0], f.kind.TermText([]byte(term))))
 		}
-		into.add(f.name, f.json)
+		return
 	}
-}
-
-func (f *docValueField) open(leaf *search.Leaf) {
-	field := leaf.Segment.Field(f.field)
-	if f.leaf, f.cursor = leaf, segment.NewCursor(field.Numbers()); f.print == nil && field.Ordinals() != nil {
-		f.cursor, f.terms = segment.NewCursor(field.Ordinals()), field.Terms().Iterator()
+	for _, n := range f.column.Numbers(doc - f.leaf.Base) {
+		f.json = f.print(f.json[:0], n)
+		into.add(f.name, f.json)
 	}
 }

@@ -26,6 +26,7 @@ type Options struct {
 	noStored       bool     // stored_fields is _none_
 	fields         []fieldRequest
 	docValues      []fieldRequest
+	scripts        []fetchedScript
 	highlight      *highlight.Request
 	version, seqNo bool
 }
@@ -75,7 +76,7 @@ func (o *Options) ParseKey(r *parse.Reader, key string) (known bool, err error) 
 		o.highlight, err = highlight.Parse(r)
 		return true, err
 	case "script_fields":
-		return true, RefuseUnlessEmpty(r, key)
+		return true, o.parseScriptFields(r)
 	}
 	set := scalarOptions[key]
 	if kind := r.Kind(); set == nil || kind == parse.Object || kind == parse.Array {
@@ -161,7 +162,7 @@ func (o *Options) Finish() error {
 		o.sort = nil // that is the default, whose hits carry no sort values
 	}
 	if !o.sourceGiven {
-		o.source.Disabled = o.storedFields != nil && !slices.Contains(o.storedFields, "_source")
+		o.source.Disabled = (o.storedFields != nil || o.scripts != nil) && !slices.Contains(o.storedFields, "_source")
 	}
 	return nil
 }

@@ -6,6 +6,7 @@
 package hits
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -15,6 +16,8 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -29,6 +32,7 @@ type Shard struct {
 	Mapping                *mapping.Mapping
 	Settings               settings.Values // of the index
 	RefuseExpensive        bool
+	StoredScripts          script.Store
 	Statistics             *search.Statistics // of all shards, for dfs_query_then_fetch
 	View
 }
@@ -57,6 +61,8 @@ type Scope struct {
 	Context context.Context
 	Now     time.Time
 	Style
+
+	session perdoc.Session
 }
 
 // Style is how a whole response is written.
@@ -79,7 +85,7 @@ type Compiled struct {
 func (s *Scope) Compile(q query.Query, within *mapping.Nested) (Compiled, error) {
 	c := query.Compiler{
 		Limits: query.LimitsFrom(s.Settings), Mapping: s.Mapping, Reader: s.Reader, Within: within,
-		Index: s.Index, IndexUUID: s.IndexUUID, Shard: s.Number, Now: s.Now, Documents: s.Documents,
+		Index: s.Index, IndexUUID: s.IndexUUID, Shard: s.Number, Now: s.Now, Documents: s.Documents, Scripts: s.Scripts(),
 	}
 	c.RefuseExpensive = s.RefuseExpensive
 	compiled, err := c.Compile(q)
@@ -123,7 +129,7 @@ func (s *Scope) Request(q search.Query) search.Request {
 // Search runs a request on the shard.
 func (s *Scope) Search(request *search.Request) (search.Result, error) {
 	result, err := search.Search(s.Context, s.Reader, request)
-	return result, query.RunError(err)
+	return result, cmp.Or(s.session.Err(), query.RunError(err))
 }
 
 // Prepare binds a query, to ask it about chosen documents.

@@ -33,6 +33,7 @@ type sortField struct {
 	format       string
 	nested       *nestedSort
 	distance     *distanceSort
+	script       *scriptSort
 }
 
 var sortModes = map[string]search.Mode{"min": search.Min, "max": search.Max, "sum": search.Sum, "avg": search.Avg, "median": search.Median}
@@ -42,9 +43,6 @@ func newSortField(name string) sortField {
 }
 
 func (o *Options) addSort(f sortField) error {
-	if f.name == "_script" {
-		return compat.Unsupported("Sorting by [%s]", f.name)
-	}
 	if o.sort = append(o.sort, f); len(o.sort) > MaxSortFields {
 		return compat.IllegalArgument("A sort may have at most [%d] fields", MaxSortFields)
 	}
@@ -67,6 +65,8 @@ func (o *Options) parseSort(r *parse.Reader) error {
 		switch f := &o.sort[len(o.sort)-1]; {
 		case name == "_geo_distance" || name == "_geoDistance":
 			return f.parseDistance(r)
+		case name == scriptField:
+			return f.parseScript(r)
 		case r.Kind() != parse.Object:
 			return f.parseOption(r, "order")
 		default:

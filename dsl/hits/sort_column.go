@@ -26,6 +26,8 @@ func (f *sortField) column(s *Shard) (c sortColumn, err error) {
 	switch field := s.Mapping.Field(f.name); {
 	case f.distance != nil:
 		return c, c.bindDistance(s, field)
+	case f.script != nil:
+		c.Kind = f.script.kind
 	case f.name == scoreField:
 		c.Kind = mapping.Float
 	case f.name == docField || f.name == shardDocField:
@@ -96,7 +98,7 @@ func (o *Options) sortColumns(s *Shard) (columns []sortColumn, err error) {
 	return columns, nil
 }
 
-func (c *sortColumn) key(s *Scope, within *mapping.Nested) (key search.SortKey, err error) {
+func (c *sortColumn) key(s *Scope, within *mapping.Nested, scored search.Query) (key search.SortKey, err error) {
 	key = c.order(c.Kind.HasTerms())
 	key.Field, key.Encoding, key.Mode = c.field, c.Kind.Encoding(), search.Min
 	if c.mode != nil {
@@ -116,10 +118,10 @@ func (c *sortColumn) key(s *Scope, within *mapping.Nested) (key search.SortKey, 
 	default:
 		key.Missing.Number = c.absent()
 	}
-	if err != nil || c.field == "" {
+	if err != nil || c.field == "" && c.script == nil {
 		return key, err
 	}
-	return c.computedIfNeeded(s, within, key)
+	return c.computedIfNeeded(s, within, key, scored)
 }
 
 // absent returns the largest or smallest value of the column's type, which is
@@ -184,7 +186,7 @@ func (o *Options) BindSort(s *Scope, within *mapping.Nested, into *search.Reques
 	into.Sort, into.TrackScores = make([]search.SortKey, len(columns)), o.TrackScores
 	for i := range columns {
 		kinds[i] = columns[i].Kind
-		if into.Sort[i], err = columns[i].key(s, within); err != nil {
+		if into.Sort[i], err = columns[i].key(s, within, into.Query); err != nil {
 			return nil, err
 		}
 		if o.sort[i].name == docField && within == nil && len(s.Mapping.Settings().Sort.Fields) > 0 {

@@ -4,44 +4,46 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/search"
-	"github.com/taut-search/taut/engine/segment"
 )
 
 // gatherer appends what a document of one leaf is sorted by.
-type gatherer func(dst []int64, doc uint32) []int64
+type gatherer[T any] func(dst []T, doc uint32) []T
 
 // computedIfNeeded makes a key computed unless it can read its column as it is.
-func (c *sortColumn) computedIfNeeded(s *Scope, within *mapping.Nested, key search.SortKey) (search.SortKey, error) {
-	convert := c.converter()
+// A script may ask for the scores of a query.
+func (c *sortColumn) computedIfNeeded(s *Scope, within *mapping.Nested, key search.SortKey, scored search.Query) (_ search.SortKey, err error) {
+	field, session := s.Mapping.Field(c.field), s.Scripts()
+	open := func(leaf *search.Leaf) perdoc.Column { return session.Column(field, leaf) }
 	switch {
+	case c.script != nil:
+		if open, err = c.script.bind(s, scored); err != nil {
+			return key, err
+		}
 	case c.nested == nil && !s.Mapping.NestedOf(c.field).ReadableFrom(within):
 		return key, s.errorf("it is mandatory to set the [nested] option on the nested sort field: [%s].", c.name)
-	case c.nested == nil && c.distance == nil && convert == nil:
+	case c.nested == nil && c.distance == nil && c.converter() == nil && field.Runtime == nil:
 		return key, nil
 	}
 	family, err := c.nested.bind(s, within)
 	plain := key
 	key.By, key.ComputesTerms = search.ByComputed, c.Kind.HasTerms()
 	key.Compute = func(leaf *search.Leaf) func(doc uint32) search.Value {
-		field := leaf.Segment.Field(c.field)
-		gather := c.gatherer(field, convert)
-		if family != nil {
-			gather = family.gatherer(leaf, gather)
+		column := open(leaf)
+		if c.Kind.HasTerms() {
+			return termReducer(&plain, overChildren(family, leaf, func(dst []string, doc uint32) []string { return append(dst, column.Terms(doc)...) }))
 		}
-		return reducer(&plain, field, gather)
+		return numberReducer(&plain, overChildren(family, leaf, c.gatherNumbers(column)))
 	}
 	return key, err
 }
 
-func (c *sortColumn) gatherer(field *segment.Field, convert func(int64) int64) gatherer {
-	column := field.Numbers()
-	if c.Kind.HasTerms() {
-		column = field.Ordinals()
-	}
-	cursor := segment.NewCursor(column)
+func (c *sortColumn) gatherNumbers(column perdoc.Column) gatherer[int64] {
+	convert := c.converter()
 	return func(dst []int64, doc uint32) []int64 {
-		for _, v := range cursor.Values(doc) {
+		for _, v := range column.Numbers(doc) {
 			switch {
 			case c.distance != nil:
 				dst = c.distance.appendDistances(dst, v)
@@ -55,21 +57,27 @@ func (c *sortColumn) gatherer(field *segment.Field, convert func(int64) int64) g
 	}
 }
 
-// reducer makes one sort value of those that are gathered.
-func reducer(key *search.SortKey, field *segment.Field, gather gatherer) func(doc uint32) search.Value {
+// numberReducer makes one sort value of those that are gathered.
+func numberReducer(key *search.SortKey, gather gatherer[int64]) func(doc uint32) search.Value {
 	var values []int64
-	var terms *segment.TermIterator
 	return func(doc uint32) search.Value {
 		if values = gather(values[:0], doc); len(values) == 0 {
 			return key.Missing
 		}
-		if slices.Sort(values); key.By != search.ByTerm {
-			return search.Value{Number: key.Reduce(values)}
+		slices.Sort(values)
+		return search.Value{Number: key.Reduce(values)}
+	}
+}
+
+func termReducer(key *search.SortKey, gather gatherer[string]) func(doc uint32) search.Value {
+	var terms []string
+	return func(doc uint32) search.Value {
+		switch terms = gather(terms[:0], doc); {
+		case len(terms) == 0:
+			return key.Missing
+		case key.Mode == search.Max:
+			return search.Value{Term: parse.Text(slices.Max(terms)).Bytes()}
 		}
-		if terms == nil {
-			terms = field.Terms().Iterator()
-		}
-		terms.SeekOrdinal(int(key.Reduce(values)))
-		return search.Value{Term: terms.Term()}
+		return search.Value{Term: parse.Text(slices.Min(terms)).Bytes()}
 	}
 }

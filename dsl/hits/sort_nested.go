@@ -75,16 +75,19 @@ func (n *nestedSort) bind(s *Scope, within *mapping.Nested) (*family, error) {
 	return f, nil
 }
 
-// gatherer walks back from a document to the one before it on its level. On that
+// overChildren walks back from a document to the one before it on its level. On that
 // way, each nested document comes before those nested in it.
-func (f *family) gatherer(leaf *search.Leaf, ofChild gatherer) gatherer {
+func overChildren[T any](f *family, leaf *search.Leaf, ofChild gatherer[T]) gatherer[T] {
+	if f == nil {
+		return ofChild
+	}
 	isParent, last := membership(f.parents, leaf), len(f.all)-1
 	var isOnLevel, isChosen []func(uint32) bool
 	for i := range f.all {
 		isOnLevel, isChosen = append(isOnLevel, membership(f.all[i], leaf)), append(isChosen, membership(f.chosen[i], leaf))
 	}
 	passes, children := make([]bool, len(f.all)), []uint32(nil)
-	return func(dst []int64, parent uint32) []int64 {
+	return func(dst []T, parent uint32) []T {
 		clear(passes)
 		children = children[:0]
 		for doc := parent - 1; doc < parent && !isParent(doc); doc-- {

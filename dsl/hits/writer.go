@@ -144,7 +144,7 @@ func (w *Writer) Append(dst []byte, hit *Hit) ([]byte, error) {
 	if dst, err = w.appendExtras(dst, hit, d); len(dst) > maxFetchBytes {
 		return nil, compat.Rejected("the hits of one shard exceed [%s]: ask for fewer, or for less of each", compat.FormatBytes(maxFetchBytes))
 	}
-	return append(dst, '}'), err
+	return append(dst, '}'), cmp.Or(w.scope.session.Err(), err)
 }
 
 func (w *Writer) appendIdentity(dst []byte, d *loaded) []byte {

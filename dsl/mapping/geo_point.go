@@ -75,15 +75,28 @@ func appendLatLon(dst []byte, p geo.Point) []byte {
 	return fmt.Appendf(dst, `"%s, %s"`, compat.FormatDouble(p.Lat), compat.FormatDouble(p.Lon))
 }
 
-func (g GeoPoints) printer(format string) (printer, error) {
+func pointFormat(format string) (func(dst []byte, p geo.Point) []byte, error) {
 	layout := map[string]string{"geojson": `{"coordinates":[%s,%s],"type":"Point"}`, "wkt": `"POINT (%s %s)"`}[cmp.Or(format, "geojson")]
 	if layout == "" {
 		return nil, compat.Unsupported("The geometry format [%s]", format)
 	}
-	return func(dst []byte, value parse.Scalar) []byte {
-		p, _ := g.point(value)
+	return func(dst []byte, p geo.Point) []byte {
 		return fmt.Appendf(dst, layout, compat.FormatDouble(p.Lon), compat.FormatDouble(p.Lat))
 	}, nil
+}
+
+func (g GeoPoints) printer(format string) (printer, error) {
+	show, err := pointFormat(format)
+	return func(dst []byte, value parse.Scalar) []byte {
+		p, _ := g.point(value)
+		return show(dst, p)
+	}, err
+}
+
+// PointPrinter prints the values of a column of points in a geometry format.
+func PointPrinter(format string) (func(dst []byte, n int64) []byte, error) {
+	show, err := pointFormat(format)
+	return func(dst []byte, n int64) []byte { return show(dst, geo.Decode(n)) }, err
 }
 
 func (GeoPoints) column() Column { return Column{Kind: GeoPoint} }

@@ -138,16 +138,29 @@ func mergeRuntime(old, changes string, yielding bool) string {
 	return all.String()
 }
 
-// WithRuntime returns the mapping as a search sees it that has runtime_mappings.
-// The result is not for indexing.
-func (m *Mapping) WithRuntime(section []byte) (*Mapping, error) {
-	root := newDefinition("", rootType)
-	if err := root.set(runtimeSection.name, section); err != nil {
+// RuntimeMappings are the runtime fields of one search.
+type RuntimeMappings map[string]*Field
+
+// ReadRuntimeMappings reads and compiles them.
+func ReadRuntimeMappings(r *parse.Reader) (RuntimeMappings, error) {
+	section, err := readRuntimeSection(r)
+	if err != nil {
 		return nil, err
 	}
+	m := emptyMapping()
+	m.runtime = RuntimeMappings{}
+	return m.runtime, m.addRuntime(section)
+}
+
+// With returns the mapping as a search with runtime_mappings sees it.
+func (m *Mapping) With(fields RuntimeMappings) *Mapping {
 	extended := &Mapping{layout: m.layout}
-	extended.runtime = maps.Clone(m.runtime)
-	return extended, extended.addRuntime(root.value(runtimeSection))
+	extended.runtime = maps.Clone(fields)
+	for name, f := range m.runtime {
+		extended.runtime[name] = cmp.Or(fields[name], f)
+	}
+	extended.listNames()
+	return extended
 }
 
 func (m *Mapping) addRuntime(section string) error {
@@ -157,8 +170,14 @@ func (m *Mapping) addRuntime(section string) error {
 			return err
 		}
 	}
-	m.names = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(m.fields)), maps.Keys(m.runtime)))))
+	m.listNames()
 	return nil
+}
+
+func (m *Mapping) listNames() {
+	m.names = slices.AppendSeq(slices.Collect(maps.Keys(m.fields)), maps.Keys(m.runtime))
+	slices.Sort(m.names)
+	m.names = slices.Compact(m.names)
 }
 
 func (m *Mapping) addRuntimeField(name string, f *runtimeField) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -40,6 +41,7 @@ type Compiler struct {
 	Index, IndexUUID string
 	Shard            int
 	Now              time.Time
+	Scripts          *perdoc.Session
 	// Documents holds those of the query's Lookups that exist.
 	Documents []Fetched
 	// Within is the nested level whose documents the query is for; nil for the roots.
@@ -127,7 +129,8 @@ func (c *Compiler) onField(name string, build func(*mapping.Field) (search.Query
 	if err := f.Searchable(); err != nil {
 		return nil, err
 	}
-	return build(f)
+	q, err := build(f)
+	return c.forField(f, q, err)
 }
 
 // leniently turns a value that does not suit its field into a query that matches nothing.

@@ -118,7 +118,7 @@ func (d *decay) bind(c *Compiler) (func(*search.Leaf) valueFunc, error) {
 	curve := d.curve(scale)
 	return func(leaf *search.Leaf) valueFunc {
 		distancesOf := r.open(leaf)
-		return func(doc uint32) (float64, error) { return curve(d.beyond(distancesOf(doc), offset)), nil }
+		return func(doc uint32, _ float32) (float64, error) { return curve(d.beyond(distancesOf(doc), offset)), nil }
 	}, err
 }
 
@@ -178,7 +178,8 @@ func (q *distanceFeature) compile(c *Compiler) (search.Query, error) {
 	if err == nil && pivot <= 0 {
 		err = compat.IllegalArgument("[pivot] must be greater than 0")
 	}
-	return scoreEach("distance score", search.Exists{Field: f.Name}, func(leaf *search.Leaf) func(uint32) float32 {
+	present, err := c.forField(f, search.Exists{Field: f.Name}, err)
+	return scoreEach("distance score", present, func(leaf *search.Leaf) func(uint32) float32 {
 		distancesOf := r.open(leaf)
 		return func(doc uint32) float32 {
 			if distances := distancesOf(doc); len(distances) > 0 {

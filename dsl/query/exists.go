@@ -40,7 +40,10 @@ func (c *Compiler) exists(pattern string) (search.Query, error) {
 		if f.Name == mapping.IDField || f.Name == mapping.IndexField {
 			return search.All{}, nil
 		}
-		queries[i] = search.Exists{Field: f.Name}
+		var err error
+		if queries[i], err = c.forField(f, search.Exists{Field: f.Name}, nil); err != nil {
+			return nil, err
+		}
 	}
 	return anyOf(queries), c.count(len(queries))
 }

@@ -67,6 +67,7 @@ func (s fieldSet) each(how fullText, build func(*mapping.Field) (search.Query, e
 		var q search.Query
 		if err == nil {
 			q, err = build(f.Field)
+			q, err = s.c.forField(f.Field, q, err)
 		}
 		if q, err = how.tolerate(q, err); err != nil {
 			return nil, err

@@ -31,15 +31,15 @@ func (m combination) of(a, b float64) float64 {
 	return a + b
 }
 
-// valueFunc gives a score function's value for a document of one leaf.
-type valueFunc func(doc uint32) (float64, error)
+// valueFunc gives a score function's value for a document of one leaf, which the query gave a score.
+type valueFunc func(doc uint32, score float32) (float64, error)
 
 // scoreFunction is a parsed function, to be bound to a shard and opened on its leaves.
 type scoreFunction func(c *Compiler) (func(*search.Leaf) valueFunc, error)
 
 var scoreFunctions = map[string]func(p *parser, name string) (scoreFunction, error){
 	"field_value_factor": parseFieldValueFactor, "random_score": parseRandomScore, "gauss": parseDecay, "exp": parseDecay, "linear": parseDecay,
-	"script_score": func(p *parser, name string) (scoreFunction, error) { return nil, p.scripted(name)() },
+	"script_score": parseScriptFunction,
 }
 
 type weightedFunction struct {
@@ -158,13 +158,13 @@ func (f *weightedFunction) bind(c *Compiler, filters *[]search.Query) (b boundFu
 func (q *functionScore) open(bound []boundFunction, leaf *search.Leaf) search.ScoreFunc {
 	values := make([]valueFunc, len(bound))
 	for i, b := range bound {
-		if values[i] = func(uint32) (float64, error) { return 1, nil }; b.open != nil {
+		if values[i] = func(uint32, float32) (float64, error) { return 1, nil }; b.open != nil {
 			values[i] = b.open(leaf)
 		}
 	}
 	return func(docs []uint32, scores []float32, filters []search.Bits) error {
 		for i, doc := range docs {
-			factor, err := q.factor(bound, values, filters, doc)
+			factor, err := q.factor(bound, values, filters, doc, scores[i])
 			if err != nil {
 				return err
 			}
@@ -177,13 +177,13 @@ func (q *functionScore) open(bound []boundFunction, leaf *search.Leaf) search.Sc
 }
 
 // factor combines the functions that apply to a document. With none, it is 1.
-func (q *functionScore) factor(bound []boundFunction, values []valueFunc, filters []search.Bits, doc uint32) (float64, error) {
+func (q *functionScore) factor(bound []boundFunction, values []valueFunc, filters []search.Bits, doc uint32, score float32) (float64, error) {
 	factor, weights, applied := 1.0, 0.0, false
 	for i, b := range bound {
 		if b.filter >= 0 && !filters[b.filter].Has(doc) {
 			continue
 		}
-		value, err := values[i](doc)
+		value, err := values[i](doc, score)
 		if value *= b.weight; err != nil || q.scoreMode == firstOrReplace {
 			return value, err
 		}

@@ -75,12 +75,13 @@ func (q *geoQuery) compile(c *Compiler) (search.Query, error) {
 	// The latitude leads a point's encoding, so a band of them is a range.
 	south, north, contains := q.region()
 	band := search.NumberRange{Field: f.Name, Min: int64(geo.EncodeLat(max(-90, south))) << 32, Max: int64(geo.EncodeLat(min(90, north)))<<32 | math.MaxUint32}
-	return search.Where{Name: q.kind, Query: band, Test: func(leaf *search.Leaf) func(uint32) bool {
-		pointsOf := numbers{field: f.Name}.raw(leaf)
+	inBand, err := c.forField(f, band, nil)
+	return search.Where{Name: q.kind, Query: inBand, Test: func(leaf *search.Leaf) func(uint32) bool {
+		pointsOf := c.rawNumbers(f)(leaf)
 		return func(doc uint32) bool {
 			return slices.ContainsFunc(pointsOf(doc), func(point int64) bool { return contains(geo.Decode(point)) })
 		}
-	}}, nil
+	}}, err
 }
 
 func parseGeoDistance(p *parser) (Query, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/proximity"
 	"github.com/taut-search/taut/engine/search"
@@ -93,7 +94,11 @@ func (p *parser) intervalFilter(a *arrangement) error {
 		relation, known := intervalRelations[positive]
 		switch {
 		case name == "script":
-			return p.scripted("script")()
+			var source *script.Script
+			a.filter = func(b *intervalBuilder, rule proximity.Rule) (proximity.Rule, error) {
+				return b.c.scriptedIntervals(source, rule)
+			}
+			return p.script(&source)
 		case !known || negate && relation > proximity.Overlapping || other != nil:
 			return p.Errorf("Unknown or repeated filter type [%s]", name)
 		}

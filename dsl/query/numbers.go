@@ -9,27 +9,27 @@ import (
 
 // numbers reads a field's column, for queries that judge documents one by one.
 type numbers struct {
-	field string
 	mapping.Column
+	// raw returns a function for a document's ascending column values, which are
+	// valid until its next call.
+	raw func(leaf *search.Leaf) func(doc uint32) []int64
 }
 
 // numbers gives an unmapped field a column without values.
 func (c *Compiler) numbers(name string) (n numbers, err error) {
 	f := c.Mapping.Field(name)
 	if f == nil {
-		return numbers{field: name}, nil
+		return numbers{raw: func(*search.Leaf) func(uint32) []int64 { return segment.NewCursor(nil).Values }}, nil
 	}
 	if n.Column, err = f.Column(); err == nil && n.Kind.HasTerms() {
 		err = compat.IllegalArgument("Field [%s] of type [%s] is not numeric", name, f.Type)
 	}
-	n.field = f.Name
+	n.raw = c.rawNumbers(f)
 	return n, err
 }
 
-// raw returns a function for a document's ascending column values, which are
-// valid until its next call.
-func (n numbers) raw(leaf *search.Leaf) func(doc uint32) []int64 {
-	return segment.NewCursor(leaf.Segment.Field(n.field).Numbers()).Values
+func (c *Compiler) rawNumbers(f *mapping.Field) func(*search.Leaf) func(doc uint32) []int64 {
+	return func(leaf *search.Leaf) func(uint32) []int64 { return c.Scripts.Column(f, leaf).Numbers }
 }
 
 // open is raw for the numbers that the values stand for. Dates are milliseconds.

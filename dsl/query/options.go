@@ -77,10 +77,6 @@ func (p *parser) requires(err error, present bool, part string) error {
 	return err
 }
 
-func (p *parser) scripted(option string) func() error {
-	return func() error { return compat.Unsupported("[%s] in the [%s] query", option, p.kind) }
-}
-
 // fieldOptions reads {"field": {options}}, or {"field": value} if value is not nil.
 func (p *parser) fieldOptions(c *common, field *string, value *parse.Scalar, table options) error {
 	return p.fieldQuery(field, value, func(key string) error { return p.known(c, table, key) })

@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/buffer"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
@@ -77,13 +78,14 @@ type percolator struct {
 	field    string
 }
 
-func newPercolator(c *Compiler, field string, sources [][]byte) (*percolator, error) {
-	m, docs := c.Mapping, make([]*document.Doc, len(sources))
+// InMemory returns a reader of documents that are in no index.
+func InMemory(m *mapping.Mapping, sources [][]byte) (*search.Reader, error) {
+	docs := make([]*document.Doc, len(sources))
 	for i := 0; i < len(docs); {
 		docs[i] = new(document.Doc)
 		addition, err := m.ParseDocument([]byte("_temp_id"), []byte("_temp_routing"), sources[i], docs[i])
 		if addition != nil && err == nil {
-			m, err = m.MergeDynamic(addition) // for this search only
+			m, err = m.MergeDynamic(addition) // for this reader only
 		} else {
 			i++
 		}
@@ -91,11 +93,20 @@ func newPercolator(c *Compiler, field string, sources [][]byte) (*percolator, er
 			return nil, err
 		}
 	}
-	s, err := buffer.InMemory(docs)
+	s, err := buffer.InMemory(docs, sources)
 	if err != nil {
 		return nil, err
 	}
-	settings := Compiler{Mapping: c.Mapping, Index: c.Index, IndexUUID: c.IndexUUID, Now: c.Now, Limits: c.Limits, Reader: search.NewReader([]search.Leaf{{Segment: s}})}
+	return search.NewReader([]search.Leaf{{Segment: s}}), nil
+}
+
+func newPercolator(c *Compiler, field string, sources [][]byte) (*percolator, error) {
+	reader, err := InMemory(c.Mapping, sources)
+	if err != nil {
+		return nil, err
+	}
+	settings := Compiler{Mapping: c.Mapping, Index: c.Index, IndexUUID: c.IndexUUID, Now: c.Now, Limits: c.Limits, Reader: reader}
+	settings.Scripts = c.Scripts.On(settings.Reader)
 	return &percolator{settings: settings, queries: c.Reader, field: field}, nil
 }
 
@@ -168,7 +179,7 @@ func compileStored(c Compiler, text []byte) (search.Query, error) {
 
 func init() {
 	mapping.CheckQuery = func(m *mapping.Mapping, text []byte) error {
-		_, err := compileStored(Compiler{Mapping: m, Now: time.Unix(0, 0), Limits: LimitsFrom(nil), Reader: search.NewReader(nil), requireMapped: true}, text)
+		_, err := compileStored(Compiler{Mapping: m, Now: time.Unix(0, 0), Limits: LimitsFrom(nil), Reader: search.NewReader(nil), Scripts: new(perdoc.Session), requireMapped: true}, text)
 		return err
 	}
 }

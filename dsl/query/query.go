@@ -63,6 +63,8 @@ func init() { // not a plain initialiser: compound queries refer back to the tab
 		"range":               parseRange,
 		"rank_feature":        parseRankFeature,
 		"regexp":              parseRegexp,
+		"script":              parseScriptQuery,
+		"script_score":        parseScriptScore,
 		"simple_query_string": parseSimpleQueryString,
 		"span_containing":     parseSpanContainment,
 		"span_field_masking":  parseSpanMasking,
@@ -83,7 +85,7 @@ func init() { // not a plain initialiser: compound queries refer back to the tab
 }
 
 // missingQueries are Elasticsearch's, and are refused as such.
-var missingQueries = strings.Fields(`geo_grid geo_shape knn rule script script_score semantic shape sparse_vector text_expansion weighted_tokens`)
+var missingQueries = strings.Fields(`geo_grid geo_shape knn rule semantic shape sparse_vector text_expansion weighted_tokens`)
 
 // common holds the options of every query.
 type common struct {

@@ -50,7 +50,7 @@ func (q *rankFeature) compile(c *Compiler) (search.Query, error) {
 	case q.function == "log" && !feature.Positive:
 		return nil, compat.IllegalArgument("Cannot use the [log] function with a field that has a negative score impact as it would trigger negative scores")
 	}
-	column, pivot := numbers{field: f.Name}, q.pivot
+	column, pivot := numbers{raw: c.rawNumbers(f)}, q.pivot
 	if pivot == 0 && cmp.Or(q.function, "saturation") == "saturation" {
 		pivot = geometricMean(c.Reader, column)
 	}

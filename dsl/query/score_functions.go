@@ -44,7 +44,7 @@ func parseFieldValueFactor(p *parser, _ string) (scoreFunction, error) {
 		column, err := c.numbers(f.field)
 		return func(leaf *search.Leaf) valueFunc {
 			valuesOf := column.open(leaf)
-			return func(doc uint32) (float64, error) { return f.of(valuesOf(doc)) }
+			return func(doc uint32, _ float32) (float64, error) { return f.of(valuesOf(doc)) }
 		}, err
 	}, p.requires(err, f.field != "", "field")
 }
@@ -78,6 +78,9 @@ func parseRandomScore(p *parser, _ string) (scoreFunction, error) {
 			salt += strconv.FormatInt(c.Now.UnixNano(), 10)
 		}
 		if f := c.Mapping.Field(name); f != nil {
+			if f.Runtime != nil {
+				return nil, compat.Unsupported("The runtime field [%s] in [random_score]", name)
+			}
 			if _, err := f.Column(); err != nil {
 				return nil, err
 			}
@@ -95,7 +98,7 @@ func randomValues(f *segment.Field, salt string) valueFunc {
 	if f.Ordinals() != nil {
 		column, terms = segment.NewCursor(f.Ordinals()), f.Terms().Iterator()
 	}
-	return func(doc uint32) (float64, error) {
+	return func(doc uint32, _ float32) (float64, error) {
 		switch values := column.Values(doc); {
 		case len(values) == 0:
 			key = key[:len(salt)]

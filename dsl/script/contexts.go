@@ -2,6 +2,8 @@ package script
 
 import (
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/taut-search/taut/dsl/painless"
 )
@@ -79,4 +81,30 @@ func emitting(kind string, signatures ...string) *painless.Context {
 		}
 	}
 	return c
+}
+
+// ContextInfo is a context as _script_context shows it: a getter for each variable.
+type ContextInfo struct {
+	Name    string       `json:"name"`
+	Methods []methodInfo `json:"methods"`
+}
+
+type methodInfo struct {
+	Name    string   `json:"name"`
+	Returns string   `json:"return_type"`
+	Params  []string `json:"params"`
+}
+
+// DescribeContexts lists the contexts by name.
+func DescribeContexts() (all []ContextInfo) {
+	for _, name := range slices.Sorted(maps.Keys(contexts)) {
+		c := contexts[name]
+		methods := []methodInfo{{"execute", painless.Type(c.Returns).FullName, []string{}}}
+		for _, declared := range c.Variables {
+			class, variable, _ := strings.Cut(declared, " ")
+			methods = append(methods, methodInfo{"get" + strings.ToUpper(variable[:1]) + variable[1:], painless.Type(class).FullName, []string{}})
+		}
+		all = append(all, ContextInfo{name, methods})
+	}
+	return all
 }

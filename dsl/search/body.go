@@ -6,6 +6,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/aggs"
 	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/suggest"
@@ -60,7 +61,10 @@ func (q *Request) parseOption(r *parse.Reader, key string) (err error) {
 		return err
 	case "stats": // labels for statistics, which are not kept by label
 		return r.Strings(new([]string))
-	case "ext", "knn", "rank", "retriever", "runtime_mappings", "sub_searches":
+	case "runtime_mappings":
+		q.runtime, err = mapping.ReadRuntimeMappings(r)
+		return err
+	case "ext", "knn", "rank", "retriever", "sub_searches":
 		return hits.RefuseUnlessEmpty(r, key)
 	}
 	if known, err := q.ParseKey(r, key); known {

@@ -79,6 +79,8 @@ func (c *collapse) bind(s *Shard) (*search.SortKey, mapping.Kind, error) {
 	}
 	column, err := f.Column()
 	switch kind := column.Kind; {
+	case f.Runtime != nil:
+		return nil, 0, compat.Unsupported("Collapsing on the runtime field [%s]", c.field)
 	case !f.DocValues && f.Type != "text":
 		return nil, 0, compat.IllegalArgument("cannot collapse on field `%s` without `doc_values`", c.field)
 	case err != nil || f.Type == "text" || f.Name == mapping.IndexField || kind == mapping.GeoPoint || kind == mapping.Binary:

@@ -13,6 +13,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/aggs"
 	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/suggest"
@@ -60,6 +61,7 @@ type Request struct {
 	purpose        Purpose
 	style          hits.Style
 	query          query.Query
+	runtime        mapping.RuntimeMappings
 	postFilter     query.Query
 	minScore       *float32
 	terminateAfter int

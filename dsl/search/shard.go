@@ -67,6 +67,10 @@ type run struct {
 }
 
 func (q *Request) on(ctx context.Context, s *Shard) *run {
+	if len(q.runtime) > 0 {
+		s = new(*s)
+		s.Mapping = s.Mapping.With(q.runtime)
+	}
 	return &run{q, hits.Scope{Shard: s, Context: ctx, Now: q.now, Style: q.style}}
 }
 

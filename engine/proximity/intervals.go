@@ -110,6 +110,16 @@ func (r MaxGaps) find(t *Text) []Match {
 	return slices.DeleteFunc(r.Rule.find(t), func(m Match) bool { return m.Slack > r.Gaps })
 }
 
+// Where keeps the matches that pass a test.
+type Where struct {
+	Rule
+	Keep func(Match) bool
+}
+
+func (r Where) find(t *Text) []Match {
+	return slices.DeleteFunc(r.Rule.find(t), func(m Match) bool { return !r.Keep(m) })
+}
+
 // Extended starts each match earlier, over the place of removed words.
 type Extended struct {
 	Rule
@@ -146,6 +156,8 @@ func Extent(rule Rule) int {
 	case Repeated:
 		return Extent(r.Rule)
 	case MaxGaps:
+		return Extent(r.Rule)
+	case Where:
 		return Extent(r.Rule)
 	case Filtered:
 		return Extent(r.Rule)

@@ -8,6 +8,7 @@ import (
 	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/script"
 	dsl "github.com/taut-search/taut/dsl/search"
 	"github.com/taut-search/taut/engine/parallel"
 )
@@ -32,9 +33,12 @@ func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion 
 	index := local.Index() // taken after the reader, so that it maps every field there
 	return snapshot{dsl.Shard{
 		Index: id.Index, IndexUUID: id.UUID, Number: id.Number, Node: s.node.Self.ID, Reader: reader, Mapping: index.Mapping, Settings: index.Settings,
+		StoredScripts:   s.storedScript,
 		RefuseExpensive: !settings.AllowExpensiveQueries.Get(s.node.Master.Settings()),
 	}, local}, nil
 }
+
+func (s *Service) storedScript(id string) *script.Script { return s.node.Master.State().Script(id) }
 
 func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *answers, err error) {
 	if r.parsed == nil && r.Input != nil {

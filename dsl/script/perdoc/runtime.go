@@ -67,7 +67,7 @@ func (c *computed) load(doc uint32) *computed {
 	c.doc, c.numbers, c.terms, c.bytes = doc, c.numbers[:0], c.terms[:0], 0
 	if c.runner == nil {
 		c.session.Fail(withSource(c.session.Reader, c.leaf.Base+doc, c.readSource))
-	} else if _, err := c.runner.try(doc); err != nil && !c.Runtime.IgnoresErrors {
+	} else if _, err := c.runner.Try(doc); err != nil && !c.Runtime.IgnoresErrors {
 		c.session.Fail(err)
 	}
 	slices.Sort(c.numbers)

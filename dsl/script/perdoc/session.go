@@ -2,8 +2,8 @@
 package perdoc
 
 import (
+	"context"
 	"sync/atomic"
-	"time"
 
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/painless"
@@ -33,23 +33,31 @@ type Session struct {
 	Store   script.Store
 	Index   string
 	Shard   int
-	Now     time.Time
-	// Done, if not nil, reports whether the search has been cancelled. A block of slow scripts can take long.
-	Done func() error
+	// Context, if not nil, is looked at now and then, since a block of slow scripts can take long.
+	Context context.Context
 
+	outer   *Session // that keeps this one's failure
 	failure atomic.Pointer[error]
+}
+
+// On returns a session for other documents, which fails together with s.
+func (s *Session) On(reader *search.Reader) *Session {
+	return &Session{Mapping: s.Mapping, Reader: reader, Store: s.Store, Index: s.Index, Context: s.Context, outer: s}
 }
 
 // Fail records an error, unless there has been one.
 func (s *Session) Fail(err error) {
 	if err != nil {
+		if s.outer != nil {
+			s.outer.Fail(err)
+		}
 		s.failure.CompareAndSwap(nil, &err)
 	}
 }
 
-// Err returns the first failure. A nil Session has none.
+// Err returns the first failure.
 func (s *Session) Err() error {
-	if s == nil || s.failure.Load() == nil {
+	if s.failure.Load() == nil {
 		return nil
 	}
 	return *s.failure.Load()
@@ -62,8 +70,8 @@ type Script struct {
 }
 
 // Compile compiles a script for one of the contexts for documents.
-func (s *Session) Compile(source *script.Script, context *painless.Context) (*Script, error) {
-	compiled, err := source.Compile(context, s.Store)
+func (s *Session) Compile(source *script.Script, where *painless.Context) (*Script, error) {
+	compiled, err := source.Compile(where, s.Store)
 	return &Script{compiled, s}, err
 }
 
@@ -72,6 +80,8 @@ type Runner struct {
 	*painless.Machine
 	*document
 	Params *painless.Map // nil if the script does not use them
+	// Scores, if not nil, gives _score for each document of the Reader.
+	Scores func(doc uint32) float32
 
 	emit   func(m *painless.Machine, args []painless.Value)
 	rulers []knownRuler
@@ -102,20 +112,32 @@ func (r *Runner) SetScore(score float32) {
 
 // On runs the script on a document, numbered within the leaf. After a failure the result is null.
 func (r *Runner) On(doc uint32) painless.Value {
-	v, err := r.try(doc)
+	v, err := r.Try(doc)
 	r.session.Fail(err)
 	return v
 }
 
-func (r *Runner) try(doc uint32) (painless.Value, error) {
-	if r.runs++; r.runs%32 == 0 && r.session.Done != nil {
-		r.session.Fail(r.session.Done())
+// Try is On, but leaves a failure to the caller.
+func (r *Runner) Try(doc uint32) (painless.Value, error) {
+	if r.runs++; r.runs%32 == 0 && r.session.Context != nil {
+		r.session.Fail(context.Cause(r.session.Context))
 	}
 	if r.session.failure.Load() != nil {
 		return painless.Null, nil
 	}
-	r.doc = doc
+	if r.doc = doc; r.Scores != nil {
+		r.SetScore(max(r.Scores(r.leaf.Base+doc), 0))
+	}
 	return r.Run()
+}
+
+// Text returns a result as a string.
+func (r *Runner) Text(v painless.Value) (text string) {
+	if v.IsString() {
+		return v.Text()
+	}
+	r.session.Fail(painless.Guard(func(m *painless.Machine) { text = m.ToString(v) }))
+	return text
 }
 
 func (r *Runner) Emit(m *painless.Machine, args []painless.Value) painless.Value {

@@ -1,0 +1,17 @@
+package admin
+
+import (
+	"context"
+
+	"github.com/taut-search/taut/cluster/state"
+)
+
+// Define stores a definition, whose body the caller has checked.
+func (s *Service) Define(ctx context.Context, d state.Definition, t Timeouts) (Acknowledged, error) {
+	return s.change(ctx, &state.Define{Definition: d}, t)
+}
+
+// Undefine removes definitions of a kind.
+func (s *Service) Undefine(ctx context.Context, kind state.Kind, names []string, t Timeouts) (Acknowledged, error) {
+	return s.change(ctx, &state.Undefine{Kind: kind, Names: names}, t)
+}

@@ -1,0 +1,175 @@
+package hits
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/dsl/script/perdoc"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// Scripts returns the session that all scripts and runtime fields of the scope run in.
+func (s *Scope) Scripts() *perdoc.Session {
+	if s.session.Mapping == nil {
+		s.session.Mapping, s.session.Reader, s.session.Store = s.Mapping, s.Reader, s.StoredScripts
+		s.session.Index, s.session.Shard, s.session.Context = s.Index, s.Number, s.Context
+	}
+	return &s.session
+}
+
+// scriptSort is a sort by _script.
+type scriptSort struct {
+	source *script.Script
+	kind   mapping.Kind
+}
+
+const scriptField = "_script"
+
+func (f *sortField) parseScript(r *parse.Reader) error {
+	f.script = new(scriptSort)
+	var kind string
+	err := r.Object(func(key string) error {
+		switch key {
+		case "script":
+			return script.Read(r, &f.script.source)
+		case "type":
+			return r.String(&kind)
+		case "order", "mode", "nested":
+			return f.parseOption(r, key)
+		}
+		return r.Unknown(scriptField, key)
+	})
+	switch f.script.kind = map[string]mapping.Kind{"number": mapping.Double, "string": mapping.Keyword}[strings.ToLower(kind)]; {
+	case err != nil:
+		return err
+	case f.script.source == nil || kind == "":
+		return compat.IllegalArgument("Required [script, type]")
+	case f.script.kind == mapping.Unmapped:
+		return compat.Unsupported("The type [%s] in a sort by a script", kind)
+	}
+	return nil
+}
+
+// scripted makes a Column of a script's results.
+type scripted struct {
+	*perdoc.Runner
+	number [1]int64
+	term   [1]string
+}
+
+func (c *scripted) Numbers(doc uint32) []int64 {
+	c.number[0] = document.EncodeFloat64(c.On(doc).Double())
+	return c.number[:]
+}
+
+func (c *scripted) Terms(doc uint32) []string {
+	v := c.On(doc)
+	if v.IsNull() {
+		return nil
+	}
+	c.term[0] = c.Text(v)
+	return c.term[:]
+}
+
+// bind takes the query whose scores the script may ask for.
+func (f *scriptSort) bind(s *Scope, scored search.Query) (func(*search.Leaf) perdoc.Column, error) {
+	context := perdoc.NumberSort
+	if f.kind.HasTerms() {
+		context = perdoc.StringSort
+	}
+	compiled, err := s.Scripts().Compile(f.source, context)
+	return func(leaf *search.Leaf) perdoc.Column { return &scripted{Runner: s.OpenScored(compiled, leaf, scored)} }, err
+}
+
+// OpenScored opens a script whose _score, if it uses that, is a query's.
+func (s *Scope) OpenScored(compiled *perdoc.Script, leaf *search.Leaf, q search.Query) *perdoc.Runner {
+	runner := compiled.Open(leaf)
+	if compiled.Uses("_score") && q != nil {
+		runner.Scores = s.Prepare(q, true).ScoreOf
+	}
+	return runner
+}
+
+// fetchedScript is one of script_fields.
+type fetchedScript struct {
+	name           string
+	source         *script.Script
+	ignoresFailure bool
+}
+
+func (o *Options) parseScriptFields(r *parse.Reader) error {
+	if r.Null() {
+		return nil
+	}
+	return r.Object(func(name string) error {
+		f := fetchedScript{name: name}
+		err := r.Object(func(key string) error {
+			switch key {
+			case "script":
+				return script.Read(r, &f.source)
+			case "ignore_failure":
+				return r.Bool(&f.ignoresFailure)
+			}
+			return r.Unknown("script_fields", key)
+		})
+		if o.scripts = append(o.scripts, f); err == nil && f.source == nil {
+			return compat.IllegalArgument("Required [script] in [script_fields]")
+		}
+		return err
+	})
+}
+
+// scriptFetcher is a fetchedScript on one shard.
+type scriptFetcher struct {
+	fetchedScript
+	compiled *perdoc.Script
+	leaf     *search.Leaf
+	runner   *perdoc.Runner
+}
+
+func bindScriptFields(s *Scope, scripts []fetchedScript) (fetchers []*scriptFetcher, err error) {
+	if len(scripts) == 0 {
+		return nil, nil
+	}
+	if limit := settings.MaxScriptFields.Get(s.Settings); len(scripts) > limit {
+		return nil, Exceeds(settings.MaxScriptFields, "Trying to retrieve too many script_fields. Must be less than or equal to: [%d] but was [%d].", limit, len(scripts))
+	}
+	for _, f := range scripts {
+		compiled, err := s.Scripts().Compile(f.source, perdoc.Field)
+		if err != nil {
+			return nil, err
+		}
+		fetchers = append(fetchers, &scriptFetcher{fetchedScript: f, compiled: compiled})
+	}
+	return fetchers, nil
+}
+
+func (f *scriptFetcher) fetch(into fieldSet, s *Scope, doc uint32) error {
+	if leaf := &s.Reader.Leaves[s.Reader.LeafOf(doc)]; leaf != f.leaf {
+		f.leaf, f.runner = leaf, f.compiled.Open(leaf)
+	}
+	v, err := f.runner.Try(doc - f.leaf.Base)
+	var text []byte
+	if err == nil {
+		text, err = painless.AppendJSON(nil, v)
+	}
+	switch {
+	case err != nil && f.ignoresFailure:
+		return nil
+	case err != nil:
+		return err
+	case text[0] == '[': // a list gives the values
+		text = text[1 : len(text)-1]
+	}
+	if into[f.name] = slices.Clip(text); len(text) > 0 {
+		into[f.name] = append(text, ',')
+	}
+	return nil
+}

@@ -1,0 +1,32 @@
+package hits
+
+import (
+	"context"
+	"time"
+
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/script/perdoc"
+)
+
+// TryScript runs a trial on its document, as an index would hold that.
+func TryScript(ctx context.Context, t *perdoc.Trial, m *mapping.Mapping, index settings.Values) ([]byte, error) {
+	reader, err := query.InMemory(m, [][]byte{t.Document})
+	if err != nil {
+		return nil, err
+	}
+	s, score := &Scope{Shard: &Shard{Index: t.Index, Reader: reader, Mapping: m, Settings: index}, Context: ctx, Now: time.Now()}, float32(0)
+	if t.Query != nil {
+		q, err := ParseFilter(t.Query)
+		if err != nil {
+			return nil, err
+		}
+		compiled, err := s.Compile(q, nil)
+		if err != nil {
+			return nil, err
+		}
+		score = max(s.Prepare(compiled.Query, true).ScoreOf(uint32(reader.DocCount()-1)), 0)
+	}
+	return t.RunOn(s.Scripts(), score)
+}

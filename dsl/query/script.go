@@ -1,0 +1,134 @@
+package query
+
+import (
+	"cmp"
+	"math"
+	"sync"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/dsl/script/perdoc"
+	"github.com/taut-search/taut/engine/proximity"
+	"github.com/taut-search/taut/engine/search"
+)
+
+func (p *parser) script(into **script.Script) error { return script.Read(p.Reader, into) }
+
+type scriptQuery struct {
+	common
+	script *script.Script
+}
+
+func parseScriptQuery(p *parser) (Query, error) {
+	q := &scriptQuery{common: plain}
+	err := p.fields(&q.common, options{"script": into(p.script, &q.script)})
+	return q, p.requires(err, q.script != nil, "script")
+}
+
+func (q *scriptQuery) compile(c *Compiler) (search.Query, error) {
+	compiled, err := c.Scripts.Compile(q.script, perdoc.Filter)
+	return search.Where{Name: "script", Query: search.All{}, Test: func(leaf *search.Leaf) func(uint32) bool {
+		runner := compiled.Open(leaf)
+		return func(doc uint32) bool { return runner.On(doc).Bool() }
+	}}, cmp.Or(c.expensive("script"), err)
+}
+
+type scriptScore struct {
+	common
+	query    Query
+	script   *script.Script
+	minScore *float32
+}
+
+func parseScriptScore(p *parser) (Query, error) {
+	q := &scriptScore{common: plain}
+	err := p.fields(&q.common, options{"query": into(p.inner, &q.query), "script": into(p.script, &q.script), "min_score": given(p.Float32, &q.minScore)})
+	return q, p.requires(p.requires(err, q.query != nil, "query"), q.script != nil, "script")
+}
+
+func (q *scriptScore) compile(c *Compiler) (search.Query, error) {
+	inner, err := c.compile(q.query)
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := c.Scripts.Compile(q.script, perdoc.Score)
+	if err = cmp.Or(c.expensive("script score"), err); err != nil {
+		return nil, err
+	}
+	if !compiled.Uses("_score") {
+		inner = search.ConstantScore{Query: inner}
+	}
+	var scored search.Query = search.Rescored{Name: "script score function", Query: inner, Open: func(leaf *search.Leaf) search.ScoreFunc {
+		scoreOf := scriptValues(compiled, leaf)
+		return func(docs []uint32, scores []float32, _ []search.Bits) error {
+			for i, doc := range docs {
+				score, err := scoreOf(doc, scores[i])
+				if scores[i] = float32(score); err != nil {
+					return err
+				}
+			}
+			return c.Scripts.Err()
+		}
+	}}
+	if q.minScore != nil {
+		scored = search.MinScore{Query: scored, Min: *q.minScore}
+	}
+	return scored, nil
+}
+
+func scriptValues(compiled *perdoc.Script, leaf *search.Leaf) valueFunc {
+	runner := compiled.Open(leaf)
+	return func(doc uint32, score float32) (float64, error) {
+		runner.SetScore(score)
+		value := runner.On(doc).Double()
+		if value < 0 || math.IsNaN(value) {
+			return 0, compat.IllegalArgument("script_score script returned an invalid score [%s] for doc [%d]. Must be a non-negative score!", compat.FormatDouble(value), doc)
+		}
+		return value, nil
+	}
+}
+
+func parseScriptFunction(p *parser, _ string) (scoreFunction, error) {
+	var source *script.Script
+	err := p.fields(nil, options{"script": into(p.script, &source)})
+	return func(c *Compiler) (func(*search.Leaf) valueFunc, error) {
+		compiled, err := c.Scripts.Compile(source, perdoc.Score)
+		return func(leaf *search.Leaf) valueFunc { return scriptValues(compiled, leaf) }, err
+	}, p.requires(err, source != nil, "script")
+}
+
+// scriptedInterval is the variable of a script that filters intervals.
+type scriptedInterval struct{ proximity.Match }
+
+var (
+	intervalContext = script.NewContext("interval", "boolean", "def interval")
+	intervalClass   = painless.NewClass("org.elasticsearch.index.query.IntervalFilterScript$Interval", func() painless.Methods {
+		return painless.Methods{
+			"int getStart()": painless.Func1(func(i *scriptedInterval) int { return i.Start }),
+			"int getEnd()":   painless.Func1(func(i *scriptedInterval) int { return i.End - 1 }),
+			"int getGaps()":  painless.Func1(func(i *scriptedInterval) int { return i.Slack }),
+		}
+	})
+)
+
+func (*scriptedInterval) Class() *painless.Class { return intervalClass }
+
+func (c *Compiler) scriptedIntervals(source *script.Script, rule proximity.Rule) (proximity.Rule, error) {
+	compiled, err := source.Compile(intervalContext, c.Scripts.Store)
+	// A rule is shared by all the goroutines of a search.
+	machines := &sync.Pool{New: func() any { return compiled.NewMachine(new(scriptedInterval)) }}
+	return proximity.Where{Rule: rule, Keep: func(match proximity.Match) bool {
+		if c.Scripts.Err() != nil {
+			return false
+		}
+		m := machines.Get().(*painless.Machine)
+		defer machines.Put(m)
+		current := m.Host.(*scriptedInterval)
+		current.Match = match
+		m.Set(1, painless.Ref(current))
+		keep, err := m.Run()
+		c.Scripts.Fail(err)
+		return keep.Bool()
+	}}, err
+}
