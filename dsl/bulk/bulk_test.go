@@ -65,7 +65,7 @@ func TestRefusedBodies(t *testing.T) {
 		`{"delete":{}}` + "\n":                                   "id is missing",
 		`{"delete":{"_id":"1","version":2}}` + "\n":              "internal versioning",
 		`{"delete":{"_id":"1","if_seq_no":2}}` + "\n":            "primary term is [0]",
-		`{"update":{"_id":"1"}}` + "\n" + `{"script":""}` + "\n": "[script] in an update is not supported",
+		`{"update":{"_id":"1"}}` + "\n" + `{"script":"1","doc":{}}` + "\n": "can't provide both script and doc",
 		`{"update":{"_id":"1"}}` + "\n{}\n":                      "script or doc is missing",
 	} {
 		if _, err := describe(body); err == nil || !strings.Contains(err.Error(), want) {

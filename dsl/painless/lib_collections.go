@@ -61,7 +61,7 @@ func grouped(m *Machine, c Collection, key *closure, class *Class) *Map {
 		group := groups.Lookup(m, k).List()
 		if group == nil {
 			group = NewList(nil)
-			groups.put(m, k, Ref(group))
+			groups.putComputed(m, k, Ref(group))
 		}
 		group.add(m, v)
 	}

@@ -124,7 +124,7 @@ func update(m *Machine, p *Map, key, v Value) Value {
 	if v.IsNull() {
 		p.remove(m, key)
 	} else {
-		p.put(m, key, v)
+		p.putComputed(m, key, v)
 	}
 	return v
 }
@@ -160,7 +160,7 @@ func mapUpdateMethods() Methods {
 		"def computeIfAbsent(def,Function)": Run3(func(m *Machine, p *Map, key Value, f *closure) (v Value) {
 			if v = p.Lookup(m, key); v.IsNull() {
 				if v = f.call(m, key); !v.IsNull() {
-					p.put(m, key, v)
+					p.putComputed(m, key, v)
 				}
 			}
 			return v

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"math/bits"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -45,9 +46,9 @@ func defineNumbers() {
 
 // forType puts a type's name in the place of T.
 func forType(name string, generic Methods) Methods {
-	methods, filler := Methods{}, strings.NewReplacer("T ", name+" ", "(T", "("+name, ",T", ","+name)
+	methods, placeholder := Methods{}, regexp.MustCompile(`\bT\b`)
 	for declaration, body := range generic {
-		methods[filler.Replace(declaration)] = body
+		methods[placeholder.ReplaceAllString(declaration, name)] = body
 	}
 	return methods
 }

@@ -11,9 +11,10 @@ import (
 )
 
 // Backtracking cannot be counted, so it is timed, and its time is charged as steps.
+// Both are generous, as the clock also runs while a busy node does other work.
 const (
-	longestMatch = 300 * time.Millisecond
-	stepTime     = 15 * time.Nanosecond
+	longestMatch = 2 * time.Second
+	stepTime     = 100 * time.Nanosecond
 )
 
 type pattern struct {

@@ -125,9 +125,11 @@ func numberStreamMethods(class string, k kind) Methods {
 		"static " + class + " rangeClosed(T,T)": span(1),
 		class + " map(Function)":                mapToNumbers(class, k),
 		"T sum()":                               Run1(func(m *Machine, s *List) Value { return total(m.visit(s), k) }),
-		"Optional min()":                        Run1(func(m *Machine, s *List) optional { return present(extreme(m, s, nil, -1)) }),
-		"Optional max()":                        Run1(func(m *Machine, s *List) optional { return present(extreme(m, s, nil, +1)) }),
-		"Optional average()":                    Run1(func(m *Machine, s *List) optional { return present(Double(mean(m.visit(s))), s.Len() > 0) }),
+		"Optional min()":                        Run1(func(m *Machine, s *List) optional { return present(extreme(m, s, nil, -1)).of(k) }),
+		"Optional max()":                        Run1(func(m *Machine, s *List) optional { return present(extreme(m, s, nil, +1)).of(k) }),
+		"Optional average()": Run1(func(m *Machine, s *List) optional {
+			return present(Double(mean(m.visit(s))), s.Len() > 0).of(kindDouble)
+		}),
 		"DoubleStream asDoubleStream()": Run1(func(m *Machine, s *List) *List {
 			return streamOf("DoubleStream", m.mapped(s, func(v Value) Value { return v.as(kindDouble) }))
 		}),
@@ -135,7 +137,10 @@ func numberStreamMethods(class string, k kind) Methods {
 }
 
 // optional is empty if its value is null.
-type optional struct{ value Value }
+type optional struct {
+	value Value
+	holds kind // in an OptionalInt and the like
+}
 
 func (optional) Class() *Class { return classes["Optional"] }
 
@@ -143,7 +148,19 @@ func present(v Value, found bool) optional {
 	if !found {
 		return optional{}
 	}
-	return optional{v}
+	return optional{value: v}
+}
+
+func (o optional) of(k kind) optional { return optional{o.value, k} }
+
+func (o optional) orElse(other Value) Value {
+	switch {
+	case !o.value.IsNull():
+		return o.value
+	case o.holds != kindNull:
+		return cast(other, primitiveOfKind[o.holds], false)
+	}
+	return other
 }
 
 func (o optional) get() Value {
@@ -164,19 +181,19 @@ func optionalMethods() Methods {
 	}
 	return Methods{
 		"static Optional empty()":                              constant(Ref(optional{})),
-		"static Optional of(Object)":                           Func1(func(v Value) optional { return optional{v} }),
-		"static Optional ofNullable(def)":                      Func1(func(v Value) optional { return optional{v} }),
+		"static Optional of(Object)":                           Func1(func(v Value) optional { return optional{value: v} }),
+		"static Optional ofNullable(def)":                      Func1(func(v Value) optional { return optional{value: v} }),
 		"boolean isPresent()":                                  Func1(func(o optional) bool { return !o.value.IsNull() }),
 		"boolean isEmpty()":                                    Func1(func(o optional) bool { return o.value.IsNull() }),
 		"def get|getAsInt|getAsLong|getAsDouble|orElseThrow()": Func1(optional.get),
-		"def orElse(def)":                                      Func2(func(o optional, other Value) Value { return cmp.Or(o.value, other) }),
+		"def orElse(def)":                                      Func2(optional.orElse),
 		"def orElseGet(Function)": Run2(func(m *Machine, o optional, f *closure) Value {
 			if o.value.IsNull() {
 				return f.call(m)
 			}
 			return o.value
 		}),
-		"Optional map(Function)":          ifPresent(func(m *Machine, v Value, f *closure) Value { return Ref(optional{f.call(m, v)}) }),
+		"Optional map(Function)":          ifPresent(func(m *Machine, v Value, f *closure) Value { return Ref(optional{value: f.call(m, v)}) }),
 		"Optional filter(Function)":       ifPresent(func(m *Machine, v Value, f *closure) Value { return Ref(present(v, f.test(m, v))) }),
 		"def flatMap|ifPresent(Function)": ifPresent(func(m *Machine, v Value, f *closure) Value { return f.call(m, v) }),
 	}

@@ -19,12 +19,14 @@ type Map struct {
 	entries    []entry
 	index      map[uint64]int32 // the last entry with each hash; nil while a scan is quicker
 	live, peak int
+	arrivals   int32
 	inOrder    bool
 }
 
 type entry struct {
 	key, value Value
 	previous   int32 // with the same hash, or -1
+	arrival    int32 // its place in a HashMap's bucket
 	removed    bool
 }
 
@@ -132,12 +134,21 @@ func (p *Map) put(m *Machine, key, v Value) Value {
 	return old
 }
 
+// putComputed is put for compute and merge, which put a new key first in its bucket.
+func (p *Map) putComputed(m *Machine, key, v Value) {
+	before := p.live
+	if p.put(m, key, v); p.live > before {
+		p.entries[len(p.entries)-1].arrival = -p.arrivals
+	}
+}
+
 func (p *Map) store(m *Machine, key, v Value) (old Value) {
 	if i := p.find(m, key); i >= 0 {
 		old, p.entries[i].value = p.entries[i].value, v
 		return old
 	}
-	p.entries, p.inOrder = append(p.entries, entry{key: key, value: v}), false
+	p.entries, p.inOrder = append(p.entries, entry{key: key, value: v, arrival: p.arrivals}), false
+	p.arrivals++
 	p.live++
 	switch p.peak = max(p.peak, p.live); {
 	case p.index == nil && len(p.entries) > longestScan || len(p.entries) > 2*p.live+longestScan:
@@ -202,7 +213,7 @@ func (p *Map) ordered(m *Machine) []entry {
 			hash := m.hashCode(p.entries[i].key)
 			p.entries[i].previous = (hash ^ int32(uint32(hash)>>16)) & mask
 		}
-		slices.SortStableFunc(p.entries, func(a, b entry) int { return cmp.Compare(a.previous, b.previous) })
+		slices.SortFunc(p.entries, func(a, b entry) int { return int(cmp.Or(a.previous-b.previous, a.arrival-b.arrival)) })
 	}
 	p.inOrder = true
 	p.reindex(m)

@@ -35,6 +35,7 @@ var knownDifferences = []knownDifference{
 	known("Java misses a break when its fvh looks from inside one", `"fvh".*"boundary_scanner"`, `^200`),
 	known("the peer takes a parent's nested objects for the parent", `"has_parent":\{[^}]*"match_all".*"inner_hits"`, ``),
 	known("the peer fails with an error of its own", ``, `^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
+	known("the peer compiles a shift by a def into invalid bytecode", `(<<|>>)=`, `^400 .*verify_error`),
 	known("the peer fails on intervals of no words", `intervals`, `^400 .*Sub-iterators of ConjunctionDISI`),
 }
 
@@ -51,7 +52,7 @@ func explanation(q request, ours, theirs nodetest.Reply) string {
 func difference(ours, theirs nodetest.Reply) string {
 	if crashed := ours.Status >= http.StatusInternalServerError && (*peerURL == "" || theirs.Status < http.StatusBadRequest); crashed ||
 		(ours.Status >= http.StatusBadRequest) != (theirs.Status >= http.StatusBadRequest) {
-		return fmt.Sprintf("taut: %d %.300s\npeer: %d %.300s", ours.Status, ours.Body, theirs.Status, theirs.Body)
+		return fmt.Sprintf("taut: %d %.300s\npeer: %d %.300s", ours.Status, innermost(ours.Body), theirs.Status, innermost(theirs.Body))
 	}
 	var a, b any
 	if err := cmp.Or(json.Unmarshal([]byte(ours.Body), &a), json.Unmarshal([]byte(theirs.Body), &b)); err != nil {
@@ -154,3 +155,6 @@ func brief(value any) (text string) {
 	_ = encoder.Encode(value) // it was decoded from JSON
 	return cmp.Or(text, strings.TrimSpace(encoded.String()))
 }
+
+// innermost returns a body from the last cause of its error on.
+func innermost(body string) string { return body[max(strings.LastIndex(body, `"caused_by"`), 0):] }

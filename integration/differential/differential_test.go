@@ -41,6 +41,7 @@ var families = []family{
 	{"results", collapsible, resultsRequest},
 	{"marks", catalog, markedRequest},
 	{"fragments", prose, fragmentsRequest},
+	{"painless", noIndex, painlessRequest},
 }
 
 // index is what both servers are given. Documents get the ids 1, 2, 3...
@@ -52,8 +53,15 @@ type index struct {
 	deleted   []int
 }
 
-// request is sent by POST to a path under the index.
+// request is sent by POST to a path under the index, unless it is about scripts.
 type request struct{ path, body string }
+
+func (q request) target(index string) string {
+	if strings.HasPrefix(q.path, "/_scripts") {
+		return q.path
+	}
+	return index + q.path
+}
 
 const requestsPerIndex = 250
 
@@ -103,7 +111,7 @@ func (r *run) round(seed uint64) {
 	}
 	for range min(requestsPerIndex, *requests-r.asked) {
 		q := r.request(g)
-		ours, theirs := r.servers[0].Do("POST", name+q.path, q.body), r.servers[1].Do("POST", name+q.path, q.body)
+		ours, theirs := r.servers[0].Do("POST", q.target(name), q.body), r.servers[1].Do("POST", q.target(name), q.body)
 		if r.asked++; ours.Status >= http.StatusBadRequest && theirs.Status >= http.StatusBadRequest {
 			r.refused++
 		}
@@ -122,6 +130,9 @@ func (r *run) round(seed uint64) {
 func (ix index) load(server nodetest.Client, name string) {
 	settings := append([]string{fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":0`, *shards)}, ix.settings...)
 	if strings.Contains(server.Must("GET", "/", "").Body, `"distribution"`) {
+		for _, context := range []string{"painless_test", "score", "filter", "field", "number_sort", "aggs"} { // by default, 75 in five minutes
+			server.Must("PUT", "/_cluster/settings", `{"transient":{"script.context.`+context+`.max_compilations_rate":"unlimited"}}`)
+		}
 		// OpenSearch 3 dropped a constant factor from its scores, and by default gives keywords none.
 		settings = append(settings, `"similarity.default.type":"LegacyBM25"`)
 		ix.mapping = strings.ReplaceAll(ix.mapping, `"type":"keyword"`, `"type":"keyword","use_similarity":true`)

@@ -1,0 +1,82 @@
+package server_test
+
+import (
+	"fmt"
+	"net/http"
+	"sync"
+	"testing"
+
+	"github.com/taut-search/taut/server/nodetest"
+)
+
+func TestScriptedUpdates(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/i", `{"mappings":{"properties":{"big":{"type":"unsigned_long"}}}}`)
+	update := func(body string) nodetest.Reply { return n.Do("POST", "/i/_update/1?_source=true", body) }
+	update(`{"script":"ctx._source.n++"}`).ExpectError(http.StatusNotFound, "document_missing_exception", "1")
+	update(`{"script":"ctx.op = 'noop'","scripted_upsert":true,"upsert":{}}`).Expect(http.StatusOK, "result", "noop")
+	update(`{"script":"ctx._source.n = 1","scripted_upsert":true,"upsert":{"big":18446744073709551615}}`).Expect(http.StatusCreated, "get._source.n", "1")
+	n.Must("PUT", "/_scripts/add", `{"script":{"lang":"painless","source":"ctx._source.n += params.by"}}`)
+	update(`{"script":{"id":"add","params":{"by":4}}}`).Expect(http.StatusOK, "get._source.n", "5", "get._source.big", "18446744073709551615")
+	update(`{"script":"ctx._source.n = 9; ctx._source.none.size()"}`).ExpectError(http.StatusBadRequest, "illegal_argument_exception", "null_pointer_exception")
+	update(`{"script":"ctx._id = '2'"}`).ExpectError(http.StatusBadRequest, "illegal_argument_exception", "_id cannot be updated")
+	update(`{"script":"if (ctx._source.n == 5) ctx.op = 'delete'"}`).Expect(http.StatusOK, "result", "deleted")
+	n.Do("GET", "/i/_doc/1", "").Expect(http.StatusNotFound)
+}
+
+func TestConcurrentIncrementsLoseNone(t *testing.T) {
+	const writers, each = 9, 25
+	nodes := nodetest.StartCluster(t, 3)
+	nodes[0].Must("PUT", "/i/_doc/1", `{"n":0}`)
+	var all sync.WaitGroup
+	for w := range writers {
+		all.Go(func() {
+			for range each {
+				if w%2 == 0 {
+					nodes[w%3].Do("POST", "/i/_update/1?retry_on_conflict=1000", `{"script":"ctx._source.n++"}`).Expect(http.StatusOK)
+				} else {
+					nodes[w%3].Do("POST", "/i/_bulk", "{\"update\":{\"_id\":\"1\",\"retry_on_conflict\":1000}}\n{\"script\":\"ctx._source.n++\"}\n").Expect(http.StatusOK, "errors", "false")
+				}
+			}
+		})
+	}
+	all.Wait()
+	nodes[1].Must("GET", "/i/_doc/1", "").Expect(http.StatusOK, "_source.n", fmt.Sprint(writers*each))
+}
+
+func TestScriptsInSearches(t *testing.T) {
+	n := nodetest.StartCluster(t, 2)[0]
+	n.Must("PUT", "/i", `{"settings":{"number_of_shards":2,"number_of_replicas":0},"mappings":{"dynamic":"runtime",
+		"properties":{"n":{"type":"long"},"t":{"type":"text"}},"runtime":{"twice":{"type":"long","script":"emit(2 * doc['n'].value)"}}}}`)
+	for id := 1; id <= 4; id++ {
+		n.Must("PUT", fmt.Sprintf("/i/_doc/%d?refresh=true", id), fmt.Sprintf(`{"n":%d,"t":"a b c","o":{"tag":"k%d"}}`, id, id%2))
+	}
+	n.Must("GET", "/i/_mapping", "").Expect(http.StatusOK, "i.mappings.runtime.twice.type", "long", "i.mappings.properties.o", "")
+	n.Must("PUT", "/_scripts/half", `{"script":{"lang":"painless","source":"doc.n.value / 2.0"}}`)
+	for body, ids := range map[string]string{
+		`"query":{"script":{"script":"doc['n'].value % 2 == 0"}},"sort":"n"`:                                                  "2,4",
+		`"query":{"script_score":{"query":{"match_all":{}},"script":{"id":"half"},"min_score":1.5}}`:                          "4,3",
+		`"query":{"function_score":{"script_score":{"script":"_score / doc.twice.value"}}}`:                                   "1,2,3,4",
+		`"sort":{"_script":{"type":"string","script":"doc['o.tag'].value + (9 - $('n', 0))"}}`:                                "4,2,3,1",
+		`"query":{"range":{"twice":{"gt":4}}},"sort":{"twice":"desc"}`:                                                        "4,3",
+		`"query":{"query_string":{"query":"o.tag:k1 AND twice:[0 TO 3]"}}`:                                                    "1",
+		`"runtime_mappings":{"n":{"type":"keyword","script":"emit('x' + params._source.n)"}},"query":{"wildcard":{"n":"?3"}}`: "3",
+		`"query":{"terms_set":{"t":{"terms":["a","b"],"minimum_should_match_script":{"source":"doc.n.value"}}}},"sort":"n"`:   "1,2",
+		`"query":{"intervals":{"t":{"match":{"query":"b","filter":{"script":{"source":"interval.start != 1"}}}}}}`:            "",
+	} {
+		n.Must("POST", "/i/_search", "{"+body+"}").Expect(http.StatusOK, "hits.hits.*._id", ids)
+	}
+	n.Must("POST", "/i/_search", `{"query":{"ids":{"values":["3"]}},"fields":["tw*"],"script_fields":{"s":{"script":"[doc.n.value, params._source.o]"}}}`).
+		Expect(http.StatusOK, "hits.hits.0.fields", `{"s":[3,{"tag":"k1"}],"twice":[6]}`)
+	for body, cause := range map[string]string{
+		`"query":{"script":{"script":"doc['none'].value > 0"}}`:                                   "No field found for [none]",
+		`"sort":{"_script":{"type":"number","script":"while (true) {}"}}`:                         "maximum number of statements",
+		`"query":{"script_score":{"query":{"match_all":{}},"script":"-1"}}`:                       "non-negative",
+		`"runtime_mappings":{"a":{"type":"long","script":"emit(doc.a.value)"}},"sort":"a"`:        "Cyclic dependency",
+		`"runtime_mappings":{"a":{"type":"long","script":"while (true) emit(1)"}},"fields":["a"]`: "maximum number of values",
+	} {
+		n.Do("POST", "/i/_search", "{"+body+"}").ExpectError(http.StatusBadRequest, "search_phase_execution_exception", cause)
+	}
+	n.Must("POST", "/_scripts/painless/_execute", `{"script":"emit(doc.n.value + 1)","context":"long_field","context_setup":{"index":"i","document":{"n":6}}}`).
+		Expect(http.StatusOK, "result", "[7]")
+}
