@@ -45,6 +45,8 @@ type Node struct {
 	Transport *transport.Transport
 	Master    *master.Service
 	Shards    *shard.Service
+	// MemoryLimit is node.memory_limit.
+	MemoryLimit int64
 
 	folder *dataFolder
 	failed chan error
@@ -55,7 +57,7 @@ type Node struct {
 func Open(config Config) (_ *Node, err error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	config.Network = cmp.Or(config.Network, transport.TCP)
-	n := &Node{failed: make(chan error, 1)}
+	n := &Node{MemoryLimit: settings.MemoryLimit.Get(config.Settings), failed: make(chan error, 1)}
 	if n.folder, err = openDataFolder(config); err != nil {
 		return nil, err
 	}
@@ -74,6 +76,7 @@ func Open(config Config) (_ *Node, err error) {
 	n.Shards, err = shard.New(shard.Config{
 		Self: n.Self, Transport: n.Transport, Master: n.Master, FS: n.folder.fs, Dir: n.folder.indices(), Log: config.Logger,
 		Budget:        engine.NewBudget(settings.IndexBufferSize.Get(config.Settings)),
+		CacheSize:     settings.RequestCacheSize.Get(config.Settings),
 		PressureLimit: settings.IndexingPressureLimit.Get(config.Settings),
 	})
 	if err != nil {

@@ -17,10 +17,11 @@ var (
 	getIndexParams    = slices.Concat(getSettingsParams, parsedBy("features", settings.ListOf("aliases", "mappings", "settings")))
 	putMappingParams  = slices.Concat(deleteIndexParams, flags("write_index_only"))
 	putSettingsParams = slices.Concat(deleteIndexParams, flags("flat_settings preserve_existing"))
+	clearCacheParams  = slices.Concat(selectorParams, flags("request query fielddata"), texts("fields index"))
 	flushParams       = slices.Concat(selectorParams, flags("force wait_if_ongoing"))
 	forceMergeParams  = slices.Concat(selectorParams, flags("flush only_expunge_deletes"),
 		integers("max_num_segments", -1), choice("wait_for_completion", "true"))
-	statsParams = slices.Concat(selectorParams, flags("forbid_closed_indices include_unloaded_segments"),
+	statsParams = slices.Concat(selectorParams, texts("fields fielddata_fields"), flags("forbid_closed_indices include_unloaded_segments"),
 		choice("level", "cluster", "indices", "shards"))
 )
 
@@ -94,6 +95,11 @@ func (s *Server) flush(x *exchange) error {
 	return x.encode(s.Admin.Flush(x.ctx, x.params.selector()))
 }
 
+func (s *Server) clearCache(x *exchange) error {
+	others := x.params.flag("query", false) || x.params.flag("fielddata", false) || x.params["fields"] != ""
+	return x.encode(s.Admin.ClearCache(x.ctx, x.params.selector(), x.params.flag("request", !others)))
+}
+
 func (s *Server) forceMerge(x *exchange) error {
 	segments, _ := x.params.integer("max_num_segments")
 	return x.encode(s.Admin.ForceMerge(x.ctx, x.params.selector(), admin.MergeOptions{
@@ -104,7 +110,7 @@ func (s *Server) forceMerge(x *exchange) error {
 }
 
 func (s *Server) stats(x *exchange) error {
-	err := x.encode(s.Admin.Stats(x.ctx, x.params.selector(), x.params.list("metric"), x.params["level"]))
+	err := x.encode(s.Admin.Stats(x.ctx, x.params.selector(), x.params.list("metric"), slices.Concat(x.params.list("fields"), x.params.list("fielddata_fields")), x.params["level"]))
 	if err == nil && x.params.flag("human", false) {
 		x.out, err = compat.AppendHuman(nil, x.out)
 	}

@@ -29,6 +29,7 @@ var routes = []route{
 	{methods: "PUT", paths: "/_settings /{index}/_settings", handle: (*Server).putSettings, params: putSettingsParams, body: requiredBody},
 	{methods: "GET POST", paths: "/_refresh /{index}/_refresh", handle: (*Server).refresh, params: selectorParams},
 	{methods: "GET POST", paths: "/_flush /{index}/_flush", handle: (*Server).flush, params: flushParams},
+	{methods: "POST", paths: "/_cache/clear /{index}/_cache/clear", handle: (*Server).clearCache, params: clearCacheParams},
 	{methods: "POST", paths: "/_forcemerge /{index}/_forcemerge", handle: (*Server).forceMerge, params: forceMergeParams},
 	{methods: "GET", paths: "/_stats /_stats/{metric} /{index}/_stats /{index}/_stats/{metric}", handle: (*Server).stats, params: statsParams},
 

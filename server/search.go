@@ -18,10 +18,10 @@ import (
 
 var (
 	// hintParams tune how Elasticsearch spends its effort, and change no result.
-	hintParams = slices.Concat(flags("request_cache ignore_throttled ccs_minimize_roundtrips"),
+	hintParams = slices.Concat(flags("ignore_throttled ccs_minimize_roundtrips"),
 		integers("max_concurrent_shard_requests", 1), shardCount("pre_filter_shard_size", "preFilterShardSize", 1), shardCount("batched_reduce_size", "batchedReduceSize", 2))
 	targetParams    = slices.Concat(selectorParams, sourceParams, texts("routing preference"))
-	scatterParams   = slices.Concat(targetParams, hintParams, flags("allow_partial_search_results"), searchTypeParam)
+	scatterParams   = slices.Concat(targetParams, hintParams, flags("allow_partial_search_results request_cache"), searchTypeParam)
 	searchTypeParam = choice("search_type", "query_then_fetch", "dfs_query_then_fetch")
 
 	searchParams = slices.Concat(texts(strings.Join(dsl.SearchParams, " ")), scatterParams, durations("scroll"),
@@ -66,7 +66,6 @@ func (ps params) searchRequest(body []byte) (r search.Request, err error) {
 		Indices:   *ps.selector(),
 		Routing:   ps.list("routing"),
 		DFS:       ps["search_type"] == "dfs_query_then_fetch",
-		Cached:    ps.flag("request_cache", false),
 		KeepAlive: ps.timeout("scroll", 0),
 	}
 	threshold, _ := ps.integer("pre_filter_shard_size")

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/taut-search/taut/cluster/cache"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine"
@@ -20,6 +21,8 @@ const catchUpTimeout = 3 * time.Second
 type Copy struct {
 	// NoopUpdates counts the updates that changed nothing, which the engine never sees.
 	NoopUpdates atomic.Int64
+	// Cache holds its answers to searches.
+	Cache *cache.Part
 
 	service      *Service
 	id           state.ShardID
@@ -47,7 +50,7 @@ type Copy struct {
 }
 
 func newCopy(s *Service, ix *state.Index, number int, routing *state.Copy) *Copy {
-	c := &Copy{service: s, id: ix.ShardID(number), allocationID: routing.ID, files: make(chan struct{}, 1)}
+	c := &Copy{Cache: s.cache.NewPart(), service: s, id: ix.ShardID(number), allocationID: routing.ID, files: make(chan struct{}, 1)}
 	c.log = s.config.Log.With("shard", c.id.String())
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
 	c.index.Store(ix)

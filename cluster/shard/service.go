@@ -20,6 +20,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/taut-search/taut/cluster/cache"
 	"github.com/taut-search/taut/cluster/master"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
@@ -38,6 +39,7 @@ type Config struct {
 	// PressureLimit bounds the bytes of the writes that this node's primaries
 	// have yet to acknowledge.
 	PressureLimit int64
+	CacheSize     int64 // for all copies' answers to searches
 	Log           *slog.Logger
 }
 
@@ -48,6 +50,7 @@ type Service struct {
 	transport *transport.Transport
 	pressure  pressure
 	pacer     pacer
+	cache     *cache.Cache
 
 	ctx     context.Context // ends at Close
 	stop    context.CancelFunc
@@ -75,7 +78,7 @@ func (s *Service) path(f folder) string {
 func New(config Config) (*Service, error) {
 	s := &Service{
 		config: config, master: config.Master, transport: config.Transport, pressure: pressure{limit: config.PressureLimit},
-		applied: new(state.State), copies: map[state.ShardID]*Copy{}, unused: map[folder]bool{}, chores: map[folder]chan struct{}{},
+		cache: cache.New(config.CacheSize), applied: new(state.State), copies: map[state.ShardID]*Copy{}, unused: map[folder]bool{}, chores: map[folder]chan struct{}{},
 	}
 	if err := config.FS.MkdirAll(config.Dir); err != nil {
 		return nil, err

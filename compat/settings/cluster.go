@@ -20,6 +20,8 @@ var (
 		"The most scroll contexts, one per scroll and shard, that a node holds.")
 	AllowExpensiveQueries = Define(Cluster, "search.allow_expensive_queries", "true", Bool, Dynamic,
 		"Whether patterns, fuzzy terms, joins, scripts and percolation may run.")
+	RequestBreakerLimit = Define(Cluster, "indices.breaker.request.limit", "40%", HeapShare, Dynamic,
+		"Memory for all the aggregations that a node runs at once: a size, or a share of node.memory_limit.")
 	MaxBuckets = Define(Cluster, "search.max_buckets", "65536", AtLeast(0), Dynamic,
 		"The most aggregation buckets in one response.")
 )

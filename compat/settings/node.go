@@ -44,6 +44,8 @@ var (
 		"The heap size that the node aims to stay under; by default half of the machine's or container's memory.")
 	IndexBufferSize = Define(Node, "indices.memory.index_buffer_size", "", Bytes, Static,
 		"Memory for documents that await a refresh; by default a tenth of node.memory_limit, between 16mb and 96mb.")
+	RequestCacheSize = Define(Node, "indices.requests.cache.size", "", Bytes, Static,
+		"Memory for shards' answers to searches; by default a hundredth of node.memory_limit, up to 64mb.")
 	IndexingPressureLimit = Define(Node, "indexing_pressure.memory.limit", "", Bytes, Static,
 		"Request bytes in flight beyond which clients get 429; by default a tenth of node.memory_limit.")
 )

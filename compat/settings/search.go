@@ -30,6 +30,10 @@ var (
 		"The most characters of a field that are analysed to highlight it.")
 	HighlightWeightMatches = Define(Index, "index.highlight.weight_matches_mode.enabled", "true", Bool, Dynamic,
 		"Whether the unified highlighter marks a phrase as a whole, and only the clauses that match.")
+	RequestCacheEnabled = Define(Index, "index.requests.cache.enable", "true", Bool, Dynamic,
+		"Whether answers to searches with a size of 0 are cached until the next refresh.")
+	TopMetricsMaxSize = Define(Index, "index.top_metrics_max_size", "10", AtLeast(1), Dynamic,
+		"The largest size of a top_metrics aggregation.")
 	MaxTermsCount = Define(Index, "index.max_terms_count", "65536", AtLeast(1), Dynamic,
 		"The most values in a terms query.")
 	MaxScriptFields = Define(Index, "index.max_script_fields", "32", AtLeast(0), Dynamic,

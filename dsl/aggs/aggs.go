@@ -1,17 +1,20 @@
 // Package aggs reads Elasticsearch's aggregations, plans them for a shard, and
 // reduces the shards' results into the response.
 //
-// An aggregation is one file and one row of the parsers table.
+// An aggregation is one file and one row of the kinds table. Its type says by
+// the interfaces that it implements what part it takes in each step.
 package aggs
 
 import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/engine/aggs"
 )
 
@@ -23,73 +26,196 @@ const (
 
 // aggregation is one type of aggregation with its options.
 type aggregation interface {
-	// link checks the aggregation against its sub-aggregations, once they are read.
-	link(n *node) error
-	plan(n *node, s *planner, children []aggs.Plan) (aggs.Plan, error)
-	// typeName is the prefix of the aggregation's name under typed_keys.
-	typeName(n *node, r *reducer) string
-	// reduce merges the shards' results, and writes the members of the JSON object.
-	reduce(n *node, r *reducer, parts []*aggs.Partial) error
+	// write appends the members of the result's JSON object.
+	write(r *reducer, res *result)
 }
 
-var parsers = map[string]func(*parse.Reader, string) (aggregation, error){
-	"avg":            parseMetric,
-	"date_histogram": parseDateHistogram,
-	"max":            parseMetric,
-	"min":            parseMetric,
-	"stats":          parseMetric,
-	"sum":            parseMetric,
-	"terms":          parseTerms,
-	"value_count":    parseMetric,
+// linker is an aggregation that checks its place, once the whole tree is read.
+type linker interface{ link(n *node) error }
+
+// collector is an aggregation that shards run: any but a pipeline.
+type collector interface {
+	plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, error)
+}
+
+// merger is an aggregation with work to do before pipelines run, such as choosing its buckets.
+type merger interface {
+	merge(r *reducer, res *result) error
+}
+
+// labeller is an aggregation with many buckets. A label is a bucket's key as text.
+type labeller interface {
+	label(r *reducer, res *result, b *bucket) string
+}
+
+// measurer is an aggregation whose numbers a path can name. A single one has
+// the key "". The error must not depend on the result.
+type measurer interface {
+	value(s *schema, res *result, key string) (float64, error)
+}
+
+// typeNamer is an aggregation that typed_keys calls otherwise than the request does.
+type typeNamer interface{ typeName(s *schema) string }
+
+type shape uint8
+
+const (
+	metricShape shape = iota
+	oneBucket
+	manyBuckets
+	pipelineShape
+)
+
+type kind struct {
+	shape shape
+	parse func(p *parser) (aggregation, error)
+}
+
+var kinds = map[string]kind{
+	"adjacency_matrix":         {manyBuckets, parseAdjacencyMatrix},
+	"auto_date_histogram":      {manyBuckets, parseAutoDateHistogram},
+	"composite":                {manyBuckets, parseComposite},
+	"date_histogram":           {manyBuckets, parseDateHistogram},
+	"date_range":               {manyBuckets, parseRange},
+	"filters":                  {manyBuckets, parseFilters},
+	"geo_distance":             {manyBuckets, parseGeoDistance},
+	"geohash_grid":             {manyBuckets, parseGeoGrid},
+	"geotile_grid":             {manyBuckets, parseGeoGrid},
+	"histogram":                {manyBuckets, parseHistogram},
+	"ip_prefix":                {manyBuckets, parseIPPrefix},
+	"ip_range":                 {manyBuckets, parseIPRange},
+	"multi_terms":              {manyBuckets, parseMultiTerms},
+	"range":                    {manyBuckets, parseRange},
+	"rare_terms":               {manyBuckets, parseRareTerms},
+	"significant_terms":        {manyBuckets, parseSignificant},
+	"significant_text":         {manyBuckets, parseSignificant},
+	"terms":                    {manyBuckets, parseTerms},
+	"variable_width_histogram": {manyBuckets, parseVariableWidth},
+
+	"children":            {oneBucket, parseJoin},
+	"diversified_sampler": {oneBucket, parseSampler},
+	"filter":              {oneBucket, parseFilter},
+	"global":              {oneBucket, parseGlobal},
+	"missing":             {oneBucket, parseMissing},
+	"nested":              {oneBucket, parseNested},
+	"parent":              {oneBucket, parseJoin},
+	"random_sampler":      {oneBucket, parseRandomSampler},
+	"reverse_nested":      {oneBucket, parseNested},
+	"sampler":             {oneBucket, parseSampler},
+
+	"avg":                       {metricShape, parseStatistic},
+	"boxplot":                   {metricShape, parseBoxplot},
+	"cardinality":               {metricShape, parseCardinality},
+	"extended_stats":            {metricShape, parseStats},
+	"geo_bounds":                {metricShape, parseGeoBounds},
+	"geo_centroid":              {metricShape, parseGeoCentroid},
+	"matrix_stats":              {metricShape, parseMatrixStats},
+	"max":                       {metricShape, parseStatistic},
+	"median_absolute_deviation": {metricShape, parseDeviation},
+	"min":                       {metricShape, parseStatistic},
+	"percentile_ranks":          {metricShape, parsePercentiles},
+	"percentiles":               {metricShape, parsePercentiles},
+	"rate":                      {metricShape, parseRate},
+	"stats":                     {metricShape, parseStats},
+	"string_stats":              {metricShape, parseStringStats},
+	"sum":                       {metricShape, parseStatistic},
+	"top_hits":                  {metricShape, parseTopHits},
+	"top_metrics":               {metricShape, parseTopMetrics},
+	"value_count":               {metricShape, parseStatistic},
+	"weighted_avg":              {metricShape, parseWeightedAvg},
+
+	"avg_bucket":             {pipelineShape, parseBucketStatistic},
+	"bucket_sort":            {pipelineShape, parseBucketSort},
+	"cumulative_cardinality": {pipelineShape, parseCumulativeCardinality},
+	"cumulative_sum":         {pipelineShape, parseCumulativeSum},
+	"derivative":             {pipelineShape, parseDerivative},
+	"extended_stats_bucket":  {pipelineShape, parseBucketStats},
+	"max_bucket":             {pipelineShape, parseBucketStatistic},
+	"min_bucket":             {pipelineShape, parseBucketStatistic},
+	"percentiles_bucket":     {pipelineShape, parseBucketPercentiles},
+	"serial_diff":            {pipelineShape, parseSerialDiff},
+	"stats_bucket":           {pipelineShape, parseBucketStats},
+	"sum_bucket":             {pipelineShape, parseBucketStatistic},
 }
 
 // missingAggregations are Elasticsearch's, and are refused as such.
-var missingAggregations = strings.Fields(`adjacency_matrix auto_date_histogram avg_bucket boxplot bucket_correlation
-	bucket_count_ks_test bucket_script bucket_selector bucket_sort cardinality cartesian_bounds cartesian_centroid
-	categorize_text change_point children composite cumulative_cardinality cumulative_sum date_range derivative
-	diversified_sampler extended_stats extended_stats_bucket filter filters frequent_item_sets geo_bounds geo_centroid
-	geo_distance geo_line geohash_grid geohex_grid geotile_grid global histogram inference ip_prefix ip_range matrix_stats
-	max_bucket median_absolute_deviation min_bucket missing moving_fn moving_percentiles multi_terms nested normalize
-	parent percentile_ranks percentiles percentiles_bucket random_sampler range rare_terms rate reverse_nested sampler
-	scripted_metric serial_diff significant_terms significant_text stats_bucket string_stats sum_bucket t_test terms_set
-	time_series top_hits top_metrics variable_width_histogram weighted_avg`)
+var missingAggregations = strings.Fields(`bucket_correlation bucket_count_ks_test bucket_script bucket_selector
+	cartesian_bounds cartesian_centroid categorize_text change_point frequent_item_sets geo_line geohex_grid inference
+	moving_fn moving_percentiles normalize scripted_metric t_test time_series`)
 
 // node is an aggregation in its place in the tree.
 type node struct {
 	aggregation
 	name, kind string
+	shape      shape
 	index      int // among all nodes of the request
-	top        bool
 	meta       []byte
+	parent     *node // nil for the root, which stands for the request
 	children   []*node
+	pipelines  []*node // in the order in which they run
+	scale      float64 // how many documents one stands for, below a random_sampler
+}
+
+func (n *node) top() bool { return n.parent.parent == nil }
+
+// above returns the nearest ancestor that passes a test, or nil.
+func (n *node) above(test func(*node) bool) *node {
+	for n = n.parent; n.parent != nil; n = n.parent {
+		if test(n) {
+			return n
+		}
+	}
+	return nil
+}
+
+func (n *node) child(name string) *node {
+	for _, child := range slices.Concat(n.children, n.pipelines) {
+		if child.name == name {
+			return child
+		}
+	}
+	return nil
 }
 
 // Options are what aggregations take from the rest of a request.
 type Options struct {
-	Now        time.Time
+	Clock      *mapping.Clock
 	MaxBuckets int
 	TypedKeys  bool
+	TotalAsInt bool
 }
 
 // Request is a request's aggregations. It is immutable.
 type Request struct {
 	options Options
-	roots   []*node
+	root    node
 	nodes   []*node
+	values  []*values
+	sorts   []*hits.Options
+	queries []query.Query
+}
+
+// Queries returns the queries within the aggregations.
+func (q *Request) Queries() []query.Query { return q.queries }
+
+// Inherit completes a Request with the options of its search's own hits.
+func (q *Request) Inherit(outer *hits.Options) {
+	for _, inner := range q.sorts {
+		inner.InheritFields(outer)
+	}
 }
 
 // Parse reads the value of "aggs". It returns nil if there are none.
 func Parse(r *parse.Reader, options Options) (*Request, error) {
-	q := &Request{options: options}
-	var err error
-	if q.roots, err = q.parseLevel(r, 0); err != nil || len(q.roots) == 0 {
+	q := &Request{options: options, root: node{scale: 1, shape: oneBucket}}
+	if err := q.parseLevel(r, &q.root, 0); err != nil || len(q.nodes) == 0 {
 		return nil, err
 	}
-	return q, nil
+	return q, q.root.linkAll()
 }
 
-func (q *Request) parseLevel(r *parse.Reader, depth int) (level []*node, err error) {
-	err = r.Object(func(name string) error {
+func (q *Request) parseLevel(r *parse.Reader, parent *node, depth int) error {
+	return r.Object(func(name string) error {
 		switch {
 		case depth >= MaxDepth:
 			return compat.IllegalArgument("The nested depth of the aggregations exceeds the maximum of [%d]", MaxDepth)
@@ -98,40 +224,67 @@ func (q *Request) parseLevel(r *parse.Reader, depth int) (level []*node, err err
 		case name == "" || strings.ContainsAny(name, "[]>"):
 			return r.Errorf("Invalid aggregation name [%s]. Aggregation names can contain any character except '[', ']', and '>'", name)
 		}
-		n := &node{name: name, index: len(q.nodes), top: depth == 0}
-		q.nodes, level = append(q.nodes, n), append(level, n)
-		if err := r.Object(func(key string) error { return q.parseMember(r, n, key, depth) }); err != nil {
+		n := &node{name: name, index: len(q.nodes), parent: parent}
+		q.nodes = append(q.nodes, n)
+		p := &parser{r, n, q}
+		switch err := r.Object(func(key string) error { return p.member(key, depth) }); {
+		case err != nil:
 			return err
-		}
-		if n.aggregation == nil {
+		case n.aggregation == nil:
 			return r.Errorf("Missing definition for aggregation [%s]", name)
+		case n.shape == pipelineShape:
+			parent.pipelines = append(parent.pipelines, n)
+		default:
+			parent.children = append(parent.children, n)
 		}
-		return n.link(n)
+		return nil
 	})
-	return level, err
 }
 
-func (q *Request) parseMember(r *parse.Reader, n *node, key string, depth int) (err error) {
-	read := parsers[key]
-	switch {
-	case r.Kind() != parse.Object:
-		return r.Errorf("Expected [START_OBJECT] under [%s], but got a [%s] in [%s]", key, r.Kind(), n.name)
+func (p *parser) member(key string, depth int) (err error) {
+	n := p.node
+	switch kind, known := kinds[key]; {
+	case p.Kind() != parse.Object:
+		return p.Errorf("Expected [START_OBJECT] under [%s], but got a [%s] in [%s]", key, p.Kind(), n.name)
 	case key == "meta":
-		return r.Raw(&n.meta)
-	case (key == "aggs" || key == "aggregations") && n.children != nil:
-		return r.Errorf("Found two sub aggregation definitions under [%s]", n.name)
+		return p.Raw(&n.meta)
+	case (key == "aggs" || key == "aggregations") && len(n.children)+len(n.pipelines) > 0:
+		return p.Errorf("Found two sub aggregation definitions under [%s]", n.name)
 	case key == "aggs" || key == "aggregations":
-		n.children, err = q.parseLevel(r, depth+1)
-		return err
+		return p.request.parseLevel(p.Reader, n, depth+1)
 	case n.aggregation != nil:
-		return r.Errorf("Found two aggregation type definitions in [%s]: [%s] and [%s]", n.name, n.kind, key)
-	case read != nil:
-		n.kind = key
-		n.aggregation, err = read(r, key)
+		return p.Errorf("Found two aggregation type definitions in [%s]: [%s] and [%s]", n.name, n.kind, key)
+	case known:
+		n.kind, n.shape = key, kind.shape
+		n.aggregation, err = kind.parse(p)
 		return err
 	case slices.Contains(missingAggregations, key):
 		return compat.Unsupported("The [%s] aggregation", key)
 	}
-	return r.Errorf("Unknown aggregation type [%s]", key).
-		CausedBy(compat.Errorf(http.StatusBadRequest, "named_object_not_found_exception", "%s unknown field [%s]", r.Position(), key))
+	return p.Errorf("Unknown aggregation type [%s]", key).
+		CausedBy(compat.Errorf(http.StatusBadRequest, "named_object_not_found_exception", "%s unknown field [%s]", p.Position(), key))
+}
+
+// linkAll links the nodes below n, each before its own children.
+func (n *node) linkAll() error {
+	all := slices.Concat(n.children, n.pipelines)
+	if len(all) > 0 && (n.shape == metricShape || n.shape == pipelineShape) {
+		return compat.Errorf(http.StatusBadRequest, "aggregation_initialization_exception",
+			"Aggregator [%s] of type [%s] cannot accept sub-aggregations", n.name, n.kind)
+	}
+	for _, child := range all {
+		child.scale = n.scale
+		if sampler, ok := n.aggregation.(*randomSampler); ok {
+			child.scale /= sampler.probability
+		}
+		if l, ok := child.aggregation.(linker); ok {
+			if err := l.link(child); err != nil {
+				return err
+			}
+		}
+		if err := child.linkAll(); err != nil {
+			return err
+		}
+	}
+	return n.orderPipelines()
 }

@@ -6,84 +6,111 @@ import (
 	"strconv"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/search"
 )
 
-// MaxBytes is the most memory that one request's aggregations take on one shard.
-const MaxBytes = 256 << 20
-
-// Shard is where aggregations run.
-type Shard struct {
-	Index   string
-	Mapping *mapping.Mapping
-	Reader  *search.Reader
-}
-
 // Result is one shard's answer. It is plain data.
 type Result struct {
-	Columns  []mapping.Column // what each aggregation read, by node
+	Columns  []mapping.Column // by values
+	Sorts    [][]mapping.Kind // by sort
 	Partials []aggs.Partial
 }
 
+// Matched returns the search's query, for what it says about hits.
+type Matched func() (hits.Compiled, error)
+
+// planner turns a Request into the engine's plans for one shard.
 type planner struct {
-	Shard
+	*hits.Scope
+	schema
 	options Options
-	columns []mapping.Column
+	matched Matched
+	sorts   [][]mapping.Kind
+	within  *mapping.Nested // the level of the documents that are being aggregated
 }
 
-// Run is a Request under way on one shard.
-type Run struct {
-	*aggs.Run
-	planner planner
-}
-
-// Start plans the aggregations for a search with the given query. Give the
-// search the Run's NewCollector.
-func (q *Request) Start(shard Shard, query search.Query) (*Run, error) {
-	run := &Run{planner: planner{shard, q.options, make([]mapping.Column, len(q.nodes))}}
-	plans, err := run.planner.planAll(q.roots)
+// Search runs a search of a shard, and aggregates its matches. The result's
+// memory stays on the account.
+func (q *Request) Search(s *hits.Scope, matched Matched, request *search.Request, memory *aggs.Account) (search.Result, *Result, error) {
+	p := &planner{Scope: s, schema: q.newSchema(), options: q.options, matched: matched, sorts: make([][]mapping.Kind, len(q.sorts))}
+	plans, err := p.planAll(q.root.children)
 	if err != nil {
-		return nil, err
+		return search.Result{}, nil, err
 	}
-	_, matchesAll := query.(search.All)
-	run.Run = aggs.NewRun(shard.Reader, plans, aggs.Options{MaxBytes: MaxBytes, MatchesAll: matchesAll})
-	return run, nil
+	run := aggs.NewRun(s.Context, s.Reader, plans, aggs.Options{Memory: memory, Search: request, Weights: mapping.DocCountField})
+	request.NewCollector = run.NewCollector
+	found, err := search.Search(s.Context, s.Reader, request)
+	result := &Result{Sorts: p.sorts}
+	if result.Partials, err = run.Finish(err); err != nil {
+		return found, nil, q.translate(query.RunError(err))
+	}
+	for _, f := range p.formats {
+		result.Columns = append(result.Columns, f.Column)
+	}
+	return found, result, nil
+}
+
+func (q *Request) newSchema() schema {
+	return schema{make([]format, len(q.values)), make([]hits.Order, len(q.sorts))}
 }
 
 func (p *planner) planAll(nodes []*node) ([]aggs.Plan, error) {
-	plans := make([]aggs.Plan, len(nodes))
+	plans, outer := make([]aggs.Plan, len(nodes)), p.within
 	for i, n := range nodes {
+		if level, ok := n.aggregation.(*nested); ok {
+			p.within = p.Mapping.Nested(level.path)
+		}
 		children, err := p.planAll(n.children)
-		if err != nil {
+		if p.within = outer; err != nil {
 			return nil, err
 		}
-		if plans[i], err = n.plan(n, p, children); err != nil {
+		if plans[i], err = n.aggregation.(collector).plan(n, p, children); err != nil {
 			return nil, err
 		}
 	}
 	return plans, nil
 }
 
-// Result takes the error of the search that has ended, and returns the shard's
-// answer or that error in Elasticsearch's terms.
-func (r *Run) Result(err error) (*Result, error) {
-	result := &Result{Columns: r.planner.columns}
-	if err == nil {
-		result.Partials, err = r.Finish()
+func (p *planner) compile(q query.Query) (search.Query, error) {
+	compiled, err := p.Compile(q, p.within)
+	return compiled.Query, err
+}
+
+// everything matches all documents that the request may see.
+func (p *planner) everything() (search.Query, error) {
+	visible, err := p.Visible()
+	if visible == nil {
+		visible = search.All{}
 	}
-	if e, ok := errors.AsType[*aggs.MemoryError](err); ok {
-		return nil, compat.Errorf(http.StatusTooManyRequests, "circuit_breaking_exception",
-			"[request] Data too large, data for [aggregations] would be [%d], which is larger than the limit of [%d]", e.Wanted, e.Limit).
-			WithJSON("bytes_wanted", strconv.AppendInt(nil, e.Wanted, 10)).
-			WithJSON("bytes_limit", strconv.AppendInt(nil, e.Limit, 10)).
-			With("durability", "TRANSIENT")
+	return visible, err
+}
+
+// translate puts an error of the engine's aggregations in Elasticsearch's terms.
+func (q *Request) translate(err error) error {
+	if e, ok := errors.AsType[aggs.ValueError](err); ok {
+		return compat.IllegalArgument("%s", e)
+	} else if errors.Is(err, aggs.ErrTooManyBuckets) {
+		return tooManyBuckets(q.options.MaxBuckets)
 	}
-	if errors.Is(err, aggs.ErrTooManyBuckets) {
-		return nil, tooManyBuckets(r.planner.options.MaxBuckets)
+	return MemoryError(err)
+}
+
+// MemoryError puts the refusal of an account in Elasticsearch's terms, and leaves other errors alone.
+func MemoryError(err error) error {
+	e, ok := errors.AsType[*aggs.MemoryError](err)
+	if !ok {
+		return err
 	}
-	return result, err
+	return compat.Errorf(http.StatusTooManyRequests, "circuit_breaking_exception",
+		"[request] Data too large, data for [aggregations] would be [%d/%s], which is larger than the limit of [%d/%s]",
+		e.Wanted, compat.FormatBytes(e.Wanted), e.Limit, compat.FormatBytes(e.Limit)).
+		WithJSON("bytes_wanted", strconv.AppendInt(nil, e.Wanted, 10)).
+		WithJSON("bytes_limit", strconv.AppendInt(nil, e.Limit, 10)).
+		With("durability", "TRANSIENT")
 }
 
 func tooManyBuckets(limit int) error {

@@ -1,7 +1,6 @@
 package aggs
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/twmb/murmur3"
@@ -10,12 +9,24 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
-	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/automaton"
 )
+
+const maxPatternLength = 1000
+
+// termFilters chooses the values that may have a bucket.
+type termFilters struct{ include, exclude termFilter }
+
+func (f *termFilters) options(p *parser) options {
+	return options{
+		"include": func() error { return f.include.parse(p.Reader, true) },
+		"exclude": func() error { return f.exclude.parse(p.Reader, false) },
+	}
+}
 
 // termFilter is "include" or "exclude": a pattern, a list or a partition.
 type termFilter struct {
-	pattern               *regexp.Regexp
+	pattern               *automaton.DFA
 	list                  []parse.Scalar // not nil if given
 	partition, partitions int
 }
@@ -34,10 +45,15 @@ func (f *termFilter) parse(r *parse.Reader, mayPartition bool) (err error) {
 		return f.parsePartition(r)
 	}
 	var pattern string
-	if err = r.String(&pattern); err == nil {
-		f.pattern, err = compat.CompileLuceneRegexp(pattern)
+	if err := r.String(&pattern); err != nil {
+		return err
+	} else if len(pattern) > maxPatternLength {
+		return compat.IllegalArgument("The length of regex [%d] used in the request has exceeded the allowed maximum of [%d].", len(pattern), maxPatternLength)
 	}
-	return err
+	if f.pattern, err = automaton.Regexp(pattern, automaton.Options{Syntax: automaton.AllSyntax}); err != nil {
+		return compat.IllegalArgument("%v", err)
+	}
+	return nil
 }
 
 func (f *termFilter) parsePartition(r *parse.Reader) error {
@@ -58,8 +74,12 @@ func (f *termFilter) parsePartition(r *parse.Reader) error {
 }
 
 // acceptor returns nil if every key is accepted.
-func acceptor(include, exclude *termFilter, n *node, c resolved) (func(aggs.Key) bool, error) {
-	if !include.given() && !exclude.given() {
+func (f *termFilters) acceptor(n *node, c *format) (func(aggs.Key) bool, error) {
+	include, exclude := &f.include, &f.exclude
+	switch {
+	case include.partitions > 0 && exclude.given():
+		return nil, compat.IllegalArgument("Cannot specify any excludes when using a partition-based include")
+	case !include.given() && !exclude.given() || c.Kind == mapping.Unmapped:
 		return nil, nil
 	}
 	included, err := include.matcher(n, c)
@@ -70,13 +90,13 @@ func acceptor(include, exclude *termFilter, n *node, c resolved) (func(aggs.Key)
 	return func(key aggs.Key) bool { return (!include.given() || included(key)) && !excluded(key) }, err
 }
 
-func (f *termFilter) matcher(n *node, c resolved) (func(aggs.Key) bool, error) {
+func (f *termFilter) matcher(n *node, c *format) (func(aggs.Key) bool, error) {
 	switch {
 	case f.pattern != nil && c.Kind != mapping.Keyword:
 		return nil, compat.IllegalArgument("Aggregation [%s] cannot support regular expression style include/exclude settings as they "+
 			"can only be applied to string fields. Use an array of values for include/exclude clauses", n.name)
 	case f.pattern != nil:
-		return func(key aggs.Key) bool { return f.pattern.Match(key.Term) }, nil
+		return func(key aggs.Key) bool { return f.pattern.Matches(key.Term) }, nil
 	case f.partitions > 0:
 		return func(key aggs.Key) bool {
 			count := int64(f.partitions)
@@ -95,20 +115,6 @@ func (f *termFilter) matcher(n *node, c resolved) (func(aggs.Key) bool, error) {
 		_, found := slices.BinarySearchFunc(keys, key, aggs.Key.Compare)
 		return found
 	}, nil
-}
-
-func (c resolved) parseKey(value parse.Scalar) (key aggs.Key, err error) {
-	switch {
-	case c.Kind.HasTerms():
-		key.Term, err = c.Kind.ParseTerm(value)
-	case isFloat(c.Kind):
-		var f float64
-		f, err = parse.ToFloat64(value.Text)
-		key.Number = document.EncodeFloat64(f)
-	default:
-		key.Number, err = c.ParseNumber(value, c.dates)
-	}
-	return key, err
 }
 
 // partitionHash is Elasticsearch's, so that a key falls into the same partition here.

@@ -2,175 +2,112 @@ package aggs
 
 import (
 	"math"
-	"slices"
 
-	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
-	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
-	"github.com/taut-search/taut/engine/document"
 )
 
-type terms struct {
-	values
-	order                 order
+// sizes says how many buckets are wanted, and how large they must be.
+type sizes struct {
 	size, shardSize       int
 	minDocs, shardMinDocs int
-	include, exclude      termFilter
-	showErrors            bool
 }
 
-func parseTerms(r *parse.Reader, kind string) (aggregation, error) {
-	t := &terms{size: 10, minDocs: 1}
-	return t, t.parse(r, func(key string) error {
-		switch key {
-		case "size":
-			return readAtLeast(r, key, 1, &t.size)
-		case "shard_size":
-			return readAtLeast(r, key, 1, &t.shardSize)
-		case "min_doc_count":
-			return readAtLeast(r, key, 0, &t.minDocs)
-		case "shard_min_doc_count":
-			return readAtLeast(r, key, 0, &t.shardMinDocs)
-		case "order":
-			return t.order.parse(r)
-		case "include":
-			return t.include.parse(r, true)
-		case "exclude":
-			return t.exclude.parse(r, false)
-		case "show_term_doc_count_error":
-			return r.Bool(&t.showErrors)
-		case "execution_hint", "collect_mode": // they never change a result
-			return r.String(new(string))
-		}
-		return r.Unknown(kind, key)
+func (s *sizes) options(p *parser) options {
+	return options{
+		"size": p.atLeast("size", 1, &s.size), "shard_size": p.atLeast("shardSize", 1, &s.shardSize),
+		"min_doc_count": p.atLeast("minDocCount", 0, &s.minDocs), "shard_min_doc_count": p.atLeast("shardMinDocCount", 0, &s.shardMinDocs),
+	}
+}
+
+// settle takes the shard size for a request that names none.
+func (s *sizes) settle(shardSize int) {
+	if s.shardSize == 0 {
+		s.shardSize = min(shardSize, math.MaxInt32)
+	}
+	s.shardSize, s.shardMinDocs = max(s.shardSize, s.size), min(s.shardMinDocs, s.minDocs)
+}
+
+// withSpares is the shard size whose spare buckets make the merged counts more exact.
+func (s *sizes) withSpares() int { return s.size + s.size/2 + 10 }
+
+// ranked is what terms and multi_terms share: the best of the buckets that shards found best.
+type ranked struct {
+	sizes
+	order      order
+	showErrors bool
+}
+
+func (t *ranked) options(p *parser) options {
+	t.sizes = sizes{size: 10, minDocs: 1}
+	return t.sizes.options(p).with(options{
+		"order": into(p.order, &t.order), "show_term_doc_count_error": into(p.Bool, &t.showErrors),
+		"collect_mode": p.hint("collect_mode", "depth_first", "breadth_first"),
 	})
 }
 
-func readAtLeast(r *parse.Reader, name string, least int, into *int) error {
-	if err := r.Int(into); err != nil || *into >= least {
-		return err
+func (t *ranked) link(n *node) error {
+	err := t.order.link(n, aggs.Criterion{By: aggs.ByDocs, Descending: true})
+	if err == nil && t.order.byKey() {
+		t.settle(t.size)
 	}
-	return compat.IllegalArgument("[%s] must be greater than or equal to %d. Found [%d]", name, least, *into)
+	t.settle(t.withSpares())
+	return err
 }
 
-func (t *terms) link(n *node) error {
-	if t.include.partitions > 0 && t.exclude.given() {
-		return compat.IllegalArgument("Cannot specify any excludes when using a partition-based include")
-	}
-	if err := t.order.link(n, aggs.Criterion{By: aggs.ByDocs, Descending: true}); err != nil {
-		return err
-	}
-	if t.shardSize == 0 && !t.byKey() {
-		t.shardSize = min(t.size+t.size/2+10, math.MaxInt32) // spare buckets make the merged counts more exact
-	}
-	t.shardSize, t.shardMinDocs = max(t.shardSize, t.size), min(t.shardMinDocs, t.minDocs)
-	return nil
-}
-
-func (t *terms) byKey() bool { return t.order.Order[0].By == aggs.ByKey }
-
-func (t *terms) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, error) {
-	c, err := t.resolve(n, p, mapping.Keyword)
-	if err != nil {
-		return nil, err
-	}
-	plan := &aggs.Terms{
-		Field: c.field, Numbers: !c.Kind.HasTerms(), Encoding: c.Kind.Encoding(), Children: children,
-		Order: t.order.Order, Size: t.shardSize, MinDocs: int64(t.shardMinDocs), WithEmpty: t.minDocs == 0,
-	}
-	if c.Kind == mapping.Unmapped {
-		return plan, nil
-	}
-	if c.missing.Given() {
-		plan.Missing = new(aggs.Key)
-		*plan.Missing, err = c.parseKey(c.missing)
-		if d, _ := compat.ParseDecimal(c.missing.Text); c.Kind == mapping.Integer && d.Fraction != 0 {
-			err = compat.Unsupported("A [missing] value with a fraction for the integer field [%s]", t.field)
-		}
-	}
-	if err == nil {
-		plan.Accept, err = acceptor(&t.include, &t.exclude, n, c)
-	}
-	return plan, err
-}
-
-func (t *terms) typeName(n *node, r *reducer) string {
-	switch kind := r.formats[n.index].Kind; {
-	case kind == mapping.Unmapped || kind.HasTerms():
-		return "sterms"
-	case isFloat(kind):
-		return "dterms"
-	}
-	return "lterms"
-}
-
-// widenKeys turns one shard's integer keys into floats where another shard has floats.
-func (r *reducer) widenKeys(nodes []*node, partials []aggs.Partial, columns []mapping.Column) {
-	for i, n := range nodes {
-		_, keyed := n.aggregation.(*terms)
-		widen := keyed && isFloat(r.formats[n.index].Kind) && !isFloat(columns[n.index].Kind)
-		for j := range partials[i].Buckets {
-			b := &partials[i].Buckets[j]
-			if widen {
-				b.Key.Number = document.EncodeFloat64(columns[n.index].Kind.Encoding().Float(b.Key.Number))
-			}
-			r.widenKeys(n.children, b.Children, columns)
-		}
-	}
+func (t *ranked) ranking(p *planner) (aggs.Ranking, error) {
+	order, err := t.order.bind(&p.schema)
+	return aggs.Ranking{Order: order, Size: t.shardSize, MinDocs: int64(t.shardMinDocs)}, err
 }
 
 // unknownError is the error bound where the order allows none.
 const unknownError = -1
 
 // shardError returns the most documents that a shard can have under a key it did not send.
-func (t *terms) shardError(p *aggs.Partial) int64 {
-	switch {
-	case len(p.Buckets) < t.shardSize || t.byKey():
+func (t *ranked) shardError(p *aggs.Partial) int64 {
+	switch first := t.order[0]; {
+	case len(p.Buckets) < t.shardSize || first.By == aggs.ByKey:
 		return 0
-	case t.order.LargestFirst():
+	case first.By == aggs.ByDocs && first.Descending:
 		return p.Buckets[len(p.Buckets)-1].Docs
 	}
 	return unknownError
 }
 
-func (t *terms) reduce(n *node, r *reducer, parts []*aggs.Partial) error {
-	var errorBound, otherDocs int64
+func (t *ranked) errorBound(parts []*aggs.Partial) (bound int64) {
 	for _, p := range parts {
-		otherDocs += p.OtherDocs
-		if e := t.shardError(p); e == unknownError || errorBound == unknownError {
-			errorBound = unknownError
-		} else {
-			errorBound += e
+		e := t.shardError(p)
+		if bound += e; e == unknownError {
+			return unknownError
 		}
 	}
-	groups := slices.DeleteFunc(aggs.MergeBuckets(parts), func(g aggs.Group) bool { return g.Docs < int64(t.minDocs) })
-	if err := r.countBuckets(min(len(groups), t.size)); err != nil {
+	return bound
+}
+
+func (t *ranked) merge(r *reducer, res *result) error {
+	groups, err := r.groups(res, t.minDocs)
+	if err == nil {
+		err = r.checkBuckets(min(len(groups), t.size))
+	}
+	if err != nil {
 		return err
 	}
-	best := t.order.Best(groups, t.size)
-	if len(parts) == 1 && errorBound != unknownError {
-		r.integer("doc_count_error_upper_bound", 0)
-	} else {
-		r.integer("doc_count_error_upper_bound", errorBound)
+	best, err := t.order.best(&r.schema, groups, t.size)
+	if err != nil {
+		return err
 	}
-	r.integer("sum_other_doc_count", otherDocs+sumDocs(groups)-sumDocs(best))
-	r.out = append(r.member("buckets"), '[')
-	for i := range best {
-		r.separate()
-		r.out = append(r.out, '{')
-		t.writeKey(r, &r.formats[n.index], best[i].Key)
-		r.integer("doc_count", best[i].Docs)
-		if t.showErrors {
-			r.integer("doc_count_error_upper_bound", t.bucketError(&best[i], parts, errorBound))
-		}
-		if err := r.children(n.children, &best[i]); err != nil {
-			return err
-		}
-		r.out = append(r.out, '}')
+	bound, otherDocs := t.errorBound(res.parts), sumDocs(groups)-sumDocs(best)
+	if len(res.parts) == 1 {
+		bound = min(bound, 0)
 	}
-	r.out = append(r.out, ']')
-	return nil
+	for _, p := range res.parts {
+		otherDocs += p.OtherDocs
+	}
+	head := writer{out: make([]byte, 0, 80)}
+	head.integer("doc_count_error_upper_bound", bound)
+	head.integer("sum_other_doc_count", res.scaled(otherDocs))
+	res.head = head.out
+	return r.show(res, best)
 }
 
 func sumDocs(groups []aggs.Group) (docs int64) {
@@ -180,29 +117,86 @@ func sumDocs(groups []aggs.Group) (docs int64) {
 	return docs
 }
 
-// bucketError takes the shards that sent a key out of the error of all shards.
-func (t *terms) bucketError(g *aggs.Group, parts []*aggs.Partial, errorBound int64) int64 {
-	if errorBound == unknownError {
-		return unknownError
-	}
-	for _, m := range g.Members {
-		errorBound -= t.shardError(parts[m.Part])
-	}
-	return errorBound
+func (t *ranked) writeWith(r *reducer, res *result, writeKey func(aggs.Key)) {
+	bound := t.errorBound(res.parts)
+	r.writeBuckets(res, false, func(b *bucket) {
+		writeKey(b.Key)
+		if r.integer("doc_count", b.Docs); !t.showErrors {
+			return
+		}
+		own := bound // less the shards that sent the key
+		for i := 0; i < len(b.Members) && bound != unknownError; i++ {
+			own -= t.shardError(res.parts[b.Members[i].Part])
+		}
+		r.integer("doc_count_error_upper_bound", own)
+	})
 }
 
-func (t *terms) writeKey(r *reducer, f *format, key aggs.Key) {
-	switch {
-	case f.Kind.HasTerms():
-		r.out = compat.AppendString(r.member("key"), f.Kind.TermText(key.Term))
-	case isFloat(f.Kind):
-		r.out = compat.AppendDouble(r.member("key"), document.DecodeFloat64(key.Number))
-	case f.Kind == mapping.Unsigned:
-		r.out = f.AppendValue(r.member("key"), key.Number, nil)
-	default:
-		r.integer("key", key.Number)
-		if f.hasText() {
-			r.out = f.appendText(r.member("key_as_string"), key.Number, t.zone)
-		}
+// byValue is an aggregation with a bucket for each value.
+type byValue struct{ *values }
+
+func (v byValue) keyValues() []*values { return []*values{v.values} }
+
+func (v byValue) label(r *reducer, _ *result, b *bucket) string {
+	return r.formatOf(v.values).keyText(b.Key)
+}
+
+func (v byValue) number(s *schema, key int64) (float64, bool) {
+	f := s.formatOf(v.values)
+	return f.float(key), !f.Kind.HasTerms()
+}
+
+// typeLetter tells strings, longs and doubles apart.
+func (v byValue) typeLetter(s *schema) string {
+	switch kind := s.formatOf(v.values).Kind; {
+	case kind == mapping.Unmapped || kind.HasTerms():
+		return "s"
+	case isFloat(kind):
+		return "d"
 	}
+	return "l"
+}
+
+func (p *parser) keyValues(more options) (byValue, error) {
+	v, err := p.values(more)
+	v.asKeys = true
+	return byValue{v}, err
+}
+
+func (p *parser) termsHint(hint *string) options {
+	return options{"execution_hint": p.oneOf("execution_hint", hint, "map", "global_ordinals", "bytes_hash")}
+}
+
+type terms struct {
+	byValue
+	ranked
+	filters termFilters
+	hint    string
+}
+
+func parseTerms(p *parser) (_ aggregation, err error) {
+	t := new(terms)
+	t.byValue, err = p.keyValues(t.ranked.options(p).with(t.filters.options(p)).with(p.termsHint(&t.hint)))
+	return t, err
+}
+
+func (t *terms) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, error) {
+	c, err := t.resolve(p, scalars)
+	if err != nil {
+		return nil, err
+	}
+	if t.hint == "map" && c.source.Terms { // numbers only the terms that match, not all of the field
+		c.source.Compute = aggs.MapTerms(func(dst, term []byte) []byte { return append(dst, term...) })
+	}
+	plan := &aggs.Terms{Source: c.source, WithEmpty: t.minDocs == 0, Children: children}
+	if plan.Ranking, err = t.ranking(p); err == nil {
+		plan.Accept, err = t.filters.acceptor(n, c.format)
+	}
+	return plan, err
+}
+
+func (t *terms) typeName(s *schema) string { return t.typeLetter(s) + "terms" }
+
+func (t *terms) write(r *reducer, res *result) {
+	t.writeWith(r, res, func(key aggs.Key) { r.termKey(key, r.formatOf(t.values)) })
 }

@@ -2,141 +2,215 @@ package aggs
 
 import (
 	"cmp"
-	"strconv"
+	"slices"
 	"time"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/javatime"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/geo"
 )
 
-// values holds the options of every aggregation that reads a field.
+// values says where an aggregation's values come from. Every aggregation reads
+// through one, and resolve is the only place that turns it into a Source.
 type values struct {
+	index     int // among all of the request
+	owner     *node
 	field     string
-	missing   parse.Scalar
+	missing   parse.Scalar // a point's may hold JSON
 	format    string
 	zone      *time.Location
-	valueType mapping.Kind // of a field that is not mapped
+	typeHint  string
+	valueType mapping.Kind // of the typeHint: what a field is that is not mapped
+	// asKeys says that values become keys, which must be of one type on all shards.
+	asKeys bool
 }
 
 var valueTypes = map[string]mapping.Kind{
 	"string": mapping.Keyword, "ip": mapping.IP, "date": mapping.Date, "boolean": mapping.Boolean,
 	"byte": mapping.Integer, "short": mapping.Integer, "integer": mapping.Integer, "long": mapping.Integer,
 	"float": mapping.Double, "double": mapping.Double, "number": mapping.Double, "numeric": mapping.Double,
+	"geo_point": mapping.GeoPoint,
 }
 
-// parse reads an aggregation's body. It passes the keys that it does not know to other.
-func (v *values) parse(r *parse.Reader, other func(key string) error) error {
-	v.zone = time.UTC
-	err := r.Object(func(key string) error {
-		switch key {
-		case "field":
-			return r.String(&v.field)
-		case "missing":
-			return r.Scalar(&v.missing)
-		case "format":
-			return r.String(&v.format)
-		case "value_type":
-			return v.parseType(r)
-		case "script":
-			return compat.Unsupported("A [script] in an aggregation")
+// newValues returns the values of a field, which may be named later.
+func (p *parser) newValues(field string) *values {
+	v := &values{index: len(p.request.values), owner: p.node, field: field, zone: time.UTC}
+	p.request.values = append(p.request.values, v)
+	return v
+}
+
+// values reads an object with the options of values, and more.
+func (p *parser) values(more options) (*values, error) {
+	v := p.newValues("")
+	return v, v.read(p, v.options(p).with(more))
+}
+
+func (v *values) options(p *parser) options {
+	return options{
+		"field": into(p.String, &v.field), "format": into(p.String, &v.format), "missing": into(p.anyValue, &v.missing),
+		"script": unsupported("A [script] in an aggregation"),
+		"value_type": p.text(func(name string) error {
+			if v.typeHint, v.valueType = name, valueTypes[name]; v.valueType == mapping.Unmapped {
+				return compat.IllegalArgument("Unknown value type [%s]", name)
+			}
+			return nil
+		}),
+	}
+}
+
+// zonedOptions adds time_zone.
+func (v *values) zonedOptions(p *parser) options {
+	return v.options(p).with(options{"time_zone": func() (err error) {
+		var value parse.Scalar
+		if err := p.Scalar(&value); err != nil {
+			return err
 		}
-		return other(key)
-	})
+		if value.Kind == parse.Number && value.Text[0] != '-' {
+			value.Text = "+" + value.Text // hours
+		}
+		v.zone, err = javatime.Zone(value.Text)
+		return err
+	}})
+}
+
+func (v *values) read(p *parser, table options) error {
+	err := p.fields(table)
 	if err == nil && v.field == "" {
 		err = compat.IllegalArgument("Required one of fields [field, script], but none were specified. ")
 	}
 	return err
 }
 
-func (v *values) parseType(r *parse.Reader) error {
-	var name string
-	if err := r.String(&name); err != nil {
-		return err
+// anyValue reads a scalar, or the JSON of an object or array.
+func (p *parser) anyValue(into *parse.Scalar) error {
+	kind := p.Kind()
+	if kind != parse.Object && kind != parse.Array {
+		return p.Scalar(into)
 	}
-	if v.valueType = valueTypes[name]; v.valueType == mapping.Unmapped {
-		return compat.IllegalArgument("Unknown value type [%s]", name)
-	}
-	return nil
+	var raw []byte
+	err := p.Raw(&raw)
+	*into = parse.Scalar{Kind: kind, Text: string(raw)}
+	return err
 }
+
+// accepted is the kinds of columns that an aggregation takes. The first is what
+// an unmapped field with a missing value is taken to be.
+type accepted []mapping.Kind
+
+var (
+	numbers   = accepted{mapping.Double, mapping.Float, mapping.Integer, mapping.Unsigned, mapping.Date, mapping.Boolean}
+	dates     = accepted{mapping.Date, mapping.Double, mapping.Float, mapping.Integer, mapping.Boolean}
+	discrete  = accepted{mapping.Keyword, mapping.IP, mapping.Binary, mapping.Integer, mapping.Unsigned, mapping.Date, mapping.Boolean}
+	scalars   = slices.Concat(discrete, accepted{mapping.Double, mapping.Float})
+	anything  = slices.Concat(scalars, accepted{mapping.GeoPoint})
+	points    = accepted{mapping.GeoPoint}
+	addresses = accepted{mapping.IP}
+)
 
 // resolved is values on one shard.
 type resolved struct {
-	mapping.Column
-	field    string // in the engine
-	typeName string
-	missing  parse.Scalar
-	dates    mapping.DateOptions
+	*format
+	source aggs.Source
+	mapped *mapping.Field // nil if it is not
 }
 
-// resolve finds the field, and records its column for the reduce. An unmapped
-// field with a missing value is taken to be of the fallback kind.
-func (v *values) resolve(n *node, p *planner, fallback mapping.Kind) (c resolved, err error) {
-	c = resolved{field: v.field, missing: v.missing, dates: mapping.DateOptions{Now: p.options.Now, Zone: v.zone}}
-	if f := p.Mapping.Field(v.field); f != nil {
-		f = f.Aggregated()
-		c.field, c.typeName = f.Name, f.Type
-		if c.Column, err = f.Column(); err != nil {
-			return c, err
-		}
-		if m, counts := n.aggregation.(*metric); c.Kind == mapping.GeoPoint && (!counts || !m.onlyCounts()) {
-			return c, v.unsupportedBy(n, c)
-		}
-	} else if v.missing.Given() {
-		c.Column = mapping.Column{Kind: cmp.Or(v.valueType, fallback), DateFormat: javatime.Default.String()}
+// column describes a field, which may be nil, if its type suits.
+func (v *values) column(f *mapping.Field, kinds accepted) (column mapping.Column, err error) {
+	switch {
+	case f == nil && !v.missing.Given():
+		return column, nil
+	case f == nil && slices.Contains(kinds, v.valueType):
+		return mapping.Column{Kind: v.valueType}, nil
+	case f == nil:
+		return mapping.Column{Kind: kinds[0]}, nil
+	case f.Runtime != nil:
+		return column, compat.Unsupported("An aggregation of the runtime field [%s]", v.field)
+	}
+	column, err = f.Column()
+	switch bothNumbers := slices.Contains(numbers, v.valueType) && slices.Contains(numbers, column.Kind); {
+	case err != nil:
+	case !slices.Contains(kinds, column.Kind):
+		err = v.unsupportedType(f.Type)
+	case v.valueType != mapping.Unmapped && v.valueType != column.Kind && !bothNumbers:
+		err = compat.IllegalArgument("Field type [%s] is incompatible with specified value_type [%s]", f.Type, v.typeHint)
+	}
+	return column, err
+}
+
+// resolve finds the field, and records its format for the reduce.
+func (v *values) resolve(p *planner, kinds accepted) (c resolved, err error) {
+	c = resolved{format: p.formatOf(v), mapped: p.Mapping.Field(v.field)}
+	name, missing := "", v.missing
+	if c.mapped != nil {
+		c.mapped = c.mapped.Aggregated()
+		name = c.mapped.Name
+	}
+	column, err := v.column(c.mapped, kinds)
+	if err != nil {
+		return c, err
 	}
 	if v.field == mapping.IndexField { // no document has it, and all of them mean this
-		c.missing = parse.Text(p.Index)
+		missing = parse.Text(p.Index)
 	}
-	switch {
-	case v.format == "" || c.Kind == mapping.Unmapped:
-	case c.Kind == mapping.Date:
-		c.DateFormat = v.format
-		c.dates.Format, err = c.Dates()
-	case c.Kind.HasTerms() || c.Kind == mapping.Boolean:
-		err = compat.IllegalArgument("Field [%s] of type [%s] does not support custom formats", v.field, c.typeName)
-	default:
-		err = compat.Unsupported("A [format] for the numbers of field [%s]", v.field)
+	if err := c.set(v, column, p.options.Clock); err != nil {
+		return c, err
 	}
-	p.columns[n.index] = c.Column
+	c.source = aggs.Column(name, aggs.Form{Terms: column.Kind.HasTerms(), Encoding: column.Kind.Encoding()})
+	if column.Kind == mapping.Float && (v.asKeys || missing.Given()) {
+		c.source.Encoding = document.Float64
+	}
+	if missing.Given() {
+		c.admit(missing)
+		c.source.Missing = new(aggs.Key)
+		*c.source.Missing, err = c.parseKey(missing)
+	}
 	return c, err
 }
 
-func (v *values) unsupportedBy(n *node, c resolved) error {
-	return compat.IllegalArgument("Field [%s] of type [%s] is not supported for aggregation [%s]", v.field, c.typeName, n.kind)
+// admit makes the values of an integer field floats, if a request's value has a fraction.
+func (c *resolved) admit(value parse.Scalar) {
+	if d, _ := compat.ParseDecimal(value.Text); d.Fraction != 0 && (c.Kind == mapping.Integer || c.Kind == mapping.Unsigned) {
+		c.Kind, c.source.Encoding = mapping.Double, document.Float64
+	}
 }
 
-// missingNumber returns the column value that stands in for none, or nil.
-func (c resolved) missingNumber() (*int64, error) {
-	if !c.missing.Given() {
-		return nil, nil
+// mapNumbers replaces each number, the missing one too, by what a function makes of it.
+func (c *resolved) mapNumbers(to document.Encoding, transform func(n int64) (int64, bool)) {
+	source := &c.source
+	if source.Missing != nil {
+		if n, keep := transform(source.Missing.Number); keep {
+			source.Missing = &aggs.Key{Number: n}
+		} else {
+			source.Missing = nil
+		}
 	}
-	n, err := c.ParseNumber(c.missing, c.dates)
-	return &n, err
+	if from := source.Stored.Encoding; from != source.Encoding {
+		inner := transform
+		transform = func(n int64) (int64, bool) { return inner(document.EncodeFloat64(from.Float(n))) }
+	}
+	source.Encoding, source.Compute = to, aggs.MapNumbers(transform)
 }
 
-// format shows a column's numbers as text.
-type format struct {
-	mapping.Column
-	dates *javatime.Format // compiled when first needed
-	text  []byte
+func (v *values) unsupportedType(name string) error {
+	return compat.IllegalArgument("Field [%s] of type [%s] is not supported for aggregation [%s]", v.field, name, v.owner.kind)
 }
 
-// hasText reports whether numbers are also shown as a string.
-func (f *format) hasText() bool { return f.Kind == mapping.Date || f.Kind == mapping.Boolean }
+func parsePoint(value parse.Scalar) (point geo.Point, err error) {
+	if value.Kind != parse.Object && value.Kind != parse.Array {
+		return mapping.ParseGeoPoint(value.Text)
+	}
+	err = parse.Read(value.Bytes(), func(r *parse.Reader) error {
+		point, err = mapping.ReadGeoPoint(r)
+		return err
+	})
+	return point, err
+}
 
-// appendText appends a value as a JSON string.
-func (f *format) appendText(dst []byte, n int64, zone *time.Location) []byte {
-	if f.Kind == mapping.Boolean {
-		return append(strconv.AppendBool(append(dst, '"'), n != 0), '"')
-	}
-	if f.Kind != mapping.Date {
-		return append(strconv.AppendInt(append(dst, '"'), n, 10), '"')
-	}
-	if f.dates == nil {
-		f.dates, _ = f.Dates() // it was compiled when the request was planned
-	}
-	f.text = f.dates.Append(f.text[:0], n, zone)
-	return compat.AppendString(dst, string(f.text))
+// asDates returns a column as one of dates, whatever it holds.
+func (v *values) asDates(c mapping.Column) mapping.Column {
+	return mapping.Column{Kind: mapping.Date, DateFormat: cmp.Or(v.format, c.DateFormat, javatime.Default.String()), Locale: c.Locale}
 }

@@ -72,6 +72,8 @@ func (p *Parser) readItem(line, previous []byte, defaults *Item, change *Change)
 	}
 	document, ok := p.lines.nextFilled()
 	switch {
+	case !ok && len(p.items) > 1 && it.Action != Update:
+		it.Source = []byte("\n") // Elasticsearch drops this item and runs the rest; here it fails, as an empty document
 	case !ok:
 		return compat.IllegalArgument("The last action of the bulk request, [%s], is not followed by a document", it.Action)
 	case it.Action == Update:

@@ -131,6 +131,13 @@ func (o *Options) SetParam(name, value string) error {
 // SetSource says what is wanted of each source.
 func (o *Options) SetSource(filter source.Filter) { o.source, o.sourceGiven = filter, true }
 
+// InheritFields takes the "fields" of the search around, unless there are any.
+func (o *Options) InheritFields(outer *Options) {
+	if o.fields == nil && !o.noStored {
+		o.fields = outer.fields
+	}
+}
+
 // ShowDocValues adds to docvalue_fields.
 func (o *Options) ShowDocValues(pattern string) {
 	if !slices.ContainsFunc(o.docValues, func(f fieldRequest) bool { return f.pattern == pattern }) {

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -59,7 +58,7 @@ func Exceeds(setting *settings.Setting[int], format string, args ...any) error {
 type Scope struct {
 	*Shard
 	Context context.Context
-	Now     time.Time
+	Clock   *mapping.Clock
 	Style
 
 	session perdoc.Session
@@ -85,7 +84,7 @@ type Compiled struct {
 func (s *Scope) Compile(q query.Query, within *mapping.Nested) (Compiled, error) {
 	c := query.Compiler{
 		Limits: query.LimitsFrom(s.Settings), Mapping: s.Mapping, Reader: s.Reader, Within: within,
-		Index: s.Index, IndexUUID: s.IndexUUID, Shard: s.Number, Now: s.Now, Documents: s.Documents, Scripts: s.Scripts(),
+		Index: s.Index, IndexUUID: s.IndexUUID, Shard: s.Number, Clock: s.Clock, Documents: s.Documents, Scripts: s.Scripts(),
 	}
 	c.RefuseExpensive = s.RefuseExpensive
 	compiled, err := c.Compile(q)

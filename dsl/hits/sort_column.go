@@ -157,7 +157,7 @@ func (c *sortColumn) parse(s *Scope, value parse.Scalar) (v search.Value, err er
 	case !value.Given():
 		err = compat.IllegalArgument("a numeric sort value cannot be null")
 	default:
-		v.Number, err = c.ParseNumber(value, mapping.DateOptions{Now: s.Now, Format: c.dates})
+		v.Number, err = c.ParseNumber(value, mapping.DateOptions{Clock: s.Clock, Format: c.dates})
 	}
 	return v, err
 }

@@ -115,7 +115,7 @@ func (d dates) resolve(value parse.Scalar, options DateOptions, roundUp bool) (i
 		format = epochMillis
 	}
 	if format = cmp.Or(options.Format, format); d.Kind == DateNanos {
-		return format.ParseMathNanos(value.Text, options.Now, zone, roundUp)
+		return format.ParseMathNanos(value.Text, options.Clock.nowFor(value.Text), zone, roundUp)
 	}
-	return format.ParseMath(value.Text, options.Now, zone, roundUp)
+	return format.ParseMath(value.Text, options.Clock.nowFor(value.Text), zone, roundUp)
 }

@@ -120,6 +120,8 @@ func (p *documentParser) member(o *object, key []byte) error {
 		return p.objectValue(m.object)
 	case known && m.field == nil:
 		return p.failure(documentError, "Cannot write to a field alias [%s].", o.childPath(string(key)))
+	case o.path == "" && string(key) == DocCountField:
+		return p.docCount()
 	case o.flat:
 		return p.flatMember(o, key)
 	}

@@ -112,7 +112,7 @@ type Bound struct {
 
 // DateOptions say how a request's dates are read.
 type DateOptions struct {
-	Now    time.Time
+	Clock  *Clock
 	Zone   *time.Location   // nil for UTC
 	Format *javatime.Format // nil for the field's own
 }

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ const (
 	// IgnoredField names the fields of which a document has a value that was
 	// too long or malformed, and is only in its source.
 	IgnoredField = "_ignored"
+	// DocCountField says for how many documents one stands in the buckets of aggregations.
+	DocCountField = "_doc_count"
 )
 
 var (
@@ -45,6 +48,20 @@ func metadataTerms(name string, column bool) *Field {
 
 func metadataNumbers(name string) *Field {
 	return &Field{Name: name, Type: name, Values: integers{name: "a long", bits: 64}, Indexed: true, DocValues: true}
+}
+
+var docCounts = document.Field{Name: DocCountField}
+
+func (p *documentParser) docCount() error {
+	var count int
+	if err := p.Int(&count); err != nil {
+		return err
+	} else if count <= 0 {
+		return compat.IllegalArgument("Field [%s] must be a positive integer.", DocCountField)
+	}
+	p.doc.Begin(&docCounts)
+	p.doc.AddNumber(int64(count))
+	return nil
 }
 
 func isReserved(path string) bool {
@@ -92,17 +109,20 @@ func (m *Mapping) isStored(name string) bool {
 // AppendIgnored appends `,"_ignored":[...]` for a document's stored values, or
 // nothing if every value was indexed.
 func AppendIgnored(dst, stored []byte) []byte {
-	start := len(dst)
+	var names [][]byte
 	document.EachStored(stored, func(field, value []byte) {
-		if string(field) != IgnoredField {
-			return
+		if string(field) == IgnoredField {
+			names = append(names, value)
 		}
-		if len(dst) == start {
+	})
+	slices.SortFunc(names, bytes.Compare)
+	for i, name := range names {
+		if i == 0 {
 			dst = append(dst, `,"_ignored":[`...)
 		} else {
 			dst[len(dst)-1] = ','
 		}
-		dst = append(compat.AppendString(dst, string(value)), ']')
-	})
+		dst = append(compat.AppendBytes(dst, name), ']')
+	}
 	return dst
 }

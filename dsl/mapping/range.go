@@ -28,7 +28,7 @@ func rangeTypeOf(ends *fieldType, own ...*parameter) *fieldType {
 	parameters := append([]*parameter{index, docValues, store, coerce, copyTo, meta}, own...)
 	return &fieldType{ends.name + "_range", parameters, func(d *definition, f *Field, m *Mapping) (Values, error) {
 		values, err := ends.build(d, f, m)
-		f.takesObjects, f.engine.Postings, f.engine.Ordinals = true, document.Docs, false
+		f.takesObjects, f.engine.Postings, f.engine.Ordinals = true, document.Docs, f.DocValues
 		return &Ranges{ends: values}, err
 	}}
 }
@@ -38,6 +38,14 @@ func rangeTypeOf(ends *fieldType, own ...*parameter) *fieldType {
 type Ranges struct {
 	opaque
 	ends Values // Numbers or IPs
+}
+
+// Ends describes the ends of the field's ranges.
+func (r *Ranges) Ends() Column { return r.ends.column() }
+
+// Numbers returns the ends of a term, unless they are addresses. An open end is that of int64.
+func (r *Ranges) Numbers(term []byte) (first, last int64) {
+	return document.EncodeUnsigned(binary.BigEndian.Uint64(term)), document.EncodeUnsigned(binary.BigEndian.Uint64(term[8:]))
 }
 
 // end returns the last value inside a bound, or nil if there is none.

@@ -38,6 +38,27 @@ func (r *Reader) Unknown(owner, key string) *compat.Error {
 	return r.malformed("[%s] unknown field [%s]", owner, key)
 }
 
+// UnknownAmong is Unknown with a hint, if a known key differs by one letter.
+func (r *Reader) UnknownAmong(owner, key string, known []string) *compat.Error {
+	err := r.Unknown(owner, key)
+	for _, other := range known {
+		a, b := key, other
+		for a != "" && b != "" && a[0] == b[0] {
+			a, b = a[1:], b[1:]
+		}
+		if rest, otherRest := a[min(1, len(a)):], b[min(1, len(b)):]; rest == otherRest || rest == b || a == otherRest {
+			err.Reason += " did you mean [" + other + "]?"
+			break
+		}
+	}
+	return err
+}
+
+// Malformed refuses the value of a key, for a cause.
+func (r *Reader) Malformed(owner, key string, cause error) *compat.Error {
+	return r.malformed("[%s] failed to parse field [%s]", owner, key).CausedBy(cause)
+}
+
 // Expected refuses the next value, which is not what was wanted.
 func (r *Reader) Expected(wanted string) error {
 	found := r.Kind()

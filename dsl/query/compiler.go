@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -40,7 +39,7 @@ type Compiler struct {
 	Reader           *search.Reader
 	Index, IndexUUID string
 	Shard            int
-	Now              time.Time
+	Clock            *mapping.Clock
 	Scripts          *perdoc.Session
 	// Documents holds those of the query's Lookups that exist.
 	Documents []Fetched

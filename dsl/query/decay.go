@@ -44,7 +44,7 @@ func (c *Compiler) rulerFor(name string, origin []byte) (r ruler, err error) {
 		from, err := parse.ToFloat64(value.Text)
 		return ruler{column.distancesFrom(from), parse.ToFloat64}, err
 	}
-	millis, err := mapping.Column{Kind: mapping.Date, DateFormat: column.DateFormat}.ParseNumber(value, mapping.DateOptions{Now: c.Now})
+	millis, err := mapping.Column{Kind: mapping.Date, DateFormat: column.DateFormat}.ParseNumber(value, mapping.DateOptions{Clock: c.Clock})
 	return ruler{column.distancesFrom(float64(millis)), func(text string) (float64, error) {
 		d, err := compat.ParseDuration("scale", text)
 		return float64(d) / 1e6, err

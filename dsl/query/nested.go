@@ -8,8 +8,8 @@ import (
 // InnerHits is a request for the relatives of each hit that made it match.
 type InnerHits struct {
 	DefaultName string
-	Options     []byte // JSON
-	Path        string // of nested documents; empty for children and parents
+	Options     []byte       // JSON
+	Path        string       // of nested documents; empty for children and parents
 	Query       search.Query // that the relatives match, to highlight them by
 	Inner       []InnerHits
 	Named       []Named

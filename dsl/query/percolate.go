@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
@@ -105,7 +104,7 @@ func newPercolator(c *Compiler, field string, sources [][]byte) (*percolator, er
 	if err != nil {
 		return nil, err
 	}
-	settings := Compiler{Mapping: c.Mapping, Index: c.Index, IndexUUID: c.IndexUUID, Now: c.Now, Limits: c.Limits, Reader: reader}
+	settings := Compiler{Mapping: c.Mapping, Index: c.Index, IndexUUID: c.IndexUUID, Clock: c.Clock, Limits: c.Limits, Reader: reader}
 	settings.Scripts = c.Scripts.On(settings.Reader)
 	return &percolator{settings: settings, queries: c.Reader, field: field}, nil
 }
@@ -179,7 +178,7 @@ func compileStored(c Compiler, text []byte) (search.Query, error) {
 
 func init() {
 	mapping.CheckQuery = func(m *mapping.Mapping, text []byte) error {
-		_, err := compileStored(Compiler{Mapping: m, Now: time.Unix(0, 0), Limits: LimitsFrom(nil), Reader: search.NewReader(nil), Scripts: new(perdoc.Session), requireMapped: true}, text)
+		_, err := compileStored(Compiler{Mapping: m, Limits: LimitsFrom(nil), Reader: search.NewReader(nil), Scripts: new(perdoc.Session), requireMapped: true}, text)
 		return err
 	}
 }

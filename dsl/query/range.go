@@ -106,7 +106,7 @@ func (c *Compiler) between(f *mapping.Field, in interval) (search.Query, error) 
 	if f.Name == mapping.IDField || f.Name == mapping.IndexField {
 		return nil, compat.IllegalArgument("Field [%s] of type [%s] does not support range queries", f.Name, f.Type)
 	}
-	in.dates.Now = c.Now
+	in.dates.Clock = c.Clock
 	switch values := f.Values.(type) {
 	case *mapping.Ranges:
 		return values.Query(f.Name, in.lower(), in.upper(), in.relation)

@@ -75,7 +75,7 @@ func parseRandomScore(p *parser, _ string) (scoreFunction, error) {
 	return func(c *Compiler) (func(*search.Leaf) valueFunc, error) {
 		salt, field := c.Index+"/"+strconv.Itoa(c.Shard)+"/"+seed.Text, name
 		if !seed.Given() {
-			salt += strconv.FormatInt(c.Now.UnixNano(), 10)
+			salt += strconv.FormatInt(c.Clock.Now().UnixNano(), 10)
 		}
 		if f := c.Mapping.Field(name); f != nil {
 			if f.Runtime != nil {

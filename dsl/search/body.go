@@ -29,10 +29,12 @@ func (q *Request) parseBody(r *parse.Reader, in *Input) error {
 }
 
 func (q *Request) parseAggs(r *parse.Reader, in *Input) (err error) {
-	options := aggs.Options{Now: in.Now, MaxBuckets: in.MaxBuckets}
-	if value, given := in.Params["typed_keys"]; given {
-		if options.TypedKeys, err = compat.ParseBool(value); err != nil {
-			return err
+	options := aggs.Options{Clock: q.clock, MaxBuckets: in.MaxBuckets}
+	for name, flag := range map[string]*bool{"typed_keys": &options.TypedKeys, "rest_total_hits_as_int": &options.TotalAsInt} {
+		if value, given := in.Params[name]; given {
+			if *flag, err = compat.ParseBool(value); err != nil {
+				return err
+			}
 		}
 	}
 	q.aggs, err = aggs.Parse(r, options)

@@ -79,6 +79,6 @@ func appendGet(dst []byte, s *Shard, doc uint32, params map[string]string) ([]by
 // CheckFilter returns why a query cannot be the filter of an alias of an index.
 func CheckFilter(filter []byte, index string, m *mapping.Mapping, values settings.Values) error {
 	empty := &Shard{Index: index, Reader: search.NewReader(nil), Mapping: m, Settings: values, View: hits.View{Filters: [][]byte{filter}}}
-	_, err := (&hits.Scope{Shard: empty, Context: context.Background(), Now: time.Now()}).Visible()
+	_, err := (&hits.Scope{Shard: empty, Context: context.Background(), Clock: mapping.NewClock(time.Now())}).Visible()
 	return err
 }

@@ -43,7 +43,7 @@ type pageShard struct {
 
 // Merge picks the page's hits and reduces the aggregations. Ties go to the
 // earlier result. A nil result is a shard that failed.
-func (q *Request) Merge(results []*ShardResult) (_ *Page, err error) {
+func (q *Request) Merge(results []*ShardResult, memory *Account) (_ *Page, err error) {
 	p := &Page{request: q, MaxScore: float32(math.NaN()), shards: make([]pageShard, len(results))}
 	var partials []*aggs.Result
 	var suggested []suggest.Result
@@ -73,7 +73,7 @@ func (q *Request) Merge(results []*ShardResult) (_ *Page, err error) {
 		return nil, err
 	}
 	if partials != nil {
-		p.aggregations, err = q.aggs.Reduce(nil, partials)
+		p.aggregations, err = q.aggs.Reduce(nil, partials, memory)
 	}
 	if suggested != nil && err == nil {
 		p.suggestions, err = q.suggest.Reduce(suggested, q.typedKeys)

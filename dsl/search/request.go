@@ -57,7 +57,7 @@ type Request struct {
 	Boosts      []IndexBoost
 	Profile     bool
 
-	now            time.Time
+	clock          *mapping.Clock
 	purpose        Purpose
 	style          hits.Style
 	query          query.Query
@@ -91,7 +91,7 @@ type IndexBoost struct {
 
 // Parse reads a request. URL parameters win over the body.
 func Parse(in Input) (*Request, error) {
-	q := &Request{Options: hits.Options{Size: defaultSize}, now: in.Now, purpose: in.Purpose, query: query.MatchAll, countUpTo: countUnset}
+	q := &Request{Options: hits.Options{Size: defaultSize}, clock: mapping.NewClock(in.Now), purpose: in.Purpose, query: query.MatchAll, countUpTo: countUnset}
 	if !parse.IsBlank(in.Body) {
 		if err := parse.Read(in.Body, func(r *parse.Reader) error { return q.parseBody(r, &in) }); err != nil {
 			return nil, err
@@ -143,6 +143,9 @@ func (q *Request) validate() error {
 }
 
 func (q *Request) fillDefaults() {
+	if q.aggs != nil {
+		q.aggs.Inherit(&q.Options)
+	}
 	if q.suggest != nil && q.query == query.MatchAll && q.aggs == nil { // it asks only for suggestions
 		q.query = query.MatchNone
 	}
@@ -164,7 +167,13 @@ func (q *Request) fillDefaults() {
 }
 
 // queries returns all that the request holds beside its main one.
-func (q *Request) queries() []query.Query { return append(q.Queries(), q.secondaryQueries()...) }
+func (q *Request) queries() []query.Query {
+	queries := append(q.Queries(), q.secondaryQueries()...)
+	if q.aggs != nil {
+		queries = append(queries, q.aggs.Queries()...)
+	}
+	return queries
+}
 
 // secondaryQueries returns those that narrow or score the hits after the main one.
 func (q *Request) secondaryQueries() (queries []query.Query) {
@@ -193,3 +202,6 @@ func (q *Request) Lookups() []query.Lookup { return q.lookups }
 
 // Aggregates reports whether the request has aggregations.
 func (q *Request) Aggregates() bool { return q.aggs != nil }
+
+// DependsOnTime reports whether anything so far has asked what time it is.
+func (q *Request) DependsOnTime() bool { return q.clock.Asked() }

@@ -15,6 +15,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/vfs"
@@ -104,7 +105,7 @@ func respond(shards []*Shard, in Input, cursors []*Hit) ([]byte, error) {
 			return nil, err
 		}
 	}
-	page, err := q.Merge(results)
+	page, err := q.Merge(results, testMemory())
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +126,7 @@ func respond(shards []*Shard, in Input, cursors []*Hit) ([]byte, error) {
 }
 
 func queryRemotely(q *Request, s *Shard, options QueryOptions) (*ShardResult, error) {
+	options.Memory = testMemory()
 	result, err := q.Query(context.Background(), s, options)
 	if err != nil {
 		return nil, err
@@ -133,8 +135,7 @@ func queryRemotely(q *Request, s *Shard, options QueryOptions) (*ShardResult, er
 	if err != nil {
 		return nil, err
 	}
-	result = new(ShardResult)
-	return result, result.UnmarshalBinary(wire)
+	return DecodeResult(wire, nil)
 }
 
 func show(t *testing.T, command string, shards []*Shard, in Input) (out string) {
@@ -231,7 +232,9 @@ func BenchmarkCheapSearch(b *testing.B) {
 	for b.Loop() {
 		q, _ := Parse(in)
 		result, _ := q.Query(context.Background(), shard, QueryOptions{})
-		page, _ := q.Merge([]*ShardResult{result})
+		page, _ := q.Merge([]*ShardResult{result}, nil)
 		buffer, _ = page.AppendJSON(context.Background(), buffer[:0], Envelope{Lone: shard})
 	}
 }
+
+func testMemory() *Account { return aggs.NewBudget(func() int64 { return 64 << 20 }).Open() }

@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-msgpack/v2/codec"
@@ -13,6 +14,7 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/suggest"
+	engine "github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -22,11 +24,15 @@ type (
 	Hit   = hits.Hit
 )
 
+// Account is a request's share of the memory for aggregations. One that has none needs no Account.
+type Account = engine.Account
+
 // QueryOptions are what the coordinator adds to a Request for one shard.
 type QueryOptions struct {
-	After     *Hit // the shard's last hit on earlier pages of a scroll
-	Continued bool // a later page of a scroll, which neither counts nor aggregates
-	PreFilter bool // see first whether the shard can match at all
+	After     *Hit     // the shard's last hit on earlier pages of a scroll
+	Continued bool     // a later page of a scroll, which neither counts nor aggregates
+	PreFilter bool     // see first whether the shard can match at all
+	Memory    *Account // pays for aggregations, and for their result until it is settled
 }
 
 // ShardResult is the outcome of the query phase on one shard.
@@ -55,9 +61,16 @@ func (r *ShardResult) MarshalBinary() (data []byte, err error) {
 	return data, err
 }
 
-// UnmarshalBinary reverses MarshalBinary.
-func (r *ShardResult) UnmarshalBinary(data []byte) error {
-	return codec.NewDecoderBytes(data, wireFormat).Decode((*wireResult)(r))
+// DecodeResult reverses MarshalBinary. The Account may be nil.
+func DecodeResult(data []byte, memory *Account) (*ShardResult, error) {
+	const growth = 4 // about how much larger aggregations are when decoded
+	if memory != nil {
+		if err := memory.Reserve(growth * len(data)); err != nil {
+			return nil, aggs.MemoryError(err)
+		}
+	}
+	r := new(ShardResult)
+	return r, codec.NewDecoderBytes(data, wireFormat).Decode((*wireResult)(r))
 }
 
 // run is a Request on one shard, during one phase.
@@ -71,7 +84,7 @@ func (q *Request) on(ctx context.Context, s *Shard) *run {
 		s = new(*s)
 		s.Mapping = s.Mapping.With(q.runtime)
 	}
-	return &run{q, hits.Scope{Shard: s, Context: ctx, Now: q.now, Style: q.style}}
+	return &run{q, hits.Scope{Shard: s, Context: ctx, Clock: q.clock, Style: q.style}}
 }
 
 // narrowed returns the main query with the shard's boost, over the documents that the request may see.
@@ -147,7 +160,7 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (*S
 	if q.aggs == nil || options.Continued {
 		result.Result, err = r.scope.Search(&request)
 	} else {
-		err = query.RunError(r.aggregate(&request, result))
+		err = r.aggregate(&request, result, options.Memory)
 	}
 	if watch.lap(); err == nil && q.rescorers != nil {
 		err = r.rescore(&result.Result)
@@ -201,15 +214,10 @@ func (r *run) plan(options QueryOptions, result *ShardResult) (request search.Re
 	return request, err
 }
 
-func (r *run) aggregate(request *search.Request, into *ShardResult) error {
-	s := &r.scope
-	run, err := r.aggs.Start(aggs.Shard{Index: s.Index, Mapping: s.Mapping, Reader: s.Reader}, request.Query)
-	if err != nil {
-		return err
-	}
-	request.NewCollector = run.NewCollector
-	into.Result, err = s.Search(request)
-	into.Aggs, err = run.Result(err)
+func (r *run) aggregate(request *search.Request, into *ShardResult, memory *Account) error {
+	matched := sync.OnceValues(func() (hits.Compiled, error) { return r.scope.Compile(r.query, nil) })
+	var err error
+	into.Result, into.Aggs, err = r.aggs.Search(&r.scope, matched, request, memory)
 	return err
 }
 

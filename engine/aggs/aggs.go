@@ -4,23 +4,28 @@
 // A Plan is bound to a reader once. Each worker of the search then gets its own
 // tree of aggregators. An aggregator serves all the buckets of its parent, its
 // owners, from flat arrays, so a bucket costs no object. At the end one tree
-// absorbs the others and turns into Partials.
+// absorbs the others and turns into Partials. An aggregator that must see all
+// documents before it can place any does that work for its first Partial.
+//
+// Every value comes through a Source, which is a column or a computation.
 package aggs
 
 import (
-	"fmt"
+	"context"
+	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/segment"
 )
 
 // Plan describes an aggregation and those below it.
 type Plan interface {
-	// bind returns the maker of aggregators for a reader. Owners is how many
-	// buckets the parent can have, or unbounded.
-	bind(r *Run, owners int) func() aggregator
+	bind(s scope) maker
 }
+
+// maker returns an aggregator for one worker.
+type maker func() aggregator
 
 type aggregator interface {
 	collect(b *batch) error
@@ -38,45 +43,144 @@ const (
 	unbounded          = 1 << 30
 )
 
-// Options bound a Run, and say what it may assume.
-type Options struct {
-	MaxBytes int64
-	// MatchesAll promises that every live document will be collected.
-	MatchesAll bool
+// scope is an aggregation's place in its tree.
+type scope struct {
+	*Run
+	owners   int  // how many buckets the parent can have, or unbounded
+	nested   bool // the documents may be nested ones, which score as their roots do
+	unscored bool // the query did not choose the documents, so they all score 1
 }
 
-// MemoryError reports a Run that would pass Options.MaxBytes.
-type MemoryError struct{ Wanted, Limit int64 }
-
-func (e *MemoryError) Error() string {
-	return fmt.Sprintf("aggregations need %d bytes, and may have %d", e.Wanted, e.Limit)
-}
-
-// Run is the aggregations of one search on one shard.
-type Run struct {
-	options Options
-	reader  *search.Reader
-	makers  []func() aggregator
-	workers []*worker
-	bytes   atomic.Int64
-}
-
-// NewRun prepares plans for a search of a reader.
-func NewRun(reader *search.Reader, plans []Plan, options Options) *Run {
-	r := &Run{options: options, reader: reader}
-	r.makers = r.bindAll(plans, 1)
-	return r
-}
-
-func (r *Run) bindAll(plans []Plan, owners int) []func() aggregator {
-	makers := make([]func() aggregator, len(plans))
+func (s scope) bindAll(plans []Plan, owners int) []maker {
+	s.owners = owners
+	makers := make([]maker, len(plans))
 	for i, plan := range plans {
-		makers[i] = plan.bind(r, owners)
+		makers[i] = plan.bind(s)
 	}
 	return makers
 }
 
-func makeAll(makers []func() aggregator) []aggregator {
+// Options say what a Run may take and assume.
+type Options struct {
+	// Memory pays for the Run, and then for its Partials.
+	Memory *Account
+	// Search is the request whose matches are collected.
+	Search *search.Request
+	// Weights names a column that says how many documents each one counts as.
+	Weights string
+}
+
+// Run is the aggregations of one search on one shard.
+type Run struct {
+	ctx     context.Context
+	options Options
+	reader  *search.Reader
+	weights columns // nil if every document counts once
+	top     *pass
+	scoring func() *search.Prepared // the search's query, for its scores
+	queries []*search.Prepared      // all that were prepared, for their errors
+	failure error                   // of binding
+	bytes   atomic.Int64
+}
+
+// NewRun prepares plans for a search of a reader. The caller must call Finish.
+func NewRun(ctx context.Context, reader *search.Reader, plans []Plan, options Options) *Run {
+	r := &Run{ctx: ctx, options: options, reader: reader}
+	if weights := columnsOf(reader, options.Weights, false); weights.any() {
+		r.weights = weights
+	}
+	r.scoring = sync.OnceValue(func() *search.Prepared { return r.prepare(options.Search.Query, true) })
+	r.top = r.newPass(scope{Run: r}.bindAll(plans, 1), options.Search)
+	return r
+}
+
+// NewCollector is for search.Request.
+func (r *Run) NewCollector() search.Collector { return r.top.newCollector() }
+
+// Finish takes the error of the search, and returns a Partial for each plan.
+// Of the Run's memory, only theirs stays on the Account.
+func (r *Run) Finish(err error) (partials []Partial, _ error) {
+	if err == nil {
+		partials, err = r.top.finish()
+	}
+	for _, q := range r.queries {
+		if err == nil {
+			err = q.Err()
+		}
+	}
+	if r.options.Memory.release(r.bytes.Swap(0)); err != nil {
+		return nil, err
+	}
+	return partials, r.options.Memory.Reserve(SizeOf(partials))
+}
+
+// prepare binds a query. Each worker needs a Fork of it.
+func (r *Run) prepare(q search.Query, scoring bool) *search.Prepared {
+	request := *r.options.Search
+	request.Query = q
+	r.queries = append(r.queries, search.Prepare(r.ctx, r.reader, &request, scoring))
+	return r.queries[len(r.queries)-1]
+}
+
+// pass is trees of aggregators that collect the matches of one search.
+type pass struct {
+	run        *Run
+	makers     []maker
+	matchesAll bool
+	workers    []*worker
+}
+
+func (r *Run) newPass(makers []maker, of *search.Request) *pass {
+	_, all := of.Query.(search.All)
+	return &pass{run: r, makers: makers, matchesAll: all && of.TerminateAfter == 0}
+}
+
+func (p *pass) newCollector() search.Collector {
+	w := &worker{pass: p, roots: makeAll(p.makers), batch: borrowBatch()}
+	p.workers = append(p.workers, w)
+	return w
+}
+
+func (p *pass) finish() ([]Partial, error) {
+	if p.run.failure != nil {
+		return nil, p.run.failure
+	}
+	if len(p.workers) == 0 {
+		p.newCollector()
+	}
+	for _, w := range p.workers {
+		w.batch.recycle()
+	}
+	roots := p.workers[0].roots
+	for _, w := range p.workers[1:] {
+		if err := absorbAll(roots, w.roots, []bucketID{0}); err != nil {
+			return nil, err
+		}
+	}
+	return p.run.partials(roots, 0)
+}
+
+type worker struct {
+	*pass
+	roots []aggregator
+	batch *batch
+}
+
+func (w *worker) Collect(leaf *search.Leaf, block int, matches *search.Bits) error {
+	if w.run.failure != nil {
+		return w.run.failure
+	}
+	b := w.batch
+	if b.leaf != leaf {
+		b.leaf, b.leafIndex = leaf, w.run.reader.LeafOf(leaf.Base)
+		b.wholeLeaf = w.matchesAll && leaf.Deletes == nil && leaf.Segment.Field(segment.ChildField) == nil
+	}
+	b.block, b.ownerCount = block, 1
+	b.setBits(matches, matches.Count(), 0)
+	return collectAll(w.roots, b)
+}
+
+func makeAll(makers []maker) []aggregator {
 	all := make([]aggregator, len(makers))
 	for i, create := range makers {
 		all[i] = create()
@@ -84,28 +188,13 @@ func makeAll(makers []func() aggregator) []aggregator {
 	return all
 }
 
-// NewCollector is for search.Request.
-func (r *Run) NewCollector() search.Collector {
-	w := &worker{run: r, roots: makeAll(r.makers), batch: batches.Get().(*batch)}
-	r.workers = append(r.workers, w)
-	return w
-}
-
-// Finish returns a Partial for each plan, once the search has ended.
-func (r *Run) Finish() ([]Partial, error) {
-	if len(r.workers) == 0 {
-		r.NewCollector()
-	}
-	for _, w := range r.workers {
-		w.batch.recycle()
-	}
-	roots := r.workers[0].roots
-	for _, w := range r.workers[1:] {
-		if err := absorbAll(roots, w.roots, []bucketID{0}); err != nil {
-			return nil, err
+func collectAll(all []aggregator, b *batch) error {
+	for _, a := range all {
+		if err := a.collect(b); err != nil {
+			return err
 		}
 	}
-	return r.partials(roots, 0)
+	return nil
 }
 
 func absorbAll(into, twins []aggregator, owners []bucketID) error {
@@ -127,51 +216,4 @@ func (r *Run) partials(of []aggregator, owner bucketID) (partials []Partial, err
 		}
 	}
 	return partials, nil
-}
-
-// reserve accounts for memory that is about to be taken.
-func (r *Run) reserve(bytes int) error {
-	if total := r.bytes.Add(int64(bytes)); total > r.options.MaxBytes {
-		return &MemoryError{total, r.options.MaxBytes}
-	}
-	return nil
-}
-
-// grow extends a slice with zeros to at least n elements, within the Run's memory.
-func grow[T any](r *Run, s *[]T, n int) error {
-	if n > cap(*s) {
-		size := max(n, 2*cap(*s))
-		if err := r.reserve((size - cap(*s)) * int(unsafe.Sizeof(*new(T)))); err != nil {
-			return err
-		}
-		*s = append(make([]T, 0, size), *s...)
-	}
-	*s = (*s)[:max(n, len(*s))]
-	return nil
-}
-
-type worker struct {
-	run   *Run
-	roots []aggregator
-	batch *batch
-}
-
-func (w *worker) Collect(leaf *search.Leaf, block int, matches *search.Bits) error {
-	b := w.batch
-	if b.leaf != leaf {
-		b.leaf, b.leafIndex = leaf, w.run.reader.LeafOf(leaf.Base)
-	}
-	b.block, b.ownerCount = block, 1
-	b.setBits(matches, matches.Count(), 0)
-	b.wholeLeaf = w.run.options.MatchesAll && leaf.Deletes == nil
-	return collectAll(w.roots, b)
-}
-
-func collectAll(all []aggregator, b *batch) error {
-	for _, a := range all {
-		if err := a.collect(b); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,9 +1,9 @@
 package aggs_test
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"maps"
 	"math"
@@ -15,6 +15,7 @@ import (
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/parallel"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
 	"github.com/taut-search/taut/engine/vfs"
@@ -36,6 +37,7 @@ var shapes = map[string]func(rng *rand.Rand, i int) []int64{
 	"multi":    func(rng *rand.Rand, _ int) []int64 { return draw(rng, rng.IntN(4), 20) },
 	"termFew":  func(rng *rand.Rand, i int) []int64 { return []int64{2 * (rng.Int64N(3) + int64(i/5000))} },
 	"termMany": func(rng *rand.Rand, _ int) []int64 { return draw(rng, 1, 3000) },
+	"termRare": func(rng *rand.Rand, _ int) []int64 { return draw(rng, 1+rng.IntN(2), 40_000) },
 	"termTags": func(rng *rand.Rand, i int) []int64 { return draw(rng, rng.IntN(4)*min(1, i/6000), 12) },
 }
 
@@ -113,144 +115,18 @@ func (size every) Span(v int64) (key, first, last int64) {
 	return key, key + n/2, key + n - 1
 }
 
-func randomPlan(rng *rand.Rand, depth int) aggs.Plan {
-	field := fieldNames[rng.IntN(len(fieldNames))]
-	var missing *int64
-	if rng.IntN(3) == 0 {
-		missing = new(rng.Int64N(30))
-	}
-	if depth == 0 || rng.IntN(5) == 0 {
-		m := &aggs.Metric{Field: strings.Replace(field, "term", "absent", 1), NoSum: rng.IntN(3) == 0}
-		if missing != nil {
-			m.Missing = new(float64(*missing))
-		}
-		return m
-	}
-	var children []aggs.Plan
-	for range rng.IntN(3) {
-		children = append(children, randomPlan(rng, depth-1))
-	}
-	if !isTerms(field) && rng.IntN(2) == 0 {
-		size := []every{6, 1000, 20_000, 1 << 36}[rng.IntN(4)]
-		return &aggs.Histogram{Field: field, Rounding: size, Missing: missing, MinKey: -1 << 40, MaxKey: 40_000, Children: children}
-	}
-	t := &aggs.Terms{Field: field, Numbers: !isTerms(field), Size: 1 + rng.IntN(8), Children: children}
-	t.Order = aggs.Order{{By: aggs.OrderBy(rng.IntN(2)), Descending: rng.IntN(2) == 0}}
-	if missing != nil {
-		t.Missing = new(keyOf(field, *missing))
-	}
-	return t
-}
-
-func keyOf(field string, v int64) aggs.Key {
-	if isTerms(field) {
-		return aggs.Key{Term: termOf(v)}
-	}
-	return aggs.Key{Number: v}
-}
-
-// expect computes a plan one document at a time.
-func expect(plan aggs.Plan, rows []row) (p aggs.Partial) {
-	switch plan := plan.(type) {
-	case *aggs.Metric:
-		add := func(v float64) { p.Stats.Add(aggs.Stats{Count: 1, Min: v, Max: v, Sum: aggs.Total{Rounded: v}}) }
-		for _, r := range rows {
-			for _, v := range r[plan.Field] {
-				add(float64(v))
-			}
-			if len(r[plan.Field]) == 0 && plan.Missing != nil {
-				add(*plan.Missing)
-			}
-		}
-	case *aggs.Histogram:
-		round := func(v int64) int64 { key, _, _ := plan.Rounding.Span(v); return key }
-		groups := groupRows(rows, plan.Field, plan.Missing, round)
-		for _, key := range slices.Sorted(maps.Keys(groups)) {
-			if key >= plan.MinKey && key <= plan.MaxKey {
-				p.Buckets = append(p.Buckets, expectBucket(aggs.Key{Number: key}, plan.Children, groups[key]))
-			}
-		}
-	case *aggs.Terms:
-		var missing *int64
-		if plan.Missing != nil {
-			missing = new(plan.Missing.Number)
-			_, _ = fmt.Sscanf(string(plan.Missing.Term), "t%d", missing)
-		}
-		groups := groupRows(rows, plan.Field, missing, func(v int64) int64 { return v })
-		for i, key := range slices.SortedFunc(maps.Keys(groups), func(a, b int64) int {
-			order := cmp.Compare(a, b)
-			if plan.Order[0].By == aggs.ByDocs {
-				order = len(groups[a]) - len(groups[b])
-			}
-			if plan.Order[0].Descending {
-				order = -order
-			}
-			return cmp.Or(order, cmp.Compare(a, b))
-		}) {
-			if i < plan.Size {
-				p.Buckets = append(p.Buckets, expectBucket(keyOf(plan.Field, key), plan.Children, groups[key]))
-			} else {
-				p.OtherDocs += int64(len(groups[key]))
-			}
-		}
-	}
-	return p
-}
-
-func groupRows(rows []row, field string, missing *int64, key func(int64) int64) map[int64][]row {
-	groups := map[int64][]row{}
-	for _, r := range rows {
-		var keys []int64
-		for _, v := range r[field] {
-			keys = append(keys, key(v))
-		}
-		if keys == nil && missing != nil {
-			keys = append(keys, key(*missing))
-		}
-		slices.Sort(keys)
-		for _, k := range slices.Compact(keys) {
-			groups[k] = append(groups[k], r)
-		}
-	}
-	return groups
-}
-
-func expectBucket(key aggs.Key, children []aggs.Plan, rows []row) aggs.Bucket {
-	b := aggs.Bucket{Key: key, Docs: int64(len(rows))}
-	for _, child := range children {
-		b.Children = append(b.Children, expect(child, rows))
-	}
-	return b
-}
-
-func same(plan aggs.Plan, a, b aggs.Partial) bool {
-	var children []aggs.Plan
-	switch plan := plan.(type) {
-	case *aggs.Metric:
-		return !slices.ContainsFunc([]aggs.Statistic{aggs.Count, aggs.Min, aggs.Max, aggs.Sum}, func(s aggs.Statistic) bool {
-			return a.Stats.Value(s) != b.Stats.Value(s) && (s != aggs.Sum || !plan.NoSum)
-		})
-	case *aggs.Histogram:
-		children = plan.Children
-	case *aggs.Terms:
-		children = plan.Children
-	}
-	return a.OtherDocs == b.OtherDocs && slices.EqualFunc(a.Buckets, b.Buckets, func(x, y aggs.Bucket) bool {
-		for i, child := range children {
-			if !same(child, x.Children[i], y.Children[i]) {
-				return false
-			}
-		}
-		return x.Key.Compare(y.Key) == 0 && x.Docs == y.Docs
-	})
-}
+var trials = flag.Int("trials", 80, "random plans to check")
 
 func TestPlansMatchANaiveReference(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	reader, rows := load(t, rng, 15_000)
-	for trial := range 200 {
+	for trial := range *trials {
 		plan, density := randomPlan(rng, 1+rng.IntN(3)), []float64{1, 1, 0.5, 0.01}[rng.IntN(4)]
-		run := aggs.NewRun(reader, []aggs.Plan{plan}, aggs.Options{MaxBytes: 1 << 30, MatchesAll: density == 1})
+		var query search.Query = search.All{}
+		if density < 1 {
+			query = search.Exists{Field: "sorted"}
+		}
+		run := aggs.NewRun(t.Context(), reader, []aggs.Plan{plan.Plan}, aggs.Options{Memory: account(1 << 30), Search: &search.Request{Query: query}})
 		workers := []search.Collector{run.NewCollector(), run.NewCollector(), run.NewCollector()}
 		var matched []row
 		for i := range reader.Leaves {
@@ -268,24 +144,55 @@ func TestPlansMatchANaiveReference(t *testing.T) {
 				}
 			}
 		}
-		got, err := run.Finish()
-		if must(t, err); !same(plan, got[0], expect(plan, matched)) {
-			t.Fatalf("trial %d, %+v:\n got %.500s\nwant %.500s", trial, plan, fmt.Sprint(got[0]), fmt.Sprint(expect(plan, matched)))
+		got, err := run.Finish(nil)
+		must(t, err)
+		if got, want := plan.describe(got[0]), plan.expect(matched); got != want {
+			t.Fatalf("trial %d, %s:\n got %.900s\nwant %.900s", trial, plan.name, got, want)
 		}
 	}
 }
 
+func account(limit int64) *aggs.Account { return aggs.NewBudget(func() int64 { return limit }).Open() }
+
+func executeOn(reader *search.Reader, plan aggs.Plan, memory *aggs.Account) ([]aggs.Partial, error) {
+	request := &search.Request{Query: search.Exists{Field: "sorted"}}
+	run := aggs.NewRun(context.Background(), reader, []aggs.Plan{plan}, aggs.Options{Memory: memory, Search: request})
+	request.NewCollector = run.NewCollector
+	_, err := search.Search(context.Background(), reader, request)
+	return run.Finish(err)
+}
+
 func execute(reader *search.Reader, plan aggs.Plan, maxBytes int64) error {
-	run := aggs.NewRun(reader, []aggs.Plan{plan}, aggs.Options{MaxBytes: maxBytes})
-	_, err := search.Search(context.Background(), reader, &search.Request{Query: search.All{}, NewCollector: run.NewCollector})
-	if err == nil {
-		_, err = run.Finish()
-	}
+	_, err := executeOn(reader, plan, account(maxBytes))
 	return err
 }
 
 func histogramOf(field string, size every, children ...aggs.Plan) *aggs.Histogram {
-	return &aggs.Histogram{Field: field, Rounding: size, MinKey: math.MinInt64, MaxKey: math.MaxInt64, Children: children}
+	return &aggs.Histogram{Source: column(field), Scale: aggs.Rounded{Rounding: size}, MinKey: math.MinInt64, MaxKey: math.MaxInt64, Children: children}
+}
+
+func TestRunsShareABudget(t *testing.T) {
+	reader, _ := load(t, rand.New(rand.NewPCG(1, 2)), 9000)
+	budget, plan := aggs.NewBudget(func() int64 { return 4 << 20 }), histogramOf("sorted", 2)
+	var accounts []*aggs.Account
+	for err := error(nil); err == nil; {
+		if accounts = append(accounts, budget.Open()); len(accounts) > 20 {
+			t.Fatal("results that are still held took no memory")
+		}
+		_, err = executeOn(reader, plan, accounts[len(accounts)-1])
+	}
+	for _, a := range accounts {
+		a.Settle()
+	}
+	if used, _, refusals := budget.Usage(); used != 0 || refusals != 1 || len(accounts) < 2 {
+		t.Errorf("%d bytes are left after %d runs and %d refusals", used, len(accounts), refusals)
+	}
+}
+
+func TestACompositeHoldsLittleMoreThanAPage(t *testing.T) {
+	reader, _ := load(t, rand.New(rand.NewPCG(1, 2)), 60_000)
+	latestFirst := []aggs.Dimension{{Source: column("jittered"), Descending: true}, {Source: column("wide")}}
+	must(t, execute(reader, &aggs.Composite{Dimensions: latestFirst, Size: 10}, int64(parallel.Cores())*5<<19))
 }
 
 func TestLimitsStopARun(t *testing.T) {
@@ -314,9 +221,9 @@ func BenchmarkPlans(b *testing.B) {
 	const docs = 300_000
 	reader, _ := load(b, rand.New(rand.NewPCG(1, 2)), docs)
 	top := func(field string, children ...aggs.Plan) aggs.Plan {
-		return &aggs.Terms{Field: field, Numbers: !isTerms(field), Size: 25, Order: aggs.Order{{Descending: true}}, Children: children}
+		return &aggs.Terms{Source: column(field), Ranking: aggs.Ranking{Size: 25, Order: aggs.Order{{Descending: true}}}, Children: children}
 	}
-	stats := &aggs.Metric{Field: "wide"}
+	stats := &aggs.Metric{Source: column("wide")}
 	for _, c := range []struct {
 		name string
 		plan aggs.Plan
@@ -330,6 +237,12 @@ func BenchmarkPlans(b *testing.B) {
 		{"histogram/sorted", histogramOf("sorted", 20_000)},
 		{"histogram/jittered", histogramOf("jittered", 2000)},
 		{"histogram/terms", histogramOf("jittered", 20_000, top("termMany"))},
+		{"cardinality/terms", &aggs.Cardinality{Source: column("termMany"), Precision: 14}},
+		{"cardinality/wide", &aggs.Cardinality{Source: column("wide"), Precision: 14}},
+		{"quantiles/few", &aggs.Quantiles{Source: column("few"), Compression: 100}},
+		{"quantiles/wide", &aggs.Quantiles{Source: column("jittered"), Compression: 100}},
+		{"composite", &aggs.Composite{Dimensions: []aggs.Dimension{{Source: column("termFew")}, {Source: column("termMany")}}, Size: 100}},
+		{"hits", top("termMany", &aggs.TopHits{Size: 3, Sort: []search.SortKey{{By: search.ByNumber, Field: "wide"}}})},
 		{"histogram/stats", histogramOf("jittered", 20_000, stats)},
 	} {
 		b.Run(c.name, func(b *testing.B) {

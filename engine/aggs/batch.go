@@ -1,6 +1,7 @@
 package aggs
 
 import (
+	"iter"
 	"slices"
 	"sync"
 
@@ -31,7 +32,8 @@ type batch struct {
 // Siblings take turns, so a worker needs one for each level of the tree.
 type scratch struct {
 	next      batch // for the sub-aggregations
-	values    segment.Values
+	values    valueList
+	spare     valueList
 	stretches []stretch
 	bits      search.Bits
 	ids       []bucketID
@@ -49,9 +51,11 @@ func (b *batch) space() *scratch {
 // batches keeps the top batches of workers, with all their scratch, between runs.
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
+func borrowBatch() *batch { return batches.Get().(*batch) }
+
 func (b *batch) recycle() {
 	for level := b; ; level = &level.scratch.next {
-		if level.leaf = nil; level.scratch == nil {
+		if level.leaf, level.wholeLeaf = nil, false; level.scratch == nil {
 			break
 		}
 	}
@@ -63,12 +67,17 @@ func (b *batch) follow(parent *batch, ownerCount int) {
 	b.leaf, b.leafIndex, b.block, b.ownerCount = parent.leaf, parent.leafIndex, parent.block, ownerCount
 }
 
+func (b *batch) moveTo(r *search.Reader, leaf, block, ownerCount int) {
+	b.leaf, b.leafIndex, b.block, b.ownerCount = &r.Leaves[leaf], leaf, block, ownerCount
+}
+
 func (b *batch) setBits(bits *search.Bits, count int, owner bucketID) {
 	b.bits, b.count, b.owner, b.owners, b.rows = bits, count, owner, nil, nil
 }
 
+// setRows takes nil owners if only values are to be read.
 func (b *batch) setRows(rows []uint16, owners []bucketID) {
-	b.bits, b.count, b.owners, b.rows = nil, len(rows), owners, rows
+	b.bits, b.count, b.owner, b.owners, b.rows = nil, len(rows), 0, owners, rows
 }
 
 func (b *batch) listRows() []uint16 {
@@ -79,6 +88,18 @@ func (b *batch) listRows() []uint16 {
 	return b.rows
 }
 
+// copyTo makes a set of the batch's rows.
+func (b *batch) copyTo(set *search.Bits) {
+	if b.bits != nil {
+		*set = *b.bits
+		return
+	}
+	*set = search.Bits{}
+	for _, row := range b.rows {
+		set.Set(uint32(row))
+	}
+}
+
 // ownerOf returns the owner of the i-th row.
 func (b *batch) ownerOf(i int) bucketID {
 	if b.owners == nil {
@@ -87,69 +108,45 @@ func (b *batch) ownerOf(i int) bucketID {
 	return b.owners[i]
 }
 
+// doc returns the leaf's number for a row.
+func (b *batch) doc(row uint16) uint32 { return uint32(b.block*segment.BlockDocs) + uint32(row) }
+
 func (b *batch) coversBlock() bool {
-	return b.owners == nil && b.count == b.leaf.Segment.DocsInBlock(b.block)
+	return b.bits != nil && b.count == b.leaf.Segment.DocsInBlock(b.block)
 }
 
-// source is a field's column in each leaf.
-type source []*segment.Column
+// layer is rows of a batch, each with one key.
+type layer struct {
+	rows   []uint16
+	owners []bucketID
+	keys   []int64
+}
 
-func newSource(r *search.Reader, field string, terms bool) source {
-	columns := make(source, len(r.Leaves))
-	for i, leaf := range r.Leaves {
-		if f := leaf.Segment.Field(field); terms {
-			columns[i] = f.Ordinals()
-		} else {
-			columns[i] = f.Numbers()
+func (l *layer) reset() { l.rows, l.owners, l.keys = l.rows[:0], l.owners[:0], l.keys[:0] }
+
+func (l *layer) push(row uint16, owner bucketID, key int64) {
+	l.rows, l.owners, l.keys = append(l.rows, row), append(l.owners, owner), append(l.keys, key)
+}
+
+// layers takes ascending rows that may repeat, and yields the index of each
+// one's first entry, then of the second of those that have one, and so on. That
+// keeps a row from being in one batch twice.
+func (s *scratch) layers(rows []uint16) iter.Seq[[]int32] {
+	return func(yield func([]int32) bool) {
+		pending := s.pending[:0]
+		for i := range int32(len(rows)) {
+			if i == 0 || rows[i] != rows[i-1] {
+				pending = append(pending, i)
+			}
 		}
-	}
-	return columns
-}
-
-// block returns a batch's block, whose Count is 0 if it has no values.
-func (s source) block(b *batch) segment.Block {
-	if column := s[b.leafIndex]; column != nil {
-		return column.Block(b.block)
-	}
-	return segment.Block{}
-}
-
-// bounds returns the smallest and largest of all values and extra, or zeros.
-func (s source) bounds(extra *int64) (lo, hi int64) {
-	var ends []int64
-	for _, column := range s {
-		if column != nil {
-			ends = append(ends, column.Min(), column.Max())
+		for s.pending = pending; len(pending) > 0 && yield(pending); {
+			unfinished := pending[:0]
+			for _, i := range pending {
+				if int(i+1) < len(rows) && rows[i+1] == rows[i] {
+					unfinished = append(unfinished, i+1)
+				}
+			}
+			pending = unfinished
 		}
-	}
-	if extra != nil {
-		ends = append(ends, *extra)
-	}
-	if len(ends) == 0 {
-		return 0, 0
-	}
-	return slices.Min(ends), slices.Max(ends)
-}
-
-// gather is Block.Gather for a block that may be empty.
-func gather(block *segment.Block, b *batch, out *segment.Values) {
-	if block.Count == 0 {
-		out.Values, out.Owners = out.Values[:0], out.Owners[:0]
-		return
-	}
-	block.Gather(b.listRows(), out)
-}
-
-// eachAbsent visits the indexes below count that are not among present, which ascend.
-func eachAbsent(present []uint16, count int, visit func(i int)) {
-	next := 0
-	for _, i := range present {
-		for ; next < int(i); next++ {
-			visit(next)
-		}
-		next = int(i) + 1
-	}
-	for ; next < count; next++ {
-		visit(next)
 	}
 }

@@ -18,79 +18,80 @@ type Rounding interface {
 // ErrTooManyBuckets reports a Histogram that passed its MaxBuckets.
 var ErrTooManyBuckets = errors.New("too many buckets")
 
-// Histogram groups documents by a rounded integer. Its Partial has the buckets
-// that are not empty, by key.
+// Scale divides numbers into buckets: a Rounded or an Interval.
+type Scale interface {
+	keySpace(v *values) keySpace
+}
+
+// Rounded is the Scale of a Rounding of integers. A bucket's Key is the Rounding's.
+type Rounded struct{ Rounding }
+
+func (r Rounded) keySpace(v *values) keySpace {
+	if lo, hi, known := v.bounds(); known {
+		if listed := listKeys(r.Rounding, lo, hi); listed != nil {
+			return listed
+		}
+	}
+	return computedKeys(r)
+}
+
+// Histogram groups documents by a Scale. Its Partial has the Buckets that are
+// not empty, by key.
 type Histogram struct {
-	Field          string
-	Rounding       Rounding
-	Missing        *int64
+	Source         Source
+	Scale          Scale
 	MinKey, MaxKey int64 // inclusive; buckets outside are dropped
 	MaxBuckets     int   // if not 0, collecting stops as soon as there are more
 	Children       []Plan
 }
 
-// roundedKeys is a keySpace of a Rounding.
-type roundedKeys interface {
-	keySpace
-	bucketKey(key int64) Key
-}
-
-func (h *Histogram) bind(r *Run, owners int) func() aggregator {
-	columns := newSource(r.reader, h.Field, false)
-	var keys roundedKeys = computedKeys{h.Rounding}
-	if listed := listKeys(h.Rounding, columns, h.Missing); listed != nil {
-		keys = listed
-	}
-	var missingKey *int64
-	if h.Missing != nil {
-		key, _ := keys.stretch(0, *h.Missing)
-		missingKey = &key
-	}
-	shared := r.newGrouping(columns, keys, missingKey, h.Children, owners)
-	return func() aggregator { return &histogram{h, shared.newGrouper(), keys} }
+func (h *Histogram) bind(s scope) maker {
+	v := s.bindValues(h.Source)
+	keys := h.Scale.keySpace(v)
+	shared := s.layOut(keys.size(), h.Children)
+	return func() aggregator { return &histogram{h, shared.newGrouper(v, keys), keys.exporter()} }
 }
 
 type histogram struct {
 	plan *Histogram
-	*grouper
-	rounded roundedKeys
+	grouper
+	keyOf func(key int64) Key
 }
 
 func (h *histogram) collect(b *batch) error {
-	if limit := h.plan.MaxBuckets; limit > 0 && len(h.table.entries) > limit {
+	if limit := h.plan.MaxBuckets; limit > 0 && len(h.entries) > limit {
 		return ErrTooManyBuckets
 	}
 	return h.grouper.collect(b)
 }
 
-func (h *histogram) absorb(twin aggregator, owners []bucketID) error {
-	return h.absorbTwin(twin.(*histogram).grouper, owners)
-}
-
 func (h *histogram) partial(owner bucketID) (p Partial, err error) {
 	var chosen []candidate
-	for c := range h.table.bucketsOf(owner) {
-		if key := h.rounded.bucketKey(c.key).Number; key >= h.plan.MinKey && key <= h.plan.MaxKey {
+	for c := range h.bucketsOf(owner) {
+		if key := h.keyOf(c.key).Number; key >= h.plan.MinKey && key <= h.plan.MaxKey {
 			chosen = append(chosen, c)
+		}
+		if limit := h.plan.MaxBuckets; limit > 0 && len(chosen) > limit {
+			return p, ErrTooManyBuckets
 		}
 	}
 	slices.SortFunc(chosen, func(a, b candidate) int { return cmp.Compare(a.key, b.key) })
-	p.Buckets, err = h.export(chosen, h.rounded.bucketKey)
+	p.Buckets, err = h.export(chosen, h.keyOf)
 	return p, err
 }
 
 // computedKeys rounds values as they come. Keys are the buckets' own.
 type computedKeys struct{ Rounding }
 
-func (computedKeys) size() int               { return unbounded }
-func (computedKeys) bucketKey(key int64) Key { return Key{Number: key} }
+func (computedKeys) size() int                 { return unbounded }
+func (computedKeys) exporter() func(int64) Key { return numberKey }
 
-func (k computedKeys) stretch(_ int, value int64) (key, last int64) {
+func (k computedKeys) stretch(value int64) (key, last int64) {
 	key, _, last = k.Span(value)
 	return key, last
 }
 
-func (k computedKeys) convert(_ int, values []int64) {
+func (k computedKeys) convert(values []int64) {
 	var key, first, last int64 = 0, math.MaxInt64, math.MinInt64
 	for i, v := range values {
 		if v < first || v > last {
@@ -117,8 +118,7 @@ type listedKeys struct {
 type span struct{ last, key int64 }
 
 // listKeys returns nil if the spans are too many.
-func listKeys(rounding Rounding, columns source, missing *int64) *listedKeys {
-	lo, hi := columns.bounds(missing)
+func listKeys(rounding Rounding, lo, hi int64) *listedKeys {
 	k := &listedKeys{origin: lo}
 	for next := lo; ; {
 		key, first, last := rounding.Span(next)
@@ -150,10 +150,13 @@ func listKeys(rounding Rounding, columns source, missing *int64) *listedKeys {
 	return k
 }
 
-func (k *listedKeys) size() int               { return len(k.buckets) }
-func (k *listedKeys) bucketKey(key int64) Key { return Key{Number: k.buckets[key]} }
+func (k *listedKeys) size() int { return len(k.buckets) }
 
-func (k *listedKeys) stretch(_ int, value int64) (key, last int64) {
+func (k *listedKeys) exporter() func(int64) Key {
+	return func(key int64) Key { return Key{Number: k.buckets[key]} }
+}
+
+func (k *listedKeys) stretch(value int64) (key, last int64) {
 	at := int(k.guesses[uint64(value-k.origin)>>(k.shift&63)])
 	for k.spans[at].last < value {
 		at++
@@ -161,7 +164,7 @@ func (k *listedKeys) stretch(_ int, value int64) (key, last int64) {
 	return k.spans[at].key, k.spans[at].last
 }
 
-func (k *listedKeys) convert(_ int, values []int64) {
+func (k *listedKeys) convert(values []int64) {
 	spans, guesses, origin, shift := k.spans, k.guesses, k.origin, k.shift&63
 	for i, v := range values {
 		at := int(guesses[uint64(v-origin)>>shift])

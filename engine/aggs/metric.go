@@ -23,6 +23,7 @@ type Stats struct {
 	Count    int64
 	Min, Max float64 // meaningless if Count is 0
 	Sum      Total
+	Squares  Total
 }
 
 // Add merges other into s.
@@ -33,8 +34,17 @@ func (s *Stats) Add(other Stats) {
 		*s = other
 	default:
 		s.Count, s.Min, s.Max = s.Count+other.Count, min(s.Min, other.Min), max(s.Max, other.Max)
-		s.Sum = s.Sum.merge(other.Sum)
+		s.Sum, s.Squares = s.Sum.merge(other.Sum), s.Squares.merge(other.Squares)
 	}
+}
+
+// Observe adds one number.
+func (s *Stats) Observe(x float64) {
+	if s.Count == 0 {
+		s.Min, s.Max = x, x
+	}
+	s.Count, s.Min, s.Max = s.Count+1, min(s.Min, x), max(s.Max, x)
+	s.Sum, s.Squares = s.Sum.plus(x), s.Squares.plus(float64(x*x))
 }
 
 // Value returns a statistic. With no values, Min is +Inf, Max -Inf and Avg NaN.
@@ -43,9 +53,9 @@ func (s *Stats) Value(of Statistic) float64 {
 	case of == Count:
 		return float64(s.Count)
 	case of == Sum:
-		return s.Sum.value()
+		return s.Sum.Value()
 	case of == Avg:
-		return s.Sum.value() / float64(s.Count)
+		return s.Sum.Value() / float64(s.Count)
 	case s.Count == 0 && of == Min:
 		return math.Inf(1)
 	case s.Count == 0:
@@ -71,33 +81,36 @@ func (t Total) merge(other Total) Total {
 	return t.plus(other.Rounded)
 }
 
-func (t Total) value() float64 {
+// Value returns the sum.
+func (t Total) Value() float64 {
 	if math.IsNaN(t.Lost) { // the sum overflowed
 		return t.Rounded
 	}
 	return t.Rounded + t.Lost
 }
 
-// Metric computes Stats of a field.
+// Metric computes Stats. Of terms, only Count has a meaning.
 type Metric struct {
-	Field    string
-	Terms    bool // count the field's terms; only Count then has a meaning
-	Encoding document.Encoding
-	Missing  *float64 // stands in for a document without a value
+	Source Source
 	// NoSum lets whole blocks be answered from their bounds.
-	NoSum bool
+	NoSum   bool
+	Squares bool
 }
 
-func (m *Metric) bind(r *Run, _ int) func() aggregator {
-	columns := newSource(r.reader, m.Field, m.Terms)
-	return func() aggregator { return &metric{Metric: m, run: r, columns: columns} }
+func (m *Metric) bind(s scope) maker {
+	source := m.Source
+	if source.Terms {
+		source = source.opaque()
+	}
+	v := s.bindValues(source)
+	return func() aggregator { return &metric{Metric: m, run: s.Run, source: v.open(), Encoding: v.Encoding} }
 }
 
-// tally is the state of one owner. Its bounds are column values.
+// tally is the state of one owner. Its bounds are encoded values.
 type tally struct {
-	count, absent int64
-	min, max      int64
-	sum           Total
+	count    int64
+	min, max int64
+	sum      Total
 }
 
 func (t *tally) cover(count, lo, hi int64) {
@@ -109,35 +122,42 @@ func (t *tally) cover(count, lo, hi int64) {
 
 type metric struct {
 	*Metric
+	document.Encoding
 	run     *Run
-	columns source
+	source  valueReader
 	tallies []tally
+	squares []Total // beside tallies, if they are wanted
+}
+
+func (m *metric) makeRoom(owners int) error {
+	if err := grow(m.run, &m.tallies, owners); err != nil || !m.Squares {
+		return err
+	}
+	return grow(m.run, &m.squares, owners)
 }
 
 func (m *metric) collect(b *batch) error {
-	if err := grow(m.run, &m.tallies, b.ownerCount); err != nil {
+	if err := m.makeRoom(b.ownerCount); err != nil {
 		return err
 	}
-	block := m.columns.block(b)
-	if m.NoSum && block.Count > 0 && b.coversBlock() && (block.Full || m.Missing == nil) {
-		m.tallies[b.owner].cover(int64(block.Count), block.Min, block.Max)
-		return nil
-	}
-	gathered := &b.space().values
-	gather(&block, b, gathered)
-	switch values := gathered.Values; {
-	case len(values) == 0:
-	case b.owners == nil:
-		m.addTo(&m.tallies[b.owner], values)
-	case block.Full:
-		m.addEach(b.owners, values)
-	default:
-		for i, row := range gathered.Owners {
-			m.addEach(b.owners[row:], values[i:i+1])
+	if m.NoSum && b.coversBlock() {
+		if block, ok := m.source.storedBlock(b); ok && block.Count > 0 {
+			m.tallies[b.owner].cover(int64(block.Count), block.Min, block.Max)
+			return nil
 		}
 	}
-	if m.Missing != nil && !block.Full {
-		eachAbsent(gathered.Owners, b.count, func(i int) { m.tallies[b.ownerOf(i)].absent++ })
+	values, err := m.source.read(b)
+	switch {
+	case err != nil || len(values.Values) == 0:
+		return err
+	case b.owners == nil:
+		m.addTo(&m.tallies[b.owner], values.Values)
+	default:
+		m.addEach(b.ownersOf(values), values.Values)
+	}
+	for i := 0; m.Squares && i < len(values.Values); i++ {
+		sum, v := &m.squares[b.ownerOf(values.row(i))], m.Float(values.Values[i])
+		*sum = sum.plus(float64(v * v))
 	}
 	return nil
 }
@@ -176,32 +196,30 @@ func (m *metric) addEach(owners []bucketID, values []int64) {
 }
 
 func (m *metric) absorb(twin aggregator, owners []bucketID) error {
-	for i, from := range twin.(*metric).tallies {
-		if from.count+from.absent == 0 {
+	other := twin.(*metric)
+	for i, from := range other.tallies {
+		if from.count == 0 {
 			continue
 		}
-		if err := grow(m.run, &m.tallies, int(owners[i])+1); err != nil {
+		if err := m.makeRoom(int(owners[i]) + 1); err != nil {
 			return err
 		}
 		t := &m.tallies[owners[i]]
-		if t.absent += from.absent; from.count > 0 {
-			t.cover(from.count, from.min, from.max)
-			t.sum = t.sum.merge(from.sum)
+		t.cover(from.count, from.min, from.max)
+		if t.sum = t.sum.merge(from.sum); m.Squares {
+			m.squares[owners[i]] = m.squares[owners[i]].merge(other.squares[i])
 		}
 	}
 	return nil
 }
 
-func (m *metric) stats(owner bucketID) Stats {
+func (m *metric) partial(owner bucketID) (p Partial, _ error) {
 	if owner == noBucket || int(owner) >= len(m.tallies) {
-		return Stats{}
+		return p, nil
 	}
 	t := &m.tallies[owner]
-	s := Stats{t.count, m.Encoding.Float(t.min), m.Encoding.Float(t.max), t.sum}
-	if t.absent > 0 {
-		s.Add(Stats{t.absent, *m.Missing, *m.Missing, Total{Rounded: *m.Missing * float64(t.absent)}})
+	if p.Stats = (Stats{Count: t.count, Min: m.Float(t.min), Max: m.Float(t.max), Sum: t.sum}); m.Squares {
+		p.Stats.Squares = m.squares[owner]
 	}
-	return s
+	return p, nil
 }
-
-func (m *metric) partial(owner bucketID) (Partial, error) { return Partial{Stats: m.stats(owner)}, nil }

@@ -20,8 +20,9 @@ const (
 type Criterion struct {
 	By         OrderBy
 	Descending bool
-	Child      int // for ByMetric, the index of a sub-aggregation that is a Metric
-	Statistic  Statistic
+	// For ByMetric: the index of a sub-aggregation, and what to make of its results.
+	Child  int
+	Figure func(parts []*Partial) float64
 }
 
 // Order ranks buckets. It is never empty. Ties break by ascending key.
@@ -32,13 +33,17 @@ func (o Order) LargestFirst() bool { return o[0].By == ByDocs && o[0].Descending
 
 // candidate is a bucket while it is being ranked.
 type candidate struct {
-	key  int64
-	docs int64
-	id   bucketID
+	key    int64
+	docs   int64
+	figure float64 // for the first Criterion, if that is ByMetric
+	id     bucketID
 }
 
-// comparer returns the Order as a comparison. A statistic without a value comes last.
-func (o Order) comparer(rank func(key int64) int64, statistic func(bucketID, *Criterion) float64) func(a, b candidate) int {
+// figurer returns a bucket's figure for a Criterion that is ByMetric.
+type figurer func(id bucketID, by *Criterion) float64
+
+// comparer returns the Order as a comparison. A figure without a value comes last.
+func (o Order) comparer(compareKeys func(a, b int64) int, figure figurer) func(a, b candidate) int {
 	return func(a, b candidate) int {
 		for i := range o {
 			by, order := &o[i], 0
@@ -46,9 +51,12 @@ func (o Order) comparer(rank func(key int64) int64, statistic func(bucketID, *Cr
 			case ByDocs:
 				order = cmp.Compare(a.docs, b.docs)
 			case ByKey:
-				order = cmp.Compare(rank(a.key), rank(b.key))
+				order = compareKeys(a.key, b.key)
 			case ByMetric:
-				x, y := statistic(a.id, by), statistic(b.id, by)
+				x, y := a.figure, b.figure
+				if i > 0 {
+					x, y = figure(a.id, by), figure(b.id, by)
+				}
 				if order = cmp.Compare(x, y); math.IsNaN(x) != math.IsNaN(y) {
 					return -order // Compare puts NaN first
 				}
@@ -60,8 +68,66 @@ func (o Order) comparer(rank func(key int64) int64, statistic func(bucketID, *Cr
 				return order
 			}
 		}
-		return cmp.Compare(rank(a.key), rank(b.key))
+		return compareKeys(a.key, b.key)
 	}
+}
+
+// Ranking chooses the buckets that a shard reports.
+type Ranking struct {
+	Order   Order
+	Size    int
+	MinDocs int64 // leaves out smaller buckets
+}
+
+// ranker applies a Ranking to one owner's buckets at a time.
+type ranker struct {
+	Ranking
+	shortlist
+	figure    figurer
+	byCount   bool
+	otherDocs int64
+	err       error
+}
+
+func (r Ranking) newRanker(g *buckets, compareKeys func(a, b int64) int) *ranker {
+	k := &ranker{Ranking: r, byCount: r.Order.LargestFirst()}
+	parts := []*Partial{new(Partial)}
+	k.figure = func(id bucketID, by *Criterion) float64 {
+		if k.err == nil {
+			*parts[0], k.err = g.children[by.Child].partial(id)
+		}
+		return by.Figure(parts)
+	}
+	k.shortlist = shortlist{size: r.Size, compare: r.Order.comparer(compareKeys, k.figure)}
+	k.err = g.run.reserve(sizeOf[candidate](2 * min(r.Size, len(g.docs))))
+	return k
+}
+
+func (k *ranker) consider(c candidate) {
+	// Most of many buckets fall to their count alone.
+	if k.otherDocs += c.docs; !k.byCount || c.docs >= k.worst.docs {
+		k.admit(c)
+	}
+}
+
+func (k *ranker) admit(c candidate) {
+	if c.docs < k.MinDocs {
+		return
+	}
+	if first := &k.Order[0]; first.By == ByMetric {
+		c.figure = k.figure(c.id, first)
+	}
+	k.offer(c)
+}
+
+// finish returns the best buckets and the sum of the others, and starts afresh.
+func (k *ranker) finish() (chosen []candidate, otherDocs int64, err error) {
+	chosen, otherDocs = k.sorted(), k.otherDocs
+	for _, c := range chosen {
+		otherDocs -= c.docs
+	}
+	k.kept, k.full, k.worst, k.otherDocs = chosen[:0], false, candidate{}, 0
+	return chosen, otherDocs, k.err
 }
 
 // shortlist keeps the first size candidates of those offered. It lets twice as

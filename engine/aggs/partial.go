@@ -4,34 +4,79 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+
+	"github.com/taut-search/taut/engine/aggs/sketch"
 )
 
-// Partial is one shard's result of one aggregation. It is plain data.
+// Partial is one shard's result of one aggregation. It is plain data, of which
+// each Plan fills what it names.
 type Partial struct {
-	Stats     Stats
-	Buckets   []Bucket
-	OtherDocs int64 // the sum of the buckets that were left out
+	Stats      Stats
+	Buckets    []Bucket
+	OtherDocs  int64 // the sum of the buckets that were left out
+	Level      int
+	Digest     sketch.Digest
+	Distinct   *sketch.Distinct
+	Population *Population
+	Weighted   *Weighted
+	Places     *Places
+	Text       *Text
+	Moments    *Moments
+	Hits       *Hits
 }
 
 // Bucket is a part of a Partial.
 type Bucket struct {
-	Key      Key
-	Docs     int64
-	Children []Partial
+	Key        Key
+	Docs       int64
+	Background int64 // of a significant term
+	Children   []Partial
 }
 
-// Key is a term or a number. Floats of any width are in the Float64 encoding.
+// Key is a term, a number, or a list of those.
 type Key struct {
 	Number int64
 	Term   []byte
+	Parts  []Key
+	Null   bool // a part for which a document has no value
 }
 
 // Compare orders keys of one kind.
 func (k Key) Compare(other Key) int {
-	if k.Number != other.Number {
+	switch {
+	case k.Null && !other.Null:
+		return -1
+	case other.Null && !k.Null:
+		return 1
+	case k.Number != other.Number:
 		return cmp.Compare(k.Number, other.Number)
+	case len(k.Parts) > 0:
+		return slices.CompareFunc(k.Parts, other.Parts, Key.Compare)
 	}
 	return bytes.Compare(k.Term, other.Term)
+}
+
+// size returns the bytes that the Key points to.
+func (k Key) size() int {
+	size := len(k.Term) + sizeOf[Key](len(k.Parts))
+	for _, part := range k.Parts {
+		size += len(part.Term)
+	}
+	return size
+}
+
+// SizeOf returns about how many bytes Partials take.
+func SizeOf(partials []Partial) int {
+	size := sizeOf[Partial](len(partials))
+	for i := range partials {
+		p := &partials[i]
+		size += sizeOf[Bucket](len(p.Buckets)) + sizeOf[sketch.Centroid](len(p.Digest))
+		size += p.Distinct.Size() + p.Text.size() + p.Moments.size() + p.Hits.size()
+		for j := range p.Buckets {
+			size += p.Buckets[j].Key.size() + SizeOf(p.Buckets[j].Children)
+		}
+	}
+	return size
 }
 
 // MergeStats merges the results of a Metric.
@@ -57,10 +102,13 @@ type Member struct {
 }
 
 // MergeBuckets merges the results of a bucket aggregation, by ascending key.
-func MergeBuckets(parts []*Partial) []Group {
+func MergeBuckets(parts []*Partial, memory *Account) ([]Group, error) {
 	total := 0
 	for _, p := range parts {
 		total += len(p.Buckets)
+	}
+	if err := memory.Reserve(sizeOf[Member](total) + sizeOf[Group](total)); err != nil {
+		return nil, err
 	}
 	members := make([]Member, 0, total)
 	for i, p := range parts {
@@ -78,7 +126,7 @@ func MergeBuckets(parts []*Partial) []Group {
 		g.Members, members = members[:n], members[n:]
 		groups = append(groups, g)
 	}
-	return groups
+	return groups, nil
 }
 
 // AppendChild appends the shards' results of one sub-aggregation.
@@ -92,15 +140,17 @@ func (g *Group) AppendChild(dst []*Partial, child int) []*Partial {
 // Best returns the first n groups in this Order. They must come by ascending key.
 func (o Order) Best(groups []Group, n int) []Group {
 	var parts []*Partial
-	best := shortlist{size: n, compare: o.comparer(
-		func(key int64) int64 { return key },
-		func(id bucketID, by *Criterion) float64 {
-			parts = groups[id].AppendChild(parts[:0], by.Child)
-			stats := MergeStats(parts)
-			return stats.Value(by.Statistic)
-		})}
+	figure := func(id bucketID, by *Criterion) float64 {
+		parts = groups[id].AppendChild(parts[:0], by.Child)
+		return by.Figure(parts)
+	}
+	best := shortlist{size: n, compare: o.comparer(cmp.Compare[int64], figure)}
 	for i, g := range groups {
-		best.offer(candidate{int64(i), g.Docs, bucketID(i)})
+		c := candidate{key: int64(i), docs: g.Docs, id: bucketID(i)}
+		if o[0].By == ByMetric {
+			c.figure = figure(c.id, &o[0])
+		}
+		best.offer(c)
 	}
 	chosen := make([]Group, 0, min(n, len(groups)))
 	for _, c := range best.sorted() {

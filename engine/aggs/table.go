@@ -14,6 +14,8 @@ type table struct {
 	run   *Run
 	width int      // of the keys, which start at 0; 0 if the table is hashed
 	docs  []uint32 // by bucket; a reader's documents are numbered in 32 bits
+	// weights replaces docs as the count where the Run has weights.
+	weights []int64
 
 	entries []entry    // by bucket
 	slots   []bucketID // open addressing; a bucket plus one
@@ -33,13 +35,13 @@ const (
 	maxDenseParents = 1 << 17
 )
 
-// layOut returns a table's width and how many buckets it can have.
-func layOut(owners, keys int, hasChildren bool) (width, buckets int) {
+// tableShape returns a table's width and how many buckets it can have.
+func tableShape(owners, keys int, hasChildren bool) (width, buckets int) {
 	limit := maxDenseCounts
 	if hasChildren {
 		limit = maxDenseParents
 	}
-	if buckets = min(owners*keys, unbounded); buckets <= limit {
+	if buckets = min(owners*keys, unbounded); buckets <= limit || keys == 1 {
 		return keys, buckets
 	}
 	return 0, buckets
@@ -114,9 +116,49 @@ func (t *table) slot(owner bucketID, key int64) *bucketID {
 	}
 }
 
-// absorb adds a twin's counts. If asked, it returns what each of the twin's
-// buckets is here.
-func (t *table) absorb(twin *table, owners []bucketID, withIDs bool) (ids []bucketID, err error) {
+// weigh adds the weights of a batch whose owners are this table's buckets.
+func (t *table) weigh(b *batch) error {
+	if err := grow(t.run, &t.weights, len(t.docs)); err != nil {
+		return err
+	}
+	weights := &b.space().values
+	t.run.weights.gather(b, weights)
+	for i, weight := range weights.byRow(b.count) {
+		if t.weights[b.ownerOf(i)]++; len(weight) > 0 {
+			t.weights[b.ownerOf(i)] += weight[0] - 1
+		}
+	}
+	return nil
+}
+
+// add counts so many documents for an owner and a key.
+func (t *table) add(owner bucketID, key, docs int64) (bucketID, error) {
+	if t.width == 0 || int(owner+1)*t.width > len(t.docs) {
+		if err := t.makeRoom(int(owner)+1, 1); err != nil {
+			return 0, err
+		}
+	}
+	id := t.bucket(owner, key)
+	if t.run.weights == nil {
+		t.docs[id] += uint32(docs)
+		return id, nil
+	}
+	err := grow(t.run, &t.weights, len(t.docs))
+	if err == nil {
+		t.docs[id], t.weights[id] = 1, t.weights[id]+docs
+	}
+	return id, err
+}
+
+// absorbTable adds a twin's counts. If asked, it returns what each of the
+// twin's buckets is here.
+func (t *table) absorbTable(twin *table, owners []bucketID, withIDs bool) (ids []bucketID, err error) {
+	if !withIDs && t.width > 0 && len(owners) == 1 && t.weights == nil && len(t.docs) == len(twin.docs) {
+		for id, docs := range twin.docs {
+			t.docs[id] += docs
+		}
+		return nil, nil
+	}
 	if withIDs {
 		if err := grow(t.run, &ids, len(twin.docs)); err != nil {
 			return nil, err
@@ -124,19 +166,25 @@ func (t *table) absorb(twin *table, owners []bucketID, withIDs bool) (ids []buck
 	}
 	for from, owner := range owners {
 		for b := range twin.bucketsOf(bucketID(from)) {
-			if t.width == 0 || int(owner+1)*t.width > len(t.docs) {
-				if err := t.makeRoom(int(owner)+1, 1); err != nil {
-					return nil, err
-				}
-			}
-			id := t.bucket(owner, b.key)
-			t.docs[id] += uint32(b.docs)
-			if withIDs {
+			id, err := t.add(owner, b.key, b.docs)
+			if err != nil {
+				return nil, err
+			} else if withIDs {
 				ids[b.id] = id
 			}
 		}
 	}
 	return ids, nil
+}
+
+func (t *table) candidate(key int64, id bucketID) candidate {
+	switch {
+	case id == noBucket:
+		return candidate{key: key, id: id}
+	case int(id) < len(t.weights):
+		return candidate{key: key, docs: t.weights[id], id: id}
+	}
+	return candidate{key: key, docs: int64(t.docs[id]), id: id}
 }
 
 // bucketsOf yields the buckets of an owner that have documents. Nothing may be
@@ -148,7 +196,7 @@ func (t *table) bucketsOf(owner bucketID) iter.Seq[candidate] {
 		}
 		if t.width == 0 {
 			for next := t.lastOf(owner); next > 0; next = t.entries[next-1].previous {
-				if !yield(candidate{t.entries[next-1].key, int64(t.docs[next-1]), next - 1}) {
+				if !yield(t.candidate(t.entries[next-1].key, next-1)) {
 					return
 				}
 			}
@@ -156,7 +204,7 @@ func (t *table) bucketsOf(owner bucketID) iter.Seq[candidate] {
 		}
 		first := min(int(owner)*t.width, len(t.docs))
 		for key, docs := range t.docs[first:min(first+t.width, len(t.docs))] {
-			if docs > 0 && !yield(candidate{int64(key), int64(docs), bucketID(first + key)}) {
+			if docs > 0 && !yield(t.candidate(int64(key), bucketID(first+key))) {
 				return
 			}
 		}
@@ -178,14 +226,33 @@ func (t *table) lastOf(owner bucketID) bucketID {
 	return 0
 }
 
-// has reports whether an owner has documents under a key.
-func (t *table) has(owner bucketID, key int64) bool {
-	if owner == noBucket || len(t.docs) == 0 {
-		return false
+// find returns the bucket of an owner and a key if that has documents, or noBucket.
+func (t *table) find(owner bucketID, key int64) bucketID {
+	switch {
+	case owner == noBucket || len(t.docs) == 0:
+		return noBucket
+	case t.width == 0:
+		return *t.slot(owner, key) - 1
 	}
+	if id := t.bucket(owner, key); int(id) < len(t.docs) && t.docs[id] > 0 {
+		return id
+	}
+	return noBucket
+}
+
+// entryOf returns the owner and key of a bucket.
+func (t *table) entryOf(id bucketID) (owner bucketID, key int64) {
 	if t.width == 0 {
-		return *t.slot(owner, key) != 0
+		return t.entries[id].owner, t.entries[id].key
 	}
-	id := int(t.bucket(owner, key))
-	return id < len(t.docs) && t.docs[id] > 0
+	return id / bucketID(t.width), int64(id) % int64(t.width)
+}
+
+// reset empties the table, and keeps its memory.
+func (t *table) reset() {
+	clear(t.docs)
+	clear(t.weights)
+	if clear(t.slots); t.width == 0 {
+		t.docs, t.entries, t.byOwner = t.docs[:0], t.entries[:0], nil
+	}
 }

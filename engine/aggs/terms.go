@@ -1,124 +1,211 @@
 package aggs
 
 import (
-	"iter"
+	"slices"
+	"sync"
 
-	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/search"
 )
 
-// Terms groups documents by value. Its Partial has the best buckets, in Order.
+// Terms groups documents by value. Its Partial has the best Buckets, in Order, and OtherDocs.
 type Terms struct {
-	Field    string
-	Numbers  bool // the field has numbers, not terms
-	Encoding document.Encoding
-	Missing  *Key // of documents without a value
+	Source Source
+	Ranking
 	// Accept, if not nil, chooses the keys that may have a bucket.
 	Accept func(Key) bool
-	Order  Order
-	Size   int
-	// MinDocs leaves out smaller buckets. With WithEmpty, values that no match
-	// has get a bucket too.
-	MinDocs   int64
+	// WithEmpty gives a bucket to values that no match has, too.
 	WithEmpty bool
-	Children  []Plan
+	// RareUpTo, if not 0, leaves the sub-aggregations of larger buckets empty.
+	RareUpTo int64
+	Children []Plan
 }
 
-// valueKeys is a keySpace with a key for each distinct value.
-type valueKeys interface {
-	keySpace
-	// all yields every key of the reader.
-	all() iter.Seq[int64]
-	// rank orders keys as their values are ordered.
-	rank(key int64) int64
-	// exporter returns a function, for one goroutine, that tells a key's value.
-	exporter() func(key int64) Key
-	// filter returns accept as a test of keys.
-	filter(accept func(Key) bool) func(key int64) bool
-}
-
-func (t *Terms) bind(r *Run, owners int) func() aggregator {
-	var (
-		columns    = newSource(r.reader, t.Field, !t.Numbers)
-		keys       valueKeys
-		missingKey *int64
-	)
-	if t.Numbers {
-		keys, missingKey = newNumberKeys(r.reader, columns, t)
-	} else {
-		keys, missingKey = newOrdinalKeys(r.reader, t)
+func (t *Terms) bind(s scope) maker {
+	v := s.bindValues(t.Source)
+	keys := newValueKeys(v)
+	shared := &termsShared{Terms: t, keys: keys}
+	children := t.Children
+	if t.ranksFirst(s, keys) {
+		children, shared.winners = nil, s.layOut(t.Size, t.Children)
 	}
-	shared := r.newGrouping(columns, keys, missingKey, t.Children, owners)
-	return func() aggregator { return &terms{plan: t, grouper: shared.newGrouper(), distinct: keys} }
+	if t.WithEmpty && v.ordinals == nil {
+		shared.everywhere = newCensus(s, keys, s.prepare(search.All{}, false))
+	}
+	counts := s.layOut(keys.size(), children)
+	return func() aggregator { return &terms{termsShared: shared, grouper: counts.newGrouper(v, keys)} }
+}
+
+// ranksFirst reports whether to choose the buckets in one pass and run the
+// sub-aggregations in a second. That pays if most buckets will lose, and each
+// would hold more than a few numbers.
+func (t *Terms) ranksFirst(s scope, keys keySpace) bool {
+	const fewKeys = 1024
+	isLarge := func(p Plan) bool { _, small := p.(*Metric); return !small }
+	return s.owners == 1 && keys.size()/8 > max(t.Size, fewKeys) && slices.ContainsFunc(t.Children, isLarge) &&
+		!slices.ContainsFunc(t.Order, func(c Criterion) bool { return c.By == ByMetric })
+}
+
+// newCensus returns a function that counts live documents by key, once.
+func newCensus(s scope, keys *valueKeys, docs narrower) func() (*table, error) {
+	s.owners = 1
+	counts := s.layOut(keys.size(), nil)
+	return sync.OnceValues(func() (*table, error) {
+		g := counts.newGrouper(keys.values, keys)
+		return &g.table, s.scan(docs, g.collect)
+	})
+}
+
+// acceptor returns accept as a test of keys.
+func (k *valueKeys) acceptor(accept func(Key) bool) func(key int64) bool {
+	switch ordinals := k.values.ordinals; {
+	case accept == nil:
+		return nil
+	case ordinals != nil:
+		accepted := tabulate(ordinals, func(term []byte) bool { return accept(Key{Term: term}) })
+		return func(key int64) bool { return accepted[key] }
+	}
+	keyOf := k.exporter()
+	return func(key int64) bool { return accept(keyOf(key)) }
+}
+
+type termsShared struct {
+	*Terms
+	keys       *valueKeys
+	winners    *layout                // of the sub-aggregations, if they wait for the ranking
+	everywhere func() (*table, error) // the keys of all documents, if they are needed and not ordinals
 }
 
 type terms struct {
-	plan *Terms
-	*grouper
-	distinct valueKeys
+	*termsShared
+	grouper
+	recording recording // for the winners
 
 	// Made for the first Partial, which only one worker is asked for.
+	ranker *ranker
 	accept func(key int64) bool
 	keyOf  func(key int64) Key
 }
 
 func (t *terms) collect(b *batch) error {
+	if t.winners != nil {
+		if err := t.recording.add(t.run, b); err != nil {
+			return err
+		}
+	}
 	// Reading a term's frequency costs about as much as counting so many documents.
 	const docsPerTerm = 16
-	ordinals, ok := t.distinct.(*ordinalKeys)
-	if !ok || !b.wholeLeaf || len(t.children) > 0 || t.missingKey != nil ||
+	ordinals := t.source.ordinals
+	if ordinals == nil || !b.wholeLeaf || !t.onlyCounts() || t.source.missing != nil ||
 		ordinals.leafSize(b.leafIndex)*docsPerTerm > b.leaf.Segment.DocCount() {
 		return t.grouper.collect(b)
 	}
 	if b.block > 0 {
 		return nil // counted with the first
 	}
-	if err := t.table.makeRoom(b.ownerCount, ordinals.leafSize(b.leafIndex)); err != nil {
+	if err := t.makeRoom(b.ownerCount, ordinals.leafSize(b.leafIndex)); err != nil {
 		return err
 	}
 	for key, it := range ordinals.leafTerms(b.leafIndex) {
-		id := t.table.bucket(b.owner, key)
-		t.table.docs[id] += uint32(it.DocFreq())
+		id := t.bucket(b.owner, key)
+		t.docs[id] += uint32(it.DocFreq())
 	}
 	return nil
 }
 
 func (t *terms) absorb(twin aggregator, owners []bucketID) error {
-	return t.absorbTwin(twin.(*terms).grouper, owners)
+	if err := t.recording.absorb(t.run, twin.(*terms).recording); err != nil {
+		return err
+	}
+	return t.buckets.absorb(twin, owners)
 }
 
 func (t *terms) partial(owner bucketID) (p Partial, err error) {
-	if t.keyOf == nil {
-		if t.keyOf = t.distinct.exporter(); t.plan.Accept != nil {
-			t.accept = t.distinct.filter(t.plan.Accept)
+	if t.ranker == nil {
+		t.ranker = t.newRanker(t.buckets, t.source.compare)
+		t.accept, t.keyOf = t.termsShared.keys.acceptor(t.Accept), t.termsShared.keys.exporter()
+	}
+	for c := range t.bucketsOf(owner) {
+		if t.accept == nil || t.accept(c.key) {
+			t.ranker.consider(c)
 		}
 	}
-	best := shortlist{size: t.plan.Size, compare: t.plan.Order.comparer(t.distinct.rank, t.statistic)}
-	// Most of many buckets fall to their count alone.
-	byCount := t.plan.Order.LargestFirst()
-	for c := range t.table.bucketsOf(owner) {
-		if t.accept != nil && !t.accept(c.key) {
-			continue
-		}
-		if p.OtherDocs += c.docs; c.docs >= t.plan.MinDocs && (!byCount || !best.full || c.docs >= best.worst.docs) {
-			best.offer(c)
+	if t.WithEmpty && t.MinDocs == 0 && (!t.ranker.byCount || len(t.ranker.kept) < t.Size) {
+		if err := t.considerEmpty(owner); err != nil {
+			return p, err
 		}
 	}
-	if t.plan.WithEmpty && t.plan.MinDocs == 0 && (!byCount || len(best.kept) < best.size) {
-		for key := range t.distinct.all() {
-			if !t.table.has(owner, key) && (t.accept == nil || t.accept(key)) {
-				best.offer(candidate{key: key, id: noBucket})
-			}
+	chosen, otherDocs, err := t.ranker.finish()
+	holder := t.buckets
+	if err == nil && t.winners != nil {
+		holder, err = t.collectWinners(owner, chosen)
+	}
+	if err != nil {
+		return p, err
+	}
+	for i := 0; t.RareUpTo > 0 && i < len(chosen); i++ {
+		if chosen[i].docs > t.RareUpTo {
+			chosen[i].id = noBucket
 		}
 	}
-	chosen := best.sorted()
-	for _, c := range chosen {
-		p.OtherDocs -= c.docs
-	}
-	p.Buckets, err = t.export(chosen, t.keyOf)
+	p.OtherDocs = otherDocs
+	p.Buckets, err = holder.export(chosen, t.keyOf)
 	return p, err
 }
 
-func (t *terms) statistic(id bucketID, by *Criterion) float64 {
-	stats := t.children[by.Child].(*metric).stats(id)
-	return stats.Value(by.Statistic)
+func (t *terms) considerEmpty(owner bucketID) error {
+	consider := func(key int64) {
+		if t.find(owner, key) == noBucket && (t.accept == nil || t.accept(key)) {
+			t.ranker.consider(candidate{key: key, id: noBucket})
+		}
+	}
+	if ordinals := t.source.ordinals; ordinals != nil {
+		for key := 0; key < ordinals.size() && (!t.ranker.byCount || !t.ranker.full); key++ {
+			consider(int64(key))
+		}
+		return t.run.ctx.Err()
+	}
+	all, err := t.everywhere()
+	if err != nil {
+		return err
+	}
+	for c := range all.bucketsOf(0) {
+		consider(c.key)
+	}
+	return t.run.ctx.Err()
+}
+
+// collectWinners runs the sub-aggregations of the chosen buckets, and renumbers those.
+func (t *terms) collectWinners(owner bucketID, chosen []candidate) (*buckets, error) {
+	var ranks []int32 // by bucket of the first pass, plus one
+	if err := grow(t.run, &ranks, len(t.docs)); err != nil {
+		return nil, err
+	}
+	for i, c := range chosen {
+		if c.id != noBucket {
+			ranks[c.id] = int32(i) + 1
+		}
+	}
+	winners, recording := t.winners.newBuckets(), t.recording
+	if owner == noBucket {
+		recording = nil
+	}
+	err := recording.replay(t.run, func(b *batch) error {
+		values, err := t.source.read(b)
+		if err != nil {
+			return err
+		}
+		t.grouper.keys.convert(values.Values)
+		kept := &b.space().spare
+		kept.reset()
+		for at, key := range values.Values {
+			if id := t.find(0, key); id != noBucket && ranks[id] > 0 {
+				kept.add(values.row(at), int64(ranks[id]-1))
+			}
+		}
+		return winners.addKeys(b, kept)
+	})
+	for i := range chosen {
+		chosen[i].id = winners.find(0, int64(i))
+	}
+	return winners, err
 }

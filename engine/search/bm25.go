@@ -161,9 +161,9 @@ func (s bm25) scoreFraction(freq float32, norm byte) float32 {
 // ofRatio never falls as the ratio grows, even after rounding: bounds rely on it.
 func (s bm25) ofRatio(ratio float32) float32 { return s.weight - s.weight/(1+float32(ratio)) }
 
-func (s bm25) explain(q Query, score, freq float32, norm byte) *Explanation {
+func (s bm25) explain(q Query, doc uint32, score, freq float32, norm byte) *Explanation {
 	b := s.basis
-	title := fmt.Sprintf("weight(%s) [PerFieldSimilarity], result of:", q)
+	title := fmt.Sprintf("weight(%s in %d) [PerFieldSimilarity], result of:", q, doc)
 	if b.Boolean {
 		return explained(score, title, explained(score, "score(BooleanWeight), computed from:", explained(score, "boost, query boost")))
 	}

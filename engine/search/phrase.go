@@ -97,7 +97,7 @@ func (p *phrasePlan) open(leaf *openLeaf) *phrase {
 func (p *phrasePlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
 	s := p.open(leaf)
 	s.locate(doc)
-	return p.bm25.explain(p.query, score, float32(s.frequency()), s.words[0].norms.At(doc))
+	return p.bm25.explain(p.query, doc, score, float32(s.frequency()), s.words[0].norms.At(doc))
 }
 
 type phraseWord struct {

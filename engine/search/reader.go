@@ -25,6 +25,9 @@ type Reader struct {
 	refs   atomic.Int32
 
 	derived sync.Map // see Derived
+
+	mu           sync.Mutex
+	afterRelease []func()
 }
 
 // NewReader takes over leaves, sets their Base and retains their segments. The
@@ -52,7 +55,17 @@ func (r *Reader) Release() {
 		for _, leaf := range r.Leaves {
 			leaf.Segment.Release()
 		}
+		for _, call := range r.afterRelease {
+			call()
+		}
 	}
+}
+
+// AfterRelease has a function called by the last Release. The caller must hold a reference.
+func (r *Reader) AfterRelease(call func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.afterRelease = append(r.afterRelease, call)
 }
 
 // DocCount returns the number of documents, deleted ones included.

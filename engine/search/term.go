@@ -40,7 +40,7 @@ func (b *binder) weighTerm(t *termPlan, boost float32, docFreq int64) plan {
 func (t *termPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
 	s := t.openScorer(leaf, t.bm25)
 	at, _ := s.postings.Seek(doc)
-	return t.bm25.explain(Term{t.field, t.term}, score, float32(s.postings.ExtraFreqs()[at]+1), s.norms.At(doc))
+	return t.bm25.explain(Term{t.field, t.term}, doc, score, float32(s.postings.ExtraFreqs()[at]+1), s.norms.At(doc))
 }
 
 type termPlan struct {

@@ -60,7 +60,7 @@ func (p *frequencyPlan) explain(leaf *openLeaf, doc uint32, score float32) *Expl
 			explained(p.weight, "w, weight of this function"), explained(1, "k, pivot feature value that would give a score contribution equal to w/2"),
 			explained(freq, "S, the sloppy frequency of the interval query "+p.query.String()))
 	}
-	return p.bm25.explain(p.query, score, freq, norm)
+	return p.bm25.explain(p.query, doc, score, freq, norm)
 }
 
 // verifier matches the candidates that pass a test.

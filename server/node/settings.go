@@ -16,6 +16,7 @@ const (
 	assumedMemory = 4 << 30
 	// A larger buffer outgrows the processor's caches, and saves little merging.
 	minIndexBuffer, maxIndexBuffer = 16 << 20, 96 << 20
+	maxRequestCache                = 64 << 20
 )
 
 // Resolve validates a node's settings, and fills in the defaults that depend on
@@ -44,6 +45,7 @@ func Resolve(given settings.Values) (settings.Values, error) {
 	limit := fill(settings.MemoryLimit, cmp.Or(host.ReadMemory().Total, assumedMemory)/2)
 	fill(settings.IndexBufferSize, min(max(limit/10, minIndexBuffer), maxIndexBuffer))
 	fill(settings.IndexingPressureLimit, limit/10)
+	fill(settings.RequestCacheSize, min(limit/100, maxRequestCache))
 	return values, nil
 }
 

@@ -24,6 +24,8 @@ const (
 	refresh task = iota
 	flush
 	forceMerge
+	clearCache
+	reach
 	report
 )
 
@@ -98,6 +100,14 @@ func awaitsPrimary(current *state.State, c *call) bool {
 // Flush commits every copy's segments to disk.
 func (s *Service) Flush(ctx context.Context, selector *coordinate.Selector) (Broadcast, error) {
 	return s.onEveryCopy(ctx, selector, copiesRequest{Task: flush})
+}
+
+// ClearCache empties every copy's request cache if asked to. There is no other cache.
+func (s *Service) ClearCache(ctx context.Context, selector *coordinate.Selector, requests bool) (Broadcast, error) {
+	if !requests {
+		return s.onEveryCopy(ctx, selector, copiesRequest{Task: reach})
+	}
+	return s.onEveryCopy(ctx, selector, copiesRequest{Task: clearCache})
 }
 
 // ForceMerge merges every copy's segments, and returns when that is done.
@@ -205,8 +215,12 @@ func (s *Service) runTask(ctx context.Context, r *copiesRequest, id state.ShardI
 		if err == nil && r.Merge.Flush {
 			err = e.Flush()
 		}
+	case clearCache:
+		local.Cache.Clear()
+	case reach:
 	default:
-		result.Stats = statsOf(e.Stats(), local.NoopUpdates.Load())
+		result.Stats = statsOf(e.Stats(), local.NoopUpdates.Load(), local.Cache.Stats())
+		err = result.Stats.Fielddata.measure(e)
 	}
 	if err != nil {
 		return result, local.Error(err)

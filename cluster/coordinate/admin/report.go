@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -87,7 +88,7 @@ type copyRouting struct {
 }
 
 // Stats reports the given metrics (nil for all) at a level: cluster, indices or shards.
-func (s *Service) Stats(ctx context.Context, selector *coordinate.Selector, metrics []string, level string) (*StatsResponse, error) {
+func (s *Service) Stats(ctx context.Context, selector *coordinate.Selector, metrics, fields []string, level string) (*StatsResponse, error) {
 	if len(metrics) == 0 || slices.Equal(metrics, []string{"_all"}) {
 		metrics = metricNames
 	}
@@ -103,6 +104,9 @@ func (s *Service) Stats(ctx context.Context, selector *coordinate.Selector, metr
 	r, byIndex := s.Report(ctx, current, indices), map[string]indexStats{}
 	var allPrimaries, all *Stats
 	for _, index := range indices {
+		for _, c := range r.byIndex[index.Name] {
+			maps.DeleteFunc(c.stats.Fielddata.Fields, func(name string, _ fieldBytes) bool { return !compat.MatchAny(fields, name) })
+		}
 		primaries, total := r.Sum(index.Name)
 		allPrimaries, all = allPrimaries.plus(primaries), all.plus(total)
 		entry := indexStats{index.UUID, index.Health(time.Now()).Status.String(), "open", totals{primaries.only(metrics), total.only(metrics)}, nil}

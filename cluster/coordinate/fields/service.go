@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	dsl "github.com/taut-search/taut/dsl/fields"
 	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mapping"
 )
 
 // Service coordinates the requests, and answers them for this node's copies.
@@ -93,7 +94,7 @@ func (s *Service) answer(ctx context.Context, r *request, q *question, a *answer
 	}
 	defer reader.Release()
 	ix := local.Index()
-	scope := &hits.Scope{Context: ctx, Now: r.Now, Shard: &hits.Shard{
+	scope := &hits.Scope{Context: ctx, Clock: mapping.NewClock(r.Now), Shard: &hits.Shard{
 		Index: ix.Name, IndexUUID: ix.UUID, Number: q.Shard.Number, Reader: reader, Mapping: ix.Mapping, Settings: ix.Settings,
 	}}
 	switch {

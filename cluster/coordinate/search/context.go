@@ -30,7 +30,8 @@ func (c *searchContext) query(ctx context.Context, r *queryRequest, a *answer) e
 	if r.Statistics != nil {
 		c.Statistics = r.Statistics
 	}
-	result, err := c.request.Query(ctx, &c.Shard, dsl.QueryOptions{After: c.cursor, Continued: r.Step == nextPage, PreFilter: r.PreFilter})
+	options := dsl.QueryOptions{After: c.cursor, Continued: r.Step == nextPage, PreFilter: r.PreFilter, Memory: r.memory}
+	result, err := c.snapshot.query(ctx, c.input, c.request, options)
 	if err != nil {
 		return err
 	}

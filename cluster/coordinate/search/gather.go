@@ -110,7 +110,7 @@ func (g *gather) eachHolder(ask func(node string, positions []int)) {
 }
 
 func (g *gather) query(ctx context.Context, node string, positions []int, ask queryRequest) {
-	ask.local = node == g.service.node.Self.ID
+	ask.local, ask.memory = node == g.service.node.Self.ID, g.request.memory
 	ask.Shards = make([]shardRef, len(positions))
 	for i, at := range positions {
 		ref := &ask.Shards[i]
@@ -125,7 +125,7 @@ func (g *gather) query(ctx context.Context, node string, positions []int, ask qu
 	for i, at := range positions {
 		if g.targets[at].Err = err; err == nil {
 			g.parts[at] = part{reply.Shards[i], reply.Input}
-			g.targets[at].Err = g.parts[at].decode()
+			g.targets[at].Err = g.parts[at].decode(g.request.memory)
 		}
 	}
 }
@@ -140,7 +140,7 @@ func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
 			results[i] = g.parts[i].result
 		}
 	}
-	if g.page, err = g.request.parsed.Merge(results); err != nil {
+	if g.page, err = g.request.parsed.Merge(results, g.request.memory); err != nil {
 		return err
 	} else if g.page.TimedOut && !*g.request.AllowPartial {
 		return timeExceeded()
@@ -173,7 +173,7 @@ func (g *gather) fetch(ctx context.Context, node string, positions []int) {
 	for i, at := range positions {
 		if g.targets[at].Err = err; err == nil {
 			g.parts[at].answer = reply.Shards[i]
-			g.targets[at].Err = reply.Shards[i].decode()
+			g.targets[at].Err = reply.Shards[i].decode(nil)
 		}
 	}
 }

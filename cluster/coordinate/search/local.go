@@ -18,6 +18,7 @@ import (
 type snapshot struct {
 	dsl.Shard
 	origin *shard.Copy
+	index  *state.Index // that the mapping and settings are of
 }
 
 // openShard returns a snapshot whose Reader the caller releases.
@@ -35,7 +36,7 @@ func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion 
 		Index: id.Index, IndexUUID: id.UUID, Number: id.Number, Node: s.node.Self.ID, Reader: reader, Mapping: index.Mapping, Settings: index.Settings,
 		StoredScripts:   s.storedScript,
 		RefuseExpensive: !settings.AllowExpensiveQueries.Get(s.node.Master.Settings()),
-	}, local}, nil
+	}, local, index}, nil
 }
 
 func (s *Service) storedScript(id string) *script.Script { return s.node.Master.State().Script(id) }
@@ -50,6 +51,10 @@ func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *answers, 
 		return nil, err
 	}
 	defer s.gate.leave()
+	if !r.local {
+		r.memory = s.memory.Open()
+		defer r.memory.Settle() // the results have been encoded by then
+	}
 	reply, inputs := &answers{Shards: make([]answer, len(r.Shards))}, make([]*dsl.Input, len(r.Shards))
 	parallel.For(len(r.Shards), 1, func(lo, hi int) {
 		for i := lo; i < hi; i++ {

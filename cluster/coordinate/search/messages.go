@@ -45,6 +45,7 @@ type queryRequest struct {
 	Shards       []shardRef
 
 	parsed *dsl.Request
+	memory *dsl.Account
 	local  bool
 }
 
@@ -99,14 +100,14 @@ func (a *answers) Blobs() (blobs []*[]byte) {
 }
 
 // decode fills in the result of an answer from another node.
-func (a *answer) decode() error {
+func (a *answer) decode(memory *dsl.Account) (err error) {
 	if a.Err != nil {
 		return a.Err
 	} else if len(a.encoded) == 0 {
 		return nil
 	}
-	a.result = new(dsl.ShardResult)
-	return a.result.UnmarshalBinary(a.encoded)
+	a.result, err = dsl.DecodeResult(a.encoded, memory)
+	return err
 }
 
 type freeRequest struct {

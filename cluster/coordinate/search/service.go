@@ -15,6 +15,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	dsl "github.com/taut-search/taut/dsl/search"
+	"github.com/taut-search/taut/engine/aggs"
 )
 
 // Service coordinates searches, and runs them on this node's copies.
@@ -24,11 +25,13 @@ type Service struct {
 	gets     *get.Service
 	contexts *contexts
 	gate     *gate
+	memory   *aggs.Budget
 }
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, gets *get.Service) *Service {
 	s := &Service{node: node, gets: gets, reads: coordinate.Reads{Node: node}, contexts: newContexts(), gate: newGate()}
+	s.memory = aggs.NewBudget(func() int64 { return settings.RequestBreakerLimit.Get(node.Master.Settings()).Of(node.MemoryLimit) })
 	queryAction.Handle(node.Transport, s.serveQuery)
 	fetchAction.Handle(node.Transport, s.serveFetch)
 	freeAction.Handle(node.Transport, s.serveFree)
@@ -45,13 +48,13 @@ type Request struct {
 	Routing      []string
 	Preference   coordinate.Preference
 	DFS          bool          // score with the statistics of all shards
-	Cached       bool          // there is no request cache, but a scroll may not even ask for it
 	AllowPartial *bool         // nil for the cluster's default
 	KeepAlive    time.Duration // of a scroll, or of a new point in time
 	PreFilter    int           // the number of shards above which those that cannot match are skipped; 0 for the default
 
 	parsed *dsl.Request
-	only   *int // the one shard of each index to visit
+	memory *aggs.Account // nil unless it aggregates
+	only   *int          // the one shard of each index to visit
 	resolved
 }
 
@@ -80,7 +83,7 @@ func (s *Service) parse(r *Request) (err error) {
 	switch r.parsed, err = dsl.Parse(r.Input); {
 	case err != nil:
 		return err
-	case r.parsed.Scroll && r.Cached:
+	case r.parsed.Scroll && r.Input.Params["request_cache"] == "true":
 		return compat.ValidationFailed("[request_cache] cannot be used in a scroll context")
 	case r.parsed.PointInTime != nil:
 		return r.checkPinned()
@@ -92,6 +95,10 @@ func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 	current, err := coordinate.CurrentState(ctx, s.node.Master)
 	if err != nil {
 		return dst, err
+	}
+	if r.parsed.Aggregates() {
+		r.memory = s.memory.Open()
+		defer r.memory.Settle()
 	}
 	if r.parsed.PointInTime != nil {
 		return s.searchPinned(ctx, dst, r, current)
@@ -140,11 +147,11 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	}
 	defer view.Reader.Release()
 	view.View = withDocuments(r.views[view.Index], r.documents)
-	result, err := r.parsed.Query(ctx, &view.Shard, dsl.QueryOptions{})
+	result, err := view.query(ctx, &r.Input, r.parsed, dsl.QueryOptions{Memory: r.memory})
 	if target.Err = view.origin.Error(err); err != nil {
 		return dst, !coordinate.MayRetry(target.Err), phaseError("all shards failed", plan.Targets)
 	}
-	page, err := r.parsed.Merge([]*dsl.ShardResult{result})
+	page, err := r.parsed.Merge([]*dsl.ShardResult{result}, r.memory)
 	if err != nil {
 		return dst, true, err
 	} else if page.TimedOut && !*r.AllowPartial {

@@ -1,0 +1,55 @@
+package search
+
+import (
+	"context"
+	"crypto/sha256"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/cache"
+	"github.com/taut-search/taut/compat/settings"
+	dsl "github.com/taut-search/taut/dsl/search"
+)
+
+// caches reports whether a shard's answer is looked for in the request cache.
+func (s *snapshot) caches(in *dsl.Input, q *dsl.Request) bool {
+	switch asked, given := in.Params["request_cache"]; {
+	case q.Scroll || q.Profile || s.Statistics != nil:
+		return false
+	case given:
+		return asked != "false"
+	}
+	return q.Size == 0 && settings.RequestCacheEnabled.Get(s.Settings)
+}
+
+func (s *snapshot) cacheKey(in dsl.Input, options dsl.QueryOptions) (key cache.Key, err error) {
+	hash := sha256.New()
+	err = json.NewEncoder(hash).Encode([]any{in.Params, in.MaxBuckets, in.Purpose, in.Group, s.View, s.RefuseExpensive, options.PreFilter})
+	hash.Write(in.Body)
+	hash.Sum(key.Request[:0])
+	key.Index = s.index
+	return key, err
+}
+
+// query runs the query phase, or takes its result from the request cache.
+func (s *snapshot) query(ctx context.Context, in *dsl.Input, q *dsl.Request, options dsl.QueryOptions) (*dsl.ShardResult, error) {
+	if !s.caches(in, q) {
+		return q.Query(ctx, &s.Shard, options)
+	}
+	key, err := s.cacheKey(*in, options)
+	if err != nil {
+		return nil, err
+	}
+	if encoded := s.origin.Cache.Get(s.Reader, key); encoded != nil {
+		return dsl.DecodeResult(encoded, options.Memory)
+	}
+	result, err := q.Query(ctx, &s.Shard, options)
+	if err != nil || result.TimedOut || q.DependsOnTime() {
+		return result, err
+	}
+	encoded, err := result.MarshalBinary()
+	if err == nil {
+		s.origin.Cache.Put(s.Reader, key, encoded)
+	}
+	return result, err
+}

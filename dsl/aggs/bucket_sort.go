@@ -1,0 +1,107 @@
+package aggs
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// bucketSort orders and cuts the buckets of its parent. It has no result of its own.
+type bucketSort struct {
+	by         order
+	from, size int
+	gaps       gapPolicy
+}
+
+func parseBucketSort(p *parser) (aggregation, error) {
+	s := &bucketSort{size: math.MaxInt32}
+	err := p.fields(options{
+		"sort": func() error { return p.OneOrMany(func() error { return s.parseSort(p) }) },
+		"from": p.atLeast("from", 0, &s.from), "size": p.atLeast("size", 1, &s.size), "gap_policy": p.gapPolicy(&s.gaps),
+	})
+	if err == nil && len(s.by) == 0 && s.size == math.MaxInt32 && s.from == 0 {
+		err = invalid("[%s] is configured to perform nothing. Please set either of [sort, size, from] to use bucket_sort", p.name)
+	}
+	return s, err
+}
+
+// parseSort reads "path", {"path": "desc"} or {"path": {"order": "desc"}}.
+func (s *bucketSort) parseSort(p *parser) error {
+	add := func(text string) *criterion {
+		s.by = append(s.by, criterion{path: path{text: text}})
+		return &s.by[len(s.by)-1]
+	}
+	if p.Kind() != parse.Object {
+		return p.String(&add("").path.text)
+	}
+	return p.Object(func(text string) error {
+		direction := into(p.direction, &add(text).Descending)
+		if p.Kind() == parse.Object {
+			return p.fields(options{"order": direction})
+		}
+		return direction()
+	})
+}
+
+func (s *bucketSort) paths() (all []*path) {
+	for i := range s.by {
+		all = append(all, &s.by[i].path)
+	}
+	return all
+}
+
+func (s *bucketSort) link(n *node) error {
+	err := needsBuckets(n)
+	for _, p := range s.paths() {
+		err = cmp.Or(err, linkPath(p, n))
+	}
+	return err
+}
+
+type sortedBucket struct {
+	bucket
+	figures []float64
+}
+
+func (s *bucketSort) run(r *reducer, n *node, buckets []bucket) ([]bucket, error) {
+	var kept []sortedBucket
+	for i := range buckets {
+		figures := make([]float64, len(s.by))
+		for j, p := range s.paths() {
+			var err error
+			if p.text == keyKey {
+				continue
+			} else if figures[j], _, err = s.gaps.read(r, p, n.parent, &buckets[i]); err != nil {
+				return nil, err
+			}
+		}
+		if !slices.ContainsFunc(figures, math.IsNaN) {
+			kept = append(kept, sortedBucket{buckets[i], figures})
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b sortedBucket) int { return s.compare(&a, &b) })
+	buckets = buckets[:0]
+	for _, b := range kept[min(s.from, len(kept)):min(s.from+s.size, len(kept))] {
+		buckets = append(buckets, b.bucket)
+	}
+	return buckets, nil
+}
+
+func (s *bucketSort) compare(a, b *sortedBucket) int {
+	for i, by := range s.by {
+		order := cmp.Compare(a.figures[i], b.figures[i])
+		if by.path.text == keyKey {
+			order = a.Key.Compare(b.Key)
+		}
+		if order != 0 && by.Descending {
+			return -order
+		} else if order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+func (s *bucketSort) write(*reducer, *result) {}

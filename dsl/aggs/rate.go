@@ -1,0 +1,104 @@
+package aggs
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/javatime"
+	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// rate divides a sum or a count by the length of the date histogram's bucket that it lies in.
+type rate struct {
+	*values
+	unit javatime.Unit // 0 for the bucket itself
+	mode string
+
+	histogram *node
+	rounding  *javatime.Rounding
+	keyPart   int // of a composite's key, or -1
+}
+
+func parseRate(p *parser) (aggregation, error) {
+	a := &rate{values: p.newValues(""), keyPart: -1}
+	err := p.fields(a.options(p).with(options{"mode": p.oneOf("mode", &a.mode, "sum", "value_count"), "unit": p.text(func(name string) error {
+		if a.unit = calendarUnits[name]; a.unit == 0 {
+			return compat.IllegalArgument("Unsupported unit %s", name)
+		}
+		return nil
+	})}))
+	if err == nil && a.mode != "" && a.field == "" {
+		err = compat.IllegalArgument("The mode parameter is only supported with field or script")
+	}
+	return a, err
+}
+
+func (a *rate) link(n *node) error {
+	a.histogram = n.above(a.takeRounding)
+	switch months := a.unit >= javatime.Month; {
+	case a.histogram == nil:
+		return compat.IllegalArgument("The rate aggregation can only be used inside a date histogram aggregation or " +
+			"composite aggregation with one date histogram value source")
+	case months && a.rounding.Unit < javatime.Month:
+		return compat.IllegalArgument("Cannot use a month-based rate unit with a histogram whose interval is not month-based: " +
+			"only week, day, hour, minute and second are supported for this histogram")
+	}
+	return nil
+}
+
+func (a *rate) takeRounding(n *node) bool {
+	switch outer := n.aggregation.(type) {
+	case *dateHistogram:
+		a.rounding = &outer.rounding
+	case *composite:
+		isDate := func(s *compositeSource) bool { _, ok := s.keys.(*dateKeys); return ok }
+		if i := slices.IndexFunc(outer.sources, isDate); i >= 0 && !slices.ContainsFunc(outer.sources[i+1:], isDate) {
+			a.rounding, a.keyPart = &outer.sources[i].keys.(*dateKeys).rounding, i
+		}
+	}
+	return a.rounding != nil
+}
+
+func (a *rate) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
+	if a.field == "" {
+		return matching(search.All{}, nil), nil
+	}
+	c, err := a.resolve(p, numbers)
+	return &aggs.Metric{Source: c.source}, err
+}
+
+// merge leaves the bucket's length, in units, in the figures.
+func (a *rate) merge(r *reducer, res *result) error {
+	key := r.current[a.histogram.index].Key
+	if a.keyPart >= 0 {
+		key = key.Parts[a.keyPart]
+	}
+	length := cmp.Or(a.rounding.Interval, unitMillis[a.rounding.Unit])
+	if a.rounding.Unit >= javatime.Month && a.unit != 0 && a.unit < javatime.Month {
+		length = a.rounding.Next(key.Number) - key.Number
+	}
+	res.figures = []float64{float64(length) / float64(cmp.Or(unitMillis[a.unit], length))}
+	return nil
+}
+
+func (a *rate) value(_ *schema, res *result, key string) (float64, error) {
+	stats := statsOf(res)
+	total := stats.Value(aggs.Sum)
+	if a.mode == "value_count" {
+		total = stats.Value(aggs.Count)
+	}
+	for i := 0; a.field == "" && i < len(res.parts); i++ {
+		total += float64(res.parts[i].Buckets[0].Docs) * res.scale
+	}
+	if res.figures != nil { // which they are not while buckets are being ordered
+		total /= res.figures[0]
+	}
+	return only(res, key, total)
+}
+
+func (a *rate) write(r *reducer, res *result) {
+	x, _ := a.value(nil, res, "")
+	r.figure("value", x, r.formatOf(a.values))
+}

@@ -1,0 +1,125 @@
+package aggs
+
+import (
+	"sync"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/source"
+	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/aggs/sketch"
+	"github.com/taut-search/taut/engine/analysis"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// analysedText makes the terms of significant_text, by analysing documents' sources again.
+type analysedText struct {
+	paths       []string
+	dropRepeats bool
+}
+
+func (t *analysedText) options(p *parser) options {
+	return options{"source_fields": into(p.Strings, &t.paths), "filter_duplicate_text": into(p.Bool, &t.dropRepeats)}
+}
+
+func (t *analysedText) resolve(v *values, p *planner) (c resolved, err error) {
+	c = resolved{format: p.formatOf(v), mapped: p.Mapping.Field(v.field)}
+	switch {
+	case c.mapped == nil:
+		return c, nil
+	case c.mapped.IndexAnalyzer() == nil:
+		return c, v.unsupportedType(c.mapped.Type)
+	case p.within != nil:
+		return c, compat.Unsupported("A [significant_text] aggregation of nested documents")
+	}
+	shared := analyser{reader: p.Reader, analyzer: c.mapped.IndexAnalyzer(), paths: t.paths}
+	if t.paths == nil {
+		shared.paths = p.Mapping.SourcePaths(c.mapped)
+	}
+	if t.dropRepeats {
+		shared.passages = &passages{seen: map[uint64]struct{}{}}
+	}
+	c.Kind, c.source.Terms = mapping.Keyword, true
+	c.source.Compute = func(leaf *search.Leaf) aggs.Fill {
+		own := shared
+		return func(rows *aggs.Rows) error { return own.fill(leaf, rows) }
+	}
+	return c, nil
+}
+
+type analyser struct {
+	reader   *search.Reader
+	analyzer *analysis.Analyzer
+	paths    []string
+	passages *passages // nil to keep repeated text
+	tokens   analysis.Tokens
+	terms    []int64
+}
+
+func (a *analyser) fill(leaf *search.Leaf, rows *aggs.Rows) (failure error) {
+	fetcher := a.reader.Fetcher()
+	defer fetcher.Close()
+	for i := 0; i < rows.Len() && failure == nil; i++ {
+		stored, err := fetcher.Stored(leaf.Base + rows.Doc(i))
+		for j := 0; j < len(a.paths) && err == nil && len(stored.Source) > 0; j++ {
+			err = source.Values(stored.Source, a.paths[j], func(value parse.Scalar) {
+				if value.Given() && failure == nil {
+					failure = a.addText(rows, i, value.Text)
+				}
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return failure
+}
+
+func (a *analyser) addText(rows *aggs.Rows, i int, text string) error {
+	err := a.analyzer.Analyze(text, &a.tokens)
+	a.terms = a.terms[:0]
+	for _, token := range a.tokens.List {
+		a.terms = append(a.terms, rows.Intern(a.tokens.Term(token)))
+	}
+	if a.passages != nil && err == nil {
+		const bytesPerPassage = 24
+		if err = rows.Reserve(bytesPerPassage * len(a.terms)); err == nil {
+			a.terms = a.passages.withoutRepeats(a.terms, rows.Bucket(i))
+		}
+	}
+	for _, term := range a.terms {
+		rows.Add(i, term)
+	}
+	return err
+}
+
+// passages is the hashes of the runs of terms that each bucket has had.
+type passages struct {
+	mu   sync.Mutex
+	seen map[uint64]struct{}
+}
+
+// withoutRepeats drops the terms that are part of a run that was seen before.
+func (p *passages) withoutRepeats(terms []int64, bucket int) []int64 {
+	const length = 6 // as in Elasticsearch
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	kept, repeatedUpTo := terms[:0], 0
+	for i, term := range terms {
+		if i+length <= len(terms) {
+			hash := sketch.HashNumber(int64(bucket))
+			for _, next := range terms[i : i+length] {
+				hash = sketch.HashNumber(int64(hash) + next)
+			}
+			if _, repeated := p.seen[hash]; repeated {
+				repeatedUpTo = i + length
+			}
+			p.seen[hash] = struct{}{}
+		}
+		if i >= repeatedUpTo {
+			kept = append(kept, term)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,69 @@
+package aggs
+
+import (
+	"slices"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// This file is about range fields, whose values are spans.
+
+// rangeField returns the field if it is one of ranges that can be aggregated.
+func (v *values) rangeField(p *planner) (*mapping.Field, *mapping.Ranges) {
+	if f := p.Mapping.Field(v.field); f != nil && f.DocValues {
+		ranges, _ := f.Values.(*mapping.Ranges)
+		return f, ranges
+	}
+	return nil, nil
+}
+
+// resolveAny is resolve for an aggregation that only tells values apart, as it can ranges.
+func (v *values) resolveAny(p *planner) (resolved, error) {
+	f, ranges := v.rangeField(p)
+	if ranges == nil {
+		return v.resolve(p, anything)
+	}
+	c := resolved{p.formatOf(v), aggs.Column(f.Name, aggs.Form{Terms: true}), f}
+	if v.missing.Given() {
+		return c, compat.IllegalArgument("Can't apply missing values on a range field [%s]", v.field)
+	}
+	return c, nil
+}
+
+// resolveSpans is resolve for a histogram. If it returns ranges, the Source has yet to be computed.
+func (v *values) resolveSpans(p *planner, kinds accepted) (resolved, *mapping.Ranges, error) {
+	f, ranges := v.rangeField(p)
+	if ranges == nil {
+		c, err := v.resolve(p, kinds)
+		return c, nil, err
+	}
+	c, err := v.resolveAny(p)
+	if ends := ranges.Ends(); !slices.Contains(kinds, ends.Kind) || (ends.Kind == mapping.Date) != (kinds[0] == mapping.Date) {
+		err = v.unsupportedType(f.Type)
+	} else if err == nil {
+		err = c.set(v, ends, p.options.Clock)
+	}
+	c.source.Form = aggs.Form{}
+	return c, ranges, err
+}
+
+// spread computes a value for each key that a range touches, up to a limit.
+func spread(field *mapping.Ranges, limit int, next, valueOf func(key int64) int64, keysOf func(first, last int64) keyRange) aggs.Compute {
+	return func(*search.Leaf) aggs.Fill {
+		return func(rows *aggs.Rows) error {
+			return rows.Stored(func(i int, ordinal int64) error {
+				keys := keysOf(field.Numbers(rows.Term(ordinal)))
+				for key, count := keys.min, 0; key <= keys.max; key, count = next(key), count+1 {
+					if count > limit || !keys.hasMin() || !keys.hasMax() {
+						return aggs.ErrTooManyBuckets
+					}
+					rows.Add(i, valueOf(key))
+				}
+				return nil
+			})
+		}
+	}
+}

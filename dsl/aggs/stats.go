@@ -1,0 +1,151 @@
+package aggs
+
+import (
+	"math"
+
+	"github.com/taut-search/taut/engine/aggs"
+)
+
+// statsOf merges a result's Stats, and scales those of a sample.
+func statsOf(res *result) aggs.Stats {
+	s := aggs.MergeStats(res.parts)
+	if res.scale != 1 && s.Count > 0 {
+		scale := float64(res.scaled(s.Count)) / float64(s.Count) // as it was rounded, which keeps the average
+		s.Count, s.Sum, s.Squares = res.scaled(s.Count), aggs.Total{Rounded: s.Sum.Value() * scale}, aggs.Total{Rounded: s.Squares.Value() * scale}
+	}
+	return s
+}
+
+// statistic is one of the stats.
+type statistic struct {
+	*values
+	which aggs.Statistic
+}
+
+var statistics = map[string]aggs.Statistic{
+	"value_count": aggs.Count, "min": aggs.Min, "max": aggs.Max, "avg": aggs.Avg, "sum": aggs.Sum,
+}
+
+func parseStatistic(p *parser) (aggregation, error) {
+	v, err := p.values(nil)
+	return &statistic{v, statistics[p.kind]}, err
+}
+
+func (m *statistic) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
+	if m.which == aggs.Count {
+		c, err := m.resolveAny(p)
+		return &aggs.Metric{Source: c.source, NoSum: true}, err
+	}
+	c, err := m.resolve(p, numbers)
+	return &aggs.Metric{Source: c.source, NoSum: m.which == aggs.Min || m.which == aggs.Max}, err
+}
+
+func (m *statistic) value(_ *schema, res *result, key string) (float64, error) {
+	stats := statsOf(res)
+	return only(res, key, stats.Value(m.which))
+}
+
+func (m *statistic) write(r *reducer, res *result) {
+	switch stats := statsOf(res); {
+	case m.which == aggs.Count:
+		r.integer("value", stats.Count)
+	case stats.Count == 0 && m.which != aggs.Sum:
+		r.null("value")
+	default:
+		r.double("value", stats.Value(m.which))
+		r.shown("value_as_string", stats.Value(m.which), r.formatOf(m.values))
+	}
+}
+
+// summary shows Stats, for stats and extended_stats and their pipelines.
+type summary struct {
+	extended bool
+	sigma    float64
+}
+
+func (s *summary) options(p *parser) options {
+	if s.extended, s.sigma = p.kind == "extended_stats" || p.kind == "extended_stats_bucket", 2; s.extended {
+		return options{"sigma": p.notNegative("sigma", &s.sigma)}
+	}
+	return options{}
+}
+
+const plainFigures = 4
+
+// figures returns plainFigures, and if extended the others and the bounds.
+func (s *summary) figures(stats *aggs.Stats) (figures, bounds []named) {
+	sum, avg, count := stats.Value(aggs.Sum), stats.Value(aggs.Avg), float64(stats.Count)
+	figures = []named{{"min", stats.Value(aggs.Min)}, {"max", stats.Value(aggs.Max)}, {"avg", avg}, {"sum", sum}}
+	if !s.extended {
+		return figures, nil
+	}
+	deviations := stats.Squares.Value() - float64(sum*sum)/count
+	population, sampling := max(deviations/count, 0), max(deviations/(count-1), 0)
+	figures = append(figures, named{"sum_of_squares", stats.Squares.Value()},
+		named{"variance", population}, named{"variance_population", population}, named{"variance_sampling", sampling},
+		named{"std_deviation", math.Sqrt(population)}, named{"std_deviation_population", math.Sqrt(population)},
+		named{"std_deviation_sampling", math.Sqrt(sampling)})
+	for _, b := range []named{{"", population}, {"_population", population}, {"_sampling", sampling}} {
+		reach := float64(math.Sqrt(b.value) * s.sigma)
+		bounds = append(bounds, named{"upper" + b.name, avg + reach}, named{"lower" + b.name, avg - reach})
+	}
+	return figures, bounds
+}
+
+func (s *summary) valueOf(stats aggs.Stats, res *result, key string) (float64, error) {
+	figures, bounds := s.figures(&stats)
+	for _, b := range bounds {
+		figures = append(figures, named{"std_" + b.name, b.value}, named{"std_deviation_bounds." + b.name, b.value})
+	}
+	return among(res, key, append(figures, named{"count", float64(stats.Count)}))
+}
+
+func (s *summary) writeStats(r *reducer, stats aggs.Stats, f *format) {
+	figures, bounds := s.figures(&stats)
+	writeAll := func(all []named) {
+		for _, n := range all {
+			r.doubleIf(stats.Count > 0 || n.name == "sum", n.name, n.value)
+		}
+	}
+	showAll := func(all []named, suffix string) {
+		for i := 0; i < len(all) && stats.Count > 0 && f.hasText(); i++ {
+			r.shown(all[i].name+suffix, all[i].value, f)
+		}
+	}
+	r.integer("count", stats.Count)
+	writeAll(figures[:plainFigures])
+	if showAll(figures[:plainFigures], "_as_string"); !s.extended {
+		return
+	}
+	writeAll(figures[plainFigures:])
+	r.open("std_deviation_bounds", '{')
+	writeAll(bounds)
+	r.close('}')
+	if showAll(figures[plainFigures:], "_as_string"); stats.Count > 0 && f.hasText() {
+		r.open("std_deviation_bounds_as_string", '{')
+		showAll(bounds, "")
+		r.close('}')
+	}
+}
+
+type stats struct {
+	*values
+	summary
+}
+
+func parseStats(p *parser) (_ aggregation, err error) {
+	s := new(stats)
+	s.values, err = p.values(s.summary.options(p))
+	return s, err
+}
+
+func (s *stats) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
+	c, err := s.resolve(p, numbers)
+	return &aggs.Metric{Source: c.source, Squares: s.extended}, err
+}
+
+func (s *stats) value(_ *schema, res *result, key string) (float64, error) {
+	return s.valueOf(statsOf(res), res, key)
+}
+
+func (s *stats) write(r *reducer, res *result) { s.writeStats(r, statsOf(res), r.formatOf(s.values)) }

@@ -1,0 +1,130 @@
+package aggs
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/source"
+	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// sorted is an aggregation of the first documents in an order.
+type sorted struct {
+	*hits.Options
+	index int // among the request's sorts
+}
+
+func (p *parser) newSorted(o *hits.Options) sorted {
+	p.request.sorts, p.request.queries = append(p.request.sorts, o), append(p.request.queries, o.Queries()...)
+	return sorted{o, len(p.request.sorts) - 1}
+}
+
+func (s sorted) newPlan(p *planner) (_ *aggs.TopHits, err error) {
+	var request search.Request
+	if p.sorts[s.index], err = s.BindSort(p.Scope, p.within, &request); err == nil {
+		p.orders[s.index], err = s.Order(p.sorts[s.index : s.index+1])
+	}
+	return &aggs.TopHits{Sort: request.Sort, Size: s.From + s.Size, TrackScores: request.TrackScores}, err
+}
+
+// winner is a hit, and what its shard loaded for it.
+type winner struct {
+	*search.Hit
+	loaded []byte
+}
+
+// winners gives ties to the earlier shard.
+func (s sorted) winners(schema *schema, res *result) (all []winner) {
+	for _, p := range res.parts {
+		for i := 0; p.Hits != nil && i < len(p.Hits.List); i++ {
+			if all = append(all, winner{Hit: &p.Hits.List[i]}); i < len(p.Hits.Loaded) {
+				all[len(all)-1].loaded = p.Hits.Loaded[i]
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b winner) int { return schema.orders[s.index].Compare(a.Hit, b.Hit) })
+	return all[min(s.From, len(all)):min(s.From+s.Size, len(all))]
+}
+
+type topHits struct{ sorted }
+
+func parseTopHits(p *parser) (aggregation, error) {
+	o, err := hits.ParseOptions(p.Reader, p.kind, nil)
+	if err != nil {
+		return nil, err
+	}
+	return topHits{p.newSorted(o)}, nil
+}
+
+func (t topHits) plan(n *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
+	if err := t.CheckInnerWindow(p.Shard, n.name); err != nil {
+		return nil, err
+	}
+	matched, err := p.matched()
+	if err != nil {
+		return nil, err
+	}
+	plan, err := t.newPlan(p)
+	plan.Load = func(found []search.Hit) ([][]byte, error) { return t.Fetch(p.Scope, matched, found) }
+	return plan, err
+}
+
+// value takes _score, _sort or _source.field, of a single hit.
+func (t topHits) value(s *schema, res *result, key string) (x float64, err error) {
+	unsupported := compat.IllegalArgument("path not supported for [%s]: [%s].", res.name, key)
+	switch {
+	case t.Size != 1:
+		return 0, compat.IllegalArgument("property paths for top_hits [%s] require configuring it with size to 1", res.name)
+	case key == "_sort":
+		key = "sort"
+	case key != "_score" && !strings.HasPrefix(key, "_source."):
+		return 0, unsupported
+	}
+	all := t.winners(s, res)
+	if len(all) == 0 {
+		return math.NaN(), nil
+	}
+	var found []parse.Scalar
+	if err := source.Values(all[0].loaded, key, func(value parse.Scalar) { found = append(found, value) }); err != nil || len(found) != 1 {
+		return 0, unsupported
+	} else if found[0].Kind != parse.Number {
+		return 0, notANumber("String", res.name)
+	}
+	return parse.ToFloat64(found[0].Text)
+}
+
+func (t topHits) write(r *reducer, res *result) {
+	total, best := int64(0), float32(math.NaN())
+	for _, p := range res.parts {
+		if p.Hits != nil {
+			if total += p.Hits.Total; cmp.Less(best, p.Hits.MaxScore) { // NaN is less than any score
+				best = p.Hits.MaxScore
+			}
+		}
+	}
+	if r.open("hits", '{'); r.options.TotalAsInt {
+		r.integer("total", total)
+	} else {
+		r.open("total", '{')
+		r.integer("value", total)
+		r.string("relation", "eq")
+		r.close('}')
+	}
+	if math.IsNaN(float64(best)) || t.SortKeys() > 0 && !t.TrackScores {
+		r.null("max_score")
+	} else {
+		r.out = compat.AppendFloat(r.member("max_score"), best)
+	}
+	r.open("hits", '[')
+	for _, w := range t.winners(&r.schema, res) {
+		r.separate()
+		r.out = append(r.out, w.loaded...)
+	}
+	r.out = append(r.out, "]}"...)
+}

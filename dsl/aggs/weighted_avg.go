@@ -1,0 +1,42 @@
+package aggs
+
+import (
+	"cmp"
+
+	"github.com/taut-search/taut/engine/aggs"
+)
+
+type weightedAvg struct{ numbers, weights *values }
+
+func parseWeightedAvg(p *parser) (aggregation, error) {
+	w := &weightedAvg{p.newValues(""), p.newValues("")}
+	part := func(v *values) func() error {
+		return func() error { return v.read(p, v.zonedOptions(p).without("format value_type")) }
+	}
+	err := p.fields(w.numbers.options(p).without("field missing script").with(options{"value": part(w.numbers), "weight": part(w.weights)}))
+	if err == nil && (w.numbers.field == "" || w.weights.field == "") {
+		err = required("value, weight")
+	}
+	return w, err
+}
+
+func (w *weightedAvg) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
+	values, err := w.numbers.resolve(p, numbers)
+	weights, weightsErr := w.weights.resolve(p, numbers)
+	return &aggs.WeightedMean{Values: values.source, Weights: weights.source}, cmp.Or(err, weightsErr)
+}
+
+func (w *weightedAvg) value(_ *schema, res *result, key string) (float64, error) {
+	var sums aggs.Weighted
+	for _, p := range res.parts {
+		if p.Weighted != nil {
+			sums.Add(p.Weighted)
+		}
+	}
+	return only(res, key, sums.Products.Value()/sums.Weights.Value())
+}
+
+func (w *weightedAvg) write(r *reducer, res *result) {
+	x, _ := w.value(nil, res, "")
+	r.figure("value", x, r.formatOf(w.numbers))
+}

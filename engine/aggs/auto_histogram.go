@@ -1,0 +1,101 @@
+package aggs
+
+import "math"
+
+// AutoHistogram groups integers by the finest of several roundings that suits
+// their spread. Its Partial has that Level, and Buckets of that or finer ones,
+// in no order.
+type AutoHistogram struct {
+	Source   Source
+	Levels   []Level // from the finest; a bucket of one lies within a bucket of the next
+	Children []Plan
+}
+
+// Level is a Rounding, and how far apart its keys may be before the next must be used.
+type Level struct {
+	Rounding  Rounding
+	MaxSpread int64
+}
+
+func (h *AutoHistogram) bind(s scope) maker {
+	v, shared := s.bindValues(h.Source), s.layOut(unbounded, h.Children)
+	return func() aggregator {
+		return &autoHistogram{AutoHistogram: h, buckets: shared.newBuckets(), source: v.open()}
+	}
+}
+
+type autoHistogram struct {
+	*AutoHistogram
+	*buckets
+	source  valueReader
+	spreads []spread // by owner
+}
+
+// spread is an owner's values so far.
+type spread struct {
+	tally
+	level            int
+	key, first, last int64 // the last Span of that level
+}
+
+func (h *autoHistogram) widen(s *spread, lo, hi int64) {
+	if s.count > 0 && lo >= s.min && hi <= s.max {
+		return
+	}
+	s.cover(1, lo, hi)
+	for s.first, s.last = math.MaxInt64, math.MinInt64; s.level < len(h.Levels)-1; s.level++ {
+		level := h.Levels[s.level]
+		first, _, _ := level.Rounding.Span(s.min)
+		if last, _, _ := level.Rounding.Span(s.max); uint64(last-first) <= uint64(level.MaxSpread) {
+			break
+		}
+	}
+}
+
+func (h *autoHistogram) collect(b *batch) error {
+	if err := grow(h.run, &h.spreads, b.ownerCount); err != nil {
+		return err
+	}
+	values, err := h.source.read(b)
+	if err != nil {
+		return err
+	}
+	var run tally // of neighbours with one owner, as widening for each ascending value is slow
+	for i, v := range values.Values {
+		owner := b.ownerOf(values.row(i))
+		if run.cover(1, v, v); i+1 == len(values.Values) || b.ownerOf(values.row(i+1)) != owner {
+			h.widen(&h.spreads[owner], run.min, run.max)
+			run.count = 0
+		}
+	}
+	for i, v := range values.Values {
+		s := &h.spreads[b.ownerOf(values.row(i))]
+		if v < s.first || v > s.last {
+			s.key, s.first, s.last = h.Levels[s.level].Rounding.Span(v)
+		}
+		values.Values[i] = s.key
+	}
+	return h.addKeys(b, values)
+}
+
+func (h *autoHistogram) absorb(twin aggregator, owners []bucketID) error {
+	for i, from := range twin.(*autoHistogram).spreads {
+		if from.count == 0 {
+			continue
+		}
+		if err := grow(h.run, &h.spreads, int(owners[i])+1); err != nil {
+			return err
+		}
+		h.widen(&h.spreads[owners[i]], from.min, from.max)
+	}
+	return h.buckets.absorb(twin, owners)
+}
+
+func (h *autoHistogram) partial(owner bucketID) (p Partial, err error) {
+	var chosen []candidate
+	for c := range h.bucketsOf(owner) {
+		chosen, p.Level = append(chosen, c), h.spreads[owner].level
+	}
+	p.Buckets, err = h.export(chosen, numberKey)
+	return p, err
+}

@@ -1,0 +1,254 @@
+package aggs
+
+import (
+	"math"
+	"slices"
+)
+
+// Composite pages through the combinations of a value of each Dimension, in
+// their order. Its Partial has the first Buckets. It must have a single owner.
+//
+// A worker keeps little more than a page: now and then it drops all but its
+// first Size tuples, and from then on ignores those after the last of them.
+// Sub-aggregations run in a second pass, when the page is known.
+type Composite struct {
+	Dimensions []Dimension
+	After      []Key // nil for the first page
+	Size       int
+	Children   []Plan
+}
+
+func (c *Composite) bind(s scope) maker {
+	dimensions, count := s.bindDimensions(c.Dimensions)
+	children, start := s.bindAll(c.Children, count), startAfter(dimensions, c.After)
+	return func() aggregator {
+		return &composite{Composite: c, tuples: newTuples(s.Run, dimensions, nil), subs: children, first: fence{start, nil}, nextCut: 1}
+	}
+}
+
+// startAfter returns a tuple, or the start of one, that only wanted tuples are not before.
+func startAfter(dimensions []dimension, after []Key) (start []element) {
+	for i, key := range after {
+		d, exact := &dimensions[i], true
+		e := element{key.Number, key.Null}
+		switch {
+		case key.Null:
+		case d.values.interned != nil:
+			e.key = d.values.interned.add(key.Term)
+		case d.keys.size() != unbounded:
+			if e.key, exact = locateAmong(d.keys.size(), d.keys.exporter(), key); !exact && d.Descending {
+				e.key--
+			}
+		}
+		if start = append(start, e); !exact || key.Null && !d.WithNull {
+			return start
+		}
+	}
+	if after != nil {
+		start = append(start, element{}) // one element too many puts it after the tuple itself
+	}
+	return start
+}
+
+// fence is a tuple at which the wanted ones end.
+type fence struct {
+	tuple    []element  // nil if there is none
+	prefixes []bucketID // of the tuple, for each dimension that it has
+}
+
+type composite struct {
+	*Composite
+	*tuples
+	subs        []maker
+	first, end  fence
+	recording   recording
+	batches     int
+	nextCut     int // in batches
+	kept        []element
+	keptDocs    []int64
+	keptBuckets []bucketID
+}
+
+func (c *composite) collect(b *batch) error {
+	if c.skips(b) {
+		return nil
+	}
+	if err := c.countWanted(b); err != nil || len(c.found.rows) == 0 {
+		return err
+	}
+	if len(c.subs) > 0 {
+		if err := c.recording.add(c.run, b); err != nil {
+			return err
+		}
+	}
+	const slack = 8192 // tuples, so that a cut costs little beside the counting between two
+	if c.batches++; c.batches < c.nextCut && len(c.last.entries)/2 < c.Size+slack {
+		return nil
+	}
+	c.nextCut = 2 * c.batches
+	return c.cut()
+}
+
+// skips tells from the first dimension's column that a block has no wanted tuple.
+func (c *composite) skips(b *batch) bool {
+	d := &c.dimensions[0]
+	block, ok := d.values.storedBlock(b)
+	if !ok || block.Count == 0 || d.WithNull && !block.Full {
+		return false
+	}
+	var ends [2]element
+	ends[0].key, _ = d.keys.stretch(d.values.fromStored(b.leafIndex, block.Min))
+	ends[1].key, _ = d.keys.stretch(d.values.fromStored(b.leafIndex, block.Max))
+	if d.Descending {
+		ends[0], ends[1] = ends[1], ends[0]
+	}
+	return c.first.tuple != nil && d.compare(ends[1], c.first.tuple[0]) < 0 || c.end.tuple != nil && d.compare(ends[0], c.end.tuple[0]) > 0
+}
+
+func (c *composite) countWanted(b *batch) (err error) {
+	if c.first.tuple != nil && c.first.prefixes == nil {
+		if c.first.prefixes, err = c.insert(c.first.tuple[:min(len(c.first.tuple), len(c.tables))-1], 0); err != nil {
+			return err
+		}
+	}
+	if err := c.count(b, c.prune); err != nil {
+		return err
+	}
+	return c.descend(b)
+}
+
+// prune drops the entries that have come to lie outside the fences.
+func (c *composite) prune(dimension int, entries *layer) {
+	d := &c.dimensions[dimension]
+	if dimension < len(c.first.prefixes) {
+		excluded := dimension == len(c.tables)-1 && len(c.first.tuple) > len(c.tables)
+		d.keepSide(entries, c.first.prefixes[dimension], c.first.tuple[dimension], 1, excluded)
+	}
+	if c.end.tuple != nil {
+		d.keepSide(entries, c.end.prefixes[dimension], c.end.tuple[dimension], -1, false)
+	}
+}
+
+// keepSide drops the entries of a prefix that are not on one side of a limit.
+func (d *dimension) keepSide(l *layer, prefix bucketID, limit element, side int, excluded bool) {
+	keeps := func(e element) bool {
+		order := d.compare(e, limit) * side
+		return order > 0 || order == 0 && !excluded
+	}
+	// Keys in their own order need only a range.
+	lo, hi, ranged := int64(math.MinInt64), int64(math.MaxInt64), d.values.interned == nil && !limit.null
+	if side > 0 == d.Descending {
+		hi = limit.key
+	} else {
+		lo = limit.key
+	}
+	owner, nullOwner, keepsNull := d.owner(prefix, false), d.owner(prefix, true), keeps(element{null: true})
+	n := 0
+	for i, key := range l.keys {
+		keep := true
+		switch own := l.owners[i]; {
+		case own == owner && ranged:
+			keep = key >= lo && key <= hi && (key != limit.key || !excluded)
+		case own == owner:
+			keep = keeps(element{key: key})
+		case own == nullOwner:
+			keep = keepsNull
+		}
+		if keep {
+			l.rows[n], l.owners[n], l.keys[n] = l.rows[i], l.owners[i], key
+			n++
+		}
+	}
+	l.rows, l.owners, l.keys = l.rows[:n], l.owners[:n], l.keys[:n]
+}
+
+// insert counts documents for a tuple, or the start of one. It returns the
+// bucket of each of its prefixes, from the empty one to itself.
+func (c *composite) insert(tuple []element, docs int64) ([]bucketID, error) {
+	prefixes := []bucketID{0}
+	for i, e := range tuple {
+		id, err := c.tables[i].add(c.dimensions[i].owner(prefixes[i], e.null), e.key, docs)
+		if err != nil {
+			return nil, err
+		}
+		prefixes = append(prefixes, id)
+	}
+	return prefixes, nil
+}
+
+// takePage puts the first tuples and their counts in kept and keptDocs.
+func (c *composite) takePage() error {
+	compare := c.comparer()
+	best := shortlist{size: c.Size, compare: func(a, b candidate) int { return compare(a.key, b.key) }}
+	for id, docs := range c.last.docs {
+		if docs > 0 {
+			best.offer(c.last.candidate(int64(id), bucketID(id)))
+		}
+	}
+	page := best.sorted()
+	c.kept, c.keptDocs = c.kept[:0], c.keptDocs[:0]
+	if err := spare(c.run, &c.kept, len(page)*len(c.tables)); err != nil {
+		return err
+	}
+	for _, b := range page {
+		c.kept, c.keptDocs = c.elements(c.kept, b.id), append(c.keptDocs, b.docs)
+	}
+	return nil
+}
+
+// insertPage adds the tuples that a composite has kept, and returns the prefixes of the last.
+func (c *composite) insertPage(from *composite) (prefixes []bucketID, err error) {
+	c.keptBuckets = c.keptBuckets[:0]
+	for i, docs := range from.keptDocs {
+		if prefixes, err = c.insert(from.kept[i*len(c.tables):][:len(c.tables)], docs); err != nil {
+			return nil, err
+		}
+		c.keptBuckets = append(c.keptBuckets, prefixes[len(c.tables)])
+	}
+	return prefixes, nil
+}
+
+// cut forgets all but the first tuples.
+func (c *composite) cut() error {
+	if err := c.takePage(); err != nil {
+		return err
+	}
+	for _, t := range c.tables {
+		t.reset()
+	}
+	prefixes, err := c.insertPage(c)
+	if c.first.prefixes = nil; len(c.keptDocs) == c.Size {
+		c.end = fence{slices.Clone(c.kept[len(c.kept)-len(c.tables):]), prefixes}
+	}
+	return err
+}
+
+func (c *composite) absorb(twin aggregator, _ []bucketID) error {
+	other := twin.(*composite)
+	if err := other.takePage(); err != nil {
+		return err
+	}
+	if _, err := c.insertPage(other); err != nil {
+		return err
+	}
+	return c.recording.absorb(c.run, other.recording)
+}
+
+func (c *composite) partial(owner bucketID) (p Partial, err error) {
+	if owner == noBucket {
+		return p, nil
+	}
+	if err := c.cut(); err != nil {
+		return p, err
+	}
+	page := make([]candidate, len(c.keptDocs))
+	for i, id := range c.keptBuckets {
+		page[i] = candidate{key: int64(id), docs: c.keptDocs[i], id: id}
+	}
+	c.last.children = makeAll(c.subs)
+	if err := c.recording.replay(c.run, c.countWanted); err != nil {
+		return p, err
+	}
+	p.Buckets, err = c.last.export(page, c.exporter())
+	return p, err
+}

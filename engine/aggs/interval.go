@@ -1,0 +1,81 @@
+package aggs
+
+import (
+	"math"
+
+	"github.com/taut-search/taut/engine/document"
+)
+
+// Interval is the Scale of buckets of one width. A bucket's Key is its start,
+// in the Float64 encoding.
+type Interval struct{ Width, Offset float64 }
+
+// Index returns how many buckets lie between the Offset and a number's.
+func (i Interval) Index(x float64) float64 { return math.Floor((x - i.Offset) / i.Width) }
+
+// Start returns where the bucket with an index starts.
+func (i Interval) Start(index float64) float64 { return float64(index*i.Width) + i.Offset }
+
+// intervalKeys numbers the buckets from the smallest value's, if they are few.
+type intervalKeys struct {
+	Interval
+	encoding document.Encoding
+	first    float64
+	count    int
+	largest  int64 // value
+}
+
+func (i Interval) keySpace(v *values) keySpace {
+	k := &intervalKeys{Interval: i, encoding: v.Encoding, count: unbounded}
+	if lo, hi, known := v.bounds(); known {
+		const exactIntegers = 1 << 52
+		first, last := i.Index(v.Encoding.Float(lo)), i.Index(v.Encoding.Float(hi))
+		if k.largest = hi; last-first < maxDenseParents && math.Abs(first) < exactIntegers {
+			k.first, k.count = first, int(last-first)+1
+		}
+	}
+	return k
+}
+
+func (k *intervalKeys) size() int { return k.count }
+
+func (k *intervalKeys) keyOf(value int64) int64 {
+	index := k.Index(k.encoding.Float(value))
+	if k.count == unbounded {
+		return document.EncodeFloat64(k.Start(index))
+	}
+	return int64(index - k.first)
+}
+
+func (k *intervalKeys) convert(values []int64) {
+	if k.encoding != document.Integer || k.count == unbounded {
+		for i, v := range values {
+			values[i] = k.keyOf(v)
+		}
+		return
+	}
+	interval, first := k.Interval, k.first
+	for i, v := range values {
+		values[i] = int64(interval.Index(float64(v)) - first)
+	}
+}
+
+// stretch bisects, as only that agrees with keyOf in every encoding and rounding.
+func (k *intervalKeys) stretch(value int64) (key, last int64) {
+	key, last = k.keyOf(value), value
+	for limit := k.largest; last < limit; {
+		if middle := limit - int64(uint64(limit-last)/2); k.keyOf(middle) == key {
+			last = middle
+		} else {
+			limit = middle - 1
+		}
+	}
+	return key, last
+}
+
+func (k *intervalKeys) exporter() func(int64) Key {
+	if k.count == unbounded {
+		return numberKey
+	}
+	return func(key int64) Key { return Key{Number: document.EncodeFloat64(k.Start(k.first + float64(key)))} }
+}

@@ -1,0 +1,204 @@
+package aggs
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/segment"
+)
+
+// docSet is a set of a leaf's documents, a bit for each.
+type docSet []uint64
+
+// docSets returns the live matches of a query in each leaf.
+func (s scope) docSets(q search.Query) []docSet {
+	sets := make([]docSet, len(s.reader.Leaves))
+	if !s.affords(s.reader.DocCount() / 8) {
+		return sets
+	}
+	const words = len(search.Bits{})
+	for i, leaf := range s.reader.Leaves {
+		sets[i] = make(docSet, leaf.Segment.BlockCount()*words)
+	}
+	s.failure = s.scan(s.prepare(q, false), func(b *batch) error {
+		copy(sets[b.leafIndex][b.block*words:], b.bits[:])
+		return nil
+	})
+	return sets
+}
+
+func (s docSet) has(doc uint32) bool { return int(doc>>6) < len(s) && s[doc>>6]>>(doc&63)&1 != 0 }
+
+// next returns the first member from doc on and before end, or else end.
+func (s docSet) next(doc, end uint32) uint32 {
+	for ; doc < end; doc = doc | 63 + 1 {
+		if word := s[doc>>6] >> (doc & 63); word != 0 {
+			return min(doc+uint32(bits.TrailingZeros64(word)), end)
+		}
+	}
+	return end
+}
+
+// afterPrevious returns the document that follows the last member before doc, or 0.
+func (s docSet) afterPrevious(doc uint32) uint32 {
+	for ; doc > 0; doc = (doc - 1) &^ 63 {
+		if word := s[(doc-1)>>6] << (63 - (doc-1)&63); word != 0 {
+			return doc - uint32(bits.LeadingZeros64(word))
+		}
+	}
+	return 0
+}
+
+// descendants chooses the documents of a level that are, or lie in, chosen roots.
+type descendants struct {
+	reader        *search.Reader
+	level         narrower
+	roots, chosen []docSet
+}
+
+func (s scope) descendants(roots, level search.Query) narrower {
+	return &descendants{s.reader, s.prepare(level, false), s.docSets(search.Roots()), s.docSets(roots)}
+}
+
+func (d *descendants) Narrow(leaf *search.Leaf, block int, set *search.Bits) {
+	d.level.Narrow(leaf, block, set)
+	i, end := d.reader.LeafOf(leaf.Base), uint32(leaf.Segment.DocCount())
+	set.Retain(uint32(block*segment.BlockDocs), func(doc uint32) bool { return d.chosen[i].has(d.roots[i].next(doc, end)) })
+}
+
+// Nested has one bucket, of the documents of To that are nested in those
+// collected. From matches all documents of the level that is collected.
+type Nested struct {
+	From, To search.Query
+	Children []Plan
+}
+
+func (n *Nested) bind(s scope) maker {
+	s.nested = true
+	parents, children, shared := s.docSets(n.From), s.docSets(n.To), s.layOut(1, n.Children)
+	return func() aggregator {
+		g := shared.newBuckets()
+		return &single{g, func(b *batch) error { return collectNested(b, parents[b.leafIndex], children[b.leafIndex], g) }}
+	}
+}
+
+// collectNested hands on a batch for each block, as children may start in an
+// earlier one than their parent's.
+func collectNested(b *batch, parents, children docSet, g *buckets) error {
+	found, next := &b.space().layer, &b.space().next
+	found.reset()
+	next.follow(b, b.ownerCount)
+	flush := func() error {
+		defer found.reset()
+		next.setRows(found.rows, found.owners)
+		return g.addRows(next, found.rows, found.owners, found.keys)
+	}
+	for i, row := range b.listRows() {
+		parent := b.doc(row)
+		for doc := children.next(parents.afterPrevious(parent), parent); doc < parent; doc = children.next(doc+1, parent) {
+			if block := int(doc / segment.BlockDocs); block != next.block {
+				if err := flush(); err != nil {
+					return err
+				}
+				next.block = block
+			}
+			found.push(uint16(doc%segment.BlockDocs), b.ownerOf(i), 0)
+		}
+	}
+	return flush()
+}
+
+// gathering is a single whose documents follow from all that it has collected.
+type gathering struct {
+	*buckets
+	placed  placements
+	gather  func(b *batch, into *placements) error
+	deliver func(placed placements, to *buckets) error // nil once that is done
+}
+
+func (g *gathering) collect(b *batch) error { return g.gather(b, &g.placed) }
+
+func (g *gathering) absorb(twin aggregator, owners []bucketID) error {
+	return g.placed.absorb(g.run, twin.(*gathering).placed, owners)
+}
+
+func (g *gathering) partial(owner bucketID) (Partial, error) {
+	if deliver := g.deliver; deliver != nil {
+		g.deliver = nil
+		g.placed.settle()
+		if err := deliver(g.placed, g.buckets); err != nil {
+			return Partial{}, err
+		}
+	}
+	return g.exportFirst(owner, 1)
+}
+
+// Enclosing has one bucket, of the documents of To that the collected ones are nested in.
+type Enclosing struct {
+	To       search.Query
+	Children []Plan
+}
+
+func (e *Enclosing) bind(s scope) maker {
+	parents, shared := s.docSets(e.To), s.layOut(1, e.Children)
+	gather := func(b *batch, into *placements) error {
+		end := uint32(b.leaf.Segment.DocCount())
+		for i, row := range b.listRows() {
+			if parent := parents[b.leafIndex].next(b.doc(row), end); parent < end {
+				if err := into.add(s.Run, place(b.leaf.Base+parent, b.ownerOf(i))); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	deliver := func(docs placements, to *buckets) error { return docs.replay(s.Run, to.addAll) }
+	return func() aggregator { return &gathering{buckets: shared.newBuckets(), gather: gather, deliver: deliver} }
+}
+
+// Joined has one bucket, of the documents of To that share a term of a field
+// with a collected document of From.
+type Joined struct {
+	Field    string
+	From, To search.Query
+	Children []Plan
+}
+
+func (j *Joined) bind(s scope) maker {
+	s.unscored = true
+	shared, ids := s.layOut(1, j.Children), s.bindValues(Column(j.Field, Form{Terms: true})).open()
+	from, to := s.docSets(j.From), s.prepare(j.To, false)
+	gather := func(b *batch, into *placements) error {
+		values, err := ids.read(b)
+		for at := 0; at < len(values.Values) && err == nil; at++ {
+			i := values.row(at)
+			if from[b.leafIndex].has(b.doc(b.listRows()[i])) {
+				err = into.add(s.Run, place(uint32(values.Values[at]), b.ownerOf(i)))
+			}
+		}
+		return err
+	}
+	deliver := func(wanted placements, g *buckets) error {
+		var docs placements
+		err := s.scan(to, func(b *batch) error { return relativesOf(b, ids, wanted, &docs) })
+		if docs.settle(); err != nil {
+			return err
+		}
+		return docs.replay(s.Run, g.addAll)
+	}
+	return func() aggregator { return &gathering{buckets: shared.newBuckets(), gather: gather, deliver: deliver} }
+}
+
+// relativesOf places a batch's documents with each owner that wants their id.
+func relativesOf(b *batch, ids valueReader, wanted placements, docs *placements) error {
+	values, err := ids.read(b)
+	for at, id := range values.Values {
+		doc := b.leaf.Base + b.doc(b.listRows()[values.row(at)])
+		i, _ := slices.BinarySearch(wanted, place(uint32(id), 0))
+		for ; i < len(wanted) && wanted[i].number() == uint32(id) && err == nil; i++ {
+			err = push(ids.scope.Run, (*[]placement)(docs), place(doc, wanted[i].owner()))
+		}
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package aggs
+
+import "unicode/utf16"
+
+// Characters measures terms as text. Its Partial has Text.
+type Characters struct{ Source Source }
+
+// Text describes strings in UTF-16 code units, which is how Java counts.
+type Text struct {
+	Lengths Stats
+	Units   map[uint16]int64 // how often each occurs
+}
+
+// Add merges other into t.
+func (t *Text) Add(other *Text) {
+	t.Lengths.Add(other.Lengths)
+	for unit, count := range other.Units {
+		t.Units[unit] += count
+	}
+}
+
+func (t *Text) size() int {
+	const bytesPerUnit = 32
+	if t == nil {
+		return 0
+	}
+	return sizeOf[Text](1) + bytesPerUnit*len(t.Units)
+}
+
+// bind counts each distinct term first, so that it is read only once.
+func (c *Characters) bind(s scope) maker {
+	v := s.bindValues(c.Source)
+	keys := newValueKeys(v)
+	shared := s.layOut(keys.size(), nil)
+	return func() aggregator { return &characters{shared.newGrouper(v, keys), keys.exporter()} }
+}
+
+type characters struct {
+	grouper
+	keyOf func(int64) Key
+}
+
+func (c *characters) partial(owner bucketID) (Partial, error) {
+	text := &Text{Units: map[uint16]int64{}}
+	var units []uint16
+	for term := range c.bucketsOf(owner) {
+		units = units[:0]
+		for _, r := range string(c.keyOf(term.key).Term) {
+			units = utf16.AppendRune(units, r)
+		}
+		for _, unit := range units {
+			text.Units[unit] += term.docs
+		}
+		length := float64(len(units))
+		text.Lengths.Add(Stats{Count: term.docs, Min: length, Max: length, Sum: Total{Rounded: length * float64(term.docs)}})
+	}
+	return Partial{Text: text}, c.run.reserve(text.size())
+}

@@ -1,0 +1,53 @@
+package aggs
+
+// WeightedMean sums numbers by their documents' weights. Its Partial has
+// Weighted, unless there are none.
+type WeightedMean struct{ Values, Weights Source }
+
+// Weighted is the sum of numbers times their weights, and that of the weights.
+type Weighted struct{ Products, Weights Total }
+
+// Add merges other into w.
+func (w *Weighted) Add(other *Weighted) {
+	w.Products, w.Weights = w.Products.merge(other.Products), w.Weights.merge(other.Weights)
+}
+
+func (p *WeightedMean) bind(s scope) maker {
+	numbers, weights := s.bindValues(p.Values), s.bindValues(p.Weights)
+	return func() aggregator {
+		w := &weigher{numbers: numbers.open(), weights: weights.open()}
+		return &fold[Weighted]{
+			run: s.Run, add: w.add, merge: always((*Weighted).Add),
+			export: func(sums *Weighted) (Partial, error) { return Partial{Weighted: new(*sums)}, nil },
+		}
+	}
+}
+
+type weigher struct {
+	numbers, weights valueReader
+	list             valueList // of the numbers
+}
+
+func (w *weigher) add(b *batch, sums []Weighted) error {
+	if err := w.numbers.readInto(b, &w.list); err != nil {
+		return err
+	}
+	weights, err := w.weights.read(b)
+	if err != nil {
+		return err
+	}
+	at := 0
+	for i, own := range weights.byRow(b.count) {
+		for ; at < len(w.list.Values) && w.list.row(at) == i; at++ {
+			if len(own) > 1 {
+				return ValueError("Encountered more than one weight for a single document. " +
+					"Use a script to combine multiple weights-per-doc into a single value.")
+			} else if len(own) == 1 {
+				sum, weight := &sums[b.ownerOf(i)], w.weights.Encoding.Float(own[0])
+				sum.Products = sum.Products.plus(float64(w.numbers.Encoding.Float(w.list.Values[at]) * weight))
+				sum.Weights = sum.Weights.plus(weight)
+			}
+		}
+	}
+	return nil
+}
