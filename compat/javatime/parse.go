@@ -22,6 +22,9 @@ func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (instant
 		return instant{}, false
 	}
 	date, dateOK := r.date(p.sundayWeeks)
+	if r.namedDay && r.has(day) { // a day's name must agree with its date
+		dateOK = dateOK && r.values[weekday] == 1+daysIntoWeek(date, false)
+	}
 	clock, clockOK := r.clock(roundUp)
 	local := date.UnixMilli() + clock/1e6
 	if r.hasOffset {

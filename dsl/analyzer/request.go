@@ -121,5 +121,14 @@ func (q *Request) Resolve(r *Registry) (*Analyzer, error) {
 	return r.Analyzer("default")
 }
 
+// ResolveAlone is Resolve outside any index, where a built-in analyzer leaves no gap between texts.
+func (q *Request) ResolveAlone() (*Analyzer, error) {
+	a, err := q.Resolve(NewRegistry(Config{}))
+	if err == nil && a.chain == nil {
+		a.PositionGap = 0
+	}
+	return a, err
+}
+
 // NamesField reports whether the request leaves the analyzer to a field.
 func (q *Request) NamesField() bool { return q.Field != "" && q.analyzer == "" && q.normalizer == "" }

@@ -8,8 +8,11 @@ import (
 	"github.com/taut-search/taut/engine/analysis"
 )
 
-// maxSynonymPairs bounds a filter's memory: n words that are alike make n² pairs.
-const maxSynonymPairs = 5_000_000
+// These bound a filter's memory, and the time to build it: n words that are alike make n² pairs.
+const (
+	maxSynonymPairs      = 2_000_000
+	maxSynonymsPerPhrase = 500
+)
 
 func synonyms(o *options, graph bool) filter {
 	f := filter{inRules: skipsRules, updateable: o.flag("updateable", false)}
@@ -101,8 +104,8 @@ func (p *synonymParser) addRule(rule string) error {
 	}
 	for i, phrase := range from {
 		for j, synonym := range to {
-			if phrase != nil && synonym != nil && (!alike || i != j) {
-				p.synonyms.Add(phrase, synonym, alike)
+			if phrase != nil && synonym != nil && (!alike || i != j) && p.synonyms.Add(phrase, synonym, alike) > maxSynonymsPerPhrase {
+				return compat.IllegalArgument("the phrase %v has more than [%d] synonyms", phrase, maxSynonymsPerPhrase)
 			}
 		}
 	}

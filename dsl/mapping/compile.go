@@ -81,7 +81,7 @@ func compile(root *definition, env *environment) (m *Mapping, err error) {
 	if m.root, err = c.object(root, &object{}); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(c.resolveAliases(), c.checkCopyTargets(), c.checkContextPaths()); err != nil {
+	if err := cmp.Or(c.resolveAliases(), c.checkCopyTargets(), c.bindContextPaths()); err != nil {
 		return nil, err
 	}
 	m.placeConstants()

@@ -100,13 +100,15 @@ func parseContexts(text string) (all []Context, err error) {
 	return all, err
 }
 
-func (m *Mapping) checkContextPaths() error {
+func (m *Mapping) bindContextPaths() error {
 	for _, f := range m.defined {
 		c, _ := f.Values.(*Completions)
 		for i := 0; c != nil && i < len(c.Contexts); i++ {
 			context := c.Contexts[i]
 			if target := m.fields[context.Path]; context.Geo && context.Path != "" && (target == nil || target.Type != geoPointType.name) {
 				return geoError("field [%s] referenced in context [%s] must be mapped to geo_point", context.Path, context.Name)
+			} else if target != nil && !context.Geo {
+				target.isCategory = true
 			}
 		}
 	}
@@ -150,15 +152,14 @@ func (c *Context) read(r *parse.Reader) (value string, err error) {
 // contextsIn returns the values that contexts with a path find in a document.
 func (c *Completions) contextsIn(w *writer) (values []ContextValue) {
 	for _, context := range c.Contexts {
+		for _, category := range w.categories {
+			if category.Name == context.Path {
+				values = append(values, ContextValue{context.Name, category.Value})
+			}
+		}
 		for _, v := range w.doc.Values() {
-			if v.Field.Name != context.Path {
-				continue
-			}
-			for _, token := range w.doc.Tokens(&v) {
-				values = append(values, ContextValue{context.Name, string(w.doc.Term(&token))})
-			}
-			for _, n := range w.doc.Numbers(&v) {
-				if context.Geo {
+			if context.Geo && v.Field.Name == context.Path {
+				for _, n := range w.doc.Numbers(&v) {
 					values = append(values, ContextValue{context.Name, geo.Decode(n).Geohash(context.Precision)})
 				}
 			}

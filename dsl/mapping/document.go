@@ -100,10 +100,11 @@ func (p *documentParser) document() error {
 	case kind == parse.Invalid || !p.mapping.root.enabled:
 		return p.Skip()
 	}
+	known := p.revision
 	if err := p.members(p.mapping.root); err != nil {
 		return err
 	}
-	return p.finish(p.mapping.root)
+	return p.finish(p.mapping.root, p.revision != known)
 }
 
 func (p *documentParser) members(o *object) error {
@@ -187,9 +188,10 @@ func (p *documentParser) inside(o *object, read func() error) error {
 			"by changing the [index.mapping.nested_objects.limit] index level setting.", p.mapping.settings.NestedObjects)
 	}
 	p.writer = p.open(o.nested)
+	known := p.revision
 	err := read()
 	if err == nil {
-		err = p.finish(o)
+		err = p.finish(o, p.revision != known)
 	}
 	p.writer = p.parent
 	return err

@@ -62,6 +62,7 @@ type Field struct {
 	stored          bool
 	ignoreMalformed bool
 	unscored        bool
+	isCategory      bool // of completions
 	takesObjects    bool // a JSON object is one value
 	nullValue       parse.Scalar
 	similarity      search.Similarity

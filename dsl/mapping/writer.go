@@ -3,6 +3,7 @@ package mapping
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
@@ -29,6 +30,7 @@ type writer struct {
 	seen        map[[2]uint32]struct{} // see addDistinct
 	once        []*Field               // see claim
 	suggestions []pendingSuggestion
+	categories  []ContextValue // by the name of a field that is some context's path
 
 	nesting
 }
@@ -42,13 +44,18 @@ func (w *writer) reset(m *Mapping, doc *document.Doc) {
 	}
 	w.mapping, w.doc = m, doc
 	w.advanced, w.ignored, w.once, w.suggestions = w.advanced[:0], w.ignored[:0], w.once[:0], w.suggestions[:0]
+	w.categories = w.categories[:0]
 	clear(w.seen)
 	clear(w.offsets)
 	doc.Reset()
 }
 
-// finish adds what depends on the whole of an object's document.
-func (w *writer) finish(o *object) error {
+// finish adds what depends on the whole of an object's document, unless that has
+// new fields and so will be parsed again.
+func (w *writer) finish(o *object, again bool) error {
+	if again {
+		return nil
+	}
 	for _, f := range o.constants {
 		value, _ := f.Constant()
 		w.addTerm(f, parse.Text(value).Bytes())
@@ -133,6 +140,9 @@ func (w *writer) writeOne(f *Field, value parse.Scalar) error {
 			return w.writeOne(f, parse.Scalar{Kind: parse.Null})
 		}
 		return err
+	}
+	if f.isCategory {
+		w.categories = append(w.categories, ContextValue{f.Name, strings.Clone(value.Text)})
 	}
 	if f.stored {
 		w.scratch = f.Values.appendStored(w.scratch[:0], value)

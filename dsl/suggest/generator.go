@@ -115,7 +115,7 @@ func (g *boundGenerator) candidate(word string, count int64, likelihood float64)
 func (g *boundGenerator) propose(s *slot) {
 	word, sp := g.indexed(s.original.word), g.speller
 	if sp.mode != "always" {
-		sp.minDocFreq = g.threshold(float64(g.words.DocFreq([]byte(word))))
+		sp.minDocFreq = max(sp.minDocFreq, g.threshold(float64(g.words.DocFreq([]byte(word)))))
 	}
 	for _, option := range sp.similar(g.words, g.docs, word, g.size) {
 		for _, text := range filtered(g.after, option.Text) {

@@ -50,9 +50,10 @@ var classicRules = sync.OnceValue(func() []rule {
 func Classic(longest int) Tokenizer {
 	return func(text string, out *Tokens) {
 		for at, position := 0, uint32(0); at < len(text); {
-			size, kind := 0, Word
+			// The window keeps the time linear, and is wider than any token.
+			size, kind, window := 0, Word, text[at:min(len(text), at+4*longest+1024)]
 			for _, r := range classicRules() {
-				if found := r.pattern.FindString(text[at:]); len(found) > size {
+				if found := r.pattern.FindString(window); len(found) > size {
 					size, kind = len(found), r.kind
 				}
 			}

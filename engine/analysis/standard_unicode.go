@@ -41,6 +41,8 @@ func visiblePart(text string, longest int) string {
 func matchToken(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
 	switch {
+	case first == 0xFF9E || first == 0xFF9F: // letters, but only as marks on another
+		return ""
 	case isSoutheastAsian(first):
 		// These scripts put no spaces between words. Lucene keeps a run whole.
 		rest := strings.TrimLeftFunc(text, func(r rune) bool { return isSoutheastAsian(r) || isExtender(r) })

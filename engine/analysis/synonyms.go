@@ -9,8 +9,9 @@ type Synonyms struct {
 	keepOriginal bool
 }
 
-// Add makes one phrase stand for another, instead of it or as well.
-func (s *Synonyms) Add(phrase, synonym []string, keepOriginal bool) {
+// Add makes one phrase stand for another, instead of it or as well. It
+// returns how many synonyms the phrase has, which is also what the call cost.
+func (s *Synonyms) Add(phrase, synonym []string, keepOriginal bool) int {
 	for _, word := range phrase {
 		if s.next == nil {
 			s.next = map[string]*Synonyms{}
@@ -24,6 +25,7 @@ func (s *Synonyms) Add(phrase, synonym []string, keepOriginal bool) {
 	if !slices.ContainsFunc(s.outputs, func(other []string) bool { return slices.Equal(other, synonym) }) {
 		s.outputs = append(s.outputs, synonym)
 	}
+	return len(s.outputs)
 }
 
 func (s *Synonyms) match(t *Tokens, list []Token) (found *Synonyms, size int) {

@@ -170,7 +170,7 @@ var vocabularies = []struct{ analyzer, stemmers, words string }{
 	{"russian", "light_russian", "вместе с книгами красивая бегущий программирование длинный знаниями ёлки"},
 	{"swedish", "light_swedish", "och jaktkarlarne flickorna starkaste bilens möjligheten huset"},
 	{"danish", "danish", "og undersøgelse hestene kærlighedens venligst"},
-	{"norwegian", "norwegian", "og havnedistriktene bilens kjærligheten fineste"},
+	{"norwegian", "norwegian light_norwegian minimal_norwegian light_nynorsk minimal_nynorsk", "og havnedistriktene bilens kjærligheten fineste"},
 	{"finnish", "finnish", "ja edeltäjiinsä taloissa kirjojen suurimmat"},
 	{"hungarian", "hungarian", "és babakocsi házakban könyveket emberekkel"},
 	{"turkish", "turkish", "ve ağacı İstanbul'da KIRMIZI kitapları evlerimizden"},

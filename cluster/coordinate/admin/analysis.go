@@ -79,7 +79,7 @@ func chooseAnalyzer(s *state.State, index string, q *analyzer.Request) (*analyze
 		if q.NamesField() {
 			return nil, nil, compat.IllegalArgument("analysis based on a specific field requires an index")
 		}
-		a, err := q.Resolve(analyzer.NewRegistry(analyzer.Config{}))
+		a, err := q.ResolveAlone()
 		return a, nil, err
 	}
 	ix, _, failure := coordinate.Lookup(s, index)

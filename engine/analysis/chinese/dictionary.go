@@ -1,10 +1,10 @@
 package chinese
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	_ "embed"
-	"io"
 	"math"
 	"slices"
 	"sort"
@@ -50,14 +50,15 @@ func (d *dictionary) word(i int) []byte {
 
 var builtIn = sync.OnceValue(func() *dictionary {
 	reader, _ := gzip.NewReader(bytes.NewReader(packedWords)) // the tests prove it whole
-	lines, _ := io.ReadAll(reader)
-	d := new(dictionary)
-	for line := range bytes.Lines(lines) {
-		word, digits, _ := bytes.Cut(bytes.TrimSpace(line), []byte(" "))
+	// Room for the whole list spares the garbage of growing.
+	const words, size = 360_000, 3_200_000
+	d := &dictionary{make([]byte, 0, size), make([]uint32, 0, words), make([]float32, 0, words)}
+	for lines := bufio.NewScanner(reader); lines.Scan(); {
+		word, digits, _ := bytes.Cut(lines.Bytes(), []byte(" "))
 		count, _ := strconv.Atoi(string(digits))
 		d.add(word, float32(math.Log(corpusSize/float64(max(count, 1)))))
 	}
-	return &dictionary{slices.Clone(d.text), slices.Clone(d.ends), slices.Clone(d.costs)}
+	return d
 })
 
 func newDictionary(words []string) *dictionary {

@@ -32,6 +32,25 @@ func lightSwedish(word string) string {
 		endings{5, "are ast het"}, endings{4, "ar er or en at te et"}, endings{3, "t a e n"})
 }
 
+// The stemmers for Norwegian's two written forms differ in a few endings.
+func lightBokmal(word string) string {
+	return stripped(stripped(word, endings{4, "s"}), endings{7, "heter heten"}, endings{5, "dom het"}, endings{7, "elser elsen"},
+		endings{6, "ende else este eren"}, endings{5, "ere est ene"}, endings{4, "er en et st te"}, endings{3, "a e n"})
+}
+
+func lightNynorsk(word string) string {
+	return stripped(stripped(word, endings{4, "s"}), endings{8, "heiter leiken leikar"}, endings{5, "dom"}, endings{6, "heit semd leik skap"},
+		endings{7, "elser elsen"}, endings{6, "ande else aste aren"}, endings{5, "are ast ene ane"}, endings{4, "er en et ar te"}, endings{3, "a e n"})
+}
+
+func minimalBokmal(word string) string {
+	return stripped(stripped(word, endings{4, "s"}), endings{5, "ene"}, endings{4, "er en et"}, endings{3, "a e"})
+}
+
+func minimalNynorsk(word string) string {
+	return stripped(stripped(word, endings{4, "s"}), endings{5, "ene ane"}, endings{4, "er en et ar"}, endings{3, "a e"})
+}
+
 func lightRussian(word string) string {
 	word = stripped(word, endings{6, "иями оями"},
 		endings{5, "иям иях оях ями оям оьв ами его ему ери ими ого ому ыми оев"},

@@ -76,6 +76,8 @@ var Stemmers = map[string]analysis.Mapper{
 
 	"bengali": ofText(bengali), "brazilian": ofText(brazilian), "bulgarian": ofText(bulgarian), "czech": ofText(czech),
 	"indonesian": ofText(indonesian), "latvian": ofText(latvian), "persian": ofText(persian),
+	"light_norwegian": ofText(lightBokmal), "minimal_norwegian": ofText(minimalBokmal),
+	"light_nynorsk": ofText(lightNynorsk), "minimal_nynorsk": ofText(minimalNynorsk),
 	"minimal_german": ofText(minimalGerman), "light_russian": ofText(lightRussian), "light_swedish": ofText(lightSwedish),
 }
 
@@ -83,7 +85,11 @@ var umlautSpellings = strings.NewReplacer("que", "que", "aue", "aue", "eue", "eu
 
 // Porter is Martin Porter's first stemmer for English.
 func Porter(dst, term []byte) []byte {
-	if string(term) == "eed" || bytes.HasSuffix(term, []byte("Y")) { // only the library finds endings in these
+	// The library goes wrong on a word that is all ending, and takes a final Y for y.
+	switch word := string(term); {
+	case word == "ies" || word == "sses":
+		return append(dst, term[:len(term)-2]...)
+	case word == "eed" || strings.HasSuffix(word, "Y"):
 		return append(dst, term...)
 	}
 	for _, r := range porterstemmer.StemWithoutLowerCasing(bytes.Runes(term)) {
