@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/cockroachdb/datadriven"
 
@@ -27,6 +28,7 @@ import (
 // ids count from 1. "add" does the same for a further index. The other commands
 // take a request on each line and URL parameters as arguments, and print the
 // whole "response", its "hits" in short, its "aggs", or the pages of a "scroll".
+// "each key=(a,b)" prints those members of each hit.
 func TestFiles(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(file *testing.T, path string) {
 		var shards []*Shard
@@ -160,6 +162,8 @@ func show(t *testing.T, command string, shards []*Shard, in Input) (out string) 
 		case "response":
 			_, afterHeader, _ := bytes.Cut(body, []byte(`"_shards":{},`))
 			return string(afterHeader)
+		case "each":
+			return showMembers(t, body, compat.SplitList(in.Params["key"]))
 		case "aggs":
 			return string(response.Aggregations)
 		}
@@ -170,6 +174,21 @@ func show(t *testing.T, command string, shards []*Shard, in Input) (out string) 
 			return "hits" + out
 		}
 	}
+}
+
+func showMembers(t *testing.T, body []byte, keys []string) string {
+	var response struct {
+		Hits struct{ Hits []map[string]json.RawMessage }
+	}
+	must(t, json.Unmarshal(body, &response))
+	out := "hits"
+	for _, hit := range response.Hits.Hits {
+		out += " " + strings.Trim(string(hit["_id"]), `"`) + "="
+		for _, key := range keys {
+			out += string(hit[key])
+		}
+	}
+	return out
 }
 
 func sampleIndex(tb testing.TB, shards int) []*Shard {
@@ -187,6 +206,8 @@ func FuzzRequest(f *testing.F) {
 	f.Add(`{"query":{"query_string":{"query":"t:(+qu* -\"a b\")^2 AND n:[1 TO *} OR ip:10.0.0.0\\/8"}}}`)
 	f.Add(`{"aggs":{"a":{"terms":{"field":"k","min_doc_count":0,"include":"a.*","order":{"m.max":"asc"}},"aggs":{"m":{"stats":{"field":"f"}}}}}}`)
 	f.Add(`{"aggs":{"a":{"date_histogram":{"field":"n","calendar_interval":"1y","min_doc_count":1,"time_zone":"CET","offset":"1h"}}}}`)
+	f.Add(`{"query":{"match":{"t":"fox"}},"highlight":{"fragment_size":3,"no_match_size":2,"fields":{"t":{"type":"plain"},"k":{}}},"fields":["*"],"docvalue_fields":[{"field":"n","format":"#.0"}]}`)
+	f.Add(`{"collapse":{"field":"k"},"rescore":{"window_size":1,"query":{"rescore_query":{"term":{"b":true}}}},"explain":true,"profile":true,"min_score":0.1,"terminate_after":2}`)
 	shards := sampleIndex(f, 2)
 	f.Fuzz(func(t *testing.T, body string) {
 		response, err := respond(shards, Input{Body: []byte(body)}, make([]*Hit, len(shards)))
@@ -238,3 +259,30 @@ func BenchmarkCheapSearch(b *testing.B) {
 }
 
 func testMemory() *Account { return aggs.NewBudget(func() int64 { return 64 << 20 }).Open() }
+
+// FuzzHighlight checks that whatever is cut from a text is a part of it.
+func FuzzHighlight(f *testing.F) {
+	f.Add("The fox. 😀 é fox!  (Fox", "a fox", 5, uint8(0))
+	f.Fuzz(func(t *testing.T, first, second string, size int, style uint8) {
+		if !utf8.ValidString(first + " " + second) {
+			return
+		}
+		source, _ := json.Marshal(map[string][]string{"t": {first, second}})
+		shards := newIndex(t, "i", 1, `{"properties":{"t":{"type":"text","term_vector":"with_positions_offsets"}}}`, []string{string(source)})
+		body, err := respond(shards, Input{Body: fmt.Appendf(nil, `{"highlight":{"highlight_query":{"query_string":{"query":"f* \"a fox\""}},"pre_tags":[""],"post_tags":[""],`+
+			`"type":%q,"boundary_scanner":%q,"fragment_size":%d,"no_match_size":%[3]d,"fields":{"t":{}}}}`,
+			[]string{"unified", "plain", "fvh"}[style%3], []string{"sentence", "word"}[style/3%2], size%200)}, []*Hit{nil})
+		must(t, err)
+		var response struct {
+			Hits struct {
+				Hits []struct{ Highlight struct{ T []string } }
+			}
+		}
+		must(t, json.Unmarshal(body, &response))
+		for _, fragment := range response.Hits.Hits[0].Highlight.T {
+			if !strings.Contains(first, fragment) && !strings.Contains(second, fragment) {
+				t.Fatalf("%q is in neither value", fragment)
+			}
+		}
+	})
+}
