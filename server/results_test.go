@@ -53,6 +53,8 @@ func TestRankEvaluation(t *testing.T) {
 		n.Do("POST", "/shop/_rank_eval", `{"metric":{`+metric+`},"requests":[{"id":"a","request":{"sort":"price"},`+ratings+`},{"id":"b","request":{"sort":"none"},"ratings":[]}]}`).
 			Expect(200, "metric_score", want, "details.a.unrated_docs.*._id", "rake", "failures.b.error.type", phaseFailed)
 	}
+	n.Do("POST", "/shop/_rank_eval", `{"metric":{"precision":{}},"templates":[{"id":"t","template":{"source":{"query":{"match":{"title":"{{q}}"}}}}}],
+		"requests":[{"id":"a","template_id":"t","params":{"q":"\"pan\""},`+ratings+`}]}`).Expect(200, "metric_score", "1.0", "details.a.hits.*.hit._id", "pan")
 	n.Do("POST", "/shop/_rank_eval", `{"metric":{"dcg":{}},"requests":[{"id":"a","request":{"explain":true},"ratings":[]}]}`).ExpectError(400, illegal, "should not use explain")
 }
 

@@ -55,18 +55,18 @@ update default "c" ""  0 {"y":1} {"y":1} 2
 
 func TestRefusedBodies(t *testing.T) {
 	for body, want := range map[string]string{
-		`{"index":{}}` + "\n{}":                                  "terminated by a newline",
-		`{"index":{}}` + "\n":                                    "not followed by a document",
-		`{"insert":{}}` + "\n":                                   "line [1], expected field [create]",
-		"\n" + `{"index":{"_type":"t"}}` + "\n":                  "line [2] contains an unknown parameter [_type]",
-		`{"index":{"_id":[]}}` + "\n":                            "expected a simple value",
-		`{"index":{},"delete":{}}` + "\n":                        "expected END_OBJECT",
-		`{"index":` + "\n":                                       "not valid JSON",
-		`{"delete":{}}` + "\n":                                   "id is missing",
-		`{"delete":{"_id":"1","version":2}}` + "\n":              "internal versioning",
-		`{"delete":{"_id":"1","if_seq_no":2}}` + "\n":            "primary term is [0]",
+		`{"index":{}}` + "\n{}":                                            "terminated by a newline",
+		`{"index":{}}` + "\n":                                              "not followed by a document",
+		`{"insert":{}}` + "\n":                                             "line [1], expected field [create]",
+		"\n" + `{"index":{"_type":"t"}}` + "\n":                            "line [2] contains an unknown parameter [_type]",
+		`{"index":{"_id":[]}}` + "\n":                                      "expected a simple value",
+		`{"index":{},"delete":{}}` + "\n":                                  "expected END_OBJECT",
+		`{"index":` + "\n":                                                 "not valid JSON",
+		`{"delete":{}}` + "\n":                                             "id is missing",
+		`{"delete":{"_id":"1","version":2}}` + "\n":                        "internal versioning",
+		`{"delete":{"_id":"1","if_seq_no":2}}` + "\n":                      "primary term is [0]",
 		`{"update":{"_id":"1"}}` + "\n" + `{"script":"1","doc":{}}` + "\n": "can't provide both script and doc",
-		`{"update":{"_id":"1"}}` + "\n{}\n":                      "script or doc is missing",
+		`{"update":{"_id":"1"}}` + "\n{}\n":                                "script or doc is missing",
 	} {
 		if _, err := describe(body); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", body, err, want)

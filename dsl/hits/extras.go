@@ -62,7 +62,7 @@ func (s *Scope) forHighlight(own bool) highlight.Shard {
 func (w *Writer) appendExtras(dst []byte, hit *Hit, d loaded) ([]byte, error) {
 	e := w.extras
 	percolated, err := w.percolate(hit.Doc)
-	if err != nil {
+	if err = cmp.Or(err, w.scope.Context.Err()); err != nil {
 		return nil, err
 	}
 	if dst, err = e.fields.append(dst, &d, percolated); err != nil {

@@ -69,7 +69,13 @@ func numberPrinter(f *mapping.Field, column mapping.Column, format string) (func
 	case format != "" && (kind.HasTerms() || kind == mapping.Boolean || kind == mapping.GeoPoint):
 		return nil, compat.IllegalArgument("Field [%s] of type [%s] does not support custom formats", f.Name, f.Type)
 	case format != "":
-		return nil, compat.Unsupported("A [format] for the numbers of [%s]", f.Name)
+		decimal, err := compat.ParseDecimalFormat(format)
+		return func(dst []byte, n int64) []byte {
+			if kind == mapping.Integer {
+				return compat.AppendBytes(dst, decimal.AppendInt(nil, n))
+			}
+			return compat.AppendBytes(dst, decimal.Append(nil, encoding.Float(n)))
+		}, err
 	case kind.HasTerms():
 		return nil, nil
 	case kind == mapping.Float: // Elasticsearch reads every fraction as a double

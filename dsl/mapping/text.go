@@ -154,3 +154,8 @@ func (f *Field) TermVector() string {
 
 // HasOffsets reports whether the mapping asks for term vectors with positions and offsets.
 func (f *Field) HasOffsets() bool { return strings.Contains(f.TermVector(), "positions_offsets") }
+
+// IndexesPrefixes reports whether the mapping asks for quick prefix queries.
+func (f *Field) IndexesPrefixes() bool {
+	return f.definition != nil && f.definition.value(indexPrefixes) != indexPrefixes.fallback
+}

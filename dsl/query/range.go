@@ -113,6 +113,9 @@ func (c *Compiler) between(f *mapping.Field, in interval) (search.Query, error) 
 	case mapping.Numbers:
 		return in.ofNumbers(f.Name, values)
 	case mapping.Terms:
+		if c.RefuseExpensive && (f.Type == "text" || f.Type == "keyword") {
+			return nil, tooExpensive("[range] queries on [text] or [keyword] fields", "")
+		}
 		return in.ofTerms(f.Name, values)
 	}
 	return nil, compat.IllegalArgument("Field [%s] of type [%s] does not support term or range queries", f.Name, f.Type)

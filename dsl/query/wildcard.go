@@ -105,7 +105,14 @@ func (c *Compiler) prefix(f *mapping.Field, text string, o automaton.Options) (s
 	if _, constant := c.constantOf(f); o.FoldCase || constant {
 		return c.wildcard(f, automaton.EscapeWildcard(text)+"*", o)
 	}
-	return search.Prefix{Field: f.Name, Prefix: []byte(f.Normalize(text))}, c.countPattern("prefix")
+	q := search.Prefix{Field: f.Name, Prefix: []byte(f.Normalize(text))}
+	switch {
+	case f.IndexesPrefixes():
+		return q, c.count(1)
+	case c.RefuseExpensive && f.Type == "text":
+		return nil, tooExpensive("[prefix] queries", " For optimised prefix queries on text fields please enable [index_prefixes].")
+	}
+	return q, c.countPattern("prefix")
 }
 
 func (c *Compiler) wildcard(f *mapping.Field, pattern string, o automaton.Options) (search.Query, error) {
@@ -182,7 +189,11 @@ func (c *Compiler) countPattern(kind string) error {
 
 func (c *Compiler) expensive(kind string) error {
 	if c.RefuseExpensive {
-		return compat.Errorf(http.StatusBadRequest, "exception", "[%s] queries cannot be executed when 'search.allow_expensive_queries' is set to false.", kind)
+		return tooExpensive("["+kind+"] queries", "")
 	}
 	return nil
+}
+
+func tooExpensive(what, advice string) error {
+	return compat.Errorf(http.StatusBadRequest, "exception", "%s cannot be executed when 'search.allow_expensive_queries' is set to false.%s", what, advice)
 }

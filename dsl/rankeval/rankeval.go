@@ -29,6 +29,9 @@ type Search struct {
 	id      string
 	ratings map[document]int
 	summary []string // the fields to show of each hit
+
+	template string // that gives the Body, with params
+	params   []byte
 }
 
 type document struct {
@@ -38,7 +41,7 @@ type document struct {
 
 // Parse reads the body of _rank_eval.
 func Parse(body []byte) (*Evaluation, error) {
-	e, ids := new(Evaluation), map[string]bool{}
+	e, ids, named := new(Evaluation), map[string]bool{}, templates{}
 	err := parse.Read(body, func(r *parse.Reader) error {
 		return r.Object(func(key string) error {
 			switch key {
@@ -52,7 +55,7 @@ func Parse(body []byte) (*Evaluation, error) {
 			case "max_concurrent_searches":
 				return r.Int(&e.Concurrency)
 			case "templates":
-				return compat.Unsupported("[templates] in _rank_eval")
+				return r.Array(func() error { return named.parse(r) })
 			}
 			return r.Unknown("rank_eval", key)
 		})
@@ -65,7 +68,11 @@ func Parse(body []byte) (*Evaluation, error) {
 	case len(e.Searches)*e.metric.k > maxHits:
 		return nil, compat.IllegalArgument("[requests] times [k] may be at most [%d]", maxHits)
 	}
-	return e, nil
+	err = named.fill(e.Searches)
+	for i := 0; i < len(e.Searches) && err == nil; i++ {
+		err = parse.Read(e.Searches[i].Body, checkBody)
+	}
+	return e, err
 }
 
 func (e *Evaluation) parseSearch(r *parse.Reader, ids map[string]bool) error {
@@ -80,19 +87,21 @@ func (e *Evaluation) parseSearch(r *parse.Reader, ids map[string]bool) error {
 			return r.Array(func() error { return s.parseRating(r) })
 		case "summary_fields":
 			return r.Strings(&s.summary)
-		case "template_id", "params":
-			return compat.Unsupported("[%s] in _rank_eval", key)
+		case "template_id":
+			return r.String(&s.template)
+		case "params":
+			return r.Raw(&s.params)
 		}
 		return r.Unknown("request", key)
 	})
 	switch {
 	case err != nil:
 		return err
-	case s.id == "" || s.Body == nil || ids[s.id]:
-		return compat.IllegalArgument("Each rated request needs a [request], and an [id] of its own")
+	case s.id == "" || (s.Body == nil) == (s.template == "") || ids[s.id]:
+		return compat.IllegalArgument("Each rated request needs either a [request] or a [template_id], and an [id] of its own")
 	}
 	e.Searches, ids[s.id] = append(e.Searches, s), true
-	return parse.Read(s.Body, checkBody)
+	return nil
 }
 
 var barred = map[string]string{

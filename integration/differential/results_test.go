@@ -48,7 +48,7 @@ func (g *generator) fetchedFields() string {
 }
 
 func (g *generator) columns() string {
-	return array(pick(g, quoted("least ip flag price scaled title.raw")...), pick(g, `"when"`, `{"field":"when","format":"epoch_second"}`))
+	return array(pick(g, quoted("least ip flag price scaled title.raw")...), pick(g, `"when"`, `{"field":"when","format":"epoch_second"}`, `{"field":"n","format":"#.0"}`))
 }
 
 func (g *generator) rescorer() string {
