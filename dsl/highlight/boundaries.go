@@ -76,11 +76,11 @@ func (s *scanner) one(is func(rune) bool) bool {
 	return true
 }
 
-func (s *scanner) many(is func(rune) bool) (any bool) {
+func (s *scanner) many(is func(rune) bool) (found bool) {
 	for s.one(is) {
-		any = true
+		found = true
 	}
-	return any
+	return found
 }
 
 // joined reads runs of one class with single characters of another between them.

@@ -56,7 +56,9 @@ func (p *patterns) list(exact bool) []pattern {
 
 func appendPatterns(dst []pattern, q search.Query, boost float32, guard func(uint32) bool) []pattern {
 	for _, found := range search.Highlightable(search.Boost{Query: q, Factor: boost}) {
-		dst = append(dst, pattern{found, guard})
+		if len(found.Words) > 0 { // analysis may have left none
+			dst = append(dst, pattern{found, guard})
+		}
 	}
 	return dst
 }

@@ -18,11 +18,11 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
-// Shard is one shard as a search sees it, and Hit one of its documents.
-type (
-	Shard = hits.Shard
-	Hit   = hits.Hit
-)
+// Shard is one shard as a search sees it.
+type Shard = hits.Shard
+
+// Hit is a document of a Shard.
+type Hit = hits.Hit
 
 // Account is a request's share of the memory for aggregations. One that has none needs no Account.
 type Account = engine.Account

@@ -87,7 +87,9 @@ func collapsible(g *generator) index {
 
 // markedRequest compares the words that any query marks.
 func markedRequest(g *generator) request {
-	leaf := func() string { return pick(g, g.fullTextQuery, g.manyFieldsQuery, g.stringQuery, g.termQuery, g.positionalQuery)() }
+	leaf := func() string {
+		return pick(g, g.fullTextQuery, g.manyFieldsQuery, g.stringQuery, g.termQuery, g.positionalQuery)()
+	}
 	query := pick(g, leaf(), leaf(), named("bool", member("should", array(leaf(), leaf())), g.sometimes("must_not", g.on("match", "body", member("query", g.text())))))
 	highlight := object(`"number_of_fragments":0`, member("highlight_query", query), member("fields", named(g.textField())))
 	return request{"/_search", object(`"size":100,"_source":false`, member("highlight", highlight))}
