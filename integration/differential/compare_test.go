@@ -32,6 +32,7 @@ var knownDifferences = []knownDifference{
 	known("the peer marks words that are not part of a sloppy phrase, an interval or a span_not", `"highlight_query".*(slop"|\\"~|"intervals"|"span_not")`, ``),
 	known("the peer marks nothing for more_like_this and terms_set", `"highlight_query".*"(more_like_this|terms_set)"`, `^200`),
 	known("the peer's span fragmenter carries a phrase over from the previous hit", `"match_phrase".*"fragmenter":"span"`, `^200`),
+	known("the peer does not encode the plain highlighter's excerpt", `"plain".*"html".*"no_match_size"`, `^200`),
 	known("Java misses a break when its fvh looks from inside one", `"fvh".*"boundary_scanner"`, `^200`),
 	known("the peer takes a parent's nested objects for the parent", `"has_parent":\{[^}]*"match_all".*"inner_hits"`, ``),
 	known("the peer fails with an error of its own", ``, `^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
