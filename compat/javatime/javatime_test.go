@@ -109,7 +109,7 @@ func FuzzFormat(f *testing.F) {
 		got, gotOK := fast.parse(text, time.UTC, false)
 		want, wantOK := fast.pattern.parse(text, time.UTC, false)
 		if gotOK != wantOK || gotOK && got != want {
-			t.Fatalf("the fast path read %d, %v; the pattern %d, %v", got, gotOK, want, wantOK)
+			t.Fatalf("the fast path read %v, %v; the pattern %v, %v", got, gotOK, want, wantOK)
 		}
 		if at := time.UnixMilli(got.millis).UTC(); string(fast.append(nil, at)) != string(fast.pattern.append(nil, at)) {
 			t.Fatalf("the fast path prints %v differently", at)

@@ -55,7 +55,7 @@ func init() {
 		"synonym":                 func(o *options) filter { return synonyms(o, false) },
 		"synonym_graph":           func(o *options) filter { return synonyms(o, true) },
 		"trim":                    fixed(evening(analysis.Trim)),
-		"truncate":                func(o *options) filter { return plain(analysis.Map(analysis.Truncate(o.number("length", 10, 1)))) },
+		"truncate":                func(o *options) filter { return stemming(analysis.Truncate(o.number("length", 10, 1))) },
 		"type_as_payload":         fixed(plain(analysis.TypesAsPayloads)),
 		"unique":                  func(o *options) filter { return plain(analysis.Unique(o.flag("only_on_same_position", false))) },
 		"uppercase":               fixed(evening(analysis.EachCharacter(unicode.ToUpper))),

@@ -19,6 +19,8 @@ type CapsRequest struct {
 	Unmapped                 bool // also say which indices lack a field
 	OnlyFilled               bool // leave out fields that no document has
 	IndexFilter              []byte
+
+	runtime mapping.RuntimeMappings
 }
 
 // Parse reads the body, if there is one, and checks the whole request.
@@ -27,7 +29,10 @@ func (q *CapsRequest) Parse(body []byte) error {
 		err := parse.Read(body, func(r *parse.Reader) error {
 			return r.Into("field_caps_request", parse.Into{
 				"fields": &q.Patterns, "index_filter": filterInto(r, &q.IndexFilter),
-				"runtime_mappings": func() error { return hits.RefuseUnlessEmpty(r, "runtime_mappings") },
+				"runtime_mappings": func() (err error) {
+					q.runtime, err = mapping.ReadRuntimeMappings(r)
+					return err
+				},
 			})
 		})
 		if err != nil {
@@ -134,9 +139,12 @@ func (q *CapsRequest) Caps(indices []Index) Caps {
 // chosen returns the fields that are asked for, and the objects that they lie in.
 func (q *CapsRequest) chosen(ix Index) (chosen []mapping.Description) {
 	has, parents := func(filter string) bool { return slices.Contains(q.Filters, filter) }, map[string]bool{}
+	if q.runtime != nil {
+		ix.Mapping = ix.Mapping.With(q.runtime)
+	}
 	for _, d := range ix.Mapping.Describe(q.Patterns) {
 		if has("+metadata") && !d.Metadata || has("-metadata") && d.Metadata || has("-nested") && d.Nested || has("-multifield") && d.Multi ||
-			has("+dimension") || q.Types != nil && !slices.Contains(q.Types, d.Type) || q.OnlyFilled && !d.Metadata && !ix.Filled[d.Target] {
+			has("+dimension") || q.Types != nil && !slices.Contains(q.Types, d.Type) || q.OnlyFilled && !d.Metadata && !d.Runtime && !ix.Filled[d.Target] {
 			continue
 		}
 		chosen = append(chosen, d)

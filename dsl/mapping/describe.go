@@ -9,11 +9,11 @@ import (
 
 // Description is a field as _field_caps sees it.
 type Description struct {
-	Name, Target             string // they differ for an alias
-	Type                     string // of its family
-	Searchable, Aggregatable bool
-	Metadata, Multi, Nested  bool
-	Meta                     []byte
+	Name, Target                     string // they differ for an alias
+	Type                             string // of its family
+	Searchable, Aggregatable         bool
+	Metadata, Multi, Nested, Runtime bool
+	Meta                             []byte
 }
 
 // families are the types that queries cannot tell from another.
@@ -42,7 +42,7 @@ func (m *Mapping) Describe(patterns []string) (all []Description) {
 			hasColumn := f.DocValues && (ranges || f.Values.column().Kind != Unmapped)
 			all = append(all, Description{
 				Name: name, Target: f.Name, Type: cmp.Or(families[f.Type], f.Type), Searchable: f.Indexed || f.DocValues && f.Searchable() == nil,
-				Aggregatable: hasColumn, Multi: f.parent != nil, Nested: f.nested != nil, Meta: f.Meta(),
+				Aggregatable: hasColumn, Multi: f.parent != nil, Nested: f.nested != nil, Runtime: f.Runtime != nil, Meta: f.Meta(),
 			})
 		}
 	}

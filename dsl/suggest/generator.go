@@ -137,5 +137,5 @@ func (g *boundGenerator) threshold(docFreq float64) float32 {
 	if docFreq <= plateau {
 		return 0
 	}
-	return float32(max(0, math.Round(docFreq*math.Log10(docFreq-plateau)*2/math.Log10(5)+1)))
+	return float32(max(0, math.Round(docFreq*math.Log10(docFreq-plateau)/math.Log10(5)+1)))
 }

@@ -132,7 +132,7 @@ func (s interpolation) likelihood(m model, words []candidate) float64 {
 	pairs := m.gram(words[n-2:]...)
 	sum := s.bigram*pairs/(0.5+float64(words[n-2].count)) + s.unigram*m.unigram(words[n-1])
 	if n == 3 { // Elasticsearch looks these up backwards
-		sum += s.trigram * m.gram(words[2], words[1], words[0]) / (1 + m.gram(words[1], words[0]))
+		sum += s.trigram * m.gram(words[2], words[1], words[0]) / (1 + m.gram(words[2], words[1]))
 	}
 	return sum
 }

@@ -11,7 +11,9 @@ import (
 
 func terms(a *Analyzer, text string) (list []string) {
 	var out Tokens
-	a.Analyze(text, &out)
+	if err := a.Analyze(text, &out); err != nil {
+		return []string{err.Error()}
+	}
 	for _, token := range out.List {
 		list = append(list, string(out.Term(token)))
 	}
@@ -77,7 +79,16 @@ func FuzzStandard(f *testing.F) {
 
 func TestReusedTokensDoNotAllocate(t *testing.T) {
 	var out Tokens
-	if n := testing.AllocsPerRun(10, func() { Standard.Analyze("Plain words, then Ünïcode 中文", &out) }); n > 0 {
+	if n := testing.AllocsPerRun(10, func() { _ = Standard.Analyze("Plain words, then Ünïcode 中文", &out) }); n > 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+func BenchmarkStandard(b *testing.B) {
+	text := strings.Repeat("The quick brown fox jumps over 13 lazy dogs, doesn't it? ", 20)
+	var out Tokens
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		_ = Standard.Analyze(text, &out)
 	}
 }

@@ -159,7 +159,7 @@ func delimiterAnalysis(g *generator) string {
 // vocabularies hold some words of each language, and the stemmers that it has beside its analyzer's.
 var vocabularies = []struct{ analyzer, stemmers, words string }{
 	{"english", "porter2 minimal_english", "the ponies caresses agreed relational generously dying skies John's analogies sensibility controlling eed bus toes"},
-	{"french", "french minimal_french", "l'avion qu'il chevaux nationales finissaient heureusement les chanteuses créatrice journaux aimées investissement"},
+	{"french", "french minimal_french", "l'avion qu'il chevaux régionales finissaient heureusement les chanteuses créatrice journaux aimées investissement"},
 	{"german", "german minimal_german", "die Häuser Straße aufeinander Studentinnen schönsten Bücher abschließen Kenntnisse Tischen"},
 	{"spanish", "spanish", "los niños corrían rápidamente luces ingleses canciones naciones árboles país"},
 	{"italian", "italian", "dell'arte ragazzi abbandonata amiche velocemente gli città parlavano"},

@@ -59,7 +59,7 @@ func (w *indonesianWord) dropSecondPrefix() bool {
 		return w.dropPrefix("bel", "", "ber")
 	case text == "pelajar":
 		return w.dropPrefix("pel", "", "")
-	case len(text) > 4 && text[:2] == "be" && !strings.Contains("aeiour", text[2:3]) && text[3:5] == "er":
+	case len(text) > 4 && text[:2] == "be" && !isVowel(text[2]) && text[2] != 'r' && text[3:5] == "er":
 		return w.dropPrefix("be", "", "ber")
 	}
 	return w.dropPrefix("ber", "", "ber") || w.dropPrefix("per", "", "") || w.dropPrefix("pe", "", "pe")
