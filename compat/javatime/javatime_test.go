@@ -108,7 +108,7 @@ func FuzzFormat(f *testing.F) {
 		fast := Default.layouts[0].(iso)
 		got, gotOK := fast.parse(text, time.UTC, false)
 		want, wantOK := fast.pattern.parse(text, time.UTC, false)
-		if gotOK != wantOK || gotOK && got != want {
+		if gotOK != wantOK || gotOK && (got.millis != want.millis || got.nanos != want.nanos) {
 			t.Fatalf("the fast path read %v, %v; the pattern %v, %v", got, gotOK, want, wantOK)
 		}
 		if at := time.UnixMilli(got.millis).UTC(); string(fast.append(nil, at)) != string(fast.pattern.append(nil, at)) {
