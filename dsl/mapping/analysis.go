@@ -76,3 +76,14 @@ func (f *Field) Normalize(text string) string {
 	}
 	return text
 }
+
+// Verbatim returns the field as a term-level query sees it: a keyword keeps its
+// normalizer, but nothing of a text's analyzer applies.
+func (f *Field) Verbatim() *Field {
+	if _, isText := f.Values.(*Text); !isText {
+		return f
+	}
+	verbatim := *f
+	verbatim.Values = plainKeywords.analyzers
+	return &verbatim
+}

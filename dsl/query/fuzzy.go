@@ -102,6 +102,6 @@ func parseFuzzy(p *parser) (Query, error) {
 
 func (q *fuzzy) compile(c *Compiler) (search.Query, error) {
 	return c.onField(q.field, func(f *mapping.Field) (search.Query, error) {
-		return c.fuzzy(f, f.Normalize(q.value.Text), q.fuzzyOptions)
+		return c.fuzzy(f, f.Verbatim().Normalize(q.value.Text), q.fuzzyOptions)
 	})
 }

@@ -94,7 +94,7 @@ func CompileRegexp(pattern, flags string, maxStates int) (*automaton.DFA, error)
 
 func (q *patternQuery) compile(c *Compiler) (search.Query, error) {
 	return c.onField(q.field, func(f *mapping.Field) (search.Query, error) {
-		return q.rewrite.apply(q.build(c, f, q.value.Text, q.syntax))
+		return q.rewrite.apply(q.build(c, f.Verbatim(), q.value.Text, q.syntax))
 	})
 }
 

@@ -79,12 +79,14 @@ type run struct {
 	scope hits.Scope
 }
 
-func (q *Request) on(ctx context.Context, s *Shard) *run {
+func (q *Request) on(ctx context.Context, s *Shard) *run { return &run{q, q.scopeOn(ctx, s)} }
+
+func (q *Request) scopeOn(ctx context.Context, s *Shard) hits.Scope {
 	if len(q.runtime) > 0 {
 		s = new(*s)
 		s.Mapping = s.Mapping.With(q.runtime)
 	}
-	return &run{q, hits.Scope{Shard: s, Context: ctx, Clock: q.clock, Style: q.style}}
+	return hits.Scope{Shard: s, Context: ctx, Clock: q.clock, Style: q.style}
 }
 
 // narrowed returns the main query with the shard's boost, over the documents that the request may see.
@@ -140,17 +142,17 @@ func (q *Request) Statistics(ctx context.Context, s *Shard) (*search.Statistics,
 }
 
 // Query finds a shard's best From+Size hits, counts and aggregates.
-func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (*ShardResult, error) {
+func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (_ *ShardResult, err error) {
 	if err := q.checkLimits(s.Settings); err != nil {
 		return nil, err
 	}
 	all := &struct { // one allocation
 		run
 		ShardResult
-	}{run: *q.on(ctx, s)}
-	r, result, watch := &all.run, &all.ShardResult, q.startWatch()
-	request, err := r.plan(options, result)
-	if err != nil {
+		search.Request
+	}{run: run{q, q.scopeOn(ctx, s)}}
+	r, result, request, watch := &all.run, &all.ShardResult, &all.Request, q.startWatch()
+	if *request, err = r.plan(options, result); err != nil {
 		return nil, err
 	}
 	if result.Skipped = options.PreFilter && q.suggest == nil && r.scope.CannotMatch(request.Query); result.Skipped {
@@ -158,9 +160,9 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (*S
 	}
 	compiling := watch.lap()
 	if q.aggs == nil || options.Continued {
-		result.Result, err = r.scope.Search(&request)
+		result.Result, err = r.scope.Search(request)
 	} else {
-		err = r.aggregate(&request, result, options.Memory)
+		err = r.aggregate(request, result, options.Memory)
 	}
 	if watch.lap(); err == nil && q.rescorers != nil {
 		err = r.rescore(&result.Result)
@@ -169,7 +171,7 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (*S
 		result.Suggest, err = q.suggest.Run(&r.scope, func(found []Hit) ([][]byte, error) { return q.Unsorted().Fetch(&r.scope, hits.Compiled{}, found) })
 	}
 	if err == nil && q.Profile {
-		result.Profile, err = r.profile(&request, result, compiling, watch.lap())
+		result.Profile, err = r.profile(request, result, compiling, watch.lap())
 	}
 	if err != nil {
 		return nil, err
