@@ -20,8 +20,9 @@ type AliasChange struct {
 	Indices, Aliases []string
 	MustExist        *bool
 
-	alias   state.Alias // without its name
-	routing string      // for both, unless they say otherwise
+	alias    state.Alias // without its name
+	routing  string      // for both, unless they say otherwise
+	creating string      // the alias's name, if it is part of a new index, where values are not converted
 }
 
 // ParseAliasChanges reads the body of _aliases.
@@ -62,6 +63,10 @@ func (c *AliasChange) read(r *parse.Reader) error {
 		switch {
 		case r.Null():
 			return nil
+		case c.creating != "" && r.Kind() == parse.String && strings.HasPrefix(key, "is_"):
+			return c.wrongType(r, "String", key)
+		case c.creating != "" && r.Kind() == parse.Bool && !strings.HasPrefix(key, "is_"):
+			return c.wrongType(r, "boolean", key)
 		case key == "index" || key == "indices":
 			c.Indices = nil
 			return r.Strings(&c.Indices)
@@ -87,6 +92,14 @@ func (c *AliasChange) read(r *parse.Reader) error {
 		}
 		return r.Unknown(c.Kind, key)
 	})
+}
+
+func (c *AliasChange) wrongType(r *parse.Reader, kind, key string) error {
+	var value string
+	if err := r.String(&value); err != nil {
+		return err
+	}
+	return compat.IllegalArgument("Unsupported %s type value [%s] for field [%s] in alias [%s]", kind, value, key, c.creating)
 }
 
 // named returns the alias that the change adds under a name.

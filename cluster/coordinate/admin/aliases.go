@@ -135,7 +135,7 @@ func checkFilter(index *state.Index, alias *state.Alias) error {
 }
 
 // AliasesOf returns the aliases of an index that a list of names and patterns
-// selects. After a pattern, "-" excludes. An empty list selects all.
+// selects. From the first pattern on, "-" excludes. An empty list selects all.
 func AliasesOf(index *state.Index, names []string) []state.Alias {
 	return slices.DeleteFunc(slices.Clone(index.Aliases), func(alias state.Alias) bool {
 		return len(names) > 0 && !selectsAlias(names, alias.Name)
@@ -145,12 +145,12 @@ func AliasesOf(index *state.Index, names []string) []state.Alias {
 func selectsAlias(names []string, alias string) (selected bool) {
 	sawPattern := false
 	for _, name := range names {
+		sawPattern = sawPattern || name == "_all" || compat.IsPattern(name)
 		if excluded, excludes := strings.CutPrefix(name, "-"); excludes && sawPattern {
 			selected = selected && !compat.Match(excluded, alias)
 		} else {
 			selected = selected || name == "_all" || compat.Match(name, alias)
 		}
-		sawPattern = sawPattern || name == "_all" || compat.IsPattern(name)
 	}
 	return selected
 }

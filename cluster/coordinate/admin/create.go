@@ -53,7 +53,7 @@ func ParseDefinition(body []byte) (d Definition, err error) {
 }
 
 func (d *Definition) readAlias(r *parse.Reader, name string) error {
-	change := AliasChange{Kind: "add"}
+	change := AliasChange{Kind: "add", creating: name}
 	if err := change.read(r); err != nil {
 		return err
 	}
