@@ -57,7 +57,7 @@ func (g *generator) rescorer() string {
 }
 
 func (g *generator) collapse() string {
-	inner := object(`"name":"more","_source":false`, g.sometimes("size", "1", "5"), pick(g, "", `"sort":["_score",{"n":"desc"}]`, `"collapse":{"field":"least"}`))
+	inner := object(`"name":"more","_source":false`, g.sometimes("size", "1", "5"), pick(g, "", `"sort":["_score",{"n":"desc"}],"track_scores":true`, `"collapse":{"field":"least"}`))
 	return object(member("field", pick(g, `"least"`, `"single"`)), g.sometimes("inner_hits", inner))
 }
 
