@@ -114,6 +114,10 @@ func logAggregations(c *corpus) (classes []class) {
 		{"histogram", `{"date_histogram":{"field":"@timestamp","fixed_interval":"1h"}}`},
 		{"histogram-nested", `{"date_histogram":{"field":"@timestamp","calendar_interval":"day","time_zone":"Europe/Paris"},
 			"aggs":{"levels":{"terms":{"field":"level"},"aggs":{"took":{"avg":{"field":"duration_ms"}}}}}}`},
+		{"cardinality", `{"cardinality":{"field":"user"}}`},
+		{"percentiles", `{"percentiles":{"field":"duration_ms"}}`},
+		{"composite", `{"composite":{"size":100,"sources":[{"service":{"terms":{"field":"service"}}},{"host":{"terms":{"field":"host"}}},
+			{"status":{"terms":{"field":"status"}}}],"after":{"service":"service-1","host":"host-200","status":200}}}`},
 		{"stats", `{"stats":{"field":"bytes"}}`},
 	} {
 		body := func(query string) string { return `{"size":0,"query":` + query + `,"aggs":{"result":` + a.body + `}}` }

@@ -63,10 +63,12 @@ func (s *bucketSort) link(n *node) error {
 type sortedBucket struct {
 	bucket
 	figures []float64
+	label   string // if its key is no number
 }
 
 func (s *bucketSort) run(r *reducer, n *node, buckets []bucket) ([]bucket, error) {
 	var kept []sortedBucket
+	parent := r.current[n.parent.index].result
 	for i := range buckets {
 		figures := make([]float64, len(s.by))
 		for j, p := range s.paths() {
@@ -77,8 +79,8 @@ func (s *bucketSort) run(r *reducer, n *node, buckets []bucket) ([]bucket, error
 				return nil, err
 			}
 		}
-		if !slices.ContainsFunc(figures, math.IsNaN) {
-			kept = append(kept, sortedBucket{buckets[i], figures})
+		if len(figures) == 0 || slices.ContainsFunc(figures, isFinite) { // a bucket is skipped if it has nothing to sort by
+			kept = append(kept, sortedBucket{buckets[i], figures, r.sortLabel(parent, &buckets[i])})
 		}
 	}
 	slices.SortStableFunc(kept, func(a, b sortedBucket) int { return s.compare(&a, &b) })
@@ -89,11 +91,21 @@ func (s *bucketSort) run(r *reducer, n *node, buckets []bucket) ([]bucket, error
 	return buckets, nil
 }
 
+// sortLabel returns the label of a bucket whose Key alone does not order it.
+func (r *reducer) sortLabel(res *result, b *bucket) string {
+	if _, isNumber := r.numericKey(res.node, b); isNumber || b.Key.Parts != nil {
+		return ""
+	}
+	return res.aggregation.(labeller).label(r, res, b)
+}
+
 func (s *bucketSort) compare(a, b *sortedBucket) int {
 	for i, by := range s.by {
 		order := cmp.Compare(a.figures[i], b.figures[i])
-		if by.path.text == keyKey {
-			order = a.Key.Compare(b.Key)
+		if math.IsNaN(a.figures[i]) != math.IsNaN(b.figures[i]) {
+			return -order // a gap comes last, and Compare puts it first
+		} else if by.path.text == keyKey {
+			order = cmp.Or(cmp.Compare(a.label, b.label), a.Key.Compare(b.Key))
 		}
 		if order != 0 && by.Descending {
 			return -order

@@ -83,7 +83,7 @@ func (a *ipRanges) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, e
 }
 
 func (a *ipRanges) merge(r *reducer, res *result) error {
-	groups, err := r.numbered(res, len(a.ranges))
+	groups, err := r.groups(res, 0) // as in Elasticsearch, a gap of a histogram has none
 	if err != nil {
 		return err
 	}
@@ -144,9 +144,7 @@ func (a *ipPrefix) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, e
 	if err != nil {
 		return nil, err
 	}
-	if c.source.Compute = aggs.MapTerms(a.appendNetwork); c.source.Missing != nil {
-		c.source.Missing.Term = a.appendNetwork(nil, c.source.Missing.Term)
-	}
+	c.source = c.source.Map(aggs.Form{Terms: true}, aggs.MapTerms(a.appendNetwork))
 	return &aggs.Terms{Source: c.source, Ranking: aggs.Ranking{Order: aggs.Order{{By: aggs.ByKey}}, Size: math.MaxInt32}, Children: children}, nil
 }
 

@@ -108,7 +108,9 @@ func (c *criterion) figure(s *schema, parts []*aggs.Partial) (float64, error) {
 	for ; steps[0].shape == oneBucket; steps = steps[1:] {
 		var group aggs.Group
 		for _, p := range parts {
-			group.Docs, group.Members = group.Docs+p.Buckets[0].Docs, append(group.Members, aggs.Member{Bucket: &p.Buckets[0]})
+			for i := range p.Buckets {
+				group.Docs, group.Members = group.Docs+p.Buckets[i].Docs, append(group.Members, aggs.Member{Bucket: &p.Buckets[i]})
+			}
 		}
 		if len(steps) == 1 {
 			return float64(group.Docs), nil

@@ -50,11 +50,14 @@ func (d *derivative) run(r *reducer, n *node, buckets []bucket) ([]bucket, error
 	return d.each(r, n, buckets, func(b *bucket, x float64, found bool) {
 		key, _ := r.numericKey(n.parent, b)
 		if found && hasPrevious {
-			b.add(n, x-previous, (x-previous)/((key-previousKey)/d.unit))
+			b.add(n, x-previous, (key-previousKey)/d.unit)
 		}
 		previous, previousKey, hasPrevious = x, key, found
 	})
 }
+
+// normalizes looks at the second figure: the units since the previous bucket.
+func (d *derivative) normalizes(res *result) bool { return d.unit > 0 && res.figures[1] > 0 }
 
 func (d *derivative) typeName(*schema) string { return "derivative" }
 
@@ -62,15 +65,15 @@ func (d *derivative) value(s *schema, res *result, key string) (float64, error) 
 	switch {
 	case key != "normalized_value":
 		return d.input.value(s, res, key)
-	case d.unit == 0:
+	case !d.normalizes(res):
 		return res.figures[0], nil
 	}
-	return res.figures[1], nil
+	return res.figures[0] / res.figures[1], nil
 }
 
 func (d *derivative) write(r *reducer, res *result) {
-	if d.input.write(r, res); d.unit > 0 {
-		r.figure("normalized_value", res.figures[1], &d.format)
+	if d.input.write(r, res); d.normalizes(res) {
+		r.figure("normalized_value", res.figures[0]/res.figures[1], &d.format)
 	}
 }
 

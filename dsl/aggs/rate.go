@@ -71,7 +71,7 @@ func (a *rate) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
 
 // merge leaves the bucket's length, in units, in the figures.
 func (a *rate) merge(r *reducer, res *result) error {
-	key := r.current[a.histogram.index].Key
+	key := r.current[a.histogram.index].bucket.Key
 	if a.keyPart >= 0 {
 		key = key.Parts[a.keyPart]
 	}

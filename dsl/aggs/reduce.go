@@ -32,6 +32,12 @@ func (b *bucket) resultOf(n *node) *result {
 	return nil
 }
 
+// place is the result, and the bucket of it, whose sub-aggregations are being merged.
+type place struct {
+	result *result
+	bucket *bucket
+}
+
 // reducer merges shards' results from the top down, so that nothing is merged
 // for a bucket that is not shown. It runs pipelines on the way back up.
 type reducer struct {
@@ -39,7 +45,7 @@ type reducer struct {
 	writer
 	options Options
 	buckets int
-	current []*bucket // by node: the bucket whose sub-aggregations are being merged
+	current []place // by node
 
 	// Memory that is handed out in small pieces.
 	spareResults []result
@@ -48,7 +54,7 @@ type reducer struct {
 
 // Reduce appends the value of "aggregations". It may change results.
 func (q *Request) Reduce(dst []byte, results []*Result, memory *aggs.Account) ([]byte, error) {
-	r := &reducer{schema: q.newSchema(), options: q.options, current: make([]*bucket, len(q.nodes))}
+	r := &reducer{schema: q.newSchema(), options: q.options, current: make([]place, len(q.nodes))}
 	r.writer = writer{out: append(dst, '{'), memory: memory}
 	if err := r.agreeOnTypes(q, results); err != nil {
 		return nil, err
@@ -75,7 +81,7 @@ func (r *reducer) fill(n *node, buckets []bucket) (_ []bucket, err error) {
 			return nil, err
 		}
 		if n.parent != nil {
-			r.current[n.index] = b
+			r.current[n.index].bucket = b
 		}
 		for j, child := range n.children {
 			b.children = append(b.children, result{node: child})
@@ -105,6 +111,7 @@ func (r *reducer) merge(res *result, within *bucket, child int) (err error) {
 	for i := range res.buckets {
 		res.buckets[i].Docs = res.scaled(res.buckets[i].Docs)
 	}
+	r.current[res.index].result = res
 	res.buckets, err = r.fill(res.node, res.buckets)
 	return err
 }

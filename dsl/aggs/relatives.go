@@ -38,7 +38,7 @@ func encloses(outer, inner *mapping.Nested) bool {
 func (a *nested) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, error) {
 	switch to := p.Mapping.Nested(a.path); {
 	case to == nil && a.path != "", !a.reverse && !encloses(p.within, to):
-		return matching(search.None{}, children), nil
+		return noBuckets, nil
 	case !a.reverse:
 		return &aggs.Nested{From: p.within.Docs(), To: to.Docs(), Children: children}, nil
 	case p.within != nil && !encloses(to, p.within):
@@ -66,11 +66,11 @@ func parseJoin(p *parser) (aggregation, error) {
 func (j *join) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, error) {
 	relations := p.Mapping.Join()
 	if relations == nil {
-		return matching(search.None{}, children), nil
+		return noBuckets, nil
 	}
 	parent, known := relations.Parent(j.child)
 	if !known {
-		return matching(search.None{}, children), nil
+		return noBuckets, nil
 	}
 	from, to := parent, j.child
 	if n.kind == "parent" {

@@ -23,6 +23,9 @@ func (single) write(r *reducer, res *result) {
 	r.children(&res.buckets[0])
 }
 
+// noBuckets is the plan for a shard that lacks what is aggregated.
+var noBuckets = new(aggs.Filters)
+
 func matching(q search.Query, children []aggs.Plan) aggs.Plan {
 	return &aggs.Filters{Queries: []search.Query{q}, Children: children}
 }

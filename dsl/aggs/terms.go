@@ -185,7 +185,7 @@ func (t *terms) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, erro
 	if err != nil {
 		return nil, err
 	}
-	if t.hint == "map" && c.source.Terms { // numbers only the terms that match, not all of the field
+	if t.hint == "map" && c.source.Terms && c.source.Compute == nil { // numbers only the terms that match, not all of the field
 		c.source.Compute = aggs.MapTerms(func(dst, term []byte) []byte { return append(dst, term...) })
 	}
 	plan := &aggs.Terms{Source: c.source, WithEmpty: t.minDocs == 0, Children: children}

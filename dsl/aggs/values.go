@@ -180,19 +180,7 @@ func (c *resolved) admit(value parse.Scalar) {
 
 // mapNumbers replaces each number, the missing one too, by what a function makes of it.
 func (c *resolved) mapNumbers(to document.Encoding, transform func(n int64) (int64, bool)) {
-	source := &c.source
-	if source.Missing != nil {
-		if n, keep := transform(source.Missing.Number); keep {
-			source.Missing = &aggs.Key{Number: n}
-		} else {
-			source.Missing = nil
-		}
-	}
-	if from := source.Stored.Encoding; from != source.Encoding {
-		inner := transform
-		transform = func(n int64) (int64, bool) { return inner(document.EncodeFloat64(from.Float(n))) }
-	}
-	source.Encoding, source.Compute = to, aggs.MapNumbers(transform)
+	c.source = c.source.Map(aggs.Form{Encoding: to}, aggs.MapNumbers(transform))
 }
 
 func (v *values) unsupportedType(name string) error {

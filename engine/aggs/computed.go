@@ -23,6 +23,8 @@ type Rows struct {
 	batch  *batch
 	stored valueList
 	terms  segment.TermIterator
+	input  valueReader     // of a Source that is mapped from another
+	keyOf  func(int64) Key // of the input
 	scorer scorer
 	scores []float32 // nil until asked for
 	out    *valueList
@@ -46,10 +48,14 @@ func (r *Rows) Score(i int) float32 {
 	return r.scores[i]
 }
 
-// Stored visits the values of the Source's field, with their documents' indexes.
-// For terms they are the leaf's ordinals.
+// Stored visits the values of the Source's field, or those that it is mapped
+// from, with their documents' indexes. A term's is only good for Term.
 func (r *Rows) Stored(visit func(i int, value int64) error) error {
-	r.values.columns.gather(r.batch, &r.stored)
+	if r.input.values == nil {
+		r.values.columns.gather(r.batch, &r.stored)
+	} else if err := r.input.readInto(r.batch, &r.stored); err != nil {
+		return err
+	}
 	for at, value := range r.stored.Values {
 		if err := visit(r.stored.row(at), value); err != nil {
 			return err
@@ -58,8 +64,11 @@ func (r *Rows) Stored(visit func(i int, value int64) error) error {
 	return nil
 }
 
-// Term returns the term of a stored ordinal. It is valid until the next call.
+// Term returns the term of a stored value. It is valid until the next call.
 func (r *Rows) Term(ordinal int64) []byte {
+	if r.keyOf != nil {
+		return r.keyOf(ordinal).Term
+	}
 	r.terms.SeekOrdinal(int(ordinal))
 	return r.terms.Term()
 }
@@ -80,7 +89,7 @@ func (r *Rows) Add(i int, value int64) {
 	}
 }
 
-// MapNumbers computes a value from each number of the Source's field, or drops it.
+// MapNumbers computes a value from each stored number, or drops it.
 func MapNumbers(transform func(stored int64) (value int64, keep bool)) Compute {
 	return func(*search.Leaf) Fill {
 		return func(rows *Rows) error {
@@ -94,7 +103,7 @@ func MapNumbers(transform func(stored int64) (value int64, keep bool)) Compute {
 	}
 }
 
-// MapTerms computes a term from each term of the Source's field. Transform
+// MapTerms computes a term from each stored term. Transform
 // appends it, and is called about once for each distinct term of a leaf.
 func MapTerms(transform func(dst, stored []byte) []byte) Compute {
 	return func(*search.Leaf) Fill {
@@ -102,7 +111,7 @@ func MapTerms(transform func(dst, stored []byte) []byte) Compute {
 		var term []byte
 		return func(rows *Rows) error {
 			return rows.Stored(func(i int, ordinal int64) error {
-				if err := grow(rows.values.scope.Run, &known, rows.terms.Len()); err != nil {
+				if err := grow(rows.values.scope.Run, &known, int(ordinal)+1); err != nil {
 					return err
 				}
 				if known[ordinal] == 0 {
@@ -124,7 +133,11 @@ type computer struct {
 }
 
 func newComputer(v *values) *computer {
-	return &computer{rows: Rows{values: v, scorer: scorer{scope: v.scope}}}
+	c := &computer{rows: Rows{values: v, scorer: scorer{scope: v.scope}}}
+	if v.input != nil {
+		c.rows.input, c.rows.keyOf = v.input.open(), v.input.exporter()
+	}
+	return c
 }
 
 func (c *computer) compute(b *batch, out *valueList) error {

@@ -29,10 +29,11 @@ func column(field string) aggs.Source { return aggs.Column(field, aggs.Form{Term
 // source is a Source, and the slow way to a row's ascending values.
 type source struct {
 	aggs.Source
-	of func(row) []int64
+	field string
+	of    func(row) []int64
 }
 
-func (s source) String() string { return fmt.Sprint(s.Field, s.Compute != nil, s.Missing) }
+func (s source) String() string { return fmt.Sprint(s.field, s.Compute != nil, s.Missing) }
 
 func (s source) key(v int64) aggs.Key {
 	if s.Terms {
@@ -46,16 +47,18 @@ func randomSource(rng *rand.Rand, terms bool) source {
 	for isTerms(field) && !terms {
 		field = fieldNames[rng.IntN(len(fieldNames))]
 	}
-	s, missing := source{Source: column(field)}, rng.Int64N(30)
-	transform := func(v int64) int64 { return v }
+	s, missing := source{Source: column(field), field: field}, rng.Int64N(30)
+	transform, fills := func(v int64) int64 { return v }, rng.IntN(3) == 0
+	if fills {
+		s.Missing = new(s.key(missing))
+	}
 	if rng.IntN(5) == 0 {
 		transform = func(v int64) int64 { return (v%7 + 7) * 5 % 7 }
-		if s.Compute = aggs.MapNumbers(func(v int64) (int64, bool) { return transform(v), true }); s.Terms {
-			s.Compute = aggs.MapTerms(func(_, term []byte) []byte { return termOf(transform(valueOf(aggs.Key{Term: term}))) })
+		compute := aggs.MapNumbers(func(v int64) (int64, bool) { return transform(v), true })
+		if s.Terms {
+			compute = aggs.MapTerms(func(_, term []byte) []byte { return termOf(transform(valueOf(aggs.Key{Term: term}))) })
 		}
-	}
-	if rng.IntN(3) == 0 {
-		s.Missing = new(s.key(missing))
+		s.Source = s.Map(s.Form, compute)
 	}
 	s.of = func(r row) (values []int64) {
 		stored := slices.Sorted(slices.Values(r[field]))
@@ -65,8 +68,8 @@ func randomSource(rng *rand.Rand, terms bool) source {
 		for _, v := range stored {
 			values = append(values, transform(v))
 		}
-		if slices.Sort(values); values == nil && s.Missing != nil {
-			return []int64{missing}
+		if slices.Sort(values); values == nil && fills {
+			return []int64{transform(missing)}
 		}
 		return values
 	}
@@ -270,7 +273,7 @@ func randomTerms(rng *rand.Rand, children []aggs.Plan) grouping {
 
 func randomScale(rng *rand.Rand, s source) (aggs.Scale, func(int64) int64) {
 	size := []every{6, 1000, 20_000, 1 << 36}[rng.IntN(4)]
-	if s.Field == "sorted" || s.Field == "jittered" {
+	if s.field == "sorted" || s.field == "jittered" {
 		size = max(size, 1000) // or the slow way would be too slow
 	}
 	round := func(v int64) int64 { key, _, _ := size.Span(v); return key }

@@ -28,10 +28,21 @@ type Source struct {
 	Compute Compute
 	// Missing, if not nil, is the value of a document that has no other.
 	Missing *Key
+
+	input *Source // stands in for the field
 }
 
 // Column returns the Source of a field's values as they are stored.
 func Column(field string, form Form) Source { return Source{Field: field, Stored: form, Form: form} }
+
+// Map returns the Source of values that are computed from those of s.
+func (s Source) Map(to Form, compute Compute) Source {
+	if s.Compute != nil || s.Missing != nil || s.Form != s.Stored {
+		s = Source{input: new(s)}
+	}
+	s.Form, s.Compute = to, compute
+	return s
+}
 
 // opaque returns the Source for a use that only counts values, and so needs no
 // numbering of terms across leaves.
@@ -150,10 +161,14 @@ type values struct {
 	ordinals *ordinals // of terms in a column
 	interned *interned // of computed terms
 	missing  *int64
+	input    *values
 }
 
 func (s scope) bindValues(source Source) *values {
 	v := &values{Source: source, scope: s, columns: columnsOf(s.reader, source.Field, source.Stored.Terms)}
+	if source.input != nil {
+		v.input = s.bindValues(*source.input)
+	}
 	if v.Missing != nil {
 		v.missing = new(v.Missing.Number)
 	}

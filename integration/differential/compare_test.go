@@ -35,6 +35,7 @@ var knownDifferences = []knownDifference{
 	known("the peer does not encode the plain highlighter's excerpt", `"plain".*"html".*"no_match_size"`, `^200`),
 	known("Java misses a break when its fvh looks from inside one", `"fvh".*"boundary_scanner"`, `^200`),
 	known("the peer takes a parent's nested objects for the parent", `"has_parent":\{[^}]*"match_all".*"inner_hits"`, ``),
+	known("a shard of the peer fails with an error of its own", `"aggs"`, `^200 .*"failures":.*(null_pointer|index_out_of_bounds)`),
 	known("the peer fails with an error of its own", ``, `^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
 	known("the peer compiles a shift by a def into invalid bytecode", `(<<|>>)=`, `^400 .*verify_error`),
 	known("the peer fails on intervals of no words", `intervals`, `^400 .*Sub-iterators of ConjunctionDISI`),
@@ -96,6 +97,9 @@ func compare(path string, a, b any) (found string) {
 				if !slices.Contains(incidental, key) {
 					found = cmp.Or(compare(path+"."+key, a[key], b[key]), found)
 				}
+			}
+			if _, isBucket := a["doc_count"]; isBucket && found != "" { // another bucket explains all else
+				return cmp.Or(compare(path+".key", a["key"], b["key"]), compare(path+".doc_count", a["doc_count"], b["doc_count"]), found)
 			}
 			return found
 		}

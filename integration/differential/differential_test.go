@@ -41,6 +41,7 @@ var families = []family{
 	{"results", collapsible, resultsRequest},
 	{"marks", catalog, markedRequest},
 	{"fragments", prose, fragmentsRequest},
+	{"aggregations", ledger, aggregationsRequest},
 	{"painless", noIndex, painlessRequest},
 }
 
@@ -51,6 +52,8 @@ type index struct {
 	documents []string
 	routing   string // of every document
 	deleted   []int
+	// refreshEvery, if not 0, makes a segment of each so many documents.
+	refreshEvery int
 }
 
 // request is sent by POST to a path under the index, unless it is about scripts.
@@ -135,20 +138,24 @@ func (ix index) load(server nodetest.Client, name string) {
 		}
 		// OpenSearch 3 dropped a constant factor from its scores, and by default gives keywords none.
 		settings = append(settings, `"similarity.default.type":"LegacyBM25"`)
+		settings = append(settings, `"search.concurrent_segment_search.mode":"none"`) // or it cuts terms to shard_size in each slice
 		ix.mapping = strings.ReplaceAll(ix.mapping, `"type":"keyword"`, `"type":"keyword","use_similarity":true`)
 	} else { // and it marks each word of a phrase alone, and those of clauses that fail
 		settings = append(settings, `"highlight.weight_matches_mode.enabled":false`)
 	}
 	server.Must("PUT", name, `{"settings":`+object(settings...)+`,"mappings":`+ix.mapping+`}`)
-	var bulk strings.Builder
-	for i, doc := range ix.documents {
-		fmt.Fprintf(&bulk, "{\"index\":{\"_id\":\"%d\"}}\n%s\n", i+1, doc)
-	}
 	target := name + "/_bulk?refresh=true&filter_path=errors,items.*.error"
 	if ix.routing != "" {
 		target += "&routing=" + ix.routing
 	}
-	server.Must("POST", target, bulk.String()).Expect(http.StatusOK, "errors", "false")
+	var bulk strings.Builder
+	for i, doc := range ix.documents {
+		fmt.Fprintf(&bulk, "{\"index\":{\"_id\":\"%d\"}}\n%s\n", i+1, doc)
+		if i+1 == len(ix.documents) || ix.refreshEvery > 0 && (i+1)%ix.refreshEvery == 0 {
+			server.Must("POST", target, bulk.String()).Expect(http.StatusOK, "errors", "false")
+			bulk.Reset()
+		}
+	}
 	for _, id := range ix.deleted {
 		server.Do("DELETE", fmt.Sprintf("%s/_doc/%d?routing=%s", name, id, ix.routing), "")
 	}
