@@ -143,10 +143,16 @@ func nearly(a, b float64) bool {
 	return a == b || !whole && math.Abs(a-b) <= 2e-7*math.Abs(b)
 }
 
+// Aggregations with this name come from sketches, and may differ by that share.
+const (
+	estimate      = "estimate"
+	estimateError = 0.05
+)
+
 func valueDifference(path string, a, b any) (found string) {
 	switch a := a.(type) {
 	case float64:
-		if b, ok := b.(float64); ok && nearly(a, b) {
+		if b, ok := b.(float64); ok && (nearly(a, b) || strings.Contains(path, estimate) && math.Abs(a-b) <= estimateError*math.Abs(b)) {
 			return ""
 		}
 	case []any:

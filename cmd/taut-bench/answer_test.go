@@ -17,6 +17,8 @@ func TestDifference(t *testing.T) {
 		{"another count", `{"count":1}`, `{"count":2}`, true},
 		{"another source", `{"_source":{"a":1}}`, `{"_source":{"a":2}}`, true},
 		{"a rounded average", `{"aggregations":{"a":{"value":0.30000000000000004}}}`, `{"aggregations":{"a":{"value":0.3}}}`, false},
+		{"a close estimate", `{"aggregations":{"estimate":{"value":101}}}`, `{"aggregations":{"estimate":{"value":100}}}`, false},
+		{"a far estimate", `{"aggregations":{"estimate":{"value":110}}}`, `{"aggregations":{"estimate":{"value":100}}}`, true},
 		{"another bucket", `{"aggregations":{"a":[{"key":"x"}]}}`, `{"aggregations":{"a":[{"key":"y"}]}}`, true},
 	} {
 		if found := difference([][]byte{[]byte(c.ours)}, [][]byte{[]byte(c.theirs)}); (found != "") != c.differs {

@@ -120,7 +120,13 @@ func logAggregations(c *corpus) (classes []class) {
 			{"status":{"terms":{"field":"status"}}}],"after":{"service":"service-1","host":"host-200","status":200}}}`},
 		{"stats", `{"stats":{"field":"bytes"}}`},
 	} {
-		body := func(query string) string { return `{"size":0,"query":` + query + `,"aggs":{"result":` + a.body + `}}` }
+		name := "result"
+		if a.name == "cardinality" || a.name == "percentiles" {
+			name = estimate
+		}
+		body := func(query string) string {
+			return `{"size":0,"query":` + query + `,"aggs":{"` + name + `":` + a.body + `}}`
+		}
 		classes = append(classes,
 			c.searches(a.name, func(*rand.Rand) string { return body(`{"match_all":{}}`) }),
 			c.searches(a.name+"-filtered", func(rng *rand.Rand) string { return body(largerThan(rng)) }))
