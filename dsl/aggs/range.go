@@ -163,17 +163,10 @@ func (c *resolved) firstFrom(x float64) *aggs.Key {
 		lo, hi = document.EncodeFloat64(math.Inf(-1)), document.EncodeFloat64(math.Inf(1))
 	case document.Integer, document.Unsigned:
 	}
-	if encoding.Float(hi) < x {
-		return nil
+	if first, found := aggs.Least(lo, hi, func(n int64) bool { return encoding.Float(n) >= x }); found {
+		return &aggs.Key{Number: first}
 	}
-	for lo < hi {
-		if middle := lo + int64(uint64(hi-lo)/2); encoding.Float(middle) >= x {
-			hi = middle
-		} else {
-			lo = middle + 1
-		}
-	}
-	return &aggs.Key{Number: lo}
+	return nil
 }
 
 func (a *ranges) merge(r *reducer, res *result) error {

@@ -39,6 +39,7 @@ type scratch struct {
 	ids       []bucketID
 	layer     layer
 	pending   []int32
+	key       [1]int64
 }
 
 func (b *batch) space() *scratch {

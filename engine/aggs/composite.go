@@ -1,8 +1,9 @@
 package aggs
 
 import (
-	"math"
 	"slices"
+
+	"github.com/taut-search/taut/engine/search"
 )
 
 // Composite pages through the combinations of a value of each Dimension, in
@@ -70,7 +71,7 @@ type composite struct {
 }
 
 func (c *composite) collect(b *batch) error {
-	if c.skips(b) {
+	if b = c.narrow(b); b.count == 0 {
 		return nil
 	}
 	if err := c.countWanted(b); err != nil || len(c.found.rows) == 0 {
@@ -89,20 +90,34 @@ func (c *composite) collect(b *batch) error {
 	return c.cut()
 }
 
-// skips tells from the first dimension's column that a block has no wanted tuple.
-func (c *composite) skips(b *batch) bool {
+// narrow leaves out, by a scan of the first dimension's column, most rows that have no wanted tuple.
+func (c *composite) narrow(b *batch) *batch {
 	d := &c.dimensions[0]
 	block, ok := d.values.storedBlock(b)
-	if !ok || block.Count == 0 || d.WithNull && !block.Full {
-		return false
+	if !ok || b.bits == nil || block.Count == 0 || d.WithNull && !block.Full || c.first.tuple == nil && c.end.tuple == nil {
+		return b
 	}
-	var ends [2]element
-	ends[0].key, _ = d.keys.stretch(d.values.fromStored(b.leafIndex, block.Min))
-	ends[1].key, _ = d.keys.stretch(d.values.fromStored(b.leafIndex, block.Max))
+	low, high, sign := c.first.tuple, c.end.tuple, 1
 	if d.Descending {
-		ends[0], ends[1] = ends[1], ends[0]
+		low, high, sign = high, low, -1
 	}
-	return c.first.tuple != nil && d.compare(ends[1], c.first.tuple[0]) < 0 || c.end.tuple != nil && d.compare(ends[0], c.end.tuple[0]) > 0
+	s := b.space()
+	side := func(stored int64, limit element) int { // as the values ascend
+		s.key[0] = d.values.fromStored(b.leafIndex, stored)
+		d.keys.convert(s.key[:])
+		return sign * d.compare(element{key: s.key[0]}, limit)
+	}
+	first, found := Least(block.Min, block.Max, func(v int64) bool { return low == nil || side(v, low[0]) >= 0 })
+	beyond, bounded := Least(block.Min, block.Max, func(v int64) bool { return high != nil && side(v, high[0]) > 0 })
+	if s.bits = (search.Bits{}); found && !bounded {
+		block.MatchRange(&s.bits, first, block.Max)
+	} else if found && first < beyond {
+		block.MatchRange(&s.bits, first, beyond-1)
+	}
+	s.bits.And(b.bits)
+	s.next.follow(b, 1)
+	s.next.setBits(&s.bits, s.bits.Count(), 0)
+	return &s.next
 }
 
 func (c *composite) countWanted(b *batch) (err error) {
@@ -135,31 +150,30 @@ func (d *dimension) keepSide(l *layer, prefix bucketID, limit element, side int,
 		order := d.compare(e, limit) * side
 		return order > 0 || order == 0 && !excluded
 	}
-	// Keys in their own order need only a range.
-	lo, hi, ranged := int64(math.MinInt64), int64(math.MaxInt64), d.values.interned == nil && !limit.null
-	if side > 0 == d.Descending {
-		hi = limit.key
-	} else {
-		lo = limit.key
-	}
-	owner, nullOwner, keepsNull := d.owner(prefix, false), d.owner(prefix, true), keeps(element{null: true})
-	n := 0
-	for i, key := range l.keys {
-		keep := true
-		switch own := l.owners[i]; {
-		case own == owner && ranged:
-			keep = key >= lo && key <= hi && (key != limit.key || !excluded)
-		case own == owner:
-			keep = keeps(element{key: key})
-		case own == nullOwner:
-			keep = keepsNull
+	owner, nullOwner := d.owner(prefix, false), d.owner(prefix, true)
+	rows, owners, keys, n := l.rows[:len(l.keys)], l.owners[:len(l.keys)], l.keys, 0
+	if d.values.interned != nil || d.WithNull || limit.null {
+		for i, key := range keys {
+			own := owners[i]
+			rows[n], owners[n], keys[n] = rows[i], own, key
+			n += oneIf(own != owner && own != nullOwner || keeps(element{key, own != owner}))
 		}
-		if keep {
-			l.rows[n], l.owners[n], l.keys[n] = l.rows[i], l.owners[i], key
-			n++
+	} else { // the same, without a branch that the keys would keep mispredicting
+		above, below, equal := oneIf(side > 0 != d.Descending), oneIf(side > 0 == d.Descending), oneIf(!excluded)
+		for i, key := range keys {
+			own := owners[i]
+			rows[n], owners[n], keys[n] = rows[i], own, key
+			n += oneIf(own != owner) | oneIf(key > limit.key)&above | oneIf(key < limit.key)&below | oneIf(key == limit.key)&equal
 		}
 	}
-	l.rows, l.owners, l.keys = l.rows[:n], l.owners[:n], l.keys[:n]
+	l.rows, l.owners, l.keys = rows[:n], owners[:n], keys[:n]
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // insert counts documents for a tuple, or the start of one. It returns the

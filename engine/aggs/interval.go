@@ -62,15 +62,28 @@ func (k *intervalKeys) convert(values []int64) {
 
 // stretch bisects, as only that agrees with keyOf in every encoding and rounding.
 func (k *intervalKeys) stretch(value int64) (key, last int64) {
-	key, last = k.keyOf(value), value
-	for limit := k.largest; last < limit; {
-		if middle := limit - int64(uint64(limit-last)/2); k.keyOf(middle) == key {
-			last = middle
+	key = k.keyOf(value)
+	if next, found := Least(value, k.largest, func(v int64) bool { return k.keyOf(v) != key }); found {
+		return key, next - 1
+	}
+	return key, k.largest
+}
+
+// Least returns the least number from lo to hi that passes a test, which all after it must too.
+func Least(lo, hi int64, passes func(int64) bool) (_ int64, found bool) {
+	if !passes(hi) {
+		return 0, false
+	} else if passes(lo) {
+		return lo, true
+	}
+	for lo < hi {
+		if middle := lo + int64(uint64(hi-lo)/2); passes(middle) {
+			hi = middle
 		} else {
-			limit = middle - 1
+			lo = middle + 1
 		}
 	}
-	return key, last
+	return lo, true
 }
 
 func (k *intervalKeys) exporter() func(int64) Key {

@@ -42,17 +42,18 @@ type digester struct {
 	sortSpace     []int64
 }
 
-// note adds so many of a value to fresh. Values must ascend.
-func (d *digester) note(value, count int64) error {
-	x := d.source.Encoding.Float(value)
-	if d.round != nil {
-		if x < 0 {
+// mergeFresh adds the centroids of fresh, whose means ascend, to a digest.
+func (d *digester) mergeFresh(into *sketch.Digest) error {
+	if fresh := d.fresh; d.round != nil && len(fresh) > 0 {
+		if fresh[0].Mean < 0 {
 			return ValueError("Negative values are not supported by HDRHistogram percentiles aggregation")
 		}
-		x = d.round(x)
+		d.fresh = fresh[:0]
+		for _, c := range fresh {
+			d.fresh = d.fresh.Add(d.round(c.Mean), c.Weight)
+		}
 	}
-	d.fresh = d.fresh.Add(x, count)
-	return nil
+	return d.mergeInto(into, d.fresh)
 }
 
 func (d *digester) mergeInto(into *sketch.Digest, other sketch.Digest) error {
@@ -103,16 +104,15 @@ func (d *digester) countKeys(keys *valueKeys) aggregator {
 }
 
 func (d *digester) addCounts(into *sketch.Digest, firstValue int64, counts []int64) error {
-	err := d.startFresh(len(counts))
-	for i, n := range counts {
-		if n > 0 && err == nil {
-			err = d.note(firstValue+int64(i), n)
-		}
-	}
-	if err != nil {
+	if err := d.startFresh(len(counts)); err != nil {
 		return err
 	}
-	return d.mergeInto(into, d.fresh)
+	for i, n := range counts {
+		if n > 0 {
+			d.fresh = d.fresh.Add(d.source.Encoding.Float(firstValue+int64(i)), n)
+		}
+	}
+	return d.mergeFresh(into)
 }
 
 // growing is a digest, and the values that have yet to be sorted into it.
@@ -122,7 +122,7 @@ type growing struct {
 }
 
 func (d *digester) sortValues() aggregator {
-	const flushAt = 8192 // values, so that the digest's own centroids are a small part of a merge
+	const flushAt = 16384 // values, so that the digest's own centroids are a small part of a merge
 	buffer := func(g *growing, values []int64) error {
 		if err := push(d.run, &g.pending, values...); err != nil || len(g.pending) < max(flushAt, len(g.digest)) {
 			return err
@@ -153,14 +153,18 @@ func (d *digester) flush(g *growing) error {
 		return err
 	}
 	sorted := radixSort(g.pending, d.sortSpace[:len(g.pending)])
-	err := d.startFresh(len(sorted))
-	for i := 0; i < len(sorted) && err == nil; i++ {
-		err = d.note(sorted[i], 1)
-	}
-	if g.pending = g.pending[:0]; err != nil {
+	if err := d.startFresh(len(sorted)); err != nil {
 		return err
 	}
-	return d.mergeInto(&g.digest, d.fresh)
+	// Each run of equal values becomes a centroid, without a branch on where it ends.
+	fresh, encoding, n, first := d.fresh[:len(sorted)], d.source.Encoding, 0, 0
+	for i, v := range sorted {
+		fresh[n] = sketch.Centroid{Mean: encoding.Float(v), Weight: int64(i + 1 - first), Pure: true}
+		ends := oneIf(i+1 == len(sorted)) | oneIf(sorted[min(i+1, len(sorted)-1)] != v)
+		n, first = n+ends, first+(i+1-first)*ends
+	}
+	d.fresh, g.pending = fresh[:n], g.pending[:0]
+	return d.mergeFresh(&g.digest)
 }
 
 // radixSort returns the values in order, in their own memory or in space.

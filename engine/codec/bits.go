@@ -1,6 +1,10 @@
 package codec
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+	"unsafe"
+)
 
 // The engine filters, sorts and aggregates in blocks of BlockDocs documents:
 // their bits fill eight cache lines, and a row number fits in two bytes.
@@ -90,6 +94,9 @@ func (b *Bits) AppendRows(dst []uint16) []uint16 {
 		if word == ^uint64(0) {
 			dst = append(dst, allRows[i*64:i*64+64]...)
 			continue
+		} else if bits.OnesCount64(word) > 8 {
+			dst = appendManyRows(dst, word, i*64)
+			continue
 		}
 		for ; word != 0; word &= word - 1 {
 			dst = append(dst, uint16(i<<6|bits.TrailingZeros64(word)))
@@ -107,6 +114,28 @@ func (b *Bits) AppendDocs(dst []uint32, base uint32) []uint32 {
 	}
 	return dst
 }
+
+// appendManyRows takes a word a byte at a time: it stores eight rows, and keeps those that count.
+func appendManyRows(dst []uint16, word uint64, first int) []uint16 {
+	const lanes = 0x0001_0001_0001_0001
+	n, base := len(dst), uint64(first)*lanes
+	dst = slices.Grow(dst, 64)[:n+64]
+	for range 8 {
+		rows := (*[2]uint64)(unsafe.Pointer(&rowsOfByte[byte(word)]))
+		*(*[2]uint64)(unsafe.Pointer((*[8]uint16)(dst[n:]))) = [2]uint64{rows[0] + base, rows[1] + base}
+		n, base, word = n+bits.OnesCount8(byte(word)), base+8*lanes, word>>8
+	}
+	return dst[:n]
+}
+
+var rowsOfByte = func() (rows [256][8]uint16) {
+	for set := range rows {
+		for rest, n := uint8(set), 0; rest != 0; rest, n = rest&(rest-1), n+1 {
+			rows[set][n] = uint16(bits.TrailingZeros8(rest))
+		}
+	}
+	return rows
+}()
 
 var allRows = func() (rows [BlockDocs]uint16) {
 	for i := range rows {
