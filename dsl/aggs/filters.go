@@ -22,6 +22,9 @@ type namedQueries []namedQuery
 
 func (p *parser) namedQueries(all *namedQueries) error {
 	add := func(name string) error {
+		if limit := p.request.options.MaxBuckets; len(*all) >= limit {
+			return tooManyBuckets(limit)
+		}
 		q, err := p.query()
 		*all = append(*all, namedQuery{name, q})
 		return err

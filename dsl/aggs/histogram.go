@@ -2,6 +2,7 @@ package aggs
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
@@ -109,7 +110,10 @@ func (r *reducer) fillGaps(groups []aggs.Group, extended keyRange, next func(key
 	filled = make([]aggs.Group, 0, len(groups))
 	fillUpTo := func(end int64) {
 		for ; key < end && err == nil; key = next(key) {
-			filled, err = append(filled, aggs.Group{Key: aggs.Key{Number: key}}), r.checkBuckets(len(filled)+1)
+			if err = r.checkBuckets(len(filled) + 1); err == nil && len(filled) == cap(filled) {
+				err = r.memory.Reserve(len(filled) * int(unsafe.Sizeof(filled[0])))
+			}
+			filled = append(filled, aggs.Group{Key: aggs.Key{Number: key}})
 		}
 	}
 	for _, g := range groups {

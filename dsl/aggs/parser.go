@@ -104,6 +104,10 @@ func (p *parser) numbers(target *[]float64) func() error {
 		*target = nil
 		defer func() { slices.Sort(*target) }()
 		return p.OneOrMany(func() error {
+			const most = 10_000
+			if len(*target) == most {
+				return compat.IllegalArgument("The [%s] aggregation [%s] may be asked about at most [%d] points", p.kind, p.name, most)
+			}
 			*target = append(*target, 0)
 			return p.Float64(&(*target)[len(*target)-1])
 		})

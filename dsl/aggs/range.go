@@ -23,6 +23,9 @@ type writtenRange struct {
 
 func (p *parser) ranges(all *[]writtenRange) error {
 	return p.Array(func() error {
+		if limit := p.request.options.MaxBuckets; len(*all) >= limit {
+			return tooManyBuckets(limit)
+		}
 		var w writtenRange
 		table := options{"key": into(p.String, &w.key), "from": into(p.Scalar, &w.from), "to": into(p.Scalar, &w.to)}
 		if p.kind == "ip_range" {

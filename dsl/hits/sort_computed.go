@@ -22,7 +22,7 @@ func (c *sortColumn) computedIfNeeded(s *Scope, within *mapping.Nested, key sear
 		if open, err = c.script.bind(s, scored); err != nil {
 			return key, err
 		}
-	case c.nested == nil && !s.Mapping.NestedOf(c.field).ReadableFrom(within):
+	case c.nested == nil && within == nil && !s.Mapping.NestedOf(c.field).ReadableFrom(nil):
 		return key, s.errorf("it is mandatory to set the [nested] option on the nested sort field: [%s].", c.name)
 	case c.nested == nil && c.distance == nil && c.converter() == nil && field.Runtime == nil:
 		return key, nil

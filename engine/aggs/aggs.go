@@ -108,7 +108,7 @@ func (r *Run) Finish(err error) (partials []Partial, _ error) {
 			err = q.Err()
 		}
 	}
-	if r.options.Memory.release(r.bytes.Swap(0)); err != nil {
+	if r.release(r.bytes.Load()); err != nil {
 		return nil, err
 	}
 	return partials, r.options.Memory.Reserve(SizeOf(partials))

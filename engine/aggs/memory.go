@@ -68,6 +68,11 @@ func (r *Run) reserve(bytes int) error {
 	return err
 }
 
+func (r *Run) release(bytes int64) {
+	r.bytes.Add(-bytes)
+	r.options.Memory.release(bytes)
+}
+
 // affords is reserve for binding, where a refusal fails the Run when it starts.
 func (r *Run) affords(bytes int) bool {
 	if r.failure == nil {

@@ -94,7 +94,11 @@ func (r Ranking) newRanker(g *buckets, compareKeys func(a, b int64) int) *ranker
 	parts := []*Partial{new(Partial)}
 	k.figure = func(id bucketID, by *Criterion) float64 {
 		if k.err == nil {
+			before := g.run.bytes.Load()
 			*parts[0], k.err = g.children[by.Child].partial(id)
+			if taken := g.run.bytes.Load() - before; taken > 0 { // the Partial is dropped at once
+				g.run.release(min(taken, int64(SizeOf([]Partial{*parts[0]}))))
+			}
 		}
 		return by.Figure(parts)
 	}

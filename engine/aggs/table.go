@@ -153,7 +153,7 @@ func (t *table) add(owner bucketID, key, docs int64) (bucketID, error) {
 // absorbTable adds a twin's counts. If asked, it returns what each of the
 // twin's buckets is here.
 func (t *table) absorbTable(twin *table, owners []bucketID, withIDs bool) (ids []bucketID, err error) {
-	if !withIDs && t.width > 0 && len(owners) == 1 && t.weights == nil && len(t.docs) == len(twin.docs) {
+	if !withIDs && t.width > 0 && len(owners) == 1 && owners[0] == 0 && t.run.weights == nil && len(t.docs) == len(twin.docs) {
 		for id, docs := range twin.docs {
 			t.docs[id] += docs
 		}

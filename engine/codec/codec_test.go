@@ -122,6 +122,23 @@ func TestBitsRanges(t *testing.T) {
 	}
 }
 
+func TestRowsOfAnyDensity(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 5))
+	for range 100 {
+		var b Bits
+		want, density := []uint16{7}, rng.Float64()
+		for row := range uint16(BlockDocs) {
+			if rng.Float64() < density {
+				b.Set(uint32(row))
+				want = append(want, row)
+			}
+		}
+		if got := b.AppendRows([]uint16{7}); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
+}
+
 func BenchmarkUnpack(b *testing.B) {
 	var p Pack
 	data := withSlack(p.Append(nil, 7))

@@ -18,7 +18,7 @@ type Prepared struct {
 	opened  struct{ matcher, scorer bool }
 	matcher matcher
 	scorer  scorer
-	last    uint32 // that ScoreOf was asked about
+	last    uint32 // that was scored
 }
 
 // Prepare binds a request's Query, with its Statistics, Similarity and Deadline.
@@ -61,6 +61,12 @@ func (p *Prepared) Narrow(leaf *Leaf, block int, set *Bits) {
 
 // Score scores ascending documents of one block of a leaf, or gives NoMatch.
 func (p *Prepared) Score(leaf *Leaf, block int, docs []uint32, scores []float32) {
+	if len(docs) == 0 {
+		return
+	} else if leaf.Base+docs[0] <= p.last { // scorers only move forwards
+		p.leaf = nil
+	}
+	p.last = leaf.Base + docs[len(docs)-1]
 	if p.open(leaf); !p.opened.scorer {
 		p.scorer, p.opened.scorer = p.plan.scorer(p.leaf), true
 	}
@@ -91,10 +97,6 @@ func (p *Prepared) Scores(docs []uint32) []float32 {
 
 // ScoreOf scores one document of the Reader. Ascending ones are quickest.
 func (p *Prepared) ScoreOf(doc uint32) float32 {
-	if doc <= p.last {
-		p.leaf = nil
-	}
-	p.last = doc
 	leaf, score := &p.reader.Leaves[p.reader.LeafOf(doc)], []float32{NoMatch}
 	p.Score(leaf, int((doc-leaf.Base)>>blockShift), []uint32{doc - leaf.Base}, score)
 	return score[0]

@@ -51,6 +51,7 @@ type tree struct {
 	*generator
 	deep   bool   // below another aggregation
 	alone  bool   // below nothing that a composite cannot be in
+	joined bool   // below children or parent, where the peer keeps scores that are not theirs
 	nested string // the path of the documents
 }
 
@@ -105,7 +106,10 @@ func (t *tree) metric() string {
 }
 
 func (t *tree) topHits() string {
-	order := pick(t.generator, quote(t.numberField()), `{"day":"desc"}`, `{"tag":"desc"},"least"`, `"_score"`)
+	order := pick(t.generator, quote(t.numberField()), `{"day":"desc"}`, `{"tag":"desc"},"least"`)
+	if !t.joined && t.IntN(4) == 0 {
+		order = `"_score"`
+	}
 	switch {
 	case *shards == 1:
 	case t.nested == "":
@@ -119,14 +123,14 @@ func (t *tree) topHits() string {
 
 // buckets returns an aggregation with buckets, and perhaps a pipeline beside it.
 func (t *tree) buckets(name string, depth int) []string {
-	below := &tree{generator: t.generator, deep: true, nested: t.nested}
+	below := &tree{generator: t.generator, deep: true, joined: t.joined, nested: t.nested}
 	kind, many, series := below.singleBucket(t), false, false
 	switch t.IntN(4) {
 	case 0, 1:
-		below, many = &tree{generator: t.generator, deep: true, nested: t.nested}, true
+		below, many = &tree{generator: t.generator, deep: true, joined: t.joined, nested: t.nested}, true
 		kind = t.groups()
 	case 2:
-		below, many, series = &tree{generator: t.generator, deep: true, nested: t.nested}, true, true
+		below, many, series = &tree{generator: t.generator, deep: true, joined: t.joined, nested: t.nested}, true, true
 		kind = t.series()
 	}
 	children := member("m", object(on(pick(t.generator, "max", "sum"), pick(t.generator, "n", "least"))))
@@ -151,8 +155,10 @@ func (t *tree) parentPipeline(many, series bool) string {
 	case series && t.IntN(3) == 0:
 		return member("p", pick(t.generator, named("derivative", path, t.gapPolicy(), t.sometimes("unit", `"1d"`, `"2h"`)), named("cumulative_sum", path),
 			named("serial_diff", path, t.gapPolicy(), t.sometimes("lag", "2"))))
+	case series && t.IntN(10) == 0:
+		return member("p", named("bucket_sort", `"sort":[{"m":"desc"},"_key"]`, t.gapPolicy()))
 	case many && t.IntN(10) == 0:
-		return member("p", named("bucket_sort", `"sort":[{"m":"desc"},"_key"]`, t.gapPolicy(), t.sometimes("from", "1"), t.sometimes("size", "2")))
+		return member("p", named("bucket_sort", member("sort", pick(t.generator, `[{"m":"desc"}]`, `["_count",{"m":{"order":"asc"}}]`)), t.gapPolicy(), t.sometimes("from", "1"), t.sometimes("size", "2")))
 	}
 	return ""
 }
@@ -170,6 +176,7 @@ func (t *tree) singleBucket(outer *tree) string {
 	case choice == 3 && !outer.deep:
 		return `"global":{}`
 	case choice == 4 && t.nested == "":
+		t.joined = true
 		return member(pick(t.generator, "children", "parent"), `{"type":"child"}`)
 	case choice == 5 && !outer.deep:
 		size := member("shard_size", t.number(1, 30))
@@ -207,7 +214,7 @@ func (t *tree) groups() string {
 	case choice == 5:
 		return member("multi_terms", object(member("terms", array(object(member("field", quote(key)), missing), object(member("field", quote(other))))), size, t.order()))
 	case choice == 6 && !t.deep: // the peer mixes up the buckets of a parent here
-		return on("rare_terms", pick(g, "tag", "n", "ip"), g.sometimes("max_doc_count", "2", "4"))
+		return on("rare_terms", pick(g, "tag", "day", "ip"), g.sometimes("max_doc_count", "2", "4"))
 	case choice == 7:
 		return member("filters", object(filters, g.sometimes("other_bucket", "true")))
 	case choice == 11 && !t.deep: // and here

@@ -1,0 +1,68 @@
+package search
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// aggregationSamples returns the index and the aggregations of the data-driven
+// files, beside an index that maps none of their fields.
+func aggregationSamples(tb testing.TB) (shards []*Shard, samples []string) {
+	paths, err := filepath.Glob("testdata/aggregation_*")
+	must(tb, err)
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		must(tb, err)
+		lines := strings.Split(string(text), "\n")
+		if shards == nil {
+			shards = append(newIndex(tb, "i", 2, lines[1], lines[2:slices.Index(lines, "----")]), newIndex(tb, "bare", 1, "{}", []string{"{}"})...)
+		}
+		for _, line := range lines {
+			var request struct{ Aggs map[string]json.RawMessage }
+			if json.Unmarshal([]byte(line), &request) == nil {
+				for _, name := range slices.Sorted(maps.Keys(request.Aggs)) {
+					samples = append(samples, string(request.Aggs[name]))
+				}
+			}
+		}
+	}
+	return shards, samples
+}
+
+func checkAnswered(t *testing.T, shards []*Shard, aggregation string) {
+	body := `{"size":0,"aggs":{"a":` + aggregation + `}}`
+	response, err := respond(shards, Input{Body: []byte(body), Params: map[string]string{"typed_keys": "true"}}, make([]*Hit, len(shards)))
+	if err == nil && !json.Valid(response) || err != nil && compat.AsError(err).Status >= 500 {
+		t.Fatalf("%s: %s, %v", body, response, err)
+	}
+}
+
+// Parents make buckets that no shard has, that are empty, and that overlap.
+func TestAnyAggregationFitsInAnyBucket(t *testing.T) {
+	shards, samples := aggregationSamples(t)
+	for _, parent := range []string{
+		`"histogram":{"field":"n","interval":8}`, `"terms":{"field":"k","min_doc_count":0}`, `"filter":{"match_none":{}}`, `"nested":{"path":"o"}`,
+		`"range":{"field":"f","ranges":[{"to":0},{"to":3},{"from":1}]}`, `"sampler":{}`, `"auto_date_histogram":{"field":"d"}`, `"random_sampler":{"probability":0.5}`,
+		`"multi_terms":{"terms":[{"field":"k"},{"field":"n"}]}`, `"composite":{"sources":[{"k":{"terms":{"field":"k"}}}]}`, `"variable_width_histogram":{"field":"n"}`,
+	} {
+		for _, child := range samples {
+			checkAnswered(t, shards, `{`+parent+`,"aggs":{"b":`+child+`}}`)
+			checkAnswered(t, shards[2:], `{`+parent+`,"aggs":{"b":`+child+`}}`)
+		}
+	}
+}
+
+func FuzzAggregation(f *testing.F) {
+	shards, samples := aggregationSamples(f)
+	for _, sample := range samples {
+		f.Add(sample)
+	}
+	f.Fuzz(func(t *testing.T, aggregation string) { checkAnswered(t, shards, aggregation) })
+}
