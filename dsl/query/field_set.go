@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -113,13 +114,16 @@ func (s fieldSet) matchAcross(value parse.Scalar, how fullText, least minShouldM
 }
 
 func (s fieldSet) byAnalyzer(how fullText) (analyzers []*analysis.Analyzer, groups []fieldSet, err error) {
+	var keys []*analysis.Analyzer
 	for _, f := range s.fields {
 		analyzer, err := s.c.analyzerFor(f.Field, how)
 		if err != nil {
 			return nil, nil, err
 		}
-		i := slices.Index(analyzers, analyzer)
+		key := cmp.Or(analyzer, f.SearchAnalyzer()) // keywords are grouped by their normalizers
+		i := slices.Index(keys, key)
 		if i < 0 {
+			keys = append(keys, key)
 			i, analyzers, groups = len(groups), append(analyzers, analyzer), append(groups, fieldSet{c: s.c, tieBreaker: s.tieBreaker})
 		}
 		groups[i].fields = append(groups[i].fields, f)

@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -35,24 +36,25 @@ func (b *intervalBuilder) source(from wordSource) (*mapping.Field, *analysis.Ana
 	return f, analyzer, err
 }
 
-func (b *intervalBuilder) newWord(w search.Word) proximity.Word {
-	w.Excluded = b.excluded
-	b.Words = append(b.Words, w)
-	return proximity.Word(len(b.Words) - 1)
+// word numbers a word once, however often its key comes.
+func (b *intervalBuilder) word(key [2]string, w search.Word) proximity.Word {
+	number, seen := b.known[key]
+	if !seen {
+		number, w.Excluded = proximity.Word(len(b.Words)), true
+		b.known[key], b.Words = number, append(b.Words, w)
+	}
+	b.Words[number].Excluded = b.Words[number].Excluded && b.excluded
+	return number
 }
 
 // anyTerm counts several terms on one position once.
-func (b *intervalBuilder) anyTerm(w search.Word) proximity.Rule { return proximity.AnyOf{b.newWord(w)} }
+func (b *intervalBuilder) anyTerm(f *mapping.Field, pattern search.TermPattern) proximity.Rule {
+	expansions := []search.Expansion{{Pattern: pattern, Limit: MaxClauses, Whole: true}}
+	return proximity.AnyOf{b.word([2]string{"", fmt.Sprintf("%#v", pattern)}, search.Word{Field: f.Name, Expansions: expansions})}
+}
 
 func (b *intervalBuilder) term(f *mapping.Field, term []byte) proximity.Rule {
-	key := [2]string{f.Name, string(term)}
-	w, seen := b.known[key]
-	if !seen {
-		w = b.newWord(search.Word{Field: f.Name, Terms: [][]byte{term}})
-		b.known[key] = w
-	}
-	b.Words[w].Excluded = b.Words[w].Excluded && b.excluded
-	return w
+	return b.word([2]string{f.Name, string(term)}, search.Word{Field: f.Name, Terms: [][]byte{term}})
 }
 
 func (b *intervalBuilder) fromGraph(f *mapping.Field, g graph, a arrangement) (proximity.Rule, error) {
@@ -92,12 +94,13 @@ func (b *intervalBuilder) arrange(parts []proximity.Rule, a arrangement) (proxim
 	if a.ordered && a.maxGaps == 0 {
 		return b.forEach(proximity.Ordered{Rules: parts, Adjacent: true}, func(rule proximity.Rule) proximity.Rule { return rule })
 	}
-	parts = withRepeats(parts, a.ordered)
-	var whole proximity.Rule = proximity.Unordered(parts)
-	if len(parts) == 1 {
-		whole = parts[0]
-	} else if a.ordered {
-		whole = proximity.Ordered{Rules: parts}
+	var whole proximity.Rule = proximity.Ordered{Rules: parts}
+	if !a.ordered {
+		if parts = withRepeats(parts); len(parts) == 1 {
+			whole = parts[0]
+		} else {
+			whole = proximity.Unordered(parts)
+		}
 	}
 	if a.maxGaps < 0 {
 		return whole, nil
@@ -106,15 +109,11 @@ func (b *intervalBuilder) arrange(parts []proximity.Rule, a arrangement) (proxim
 }
 
 // withRepeats joins equal rules, which must not both take the same match.
-func withRepeats(rules []proximity.Rule, onlyNeighbours bool) (joined []proximity.Rule) {
+func withRepeats(rules []proximity.Rule) (joined []proximity.Rule) {
 	var times []int
 	for _, rule := range rules {
-		from := 0
-		if onlyNeighbours {
-			from = max(0, len(joined)-1)
-		}
-		if i := slices.IndexFunc(joined[from:], func(other proximity.Rule) bool { return reflect.DeepEqual(rule, other) }); i >= 0 {
-			times[from+i]++
+		if i := slices.IndexFunc(joined, func(other proximity.Rule) bool { return reflect.DeepEqual(rule, other) }); i >= 0 {
+			times[i]++
 		} else {
 			joined, times = append(joined, rule), append(times, 1)
 		}

@@ -219,6 +219,6 @@ func (p *parser) patternRule(kind string) (intervalRule, error) {
 		if err != nil {
 			return nil, err
 		}
-		return b.anyTerm(search.Word{Field: f.Name, Expansions: []search.Expansion{{Pattern: q.(search.TermPattern), Limit: MaxClauses, Whole: true}}}), nil
+		return b.anyTerm(f, q.(search.TermPattern)), nil
 	}, err
 }

@@ -18,6 +18,7 @@ type leaves struct {
 	c         *Compiler
 	defaults  []string
 	allFields bool
+	phraseTie float32 // between the fields of a quoted phrase
 }
 
 // in returns a leaf's fields, and how its text is read. Only ~ makes a word fuzzy.
@@ -85,9 +86,7 @@ func (l *leaves) quoted(field, text string, slop int) (search.Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.tieBreaker == nil {
-		fields.tieBreaker = 0
-	}
+	fields.tieBreaker = l.phraseTie
 	how.analyzer, how.slop = cmp.Or(l.quoteAnalyzer, l.analyzer), slop
 	return phraseFields.match(fields, parse.Text(text), how, nil)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/source"
+	"github.com/taut-search/taut/engine/analysis"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -152,7 +153,7 @@ func (q *moreLikeThis) countDocs(c *Compiler, counts wordCounts, fields []*mappi
 					return err
 				}
 			}
-			if err := c.countWords(counts, f, doc.analyzers[f.Name], texts...); err != nil {
+			if err := c.countIndexed(counts, f, doc.analyzers[f.Name], texts); err != nil {
 				return err
 			}
 		}
@@ -162,6 +163,18 @@ func (q *moreLikeThis) countDocs(c *Compiler, counts wordCounts, fields []*mappi
 
 func (c *Compiler) countWords(counts wordCounts, f *mapping.Field, analyzerName string, texts ...string) error {
 	analyzer, err := c.analyzerFor(f, fullText{analyzer: analyzerName})
+	return cmp.Or(err, counts.add(f, analyzer, texts))
+}
+
+// countIndexed is countWords for a document, whose words are those that it was indexed with.
+func (c *Compiler) countIndexed(counts wordCounts, f *mapping.Field, analyzerName string, texts []string) error {
+	if analyzerName != "" {
+		return c.countWords(counts, f, analyzerName, texts...)
+	}
+	return counts.add(f, f.IndexAnalyzer(), texts)
+}
+
+func (counts wordCounts) add(f *mapping.Field, analyzer *analysis.Analyzer, texts []string) (err error) {
 	if counts[f.Name] == nil {
 		counts[f.Name] = map[string]int{}
 	}

@@ -111,7 +111,10 @@ func (q *queryString) compile(c *Compiler) (search.Query, error) {
 	if q.escape {
 		text = escapeLucene(text)
 	}
-	compiled, err := q.compileWith(c, func(l *leaves) (search.Query, error) { return parseLucene(text, l) })
+	compiled, err := q.compileWith(c, func(l *leaves) (search.Query, error) {
+		l.phraseTie = q.tie()
+		return parseLucene(text, l)
+	})
 	if compat.IsType(err, syntaxError) {
 		return nil, c.errorf("Failed to parse query [%s]", text).CausedBy(err)
 	}

@@ -128,7 +128,9 @@ func (c *Compiler) anyPath(g graph, how fullText, to target) (search.Query, erro
 	paths, err := c.paths(g)
 	either := make([]search.Query, len(paths))
 	for i := 0; i < len(paths) && err == nil; i++ {
-		either[i], err = c.fromGraph(paths[i], how, to)
+		along := how
+		along.phrase = how.phrase && (how.prefix || len(paths[i]) > 1) // a lone word may be fuzzy
+		either[i], err = c.fromGraph(paths[i], along, to)
 	}
 	return search.Bool{Should: either}, err
 }
@@ -167,7 +169,7 @@ func (f oneField) phrase(g graph, how fullText) (search.Query, error) {
 		return f.completions(stacks[0], how), nil
 	case !f.HasPositions():
 		return nil, compat.IllegalArgument("field:[%s] was indexed without position data; cannot run PhraseQuery", f.Name)
-	case g.branches() && how.slop > 0 && !how.prefix:
+	case g.branches() && how.slop > 0:
 		return f.c.anyPath(g, how, f)
 	case g.branches():
 		return f.spansThrough(g, how)

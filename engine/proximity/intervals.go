@@ -2,6 +2,7 @@ package proximity
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 )
 
@@ -144,13 +145,19 @@ func Extent(rule Rule) int {
 	}
 	switch r := rule.(type) {
 	case AnyOf:
-		least := noLimit
-		for _, part := range r {
-			least = min(least, Extent(part))
+		least := 0
+		for i, part := range r {
+			if extent := Extent(part); i == 0 || extent < least {
+				least = extent
+			}
 		}
 		return least
 	case Ordered:
-		return sum(r.Rules)
+		if r.Adjacent {
+			return sum(r.Rules)
+		}
+		// Lucene counts a rule that repeats once, and scores depend on it.
+		return sum(slices.CompactFunc(slices.Clone(r.Rules), func(a, b Rule) bool { return reflect.DeepEqual(a, b) }))
 	case Unordered:
 		return sum(r)
 	case Repeated:

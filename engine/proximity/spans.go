@@ -119,21 +119,21 @@ func (r Filtered) find(t *Text) []Match {
 func (r Filtered) passed(m, other Match) bool {
 	switch r.Relation {
 	case Containing:
-		return other.Start < m.Start
+		return other.Start < m.Start && (!r.Negate || other.End < m.End)
 	case ContainedBy:
 		return other.End < m.End
 	case Overlapping:
 		return other.End <= m.Start-r.Pre
 	case Before:
-		return other.Start < m.End
+		return max(other.Start, 1) < m.End // in Lucene, the first word is before itself
 	}
 	return false
 }
 
 func (r Filtered) holds(m, other Match) bool {
 	switch r.Relation {
-	case Containing:
-		return other.End <= m.End
+	case Containing: // Lucene's not_containing also drops a match that another begins in, or covers
+		return other.End <= m.End || r.Negate && other.Start < m.End
 	case ContainedBy:
 		return other.Start <= m.Start
 	case Overlapping:

@@ -32,6 +32,9 @@ func (q Rescored) bind(b *binder, boost float32) plan {
 	if !b.scoring && !q.Drops {
 		return q.Query.bind(b, boost)
 	}
+	if !b.scoring {
+		boost = 1 // in a filter it cannot lift a document over a least score
+	}
 	p := &rescoredPlan{query: q, boost: boost, control: b.control}
 	if boost = 1; q.BoostsQuery {
 		boost, p.boost = p.boost, 1

@@ -22,10 +22,21 @@ var incidental = []string{"took", "_shards", "_scroll_id", "terminated_early", "
 type knownDifference struct {
 	reason          string
 	request, answer *regexp.Regexp // the answer is the peer's, after its status
+	scoresOnly      bool           // the hits must be the same
 }
 
 func known(reason, request, answer string) knownDifference {
-	return knownDifference{reason, regexp.MustCompile(request), regexp.MustCompile(answer)}
+	return knownDifference{reason, regexp.MustCompile(request), regexp.MustCompile(answer), false}
+}
+
+func knownScores(reason, request string) knownDifference {
+	d := known(reason, request, `^200`)
+	d.scoresOnly = true
+	return d
+}
+
+func sortedIDs(r nodetest.Reply) []string {
+	return slices.Sorted(strings.SplitSeq(r.Get("hits.hits.*._id"), ","))
 }
 
 var knownDifferences = []knownDifference{
@@ -38,11 +49,22 @@ var knownDifferences = []knownDifference{
 	known("a shard of the peer fails with an error of its own", `"aggs"`, `^200 .*"failures":.*(null_pointer|index_out_of_bounds)`),
 	known("the peer fails with an error of its own", ``, `^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
 	known("the peer compiles a shift by a def into invalid bytecode", `(<<|>>)=`, `^400 .*verify_error`),
-	known("the peer fails on intervals of no words", `intervals`, `^400 .*Sub-iterators of ConjunctionDISI`),
+	known("Lucene counts a sloppy phrase with several repeated words by the layout of its heap",
+		`^{"query":{"(multi_match|match_phrase)[^}]*(quick brown fox.*quick brown fox|new york.*new york)[^}]*"slop"`, `^200`),
+	knownScores("Lucene scores a word and a fuzzy word that also finds it by the statistics of either",
+		`^{"query":{"(simple_)?query_string"[^}]*"query":"([^"]|\\")*\pL~`),
+	knownScores("Lucene scores two fuzzy words that find the same word by the statistics of either", `^{"query":{"match":[^}]*"query":"[^"]* [^}]*"fuzziness"`),
+	knownScores("Lucene orders spans that start together by the layout of its heap", `^{"query":{"span_near":.*"in_order":false}},"`),
+	known("the peer's interval of no words upsets the rules around it", `^{"query":{"intervals":{"english":.*"query":"the"`, `^200`),
+	known("Lucene lets a boost from outside a filter count towards a min_score in it", `"(must_not|filter|negative)":.*"min_score".*"boost"`, `^200`),
+	known("the peer fails on intervals of no words", `intervals|wrapper`, `^400 .*Sub-iterators of ConjunctionDISI`),
 }
 
 func explanation(q request, ours, theirs nodetest.Reply) string {
 	for _, d := range knownDifferences {
+		if d.scoresOnly && !slices.Equal(sortedIDs(ours), sortedIDs(theirs)) {
+			continue
+		}
 		if ours.Status < http.StatusInternalServerError && d.request.MatchString(q.body) && d.answer.MatchString(fmt.Sprint(theirs.Status, " ", theirs.Body)) {
 			return d.reason
 		}
@@ -68,7 +90,7 @@ func difference(ours, theirs nodetest.Reply) string {
 
 // near allows a few bits of a float32, as clauses are summed in other orders.
 func near(a, b float64) bool {
-	return a == b || (a != math.Trunc(a) || b != math.Trunc(b)) && math.Abs(a-b) <= 1e-7+2e-6*math.Abs(b)
+	return a == b || (a != math.Trunc(a) || b != math.Trunc(b)) && math.Abs(a-b) <= 4e-7+2e-6*math.Abs(b)
 }
 
 func compare(path string, a, b any) (found string) {

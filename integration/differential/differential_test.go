@@ -7,6 +7,8 @@
 package differential
 
 import (
+	"bytes"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -103,6 +105,7 @@ type finding struct {
 	index   index
 	request request
 	text    string
+	reason  string // if it is a known difference
 }
 
 func (r *run) round(seed uint64) {
@@ -122,12 +125,39 @@ func (r *run) round(seed uint64) {
 		if found == "" {
 			continue
 		}
-		if reason := explanation(q, ours, theirs); reason != "" {
-			r.explained[reason]++
+		d := finding{seed, ix, q, found, explanation(q, ours, theirs)}
+		if d.reason == "" {
+			d = r.shrink(name, d)
+		}
+		if d.reason == "" {
+			r.differences = append(r.differences, d)
 		} else {
-			r.differences = append(r.differences, finding{seed, ix, q, found})
+			r.explained[d.reason]++
 		}
 	}
+}
+
+// shrink looks within a search's query for a smaller one that differs too.
+func (r *run) shrink(name string, d finding) finding {
+	rest, isSearch := strings.CutPrefix(d.request.body, `{"query":`)
+	var whole json.RawMessage
+	if !isSearch || json.NewDecoder(strings.NewReader(rest)).Decode(&whole) != nil {
+		return d
+	}
+	for at := len(whole) - 1; at > 0; at-- {
+		var part json.RawMessage
+		if whole[at] != '{' || json.NewDecoder(bytes.NewReader(whole[at:])).Decode(&part) != nil {
+			continue
+		}
+		q := request{d.request.path, `{"query":` + string(part) + rest[len(whole):]}
+		if ours := r.servers[0].Do("POST", q.target(name), q.body); ours.Status == http.StatusOK {
+			theirs := r.servers[1].Do("POST", q.target(name), q.body)
+			if found := difference(ours, theirs); found != "" {
+				return finding{d.seed, d.index, q, found, explanation(q, ours, theirs)}
+			}
+		}
+	}
+	return d
 }
 
 func (ix index) load(server nodetest.Client, name string) {

@@ -1,12 +1,15 @@
 package differential
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func (g *generator) positionalQuery() string {
 	if g.IntN(2) == 0 {
 		return g.span(g.textField(), 1+g.IntN(2))
 	}
-	return named("intervals", member(pick(g, "title", "english"), g.intervals(g.IntN(3))))
+	return named("intervals", member(pick(g, "title", "english"), g.intervals(g.IntN(3), true)))
 }
 
 // commonWord returns a word that is likely to be near any other.
@@ -31,8 +34,8 @@ func (g *generator) span(field string, depth int) string {
 	)
 }
 
-func (g *generator) intervals(depth int) string {
-	inner := func() string { return g.intervals(g.IntN(depth)) }
+func (g *generator) intervals(depth int, outermost bool) string {
+	inner := func() string { return g.intervals(g.IntN(depth), false) }
 	filter := ""
 	if depth > 0 && g.IntN(3) == 0 {
 		relation := pick(g, strings.Fields("containing contained_by not_containing not_contained_by overlapping not_overlapping before after")...)
@@ -47,5 +50,10 @@ func (g *generator) intervals(depth int) string {
 	case depth == 0 && choice == 0:
 		return pick(g, named("prefix", member("prefix", quote(g.start()))), named("wildcard", member("pattern", `"?o*"`)), named("fuzzy", member("term", `"quack"`)))
 	}
-	return named("match", member("query", quote(strings.Join(g.several(1, 3, g.commonWord), " "))), gaps, ordered, filter)
+	words := g.several(1, 3, g.commonWord)
+	if !outermost { // inside another rule, Lucene loses track of a repeated word's end
+		words = slices.Compact(slices.Sorted(slices.Values(words)))
+		g.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
+	}
+	return named("match", member("query", quote(strings.Join(words, " "))), gaps, ordered, filter)
 }

@@ -203,7 +203,7 @@ func (g *generator) functionScore(inner func() string) string {
 		}
 		return object(body, g.sometimes("filter", inner()))
 	}
-	return named("function_score", member("query", inner()), member("functions", array(g.several(0, 3, function)...)), g.boost(),
+	return named("function_score", member("query", inner()), member("functions", array(g.several(0, 3, function)...)),
 		g.sometimes("score_mode", quoted("sum avg first max min")...), g.sometimes("boost_mode", quoted("replace sum avg max min")...),
-		g.sometimes("max_boost", "3"), g.sometimes("min_score", "1.1"))
+		g.sometimes("max_boost", "3"), pick(g, g.boost(), g.boost(), `"min_score":1.1`))
 }
