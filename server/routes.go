@@ -59,6 +59,11 @@ var routes = []route{
 	{methods: "GET HEAD", paths: "/_alias /_aliases /_alias/{name} /{index}/_alias /{index}/_alias/{name}", handle: (*Server).getAliases, params: getMappingParams},
 	{methods: "GET", paths: "/_cat/aliases /_cat/aliases/{name}", handle: (*Server).catAliases, params: catAliasesParams, tabular: true},
 
+	// search_templates.go
+	{methods: "GET POST", paths: "/_search/template /{index}/_search/template", handle: (*Server).searchTemplate, params: searchTemplateParams, body: requiredBody, endsWithClient: true},
+	{methods: "GET POST", paths: "/_msearch/template /{index}/_msearch/template", handle: (*Server).multiSearchTemplate, params: multiSearchParams, body: requiredBody, endsWithClient: true},
+	{methods: "GET POST", paths: "/_render/template /_render/template/{id}", handle: (*Server).renderTemplate, body: optionalBody},
+
 	// scripts.go
 	{methods: "PUT POST", paths: "/_scripts/{id} /_scripts/{id}/{context}", handle: (*Server).putScript, params: putScriptParams, body: requiredBody},
 	{methods: "GET", paths: "/_scripts/{id}", handle: (*Server).getScript, params: durations("master_timeout")},

@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mustache"
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 )
@@ -27,6 +28,11 @@ func (s *Server) putScript(x *exchange) error {
 	body, err := script.ParseStored(x.body, x.params["context"])
 	if err != nil {
 		return err
+	}
+	if stored, _ := script.Parse(body); stored.Lang == script.Mustache {
+		if _, err := mustache.Compile(stored, nil); err != nil {
+			return err
+		}
 	}
 	return x.encode(s.Admin.Define(x.ctx, state.Definition{Kind: state.Scripts, Name: id, Body: body}, x.params.timeouts()))
 }

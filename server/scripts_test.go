@@ -80,3 +80,20 @@ func TestScriptsInSearches(t *testing.T) {
 	n.Must("POST", "/_scripts/painless/_execute", `{"script":"emit(doc.n.value + 1)","context":"long_field","context_setup":{"index":"i","document":{"n":6}}}`).
 		Expect(http.StatusOK, "result", "[7]")
 }
+
+func TestSearchTemplates(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/i/_doc/1?refresh=true", `{"t":"say \"hi\""}`)
+	n.Must("PUT", "/_scripts/find", `{"script":{"lang":"mustache","source":{"query":{"term":{"t.keyword":"{{text}}"}}}}}`)
+	n.Must("POST", "/i/_search/template", `{"id":"find","params":{"text":"say \"hi\""}}`).Expect(http.StatusOK, "hits.hits.*._id", "1")
+	n.Must("POST", "/_render/template/find", `{"params":{"text":"\"}},\"size\":9"}}`).Expect(http.StatusOK, "template_output.size", "")
+	n.Must("POST", "/i/_msearch/template", "{}\n{\"id\":\"none\"}\n{}\n{\"source\":\"{}\"}\n").Expect(http.StatusOK, "responses.*.status", "404,200")
+	n.Must("POST", "/i/_rank_eval", `{"metric":{"precision":{}},"templates":[{"id":"a","template":{"id":"find"}}],
+		"requests":[{"id":"q","template_id":"a","params":{"text":"say \"hi\""},"ratings":[{"_index":"i","_id":"1","rating":1}]}]}`).Expect(http.StatusOK, "metric_score", "1.0")
+}
+
+func TestScriptedTokenFilters(t *testing.T) {
+	nodetest.Start(t).Must("POST", "/_analyze", `{"text":"A Quick Brown Fox","tokenizer":"standard","filter":[
+		{"type":"predicate_token_filter","script":{"source":"token.position > 0"}},
+		{"type":"condition","filter":["uppercase"],"script":{"source":"token.term.length() < 5"}}]}`).Expect(http.StatusOK, "tokens.*.token", "Quick,Brown,FOX")
+}

@@ -78,6 +78,11 @@ func (ps params) searchRequest(body []byte) (r search.Request, err error) {
 }
 
 func (s *Server) multiSearch(x *exchange) error {
+	return s.searchMany(x, func(*search.Request) error { return nil })
+}
+
+// searchMany lets prepare change each search of the body before any runs.
+func (s *Server) searchMany(x *exchange, prepare func(*search.Request) error) error {
 	searches, err := bulk.ParseMultiSearch(x.body)
 	if err != nil {
 		return err
@@ -93,6 +98,9 @@ func (s *Server) multiSearch(x *exchange) error {
 			}
 		}
 		if requests[i], err = merged.searchRequest(entry.Body); err != nil {
+			return err
+		}
+		if err := prepare(&requests[i]); err != nil {
 			return err
 		}
 	}

@@ -142,7 +142,6 @@ var missing = map[string]map[string]string{
 	},
 	"tokenizer": {"thai": noDictionary},
 	"filter": {
-		"condition": noScripts, "predicate_token_filter": noScripts,
 		"hunspell": noDictionary, "hyphenation_decompounder": noDictionary, "kstem": noDictionary,
 	},
 }
@@ -150,7 +149,6 @@ var missing = map[string]map[string]string{
 const (
 	noStemmer    = "whose stemmer is lacking"
 	noDictionary = "which needs a dictionary"
-	noScripts    = "which needs scripts"
 )
 
 func unsupported(kind, name string) error {

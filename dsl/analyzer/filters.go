@@ -25,6 +25,7 @@ func init() {
 		"cjk_bigram":              cjkBigram,
 		"classic":                 fixed(plain(analysis.TidyClassic)),
 		"common_grams":            commonGrams,
+		"condition":               conditionFilter,
 		"decimal_digit":           fixed(decimalDigit),
 		"delimited_payload":       delimitedPayload,
 		"dictionary_decompounder": decompounder,
@@ -44,6 +45,7 @@ func init() {
 		"ngram":                   func(o *options) filter { return nGramFilter(o, false) },
 		"pattern_capture":         patternCapture,
 		"pattern_replace":         func(o *options) filter { return normalizing(o.replacer(o.flag("all", true)).InTerms) },
+		"predicate_token_filter":  predicateFilter,
 		"remove_duplicates":       fixed(plain(analysis.Unique(true))),
 		"reverse":                 fixed(plain(analysis.Map(analysis.Reverse))),
 		"shingle":                 shingle,
@@ -216,9 +218,8 @@ func multiplexer(o *options) filter {
 	f := filter{inRules: barsRules}
 	for _, name := range compat.SplitList(o.text("filters", "")) {
 		inner := o.registry.options("filter", strings.TrimSpace(name))
-		if f.updateable = f.updateable || inner.flag("updateable", false); inner.text("type", "") == "multiplexer" {
-			o.refuse(compat.Unsupported("The multiplexer [%s] inside another", inner.name))
-		}
+		f.updateable = f.updateable || inner.flag("updateable", false)
+		o.refuseNested(inner.name)
 	}
 	f.after = func(before *chain) (analysis.Filter, error) {
 		var chains [][]analysis.Filter

@@ -10,7 +10,9 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mustache"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/script"
 )
 
 // maxHits bounds the searches of a request, times the hits of each.
@@ -25,13 +27,12 @@ type Evaluation struct {
 
 // Search is a request, and the ratings of the documents that it should find.
 type Search struct {
-	Body    []byte
-	id      string
-	ratings map[document]int
-	summary []string // the fields to show of each hit
-
-	template string // that gives the Body, with params
+	Body     []byte
+	id       string
+	template string // its id, in place of a Body
 	params   []byte
+	ratings  map[document]int
+	summary  []string // the fields to show of each hit
 }
 
 type document struct {
@@ -40,8 +41,8 @@ type document struct {
 }
 
 // Parse reads the body of _rank_eval.
-func Parse(body []byte) (*Evaluation, error) {
-	e, ids, named := new(Evaluation), map[string]bool{}, templates{}
+func Parse(body []byte, store script.Store) (*Evaluation, error) {
+	e, ids, templates := new(Evaluation), map[string]bool{}, map[string]*script.Script{}
 	err := parse.Read(body, func(r *parse.Reader) error {
 		return r.Object(func(key string) error {
 			switch key {
@@ -55,7 +56,7 @@ func Parse(body []byte) (*Evaluation, error) {
 			case "max_concurrent_searches":
 				return r.Int(&e.Concurrency)
 			case "templates":
-				return r.Array(func() error { return named.parse(r) })
+				return r.Array(func() error { return parseTemplate(r, templates) })
 			}
 			return r.Unknown("rank_eval", key)
 		})
@@ -68,11 +69,37 @@ func Parse(body []byte) (*Evaluation, error) {
 	case len(e.Searches)*e.metric.k > maxHits:
 		return nil, compat.IllegalArgument("[requests] times [k] may be at most [%d]", maxHits)
 	}
-	err = named.fill(e.Searches)
-	for i := 0; i < len(e.Searches) && err == nil; i++ {
-		err = parse.Read(e.Searches[i].Body, checkBody)
+	for _, s := range e.Searches {
+		if err := s.finish(templates, store); err != nil {
+			return nil, err
+		}
 	}
-	return e, err
+	return e, nil
+}
+
+func parseTemplate(r *parse.Reader, into map[string]*script.Script) error {
+	var id string
+	var template *script.Script
+	err := r.Into("template", parse.Into{"id": &id, "template": func() error { return script.Read(r, &template) }})
+	into[id] = template
+	return err
+}
+
+// finish fills in the search's template, if it has one, and checks its body.
+func (s *Search) finish(templates map[string]*script.Script, store script.Store) error {
+	if s.template != "" {
+		if templates[s.template] == nil {
+			return compat.IllegalArgument("Cannot evaluate ranking: there is no template [%s]", s.template)
+		}
+		template, err := mustache.Compile(templates[s.template], store)
+		if err == nil {
+			s.Body, err = template.Fill(s.params)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return parse.Read(s.Body, checkBody)
 }
 
 func (e *Evaluation) parseSearch(r *parse.Reader, ids map[string]bool) error {
@@ -98,7 +125,7 @@ func (e *Evaluation) parseSearch(r *parse.Reader, ids map[string]bool) error {
 	case err != nil:
 		return err
 	case s.id == "" || (s.Body == nil) == (s.template == "") || ids[s.id]:
-		return compat.IllegalArgument("Each rated request needs either a [request] or a [template_id], and an [id] of its own")
+		return compat.IllegalArgument("Each rated request needs a [request] or a [template_id], and an [id] of its own")
 	}
 	e.Searches, ids[s.id] = append(e.Searches, s), true
 	return nil

@@ -1,64 +1,32 @@
 package suggest
 
 import (
-	"bytes"
-	"encoding/json"
-
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mustache"
+	"github.com/taut-search/taut/dsl/painless"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/script"
 )
 
 // collate tries each correction in a query, on the shard that proposed it.
 type collate struct {
-	template *mustache.Template
-	params   map[string]any // the user's own JSON
-	prune    bool           // keep those that find nothing, and mark them
+	query  *script.Script
+	params []byte
+	prune  bool // keep those that find nothing, and mark them
 }
 
 func parseCollate(r *parse.Reader) (c *collate, err error) {
 	c = new(collate)
-	var source string
-	readSource := func() error {
-		if r.Kind() != parse.Object {
-			return r.String(&source)
-		}
-		var raw []byte
-		err := r.Raw(&raw)
-		source = string(raw)
-		return err
-	}
 	err = r.Into("collate", parse.Into{
 		"prune":  &c.prune,
-		"params": func() error { return c.readParams(r) },
-		"query": func() error {
-			if r.Kind() != parse.Object {
-				return readSource()
-			}
-			return r.Into("script", parse.Into{
-				"source": readSource, "inline": readSource, "lang": new(string),
-				"id": func() error { return compat.Unsupported("A stored template in [collate]") },
-			})
-		},
+		"params": func() error { return r.Raw(&c.params) },
+		"query":  func() error { return script.Read(r, &c.query) },
 	})
-	if err == nil {
-		c.template, err = mustache.Parse(source)
+	if err == nil && c.query == nil {
+		err = compat.IllegalArgument("[collate] needs a [query]")
 	}
 	return c, err
-}
-
-func (c *collate) readParams(r *parse.Reader) error {
-	var raw []byte
-	if r.Kind() != parse.Object {
-		return r.Expected(parse.Object.String())
-	}
-	if err := r.Raw(&raw); err != nil {
-		return err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	return decoder.Decode(&c.params)
 }
 
 func (c *collate) apply(s *shard, options []Option) (kept []Option, err error) {
@@ -78,7 +46,14 @@ func (c *collate) apply(s *shard, options []Option) (kept []Option, err error) {
 }
 
 func (c *collate) finds(s *shard, suggestion string) (bool, error) {
-	text, err := c.template.Render(map[string]string{"suggestion": suggestion}, c.params)
+	template, err := mustache.Compile(c.query, s.StoredScripts)
+	if err != nil {
+		return false, err
+	}
+	params, _ := painless.ParseJSON(c.params) // without any, it is null
+	own := painless.NewMap()
+	own.Put("suggestion", painless.String(suggestion))
+	text, err := template.Render(params, painless.Ref(own))
 	if err != nil {
 		return false, err
 	}

@@ -22,8 +22,12 @@ const maxMultiBytes = 512 << 20
 func (s *Service) MultiSearch(ctx context.Context, dst []byte, requests []Request, concurrency int) ([]byte, error) {
 	start := time.Now()
 	for i := range requests {
-		if err := s.parse(&requests[i]); err != nil {
-			return dst, err
+		r := &requests[i]
+		if r.Unmade == nil {
+			r.Unmade = s.parse(r)
+		}
+		if r.Unmade != nil && !r.FailsAlone {
+			return dst, r.Unmade
 		}
 	}
 	entries := make([][]byte, len(requests))
@@ -44,6 +48,9 @@ func (s *Service) MultiSearch(ctx context.Context, dst []byte, requests []Reques
 }
 
 func (s *Service) entry(ctx context.Context, r *Request, held int64) []byte {
+	if r.Unmade != nil {
+		return compat.AsError(r.Unmade).AppendResponse(nil)
+	}
 	if held > maxMultiBytes {
 		return compat.Rejected("the responses of this multi-search exceed [%s]", compat.FormatBytes(maxMultiBytes)).AppendResponse(nil)
 	}

@@ -9,7 +9,7 @@ import (
 
 // Evaluate runs rated searches where a request says, and scores their hits.
 func (s *Service) Evaluate(ctx context.Context, where *Request) (*rankeval.Response, error) {
-	evaluation, err := rankeval.Parse(where.Input.Body)
+	evaluation, err := rankeval.Parse(where.Input.Body, s.storedScript)
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,9 @@ type Request struct {
 	AllowPartial *bool         // nil for the cluster's default
 	KeepAlive    time.Duration // of a scroll, or of a new point in time
 	PreFilter    int           // the number of shards above which those that cannot match are skipped; 0 for the default
+	// In a multi-search, Unmade is why there is no request, and FailsAlone lets the others run.
+	Unmade     error
+	FailsAlone bool
 
 	parsed *dsl.Request
 	memory *aggs.Account // nil unless it aggregates
