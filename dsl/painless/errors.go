@@ -48,6 +48,13 @@ func Check(err error) {
 	}
 }
 
+// Raise ends a Try, or a script, with an error as it is.
+func Raise(err error) {
+	if err != nil {
+		panic(&exception{fatal: compat.AsError(err)})
+	}
+}
+
 func throwNull() { Throw("NullPointerException", "Cannot use a value that is null") }
 
 func abort(errorType, format string, args ...any) {

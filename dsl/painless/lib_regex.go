@@ -60,7 +60,8 @@ func quotePattern(text string) string { return `\Q` + strings.ReplaceAll(text, `
 func (*pattern) Class() *Class    { return classes["Pattern"] }
 func (p *pattern) String() string { return p.source }
 
-func (m *Machine) timed(match func() error) {
+// Timed runs work whose steps cannot be counted, and throws its error.
+func (m *Machine) Timed(match func() error) {
 	start := time.Now()
 	if err := match(); err != nil {
 		if time.Since(start) >= longestMatch {
@@ -88,7 +89,7 @@ func matcherFor(m *Machine, text, p Value) *matcher {
 
 func (x *matcher) find(m *Machine) bool {
 	if !x.ended {
-		m.timed(func() (err error) {
+		m.Timed(func() (err error) {
 			x.match, err = x.anywhere.Next(x.text, x.match)
 			return err
 		})
@@ -100,7 +101,7 @@ func (x *matcher) find(m *Machine) bool {
 func (x *matcher) anchored(m *Machine, compile func() (*javaregex.Regexp, error)) bool {
 	compiled, err := compile()
 	Check(err)
-	m.timed(func() (err error) {
+	m.Timed(func() (err error) {
 		x.match, err = compiled.Next(x.text, nil)
 		return err
 	})
@@ -140,7 +141,7 @@ func (x *matcher) edge(m *Machine, number int, end bool) int {
 }
 
 func (x *matcher) replace(m *Machine, limit int, write func(out *strings.Builder) error) (result string) {
-	m.timed(func() (err error) {
+	m.Timed(func() (err error) {
 		result, err = x.anywhere.Replace(string(x.text), limit, func(out *strings.Builder, match *regexp2.Match) error {
 			before := out.Len()
 			x.match = match
@@ -173,7 +174,7 @@ func replaceByFunction(limit int) Method {
 
 func split(m *Machine, p *pattern, text Value, limit int) *List {
 	var parts []string
-	m.timed(func() (err error) {
+	m.Timed(func() (err error) {
 		parts, err = p.anywhere.Split(m.ToString(text), limit)
 		return err
 	})

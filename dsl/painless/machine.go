@@ -69,18 +69,29 @@ func (m *Machine) Run() (result Value, err error) {
 
 // Guard runs code outside a script that may throw, such as comparing or printing
 // values, within the same bounds as a script.
-func Guard(run func(m *Machine)) (err error) {
-	defer func() {
+func Guard(run func(m *Machine)) error {
+	m := new(Machine)
+	return m.Try(func() { run(m) })
+}
+
+// Try is Guard for one of several pieces of work that share their bounds.
+func (m *Machine) Try(run func()) (err error) {
+	defer func(depth int) {
 		if failure := recover(); failure != nil {
-			err = asException(failure).asError()
+			m.depth, err = depth, asException(failure).asError()
 		}
-	}()
-	run(new(Machine))
+	}(m.depth)
+	run()
 	return nil
 }
 
 // Allocated returns the bytes that the last run took.
 func (m *Machine) Allocated() int { return m.memory }
+
+// Charge counts the last run of another machine as work of this one.
+func (m *Machine) Charge(other *Machine) {
+	m.steps, m.memory = m.steps+min(other.steps, MaxSteps/2), m.memory+min(other.memory, MaxMemory/2)
+}
 
 // Spend counts steps.
 func (m *Machine) Spend(steps int) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taut-search/taut/dsl/extract"
 	"github.com/taut-search/taut/dsl/painless"
 )
 
@@ -74,7 +75,7 @@ var RuntimeField = map[string]*painless.Context{
 }
 
 func emitting(kind string, signatures ...string) *painless.Context {
-	c := NewDocumentContext(kind+"_field", "void")
+	c := With(NewDocumentContext(kind+"_field", "void"), extract.Functions)
 	for _, parameters := range signatures {
 		c.Functions["void emit("+parameters+")"] = func(m *painless.Machine, args []painless.Value) painless.Value {
 			return m.Host.(Document).Emit(m, args)

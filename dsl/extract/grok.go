@@ -1,0 +1,170 @@
+// Package extract cuts fields out of a line of text, by a grok or a dissect pattern.
+package extract
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/javaregex"
+	"github.com/taut-search/taut/dsl/painless"
+)
+
+// Field is a piece of a text, with the name that a pattern gives it.
+type Field struct {
+	Name  string
+	Value painless.Value
+}
+
+const (
+	// longestMatch is Elasticsearch's limit on one match.
+	longestMatch = time.Second
+	maxExpanded  = 1 << 20
+)
+
+// Grok is a regular expression built of named patterns. It is safe for concurrent use.
+type Grok struct {
+	compiled *javaregex.Regexp
+	captures []capture
+}
+
+type capture struct {
+	name, kind string
+	group      int
+}
+
+// reference finds %{PATTERN:field:type}, and a named group, whose name Java would refuse if it has dots.
+var reference = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`%\{(\w+)(?::([^:}=]+))?(?::(\w+))?\}|\(\?<([^>=!][^>]*)>`)
+})
+
+type expander struct {
+	own      map[string]string
+	ecs      bool
+	captures []capture
+	size     int
+}
+
+// NewGrok takes definitions that hide the built-in ones. With ecs, those name their
+// fields by the Elastic Common Schema.
+func NewGrok(pattern string, definitions map[string]string, ecs bool) (*Grok, error) {
+	e := &expander{own: definitions, ecs: ecs}
+	expanded, err := e.expand(pattern, nil)
+	if err != nil {
+		return nil, err
+	}
+	g := &Grok{captures: e.captures}
+	// As in Ruby, whose syntax grok has, ^ and $ match at each line.
+	if g.compiled, err = javaregex.Compile(strings.ReplaceAll(expanded, "(?m)", "(?s)"), "MULTILINE"); err != nil {
+		return nil, compat.IllegalArgument("[%s] is not a valid grok pattern", pattern)
+	}
+	g.compiled.MatchTimeout = longestMatch
+	for i := range g.captures {
+		g.captures[i].group = g.compiled.Named("c" + strconv.Itoa(i))
+	}
+	return g, nil
+}
+
+func (e *expander) expand(pattern string, within []string) (_ string, err error) {
+	if e.size += len(pattern); e.size > maxExpanded {
+		return "", compat.IllegalArgument("a grok pattern may expand to at most [%d] bytes", maxExpanded)
+	}
+	return reference().ReplaceAllStringFunc(withoutCaptures(pattern), func(text string) string {
+		parts := reference().FindStringSubmatch(text)
+		if parts[4] != "" {
+			return e.open(parts[4], "")
+		}
+		opening, body := e.open(parts[2], parts[3]), ""
+		if err == nil {
+			body, err = e.resolve(parts[1], within)
+		}
+		return opening + body + ")"
+	}), err
+}
+
+func (e *expander) open(name, kind string) string {
+	if name == "" {
+		return "(?:"
+	}
+	e.captures = append(e.captures, capture{name: name, kind: kind})
+	return "(?<c" + strconv.Itoa(len(e.captures)-1) + ">"
+}
+
+func (e *expander) resolve(name string, within []string) (_ string, err error) {
+	if slices.Contains(within, name) {
+		return "", compat.IllegalArgument("circular reference in pattern [%s]: %s", name, strings.Join(within, " -> "))
+	}
+	body, found := e.own[name]
+	if !found {
+		if body, err = builtIn(name, e.ecs); err != nil {
+			return "", err
+		}
+	}
+	return e.expand(body, slices.Concat(within, []string{name}))
+}
+
+// withoutCaptures makes plain groups cheaper: only named ones are read.
+func withoutCaptures(pattern string) string {
+	var out strings.Builder
+	for i, inSet := 0, false; i < len(pattern); i++ {
+		switch out.WriteByte(pattern[i]); {
+		case pattern[i] == '\\' && i+1 < len(pattern):
+			i++
+			out.WriteByte(pattern[i])
+		case pattern[i] == '[' || pattern[i] == ']':
+			inSet = pattern[i] == '['
+		case pattern[i] == '(' && !inSet && !strings.HasPrefix(pattern[i+1:], "?"):
+			out.WriteString("?:")
+		}
+	}
+	return out.String()
+}
+
+// Match appends the fields that took part in the first match. Of two with one name, the first counts.
+func (g *Grok) Match(dst []Field, text string) (fields []Field, found bool, err error) {
+	runes := javaregex.Text(text)
+	match, err := g.compiled.Next(runes, nil)
+	if match == nil {
+		return dst, false, err
+	}
+	for _, c := range g.captures {
+		group := match.GroupByNumber(c.group)
+		if len(group.Captures) == 0 || slices.ContainsFunc(dst, func(f Field) bool { return f.Name == c.name }) {
+			continue
+		}
+		piece := text[min(group.Index, len(text)):min(group.Index+group.Length, len(text))]
+		if len(runes) != len(text) {
+			piece = group.String()
+		}
+		v, err := convert(piece, c.kind)
+		if err != nil {
+			return dst, false, compat.IllegalArgument(`For input string: "%s"`, piece)
+		}
+		dst = append(dst, Field{c.name, v})
+	}
+	return dst, true, nil
+}
+
+func convert(text, kind string) (painless.Value, error) {
+	switch kind {
+	case "int":
+		n, err := strconv.ParseInt(text, 10, 32)
+		return painless.Int(int(n)), err
+	case "long":
+		n, err := strconv.ParseInt(text, 10, 64)
+		return painless.Long(n), err
+	case "float":
+		f, err := compat.ParseFloat(text, 32)
+		return painless.Float(float32(f)), err
+	case "double":
+		f, err := compat.ParseFloat(text, 64)
+		return painless.Double(f), err
+	case "boolean":
+		return painless.Bool(strings.EqualFold(text, "true")), nil
+	}
+	return painless.String(text), nil
+}

@@ -1,0 +1,78 @@
+package ingest
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/binary"
+	"hash"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/painless"
+)
+
+var digests = map[string]func() hash.Hash{"md5": md5.New, "sha-1": sha1.New, "sha-256": sha256.New, "sha-512": sha512.New}
+
+// fingerprint hashes the same bytes as Elasticsearch, so that ids made of it survive a move.
+func fingerprint(o *options) processor {
+	fields, target, salt := o.someTexts("fields"), o.textOr("target_field", "fingerprint"), o.textOr("salt", "")
+	mayBeMissing, method := o.flag("ignore_missing", false), o.choice("method", "sha-1", "md5", "sha-256", "sha-512", "murmurhash3")
+	if digests[method] == nil {
+		painless.Raise(o.failure("method", compat.Unsupported("The method [%s] of the [fingerprint] processor", method)))
+	}
+	slices.Sort(fields)
+	return func(d *Document) {
+		data := []byte(salt)
+		for _, field := range fields {
+			if v := d.get(field, true); !v.IsNull() {
+				data = appendHashed(data, d.m.Copy(v)) // copying refuses a value that holds itself
+			} else if !mayBeMissing {
+				throw("missing field [%s] when calculating fingerprint", field)
+			}
+		}
+		if len(data) > len(salt) {
+			digest := digests[method]()
+			digest.Write(data)
+			d.set(target, painless.String(base64.StdEncoding.EncodeToString(digest.Sum(nil))))
+		}
+	}
+}
+
+func appendHashed(dst []byte, v painless.Value) []byte {
+	if list := v.List(); list != nil {
+		for _, item := range list.Values {
+			dst = appendHashed(dst, item)
+		}
+		return dst
+	}
+	if v.Map() != nil {
+		all := maps.Collect(v.Map().All())
+		for _, key := range slices.Sorted(maps.Keys(all)) {
+			dst = appendHashed(append(append(dst, 0), key...), all[key])
+		}
+		return dst
+	}
+	switch dst = append(dst, 0); v.TypeName() {
+	case "null":
+		return dst
+	case "java.lang.String":
+		return append(dst, v.Text()...)
+	case "java.lang.Boolean":
+		return append(dst, 2-byte(v.Long()))
+	case "java.lang.Integer":
+		return binary.LittleEndian.AppendUint32(dst, uint32(v.Long()))
+	case "java.lang.Long":
+		return binary.LittleEndian.AppendUint64(dst, uint64(v.Long()))
+	case "java.lang.Float":
+		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(v.Double())))
+	case "java.lang.Double":
+		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(v.Double()))
+	}
+	throw("cannot convert object of type [%s] to bytes", v.TypeName())
+	return nil
+}

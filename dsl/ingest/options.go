@@ -1,0 +1,249 @@
+package ingest
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mustache"
+	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// options is the configuration of one processor. Reading a key removes it, so
+// that those left over can be refused. A mistake is raised, for Parse to return.
+type options struct {
+	*painless.Map
+	*builder
+	kind, tag string
+}
+
+func (o *options) failure(key string, cause *compat.Error) *compat.Error {
+	for _, detail := range [][2]string{{"processor_type", o.kind}, {"processor_tag", o.tag}, {"property_name", key}} {
+		if detail[1] != "" {
+			cause = cause.With(detail[0], detail[1])
+		}
+	}
+	return cause
+}
+
+func (o *options) fail(key, format string, args ...any) {
+	if key != "" {
+		format = "[" + key + "] " + format
+	}
+	painless.Raise(o.failure(key, compat.Errorf(http.StatusBadRequest, "parse_exception", format, args...)))
+}
+
+// checked raises an error that a key has caused.
+func checked[T any](o *options, key string) func(T, error) T {
+	return func(v T, err error) T {
+		if err != nil {
+			painless.Raise(o.failure(key, compat.AsError(err)))
+		}
+		return v
+	}
+}
+
+func (o *options) has(key string) bool {
+	v, _ := o.Get(key)
+	return !v.IsNull()
+}
+
+func (o *options) take(key string) painless.Value {
+	v, _ := o.Remove(key)
+	return v
+}
+
+func (o *options) need(key string) painless.Value {
+	v := o.take(key)
+	if v.IsNull() {
+		o.fail(key, "required property is missing")
+	}
+	return v
+}
+
+func (o *options) asText(key string, v painless.Value) string {
+	if !v.IsString() {
+		o.fail(key, "property isn't a string, but of type [%s]", v.TypeName())
+	}
+	return v.Text()
+}
+
+func (o *options) text(key string) string { return o.asText(key, o.need(key)) }
+
+func (o *options) textOr(key, fallback string) string {
+	if v := o.take(key); !v.IsNull() {
+		return o.asText(key, v)
+	}
+	return fallback
+}
+
+// texts takes one text for a list of it. It is nil if the key is absent.
+func (o *options) texts(key string) (texts []string) {
+	if v := o.take(key); !v.IsNull() {
+		texts = []string{}
+		for _, item := range itemsOf(v) {
+			texts = append(texts, o.asText(key, item))
+		}
+	}
+	return texts
+}
+
+func (o *options) someTexts(key string) []string {
+	if !o.has(key) {
+		o.need(key)
+	}
+	texts := o.texts(key)
+	if len(texts) == 0 {
+		o.fail(key, "list cannot be empty")
+	}
+	return texts
+}
+
+func (o *options) flag(key string, fallback bool) bool {
+	switch v := o.take(key); {
+	case v.IsNull():
+		return fallback
+	case v.IsBool():
+		return v.Bool()
+	default:
+		return checked[bool](o, key)(parse.ToBool(o.asText(key, v)))
+	}
+}
+
+// choice returns one of some words, in lower case; by default the first.
+func (o *options) choice(key string, words ...string) string {
+	word := o.textOr(key, words[0])
+	if !slices.Contains(words, strings.ToLower(word)) {
+		o.fail(key, "value [%s] is not one of %v", word, words)
+	}
+	return strings.ToLower(word)
+}
+
+func (o *options) compileTemplate(key, source, mediaType string) *mustache.Template {
+	return checked[*mustache.Template](o, key)(mustache.Parse(source, mediaType))
+}
+
+func (o *options) template(key string) *mustache.Template {
+	return o.compileTemplate(key, o.text(key), "")
+}
+
+func (o *options) templateOr(key, fallback string) *mustache.Template {
+	return o.compileTemplate(key, o.textOr(key, fallback), "")
+}
+
+func (o *options) templates(key string) (all []*mustache.Template) {
+	for _, source := range o.texts(key) {
+		all = append(all, o.compileTemplate(key, source, ""))
+	}
+	return all
+}
+
+// value returns what makes a fresh copy of a value, with each string in it filled in as a template.
+func (o *options) value(v painless.Value, mediaType string) func(*Document) painless.Value {
+	var keys, parts []func(*Document) painless.Value
+	switch {
+	case v.IsString():
+		t := o.compileTemplate("value", v.Text(), mediaType)
+		return func(d *Document) painless.Value { return painless.String(d.render(t)) }
+	case v.List() != nil:
+		for _, item := range v.List().Values {
+			parts = append(parts, o.value(item, mediaType))
+		}
+		return func(d *Document) painless.Value {
+			items := make([]painless.Value, len(parts))
+			for i, part := range parts {
+				d.m.Allocate(32)
+				items[i] = part(d)
+			}
+			return painless.Ref(painless.NewList(items))
+		}
+	case v.Map() != nil:
+		for key, item := range v.Map().All() {
+			keys, parts = append(keys, o.value(painless.String(key), mediaType)), append(parts, o.value(item, mediaType))
+		}
+		return func(d *Document) painless.Value {
+			object := painless.NewMap()
+			for i, part := range parts {
+				d.m.Allocate(100)
+				object.Put(keys[i](d).Text(), part(d))
+			}
+			return painless.Ref(object)
+		}
+	}
+	return func(*Document) painless.Value { return v }
+}
+
+func (o *options) leftOver() (keys []string) {
+	for key := range o.All() {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// input is the field that a processor reads.
+type input struct {
+	field        string
+	mayBeMissing bool
+}
+
+func (o *options) input() input { return input{o.text("field"), o.flag("ignore_missing", false)} }
+
+// each makes a processor that uses the field's value, unless that may be and is missing.
+func (in input) each(use func(d *Document, v painless.Value)) processor {
+	return func(d *Document) {
+		if v := d.get(in.field, in.mayBeMissing); !v.IsNull() {
+			use(d, v)
+		} else if !in.mayBeMissing {
+			throw("field [%s] is null, cannot process it.", in.field)
+		}
+	}
+}
+
+func (in input) asText(d *Document, v painless.Value) string {
+	if !v.IsString() {
+		throw("field [%s] of type [%s] cannot be cast to [java.lang.String]", in.field, v.TypeName())
+	}
+	d.m.Spend(len(v.Text()) / 16)
+	return v.Text()
+}
+
+func (in input) eachText(use func(d *Document, text string)) processor {
+	return in.each(func(d *Document, v painless.Value) { use(d, in.asText(d, v)) })
+}
+
+func (in input) asList(d *Document, v painless.Value) *painless.List {
+	if v.List() == nil {
+		throw("field [%s] of type [%s] cannot be cast to [java.util.List]", in.field, v.TypeName())
+	}
+	d.m.Spend(v.List().Len())
+	return v.List()
+}
+
+// converting makes a processor that changes a value, or each of a list, into target_field.
+func (o *options) converting(convert func(d *Document, in input, v painless.Value) painless.Value) processor {
+	in := o.input()
+	target := o.textOr("target_field", in.field)
+	return in.each(func(d *Document, v painless.Value) {
+		if v.List() == nil {
+			d.set(target, convert(d, in, v))
+			return
+		}
+		d.m.Allocate(32 * v.List().Len())
+		items := make([]painless.Value, v.List().Len())
+		for i, item := range v.List().Values {
+			items[i] = convert(d, in, item)
+		}
+		d.set(target, painless.Ref(painless.NewList(items)))
+	})
+}
+
+// rewriting is converting from text to text.
+func (o *options) rewriting(change func(string) string) processor {
+	return o.converting(func(d *Document, in input, v painless.Value) painless.Value {
+		text := change(in.asText(d, v))
+		d.m.Allocate(len(text))
+		return painless.String(text)
+	})
+}

@@ -1,0 +1,123 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/painless"
+)
+
+// maxSimulated bounds the response to a simulation.
+const maxSimulated = 100 << 20
+
+// traced is what one processor did in a verbose simulation, as JSON.
+type traced = []byte
+
+// Simulate runs the documents of a request through a pipeline, which is the request's own if it is nil.
+func Simulate(body []byte, p *Pipeline, verbose bool, catalog *Catalog) (response []byte, err error) {
+	request, err := painless.ParseJSON(body)
+	if err != nil {
+		return nil, err
+	}
+	o := &options{Map: cmp.Or(request.Map(), painless.NewMap())}
+	err = painless.Guard(func(*painless.Machine) {
+		if p == nil {
+			p = must(build("_simulate_pipeline", o.need("pipeline"), catalog.Scripts))
+		}
+		docs := itemsOf(o.need("docs"))
+		if len(docs) == 0 {
+			throw("must specify at least one document in [docs]")
+		}
+		response = []byte(`{"docs":[`)
+		for _, doc := range docs {
+			if response = append(simulate(response, p, sample(doc, catalog), verbose), ','); len(response) > maxSimulated {
+				throw("the response to a simulation may have at most [%d] bytes", maxSimulated)
+			}
+		}
+		response = append(response[:len(response)-1], "]}"...)
+	})
+	return response, err
+}
+
+func sample(given painless.Value, catalog *Catalog) *Document {
+	o := &options{Map: cmp.Or(given.Map(), painless.NewMap())}
+	d := must(NewDocument(must(painless.AppendJSON(nil, o.need("_source"))), catalog, time.Now()))
+	const anyVersion = -3
+	defaults := map[string]painless.Value{"_index": painless.String("_index"), "_id": painless.String("_id"), "_version": painless.Long(anyVersion)}
+	for _, key := range MetadataKeys {
+		if v := cmp.Or(o.take(key), defaults[key]); !v.IsNull() {
+			d.SetMetadata(key, v)
+		}
+	}
+	return d
+}
+
+func simulate(dst []byte, p *Pipeline, d *Document, verbose bool) []byte {
+	if verbose {
+		d.trace = new([]traced)
+	}
+	unobserved := *p
+	unobserved.Observe = nil
+	switch err := unobserved.Run(d); {
+	case verbose:
+		return append(append(append(dst, `{"processor_results":[`...), bytes.Join(*d.trace, []byte(","))...), "]}"...)
+	case err != nil:
+		return append(compat.AsError(err).AppendWithRoots(append(dst, `{"error":`...)), '}')
+	case d.Dropped:
+		return append(dst, "null"...)
+	}
+	return append(d.appendShown(append(dst, '{')), '}')
+}
+
+// appendShown appends the member "doc".
+func (d *Document) appendShown(dst []byte) []byte {
+	dst = append(dst, `"doc":{`...)
+	for _, key := range MetadataKeys {
+		if v := d.Metadata(key); !v.IsNull() {
+			dst = append(compat.AppendString(append(compat.AppendString(dst, key), ':'), d.m.ToString(v)), ',')
+		}
+	}
+	dst = must(d.AppendSource(append(dst, `"_source":`...)))
+	return append(must(painless.AppendJSON(append(dst, `,"_ingest":`...), painless.Ref(d.ingest))), '}')
+}
+
+// traceStart keeps a processor's place, before those that it runs.
+func (d *Document) traceStart(s *step) (place int) {
+	if d.trace == nil || s.kind == "" {
+		return -1
+	}
+	*d.trace = append(*d.trace, nil)
+	return len(*d.trace) - 1
+}
+
+func (d *Document) traceEnd(s *step, place int, skipped bool, err error) {
+	if place < 0 {
+		return
+	}
+	out := compat.AppendString([]byte(`{"processor_type":`), s.kind)
+	for key, text := range object("description", s.description, "tag", s.tag).All() {
+		out = compat.AppendString(append(compat.AppendString(append(out, ','), key), ':'), text.Text())
+	}
+	if s.condition != nil {
+		out = fmt.Appendf(compat.AppendString(append(out, `,"if":{"condition":`...), s.conditionSource), `,"result":%v}`, !skipped)
+	}
+	switch out = append(out, `,"status":`...); {
+	case skipped:
+		out = append(out, `"skipped"`...)
+	case s.kind == "pipeline" && len(*d.trace) > place+1: // its processors tell how it went
+		out = append(out, `"success"`...)
+	case err != nil && s.ignoresFailure:
+		out = d.appendShown(append(compat.AsError(err).AppendWithRoots(append(out, `"error_ignored","ignored_error":{"error":`...)), "},"...))
+	case err != nil:
+		out = compat.AsError(err).AppendWithRoots(append(out, `"error","error":`...))
+	case d.Dropped:
+		out = append(out, `"dropped"`...)
+	default:
+		out = d.appendShown(append(out, `"success",`...))
+	}
+	(*d.trace)[place] = append(out, '}')
+	d.m.Allocate(len(out))
+}

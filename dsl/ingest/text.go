@@ -1,0 +1,161 @@
+package ingest
+
+import (
+	"math"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/javaregex"
+	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/engine/analysis"
+)
+
+// The processors here change one value into another.
+
+func trim(text string) string { return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' }) }
+
+func urlDecode(text string) string {
+	decoded, err := url.QueryUnescape(text)
+	if err != nil {
+		throw("URLDecoder: %v", err)
+	}
+	return strings.ToValidUTF8(decoded, "\uFFFD")
+}
+
+func parseBytes(text string) int64 { return must(compat.ParseBytes("Ingest Field", text)) }
+
+func byteSize(o *options) processor {
+	return o.converting(func(d *Document, in input, v painless.Value) painless.Value {
+		return painless.Long(parseBytes(in.asText(d, v)))
+	})
+}
+
+func htmlStrip(o *options) processor {
+	strip := analysis.StripHTML(analysis.NewWords(nil, false))
+	return o.rewriting(func(text string) string {
+		if !strings.Contains(text, "<") || !strings.Contains(text, ">") {
+			return text
+		}
+		return strip.Apply(text).Text()
+	})
+}
+
+func (o *options) pattern(key string) *javaregex.Regexp {
+	compiled := checked[*javaregex.Regexp](o, key)(javaregex.Compile(o.text(key), ""))
+	compiled.MatchTimeout = time.Second
+	return compiled
+}
+
+func gsub(o *options) processor {
+	pattern, replacement := o.pattern("pattern"), o.text("replacement")
+	return o.converting(func(d *Document, in input, v painless.Value) (result painless.Value) {
+		d.m.Timed(func() error {
+			text, err := pattern.Replace(in.asText(d, v), -1, func(out *strings.Builder, match *regexp2.Match) error {
+				d.m.Allocate(len(replacement) + strings.Count(replacement, "$")*match.Length)
+				return pattern.Expand(out, replacement, match)
+			})
+			result = painless.String(text)
+			return err
+		})
+		return result
+	})
+}
+
+func (d *Document) split(pattern *javaregex.Regexp, text string, limit int) (parts []string) {
+	d.m.Timed(func() (err error) {
+		parts, err = pattern.Split(text, limit)
+		return err
+	})
+	d.m.Allocate(len(text) + 32*len(parts))
+	return parts
+}
+
+func split(o *options) processor {
+	in, separator, limit := o.input(), o.pattern("separator"), 0
+	target := o.textOr("target_field", in.field)
+	if o.flag("preserve_trailing", false) {
+		limit = -1
+	}
+	return in.eachText(func(d *Document, text string) { d.set(target, painless.StringList(d.split(separator, text, limit))) })
+}
+
+func join(o *options) processor {
+	in, separator := input{field: o.text("field")}, o.text("separator")
+	target := o.textOr("target_field", in.field)
+	return in.each(func(d *Document, v painless.Value) {
+		texts := make([]string, in.asList(d, v).Len())
+		for i, item := range v.List().Values {
+			texts[i] = d.m.ToString(item)
+			d.m.Allocate(len(texts[i]) + len(separator))
+		}
+		d.set(target, painless.String(strings.Join(texts, separator)))
+	})
+}
+
+func parseWhole(text string, bits int) (int64, bool) {
+	base := 10
+	if strings.HasPrefix(strings.TrimPrefix(text, "-"), "0x") && !strings.Contains(text, "_") {
+		base = 0
+	}
+	n, err := strconv.ParseInt(text, base, bits)
+	return n, err == nil
+}
+
+var converters = map[string]func(text string) (painless.Value, bool){
+	"string": func(text string) (painless.Value, bool) { return painless.String(text), true },
+	"integer": func(text string) (painless.Value, bool) {
+		n, ok := parseWhole(text, 32)
+		return painless.Int(int(n)), ok
+	},
+	"long": func(text string) (painless.Value, bool) {
+		n, ok := parseWhole(text, 64)
+		return painless.Long(n), ok
+	},
+	"float": func(text string) (painless.Value, bool) {
+		f, err := compat.ParseFloat(text, 32)
+		return painless.Float(float32(f)), err == nil
+	},
+	"double": func(text string) (painless.Value, bool) {
+		f, err := compat.ParseFloat(text, 64)
+		return painless.Double(f), err == nil
+	},
+	"boolean": func(text string) (painless.Value, bool) {
+		return painless.Bool(strings.EqualFold(text, "true")), strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
+	},
+	"ip": func(text string) (painless.Value, bool) {
+		_, err := netip.ParseAddr(text)
+		return painless.String(text), err == nil
+	},
+}
+
+func convert(o *options) processor {
+	if !o.has("type") {
+		o.need("type")
+	}
+	kind := o.choice("type", "auto", "integer", "long", "float", "double", "boolean", "ip", "string")
+	return o.converting(func(d *Document, _ input, v painless.Value) painless.Value {
+		if kind == "auto" {
+			return guess(v)
+		}
+		converted, ok := converters[kind](d.m.ToString(v))
+		if !ok || v.IsNull() {
+			throw("unable to convert [%s] to %s", d.m.ToString(v), kind)
+		}
+		return converted
+	})
+}
+
+func guess(v painless.Value) painless.Value {
+	for _, kind := range []string{"boolean", "integer", "long", "float", "double"} {
+		if converted, ok := converters[kind](v.Text()); ok && !math.IsInf(converted.Double(), 0) {
+			return converted
+		}
+	}
+	return v
+}
