@@ -27,10 +27,11 @@ type exchange struct {
 	http *fasthttp.RequestCtx
 	ctx  context.Context
 
-	params   params // of the path and the query
-	body     []byte
-	bodyRead bool
-	reserved int64
+	params      params // of the path and the query
+	body        []byte
+	bodyRead    bool
+	reserved    int64
+	description string // the indices, if it is a task
 
 	status    int
 	mediaType string // "" if the client named no JSON type

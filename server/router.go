@@ -21,8 +21,9 @@ type route struct {
 	params  []param
 	body    bodyRule
 
-	endsWithClient bool // cancelled if the client hangs up
-	tabular        bool // answers in text unless asked for JSON
+	task           string // its action in _tasks, if it is listed there
+	endsWithClient bool   // cancelled if the client hangs up
+	tabular        bool   // answers in text unless asked for JSON
 
 	accepted map[string]param // params, and those that every route takes
 }

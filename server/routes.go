@@ -1,5 +1,7 @@
 package server
 
+import "github.com/taut-search/taut/cluster/coordinate/tasks"
+
 // routes is the whole API. Each family's handlers and parameters are in the file
 // of its name.
 var routes = []route{
@@ -60,9 +62,27 @@ var routes = []route{
 	{methods: "GET", paths: "/_cat/aliases /_cat/aliases/{name}", handle: (*Server).catAliases, params: catAliasesParams, tabular: true},
 
 	// search_templates.go
-	{methods: "GET POST", paths: "/_search/template /{index}/_search/template", handle: (*Server).searchTemplate, params: searchTemplateParams, body: requiredBody, endsWithClient: true},
-	{methods: "GET POST", paths: "/_msearch/template /{index}/_msearch/template", handle: (*Server).multiSearchTemplate, params: multiSearchParams, body: requiredBody, endsWithClient: true},
+	{methods: "GET POST", paths: "/_search/template /{index}/_search/template", handle: (*Server).searchTemplate, params: searchTemplateParams, body: requiredBody, endsWithClient: true, task: "indices:data/read/search/template"},
+	{methods: "GET POST", paths: "/_msearch/template /{index}/_msearch/template", handle: (*Server).multiSearchTemplate, params: multiSearchParams, body: requiredBody, endsWithClient: true, task: "indices:data/read/msearch/template"},
 	{methods: "GET POST", paths: "/_render/template /_render/template/{id}", handle: (*Server).renderTemplate, body: optionalBody},
+
+	// ingest.go
+	{methods: "PUT", paths: "/_ingest/pipeline/{id}", handle: (*Server).putPipeline, params: putPipelineParams, body: requiredBody},
+	{methods: "GET", paths: "/_ingest/pipeline /_ingest/pipeline/{id}", handle: (*Server).getPipelines, params: getPipelineParams},
+	{methods: "DELETE", paths: "/_ingest/pipeline/{id}", handle: (*Server).deletePipelines, params: changeScriptParams},
+	{methods: "GET POST", paths: "/_ingest/pipeline/_simulate /_ingest/pipeline/{id}/_simulate", handle: (*Server).simulatePipeline, params: flags("verbose"), body: requiredBody},
+	{methods: "GET", paths: "/_ingest/processor/grok", handle: (*Server).grokPatterns, params: grokParams},
+
+	// reindex.go
+	{methods: "POST", paths: "/_reindex", handle: (*Server).reindex, params: reindexParams, body: requiredBody},
+	{methods: "POST", paths: "/{index}/_update_by_query", handle: (*Server).updateByQuery, params: updateByQueryParams, body: optionalBody},
+	{methods: "POST", paths: "/{index}/_delete_by_query", handle: (*Server).deleteByQuery, params: deleteByQueryParams, body: optionalBody},
+
+	// tasks.go
+	{methods: "GET", paths: "/_tasks", handle: (*Server).listTasks, params: listTaskParams, task: tasks.ListAction},
+	{methods: "GET", paths: "/_tasks/{task_id}", handle: (*Server).getTask, params: taskParams, endsWithClient: true},
+	{methods: "POST", paths: "/_tasks/_cancel /_tasks/{task_id}/_cancel", handle: (*Server).cancelTasks, params: selectedTasks},
+	{methods: "POST", paths: "/_reindex/{task_id}/_rethrottle /_update_by_query/{task_id}/_rethrottle /_delete_by_query/{task_id}/_rethrottle", handle: (*Server).rethrottle, params: throttleParam},
 
 	// scripts.go
 	{methods: "PUT POST", paths: "/_scripts/{id} /_scripts/{id}/{context}", handle: (*Server).putScript, params: putScriptParams, body: requiredBody},
@@ -86,10 +106,10 @@ var routes = []route{
 	{methods: "GET POST", paths: "/_mget /{index}/_mget", handle: (*Server).multiGet, params: multiGetParams, body: requiredBody},
 
 	// search.go
-	{methods: "GET POST", paths: "/_search /{index}/_search", handle: (*Server).search, params: searchParams, body: optionalBody, endsWithClient: true},
-	{methods: "GET POST", paths: "/_count /{index}/_count", handle: (*Server).count, params: countParams, body: optionalBody, endsWithClient: true},
-	{methods: "GET POST", paths: "/_msearch /{index}/_msearch", handle: (*Server).multiSearch, params: multiSearchParams, body: requiredBody, endsWithClient: true},
-	{methods: "GET POST", paths: "/_search/scroll /_search/scroll/{scroll_id}", handle: (*Server).scroll, params: scrollParams, body: optionalBody},
+	{methods: "GET POST", paths: "/_search /{index}/_search", handle: (*Server).search, params: searchParams, body: optionalBody, endsWithClient: true, task: "indices:data/read/search"},
+	{methods: "GET POST", paths: "/_count /{index}/_count", handle: (*Server).count, params: countParams, body: optionalBody, endsWithClient: true, task: "indices:data/read/search"},
+	{methods: "GET POST", paths: "/_msearch /{index}/_msearch", handle: (*Server).multiSearch, params: multiSearchParams, body: requiredBody, endsWithClient: true, task: "indices:data/read/msearch"},
+	{methods: "GET POST", paths: "/_search/scroll /_search/scroll/{scroll_id}", handle: (*Server).scroll, params: scrollParams, body: optionalBody, task: "indices:data/read/scroll"},
 	{methods: "DELETE", paths: "/_search/scroll /_search/scroll/{scroll_id}", handle: (*Server).clearScroll, params: texts("scroll_id"), body: optionalBody},
 	{methods: "POST", paths: "/{index}/_pit", handle: (*Server).openPointInTime, params: pinParams, body: optionalBody},
 	{methods: "DELETE", paths: "/_pit", handle: (*Server).closePointInTime, body: requiredBody},

@@ -34,7 +34,7 @@ func (s *Server) putScript(x *exchange) error {
 			return err
 		}
 	}
-	return x.encode(s.Admin.Define(x.ctx, state.Definition{Kind: state.Scripts, Name: id, Body: body}, x.params.timeouts()))
+	return x.encode(s.Admin.Define(x.ctx, state.Define{Definition: state.Definition{Kind: state.Scripts, Name: id, Body: body}}, x.params.timeouts()))
 }
 
 func (s *Server) getScript(x *exchange) error {

@@ -19,7 +19,9 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate/fields"
 	"github.com/taut-search/taut/cluster/coordinate/get"
 	"github.com/taut-search/taut/cluster/coordinate/placement"
+	"github.com/taut-search/taut/cluster/coordinate/reindex"
 	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
@@ -51,6 +53,8 @@ type Config struct {
 	Gets      *get.Service
 	Fields    *fields.Service
 	Searches  *search.Service
+	Tasks     *tasks.Service
+	Reindexes *reindex.Service
 }
 
 // Server answers Elasticsearch's REST API.
@@ -139,6 +143,9 @@ func (s *Server) dispatch(x *exchange) (err error) {
 	}
 	if route.endsWithClient {
 		defer x.watchClient()()
+	}
+	if route.task != "" {
+		return s.asTask(x, route)
 	}
 	return route.handle(s, x)
 }

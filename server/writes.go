@@ -28,7 +28,7 @@ var (
 	deleteParams = slices.Concat(writeParams, conditionParams)
 	updateParams = slices.Concat(writeParams, conditionParams, sourceFilterParams,
 		integers("retry_on_conflict", 0), flags("require_alias include_source_on_error"))
-	bulkParams = slices.Concat(writeParams, ingestParams, sourceFilterParams, choice("list_executed_pipelines", "false"))
+	bulkParams = slices.Concat(writeParams, ingestParams, sourceFilterParams, flags("list_executed_pipelines"))
 )
 
 // writeBuffers is the memory that a write needs for each of its items.
@@ -122,6 +122,7 @@ func (s *Server) bulk(x *exchange) error {
 
 func (s *Server) write(x *exchange, r *write.Request, items []bulk.Item) error {
 	r.Reset(items)
+	r.ListPipelines = x.params.flag("list_executed_pipelines", false)
 	r.Timeout, r.ActiveShards, r.Refresh = x.params.timeout("timeout", time.Minute), x.params.activeShards(), shard.NoRefresh
 	if value, given := x.params["refresh"]; given {
 		r.Refresh, _ = parseRefresh("", value)

@@ -10,6 +10,10 @@ var (
 		"The size of the routing hash space, a multiple of the shard count.")
 	NumberOfReplicas = Define(Index, "index.number_of_replicas", "1", Between(0, 1024), Dynamic,
 		"How many further copies each shard has.")
+	DefaultPipeline = Define(Index, "index.default_pipeline", "_none", String, Dynamic,
+		"The ingest pipeline of writes that name none.")
+	FinalPipeline = Define(Index, "index.final_pipeline", "_none", String, Dynamic,
+		"The ingest pipeline that runs after any other.")
 	Hidden = Define(Index, "index.hidden", "false", Bool, Dynamic,
 		"Whether wildcards pass over the index.")
 	WaitForActiveShards = Define(Index, "index.write.wait_for_active_shards", "1", ActiveShards, Dynamic,

@@ -20,6 +20,8 @@ var (
 		"The folder that holds the node's data.")
 	PathConf = Define(Node, "path.conf", "config", String, Static,
 		"The folder that holds the files of words and synonyms that analyzers name.")
+	RemoteWhitelist = Define(Node, "reindex.remote.whitelist", "", List, Static,
+		"The host:port patterns that a reindex may read from.")
 	PathRepo = Define(Node, "path.repo", "", List, Static,
 		"Folders in which snapshots may be kept. There are no snapshots yet, so none is touched.")
 	NetworkHost = Define(Node, "network.host", "127.0.0.1", String, Static,

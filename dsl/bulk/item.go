@@ -39,6 +39,8 @@ const (
 	ExternalGTE
 )
 
+func (t VersionType) String() string { return [...]string{"internal", "external", "external_gte"}[t] }
+
 // ParseVersionType reads a version_type.
 func ParseVersionType(text string) (VersionType, error) {
 	switch text {
@@ -83,6 +85,7 @@ type Change struct {
 	Upsert          []byte         // indexed if the document is missing
 	Script          *script.Script // in place of Doc
 	ScriptedUpsert  bool           // the script runs on Upsert too
+	DocAsUpsert     bool           // Upsert is Doc
 	DetectNoop      bool
 	RetryOnConflict int
 	Fetch           *source.Filter // what to return of the result; nil for nothing

@@ -17,7 +17,6 @@ import (
 func (it *Item) ReadChange(body []byte) error {
 	c := it.Change
 	c.DetectNoop = true
-	var docAsUpsert bool
 	err := parse.Read(body, func(r *parse.Reader) error {
 		return r.Object(func(key string) error {
 			switch key {
@@ -26,7 +25,7 @@ func (it *Item) ReadChange(body []byte) error {
 			case "upsert":
 				return readDocument(r, key, &c.Upsert)
 			case "doc_as_upsert":
-				return r.Bool(&docAsUpsert)
+				return r.Bool(&c.DocAsUpsert)
 			case "detect_noop":
 				return r.Bool(&c.DetectNoop)
 			case "_source":
@@ -45,10 +44,10 @@ func (it *Item) ReadChange(body []byte) error {
 			}
 		})
 	})
-	if docAsUpsert && c.Doc == nil && c.Script != nil && err == nil {
+	if c.DocAsUpsert && c.Doc == nil && c.Script != nil && err == nil {
 		return compat.ValidationFailed("doc must be specified if doc_as_upsert is enabled")
 	}
-	if docAsUpsert {
+	if c.DocAsUpsert {
 		c.Upsert = c.Doc
 	}
 	if c.Fetch != nil && c.Fetch.Disabled {

@@ -44,10 +44,8 @@ func Types() []string { return slices.Sorted(maps.Keys(processors)) }
 
 // Pipeline is immutable, and safe for concurrent use.
 type Pipeline struct {
-	ID string
-	// Version is null if it has none.
-	Version painless.Value
-	whole   step
+	ID    string
+	whole step
 	// Observe, if not nil, is called as a document enters, and its result as that leaves.
 	Observe func() (done func(failed bool))
 }
@@ -77,8 +75,8 @@ func Parse(id string, body []byte, scripts script.Store) (*Pipeline, error) {
 func build(id string, definition painless.Value, scripts script.Store) (p *Pipeline, err error) {
 	o := &options{Map: cmp.Or(definition.Map(), painless.NewMap()), builder: &builder{scripts}}
 	err = painless.Guard(func(*painless.Machine) {
-		p = &Pipeline{ID: id, Version: o.take("version")}
-		if !p.Version.IsNull() && !p.Version.IsInteger() {
+		p = &Pipeline{ID: id}
+		if version := o.take("version"); !version.IsNull() && !version.IsInteger() {
 			o.fail("version", "property cannot be converted to an int")
 		}
 		o.textOr("description", "")

@@ -68,7 +68,7 @@ func (s *Script) ReadKey(r *parse.Reader, key string) error {
 		}
 		var template []byte
 		err := r.Raw(&template)
-		s.Source, s.Options = string(compact(template)), map[string]string{"content_type": "application/json;charset=utf-8"}
+		s.Source, s.Options = string(Compact(template)), map[string]string{"content_type": "application/json;charset=utf-8"}
 		return err
 	case "id":
 		return r.String(&s.ID)
@@ -96,9 +96,10 @@ func (s *Script) ReadKey(r *parse.Reader, key string) error {
 	return r.Unknown("script", key)
 }
 
-func compact(valid []byte) []byte {
+// Compact returns JSON that is known to be valid without its spaces.
+func Compact(valid []byte) []byte {
 	var out bytes.Buffer
-	_ = json.Compact(&out, valid) // the reader has checked it
+	_ = json.Compact(&out, valid)
 	return out.Bytes()
 }
 

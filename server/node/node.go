@@ -16,7 +16,9 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate/fields"
 	"github.com/taut-search/taut/cluster/coordinate/get"
 	"github.com/taut-search/taut/cluster/coordinate/placement"
+	"github.com/taut-search/taut/cluster/coordinate/reindex"
 	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/server"
@@ -28,6 +30,7 @@ type Node struct {
 	Address string // of its HTTP port
 
 	searches *search.Service
+	tasks    *tasks.Service
 	server   *server.Server
 	listener net.Listener
 	failed   chan error
@@ -52,10 +55,14 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	gets := get.New(n.Cluster)
 	n.searches = search.New(n.Cluster, gets)
 	administration := admin.New(n.Cluster)
+	writes := write.New(n.Cluster, administration)
+	n.tasks = tasks.New(n.Cluster, administration, writes, gets)
 	n.server = server.New(server.Config{
 		Settings: config.Settings, MaxInFlight: settings.IndexingPressureLimit.Get(config.Settings), Logger: config.Logger,
-		Cluster: n.Cluster, Admin: administration, Writes: write.New(n.Cluster, administration), Gets: gets, Searches: n.searches,
+		Cluster: n.Cluster, Admin: administration, Writes: writes, Gets: gets, Searches: n.searches,
 		Fields:    fields.New(n.Cluster),
+		Tasks:     n.tasks,
+		Reindexes: &reindex.Service{Node: n.Cluster, Settings: config.Settings, Admin: administration, Searches: n.searches, Writes: writes},
 		Placement: placement.New(n.Cluster),
 	})
 	if err := n.Cluster.Start(n.Address); err != nil {
@@ -75,6 +82,7 @@ func (n *Node) Failed() <-chan error { return n.failed }
 // Stop hands the node's duties to others, lets its requests finish, and closes
 // it. Once ctx ends it stops waiting for either, and loses nothing by that.
 func (n *Node) Stop(ctx context.Context) error {
+	n.tasks.Close() // while their results can still be stored
 	n.Cluster.Leave(ctx)
 	err := n.server.Shutdown(ctx)
 	if n.Cluster.Master.State().Nodes.Len() > 1 {
@@ -85,6 +93,7 @@ func (n *Node) Stop(ctx context.Context) error {
 
 // Close is Stop without the hand-over: to the others, the node just vanishes.
 func (n *Node) Close(ctx context.Context) error {
+	n.tasks.Close()
 	return errors.Join(n.server.Shutdown(ctx), n.release())
 }
 

@@ -7,8 +7,8 @@ import (
 )
 
 // Define stores a definition, whose body the caller has checked.
-func (s *Service) Define(ctx context.Context, d state.Definition, t Timeouts) (Acknowledged, error) {
-	return s.change(ctx, &state.Define{Definition: d}, t)
+func (s *Service) Define(ctx context.Context, d state.Define, t Timeouts) (Acknowledged, error) {
+	return s.change(ctx, &d, t)
 }
 
 // Undefine removes definitions of a kind.

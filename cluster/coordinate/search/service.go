@@ -163,3 +163,9 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	dst, err = page.AppendJSON(ctx, dst, dsl.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &view.Shard})
 	return dst, true, view.origin.Error(err)
 }
+
+// CheckBody refuses the body of a scroll that could not be read.
+func CheckBody(body []byte) error {
+	_, err := dsl.Parse(dsl.Input{Body: body, Params: map[string]string{"scroll": "1m"}, Now: time.Now()})
+	return err
+}

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strconv"
@@ -32,13 +33,15 @@ type Op struct {
 	Outcome Outcome
 	Err     *compat.Error // if Failed
 
+	settled              bool     // before it was sent
+	executed             []string // pipelines
 	generatedID          bool
 	version, seqNo, term int64
 	copies               shard.Counts
 	fetched              []byte // the source that an update asked to see
 }
 
-func (op *Op) fail(err *compat.Error) { op.Outcome, op.Err = Failed, err }
+func (op *Op) fail(err *compat.Error) { op.Outcome, op.Err, op.settled = Failed, err, true }
 
 func failAll(ops []*Op, err *compat.Error) {
 	for _, op := range ops {
@@ -70,6 +73,9 @@ func (r *Request) AppendBulkJSON(dst []byte, took time.Duration) []byte {
 	dst = slices.Grow(dst, usualItemSize*len(r.Ops))
 	// Some shippers search the bytes for "errors":false,"items":[ and parse no further.
 	dst = appendNumber(dst, `{"took":`, took.Milliseconds())
+	if r.ingestTook != nil {
+		dst = appendNumber(dst, `,"ingest_took":`, r.ingestTook.Milliseconds())
+	}
 	dst = append(strconv.AppendBool(append(dst, `,"errors":`...), failed), `,"items":[`...)
 	for i := range r.Ops {
 		op := &r.Ops[i]
@@ -80,6 +86,10 @@ func (r *Request) AppendBulkJSON(dst []byte, took time.Duration) []byte {
 		dst = appendNumber(r.appendResult(dst, op), `,"status":`, int64(op.Status()))
 		if op.Outcome == Failed {
 			dst = op.Err.AppendJSON(append(dst, `,"error":`...))
+		}
+		if r.ListPipelines && op.Outcome != Failed {
+			names, _ := json.Marshal(append([]string{}, op.executed...))
+			dst = append(append(dst, `,"executed_pipelines":`...), names...)
 		}
 		dst = append(dst, "}}"...)
 	}

@@ -24,14 +24,16 @@ type IndexCreator interface {
 
 // Service coordinates writes, and runs those whose primary is on this node.
 type Service struct {
-	node    *cluster.Node
-	creator IndexCreator
-	ids     *idGenerator
+	node      *cluster.Node
+	creator   IndexCreator
+	ids       *idGenerator
+	pipelines pipelines
 }
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, creator IndexCreator) *Service {
 	s := &Service{node: node, creator: creator, ids: newIDGenerator()}
+	s.pipelines.known = map[string]*knownPipeline{}
 	shardAction.Handle(node.Transport, s.serveShard)
 	return s
 }
@@ -43,14 +45,17 @@ type Request struct {
 	ActiveShards *int          // nil for the index's setting
 	Ops          []Op
 
-	deadline time.Time
-	ids      []byte
+	ListPipelines bool // each item of the response says which have run
+
+	deadline   time.Time
+	ingestTook *time.Duration // nil if no pipeline ran
+	ids        []byte
 }
 
 // Reset makes items the request's writes. They must have passed Validate.
 func (r *Request) Reset(items []bulk.Item) {
 	clear(r.Ops)
-	r.Ops, r.ids = slices.Grow(r.Ops[:0], len(items)), r.ids[:0]
+	r.Ops, r.ids, r.ingestTook = slices.Grow(r.Ops[:0], len(items)), r.ids[:0], nil
 	for i := range items {
 		r.Ops = append(r.Ops, Op{Item: &items[i]})
 	}
@@ -78,6 +83,7 @@ func (s *Service) Write(ctx context.Context, r *Request) error {
 	if err != nil {
 		return noMaster()
 	}
+	s.ingest(current, r)
 	destinations := s.destinations(ctx, current, r)
 	var parts []*shardOps
 	var to *destination
@@ -86,6 +92,9 @@ func (s *Service) Write(ctx context.Context, r *Request) error {
 		op := &r.Ops[i]
 		if i == 0 || op.Index != name {
 			name, to = op.Index, destinations[op.Index]
+		}
+		if op.settled {
+			continue
 		}
 		number, err := s.route(r, op, to, now)
 		if err != nil {
@@ -119,7 +128,7 @@ func (s *Service) destinations(ctx context.Context, current *state.State, r *Req
 				destinations[op.Index] = to
 			}
 		}
-		if to.index == nil && to.err != nil && current.Aliases.Get(op.Index) == nil && createsIndex(op.Item) {
+		if to.index == nil && to.err != nil && current.Aliases.Get(op.Index) == nil && !op.settled && createsIndex(op.Item) {
 			missing, to.err = append(missing, op.Index), nil
 		}
 	}
@@ -171,15 +180,13 @@ func (s *Service) route(r *Request, op *Op, to *destination, now time.Time) (_ i
 }
 
 // refusal covers the faults that fail one item and not its whole request. There
-// are no pipelines or data streams yet, so none that is asked for exists.
+// are no data streams yet, so none that is asked for exists.
 func refusal(it *bulk.Item, alias *state.Alias) *compat.Error {
 	switch {
 	case it.ID != nil && len(it.ID) == 0:
 		return compat.IllegalArgument("if _id is specified it must not be empty")
 	case it.Action == bulk.Delete:
 		return nil
-	case it.Pipeline != "" && it.Pipeline != "_none":
-		return compat.IllegalArgument("pipeline with id [%s] does not exist", it.Pipeline)
 	case it.RequireAlias && alias == nil:
 		return notOfKind(it.Index, "require_alias", "an alias")
 	case it.RequireDataStream:

@@ -1,0 +1,191 @@
+package write
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/dsl/ingest"
+	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/engine/parallel"
+)
+
+const noPipeline = "_none"
+
+// indexPipelines are those that an index names.
+type indexPipelines struct{ byDefault, final string }
+
+func pipelinesOf(current *state.State, name string) indexPipelines {
+	name, _ = coordinate.ResolveDates(name, time.Now) // a name that does not resolve fails later
+	var values settings.Values
+	if index, _, _ := coordinate.LookupForWrite(current, name); index != nil {
+		values = index.Settings
+	}
+	return indexPipelines{settings.DefaultPipeline.Get(values), settings.FinalPipeline.Get(values)}
+}
+
+// ingest runs the request's documents through their pipelines, on all cores. That
+// may change where they go, or settle them.
+func (s *Service) ingest(current *state.State, r *Request) {
+	type work struct {
+		*Op
+		indexPipelines
+	}
+	var todo []work
+	var own indexPipelines
+	for i := range r.Ops {
+		op := &r.Ops[i]
+		if i == 0 || op.Index != r.Ops[i-1].Index {
+			own = pipelinesOf(current, op.Index)
+		}
+		if *op.ingested() != nil && (cmp.Or(op.Pipeline, own.byDefault) != noPipeline || own.final != noPipeline) {
+			todo = append(todo, work{op, own})
+		}
+	}
+	if todo == nil {
+		return
+	}
+	start, catalog := time.Now(), s.Catalog(current)
+	parallel.For(len(todo), grain, func(lo, hi int) {
+		for _, w := range todo[lo:hi] {
+			done := s.pipelines.total.begin()
+			err := w.runPipelines(current, catalog, w.indexPipelines)
+			if done(err != nil); err != nil {
+				w.fail(compat.AsError(err))
+			}
+		}
+	})
+	r.ingestTook = new(time.Since(start))
+}
+
+// ingested returns the document that pipelines work on, which for some ops is nil.
+func (op *Op) ingested() *[]byte {
+	if op.Action == bulk.Update {
+		return &op.Change.Upsert
+	}
+	return &op.Source
+}
+
+func (op *Op) runPipelines(current *state.State, catalog *ingest.Catalog, own indexPipelines) error {
+	d, err := ingest.NewDocument(*op.ingested(), catalog, time.Now())
+	if err != nil {
+		return err
+	}
+	op.lendMetadata(d)
+	visited := []string{op.Index}
+	for next := []string{cmp.Or(op.Pipeline, own.byDefault), own.final}; len(next) > 0; {
+		id, final := next[0], len(next) == 1
+		next = next[1:]
+		index, err := runPipeline(d, catalog, id)
+		switch op.executed = d.Executed; {
+		case err != nil:
+			return err
+		case d.Dropped:
+			if op.Outcome, op.settled, op.version, op.seqNo = Noop, true, -3, -2; op.ID == nil {
+				op.ID = []byte("auto-generated")
+			}
+			return nil
+		case index == visited[len(visited)-1]:
+			d.Rerouted = false
+			continue
+		case final:
+			return illegalState("final pipeline [%s] can't change the target index (from [%s] to [%s])", id, visited[len(visited)-1], index)
+		case slices.Contains(visited, index) || len(visited) > maxReroutes:
+			return illegalState("index cycle detected while processing pipeline [%s]: %v", id, append(visited, index))
+		}
+		visited, own = append(visited, index), pipelinesOf(current, index)
+		if next = []string{own.final}; d.Rerouted {
+			next, d.Rerouted = []string{own.byDefault, own.final}, false
+		}
+	}
+	return op.takeBack(d)
+}
+
+const maxReroutes = 100
+
+func illegalState(format string, args ...any) error {
+	return compat.Errorf(http.StatusInternalServerError, "illegal_state_exception", format, args...)
+}
+
+// runPipeline returns the index that the document is then for.
+func runPipeline(d *ingest.Document, catalog *ingest.Catalog, id string) (string, error) {
+	if id != noPipeline {
+		p, err := catalog.Pipeline(id)
+		if err == nil && p == nil {
+			err = compat.IllegalArgument("pipeline with id [%s] does not exist", id)
+		}
+		if err != nil {
+			return "", err
+		}
+		if err := p.Run(d); err != nil {
+			return "", err
+		}
+	}
+	return d.Text("_index")
+}
+
+func (op *Op) numbers() map[string]*bulk.Optional {
+	return map[string]*bulk.Optional{"_version": &op.Version, "_if_seq_no": &op.IfSeqNo, "_if_primary_term": &op.IfPrimaryTerm}
+}
+
+func (op *Op) lendMetadata(d *ingest.Document) {
+	d.SetMetadata("_index", painless.String(op.Index))
+	if op.ID != nil {
+		d.SetMetadata("_id", painless.String(string(op.ID)))
+	}
+	if len(op.Routing) > 0 {
+		d.SetMetadata("_routing", painless.String(string(op.Routing)))
+	}
+	if op.VersionType != bulk.Internal {
+		d.SetMetadata("_version_type", painless.String(op.VersionType.String()))
+	}
+	for key, number := range op.numbers() {
+		if number.Set {
+			d.SetMetadata(key, painless.Long(number.Value))
+		}
+	}
+}
+
+// takeBack makes the op what the pipelines have made of it. An update stays where it was going.
+func (op *Op) takeBack(d *ingest.Document) error {
+	source, err := d.AppendSource(make([]byte, 0, 2*len(*op.ingested())))
+	if op.Action == bulk.Update {
+		if op.Change.Upsert = source; op.Change.DocAsUpsert {
+			op.Change.Doc = source
+		}
+		return err
+	}
+	text := func(key string) string {
+		value, wrong := d.Text(key)
+		err = cmp.Or(err, wrong)
+		return value
+	}
+	op.Source, op.Index, op.ID, op.Routing = source, text("_index"), nil, []byte(text("_routing"))
+	if !d.Metadata("_id").IsNull() {
+		op.ID = []byte(text("_id"))
+	}
+	for key, number := range op.numbers() {
+		if *number = (bulk.Optional{}); text(key) != "" && err == nil {
+			if number.Value, err = strconv.ParseInt(text(key), 10, 64); err != nil {
+				return compat.IllegalArgument("%s may only be set to an int or a long", key)
+			}
+			number.Set = true
+		}
+	}
+	if templates := d.Metadata("_dynamic_templates").Map(); templates != nil {
+		op.Templates = map[string]string{}
+		for path, name := range templates.All() {
+			op.Templates[path] = name.Text()
+		}
+	}
+	versionType, wrong := bulk.ParseVersionType(cmp.Or(text("_version_type"), "internal"))
+	op.VersionType = versionType
+	return cmp.Or(err, wrong, op.Validate())
+}

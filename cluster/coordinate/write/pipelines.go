@@ -1,0 +1,98 @@
+package write
+
+import (
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/dsl/ingest"
+)
+
+// pipelines holds the stored pipelines that this node has compiled.
+type pipelines struct {
+	mu    sync.Mutex // guards known
+	known map[string]*knownPipeline
+	total meter
+}
+
+type knownPipeline struct {
+	*ingest.Pipeline
+	from  *state.Definition
+	meter *meter // lasts through changes
+}
+
+type meter struct{ count, nanos, current, failed atomic.Int64 }
+
+func (m *meter) begin() (done func(failed bool)) {
+	start := time.Now()
+	m.current.Add(1)
+	return func(failed bool) {
+		m.count.Add(1)
+		m.nanos.Add(int64(time.Since(start)))
+		if m.current.Add(-1); failed {
+			m.failed.Add(1)
+		}
+	}
+}
+
+// IngestCounts are the documents that have gone through pipelines on this node.
+type IngestCounts struct {
+	Count   int64 `json:"count"`
+	Millis  int64 `json:"time_in_millis"`
+	Current int64 `json:"current"`
+	Failed  int64 `json:"failed"`
+}
+
+func (m *meter) counts() IngestCounts {
+	return IngestCounts{m.count.Load(), m.nanos.Load() / 1e6, m.current.Load(), m.failed.Load()}
+}
+
+// IngestStats is the section "ingest" of a node's statistics.
+type IngestStats struct {
+	Total     IngestCounts            `json:"total"`
+	Pipelines map[string]IngestCounts `json:"pipelines"`
+}
+
+// IngestStats counts since the node started.
+func (s *Service) IngestStats() IngestStats {
+	stats := IngestStats{s.pipelines.total.counts(), map[string]IngestCounts{}}
+	s.pipelines.mu.Lock()
+	defer s.pipelines.mu.Unlock()
+	for d := range s.node.Master.State().Definitions(state.Pipelines) {
+		if stats.Pipelines[d.Name] = (IngestCounts{}); s.pipelines.known[d.Name] != nil {
+			stats.Pipelines[d.Name] = s.pipelines.known[d.Name].meter.counts()
+		}
+	}
+	return stats
+}
+
+// Catalog returns the pipelines and scripts of a state.
+func (s *Service) Catalog(current *state.State) *ingest.Catalog {
+	return &ingest.Catalog{Scripts: current.Script, Pipeline: func(id string) (*ingest.Pipeline, error) { return s.pipelines.find(current, id) }}
+}
+
+func (p *pipelines) find(current *state.State, id string) (*ingest.Pipeline, error) {
+	d := current.Definition(state.Pipelines, id)
+	if d == nil {
+		return nil, nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	old := p.known[id]
+	if old != nil && old.from == d {
+		return old.Pipeline, nil
+	}
+	compiled, err := ingest.Parse(id, d.Body, current.Script)
+	if err != nil {
+		return nil, err
+	}
+	fresh := &knownPipeline{compiled, d, new(meter)}
+	if old != nil {
+		fresh.meter = old.meter
+	}
+	maps.DeleteFunc(p.known, func(id string, _ *knownPipeline) bool { return current.Definition(state.Pipelines, id) == nil })
+	compiled.Observe, p.known[d.Name] = fresh.meter.begin, fresh
+	return compiled, nil
+}

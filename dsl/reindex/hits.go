@@ -1,0 +1,125 @@
+package reindex
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/dsl/script"
+)
+
+// SearchBody returns the search for one of some slices.
+func (q *Request) SearchBody(slice, of int) []byte {
+	members := map[string]string{"sort": `["_doc"]`}
+	maps.Copy(members, q.search)
+	members["size"], members["version"] = fmt.Sprint(q.BatchSize), "true"
+	if q.MaxDocs > 0 && !q.Proceeds {
+		members["size"] = fmt.Sprint(min(int64(q.BatchSize), q.MaxDocs))
+	}
+	if q.Kind != Copy {
+		members["seq_no_primary_term"] = "true"
+	}
+	if q.Kind == Delete {
+		members["_source"] = "false"
+	}
+	if of > 1 {
+		members["slice"] = fmt.Sprintf(`{"id":%d,"max":%d}`, slice, of)
+	}
+	body := []byte{'{'}
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		body = fmt.Appendf(compat.AppendString(body, key), ":%s,", members[key])
+	}
+	return append(body[:len(body)-1], '}')
+}
+
+// Page is a page of a scroll, from any version of Elasticsearch.
+type Page struct {
+	ScrollID string `json:"_scroll_id"`
+	TimedOut bool   `json:"timed_out"`
+	Shards   struct {
+		Failures []json.RawMessage
+	} `json:"_shards"`
+	Hits struct {
+		Total total
+		Hits  []Hit
+	}
+}
+
+type total int64
+
+func (t *total) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		return json.Unmarshal(data, (*int64)(t))
+	}
+	return json.Unmarshal(data, &struct{ Value *int64 }{(*int64)(t)})
+}
+
+// Hit is a document to write.
+type Hit struct {
+	Index   string          `json:"_index"`
+	ID      string          `json:"_id"`
+	Routing string          `json:"_routing"`
+	Version int64           `json:"_version"`
+	SeqNo   int64           `json:"_seq_no"`
+	Term    int64           `json:"_primary_term"`
+	Source  json.RawMessage `json:"_source"`
+}
+
+// ParsePage reads the response to a search.
+func ParsePage(response []byte) (p Page, err error) {
+	if err := json.Unmarshal(response, &p); err != nil {
+		return p, compat.IllegalArgument("Error parsing the response, remote is likely not an Elasticsearch instance: %v", err)
+	}
+	return p, nil
+}
+
+var scriptOps = []string{"noop", "index", "delete"}
+
+// Write returns the write for a hit, or false if the script wants none. Compiled may be nil.
+func (q *Request) Write(hit *Hit, compiled *script.Compiled) (item bulk.Item, wanted bool, err error) {
+	if hit.Source == nil && q.Kind != Delete {
+		return item, false, compat.IllegalArgument("[%s][%s] didn't store _source", hit.Index, hit.ID)
+	}
+	before := script.Write{Op: "index", Index: hit.Index, ID: hit.ID, Routing: hit.Routing, Version: hit.Version, Source: hit.Source, Now: time.Now().UnixMilli()}
+	after := before
+	if compiled != nil {
+		if err := after.Apply(compiled, script.WriteRules{Ops: scriptOps, Moves: q.Kind == Copy}); err != nil || after.Op == "noop" {
+			return item, false, err
+		}
+	}
+	item = q.Dest
+	item.Source, item.Routing = after.Source, []byte(after.Routing)
+	if after.ID != "" {
+		item.ID = []byte(after.ID)
+	}
+	if q.Kind == Copy {
+		q.aim(&item, &before, &after)
+	} else {
+		item.Index, item.IfSeqNo, item.IfPrimaryTerm = hit.Index, bulk.Optional{Value: hit.SeqNo, Set: true}, bulk.Optional{Value: hit.Term, Set: true}
+	}
+	if q.Kind == Delete || after.Op == "delete" {
+		item.Action, item.Source = bulk.Delete, nil
+	}
+	return item, true, item.Validate()
+}
+
+// aim sends a copy to the destination, except in what a script has changed.
+func (q *Request) aim(item *bulk.Item, before, after *script.Write) {
+	if after.Index != before.Index {
+		item.Index = after.Index
+	}
+	if after.Routing == before.Routing && q.routing != "keep" {
+		_, fixed, _ := strings.Cut(q.routing, "=")
+		item.Routing = []byte(fixed)
+	}
+	if after.Version == script.NoVersion || item.Action == bulk.Create {
+		item.VersionType = bulk.Internal
+	}
+	item.Version = bulk.Optional{Value: after.Version, Set: item.VersionType != bulk.Internal}
+}

@@ -1,0 +1,197 @@
+// Package reindex reads the requests that write each document that a search finds:
+// _reindex, _update_by_query and _delete_by_query. It makes the write of each hit.
+package reindex
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/script"
+)
+
+// Kind is what is done with each hit.
+type Kind uint8
+
+// The kinds of requests.
+const (
+	Copy Kind = iota
+	Update
+	Delete
+)
+
+// Request is a parsed body. It does not alias that.
+type Request struct {
+	Kind
+	Indices   []string // of a Copy's source
+	Remote    *Remote
+	Dest      bulk.Item // what each write of a Copy starts as
+	Script    *script.Script
+	BatchSize int
+	MaxDocs   int64 // or -1
+	Proceeds  bool  // past conflicts
+
+	routing string            // of Dest: keep, discard or =value
+	search  map[string]string // the members of the search's body
+}
+
+// Remote is another cluster to read from.
+type Remote struct {
+	URL                           *url.URL
+	Username, Password            string
+	Headers                       map[string]string
+	SocketTimeout, ConnectTimeout time.Duration
+}
+
+// Parse reads the body of a request, which for an Update may be blank.
+func Parse(kind Kind, body []byte) (*Request, error) {
+	q := &Request{Kind: kind, BatchSize: 1000, MaxDocs: -1, routing: "keep", search: map[string]string{}}
+	if parse.IsBlank(body) {
+		return q, nil
+	}
+	return q, parse.Read(body, func(r *parse.Reader) error {
+		return r.Object(func(key string) error { return q.readKey(r, key) })
+	})
+}
+
+func (q *Request) readKey(r *parse.Reader, key string) error {
+	switch {
+	case key == "conflicts":
+		return readText(r, q.SetConflicts)
+	case key == "max_docs":
+		return readText(r, q.SetMaxDocs)
+	case key == "script" && q.Kind != Delete:
+		return script.Read(r, &q.Script)
+	case key == "size":
+		return compat.IllegalArgument("invalid parameter [size], use [max_docs] instead")
+	case q.Kind != Copy:
+		return q.readSearchKey(r, key)
+	case key == "source":
+		return r.Object(func(key string) error { return q.readSourceKey(r, key) })
+	case key == "dest":
+		return r.Into("dest", parse.Into{
+			"index": &q.Dest.Index, "pipeline": &q.Dest.Pipeline, "routing": &q.routing,
+			"op_type": func() error { return readText(r, q.Dest.SetOpType) },
+			"version_type": func() error {
+				return readText(r, func(text string) (err error) {
+					q.Dest.VersionType, err = bulk.ParseVersionType(text)
+					return err
+				})
+			},
+		})
+	}
+	return r.Unknown("reindex", key)
+}
+
+func readText(r *parse.Reader, use func(string) error) error {
+	var text string
+	if err := r.String(&text); err != nil {
+		return err
+	}
+	return use(text)
+}
+
+// SetConflicts takes "abort" or "proceed".
+func (q *Request) SetConflicts(text string) error {
+	if q.Proceeds = text == "proceed"; !q.Proceeds && text != "abort" {
+		return compat.IllegalArgument(`conflicts may only be "proceed" or "abort" but was [%s]`, text)
+	}
+	return nil
+}
+
+// SetMaxDocs may be called twice, with the same number.
+func (q *Request) SetMaxDocs(text string) error {
+	switch n, err := parse.ToInt64(text); {
+	case err != nil:
+		return err
+	case n < 0:
+		return compat.IllegalArgument("[max_docs] parameter cannot be negative, found [%d]", n)
+	case q.MaxDocs >= 0 && n != q.MaxDocs:
+		return compat.IllegalArgument("[max_docs] set to two different values [%d] and [%d]", q.MaxDocs, n)
+	default:
+		q.MaxDocs = n
+		return nil
+	}
+}
+
+func (q *Request) readSourceKey(r *parse.Reader, key string) error {
+	switch key {
+	case "index":
+		return r.OneOrMany(func() error {
+			return readText(r, func(names string) error {
+				q.Indices = append(q.Indices, compat.SplitList(names)...)
+				return nil
+			})
+		})
+	case "size":
+		return r.Int(&q.BatchSize)
+	case "remote":
+		return q.readRemote(r)
+	}
+	return q.readSearchKey(r, key)
+}
+
+func (q *Request) readSearchKey(r *parse.Reader, key string) error {
+	var value []byte
+	err := r.Raw(&value)
+	switch q.search[key] = string(value); {
+	case key == "from" || key == "stored_fields":
+		return compat.ValidationFailed(key + " is not supported in this context")
+	case key == "_source" && q.Kind == Copy && string(value) == "false":
+		return compat.ValidationFailed("_source:false is not supported in this context")
+	case key == "_source" && q.Kind == Update: // what it left out would be lost
+		return compat.ValidationFailed("_source is not supported in this context")
+	}
+	return err
+}
+
+func (q *Request) readRemote(r *parse.Reader) error {
+	q.Remote = &Remote{Headers: map[string]string{}}
+	host, socket, connect := "", "30s", "30s"
+	err := r.Into("remote", parse.Into{
+		"host": &host, "username": &q.Remote.Username, "password": &q.Remote.Password, "socket_timeout": &socket, "connect_timeout": &connect,
+		"headers": func() error {
+			return r.Object(func(name string) error {
+				return readText(r, func(value string) error {
+					q.Remote.Headers[name] = value
+					return nil
+				})
+			})
+		},
+	})
+	u, badURL := url.Parse(host)
+	if err == nil && (badURL != nil || u.Scheme != "http" && u.Scheme != "https" || u.Port() == "" || u.User != nil || u.RawQuery != "") {
+		return compat.IllegalArgument("[host] must be of the form [scheme]://[host]:[port](/[pathPrefix])?")
+	}
+	var socketErr, connectErr error
+	q.Remote.URL = u
+	q.Remote.SocketTimeout, socketErr = compat.ParseDuration("socket_timeout", socket)
+	q.Remote.ConnectTimeout, connectErr = compat.ParseDuration("connect_timeout", connect)
+	return cmp.Or(err, socketErr, connectErr)
+}
+
+// Validate takes the number of slices, and whether the URL has a query.
+func (q *Request) Validate(slices int, hasQuery bool) error {
+	var problems []string
+	check := func(wrong bool, problem string) {
+		if wrong {
+			problems = append(problems, problem)
+		}
+	}
+	check(q.Kind == Copy && len(q.Indices) == 0, "use _all if you really want to copy from all existing indexes")
+	check(q.Kind == Copy && q.Dest.Index == "", "index must be specified")
+	check(q.Kind == Delete && q.search["query"] == "" && !hasQuery, "query is missing")
+	check(q.routing != "keep" && q.routing != "discard" && !strings.HasPrefix(q.routing, "="), "routing must be unset, [keep], [discard] or [=<some new value>]")
+	check(q.MaxDocs == 0, "maxDocs should be greater than 0 if the request is limited to some number of documents")
+	check(q.MaxDocs > 0 && q.MaxDocs < int64(slices), "[max_docs] should be >= [slices]")
+	check(slices != 1 && q.search["slice"] != "", "can't specify both manual and automatic slicing at the same time")
+	check(slices != 1 && q.Remote != nil, "reindex from remote sources doesn't support slices > 1")
+	if problems != nil {
+		return compat.ValidationFailed(problems...)
+	}
+	return nil
+}

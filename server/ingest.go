@@ -1,0 +1,107 @@
+package server
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"net/http"
+	"slices"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/extract"
+	"github.com/taut-search/taut/dsl/ingest"
+)
+
+var (
+	putPipelineParams = slices.Concat(changeScriptParams, integers("if_version", math.MinInt32))
+	getPipelineParams = slices.Concat(durations("master_timeout"), flags("summary"))
+	grokParams        = slices.Concat(flags("s"), choice("ecs_compatibility", "disabled", "v1"))
+)
+
+func (s *Server) putPipeline(x *exchange) error {
+	current, err := s.state(x)
+	if err != nil {
+		return err
+	}
+	define := state.Define{Definition: state.Definition{Kind: state.Pipelines, Name: x.params["id"]}}
+	if define.Body, err = ingest.Checked(define.Name, x.body, current.Script); err != nil {
+		return err
+	}
+	if version, given := x.params.integer("if_version"); given {
+		old := current.Definition(state.Pipelines, define.Name)
+		if old == nil {
+			return compat.IllegalArgument("version conflict, required version [%d] for pipeline [%s] but no pipeline was found", version, define.Name)
+		}
+		define.Replaces = old.Body
+		if define.Body, err = ingest.Succeeding(define.Name, old.Body, define.Body, version); err != nil {
+			return err
+		}
+	}
+	return x.encode(s.Admin.Define(x.ctx, define, x.params.timeouts()))
+}
+
+func (s *Server) pipelines(x *exchange) (found []*state.Definition, err error) {
+	current, err := s.state(x)
+	if err != nil {
+		return nil, err
+	}
+	patterns := x.params.list("id")
+	for d := range current.Definitions(state.Pipelines) {
+		if patterns == nil || compat.MatchAny(patterns, d.Name) {
+			found = append(found, d)
+		}
+	}
+	return found, nil
+}
+
+func (s *Server) getPipelines(x *exchange) error {
+	found, err := s.pipelines(x)
+	bodies := map[string]json.RawMessage{}
+	for _, d := range found {
+		if bodies[d.Name] = d.Body; x.params.flag("summary", false) {
+			bodies[d.Name] = json.RawMessage("{}")
+		}
+	}
+	if found == nil {
+		x.status = http.StatusNotFound
+	}
+	return x.encode(bodies, err)
+}
+
+func (s *Server) deletePipelines(x *exchange) error {
+	found, err := s.pipelines(x)
+	if err == nil && found == nil && x.params["id"] != "*" {
+		err = compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "pipeline [%s] is missing", x.params["id"])
+	}
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, d := range found {
+		names = append(names, d.Name)
+	}
+	return x.encode(s.Admin.Undefine(x.ctx, state.Pipelines, names, x.params.timeouts()))
+}
+
+func (s *Server) simulatePipeline(x *exchange) error {
+	current, err := coordinate.CurrentState(x.ctx, s.Cluster.Master)
+	if err != nil {
+		return err
+	}
+	catalog := s.Writes.Catalog(current)
+	var stored *ingest.Pipeline
+	if id, given := x.params["id"]; given {
+		if stored, err = catalog.Pipeline(id); stored == nil {
+			return cmp.Or(err, error(compat.IllegalArgument("pipeline [%s] does not exist", id)))
+		}
+	}
+	response, err := ingest.Simulate(x.body, stored, x.params.flag("verbose", false), catalog)
+	x.out = append(x.out, response...)
+	return err
+}
+
+func (s *Server) grokPatterns(x *exchange) error {
+	return x.encode(map[string]map[string]string{"patterns": extract.Patterns(x.params["ecs_compatibility"] == "v1")}, nil)
+}

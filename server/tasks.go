@@ -1,0 +1,115 @@
+package server
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/tasks"
+	"github.com/taut-search/taut/compat"
+)
+
+var (
+	taskParams     = slices.Concat(durations("timeout"), flags("wait_for_completion"))
+	selectedTasks  = slices.Concat(taskParams, texts("actions nodes parent_task_id"))
+	listTaskParams = slices.Concat(selectedTasks, flags("detailed"), choice("group_by", "nodes", "parents", "none"))
+)
+
+// asTask runs a route's handler as a task that can be cancelled.
+func (s *Server) asTask(x *exchange, r *route) error {
+	x.description = x.params["index"]
+	task := s.Tasks.Begin(x.ctx, r.task, x)
+	defer task.End()
+	x.ctx = task.Context
+	if err := r.handle(s, x); !task.Cancelled() {
+		return err
+	}
+	return tasks.ErrCancelled
+}
+
+// Describe is called on other goroutines, so it reads only what no handler changes.
+func (x *exchange) Describe() string {
+	const longest = 10_000
+	return fmt.Sprintf("indices[%s], source[%.*s]", x.description, longest, x.body)
+}
+
+func (ps params) visit() *tasks.Visit {
+	return &tasks.Visit{
+		ID: ps["task_id"], Parent: ps["parent_task_id"], Nodes: ps.list("nodes"), Actions: ps.list("actions"),
+		Detailed: ps.flag("detailed", false), Wait: ps.flag("wait_for_completion", false), Timeout: ps.timeout("timeout", 30*time.Second),
+	}
+}
+
+func (s *Server) listTasks(x *exchange) error { return s.visitTasks(x, x.params.visit()) }
+
+func (s *Server) cancelTasks(x *exchange) error {
+	v := x.params.visit()
+	v.Cancel = true
+	return s.visitTasks(x, v)
+}
+
+func (s *Server) rethrottle(x *exchange) (err error) {
+	v := x.params.visit()
+	if _, given := x.params["requests_per_second"]; !given {
+		return compat.IllegalArgument("requests_per_second is a required parameter")
+	}
+	v.Rethrottle, _ = parseRate("", x.params["requests_per_second"])
+	v.Detailed = true
+	return s.visitTasks(x, v)
+}
+
+func (s *Server) getTask(x *exchange) error {
+	v := x.params.visit()
+	response, err := s.Tasks.Get(x.ctx, v.ID, v.Wait, v.Timeout)
+	x.out = append(x.out, response...)
+	return err
+}
+
+type nodeWithTasks struct {
+	Name    string                `json:"name"`
+	Address string                `json:"transport_address"`
+	Host    string                `json:"host"`
+	IP      string                `json:"ip"`
+	Roles   []string              `json:"roles"`
+	Tasks   map[string]tasks.Info `json:"tasks"`
+}
+
+func (s *Server) visitTasks(x *exchange, v *tasks.Visit) error {
+	nodes, err := s.Tasks.Visit(x.ctx, v)
+	var failures []json.RawMessage
+	byNode, byID, all := map[string]nodeWithTasks{}, map[string]tasks.Info{}, []tasks.Info{}
+	for _, n := range nodes {
+		if n.Err == nil && v.ID != "" && n.Tasks == nil {
+			n.Err = compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "task [%s] is not found", v.ID)
+		}
+		if n.Err != nil {
+			failure := compat.Errorf(0, "failed_node_exception", "Failed node [%s]", n.ID).With("node_id", n.ID)
+			failures = append(failures, failure.CausedBy(coordinate.WireError(n.Err)).AppendJSON(nil))
+		} else if n.Tasks != nil {
+			byNode[n.ID] = nodeWithTasks{n.Node.Name, n.Node.Address, n.Node.Host(), n.Node.Address, n.Node.Roles, map[string]tasks.Info{}}
+		}
+		for _, t := range n.Tasks {
+			byNode[n.ID].Tasks[t.ID()], byID[t.ID()], all = t, t, append(all, t)
+		}
+	}
+	response := struct {
+		Failures []json.RawMessage        `json:"node_failures,omitempty"`
+		Nodes    map[string]nodeWithTasks `json:"nodes,omitzero"`
+		Tasks    any                      `json:"tasks,omitempty"`
+	}{Failures: failures}
+	switch x.params["group_by"] {
+	case "parents":
+		response.Tasks = byID
+	case "none":
+		response.Tasks = all
+	default:
+		response.Nodes = byNode
+	}
+	data, marshalErr := json.Marshal(response)
+	x.out = append(x.out, data...)
+	return cmp.Or(err, marshalErr)
+}
