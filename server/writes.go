@@ -68,6 +68,7 @@ func (s *Server) createDocument(x *exchange) error {
 func (s *Server) updateDocument(x *exchange) error {
 	item := x.params.item(bulk.Update)
 	item.Change = x.params.change()
+	item.Change.IngestsResult = true
 	if err := item.ReadChange(x.body); err != nil {
 		return err
 	}

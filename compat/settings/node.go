@@ -22,6 +22,8 @@ var (
 		"The folder that holds the files of words and synonyms that analyzers name.")
 	RemoteWhitelist = Define(Node, "reindex.remote.whitelist", "", List, Static,
 		"The host:port patterns that a reindex may read from.")
+	_ = Define(Node, "script.painless.regex.enabled", "limited", OneOf("limited", "true"), Static,
+		"Regular expressions in scripts are always on, and limited in time.")
 	PathRepo = Define(Node, "path.repo", "", List, Static,
 		"Folders in which snapshots may be kept. There are no snapshots yet, so none is touched.")
 	NetworkHost = Define(Node, "network.host", "127.0.0.1", String, Static,

@@ -81,11 +81,13 @@ type Item struct {
 
 // Change is the body of an update.
 type Change struct {
-	Doc             []byte
-	Upsert          []byte         // indexed if the document is missing
-	Script          *script.Script // in place of Doc
-	ScriptedUpsert  bool           // the script runs on Upsert too
-	DocAsUpsert     bool           // Upsert is Doc
+	Doc            []byte
+	Upsert         []byte         // indexed if the document is missing
+	Script         *script.Script // in place of Doc
+	ScriptedUpsert bool           // the script runs on Upsert too
+	DocAsUpsert    bool           // Upsert is Doc
+	// IngestsResult sends whatever the update writes through the index's pipelines, as _update does. In a bulk, only Upsert goes.
+	IngestsResult   bool
 	DetectNoop      bool
 	RetryOnConflict int
 	Fetch           *source.Filter // what to return of the result; nil for nothing

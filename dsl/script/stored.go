@@ -16,7 +16,7 @@ type stored struct {
 }
 
 // ParseStored checks the body of a request to store a script, and returns what to keep.
-// With a context it compiles the script; without one it can only check the syntax.
+// As in Elasticsearch, that has no parameters. With a context it compiles the script; without one it can only check the syntax.
 func ParseStored(body []byte, context string) ([]byte, error) {
 	var s *Script
 	err := parse.Read(body, func(r *parse.Reader) error {
@@ -34,8 +34,6 @@ func ParseStored(body []byte, context string) ([]byte, error) {
 		return nil, compat.IllegalArgument("must specify source for stored script")
 	case s.Lang == "":
 		return nil, compat.IllegalArgument("must specify lang for stored script")
-	case s.Params != nil:
-		return nil, compat.IllegalArgument("a stored script cannot have [params]; give them where it is used")
 	case len(s.Source) > MaxSize:
 		return nil, compat.IllegalArgument("exceeded max allowed stored script size in bytes [%d] with size [%d]", MaxSize, len(s.Source))
 	case s.Lang == Mustache:

@@ -2,6 +2,7 @@ package script
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/painless"
@@ -65,7 +66,7 @@ func (w *Write) readBack(ctx *painless.Map, rules WriteRules) (err error) {
 		w.Op = "noop"
 	}
 	if !slices.Contains(rules.Ops, w.Op) {
-		return compat.IllegalArgument("Operation type [%s] not allowed, only %v are allowed", w.Op, rules.Ops)
+		return compat.IllegalArgument("Operation type [%s] not allowed, only [%s] are allowed", w.Op, strings.Join(rules.Ops, ", "))
 	}
 	for _, part := range []struct {
 		key  string

@@ -13,6 +13,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate/admin"
 	"github.com/taut-search/taut/cluster/coordinate/get"
 	"github.com/taut-search/taut/cluster/coordinate/write"
+	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
@@ -87,7 +88,7 @@ func (s *Service) store(id string, done result) error {
 	if err != nil {
 		return err
 	}
-	request := write.Request{Timeout: storeTimeout}
+	request := write.Request{Timeout: storeTimeout, Refresh: shard.RefreshNow}
 	request.Reset([]bulk.Item{{Index: resultsIndex, ID: []byte(id), Source: source}})
 	if err := s.writes.Write(ctx, &request); err != nil {
 		return err

@@ -28,6 +28,7 @@ const (
 // batch turns ops into engine writes on one primary, and their results into
 // outcomes. Its memory is reused from one request to the next.
 type batch struct {
+	service *Service
 	master  *master.Service
 	primary *shard.Copy
 	writer  *shard.Writer
@@ -53,7 +54,7 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 
 func (b *batch) release() {
 	b.truncate()
-	b.master, b.primary, b.writer, b.index = nil, nil, nil, nil
+	b.service, b.master, b.primary, b.writer, b.index = nil, nil, nil, nil, nil
 	batches.Put(b)
 }
 

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"bytes"
 	"cmp"
 	"net/http"
 	"slices"
@@ -21,6 +22,10 @@ const noPipeline = "_none"
 
 // indexPipelines are those that an index names.
 type indexPipelines struct{ byDefault, final string }
+
+func (own indexPipelines) apply(op *Op) bool {
+	return cmp.Or(op.Pipeline, own.byDefault) != noPipeline || own.final != noPipeline
+}
 
 func pipelinesOf(current *state.State, name string) indexPipelines {
 	name, _ = coordinate.ResolveDates(name, time.Now) // a name that does not resolve fails later
@@ -45,7 +50,7 @@ func (s *Service) ingest(current *state.State, r *Request) {
 		if i == 0 || op.Index != r.Ops[i-1].Index {
 			own = pipelinesOf(current, op.Index)
 		}
-		if *op.ingested() != nil && (cmp.Or(op.Pipeline, own.byDefault) != noPipeline || own.final != noPipeline) {
+		if *op.ingested() != nil && (op.Change == nil || !op.Change.IngestsResult) && own.apply(op) {
 			todo = append(todo, work{op, own})
 		}
 	}
@@ -63,6 +68,24 @@ func (s *Service) ingest(current *state.State, r *Request) {
 		}
 	})
 	r.ingestTook = new(time.Since(start))
+}
+
+// ingestResult runs the index's pipelines on what an update is about to write.
+func (b *batch) ingestResult(s *step) {
+	current, w := b.master.State(), &s.write
+	result := Op{Item: &bulk.Item{Index: b.index.Name, ID: w.ID, Routing: w.Routing, Source: w.Source}}
+	own := pipelinesOf(current, b.index.Name)
+	if !own.apply(&result) {
+		return
+	}
+	switch err := result.runPipelines(current, b.service.Catalog(current), own); {
+	case err != nil:
+		s.err = compat.AsError(err)
+	case result.Index != b.index.Name || !bytes.Equal(result.ID, w.ID) || !bytes.Equal(result.Routing, w.Routing):
+		s.err = compat.Unsupported("A pipeline that changes the [_index], [_id] or [_routing] of an update")
+	default:
+		w.Source, s.noop = result.Source, result.Outcome == Noop
+	}
 }
 
 // ingested returns the document that pipelines work on, which for some ops is nil.

@@ -49,7 +49,7 @@ func (s *Service) run(ctx context.Context, j job, ops []*Op) (shard.Counts, erro
 
 func (s *Service) apply(ctx context.Context, primary *shard.Copy, writer *shard.Writer, ops []*Op) error {
 	b := batches.Get().(*batch)
-	b.master, b.primary, b.writer = s.node.Master, primary, writer
+	b.service, b.master, b.primary, b.writer = s, s.node.Master, primary, writer
 	defer b.release()
 	for _, round := range splitByDependence(ops) {
 		for len(round) > 0 {

@@ -44,6 +44,9 @@ func (b *batch) prepareUpdate(s *step) error {
 		w.Source, changed = bulk.Merge(base.Source, op.Change.Doc)
 		s.noop = !changed && op.Change.DetectNoop
 	}
+	if s.writes() && !w.Delete && op.Change.IngestsResult {
+		b.ingestResult(s)
+	}
 	if s.err == nil && op.Change.Fetch != nil {
 		op.fetched, err = op.Change.Fetch.Append(nil, w.Source)
 		s.err = coordinate.WireError(err)

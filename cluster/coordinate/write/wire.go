@@ -120,6 +120,7 @@ func (c *codec) op(op *Op) {
 		c.bytes(&op.Change.Upsert)
 		c.script(&op.Change.Script)
 		c.flag(&op.Change.ScriptedUpsert)
+		c.flag(&op.Change.IngestsResult)
 		c.flag(&op.Change.DetectNoop)
 		number(c, &op.Change.RetryOnConflict)
 	}
