@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"fmt"
+	"strconv"
 	"testing"
 
 	"github.com/taut-search/taut/server/nodetest"
@@ -74,8 +75,9 @@ func TestRequestCacheStaysWithinItsSize(t *testing.T) {
 	for i := range 100 {
 		n.Must("GET", fmt.Sprint("/log/_search?size=0&q=n:", i), "")
 	}
-	if stats := n.Must("GET", "/_stats/request_cache", ""); stats.Get("_all.total.request_cache.evictions") == "0" {
-		t.Errorf("nothing was dropped: %s", stats)
+	stats := n.Must("GET", "/_stats/request_cache", "")
+	if size, _ := strconv.Atoi(stats.Get("_all.total.request_cache.memory_size_in_bytes")); size == 0 || size > 8<<10 || stats.Get("_all.total.request_cache.evictions") == "0" {
+		t.Error(stats)
 	}
 }
 

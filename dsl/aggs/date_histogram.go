@@ -116,7 +116,7 @@ type dateHistogram struct {
 
 func parseDateHistogram(p *parser) (aggregation, error) {
 	h := &dateHistogram{series: series{values: p.newValues("")}}
-	return h, p.rounded(h.values, &h.rounding, h.zonedOptions(p).with(h.series.options(p)))
+	return h, p.rounded(h.values, &h.rounding, h.zonedOptions(p).with(h.options(p)))
 }
 
 // keysOf rounds bounds without the histogram's offset, as Elasticsearch does.

@@ -87,7 +87,7 @@ func mutualInformation(c contingency) (bits float64) {
 
 func googleDistance(c contingency) float64 {
 	x, y, both := math.Log(c.withTerm(1)), math.Log(c.inSubset(1)), math.Log(c[1][1])
-	if x == y && x == both {
+	if both == max(x, y) { // the term and the subset always go together
 		return 1
 	}
 	return math.Exp(-(max(x, y) - both) / (math.Log(c.total()) - min(x, y)))

@@ -166,7 +166,7 @@ type deviation struct{ distribution }
 
 func parseDeviation(p *parser) (_ aggregation, err error) {
 	d := new(deviation)
-	table := d.distribution.options(p, 1000)
+	table := d.options(p, 1000)
 	if d.values, err = p.values(table.with(options{"compression": into(p.Float64, &d.compression)})); err == nil && d.compression <= 0 {
 		err = compat.IllegalArgument("[compression] must be greater than 0. Found [%s] in [%s]", compat.FormatDouble(d.compression), p.name)
 	}
@@ -187,7 +187,7 @@ type boxplot struct{ distribution }
 
 func parseBoxplot(p *parser) (_ aggregation, err error) {
 	b := new(boxplot)
-	b.values, err = p.values(b.distribution.options(p, 100))
+	b.values, err = p.values(b.options(p, 100))
 	return b, err
 }
 

@@ -97,7 +97,8 @@ func (s *bucketStatistic) run(r *reducer, n *node, buckets []bucket) ([]bucket, 
 				head.out = compat.AppendString(head.out, of.aggregation.(labeller).label(r, of, from[i]))
 			}
 		}
-		res.head = append(head.out, ']')
+		head.close(']')
+		res.head = head.out
 	})
 }
 

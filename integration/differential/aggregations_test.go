@@ -10,8 +10,10 @@ import (
 // children, and so are spread over all shards. Every document has one "serial", "day"
 // and "least", for the aggregations in which the peer counts a document once for each value.
 func ledger(g *generator) index {
-	const documents = 200
-	ix := catalog(g)
+	ix, documents := catalog(g), 200
+	if g.IntN(6) == 0 {
+		documents = 2500 // with their nested ones, more than a block
+	}
 	for id := len(ix.documents) + 1; id <= documents; id++ {
 		ix.documents = append(ix.documents, g.catalogDocument(id))
 	}
@@ -19,7 +21,7 @@ func ledger(g *generator) index {
 	for i, doc := range ix.documents {
 		ix.documents[i] = strings.Replace(doc, `"least":`, member("serial", i)+","+member("day", g.date())+`,"least":`, 1)
 	}
-	if ix.refreshEvery = pick(g, 0, 70); g.IntN(4) > 0 {
+	if ix.refreshEvery = pick(g, 0, documents/3+1); g.IntN(4) > 0 {
 		family := regexp.MustCompile(`,"family":("parent"|\{[^}]*\})`)
 		ix.routing = ""
 		for i, doc := range ix.documents {
@@ -59,11 +61,12 @@ func (t *tree) level(depth int) string {
 	var members []string
 	for i := range 1 + t.IntN(2) {
 		name := fmt.Sprint("a", i)
-		if depth > 1 && t.IntN(5) > 0 {
+		switch {
+		case depth > 1 && t.IntN(5) > 0:
 			members = append(members, t.buckets(name, depth-1)...)
-		} else if t.IntN(3) == 0 {
+		case t.IntN(3) == 0:
 			members = append(members, t.buckets(name, 0)...)
-		} else {
+		default:
 			members = append(members, member(name, object(t.metric())))
 		}
 	}
@@ -98,7 +101,7 @@ func (t *tree) metric() string {
 		on(pick(g, "avg", "extended_stats"), "least", member("format", pick(g, `"0.0"`, `"#,##0.00"`))),
 		on(pick(g, "min", "max", "stats"), "when", g.sometimes("format", `"yyyy-MM-dd"`)),
 		on("extended_stats", t.numberField(), missing, g.sometimes("sigma", "1", "3")),
-		on(pick(g, "value_count", "cardinality"), key),
+		on("value_count", key), on("cardinality", pick(g, "tag", "n", "ip", "flag", "notes.stars")),
 		on("percentiles", "least", member("hdr", object(g.sometimes("number_of_significant_value_digits", "2"))), g.sometimes("keyed", "false"), `"percents":[0,100]`),
 		member("weighted_avg", object(member("value", object(member("field", quote(t.numberField())), missing)), `"weight":{"field":"least"}`)),
 		on(pick(g, "geo_bounds", "geo_centroid"), "place"),
