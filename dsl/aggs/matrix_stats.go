@@ -3,6 +3,7 @@ package aggs
 import (
 	"math"
 	"slices"
+	"unicode/utf16"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
@@ -39,12 +40,34 @@ func parseMatrixStats(p *parser) (aggregation, error) {
 	} else if len(names) > maxDimensions {
 		return nil, tooManyDimensions(p.node)
 	}
-	slices.Sort(names)
-	for _, name := range slices.Backward(slices.Compact(names)) { // Elasticsearch lists them so
+	for _, name := range inHashOrder(names) {
 		v := p.newValues(name)
 		m.fields, v.missing = append(m.fields, v), missing[name]
 	}
 	return m, err
+}
+
+// inHashOrder returns the distinct names as a HashMap of Java's lists them,
+// which is the order that clients who index the answer's fields rely on.
+func inHashOrder(names []string) (distinct []string) {
+	for _, name := range names {
+		if !slices.Contains(distinct, name) {
+			distinct = append(distinct, name)
+		}
+	}
+	slots := uint32(16)
+	for int(slots)*3/4 < len(distinct) {
+		slots *= 2
+	}
+	slot := func(name string) int {
+		var hash uint32
+		for _, unit := range utf16.Encode([]rune(name)) {
+			hash = 31*hash + uint32(unit)
+		}
+		return int((hash ^ hash>>16) % slots)
+	}
+	slices.SortStableFunc(distinct, func(a, b string) int { return slot(a) - slot(b) })
+	return distinct
 }
 
 func (m *matrixStats) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -55,6 +56,26 @@ func TestAnyAggregationFitsInAnyBucket(t *testing.T) {
 		for _, child := range samples {
 			checkAnswered(t, shards, `{`+parent+`,"aggs":{"b":`+child+`}}`)
 			checkAnswered(t, shards[2:], `{`+parent+`,"aggs":{"b":`+child+`}}`)
+		}
+	}
+}
+
+func TestAggregationsTakeExtremeNumbers(t *testing.T) {
+	shards, samples := aggregationSamples(t)
+	samples = append(samples,
+		`{"date_histogram":{"field":"d","calendar_interval":"year","offset":1,"missing":2,"extended_bounds":{"min":3,"max":4},"time_zone":"CET"}}`,
+		`{"date_histogram":{"field":"n","fixed_interval":"1d","missing":1,"hard_bounds":{"min":2,"max":3}}}`,
+		`{"auto_date_histogram":{"field":"d","missing":1}}`,
+		`{"histogram":{"field":"f","interval":1,"offset":2,"missing":3,"extended_bounds":{"min":4,"max":5}}}`,
+		`{"variable_width_histogram":{"field":"f","missing":1,"shard_size":50}}`,
+		`{"terms":{"field":"n","size":1,"shard_size":2,"missing":3,"min_doc_count":0,"include":{"partition":0,"num_partitions":1}}}`,
+		`{"percentiles":{"field":"f","missing":1,"tdigest":{"compression":2}}}`, `{"percentiles":{"field":"n","missing":1,"hdr":{}}}`,
+		`{"cardinality":{"field":"n","missing":1,"precision_threshold":2}}`)
+	for _, sample := range samples {
+		for _, at := range regexp.MustCompile(`[:\[,]([0-9][-0-9.e]*)`).FindAllStringSubmatchIndex(sample, -1) {
+			for extreme := range strings.FieldsSeq("0 -1 2147483647 9223372036854775807 -9223372036854775808 1e308 1e-320 1e999") {
+				checkAnswered(t, shards, sample[:at[2]]+extreme+sample[at[3]:])
+			}
 		}
 	}
 }
