@@ -40,7 +40,9 @@ func flags(names string) []param {
 
 func integers(names string, least int64) []param {
 	return declare(names, func(name, value string) error {
-		if n, err := strconv.ParseInt(value, 10, 64); err != nil || n < least {
+		if n, err := strconv.ParseInt(value, 10, 64); err != nil {
+			return compat.IllegalArgument("Failed to parse int parameter [%s] with value [%s]", name, value)
+		} else if n < least {
 			return badParam(name, value, "it must be a whole number, at least ["+strconv.FormatInt(least, 10)+"]")
 		}
 		return nil

@@ -81,6 +81,44 @@ func TestScriptsInSearches(t *testing.T) {
 		Expect(http.StatusOK, "result", "[7]")
 }
 
+func TestScriptsInAggregations(t *testing.T) {
+	n := nodetest.StartCluster(t, 2)[0]
+	n.Must("PUT", "/i", `{"settings":{"number_of_shards":2,"number_of_replicas":0},"mappings":{"runtime":{
+		"odd":{"type":"keyword","script":"emit(doc.n.value % 2 == 1 ? 'odd' : 'even')"},"twice":{"type":"long","script":"emit(2 * doc.n.value)"}}}}`)
+	for id := 1; id <= 5; id++ {
+		n.Must("PUT", fmt.Sprintf("/i/_doc/%d?refresh=true", id), fmt.Sprintf(`{"n":%d,"k":"k%d"}`, id, id%2))
+	}
+	aggregate := func(a string) nodetest.Reply { return n.Do("POST", "/i/_search?size=0", `{"aggs":{"a":`+a+`}}`) }
+	const series = `{"histogram":{"field":"n","interval":1},"aggs":{"s":{"sum":{"field":"n"}},"p":`
+	for _, c := range [][3]string{
+		{`{"terms":{"field":"odd"}}`, "buckets.*.key", "odd,even"},
+		{`{"terms":{"field":"k.keyword","script":"_value + '!'"}}`, "buckets.*.key", "k1!,k0!"},
+		{`{"terms":{"field":"_index","script":"_value + '!'"}}`, "buckets.*.key", "i!"},
+		{`{"terms":{"script":"[7, 7, doc.n.value / 4]","value_type":"long"}}`, "buckets.*.doc_count", "5,3,2"},
+		{`{"terms":{"script":"doc.n.value > 1 ? null : 'one'","missing":"many"}}`, "buckets.*.key", "many,one"},
+		{`{"sum":{"field":"twice","script":"_value / 4"}}`, "value", "7.5"},
+		{`{"sum":{"script":"_score"}}`, "value", "5.0"},
+		{`{"cardinality":{"script":"doc.odd.value"}}`, "value", "2"},
+		{`{"composite":{"sources":[{"o":{"terms":{"field":"odd"}}}],"after":{"o":"even"}}}`, "buckets.*.doc_count", "3"},
+		{`{"date_histogram":{"script":"doc.n.value * 86400000","calendar_interval":"week"}}`, "buckets.*.doc_count", "3,2"},
+		{`{"scripted_metric":{"params":{"by":1000000000},"init_script":"state.all = new HashSet()","map_script":"state.all.add(doc.n.value % 2 * params.by)",
+			"combine_script":"state.all","reduce_script":"def all = new TreeSet(); for (s in states) all.addAll(s); [states.size(), all.last() * 4]"}}`, "value", "[2,4000000000]"},
+		{series + `{"bucket_script":{"buckets_path":{"s":"s","c":"_count"},"script":"params.s * 2 + params.c"}}}}`, "buckets.*.p.value", "3.0,5.0,7.0,9.0,11.0"},
+		{series + `{"bucket_selector":{"buckets_path":"s","script":"params._value > 3"}}}}`, "buckets.*.key", "4.0,5.0"},
+		{series + `{"moving_fn":{"buckets_path":"s","window":2,"shift":1,"script":"MovingFunctions.sum(values)"}}}}`, "buckets.*.p.value", "1.0,3.0,5.0,7.0,9.0"},
+	} {
+		aggregate(c[0]).Expect(http.StatusOK, "aggregations.a."+c[1], c[2])
+	}
+	for _, factor := range []string{"1", "2"} { // the request cache must not answer the second
+		n.Must("PUT", "/_scripts/f", `{"script":{"lang":"painless","source":"`+factor+`"}}`)
+		aggregate(`{"max":{"script":{"id":"f"}}}`).Expect(http.StatusOK, "aggregations.a.value", factor+".0")
+	}
+	aggregate(`{"sum":{"script":"'x'"}}`).ExpectError(http.StatusBadRequest, "search_phase_execution_exception", "Unsupported script value")
+	n.Must("PUT", "/_cluster/settings", `{"transient":{"indices.breaker.request.limit":"4mb"}}`)
+	aggregate(`{"scripted_metric":{"map_script":"state[doc.n.value] = new long[500000]","combine_script":"1","reduce_script":"1"}}`).
+		ExpectError(http.StatusTooManyRequests, "search_phase_execution_exception", "circuit_breaking_exception")
+}
+
 func TestSearchTemplates(t *testing.T) {
 	n := nodetest.Start(t)
 	n.Must("PUT", "/i/_doc/1?refresh=true", `{"t":"say \"hi\""}`)

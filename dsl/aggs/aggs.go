@@ -116,6 +116,7 @@ var kinds = map[string]kind{
 	"percentile_ranks":          {metricShape, parsePercentiles},
 	"percentiles":               {metricShape, parsePercentiles},
 	"rate":                      {metricShape, parseRate},
+	"scripted_metric":           {metricShape, parseScriptedMetric},
 	"stats":                     {metricShape, parseStats},
 	"string_stats":              {metricShape, parseStringStats},
 	"sum":                       {metricShape, parseStatistic},
@@ -125,6 +126,8 @@ var kinds = map[string]kind{
 	"weighted_avg":              {metricShape, parseWeightedAvg},
 
 	"avg_bucket":             {pipelineShape, parseBucketStatistic},
+	"bucket_script":          {pipelineShape, parseBucketScript},
+	"bucket_selector":        {pipelineShape, parseBucketSelector},
 	"bucket_sort":            {pipelineShape, parseBucketSort},
 	"cumulative_cardinality": {pipelineShape, parseCumulativeCardinality},
 	"cumulative_sum":         {pipelineShape, parseCumulativeSum},
@@ -132,6 +135,7 @@ var kinds = map[string]kind{
 	"extended_stats_bucket":  {pipelineShape, parseBucketStats},
 	"max_bucket":             {pipelineShape, parseBucketStatistic},
 	"min_bucket":             {pipelineShape, parseBucketStatistic},
+	"moving_fn":              {pipelineShape, parseMovingFunction},
 	"percentiles_bucket":     {pipelineShape, parseBucketPercentiles},
 	"serial_diff":            {pipelineShape, parseSerialDiff},
 	"stats_bucket":           {pipelineShape, parseBucketStats},
@@ -139,9 +143,9 @@ var kinds = map[string]kind{
 }
 
 // missingAggregations are Elasticsearch's, and are refused as such.
-var missingAggregations = strings.Fields(`bucket_correlation bucket_count_ks_test bucket_script bucket_selector
+var missingAggregations = strings.Fields(`bucket_correlation bucket_count_ks_test
 	cartesian_bounds cartesian_centroid categorize_text change_point frequent_item_sets geo_line geohex_grid inference
-	moving_fn moving_percentiles normalize scripted_metric t_test time_series`)
+	moving_percentiles normalize t_test time_series`)
 
 // node is an aggregation in its place in the tree.
 type node struct {

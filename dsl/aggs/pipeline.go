@@ -107,15 +107,16 @@ type input struct {
 	format format
 }
 
+func (in *input) commonOptions(p *parser) options {
+	return options{"gap_policy": p.gapPolicy(&in.gaps), "format": p.text(func(pattern string) (err error) {
+		in.format.decimal, err = compat.ParseDecimalFormat(pattern)
+		return err
+	})}
+}
+
 func (in *input) parse(p *parser, more options) error {
 	var paths []string
-	err := p.fields(options{
-		"buckets_path": into(p.Strings, &paths), "gap_policy": p.gapPolicy(&in.gaps),
-		"format": p.text(func(pattern string) (err error) {
-			in.format.decimal, err = compat.ParseDecimalFormat(pattern)
-			return err
-		}),
-	}.with(more))
+	err := p.fields(in.commonOptions(p).with(options{"buckets_path": into(p.Strings, &paths)}).with(more))
 	switch {
 	case err != nil:
 		return err

@@ -29,7 +29,7 @@ func parseRate(p *parser) (aggregation, error) {
 		}
 		return nil
 	})}))
-	if err == nil && a.mode != "" && a.field == "" {
+	if err == nil && a.mode != "" && !a.given() {
 		err = compat.IllegalArgument("The mode parameter is only supported with field or script")
 	}
 	return a, err
@@ -62,7 +62,7 @@ func (a *rate) takeRounding(n *node) bool {
 }
 
 func (a *rate) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
-	if a.field == "" {
+	if !a.given() {
 		return matching(search.All{}, nil), nil
 	}
 	c, err := a.resolve(p, numbers)
@@ -89,7 +89,7 @@ func (a *rate) value(_ *schema, res *result, key string) (float64, error) {
 	if a.mode == "value_count" {
 		total = stats.Value(aggs.Count)
 	}
-	for i := 0; a.field == "" && i < len(res.parts); i++ {
+	for i := 0; !a.given() && i < len(res.parts); i++ {
 		total += float64(res.parts[i].Buckets[0].Docs) * res.scale
 	}
 	if res.figures != nil { // which they are not while buckets are being ordered

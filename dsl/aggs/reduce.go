@@ -1,12 +1,14 @@
 package aggs
 
 import (
+	"context"
 	"math"
 	"slices"
 	"unsafe"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
 )
@@ -43,6 +45,8 @@ type place struct {
 type reducer struct {
 	schema
 	writer
+	ctx     context.Context
+	scripts script.Store
 	options Options
 	buckets int
 	current []place // by node
@@ -52,10 +56,10 @@ type reducer struct {
 	spareParts   []*aggs.Partial
 }
 
-// Reduce appends the value of "aggregations". It may change results.
-func (q *Request) Reduce(dst []byte, results []*Result, memory *aggs.Account) ([]byte, error) {
-	r := &reducer{schema: q.newSchema(), options: q.options, current: make([]place, len(q.nodes))}
-	r.writer = writer{out: append(dst, '{'), memory: memory}
+// Reduce returns the value of "aggregations". It may change results.
+func (q *Request) Reduce(ctx context.Context, results []*Result, memory *aggs.Account, scripts script.Store) ([]byte, error) {
+	r := &reducer{ctx: ctx, scripts: scripts, schema: q.newSchema(), options: q.options, current: make([]place, len(q.nodes))}
+	r.writer = writer{out: []byte{'{'}, memory: memory}
 	if err := r.agreeOnTypes(q, results); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package aggs
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strconv"
@@ -43,10 +44,10 @@ func (q *Request) Search(s *hits.Scope, matched Matched, request *search.Request
 	}
 	run := aggs.NewRun(s.Context, s.Reader, plans, aggs.Options{Memory: memory, Search: request, Weights: mapping.DocCountField})
 	request.NewCollector = run.NewCollector
-	found, err := search.Search(s.Context, s.Reader, request)
+	found, err := s.Search(request)
 	result := &Result{Sorts: p.sorts}
-	if result.Partials, err = run.Finish(err); err != nil {
-		return found, nil, q.translate(query.RunError(err))
+	if result.Partials, err = run.Finish(err); err != nil || s.Scripts().Err() != nil {
+		return found, nil, q.translate(query.RunError(cmp.Or(s.Scripts().Err(), err)))
 	}
 	for _, f := range p.formats {
 		result.Columns = append(result.Columns, f.Column)

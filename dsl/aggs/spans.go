@@ -27,7 +27,9 @@ func (v *values) resolveAny(p *planner) (resolved, error) {
 		return v.resolve(p, anything)
 	}
 	c := resolved{p.formatOf(v), aggs.Column(f.Name, aggs.Form{Terms: true}), f}
-	if v.missing.Given() {
+	if v.script != nil {
+		return c, compat.IllegalArgument("value source of type [range] is not supported by scripts")
+	} else if v.missing.Given() {
 		return c, compat.IllegalArgument("Can't apply missing values on a range field [%s]", v.field)
 	}
 	return c, nil

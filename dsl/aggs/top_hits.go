@@ -91,7 +91,9 @@ func (t topHits) value(s *schema, res *result, key string) (x float64, err error
 		return math.NaN(), nil
 	}
 	var found []parse.Scalar
-	if err := source.Values(all[0].loaded, key, func(value parse.Scalar) { found = append(found, value) }); err != nil || len(found) != 1 {
+	if err := source.Values(all[0].loaded, key, func(value parse.Scalar) { found = append(found, value) }); err == nil && key == "_score" && found == nil {
+		return math.NaN(), nil // the hit was sorted without one
+	} else if err != nil || len(found) != 1 {
 		return 0, unsupported
 	} else if found[0].Kind != parse.Number {
 		return 0, notANumber("String", res.name)

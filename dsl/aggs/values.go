@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/compat/javatime"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/geo"
@@ -20,6 +21,7 @@ type values struct {
 	index     int // among all of the request
 	owner     *node
 	field     string
+	script    *script.Script
 	missing   parse.Scalar // a point's may hold JSON
 	format    string
 	zone      *time.Location
@@ -52,7 +54,7 @@ func (p *parser) values(more options) (*values, error) {
 func (v *values) options(p *parser) options {
 	return options{
 		"field": into(p.String, &v.field), "format": into(p.String, &v.format), "missing": into(p.anyValue, &v.missing),
-		"script": unsupported("A [script] in an aggregation"),
+		"script": p.script(&v.script),
 		"value_type": p.text(func(name string) error {
 			if v.typeHint, v.valueType = name, valueTypes[name]; v.valueType == mapping.Unmapped {
 				return compat.IllegalArgument("Unknown value type [%s]", name)
@@ -77,9 +79,11 @@ func (v *values) zonedOptions(p *parser) options {
 	}})
 }
 
+func (v *values) given() bool { return v.field != "" || v.script != nil }
+
 func (v *values) read(p *parser, table options) error {
 	err := p.fields(table)
-	if err == nil && v.field == "" {
+	if err == nil && !v.given() {
 		err = compat.IllegalArgument("Required one of fields [field, script], but none were specified. ")
 	}
 	return err
@@ -98,7 +102,7 @@ func (p *parser) anyValue(into *parse.Scalar) error {
 }
 
 // accepted is the kinds of columns that an aggregation takes. The first is what
-// an unmapped field with a missing value is taken to be.
+// a script gives, and what an unmapped field with a missing value is taken to be.
 type accepted []mapping.Kind
 
 var (
@@ -121,14 +125,12 @@ type resolved struct {
 // column describes a field, which may be nil, if its type suits.
 func (v *values) column(f *mapping.Field, kinds accepted) (column mapping.Column, err error) {
 	switch {
-	case f == nil && !v.missing.Given():
+	case f == nil && !v.missing.Given() && (v.field != "" || v.script == nil):
 		return column, nil
 	case f == nil && slices.Contains(kinds, v.valueType):
 		return mapping.Column{Kind: v.valueType}, nil
 	case f == nil:
 		return mapping.Column{Kind: kinds[0]}, nil
-	case f.Runtime != nil:
-		return column, compat.Unsupported("An aggregation of the runtime field [%s]", v.field)
 	}
 	column, err = f.Column()
 	switch bothNumbers := slices.Contains(numbers, v.valueType) && slices.Contains(numbers, column.Kind); {
@@ -144,36 +146,48 @@ func (v *values) column(f *mapping.Field, kinds accepted) (column mapping.Column
 // resolve finds the field, and records its format for the reduce.
 func (v *values) resolve(p *planner, kinds accepted) (c resolved, err error) {
 	c = resolved{format: p.formatOf(v), mapped: p.Mapping.Field(v.field)}
-	name, missing := "", v.missing
 	if c.mapped != nil {
 		c.mapped = c.mapped.Aggregated()
-		name = c.mapped.Name
 	}
 	column, err := v.column(c.mapped, kinds)
 	if err != nil {
 		return c, err
 	}
-	if v.field == mapping.IndexField { // no document has it, and all of them mean this
-		missing = parse.Text(p.Index)
+	if c.source = v.stored(p, c.mapped, column.Kind); v.script != nil && column.Kind != mapping.Unmapped {
+		if c.source, column.Kind, err = v.scripted(p, c.source, column.Kind); err != nil {
+			return c, err
+		}
 	}
-	if err := c.set(v, column, p.options.Clock); err != nil {
-		return c, err
-	}
-	c.source = aggs.Column(name, aggs.Form{Terms: column.Kind.HasTerms(), Encoding: column.Kind.Encoding()})
-	if column.Kind == mapping.Float && (v.asKeys || missing.Given()) {
-		c.source.Encoding = document.Float64
-	}
-	if missing.Given() {
-		c.admit(missing)
+	if err = c.set(v, column, p.options.Clock); err == nil && v.missing.Given() && c.source.Missing == nil {
+		c.admit(v.missing)
 		c.source.Missing = new(aggs.Key)
-		*c.source.Missing, err = c.parseKey(missing)
+		*c.source.Missing, err = c.parseKey(v.missing)
 	}
 	return c, err
+}
+
+// stored returns the values of a field, which may be nil.
+func (v *values) stored(p *planner, f *mapping.Field, kind mapping.Kind) aggs.Source {
+	if f == nil {
+		return aggs.Column("", formOf(kind))
+	} else if f.Runtime != nil {
+		return runtimeSource(p.Scripts(), f, kind)
+	}
+	source := aggs.Column(f.Name, formOf(kind))
+	if f.Name == mapping.IndexField { // no document has it, and all of them mean this
+		source.Missing = &aggs.Key{Term: []byte(p.Index)}
+	} else if kind == mapping.Float && (v.asKeys || v.missing.Given()) {
+		source.Encoding = document.Float64
+	}
+	return source
 }
 
 // admit makes the values of an integer field floats, if a request's value has a fraction.
 func (c *resolved) admit(value parse.Scalar) {
 	if d, _ := compat.ParseDecimal(value.Text); d.Fraction != 0 && (c.Kind == mapping.Integer || c.Kind == mapping.Unsigned) {
+		if from := c.source.Encoding; c.source.Compute != nil {
+			c.mapNumbers(document.Float64, func(n int64) (int64, bool) { return document.EncodeFloat64(from.Float(n)), true })
+		}
 		c.Kind, c.source.Encoding = mapping.Double, document.Float64
 	}
 }

@@ -14,7 +14,7 @@ func parseWeightedAvg(p *parser) (aggregation, error) {
 		return func() error { return v.read(p, v.zonedOptions(p).without("format value_type")) }
 	}
 	err := p.fields(w.numbers.options(p).without("field missing script").with(options{"value": part(w.numbers), "weight": part(w.weights)}))
-	if err == nil && (w.numbers.field == "" || w.weights.field == "") {
+	if err == nil && (!w.numbers.given() || !w.weights.given()) {
 		err = required("value, weight")
 	}
 	return w, err

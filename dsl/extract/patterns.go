@@ -10,6 +10,9 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
+// groupSyntax turns named groups as RE2 needs them into grok's.
+var groupSyntax = strings.NewReplacer("(?P<", "(?<", "___", ".")
+
 // library is go-grok's patterns. Those were narrowed or loosened to suit RE2, so
 // some are put back to match what Elasticsearch's do.
 var library = sync.OnceValue(func() map[string]string {
@@ -19,7 +22,9 @@ var library = sync.OnceValue(func() map[string]string {
 		patterns.Maven, patterns.MCollective, patterns.MongoDB, patterns.PostgreSQL, patterns.Rails, patterns.Redis, patterns.Ruby, patterns.Squid,
 		patterns.Syslog, patterns.Default,
 	} {
-		maps.Copy(all, family)
+		for name, body := range family {
+			all[name] = groupSyntax.Replace(body)
+		}
 	}
 	maps.Copy(all, map[string]string{
 		"BASE10NUM":      `(?<![0-9.+-])(?>[+-]?(?:\d+(?:\.\d+)?|\.\d+))`,
@@ -80,8 +85,8 @@ func hasFields(pattern string) bool {
 func Patterns(ecs bool) map[string]string {
 	all := map[string]string{}
 	for name := range library() {
-		if body, err := builtIn(name, ecs); err == nil {
-			all[name] = body
+		if _, err := (&expander{ecs: ecs}).resolve(name, nil); err == nil {
+			all[name], _ = builtIn(name, ecs)
 		}
 	}
 	return all

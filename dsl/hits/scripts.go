@@ -19,7 +19,7 @@ import (
 func (s *Scope) Scripts() *perdoc.Session {
 	if s.session.Mapping == nil {
 		s.session.Mapping, s.session.Reader, s.session.Store = s.Mapping, s.Reader, s.StoredScripts
-		s.session.Index, s.session.Shard, s.session.Context = s.Index, s.Number, s.Context
+		s.session.Index, s.session.Shard, s.session.Context, s.session.Clock = s.Index, s.Number, s.Context, s.Clock
 	}
 	return &s.session
 }

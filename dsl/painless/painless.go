@@ -8,6 +8,11 @@
 // tables (lib_*.go). Its steps, depth and memory are bounded: see machine.go.
 package painless
 
+import (
+	"slices"
+	"strings"
+)
+
 // Context is a place where scripts run. It must not change once it has been used.
 type Context struct {
 	Name string
@@ -26,13 +31,15 @@ type Program struct {
 	source string
 	main   *function
 	used   map[string]bool
+	varies bool
 }
 
 // Compile returns a script_exception for source that is not a valid script.
 func Compile(source string, context *Context) (p *Program, err error) {
 	defer catchMistake(source, &err)
 	c := newCompiler(context)
-	return &Program{source, c.script(parseScript(source, c.class)), c.used}, nil
+	varies := slices.ContainsFunc(lex(source), func(t token) bool { return t.kind == tokenName && slices.Contains(varying, t.text) })
+	return &Program{source, c.script(parseScript(source, c.class)), c.used, varies}, nil
 }
 
 // CheckSyntax is Compile for a script whose context is not known yet, but may have some classes.
@@ -51,6 +58,12 @@ func catchMistake(source string, err *error) {
 		*err = scriptError("compile error", source, mistake.at, mistake.cause)
 	}
 }
+
+// Varies reports whether the script may ask for the time or for chance.
+func (p *Program) Varies() bool { return p.varies }
+
+// varying are the names by which a script can.
+var varying = strings.Fields("random Random randomUUID randomScore shuffle currentTimeMillis nanoTime Date decayDateLinear decayDateExp decayDateGauss")
 
 // Uses reports whether the script names a variable or function of its context.
 func (p *Program) Uses(name string) bool { return p.used[name] }

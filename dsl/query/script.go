@@ -117,7 +117,7 @@ var (
 func (*scriptedInterval) Class() *painless.Class { return intervalClass }
 
 func (c *Compiler) scriptedIntervals(source *script.Script, rule proximity.Rule) (proximity.Rule, error) {
-	compiled, err := source.Compile(intervalContext, c.Scripts.Store)
+	compiled, err := c.Scripts.Compile(source, intervalContext)
 	// A rule is shared by all the goroutines of a search.
 	machines := &sync.Pool{New: func() any { return compiled.NewMachine(new(scriptedInterval)) }}
 	return proximity.Where{Rule: rule, Keep: func(match proximity.Match) bool {

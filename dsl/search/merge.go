@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"container/heap"
+	"context"
 	"math"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/taut-search/taut/dsl/aggs"
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/suggest"
 )
 
@@ -43,7 +45,7 @@ type pageShard struct {
 
 // Merge picks the page's hits and reduces the aggregations. Ties go to the
 // earlier result. A nil result is a shard that failed.
-func (q *Request) Merge(results []*ShardResult, memory *Account) (_ *Page, err error) {
+func (q *Request) Merge(ctx context.Context, results []*ShardResult, memory *Account, scripts script.Store) (_ *Page, err error) {
 	p := &Page{request: q, MaxScore: float32(math.NaN()), shards: make([]pageShard, len(results))}
 	var partials []*aggs.Result
 	var suggested []suggest.Result
@@ -73,7 +75,7 @@ func (q *Request) Merge(results []*ShardResult, memory *Account) (_ *Page, err e
 		return nil, err
 	}
 	if partials != nil {
-		p.aggregations, err = q.aggs.Reduce(nil, partials, memory)
+		p.aggregations, err = q.aggs.Reduce(ctx, partials, memory, scripts)
 	}
 	if suggested != nil && err == nil {
 		p.suggestions, err = q.suggest.Reduce(suggested, q.typedKeys)

@@ -107,7 +107,7 @@ func respond(shards []*Shard, in Input, cursors []*Hit) ([]byte, error) {
 			return nil, err
 		}
 	}
-	page, err := q.Merge(results, testMemory())
+	page, err := q.Merge(context.Background(), results, testMemory(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -253,7 +253,7 @@ func BenchmarkCheapSearch(b *testing.B) {
 	for b.Loop() {
 		q, _ := Parse(in)
 		result, _ := q.Query(context.Background(), shard, QueryOptions{})
-		page, _ := q.Merge([]*ShardResult{result}, nil)
+		page, _ := q.Merge(context.Background(), []*ShardResult{result}, nil, nil)
 		buffer, _ = page.AppendJSON(context.Background(), buffer[:0], Envelope{Lone: shard})
 	}
 }

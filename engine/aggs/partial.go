@@ -23,6 +23,7 @@ type Partial struct {
 	Text       *Text
 	Moments    *Moments
 	Hits       *Hits
+	Opaque     []byte
 }
 
 // Bucket is a part of a Partial.
@@ -71,7 +72,7 @@ func SizeOf(partials []Partial) int {
 	for i := range partials {
 		p := &partials[i]
 		size += sizeOf[Bucket](len(p.Buckets)) + sizeOf[sketch.Centroid](len(p.Digest))
-		size += p.Distinct.Size() + p.Text.size() + p.Moments.size() + p.Hits.size()
+		size += p.Distinct.Size() + p.Text.size() + p.Moments.size() + p.Hits.size() + len(p.Opaque)
 		for j := range p.Buckets {
 			size += p.Buckets[j].Key.size() + SizeOf(p.Buckets[j].Children)
 		}

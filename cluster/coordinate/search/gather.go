@@ -140,7 +140,7 @@ func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
 			results[i] = g.parts[i].result
 		}
 	}
-	if g.page, err = g.request.parsed.Merge(results, g.request.memory); err != nil {
+	if g.page, err = g.request.parsed.Merge(ctx, results, g.request.memory, g.service.storedScript); err != nil {
 		return err
 	} else if g.page.TimedOut && !*g.request.AllowPartial {
 		return timeExceeded()

@@ -154,7 +154,7 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	if target.Err = view.origin.Error(err); err != nil {
 		return dst, !coordinate.MayRetry(target.Err), phaseError("all shards failed", plan.Targets)
 	}
-	page, err := r.parsed.Merge([]*dsl.ShardResult{result}, r.memory)
+	page, err := r.parsed.Merge(ctx, []*dsl.ShardResult{result}, r.memory, s.storedScript)
 	if err != nil {
 		return dst, true, err
 	} else if page.TimedOut && !*r.AllowPartial {

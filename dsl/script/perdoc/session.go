@@ -35,6 +35,8 @@ type Session struct {
 	Shard   int
 	// Context, if not nil, is looked at now and then, since a block of slow scripts can take long.
 	Context context.Context
+	// Clock is asked when a script may give another result next time, which keeps that out of caches.
+	Clock *mapping.Clock
 
 	outer   *Session // that keeps this one's failure
 	failure atomic.Pointer[error]
@@ -42,7 +44,7 @@ type Session struct {
 
 // On returns a session for other documents, which fails together with s.
 func (s *Session) On(reader *search.Reader) *Session {
-	return &Session{Mapping: s.Mapping, Reader: reader, Store: s.Store, Index: s.Index, Context: s.Context, outer: s}
+	return &Session{Mapping: s.Mapping, Reader: reader, Store: s.Store, Index: s.Index, Context: s.Context, Clock: s.Clock, outer: s}
 }
 
 // Fail records an error, unless there has been one.
@@ -72,6 +74,9 @@ type Script struct {
 // Compile compiles a script for one of the contexts for documents.
 func (s *Session) Compile(source *script.Script, where *painless.Context) (*Script, error) {
 	compiled, err := source.Compile(where, s.Store)
+	if err == nil && (source.ID != "" || compiled.Varies()) {
+		s.Clock.Now()
+	}
 	return &Script{compiled, s}, err
 }
 

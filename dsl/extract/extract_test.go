@@ -1,0 +1,36 @@
+package extract
+
+import "testing"
+
+func TestEveryPatternCompiles(t *testing.T) {
+	for _, ecs := range []bool{false, true} {
+		for name := range Patterns(ecs) {
+			if _, err := NewGrok("%{"+name+"}", nil, ecs); err != nil {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
+	}
+}
+
+func FuzzGrok(f *testing.F) {
+	f.Add("%{IP:a} %{NUMBER:b:int} (?<c>%{OWN})", "%{WORD}", "10.0.0.1 7 x")
+	f.Add("%{OWN}", "%{OWN}", "")
+	f.Fuzz(func(t *testing.T, pattern, own, text string) {
+		if g, err := NewGrok(pattern, map[string]string{"OWN": own}, true); err == nil {
+			if fields, found, _ := g.Match(nil, text); !found && len(fields) > 0 {
+				t.Errorf("fields %v without a match", fields)
+			}
+		}
+	})
+}
+
+func FuzzDissect(f *testing.F) {
+	f.Add("[%{a->} %{+a/2}] %{*k}=%{&k} %{?skip}", "[x  y] c=d e")
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		if d, err := NewDissect(pattern, " "); err == nil {
+			if fields, _ := d.Match(nil, text); len(fields) > len(pattern) {
+				t.Errorf("more fields than keys: %v", fields)
+			}
+		}
+	})
+}
