@@ -109,11 +109,16 @@ type FileInfo struct {
 }
 
 // Pin pins the oldest commit that is kept.
-func (e *Engine) Pin() *Pin {
+func (e *Engine) Pin() *Pin { return e.pin(func(s *store) *commit { return s.commits[0] }) }
+
+// PinNewest pins the commit of the last flush.
+func (e *Engine) PinNewest() *Pin { return e.pin((*store).newest) }
+
+func (e *Engine) pin(choose func(*store) *commit) *Pin {
 	s := e.store
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c := s.commits[0]
+	c := choose(s)
 	c.pins++
 	s.commitsChanged()
 	pin := &Pin{SeqNo: c.seqNo(), Release: sync.OnceFunc(func() {

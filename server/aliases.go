@@ -34,7 +34,7 @@ func (s *Server) changeAlias(x *exchange, kind string) error {
 }
 
 func (s *Server) getAliases(x *exchange) error {
-	_, indices, err := s.indices(x, x.params.selectorWith(true, true))
+	_, indices, err := s.indices(x, x.params.selectorLike(forAll))
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ var aliasColumns = cat.Table[aliasRow]{
 
 func (s *Server) catAliases(x *exchange) error {
 	return serveTable(s, x, aliasColumns, func(current *state.State) (rows []aliasRow, _ error) {
-		selector := x.params.selectorWith(true, true)
+		selector := x.params.selectorLike(forAll)
 		indices, err := selector.Resolve(current)
 		for _, index := range indices {
 			for _, alias := range admin.AliasesOf(index, x.params.list("name")) {

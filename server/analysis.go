@@ -10,7 +10,7 @@ import (
 var fieldMappingParams = slices.Concat(getMappingParams, flags("include_defaults"))
 
 func (s *Server) getFieldMapping(x *exchange) error {
-	_, indices, err := s.indices(x, x.params.selector())
+	_, indices, err := s.described(x, forOpen)
 	x.out = admin.AppendFieldMappings(x.out, indices, x.params.list("fields"), x.params.flag("include_defaults", false))
 	return err
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
@@ -77,7 +76,7 @@ func (s *Server) catHealth(x *exchange) error {
 		table = slices.Concat(healthTimeColumns, table)
 	}
 	return serveTable(s, x, table, func(current *state.State) ([]admin.Health, error) {
-		everything := coordinate.Selector{AllowNoIndices: true, Open: true, Hidden: true}
+		everything := forAll
 		return []admin.Health{*s.Admin.Health(x.ctx, current, &admin.HealthRequest{Indices: everything})}, nil
 	})
 }

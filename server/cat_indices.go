@@ -87,7 +87,7 @@ func indexTable(ps params) cat.Table[indexRow] {
 
 func (s *Server) catIndices(x *exchange) error {
 	return serveTable(s, x, indexTable(x.params), func(current *state.State) (rows []indexRow, _ error) {
-		indices, err := x.params.selector().Resolve(current)
+		indices, err := x.params.selectorLike(forVisible).Resolve(current)
 		report := s.Admin.Report(x.ctx, current, indices)
 		for _, index := range indices {
 			row := indexRow{Index: index, health: index.Health(time.Now()).Status.String()}
@@ -162,7 +162,7 @@ func (s *Server) catShards(x *exchange) error {
 		table = append(table, cat.OnRequest(c.names, c.help, func(r *shardRow) cat.Cell { return cellOf(r.stats, c.value) }))
 	}
 	return serveTable(s, x, table, func(current *state.State) (rows []shardRow, _ error) {
-		indices, err := x.params.selectorWith(true, true).Resolve(current)
+		indices, err := x.params.selectorLike(forAll).Resolve(current)
 		report := s.Admin.Report(x.ctx, current, indices)
 		for _, index := range indices {
 			for number, shard := range index.Shards {

@@ -71,7 +71,7 @@ func (s *Server) info(x *exchange) error {
 
 func (s *Server) health(x *exchange) (err error) {
 	r := &admin.HealthRequest{
-		Indices:        *x.params.selectorWith(true, true),
+		Indices:        *x.params.selectorLike(forAll),
 		Level:          x.params["level"],
 		Timeout:        x.params.timeouts().Ack,
 		Status:         strings.ToLower(x.params["wait_for_status"]),

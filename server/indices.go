@@ -16,7 +16,7 @@ var (
 	getSettingsParams = slices.Concat(getMappingParams, flags("flat_settings include_defaults"))
 	getIndexParams    = slices.Concat(getSettingsParams, parsedBy("features", settings.ListOf("aliases", "mappings", "settings")))
 	putMappingParams  = slices.Concat(deleteIndexParams, flags("write_index_only"))
-	putSettingsParams = slices.Concat(deleteIndexParams, flags("flat_settings preserve_existing"))
+	putSettingsParams = slices.Concat(deleteIndexParams, flags("flat_settings preserve_existing reopen"))
 	clearCacheParams  = slices.Concat(selectorParams, flags("request query fielddata"), texts("fields index"))
 	flushParams       = slices.Concat(selectorParams, flags("force wait_if_ongoing"))
 	forceMergeParams  = slices.Concat(selectorParams, flags("flush only_expunge_deletes"),
@@ -34,38 +34,37 @@ func (s *Server) createIndex(x *exchange) error {
 }
 
 func (s *Server) deleteIndex(x *exchange) error {
-	return x.encode(s.Admin.DeleteIndices(x.ctx, x.params.selector(), x.params.timeouts()))
+	return x.encode(s.Admin.DeleteIndices(x.ctx, x.params.selectorLike(forVisible), x.params.timeouts()))
 }
 
 func (s *Server) indexExists(x *exchange) error {
-	_, _, err := s.indices(x, x.params.selector())
+	_, _, err := s.indices(x, x.params.selectorLike(forOpen))
 	return err
 }
 
 func (s *Server) getIndex(x *exchange) error {
 	features := x.params.list("features")
 	shows := func(feature string) bool { return features == nil || slices.Contains(features, feature) }
-	return s.showIndices(x, admin.View{Aliases: shows("aliases"), Mappings: shows("mappings"), Settings: shows("settings")})
+	return s.showIndices(x, forOpen, admin.View{Aliases: shows("aliases"), Mappings: shows("mappings"), Settings: shows("settings")})
 }
 
-func (s *Server) getMapping(x *exchange) error { return s.showIndices(x, admin.View{Mappings: true}) }
+func (s *Server) getMapping(x *exchange) error {
+	return s.showIndices(x, forOpen, admin.View{Mappings: true})
+}
 
 func (s *Server) getSettings(x *exchange) error {
-	return s.showIndices(x, admin.View{Settings: true, SettingNames: x.params.list("name")})
+	return s.showIndices(x, forVisible, admin.View{Settings: true, SettingNames: x.params.list("name")})
 }
 
-func (s *Server) showIndices(x *exchange, view admin.View) error {
-	_, indices, err := s.indices(x, x.params.selector())
+func (s *Server) showIndices(x *exchange, defaults coordinate.Selector, view admin.View) error {
+	_, indices, err := s.described(x, defaults)
 	view.Flat, view.Defaults = x.params.flag("flat_settings", false), x.params.flag("include_defaults", false)
 	x.out = admin.AppendIndices(x.out, indices, view)
 	return err
 }
 
-// changeSelector is for changes, to which matching no index is an error.
-func (ps params) changeSelector() *coordinate.Selector { return ps.selectorWith(false, false) }
-
 func (s *Server) putMapping(x *exchange) error {
-	selector := x.params.changeSelector()
+	selector := x.params.selectorLike(forChanges)
 	selector.WriteIndexOnly = x.params.flag("write_index_only", false)
 	return x.encode(s.Admin.PutMapping(x.ctx, selector, x.body, x.params.timeouts()))
 }
@@ -75,8 +74,8 @@ func (s *Server) putSettings(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	preserve := x.params.flag("preserve_existing", false)
-	return x.encode(s.Admin.UpdateSettings(x.ctx, x.params.changeSelector(), changes, preserve, x.params.timeouts()))
+	update := admin.SettingsUpdate{Changes: changes, PreserveExisting: x.params.flag("preserve_existing", false), Reopen: x.params.flag("reopen", false)}
+	return x.encode(s.Admin.UpdateSettings(x.ctx, x.params.selectorLike(forChanges), update, x.params.timeouts()))
 }
 
 func (s *Server) refresh(x *exchange) error {

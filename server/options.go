@@ -1,12 +1,15 @@
 package server
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
 	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 )
 
@@ -24,23 +27,29 @@ var (
 	activeShardsParam = parsedBy("wait_for_active_shards", settings.ActiveShards)
 )
 
-// selector reads which indices a request is about.
-func (ps params) selector() *coordinate.Selector { return ps.selectorWith(true, false) }
+// The index options of each kind of request, where it does not say.
+var (
+	forDocuments = coordinate.Selector{AllowNoIndices: true, Open: true}
+	forOpen      = coordinate.Selector{AllowNoIndices: true, AllowClosed: true, Open: true}
+	forClosed    = coordinate.Selector{AllowNoIndices: true, AllowClosed: true, Closed: true}
+	forVisible   = coordinate.Selector{AllowNoIndices: true, AllowClosed: true, Open: true, Closed: true}
+	forAll       = coordinate.Selector{AllowNoIndices: true, AllowClosed: true, Open: true, Closed: true, Hidden: true}
+	forChanges   = coordinate.Selector{AllowClosed: true, Open: true, Closed: true}
+)
 
-// selectorWith is selector for the routes whose defaults differ.
-func (ps params) selectorWith(allowNoIndices, hidden bool) *coordinate.Selector {
-	selector := &coordinate.Selector{
-		Names:             ps.list("index"),
-		IgnoreUnavailable: ps.flag("ignore_unavailable", false),
-		AllowNoIndices:    ps.flag("allow_no_indices", allowNoIndices),
-		Open:              true,
-		Hidden:            hidden,
+// selector reads which indices a request about documents is for.
+func (ps params) selector() *coordinate.Selector { return ps.selectorLike(forDocuments) }
+
+// selectorLike is selector with other defaults.
+func (ps params) selectorLike(selector coordinate.Selector) *coordinate.Selector {
+	selector.Names = ps.list("index")
+	selector.IgnoreUnavailable = ps.flag("ignore_unavailable", selector.IgnoreUnavailable)
+	selector.AllowNoIndices = ps.flag("allow_no_indices", selector.AllowNoIndices)
+	if kinds := compat.SplitList(strings.ToLower(ps["expand_wildcards"])); kinds != nil {
+		has := func(kind string) bool { return slices.Contains(kinds, kind) || slices.Contains(kinds, "all") }
+		selector.Open, selector.Closed, selector.Hidden = has("open"), has("closed"), has("hidden")
 	}
-	if kinds := ps.list("expand_wildcards"); kinds != nil {
-		all := slices.Contains(kinds, "all")
-		selector.Open, selector.Hidden = all || slices.Contains(kinds, "open"), all || slices.Contains(kinds, "hidden")
-	}
-	return selector
+	return &selector
 }
 
 func (ps params) timeouts() admin.Timeouts {
@@ -70,4 +79,10 @@ func (s *Server) indices(x *exchange, selector *coordinate.Selector) (*state.Sta
 	}
 	indices, err := selector.Resolve(current)
 	return current, indices, err
+}
+
+// described is indices for a request that shows their definitions.
+func (s *Server) described(x *exchange, defaults coordinate.Selector) (*state.State, []*state.Index, error) {
+	current, indices, err := s.indices(x, x.params.selectorLike(defaults))
+	return current, indices, cmp.Or(err, coordinate.GoError(coordinate.Blocked(coordinate.Describe, indices...)))
 }

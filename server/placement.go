@@ -38,7 +38,7 @@ func (s *Server) explainAllocation(x *exchange) error {
 }
 
 func (s *Server) recovery(x *exchange) error {
-	current, indices, err := s.indices(x, x.params.selector())
+	current, indices, err := s.indices(x, x.params.selectorLike(forVisible))
 	if err != nil {
 		return err
 	}

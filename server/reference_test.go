@@ -53,7 +53,9 @@ func settingTable(title string, t *settings.Table) string {
 	table := "\n## " + title + "\n\n| Name | Default | Meaning |\n|---|---|---|\n"
 	for _, d := range t.Definitions() {
 		help := strings.NewReplacer("*", `\*`, "|", `\|`).Replace(d.Help)
-		if d.Mode == settings.Static && t != settings.Node {
+		if d.Mode == settings.Static && t == settings.Index {
+			help += " Changes only while the index is closed."
+		} else if d.Mode != settings.Dynamic && t != settings.Node {
 			help += " Cannot be changed later."
 		}
 		table += fmt.Sprintf("| `%s` | %s | %s |\n", d.Name, d.Default, help)

@@ -35,6 +35,14 @@ var routes = []route{
 	{methods: "POST", paths: "/_forcemerge /{index}/_forcemerge", handle: (*Server).forceMerge, params: forceMergeParams},
 	{methods: "GET", paths: "/_stats /_stats/{metric} /{index}/_stats /{index}/_stats/{metric}", handle: (*Server).stats, params: statsParams},
 
+	// resize.go
+	{methods: "POST", paths: "/{index}/_close", handle: (*Server).closeIndex, params: closeParams},
+	{methods: "POST", paths: "/{index}/_open", handle: (*Server).openIndex, params: closeParams},
+	{methods: "PUT", paths: "/{index}/_block/{block}", handle: (*Server).addBlock, params: deleteIndexParams},
+	{methods: "PUT POST", paths: "/{index}/_clone/{target}", handle: resize("clone"), params: createIndexParams, body: optionalBody},
+	{methods: "PUT POST", paths: "/{index}/_shrink/{target}", handle: resize("shrink"), params: createIndexParams, body: optionalBody},
+	{methods: "PUT POST", paths: "/{index}/_split/{target}", handle: resize("split"), params: createIndexParams, body: optionalBody},
+
 	// analysis.go
 	{methods: "GET", paths: "/_mapping/field/{fields} /{index}/_mapping/field/{fields}", handle: (*Server).getFieldMapping, params: fieldMappingParams},
 	{methods: "GET POST", paths: "/_analyze /{index}/_analyze", handle: (*Server).analyze, params: texts("index"), body: optionalBody},

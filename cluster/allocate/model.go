@@ -105,6 +105,7 @@ func newModel(in Input) *model {
 	for ix := range in.State.Indices.All() {
 		m.addIndex(ix)
 	}
+	slices.SortStableFunc(m.indices, func(a, b *index) int { return settings.Priority.Get(b.Settings) - settings.Priority.Get(a.Settings) })
 	return m
 }
 

@@ -50,6 +50,10 @@ func Lookup(s *state.State, name string) (*state.Index, *state.Alias, *compat.Er
 		return index, nil, nil
 	}
 	switch group := s.Aliases.Get(name); {
+	case s.Streams.Get(name) != nil || group != nil && len(group.Streams) > 0:
+		err := compat.IndexNotFound(name)
+		err.Reason += ": it stands for a data stream, and this request needs one of its backing indices"
+		return nil, nil, err
 	case group == nil:
 		return nil, nil, notFound(name)
 	case len(group.Indices) > 1:
@@ -61,13 +65,13 @@ func Lookup(s *state.State, name string) (*state.Index, *state.Alias, *compat.Er
 	}
 }
 
-// LookupForWrite is Lookup, in which an alias stands for its write index. Dates in the name must be resolved.
+// LookupForWrite is Lookup, in which an alias or a data stream stands for its
+// write index. Dates in the name must be resolved.
 func LookupForWrite(s *state.State, name string) (*state.Index, *state.Alias, *compat.Error) {
-	group := s.Aliases.Get(name)
-	if group == nil {
+	if index, alias := s.WriteIndex(name); index != nil {
+		return index, alias, nil
+	} else if s.Aliases.Get(name) == nil {
 		return Lookup(s, name)
-	} else if index := s.WriteIndex(group); index != nil {
-		return index, index.Alias(name), nil
 	}
 	return nil, nil, compat.IllegalArgument("no write index is defined for alias [%s]. The write index may be explicitly disabled using "+
 		"is_write_index=false or the alias points to multiple indices without one being designated as a write index", name)

@@ -1,26 +1,26 @@
 package coordinate
 
 import (
+	"iter"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
-	"github.com/taut-search/taut/compat/settings"
 )
 
-// Selector is a list of names and patterns of indices and aliases, with the
-// options that say how to read it. No names means all indices.
+// Selector is a list of names and patterns of indices, aliases and data streams,
+// with the options that say how to read it. No names means all indices.
 type Selector struct {
-	Names             []string
-	IgnoreUnavailable bool // a missing name is passed over
-	AllowNoIndices    bool // a pattern, or the whole list, may match nothing
-	Open, Hidden      bool // what patterns match
-	NoAliases         bool // only indices count, as for a deletion
-	WriteIndexOnly    bool // an alias stands for its write index
+	Names                []string
+	IgnoreUnavailable    bool // a name that is missing, or closed and must not be, is passed over
+	AllowNoIndices       bool // a pattern, or the whole list, may match nothing
+	Open, Closed, Hidden bool // what patterns match
+	AllowClosed          bool // the request can do with a closed index
+	NoAliases            bool // only indices count, as for a deletion
+	ListsAliases         bool // * alone matches aliases too, though they lead to no more indices
+	WriteIndexOnly       bool // an alias or a data stream stands for its write index
 }
 
 // IsPattern reports whether the selector reaches indices that it does not name.
@@ -31,7 +31,7 @@ func (sel *Selector) IsPattern() bool {
 // Selected is an index, and how a Selector reached it.
 type Selected struct {
 	*state.Index
-	Direct bool // by its own name
+	Direct bool // by its own name or its data stream's
 	Via    []*state.Alias
 }
 
@@ -86,19 +86,17 @@ func (sel *Selector) Resolve(s *state.State) ([]*state.Index, error) {
 // Select is Resolve for those who search, and so must heed the aliases.
 func (sel *Selector) Select(s *state.State) ([]Selected, error) {
 	if len(sel.Names) == 1 {
-		if index := s.Indices.Get(sel.Names[0]); index != nil {
+		if index := s.Indices.Get(sel.Names[0]); index != nil && !index.Closed {
 			return []Selected{{Index: index, Direct: true}}, nil
 		}
 	}
-	names, err := sel.expand(s)
+	names, err := sel.Expand(s)
 	if err != nil {
 		return nil, err
 	}
 	chosen := map[string]Selected{}
 	for _, name := range names {
-		if index := s.Indices.Get(name); index != nil {
-			chosen[name] = Selected{index, true, chosen[name].Via}
-		} else if err := sel.follow(s, s.Aliases.Get(name), chosen); err != nil {
+		if err := sel.follow(s, name, chosen); err != nil {
 			return nil, err
 		}
 	}
@@ -108,84 +106,47 @@ func (sel *Selector) Select(s *state.State) ([]Selected, error) {
 	return slices.SortedFunc(maps.Values(chosen), func(a, b Selected) int { return strings.Compare(a.Name, b.Name) }), nil
 }
 
-func (sel *Selector) names() []string {
-	if len(sel.Names) == 0 {
-		return []string{"_all"}
-	}
-	return sel.Names
-}
-
-func (sel *Selector) follow(s *state.State, group *state.AliasGroup, chosen map[string]Selected) error {
-	members := group.Indices
+func (sel *Selector) follow(s *state.State, name Name, chosen map[string]Selected) error {
+	indices := indicesOf(s, name.Name)
 	if sel.WriteIndexOnly {
-		index, _, err := LookupForWrite(s, group.Name)
+		index, alias, err := LookupForWrite(s, name.Name)
 		if err != nil {
 			return err
 		}
-		members = []string{index.Name}
+		indices = func(yield func(*state.Index, *state.Alias) bool) { yield(index, alias) }
 	}
-	for _, name := range members {
-		index, before := s.Indices.Get(name), chosen[name]
-		chosen[name] = Selected{index, before.Direct, append(before.Via, index.Alias(group.Name))}
-	}
-	return nil
-}
-
-// expand returns the names of indices and aliases that exist, in order.
-func (sel *Selector) expand(s *state.State) ([]string, error) {
-	found, sawPattern := map[string]bool{}, false
-	for _, name := range sel.names() {
-		excludes := sawPattern && strings.HasPrefix(name, "-")
-		if excludes {
-			name = name[1:]
-		}
-		name, invalid := ResolveDates(name, time.Now)
-		err := GoError(invalid)
-		switch {
-		case err != nil:
-		case excludes:
-			maps.DeleteFunc(found, func(other string, _ bool) bool { return compat.Match(name, other) })
-		case name == "_all" || compat.IsPattern(name):
-			sawPattern, err = true, sel.addMatches(found, s, name)
-		case s.Indices.Get(name) != nil || s.Aliases.Get(name) != nil && !sel.NoAliases:
-			found[name] = true
-		case s.Aliases.Get(name) != nil && !sel.IgnoreUnavailable:
-			err = compat.IllegalArgument("The provided expression [%s] matches an alias, specify the corresponding concrete indices instead.", name)
+	for index, alias := range indices {
+		barred := index.Closed && !sel.AllowClosed
+		switch before := chosen[index.Name]; {
+		case name.Matched && !sel.matchesState(index), barred && sel.IgnoreUnavailable:
+		case barred:
+			return indexClosed(index)
+		case alias == nil:
+			chosen[index.Name] = Selected{index, true, before.Via}
 		default:
-			if missing := notFound(name); !sel.IgnoreUnavailable || missing.Status != http.StatusNotFound {
-				err = missing
-			}
+			chosen[index.Name] = Selected{index, before.Direct, append(before.Via, alias)}
 		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return slices.Sorted(maps.Keys(found)), nil
-}
-
-func (sel *Selector) addMatches(found map[string]bool, s *state.State, name string) error {
-	pattern, matched := name, false
-	if name == "_all" {
-		pattern = "*"
-	} else if err := checkExpression(name); err != nil {
-		return err
-	}
-	prefix, _, _ := strings.Cut(pattern, "*")
-	hidden := sel.Hidden || strings.HasPrefix(pattern, ".")
-	for index := range s.Indices.WithPrefix(prefix) {
-		if sel.Open && compat.Match(pattern, index.Name) && (hidden || !settings.Hidden.Get(index.Settings)) {
-			found[index.Name], matched = true, true
-		}
-	}
-	if sel.Open && !sel.NoAliases && (pattern != "*" || len(sel.Names) > 1) { // all indices need no aliases
-		for group := range s.Aliases.WithPrefix(prefix) {
-			if compat.Match(pattern, group.Name) && (hidden || !s.Indices.Get(group.Indices[0]).Alias(group.Name).Hidden()) {
-				found[group.Name], matched = true, true
-			}
-		}
-	}
-	if !matched && !sel.AllowNoIndices {
-		return compat.IndexNotFound(name)
 	}
 	return nil
+}
+
+// indicesOf visits the indices that an existing name stands for, with the alias if it is one.
+func indicesOf(s *state.State, name string) iter.Seq2[*state.Index, *state.Alias] {
+	return func(yield func(*state.Index, *state.Alias) bool) {
+		members := maps.All(map[string]*state.Alias{name: nil})
+		if group := s.Aliases.Get(name); group != nil {
+			members = s.Members(group)
+		}
+		for member, alias := range members {
+			indices := []string{member}
+			if stream := s.Streams.Get(member); stream != nil {
+				indices = stream.Indices
+			}
+			for _, index := range indices {
+				if !yield(s.Indices.Get(index), alias) {
+					return
+				}
+			}
+		}
+	}
 }

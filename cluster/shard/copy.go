@@ -34,6 +34,7 @@ type Copy struct {
 
 	index   atomic.Pointer[state.Index]
 	started atomic.Bool
+	loans   atomic.Uint64                 // asked for while it fills
 	engine  atomic.Pointer[engine.Engine] // stays when closed, to answer with errors
 	primary atomic.Pointer[primary]       // nil on a replica
 	schema  atomic.Pointer[engine.Schema] // the one last written under
@@ -54,7 +55,7 @@ func newCopy(s *Service, ix *state.Index, number int, routing *state.Copy) *Copy
 	c.log = s.config.Log.With("shard", c.id.String())
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
 	c.index.Store(ix)
-	c.recovery = newRecovery(c.id, ix.Shards[number], routing)
+	c.recovery = newRecovery(ix, number, routing)
 	return c
 }
 
@@ -127,7 +128,9 @@ func (c *Copy) open(routing state.Copy, term int64) {
 		return
 	}
 	start := c.openStored
-	if routing.Empty {
+	if routing.Empty && c.Index().Origin != nil && c.shard().IsNew() {
+		start = c.fill
+	} else if routing.Empty {
 		start = c.create
 	}
 	if err := start(); err != nil {

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -43,7 +44,12 @@ func (s *stream) sendFiles(pin *engine.Pin) (*position, error) {
 		return nil, err
 	}
 	for _, file := range pin.Files {
-		if err := s.sendFile(file); err != nil {
+		err := p.copy.readChunks(s.ctx, file, true, func(chunk *chunkRequest) error {
+			chunk.Session = s.session
+			_, err := chunkAction.Call(s.ctx, service.transport, s.target.Node, chunk)
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -56,22 +62,25 @@ func (s *stream) sendFiles(pin *engine.Pin) (*position, error) {
 	return at, err
 }
 
-func (s *stream) sendFile(file engine.FileInfo) error {
-	service := s.primary.copy.service
-	source, err := service.config.FS.Open(filepath.Join(s.primary.copy.dir(), file.Name))
+// readChunks passes on one of the copy's files, if paced no faster than recoveries may.
+func (c *Copy) readChunks(ctx context.Context, file engine.FileInfo, paced bool, send func(*chunkRequest) error) error {
+	service := c.service
+	source, err := service.config.FS.Open(filepath.Join(c.dir(), file.Name))
 	if err != nil {
 		return err
 	}
 	defer source.Close()
 	buffer := make([]byte, min(file.Size, chunkSize))
-	for chunk := (chunkRequest{Session: s.session, Name: file.Name}); chunk.Offset < file.Size; chunk.Offset += chunkSize {
+	for chunk := (chunkRequest{Name: file.Name}); chunk.Offset < file.Size; chunk.Offset += chunkSize {
 		chunk.Data = buffer[:min(file.Size-chunk.Offset, chunkSize)]
 		if _, err := io.ReadFull(io.NewSectionReader(source, chunk.Offset, chunkSize), chunk.Data); err != nil {
 			return err
 		}
-		chunk.Throttled = service.pacer.reserve(len(chunk.Data), settings.RecoveryBytesPerSecond.Get(service.master.Settings()))
-		sleep(s.ctx, chunk.Throttled)
-		if _, err := chunkAction.Call(s.ctx, service.transport, s.target.Node, &chunk); err != nil {
+		if paced {
+			chunk.Throttled = service.pacer.reserve(len(chunk.Data), settings.RecoveryBytesPerSecond.Get(service.master.Settings()))
+			sleep(ctx, chunk.Throttled)
+		}
+		if err := cmp.Or(ctx.Err(), send(&chunk)); err != nil {
 			return err
 		}
 	}
@@ -115,15 +124,12 @@ func (s *Service) handleWipe(ctx context.Context, request *wipeRequest) (*transp
 }
 
 func (s *Service) handleChunk(ctx context.Context, chunk *chunkRequest) (*transport.None, error) {
-	if chunk.Name != filepath.Base(chunk.Name) || !filepath.IsLocal(chunk.Name) {
-		return nil, compat.IllegalArgument("[%s] is not the name of a shard's file", chunk.Name)
-	}
 	c, err := s.admit(ctx, chunk.Session)
 	if err != nil {
 		return nil, err
 	}
 	defer c.releaseFiles()
-	if err := c.writeChunk(chunk); err != nil {
+	if err := c.writeChunk(c.dir(), chunk); err != nil {
 		return nil, c.failWith(err)
 	}
 	c.track(StageFiles, func(r *Recovery) {
@@ -137,12 +143,15 @@ func (s *Service) handleChunk(ctx context.Context, chunk *chunkRequest) (*transp
 
 // writeChunk syncs nothing; Adopt does. Until then the folder has no translog,
 // so what a crash leaves of it can never be opened.
-func (c *Copy) writeChunk(chunk *chunkRequest) error {
+func (c *Copy) writeChunk(dir string, chunk *chunkRequest) error {
+	if chunk.Name != filepath.Base(chunk.Name) || !filepath.IsLocal(chunk.Name) {
+		return compat.IllegalArgument("[%s] is not the name of a shard's file", chunk.Name)
+	}
 	open := c.service.config.FS.Open
 	if chunk.Offset == 0 {
 		open = c.service.config.FS.Create
 	}
-	f, err := open(filepath.Join(c.dir(), chunk.Name))
+	f, err := open(filepath.Join(dir, chunk.Name))
 	if err != nil {
 		return err
 	}

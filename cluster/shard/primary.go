@@ -31,6 +31,7 @@ type primary struct {
 	tail     tail
 
 	writing     int
+	draining    int // those who wait for writing to end
 	handingOver bool
 	dropping    bool
 

@@ -28,6 +28,9 @@ func (s *Service) handleReplication() {
 	chunkAction.Handle(s.transport, s.handleChunk)
 	installAction.Handle(s.transport, s.handleInstall)
 	operationsAction.Handle(s.transport, s.handleOperations)
+	drainAction.Handle(s.transport, s.handleDrain)
+	lendAction.Handle(s.transport, s.handleLend)
+	loanAction.Handle(s.transport, s.handleLoan)
 	refreshAction.Handle(s.transport, s.handleRefresh)
 	recoveriesAction.Handle(s.transport, s.handleRecoveries)
 }

@@ -70,11 +70,14 @@ const (
 	StageDone     = "DONE"
 )
 
-func newRecovery(id state.ShardID, sh *state.Shard, routing *state.Copy) Recovery {
+func newRecovery(ix *state.Index, number int, routing *state.Copy) Recovery {
+	id, sh := ix.ShardID(number), ix.Shards[number]
 	r := Recovery{Shard: id, Type: FromOwnDisk, Stage: StageInit, Target: routing.Node, Start: time.Now()}
 	r.Spent, r.entered = map[string]time.Duration{}, r.Start
 	r.Primary = routing.Primary || routing.Replaces == sh.Primary().ID
-	if routing.Empty {
+	if routing.Empty && ix.Origin != nil && sh.IsNew() {
+		r.Type = ix.Origin.Kind
+	} else if routing.Empty {
 		r.Type = FromNothing
 	} else if !routing.Primary {
 		r.Type, r.Source = FromPeer, sh.Primary().Node

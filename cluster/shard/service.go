@@ -51,6 +51,7 @@ type Service struct {
 	pressure  pressure
 	pacer     pacer
 	cache     *cache.Cache
+	fillers   map[string]Filler // by kind of origin
 
 	ctx     context.Context // ends at Close
 	stop    context.CancelFunc
@@ -94,6 +95,7 @@ func New(config Config) (*Service, error) {
 		}
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.fillers = map[string]Filler{state.Resized: s.fillResized}
 	s.handleReplication()
 	s.master.OnState(s.apply)
 	return s, nil

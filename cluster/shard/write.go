@@ -38,16 +38,18 @@ func (c *Copy) Begin(ctx context.Context) (*Writer, error) {
 	if err := p.awaitReady(ctx); err != nil {
 		return nil, err
 	}
-	w := &Writer{primary: p, seqNo: -1}
+	w, open := &Writer{primary: p, seqNo: -1}, true
 	err := p.await(ctx, func() bool {
-		if !p.handingOver {
+		if open = c.Index().TakesWrites(); open && !p.handingOver {
 			p.writing++
 			w.before = p.requiredLinks()
 		}
-		return !p.handingOver
+		return !open || !p.handingOver
 	})
 	if err != nil {
 		return nil, err
+	} else if !open { // the sender's state is behind, and will tell it why
+		return nil, unavailable(c.id, "the index takes no writes")
 	}
 	return w, nil
 }
@@ -102,7 +104,7 @@ func (w *Writer) Close() {
 	p := w.primary
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.writing--; p.handingOver {
+	if p.writing--; p.handingOver || p.draining > 0 {
 		p.notify()
 	}
 }

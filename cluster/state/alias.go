@@ -1,6 +1,8 @@
 package state
 
 import (
+	"cmp"
+	"iter"
 	"net/http"
 	"slices"
 	"strings"
@@ -8,7 +10,7 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// Alias is another name for an index, which other indices may share.
+// Alias is another name for an index or a data stream, which others of its kind may share.
 type Alias struct {
 	Name                        string
 	Filter                      []byte // a query's JSON; nil for all documents
@@ -20,54 +22,102 @@ type Alias struct {
 func (a *Alias) Hidden() bool { return a.IsHidden != nil && *a.IsHidden }
 
 // Alias returns the index's alias of that name, or nil.
-func (ix *Index) Alias(name string) *Alias {
-	if i, found := ix.findAlias(name); found {
-		return &ix.Aliases[i]
+func (ix *Index) Alias(name string) *Alias { return aliasNamed(ix.Aliases, name) }
+
+func aliasNamed(aliases []Alias, name string) *Alias {
+	if i, found := findAlias(aliases, name); found {
+		return &aliases[i]
 	}
 	return nil
 }
 
-func (ix *Index) findAlias(name string) (int, bool) {
-	return slices.BinarySearchFunc(ix.Aliases, name, func(a Alias, name string) int { return strings.Compare(a.Name, name) })
+func findAlias(aliases []Alias, name string) (int, bool) {
+	return slices.BinarySearchFunc(aliases, name, func(a Alias, name string) int { return strings.Compare(a.Name, name) })
 }
 
-// AliasGroup lists the indices that have an alias. It is derived from them.
+// withAlias returns a copy in which the named alias is replaced, or removed if the new one is nil.
+func withAlias(aliases []Alias, name string, alias *Alias) []Alias {
+	at, found := findAlias(aliases, name)
+	if aliases = slices.Clone(aliases); found {
+		aliases = slices.Delete(aliases, at, at+1)
+	}
+	if alias != nil {
+		aliases = slices.Insert(aliases, at, *alias)
+	}
+	return aliases
+}
+
+// AliasGroup lists the indices, or else the data streams, that have an alias. It is derived from them.
 type AliasGroup struct {
-	Name    string
-	Indices []string // in order
+	Name             string
+	Indices, Streams []string // in order
 }
 
-// WriteIndex returns the index that takes an alias's writes, or nil.
-func (s *State) WriteIndex(group *AliasGroup) *Index {
-	for _, name := range group.Indices {
-		ix := s.Indices.Get(name)
-		if said := ix.Alias(group.Name).IsWriteIndex; said != nil && *said || said == nil && len(group.Indices) == 1 {
-			return ix
+// Members visits the name of each index or data stream of a group, with its alias.
+func (s *State) Members(group *AliasGroup) iter.Seq2[string, *Alias] {
+	return func(yield func(string, *Alias) bool) {
+		for _, name := range group.Indices {
+			if !yield(name, s.Indices.Get(name).Alias(group.Name)) {
+				return
+			}
+		}
+		for _, name := range group.Streams {
+			if !yield(name, aliasNamed(s.Streams.Get(name).Aliases, group.Name)) {
+				return
+			}
 		}
 	}
-	return nil
 }
 
-// group puts an index into an alias's group, or takes it out.
-func (s *State) group(alias, index string, member bool) {
-	var indices []string
-	if group := s.Aliases.Get(alias); group != nil {
-		indices = slices.DeleteFunc(slices.Clone(group.Indices), func(name string) bool { return name == index })
+// WriteIndex returns the index that takes the writes to a name, or nil, and the
+// alias if the name is one. Its DataStream is meant unless the name is its own.
+func (s *State) WriteIndex(name string) (*Index, *Alias) {
+	if ix := s.Indices.Get(name); ix != nil {
+		return ix, nil
+	} else if stream := s.Streams.Get(name); stream != nil {
+		return s.Indices.Get(stream.WriteIndex()), nil
+	} else if group := s.Aliases.Get(name); group != nil {
+		for member, alias := range s.Members(group) {
+			if said := alias.IsWriteIndex; said != nil && *said || said == nil && len(group.Indices) == 1 {
+				ix, _ := s.WriteIndex(member)
+				return ix, alias
+			}
+		}
 	}
-	if at, _ := slices.BinarySearch(indices, index); member {
-		indices = slices.Insert(indices, at, index)
-	}
-	if len(indices) == 0 {
+	return nil, nil
+}
+
+// groupIndex puts an index into an alias's group, or takes it out.
+func (s *State) groupIndex(alias, index string, member bool) {
+	s.editGroup(alias, func(g *AliasGroup) { g.Indices = withName(g.Indices, index, member) })
+}
+
+func (s *State) groupStream(alias, stream string, member bool) {
+	s.editGroup(alias, func(g *AliasGroup) { g.Streams = withName(g.Streams, stream, member) })
+}
+
+func (s *State) editGroup(alias string, edit func(*AliasGroup)) {
+	group := *cmp.Or(s.Aliases.Get(alias), &AliasGroup{Name: alias})
+	if edit(&group); len(group.Indices)+len(group.Streams) == 0 {
 		s.Aliases = s.Aliases.without(alias)
 	} else {
-		s.Aliases = s.Aliases.with(alias, &AliasGroup{alias, indices})
+		s.Aliases = s.Aliases.with(alias, &group)
 	}
+}
+
+func withName(sorted []string, name string, present bool) []string {
+	sorted = slices.DeleteFunc(slices.Clone(sorted), func(other string) bool { return other == name })
+	if at, _ := slices.BinarySearch(sorted, name); present {
+		sorted = slices.Insert(sorted, at, name)
+	}
+	return sorted
 }
 
 // AliasAction is one step of UpdateAliases. It adds or replaces an alias, removes
 // one or, with neither, deletes the index.
 type AliasAction struct {
 	Index  IndexID
+	Stream string `json:",omitempty"` // in place of Index
 	Add    *Alias
 	Remove string
 }
@@ -81,7 +131,9 @@ func (c *UpdateAliases) apply(s *State) error {
 	var toCheck []string
 	for _, action := range c.Actions {
 		if action.Add == nil && action.Remove == "" {
-			s.deleteIndex(action.Index)
+			if err := s.deleteIndex(action.Index); err != nil {
+				return err
+			}
 		}
 	}
 	for _, action := range c.Actions {
@@ -90,10 +142,10 @@ func (c *UpdateAliases) apply(s *State) error {
 			if name = action.Add.Name; !added[name] {
 				added[name], toCheck = true, append(toCheck, name)
 			}
-		} else if name == "" || s.Index(action.Index) == nil {
+		} else if name == "" || s.Index(action.Index) == nil && s.Streams.Get(action.Stream) == nil {
 			continue
 		}
-		if err := s.setAlias(action.Index, name, action.Add); err != nil {
+		if err := action.set(s, name); err != nil {
 			return err
 		}
 	}
@@ -102,39 +154,45 @@ func (c *UpdateAliases) apply(s *State) error {
 			return err
 		}
 	}
-	return nil
+	return s.checkOrigins()
 }
 
-// setAlias removes the named alias if the new one is nil.
-func (s *State) setAlias(id IndexID, name string, alias *Alias) error {
-	s.group(name, id.Name, alias != nil)
-	return s.editIndex(id, func(ix *Index) error {
-		at, found := ix.findAlias(name)
-		if ix.Aliases = slices.Clone(ix.Aliases); found {
-			ix.Aliases = slices.Delete(ix.Aliases, at, at+1)
+func (a *AliasAction) set(s *State, name string) error {
+	if a.Stream != "" {
+		s.groupStream(name, a.Stream, a.Add != nil)
+		return s.editStream(a.Stream, func(stream *DataStream) error {
+			stream.Aliases = withAlias(stream.Aliases, name, a.Add)
+			return nil
+		})
+	}
+	s.groupIndex(name, a.Index.Name, a.Add != nil)
+	return s.editIndex(a.Index, func(ix *Index) error {
+		if ix.DataStream != "" && a.Add != nil {
+			return compat.IllegalArgument("The provided index [%s] is a backing index belonging to data stream [%s]. "+
+				"Data stream backing indices don't support alias operations.", ix.Name, ix.DataStream)
 		}
-		if alias != nil {
-			ix.Aliases = slices.Insert(ix.Aliases, at, *alias)
-		}
+		ix.Aliases = withAlias(ix.Aliases, name, a.Add)
 		return nil
 	})
 }
 
 func (s *State) checkAlias(name string) error {
 	group := s.Aliases.Get(name)
-	if group == nil {
+	switch {
+	case group == nil:
 		return nil
-	} else if s.Indices.Get(name) != nil {
+	case s.Indices.Get(name) != nil || s.Streams.Get(name) != nil:
 		return InvalidAliasName(name, "an index or data stream exists with the same name as the alias")
+	case len(group.Indices) > 0 && len(group.Streams) > 0:
+		return compat.IllegalArgument("alias [%s] cannot point to both data streams and regular indices", name)
 	}
 	var writers, hidden []string
-	for _, index := range group.Indices {
-		alias := s.Indices.Get(index).Alias(name)
+	for member, alias := range s.Members(group) {
 		if alias.IsWriteIndex != nil && *alias.IsWriteIndex {
-			writers = append(writers, index)
+			writers = append(writers, member)
 		}
 		if alias.Hidden() {
-			hidden = append(hidden, index)
+			hidden = append(hidden, member)
 		}
 	}
 	switch {

@@ -25,6 +25,7 @@ var commands = map[string]Command{
 	"update_cluster_settings": (*UpdateClusterSettings)(nil),
 	"create_index":            (*CreateIndex)(nil),
 	"delete_indices":          (*DeleteIndices)(nil),
+	"set_closed":              (*SetClosed)(nil),
 	"put_mapping":             (*PutMapping)(nil),
 	"update_settings":         (*UpdateSettings)(nil),
 	"edit_synonyms":           (*EditSynonyms)(nil),

@@ -48,6 +48,7 @@ type snapshot struct {
 	UUID                  string
 	Nodes                 []*Node
 	Indices               []storedIndex
+	Streams               []*DataStream
 	Synonyms              []*SynonymSet
 	Catalog               []*Definition
 	Persistent, Transient settings.Values
@@ -64,7 +65,7 @@ func (s *State) Encode() ([]byte, error) {
 	stored := snapshot{
 		Version: s.Version, UUID: s.UUID, Nodes: slices.Collect(s.Nodes.All()),
 		Persistent: s.Persistent, Transient: s.Transient, Synonyms: slices.Collect(s.Synonyms.All()),
-		Catalog: slices.Collect(s.Catalog.All()),
+		Catalog: slices.Collect(s.Catalog.All()), Streams: slices.Collect(s.Streams.All()),
 	}
 	for ix := range s.Indices.All() {
 		stored.Indices = append(stored.Indices, storedIndex{ix, ix.Mapping.JSON(), ix.Mapping.Lists()})
@@ -89,6 +90,12 @@ func Decode(data []byte) (*State, error) {
 	for _, d := range stored.Catalog {
 		s.Catalog = s.Catalog.with(d.Kind.key(d.Name), d)
 	}
+	for _, stream := range stored.Streams {
+		s.Streams = s.Streams.with(stream.Name, stream)
+		for _, alias := range stream.Aliases {
+			s.groupStream(alias.Name, stream.Name, true)
+		}
+	}
 	for _, entry := range stored.Indices {
 		ix := entry.Index
 		if ix.Mapping, err = mapping.Load(entry.Mapping, mapping.SettingsFrom(ix.Settings).WithLists(entry.Lists)); err != nil {
@@ -96,7 +103,7 @@ func Decode(data []byte) (*State, error) {
 		}
 		s.Indices = s.Indices.with(ix.Name, ix)
 		for _, alias := range ix.Aliases {
-			s.group(alias.Name, ix.Name, true)
+			s.groupIndex(alias.Name, ix.Name, true)
 		}
 	}
 	return s, nil

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
@@ -22,6 +23,13 @@ type Index struct {
 	MappingVersion  int64            // grows with anything that changes how documents are parsed
 	Aliases         []Alias          // by name
 	Shards          []*Shard
+
+	// A closed index keeps its copies allocated and equal, and serves no documents.
+	Closed bool    `json:",omitempty"`
+	Origin *Origin `json:",omitempty"` // nil if it began empty
+
+	DataStream string     `json:",omitempty"` // that it backs
+	Rollovers  []Rollover `json:",omitempty"`
 }
 
 // IndexID tells an index from earlier and later ones of the same name.
@@ -56,19 +64,19 @@ type CreateIndex struct {
 	Aliases          []Alias
 	At               time.Time
 	MaxShardsPerNode int // 0 for no limit
+
+	Origin        *Origin `json:",omitempty"`
+	RoutingShards int     `json:",omitempty"` // of the origin; 0 leaves it to the settings
 }
 
+// ID returns the id of the new index.
+func (c *CreateIndex) ID() IndexID { return IndexID{c.Name, c.UUID} }
+
 func (c *CreateIndex) apply(s *State) error {
-	if existing := s.Indices.Get(c.Name); existing != nil {
-		if existing.UUID == c.UUID {
-			return nil
-		}
-		return compat.Errorf(http.StatusBadRequest, "resource_already_exists_exception", "index [%s/%s] already exists", c.Name, existing.UUID).
-			With("index_uuid", existing.UUID).With("index", c.Name)
-	}
-	if s.Aliases.Get(c.Name) != nil {
-		return compat.Errorf(http.StatusBadRequest, "invalid_index_name_exception", "Invalid index name [%s], already exists as alias", c.Name).
-			With("index_uuid", "_na_").With("index", c.Name)
+	if s.Index(c.ID()) != nil {
+		return nil
+	} else if err := s.checkNameFree(c.Name); err != nil {
+		return err
 	}
 	parsing := mapping.SettingsFrom(c.Settings)
 	compiled, err := mapping.Parse(c.Mapping, parsing.WithLists(c.Files).WithLists(s.SynonymLists(parsing.Analysis)))
@@ -84,15 +92,13 @@ func (c *CreateIndex) apply(s *State) error {
 	}
 	ix := &Index{
 		Name: c.Name, UUID: c.UUID, RoutingShards: compat.DefaultRoutingShards(shards),
-		Mapping: compiled, MappingVersion: 1, SettingsVersion: 1,
+		Mapping: compiled, MappingVersion: 1, SettingsVersion: 1, Origin: c.Origin,
 		Settings: c.Settings.Merge(settings.Values{
 			settings.NumberOfShards.Name:   settings.Text(strconv.Itoa(shards)),
 			settings.NumberOfReplicas.Name: settings.Text(strconv.Itoa(replicas)),
 		}),
 	}
-	if settings.NumberOfRoutingShards.IsSet(c.Settings) {
-		ix.RoutingShards = settings.NumberOfRoutingShards.Get(c.Settings)
-	}
+	ix.RoutingShards = cmp.Or(c.RoutingShards, settings.NumberOfRoutingShards.Get(c.Settings), ix.RoutingShards)
 	for range shards {
 		sh := new(Shard)
 		sh.resize(1+replicas, Absence{Reason: IndexCreated, At: c.At})
@@ -103,7 +109,25 @@ func (c *CreateIndex) apply(s *State) error {
 	for i := range c.Aliases {
 		aliases.Actions = append(aliases.Actions, AliasAction{Index: ix.ID(), Add: &c.Aliases[i]})
 	}
-	return aliases.apply(s)
+	return aliases.apply(s) // which also checks the origin
+}
+
+func (s *State) checkNameFree(name string) error {
+	if existing := s.Indices.Get(name); existing != nil {
+		return compat.Errorf(http.StatusBadRequest, "resource_already_exists_exception", "index [%s/%s] already exists", name, existing.UUID).
+			With("index_uuid", existing.UUID).With("index", name)
+	} else if s.Streams.Get(name) != nil {
+		return compat.Errorf(http.StatusBadRequest, "resource_already_exists_exception", "data_stream [%s] already exists", name)
+	} else if s.Aliases.Get(name) != nil {
+		return compat.Errorf(http.StatusBadRequest, "invalid_index_name_exception", "Invalid index name [%s], already exists as alias", name).
+			With("index_uuid", "_na_").With("index", name)
+	}
+	return nil
+}
+
+// Has reports whether an index, alias or data stream has a name.
+func (s *State) Has(name string) bool {
+	return s.Indices.Get(name) != nil || s.Aliases.Get(name) != nil || s.Streams.Get(name) != nil
 }
 
 // checkRoom refuses copies beyond cluster.max_shards_per_node.
@@ -129,18 +153,47 @@ type DeleteIndices struct{ Indices []IndexID }
 
 func (c *DeleteIndices) apply(s *State) error {
 	for _, id := range c.Indices {
-		s.deleteIndex(id)
+		if err := s.deleteIndex(id); err != nil {
+			return err
+		}
 	}
+	return s.checkOrigins()
+}
+
+func (s *State) deleteIndex(id IndexID) error {
+	ix := s.Index(id)
+	if ix == nil {
+		return nil
+	}
+	if err := s.leaveStream(ix); err != nil {
+		return err
+	}
+	for _, alias := range ix.Aliases {
+		s.groupIndex(alias.Name, ix.Name, false)
+	}
+	s.Indices = s.Indices.without(id.Name)
 	return nil
 }
 
-func (s *State) deleteIndex(id IndexID) {
-	if ix := s.Index(id); ix != nil {
-		for _, alias := range ix.Aliases {
-			s.group(alias.Name, ix.Name, false)
+// SetClosed closes or opens indices.
+type SetClosed struct {
+	Indices []IndexID
+	Closed  bool
+}
+
+func (c *SetClosed) apply(s *State) error {
+	for _, id := range c.Indices {
+		if err := s.editIndex(id, func(ix *Index) error { ix.Closed = c.Closed; return nil }); err != nil {
+			return err
 		}
-		s.Indices = s.Indices.without(id.Name)
 	}
+	return s.checkOrigins()
+}
+
+// TakesWrites is false once the index is closed or an operator has blocked it. Its
+// primaries go by this, so that its documents are then sure to stay as they are.
+func (ix *Index) TakesWrites() bool {
+	return !ix.Closed && !settings.BlockWrite.Get(ix.Settings) && !settings.BlockReadOnly.Get(ix.Settings)
 }
 
 // PutMapping merges fields into mappings: into all of them, or none.
@@ -176,6 +229,7 @@ type UpdateSettings struct {
 	Indices          []IndexID
 	Changes          settings.Values
 	PreserveExisting bool
+	Files            map[string]analyzer.Lists `json:",omitempty"` // by index, if its analyzers change
 	At               time.Time
 	MaxShardsPerNode int // 0 for no limit
 }
@@ -186,21 +240,32 @@ func (c *UpdateSettings) apply(s *State) error {
 			return err
 		}
 	}
-	return nil
+	return s.checkOrigins()
+}
+
+// Updated returns the settings that an index would have.
+func (c *UpdateSettings) Updated(ix *Index) settings.Values {
+	if c.PreserveExisting {
+		return ix.Settings.Merge(c.Changes).Merge(ix.Settings)
+	}
+	return ix.Settings.Merge(c.Changes)
 }
 
 func (c *UpdateSettings) update(s *State, ix *Index) (err error) {
-	updated := ix.Settings.Merge(c.Changes)
-	if c.PreserveExisting {
-		updated = updated.Merge(ix.Settings)
-	}
+	updated := c.Updated(ix)
 	replicas := settings.NumberOfReplicas.Get(updated)
 	updated = updated.Merge(settings.Values{settings.NumberOfReplicas.Name: settings.Text(strconv.Itoa(replicas))})
 	if updated.Equal(ix.Settings) {
 		return nil
 	}
 	if parsing := mapping.SettingsFrom(updated); !parsing.Equal(mapping.SettingsFrom(ix.Settings)) {
-		if ix.Mapping, err = mapping.Load(ix.Mapping.JSON(), parsing.WithLists(ix.Mapping.Lists())); err != nil {
+		lists := ix.Mapping.Lists()
+		if files, reread := c.Files[ix.Name]; reread {
+			lists = files.With(s.SynonymLists(parsing.Analysis))
+		}
+		if ix.Mapping, err = mapping.Load(ix.Mapping.JSON(), parsing.WithLists(lists)); err != nil {
+			return err
+		} else if err := ix.Mapping.Analyzers().Check(); err != nil {
 			return err
 		}
 		ix.MappingVersion++

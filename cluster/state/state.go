@@ -28,6 +28,7 @@ type State struct {
 	Nodes   Map[*Node]       // by id
 	Indices Map[*Index]      // by name
 	Aliases Map[*AliasGroup] // by name
+	Streams Map[*DataStream] // by name
 
 	Synonyms Map[*SynonymSet] // by name
 	Catalog  Map[*Definition]

@@ -17,12 +17,12 @@ var (
 
 // The settings of an index's sort. Each is a list, with an item for each field.
 var (
-	SortField = Define(Index, "index.sort.field", "", List, Static,
+	SortField = Define(Index, "index.sort.field", "", List, Final,
 		"The fields that order each segment's documents in a sort by _doc.")
-	SortOrder = Define(Index, "index.sort.order", "", ListOf("asc", "desc"), Static,
+	SortOrder = Define(Index, "index.sort.order", "", ListOf("asc", "desc"), Final,
 		"The direction of each of index.sort.field; by default asc.")
-	SortMode = Define(Index, "index.sort.mode", "", ListOf("min", "max"), Static,
+	SortMode = Define(Index, "index.sort.mode", "", ListOf("min", "max"), Final,
 		"Which of several values counts; by default the one that comes first.")
-	SortMissing = Define(Index, "index.sort.missing", "", ListOf("_last", "_first"), Static,
+	SortMissing = Define(Index, "index.sort.missing", "", ListOf("_last", "_first"), Final,
 		"Where documents without a value go; by default _last.")
 )

@@ -4,9 +4,9 @@ import "time"
 
 // Settings of an index that govern its shards and their storage.
 var (
-	NumberOfShards = Define(Index, "index.number_of_shards", "1", Between(1, 1024), Static,
+	NumberOfShards = Define(Index, "index.number_of_shards", "1", Between(1, 1024), Final,
 		"How many primary shards the index has.")
-	NumberOfRoutingShards = Define(Index, "index.number_of_routing_shards", "", AtLeast(1), Static,
+	NumberOfRoutingShards = Define(Index, "index.number_of_routing_shards", "", AtLeast(1), Final,
 		"The size of the routing hash space, a multiple of the shard count.")
 	NumberOfReplicas = Define(Index, "index.number_of_replicas", "1", Between(0, 1024), Dynamic,
 		"How many further copies each shard has.")
@@ -14,6 +14,8 @@ var (
 		"The ingest pipeline of writes that name none.")
 	FinalPipeline = Define(Index, "index.final_pipeline", "_none", String, Dynamic,
 		"The ingest pipeline that runs after any other.")
+	Priority = Define(Index, "index.priority", "1", AtLeast(0), Dynamic,
+		"Indices with a higher priority have their copies allocated first.")
 	Hidden = Define(Index, "index.hidden", "false", Bool, Dynamic,
 		"Whether wildcards pass over the index.")
 	WaitForActiveShards = Define(Index, "index.write.wait_for_active_shards", "1", ActiveShards, Dynamic,

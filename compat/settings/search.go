@@ -42,6 +42,8 @@ var (
 		"The longest pattern of a regexp or prefix query.")
 	MaxSlicesPerScroll = Define(Index, "index.max_slices_per_scroll", "1024", AtLeast(1), Dynamic,
 		"The most slices that a scroll may have.")
+	QueryStringLenient = Define(Index, "index.query_string.lenient", "false", Bool, Static,
+		"Whether a query_string that does not say passes over values that do not suit their field.")
 	DefaultField = Define(Index, "index.query.default_field", "*", List, Dynamic,
 		"The fields that query_string searches where it names none.")
 )

@@ -23,8 +23,9 @@ type Mode uint8
 
 // The modes of a setting.
 const (
-	Static  Mode = iota // fixed at start-up, or when the index is created
+	Static  Mode = iota // fixed at start-up, or while the index is open
 	Dynamic             // takes effect when it is changed
+	Final               // fixed when the index is created
 )
 
 // Definition is one row of a table. A name that ends in ".*" stands for a group.
@@ -82,9 +83,18 @@ func (t *Table) Validate(values Values) error {
 	return nil
 }
 
-// ValidateUpdate is Validate for a change at run time: it also refuses static
-// settings, and wildcards that would reset one that current holds.
+// ValidateUpdate is Validate for a change at run time: it refuses the settings
+// that are not dynamic, and wildcards that would reset one that current holds.
 func (t *Table) ValidateUpdate(current, changes Values) error {
+	return t.validateChange(current, changes, Dynamic)
+}
+
+// ValidateClosedUpdate is ValidateUpdate for a closed index, whose static settings may change.
+func (t *Table) ValidateClosedUpdate(current, changes Values) error {
+	return t.validateChange(current, changes, Dynamic, Static)
+}
+
+func (t *Table) validateChange(current, changes Values, allowed ...Mode) error {
 	if err := t.Validate(changes); err != nil {
 		return err
 	}
@@ -92,7 +102,13 @@ func (t *Table) ValidateUpdate(current, changes Values) error {
 	for _, name := range append(changes.Names(), current.Names()...) {
 		_, named := changes[name]
 		_, kept := merged[name]
-		if row := t.Lookup(name); row != nil && row.Mode == Static && (named || !kept) {
+		switch row := t.Lookup(name); {
+		case row == nil || slices.Contains(allowed, row.Mode) || kept && !named:
+		case row.Mode == Final:
+			return compat.IllegalArgument("Can't update non dynamic settings [[%s]]: it is final", name)
+		case t == Index:
+			return compat.IllegalArgument("Can't update non dynamic settings [[%s]] for open indices unless the `reopen` query parameter is set to true", name)
+		default:
 			return compat.IllegalArgument("Can't update non dynamic settings [[%s]]", name)
 		}
 	}

@@ -20,6 +20,7 @@ type Limits struct {
 	MaxTermsCount   int
 	MaxRegexLength  int
 	DefaultFields   []string
+	LenientStrings  bool
 	RefuseExpensive bool // a cluster setting, which LimitsFrom leaves unset
 }
 
@@ -29,6 +30,7 @@ func LimitsFrom(index settings.Values) Limits {
 		MaxTermsCount:  settings.MaxTermsCount.Get(index),
 		MaxRegexLength: settings.MaxRegexLength.Get(index),
 		DefaultFields:  settings.DefaultField.Get(index),
+		LenientStrings: settings.QueryStringLenient.Get(index),
 	}
 }
 

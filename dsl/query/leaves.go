@@ -27,7 +27,7 @@ func (l *leaves) in(field, suffix string) (fieldSet, fullText, error) {
 	if field != "" {
 		patterns = []string{field}
 	}
-	how.lenient, how.fuzziness = l.isLenient(l.allFields || field == "*"), nil
+	how.lenient, how.fuzziness = l.isLenient(l.allFields || field == "*" || l.followsIndex && l.c.LenientStrings), nil
 	fields, err := l.c.resolve(patterns, suffix, l.tie())
 	return fields, how, err
 }

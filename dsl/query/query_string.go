@@ -25,6 +25,7 @@ type stringQuery struct {
 	rewrite               rewrite
 	maxStates             int
 	refuseLeadingWildcard bool
+	followsIndex          bool // in whether it is lenient by default
 }
 
 func (q *stringQuery) sharedOptions(p *parser) options {
@@ -59,7 +60,7 @@ type queryString struct {
 }
 
 func newQueryString() *queryString {
-	return &queryString{stringQuery: stringQuery{common: plain, fullText: defaultFullText}}
+	return &queryString{stringQuery: stringQuery{common: plain, fullText: defaultFullText, followsIndex: true}}
 }
 
 func parseQueryString(p *parser) (Query, error) {

@@ -149,7 +149,11 @@ func (m *merger) writeField(name string) error {
 		return err
 	}
 	writeColumn(out.Ordinals, parts, (*segment.Field).Ordinals, func(p *part, v int64) int64 { return int64(p.ordinals[v]) })
-	writeColumn(out.Numbers, parts, (*segment.Field).Numbers, func(_ *part, v int64) int64 { return v })
+	convert := func(_ *part, v int64) int64 { return v }
+	if name == segment.SeqNoField {
+		convert = func(p *part, v int64) int64 { return v + p.shift }
+	}
+	writeColumn(out.Numbers, parts, (*segment.Field).Numbers, convert)
 	return m.interrupted()
 }
 

@@ -12,19 +12,22 @@ import (
 type Source struct {
 	Segment *segment.Segment
 	Deletes *segment.Deletes
+	// Shift is added to its sequence numbers, so that it can follow another shard's segments.
+	Shift int64
 }
 
 // source renumbers a segment's documents, at a bit and a half for each.
 type source struct {
 	*segment.Segment
 	base    uint32
+	shift   int64
 	dropped []uint64 // nil if none is
 	before  []uint32 // the dropped documents before each word
 }
 
 // newSource drops the deleted documents, but for tombstones after a given time.
 func newSource(s Source, base uint32, tombstonesAfter int64) (src *source, kept int) {
-	src = &source{Segment: s.Segment, base: base}
+	src = &source{Segment: s.Segment, base: base, shift: s.Shift}
 	dropped := s.Deletes.Bitmap()
 	eachValue(s.Segment, s.Segment.Tombstones(), func(doc uint32, deletedAt int64) {
 		if deletedAt > tombstonesAfter {

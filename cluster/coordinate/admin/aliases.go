@@ -75,8 +75,10 @@ func (c *AliasChange) appendActions(actions []state.AliasAction, current *state.
 	case len(c.Aliases) == 0 && c.Kind != "remove_index":
 		return nil, compat.IllegalArgument("One of [alias] or [aliases] is required")
 	}
-	indices, err := (&coordinate.Selector{Names: c.Indices, Open: true, Hidden: c.Kind == "remove", NoAliases: true}).Resolve(current)
+	indices, err := (&coordinate.Selector{Names: c.Indices, Open: true, Hidden: c.Kind == "remove", AllowClosed: true, NoAliases: true}).Resolve(current)
 	if err != nil {
+		return nil, err
+	} else if err := coordinate.Blocked(coordinate.Manage, indices...); err != nil {
 		return nil, err
 	}
 	for _, index := range indices {

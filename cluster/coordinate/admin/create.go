@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -43,13 +44,17 @@ func ParseDefinition(body []byte) (d Definition, err error) {
 			case key == "mappings":
 				return r.Raw(&d.Mapping)
 			case key == "aliases":
-				return r.Object(func(name string) error { return d.readAlias(r, name) })
+				return d.readAliases(r)
 			default:
 				return compat.Errorf(http.StatusBadRequest, "parse_exception", "unknown key [%s] for create index", key)
 			}
 		})
 	})
 	return d, err
+}
+
+func (d *Definition) readAliases(r *parse.Reader) error {
+	return r.Object(func(name string) error { return d.readAlias(r, name) })
 }
 
 func (d *Definition) readAlias(r *parse.Reader, name string) error {
@@ -76,47 +81,57 @@ func checkFilters(current *state.State, command *state.CreateIndex) error {
 	return err
 }
 
+// Started is the response to a change after which copies have to start.
+type Started struct {
+	Acknowledged
+	ShardsAcknowledged bool `json:"shards_acknowledged"`
+}
+
 // Created is the response to creating an index.
 type Created struct {
-	Acknowledged
-	ShardsAcknowledged bool   `json:"shards_acknowledged"`
-	Index              string `json:"index"`
+	Started
+	Index string `json:"index"`
 }
 
 // CreateIndex creates an index, and waits until each shard has activeShards
 // copies (nil for the index's setting).
 func (s *Service) CreateIndex(ctx context.Context, name string, d Definition, activeShards *int, t Timeouts) (Created, error) {
-	name, invalid := coordinate.ResolveDates(name, time.Now)
-	if invalid != nil {
-		return Created{}, invalid
-	}
 	command, err := s.createCommand(name, d)
-	if err == nil {
-		err = checkFilters(s.node.Master.State(), command)
-	}
 	if err != nil {
 		return Created{}, err
 	}
-	wanted := settings.WaitForActiveShards.Get(command.Settings)
-	if activeShards != nil {
-		wanted = *activeShards
+	started, err := s.create(ctx, command, command, activeShards, t)
+	return Created{started, command.Name}, err
+}
+
+// create commits a command that creates an index, perhaps among other things, and waits for its copies.
+func (s *Service) create(ctx context.Context, command state.Command, index *state.CreateIndex, activeShards *int, t Timeouts) (r Started, err error) {
+	wanted := *cmp.Or(activeShards, new(settings.WaitForActiveShards.Get(index.Settings)))
+	if copies := settings.NumberOfReplicas.Get(index.Settings) + 1; wanted > copies {
+		return r, compat.IllegalArgument("invalid wait_for_active_shards[%d]: cannot be greater than number of shard copies [%d]", wanted, copies)
 	}
-	if copies := settings.NumberOfReplicas.Get(command.Settings) + 1; wanted > copies {
-		return Created{}, compat.IllegalArgument("invalid wait_for_active_shards[%d]: cannot be greater than number of shard copies [%d]", wanted, copies)
+	if r.Acknowledged, err = s.change(ctx, command, t); err == nil {
+		r.ShardsAcknowledged = s.awaitCopies(ctx, []state.IndexID{index.ID()}, &wanted, t)
 	}
-	created := Created{Index: name}
-	if created.Acknowledged, err = s.change(ctx, command, t); err != nil {
-		return created, err
-	}
+	return r, err
+}
+
+// awaitCopies reports whether each shard had activeShards copies (nil for its index's setting) in time.
+func (s *Service) awaitCopies(ctx context.Context, ids []state.IndexID, activeShards *int, t Timeouts) bool {
 	ctx, cancel := context.WithTimeout(ctx, t.Ack)
 	defer cancel()
 	started, err := s.node.Master.Await(ctx, func(st *state.State) bool {
-		index := st.Indices.Get(name)
-		return index == nil || wanted == 0 || !slices.ContainsFunc(index.Shards, func(sh *state.Shard) bool { return !sh.HasActive(wanted) })
+		return !slices.ContainsFunc(ids, func(id state.IndexID) bool {
+			index := st.Index(id)
+			return index != nil && !hasActive(index, *cmp.Or(activeShards, new(settings.WaitForActiveShards.Get(index.Settings))))
+		})
 	})
 	// The client's next request may go to another node, which must know of the copies too.
-	created.ShardsAcknowledged = err == nil && s.node.Master.Acknowledged(ctx, started)
-	return created, nil
+	return err == nil && s.node.Master.Acknowledged(ctx, started)
+}
+
+func hasActive(index *state.Index, copies int) bool {
+	return !slices.ContainsFunc(index.Shards, func(sh *state.Shard) bool { return !sh.HasActive(copies) })
 }
 
 // AutoCreate creates the index of a first write, unless another write just has.
@@ -150,19 +165,34 @@ func mayAutoCreate(rules []string, name string) bool {
 	return false
 }
 
-func (s *Service) createCommand(name string, d Definition) (*state.CreateIndex, error) {
-	if rule := brokenNameRule(name); rule != "" {
-		return nil, coordinate.InvalidIndexName(name, rule)
+// newName resolves the dates in the name of a new index, and checks it.
+func newName(provided string) (string, error) {
+	name, invalid := coordinate.ResolveDates(provided, time.Now)
+	if invalid != nil {
+		return "", invalid
+	} else if rule := brokenNameRule(name); rule != "" {
+		return "", coordinate.InvalidIndexName(name, rule)
+	}
+	return name, nil
+}
+
+// createCommand takes a definition as it is, without templates.
+func (s *Service) createCommand(provided string, d Definition) (*state.CreateIndex, error) {
+	name, err := newName(provided)
+	if err != nil {
+		return nil, err
 	}
 	id, now := state.NewID(), time.Now()
 	record := settings.Values{
 		"index.uuid":            settings.Text(id),
-		"index.provided_name":   settings.Text(name),
+		"index.provided_name":   settings.Text(provided),
 		"index.creation_date":   settings.Text(strconv.FormatInt(now.UnixMilli(), 10)),
 		"index.version.created": settings.Text(formatVersion),
 	}
 	// Settings that were read from one index can be used to create another.
-	given := d.Settings.Prefixed("index.").Filter(func(name string) bool { return record[name].Text == "" })
+	given := d.Settings.Prefixed("index.").Filter(func(name string) bool {
+		return record[name].Text == "" && !strings.HasPrefix(name, resizeSource)
+	})
 	if err := settings.Index.Validate(given); err != nil {
 		return nil, err
 	}
@@ -176,11 +206,12 @@ func (s *Service) createCommand(name string, d Definition) (*state.CreateIndex, 
 	if err != nil {
 		return nil, err
 	}
-	return &state.CreateIndex{
+	command := &state.CreateIndex{
 		Files: files,
 		Name:  name, UUID: id, Settings: settings.Values{}.Merge(given).Merge(record), Mapping: d.Mapping, Aliases: d.Aliases, At: now,
 		MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()),
-	}, nil
+	}
+	return command, checkFilters(s.node.Master.State(), command)
 }
 
 // brokenNameRule returns what is wrong with the name of a new index, or "".

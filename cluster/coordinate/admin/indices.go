@@ -11,22 +11,30 @@ import (
 
 // DeleteIndices deletes the selected indices and their data.
 func (s *Service) DeleteIndices(ctx context.Context, selector *coordinate.Selector, t Timeouts) (Acknowledged, error) {
-	if _, err := coordinate.CurrentState(ctx, s.node.Master); err != nil { // the setting below is part of it
+	if err := s.checkDestructive(ctx, selector); err != nil {
 		return Acknowledged{}, err
 	}
-	if selector.IsPattern() && settings.DestructiveRequiresName.Get(s.node.Master.Settings()) {
-		return Acknowledged{}, compat.IllegalArgument("Wildcard expressions or all indices are not allowed")
-	}
 	selector.NoAliases = true
-	return s.changeIndices(ctx, selector, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
+	return s.changeIndices(ctx, selector, coordinate.Delete, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
 		return &state.DeleteIndices{Indices: ids}, nil
 	})
 }
 
+// checkDestructive applies action.destructive_requires_name.
+func (s *Service) checkDestructive(ctx context.Context, selector *coordinate.Selector) error {
+	if _, err := coordinate.CurrentState(ctx, s.node.Master); err != nil { // the setting is part of it
+		return err
+	}
+	if selector.IsPattern() && settings.DestructiveRequiresName.Get(s.node.Master.Settings()) {
+		return compat.IllegalArgument("Wildcard expressions or all indices are not allowed")
+	}
+	return nil
+}
+
 // PutMapping merges an update into the mappings of the selected indices.
 func (s *Service) PutMapping(ctx context.Context, selector *coordinate.Selector, update []byte, t Timeouts) (Acknowledged, error) {
-	return s.changeIndices(ctx, selector, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
-		return &state.PutMapping{Indices: ids, Mapping: update}, coordinate.GoError(coordinate.Blocked(coordinate.Alter, indices...))
+	return s.changeIndices(ctx, selector, coordinate.Alter, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
+		return &state.PutMapping{Indices: ids, Mapping: update}, nil
 	})
 }
 

@@ -5,12 +5,14 @@ package admin
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/host"
 	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat/settings"
 )
 
 // Service coordinates administrative requests, and answers for this node.
@@ -25,6 +27,7 @@ func New(node *cluster.Node) *Service {
 	s := &Service{node: node, started: time.Now()}
 	copiesAction.Handle(node.Transport, s.serveCopies)
 	usageAction.Handle(node.Transport, s.serveUsage)
+	measureAction.Handle(node.Transport, s.serveMeasure)
 	return s
 }
 
@@ -65,12 +68,33 @@ func (s *Service) resolve(ctx context.Context, selector *coordinate.Selector) (*
 func (s *Service) submit(ctx context.Context, command state.Command) (*state.State, error) {
 	current, err := s.node.Master.Sync(ctx)
 	if err == nil {
+		err = coordinate.GoError(coordinate.ClusterBlocked(accessOf(command), s.node.Master.Settings()))
+	}
+	if err == nil {
 		_, err = current.Apply(current.Version+1, command)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return s.node.Master.Submit(ctx, command)
+}
+
+// accessOf returns what a block on the cluster would have to bar, to refuse a command.
+func accessOf(command state.Command) coordinate.Access {
+	switch c := command.(type) {
+	case *state.DeleteIndices:
+		return coordinate.Delete
+	case *state.UpdateClusterSettings:
+		if onlyBlocks(c.Persistent) && onlyBlocks(c.Transient) {
+			return 0
+		}
+	}
+	return coordinate.Manage
+}
+
+// onlyBlocks reports whether changes are about nothing but blocks, or reset all settings.
+func onlyBlocks(changes settings.Values) bool {
+	return len(changes.Filter(func(name string) bool { return name != "*" && !strings.Contains(name, ".blocks.") })) == 0
 }
 
 // change commits a command, and waits for the other nodes to apply it.
@@ -86,8 +110,8 @@ func (s *Service) change(ctx context.Context, command state.Command, t Timeouts)
 	return Acknowledged{s.node.Master.Acknowledged(ackCtx, committed)}, nil
 }
 
-// changeIndices is change for a command about the selected indices.
-func (s *Service) changeIndices(ctx context.Context, selector *coordinate.Selector, t Timeouts,
+// changeIndices is change for a command about the selected indices, which must allow the access.
+func (s *Service) changeIndices(ctx context.Context, selector *coordinate.Selector, access coordinate.Access, t Timeouts,
 	command func(indices []*state.Index, ids []state.IndexID) (state.Command, error),
 ) (Acknowledged, error) {
 	current, err := s.State(ctx, false, t.Master)
@@ -97,6 +121,8 @@ func (s *Service) changeIndices(ctx context.Context, selector *coordinate.Select
 	indices, err := selector.Resolve(current)
 	if err != nil || len(indices) == 0 {
 		return Acknowledged{true}, err
+	} else if err := coordinate.Blocked(access, indices...); err != nil {
+		return Acknowledged{}, err
 	}
 	ids := make([]state.IndexID, len(indices))
 	for i, index := range indices {

@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/analyzer"
 	"github.com/taut-search/taut/dsl/parse"
 )
 
@@ -38,23 +39,46 @@ func ParseIndexSettings(body []byte) (settings.Values, error) {
 	return changes.Prefixed("index."), nil
 }
 
-// UpdateSettings changes the selected indices. With preserveExisting, only
-// settings that an index lacks are set. No block bars this: settings are how an
-// operator lifts one, or moves shards off a full disk.
-func (s *Service) UpdateSettings(ctx context.Context, selector *coordinate.Selector, changes settings.Values,
-	preserveExisting bool, t Timeouts,
-) (Acknowledged, error) {
-	return s.changeIndices(ctx, selector, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
+// SettingsUpdate is a change to the settings of indices.
+type SettingsUpdate struct {
+	Changes          settings.Values
+	PreserveExisting bool // only settings that an index lacks are set
+	Reopen           bool // static settings may change in an open index, whose shards need no pause for that
+}
+
+// UpdateSettings changes the selected indices. No block bars a change of blocks.
+func (s *Service) UpdateSettings(ctx context.Context, selector *coordinate.Selector, u SettingsUpdate, t Timeouts) (Acknowledged, error) {
+	access := coordinate.Manage
+	if onlyBlocks(u.Changes) {
+		access = 0
+	}
+	return s.changeIndices(ctx, selector, access, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
+		command := &state.UpdateSettings{
+			Indices: ids, Changes: u.Changes, PreserveExisting: u.PreserveExisting, Files: map[string]analyzer.Lists{}, At: time.Now(),
+			MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()),
+		}
 		for _, index := range indices {
-			if err := settings.Index.ValidateUpdate(index.Settings, changes); err != nil {
+			validate := settings.Index.ValidateUpdate
+			if index.Closed || u.Reopen {
+				validate = settings.Index.ValidateClosedUpdate
+			}
+			if err := validate(index.Settings, u.Changes); err != nil {
+				return nil, err
+			} else if err := s.rereadLists(command, index); err != nil {
 				return nil, err
 			}
 		}
-		return &state.UpdateSettings{
-			Indices: ids, Changes: changes, PreserveExisting: preserveExisting, At: time.Now(),
-			MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()),
-		}, nil
+		return command, nil
 	})
+}
+
+// rereadLists adds an index's files of words to a command that changes its analyzers.
+func (s *Service) rereadLists(command *state.UpdateSettings, index *state.Index) (err error) {
+	ofAnalysis := func(name string) bool { return compat.Match(settings.Analysis.Name, name) }
+	if updated := command.Updated(index); !updated.Filter(ofAnalysis).Equal(index.Settings.Filter(ofAnalysis)) {
+		command.Files[index.Name], err = s.readLists(analyzer.ConfigFrom(updated).Sources())
+	}
+	return err
 }
 
 // ClusterSettings are the settings that were given through the API.

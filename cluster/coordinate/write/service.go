@@ -82,6 +82,8 @@ func (s *Service) Write(ctx context.Context, r *Request) error {
 	current, err := s.await(ctx, r.deadline, hasMaster)
 	if err != nil {
 		return noMaster()
+	} else if err := coordinate.ClusterBlocked(coordinate.Write, s.node.Master.Settings()); err != nil {
+		return err
 	}
 	s.ingest(current, r)
 	destinations := s.destinations(ctx, current, r)

@@ -1,0 +1,138 @@
+package admin
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+// Closed is the response to closing indices.
+type Closed struct {
+	Started
+	Indices map[string]closedIndex `json:"indices"`
+}
+
+type closedIndex struct {
+	Closed bool `json:"closed"`
+}
+
+// Close closes the selected indices. Their writes have ended when it returns,
+// and all are searchable once they are opened again.
+func (s *Service) Close(ctx context.Context, selector *coordinate.Selector, activeShards *int, t Timeouts) (Closed, error) {
+	if !settings.CloseEnabled.Get(s.node.Master.Settings()) {
+		return Closed{}, compat.IllegalArgument("closing indices is disabled - set [%s: true] to enable it", settings.CloseEnabled.Name)
+	}
+	acknowledged, ids, err := s.setClosed(ctx, selector, true, t)
+	if err != nil {
+		return Closed{}, err
+	}
+	response := Closed{Started{Acknowledged: acknowledged}, map[string]closedIndex{}}
+	_ = s.drain(ctx, ids, t) // a shard without a primary has no writes to end
+	for _, id := range ids {
+		response.Indices[id.Name] = closedIndex{true}
+		_, _ = s.Refresh(ctx, only(id)) // nor anything to refresh
+	}
+	response.ShardsAcknowledged = s.awaitCopies(ctx, ids, activeShards, t)
+	return response, nil
+}
+
+// only selects one index, whatever its state.
+func only(id state.IndexID) *coordinate.Selector {
+	return &coordinate.Selector{Names: []string{id.Name}, AllowClosed: true, NoAliases: true}
+}
+
+// Open opens the selected indices.
+func (s *Service) Open(ctx context.Context, selector *coordinate.Selector, activeShards *int, t Timeouts) (Started, error) {
+	acknowledged, ids, err := s.setClosed(ctx, selector, false, t)
+	return Started{acknowledged, err == nil && s.awaitCopies(ctx, ids, activeShards, t)}, err
+}
+
+func (s *Service) setClosed(ctx context.Context, selector *coordinate.Selector, closed bool, t Timeouts) (Acknowledged, []state.IndexID, error) {
+	if err := s.checkDestructive(ctx, selector); err != nil {
+		return Acknowledged{}, nil, err
+	}
+	command := &state.SetClosed{Closed: closed}
+	acknowledged, err := s.changeIndices(ctx, selector, coordinate.Manage, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
+		command.Indices = ids
+		return command, nil
+	})
+	return acknowledged, command.Indices, err
+}
+
+// drain waits for the writes to indices that take no more, and returns what kept it from that for each.
+func (s *Service) drain(ctx context.Context, ids []state.IndexID, t Timeouts) map[string]error {
+	ctx, cancel := context.WithTimeout(ctx, t.Ack)
+	defer cancel()
+	current := s.node.Master.State()
+	var shards []coordinate.Target
+	for _, id := range ids {
+		if index := current.Index(id); index != nil {
+			for number := range index.Shards {
+				shards = append(shards, coordinate.Target{ID: index.ShardID(number)})
+			}
+		}
+	}
+	coordinate.Concurrently(len(shards), func(i int) {
+		if sh := &shards[i]; current.Shard(sh.ID).HasActive(1) {
+			sh.Err = s.node.Shards.Drain(ctx, sh.ID)
+		}
+	})
+	failures := map[string]error{}
+	for _, sh := range shards {
+		if sh.Err != nil {
+			failures[sh.ID.Index] = sh.Err
+		}
+	}
+	return failures
+}
+
+// BlockAdded is the response to adding a block.
+type BlockAdded struct {
+	Started
+	Indices []blockedIndex `json:"indices"`
+}
+
+type blockedIndex struct {
+	Name      string          `json:"name"`
+	Blocked   bool            `json:"blocked"`
+	Exception json.RawMessage `json:"exception,omitempty"`
+}
+
+// AddBlock sets a block. Unlike a change of settings, it also waits for the writes that the block ends.
+func (s *Service) AddBlock(ctx context.Context, selector *coordinate.Selector, block string, t Timeouts) (response BlockAdded, err error) {
+	switch block = strings.ToLower(block); block {
+	case "read", "write", "read_only", "metadata":
+	case "read_only_allow_delete":
+		return response, compat.ValidationFailed("read_only_allow_delete block is for internal use only")
+	default:
+		return response, compat.IllegalArgument("No block found with name %s", block)
+	}
+	if err := s.checkDestructive(ctx, selector); err != nil {
+		return response, err
+	}
+	command := &state.UpdateSettings{Changes: settings.Values{"index.blocks." + block: settings.Text("true")}, At: time.Now()}
+	response.Acknowledged, err = s.changeIndices(ctx, selector, 0, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
+		command.Indices = ids
+		return command, nil
+	})
+	var failures map[string]error
+	if err == nil && (block == "write" || block == "read_only") {
+		failures = s.drain(ctx, command.Indices, t)
+	}
+	response.Indices, response.ShardsAcknowledged = []blockedIndex{}, len(failures) == 0
+	for _, id := range command.Indices {
+		result := blockedIndex{Name: id.Name, Blocked: failures[id.Name] == nil}
+		if !result.Blocked {
+			result.Exception = coordinate.WireError(failures[id.Name]).AppendJSON(nil)
+		}
+		response.Indices = append(response.Indices, result)
+	}
+	return response, err
+}

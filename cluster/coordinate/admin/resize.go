@@ -1,0 +1,141 @@
+package admin
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// resizeSource starts the settings that record where an index was copied from.
+const resizeSource = "index.resize.source."
+
+// Resize asks for a new index with the mapping, settings and documents of another.
+type Resize struct {
+	Kind           string // clone, shrink or split
+	Source, Target string
+	Definition           // its settings go over the source's
+	MaxShardBytes  int64 // a shrink can choose its number of shards by this
+}
+
+// ParseBody reads the request's options.
+func (r *Resize) ParseBody(body []byte) error {
+	if parse.IsBlank(body) {
+		return nil
+	}
+	return parse.Read(body, func(in *parse.Reader) error {
+		return in.Into("resize_request", parse.Into{
+			"settings": func() error { return readSettings(in, &r.Settings) },
+			"aliases":  func() error { return r.readAliases(in) },
+			"max_primary_shard_size": func() (err error) {
+				var text string
+				if err = in.String(&text); err == nil {
+					r.MaxShardBytes, err = settings.Bytes("max_primary_shard_size", text)
+				}
+				return err
+			},
+		})
+	})
+}
+
+// Resize creates the index, and waits until each shard has activeShards copies.
+// The copying goes on if that takes too long.
+func (s *Service) Resize(ctx context.Context, r *Resize, activeShards *int, t Timeouts) (Created, error) {
+	current, err := s.State(ctx, false, t.Master)
+	if err != nil {
+		return Created{}, err
+	}
+	source, _, failure := coordinate.Lookup(current, r.Source)
+	if failure != nil {
+		return Created{}, failure
+	}
+	command, err := s.resizeCommand(ctx, current, r, source)
+	if err != nil {
+		return Created{}, err
+	}
+	started, err := s.create(ctx, command, command, activeShards, t)
+	return Created{started, command.Name}, err
+}
+
+func (s *Service) resizeCommand(ctx context.Context, current *state.State, r *Resize, source *state.Index) (*state.CreateIndex, error) {
+	given := r.Settings.Prefixed("index.")
+	if err := r.checkSettings(source, given); err != nil {
+		return nil, err
+	}
+	shards, err := s.targetShards(ctx, r, source, given)
+	if err != nil {
+		return nil, err
+	}
+	// The hash space stays, or documents would not be found where they are. One shard has none to keep.
+	inherited, routingShards := source.Settings.Filter(isInherited), 0
+	if len(source.Shards) > 1 {
+		if routingShards = source.RoutingShards; routingShards%shards != 0 {
+			return nil, illegalState("the number of routing shards [%d] must be a multiple of the target shards [%d]", routingShards, shards)
+		}
+	}
+	if stream := current.Streams.Get(source.DataStream); stream != nil && stream.WriteIndex() == source.Name {
+		return nil, compat.IllegalArgument("cannot resize the write index [%s] for data stream [%s]", source.Name, stream.Name)
+	} else if source.TakesWrites() {
+		return nil, illegalState(`index %s must block write operations to resize index. use "index.blocks.write=true"`, source.Name)
+	}
+	values := inherited.Merge(given).Merge(settings.Values{settings.NumberOfShards.Name: settings.Text(strconv.Itoa(shards))})
+	command, err := s.createCommand(r.Target, Definition{values, source.Mapping.JSON(), r.Aliases})
+	if err != nil {
+		return nil, err
+	}
+	command.Settings[resizeSource+"name"], command.Settings[resizeSource+"uuid"] = settings.Text(source.Name), settings.Text(source.UUID)
+	command.Origin, command.RoutingShards = &state.Origin{Kind: state.Resized, Index: source.ID()}, routingShards
+	return command, nil
+}
+
+func isInherited(name string) bool {
+	return name != settings.NumberOfReplicas.Name && name != settings.AutoExpandReplicas.Name && name != settings.NumberOfRoutingShards.Name
+}
+
+func (r *Resize) checkSettings(source *state.Index, given settings.Values) error {
+	for _, name := range given.Names() {
+		if strings.HasPrefix(name, "index.sort.") {
+			return compat.ValidationFailed("can't override index sort when resizing an index")
+		}
+	}
+	switch counted := settings.NumberOfShards.IsSet(given); {
+	case r.Kind == "split" && !counted:
+		return compat.ValidationFailed("index.number_of_shards is required for split operations")
+	case r.MaxShardBytes > 0 && (counted || r.Kind != "shrink"):
+		return compat.IllegalArgument("max_primary_shard_size is for a shrink that does not set index.number_of_shards")
+	case settings.NumberOfRoutingShards.IsSet(given) && len(source.Shards) > 1:
+		return compat.IllegalArgument("cannot provide index.number_of_routing_shards on resize")
+	}
+	return settings.Index.Validate(given)
+}
+
+func (s *Service) targetShards(ctx context.Context, r *Resize, source *state.Index, given settings.Values) (int, error) {
+	from, to := len(source.Shards), settings.NumberOfShards.Get(given)
+	switch {
+	case r.MaxShardBytes > 0:
+		size, err := s.Measure(ctx, source)
+		for to < from && (from%to != 0 || size.Bytes > int64(to)*r.MaxShardBytes) {
+			to++
+		}
+		return to, err
+	case r.Kind == "clone" && !settings.NumberOfShards.IsSet(given):
+		return from, nil
+	case r.Kind == "clone" && to != from:
+		return 0, compat.IllegalArgument("the number of target shards (%d) must be the same as the number of source shards (%d)", to, from)
+	case r.Kind == "shrink" && from%to != 0:
+		return 0, compat.IllegalArgument("the number of source shards [%d] must be a multiple of [%d]", from, to)
+	case r.Kind == "split" && (to%from != 0 || to == from):
+		return 0, compat.IllegalArgument("the number of source shards [%d] must be a factor of, and less than, [%d]", from, to)
+	}
+	return to, nil
+}
+
+func illegalState(format string, args ...any) error {
+	return compat.Errorf(http.StatusInternalServerError, "illegal_state_exception", format, args...)
+}

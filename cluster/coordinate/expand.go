@@ -1,0 +1,102 @@
+package coordinate
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+// Name is that of an index, an alias or a data stream which exists.
+type Name struct {
+	Name    string
+	Matched bool // by a pattern only
+}
+
+// Expand returns the names that the selector spells out or matches, in order.
+func (sel *Selector) Expand(s *state.State) ([]Name, error) {
+	found, sawPattern := map[string]Name{}, false
+	for _, name := range sel.names() {
+		excludes := sawPattern && strings.HasPrefix(name, "-")
+		if excludes {
+			name = name[1:]
+		}
+		name, invalid := ResolveDates(name, time.Now)
+		err := GoError(invalid)
+		switch {
+		case err != nil:
+		case excludes:
+			maps.DeleteFunc(found, func(other string, _ Name) bool { return compat.Match(name, other) })
+		case name == "_all" || compat.IsPattern(name):
+			sawPattern, err = true, sel.addMatches(found, s, name)
+		case s.Indices.Get(name) != nil || s.Has(name) && !sel.NoAliases:
+			found[name] = Name{Name: name}
+		case s.Aliases.Get(name) != nil && !sel.IgnoreUnavailable:
+			err = compat.IllegalArgument("The provided expression [%s] matches an alias, specify the corresponding concrete indices instead.", name)
+		default:
+			if missing := notFound(name); !sel.IgnoreUnavailable || missing.Status != http.StatusNotFound {
+				err = missing
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b Name) int { return strings.Compare(a.Name, b.Name) }), nil
+}
+
+func (sel *Selector) names() []string {
+	if len(sel.Names) == 0 {
+		return []string{"_all"}
+	}
+	return sel.Names
+}
+
+func (sel *Selector) matchesState(index *state.Index) bool {
+	return index.Closed && sel.Closed || !index.Closed && sel.Open
+}
+
+func (sel *Selector) addMatches(found map[string]Name, s *state.State, name string) error {
+	pattern, matched := name, false
+	if name == "_all" {
+		pattern = "*"
+	} else if err := checkExpression(name); err != nil {
+		return err
+	}
+	offer := func(name string, hidden bool) {
+		if compat.Match(pattern, name) && (!hidden || sel.Hidden || strings.HasPrefix(pattern, ".")) {
+			if _, named := found[name]; !named {
+				found[name] = Name{name, true}
+			}
+			matched = true
+		}
+	}
+	prefix, _, _ := strings.Cut(pattern, "*")
+	for index := range s.Indices.WithPrefix(prefix) {
+		if sel.matchesState(index) {
+			offer(index.Name, settings.Hidden.Get(index.Settings))
+		}
+	}
+	if (sel.Open || sel.Closed) && !sel.NoAliases {
+		for stream := range s.Streams.WithPrefix(prefix) {
+			offer(stream.Name, stream.Hidden)
+		}
+		if pattern != "*" || len(sel.Names) > 1 || sel.ListsAliases { // all indices need no aliases
+			for group := range s.Aliases.WithPrefix(prefix) {
+				for _, alias := range s.Members(group) {
+					offer(group.Name, alias.Hidden())
+					break // all agree on that
+				}
+			}
+		}
+	}
+	if !matched && !sel.AllowNoIndices {
+		return compat.IndexNotFound(name)
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package shard
+
+import (
+	"context"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+)
+
+var drainAction = transport.NewAction[drainRequest, transport.None]("shard/drain")
+
+type drainRequest struct {
+	Shard        state.ShardID
+	StateVersion uint64 // of a state in which the index takes no writes
+}
+
+// Drain returns once the writes that began before an index was closed or blocked
+// have ended, and the primary has committed them.
+func (s *Service) Drain(ctx context.Context, id state.ShardID) error {
+	return s.withPrimary(ctx, id, func(st *state.State, node string) error {
+		_, err := drainAction.Call(ctx, s.transport, node, &drainRequest{id, st.Version})
+		return err
+	})
+}
+
+// withPrimary calls a shard's primary, again and again while it is absent or changing.
+func (s *Service) withPrimary(ctx context.Context, id state.ShardID, call func(st *state.State, node string) error) error {
+	for {
+		st, err := s.master.Await(ctx, func(st *state.State) bool { return st.Shard(id) == nil || st.Shard(id).HasActive(1) })
+		if err != nil || ctx.Err() != nil {
+			return unavailable(id, "the primary is not active")
+		} else if st.Shard(id) == nil {
+			return compat.IndexNotFound(id.Index)
+		}
+		if err := call(st, st.Shard(id).Primary().Node); !IsRetryable(err) {
+			return err
+		}
+		sleep(ctx, retryInterval)
+	}
+}
+
+func (s *Service) handleDrain(ctx context.Context, request *drainRequest) (*transport.None, error) {
+	_, err := s.drained(ctx, request)
+	return nil, err
+}
+
+// drained returns the primary once its newest commit holds all that it will ever acknowledge.
+func (s *Service) drained(ctx context.Context, request *drainRequest) (*Copy, error) {
+	if _, err := s.master.Await(ctx, func(st *state.State) bool { return st.Version >= request.StateVersion }); err != nil {
+		return nil, err
+	}
+	c, err := s.Primary(ctx, request.Shard, request.StateVersion)
+	if err != nil {
+		return nil, err
+	}
+	p := c.primary.Load()
+	if p == nil {
+		return nil, unavailable(c.id, "the copy is not the primary")
+	} else if err := p.awaitReady(ctx); err != nil {
+		return nil, err
+	} else if err := p.drain(ctx); err != nil {
+		return nil, err
+	}
+	if c.Index().TakesWrites() {
+		return nil, compat.IllegalArgument("index [%s] takes writes again", c.id.Index)
+	}
+	return c, c.Error(c.Engine().Flush())
+}
+
+func (p *primary) drain(ctx context.Context) error {
+	count := func(change int) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.draining += change
+	}
+	count(+1)
+	defer count(-1)
+	return p.await(ctx, func() bool { return p.writing == 0 || p.copy.Index().TakesWrites() })
+}

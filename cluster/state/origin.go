@@ -1,0 +1,43 @@
+package state
+
+import (
+	"slices"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// Origin says where the primaries of a new index get their documents. Replicas
+// then recover from them as usual.
+type Origin struct {
+	Kind    string          // also the type of the recovery
+	Index   IndexID         // for Resized
+	Details json.RawMessage `json:",omitempty"` // for the kind's own use
+}
+
+// Resized is the kind of Origin of a clone, a shrink and a split.
+const Resized = "LOCAL_SHARDS"
+
+// IsNew reports whether no copy of the shard has ever started.
+func (sh *Shard) IsNew() bool { return len(sh.InSync) == 0 }
+
+// IsFilling reports whether a shard has yet to get its documents from the index's origin.
+func (ix *Index) IsFilling() bool {
+	return ix.Origin != nil && slices.ContainsFunc(ix.Shards, (*Shard).IsNew)
+}
+
+// checkOrigins refuses a state in which the source of an unfinished resize is
+// gone, or takes writes.
+func (s *State) checkOrigins() error {
+	for ix := range s.Indices.All() {
+		if !ix.IsFilling() || ix.Origin.Kind != Resized {
+			continue
+		}
+		if source := s.Index(ix.Origin.Index); source == nil || source.TakesWrites() {
+			return compat.IllegalArgument("index [%s] is being copied into [%s], and must stay, with its write block, "+
+				"until the primaries of [%[2]s] have started or [%[2]s] is deleted", ix.Origin.Index.Name, ix.Name)
+		}
+	}
+	return nil
+}
