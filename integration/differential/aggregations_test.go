@@ -211,7 +211,8 @@ func (t *tree) groups() string {
 		return on("terms", pick(g, "least", "flag"), size, t.order(), `"min_doc_count":0`)
 	case choice < 4:
 		return on("terms", key, missing, size, t.order(), g.sometimes("shard_size", "2", "100"), g.sometimes("min_doc_count", "3"),
-			g.sometimes("show_term_doc_count_error", "true"))
+			// The peer subtracts a shard's error of 1 from a bucket's, and then reads that -1 as "unknown".
+			g.sometimes("show_term_doc_count_error", fmt.Sprint(*shards == 1)))
 	case choice == 4:
 		return on("terms", "tag", size, pick(g, `"include":"[a-f].*"`, `"exclude":["the","fox"]`, `"include":{"partition":1,"num_partitions":2}`), g.sometimes("execution_hint", `"map"`))
 	case choice == 5:

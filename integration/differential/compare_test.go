@@ -46,6 +46,8 @@ var knownDifferences = []knownDifference{
 	known("the peer does not encode the plain highlighter's excerpt", `"plain".*"html".*"no_match_size"`, `^200`),
 	known("Java misses a break when its fvh looks from inside one", `"fvh".*"boundary_scanner"`, `^200`),
 	known("the peer takes a parent's nested objects for the parent", `"has_parent":\{[^}]*"match_all".*"inner_hits"`, ``),
+	known("the peer scores the hits of a global aggregation by the search's query", `"global".*"track_scores":true`, `Doc id \d+ doesn't match the query`),
+	known("with some sub-aggregations the peer loses the rare terms that it finds without", `"rare_terms".*"nested"`, `rareterms#a.":\{"meta":\{"a":\[1\]\},"buckets":\[\]`),
 	known("a shard of the peer fails with an error of its own", `"aggs"`, `^200 .*"failures":.*(null_pointer|index_out_of_bounds)`),
 	known("the peer fails with an error of its own", ``, `^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
 	known("the peer compiles a shift by a def into invalid bytecode", `(<<|>>)=`, `^400 .*verify_error`),
