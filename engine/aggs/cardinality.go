@@ -52,15 +52,18 @@ func (v *values) hasher() func(value int64) uint64 {
 func (c *Cardinality) hashValues(source valueReader, hash func(int64) uint64) aggregator {
 	r := source.scope.Run
 	reserve := r.reserve
+	add := func(set *sketch.Distinct, values []int64) (err error) {
+		if !source.Terms {
+			return set.AddNumbers(values, c.Precision, reserve)
+		}
+		for i := 0; i < len(values) && err == nil; i++ {
+			err = set.Add(hash(values[i]), c.Precision, reserve)
+		}
+		return err
+	}
 	return &fold[sketch.Distinct]{
-		run: r,
-		add: func(b *batch, sets []sketch.Distinct) error {
-			values, err := source.read(b)
-			for i := 0; i < len(values.Values) && err == nil; i++ {
-				err = sets[b.ownerOf(values.row(i))].Add(hash(values.Values[i]), c.Precision, reserve)
-			}
-			return err
-		},
+		run:    r,
+		add:    func(b *batch, sets []sketch.Distinct) error { return addValues(source, b, sets, add) },
 		merge:  func(into, from *sketch.Distinct) error { return into.Merge(from, c.Precision, reserve) },
 		export: func(set *sketch.Distinct) (Partial, error) { return Partial{Distinct: new(*set)}, nil },
 	}

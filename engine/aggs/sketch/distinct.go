@@ -58,7 +58,7 @@ func (d *Distinct) Add(hash uint64, p Precision, reserve func(bytes int) error) 
 	if len(d.Slots) > 0 && *d.slot(hash) == hash {
 		return nil
 	}
-	if 4*d.Used >= 3*len(d.Slots) {
+	if 2*d.Used >= len(d.Slots) || d.Used >= p.exactUpTo() {
 		if err := d.expand(d.Used >= p.exactUpTo(), p, reserve); err != nil {
 			return err
 		}
@@ -66,6 +66,21 @@ func (d *Distinct) Add(hash uint64, p Precision, reserve func(bytes int) error) 
 	}
 	*d.slot(hash) = hash
 	d.Used++
+	return nil
+}
+
+// AddNumbers is Add for the hash of each number.
+func (d *Distinct) AddNumbers(numbers []int64, p Precision, reserve func(bytes int) error) error {
+	for ; len(numbers) > 0 && d.Registers == nil; numbers = numbers[1:] {
+		if hash := HashNumber(numbers[0]); len(d.Slots) == 0 || d.Slots[hash&uint64(len(d.Slots)-1)] != max(hash, 1) {
+			if err := d.Add(hash, p, reserve); err != nil {
+				return err
+			}
+		}
+	}
+	for _, n := range numbers {
+		d.register(HashNumber(n), p)
+	}
 	return nil
 }
 
