@@ -166,13 +166,13 @@ func (b *bench) measure(c class) (err error) {
 	return nil
 }
 
-// saturate measures throughput on an even mix of the classes that are not heavy.
+// saturate measures throughput on an even mix of the searches that are not heavy.
 func (b *bench) saturate(classes []class) error {
 	var requests []request
 	rng := b.queries(saturating)
 	for range b.Samples / 3 {
 		for _, c := range classes {
-			if !c.heavy {
+			if !c.heavy && !c.writes {
 				requests = append(requests, c.next(rng))
 			}
 		}

@@ -9,6 +9,7 @@ import (
 type corpus struct {
 	name       string
 	properties string // of the mapping
+	pipeline   string // that documents go through, if any
 	docs       int
 	bytes      int64
 	bulks      []string
@@ -45,9 +46,10 @@ func (c *corpus) endBulk() {
 
 // class is a kind of query. Its parameters vary, so that no cache can answer.
 type class struct {
-	name  string
-	heavy bool // takes fewer samples
-	next  func(rng *rand.Rand) request
+	name   string
+	heavy  bool // takes fewer samples
+	writes bool
+	next   func(rng *rand.Rand) request
 }
 
 // searches returns a class of search bodies.

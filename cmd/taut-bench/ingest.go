@@ -23,13 +23,20 @@ func (b *bench) load(s *server, c *corpus, bulks []string) (time.Duration, error
 	if err := b.recreate(s, c); err != nil {
 		return 0, err
 	}
+	path := "/" + c.index() + "/_bulk"
+	if c.pipeline != "" {
+		path += "?pipeline=" + c.index()
+		if err := s.sendAll(request{"PUT", "/_ingest/pipeline/" + c.index(), c.pipeline}); err != nil {
+			return 0, err
+		}
+	}
 	b.settle()
 	began := time.Now()
 	var group errgroup.Group
 	group.SetLimit(b.Connections)
 	for _, bulk := range bulks {
 		group.Go(func() error {
-			reply, err := s.send(request{"POST", "/" + c.index() + "/_bulk", bulk})
+			reply, err := s.send(request{"POST", path, bulk})
 			if err == nil && !bytes.Contains(reply[:min(len(reply), 100)], []byte(`"errors":false`)) {
 				err = fmt.Errorf("%s refused documents: %.1000s", s.name, reply[max(0, bytes.Index(reply, []byte(`"error":`))):])
 			}

@@ -20,7 +20,7 @@ type options struct {
 	Text      string `type:"existingfile" help:"An NDJSON file for the text corpus. Without it, Debian's dict-gcide, dict-wn and linux-doc are read."`
 	TextField string `default:"body" help:"The field of that file to search."`
 	TextDocs  int    `default:"-1" help:"The most text documents to load; -1 for all."`
-	Logs      int    `default:"2000000" help:"How many log lines to generate."`
+	Logs      int    `default:"2000000" help:"How many log lines to generate, and a tenth as many for a grok pipeline."`
 	Seed      uint64 `default:"1" help:"Seeds the logs and the queries."`
 
 	Nodes    int  `default:"1" help:"Nodes to start of each server."`
@@ -71,7 +71,7 @@ func loadCorpora(o *options) (corpora []*corpus, err error) {
 		corpora = append(corpora, text)
 	}
 	if o.Logs > 0 {
-		corpora = append(corpora, logCorpus(o.Logs, o.Seed))
+		corpora = append(corpora, logCorpus(o.Logs, o.Seed), accessCorpus(o.Logs/10+1, o.Seed))
 	}
 	return corpora, nil
 }

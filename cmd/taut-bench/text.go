@@ -178,6 +178,7 @@ func (v *vocabulary) richClasses(c *corpus) []class {
 			return []any{string(word)}
 		}),
 		query("function-score", `{"function_score":{"query":{"match":{FIELD:%s}},"field_value_factor":{"field":"bench_rating","modifier":"log1p"}}}`, words(3)),
+		query("script-score", `{"script_score":{"query":{"match":{FIELD:%s}},"script":{"source":"_score * Math.log(params.base + doc['bench_rating'].value)","params":{"base":2}}}}`, words(3)),
 		query("highlight", `{"match":{FIELD:%s}},"highlight":{"fields":{FIELD:{}}}`, words(3)),
 	}
 }
