@@ -2,6 +2,7 @@ package aggs
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/painless"
@@ -67,7 +68,7 @@ func (m *scriptedMetric) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, er
 func withParams(s *script.Script, more []byte) (*script.Script, error) {
 	joined := *s
 	if s.Params == nil || more == nil {
-		joined.Params = append(more[:len(more):len(more)], s.Params...)
+		joined.Params = slices.Concat(more, s.Params)
 		return &joined, nil
 	}
 	own, _ := painless.ParseJSON(s.Params) // both have been read before

@@ -5,6 +5,22 @@ import (
 	"math/rand/v2"
 )
 
+var mathOfOne = map[string]func(float64) float64{
+	"abs": math.Abs, "acos": math.Acos, "asin": math.Asin, "atan": math.Atan, "cbrt": math.Cbrt, "ceil": math.Ceil, "cos": math.Cos,
+	"cosh": math.Cosh, "exp": math.Exp, "expm1": math.Expm1, "floor": math.Floor, "log": math.Log, "log10": log10, "log1p": math.Log1p,
+	"rint": math.RoundToEven, "signum": signum, "sin": math.Sin, "sinh": math.Sinh, "sqrt": math.Sqrt, "tan": math.Tan, "tanh": math.Tanh,
+	"toDegrees": func(f float64) float64 { return f * (180 / math.Pi) },
+	"toRadians": func(f float64) float64 { return f * (math.Pi / 180) },
+	"nextUp":    func(f float64) float64 { return math.Nextafter(f, math.Inf(1)) },
+	"nextDown":  func(f float64) float64 { return math.Nextafter(f, math.Inf(-1)) },
+}
+
+var mathOfTwo = map[string]func(a, b float64) float64{
+	"atan2": math.Atan2, "copySign": math.Copysign, "hypot": math.Hypot, "IEEEremainder": math.Remainder, "nextAfter": math.Nextafter, "pow": pow,
+	"max": func(a, b float64) float64 { return max(a, b) },
+	"min": func(a, b float64) float64 { return min(a, b) },
+}
+
 // As Painless has no overloading by type, these take and give doubles only: Math.max(1, 2) is 2.0.
 func mathMethods() Methods {
 	methods := Methods{
@@ -12,22 +28,10 @@ func mathMethods() Methods {
 		"static double random()":    func(*Machine, []Value) Value { return Double(rand.Float64()) },
 		"static long round(double)": Func1(round),
 	}
-	for name, f := range map[string]func(float64) float64{
-		"abs": math.Abs, "acos": math.Acos, "asin": math.Asin, "atan": math.Atan, "cbrt": math.Cbrt, "ceil": math.Ceil, "cos": math.Cos,
-		"cosh": math.Cosh, "exp": math.Exp, "expm1": math.Expm1, "floor": math.Floor, "log": math.Log, "log10": log10, "log1p": math.Log1p,
-		"rint": math.RoundToEven, "signum": signum, "sin": math.Sin, "sinh": math.Sinh, "sqrt": math.Sqrt, "tan": math.Tan, "tanh": math.Tanh,
-		"toDegrees": func(f float64) float64 { return f * (180 / math.Pi) },
-		"toRadians": func(f float64) float64 { return f * (math.Pi / 180) },
-		"nextUp":    func(f float64) float64 { return math.Nextafter(f, math.Inf(1)) },
-		"nextDown":  func(f float64) float64 { return math.Nextafter(f, math.Inf(-1)) },
-	} {
+	for name, f := range mathOfOne {
 		methods["static double "+name+"(double)"] = func(_ *Machine, args []Value) Value { return Double(f(args[0].Double())) }
 	}
-	for name, f := range map[string]func(a, b float64) float64{
-		"atan2": math.Atan2, "copySign": math.Copysign, "hypot": math.Hypot, "IEEEremainder": math.Remainder, "nextAfter": math.Nextafter, "pow": pow,
-		"max": func(a, b float64) float64 { return max(a, b) },
-		"min": func(a, b float64) float64 { return min(a, b) },
-	} {
+	for name, f := range mathOfTwo {
 		methods["static double "+name+"(double,double)"] = func(_ *Machine, args []Value) Value { return Double(f(args[0].Double(), args[1].Double())) }
 	}
 	return methods

@@ -30,6 +30,7 @@ type Context struct {
 type Program struct {
 	source string
 	main   *function
+	only   expression // that the script consists of, if it does
 	used   map[string]bool
 	varies bool
 }
@@ -39,7 +40,9 @@ func Compile(source string, context *Context) (p *Program, err error) {
 	defer catchMistake(source, &err)
 	c := newCompiler(context)
 	varies := slices.ContainsFunc(lex(source), func(t token) bool { return t.kind == tokenName && slices.Contains(varying, t.text) })
-	return &Program{source, c.script(parseScript(source, c.class)), c.used, varies}, nil
+	definitions := parseScript(source, c.class)
+	only := onlyExpression(definitions)
+	return &Program{source, c.script(definitions), only, c.used, varies}, nil
 }
 
 // CheckSyntax is Compile for a script whose context is not known yet, but may have some classes.

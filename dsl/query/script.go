@@ -60,12 +60,11 @@ func (q *scriptScore) compile(c *Compiler) (search.Query, error) {
 		inner = search.ConstantScore{Query: inner}
 	}
 	var scored search.Query = search.Rescored{Name: "script score function", Query: inner, Open: func(leaf *search.Leaf) search.ScoreFunc {
-		scoreOf := scriptValues(compiled, leaf, "script_score script returned an invalid score [%s]. Must be a non-negative score!")
+		runner := compiled.Open(leaf)
 		return func(docs []uint32, scores []float32, _ []search.Bits) error {
-			for i, doc := range docs {
-				score, err := scoreOf(doc, scores[i])
-				if scores[i] = float32(score); err != nil {
-					return err
+			for i, score := range runner.Doubles(docs, scores) {
+				if scores[i] = float32(score); !(score >= 0) {
+					return compat.IllegalArgument("script_score script returned an invalid score [%s]. Must be a non-negative score!", compat.FormatDouble(score))
 				}
 			}
 			return c.Scripts.Err()
@@ -77,13 +76,13 @@ func (q *scriptScore) compile(c *Compiler) (search.Query, error) {
 	return scored, nil
 }
 
-func scriptValues(compiled *perdoc.Script, leaf *search.Leaf, complaint string) valueFunc {
+func scriptValues(compiled *perdoc.Script, leaf *search.Leaf) valueFunc {
 	runner := compiled.Open(leaf)
 	return func(doc uint32, score float32) (float64, error) {
 		runner.SetScore(score)
 		value := runner.On(doc).Double()
 		if value < 0 || math.IsNaN(value) {
-			return 0, compat.IllegalArgument(complaint, compat.FormatDouble(value))
+			return 0, compat.IllegalArgument("script score function must not produce negative scores, but got: [%s]", compat.FormatDouble(value))
 		}
 		return value, nil
 	}
@@ -94,9 +93,7 @@ func parseScriptFunction(p *parser, _ string) (scoreFunction, error) {
 	err := p.fields(nil, options{"script": into(p.script, &source)})
 	return func(c *Compiler) (func(*search.Leaf) valueFunc, error) {
 		compiled, err := c.Scripts.Compile(source, perdoc.Score)
-		return func(leaf *search.Leaf) valueFunc {
-			return scriptValues(compiled, leaf, "script score function must not produce negative scores, but got: [%s]")
-		}, err
+		return func(leaf *search.Leaf) valueFunc { return scriptValues(compiled, leaf) }, err
 	}, p.requires(err, source != nil, "script")
 }
 

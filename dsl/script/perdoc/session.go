@@ -88,9 +88,11 @@ type Runner struct {
 	// Scores, if not nil, gives _score for each document of the Reader.
 	Scores func(doc uint32) float32
 
-	emit   func(m *painless.Machine, args []painless.Value)
-	rulers []knownRuler
-	runs   uint8
+	program *painless.Program
+	batch   *batch
+	emit    func(m *painless.Machine, args []painless.Value)
+	rulers  []knownRuler
+	runs    uint8
 }
 
 // Open returns a Runner for a leaf.
@@ -98,7 +100,7 @@ func (s *Script) Open(leaf *search.Leaf) *Runner { return s.open(leaf, nil) }
 
 // open takes the runtime fields that are being computed already.
 func (s *Script) open(leaf *search.Leaf, chain []string) *Runner {
-	r := &Runner{document: &document{session: s.session, leaf: leaf, chain: chain}}
+	r := &Runner{program: s.Program, document: &document{session: s.session, leaf: leaf, chain: chain}}
 	r.Machine = s.Program.NewMachine(r)
 	r.Set(script.DocVariable, painless.Ref(r.document))
 	r.SetScore(0)

@@ -1,0 +1,200 @@
+package painless
+
+import (
+	"math"
+	"slices"
+)
+
+// Formula is a script that is one arithmetic expression, run on many documents at
+// once. With the parameters and the mapping at hand, every operand's type is known.
+//
+// Numbers of every type are held as float64. Where that could give another result
+// than a Machine, as when an integer overflows, the Formula gives up.
+type Formula struct {
+	kind kind
+	// fill reports false to give up.
+	fill func(out []float64) bool
+}
+
+// Operands are the numbers that differ from one document to the next.
+type Operands interface {
+	// Scores fills in _score.
+	Scores(out []float64) bool
+	// Column returns what fills in doc[name].value, or nil.
+	Column(name string) (fill func(out []float64) bool, isLong bool)
+}
+
+// Formula returns nil if the script is anything more.
+func (p *Program) Formula(params *Map, operands Operands) *Formula {
+	return (&formulator{params, operands}).formula(p.only)
+}
+
+// Run fills in a result for each document, or reports that a Machine must.
+func (f *Formula) Run(out []float64) bool { return f != nil && f.fill(out) }
+
+// onlyExpression returns nil unless the script is nothing else.
+func onlyExpression(definitions []*definition) expression {
+	if body := definitions[0].body.statements; len(definitions) == 1 && len(body) == 1 {
+		switch s := body[0].(type) {
+		case *evaluation:
+			return s.expression
+		case *returning:
+			return s.value
+		}
+	}
+	return nil
+}
+
+type formulator struct {
+	params   *Map
+	operands Operands
+}
+
+func (c *formulator) formula(e expression) *Formula {
+	if v := c.constant(e); v.IsNumber() {
+		return exact(&Formula{v.kind, func(out []float64) bool {
+			for i, x := 0, v.Double(); i < len(out); i++ {
+				out[i] = x
+			}
+			return true
+		}})
+	}
+	switch e := e.(type) {
+	case *variable:
+		if e.name == "_score" {
+			return &Formula{kindDouble, c.operands.Scores}
+		}
+	case *field:
+		if name, ok := c.member(e.object, "doc"); ok && e.name == "value" {
+			return c.column(name)
+		}
+	case *unary:
+		if f := c.formula(e.operand); f != nil && e.operator == "-" {
+			return exact(f.mapped(max(f.kind, kindInt), func(x float64) float64 { return -x }))
+		}
+	case *binary:
+		return arithmeticOf(e.operator, c.formula(e.left), c.formula(e.right))
+	case *staticUse:
+		return c.call(e)
+	}
+	return nil
+}
+
+// constant returns a literal or a parameter, and otherwise null.
+func (c *formulator) constant(e expression) (v Value) {
+	if l, ok := e.(*literal); ok {
+		return l.value
+	} else if name, ok := c.member(e, "params"); ok && c.params != nil {
+		v, _ = c.params.Get(name)
+	}
+	return v
+}
+
+// member returns the name in of.name or of['name'].
+func (c *formulator) member(e expression, of string) (name string, ok bool) {
+	var object expression
+	switch e := e.(type) {
+	case *field:
+		object, name = e.object, e.name
+	case *index:
+		object, name = e.object, c.constant(e.key).Text()
+	}
+	v, ok := object.(*variable)
+	return name, ok && v.name == of && name != ""
+}
+
+func (c *formulator) column(name string) *Formula {
+	switch fill, isLong := c.operands.Column(name); {
+	case fill == nil:
+		return nil
+	case isLong:
+		return exact(&Formula{kindLong, fill})
+	default:
+		return &Formula{kindDouble, fill}
+	}
+}
+
+func (c *formulator) call(e *staticUse) *Formula {
+	if e.class != classes["Math"] || len(e.arguments) == 0 {
+		return nil
+	}
+	first := c.formula(e.arguments[0])
+	if f := mathOfOne[e.name]; f != nil && first != nil {
+		return first.mapped(kindDouble, f)
+	} else if f := mathOfTwo[e.name]; f != nil {
+		return joined(kindDouble, first, c.formula(e.arguments[1]), f)
+	}
+	return nil
+}
+
+func (f *Formula) mapped(k kind, apply func(float64) float64) *Formula {
+	return &Formula{k, func(out []float64) bool {
+		ok := f.fill(out)
+		for i, x := range out {
+			out[i] = apply(x)
+		}
+		return ok
+	}}
+}
+
+func joined(k kind, left, right *Formula, apply func(a, b float64) float64) *Formula {
+	if left == nil || right == nil {
+		return nil
+	}
+	var others []float64
+	return &Formula{k, func(out []float64) bool {
+		if others = slices.Grow(others[:0], len(out))[:len(out)]; !left.fill(out) || !right.fill(others) {
+			return false
+		}
+		for i, other := range others {
+			out[i] = apply(out[i], other)
+		}
+		return true
+	}}
+}
+
+var realOperators = map[string]func(a, b float64) float64{
+	"+": func(a, b float64) float64 { return a + b }, "-": func(a, b float64) float64 { return a - b },
+	"*": func(a, b float64) float64 { return a * b }, "/": func(a, b float64) float64 { return a / b }, "%": math.Mod,
+}
+
+func arithmeticOf(symbol string, left, right *Formula) *Formula {
+	apply := realOperators[symbol]
+	if left == nil || right == nil || apply == nil {
+		return nil
+	}
+	switch k := max(left.kind, right.kind, kindInt); {
+	case k == kindFloat:
+		return joined(k, left, right, func(a, b float64) float64 { return float64(float32(apply(float64(float32(a)), float64(float32(b))))) })
+	case k.integral() && symbol == "/":
+		return exact(joined(k, left, right, quotient))
+	default:
+		return exact(joined(k, left, right, apply))
+	}
+}
+
+func quotient(a, b float64) float64 {
+	if b == 0 {
+		return math.NaN()
+	}
+	return float64(int64(a) / int64(b))
+}
+
+// exact makes a Formula of integers give up on any that its type, or a float64, cannot hold.
+func exact(f *Formula) *Formula {
+	limit := float64(1 << 53)
+	if !f.kind.integral() {
+		return f
+	} else if f.kind < kindLong {
+		limit = 1 << 31
+	}
+	return &Formula{f.kind, func(out []float64) bool {
+		ok := f.fill(out)
+		for i, x := range out {
+			if ok = ok && math.Abs(x) < limit; x == 0 {
+				out[i] = 0 // and not -0.0
+			}
+		}
+		return ok
+	}}
+}

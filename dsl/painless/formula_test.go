@@ -1,0 +1,53 @@
+package painless
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+// oneDocument has the same numbers as the variable doc of its test.
+type oneDocument struct{ doc *Map }
+
+func (oneDocument) Scores(out []float64) bool { out[0] = 1.5; return true }
+
+func (d oneDocument) Column(name string) (func([]float64) bool, bool) {
+	field, _ := d.doc.Get(name)
+	v, _ := field.Map().Get("value")
+	return func(out []float64) bool { out[0] = v.Double(); return true }, v.IsInteger()
+}
+
+func randomFormula(rng *rand.Rand, depth int) string {
+	pick := func(choices ...string) string { return choices[rng.IntN(len(choices))] }
+	if depth == 0 {
+		return pick("0", "3", "7L", "0.1f", "2.5", "2147483647", "16777217", "_score", "params.i", "params['d']", "params.big", "doc['n'].value", "doc.x.value")
+	}
+	a, b := randomFormula(rng, rng.IntN(depth)), randomFormula(rng, depth-1)
+	return pick(fmt.Sprintf("(%s %s %s)", a, pick("+", "-", "*"), b), fmt.Sprintf("(%s %s %s)", a, pick("*", "/", "%"), b),
+		pick("-(", "Math.log(", "Math.abs(")+b+")", fmt.Sprintf("Math.%s(%s, %s)", pick("pow", "max"), a, b))
+}
+
+func TestFormulaAgreesWithMachine(t *testing.T) {
+	rng, computed := rand.New(rand.NewPCG(1, 2)), 0
+	where := &Context{Name: "test", Returns: "double", Variables: []string{"Map params", "def doc", "double _score"}}
+	params, _ := ParseJSON([]byte(`{"i":-4,"d":-0.25,"big":9007199254740993}`))
+	doc, _ := ParseJSON([]byte(`{"n":{"value":5000000000},"x":{"value":1e-3}}`))
+	for range 5000 {
+		source := randomFormula(rng, 1+rng.IntN(3))
+		p, err := Compile(source, where)
+		if got := []float64{0}; err == nil && p.Formula(params.Map(), oneDocument{doc.Map()}).Run(got) {
+			m := p.NewMachine(nil)
+			for i, v := range []Value{params, doc, Double(1.5)} {
+				m.Set(i, v)
+			}
+			want, err := m.Run()
+			if computed++; err != nil || math.Float64bits(got[0]) != math.Float64bits(want.Double()) && !(math.IsNaN(got[0]) && math.IsNaN(want.Double())) {
+				t.Fatalf("%s = %v, want %v (%v)", source, got[0], want.Double(), err)
+			}
+		}
+	}
+	if computed < 3000 {
+		t.Errorf("only %d were formulas", computed)
+	}
+}
