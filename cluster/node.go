@@ -164,6 +164,9 @@ func (n *Node) Close() error {
 	return n.folder.close()
 }
 
+// DiskSpace returns the size of the data folder's disk, and how much of it is free.
+func (n *Node) DiskSpace() (total, free int64) { return n.folder.space() }
+
 func (n *Node) measureDisk() allocate.Disk {
 	disk := allocate.Disk{Shards: map[string]map[int]int64{}}
 	disk.Total, disk.Free = n.folder.space()

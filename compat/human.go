@@ -40,9 +40,12 @@ func humanizeMember(e *jx.Encoder, d *jx.Decoder, key string) error {
 		return humanize(e, d)
 	}
 	n, err := d.Int64()
-	if e.FieldStart(name); isSize {
+	switch e.FieldStart(name); {
+	case isSize:
 		e.Str(FormatBytes(n))
-	} else {
+	case name == "start_time":
+		e.Str(time.UnixMilli(n).UTC().Format("2006-01-02T15:04:05.000Z"))
+	default:
 		e.Str(FormatDuration(time.Duration(n) * time.Millisecond))
 	}
 	e.FieldStart(key)

@@ -30,6 +30,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 type commit struct {
 	History  History
 	Segments []committedSegment
+	Docs     int // that are live
 
 	name string
 	size int64
@@ -45,7 +46,7 @@ type committedSegment struct {
 func (c *commit) seqNo() int64 { return c.History.MaxSeqNo }
 
 func commitOf(s *snapshot) (c *commit, err error) {
-	c = &commit{History: s.history}
+	c = &commit{History: s.history, Docs: s.LiveDocs()}
 	for _, leaf := range s.Leaves {
 		entry := committedSegment{Name: filepath.Base(leaf.Segment.Path()), Size: leaf.Segment.Size()}
 		if leaf.Deletes != nil {

@@ -127,7 +127,7 @@ func (e *Engine) schedule() {
 	if e.overThreshold() {
 		e.flushAlarm.set(0, e.flushIfOverThreshold)
 	}
-	e.ageAlarm.set(maxCommitAge, e.Flush)
+	e.ageAlarm.set(maxCommitAge, e.flushByAge)
 }
 
 // Close flushes, so that the next start has nothing to replay, and closes.

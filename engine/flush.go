@@ -12,6 +12,11 @@ func (e *Engine) Flush() error {
 	})
 }
 
+func (e *Engine) flushByAge() error {
+	e.counters.unaskedFlushes.Add(1)
+	return e.Flush()
+}
+
 func (e *Engine) overThreshold() bool {
 	committed := e.store.committed.Load()
 	return e.log.Size(committed+1) > e.settings.Load().FlushThreshold && e.MaxSeqNo() > committed
@@ -26,13 +31,14 @@ func (e *Engine) flushIfOverThreshold() error {
 		if !e.overThreshold() {
 			return nil
 		}
+		e.counters.unaskedFlushes.Add(1)
 		return e.flush()
 	})
 }
 
 // flush needs flushMu.
 func (e *Engine) flush() error {
-	defer e.counters.flushes.since(e.config.Now(), e.config.Now)
+	defer e.end(e.begin(&e.counters.flushes))
 	e.ageAlarm.cancel()
 	c, unsynced, err := e.cut()
 	if err == nil && c != nil {

@@ -105,7 +105,10 @@ func (e *Engine) runMerge(job mergeJob) error {
 }
 
 func (e *Engine) mergeAndPublish(job mergeJob) (err error) {
-	defer e.counters.merges.since(e.config.Now(), e.config.Now)
+	defer e.end(e.begin(&e.counters.merges))
+	e.counters.merging.add(job, +1)
+	defer e.counters.merging.add(job, -1)
+	defer e.counters.merged.add(job, +1)
 	m := merge.New(job, e.tombstonesAfter(e.config.Now().UnixMilli()))
 	var merged *segment.Segment
 	if m.DocCount() > 0 {
@@ -122,7 +125,7 @@ func (e *Engine) mergeAndPublish(job mergeJob) (err error) {
 	for _, s := range job {
 		err = errors.Join(err, e.store.release(s.Segment.Path()))
 	}
-	e.ageAlarm.set(maxCommitAge, e.Flush)
+	e.ageAlarm.set(maxCommitAge, e.flushByAge)
 	return err
 }
 
@@ -154,7 +157,7 @@ func (e *Engine) awaitMerges() {
 	stalled, ended := m.behind && m.running > 0 && !m.paused, m.ended
 	m.mu.Unlock()
 	if stalled {
-		defer e.counters.stalls.since(e.config.Now(), e.config.Now)
+		defer e.end(e.begin(&e.counters.stalls))
 		<-ended
 	}
 }

@@ -11,7 +11,7 @@ import (
 // Refresh makes every write so far searchable. It syncs nothing.
 func (e *Engine) Refresh() error {
 	return e.mutate(func() error {
-		defer e.counters.refreshes.since(e.config.Now(), e.config.Now)
+		defer e.end(e.begin(&e.counters.refreshes))
 		if err := e.spill(); err != nil {
 			return err
 		}

@@ -94,6 +94,12 @@ func (v *view) seqNo() int64 {
 	return v.shown.history.MaxSeqNo
 }
 
+func (v *view) waiters() int {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.waiting
+}
+
 // await returns a channel to wait on, or nil if the operation is visible.
 func (v *view) await(seqNo int64) (changed <-chan struct{}, waiting int) {
 	v.mu.Lock()

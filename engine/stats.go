@@ -1,34 +1,56 @@
 package engine
 
 import (
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/segment"
 )
 
-// Stats describes an engine now, and what it has done since it was opened.
+// Stats describes an engine now.
 type Stats struct {
 	Docs, DeletedDocs int64 // in segments; tombstones are neither
 	Segments          int
 	StoreBytes        int64 // of the segments in use
 	BufferBytes       int64
-
-	Indexed, Deleted int64
-	// Indexing counts batches. Stalls counts those that waited for merges.
-	Indexing, Stalls, Refreshes, Flushes, Merges Activity
+	RefreshWaiters    int
 
 	TranslogOps, TranslogBytes       int64
 	UncommittedOps, UncommittedBytes int64
+	TranslogAge                      time.Duration // since its oldest file was written to
+
+	MaxSeqNo, Checkpoint         int64
+	CommitName                   string // of the newest commit
+	CommitGeneration, CommitDocs int64
 }
 
-// Activity is how often something ran, and for how long in all.
-type Activity struct {
-	Count int64
-	Time  time.Duration
+// Work is what an engine has done since it was opened.
+type Work struct {
+	Indexed, Deleted int64
+	// Indexing counts batches. Stalls counts those that waited for merges.
+	Indexing, Stalls, Refreshes, Flushes, Merges Activity
+	UnaskedFlushes                               int64
+	Merging, Merged                              Volume
 }
+
+// Activity is how often something ran, for how long in all, and how many are running.
+type Activity struct {
+	Count, Running int64
+	Time           time.Duration
+}
+
+// Volume is the size of the segments that go into merges.
+type Volume struct{ Docs, Bytes int64 }
 
 type counters struct {
-	indexed, deleted                             atomic.Int64
+	indexed, deleted, unaskedFlushes             atomic.Int64
 	indexing, stalls, refreshes, flushes, merges stopwatch
+	merging, merged                              scale
 }
 
 func (c *counters) countOp(op *Op) {
@@ -39,38 +61,108 @@ func (c *counters) countOp(op *Op) {
 	}
 }
 
-type stopwatch struct{ count, nanoseconds atomic.Int64 }
+type stopwatch struct{ count, running, nanoseconds atomic.Int64 }
 
-func (s *stopwatch) since(start time.Time, now func() time.Time) {
+// begin returns the arguments of end.
+func (e *Engine) begin(s *stopwatch) (*stopwatch, time.Time) {
+	s.running.Add(1)
+	return s, e.config.Now()
+}
+
+func (e *Engine) end(s *stopwatch, start time.Time) {
 	s.count.Add(1)
-	s.nanoseconds.Add(int64(now().Sub(start)))
+	s.nanoseconds.Add(int64(e.config.Now().Sub(start)))
+	s.running.Add(-1)
 }
 
 func (s *stopwatch) read() Activity {
-	return Activity{s.count.Load(), time.Duration(s.nanoseconds.Load())}
+	return Activity{s.count.Load(), s.running.Load(), time.Duration(s.nanoseconds.Load())}
+}
+
+type scale struct{ docs, bytes atomic.Int64 }
+
+func (s *scale) add(job mergeJob, sign int64) {
+	for _, source := range job {
+		s.docs.Add(sign * int64(source.Segment.DocCount()))
+		s.bytes.Add(sign * source.Segment.Size())
+	}
+}
+
+func (s *scale) read() Volume { return Volume{s.docs.Load(), s.bytes.Load()} }
+
+// Work never waits, and still answers once the engine is closed.
+func (e *Engine) Work() Work {
+	c := &e.counters
+	return Work{
+		Indexed: c.indexed.Load(), Deleted: c.deleted.Load(), UnaskedFlushes: c.unaskedFlushes.Load(), Merging: c.merging.read(), Merged: c.merged.read(),
+		Indexing: c.indexing.read(), Stalls: c.stalls.read(), Refreshes: c.refreshes.read(), Flushes: c.flushes.read(), Merges: c.merges.read(),
+	}
 }
 
 // Stats returns the present figures.
 func (e *Engine) Stats() Stats {
-	c, committed := &e.counters, e.store.committed.Load()
 	e.store.mu.Lock()
-	oldest := e.store.commits[0].seqNo()
+	oldest, newest := e.store.commits[0].seqNo(), e.store.newest()
 	e.store.mu.Unlock()
 	stats := Stats{
-		BufferBytes: int64(e.config.Budget.of(e)), Indexed: c.indexed.Load(), Deleted: c.deleted.Load(),
-		Indexing: c.indexing.read(), Stalls: c.stalls.read(), Refreshes: c.refreshes.read(), Flushes: c.flushes.read(), Merges: c.merges.read(),
-		TranslogBytes: e.log.Size(oldest + 1), UncommittedBytes: e.log.Size(committed + 1),
+		BufferBytes: int64(e.config.Budget.of(e)), RefreshWaiters: e.view.waiters(), Checkpoint: max(e.store.checkpoint.Load(), -1),
+		TranslogBytes: e.log.Size(oldest + 1), UncommittedBytes: e.log.Size(newest.seqNo() + 1), TranslogAge: e.log.Age(),
+		CommitName: newest.name, CommitGeneration: generationOf(newest.name), CommitDocs: int64(newest.Docs),
 	}
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	stats.TranslogOps, stats.UncommittedOps = e.history.MaxSeqNo-oldest, e.history.MaxSeqNo-committed
+	stats.MaxSeqNo = e.history.MaxSeqNo
+	stats.TranslogOps, stats.UncommittedOps = stats.MaxSeqNo-oldest, stats.MaxSeqNo-newest.seqNo()
 	stats.Docs, stats.Segments = int64(e.current.LiveDocs()), len(e.current.Leaves)
 	for _, leaf := range e.current.Leaves {
 		stats.StoreBytes += leaf.Segment.Size()
-		stats.DeletedDocs += int64(leaf.Deletes.Count())
-		if t := leaf.Segment.Tombstones(); t != nil {
-			stats.DeletedDocs -= int64(t.Len())
-		}
+		stats.DeletedDocs += deletedDocs(leaf)
 	}
 	return stats
+}
+
+func deletedDocs(leaf search.Leaf) int64 {
+	if t := leaf.Segment.Tombstones(); t != nil {
+		return int64(leaf.Deletes.Count() - t.Len())
+	}
+	return int64(leaf.Deletes.Count())
+}
+
+func generationOf(fileName string) int64 {
+	_, digits, _ := strings.Cut(fileName, "-")
+	number, _ := strconv.ParseInt(digits, 10, 64) // the store gave the name
+	return number
+}
+
+// SegmentInfo describes a segment in use.
+type SegmentInfo struct {
+	File                     string
+	Generation, FirstSeqNo   int64
+	Docs, DeletedDocs, Bytes int64
+	Format                   int
+	Committed, Searchable    bool
+}
+
+// Segments lists the segments in the order of their documents.
+func (e *Engine) Segments() (infos []SegmentInfo, err error) {
+	shown, err := e.Acquire()
+	if err != nil {
+		return nil, err
+	}
+	defer shown.Release()
+	e.store.mu.Lock()
+	committed := e.store.newest().Segments
+	e.store.mu.Unlock()
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	for _, leaf := range e.current.Leaves {
+		s, file := leaf.Segment, filepath.Base(leaf.Segment.Path())
+		infos = append(infos, SegmentInfo{
+			File: file, Generation: generationOf(file), FirstSeqNo: s.MinSeqNo(), Format: segment.FormatVersion,
+			Docs: int64(s.DocCount() - leaf.Deletes.Count()), DeletedDocs: deletedDocs(leaf), Bytes: s.Size(),
+			Committed:  slices.ContainsFunc(committed, func(c committedSegment) bool { return c.Name == file }),
+			Searchable: slices.ContainsFunc(shown.Leaves, func(l search.Leaf) bool { return l.Segment == s }),
+		})
+	}
+	return infos, nil
 }

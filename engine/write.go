@@ -83,7 +83,7 @@ func (e *Engine) reserve(op *Op, doc *document.Doc, offset, now int64) {
 // ingest runs a step that logs and reserves operations, and then inverts them.
 func (e *Engine) ingest(logAndReserve func() error) error {
 	e.awaitMerges()
-	defer e.counters.indexing.since(e.config.Now(), e.config.Now)
+	defer e.end(e.begin(&e.counters.indexing))
 	err := e.mutate(func() error {
 		e.writeMu.Lock()
 		defer e.writeMu.Unlock()

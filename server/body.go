@@ -35,7 +35,7 @@ const smallBody = 8 << 10
 // bodyReader reads request bodies within the limits for one and for all.
 type bodyReader struct {
 	maxLength, maxInFlight int64
-	inFlight               atomic.Int64
+	inFlight, refused      atomic.Int64
 }
 
 func hasBody(header *fasthttp.RequestHeader) bool {
@@ -157,6 +157,7 @@ func (b *bodyReader) charge(x *exchange, size int64) error {
 	}
 	total := b.inFlight.Add(size - x.reserved)
 	if x.reserved = size; total > b.maxInFlight && total > size {
+		b.refused.Add(1)
 		return compat.Rejected("rejected execution of coordinating operation [coordinating_and_primary_bytes=%d, "+
 			"coordinating_operation_bytes=%d, max_coordinating_bytes=%d]", total-size, size, b.maxInFlight)
 	}

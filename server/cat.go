@@ -1,18 +1,19 @@
 package server
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/goccy/go-json"
+
 	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/coordinate/search"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/cat"
-	"github.com/taut-search/taut/compat/settings"
+	dsl "github.com/taut-search/taut/dsl/search"
 )
 
 var (
@@ -20,7 +21,6 @@ var (
 		parsedBy("bytes", func(_, unit string) (int64, error) { return compat.ByteUnit(unit) }),
 		parsedBy("time", func(_, unit string) (time.Duration, error) { return compat.TimeUnit(unit) }))
 	catHealthParams = slices.Concat(catParams, flags("ts"))
-	catNodesParams  = slices.Concat(catParams, flags("full_id include_unloaded_segments"))
 )
 
 // serveTable answers a _cat request with the rows that a cluster state gives.
@@ -47,9 +47,12 @@ func serveTable[R any](s *Server, x *exchange, table cat.Table[R], rowsOf func(*
 	return err
 }
 
-var healthTimeColumns = cat.Table[admin.Health]{
-	cat.Shown("epoch,t,time", "seconds since 1970", func(*admin.Health) cat.Cell { return cat.Int(time.Now().Unix()) }),
-	cat.Shown("timestamp,ts,hms,hhmmss", "time in UTC", func(*admin.Health) cat.Cell { return cat.Text(time.Now().UTC().Format(time.TimeOnly)) }),
+func timeColumns[R any]() cat.Table[R] {
+	now := time.Now().UTC()
+	return cat.Table[R]{
+		cat.Shown("epoch,t,time", "seconds since 1970", func(*R) cat.Cell { return cat.Int(now.Unix()) }),
+		cat.Shown("timestamp,ts,hms,hhmmss", "time in UTC", func(*R) cat.Cell { return cat.Text(now.Format(time.TimeOnly)) }),
+	}
 }
 
 var healthColumns = cat.Table[admin.Health]{
@@ -64,7 +67,12 @@ var healthColumns = cat.Table[admin.Health]{
 	cat.Shown("unassign,u,shards.unassigned", "copies without a node", func(h *admin.Health) cat.Cell { return cat.Int(h.Unassigned) }),
 	cat.Shown("unassign.pri,up", "primaries without a node", func(h *admin.Health) cat.Cell { return cat.Int(h.UnassignedPrimaries) }),
 	cat.Shown("pending_tasks,pt,pendingTasks", "tasks queued at the master", func(h *admin.Health) cat.Cell { return cat.Int(h.PendingTasks) }),
-	cat.Shown("max_task_wait_time,mtwt", "wait of the oldest, if any", func(*admin.Health) cat.Cell { return cat.Text("-") }),
+	cat.Shown("max_task_wait_time,mtwt", "wait of the oldest, if any", func(h *admin.Health) cat.Cell {
+		if h.PendingTasks == 0 {
+			return cat.Text("-")
+		}
+		return cat.Millis(h.LongestTaskWait)
+	}),
 	cat.Shown("active_shards_percent,asp", "share of copies that are active", func(h *admin.Health) cat.Cell {
 		return cat.Text(fmt.Sprintf("%.1f%%", h.ActivePercent))
 	}),
@@ -73,11 +81,13 @@ var healthColumns = cat.Table[admin.Health]{
 func (s *Server) catHealth(x *exchange) error {
 	table := healthColumns
 	if x.params.flag("ts", true) {
-		table = slices.Concat(healthTimeColumns, table)
+		table = slices.Concat(timeColumns[admin.Health](), table)
 	}
 	return serveTable(s, x, table, func(current *state.State) ([]admin.Health, error) {
 		everything := forAll
-		return []admin.Health{*s.Admin.Health(x.ctx, current, &admin.HealthRequest{Indices: everything})}, nil
+		health := s.Admin.Health(x.ctx, current, &admin.HealthRequest{Indices: everything})
+		s.Admin.CountPending(x.ctx, health)
+		return []admin.Health{*health}, nil
 	})
 }
 
@@ -97,82 +107,30 @@ func (s *Server) catMaster(x *exchange) error {
 	})
 }
 
-type nodeRow struct {
-	admin.NodeReport
-	id, version string
+func (s *Server) catHelp(x *exchange) error {
+	var paths []string
+	for _, r := range s.router.routes {
+		if r.tabular && strings.HasPrefix(r.paths, "/_cat/") {
+			paths = append(paths, strings.Fields(r.paths)...)
+		}
+	}
+	slices.Sort(paths)
+	x.mediaType, x.out = compat.MediaText, fmt.Appendf(x.out, "=^.^=\n%s\n", strings.Join(paths, "\n"))
+	return nil
 }
 
-var nodeColumns = cat.Table[nodeRow]{
-	cat.OnRequest("id,nodeId", "node id", func(n *nodeRow) cat.Cell { return cat.Text(n.id) }),
-	cat.Shown("ip,i", "address", func(n *nodeRow) cat.Cell { return cat.Text(n.Host()) }),
-	cat.OnRequest("port,po", "transport port", func(n *nodeRow) cat.Cell { return cat.Text(n.Address[strings.LastIndex(n.Address, ":")+1:]) }),
-	cat.OnRequest("http_address,http", "address for clients", func(n *nodeRow) cat.Cell { return cat.Text(n.HTTPAddress) }),
-	cat.OnRequest("version,v", "reported version", func(n *nodeRow) cat.Cell { return cat.Text(n.version) }),
-	cat.OnRequest("heap.current,hc,heapCurrent", "heap in use", usage(func(u *admin.Usage) cat.Cell { return cat.Bytes(u.HeapUsed) })),
-	cat.Shown("heap.percent,hp,heapPercent", "heap in use, of its limit", usage(func(u *admin.Usage) cat.Cell { return percent(u.HeapUsed, u.HeapMax) })),
-	cat.OnRequest("heap.max,hm,heapMax", "the heap's limit", usage(func(u *admin.Usage) cat.Cell { return cat.Bytes(u.HeapMax) })),
-	cat.OnRequest("ram.current,rc,ramCurrent", "memory in use", usage(func(u *admin.Usage) cat.Cell { return cat.Bytes(u.Memory.Used) })),
-	cat.Shown("ram.percent,rp,ramPercent", "memory in use, of all", usage(func(u *admin.Usage) cat.Cell { return percent(u.Memory.Used, u.Memory.Total) })),
-	cat.OnRequest("ram.max,rm,ramMax", "all memory", usage(func(u *admin.Usage) cat.Cell { return cat.Bytes(u.Memory.Total) })),
-	cat.Shown("cpu", "CPU use since it was last asked for", usage(func(u *admin.Usage) cat.Cell { return cat.Int(u.CPUPercent) })),
-	cat.Shown("load_1m,l", "load over a minute", load(0)),
-	cat.Shown("load_5m", "load over 5 minutes", load(1)),
-	cat.Shown("load_15m", "load over 15 minutes", load(2)),
-	cat.OnRequest("uptime,u", "time since the node started", usage(func(u *admin.Usage) cat.Cell { return cat.Duration(u.Uptime) })),
-	cat.Shown("node.role,r,role,nodeRole", "d: data, i: ingest, m: master-eligible, -: none", func(n *nodeRow) cat.Cell { return roleLetters(n.Node) }),
-	cat.Shown("master,m", "* for the master", func(n *nodeRow) cat.Cell {
-		if n.IsMaster {
-			return cat.Text("*")
-		}
-		return cat.Text("-")
-	}),
-	cat.Shown("name,n", "node name", func(n *nodeRow) cat.Cell { return cat.Text(n.Name) }),
+type countRow struct {
+	Count int64 `json:"count"`
 }
 
-func (s *Server) catNodes(x *exchange) error {
-	const shortID = 4
-	return serveTable(s, x, nodeColumns, func(current *state.State) (rows []nodeRow, _ error) {
-		for _, report := range s.Admin.Nodes(x.ctx, current) {
-			row := nodeRow{report, report.ID, settings.ReportedVersion.Get(s.Settings)}
-			if !x.params.flag("full_id", false) {
-				row.id = row.id[:min(shortID, len(row.id))]
-			}
-			rows = append(rows, row)
+func (s *Server) catCount(x *exchange) error {
+	table := append(timeColumns[countRow](), cat.Shown("count,dc,docs.count,docsCount", "searchable documents", func(r *countRow) cat.Cell { return cat.Int(r.Count) }))
+	return serveTable(s, x, table, func(*state.State) ([]countRow, error) {
+		response, err := s.Searches.Search(x.ctx, nil, &search.Request{Input: dsl.Input{Purpose: dsl.Count}, Indices: *x.params.selector()})
+		if err != nil {
+			return nil, err
 		}
-		return rows, nil
+		rows := make([]countRow, 1)
+		return rows, json.Unmarshal(response, &rows[0])
 	})
-}
-
-// usage leaves the cell empty for a node that did not answer.
-func usage(value func(*admin.Usage) cat.Cell) func(*nodeRow) cat.Cell {
-	return func(n *nodeRow) cat.Cell {
-		if n.Usage == nil {
-			return cat.Cell{}
-		}
-		return value(n.Usage)
-	}
-}
-
-func load(period int) func(*nodeRow) cat.Cell {
-	return usage(func(u *admin.Usage) cat.Cell {
-		if period >= len(u.Load) {
-			return cat.Cell{}
-		}
-		return cat.Text(u.Load[period])
-	})
-}
-
-func percent(part, whole int64) cat.Cell {
-	if whole == 0 {
-		return cat.Cell{}
-	}
-	return cat.Int(int(math.Round(100 * float64(part) / float64(whole))))
-}
-
-func roleLetters(n *state.Node) cat.Cell {
-	var letters string
-	for _, role := range slices.Sorted(slices.Values(n.Roles)) {
-		letters += role[:1]
-	}
-	return cat.Text(cmp.Or(letters, "-"))
 }

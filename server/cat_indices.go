@@ -6,9 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/coordinate/monitor"
 	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/cat"
+	"github.com/taut-search/taut/engine"
 )
 
 var catIndicesParams = slices.Concat(catParams, expandParam, flags("pri include_unloaded_segments"), choice("health", "green", "yellow", "red"))
@@ -18,7 +20,7 @@ const timestampLayout = "2006-01-02T15:04:05.000Z"
 type indexRow struct {
 	*state.Index
 	health           string
-	primaries, total *admin.Stats // nil if no copy answered
+	primaries, total *monitor.Stats // nil if no copy answered
 }
 
 func (r *indexRow) created() time.Time {
@@ -26,35 +28,15 @@ func (r *indexRow) created() time.Time {
 	return time.UnixMilli(millis).UTC()
 }
 
-// statistics are the columns that _cat/indices and _cat/shards both offer on request.
-var statistics = []struct {
-	names, help string
-	value       func(*admin.Stats) cat.Cell
-}{
-	{"segments.count,sc,segmentsCount", "segments", func(s *admin.Stats) cat.Cell { return cat.Int(s.Segments.Count) }},
-	{"indexing.index_total,iito,indexingIndexTotal", "documents indexed", func(s *admin.Stats) cat.Cell { return cat.Int(s.Indexing.IndexTotal) }},
-	{"indexing.delete_total,idto,indexingDeleteTotal", "deletes", func(s *admin.Stats) cat.Cell { return cat.Int(s.Indexing.DeleteTotal) }},
-	{"refresh.total,rto,refreshTotal", "refreshes", func(s *admin.Stats) cat.Cell { return cat.Int(s.Refresh.Total) }},
-	{"flush.total,ft,flushTotal", "flushes", func(s *admin.Stats) cat.Cell { return cat.Int(s.Flush.Total) }},
-	{"merges.total,mt,mergesTotal", "merges", func(s *admin.Stats) cat.Cell { return cat.Int(s.Merges.Total) }},
-}
+func docCount(s *monitor.Stats) cat.Cell { return cat.Int(s.Docs.Count) }
 
-func docCount(s *admin.Stats) cat.Cell { return cat.Int(s.Docs.Count) }
+func deletedCount(s *monitor.Stats) cat.Cell { return cat.Int(s.Docs.Deleted) }
 
-func deletedCount(s *admin.Stats) cat.Cell { return cat.Int(s.Docs.Deleted) }
-
-func storeSize(s *admin.Stats) cat.Cell { return cat.Bytes(s.Store.Size) }
-
-func cellOf(stats *admin.Stats, value func(*admin.Stats) cat.Cell) cat.Cell {
-	if stats == nil {
-		return cat.Cell{}
-	}
-	return value(stats)
-}
+func storeSize(s *monitor.Stats) cat.Cell { return cat.Bytes(s.Store.Bytes) }
 
 var indexColumns = cat.Table[indexRow]{
 	cat.Shown("health,h", "green, yellow or red", func(r *indexRow) cat.Cell { return cat.Text(r.health) }),
-	cat.Shown("status,s", "always open", func(*indexRow) cat.Cell { return cat.Text("open") }),
+	cat.Shown("status,s", "open or close", func(r *indexRow) cat.Cell { return cat.Text(r.Status()) }),
 	cat.Shown("index,i,idx", "index name", func(r *indexRow) cat.Cell { return cat.Text(r.Name) }),
 	cat.Shown("uuid,id", "index id", func(r *indexRow) cat.Cell { return cat.Text(r.UUID) }),
 	cat.Shown("pri,p,shards.primary,shardsPrimary", "shards", func(r *indexRow) cat.Cell { return cat.Int(len(r.Shards)) }),
@@ -88,7 +70,8 @@ func indexTable(ps params) cat.Table[indexRow] {
 func (s *Server) catIndices(x *exchange) error {
 	return serveTable(s, x, indexTable(x.params), func(current *state.State) (rows []indexRow, _ error) {
 		indices, err := x.params.selectorLike(forVisible).Resolve(current)
-		report := s.Admin.Report(x.ctx, current, indices)
+		open := slices.DeleteFunc(slices.Clone(indices), func(index *state.Index) bool { return index.Closed })
+		report := s.Monitor.Report(x.ctx, current, open, monitor.Detail{})
 		for _, index := range indices {
 			row := indexRow{Index: index, health: index.Health(time.Now()).Status.String()}
 			row.primaries, row.total = report.Sum(index.Name)
@@ -104,18 +87,14 @@ type shardRow struct {
 	state.Copy
 	shard        state.ShardID
 	node, target *state.Node // nil if unassigned; nil unless relocating
-	stats        *admin.Stats
+	stats        *monitor.Stats
+	engine       *engine.Stats
 }
 
 var shardColumns = cat.Table[shardRow]{
 	cat.Shown("index,i,idx", "index name", func(r *shardRow) cat.Cell { return cat.Text(r.shard.Index) }),
 	cat.Shown("shard,s,sh", "shard number", func(r *shardRow) cat.Cell { return cat.Int(r.shard.Number) }),
-	cat.Shown("prirep,p,pr,primaryOrReplica", "p for a primary, r for a replica", func(r *shardRow) cat.Cell {
-		if r.Primary {
-			return cat.Text("p")
-		}
-		return cat.Text("r")
-	}),
+	cat.Shown("prirep,p,pr,primaryOrReplica", "p for a primary, r for a replica", func(r *shardRow) cat.Cell { return primaryLetter(r.Primary) }),
 	cat.Shown("state,st", "state of the copy", func(r *shardRow) cat.Cell {
 		if r.target != nil {
 			return cat.Text("RELOCATING")
@@ -135,8 +114,16 @@ var shardColumns = cat.Table[shardRow]{
 	})),
 	cat.OnRequest("unassigned.reason,ur", "why it has no node", absence(func(a *state.Absence) string { return a.Reason })),
 	cat.OnRequest("unassigned.at,ua", "since when", absence(func(a *state.Absence) string { return a.At.UTC().Format(timestampLayout) })),
+	cat.OnRequest("unassigned.for,uf", "for how long", absence(func(a *state.Absence) string { return compat.FormatDuration(time.Since(a.At)) })),
 	cat.OnRequest("unassigned.details,ud", "more about why", absence(func(a *state.Absence) string { return a.Details })),
+	cat.OnRequest("seq_no.max,sqm,maxSeqNo", "its last operation", func(r *shardRow) cat.Cell { return cellOf(r.engine, maxSeqNo) }),
+	cat.OnRequest("seq_no.local_checkpoint,sql,localCheckpoint", "the same", func(r *shardRow) cat.Cell { return cellOf(r.engine, maxSeqNo) }),
+	cat.OnRequest("seq_no.global_checkpoint,sqg,globalCheckpoint", "the last that all copies are known to have", func(r *shardRow) cat.Cell {
+		return cellOf(r.engine, func(e *engine.Stats) cat.Cell { return cat.Int(e.Checkpoint) })
+	}),
 }
+
+func maxSeqNo(e *engine.Stats) cat.Cell { return cat.Int(e.MaxSeqNo) }
 
 func assigned(value func(*shardRow) string) func(*shardRow) cat.Cell {
 	return func(r *shardRow) cat.Cell {
@@ -157,13 +144,10 @@ func absence(value func(*state.Absence) string) func(*shardRow) cat.Cell {
 }
 
 func (s *Server) catShards(x *exchange) error {
-	table := slices.Clone(shardColumns)
-	for _, c := range statistics {
-		table = append(table, cat.OnRequest(c.names, c.help, func(r *shardRow) cat.Cell { return cellOf(r.stats, c.value) }))
-	}
+	table := withStatistics(shardColumns, func(r *shardRow) *monitor.Stats { return r.stats })
 	return serveTable(s, x, table, func(current *state.State) (rows []shardRow, _ error) {
 		indices, err := x.params.selectorLike(forAll).Resolve(current)
-		report := s.Admin.Report(x.ctx, current, indices)
+		report := s.Monitor.Report(x.ctx, current, indices, monitor.Detail{})
 		for _, index := range indices {
 			for number, shard := range index.Shards {
 				rows = appendShardRows(rows, current, index.ShardID(number), shard, report)
@@ -174,9 +158,12 @@ func (s *Server) catShards(x *exchange) error {
 }
 
 // appendShardRows shows a copy on the move once, at its source.
-func appendShardRows(rows []shardRow, current *state.State, id state.ShardID, shard *state.Shard, report *admin.Report) []shardRow {
+func appendShardRows(rows []shardRow, current *state.State, id state.ShardID, shard *state.Shard, report *monitor.Report) []shardRow {
 	for _, c := range shard.Copies {
-		row := shardRow{Copy: c, shard: id, node: current.Nodes.Get(c.Node), stats: report.Of(id, c.Node)}
+		row := shardRow{Copy: c, shard: id, node: current.Nodes.Get(c.Node)}
+		if answer := report.Of(id, c.Node); answer != nil {
+			row.stats, row.engine = answer.Stats, &answer.Engine
+		}
 		if target := shard.Target(c); target != nil {
 			row.target = current.Nodes.Get(target.Node)
 		}
@@ -185,4 +172,11 @@ func appendShardRows(rows []shardRow, current *state.State, id state.ShardID, sh
 		}
 	}
 	return rows
+}
+
+func primaryLetter(primary bool) cat.Cell {
+	if primary {
+		return cat.Text("p")
+	}
+	return cat.Text("r")
 }

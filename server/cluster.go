@@ -3,13 +3,12 @@ package server
 import (
 	"cmp"
 	"net/http"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/coordinate/monitor"
 	"github.com/taut-search/taut/compat/settings"
 )
 
@@ -33,38 +32,16 @@ type info struct {
 // version has every field that clients require. Apart from the build's, the
 // values are those of the Elasticsearch that taut behaves as.
 type version struct {
-	Number       string `json:"number"`
-	Flavor       string `json:"build_flavor"`
-	Type         string `json:"build_type"`
-	Hash         string `json:"build_hash"`
-	Date         string `json:"build_date"`
+	Number string `json:"number"`
+	monitor.Build
 	Snapshot     bool   `json:"build_snapshot"`
 	Lucene       string `json:"lucene_version"`
 	MinimumWire  string `json:"minimum_wire_compatibility_version"`
 	MinimumIndex string `json:"minimum_index_compatibility_version"`
 }
 
-var build = sync.OnceValue(func() version {
-	v := version{
-		Flavor: "default", Type: "taut", Hash: "unknown", Date: "1970-01-01T00:00:00Z",
-		Lucene: "9.12.2", MinimumWire: "7.17.0", MinimumIndex: "7.0.0",
-	}
-	if built, ok := debug.ReadBuildInfo(); ok {
-		for _, setting := range built.Settings {
-			switch setting.Key {
-			case "vcs.revision":
-				v.Hash = setting.Value
-			case "vcs.time":
-				v.Date = setting.Value
-			}
-		}
-	}
-	return v
-})
-
 func (s *Server) info(x *exchange) error {
-	v := build()
-	v.Number = settings.ReportedVersion.Get(s.Settings)
+	v := version{settings.ReportedVersion.Get(s.Settings), monitor.ThisBuild(), false, "9.12.2", "7.17.0", "7.0.0"}
 	uuid := cmp.Or(s.Cluster.Master.State().UUID, "_na_")
 	return x.encode(info{s.Cluster.Self.Name, settings.ClusterName.Get(s.Settings), uuid, v, "You Know, for Search"}, nil)
 }
@@ -89,6 +66,9 @@ func (s *Server) health(x *exchange) (err error) {
 		return err
 	}
 	health := s.Admin.Health(x.ctx, current, r)
+	if !x.params.flag("local", false) {
+		s.Admin.CountPending(x.ctx, health)
+	}
 	if health.TimedOut {
 		x.status = http.StatusRequestTimeout
 	}

@@ -17,12 +17,18 @@ const (
 	probeInterval = 250 * time.Millisecond
 )
 
-type listener struct{ net.Listener }
+type listener struct {
+	net.Listener
+	counts *connections
+}
+
+type connections struct{ opened, closed atomic.Int64 }
 
 func (l listener) Accept() (net.Conn, error) {
 	c, err := l.Listener.Accept()
 	if tcp, ok := c.(*net.TCPConn); ok {
-		return &conn{TCPConn: tcp}, err
+		l.counts.opened.Add(1)
+		return &conn{TCPConn: tcp, counts: l.counts}, err
 	}
 	return c, err
 }
@@ -32,10 +38,14 @@ func (l listener) Accept() (net.Conn, error) {
 // tells it what to do.
 type conn struct {
 	*net.TCPConn
-	linger atomic.Bool
+	linger, closed atomic.Bool
+	counts         *connections
 }
 
 func (c *conn) Close() error {
+	if !c.closed.Swap(true) {
+		c.counts.closed.Add(1)
+	}
 	if c.linger.Swap(false) && c.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
 		_, _ = io.Copy(io.Discard, c.TCPConn) // however it ends, the connection is done
 	}

@@ -21,8 +21,6 @@ var (
 	flushParams       = slices.Concat(selectorParams, flags("force wait_if_ongoing"))
 	forceMergeParams  = slices.Concat(selectorParams, flags("flush only_expunge_deletes"),
 		integers("max_num_segments", -1), choice("wait_for_completion", "true"))
-	statsParams = slices.Concat(selectorParams, texts("fields fielddata_fields"), flags("forbid_closed_indices include_unloaded_segments"),
-		choice("level", "cluster", "indices", "shards"))
 )
 
 func (s *Server) createIndex(x *exchange) error {
@@ -106,12 +104,4 @@ func (s *Server) forceMerge(x *exchange) error {
 		OnlyDeletes: x.params.flag("only_expunge_deletes", false),
 		Flush:       x.params.flag("flush", true),
 	}))
-}
-
-func (s *Server) stats(x *exchange) error {
-	err := x.encode(s.Admin.Stats(x.ctx, x.params.selector(), x.params.list("metric"), slices.Concat(x.params.list("fields"), x.params.list("fielddata_fields")), x.params["level"]))
-	if err == nil && x.params.flag("human", false) {
-		x.out, err = compat.AppendHuman(nil, x.out)
-	}
-	return err
 }

@@ -1,109 +1,99 @@
 package server
 
 import (
+	"cmp"
+	"reflect"
+	"regexp"
+	"runtime"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/monitor"
+	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 )
 
-var nodesParams = slices.Concat(durations("timeout"), flags("flat_settings"))
-
-// The metrics of node info: those that the cluster state can answer, and
-// Elasticsearch's others, which must not be taken for the name of a node.
 var (
-	nodeMetrics       = []string{"http", "transport", "_all", "_none"}
-	absentNodeMetrics = []string{
-		"settings", "os", "process", "jvm", "thread_pool", "plugins", "ingest", "aggregations", "indices", "remote_cluster_server",
-		"stats", "usage", "hot_threads",
-	}
+	nodesParams      = slices.Concat(durations("timeout"), flags("flat_settings"))
+	nodesStatsParams = slices.Concat(durations("timeout"), detailParams, choice("level", "node", "indices", "shards"))
+	hotThreadsParams = slices.Concat(durations("timeout interval"), integers("threads", 1), parsedBy("snapshots", settings.Between(1, 100)),
+		flags("ignore_idle_threads"), choice("type", "cpu", "wait", "block"), choice("sort", "cpu", "total"))
 )
 
-type nodesInfo struct {
-	Counts      nodeCounts          `json:"_nodes"`
-	ClusterName string              `json:"cluster_name"`
-	Nodes       map[string]nodeInfo `json:"nodes"`
-}
-
-type nodeCounts struct {
-	Total      int `json:"total"`
-	Successful int `json:"successful"`
-	Failed     int `json:"failed"`
-}
-
-type nodeInfo struct {
-	Name             string            `json:"name"`
-	TransportAddress string            `json:"transport_address"`
-	Host             string            `json:"host"`
-	IP               string            `json:"ip"`
-	Version          string            `json:"version"`
-	Flavor           string            `json:"build_flavor"`
-	Type             string            `json:"build_type"`
-	Hash             string            `json:"build_hash"`
-	Roles            []string          `json:"roles"`
-	Attributes       map[string]string `json:"attributes"`
-	Transport        *transportInfo    `json:"transport,omitempty"`
-	HTTP             *httpInfo         `json:"http,omitempty"`
-}
-
-type transportInfo struct {
-	Bound    []string `json:"bound_address"`
-	Publish  string   `json:"publish_address"`
-	Profiles struct{} `json:"profiles"`
-}
-
-type httpInfo struct {
-	Bound            []string `json:"bound_address"`
-	Publish          string   `json:"publish_address"`
-	MaxContentLength int64    `json:"max_content_length_in_bytes"`
-}
-
-// nodesInfo is what clients sniff. It asks no other node, so it also works when
-// some are down or there is no master, which is when clients sniff most.
-func (s *Server) nodesInfo(x *exchange) error {
-	specs, metrics, err := x.params.nodesAndMetrics()
-	if err != nil {
-		return err
-	}
+// audience returns the nodes that a request names. It needs no master.
+func (s *Server) audience(x *exchange, specs []string) (*state.State, monitor.Audience, error) {
 	current, err := coordinate.CurrentState(x.ctx, s.Cluster.Master)
 	if err != nil {
-		return err
+		return nil, monitor.Audience{}, err
 	}
-	wants := func(metric string) bool {
-		return len(metrics) == 0 || slices.Contains(metrics, metric) || slices.Contains(metrics, "_all")
-	}
-	response, v := nodesInfo{ClusterName: settings.ClusterName.Get(s.Settings), Nodes: map[string]nodeInfo{}}, build()
-	for _, n := range s.Placement.SelectNodes(current, specs) {
-		info := nodeInfo{
-			Name: n.Name, TransportAddress: n.Address, Host: n.Host(), IP: n.Host(), Roles: append([]string{}, n.Roles...), Attributes: n.Attributes,
-			Version: settings.ReportedVersion.Get(s.Settings), Flavor: v.Flavor, Type: v.Type, Hash: v.Hash,
-		}
-		if wants("transport") {
-			info.Transport = &transportInfo{Bound: []string{n.Address}, Publish: n.Address}
-		}
-		if wants("http") {
-			info.HTTP = &httpInfo{[]string{n.HTTPAddress}, n.HTTPAddress, n.MaxContentLength}
-		}
-		response.Nodes[n.ID] = info
-	}
-	response.Counts = nodeCounts{Total: len(response.Nodes), Successful: len(response.Nodes)}
-	return x.encode(response, nil)
+	return current, monitor.Audience{Nodes: s.Placement.SelectNodes(current, specs), Timeout: x.params.timeout("timeout", monitor.Timeout)}, nil
 }
 
-// nodesAndMetrics tells the two apart when the path has only one of them.
-func (ps params) nodesAndMetrics() (specs, metrics []string, err error) {
-	specs, metrics = ps.list("node_id"), ps.list("metric")
-	isNode := func(word string) bool {
-		return !slices.Contains(nodeMetrics, word) && !slices.Contains(absentNodeMetrics, word)
+func (s *Server) nodesInfo(x *exchange) error {
+	specs, metrics := x.params.list("node_id"), x.params.list("metric")
+	if len(metrics) == 0 && !slices.ContainsFunc(specs, func(word string) bool { return !slices.Contains(monitor.InfoMetrics, word) }) {
+		specs, metrics = nil, specs // the path has only one of the two
 	}
-	if len(metrics) == 0 && !slices.ContainsFunc(specs, isNode) || len(specs) == 1 && slices.Contains(absentNodeMetrics, specs[0]) {
-		specs, metrics = nil, specs
+	_, to, err := s.audience(x, specs)
+	if err != nil {
+		return err
 	}
-	for _, metric := range metrics {
-		if !slices.Contains(nodeMetrics, metric) {
-			return nil, nil, compat.Unsupported("[%s] under _nodes", metric)
+	return x.encodeFigures(s.Monitor.NodeInfo(x.ctx, to, monitor.InfoRequest{Metrics: metrics, FlatSettings: x.params.flag("flat_settings", false)}), nil)
+}
+
+func (s *Server) nodesStats(x *exchange) error {
+	metrics, metricErr := x.metrics("metric", "metric", monitor.NodeMetrics)
+	indexMetrics, indexMetricErr := x.metrics("index_metric", "index metric", monitor.IndexMetrics)
+	_, to, err := s.audience(x, x.params.list("node_id"))
+	if err = cmp.Or(metricErr, indexMetricErr, err); err != nil {
+		return err
+	}
+	return x.encodeFigures(s.Monitor.NodeStats(x.ctx, to, monitor.StatsRequest{Metrics: metrics, Indices: x.params.detail(indexMetrics)}), nil)
+}
+
+func (s *Server) nodesUsage(x *exchange) error {
+	metrics, metricErr := x.metrics("metric", "metric", monitor.UsageMetrics)
+	_, to, err := s.audience(x, x.params.list("node_id"))
+	if err = cmp.Or(metricErr, err); err != nil {
+		return err
+	}
+	return x.encode(s.Monitor.Usage(x.ctx, to, metrics), nil)
+}
+
+func (s *Server) hotThreads(x *exchange) error {
+	_, to, err := s.audience(x, x.params.list("node_id"))
+	if err != nil {
+		return err
+	}
+	stacks, _ := x.params.integer("threads")
+	snapshots, _ := x.params.integer("snapshots")
+	x.mediaType, x.out = compat.MediaText, s.Monitor.HotThreads(x.ctx, x.out, to, monitor.HotRequest{
+		Stacks: int(cmp.Or(stacks, 3)), Snapshots: int(cmp.Or(snapshots, 10)), Interval: x.params.timeout("interval", 500*time.Millisecond),
+		Waiting: cmp.Or(x.params["type"], "cpu") != "cpu",
+	})
+	return nil
+}
+
+// Stats returns the figures of the HTTP port.
+func (s *Server) Stats() monitor.HTTPStats {
+	closed, opened := s.connections.closed.Load(), s.connections.opened.Load()
+	return monitor.HTTPStats{
+		Open: opened - closed, Opened: opened, InFlight: s.bodies.inFlight.Load(), Limit: s.bodies.maxInFlight, Refused: s.bodies.refused.Load(),
+	}
+}
+
+// Calls counts the requests to each endpoint, under the name of its handler:
+// nodesStats is nodes_stats_action.
+func (s *Server) Calls() map[string]int64 {
+	calls, capitals := map[string]int64{}, regexp.MustCompile("[A-Z]+")
+	for _, r := range s.router.routes {
+		if n := r.calls.Load(); n > 0 {
+			name := runtime.FuncForPC(reflect.ValueOf(r.handle).Pointer()).Name()
+			calls[strings.ToLower(capitals.ReplaceAllString(name[strings.LastIndex(name, ".")+1:], "_$0"))+"_action"] += n
 		}
 	}
-	return specs, metrics, nil
+	return calls
 }

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/taut-search/taut/compat"
@@ -26,6 +27,7 @@ type route struct {
 	tabular        bool   // answers in text unless asked for JSON
 
 	accepted map[string]param // params, and those that every route takes
+	calls    *atomic.Int64
 }
 
 // router is a tree of path parts.
@@ -33,6 +35,7 @@ type router struct {
 	literals  map[string]*router
 	variable  *router
 	endpoints map[string]endpoint // by method
+	routes    []*route            // all of them, at the root
 }
 
 type endpoint struct {
@@ -43,7 +46,7 @@ type endpoint struct {
 func newRouter(table []route) *router {
 	root := new(router)
 	for _, r := range table {
-		r.accepted = map[string]param{}
+		r.accepted, r.calls, root.routes = map[string]param{}, new(atomic.Int64), append(root.routes, &r)
 		for _, p := range slices.Concat(commonParams, r.params) {
 			r.accepted[p.name] = p
 		}

@@ -11,8 +11,23 @@ var routes = []route{
 	{methods: "GET", paths: "/_cluster/settings", handle: (*Server).getClusterSettings, params: getClusterSettingsParams},
 	{methods: "PUT", paths: "/_cluster/settings", handle: (*Server).putClusterSettings, params: putClusterSettingsParams, body: requiredBody},
 
+	// cluster_views.go
+	{methods: "GET", paths: "/_cluster/state /_cluster/state/{metric} /_cluster/state/{metric}/{index}", handle: (*Server).clusterState, params: clusterStateParams, endsWithClient: true},
+	{methods: "GET", paths: "/_cluster/stats /_cluster/stats/nodes/{node_id}", handle: (*Server).clusterStats, params: clusterStatsParams},
+	{methods: "GET", paths: "/_cluster/pending_tasks", handle: (*Server).pendingTasks, params: stateParams},
+	{methods: "GET", paths: "/_health_report /_health_report/{feature}", handle: (*Server).healthReport, params: healthReportParams},
+	{methods: "GET", paths: "/_remote/info", handle: (*Server).remoteInfo},
+
+	// license.go
+	{methods: "GET", paths: "/_license", handle: (*Server).getLicense, params: licenseParams},
+	{methods: "GET", paths: "/_xpack", handle: (*Server).xpackInfo, params: xpackParams},
+
 	// nodes.go
 	{methods: "GET", paths: "/_nodes /_nodes/{node_id} /_nodes/{node_id}/{metric}", handle: (*Server).nodesInfo, params: nodesParams},
+	{methods: "GET", paths: "/_nodes/stats /_nodes/stats/{metric} /_nodes/stats/{metric}/{index_metric}", handle: (*Server).nodesStats, params: nodesStatsParams},
+	{methods: "GET", paths: "/_nodes/{node_id}/stats /_nodes/{node_id}/stats/{metric} /_nodes/{node_id}/stats/{metric}/{index_metric}", handle: (*Server).nodesStats, params: nodesStatsParams},
+	{methods: "GET", paths: "/_nodes/usage /_nodes/usage/{metric} /_nodes/{node_id}/usage /_nodes/{node_id}/usage/{metric}", handle: (*Server).nodesUsage, params: durations("timeout")},
+	{methods: "GET", paths: "/_nodes/hot_threads /_nodes/{node_id}/hot_threads", handle: (*Server).hotThreads, params: hotThreadsParams, endsWithClient: true},
 
 	// placement.go
 	{methods: "POST", paths: "/_cluster/reroute", handle: (*Server).reroute, params: rerouteParams, body: optionalBody},
@@ -33,7 +48,11 @@ var routes = []route{
 	{methods: "GET POST", paths: "/_flush /{index}/_flush", handle: (*Server).flush, params: flushParams},
 	{methods: "POST", paths: "/_cache/clear /{index}/_cache/clear", handle: (*Server).clearCache, params: clearCacheParams},
 	{methods: "POST", paths: "/_forcemerge /{index}/_forcemerge", handle: (*Server).forceMerge, params: forceMergeParams},
-	{methods: "GET", paths: "/_stats /_stats/{metric} /{index}/_stats /{index}/_stats/{metric}", handle: (*Server).stats, params: statsParams},
+
+	// stats.go
+	{methods: "GET", paths: "/_stats /_stats/{metric} /{index}/_stats /{index}/_stats/{metric}", handle: (*Server).indicesStats, params: statsParams},
+	{methods: "GET", paths: "/_segments /{index}/_segments", handle: (*Server).indicesSegments, params: segmentsParams},
+	{methods: "GET", paths: "/_shard_stores /{index}/_shard_stores", handle: (*Server).shardStores, params: storesParams},
 
 	// resize.go
 	{methods: "POST", paths: "/{index}/_close", handle: (*Server).closeIndex, params: closeParams},
@@ -125,10 +144,31 @@ var routes = []route{
 	{methods: "GET POST", paths: "/_validate/query /{index}/_validate/query", handle: (*Server).validateQuery, params: validateParams, body: optionalBody},
 	{methods: "GET POST", paths: "/_rank_eval /{index}/_rank_eval", handle: (*Server).evaluateRanking, params: rankEvalParams, body: requiredBody, endsWithClient: true},
 
+	// async.go
+	{methods: "POST", paths: "/_async_search /{index}/_async_search", handle: (*Server).submitAsyncSearch, params: submitAsyncParams, body: optionalBody},
+	{methods: "GET", paths: "/_async_search/{id}", handle: (*Server).getAsyncSearch, params: getAsyncParams, endsWithClient: true},
+	{methods: "GET", paths: "/_async_search/status/{id}", handle: (*Server).asyncSearchStatus, params: asyncStatusParams},
+	{methods: "DELETE", paths: "/_async_search/{id}", handle: (*Server).deleteAsyncSearch},
+
 	// cat.go
+	{methods: "GET", paths: "/_cat", handle: (*Server).catHelp, params: catParams, tabular: true},
+	{methods: "GET", paths: "/_cat/count /_cat/count/{index}", handle: (*Server).catCount, params: catParams, tabular: true},
 	{methods: "GET", paths: "/_cat/health", handle: (*Server).catHealth, params: catHealthParams, tabular: true},
 	{methods: "GET", paths: "/_cat/master", handle: (*Server).catMaster, params: catParams, tabular: true},
+
+	// cat_nodes.go and cat_node_parts.go
 	{methods: "GET", paths: "/_cat/nodes", handle: (*Server).catNodes, params: catNodesParams, tabular: true},
+	{methods: "GET", paths: "/_cat/nodeattrs", handle: (*Server).catNodeAttributes, params: catParams, tabular: true},
+	{methods: "GET", paths: "/_cat/thread_pool /_cat/thread_pool/{thread_pool_patterns}", handle: (*Server).catThreadPool, params: catParams, tabular: true},
+	{methods: "GET", paths: "/_cat/fielddata /_cat/fielddata/{fields}", handle: (*Server).catFielddata, params: catFielddataParams, tabular: true},
+	{methods: "GET", paths: "/_cat/plugins", handle: (*Server).catPlugins, params: catPluginsParams, tabular: true},
+
+	// cat_tasks.go
+	{methods: "GET", paths: "/_cat/tasks", handle: (*Server).catTasks, params: catTasksParams, tabular: true, task: tasks.ListAction},
+	{methods: "GET", paths: "/_cat/pending_tasks", handle: (*Server).catPendingTasks, params: catParams, tabular: true},
+
+	// cat_segments.go
+	{methods: "GET", paths: "/_cat/segments /_cat/segments/{index}", handle: (*Server).catSegments, params: catSegmentsParams, tabular: true},
 
 	// cat_placement.go
 	{methods: "GET", paths: "/_cat/allocation /_cat/allocation/{node_id}", handle: (*Server).catAllocation, params: catParams, tabular: true},

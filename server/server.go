@@ -16,8 +16,10 @@ import (
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/coordinate/async"
 	"github.com/taut-search/taut/cluster/coordinate/fields"
 	"github.com/taut-search/taut/cluster/coordinate/get"
+	"github.com/taut-search/taut/cluster/coordinate/monitor"
 	"github.com/taut-search/taut/cluster/coordinate/placement"
 	"github.com/taut-search/taut/cluster/coordinate/reindex"
 	"github.com/taut-search/taut/cluster/coordinate/search"
@@ -54,24 +56,32 @@ type Config struct {
 	Fields    *fields.Service
 	Searches  *search.Service
 	Tasks     *tasks.Service
+	Async     *async.Service
+	Monitor   *monitor.Service
 	Reindexes *reindex.Service
 }
 
 // Server answers Elasticsearch's REST API.
 type Server struct {
 	Config
-	http     fasthttp.Server
-	router   *router
-	bodies   bodyReader
-	compress bool
+	http        fasthttp.Server
+	router      *router
+	bodies      bodyReader
+	compress    bool
+	cors        *corsPolicy
+	connections connections
 
 	ctx   context.Context // of every request
 	abort context.CancelFunc
 }
 
 // New returns a Server that is ready to Serve.
-func New(config Config) *Server {
-	s := &Server{Config: config, router: newRouter(routes), compress: settings.HTTPCompression.Get(config.Settings)}
+func New(config Config) (*Server, error) {
+	cors, err := newCORSPolicy(config.Settings)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Config: config, cors: cors, router: newRouter(routes), compress: settings.HTTPCompression.Get(config.Settings)}
 	s.bodies.maxLength, s.bodies.maxInFlight = settings.MaxContentLength.Get(config.Settings), config.MaxInFlight
 	s.ctx, s.abort = context.WithCancel(context.Background())
 	s.http = fasthttp.Server{
@@ -90,11 +100,11 @@ func New(config Config) *Server {
 		NoDefaultServerHeader:        true,
 		NoDefaultDate:                true,
 	}
-	return s
+	return s, nil
 }
 
 // Serve answers the listener's connections until Shutdown.
-func (s *Server) Serve(l net.Listener) error { return s.http.Serve(listener{l}) }
+func (s *Server) Serve(l net.Listener) error { return s.http.Serve(listener{l, &s.connections}) }
 
 // Shutdown stops taking requests and lets those under way finish. Once ctx ends
 // they are cancelled, and given a moment to say so.
@@ -134,6 +144,11 @@ func (s *Server) dispatch(x *exchange) (err error) {
 	if id := x.http.Request.Header.Peek(opaqueIDHeader); len(id) > 0 {
 		x.ctx = transport.WithCaller(x.ctx, transport.Caller{OpaqueID: string(id)})
 	}
+	if s.cors != nil {
+		if answered, err := s.cors.admit(x.http); answered {
+			return err
+		}
+	}
 	route, err := s.router.match(x)
 	if err := errors.Join(err, x.readParams(route), x.negotiate(route)); err != nil {
 		return err
@@ -141,7 +156,7 @@ func (s *Server) dispatch(x *exchange) (err error) {
 	if err := s.bodies.read(x, route.body); err != nil {
 		return err
 	}
-	if route.endsWithClient {
+	if route.calls.Add(1); route.endsWithClient {
 		defer x.watchClient()()
 	}
 	if route.task != "" {
@@ -170,6 +185,9 @@ func (s *Server) handleUnreadable(c *fasthttp.RequestCtx, err error) {
 }
 
 func (s *Server) refuse(c *fasthttp.RequestCtx, err error) {
+	if s.cors != nil {
+		_, _ = s.cors.admit(c) // so that a page can read the refusal
+	}
 	x := newExchange(s.ctx, c)
 	defer x.release()
 	x.fail(err)

@@ -113,6 +113,11 @@ func (l *Log) Close() {
 // that is an old one, until the node has caught up.
 func (l *Log) State() *state.State { return l.machine.state.Load() }
 
+// Applied counts the snapshots that were restored, and the commands that were run.
+func (l *Log) Applied() (snapshots, commands int64) {
+	return l.machine.restored.Load(), l.machine.applied.Load()
+}
+
 // Leader returns the id of the node that this one follows, or "".
 func (l *Log) Leader() string {
 	_, id := l.raft.LeaderWithID()

@@ -15,6 +15,8 @@ type machine struct {
 	config Config
 	state  atomic.Pointer[state.State]
 	halted error // once a command cannot be read, applying later ones would diverge
+
+	restored, applied atomic.Int64
 }
 
 func newMachine(config Config) *machine {
@@ -35,6 +37,7 @@ func (m *machine) Apply(entry *raft.Log) any {
 	}
 	next, refusal := m.state.Load().Apply(entry.Index, command)
 	m.state.Store(next)
+	m.applied.Add(1)
 	m.config.OnChange()
 	return refusal
 }
@@ -51,6 +54,7 @@ func (m *machine) Restore(source io.ReadCloser) error {
 		return err
 	}
 	m.state.Store(restored)
+	m.restored.Add(1)
 	m.config.OnChange()
 	return nil
 }

@@ -1,13 +1,16 @@
-// Package host reads the machine's memory and load from Linux's /proc and
+// Package host reads the state of the machine and of this process from Linux's /proc and
 // cgroup files. Where those are missing, it reports zero or nil.
 package host
 
 import (
+	"cmp"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Memory is the machine's, or the container's if that has less. Sizes are in bytes.
@@ -16,13 +19,7 @@ type Memory struct{ Total, Used int64 }
 // ReadMemory returns the memory as it is now.
 func ReadMemory() Memory {
 	info := words("/proc/meminfo")
-	kilobytes := func(key string) int64 {
-		if i := slices.Index(info, key); i >= 0 {
-			return number(info, i+1) << 10
-		}
-		return 0
-	}
-	m := Memory{kilobytes("MemTotal:"), kilobytes("MemTotal:") - kilobytes("MemAvailable:")}
+	m := Memory{after(info, "MemTotal:") << 10, (after(info, "MemTotal:") - after(info, "MemAvailable:")) << 10}
 	for _, files := range [][2]string{{"memory.max", "memory.current"}, {"memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes"}} {
 		if limit := number(words("/sys/fs/cgroup/"+files[0]), 0); limit > 0 && limit < m.Total {
 			m = Memory{limit, number(words("/sys/fs/cgroup/"+files[1]), 0)}
@@ -31,33 +28,55 @@ func ReadMemory() Memory {
 	return m
 }
 
-// Load returns the load averages over 1, 5 and 15 minutes.
-func Load() []string {
-	if averages := words("/proc/loadavg"); len(averages) >= 3 {
-		return averages[:3]
+// ReadSwap returns the machine's swap space.
+func ReadSwap() Memory {
+	info := words("/proc/meminfo")
+	return Memory{after(info, "SwapTotal:") << 10, (after(info, "SwapTotal:") - after(info, "SwapFree:")) << 10}
+}
+
+// Load returns the load averages, by their periods: 1m, 5m and 15m.
+func Load() map[string]float64 {
+	averages, load := words("/proc/loadavg"), map[string]float64{}
+	for i, period := range []string{"1m", "5m", "15m"} {
+		if i < len(averages) {
+			load[period], _ = strconv.ParseFloat(averages[i], 64)
+		}
 	}
-	return nil
+	return load
 }
 
-// CPUMeter measures how busy the machine is. The zero value is ready.
+// minPeriod keeps callers that follow each other closely from measuring noise.
+const minPeriod = time.Second
+
+var started = time.Now()
+
+// CPUMeter measures how busy the processors are. The zero value is ready.
 type CPUMeter struct {
-	mu          sync.Mutex
-	idle, total int64
+	mu               sync.Mutex
+	at               time.Time
+	idle, total      int64
+	used             time.Duration
+	machine, process int64
 }
 
-// Percent covers the time since the last call, or at first since boot.
-func (m *CPUMeter) Percent() int {
+// Percent covers the time since the last call, or at first since the start.
+func (m *CPUMeter) Percent() (machine, process int64) {
 	const idleColumn, waitColumn, lastColumn = 4, 5, 8
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	ticks := words("/proc/stat")
+	if time.Since(m.at) < minPeriod {
+		return m.machine, m.process
+	}
+	ticks, used := words("/proc/stat"), processTime()
 	idle, total := number(ticks, idleColumn)+number(ticks, waitColumn), int64(0)
 	for column := 1; column <= lastColumn; column++ {
 		total += number(ticks, column)
 	}
 	elapsed, idled := total-m.total, idle-m.idle
-	m.idle, m.total = idle, total
-	return int(100 * (elapsed - idled) / max(elapsed, 1))
+	m.machine = 100 * (elapsed - idled) / max(elapsed, 1)
+	m.process = int64(100*(used-m.used)/max(time.Since(cmp.Or(m.at, started)), 1)) / int64(runtime.GOMAXPROCS(0))
+	m.at, m.idle, m.total, m.used = time.Now(), idle, total, used
+	return m.machine, m.process
 }
 
 func words(path string) []string {
@@ -71,4 +90,12 @@ func number(words []string, i int) (n int64) {
 		n, _ = strconv.ParseInt(words[i], 10, 64)
 	}
 	return n
+}
+
+// after returns the number that follows a word, or 0.
+func after(words []string, key string) int64 {
+	if i := slices.Index(words, key); i >= 0 {
+		return number(words, i+1)
+	}
+	return 0
 }

@@ -50,6 +50,7 @@ type Service struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 	leaving atomic.Bool
+	backlog backlog
 
 	raftChanged, gossipChanged signal
 	view                       atomic.Pointer[view]
@@ -90,6 +91,7 @@ func New(config Config) *Service {
 	commitAction.Handle(s.transport, s.handleCommit)
 	versionAction.Handle(s.transport, s.handleVersion)
 	awaitAction.Handle(s.transport, s.handleAwait)
+	pendingAction.Handle(s.transport, s.handlePending)
 	diskAction.Handle(s.transport, s.handleDisk)
 	return s
 }

@@ -128,9 +128,11 @@ func (s *Service) handleCommit(ctx context.Context, request *commitRequest) (*re
 		return nil, err
 	}
 	// An entry that cannot be read would halt every node.
-	if _, err := state.DecodeCommand(request.Command); err != nil {
+	command, err := state.DecodeCommand(request.Command)
+	if err != nil {
 		return nil, err
 	}
+	defer s.backlog.add(command)()
 	outcome, err := s.raft.Commit(ctx, request.Command)
 	if outcome.Refusal != nil {
 		return &receipt{outcome.Version, compat.AsError(outcome.Refusal)}, nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/cluster/cache"
+	"github.com/taut-search/taut/cluster/meter"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine"
@@ -19,8 +20,8 @@ const catchUpTimeout = 3 * time.Second
 // Copy is one assignment of a shard to this node. It may change between replica
 // and primary, but once unassigned or failed it is over.
 type Copy struct {
-	// NoopUpdates counts the updates that changed nothing, which the engine never sees.
-	NoopUpdates atomic.Int64
+	// Meters count the requests to it.
+	Meters meter.Shard
 	// Cache holds its answers to searches.
 	Cache *cache.Part
 

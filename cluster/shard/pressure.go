@@ -9,10 +9,21 @@ import (
 // pressure counts the bytes of writes in progress. A slow disk or replica makes
 // each last longer, so they add up to the limit, and further ones are refused.
 type pressure struct {
-	limit int64
+	mu sync.Mutex
+	Pressure
+}
 
-	mu   sync.Mutex
-	held int64
+// Pressure is the load of writes on this node's primaries.
+type Pressure struct {
+	Limit, Held, Admitted       int64 // bytes
+	Active, Completed, Rejected int64 // requests
+}
+
+// Pressure returns the figures as they are now.
+func (s *Service) Pressure() Pressure {
+	s.pressure.mu.Lock()
+	defer s.pressure.mu.Unlock()
+	return s.pressure.Pressure
 }
 
 // Reserve claims room for a request to one of this node's primaries, or refuses
@@ -21,14 +32,15 @@ func (s *Service) Reserve(size int64) (release func(), err error) {
 	p := &s.pressure
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.held > 0 && p.held+size > p.limit {
+	if p.Held > 0 && p.Held+size > p.Limit {
+		p.Rejected++
 		return nil, compat.Rejected("rejected execution of primary operation [primary_bytes=%d, primary_operation_bytes=%d, max_primary_bytes=%d]",
-			p.held, size, p.limit)
+			p.Held, size, p.Limit)
 	}
-	p.held += size
+	p.Held, p.Admitted, p.Active = p.Held+size, p.Admitted+size, p.Active+1
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.held -= size
+		p.Held, p.Active, p.Completed = p.Held-size, p.Active-1, p.Completed+1
 	}, nil
 }

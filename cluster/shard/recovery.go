@@ -103,6 +103,23 @@ func (c *Copy) track(stage string, update func(*Recovery)) {
 	}
 }
 
+// Recovering counts the recoveries from a peer that the copy is part of, and
+// says how long its own was held back.
+func (c *Copy) Recovering() (asSource, asTarget int64, throttled time.Duration) {
+	for _, other := range c.shard().Copies {
+		switch {
+		case other.Status != state.Initializing || other.Primary:
+		case other.ID == c.allocationID:
+			asTarget++
+		case c.primary.Load() != nil:
+			asSource++
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return asSource, asTarget, c.recovery.Throttled
+}
+
 var recoveriesAction = transport.NewAction[[]string, []Recovery]("shard/recoveries")
 
 // Recoveries collects the records of the copies of indices, ordered by shard,

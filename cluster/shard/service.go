@@ -52,6 +52,7 @@ type Service struct {
 	pacer     pacer
 	cache     *cache.Cache
 	fillers   map[string]Filler // by kind of origin
+	onRetire  func(*Copy)
 
 	ctx     context.Context // ends at Close
 	stop    context.CancelFunc
@@ -78,7 +79,7 @@ func (s *Service) path(f folder) string {
 // New returns a service that follows the master's states.
 func New(config Config) (*Service, error) {
 	s := &Service{
-		config: config, master: config.Master, transport: config.Transport, pressure: pressure{limit: config.PressureLimit},
+		config: config, master: config.Master, transport: config.Transport, pressure: pressure{Pressure: Pressure{Limit: config.PressureLimit}}, onRetire: func(*Copy) {},
 		cache: cache.New(config.CacheSize), applied: new(state.State), copies: map[state.ShardID]*Copy{}, unused: map[folder]bool{}, chores: map[folder]chan struct{}{},
 	}
 	if err := config.FS.MkdirAll(config.Dir); err != nil {
@@ -153,8 +154,13 @@ func (s *Service) applyIndex(st *state.State, ix *state.Index) {
 	}
 }
 
+// OnRetire sets what is told of each copy that leaves this node. It is set before
+// the node starts, and must not block.
+func (s *Service) OnRetire(tell func(*Copy)) { s.onRetire = tell }
+
 func (s *Service) retire(c *Copy, flush bool) {
 	c.cancel()
+	s.onRetire(c)
 	delete(s.copies, c.id)
 	s.unused[c.folder()] = true
 	s.enqueue(c.folder(), func() { c.close(flush) })

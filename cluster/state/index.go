@@ -38,6 +38,14 @@ type IndexID struct{ Name, UUID string }
 // ID returns the index's id.
 func (ix *Index) ID() IndexID { return IndexID{ix.Name, ix.UUID} }
 
+// Status returns Elasticsearch's word for whether the index is open.
+func (ix *Index) Status() string {
+	if ix.Closed {
+		return "close"
+	}
+	return "open"
+}
+
 // ShardID returns the id of one of the index's shards.
 func (ix *Index) ShardID(number int) ShardID { return ShardID{ix.Name, ix.UUID, number} }
 

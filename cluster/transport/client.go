@@ -28,8 +28,9 @@ func (t *Transport) clientFor(nodeID string) (*client, error) {
 	}
 	c := t.clients[nodeID]
 	if c == nil || c.ctx.Err() != nil {
-		c = &client{wire: newWire(t.ctx), nodeID: nodeID, pending: map[uint64]chan frame{}}
+		c = &client{wire: t.newWire(), nodeID: nodeID, pending: map[uint64]chan frame{}}
 		t.clients[nodeID] = c
+		t.traffic.dialled.Add(1)
 		t.workers.Go(func() { t.connect(c) })
 	}
 	return c, nil

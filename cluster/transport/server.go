@@ -28,7 +28,9 @@ type server struct {
 }
 
 func (t *Transport) serve(conn *Conn) {
-	s := &server{wire: newWire(t.ctx), transport: t, running: map[uint64]context.CancelFunc{}}
+	t.traffic.serving.Add(1)
+	defer t.traffic.serving.Add(-1)
+	s := &server{wire: t.newWire(), transport: t, running: map[uint64]context.CancelFunc{}}
 	s.run(conn, s.receive, s.heartbeat)
 	t.connectionLost(conn.Peer.NodeID)
 }

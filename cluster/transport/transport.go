@@ -49,6 +49,7 @@ type Transport struct {
 	nodeID   string
 	streams  [channelCount]chan net.Conn
 	handlers sync.Map // action name to *handler
+	traffic  traffic
 
 	ctx     context.Context // ends at Close
 	stop    context.CancelFunc

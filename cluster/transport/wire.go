@@ -23,11 +23,12 @@ type wire struct {
 	fail     context.CancelCauseFunc
 	outbox   chan []byte
 	received atomic.Bool // set by each read
+	traffic  *traffic
 }
 
-func newWire(parent context.Context) *wire {
-	ctx, fail := context.WithCancelCause(parent)
-	return &wire{ctx: ctx, fail: fail, outbox: make(chan []byte)}
+func (t *Transport) newWire() *wire {
+	ctx, fail := context.WithCancelCause(t.ctx)
+	return &wire{ctx: ctx, fail: fail, outbox: make(chan []byte), traffic: &t.traffic}
 }
 
 // send hands an encoded frame to the writer, unless ctx or the wire ends first.
@@ -53,13 +54,14 @@ func (w *wire) run(conn net.Conn, receive func(frame), tick func(received bool))
 	context.AfterFunc(w.ctx, func() { conn.Close() })
 	go w.writeLoop(conn)
 	go w.tickLoop(tick)
-	in := bufio.NewReaderSize(watchedReader{conn, &w.received}, 16<<10)
+	in := bufio.NewReaderSize(watchedReader{conn, w}, 16<<10)
 	for {
 		f, err := readFrame(in)
 		if err != nil {
 			w.fail(err)
 			return
 		}
+		w.traffic.received.Add(1)
 		receive(f)
 	}
 }
@@ -68,6 +70,8 @@ func (w *wire) writeLoop(conn net.Conn) {
 	for {
 		select {
 		case encoded := <-w.outbox:
+			w.traffic.sent.Add(1)
+			w.traffic.sentBytes.Add(int64(len(encoded)))
 			if _, err := conn.Write(encoded); err != nil {
 				w.fail(err)
 			}
@@ -89,12 +93,13 @@ func (w *wire) tickLoop(tick func(received bool)) {
 }
 
 type watchedReader struct {
-	conn     net.Conn
-	received *atomic.Bool
+	conn net.Conn
+	wire *wire
 }
 
 func (r watchedReader) Read(p []byte) (int, error) {
 	n, err := r.conn.Read(p)
-	r.received.Store(true)
+	r.wire.received.Store(true)
+	r.wire.traffic.receivedBytes.Add(int64(n))
 	return n, err
 }

@@ -14,6 +14,7 @@ const (
 	null kind = iota
 	text
 	number
+	decimal
 	size
 	duration
 )
@@ -36,6 +37,17 @@ func Bytes(n int64) Cell { return Cell{kind: size, number: n} }
 
 // Duration returns a cell that obeys the time parameter.
 func Duration(d time.Duration) Cell { return Cell{kind: duration, number: int64(d)} }
+
+// Millis is Duration for a number of milliseconds.
+func Millis(n int64) Cell { return Duration(time.Duration(n) * time.Millisecond) }
+
+// Decimal returns a cell with two decimals, which sorts by number.
+func Decimal(f float64) Cell {
+	return Cell{kind: decimal, text: strconv.FormatFloat(f, 'f', 2, 64), number: int64(f * 100)}
+}
+
+// Bool returns a cell that says true or false.
+func Bool(b bool) Cell { return Text(strconv.FormatBool(b)) }
 
 func (c Cell) compare(other Cell) int {
 	return cmp.Or(cmp.Compare(c.kind, other.kind), cmp.Compare(c.number, other.number), cmp.Compare(c.text, other.text))

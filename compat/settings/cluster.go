@@ -22,6 +22,8 @@ var (
 		"Whether patterns, fuzzy terms, joins, scripts and percolation may run.")
 	RequestBreakerLimit = Define(Cluster, "indices.breaker.request.limit", "40%", HeapShare, Dynamic,
 		"Memory for all the aggregations that a node runs at once: a size, or a share of node.memory_limit.")
+	MaxAsyncResponse = Define(Cluster, "search.max_async_search_response_size", "10mb", Bytes, Dynamic,
+		"The largest response that is kept for an async search.")
 	MaxBuckets = Define(Cluster, "search.max_buckets", "65536", AtLeast(0), Dynamic,
 		"The most aggregation buckets in one response.")
 )

@@ -6,6 +6,7 @@
 package aggs
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -292,3 +293,6 @@ func (n *node) linkAll() error {
 	}
 	return n.orderPipelines()
 }
+
+// Types returns the names of the aggregations.
+func Types() []string { return slices.Sorted(maps.Keys(kinds)) }

@@ -38,18 +38,25 @@ func (r *Reader) Unknown(owner, key string) *compat.Error {
 	return r.malformed("[%s] unknown field [%s]", owner, key)
 }
 
-// UnknownAmong is Unknown with a hint, if a known key differs by one letter.
-func (r *Reader) UnknownAmong(owner, key string, known []string) *compat.Error {
-	err := r.Unknown(owner, key)
+// Resembling returns the first known word that differs from a word by one letter, or "".
+func Resembling(word string, known []string) string {
 	for _, other := range known {
-		a, b := key, other
+		a, b := word, other
 		for a != "" && b != "" && a[0] == b[0] {
 			a, b = a[1:], b[1:]
 		}
 		if rest, otherRest := a[min(1, len(a)):], b[min(1, len(b)):]; rest == otherRest || rest == b || a == otherRest {
-			err.Reason += " did you mean [" + other + "]?"
-			break
+			return other
 		}
+	}
+	return ""
+}
+
+// UnknownAmong is Unknown with a hint, if a known key differs by one letter.
+func (r *Reader) UnknownAmong(owner, key string, known []string) *compat.Error {
+	err := r.Unknown(owner, key)
+	if other := Resembling(key, known); other != "" {
+		err.Reason += " did you mean [" + other + "]?"
 	}
 	return err
 }

@@ -61,8 +61,8 @@ func (q *Request) parseOption(r *parse.Reader, key string) (err error) {
 	case "suggest":
 		q.suggest, err = suggest.Parse(r)
 		return err
-	case "stats": // labels for statistics, which are not kept by label
-		return r.Strings(new([]string))
+	case "stats":
+		return r.Strings(&q.Labels)
 	case "runtime_mappings":
 		q.runtime, err = mapping.ReadRuntimeMappings(r)
 		return err

@@ -56,6 +56,8 @@ func (q *Request) parseParam(name, value string) (err error) {
 	switch name {
 	case "scroll":
 		q.Scroll = true
+	case "stats":
+		q.Labels = compat.SplitList(value)
 	case "rest_total_hits_as_int":
 		q.style.TotalAsInt, err = compat.ParseBool(value)
 	case "include_named_queries_score":

@@ -56,6 +56,7 @@ type Request struct {
 	PointInTime *PointInTime
 	Boosts      []IndexBoost
 	Profile     bool
+	Labels      []string // under which statistics count it
 
 	clock          *mapping.Clock
 	purpose        Purpose
@@ -205,3 +206,6 @@ func (q *Request) Aggregates() bool { return q.aggs != nil }
 
 // DependsOnTime reports whether anything so far has asked what time it is.
 func (q *Request) DependsOnTime() bool { return q.clock.Asked() }
+
+// Suggests reports whether the request has suggesters.
+func (q *Request) Suggests() bool { return q.suggest != nil }

@@ -51,6 +51,14 @@ func (f *Field) readPresent() (*DocSet, error) {
 // Name returns the field's full name.
 func (f *Field) Name() string { return f.name }
 
+// TermBytes returns the size of the field's dictionary and postings.
+func (f *Field) TermBytes() int64 {
+	if f == nil {
+		return 0
+	}
+	return int64(f.entry.TermData.Length + f.entry.TermBlocks.Length + f.entry.TermIndex.Length + f.entry.TermHash.Length)
+}
+
 // Postings says what the field's postings record.
 func (f *Field) Postings() document.Postings { return f.entry.Postings }
 

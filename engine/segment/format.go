@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	magic         = "taut.seg"
-	formatVersion = 1
+	magic = "taut.seg"
+	// FormatVersion is that of every segment that this binary writes or opens.
+	FormatVersion = 1
 	prefixLength  = len(magic) + 4
 	extentLength  = 20
 )

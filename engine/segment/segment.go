@@ -50,8 +50,8 @@ func (s *Segment) readDirectory() error {
 	if len(s.data) < prefixLength+len(padding)+extentLength || string(s.data[:len(magic)]) != magic {
 		return s.corrupt(0, "not a segment")
 	}
-	if version := le.Uint32(s.data[len(magic):]); version != formatVersion {
-		return &vfs.VersionError{Path: s.path, Found: version, Known: formatVersion}
+	if version := le.Uint32(s.data[len(magic):]); version != FormatVersion {
+		return &vfs.VersionError{Path: s.path, Found: version, Known: FormatVersion}
 	}
 	var directory extent
 	end := len(s.data) - len(padding) - extentLength
@@ -158,6 +158,9 @@ func (s *Segment) Version(doc uint32) Version {
 
 // MaxSeqNo returns the sequence number of the last document.
 func (s *Segment) MaxSeqNo() int64 { return s.seqNos.Max() }
+
+// MinSeqNo returns the lowest sequence number of any document.
+func (s *Segment) MinSeqNo() int64 { return s.seqNos.Min() }
 
 // DocsOf returns the documents [first, end) that have a sequence number.
 func (s *Segment) DocsOf(seqNo int64) (first, end uint32) {

@@ -101,7 +101,7 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	data := segmentOf(t, []string{"a"})
 	data[len(magic)]++
 	_, err := openBytes(t, data)
-	if _, ok := errors.AsType[*vfs.VersionError](err); !ok || !strings.Contains(err.Error(), fmt.Sprint("version ", formatVersion+1)) {
+	if _, ok := errors.AsType[*vfs.VersionError](err); !ok || !strings.Contains(err.Error(), fmt.Sprint("version ", FormatVersion+1)) {
 		t.Fatalf("got %v", err)
 	}
 }

@@ -38,7 +38,7 @@ func Create(fs vfs.FS, path string, docs int) (*Writer, error) {
 	}
 	w := &Writer{header: header{Docs: uint32(docs)}}
 	w.out = output{file: file, buffer: outputBuffers.Get().(*[outputBufferSize]byte)}
-	w.out.write(le.AppendUint32([]byte(magic), formatVersion))
+	w.out.write(le.AppendUint32([]byte(magic), FormatVersion))
 	w.out.endSection()
 	return w, nil
 }

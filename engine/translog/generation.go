@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"path/filepath"
+	"time"
 
 	"github.com/taut-search/taut/engine/vfs"
 )
@@ -29,11 +30,12 @@ var (
 
 // generation is one file of the log.
 type generation struct {
-	path   string
-	file   vfs.File
-	first  int64 // the sequence number that it starts at
-	length int64 // guarded by Log.mu
-	synced int64 // as its header said when it was opened
+	path    string
+	file    vfs.File
+	first   int64     // the sequence number that it starts at
+	length  int64     // guarded by Log.mu
+	synced  int64     // as its header said when it was opened
+	written time.Time // or opened; guarded by Log.mu
 }
 
 func pathOf(dir string, first int64) string {
@@ -58,7 +60,7 @@ func openGeneration(fs vfs.FS, path string) (*generation, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &generation{path: path, file: file}
+	g := &generation{path: path, file: file, written: time.Now()}
 	if err := g.readHeader(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/taut-search/taut/engine/vfs"
 )
@@ -91,6 +92,7 @@ func (l *Log) Commit() error {
 	defer l.mu.Unlock()
 	if err == nil {
 		g.length, l.next = length+int64(len(*l.staged)), l.next+l.stagedOps
+		g.written = time.Now()
 	}
 	*l.staged = (*l.staged)[:0]
 	stagingAreas.Put(l.staged)
@@ -180,6 +182,13 @@ func (l *Log) Size(from int64) (bytes int64) {
 		bytes += g.length
 	}
 	return bytes
+}
+
+// Age returns how long ago the oldest file was last written to, or opened.
+func (l *Log) Age() time.Duration {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return time.Since(l.generations[0].written)
 }
 
 // locate returns the file for an operation and its present length.

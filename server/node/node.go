@@ -13,8 +13,10 @@ import (
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/coordinate/async"
 	"github.com/taut-search/taut/cluster/coordinate/fields"
 	"github.com/taut-search/taut/cluster/coordinate/get"
+	"github.com/taut-search/taut/cluster/coordinate/monitor"
 	"github.com/taut-search/taut/cluster/coordinate/placement"
 	"github.com/taut-search/taut/cluster/coordinate/reindex"
 	"github.com/taut-search/taut/cluster/coordinate/search"
@@ -57,15 +59,24 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	administration := admin.New(n.Cluster)
 	writes := write.New(n.Cluster, administration)
 	n.tasks = tasks.New(n.Cluster, administration, writes, gets)
-	n.server = server.New(server.Config{
+	monitoring := monitor.New(monitor.Config{
+		Node: n.Cluster, Settings: config.Settings, Searches: n.searches, Writes: writes,
+		HTTP: func() monitor.HTTPStats { return n.server.Stats() }, Calls: func() map[string]int64 { return n.server.Calls() },
+	})
+	n.server, err = server.New(server.Config{
 		Settings: config.Settings, MaxInFlight: settings.IndexingPressureLimit.Get(config.Settings), Logger: config.Logger,
 		Cluster: n.Cluster, Admin: administration, Writes: writes, Gets: gets, Searches: n.searches,
 		Fields:    fields.New(n.Cluster),
 		Tasks:     n.tasks,
+		Async:     async.New(n.Cluster, n.searches, n.tasks),
+		Monitor:   monitoring,
 		Reindexes: &reindex.Service{Node: n.Cluster, Settings: config.Settings, Admin: administration, Searches: n.searches, Writes: writes},
 		Placement: placement.New(n.Cluster),
 	})
-	if err := n.Cluster.Start(n.Address); err != nil {
+	if err == nil {
+		err = n.Cluster.Start(n.Address)
+	}
+	if err != nil {
 		return nil, errors.Join(err, n.listener.Close(), n.Cluster.Close())
 	}
 	go func() {

@@ -26,7 +26,6 @@ const (
 	forceMerge
 	clearCache
 	reach
-	report
 )
 
 type copiesRequest struct {
@@ -41,7 +40,6 @@ type copiesResponse struct{ Results []copyResult }
 type copyResult struct {
 	Err    *compat.Error `json:",omitempty"`
 	Copies int           // that the task reached
-	Stats  *Stats        `json:",omitempty"`
 }
 
 // call is a task on one copy.
@@ -49,7 +47,6 @@ type call struct {
 	coordinate.Target
 	primary bool
 	copies  int
-	stats   *Stats
 }
 
 // Broadcast is the response to a request that goes to every copy.
@@ -156,7 +153,7 @@ func (s *Service) broadcast(ctx context.Context, calls []*call, request copiesRe
 		response, err := copiesAction.Call(ctx, s.node.Transport, node, &request)
 		for i, c := range group {
 			if c.Err = err; err == nil {
-				c.Err, c.copies, c.stats = coordinate.GoError(response.Results[i].Err), response.Results[i].Copies, response.Results[i].Stats
+				c.Err, c.copies = coordinate.GoError(response.Results[i].Err), response.Results[i].Copies
 			}
 		}
 	})
@@ -217,10 +214,6 @@ func (s *Service) runTask(ctx context.Context, r *copiesRequest, id state.ShardI
 		}
 	case clearCache:
 		local.Cache.Clear()
-	case reach:
-	default:
-		result.Stats = statsOf(e.Stats(), local.NoopUpdates.Load(), local.Cache.Stats())
-		err = result.Stats.Fielddata.measure(e)
 	}
 	if err != nil {
 		return result, local.Error(err)

@@ -54,8 +54,8 @@ type ShardCounts struct {
 	UnassignedPrimaries int    `json:"unassigned_primary_shards"`
 }
 
-// Health is the response of _cluster/health. The master queues no tasks and
-// fetches nothing from shards before it allocates, so those counts are zero.
+// Health is the response of _cluster/health. The master fetches nothing from
+// shards before it allocates, so that count is zero.
 type Health struct {
 	ClusterName string `json:"cluster_name"`
 	ShardCounts
@@ -66,7 +66,7 @@ type Health struct {
 	Delayed         int     `json:"delayed_unassigned_shards"`
 	PendingTasks    int     `json:"number_of_pending_tasks"`
 	InFlightFetches int     `json:"number_of_in_flight_fetch"`
-	LongestTaskWait int     `json:"task_max_waiting_in_queue_millis"`
+	LongestTaskWait int64   `json:"task_max_waiting_in_queue_millis"`
 	ActivePercent   float64 `json:"active_shards_percent_as_number"`
 
 	Indices map[string]indexHealth `json:"indices,omitempty"`
@@ -105,6 +105,15 @@ func (s *Service) Health(ctx context.Context, current *state.State, r *HealthReq
 			return health
 		}
 		current = next
+	}
+}
+
+// CountPending adds the master's backlog, unless the master is slow to tell.
+func (s *Service) CountPending(ctx context.Context, h *Health) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if pending, _ := s.node.Master.Pending(ctx, s.node.Master.State().Master); len(pending) > 0 {
+		h.PendingTasks, h.LongestTaskWait = len(pending), pending[0].Waited.Milliseconds()
 	}
 }
 

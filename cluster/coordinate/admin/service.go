@@ -10,23 +10,17 @@ import (
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/host"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat/settings"
 )
 
 // Service coordinates administrative requests, and answers for this node.
-type Service struct {
-	node    *cluster.Node
-	started time.Time
-	cpu     host.CPUMeter
-}
+type Service struct{ node *cluster.Node }
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node) *Service {
-	s := &Service{node: node, started: time.Now()}
+	s := &Service{node: node}
 	copiesAction.Handle(node.Transport, s.serveCopies)
-	usageAction.Handle(node.Transport, s.serveUsage)
 	measureAction.Handle(node.Transport, s.serveMeasure)
 	return s
 }

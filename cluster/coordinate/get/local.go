@@ -41,7 +41,11 @@ func (s *Service) readShard(ctx context.Context, r *request, part *shardRequest)
 		if size > maxShardBytes {
 			return nil, compat.IllegalArgument("the documents of %s exceed [%s]: ask for fewer", part.ID, compat.FormatBytes(maxShardBytes))
 		}
-		if documents[i], err = read(local, g, r.Options); err != nil {
+		span := local.Meters.Gets.Begin()
+		documents[i], err = read(local, g, r.Options)
+		if took := span.End(); documents[i].Found {
+			local.Meters.Found.Add(took)
+		} else if err != nil {
 			return nil, err
 		}
 		size += len(documents[i].JSON)

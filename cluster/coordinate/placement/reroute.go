@@ -103,7 +103,7 @@ func (rr *Reroute) parseOrder(outer *parse.Reader, command string) error {
 // Rerouted is the response to a Reroute.
 type Rerouted struct {
 	Acknowledged bool           `json:"acknowledged"`
-	State        *stateView     `json:"state,omitempty"`
+	State        *StateView     `json:"state,omitempty"`
 	Explanations *[]orderReview `json:"explanations,omitempty"`
 }
 
@@ -144,7 +144,7 @@ func (s *Service) Reroute(ctx context.Context, rr *Reroute) (*Rerouted, error) {
 			return nil, err
 		}
 	}
-	response.State = viewState(in.State, rr.Metrics)
+	response.State = s.rerouted(in.State, rr.Metrics)
 	return response, nil
 }
 

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
@@ -101,95 +99,4 @@ func (s *Service) SearchShards(st *state.State, indices []coordinate.Selected, r
 		}
 	}
 	return response
-}
-
-// StateMetrics are the parts of the state that a reroute can answer with.
-var StateMetrics = []string{"_all", "none", "version", "master_node", "nodes", "routing_table", "metadata"}
-
-type stateView struct {
-	ClusterUUID  string                 `json:"cluster_uuid"`
-	Version      uint64                 `json:"version,omitempty"`
-	MasterNode   string                 `json:"master_node,omitempty"`
-	Nodes        map[string]nodeSummary `json:"nodes,omitempty"`
-	Metadata     *metadataView          `json:"metadata,omitempty"`
-	RoutingTable *routingTable          `json:"routing_table,omitempty"`
-}
-
-type metadataView struct {
-	ClusterUUID string                   `json:"cluster_uuid"`
-	Indices     map[string]indexMetadata `json:"indices"`
-}
-
-type indexMetadata struct {
-	PrimaryTerms map[string]int64    `json:"primary_terms"`
-	InSync       map[string][]string `json:"in_sync_allocations"`
-}
-
-type routingTable struct {
-	Indices map[string]indexRouting `json:"indices"`
-}
-
-type indexRouting struct {
-	Shards map[string][]routingEntry `json:"shards"`
-}
-
-func viewState(st *state.State, metrics []string) *stateView {
-	if slices.Contains(metrics, "none") {
-		return nil
-	}
-	wants := func(metric string) bool {
-		return slices.Contains(metrics, metric) || slices.Contains(metrics, "_all") || len(metrics) == 0 && metric != "metadata"
-	}
-	view := &stateView{ClusterUUID: st.UUID}
-	if wants("version") {
-		view.Version = st.Version
-	}
-	if wants("master_node") {
-		view.MasterNode = st.Master
-	}
-	if wants("nodes") {
-		view.Nodes = map[string]nodeSummary{}
-		for node := range st.Nodes.All() {
-			view.Nodes[node.ID] = summarize(node)
-		}
-	}
-	if wants("metadata") {
-		view.Metadata = viewMetadata(st)
-	}
-	if wants("routing_table") {
-		view.RoutingTable = viewRouting(st)
-	}
-	return view
-}
-
-func viewMetadata(st *state.State) *metadataView {
-	view := &metadataView{st.UUID, map[string]indexMetadata{}}
-	for ix := range st.Indices.All() {
-		metadata := indexMetadata{map[string]int64{}, map[string][]string{}}
-		for number, sh := range ix.Shards {
-			ids := []string{}
-			for _, member := range sh.InSync {
-				ids = append(ids, member.ID)
-			}
-			metadata.PrimaryTerms[strconv.Itoa(number)], metadata.InSync[strconv.Itoa(number)] = sh.Term, ids
-		}
-		view.Indices[ix.Name] = metadata
-	}
-	return view
-}
-
-func viewRouting(st *state.State) *routingTable {
-	table := &routingTable{map[string]indexRouting{}}
-	for ix := range st.Indices.All() {
-		shards := map[string][]routingEntry{}
-		for number, sh := range ix.Shards {
-			for i, c := range sh.Copies {
-				if key := strconv.Itoa(number); c.Replaces == "" {
-					shards[key] = append(shards[key], describeCopy(ix, number, &sh.Copies[i]))
-				}
-			}
-		}
-		table.Indices[ix.Name] = indexRouting{shards}
-	}
-	return table
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/taut-search/taut/cluster/meter"
 	"github.com/taut-search/taut/compat"
 	dsl "github.com/taut-search/taut/dsl/search"
 )
@@ -19,6 +20,7 @@ type searchContext struct {
 	pinned  bool
 	snapshot
 	expiry *time.Timer // guarded by contexts.mu
+	life   meter.Span  // of a scroll or point in time
 
 	inUse     sync.Mutex    // held from open or resume until finish; guards the rest
 	keepAlive time.Duration // between pages; 0 unless it is a scroll
@@ -72,6 +74,7 @@ func (c *searchContext) fetch(ctx context.Context, hits []dsl.Hit, a *answer) er
 	if len(hits) == 0 {
 		return nil
 	}
+	defer c.origin.Meters.EndFetch(c.origin.Meters.Fetches.Begin(), c.request.Labels)
 	start := time.Now()
 	docs, err := c.request.Fetch(ctx, &c.Shard, hits)
 	if err != nil {

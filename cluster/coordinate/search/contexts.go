@@ -46,6 +46,9 @@ func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 		c.Reader.Release()
 		return compat.Rejected("this node holds [%d] shards of points in time: close some", maxPinned)
 	}
+	if c.origin.Meters.Contexts.Add(1); c.request.Scroll || c.pinned {
+		c.life = c.origin.Meters.Scrolls.Begin()
+	}
 	cs.lastID++
 	c.id, cs.byID[cs.lastID] = cs.lastID, c
 	c.Reader.Retain()
@@ -124,6 +127,9 @@ func (cs *contexts) remove(id uint64) *searchContext {
 		delete(cs.byID, id)
 		if c.stopExpiry(); c.request.Scroll {
 			cs.scrolls--
+		}
+		if c.origin.Meters.Contexts.Add(-1); c.request.Scroll || c.pinned {
+			c.life.End()
 		}
 	}
 	return c

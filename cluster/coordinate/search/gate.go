@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/taut-search/taut/cluster/meter"
 	"github.com/taut-search/taut/compat"
 )
 
@@ -17,8 +18,8 @@ const (
 
 // gate bounds the searches that run on a node at once, and so their memory.
 type gate struct {
-	running chan struct{}
-	queued  atomic.Int32
+	running                     chan struct{}
+	queued, rejected, completed atomic.Int64
 }
 
 func newGate() *gate {
@@ -33,6 +34,7 @@ func (g *gate) enter(ctx context.Context) error {
 	}
 	defer g.queued.Add(-1)
 	if g.queued.Add(1) > maxQueued {
+		g.rejected.Add(1)
 		return compat.Rejected("rejected execution of a search: [%d] are already waiting on this node", maxQueued)
 	}
 	select {
@@ -43,4 +45,14 @@ func (g *gate) enter(ctx context.Context) error {
 	}
 }
 
-func (g *gate) leave() { <-g.running }
+func (g *gate) leave() {
+	g.completed.Add(1)
+	<-g.running
+}
+
+func (g *gate) load() meter.Pool {
+	return meter.Pool{
+		Size: int64(cap(g.running)), QueueSize: maxQueued,
+		Active: int64(len(g.running)), Queued: g.queued.Load(), Rejected: g.rejected.Load(), Completed: g.completed.Load(),
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/coordinate/get"
+	"github.com/taut-search/taut/cluster/meter"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	dsl "github.com/taut-search/taut/dsl/search"
@@ -41,6 +42,12 @@ func New(node *cluster.Node, gets *get.Service) *Service {
 // Close releases the readers that scrolls and points in time still hold.
 func (s *Service) Close() { s.contexts.free(s.contexts.ids(false)) }
 
+// Load returns the searches that run and wait on this node.
+func (s *Service) Load() meter.Pool { return s.gate.load() }
+
+// Memory returns what the aggregations on this node take from.
+func (s *Service) Memory() *aggs.Budget { return s.memory }
+
 // Request is a search or a count, and where to run it.
 type Request struct {
 	Input        dsl.Input // Now and MaxBuckets are filled in
@@ -68,6 +75,9 @@ func (s *Service) Search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 	}
 	return s.search(ctx, dst, r)
 }
+
+// Check refuses a request that cannot be read.
+func (s *Service) Check(r *Request) error { return s.parse(r) }
 
 func (s *Service) parse(r *Request) (err error) {
 	clusterSettings := s.node.Master.Settings()
@@ -159,6 +169,9 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 		return dst, true, err
 	} else if page.TimedOut && !*r.AllowPartial {
 		return dst, true, timeExceeded()
+	}
+	if meters := &view.origin.Meters; len(page.Hits(0)) > 0 {
+		defer meters.EndFetch(meters.Fetches.Begin(), r.parsed.Labels)
 	}
 	dst, err = page.AppendJSON(ctx, dst, dsl.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &view.Shard})
 	return dst, true, view.origin.Error(err)

@@ -36,15 +36,7 @@ type result struct {
 
 // Detach runs a task in the background, and stores its response. It returns the task's id.
 func (s *Service) Detach(ctx context.Context, action string, work Work, run func(*Task) ([]byte, error)) (string, error) {
-	if !s.countDetached(+1) {
-		s.countDetached(-1)
-		return "", compat.Rejected("this node already runs [%d] tasks in the background", maxDetached)
-	}
-	t := s.Begin(transport.WithCaller(s.ctx, transport.CallerOf(ctx)), action, work)
-	s.background.Go(func() {
-		defer s.countDetached(-1)
-		defer t.End()
-		response, err := guarded(t, run)
+	t, err := s.Go(ctx, action, work, run, func(t *Task, response []byte, err error) {
 		done := result{Completed: true, Task: t.info(true), Response: response}
 		if err != nil {
 			done.Response, done.Error = nil, coordinate.WireError(err).AppendJSON(nil)
@@ -53,7 +45,26 @@ func (s *Service) Detach(ctx context.Context, action string, work Work, run func
 			slog.Error("the result of a task could not be stored", "task", t.ID(), "error", err)
 		}
 	})
+	if err != nil {
+		return "", err
+	}
 	return t.ID(), nil
+}
+
+// Go runs a task in the background, and hands what comes of it to finish.
+func (s *Service) Go(ctx context.Context, action string, work Work, run func(*Task) ([]byte, error), finish func(*Task, []byte, error)) (*Task, error) {
+	if !s.countDetached(+1) {
+		s.countDetached(-1)
+		return nil, compat.Rejected("this node already runs [%d] tasks in the background", maxDetached)
+	}
+	t := s.Begin(transport.WithCaller(s.ctx, transport.CallerOf(ctx)), action, work)
+	s.background.Go(func() {
+		defer s.countDetached(-1)
+		defer t.End()
+		response, err := guarded(t, run)
+		finish(t, response, err)
+	})
+	return t, nil
 }
 
 func (s *Service) countDetached(change int) (withinLimit bool) {

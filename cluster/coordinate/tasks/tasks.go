@@ -96,6 +96,9 @@ func (s *Service) Begin(ctx context.Context, action string, work Work) *Task {
 // ID names the task in the cluster.
 func (t *Task) ID() string { return t.service.node.Self.ID + ":" + strconv.FormatInt(t.number, 10) }
 
+// Cancel does what a user's request to cancel the task does.
+func (t *Task) Cancel() { t.cancel(ErrCancelled) }
+
 // Cancelled reports whether a user has cancelled the task.
 func (t *Task) Cancelled() bool { return errors.Is(context.Cause(t.Context), ErrCancelled) }
 

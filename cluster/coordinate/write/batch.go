@@ -146,7 +146,7 @@ func (b *batch) conclude(redos int) (again []*Op) {
 			continue
 		} else if s.noop {
 			op.Outcome = Noop
-			b.primary.NoopUpdates.Add(1)
+			b.primary.Meters.NoopUpdates.Add(1)
 			continue
 		}
 		w := &written[0]

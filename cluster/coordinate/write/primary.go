@@ -31,11 +31,14 @@ func (s *Service) run(ctx context.Context, j job, ops []*Op) (shard.Counts, erro
 	if err != nil {
 		return shard.Counts{}, err
 	}
-	release, err := s.node.Shards.Reserve(int64(sizeOf(ops)))
+	size := int64(sizeOf(ops))
+	release, err := s.node.Shards.Reserve(size)
 	if err != nil {
 		return shard.Counts{}, err
 	}
 	defer release()
+	defer primary.Meters.Bulks.Begin().End()
+	primary.Meters.BulkBytes.Add(size)
 	writer, err := primary.Begin(ctx)
 	if err != nil {
 		return shard.Counts{}, err
@@ -43,6 +46,11 @@ func (s *Service) run(ctx context.Context, j job, ops []*Op) (shard.Counts, erro
 	defer writer.Close()
 	if err := s.apply(ctx, primary, writer, ops); err != nil {
 		return shard.Counts{}, err
+	}
+	for _, op := range ops {
+		if op.Err != nil && op.Action != bulk.Delete {
+			primary.Meters.Failed.Add(1)
+		}
 	}
 	return writer.Finish(ctx, j.Refresh)
 }

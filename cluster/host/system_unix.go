@@ -2,7 +2,11 @@
 
 package host
 
-import "golang.org/x/sys/unix"
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
 
 // DiskSpace returns the size of the file system that holds a path, and how much
 // of it this process may still fill. Both are 0 if they cannot be read.
@@ -12,4 +16,10 @@ func DiskSpace(path string) (total, free int64) {
 		return 0, 0
 	}
 	return int64(fs.Blocks) * int64(fs.Bsize), int64(fs.Bavail) * int64(fs.Bsize) //nolint:unconvert // the types differ between systems
+}
+
+func processTime() time.Duration {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // it cannot fail for the caller itself
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

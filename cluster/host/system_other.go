@@ -2,5 +2,9 @@
 
 package host
 
+import "time"
+
 // DiskSpace cannot be read on this system, so the disk watermarks do not apply.
 func DiskSpace(string) (total, free int64) { return 0, 0 }
+
+func processTime() time.Duration { return 0 }

@@ -1,0 +1,236 @@
+// Package async runs searches in the background. The node that took one keeps its
+// response in memory, and its id names that node, so any other can ask for it.
+package async
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/tasks"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+const (
+	// memoryShare is the part of node.memory_limit that requests and responses may hold.
+	memoryShare = 20
+	// entryBytes covers an entry, its task and its timer.
+	entryBytes = 2 << 10
+	// DefaultKeepAlive is Elasticsearch's.
+	DefaultKeepAlive = 5 * 24 * time.Hour
+)
+
+var visitAction = transport.NewAction[Visit, Reply]("async/visit")
+
+// Service holds this node's async searches, and finds those of others.
+type Service struct {
+	node     *cluster.Node
+	searches *search.Service
+	tasks    *tasks.Service
+
+	mu      sync.Mutex // guards the rest, and each entry's changing fields
+	entries map[string]*entry
+	bytes   int64
+}
+
+// New returns the node's Service and has it answer other nodes.
+func New(node *cluster.Node, searches *search.Service, running *tasks.Service) *Service {
+	s := &Service{node: node, searches: searches, tasks: running, entries: map[string]*entry{}}
+	visitAction.Handle(node.Transport, s.serveVisit)
+	return s
+}
+
+type entry struct {
+	id, user, description string
+	typedKeys             bool
+	started               time.Time
+	done                  chan struct{}
+
+	task           *tasks.Task
+	timer          *time.Timer
+	expires, ended time.Time
+	bytes          int64 // that it is charged
+	response       []byte
+	outline        outline
+	err            *compat.Error
+}
+
+func (e *entry) Describe() string { return e.description }
+
+// Options say how long to wait for a search, and how long to keep it.
+type Options struct {
+	Wait, KeepAlive time.Duration
+	Keep            bool // even if it ends within Wait
+}
+
+// Submit starts a search, and answers once it has ended or the wait has.
+func (s *Service) Submit(ctx context.Context, r search.Request, o Options) (*Reply, error) {
+	r.Input.Body, r.Input.Params = slices.Clone(r.Input.Body), maps.Clone(r.Input.Params)
+	if _, given := r.Input.Params["request_cache"]; !given {
+		r.Input.Params["request_cache"] = "true"
+	}
+	if err := s.searches.Check(&r); err != nil {
+		return nil, err
+	}
+	const longestSource = 1000
+	e := &entry{
+		id: base64.RawURLEncoding.EncodeToString([]byte(s.node.Self.ID + ":" + state.NewID())), user: transport.CallerOf(ctx).User,
+		description: fmt.Sprintf("async_search{indices%v, source[%.*s]}", r.Indices.Names, longestSource, r.Input.Body),
+		typedKeys:   r.Input.Params["typed_keys"] == "true", started: time.Now(), done: make(chan struct{}),
+	}
+	if err := s.start(ctx, e, &r, o.KeepAlive); err != nil {
+		return nil, err
+	}
+	e.await(ctx, o.Wait)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e.ended.IsZero() || o.Keep {
+		if err := s.admit(e, int64(len(r.Input.Body))); err != nil {
+			return nil, err
+		}
+		return e.reply(e.id, false)
+	}
+	s.remove(e)
+	return e.reply("", false)
+}
+
+func (s *Service) start(ctx context.Context, e *entry, r *search.Request, keepAlive time.Duration) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e.task, err = s.tasks.Go(ctx, "indices:data/read/search", e,
+		func(t *tasks.Task) ([]byte, error) { return s.searches.Search(t.Context, nil, r) },
+		func(t *tasks.Task, response []byte, err error) { s.finish(e, t, response, err) })
+	if err == nil {
+		e.expires, e.timer = e.started.Add(keepAlive), time.AfterFunc(keepAlive, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.remove(e)
+		})
+	}
+	return err
+}
+
+// admit makes a search one that can be found by its id. It needs mu.
+func (s *Service) admit(e *entry, requestBytes int64) error {
+	if !e.ended.IsZero() {
+		requestBytes = 0
+	}
+	err := s.charge(e, requestBytes+int64(len(e.response)))
+	if err != nil || time.Now().After(e.expires) {
+		s.remove(e)
+		return coordinate.GoError(err)
+	}
+	s.entries[e.id] = e
+	return nil
+}
+
+// charge sets the bytes that an entry holds. It needs mu.
+func (s *Service) charge(e *entry, bytes int64) *compat.Error {
+	if most := settings.MaxAsyncResponse.Get(s.node.Master.Settings()); int64(len(e.response)) > most {
+		return compat.IllegalArgument("Can't store an async search response larger than [%d] bytes. "+
+			"This limit can be set by changing the [%s] setting.", most, settings.MaxAsyncResponse.Name)
+	}
+	bytes += entryBytes
+	if limit := s.node.MemoryLimit / memoryShare; s.bytes-e.bytes+bytes > limit {
+		return compat.Rejected("async searches hold all of their [%s] on this node: delete some, or give them a shorter keep_alive", compat.FormatBytes(limit))
+	}
+	s.bytes, e.bytes = s.bytes-e.bytes+bytes, bytes
+	return nil
+}
+
+func (s *Service) finish(e *entry, t *tasks.Task, response []byte, err error) {
+	var shape outline
+	if err == nil {
+		err = json.Unmarshal(response, &shape)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer close(e.done)
+	if e.ended = time.Now(); err != nil && t.Context.Err() != nil {
+		e.err = coordinate.WireError(context.Cause(t.Context))
+	} else if e.err = coordinate.WireError(err); err == nil {
+		e.outline, e.response = shape, slices.Clone(response) // without the room that it grew in
+	}
+	if s.entries[e.id] == e {
+		if refusal := s.charge(e, int64(len(e.response))); refusal != nil {
+			e.response, e.err = nil, refusal
+		}
+	}
+}
+
+// remove needs mu.
+func (s *Service) remove(e *entry) {
+	e.task.Cancel()
+	e.timer.Stop()
+	delete(s.entries, e.id)
+	s.bytes, e.bytes = s.bytes-e.bytes, 0
+}
+
+func (e *entry) await(ctx context.Context, wait time.Duration) {
+	select {
+	case <-e.done:
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+}
+
+// Visit is a request about a search that was submitted.
+type Visit struct {
+	ID              string
+	Wait, KeepAlive time.Duration // a KeepAlive of 0 leaves it
+	TypedKeys       bool
+	Status, Delete  bool
+}
+
+// Visit asks the node that holds the search.
+func (s *Service) Visit(ctx context.Context, v *Visit) (*Reply, error) {
+	decoded, err := base64.RawURLEncoding.DecodeString(v.ID)
+	node, _, ok := strings.Cut(string(decoded), ":")
+	if err != nil || !ok {
+		return nil, compat.IllegalArgument("invalid id: [%s]", v.ID)
+	} else if s.node.Master.State().Nodes.Get(node) == nil {
+		return nil, notFound(v.ID)
+	}
+	return visitAction.Call(ctx, s.node.Transport, node, v)
+}
+
+func notFound(id string) error {
+	return compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "%s", id)
+}
+
+func (s *Service) serveVisit(ctx context.Context, v *Visit) (*Reply, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e := s.entries[v.ID]
+	switch {
+	case e == nil || e.user != transport.CallerOf(ctx).User:
+		return nil, notFound(v.ID)
+	case v.Delete:
+		s.remove(e)
+		return &Reply{http.StatusOK, []byte(`{"acknowledged":true}`)}, nil
+	case v.KeepAlive > 0 && time.Now().Add(v.KeepAlive).After(e.expires):
+		e.expires = time.Now().Add(v.KeepAlive)
+		e.timer.Reset(v.KeepAlive)
+	}
+	s.mu.Unlock()
+	e.await(ctx, v.Wait)
+	s.mu.Lock()
+	if !v.Status && v.TypedKeys != e.typedKeys && (e.outline.Aggregations != nil || e.outline.Suggestions != nil) {
+		return nil, compat.IllegalArgument("[typed_keys] must be [%t], as it was when the search was submitted", e.typedKeys)
+	}
+	return e.reply(e.id, v.Status)
+}

@@ -1,0 +1,76 @@
+package async
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/goccy/go-json"
+)
+
+// noShards stands in until a search has ended, as no partial results are kept.
+const noShards = `{"total":0,"successful":0,"skipped":0,"failed":0}`
+
+// Reply is a response, and its HTTP status.
+type Reply struct {
+	Status int
+	Body   []byte `json:"-"`
+}
+
+func (r *Reply) Blobs() []*[]byte { return []*[]byte{&r.Body} }
+
+type envelope struct {
+	ID               string          `json:"id,omitempty"`
+	Partial          bool            `json:"is_partial"`
+	Running          bool            `json:"is_running"`
+	Started          int64           `json:"start_time_in_millis"`
+	Expires          int64           `json:"expiration_time_in_millis"`
+	Ended            int64           `json:"completion_time_in_millis,omitempty"`
+	Shards           json.RawMessage `json:"_shards,omitempty"`
+	CompletionStatus int             `json:"completion_status,omitempty"`
+	Error            json.RawMessage `json:"error,omitempty"`
+}
+
+// outline is what a Reply needs to know of a search's response.
+type outline struct {
+	TimedOut bool `json:"timed_out"`
+	Shards   struct {
+		Total      int `json:"total"`
+		Successful int `json:"successful"`
+		Skipped    int `json:"skipped"`
+		Failed     int `json:"failed"`
+	} `json:"_shards"`
+	Aggregations *struct{} `json:"aggregations"`
+	Suggestions  *struct{} `json:"suggest"`
+}
+
+// reply has the search's response, or with statusOnly just its counts of shards.
+func (e *entry) reply(id string, statusOnly bool) (_ *Reply, err error) {
+	head := envelope{
+		ID: id, Partial: e.response == nil || e.outline.TimedOut || e.outline.Shards.Failed > 0, Running: e.ended.IsZero(),
+		Started: e.started.UnixMilli(), Expires: e.expires.UnixMilli(),
+	}
+	r, took := &Reply{Status: http.StatusOK}, time.Since(e.started)
+	if e.err != nil {
+		r.Status, head.Error = e.err.Status, e.err.AppendJSON(nil)
+	}
+	if !head.Running {
+		head.Ended, took = e.ended.UnixMilli(), e.ended.Sub(e.started)
+	}
+	if statusOnly {
+		if head.Shards, _ = json.Marshal(e.outline.Shards); !head.Running { // numbers always encode
+			head.CompletionStatus = r.Status
+		}
+		head.Error, r.Status = nil, http.StatusOK
+	}
+	if r.Body, err = json.Marshal(head); err != nil || statusOnly {
+		return r, err
+	}
+	response := e.response
+	if response == nil {
+		response = fmt.Appendf(nil, `{"took":%d,"timed_out":false,"_shards":%s,"hits":{"total":{"value":0,"relation":"gte"},"max_score":null,"hits":[]}}`,
+			took.Milliseconds(), noShards)
+	}
+	r.Body = fmt.Appendf(r.Body[:len(r.Body)-1], `,"response":%s}`, response)
+	return r, nil
+}

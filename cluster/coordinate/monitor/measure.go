@@ -1,0 +1,117 @@
+package monitor
+
+import (
+	"slices"
+
+	"github.com/taut-search/taut/cluster/meter"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/aggs"
+)
+
+// Detail says which figures of indices are wanted, and how they are broken down.
+type Detail struct {
+	Metrics                                   []string // none for all
+	Level                                     string
+	Groups, FielddataFields, CompletionFields []string // patterns
+	FileSizes                                 bool
+	ClosedSegments                            bool // count those of closed indices too
+}
+
+// workOf returns the figures of a copy that only ever grow. It never waits.
+func workOf(c *shard.Copy) *Stats {
+	s, m, w := zeros(), &c.Meters, c.Engine().Work()
+	*s.Indexing = indexingStats{
+		Total: w.Indexed, Millis: w.Indexing.Time.Milliseconds(), Failed: m.Failed.Load(), Deletes: w.Deleted,
+		NoopUpdates: m.NoopUpdates.Load(), ThrottleMillis: w.Stalls.Time.Milliseconds(),
+	}
+	found, gets := m.Found.Read(), m.Gets.Read() // in this order, so that none is found but not yet counted
+	*s.Get = getStats{gets.Count, gets.Millis, found.Count, found.Millis, gets.Count - found.Count, gets.Millis - found.Millis, 0}
+	scrolls, suggests, bulks := m.Scrolls.Read(), m.Suggests.Read(), m.Bulks.Read()
+	s.Search.Phases = phasesOf(&m.Phases)
+	s.Search.Scrolls, s.Search.ScrollMillis, s.Search.Suggests, s.Search.SuggestMillis = scrolls.Count, scrolls.Millis, suggests.Count, suggests.Millis
+	*s.Merges = mergeStats{Total: w.Merges.Count, Millis: w.Merges.Time.Milliseconds(), Docs: w.Merged.Docs, Bytes: w.Merged.Bytes}
+	*s.Refresh = refreshStats{w.Refreshes.Count, w.Refreshes.Time.Milliseconds(), w.Refreshes.Count, w.Refreshes.Time.Milliseconds(), 0}
+	*s.Flush = flushStats{w.Flushes.Count, w.UnaskedFlushes, w.Flushes.Time.Milliseconds()}
+	*s.Bulk = bulkStats{Total: bulks.Count, Millis: bulks.Millis, Bytes: m.BulkBytes.Load()}
+	*s.RequestCache = c.Cache.Stats()
+	s.RequestCache.Bytes = 0
+	return s.plus(nil)
+}
+
+func phasesOf(p *meter.Phases) Phases {
+	queries, fetches := p.Queries.Read(), p.Fetches.Read()
+	return Phases{Queries: queries.Count, QueryMillis: queries.Millis, Fetches: fetches.Count, FetchMillis: fetches.Millis}
+}
+
+// keepWorkOf keeps a node's counters from falling when a copy leaves it.
+func (s *Service) keepWorkOf(c *shard.Copy) {
+	if c.Engine() != nil {
+		work := workOf(c)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.departed.plus(work)
+	}
+}
+
+// measure returns all the figures of a copy, whose engine is in the given state.
+func measure(c *shard.Copy, e engine.Stats, d *Detail) (*Stats, error) {
+	s := workOf(c)
+	s.measureLoad(c)
+	*s.Docs, *s.Shards = docStats{e.Docs, e.DeletedDocs, e.StoreBytes}, shardCount{1}
+	*s.Store = storeStats{Bytes: e.StoreBytes, DataSetBytes: e.StoreBytes}
+	*s.Translog = translogStats{e.TranslogOps, e.TranslogBytes, e.UncommittedOps, e.UncommittedBytes, e.TranslogAge.Milliseconds()}
+	s.Segments.Count, s.Segments.BufferBytes, s.Refresh.Listeners = int64(e.Segments), e.BufferBytes, int64(e.RefreshWaiters)
+	if c.Index().Closed && !d.ClosedSegments {
+		s.Segments.Count = 0
+	}
+	if s.RequestCache.Bytes = c.Cache.Stats().Bytes; d.FileSizes {
+		s.Segments.Files["segment"] = fileSizes{e.StoreBytes, int64(e.Segments), "Segments"}
+	}
+	s.Search.Groups = map[string]Phases{}
+	for label, phases := range c.Meters.Groups() {
+		if compat.MatchAny(d.Groups, label) || slices.Contains(d.Groups, "_all") {
+			s.Search.Groups[label] = phasesOf(phases)
+		}
+	}
+	return s, c.Error(s.measureFields(c, d))
+}
+
+// measureLoad fills in what is in progress.
+func (s *Stats) measureLoad(c *shard.Copy) {
+	m, w := &c.Meters, c.Engine().Work()
+	s.Indexing.Current, s.Indexing.Throttled, s.Get.Current = w.Indexing.Running, w.Stalls.Running > 0, m.Gets.Read().Current
+	s.Search.Contexts, s.Search.QueryCurrent, s.Search.FetchCurrent = m.Contexts.Load(), m.Queries.Read().Current, m.Fetches.Read().Current
+	s.Search.ScrollCurrent, s.Search.SuggestCurrent = m.Scrolls.Read().Current, m.Suggests.Read().Current
+	s.Merges.Current, s.Merges.CurrentDocs, s.Merges.CurrentBytes = w.Merges.Running, w.Merging.Docs, w.Merging.Bytes
+	asSource, asTarget, throttled := c.Recovering()
+	*s.Recovery = recoveryStats{asSource, asTarget, throttled.Milliseconds()}
+}
+
+func (s *Stats) measureFields(c *shard.Copy, d *Detail) error {
+	reader, err := c.Engine().Acquire()
+	if err != nil {
+		return err
+	}
+	defer reader.Release()
+	s.Fielddata.Fields, s.Completion.Fields = map[string]heapBytes{}, map[string]diskBytes{}
+	for name, bytes := range aggs.FieldBytes(reader) {
+		if s.Fielddata.Bytes += bytes; compat.MatchAny(d.FielddataFields, name) {
+			s.Fielddata.Fields[name] = heapBytes{bytes}
+		}
+	}
+	for _, field := range c.Index().Mapping.Fields("*") {
+		if field.Type != "completion" {
+			continue
+		}
+		var bytes int64
+		for _, leaf := range reader.Leaves {
+			bytes += leaf.Segment.Field(field.Name).TermBytes()
+		}
+		if s.Completion.Bytes += bytes; compat.MatchAny(d.CompletionFields, field.Name) {
+			s.Completion.Fields[field.Name] = diskBytes{bytes}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package monitor
+
+import (
+	"context"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine"
+)
+
+var copiesAction = transport.NewAction[copiesRequest, []Figures]("monitor/copies")
+
+type copiesRequest struct {
+	Detail       Detail
+	Segments     bool // in place of statistics
+	StateVersion uint64
+	Shards       []state.ShardID
+}
+
+// Figures are one copy's answer.
+type Figures struct {
+	Failure  *compat.Error
+	Stats    *Stats
+	Engine   engine.Stats
+	Segments []engine.SegmentInfo
+}
+
+// Copy is an active copy of a shard, and what it said.
+type Copy struct {
+	coordinate.Target
+	Routing routing
+	Figures
+}
+
+type routing struct {
+	State          string  `json:"state"`
+	Primary        bool    `json:"primary"`
+	Node           string  `json:"node"`
+	RelocatingNode *string `json:"relocating_node"`
+}
+
+// Report holds the answers of the active copies of some indices.
+type Report struct {
+	shards  coordinate.Shards
+	byIndex map[string][]*Copy // by shard, each one's primary first
+}
+
+// Report asks the copies for their statistics.
+func (s *Service) Report(ctx context.Context, current *state.State, indices []*state.Index, d Detail) *Report {
+	return s.report(ctx, indices, copiesRequest{Detail: d, StateVersion: current.Version})
+}
+
+// ReportSegments asks the copies for their segments.
+func (s *Service) ReportSegments(ctx context.Context, current *state.State, indices []*state.Index) *Report {
+	return s.report(ctx, indices, copiesRequest{Segments: true, StateVersion: current.Version})
+}
+
+func (s *Service) report(ctx context.Context, indices []*state.Index, request copiesRequest) *Report {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	r := &Report{byIndex: map[string][]*Copy{}}
+	var copies []*Copy
+	for _, index := range indices {
+		for number, sh := range index.Shards {
+			r.shards.Total += sh.Wanted() // the unassigned too, which are no failures
+			copies = appendActive(copies, index.ShardID(number), sh)
+		}
+	}
+	coordinate.ByNode(copies, func(c *Copy) string { return c.Node }, func(node string, group []*Copy) { s.askCopies(ctx, node, group, request) })
+	for _, c := range copies {
+		if c.Err != nil {
+			r.shards.Failures = append(r.shards.Failures, c.Target)
+		} else {
+			r.shards.Successful++
+			r.byIndex[c.ID.Index] = append(r.byIndex[c.ID.Index], c)
+		}
+	}
+	return r
+}
+
+func appendActive(copies []*Copy, id state.ShardID, sh *state.Shard) []*Copy {
+	for _, active := range sh.Active() {
+		c := &Copy{Target: coordinate.Target{ID: id, Node: active.Node}, Routing: routing{"STARTED", active.Primary, active.Node, nil}}
+		if target := sh.Target(active); target != nil {
+			c.Routing.State, c.Routing.RelocatingNode = "RELOCATING", &target.Node
+		}
+		copies = append(copies, c)
+	}
+	return copies
+}
+
+func (s *Service) askCopies(ctx context.Context, node string, copies []*Copy, request copiesRequest) {
+	for _, c := range copies {
+		request.Shards = append(request.Shards, c.ID)
+	}
+	answers, err := copiesAction.Call(ctx, s.Node.Transport, node, &request)
+	for i, c := range copies {
+		if c.Err = err; err == nil {
+			c.Figures = (*answers)[i]
+			c.Err = coordinate.GoError(c.Failure)
+		}
+	}
+}
+
+func (s *Service) serveCopies(ctx context.Context, r *copiesRequest) (*[]Figures, error) {
+	answers := make([]Figures, len(r.Shards))
+	for i, id := range r.Shards {
+		a := &answers[i]
+		local, err := s.Node.Shards.Readable(ctx, id, r.StateVersion)
+		switch {
+		case err != nil:
+		case r.Segments:
+			a.Segments, err = local.Engine().Segments()
+			err = local.Error(err)
+		default:
+			a.Engine = local.Engine().Stats()
+			a.Stats, err = measure(local, a.Engine, &r.Detail)
+		}
+		a.Failure = coordinate.WireError(err)
+	}
+	return &answers, nil
+}
+
+// Copies returns those of an index that answered.
+func (r *Report) Copies(index string) []*Copy { return r.byIndex[index] }
+
+// Of returns the answer of one copy, or nil.
+func (r *Report) Of(id state.ShardID, node string) *Copy {
+	for _, c := range r.byIndex[id.Index] {
+		if c.ID == id && c.Node == node {
+			return c
+		}
+	}
+	return nil
+}
+
+// Sum adds up an index's primaries, and all of its copies. Each is nil if none answered.
+func (r *Report) Sum(index string) (primaries, total *Stats) {
+	for _, c := range r.byIndex[index] {
+		if total = total.plus(c.Stats); c.Routing.Primary {
+			primaries = primaries.plus(c.Stats)
+		}
+	}
+	return primaries, total
+}

@@ -1,0 +1,79 @@
+package placement
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/taut-search/taut/cluster/state"
+)
+
+type metadataView struct {
+	ClusterUUID  string `json:"cluster_uuid"`
+	Committed    bool   `json:"cluster_uuid_committed"`
+	Coordination struct {
+		Voters []string `json:"last_committed_config"`
+	} `json:"cluster_coordination"`
+	Indices   map[string]indexMetadata   `json:"indices"`
+	Templates map[string]json.RawMessage `json:"templates"`
+
+	Scripts map[string]json.RawMessage `json:"stored_scripts,omitempty"`
+	Ingest  map[string][]pipelineView  `json:"ingest,omitempty"`
+}
+
+type pipelineView struct {
+	ID     string          `json:"id"`
+	Config json.RawMessage `json:"config"`
+}
+
+type indexMetadata struct {
+	MappingVersion  int64            `json:"mapping_version"`
+	SettingsVersion int64            `json:"settings_version"`
+	RoutingShards   int              `json:"routing_num_shards"`
+	State           string           `json:"state"`
+	Settings        json.RawMessage  `json:"settings"`
+	Mappings        json.RawMessage  `json:"mappings"`
+	Aliases         []string         `json:"aliases"`
+	PrimaryTerms    map[int]int64    `json:"primary_terms"`
+	InSync          map[int][]string `json:"in_sync_allocations"`
+}
+
+func (s *Service) viewMetadata(st *state.State, r *StateRequest) *metadataView {
+	view := &metadataView{ClusterUUID: st.UUID, Committed: st.UUID != "", Indices: map[string]indexMetadata{}, Templates: map[string]json.RawMessage{}}
+	view.Coordination.Voters = s.node.Master.Voters()
+	for _, ix := range r.Indices {
+		view.Indices[ix.Name] = describeIndex(ix, r.FlatSettings)
+	}
+	if r.Filtered {
+		return view
+	}
+	view.Scripts, view.Ingest = bodies(st, state.Scripts), map[string][]pipelineView{}
+	for d := range st.Definitions(state.Pipelines) {
+		view.Ingest["pipeline"] = append(view.Ingest["pipeline"], pipelineView{d.Name, json.RawMessage(d.Body)})
+	}
+	return view
+}
+
+func bodies(st *state.State, kind state.Kind) map[string]json.RawMessage {
+	byName := map[string]json.RawMessage{}
+	for d := range st.Definitions(kind) {
+		byName[d.Name] = json.RawMessage(d.Body)
+	}
+	return byName
+}
+
+func describeIndex(ix *state.Index, flat bool) indexMetadata {
+	m := indexMetadata{
+		ix.MappingVersion, ix.SettingsVersion, ix.RoutingShards, ix.Status(), ix.Settings.AppendJSON(nil, flat),
+		fmt.Appendf(nil, `{"_doc":%s}`, ix.Mapping.JSON()), []string{}, map[int]int64{}, map[int][]string{},
+	}
+	for _, alias := range ix.Aliases {
+		m.Aliases = append(m.Aliases, alias.Name)
+	}
+	for number, sh := range ix.Shards {
+		m.PrimaryTerms[number], m.InSync[number] = sh.Term, []string{}
+		for _, member := range sh.InSync {
+			m.InSync[number] = append(m.InSync[number], member.ID)
+		}
+	}
+	return m
+}

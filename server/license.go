@@ -1,0 +1,77 @@
+package server
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate/monitor"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+var (
+	licenseParams = slices.Concat(stateParams, flags("accept_enterprise"))
+	xpackParams   = slices.Concat(flags("accept_enterprise"), parsedBy("categories", settings.ListOf("build", "license", "features")))
+)
+
+// features are those of Elasticsearch's X-Pack that taut has.
+var features = []string{"data_streams", "ilm", "runtime_fields"}
+
+// license says what shippers must hear before they send: that the free tier is
+// active. taut needs no licence key, and unlocks nothing by one.
+type license struct {
+	Status string `json:"status"`
+	UID    string `json:"uid"`
+	Type   string `json:"type"`
+	Mode   string `json:"mode,omitempty"`
+	*licenseTerms
+}
+
+type licenseTerms struct {
+	Date        string `json:"issue_date"`
+	DateMillis  int64  `json:"issue_date_in_millis"`
+	MaxNodes    *int   `json:"max_nodes"`
+	IssuedTo    string `json:"issued_to"`
+	Issuer      string `json:"issuer"`
+	StartMillis int64  `json:"start_date_in_millis"`
+}
+
+func (s *Server) license() license {
+	return license{Status: "active", UID: cmp.Or(s.Cluster.Master.State().UUID, "_na_"), Type: "basic"}
+}
+
+func (s *Server) getLicense(x *exchange) error {
+	l, date := s.license(), monitor.ThisBuild().Date
+	built, err := time.Parse(time.RFC3339, date)
+	l.licenseTerms = &licenseTerms{date, built.UnixMilli(), nil, settings.ClusterName.Get(s.Settings), "taut", -1}
+	return x.encode(map[string]license{"license": l}, err)
+}
+
+func (s *Server) xpackInfo(x *exchange) error {
+	type feature struct {
+		Available bool `json:"available"`
+		Enabled   bool `json:"enabled"`
+	}
+	var response struct {
+		Build    map[string]string  `json:"build,omitempty"`
+		License  *license           `json:"license,omitempty"`
+		Features map[string]feature `json:"features,omitempty"`
+		Tagline  string             `json:"tagline"`
+	}
+	categories := compat.SplitList(cmp.Or(x.params["categories"], "build,license,features"))
+	if response.Tagline = "You know, for X"; slices.Contains(categories, "build") {
+		response.Build = map[string]string{"hash": monitor.ThisBuild().Hash, "date": monitor.ThisBuild().Date}
+	}
+	if slices.Contains(categories, "license") {
+		response.License = new(s.license())
+		response.License.Mode = response.License.Type
+	}
+	if slices.Contains(categories, "features") {
+		response.Features = map[string]feature{}
+		for _, name := range features {
+			response.Features[name] = feature{true, true}
+		}
+	}
+	return x.encode(response, nil)
+}
