@@ -145,7 +145,7 @@ func TestConcurrentUse(t *testing.T) {
 		must(t, e.Flush())
 		m.check(t, e)
 		stats := e.Stats()
-		if names, _ := fs.List("shard"); len(names) != 3 || stats.Merges.Count < 2 || stats.DeletedDocs != 0 {
+		if names, _ := fs.List("shard"); len(names) != 3 || e.Work().Merges.Count < 2 || stats.DeletedDocs != 0 {
 			t.Fatalf("left %v with %+v", names, stats)
 		}
 		must(t, errors.Join(e.Close(), fs.RemoveAll("shard")))

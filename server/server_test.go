@@ -18,7 +18,7 @@ func serveRoute(t *testing.T, handle func(*Server, *exchange) error) (*Server, s
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := New(Config{Logger: slog.New(slog.DiscardHandler)})
+	s, _ := New(Config{Logger: slog.New(slog.DiscardHandler)})
 	s.router = newRouter([]route{{methods: "GET", paths: "/", handle: handle, endsWithClient: true}})
 	go func() { _ = s.Serve(l) }()
 	t.Cleanup(func() { _ = s.Shutdown(context.Background()) })
