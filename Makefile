@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build run cluster test soak lint bench differential
+.PHONY: build run cluster test soak lint bench differential conformance
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -38,3 +38,7 @@ bench: build
 REQUESTS ?= 20000
 differential:
 	go test -trimpath -count 1 -timeout 0 -v ./integration/differential -peer '$(PEER)' -requests $(REQUESTS) $(DIFFERENTIAL_FLAGS)
+
+# SUITE is a folder of Elasticsearch's YAML tests; see docs/compatibility.md.
+conformance: build
+	go run -trimpath ./integration/conformance -suite '$(SUITE)' $(CONFORMANCE_FLAGS)

@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -50,7 +51,7 @@ func serveTable[R any](s *Server, x *exchange, table cat.Table[R], rowsOf func(*
 func timeColumns[R any]() cat.Table[R] {
 	now := time.Now().UTC()
 	return cat.Table[R]{
-		cat.Shown("epoch,t,time", "seconds since 1970", func(*R) cat.Cell { return cat.Int(now.Unix()) }),
+		cat.Shown("epoch,t,time", "seconds since 1970", func(*R) cat.Cell { return cat.Text(strconv.FormatInt(now.Unix(), 10)) }),
 		cat.Shown("timestamp,ts,hms,hhmmss", "time in UTC", func(*R) cat.Cell { return cat.Text(now.Format(time.TimeOnly)) }),
 	}
 }

@@ -2,6 +2,8 @@ package host
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -26,3 +28,18 @@ func ReadProcess() Process {
 
 // KernelVersion returns the release of the running kernel.
 func KernelVersion() string { return strings.Join(words("/proc/sys/kernel/osrelease"), " ") }
+
+// MountOf returns where the file system that holds an absolute path is mounted, and its type.
+func MountOf(path string) (mount, kind string) {
+	const columns = 6
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	longest := -1
+	for entry := range slices.Chunk(words("/proc/self/mounts"), columns) {
+		if len(entry) == columns && len(entry[1]) >= longest && strings.HasPrefix(path+"/", strings.TrimSuffix(entry[1], "/")+"/") {
+			mount, kind, longest = entry[1]+" ("+entry[0]+")", entry[2], len(entry[1])
+		}
+	}
+	return mount, kind
+}

@@ -59,6 +59,14 @@ func (f *Field) TermBytes() int64 {
 	return int64(f.entry.TermData.Length + f.entry.TermBlocks.Length + f.entry.TermIndex.Length + f.entry.TermHash.Length)
 }
 
+// OrdinalBytes returns the size of the column that holds each document's terms.
+func (f *Field) OrdinalBytes() int64 {
+	if f == nil {
+		return 0
+	}
+	return int64(f.entry.Ordinals.Data.Length + f.entry.Ordinals.Blocks.Length)
+}
+
 // Postings says what the field's postings record.
 func (f *Field) Postings() document.Postings { return f.entry.Postings }
 

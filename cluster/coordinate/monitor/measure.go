@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/taut-search/taut/cluster/meter"
@@ -8,6 +9,8 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/segment"
 )
 
 // Detail says which figures of indices are wanted, and how they are broken down.
@@ -96,22 +99,30 @@ func (s *Stats) measureFields(c *shard.Copy, d *Detail) error {
 	}
 	defer reader.Release()
 	s.Fielddata.Fields, s.Completion.Fields = map[string]heapBytes{}, map[string]diskBytes{}
-	for name, bytes := range aggs.FieldBytes(reader) {
+	fielddata := map[string]int64{}
+	maps.Copy(fielddata, aggs.FieldBytes(reader))
+	for _, field := range c.Index().Mapping.Fields("*") {
+		switch {
+		case field.Type == "text" && field.DocValues: // "fielddata": true is a mapped column here
+			fielddata[field.Name] += sizeIn(reader, field.Name, (*segment.Field).OrdinalBytes)
+		case field.Type == "completion":
+			bytes := sizeIn(reader, field.Name, (*segment.Field).TermBytes)
+			if s.Completion.Bytes += bytes; compat.MatchAny(d.CompletionFields, field.Name) {
+				s.Completion.Fields[field.Name] = diskBytes{bytes}
+			}
+		}
+	}
+	for name, bytes := range fielddata {
 		if s.Fielddata.Bytes += bytes; compat.MatchAny(d.FielddataFields, name) {
 			s.Fielddata.Fields[name] = heapBytes{bytes}
 		}
 	}
-	for _, field := range c.Index().Mapping.Fields("*") {
-		if field.Type != "completion" {
-			continue
-		}
-		var bytes int64
-		for _, leaf := range reader.Leaves {
-			bytes += leaf.Segment.Field(field.Name).TermBytes()
-		}
-		if s.Completion.Bytes += bytes; compat.MatchAny(d.CompletionFields, field.Name) {
-			s.Completion.Fields[field.Name] = diskBytes{bytes}
-		}
-	}
 	return nil
+}
+
+func sizeIn(reader *search.Reader, field string, size func(*segment.Field) int64) (bytes int64) {
+	for _, leaf := range reader.Leaves {
+		bytes += size(leaf.Segment.Field(field))
+	}
+	return bytes
 }

@@ -154,12 +154,15 @@ type Space struct {
 }
 
 type dataPath struct {
-	Path string `json:"path"`
+	Path  string `json:"path"`
+	Mount string `json:"mount,omitempty"`
+	Type  string `json:"type,omitempty"`
 	Space
 }
 
 func (s *Service) readDisk(now int64) *diskStats {
 	total, free := s.Node.DiskSpace()
 	path, _ := filepath.Abs(settings.PathData.Get(s.Settings)) // the folder is open
-	return &diskStats{now, Space{total, free, free}, []dataPath{{path, Space{total, free, free}}}}
+	mount, kind := host.MountOf(path)
+	return &diskStats{now, Space{total, free, free}, []dataPath{{path, mount, kind, Space{total, free, free}}}}
 }

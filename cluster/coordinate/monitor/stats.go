@@ -145,7 +145,8 @@ type queryCacheStats struct {
 	Evictions int64 `json:"evictions"`
 }
 
-// fielddataStats are the tables that are kept with the current reader.
+// fielddataStats are the tables that aggregations keep with the current reader, and
+// the columns of text fields.
 type fielddataStats struct {
 	Bytes  int64                `json:"memory_size_in_bytes"`
 	Fields map[string]heapBytes `json:"fields,omitempty"`
