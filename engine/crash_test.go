@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -220,4 +221,30 @@ func readEverything(fs vfs.FS) error {
 	}
 	defer e.Abandon()
 	return e.ReadOps(0, e.MaxSeqNo(), func(Schema, []Op) error { return nil })
+}
+
+func TestALargeShardIsVerifiedOnceOpen(t *testing.T) {
+	fs, failed := vfs.NewMem(), make(chan error, 1)
+	config := configOn(fs)
+	config.OnFailure = func(err error) { failed <- err }
+	e := create(t, config)
+	must(t, e.Write(&Batch{Term: 1, Writes: []Write{put(Schema{}, "id", strings.Repeat("source ", 9))}}))
+	must(t, e.Close())
+	names, err := fs.List("shard")
+	must(t, err)
+	path := filepath.Join("shard", names[slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, segmentPrefix) })])
+	data, err := vfs.ReadFile(fs, path)
+	must(t, err)
+	data[20] ^= 1 // among the sources
+	must(t, vfs.WriteAtomic(fs, path, data))
+	e, err = OpenVerified(config, 0)
+	must(t, err)
+	first := <-failed
+	must(t, e.Abandon())
+	_, second := OpenVerified(config, 0)
+	for _, err := range []error{first, second} {
+		if _, corrupt := errors.AsType[*vfs.CorruptError](err); !corrupt {
+			t.Errorf("got %v", err)
+		}
+	}
 }

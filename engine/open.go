@@ -90,32 +90,6 @@ func Adopt(config Config) (*Engine, error) {
 	return Open(config)
 }
 
-// Verify checks every checksum of a shard's commits and their segments.
-func Verify(fs vfs.FS, dir string) error {
-	_, err := verify(fs, dir)
-	return err
-}
-
-func verify(fs vfs.FS, dir string) (*store, error) {
-	s := newStore(fs, dir)
-	if err := s.load(); err != nil {
-		return nil, err
-	}
-	for _, c := range s.commits {
-		opened, err := c.open(fs, dir)
-		if err != nil {
-			return nil, err
-		}
-		for _, leaf := range opened.Leaves {
-			err = errors.Join(err, leaf.Segment.Verify())
-		}
-		if opened.Release(); err != nil {
-			return nil, err
-		}
-	}
-	return s, nil
-}
-
 // newEngine returns an engine on the store's newest commit, as yet without a log.
 func newEngine(config Config, s *store) (*Engine, error) {
 	if config.Budget == nil {

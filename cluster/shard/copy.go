@@ -148,15 +148,14 @@ func (c *Copy) create() error {
 	return c.adopt(engine.Create(c.engineConfig()))
 }
 
-// openStored checks every file first: damage is cheap to mend now, while another
+// verifiedFirst is the size of the largest copy that waits for its checksums. Others serve meanwhile.
+const verifiedFirst = 256 << 20
+
+// openStored checks every file: damage is cheap to mend now, while another
 // copy may still be chosen, and would otherwise be served.
 func (c *Copy) openStored() error {
 	c.track(StageVerify, nil)
-	if err := engine.Verify(c.service.config.FS, c.dir()); err != nil {
-		return err
-	}
-	c.track(StageTranslog, nil)
-	return c.adopt(engine.Open(c.engineConfig()))
+	return c.adopt(engine.OpenVerified(c.engineConfig(), verifiedFirst))
 }
 
 func (c *Copy) adopt(e *engine.Engine, err error) error {

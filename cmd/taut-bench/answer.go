@@ -96,8 +96,9 @@ func markedWords(fields map[string][]string) (words map[string][]string) {
 	return words
 }
 
-// difference says how two answers differ, or is empty.
-func difference(ours, theirs [][]byte) string {
+// difference says how two answers differ, or is empty. Scores depend on the
+// deleted documents that a server still holds, so with those it leaves out scored hits.
+func difference(ours, theirs [][]byte, hasDeleted bool) string {
 	a, errOurs := decodeAnswer(ours)
 	b, errTheirs := decodeAnswer(theirs)
 	switch {
@@ -109,6 +110,8 @@ func difference(ours, theirs [][]byte) string {
 		return fmt.Sprint("totals ", a.Count, a.Hits.Total, " and ", b.Count, b.Hits.Total)
 	case !reflect.DeepEqual(a.hit, b.hit) || !reflect.DeepEqual(a.Docs, b.Docs):
 		return "the documents"
+	case hasDeleted && len(a.Hits.Hits) > 0 && a.Hits.Hits[0].Sort == nil && len(a.Hits.Hits) == len(b.Hits.Hits):
+		a.Hits.Hits, b.Hits.Hits = nil, nil
 	}
 	return cmp.Or(hitsDifference(a.Hits.Hits, b.Hits.Hits), valueDifference("aggregations", a.Aggregations, b.Aggregations))
 }

@@ -21,7 +21,7 @@ func TestDifference(t *testing.T) {
 		{"a far estimate", `{"aggregations":{"estimate":{"value":110}}}`, `{"aggregations":{"estimate":{"value":100}}}`, true},
 		{"another bucket", `{"aggregations":{"a":[{"key":"x"}]}}`, `{"aggregations":{"a":[{"key":"y"}]}}`, true},
 	} {
-		if found := difference([][]byte{[]byte(c.ours)}, [][]byte{[]byte(c.theirs)}); (found != "") != c.differs {
+		if found := difference([][]byte{[]byte(c.ours)}, [][]byte{[]byte(c.theirs)}, false); (found != "") != c.differs {
 			t.Errorf("%s: %q", c.name, found)
 		}
 	}

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +26,7 @@ const (
 	warming
 	timing
 	saturating
+	ingesting
 )
 
 func (b *bench) queries(phase int) *rand.Rand {
@@ -32,7 +35,9 @@ func (b *bench) queries(phase int) *rand.Rand {
 
 func (b *bench) settle() {
 	for _, s := range b.servers {
-		s.settle()
+		if s != nil {
+			s.settle()
+		}
 	}
 }
 
@@ -59,6 +64,9 @@ func (b *bench) run(corpora []*corpus) error {
 		}
 	}
 	err := b.saturate(classes)
+	if i := slices.IndexFunc(corpora, func(c *corpus) bool { return c.name == "logs" }); i >= 0 && err == nil {
+		err = b.searchDuringIngest(corpora[i], classes)
+	}
 	b.report.addCost("peak anonymous memory", "MB", b.each(func(s *server) float64 { return megabytes(s.memory.peak().anonymous) }))
 	b.report.addCost("peak resident memory", "MB", b.each(func(s *server) float64 { return megabytes(s.memory.peak().resident) }))
 	return err
@@ -114,7 +122,7 @@ func (b *bench) check(c class) (err error) {
 
 func (b *bench) compare(c class, r request, answers pair[[][]byte]) {
 	b.report.compared++
-	if found := difference(answers[0], answers[1]); found != "" {
+	if found := difference(answers[0], answers[1], b.Update); found != "" {
 		b.report.differing++
 		progress("%s differs: %s\n  %s %s", c.name, found, r.path, r.body)
 	}
@@ -166,10 +174,9 @@ func (b *bench) measure(c class) (err error) {
 	return nil
 }
 
-// saturate measures throughput on an even mix of the searches that are not heavy.
-func (b *bench) saturate(classes []class) error {
-	var requests []request
-	rng := b.queries(saturating)
+// mix returns as many requests of each class of searches that is not heavy.
+func (b *bench) mix(classes []class, phase int) (requests []request) {
+	rng := b.queries(phase)
 	for range b.Samples / 3 {
 		for _, c := range classes {
 			if !c.heavy && !c.writes {
@@ -177,6 +184,47 @@ func (b *bench) saturate(classes []class) error {
 			}
 		}
 	}
+	return requests
+}
+
+// searchDuringIngest times the mix on one connection, while two others write as fast as they can.
+func (b *bench) searchDuringIngest(c *corpus, classes []class) error {
+	const writers = 2
+	var result latencies
+	requests := b.mix(classes, ingesting)
+	for side, s := range b.servers {
+		b.settle()
+		ctx, stop := context.WithTimeout(context.Background(), 5*b.Warmup)
+		group, ctx := errgroup.WithContext(ctx)
+		for first := range writers {
+			group.Go(func() (err error) {
+				for i := first; ctx.Err() == nil && err == nil; i += writers {
+					err = s.write(c, c.bulks[i%len(c.bulks)])
+				}
+				return err
+			})
+		}
+		group.Go(func() (err error) {
+			defer stop()
+			for i := 0; i < len(requests) && ctx.Err() == nil && err == nil; i++ {
+				began := time.Now()
+				_, err = s.send(requests[i])
+				result.samples[side] = append(result.samples[side], time.Since(began))
+			}
+			return err
+		})
+		if err := group.Wait(); err != nil || len(result.samples[side]) == 0 {
+			return err
+		}
+	}
+	b.report.addCost("search median during ingest", "ms", pair[float64]{result.quantile(0, median), result.quantile(1, median)})
+	b.report.addCost("search p99 during ingest", "ms", pair[float64]{result.quantile(0, p99), result.quantile(1, p99)})
+	return nil
+}
+
+// saturate measures throughput on the mix.
+func (b *bench) saturate(classes []class) error {
+	requests := b.mix(classes, saturating)
 	var rates pair[float64]
 	for i, s := range b.servers {
 		b.settle()

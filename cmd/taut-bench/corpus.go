@@ -10,6 +10,7 @@ type corpus struct {
 	name       string
 	properties string // of the mapping
 	pipeline   string // that documents go through, if any
+	tenth      string // a query for the documents to write again, if any
 	docs       int
 	bytes      int64
 	bulks      []string

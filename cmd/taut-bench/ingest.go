@@ -23,25 +23,16 @@ func (b *bench) load(s *server, c *corpus, bulks []string) (time.Duration, error
 	if err := b.recreate(s, c); err != nil {
 		return 0, err
 	}
-	path := "/" + c.index() + "/_bulk"
-	if c.pipeline != "" {
-		path += "?pipeline=" + c.index()
-		if err := s.sendAll(request{"PUT", "/_ingest/pipeline/" + c.index(), c.pipeline}); err != nil {
-			return 0, err
-		}
-	}
 	b.settle()
+	return b.append(s, c, bulks)
+}
+
+func (b *bench) append(s *server, c *corpus, bulks []string) (time.Duration, error) {
 	began := time.Now()
 	var group errgroup.Group
 	group.SetLimit(b.Connections)
 	for _, bulk := range bulks {
-		group.Go(func() error {
-			reply, err := s.send(request{"POST", path, bulk})
-			if err == nil && !bytes.Contains(reply[:min(len(reply), 100)], []byte(`"errors":false`)) {
-				err = fmt.Errorf("%s refused documents: %.1000s", s.name, reply[max(0, bytes.Index(reply, []byte(`"error":`))):])
-			}
-			return err
-		})
+		group.Go(func() error { return s.write(c, bulk) })
 	}
 	if err := group.Wait(); err != nil {
 		return 0, err
@@ -50,11 +41,26 @@ func (b *bench) load(s *server, c *corpus, bulks []string) (time.Duration, error
 	return time.Since(began), err
 }
 
+func (s *server) write(c *corpus, bulk string) error {
+	path := "/" + c.index() + "/_bulk"
+	if c.pipeline != "" {
+		path += "?pipeline=" + c.index()
+	}
+	reply, err := s.send(request{"POST", path, bulk})
+	if err == nil && !bytes.Contains(reply[:min(len(reply), 100)], []byte(`"errors":false`)) {
+		err = fmt.Errorf("%s refused documents: %.1000s", s.name, reply[max(0, bytes.Index(reply, []byte(`"error":`))):])
+	}
+	return err
+}
+
 func (b *bench) recreate(s *server, c *corpus) error {
 	about, err := s.send(request{"GET", "/", ""})
 	settings := fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":%d`, b.Shards, b.Replicas)
 	if bytes.Contains(about, []byte(`"distribution"`)) { // OpenSearch 3 dropped a constant factor from its scores
 		settings += `,"similarity":{"default":{"type":"LegacyBM25"}}`
+	}
+	if err == nil && c.pipeline != "" {
+		_, err = s.send(request{"PUT", "/_ingest/pipeline/" + c.index(), c.pipeline})
 	}
 	return errors.Join(err, s.sendAll(
 		request{"DELETE", "/" + c.index() + "?ignore_unavailable=true", ""},
@@ -74,6 +80,11 @@ func (s *server) sendAll(requests ...request) error {
 // finish leaves an index at rest, and returns the bytes of its primaries.
 func (b *bench) finish(s *server, c *corpus) (int64, error) {
 	index := "/" + c.index()
+	if b.Update && c.tenth != "" {
+		if _, err := s.send(request{"POST", index + "/_update_by_query?refresh=true", `{"query":` + c.tenth + `}`}); err != nil {
+			return 0, err
+		}
+	}
 	if b.Merge {
 		if _, err := s.send(request{"POST", index + "/_forcemerge?max_num_segments=1", ""}); err != nil {
 			return 0, err

@@ -40,12 +40,12 @@ func often[T any](rng *rand.Rand, choices []T) T {
 	return choices[min(skewed(rng, len(choices)), skewed(rng, len(choices)))]
 }
 
-// logCorpus generates documents whose ids the server chooses.
-func logCorpus(docs int, seed uint64) *corpus {
-	c, rng := &corpus{name: "logs", properties: logProperties}, rand.New(rand.NewPCG(seed, 1))
+// logCorpus generates documents whose ids the server chooses, for one of some equal parts of the week.
+func logCorpus(docs int, seed uint64, part, parts int) *corpus {
+	c, rng := &corpus{name: "logs", properties: logProperties, tenth: `{"range":{"host":{"lt":"host-040"}}}`}, rand.New(rand.NewPCG(seed, uint64(1+part<<8)))
 	var line []byte
 	for i := range docs {
-		at := logStart.Add(logSpan/time.Duration(docs)*time.Duration(i) + time.Duration(rng.Int64N(int64(2*time.Second))))
+		at := logStart.Add(logSpan/time.Duration(docs*parts)*time.Duration(part*docs+i) + time.Duration(rng.Int64N(int64(2*time.Second))))
 		user, resource, item := skewed(rng, users), often(rng, resources), skewed(rng, 5000)
 		address := uint32(user) * 2654435761
 		line = fmt.Appendf(line[:0], `{"@timestamp":%q,"level":%q,"service":"service-%d","host":"host-%03d","client_ip":"10.%d.%d.%d",`+

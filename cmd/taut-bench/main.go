@@ -14,8 +14,10 @@ import (
 )
 
 type options struct {
-	Taut string `default:"bin/taut" help:"A command that takes -E settings, or the URL of a running server, whose bench-* indices are replaced."`
-	Peer string `required:"" help:"The same, for OpenSearch or Elasticsearch."`
+	Taut    string   `default:"bin/taut" help:"A command that takes -E settings, or the URL of a running server, whose bench-* indices are replaced."`
+	Peer    string   `xor:"mode" required:"" help:"The same, for OpenSearch or Elasticsearch."`
+	Growth  int      `xor:"mode" required:"" help:"Instead of comparing, load taut with this many times the logs."`
+	Setting []string `short:"E" sep:"none" help:"A setting of taut's, as name=value."`
 
 	Text      string `type:"existingfile" help:"An NDJSON file for the text corpus. Without it, Debian's dict-gcide, dict-wn and linux-doc are read."`
 	TextField string `default:"body" help:"The field of that file to search."`
@@ -27,11 +29,13 @@ type options struct {
 	Shards   int  `default:"1" help:"Primary shards of each index."`
 	Replicas int  `default:"0" help:"Replicas of each shard."`
 	Merge    bool `help:"Force-merge to one segment before searching."`
+	Update   bool `help:"Write a tenth of the documents again before searching."`
 
 	Classes     *regexp.Regexp `default:"." help:"Run only the query classes that match."`
 	Warmup      time.Duration  `default:"3s" help:"How long to warm the peer on each class."`
 	Samples     int            `default:"300" help:"Timed requests in each class; a tenth of that in heavy ones."`
 	Connections int            `default:"4" help:"Connections for ingest and for throughput."`
+	Chart       string         `type:"path" help:"An SVG file to draw the ratios in."`
 }
 
 func main() {
@@ -41,23 +45,29 @@ func main() {
 }
 
 func run(o *options) (err error) {
+	b := &bench{options: o}
+	if b.servers[0], err = startServer("taut", o.Taut, o.Nodes, o.Setting); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.servers[0].stop()) }()
+	if o.Growth > 0 {
+		return b.grow(os.Stdout)
+	}
+	if b.servers[1], err = startServer("peer", o.Peer, o.Nodes, nil); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.servers[1].stop()) }()
 	corpora, err := loadCorpora(o)
 	if err != nil {
 		return err
 	}
-	b := &bench{options: o}
-	for i, target := range []string{o.Taut, o.Peer} {
-		if b.servers[i], err = startServer([]string{"taut", "peer"}[i], target, o.Nodes); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, b.servers[i].stop()) }()
-	}
 	if err := b.run(corpora); err != nil {
 		return err
 	}
-	b.report.print(os.Stdout)
-	if b.report.differing > 0 {
+	if b.report.print(os.Stdout); b.report.differing > 0 {
 		return fmt.Errorf("%d answers differ", b.report.differing)
+	} else if o.Chart != "" {
+		return b.report.drawChart(o.Chart)
 	}
 	return nil
 }
@@ -71,7 +81,7 @@ func loadCorpora(o *options) (corpora []*corpus, err error) {
 		corpora = append(corpora, text)
 	}
 	if o.Logs > 0 {
-		corpora = append(corpora, logCorpus(o.Logs, o.Seed), accessCorpus(o.Logs/10+1, o.Seed))
+		corpora = append(corpora, logCorpus(o.Logs, o.Seed, 0, 1), accessCorpus(o.Logs/10+1, o.Seed))
 	}
 	return corpora, nil
 }

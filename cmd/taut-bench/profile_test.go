@@ -12,7 +12,8 @@ func BenchmarkWorkload(b *testing.B) {
 	o := &options{TextField: "body", TextDocs: -1, Seed: 1, Shards: 1, Connections: 4}
 	for name, load := range map[string]func() (*corpus, error){
 		"text": func() (*corpus, error) { return textCorpus(o) },
-		"logs": func() (*corpus, error) { return logCorpus(1_000_000, o.Seed), nil },
+		"logs": func() (*corpus, error) { return logCorpus(1_000_000, o.Seed, 0, 1), nil },
+		"grok": func() (*corpus, error) { return accessCorpus(200_000, o.Seed), nil },
 	} {
 		b.Run(name, func(b *testing.B) {
 			c, err := load()

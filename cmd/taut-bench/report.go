@@ -56,7 +56,7 @@ func (r *report) print(w io.Writer) {
 	fmt.Fprint(w, "| Figure | taut | peer | ratio |\n|---|--:|--:|--:|\n")
 	for _, f := range r.figures {
 		if f.values[0] > 0 && f.values[1] > 0 {
-			fmt.Fprintf(w, "| %s (%s) | %.0f | %.0f | %.2f× |\n", f.name, f.unit, f.values[0], f.values[1], f.ratio)
+			fmt.Fprintf(w, "| %s (%s) | %s | %s | %.2f× |\n", f.name, f.unit, rounded(f.values[0]), rounded(f.values[1]), f.ratio)
 		}
 	}
 	fmt.Fprintf(w, "\n%d of %d compared answers differ.\n", r.differing, r.compared)
@@ -64,13 +64,31 @@ func (r *report) print(w io.Writer) {
 
 func (r *report) printClasses(w io.Writer) {
 	fmt.Fprint(w, "| Class (ms) | taut median | peer median | ratio | taut p99 | peer p99 | ratio | taut CPU | peer CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n")
-	var logMedians, logTails float64
 	for _, l := range r.classes {
 		fmt.Fprintf(w, "| %s | %.2f | %.2f | %.1f× | %.2f | %.2f | %.1f× | %.2f | %.2f |\n", l.class,
 			l.quantile(0, median), l.quantile(1, median), l.ratio(median), l.quantile(0, p99), l.quantile(1, p99), l.ratio(p99),
 			l.cpuPerRequest(0), l.cpuPerRequest(1))
+	}
+	const slow = 5 // ms
+	printMeans(w, "geometric mean", r.classes)
+	printMeans(w, fmt.Sprintf("the same, where the peer takes over %d ms", slow),
+		slices.DeleteFunc(slices.Clone(r.classes), func(l latencies) bool { return l.quantile(1, median) <= slow }))
+	fmt.Fprintln(w)
+}
+
+func printMeans(w io.Writer, name string, classes []latencies) {
+	var logMedians, logTails float64
+	for _, l := range classes {
 		logMedians, logTails = logMedians+math.Log(l.ratio(median)), logTails+math.Log(l.ratio(p99))
 	}
-	n := float64(len(r.classes))
-	fmt.Fprintf(w, "| **geometric mean** | | | **%.2f×** | | | **%.2f×** | | |\n\n", math.Exp(logMedians/n), math.Exp(logTails/n))
+	if n := float64(len(classes)); n > 0 {
+		fmt.Fprintf(w, "| **%s** | | | **%.2f×** | | | **%.2f×** | | |\n", name, math.Exp(logMedians/n), math.Exp(logTails/n))
+	}
+}
+
+func rounded(x float64) string {
+	if x < 100 {
+		return fmt.Sprintf("%.3g", x)
+	}
+	return fmt.Sprintf("%.0f", x)
 }

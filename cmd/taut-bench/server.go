@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -23,25 +24,25 @@ type server struct {
 
 	// The rest is known only of a server that was started here.
 	folder    string
+	commands  [][]string
 	processes []*exec.Cmd
 	startup   time.Duration
 	memory    memoryWatch
 }
 
-func startServer(name, target string, nodes int) (*server, error) {
+func startServer(name, target string, nodes int, settings []string) (*server, error) {
 	s := &server{name: name, client: fasthttp.Client{ReadTimeout: 30 * time.Minute, MaxIdemponentCallAttempts: 1}}
 	if strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://") {
 		s.urls = []string{strings.TrimSuffix(target, "/")}
 		return s, nil
 	}
-	if err := s.launch(target, nodes); err != nil {
+	if err := s.launch(target, nodes, settings); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting %s: %w", target, err), s.stop())
 	}
-	s.memory.start(s.processes)
 	return s, nil
 }
 
-func (s *server) launch(command string, nodes int) (err error) {
+func (s *server) launch(command string, nodes int, more []string) (err error) {
 	if s.folder, err = os.MkdirTemp("", "taut-bench-"); err != nil {
 		return err
 	}
@@ -49,37 +50,53 @@ func (s *server) launch(command string, nodes int) (err error) {
 	if err = errors.Join(err, os.Chmod(s.folder, 0o755)); err != nil { // a peer may drop its privileges
 		return err
 	}
-	log, err := os.Create(filepath.Join(s.folder, "log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
 	var names, seeds []string
 	for i := range nodes {
 		names, seeds = append(names, fmt.Sprint("n", i+1)), append(seeds, fmt.Sprint("127.0.0.1:", ports[nodes+i]))
 	}
-	began := time.Now()
 	for i, name := range names {
 		settings := []string{"node.name=" + name, "path.data=" + filepath.Join(s.folder, name), fmt.Sprint("http.port=", ports[i]), fmt.Sprint("transport.port=", ports[nodes+i])}
 		if nodes > 1 {
 			settings = append(settings, "discovery.seed_hosts="+strings.Join(seeds, ","), "cluster.initial_master_nodes="+strings.Join(names, ","))
 		}
-		process := exec.Command(command)
-		for _, setting := range settings {
-			process.Args = append(process.Args, "-E", setting)
+		line := []string{command}
+		for _, setting := range append(settings, more...) {
+			line = append(line, "-E", setting)
 		}
+		s.commands, s.urls = append(s.commands, line), append(s.urls, fmt.Sprint("http://127.0.0.1:", ports[i]))
+	}
+	return s.restart()
+}
+
+// restart starts the nodes, after stopping in good order any that run.
+func (s *server) restart() error {
+	for _, process := range s.processes {
+		if err := errors.Join(process.Process.Signal(syscall.SIGTERM), process.Wait()); err != nil {
+			return err
+		}
+	}
+	log, err := os.Create(filepath.Join(s.folder, "log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	s.processes = nil
+	began := time.Now()
+	for _, line := range s.commands {
+		process := exec.Command(line[0], line[1:]...)
 		process.Stdout, process.Stderr = log, log
 		if err := process.Start(); err != nil {
 			return err
 		}
-		s.processes, s.urls = append(s.processes, process), append(s.urls, fmt.Sprint("http://127.0.0.1:", ports[i]))
+		s.processes = append(s.processes, process)
 	}
+	defer s.memory.start(s.processes)
 	return s.awaitHealth(began, log.Name())
 }
 
 func (s *server) awaitHealth(began time.Time, logPath string) error {
 	for ready := 0; ready < len(s.urls); time.Sleep(2 * time.Millisecond) {
-		_, err := s.send(request{"GET", fmt.Sprintf("/_cluster/health?wait_for_nodes=%d&timeout=1s", len(s.urls)), ""})
+		_, err := s.send(request{"GET", fmt.Sprintf("/_cluster/health?wait_for_status=green&wait_for_nodes=%d&timeout=1s", len(s.urls)), ""})
 		if s.startup, ready = time.Since(began), ready+1; err != nil {
 			ready = 0
 		}

@@ -32,6 +32,7 @@ func textCorpus(o *options) (*corpus, error) {
 	}
 	field := quote(o.TextField)
 	c := &corpus{name: "text", properties: field + `:{"type":"text"},"bench_group":{"type":"keyword"},"bench_rating":{"type":"integer"}`}
+	c.tenth = `{"terms":{"bench_group":["g0","g1"]}}`
 	rng, words := rand.New(rand.NewPCG(o.Seed, 0)), &vocabulary{field: field}
 	for i, doc := range docs {
 		var fields map[string]json.RawMessage

@@ -1,8 +1,6 @@
 package painless
 
-import "time"
-
-// Func1, Func2 and Func3 make a Method of a plain Go function, whose first
+// Func1 makes a Method of a plain Go function, whose first
 // argument is the receiver if there is one.
 func Func1[A, R any](f func(A) R) Method {
 	a, r := reader[A](), writer[R]()
@@ -66,7 +64,7 @@ func reader[T any]() func(Value) T {
 // writer returns the function that wraps a T. A nil pointer must not be returned as a T.
 func writer[T any]() func(T) Value {
 	for _, candidate := range []any{
-		Bool, Int, Long, Double, Float, String, func(t time.Time) Value { return Time(t) },
+		Bool, Int, Long, Double, Float, String, Time,
 		func(r rune) Value { return char(uint16(r)) }, func(v Value) Value { return v },
 	} {
 		if f, ok := candidate.(func(T) Value); ok {

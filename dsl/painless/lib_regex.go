@@ -199,7 +199,7 @@ func matcherMethods() Methods {
 		"static String quoteReplacement(String)": Func1(strings.NewReplacer(`\`, `\\`, `$`, `\$`).Replace),
 		"boolean find()":                         Run1(func(m *Machine, x *matcher) bool { return x.find(m) }),
 		"boolean matches()":                      Run1(func(m *Machine, x *matcher) bool { return x.matches(m) }),
-		"boolean lookingAt()":                    Run1(func(m *Machine, x *matcher) bool { return x.anchored(m, x.pattern.start) }),
+		"boolean lookingAt()":                    Run1(func(m *Machine, x *matcher) bool { return x.anchored(m, x.start) }),
 		"String group()":                         Func1(func(x *matcher) Value { return x.groupText(0) }),
 		"String group(int)":                      Func2((*matcher).groupText),
 		"String namedGroup(String)":              Func2(func(x *matcher, name string) Value { return x.groupText(x.anywhere.Named(name)) }),

@@ -53,7 +53,7 @@ func promote(symbol string, a, b Value) kind {
 }
 
 // arithmetic computes floats as doubles, which rounds the same for these operators.
-func arithmetic(symbol string, whole func(a, b int64) int64, real func(a, b float64) float64) operator {
+func arithmetic(symbol string, whole func(a, b int64) int64, floating func(a, b float64) float64) operator {
 	return func(_ *Machine, a, b Value) Value {
 		switch promote(symbol, a, b) {
 		case kindInt:
@@ -61,9 +61,9 @@ func arithmetic(symbol string, whole func(a, b int64) int64, real func(a, b floa
 		case kindLong:
 			return Long(whole(a.bits, b.bits))
 		case kindFloat:
-			return Float(float32(real(float64(a.float()), float64(b.float()))))
+			return Float(float32(floating(float64(a.float()), float64(b.float()))))
 		}
-		return Double(real(a.Double(), b.Double()))
+		return Double(floating(a.Double(), b.Double()))
 	}
 }
 
@@ -102,13 +102,13 @@ func shift(symbol string, apply func(a int64, unsigned uint64, n int64) int64) o
 	}
 }
 
-func ordering(symbol string, whole func(a, b int64) bool, real func(a, b float64) bool) operator {
+func ordering(symbol string, whole func(a, b int64) bool, floating func(a, b float64) bool) operator {
 	return func(_ *Machine, a, b Value) Value {
 		switch promote(symbol, a, b) {
 		case kindFloat:
-			return Bool(real(float64(a.float()), float64(b.float())))
+			return Bool(floating(float64(a.float()), float64(b.float())))
 		case kindDouble:
-			return Bool(real(a.Double(), b.Double()))
+			return Bool(floating(a.Double(), b.Double()))
 		}
 		return Bool(whole(a.bits, b.bits))
 	}

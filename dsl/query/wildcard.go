@@ -133,7 +133,7 @@ func normalizeWildcard(pattern string, normalize func(string) string) string {
 			return out.String() + normalize(pattern)
 		}
 		end := at + 1
-		if pattern[at] == '\\' && end < len(pattern) && strings.Contains(`*?\`, pattern[end:end+1]) {
+		if pattern[at] == '\\' && end < len(pattern) && strings.ContainsAny(pattern[end:end+1], `*?\`) {
 			end++
 		}
 		out.WriteString(normalize(pattern[:at]) + pattern[at:end])

@@ -68,7 +68,9 @@ func (p *regexpParser) takes(choice string) bool {
 	return seen
 }
 
-func (p *regexpParser) takesIf(flag Syntax, choice string) bool { return p.Syntax&flag != 0 && p.takes(choice) }
+func (p *regexpParser) takesIf(flag Syntax, choice string) bool {
+	return p.Syntax&flag != 0 && p.takes(choice)
+}
 
 func (p *regexpParser) expect(closer string) {
 	if !p.takes(closer) {

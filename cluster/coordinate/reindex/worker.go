@@ -147,7 +147,7 @@ func (w *worker) write(ctx context.Context, hits []reindex.Hit) error {
 		size := min(int64(len(hits)), w.quota()-w.succeeded())
 		items := make([]bulk.Item, 0, size)
 		for i := range hits[:size] {
-			item, wanted, err := w.Request.Write(&hits[i], w.compiled)
+			item, wanted, err := w.Write(&hits[i], w.compiled)
 			if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 				return err
 			}

@@ -56,7 +56,8 @@ func geoMethods() painless.Methods {
 	}
 	distance := func(measure func(a, b geo.Point) float64, arity int) painless.Method {
 		return func(_ *painless.Machine, args []painless.Value) painless.Value {
-			v, to := args[0].Object().(*values), geo.Point{}
+			var to geo.Point
+			v := args[0].Object().(*values)
 			if len(v.items) == 0 && len(args) > 1+arity {
 				return args[1+arity]
 			}

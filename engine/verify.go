@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// Verify checks every checksum of a shard's commits and their segments.
+func Verify(fs vfs.FS, dir string) error {
+	_, err := verify(fs, dir)
+	return err
+}
+
+func verify(fs vfs.FS, dir string) (*store, error) {
+	s := newStore(fs, dir)
+	if err := s.load(); err != nil {
+		return nil, err
+	}
+	for _, c := range s.commits {
+		opened, err := c.open(fs, dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, leaf := range opened.Leaves {
+			err = errors.Join(err, leaf.Segment.Verify())
+		}
+		if opened.Release(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// suspectName is a file that says that a shard was found damaged while it was open.
+const suspectName = "suspect"
+
+// OpenVerified is Verify and then Open. A shard of more than so many bytes is
+// opened first, so that opening takes no longer as shards grow. If it then proves
+// damaged the engine fails, and the shard does not open again.
+func OpenVerified(config Config, atMost int64) (*Engine, error) {
+	suspect := filepath.Join(config.Dir, suspectName)
+	_, err := vfs.ReadFile(config.FS, suspect)
+	if !errors.Is(err, os.ErrNotExist) || committedSize(config) <= atMost {
+		if err := Verify(config.FS, config.Dir); err != nil {
+			return nil, err
+		}
+		_ = config.FS.Remove(suspect) // at worst the next start verifies first too
+		return Open(config)
+	}
+	e, err := Open(config)
+	if err == nil {
+		go func() { _ = e.mutate(func() error { return e.verifyOpen(suspect) }) }()
+	}
+	return e, err
+}
+
+func committedSize(config Config) (size int64) {
+	if s := newStore(config.FS, config.Dir); s.load() == nil {
+		for _, entry := range s.newest().Segments {
+			size += entry.Size
+		}
+	}
+	return size
+}
+
+func (e *Engine) verifyOpen(suspect string) error {
+	reader, err := e.Acquire()
+	if err != nil {
+		return err
+	}
+	defer reader.Release()
+	for _, leaf := range reader.Leaves {
+		if err := leaf.Segment.Verify(); err != nil {
+			return errors.Join(err, vfs.WriteAtomic(e.config.FS, suspect, nil))
+		} else if e.life.Err() != nil {
+			return context.Cause(e.life)
+		}
+	}
+	return nil
+}
