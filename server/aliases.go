@@ -34,12 +34,12 @@ func (s *Server) changeAlias(x *exchange, kind string) error {
 }
 
 func (s *Server) getAliases(x *exchange) error {
-	_, indices, err := s.indices(x, x.params.selectorLike(forAll))
+	current, indices, err := s.indices(x, x.params.selectorLike(forAll))
 	if err != nil {
 		return err
 	}
 	var found int
-	if x.out, x.status, found = admin.AppendAliases(x.out, indices, x.params.list("name")); found == 0 && x.http.IsHead() {
+	if x.out, x.status, found = admin.AppendAliases(x.out, admin.HoldersOf(current, indices), x.params.list("name")); found == 0 && x.http.IsHead() {
 		x.status = http.StatusNotFound
 	}
 	return nil
@@ -73,8 +73,8 @@ func (s *Server) catAliases(x *exchange) error {
 	return serveTable(s, x, aliasColumns, func(current *state.State) (rows []aliasRow, _ error) {
 		selector := x.params.selectorLike(forAll)
 		indices, err := selector.Resolve(current)
-		for _, index := range indices {
-			for _, alias := range admin.AliasesOf(index, x.params.list("name")) {
+		for _, index := range admin.HoldersOf(current, indices) {
+			for _, alias := range index.Named(x.params.list("name")) {
 				if selector.Hidden || !alias.Hidden() {
 					rows = append(rows, aliasRow{alias, index.Name})
 				}

@@ -1,6 +1,9 @@
 package server
 
-import "github.com/taut-search/taut/cluster/coordinate/tasks"
+import (
+	"github.com/taut-search/taut/cluster/coordinate/tasks"
+	"github.com/taut-search/taut/dsl/template"
+)
 
 // routes is the whole API. Each family's handlers and parameters are in the file
 // of its name.
@@ -39,6 +42,7 @@ var routes = []route{
 	{methods: "PUT", paths: "/{index}", handle: (*Server).createIndex, params: createIndexParams, body: optionalBody},
 	{methods: "GET", paths: "/{index}", handle: (*Server).getIndex, params: getIndexParams},
 	{methods: "HEAD", paths: "/{index}", handle: (*Server).indexExists, params: getSettingsParams},
+	{methods: "GET", paths: "/_resolve/index/{index}", handle: (*Server).resolveIndex, params: selectorParams},
 	{methods: "DELETE", paths: "/{index}", handle: (*Server).deleteIndex, params: deleteIndexParams},
 	{methods: "GET", paths: "/_mapping /_mappings /{index}/_mapping /{index}/_mappings", handle: (*Server).getMapping, params: getMappingParams},
 	{methods: "PUT POST", paths: "/{index}/_mapping /{index}/_mappings", handle: (*Server).putMapping, params: putMappingParams, body: requiredBody},
@@ -53,6 +57,45 @@ var routes = []route{
 	{methods: "GET", paths: "/_stats /_stats/{metric} /{index}/_stats /{index}/_stats/{metric}", handle: (*Server).indicesStats, params: statsParams},
 	{methods: "GET", paths: "/_segments /{index}/_segments", handle: (*Server).indicesSegments, params: segmentsParams},
 	{methods: "GET", paths: "/_shard_stores /{index}/_shard_stores", handle: (*Server).shardStores, params: storesParams},
+
+	// templates.go
+	{methods: "PUT POST", paths: "/_index_template/{name}", handle: putTemplate(template.Index), params: putTemplateParams, body: requiredBody},
+	{methods: "GET HEAD", paths: "/_index_template /_index_template/{name}", handle: getTemplates(template.Index), params: getTemplateParams},
+	{methods: "DELETE", paths: "/_index_template/{name}", handle: deleteTemplates(template.Index), params: changeParams},
+	{methods: "PUT POST", paths: "/_component_template/{name}", handle: putTemplate(template.Component), params: putTemplateParams, body: requiredBody},
+	{methods: "GET HEAD", paths: "/_component_template /_component_template/{name}", handle: getTemplates(template.Component), params: getTemplateParams},
+	{methods: "DELETE", paths: "/_component_template/{name}", handle: deleteTemplates(template.Component), params: changeParams},
+	{methods: "PUT POST", paths: "/_template/{name}", handle: putTemplate(template.Legacy), params: putLegacyParams, body: requiredBody},
+	{methods: "GET HEAD", paths: "/_template /_template/{name}", handle: getTemplates(template.Legacy), params: getTemplateParams},
+	{methods: "DELETE", paths: "/_template/{name}", handle: deleteTemplates(template.Legacy), params: changeParams},
+	{
+		methods: "POST", paths: "/_index_template/_simulate /_index_template/_simulate/{name} /_index_template/_simulate_index/{index}",
+		handle: (*Server).simulateTemplate, params: simulateTemplateParams, body: optionalBody,
+	},
+
+	// streams.go
+	{methods: "PUT", paths: "/_data_stream/{index}", handle: (*Server).createStream, params: changeParams},
+	{methods: "GET", paths: "/_data_stream /_data_stream/{index}", handle: (*Server).getStreams, params: getStreamParams},
+	{methods: "DELETE", paths: "/_data_stream/{index}", handle: (*Server).deleteStreams, params: changeStreamParams},
+	{methods: "GET", paths: "/_data_stream/_stats /_data_stream/{index}/_stats", handle: (*Server).streamStats, params: expandParam},
+	{methods: "POST", paths: "/_data_stream/_migrate/{name}", handle: (*Server).migrateToStream, params: changeParams},
+	{methods: "POST", paths: "/_data_stream/_modify", handle: (*Server).modifyStreams, params: changeParams, body: requiredBody},
+	{methods: "PUT", paths: "/_data_stream/{index}/_lifecycle", handle: (*Server).putRetention, params: changeStreamParams, body: optionalBody},
+	{methods: "GET", paths: "/_data_stream/{index}/_lifecycle", handle: (*Server).getRetention, params: getRetentionParams},
+	{methods: "DELETE", paths: "/_data_stream/{index}/_lifecycle", handle: (*Server).deleteRetention, params: changeStreamParams},
+	{methods: "POST", paths: "/{index}/_rollover /{index}/_rollover/{new_index}", handle: (*Server).rollover, params: rolloverParams, body: optionalBody},
+
+	// lifecycle.go
+	{methods: "PUT", paths: "/_ilm/policy/{name}", handle: (*Server).putPolicy, params: changeParams, body: requiredBody},
+	{methods: "GET", paths: "/_ilm/policy /_ilm/policy/{name}", handle: (*Server).getPolicies, params: changeParams},
+	{methods: "DELETE", paths: "/_ilm/policy/{name}", handle: (*Server).deletePolicy, params: changeParams},
+	{methods: "POST", paths: "/_ilm/start", handle: stopPolicies(false), params: changeParams},
+	{methods: "POST", paths: "/_ilm/stop", handle: stopPolicies(true), params: changeParams},
+	{methods: "GET", paths: "/_ilm/status", handle: (*Server).policyStatus, params: changeParams},
+	{methods: "GET", paths: "/{index}/_ilm/explain", handle: (*Server).explainPolicy, params: explainPolicyParams},
+	{methods: "POST", paths: "/{index}/_ilm/retry", handle: (*Server).retryPolicy, params: deleteIndexParams},
+	{methods: "POST", paths: "/{index}/_ilm/remove", handle: (*Server).removePolicy, params: deleteIndexParams},
+	{methods: "GET", paths: "/{index}/_lifecycle/explain", handle: (*Server).explainRetention, params: getRetentionParams},
 
 	// resize.go
 	{methods: "POST", paths: "/{index}/_close", handle: (*Server).closeIndex, params: closeParams},

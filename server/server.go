@@ -19,6 +19,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate/async"
 	"github.com/taut-search/taut/cluster/coordinate/fields"
 	"github.com/taut-search/taut/cluster/coordinate/get"
+	"github.com/taut-search/taut/cluster/coordinate/lifecycle"
 	"github.com/taut-search/taut/cluster/coordinate/monitor"
 	"github.com/taut-search/taut/cluster/coordinate/placement"
 	"github.com/taut-search/taut/cluster/coordinate/reindex"
@@ -50,6 +51,7 @@ type Config struct {
 
 	Cluster   *cluster.Node
 	Admin     *admin.Service
+	Lifecycle *lifecycle.Service
 	Placement *placement.Service
 	Writes    *write.Service
 	Gets      *get.Service

@@ -50,6 +50,9 @@ func (b *writeBuffers) release() {
 
 func (s *Server) indexDocument(x *exchange) error {
 	item := x.params.item(bulk.Index)
+	if item.ID == nil { // so that a data stream takes it
+		item.Action = bulk.Create
+	}
 	if opType, ok := x.params["op_type"]; ok {
 		if err := item.SetOpType(opType); err != nil {
 			return err

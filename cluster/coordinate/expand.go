@@ -34,7 +34,7 @@ func (sel *Selector) Expand(s *state.State) ([]Name, error) {
 			maps.DeleteFunc(found, func(other string, _ Name) bool { return compat.Match(name, other) })
 		case name == "_all" || compat.IsPattern(name):
 			sawPattern, err = true, sel.addMatches(found, s, name)
-		case s.Indices.Get(name) != nil || s.Has(name) && !sel.NoAliases:
+		case s.Indices.Get(name) != nil, s.Aliases.Get(name) != nil && !sel.NoAliases, s.Streams.Get(name) != nil && !sel.NoStreams:
 			found[name] = Name{Name: name}
 		case s.Aliases.Get(name) != nil && !sel.IgnoreUnavailable:
 			err = compat.IllegalArgument("The provided expression [%s] matches an alias, specify the corresponding concrete indices instead.", name)
@@ -82,16 +82,17 @@ func (sel *Selector) addMatches(found map[string]Name, s *state.State, name stri
 			offer(index.Name, settings.Hidden.Get(index.Settings))
 		}
 	}
-	if (sel.Open || sel.Closed) && !sel.NoAliases {
+	expands := sel.Open || sel.Closed
+	if expands && !sel.NoStreams {
 		for stream := range s.Streams.WithPrefix(prefix) {
 			offer(stream.Name, stream.Hidden)
 		}
-		if pattern != "*" || len(sel.Names) > 1 || sel.ListsAliases { // all indices need no aliases
-			for group := range s.Aliases.WithPrefix(prefix) {
-				for _, alias := range s.Members(group) {
-					offer(group.Name, alias.Hidden())
-					break // all agree on that
-				}
+	}
+	if expands && !sel.NoAliases && (pattern != "*" || len(sel.Names) > 1 || sel.ListsAliases) { // all indices need no aliases
+		for group := range s.Aliases.WithPrefix(prefix) {
+			for _, alias := range s.Members(group) {
+				offer(group.Name, alias.Hidden())
+				break // all agree on that
 			}
 		}
 	}

@@ -18,7 +18,7 @@ type Selector struct {
 	AllowNoIndices       bool // a pattern, or the whole list, may match nothing
 	Open, Closed, Hidden bool // what patterns match
 	AllowClosed          bool // the request can do with a closed index
-	NoAliases            bool // only indices count, as for a deletion
+	NoAliases, NoStreams bool // those do not count, as for a deletion
 	ListsAliases         bool // * alone matches aliases too, though they lead to no more indices
 	WriteIndexOnly       bool // an alias or a data stream stands for its write index
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/taut-search/taut/cluster/allocate"
 	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat/settings"
 )
 
 // duties is the master's work for one reign. Nothing here is trusted to be
@@ -57,7 +58,11 @@ func (d *duties) takeOffice() error {
 			return err
 		}
 	}
-	return d.commit(&state.Elect{UUID: state.NewID()})
+	elect := &state.Elect{UUID: state.NewID()}
+	if settings.BuiltInTemplates.Get(d.config.Settings) {
+		elect.BuiltIn = state.BuiltIn(time.Now())
+	}
+	return d.commit(elect)
 }
 
 // commit returns once a command is in Raft's state, which the view soon follows.

@@ -8,24 +8,30 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/policy"
 	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/dsl/template"
 )
 
 // Kind is a family of definitions, each with names of its own.
 type Kind string
 
-// The kinds. Scripts include search templates.
+// The kinds, beside each template.Kind. Scripts include search templates.
 const (
 	Scripts   Kind = "script"
 	Pipelines Kind = "pipeline"
+	Policies  Kind = "lifecycle policy"
 )
 
 // Definition is something that users store under a name, such as a script. Its
-// body has been checked, and is parsed by whoever uses it.
+// body has been checked. A template or policy is kept parsed; the rest are parsed by whoever uses them.
 type Definition struct {
 	Kind Kind
 	Name string
 	Body json.RawMessage
+
+	template *template.Template
+	policy   *policy.Policy
 }
 
 func (k Kind) key(name string) string { return string(k) + "/" + name }
@@ -35,12 +41,49 @@ func (s *State) Definition(kind Kind, name string) *Definition { return s.Catalo
 
 // Definitions visits those of a kind, by name.
 func (s *State) Definitions(kind Kind) iter.Seq[*Definition] {
-	return func(yield func(*Definition) bool) {
-		for d := range s.Catalog.All() {
-			if d.Kind == kind && !yield(d) {
-				return
-			}
-		}
+	return s.Catalog.WithPrefix(kind.key(""))
+}
+
+func (s *State) define(d Definition) (err error) {
+	switch kind := template.Kind(d.Kind); {
+	case kind == template.Index || kind == template.Component || kind == template.Legacy:
+		d.template, err = template.Parse(kind, d.Name, d.Body)
+	case d.Kind == Policies:
+		d.policy, err = policy.Decode(d.Name, d.Body)
+	}
+	if err == nil {
+		s.Catalog = s.Catalog.with(d.Kind.key(d.Name), &d)
+	}
+	return err
+}
+
+// Template returns nil if there is none.
+func (s *State) Template(kind template.Kind, name string) *template.Template {
+	if d := s.Definition(Kind(kind), name); d != nil {
+		return d.template
+	}
+	return nil
+}
+
+// Templates visits those of a kind, by name.
+func (s *State) Templates(kind template.Kind) iter.Seq[*template.Template] {
+	return func(yield func(*template.Template) bool) {
+		s.Definitions(Kind(kind))(func(d *Definition) bool { return yield(d.template) })
+	}
+}
+
+// Policy returns nil if there is none.
+func (s *State) Policy(name string) *policy.Policy {
+	if d := s.Definition(Policies, name); d != nil {
+		return d.policy
+	}
+	return nil
+}
+
+// Policies visits them by name.
+func (s *State) Policies() iter.Seq[*policy.Policy] {
+	return func(yield func(*policy.Policy) bool) {
+		s.Definitions(Policies)(func(d *Definition) bool { return yield(d.policy) })
 	}
 }
 
@@ -58,14 +101,16 @@ func (s *State) Script(id string) *script.Script {
 type Define struct {
 	Definition
 	Replaces []byte `json:",omitempty"` // if not nil, the body that must be there now
+	Create   bool   `json:",omitempty"` // there must be none
 }
 
 func (c *Define) apply(s *State) error {
 	if old := s.Definition(c.Kind, c.Name); c.Replaces != nil && (old == nil || !bytes.Equal(old.Body, c.Replaces)) {
 		return compat.IllegalArgument("version conflict, the %s [%s] has been changed meanwhile", c.Kind, c.Name)
+	} else if c.Create && old != nil {
+		return compat.IllegalArgument("%s [%s] already exists", c.Kind, c.Name)
 	}
-	s.Catalog = s.Catalog.with(c.Kind.key(c.Name), &c.Definition)
-	return nil
+	return s.define(c.Definition)
 }
 
 // Undefine removes definitions.
@@ -79,6 +124,8 @@ func (c *Undefine) apply(s *State) error {
 		for ix := range s.Indices.All() {
 			if c.Kind == Pipelines && (settings.DefaultPipeline.Get(ix.Settings) == name || settings.FinalPipeline.Get(ix.Settings) == name) {
 				return compat.IllegalArgument("pipeline [%s] cannot be deleted because it is the default or final pipeline for the index [%s]", name, ix.Name)
+			} else if c.Kind == Policies && settings.PolicyName.Get(ix.Settings) == name {
+				return compat.IllegalArgument("Cannot delete policy [%s]. It is in use by one or more indices: [%s]", name, ix.Name)
 			}
 		}
 		s.Catalog = s.Catalog.without(c.Kind.key(name))

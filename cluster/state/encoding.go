@@ -52,6 +52,7 @@ type snapshot struct {
 	Synonyms              []*SynonymSet
 	Catalog               []*Definition
 	Persistent, Transient settings.Values
+	PoliciesStopped       bool
 }
 
 type storedIndex struct {
@@ -63,7 +64,7 @@ type storedIndex struct {
 // Encode returns the whole state, as a Raft snapshot stores it.
 func (s *State) Encode() ([]byte, error) {
 	stored := snapshot{
-		Version: s.Version, UUID: s.UUID, Nodes: slices.Collect(s.Nodes.All()),
+		Version: s.Version, UUID: s.UUID, PoliciesStopped: s.PoliciesStopped, Nodes: slices.Collect(s.Nodes.All()),
 		Persistent: s.Persistent, Transient: s.Transient, Synonyms: slices.Collect(s.Synonyms.All()),
 		Catalog: slices.Collect(s.Catalog.All()), Streams: slices.Collect(s.Streams.All()),
 	}
@@ -80,7 +81,7 @@ func Decode(data []byte) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &State{Version: stored.Version, UUID: stored.UUID, Persistent: stored.Persistent, Transient: stored.Transient}
+	s := &State{Version: stored.Version, UUID: stored.UUID, Persistent: stored.Persistent, Transient: stored.Transient, PoliciesStopped: stored.PoliciesStopped}
 	for _, node := range stored.Nodes {
 		s.Nodes = s.Nodes.with(node.ID, node)
 	}
@@ -88,7 +89,9 @@ func Decode(data []byte) (*State, error) {
 		s.Synonyms = s.Synonyms.with(set.Name, set)
 	}
 	for _, d := range stored.Catalog {
-		s.Catalog = s.Catalog.with(d.Kind.key(d.Name), d)
+		if err := s.define(*d); err != nil {
+			return nil, fmt.Errorf("the stored %s [%s]: %w", d.Kind, d.Name, err)
+		}
 	}
 	for _, stream := range stored.Streams {
 		s.Streams = s.Streams.with(stream.Name, stream)

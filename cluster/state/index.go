@@ -30,6 +30,7 @@ type Index struct {
 
 	DataStream string     `json:",omitempty"` // that it backs
 	Rollovers  []Rollover `json:",omitempty"`
+	Lifecycle  Progress
 }
 
 // IndexID tells an index from earlier and later ones of the same name.
@@ -45,6 +46,17 @@ func (ix *Index) Status() string {
 	}
 	return "open"
 }
+
+// Created returns when the index was.
+func (ix *Index) Created() time.Time {
+	millis, _ := strconv.ParseInt(ix.Settings[creationDate].Text, 10, 64)
+	return time.UnixMilli(millis)
+}
+
+const creationDate = "index.creation_date"
+
+// Revision grows with each change of the index's settings or mapping.
+func (ix *Index) Revision() int64 { return ix.SettingsVersion + ix.MappingVersion }
 
 // ShardID returns the id of one of the index's shards.
 func (ix *Index) ShardID(number int) ShardID { return ShardID{ix.Name, ix.UUID, number} }
@@ -277,6 +289,9 @@ func (c *UpdateSettings) update(s *State, ix *Index) (err error) {
 			return err
 		}
 		ix.MappingVersion++
+	}
+	if settings.PolicyName.Get(updated) != settings.PolicyName.Get(ix.Settings) {
+		ix.Lifecycle = Progress{}
 	}
 	ix.Settings = updated
 	ix.SettingsVersion++

@@ -34,11 +34,17 @@ func (n *Node) HoldsData() bool { return slices.Contains(n.Roles, "data") }
 func (n *Node) MasterEligible() bool { return slices.Contains(n.Roles, "master") }
 
 // Elect is each master's first command. The first of all gives the cluster its UUID.
-type Elect struct{ UUID string }
+type Elect struct {
+	UUID    string
+	BuiltIn []Definition `json:",omitempty"` // to add, where users have none in the way
+}
 
 func (c *Elect) apply(s *State) error {
 	if s.UUID == "" {
 		s.UUID = c.UUID
+	}
+	for _, d := range c.BuiltIn {
+		s.offer(d)
 	}
 	return nil
 }

@@ -11,9 +11,10 @@ import (
 // Origin says where the primaries of a new index get their documents. Replicas
 // then recover from them as usual.
 type Origin struct {
-	Kind    string          // also the type of the recovery
-	Index   IndexID         // for Resized
-	Details json.RawMessage `json:",omitempty"` // for the kind's own use
+	Kind     string          // also the type of the recovery
+	Index    IndexID         // for Resized
+	Revision int64           // of Index, no later than the copying
+	Details  json.RawMessage `json:",omitempty"` // for the kind's own use
 }
 
 // Resized is the kind of Origin of a clone, a shrink and a split.

@@ -34,6 +34,7 @@ type State struct {
 	Catalog  Map[*Definition]
 
 	Persistent, Transient settings.Values
+	PoliciesStopped       bool
 }
 
 // Joined is false for the empty State that a process has until it first catches up.

@@ -1,33 +1,50 @@
 package state
 
 import (
+	"cmp"
 	"slices"
-	"time"
+	"strconv"
 
 	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/policy"
 )
 
 // DataStream is a name for a series of hidden indices, of which the last takes the writes.
 type DataStream struct {
-	Name       string
-	Indices    []string        // never empty
-	Generation int             // grows with each change of Indices
-	Aliases    []Alias         // by name
-	Meta       json.RawMessage `json:",omitempty"`
+	Name, UUID string
+	Indices    []string          // never empty
+	Generation int               // grows with each change of Indices
+	Aliases    []Alias           // by name
+	Meta       json.RawMessage   `json:",omitempty"`
+	Lifecycle  *policy.Retention `json:",omitempty"`
 
 	Hidden, AllowCustomRouting bool
 	RolloverOnWrite            bool
 }
 
+// ID tells the data stream from earlier and later ones of its name.
+func (d *DataStream) ID() IndexID { return IndexID{d.Name, d.UUID} }
+
 // WriteIndex returns the name of the index that takes the writes.
 func (d *DataStream) WriteIndex() string { return d.Indices[len(d.Indices)-1] }
 
-// Rollover records that an index stopped taking the writes of an alias or a data stream.
-type Rollover struct {
-	Target string
-	At     time.Time
+// Backing returns the indices of a data stream, the write index last.
+func (s *State) Backing(stream *DataStream) []*Index {
+	indices := make([]*Index, len(stream.Indices))
+	for i, name := range stream.Indices {
+		indices[i] = s.Indices.Get(name)
+	}
+	return indices
+}
+
+// AwaitsIndex reports whether a write to a name has to create an index first.
+func (s *State) AwaitsIndex(name string) bool {
+	stream := s.Streams.Get(name)
+	return !s.Has(name) || stream != nil && stream.RolloverOnWrite
 }
 
 func (s *State) editStream(name string, edit func(*DataStream) error) error {
@@ -56,4 +73,150 @@ func (s *State) leaveStream(ix *Index) error {
 		stream.Indices = slices.DeleteFunc(stream.Indices, func(name string) bool { return name == ix.Name })
 		return nil
 	})
+}
+
+// CreateStream adds a data stream, with a new index or with those of an alias of its name.
+type CreateStream struct {
+	Stream DataStream
+	First  *CreateIndex `json:",omitempty"`
+}
+
+func (c *CreateStream) apply(s *State) error {
+	stream := c.Stream
+	if existing := s.Streams.Get(stream.Name); existing != nil && existing.UUID == stream.UUID {
+		return nil
+	}
+	var migration UpdateAliases
+	for _, name := range stream.Indices {
+		if ix := s.Indices.Get(name); ix != nil && c.First == nil {
+			migration.Actions = append(migration.Actions, AliasAction{Index: ix.ID(), Remove: stream.Name})
+		}
+	}
+	err := cmp.Or(migration.apply(s), s.checkNameFree(stream.Name))
+	if err == nil && c.First != nil {
+		err = c.First.apply(s)
+	}
+	for _, name := range stream.Indices {
+		err = cmp.Or(err, s.adopt(stream.Name, name))
+	}
+	if err != nil {
+		return err
+	}
+	var aliases UpdateAliases
+	for i := range stream.Aliases {
+		aliases.Actions = append(aliases.Actions, AliasAction{Stream: stream.Name, Add: &c.Stream.Aliases[i]})
+	}
+	stream.Aliases = nil
+	s.Streams = s.Streams.with(stream.Name, &stream)
+	return aliases.apply(s)
+}
+
+// adopt makes an index fit to back a data stream, which the caller lists it in.
+func (s *State) adopt(stream, index string) error {
+	ix := s.Indices.Get(index)
+	switch {
+	case ix == nil:
+		return compat.IndexNotFound(index)
+	case ix.DataStream != "" && ix.DataStream != stream:
+		return compat.IllegalArgument("cannot add index [%s] to data stream [%s] because it is already a backing index on data stream [%s]", index, stream, ix.DataStream)
+	case len(ix.Aliases) > 0:
+		return compat.IllegalArgument("cannot add index [%s] to data stream [%s] until its alias [%s] is removed", index, stream, ix.Aliases[0].Name)
+	}
+	if err := (&PutMapping{Indices: []IndexID{ix.ID()}, Mapping: []byte(mapping.RequireTimestamp)}).apply(s); err != nil {
+		return err
+	}
+	return s.setStream(ix.ID(), stream)
+}
+
+// setStream hides an index that backs a data stream, and shows one that no longer does.
+func (s *State) setStream(id IndexID, stream string) error {
+	return s.editIndex(id, func(ix *Index) error {
+		ix.DataStream = stream
+		ix.Settings = ix.Settings.Merge(settings.Values{settings.Hidden.Name: settings.Text(strconv.FormatBool(stream != ""))})
+		ix.SettingsVersion++
+		return nil
+	})
+}
+
+// DeleteStreams removes those of the data streams that still exist, with their indices.
+type DeleteStreams struct{ Streams []IndexID }
+
+func (c *DeleteStreams) apply(s *State) error {
+	var indices DeleteIndices
+	for _, id := range c.Streams {
+		stream := s.Streams.Get(id.Name)
+		if stream == nil || stream.ID() != id {
+			continue
+		}
+		for _, alias := range stream.Aliases {
+			s.groupStream(alias.Name, stream.Name, false)
+		}
+		for _, name := range stream.Indices {
+			indices.Indices = append(indices.Indices, s.Indices.Get(name).ID())
+		}
+		s.Streams = s.Streams.without(stream.Name)
+	}
+	return indices.apply(s)
+}
+
+// ModifyStreams takes all of its actions, or none.
+type ModifyStreams struct{ Actions []StreamAction }
+
+// StreamAction adds an index to a data stream, as its oldest, or takes one out and keeps it.
+type StreamAction struct {
+	Stream, Index string
+	Remove        bool
+}
+
+func (c *ModifyStreams) apply(s *State) error {
+	for _, a := range c.Actions {
+		if err := a.apply(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a StreamAction) apply(s *State) (err error) {
+	switch ix := s.Indices.Get(a.Index); {
+	case s.Streams.Get(a.Stream) == nil:
+		return compat.IllegalArgument("data stream [%s] not found", a.Stream)
+	case ix == nil:
+		return compat.IllegalArgument("index [%s] not found", a.Index)
+	case a.Remove && ix.DataStream != a.Stream:
+		return compat.IllegalArgument("index [%s] is not part of data stream [%s]", a.Index, a.Stream)
+	case a.Remove:
+		err = cmp.Or(s.leaveStream(ix), s.setStream(ix.ID(), ""))
+	case ix.DataStream == a.Stream:
+		return nil
+	default:
+		err = s.adopt(a.Stream, a.Index)
+	}
+	return cmp.Or(err, s.editStream(a.Stream, func(stream *DataStream) error {
+		if stream.Generation++; !a.Remove {
+			stream.Indices = slices.Insert(stream.Indices, 0, a.Index)
+		}
+		return nil
+	}))
+}
+
+// SetRetention gives data streams a lifecycle, or with nil takes it away.
+type SetRetention struct {
+	Streams   []IndexID
+	Lifecycle *policy.Retention
+}
+
+func (c *SetRetention) apply(s *State) error {
+	for _, id := range c.Streams {
+		err := s.editStream(id.Name, func(stream *DataStream) error {
+			if stream.Lifecycle = c.Lifecycle; stream.ID() != id {
+				return compat.IndexNotFound(id.Name)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

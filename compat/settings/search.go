@@ -4,6 +4,8 @@ package settings
 var (
 	MappingTotalFields = Define(Index, "index.mapping.total_fields.limit", "1000", AtLeast(0), Dynamic,
 		"The most fields, objects and multi-fields that the mapping may have.")
+	MappingIgnoreBeyondLimit = Define(Index, "index.mapping.total_fields.ignore_dynamic_beyond_limit", "false", Bool, Dynamic,
+		"Whether a new field that would pass that limit is left out, instead of failing its document.")
 	MappingDepth = Define(Index, "index.mapping.depth.limit", "20", AtLeast(1), Dynamic,
 		"How deeply a field may lie inside objects.")
 	MappingFieldNameLength = Define(Index, "index.mapping.field_name_length.limit", "2147483647", AtLeast(1), Dynamic,

@@ -15,7 +15,7 @@ import (
 
 func compileChecked(root *definition, env *environment) (*Mapping, error) {
 	s := env.settings
-	if root.size()-1+len(runtimeFieldsOf(root.value(runtimeSection))) > s.TotalFields {
+	if root.totalFields() > s.TotalFields {
 		return nil, tooManyFields(s.TotalFields)
 	}
 	m, err := compile(root, env)
@@ -26,6 +26,11 @@ func compileChecked(root *definition, env *environment) (*Mapping, error) {
 		return nil, compat.IllegalArgument("Limit of nested fields [%d] has been exceeded", s.NestedFields)
 	}
 	return m, cmp.Or(root.checkNameLengths(s.FieldNameLength), m.checkTemplates(), m.checkIndexSort())
+}
+
+// totalFields is for the root.
+func (d *definition) totalFields() int {
+	return d.size() - 1 + len(runtimeFieldsOf(d.value(runtimeSection)))
 }
 
 // size counts d and the definitions below it.
@@ -59,6 +64,7 @@ func compile(root *definition, env *environment) (m *Mapping, err error) {
 	m = &Mapping{layout: layout{
 		environment:      env,
 		json:             slices.Clip(root.appendJSON(nil)),
+		size:             root.totalFields(),
 		objects:          map[string]*object{},
 		fields:           map[string]*Field{},
 		sourceFilter:     sourceFilterOf(root),
@@ -85,6 +91,9 @@ func compile(root *definition, env *environment) (m *Mapping, err error) {
 		return nil, err
 	}
 	m.placeConstants()
+	if err := m.requireTimestamp(root); err != nil {
+		return nil, err
+	}
 	return m, m.addRuntime(root.value(runtimeSection))
 }
 

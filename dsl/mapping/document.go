@@ -73,7 +73,7 @@ func (m *Mapping) Index(in *Document, doc *document.Doc) (addition []byte, err e
 }
 
 func (p *documentParser) parse(m *Mapping, in *Document, doc *document.Doc) error {
-	p.writer, p.children = p.root(), 0
+	p.writer, p.children, p.grown = p.root(), 0, 0
 	p.reset(m, doc)
 	p.id, p.routing = in.ID, in.Routing
 	err := p.Read(in.Source, p.document)
@@ -102,6 +102,9 @@ func (p *documentParser) document() error {
 	}
 	known := p.revision
 	if err := p.members(p.mapping.root); err != nil {
+		return err
+	}
+	if err := p.checkTimestamp(); err != nil {
 		return err
 	}
 	return p.finish(p.mapping.root, p.revision != known)

@@ -40,6 +40,7 @@ type discovery struct {
 	addition     *definition       // a root whose children are named by their full paths
 	addedRuntime runtimeFields
 	policy       newFields // of the object whose new key is being read
+	grown        int       // the fields that this pass has added, if those beyond the limit are ignored
 	revision     int       // grows with the addition
 }
 
@@ -116,7 +117,7 @@ func (p *documentParser) discoverObject(path string, readOn func() error) error 
 	switch {
 	case err != nil:
 		return err
-	case d.kind != objectType || len(d.values)+len(d.children) > 0:
+	case d == nil || d.kind != objectType || len(d.values)+len(d.children) > 0:
 		return p.Skip()
 	}
 	return readOn()
@@ -168,7 +169,23 @@ func (p *documentParser) define(path string, value parse.Scalar) (d *definition,
 	default:
 		d = found.definition(path)
 	}
+	if p.isBeyondLimit(d) {
+		p.root().ignore(&Field{Name: path})
+		return nil, nil
+	}
 	return d, p.add(d)
+}
+
+// isBeyondLimit reports whether a new field is to be left out, and else counts it.
+// A mapping only grows, so a later pass, and a replica, leave it out too.
+func (p *documentParser) isBeyondLimit(d *definition) bool {
+	if limits := &p.mapping.settings; !limits.IgnoreBeyondLimit {
+		return false
+	} else if p.mapping.size+p.grown+d.size() > limits.TotalFields {
+		return true
+	}
+	p.grown += d.size()
+	return false
 }
 
 func (p *documentParser) add(d *definition) error {

@@ -29,15 +29,17 @@ type Mapping struct {
 
 type layout struct {
 	*environment
-	json    []byte
-	root    *object
-	objects map[string]*object
-	fields  map[string]*Field // an alias leads to its target
-	runtime map[string]*Field
-	names   []string // of fields, in order
-	defined []*Field // by ordinal
-	nested  []*Nested
-	join    *Join
+	json      []byte
+	root      *object
+	objects   map[string]*object
+	fields    map[string]*Field // an alias leads to its target
+	runtime   map[string]*Field
+	names     []string // of fields, in order
+	defined   []*Field // by ordinal
+	nested    []*Nested
+	join      *Join
+	size      int    // as index.mapping.total_fields.limit counts
+	timestamp *Field // if every document must have one
 
 	sourceFilter                    source.Filter
 	routingRequired                 bool

@@ -14,11 +14,15 @@ type merger struct {
 	// yielding is for fields that come from a document, which give way to any
 	// that exist by now.
 	yielding bool
+	// replacing is for templates, in which a later field takes an earlier one's place.
+	replacing bool
 }
 
 // merge merges a definition of the same field into d.
 func (m merger) merge(d, from *definition) error {
 	switch {
+	case m.replacing:
+		d.overlay(from)
 	case !m.yielding:
 		if err := d.update(from); err != nil {
 			return err

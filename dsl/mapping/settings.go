@@ -17,6 +17,7 @@ type Settings struct {
 	NestedFields, NestedObjects         int
 	IgnoreAbove                         int
 	Coerce, IgnoreMalformed             bool
+	IgnoreBeyondLimit                   bool
 	Analysis                            analyzer.Config
 	Similarities                        settings.Values
 	Sort                                IndexSort
@@ -25,17 +26,18 @@ type Settings struct {
 // SettingsFrom reads Settings from those of an index. It leaves Analysis.Lists empty.
 func SettingsFrom(index settings.Values) Settings {
 	return Settings{
-		TotalFields:     settings.MappingTotalFields.Get(index),
-		Depth:           settings.MappingDepth.Get(index),
-		FieldNameLength: settings.MappingFieldNameLength.Get(index),
-		NestedFields:    settings.MappingNestedFields.Get(index),
-		NestedObjects:   settings.MappingNestedObjects.Get(index),
-		IgnoreAbove:     settings.MappingIgnoreAbove.Get(index),
-		Coerce:          settings.MappingCoerce.Get(index),
-		IgnoreMalformed: settings.MappingIgnoreMalformed.Get(index),
-		Sort:            IndexSortFrom(index),
-		Analysis:        analyzer.ConfigFrom(index),
-		Similarities:    index.Filter(func(name string) bool { return strings.HasPrefix(name, similarityPrefix) }),
+		TotalFields:       settings.MappingTotalFields.Get(index),
+		Depth:             settings.MappingDepth.Get(index),
+		FieldNameLength:   settings.MappingFieldNameLength.Get(index),
+		NestedFields:      settings.MappingNestedFields.Get(index),
+		NestedObjects:     settings.MappingNestedObjects.Get(index),
+		IgnoreAbove:       settings.MappingIgnoreAbove.Get(index),
+		Coerce:            settings.MappingCoerce.Get(index),
+		IgnoreMalformed:   settings.MappingIgnoreMalformed.Get(index),
+		IgnoreBeyondLimit: settings.MappingIgnoreBeyondLimit.Get(index),
+		Sort:              IndexSortFrom(index),
+		Analysis:          analyzer.ConfigFrom(index),
+		Similarities:      index.Filter(func(name string) bool { return strings.HasPrefix(name, similarityPrefix) }),
 	}
 }
 

@@ -152,7 +152,7 @@ func (w *writer) writeOne(f *Field, value parse.Scalar) error {
 }
 
 func (w *writer) ignore(f *Field) {
-	if slices.Contains(w.ignored, f) {
+	if slices.ContainsFunc(w.ignored, func(other *Field) bool { return other.Name == f.Name }) {
 		return
 	}
 	w.ignored = append(w.ignored, f)

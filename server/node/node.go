@@ -16,6 +16,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate/async"
 	"github.com/taut-search/taut/cluster/coordinate/fields"
 	"github.com/taut-search/taut/cluster/coordinate/get"
+	"github.com/taut-search/taut/cluster/coordinate/lifecycle"
 	"github.com/taut-search/taut/cluster/coordinate/monitor"
 	"github.com/taut-search/taut/cluster/coordinate/placement"
 	"github.com/taut-search/taut/cluster/coordinate/reindex"
@@ -31,11 +32,12 @@ type Node struct {
 	Cluster *cluster.Node
 	Address string // of its HTTP port
 
-	searches *search.Service
-	tasks    *tasks.Service
-	server   *server.Server
-	listener net.Listener
-	failed   chan error
+	searches  *search.Service
+	lifecycle *lifecycle.Service
+	tasks     *tasks.Service
+	server    *server.Server
+	listener  net.Listener
+	failed    chan error
 }
 
 // Start returns once both ports are bound. The node joins its cluster in the
@@ -63,6 +65,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		Node: n.Cluster, Settings: config.Settings, Searches: n.searches, Writes: writes,
 		HTTP: func() monitor.HTTPStats { return n.server.Stats() }, Calls: func() map[string]int64 { return n.server.Calls() },
 	})
+	n.lifecycle = lifecycle.Start(n.Cluster, administration, config.Logger)
 	n.server, err = server.New(server.Config{
 		Settings: config.Settings, MaxInFlight: settings.IndexingPressureLimit.Get(config.Settings), Logger: config.Logger,
 		Cluster: n.Cluster, Admin: administration, Writes: writes, Gets: gets, Searches: n.searches,
@@ -71,13 +74,14 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		Async:     async.New(n.Cluster, n.searches, n.tasks),
 		Monitor:   monitoring,
 		Reindexes: &reindex.Service{Node: n.Cluster, Settings: config.Settings, Admin: administration, Searches: n.searches, Writes: writes},
+		Lifecycle: n.lifecycle,
 		Placement: placement.New(n.Cluster),
 	})
 	if err == nil {
 		err = n.Cluster.Start(n.Address)
 	}
 	if err != nil {
-		return nil, errors.Join(err, n.listener.Close(), n.Cluster.Close())
+		return nil, errors.Join(err, n.release())
 	}
 	go func() {
 		if err := n.server.Serve(n.listener); err != nil {
@@ -111,5 +115,6 @@ func (n *Node) Close(ctx context.Context) error {
 func (n *Node) release() error {
 	_ = n.listener.Close() // already closed, unless Serve had yet to start
 	n.searches.Close()
+	defer n.lifecycle.Close()()
 	return n.Cluster.Close()
 }

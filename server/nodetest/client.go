@@ -75,6 +75,19 @@ func (c Client) Must(method, path, body string, headers ...string) Reply {
 	return reply
 }
 
+// Await repeats a GET until the value at a path is as wanted, for work that a node does by itself.
+func (c Client) Await(url, path, want string) Reply {
+	c.t.Helper()
+	for deadline := time.Now().Add(c.http.Timeout); ; time.Sleep(10 * time.Millisecond) {
+		reply := c.Do("GET", url, "")
+		if reply.Get(path) == want {
+			return reply
+		} else if time.Now().After(deadline) {
+			c.t.Fatalf("%s never became %q: %v", path, want, reply)
+		}
+	}
+}
+
 func (r Reply) String() string {
 	return fmt.Sprintf("%.200s gave %d %.2000s", r.request, r.Status, r.Body)
 }

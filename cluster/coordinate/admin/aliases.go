@@ -75,22 +75,29 @@ func (c *AliasChange) appendActions(actions []state.AliasAction, current *state.
 	case len(c.Aliases) == 0 && c.Kind != "remove_index":
 		return nil, compat.IllegalArgument("One of [alias] or [aliases] is required")
 	}
-	indices, err := (&coordinate.Selector{Names: c.Indices, Open: true, Hidden: c.Kind == "remove", AllowClosed: true, NoAliases: true}).Resolve(current)
+	selector := coordinate.Selector{Names: c.Indices, Open: true, Hidden: c.Kind == "remove", NoAliases: true, NoStreams: c.Kind == "remove_index"}
+	names, err := selector.Expand(current)
 	if err != nil {
 		return nil, err
-	} else if err := coordinate.Blocked(coordinate.Manage, indices...); err != nil {
-		return nil, err
 	}
-	for _, index := range indices {
+	for _, name := range names {
+		index, _ := current.WriteIndex(name.Name)
+		subject, holder := state.AliasAction{Index: index.ID()}, Holder{index.Name, index.Aliases}
+		if stream := current.Streams.Get(name.Name); stream != nil {
+			subject, holder = state.AliasAction{Stream: stream.Name}, Holder{stream.Name, stream.Aliases}
+		} else if err := coordinate.Blocked(coordinate.Manage, index); err != nil {
+			return nil, err
+		}
 		switch c.Kind {
 		case "remove_index":
-			actions = append(actions, state.AliasAction{Index: index.ID()})
+			actions = append(actions, subject)
 		case "remove":
-			for _, alias := range AliasesOf(index, c.Aliases) {
-				actions = append(actions, state.AliasAction{Index: index.ID(), Remove: alias.Name})
+			for _, alias := range holder.Named(c.Aliases) {
+				subject.Remove = alias.Name
+				actions = append(actions, subject)
 			}
 		default:
-			if actions, err = c.appendAdditions(actions, index); err != nil {
+			if actions, err = c.appendAdditions(actions, subject, index); err != nil {
 				return nil, err
 			}
 		}
@@ -101,16 +108,19 @@ func (c *AliasChange) appendActions(actions []state.AliasAction, current *state.
 	return actions, nil
 }
 
-func (c *AliasChange) appendAdditions(actions []state.AliasAction, index *state.Index) ([]state.AliasAction, error) {
+// appendAdditions checks a filter against an index, which for a data stream is its write index.
+func (c *AliasChange) appendAdditions(actions []state.AliasAction, subject state.AliasAction, index *state.Index) (_ []state.AliasAction, err error) {
 	for i, name := range c.Aliases {
-		alias, err := c.named(name)
-		if err == nil && i == 0 {
-			err = checkFilter(index, alias)
+		if subject.Add, err = c.named(name); err == nil && i == 0 {
+			err = checkFilter(index, subject.Add)
+		}
+		if err == nil && subject.Stream != "" {
+			err = checkStreamAliases(*subject.Add)
 		}
 		if err != nil {
 			return nil, err
 		}
-		actions = append(actions, state.AliasAction{Index: index.ID(), Add: alias})
+		actions = append(actions, subject)
 	}
 	return actions, nil
 }
@@ -136,10 +146,29 @@ func checkFilter(index *state.Index, alias *state.Alias) error {
 	return nil
 }
 
-// AliasesOf returns the aliases of an index that a list of names and patterns
-// selects. From the first pattern on, "-" excludes. An empty list selects all.
-func AliasesOf(index *state.Index, names []string) []state.Alias {
-	return slices.DeleteFunc(slices.Clone(index.Aliases), func(alias state.Alias) bool {
+// Holder is an index or a data stream, with its aliases.
+type Holder struct {
+	Name    string
+	Aliases []state.Alias
+}
+
+// HoldersOf returns the indices, with data streams in place of their backing indices.
+func HoldersOf(current *state.State, indices []*state.Index) (holders []Holder) {
+	seen := map[string]bool{}
+	for _, index := range indices {
+		if stream := current.Streams.Get(index.DataStream); stream == nil {
+			holders = append(holders, Holder{index.Name, index.Aliases})
+		} else if !seen[stream.Name] && len(stream.Aliases) > 0 {
+			holders, seen[stream.Name] = append(holders, Holder{stream.Name, stream.Aliases}), true
+		}
+	}
+	return holders
+}
+
+// Named returns the aliases that a list of names and patterns selects. From the
+// first pattern on, "-" excludes. An empty list selects all.
+func (h Holder) Named(names []string) []state.Alias {
+	return slices.DeleteFunc(slices.Clone(h.Aliases), func(alias state.Alias) bool {
 		return len(names) > 0 && !selectsAlias(names, alias.Name)
 	})
 }
@@ -159,28 +188,30 @@ func selectsAlias(names []string, alias string) (selected bool) {
 
 // AppendAliases appends the response of _alias, and returns its status: 404 if
 // an alias that was asked for by name is missing.
-func AppendAliases(dst []byte, indices []*state.Index, names []string) (_ []byte, status int, found int) {
+func AppendAliases(dst []byte, holders []Holder, names []string) (_ []byte, status int, found int) {
 	dst, status = append(dst, '{'), http.StatusOK
-	if missing := missingAliases(indices, names); len(missing) > 0 {
+	if missing := missingAliases(holders, names); len(missing) > 0 {
 		noun := "aliases"
 		if status = http.StatusNotFound; len(missing) == 1 {
 			noun = "alias"
 		}
 		dst = append(compat.AppendString(appendKey(dst, "error"), noun+" ["+strings.Join(missing, ",")+"] missing"), `,"status":404`...)
 	}
-	for _, index := range indices {
-		if aliases := AliasesOf(index, names); len(aliases) > 0 || len(names) == 0 {
-			dst = append(appendAliases(append(appendKey(dst, index.Name), `{"aliases":`...), aliases), '}')
+	for _, holder := range holders {
+		if aliases := holder.Named(names); len(aliases) > 0 || len(names) == 0 {
+			dst = append(appendAliases(append(appendKey(dst, holder.Name), `{"aliases":`...), aliases), '}')
 			found += len(aliases)
 		}
 	}
 	return append(dst, '}'), status, found
 }
 
-func missingAliases(indices []*state.Index, names []string) (missing []string) {
+func missingAliases(holders []Holder, names []string) (missing []string) {
 	for _, name := range names {
-		has := func(index *state.Index) bool { return index.Alias(name) != nil }
-		if name != "_all" && !compat.IsPattern(name) && selectsAlias(names, name) && !slices.ContainsFunc(indices, has) {
+		has := func(h Holder) bool {
+			return slices.ContainsFunc(h.Aliases, func(alias state.Alias) bool { return alias.Name == name })
+		}
+		if name != "_all" && !compat.IsPattern(name) && selectsAlias(names, name) && !slices.ContainsFunc(holders, has) {
 			missing = append(missing, name)
 		}
 	}

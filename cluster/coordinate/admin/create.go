@@ -11,6 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/taut-search/taut/dsl/template"
+
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
@@ -21,6 +23,9 @@ import (
 
 // formatVersion is the index.version.created of Elasticsearch 8.19.
 const formatVersion = "8536000"
+
+// providedName is the setting that keeps a name with its date math.
+const providedName = "index.provided_name"
 
 // Definition is what an index is created from.
 type Definition struct {
@@ -69,14 +74,20 @@ func (d *Definition) readAlias(r *parse.Reader, name string) error {
 	return err
 }
 
+// createdAlone returns the index that a command would create in an empty cluster.
+func createdAlone(current *state.State, command *state.CreateIndex) (*state.Index, error) {
+	alone, err := (&state.State{Synonyms: current.Synonyms}).Apply(1, command)
+	return alone.Indices.Get(command.Name), err
+}
+
 // checkFilters compiles the filters of a new index's aliases against the mapping that it will have.
 func checkFilters(current *state.State, command *state.CreateIndex) error {
-	if len(command.Aliases) == 0 {
+	if !slices.ContainsFunc(command.Aliases, func(alias state.Alias) bool { return alias.Filter != nil }) {
 		return nil
 	}
-	alone, err := (&state.State{Synonyms: current.Synonyms}).Apply(1, command)
+	index, err := createdAlone(current, command)
 	for i := 0; err == nil && i < len(command.Aliases); i++ {
-		err = checkFilter(alone.Indices.Get(command.Name), &command.Aliases[i])
+		err = checkFilter(index, &command.Aliases[i])
 	}
 	return err
 }
@@ -96,7 +107,11 @@ type Created struct {
 // CreateIndex creates an index, and waits until each shard has activeShards
 // copies (nil for the index's setting).
 func (s *Service) CreateIndex(ctx context.Context, name string, d Definition, activeShards *int, t Timeouts) (Created, error) {
-	command, err := s.createCommand(name, d)
+	current, err := s.State(ctx, false, t.Master)
+	if err != nil {
+		return Created{}, err
+	}
+	command, err := s.templatedCommand(current, name, d)
 	if err != nil {
 		return Created{}, err
 	}
@@ -134,35 +149,41 @@ func hasActive(index *state.Index, copies int) bool {
 	return !slices.ContainsFunc(index.Shards, func(sh *state.Shard) bool { return !sh.HasActive(copies) })
 }
 
-// AutoCreate creates the index of a first write, unless another write just has.
-func (s *Service) AutoCreate(ctx context.Context, name string) (*state.State, error) {
-	if !mayAutoCreate(settings.AutoCreateIndex.Get(s.node.Master.Settings()), name) {
-		err := compat.IndexNotFound(name)
-		err.Reason += " and [action.auto_create_index] does not allow creating it"
-		return nil, err
-	}
-	command, err := s.createCommand(name, Definition{})
+// templatedCommand lays a definition over the templates of its name.
+func (s *Service) templatedCommand(current *state.State, provided string, own Definition) (*state.CreateIndex, error) {
+	name, err := newName(provided)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.submit(ctx, command); err != nil && !compat.IsType(err, "resource_already_exists_exception") && s.node.Master.State().Aliases.Get(name) == nil {
+	stack := template.For(current, name, settings.Hidden.Get(own.Settings.Prefixed("index.")))
+	if stack.MakesStream() && current.Indices.Get(name) == nil {
+		return nil, compat.IllegalArgument("cannot create index with name [%s], because it matches with template [%s] "+
+			"that creates data streams only, use create data stream api instead", name, stack.Top.Name)
+	}
+	d, err := own.over(stack, name)
+	if err != nil {
 		return nil, err
 	}
-	coordinate.Spread(ctx, s.node.Master)
-	return s.node.Master.State(), nil
+	return s.createCommand(provided, d)
 }
 
-// mayAutoCreate goes by the first rule that matches.
-func mayAutoCreate(rules []string, name string) bool {
-	if len(rules) == 1 && (rules[0] == "true" || rules[0] == "false") {
-		return rules[0] == "true"
-	}
-	for _, rule := range rules {
-		if compat.Match(strings.TrimLeft(rule, "+-"), name) {
-			return rule[0] != '-'
+// over returns the definition laid over templates, in whose aliases {index} stands for a name.
+func (d Definition) over(stack template.Stack, name string) (merged Definition, err error) {
+	for _, layer := range stack.Layers {
+		if layer.Aliases == nil {
+			continue
+		}
+		err := parse.Read(layer.Aliases, func(r *parse.Reader) error {
+			return r.Object(func(alias string) error { return merged.readAlias(r, strings.ReplaceAll(alias, "{index}", name)) })
+		})
+		if err != nil {
+			return merged, err
 		}
 	}
-	return false
+	merged.Aliases = append(merged.Aliases, d.Aliases...) // the last of a name wins
+	merged.Settings = stack.Settings().Merge(d.Settings.Prefixed("index."))
+	merged.Mapping, err = stack.Mapping(d.Mapping)
+	return merged, err
 }
 
 // newName resolves the dates in the name of a new index, and checks it.
@@ -185,7 +206,7 @@ func (s *Service) createCommand(provided string, d Definition) (*state.CreateInd
 	id, now := state.NewID(), time.Now()
 	record := settings.Values{
 		"index.uuid":            settings.Text(id),
-		"index.provided_name":   settings.Text(provided),
+		providedName:            settings.Text(provided),
 		"index.creation_date":   settings.Text(strconv.FormatInt(now.UnixMilli(), 10)),
 		"index.version.created": settings.Text(formatVersion),
 	}

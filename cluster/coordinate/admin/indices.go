@@ -14,7 +14,7 @@ func (s *Service) DeleteIndices(ctx context.Context, selector *coordinate.Select
 	if err := s.checkDestructive(ctx, selector); err != nil {
 		return Acknowledged{}, err
 	}
-	selector.NoAliases = true
+	selector.NoAliases, selector.NoStreams = true, true
 	return s.changeIndices(ctx, selector, coordinate.Delete, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
 		return &state.DeleteIndices{Indices: ids}, nil
 	})
@@ -63,6 +63,9 @@ func AppendIndices(dst []byte, indices []*state.Index, view View) []byte {
 		}
 		if view.Settings {
 			dst = shown.AppendJSON(appendKey(dst, "settings"), view.Flat)
+		}
+		if view.Aliases && index.DataStream != "" {
+			dst = compat.AppendString(appendKey(dst, "data_stream"), index.DataStream)
 		}
 		if len(defaults) > 0 {
 			dst = defaults.AppendJSON(appendKey(dst, "defaults"), view.Flat)

@@ -2,48 +2,89 @@ package admin
 
 import (
 	"context"
+	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/policy"
 )
 
-var measureAction = transport.NewAction[measureRequest, Size]("admin/measure")
+var measureAction = transport.NewAction[measureRequest, size]("admin/measure")
 
 type measureRequest struct {
 	Shard        state.ShardID
 	StateVersion uint64
 }
 
-// Size is what an index holds as of its last refresh.
-type Size struct {
-	Docs, Bytes           int64
-	ShardDocs, ShardBytes int64 // the most in one shard
+// size is what a copy holds as of its last refresh.
+type size struct {
+	Docs, Bytes int64
+	Newest      int64 // its latest timestamp, which may be a deleted document's
+}
+
+type measured struct {
+	coordinate.Target
+	size
 }
 
 // Measure asks each primary of an index, and fails unless all answer.
-func (s *Service) Measure(ctx context.Context, index *state.Index) (sum Size, err error) {
-	sizes, failures := make([]*Size, len(index.Shards)), make([]error, len(index.Shards))
-	coordinate.Concurrently(len(sizes), func(i int) {
-		request := &measureRequest{index.ShardID(i), s.node.Master.State().Version}
-		if failures[i] = coordinate.NoShardAvailable(request.Shard); index.Shards[i].HasActive(1) {
-			sizes[i], failures[i] = measureAction.Call(ctx, s.node.Transport, index.Shards[i].Primary().Node, request)
+func (s *Service) Measure(ctx context.Context, index *state.Index) (*policy.Figures, error) {
+	f := &policy.Figures{Age: time.Since(index.Created())}
+	for _, c := range s.measure(ctx, []*state.Index{index}, false) {
+		if c.Err != nil {
+			return nil, c.Err
 		}
-	})
-	for i, size := range sizes {
-		if failures[i] != nil {
-			return Size{}, failures[i]
-		}
-		sum = Size{sum.Docs + size.Docs, sum.Bytes + size.Bytes, max(sum.ShardDocs, size.Docs), max(sum.ShardBytes, size.Bytes)}
+		f.Docs, f.Bytes, f.ShardDocs, f.ShardBytes = f.Docs+c.Docs, f.Bytes+c.Bytes, max(f.ShardDocs, c.Docs), max(f.ShardBytes, c.Bytes)
 	}
-	return sum, nil
+	return f, nil
 }
 
-func (s *Service) serveMeasure(ctx context.Context, r *measureRequest) (*Size, error) {
+func (s *Service) measure(ctx context.Context, indices []*state.Index, replicas bool) (copies []measured) {
+	for _, index := range indices {
+		for number, sh := range index.Shards {
+			id := index.ShardID(number)
+			if !sh.HasActive(1) {
+				copies = append(copies, measured{Target: coordinate.Target{ID: id, Err: coordinate.NoShardAvailable(id)}})
+			}
+			for _, active := range sh.Active() {
+				if active.Primary || replicas {
+					copies = append(copies, measured{Target: coordinate.Target{ID: id, Node: active.Node}})
+				}
+			}
+		}
+	}
+	version := s.node.Master.State().Version
+	coordinate.Concurrently(len(copies), func(i int) {
+		if c := &copies[i]; c.Err == nil {
+			answer, err := measureAction.Call(ctx, s.node.Transport, c.Node, &measureRequest{c.ID, version})
+			if c.Err = err; err == nil {
+				c.size = *answer
+			}
+		}
+	})
+	return copies
+}
+
+func (s *Service) serveMeasure(ctx context.Context, r *measureRequest) (*size, error) {
 	local, err := s.node.Shards.Readable(ctx, r.Shard, r.StateVersion)
 	if err != nil {
 		return nil, err
 	}
+	reader, err := local.Engine().Acquire()
+	if err != nil {
+		return nil, local.Error(err)
+	}
+	defer reader.Release()
 	stats := local.Engine().Stats()
-	return &Size{Docs: stats.Docs, Bytes: stats.StoreBytes}, nil
+	answer := &size{Docs: stats.Docs, Bytes: stats.StoreBytes}
+	if timestamp := local.Index().Mapping.Field(mapping.TimestampField); timestamp != nil {
+		for _, leaf := range reader.Leaves {
+			if f := leaf.Segment.Field(timestamp.Aggregated().Name); f != nil && f.Numbers() != nil {
+				answer.Newest = max(answer.Newest, f.Numbers().Max())
+			}
+		}
+	}
+	return answer, nil
 }

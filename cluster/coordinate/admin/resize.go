@@ -79,8 +79,8 @@ func (s *Service) resizeCommand(ctx context.Context, current *state.State, r *Re
 			return nil, illegalState("the number of routing shards [%d] must be a multiple of the target shards [%d]", routingShards, shards)
 		}
 	}
-	if stream := current.Streams.Get(source.DataStream); stream != nil && stream.WriteIndex() == source.Name {
-		return nil, compat.IllegalArgument("cannot resize the write index [%s] for data stream [%s]", source.Name, stream.Name)
+	if current.IsStreamHead(source) {
+		return nil, compat.IllegalArgument("cannot resize the write index [%s] for data stream [%s]", source.Name, source.DataStream)
 	} else if source.TakesWrites() {
 		return nil, illegalState(`index %s must block write operations to resize index. use "index.blocks.write=true"`, source.Name)
 	}
@@ -90,7 +90,7 @@ func (s *Service) resizeCommand(ctx context.Context, current *state.State, r *Re
 		return nil, err
 	}
 	command.Settings[resizeSource+"name"], command.Settings[resizeSource+"uuid"] = settings.Text(source.Name), settings.Text(source.UUID)
-	command.Origin, command.RoutingShards = &state.Origin{Kind: state.Resized, Index: source.ID()}, routingShards
+	command.Origin, command.RoutingShards = &state.Origin{Kind: state.Resized, Index: source.ID(), Revision: source.Revision()}, routingShards
 	return command, nil
 }
 
@@ -119,11 +119,7 @@ func (s *Service) targetShards(ctx context.Context, r *Resize, source *state.Ind
 	from, to := len(source.Shards), settings.NumberOfShards.Get(given)
 	switch {
 	case r.MaxShardBytes > 0:
-		size, err := s.Measure(ctx, source)
-		for to < from && (from%to != 0 || size.Bytes > int64(to)*r.MaxShardBytes) {
-			to++
-		}
-		return to, err
+		return s.ShardsFor(ctx, source, r.MaxShardBytes)
 	case r.Kind == "clone" && !settings.NumberOfShards.IsSet(given):
 		return from, nil
 	case r.Kind == "clone" && to != from:
@@ -134,6 +130,16 @@ func (s *Service) targetShards(ctx context.Context, r *Resize, source *state.Ind
 		return 0, compat.IllegalArgument("the number of source shards [%d] must be a factor of, and less than, [%d]", from, to)
 	}
 	return to, nil
+}
+
+// ShardsFor returns the fewest shards that an index can shrink to, if they are to average no more than a size.
+func (s *Service) ShardsFor(ctx context.Context, index *state.Index, maxBytes int64) (int, error) {
+	figures, err := s.Measure(ctx, index)
+	shards := 1
+	for err == nil && shards < len(index.Shards) && (len(index.Shards)%shards != 0 || figures.Bytes/int64(shards) > maxBytes) {
+		shards++
+	}
+	return shards, err
 }
 
 func illegalState(format string, args ...any) error {

@@ -76,7 +76,7 @@ func (s *Service) submit(ctx context.Context, command state.Command) (*state.Sta
 // accessOf returns what a block on the cluster would have to bar, to refuse a command.
 func accessOf(command state.Command) coordinate.Access {
 	switch c := command.(type) {
-	case *state.DeleteIndices:
+	case *state.DeleteIndices, *state.DeleteStreams, *state.Expire:
 		return coordinate.Delete
 	case *state.UpdateClusterSettings:
 		if onlyBlocks(c.Persistent) && onlyBlocks(c.Transient) {

@@ -106,6 +106,11 @@ func (j *Job) check(current *state.State) error {
 	if target, _, _ := coordinate.LookupForWrite(current, j.Dest.Index); target != nil && slices.Contains(sources, target) {
 		return compat.ValidationFailed("reindex cannot write into an index its reading from [" + target.Name + "]")
 	}
+	if dest, _ := coordinate.ResolveDates(j.Dest.Index, time.Now); j.Kind == reindex.Copy && !current.Has(dest) {
+		if err := j.Admin.CheckAutoCreate(current, dest); err != nil {
+			return err
+		}
+	}
 	if j.Slices == AutoSlices {
 		j.Slices = maxAutoSlices
 		for _, index := range sources {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/taut-search/taut/dsl/template"
+
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
@@ -20,7 +22,7 @@ import (
 
 const noPipeline = "_none"
 
-// indexPipelines are those that an index names.
+// indexPipelines are those that an index names or, before it is created, its templates.
 type indexPipelines struct{ byDefault, final string }
 
 func (own indexPipelines) apply(op *Op) bool {
@@ -29,9 +31,12 @@ func (own indexPipelines) apply(op *Op) bool {
 
 func pipelinesOf(current *state.State, name string) indexPipelines {
 	name, _ = coordinate.ResolveDates(name, time.Now) // a name that does not resolve fails later
+	var to destination
 	var values settings.Values
-	if index, _, _ := coordinate.LookupForWrite(current, name); index != nil {
-		values = index.Settings
+	if to.lookUp(current, name); to.awaited != "" {
+		values = template.For(current, to.awaited, false).Settings()
+	} else if to.index != nil {
+		values = to.index.Settings
 	}
 	return indexPipelines{settings.DefaultPipeline.Get(values), settings.FinalPipeline.Get(values)}
 }

@@ -73,11 +73,12 @@ func (b *batch) commit(ctx context.Context, addition []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, masterTimeout)
 	defer cancel()
 	committed, err := b.master.Submit(ctx, &state.PutMapping{Indices: []state.IndexID{b.index.ID()}, Mapping: addition, Dynamic: true})
-	if err != nil {
-		return err
-	}
 	index := committed.Index(b.index.ID())
 	switch {
+	case err != nil && index != nil && index.MappingVersion > b.index.MappingVersion && compat.AsError(err).Status == http.StatusBadRequest:
+		// Other fields came first. Under those the document may need less, or fail for good.
+	case err != nil:
+		return err
 	case index == nil:
 		return compat.IndexNotFound(b.index.Name)
 	case index.MappingVersion == b.index.MappingVersion:

@@ -18,7 +18,7 @@ import (
 
 // IndexCreator creates the index of a first write.
 type IndexCreator interface {
-	// AutoCreate returns a state that holds the index.
+	// AutoCreate returns a state in which the name no longer awaits an index.
 	AutoCreate(ctx context.Context, name string) (*state.State, error)
 }
 
@@ -67,14 +67,6 @@ type shardOps struct {
 	ops []*Op
 }
 
-// destination is an index that a request writes to, or why it cannot.
-type destination struct {
-	index  *state.Index
-	alias  *state.Alias // nil if it was named itself
-	err    *compat.Error
-	shards map[int]*shardOps
-}
-
 // Write gives every Op its outcome. It fails only if nothing could be tried.
 func (s *Service) Write(ctx context.Context, r *Request) error {
 	now := time.Now()
@@ -114,57 +106,10 @@ func (s *Service) Write(ctx context.Context, r *Request) error {
 	return nil
 }
 
-// destinations looks up each index of the request, and creates those that a
-// write needs.
-func (s *Service) destinations(ctx context.Context, current *state.State, r *Request) map[string]*destination {
-	destinations := map[string]*destination{}
-	var missing []string
-	var to *destination
-	for i := range r.Ops {
-		op := &r.Ops[i]
-		op.Index, _ = coordinate.ResolveDates(op.Index, time.Now) // a name that does not resolve fails its lookup
-		if i == 0 || op.Index != r.Ops[i-1].Index {
-			if to = destinations[op.Index]; to == nil {
-				to = new(destination)
-				to.index, to.alias, to.err = coordinate.LookupForWrite(current, op.Index)
-				destinations[op.Index] = to
-			}
-		}
-		if to.index == nil && to.err != nil && current.Aliases.Get(op.Index) == nil && !op.settled && createsIndex(op.Item) {
-			missing, to.err = append(missing, op.Index), nil
-		}
-	}
-	coordinate.Concurrently(len(missing), func(i int) {
-		ctx, cancel := context.WithTimeout(ctx, max(time.Until(r.deadline), masterTimeout))
-		defer cancel()
-		to := destinations[missing[i]]
-		if created, err := s.creator.AutoCreate(ctx, missing[i]); err != nil {
-			to.err = compat.AsError(err)
-		} else {
-			to.index, to.alias, to.err = coordinate.LookupForWrite(created, missing[i])
-		}
-	})
-	byIndex := map[string]map[int]*shardOps{} // an index's names share its shards, so that its writes stay in order
-	for _, to := range destinations {
-		if to.index != nil {
-			if byIndex[to.index.Name] == nil {
-				byIndex[to.index.Name] = map[int]*shardOps{}
-			}
-			to.shards, to.err = byIndex[to.index.Name], coordinate.Blocked(coordinate.Write, to.index)
-		}
-	}
-	return destinations
-}
-
-// createsIndex is false for a delete, unless its version has to be remembered.
-func createsIndex(it *bulk.Item) bool {
-	return refusal(it, nil) == nil && (it.Action != bulk.Delete || it.VersionType != bulk.Internal)
-}
-
 // route returns the op's shard. It chooses a generated id here, once, so that
 // a resend cannot store the document twice.
 func (s *Service) route(r *Request, op *Op, to *destination, now time.Time) (_ int, err *compat.Error) {
-	if err := refusal(op.Item, to.alias); err != nil {
+	if err := to.refusal(op.Item); err != nil {
 		return 0, err
 	} else if to.err != nil {
 		return 0, to.err
@@ -179,28 +124,6 @@ func (s *Service) route(r *Request, op *Op, to *destination, now time.Time) (_ i
 		op.ID, op.generatedID = slices.Clip(r.ids[start:]), true
 	}
 	return coordinate.ShardOf(to.index, op.ID, op.Routing)
-}
-
-// refusal covers the faults that fail one item and not its whole request. There
-// are no data streams yet, so none that is asked for exists.
-func refusal(it *bulk.Item, alias *state.Alias) *compat.Error {
-	switch {
-	case it.ID != nil && len(it.ID) == 0:
-		return compat.IllegalArgument("if _id is specified it must not be empty")
-	case it.Action == bulk.Delete:
-		return nil
-	case it.RequireAlias && alias == nil:
-		return notOfKind(it.Index, "require_alias", "an alias")
-	case it.RequireDataStream:
-		return notOfKind(it.Index, "require_data_stream", "a data stream")
-	}
-	return nil
-}
-
-func notOfKind(index, flag, kind string) *compat.Error {
-	err := compat.IndexNotFound(index)
-	err.Reason += " and [" + flag + "] request flag is [true] and [" + index + "] is not " + kind
-	return err
 }
 
 func hasMaster(s *state.State) bool { return s.Joined() && s.Master != "" }

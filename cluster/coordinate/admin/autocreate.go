@@ -1,0 +1,80 @@
+package admin
+
+import (
+	"context"
+	"strings"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/template"
+)
+
+// AutoCreate makes what a write is waiting for, unless another write just has: an
+// index, a data stream, or the next index of one that is marked to roll over.
+func (s *Service) AutoCreate(ctx context.Context, name string) (*state.State, error) {
+	current, err := s.node.Master.Sync(ctx)
+	if err != nil {
+		return nil, err
+	} else if !current.AwaitsIndex(name) {
+		return current, nil
+	}
+	command, err := s.autoCommand(current, name)
+	if err == nil {
+		_, err = s.submit(ctx, command)
+	}
+	if err != nil && s.node.Master.State().AwaitsIndex(name) {
+		return nil, err
+	}
+	coordinate.Spread(ctx, s.node.Master)
+	return s.node.Master.State(), nil
+}
+
+func (s *Service) autoCommand(current *state.State, name string) (state.Command, error) {
+	if stream := current.Streams.Get(name); stream != nil {
+		return s.rollStreamCommand(current, stream)
+	} else if err := s.CheckAutoCreate(current, name); err != nil {
+		return nil, err
+	} else if template.For(current, name, false).MakesStream() {
+		return s.streamCommand(current, name)
+	}
+	return s.templatedCommand(current, name, Definition{})
+}
+
+// CheckAutoCreate refuses a name that a write may not create. Its template has the first word.
+func (s *Service) CheckAutoCreate(current *state.State, name string) error {
+	why := forbidsAutoCreate(settings.AutoCreateIndex.Get(s.node.Master.Settings()), name)
+	if t := template.For(current, name, false).Top; t != nil && t.AllowAutoCreate != nil {
+		if why = ""; !*t.AllowAutoCreate {
+			why = "composable template [" + strings.Join(t.Patterns, ", ") + "] forbids index auto creation"
+		}
+	}
+	if why == "" {
+		return nil
+	}
+	err := compat.IndexNotFound(name)
+	err.Reason += " and " + why
+	return err
+}
+
+// forbidsAutoCreate goes by the first rule that matches, and returns "" if that allows it.
+func forbidsAutoCreate(rules []string, name string) string {
+	const setting = "[action.auto_create_index] "
+	list := strings.Join(rules, ",")
+	switch list {
+	case "true":
+		return ""
+	case "false":
+		return setting + "is [false]"
+	}
+	for _, rule := range rules {
+		if !compat.Match(strings.TrimLeft(rule, "+-"), name) {
+			continue
+		} else if rule[0] == '-' {
+			return setting + "contains [" + rule + "] which forbids automatic creation of the index"
+		}
+		return ""
+	}
+	return setting + "([" + list + "]) doesn't match"
+}

@@ -1,0 +1,125 @@
+package admin
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/policy"
+	"github.com/taut-search/taut/dsl/template"
+)
+
+// StreamView is a data stream as it is shown.
+type StreamView struct {
+	Name      string `json:"name"`
+	Timestamp struct {
+		Name string `json:"name"`
+	} `json:"timestamp_field"`
+	Indices            []backingView   `json:"indices"`
+	Generation         int             `json:"generation"`
+	Meta               json.RawMessage `json:"_meta,omitempty"`
+	Status             string          `json:"status"`
+	Template           string          `json:"template,omitempty"`
+	Lifecycle          *RetentionView  `json:"lifecycle,omitempty"`
+	Policy             string          `json:"ilm_policy,omitempty"`
+	NextManager        state.Manager   `json:"next_generation_managed_by"`
+	PreferPolicy       bool            `json:"prefer_ilm"`
+	Hidden             bool            `json:"hidden"`
+	System             bool            `json:"system"`
+	AllowCustomRouting bool            `json:"allow_custom_routing"`
+	Replicated         bool            `json:"replicated"`
+	RolloverOnWrite    bool            `json:"rollover_on_write"`
+	Settings           struct{}        `json:"settings"` // a data stream has none of its own
+	Newest             *int64          `json:"maximum_timestamp,omitempty"`
+}
+
+type backingView struct {
+	Name         string        `json:"index_name"`
+	UUID         string        `json:"index_uuid"`
+	PreferPolicy bool          `json:"prefer_ilm"`
+	Policy       string        `json:"ilm_policy,omitempty"`
+	Manager      state.Manager `json:"managed_by"`
+}
+
+// RetentionView is a data stream's lifecycle as it is shown.
+type RetentionView struct {
+	policy.Retention
+	Effective    string          `json:"effective_retention,omitempty"`
+	DeterminedBy string          `json:"retention_determined_by,omitempty"`
+	Rollover     json.RawMessage `json:"rollover,omitempty"`
+}
+
+// ViewRetention is nil for nil. The defaults are the conditions of its rollover.
+func (s *Service) ViewRetention(lifecycle *policy.Retention, defaults bool) *RetentionView {
+	if lifecycle == nil {
+		return nil
+	}
+	view := &RetentionView{Retention: *lifecycle}
+	if lifecycle.Enabled && lifecycle.Period != "" {
+		view.Effective, view.DeterminedBy = lifecycle.Period, "data_stream_configuration"
+	}
+	if defaults {
+		view.Rollover, _ = lifecycle.Rollover(s.node.Master.Settings()).MarshalJSON() // which cannot fail
+	}
+	return view
+}
+
+// ViewStream asks the shards for the newest timestamp, if verbose.
+func (s *Service) ViewStream(ctx context.Context, current *state.State, stream *state.DataStream, defaults, verbose bool) StreamView {
+	stack := template.For(current, stream.Name, false)
+	next := stack.Settings()
+	view := StreamView{
+		Name: stream.Name, Generation: stream.Generation, Meta: stream.Meta, Lifecycle: s.ViewRetention(stream.Lifecycle, defaults),
+		Policy: settings.PolicyName.Get(next), NextManager: state.ManagerOf(next, stream.Lifecycle), PreferPolicy: settings.PreferPolicy.Get(next),
+		Hidden: stream.Hidden, AllowCustomRouting: stream.AllowCustomRouting, RolloverOnWrite: stream.RolloverOnWrite,
+	}
+	if view.Timestamp.Name = mapping.TimestampField; stack.Top != nil {
+		view.Template = stack.Top.Name
+	}
+	var health state.Health
+	for _, index := range current.Backing(stream) {
+		health.Add(index.Health(time.Now()))
+		view.Indices = append(view.Indices, backingView{
+			index.Name, index.UUID, settings.PreferPolicy.Get(index.Settings), settings.PolicyName.Get(index.Settings), current.Manager(index),
+		})
+	}
+	if view.Status = strings.ToUpper(health.Status.String()); verbose {
+		view.Newest = &s.StreamStats(ctx, current, []*state.DataStream{stream}).Streams[0].Newest
+	}
+	return view
+}
+
+// StreamStats is the response of _data_stream/_stats.
+type StreamStats struct {
+	Broadcast
+	Count   int           `json:"data_stream_count"`
+	Indices int           `json:"backing_indices"`
+	Bytes   int64         `json:"total_store_size_bytes"`
+	Streams []streamStats `json:"data_streams"`
+}
+
+type streamStats struct {
+	Name    string `json:"data_stream"`
+	Indices int    `json:"backing_indices"`
+	Bytes   int64  `json:"store_size_bytes"`
+	Newest  int64  `json:"maximum_timestamp"`
+}
+
+// StreamStats asks every copy of the data streams' indices.
+func (s *Service) StreamStats(ctx context.Context, current *state.State, streams []*state.DataStream) *StreamStats {
+	all := &StreamStats{Count: len(streams), Streams: []streamStats{}}
+	for _, stream := range streams {
+		one := streamStats{Name: stream.Name, Indices: len(stream.Indices)}
+		for _, c := range s.measure(ctx, current.Backing(stream), true) {
+			all.Shards.Count(&c.Target)
+			one.Bytes, one.Newest = one.Bytes+c.Bytes, max(one.Newest, c.Newest)
+		}
+		all.Indices, all.Bytes, all.Streams = all.Indices+one.Indices, all.Bytes+one.Bytes, append(all.Streams, one)
+	}
+	return all
+}

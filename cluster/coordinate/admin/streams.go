@@ -1,0 +1,209 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/policy"
+	"github.com/taut-search/taut/dsl/template"
+)
+
+const backingPrefix = ".ds-"
+
+// CreateStream creates a data stream from its template, and waits for its first index.
+func (s *Service) CreateStream(ctx context.Context, name string, t Timeouts) (Acknowledged, error) {
+	current, err := s.State(ctx, false, t.Master)
+	if err != nil {
+		return Acknowledged{}, err
+	}
+	command, err := s.streamCommand(current, name)
+	if err != nil {
+		return Acknowledged{}, err
+	}
+	started, err := s.create(ctx, command, command.First, nil, t)
+	return started.Acknowledged, err
+}
+
+func (s *Service) streamCommand(current *state.State, name string) (*state.CreateStream, error) {
+	command, err := newStream(current, name)
+	if err == nil {
+		command.First, command.Stream.Generation, err = s.backingCommand(current, &command.Stream)
+	}
+	if err != nil {
+		return nil, err
+	}
+	command.Stream.Indices = []string{command.First.Name}
+	return command, nil
+}
+
+// newStream takes what a data stream has from its template, as opposed to what its indices have.
+func newStream(current *state.State, provided string) (*state.CreateStream, error) {
+	name, err := newName(provided)
+	if err != nil {
+		return nil, err
+	} else if strings.HasPrefix(name, backingPrefix) {
+		return nil, compat.IllegalArgument("data_stream [%s] must not start with '%s'", name, backingPrefix)
+	}
+	stack, err := streamTemplates(current, name)
+	if err != nil {
+		return nil, err
+	}
+	d, err := Definition{}.over(stack, name)
+	lifecycle, invalid := stack.Lifecycle()
+	return &state.CreateStream{Stream: state.DataStream{
+		Name: name, UUID: state.NewID(), Aliases: d.Aliases, Meta: stack.Top.Meta, Lifecycle: lifecycle,
+		Hidden: stack.Top.Stream.Hidden, AllowCustomRouting: stack.Top.Stream.AllowCustomRouting,
+	}}, cmp.Or(err, invalid)
+}
+
+func streamTemplates(current *state.State, name string) (template.Stack, error) {
+	stack := template.For(current, name, false)
+	if stack.Top == nil {
+		return stack, compat.IllegalArgument("no matching index template found for data stream [%s]", name)
+	} else if !stack.MakesStream() {
+		return stack, compat.IllegalArgument("matching index template [%s] for data stream [%s] has no data stream template", stack.Top.Name, name)
+	}
+	return stack, nil
+}
+
+// backingCommand creates a data stream's next index, under the first generation whose name is free.
+func (s *Service) backingCommand(current *state.State, stream *state.DataStream) (_ *state.CreateIndex, generation int, err error) {
+	stack, err := streamTemplates(current, stream.Name)
+	if err != nil {
+		return nil, 0, err
+	}
+	d, err := Definition{}.over(stack, stream.Name)
+	if err != nil {
+		return nil, 0, err
+	}
+	d.Aliases, d.Settings[settings.Hidden.Name] = nil, settings.Text("true")
+	for generation = stream.Generation + 1; ; generation++ {
+		if name := fmt.Sprintf("%s%s-%s-%06d", backingPrefix, stream.Name, time.Now().UTC().Format("2006.01.02"), generation); !current.Has(name) {
+			command, err := s.createCommand(name, d)
+			return command, generation, err
+		}
+	}
+}
+
+func checkStreamAliases(aliases ...state.Alias) error {
+	for _, alias := range aliases {
+		if alias.IndexRouting != "" || alias.SearchRouting != "" {
+			return compat.IllegalArgument("aliases that point to data streams don't support routing")
+		} else if alias.IsHidden != nil {
+			return compat.IllegalArgument("aliases that point to data streams don't support is_hidden")
+		}
+	}
+	return nil
+}
+
+// MigrateToStream turns an alias into a data stream of the same name and indices.
+func (s *Service) MigrateToStream(ctx context.Context, name string, t Timeouts) (Acknowledged, error) {
+	current, err := s.State(ctx, false, t.Master)
+	if err != nil {
+		return Acknowledged{}, err
+	}
+	group := current.Aliases.Get(name)
+	head, _ := current.WriteIndex(name)
+	if group == nil || len(group.Indices) == 0 {
+		return Acknowledged{}, compat.IllegalArgument("alias [%s] does not exist", name)
+	} else if head == nil {
+		return Acknowledged{}, compat.IllegalArgument("alias [%s] must specify a write index", name)
+	}
+	command, err := newStream(current, name)
+	if err != nil {
+		return Acknowledged{}, err
+	}
+	for index, alias := range current.Members(group) {
+		if alias.Filter != nil || alias.IndexRouting != "" || alias.SearchRouting != "" {
+			return Acknowledged{}, compat.IllegalArgument("alias [%s] may not have custom filtering or routing", name)
+		} else if index != head.Name {
+			command.Stream.Indices = append(command.Stream.Indices, index)
+		}
+	}
+	command.Stream.Indices, command.Stream.Generation = append(command.Stream.Indices, head.Name), 1
+	return s.change(ctx, command, t)
+}
+
+// ModifyStreams adds and removes backing indices, as the body of a request says.
+func (s *Service) ModifyStreams(ctx context.Context, body []byte, t Timeouts) (Acknowledged, error) {
+	command := new(state.ModifyStreams)
+	err := parse.Read(body, func(r *parse.Reader) error {
+		action := func(remove bool) func() error {
+			return func() error {
+				a := state.StreamAction{Remove: remove}
+				err := r.Into("data_stream_action", parse.Into{"data_stream": &a.Stream, "index": &a.Index})
+				command.Actions = append(command.Actions, a)
+				return err
+			}
+		}
+		kinds := parse.Into{"add_backing_index": action(false), "remove_backing_index": action(true)}
+		return r.Into("data_stream_actions", parse.Into{"actions": func() error {
+			return r.OneOrMany(func() error { return r.Into("data_stream_action", kinds) })
+		}})
+	})
+	if err == nil && len(command.Actions) == 0 {
+		err = compat.ValidationFailed("must specify at least one data stream modification action")
+	}
+	if err != nil {
+		return Acknowledged{}, err
+	}
+	return s.change(ctx, command, t)
+}
+
+// StreamsOf returns the data streams among what a selector names.
+func StreamsOf(current *state.State, selector *coordinate.Selector) (streams []*state.DataStream, err error) {
+	names, err := selector.Expand(current)
+	for _, name := range names {
+		if stream := current.Streams.Get(name.Name); stream != nil {
+			streams = append(streams, stream)
+		}
+	}
+	return streams, err
+}
+
+// DeleteStreams deletes the selected data streams and their indices.
+func (s *Service) DeleteStreams(ctx context.Context, selector *coordinate.Selector, t Timeouts) (Acknowledged, error) {
+	return s.changeStreams(ctx, selector, coordinate.Delete, t, func(current *state.State, ids []state.IndexID) (state.Command, error) {
+		isOther := func(name string) bool { return current.Has(name) && current.Streams.Get(name) == nil }
+		if i := slices.IndexFunc(selector.Names, isOther); i >= 0 {
+			return nil, compat.IndexNotFound(selector.Names[i])
+		}
+		return &state.DeleteStreams{Streams: ids}, nil
+	})
+}
+
+// SetRetention gives the selected data streams a lifecycle, or with nil takes it away.
+func (s *Service) SetRetention(ctx context.Context, selector *coordinate.Selector, lifecycle *policy.Retention, t Timeouts) (Acknowledged, error) {
+	return s.changeStreams(ctx, selector, 0, t, func(_ *state.State, ids []state.IndexID) (state.Command, error) {
+		return &state.SetRetention{Streams: ids, Lifecycle: lifecycle}, nil
+	})
+}
+
+// changeStreams is change for a command about the selected data streams, whose indices must allow the access.
+func (s *Service) changeStreams(ctx context.Context, selector *coordinate.Selector, access coordinate.Access, t Timeouts,
+	command func(*state.State, []state.IndexID) (state.Command, error),
+) (Acknowledged, error) {
+	current, err := s.State(ctx, false, t.Master)
+	if err != nil {
+		return Acknowledged{}, err
+	}
+	streams, err := StreamsOf(current, selector)
+	var ids []state.IndexID
+	for _, stream := range streams {
+		ids, err = append(ids, stream.ID()), cmp.Or(err, coordinate.GoError(coordinate.Blocked(access, current.Backing(stream)...)))
+	}
+	c, invalid := command(current, ids)
+	if err = cmp.Or(err, invalid); err != nil {
+		return Acknowledged{}, err
+	}
+	return s.change(ctx, c, t)
+}

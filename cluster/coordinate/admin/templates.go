@@ -1,0 +1,160 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/template"
+)
+
+// PutTemplate stores a template once it, and each that is composed of it, has
+// been seen to make an index. With create, its name must be new.
+func (s *Service) PutTemplate(ctx context.Context, t *template.Template, create bool, timeouts Timeouts) (Acknowledged, error) {
+	current, err := s.State(ctx, false, timeouts.Master)
+	if err != nil {
+		return Acknowledged{}, err
+	}
+	command, _, err := s.tryTemplate(current, t, create)
+	if err != nil {
+		return Acknowledged{}, err
+	}
+	return s.change(ctx, command, timeouts)
+}
+
+// tryTemplate returns the command that stores a template, and the state that it would lead to.
+func (s *Service) tryTemplate(current *state.State, t *template.Template, create bool) (state.Command, *state.State, error) {
+	body, err := t.JSON(true)
+	if err != nil {
+		return nil, nil, err
+	}
+	command := &state.Define{Definition: state.Definition{Kind: state.Kind(t.Kind), Name: t.Name, Body: body}, Create: create}
+	next, err := current.Apply(current.Version, command)
+	switch {
+	case err != nil:
+	case t.Kind == template.Index:
+		err = cmp.Or(checkPlace(next, t), s.checkComposed(next, t), checkStreamsKeepTemplates(current, next))
+	default:
+		_, err = s.trialIndex(next, template.Stack{Layers: []*template.Content{&t.Content}}, trialName)
+		for user := range next.Templates(template.Index) {
+			if err == nil && t.Kind == template.Component && slices.Contains(user.ComposedOf, t.Name) {
+				err = s.checkComposed(next, user)
+			}
+		}
+	}
+	return command, next, err
+}
+
+// checkPlace is about an index template's relations to the others.
+func checkPlace(current *state.State, t *template.Template) error {
+	missing := slices.DeleteFunc(slices.Clone(t.ComposedOf), func(name string) bool {
+		return !t.Needs(name) || current.Template(template.Component, name) != nil
+	})
+	if len(missing) > 0 {
+		return t.Invalid("index template [" + t.Name + "] specifies component templates [" + strings.Join(missing, ", ") + "] that do not exist")
+	}
+	for other := range current.Templates(template.Index) {
+		if t.Clashes(other) {
+			return compat.IllegalArgument("index template [%s] has index patterns %v matching patterns from existing templates [%s] with patterns (%[3]s => %v) "+
+				"that have the same priority [%d], multiple index templates may not match during index creation, please use a different priority",
+				t.Name, t.Patterns, other.Name, other.Patterns, t.Rank())
+		}
+	}
+	return nil
+}
+
+func (s *Service) checkComposed(current *state.State, t *template.Template) error {
+	stack := t.Stack(current)
+	index, err := s.trialIndex(current, stack, trialName)
+	if err != nil {
+		return compat.IllegalArgument("composable template [%s] template after composition with component templates %v is invalid: %s",
+			t.Name, t.ComposedOf, compat.AsError(err).Reason).CausedBy(err)
+	}
+	switch lifecycle, _ := stack.Lifecycle(); {
+	case t.IsGlobal() && settings.Hidden.IsSet(index.Settings):
+		return t.Invalid("global composable templates may not specify the setting index.hidden")
+	case t.Stream == nil && lifecycle != nil:
+		return compat.IllegalArgument("index template [%s] specifies lifecycle configuration that can only be used in combination with a data stream", t.Name)
+	case t.Stream != nil && !t.Stream.AllowCustomRouting && index.Mapping.RoutingRequired():
+		return compat.IllegalArgument("allow_custom_routing within data_stream field must be true when custom routing is enabled")
+	case t.Stream != nil:
+		return checkStreamAliases(index.Aliases...)
+	}
+	return nil
+}
+
+const trialName = "simulate_template_index"
+
+// trialIndex returns the index that some templates would make.
+func (s *Service) trialIndex(current *state.State, stack template.Stack, name string) (*state.Index, error) {
+	d, err := Definition{}.over(stack, name)
+	if _, invalid := stack.Lifecycle(); err != nil || invalid != nil {
+		return nil, cmp.Or(err, invalid)
+	}
+	command, err := s.createCommand(name, d)
+	if err != nil {
+		return nil, err
+	}
+	return createdAlone(current, command)
+}
+
+// checkStreamsKeepTemplates refuses a change after which a data stream could not roll over.
+func checkStreamsKeepTemplates(before, after *state.State) error {
+	for stream := range after.Streams.All() {
+		if was := template.For(before, stream.Name, false); was.MakesStream() && !template.For(after, stream.Name, false).MakesStream() {
+			return compat.IllegalArgument("composable template [%s] is in use by the data stream [%s], which would no longer match a data stream template",
+				was.Top.Name, stream.Name)
+		}
+	}
+	return nil
+}
+
+// TemplatesNamed returns those that match one of some patterns, or all for none.
+func TemplatesNamed(current *state.State, kind template.Kind, patterns []string) (found []*template.Template) {
+	for t := range current.Templates(kind) {
+		if len(patterns) == 0 || compat.MatchAny(patterns, t.Name) {
+			found = append(found, t)
+		}
+	}
+	return found
+}
+
+// DeleteTemplates removes those that match, unless one is in use. Only * may match nothing.
+func (s *Service) DeleteTemplates(ctx context.Context, kind template.Kind, patterns []string, t Timeouts) (Acknowledged, error) {
+	current, err := s.State(ctx, false, t.Master)
+	if err != nil {
+		return Acknowledged{}, err
+	}
+	for _, pattern := range patterns {
+		if pattern != "*" && TemplatesNamed(current, kind, []string{pattern}) == nil {
+			return Acknowledged{}, templateMissing(kind, pattern)
+		}
+	}
+	command := &state.Undefine{Kind: state.Kind(kind)}
+	for _, doomed := range TemplatesNamed(current, kind, patterns) {
+		command.Names = append(command.Names, doomed.Name)
+		for user := range current.Templates(template.Index) {
+			if kind == template.Component && user.Needs(doomed.Name) {
+				return Acknowledged{}, compat.IllegalArgument("component templates [%s] cannot be removed as they are still in use by index templates [%s]",
+					doomed.Name, user.Name)
+			}
+		}
+	}
+	next, err := current.Apply(current.Version, command)
+	if err = cmp.Or(err, checkStreamsKeepTemplates(current, next)); err != nil {
+		return Acknowledged{}, err
+	}
+	return s.change(ctx, command, t)
+}
+
+func templateMissing(kind template.Kind, name string) error {
+	if kind == template.Component {
+		return compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "%s", name)
+	}
+	return compat.Errorf(http.StatusNotFound, "index_template_missing_exception", "index_template [%s] missing", name)
+}

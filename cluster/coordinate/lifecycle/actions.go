@@ -1,0 +1,142 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/policy"
+)
+
+func (j *job) stepOf(phase *policy.Phase, a *policy.Action, born time.Time) step {
+	switch {
+	case a.EndsWrites() && j.current.IsStreamHead(j.index):
+		return step{action: a.Name, name: "check-not-write-index"}
+	case a.Name == policy.Rollover:
+		return j.rollover(a)
+	case a.Name == policy.Shrink:
+		return j.shrink(a)
+	case a.Name == policy.Delete && j.now.Sub(born) < phase.MinAge: // the policy has been lengthened
+		return step{action: a.Name, name: "wait-for-min-age"}
+	case a.Name == policy.Delete:
+		return step{action: a.Name, name: a.Name, take: j.expire}
+	}
+	return step{action: a.Name, name: a.Name, take: func(ctx context.Context) error {
+		err := j.update(ctx, a.Settings)
+		if err == nil && a.Name == policy.ReadOnly {
+			err = j.blockWrites(ctx)
+		} else if err == nil && a.Name == policy.ForceMerge {
+			err = j.forceMerge(ctx, a.MaxSegments)
+		}
+		if err != nil {
+			return err
+		}
+		return j.record(ctx, j.after(a))
+	}}
+}
+
+func (j *job) blockWrites(ctx context.Context) error {
+	return j.update(ctx, settings.Values{settings.BlockWrite.Name: settings.Text("true")})
+}
+
+func (j *job) forceMerge(ctx context.Context, segments int) error {
+	merged, err := j.admin.ForceMerge(ctx, admin.Only(j.index.ID()), admin.MergeOptions{MaxSegments: segments, Flush: true})
+	if err == nil && len(merged.Shards.Failures) > 0 {
+		err = merged.Shards.Failures[0].Err
+	}
+	return err
+}
+
+// rollover is done once the index has been rolled over, by whomever.
+func (j *job) rollover(a *policy.Action) step {
+	target := cmp.Or(j.index.DataStream, settings.RolloverAlias.Get(j.index.Settings))
+	head, _ := j.current.WriteIndex(target)
+	at, rolled := j.index.RolledOver(target)
+	fail := func(format string, args ...any) step {
+		return failing(a.Name, "check-rollover-ready", compat.IllegalArgument(format, args...))
+	}
+	switch isComplete := settings.IndexingComplete.Get(j.index.Settings); {
+	case head == j.index && isComplete:
+		return fail("index [%s] has [index.lifecycle.indexing_complete] set to [true], but is still the write index for [%s]", j.index.Name, target)
+	case head == j.index && target != j.index.Name:
+		return j.rollOverIf(target, a.Rollover.InPolicy(settings.RolloverNeedsDocuments.Get(j.node.Master.Settings())))
+	case rolled:
+	case isComplete || j.index.DataStream != "":
+		at = j.now
+	case target == "":
+		return fail("setting [index.lifecycle.rollover_alias] for index [%s] is empty or not defined", j.index.Name)
+	case j.index.Alias(target) == nil:
+		return fail("index.lifecycle.rollover_alias [%s] does not point to index [%s]", target, j.index.Name)
+	default:
+		return fail("index [%s] is not the write index for alias [%s]", j.index.Name, target)
+	}
+	return step{action: a.Name, name: "set-indexing-complete", take: func(ctx context.Context) error {
+		progress := j.after(a)
+		progress.RolledAt = at
+		if err := j.update(ctx, settings.Values{settings.IndexingComplete.Name: settings.Text("true")}); err != nil {
+			return err
+		}
+		return j.record(ctx, progress)
+	}}
+}
+
+// shrink copies the index into a hidden one that no policy manages. Once that has as
+// many copies, it takes the index's place in one command.
+func (j *job) shrink(a *policy.Action) step {
+	name := fmt.Sprintf("shrink-%04x-%s", uint16(crc32.ChecksumIEEE([]byte(j.index.UUID))), j.index.Name)
+	commit := func(stepName string, command state.Command) step {
+		return step{action: a.Name, name: stepName, take: func(ctx context.Context) error { return j.commit(ctx, command) }}
+	}
+	switch shrunk := j.current.Indices.Get(name); {
+	case shrunk == nil:
+		return step{action: a.Name, name: a.Name, take: func(ctx context.Context) error { return j.startShrink(ctx, a, name) }}
+	case shrunk.Origin == nil || shrunk.Origin.Index != j.index.ID():
+		return failing(a.Name, a.Name, compat.IllegalArgument("index [%s] already exists, and is no copy of [%s]", name, j.index.Name))
+	case !shrunk.IsFaithful(j.index): // it may lack writes
+		return commit("cleanup-shrink-index", &state.DeleteIndices{Indices: []state.IndexID{shrunk.ID()}})
+	case fewestCopies(shrunk) < max(1, min(fewestCopies(j.index), shrunk.Shards[0].Wanted())):
+		return step{action: a.Name, name: "shrunk-shards-allocated"}
+	default:
+		return commit("aliases", &state.ReplaceIndex{Warrant: j.current.Warrant(j.index), By: shrunk.ID(), Progress: j.after(a)})
+	}
+}
+
+func fewestCopies(index *state.Index) int {
+	return len(slices.MinFunc(index.Shards, func(a, b *state.Shard) int { return len(a.Active()) - len(b.Active()) }).Active())
+}
+
+func (j *job) startShrink(ctx context.Context, a *policy.Action, name string) (err error) {
+	shards := a.Shrink.Shards
+	if shards == 0 {
+		shards, err = j.admin.ShardsFor(ctx, j.index, a.Shrink.MaxShardBytes)
+	}
+	switch {
+	case err != nil:
+		return err
+	case shards == len(j.index.Shards):
+		return j.record(ctx, j.after(a))
+	case len(j.index.Shards)%shards != 0:
+		return compat.IllegalArgument("the number of source shards [%d] must be a multiple of [%d]", len(j.index.Shards), shards)
+	}
+	if err := j.blockWrites(ctx); err != nil {
+		return err
+	}
+	request := &admin.Resize{Kind: "shrink", Source: j.index.Name, Target: name}
+	request.Settings = j.index.Settings.Filter(func(name string) bool {
+		return name == settings.NumberOfReplicas.Name || name == settings.AutoExpandReplicas.Name
+	})
+	request.Settings[settings.NumberOfShards.Name], request.Settings[settings.Hidden.Name] = settings.Text(strconv.Itoa(shards)), settings.Text("true")
+	if request.Settings[settings.PolicyName.Name] = (settings.Value{Null: true}); a.Shrink.Writable {
+		request.Settings[settings.BlockWrite.Name] = settings.Value{Null: true}
+	}
+	_, err = j.admin.Resize(ctx, request, new(0), timeouts)
+	return err
+}

@@ -1,0 +1,191 @@
+package lifecycle
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/policy"
+)
+
+// job is one index in one state.
+type job struct {
+	*Service
+	current *state.State
+	index   *state.Index
+	now     time.Time
+}
+
+// step is what an index is to do next, or waits for, under Elasticsearch's names.
+type step struct {
+	action, name string
+	take         func(context.Context) error // nil while it waits
+	obstacle     error                       // that it waits for a user to remove
+	polled       bool                        // it is taken only at a poll
+}
+
+const complete = "complete"
+
+func failing(action, name string, obstacle error) step {
+	return step{action: action, name: name, obstacle: obstacle}
+}
+
+// failure returns why a step cannot be taken, or failed when it last was.
+func (j *job) failure(next step) *compat.Error {
+	if next.take == nil {
+		return coordinate.WireError(next.obstacle)
+	}
+	return j.index.Lifecycle.Failure
+}
+
+// next only reads the state, so it also serves to explain.
+func (j *job) next() step {
+	switch j.current.Manager(j.index) {
+	case state.ByPolicy:
+		return j.nextByPolicy()
+	case state.ByRetention:
+		return j.nextByRetention()
+	}
+	return step{}
+}
+
+func (j *job) nextByRetention() step {
+	retention := j.current.RetentionOf(j.index)
+	if j.current.IsStreamHead(j.index) {
+		return j.rollOverIf(j.index.DataStream, retention.Rollover(j.node.Master.Settings()))
+	} else if retention.Outlived(j.now.Sub(j.generationDate())) {
+		return step{take: j.expire}
+	}
+	return step{}
+}
+
+// generationDate is when the retention of an index that has been rolled over began.
+func (j *job) generationDate() time.Time {
+	if millis := settings.OriginationDate.Get(j.index.Settings); millis >= 0 {
+		return time.UnixMilli(millis)
+	} else if at, rolled := j.index.RolledOver(j.index.DataStream); rolled {
+		return at
+	}
+	return j.index.Created()
+}
+
+func (j *job) policyName() string { return settings.PolicyName.Get(j.index.Settings) }
+
+func (j *job) nextByPolicy() step {
+	p, progress := j.current.Policy(j.policyName()), j.index.Lifecycle
+	if p == nil {
+		return failing("init", "init", compat.IllegalArgument("policy [%s] does not exist", j.policyName()))
+	}
+	born, err := j.lifecycleDate()
+	if err != nil {
+		return failing("init", "init", err)
+	}
+	if phase := p.Phase(progress.Phase); phase != nil {
+		for _, a := range phase.Actions {
+			if !slices.Contains(progress.Done, a.Name) {
+				return j.stepOf(phase, a, born)
+			}
+		}
+	}
+	next := step{action: complete, name: complete}
+	if phase := p.After(progress.Phase); phase != nil && j.now.Sub(born) >= phase.MinAge {
+		next.take = func(ctx context.Context) error {
+			return j.record(ctx, state.Progress{Phase: phase.Name, PhaseAt: j.now, StepAt: j.now, RolledAt: progress.RolledAt})
+		}
+	}
+	return next
+}
+
+var dateInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-(\d{4}\.\d\d\.\d\d)(-\d+)?$`) })
+
+// lifecycleDate is what a policy counts an index's age from.
+func (j *job) lifecycleDate() (time.Time, error) {
+	switch millis := settings.OriginationDate.Get(j.index.Settings); {
+	case millis >= 0:
+		return time.UnixMilli(millis), nil
+	case settings.ParseOriginationDate.Get(j.index.Settings):
+		if parts := dateInName().FindStringSubmatch(j.index.Name); parts != nil {
+			if date, err := time.Parse("2006.01.02", parts[1]); err == nil {
+				return date, nil
+			}
+		}
+		return j.index.Created(), compat.IllegalArgument("index name [%s] does not end in a date such as -2024.01.31 or -2024.01.31-000001", j.index.Name)
+	case !j.index.Lifecycle.RolledAt.IsZero():
+		return j.index.Lifecycle.RolledAt, nil
+	}
+	return j.index.Created(), nil
+}
+
+func (j *job) commit(ctx context.Context, command state.Command) error {
+	_, err := j.admin.Change(ctx, command, timeouts)
+	return err
+}
+
+func (j *job) record(ctx context.Context, progress state.Progress) error {
+	return j.commit(ctx, &state.SetProgress{Index: j.index.ID(), Policy: j.policyName(), Progress: progress})
+}
+
+// after returns the progress once an action is done.
+func (j *job) after(a *policy.Action) state.Progress {
+	progress := j.index.Lifecycle
+	progress.Done, progress.StepAt, progress.Failure, progress.Retries = append(slices.Clip(progress.Done), a.Name), time.Now(), nil, 0
+	return progress
+}
+
+// conclude records that a step has failed, or no longer does.
+func (j *job) conclude(ctx context.Context, failure error) {
+	index := j.node.Master.State().Index(j.index.ID())
+	if index == nil || ctx.Err() != nil || compat.IsType(failure, state.OvertakenType) || failure == nil && index.Lifecycle.Failure == nil {
+		return
+	}
+	progress := index.Lifecycle
+	if failure != nil && progress.Failure != nil {
+		progress.Retries++
+	} else if progress.Retries = 0; failure != nil {
+		j.log.Warn("a step of an index's lifecycle has failed, and will be tried again", "index", index.Name, "error", failure)
+	}
+	progress.Failure = coordinate.WireError(failure)
+	_ = j.record(ctx, progress) // or the step is simply tried again
+}
+
+func (j *job) update(ctx context.Context, changes settings.Values) error {
+	if j.index.Settings.Merge(changes).Equal(j.index.Settings) {
+		return nil
+	} else if err := coordinate.Blocked(coordinate.Manage, j.index); err != nil {
+		return err
+	}
+	return j.commit(ctx, &state.UpdateSettings{
+		Indices: []state.IndexID{j.index.ID()}, Changes: changes, At: j.now, MaxShardsPerNode: settings.MaxShardsPerNode.Get(j.node.Master.Settings()),
+	})
+}
+
+func (j *job) expire(ctx context.Context) error {
+	if err := coordinate.Blocked(coordinate.Delete, j.index); err != nil {
+		return err
+	} else if err := j.commit(ctx, &state.Expire{Warrant: j.current.Warrant(j.index)}); err != nil {
+		return err
+	}
+	j.log.Info("an index has been deleted at the end of its lifecycle", "index", j.index.Name)
+	return nil
+}
+
+func (j *job) rollOverIf(target string, conditions policy.Conditions) step {
+	return step{action: policy.Rollover, name: "check-rollover-ready", polled: true, take: func(ctx context.Context) error {
+		if slices.ContainsFunc(j.index.Shards, (*state.Shard).IsNew) {
+			return nil // it has only just been created
+		}
+		// Measuring comes first, as a rollover compiles the next index's mapping whatever it finds.
+		if figures, err := j.admin.Measure(ctx, j.index); err != nil || !conditions.Met(figures) {
+			return err
+		}
+		_, err := j.admin.Rollover(ctx, &admin.Rollover{Target: target, From: new(j.index.ID())}, new(0), timeouts)
+		return err
+	}}
+}

@@ -1,0 +1,143 @@
+// Package lifecycle ages indices by their policies, or by the lifecycles of their
+// data streams. The master does the work, one step of an index at a time.
+//
+// Each step may be repeated, and is recorded in the cluster state once it is
+// done, so the next master simply carries on. A step that removes an index bears
+// a state.Warrant.
+package lifecycle
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/policy"
+)
+
+const (
+	// pause keeps a cluster whose state changes all the time from being surveyed all the time.
+	pause = 50 * time.Millisecond
+	// maxWorkers bounds the indices that are worked on at once, beside those that wait to merge.
+	maxWorkers = 8
+)
+
+var timeouts = admin.Timeouts{Master: 30 * time.Second, Ack: 30 * time.Second}
+
+// Service runs lifecycles while its node is the master, and serves requests about them on any.
+type Service struct {
+	node  *cluster.Node
+	admin *admin.Service
+	log   *slog.Logger
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+	wake    chan struct{}
+	busy    sync.Map      // the UUIDs of the indices that have a worker
+	working chan struct{} // holds a token for each step under way
+	merging chan struct{} // and for the one force merge
+}
+
+// Start returns a Service that works until it is closed.
+func Start(node *cluster.Node, administration *admin.Service, log *slog.Logger) *Service {
+	ctx, stop := context.WithCancel(context.Background())
+	s := &Service{
+		node: node, admin: administration, log: log, stop: stop,
+		wake: make(chan struct{}, 1), working: make(chan struct{}, maxWorkers), merging: make(chan struct{}, 1),
+	}
+	s.workers.Go(func() { s.run(ctx) })
+	s.workers.Go(func() {
+		var err error
+		for seen := node.Master.State(); err == nil; s.lookAgain() {
+			seen, err = node.Master.Next(ctx, seen)
+		}
+	})
+	return s
+}
+
+// Close ends the steps under way. It returns a function that waits for them, which a
+// force merge heeds only once its shard has closed.
+func (s *Service) Close() (wait func()) {
+	s.stop()
+	return s.workers.Wait
+}
+
+func (s *Service) lookAgain() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+// run surveys the indices after each change of the state. What needs asking the
+// shards, or has failed before, is left for a poll.
+func (s *Service) run(ctx context.Context) {
+	intervals := map[state.Manager]*settings.Setting[time.Duration]{state.ByPolicy: settings.PolicyInterval, state.ByRetention: settings.RetentionInterval}
+	polled := map[state.Manager]time.Time{}
+	for ctx.Err() == nil {
+		current, polls, wait := s.node.Master.State(), map[state.Manager]bool{}, 24*time.Hour
+		if current.Master == s.node.Self.ID {
+			for manager, setting := range intervals {
+				interval := setting.Get(s.node.Master.Settings())
+				if polls[manager] = time.Since(polled[manager]) >= interval; polls[manager] {
+					polled[manager] = time.Now()
+				}
+				wait = min(wait, interval-time.Since(polled[manager]))
+			}
+			s.survey(ctx, current, polls)
+		}
+		select {
+		case <-s.wake:
+			time.Sleep(pause)
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *Service) survey(ctx context.Context, current *state.State, polls map[state.Manager]bool) {
+	for index := range current.Indices.All() {
+		manager := current.Manager(index)
+		if manager == state.Unmanaged || manager == state.ByPolicy && current.PoliciesStopped || index.Lifecycle.Failure != nil && !polls[manager] {
+			continue
+		}
+		j := &job{Service: s, current: current, index: index, now: time.Now()}
+		if next := j.next(); next.take != nil && (!next.polled || polls[manager]) {
+			if _, busy := s.busy.LoadOrStore(index.UUID, true); !busy {
+				s.workers.Go(func() { j.work(ctx) })
+			}
+		}
+	}
+}
+
+// work takes the index's next step, as of the state in which its turn has come.
+func (j *job) work(ctx context.Context) {
+	surveyed, tokens := j.current, j.working
+	defer func() {
+		if j.busy.Delete(j.index.UUID); j.node.Master.State() != surveyed {
+			j.lookAgain()
+		}
+	}()
+	if j.next().action == policy.ForceMerge {
+		tokens = j.merging
+	}
+	select {
+	case tokens <- struct{}{}:
+		defer func() { <-tokens }()
+	case <-ctx.Done():
+		return
+	}
+	current, err := j.admin.State(ctx, false, timeouts.Master)
+	index := current.Index(j.index.ID())
+	if err != nil || index == nil || current.Master != j.node.Self.ID {
+		return
+	}
+	j.current, j.index, j.now = current, index, time.Now()
+	if next := j.next(); next.take != nil && (!current.PoliciesStopped || current.Manager(index) != state.ByPolicy) {
+		j.conclude(ctx, next.take(ctx))
+	}
+}

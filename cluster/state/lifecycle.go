@@ -1,0 +1,171 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/policy"
+)
+
+// Progress is how far an index has come in its lifecycle. It is all that a new
+// master needs to carry on, and starts afresh when the index gets another policy.
+type Progress struct {
+	Phase           string   `json:",omitempty"` // empty before the first
+	Done            []string `json:",omitempty"` // the actions of that phase
+	PhaseAt, StepAt time.Time
+	RolledAt        time.Time     // zero until the policy has seen it rolled over
+	Failure         *compat.Error `json:",omitempty"` // of the next step, when it was last tried
+	Retries         int           `json:",omitempty"`
+}
+
+// Manager is what sees to an index's lifecycle, in Elasticsearch's words.
+type Manager string
+
+// The managers.
+const (
+	Unmanaged   Manager = "Unmanaged"
+	ByPolicy    Manager = "Index Lifecycle Management"
+	ByRetention Manager = "Data stream lifecycle"
+)
+
+// ManagerOf goes by an index's settings and its data stream's lifecycle, which may be nil.
+func ManagerOf(values settings.Values, retention *policy.Retention) Manager {
+	switch hasPolicy := settings.PolicyName.Get(values) != ""; {
+	case retention.IsEnabled() && (!hasPolicy || !settings.PreferPolicy.Get(values)):
+		return ByRetention
+	case hasPolicy:
+		return ByPolicy
+	}
+	return Unmanaged
+}
+
+// RetentionOf returns the lifecycle of an index's data stream, or nil.
+func (s *State) RetentionOf(ix *Index) *policy.Retention {
+	if stream := s.Streams.Get(ix.DataStream); stream != nil {
+		return stream.Lifecycle
+	}
+	return nil
+}
+
+// Manager returns what sees to an index's lifecycle.
+func (s *State) Manager(ix *Index) Manager { return ManagerOf(ix.Settings, s.RetentionOf(ix)) }
+
+// IsStreamHead reports whether an index takes the writes of a data stream.
+func (s *State) IsStreamHead(ix *Index) bool {
+	stream := s.Streams.Get(ix.DataStream)
+	return stream != nil && stream.WriteIndex() == ix.Name
+}
+
+// Warrant is an index and all that a decision about its lifecycle rests on. A
+// command that bears one is refused once any of that has changed, so a slow or
+// deposed master cannot delete what a newer policy keeps.
+type Warrant struct {
+	Index   IndexID
+	Grounds string
+}
+
+// Warrant returns the one for a decision made on this state.
+func (s *State) Warrant(ix *Index) Warrant {
+	var modified int64
+	if p := s.Policy(settings.PolicyName.Get(ix.Settings)); p != nil {
+		modified = p.Modified.UnixNano() + p.Version
+	}
+	return Warrant{ix.ID(), fmt.Sprint(ix.SettingsVersion, modified, s.PoliciesStopped, s.RetentionOf(ix), s.IsStreamHead(ix), len(ix.Rollovers))}
+}
+
+func (w Warrant) check(s *State) (*Index, error) {
+	if ix := s.Index(w.Index); ix != nil && s.Warrant(ix) == w {
+		return ix, nil
+	}
+	return nil, overtaken(w.Index.Name)
+}
+
+// SetProgress records a step of an index's policy, unless it has another by now.
+type SetProgress struct {
+	Index    IndexID
+	Policy   string
+	Progress Progress
+}
+
+func (c *SetProgress) apply(s *State) error {
+	return s.editIndex(c.Index, func(ix *Index) error {
+		if ix.Lifecycle = c.Progress; settings.PolicyName.Get(ix.Settings) != c.Policy {
+			return overtaken(ix.Name)
+		}
+		return nil
+	})
+}
+
+// StopPolicies halts or resumes all lifecycle policies.
+type StopPolicies struct{ Stopped bool }
+
+func (c *StopPolicies) apply(s *State) error {
+	s.PoliciesStopped = c.Stopped
+	return nil
+}
+
+// Expire deletes an index at the end of its lifecycle. A data stream goes with its only index.
+type Expire struct{ Warrant }
+
+func (c *Expire) apply(s *State) error {
+	ix, err := c.check(s)
+	if err != nil {
+		return err
+	}
+	if stream := s.Streams.Get(ix.DataStream); stream != nil && len(stream.Indices) == 1 {
+		return (&DeleteStreams{[]IndexID{stream.ID()}}).apply(s)
+	}
+	return (&DeleteIndices{[]IndexID{c.Index}}).apply(s)
+}
+
+// ReplaceIndex deletes an index, and gives its aliases, its place in a data stream
+// and its lifecycle to a finished copy. Outside a data stream its name becomes an alias.
+type ReplaceIndex struct {
+	Warrant
+	By       IndexID
+	Progress Progress
+}
+
+// IsFaithful reports whether an index is a copy of another, which has stayed as it was.
+func (ix *Index) IsFaithful(source *Index) bool {
+	return ix.Origin != nil && ix.Origin.Index == source.ID() && ix.Origin.Revision == source.Revision()
+}
+
+func (c *ReplaceIndex) apply(s *State) error {
+	old, err := c.check(s)
+	if err != nil {
+		return err
+	}
+	err = s.editIndex(c.By, func(ix *Index) error {
+		if ix.IsFilling() || !ix.IsFaithful(old) || s.IsStreamHead(old) {
+			return overtaken(old.Name)
+		}
+		inherited := []string{settings.PolicyName.Name, settings.Hidden.Name, creationDate}
+		ix.Settings = ix.Settings.Merge(settings.Values{settings.Hidden.Name: {Null: true}}).
+			Merge(old.Settings.Filter(func(name string) bool { return slices.Contains(inherited, name) }))
+		ix.DataStream, ix.Rollovers, ix.Lifecycle = old.DataStream, old.Rollovers, c.Progress
+		ix.SettingsVersion++
+		return nil
+	})
+	aliases := UpdateAliases{[]AliasAction{{Index: c.Index}}}
+	for i := range old.Aliases {
+		aliases.Actions = append(aliases.Actions, AliasAction{Index: c.By, Add: &old.Aliases[i]})
+	}
+	if old.DataStream == "" {
+		formerName := &Alias{Name: old.Name}
+		if settings.Hidden.Get(old.Settings) {
+			formerName.IsHidden = new(true)
+		}
+		aliases.Actions = append(aliases.Actions, AliasAction{Index: c.By, Add: formerName})
+	} else {
+		err = cmp.Or(err, s.editStream(old.DataStream, func(stream *DataStream) error {
+			stream.Indices[slices.Index(stream.Indices, old.Name)] = c.By.Name
+			return nil
+		}))
+	}
+	return cmp.Or(err, aliases.apply(s))
+}

@@ -1,0 +1,127 @@
+package template
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/policy"
+)
+
+// Store holds the templates of a cluster.
+type Store interface {
+	Template(kind Kind, name string) *Template // nil if there is none
+	Templates(kind Kind) iter.Seq[*Template]   // by name
+}
+
+// Stack is what applies to one name.
+type Stack struct {
+	Top    *Template  // the index template; nil if only legacy ones apply, or none
+	Layers []*Content // each goes over those before it
+}
+
+// Matches reports whether the template is for a name. Those that are for every
+// name pass over hidden indices.
+func (t *Template) Matches(name string, hidden bool) bool {
+	return compat.MatchAny(t.Patterns, name) && (!hidden || t.Stream != nil || !t.IsGlobal())
+}
+
+// IsGlobal reports whether the template is for every name.
+func (t *Template) IsGlobal() bool { return slices.Contains(t.Patterns, "*") }
+
+// For returns the index template with the highest priority for a name or, if there
+// is none, all of its legacy templates.
+func For(store Store, name string, hidden bool) (s Stack) {
+	for t := range store.Templates(Index) {
+		if t.Matches(name, hidden) && (s.Top == nil || t.Rank() > s.Top.Rank()) {
+			s.Top = t
+		}
+	}
+	if s.Top != nil {
+		return s.Top.Stack(store)
+	}
+	for _, t := range slices.SortedStableFunc(store.Templates(Legacy), func(a, b *Template) int { return cmp.Compare(a.Rank(), b.Rank()) }) {
+		if t.Matches(name, hidden) {
+			s.Layers = append(s.Layers, &t.Content)
+		}
+	}
+	return s
+}
+
+// Stack returns the template over those of its components that exist.
+func (t *Template) Stack(store Store) (s Stack) {
+	for _, name := range t.ComposedOf {
+		if component := store.Template(Component, name); component != nil {
+			s.Layers = append(s.Layers, &component.Content)
+		}
+	}
+	return Stack{t, append(s.Layers, &t.Content)}
+}
+
+// Needs reports whether the template cannot do without a component.
+func (t *Template) Needs(component string) bool {
+	return slices.Contains(t.ComposedOf, component) && !slices.Contains(t.MayLack, component)
+}
+
+// MakesStream reports whether the name is to be a data stream's.
+func (s Stack) MakesStream() bool { return s.Top != nil && s.Top.Stream != nil }
+
+// Settings merges those of the layers.
+func (s Stack) Settings() settings.Values {
+	merged := settings.Values{}
+	for _, layer := range s.Layers {
+		merged = merged.Merge(layer.Settings)
+	}
+	return merged
+}
+
+// Mapping merges those of the layers, and then a request's own.
+func (s Stack) Mapping(own []byte) ([]byte, error) {
+	var layers [][]byte
+	if s.MakesStream() {
+		layers = append(layers, []byte(`{"properties":{"`+mapping.TimestampField+`":{"type":"date"}}}`))
+		if own = []byte(mapping.RequireTimestamp); s.Top.Stream.AllowCustomRouting {
+			layers = append(layers, []byte(`{"_routing":{"required":true}}`))
+		}
+	}
+	for _, layer := range s.Layers {
+		layers = append(layers, layer.Mappings)
+	}
+	return mapping.Compose(append(layers, own)...)
+}
+
+// Lifecycle merges those of the layers. It is nil if they have none.
+func (s Stack) Lifecycle() (merged *policy.Retention, err error) {
+	for _, layer := range s.Layers {
+		if layer.Lifecycle != nil && err == nil {
+			merged, err = merged.Over(layer.Lifecycle)
+		}
+	}
+	return merged, err
+}
+
+// Overlaps reports whether some name matches both templates.
+func (t *Template) Overlaps(other *Template) bool {
+	return slices.ContainsFunc(t.Patterns, func(a string) bool {
+		return slices.ContainsFunc(other.Patterns, func(b string) bool { return patternsOverlap(a, b) })
+	})
+}
+
+// Clashes reports whether neither of two index templates would win for some name.
+func (t *Template) Clashes(other *Template) bool {
+	return t.Name != other.Name && t.Rank() == other.Rank() && t.Overlaps(other)
+}
+
+// patternsOverlap has only the ends to compare, if both have a wildcard that can take the other's middle.
+func patternsOverlap(a, b string) bool {
+	if !compat.IsPattern(a) || !compat.IsPattern(b) {
+		return compat.Match(a, b) || compat.Match(b, a)
+	}
+	startA, startB := a[:strings.IndexByte(a, '*')], b[:strings.IndexByte(b, '*')]
+	endA, endB := a[strings.LastIndexByte(a, '*')+1:], b[strings.LastIndexByte(b, '*')+1:]
+	return (strings.HasPrefix(startA, startB) || strings.HasPrefix(startB, startA)) && (strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
+}

@@ -1,0 +1,115 @@
+package server_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/taut-search/taut/server/nodetest"
+)
+
+const (
+	pollPolicies  = "indices.lifecycle.poll_interval=20ms"
+	pollRetention = "data_streams.lifecycle.poll_interval=20ms"
+	longAgo       = `{"index.lifecycle.origination_date":1}`
+)
+
+func TestPolicyOutlastsItsMaster(t *testing.T) {
+	nodes := nodetest.StartCluster(t, 3, pollPolicies)
+	n := nodes[1]
+	n.Must("PUT", "/_ilm/policy/p", `{"policy":{"phases":{
+		"hot":{"actions":{"rollover":{"max_docs":4},"set_priority":{"priority":50}}},
+		"warm":{"actions":{"forcemerge":{"max_num_segments":1},"shrink":{"number_of_shards":1},"readonly":{},"allocate":{"total_shards_per_node":9}}},
+		"delete":{"min_age":"30d","actions":{"delete":{}}}}}}`)
+	n.Must("PUT", "/_index_template/app", `{"index_patterns":"app-*","template":{"settings":{"number_of_shards":2,"lifecycle":{"name":"p","rollover_alias":"app"}}}}`)
+	n.Must("PUT", "/app-1?wait_for_active_shards=all", `{"aliases":{"app":{"is_write_index":true}}}`)
+	for range 3 {
+		n.Must("POST", "/app/_doc?refresh", `{}`)
+	}
+	n.Await("/app-1/_ilm/explain", "indices.app-1.step", "check-rollover-ready")
+	n.Must("POST", "/app/_doc?refresh", `{}`)
+	n.Await("/app/_ilm/explain", "indices.app-000002.phase", "hot")
+	nodes[0].Stop()
+
+	n.Await("/_resolve/index/app-1", "indices", "[]")
+	shrunk := n.Must("GET", "/_resolve/index/app-1", "").Get("aliases.0.indices.0")
+	n.Await("/app-1/_ilm/explain", "indices."+shrunk+".step", "complete").Expect(200, "indices."+shrunk+".phase", "warm")
+	n.Do("GET", "/app/_count", "").Expect(200, "count", "4", "_shards.total", "3")
+	n.Do("GET", "/shrink-*/_settings", "").Expect(200, shrunk+".settings.index.priority", "50", shrunk+".settings.index.routing.allocation.total_shards_per_node", "9")
+	n.Do("GET", "/app-1/_stats", "").Expect(200, "_all.primaries.segments.count", "1")
+	n.Do("POST", "/app-1/_doc", `{}`).Expect(403)
+	n.Do("DELETE", "/_ilm/policy/p", "").ExpectError(400, illegal, "in use")
+
+	n.Must("PUT", "/app/_settings", longAgo) // the write index stays, however old
+	n.Await("/_resolve/index/app", "aliases.0.indices", `["app-000002"]`)
+	n.Do("GET", "/app/_ilm/explain", "").Expect(200, "indices.app-000002.action", "rollover")
+}
+
+func TestPolicyDeletesOnlyWhatItIsAskedTo(t *testing.T) {
+	n := nodetest.Start(t, pollPolicies)
+	n.Must("PUT", "/_ilm/policy/rolls", `{"policy":{"phases":{"hot":{"actions":{"rollover":{"max_age":"0s"}}},"delete":{"actions":{"delete":{}}}}}}`)
+	n.Must("PUT", "/_ilm/policy/month", `{"policy":{"phases":{"delete":{"min_age":"30d","actions":{"delete":{}}}}}}`)
+	create := func(name, settings string) { n.Must("PUT", "/"+name, `{"settings":{`+settings+`}}`) }
+	const old = `,"lifecycle.origination_date":1`
+	n.Must("POST", "/_ilm/stop", "")
+	create("aliasless", `"lifecycle.name":"rolls"`+old)
+	create("blocked", `"lifecycle.name":"month","blocks.read_only":true`+old)
+	create("due-2001.02.03", `"lifecycle.name":"month","lifecycle.parse_origination_date":true`)
+	create("orphan", `"lifecycle.name":"none"`+old)
+	create("released", `"lifecycle.name":"month"`+old)
+	create("young", `"lifecycle.name":"month"`)
+	n.Must("PUT", "/empty-1", `{"settings":{"lifecycle":{"name":"rolls","rollover_alias":"empty"}},"aliases":{"empty":{}}}`)
+	n.Do("GET", "/_ilm/status", "").Expect(200, "operation_mode", "STOPPED")
+	n.Do("POST", "/released/_ilm/remove", "").Expect(200, "has_failures", "false")
+	n.Must("HEAD", "/due-2001.02.03", "")
+	n.Must("POST", "/_ilm/start", "")
+
+	n.Await("/aliasless/_ilm/explain", "indices.aliasless.failed_step", "check-rollover-ready")
+	n.Await("/blocked/_ilm/explain", "indices.blocked.step_info.type", "cluster_block_exception")
+	n.Await("/_resolve/index/*", "indices.*.name", "aliasless,blocked,empty-1,orphan,released,young")
+	n.Do("GET", "/*/_ilm/explain?only_errors", "").Expect(200, "indices.orphan.step_info.reason", "policy [none] does not exist", "indices.young", "")
+	n.Do("POST", "/young/_ilm/retry", "").ExpectError(400, illegal, "has not encountered an error")
+	n.Must("POST", "/aliasless/_ilm/retry", "")
+	n.Must("PUT", "/blocked/_settings", `{"blocks.read_only":null}`)
+	n.Await("/blocked", "status", "404")
+
+	for phases, mention := range map[string]string{
+		`"cold":{"actions":{"searchable_snapshot":{"snapshot_repository":"r"}}}`: "searchable_snapshot",
+		`"delete":{"actions":{"wait_for_snapshot":{"policy":"p"},"delete":{}}}`:  "wait_for_snapshot",
+		`"frozen":{"actions":{}}`:                         "frozen",
+		`"warm":{"actions":{"delete":{}}}`:                "invalid action",
+		`"hot":{"actions":{"readonly":{}}}`:               "accompanying",
+		`"delete":{"min_age":"-1"}`:                       "min_age",
+		`"warm":{"min_age":"2d"},"cold":{"min_age":"1d"}`: "before the warm phase",
+	} {
+		if reply := n.Do("PUT", "/_ilm/policy/bad", `{"policy":{"phases":{`+phases+`}}}`); reply.Status != 400 || !strings.Contains(reply.Body, mention) {
+			t.Errorf("%s: %v", phases, reply)
+		}
+	}
+}
+
+func TestRetention(t *testing.T) {
+	n := nodetest.Start(t, pollRetention, "cluster.lifecycle.default.rollover=max_docs=1")
+	n.Must("PUT", "/_component_template/week", `{"template":{"lifecycle":{"data_retention":"7d"}}}`)
+	n.Must("PUT", "/_index_template/s", `{"index_patterns":"s","data_stream":{},"composed_of":["week"],"template":{"lifecycle":{}}}`)
+	for _, generation := range []string{"2", "3", "4"} {
+		n.Must("POST", "/s/_doc?refresh", stamped)
+		n.Await("/_data_stream/s", "data_streams.0.generation", generation)
+	}
+	indices := backingIndices(n, "s")
+	n.Do("GET", "/_data_stream/s/_lifecycle?include_defaults", "").Expect(200, "data_streams.0.lifecycle.data_retention", "7d", "data_streams.0.lifecycle.rollover", `{"max_docs":1}`)
+	n.Must("PUT", "/"+indices[1]+"/_settings", `{"index.lifecycle.name":"logs"}`) // which has the last word, and keeps it
+	n.Must("PUT", "/"+strings.Join([]string{indices[0], indices[1], indices[3]}, ",")+"/_settings", longAgo)
+	n.Await("/s/_count", "count", "2")
+	if left := backingIndices(n, "s"); !slices.Equal(left, indices[1:]) {
+		t.Errorf("%v are left of %v", left, indices)
+	}
+	if explained := n.Must("GET", "/s/_lifecycle/explain", "").Body; strings.Count(explained, `"managed_by_lifecycle":true`) != 2 {
+		t.Error(explained)
+	}
+	n.Do("PUT", "/_data_stream/s/_lifecycle", `{"downsampling":[]}`).ExpectError(400, illegal, "downsampling")
+	n.Must("PUT", "/_data_stream/s/_lifecycle", `{"data_retention":"0s"}`)
+	n.Await("/s/_count", "count", "1")
+	n.Must("DELETE", "/_data_stream/s/_lifecycle", "")
+	n.Do("GET", "/_data_stream/s", "").Expect(200, "data_streams.0.indices.*.managed_by", "Index Lifecycle Management,Unmanaged")
+}
