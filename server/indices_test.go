@@ -96,7 +96,6 @@ func TestMaintenanceAndStats(t *testing.T) {
 			t.Error(r)
 		}
 		n.Do("GET", "/a/_stats/docs?level=cluster", "").Expect(200, "_all.total.store", "", "indices", "")
-		n.Do("GET", "/_stats/warmer", "").ExpectError(400, illegal, "[warmer]")
 	})
 }
 

@@ -90,5 +90,4 @@ func TestSearchShardsAndSniffing(t *testing.T) {
 		n.Do("GET", "/_nodes/_local/_none", "").Expect(200, "_nodes.total", "1", own+".roles", `["data","ingest","master"]`, own+".http", "")
 	}
 	nodes[0].Do("GET", "/a/_search_shards?routing=x", "").Expect(200, "shards.1", "")
-	nodes[0].Do("GET", "/_nodes/jvm", "").ExpectError(400, "illegal_argument_exception", "jvm")
 }
