@@ -9,20 +9,20 @@ import (
 
 const (
 	submit = "/a/_async_search?wait_for_completion_timeout=1m"
-	// endless runs for minutes on thousands of documents.
-	endless = `{"query":{"script":{"script":"long n = 0; for (int i = 0; i < 900000; i++) { n += doc['n'].value } return n < 0"}}}`
+	// endless runs until it is cancelled: it has two billion steps to take.
+	endless = `{"query":{"script":{"script":"long n = 0; for (int i = 0; i < 50000; i++) { n += doc['n'].value } return n < 0"}}}`
 )
 
 func TestAsyncSearchFromAnyNode(t *testing.T) {
 	nodes := nodetest.StartCluster(t, 2)
 	n, other := nodes[0], nodes[1]
-	n.Must("POST", "/a/_bulk?refresh", strings.Repeat(ndjson(`{"index":{}}`, `{"n":1}`), 5000))
-	n.Do("POST", submit, "").Expect(200, "id", "", "is_running", "false", "is_partial", "false", "response.hits.total.value", "5000")
+	n.Must("POST", "/a/_bulk?refresh", strings.Repeat(ndjson(`{"index":{}}`, `{"n":1}`), 40000))
+	n.Do("POST", submit, "").Expect(200, "id", "", "is_running", "false", "is_partial", "false", "response.hits.total.value", "10000")
 	n.Do("POST", submit, `{"quarry":{}}`).Expect(400)
-	n.Do("POST", "/b/_async_search?wait_for_completion_timeout=1m", "").ExpectError(404, "index_not_found_exception", `"is_partial":true`)
+	n.Do("POST", "/b/_async_search?wait_for_completion_timeout=1m", "").Expect(404, "error.type", "index_not_found_exception", "is_partial", "true")
 
 	id := n.Must("POST", submit+"&keep_on_completion&typed_keys", `{"aggs":{"s":{"sum":{"field":"n"}}}}`).Get("id")
-	other.Do("GET", "/_async_search/"+id+"?typed_keys", "").Expect(200, "id", id, "response.aggregations.sum#s.value", "5000.0")
+	other.Do("GET", "/_async_search/"+id+"?typed_keys", "").Expect(200, "id", id, "response.aggregations.sum#s.value", "40000.0")
 	other.Do("GET", "/_async_search/"+id, "").ExpectError(400, "illegal_argument_exception", "typed_keys")
 	other.Do("GET", "/_async_search/status/"+id, "").Expect(200, "completion_status", "200", "_shards.successful", "1", "response", "")
 	other.Do("DELETE", "/_async_search/"+id, "").Expect(200, "acknowledged", "true")
@@ -32,7 +32,7 @@ func TestAsyncSearchFromAnyNode(t *testing.T) {
 	id = n.Do("POST", "/a/_async_search?wait_for_completion_timeout=0ms", endless).Expect(200, "is_running", "true", "is_partial", "true").Get("id")
 	other.Do("GET", "/_async_search/status/"+id, "").Expect(200, "is_running", "true", "completion_status", "")
 	other.Must("POST", "/_tasks/_cancel?actions=*search", "")
-	other.Do("GET", "/_async_search/"+id+"?wait_for_completion_timeout=1m", "").ExpectError(400, "task_cancelled_exception", `"is_running":false`)
+	other.Do("GET", "/_async_search/"+id+"?wait_for_completion_timeout=1m", "").Expect(400, "error.type", "task_cancelled_exception", "is_running", "false")
 
 	id = n.Must("POST", "/a/_async_search?wait_for_completion_timeout=0ms", endless).Get("id")
 	other.Must("DELETE", "/_async_search/"+id, "")

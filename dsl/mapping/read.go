@@ -156,7 +156,12 @@ func typeNamed(name, path string) (*fieldType, error) {
 	case slices.Contains(missingTypes, name):
 		return nil, unsupported("The type [%s] of field [%s]", name, path)
 	}
-	return nil, parsingError("The mapper type [%s] declared on field [%s] does not exist.", name, path)
+	return nil, unknownType(name, "field", path[strings.LastIndex(path, ".")+1:])
+}
+
+func unknownType(name, kind, field string) error {
+	return parsingError("The mapper type [%s] declared on %s [%s] does not exist. "+
+		"It might have been created within a future version or requires a plugin to be installed. Check the documentation.", name, kind, field)
 }
 
 // set reads a parameter into its canonical form.
@@ -172,7 +177,9 @@ func (d *definition) set(name string, value []byte) error {
 		d.values[p], err = p.read(r)
 		return err
 	})
-	if err != nil {
+	if compat.IsType(err, "mapper_parsing_exception") && name == "runtime" { // which names its own field
+		return err
+	} else if err != nil {
 		return parsingError("Error parsing [%s] on mapper [%s]: %s", name, d.label(), compat.AsError(err).Reason).CausedBy(err)
 	}
 	if p.missing && d.value(p) != p.fallback {

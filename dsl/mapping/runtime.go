@@ -101,7 +101,7 @@ func (f *runtimeField) read(r *parse.Reader, name string) error {
 	case f.Type == "lookup" || f.Type == "geo_shape":
 		return unsupported("The type [%s] of runtime field [%s]", f.Type, name)
 	case script.RuntimeField[f.Type] == nil:
-		return parsingError("The mapper type [%s] declared on runtime field [%s] does not exist.", f.Type, name)
+		return unknownType(f.Type, "runtime field", name)
 	case (f.Type == "composite") != (f.Fields != nil && f.Script != nil):
 		return parsingError("runtime field [%s] must have both [script] and [fields] if it is a composite, and else no [fields]", name)
 	case !slices.Contains([]string{"", "fail", "continue"}, f.OnScriptError):

@@ -123,20 +123,20 @@ func (w *worker) timeFor(documents int) time.Duration {
 	return time.Duration(min(float64(documents*w.Slices)/w.PerSecond, longestWait.Seconds()) * float64(time.Second))
 }
 
-// throttle waits until the last batch has had its time.
+// throttle waits until the last batch has had its time. As in Elasticsearch, it
+// counts only as much of the wait as the latest rate calls for.
 func (w *worker) throttle(ctx context.Context, lastStart time.Time, lastSize int) error {
-	for {
-		began := time.Now()
-		if w.update(func() { w.resumes = lastStart.Add(w.timeFor(lastSize)) }); !w.resumes.After(began) {
+	for began := time.Now(); ; {
+		if w.update(func() { w.resumes = lastStart.Add(w.timeFor(lastSize)) }); !w.resumes.After(time.Now()) {
+			w.update(func() { w.ThrottledMillis += max(w.resumes.Sub(began).Milliseconds(), 0) })
 			return context.Cause(ctx)
 		}
 		select {
-		case <-time.After(w.resumes.Sub(began)):
+		case <-time.After(time.Until(w.resumes)):
 		case <-w.wake:
 		case <-ctx.Done():
 			lastSize = 0
 		}
-		w.update(func() { w.ThrottledMillis += time.Since(began).Milliseconds() })
 	}
 }
 
