@@ -8,7 +8,7 @@ import (
 )
 
 // AppendHuman appends a JSON response as ?human shows it: each number whose key
-// ends in _in_bytes or _in_millis is preceded by a readable twin.
+// ends in _in_bytes or _in_millis is preceded by a readable twin, unless it has one.
 func AppendHuman(dst, src []byte) ([]byte, error) {
 	var e jx.Encoder
 	err := humanize(&e, jx.DecodeBytes(src))
@@ -24,7 +24,11 @@ func humanize(e *jx.Encoder, d *jx.Decoder) error {
 	case jx.Object:
 		e.ObjStart()
 		defer e.ObjEnd()
-		return d.Obj(func(d *jx.Decoder, key string) error { return humanizeMember(e, d, key) })
+		var previous string
+		return d.Obj(func(d *jx.Decoder, key string) error {
+			defer func() { previous = key }()
+			return humanizeMember(e, d, key, previous)
+		})
 	default:
 		raw, err := d.Raw()
 		e.Raw(raw)
@@ -32,10 +36,10 @@ func humanize(e *jx.Encoder, d *jx.Decoder) error {
 	}
 }
 
-func humanizeMember(e *jx.Encoder, d *jx.Decoder, key string) error {
+func humanizeMember(e *jx.Encoder, d *jx.Decoder, key, previous string) error {
 	name, isSize := strings.CutSuffix(key, "_in_bytes")
 	name, isTime := strings.CutSuffix(name, "_in_millis")
-	if !isSize && !isTime || d.Next() != jx.Number {
+	if !isSize && !isTime || name == previous || d.Next() != jx.Number {
 		e.FieldStart(key)
 		return humanize(e, d)
 	}

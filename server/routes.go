@@ -210,6 +210,10 @@ var routes = []route{
 	{methods: "GET", paths: "/_cat/tasks", handle: (*Server).catTasks, params: catTasksParams, tabular: true, task: tasks.ListAction},
 	{methods: "GET", paths: "/_cat/pending_tasks", handle: (*Server).catPendingTasks, params: catParams, tabular: true},
 
+	// cat_templates.go
+	{methods: "GET", paths: "/_cat/templates /_cat/templates/{name}", handle: (*Server).catTemplates, params: catParams, tabular: true},
+	{methods: "GET", paths: "/_cat/component_templates /_cat/component_templates/{name}", handle: (*Server).catComponentTemplates, params: catParams, tabular: true},
+
 	// cat_segments.go
 	{methods: "GET", paths: "/_cat/segments /_cat/segments/{index}", handle: (*Server).catSegments, params: catSegmentsParams, tabular: true},
 

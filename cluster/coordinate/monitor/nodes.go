@@ -73,16 +73,16 @@ type poolStats struct {
 }
 
 type breaker struct {
-	LimitBytes int64   `json:"limit_size_in_bytes"`
 	Limit      string  `json:"limit_size"`
-	UsedBytes  int64   `json:"estimated_size_in_bytes"`
+	LimitBytes int64   `json:"limit_size_in_bytes"`
 	Used       string  `json:"estimated_size"`
+	UsedBytes  int64   `json:"estimated_size_in_bytes"`
 	Overhead   float64 `json:"overhead"`
 	Tripped    int64   `json:"tripped"`
 }
 
 func breakerOf(used, limit, refusals int64) breaker {
-	return breaker{limit, compat.FormatBytes(limit), used, compat.FormatBytes(used), 1, refusals}
+	return breaker{compat.FormatBytes(limit), limit, compat.FormatBytes(used), used, 1, refusals}
 }
 
 type discoveryStats struct {

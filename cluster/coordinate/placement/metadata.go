@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/dsl/template"
 )
 
 type metadataView struct {
@@ -18,6 +19,25 @@ type metadataView struct {
 
 	Scripts map[string]json.RawMessage `json:"stored_scripts,omitempty"`
 	Ingest  map[string][]pipelineView  `json:"ingest,omitempty"`
+
+	// Each of these holds one member, named as it is itself.
+	IndexTemplates map[string]map[string]json.RawMessage `json:"index_template,omitempty"`
+	Components     map[string]map[string]json.RawMessage `json:"component_template,omitempty"`
+	Streams        map[string]map[string]streamView      `json:"data_stream,omitempty"`
+}
+
+type streamView struct {
+	Name       string            `json:"name"`
+	Timestamp  map[string]string `json:"timestamp_field"`
+	Indices    []backingIndex    `json:"indices"`
+	Generation int               `json:"generation"`
+	Hidden     bool              `json:"hidden"`
+	Meta       json.RawMessage   `json:"_meta,omitempty"`
+}
+
+type backingIndex struct {
+	Name string `json:"index_name"`
+	UUID string `json:"index_uuid"`
 }
 
 type pipelineView struct {
@@ -46,6 +66,10 @@ func (s *Service) viewMetadata(st *state.State, r *StateRequest) *metadataView {
 	if r.Filtered {
 		return view
 	}
+	view.Templates = templates(st, template.Legacy, r.FlatSettings)
+	view.IndexTemplates = map[string]map[string]json.RawMessage{"index_template": templates(st, template.Index, r.FlatSettings)}
+	view.Components = map[string]map[string]json.RawMessage{"component_template": templates(st, template.Component, r.FlatSettings)}
+	view.Streams = map[string]map[string]streamView{"data_stream": streams(st)}
 	view.Scripts, view.Ingest = bodies(st, state.Scripts), map[string][]pipelineView{}
 	for d := range st.Definitions(state.Pipelines) {
 		view.Ingest["pipeline"] = append(view.Ingest["pipeline"], pipelineView{d.Name, json.RawMessage(d.Body)})
@@ -57,6 +81,27 @@ func bodies(st *state.State, kind state.Kind) map[string]json.RawMessage {
 	byName := map[string]json.RawMessage{}
 	for d := range st.Definitions(kind) {
 		byName[d.Name] = json.RawMessage(d.Body)
+	}
+	return byName
+}
+
+func templates(st *state.State, kind template.Kind, flat bool) map[string]json.RawMessage {
+	byName := map[string]json.RawMessage{}
+	for t := range st.Templates(kind) {
+		body, _ := t.JSON(flat) // its parts were read from JSON
+		byName[t.Name] = json.RawMessage(body)
+	}
+	return byName
+}
+
+func streams(st *state.State) map[string]streamView {
+	byName := map[string]streamView{}
+	for stream := range st.Streams.All() {
+		view := streamView{stream.Name, map[string]string{"name": "@timestamp"}, nil, stream.Generation, stream.Hidden, json.RawMessage(stream.Meta)}
+		for _, name := range stream.Indices {
+			view.Indices = append(view.Indices, backingIndex{name, st.Indices.Get(name).UUID})
+		}
+		byName[stream.Name] = view
 	}
 	return byName
 }
