@@ -50,7 +50,7 @@ func freePorts(count int) (ports []int) {
 	return ports
 }
 
-func startCluster(t *testing.T, size int) (nodes []*process) {
+func startCluster(t *testing.T, size int, settings ...string) (nodes []*process) {
 	ports := freePorts(2 * size)
 	var names, seeds []string
 	for i := range size {
@@ -62,6 +62,7 @@ func startCluster(t *testing.T, size int) (nodes []*process) {
 			"-Ediscovery.seed_hosts=" + strings.Join(seeds, ","), "-Ecluster.initial_master_nodes=" + strings.Join(names, ","),
 			"-Ecluster.routing.allocation.disk.threshold_enabled=false",
 		}}
+		p.args = append(p.args, settings...)
 		p.start()
 		t.Cleanup(func() { _ = p.signal(syscall.SIGKILL) })
 		nodes = append(nodes, p)

@@ -78,8 +78,12 @@ var recoveryColumns = cat.Table[recoveryRow]{
 	cat.Shown("source_node,snode", "the primary's node", func(r *recoveryRow) cat.Cell { return nameCell(r.SourceNode, notApplicable) }),
 	cat.Shown("target_host,thost", "the copy's host", func(r *recoveryRow) cat.Cell { return hostCell(r.TargetNode, notApplicable) }),
 	cat.Shown("target_node,tnode", "the copy's node", func(r *recoveryRow) cat.Cell { return nameCell(r.TargetNode, notApplicable) }),
-	cat.Shown("repository,rep", "of a snapshot, which taut lacks", func(*recoveryRow) cat.Cell { return notApplicable }),
-	cat.Shown("snapshot,snap", "the snapshot", func(*recoveryRow) cat.Cell { return notApplicable }),
+	cat.Shown("repository,rep", "of the snapshot", func(r *recoveryRow) cat.Cell {
+		return restoredFrom(r, func(o *state.Origin) string { return o.Repository })
+	}),
+	cat.Shown("snapshot,snap", "that is restored", func(r *recoveryRow) cat.Cell {
+		return restoredFrom(r, func(o *state.Origin) string { return o.Snapshot })
+	}),
 	cat.Shown("files,f", "files to copy", func(r *recoveryRow) cat.Cell { return cat.Int(r.FileCount().Total) }),
 	cat.Shown("files_recovered,fr", "files copied", func(r *recoveryRow) cat.Cell { return cat.Int(r.FileCount().Done) }),
 	cat.Shown("files_percent,fp", "share of files copied", func(r *recoveryRow) cat.Cell { return progressCell(r.FileCount()) }),
@@ -100,4 +104,11 @@ func (s *Server) catRecovery(x *exchange) error {
 		indices, err := x.params.selectorLike(forAll).Resolve(current)
 		return s.Placement.Recoveries(x.ctx, current, indices, x.params.flag("active_only", false)), err
 	})
+}
+
+func restoredFrom(r *recoveryRow, part func(*state.Origin) string) cat.Cell {
+	if r.Type != state.Restored {
+		return notApplicable
+	}
+	return cat.Text(part(r.Origin))
 }

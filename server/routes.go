@@ -193,6 +193,21 @@ var routes = []route{
 	{methods: "GET", paths: "/_async_search/status/{id}", handle: (*Server).asyncSearchStatus, params: asyncStatusParams},
 	{methods: "DELETE", paths: "/_async_search/{id}", handle: (*Server).deleteAsyncSearch},
 
+	// snapshots.go
+	{methods: "PUT POST", paths: "/_snapshot/{repository}", handle: (*Server).putRepository, params: putRepositoryParams, body: requiredBody},
+	{methods: "GET", paths: "/_snapshot /_snapshot/{repository}", handle: (*Server).getRepositories, params: stateParams},
+	{methods: "DELETE", paths: "/_snapshot/{repository}", handle: (*Server).deleteRepositories, params: changeParams},
+	{methods: "POST", paths: "/_snapshot/{repository}/_verify", handle: (*Server).verifyRepository, params: changeParams},
+	{methods: "POST", paths: "/_snapshot/{repository}/_cleanup", handle: (*Server).cleanUpRepository, params: changeParams},
+	{methods: "PUT POST", paths: "/_snapshot/{repository}/{snapshot}", handle: (*Server).createSnapshot, params: snapshotParams, body: optionalBody, endsWithClient: true},
+	{methods: "GET", paths: "/_snapshot/{repository}/{snapshot}", handle: (*Server).getSnapshots, params: getSnapshotsParams},
+	{methods: "DELETE", paths: "/_snapshot/{repository}/{snapshot}", handle: (*Server).deleteSnapshots, params: snapshotParams},
+	{methods: "GET", paths: "/_snapshot/_status /_snapshot/{repository}/_status /_snapshot/{repository}/{snapshot}/_status", handle: (*Server).snapshotStatus, params: snapshotStatusParams},
+	{methods: "PUT", paths: "/_snapshot/{repository}/{snapshot}/_clone/{target_snapshot}", handle: (*Server).cloneSnapshot, params: durations("master_timeout"), body: requiredBody},
+	{methods: "POST", paths: "/_snapshot/{repository}/{snapshot}/_restore", handle: (*Server).restoreSnapshot, params: snapshotParams, body: optionalBody, endsWithClient: true},
+	{methods: "GET", paths: "/_cat/repositories", handle: (*Server).catRepositories, params: catParams, tabular: true},
+	{methods: "GET", paths: "/_cat/snapshots /_cat/snapshots/{repository}", handle: (*Server).catSnapshots, params: catSnapshotsParams, tabular: true},
+
 	// cat.go
 	{methods: "GET", paths: "/_cat", handle: (*Server).catHelp, params: catParams, tabular: true},
 	{methods: "GET", paths: "/_cat/count /_cat/count/{index}", handle: (*Server).catCount, params: catParams, tabular: true},

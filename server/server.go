@@ -26,6 +26,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate/search"
 	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/cluster/coordinate/write"
+	"github.com/taut-search/taut/cluster/snapshot"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -61,6 +62,7 @@ type Config struct {
 	Async     *async.Service
 	Monitor   *monitor.Service
 	Reindexes *reindex.Service
+	Snapshots *snapshot.Service
 }
 
 // Server answers Elasticsearch's REST API.

@@ -45,19 +45,26 @@ func (s *Service) handleDrain(ctx context.Context, request *drainRequest) (*tran
 	return nil, err
 }
 
-// drained returns the primary once its newest commit holds all that it will ever acknowledge.
-func (s *Service) drained(ctx context.Context, request *drainRequest) (*Copy, error) {
-	if _, err := s.master.Await(ctx, func(st *state.State) bool { return st.Version >= request.StateVersion }); err != nil {
-		return nil, err
+// readyPrimary returns this node's primary once it has all that earlier ones acknowledged.
+func (s *Service) readyPrimary(ctx context.Context, id state.ShardID, stateVersion uint64) (*Copy, *primary, error) {
+	if _, err := s.master.Await(ctx, func(st *state.State) bool { return st.Version >= stateVersion }); err != nil {
+		return nil, nil, err
 	}
-	c, err := s.Primary(ctx, request.Shard, request.StateVersion)
+	c, err := s.Primary(ctx, id, stateVersion)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p := c.primary.Load()
 	if p == nil {
-		return nil, unavailable(c.id, "the copy is not the primary")
-	} else if err := p.awaitReady(ctx); err != nil {
+		return nil, nil, unavailable(c.id, "the copy is not the primary")
+	}
+	return c, p, p.awaitReady(ctx)
+}
+
+// drained returns the primary once its newest commit holds all that it will ever acknowledge.
+func (s *Service) drained(ctx context.Context, request *drainRequest) (*Copy, error) {
+	c, p, err := s.readyPrimary(ctx, request.Shard, request.StateVersion)
+	if err != nil {
 		return nil, err
 	} else if err := p.drain(ctx); err != nil {
 		return nil, err

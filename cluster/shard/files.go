@@ -87,14 +87,14 @@ func (c *Copy) readChunks(ctx context.Context, file engine.FileInfo, paced bool,
 	return nil
 }
 
-// pacer spaces out the chunks of all of a node's recoveries.
-type pacer struct {
+// Pacer spaces out the chunks of transfers that share a rate, such as a node's recoveries.
+type Pacer struct {
 	mu   sync.Mutex
 	next time.Time
 }
 
 // reserve returns how long to wait before sending so many bytes.
-func (p *pacer) reserve(bytes int, perSecond int64) time.Duration {
+func (p *Pacer) reserve(bytes int, perSecond int64) time.Duration {
 	if perSecond <= 0 {
 		return 0
 	}
@@ -111,16 +111,21 @@ func (s *Service) handleWipe(ctx context.Context, request *wipeRequest) (*transp
 		return nil, err
 	}
 	defer c.releaseFiles()
-	c.track(StageFiles, func(r *Recovery) {
-		r.Files = nil
-		for _, file := range request.Files {
-			r.Files = append(r.Files, File{file.Name, Progress{Total: file.Size}})
-		}
-	})
+	c.expect(request.Files)
 	if err := c.wipe(); err != nil {
 		return nil, c.failWith(err)
 	}
 	return nil, nil
+}
+
+// expect starts the recovery's count of files.
+func (c *Copy) expect(files []engine.FileInfo) {
+	c.track(StageFiles, func(r *Recovery) {
+		r.Files = nil
+		for _, file := range files {
+			r.Files = append(r.Files, File{file.Name, Progress{Total: file.Size}})
+		}
+	})
 }
 
 func (s *Service) handleChunk(ctx context.Context, chunk *chunkRequest) (*transport.None, error) {

@@ -17,7 +17,8 @@ type Recovery struct {
 	Shard          state.ShardID
 	Primary        bool
 	Type, Stage    string
-	Source, Target string // node ids; Source only for FromPeer
+	Source, Target string        // node ids; Source only for FromPeer
+	Origin         *state.Origin // if that is the Type
 	Start, Stop    time.Time
 	Spent          map[string]time.Duration // by stage
 
@@ -76,7 +77,7 @@ func newRecovery(ix *state.Index, number int, routing *state.Copy) Recovery {
 	r.Spent, r.entered = map[string]time.Duration{}, r.Start
 	r.Primary = routing.Primary || routing.Replaces == sh.Primary().ID
 	if routing.Empty && ix.Origin != nil && sh.IsNew() {
-		r.Type = ix.Origin.Kind
+		r.Type, r.Origin = ix.Origin.Kind, ix.Origin
 	} else if routing.Empty {
 		r.Type = FromNothing
 	} else if !routing.Primary {

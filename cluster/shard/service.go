@@ -49,7 +49,7 @@ type Service struct {
 	master    *master.Service
 	transport *transport.Transport
 	pressure  pressure
-	pacer     pacer
+	pacer     Pacer
 	cache     *cache.Cache
 	fillers   map[string]Filler // by kind of origin
 	onRetire  func(*Copy)

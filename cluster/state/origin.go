@@ -12,9 +12,11 @@ import (
 // then recover from them as usual.
 type Origin struct {
 	Kind     string          // also the type of the recovery
-	Index    IndexID         // for Resized
+	Index    IndexID         // that the documents were in
 	Revision int64           // of Index, no later than the copying
 	Details  json.RawMessage `json:",omitempty"` // for the kind's own use
+
+	Repository, Snapshot string `json:",omitempty"` // for Restored
 }
 
 // Resized is the kind of Origin of a clone, a shrink and a split.

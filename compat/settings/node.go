@@ -25,7 +25,7 @@ var (
 	_ = Define(Node, "script.painless.regex.enabled", "limited", OneOf("limited", "true"), Static,
 		"Regular expressions in scripts are always on, and limited in time.")
 	PathRepo = Define(Node, "path.repo", "", List, Static,
-		"Folders in which snapshots may be kept. There are no snapshots yet, so none is touched.")
+		"Folders in which snapshot repositories may lie. A relative location starts in the first.")
 	NetworkHost = Define(Node, "network.host", "127.0.0.1", String, Static,
 		"The address that both ports bind.")
 	PublishHost = Define(Node, "network.publish_host", "", String, Static,

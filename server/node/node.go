@@ -23,6 +23,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate/search"
 	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/cluster/coordinate/write"
+	"github.com/taut-search/taut/cluster/snapshot"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/server"
 )
@@ -35,6 +36,7 @@ type Node struct {
 	searches  *search.Service
 	lifecycle *lifecycle.Service
 	tasks     *tasks.Service
+	snapshots *snapshot.Service
 	server    *server.Server
 	listener  net.Listener
 	failed    chan error
@@ -60,6 +62,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	n.searches = search.New(n.Cluster, gets)
 	administration := admin.New(n.Cluster)
 	writes := write.New(n.Cluster, administration)
+	n.snapshots = snapshot.New(n.Cluster, administration, config.Settings)
 	n.tasks = tasks.New(n.Cluster, administration, writes, gets)
 	monitoring := monitor.New(monitor.Config{
 		Node: n.Cluster, Settings: config.Settings, Searches: n.searches, Writes: writes,
@@ -75,6 +78,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		Monitor:   monitoring,
 		Reindexes: &reindex.Service{Node: n.Cluster, Settings: config.Settings, Admin: administration, Searches: n.searches, Writes: writes},
 		Lifecycle: n.lifecycle,
+		Snapshots: n.snapshots,
 		Placement: placement.New(n.Cluster),
 	})
 	if err == nil {
@@ -97,6 +101,7 @@ func (n *Node) Failed() <-chan error { return n.failed }
 // Stop hands the node's duties to others, lets its requests finish, and closes
 // it. Once ctx ends it stops waiting for either, and loses nothing by that.
 func (n *Node) Stop(ctx context.Context) error {
+	n.snapshots.Close()
 	n.tasks.Close() // while their results can still be stored
 	n.Cluster.Leave(ctx)
 	err := n.server.Shutdown(ctx)
@@ -108,6 +113,7 @@ func (n *Node) Stop(ctx context.Context) error {
 
 // Close is Stop without the hand-over: to the others, the node just vanishes.
 func (n *Node) Close(ctx context.Context) error {
+	n.snapshots.Close()
 	n.tasks.Close()
 	return errors.Join(n.server.Shutdown(ctx), n.release())
 }

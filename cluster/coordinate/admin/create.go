@@ -191,10 +191,8 @@ func newName(provided string) (string, error) {
 	name, invalid := coordinate.ResolveDates(provided, time.Now)
 	if invalid != nil {
 		return "", invalid
-	} else if rule := brokenNameRule(name); rule != "" {
-		return "", coordinate.InvalidIndexName(name, rule)
 	}
-	return name, nil
+	return name, CheckIndexName(name)
 }
 
 // createCommand takes a definition as it is, without templates.
@@ -233,6 +231,14 @@ func (s *Service) createCommand(provided string, d Definition) (*state.CreateInd
 		MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()),
 	}
 	return command, checkFilters(s.node.Master.State(), command)
+}
+
+// CheckIndexName refuses a name that no index may have.
+func CheckIndexName(name string) error {
+	if rule := brokenNameRule(name); rule != "" {
+		return coordinate.InvalidIndexName(name, rule)
+	}
+	return nil
 }
 
 // brokenNameRule returns what is wrong with the name of a new index, or "".

@@ -77,6 +77,10 @@ type endpoint struct {
 	TransportAddress string `json:"transport_address,omitempty"`
 	IP               string `json:"ip,omitempty"`
 	Name             string `json:"name,omitempty"`
+
+	Repository string `json:"repository,omitempty"`
+	Snapshot   string `json:"snapshot,omitempty"`
+	Index      string `json:"index,omitempty"`
 }
 
 // filesView has zeros for what clients require and taut never does: it reuses no
@@ -127,7 +131,7 @@ func ViewRecoveries(all []Recovery, detailed, human bool) map[string]*IndexRecov
 		view := recoveryView{
 			ID: r.Shard.Number, Type: r.Type, Stage: r.Stage, Primary: r.Primary,
 			StartMillis: r.Start.UnixMilli(), TotalMillis: r.Elapsed().Milliseconds(),
-			Source: endpointOf(r.SourceNode), Target: endpointOf(r.TargetNode), Index: viewFiles(r, detailed),
+			Source: sourceOf(r), Target: endpointOf(r.TargetNode), Index: viewFiles(r, detailed),
 			Translog: translogView{r.Operations.Done, r.Operations.Total, Percent(r.Operations), r.OperationsAtStart, r.Spent[shard.StageTranslog].Milliseconds()},
 			Verify:   verifyView{r.Spent[shard.StageVerify].Milliseconds(), r.Spent[shard.StageVerify].Milliseconds()},
 		}
@@ -160,5 +164,12 @@ func endpointOf(node *state.Node) endpoint {
 	if node == nil {
 		return endpoint{}
 	}
-	return endpoint{node.ID, node.Host(), node.Address, node.Host(), node.Name}
+	return endpoint{ID: node.ID, Host: node.Host(), TransportAddress: node.Address, IP: node.Host(), Name: node.Name}
+}
+
+func sourceOf(r *Recovery) endpoint {
+	if r.Type == state.Restored {
+		return endpoint{Repository: r.Origin.Repository, Snapshot: r.Origin.Snapshot, Index: r.Origin.Index.Name}
+	}
+	return endpointOf(r.SourceNode)
 }

@@ -1,0 +1,93 @@
+package shard
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"strconv"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/segment"
+)
+
+// Export is a pinned commit of a primary, for copying out of the cluster.
+type Export struct {
+	*engine.Pin
+	// Source names the run of the primary. Within it, no segment's name is used twice.
+	Source string
+	copy   *Copy
+}
+
+// Export commits every write so far, while more go on. The caller must Release it.
+func (s *Service) Export(ctx context.Context, id state.ShardID, stateVersion uint64) (*Export, error) {
+	c, p, err := s.readyPrimary(ctx, id, stateVersion)
+	if err != nil {
+		return nil, err
+	} else if err := c.Engine().Flush(); err != nil {
+		return nil, c.Error(err)
+	}
+	return &Export{c.Engine().PinNewest(), c.allocationID + "/" + strconv.FormatInt(p.authority.Term, 10), c}, nil
+}
+
+// IsSegment is true of all files but the commit's own.
+func (e *Export) IsSegment(file engine.FileInfo) bool { return file != e.Files[len(e.Files)-1] }
+
+// Verify checks a segment's checksums. Damage fails the copy, so that a replica takes over.
+func (e *Export) Verify(file engine.FileInfo) error {
+	if !e.IsSegment(file) {
+		return nil
+	}
+	s, err := segment.Open(e.copy.service.config.FS, filepath.Join(e.copy.dir(), file.Name))
+	if err == nil {
+		defer s.Release()
+		err = s.Verify()
+	}
+	return e.copy.Error(err)
+}
+
+// Read lends out a file, which stops with an error once ctx ends.
+func (e *Export) Read(ctx context.Context, file engine.FileInfo, use func(io.Reader) error) error {
+	f, err := e.copy.service.config.FS.Open(filepath.Join(e.copy.dir(), file.Name))
+	if err != nil {
+		return e.copy.Error(err)
+	}
+	defer f.Close()
+	return use(io.TeeReader(io.NewSectionReader(f, 0, file.Size), writerFunc(func([]byte) error { return ctx.Err() })))
+}
+
+// Import is for a Filler: it has fetch write each file, and tracks the progress.
+// No files make an empty shard.
+func (c *Copy) Import(files []engine.FileInfo, fetch func(i int, to io.Writer) error) error {
+	if len(files) == 0 {
+		return engine.Assemble(c.ctx, c.engineConfig(), nil, nil)
+	}
+	c.expect(files)
+	for i, file := range files {
+		chunk := &chunkRequest{Name: file.Name}
+		err := fetch(i, writerFunc(func(data []byte) error {
+			chunk.Offset, chunk.Data = chunk.Offset+int64(len(chunk.Data)), data
+			c.track(StageFiles, func(r *Recovery) { r.Files[i].Bytes.Done += int64(len(data)) })
+			return c.writeChunk(c.dir(), chunk)
+		}))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type writerFunc func([]byte) error
+
+func (write writerFunc) Write(data []byte) (int, error) { return len(data), write(data) }
+
+// Writer returns one that discards its bytes, no faster than a rate, until ctx ends.
+func (p *Pacer) Writer(ctx context.Context, perSecond int64) io.Writer {
+	return writerFunc(func(data []byte) error {
+		// In small steps, so that one that is cancelled has booked little of the others' time.
+		for left, step := len(data), int(min(max(perSecond/10, 1), chunkSize)); perSecond > 0 && left > 0 && ctx.Err() == nil; left -= step {
+			sleep(ctx, p.reserve(min(left, step), perSecond))
+		}
+		return ctx.Err()
+	})
+}

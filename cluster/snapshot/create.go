@@ -1,0 +1,258 @@
+package snapshot
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/snapshot/repository"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+const (
+	maxMetadataBytes = 1024 // as in Elasticsearch
+	// Of each index, so many shards are copied at once, and so many indices.
+	parallelShards, parallelIndices = 4, 4
+	// primaryPatience is how long a shard may be without a primary before it has failed.
+	primaryPatience = 30 * time.Second
+	retryInterval   = 100 * time.Millisecond
+)
+
+var createAction = transport.NewAction[Create, repository.Snapshot]("snapshot/create")
+
+// ownIndices hold the results of this cluster's tasks and searches, and are saved only by name.
+var ownIndices = []string{".tasks", ".async-search"}
+
+// Create asks for a snapshot.
+type Create struct {
+	Ref
+	Indices                   coordinate.Selector
+	Partial, WithGlobal, Wait bool
+	Metadata                  []byte
+}
+
+// ParseBody reads the request's options.
+func (c *Create) ParseBody(body []byte) error {
+	c.Indices, c.WithGlobal = coordinate.Selector{AllowNoIndices: true, AllowClosed: true, Open: true, Closed: true, Hidden: true}, true
+	if parse.IsBlank(body) {
+		return nil
+	}
+	return parse.Read(body, func(r *parse.Reader) error {
+		return r.Into("create_snapshot", parse.Into{
+			"indices":            func() error { return readList(r, &c.Indices.Names) },
+			"ignore_unavailable": &c.Indices.IgnoreUnavailable, "allow_no_indices": &c.Indices.AllowNoIndices,
+			"partial": &c.Partial, "include_global_state": &c.WithGlobal,
+			"expand_wildcards": func() error { return c.readWildcards(r) },
+			"feature_states":   func() error { return readFeatureStates(r) },
+			"metadata":         func() error { return c.readMetadata(r) },
+		})
+	})
+}
+
+// readList reads an array of names, or a text of them with commas.
+func readList(r *parse.Reader, into *[]string) error {
+	err := r.Strings(into)
+	*into = compat.SplitList(strings.Join(*into, ","))
+	return err
+}
+
+func readFeatureStates(r *parse.Reader) error {
+	var features []string
+	if err := readList(r, &features); err != nil || len(features) == 0 || slices.Equal(features, []string{"none"}) {
+		return err
+	}
+	return compat.IllegalArgument("unknown [feature_states] %v: taut has none", features)
+}
+
+func (c *Create) readWildcards(r *parse.Reader) error {
+	var kinds []string
+	if err := readList(r, &kinds); err != nil {
+		return err
+	}
+	has := func(kind string) bool { return slices.Contains(kinds, kind) || slices.Contains(kinds, "all") }
+	c.Indices.Open, c.Indices.Closed, c.Indices.Hidden = has("open"), has("closed"), has("hidden")
+	_, err := settings.ListOf("open", "closed", "hidden", "all", "none")("expand_wildcards", strings.Join(kinds, ","))
+	return err
+}
+
+func (c *Create) readMetadata(r *parse.Reader) error {
+	if r.Null() {
+		return nil
+	} else if err := r.Raw(&c.Metadata); err != nil {
+		return err
+	}
+	if c.Metadata = bytes.Clone(bytes.TrimSpace(c.Metadata)); c.Metadata[0] != '{' || len(c.Metadata) > maxMetadataBytes || !json.Valid(c.Metadata) {
+		return compat.ValidationFailed("metadata must be an object, smaller than 1024 bytes")
+	}
+	return nil
+}
+
+// Created is the response to Create.
+type Created struct {
+	Accepted bool  `json:"accepted,omitempty"`
+	Snapshot *Info `json:"snapshot,omitempty"`
+}
+
+// Create starts a snapshot, which holds every write that was acknowledged before.
+func (s *Service) Create(ctx context.Context, c *Create, t admin.Timeouts) (Created, error) {
+	name, invalid := coordinate.ResolveDates(c.Snapshot, time.Now)
+	if c.Snapshot = name; invalid != nil {
+		return Created{}, invalid
+	}
+	record, err := askMaster(ctx, s, createAction, c, t)
+	if err != nil || !c.Wait {
+		return Created{Accepted: true}, err
+	}
+	return Created{Snapshot: Describe(record, Detail{Verbose: true, IndexNames: true, Repository: true})}, nil
+}
+
+func (s *Service) serveCreate(ctx context.Context, c *Create) (*repository.Snapshot, error) {
+	current := s.node.Master.State()
+	if _, err := configOf(current, c.Repository); err != nil {
+		return nil, err
+	}
+	indices, err := c.Indices.Resolve(current)
+	if err != nil {
+		return nil, err
+	}
+	indices = slices.DeleteFunc(indices, func(ix *state.Index) bool {
+		return slices.Contains(ownIndices, ix.Name) && !slices.Contains(c.Indices.Names, ix.Name)
+	})
+	record := &repository.Snapshot{Name: c.Snapshot, Metadata: c.Metadata, WithGlobal: c.WithGlobal}
+	for _, ix := range indices {
+		if !c.Partial && slices.ContainsFunc(ix.Shards, isLost) {
+			return nil, c.errorf(http.StatusInternalServerError, "snapshot_exception", "Indices don't have primary shards [%s]", ix.Name)
+		}
+		record.Indices = append(record.Indices, repository.IndexEntry{Name: ix.Name, UUID: ix.UUID, Shards: make([]repository.Outcome, len(ix.Shards))})
+	}
+	for stream := range current.Streams.All() {
+		if !slices.ContainsFunc(stream.Indices, func(name string) bool { return record.Index(name) == nil }) {
+			record.Streams = append(record.Streams, *stream)
+		}
+	}
+	repo, err := s.openToWrite(c.Repository)
+	if err != nil {
+		return nil, err
+	}
+	return s.take(ctx, repo, record, c.Wait, func(ctx context.Context, w *repository.Writer) error {
+		earlier, err := w.Snapshots()
+		if err != nil {
+			return err
+		}
+		return (&copying{s, w, record, earlier}).all(ctx, current, indices)
+	})
+}
+
+// isLost reports whether a shard has no primary, and none on its way.
+func isLost(sh *state.Shard) bool {
+	primary := sh.Primary()
+	return primary.Status == state.Unassigned && (!sh.IsNew() || primary.Unassigned.Refused || primary.Unassigned.Failures > 0)
+}
+
+// copying is the work of one snapshot on the master.
+type copying struct {
+	*Service
+	writer  *repository.Writer
+	record  *repository.Snapshot
+	earlier []*repository.Snapshot
+}
+
+func (c *copying) all(ctx context.Context, began *state.State, indices []*state.Index) error {
+	failures := make([]error, len(indices))
+	coordinate.AtMost(parallelIndices, len(indices), func(i int) { failures[i] = c.index(ctx, indices[i], &c.record.Indices[i]) })
+	if err := cmp.Or(failures...); err != nil || !c.record.WithGlobal {
+		return err
+	}
+	global, err := c.writer.PutValue(c.record.UUID, began.Global())
+	c.update(func() { c.record.Global = global })
+	return err
+}
+
+func (c *copying) index(ctx context.Context, ix *state.Index, entry *repository.IndexEntry) error {
+	commits := c.lastCommits(ix)
+	coordinate.AtMost(parallelShards, len(commits), func(n int) {
+		commits[n] = c.shard(ctx, ix.ShardID(n), commits[n], &entry.Shards[n])
+	})
+	// The mapping is read last, so that it has the fields of every document that was copied.
+	current, err := c.admin.State(ctx, false, masterTimeout)
+	if err != nil {
+		return err
+	}
+	latest := current.Index(ix.ID())
+	contents, err := c.writer.PutValue(c.record.UUID, repository.Index{SavedIndex: ix.Save(cmp.Or(latest, ix)), Commits: commits})
+	c.update(func() {
+		entry.Contents = contents
+		for n := 0; latest == nil && n < len(commits); n++ {
+			entry.Shards[n].Failure = "the index was deleted"
+		}
+	})
+	return err
+}
+
+// lastCommits returns what the repository last stored of each shard of an index with that name.
+func (c *copying) lastCommits(ix *state.Index) []repository.Commit {
+	commits := make([]repository.Commit, len(ix.Shards))
+	lacking := func(commit repository.Commit) bool { return commit.Files == nil }
+	for _, record := range slices.Backward(c.earlier) {
+		entry := record.Index(ix.Name)
+		if entry == nil || len(entry.Shards) != len(commits) || !record.Restorable() || !slices.ContainsFunc(commits, lacking) {
+			continue
+		}
+		stored, err := c.writer.Index(entry.Contents)
+		for n := 0; err == nil && n < len(commits); n++ { // what cannot be read is just not shared
+			if lacking(commits[n]) {
+				commits[n] = stored.Commits[n]
+			}
+		}
+	}
+	return commits
+}
+
+// shard has the primary store its files, or its heir if it is lost.
+func (c *copying) shard(ctx context.Context, id state.ShardID, last repository.Commit, outcome *repository.Outcome) repository.Commit {
+	c.update(func() { outcome.Start = time.Now() })
+	request := &storeRequest{Config: c.writer.Config, Owner: c.record.UUID, Shard: id, Last: last}
+	stored, err := c.store(ctx, request, outcome)
+	for deadline := time.Now().Add(primaryPatience); shard.IsRetryable(err) && ctx.Err() == nil && time.Now().Before(deadline); {
+		time.Sleep(retryInterval)
+		stored, err = c.store(ctx, request, outcome)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if outcome.End = time.Now(); err != nil {
+		outcome.Failure = err.Error()
+		return repository.Commit{}
+	}
+	outcome.Total, outcome.Added = stored.Total, stored.Added
+	return stored.Commit
+}
+
+func (c *copying) store(ctx context.Context, request *storeRequest, outcome *repository.Outcome) (*storeResponse, error) {
+	patience, cancel := context.WithTimeout(ctx, primaryPatience)
+	defer cancel()
+	current, _ := c.node.Master.Await(patience, func(st *state.State) bool {
+		sh := st.Shard(request.Shard)
+		return sh == nil || sh.HasActive(1) || isLost(sh)
+	})
+	sh := current.Shard(request.Shard)
+	if sh == nil || !sh.HasActive(1) {
+		return nil, errors.New("primary shard is not allocated")
+	}
+	request.StateVersion = current.Version
+	c.update(func() { outcome.Node = sh.Primary().Node })
+	return storeAction.Call(ctx, c.node.Transport, sh.Primary().Node, request)
+}

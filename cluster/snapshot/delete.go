@@ -1,0 +1,119 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/snapshot/repository"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+)
+
+var deleteAction = transport.NewAction[deleteRequest, repository.Amount]("snapshot/delete")
+
+type deleteRequest struct {
+	Repository string
+	Snapshots  []string // none only cleans up
+	Wait       bool
+}
+
+// Delete removes snapshots, and the files that no other needs. It aborts those that are running.
+func (s *Service) Delete(ctx context.Context, name string, snapshots []string, wait bool, t admin.Timeouts) (admin.Acknowledged, error) {
+	_, err := askMaster(ctx, s, deleteAction, &deleteRequest{name, snapshots, wait}, t)
+	return admin.Acknowledged{Acknowledged: true}, err
+}
+
+// Cleaned is the response to CleanUp.
+type Cleaned struct {
+	Results struct {
+		Bytes int64 `json:"deleted_bytes"`
+		Blobs int   `json:"deleted_blobs"`
+	} `json:"results"`
+}
+
+// CleanUp removes what failed snapshots and interrupted deletions have left.
+func (s *Service) CleanUp(ctx context.Context, name string, t admin.Timeouts) (c Cleaned, err error) {
+	removed, err := askMaster(ctx, s, deleteAction, &deleteRequest{Repository: name, Wait: true}, t)
+	if err == nil {
+		c.Results.Bytes, c.Results.Blobs = removed.Bytes, removed.Files
+	}
+	return c, err
+}
+
+func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*repository.Amount, error) {
+	repo, err := s.openToWrite(request.Repository)
+	if err != nil {
+		return nil, err
+	}
+	doomed, err := s.doomed(repo, request.Snapshots)
+	if err != nil {
+		_ = repo.Close()
+		return nil, err
+	}
+	s.abort(errors.New("the snapshot was aborted by deletion"), func(record *repository.Snapshot) bool {
+		return slices.ContainsFunc(doomed, func(d *repository.Snapshot) bool { return d.UUID == record.UUID })
+	})
+	removed := new(repository.Amount)
+	done := s.detach(func() error {
+		defer repo.Close()
+		return s.write(s.life, repo, func(w *repository.Writer) (err error) {
+			if err = s.forget(w, doomed); err == nil {
+				*removed, err = w.Sweep()
+			}
+			return err
+		})
+	})
+	if !request.Wait {
+		return new(repository.Amount), nil
+	}
+	return removed, await(ctx, done)
+}
+
+func (s *Service) doomed(repo *repository.Repository, expressions []string) ([]*repository.Snapshot, error) {
+	all, err := s.snapshotsIn(repo)
+	if err != nil {
+		return nil, err
+	}
+	// What is deleted is only ever named or matched: here _all and exclusions are just names.
+	for _, name := range expressions {
+		if !compat.IsPattern(name) && named(all, name) == nil {
+			return nil, Ref{repo.Name, name}.missing()
+		}
+	}
+	doomed := slices.DeleteFunc(all, func(record *repository.Snapshot) bool { return !compat.MatchAny(expressions, record.Name) })
+	return doomed, s.checkUnused(doomed)
+}
+
+func (s *Service) forget(w *repository.Writer, doomed []*repository.Snapshot) error {
+	s.naming.Lock()
+	defer s.naming.Unlock()
+	err := s.checkUnused(doomed)
+	for i := 0; err == nil && i < len(doomed); i++ {
+		err = w.Forget(doomed[i])
+	}
+	return err
+}
+
+// checkUnused refuses snapshots that are being restored.
+func (s *Service) checkUnused(doomed []*repository.Snapshot) error {
+	for ix := range s.node.Master.State().Indices.All() {
+		if !ix.IsFilling() || ix.Origin.Kind != state.Restored || !isRestoring(ix) {
+			continue
+		}
+		from, err := originOf(ix)
+		if err != nil {
+			return err
+		}
+		for _, record := range doomed {
+			if record.UUID == from.SnapshotUUID {
+				return Ref{record.Repository, record.Name}.errorf(http.StatusServiceUnavailable, "concurrent_snapshot_execution_exception",
+					"cannot delete snapshot during a restore in progress of [%s]", ix.Name)
+			}
+		}
+	}
+	return nil
+}

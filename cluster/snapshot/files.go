@@ -1,0 +1,131 @@
+package snapshot
+
+import (
+	"context"
+	"io"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/snapshot/repository"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/engine"
+)
+
+var storeAction = transport.NewAction[storeRequest, storeResponse]("snapshot/store")
+
+type storeRequest struct {
+	Config       repository.Config
+	Owner        string
+	Shard        state.ShardID
+	StateVersion uint64
+	Last         repository.Commit // whose blobs may be shared
+}
+
+type storeResponse struct {
+	Commit       repository.Commit
+	Total, Added repository.Amount
+}
+
+// serveStore copies a commit of the primary that holds every write so far.
+func (s *Service) serveStore(ctx context.Context, request *storeRequest) (*storeResponse, error) {
+	repo, err := repository.Open(request.Config, s.allowed)
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Close()
+	export, err := s.node.Shards.Export(ctx, request.Shard, request.StateVersion)
+	if err != nil {
+		return nil, err
+	}
+	defer export.Release()
+	response := &storeResponse{Commit: repository.Commit{Source: export.Source}}
+	for _, file := range export.Files {
+		blob, err := shared(ctx, repo, export, file, request.Last)
+		one := repository.Amount{Files: 1, Bytes: file.Size}
+		if response.Total.Add(one); err == nil && blob == nil {
+			response.Added.Add(one)
+			blob, err = s.put(ctx, repo, export, file, request.Owner)
+		}
+		if err != nil {
+			return nil, repo.Error(err)
+		}
+		response.Commit.Files = append(response.Commit.Files, repository.File{Name: file.Name, Blob: *blob})
+	}
+	return response, nil
+}
+
+// shared returns the blob of the last commit that has a file's bytes, or nil. It
+// reads the file only if its name does not tell, as after a restart or a failover.
+func shared(ctx context.Context, repo *repository.Repository, export *shard.Export, file engine.FileInfo, last repository.Commit) (*repository.Blob, error) {
+	var own repository.Blob
+	for _, old := range last.Files {
+		if old.Size != file.Size || repo.Check(old.Blob) != nil {
+			continue
+		} else if last.Source == export.Source && old.Name == file.Name && export.IsSegment(file) {
+			return &old.Blob, nil
+		}
+		if own.SHA256 == "" {
+			err := export.Read(ctx, file, func(from io.Reader) (err error) {
+				own, err = repository.Digest(io.Discard, from)
+				return err
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+		if own.SHA256 == old.SHA256 {
+			return &old.Blob, nil
+		}
+	}
+	return nil, nil
+}
+
+func (s *Service) put(ctx context.Context, repo *repository.Repository, export *shard.Export, file engine.FileInfo, owner string) (*repository.Blob, error) {
+	if err := export.Verify(file); err != nil {
+		return nil, err
+	}
+	blob := new(repository.Blob)
+	return blob, export.Read(ctx, file, func(from io.Reader) (err error) {
+		*blob, err = repo.Put(owner, io.TeeReader(from, s.writing.Writer(ctx, repository.WriteRate.Get(repo.Settings))))
+		return err
+	})
+}
+
+// origin is the details of the state.Origin of a restored index.
+type origin struct {
+	Config       repository.Config
+	SnapshotUUID string
+	Contents     repository.Blob
+}
+
+func originOf(ix *state.Index) (o origin, err error) {
+	err = json.Unmarshal(ix.Origin.Details, &o)
+	return o, err
+}
+
+// fill is the shard.Filler of restored indices.
+func (s *Service) fill(ctx context.Context, c *shard.Copy) error {
+	from, err := originOf(c.Index())
+	if err != nil {
+		return err
+	}
+	repo, err := repository.Open(from.Config, s.allowed)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	index, err := repo.Index(from.Contents)
+	if err != nil {
+		return err
+	}
+	stored := index.Commits[c.ID().Number].Files
+	files := make([]engine.FileInfo, len(stored))
+	for i, file := range stored {
+		files[i] = engine.FileInfo{Name: file.Name, Size: file.Size}
+	}
+	return c.Import(files, func(i int, to io.Writer) error {
+		return repo.Error(repo.Get(stored[i].Blob, io.MultiWriter(s.reading.Writer(ctx, repository.ReadRate.Get(repo.Settings)), to)))
+	})
+}

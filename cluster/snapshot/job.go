@@ -1,0 +1,164 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/cluster/snapshot/repository"
+	"github.com/taut-search/taut/cluster/state"
+)
+
+// interrupted is the reason of a snapshot that the repository has in progress, and the master has not.
+const interrupted = "interrupted: the master that was taking it stopped or lost its role"
+
+// job is a snapshot that is being taken, or waits for its turn.
+type job struct {
+	record *repository.Snapshot
+	cancel context.CancelCauseFunc
+}
+
+// filler stores the blobs of a snapshot, and enters them in its record under Service.mu.
+type filler func(ctx context.Context, w *repository.Writer) error
+
+// take gives a record its name and runs its job. It closes the repository. If it
+// waits, it returns the finished record.
+func (s *Service) take(ctx context.Context, repo *repository.Repository, record *repository.Snapshot, wait bool, fill filler) (*repository.Snapshot, error) {
+	jobCtx, cancel := context.WithCancelCause(s.life)
+	record.UUID, record.Repository, record.State, record.Start = state.NewID(), repo.Name, repository.InProgress, time.Now()
+	if err := s.enlist(repo, &job{record, cancel}); err != nil {
+		cancel(nil)
+		_ = repo.Close()
+		return nil, err
+	}
+	done := s.detach(func() error {
+		defer repo.Close()
+		defer cancel(nil)
+		defer s.update(func() { delete(s.jobs, record.UUID) })
+		return s.write(jobCtx, repo, func(w *repository.Writer) error { return s.run(jobCtx, w, record, fill) })
+	})
+	if !wait {
+		return new(repository.Snapshot), nil
+	} else if err := await(ctx, done); err != nil {
+		return nil, Ref{repo.Name, record.Name}.errorf(http.StatusInternalServerError, "snapshot_exception", "%v", err)
+	}
+	return record, nil
+}
+
+func (s *Service) enlist(repo *repository.Repository, j *job) error {
+	ref := Ref{repo.Name, j.record.Name}
+	rule := brokenNameRule(ref.Snapshot)
+	if strings.ToLower(ref.Snapshot) != ref.Snapshot {
+		rule = "must be lowercase"
+	}
+	s.naming.Lock()
+	defer s.naming.Unlock()
+	existing, err := s.snapshotsIn(repo)
+	switch {
+	case err != nil:
+		return err
+	case rule != "":
+		return ref.errorf(http.StatusBadRequest, "invalid_snapshot_name_exception", "Invalid snapshot name [%s], %s", ref.Snapshot, rule)
+	case named(existing, ref.Snapshot) != nil:
+		return ref.errorf(http.StatusBadRequest, "snapshot_name_already_in_use_exception",
+			"Invalid snapshot name [%s], snapshot with the same name already exists", ref.Snapshot)
+	}
+	s.update(func() { s.jobs[j.record.UUID] = j })
+	return nil
+}
+
+// run saves the record first, so that a snapshot that is cut short leaves a trace.
+func (s *Service) run(ctx context.Context, w *repository.Writer, record *repository.Snapshot, fill filler) error {
+	if err := w.Save(record); err != nil {
+		return err
+	}
+	err := fill(ctx, w)
+	err = cmp.Or(context.Cause(ctx), err)
+	ended := *record // nobody may see it end before that is saved
+	ended.End, ended.State = time.Now(), repository.Success
+	if shards := countShards(record); err != nil {
+		ended.State, ended.Reason = repository.Failed, err.Error()
+	} else if shards.Failed > 0 {
+		ended.State = repository.Partial
+	}
+	if err := w.Save(&ended); err != nil {
+		return err
+	}
+	s.update(func() { *record = ended })
+	return err
+}
+
+func (s *Service) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+}
+
+// abort cancels some jobs.
+func (s *Service) abort(cause error, matches func(*repository.Snapshot) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, j := range s.jobs {
+		if matches(j.record) {
+			j.cancel(cause)
+		}
+	}
+}
+
+// running returns copies of the records of a repository's jobs.
+func (s *Service) running(name string) (records []*repository.Snapshot) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, j := range s.jobs {
+		if record := *j.record; record.Repository == name {
+			record.Indices = slices.Clone(record.Indices)
+			for i := range record.Indices {
+				record.Indices[i].Shards = slices.Clone(record.Indices[i].Shards)
+			}
+			records = append(records, &record)
+		}
+	}
+	return records
+}
+
+// snapshotsIn returns the saved snapshots and those of jobs.
+func (s *Service) snapshotsIn(repo *repository.Repository) ([]*repository.Snapshot, error) {
+	live := s.running(repo.Name) // before and after, so that a job that ends or starts meanwhile is not taken for lost
+	saved, err := repo.Snapshots()
+	byUUID := map[string]*repository.Snapshot{}
+	for _, record := range saved {
+		if byUUID[record.UUID] = record; record.State == repository.InProgress {
+			record.State, record.Reason, record.End = repository.Failed, interrupted, record.Start
+		}
+	}
+	for _, record := range append(live, s.running(repo.Name)...) {
+		byUUID[record.UUID] = record
+	}
+	return slices.SortedFunc(maps.Values(byUUID), func(a, b *repository.Snapshot) int { return a.Start.Compare(b.Start) }), err
+}
+
+func named(records []*repository.Snapshot, name string) *repository.Snapshot {
+	if i := slices.IndexFunc(records, func(r *repository.Snapshot) bool { return r.Name == name }); i >= 0 {
+		return records[i]
+	}
+	return nil
+}
+
+// finished returns a snapshot that can be restored or cloned.
+func (s *Service) finished(repo *repository.Repository, ref Ref, errorType string) (*repository.Snapshot, error) {
+	all, err := s.snapshotsIn(repo)
+	switch record := named(all, ref.Snapshot); {
+	case err != nil:
+		return nil, err
+	case record == nil:
+		return nil, ref.errorf(http.StatusInternalServerError, errorType, "snapshot does not exist")
+	case !record.Restorable():
+		return nil, ref.errorf(http.StatusInternalServerError, errorType, "unsupported snapshot state [%s]", record.State)
+	default:
+		return record, nil
+	}
+}

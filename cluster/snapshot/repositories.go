@@ -1,0 +1,167 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/snapshot/repository"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+)
+
+var (
+	verifyAction = transport.NewAction[verifyRequest, Verified]("snapshot/verify")
+	probeAction  = transport.NewAction[probeRequest, transport.None]("snapshot/probe")
+)
+
+type verifyRequest struct {
+	Config     repository.Config
+	MasterOnly bool
+}
+
+type probeRequest struct {
+	Config repository.Config
+	Probe  string // empty if the repository is read-only
+}
+
+// Verified lists the nodes that reach a repository, by id.
+type Verified struct {
+	Nodes map[string]verifiedNode `json:"nodes"`
+}
+
+type verifiedNode struct {
+	Name string `json:"name"`
+}
+
+func repositoryMissing(name string) error {
+	return compat.Errorf(http.StatusNotFound, "repository_missing_exception", "[%s] missing", name)
+}
+
+func configOf(st *state.State, name string) (config repository.Config, err error) {
+	d := st.Definition(state.Repositories, name)
+	if d == nil {
+		return config, repositoryMissing(name)
+	}
+	err = json.Unmarshal(d.Body, &config)
+	return config, err
+}
+
+// Repositories returns those that names and patterns select, by name.
+func Repositories(st *state.State, expressions []string) (configs []repository.Config, err error) {
+	if name := firstMissing(expressions, func(name string) bool { return st.Definition(state.Repositories, name) != nil }); name != "" {
+		return nil, repositoryMissing(name)
+	}
+	for d := range st.Definitions(state.Repositories) {
+		if selects(expressions, d.Name) {
+			config, failure := configOf(st, d.Name)
+			configs, err = append(configs, config), cmp.Or(err, failure)
+		}
+	}
+	return configs, err
+}
+
+// Register adds or changes a repository, if the master can open it and, with verify, every data node.
+func (s *Service) Register(ctx context.Context, config repository.Config, verify bool, t admin.Timeouts) (admin.Acknowledged, error) {
+	if rule := brokenNameRule(config.Name); rule != "" {
+		return admin.Acknowledged{}, compat.IllegalArgument("invalid repository name [%s]: %s", config.Name, rule)
+	}
+	body, err := json.Marshal(config)
+	if err == nil {
+		_, err = askMaster(ctx, s, verifyAction, &verifyRequest{config, !verify}, t)
+	}
+	if err != nil {
+		return admin.Acknowledged{}, err
+	}
+	return s.admin.Change(ctx, &state.Define{Definition: state.Definition{Kind: state.Repositories, Name: config.Name, Body: body}}, t)
+}
+
+// Unregister forgets repositories, and leaves their files.
+func (s *Service) Unregister(ctx context.Context, expressions []string, t admin.Timeouts) (admin.Acknowledged, error) {
+	current, err := s.admin.State(ctx, false, t.Master)
+	if err != nil {
+		return admin.Acknowledged{}, err
+	}
+	configs, err := Repositories(current, expressions)
+	if err != nil || len(configs) == 0 {
+		return admin.Acknowledged{Acknowledged: true}, err
+	}
+	var names []string
+	for _, config := range configs {
+		names = append(names, config.Name)
+	}
+	running, err := s.List(ctx, &Query{Repositories: names, Snapshots: []string{Current}}, t)
+	if err != nil {
+		return admin.Acknowledged{}, err
+	} else if len(running) > 0 {
+		return admin.Acknowledged{}, compat.Errorf(http.StatusConflict, "repository_conflict_exception",
+			"[%s] trying to unregister a repository that is currently used by the snapshot [%s]", running[0].Repository, running[0].Name)
+	} else if _, err := s.admin.Change(ctx, &state.Undefine{Kind: state.RepositoryClaims, Names: names}, t); err != nil {
+		return admin.Acknowledged{}, err
+	}
+	return s.admin.Change(ctx, &state.Undefine{Kind: state.Repositories, Names: names}, t)
+}
+
+// Verify checks that the master and every data node see the same folder, and may write there.
+func (s *Service) Verify(ctx context.Context, name string, t admin.Timeouts) (*Verified, error) {
+	current, err := s.admin.State(ctx, false, t.Master)
+	if err != nil {
+		return nil, err
+	}
+	config, err := configOf(current, name)
+	if err != nil {
+		return nil, err
+	}
+	return askMaster(ctx, s, verifyAction, &verifyRequest{Config: config}, t)
+}
+
+func (s *Service) serveVerify(ctx context.Context, request *verifyRequest) (*Verified, error) {
+	repo, err := repository.Open(request.Config, s.allowed)
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Close()
+	verified := &Verified{Nodes: map[string]verifiedNode{s.node.Self.ID: {s.node.Self.Name}}}
+	if request.MasterOnly {
+		return verified, nil
+	}
+	probe := &probeRequest{Config: repo.Config}
+	if !repo.ReadOnly() {
+		var remove func()
+		if probe.Probe, remove, err = repo.Probe(); err != nil {
+			return nil, repo.Error(err)
+		}
+		defer remove()
+	}
+	nodes := s.node.Master.State().DataNodes()
+	failures := make([]error, len(nodes))
+	coordinate.Concurrently(len(nodes), func(i int) { _, failures[i] = probeAction.Call(ctx, s.node.Transport, nodes[i].ID, probe) })
+	if i := slices.IndexFunc(failures, func(err error) bool { return err != nil }); i >= 0 {
+		return nil, compat.Errorf(http.StatusInternalServerError, "repository_verification_exception",
+			"[%s] the node [%s] does not share the master's folder, or may not use it", repo.Name, nodes[i].Name).CausedBy(failures[i])
+	}
+	for _, node := range nodes {
+		verified.Nodes[node.ID] = verifiedNode{node.Name}
+	}
+	return verified, nil
+}
+
+func (s *Service) serveProbe(_ context.Context, request *probeRequest) (*transport.None, error) {
+	repo, err := repository.Open(request.Config, s.allowed)
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Close()
+	if request.Probe == "" {
+		return nil, nil
+	}
+	_, remove, err := repo.Probe()
+	remove()
+	return nil, repo.Error(cmp.Or(repo.Finds(request.Probe), err))
+}

@@ -1,0 +1,101 @@
+package repository
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"os"
+	"path"
+
+	"github.com/goccy/go-json"
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+const copyBufferSize = 512 << 10
+
+// Blob is a file of the repository.
+type Blob struct {
+	Owner  string // the UUID of the snapshot that stored it
+	SHA256 string
+	Size   int64
+}
+
+func (b Blob) path() string { return path.Join(dataDir, b.Owner, b.SHA256) }
+
+// Digest copies a stream, and returns the Blob that it would be, without an owner.
+func Digest(to io.Writer, from io.Reader) (Blob, error) {
+	hash := sha256.New()
+	size, err := io.CopyBuffer(io.MultiWriter(to, hash), struct{ io.Reader }{from}, make([]byte, copyBufferSize))
+	return Blob{SHA256: hex.EncodeToString(hash.Sum(nil)), Size: size}, err
+}
+
+// Put durably stores a blob for a snapshot that is being taken.
+func (r *Repository) Put(owner string, from io.Reader) (b Blob, err error) {
+	staged, err := r.stage(func(f *os.File) (err error) {
+		b, err = Digest(f, from)
+		return err
+	})
+	if b.Owner = owner; err != nil {
+		return b, err
+	}
+	return b, r.place(staged, b.path())
+}
+
+// Get copies a blob out. Only at its end does an error tell that it was damaged.
+func (r *Repository) Get(b Blob, to io.Writer) error {
+	f, err := r.root.Open(b.path())
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	found, err := Digest(to, f)
+	if err == nil && found.SHA256 != b.SHA256 {
+		return &vfs.CorruptError{Path: b.path(), Reason: "the checksum does not match"}
+	}
+	return err
+}
+
+// Check returns an error unless a blob is there, at its size.
+func (r *Repository) Check(b Blob) error {
+	info, err := r.root.Stat(b.path())
+	if err == nil && info.Size() != b.Size {
+		return &vfs.CorruptError{Path: b.path(), Offset: min(info.Size(), b.Size), Reason: "the size has changed"}
+	}
+	return err
+}
+
+// PutValue stores a value as a blob.
+func (r *Repository) PutValue(owner string, value any) (Blob, error) {
+	level := gzip.NoCompression
+	if compress.Get(r.Settings) {
+		level = gzip.BestSpeed
+	}
+	var packed bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&packed, level)
+	if err := json.NewEncoder(w).Encode(value); err != nil {
+		return Blob{}, err
+	} else if err := w.Close(); err != nil {
+		return Blob{}, err
+	}
+	return r.Put(owner, &packed)
+}
+
+// GetValue reverses PutValue.
+func (r *Repository) GetValue(b Blob, value any) error {
+	var packed bytes.Buffer
+	if err := r.Get(b, &packed); err != nil {
+		return err
+	}
+	unpacked, err := gzip.NewReader(&packed)
+	if err != nil {
+		return err
+	}
+	text, err := io.ReadAll(unpacked)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, value)
+}

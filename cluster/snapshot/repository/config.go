@@ -1,0 +1,64 @@
+package repository
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+var (
+	table = &settings.Table{}
+
+	location = settings.Define(table, "location", "", settings.String, settings.Static, "The folder, within path.repo.")
+	readOnly = settings.Define(table, "readonly", "false", settings.Bool, settings.Static, "Whether this cluster only restores from it.")
+	compress = settings.Define(table, "compress", "true", settings.Bool, settings.Static, "Whether mappings and settings are compressed.")
+
+	// WriteRate bounds each node, in bytes a second.
+	WriteRate = settings.Define(table, "max_snapshot_bytes_per_sec", "40mb", settings.Bytes, settings.Static, "How fast a node writes.")
+	// ReadRate is WriteRate for restores.
+	ReadRate = settings.Define(table, "max_restore_bytes_per_sec", "0b", settings.Bytes, settings.Static, "How fast a node reads.")
+)
+
+// Config is a repository as it is registered.
+type Config struct {
+	Name     string          `json:"name,omitempty"`
+	Type     string          `json:"type"`
+	Settings settings.Values `json:"settings"`
+}
+
+// ParseConfig reads and checks the body of a request to register a repository.
+func ParseConfig(name string, body []byte) (c Config, err error) {
+	given := []byte("{}")
+	err = parse.Read(body, func(r *parse.Reader) error {
+		return r.Into("repository", parse.Into{"type": &c.Type, "settings": &given, "uuid": r.Skip})
+	})
+	if c.Name = name; err == nil {
+		c.Settings, err = settings.FromJSON(given)
+	}
+	c.Settings = settings.Values{}.Merge(c.Settings)
+	switch {
+	case err != nil:
+		return c, err
+	case c.Type == "":
+		return c, compat.ValidationFailed("type is missing")
+	case c.Type != "fs":
+		return c, c.Error(errors.New("repository type [" + c.Type + "] does not exist: taut has only [fs]"))
+	case location.Get(c.Settings) == "":
+		return c, c.Error(errors.New("missing location"))
+	}
+	return c, table.Validate(c.Settings)
+}
+
+// ReadOnly reports whether this cluster must not change the repository.
+func (c Config) ReadOnly() bool { return readOnly.Get(c.Settings) }
+
+// Error puts an error of the repository's files into Elasticsearch's shape.
+func (c Config) Error(err error) error {
+	if _, shaped := errors.AsType[*compat.Error](err); shaped || err == nil {
+		return err
+	}
+	return compat.Errorf(http.StatusInternalServerError, "repository_exception", "[%s] %v", c.Name, err)
+}

@@ -1,0 +1,179 @@
+// Package repository keeps snapshots in a folder that every node can reach:
+//
+//	format           the version of this layout
+//	snapshots/UUID   a Snapshot, which names a blob for each of its indices
+//	data/UUID/SHA256 the blobs that this snapshot was the first to need
+//	pending/ID       a file that is not in its place yet
+//
+// format and each Snapshot are sealed as the cluster's state is. A blob is named
+// after its bytes, which are a shard's file or, as gzipped JSON, an Index or the
+// global state. No name that a user chose is part of a path.
+//
+// A snapshot exists once its file does, and that is written last. It shares only
+// the blobs that another snapshot names, so a blob that none names is garbage for ever.
+package repository
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+const (
+	formatVersion = 1
+
+	formatFile, snapshotsDir, dataDir, pendingDir = "format", "snapshots", "data", "pending"
+
+	// Nodes may run as different users of one group; the umask has the last word.
+	dirMode, fileMode = 0o770, 0o660
+)
+
+type format struct{ Version uint32 }
+
+// Repository is an open repository. Neither a path nor a link leads out of it.
+type Repository struct {
+	Config
+	root *os.Root
+}
+
+// Open opens a repository that lies in one of the allowed folders.
+func Open(config Config, allowed []string) (*Repository, error) {
+	root, err := openRoot(config, allowed)
+	if err != nil {
+		return nil, config.Error(err)
+	}
+	r := &Repository{config, root}
+	if err := r.checkFormat(); err != nil {
+		return nil, config.Error(errors.Join(err, r.Close()))
+	}
+	return r, nil
+}
+
+func openRoot(config Config, allowed []string) (*os.Root, error) {
+	base, inside, err := locate(location.Get(config.Settings), allowed)
+	if err != nil {
+		return nil, err
+	} else if err := os.MkdirAll(base, dirMode); err != nil {
+		return nil, err
+	}
+	outer, err := os.OpenRoot(base)
+	if err != nil {
+		return nil, err
+	}
+	defer outer.Close()
+	if !config.ReadOnly() {
+		if err := outer.MkdirAll(inside, dirMode); err != nil {
+			return nil, err
+		}
+	}
+	return outer.OpenRoot(inside)
+}
+
+// locate splits a location into an allowed folder and the rest. A relative one starts in the first.
+func locate(location string, allowed []string) (base, inside string, err error) {
+	for _, folder := range allowed {
+		if base, err = filepath.Abs(folder); err != nil {
+			return "", "", err
+		}
+		if !filepath.IsAbs(location) {
+			location = filepath.Join(base, location)
+		}
+		if inside, err = filepath.Rel(base, location); err == nil && filepath.IsLocal(inside) {
+			return base, inside, nil
+		}
+	}
+	return "", "", errors.New("location [" + location + "] doesn't match any of the locations specified by path.repo")
+}
+
+func (r *Repository) checkFormat() error {
+	var found format
+	if err := r.unseal(formatFile, &found); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	} else if found.Version > formatVersion {
+		return &vfs.VersionError{Path: r.Folder(), Found: found.Version, Known: formatVersion}
+	}
+	return nil
+}
+
+// Folder returns where the repository is on this node.
+func (r *Repository) Folder() string { return r.root.Name() }
+
+// Close releases the folder.
+func (r *Repository) Close() error { return r.root.Close() }
+
+func (r *Repository) unseal(name string, value any) error {
+	record, err := r.root.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	return state.Unseal(name, record, value)
+}
+
+// list returns the names in a folder, which may be missing.
+func (r *Repository) list(dir string) (names []string, err error) {
+	entries, err := fs.ReadDir(r.root.FS(), dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names, err
+}
+
+// stage returns the name of a new, synced file among the pending ones.
+func (r *Repository) stage(write func(*os.File) error) (string, error) {
+	if err := r.root.MkdirAll(pendingDir, dirMode); err != nil {
+		return "", err
+	}
+	name := path.Join(pendingDir, state.NewID())
+	f, err := r.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	if err != nil {
+		return "", err
+	}
+	if err = write(f); err == nil {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = r.root.Remove(name) // or else the next writer does
+	}
+	return name, err
+}
+
+// place durably moves a staged file to its name.
+func (r *Repository) place(staged, name string) error {
+	err := r.root.MkdirAll(path.Dir(name), dirMode)
+	if err == nil {
+		err = r.root.Rename(staged, name)
+	}
+	for err == nil && name != "." {
+		name = path.Dir(name)
+		err = r.syncDir(name)
+	}
+	return err
+}
+
+func (r *Repository) syncDir(name string) error {
+	dir, err := r.root.Open(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// Probe leaves an empty file, by which other nodes can tell that they see the same folder.
+func (r *Repository) Probe() (name string, remove func(), err error) {
+	name = "probe-" + state.NewID()
+	return name, func() { _ = r.root.Remove(name) }, r.root.WriteFile(name, nil, fileMode)
+}
+
+// Finds returns an error unless another node's probe is there.
+func (r *Repository) Finds(probe string) error {
+	_, err := r.root.Stat(probe)
+	return err
+}

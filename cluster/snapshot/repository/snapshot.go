@@ -1,0 +1,133 @@
+package repository
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// The states of a Snapshot, as Elasticsearch names them.
+const (
+	InProgress = "IN_PROGRESS"
+	Success    = "SUCCESS"
+	Partial    = "PARTIAL"
+	Failed     = "FAILED"
+)
+
+// Snapshot is all that listing a snapshot needs, and leads to the rest.
+type Snapshot struct {
+	Name, UUID    string
+	Repository    string // the name that it was last read under
+	State, Reason string
+	Start, End    time.Time
+	Metadata      json.RawMessage `json:",omitempty"` // the user's
+	Indices       []IndexEntry    // by name
+	Streams       []state.DataStream
+	WithGlobal    bool
+	Global        Blob // a state.Global
+
+	damage error // why its file could not be read
+}
+
+// Restorable reports whether the snapshot ran to its end.
+func (s *Snapshot) Restorable() bool { return s.State == Success || s.State == Partial }
+
+// Index returns nil if the snapshot has no index of that name.
+func (s *Snapshot) Index(name string) *IndexEntry {
+	if i, found := slices.BinarySearchFunc(s.Indices, name, func(e IndexEntry, name string) int { return cmp.Compare(e.Name, name) }); found {
+		return &s.Indices[i]
+	}
+	return nil
+}
+
+// IndexEntry says how the copying of an index went.
+type IndexEntry struct {
+	Name, UUID string
+	Contents   Blob // an Index; zero until it is stored
+	Shards     []Outcome
+}
+
+// Outcome says how the copying of a shard went.
+type Outcome struct {
+	Node, Failure string
+	Start, End    time.Time
+	Total, Added  Amount
+}
+
+// Stored reports whether the snapshot has the shard's files.
+func (o *Outcome) Stored() bool { return !o.End.IsZero() && o.Failure == "" }
+
+// Amount counts files.
+type Amount struct {
+	Files int   `json:"file_count"`
+	Bytes int64 `json:"size_in_bytes"`
+}
+
+// Add counts more of them.
+func (a *Amount) Add(more Amount) { a.Files, a.Bytes = a.Files+more.Files, a.Bytes+more.Bytes }
+
+// Index is all that restoring an index needs.
+type Index struct {
+	state.SavedIndex
+	Commits []Commit // by shard
+}
+
+// Commit is a shard's files, in the order of an engine.Pin. There are none if it failed.
+type Commit struct {
+	Source string // the run of a primary, within which a segment's name tells its bytes
+	Files  []File
+}
+
+// File is a file of a shard.
+type File struct {
+	Name string
+	Blob
+}
+
+// Only files with such names are ever read as taut's, or removed.
+var (
+	idPattern     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{22}$`) })
+	digestPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{64}$`) })
+)
+
+func (r *Repository) listLike(dir string, pattern *regexp.Regexp) ([]string, error) {
+	names, err := r.list(dir)
+	return slices.DeleteFunc(names, func(name string) bool { return !pattern.MatchString(name) }), err
+}
+
+// Snapshots returns them all, oldest first. One whose file is damaged has failed,
+// and goes by its UUID, so that it hides no other and can be deleted.
+func (r *Repository) Snapshots() (all []*Snapshot, err error) {
+	uuids, err := r.listLike(snapshotsDir, idPattern())
+	for _, uuid := range uuids {
+		s := new(Snapshot)
+		err := r.unseal(path.Join(snapshotsDir, uuid), s)
+		if _, damaged := errors.AsType[*vfs.CorruptError](err); damaged {
+			s = &Snapshot{Name: uuid, State: Failed, Reason: err.Error(), damage: err}
+		} else if errors.Is(err, fs.ErrNotExist) {
+			continue // just deleted
+		} else if err != nil {
+			return nil, r.Error(err)
+		}
+		s.UUID, s.Repository = uuid, r.Name
+		all = append(all, s)
+	}
+	slices.SortFunc(all, func(a, b *Snapshot) int { return a.Start.Compare(b.Start) })
+	return all, r.Error(err)
+}
+
+// Index reads the index of an entry.
+func (r *Repository) Index(contents Blob) (*Index, error) {
+	index := new(Index)
+	return index, r.Error(r.GetValue(contents, index))
+}

@@ -1,0 +1,273 @@
+package snapshot
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2"
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/snapshot/repository"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/javaregex"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+const restoreFailure = "snapshot_restore_exception"
+
+var restoreAction = transport.NewAction[Restore, []state.IndexID]("snapshot/restore")
+
+// Restore asks for the indices of a snapshot.
+type Restore struct {
+	Ref
+	Indices                                             []string
+	IgnoreUnavailable, Partial, WithGlobal, WithAliases bool
+	RenamePattern, RenameReplacement                    string
+	Settings                                            settings.Values // over those of each index
+	IgnoredSettings                                     []string
+	Timeouts                                            admin.Timeouts
+}
+
+// ParseBody reads the request's options.
+func (r *Restore) ParseBody(body []byte) error {
+	if r.WithAliases = true; parse.IsBlank(body) {
+		return nil
+	}
+	given := []byte("{}")
+	err := parse.Read(body, func(in *parse.Reader) error {
+		return in.Into("restore_snapshot", parse.Into{
+			"indices":            func() error { return readList(in, &r.Indices) },
+			"ignore_unavailable": &r.IgnoreUnavailable, "partial": &r.Partial,
+			"include_global_state": &r.WithGlobal, "include_aliases": &r.WithAliases,
+			"rename_pattern": &r.RenamePattern, "rename_replacement": &r.RenameReplacement,
+			"index_settings":        &given,
+			"ignore_index_settings": func() error { return readList(in, &r.IgnoredSettings) },
+			"feature_states":        func() error { return readFeatureStates(in) },
+		})
+	})
+	if err != nil {
+		return err
+	} else if r.RenamePattern == "" && r.RenameReplacement != "" {
+		return compat.ValidationFailed("rename_replacement needs a rename_pattern")
+	}
+	r.Settings, err = settings.FromJSON(given)
+	r.Settings = r.Settings.Prefixed("index.")
+	return err
+}
+
+// Restored is the response to Restore.
+type Restored struct {
+	Accepted bool         `json:"accepted,omitempty"`
+	Snapshot *restoreInfo `json:"snapshot,omitempty"`
+}
+
+type restoreInfo struct {
+	Snapshot string      `json:"snapshot"`
+	Indices  []string    `json:"indices"`
+	Shards   ShardCounts `json:"shards"`
+}
+
+// Restore creates the indices, whose primaries then read their files from the repository.
+func (s *Service) Restore(ctx context.Context, r *Restore, wait bool) (Restored, error) {
+	ids, err := askMaster(ctx, s, restoreAction, r, r.Timeouts)
+	if err != nil || !wait {
+		return Restored{Accepted: true}, err
+	} else if _, err := s.admin.State(ctx, false, r.Timeouts.Master); err != nil {
+		return Restored{}, err
+	}
+	ended, err := s.node.Master.Await(ctx, func(st *state.State) bool {
+		return !slices.ContainsFunc(*ids, func(id state.IndexID) bool { return st.Index(id) != nil && isRestoring(st.Index(id)) })
+	})
+	info := &restoreInfo{Snapshot: r.Snapshot, Indices: []string{}}
+	for _, id := range *ids {
+		if ix := ended.Index(id); ix != nil {
+			info.Indices = append(info.Indices, ix.Name)
+			for _, sh := range ix.Shards {
+				info.Shards.count(!sh.IsNew(), sh.IsNew())
+			}
+		}
+	}
+	ackCtx, cancel := context.WithTimeout(ctx, r.Timeouts.Ack)
+	defer cancel()
+	s.node.Master.Acknowledged(ackCtx, ended) // the client's next request may go to another node
+	return Restored{Snapshot: info}, err
+}
+
+// isRestoring reports whether a primary has yet to start, and still may without an operator's help.
+func isRestoring(ix *state.Index) bool {
+	return slices.ContainsFunc(ix.Shards, func(sh *state.Shard) bool {
+		primary := sh.Primary()
+		return sh.IsNew() && (primary.Status != state.Unassigned ||
+			!primary.Unassigned.Refused && primary.Unassigned.Failures < settings.AllocationMaxRetries.Get(ix.Settings))
+	})
+}
+
+func (s *Service) serveRestore(ctx context.Context, r *Restore) (*[]state.IndexID, error) {
+	repo, err := s.open(r.Repository)
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Close()
+	s.naming.Lock()
+	defer s.naming.Unlock()
+	record, err := s.finished(repo, r.Ref, restoreFailure)
+	if err == nil {
+		record, err = subset(record, r.Indices, r.IgnoreUnavailable)
+	}
+	if err != nil {
+		return nil, err
+	}
+	command, err := r.command(repo, record)
+	if err != nil {
+		return nil, err
+	}
+	ids := []state.IndexID{}
+	for i := range command.Indices {
+		command.Indices[i].Create.MaxShardsPerNode = settings.MaxShardsPerNode.Get(s.node.Master.Settings())
+		ids = append(ids, command.Indices[i].Create.ID())
+	}
+	_, err = s.admin.Change(ctx, command, r.Timeouts)
+	if compat.IsType(err, restoreFailure) {
+		err = r.refuse("%s", compat.AsError(err).Reason)
+	}
+	return &ids, err
+}
+
+func (r *Restore) refuse(format string, args ...any) error {
+	return r.errorf(http.StatusInternalServerError, restoreFailure, format, args...)
+}
+
+func (r *Restore) command(repo *repository.Repository, record *repository.Snapshot) (*state.Restore, error) {
+	command := &state.Restore{}
+	if r.WithGlobal {
+		if !record.WithGlobal {
+			return nil, r.refuse("cannot restore global state since the snapshot was created without global state")
+		}
+		command.Global = new(state.Global)
+		if err := repo.GetValue(record.Global, command.Global); err != nil {
+			return nil, repo.Error(err)
+		}
+	}
+	names, err := r.newNames(record)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range record.Indices {
+		restored, err := r.index(repo, record, entry, names[entry.Name])
+		if err != nil {
+			return nil, err
+		}
+		command.Indices = append(command.Indices, restored)
+	}
+	for _, stream := range record.Streams {
+		stream.Name, stream.UUID, stream.Indices = names[stream.Name], state.NewID(), slices.Clone(stream.Indices)
+		for i, index := range stream.Indices {
+			stream.Indices[i] = names[index]
+		}
+		if !r.WithAliases {
+			stream.Aliases = nil
+		}
+		command.Streams = append(command.Streams, stream)
+	}
+	return command, nil
+}
+
+// newNames maps the name of each index and data stream to the one that it is restored under.
+func (r *Restore) newNames(record *repository.Snapshot) (map[string]string, error) {
+	const backingPrefix = ".ds-"
+	names, taken, prefixes := map[string]string{}, map[string]string{}, map[string]string{}
+	for _, entry := range record.Indices {
+		prefixes[entry.Name] = ""
+	}
+	for _, stream := range record.Streams {
+		prefixes[stream.Name] = ""
+		for _, index := range stream.Indices {
+			if strings.HasPrefix(index, backingPrefix) {
+				prefixes[index] = backingPrefix
+			}
+		}
+	}
+	for _, old := range slices.Sorted(maps.Keys(prefixes)) {
+		name, err := r.rename(strings.TrimPrefix(old, prefixes[old]))
+		if name = prefixes[old] + name; err != nil {
+			return nil, err
+		} else if err := admin.CheckIndexName(name); err != nil {
+			return nil, err
+		} else if taken[name] != "" {
+			return nil, r.refuse("indices [%s] and [%s] are renamed into the same index [%s]", old, taken[name], name)
+		}
+		names[old], taken[name] = name, old
+	}
+	return names, nil
+}
+
+func (r *Restore) rename(name string) (string, error) {
+	if r.RenamePattern == "" {
+		return name, nil
+	}
+	pattern, err := javaregex.Compile(r.RenamePattern, "")
+	if err == nil {
+		name, err = pattern.Replace(name, -1, func(out *strings.Builder, m *regexp2.Match) error { return pattern.Expand(out, r.RenameReplacement, m) })
+	}
+	if err != nil {
+		return "", compat.IllegalArgument("cannot rename by [rename_pattern] and [rename_replacement]: %v", err)
+	}
+	return name, nil
+}
+
+func (r *Restore) index(repo *repository.Repository, record *repository.Snapshot, entry repository.IndexEntry, name string) (restored state.RestoredIndex, err error) {
+	if !r.Partial && slices.ContainsFunc(entry.Shards, func(o repository.Outcome) bool { return !o.Stored() }) {
+		return restored, r.refuse("index [%s] wasn't fully snapshotted - cannot restore", entry.Name)
+	}
+	stored, err := repo.Index(entry.Contents)
+	if err != nil {
+		return restored, err
+	}
+	for _, commit := range stored.Commits {
+		for _, file := range commit.Files {
+			if err := repo.Check(file.Blob); err != nil {
+				return restored, r.refuse("the repository has lost a file of [%s]: %v", entry.Name, err)
+			}
+		}
+	}
+	details, err := json.Marshal(origin{repo.Config, record.UUID, entry.Contents})
+	if err != nil {
+		return restored, err
+	}
+	restored = stored.Restored(name, state.NewID(), time.Now())
+	create := &restored.Create
+	create.Origin = &state.Origin{Kind: state.Restored, Index: state.IndexID{Name: entry.Name, UUID: entry.UUID},
+		Repository: r.Repository, Snapshot: r.Snapshot, Details: details}
+	if !r.WithAliases {
+		create.Aliases = nil
+	}
+	create.Settings, err = r.overridden(create.Settings)
+	return restored, err
+}
+
+// overridden lets a request change what it could on a closed index.
+func (r *Restore) overridden(saved settings.Values) (settings.Values, error) {
+	changes := settings.Values{}
+	for name := range saved {
+		row := settings.Index.Lookup(name)
+		fixed := row == nil || row.Mode == settings.Final
+		if fixed && slices.Contains(r.IgnoredSettings, name) {
+			return nil, r.refuse("cannot remove setting [%s] on restore", name)
+		} else if !fixed && compat.MatchAny(r.IgnoredSettings, name) {
+			changes[name] = settings.Value{Null: true}
+		}
+	}
+	maps.Copy(changes, r.Settings)
+	if err := settings.Index.ValidateClosedUpdate(saved, changes); err != nil {
+		return nil, r.refuse("cannot modify settings on restore: %s", compat.AsError(err).Reason)
+	}
+	return saved.Merge(changes), nil
+}

@@ -1,0 +1,214 @@
+// Package snapshot copies indices into repositories, and restores them.
+//
+// Every request goes to the master, where the changes to one repository take
+// turns. The primaries copy their own files. A snapshot is a job in the master's
+// memory: if that is lost, the snapshot has failed, and nothing else is touched.
+package snapshot
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/snapshot/repository"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+)
+
+// masterTimeout bounds the calls to Raft that no client waits for.
+const masterTimeout = 30 * time.Second
+
+// Service serves one node's part in snapshots.
+type Service struct {
+	node    *cluster.Node
+	admin   *admin.Service
+	allowed []string // path.repo
+
+	writing, reading shard.Pacer
+
+	life       context.Context
+	stop       context.CancelFunc
+	background sync.WaitGroup
+
+	// naming is held from looking up a snapshot's name until it is taken, deleted or being restored.
+	naming sync.Mutex
+
+	mu    sync.Mutex               // guards these, each job's record, and the start of background work
+	jobs  map[string]*job          // by UUID
+	turns map[string]chan struct{} // by folder; full while it has a writer
+}
+
+// New returns the node's Service, before the node starts.
+func New(node *cluster.Node, administration *admin.Service, values settings.Values) *Service {
+	s := &Service{
+		node: node, admin: administration, allowed: settings.PathRepo.Get(values),
+		jobs: map[string]*job{}, turns: map[string]chan struct{}{},
+	}
+	s.life, s.stop = context.WithCancel(context.Background())
+	verifyAction.Handle(node.Transport, s.serveVerify)
+	probeAction.Handle(node.Transport, s.serveProbe)
+	createAction.Handle(node.Transport, s.serveCreate)
+	cloneAction.Handle(node.Transport, s.serveClone)
+	storeAction.Handle(node.Transport, s.serveStore)
+	listAction.Handle(node.Transport, s.serveList)
+	deleteAction.Handle(node.Transport, s.serveDelete)
+	restoreAction.Handle(node.Transport, s.serveRestore)
+	node.Shards.HandleOrigin(state.Restored, s.fill)
+	node.Master.OnState(func(st *state.State) {
+		if st.Master != "" && st.Master != node.Self.ID {
+			s.abort(errors.New(interrupted), func(*repository.Snapshot) bool { return true })
+		}
+	})
+	return s
+}
+
+// Close ends the work that this node does as master.
+func (s *Service) Close() {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.background.Wait()
+}
+
+// detach runs work that outlives its request. The channel delivers its error.
+func (s *Service) detach(work func() error) <-chan error {
+	done := make(chan error, 1)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.life.Err(); err != nil {
+		done <- err
+	} else {
+		s.background.Go(func() { done <- work() })
+	}
+	return done
+}
+
+func await(ctx context.Context, done <-chan error) error {
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func askMaster[Request, Response any](ctx context.Context, s *Service, action transport.Action[Request, Response], request *Request, t admin.Timeouts) (*Response, error) {
+	current, err := s.admin.State(ctx, false, t.Master)
+	if err != nil {
+		return nil, err
+	}
+	return action.Call(ctx, s.node.Transport, current.Master, request)
+}
+
+// open opens a registered repository.
+func (s *Service) open(name string) (*repository.Repository, error) {
+	config, err := configOf(s.node.Master.State(), name)
+	if err != nil {
+		return nil, err
+	}
+	return repository.Open(config, s.allowed)
+}
+
+func (s *Service) openToWrite(name string) (*repository.Repository, error) {
+	repo, err := s.open(name)
+	if err == nil && repo.ReadOnly() {
+		return nil, repo.Error(errors.Join(errors.New("the repository is readonly"), repo.Close()))
+	}
+	return repo, err
+}
+
+// write waits for a turn at a repository, and claims it through Raft, which
+// fences off any earlier master. The Writer stays good after ctx has ended.
+func (s *Service) write(ctx context.Context, repo *repository.Repository, work func(*repository.Writer) error) error {
+	turn := s.turnAt(repo.Folder())
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	claim := state.Definition{Kind: state.RepositoryClaims, Name: repo.Name, Body: []byte(strconv.Quote(state.NewID()))}
+	claimCtx, cancel := context.WithTimeout(ctx, masterTimeout)
+	defer cancel()
+	if _, err := s.node.Master.Submit(claimCtx, &state.Define{Definition: claim}); err != nil {
+		return err
+	}
+	w, err := repo.TakeOver(func() error {
+		current, err := s.admin.State(s.life, false, masterTimeout)
+		if err != nil {
+			return err
+		} else if held := current.Definition(claim.Kind, claim.Name); held == nil || !bytes.Equal(held.Body, claim.Body) {
+			return errors.New("another master has taken over the repository")
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return work(w)
+}
+
+func (s *Service) turnAt(folder string) chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.turns[folder] == nil {
+		s.turns[folder] = make(chan struct{}, 1)
+	}
+	return s.turns[folder]
+}
+
+// Ref names a snapshot.
+type Ref struct{ Repository, Snapshot string }
+
+func (r Ref) errorf(status int, errorType, format string, args ...any) *compat.Error {
+	return compat.Errorf(status, errorType, "[%s:%s] "+format, append([]any{r.Repository, r.Snapshot}, args...)...)
+}
+
+func (r Ref) missing() error {
+	return r.errorf(http.StatusNotFound, "snapshot_missing_exception", "is missing")
+}
+
+// brokenNameRule returns what is wrong with the name of a repository or a snapshot, or "".
+func brokenNameRule(name string) string {
+	const maxLength = 255
+	switch {
+	case strings.ContainsAny(name, ` "*,/<>?\|#`) || strings.ContainsFunc(name, func(c rune) bool { return c < ' ' }):
+		return `must not contain the following characters [' ','"','*',',','/','<','>','?','\','|','#']`
+	case name == "" || name[0] == '_' || len(name) > maxLength:
+		return "must not be empty, start with '_' or exceed 255 bytes"
+	}
+	return ""
+}
+
+// selects reports whether a list of names, patterns and -exclusions takes a name. An empty list takes all.
+func selects(expressions []string, name string) bool {
+	selected := len(expressions) == 0 || strings.HasPrefix(expressions[0], "-") && expressions[0] != name
+	for _, expression := range expressions {
+		if expression == "_all" || compat.Match(expression, name) {
+			selected = true
+		} else if excluded, is := strings.CutPrefix(expression, "-"); is && compat.Match(excluded, name) {
+			selected = false
+		}
+	}
+	return selected
+}
+
+// firstMissing returns a name that is spelt out in a list and does not exist, or "".
+func firstMissing(expressions []string, exists func(name string) bool) string {
+	for _, name := range expressions {
+		if name != "_all" && !strings.HasPrefix(name, "-") && !compat.IsPattern(name) && !exists(name) {
+			return name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,167 @@
+package state
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/analyzer"
+	"github.com/taut-search/taut/dsl/template"
+)
+
+// Restored is the kind of Origin of an index from a snapshot.
+const Restored = "SNAPSHOT"
+
+// These kinds belong to one cluster, and are no part of its Global.
+const (
+	Repositories     Kind = "repository"
+	RepositoryClaims Kind = "repository claim" // who may write to it now
+)
+
+func (k Kind) isGlobal() bool { return k != Repositories && k != RepositoryClaims }
+
+// Global is what a snapshot keeps of a cluster beside its indices.
+type Global struct {
+	Persistent settings.Values
+	Catalog    []Definition
+	Synonyms   []*SynonymSet
+}
+
+// Global returns the cluster's.
+func (s *State) Global() *Global {
+	g := &Global{Persistent: s.Persistent, Synonyms: slices.Collect(s.Synonyms.All())}
+	for d := range s.Catalog.All() {
+		if d.Kind.isGlobal() {
+			g.Catalog = append(g.Catalog, *d)
+		}
+	}
+	return g
+}
+
+// restore replaces the cluster's own. Legacy templates and synonym sets are merged by name.
+func (g *Global) restore(s *State) (err error) {
+	s.Persistent = g.Persistent
+	for d := range s.Catalog.All() {
+		if d.Kind.isGlobal() && d.Kind != Kind(template.Legacy) {
+			s.Catalog = s.Catalog.without(d.Kind.key(d.Name))
+		}
+	}
+	for _, d := range g.Catalog {
+		err = cmp.Or(err, s.define(d))
+	}
+	for _, set := range g.Synonyms {
+		err = cmp.Or(err, (&EditSynonyms{Set: set.Name, Replace: true, Put: set.Rules}).apply(s))
+	}
+	return err
+}
+
+// SavedIndex is what a snapshot keeps of an index beside its documents.
+type SavedIndex struct {
+	Settings      settings.Values
+	Mapping       []byte
+	Lists         analyzer.Lists `json:",omitempty"`
+	Aliases       []Alias
+	RoutingShards int
+	Past          Past
+}
+
+// Past is what has happened to an index, and goes on counting after a restore.
+type Past struct {
+	Terms     []int64 // by shard
+	Rollovers []Rollover
+	Lifecycle Progress
+}
+
+// Save describes the index as it was when a snapshot began, so that its aliases fit
+// those of the others, with the mapping and terms that it had once it was copied.
+func (ix *Index) Save(copied *Index) SavedIndex {
+	saved := SavedIndex{copied.Settings, copied.Mapping.JSON(), copied.Mapping.Lists(), ix.Aliases, ix.RoutingShards, Past{nil, ix.Rollovers, ix.Lifecycle}}
+	for _, sh := range copied.Shards {
+		saved.Past.Terms = append(saved.Past.Terms, sh.Term)
+	}
+	return saved
+}
+
+// RestoredIndex is one index of a Restore.
+type RestoredIndex struct {
+	Create CreateIndex
+	Past   Past
+}
+
+// Restored returns a new index like the saved one, which still lacks its Origin.
+func (saved *SavedIndex) Restored(name, uuid string, at time.Time) RestoredIndex {
+	return RestoredIndex{Past: saved.Past, Create: CreateIndex{
+		Name: name, UUID: uuid, At: at, Settings: saved.Settings.Merge(settings.Values{"index.uuid": settings.Text(uuid)}),
+		Mapping: saved.Mapping, Files: saved.Lists, Aliases: saved.Aliases, RoutingShards: saved.RoutingShards,
+	}}
+}
+
+// Restore adds all of a snapshot's indices and data streams, or none. An index
+// takes the place of a closed one with its name.
+type Restore struct {
+	Indices []RestoredIndex
+	Streams []DataStream
+	Global  *Global `json:",omitempty"`
+}
+
+func (c *Restore) apply(s *State) (err error) {
+	if len(c.Indices) > 0 && s.Index(c.Indices[0].Create.ID()) != nil {
+		return nil
+	}
+	for _, stream := range c.Streams {
+		if s.Streams.Get(stream.Name) != nil {
+			return cannotRestore("cannot restore data stream [%s] because one with the same name already exists. Either delete it or "+renameAdvice, stream.Name)
+		}
+	}
+	if c.Global != nil {
+		err = c.Global.restore(s)
+	}
+	for i := 0; err == nil && i < len(c.Indices); i++ {
+		err = c.Indices[i].apply(s)
+	}
+	for i := 0; err == nil && i < len(c.Streams); i++ {
+		err = (&CreateStream{Stream: c.Streams[i]}).apply(s)
+	}
+	return err
+}
+
+const renameAdvice = "restore under a different name by providing a rename pattern and replacement name"
+
+func cannotRestore(format string, args ...any) error {
+	return compat.Errorf(http.StatusInternalServerError, "snapshot_restore_exception", format, args...)
+}
+
+func (r *RestoredIndex) apply(s *State) error {
+	old := s.Indices.Get(r.Create.Name)
+	if old != nil && !old.Closed {
+		return cannotRestore("cannot restore index [%s] because an open index with same name already exists in the cluster. "+
+			"Either close or delete the existing index or "+renameAdvice, old.Name)
+	}
+	var stream string
+	if old != nil {
+		stream = old.DataStream // which goes on listing the name
+		if err := cmp.Or(s.setStream(old.ID(), ""), s.deleteIndex(old.ID())); err != nil {
+			return err
+		}
+	}
+	if err := r.Create.apply(s); err != nil {
+		return err
+	}
+	err := s.editIndex(r.Create.ID(), func(ix *Index) error {
+		ix.Rollovers = r.Past.Rollovers
+		if settings.PolicyName.IsSet(ix.Settings) {
+			ix.Lifecycle = r.Past.Lifecycle
+		}
+		for number, sh := range ix.Shards { // which nobody shares yet
+			sh.Term = r.Past.Terms[number]
+		}
+		return nil
+	})
+	if err != nil || stream == "" {
+		return err
+	}
+	return s.adopt(stream, r.Create.Name)
+}
