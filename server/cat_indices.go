@@ -2,7 +2,6 @@ package server
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -23,11 +22,6 @@ type indexRow struct {
 	primaries, total *monitor.Stats // nil if no copy answered
 }
 
-func (r *indexRow) created() time.Time {
-	millis, _ := strconv.ParseInt(r.Settings["index.creation_date"].Text, 10, 64) // taut wrote it
-	return time.UnixMilli(millis).UTC()
-}
-
 func docCount(s *monitor.Stats) cat.Cell { return cat.Int(s.Docs.Count) }
 
 func deletedCount(s *monitor.Stats) cat.Cell { return cat.Int(s.Docs.Deleted) }
@@ -43,8 +37,8 @@ var indexColumns = cat.Table[indexRow]{
 	cat.Shown("rep,r,shards.replica,shardsReplica", "replicas of each", func(r *indexRow) cat.Cell { return cat.Int(r.Shards[0].Wanted() - 1) }),
 	cat.Shown("docs.count,dc,docsCount", "searchable documents", func(r *indexRow) cat.Cell { return cellOf(r.primaries, docCount) }),
 	cat.Shown("docs.deleted,dd,docsDeleted", "deleted, not yet merged away", func(r *indexRow) cat.Cell { return cellOf(r.primaries, deletedCount) }),
-	cat.OnRequest("creation.date,cd", "in milliseconds since 1970", func(r *indexRow) cat.Cell { return cat.Int(r.created().UnixMilli()) }),
-	cat.OnRequest("creation.date.string,cds", "as a date", func(r *indexRow) cat.Cell { return cat.Text(r.created().Format(timestampLayout)) }),
+	cat.OnRequest("creation.date,cd", "in milliseconds since 1970", func(r *indexRow) cat.Cell { return cat.Int(r.Created().UnixMilli()) }),
+	cat.OnRequest("creation.date.string,cds", "as a date", func(r *indexRow) cat.Cell { return cat.Text(r.Created().UTC().Format(timestampLayout)) }),
 	cat.Shown("store.size,ss,storeSize", "size of all copies", func(r *indexRow) cat.Cell { return cellOf(r.total, storeSize) }),
 	cat.Shown("pri.store.size", "size of the primaries", func(r *indexRow) cat.Cell { return cellOf(r.primaries, storeSize) }),
 	cat.Shown("dataset.size", "size of the primaries", func(r *indexRow) cat.Cell { return cellOf(r.primaries, storeSize) }),

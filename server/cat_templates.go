@@ -6,8 +6,8 @@ import (
 
 	"github.com/goccy/go-json"
 
+	"github.com/taut-search/taut/cluster/coordinate/admin"
 	"github.com/taut-search/taut/cluster/state"
-	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/cat"
 	"github.com/taut-search/taut/dsl/template"
 )
@@ -56,10 +56,8 @@ func membersOf(object []byte) (members map[string]json.RawMessage) {
 
 func templateRows(current *state.State, patterns []string, kinds ...template.Kind) (rows []templateRow) {
 	for _, kind := range kinds {
-		for t := range current.Templates(kind) {
-			if patterns == nil || compat.MatchAny(patterns, t.Name) {
-				rows = append(rows, templateRow{Template: t})
-			}
+		for _, t := range admin.TemplatesNamed(current, kind, patterns) {
+			rows = append(rows, templateRow{Template: t})
 		}
 	}
 	return rows

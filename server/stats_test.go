@@ -108,7 +108,7 @@ func TestClusterStateShowsWhatIsAsked(t *testing.T) {
 	n.Must("PUT", "/_ingest/pipeline/p", `{"processors":[]}`)
 	n.Must("PUT", "/_scripts/s", `{"script":{"lang":"painless","source":"1"}}`)
 	n.Do("GET", "/_cluster/state", "").Expect(200, "master_node", n.Cluster.Self.ID, "blocks.indices.a.8.levels", `["write"]`,
-		"metadata.indices.a.aliases", `["x"]`, "metadata.indices.a.mappings._doc.properties.n.type", "long", "metadata.ingest.pipeline.*.id", "p",
+		"metadata.indices.a.aliases", `["x"]`, "metadata.indices.a.mappings._doc.properties.n.type", "long", "metadata.ingest.pipeline.*.id", "logs@default-pipeline,p",
 		"metadata.stored_scripts.s.source", "1", "routing_table.indices.b.shards.0.*.state", "STARTED,UNASSIGNED", "routing_nodes.unassigned.*.index", "a,b")
 	n.Do("GET", "/_cluster/state/metadata/b,c", "").Expect(200, "metadata.indices.b.state", "open", "metadata.indices.a", "", "nodes", "", "metadata.ingest", "")
 	n.Do("GET", "/_cluster/state/version?wait_for_metadata_version=1", "").Expect(200, "wait_for_timed_out", "false")
