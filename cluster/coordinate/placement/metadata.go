@@ -72,7 +72,7 @@ func (s *Service) viewMetadata(st *state.State, r *StateRequest) *metadataView {
 	view.Streams = map[string]map[string]streamView{"data_stream": streams(st)}
 	view.Scripts, view.Ingest = bodies(st, state.Scripts), map[string][]pipelineView{}
 	for d := range st.Definitions(state.Pipelines) {
-		view.Ingest["pipeline"] = append(view.Ingest["pipeline"], pipelineView{d.Name, json.RawMessage(d.Body)})
+		view.Ingest["pipeline"] = append(view.Ingest["pipeline"], pipelineView{d.Name, d.Body})
 	}
 	return view
 }
@@ -80,7 +80,7 @@ func (s *Service) viewMetadata(st *state.State, r *StateRequest) *metadataView {
 func bodies(st *state.State, kind state.Kind) map[string]json.RawMessage {
 	byName := map[string]json.RawMessage{}
 	for d := range st.Definitions(kind) {
-		byName[d.Name] = json.RawMessage(d.Body)
+		byName[d.Name] = d.Body
 	}
 	return byName
 }
@@ -88,8 +88,7 @@ func bodies(st *state.State, kind state.Kind) map[string]json.RawMessage {
 func templates(st *state.State, kind template.Kind, flat bool) map[string]json.RawMessage {
 	byName := map[string]json.RawMessage{}
 	for t := range st.Templates(kind) {
-		body, _ := t.JSON(flat) // its parts were read from JSON
-		byName[t.Name] = json.RawMessage(body)
+		byName[t.Name], _ = t.JSON(flat) // its parts were read from JSON
 	}
 	return byName
 }
@@ -97,7 +96,7 @@ func templates(st *state.State, kind template.Kind, flat bool) map[string]json.R
 func streams(st *state.State) map[string]streamView {
 	byName := map[string]streamView{}
 	for stream := range st.Streams.All() {
-		view := streamView{stream.Name, map[string]string{"name": "@timestamp"}, nil, stream.Generation, stream.Hidden, json.RawMessage(stream.Meta)}
+		view := streamView{stream.Name, map[string]string{"name": "@timestamp"}, nil, stream.Generation, stream.Hidden, stream.Meta}
 		for _, name := range stream.Indices {
 			view.Indices = append(view.Indices, backingIndex{name, st.Indices.Get(name).UUID})
 		}
