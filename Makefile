@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build run cluster test soak lint bench differential conformance
+.PHONY: build run cluster test clients soak lint bench differential conformance
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -20,6 +20,11 @@ cluster: build
 
 test:
 	go test -trimpath ./...
+
+# Real clients and tools against three nodes; see docs/clients.md.
+clients:
+	integration/programs/install.sh $(CURDIR)/bin/programs
+	go test -trimpath -count 1 -v ./integration -run 'TestPrograms|TestOfficialClients' -programs $(CURDIR)/bin/programs
 
 # The cluster's fault tests on many more seeds, starting from SEED.
 SEED ?= $(shell date +%s)

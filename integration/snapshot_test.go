@@ -64,6 +64,7 @@ func TestSnapshotOutlivesItsCluster(t *testing.T) {
 		nodes[i].Do("PUT", "/_snapshot/backups/"+name+"?wait_for_completion", "").Expect(200, "snapshot.state", "SUCCESS")
 	}
 	stop()
+	shardBytes := nodes[0].Must("GET", "/_snapshot/backups/second/_status", "").Get("snapshots.0.indices.events.shards.0.stats.total.size_in_bytes") + "b"
 
 	// Kill a node, and then the master, each in the middle of a snapshot.
 	for _, victimIsMaster := range []bool{false, true} {
@@ -71,18 +72,25 @@ func TestSnapshotOutlivesItsCluster(t *testing.T) {
 		i := slices.IndexFunc(nodes, func(p *process) bool { return slices.Contains(p.args, "-Enode.name="+master) == victimIsMaster })
 		victim, other := nodes[i], nodes[(i+1)%3]
 		other.Must("POST", "/events/_update_by_query?refresh", "")
-		register(other, "1kb")
-		path := fmt.Sprint("/_snapshot/backups/cut-", i)
+		name, rate := "survived", shardBytes // so a shard takes a second or two
+		if victimIsMaster {
+			name, rate = "cut", "1kb"
+		}
+		register(other, rate)
+		path := "/_snapshot/backups/" + name
+		stateIs := func(want string) func() bool {
+			return func() bool { return other.Do("GET", path, "").Get("snapshots.0.state") == want }
+		}
 		other.Must("PUT", path, "")
 		eventually(t, "copying", func() bool {
-			return other.Do("GET", path+"/_status", "").Get("snapshots.0.shards_stats.started") == "3"
+			return other.Do("GET", path+"/_status", "").Get("snapshots.0.shards_stats.initializing") == "0"
 		})
-		_ = victim.signal(syscall.SIGKILL)
-		if victimIsMaster {
-			eventually(t, "the failure", func() bool { return other.Do("GET", path, "").Get("snapshots.0.state") == "FAILED" })
+		if _ = victim.signal(syscall.SIGKILL); victimIsMaster {
+			eventually(t, "the failure", stateIs("FAILED"))
 			other.Must("POST", "/_snapshot/backups/_cleanup", "")
 		} else {
-			other.Must("DELETE", path, "")
+			eventually(t, "the replicas to stand in", stateIs("SUCCESS"))
+			before[name] = acknowledged.Load()
 			victim.start()
 			awaitGreen(nodes)
 		}

@@ -67,7 +67,10 @@ func (s *Server) getRetention(x *exchange) error {
 	for _, stream := range streams {
 		views = append(views, view{stream.Name, s.Admin.ViewRetention(stream.Lifecycle, x.params.flag("include_defaults", false))})
 	}
-	return x.encode(map[string][]view{"data_streams": views}, err)
+	return x.encode(struct {
+		Streams []view   `json:"data_streams"`
+		Global  struct{} `json:"global_retention"` // taut has none
+	}{Streams: views}, err)
 }
 
 func (s *Server) putRetention(x *exchange) error {

@@ -3,6 +3,7 @@ package search
 import (
 	"fmt"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -77,6 +78,9 @@ func (r *run) profile(request *search.Request, result *ShardResult, compiling, r
 	}, err
 }
 
+// luceneTimers have no counterpart in taut. They are shown as zero, since typed clients require them.
+const luceneTimers = "advance build_scorer compute_max_score count_weight create_weight match next_doc score set_min_competitive_score shallow_advance"
+
 // describe gives a query the times of its run. Clauses work interleaved, a block at
 // a time, and a clock there would cost more than they do: each is run again alone.
 func (r *run) describe(main *search.Request, q search.Query, ran *search.Result) (step, error) {
@@ -84,6 +88,9 @@ func (r *run) describe(main *search.Request, q search.Query, ran *search.Result)
 	s := step{Type: reflect.TypeOf(q).Name(), Description: q.String(), Time: times.Bind + times.Scan + times.Rank, Breakdown: map[string]int64{
 		"bind": int64(times.Bind), "scan": int64(times.Scan), "rank": int64(times.Rank), "match_count": ran.Total,
 	}}
+	for name := range strings.FieldsSeq(luceneTimers) {
+		s.Breakdown[name], s.Breakdown[name+"_count"] = 0, s.Breakdown[name+"_count"]
+	}
 	for _, clause := range search.Clauses(q) {
 		alone := r.scope.Request(clause)
 		_, nested := q.(search.Nested)

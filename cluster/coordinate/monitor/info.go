@@ -174,6 +174,9 @@ func (s *Service) shownSettings() settings.Values {
 	shown := s.Settings.Filter(func(name string) bool {
 		return !strings.Contains(name, "password") && !strings.Contains(name, "secret")
 	})
+	if settings.PathRepo.IsSet(shown) { // typed clients take only an array
+		shown[settings.PathRepo.Name] = settings.Value{List: append([]string{}, settings.PathRepo.Get(shown)...)}
+	}
 	return settings.Values{}.Merge(shown).Merge(settings.Values{
 		settings.ClusterName.Name: settings.Text(settings.ClusterName.Get(s.Settings)), settings.NodeName.Name: settings.Text(s.Node.Self.Name),
 		"client.type": settings.Text("node"), "cluster.election.strategy": settings.Text("raft"),

@@ -56,8 +56,9 @@ type nodeIndices struct {
 
 // HTTPStats are the figures of a node's port for clients.
 type HTTPStats struct {
-	Open   int64 `json:"current_open"`
-	Opened int64 `json:"total_opened"`
+	Open   int64    `json:"current_open"`
+	Opened int64    `json:"total_opened"`
+	Routes struct{} `json:"routes"` // which are not counted, and clients require
 
 	// The bytes of request bodies in memory, their limit, and the requests that it refused.
 	InFlight, Limit, Refused int64 `json:"-"`

@@ -153,6 +153,9 @@ type fielddataStats struct {
 
 	// taut has none of these.
 	Evictions int64 `json:"evictions"`
+	Ordinals  struct {
+		BuildMillis int64 `json:"build_time_in_millis"`
+	} `json:"global_ordinals"`
 }
 
 type heapBytes struct {
