@@ -20,7 +20,7 @@ var (
 	versionParams = slices.Concat(integers("version", math.MinInt64),
 		parsedBy("version_type", func(_, text string) (bulk.VersionType, error) { return bulk.ParseVersionType(text) }))
 	conditionParams    = slices.Concat(versionParams, integers("if_seq_no if_primary_term", 0))
-	ingestParams       = slices.Concat(texts("pipeline"), flags("require_alias require_data_stream include_source_on_error"))
+	ingestParams       = slices.Concat(declare("pipeline", checkPipeline), flags("require_alias require_data_stream include_source_on_error"))
 	sourceFilterParams = texts("_source _source_includes _source_excludes")
 
 	createParams = slices.Concat(writeParams, conditionParams, ingestParams, choice("op_type", "create"))
@@ -145,6 +145,13 @@ func parseRefresh(_, value string) (shard.RefreshPolicy, error) {
 	default:
 		return 0, compat.IllegalArgument("Unknown value for refresh: [%s].", value)
 	}
+}
+
+func checkPipeline(_, id string) error {
+	if id == "" {
+		return compat.ValidationFailed("pipeline cannot be an empty string")
+	}
+	return nil
 }
 
 // item returns a write with all that the URL says about it.

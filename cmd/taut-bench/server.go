@@ -31,7 +31,7 @@ type server struct {
 }
 
 func startServer(name, target string, nodes int, settings []string) (*server, error) {
-	s := &server{name: name, client: fasthttp.Client{ReadTimeout: 30 * time.Minute, MaxIdemponentCallAttempts: 1}}
+	s := &server{name: name, client: fasthttp.Client{ReadTimeout: 30 * time.Minute, MaxIdemponentCallAttempts: 1, ReadBufferSize: 256 << 10}}
 	if strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://") {
 		s.urls = []string{strings.TrimSuffix(target, "/")}
 		return s, nil

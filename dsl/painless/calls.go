@@ -47,7 +47,7 @@ func (c *compiler) arguments(known *member, expressions []expression) []evaluato
 	compiled := make([]evaluator, len(expressions))
 	for i, e := range expressions {
 		if known == nil || known.parameters[i].class.primitive == kindNull {
-			compiled[i] = c.as(defClass, e)
+			compiled[i] = convert(c.expression(e), defClass, false, e.offset()).eval
 		} else {
 			compiled[i] = c.as(known.parameters[i].class, e)
 		}

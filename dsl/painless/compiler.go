@@ -241,6 +241,9 @@ func (c *compiler) expression(e expression) typed {
 
 // as compiles an expression with an implicit conversion to a type.
 func (c *compiler) as(class *Class, e expression) evaluator {
+	if choice, ok := e.(*conditional); ok { // where a type is expected, its branches are not promoted to each other's
+		return choose(c.as(booleanType, choice.condition), c.as(class, choice.then), c.as(class, choice.otherwise))
+	}
 	return convert(c.expression(e), class, false, e.offset()).eval
 }
 

@@ -191,12 +191,16 @@ func (e *conditional) compile(c *compiler) typed {
 	condition, a, b := c.as(booleanType, e.condition), c.expression(e.then), c.expression(e.otherwise)
 	class := commonClass(a.class, b.class)
 	then, otherwise := convert(a, class, true, e.offset()).eval, convert(b, class, true, e.offset()).eval
-	return typed{class: class, eval: func(m *Machine) Value {
+	return typed{class: class, eval: choose(condition, then, otherwise)}
+}
+
+func choose(condition, then, otherwise evaluator) evaluator {
+	return func(m *Machine) Value {
 		if condition(m).Bool() {
 			return then(m)
 		}
 		return otherwise(m)
-	}}
+	}
 }
 
 func (e *conversion) compile(c *compiler) typed {

@@ -50,6 +50,7 @@ var knownDifferences = []knownDifference{
 	known("with some sub-aggregations the peer loses the rare terms that it finds without", `"rare_terms".*"nested"`, `rareterms#a.":\{"meta":\{"a":\[1\]\},"buckets":\[\]`),
 	known("a shard of the peer fails with an error of its own", `"aggs"`, `^200 .*"failures":.*(null_pointer|index_out_of_bounds)`),
 	known("the peer fails with an error of its own", ``, `^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
+	known("the peer cannot box a conditional with branches of two types that is appended to a string", `\+=? \(.* \? `, `^400 .*Cannot cast from \[\w+\] to \[java.lang.Object\]`),
 	known("the peer compiles a shift by a def into invalid bytecode", `(<<|>>)=`, `^400 .*verify_error`),
 	known("Lucene counts a sloppy phrase with several repeated words by the layout of its heap",
 		`^{"query":{"(multi_match|match_phrase)[^}]*(quick brown fox.*quick brown fox|new york.*new york)[^}]*"slop"`, `^200`),
