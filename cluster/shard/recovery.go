@@ -76,11 +76,12 @@ func newRecovery(ix *state.Index, number int, routing *state.Copy) Recovery {
 	r := Recovery{Shard: id, Type: FromOwnDisk, Stage: StageInit, Target: routing.Node, Start: time.Now()}
 	r.Spent, r.entered = map[string]time.Duration{}, r.Start
 	r.Primary = routing.Primary || routing.Replaces == sh.Primary().ID
-	if routing.Empty && ix.Origin != nil && sh.IsNew() {
+	switch {
+	case routing.Empty && ix.Origin != nil && sh.IsNew():
 		r.Type, r.Origin = ix.Origin.Kind, ix.Origin
-	} else if routing.Empty {
+	case routing.Empty:
 		r.Type = FromNothing
-	} else if !routing.Primary {
+	case !routing.Primary:
 		r.Type, r.Source = FromPeer, sh.Primary().Node
 	}
 	return r
