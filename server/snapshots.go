@@ -101,7 +101,7 @@ func (s *Server) getSnapshots(x *exchange) error {
 	paging := snapshot.Paging{
 		Sort: ps["sort"], Descending: ps["order"] == "desc", From: ps["from_sort_value"], After: ps["after"], Offset: int(offset), Size: int(size),
 	}
-	return x.encode(paging.Page(records, snapshot.Detail{
+	return x.encodeFigures(paging.Page(records, snapshot.Detail{
 		Verbose: ps.flag("verbose", true), IndexNames: ps.flag("index_names", true),
 		IndexDetails: ps.flag("index_details", false), Repository: ps.flag("include_repository", true),
 	}))
@@ -109,7 +109,7 @@ func (s *Server) getSnapshots(x *exchange) error {
 
 func (s *Server) snapshotStatus(x *exchange) error {
 	records, err := s.listSnapshots(x, compat.SplitList(cmp.Or(x.params["snapshot"], snapshot.Current)))
-	return x.encode(snapshot.StatusOf(records), err)
+	return x.encodeFigures(snapshot.StatusOf(records), err)
 }
 
 var repositoryColumns = cat.Table[repository.Config]{

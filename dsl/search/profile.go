@@ -2,6 +2,7 @@ package search
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 	"time"
@@ -85,12 +86,11 @@ const luceneTimers = "advance build_scorer compute_max_score count_weight create
 // a time, and a clock there would cost more than they do: each is run again alone.
 func (r *run) describe(main *search.Request, q search.Query, ran *search.Result) (step, error) {
 	times := ran.Timings
-	s := step{Type: reflect.TypeOf(q).Name(), Description: q.String(), Time: times.Bind + times.Scan + times.Rank, Breakdown: map[string]int64{
-		"bind": int64(times.Bind), "scan": int64(times.Scan), "rank": int64(times.Rank), "match_count": ran.Total,
-	}}
+	s := step{Type: reflect.TypeOf(q).Name(), Description: q.String(), Time: times.Bind + times.Scan + times.Rank, Breakdown: map[string]int64{}}
 	for name := range strings.FieldsSeq(luceneTimers) {
-		s.Breakdown[name], s.Breakdown[name+"_count"] = 0, s.Breakdown[name+"_count"]
+		s.Breakdown[name], s.Breakdown[name+"_count"] = 0, 0
 	}
+	maps.Copy(s.Breakdown, map[string]int64{"bind": int64(times.Bind), "scan": int64(times.Scan), "rank": int64(times.Rank), "match_count": ran.Total})
 	for _, clause := range search.Clauses(q) {
 		alone := r.scope.Request(clause)
 		_, nested := q.(search.Nested)

@@ -126,7 +126,7 @@ func checkCoverage(t *testing.T, called []string) {
 	for _, line := range lines(t, "../../docs/api.md") {
 		if cells := row.FindStringSubmatch(line); cells != nil {
 			rows++
-			methods, paths := regexp.MustCompile(`\w+`).FindAllString(cells[1], -1), regexp.MustCompile("/[\\w/{}]*").FindAllString(strings.ReplaceAll(cells[2], "<br>", " "), -1)
+			methods, paths := strings.Fields(cells[1]), strings.Fields(strings.ReplaceAll(cells[2], "`", ""))
 			pattern := "^(" + strings.Join(methods, "|") + ") (" + variable.ReplaceAllString(strings.Join(paths, "|"), "[^/]+") + ")$"
 			if !slices.ContainsFunc(called, regexp.MustCompile(pattern).MatchString) {
 				t.Errorf("endpoints.txt never calls %s %s", methods[0], paths[0])
