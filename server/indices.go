@@ -51,7 +51,7 @@ func (s *Server) resolveIndex(x *exchange) error {
 func (s *Server) getIndex(x *exchange) error {
 	features := x.params.list("features")
 	shows := func(feature string) bool { return features == nil || slices.Contains(features, feature) }
-	return s.showIndices(x, forOpen, admin.View{Aliases: shows("aliases"), Mappings: shows("mappings"), Settings: shows("settings")})
+	return s.showIndices(x, forOpen, admin.View{Whole: true, Aliases: shows("aliases"), Mappings: shows("mappings"), Settings: shows("settings")})
 }
 
 func (s *Server) getMapping(x *exchange) error {
@@ -65,6 +65,7 @@ func (s *Server) getSettings(x *exchange) error {
 func (s *Server) showIndices(x *exchange, defaults coordinate.Selector, view admin.View) error {
 	_, indices, err := s.described(x, defaults)
 	view.Flat, view.Defaults = x.params.flag("flat_settings", false), x.params.flag("include_defaults", false)
+	view.Human = x.params.flag("human", false)
 	x.out = admin.AppendIndices(x.out, indices, view)
 	return err
 }

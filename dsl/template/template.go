@@ -60,11 +60,11 @@ func Parse(kind Kind, name string, body []byte) (*Template, error) {
 	err := parse.Read(bytes.Clone(body), func(r *parse.Reader) error {
 		members := parse.Into{"version": optional(r, &t.Version, r.Int64)}
 		if kind == Legacy {
-			members = t.Content.members(r, members)
+			members = t.members(r, members)
 			members["order"] = optional(r, &t.Priority, r.Int64)
 		} else {
 			members["_meta"], members["deprecated"] = object(r, &t.Meta), optional(r, &t.Deprecated, r.Bool)
-			members["template"] = func() error { hasContent = true; return t.Content.read(r) }
+			members["template"] = func() error { hasContent = true; return t.readContent(r) }
 		}
 		if kind != Component {
 			members["index_patterns"] = &t.Patterns
@@ -112,7 +112,7 @@ func (s *Stream) read(r *parse.Reader) error {
 	return err
 }
 
-func (c *Content) read(r *parse.Reader) error {
+func (c *Content) readContent(r *parse.Reader) error {
 	if r.Null() {
 		return nil
 	}

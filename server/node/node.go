@@ -121,6 +121,7 @@ func (n *Node) Close(ctx context.Context) error {
 func (n *Node) release() error {
 	_ = n.listener.Close() // already closed, unless Serve had yet to start
 	n.searches.Close()
-	defer n.lifecycle.Close()()
+	n.lifecycle.Stop()
+	defer n.lifecycle.Wait()
 	return n.Cluster.Close()
 }

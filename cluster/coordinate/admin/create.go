@@ -21,8 +21,8 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 )
 
-// formatVersion is the index.version.created of Elasticsearch 8.19.
-const formatVersion = "8536000"
+// The index.version.created of Elasticsearch 8.19, and how it is spelled for people.
+const formatVersion, formatRelease = "8536000", "8.19.0"
 
 // providedName is the setting that keeps a name with its date math.
 const providedName = "index.provided_name"

@@ -41,9 +41,10 @@ func (s *Service) PutMapping(ctx context.Context, selector *coordinate.Selector,
 // View says what to show of each index.
 type View struct {
 	Aliases, Mappings, Settings bool
+	Whole                       bool // the parts that are not shown are there, and empty
 
-	SettingNames   []string // patterns; nil for all
-	Flat, Defaults bool
+	SettingNames          []string // patterns; nil for all
+	Flat, Defaults, Human bool
 }
 
 // AppendIndices appends an object with a view of each index.
@@ -55,16 +56,17 @@ func AppendIndices(dst []byte, indices []*state.Index, view View) []byte {
 			continue
 		}
 		dst = append(appendKey(dst, index.Name), '{')
-		if view.Aliases {
-			dst = appendAliases(appendKey(dst, "aliases"), index.Aliases)
+		part := func(key string, wanted bool, value []byte) {
+			if wanted {
+				dst = append(appendKey(dst, key), value...)
+			} else if view.Whole {
+				dst = append(appendKey(dst, key), "{}"...)
+			}
 		}
-		if view.Mappings {
-			dst = append(appendKey(dst, "mappings"), index.Mapping.JSON()...)
-		}
-		if view.Settings {
-			dst = shown.AppendJSON(appendKey(dst, "settings"), view.Flat)
-		}
-		if view.Aliases && index.DataStream != "" {
+		part("aliases", view.Aliases, appendAliases(nil, index.Aliases))
+		part("mappings", view.Mappings, index.Mapping.JSON())
+		part("settings", view.Settings, shown.AppendJSON(nil, view.Flat))
+		if view.Whole && index.DataStream != "" {
 			dst = compat.AppendString(appendKey(dst, "data_stream"), index.DataStream)
 		}
 		if len(defaults) > 0 {
@@ -82,7 +84,13 @@ func (v *View) settingsOf(index *state.Index) (shown, defaults settings.Values) 
 	if v.Settings && v.Defaults {
 		defaults = unset(settings.Index.Defaults(), index.Settings).Filter(wanted)
 	}
-	return index.Settings.Filter(wanted), defaults
+	if shown = index.Settings; v.Human {
+		shown = shown.Merge(settings.Values{
+			"index.creation_date_string":   settings.Text(index.Created().UTC().Format("2006-01-02T15:04:05.000Z")),
+			"index.version.created_string": settings.Text(formatRelease),
+		})
+	}
+	return shown.Filter(wanted), defaults
 }
 
 // unset returns the values that others do not override.

@@ -42,7 +42,7 @@ type Service struct {
 	merging chan struct{} // and for the one force merge
 }
 
-// Start returns a Service that works until it is closed.
+// Start returns a Service that works until it is stopped.
 func Start(node *cluster.Node, administration *admin.Service, log *slog.Logger) *Service {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Service{
@@ -59,12 +59,11 @@ func Start(node *cluster.Node, administration *admin.Service, log *slog.Logger) 
 	return s
 }
 
-// Close ends the steps under way. It returns a function that waits for them, which a
-// force merge heeds only once its shard has closed.
-func (s *Service) Close() (wait func()) {
-	s.stop()
-	return s.workers.Wait
-}
+// Stop cancels the steps under way.
+func (s *Service) Stop() { s.stop() }
+
+// Wait returns once they have ended, which a force merge does only when its shard closes.
+func (s *Service) Wait() { s.workers.Wait() }
 
 func (s *Service) lookAgain() {
 	select {
