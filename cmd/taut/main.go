@@ -1,71 +1,29 @@
-// Command taut runs one node of an Elasticsearch-compatible search server.
+// Command taut runs one node of an Elasticsearch-compatible search server, and
+// holds the tools that go with it.
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
-	"time"
 
 	"github.com/alecthomas/kong"
-
-	"github.com/taut-search/taut/cluster"
-	"github.com/taut-search/taut/compat/settings"
-	"github.com/taut-search/taut/server/node"
 )
 
-// stopTimeout is within the 30 s that service managers allow before they kill.
-const stopTimeout = 20 * time.Second
-
-type options struct {
-	Settings []string `name:"set" short:"E" sep:"none" placeholder:"NAME=VALUE" help:"Give a setting. Repeatable."`
-	Config   string   `short:"c" type:"existingfile" env:"TAUT_CONFIG" placeholder:"FILE" help:"Read settings from a YAML file."`
-	Verbose  bool     `short:"v" help:"Log in detail."`
+// commands is the command line. A command is a file that holds a struct of its
+// flags with a Run method, and one line here.
+type commands struct {
+	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run a node. This is the default."`
+	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
+const description = `An Elasticsearch-compatible search server.
+
+With no arguments it serves http://127.0.0.1:9200 from ./data. Change that with settings, as in "taut -E http.port=9201 -E path.data=DIR". "taut serve --help" lists them all.`
+
 func main() {
-	var o options
-	kong.Parse(&o, kong.Name("taut"), kong.Description("An Elasticsearch-compatible search server."), kong.Help(printHelp))
-	if err := run(&o); err != nil {
+	command := kong.Parse(new(commands), kong.Name("taut"), kong.Description(description), kong.Help(printHelp))
+	if err := command.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "taut:", err)
 		os.Exit(1)
 	}
-}
-
-func run(o *options) error {
-	values, err := readSettings(o.Config, os.Environ(), o.Settings)
-	if err != nil {
-		return err
-	}
-	if values, err = node.Resolve(values); err != nil {
-		return err
-	}
-	tuneCollector(settings.MemoryLimit.Get(values))
-	level := slog.LevelInfo
-	if o.Verbose {
-		level = slog.LevelDebug
-	}
-	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
-
-	signalled, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer restoreSignals()
-	n, err := node.Start(cluster.Config{Settings: values, Logger: logger})
-	if err != nil {
-		return err
-	}
-	logger.Info("serving", "url", "http://"+n.Address, "node", n.Cluster.Self.Name, "data", settings.PathData.Get(values))
-	select {
-	case <-signalled.Done():
-	case err = <-n.Failed():
-	case err = <-n.Cluster.Failed():
-	}
-	restoreSignals() // a second signal ends the process at once
-	logger.Info("stopping")
-	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
-	defer cancel()
-	return errors.Join(err, n.Stop(ctx))
 }

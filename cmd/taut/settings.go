@@ -15,6 +15,16 @@ import (
 // "__" for an underscore.
 const envPrefix = "TAUT_SETTING_"
 
+// settingFlags are shared by the commands that work on a node's own files.
+type settingFlags struct {
+	Settings []string `name:"set" short:"E" sep:"none" placeholder:"NAME=VALUE" help:"Give a setting. Repeatable."`
+	Config   string   `short:"c" type:"existingfile" env:"TAUT_CONFIG" placeholder:"FILE" help:"Read settings from a YAML file."`
+}
+
+func (f *settingFlags) read() (settings.Values, error) {
+	return readSettings(f.Config, os.Environ(), f.Settings)
+}
+
 // readSettings lays the flags over the environment, and that over the file.
 func readSettings(file string, environment, flags []string) (settings.Values, error) {
 	values := settings.Values{}
@@ -55,8 +65,10 @@ func settingOfVariable(key string) (name string, ok bool) {
 		func(d *settings.Definition) bool { return strings.HasPrefix(d.Name, family+".") })
 }
 
+// printHelp adds the settings to the help of serve.
 func printHelp(options kong.HelpOptions, ctx *kong.Context) error {
-	if err := kong.DefaultHelpPrinter(options, ctx); err != nil {
+	options.Compact = true
+	if err := kong.DefaultHelpPrinter(options, ctx); err != nil || ctx.Selected() == nil || ctx.Selected().Name != "serve" {
 		return err
 	}
 	var help strings.Builder

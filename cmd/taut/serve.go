@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/server/node"
+)
+
+// stopTimeout is within the 30 s that service managers allow before they kill.
+const stopTimeout = 20 * time.Second
+
+type serveCommand struct {
+	settingFlags `embed:""`
+	Verbose      bool `short:"v" help:"Log in detail."`
+}
+
+// Run serves until a signal or a failure.
+func (c *serveCommand) Run() error {
+	values, err := c.read()
+	if err != nil {
+		return err
+	}
+	if values, err = node.Resolve(values); err != nil {
+		return err
+	}
+	tuneCollector(settings.MemoryLimit.Get(values))
+	level := slog.LevelInfo
+	if c.Verbose {
+		level = slog.LevelDebug
+	}
+	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+
+	signalled, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer restoreSignals()
+	n, err := node.Start(cluster.Config{Settings: values, Logger: logger})
+	if err != nil {
+		return err
+	}
+	logger.Info("serving", "url", "http://"+n.Address, "node", n.Cluster.Self.Name, "data", settings.PathData.Get(values))
+	select {
+	case <-signalled.Done():
+	case err = <-n.Failed():
+	case err = <-n.Cluster.Failed():
+	}
+	restoreSignals() // a second signal ends the process at once
+	logger.Info("stopping")
+	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
+	defer cancel()
+	return errors.Join(err, n.Stop(ctx))
+}
