@@ -148,7 +148,11 @@ func (c *compiler) field(d *definition, nested *Nested) (*Field, error) {
 		if len(multi.copyTo) > 0 {
 			return nil, compat.IllegalArgument("[copy_to] may not be used to copy from a multi-field: [%s]", multi.Name)
 		}
-		multi.parent, f.multiFields = f, append(f.multiFields, multi)
+		if d.kind.mapsKeys() {
+			f.mappedKeys[name] = multi
+		} else {
+			multi.parent, f.multiFields = f, append(f.multiFields, multi)
+		}
 	}
 	return f, nil
 }

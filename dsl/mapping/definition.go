@@ -13,7 +13,7 @@ type definition struct {
 	path     string // empty for the root
 	kind     *fieldType
 	values   map[*parameter]string  // those given, as canonical JSON
-	children map[string]*definition // an object's properties, or a field's multi-fields
+	children map[string]*definition // the properties of an object or a flattened field, or a field's multi-fields
 	untyped  bool                   // an object that was not called one, and so may be nested
 }
 
@@ -71,7 +71,7 @@ func (d *definition) appendJSON(dst []byte) []byte {
 }
 
 func (d *definition) childrenKey() string {
-	if d.isObject() {
+	if d.isObject() || d.kind.mapsKeys() {
 		return "properties"
 	}
 	return "fields"

@@ -66,8 +66,9 @@ type Field struct {
 	takesObjects    bool // a JSON object is one value
 	nullValue       parse.Scalar
 	similarity      search.Similarity
-	nested          *Nested // nil in the root document
-	parent          *Field  // of a multi-field
+	nested          *Nested           // nil in the root document
+	mappedKeys      map[string]*Field // the properties of a flattened field
+	parent          *Field            // of a multi-field
 	multiFields     []*Field
 	copyTo          []string
 	// add, if set, replaces Values.add in a field that is searched as keywords but written otherwise.

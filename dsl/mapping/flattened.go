@@ -8,15 +8,21 @@ import (
 var (
 	depthLimit = &parameter{name: "depth_limit", fallback: "20", read: readCount, mayChange: freely}
 
-	// Each value in the object is a keyword of the field itself, and of the field "name.key".
+	// Each value in the object is a keyword of the field itself, and of the field "name.key",
+	// unless its key is among the properties.
 	flattenedType = &fieldType{name: "flattened", build: buildFlattened, parameters: []*parameter{
 		index, docValues, depthLimit, nullValue, eagerOrdinals, ignoreAbove, keywordOptions, similarity, splitQueries, meta,
 	}}
 )
 
+// mapsKeys reports whether a type has properties although it is no object.
+func (t *fieldType) mapsKeys() bool { return t.name == "flattened" }
+
 func buildFlattened(d *definition, f *Field, m *Mapping) (Values, error) {
-	if len(d.children) > 0 {
-		return nil, parsingError("flattened field [%s] does not support [fields]", f.Name)
+	for _, name := range d.names() {
+		if child := d.children[name]; child.isObject() || child.kind == aliasType || child.kind == joinType || child.kind.mapsKeys() {
+			return nil, parsingError("Type [%s] cannot be used in the properties of the flattened field [%s]", child.kind.name, f.Name)
+		}
 	}
 	values, err := buildKeyword(d, f, m)
 	if err != nil {
@@ -24,7 +30,7 @@ func buildFlattened(d *definition, f *Field, m *Mapping) (Values, error) {
 	}
 	f.keys = &keys{owner: f, model: *f}
 	f.keys.model.Values, f.keys.model.definition = values, nil
-	f.takesObjects, f.add = true, addFlattened
+	f.takesObjects, f.add, f.mappedKeys = true, addFlattened, map[string]*Field{}
 	return values, nil
 }
 
@@ -53,6 +59,10 @@ func addFlattened(w *writer, f *Field, value parse.Scalar) error {
 func addLeaf(w *writer, f *Field, key string, r *parse.Reader) error {
 	var leaf parse.Scalar
 	if err := r.Borrow(&leaf); err != nil {
+		return err
+	}
+	if own := f.mappedKeys[key]; own != nil {
+		_, err := w.write(own, leaf)
 		return err
 	}
 	if leaf.Kind == parse.Null {

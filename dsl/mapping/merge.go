@@ -50,7 +50,7 @@ func (m merger) put(d *definition, name string, child *definition) error {
 	if d.isFlat() && child.isObject() {
 		return m.flatten(d, name, child)
 	}
-	if first, rest, dotted := strings.Cut(name, "."); dotted && !d.isFlat() {
+	if first, rest, dotted := strings.Cut(name, "."); dotted && !d.isFlat() && !d.kind.mapsKeys() {
 		between := newDefinition(d.childPath(first), objectType)
 		between.untyped, between.children[rest] = true, child
 		name, child = first, between
