@@ -13,6 +13,8 @@ import (
 // flags with a Run method, and one line here.
 type commands struct {
 	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run a node. This is the default."`
+	Load    loadCommand    `cmd:"" help:"Load NDJSON, JSON or CSV files into an index."`
+	Migrate migrateCommand `cmd:"" help:"Copy indices from Elasticsearch or OpenSearch."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
