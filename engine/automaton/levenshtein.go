@@ -1,5 +1,7 @@
 package automaton
 
+import "unicode/utf8"
+
 // MaxEdits is the largest distance that a Levenshtein machine can allow.
 const MaxEdits = 2
 
@@ -10,13 +12,20 @@ type Levenshtein struct {
 	edits          int
 	prefix         int // characters that must match exactly
 	transpositions bool
+	places         [utf8.RuneSelf]uint64 // of each character in a short word, from bit MaxEdits up
 }
 
 // NewLevenshtein allows insertions, deletions, substitutions and, if asked,
 // swaps of neighbours, after the first prefix characters.
 func NewLevenshtein(word string, edits, prefix int, transpositions bool) *Levenshtein {
 	runes := []rune(word)
-	return &Levenshtein{runes, min(edits, MaxEdits), min(prefix, len(runes)), transpositions}
+	l := &Levenshtein{word: runes, edits: min(edits, MaxEdits), prefix: min(prefix, len(runes)), transpositions: transpositions}
+	for i, r := range runes {
+		if r < utf8.RuneSelf {
+			l.places[r] |= 1 << (i + MaxEdits)
+		}
+	}
+	return l
 }
 
 // A State packs the characters read, above a byte for each number of edits spent,
@@ -26,43 +35,55 @@ const (
 	swapShift = 16 // plus 8 for each edit
 	readShift = 40
 	aligned   = 1 << MaxEdits
+	eachEdit  = 0x010101 // repeats a byte
+	window    = 1<<(2*MaxEdits+1) - 1
+	shortWord = 64 - MaxEdits
 )
 
-func (l *Levenshtein) Start() State { return l.pack(0, [MaxEdits + 1]uint8{aligned}, 0) }
+func (l *Levenshtein) Start() State { return l.pack(0, aligned, 0) }
 
 // pack adds what deletions reach, and drops what lies past the word's end.
-func (l *Levenshtein) pack(read int, reached [MaxEdits + 1]uint8, swaps State) State {
+func (l *Levenshtein) pack(read int, reached, swaps State) State {
 	last := len(l.word) - read + MaxEdits
 	if last < 0 {
 		return Dead
 	}
-	inWord, s := uint8(1)<<(min(last, 2*MaxEdits)+1)-1, swaps
-	for e := range l.edits + 1 {
-		if e > 0 && read >= l.prefix {
-			reached[e] |= reached[e-1] << 1
-		}
-		s |= State(reached[e]&inWord) << (8 * e)
+	if read >= l.prefix {
+		reached |= reached & window << 9
+		reached |= reached & (window << 8) << 9
 	}
-	if s == 0 {
-		return Dead
+	inWord := State(1)<<(min(last, 2*MaxEdits)+1) - 1
+	if s := (reached&(inWord*eachEdit))&l.allowed() | swaps; s != 0 {
+		return s | State(read)<<readShift
 	}
-	return s | State(read)<<readShift
+	return Dead
 }
 
-func (l *Levenshtein) Step(s State, r rune) State {
-	read := int(s >> readShift)
-	var same uint8
+// allowed masks the bytes of the edits that may be spent.
+func (l *Levenshtein) allowed() State { return 1<<(8*l.edits+8) - 1 }
+
+// same returns where in the window the word has a character.
+func (l *Levenshtein) same(read int, r rune) (same State) {
+	if r < utf8.RuneSelf && len(l.word) <= shortWord {
+		return State(l.places[r]>>read) & window
+	}
 	for at := max(0, read-MaxEdits); at < min(len(l.word), read+MaxEdits+1); at++ {
 		if l.word[at] == r {
 			same |= 1 << (at - read + MaxEdits)
 		}
 	}
-	reached, swaps := [MaxEdits + 1]uint8{uint8(s) & same}, State(0)
-	for e := 1; e <= l.edits && read >= l.prefix; e++ {
-		cheaper, swapping := uint8(s>>(8*e-8)), uint8(s>>(swapShift+8*e))
-		reached[e] = uint8(s>>(8*e))&same | cheaper | cheaper>>1 | swapping&(same<<1)
-		if l.transpositions {
-			swaps |= State(cheaper&(same>>1)) << (swapShift + 8*e)
+	return same
+}
+
+// Step moves the bytes of all numbers of edits at once.
+func (l *Levenshtein) Step(s State, r rune) State {
+	read := int(s >> readShift)
+	same := l.same(read, r) * eachEdit
+	reached, swaps := s&same, State(0)
+	if read >= l.prefix {
+		cheaper, swapping := s<<8&l.allowed(), s>>swapShift&0xFFFF00
+		if reached |= cheaper | cheaper>>1 | swapping&(same<<1); l.transpositions {
+			swaps = cheaper & (same >> 1) << swapShift
 		}
 	}
 	return l.pack(read+1, reached, swaps)

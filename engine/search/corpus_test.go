@@ -217,7 +217,7 @@ func (c *corpus) randomLeaf(rng *rand.Rand) search.Query {
 	case 5:
 		return search.TermRange{Field: field, Min: pick(rng, nil, term()), Max: pick(rng, nil, term()), ExcludeMin: pick(rng, true, false), ExcludeMax: pick(rng, true, false)}
 	case 6:
-		pattern := string(term()[:1]) + pick(rng, "1", "?1*", "*0")
+		pattern := pick(rng, string(term()[:1]), "*") + pick(rng, "1", "?1*", "*0")
 		dfa, _ := automaton.Wildcard(pattern, automaton.Options{FoldCase: true})
 		return search.Automaton{Field: field, DFA: dfa, Pattern: pattern}
 	case 7, 8:

@@ -158,11 +158,20 @@ type Automaton struct {
 	Pattern string // as the user wrote it
 }
 
-func (q Automaton) field() string                                      { return q.Field }
-func (q Automaton) String() string                                     { return q.Field + ":" + q.Pattern }
-func (q Automaton) bind(b *binder, boost float32) plan                 { return b.bindTerms(q, boost) }
-func (q Automaton) accepts(term []byte) bool                           { return q.DFA.Matches(term) }
-func (q Automaton) terms(it *segment.TermIterator, c *control) termSeq { return walk(q.DFA, it, c) }
+func (q Automaton) field() string                      { return q.Field }
+func (q Automaton) String() string                     { return q.Field + ":" + q.Pattern }
+func (q Automaton) bind(b *binder, boost float32) plan { return b.bindTerms(q, boost) }
+func (q Automaton) accepts(term []byte) bool           { return q.DFA.Matches(term) }
+
+func (q Automaton) terms(it *segment.TermIterator, c *control) termSeq {
+	sieve := q.DFA.Sieve()
+	if sieve == nil {
+		return walk(q.DFA, it, c)
+	}
+	return func(yield func(*segment.TermIterator) bool) {
+		it.Sift(sieve, func(block int) bool { return !c.stoppedAt(block) }, func() bool { return !q.accepts(it.Term()) || yield(it) })
+	}
+}
 
 func walk(m automaton.Machine, it *segment.TermIterator, c *control) termSeq {
 	return func(yield func(*segment.TermIterator) bool) {

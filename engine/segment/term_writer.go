@@ -20,11 +20,12 @@ import (
 //	text       = shared:4 added:4 [shared-15:uvarint] [added-15:uvarint] byte{added}
 //	info       = (zigzag(doc - previous lone doc)<<1|1):uvarint [freq:uvarint] [positionsLength:uvarint]
 //	           | (docFreq<<1):uvarint docsLength:uvarint [positionsLength:uvarint]
-//	termBlocks = offset:u64{blocks}
+//	termBlocks = (head:u64 offset:u64){blocks}    head: the first term's start, as a number
 //	termIndex  = FST: a key from a block's last term to just below the next block -> block
 const (
-	termsPerBlock = 32
-	longLength    = 15
+	termsPerBlock  = 32
+	longLength     = 15
+	termBlockEntry = 16
 )
 
 // Separators share few suffixes, so a large registry would only cost memory.
@@ -76,6 +77,9 @@ func (t *TermWriter) EndTerm(term []byte) bool {
 	} else if entry.Terms > 0 {
 		t.indexBlock(term)
 	}
+	if entry.Terms%termsPerBlock == 0 {
+		t.offsets = le.AppendUint64(t.offsets, headOf(term))
+	}
 	t.appendText(shared, term[shared:])
 	t.appendInfo(info)
 	t.last = append(t.last[:shared], term[shared:]...)
@@ -126,7 +130,7 @@ func (t *TermWriter) writeBlock() {
 
 // indexBlock enters the last written block, now that the term after it is known.
 func (t *TermWriter) indexBlock(next []byte) {
-	block := uint64(len(t.offsets)/8 - 1)
+	block := uint64(len(t.offsets)/termBlockEntry - 1)
 	if block == 0 {
 		var err error
 		if t.fst, err = vellum.New(&t.index, &fstOptions); err != nil {
@@ -157,6 +161,13 @@ func (t *TermWriter) Close() {
 	for _, word := range t.postings.seen {
 		entry.DocsWithAny += uint32(bits.OnesCount64(word))
 	}
+}
+
+// headOf returns a term's first bytes as a number that orders as they do.
+func headOf(term []byte) uint64 {
+	var head [8]byte
+	copy(head[:], term)
+	return binary.BigEndian.Uint64(head[:])
 }
 
 func commonPrefix(a, b []byte) int {

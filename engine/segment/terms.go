@@ -2,6 +2,7 @@ package segment
 
 import (
 	"bytes"
+	"slices"
 	"sort"
 
 	"github.com/blevesearch/vellum"
@@ -84,21 +85,33 @@ func (it *TermIterator) Next() bool {
 	if it.ordinal++; it.ordinal%termsPerBlock == 0 {
 		it.loadBlock()
 	}
-	head := it.text[0]
-	it.text = it.text[1:]
-	shared, added := uint64(head>>4), uint64(head&15)
-	if shared == longLength {
-		shared += it.text.uvarint()
+	shared, added := it.text.lengths()
+	if cap(it.term) >= int(shared)+shortCopy && len(it.text) >= shortCopy && added <= shortCopy {
+		*(*[shortCopy]byte)(it.term[shared : shared+shortCopy]) = [shortCopy]byte(it.text)
+		it.term, it.text = it.term[:shared+added], it.text[added:]
+	} else {
+		it.term = append(slices.Grow(it.term[:shared], shortCopy), it.text.take(added)...)
 	}
-	if added == longLength {
-		added += it.text.uvarint()
-	}
-	it.term = append(it.term[:shared], it.text.take(added)...)
 	return true
 }
 
+// shortCopy is how many bytes one instruction moves. Copying too many is faster than a call.
+const shortCopy = 16
+
+// lengths reads how many bytes a term shares with the last, and how many it adds.
+func (c *cursor) lengths() (shared, added uint64) {
+	head := (*c)[0]
+	if *c, shared, added = (*c)[1:], uint64(head>>4), uint64(head&15); shared == longLength {
+		shared += c.uvarint()
+	}
+	if added == longLength {
+		added += c.uvarint()
+	}
+	return shared, added
+}
+
 func (it *TermIterator) loadBlock() {
-	offset := le.Uint64(it.terms.offsets[it.ordinal/termsPerBlock*8:])
+	offset := it.terms.offsetOf(it.ordinal / termsPerBlock)
 	it.infos = it.terms.data[offset:]
 	it.info, it.infoOf = termInfo{start: offset - it.infos.uvarint()}, it.ordinal-1
 	it.text = it.infos.take(it.infos.uvarint())
@@ -123,37 +136,57 @@ func (it *TermIterator) SeekCeil(target []byte) bool {
 
 func (it *TermIterator) scanTo(target []byte) bool {
 	for it.Next() {
-		if bytes.Compare(it.term, target) >= 0 {
+		if !isBefore(it.term, target) {
 			return true
 		}
 	}
 	return false
 }
 
+// isBefore beats bytes.Compare where texts differ early, as a term and a target do.
+func isBefore(term, target []byte) bool {
+	for i, b := range term {
+		if i == len(target) || b != target[i] {
+			return i < len(target) && b < target[i]
+		}
+	}
+	return len(term) < len(target)
+}
+
 // Advance is SeekCeil for a target after the current term. It gallops over the
 // blocks' first terms, which beats the FST when the target is near.
 func (it *TermIterator) Advance(target []byte) bool {
-	current, blocks := it.ordinal/termsPerBlock, len(it.terms.offsets)/8
+	current, blocks := it.ordinal/termsPerBlock, it.terms.blocks()
+	head := headOf(target)
+	startsAfter := func(block int) bool { // heads lie together, and spare reading blocks that lie far apart
+		own := le.Uint64(it.terms.offsets[block*termBlockEntry:])
+		return own > head || own == head && isBefore(target, it.terms.firstOf(block))
+	}
 	lo, hi := current+1, current+1 // the first block that starts after the target
-	for step := 1; hi < blocks && bytes.Compare(it.terms.firstOf(hi), target) <= 0; step *= 2 {
+	for step := 1; hi < blocks && !startsAfter(hi); step *= 2 {
 		lo, hi = hi+1, min(hi+step, blocks)
 	}
-	lo += sort.Search(hi-lo, func(i int) bool { return bytes.Compare(it.terms.firstOf(lo+i), target) > 0 })
+	lo += sort.Search(hi-lo, func(i int) bool { return startsAfter(lo + i) })
 	if lo-1 > current {
 		it.ordinal = (lo-1)*termsPerBlock - 1
 	}
 	return it.scanTo(target)
 }
 
+func (t *Terms) blocks() int { return len(t.offsets) / termBlockEntry }
+
+func (t *Terms) offsetOf(block int) uint64 { return le.Uint64(t.offsets[block*termBlockEntry+8:]) }
+
+func (t *Terms) textOf(block int) cursor {
+	c := cursor(t.data[t.offsetOf(block):])
+	c.uvarint()
+	return c.take(c.uvarint())
+}
+
 // firstOf returns a block's first term, which is stored whole.
 func (t *Terms) firstOf(block int) []byte {
-	c := cursor(t.data[le.Uint64(t.offsets[block*8:]):])
-	c.uvarint()
-	c.uvarint()
-	length := c.uvarint() // nothing is shared, so this is the one byte of lengths
-	if length == longLength {
-		length += c.uvarint()
-	}
+	c := t.textOf(block)
+	_, length := c.lengths()
 	return c.take(length)
 }
 
