@@ -72,7 +72,7 @@ var aliasColumns = cat.Table[aliasRow]{
 func (s *Server) catAliases(x *exchange) error {
 	return serveTable(s, x, aliasColumns, func(current *state.State) (rows []aliasRow, _ error) {
 		selector := x.params.selectorLike(forAll)
-		indices, err := selector.Resolve(current)
+		indices, err := selector.Resolve(x.ctx, current)
 		for _, index := range admin.HoldersOf(current, indices) {
 			for _, alias := range index.Named(x.params.list("name")) {
 				if selector.Hidden || !alias.Hidden() {

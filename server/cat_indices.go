@@ -63,7 +63,7 @@ func indexTable(ps params) cat.Table[indexRow] {
 
 func (s *Server) catIndices(x *exchange) error {
 	return serveTable(s, x, indexTable(x.params), func(current *state.State) (rows []indexRow, _ error) {
-		indices, err := x.params.selectorLike(forVisible).Resolve(current)
+		indices, err := x.params.selectorLike(forVisible).Resolve(x.ctx, current)
 		open := slices.DeleteFunc(slices.Clone(indices), func(index *state.Index) bool { return index.Closed })
 		report := s.Monitor.Report(x.ctx, current, open, monitor.Detail{})
 		for _, index := range indices {
@@ -140,7 +140,7 @@ func absence(value func(*state.Absence) string) func(*shardRow) cat.Cell {
 func (s *Server) catShards(x *exchange) error {
 	table := withStatistics(shardColumns, func(r *shardRow) *monitor.Stats { return r.stats })
 	return serveTable(s, x, table, func(current *state.State) (rows []shardRow, _ error) {
-		indices, err := x.params.selectorLike(forAll).Resolve(current)
+		indices, err := x.params.selectorLike(forAll).Resolve(x.ctx, current)
 		report := s.Monitor.Report(x.ctx, current, indices, monitor.Detail{})
 		for _, index := range indices {
 			for number, shard := range index.Shards {

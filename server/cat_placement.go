@@ -101,7 +101,7 @@ func progressCell(p shard.Progress) cat.Cell { return cat.Text(placement.Percent
 
 func (s *Server) catRecovery(x *exchange) error {
 	return serveTable(s, x, recoveryColumns, func(current *state.State) ([]recoveryRow, error) {
-		indices, err := x.params.selectorLike(forAll).Resolve(current)
+		indices, err := x.params.selectorLike(forAll).Resolve(x.ctx, current)
 		return s.Placement.Recoveries(x.ctx, current, indices, x.params.flag("active_only", false)), err
 	})
 }

@@ -39,7 +39,7 @@ func (s *Server) catSegments(x *exchange) error {
 	return serveTable(s, x, segmentColumns, func(current *state.State) (rows []segmentRow, _ error) {
 		selector := x.params.selector()
 		selector.AllowClosed = x.params.flag("allow_closed", false)
-		indices, err := selector.Resolve(current)
+		indices, err := selector.Resolve(x.ctx, current)
 		report := s.Monitor.ReportSegments(x.ctx, current, indices)
 		for _, index := range indices {
 			for _, c := range report.Copies(index.Name) {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"io"
 	"net"
 	"sync/atomic"
@@ -52,10 +53,20 @@ func (c *conn) Close() error {
 	return c.TCPConn.Close()
 }
 
+// socketOf looks beneath TLS.
+func socketOf(c *fasthttp.RequestCtx) (*conn, bool) {
+	outer := c.Conn()
+	if encrypted, ok := outer.(*tls.Conn); ok {
+		outer = encrypted.NetConn()
+	}
+	socket, ok := outer.(*conn)
+	return socket, ok
+}
+
 // closeAfterResponse ends a connection whose request was not read to its end.
 func closeAfterResponse(c *fasthttp.RequestCtx) {
 	c.SetConnectionClose()
-	if conn, ok := c.Conn().(*conn); ok {
+	if conn, ok := socketOf(c); ok {
 		conn.linger.Store(true)
 	}
 }
@@ -63,7 +74,7 @@ func closeAfterResponse(c *fasthttp.RequestCtx) {
 // watchClient cancels the request if its client hangs up, which fasthttp does
 // not notice. A request that ends within probeInterval pays only for a timer.
 func (x *exchange) watchClient() (stop func()) {
-	c, ok := x.http.Conn().(*conn)
+	c, ok := socketOf(x.http)
 	if !ok {
 		return func() {}
 	}

@@ -22,7 +22,22 @@ func TestCORS(t *testing.T) {
 		n.Do("OPTIONS", "/", "", "Origin", page, "Access-Control-Request-Method", "PATCH").Expect(403)
 		n.Do("HEAD", "/a", "").Expect(map[int]int{200: 200, 403: 404}[status])
 	}
-	if r := nodetest.Start(t, "http.cors.allow-origin=*").Must("GET", "/", "", "Origin", page); r.Header.Get(allowOrigin) != "" {
-		t.Error("CORS is on by default")
+}
+
+func TestPagesOfOtherOriginsAreRefusedByDefault(t *testing.T) {
+	n := nodetest.Start(t, "http.cors.allow-origin=*")
+	n.Must("PUT", "/a", "", "Origin", n.URL)
+	for _, headers := range [][]string{
+		{"Origin", "https://other.example"},
+		{"Origin", "null"},
+		{"Sec-Fetch-Site", "cross-site", "Sec-Fetch-Dest", "image"},
+		{"Host", "rebound.example", "Origin", "http://rebound.example"},
+		{"Host", "rebound.example", "User-Agent", "Mozilla/5.0"},
+		{"Host", "rebound.example", "Accept-Language", ""},
+	} {
+		n.Do("POST", "/a/_close", "", headers...).Expect(403)
+		n.Do("GET", "/a/_search", "", headers...).Expect(403)
 	}
+	n.Must("GET", "/a/_search", "", "Host", "behind-a-proxy.example")
+	n.Must("GET", "/a/_search", "", "Sec-Fetch-Site", "cross-site", "Sec-Fetch-Dest", "document", "User-Agent", "Mozilla/5.0")
 }

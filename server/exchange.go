@@ -12,6 +12,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/security"
 	"github.com/taut-search/taut/compat"
 )
 
@@ -26,6 +27,8 @@ const (
 type exchange struct {
 	http *fasthttp.RequestCtx
 	ctx  context.Context
+
+	subject *security.Subject // nil on a node without authentication
 
 	params      params // of the path and the query
 	body        []byte

@@ -45,7 +45,7 @@ func (s *Server) resolveIndex(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.encode(admin.Resolve(current, x.params.selectorLike(forOpen)))
+	return x.encode(admin.Resolve(x.ctx, current, x.params.selectorLike(forOpen)))
 }
 
 func (s *Server) getIndex(x *exchange) error {

@@ -72,6 +72,9 @@ func (s *Server) xpackInfo(x *exchange) error {
 		for _, name := range features {
 			response.Features[name] = feature{true, true}
 		}
+		if s.Security != nil {
+			response.Features["security"] = feature{true, true}
+		}
 	}
 	return x.encode(response, nil)
 }

@@ -77,7 +77,7 @@ func (s *Server) indices(x *exchange, selector *coordinate.Selector) (*state.Sta
 	if err != nil {
 		return nil, nil, err
 	}
-	indices, err := selector.Resolve(current)
+	indices, err := selector.Resolve(x.ctx, current)
 	return current, indices, err
 }
 

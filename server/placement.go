@@ -55,6 +55,6 @@ func (s *Server) searchShards(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	indices, err := x.params.selector().Select(current)
+	indices, err := x.params.selector().Select(x.ctx, current)
 	return x.encode(s.Placement.SearchShards(current, indices, x.params.list("routing"), preference), err)
 }

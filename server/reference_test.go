@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/compat/settings"
 )
 
@@ -42,9 +44,9 @@ func names(params []param) string {
 }
 
 func endpointTable() string {
-	table := "\n## Endpoints\n\nAll take " + names(commonParams) + ".\n\n| Methods | Paths | Parameters |\n|---|---|---|\n"
+	table := "\n## Endpoints\n\nAll take " + names(commonParams) + ".\n\n| Methods | Paths | Parameters | Least privilege |\n|---|---|---|---|\n"
 	for _, r := range routes {
-		table += fmt.Sprintf("| %s | `%s` | %s |\n", r.methods, strings.ReplaceAll(r.paths, " ", "` `"), names(r.params))
+		table += fmt.Sprintf("| %s | `%s` | %s | %s |\n", r.methods, strings.ReplaceAll(r.paths, " ", "` `"), names(r.params), leastPrivilege(r.needs))
 	}
 	return table
 }
@@ -61,4 +63,17 @@ func settingTable(title string, t *settings.Table) string {
 		table += fmt.Sprintf("| `%s` | %s | %s |\n", d.Name, d.Default, help)
 	}
 	return table
+}
+
+func leastPrivilege(needs access.Privilege) string {
+	var parts []string
+	if need := needs & access.OnCluster; need != 0 {
+		parts = append(parts, "cluster `"+strings.Split(access.ClusterPrivileges.Granting(need), ",")[0]+"`")
+	}
+	if need := needs & access.OnIndices; need&access.Write != 0 {
+		parts = append(parts, "index, by the kind of write")
+	} else if need != 0 {
+		parts = append(parts, "index `"+strings.Split(access.IndexPrivileges.Granting(need), ",")[0]+"`")
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none, for one's own")
 }

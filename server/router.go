@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/compat"
 )
 
@@ -18,6 +19,7 @@ import (
 type route struct {
 	methods string // separated by spaces
 	paths   string // separated by spaces; a part in braces becomes a parameter
+	needs   access.Privilege
 	handle  func(*Server, *exchange) error
 	params  []param
 	body    bodyRule

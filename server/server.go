@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -26,8 +27,8 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate/search"
 	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/cluster/coordinate/write"
+	"github.com/taut-search/taut/cluster/security"
 	"github.com/taut-search/taut/cluster/snapshot"
-	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 )
@@ -49,6 +50,8 @@ type Config struct {
 	Settings    settings.Values
 	MaxInFlight int64 // bytes of request bodies
 	Logger      *slog.Logger
+	TLS         *tls.Config       // nil for plain HTTP
+	Security    *security.Service // nil to ask for no credentials
 
 	Cluster   *cluster.Node
 	Admin     *admin.Service
@@ -74,6 +77,8 @@ type Server struct {
 	compress    bool
 	cors        *corsPolicy
 	connections connections
+	// trustsLoopback is true if reaching the node is all that it takes to use it, and only this machine can.
+	trustsLoopback bool
 
 	ctx   context.Context // of every request
 	abort context.CancelFunc
@@ -87,6 +92,7 @@ func New(config Config) (*Server, error) {
 	}
 	s := &Server{Config: config, cors: cors, router: newRouter(routes), compress: settings.HTTPCompression.Get(config.Settings)}
 	s.bodies.maxLength, s.bodies.maxInFlight = settings.MaxContentLength.Get(config.Settings), config.MaxInFlight
+	s.trustsLoopback = config.Security == nil && security.OnLoopback(config.Settings)
 	s.ctx, s.abort = context.WithCancel(context.Background())
 	s.http = fasthttp.Server{
 		Handler:                      s.handle,
@@ -108,7 +114,12 @@ func New(config Config) (*Server, error) {
 }
 
 // Serve answers the listener's connections until Shutdown.
-func (s *Server) Serve(l net.Listener) error { return s.http.Serve(listener{l, &s.connections}) }
+func (s *Server) Serve(l net.Listener) error {
+	if l = (listener{l, &s.connections}); s.TLS != nil {
+		l = tls.NewListener(l, s.TLS)
+	}
+	return s.http.Serve(l)
+}
 
 // Shutdown stops taking requests and lets those under way finish. Once ctx ends
 // they are cancelled, and given a moment to say so.
@@ -145,16 +156,17 @@ func (s *Server) dispatch(x *exchange) (err error) {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	if id := x.http.Request.Header.Peek(opaqueIDHeader); len(id) > 0 {
-		x.ctx = transport.WithCaller(x.ctx, transport.Caller{OpaqueID: string(id)})
+	if answered, err := s.checkOrigin(x.http); answered {
+		return err
 	}
-	if s.cors != nil {
-		if answered, err := s.cors.admit(x.http); answered {
-			return err
-		}
+	if err := s.authenticate(x); err != nil {
+		return err
 	}
 	route, err := s.router.match(x)
 	if err := errors.Join(err, x.readParams(route), x.negotiate(route)); err != nil {
+		return err
+	}
+	if err := x.admit(route); err != nil {
 		return err
 	}
 	if err := s.bodies.read(x, route.body); err != nil {

@@ -39,7 +39,7 @@ func (s *Server) streams(x *exchange) (*state.State, []*state.DataStream, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	streams, err := admin.StreamsOf(current, x.params.selectorLike(forVisible))
+	streams, err := admin.StreamsOf(x.ctx, current, x.params.selectorLike(forVisible))
 	return current, streams, err
 }
 

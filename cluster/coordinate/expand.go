@@ -1,12 +1,14 @@
 package coordinate
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -19,7 +21,9 @@ type Name struct {
 }
 
 // Expand returns the names that the selector spells out or matches, in order.
-func (sel *Selector) Expand(s *state.State) ([]Name, error) {
+// A pattern matches only what the caller is permitted, and any other name is refused.
+func (sel *Selector) Expand(ctx context.Context, s *state.State) ([]Name, error) {
+	permit := PermitOf(ctx)
 	found, sawPattern := map[string]Name{}, false
 	for _, name := range sel.names() {
 		excludes := sawPattern && strings.HasPrefix(name, "-")
@@ -33,7 +37,11 @@ func (sel *Selector) Expand(s *state.State) ([]Name, error) {
 		case excludes:
 			maps.DeleteFunc(found, func(other string, _ Name) bool { return compat.Match(name, other) })
 		case name == "_all" || compat.IsPattern(name):
-			sawPattern, err = true, sel.addMatches(found, s, name)
+			sawPattern, err = true, sel.addMatches(found, permit, s, name)
+		case !permits(permit, s, name):
+			if !sel.IgnoreUnavailable {
+				err = permit.Refusal(name, permit.Need)
+			}
 		case s.Indices.Get(name) != nil, s.Aliases.Get(name) != nil && !sel.NoAliases, s.Streams.Get(name) != nil && !sel.NoStreams:
 			found[name] = Name{Name: name}
 		case s.Aliases.Get(name) != nil && !sel.IgnoreUnavailable:
@@ -61,7 +69,7 @@ func (sel *Selector) matchesState(index *state.Index) bool {
 	return index.Closed && sel.Closed || !index.Closed && sel.Open
 }
 
-func (sel *Selector) addMatches(found map[string]Name, s *state.State, name string) error {
+func (sel *Selector) addMatches(found map[string]Name, permit access.Permit, s *state.State, name string) error {
 	pattern, matched := name, false
 	if name == "_all" {
 		pattern = "*"
@@ -69,7 +77,7 @@ func (sel *Selector) addMatches(found map[string]Name, s *state.State, name stri
 		return err
 	}
 	offer := func(name string, hidden bool) {
-		if compat.Match(pattern, name) && (!hidden || sel.Hidden || strings.HasPrefix(pattern, ".")) {
+		if compat.Match(pattern, name) && (!hidden || sel.Hidden || strings.HasPrefix(pattern, ".")) && permits(permit, s, name) {
 			if _, named := found[name]; !named {
 				found[name] = Name{name, true}
 			}
@@ -88,7 +96,8 @@ func (sel *Selector) addMatches(found map[string]Name, s *state.State, name stri
 			offer(stream.Name, stream.Hidden)
 		}
 	}
-	if expands && !sel.NoAliases && (pattern != "*" || len(sel.Names) > 1 || sel.ListsAliases) { // all indices need no aliases
+	everything := pattern == "*" && len(sel.Names) <= 1 && permits(permit, s, pattern)
+	if expands && !sel.NoAliases && (!everything || sel.ListsAliases) { // all indices need no aliases
 		for group := range s.Aliases.WithPrefix(prefix) {
 			for _, alias := range s.Members(group) {
 				offer(group.Name, alias.Hidden())

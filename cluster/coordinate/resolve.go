@@ -41,11 +41,18 @@ func Spread(ctx context.Context, m *master.Service) {
 }
 
 // Lookup returns the one index that a name stands for, and the alias if it is one.
-func Lookup(s *state.State, name string) (*state.Index, *state.Alias, *compat.Error) {
+func Lookup(ctx context.Context, s *state.State, name string) (*state.Index, *state.Alias, *compat.Error) {
 	name, err := ResolveDates(name, time.Now)
 	if err != nil {
 		return nil, nil, err
 	}
+	if permit := PermitOf(ctx); !permits(permit, s, name) {
+		return nil, nil, permit.Refusal(name, permit.Need)
+	}
+	return lookUp(s, name)
+}
+
+func lookUp(s *state.State, name string) (*state.Index, *state.Alias, *compat.Error) {
 	if index := s.Indices.Get(name); index != nil {
 		return index, nil, nil
 	}
@@ -66,12 +73,15 @@ func Lookup(s *state.State, name string) (*state.Index, *state.Alias, *compat.Er
 }
 
 // LookupForWrite is Lookup, in which an alias or a data stream stands for its
-// write index. Dates in the name must be resolved.
+// write index. The name must have its dates resolved, and pass Authorize.
 func LookupForWrite(s *state.State, name string) (*state.Index, *state.Alias, *compat.Error) {
 	if index, alias := s.WriteIndex(name); index != nil {
 		return index, alias, nil
 	} else if s.Aliases.Get(name) == nil {
-		return Lookup(s, name)
+		if _, err := ResolveDates(name, time.Now); err != nil {
+			return nil, nil, err
+		}
+		return lookUp(s, name)
 	}
 	return nil, nil, compat.IllegalArgument("no write index is defined for alias [%s]. The write index may be explicitly disabled using "+
 		"is_write_index=false or the alias points to multiple indices without one being designated as a write index", name)

@@ -1,6 +1,7 @@
 package coordinate
 
 import (
+	"context"
 	"iter"
 	"maps"
 	"slices"
@@ -74,8 +75,8 @@ func (s *Selected) Routed(routing []string) func(number int) bool {
 }
 
 // Resolve returns the selected indices, ordered by name.
-func (sel *Selector) Resolve(s *state.State) ([]*state.Index, error) {
-	selected, err := sel.Select(s)
+func (sel *Selector) Resolve(ctx context.Context, s *state.State) ([]*state.Index, error) {
+	selected, err := sel.Select(ctx, s)
 	indices := make([]*state.Index, len(selected))
 	for i := range selected {
 		indices[i] = selected[i].Index
@@ -84,13 +85,13 @@ func (sel *Selector) Resolve(s *state.State) ([]*state.Index, error) {
 }
 
 // Select is Resolve for those who search, and so must heed the aliases.
-func (sel *Selector) Select(s *state.State) ([]Selected, error) {
+func (sel *Selector) Select(ctx context.Context, s *state.State) ([]Selected, error) {
 	if len(sel.Names) == 1 {
-		if index := s.Indices.Get(sel.Names[0]); index != nil && !index.Closed {
+		if index := s.Indices.Get(sel.Names[0]); index != nil && !index.Closed && permits(PermitOf(ctx), s, index.Name) {
 			return []Selected{{Index: index, Direct: true}}, nil
 		}
 	}
-	names, err := sel.Expand(s)
+	names, err := sel.Expand(ctx, s)
 	if err != nil {
 		return nil, err
 	}

@@ -125,7 +125,7 @@ func (s *Service) serveCreate(ctx context.Context, c *Create) (*repository.Snaps
 	if _, err := configOf(current, c.Repository); err != nil {
 		return nil, err
 	}
-	indices, err := c.Indices.Resolve(current)
+	indices, err := c.Indices.Resolve(coordinate.AsCluster(ctx), current) // a backup shows nothing to its maker
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/dlclark/regexp2"
 	"github.com/goccy/go-json"
 
+	"github.com/taut-search/taut/cluster/access"
+	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
 	"github.com/taut-search/taut/cluster/snapshot/repository"
 	"github.com/taut-search/taut/cluster/state"
@@ -34,6 +36,7 @@ type Restore struct {
 	Settings                                            settings.Values // over those of each index
 	IgnoredSettings                                     []string
 	Timeouts                                            admin.Timeouts
+	Rights                                              *access.Rights // of the caller, for the master to check
 }
 
 // ParseBody reads the request's options.
@@ -77,6 +80,7 @@ type restoreInfo struct {
 
 // Restore creates the indices, whose primaries then read their files from the repository.
 func (s *Service) Restore(ctx context.Context, r *Restore, wait bool) (Restored, error) {
+	r.Rights = coordinate.PermitOf(ctx).Rights
 	ids, err := askMaster(ctx, s, restoreAction, r, r.Timeouts)
 	if err != nil || !wait {
 		return Restored{Accepted: true}, err
@@ -126,6 +130,9 @@ func (s *Service) serveRestore(ctx context.Context, r *Restore) (*[]state.IndexI
 		return nil, err
 	}
 	command, err := r.command(repo, record)
+	if err == nil {
+		err = r.authorize(record, command)
+	}
 	if err != nil {
 		return nil, err
 	}

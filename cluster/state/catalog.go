@@ -21,6 +21,9 @@ const (
 	Scripts   Kind = "script"
 	Pipelines Kind = "pipeline"
 	Policies  Kind = "lifecycle policy"
+	Users     Kind = "user"
+	Roles     Kind = "role"
+	APIKeys   Kind = "API key"
 )
 
 // Definition is something that users store under a name, such as a script. Its

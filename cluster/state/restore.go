@@ -21,7 +21,10 @@ const (
 	RepositoryClaims Kind = "repository claim" // who may write to it now
 )
 
-func (k Kind) isGlobal() bool { return k != Repositories && k != RepositoryClaims }
+// isGlobal leaves out credentials too: a backup neither leaks them nor revives revoked ones.
+func (k Kind) isGlobal() bool {
+	return !slices.Contains([]Kind{Repositories, RepositoryClaims, Users, Roles, APIKeys}, k)
+}
 
 // Global is what a snapshot keeps of a cluster beside its indices.
 type Global struct {

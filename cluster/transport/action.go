@@ -7,6 +7,7 @@ import (
 
 	"github.com/goccy/go-json"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/compat"
 )
 
@@ -141,8 +142,9 @@ func blobsOf(message any) []*[]byte {
 
 // Caller says on whose behalf a call runs. It follows a request from node to node.
 type Caller struct {
-	User     string `json:",omitempty"`
-	OpaqueID string `json:",omitempty"` // the client's X-Opaque-Id
+	User     string        `json:",omitempty"` // or their API key; it owns the scrolls and tasks that the call starts
+	Permit   access.Permit `json:"-"`
+	OpaqueID string        `json:",omitempty"` // the client's X-Opaque-Id
 }
 
 type callerKey struct{}

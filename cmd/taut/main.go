@@ -12,10 +12,12 @@ import (
 // commands is the command line. A command is a file that holds a struct of its
 // flags with a Run method, and one line here.
 type commands struct {
-	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run a node. This is the default."`
-	Load    loadCommand    `cmd:"" help:"Load NDJSON, JSON or CSV files into an index."`
-	Migrate migrateCommand `cmd:"" help:"Copy indices from Elasticsearch or OpenSearch."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Serve         serveCommand         `cmd:"" default:"withargs" help:"Run a node. This is the default."`
+	Load          loadCommand          `cmd:"" help:"Load NDJSON, JSON or CSV files into an index."`
+	Migrate       migrateCommand       `cmd:"" help:"Copy indices from Elasticsearch or OpenSearch."`
+	NewClusterKey newClusterKeyCommand `cmd:"" help:"Make the file by which the nodes of a cluster know each other."`
+	ResetPassword resetPasswordCommand `cmd:"" help:"Give the user elastic a new password, from a node's machine."`
+	Version       versionCommand       `cmd:"" help:"Print the version."`
 }
 
 const description = `An Elasticsearch-compatible search server.

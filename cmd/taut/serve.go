@@ -44,7 +44,8 @@ func (c *serveCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	logger.Info("serving", "url", "http://"+n.Address, "node", n.Cluster.Self.Name, "data", settings.PathData.Get(values))
+	logger.Info("serving", "url", n.Scheme+"://"+n.Address, "node", n.Cluster.Self.Name, "data", settings.PathData.Get(values))
+	welcome(n, logger)
 	select {
 	case <-signalled.Done():
 	case err = <-n.Failed():

@@ -57,7 +57,9 @@ func readSettings(file string, environment, flags []string) (settings.Values, er
 // container files do. Other programs' dotted variables are told apart by their
 // first word.
 func settingOfVariable(key string) (name string, ok bool) {
-	if coded, ok := strings.CutPrefix(key, envPrefix); ok {
+	if key == "ELASTIC_PASSWORD" {
+		return settings.BootstrapPassword.Name, true
+	} else if coded, ok := strings.CutPrefix(key, envPrefix); ok {
 		return strings.NewReplacer("__", "_", "_", ".").Replace(strings.ToLower(coded)), true
 	}
 	family, _, dotted := strings.Cut(key, ".")

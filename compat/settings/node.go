@@ -19,7 +19,7 @@ var (
 	PathData = Define(Node, "path.data", "data", String, Static,
 		"The folder that holds the node's data.")
 	PathConf = Define(Node, "path.conf", "config", String, Static,
-		"The folder that holds the files of words and synonyms that analyzers name.")
+		"The folder that holds the files of words and synonyms that analyzers name, cluster.key and certificates.")
 	RemoteWhitelist = Define(Node, "reindex.remote.whitelist", "", List, Static,
 		"The host:port patterns that a reindex may read from.")
 	_ = Define(Node, "script.painless.regex.enabled", "limited", OneOf("limited", "true"), Static,
@@ -34,8 +34,6 @@ var (
 		"The port for clients; 0 picks a free one.")
 	TransportPort = Define(Node, "transport.port", "9300", Between(0, 65535), Static,
 		"The port for other nodes; 0 picks a free one.")
-	SecurityEnabled = Define(Node, "xpack.security.enabled", "", Bool, Static,
-		"There is no authentication yet. Set this to false to bind an address other than loopback.")
 	MaxContentLength = Define(Node, "http.max_content_length", "100mb", Bytes, Static,
 		"The largest request body, measured after decompression.")
 	MaxHeaderSize = Define(Node, "http.max_header_size", "16kb", Bytes, Static,

@@ -81,12 +81,17 @@ func lines(t *testing.T, file string) (kept []string) {
 
 func TestResponsesDecodeInTheTypedClient(t *testing.T) {
 	n := nodetest.Start(t, "path.repo="+t.TempDir(), "node.attr.zone=a")
+	secured := nodetest.Start(t, nodetest.Secured...)
 	saved, omitted := map[string]string{}, lines(t, "testdata/omitted.txt")
 	called := []string{"POST /a/_ilm/retry"} // which needs a failed step, and only acknowledges
 	for _, line := range lines(t, "testdata/endpoints.txt") {
 		parts := append(strings.SplitN(os.Expand(line, func(name string) string { return saved[name] }), " ", 4), "")
 		endpoint, body := parts[0], strings.ReplaceAll(parts[3], `\n`, "\n")
-		reply := n.Do(parts[1], parts[2], body, "Accept", vendorJSON, "Content-Type", vendorJSON)
+		to := n
+		if strings.HasPrefix(parts[2], "/_security") {
+			to = secured
+		}
+		reply := to.Do(parts[1], parts[2], body, "Accept", vendorJSON, "Content-Type", vendorJSON)
 		if called = append(called, parts[1]+" "+strings.Split(parts[2], "?")[0]); reply.Status >= 300 {
 			t.Error(reply)
 			continue

@@ -23,6 +23,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate/search"
 	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/cluster/coordinate/write"
+	"github.com/taut-search/taut/cluster/security"
 	"github.com/taut-search/taut/cluster/snapshot"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/server"
@@ -32,6 +33,10 @@ import (
 type Node struct {
 	Cluster *cluster.Node
 	Address string // of its HTTP port
+	Scheme  string
+	Trust   *security.Trust // nil unless the node made its certificate
+	// FirstPassword delivers that of elastic, if it falls to this node to make one up.
+	FirstPassword <-chan string
 
 	searches  *search.Service
 	lifecycle *lifecycle.Service
@@ -40,6 +45,7 @@ type Node struct {
 	server    *server.Server
 	listener  net.Listener
 	failed    chan error
+	stopGuard func()
 }
 
 // Start returns once both ports are bound. The node joins its cluster in the
@@ -49,7 +55,13 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		return nil, err
 	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
-	n := &Node{failed: make(chan error, 1)}
+	firstPassword := settings.BootstrapPassword.Get(config.Settings)
+	delete(config.Settings, settings.BootstrapPassword.Name) // so that nothing can show it
+	n := &Node{Scheme: "http", failed: make(chan error, 1), stopGuard: func() {}}
+	encryption, err := n.encrypt(&config)
+	if err != nil {
+		return nil, err
+	}
 	if n.Cluster, err = cluster.Open(config); err != nil {
 		return nil, err
 	}
@@ -71,6 +83,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	n.lifecycle = lifecycle.Start(n.Cluster, administration, config.Logger)
 	n.server, err = server.New(server.Config{
 		Settings: config.Settings, MaxInFlight: settings.IndexingPressureLimit.Get(config.Settings), Logger: config.Logger,
+		TLS: encryption, Security: n.guard(&config, firstPassword),
 		Cluster: n.Cluster, Admin: administration, Writes: writes, Gets: gets, Searches: n.searches,
 		Fields:    fields.New(n.Cluster),
 		Tasks:     n.tasks,
@@ -120,6 +133,7 @@ func (n *Node) Close(ctx context.Context) error {
 
 func (n *Node) release() error {
 	_ = n.listener.Close() // already closed, unless Serve had yet to start
+	n.stopGuard()
 	n.searches.Close()
 	n.lifecycle.Stop()
 	defer n.lifecycle.Wait()

@@ -10,13 +10,10 @@ import (
 
 func TestRefusedSettings(t *testing.T) {
 	for pairs, want := range map[string]string{
-		"network.host=0.0.0.0": "no authentication",
-		"network.host=":        "no authentication",
-		"network.host=0.0.0.0 xpack.security.enabled=false": "",
-		"network.host=::1":            "",
-		"xpack.security.enabled=true": "cannot be true",
-		"http.prot=1":                 "unknown setting [http.prot]",
-		"search.max_buckets=-1":       "must be >= 0",
+		"network.host=0.0.0.0 bootstrap.password=short": "at least [6]",
+		"network.host=::1 bootstrap.password=short":     "",
+		"http.prot=1":           "unknown setting [http.prot]",
+		"search.max_buckets=-1": "must be >= 0",
 		"discovery.type=single-node discovery.seed_hosts=a": "rules out",
 	} {
 		_, err := node.Resolve(nodetest.Configure(t, strings.Fields(pairs)...).Settings)

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"strconv"
 
 	"github.com/taut-search/taut/cluster/host"
+	"github.com/taut-search/taut/cluster/security"
 	"github.com/taut-search/taut/compat/settings"
 )
 
@@ -33,7 +33,7 @@ func Resolve(given settings.Values) (settings.Values, error) {
 	if settings.NetworkHost.Get(values) == "_local_" {
 		delete(values, settings.NetworkHost.Name)
 	}
-	if err := errors.Join(checkExposure(values), checkDiscovery(values)); err != nil {
+	if err := errors.Join(checkPassword(values), checkDiscovery(values)); err != nil {
 		return nil, err
 	}
 	fill := func(setting *settings.Setting[int64], bytes int64) int64 {
@@ -49,18 +49,11 @@ func Resolve(given settings.Values) (settings.Values, error) {
 	return values, nil
 }
 
-// checkExposure keeps a server that asks for no password off the network, unless
-// its operator says that this is meant.
-func checkExposure(values settings.Values) error {
-	if settings.SecurityEnabled.Get(values) {
-		return errors.New("[xpack.security.enabled] cannot be true: taut has no authentication yet")
-	} else if settings.SecurityEnabled.IsSet(values) {
-		return nil
-	}
-	name := settings.NetworkHost.Get(values)
-	if ip := net.ParseIP(name); name != "localhost" && !ip.IsLoopback() {
-		return fmt.Errorf("[network.host] is [%s], which other machines may reach, and taut has no authentication yet. "+
-			"Set [xpack.security.enabled] to false if anyone who can connect may read and delete all data", name)
+func checkPassword(values settings.Values) error {
+	if password := settings.BootstrapPassword.Get(values); password != "" && security.Authenticates(values) {
+		if err := security.CheckPassword(password); err != nil {
+			return fmt.Errorf("ELASTIC_PASSWORD or [%s]: %w", settings.BootstrapPassword.Name, err)
+		}
 	}
 	return nil
 }

@@ -2,10 +2,15 @@ package nodetest
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,11 +22,36 @@ type Client struct {
 	URL  string
 	t    testing.TB
 	http *http.Client
+
+	authorization string
 }
 
 // NewClient returns a client of the node at host:port.
 func NewClient(t testing.TB, address string) Client {
-	return Client{"http://" + address, t, &http.Client{Transport: &http.Transport{DisableCompression: true}, Timeout: 2 * time.Minute}}
+	return Client{URL: "http://" + address, t: t, http: &http.Client{Transport: &http.Transport{DisableCompression: true}, Timeout: 2 * time.Minute}}
+}
+
+// Trusting returns a client that uses TLS, and trusts the certificates in a file.
+func (c Client) Trusting(file string) Client {
+	text, err := os.ReadFile(file)
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(text) {
+		c.t.Fatal("no certificate in ", file, err)
+	}
+	c.URL = strings.Replace(c.URL, "http:", "https:", 1)
+	c.http = &http.Client{Transport: &http.Transport{DisableCompression: true, TLSClientConfig: &tls.Config{RootCAs: roots}}, Timeout: c.http.Timeout}
+	return c
+}
+
+// As returns a client that gives a password.
+func (c Client) As(user, password string) Client {
+	return c.With("Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password)))
+}
+
+// With returns a client that sends this Authorization header, or none for "".
+func (c Client) With(authorization string) Client {
+	c.authorization = authorization
+	return c
 }
 
 // Reply is a response. Status 0 means that none came, and Body then says why.
@@ -52,9 +82,13 @@ func (c Client) exchange(reply *Reply, method, path, body string, headers []stri
 	if body != "" {
 		request.Header.Set("Content-Type", "application/json")
 	}
+	if c.authorization != "" {
+		request.Header.Set("Authorization", c.authorization)
+	}
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	response, err := c.http.Do(request)
 	if err != nil {
 		return err

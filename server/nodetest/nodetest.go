@@ -22,6 +22,12 @@ type Node struct {
 	closed sync.Once
 }
 
+// Password is that of elastic under the settings Secured, and the node's Client gives it.
+const Password = "test-password"
+
+// Secured switches authentication and TLS on.
+var Secured = []string{"xpack.security.enabled=true", "bootstrap.password=" + Password}
+
 // Start runs a cluster of one, with settings written name=value.
 func Start(t testing.TB, pairs ...string) *Node {
 	t.Helper()
@@ -64,6 +70,12 @@ func StartWith(t testing.TB, config cluster.Config) *Node {
 		t.Fatal(err)
 	}
 	n := &Node{Node: started, Client: NewClient(t, started.Address), Config: config}
+	if started.Trust != nil {
+		n.Client = n.Trusting(started.Trust.File)
+	}
+	if password := settings.BootstrapPassword.Get(config.Settings); password != "" {
+		n.Client = n.As("elastic", password)
+	}
 	t.Cleanup(n.Kill)
 	return n
 }

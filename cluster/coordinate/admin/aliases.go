@@ -41,7 +41,7 @@ func (s *Service) UpdateAliases(ctx context.Context, changes []AliasChange, t Ti
 	command, missing := new(state.UpdateAliases), []string(nil)
 	for i := range changes {
 		c, before, result := &changes[i], len(command.Actions), aliasResult{Status: http.StatusOK}
-		if command.Actions, err = c.appendActions(command.Actions, current); err != nil {
+		if command.Actions, err = c.appendActions(ctx, command.Actions, current); err != nil {
 			return response, err
 		}
 		if result.Action.Type, result.Action.Indices, result.Action.Aliases = c.Kind, c.Indices, c.Aliases; len(command.Actions) == before {
@@ -68,7 +68,7 @@ func aliasesNotFound(names []string) *compat.Error {
 		With("resource.type", "aliases").With("resource.id", list)
 }
 
-func (c *AliasChange) appendActions(actions []state.AliasAction, current *state.State) ([]state.AliasAction, error) {
+func (c *AliasChange) appendActions(ctx context.Context, actions []state.AliasAction, current *state.State) ([]state.AliasAction, error) {
 	switch {
 	case len(c.Indices) == 0:
 		return nil, compat.IllegalArgument("One of [index] or [indices] is required")
@@ -76,7 +76,7 @@ func (c *AliasChange) appendActions(actions []state.AliasAction, current *state.
 		return nil, compat.IllegalArgument("One of [alias] or [aliases] is required")
 	}
 	selector := coordinate.Selector{Names: c.Indices, Open: true, Hidden: c.Kind == "remove", NoAliases: true, NoStreams: c.Kind == "remove_index"}
-	names, err := selector.Expand(current)
+	names, err := selector.Expand(ctx, current)
 	if err != nil {
 		return nil, err
 	}

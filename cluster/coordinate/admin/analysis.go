@@ -1,14 +1,13 @@
 package admin
 
 import (
+	"bytes"
 	"context"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/host"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -25,35 +24,20 @@ func (s *Service) readLists(sources []analyzer.Source) (analyzer.Lists, error) {
 		if source.IsSet {
 			continue
 		}
-		data, err := readInside(settings.PathConf.Get(s.node.Master.Settings()), source.Name)
+		data, err := host.ReadInside(settings.PathConf.Get(s.node.Master.Settings()), source.Name, maxListSize+1)
 		switch {
 		case err != nil:
 			return nil, compat.IllegalArgument("IOException while reading %s: [%s] is no readable file inside the config folder (path.conf)", source.Setting, source.Name)
 		case len(data) > maxListSize:
 			return nil, compat.IllegalArgument("the file [%s] is larger than the limit of 16mb", source.Name)
+		case bytes.Contains(data, []byte("PRIVATE KEY-----")): // an analyzer's errors and tokens would show it
+			return nil, compat.IllegalArgument("the file [%s] holds a private key", source.Name)
 		case !utf8.Valid(data):
 			return nil, compat.IllegalArgument("Unsupported character encoding detected while reading [%s]: files must be UTF-8 encoded", source.Name)
 		}
 		lists[source.Setting] = analyzer.Lines(data)
 	}
 	return lists, nil
-}
-
-func readInside(folder, path string) (data []byte, err error) {
-	if filepath.IsAbs(path) {
-		if folder, err = filepath.Abs(folder); err == nil {
-			path, err = filepath.Rel(folder, path)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	file, err := os.OpenInRoot(folder, path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxListSize+1))
 }
 
 // Analyze answers _analyze, with the analyzers of an index unless its name is empty.
@@ -67,14 +51,14 @@ func (s *Service) Analyze(ctx context.Context, index string, q *analyzer.Request
 		return none, err
 	}
 	q.Inline.Lists = files.With(current.SynonymLists(q.Inline))
-	a, values, err := chooseAnalyzer(current, index, q)
+	a, values, err := chooseAnalyzer(ctx, current, index, q)
 	if err != nil {
 		return none, err
 	}
 	return q.Run(a, settings.MaxAnalyzedTokens.Get(values))
 }
 
-func chooseAnalyzer(s *state.State, index string, q *analyzer.Request) (*analyzer.Analyzer, settings.Values, error) {
+func chooseAnalyzer(ctx context.Context, s *state.State, index string, q *analyzer.Request) (*analyzer.Analyzer, settings.Values, error) {
 	if index == "" {
 		if q.NamesField() {
 			return nil, nil, compat.IllegalArgument("analysis based on a specific field requires an index")
@@ -82,7 +66,7 @@ func chooseAnalyzer(s *state.State, index string, q *analyzer.Request) (*analyze
 		a, err := q.ResolveAlone()
 		return a, nil, err
 	}
-	ix, _, failure := coordinate.Lookup(s, index)
+	ix, _, failure := coordinate.Lookup(ctx, s, index)
 	if failure != nil {
 		return nil, nil, failure
 	}

@@ -112,6 +112,9 @@ func (s *Service) CreateIndex(ctx context.Context, name string, d Definition, ac
 		return Created{}, err
 	}
 	command, err := s.templatedCommand(current, name, d)
+	if err == nil {
+		err = authorizeNew(ctx, current, command.Name, d.Aliases)
+	}
 	if err != nil {
 		return Created{}, err
 	}

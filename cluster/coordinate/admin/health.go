@@ -95,7 +95,7 @@ func (s *Service) Health(ctx context.Context, current *state.State, r *HealthReq
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	for {
-		health, found := s.healthAt(current, r)
+		health, found := s.healthAt(ctx, current, r)
 		if found && r.isMet(health) {
 			return health
 		}
@@ -129,7 +129,7 @@ func (r *HealthRequest) isMet(h *Health) bool {
 	return false
 }
 
-func (s *Service) healthAt(current *state.State, r *HealthRequest) (_ *Health, found bool) {
+func (s *Service) healthAt(ctx context.Context, current *state.State, r *HealthRequest) (_ *Health, found bool) {
 	h := &Health{ClusterName: settings.ClusterName.Get(s.node.Master.Settings()), Nodes: current.Nodes.Len(), ActivePercent: 100}
 	for node := range current.Nodes.All() {
 		if node.HoldsData() {
@@ -139,7 +139,7 @@ func (s *Service) healthAt(current *state.State, r *HealthRequest) (_ *Health, f
 	if r.Level == "indices" || r.Level == "shards" {
 		h.Indices = map[string]indexHealth{}
 	}
-	indices, err := r.Indices.Resolve(current)
+	indices, err := r.Indices.Resolve(ctx, current)
 	var sum state.Health
 	now := time.Now()
 	for _, index := range indices {

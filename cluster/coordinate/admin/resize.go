@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strconv"
@@ -51,11 +52,15 @@ func (s *Service) Resize(ctx context.Context, r *Resize, activeShards *int, t Ti
 	if err != nil {
 		return Created{}, err
 	}
-	source, _, failure := coordinate.Lookup(current, r.Source)
+	source, _, failure := coordinate.Lookup(ctx, current, r.Source)
 	if failure != nil {
 		return Created{}, failure
 	}
 	command, err := s.resizeCommand(ctx, current, r, source)
+	if err == nil {
+		link := coordinate.AuthorizeLink(coordinate.PermitOf(ctx).Rights, current, source.Name, command.Name)
+		err = cmp.Or(coordinate.GoError(link), authorizeNew(ctx, current, command.Name, r.Aliases))
+	}
 	if err != nil {
 		return Created{}, err
 	}

@@ -1,6 +1,8 @@
 package admin
 
 import (
+	"context"
+
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat/settings"
@@ -33,9 +35,9 @@ type resolvedStream struct {
 }
 
 // Resolve says what each name is that a selector spells out or matches.
-func Resolve(current *state.State, selector *coordinate.Selector) (Resolved, error) {
+func Resolve(ctx context.Context, current *state.State, selector *coordinate.Selector) (Resolved, error) {
 	selector.ListsAliases = true
-	names, err := selector.Expand(current)
+	names, err := selector.Expand(ctx, current)
 	r := Resolved{[]resolvedIndex{}, []resolvedAlias{}, []resolvedStream{}}
 	for _, name := range names {
 		if index := current.Indices.Get(name.Name); index != nil {

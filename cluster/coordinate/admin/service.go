@@ -53,7 +53,7 @@ func (s *Service) resolve(ctx context.Context, selector *coordinate.Selector) (*
 	if err != nil {
 		return nil, nil, err
 	}
-	indices, err := selector.Resolve(current)
+	indices, err := selector.Resolve(ctx, current)
 	return current, indices, err
 }
 
@@ -63,6 +63,9 @@ func (s *Service) submit(ctx context.Context, command state.Command) (*state.Sta
 	current, err := s.node.Master.Sync(ctx)
 	if err == nil {
 		err = coordinate.GoError(coordinate.ClusterBlocked(accessOf(command), s.node.Master.Settings()))
+	}
+	if err == nil {
+		err = authorizeLinks(ctx, current, command)
 	}
 	if err == nil {
 		_, err = current.Apply(current.Version+1, command)
@@ -112,7 +115,7 @@ func (s *Service) changeIndices(ctx context.Context, selector *coordinate.Select
 	if err != nil {
 		return Acknowledged{}, err
 	}
-	indices, err := selector.Resolve(current)
+	indices, err := selector.Resolve(ctx, current)
 	if err != nil || len(indices) == 0 {
 		return Acknowledged{true}, err
 	} else if err := coordinate.Blocked(access, indices...); err != nil {

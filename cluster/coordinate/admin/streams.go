@@ -26,6 +26,9 @@ func (s *Service) CreateStream(ctx context.Context, name string, t Timeouts) (Ac
 		return Acknowledged{}, err
 	}
 	command, err := s.streamCommand(current, name)
+	if err == nil {
+		err = authorizeNew(ctx, current, command.Stream.Name, nil)
+	}
 	if err != nil {
 		return Acknowledged{}, err
 	}
@@ -111,6 +114,9 @@ func (s *Service) MigrateToStream(ctx context.Context, name string, t Timeouts) 
 	if err != nil {
 		return Acknowledged{}, err
 	}
+	if err := authorizeNew(ctx, current, name, nil); err != nil {
+		return Acknowledged{}, err
+	}
 	group := current.Aliases.Get(name)
 	head, _ := current.WriteIndex(name)
 	if group == nil || len(group.Indices) == 0 {
@@ -160,8 +166,8 @@ func (s *Service) ModifyStreams(ctx context.Context, body []byte, t Timeouts) (A
 }
 
 // StreamsOf returns the data streams among what a selector names.
-func StreamsOf(current *state.State, selector *coordinate.Selector) (streams []*state.DataStream, err error) {
-	names, err := selector.Expand(current)
+func StreamsOf(ctx context.Context, current *state.State, selector *coordinate.Selector) (streams []*state.DataStream, err error) {
+	names, err := selector.Expand(ctx, current)
 	for _, name := range names {
 		if stream := current.Streams.Get(name.Name); stream != nil {
 			streams = append(streams, stream)
@@ -196,7 +202,7 @@ func (s *Service) changeStreams(ctx context.Context, selector *coordinate.Select
 	if err != nil {
 		return Acknowledged{}, err
 	}
-	streams, err := StreamsOf(current, selector)
+	streams, err := StreamsOf(ctx, current, selector)
 	var ids []state.IndexID
 	for _, stream := range streams {
 		ids, err = append(ids, stream.ID()), cmp.Or(err, coordinate.GoError(coordinate.Blocked(access, current.Backing(stream)...)))

@@ -116,7 +116,7 @@ func (s *Service) planAll(ctx context.Context, selector *coordinate.Selector) (*
 	if err != nil {
 		return nil, nil, err
 	}
-	indices, err := selector.Resolve(current)
+	indices, err := selector.Resolve(ctx, current)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -35,7 +35,7 @@ func (s *Service) Vectors(ctx context.Context, requests []dsl.VectorsRequest, pr
 	all, plan := make([]Vectors, len(requests)), s.reads.Plan(current, preference)
 	var asked []int
 	for i := range requests {
-		id, err := shardOf(current, &requests[i])
+		id, err := shardOf(ctx, current, &requests[i])
 		if err == nil {
 			err = plan.Add(id)
 		}
@@ -52,8 +52,8 @@ func (s *Service) Vectors(ctx context.Context, requests []dsl.VectorsRequest, pr
 }
 
 // shardOf sends a document with neither id nor routing to the shard of the empty id.
-func shardOf(s *state.State, q *dsl.VectorsRequest) (id state.ShardID, err *compat.Error) {
-	ix, alias, err := coordinate.Lookup(s, q.Index)
+func shardOf(ctx context.Context, s *state.State, q *dsl.VectorsRequest) (id state.ShardID, err *compat.Error) {
+	ix, alias, err := coordinate.Lookup(ctx, s, q.Index)
 	if err != nil {
 		return id, err
 	}

@@ -75,7 +75,7 @@ func (s *Service) Get(ctx context.Context, gets []bulk.Get, preference coordinat
 		return nil, err
 	}
 	documents, plan := make([]Document, len(gets)), s.reads.Plan(current, preference)
-	members := groupByShard(plan, &preference, gets, documents)
+	members := groupByShard(ctx, plan, &preference, gets, documents)
 	plan.Scatter(ctx, func(node string, positions []int) {
 		ask := &request{Options: options, StateVersion: plan.State.Version, Shards: make([]shardRequest, len(positions))}
 		for i, at := range positions {
@@ -106,10 +106,10 @@ func (s *Service) Get(ctx context.Context, gets []bulk.Get, preference coordinat
 
 // groupByShard adds the shards of gets to the plan, and returns the positions of
 // the gets of each. One that has no shard gets its error in documents.
-func groupByShard(plan *coordinate.Plan, preference *coordinate.Preference, gets []bulk.Get, documents []Document) (members [][]int) {
+func groupByShard(ctx context.Context, plan *coordinate.Plan, preference *coordinate.Preference, gets []bulk.Get, documents []Document) (members [][]int) {
 	targets := map[state.ShardID]int{}
 	for i := range gets {
-		id, err := shardOf(plan.State, preference, &gets[i])
+		id, err := shardOf(ctx, plan.State, preference, &gets[i])
 		at, known := targets[id]
 		if err == nil && !known {
 			if err = plan.Add(id); err == nil {
@@ -124,8 +124,8 @@ func groupByShard(plan *coordinate.Plan, preference *coordinate.Preference, gets
 }
 
 // shardOf also replaces an alias in g by what it stands for.
-func shardOf(s *state.State, preference *coordinate.Preference, g *bulk.Get) (id state.ShardID, err *compat.Error) {
-	index, alias, err := coordinate.Lookup(s, g.Index)
+func shardOf(ctx context.Context, s *state.State, preference *coordinate.Preference, g *bulk.Get) (id state.ShardID, err *compat.Error) {
+	index, alias, err := coordinate.Lookup(ctx, s, g.Index)
 	if err != nil {
 		return id, err
 	}

@@ -74,7 +74,7 @@ func (s *Service) NewJob(ctx context.Context, q *reindex.Request, o Options) (j 
 	if q.Kind == reindex.Copy {
 		j.Search.Indices.Names = q.Indices
 	}
-	if err := j.check(current); err != nil {
+	if err := j.check(ctx, current); err != nil {
 		return nil, err
 	}
 	if q.Script != nil {
@@ -88,7 +88,7 @@ func (s *Service) NewJob(ctx context.Context, q *reindex.Request, o Options) (j 
 	return j, nil
 }
 
-func (j *Job) check(current *state.State) error {
+func (j *Job) check(ctx context.Context, current *state.State) error {
 	_, hasQuery := j.Search.Input.Params["q"]
 	if j.Remote != nil {
 		return cmp.Or(j.Validate(j.Slices, false), allowRemote(j.Remote, settings.RemoteWhitelist.Get(j.Settings)))
@@ -99,7 +99,7 @@ func (j *Job) check(current *state.State) error {
 	if err := j.Validate(j.Slices, hasQuery); err != nil {
 		return err
 	}
-	sources, err := j.Search.Indices.Resolve(current)
+	sources, err := j.Search.Indices.Resolve(ctx, current)
 	if err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (j *Job) Run(t *tasks.Task) (response []byte, status int, err error) {
 	}
 	if j.Refresh && len(j.touched) > 0 {
 		written := &coordinate.Selector{Names: slices.Collect(maps.Keys(j.touched)), IgnoreUnavailable: true}
-		if _, err := j.Admin.Refresh(context.WithoutCancel(t.Context), written); err != nil {
+		if _, err := j.Admin.Refresh(coordinate.AsCluster(context.WithoutCancel(t.Context)), written); err != nil {
 			return nil, 0, err
 		}
 	}

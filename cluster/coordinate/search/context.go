@@ -18,6 +18,7 @@ type searchContext struct {
 	input   *dsl.Input
 	request *dsl.Request
 	pinned  bool
+	owner   string // to anyone else it does not exist
 	snapshot
 	expiry *time.Timer // guarded by contexts.mu
 	life   meter.Span  // of a scroll or point in time

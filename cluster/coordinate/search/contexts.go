@@ -3,6 +3,7 @@ package search
 import (
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -57,10 +58,10 @@ func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 }
 
 // resume returns a context for the caller alone, who must finish.
-func (cs *contexts) resume(id uint64, pinned bool) (*searchContext, error) {
+func (cs *contexts) resume(user string, id uint64, pinned bool) (*searchContext, error) {
 	cs.mu.Lock()
 	c := cs.byID[id]
-	if c == nil || c.pinned != pinned {
+	if c == nil || c.pinned != pinned || c.owner != user {
 		cs.mu.Unlock()
 		return nil, compat.Errorf(http.StatusNotFound, "search_context_missing_exception", "No search context found for id [%d]", id)
 	}
@@ -73,8 +74,8 @@ func (cs *contexts) resume(id uint64, pinned bool) (*searchContext, error) {
 
 // borrow returns the snapshot of a point in time, whose Reader the caller releases.
 // Its keep-alive can only grow.
-func (cs *contexts) borrow(id uint64, keepAlive time.Duration) (snapshot, error) {
-	c, err := cs.resume(id, true)
+func (cs *contexts) borrow(user string, id uint64, keepAlive time.Duration) (snapshot, error) {
+	c, err := cs.resume(user, id, true)
 	if err != nil {
 		return snapshot{}, err
 	}
@@ -106,6 +107,13 @@ func (c *searchContext) stopExpiry() {
 	if c.expiry != nil {
 		c.expiry.Stop()
 	}
+}
+
+// owned keeps the ids of a user's contexts. The cluster itself owns them all.
+func (cs *contexts) owned(user string, ids []uint64) []uint64 {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return slices.DeleteFunc(ids, func(id uint64) bool { return cs.byID[id] == nil || user != "" && cs.byID[id].owner != user })
 }
 
 // free returns how many of the contexts there were.

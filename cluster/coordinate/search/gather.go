@@ -211,7 +211,7 @@ func (g *gather) appendPage(ctx context.Context, dst []byte, scrollID string) ([
 }
 
 // free ends the contexts that are still held, without making the client wait.
-func (g *gather) free() {
+func (g *gather) free(ctx context.Context) {
 	var held []heldContext
 	for i, p := range g.parts {
 		if p.Context != 0 {
@@ -219,7 +219,7 @@ func (g *gather) free() {
 		}
 	}
 	if len(held) > 0 {
-		go g.service.free(context.Background(), held)
+		go g.service.free(context.WithoutCancel(ctx), held)
 	}
 }
 

@@ -41,7 +41,7 @@ func (s *Service) routeTo(ctx context.Context, r *Request, id string) error {
 		return err
 	}
 	routing := r.Input.Params["routing"]
-	index, alias, failure := coordinate.Lookup(current, r.Input.Params["index"])
+	index, alias, failure := coordinate.Lookup(ctx, current, r.Input.Params["index"])
 	if failure == nil {
 		routing, failure = coordinate.RoutingThrough(alias, routing)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/script"
 	dsl "github.com/taut-search/taut/dsl/search"
@@ -104,13 +105,14 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 }
 
 func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef) (_ *searchContext, err error) {
+	user := transport.CallerOf(ctx).User
 	if ref.Context != 0 {
-		return s.contexts.resume(ref.Context, false)
+		return s.contexts.resume(user, ref.Context, false)
 	}
-	c := &searchContext{input: r.Input, request: r.parsed, pinned: r.Step == pin}
+	c := &searchContext{input: r.Input, request: r.parsed, pinned: r.Step == pin, owner: user}
 	if ref.Pinned == 0 {
 		c.snapshot, err = s.openShard(ctx, ref.ID, r.StateVersion)
-	} else if c.snapshot, err = s.contexts.borrow(ref.Pinned, r.KeepAlive); err == nil {
+	} else if c.snapshot, err = s.contexts.borrow(user, ref.Pinned, r.KeepAlive); err == nil {
 		// A point in time keeps the filters of the aliases that it was opened through.
 		ref.View = withDocuments(ref.View, c.Documents)
 		ref.View.Filters, c.RefuseExpensive = c.Filters, !settings.AllowExpensiveQueries.Get(s.node.Master.Settings())
@@ -134,7 +136,7 @@ func (s *Service) serveFetch(ctx context.Context, r *fetchRequest) (*answers, er
 }
 
 func (s *Service) fetchShard(ctx context.Context, w winners, a *answer) error {
-	c, err := s.contexts.resume(w.Context, false)
+	c, err := s.contexts.resume(transport.CallerOf(ctx).User, w.Context, false)
 	if err != nil {
 		return err
 	}
@@ -146,9 +148,10 @@ func (s *Service) fetchShard(ctx context.Context, w winners, a *answer) error {
 	return c.origin.Error(c.fetch(ctx, hits, a))
 }
 
-func (s *Service) serveFree(_ context.Context, r *freeRequest) (*freeResponse, error) {
+func (s *Service) serveFree(ctx context.Context, r *freeRequest) (*freeResponse, error) {
+	ids := r.Contexts
 	if r.AllScrolls {
-		return &freeResponse{s.contexts.free(s.contexts.ids(true))}, nil
+		ids = s.contexts.ids(true)
 	}
-	return &freeResponse{s.contexts.free(r.Contexts)}, nil
+	return &freeResponse{s.contexts.free(s.contexts.owned(transport.CallerOf(ctx).User, ids))}, nil
 }

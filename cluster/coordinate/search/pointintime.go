@@ -49,7 +49,7 @@ func (s *Service) Pin(ctx context.Context, r *Request) (Opened, error) {
 		return Opened{}, err
 	}
 	if err := g.verdict(); err != nil {
-		g.free()
+		g.free(ctx)
 		return Opened{}, err
 	}
 	return Opened{base64.RawURLEncoding.EncodeToString(g.appendContexts([]byte(pointInTimeHeader))), searchedBy(g.shards())}, nil
@@ -86,7 +86,7 @@ func (s *Service) searchPinned(ctx context.Context, dst []byte, r *Request, curr
 	if err := s.resolve(ctx, current, r, indices); err != nil {
 		return dst, err
 	}
-	defer g.free()
+	defer g.free(ctx)
 	err = g.firstPage(ctx, nil)
 	// Pages without an expired shard's hits would pass for complete ones.
 	if slices.ContainsFunc(g.targets, func(t coordinate.Target) bool {

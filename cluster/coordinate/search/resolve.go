@@ -37,7 +37,7 @@ func (r *resolved) edit(index string, change func(*hits.View)) {
 // plan lists the shards to visit, by index name and shard number. That order
 // breaks ties between hits, so it must be the same on every node.
 func (s *Service) plan(ctx context.Context, current *state.State, r *Request) (*coordinate.Plan, error) {
-	indices, err := r.Indices.Select(current)
+	indices, err := r.Indices.Select(ctx, current)
 	if err != nil {
 		return nil, err
 	}
@@ -74,18 +74,18 @@ func (s *Service) resolve(ctx context.Context, current *state.State, r *Request,
 			r.edit(indices[i].Name, func(v *hits.View) { v.Filters = append(v.Filters, filter) })
 		}
 	}
-	if err := r.resolveBoosts(current); err != nil || len(lookups) == 0 {
+	if err := r.resolveBoosts(ctx, current); err != nil || len(lookups) == 0 {
 		return err
 	}
 	return s.lookUp(ctx, r, lookups, indices)
 }
 
 // resolveBoosts gives each index the first boost that names it.
-func (r *Request) resolveBoosts(current *state.State) error {
+func (r *Request) resolveBoosts(ctx context.Context, current *state.State) error {
 	for _, boost := range slices.Backward(r.parsed.Boosts) {
 		selector := r.Indices
 		selector.Names = []string{boost.Indices}
-		indices, err := selector.Resolve(current)
+		indices, err := selector.Resolve(ctx, current)
 		if err != nil {
 			return err
 		}

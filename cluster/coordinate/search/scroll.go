@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
@@ -72,10 +73,13 @@ type Cleared struct {
 	Asked     int  `json:"-"` // contexts
 }
 
-// Clear ends the given scrolls, or all of them for the id "_all".
+// Clear ends the given scrolls, or for the id "_all" all that the caller may.
 func (s *Service) Clear(ctx context.Context, ids []string) (Cleared, error) {
 	var held []heldContext
 	if len(ids) == 1 && ids[0] == "_all" {
+		if coordinate.PermitOf(ctx).Holds(access.Manage) {
+			ctx = coordinate.AsCluster(ctx)
+		}
 		for node := range s.node.Master.State().Nodes.All() {
 			held = append(held, heldContext{Node: node.ID, Context: allScrolls})
 		}

@@ -129,7 +129,7 @@ func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 		g := &gather{service: s, request: r, targets: plan.Targets, parts: make([]part, len(plan.Targets))}
 		err = g.firstPage(ctx, plan)
 		if g.lostCopy && attempt == 0 { // between phases, where no other copy can step in
-			g.free()
+			g.free(ctx)
 			current = s.node.Master.State()
 			continue
 		}
@@ -137,7 +137,7 @@ func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 			dst, err = g.appendPage(ctx, dst, g.scrollID())
 		}
 		if err != nil || !r.parsed.Scroll {
-			g.free()
+			g.free(ctx)
 		}
 		return dst, err
 	}

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
 	"github.com/taut-search/taut/cluster/coordinate/get"
@@ -21,7 +22,7 @@ import (
 
 // The results of detached tasks are documents, as in Elasticsearch, so they outlive their node.
 const (
-	resultsIndex      = ".tasks"
+	resultsIndex      = access.TaskResults
 	resultsDefinition = `{"settings":{"hidden":true,"auto_expand_replicas":"0-1"},"mappings":{"dynamic":false,"properties":{"completed":{"type":"boolean"},` +
 		`"task":{"properties":{"action":{"type":"keyword"},"node":{"type":"keyword"},"id":{"type":"long"},"start_time_in_millis":{"type":"long"}}}}}}`
 	storeTimeout = 20 * time.Second
@@ -32,12 +33,13 @@ type result struct {
 	Task      Info            `json:"task"`
 	Response  json.RawMessage `json:"response,omitempty"`
 	Error     json.RawMessage `json:"error,omitempty"`
+	Owner     string          `json:"owner,omitempty"`
 }
 
 // Detach runs a task in the background, and stores its response. It returns the task's id.
 func (s *Service) Detach(ctx context.Context, action string, work Work, run func(*Task) ([]byte, error)) (string, error) {
 	t, err := s.Go(ctx, action, work, run, func(t *Task, response []byte, err error) {
-		done := result{Completed: true, Task: t.info(true), Response: response}
+		done := result{Completed: true, Task: t.info(true), Response: response, Owner: t.owner}
 		if err != nil {
 			done.Response, done.Error = nil, coordinate.WireError(err).AppendJSON(nil)
 		}
@@ -120,16 +122,21 @@ func (s *Service) Get(ctx context.Context, id string, wait bool, timeout time.Du
 	case len(running) > 0 && !wait:
 		return json.Marshal(result{Task: running[0]})
 	}
-	docs, err := s.gets.Get(ctx, []bulk.Get{{Index: resultsIndex, ID: id}}, coordinate.Preference{}, get.Options{Realtime: true, SourceOnly: true})
+	docs, err := s.gets.Get(coordinate.AsCluster(ctx), []bulk.Get{{Index: resultsIndex, ID: id}}, coordinate.Preference{}, get.Options{Realtime: true, SourceOnly: true})
 	switch {
 	case err != nil:
 		return nil, err
 	case docs[0].Err != nil && docs[0].Err.Status != http.StatusNotFound:
 		return nil, docs[0].Err
-	case docs[0].Found:
+	case docs[0].Found && mayRead(ctx, docs[0].JSON):
 		return docs[0].JSON, nil
 	case len(running) > 0:
 		return json.Marshal(result{Completed: true, Task: running[0]})
 	}
 	return nil, compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "task [%s] isn't running and hasn't stored its results", id)
+}
+
+func mayRead(ctx context.Context, stored []byte) bool {
+	var r result
+	return coordinate.PermitOf(ctx).Holds(access.ManageTasks) || json.Unmarshal(stored, &r) == nil && r.Owner == transport.CallerOf(ctx).User
 }

@@ -77,6 +77,7 @@ type Task struct {
 	action   string
 	work     Work
 	start    time.Time
+	owner    string
 	opaqueID string
 	cancel   context.CancelCauseFunc
 	ended    chan struct{} // made for the first who waits
@@ -84,7 +85,8 @@ type Task struct {
 
 // Begin registers a task, which the caller must End.
 func (s *Service) Begin(ctx context.Context, action string, work Work) *Task {
-	t := &Task{service: s, action: action, work: work, start: time.Now(), opaqueID: transport.CallerOf(ctx).OpaqueID}
+	caller := transport.CallerOf(ctx)
+	t := &Task{service: s, action: action, work: work, start: time.Now(), owner: caller.User, opaqueID: caller.OpaqueID}
 	t.Context, t.cancel = context.WithCancelCause(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()

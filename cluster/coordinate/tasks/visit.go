@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
@@ -32,6 +33,9 @@ type Visit struct {
 	Rethrottle float64 // requests per second, or -1; 0 leaves it
 	Wait       bool
 	Timeout    time.Duration
+
+	// What the caller may do with the tasks of others. Service.Visit fills these in.
+	Lists, Manages bool
 }
 
 type visited struct{ Tasks []Info }
@@ -52,7 +56,7 @@ func (v *Visit) selects(t *Task) bool {
 }
 
 func (s *Service) serveVisit(ctx context.Context, v *Visit) (*visited, error) {
-	infos, ends := s.touch(v)
+	infos, ends := s.touch(v, transport.CallerOf(ctx).User)
 	slices.SortFunc(infos, func(a, b Info) int { return cmp.Compare(a.Number, b.Number) })
 	for _, ended := range ends {
 		select {
@@ -64,11 +68,12 @@ func (s *Service) serveVisit(ctx context.Context, v *Visit) (*visited, error) {
 	return &visited{infos}, nil
 }
 
-func (s *Service) touch(v *Visit) (infos []Info, ends []chan struct{}) {
+func (s *Service) touch(v *Visit, user string) (infos []Info, ends []chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range s.running {
-		if !v.selects(t) {
+		own := v.Manages || t.owner == user
+		if !v.selects(t) || !own && !v.Lists {
 			continue
 		}
 		if v.Cancel {
@@ -83,7 +88,7 @@ func (s *Service) touch(v *Visit) (infos []Info, ends []chan struct{}) {
 			}
 			ends = append(ends, t.ended)
 		}
-		infos = append(infos, t.info(v.Detailed))
+		infos = append(infos, t.info(v.Detailed && own))
 	}
 	return infos, ends
 }
@@ -105,6 +110,8 @@ func (s *Service) Visit(ctx context.Context, v *Visit) (nodes []NodeTasks, err e
 	if nodes, err = s.nodesFor(current, v); err != nil {
 		return nil, err
 	}
+	rights := coordinate.PermitOf(ctx).Rights
+	v.Manages, v.Lists = rights.Holds(access.ManageTasks), rights.Holds(access.Monitor) && v.ID == "" && !v.Cancel && v.Rethrottle == 0
 	limited, cancel := context.WithTimeout(ctx, v.Timeout)
 	defer cancel()
 	coordinate.Concurrently(len(nodes), func(i int) {

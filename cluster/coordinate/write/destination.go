@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
@@ -60,7 +61,10 @@ func (s *Service) destinations(ctx context.Context, current *state.State, r *Req
 		ctx, cancel := context.WithTimeout(ctx, max(time.Until(r.deadline), masterTimeout))
 		defer cancel()
 		to := destinations[missing[i]]
-		if created, err := s.creator.AutoCreate(ctx, to.awaited); err != nil {
+		denied := coordinate.Authorize(coordinate.PermitOf(ctx).Rights, current, to.awaited, access.AutoCreate)
+		if denied != nil && !current.Has(to.awaited) { // any writer may set off a lazy rollover
+			to.index, to.err = nil, denied
+		} else if created, err := s.creator.AutoCreate(ctx, to.awaited); err != nil {
 			to.index, to.err = nil, compat.AsError(err)
 		} else {
 			to.lookUp(created, missing[i])

@@ -55,7 +55,7 @@ func (s *Service) ingest(current *state.State, r *Request) {
 		if i == 0 || op.Index != r.Ops[i-1].Index {
 			own = pipelinesOf(current, op.Index)
 		}
-		if *op.ingested() != nil && (op.Change == nil || !op.Change.IngestsResult) && own.apply(op) {
+		if !op.settled && *op.ingested() != nil && (op.Change == nil || !op.Change.IngestsResult) && own.apply(op) {
 			todo = append(todo, work{op, own})
 		}
 	}

@@ -77,7 +77,11 @@ func (s *Service) Write(ctx context.Context, r *Request) error {
 	} else if err := coordinate.ClusterBlocked(coordinate.Write, s.node.Master.Settings()); err != nil {
 		return err
 	}
-	s.ingest(current, r)
+	rights := coordinate.PermitOf(ctx).Rights
+	authorize(rights, current, r)
+	if s.ingest(current, r); r.ingestTook != nil {
+		authorize(rights, current, r) // where the pipelines have sent them
+	}
 	destinations := s.destinations(ctx, current, r)
 	var parts []*shardOps
 	var to *destination

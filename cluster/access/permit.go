@@ -1,0 +1,130 @@
+package access
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// TaskResults is the one restricted index: a pattern covers it only with allow_restricted_indices.
+const TaskResults = ".tasks"
+
+// Rights are compiled roles. An action is allowed if every layer allows it: a user
+// has one layer, and an API key may narrow its owner's by a second. No layer allows nothing.
+type Rights struct {
+	Who    string // as errors name them
+	Layers []Layer
+}
+
+// Layer is the union of some roles.
+type Layer struct {
+	Cluster Privilege
+	Grants  []Grant
+}
+
+// Grant is a compiled IndexGrant.
+type Grant struct {
+	Patterns   []string
+	Privilege  Privilege
+	Restricted bool
+}
+
+// Compile unites roles.
+func Compile(roles []Role) (l Layer) {
+	for _, role := range roles {
+		l.Cluster |= ClusterPrivileges.union(role.Cluster)
+		for _, g := range role.Indices {
+			l.Grants = append(l.Grants, Grant{g.Names, IndexPrivileges.union(g.Privileges), g.Restricted})
+		}
+	}
+	return l
+}
+
+func (r *Rights) common(of func(*Layer) Privilege) (held Privilege) {
+	for i := range r.Layers {
+		if own := of(&r.Layers[i]); i == 0 {
+			held = own
+		} else {
+			held &= own
+		}
+	}
+	return held
+}
+
+func (r *Rights) granted(counts func(*Grant) bool) Privilege {
+	return r.common(func(l *Layer) (held Privilege) {
+		for i := range l.Grants {
+			if counts(&l.Grants[i]) {
+				held |= l.Grants[i].Privilege
+			}
+		}
+		return held
+	})
+}
+
+// Holds reports whether all of need is granted on the cluster. Nil Rights are those of the cluster itself.
+func (r *Rights) Holds(need Privilege) bool {
+	return r == nil || r.common(func(l *Layer) Privilege { return l.Cluster })&need == need
+}
+
+// On returns what is granted on a name. For a pattern, that is granted on all that it matches.
+func (r *Rights) On(name string) Privilege {
+	if r == nil {
+		return OnIndices
+	}
+	return r.granted(func(g *Grant) bool { return (g.Restricted || name != TaskResults) && compat.MatchAny(g.Patterns, name) })
+}
+
+// Admit is the check at the door: the cluster privileges of a route or, if it needs
+// none, one of its index privileges on some index. A route that declares nothing is the superuser's.
+func (r *Rights) Admit(need Privilege) *compat.Error {
+	switch {
+	case need == 0:
+		everywhere := r.granted(func(g *Grant) bool { return g.Restricted && slices.Contains(g.Patterns, "*") })
+		if !r.Holds(OnCluster) || everywhere != OnIndices {
+			return Forbidden("this action is unauthorized for %s: it is the superuser's", r.Who)
+		}
+	case need&(OnCluster|AnyUser) != 0:
+		return r.Require(need & OnCluster)
+	case r.granted(func(*Grant) bool { return true })&need == 0:
+		return Forbidden("this action is unauthorized for %s: it is granted by the index privileges [%s]", r.Who, IndexPrivileges.Granting(need))
+	}
+	return nil
+}
+
+// Require is Holds with an error.
+func (r *Rights) Require(need Privilege) *compat.Error {
+	if r.Holds(need) {
+		return nil
+	}
+	return Forbidden("this action is unauthorized for %s: it is granted by the cluster privileges [%s]", r.Who, ClusterPrivileges.Granting(need))
+}
+
+// Refusal is the error for lacking some of need on a name.
+func (r *Rights) Refusal(name string, need Privilege) *compat.Error {
+	return Forbidden("this action is unauthorized for %s on indices [%s]: it is granted by the index privileges [%s]",
+		r.Who, name, IndexPrivileges.Granting(need&^r.On(name)))
+}
+
+// Forbidden is a 403.
+func Forbidden(format string, args ...any) *compat.Error {
+	return compat.Errorf(http.StatusForbidden, "security_exception", format, args...)
+}
+
+// Permit is what one request may do to the indices that it names. The zero Permit is the cluster's own.
+type Permit struct {
+	*Rights
+	Need Privilege // on each of them
+}
+
+// For returns the permit for a route. One that declares no index privilege needs them all.
+func (r *Rights) For(need Privilege) Permit {
+	switch {
+	case need&EveryIndex != 0:
+		return Permit{r, 0}
+	case need&OnIndices == 0:
+		return Permit{r, OnIndices}
+	}
+	return Permit{r, need & OnIndices}
+}

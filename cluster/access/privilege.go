@@ -1,0 +1,143 @@
+// Package access says who may do what: privileges, the roles that grant them, and
+// the permit that follows a request. It does no I/O.
+package access
+
+import (
+	"slices"
+	"strings"
+)
+
+// Privilege is a set of kinds of action. The privileges that roles name are unions of these.
+type Privilege uint64
+
+// Actions on the cluster.
+const (
+	Monitor Privilege = 1 << iota
+	Manage
+	ManageTasks // those of others
+	ReadTemplates
+	ManageTemplates
+	ReadPipelines
+	ManagePipelines
+	ReadPolicies
+	ManagePolicies
+	ReadSnapshots
+	CreateSnapshots
+	ManageSynonyms
+	OwnKeys
+	ReadKeys
+	ManageKeys
+	ReadSecurity
+	ManageSecurity
+
+	// Actions on an index, an alias or a data stream.
+
+	Read
+	Add // a document that was not there
+	Replace
+	Update
+	Delete
+	Discover // its name and fields
+	Describe
+	MonitorIndex
+	AutoCreate
+	CreateIndex
+	DeleteIndex
+	Maintain
+	ManageLifecycle
+	ManageRetention
+	ManageIndex
+
+	// Marks that only routes carry.
+
+	AnyUser    // whoever has authenticated; the handler keeps each to their own
+	EveryIndex // the cluster privilege covers all indices
+)
+
+// Unions of actions.
+const (
+	OnCluster = Read - 1
+	OnIndices = (AnyUser - 1) &^ OnCluster
+	Write     = Add | Replace | Update | Delete
+	Documents = Read | Write
+
+	security = OwnKeys | ReadKeys | ManageKeys | ReadSecurity | ManageSecurity
+)
+
+// Vocabulary is the privileges that a role can name in one scope, from the narrowest on.
+type Vocabulary []named
+
+type named struct {
+	name   string
+	grants Privilege
+}
+
+// The two scopes.
+var (
+	ClusterPrivileges = Vocabulary{
+		{"none", 0},
+		{"monitor", Monitor | ReadTemplates},
+		{"cancel_task", ManageTasks},
+		{"manage_index_templates", ReadTemplates | ManageTemplates},
+		{"read_pipeline", ReadPipelines},
+		{"manage_pipeline", ReadPipelines | ManagePipelines},
+		{"manage_ingest_pipelines", ReadPipelines | ManagePipelines},
+		{"read_ilm", ReadPolicies},
+		{"manage_ilm", ReadPolicies | ManagePolicies},
+		{"monitor_snapshot", ReadSnapshots},
+		{"create_snapshot", ReadSnapshots | CreateSnapshots},
+		{"manage_search_synonyms", ManageSynonyms},
+		{"manage_own_api_key", OwnKeys},
+		{"manage_api_key", OwnKeys | ReadKeys | ManageKeys},
+		{"read_security", ReadKeys | ReadSecurity},
+		{"manage_security", security},
+		{"manage", OnCluster &^ security},
+		{"all", OnCluster},
+	}
+	IndexPrivileges = Vocabulary{
+		{"none", 0},
+		{"read", Read | Discover},
+		{"create_doc", Add},
+		{"create", Add | Replace},
+		{"index", Add | Replace | Update},
+		{"delete", Delete},
+		{"write", Write},
+		{"view_index_metadata", Discover | Describe},
+		{"monitor", MonitorIndex},
+		{"auto_configure", AutoCreate},
+		{"create_index", AutoCreate | CreateIndex},
+		{"delete_index", DeleteIndex},
+		{"maintenance", Maintain},
+		{"manage_ilm", ManageLifecycle},
+		{"manage_data_stream_lifecycle", ManageRetention},
+		{"manage", OnIndices &^ Documents},
+		{"all", OnIndices},
+	}
+)
+
+// Find returns what a privilege grants.
+func (v Vocabulary) Find(name string) (grants Privilege, known bool) {
+	if i := slices.IndexFunc(v, func(n named) bool { return n.name == name }); i >= 0 {
+		return v[i].grants, true
+	}
+	return 0, false
+}
+
+func (v Vocabulary) union(names []string) (all Privilege) {
+	for _, name := range names {
+		grants, _ := v.Find(name)
+		all |= grants
+	}
+	return all
+}
+
+// Granting lists the privileges that grant all of need, separated by commas.
+func (v Vocabulary) Granting(need Privilege) string {
+	var names []string
+	for _, n := range v {
+		if n.grants&need == need {
+			names = append(names, n.name)
+		}
+	}
+	return strings.Join(names, ",")
+}

@@ -1,0 +1,111 @@
+package access
+
+import (
+	"strings"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// Role is a set of privileges, as it is stored and shown.
+type Role struct {
+	Cluster     []string        `json:"cluster"`
+	Indices     []IndexGrant    `json:"indices"`
+	Metadata    json.RawMessage `json:"metadata"`
+	Description string          `json:"description,omitempty"`
+
+	// Typed clients require these two.
+	Applications [0]struct{} `json:"applications"`
+	RunAs        [0]struct{} `json:"run_as"`
+}
+
+// IndexGrant gives privileges on the names that match.
+type IndexGrant struct {
+	Names      []string `json:"names"`
+	Privileges []string `json:"privileges"`
+	Restricted bool     `json:"allow_restricted_indices"`
+}
+
+// Superuser may do everything.
+var Superuser = Role{
+	Cluster: []string{"all"}, Indices: []IndexGrant{{[]string{"*"}, []string{"all"}, true}}, Metadata: []byte(`{"_reserved":true}`),
+}
+
+// Read refuses by name whatever taut would not enforce.
+func (role *Role) Read(r *parse.Reader) error {
+	*role = Role{Cluster: []string{}, Indices: []IndexGrant{}, Metadata: []byte("{}")}
+	indices := func() error { return r.OneOrMany(func() error { return role.readGrant(r) }) }
+	keys := parse.Into{
+		"cluster": &role.Cluster, "indices": indices, "index": indices, "description": &role.Description,
+		"metadata":           func() error { return ReadMetadata(r, &role.Metadata) },
+		"transient_metadata": func() error { return r.Raw(new([]byte)) },
+	}
+	for _, key := range []string{"run_as", "applications", "application", "global", "remote_indices", "remote_cluster", "restriction"} {
+		keys[key] = refuseUnlessEmpty(r, "["+key+"] in a role")
+	}
+	if err := r.Into("role", keys); err != nil {
+		return err
+	}
+	role.Cluster = append([]string{}, role.Cluster...)
+	return checkNames(ClusterPrivileges, "cluster", role.Cluster)
+}
+
+func (role *Role) readGrant(r *parse.Reader) error {
+	var g IndexGrant
+	err := r.Into("indices", parse.Into{
+		"names": &g.Names, "privileges": &g.Privileges, "allow_restricted_indices": &g.Restricted,
+		"query":          func() error { return compat.Unsupported("document level security, as in [query],") },
+		"field_security": func() error { return compat.Unsupported("field level security, as in [field_security],") },
+	})
+	if err != nil {
+		return err
+	} else if len(g.Names) == 0 || len(g.Privileges) == 0 {
+		return compat.ValidationFailed("each entry of [indices] needs [names] and [privileges]")
+	}
+	for _, name := range g.Names {
+		if strings.HasPrefix(name, "/") || strings.ContainsAny(name, `?\,`) {
+			return compat.Unsupported("an index pattern with anything but [*], as in [%s],", name)
+		}
+	}
+	role.Indices = append(role.Indices, g)
+	return checkNames(IndexPrivileges, "index", g.Privileges)
+}
+
+func checkNames(v Vocabulary, scope string, names []string) error {
+	for _, name := range names {
+		if _, known := v.Find(name); !known {
+			return compat.IllegalArgument("unknown %s privilege [%s]: taut has [%s]", scope, name, v.Granting(0))
+		}
+	}
+	return nil
+}
+
+func refuseUnlessEmpty(r *parse.Reader, what string) func() error {
+	return func() error {
+		var value []byte
+		if err := r.Raw(&value); err != nil {
+			return err
+		}
+		switch strings.Join(strings.Fields(string(value)), "") {
+		case "[]", "{}", "null":
+			return nil
+		}
+		return compat.Unsupported("%s", what)
+	}
+}
+
+// ReadMetadata copies an object that is the user's own.
+func ReadMetadata(r *parse.Reader, into *json.RawMessage) error {
+	var value []byte
+	if r.Null() {
+		return nil
+	} else if err := r.Raw(&value); err != nil {
+		return err
+	} else if !strings.HasPrefix(strings.TrimSpace(string(value)), "{") {
+		return compat.IllegalArgument("[metadata] must be an object")
+	}
+	*into = append(json.RawMessage{}, value...)
+	return nil
+}

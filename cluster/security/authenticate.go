@@ -1,0 +1,197 @@
+package security
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/base64"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/crypto/bcrypt"
+
+	"github.com/taut-search/taut/cluster/access"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+)
+
+// maxSessions bounds the cache, which starts afresh when it is full.
+const maxSessions = 2 * maxRecords
+
+// decoy is checked in place of an unknown user's hash, so that the time of a refusal names no users.
+const decoy = "$2a$10$0123456789012345678901uCPDqBSNbYyvOJjnLqTqZJLxnOPz9yG"
+
+var (
+	errNoCredentials = unauthenticated("missing authentication credentials for REST request")
+	errMalformed     = unauthenticated("unable to authenticate: the Authorization header must hold [Basic] or [ApiKey], and base64 of a name, a colon and a secret")
+	errBadKey        = unauthenticated("unable to authenticate with provided credentials: the API key is unknown, invalidated or expired")
+	errNotReady      = compat.Errorf(http.StatusServiceUnavailable, "master_not_discovered_exception", "the node cannot authenticate before it has joined its cluster")
+)
+
+func unauthenticated(format string, args ...any) error {
+	return compat.Errorf(http.StatusUnauthorized, "security_exception", format, args...)
+}
+
+// Subject is who sent a request. It is immutable.
+type Subject struct {
+	User   User
+	Key    *Key   // nil if they gave a password
+	Owner  string // of what the request starts
+	Rights *access.Rights
+}
+
+// session is a header that has been verified.
+type session struct {
+	*Subject
+	hash    string                       // that the password matched
+	catalog state.Map[*state.Definition] // that the subject was read from
+}
+
+// sessions are keyed by the digest of their header, so no password stays in memory.
+type sessions struct {
+	mu       sync.RWMutex
+	byDigest map[[sha256.Size]byte]*session
+}
+
+func (c *sessions) get(digest [sha256.Size]byte) *session {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.byDigest[digest]
+}
+
+func (c *sessions) put(digest [sha256.Size]byte, s *session) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byDigest == nil || len(c.byDigest) >= maxSessions {
+		c.byDigest = map[[sha256.Size]byte]*session{}
+	}
+	c.byDigest[digest] = s
+}
+
+// Authenticate returns the subject of an Authorization header. One that it has seen
+// costs a SHA-256 and a lookup, for as long as no user, role or key changes.
+func (s *Service) Authenticate(ctx context.Context, header []byte, from netip.Addr) (*Subject, error) {
+	if len(header) == 0 {
+		return nil, errNoCredentials
+	}
+	digest := sha256.Sum256(header)
+	known := s.known.get(digest)
+	if known == nil || known.catalog != s.master.State().Catalog {
+		var err error
+		if known, err = s.verify(ctx, string(header), from, known); err != nil {
+			return nil, err
+		}
+		s.known.put(digest, known)
+	}
+	switch {
+	case known.Key != nil && !known.Key.active():
+		return nil, errBadKey
+	case known.Key == nil && s.failures.bars(from, known.User.Name): // or the cache would confirm guesses at any rate
+		return nil, errTooManyFailures
+	}
+	return known.Subject, nil
+}
+
+func (s *Service) verify(ctx context.Context, header string, from netip.Addr, before *session) (*session, error) {
+	scheme, encoded, _ := strings.Cut(header, " ")
+	decoded, err := base64.RawStdEncoding.DecodeString(strings.Trim(encoded, " ="))
+	name, secret, paired := strings.Cut(string(decoded), ":")
+	isKey := strings.EqualFold(scheme, "ApiKey")
+	if err != nil || !paired || !isKey && !strings.EqualFold(scheme, "Basic") {
+		return nil, errMalformed
+	}
+	current, err := s.ready(ctx)
+	if err != nil {
+		return nil, err
+	} else if isKey {
+		return keySession(current, name, secret)
+	}
+	a := load[account](current, state.Users, name)
+	if a == nil || !a.User.Enabled || len(secret) > maxPassword {
+		a = &account{Hash: decoy}
+	}
+	if before == nil || before.hash != a.Hash {
+		// Connections that open together share one check, and count as one attempt.
+		_, err, _ = s.checks.Do(from.String()+" "+a.Hash+" "+header, func() (any, error) { return nil, s.checkPassword(from, name, secret, a.Hash) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	rights := &access.Rights{Who: "user [" + name + "]", Layers: []access.Layer{compile(rolesOf(current, a.User.Roles))}}
+	return &session{&Subject{User: a.User, Owner: name, Rights: rights}, a.Hash, current.Catalog}, nil
+}
+
+// ready waits for a node that has just started to know the users.
+func (s *Service) ready(ctx context.Context) (*state.State, error) {
+	const patience = 30 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	current, err := s.master.Await(ctx, hasElastic)
+	if err != nil {
+		return nil, errNotReady
+	}
+	return current, nil
+}
+
+func hasElastic(current *state.State) bool { return current.Definition(state.Users, Elastic) != nil }
+
+// checkPassword counts the attempt as failed until it has succeeded, so guesses gain nothing by coming at once.
+func (s *Service) checkPassword(from netip.Addr, name, password, hash string) error {
+	if !s.failures.charge(from, name) {
+		return errTooManyFailures
+	}
+	s.hashers <- struct{}{}
+	defer func() { <-s.hashers }()
+	if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) != nil || hash == decoy {
+		return unauthenticated("unable to authenticate user [%.507s] for REST request", name)
+	}
+	s.failures.refund(from, name)
+	return nil
+}
+
+func keySession(current *state.State, id, secret string) (*session, error) {
+	digest, stored := sha256.Sum256([]byte(secret)), load[storedKey](current, state.APIKeys, id)
+	if stored == nil || subtle.ConstantTimeCompare(digest[:], stored.Digest) != 1 {
+		return nil, errBadKey
+	}
+	k := &stored.Key
+	rights := &access.Rights{Who: "API key id [" + id + "] of user [" + k.Owner + "]", Layers: []access.Layer{compile(stored.LimitedBy)}}
+	if len(k.Roles) > 0 {
+		rights.Layers = append(rights.Layers, compile(k.Roles))
+	}
+	user := User{Name: k.Owner, Roles: []string{}, Metadata: []byte("{}"), Enabled: true}
+	return &session{Subject: &Subject{user, k, k.Owner + ":" + id, rights}, catalog: current.Catalog}, nil
+}
+
+// Identity is the response of _authenticate.
+type Identity struct {
+	User
+	Realm       realm             `json:"authentication_realm"`
+	LookupRealm realm             `json:"lookup_realm"`
+	Type        string            `json:"authentication_type"`
+	Key         map[string]string `json:"api_key,omitempty"`
+}
+
+type realm struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+func realmOf(user string) realm {
+	if user == Elastic {
+		return realm{"reserved", "reserved"}
+	}
+	return realm{"default_native", "native"}
+}
+
+// Identity describes the subject.
+func (s *Subject) Identity() Identity {
+	if s.Key == nil {
+		return Identity{s.User, realmOf(s.User.Name), realmOf(s.User.Name), "realm", nil}
+	}
+	keys := realm{"_es_api_key", "_es_api_key"}
+	return Identity{s.User, keys, keys, "api_key", map[string]string{"id": s.Key.ID, "name": s.Key.Name}}
+}

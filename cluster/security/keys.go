@@ -1,0 +1,197 @@
+package security
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"slices"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/access"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// keyRetention is how long a key that no longer works stays listed.
+const keyRetention = 7 * 24 * time.Hour
+
+// Key is an API key as the API shows one. Its times are in milliseconds since 1970.
+type Key struct {
+	ID           string                 `json:"id"`
+	Name         string                 `json:"name"`
+	Type         string                 `json:"type"`
+	Creation     int64                  `json:"creation"`
+	Expiration   int64                  `json:"expiration,omitempty"`
+	Invalidated  bool                   `json:"invalidated"`
+	Invalidation int64                  `json:"invalidation,omitempty"`
+	Owner        string                 `json:"username"`
+	Realm        string                 `json:"realm"`
+	Metadata     json.RawMessage        `json:"metadata"`
+	Roles        map[string]access.Role `json:"role_descriptors"`
+}
+
+// storedKey needs no slow hash, as its secret is 128 random bits.
+type storedKey struct {
+	Key       Key
+	Digest    []byte
+	LimitedBy map[string]access.Role // its owner's roles when it was made
+}
+
+func (k *Key) activeAt(t time.Time) bool {
+	return (!k.Invalidated || t.UnixMilli() < k.Invalidation) && (k.Expiration == 0 || t.UnixMilli() < k.Expiration)
+}
+
+func (k *Key) active() bool { return !k.Invalidated && k.activeAt(time.Now()) }
+
+// NewKey is the response to creating a key, and the only place where its secret appears.
+type NewKey struct {
+	ID         string `json:"id"`
+	Name       string `json:"name"`
+	Expiration int64  `json:"expiration,omitempty"`
+	Secret     string `json:"api_key"`
+	Encoded    string `json:"encoded"`
+}
+
+func (k *Key) read(r *parse.Reader) error {
+	return r.Into("api_key_request", parse.Into{
+		"name":     &k.Name,
+		"metadata": func() error { return access.ReadMetadata(r, &k.Metadata) },
+		"role_descriptors": func() error {
+			return r.Object(func(name string) error {
+				var role access.Role
+				err := role.Read(r)
+				k.Roles[name] = role
+				return err
+			})
+		},
+		"expiration": func() error {
+			var text string
+			if r.Null() {
+				return nil
+			} else if err := r.String(&text); err != nil {
+				return err
+			}
+			life, err := compat.ParseDuration("expiration", text)
+			if life >= 0 {
+				k.Expiration = k.Creation + life.Milliseconds()
+			}
+			return err
+		},
+	})
+}
+
+// CreateKey makes a key with no more than the privileges that its maker has now.
+func (s *Service) CreateKey(ctx context.Context, by *Subject, body []byte) (*NewKey, error) {
+	k := Key{
+		ID: state.NewID(), Type: "rest", Creation: time.Now().UnixMilli(), Owner: by.User.Name, Realm: realmOf(by.User.Name).Name,
+		Metadata: []byte("{}"), Roles: map[string]access.Role{},
+	}
+	if by.Key != nil {
+		return nil, compat.Unsupported("creating an API key with an API key")
+	} else if err := parse.Read(body, k.read); err != nil {
+		return nil, err
+	} else if k.Name == "" {
+		return nil, compat.ValidationFailed("api key name is required")
+	}
+	if err := s.forgetOldKeys(ctx); err != nil {
+		return nil, err
+	}
+	current, secret := s.master.State(), state.NewID()
+	digest := sha256.Sum256([]byte(secret))
+	err := s.save(ctx, current, state.APIKeys, k.ID, storedKey{k, digest[:], rolesOf(current, by.User.Roles)})
+	return &NewKey{k.ID, k.Name, k.Expiration, secret, base64.StdEncoding.EncodeToString([]byte(k.ID + ":" + secret))}, err
+}
+
+func (s *Service) forgetOldKeys(ctx context.Context) error {
+	var old []string
+	for _, k := range keysOf(s.master.State()) {
+		if !k.Key.activeAt(time.Now().Add(-keyRetention)) {
+			old = append(old, k.Key.ID)
+		}
+	}
+	if old == nil {
+		return nil
+	}
+	return s.commit(ctx, &state.Undefine{Kind: state.APIKeys, Names: old})
+}
+
+func keysOf(current *state.State) (keys []*storedKey) {
+	for d := range current.Definitions(state.APIKeys) {
+		keys = append(keys, load[storedKey](current, state.APIKeys, d.Name))
+	}
+	return keys
+}
+
+// KeyFilter selects the keys that match all that it gives.
+type KeyFilter struct {
+	IDs                []string
+	Name, Owner, Realm string
+	Own, ActiveOnly    bool
+}
+
+// ParseBody reads the body of a request to invalidate keys.
+func (f *KeyFilter) ParseBody(body []byte) error {
+	err := parse.Read(body, func(r *parse.Reader) error {
+		return r.Into("invalidate_api_key", parse.Into{
+			"id": &f.IDs, "ids": &f.IDs, "name": &f.Name, "username": &f.Owner, "realm_name": &f.Realm, "owner": &f.Own,
+		})
+	})
+	if err == nil && (f.IDs != nil && len(f.IDs) == 0 || len(f.IDs) == 0 && f.Name+f.Owner+f.Realm == "" && !f.Own) {
+		return compat.ValidationFailed("One of [api key id, api key name, username, realm name] must be specified if [owner] flag is false")
+	}
+	return err
+}
+
+// pick keeps a subject without the privilege for all keys to their own, and a key to itself.
+func (f *KeyFilter) pick(current *state.State, by *Subject, forAll access.Privilege) []*storedKey {
+	all := by.Rights.Holds(forAll)
+	return slices.DeleteFunc(keysOf(current), func(stored *storedKey) bool {
+		k := &stored.Key
+		return (f.Own || !all) && k.Owner != by.User.Name || !all && by.Key != nil && by.Key.ID != k.ID ||
+			len(f.IDs) > 0 && !slices.Contains(f.IDs, k.ID) || f.Name != "" && !compat.Match(f.Name, k.Name) ||
+			f.Owner != "" && f.Owner != k.Owner || f.Realm != "" && f.Realm != k.Realm || f.ActiveOnly && !k.active()
+	})
+}
+
+// Keys lists keys, without their secrets.
+func (s *Service) Keys(by *Subject, f *KeyFilter) ([]Key, error) {
+	if err := by.Rights.Require(access.OwnKeys); err != nil && !by.Rights.Holds(access.ReadKeys) {
+		return nil, err
+	}
+	keys := []Key{}
+	for _, k := range f.pick(s.master.State(), by, access.ReadKeys) {
+		keys = append(keys, k.Key)
+	}
+	return keys, nil
+}
+
+// Invalidated is the response to invalidating keys.
+type Invalidated struct {
+	Now    []string `json:"invalidated_api_keys"`
+	Before []string `json:"previously_invalidated_api_keys"`
+	Errors int      `json:"error_count"` // a failure fails the request
+}
+
+// InvalidateKeys ends keys for good.
+func (s *Service) InvalidateKeys(ctx context.Context, by *Subject, f *KeyFilter) (*Invalidated, error) {
+	current, err := s.latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	done := &Invalidated{Now: []string{}, Before: []string{}}
+	for _, k := range f.pick(current, by, access.ManageKeys) {
+		if k.Key.Invalidated {
+			done.Before = append(done.Before, k.Key.ID)
+			continue
+		}
+		k.Key.Invalidated, k.Key.Invalidation, k.Digest, k.LimitedBy = true, time.Now().UnixMilli(), nil, nil
+		if err := s.save(ctx, current, state.APIKeys, k.Key.ID, k); err != nil {
+			return nil, err
+		}
+		done.Now = append(done.Now, k.Key.ID)
+	}
+	return done, nil
+}

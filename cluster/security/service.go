@@ -1,0 +1,121 @@
+// Package security keeps users, roles and API keys in the cluster state, tells
+// who sent a request, and holds the key that nodes know each other by.
+package security
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-json"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/master"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+)
+
+const (
+	changeTimeout = 30 * time.Second
+	// Every node holds all users, roles and keys in memory.
+	maxRecordBytes = 64 << 10
+	maxRecords     = 10_000 // of each kind
+)
+
+// Service authenticates requests, and changes who may send them.
+type Service struct {
+	master *master.Service
+
+	known    sessions
+	failures throttle
+	checks   singleflight.Group
+	hashers  chan struct{} // bounds the cores that a flood of passwords can take
+}
+
+// New returns the node's Service.
+func New(m *master.Service) *Service {
+	return &Service{master: m, hashers: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
+}
+
+// load returns nil if there is no such record.
+func load[T any](current *state.State, kind state.Kind, name string) *T {
+	record := new(T)
+	if d := current.Definition(kind, name); d == nil || json.Unmarshal(d.Body, record) != nil {
+		return nil
+	}
+	return record
+}
+
+// latest returns a state with every change that has been acknowledged.
+func (s *Service) latest(ctx context.Context) (*state.State, error) {
+	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
+	defer cancel()
+	return s.master.Sync(ctx)
+}
+
+// commit goes past the cluster's blocks, so that access can always be revoked.
+func (s *Service) commit(ctx context.Context, command state.Command) error {
+	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
+	defer cancel()
+	if _, err := s.master.Submit(ctx, command); err != nil {
+		return err
+	}
+	coordinate.Spread(ctx, s.master)
+	return nil
+}
+
+// save stores a record, unless it has changed since the state that it was read from.
+func (s *Service) save(ctx context.Context, read *state.State, kind state.Kind, name string, record any) error {
+	body, err := json.Marshal(record)
+	if err != nil {
+		return err
+	} else if len(body) > maxRecordBytes {
+		return compat.IllegalArgument("a %s may take at most [%s]", kind, compat.FormatBytes(maxRecordBytes))
+	}
+	command := &state.Define{Definition: state.Definition{Kind: kind, Name: name, Body: body}, Create: true}
+	if old := read.Definition(kind, name); old != nil {
+		command.Create, command.Replaces = false, old.Body
+	} else if count(read, kind) >= maxRecords {
+		return compat.IllegalArgument("the cluster has its limit of [%d] %ss", maxRecords, kind)
+	}
+	err = s.commit(ctx, command)
+	if now := s.master.State().Definition(kind, name); now != nil && string(now.Body) == string(body) {
+		return nil // a command that was sent twice refuses itself
+	}
+	return err
+}
+
+func count(current *state.State, kind state.Kind) (n int) {
+	for range current.Definitions(kind) {
+		n++
+	}
+	return n
+}
+
+func (s *Service) remove(ctx context.Context, kind state.Kind, name string) (found bool, err error) {
+	current, err := s.latest(ctx)
+	if err != nil || current.Definition(kind, name) == nil {
+		return false, err
+	}
+	return true, s.commit(ctx, &state.Undefine{Kind: kind, Names: []string{name}})
+}
+
+// checkName leaves out the colon, which ends a name in basic authentication, and
+// the comma, which separates names in a path.
+func checkName(kind state.Kind, name string) error {
+	const longest = 507
+	odd := func(c rune) bool { return c < ' ' || c > '~' || c == ':' || c == ',' }
+	if name == "" || len(name) > longest || name[0] == '_' || strings.TrimSpace(name) != name || strings.ContainsFunc(name, odd) {
+		return compat.ValidationFailed(fmt.Sprintf("the name of a %s must be 1 to %d printable ASCII characters other than [:] and [,], "+
+			"with no space at either end and no [_] at its start", kind, longest))
+	}
+	return nil
+}
+
+func notFound(format string, args ...any) error {
+	return compat.Errorf(http.StatusNotFound, "resource_not_found_exception", format, args...)
+}

@@ -1,0 +1,186 @@
+package security
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/goccy/go-json"
+	"golang.org/x/crypto/bcrypt"
+
+	"github.com/taut-search/taut/cluster/access"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+)
+
+// Elastic is the built-in superuser.
+const Elastic = "elastic"
+
+const (
+	minPassword, maxPassword = 6, 72 // bcrypt reads no more
+	maxImportedCost          = 14
+)
+
+// User is a user as the API shows one.
+type User struct {
+	Name     string          `json:"username"`
+	Roles    []string        `json:"roles"`
+	FullName *string         `json:"full_name"`
+	Email    *string         `json:"email"`
+	Metadata json.RawMessage `json:"metadata"`
+	Enabled  bool            `json:"enabled"`
+}
+
+// account is a User as it is stored.
+type account struct {
+	User User
+	Hash string // bcrypt
+}
+
+// CheckPassword refuses one that is too short or too long, without repeating it.
+func CheckPassword(password string) error {
+	if len(password) < minPassword || len(password) > maxPassword {
+		return compat.ValidationFailed(fmt.Sprintf("passwords must be at least [%d] characters long, and at most [%d] bytes", minPassword, maxPassword))
+	}
+	return nil
+}
+
+func hashPassword(password string) (string, error) {
+	if err := CheckPassword(password); err != nil {
+		return "", err
+	}
+	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
+	return string(hash), err
+}
+
+// newPassword is how a request gives one: in clear, or hashed already.
+type newPassword struct{ clear, hashed string }
+
+// hash is empty if the request gave neither.
+func (s *Service) hash(p newPassword) (string, error) {
+	switch cost, err := bcrypt.Cost([]byte(p.hashed)); {
+	case p.clear != "" && p.hashed != "":
+		return "", compat.ValidationFailed("only one of [password, password_hash] can be provided")
+	case p.hashed != "" && (err != nil || cost > maxImportedCost):
+		return "", compat.Unsupported("a [password_hash] other than bcrypt with a cost of up to %d", maxImportedCost)
+	case p.clear == "":
+		return p.hashed, nil
+	}
+	s.hashers <- struct{}{}
+	defer func() { <-s.hashers }()
+	return hashPassword(p.clear)
+}
+
+func parseUser(name string, body []byte) (u User, p newPassword, err error) {
+	u = User{Name: name, Metadata: []byte("{}"), Enabled: true}
+	err = parse.Read(body, func(r *parse.Reader) error {
+		optional := func(into **string) func() error {
+			return func() error {
+				if r.Null() {
+					return nil
+				}
+				*into = new(string)
+				return r.String(*into)
+			}
+		}
+		return r.Into("user", parse.Into{
+			"username": &u.Name, "password": &p.clear, "password_hash": &p.hashed, "roles": &u.Roles, "enabled": &u.Enabled,
+			"full_name": optional(&u.FullName), "email": optional(&u.Email),
+			"metadata": func() error { return access.ReadMetadata(r, &u.Metadata) },
+		})
+	})
+	switch u.Roles = append([]string{}, u.Roles...); {
+	case err != nil:
+		return u, p, err
+	case u.Name != name:
+		return u, p, compat.IllegalArgument("[username] in source does not match the username provided [%s]", name)
+	case name == Elastic:
+		return u, p, compat.ValidationFailed("user [elastic] is reserved and only the password can be changed")
+	}
+	return u, p, checkName(state.Users, name)
+}
+
+// PutUser creates or replaces a user, who keeps their password if the body gives none.
+func (s *Service) PutUser(ctx context.Context, name string, body []byte) (created bool, err error) {
+	user, password, err := parseUser(name, body)
+	if err != nil {
+		return false, err
+	}
+	a := account{User: user}
+	if a.Hash, err = s.hash(password); err != nil {
+		return false, err
+	}
+	current, err := s.latest(ctx)
+	if err != nil {
+		return false, err
+	}
+	old := load[account](current, state.Users, name)
+	if a.Hash == "" && old == nil {
+		return false, compat.ValidationFailed("password must be specified unless you are updating an existing user")
+	} else if a.Hash == "" {
+		a.Hash = old.Hash
+	}
+	return old == nil, s.save(ctx, current, state.Users, name, a)
+}
+
+func (s *Service) editUser(ctx context.Context, name string, edit func(*account)) error {
+	current, err := s.latest(ctx)
+	if err != nil {
+		return err
+	}
+	a := load[account](current, state.Users, name)
+	if a == nil {
+		return notFound("user [%s] does not exist", name)
+	}
+	edit(a)
+	return s.save(ctx, current, state.Users, name, a)
+}
+
+// ChangePassword lets users change their own, though not through an API key.
+func (s *Service) ChangePassword(ctx context.Context, by *Subject, name string, body []byte) error {
+	if err := by.Rights.Require(access.ManageSecurity); err != nil && (name != by.User.Name || by.Key != nil) {
+		return err
+	}
+	var p newPassword
+	err := parse.Read(body, func(r *parse.Reader) error {
+		return r.Into("change_password", parse.Into{"password": &p.clear, "password_hash": &p.hashed})
+	})
+	if err != nil {
+		return err
+	} else if p == (newPassword{}) {
+		return compat.ValidationFailed("password is missing")
+	}
+	hash, err := s.hash(p)
+	if err != nil {
+		return err
+	}
+	return s.editUser(ctx, name, func(a *account) { a.Hash = hash })
+}
+
+// EnableUser lets a user authenticate, or stops that.
+func (s *Service) EnableUser(ctx context.Context, by *Subject, name string, enabled bool) error {
+	if name == by.User.Name {
+		return compat.IllegalArgument("users may not update the enabled status of their own account")
+	}
+	return s.editUser(ctx, name, func(a *account) { a.User.Enabled = enabled })
+}
+
+// DeleteUser reports whether there was one.
+func (s *Service) DeleteUser(ctx context.Context, name string) (found bool, err error) {
+	if name == Elastic {
+		return false, compat.IllegalArgument("user [elastic] is reserved and cannot be deleted")
+	}
+	return s.remove(ctx, state.Users, name)
+}
+
+// Users returns those with the given names, or all for none.
+func (s *Service) Users(names []string) map[string]User {
+	users, current := map[string]User{}, s.master.State()
+	for d := range current.Definitions(state.Users) {
+		if names == nil || slices.Contains(names, d.Name) {
+			users[d.Name] = load[account](current, state.Users, d.Name).User
+		}
+	}
+	return users
+}

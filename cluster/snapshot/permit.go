@@ -1,0 +1,45 @@
+package snapshot
+
+import (
+	"strings"
+
+	"github.com/taut-search/taut/cluster/access"
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/snapshot/repository"
+	"github.com/taut-search/taut/cluster/state"
+)
+
+// authorize wants read on each name in the snapshot, and manage on each that the
+// restore creates. A data stream answers for its backing indices.
+func (r *Restore) authorize(record *repository.Snapshot, command *state.Restore) error {
+	var none state.State // the names are not those of the cluster's indices
+	var first error
+	check := func(need access.Privilege, name string, aliases []state.Alias) {
+		err := coordinate.Authorize(r.Rights, &none, name, need)
+		for i := 0; err == nil && i < len(aliases); i++ {
+			err = coordinate.Authorize(r.Rights, &none, aliases[i].Name, need)
+		}
+		if first == nil {
+			first = coordinate.GoError(err)
+		}
+	}
+	backs := map[string]string{} // the new name of each backing index's data stream
+	for i, stream := range record.Streams {
+		check(access.Read, stream.Name, nil)
+		check(access.ManageIndex, command.Streams[i].Name, command.Streams[i].Aliases)
+		for _, index := range stream.Indices {
+			backs[index] = command.Streams[i].Name
+		}
+	}
+	for i, entry := range record.Indices {
+		create := &command.Indices[i].Create
+		stream, backing := backs[entry.Name]
+		if !backing {
+			check(access.Read, entry.Name, nil)
+		}
+		if !backing || !strings.HasPrefix(create.Name, ".ds-"+stream+"-") {
+			check(access.ManageIndex, create.Name, create.Aliases)
+		}
+	}
+	return first
+}
