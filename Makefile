@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build run cluster test clients soak lint bench differential conformance
+.PHONY: build run cluster test clients soak lint bench pgo differential conformance
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -19,7 +19,7 @@ cluster: build
 	done; wait
 
 test:
-	go test -trimpath ./...
+	go test -trimpath -pgo=off ./...
 
 # Real clients and tools against three nodes; see docs/clients.md.
 clients:
@@ -38,6 +38,11 @@ lint:
 # PEER is the command or URL of an OpenSearch or Elasticsearch; see docs/performance.md.
 bench: build
 	bin/taut-bench --peer '$(PEER)' $(BENCH_FLAGS)
+
+# Renews the profile that guides the compiler, from the benchmark's workload.
+pgo:
+	go test -trimpath ./cmd/taut-bench -run '^$$' -bench Workload -benchtime 400ms -o bin/workload.test -cpuprofile bin/workload.prof
+	go tool pprof -proto -ignore 'cmd/taut-bench\.' bin/workload.prof > cmd/taut/default.pgo
 
 # PEER is the URL of an OpenSearch; DIFFERENTIAL_FLAGS can add -shards 5, -seed N or -run Differential/FAMILY.
 REQUESTS ?= 20000

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "taut")
-	if output, err := exec.Command("go", "build", "-trimpath", "-o", binary, "../cmd/taut").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-trimpath", "-pgo=off", "-o", binary, "../cmd/taut").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v: %s", err, output))
 	}
 	m.Run()

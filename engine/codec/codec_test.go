@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -170,5 +171,29 @@ func BenchmarkMatchRange(b *testing.B) {
 				f.matchRangePlain(&out, 0, BlockDocs, 10, 200)
 			}
 		})
+	}
+}
+
+func BenchmarkWiden(b *testing.B) {
+	f, _ := randomFixed(rand.New(rand.NewPCG(5, 5)), BlockDocs, 4)
+	out := make([]int64, BlockDocs)
+	b.Run("kernel", func(b *testing.B) {
+		for b.Loop() {
+			f.Widen(out, 7, 3)
+		}
+	})
+	b.Run("plain", func(b *testing.B) {
+		for b.Loop() {
+			f.widenPlain(out, 0, 7, 3)
+		}
+	})
+}
+
+// BenchmarkMemory is how fast one core reads what no cache holds: the floor for any scan.
+func BenchmarkMemory(b *testing.B) {
+	data := bytes.Repeat([]byte{1}, 1<<30)
+	b.SetBytes(int64(len(data)))
+	for b.Loop() {
+		bytes.IndexByte(data, 0)
 	}
 }
