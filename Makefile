@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build run cluster test clients soak lint bench pgo differential conformance
+.PHONY: build run cluster test clients soak fuzz overload lint bench pgo differential conformance
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -31,6 +31,21 @@ SEED ?= $(shell date +%s)
 SEEDS ?= 250
 soak:
 	go test -trimpath ./cluster -run TestRandomFaults -timeout 0 -failfast -seed $(SEED) -seeds $(SEEDS)
+
+# Every fuzz target whose name matches FUZZ, one after another. An input that fails
+# is saved in its package's testdata/fuzz, where the tests replay it.
+FUZZTIME ?= 10m
+FUZZ ?= .
+fuzz:
+	@failed=; for target in $$(grep -rEo --include='*_test.go' '^func Fuzz\w+' . | sed -E 's|/[^/]*:func |:|' | grep -E '$(FUZZ)' | sort); do \
+		echo "== $$target"; \
+		go test -trimpath $${target%:*} -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(FUZZTIME) || failed="$$failed $$target"; \
+	done; test -z "$$failed" || { echo "failed:$$failed"; exit 1; }
+
+# Mixed load at four times a node's capacity, in 512 MB; see docs/limits.md. Linux only.
+DURATION ?= 10m
+overload:
+	go test -trimpath -count 1 -timeout 0 -v ./integration -run TestOverload -overload $(DURATION)
 
 lint:
 	$(GOLANGCI_LINT) run

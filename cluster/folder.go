@@ -50,11 +50,9 @@ func (f *dataFolder) open(config Config) (err error) {
 		return err
 	}
 	if config.FS == nil {
-		lock := flock.New(filepath.Join(f.path, "node.lock"))
-		if locked, err := lock.TryLock(); !locked {
-			return cmp.Or(err, errors.New("another process is using this data folder"))
+		if err := f.lock(); err != nil {
+			return err
 		}
-		f.closers = append(f.closers, lock)
 	}
 	if err := f.identify(); err != nil {
 		return err
@@ -63,12 +61,22 @@ func (f *dataFolder) open(config Config) (err error) {
 		f.storage = *config.Storage
 		return nil
 	}
-	if f.storage, err = consensus.OpenStorage(filepath.Join(f.path, "state"), config.Logger); err == nil {
+	if f.storage, err = consensus.OpenStorage(f.state(), config.Logger); err == nil {
 		f.closers = append(f.closers, f.storage)
 	}
 	return err
 }
 
+func (f *dataFolder) lock() error {
+	lock := flock.New(filepath.Join(f.path, "node.lock"))
+	if locked, err := lock.TryLock(); !locked {
+		return cmp.Or(err, errors.New("another process is using this data folder"))
+	}
+	f.closers = append(f.closers, lock)
+	return nil
+}
+
+func (f *dataFolder) state() string        { return filepath.Join(f.path, "state") }
 func (f *dataFolder) indices() string      { return filepath.Join(f.path, "indices") }
 func (f *dataFolder) identityFile() string { return filepath.Join(f.path, "node.id") }
 

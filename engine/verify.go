@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/taut-search/taut/engine/translog"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -13,6 +14,15 @@ import (
 func Verify(fs vfs.FS, dir string) error {
 	_, err := verify(fs, dir)
 	return err
+}
+
+// VerifyAll is Verify for the translog too, which opening a shard checks as it replays.
+func VerifyAll(fs vfs.FS, dir string) error {
+	s, err := verify(fs, dir)
+	if err != nil {
+		return err
+	}
+	return translog.Verify(fs, dir, s.newest().seqNo()+1)
 }
 
 func verify(fs vfs.FS, dir string) (*store, error) {

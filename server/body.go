@@ -35,6 +35,7 @@ const smallBody = 8 << 10
 // bodyReader reads request bodies within the limits for one and for all.
 type bodyReader struct {
 	maxLength, maxInFlight int64
+	timeout                time.Duration
 	inFlight, refused      atomic.Int64
 }
 
@@ -77,7 +78,7 @@ func (b *bodyReader) readStream(x *exchange) error {
 	}
 	stream := x.http.RequestBodyStream()
 	if length < 0 || length > smallBody {
-		stream = patientReader{stream, x.http}
+		stream = &pacedReader{stream: stream, http: x.http, timeout: b.timeout}
 	}
 	var err error
 	switch encoding := x.http.Request.Header.ContentEncoding(); strings.ToLower(string(encoding)) {
@@ -100,13 +101,21 @@ func (b *bodyReader) readStream(x *exchange) error {
 	return b.readToEnd(x, stream)
 }
 
+// readExactly reserves room in proportion to what has arrived, so that announcing
+// a large body and sending little of it keeps nobody else out.
 func (b *bodyReader) readExactly(x *exchange, stream io.Reader, length int) error {
-	if err := b.reserve(x, length); err != nil {
-		return err
+	const growth = 16
+	if others := b.inFlight.Load(); length > smallBody && others > 0 && others+int64(length) > b.maxInFlight {
+		return b.refuse(others, int64(length))
 	}
-	x.body = x.body[:length]
-	if _, err := io.ReadFull(stream, x.body); err != nil {
-		return unreadable(err)
+	for room := min(length, stride); len(x.body) < length; room = min(length, growth*room) {
+		if err := b.reserve(x, room); err != nil {
+			return err
+		}
+		if _, err := io.ReadFull(stream, x.body[len(x.body):room]); err != nil {
+			return unreadable(err)
+		}
+		x.body = x.body[:room]
 	}
 	x.bodyRead = true
 	return nil
@@ -157,11 +166,15 @@ func (b *bodyReader) charge(x *exchange, size int64) error {
 	}
 	total := b.inFlight.Add(size - x.reserved)
 	if x.reserved = size; total > b.maxInFlight && total > size {
-		b.refused.Add(1)
-		return compat.Rejected("rejected execution of coordinating operation [coordinating_and_primary_bytes=%d, "+
-			"coordinating_operation_bytes=%d, max_coordinating_bytes=%d]", total-size, size, b.maxInFlight)
+		return b.refuse(total-size, size)
 	}
 	return nil
+}
+
+func (b *bodyReader) refuse(others, size int64) error {
+	b.refused.Add(1)
+	return compat.Rejected("rejected execution of coordinating operation [coordinating_and_primary_bytes=%d, "+
+		"coordinating_operation_bytes=%d, max_coordinating_bytes=%d]", others, size, b.maxInFlight)
 }
 
 func (b *bodyReader) release(x *exchange) {
@@ -177,20 +190,7 @@ func (b *bodyReader) tooLong() error {
 
 func unreadable(err error) error {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return compat.Errorf(http.StatusRequestTimeout, "timeout_exception", "the request did not arrive in time")
+		return compat.Errorf(http.StatusRequestTimeout, "timeout_exception", "the request did not arrive within [http.client_timeout]")
 	}
 	return compat.IllegalArgument("the request could not be read: %v", err)
-}
-
-// patientReader gives a large body as long as it needs, while it keeps coming.
-type patientReader struct {
-	stream io.Reader
-	http   *fasthttp.RequestCtx
-}
-
-func (r patientReader) Read(p []byte) (int, error) {
-	if err := r.http.SetReadDeadline(time.Now().Add(readTimeout)); err != nil {
-		return 0, err
-	}
-	return r.stream.Read(p)
 }

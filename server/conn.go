@@ -23,7 +23,11 @@ type listener struct {
 	counts *connections
 }
 
-type connections struct{ opened, closed atomic.Int64 }
+type connections struct {
+	timeout        time.Duration // http.client_timeout
+	opened, closed atomic.Int64
+	unsent         atomic.Int64 // bytes of the responses that are being written
+}
 
 func (l listener) Accept() (net.Conn, error) {
 	c, err := l.Listener.Accept()
@@ -39,13 +43,15 @@ func (l listener) Accept() (net.Conn, error) {
 // tells it what to do.
 type conn struct {
 	*net.TCPConn
-	linger, closed atomic.Bool
-	counts         *connections
+	linger, closed  atomic.Bool
+	held, unwritten atomic.Int64 // of the current response
+	counts          *connections
 }
 
 func (c *conn) Close() error {
 	if !c.closed.Swap(true) {
 		c.counts.closed.Add(1)
+		c.hold(0)
 	}
 	if c.linger.Swap(false) && c.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
 		_, _ = io.Copy(io.Discard, c.TCPConn) // however it ends, the connection is done

@@ -30,6 +30,7 @@ type exchange struct {
 
 	subject *security.Subject // nil on a node without authentication
 
+	route       *route // once the request has been read
 	params      params // of the path and the query
 	body        []byte
 	bodyRead    bool
@@ -88,7 +89,7 @@ func (x *exchange) encode(value any, err error) error {
 func (x *exchange) fail(err error) {
 	e := coordinate.WireError(err)
 	x.status, x.out = e.Status, e.AppendResponse(x.out[:0])
-	if x.mediaType == compat.MediaText {
+	if isVerbatim(x.mediaType) {
 		x.mediaType = ""
 	}
 	delete(x.params, "filter_path") // an error is never filtered away
@@ -99,7 +100,7 @@ func (x *exchange) respond(compress bool) {
 	if x.mediaType == "" {
 		x.mediaType = compat.MediaJSON
 	}
-	if x.mediaType != compat.MediaText && len(x.out) > 0 {
+	if !isVerbatim(x.mediaType) && len(x.out) > 0 {
 		x.reshape()
 	}
 	if compress && len(x.out) >= minCompressed && !request.IsHead() && acceptsGzip(request.Peek("Accept-Encoding")) {

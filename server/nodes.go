@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
@@ -85,15 +86,21 @@ func (s *Server) Stats() monitor.HTTPStats {
 	}
 }
 
-// Calls counts the requests to each endpoint, under the name of its handler:
-// nodesStats is nodes_stats_action.
+// Calls counts the requests to each endpoint.
 func (s *Server) Calls() map[string]int64 {
-	calls, capitals := map[string]int64{}, regexp.MustCompile("[A-Z]+")
+	calls := map[string]int64{}
 	for _, r := range s.router.routes {
 		if n := r.calls.Load(); n > 0 {
-			name := runtime.FuncForPC(reflect.ValueOf(r.handle).Pointer()).Name()
-			calls[strings.ToLower(capitals.ReplaceAllString(name[strings.LastIndex(name, ".")+1:], "_$0"))+"_action"] += n
+			calls[r.name()+"_action"] += n
 		}
 	}
 	return calls
+}
+
+var capitals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("[A-Z]+") })
+
+// name is that of the route's handler: nodesStats is nodes_stats.
+func (r *route) name() string {
+	name := runtime.FuncForPC(reflect.ValueOf(r.handle).Pointer()).Name()
+	return strings.ToLower(capitals().ReplaceAllString(name[strings.LastIndex(name, ".")+1:], "_$0"))
 }

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/taut-search/taut/cluster/access"
+	"github.com/taut-search/taut/cluster/meter"
 	"github.com/taut-search/taut/compat"
 )
 
@@ -30,6 +31,7 @@ type route struct {
 
 	accepted map[string]param // params, and those that every route takes
 	calls    *atomic.Int64
+	latency  *meter.Histogram
 }
 
 // router is a tree of path parts.
@@ -49,6 +51,7 @@ func newRouter(table []route) *router {
 	root := new(router)
 	for _, r := range table {
 		r.accepted, r.calls, root.routes = map[string]param{}, new(atomic.Int64), append(root.routes, &r)
+		r.latency = new(meter.Histogram)
 		for _, p := range slices.Concat(commonParams, r.params) {
 			r.accepted[p.name] = p
 		}

@@ -34,6 +34,10 @@ var routes = []route{
 	{methods: "GET", paths: "/_nodes/usage /_nodes/usage/{metric} /_nodes/{node_id}/usage /_nodes/{node_id}/usage/{metric}", needs: access.Monitor, handle: (*Server).nodesUsage, params: durations("timeout")},
 	{methods: "GET", paths: "/_nodes/hot_threads /_nodes/{node_id}/hot_threads", needs: access.Monitor, handle: (*Server).hotThreads, params: hotThreadsParams, endsWithClient: true},
 
+	// metrics.go
+	{methods: "GET", paths: "/_prometheus/metrics", needs: access.Monitor | access.EveryIndex, handle: (*Server).prometheusMetrics},
+	{methods: "GET", paths: "/_pprof/{kind}", needs: access.Manage, handle: (*Server).pprofProfile, params: profileParams, endsWithClient: true},
+
 	// placement.go
 	{methods: "POST", paths: "/_cluster/reroute", needs: access.Manage, handle: (*Server).reroute, params: rerouteParams, body: optionalBody},
 	{methods: "GET POST", paths: "/_cluster/allocation/explain", needs: access.Monitor, handle: (*Server).explainAllocation, params: explainParams, body: optionalBody},

@@ -34,9 +34,6 @@ import (
 )
 
 const (
-	// readTimeout is how long a client may fall silent in the middle of a request.
-	readTimeout  = time.Minute
-	writeTimeout = 10 * time.Minute
 	// idleTimeout is long since clients fail a request that meets a closing connection.
 	idleTimeout = 24 * time.Hour
 	// maxPooledBytes is the largest buffer that is kept for the next request.
@@ -79,6 +76,8 @@ type Server struct {
 	connections connections
 	// trustsLoopback is true if reaching the node is all that it takes to use it, and only this machine can.
 	trustsLoopback bool
+	maxUnsent      int64
+	statuses       statusCounts
 
 	ctx   context.Context // of every request
 	abort context.CancelFunc
@@ -93,6 +92,8 @@ func New(config Config) (*Server, error) {
 	s := &Server{Config: config, cors: cors, router: newRouter(routes), compress: settings.HTTPCompression.Get(config.Settings)}
 	s.bodies.maxLength, s.bodies.maxInFlight = settings.MaxContentLength.Get(config.Settings), config.MaxInFlight
 	s.trustsLoopback = config.Security == nil && security.OnLoopback(config.Settings)
+	timeout := settings.ClientTimeout.Get(config.Settings)
+	s.bodies.timeout, s.connections.timeout, s.maxUnsent = timeout, timeout, settings.MemoryLimit.Get(config.Settings)/4
 	s.ctx, s.abort = context.WithCancel(context.Background())
 	s.http = fasthttp.Server{
 		Handler:                      s.handle,
@@ -101,8 +102,7 @@ func New(config Config) (*Server, error) {
 		Logger:                       slog.NewLogLogger(config.Logger.Handler(), slog.LevelDebug),
 		ReadBufferSize:               int(settings.MaxHeaderSize.Get(config.Settings)),
 		WriteBufferSize:              32 << 10, // most responses leave in one write
-		ReadTimeout:                  readTimeout,
-		WriteTimeout:                 writeTimeout,
+		ReadTimeout:                  timeout,
 		IdleTimeout:                  idleTimeout,
 		StreamRequestBody:            true,
 		DisablePreParseMultipartForm: true,
@@ -145,6 +145,8 @@ func (s *Server) handle(c *fasthttp.RequestCtx) {
 		}
 	}
 	x.respond(s.compress)
+	holdResponse(c, len(x.out))
+	s.observe(x)
 }
 
 func (s *Server) dispatch(x *exchange) (err error) {
@@ -172,6 +174,7 @@ func (s *Server) dispatch(x *exchange) (err error) {
 	if err := s.bodies.read(x, route.body); err != nil {
 		return err
 	}
+	x.route = route
 	if route.calls.Add(1); route.endsWithClient {
 		defer x.watchClient()()
 	}
@@ -208,5 +211,6 @@ func (s *Server) refuse(c *fasthttp.RequestCtx, err error) {
 	defer x.release()
 	x.fail(err)
 	x.respond(false)
+	s.observe(x)
 	closeAfterResponse(c)
 }

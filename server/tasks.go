@@ -21,6 +21,9 @@ var (
 
 // asTask runs a route's handler as a task that can be cancelled.
 func (s *Server) asTask(x *exchange, r *route) error {
+	if err := s.checkUnsent(r); err != nil {
+		return err
+	}
 	x.description = x.params["index"]
 	task := s.Tasks.Begin(x.ctx, r.task, x)
 	defer task.End()

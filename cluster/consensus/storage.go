@@ -17,6 +17,11 @@ import (
 	"github.com/taut-search/taut/engine/vfs"
 )
 
+const (
+	logName       = "log.db"
+	keptSnapshots = 2
+)
+
 // Storage is where Raft keeps what must outlive the process.
 type Storage struct {
 	Entries   raft.LogStore
@@ -30,11 +35,11 @@ func OpenStorage(dir string, log *slog.Logger) (Storage, error) {
 	if err := vfs.OS.MkdirAll(dir); err != nil {
 		return Storage{}, err
 	}
-	snapshots, err := raft.NewFileSnapshotStoreWithLogger(dir, 2, newRaftLogger(log))
+	snapshots, err := raft.NewFileSnapshotStoreWithLogger(dir, keptSnapshots, newRaftLogger(log))
 	if err != nil {
 		return Storage{}, err
 	}
-	path := filepath.Join(dir, "log.db")
+	path := filepath.Join(dir, logName)
 	store, err := raftboltdb.NewBoltStore(path)
 	if err != nil {
 		return Storage{}, fmt.Errorf("opening %s: %w", path, err)
@@ -50,32 +55,39 @@ func OpenStorage(dir string, log *slog.Logger) (Storage, error) {
 // panic on it, or pass it on to the others. It returns the address under which
 // each node last joined, by id.
 func (s Storage) scan() (addresses map[string]string, err error) {
+	addresses = map[string]string{}
+	return addresses, s.visit(func(_ uint64, command state.Command) {
+		if join, ok := command.(*state.Join); ok {
+			addresses[join.Node.ID] = join.Node.Address
+		}
+	})
+}
+
+// visit decodes each command in the log.
+func (s Storage) visit(each func(index uint64, command state.Command)) error {
 	first, err := s.Entries.FirstIndex()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	last, err := s.Entries.LastIndex()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	addresses = map[string]string{}
 	for index := max(first, 1); index <= last; index++ {
 		var entry raft.Log
 		switch err := s.Entries.GetLog(index, &entry); {
 		case errors.Is(err, raft.ErrLogNotFound): // an installed snapshot leaves a gap
 		case err != nil:
-			return nil, err
+			return err
 		case entry.Type == raft.LogCommand:
 			command, err := state.DecodeCommand(entry.Data)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			if join, ok := command.(*state.Join); ok {
-				addresses[join.Node.ID] = join.Node.Address
-			}
+			each(index, command)
 		}
 	}
-	return addresses, nil
+	return nil
 }
 
 // patientStore waits out a full or failing disk, where Raft would panic. Each

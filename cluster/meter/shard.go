@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A copy keeps figures for so many labels, of at most that length, and no others.
@@ -29,23 +30,25 @@ type Shard struct {
 type Phases struct{ Queries, Fetches Meter }
 
 // EndQuery ends a span of Queries, and counts it under the search's labels too.
-func (s *Shard) EndQuery(span Span, labels []string) {
+func (s *Shard) EndQuery(span Span, labels []string) time.Duration {
 	took := span.End()
 	for _, label := range labels {
 		if g := s.group(label); g != nil {
 			g.Queries.Add(took)
 		}
 	}
+	return took
 }
 
 // EndFetch is EndQuery for Fetches.
-func (s *Shard) EndFetch(span Span, labels []string) {
+func (s *Shard) EndFetch(span Span, labels []string) time.Duration {
 	took := span.End()
 	for _, label := range labels {
 		if g := s.group(label); g != nil {
 			g.Fetches.Add(took)
 		}
 	}
+	return took
 }
 
 func (s *Shard) group(label string) *Phases {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/taut-search/taut/cluster/cache"
 	"github.com/taut-search/taut/cluster/meter"
+	"github.com/taut-search/taut/cluster/slowlog"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine"
@@ -34,6 +35,7 @@ type Copy struct {
 	failure      sync.Once
 
 	index   atomic.Pointer[state.Index]
+	slow    atomic.Pointer[slowlog.Log]
 	started atomic.Bool
 	loans   atomic.Uint64                 // asked for while it fills
 	engine  atomic.Pointer[engine.Engine] // stays when closed, to answer with errors
@@ -56,6 +58,7 @@ func newCopy(s *Service, ix *state.Index, number int, routing *state.Copy) *Copy
 	c.log = s.config.Log.With("shard", c.id.String())
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
 	c.index.Store(ix)
+	c.slow.Store(slowlog.New(s.config.Log, c.id, ix.Settings))
 	c.recovery = newRecovery(ix, number, routing)
 	return c
 }
@@ -71,6 +74,9 @@ func (c *Copy) Index() *state.Index { return c.index.Load() }
 // All writes go through Begin.
 func (c *Copy) Engine() *engine.Engine { return c.engine.Load() }
 
+// SlowLog takes the time of searches and writes.
+func (c *Copy) SlowLog() *slowlog.Log { return c.slow.Load() }
+
 func (c *Copy) shard() *state.Shard { return c.Index().Shards[c.id.Number] }
 func (c *Copy) folder() folder      { return folder{c.id.UUID, c.id.Number} }
 func (c *Copy) dir() string         { return c.service.path(c.folder()) }
@@ -79,8 +85,11 @@ func (c *Copy) isReadable() bool    { return c.started.Load() && c.ctx.Err() == 
 // update follows a new state, without blocking.
 func (c *Copy) update(st *state.State, ix *state.Index) {
 	previous := c.index.Swap(ix)
-	if e := c.Engine(); e != nil && previous.SettingsVersion != ix.SettingsVersion {
-		e.SetSettings(engineSettings(ix.Settings))
+	if previous.SettingsVersion != ix.SettingsVersion {
+		c.slow.Store(slowlog.New(c.service.config.Log, c.id, ix.Settings))
+		if e := c.Engine(); e != nil {
+			e.SetSettings(engineSettings(ix.Settings))
+		}
 	}
 	sh := c.shard()
 	routing := sh.Copy(c.allocationID)

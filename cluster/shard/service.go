@@ -72,9 +72,12 @@ type folder struct {
 	number int
 }
 
-func (s *Service) path(f folder) string {
-	return filepath.Join(s.config.Dir, f.uuid+"."+strconv.Itoa(f.number))
-}
+func (f folder) name() string { return f.uuid + "." + strconv.Itoa(f.number) }
+
+func (s *Service) path(f folder) string { return filepath.Join(s.config.Dir, f.name()) }
+
+// FolderName returns the name of the folder in which a node keeps its copy of a shard.
+func FolderName(id state.ShardID) string { return folder{id.UUID, id.Number}.name() }
 
 // New returns a service that follows the master's states.
 func New(config Config) (*Service, error) {

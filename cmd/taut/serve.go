@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -32,11 +31,10 @@ func (c *serveCommand) Run() error {
 		return err
 	}
 	tuneCollector(settings.MemoryLimit.Get(values))
-	level := slog.LevelInfo
 	if c.Verbose {
-		level = slog.LevelDebug
+		values[settings.LogLevel.Name] = settings.Text("debug")
 	}
-	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	logger := node.NewLogger(os.Stderr, values)
 
 	signalled, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()

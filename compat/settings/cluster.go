@@ -12,6 +12,8 @@ var (
 		"Notes of your own, kept with the cluster.")
 	DefaultAllowPartialResults = Define(Cluster, "search.default_allow_partial_results", "true", Bool, Dynamic,
 		"Whether a search answers though some shards failed or timed out.")
+	DefaultSearchTimeout = Define(Cluster, "search.default_search_timeout", "-1", Duration, Dynamic,
+		"The timeout of a search that names none. Counts and scrolls are left to finish.")
 	DefaultKeepAlive = Define(Cluster, "search.default_keep_alive", "5m", DurationAtLeast(time.Second), Dynamic,
 		"How long a shard waits for the next phase of a search.")
 	MaxKeepAlive = Define(Cluster, "search.max_keep_alive", "24h", DurationAtLeast(time.Second), Dynamic,

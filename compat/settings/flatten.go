@@ -15,6 +15,9 @@ import (
 // maxNameLength also bounds how deeply a document of settings can nest.
 const maxNameLength = 512
 
+// maxSettings is far more than the analyzers of any index need.
+const maxSettings = 100_000
+
 // FromJSON flattens an object of nested or dotted settings.
 func FromJSON(data []byte) (Values, error) {
 	values, d := Values{}, jx.DecodeBytes(data)
@@ -111,6 +114,8 @@ func (vs Values) readYAML(node *yaml.Node, name string) error {
 func (vs Values) add(name string, value Value) error {
 	if _, repeated := vs[name]; repeated {
 		return malformed("duplicate settings key [%s]", name)
+	} else if len(vs) == maxSettings {
+		return malformed("there are more than [%d] settings", maxSettings)
 	}
 	vs[name] = value
 	return nil

@@ -1,5 +1,7 @@
 package settings
 
+import "time"
+
 // Settings of one node, given at start-up.
 var (
 	ClusterName = Define(Node, "cluster.name", "elasticsearch", String, Static,
@@ -38,6 +40,8 @@ var (
 		"The largest request body, measured after decompression.")
 	MaxHeaderSize = Define(Node, "http.max_header_size", "16kb", Bytes, Static,
 		"The largest request line and headers, together.")
+	ClientTimeout = Define(Node, "http.client_timeout", "30s", DurationAtLeast(time.Millisecond), Static,
+		"How long a client may take over its headers, and over each 64kb of a request or response.")
 	HTTPCompression = Define(Node, "http.compression", "true", Bool, Static,
 		"Whether responses are compressed for clients that ask.")
 	ReportedVersion = Define(Node, "http.reported_version", "8.19.0", String, Static,
@@ -48,6 +52,8 @@ var (
 		"Memory for documents that await a refresh; by default a tenth of node.memory_limit, between 16mb and 96mb.")
 	RequestCacheSize = Define(Node, "indices.requests.cache.size", "", Bytes, Static,
 		"Memory for shards' answers to searches; by default a hundredth of node.memory_limit, up to 64mb.")
+	SearchQueueSize = Define(Node, "thread_pool.search.queue_size", "1000", AtLeast(0), Static,
+		"How many searches may wait for their turn before clients get 429.")
 	IndexingPressureLimit = Define(Node, "indexing_pressure.memory.limit", "", Bytes, Static,
 		"Request bytes in flight beyond which clients get 429; by default a tenth of node.memory_limit.")
 )

@@ -15,6 +15,9 @@ const strictError = "strict_dynamic_mapping_exception"
 // dynamicIgnoreAbove is the longest value in the keyword of a new text field.
 const dynamicIgnoreAbove = "256"
 
+// maxLeftOut bounds a document's fields beyond the limit, as each still adds a term to _ignored.
+const maxLeftOut = 100_000
+
 // trial is a mapping with an addition that is not committed yet.
 type trial struct {
 	addition []byte
@@ -170,10 +173,16 @@ func (p *documentParser) define(path string, value parse.Scalar) (d *definition,
 		d = found.definition(path)
 	}
 	if p.isBeyondLimit(d) {
-		p.root().ignore(&Field{Name: path})
-		return nil, nil
+		return nil, p.leaveOut(path)
 	}
 	return d, p.add(d)
+}
+
+func (p *documentParser) leaveOut(path string) error {
+	if p.root().ignore(&Field{Name: path}); len(p.root().ignored) > maxLeftOut {
+		return compat.IllegalArgument("the document has more than [%d] fields beyond [index.mapping.total_fields.limit]", maxLeftOut)
+	}
+	return nil
 }
 
 // isBeyondLimit reports whether a new field is to be left out, and else counts it.

@@ -26,7 +26,7 @@ type writer struct {
 	scratch     []byte
 	positions   []uint32 // where each field's next value starts, by ordinal
 	advanced    []int    // the ordinals whose position is not zero
-	ignored     []*Field
+	ignored     map[string]struct{}
 	seen        map[[2]uint32]struct{} // see addDistinct
 	once        []*Field               // see claim
 	suggestions []pendingSuggestion
@@ -43,7 +43,8 @@ func (w *writer) reset(m *Mapping, doc *document.Doc) {
 		w.positions[ordinal] = 0
 	}
 	w.mapping, w.doc = m, doc
-	w.advanced, w.ignored, w.once, w.suggestions = w.advanced[:0], w.ignored[:0], w.once[:0], w.suggestions[:0]
+	w.advanced, w.once, w.suggestions = w.advanced[:0], w.once[:0], w.suggestions[:0]
+	clear(w.ignored)
 	w.categories = w.categories[:0]
 	clear(w.seen)
 	clear(w.offsets)
@@ -152,10 +153,12 @@ func (w *writer) writeOne(f *Field, value parse.Scalar) error {
 }
 
 func (w *writer) ignore(f *Field) {
-	if slices.ContainsFunc(w.ignored, func(other *Field) bool { return other.Name == f.Name }) {
+	if _, known := w.ignored[f.Name]; known {
 		return
+	} else if w.ignored == nil {
+		w.ignored = map[string]struct{}{}
 	}
-	w.ignored = append(w.ignored, f)
+	w.ignored[f.Name] = struct{}{}
 	w.scratch = append(w.scratch[:0], f.Name[:min(len(f.Name), document.MaxTermLength)]...)
 	w.doc.Store(IgnoredField, w.scratch)
 	w.addTerm(ignoredNames, w.scratch)

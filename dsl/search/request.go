@@ -44,6 +44,7 @@ type Input struct {
 	Params     map[string]string // of the URL
 	Now        time.Time
 	MaxBuckets int
+	Timeout    time.Duration `json:",omitempty"` // unless the request names its own
 	Purpose    Purpose
 	Group      *Group `json:",omitempty"` // makes it the search for one group's inner hits
 }
@@ -92,7 +93,7 @@ type IndexBoost struct {
 
 // Parse reads a request. URL parameters win over the body.
 func Parse(in Input) (*Request, error) {
-	q := &Request{Options: hits.Options{Size: defaultSize}, clock: mapping.NewClock(in.Now), purpose: in.Purpose, query: query.MatchAll, countUpTo: countUnset}
+	q := &Request{Options: hits.Options{Size: defaultSize}, Timeout: in.Timeout, clock: mapping.NewClock(in.Now), purpose: in.Purpose, query: query.MatchAll, countUpTo: countUnset}
 	if !parse.IsBlank(in.Body) {
 		if err := parse.Read(in.Body, func(r *parse.Reader) error { return q.parseBody(r, &in) }); err != nil {
 			return nil, err

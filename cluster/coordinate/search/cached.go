@@ -34,7 +34,7 @@ func (s *snapshot) cacheKey(in dsl.Input, options dsl.QueryOptions) (key cache.K
 // query runs the query phase, or takes its result from the request cache.
 func (s *snapshot) query(ctx context.Context, in *dsl.Input, q *dsl.Request, options dsl.QueryOptions) (*dsl.ShardResult, error) {
 	meters := &s.origin.Meters
-	defer meters.EndQuery(meters.Queries.Begin(), q.Labels)
+	defer s.endQuery(ctx, meters.Queries.Begin(), in, q)
 	if q.Suggests() {
 		defer meters.Suggests.Begin().End()
 	}

@@ -75,7 +75,7 @@ func (c *searchContext) fetch(ctx context.Context, hits []dsl.Hit, a *answer) er
 	if len(hits) == 0 {
 		return nil
 	}
-	defer c.origin.Meters.EndFetch(c.origin.Meters.Fetches.Begin(), c.request.Labels)
+	defer c.endFetch(ctx, c.origin.Meters.Fetches.Begin(), c.input, c.request)
 	start := time.Now()
 	docs, err := c.request.Fetch(ctx, &c.Shard, hits)
 	if err != nil {

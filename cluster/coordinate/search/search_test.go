@@ -10,7 +10,7 @@ import (
 )
 
 func TestGateRefusesBeyondItsQueue(t *testing.T) {
-	g := newGate()
+	g := newGate(3)
 	cancelled, cancel := context.WithCancel(context.Background())
 	cancel()
 	for range cap(g.running) {
@@ -21,7 +21,7 @@ func TestGateRefusesBeyondItsQueue(t *testing.T) {
 	if err := g.enter(cancelled); !errors.Is(err, context.Canceled) {
 		t.Errorf("a search that had to wait gave %v", err)
 	}
-	g.queued.Add(maxQueued)
+	g.queued.Add(3)
 	if err := g.enter(context.Background()); !compat.IsType(err, "es_rejected_execution_exception") {
 		t.Errorf("a search beyond the queue gave %v", err)
 	}

@@ -31,7 +31,8 @@ type Service struct {
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, gets *get.Service) *Service {
-	s := &Service{node: node, gets: gets, reads: coordinate.Reads{Node: node}, contexts: newContexts(), gate: newGate()}
+	s := &Service{node: node, gets: gets, reads: coordinate.Reads{Node: node}, contexts: newContexts()}
+	s.gate = newGate(settings.SearchQueueSize.Get(node.Master.Settings()))
 	s.memory = aggs.NewBudget(func() int64 { return settings.RequestBreakerLimit.Get(node.Master.Settings()).Of(node.MemoryLimit) })
 	queryAction.Handle(node.Transport, s.serveQuery)
 	fetchAction.Handle(node.Transport, s.serveFetch)
@@ -50,7 +51,7 @@ func (s *Service) Memory() *aggs.Budget { return s.memory }
 
 // Request is a search or a count, and where to run it.
 type Request struct {
-	Input        dsl.Input // Now and MaxBuckets are filled in
+	Input        dsl.Input // Now, MaxBuckets and Timeout are filled in
 	Indices      coordinate.Selector
 	Routing      []string
 	Preference   coordinate.Preference
@@ -92,6 +93,8 @@ func (s *Service) parse(r *Request) (err error) {
 		// A scroll outlives the memory of the request that opened it.
 		r.Input.Body, r.Input.Params = slices.Clone(r.Input.Body), maps.Clone(r.Input.Params)
 		r.KeepAlive = max(r.KeepAlive, time.Nanosecond)
+	} else if r.Input.Purpose == dsl.Search {
+		r.Input.Timeout = max(settings.DefaultSearchTimeout.Get(clusterSettings), 0)
 	}
 	switch r.parsed, err = dsl.Parse(r.Input); {
 	case err != nil:
@@ -150,7 +153,7 @@ var loneShardSucceeded = (&coordinate.Shards{Total: 1, Successful: 1}).AppendJSO
 // the copy fails in a way that another might not, it leaves the search undone.
 func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *coordinate.Plan) (_ []byte, done bool, err error) {
 	target := &plan.Targets[0]
-	if err := s.gate.enter(ctx); err != nil {
+	if s.gate.isFull() || s.gate.enter(ctx) != nil {
 		return dst, false, nil
 	}
 	defer s.gate.leave()
@@ -170,8 +173,8 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	} else if page.TimedOut && !*r.AllowPartial {
 		return dst, true, timeExceeded()
 	}
-	if meters := &view.origin.Meters; len(page.Hits(0)) > 0 {
-		defer meters.EndFetch(meters.Fetches.Begin(), r.parsed.Labels)
+	if len(page.Hits(0)) > 0 {
+		defer view.endFetch(ctx, view.origin.Meters.Fetches.Begin(), &r.Input, r.parsed)
 	}
 	dst, err = page.AppendJSON(ctx, dst, dsl.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &view.Shard})
 	return dst, true, view.origin.Error(err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/master"
@@ -46,6 +47,7 @@ type step struct {
 	noop     bool
 	err      *compat.Error // the op is refused
 	addition []byte        // fields that the mapping lacks
+	parsing  time.Duration // measured only for the slow log
 }
 
 func (s *step) writes() bool { return s.err == nil && !s.noop }
@@ -81,12 +83,29 @@ func (b *batch) write(ctx context.Context, ops []*Op) error {
 		}
 		// Also with no writes: a noop or a refusal rests on what was read, which
 		// must be on every copy before the client hears of it.
+		start := time.Now()
 		if err := b.writer.Apply(b.index, b.writes); err != nil {
 			return err
 		}
+		b.logSlow(ctx, start)
 		ops = b.conclude(redos)
 	}
 	return nil
+}
+
+// logSlow charges each document with its own parsing, and with an equal share of
+// the time that the engine took over all of them.
+func (b *batch) logSlow(ctx context.Context, applying time.Time) {
+	log := b.primary.SlowLog()
+	if !log.TimesDocuments() || len(b.writes) == 0 {
+		return
+	}
+	share := time.Since(applying) / time.Duration(len(b.writes))
+	for i := range b.steps {
+		if s := &b.steps[i]; s.writes() && !s.write.Delete {
+			log.Document(ctx, s.parsing+share, s.write.ID, s.write.Routing, s.write.Source)
+		}
+	}
 }
 
 // prepare decides what each op will write, and on what condition.

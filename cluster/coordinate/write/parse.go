@@ -21,8 +21,13 @@ const masterTimeout = 30 * time.Second
 func (b *batch) parse(ctx context.Context) error {
 	for {
 		parallel.For(len(b.steps), grain, func(lo, hi int) {
+			timed := b.primary.SlowLog().TimesDocuments()
 			for i := lo; i < hi; i++ {
-				b.parseStep(&b.steps[i])
+				if timed {
+					b.timeStep(&b.steps[i])
+				} else {
+					b.parseStep(&b.steps[i])
+				}
 			}
 		})
 		parsedUnder := b.index
@@ -36,6 +41,12 @@ func (b *batch) parse(ctx context.Context) error {
 		}
 		coordinate.Spread(ctx, b.master)
 	}
+}
+
+func (b *batch) timeStep(s *step) {
+	start := time.Now()
+	b.parseStep(s)
+	s.parsing += time.Since(start)
 }
 
 func (b *batch) parseStep(s *step) {

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/taut-search/taut/cluster"
+)
+
+type checkCommand struct {
+	Dir string `arg:"" type:"existingdir" help:"The path.data of a node that is not running."`
+}
+
+// Run prints a line for each part of the folder, and fails if any is damaged.
+func (c *checkCommand) Run() error {
+	damaged := false
+	err := cluster.Check(c.Dir, func(part string, damage error) {
+		if damage == nil {
+			fmt.Println("ok      ", part)
+			return
+		}
+		damaged = true
+		fmt.Printf("DAMAGED  %s: %v\n", part, damage)
+	})
+	if err == nil && damaged {
+		return errors.New("the folder is damaged; docs/cluster.md says how to repair a node")
+	}
+	return err
+}
