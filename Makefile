@@ -1,9 +1,18 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build run cluster test clients soak fuzz overload lint bench pgo differential conformance
+.PHONY: build install dist run cluster test clients soak fuzz overload lint bench pgo differential conformance
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
+
+PREFIX ?= /usr/local
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/taut '$(DESTDIR)$(PREFIX)/bin/taut'
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist:
+	packaging/dist.sh $(PLATFORMS)
 
 run: build
 	bin/taut

@@ -70,7 +70,7 @@ func (f *dataFolder) open(config Config) (err error) {
 func (f *dataFolder) lock() error {
 	lock := flock.New(filepath.Join(f.path, "node.lock"))
 	if locked, err := lock.TryLock(); !locked {
-		return cmp.Or(err, errors.New("another process is using this data folder"))
+		return cmp.Or(err, errors.New("another process is using this data folder: stop it, or name another folder with -E path.data=DIR"))
 	}
 	f.closers = append(f.closers, lock)
 	return nil

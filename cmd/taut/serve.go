@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -28,7 +29,7 @@ func (c *serveCommand) Run() error {
 		return err
 	}
 	if values, err = node.Resolve(values); err != nil {
-		return err
+		return fmt.Errorf("%w\n\"taut serve --help\" lists the settings", err)
 	}
 	tuneCollector(settings.MemoryLimit.Get(values))
 	if c.Verbose {
@@ -40,7 +41,7 @@ func (c *serveCommand) Run() error {
 	defer restoreSignals()
 	n, err := node.Start(cluster.Config{Settings: values, Logger: logger})
 	if err != nil {
-		return err
+		return advise(err)
 	}
 	logger.Info("serving", "url", n.Scheme+"://"+n.Address, "node", n.Cluster.Self.Name, "data", settings.PathData.Get(values))
 	welcome(n, logger)

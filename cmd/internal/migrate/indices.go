@@ -84,8 +84,11 @@ func (m *migration) createAnew(ctx context.Context, i *index) error {
 		return err
 	}
 	if m.DryRun {
-		if refused := m.refusedParts(ctx, i); refused != "" {
-			return problem(refused)
+		if refused := m.refusedParts(ctx, i); len(refused) > 0 {
+			for _, part := range refused {
+				m.meter.Printf("%s: %s", i.name, part)
+			}
+			return problem("taut would refuse the parts above")
 		}
 	}
 	return err
@@ -93,12 +96,12 @@ func (m *migration) createAnew(ctx context.Context, i *index) error {
 
 // refusedParts offers a scratch node each setting and top-level field by itself, as
 // the refusal of a whole index names only one.
-func (m *migration) refusedParts(ctx context.Context, i *index) (refused string) {
+func (m *migration) refusedParts(ctx context.Context, i *index) (refused []string) {
 	known := m.settingsOf(i, false)
 	for _, name := range slices.Sorted(maps.Keys(known)) {
 		value := settings.Values{name: settings.Text(i.setting(name))}
 		if err := settings.Index.Validate(value); err != nil && (i.setting(name) != "" || settings.Index.Lookup(name) == nil) {
-			refused += fmt.Sprintf("%v (see --skip-setting). ", err)
+			refused = append(refused, fmt.Sprintf("setting [%s]: %v (see --skip-setting)", name, err))
 			delete(known, name)
 		}
 	}
@@ -109,7 +112,7 @@ func (m *migration) refusedParts(ctx context.Context, i *index) (refused string)
 	// A sort needs its fields from the start.
 	maps.DeleteFunc(known, func(name string, _ json.RawMessage) bool { return compat.Match("index.sort.*", name) })
 	if err := m.target.Do(ctx, http.MethodPut, client.Path(i.name), indexBody{known, rest}, nil); err != nil {
-		return refused + err.Error()
+		return append(refused, err.Error())
 	}
 	for _, last := range []bool{false, true} { // a field may need one that sorts after it
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
@@ -117,7 +120,7 @@ func (m *migration) refusedParts(ctx context.Context, i *index) (refused string)
 			if err == nil {
 				delete(fields, name)
 			} else if last {
-				refused += fmt.Sprintf("Field [%s]: %v. ", name, err)
+				refused = append(refused, fmt.Sprintf("field [%s]: %v", name, err))
 			}
 		}
 	}

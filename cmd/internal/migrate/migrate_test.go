@@ -136,6 +136,6 @@ func TestDryRunListsEveryRefusal(t *testing.T) {
 		}
 		return r.URL.Path == "/vectors"
 	})
-	run(t, source, through(t, scratch, nil), Options{DryRun: true}, true, "index.knn", "Field [a]", "Field [b]", "_source is disabled", "orders: 10 documents to copy")
+	run(t, source, through(t, scratch, nil), Options{DryRun: true}, true, "index.knn", "vectors: field [a]", "vectors: field [b]", "_source is disabled", "orders: 10 documents to copy")
 	scratch.Do("GET", "/orders/_count", "").Expect(200, "count", "0")
 }

@@ -68,9 +68,8 @@ func (m *migration) eachShard(ctx context.Context, i *index, work func(context.C
 	return group.Wait()
 }
 
-// searchPath stays with one copy of the shard, whichever that is.
 func (s shard) searchPath() string {
-	return fmt.Sprintf("%s?preference=_shards:%d%%7Cmigrate", client.Path(s.index.name, "_search"), s.number)
+	return fmt.Sprintf("%s?preference=_shards:%d", client.Path(s.index.name, "_search"), s.number)
 }
 
 // firstFrom returns the lowest sequence number of a document from some number on.
