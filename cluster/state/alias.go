@@ -35,15 +35,18 @@ func findAlias(aliases []Alias, name string) (int, bool) {
 	return slices.BinarySearchFunc(aliases, name, func(a Alias, name string) int { return strings.Compare(a.Name, name) })
 }
 
-// withAlias returns a copy in which the named alias is replaced, or removed if the new one is nil.
-func withAlias(aliases []Alias, name string, alias *Alias) []Alias {
-	at, found := findAlias(aliases, name)
-	if aliases = slices.Clone(aliases); found {
-		aliases = slices.Delete(aliases, at, at+1)
+// withAliases returns a copy in which the named aliases are replaced, or removed if the new one is nil.
+func withAliases(aliases []Alias, changes map[string]*Alias) []Alias {
+	aliases = slices.DeleteFunc(slices.Clone(aliases), func(old Alias) bool {
+		_, changed := changes[old.Name]
+		return changed
+	})
+	for _, alias := range changes {
+		if alias != nil {
+			aliases = append(aliases, *alias)
+		}
 	}
-	if alias != nil {
-		aliases = slices.Insert(aliases, at, *alias)
-	}
+	slices.SortFunc(aliases, func(a, b Alias) int { return strings.Compare(a.Name, b.Name) })
 	return aliases
 }
 
@@ -129,6 +132,8 @@ type UpdateAliases struct{ Actions []AliasAction }
 func (c *UpdateAliases) apply(s *State) error {
 	added := map[string]bool{}
 	var toCheck []string
+	var owners []aliasOwner // in order, so that every node reports the same error
+	changes := map[aliasOwner]map[string]*Alias{}
 	for _, action := range c.Actions {
 		if action.Add == nil && action.Remove == "" {
 			if err := s.deleteIndex(action.Index); err != nil {
@@ -145,7 +150,14 @@ func (c *UpdateAliases) apply(s *State) error {
 		} else if name == "" || s.Index(action.Index) == nil && s.Streams.Get(action.Stream) == nil {
 			continue
 		}
-		if err := action.set(s, name); err != nil {
+		owner := aliasOwner{action.Index, action.Stream}
+		if changes[owner] == nil {
+			changes[owner], owners = map[string]*Alias{}, append(owners, owner)
+		}
+		changes[owner][name] = action.Add
+	}
+	for _, owner := range owners {
+		if err := owner.change(s, changes[owner]); err != nil {
 			return err
 		}
 	}
@@ -157,21 +169,34 @@ func (c *UpdateAliases) apply(s *State) error {
 	return s.checkOrigins()
 }
 
-func (a *AliasAction) set(s *State, name string) error {
-	if a.Stream != "" {
-		s.groupStream(name, a.Stream, a.Add != nil)
-		return s.editStream(a.Stream, func(stream *DataStream) error {
-			stream.Aliases = withAlias(stream.Aliases, name, a.Add)
+// aliasOwner is an index, or else a data stream.
+type aliasOwner struct {
+	index  IndexID
+	stream string
+}
+
+// change takes all of an owner's changes at once, as each would copy its list.
+func (o aliasOwner) change(s *State, changes map[string]*Alias) error {
+	adds := false
+	for name, alias := range changes {
+		if adds = adds || alias != nil; o.stream != "" {
+			s.groupStream(name, o.stream, alias != nil)
+		} else {
+			s.groupIndex(name, o.index.Name, alias != nil)
+		}
+	}
+	if o.stream != "" {
+		return s.editStream(o.stream, func(stream *DataStream) error {
+			stream.Aliases = withAliases(stream.Aliases, changes)
 			return nil
 		})
 	}
-	s.groupIndex(name, a.Index.Name, a.Add != nil)
-	return s.editIndex(a.Index, func(ix *Index) error {
-		if ix.DataStream != "" && a.Add != nil {
+	return s.editIndex(o.index, func(ix *Index) error {
+		if ix.DataStream != "" && adds {
 			return compat.IllegalArgument("The provided index [%s] is a backing index belonging to data stream [%s]. "+
 				"Data stream backing indices don't support alias operations.", ix.Name, ix.DataStream)
 		}
-		ix.Aliases = withAlias(ix.Aliases, name, a.Add)
+		ix.Aliases = withAliases(ix.Aliases, changes)
 		return nil
 	})
 }

@@ -26,8 +26,8 @@ type Parser struct {
 // Parse reads a body. Each item starts as a copy of defaults, and each update
 // as a copy of change: these hold what the URL says.
 func (p *Parser) Parse(body []byte, defaults *Item, change *Change) ([]Item, error) {
-	if !endsInNewline(body) {
-		return nil, compat.IllegalArgument(`The bulk request must be terminated by a newline [\n]`)
+	if err := checkEnding("bulk", body); err != nil {
+		return nil, err
 	}
 	p.Reset()
 	p.items, p.lines = slices.Grow(p.items, EstimateItems(body)), lines{rest: body}
@@ -89,7 +89,9 @@ func (p *Parser) readItem(line, previous []byte, defaults *Item, change *Change)
 func (p *Parser) readAction(line []byte, it *Item, change *Change) error {
 	r, actions := &p.reader, 0
 	err := r.Read(line, func() error {
-		if kind := r.Kind(); kind != parse.Object {
+		if kind := r.Kind(); kind == parse.Invalid {
+			return p.malformed("expected START_OBJECT but found %.40q, which is not JSON", line)
+		} else if kind != parse.Object {
 			return p.malformed("expected START_OBJECT but found [%s]", kind)
 		}
 		return r.Members(func(name []byte) error {

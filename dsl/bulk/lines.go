@@ -3,6 +3,7 @@ package bulk
 import (
 	"bytes"
 
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
 )
 
@@ -33,7 +34,16 @@ func (l *lines) nextFilled() (line []byte, ok bool) {
 
 func isBlank(line []byte) bool { return len(bytes.TrimSpace(line)) == 0 }
 
-// endsInNewline tells a whole body from one that was cut short.
-func endsInNewline(body []byte) bool {
-	return isBlank(body[bytes.LastIndexByte(body, '\n')+1:])
+// checkEnding tells a whole body from one that was cut short.
+func checkEnding(api string, body []byte) error {
+	last, hint := body[bytes.LastIndexByte(body, '\n')+1:], ""
+	switch {
+	case isBlank(last):
+		return nil
+	case bytes.IndexByte(last, 0) >= 0:
+		hint = ", in UTF-8: it has zero bytes, as UTF-16 does"
+	case bytes.IndexByte(last, '\r') >= 0:
+		hint = ": a carriage return alone does not end a line"
+	}
+	return compat.IllegalArgument(`The %s request must be terminated by a newline [\n]%s`, api, hint)
 }

@@ -27,8 +27,8 @@ var headerKeys = []string{
 // empty header wherever the whole body can be read that way, as Elasticsearch
 // would; otherwise blank lines are only spacing.
 func ParseMultiSearch(body []byte) ([]Search, error) {
-	if !endsInNewline(body) {
-		return nil, compat.IllegalArgument(`The msearch request must be terminated by a newline [\n]`)
+	if err := checkEnding("msearch", body); err != nil {
+		return nil, err
 	}
 	body = bytes.TrimRight(body, " \t\r\n")
 	searches, err := readSearches((&lines{rest: body}).next)

@@ -16,7 +16,7 @@ const strictError = "strict_dynamic_mapping_exception"
 const dynamicIgnoreAbove = "256"
 
 // maxLeftOut bounds a document's fields beyond the limit, as each still adds a term to _ignored.
-const maxLeftOut = 100_000
+const maxLeftOut = 10_000
 
 // trial is a mapping with an addition that is not committed yet.
 type trial struct {

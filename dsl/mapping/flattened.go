@@ -74,7 +74,7 @@ func addLeaf(w *writer, f *Field, key string, r *parse.Reader) error {
 	if err := f.Values.add(w, f, leaf); err != nil {
 		return err
 	}
-	return f.Values.add(w, f.keys.field(key), leaf)
+	return f.keys.add(w, key, leaf)
 }
 
 // appendKept appends the next value without the texts that are too long, and

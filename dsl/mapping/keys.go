@@ -3,10 +3,16 @@ package mapping
 import (
 	"sync"
 	"sync/atomic"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
 )
 
 // maxCachedKeys bounds the memory of a field with ever new keys.
 const maxCachedKeys = 4096
+
+// maxDocumentKeys bounds one document's keys, as each takes kilobytes until the next refresh.
+const maxDocumentKeys = 10_000
 
 // keys makes a field for each key of a flattened or rank_features field. Such
 // a field exists in the engine, but takes no room in the mapping.
@@ -29,4 +35,16 @@ func (k *keys) field(key string) *Field {
 		k.cache.Store(f.Name[len(k.owner.Name)+1:], &f)
 	}
 	return &f
+}
+
+// add writes a value under a key.
+func (k *keys) add(w *writer, key string, value parse.Scalar) error {
+	f, root := k.field(key), w.root()
+	if root.keys == nil {
+		root.keys = map[string]struct{}{}
+	}
+	if root.keys[f.Name] = struct{}{}; len(root.keys) > maxDocumentKeys {
+		return compat.IllegalArgument("the document has more than [%d] keys in flattened and rank_features fields", maxDocumentKeys)
+	}
+	return f.Values.add(w, f, value)
 }

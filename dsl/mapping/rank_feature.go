@@ -74,8 +74,7 @@ func (features) add(w *writer, f *Field, value parse.Scalar) error {
 			case err != nil || !number.Given():
 				return err
 			}
-			feature := f.keys.field(key)
-			return feature.Values.add(w, feature, number)
+			return f.keys.add(w, key, number)
 		})
 	})
 }

@@ -27,6 +27,7 @@ type writer struct {
 	positions   []uint32 // where each field's next value starts, by ordinal
 	advanced    []int    // the ordinals whose position is not zero
 	ignored     map[string]struct{}
+	keys        map[string]struct{}    // see keys.add
 	seen        map[[2]uint32]struct{} // see addDistinct
 	once        []*Field               // see claim
 	suggestions []pendingSuggestion
@@ -45,6 +46,7 @@ func (w *writer) reset(m *Mapping, doc *document.Doc) {
 	w.mapping, w.doc = m, doc
 	w.advanced, w.once, w.suggestions = w.advanced[:0], w.once[:0], w.suggestions[:0]
 	clear(w.ignored)
+	clear(w.keys)
 	w.categories = w.categories[:0]
 	clear(w.seen)
 	clear(w.offsets)

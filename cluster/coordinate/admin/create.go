@@ -63,6 +63,9 @@ func (d *Definition) readAliases(r *parse.Reader) error {
 }
 
 func (d *Definition) readAlias(r *parse.Reader, name string) error {
+	if len(d.Aliases) == maxAliasActions {
+		return compat.IllegalArgument("a request may change at most [%d] aliases", maxAliasActions)
+	}
 	change := AliasChange{Kind: "add", creating: name}
 	if err := change.read(r); err != nil {
 		return err
