@@ -152,6 +152,8 @@ func TestOverloadIsRefusedAndPasses(t *testing.T) {
 func TestSearchStops(t *testing.T) {
 	n, pool := startWithEndlessData(t)
 	n.Do("POST", "/a/_search?timeout=10ms", endless).Expect(200, "timed_out", "true")
+	negated := `{"aggs":{"s":{"sum":{"field":"n"}}},"query":{"bool":{"must_not":` + strings.Replace(endless[len(`{"query":`):], "n < 0", "n > 0", 1) + `}}`
+	n.Do("POST", "/a/_search?timeout=10ms", negated).Expect(200, "timed_out", "true", "hits.hits", "[]", "aggregations.s.value", "0.0")
 	if r := n.Do("POST", "/a/_search?timeout=10ms&allow_partial_search_results=false", endless); r.Status < http.StatusBadRequest {
 		t.Error(r)
 	}

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/dsl/suggest"
 	engine "github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/search"
@@ -33,6 +35,8 @@ type QueryOptions struct {
 	Continued bool     // a later page of a scroll, which neither counts nor aggregates
 	PreFilter bool     // see first whether the shard can match at all
 	Memory    *Account // pays for aggregations, and for their result until it is settled
+
+	outOfTime bool // asks for an empty result that has timed out
 }
 
 // ShardResult is the outcome of the query phase on one shard.
@@ -155,7 +159,7 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (_ 
 	if *request, err = r.plan(options, result); err != nil {
 		return nil, err
 	}
-	if result.Skipped = options.PreFilter && q.suggest == nil && r.scope.CannotMatch(request.Query); result.Skipped {
+	if result.Skipped = options.PreFilter && q.suggest == nil && r.scope.CannotMatch(request.Query); result.Skipped || options.outOfTime {
 		request.Query = search.None{}
 	}
 	compiling := watch.lap()
@@ -173,12 +177,20 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (_ 
 	if err == nil && q.Profile {
 		result.Profile, err = r.profile(request, result, compiling, watch.lap())
 	}
-	if err != nil {
+	if err != nil && q.Timeout > 0 && errors.Is(r.scope.Scripts().Err(), perdoc.ErrOutOfTime) {
+		options.outOfTime = true
+		return q.Query(ctx, s, options)
+	} else if err != nil {
 		return nil, err
 	}
+	result.TimedOut = result.TimedOut || options.outOfTime
 	q.ShiftShardDocs(result.Hits, s.Ordinal)
 	return result, nil
 }
+
+// scriptGrace lets scripts finish the block of documents that a timeout finds them
+// in. Stopping them sooner spoils what the shard has found, so all of it is dropped.
+const scriptGrace = 100 * time.Millisecond
 
 // plan returns the engine's request, and notes in the result how to read its hits.
 func (r *run) plan(options QueryOptions, result *ShardResult) (request search.Request, err error) {
@@ -190,8 +202,11 @@ func (r *run) plan(options QueryOptions, result *ShardResult) (request search.Re
 	if !options.Continued && r.countUpTo != countOff {
 		request.CountUpTo = max(r.countUpTo, 1) // even a limit of 0 must tell whether there is more
 	}
-	if r.Timeout > 0 {
+	if options.outOfTime {
+		request.Deadline = time.Now()
+	} else if r.Timeout > 0 {
 		request.Deadline = time.Now().Add(r.Timeout)
+		r.scope.Scripts().Deadline = request.Deadline.Add(scriptGrace)
 	}
 	if request.Query, err = r.compile(); err != nil {
 		return request, err

@@ -3,7 +3,9 @@ package perdoc
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
+	"time"
 
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/painless"
@@ -35,6 +37,8 @@ type Session struct {
 	Shard   int
 	// Context, if not nil, is looked at now and then, since a block of slow scripts can take long.
 	Context context.Context
+	// Deadline, if not zero, is looked at with it. Past that the failure is ErrOutOfTime.
+	Deadline time.Time
 	// Clock is asked when a script may give another result next time, which keeps that out of caches.
 	Clock *mapping.Clock
 
@@ -44,7 +48,7 @@ type Session struct {
 
 // On returns a session for other documents, which fails together with s.
 func (s *Session) On(reader *search.Reader) *Session {
-	return &Session{Mapping: s.Mapping, Reader: reader, Store: s.Store, Index: s.Index, Context: s.Context, Clock: s.Clock, outer: s}
+	return &Session{Mapping: s.Mapping, Reader: reader, Store: s.Store, Index: s.Index, Context: s.Context, Deadline: s.Deadline, Clock: s.Clock, outer: s}
 }
 
 // Fail records an error, unless there has been one.
@@ -54,6 +58,18 @@ func (s *Session) Fail(err error) {
 			s.outer.Fail(err)
 		}
 		s.failure.CompareAndSwap(nil, &err)
+	}
+}
+
+// ErrOutOfTime is the failure of a Session that has passed its Deadline.
+var ErrOutOfTime = errors.New("the scripts ran past the search's timeout")
+
+func (s *Session) checkTime() {
+	if s.Context != nil {
+		s.Fail(context.Cause(s.Context))
+	}
+	if !s.Deadline.IsZero() && time.Until(s.Deadline) < 0 {
+		s.Fail(ErrOutOfTime)
 	}
 }
 
@@ -126,8 +142,8 @@ func (r *Runner) On(doc uint32) painless.Value {
 
 // Try is On, but leaves a failure to the caller.
 func (r *Runner) Try(doc uint32) (painless.Value, error) {
-	if r.runs++; r.runs%32 == 0 && r.session.Context != nil {
-		r.session.Fail(context.Cause(r.session.Context))
+	if r.runs++; r.runs%32 == 0 {
+		r.session.checkTime()
 	}
 	if r.session.failure.Load() != nil {
 		return painless.Null, nil
