@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"syscall"
@@ -50,6 +51,8 @@ func (c *Client) explain(err error) error {
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return fmt.Errorf("nothing listens at %s: start the server, or give another URL", c.URL)
+	case errors.Is(err, io.EOF) && strings.HasPrefix(c.URL, "http://"):
+		return fmt.Errorf("%s hung up without an answer; if it uses TLS, write https://", c.URL)
 	case errors.As(err, new(x509.UnknownAuthorityError)):
 		return fmt.Errorf("%s has a certificate from an unknown authority: give that authority's file or fingerprint, as --help shows", c.URL)
 	}
