@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/alecthomas/kong"
 )
@@ -26,9 +27,20 @@ const description = `An Elasticsearch-compatible search server.
 With no arguments it serves http://127.0.0.1:9200 from ./data. Change that with settings, as in "taut -E http.port=9201 -E path.data=DIR". "taut serve --help" lists them all.`
 
 func main() {
-	command := kong.Parse(new(commands), kong.Name("taut"), kong.Description(description), kong.Help(printHelp))
+	command := kong.Parse(grammar(os.Args[1:]), kong.Name("taut"), kong.Description(description), kong.Help(printHelp))
 	if err := command.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "taut:", err)
 		os.Exit(1)
 	}
+}
+
+// grammar leaves the other commands out of a plain start, as describing their
+// flags would add a megabyte to an idle node.
+func grammar(args []string) any {
+	if len(args) == 0 || slices.Contains([]string{"-E", "-c", "--config"}, args[0]) {
+		return new(struct {
+			Serve serveCommand `cmd:"" default:"withargs"`
+		})
+	}
+	return new(commands)
 }

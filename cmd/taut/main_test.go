@@ -20,9 +20,10 @@ func parse(t *testing.T, line string) (*commands, *kong.Context) {
 }
 
 func TestServingIsTheDefault(t *testing.T) {
-	for _, line := range []string{"", "-E http.port=1 -v"} {
-		if _, parsed := parse(t, line); parsed.Command() != "serve" {
-			t.Errorf("%q runs %s", line, parsed.Command())
+	for _, line := range []string{"", "-E http.port=1 -v", "-v"} {
+		args := strings.Fields(line)
+		if parsed, err := kong.Must(grammar(args)).Parse(args); err != nil || parsed.Command() != "serve" {
+			t.Errorf("%q does not serve: %v", line, err)
 		}
 	}
 }
