@@ -226,7 +226,7 @@ func TestOwnCertificate(t *testing.T) {
 	own := []string{"path.conf=" + dir, "xpack.security.http.ssl.certificate=own.crt", "xpack.security.http.ssl.key=own.key"}
 	nodetest.StartWith(t, nodetest.Configure(t, slices.Concat(own, nodetest.Secured)...)).Trusting(filepath.Join(dir, "own.crt")).Must("GET", "/", "")
 
-	outside := append(own, "path.conf="+t.TempDir(), "xpack.security.http.ssl.certificate="+filepath.Join(dir, "own.crt"))
+	outside := slices.Concat(own, []string{"path.conf=" + t.TempDir(), "xpack.security.http.ssl.certificate=" + filepath.Join(dir, "own.crt")})
 	if _, err := node.Start(nodetest.Configure(t, outside...)); err == nil || !strings.Contains(err.Error(), "ssl.certificate] must name") {
 		t.Errorf("a file outside path.conf: %v", err)
 	}

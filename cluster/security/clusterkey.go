@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/cluster/host"
+	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/engine/vfs"
 )
@@ -111,7 +112,7 @@ func (k *ClusterKey) ForNodes() *tls.Config {
 		ClientAuth: tls.RequireAnyClientCert, InsecureSkipVerify: true, // in favour of the stricter check below
 		VerifyConnection: func(c tls.ConnectionState) error {
 			if len(c.PeerCertificates) == 0 || !bytes.Equal(c.PeerCertificates[0].Raw, k.authority.Certificate[0]) {
-				return errors.New("the other node has another " + ClusterKeyFile)
+				return &transport.RefusedError{Reason: "the other node has a different " + ClusterKeyFile + "; all nodes need a copy of the same file"}
 			}
 			return nil
 		},
