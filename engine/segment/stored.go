@@ -38,7 +38,7 @@ func (c Compression) blockSize() int {
 	if c == Best {
 		return 64 << 10
 	}
-	return 16 << 10
+	return 20 << 10
 }
 
 var (
