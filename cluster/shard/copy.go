@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/taut-search/taut/cluster/cache"
@@ -218,7 +219,10 @@ func (c *Copy) fail(cause error) {
 		}
 		c.cancel()
 		c.log.Warn("this copy has failed", "error", cause)
-		go c.report(&state.FailCopy{Authority: state.Authority{Shard: c.id}, CopyID: c.allocationID, Details: cause.Error(), At: time.Now()})
+		go c.report(&state.FailCopy{
+			Authority: state.Authority{Shard: c.id}, CopyID: c.allocationID, Details: cause.Error(), At: time.Now(),
+			NoRoom: errors.Is(cause, syscall.ENOSPC) || errors.Is(cause, syscall.EDQUOT),
+		})
 	})
 }
 

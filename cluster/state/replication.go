@@ -76,7 +76,12 @@ type FailCopy struct {
 	CopyID    string
 	Details   string
 	At        time.Time
+	NoRoom    bool `json:",omitempty"` // its disk was full
 }
+
+// noRoomFailures is where failures for want of room stop counting. The copy is then
+// tried every few seconds, and comes back by itself however long the disk was full.
+const noRoomFailures = 3
 
 func (c *FailCopy) apply(s *State) error {
 	if c.Term == 0 {
@@ -100,6 +105,9 @@ func (c *FailCopy) fail(sh *Shard) {
 		source.FailedMove = &absence
 	} else if failed.Unassigned != nil {
 		absence.Failures += failed.Unassigned.Failures
+	}
+	if c.NoRoom && failed.Replaces == "" {
+		absence.Failures = min(absence.Failures, noRoomFailures)
 	}
 	sh.unassign(c.CopyID, absence)
 }
