@@ -64,12 +64,13 @@ func run(o *options) (err error) {
 	if err := b.run(corpora); err != nil {
 		return err
 	}
-	if b.report.print(os.Stdout); b.report.differing > 0 {
-		return fmt.Errorf("%d answers differ", b.report.differing)
-	} else if o.Chart != "" {
-		return b.report.drawChart(o.Chart)
+	if b.report.print(os.Stdout); o.Chart != "" {
+		err = b.report.drawChart(o.Chart)
 	}
-	return nil
+	if b.report.differing > 0 {
+		err = errors.Join(err, fmt.Errorf("%d answers differ", b.report.differing))
+	}
+	return err
 }
 
 func loadCorpora(o *options) (corpora []*corpus, err error) {
