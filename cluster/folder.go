@@ -32,7 +32,10 @@ type dataFolder struct {
 	closers  []io.Closer
 }
 
-type identity struct{ NodeID, ClusterUUID string }
+type identity struct {
+	NodeID      string `json:"NodeID"`
+	ClusterUUID string `json:"ClusterUUID"`
+}
 
 func openDataFolder(config Config) (*dataFolder, error) {
 	f := &dataFolder{fs: cmp.Or(config.FS, vfs.OS), path: settings.PathData.Get(config.Settings), space: config.DiskSpace}

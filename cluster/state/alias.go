@@ -12,10 +12,12 @@ import (
 
 // Alias is another name for an index or a data stream, which others of its kind may share.
 type Alias struct {
-	Name                        string
-	Filter                      []byte // a query's JSON; nil for all documents
-	IndexRouting, SearchRouting string
-	IsWriteIndex, IsHidden      *bool // nil if not said
+	Name          string `json:"Name"`
+	Filter        []byte `json:"Filter"` // a query's JSON; nil for all documents
+	IndexRouting  string `json:"IndexRouting"`
+	SearchRouting string `json:"SearchRouting"`
+	IsWriteIndex  *bool  `json:"IsWriteIndex"`
+	IsHidden      *bool  `json:"IsHidden"` // nil if not said
 }
 
 // Hidden reports whether wildcards pass over the alias.
@@ -119,15 +121,17 @@ func withName(sorted []string, name string, present bool) []string {
 // AliasAction is one step of UpdateAliases. It adds or replaces an alias, removes
 // one or, with neither, deletes the index.
 type AliasAction struct {
-	Index  IndexID
-	Stream string `json:",omitempty"` // in place of Index
-	Add    *Alias
-	Remove string
+	Index  IndexID `json:"Index"`
+	Stream string  `json:"Stream,omitempty"` // in place of Index
+	Add    *Alias  `json:"Add"`
+	Remove string  `json:"Remove"`
 }
 
 // UpdateAliases takes all of its actions, or none. Only their outcome has to be
 // valid, so an alias can move, or take the name of an index that is deleted.
-type UpdateAliases struct{ Actions []AliasAction }
+type UpdateAliases struct {
+	Actions []AliasAction `json:"Actions"`
+}
 
 func (c *UpdateAliases) apply(s *State) error {
 	added := map[string]bool{}

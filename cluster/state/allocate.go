@@ -5,17 +5,17 @@ import "time"
 // Allocate carries out the allocator's decisions, or an operator's. It skips a
 // move that the state has outrun, or that would break a Shard's invariants.
 type Allocate struct {
-	Moves       []Move
-	RetryFailed bool // first forget how often copies have failed
-	At          time.Time
+	Moves       []Move    `json:"Moves"`
+	RetryFailed bool      `json:"RetryFailed"` // first forget how often copies have failed
+	At          time.Time `json:"At"`
 }
 
 // Move is one change to where a shard's copies are.
 type Move struct {
-	Kind  MoveKind
-	Shard ShardID
-	From  string // the node whose copy relocates or is cancelled
-	To    string
+	Kind  MoveKind `json:"Kind"`
+	Shard ShardID  `json:"Shard"`
+	From  string   `json:"From"` // the node whose copy relocates or is cancelled
+	To    string   `json:"To"`
 }
 
 // MoveKind says what a Move does.

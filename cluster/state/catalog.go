@@ -29,9 +29,9 @@ const (
 // Definition is something that users store under a name, such as a script. Its
 // body has been checked. A template or policy is kept parsed; the rest are parsed by whoever uses them.
 type Definition struct {
-	Kind Kind
-	Name string
-	Body json.RawMessage
+	Kind Kind            `json:"Kind"`
+	Name string          `json:"Name"`
+	Body json.RawMessage `json:"Body"`
 
 	template *template.Template
 	policy   *policy.Policy
@@ -103,8 +103,8 @@ func (s *State) Script(id string) *script.Script {
 // Define stores a definition, in place of any with its name.
 type Define struct {
 	Definition
-	Replaces []byte `json:",omitempty"` // if not nil, the body that must be there now
-	Create   bool   `json:",omitempty"` // there must be none
+	Replaces []byte `json:"Replaces,omitempty"` // if not nil, the body that must be there now
+	Create   bool   `json:"Create,omitempty"`   // there must be none
 }
 
 func (c *Define) apply(s *State) error {
@@ -118,8 +118,8 @@ func (c *Define) apply(s *State) error {
 
 // Undefine removes definitions.
 type Undefine struct {
-	Kind  Kind
-	Names []string
+	Kind  Kind     `json:"Kind"`
+	Names []string `json:"Names"`
 }
 
 func (c *Undefine) apply(s *State) error {

@@ -68,8 +68,8 @@ func (s *State) Apply(version uint64, command Command) (next *State, err error) 
 }
 
 type envelope struct {
-	Name    string
-	Command json.RawMessage
+	Name    string          `json:"Name"`
+	Command json.RawMessage `json:"Command"`
 }
 
 // EncodeCommand returns a command as the Raft log stores it.

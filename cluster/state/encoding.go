@@ -44,21 +44,22 @@ func Unseal(origin string, record []byte, value any) error {
 }
 
 type snapshot struct {
-	Version               uint64
-	UUID                  string
-	Nodes                 []*Node
-	Indices               []storedIndex
-	Streams               []*DataStream
-	Synonyms              []*SynonymSet
-	Catalog               []*Definition
-	Persistent, Transient settings.Values
-	PoliciesStopped       bool
+	Version         uint64          `json:"Version"`
+	UUID            string          `json:"UUID"`
+	Nodes           []*Node         `json:"Nodes"`
+	Indices         []storedIndex   `json:"Indices"`
+	Streams         []*DataStream   `json:"Streams"`
+	Synonyms        []*SynonymSet   `json:"Synonyms"`
+	Catalog         []*Definition   `json:"Catalog"`
+	Persistent      settings.Values `json:"Persistent"`
+	Transient       settings.Values `json:"Transient"`
+	PoliciesStopped bool            `json:"PoliciesStopped"`
 }
 
 type storedIndex struct {
-	Index   *Index
-	Mapping []byte
-	Lists   analyzer.Lists `json:",omitempty"`
+	Index   *Index         `json:"Index"`
+	Mapping []byte         `json:"Mapping"`
+	Lists   analyzer.Lists `json:"Lists,omitempty"`
 }
 
 // Encode returns the whole state, as a Raft snapshot stores it.

@@ -15,26 +15,30 @@ import (
 
 // Index is an index's definition and the whereabouts of its shards.
 type Index struct {
-	Name, UUID      string
-	RoutingShards   int // the size of the routing hash space
-	Settings        settings.Values
-	SettingsVersion int64
+	Name            string           `json:"Name"`
+	UUID            string           `json:"UUID"`
+	RoutingShards   int              `json:"RoutingShards"` // the size of the routing hash space
+	Settings        settings.Values  `json:"Settings"`
+	SettingsVersion int64            `json:"SettingsVersion"`
 	Mapping         *mapping.Mapping `json:"-"`
-	MappingVersion  int64            // grows with anything that changes how documents are parsed
-	Aliases         []Alias          // by name
-	Shards          []*Shard
+	MappingVersion  int64            `json:"MappingVersion"` // grows with anything that changes how documents are parsed
+	Aliases         []Alias          `json:"Aliases"`        // by name
+	Shards          []*Shard         `json:"Shards"`
 
 	// A closed index keeps its copies allocated and equal, and serves no documents.
-	Closed bool    `json:",omitempty"`
-	Origin *Origin `json:",omitempty"` // nil if it began empty
+	Closed bool    `json:"Closed,omitempty"`
+	Origin *Origin `json:"Origin,omitempty"` // nil if it began empty
 
-	DataStream string     `json:",omitempty"` // that it backs
-	Rollovers  []Rollover `json:",omitempty"`
-	Lifecycle  Progress
+	DataStream string     `json:"DataStream,omitempty"` // that it backs
+	Rollovers  []Rollover `json:"Rollovers,omitempty"`
+	Lifecycle  Progress   `json:"Lifecycle"`
 }
 
 // IndexID tells an index from earlier and later ones of the same name.
-type IndexID struct{ Name, UUID string }
+type IndexID struct {
+	Name string `json:"Name"`
+	UUID string `json:"UUID"`
+}
 
 // ID returns the index's id.
 func (ix *Index) ID() IndexID { return IndexID{ix.Name, ix.UUID} }
@@ -77,16 +81,17 @@ func (s *State) editIndex(id IndexID, edit func(*Index) error) error {
 
 // CreateIndex adds an index whose copies are all unassigned.
 type CreateIndex struct {
-	Name, UUID       string
-	Settings         settings.Values // validated, under their full names
-	Mapping          []byte
-	Files            analyzer.Lists // that the analyzers name
-	Aliases          []Alias
-	At               time.Time
-	MaxShardsPerNode int // 0 for no limit
+	Name             string          `json:"Name"`
+	UUID             string          `json:"UUID"`
+	Settings         settings.Values `json:"Settings"` // validated, under their full names
+	Mapping          []byte          `json:"Mapping"`
+	Files            analyzer.Lists  `json:"Files"` // that the analyzers name
+	Aliases          []Alias         `json:"Aliases"`
+	At               time.Time       `json:"At"`
+	MaxShardsPerNode int             `json:"MaxShardsPerNode"` // 0 for no limit
 
-	Origin        *Origin `json:",omitempty"`
-	RoutingShards int     `json:",omitempty"` // of the origin; 0 leaves it to the settings
+	Origin        *Origin `json:"Origin,omitempty"`
+	RoutingShards int     `json:"RoutingShards,omitempty"` // of the origin; 0 leaves it to the settings
 }
 
 // ID returns the id of the new index.
@@ -174,7 +179,9 @@ func (s *State) checkRoom(added, perNode int) error {
 }
 
 // DeleteIndices removes those of the indices that still exist.
-type DeleteIndices struct{ Indices []IndexID }
+type DeleteIndices struct {
+	Indices []IndexID `json:"Indices"`
+}
 
 func (c *DeleteIndices) apply(s *State) error {
 	for _, id := range c.Indices {
@@ -202,8 +209,8 @@ func (s *State) deleteIndex(id IndexID) error {
 
 // SetClosed closes or opens indices.
 type SetClosed struct {
-	Indices []IndexID
-	Closed  bool
+	Indices []IndexID `json:"Indices"`
+	Closed  bool      `json:"Closed"`
 }
 
 func (c *SetClosed) apply(s *State) error {
@@ -223,9 +230,9 @@ func (ix *Index) TakesWrites() bool {
 
 // PutMapping merges fields into mappings: into all of them, or none.
 type PutMapping struct {
-	Indices []IndexID
-	Mapping []byte
-	Dynamic bool // the fields come from a document, and give way to any that exist by now
+	Indices []IndexID `json:"Indices"`
+	Mapping []byte    `json:"Mapping"`
+	Dynamic bool      `json:"Dynamic"` // the fields come from a document, and give way to any that exist by now
 }
 
 func (c *PutMapping) apply(s *State) error {
@@ -251,12 +258,12 @@ func (c *PutMapping) apply(s *State) error {
 
 // UpdateSettings merges validated changes into the settings of indices.
 type UpdateSettings struct {
-	Indices          []IndexID
-	Changes          settings.Values
-	PreserveExisting bool
-	Files            map[string]analyzer.Lists `json:",omitempty"` // by index, if its analyzers change
-	At               time.Time
-	MaxShardsPerNode int // 0 for no limit
+	Indices          []IndexID                 `json:"Indices"`
+	Changes          settings.Values           `json:"Changes"`
+	PreserveExisting bool                      `json:"PreserveExisting"`
+	Files            map[string]analyzer.Lists `json:"Files,omitempty"` // by index, if its analyzers change
+	At               time.Time                 `json:"At"`
+	MaxShardsPerNode int                       `json:"MaxShardsPerNode"` // 0 for no limit
 }
 
 func (c *UpdateSettings) apply(s *State) error {

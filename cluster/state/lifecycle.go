@@ -14,12 +14,13 @@ import (
 // Progress is how far an index has come in its lifecycle. It is all that a new
 // master needs to carry on, and starts afresh when the index gets another policy.
 type Progress struct {
-	Phase           string   `json:",omitempty"` // empty before the first
-	Done            []string `json:",omitempty"` // the actions of that phase
-	PhaseAt, StepAt time.Time
-	RolledAt        time.Time     // zero until the policy has seen it rolled over
-	Failure         *compat.Error `json:",omitempty"` // of the next step, when it was last tried
-	Retries         int           `json:",omitempty"`
+	Phase    string        `json:"Phase,omitempty"` // empty before the first
+	Done     []string      `json:"Done,omitempty"`  // the actions of that phase
+	PhaseAt  time.Time     `json:"PhaseAt"`
+	StepAt   time.Time     `json:"StepAt"`
+	RolledAt time.Time     `json:"RolledAt"`          // zero until the policy has seen it rolled over
+	Failure  *compat.Error `json:"Failure,omitempty"` // of the next step, when it was last tried
+	Retries  int           `json:"Retries,omitempty"`
 }
 
 // Manager is what sees to an index's lifecycle, in Elasticsearch's words.
@@ -64,8 +65,8 @@ func (s *State) IsStreamHead(ix *Index) bool {
 // command that bears one is refused once any of that has changed, so a slow or
 // deposed master cannot delete what a newer policy keeps.
 type Warrant struct {
-	Index   IndexID
-	Grounds string
+	Index   IndexID `json:"Index"`
+	Grounds string  `json:"Grounds"`
 }
 
 // Warrant returns the one for a decision made on this state.
@@ -86,9 +87,9 @@ func (w Warrant) check(s *State) (*Index, error) {
 
 // SetProgress records a step of an index's policy, unless it has another by now.
 type SetProgress struct {
-	Index    IndexID
-	Policy   string
-	Progress Progress
+	Index    IndexID  `json:"Index"`
+	Policy   string   `json:"Policy"`
+	Progress Progress `json:"Progress"`
 }
 
 func (c *SetProgress) apply(s *State) error {
@@ -101,7 +102,9 @@ func (c *SetProgress) apply(s *State) error {
 }
 
 // StopPolicies halts or resumes all lifecycle policies.
-type StopPolicies struct{ Stopped bool }
+type StopPolicies struct {
+	Stopped bool `json:"Stopped"`
+}
 
 func (c *StopPolicies) apply(s *State) error {
 	s.PoliciesStopped = c.Stopped
@@ -126,8 +129,8 @@ func (c *Expire) apply(s *State) error {
 // and its lifecycle to a finished copy. Outside a data stream its name becomes an alias.
 type ReplaceIndex struct {
 	Warrant
-	By       IndexID
-	Progress Progress
+	By       IndexID  `json:"By"`
+	Progress Progress `json:"Progress"`
 }
 
 // IsFaithful reports whether an index is a copy of another, which has stayed as it was.

@@ -10,15 +10,15 @@ import (
 
 // Node is a member of the cluster.
 type Node struct {
-	ID               string // lives as long as the data folder
-	Instance         string // lives as long as the process
-	Name             string
-	Address          string // of its transport
-	HTTPAddress      string
-	MaxContentLength int64 // of a request to HTTPAddress
-	Roles            []string
-	Attributes       map[string]string
-	Leaving          bool // it has been told to stop, and is handing over its work
+	ID               string            `json:"ID"`       // lives as long as the data folder
+	Instance         string            `json:"Instance"` // lives as long as the process
+	Name             string            `json:"Name"`
+	Address          string            `json:"Address"` // of its transport
+	HTTPAddress      string            `json:"HTTPAddress"`
+	MaxContentLength int64             `json:"MaxContentLength"` // of a request to HTTPAddress
+	Roles            []string          `json:"Roles"`
+	Attributes       map[string]string `json:"Attributes"`
+	Leaving          bool              `json:"Leaving"` // it has been told to stop, and is handing over its work
 }
 
 // Host returns the node's address without the port.
@@ -35,8 +35,8 @@ func (n *Node) MasterEligible() bool { return slices.Contains(n.Roles, "master")
 
 // Elect is each master's first command. The first of all gives the cluster its UUID.
 type Elect struct {
-	UUID    string
-	BuiltIn []Definition `json:",omitempty"` // to add, where users have none in the way
+	UUID    string       `json:"UUID"`
+	BuiltIn []Definition `json:"BuiltIn,omitempty"` // to add, where users have none in the way
 }
 
 func (c *Elect) apply(s *State) error {
@@ -52,8 +52,8 @@ func (c *Elect) apply(s *State) error {
 // Join adds a process to the cluster, in place of any earlier one of its node.
 // However quick the restart, that node's copies must open and catch up anew.
 type Join struct {
-	Node *Node
-	At   time.Time
+	Node *Node     `json:"Node"`
+	At   time.Time `json:"At"`
 }
 
 func (c *Join) apply(s *State) error {
@@ -67,7 +67,9 @@ func (c *Join) apply(s *State) error {
 }
 
 // AnnounceLeaving marks a process as about to stop.
-type AnnounceLeaving struct{ Node *Node }
+type AnnounceLeaving struct {
+	Node *Node `json:"Node"`
+}
 
 func (c *AnnounceLeaving) apply(s *State) error {
 	if s.HasInstance(c.Node) {
@@ -80,8 +82,8 @@ func (c *AnnounceLeaving) apply(s *State) error {
 
 // Leave removes a process, and promotes replicas in place of its primaries.
 type Leave struct {
-	Node *Node
-	At   time.Time
+	Node *Node     `json:"Node"`
+	At   time.Time `json:"At"`
 }
 
 func (c *Leave) apply(s *State) error {
@@ -105,7 +107,10 @@ func (s *State) removeNode(nodeID string, at time.Time) {
 }
 
 // UpdateClusterSettings merges changes into the cluster's settings.
-type UpdateClusterSettings struct{ Persistent, Transient settings.Values }
+type UpdateClusterSettings struct {
+	Persistent settings.Values `json:"Persistent"`
+	Transient  settings.Values `json:"Transient"`
+}
 
 func (c *UpdateClusterSettings) apply(s *State) error {
 	s.Persistent, s.Transient = s.Persistent.Merge(c.Persistent), s.Transient.Merge(c.Transient)

@@ -11,15 +11,16 @@ import (
 // Origin says where the primaries of a new index get their documents. Replicas
 // then recover from them as usual.
 type Origin struct {
-	Kind     string          // also the type of the recovery
-	Index    IndexID         // that the documents were in
-	Revision int64           // of Index, no later than the copying
-	Details  json.RawMessage `json:",omitempty"` // for the kind's own use
+	Kind     string          `json:"Kind"`              // also the type of the recovery
+	Index    IndexID         `json:"Index"`             // that the documents were in
+	Revision int64           `json:"Revision"`          // of Index, no later than the copying
+	Details  json.RawMessage `json:"Details,omitempty"` // for the kind's own use
 
 	// Provisional marks a lifecycle's copy until it has taken the place of Index.
-	Provisional bool `json:",omitempty"`
+	Provisional bool `json:"Provisional,omitempty"`
 
-	Repository, Snapshot string `json:",omitempty"` // for Restored
+	Repository string `json:"Repository,omitempty"`
+	Snapshot   string `json:"Snapshot,omitempty"` // for Restored
 }
 
 // Resized is the kind of Origin of a clone, a shrink and a split.

@@ -11,8 +11,8 @@ import (
 // Authority is a primary's claim to speak for a shard. It lapses with the
 // primary's term, which is what stops a deposed primary from doing harm.
 type Authority struct {
-	Shard ShardID
-	Term  int64
+	Shard ShardID `json:"Shard"`
+	Term  int64   `json:"Term"`
 }
 
 // StaleTermType is the type of the error that a deposed primary gets.
@@ -31,7 +31,7 @@ func (a Authority) edit(s *State, edit func(*Shard)) error {
 // and now receives every write.
 type StartCopy struct {
 	Authority
-	CopyID string
+	CopyID string `json:"CopyID"`
 }
 
 func (c *StartCopy) apply(s *State) error {
@@ -45,7 +45,7 @@ func (c *StartCopy) apply(s *State) error {
 // DropStale removes members that no longer receive writes from the in-sync set.
 type DropStale struct {
 	Authority
-	CopyIDs []string
+	CopyIDs []string `json:"CopyIDs"`
 }
 
 func (c *DropStale) apply(s *State) error {
@@ -59,7 +59,7 @@ func (c *DropStale) apply(s *State) error {
 // HandOver makes a started replica the primary, and the primary a replica.
 type HandOver struct {
 	Authority
-	CopyID string
+	CopyID string `json:"CopyID"`
 }
 
 func (c *HandOver) apply(s *State) error {
@@ -72,11 +72,11 @@ func (c *HandOver) apply(s *State) error {
 
 // FailCopy unassigns a copy, on its own word or on the primary's.
 type FailCopy struct {
-	Authority // with Term 0 if the copy itself says so
-	CopyID    string
-	Details   string
-	At        time.Time
-	NoRoom    bool `json:",omitempty"` // its disk was full
+	Authority           // with Term 0 if the copy itself says so
+	CopyID    string    `json:"CopyID"`
+	Details   string    `json:"Details"`
+	At        time.Time `json:"At"`
+	NoRoom    bool      `json:"NoRoom,omitempty"` // its disk was full
 }
 
 // noRoomFailures is where failures for want of room stop counting. The copy is then

@@ -28,9 +28,9 @@ func (k Kind) isGlobal() bool {
 
 // Global is what a snapshot keeps of a cluster beside its indices.
 type Global struct {
-	Persistent settings.Values
-	Catalog    []Definition
-	Synonyms   []*SynonymSet
+	Persistent settings.Values `json:"Persistent"`
+	Catalog    []Definition    `json:"Catalog"`
+	Synonyms   []*SynonymSet   `json:"Synonyms"`
 }
 
 // Global returns the cluster's.
@@ -63,19 +63,19 @@ func (g *Global) restore(s *State) (err error) {
 
 // SavedIndex is what a snapshot keeps of an index beside its documents.
 type SavedIndex struct {
-	Settings      settings.Values
-	Mapping       []byte
-	Lists         analyzer.Lists `json:",omitempty"`
-	Aliases       []Alias
-	RoutingShards int
-	Past          Past
+	Settings      settings.Values `json:"Settings"`
+	Mapping       []byte          `json:"Mapping"`
+	Lists         analyzer.Lists  `json:"Lists,omitempty"`
+	Aliases       []Alias         `json:"Aliases"`
+	RoutingShards int             `json:"RoutingShards"`
+	Past          Past            `json:"Past"`
 }
 
 // Past is what has happened to an index, and goes on counting after a restore.
 type Past struct {
-	Terms     []int64 // by shard
-	Rollovers []Rollover
-	Lifecycle Progress
+	Terms     []int64    `json:"Terms"` // by shard
+	Rollovers []Rollover `json:"Rollovers"`
+	Lifecycle Progress   `json:"Lifecycle"`
 }
 
 // Save describes the index as it was when a snapshot began, so that its aliases fit
@@ -90,8 +90,8 @@ func (ix *Index) Save(copied *Index) SavedIndex {
 
 // RestoredIndex is one index of a Restore.
 type RestoredIndex struct {
-	Create CreateIndex
-	Past   Past
+	Create CreateIndex `json:"Create"`
+	Past   Past        `json:"Past"`
 }
 
 // Restored returns a new index like the saved one, which still lacks its Origin.
@@ -105,9 +105,9 @@ func (saved *SavedIndex) Restored(name, uuid string, at time.Time) RestoredIndex
 // Restore adds all of a snapshot's indices and data streams, or none. An index
 // takes the place of a closed one with its name.
 type Restore struct {
-	Indices []RestoredIndex
-	Streams []DataStream
-	Global  *Global `json:",omitempty"`
+	Indices []RestoredIndex `json:"Indices"`
+	Streams []DataStream    `json:"Streams"`
+	Global  *Global         `json:"Global,omitempty"`
 }
 
 func (c *Restore) apply(s *State) (err error) {

@@ -11,8 +11,8 @@ import (
 
 // Rollover records that an index stopped taking the writes of an alias or a data stream.
 type Rollover struct {
-	Target string
-	At     time.Time
+	Target string    `json:"Target"`
+	At     time.Time `json:"At"`
 }
 
 // RolledOver returns when the index stopped taking the writes of an alias or a data stream.
@@ -34,10 +34,10 @@ func overtaken(name string) error {
 
 // RollOver creates an index, and sends the writes of an alias or a data stream to it.
 type RollOver struct {
-	Target     string
-	From       IndexID
-	To         *CreateIndex
-	Generation int // of a data stream
+	Target     string       `json:"Target"`
+	From       IndexID      `json:"From"`
+	To         *CreateIndex `json:"To"`
+	Generation int          `json:"Generation"` // of a data stream
 }
 
 func (c *RollOver) apply(s *State) error {
@@ -75,7 +75,9 @@ func (c *RollOver) moveAlias(s *State, alias *Alias) error {
 }
 
 // RollOverLazily marks a data stream to be rolled over by its next write.
-type RollOverLazily struct{ Stream string }
+type RollOverLazily struct {
+	Stream string `json:"Stream"`
+}
 
 func (c *RollOverLazily) apply(s *State) error {
 	return s.editStream(c.Stream, func(stream *DataStream) error { stream.RolloverOnWrite = true; return nil })

@@ -10,8 +10,9 @@ import (
 
 // ShardID names a shard of one index.
 type ShardID struct {
-	Index, UUID string
-	Number      int
+	Index  string `json:"Index"`
+	UUID   string `json:"UUID"`
+	Number int    `json:"Number"`
 }
 
 // IndexID returns the id of the shard's index.
@@ -27,32 +28,35 @@ func (id ShardID) String() string { return "[" + id.Index + "][" + strconv.Itoa(
 type Shard struct {
 	// Term grows each time a primary is assigned or promoted, so no two primaries
 	// and no two runs of one primary ever number operations under the same term.
-	Term int64
+	Term int64 `json:"Term"`
 	// InSync lists the disks that hold every acknowledged write. A member outlasts
 	// its copy's assignment: the primary drops it before acknowledging without it.
-	InSync []Member
-	Copies []Copy
+	InSync []Member `json:"InSync"`
+	Copies []Copy   `json:"Copies"`
 }
 
 // Member is a copy in the in-sync set. Its node's id identifies the disk too,
 // as a wiped data folder makes a new node.
-type Member struct{ ID, Node string }
+type Member struct {
+	ID   string `json:"ID"`
+	Node string `json:"Node"`
+}
 
 // Copy is one assignment of a shard to a node, or the lack of one.
 type Copy struct {
-	ID      string // the allocation id; new with each assignment
-	Node    string
-	Primary bool
-	Status  Status
+	ID      string `json:"ID"` // the allocation id; new with each assignment
+	Node    string `json:"Node"`
+	Primary bool   `json:"Primary"`
+	Status  Status `json:"Status"`
 	// Replaces is the id of the copy that is relocating to this one. The target
 	// is an extra replica until it starts, and then takes its source's place.
-	Replaces string
+	Replaces string `json:"Replaces"`
 	// Empty tells an initializing primary to start with no documents.
-	Empty bool
+	Empty bool `json:"Empty"`
 	// Unassigned says why the copy has not started; it is nil once it has.
-	Unassigned *Absence
+	Unassigned *Absence `json:"Unassigned"`
 	// FailedMove describes the last failure to relocate a started copy.
-	FailedMove *Absence
+	FailedMove *Absence `json:"FailedMove"`
 }
 
 // Status is how far a copy is from serving.
@@ -69,11 +73,12 @@ func (s Status) String() string { return [...]string{"UNASSIGNED", "INITIALIZING
 
 // Absence says why a copy became unassigned.
 type Absence struct {
-	Reason, Details string
-	At              time.Time
-	Failures        int    // in a row
-	LastNode        string // where it was, and probably still has files
-	Refused         bool   // a new primary that no node may take
+	Reason   string    `json:"Reason"`
+	Details  string    `json:"Details"`
+	At       time.Time `json:"At"`
+	Failures int       `json:"Failures"` // in a row
+	LastNode string    `json:"LastNode"` // where it was, and probably still has files
+	Refused  bool      `json:"Refused"`  // a new primary that no node may take
 }
 
 // The reasons for an Absence, as Elasticsearch names them.

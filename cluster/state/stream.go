@@ -15,15 +15,17 @@ import (
 
 // DataStream is a name for a series of hidden indices, of which the last takes the writes.
 type DataStream struct {
-	Name, UUID string
-	Indices    []string          // never empty
-	Generation int               // grows with each change of Indices
-	Aliases    []Alias           // by name
-	Meta       json.RawMessage   `json:",omitempty"`
-	Lifecycle  *policy.Retention `json:",omitempty"`
+	Name       string            `json:"Name"`
+	UUID       string            `json:"UUID"`
+	Indices    []string          `json:"Indices"`    // never empty
+	Generation int               `json:"Generation"` // grows with each change of Indices
+	Aliases    []Alias           `json:"Aliases"`    // by name
+	Meta       json.RawMessage   `json:"Meta,omitempty"`
+	Lifecycle  *policy.Retention `json:"Lifecycle,omitempty"`
 
-	Hidden, AllowCustomRouting bool
-	RolloverOnWrite            bool
+	Hidden             bool `json:"Hidden"`
+	AllowCustomRouting bool `json:"AllowCustomRouting"`
+	RolloverOnWrite    bool `json:"RolloverOnWrite"`
 }
 
 // ID tells the data stream from earlier and later ones of its name.
@@ -77,8 +79,8 @@ func (s *State) leaveStream(ix *Index) error {
 
 // CreateStream adds a data stream, with a new index or with those of an alias of its name.
 type CreateStream struct {
-	Stream DataStream
-	First  *CreateIndex `json:",omitempty"`
+	Stream DataStream   `json:"Stream"`
+	First  *CreateIndex `json:"First,omitempty"`
 }
 
 func (c *CreateStream) apply(s *State) error {
@@ -139,7 +141,9 @@ func (s *State) setStream(id IndexID, stream string) error {
 }
 
 // DeleteStreams removes those of the data streams that still exist, with their indices.
-type DeleteStreams struct{ Streams []IndexID }
+type DeleteStreams struct {
+	Streams []IndexID `json:"Streams"`
+}
 
 func (c *DeleteStreams) apply(s *State) error {
 	var indices DeleteIndices
@@ -160,12 +164,15 @@ func (c *DeleteStreams) apply(s *State) error {
 }
 
 // ModifyStreams takes all of its actions, or none.
-type ModifyStreams struct{ Actions []StreamAction }
+type ModifyStreams struct {
+	Actions []StreamAction `json:"Actions"`
+}
 
 // StreamAction adds an index to a data stream, as its oldest, or takes one out and keeps it.
 type StreamAction struct {
-	Stream, Index string
-	Remove        bool
+	Stream string `json:"Stream"`
+	Index  string `json:"Index"`
+	Remove bool   `json:"Remove"`
 }
 
 func (c *ModifyStreams) apply(s *State) error {
@@ -202,8 +209,8 @@ func (a StreamAction) apply(s *State) (err error) {
 
 // SetRetention gives data streams a lifecycle, or with nil takes it away.
 type SetRetention struct {
-	Streams   []IndexID
-	Lifecycle *policy.Retention
+	Streams   []IndexID         `json:"Streams"`
+	Lifecycle *policy.Retention `json:"Lifecycle"`
 }
 
 func (c *SetRetention) apply(s *State) error {

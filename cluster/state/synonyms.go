@@ -15,8 +15,8 @@ const MaxSynonymRules = 10_000
 
 // SynonymSet is a named list of rules that search analyzers can use.
 type SynonymSet struct {
-	Name  string
-	Rules []SynonymRule // by id
+	Name  string        `json:"Name"`
+	Rules []SynonymRule `json:"Rules"` // by id
 }
 
 // SynonymRule is one line in Solr's format.
@@ -65,11 +65,11 @@ func (s *State) SynonymUsers(name string) (users []*Index) {
 
 // EditSynonyms changes a set and, in the same step, the analyzers that use it.
 type EditSynonyms struct {
-	Set     string
-	Replace bool // start from no rules
-	Put     []SynonymRule
-	Remove  []string // ids
-	Delete  bool     // the whole set
+	Set     string        `json:"Set"`
+	Replace bool          `json:"Replace"` // start from no rules
+	Put     []SynonymRule `json:"Put"`
+	Remove  []string      `json:"Remove"` // ids
+	Delete  bool          `json:"Delete"` // the whole set
 }
 
 func (c *EditSynonyms) apply(s *State) error {
@@ -107,8 +107,8 @@ func (c *EditSynonyms) apply(s *State) error {
 
 // ReloadLists rebuilds an index's analyzers with new contents for some of their lists.
 type ReloadLists struct {
-	Index IndexID
-	Lists analyzer.Lists
+	Index IndexID        `json:"Index"`
+	Lists analyzer.Lists `json:"Lists"`
 }
 
 func (c *ReloadLists) apply(s *State) error {
