@@ -144,3 +144,65 @@ func TestAShrinkThatIsCalledOffLeavesNoCopy(t *testing.T) {
 		t.Error("the shrunk index counts as a copy that may be deleted")
 	}
 }
+
+func TestAgeOutlastsPoliciesAndRestores(t *testing.T) {
+	n := nodetest.Start(t, pollPolicies, "path.repo="+t.TempDir())
+	n.Must("PUT", "/_snapshot/r", `{"type":"fs","settings":{"location":"r"}}`)
+	n.Must("PUT", "/_ilm/policy/rolls", `{"policy":{"phases":{"hot":{"actions":{"rollover":{"max_age":"30d"}}}}}}`)
+	n.Must("PUT", "/_ilm/policy/keeps", `{"policy":{"phases":{"cold":{"actions":{}}}}}`)
+	n.Must("PUT", "/_ilm/policy/shrinks", `{"policy":{"phases":{"warm":{"actions":{"shrink":{"number_of_shards":1}}}}}}`)
+	const common = `{"settings":{"number_of_shards":2,"lifecycle.name":"rolls",`
+	n.Must("PUT", "/rolled-1", common+`"lifecycle.rollover_alias":"app"},"aliases":{"app":{"is_write_index":true}}}`)
+	n.Must("PUT", "/complete", common+`"lifecycle.indexing_complete":true}}`)
+	n.Must("PUT", "/given", common+`"lifecycle.indexing_complete":true,"lifecycle.origination_date":5}}`)
+	n.Must("POST", "/app/_rollover", "")
+
+	// settled waits for an index to reach the end of a phase, and returns the date that its age counts from.
+	settled := func(index, phase string) string {
+		t.Helper()
+		url, path := "/"+index+"/_ilm/explain", "indices."+index
+		n.Await(url, path+".phase", phase)
+		return n.Await(url, path+".step", "complete").Get(path + ".lifecycle_date_millis")
+	}
+	for _, index := range []string{"rolled-1", "complete", "given"} {
+		want := settled(index, "hot")
+		check := func(after, name, phase string) {
+			t.Helper()
+			if got := settled(name, phase); got != want {
+				t.Errorf("after %s, the age of %s counts from %s, and not from %s", after, index, got, want)
+			}
+		}
+		use := func(name, policy string) { n.Must("PUT", "/"+name+"/_settings", `{"lifecycle.name":"`+policy+`"}`) }
+		use(index, "keeps")
+		check("a change of policy", index, "cold")
+		use(index, "rolls")
+		check("a second rollover action", index, "hot")
+		n.Must("PUT", "/_snapshot/r/"+index+"?wait_for_completion", `{"indices":"`+index+`"}`)
+		n.Must("POST", "/"+index+"/_ilm/remove", "")
+		n.Do("GET", "/"+index+"/_settings", "").Expect(200, index+".settings.index.lifecycle.indexing_complete", "")
+		use(index, "rolls")
+		check("a removal", index, "hot")
+
+		n.Must("POST", "/_snapshot/r/"+index+"/_restore?wait_for_completion",
+			`{"rename_pattern":"^","rename_replacement":"copy-","include_aliases":false,"ignore_index_settings":"index.lifecycle.name"}`)
+		use("copy-"+index, "keeps")
+		check("a restore", "copy-"+index, "cold")
+		use(index, "shrinks")
+		check("a shrink", n.Await("/_resolve/index/"+index, "indices", "[]").Get("aliases.0.indices.0"), "warm")
+	}
+}
+
+func TestRenamedDataStreamKeepsItsAge(t *testing.T) {
+	n := nodetest.Start(t, "path.repo="+t.TempDir())
+	n.Must("PUT", "/_snapshot/r", `{"type":"fs","settings":{"location":"r"}}`)
+	n.Must("PUT", "/_index_template/s", `{"index_patterns":"s*","data_stream":{},"template":{"lifecycle":{"data_retention":"7d"}}}`)
+	n.Must("PUT", "/_data_stream/s", "")
+	n.Must("POST", "/s/_rollover", "")
+	n.Must("PUT", "/_snapshot/r/all?wait_for_completion", "")
+	n.Must("POST", "/_snapshot/r/all/_restore?wait_for_completion", `{"rename_pattern":"^s","rename_replacement":"s2"}`)
+	indices := n.Cluster.Master.State().Indices
+	original, renamed := indices.Get(backingIndices(n, "s")[0]), indices.Get(backingIndices(n, "s2")[0])
+	if rolledAt := original.Rollovers[0].At; !renamed.AgeOrigin().Equal(rolledAt) {
+		t.Errorf("the age counts from %v, and not from the rollover at %v", renamed.AgeOrigin(), rolledAt)
+	}
+}

@@ -257,6 +257,9 @@ func (r *Restore) index(repo *repository.Repository, record *repository.Snapshot
 		create.Aliases = nil
 	}
 	create.Settings, err = r.overridden(create.Settings)
+	if settings.PolicyName.Get(create.Settings) != settings.PolicyName.Get(stored.Settings) {
+		restored.Past.Lifecycle = restored.Past.Lifecycle.Restarted()
+	}
 	return restored, err
 }
 

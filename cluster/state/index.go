@@ -264,6 +264,9 @@ type UpdateSettings struct {
 	Files            map[string]analyzer.Lists `json:"Files,omitempty"` // by index, if its analyzers change
 	At               time.Time                 `json:"At"`
 	MaxShardsPerNode int                       `json:"MaxShardsPerNode"` // 0 for no limit
+
+	// KeepAge carries an index's age over a change of policy. The first release's commands lack it.
+	KeepAge bool `json:"KeepAge,omitempty"`
 }
 
 func (c *UpdateSettings) apply(s *State) error {
@@ -303,7 +306,10 @@ func (c *UpdateSettings) update(s *State, ix *Index) (err error) {
 		ix.MappingVersion++
 	}
 	if settings.PolicyName.Get(updated) != settings.PolicyName.Get(ix.Settings) {
-		ix.Lifecycle = Progress{}
+		ix.Lifecycle = ix.Lifecycle.Restarted()
+		if !c.KeepAge {
+			ix.Lifecycle = Progress{}
+		}
 	}
 	ix.Settings = updated
 	ix.SettingsVersion++

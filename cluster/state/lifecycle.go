@@ -12,7 +12,7 @@ import (
 )
 
 // Progress is how far an index has come in its lifecycle. It is all that a new
-// master needs to carry on, and starts afresh when the index gets another policy.
+// master needs to carry on. All but RolledAt starts afresh when the index gets another policy.
 type Progress struct {
 	Phase    string        `json:"Phase,omitempty"` // empty before the first
 	Done     []string      `json:"Done,omitempty"`  // the actions of that phase
@@ -21,6 +21,32 @@ type Progress struct {
 	RolledAt time.Time     `json:"RolledAt"`          // zero until the policy has seen it rolled over
 	Failure  *compat.Error `json:"Failure,omitempty"` // of the next step, when it was last tried
 	Retries  int           `json:"Retries,omitempty"`
+}
+
+// Restarted returns the progress of an index that gets another policy, or loses its own. It keeps its age.
+func (p Progress) Restarted() Progress { return Progress{RolledAt: p.RolledAt} }
+
+// RolledOverAt returns when the index last stopped taking writes, under whichever
+// name and policy. It is zero if the index has not been rolled over.
+func (ix *Index) RolledOverAt() time.Time {
+	at := ix.Lifecycle.RolledAt
+	for _, rollover := range ix.Rollovers {
+		if rollover.At.After(at) {
+			at = rollover.At
+		}
+	}
+	return at
+}
+
+// AgeOrigin returns the time from which every lifecycle counts the index's age.
+func (ix *Index) AgeOrigin() time.Time {
+	if millis := settings.OriginationDate.Get(ix.Settings); millis >= 0 {
+		return time.UnixMilli(millis)
+	}
+	if at := ix.RolledOverAt(); !at.IsZero() {
+		return at
+	}
+	return ix.Created()
 }
 
 // Manager is what sees to an index's lifecycle, in Elasticsearch's words.

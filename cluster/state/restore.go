@@ -92,11 +92,14 @@ func (ix *Index) Save(copied *Index) SavedIndex {
 type RestoredIndex struct {
 	Create CreateIndex `json:"Create"`
 	Past   Past        `json:"Past"`
+
+	// KeepAge restores the age of an index without a policy too. The first release's commands lack it.
+	KeepAge bool `json:"KeepAge,omitempty"`
 }
 
 // Restored returns a new index like the saved one, which still lacks its Origin.
 func (saved *SavedIndex) Restored(name, uuid string, at time.Time) RestoredIndex {
-	return RestoredIndex{Past: saved.Past, Create: CreateIndex{
+	return RestoredIndex{Past: saved.Past, KeepAge: true, Create: CreateIndex{
 		Name: name, UUID: uuid, At: at, Settings: saved.Settings.Merge(settings.Values{"index.uuid": settings.Text(uuid)}),
 		Mapping: saved.Mapping, Files: saved.Lists, Aliases: saved.Aliases, RoutingShards: saved.RoutingShards,
 	}}
@@ -155,7 +158,7 @@ func (r *RestoredIndex) apply(s *State) error {
 	}
 	err := s.editIndex(r.Create.ID(), func(ix *Index) error {
 		ix.Rollovers = r.Past.Rollovers
-		if settings.PolicyName.IsSet(ix.Settings) {
+		if r.KeepAge || settings.PolicyName.IsSet(ix.Settings) {
 			ix.Lifecycle = r.Past.Lifecycle
 		}
 		for number, sh := range ix.Shards { // which nobody shares yet

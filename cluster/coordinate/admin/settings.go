@@ -55,7 +55,7 @@ func (s *Service) UpdateSettings(ctx context.Context, selector *coordinate.Selec
 	return s.changeIndices(ctx, selector, access, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
 		command := &state.UpdateSettings{
 			Indices: ids, Changes: u.Changes, PreserveExisting: u.PreserveExisting, Files: map[string]analyzer.Lists{}, At: time.Now(),
-			MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()),
+			MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()), KeepAge: true,
 		}
 		for _, index := range indices {
 			validate := settings.Index.ValidateUpdate

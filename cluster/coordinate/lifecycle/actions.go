@@ -59,7 +59,8 @@ func (j *job) forceMerge(ctx context.Context, segments int) error {
 func (j *job) rollover(a *policy.Action) step {
 	target := cmp.Or(j.index.DataStream, settings.RolloverAlias.Get(j.index.Settings))
 	head, _ := j.current.WriteIndex(target)
-	at, rolled := j.index.RolledOver(target)
+	_, rolled := j.index.RolledOver(target)
+	at := j.index.RolledOverAt()
 	fail := func(format string, args ...any) step {
 		return failing(a.Name, "check-rollover-ready", compat.IllegalArgument(format, args...))
 	}
@@ -68,9 +69,9 @@ func (j *job) rollover(a *policy.Action) step {
 		return fail("index [%s] has [index.lifecycle.indexing_complete] set to [true], but is still the write index for [%s]", j.index.Name, target)
 	case head == j.index && target != j.index.Name:
 		return j.rollOverIf(target, a.Rollover.InPolicy(settings.RolloverNeedsDocuments.Get(j.node.Master.Settings())))
-	case rolled:
+	case rolled, target == "" && !at.IsZero():
 	case isComplete || j.index.DataStream != "":
-		at = j.now
+		at = cmp.Or(at, j.now)
 	case target == "":
 		return fail("setting [index.lifecycle.rollover_alias] for index [%s] is empty or not defined", j.index.Name)
 	case j.index.Alias(target) == nil:

@@ -49,7 +49,7 @@ func (s *Service) Explain(current *state.State, index *state.Index) Explanation 
 	}
 	j, progress := &job{s, current, index, time.Now()}, index.Lifecycle
 	next := j.next()
-	date, _ := j.lifecycleDate() // the step reports that
+	date := index.AgeOrigin()
 	stepAt := cmp.Or(progress.StepAt, index.Created()).UnixMilli()
 	e := Explanation{
 		Index: index.Name, Managed: true, Policy: j.policyName(), Skip: new(false),
@@ -93,11 +93,11 @@ func (s *Service) ExplainRetention(current *state.State, index *state.Index, def
 	}
 	j := &job{s, current, index, time.Now()}
 	e.Created, e.SinceCreation, e.Lifecycle = index.Created().UnixMilli(), j.since(index.Created()), s.admin.ViewRetention(current.RetentionOf(index), defaults)
-	if at, rolled := index.RolledOver(index.DataStream); rolled {
+	if at := index.RolledOverAt(); !at.IsZero() {
 		e.RolledOver, e.SinceRollover = at.UnixMilli(), j.since(at)
 	}
 	if !current.IsStreamHead(index) {
-		e.Age = j.since(j.generationDate())
+		e.Age = j.since(index.AgeOrigin())
 	}
 	if failure := j.failure(j.next()); failure != nil {
 		e.Failure = string(failure.AppendJSON(nil))

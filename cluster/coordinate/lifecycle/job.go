@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -63,20 +64,10 @@ func (j *job) nextByRetention() step {
 	retention := j.current.RetentionOf(j.index)
 	if j.current.IsStreamHead(j.index) {
 		return j.rollOverIf(j.index.DataStream, retention.Rollover(j.node.Master.Settings()))
-	} else if retention.Outlived(j.now.Sub(j.generationDate())) {
+	} else if retention.Outlived(j.now.Sub(j.index.AgeOrigin())) {
 		return step{take: j.expire}
 	}
 	return step{}
-}
-
-// generationDate is when the retention of an index that has been rolled over began.
-func (j *job) generationDate() time.Time {
-	if millis := settings.OriginationDate.Get(j.index.Settings); millis >= 0 {
-		return time.UnixMilli(millis)
-	} else if at, rolled := j.index.RolledOver(j.index.DataStream); rolled {
-		return at
-	}
-	return j.index.Created()
 }
 
 func (j *job) policyName() string { return settings.PolicyName.Get(j.index.Settings) }
@@ -86,10 +77,10 @@ func (j *job) nextByPolicy() step {
 	if p == nil {
 		return failing("init", "init", compat.IllegalArgument("policy [%s] does not exist", j.policyName()))
 	}
-	born, err := j.lifecycleDate()
-	if err != nil {
-		return failing("init", "init", err)
+	if settings.ParseOriginationDate.Get(j.index.Settings) && settings.OriginationDate.Get(j.index.Settings) < 0 {
+		return j.storeDateInName()
 	}
+	born := j.index.AgeOrigin()
 	if phase := p.Phase(progress.Phase); phase != nil {
 		for _, a := range phase.Actions {
 			if !slices.Contains(progress.Done, a.Name) {
@@ -108,22 +99,19 @@ func (j *job) nextByPolicy() step {
 
 var dateInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-(\d{4}\.\d\d\.\d\d)(-\d+)?$`) })
 
-// lifecycleDate is what a policy counts an index's age from.
-func (j *job) lifecycleDate() (time.Time, error) {
-	switch millis := settings.OriginationDate.Get(j.index.Settings); {
-	case millis >= 0:
-		return time.UnixMilli(millis), nil
-	case settings.ParseOriginationDate.Get(j.index.Settings):
-		if parts := dateInName().FindStringSubmatch(j.index.Name); parts != nil {
-			if date, err := time.Parse("2006.01.02", parts[1]); err == nil {
-				return date, nil
-			}
-		}
-		return j.index.Created(), compat.IllegalArgument("index name [%s] does not end in a date such as -2024.01.31 or -2024.01.31-000001", j.index.Name)
-	case !j.index.Lifecycle.RolledAt.IsZero():
-		return j.index.Lifecycle.RolledAt, nil
+// storeDateInName copies the date in the index's name to its origination date, which outlasts a change of name.
+func (j *job) storeDateInName() step {
+	var date time.Time
+	if parts := dateInName().FindStringSubmatch(j.index.Name); parts != nil {
+		date, _ = time.Parse("2006.01.02", parts[1]) // It stays zero for a day that does not exist.
 	}
-	return j.index.Created(), nil
+	if date.UnixMilli() < 0 {
+		return failing("init", "init",
+			compat.IllegalArgument("index name [%s] does not end in a date such as -2024.01.31 or -2024.01.31-000001", j.index.Name))
+	}
+	return step{action: "init", name: "init", take: func(ctx context.Context) error {
+		return j.update(ctx, settings.Values{settings.OriginationDate.Name: settings.Text(strconv.FormatInt(date.UnixMilli(), 10))})
+	}}
 }
 
 func (j *job) commit(ctx context.Context, command state.Command) error {

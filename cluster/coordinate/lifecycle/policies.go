@@ -123,7 +123,9 @@ type Removed struct {
 
 // Remove takes the selected indices off their policies.
 func (s *Service) Remove(ctx context.Context, selector *coordinate.Selector, t admin.Timeouts) (Removed, error) {
-	changes := settings.Values{settings.PolicyName.Name: {Null: true}, settings.RolloverAlias.Name: {Null: true}}
+	changes := settings.Values{
+		settings.PolicyName.Name: {Null: true}, settings.RolloverAlias.Name: {Null: true}, settings.IndexingComplete.Name: {Null: true},
+	}
 	_, err := s.admin.UpdateSettings(ctx, selector, admin.SettingsUpdate{Changes: changes}, t)
 	return Removed{}, err
 }
