@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taut-search/taut/engine/merge"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -211,5 +212,30 @@ func TestLastShared(t *testing.T) {
 		if a, b := historyOf(c.a), historyOf(c.b); a.LastShared(b) != c.want || b.LastShared(a) != c.want {
 			t.Errorf("%s and %s share up to %d, want %d", c.a, c.b, a.LastShared(b), c.want)
 		}
+	}
+}
+
+// Each segment holds a tombstone and then a document of the same id, which the next segment deletes.
+func TestAMergeOfOnlyDeadDocumentsLeavesAUsableShard(t *testing.T) {
+	config := configOn(vfs.NewMem())
+	e := create(t, config)
+	for range 3 {
+		must(t, e.Write(&Batch{Term: 1, Writes: []Write{put(Schema{}, "lock", ""), put(Schema{}, "lock", "held")}}))
+		must(t, e.Refresh())
+	}
+	e.merges.mu.Lock()
+	job := e.claim(func([]merge.Candidate) merge.Range { return merge.Range{From: 0, To: 2} })
+	e.merges.mu.Unlock()
+	must(t, e.runMerge(job))
+	must(t, e.Close())
+
+	e, err := Open(config)
+	must(t, err)
+	defer e.Abandon()
+	must(t, e.Write(&Batch{Term: 1, Writes: []Write{put(Schema{}, "another", "held")}}))
+	doc, found, err := e.Get([]byte("lock"), true)
+	must(t, err)
+	if !found || doc.Version.Version != 6 {
+		t.Fatalf("the lock is %+v, want version 6", doc)
 	}
 }

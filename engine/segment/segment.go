@@ -23,6 +23,8 @@ type Segment struct {
 	fields []*Field
 	byName map[string]*Field
 
+	// A buffer indexes only the last write of each id. So ids is nil after a merge
+	// that has kept nothing but tombstones which later writes had superseded.
 	ids                                *Terms
 	seqNos, terms, versions, deletedAt *Column
 }
@@ -174,8 +176,11 @@ func (s *Segment) DocsOf(seqNo int64) (first, end uint32) {
 // Tombstones returns the DeletedAtField column, or nil if there are none.
 func (s *Segment) Tombstones() *Column { return s.deletedAt }
 
-// MaxID returns the id that sorts last.
+// MaxID returns the id that sorts last, or nil if no document can be found by its id.
 func (s *Segment) MaxID() []byte {
+	if s.ids == nil {
+		return nil
+	}
 	it := s.ids.Iterator()
 	it.SeekOrdinal(s.ids.Len() - 1)
 	return it.Term()
@@ -184,7 +189,7 @@ func (s *Segment) MaxID() []byte {
 // FindID returns the last document that was written under an id, deleted or
 // not. It uses it, which may have served any other segment before.
 func (s *Segment) FindID(id []byte, hash TermHash, it *TermIterator) (doc uint32, found bool) {
-	if !s.ids.filter.mayHave(hash) || !it.Reset(s.ids).SeekExact(id) {
+	if s.ids == nil || !s.ids.filter.mayHave(hash) || !it.Reset(s.ids).SeekExact(id) {
 		return 0, false
 	}
 	return it.lastDoc(), true
