@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"os"
 	"path/filepath"
@@ -94,22 +95,40 @@ func readCommit(fs vfs.FS, dir, name string) (*commit, error) {
 func (c *commit) open(fs vfs.FS, dir string) (*snapshot, error) {
 	leaves := make([]search.Leaf, len(c.Segments))
 	for i, entry := range c.Segments {
-		path := filepath.Join(dir, entry.Name)
-		s, err := segment.Open(fs, path)
-		if errors.Is(err, os.ErrNotExist) {
-			err = &vfs.CorruptError{Path: path, Reason: "the file is missing"}
-		}
+		leaf, err := entry.open(fs, dir)
 		if err != nil {
 			return nil, err
 		}
-		defer s.Release()
-		deletes := roaring.New()
-		if entry.Deletes != nil {
-			if err := deletes.UnmarshalBinary(entry.Deletes); err != nil {
-				return nil, err
-			}
-		}
-		leaves[i] = search.Leaf{Segment: s, Deletes: segment.NewDocSet(deletes)}
+		defer leaf.Segment.Release()
+		leaves[i] = leaf
 	}
 	return newSnapshot(leaves, c.History), nil
+}
+
+// open returns a leaf whose segment the caller must Release.
+func (entry committedSegment) open(fs vfs.FS, dir string) (search.Leaf, error) {
+	deletes, err := entry.deletes()
+	if err != nil {
+		return search.Leaf{}, err
+	}
+	path := filepath.Join(dir, entry.Name)
+	s, err := segment.Open(fs, path)
+	if errors.Is(err, os.ErrNotExist) {
+		return search.Leaf{}, vfs.Missing(path)
+	} else if err != nil {
+		return search.Leaf{}, err
+	}
+	if size := s.Size(); size != entry.Size {
+		s.Release()
+		return search.Leaf{}, &vfs.CorruptError{Path: path, Offset: size, Reason: fmt.Sprintf("its commit gives it %d bytes", entry.Size)}
+	}
+	return search.Leaf{Segment: s, Deletes: segment.NewDocSet(deletes)}, nil
+}
+
+func (entry committedSegment) deletes() (*roaring.Bitmap, error) {
+	deletes := roaring.New()
+	if entry.Deletes == nil {
+		return deletes, nil
+	}
+	return deletes, deletes.UnmarshalBinary(entry.Deletes)
 }

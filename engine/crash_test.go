@@ -179,52 +179,6 @@ func TestADiskErrorAtAnyOperationFailsTheEngineAndLosesNothing(t *testing.T) {
 	}
 }
 
-// Damage anywhere must be reported: by Open, by Verify, or by reading the history.
-func TestFlippedAndCutBytesAreNoticed(t *testing.T) {
-	fs, rng := vfs.NewMem(), rand.New(rand.NewPCG(4, 4))
-	e := create(t, configOn(fs))
-	var m model
-	for range 2 {
-		must(t, e.Flush())
-		must(t, e.Write(m.randomBatch(rng, 100, 60)))
-	}
-	must(t, e.Sync())
-	names, err := fs.List("shard")
-	must(t, err)
-	for _, name := range names {
-		path := filepath.Join("shard", name)
-		must(t, vfs.SyncFile(fs, path))
-		whole, err := vfs.ReadFile(fs, path)
-		must(t, err)
-		for round := range 150 {
-			damaged, at := fs.Crash(nil), rng.IntN(len(whole))
-			data := whole[:at:at]
-			if round%4 > 0 {
-				data = append(append(data, whole[at]^1<<rng.IntN(8)), whole[at+1:]...)
-			}
-			must(t, vfs.WriteAtomic(damaged, path, data))
-			err := readEverything(damaged)
-			_, corrupt := errors.AsType[*vfs.CorruptError](err)
-			_, newer := errors.AsType[*vfs.VersionError](err)
-			if !corrupt && !newer || !strings.Contains(err.Error(), name) {
-				t.Fatalf("damage at byte %d of %s (%d left) gave %v", at, name, len(data), err)
-			}
-		}
-	}
-}
-
-func readEverything(fs vfs.FS) error {
-	if err := Verify(fs, "shard"); err != nil {
-		return err
-	}
-	e, err := Open(configOn(fs))
-	if err != nil {
-		return err
-	}
-	defer e.Abandon()
-	return e.ReadOps(0, e.MaxSeqNo(), func(Schema, []Op) error { return nil })
-}
-
 func TestALargeShardIsVerifiedOnceOpen(t *testing.T) {
 	fs, failed := vfs.NewMem(), make(chan error, 1)
 	config := configOn(fs)

@@ -25,6 +25,7 @@ import (
 var (
 	ErrClosed      = errors.New("the engine is closed")
 	ErrNoCommit    = errors.New("the folder holds no commit")
+	ErrHoldsData   = errors.New("the folder already holds a shard's data")
 	ErrHistoryGone = translog.ErrHistoryGone
 	ErrGap         = errors.New("the operations leave a gap in the sequence")
 	ErrDiverged    = errors.New("a sequence number was already used in another term")

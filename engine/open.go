@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"path/filepath"
 	"time"
@@ -13,11 +14,15 @@ import (
 
 const defaultBudget = 64 << 20
 
-// Create starts an empty shard in a folder that holds no commit.
+// Create starts an empty shard. It returns ErrHoldsData for a folder with a
+// commit, a segment or a translog that was ever written to, whole or not.
 func Create(config Config) (*Engine, error) {
 	s := newStore(config.FS, config.Dir)
-	if err := s.load(); !errors.Is(err, ErrNoCommit) {
-		return nil, errors.Join(errors.New("the folder already holds a shard"), err)
+	err := s.load()
+	if !errors.Is(err, ErrNoCommit) {
+		return nil, errors.Join(fmt.Errorf("%s: %w", config.Dir, ErrHoldsData), err)
+	} else if s.lastNumber > 0 {
+		return nil, fmt.Errorf("%s: %w", config.Dir, ErrHoldsData)
 	}
 	if err := config.FS.MkdirAll(config.Dir); err != nil {
 		return nil, err
@@ -43,6 +48,10 @@ func Create(config Config) (*Engine, error) {
 
 // Open opens a shard at its newest commit and replays the translog after it.
 // Everything that it then holds is durable and searchable.
+//
+// If a commit, the translog or a segment's directory is damaged or missing, it
+// changes nothing, and returns a *vfs.CorruptError that names the file. Only
+// OpenVerified also reads the rest of each segment.
 func Open(config Config) (*Engine, error) { return Rollback(config, math.MaxInt64-1) }
 
 // Rollback opens a shard without the operations after a sequence number, which
@@ -50,6 +59,9 @@ func Open(config Config) (*Engine, error) { return Rollback(config, math.MaxInt6
 func Rollback(config Config, seqNo int64) (*Engine, error) {
 	s := newStore(config.FS, config.Dir)
 	if err := s.load(); err != nil {
+		return nil, err
+	}
+	if err := s.verifyLog(); err != nil {
 		return nil, err
 	}
 	if err := s.rollBack(seqNo); err != nil {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/taut-search/taut/engine/translog"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -42,6 +43,13 @@ func newStore(fs vfs.FS, dir string) *store {
 	return s
 }
 
+// numberOf reads the name of a commit or of a segment.
+func numberOf(name, prefix string) (number int64, ok bool) {
+	digits, hasPrefix := strings.CutPrefix(name, prefix)
+	number, err := strconv.ParseInt(digits, 10, 64)
+	return number, hasPrefix && err == nil
+}
+
 // load reads the folder's commits.
 func (s *store) load() error {
 	names, err := s.fs.List(s.dir)
@@ -49,23 +57,42 @@ func (s *store) load() error {
 		return err
 	}
 	for _, name := range names {
-		prefix, digits, _ := strings.Cut(name, "-")
-		number, err := strconv.ParseInt(digits, 10, 64)
-		if prefix += "-"; err != nil || prefix != commitPrefix && prefix != segmentPrefix {
+		if number, isSegment := numberOf(name, segmentPrefix); isSegment {
+			s.lastNumber = max(s.lastNumber, number)
+		}
+		number, isCommit := numberOf(name, commitPrefix)
+		if !isCommit {
 			continue
 		}
-		if s.lastNumber = max(s.lastNumber, number); prefix == commitPrefix {
-			c, err := readCommit(s.fs, s.dir, name)
-			if err != nil {
-				return err
-			}
-			s.commits = append(s.commits, c)
+		c, err := readCommit(s.fs, s.dir, name)
+		if err != nil {
+			return err
 		}
+		s.lastNumber = max(s.lastNumber, number)
+		s.commits = append(s.commits, c)
 	}
-	if len(s.commits) == 0 {
-		return ErrNoCommit
+	switch {
+	case len(s.commits) > 0:
+		return nil
+	case slices.ContainsFunc(names, s.isUsedLog): // a log is used only once there is a commit
+		return vfs.Missing(filepath.Join(s.dir, commitPrefix+"*"))
 	}
-	return nil
+	return fmt.Errorf("%s: %w", s.dir, ErrNoCommit)
+}
+
+func (s *store) isUsedLog(name string) bool {
+	_, isLog := numberOf(name, translog.NamePrefix)
+	return isLog && !translog.IsUnused(s.fs, filepath.Join(s.dir, name))
+}
+
+// verifyLog checks that the translog leads on, whole, from each commit. A flush
+// starts a new file of it before it writes the commit.
+func (s *store) verifyLog() error {
+	starts := make([]int64, len(s.commits))
+	for i, c := range s.commits {
+		starts[i] = c.seqNo() + 1
+	}
+	return translog.Verify(s.fs, s.dir, starts)
 }
 
 // rollBack durably drops the commits that hold operations after a sequence number.
@@ -84,7 +111,8 @@ func (s *store) rollBack(seqNo int64) error {
 }
 
 // start counts the users of each segment, with the engine on the newest commit,
-// and removes what a crash left behind.
+// and removes what a crash left behind. The translog must have been verified: it
+// holds every operation of a segment that no commit names.
 func (s *store) start() error {
 	for _, c := range append(slices.Clip(s.commits), s.newest()) {
 		for _, entry := range c.Segments {

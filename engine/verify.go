@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/taut-search/taut/engine/translog"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -16,13 +15,13 @@ func Verify(fs vfs.FS, dir string) error {
 	return err
 }
 
-// VerifyAll is Verify for the translog too, which opening a shard checks as it replays.
+// VerifyAll is Verify for the translog too, which every opening of a shard checks.
 func VerifyAll(fs vfs.FS, dir string) error {
 	s, err := verify(fs, dir)
 	if err != nil {
 		return err
 	}
-	return translog.Verify(fs, dir, s.newest().seqNo()+1)
+	return s.verifyLog()
 }
 
 func verify(fs vfs.FS, dir string) (*store, error) {
@@ -58,8 +57,11 @@ func OpenVerified(config Config, atMost int64) (*Engine, error) {
 		if err := Verify(config.FS, config.Dir); err != nil {
 			return nil, err
 		}
-		_ = config.FS.Remove(suspect) // at worst the next start verifies first too
-		return Open(config)
+		e, err := Open(config)
+		if err == nil {
+			_ = config.FS.Remove(suspect) // at worst the next start verifies first too
+		}
+		return e, err
 	}
 	e, err := Open(config)
 	if err == nil {

@@ -12,12 +12,15 @@ import (
 	"github.com/taut-search/taut/engine/vfs"
 )
 
+// NamePrefix starts the name of each file of a log.
+const NamePrefix = "translog-"
+
 const (
 	magic         = "taut.log"
-	formatVersion = 1
+	formatVersion = 2
 	headerLength  = 32
 	recordHead    = 9
-	namePrefix    = "translog-"
+	continuedBit  = 1 << 56 // in the header's word that holds the synced length
 
 	opRecord     = 1
 	schemaRecord = 2
@@ -30,26 +33,30 @@ var (
 
 // generation is one file of the log.
 type generation struct {
-	path    string
-	file    vfs.File
-	first   int64     // the sequence number that it starts at
-	length  int64     // guarded by Log.mu
-	synced  int64     // as its header said when it was opened
-	written time.Time // or opened; guarded by Log.mu
+	path      string
+	file      vfs.File
+	first     int64     // the sequence number that it starts at
+	length    int64     // guarded by Log.mu
+	synced    int64     // as its header said when it was opened
+	written   time.Time // or opened; guarded by Log.mu
+	continued bool      // the next file has been created
 }
 
 func pathOf(dir string, first int64) string {
-	return filepath.Join(dir, fmt.Sprintf("%s%019d", namePrefix, first))
+	return filepath.Join(dir, fmt.Sprintf("%s%019d", NamePrefix, first))
 }
 
-func encodeHeader(first, synced int64) []byte {
+func encodeHeader(first, synced int64, continued bool) []byte {
+	if continued {
+		synced |= continuedBit
+	}
 	h := le.AppendUint32(append(make([]byte, 0, headerLength), magic...), formatVersion)
 	h = le.AppendUint64(le.AppendUint64(h, uint64(first)), uint64(synced))
 	return le.AppendUint32(h, crc32.Checksum(h, castagnoli))
 }
 
 func createGeneration(fs vfs.FS, dir string, first int64) (*generation, error) {
-	if err := vfs.WriteAtomic(fs, pathOf(dir, first), encodeHeader(first, headerLength)); err != nil {
+	if err := vfs.WriteAtomic(fs, pathOf(dir, first), encodeHeader(first, headerLength, false)); err != nil {
 		return nil, err
 	}
 	return openGeneration(fs, pathOf(dir, first))
@@ -75,10 +82,12 @@ func (g *generation) readHeader() (err error) {
 	if string(h[:len(magic)]) != magic || crc32.Checksum(h[:28], castagnoli) != le.Uint32(h[28:]) {
 		return g.corrupt(0, "bad header")
 	}
-	if version := le.Uint32(h[8:]); version != formatVersion {
+	if version := le.Uint32(h[8:]); version > formatVersion {
 		return &vfs.VersionError{Path: g.path, Found: version, Known: formatVersion}
 	}
-	g.first, g.synced = int64(le.Uint64(h[12:])), int64(le.Uint64(h[20:]))
+	g.first = int64(le.Uint64(h[12:]))
+	word := int64(le.Uint64(h[20:]))
+	g.synced, g.continued = word&^continuedBit, word&continuedBit != 0
 	if g.length, err = g.file.Size(); err == nil && g.length < g.synced {
 		return g.corrupt(g.length, "synced operations are cut off")
 	}
@@ -91,8 +100,28 @@ func (g *generation) sync(length int64) error {
 	if err := g.file.Sync(); err != nil {
 		return err
 	}
-	_, err := g.file.WriteAt(encodeHeader(g.first, length), 0)
+	return g.writeHeader(length)
+}
+
+func (g *generation) writeHeader(synced int64) error {
+	_, err := g.file.WriteAt(encodeHeader(g.first, synced, g.continued), 0)
 	return err
+}
+
+// markContinued notes that the next file durably exists. The note is not synced:
+// if a power loss takes it, Recover writes it again.
+func (g *generation) markContinued(synced int64) error {
+	g.continued = true
+	return g.writeHeader(synced)
+}
+
+// unmarkContinued durably takes the note back, before the next file is removed.
+func (g *generation) unmarkContinued() error {
+	g.continued = false
+	if err := g.writeHeader(g.synced); err != nil {
+		return err
+	}
+	return g.file.Sync()
 }
 
 // cut durably makes length the end of the file.

@@ -2,13 +2,14 @@
 // and without gaps, in files that each start at a sequence number.
 //
 //	file   = header record*
-//	header = magic version:u32 firstSeqNo:u64 syncedLength:u64 crc32c:u32
+//	header = magic version:u32 firstSeqNo:u64 syncedLength:u56 continued:u8 crc32c:u32
 //	record = crc32c:u32 length:u32 kind:u8 (op | schemaVersion:u64 schema)
 //
 // A schema record precedes the operations that were parsed with it. The header
 // is rewritten after each sync, which tells a torn tail from damage: a bad record
 // past syncedLength was never acknowledged and is dropped, and one before it is
-// corruption.
+// corruption. Continued is set once the next file exists, so that the loss of
+// the last file is noticed. Version 1 is the same, but never sets it.
 package translog
 
 import (
@@ -147,13 +148,16 @@ func (l *Log) syncAll() error {
 func (l *Log) Roll() error {
 	l.syncMu.Lock()
 	defer l.syncMu.Unlock()
-	g, _, maxSeqNo, _ := l.tail()
-	if err := l.syncAll(); err != nil || g.first > maxSeqNo {
+	previous, length, maxSeqNo, _ := l.tail()
+	if err := l.syncAll(); err != nil || previous.first > maxSeqNo {
 		return err
 	}
 	g, err := createGeneration(l.fs, l.dir, maxSeqNo+1)
 	if err != nil {
 		return l.fail(err)
+	}
+	if err := previous.markContinued(length); err != nil {
+		return l.fail(errors.Join(err, g.file.Close()))
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

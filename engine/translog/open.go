@@ -3,6 +3,8 @@ package translog
 import (
 	"errors"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/taut-search/taut/engine/vfs"
@@ -21,15 +23,12 @@ func Create(fs vfs.FS, dir string, first int64) (*Log, error) {
 
 // Open opens the files of a log. Recover must follow before anything else.
 func Open(fs vfs.FS, dir string) (*Log, error) {
-	names, err := fs.List(dir)
+	names, err := listFiles(fs, dir)
 	if err != nil {
 		return nil, err
 	}
 	l := &Log{fs: fs, dir: dir}
 	for _, name := range names {
-		if !strings.HasPrefix(name, namePrefix) || strings.HasSuffix(name, vfs.TempSuffix) {
-			continue
-		}
 		g, err := openGeneration(fs, filepath.Join(dir, name))
 		if err != nil {
 			return nil, errors.Join(err, l.Close())
@@ -37,9 +36,35 @@ func Open(fs vfs.FS, dir string) (*Log, error) {
 		l.generations = append(l.generations, g)
 	}
 	if len(l.generations) == 0 {
-		return nil, &vfs.CorruptError{Path: dir, Reason: "the translog is missing"}
+		return nil, vfs.Missing(filepath.Join(dir, NamePrefix+"*"))
 	}
 	return l, nil
+}
+
+// listFiles returns the names of a log's files, in order.
+func listFiles(fs vfs.FS, dir string) ([]string, error) {
+	names, err := fs.List(dir)
+	return slices.DeleteFunc(names, func(name string) bool {
+		_, isOurs := firstSeqNoOf(name)
+		return !isOurs
+	}), err
+}
+
+// firstSeqNoOf reads the name of a log's file.
+func firstSeqNoOf(name string) (first int64, ok bool) {
+	digits, hasPrefix := strings.CutPrefix(name, NamePrefix)
+	first, err := strconv.ParseInt(digits, 10, 64)
+	return first, hasPrefix && err == nil
+}
+
+// IsUnused reports whether a file is that of a log which has never had an operation.
+func IsUnused(fs vfs.FS, path string) bool {
+	g, err := openGeneration(fs, path)
+	if err != nil {
+		return false
+	}
+	defer g.file.Close()
+	return g.first == 0 && g.length == headerLength
 }
 
 // Recover replays the operations numbered from..to, as far as they exist, and
@@ -48,7 +73,7 @@ func Open(fs vfs.FS, dir string) (*Log, error) {
 func (l *Log) Recover(from, to int64, replay func(*Batch) error) error {
 	start := l.indexOf(from)
 	if start < 0 {
-		return l.generations[0].corrupt(0, "the operations before this file are missing")
+		return vfs.Missing(pathOf(l.dir, from))
 	}
 	for l.last().first-1 > to {
 		if err := l.dropLast(); err != nil {
@@ -58,7 +83,7 @@ func (l *Log) Recover(from, to int64, replay func(*Batch) error) error {
 	l.next = l.generations[start].first
 	for _, g := range l.generations[start:] {
 		if g.first != l.next {
-			return g.corrupt(0, "the operations before this file are missing")
+			return vfs.Missing(pathOf(l.dir, l.next))
 		}
 		s := scanner{generation: g, end: g.length, from: from, to: to, visit: replay}
 		if err := s.run(); err != nil {
@@ -71,12 +96,21 @@ func (l *Log) Recover(from, to int64, replay func(*Batch) error) error {
 			l.synced.Store(l.next - 1)
 			return g.cut(s.offset)
 		}
+		if g.continued {
+			continue
+		}
+		if err := g.markContinued(g.synced); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
 func (l *Log) dropLast() error {
 	g := l.last()
+	if err := l.generations[len(l.generations)-2].unmarkContinued(); err != nil {
+		return err
+	}
 	l.generations = l.generations[:len(l.generations)-1]
 	if err := errors.Join(g.file.Close(), l.fs.Remove(g.path)); err != nil {
 		return err

@@ -52,7 +52,15 @@ type CorruptError struct {
 	Reason string
 }
 
+const reasonMissing = "the file is missing"
+
+// Missing returns the CorruptError of a file that must exist and does not.
+func Missing(path string) error { return &CorruptError{Path: path, Reason: reasonMissing} }
+
 func (e *CorruptError) Error() string {
+	if e.Reason == reasonMissing {
+		return e.Path + " is missing"
+	}
 	return fmt.Sprintf("%s is corrupt at byte %d: %s", e.Path, e.Offset, e.Reason)
 }
 
