@@ -20,7 +20,7 @@ func (e *Engine) Apply(schema Schema, ops []Op) error {
 	defer parsedBatches.Put(parsed)
 	var refusal error
 	err = e.ingest(func() error {
-		now := e.config.Now().UnixMilli()
+		now := e.config.now().UnixMilli()
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		if refusal = e.history.admit(ops); refusal != nil {
@@ -62,7 +62,7 @@ func (e *Engine) replay(b *translog.Batch) error {
 		return err
 	}
 	defer parsedBatches.Put(parsed)
-	now := e.config.Now().UnixMilli()
+	now := e.config.now().UnixMilli()
 	e.mu.Lock() // merges may be running already
 	for i := range b.Ops {
 		e.reserve(&b.Ops[i], &parsed.docs[i], b.Offsets[i], now)

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/goccy/go-json"
@@ -45,6 +46,11 @@ type committedSegment struct {
 }
 
 func (c *commit) seqNo() int64 { return c.History.MaxSeqNo }
+
+// names reports whether a segment is among the commit's.
+func (c *commit) names(segment string) bool {
+	return slices.ContainsFunc(c.Segments, func(entry committedSegment) bool { return entry.Name == segment })
+}
 
 func commitOf(s *snapshot) (c *commit, err error) {
 	c = &commit{History: s.history, Docs: s.LiveDocs()}

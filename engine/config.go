@@ -26,6 +26,13 @@ type Config struct {
 	Now func() time.Time
 }
 
+func (c *Config) now() time.Time {
+	if c.Now == nil {
+		return time.Now()
+	}
+	return c.Now()
+}
+
 // Parser fills an empty doc from an operation's source. It is called in parallel.
 type Parser func(op *Op, doc *document.Doc) error
 

@@ -40,7 +40,7 @@ type mergeJob []merge.Source
 
 // candidates needs merges.mu and Engine.mu.
 func (e *Engine) candidates() []merge.Candidate {
-	tombstonesAfter := e.tombstonesAfter(e.config.Now().UnixMilli())
+	tombstonesAfter := e.tombstonesAfter(e.config.now().UnixMilli())
 	candidates := make([]merge.Candidate, len(e.current.Leaves))
 	for i, leaf := range e.current.Leaves {
 		s := leaf.Segment
@@ -136,7 +136,7 @@ func (e *Engine) mergeAndPublish(job mergeJob) (err error) {
 	e.counters.merging.add(job, +1)
 	defer e.counters.merging.add(job, -1)
 	defer e.counters.merged.add(job, +1)
-	m := merge.New(job, e.tombstonesAfter(e.config.Now().UnixMilli()))
+	m := merge.New(job, e.tombstonesAfter(e.config.now().UnixMilli()))
 	var merged *segment.Segment
 	if m.DocCount() > 0 {
 		path := e.store.newSegment()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"time"
 
 	"github.com/taut-search/taut/engine/translog"
 	"github.com/taut-search/taut/engine/vfs"
@@ -106,9 +105,6 @@ func Adopt(config Config) (*Engine, error) {
 func newEngine(config Config, s *store) (*Engine, error) {
 	if config.Budget == nil {
 		config.Budget = NewBudget(defaultBudget)
-	}
-	if config.Now == nil {
-		config.Now = time.Now
 	}
 	current, err := s.newest().open(config.FS, config.Dir)
 	if err != nil {

@@ -66,12 +66,12 @@ type stopwatch struct{ count, running, nanoseconds atomic.Int64 }
 // begin returns the arguments of end.
 func (e *Engine) begin(s *stopwatch) (*stopwatch, time.Time) {
 	s.running.Add(1)
-	return s, e.config.Now()
+	return s, e.config.now()
 }
 
 func (e *Engine) end(s *stopwatch, start time.Time) {
 	s.count.Add(1)
-	s.nanoseconds.Add(int64(e.config.Now().Sub(start)))
+	s.nanoseconds.Add(int64(e.config.now().Sub(start)))
 	s.running.Add(-1)
 }
 

@@ -50,25 +50,34 @@ func numberOf(name, prefix string) (number int64, ok bool) {
 	return number, hasPrefix && err == nil
 }
 
+// storeNumberOf returns the number in the name of a commit or a segment, and else zero.
+func storeNumberOf(name string) int64 {
+	for _, prefix := range []string{commitPrefix, segmentPrefix} {
+		if number, ok := numberOf(name, prefix); ok {
+			return number
+		}
+	}
+	return 0
+}
+
 // load reads the folder's commits.
 func (s *store) load() error {
 	names, err := s.fs.List(s.dir)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
+	if slices.Contains(names, salvagedName) {
+		return interruptedSalvage(s.dir)
+	}
 	for _, name := range names {
-		if number, isSegment := numberOf(name, segmentPrefix); isSegment {
-			s.lastNumber = max(s.lastNumber, number)
-		}
-		number, isCommit := numberOf(name, commitPrefix)
-		if !isCommit {
+		s.lastNumber = max(s.lastNumber, storeNumberOf(name))
+		if _, isCommit := numberOf(name, commitPrefix); !isCommit {
 			continue
 		}
 		c, err := readCommit(s.fs, s.dir, name)
 		if err != nil {
 			return err
 		}
-		s.lastNumber = max(s.lastNumber, number)
 		s.commits = append(s.commits, c)
 	}
 	switch {

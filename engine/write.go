@@ -43,7 +43,7 @@ func (e *Engine) Write(b *Batch) error {
 }
 
 func (e *Engine) sequence(b *Batch) error {
-	now := e.config.Now().UnixMilli()
+	now := e.config.now().UnixMilli()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for i := range b.Writes {

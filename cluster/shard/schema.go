@@ -1,6 +1,8 @@
 package shard
 
 import (
+	"fmt"
+
 	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/cluster/state"
@@ -31,29 +33,39 @@ func (c *Copy) schemaOf(ix *state.Index) (engine.Schema, error) {
 	return schema, nil
 }
 
+// newParser spares compiling the mapping if the schema is the index's present one.
 func (c *Copy) newParser(schema engine.Schema) (engine.Parser, error) {
-	m, err := c.mappingOf(schema)
+	if ix := c.Index(); ix.MappingVersion == schema.Version {
+		return parserOf(ix.Mapping), nil
+	}
+	return NewParser(schema)
+}
+
+// NewParser compiles a logged schema without the cluster state, as engine.Salvage
+// needs. The zero Schema stands for an empty mapping.
+func NewParser(schema engine.Schema) (engine.Parser, error) {
+	data := schemaData{Settings: mapping.DefaultSettings()}
+	if len(schema.Data) > 0 {
+		data = schemaData{}
+		if err := json.Unmarshal(schema.Data, &data); err != nil {
+			return nil, err
+		}
+	}
+	m, err := mapping.Load(data.Mapping, data.Settings)
 	if err != nil {
 		return nil, err
 	}
+	return parserOf(m), nil
+}
+
+func parserOf(m *mapping.Mapping) engine.Parser {
 	return func(op *engine.Op, doc *document.Doc) error {
 		addition, err := m.ParseDocument(op.ID, op.Routing, op.Source, doc)
 		if err == nil && addition != nil {
-			return unavailable(c.id, "document [%s] does not fit the mapping that it was written under", op.ID)
+			return fmt.Errorf("document [%s] does not fit the mapping that it was written under", op.ID)
 		}
 		return err
-	}, nil
-}
-
-func (c *Copy) mappingOf(schema engine.Schema) (*mapping.Mapping, error) {
-	if ix := c.Index(); ix.MappingVersion == schema.Version {
-		return ix.Mapping, nil
 	}
-	var data schemaData
-	if err := json.Unmarshal(schema.Data, &data); err != nil {
-		return nil, err
-	}
-	return mapping.Load(data.Mapping, data.Settings)
 }
 
 func engineSettings(values settings.Values) engine.Settings {

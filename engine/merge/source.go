@@ -12,6 +12,8 @@ import (
 type Source struct {
 	Segment *segment.Segment
 	Deletes *segment.Deletes
+	// Omitted documents are dropped even if they are recent tombstones.
+	Omitted *segment.DocSet
 	// Shift is added to its sequence numbers, so that it can follow another shard's segments.
 	Shift int64
 }
@@ -34,6 +36,7 @@ func newSource(s Source, base uint32, tombstonesAfter int64) (src *source, kept 
 			dropped.Remove(doc)
 		}
 	})
+	dropped.Or(s.Omitted.Bitmap())
 	if dropped.IsEmpty() {
 		return src, src.DocCount()
 	}

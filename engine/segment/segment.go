@@ -195,6 +195,16 @@ func (s *Segment) FindID(id []byte, hash TermHash, it *TermIterator) (doc uint32
 	return it.lastDoc(), true
 }
 
+// EachID visits the ids in order, each with the last document that was written under it.
+func (s *Segment) EachID(visit func(id []byte, doc uint32)) {
+	if s.ids == nil {
+		return
+	}
+	for it := s.ids.Iterator(); it.Next(); {
+		visit(it.Term(), it.lastDoc())
+	}
+}
+
 // DeletedAt returns a tombstone's time, or zero for any other document.
 func (s *Segment) DeletedAt(doc uint32) int64 {
 	var one [1]int64
