@@ -32,3 +32,15 @@ func MatchAny(patterns []string, text string) bool {
 
 // IsPattern reports whether text holds a wildcard.
 func IsPattern(text string) bool { return strings.Contains(text, "*") }
+
+// PatternsOverlap reports whether some text fits both patterns. If both have a
+// wildcard, each can take the other's middle, so only their ends are compared.
+func PatternsOverlap(a, b string) bool {
+	if !IsPattern(a) || !IsPattern(b) {
+		return Match(a, b) || Match(b, a)
+	}
+	startA, startB := a[:strings.IndexByte(a, '*')], b[:strings.IndexByte(b, '*')]
+	endA, endB := a[strings.LastIndexByte(a, '*')+1:], b[strings.LastIndexByte(b, '*')+1:]
+	startsAgree := strings.HasPrefix(startA, startB) || strings.HasPrefix(startB, startA)
+	return startsAgree && (strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
+}

@@ -38,8 +38,13 @@ func (s *Server) getAliases(x *exchange) error {
 	if err != nil {
 		return err
 	}
+	holders, err := admin.HoldersOf(x.ctx, current, indices, x.params.list("name"))
+	if err != nil {
+		return err
+	}
 	var found int
-	if x.out, x.status, found = admin.AppendAliases(x.out, admin.HoldersOf(current, indices), x.params.list("name")); found == 0 && x.http.IsHead() {
+	x.out, x.status, found = admin.AppendAliases(x.out, holders, x.params.list("name"))
+	if found == 0 && x.http.IsHead() {
 		x.status = http.StatusNotFound
 	}
 	return nil
@@ -73,7 +78,11 @@ func (s *Server) catAliases(x *exchange) error {
 	return serveTable(s, x, aliasColumns, func(current *state.State) (rows []aliasRow, _ error) {
 		selector := x.params.selectorLike(forAll)
 		indices, err := selector.Resolve(x.ctx, current)
-		for _, index := range admin.HoldersOf(current, indices) {
+		if err != nil {
+			return nil, err
+		}
+		holders, err := admin.HoldersOf(x.ctx, current, indices, x.params.list("name"))
+		for _, index := range holders {
 			for _, alias := range index.Named(x.params.list("name")) {
 				if selector.Hidden || !alias.Hidden() {
 					rows = append(rows, aliasRow{alias, index.Name})

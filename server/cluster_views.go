@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/coordinate/monitor"
 	"github.com/taut-search/taut/cluster/coordinate/placement"
 	"github.com/taut-search/taut/cluster/master"
@@ -40,7 +41,8 @@ func (s *Server) clusterState(x *exchange) error {
 		return err
 	}
 	view := s.Placement.ViewState(current, placement.StateRequest{
-		Metrics: metrics, Indices: indices, Filtered: selector.Names != nil, FlatSettings: x.params.flag("flat_settings", false),
+		Metrics: metrics, Indices: coordinate.AsShown(x.ctx, current, indices),
+		Filtered: selector.Names != nil, FlatSettings: x.params.flag("flat_settings", false),
 	})
 	view.TimedOut = timedOut
 	return x.encode(view, nil)

@@ -63,10 +63,10 @@ func (s *Server) getSettings(x *exchange) error {
 }
 
 func (s *Server) showIndices(x *exchange, defaults coordinate.Selector, view admin.View) error {
-	_, indices, err := s.described(x, defaults)
+	current, indices, err := s.described(x, defaults)
 	view.Flat, view.Defaults = x.params.flag("flat_settings", false), x.params.flag("include_defaults", false)
 	view.Human = x.params.flag("human", false)
-	x.out = admin.AppendIndices(x.out, indices, view)
+	x.out = admin.AppendIndices(x.out, coordinate.AsShown(x.ctx, current, indices), view)
 	return err
 }
 

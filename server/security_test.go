@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -71,7 +72,7 @@ func TestWrongPasswordsAreRateLimited(t *testing.T) {
 	n := secured(t)
 	u := addUser(n, "u", `{}`)
 	u.Must("GET", whoAmI, "")
-	for attempt := 0; n.As("u", "a wrong one").Do("GET", whoAmI, "").Status != 429; attempt++ {
+	for attempt := 0; n.As("u", "guess "+strconv.Itoa(attempt)).Do("GET", whoAmI, "").Status != 429; attempt++ {
 		if attempt > 1000 {
 			t.Fatal("guessing was never refused")
 		}

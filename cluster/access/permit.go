@@ -76,6 +76,16 @@ func (r *Rights) On(name string) Privilege {
 	return r.granted(func(g *Grant) bool { return (g.Restricted || name != TaskResults) && compat.MatchAny(g.Patterns, name) })
 }
 
+// OnSome returns all that may be granted on any of the names that a pattern matches.
+func (r *Rights) OnSome(pattern string) Privilege {
+	if r == nil || !compat.IsPattern(pattern) {
+		return r.On(pattern)
+	}
+	return r.granted(func(g *Grant) bool {
+		return slices.ContainsFunc(g.Patterns, func(granted string) bool { return compat.PatternsOverlap(granted, pattern) })
+	})
+}
+
 // Admit is the check at the door: the cluster privileges of a route or, if it needs
 // none, one of its index privileges on some index. A route that declares nothing is the superuser's.
 func (r *Rights) Admit(need Privilege) *compat.Error {

@@ -131,6 +131,19 @@ func (v Vocabulary) union(names []string) (all Privilege) {
 	return all
 }
 
+// within returns the privileges that grant nothing beyond held.
+func (v Vocabulary) within(held Privilege) (names []string) {
+	if i := slices.IndexFunc(v, func(n named) bool { return n.grants == held }); i >= 0 {
+		return []string{v[i].name}
+	}
+	for _, n := range v {
+		if n.grants != 0 && n.grants&^held == 0 {
+			names = append(names, n.name)
+		}
+	}
+	return names
+}
+
 // Granting lists the privileges that grant all of need, separated by commas.
 func (v Vocabulary) Granting(need Privilege) string {
 	var names []string

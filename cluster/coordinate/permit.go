@@ -2,6 +2,7 @@ package coordinate
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/taut-search/taut/cluster/access"
@@ -27,6 +28,13 @@ func PermitOf(ctx context.Context) access.Permit {
 // AsCluster returns a context for what the cluster does on its own authority.
 func AsCluster(ctx context.Context) context.Context {
 	return transport.WithCaller(ctx, transport.Caller{})
+}
+
+// WithPermit returns a context in which the caller acts under another permit.
+func WithPermit(ctx context.Context, permit access.Permit) context.Context {
+	caller := transport.CallerOf(ctx)
+	caller.Permit = permit
+	return transport.WithCaller(ctx, caller)
 }
 
 // held returns what is granted on a name, which for a backing index includes what is on its data stream.
@@ -58,9 +66,41 @@ func Authorize(rights *access.Rights, s *state.State, name string, need access.P
 
 // AuthorizeLink is for showing an index's documents under another name: an alias,
 // a copy or a data stream. The caller must manage both, and may gain no access by it.
+// Either may be a pattern, which stands for all that it matches.
 func AuthorizeLink(rights *access.Rights, s *state.State, index, name string) *compat.Error {
 	if err := Authorize(rights, s, name, access.ManageIndex); err != nil {
 		return err
 	}
-	return Authorize(rights, s, index, access.ManageIndex|rights.On(name)&access.Documents)
+	return Authorize(rights, s, index, access.ManageIndex|rights.OnSome(name)&access.Documents)
+}
+
+// CanRead reports whether an index can be read under any of its names.
+func CanRead(rights *access.Rights, s *state.State, index *state.Index) bool {
+	readable := func(name string) bool { return permits(access.Permit{Rights: rights, Need: access.Read}, s, name) }
+	aliases := index.Aliases
+	if stream := s.Streams.Get(index.DataStream); stream != nil {
+		aliases = stream.Aliases
+	}
+	return readable(index.Name) || slices.ContainsFunc(aliases, func(alias state.Alias) bool { return readable(alias.Name) })
+}
+
+// PermittedAliases returns those on whose own name the caller has the request's privilege.
+func PermittedAliases(ctx context.Context, s *state.State, aliases []state.Alias) []state.Alias {
+	permit := PermitOf(ctx)
+	return slices.DeleteFunc(slices.Clone(aliases), func(alias state.Alias) bool { return !permits(permit, s, alias.Name) })
+}
+
+// AsShown returns indices as the caller may see them. One that they reach only
+// through an alias lacks the aliases of others.
+func AsShown(ctx context.Context, s *state.State, indices []*state.Index) []*state.Index {
+	permit := PermitOf(ctx)
+	shown := slices.Clone(indices)
+	for i, index := range indices {
+		if !permits(permit, s, index.Name) {
+			narrowed := *index
+			narrowed.Aliases = PermittedAliases(ctx, s, index.Aliases)
+			shown[i] = &narrowed
+		}
+	}
+	return shown
 }

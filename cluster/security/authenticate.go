@@ -18,8 +18,8 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// maxSessions bounds the cache, which starts afresh when it is full.
-const maxSessions = 2 * maxRecords
+// maxCached bounds a digestCache, which starts afresh when it is full.
+const maxCached = 2 * maxRecords
 
 // decoy is checked in place of an unknown user's hash, so that the time of a refusal names no users.
 const decoy = "$2a$10$0123456789012345678901uCPDqBSNbYyvOJjnLqTqZJLxnOPz9yG"
@@ -50,25 +50,25 @@ type session struct {
 	catalog state.Map[*state.Definition] // that the subject was read from
 }
 
-// sessions are keyed by the digest of their header, so no password outlives its connection.
-type sessions struct {
+// digestCache is keyed by the digests of credentials, so no password outlives its connection.
+type digestCache[V any] struct {
 	mu       sync.RWMutex
-	byDigest map[[sha256.Size]byte]*session
+	byDigest map[[sha256.Size]byte]V
 }
 
-func (c *sessions) get(digest [sha256.Size]byte) *session {
+func (c *digestCache[V]) get(digest [sha256.Size]byte) V {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return c.byDigest[digest]
 }
 
-func (c *sessions) put(digest [sha256.Size]byte, s *session) {
+func (c *digestCache[V]) put(digest [sha256.Size]byte, value V) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.byDigest == nil || len(c.byDigest) >= maxSessions {
-		c.byDigest = map[[sha256.Size]byte]*session{}
+	if c.byDigest == nil || len(c.byDigest) >= maxCached {
+		c.byDigest = map[[sha256.Size]byte]V{}
 	}
-	c.byDigest[digest] = s
+	c.byDigest[digest] = value
 }
 
 // Client is the far end of one connection, which nearly always sends the header that it sent last.
@@ -85,18 +85,20 @@ func (s *Service) Authenticate(ctx context.Context, header []byte, client *Clien
 	if len(header) == 0 {
 		return nil, errNoCredentials
 	}
-	if !s.isCurrent(client.session) || subtle.ConstantTimeCompare(header, client.header) != 1 {
+	repeated := subtle.ConstantTimeCompare(header, client.header) == 1
+	if !repeated || !s.isCurrent(client.session) {
 		found, err := s.findSession(ctx, header, client.Address)
 		if err != nil {
 			return nil, err
 		}
+		// Without this the cache would confirm guesses at any rate. A header that this connection has proved is no guess.
+		if !repeated && found.Key == nil && s.failures.bars(client.Address, found.User.Name) {
+			return nil, errTooManyFailures
+		}
 		client.header, client.session = append(client.header[:0], header...), found
 	}
-	switch known := client.session; {
-	case known.Key != nil && !known.Key.active():
+	if key := client.session.Key; key != nil && !key.active() {
 		return nil, errBadKey
-	case known.Key == nil && s.failures.bars(client.Address, known.User.Name): // or the cache would confirm guesses at any rate
-		return nil, errTooManyFailures
 	}
 	return client.session.Subject, nil
 }
@@ -160,14 +162,21 @@ func (s *Service) ready(ctx context.Context) (*state.State, error) {
 func hasElastic(current *state.State) bool { return current.Definition(state.Users, Elastic) != nil }
 
 // checkPassword counts the attempt as failed until it has succeeded, so guesses gain nothing by coming at once.
+// A wrong password counts only once: a client that repeats one is out of date, and learns nothing.
 func (s *Service) checkPassword(from netip.Addr, name, password, hash string) error {
+	refusal := unauthenticated("unable to authenticate user [%.507s] for REST request", name)
+	attempt := sha256.Sum256([]byte(hash + ":" + name + ":" + password))
+	if s.wrong.get(attempt) && !s.failures.bars(from, name) {
+		return refusal
+	}
 	if !s.failures.charge(from, name) {
 		return errTooManyFailures
 	}
 	s.hashers <- struct{}{}
 	defer func() { <-s.hashers }()
 	if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) != nil || hash == decoy {
-		return unauthenticated("unable to authenticate user [%.507s] for REST request", name)
+		s.wrong.put(attempt, true)
+		return refusal
 	}
 	s.failures.refund(from, name)
 	return nil

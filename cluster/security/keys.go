@@ -38,9 +38,9 @@ type Key struct {
 
 // storedKey needs no slow hash, as its secret is 128 random bits.
 type storedKey struct {
-	Key       Key
-	Digest    []byte
-	LimitedBy map[string]access.Role // its owner's roles when it was made
+	Key       Key                    `json:"Key"`
+	Digest    []byte                 `json:"Digest"`
+	LimitedBy map[string]access.Role `json:"LimitedBy"` // its owner's roles when it was made
 }
 
 func (k *Key) activeAt(t time.Time) bool {

@@ -65,7 +65,11 @@ func rolesOf(current *state.State, names []string) map[string]access.Role {
 }
 
 func compile(roles map[string]access.Role) access.Layer {
-	return access.Compile(slices.Collect(maps.Values(roles)))
+	var ordered []access.Role // so that equal roles give an equal access.Author
+	for _, name := range slices.Sorted(maps.Keys(roles)) {
+		ordered = append(ordered, roles[name])
+	}
+	return access.Compile(ordered)
 }
 
 // Held is the response of _has_privileges.

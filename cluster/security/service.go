@@ -32,7 +32,8 @@ const (
 type Service struct {
 	master *master.Service
 
-	known    sessions
+	known    digestCache[*session] // by header
+	wrong    digestCache[bool]     // by name, password and the hash that it did not match
 	failures throttle
 	checks   singleflight.Group
 	hashers  chan struct{} // bounds the cores that a flood of passwords can take

@@ -11,7 +11,7 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// Each wrong password is a debt of one second. An address may owe so much for one
+// Each new wrong password is a debt of one second. An address may owe so much for one
 // name, and so much for all names, before it is refused.
 const (
 	failureCost              = time.Second

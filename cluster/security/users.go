@@ -34,8 +34,8 @@ type User struct {
 
 // account is a User as it is stored.
 type account struct {
-	User User
-	Hash string // bcrypt
+	User User   `json:"User"`
+	Hash string `json:"Hash"` // bcrypt
 }
 
 // CheckPassword refuses one that is too short or too long, without repeating it.

@@ -141,7 +141,7 @@ func (s *Service) serveRestore(ctx context.Context, r *Restore) (*[]state.IndexI
 		command.Indices[i].Create.MaxShardsPerNode = settings.MaxShardsPerNode.Get(s.node.Master.Settings())
 		ids = append(ids, command.Indices[i].Create.ID())
 	}
-	_, err = s.admin.Change(ctx, command, r.Timeouts)
+	_, err = s.admin.Change(coordinate.WithPermit(ctx, r.Rights.For(access.ManageIndex)), command, r.Timeouts)
 	if compat.IsType(err, restoreFailure) {
 		err = r.refuse("%s", compat.AsError(err).Reason)
 	}
@@ -161,6 +161,11 @@ func (r *Restore) command(repo *repository.Repository, record *repository.Snapsh
 		command.Global = new(state.Global)
 		if err := repo.GetValue(record.Global, command.Global); err != nil {
 			return nil, repo.Error(err)
+		}
+		for i, d := range command.Global.Catalog {
+			if d.Kind == state.Policies { // A restore gives a policy no right that its author or the caller lacks.
+				command.Global.Catalog[i].Author = d.Author.LimitedBy(r.Rights.Author())
+			}
 		}
 	}
 	names, err := r.newNames(record)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goccy/go-json"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/policy"
@@ -32,9 +33,13 @@ type Definition struct {
 	Kind Kind            `json:"Kind"`
 	Name string          `json:"Name"`
 	Body json.RawMessage `json:"Body"`
+	// Author is whoever stored a policy, which acts with their rights. It is nil for one that is
+	// built in, was stored without authentication, or was stored by the first release.
+	Author *access.Author `json:"Author,omitempty"`
 
 	template *template.Template
 	policy   *policy.Policy
+	rights   *access.Rights // of Author
 }
 
 func (k Kind) key(name string) string { return string(k) + "/" + name }
@@ -53,6 +58,7 @@ func (s *State) define(d Definition) (err error) {
 		d.template, err = template.Parse(kind, d.Name, d.Body)
 	case d.Kind == Policies:
 		d.policy, err = policy.Decode(d.Name, d.Body)
+		d.rights = d.Author.Rights()
 	}
 	if err == nil {
 		s.Catalog = s.Catalog.with(d.Kind.key(d.Name), &d)
@@ -82,6 +88,9 @@ func (s *State) Policy(name string) *policy.Policy {
 	}
 	return nil
 }
+
+// PolicyRights returns what a policy that exists may do to indices.
+func (s *State) PolicyRights(name string) *access.Rights { return s.Definition(Policies, name).rights }
 
 // Policies visits them by name.
 func (s *State) Policies() iter.Seq[*policy.Policy] {

@@ -19,7 +19,7 @@ var charFilters = map[string]func(*options) charFilter{
 
 func mappingCharFilter(o *options) charFilter {
 	table := map[string]string{}
-	for _, rule := range o.required("mappings") {
+	for rule := range o.rules("mappings", o.required("mappings")) {
 		from, to := o.arrow(rule)
 		from = o.unescape(from)
 		if _, repeated := table[from]; repeated {

@@ -240,7 +240,7 @@ func multiplexer(o *options) filter {
 
 func patternCapture(o *options) filter {
 	var patterns []analysis.Pattern
-	for _, text := range o.required("patterns") {
+	for text := range o.rules("patterns", o.required("patterns")) {
 		patterns = append(patterns, o.pattern(text))
 	}
 	return plain(analysis.Capture(patterns, o.flag("preserve_original", true)))
@@ -297,7 +297,7 @@ func (o *options) stemmerOf(table map[string]analysis.Mapper, name string) filte
 
 func stemmerOverride(o *options) filter {
 	stems := map[string]string{}
-	for _, rule := range o.required("rules") {
+	for rule := range o.rules("rules", o.required("rules")) {
 		words, stem := o.arrow(rule)
 		for word := range strings.SplitSeq(words, ",") {
 			if word = compat.Trim(word); word == "" || stem == "" || strings.Contains(stem, ",") || strings.Contains(word, "=>") {
@@ -328,7 +328,7 @@ func wordDelimiter(o *options, graph bool) filter {
 		Protected: o.words("protected_words", "protected_words_case"), Classes: map[rune]analysis.Class{},
 	}
 	rules, _ := o.entries("type_table")
-	for _, rule := range rules {
+	for rule := range o.rules("type_table", rules) {
 		from, to := o.arrow(rule)
 		if character := []rune(o.unescape(from)); len(character) == 1 && delimiterClasses[to] != 0 {
 			w.Classes[character[0]] = delimiterClasses[to]

@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -21,9 +22,17 @@ type options struct {
 	prefix   string
 	defined  bool // and not a built-in one, used by its name
 	err      error
+
+	// While an entry of a file is being read, inFile is the error to give in place of any that might quote it.
+	inFile func() error
 }
 
-func (o *options) refuse(err error) { o.err = cmp.Or(o.err, err) }
+func (o *options) refuse(err error) {
+	if err != nil && o.inFile != nil {
+		err = o.inFile()
+	}
+	o.err = cmp.Or(o.err, err)
+}
 
 func (o *options) fail(format string, args ...any) { o.refuse(compat.IllegalArgument(format, args...)) }
 
@@ -100,6 +109,26 @@ func (o *options) entries(key string) (list []string, given bool) {
 		o.fail("the file that [%s_path] of [%s] names has not been read", key, o.name)
 	}
 	return list, true
+}
+
+// rules visits entries that have a syntax. The error for one from a file gives its number, and not its text.
+func (o *options) rules(key string, entries []string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		defer func() { o.inFile = nil }()
+		for i, entry := range entries {
+			if o.has(key + "_path") {
+				o.inFile = func() error { return o.invalidEntry(key, i) }
+			}
+			if !yield(entry) {
+				return
+			}
+		}
+	}
+}
+
+func (o *options) invalidEntry(key string, i int) error {
+	return compat.IllegalArgument("entry %d of the file [%s] is not valid for [%s] of [%s]; comments and blank lines are not counted",
+		i+1, o.text(key+"_path", ""), key, o.name)
 }
 
 func (o *options) required(key string) []string {

@@ -37,6 +37,9 @@ func synonyms(o *options, graph bool) filter {
 		}
 		for i, line := range lines {
 			if err := p.addRule(line); err != nil {
+				if o.has("synonyms_path") {
+					err = o.invalidEntry("synonyms", i)
+				}
 				return nil, compat.IllegalArgument("failed to build synonyms").
 					CausedBy(compat.ParseFailed("Invalid synonym rule at line %d", i+1).CausedBy(err))
 			}

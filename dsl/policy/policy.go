@@ -134,9 +134,9 @@ func (p *Policy) MarshalJSON() ([]byte, error) {
 }
 
 type stored struct {
-	Version  int64
-	Modified time.Time
-	Policy   json.RawMessage
+	Version  int64           `json:"Version"`
+	Modified time.Time       `json:"Modified"`
+	Policy   json.RawMessage `json:"Policy"`
 }
 
 // Encode returns the policy with its version, for Decode.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -107,21 +106,11 @@ func (s Stack) Lifecycle() (merged *policy.Retention, err error) {
 // Overlaps reports whether some name matches both templates.
 func (t *Template) Overlaps(other *Template) bool {
 	return slices.ContainsFunc(t.Patterns, func(a string) bool {
-		return slices.ContainsFunc(other.Patterns, func(b string) bool { return patternsOverlap(a, b) })
+		return slices.ContainsFunc(other.Patterns, func(b string) bool { return compat.PatternsOverlap(a, b) })
 	})
 }
 
 // Clashes reports whether neither of two index templates would win for some name.
 func (t *Template) Clashes(other *Template) bool {
 	return t.Name != other.Name && t.Rank() == other.Rank() && t.Overlaps(other)
-}
-
-// patternsOverlap has only the ends to compare, if both have a wildcard that can take the other's middle.
-func patternsOverlap(a, b string) bool {
-	if !compat.IsPattern(a) || !compat.IsPattern(b) {
-		return compat.Match(a, b) || compat.Match(b, a)
-	}
-	startA, startB := a[:strings.IndexByte(a, '*')], b[:strings.IndexByte(b, '*')]
-	endA, endB := a[strings.LastIndexByte(a, '*')+1:], b[strings.LastIndexByte(b, '*')+1:]
-	return (strings.HasPrefix(startA, startB) || strings.HasPrefix(startB, startA)) && (strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
 }

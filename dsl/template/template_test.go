@@ -47,7 +47,7 @@ func TestOverlapAgreesWithTryingEveryName(t *testing.T) {
 	}
 	for range 2000 {
 		a, b := pattern(), pattern()
-		if want := slices.ContainsFunc(names, func(name string) bool { return compat.Match(a, name) && compat.Match(b, name) }); patternsOverlap(a, b) != want {
+		if want := slices.ContainsFunc(names, func(name string) bool { return compat.Match(a, name) && compat.Match(b, name) }); compat.PatternsOverlap(a, b) != want {
 			t.Errorf("%s and %s overlap: %v", a, b, want)
 		}
 	}

@@ -75,6 +75,11 @@ func (c *AliasChange) appendActions(ctx context.Context, actions []state.AliasAc
 	case len(c.Aliases) == 0 && c.Kind != "remove_index":
 		return nil, compat.IllegalArgument("One of [alias] or [aliases] is required")
 	}
+	if c.Kind == "remove" {
+		if err := authorizeAliasNames(ctx, current, c.Aliases); err != nil {
+			return nil, err
+		}
+	}
 	selector := coordinate.Selector{Names: c.Indices, Open: true, Hidden: c.Kind == "remove", NoAliases: true, NoStreams: c.Kind == "remove_index"}
 	names, err := selector.Expand(ctx, current)
 	if err != nil {
@@ -92,7 +97,7 @@ func (c *AliasChange) appendActions(ctx context.Context, actions []state.AliasAc
 		case "remove_index":
 			actions = append(actions, subject)
 		case "remove":
-			for _, alias := range holder.Named(c.Aliases) {
+			for _, alias := range coordinate.PermittedAliases(ctx, current, holder.Named(c.Aliases)) {
 				subject.Remove = alias.Name
 				actions = append(actions, subject)
 			}
@@ -152,17 +157,28 @@ type Holder struct {
 	Aliases []state.Alias
 }
 
-// HoldersOf returns the indices, with data streams in place of their backing indices.
-func HoldersOf(current *state.State, indices []*state.Index) (holders []Holder) {
+// HoldersOf returns the indices, with data streams in place of their backing indices,
+// each with the aliases that the caller may list. It refuses to be asked for any other by name.
+func HoldersOf(ctx context.Context, current *state.State, indices []*state.Index, asked []string) (holders []Holder, _ error) {
+	if err := authorizeAliasNames(ctx, current, asked); err != nil {
+		return nil, err
+	}
 	seen := map[string]bool{}
 	for _, index := range indices {
-		if stream := current.Streams.Get(index.DataStream); stream == nil {
-			holders = append(holders, Holder{index.Name, index.Aliases})
-		} else if !seen[stream.Name] && len(stream.Aliases) > 0 {
-			holders, seen[stream.Name] = append(holders, Holder{stream.Name, stream.Aliases}), true
+		stream := current.Streams.Get(index.DataStream)
+		if stream == nil {
+			holders = append(holders, Holder{Name: index.Name, Aliases: coordinate.PermittedAliases(ctx, current, index.Aliases)})
+			continue
+		}
+		if seen[stream.Name] {
+			continue
+		}
+		seen[stream.Name] = true
+		if aliases := coordinate.PermittedAliases(ctx, current, stream.Aliases); len(aliases) > 0 {
+			holders = append(holders, Holder{Name: stream.Name, Aliases: aliases})
 		}
 	}
-	return holders
+	return holders, nil
 }
 
 // Named returns the aliases that a list of names and patterns selects. From the

@@ -1,44 +1,15 @@
 package admin
 
 import (
-	"bytes"
 	"context"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/host"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/analyzer"
 )
-
-// maxListSize bounds a file of words, which becomes part of the cluster state.
-const maxListSize = 16 << 20
-
-// readLists reads files from this node's config folder. No path or link leads out of it.
-func (s *Service) readLists(sources []analyzer.Source) (analyzer.Lists, error) {
-	lists := analyzer.Lists{}
-	for _, source := range sources {
-		if source.IsSet {
-			continue
-		}
-		data, err := host.ReadInside(settings.PathConf.Get(s.node.Master.Settings()), source.Name, maxListSize+1)
-		switch {
-		case err != nil:
-			return nil, compat.IllegalArgument("IOException while reading %s: [%s] is no readable file inside the config folder (path.conf)", source.Setting, source.Name)
-		case len(data) > maxListSize:
-			return nil, compat.IllegalArgument("the file [%s] is larger than the limit of 16mb", source.Name)
-		case bytes.Contains(data, []byte("PRIVATE KEY-----")): // an analyzer's errors and tokens would show it
-			return nil, compat.IllegalArgument("the file [%s] holds a private key", source.Name)
-		case !utf8.Valid(data):
-			return nil, compat.IllegalArgument("Unsupported character encoding detected while reading [%s]: files must be UTF-8 encoded", source.Name)
-		}
-		lists[source.Setting] = analyzer.Lines(data)
-	}
-	return lists, nil
-}
 
 // Analyze answers _analyze, with the analyzers of an index unless its name is empty.
 func (s *Service) Analyze(ctx context.Context, index string, q *analyzer.Request) (none analyzer.Response, err error) {

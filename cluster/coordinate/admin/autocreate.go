@@ -8,7 +8,6 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
-	"github.com/taut-search/taut/dsl/template"
 )
 
 // AutoCreate makes what a write is waiting for, unless another write just has: an
@@ -36,7 +35,7 @@ func (s *Service) autoCommand(current *state.State, name string) (state.Command,
 		return s.rollStreamCommand(current, stream)
 	} else if err := s.CheckAutoCreate(current, name); err != nil {
 		return nil, err
-	} else if template.For(current, name, false).MakesStream() {
+	} else if templatesFor(current, name, false).MakesStream() {
 		return s.streamCommand(current, name)
 	}
 	return s.templatedCommand(current, name, Definition{})
@@ -45,7 +44,7 @@ func (s *Service) autoCommand(current *state.State, name string) (state.Command,
 // CheckAutoCreate refuses a name that a write may not create. Its template has the first word.
 func (s *Service) CheckAutoCreate(current *state.State, name string) error {
 	why := forbidsAutoCreate(settings.AutoCreateIndex.Get(s.node.Master.Settings()), name)
-	if t := template.For(current, name, false).Top; t != nil && t.AllowAutoCreate != nil {
+	if t := templatesFor(current, name, false).Top; t != nil && t.AllowAutoCreate != nil {
 		if why = ""; !*t.AllowAutoCreate {
 			why = "composable template [" + strings.Join(t.Patterns, ", ") + "] forbids index auto creation"
 		}

@@ -10,14 +10,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/taut-search/taut/dsl/template"
-
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/analyzer"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/template"
 )
 
 // The index.version.created of Elasticsearch 8.19, and how it is spelled for people.
@@ -70,6 +70,9 @@ func (d *Definition) readAlias(r *parse.Reader, name string) error {
 		return err
 	}
 	alias, err := change.named(name)
+	if err == nil && alias.Name == access.TaskResults {
+		err = state.InvalidAliasName(alias.Name, "it is the name of a restricted index")
+	}
 	if err == nil {
 		d.Aliases = append(d.Aliases, *alias)
 	}
@@ -111,6 +114,9 @@ type Created struct {
 func (s *Service) CreateIndex(ctx context.Context, name string, d Definition, activeShards *int, t Timeouts) (Created, error) {
 	current, err := s.State(ctx, false, t.Master)
 	if err != nil {
+		return Created{}, err
+	}
+	if err := authorizeProvided(ctx, current, name); err != nil {
 		return Created{}, err
 	}
 	command, err := s.templatedCommand(current, name, d)
@@ -160,7 +166,7 @@ func (s *Service) templatedCommand(current *state.State, provided string, own De
 	if err != nil {
 		return nil, err
 	}
-	stack := template.For(current, name, settings.Hidden.Get(own.Settings.Prefixed("index.")))
+	stack := templatesFor(current, name, settings.Hidden.Get(own.Settings.Prefixed("index.")))
 	if stack.MakesStream() && current.Indices.Get(name) == nil {
 		return nil, compat.IllegalArgument("cannot create index with name [%s], because it matches with template [%s] "+
 			"that creates data streams only, use create data stream api instead", name, stack.Top.Name)

@@ -77,12 +77,16 @@ func (s *Service) rollOver(ctx context.Context, current *state.State, r *Rollove
 	if r.From != nil && *r.From != headOf(current, r) {
 		return response, nil
 	}
-	if err := coordinate.Authorize(coordinate.PermitOf(ctx).Rights, current, r.Target, access.ManageIndex); err != nil {
+	rights := coordinate.PermitOf(ctx).Rights
+	if err := coordinate.Authorize(rights, current, r.Target, access.ManageIndex); err != nil {
 		return response, err
 	}
 	command, err := s.rollCommand(current, r)
 	if err == nil && (r.NewIndex != "" || len(r.Aliases) > 0) {
 		err = authorizeNew(ctx, current, command.To.Name, r.Aliases)
+	}
+	if err == nil && r.NewIndex != "" {
+		err = coordinate.GoError(coordinate.AuthorizeLink(rights, current, command.To.Name, r.Target))
 	}
 	if err == nil {
 		_, err = current.Apply(current.Version, command) // what would fail is reported, whatever the conditions

@@ -67,10 +67,14 @@ func (s *Service) submit(ctx context.Context, command state.Command) (*state.Sta
 	if err == nil {
 		err = authorizeLinks(ctx, current, command)
 	}
-	if err == nil {
-		_, err = current.Apply(current.Version+1, command)
-	}
 	if err != nil {
+		return nil, err
+	}
+	next, err := current.Apply(current.Version+1, command)
+	if err != nil {
+		return nil, err
+	}
+	if err := authorizeWriteMoves(ctx, current, next); err != nil {
 		return nil, err
 	}
 	return s.node.Master.Submit(ctx, command)

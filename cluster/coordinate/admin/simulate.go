@@ -52,7 +52,7 @@ func (s *Service) Simulate(current *state.State, r SimulateRequest) (none Simula
 	}
 	if r.Index != "" {
 		name, err := newName(r.Index)
-		if stack := template.For(current, name, false); err == nil && stack.Top != nil {
+		if stack := templatesFor(current, name, false); err == nil && stack.Top != nil {
 			return s.simulate(current, stack, name)
 		}
 		return none, err

@@ -25,6 +25,9 @@ func (s *Service) CreateStream(ctx context.Context, name string, t Timeouts) (Ac
 	if err != nil {
 		return Acknowledged{}, err
 	}
+	if err := authorizeProvided(ctx, current, name); err != nil {
+		return Acknowledged{}, err
+	}
 	command, err := s.streamCommand(current, name)
 	if err == nil {
 		err = authorizeNew(ctx, current, command.Stream.Name, nil)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -20,11 +21,23 @@ func (s *Service) PutTemplate(ctx context.Context, t *template.Template, create 
 	if err != nil {
 		return Acknowledged{}, err
 	}
-	command, _, err := s.tryTemplate(current, t, create)
+	command, next, err := s.tryTemplate(current, t, create)
+	if err == nil {
+		err = authorizeTemplate(ctx, next, t)
+	}
 	if err != nil {
 		return Acknowledged{}, err
 	}
 	return s.Change(ctx, command, timeouts)
+}
+
+// templatesFor returns what applies to a new index. Nothing does to the restricted
+// one, whose documents a template's aliases or pipelines would hand to others.
+func templatesFor(current *state.State, name string, hidden bool) template.Stack {
+	if name == access.TaskResults {
+		return template.Stack{}
+	}
+	return template.For(current, name, hidden)
 }
 
 // tryTemplate returns the command that stores a template, and the state that it would lead to.

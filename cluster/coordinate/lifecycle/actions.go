@@ -17,6 +17,9 @@ import (
 )
 
 func (j *job) stepOf(phase *policy.Phase, a *policy.Action, born time.Time) step {
+	if refusal := j.authorize(a); refusal != nil {
+		return failing(a.Name, a.Name, refusal)
+	}
 	switch {
 	case a.EndsWrites() && j.current.IsStreamHead(j.index):
 		return step{action: a.Name, name: "check-not-write-index"}
@@ -55,9 +58,13 @@ func (j *job) forceMerge(ctx context.Context, segments int) error {
 	return err
 }
 
+func (j *job) rolloverTarget() string {
+	return cmp.Or(j.index.DataStream, settings.RolloverAlias.Get(j.index.Settings))
+}
+
 // rollover is done once the index has been rolled over, by whomever.
 func (j *job) rollover(a *policy.Action) step {
-	target := cmp.Or(j.index.DataStream, settings.RolloverAlias.Get(j.index.Settings))
+	target := j.rolloverTarget()
 	head, _ := j.current.WriteIndex(target)
 	_, rolled := j.index.RolledOver(target)
 	at := j.index.RolledOverAt()
@@ -89,10 +96,14 @@ func (j *job) rollover(a *policy.Action) step {
 	}}
 }
 
+func (j *job) shrunkName() string {
+	return fmt.Sprintf("shrink-%04x-%s", uint16(crc32.ChecksumIEEE([]byte(j.index.UUID))), j.index.Name)
+}
+
 // shrink copies the index into a hidden one that no policy manages. Once that has as
 // many copies, it takes the index's place in one command.
 func (j *job) shrink(a *policy.Action) step {
-	name := fmt.Sprintf("shrink-%04x-%s", uint16(crc32.ChecksumIEEE([]byte(j.index.UUID))), j.index.Name)
+	name := j.shrunkName()
 	commit := func(stepName string, command state.Command) step {
 		return step{action: a.Name, name: stepName, take: func(ctx context.Context) error { return j.commit(ctx, command) }}
 	}

@@ -176,6 +176,9 @@ func (j *job) rollOverIf(target string, conditions policy.Conditions) step {
 		if figures, err := j.admin.Measure(ctx, j.index); err != nil || !conditions.Met(figures) {
 			return err
 		}
+		if j.current.Manager(j.index) == state.ByPolicy {
+			ctx = j.asAuthor(ctx)
+		}
 		_, err := j.admin.Rollover(ctx, &admin.Rollover{Target: target, From: new(j.index.ID())}, new(0), timeouts)
 		return err
 	}}

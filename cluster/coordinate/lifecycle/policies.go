@@ -16,15 +16,17 @@ import (
 	"github.com/taut-search/taut/dsl/template"
 )
 
-// PutPolicy stores a policy under its next version, unless it says what the last did.
+// PutPolicy stores a policy under its next version, unless the last had the same text and author.
 func (s *Service) PutPolicy(ctx context.Context, p *policy.Policy, t admin.Timeouts) (none admin.Acknowledged, err error) {
 	current, err := s.admin.State(ctx, false, t.Master)
 	if err != nil {
 		return none, err
 	}
+	author := coordinate.PermitOf(ctx).Author()
 	p.Version, p.Modified = 1, time.Now()
 	if old := current.Policy(p.Name); old != nil {
-		if p.Version = old.Version + 1; string(shown(old)) == string(shown(p)) {
+		p.Version = old.Version + 1
+		if string(shown(old)) == string(shown(p)) && current.Definition(state.Policies, p.Name).Author.Equal(author) {
 			return admin.Acknowledged{Acknowledged: true}, nil
 		}
 	}
@@ -32,7 +34,7 @@ func (s *Service) PutPolicy(ctx context.Context, p *policy.Policy, t admin.Timeo
 	if err != nil {
 		return none, err
 	}
-	return s.admin.Define(ctx, state.Define{Definition: state.Definition{Kind: state.Policies, Name: p.Name, Body: body}}, t)
+	return s.admin.Define(ctx, state.Define{Definition: state.Definition{Kind: state.Policies, Name: p.Name, Body: body, Author: author}}, t)
 }
 
 // shown is for a policy or a phase, whose JSON has been checked.

@@ -66,13 +66,30 @@ func (cs *contexts) resume(user string, id uint64, pinned bool) (*searchContext,
 	c := cs.byID[id]
 	if c == nil || c.pinned != pinned || c.owner != user || c.isDeletedIn(cs.current()) {
 		cs.mu.Unlock()
-		return nil, compat.Errorf(http.StatusNotFound, "search_context_missing_exception", "No search context found for id [%d]", id)
+		return nil, contextMissing(id)
 	}
 	c.stopExpiry()
 	c.Reader.Retain()
 	cs.mu.Unlock()
 	c.inUse.Lock()
 	return c, nil
+}
+
+func contextMissing(id uint64) error {
+	return compat.Errorf(http.StatusNotFound, "search_context_missing_exception", "No search context found for id [%d]", id)
+}
+
+// checkIndex refuses a context that is asked for under the name of another index. The id 0 stands for none.
+func (cs *contexts) checkIndex(id uint64, index string) error {
+	if id == 0 {
+		return nil
+	}
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if c := cs.byID[id]; c != nil && c.index.Name != index {
+		return contextMissing(id)
+	}
+	return nil
 }
 
 // borrow returns the snapshot of a point in time, whose Reader the caller releases.

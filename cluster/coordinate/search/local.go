@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -109,6 +110,9 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 
 func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef) (_ *searchContext, err error) {
 	user := transport.CallerOf(ctx).User
+	if err := s.contexts.checkIndex(cmp.Or(ref.Context, ref.Pinned), ref.ID.Index); err != nil {
+		return nil, err
+	}
 	if ref.Context != 0 {
 		return s.contexts.resume(user, ref.Context, false)
 	}

@@ -68,7 +68,7 @@ func (s *Service) Unpin(ctx context.Context, id string) (Cleared, error) {
 func (s *Service) searchPinned(ctx context.Context, dst []byte, r *Request, current *state.State) ([]byte, error) {
 	pit := r.parsed.PointInTime
 	held, err := parsePointInTime(pit.ID)
-	if err = cmp.Or(err, s.checkKeepAlive(pit.KeepAlive)); err != nil {
+	if err = cmp.Or(err, s.checkKeepAlive(pit.KeepAlive), authorizePage(ctx, current, held)); err != nil {
 		return dst, err
 	}
 	g := &gather{service: s, request: r, parts: make([]part, len(held))}

@@ -33,6 +33,9 @@ func (s *Service) Scroll(ctx context.Context, dst []byte, next NextPage) ([]byte
 	if err := s.checkKeepAlive(next.KeepAlive); err != nil {
 		return dst, err
 	}
+	if err := authorizePage(ctx, s.node.Master.State(), id.contexts); err != nil {
+		return dst, err
+	}
 	g := &gather{service: s, request: &Request{AllowPartial: &id.allowPartial, Input: dsl.Input{Now: time.Now()}}}
 	for _, held := range id.contexts {
 		g.targets = append(g.targets, coordinate.Target{ID: state.ShardID{Index: held.Index, Number: held.Shard}, Node: held.Node})
