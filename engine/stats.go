@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/engine/search"
-	"github.com/taut-search/taut/engine/segment"
 )
 
 // Stats describes an engine now.
@@ -158,7 +157,7 @@ func (e *Engine) Segments() (infos []SegmentInfo, err error) {
 	for _, leaf := range e.current.Leaves {
 		s, file := leaf.Segment, filepath.Base(leaf.Segment.Path())
 		infos = append(infos, SegmentInfo{
-			File: file, Generation: generationOf(file), FirstSeqNo: s.MinSeqNo(), Format: segment.FormatVersion,
+			File: file, Generation: generationOf(file), FirstSeqNo: s.MinSeqNo(), Format: s.FormatVersion(),
 			Docs: int64(s.DocCount() - leaf.Deletes.Count()), DeletedDocs: deletedDocs(leaf), Bytes: s.Size(),
 			Committed:  slices.ContainsFunc(committed, func(c committedSegment) bool { return c.Name == file }),
 			Searchable: slices.ContainsFunc(shown.Leaves, func(l search.Leaf) bool { return l.Segment == s }),

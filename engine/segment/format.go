@@ -4,12 +4,12 @@
 // order. Documents that share a sequence number are one unit, so nested
 // children can precede their parent. Integers are little-endian.
 //
-//	file      = magic version:u32 section* directory trailer
-//	directory = header (nameLength:u32 name fieldEntry){header.Fields}
-//	trailer   = padding directory:extent
+//	file    = magic version:u32 section* directory trailer
+//	trailer = padding directory:extent
 //
 // Every byte lies in a section with a CRC32C. Opening reads the directory only;
-// Verify checks the rest. Each section's grammar stands beside its writer.
+// Verify checks the rest. The directory's grammar is in directory.go, and each
+// section's stands beside its writer.
 package segment
 
 import (
@@ -22,8 +22,8 @@ import (
 
 const (
 	magic = "taut.seg"
-	// FormatVersion is that of every segment that this binary writes or opens.
-	FormatVersion = 1
+	// formatVersion is that of new segments. Earlier ones are still read.
+	formatVersion = 2
 	prefixLength  = len(magic) + 4
 	extentLength  = 20
 )
@@ -58,8 +58,13 @@ type extent struct {
 	Checksum       uint32
 }
 
+func (e extent) appendTo(dst []byte) []byte {
+	return le.AppendUint32(le.AppendUint64(le.AppendUint64(dst, e.Offset), e.Length), e.Checksum)
+}
+
+// header and fieldEntry hold the directory in memory.
 type header struct {
-	Docs, Fields        uint32
+	Docs                uint32
 	Stored, StoredIndex extent
 }
 
@@ -81,13 +86,6 @@ type columnEntry struct {
 	Values       uint64
 	MultiValued  bool
 	Data, Blocks extent
-}
-
-func (f *fieldEntry) sections() []extent {
-	return []extent{
-		f.Present, f.Norms, f.TermData, f.TermBlocks, f.TermIndex, f.TermHash,
-		f.Numbers.Data, f.Numbers.Blocks, f.Ordinals.Data, f.Ordinals.Blocks,
-	}
 }
 
 // cursor reads varints from the front of a byte slice.

@@ -19,9 +19,11 @@ type Segment struct {
 	data    []byte
 	refs    atomic.Int32
 
-	header header
-	fields []*Field
-	byName map[string]*Field
+	version  uint32
+	sections []extent // all of them, also those of unknown kinds
+	header   header
+	fields   []*Field
+	byName   map[string]*Field
 
 	// A buffer indexes only the last write of each id. So ids is nil after a merge
 	// that has kept nothing but tombstones which later writes had superseded.
@@ -52,53 +54,54 @@ func (s *Segment) readDirectory() error {
 	if len(s.data) < prefixLength+len(padding)+extentLength || string(s.data[:len(magic)]) != magic {
 		return s.corrupt(0, "not a segment")
 	}
-	if version := le.Uint32(s.data[len(magic):]); version != FormatVersion {
-		return &vfs.VersionError{Path: s.path, Found: version, Known: FormatVersion}
-	}
-	var directory extent
-	end := len(s.data) - len(padding) - extentLength
-	_, err := binary.Decode(s.data[end+len(padding):], le, &directory)
-	if err != nil || !bytes.HasPrefix(s.data[end:], padding[:]) || directory.Offset+directory.Length != uint64(end) {
-		return s.corrupt(uint64(end), "bad trailer")
-	}
-	if err := s.check(directory); err != nil {
+	s.version = le.Uint32(s.data[len(magic):])
+	at, err := s.findDirectory()
+	// The directory repeats the version under its checksum, which tells damage from a later release.
+	isPresentFormat := err == nil && at.Length >= 4 && le.Uint32(s.section(at)) == formatVersion
+	switch {
+	case s.version > formatVersion && !isPresentFormat:
+		return &vfs.VersionError{Path: s.path, Found: s.version, Known: formatVersion}
+	case err != nil:
 		return err
+	case s.version == 1:
+		err = s.readVersion1(bytes.NewBuffer(s.section(at)))
+	case s.version == formatVersion && isPresentFormat:
+		err = s.readEntries(bytes.NewBuffer(s.section(at)[4:]))
+	default:
+		return s.corrupt(uint64(len(magic)), "bad version")
 	}
-	if err := s.readFields(bytes.NewBuffer(s.section(directory))); err != nil {
-		return s.corrupt(directory.Offset, "bad directory: "+err.Error())
+	if err == nil {
+		err = s.openFields()
 	}
-	return nil
+	if _, isNewer := errors.AsType[*vfs.VersionError](err); err != nil && !isNewer {
+		return s.corrupt(at.Offset, "bad directory: "+err.Error())
+	}
+	return err
 }
 
-func (s *Segment) readFields(directory *bytes.Buffer) error {
-	if err := binary.Read(directory, le, &s.header); err != nil {
-		return err
+func (s *Segment) findDirectory() (at extent, err error) {
+	end := len(s.data) - len(padding) - extentLength
+	_, err = binary.Decode(s.data[end+len(padding):], le, &at)
+	if err != nil || !bytes.HasPrefix(s.data[end:], padding[:]) || at.Offset+at.Length != uint64(end) {
+		return at, s.corrupt(uint64(end), "bad trailer")
 	}
-	s.byName = map[string]*Field{}
-	for range s.header.Fields {
-		var nameLength uint32
-		if err := binary.Read(directory, le, &nameLength); err != nil {
-			return err
-		}
-		f := &Field{segment: s, name: string(directory.Next(int(nameLength)))}
-		if err := binary.Read(directory, le, &f.entry); err != nil {
-			return err
-		}
+	return at, s.check(at)
+}
+
+func (s *Segment) openFields() error {
+	s.byName = make(map[string]*Field, len(s.fields))
+	for _, f := range s.fields {
 		if err := f.open(); err != nil {
 			return err
 		}
-		s.fields, s.byName[f.name] = append(s.fields, f), f
+		s.byName[f.name] = f
 	}
 	return nil
 }
 
 // Verify reads the whole file and checks every checksum.
 func (s *Segment) Verify() error {
-	sections := []extent{s.header.Stored, s.header.StoredIndex}
-	for _, f := range s.fields {
-		sections = append(sections, f.entry.sections()...)
-	}
-	for _, e := range sections {
+	for _, e := range s.sections {
 		if err := s.check(e); err != nil {
 			return err
 		}
@@ -134,6 +137,9 @@ func (s *Segment) Release() {
 
 // Path returns the name that the segment was opened under.
 func (s *Segment) Path() string { return s.path }
+
+// FormatVersion returns the version of the file's format.
+func (s *Segment) FormatVersion() int { return int(s.version) }
 
 // Size returns the length of the file.
 func (s *Segment) Size() int64 { return int64(len(s.data)) }

@@ -98,10 +98,10 @@ func TestLengthsRoundDownToFourBits(t *testing.T) {
 }
 
 func TestANewerFormatIsRefusedByName(t *testing.T) {
-	data := segmentOf(t, []string{"a"})
+	data := append(segmentOf(t, []string{"a"}), "a later trailer"...)
 	data[len(magic)]++
 	_, err := openBytes(t, data)
-	if _, ok := errors.AsType[*vfs.VersionError](err); !ok || !strings.Contains(err.Error(), fmt.Sprint("version ", FormatVersion+1)) {
+	if _, ok := errors.AsType[*vfs.VersionError](err); !ok || !strings.Contains(err.Error(), fmt.Sprint("version ", formatVersion+1)) {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -126,4 +126,58 @@ func FuzzDamage(f *testing.F) {
 			t.Fatalf("got %v", err)
 		}
 	})
+}
+
+// withSection returns a segment whose field has one more section, as a later release might write it.
+func withSection(t *testing.T, k kind, version uint16) []byte {
+	fs := vfs.NewMem()
+	w, err := Create(fs, "segment", 1)
+	must(t, err)
+	packer := Packer{Emit: w.AddStored}
+	packer.Add(&Stored{ID: []byte("id")})
+	packer.Flush()
+	w.Field("first", roaring.BitmapOf(0))
+	column := w.Field("second", roaring.BitmapOf(0)).Numbers()
+	start := len(w.directory)
+	w.addEntry(k, w.out.section([]byte("from the future")), []byte("info"))
+	le.PutUint16(w.directory[start+2:], version)
+	column.Add(0, 7)
+	column.Close()
+	must(t, w.Finish())
+	data, err := vfs.ReadFile(fs, "segment")
+	must(t, err)
+	return data
+}
+
+func TestAnUnknownSectionIsRefusedUnlessItIsOptional(t *testing.T) {
+	for _, data := range [][]byte{withSection(t, 999, 1), withSection(t, normsKind, 2)} {
+		_, err := openBytes(t, data)
+		if _, isNewer := errors.AsType[*vfs.VersionError](err); !isNewer {
+			t.Errorf("got %v", err)
+		}
+	}
+	data := withSection(t, optionalBit|999, 1)
+	s, err := openBytes(t, data)
+	must(t, err)
+	must(t, s.Verify())
+	if got := s.Field("second").Numbers().at(0); got != 7 {
+		t.Errorf("the column after it holds %d", got)
+	}
+	data[bytes.Index(data, []byte("future"))] ^= 1
+	s, err = openBytes(t, data)
+	must(t, err)
+	if s.Verify() == nil {
+		t.Error("damage to the optional section went unnoticed")
+	}
+}
+
+func TestADamagedVersionIsNotTakenForALaterOne(t *testing.T) {
+	for bit := range 32 {
+		data := segmentOf(t, []string{"term"})
+		data[len(magic)+bit/8] ^= 1 << (bit % 8)
+		_, err := openBytes(t, data)
+		if _, isCorrupt := errors.AsType[*vfs.CorruptError](err); !isCorrupt {
+			t.Errorf("bit %d gave %v", bit, err)
+		}
+	}
 }

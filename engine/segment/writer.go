@@ -24,6 +24,7 @@ type Writer struct {
 	storedIndex []byte
 	storedDocs  int
 	directory   []byte
+	inFields    bool // the stored blocks have ended
 	field       FieldWriter
 	terms       TermWriter
 	column      ColumnWriter
@@ -38,8 +39,9 @@ func Create(fs vfs.FS, path string, docs int) (*Writer, error) {
 	}
 	w := &Writer{header: header{Docs: uint32(docs)}}
 	w.out = output{file: file, buffer: outputBuffers.Get().(*[outputBufferSize]byte)}
-	w.out.write(le.AppendUint32([]byte(magic), FormatVersion))
+	w.out.write(le.AppendUint32([]byte(magic), formatVersion))
 	w.out.endSection()
+	w.directory = le.AppendUint32(le.AppendUint32(nil, formatVersion), w.header.Docs)
 	return w, nil
 }
 
@@ -49,7 +51,6 @@ func (w *Writer) Err() error { return w.out.err }
 // Field ends the previous field and starts one that the given documents have.
 func (w *Writer) Field(name string, present *roaring.Bitmap) *FieldWriter {
 	w.endPart()
-	w.header.Fields++
 	w.field = FieldWriter{w: w, name: name, entry: fieldEntry{Docs: uint32(present.GetCardinality())}}
 	if w.field.entry.Docs < w.header.Docs {
 		present.RunOptimize()
@@ -62,20 +63,20 @@ func (w *Writer) Field(name string, present *roaring.Bitmap) *FieldWriter {
 
 // endPart closes the stored blocks or the field that is being written.
 func (w *Writer) endPart() {
-	if w.header.Fields == 0 {
-		w.endStored()
+	if w.inFields {
+		w.addField(&w.field)
 		return
 	}
-	w.directory = append(le.AppendUint32(w.directory, uint32(len(w.field.name))), w.field.name...)
-	w.directory = w.out.encode(w.directory, &w.field.entry)
+	w.endStored()
+	w.addEntries(w.header.slots())
+	w.inFields = true
 }
 
 // Finish completes and closes the file.
 func (w *Writer) Finish() error {
 	w.endPart()
-	w.out.write(w.out.encode(nil, &w.header))
 	directory := w.out.section(w.directory)
-	w.out.write(w.out.encode(padding[:], &directory))
+	w.out.write(directory.appendTo(padding[:]))
 	w.out.flush()
 	return w.Abandon()
 }

@@ -68,9 +68,14 @@ func (e *CorruptError) Error() string {
 type VersionError struct {
 	Path         string
 	Found, Known uint32
+	// Part, if not empty, describes what is unknown in a file whose format is known.
+	Part string
 }
 
 func (e *VersionError) Error() string {
+	if e.Part != "" {
+		return fmt.Sprintf("%s has %s, which only a later release of taut reads", e.Path, e.Part)
+	}
 	return fmt.Sprintf("%s has format version %d, but this release of taut reads only up to %d", e.Path, e.Found, e.Known)
 }
 
