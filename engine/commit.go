@@ -30,9 +30,9 @@ const (
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 type commit struct {
-	History  History
-	Segments []committedSegment
-	Docs     int // that are live
+	History  History            `json:"History"`
+	Segments []committedSegment `json:"Segments"`
+	Docs     int                `json:"Docs"` // that are live
 
 	name string
 	size int64
@@ -40,9 +40,9 @@ type commit struct {
 }
 
 type committedSegment struct {
-	Name    string
-	Size    int64
-	Deletes []byte `json:",omitempty"` // a roaring bitmap
+	Name    string `json:"Name"`
+	Size    int64  `json:"Size"`
+	Deletes []byte `json:"Deletes,omitempty"` // a roaring bitmap
 }
 
 func (c *commit) seqNo() int64 { return c.History.MaxSeqNo }

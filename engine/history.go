@@ -3,18 +3,21 @@ package engine
 import "slices"
 
 // Epoch is the start of a run of operations that one primary term numbered.
-type Epoch struct{ Term, FirstSeqNo int64 }
+type Epoch struct {
+	Term       int64 `json:"Term"` // negative for the operations that Salvage saved
+	FirstSeqNo int64 `json:"FirstSeqNo"`
+}
 
 // History says which term numbered each operation of a shard. Two copies that
 // agree on one operation's number and term agree on all before it.
 type History struct {
-	Epochs   []Epoch
-	MaxSeqNo int64 // -1 if there are no operations
+	Epochs   []Epoch `json:"Epochs"`
+	MaxSeqNo int64   `json:"MaxSeqNo"` // -1 if there are no operations
 }
 
 func (h *History) append(op *Op) {
 	if n := len(h.Epochs); n == 0 || h.Epochs[n-1].Term != op.Term {
-		h.Epochs = append(slices.Clip(h.Epochs), Epoch{op.Term, op.SeqNo}) // copies may share the old array
+		h.Epochs = append(slices.Clip(h.Epochs), Epoch{Term: op.Term, FirstSeqNo: op.SeqNo}) // copies may share the old array
 	}
 	h.MaxSeqNo = op.SeqNo
 }

@@ -16,8 +16,8 @@ import (
 // operations and rests in the translog, so every copy and every replay parses a
 // document exactly as the primary first did.
 type schemaData struct {
-	Settings mapping.Settings
-	Mapping  json.RawMessage
+	Settings mapping.Settings `json:"Settings"`
+	Mapping  json.RawMessage  `json:"Mapping"`
 }
 
 func (c *Copy) schemaOf(ix *state.Index) (engine.Schema, error) {

@@ -13,9 +13,9 @@ const prefix = "index.analysis."
 // Config is all that an index's analyzers depend on. It is plain data, so every
 // copy of a shard and every replay of its log analyses a text alike.
 type Config struct {
-	Settings settings.Values
+	Settings settings.Values `json:"Settings"`
 	// Lists holds the lines of files and the rules of synonym sets, by the setting that names them.
-	Lists Lists `json:",omitempty"`
+	Lists Lists `json:"Lists,omitempty"`
 }
 
 // Lists is immutable. See Config.

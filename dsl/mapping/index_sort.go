@@ -6,11 +6,19 @@ import (
 )
 
 // IndexSort is the index.sort settings. A list that is not empty has an item for each field.
-type IndexSort struct{ Fields, Orders, Modes, Missing []string }
+type IndexSort struct {
+	Fields  []string `json:"Fields"`
+	Orders  []string `json:"Orders"`
+	Modes   []string `json:"Modes"`
+	Missing []string `json:"Missing"`
+}
 
 // indexSortFrom reads an IndexSort from the settings of an index.
 func indexSortFrom(index settings.Values) IndexSort {
-	return IndexSort{settings.SortField.Get(index), settings.SortOrder.Get(index), settings.SortMode.Get(index), settings.SortMissing.Get(index)}
+	return IndexSort{
+		Fields: settings.SortField.Get(index), Orders: settings.SortOrder.Get(index),
+		Modes: settings.SortMode.Get(index), Missing: settings.SortMissing.Get(index),
+	}
 }
 
 func (m *Mapping) checkIndexSort() error {

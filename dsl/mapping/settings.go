@@ -13,14 +13,18 @@ import (
 // Settings are all that a mapping depends on, beside its own JSON. They are
 // plain data, so that they can be stored and sent with it.
 type Settings struct {
-	TotalFields, Depth, FieldNameLength int
-	NestedFields, NestedObjects         int
-	IgnoreAbove                         int
-	Coerce, IgnoreMalformed             bool
-	IgnoreBeyondLimit                   bool
-	Analysis                            analyzer.Config
-	Similarities                        settings.Values
-	Sort                                IndexSort
+	TotalFields       int             `json:"TotalFields"`
+	Depth             int             `json:"Depth"`
+	FieldNameLength   int             `json:"FieldNameLength"`
+	NestedFields      int             `json:"NestedFields"`
+	NestedObjects     int             `json:"NestedObjects"`
+	IgnoreAbove       int             `json:"IgnoreAbove"`
+	Coerce            bool            `json:"Coerce"`
+	IgnoreMalformed   bool            `json:"IgnoreMalformed"`
+	IgnoreBeyondLimit bool            `json:"IgnoreBeyondLimit"`
+	Analysis          analyzer.Config `json:"Analysis"`
+	Similarities      settings.Values `json:"Similarities"`
+	Sort              IndexSort       `json:"Sort"`
 }
 
 // SettingsFrom reads Settings from those of an index. It leaves Analysis.Lists empty.
