@@ -54,13 +54,10 @@ func unreachableDocs(s *segment.Segment) *roaring.Bitmap {
 	return docs
 }
 
-// unitOf returns the range of a root document and those nested in it.
+// unitOf is UnitOf as a bitmap takes it.
 func unitOf(s *segment.Segment, root uint32) (first, end uint64) {
-	seqNo, start := s.Version(root).SeqNo, root
-	for start > 0 && s.Version(start-1).SeqNo == seqNo {
-		start--
-	}
-	return uint64(start), uint64(root) + 1
+	from, to := s.UnitOf(root)
+	return uint64(from), uint64(to)
 }
 
 // deleteOlderWrites deletes all but the last write of each id that a piece has.

@@ -86,7 +86,7 @@ func (b *Buffer) MaxSeqNo() int64 { return b.entries[len(b.entries)-1].SeqNo }
 
 // Reserve adds the next document. Doc is nil for a tombstone.
 func (b *Buffer) Reserve(id []byte, entry Entry, doc *document.Doc) {
-	share := byte(segment.HashTerm(id) >> 24)
+	share := segment.ShareOf(id)
 	if doc != nil {
 		doc.EachDescendant(func(*document.Doc) {
 			b.children = append(b.children, uint32(len(b.entries)))

@@ -31,7 +31,8 @@ const (
 // BlockDocs is the number of documents in a block of a column.
 const BlockDocs = codec.BlockDocs
 
-// The fields that the engine itself keeps for every document.
+// The fields that the engine itself keeps. A user's field can have none of these
+// names: the first four are Elasticsearch's own, and no field's name starts with a dot.
 const (
 	IDField      = "_id"
 	SeqNoField   = "_seq_no"
@@ -39,13 +40,16 @@ const (
 	VersionField = "_version"
 	// ShareField holds one byte of the id's hash, to split a shard into slices
 	// that a document stays in when it is updated.
-	ShareField = "_share"
+	ShareField = ".share"
 	// ChildField has no values. The documents that have it are nested in the next that does not.
-	ChildField = "_child"
+	ChildField = ".child"
 	// DeletedAtField marks a tombstone: a document that is never live and only
 	// remembers the version of a deleted id. It holds Unix milliseconds.
-	DeletedAtField = "_deleted_at"
+	DeletedAtField = ".deleted_at"
 )
+
+// ShareOf returns an id's value of ShareField.
+func ShareOf(id []byte) byte { return byte(HashTerm(id) >> 24) }
 
 var (
 	le         = binary.LittleEndian

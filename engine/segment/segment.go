@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"sort"
 	"sync/atomic"
@@ -41,13 +42,24 @@ func Open(fs vfs.FS, path string) (*Segment, error) {
 		return nil, err
 	}
 	s := &Segment{path: path, mapping: mapping, data: mapping.Bytes()}
-	if err := s.readDirectory(); err != nil {
+	if err := s.load(); err != nil {
 		return nil, errors.Join(err, mapping.Close())
 	}
-	s.ids, s.deletedAt = s.Field(IDField).Terms(), s.Field(DeletedAtField).Numbers()
-	s.seqNos, s.terms, s.versions = s.Field(SeqNoField).Numbers(), s.Field(TermField).Numbers(), s.Field(VersionField).Numbers()
 	s.refs.Store(1)
 	return s, nil
+}
+
+// load turns a panic into an error, as it reads some bytes before their checksum has been checked.
+func (s *Segment) load() (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = s.corrupt(0, fmt.Sprint("a section cannot be read: ", cause))
+		}
+	}()
+	if err := s.readDirectory(); err != nil || s.version > 1 {
+		return err
+	}
+	return s.renameVersion1Fields()
 }
 
 func (s *Segment) readDirectory() error {
@@ -89,14 +101,22 @@ func (s *Segment) findDirectory() (at extent, err error) {
 }
 
 func (s *Segment) openFields() error {
-	s.byName = make(map[string]*Field, len(s.fields))
 	for _, f := range s.fields {
 		if err := f.open(); err != nil {
 			return err
 		}
+	}
+	s.indexFields()
+	return nil
+}
+
+func (s *Segment) indexFields() {
+	s.byName = make(map[string]*Field, len(s.fields))
+	for _, f := range s.fields {
 		s.byName[f.name] = f
 	}
-	return nil
+	s.ids, s.deletedAt = s.Field(IDField).Terms(), s.Field(DeletedAtField).Numbers()
+	s.seqNos, s.terms, s.versions = s.Field(SeqNoField).Numbers(), s.Field(TermField).Numbers(), s.Field(VersionField).Numbers()
 }
 
 // Verify reads the whole file and checks every checksum.
@@ -177,6 +197,15 @@ func (s *Segment) DocsOf(seqNo int64) (first, end uint32) {
 		end++
 	}
 	return first, end
+}
+
+// UnitOf returns the documents [first, end) of a root document and those nested in it.
+func (s *Segment) UnitOf(root uint32) (first, end uint32) {
+	seqNo := s.seqNos.at(root)
+	for first = root; first > 0 && s.seqNos.at(first-1) == seqNo; {
+		first--
+	}
+	return first, root + 1
 }
 
 // Tombstones returns the DeletedAtField column, or nil if there are none.
