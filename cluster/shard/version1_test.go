@@ -90,3 +90,12 @@ func TestVersion1FieldsAreToldFromTheEngines(t *testing.T) {
 func TestAVersion1MergeOfOnlyDeadDocumentsOpens(t *testing.T) {
 	eachForm(t, "dead", func(e *engine.Engine) { expectIDs(t, e, "job") })
 }
+
+// Documents 1 to 3 were written while labels.note was a key of a flattened field, and the rest once it was text.
+func TestAVersion1LogWithARetypedFieldReplays(t *testing.T) {
+	eachForm(t, "retyped", func(e *engine.Engine) {
+		expectIDs(t, e, "1 2 3 4 5")
+		phrase := search.Phrase{Field: "labels.note", Terms: [][]byte{[]byte("green"), []byte("red")}, Positions: []int{0, 1}}
+		expectIDs(t, e, "4 5", phrase)
+	})
+}

@@ -25,6 +25,12 @@ type field struct {
 	terms table
 	owned bool
 
+	// The most that any description of the field has asked for. See describe.
+	postings      document.Postings
+	ordinals      bool
+	positionsFrom uint32 // the first document whose positions are in the streams
+	lastInverted  uint32 // one more than the last document that had terms
+
 	// The rest is kept only by the owner.
 	present      []uint64
 	lastDoc      uint32
@@ -41,7 +47,7 @@ func (l *lane) add(number uint32, doc *document.Doc) {
 	values := doc.Values()
 	for i := range values {
 		v := &values[i]
-		f, tokens := l.field(i, v.Field), doc.Tokens(v)
+		f, tokens := l.field(i, v.Field, number), doc.Tokens(v)
 		if f.owned {
 			l.grown += f.record(number, tokens, doc.Numbers(v))
 		}
@@ -51,20 +57,36 @@ func (l *lane) add(number uint32, doc *document.Doc) {
 	}
 }
 
-func (l *lane) field(place int, described *document.Field) *field {
+func (l *lane) field(place int, described *document.Field, doc uint32) *field {
 	if place < len(l.recent) && l.recent[place].Field == described {
 		return l.recent[place]
 	}
 	f := l.fields[described.Name]
 	if f == nil {
-		f = &field{owned: l.takes(document.Hash([]byte(described.Name))), lastDoc: noDoc}
+		f = &field{owned: l.takes(document.Hash([]byte(described.Name))), lastDoc: noDoc, positionsFrom: noDoc}
 		l.fields[described.Name] = f
 	}
-	if f.Field = described; place == len(l.recent) {
+	f.describe(described, doc)
+	if place == len(l.recent) {
 		l.recent = append(l.recent, f)
 	}
 	l.recent[place] = f
 	return f
+}
+
+// describe takes the field's description from a document on. Descriptions should
+// not change, but operations that were logged must be indexed whatever they hold.
+// So what is recorded only grows, and the streams stay readable.
+func (f *field) describe(described *document.Field, doc uint32) {
+	f.Field = described
+	f.postings, f.ordinals = max(f.postings, described.Postings), f.ordinals || described.Ordinals
+	if f.postings < document.Positions || f.positionsFrom != noDoc {
+		return
+	}
+	f.positionsFrom = doc
+	if f.lastInverted == doc+1 { // some of this document's terms are there already, without positions
+		f.positionsFrom++
+	}
 }
 
 // invert appends to each term's stream:
@@ -80,16 +102,18 @@ func (l *lane) invert(f *field, number uint32, doc *document.Doc, tokens []docum
 	}
 	l.mine = mine
 	before, a := f.terms.size(), &l.arena
+	positions := number >= f.positionsFrom
+	f.lastInverted = number + 1
 	for _, i := range mine[:n] {
 		token := &tokens[i]
 		t := f.terms.findOrAdd(a, token.Hash, doc.Term(token))
 		switch {
 		case t.lastDoc != number:
 			a.appendUvarint(t, uint64(number-t.lastDoc)<<1|1)
-			if f.Postings == document.Positions {
+			if positions {
 				a.appendUvarint(t, uint64(token.Position))
 			}
-		case f.Postings >= document.Freqs:
+		case f.postings >= document.Freqs:
 			a.appendUvarint(t, uint64(token.Position-t.lastPosition)<<1)
 		}
 		t.lastDoc, t.lastPosition = number, token.Position

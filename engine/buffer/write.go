@@ -105,8 +105,8 @@ func (f *flusher) writeField(name string) {
 	present := roaring.FromDense(owner.present, true)
 	out := f.w.Field(name, present)
 	if len(f.refs) > 0 {
-		f.writeTerms(out.Terms(owner.Postings, f.normsOf(owner, present)), owner.Field)
-		if owner.Ordinals {
+		f.writeTerms(out.Terms(max(owner.postings, document.Docs), f.normsOf(owner, present)), owner)
+		if owner.ordinals {
 			f.writeOrdinals(out.Ordinals())
 		}
 	}
@@ -128,16 +128,16 @@ func (f *flusher) normsOf(owner *field, present *roaring.Bitmap) []byte {
 	return norms
 }
 
-func (f *flusher) writeTerms(out *segment.TermWriter, described *document.Field) {
+func (f *flusher) writeTerms(out *segment.TermWriter, owner *field) {
 	f.sort(f.arenas)
 	f.pairs = f.pairs[:0]
 	for ordinal, ref := range f.refs {
 		a := f.arenas[ref.arena]
 		f.stream = a.appendStream(f.stream[:0], ref.at)
-		f.decodeStream(described.Postings == document.Positions)
+		f.decodeStream(owner.positionsFrom)
 		out.Add(f.docs, f.freqs, f.gaps)
 		out.EndTerm(a.text(ref.at))
-		if described.Ordinals {
+		if owner.ordinals {
 			for _, doc := range f.docs {
 				f.pairs = append(f.pairs, docOrdinal{doc, uint32(ordinal)})
 			}
@@ -146,8 +146,8 @@ func (f *flusher) writeTerms(out *segment.TermWriter, described *document.Field)
 	out.Close()
 }
 
-// decodeStream reverses lane.invert.
-func (f *flusher) decodeStream(positions bool) {
+// decodeStream reverses lane.invert. A document before positionsFrom gets the position zero.
+func (f *flusher) decodeStream(positionsFrom uint32) {
 	docs, freqs, gaps, stream := f.docs[:0], f.freqs[:0], f.gaps[:0], f.stream
 	next := func() uint64 {
 		v, n := uint64(stream[0]), 1
@@ -162,12 +162,15 @@ func (f *flusher) decodeStream(positions bool) {
 		gap := uint32(code >> 1)
 		if code&1 == 0 {
 			freqs[len(freqs)-1]++
-		} else if doc += gap; positions {
-			docs, freqs, gap = append(docs, doc), append(freqs, 1), uint32(next())
-		} else {
-			docs, freqs = append(docs, doc), append(freqs, 1)
+			gaps = append(gaps, gap)
+			continue
 		}
-		gaps = append(gaps, gap)
+		doc += gap
+		var position uint32
+		if doc >= positionsFrom {
+			position = uint32(next())
+		}
+		docs, freqs, gaps = append(docs, doc), append(freqs, 1), append(gaps, position)
 	}
 	f.docs, f.freqs, f.gaps = docs, freqs, gaps
 }

@@ -27,8 +27,9 @@ const (
 )
 
 // Field describes how one field is indexed. A field holds either terms or
-// numbers or both, and its description must not change once it has values,
-// except that Norms may be switched off.
+// numbers or both. Its description should not change once it has values, except
+// that Norms may be switched off. If it does, the earlier values lack what was not
+// recorded for them.
 type Field struct {
 	Name     string
 	Postings Postings

@@ -11,10 +11,11 @@ import (
 func (m *merger) writeTerms(field *segment.FieldWriter, all []*part) error {
 	// The queue is sorted by term, then by source.
 	var queue []*part
-	recorded := document.Positions
+	recorded := document.Docs // the most that any part records
 	for _, p := range slices.Backward(all) {
 		if terms := p.field.Terms(); terms != nil {
-			if p.terms, recorded = terms.Iterator(), min(recorded, p.field.Postings()); p.field.Ordinals() != nil {
+			p.terms, recorded = terms.Iterator(), max(recorded, p.field.Postings())
+			if p.field.Ordinals() != nil {
 				p.ordinals = make([]uint32, terms.Len())
 			}
 			queue = advance(slices.Insert(queue, 0, p), 0)
@@ -93,7 +94,7 @@ func (m *merger) copyPostings(out *segment.TermWriter, p *part, recorded documen
 		m.postings.Load(block)
 		docs, extra := m.postings.Docs(), m.postings.ExtraFreqs()
 		if recorded == document.Positions {
-			m.gaps = m.postings.Gaps(m.gaps, 0, len(docs))
+			m.loadGaps(p, extra)
 		}
 		m.docs, m.freqs = m.docs[:0], m.freqs[:0]
 		var read, written uint32 // of the gaps
@@ -110,4 +111,17 @@ func (m *merger) copyPostings(out *segment.TermWriter, p *part, recorded documen
 		}
 		out.Add(m.docs, m.freqs, m.gaps)
 	}
+}
+
+// loadGaps reads the loaded block's positions. They are all zero in a part that has none.
+func (m *merger) loadGaps(p *part, extraFreqs []uint32) {
+	if p.field.Postings() == document.Positions {
+		m.gaps = m.postings.Gaps(m.gaps, 0, len(extraFreqs))
+		return
+	}
+	count := len(extraFreqs)
+	for _, extra := range extraFreqs {
+		count += int(extra)
+	}
+	m.gaps = append(m.gaps[:0], make([]uint32, count)...)
 }
