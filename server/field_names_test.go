@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/taut-search/taut/server/nodetest"
@@ -22,4 +23,35 @@ func TestUsersFieldsDoNotMeetTheEngines(t *testing.T) {
 		n.Do("PUT", "/"+subobjects+"/_doc/1", `{".child":1}`).Expect(400)
 		n.Do("PUT", "/"+subobjects+"/_mapping", `{"properties":{".share":{"type":"long"}}}`).Expect(400)
 	}
+}
+
+func TestNoFieldReadsAnothersValues(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"mappings":{"subobjects":false,"properties":{"at":{"type":"date_nanos"},"ranks":{"type":"rank_features"},
+		"labels":{"type":"flattened","properties":{"host":{"type":"keyword","fields":{"ip":{"type":"ip"}}}}},
+		"labels.inner":{"type":"flattened"}}}}`)
+	for _, update := range []string{
+		`{"labels":{"type":"flattened","properties":{"note":{"type":"text"}}}}`,
+		`{"labels.note":{"type":"ip"}}`,
+		`{"ranks.first":{"type":"long"}}`,
+		`{"at#millis":{"type":"long"}}`,
+	} {
+		n.Do("PUT", "/a/_mapping", `{"properties":`+update+`}`).ExpectError(400, "illegal_argument_exception", "cannot be")
+	}
+	n.Do("PUT", "/a/_doc/1", `{"labels.note":1}`).ExpectError(400, "document_parsing_exception", "is a key of")
+	n.Do("PUT", "/b", `{"mappings":{"properties":{"at":{"type":"date_nanos"},"at#millis":{"type":"long"}}}}`).Expect(400)
+
+	n.Must("PUT", "/a/_doc/1?refresh", `{"labels":{"host":"10.0.0.1","host.ip":"not an address","inner":{"k":"outer"}}}`)
+	n.Do("POST", "/a/_search", `{"aggs":{"ips":{"terms":{"field":"labels.host.ip"}}}}`).
+		Expect(200, "aggregations.ips.buckets", `[{"key":"10.0.0.1","doc_count":1}]`)
+	n.Do("GET", "/a/_count?q=labels.inner.k:outer", "").Expect(200, "count", "0")
+	n.Do("GET", "/a/_count?q=labels:outer", "").Expect(200, "count", "1")
+}
+
+func TestAMappingThatCouldNotBeLoadedAgainIsRefused(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"settings":{"mapping.depth.limit":1000}}`)
+	field := strings.Repeat(`{"type":"keyword","fields":{"f":`, 100) + `{"type":"keyword"}` + strings.Repeat("}}", 100)
+	n.Do("PUT", "/a/_mapping", `{"properties":{"`+strings.Repeat("o.", 450)+`f":`+field+`}}`).
+		ExpectError(400, "illegal_argument_exception", "too deeply")
 }

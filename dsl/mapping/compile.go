@@ -91,6 +91,7 @@ func compile(root *definition, env *environment) (m *Mapping, err error) {
 		return nil, err
 	}
 	m.placeConstants()
+	m.reserveKeys()
 	if err := m.requireTimestamp(root); err != nil {
 		return nil, err
 	}

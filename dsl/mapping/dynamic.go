@@ -32,6 +32,9 @@ func (m *Mapping) try(addition []byte) (*Mapping, error) {
 	}
 	extended, err := m.MergeDynamic(addition)
 	if err == nil {
+		err = extended.CheckStorage(m)
+	}
+	if err == nil {
 		m.lastTrial.Store(&trial{bytes.Clone(addition), extended})
 	}
 	return extended, err

@@ -21,6 +21,9 @@ type keys struct {
 	model  Field
 	cache  sync.Map
 	cached atomic.Int32
+
+	reserved         map[string]bool // see isReserved
+	reservedPrefixes []string
 }
 
 func (k *keys) field(key string) *Field {
@@ -40,6 +43,9 @@ func (k *keys) field(key string) *Field {
 // add writes a value under a key.
 func (k *keys) add(w *writer, key string, value parse.Scalar) error {
 	f, root := k.field(key), w.root()
+	if k.isReserved(f.Name) {
+		return nil
+	}
 	if root.keys == nil {
 		root.keys = map[string]struct{}{}
 	}

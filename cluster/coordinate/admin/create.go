@@ -241,7 +241,17 @@ func (s *Service) createCommand(provided string, d Definition) (*state.CreateInd
 		Name:  name, UUID: id, Settings: settings.Values{}.Merge(given).Merge(record), Mapping: d.Mapping, Aliases: d.Aliases, At: now,
 		MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()),
 	}
-	return command, checkFilters(s.node.Master.State(), command)
+	current := s.node.Master.State()
+	return command, cmp.Or(checkStorage(current, command), checkFilters(current, command))
+}
+
+// checkStorage leaves a mapping's other errors to the master.
+func checkStorage(current *state.State, command *state.CreateIndex) error {
+	index, err := createdAlone(current, command)
+	if err != nil {
+		return nil //nolint:nilerr // the master reports it, in its order of checks
+	}
+	return index.Mapping.CheckStorage(nil)
 }
 
 // CheckIndexName refuses a name that no index may have.

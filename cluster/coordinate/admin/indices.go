@@ -33,7 +33,16 @@ func (s *Service) checkDestructive(ctx context.Context, selector *coordinate.Sel
 
 // PutMapping merges an update into the mappings of the selected indices.
 func (s *Service) PutMapping(ctx context.Context, selector *coordinate.Selector, update []byte, t Timeouts) (Acknowledged, error) {
-	return s.changeIndices(ctx, selector, coordinate.Alter, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
+	return s.changeIndices(ctx, selector, coordinate.Alter, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
+		for _, index := range indices {
+			merged, err := index.Mapping.Merge(update)
+			if err != nil {
+				continue // the master decides, on the latest mapping
+			}
+			if err := merged.CheckStorage(index.Mapping); err != nil {
+				return nil, err
+			}
+		}
 		return &state.PutMapping{Indices: ids, Mapping: update}, nil
 	})
 }
