@@ -85,8 +85,8 @@ func (e *Engine) ReadOps(from, to int64, visit func(Schema, []Op) error) error {
 }
 
 type compiledSchema struct {
-	version int64
-	parse   Parser
+	Schema
+	parse Parser
 }
 
 type parsedBatch struct{ docs []document.Doc }
@@ -120,12 +120,12 @@ func (e *Engine) parse(schema Schema, ops []Op) (*parsedBatch, error) {
 }
 
 func (e *Engine) parserFor(schema Schema) (Parser, error) {
-	if last := e.parser.Load(); last != nil && last.version == schema.Version {
+	if last := e.parser.Load(); last != nil && last.Equal(schema) {
 		return last.parse, nil
 	}
 	parse, err := e.config.NewParser(schema)
 	if err == nil {
-		e.parser.Store(&compiledSchema{schema.Version, parse})
+		e.parser.Store(&compiledSchema{Schema: schema, parse: parse})
 	}
 	return parse, err
 }

@@ -1,7 +1,8 @@
 package shard
 
 import (
-	"fmt"
+	"log/slog"
+	"sync"
 
 	"github.com/goccy/go-json"
 
@@ -12,8 +13,8 @@ import (
 	"github.com/taut-search/taut/engine/document"
 )
 
-// schemaData is all that parsing a document depends on. It travels with the
-// operations and rests in the translog, so every copy and every replay parses a
+// schemaData is all that parsing a document depends on, but for its hints. It travels
+// with the operations and rests in the translog, so every copy and every replay parses a
 // document exactly as the primary first did.
 type schemaData struct {
 	Settings mapping.Settings `json:"Settings"`
@@ -36,14 +37,21 @@ func (c *Copy) schemaOf(ix *state.Index) (engine.Schema, error) {
 // newParser spares compiling the mapping if the schema is the index's present one.
 func (c *Copy) newParser(schema engine.Schema) (engine.Parser, error) {
 	if ix := c.Index(); ix.MappingVersion == schema.Version {
-		return parserOf(ix.Mapping), nil
+		present, err := c.schemaOf(ix)
+		if err == nil && present.Equal(schema) {
+			return parserOf(ix.Mapping, c.log), nil
+		}
 	}
-	return NewParser(schema)
+	return compileSchema(schema, c.log)
 }
 
 // NewParser compiles a logged schema without the cluster state, as engine.Salvage
 // needs. The zero Schema stands for an empty mapping.
 func NewParser(schema engine.Schema) (engine.Parser, error) {
+	return compileSchema(schema, slog.Default())
+}
+
+func compileSchema(schema engine.Schema, log *slog.Logger) (engine.Parser, error) {
 	data := schemaData{Settings: mapping.DefaultSettings()}
 	if len(schema.Data) > 0 {
 		data = schemaData{}
@@ -55,16 +63,41 @@ func NewParser(schema engine.Schema) (engine.Parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parserOf(m), nil
+	return parserOf(m, log), nil
 }
 
-func parserOf(m *mapping.Mapping) engine.Parser {
+// HintsOf returns the engine.Op.Hints of a write that names dynamic templates, and else nil.
+func HintsOf(templates map[string]string) []byte {
+	if len(templates) == 0 {
+		return nil
+	}
+	encoded, _ := json.Marshal(hints{Templates: templates}) // strings always encode
+	return encoded
+}
+
+// hints is the part of a request that decides how its document is parsed.
+type hints struct {
+	Templates map[string]string `json:"dynamic_templates"`
+}
+
+// parserOf returns a parser that refuses no document, as a primary has accepted each.
+func parserOf(m *mapping.Mapping, log *slog.Logger) engine.Parser {
+	var warn sync.Once
 	return func(op *engine.Op, doc *document.Doc) error {
-		addition, err := m.ParseDocument(op.ID, op.Routing, op.Source, doc)
-		if err == nil && addition != nil {
-			return fmt.Errorf("document [%s] does not fit the mapping that it was written under", op.ID)
+		in := mapping.Document{ID: op.ID, Routing: op.Routing, Source: op.Source}
+		if len(op.Hints) > 0 {
+			var h hints
+			if err := json.Unmarshal(op.Hints, &h); err != nil {
+				return err
+			}
+			in.Templates = h.Templates
 		}
-		return err
+		if problem := m.IndexAccepted(&in, doc); problem != nil {
+			warn.Do(func() {
+				log.Warn("a document is kept, but not all of it could be indexed again; _ignored lists such values", "id", string(op.ID), "error", problem)
+			})
+		}
+		return nil
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/analyzer"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/document"
 )
 
 func must(t *testing.T, err error) {
@@ -34,5 +36,35 @@ func TestALoggedSchemaKeepsItsNames(t *testing.T) {
 	must(t, err)
 	if !data.Settings.Equal(want) || string(written) != stored {
 		t.Fatalf("read %+v, and wrote %s", data, written)
+	}
+}
+
+func TestALoggedDocumentIsNeverRefused(t *testing.T) {
+	limited := mapping.DefaultSettings()
+	limited.TotalFields, limited.IgnoreBeyondLimit = 2, true
+	data, err := json.Marshal(schemaData{Settings: limited, Mapping: []byte(`{"_source":{"excludes":["secret"]},
+		"dynamic_templates":[{"computed":{"match_mapping_type":"long","runtime":{}}},{"code":{"mapping":{"type":"long"}}}],
+		"properties":{"n":{"type":"long"},"o":{"type":"object"}}}`)})
+	must(t, err)
+	parse, err := NewParser(engine.Schema{Data: data})
+	must(t, err)
+	for _, c := range []struct {
+		source    string
+		templates map[string]string
+		ignored   string
+		kept      string
+	}{
+		{source: `{"status":404}`, templates: map[string]string{"status": "code"}, ignored: "status", kept: `{"status":404}`},
+		{source: `{"n":"many"}`, ignored: "n", kept: `{"n":"many"}`},
+		{source: `{"o":1,"secret":2}`, ignored: "_source", kept: `{"o":1}`},
+	} {
+		var op engine.Op
+		_, err := engine.DecodeOp(engine.AppendOp(nil, &engine.Op{Source: []byte(c.source), Hints: HintsOf(c.templates)}), &op)
+		must(t, err)
+		var doc document.Doc
+		must(t, parse(&op, &doc))
+		if got := string(mapping.AppendIgnored(nil, doc.Stored())); got != `,"_ignored":["`+c.ignored+`"]` || string(doc.Source) != c.kept {
+			t.Errorf("%s is kept as %s, with %s", c.source, doc.Source, got)
+		}
 	}
 }

@@ -99,3 +99,11 @@ func TestAVersion1LogWithARetypedFieldReplays(t *testing.T) {
 		expectIDs(t, e, "4 5", phrase)
 	})
 }
+
+// Document 2 named a dynamic template, which left its field out, and that name was not logged.
+func TestAVersion1LogWithoutHintsReplays(t *testing.T) {
+	eachForm(t, "hinted", func(e *engine.Engine) {
+		expectIDs(t, e, "1 2", search.Exists{Field: "n"})
+		expectIDs(t, e, "2", search.Term{Field: "_ignored", Term: []byte("status")})
+	})
+}

@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -76,14 +77,24 @@ func (p *documentParser) parse(m *Mapping, in *Document, doc *document.Doc) erro
 	p.writer, p.children, p.grown = p.root(), 0, 0
 	p.reset(m, doc)
 	p.id, p.routing = in.ID, in.Routing
+	p.skipsChecks = p.accepted
 	err := p.Read(in.Source, p.document)
-	if filter := &m.sourceFilter; err == nil && len(filter.Includes)+len(filter.Excludes) > 0 {
-		doc.Source, err = filter.Append(nil, in.Source)
+	if err == nil {
+		err = m.filterSource(in.Source, doc)
 	}
-	doc.DropSource = m.sourceFilter.Disabled
 	if err != nil && !compat.IsType(err, documentError) && !compat.IsType(err, strictError) {
 		return parseFailure(p.Position(), err)
 	}
+	return err
+}
+
+// filterSource applies the mapping's _source.
+func (m *Mapping) filterSource(source []byte, doc *document.Doc) (err error) {
+	filter := &m.sourceFilter
+	if len(filter.Includes)+len(filter.Excludes) > 0 {
+		doc.Source, err = filter.Append(nil, source)
+	}
+	doc.DropSource = filter.Disabled || err != nil
 	return err
 }
 
@@ -247,8 +258,13 @@ func (p *documentParser) failure(errorType, format string, args ...any) *compat.
 	return compat.Errorf(http.StatusBadRequest, errorType, "%s %s", p.Position(), fmt.Sprintf(format, args...))
 }
 
-// valueFailure is fieldFailure, unless the field only lacked its constant.
+// valueFailure is fieldFailure, unless the document was accepted before, or the field only lacked its constant.
 func (p *documentParser) valueFailure(f *Field, value parse.Scalar, cause error) error {
+	if p.accepted {
+		p.root().ignore(f)
+		p.valueErr = cmp.Or(p.valueErr, p.fieldFailure(f, value.Text, cause))
+		return nil
+	}
 	if errors.Is(cause, errNoConstant) {
 		return p.defineConstant(f, value)
 	}

@@ -48,6 +48,9 @@ type discovery struct {
 	policy       newFields // of the object whose new key is being read
 	grown        int       // the fields that this pass has added, if those beyond the limit are ignored
 	revision     int       // grows with the addition
+
+	accepted bool  // see IndexAccepted; new fields are left out
+	valueErr error // of an accepted document's first value that was left out
 }
 
 // unknown reads the value of a key whose first part o does not know.
@@ -175,7 +178,7 @@ func (p *documentParser) define(path string, value parse.Scalar) (d *definition,
 	default:
 		d = found.definition(path)
 	}
-	if p.isBeyondLimit(d) {
+	if p.accepted || p.isBeyondLimit(d) {
 		return nil, p.leaveOut(path)
 	}
 	return d, p.add(d)

@@ -23,7 +23,7 @@ func (Percolators) add(w *writer, f *Field, value parse.Scalar) error {
 	if value.Kind != parse.Object {
 		return compat.IllegalArgument("query malformed, must start with start_object")
 	}
-	if CheckQuery != nil && w.mapping != nil {
+	if CheckQuery != nil && w.mapping != nil && !w.root().skipsChecks {
 		if err := CheckQuery(w.mapping, value.Bytes()); err != nil {
 			return err
 		}

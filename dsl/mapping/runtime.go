@@ -231,6 +231,9 @@ var runtimeTypes = map[string]string{"string": "keyword", "long": "long", "doubl
 
 // defineRuntime adds a runtime field for a new value. Options is a template's, or "{}".
 func (p *documentParser) defineRuntime(path string, found detected, options string) error {
+	if p.accepted {
+		return nil
+	}
 	f := &runtimeField{Type: runtimeTypes[found.name]}
 	if err := parse.Read([]byte(options), func(r *parse.Reader) error { return f.read(r, path) }); err != nil {
 		return err

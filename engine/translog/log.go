@@ -9,7 +9,8 @@
 // is rewritten after each sync, which tells a torn tail from damage: a bad record
 // past syncedLength was never acknowledged and is dropped, and one before it is
 // corruption. Continued is set once the next file exists, so that the loss of
-// the last file is noticed. Version 1 is the same, but never sets it.
+// the last file is noticed. Version 1 never sets it, and has no hints in its
+// operations.
 package translog
 
 import (

@@ -23,7 +23,7 @@ func logOf(t testing.TB, sizes ...int) (*vfs.Mem, *Log, []Op) {
 	must(t, err)
 	var ops []Op
 	for seqNo, size := range sizes {
-		ops = append(ops, Op{ID: []byte("id"), Routing: []byte("r"), Source: bytes.Repeat([]byte{byte(seqNo)}, size), SeqNo: int64(seqNo), Term: 1})
+		ops = append(ops, Op{ID: []byte("id"), Routing: []byte("r"), Hints: []byte("hints"), Source: bytes.Repeat([]byte{byte(seqNo)}, size), SeqNo: int64(seqNo), Term: 1})
 		l.Stage(Schema{Version: int64(seqNo / 2), Data: []byte("schema")}, &ops[seqNo])
 	}
 	must(t, errors.Join(l.Commit(), l.Sync(int64(len(ops)-1))))

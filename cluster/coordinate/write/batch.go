@@ -109,7 +109,9 @@ func (b *batch) prepare(ops []*Op) error {
 	}
 	for i, op := range ops {
 		b.steps = append(b.steps, step{op: op, write: engine.Write{
-			Op:        engine.Op{Delete: op.Action == bulk.Delete, ID: op.ID, Routing: op.Routing, Source: op.Source},
+			Op: engine.Op{
+				Delete: op.Action == bulk.Delete, ID: op.ID, Routing: op.Routing, Source: op.Source, Hints: shard.HintsOf(op.Templates),
+			},
 			Condition: conditionOf(op),
 		}})
 		if op.Action != bulk.Delete {
