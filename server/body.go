@@ -66,10 +66,7 @@ func (b *bodyReader) read(x *exchange, rule bodyRule) error {
 }
 
 func (b *bodyReader) readStream(x *exchange) error {
-	length := int64(x.http.Request.Header.ContentLength())
-	if length > b.maxLength {
-		return b.tooLong()
-	}
+	length := int64(x.http.Request.Header.ContentLength()) // handleHeader has checked it
 	inflater, err := inflaterFor(x.http.Request.Header.ContentEncoding())
 	if err != nil {
 		return err

@@ -150,6 +150,10 @@ func TestSizeLimits(t *testing.T) {
 	// A client that sends everything before it reads still gets its answer.
 	dial(t, n).send(post("/a/_doc", "Content-Length: 20000000")+padded(20_000_000)).expect(413, tooLong)
 	dial(t, n).send(post("/a/_doc", "Content-Length: 65537", "Expect: 100-continue")).expect(413, tooLong)
+	// So does one that has sent none of the body, or only its start.
+	dial(t, n).send(post("/a/_doc", "Content-Length: 65537")).expect(413, tooLong)
+	dial(t, n).send(post("/a/_doc", "Content-Length: 9000000000")+"{").expect(413, tooLong)
+	dial(t, n).send(strings.Replace(post("/a/_doc", "Content-Length: 65537"), "HTTP/1.1", "HTTP/1.0", 1)).expect(413, tooLong)
 
 	n.Must("GET", "/", "", "X-Padding", strings.Repeat("x", 16_000))
 	n.Do("GET", "/", "", "X-Padding", strings.Repeat("x", 16<<10)).ExpectError(400, "too_long_http_header_exception", "16384")

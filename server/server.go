@@ -37,6 +37,9 @@ import (
 // idleTimeout is long since clients fail a request that meets a closing connection.
 const idleTimeout = 24 * time.Hour
 
+// errStopping answers a request that Shutdown has cancelled. Clients take its status as a reason to try another node.
+var errStopping = compat.Errorf(http.StatusServiceUnavailable, "node_closed_exception", "the node is shutting down")
+
 // Config is what a Server serves, and within which limits.
 type Config struct {
 	Settings    settings.Values
@@ -95,6 +98,7 @@ func New(config Config) (*Server, error) {
 	s.ctx, s.abort = context.WithCancel(context.Background())
 	s.http = fasthttp.Server{
 		Handler:                      s.handle,
+		HeaderReceived:               s.handleHeader,
 		ExpectHandler:                s.handleExpect,
 		ErrorHandler:                 s.handleUnreadable,
 		ConnState:                    s.connections.follow,
@@ -140,7 +144,11 @@ func (s *Server) handle(c *fasthttp.RequestCtx) {
 	x := s.newExchange(c)
 	defer s.release(x)
 	if err := s.dispatch(x); err != nil {
-		if x.fail(err); x.status == http.StatusInternalServerError {
+		if s.ctx.Err() != nil && errors.Is(err, context.Canceled) {
+			err = errStopping
+		}
+		x.fail(err)
+		if x.status == http.StatusInternalServerError {
 			s.Logger.Error("a request failed", "method", c.Method(), "uri", c.RequestURI(), "error", err)
 		}
 	}
@@ -190,6 +198,17 @@ func (s *Server) dispatch(x *exchange) (err error) {
 		return s.asTask(x, route)
 	}
 	return route.handle(s, x)
+}
+
+// handleHeader has a body that is declared too long refused before any of it arrives.
+// fasthttp waits for the start of a body unless the client has asked whether to send
+// it, so the request is made to look as if it had, and goes to handleExpect.
+func (s *Server) handleHeader(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
+	if int64(header.ContentLength()) > s.bodies.maxLength {
+		header.SetProtocol("HTTP/1.1")
+		header.Set(fasthttp.HeaderExpect, "100-continue")
+	}
+	return fasthttp.RequestConfig{}
 }
 
 // handleExpect spares a client that asks first from sending a body that is too long.

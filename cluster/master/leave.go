@@ -18,27 +18,39 @@ const (
 	quietTime = 200 * time.Millisecond
 )
 
-// Leave takes this node out of the cluster without failing a request to any
-// other. It announces that it is leaving, upon which its primaries hand over to
-// replicas and, if it is master, it abdicates. Each step is given up after a
-// while, as the cluster also survives a node that simply vanishes.
-func (s *Service) Leave(ctx context.Context) {
-	s.leaving.Store(true)
+// HandOver announces that this node is leaving, upon which its primaries hand over
+// to replicas and, if it is master, it abdicates. The node stays a member, so it can
+// still serve requests. Each step is given up after a while, as the cluster also
+// survives a node that simply vanishes. A second call does nothing.
+func (s *Service) HandOver(ctx context.Context) {
+	if s.leaving.Swap(true) {
+		return
+	}
 	if st := s.State(); st.Master == "" || st.Nodes.Len() == 1 {
 		return
 	}
-	step := func(timeout time.Duration, do func(context.Context) error) error {
-		ctx, cancel := context.WithTimeout(ctx, timeout)
-		defer cancel()
-		return do(ctx)
-	}
-	if step(stepTimeout, s.announceLeaving) != nil {
+	if runWithin(ctx, stepTimeout, s.announceLeaving) != nil {
 		return
 	}
-	if step(handOverTimeout, s.awaitHandOver) != nil {
+	if runWithin(ctx, handOverTimeout, s.awaitHandOver) != nil {
 		s.log.Warn("leaving before all work is handed over")
 	}
-	_ = step(stepTimeout, s.depart)
+}
+
+// Leave hands over, and takes this node out of the cluster without failing a request
+// to any other. The node learns of no later state, so its own requests must have ended.
+func (s *Service) Leave(ctx context.Context) {
+	s.HandOver(ctx)
+	st := s.State()
+	if self := st.Nodes.Get(s.self.ID); self != nil && self.Leaving && st.Master != "" {
+		_ = runWithin(ctx, stepTimeout, s.depart)
+	}
+}
+
+func runWithin(ctx context.Context, timeout time.Duration, step func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return step(ctx)
 }
 
 func (s *Service) announceLeaving(ctx context.Context) error {

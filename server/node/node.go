@@ -4,7 +4,6 @@ package node
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -44,6 +43,7 @@ type Node struct {
 	snapshots *snapshot.Service
 	server    *server.Server
 	listener  net.Listener
+	log       *slog.Logger
 	failed    chan error
 	stopGuard func()
 }
@@ -57,7 +57,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	firstPassword := settings.BootstrapPassword.Get(config.Settings)
 	delete(config.Settings, settings.BootstrapPassword.Name) // so that nothing can show it
-	n := &Node{Scheme: "http", failed: make(chan error, 1), stopGuard: func() {}}
+	n := &Node{Scheme: "http", log: config.Logger, failed: make(chan error, 1), stopGuard: func() {}}
 	encryption, err := n.encrypt(&config)
 	if err != nil {
 		return nil, err
@@ -110,32 +110,3 @@ func Start(config cluster.Config) (_ *Node, err error) {
 
 // Failed delivers the error if the node can no longer take connections.
 func (n *Node) Failed() <-chan error { return n.failed }
-
-// Stop hands the node's duties to others, lets its requests finish, and closes
-// it. Once ctx ends it stops waiting for either, and loses nothing by that.
-func (n *Node) Stop(ctx context.Context) error {
-	n.snapshots.Close()
-	n.tasks.Close() // while their results can still be stored
-	n.Cluster.Leave(ctx)
-	err := n.server.Shutdown(ctx)
-	if n.Cluster.Master.State().Nodes.Len() > 1 {
-		n.searches.Drain(ctx)
-	}
-	return errors.Join(err, n.release())
-}
-
-// Close is Stop without the hand-over: to the others, the node just vanishes.
-func (n *Node) Close(ctx context.Context) error {
-	n.snapshots.Close()
-	n.tasks.Close()
-	return errors.Join(n.server.Shutdown(ctx), n.release())
-}
-
-func (n *Node) release() error {
-	_ = n.listener.Close() // already closed, unless Serve had yet to start
-	n.stopGuard()
-	n.searches.Close()
-	n.lifecycle.Stop()
-	defer n.lifecycle.Wait()
-	return n.Cluster.Close()
-}

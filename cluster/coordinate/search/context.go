@@ -15,6 +15,7 @@ import (
 // between the pages of a scroll. That of a point in time only lends its snapshot.
 type searchContext struct {
 	id      uint64
+	ticket  uint64 // of the request that opened it; 0 if that came from this node
 	input   *dsl.Input
 	request *dsl.Request
 	pinned  bool

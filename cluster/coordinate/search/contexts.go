@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -14,29 +15,37 @@ import (
 // maxPinned bounds the snapshots that points in time hold on one node.
 const maxPinned = 100_000
 
+// abandonedFor is how long a ticket is refused. By then its request has seen its cancellation.
+const abandonedFor = time.Minute
+
 // contexts holds a node's search contexts. The table owns one reference to each
 // context's reader, and whoever is using the context owns another, so a context
 // can be freed at any moment.
 type contexts struct {
 	current func() *state.State
 
-	mu      sync.Mutex
-	byID    map[uint64]*searchContext
-	lastID  uint64
-	scrolls int
-	lastUse time.Time // of any context
+	mu        sync.Mutex
+	byID      map[uint64]*searchContext
+	abandoned map[uint64]bool // tickets
+	lastID    uint64
+	scrolls   int
+	lastUse   time.Time // of any context
 }
 
 // newContexts starts ids at random, so that a scroll id from before a restart
 // finds nothing.
 func newContexts(current func() *state.State) *contexts {
-	return &contexts{current: current, byID: map[uint64]*searchContext{}, lastID: rand.Uint64() >> 2}
+	return &contexts{current: current, byID: map[uint64]*searchContext{}, abandoned: map[uint64]bool{}, lastID: rand.Uint64() >> 2}
 }
 
 // open takes over the context's reader. Unless it fails, the caller must finish.
 func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
+	if cs.abandoned[c.ticket] {
+		c.Reader.Release()
+		return context.Canceled
+	}
 	if c.request.Scroll {
 		if cs.scrolls >= maxScrolls {
 			c.Reader.Release()
@@ -141,6 +150,26 @@ func (cs *contexts) deletedIn(s *state.State) (ids []uint64) {
 		}
 	}
 	return ids
+}
+
+// abandon frees the contexts of a ticket. Its request may still be running, or yet
+// to start, so it may also open no more.
+func (cs *contexts) abandon(ticket uint64) {
+	var ids []uint64
+	cs.mu.Lock()
+	cs.abandoned[ticket] = true
+	for id, c := range cs.byID {
+		if c.ticket == ticket {
+			ids = append(ids, id)
+		}
+	}
+	cs.mu.Unlock()
+	cs.free(ids)
+	time.AfterFunc(abandonedFor, func() {
+		cs.mu.Lock()
+		defer cs.mu.Unlock()
+		delete(cs.abandoned, ticket)
+	})
 }
 
 // owned keeps the ids of a user's contexts. The cluster itself owns them all.

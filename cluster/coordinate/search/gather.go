@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"time"
@@ -121,13 +122,38 @@ func (g *gather) query(ctx context.Context, node string, positions []int, ask qu
 			ref.Pinned, ref.View.Ordinal = g.pinned[at], at
 		}
 	}
+	opens := ask.Input != nil
+	if opens && !ask.local {
+		ask.Ticket = max(rand.Uint64(), 1)
+	}
 	reply, err := queryAction.Call(ctx, g.service.node.Transport, node, &ask)
+	if err != nil && ask.Ticket != 0 {
+		go g.service.abandon(context.WithoutCancel(ctx), node, ask.Ticket)
+	}
+	var unusable []heldContext
 	for i, at := range positions {
-		if g.targets[at].Err = err; err == nil {
-			g.parts[at] = part{reply.Shards[i], reply.Input}
-			g.targets[at].Err = g.parts[at].decode(g.request.memory)
+		g.targets[at].Err = err
+		if err != nil {
+			continue
+		}
+		p := &g.parts[at]
+		*p = part{answer: reply.Shards[i], input: reply.Input}
+		g.targets[at].Err = p.decode(g.request.memory)
+		if opens && g.targets[at].Err != nil && p.Context != 0 { // another copy may be asked in its place
+			unusable = append(unusable, heldContext{Node: node, Context: p.Context})
+			p.Context = 0
 		}
 	}
+	if unusable != nil {
+		go g.service.free(context.WithoutCancel(ctx), unusable)
+	}
+}
+
+// abandon frees what a request may have opened on a node whose answer did not arrive.
+func (s *Service) abandon(ctx context.Context, node string, ticket uint64) {
+	ctx, cancel := context.WithTimeout(ctx, freeTimeout)
+	defer cancel()
+	_, _ = abandonAction.Call(ctx, s.node.Transport, node, &abandonRequest{Ticket: ticket}) // failing that, they expire
 }
 
 func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {

@@ -68,6 +68,10 @@ func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *answers, 
 			reply.Shards[i].Err = coordinate.WireError(err)
 		}
 	})
+	if ctx.Err() != nil && r.Ticket != 0 { // the answer will not be sent
+		s.contexts.abandon(r.Ticket)
+		return nil, ctx.Err()
+	}
 	for _, input := range inputs {
 		if input != nil && r.Step == nextPage {
 			reply.Input = input
@@ -116,7 +120,7 @@ func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef)
 	if ref.Context != 0 {
 		return s.contexts.resume(user, ref.Context, false)
 	}
-	c := &searchContext{input: r.Input, request: r.parsed, pinned: r.Step == pin, owner: user}
+	c := &searchContext{ticket: r.Ticket, input: r.Input, request: r.parsed, pinned: r.Step == pin, owner: user}
 	if ref.Pinned == 0 {
 		c.snapshot, err = s.openShard(ctx, ref.ID, r.StateVersion)
 	} else if c.snapshot, err = s.contexts.borrow(user, ref.Pinned, r.KeepAlive); err == nil {
@@ -161,4 +165,9 @@ func (s *Service) serveFree(ctx context.Context, r *freeRequest) (*freeResponse,
 		ids = s.contexts.ids(true)
 	}
 	return &freeResponse{s.contexts.free(s.contexts.owned(transport.CallerOf(ctx).User, ids))}, nil
+}
+
+func (s *Service) serveAbandon(_ context.Context, r *abandonRequest) (*transport.None, error) {
+	s.contexts.abandon(r.Ticket)
+	return nil, nil
 }

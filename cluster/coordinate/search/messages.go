@@ -18,6 +18,8 @@ var (
 	queryAction = transport.NewAction[queryRequest, answers]("search/query")
 	fetchAction = transport.NewAction[fetchRequest, answers]("search/fetch")
 	freeAction  = transport.NewAction[freeRequest, freeResponse]("search/free")
+
+	abandonAction = transport.NewAction[abandonRequest, transport.None]("search/abandon")
 )
 
 // step is what a queryRequest asks of each shard.
@@ -43,6 +45,7 @@ type queryRequest struct {
 	PreFilter    bool            `json:",omitempty"`
 	ID           string          `json:",omitempty"` // of the document to explain
 	Shards       []shardRef
+	Ticket       uint64 `json:"ticket,omitempty"` // marks the contexts that it opens on another node
 
 	parsed *dsl.Request
 	memory *dsl.Account
@@ -114,6 +117,11 @@ func (a *answer) decode(memory *dsl.Account) (err error) {
 type freeRequest struct {
 	Contexts   []uint64
 	AllScrolls bool
+}
+
+// abandonRequest frees the contexts of a queryRequest whose answer, and so their ids, never arrived.
+type abandonRequest struct {
+	Ticket uint64 `json:"ticket"`
 }
 
 type freeResponse struct{ Freed int }

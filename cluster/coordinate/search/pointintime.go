@@ -48,7 +48,7 @@ func (s *Service) Pin(ctx context.Context, r *Request) (Opened, error) {
 	if err != nil {
 		return Opened{}, err
 	}
-	if err := g.verdict(); err != nil {
+	if err := cmp.Or(g.verdict(), ctx.Err()); err != nil {
 		g.free(ctx)
 		return Opened{}, err
 	}

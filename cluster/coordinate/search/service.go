@@ -39,6 +39,7 @@ func New(node *cluster.Node, gets *get.Service) *Service {
 	queryAction.Handle(node.Transport, s.serveQuery)
 	fetchAction.Handle(node.Transport, s.serveFetch)
 	freeAction.Handle(node.Transport, s.serveFree)
+	abandonAction.Handle(node.Transport, s.serveAbandon)
 	var running context.Context
 	running, s.stop = context.WithCancel(context.Background())
 	go s.freeDeleted(running)
@@ -155,7 +156,7 @@ func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 		if err == nil {
 			dst, err = g.appendPage(ctx, dst, g.scrollID())
 		}
-		if err != nil || !r.parsed.Scroll {
+		if err != nil || !r.parsed.Scroll || ctx.Err() != nil {
 			g.free(ctx)
 		}
 		return dst, err
