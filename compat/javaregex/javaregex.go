@@ -1,14 +1,24 @@
-// Package javaregex compiles regular expressions that are written for Java, by
-// translating them for regexp2, which also backtracks and looks around.
+// Package javaregex compiles regular expressions that are written for Java, or for Ruby
+// as grok's are, by translating them for regexp2, which also backtracks and looks around.
+//
+// Backtracking can take exponential time, so every expression has a time limit. The
+// product compiles no other backtracking expressions: Go's own take linear time.
 package javaregex
 
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dlclark/regexp2"
 
 	"github.com/taut-search/taut/compat"
+)
+
+// How long the search for one match may take. Ruby's is Elasticsearch's limit for grok.
+const (
+	TimeLimit     = 2 * time.Second
+	rubyTimeLimit = time.Second
 )
 
 // Regexp is a compiled expression. Its groups are numbered as Java numbers them.
@@ -44,15 +54,28 @@ func Compile(pattern, flags string) (*Regexp, error) {
 		}
 	}
 	t.multiline, t.dotAll = options&regexp2.Multiline != 0, options&regexp2.Singleline != 0
+	return t.compile(pattern, options, TimeLimit)
+}
+
+// CompileRuby takes the syntax of Oniguruma. There, ^ and $ match at each line, the flag m
+// lets a dot match a line break, and only named groups capture.
+func CompileRuby(pattern string) (*Regexp, error) {
+	t := translator{modes: modes{unixLines: true, multiline: true}, ruby: true, rest: pattern, named: map[string]int{}}
+	return t.compile(pattern, regexp2.Multiline, rubyTimeLimit)
+}
+
+func (t *translator) compile(pattern string, options regexp2.RegexOptions, limit time.Duration) (*Regexp, error) {
 	translated := t.sequence(0)
-	for t.rest != "" { // a stray bracket, which regexp2 refuses
+	for t.rest != "" && !t.broken { // a stray bracket, which regexp2 refuses
 		translated += t.take(1) + t.sequence(0)
 	}
 	compiled, err := regexp2.Compile(translated, options)
 	if err != nil || t.broken {
-		return nil, compat.Errorf(400, "pattern_syntax_exception", "[%s] is not a valid regular expression, or uses syntax that taut lacks", pattern)
+		return nil, compat.Errorf(400, "pattern_syntax_exception",
+			"[%s] is not a valid regular expression, or uses syntax that taut lacks", pattern)
 	}
-	return &Regexp{compiled, t.groups, t.named}, nil
+	compiled.MatchTimeout = limit
+	return &Regexp{Regexp: compiled, groups: t.groups, named: t.named}, nil
 }
 
 // Group reads what follows a $ in a replacement. It returns -1 if there is no

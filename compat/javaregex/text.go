@@ -1,7 +1,9 @@
 package javaregex
 
 import (
+	"iter"
 	"strings"
+	"time"
 
 	"github.com/dlclark/regexp2"
 
@@ -27,9 +29,38 @@ func (r *Regexp) Next(text Text, after *regexp2.Match) (next *regexp2.Match, err
 		next, err = r.FindNextMatch(after)
 	}
 	if err != nil { // its message would repeat the text
-		return nil, compat.IllegalArgument("A regular expression took longer than [%v] to match", r.MatchTimeout)
+		return nil, r.tooSlow()
 	}
 	return next, nil
+}
+
+func (r *Regexp) tooSlow() error {
+	return compat.IllegalArgument("A regular expression took longer than [%v] to match", r.MatchTimeout)
+}
+
+// timePerCharacter is what a long text adds to the limit. It is some ten times what a plain pattern needs.
+const timePerCharacter = 10 * time.Microsecond
+
+// matches visits each match, and then the error if there is one. The time limit
+// holds for all of them together, as each could take just less than it.
+func (r *Regexp) matches(text Text) iter.Seq2[*regexp2.Match, error] {
+	return func(yield func(*regexp2.Match, error) bool) {
+		start, limit := time.Now(), r.MatchTimeout+time.Duration(len(text))*timePerCharacter
+		m, err := r.Next(text, nil)
+		for m != nil {
+			if !yield(m, nil) {
+				return
+			}
+			if time.Since(start) > limit {
+				err = r.tooSlow()
+				break
+			}
+			m, err = r.Next(text, m)
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
 }
 
 // Expand fills the $1 and ${name} of a replacement from a match.
@@ -61,26 +92,37 @@ func (r *Regexp) Expand(out *strings.Builder, replacement string, m *regexp2.Mat
 	return nil
 }
 
-// Replace rewrites up to limit matches, or all if it is negative.
+// Replace rewrites up to limit matches, or all if that is not positive.
 func (r *Regexp) Replace(s string, limit int, write func(out *strings.Builder, m *regexp2.Match) error) (string, error) {
 	var out strings.Builder
 	text, end := Text(s), 0
-	m, err := r.Next(text, nil)
-	for ; m != nil && limit != 0; limit-- {
+	for m, err := range r.matches(text) {
+		if err != nil {
+			return "", err
+		}
 		out.WriteString(string(text[end:m.Index]))
-		if end, err = m.Index+m.Length, write(&out, m); err != nil {
+		end = m.Index + m.Length
+		if err := write(&out, m); err != nil {
+			return "", err
+		}
+		limit--
+		if limit == 0 {
 			break
 		}
-		m, err = r.Next(text, m)
 	}
-	return out.String() + string(text[end:]), err
+	return out.String() + string(text[end:]), nil
 }
 
 // Split is Java's: a positive limit bounds the parts, and zero drops empty ones at the end.
 func (r *Regexp) Split(s string, limit int) (parts []string, err error) {
 	text, end := Text(s), 0
-	m, err := r.Next(text, nil)
-	for ; m != nil && (limit <= 0 || len(parts) < limit-1); m, err = r.Next(text, m) {
+	for m, err := range r.matches(text) {
+		if err != nil {
+			return nil, err
+		}
+		if limit > 0 && len(parts) == limit-1 {
+			break
+		}
 		if m.Index+m.Length > 0 {
 			parts, end = append(parts, string(text[end:m.Index])), m.Index+m.Length
 		}
@@ -89,5 +131,5 @@ func (r *Regexp) Split(s string, limit int) (parts []string, err error) {
 	for limit == 0 && s != "" && len(parts) > 0 && parts[len(parts)-1] == "" {
 		parts = parts[:len(parts)-1]
 	}
-	return parts, err
+	return parts, nil
 }

@@ -27,6 +27,7 @@ func (m *modes) set(letter rune, on bool) {
 
 type translator struct {
 	modes
+	ruby   bool
 	rest   string
 	groups int
 	named  map[string]int
@@ -59,21 +60,39 @@ func (t *translator) sequence(depth int) string {
 	var out strings.Builder
 	for t.broken = t.broken || depth > maxNesting; t.rest != "" && t.rest[0] != ')' && !t.broken; {
 		atom := t.atom(depth)
+		repetition := t.repetition()
+		atom += repetition
 		switch {
-		case t.skip("{"):
-			atom += "{" + t.upTo("}") + "}"
-		case strings.IndexAny(t.rest, "*+?") == 0:
-			atom += t.take(1)
+		case t.ruby && strings.HasPrefix(repetition, "{") && !strings.Contains(repetition, ",") && t.skip("?"): // optional, and not lazy
+			atom = "(?:" + atom + ")?"
+		case repetition == "" || !t.skip("+"):
+		case t.ruby && repetition[0] == '{': // repeated again, and not possessive
+			atom = "(?:" + atom + ")+"
 		default:
-			out.WriteString(atom)
-			continue
-		}
-		if t.skip("+") { // possessive
 			atom = "(?>" + atom + ")"
 		}
 		out.WriteString(atom)
 	}
 	return out.String()
+}
+
+// repetition takes a *, +, ? or bounds in braces. Any other brace is an ordinary character, and stays.
+func (t *translator) repetition() string {
+	if t.rest != "" && strings.IndexByte("*+?", t.rest[0]) >= 0 {
+		return t.take(1)
+	}
+	inside, opens := strings.CutPrefix(t.rest, "{")
+	after := strings.TrimLeft(inside, "0123456789,")
+	bounds := inside[:len(inside)-len(after)]
+	least, most, _ := strings.Cut(bounds, ",")
+	if !opens || !strings.HasPrefix(after, "}") || strings.Contains(most, ",") || least == "" && (most == "" || !t.ruby) {
+		return ""
+	}
+	t.rest = after[1:]
+	if least == "" {
+		return "{0" + bounds + "}"
+	}
+	return "{" + bounds + "}"
 }
 
 // Java's lines also end at these, and at \r\n, which nothing matches inside.
@@ -88,8 +107,12 @@ func (t *translator) atom(depth int) string {
 		return t.group(depth + 1)
 	case t.skip("["):
 		return t.class(depth + 1)
+	case t.skip("{"):
+		return `\{`
 	case t.skip(`\k<`):
-		return `\` + strconv.Itoa(t.named[t.upTo(">")])
+		number := t.named[t.upTo(">")]
+		t.broken = t.broken || t.ruby && number == 0
+		return `(?:\` + strconv.Itoa(number) + ")"
 	case !t.unixLines && !t.dotAll && t.skip("."):
 		return `[^\n` + otherLineEnds + `]`
 	case !t.unixLines && t.multiline && t.skip("^"):
@@ -108,6 +131,10 @@ func (t *translator) atom(depth int) string {
 }
 
 func (t *translator) group(depth int) string {
+	if t.ruby && t.skip("?#") { // a comment
+		t.upTo(")")
+		return ""
+	}
 	outside := t.modes
 	start := t.groupStart()
 	if strings.HasPrefix(start, "?") && t.skip(")") { // only flags, for the rest of the enclosing group
@@ -123,6 +150,8 @@ func (t *translator) group(depth int) string {
 
 func (t *translator) groupStart() string {
 	switch {
+	case t.ruby && !strings.HasPrefix(t.rest, "?"):
+		return "?:"
 	case !t.skip("?"):
 		t.groups++
 		return ""
@@ -136,6 +165,9 @@ func (t *translator) groupStart() string {
 		return ""
 	}
 	flags := t.take(len(t.rest) - len(strings.TrimLeft(t.rest, "idmsuxU-")))
+	if t.ruby {
+		flags = strings.ReplaceAll(flags, "m", "s")
+	}
 	for i, letter := range flags {
 		t.set(letter, !strings.Contains(flags[:i], "-"))
 	}
@@ -172,6 +204,8 @@ func (t *translator) class(depth int) string {
 			return ""
 		case t.skip("&&"):
 			required += "(?=" + union() + ")"
+		case t.ruby && t.atPOSIXClass():
+			others = append(others, t.posixClass())
 		case t.skip("["):
 			others = append(others, t.class(depth+1))
 		case t.skip(`\`):
@@ -224,6 +258,10 @@ func (t *translator) escape() (text string, isSet, negated bool) {
 		name = t.upTo("}")
 	case name == "p":
 		name = t.character()
+	case letter == "v" && t.ruby:
+		return literal("\v"), false, false
+	case name == "h" && t.ruby:
+		name = "XDigit"
 	case shorthands[name] != "":
 	case strings.ContainsFunc(letter, func(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }), letter == "":
 		return `\` + letter, false, false

@@ -1,6 +1,9 @@
 package extract
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestEveryPatternCompiles(t *testing.T) {
 	for _, ecs := range []bool{false, true} {
@@ -33,4 +36,27 @@ func FuzzDissect(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestGrokSyntax(t *testing.T) {
+	for _, c := range []struct{ pattern, text, want string }{
+		{`%{WORD:level} {%{DATA:context}}`, "INFO {queue=mail}", "level=INFO context=queue=mail"},
+		{`%{WORD:level} {"`, `WARN {"retry":2}`, "level=WARN"},
+		{`(?<quote>["'])%{DATA:text}\k<quote>`, `"it's"`, `quote=" text=it's`},
+		{`(?'a.b'[[:upper:]]+)`, "xYZ", "a.b=YZ"},
+		{`\(?<%{WORD:tag}>`, "(<b>", "tag=b"},
+	} {
+		g, err := NewGrok(c.pattern, nil, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		fields, _, err := g.Match(nil, c.text)
+		var got []string
+		for _, f := range fields {
+			got = append(got, f.Name+"="+f.Value.Text())
+		}
+		if strings.Join(got, " ") != c.want || err != nil {
+			t.Errorf("%s: got %q, %v, want %q", c.pattern, got, err, c.want)
+		}
+	}
 }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/javaregex"
@@ -20,11 +19,7 @@ type Field struct {
 	Value painless.Value
 }
 
-const (
-	// longestMatch is Elasticsearch's limit on one match.
-	longestMatch = time.Second
-	maxExpanded  = 1 << 20
-)
+const maxExpanded = 1 << 20
 
 // Grok is a regular expression built of named patterns. It is safe for concurrent use.
 type Grok struct {
@@ -37,9 +32,10 @@ type capture struct {
 	group      int
 }
 
-// reference finds %{PATTERN:field:type}, and a named group, whose name Java would refuse if it has dots.
+// reference finds %{PATTERN:field:type}, a named group, whose name may hold dots, and a
+// reference back to one. It also takes an escaped backslash or bracket, which starts none of them.
 var reference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`%\{(\w+)(?::([^:}=]+))?(?::(\w+))?\}|\(\?<([^>=!][^>]*)>`)
+	return regexp.MustCompile(`%\{(\w+)(?::([^:}=]+))?(?::(\w+))?\}|\(\?[<']([^>'=!][^>']*)[>']|\\k<([^>]+)>|\\[\\(]`)
 })
 
 type expander struct {
@@ -58,11 +54,9 @@ func NewGrok(pattern string, definitions map[string]string, ecs bool) (*Grok, er
 		return nil, err
 	}
 	g := &Grok{captures: e.captures}
-	// As in Ruby, whose syntax grok has, ^ and $ match at each line.
-	if g.compiled, err = javaregex.Compile(strings.ReplaceAll(expanded, "(?m)", "(?s)"), "MULTILINE|UNIX_LINES"); err != nil {
+	if g.compiled, err = javaregex.CompileRuby(expanded); err != nil {
 		return nil, compat.IllegalArgument("[%s] is not a valid grok pattern", pattern)
 	}
-	g.compiled.MatchTimeout = longestMatch
 	for i := range g.captures {
 		g.captures[i].group = g.compiled.Named("c" + strconv.Itoa(i))
 	}
@@ -73,10 +67,15 @@ func (e *expander) expand(pattern string, within []string) (_ string, err error)
 	if e.size += len(pattern); e.size > maxExpanded {
 		return "", compat.IllegalArgument("a grok pattern may expand to at most [%d] bytes", maxExpanded)
 	}
-	return reference().ReplaceAllStringFunc(withoutCaptures(pattern), func(text string) string {
+	return reference().ReplaceAllStringFunc(pattern, func(text string) string {
 		parts := reference().FindStringSubmatch(text)
-		if parts[4] != "" {
+		switch {
+		case parts[4] != "":
 			return e.open(parts[4], "")
+		case parts[5] != "":
+			return e.backReference(parts[5])
+		case parts[1] == "":
+			return text
 		}
 		opening, body := e.open(parts[2], parts[3]), ""
 		if err == nil {
@@ -94,6 +93,16 @@ func (e *expander) open(name, kind string) string {
 	return "(?<c" + strconv.Itoa(len(e.captures)-1) + ">"
 }
 
+// backReference names the latest group that captures a field. If there is none, the pattern does not compile.
+func (e *expander) backReference(name string) string {
+	for i, c := range slices.Backward(e.captures) {
+		if c.name == name {
+			return `\k<c` + strconv.Itoa(i) + ">"
+		}
+	}
+	return `\k<>`
+}
+
 func (e *expander) resolve(name string, within []string) (_ string, err error) {
 	if slices.Contains(within, name) {
 		return "", compat.IllegalArgument("circular reference in pattern [%s]: %s", name, strings.Join(within, " -> "))
@@ -105,23 +114,6 @@ func (e *expander) resolve(name string, within []string) (_ string, err error) {
 		}
 	}
 	return e.expand(body, slices.Concat(within, []string{name}))
-}
-
-// withoutCaptures makes plain groups cheaper: only named ones are read.
-func withoutCaptures(pattern string) string {
-	var out strings.Builder
-	for i, inSet := 0, false; i < len(pattern); i++ {
-		switch out.WriteByte(pattern[i]); {
-		case pattern[i] == '\\' && i+1 < len(pattern):
-			i++
-			out.WriteByte(pattern[i])
-		case pattern[i] == '[' || pattern[i] == ']':
-			inSet = pattern[i] == '['
-		case pattern[i] == '(' && !inSet && !strings.HasPrefix(pattern[i+1:], "?"):
-			out.WriteString("?:")
-		}
-	}
-	return out.String()
 }
 
 // Match appends the fields that took part in the first match. Of two with one name, the first counts.

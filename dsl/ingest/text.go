@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dlclark/regexp2"
 
@@ -45,9 +44,7 @@ func htmlStrip(o *options) processor {
 }
 
 func (o *options) pattern(key string) *javaregex.Regexp {
-	compiled := checked[*javaregex.Regexp](o, key)(javaregex.Compile(o.text(key), ""))
-	compiled.MatchTimeout = time.Second
-	return compiled
+	return checked[*javaregex.Regexp](o, key)(javaregex.Compile(o.text(key), ""))
 }
 
 func gsub(o *options) processor {

@@ -13,7 +13,7 @@ import (
 // Backtracking cannot be counted, so it is timed, and its time is charged as steps.
 // Both are generous, as the clock also runs while a busy node does other work.
 const (
-	longestMatch = 2 * time.Second
+	longestMatch = javaregex.TimeLimit
 	stepTime     = 100 * time.Nanosecond
 )
 
@@ -43,11 +43,7 @@ func newPattern(source, letters string) (p *pattern, err error) {
 	}
 	between := func(before, after string) func() (*javaregex.Regexp, error) {
 		return sync.OnceValues(func() (*javaregex.Regexp, error) {
-			compiled, err := javaregex.Compile(before+body+lineEnd+after, flags)
-			if err == nil {
-				compiled.MatchTimeout = longestMatch
-			}
-			return compiled, err
+			return javaregex.Compile(before+body+lineEnd+after, flags)
 		})
 	}
 	p = &pattern{source: source, start: between(`\A(?:`, `)`), whole: between(`\A(?:`, `)\z`)}

@@ -10,8 +10,27 @@ import (
 	"github.com/dlclark/regexp2"
 )
 
-// patternTime bounds the search for one match, which backtracks as Java's does.
-const patternTime = 2 * time.Second
+// A pattern backtracks as Java's does. It gets patternTime for one match, and for all
+// those of a text, that and timePerByte, which is some ten times what a plain one needs.
+const patternTime, timePerByte = 2 * time.Second, 10 * time.Microsecond
+
+// timeLimit bounds the work of one tokenizer or filter on one text.
+type timeLimit struct {
+	start   time.Time
+	allowed time.Duration
+}
+
+func newTimeLimit() timeLimit { return timeLimit{start: time.Now(), allowed: patternTime} }
+
+// exceeded takes the bytes that were searched since the last call. It sets the failure if time is up.
+func (l *timeLimit) exceeded(bytes int, failure *error) bool {
+	l.allowed += time.Duration(bytes) * timePerByte
+	if time.Since(l.start) <= l.allowed {
+		return false
+	}
+	*failure = ErrSlowPattern
+	return true
+}
 
 // ErrSlowPattern stops an analysis whose regular expression backtracks without end.
 var ErrSlowPattern = errors.New("a regular expression of the analyzer takes too long on this text")
@@ -34,6 +53,7 @@ type span struct{ from, to int }
 // matches visits the groups of each match. The slice is reused.
 func (p Pattern) matches(text string, failure *error) iter.Seq[[]span] {
 	return func(yield func([]span) bool) {
+		limit, searched := newTimeLimit(), 0
 		m, err := p.compiled.FindStringMatch(text)
 		var starts []int // of the characters, by which the library counts
 		if m != nil {
@@ -48,6 +68,10 @@ func (p Pattern) matches(text string, failure *error) iter.Seq[[]span] {
 			for _, g := range m.Groups() {
 				groups = append(groups, span{starts[g.Index], starts[g.Index+g.Length]})
 			}
+			if limit.exceeded(groups[0].to-searched, failure) {
+				return
+			}
+			searched = groups[0].to
 			if !yield(groups) {
 				return
 			}
@@ -85,7 +109,8 @@ func (p Pattern) Find(group int) Tokenizer {
 
 // MarkKeywords shields the terms that hold a match from stemmers.
 func (p Pattern) MarkKeywords(t *Tokens) {
-	for i := 0; i < len(t.List) && t.err == nil; i++ {
+	limit := newTimeLimit()
+	for i := 0; i < len(t.List) && t.err == nil && !limit.exceeded(len(t.Term(t.List[i])), &t.err); i++ {
 		for range p.matches(string(t.Term(t.List[i])), &t.err) {
 			t.List[i].Keyword = true
 			break
@@ -125,7 +150,8 @@ func (p Pattern) ReplaceInText(with Replacement, all bool) CharFilter {
 
 // InTerms applies a character filter to each term.
 func (f CharFilter) InTerms(t *Tokens) {
-	for i := 0; i < len(t.List) && !t.full(); i++ {
+	limit := newTimeLimit()
+	for i := 0; i < len(t.List) && !t.full() && !limit.exceeded(len(t.Term(t.List[i])), &t.err); i++ {
 		if r := f.Apply(string(t.Term(t.List[i]))); len(r.edits) > 0 || r.err != nil {
 			t.List[i], t.err = t.withTerm(t.List[i], []byte(r.Text())), r.err
 		}
@@ -136,8 +162,9 @@ func (f CharFilter) InTerms(t *Tokens) {
 func Capture(patterns []Pattern, keepOriginal bool) Filter {
 	return func(t *Tokens) {
 		var found []span
+		limit := newTimeLimit()
 		for _, token := range t.take() {
-			if t.full() {
+			if t.full() || limit.exceeded(len(patterns)*len(t.Term(token)), &t.err) {
 				return
 			}
 			term := string(t.Term(token))

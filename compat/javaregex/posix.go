@@ -1,0 +1,24 @@
+package javaregex
+
+import "strings"
+
+// posixClasses are what Ruby writes as [:alpha:] within a set. They reach beyond ASCII.
+var posixClasses = map[string]string{
+	"alpha": `\p{L}\p{Nl}`, "alnum": `\p{L}\p{Nl}\p{Nd}`, "word": `\p{L}\p{M}\p{Nl}\p{Nd}\p{Pc}`, "digit": `\p{Nd}`,
+	"lower": `\p{Ll}`, "upper": `\p{Lu}`, "xdigit": shorthands["XDigit"], "ascii": shorthands["ASCII"],
+	"space": `\s`, "blank": `\t\p{Zs}`, "cntrl": `\p{Cc}`, "punct": `\p{P}$+<=>\x5E\x60|~`,
+	"graph": `\p{L}\p{M}\p{N}\p{P}\p{S}\p{Cf}\p{Co}`, "print": `\p{L}\p{M}\p{N}\p{P}\p{S}\p{Cf}\p{Co}\p{Z}`,
+}
+
+func (t *translator) atPOSIXClass() bool {
+	const longest = len("[:^xdigit:]")
+	inside, opens := strings.CutPrefix(t.rest[:min(longest, len(t.rest))], "[:")
+	name, _, closes := strings.Cut(inside, ":]")
+	return opens && closes && posixClasses[strings.TrimPrefix(name, "^")] != ""
+}
+
+func (t *translator) posixClass() string {
+	t.skip("[:")
+	negated := t.skip("^")
+	return bracket(posixClasses[t.upTo(":]")], true, negated)
+}
