@@ -164,3 +164,11 @@ func TestRuntimeFieldsAnswerAsIndexedOnesDo(t *testing.T) {
 		}
 	}
 }
+
+func TestRuntimeFieldsPassOverValuesOfAnotherType(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"mappings":{"dynamic":false,"runtime":{"lit":{"type":"boolean"},"day":{"type":"date"},"n":{"type":"long"}}}}`)
+	n.Must("PUT", "/a/_doc/1?refresh", `{"lit":[7,"1",0,"true","yes"],"day":["now","2020-01-01||+1d","2021-01-01",true],"n":[true,"2",3.5,"x"]}`)
+	n.Do("POST", "/a/_search", `{"fields":["*"]}`).Expect(200,
+		"hits.hits.0.fields.lit", "[true]", "hits.hits.0.fields.day", `["2021-01-01T00:00:00.000Z"]`, "hits.hits.0.fields.n", "[2,3]")
+}

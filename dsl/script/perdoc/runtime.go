@@ -28,7 +28,7 @@ type computed struct {
 	session *Session
 	leaf    *search.Leaf
 	runner  *Runner // nil for a field of the source
-	dates   mapping.DateOptions
+	dates   *javatime.Format
 
 	doc     uint32
 	numbers []int64
@@ -40,7 +40,7 @@ func (s *Session) compute(f *mapping.Field, leaf *search.Leaf, chain []string) C
 	c := &computed{Field: f, session: s, leaf: leaf, doc: noDoc}
 	c.Column, _ = f.Column() // every type of runtime field has one
 	if c.Kind.IsDate() {
-		c.dates.Format, _ = javatime.CompileIn(c.DateFormat, c.Locale) // the mapping has compiled it before
+		c.dates, _ = javatime.CompileIn(c.DateFormat, c.Locale) // the mapping has compiled it before
 	}
 	if f.Runtime.Script == nil {
 		return c
@@ -91,9 +91,23 @@ func (c *computed) addLeniently(value parse.Scalar) {
 		if term, err := c.Kind.ParseTerm(value); err == nil {
 			c.terms = append(c.terms, string(term))
 		}
-	} else if n, err := c.ParseNumber(value, c.dates); err == nil {
+	} else if n, ok := c.number(value); ok {
 		c.numbers = append(c.numbers, n)
 	}
+}
+
+// number reads a document's value. Unlike a request's, that holds no date math, and no number for a boolean.
+func (c *computed) number(value parse.Scalar) (n int64, ok bool) {
+	var err error
+	switch {
+	case c.Kind == mapping.Boolean && value.Text != "true" && value.Text != "false":
+		return 0, false
+	case c.Kind.IsDate():
+		n, err = c.dates.Parse(value.Text)
+	default:
+		n, err = c.ParseNumber(value, mapping.DateOptions{})
+	}
+	return n, err == nil
 }
 
 // addAll adds a value of any type, or those of a list.
