@@ -76,6 +76,10 @@ func (s *Server) newJob(ctx context.Context, ps params, body []byte, kind reinde
 	if err != nil {
 		return nil, err
 	}
+	if !ps.flag("version_type", true) {
+		return nil, compat.Unsupported("[version_type=false]")
+	}
+	q.SortedByURL = len(ps.list("sort")) > 0
 	if size, given := ps.integer("scroll_size"); given {
 		q.BatchSize = int(size)
 	}

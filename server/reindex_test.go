@@ -1,8 +1,16 @@
 package server_test
 
 import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -54,4 +62,88 @@ func TestReindexFromRemote(t *testing.T) {
 	n := nodetest.Start(t, "reindex.remote.whitelist="+strings.TrimPrefix(remote.URL, "http://"))
 	n.Must("POST", "/_reindex", body).Expect(http.StatusOK, "created", "30")
 	n.Must("GET", "/to/_doc/29", "").Expect(http.StatusOK, "_source.n", "29")
+}
+
+func TestWritesByQueryFollowTheURL(t *testing.T) {
+	n := nodetest.Start(t)
+	fillNumbered(n, "a", 20)
+	const all, mark = `{"query":{"match_all":{}}}`, `{"script":"ctx._source.marked = true"}`
+	n.Must("POST", "/a/_delete_by_query?refresh&sort=n:desc&max_docs=3&scroll_size=2", all).Expect(http.StatusOK, "deleted", "3")
+	n.Must("GET", "/a/_search?sort=n:desc&size=1", "").Expect(http.StatusOK, "hits.hits.0._id", "16")
+	n.Must("POST", "/a/_update_by_query?refresh&sort=n:desc&max_docs=2&q=n:<10", mark)
+	n.Must("GET", "/a/_search?sort=n&q=marked:true", "").Expect(http.StatusOK, "hits.hits.*._id", "8,9")
+	n.Must("POST", "/a/_update_by_query?refresh&q=seven+OR+3&df=n&lenient", "").Expect(http.StatusOK, "updated", "1")
+	for _, narrowing := range []string{"routing=x", "preference=_shards:1", "terminate_after=2"} {
+		want := n.Must("GET", "/a/_search?"+narrowing, "").Get("hits.total.value")
+		n.Must("POST", "/a/_update_by_query?refresh&scroll_size=1&"+narrowing, "").Expect(http.StatusOK, "updated", want)
+	}
+	n.Do("POST", "/a/_update_by_query?version_type=false", "").ExpectError(http.StatusBadRequest, "illegal_argument_exception", "version_type")
+}
+
+func reindexFrom(url string) string {
+	return `{"source":{"index":"from","remote":{"host":"` + url + `"}},"dest":{"index":"to"}}`
+}
+
+func TestReindexFailsOnAnIncompleteSource(t *testing.T) {
+	const hit, whole = `{"_index":"from","_id":"1","_source":{}}`, `"_scroll_id":"a","_shards":{"total":2,"successful":2}`
+	const first, last = `{` + whole + `,"hits":{"total":2,"hits":[` + hit + `]}}`, `{` + whole + `,"hits":{"total":2,"hits":[]}}`
+	n := nodetest.Start(t, "reindex.remote.whitelist=127.0.0.1:*")
+	for mention, pages := range map[string][2]string{
+		"only [1] of its [2] shards": {strings.Replace(first, `"successful":2`, `"successful":1`, 1), last},
+		"only [0] of its [2] shards": {first, strings.Replace(last, `"successful":2`, `"successful":0`, 1)},
+		"broken":                     {first, strings.Replace(last, `"successful":2`, `"successful":1,"failures":[{"reason":"broken"}]`, 1)},
+		`"timed_out":true`:           {first, `{"timed_out":true,` + last[1:]},
+		"after [1] of [2] documents": {first, last},
+		"after [1] of [3] documents": {`{"hits":{"total":{"value":3},"hits":[` + hit + `]}}`, ""},
+		"not an Elasticsearch":       {`{}`, ""},
+	} {
+		source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/_search/scroll" {
+				fmt.Fprint(w, pages[1])
+			} else {
+				fmt.Fprint(w, pages[0])
+			}
+		}))
+		reply := n.Do("POST", "/_reindex", reindexFrom(source.URL))
+		source.Close()
+		if reply.Status < http.StatusBadRequest || !strings.Contains(reply.Body, mention) {
+			t.Errorf("want a failure about %s: %v", mention, reply)
+		}
+	}
+}
+
+func TestReindexFromASourceWithItsOwnAuthority(t *testing.T) {
+	source := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"hits":{"total":1,"hits":[{"_id":"1","_source":{"shown":%d}}]}}`, len(r.TLS.PeerCertificates))
+	}))
+	source.TLS, source.Config.ErrorLog = &tls.Config{ClientAuth: tls.RequestClientCert}, log.New(io.Discard, "", 0)
+	source.StartTLS()
+	defer source.Close()
+	folder := t.TempDir()
+	key, _ := x509.MarshalPKCS8PrivateKey(source.TLS.Certificates[0].PrivateKey)
+	for name, block := range map[string]*pem.Block{
+		"source.crt": {Type: "CERTIFICATE", Bytes: source.Certificate().Raw}, "source.key": {Type: "PRIVATE KEY", Bytes: key},
+	} {
+		if err := os.WriteFile(filepath.Join(folder, name), pem.EncodeToMemory(block), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const trusts, chainOnly = "reindex.ssl.certificate_authorities=source.crt", "reindex.ssl.verification_mode=certificate"
+	otherName := strings.Replace(source.URL, "127.0.0.1", "localhost", 1) // which the certificate lacks
+	for _, c := range []struct{ settings, url, shown string }{
+		{settings: "", url: source.URL},
+		{settings: trusts, url: source.URL, shown: "0"},
+		{settings: trusts, url: otherName},
+		{settings: trusts + " " + chainOnly, url: otherName, shown: "0"},
+		{settings: chainOnly, url: otherName},
+		{settings: "reindex.ssl.verification_mode=none reindex.ssl.certificate=source.crt reindex.ssl.key=source.key", url: otherName, shown: "1"},
+	} {
+		n := nodetest.Start(t, append(strings.Fields(c.settings), "path.conf="+folder, "reindex.remote.whitelist=127.0.0.1:*,localhost:*")...)
+		reply := n.Do("POST", "/_reindex", reindexFrom(c.url))
+		if c.shown == "" {
+			reply.ExpectError(http.StatusInternalServerError, "connect_exception", "x509")
+		} else {
+			n.Do("GET", "/to/_doc/1", "").Expect(http.StatusOK, "_source.shown", c.shown)
+		}
+	}
 }

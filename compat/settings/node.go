@@ -24,6 +24,14 @@ var (
 		"The folder that holds the files of words and synonyms that analyzers name, cluster.key and certificates.")
 	RemoteWhitelist = Define(Node, "reindex.remote.whitelist", "", List, Static,
 		"The host:port patterns that a reindex may read from.")
+	ReindexAuthorities = Define(Node, "reindex.ssl.certificate_authorities", "", List, Static,
+		"PEM files in path.conf with the authorities that a remote reindex trusts; by default the system's.")
+	ReindexVerificationMode = Define(Node, "reindex.ssl.verification_mode", "full", OneOf("full", "certificate", "none"), Static,
+		"What a remote reindex checks of its source: the certificate and its host name, only the certificate, or nothing.")
+	ReindexCertificate = Define(Node, "reindex.ssl.certificate", "", String, Static,
+		"A PEM file in path.conf with the certificate that a remote reindex shows to a source that asks for one.")
+	ReindexKey = Define(Node, "reindex.ssl.key", "", String, Static,
+		"A PEM file in path.conf with the unencrypted key of reindex.ssl.certificate.")
 	_ = Define(Node, "script.painless.regex.enabled", "limited", OneOf("limited", "true"), Static,
 		"Regular expressions in scripts are always on, and limited in time.")
 	PathRepo = Define(Node, "path.repo", "", List, Static,

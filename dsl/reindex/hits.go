@@ -3,6 +3,7 @@ package reindex
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -16,8 +17,10 @@ import (
 
 // SearchBody returns the search for one of some slices.
 func (q *Request) SearchBody(slice, of int) []byte {
-	members := map[string]string{"sort": `["_doc"]`}
-	maps.Copy(members, q.search)
+	members := maps.Clone(q.search)
+	if members["sort"] == "" && !q.SortedByURL {
+		members["sort"] = `["_doc"]`
+	}
 	members["size"], members["version"] = fmt.Sprint(q.BatchSize), "true"
 	if q.MaxDocs > 0 && !q.Proceeds {
 		members["size"] = fmt.Sprint(min(int64(q.BatchSize), q.MaxDocs))
@@ -43,13 +46,18 @@ type Page struct {
 	ScrollID string `json:"_scroll_id"`
 	TimedOut bool   `json:"timed_out"`
 	Shards   struct {
-		Failures []json.RawMessage
+		Total      int               `json:"total"`
+		Successful int               `json:"successful"`
+		Failures   []json.RawMessage `json:"failures"`
 	} `json:"_shards"`
 	Hits struct {
-		Total total
-		Hits  []Hit
-	}
+		Total *total `json:"total"`
+		Hits  []Hit  `json:"hits"`
+	} `json:"hits"`
 }
+
+// Total returns how many hits the whole scroll has.
+func (p *Page) Total() int64 { return int64(*p.Hits.Total) }
 
 type total int64
 
@@ -76,7 +84,18 @@ func ParsePage(response []byte) (p Page, err error) {
 	if err := json.Unmarshal(response, &p); err != nil {
 		return p, compat.IllegalArgument("Error parsing the response, remote is likely not an Elasticsearch instance: %v", err)
 	}
+	if p.Hits.Total == nil {
+		return p, compat.IllegalArgument("Error parsing the response, remote is likely not an Elasticsearch instance: it has no [hits.total]")
+	}
+	if shards := p.Shards; shards.Successful < shards.Total && len(shards.Failures) == 0 { // one without a copy is not listed
+		return p, Incomplete("only [%d] of its [%d] shards answered", shards.Successful, shards.Total)
+	}
 	return p, nil
+}
+
+// Incomplete is the error for a source that has left documents out.
+func Incomplete(format string, args ...any) error {
+	return compat.Errorf(http.StatusServiceUnavailable, "search_phase_execution_exception", "the source is incomplete: "+format, args...)
 }
 
 var scriptOps = []string{"noop", "index", "delete"}

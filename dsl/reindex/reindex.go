@@ -34,6 +34,8 @@ type Request struct {
 	BatchSize int
 	MaxDocs   int64 // or -1
 	Proceeds  bool  // past conflicts
+	// SortedByURL is true if the URL has a sort, which a default one in the body would override.
+	SortedByURL bool
 
 	routing string            // of Dest: keep, discard or =value
 	search  map[string]string // the members of the search's body

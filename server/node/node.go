@@ -58,6 +58,9 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	firstPassword := settings.BootstrapPassword.Get(config.Settings)
 	delete(config.Settings, settings.BootstrapPassword.Name) // so that nothing can show it
 	n := &Node{Scheme: "http", log: config.Logger, failed: make(chan error, 1), stopGuard: func() {}}
+	if _, err := reindex.RemoteTLS(config.Settings); err != nil { // a mistake shows now, and not at the first reindex
+		return nil, err
+	}
 	encryption, err := n.encrypt(&config)
 	if err != nil {
 		return nil, err

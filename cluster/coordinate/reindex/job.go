@@ -5,6 +5,7 @@ package reindex
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"maps"
 	"net/http"
@@ -58,6 +59,7 @@ type Job struct {
 	*reindex.Request
 	Options
 	compiled *script.Compiled
+	tls      *tls.Config // for a remote source
 	workers  []*worker
 
 	mu      sync.Mutex // guards PerSecond, touched, and what each worker counts
@@ -76,6 +78,11 @@ func (s *Service) NewJob(ctx context.Context, q *reindex.Request, o Options) (j 
 	}
 	if err := j.check(ctx, current); err != nil {
 		return nil, err
+	}
+	if q.Remote != nil {
+		if j.tls, err = RemoteTLS(s.Settings); err != nil {
+			return nil, err
+		}
 	}
 	if q.Script != nil {
 		if j.compiled, err = q.Script.Compile(script.Update, current.Script); err != nil {

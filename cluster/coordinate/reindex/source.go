@@ -33,7 +33,7 @@ func (w *worker) source() source {
 	}
 	return &remote{w.Remote, w.Indices, body, &http.Client{
 		Timeout:       w.Remote.ConnectTimeout + w.Remote.SocketTimeout,
-		Transport:     &http.Transport{DialContext: (&net.Dialer{Timeout: w.Remote.ConnectTimeout}).DialContext},
+		Transport:     &http.Transport{DialContext: (&net.Dialer{Timeout: w.Remote.ConnectTimeout}).DialContext, TLSClientConfig: w.tls},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // it could lead off the whitelist
 	}}
 }

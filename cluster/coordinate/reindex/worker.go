@@ -29,6 +29,9 @@ type worker struct {
 	slice int
 	wake  chan struct{}
 
+	scrollID            string
+	hitsRead, hitsFound int64
+
 	counts
 	resumes     time.Time // if it is waiting for the throttle
 	failures    []json.RawMessage
@@ -52,45 +55,58 @@ func (w *worker) quota() int64 {
 
 func (w *worker) run(ctx context.Context) error {
 	from := w.source()
-	var page reindex.Page
-	defer func() { from.clear(context.WithoutCancel(ctx), page.ScrollID) }()
-	for lastStart, lastSize := time.Now(), 0; ; lastSize = len(page.Hits.Hits) {
-		if err := w.read(ctx, from, &page); err != nil {
+	defer func() { from.clear(context.WithoutCancel(ctx), w.scrollID) }()
+	lastStart, lastSize := time.Now(), 0
+	for {
+		hits, err := w.nextHits(ctx, from)
+		if err != nil {
 			return err
 		}
-		if err := w.throttle(ctx, lastStart, lastSize); err != nil || len(page.Hits.Hits) == 0 || w.stopped() {
+		if err := w.throttle(ctx, lastStart, lastSize); err != nil || w.stopped() {
 			return err
 		}
-		lastStart = time.Now()
-		if err := w.write(ctx, page.Hits.Hits); err != nil || w.stopped() {
+		if len(hits) == 0 {
+			return w.checkAllRead()
+		}
+		lastStart, lastSize = time.Now(), len(hits)
+		if err := w.write(ctx, hits); err != nil || w.stopped() {
 			return err
 		}
 	}
+}
+
+// checkAllRead notices a scroll that has ended early, or has lost a page.
+func (w *worker) checkAllRead() error {
+	if w.hitsRead < w.hitsFound {
+		return reindex.Incomplete("its scroll ended after [%d] of [%d] documents", w.hitsRead, w.hitsFound)
+	}
+	return nil
 }
 
 func (w *worker) stopped() bool {
 	return w.failures != nil || w.timedOut || w.succeeded() >= w.quota()
 }
 
-func (w *worker) read(ctx context.Context, from source, page *reindex.Page) error {
-	first, keepAlive := page.ScrollID == "", w.Search.KeepAlive
-	w.update(func() { keepAlive += w.timeFor(2 * w.BatchSize) })
-	for attempt := 0; ; attempt++ {
-		response, err := from.page(ctx, page.ScrollID, keepAlive)
-		if err == nil {
-			*page, err = reindex.ParsePage(response)
-		}
-		if err == nil {
-			break
-		}
-		if compat.AsError(err).Status != http.StatusTooManyRequests || !backOff(ctx, attempt) {
-			return err
-		}
-		w.update(func() { w.Retries.Search++ })
+// nextHits returns none at the end.
+func (w *worker) nextHits(ctx context.Context, from source) ([]reindex.Hit, error) {
+	first := w.hitsRead == 0
+	if !first && w.scrollID == "" {
+		return nil, nil
 	}
+	response, err := w.askForPage(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	page, err := reindex.ParsePage(response)
+	w.scrollID = cmp.Or(page.ScrollID, w.scrollID)
+	if err != nil {
+		return nil, err
+	}
+	w.hitsRead += int64(len(page.Hits.Hits))
 	w.update(func() {
 		if first {
-			w.Total = min(int64(page.Hits.Total), w.quota())
+			w.hitsFound = page.Total()
+			w.Total = min(w.hitsFound, w.quota())
 		}
 		w.timedOut = page.TimedOut
 		for _, failure := range page.Shards.Failures {
@@ -100,7 +116,19 @@ func (w *worker) read(ctx context.Context, from source, page *reindex.Page) erro
 			w.worstStatus = max(w.worstStatus, http.StatusRequestTimeout)
 		}
 	})
-	return nil
+	return page.Hits.Hits, nil
+}
+
+func (w *worker) askForPage(ctx context.Context, from source) ([]byte, error) {
+	keepAlive := w.Search.KeepAlive
+	w.update(func() { keepAlive += w.timeFor(2 * w.BatchSize) })
+	for attempt := 0; ; attempt++ {
+		response, err := from.page(ctx, w.scrollID, keepAlive)
+		if err == nil || compat.AsError(err).Status != http.StatusTooManyRequests || !backOff(ctx, attempt) {
+			return response, err
+		}
+		w.update(func() { w.Retries.Search++ })
+	}
 }
 
 func backOff(ctx context.Context, attempt int) (again bool) {
