@@ -108,6 +108,9 @@ func New(config Config) (*Service, error) {
 	return s, nil
 }
 
+// Log returns the node's logger.
+func (s *Service) Log() *slog.Logger { return s.config.Log }
+
 // Close closes every copy.
 func (s *Service) Close() {
 	s.mu.Lock()

@@ -125,11 +125,23 @@ func (b *batch) prepare(ops []*Op) error {
 	parallel.For(len(ops), grain, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			if ops[i].Action == bulk.Update {
-				failures[i] = b.prepareUpdate(&b.steps[i])
+				failures[i] = b.guardUpdate(&b.steps[i])
 			}
 		}
 	})
 	return errors.Join(failures...)
+}
+
+// guardUpdate is prepareUpdate with a panic as the op's own error.
+func (b *batch) guardUpdate(s *step) (shardErr error) {
+	err := guardItem(b.service.log, func() error {
+		shardErr = b.prepareUpdate(s)
+		return nil
+	})
+	if err != nil {
+		s.err = compat.AsError(err)
+	}
+	return shardErr
 }
 
 func conditionOf(op *Op) engine.Condition {

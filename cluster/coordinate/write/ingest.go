@@ -65,7 +65,7 @@ func (s *Service) ingest(current *state.State, r *Request) {
 	parallel.For(len(todo), grain, func(lo, hi int) {
 		for _, w := range todo[lo:hi] {
 			done, ingested, produced := s.pipelines.total.begin(), len(*w.ingested()), 0
-			err := w.runPipelines(current, catalog, w.indexPipelines)
+			err := guardItem(s.log, func() error { return w.runPipelines(current, catalog, w.indexPipelines) })
 			if done(err != nil); err != nil {
 				w.fail(compat.AsError(err))
 			} else if !w.settled {

@@ -2,6 +2,8 @@ package write
 
 import (
 	"context"
+	"errors"
+	"log/slog"
 	"net/http"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/engine/fault"
 	"github.com/taut-search/taut/engine/parallel"
 )
 
@@ -52,11 +55,23 @@ func (b *batch) timeStep(s *step) {
 func (b *batch) parseStep(s *step) {
 	if w := &s.write; s.writes() && !w.Delete {
 		in := mapping.Document{ID: w.ID, Routing: w.Routing, Source: w.Source, Templates: s.op.Templates}
-		var err error
-		if s.addition, err = b.index.Mapping.Index(&in, w.Doc); err != nil {
+		err := guardItem(b.service.log, func() (err error) {
+			s.addition, err = b.index.Mapping.Index(&in, w.Doc)
+			return err
+		})
+		if err != nil {
 			s.err, s.addition = compat.AsError(err), nil
 		}
 	}
+}
+
+// guardItem runs one item's work, so that a panic in it fails that item alone.
+func guardItem(log *slog.Logger, work func() error) error {
+	err := fault.Guard(work)
+	if p, panicked := errors.AsType[*fault.Panic](err); panicked {
+		log.Error("an item of a write panicked", "panic", p.Cause, "stack", p.Stack)
+	}
+	return err
 }
 
 // extendMapping commits the fields of one document, if the documents before it

@@ -4,6 +4,7 @@ package write
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"slices"
 	"time"
@@ -29,11 +30,12 @@ type Service struct {
 	ids       *idGenerator
 	pipelines pipelines
 	lanes     *lanes
+	log       *slog.Logger
 }
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, creator IndexCreator) *Service {
-	s := &Service{node: node, creator: creator, ids: newIDGenerator(), lanes: newLanes()}
+	s := &Service{node: node, creator: creator, ids: newIDGenerator(), lanes: newLanes(), log: node.Shards.Log()}
 	s.pipelines.known = map[string]*knownPipeline{}
 	shardAction.Handle(node.Transport, s.serveShard)
 	return s
