@@ -5,6 +5,7 @@ import (
 	"math"
 	"path/filepath"
 
+	"github.com/taut-search/taut/engine/fault"
 	"github.com/taut-search/taut/engine/merge"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
@@ -21,7 +22,7 @@ func Assemble(ctx context.Context, config Config, dirs []string, keep func(id, r
 	a := assembly{Config: config, store: newStore(config.FS, config.Dir), keep: keep, rewrite: keep != nil || len(dirs) > 1}
 	a.commit.History.MaxSeqNo = -1
 	for _, dir := range dirs {
-		if err := a.add(ctx, dir); err != nil {
+		if err := fault.Guard(func() error { return a.add(ctx, dir) }); err != nil {
 			return err
 		}
 	}

@@ -11,12 +11,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/taut-search/taut/engine/buffer"
+	"github.com/taut-search/taut/engine/fault"
 	"github.com/taut-search/taut/engine/segment"
 	"github.com/taut-search/taut/engine/translog"
 )
@@ -58,11 +58,12 @@ type Engine struct {
 
 	refreshAlarm, syncAlarm, flushAlarm, ageAlarm, trimAlarm, mergeAlarm alarm
 
-	life     context.Context // its cause is why the engine stopped
-	stop     context.CancelCauseFunc
-	tasksMu  sync.Mutex // orders entering tasks and stopping
-	tasks    sync.WaitGroup
-	shutDown sync.Once
+	life        context.Context // its cause is why the engine stopped
+	stop        context.CancelCauseFunc
+	tasksMu     sync.Mutex // orders entering tasks and stopping
+	tasks       sync.WaitGroup
+	shutDown    sync.Once
+	markSuspect sync.Once
 }
 
 // enter registers a task that closing waits for. It must be followed by tasks.Done.
@@ -78,21 +79,19 @@ func (e *Engine) enter() error {
 
 // mutate runs a task that changes the shard. An error or a panic fails the
 // engine, as its memory may no longer agree with its disk.
-func (e *Engine) mutate(task func() error) (err error) {
+func (e *Engine) mutate(task func() error) error {
 	if err := e.enter(); err != nil {
 		return err
 	}
 	defer e.tasks.Done()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-		if err != nil {
-			err = e.fail(err)
-		}
-	}()
-	return task()
+	err := fault.Guard(task)
+	if err == nil {
+		return nil
+	}
+	if p, panicked := err.(*fault.Panic); panicked { //nolint:errorlint // a wrapped one has its stack already
+		err = fmt.Errorf("%w\n%s", p, p.Stack)
+	}
+	return e.fail(err)
 }
 
 // fail stops the engine, and returns the first reason that it stopped for.

@@ -3,10 +3,12 @@ package engine
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
 	"github.com/taut-search/taut/engine/buffer"
+	"github.com/taut-search/taut/engine/fault"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -22,6 +24,23 @@ type Document struct {
 // Get returns the live document of an id: as last written if realtime, and else
 // as searches see it.
 func (e *Engine) Get(id []byte, realtime bool) (doc Document, found bool, err error) {
+	doc, found, err = e.get(id, realtime)
+	if _, unreadable := errors.AsType[logReadError](err); unreadable {
+		// The buffer still has the document. A flush saves it and its neighbours, and ends the need for that file.
+		if err := e.Flush(); err != nil {
+			return doc, false, err
+		}
+		return e.get(id, realtime)
+	}
+	return doc, found, err
+}
+
+// logReadError says that a buffered write could not be read back from the translog.
+type logReadError struct{ error }
+
+func (e logReadError) Unwrap() error { return e.error }
+
+func (e *Engine) get(id []byte, realtime bool) (doc Document, found bool, err error) {
 	var segments *snapshot
 	if realtime {
 		doc, found, segments, err = e.getBuffered(id)
@@ -32,7 +51,11 @@ func (e *Engine) Get(id []byte, realtime bool) (doc Document, found bool, err er
 		return doc, found, err
 	}
 	defer segments.Release()
-	return segments.get(id)
+	err = fault.Guard(func() (err error) {
+		doc, found, err = segments.get(id)
+		return err
+	})
+	return doc, found, err
 }
 
 // getBuffered answers from the translog if a buffer has the id. If none has, it
@@ -52,11 +75,14 @@ func (e *Engine) getBuffered(id []byte) (doc Document, found bool, segments *sna
 		return doc, false, nil, nil
 	}
 	op, err := e.log.Read(entry.SeqNo, entry.Offset)
+	if err != nil {
+		return doc, false, nil, logReadError{err}
+	}
 	override := holder.Override(entry)
 	if override.HasSource {
 		op.Source = bytes.Clone(override.Source)
 	}
-	return Document{entry.Version, op.Routing, op.Source, bytes.Clone(override.Fields)}, err == nil, nil, err
+	return Document{Version: entry.Version, Routing: op.Routing, Source: op.Source, Fields: bytes.Clone(override.Fields)}, true, nil, nil
 }
 
 func (e *Engine) findBuffered(id []byte) (*buffer.Buffer, buffer.Entry) {

@@ -145,7 +145,7 @@ func (e *Engine) mergeAndPublish(job mergeJob) (err error) {
 		} else if err != nil {
 			return errors.Join(err, e.store.release(path))
 		}
-		if merged, err = segment.Open(e.config.FS, path); err != nil {
+		if merged, err = e.openSegment(path); err != nil {
 			return err
 		}
 		defer merged.Release()

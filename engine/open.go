@@ -118,6 +118,9 @@ func newEngine(config Config, s *store) (*Engine, error) {
 	e := &Engine{config: config, store: s, current: current, history: current.history, view: view{shown: current}}
 	e.life, e.stop = context.WithCancelCause(context.Background())
 	e.settings.Store(&config.Settings)
+	for _, leaf := range current.Leaves {
+		leaf.Segment.OnDamage(e.damaged)
+	}
 	return e, nil
 }
 

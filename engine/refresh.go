@@ -46,22 +46,25 @@ func (e *Engine) writeBuffer(atCut func() error) error {
 	if err != nil {
 		return err
 	}
-	written, err := segment.Open(e.config.FS, path)
+	written, err := e.openSegment(path)
 	if err != nil {
 		return err
 	}
 	defer written.Release()
-
-	e.publishMu.Lock()
-	leaves := append(slices.Clone(e.current.Leaves), search.Leaf{Segment: written, Deletes: segment.NewDocSet(tombstones)})
-	retire(leaves, frozen.Retired())
-	e.publish(newSnapshot(leaves, history))
-	e.publishMu.Unlock()
-
+	e.publishSpill(search.Leaf{Segment: written, Deletes: segment.NewDocSet(tombstones)}, frozen.Retired(), history)
 	frozen.Free()
 	e.config.Budget.dropFrozen(e)
 	e.startMerges()
 	return nil
+}
+
+// publishSpill adds a buffer's segment, and deletes the documents that its writes replaced.
+func (e *Engine) publishSpill(written search.Leaf, retired []int64, history History) {
+	e.publishMu.Lock()
+	defer e.publishMu.Unlock() // retire reads segments, and so can fault
+	leaves := append(slices.Clone(e.current.Leaves), written)
+	retire(leaves, retired)
+	e.publish(newSnapshot(leaves, history))
 }
 
 // freeze sets the active buffer aside. Lookups go on reading it until publish.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/taut-search/taut/engine/fault"
 	"github.com/taut-search/taut/engine/translog"
 	"github.com/taut-search/taut/engine/vfs"
 )
@@ -63,7 +64,11 @@ func Salvage(config Config, setAsideDir string, apply bool) (Report, error) {
 		return Report{}, err
 	}
 	defer s.release()
-	c, err := s.run()
+	var c *commit
+	err = fault.Guard(func() (err error) {
+		c, err = s.run()
+		return err
+	})
 	if err != nil {
 		return Report{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/taut-search/taut/engine/segment"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -65,7 +66,7 @@ func OpenVerified(config Config, atMost int64) (*Engine, error) {
 	}
 	e, err := Open(config)
 	if err == nil {
-		go func() { _ = e.mutate(func() error { return e.verifyOpen(suspect) }) }()
+		go func() { _ = e.mutate(e.verifyOpen) }()
 	}
 	return e, err
 }
@@ -79,7 +80,7 @@ func committedSize(config Config) (size int64) {
 	return size
 }
 
-func (e *Engine) verifyOpen(suspect string) error {
+func (e *Engine) verifyOpen() error {
 	reader, err := e.Acquire()
 	if err != nil {
 		return err
@@ -87,10 +88,31 @@ func (e *Engine) verifyOpen(suspect string) error {
 	defer reader.Release()
 	for _, leaf := range reader.Leaves {
 		if err := leaf.Segment.Verify(); err != nil {
-			return errors.Join(err, vfs.WriteAtomic(e.config.FS, suspect, nil))
+			return err
 		} else if e.life.Err() != nil {
 			return context.Cause(e.life)
 		}
 	}
 	return nil
+}
+
+// openSegment opens a new segment of the engine's own.
+func (e *Engine) openSegment(path string) (*segment.Segment, error) {
+	s, err := segment.Open(e.config.FS, path)
+	if err == nil {
+		s.OnDamage(e.damaged)
+	}
+	return s, err
+}
+
+// damaged fails the engine, whoever has found the damage, and has the shard
+// verified before it next opens.
+func (e *Engine) damaged(damage error) {
+	_ = e.mutate(func() error { // which returns the damage, or an earlier cause
+		e.markSuspect.Do(func() {
+			// Without the mark, the next start finds the damage a little later.
+			_ = vfs.WriteAtomic(vfs.Impatient(e.config.FS), filepath.Join(e.config.Dir, suspectName), nil)
+		})
+		return damage
+	})
 }

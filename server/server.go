@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"math"
 	"net"
@@ -32,6 +31,7 @@ import (
 	"github.com/taut-search/taut/cluster/snapshot"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/engine/fault"
 )
 
 // idleTimeout is long since clients fail a request that meets a closing connection.
@@ -164,8 +164,8 @@ func (s *Server) dispatch(x *exchange) (err error) {
 	debug.SetPanicOnFault(true)
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.Logger.Error("a request panicked", "panic", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v", cause)
+			err = fault.Error(cause)
+			s.Logger.Error("a request panicked", "panic", err, "stack", fault.StackOf(err))
 		}
 	}()
 	if answered, err := s.checkOrigin(x.http); answered {

@@ -1,10 +1,11 @@
 package coordinate
 
 import (
-	"fmt"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/taut-search/taut/engine/fault"
 )
 
 // maxWaiters bounds the goroutines of one request.
@@ -24,13 +25,13 @@ func AtMost(limit, n int, call func(i int)) {
 	}
 	var (
 		next     atomic.Int64
-		panicked atomic.Pointer[string]
+		panicked atomic.Pointer[error]
 		others   sync.WaitGroup
 	)
 	work := func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				panicked.Store(new(fmt.Sprintf("%v\n%s", cause, debug.Stack())))
+				panicked.Store(new(fault.Error(cause)))
 			}
 		}()
 		debug.SetPanicOnFault(true)
@@ -44,6 +45,6 @@ func AtMost(limit, n int, call func(i int)) {
 	work()
 	others.Wait()
 	if cause := panicked.Load(); cause != nil {
-		panic(*cause)
+		fault.Raise(*cause)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/fault"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -50,6 +51,9 @@ func (c *Copy) Error(err error) error {
 	if _, translated := errors.AsType[*compat.Error](err); translated || err == nil {
 		return err
 	}
+	if p, panicked := errors.AsType[*fault.Panic](err); panicked {
+		c.log.Error("a read panicked", "panic", p.Cause, "stack", p.Stack)
+	}
 	switch {
 	case isCorrupt(err):
 		c.fail(err)
@@ -60,3 +64,7 @@ func (c *Copy) Error(err error) error {
 	}
 	return unavailable(c.id, "%v", err)
 }
+
+// Read runs work on one of the copy's readers, and passes its error through Error.
+// A page that cannot be read is such an error, so the request can go to another copy.
+func (c *Copy) Read(work func() error) error { return c.Error(fault.Guard(work)) }

@@ -2,13 +2,16 @@ package shard
 
 import (
 	"context"
+	"errors"
 	"io"
+	"os"
 	"path/filepath"
 	"strconv"
 
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/vfs"
 )
 
 // Export is a pinned commit of a primary, for copying out of the cluster.
@@ -38,8 +41,11 @@ func (e *Export) Verify(file engine.FileInfo) error {
 	if !e.IsSegment(file) {
 		return nil
 	}
-	s, err := segment.Open(e.copy.service.config.FS, filepath.Join(e.copy.dir(), file.Name))
-	if err == nil {
+	path := filepath.Join(e.copy.dir(), file.Name)
+	s, err := segment.Open(e.copy.service.config.FS, path)
+	if errors.Is(err, os.ErrNotExist) {
+		err = vfs.Missing(path)
+	} else if err == nil {
 		defer s.Release()
 		err = s.Verify()
 	}
@@ -48,12 +54,16 @@ func (e *Export) Verify(file engine.FileInfo) error {
 
 // Read lends out a file, which stops with an error once ctx ends.
 func (e *Export) Read(ctx context.Context, file engine.FileInfo, use func(io.Reader) error) error {
-	f, err := e.copy.service.config.FS.Open(filepath.Join(e.copy.dir(), file.Name))
+	f, err := e.copy.openCommitted(file)
 	if err != nil {
 		return e.copy.Error(err)
 	}
 	defer f.Close()
-	return use(io.TeeReader(io.NewSectionReader(f, 0, file.Size), writerFunc(func([]byte) error { return ctx.Err() })))
+	err = use(io.TeeReader(io.NewSectionReader(f, 0, file.Size), writerFunc(func([]byte) error { return ctx.Err() })))
+	if damage, ok := errors.AsType[*vfs.CorruptError](err); ok && damage.Path == f.path { // and not the repository's
+		return e.copy.Error(damage)
+	}
+	return err
 }
 
 // Import is for a Filler: it has fetch write each file, and tracks the progress.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/vfs"
 )
 
 // chunkSize is small enough not to hold up the writes that share the connection.
@@ -62,10 +64,34 @@ func (s *stream) sendFiles(pin *engine.Pin) (*position, error) {
 	return at, err
 }
 
+// committedFile is a file of a pinned commit. A read that fails shows damage.
+type committedFile struct {
+	vfs.File
+	path string
+}
+
+func (c *Copy) openCommitted(file engine.FileInfo) (committedFile, error) {
+	path := filepath.Join(c.dir(), file.Name)
+	f, err := c.service.config.FS.Open(path)
+	if errors.Is(err, os.ErrNotExist) {
+		err = vfs.Missing(path)
+	}
+	return committedFile{File: f, path: path}, err
+}
+
+// ReadAt must not be asked for bytes past the size that the commit gives.
+func (f committedFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.File.ReadAt(p, offset)
+	if n == len(p) {
+		return n, nil
+	}
+	return n, vfs.Unreadable(f.path, offset+int64(n), err)
+}
+
 // readChunks passes on one of the copy's files, if paced no faster than recoveries may.
 func (c *Copy) readChunks(ctx context.Context, file engine.FileInfo, paced bool, send func(*chunkRequest) error) error {
 	service := c.service
-	source, err := service.config.FS.Open(filepath.Join(c.dir(), file.Name))
+	source, err := c.openCommitted(file)
 	if err != nil {
 		return err
 	}

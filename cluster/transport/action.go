@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"net/http"
+	"runtime/debug"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -90,6 +91,7 @@ func (a Action[Request, Response]) Call(ctx context.Context, t *Transport, nodeI
 }
 
 func (a Action[Request, Response]) callLocal(ctx context.Context, t *Transport, request *Request) (_ *Response, err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer t.containPanic(a.name, &err)
 	h, err := t.handler(a.name)
 	if err != nil {

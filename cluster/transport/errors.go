@@ -3,10 +3,10 @@ package transport
 import (
 	"errors"
 	"net/http"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine/fault"
 )
 
 const (
@@ -46,7 +46,8 @@ func IsAbsent(err error) bool { return compat.IsType(err, absentType) }
 // containPanic, when deferred, turns a handler's panic into the error of its call.
 func (t *Transport) containPanic(action string, err *error) {
 	if cause := recover(); cause != nil {
-		t.log.Error("an action panicked", "action", action, "panic", cause, "stack", string(debug.Stack()))
-		*err = compat.IllegalState("action [%s] failed: %v", action, cause)
+		failure := fault.Error(cause)
+		t.log.Error("an action panicked", "action", action, "panic", failure, "stack", fault.StackOf(failure))
+		*err = compat.IllegalState("action [%s] failed: %v", action, failure)
 	}
 }

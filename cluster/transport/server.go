@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -91,6 +92,7 @@ func (s *server) dispatch(ctx context.Context, parts [][]byte) (_ [][]byte, err 
 	if len(parts) < 2 || json.Unmarshal(parts[0], &head) != nil {
 		return nil, errBadFrame
 	}
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer s.transport.containPanic(head.Action, &err)
 	h, err := s.transport.handler(head.Action)
 	if err != nil {

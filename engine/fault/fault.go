@@ -7,6 +7,7 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -20,6 +21,14 @@ type Panic struct {
 }
 
 func (p *Panic) Error() string { return fmt.Sprint("internal error: ", p.Cause) }
+
+// StackOf returns the stack of a Panic, and nothing for another error.
+func StackOf(err error) string {
+	if p, panicked := errors.AsType[*Panic](err); panicked {
+		return p.Stack
+	}
+	return ""
+}
 
 // Guard runs a task, and returns its error or that of its panic.
 func Guard(task func() error) (err error) {

@@ -2,11 +2,11 @@
 package parallel
 
 import (
-	"fmt"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/taut-search/taut/engine/fault"
 )
 
 // helpers counts the goroutines that are lent out, across all callers.
@@ -40,7 +40,7 @@ func For(n, grain int, body func(lo, hi int)) {
 	j.work()
 	j.pending.Wait()
 	if failure := j.failure.Load(); failure != nil {
-		panic(*failure)
+		fault.Raise(*failure)
 	}
 }
 
@@ -49,12 +49,11 @@ type job struct {
 	body     func(lo, hi int)
 	next     atomic.Int64
 	pending  sync.WaitGroup // chunks, not goroutines
-	failure  atomic.Pointer[string]
+	failure  atomic.Pointer[error]
 }
 
 func (j *job) help() {
 	defer helpers.Add(-1)
-	debug.SetPanicOnFault(true)
 	j.work()
 }
 
@@ -70,10 +69,11 @@ func (j *job) work() {
 
 func (j *job) run(lo, hi int) {
 	defer j.pending.Done()
-	defer func() {
-		if cause := recover(); cause != nil {
-			j.failure.CompareAndSwap(nil, new(fmt.Sprintf("%v\n%s", cause, debug.Stack())))
-		}
-	}()
-	j.body(lo, hi)
+	err := fault.Guard(func() error {
+		j.body(lo, hi)
+		return nil
+	})
+	if err != nil {
+		j.failure.CompareAndSwap(nil, new(err))
+	}
 }

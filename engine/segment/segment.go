@@ -9,16 +9,20 @@ import (
 	"sort"
 	"sync/atomic"
 
+	"github.com/taut-search/taut/engine/fault"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
 // Segment is an open segment file. It is safe for concurrent use. Everything
-// read from it points into its mapping and is valid until the last Release.
+// read from it points into its mapping and is valid until the last Release. It
+// must be read under fault.Guard.
 type Segment struct {
-	path    string
-	mapping vfs.Mapping
-	data    []byte
-	refs    atomic.Int32
+	path     string
+	mapping  vfs.Mapping
+	data     []byte
+	refs     atomic.Int32
+	region   *fault.Region
+	onDamage atomic.Pointer[func(error)]
 
 	version  uint32
 	sections []extent // all of them, also those of unknown kinds
@@ -42,20 +46,24 @@ func Open(fs vfs.FS, path string) (*Segment, error) {
 		return nil, err
 	}
 	s := &Segment{path: path, mapping: mapping, data: mapping.Bytes()}
-	if err := s.load(); err != nil {
-		return nil, errors.Join(err, mapping.Close())
-	}
+	s.region = fault.Watch(s.data, func(offset int64) error { return s.corrupt(uint64(offset), "the page cannot be read") })
 	s.refs.Store(1)
+	err = fault.Guard(s.load)
+	if p, panicked := errors.AsType[*fault.Panic](err); panicked { // some bytes are read before their checksum is checked
+		err = s.corrupt(0, fmt.Sprint("a section makes no sense: ", p.Cause))
+	}
+	if err != nil {
+		s.Release()
+		return nil, err
+	}
 	return s, nil
 }
 
-// load turns a panic into an error, as it reads some bytes before their checksum has been checked.
-func (s *Segment) load() (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = s.corrupt(0, fmt.Sprint("a section cannot be read: ", cause))
-		}
-	}()
+// OnDamage sets what is told of each damage that any reader of the segment finds,
+// on that reader's goroutine.
+func (s *Segment) OnDamage(tell func(error)) { s.onDamage.Store(&tell) }
+
+func (s *Segment) load() error {
 	if err := s.readDirectory(); err != nil || s.version > 1 {
 		return err
 	}
@@ -121,12 +129,14 @@ func (s *Segment) indexFields() {
 
 // Verify reads the whole file and checks every checksum.
 func (s *Segment) Verify() error {
-	for _, e := range s.sections {
-		if err := s.check(e); err != nil {
-			return err
+	return fault.Guard(func() error {
+		for _, e := range s.sections {
+			if err := s.check(e); err != nil {
+				return err
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 func (s *Segment) check(e extent) error {
@@ -140,7 +150,11 @@ func (s *Segment) check(e extent) error {
 }
 
 func (s *Segment) corrupt(offset uint64, reason string) error {
-	return &vfs.CorruptError{Path: s.path, Offset: int64(offset), Reason: reason}
+	err := &vfs.CorruptError{Path: s.path, Offset: int64(offset), Reason: reason}
+	if tell := s.onDamage.Load(); tell != nil {
+		(*tell)(err)
+	}
+	return err
 }
 
 func (s *Segment) section(e extent) []byte { return s.data[e.Offset:][:e.Length] }
@@ -151,6 +165,7 @@ func (s *Segment) Retain() { s.refs.Add(1) }
 // Release drops a reference, and unmaps the file with the last.
 func (s *Segment) Release() {
 	if s.refs.Add(-1) == 0 {
+		s.region.Forget()
 		_ = s.mapping.Close() // unmapping fails only for a range that is not mapped
 	}
 }

@@ -141,9 +141,11 @@ func (s *Segment) addColumnInMemory(name string, docs *roaring.Bitmap, values []
 	if err := w.Finish(); err != nil {
 		return err
 	}
-	holder, err := Open(fs, name) // it is on the heap, and needs no Release
-	if err == nil {
-		s.fields = slices.Concat(s.fields, holder.fields)
+	holder, err := Open(fs, name)
+	if err != nil {
+		return err
 	}
-	return err
+	holder.region.Forget() // it is on the heap, and so is never released
+	s.fields = slices.Concat(s.fields, holder.fields)
+	return nil
 }

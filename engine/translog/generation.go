@@ -77,7 +77,7 @@ func openGeneration(fs vfs.FS, path string) (*generation, error) {
 func (g *generation) readHeader() (err error) {
 	h := make([]byte, headerLength)
 	if _, err := g.file.ReadAt(h, 0); err != nil && !errors.Is(err, io.EOF) {
-		return err
+		return vfs.Unreadable(g.path, 0, err)
 	}
 	if string(h[:len(magic)]) != magic || crc32.Checksum(h[:28], castagnoli) != le.Uint32(h[28:]) {
 		return g.corrupt(0, "bad header")

@@ -215,11 +215,11 @@ func (l *Log) Read(seqNo, offset int64) (op Op, err error) {
 	}
 	record := make([]byte, recordHead)
 	if _, err := g.file.ReadAt(record, offset); err != nil {
-		return op, err
+		return op, vfs.Unreadable(g.path, offset, err)
 	}
 	record = make([]byte, min(recordLength(record), end-offset))
 	if _, err := g.file.ReadAt(record, offset); err != nil {
-		return op, err
+		return op, vfs.Unreadable(g.path, offset, err)
 	}
 	if _, err := DecodeOp(record[recordHead:], &op); err != nil || !intact(record) {
 		return op, g.corrupt(offset, "checksum mismatch")

@@ -3,6 +3,8 @@ package translog
 import (
 	"bytes"
 	"slices"
+
+	"github.com/taut-search/taut/engine/vfs"
 )
 
 // Batch is consecutive operations under one schema. It is valid only during the
@@ -38,7 +40,7 @@ func (s *scanner) run() error {
 		s.window = slices.Grow(s.window[:0], size)[:size]
 		_, err := s.file.ReadAt(s.window, s.offset)
 		if err != nil {
-			return err
+			return vfs.Unreadable(s.path, s.offset, err)
 		}
 		if need, err = s.decode(s.window); err != nil {
 			return err

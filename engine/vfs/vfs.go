@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"syscall"
 )
 
 // FS is a file system with POSIX's durability rules: a file's bytes last once
@@ -50,7 +51,20 @@ type CorruptError struct {
 	Path   string
 	Offset int64
 	Reason string
+	Cause  error // of a read that failed, or nil
 }
+
+// Unreadable returns a CorruptError if the error of a read shows that bytes which were
+// written are gone: the disk cannot deliver them, or the file ends before them.
+// It returns any other error as it is.
+func Unreadable(path string, offset int64, err error) error {
+	if errors.Is(err, syscall.EIO) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return &CorruptError{Path: path, Offset: offset, Reason: "it cannot be read: " + err.Error(), Cause: err}
+	}
+	return err
+}
+
+func (e *CorruptError) Unwrap() error { return e.Cause }
 
 const reasonMissing = "the file is missing"
 
@@ -91,8 +105,8 @@ func ReadFile(fs FS, path string) ([]byte, error) {
 		return nil, err
 	}
 	data := make([]byte, size)
-	_, err = io.ReadFull(io.NewSectionReader(f, 0, size), data)
-	return data, err
+	n, err := io.ReadFull(io.NewSectionReader(f, 0, size), data)
+	return data, Unreadable(path, int64(n), err)
 }
 
 // TempSuffix ends the name of a file that WriteAtomic has not finished.

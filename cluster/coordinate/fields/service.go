@@ -97,17 +97,19 @@ func (s *Service) answer(ctx context.Context, r *request, q *question, a *answer
 	scope := &hits.Scope{Context: ctx, Clock: mapping.NewClock(r.Now), Shard: &hits.Shard{
 		Index: ix.Name, IndexUUID: ix.UUID, Number: q.Shard.Number, Reader: reader, Mapping: ix.Mapping, Settings: ix.Settings,
 	}}
-	switch {
-	case q.Vectors != nil:
-		a.Vectors, err = readVectors(local, scope, q.Vectors)
-	case q.Terms != nil:
-		a.Words, err = q.Terms.Terms(scope)
-	default:
-		if a.RuledOut, err = dsl.RulesOut(scope, q.Caps.IndexFilter); q.Caps.OnlyFilled {
-			a.Words = dsl.Filled(scope)
+	return local.Read(func() (err error) {
+		switch {
+		case q.Vectors != nil:
+			a.Vectors, err = readVectors(local, scope, q.Vectors)
+		case q.Terms != nil:
+			a.Words, err = q.Terms.Terms(scope)
+		default:
+			if a.RuledOut, err = dsl.RulesOut(scope, q.Caps.IndexFilter); q.Caps.OnlyFilled {
+				a.Words = dsl.Filled(scope)
+			}
 		}
-	}
-	return local.Error(err)
+		return err
+	})
 }
 
 // planAll has every shard of the selected indices as a target.

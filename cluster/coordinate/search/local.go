@@ -92,16 +92,19 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 		c.keepAlive = r.KeepAlive
 	}
 	canMatch := false
-	switch r.Step {
-	case collectStatistics:
-		a.Statistics, err = c.request.Statistics(ctx, &c.Shard)
-	case pin:
-		canMatch, err = c.request.CanMatch(ctx, &c.Shard)
-	case explain, describe:
-		err = c.inspect(ctx, r, a)
-	default:
-		err = c.query(ctx, r, a)
-	}
+	err = c.origin.Read(func() (err error) {
+		switch r.Step {
+		case collectStatistics:
+			a.Statistics, err = c.request.Statistics(ctx, &c.Shard)
+		case pin:
+			canMatch, err = c.request.CanMatch(ctx, &c.Shard)
+		case explain, describe:
+			err = c.inspect(ctx, r, a)
+		default:
+			err = c.query(ctx, r, a)
+		}
+		return err
+	})
 	switch {
 	case err != nil && r.Step != nextPage: // a page that fails can be asked for again
 	case r.Step == queryAndFetch || canMatch:
@@ -109,7 +112,7 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 	case c.request.Scroll || r.Step == collectStatistics || len(c.hits) > 0:
 		keepFor = max(c.keepAlive, settings.DefaultKeepAlive.Get(s.node.Master.Settings())) // for the next phase
 	}
-	return c.input, c.origin.Error(err)
+	return c.input, err
 }
 
 func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef) (_ *searchContext, err error) {
@@ -156,7 +159,7 @@ func (s *Service) fetchShard(ctx context.Context, w winners, a *answer) error {
 	if err != nil {
 		return err
 	}
-	return c.origin.Error(c.fetch(ctx, hits, a))
+	return c.origin.Read(func() error { return c.fetch(ctx, hits, a) })
 }
 
 func (s *Service) serveFree(ctx context.Context, r *freeRequest) (*freeResponse, error) {

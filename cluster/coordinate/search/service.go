@@ -13,6 +13,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/coordinate/get"
 	"github.com/taut-search/taut/cluster/meter"
+	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -180,8 +181,12 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	}
 	defer view.Reader.Release()
 	view.View = withDocuments(r.views[view.Index], r.documents)
-	result, err := view.query(ctx, &r.Input, r.parsed, dsl.QueryOptions{Memory: r.memory})
-	if target.Err = view.origin.Error(err); err != nil {
+	var result *dsl.ShardResult
+	target.Err = view.origin.Read(func() (err error) {
+		result, err = view.query(ctx, &r.Input, r.parsed, dsl.QueryOptions{Memory: r.memory})
+		return err
+	})
+	if target.Err != nil {
 		return dst, !coordinate.MayRetry(target.Err), phaseError("all shards failed", plan.Targets)
 	}
 	page, err := r.parsed.Merge(ctx, []*dsl.ShardResult{result}, r.memory, s.storedScript)
@@ -193,8 +198,15 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	if len(page.Hits(0)) > 0 {
 		defer view.endFetch(ctx, view.origin.Meters.Fetches.Begin(), &r.Input, r.parsed)
 	}
-	dst, err = page.AppendJSON(ctx, dst, dsl.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &view.Shard})
-	return dst, true, view.origin.Error(err)
+	var response []byte
+	err = view.origin.Read(func() (err error) {
+		response, err = page.AppendJSON(ctx, dst, dsl.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &view.Shard})
+		return err
+	})
+	if err != nil {
+		return dst, !shard.IsRetryable(err), err
+	}
+	return response, true, nil
 }
 
 // CheckBody refuses the body of a scroll that could not be read.

@@ -3,10 +3,8 @@ package tasks
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"runtime/debug"
 	"time"
 
 	"github.com/taut-search/taut/cluster/access"
@@ -18,6 +16,7 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/engine/fault"
 )
 
 // The results of detached tasks are documents, as in Elasticsearch, so they outlive their node.
@@ -78,13 +77,11 @@ func (s *Service) countDetached(change int) (withinLimit bool) {
 
 // guarded lets a panic fail the task and not the node.
 func guarded(t *Task, run func(*Task) ([]byte, error)) (response []byte, err error) {
-	debug.SetPanicOnFault(true)
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	return run(t)
+	err = fault.Guard(func() (err error) {
+		response, err = run(t)
+		return err
+	})
+	return response, err
 }
 
 func (s *Service) store(id string, done result) error {
