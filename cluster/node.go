@@ -168,6 +168,7 @@ func (n *Node) Close() error {
 func (n *Node) DiskSpace() (total, free int64) { return n.folder.space() }
 
 func (n *Node) measureDisk() allocate.Disk {
+	n.Shards.MakeRoom() // no write does while the master blocks them
 	disk := allocate.Disk{Shards: map[string]map[int]int64{}}
 	disk.Total, disk.Free = n.folder.space()
 	for _, c := range n.Shards.Copies() {

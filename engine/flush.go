@@ -90,12 +90,16 @@ func (e *Engine) trimIfDue() {
 	if e.store.checkpoint.Load() < e.store.trimFrom.Load() {
 		return
 	}
-	e.trimAlarm.set(0, func() error {
-		return e.mutate(func() error {
-			e.flushMu.Lock()
-			defer e.flushMu.Unlock()
-			return e.trim()
-		})
+	e.trimAlarm.set(0, e.Trim)
+}
+
+// Trim removes the commits and translog that the checkpoint has freed. That soon
+// happens anyway.
+func (e *Engine) Trim() error {
+	return e.mutate(func() error {
+		e.flushMu.Lock()
+		defer e.flushMu.Unlock()
+		return e.trim()
 	})
 }
 

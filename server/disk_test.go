@@ -2,11 +2,14 @@ package server_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
 
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/engine/vfs"
 	"github.com/taut-search/taut/server/nodetest"
 )
@@ -73,4 +76,53 @@ func TestCopiesAvoidAFullDisk(t *testing.T) {
 	n.Do("GET", "/_cat/shards/a?format=json", "").Expect(200, "0.node", "tight")
 	free.Store(99 << 20)
 	n.Await("/_cat/shards/a?format=json", "0.node", "roomy")
+}
+
+// smallDisk is a file system whose shards' files may take only so many bytes.
+func smallDisk(config *cluster.Config, size int64) {
+	disk, indices := vfs.NewMem(), filepath.Join(settings.PathData.Get(config.Settings), "indices")
+	config.FS, config.DiskSpace = disk, func() (total, free int64) {
+		free = size
+		folders, _ := disk.List(indices)
+		for _, folder := range folders {
+			names, _ := disk.List(filepath.Join(indices, folder))
+			for _, name := range names {
+				if f, err := disk.Open(filepath.Join(indices, folder, name)); err == nil {
+					length, _ := f.Size()
+					free -= length
+				}
+			}
+		}
+		return size, max(free, 0)
+	}
+	measure := config.DiskSpace
+	disk.SetFault(func(op vfs.Op, _ string) error {
+		if op != vfs.OpWrite {
+			return nil
+		} else if _, free := measure(); free == 0 {
+			return syscall.ENOSPC
+		}
+		return nil
+	})
+}
+
+// The same few documents are written over and over, to three times the size of the disk.
+func TestATranslogDoesNotFillTheDisk(t *testing.T) {
+	const size = 16 << 20
+	for name, sizes := range map[string][2]int64{"of a primary": {size, 1 << 40}, "of a replica": {1 << 40, size}} {
+		t.Run(name, func(t *testing.T) {
+			config := nodetest.Configure(t)
+			smallDisk(&config, sizes[0])
+			n := nodetest.StartWith(t, config)
+			n.Must("PUT", "/a", `{"mappings":{"dynamic":false}}`)
+			config = nodetest.Configure(t, "discovery.seed_hosts="+n.Cluster.Self.Address)
+			smallDisk(&config, sizes[1])
+			nodetest.StartWith(t, config)
+			n.Await("/_cluster/health", "status", "green")
+			body := strings.Repeat(`{"index":{"_id":"1"}}`+"\n"+`{"text":"`+strings.Repeat("ab", 1<<15)+`"}`+"\n", 8)
+			for range 3 * size / len(body) {
+				n.Must("POST", "/a/_bulk", body).Expect(200, "errors", "false", "items.0.index._shards.successful", "2")
+			}
+		})
+	}
 }

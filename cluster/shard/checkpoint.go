@@ -11,7 +11,7 @@ const settleDelay = time.Second
 func (p *primary) advanceCheckpoint() {
 	synced := p.engine.SyncedSeqNo()
 	p.mu.Lock()
-	retain := time.Now().Before(p.retainUntil)
+	retain := time.Now().Before(p.retainUntil) && !p.copy.service.relief.overdrawn.Load()
 	for _, l := range p.links {
 		if l.required {
 			synced = min(synced, l.synced)

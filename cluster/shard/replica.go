@@ -188,6 +188,7 @@ func (c *Copy) applyInTurn(ctx context.Context, in *inbound, request *operations
 	}
 	e := c.Engine()
 	if len(ops) > 0 {
+		c.service.awaitRelief()
 		if err := e.Apply(in.schema, ops); err != nil {
 			return nil, 0, err
 		}

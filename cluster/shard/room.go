@@ -50,6 +50,7 @@ func (r *room) forget() {
 
 // checkRoom refuses a request as the master's block would.
 func (c *Copy) checkRoom() error {
+	c.service.awaitRelief()
 	if free, reserve := c.service.room.get(); free < reserve {
 		return compat.Errorf(http.StatusTooManyRequests, "cluster_block_exception", "index [%s] blocked by: [TOO_MANY_REQUESTS/12/"+
 			"disk usage exceeded flood-stage watermark, node [%s] has only [%s] left];", c.id.Index, c.service.config.Self.Name, compat.FormatBytes(free))

@@ -51,6 +51,7 @@ type Service struct {
 	transport *transport.Transport
 	pressure  pressure
 	room      room
+	relief    relief
 	pacer     Pacer
 	cache     *cache.Cache
 	fillers   map[string]Filler // by kind of origin

@@ -72,6 +72,7 @@ func (w *Writer) Apply(ix *state.Index, writes []engine.Write) error {
 	if err != nil {
 		return err
 	}
+	p.copy.service.awaitRelief()
 	if p.copy.isDiskFull() { // a write that waits in the translog would hold up gets
 		return unavailable(p.copy.id, "the disk is full")
 	}

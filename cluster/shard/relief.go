@@ -1,0 +1,115 @@
+package shard
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/taut-search/taut/engine"
+)
+
+// A translog can be far larger than the segments that replace it, and a small disk
+// fills long before any reaches its flush threshold. So copies also flush whenever
+// their translogs together are large beside the free space.
+const (
+	// translogShare: uncommitted translogs may take a quarter as much as is free.
+	translogShare = 4
+	// reliefInterval is how often that is checked under writes, unless the free space falls fast.
+	reliefInterval = time.Second
+	// reliefPatience bounds how long writes wait for the flushes on a disk that is nearly full.
+	reliefPatience = 5 * time.Second
+)
+
+// relief is the state of the flushes that make room.
+type relief struct {
+	// overdrawn says that the disk cannot afford to keep translog for an absent replica.
+	overdrawn atomic.Bool
+
+	mu      sync.Mutex
+	running chan struct{} // closed when the round under way ends; nil if there is none
+	started time.Time     // of the last round
+	free    int64         // at its start
+}
+
+// MakeRoom starts the flushes that the free space calls for. It does not wait.
+func (s *Service) MakeRoom() { s.startRelief() }
+
+// awaitRelief is MakeRoom before a write. On a disk that is nearly full it waits, so
+// that writes cannot outrun the flushes.
+func (s *Service) awaitRelief() {
+	if ended, deadline := s.startRelief(); ended != nil {
+		select {
+		case <-ended:
+		case <-time.After(time.Until(deadline)):
+		}
+	}
+}
+
+// startRelief returns a channel only if writes should wait for it, until the deadline.
+func (s *Service) startRelief() (ended <-chan struct{}, deadline time.Time) {
+	free, reserve := s.room.get()
+	isTight := free < 3*reserve
+	r := &s.relief
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.running == nil && (time.Since(r.started) >= reliefInterval || free < r.free-r.free/8) {
+		running := make(chan struct{})
+		r.running, r.started, r.free = running, time.Now(), free
+		go func() {
+			s.flushLargest(free)
+			s.room.forget()
+			freed, _ := s.room.get()
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.running, r.free = nil, freed
+			close(running)
+		}()
+	}
+	if !isTight {
+		return nil, time.Time{}
+	}
+	return r.running, r.started.Add(reliefPatience)
+}
+
+// flushLargest flushes the copies with the most translog until the rest is within its share.
+func (s *Service) flushLargest(free int64) {
+	type candidate struct {
+		copy  *Copy
+		stats engine.Stats
+	}
+	var candidates []candidate
+	var uncommitted, kept int64
+	for _, c := range s.Copies() {
+		stats := c.Engine().Stats()
+		kept += stats.TranslogBytes
+		if stats.UncommittedOps > 0 {
+			uncommitted += stats.UncommittedBytes
+			candidates = append(candidates, candidate{copy: c, stats: stats})
+		}
+	}
+	s.relief.overdrawn.Store(kept > free)
+	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.stats.UncommittedBytes, a.stats.UncommittedBytes) })
+	for _, c := range candidates {
+		if uncommitted <= free/translogShare {
+			return
+		}
+		// A flush writes before it frees. Without room for that a replica would fail, and a primary would wait.
+		if free < minRoom && free <= c.stats.BufferBytes {
+			continue
+		}
+		uncommitted -= c.stats.UncommittedBytes
+		c.copy.flushAndTrim()
+	}
+}
+
+// flushAndTrim ignores errors: one means that the copy has closed or failed.
+func (c *Copy) flushAndTrim() {
+	e := c.Engine()
+	_ = e.Flush()
+	if p := c.primary.Load(); p != nil {
+		p.advanceCheckpoint()
+		_ = e.Trim()
+	}
+}
