@@ -11,6 +11,7 @@ import (
 
 var (
 	createIndexParams = slices.Concat(changeParams, activeShardsParam)
+	putIndexParams    = slices.Concat(createIndexParams, flags("verbatim"), texts("data_stream"))
 	deleteIndexParams = slices.Concat(changeParams, selectorParams)
 	getMappingParams  = slices.Concat(stateParams, selectorParams)
 	getSettingsParams = slices.Concat(getMappingParams, flags("flat_settings include_defaults"))
@@ -27,6 +28,13 @@ func (s *Server) createIndex(x *exchange) error {
 	definition, err := admin.ParseDefinition(x.body)
 	if err != nil {
 		return err
+	}
+	if x.params.flag("verbatim", false) {
+		request := admin.Verbatim{Name: x.params["index"], Definition: definition, Stream: x.params["data_stream"]}
+		return x.encode(s.Admin.CreateVerbatim(x.ctx, request, x.params.activeShards(), x.params.timeouts()))
+	}
+	if x.params["data_stream"] != "" {
+		return compat.ValidationFailed("[data_stream] needs [verbatim]")
 	}
 	return x.encode(s.Admin.CreateIndex(x.ctx, x.params["index"], definition, x.params.activeShards(), x.params.timeouts()))
 }

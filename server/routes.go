@@ -45,7 +45,7 @@ var routes = []route{
 	{methods: "GET POST", paths: "/_search_shards /{index}/_search_shards", needs: access.Describe, handle: (*Server).searchShards, params: searchShardsParams},
 
 	// indices.go
-	{methods: "PUT", paths: "/{index}", needs: access.CreateIndex, handle: (*Server).createIndex, params: createIndexParams, body: optionalBody},
+	{methods: "PUT", paths: "/{index}", needs: access.CreateIndex, handle: (*Server).createIndex, params: putIndexParams, body: optionalBody},
 	{methods: "GET", paths: "/{index}", needs: access.Describe, handle: (*Server).getIndex, params: getIndexParams},
 	{methods: "HEAD", paths: "/{index}", needs: access.Describe, handle: (*Server).indexExists, params: getSettingsParams},
 	{methods: "GET", paths: "/_resolve/index/{index}", needs: access.Discover, handle: (*Server).resolveIndex, params: selectorParams},

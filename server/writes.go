@@ -28,7 +28,7 @@ var (
 	deleteParams = slices.Concat(writeParams, conditionParams)
 	updateParams = slices.Concat(writeParams, conditionParams, sourceFilterParams,
 		integers("retry_on_conflict", 0), flags("require_alias include_source_on_error"))
-	bulkParams = slices.Concat(writeParams, ingestParams, sourceFilterParams, flags("list_executed_pipelines"))
+	bulkParams = slices.Concat(writeParams, ingestParams, sourceFilterParams, flags("list_executed_pipelines verbatim"))
 )
 
 // writeBuffers is the memory that a write needs for each of its items.
@@ -126,6 +126,7 @@ func (s *Server) bulk(x *exchange) error {
 
 func (s *Server) write(x *exchange, r *write.Request, items []bulk.Item) error {
 	r.Reset(items)
+	r.Verbatim = x.params.flag("verbatim", false)
 	r.ListPipelines = x.params.flag("list_executed_pipelines", false)
 	r.Timeout, r.ActiveShards, r.Refresh = x.params.timeout("timeout", time.Minute), x.params.activeShards(), shard.NoRefresh
 	if value, given := x.params["refresh"]; given {

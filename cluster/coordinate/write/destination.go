@@ -84,11 +84,11 @@ func (s *Service) destinations(ctx context.Context, current *state.State, r *Req
 
 // isCreatedBy is false for a delete, unless its version has to be remembered.
 func (to *destination) isCreatedBy(it *bulk.Item) bool {
-	return to.refusal(it) == nil && (it.Action != bulk.Delete || it.VersionType != bulk.Internal)
+	return to.refusal(it, false) == nil && (it.Action != bulk.Delete || it.VersionType != bulk.Internal)
 }
 
 // refusal covers the faults that fail one item and not its whole request.
-func (to *destination) refusal(it *bulk.Item) *compat.Error {
+func (to *destination) refusal(it *bulk.Item, verbatim bool) *compat.Error {
 	switch {
 	case it.ID != nil && len(it.ID) == 0:
 		return compat.IllegalArgument("if _id is specified it must not be empty")
@@ -103,7 +103,7 @@ func (to *destination) refusal(it *bulk.Item) *compat.Error {
 	case to.stream != nil && len(it.Routing) > 0 && !to.stream.AllowCustomRouting:
 		return compat.IllegalArgument("index request targeting data stream [%s] specifies a custom routing "+
 			"but the [allow_custom_routing] setting was not enabled in the data stream's template.", to.stream.Name)
-	case to.stream == nil && to.index != nil && to.index.DataStream != "" && it.Action != bulk.Update && !it.IfSeqNo.Set:
+	case to.stream == nil && to.index != nil && to.index.DataStream != "" && it.Action != bulk.Update && !it.IfSeqNo.Set && !verbatim:
 		return compat.IllegalArgument("index request with op_type=create, or with op_type=index and no if_primary_term and if_seq_no set, "+
 			"targeting backing indices is disallowed, target corresponding data stream [%s] instead", to.index.DataStream)
 	}

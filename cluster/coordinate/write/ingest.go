@@ -43,6 +43,9 @@ func pipelinesOf(current *state.State, name string) indexPipelines {
 // ingest runs the request's documents through their pipelines, on all cores. That
 // may change where they go, or settle them.
 func (s *Service) ingest(current *state.State, r *Request) {
+	if r.Verbatim {
+		return
+	}
 	type work struct {
 		*Op
 		indexPipelines

@@ -28,7 +28,11 @@ func authorize(rights *access.Rights, current *state.State, r *Request) {
 		} else if op.Index = resolved; resolved != name {
 			name, allowed = resolved, 0
 		}
-		if need := privilegeOf(op.Item); allowed&need != need {
+		need := privilegeOf(op.Item)
+		if r.Verbatim {
+			need |= access.ManageIndex // who has that could also remove the final pipeline
+		}
+		if allowed&need != need {
 			if err := coordinate.Authorize(rights, current, name, need); err != nil {
 				op.fail(err)
 			} else {

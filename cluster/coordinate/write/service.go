@@ -49,6 +49,8 @@ type Request struct {
 	Ops          []Op
 
 	ListPipelines bool // each item of the response says which have run
+	// Verbatim writes are copies from another cluster. They pass no pipeline, and may go to a backing index.
+	Verbatim bool
 
 	deadline   time.Time
 	ingestTook *time.Duration // nil if no pipeline ran
@@ -117,7 +119,7 @@ func (s *Service) Write(ctx context.Context, r *Request) error {
 // route returns the op's shard. It chooses a generated id here, once, so that
 // a resend cannot store the document twice.
 func (s *Service) route(r *Request, op *Op, to *destination, now time.Time) (_ int, err *compat.Error) {
-	if err := to.refusal(op.Item); err != nil {
+	if err := to.refusal(op.Item, r.Verbatim); err != nil {
 		return 0, err
 	} else if to.err != nil {
 		return 0, to.err
