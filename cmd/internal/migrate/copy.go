@@ -11,17 +11,24 @@ import (
 	"github.com/taut-search/taut/cmd/internal/client"
 )
 
-// copyDocuments walks each shard in windows of sequence numbers. A scroll does not
-// outlive an interruption, but a sequence number does, whatever merges or moves.
-func (m *migration) copyDocuments(ctx context.Context, i *index) error {
-	saved := m.state.Indices[i.name]
-	if saved.Documents > 0 {
+// copyChanges copies what was written since the last run. It walks each shard in windows
+// of sequence numbers. A scroll does not outlive an interruption, but a sequence number
+// does, whatever merges or moves.
+func (m *migration) copyChanges(ctx context.Context, i *index) error {
+	saved, total := m.state.Indices[i.name], i.documents
+	if saved.Done || saved.Verified {
+		m.meter.Printf("%s: catching up", i.name)
+		saved.Documents, total = 0, 0
+	} else if saved.Documents > 0 {
 		m.meter.Printf("%s: resuming after %d documents", i.name, saved.Documents)
 	}
-	if i.setting("index.refresh_interval") == "-1" {
-		m.meter.Printf("%s: it is not refreshed by itself, and writes since its last refresh cannot be seen or copied", i.name)
+	if err := m.state.update(func() { saved.Verified, saved.TargetSeqNos = false, nil }); err != nil {
+		return err
 	}
-	m.meter.Start("Copying "+i.name, saved.Documents, i.documents)
+	if err := m.prepare(ctx, i); err != nil {
+		return err
+	}
+	m.meter.Start("Copying "+i.name, saved.Documents, total)
 	return m.eachShard(ctx, i, func(ctx context.Context, s shard) error {
 		for {
 			from, found, err := s.firstFrom(ctx, saved.Next[s.number])
@@ -34,7 +41,9 @@ func (m *migration) copyDocuments(ctx context.Context, i *index) error {
 				for _, d := range documents {
 					last = max(last, d.SeqNo)
 				}
-				return s.store(ctx, documents)
+				m.meter.Add(len(documents))
+				_, err := m.store(ctx, i, documents) // verifying finds those that were refused
+				return err
 			})
 			if err == nil {
 				// Not the window's end, as a live source goes on to use the numbers up to it.
@@ -48,33 +57,42 @@ func (m *migration) copyDocuments(ctx context.Context, i *index) error {
 }
 
 // store keeps each document's version, which also makes a second write harmless.
-func (s shard) store(ctx context.Context, documents []document) error {
+// It returns each one's refusal, or nil.
+func (m *migration) store(ctx context.Context, i *index, documents []document) ([]*client.Error, error) {
 	items := make([]client.Item, len(documents))
 	for n, d := range documents {
-		var e jx.Encoder
-		e.Obj(func(e *jx.Encoder) {
-			e.FieldStart("index")
-			e.Obj(func(e *jx.Encoder) {
-				d.encodeAddress(e)
-				e.FieldStart("version")
-				e.Int64(d.Version)
-				e.FieldStart("version_type")
-				e.Str("external_gte")
-			})
-		})
 		if d.Source == nil {
-			return problem("the source gives no _source for the document " + d.ID)
+			return nil, problem("the source gives no _source for the document " + d.ID)
 		}
-		items[n] = client.Item{Action: e.Bytes(), Document: oneLine(d.Source)}
+		items[n].Document = oneLine(d.Source)
+		items[n].Action = action("index", func(e *jx.Encoder) {
+			d.encodeAddress(e)
+			e.FieldStart("version")
+			e.Int64(d.Version)
+			e.FieldStart("version_type")
+			e.Str("external_gte")
+		})
 	}
-	refusals, err := s.target.Bulk(ctx, s.index.name, "&pipeline=_none", items)
-	for n, refusal := range refusals {
-		if refusal != nil { // verifying will miss it, and fail
-			s.meter.Printf("%s: document %s was refused: %v", s.index.name, documents[n].ID, refusal)
-		}
+	return m.target.Bulk(ctx, i.name, "&verbatim", items)
+}
+
+// erase deletes documents from the copy. Counting finds those that stay.
+func (m *migration) erase(ctx context.Context, i *index, documents []document) error {
+	items := make([]client.Item, len(documents))
+	for n, d := range documents {
+		items[n].Action = action("delete", d.encodeAddress)
 	}
-	s.meter.Add(len(refusals))
+	_, err := m.target.Bulk(ctx, i.name, "&verbatim", items)
 	return err
+}
+
+func action(name string, members func(*jx.Encoder)) []byte {
+	var e jx.Encoder
+	e.Obj(func(e *jx.Encoder) {
+		e.FieldStart(name)
+		e.Obj(members)
+	})
+	return e.Bytes()
 }
 
 func (d *document) encodeAddress(e *jx.Encoder) {

@@ -7,65 +7,177 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/taut-search/taut/cmd/internal/client"
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/policy"
+	"github.com/taut-search/taut/dsl/template"
 )
 
-// A family is one sort of named definition, such as pipelines.
-type family struct {
-	title string
-	path  string // under which one is read and written
-	list  func(context.Context, *client.Client) (map[string]object, error)
+// reference names a definition.
+type reference struct {
+	*family
+	name string
 }
 
-var (
-	synonymSets        = family{"synonyms set", "/_synonyms", listSynonymSets}
-	scripts            = family{"script", "/_scripts", listScripts}
-	pipelines          = family{"pipeline", "/_ingest/pipeline", listByName("/_ingest/pipeline")}
-	policies           = family{"lifecycle policy", "/_ilm/policy", listPolicies}
-	componentTemplates = family{"component template", "/_component_template", listTemplates("component_template")}
-	indexTemplates     = family{"index template", "/_index_template", listTemplates("index_template")}
-	legacyTemplates    = family{"legacy template", "/_template", listByName("/_template?flat_settings=true")}
-)
+func (r reference) String() string { return r.title + " " + r.name }
 
-// copyDefinitions never replaces what the target already has.
-func (m *migration) copyDefinitions(ctx context.Context, families ...family) error {
+// catalog holds a server's definitions.
+type catalog map[reference]object
+
+func (c catalog) names(f *family) (names []string) {
+	for r := range c {
+		if r.family == f {
+			names = append(names, r.name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// read adds a server's definitions of one family. A server may lack the whole family.
+func (c catalog) read(ctx context.Context, server *client.Client, f *family) error {
+	definitions, err := f.list(ctx, server)
+	if isAbsent(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for name, definition := range definitions {
+		c[reference{family: f, name: name}] = definition
+	}
+	return nil
+}
+
+// copyDefinitions copies the users' definitions, and those of the source's own that are needed.
+func (m *migration) copyDefinitions(ctx context.Context, indices []*index, streams []*stream) error {
+	offered := catalog{}
 	for _, f := range families {
-		definitions, err := f.list(ctx, m.source)
-		if isAbsent(err) {
-			continue
-		} else if err := m.judge("reading each "+f.title, err); err != nil {
+		if err := m.judge("reading each "+f.title, offered.read(ctx, m.source, f)); err != nil {
 			return err
 		}
-		var passed []string
-		for _, name := range slices.Sorted(maps.Keys(definitions)) {
-			if strings.HasPrefix(name, ".") || !m.Managed && isManaged(definitions[name]) {
-				passed = append(passed, name)
-			} else if err := m.judge(f.title+" "+name, m.copyDefinition(ctx, f, name, definitions[name])); err != nil {
-				return err
-			}
-		}
+	}
+	chosen := m.chooseDefinitions(offered, indices, streams)
+	for _, f := range families {
+		passed := slices.DeleteFunc(offered.names(f), func(name string) bool { return chosen[reference{family: f, name: name}] != nil })
 		if len(passed) > 0 {
 			m.meter.Printf("%s: passed over %d that the source manages itself: %.200s", f.title, len(passed), strings.Join(passed, ", "))
 		}
+		if f == indexTemplates {
+			if err := m.setBuiltInsAside(ctx, offered, chosen, futureNames(indices, streams)); err != nil {
+				return err
+			}
+		}
+		if err := m.judge("copying each "+f.title, m.copyFamily(ctx, f, chosen)); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (m *migration) copyDefinition(ctx context.Context, f family, name string, definition object) error {
-	path := f.path + client.Path(name)
-	if err := m.target.Get(ctx, path, nil); err == nil {
-		m.meter.Printf("%s %s: taut has one of that name, and keeps it", f.title, name)
+func (m *migration) copyFamily(ctx context.Context, f *family, chosen catalog) error {
+	names, held := chosen.names(f), catalog{}
+	if len(names) == 0 {
 		return nil
-	} else if client.Status(err) != http.StatusNotFound {
+	}
+	if err := held.read(ctx, m.target, f); err != nil {
 		return err
 	}
-	if err := m.target.Do(ctx, http.MethodPut, path, m.portable(definition), nil); err != nil {
-		return err
+	for _, name := range names {
+		r := reference{family: f, name: name}
+		if err := m.judge(r.String(), m.copyDefinition(ctx, r, m.portable(chosen[r]), held[r])); err != nil {
+			return err
+		}
 	}
-	m.meter.Printf("%s %s: accepted", f.title, name)
 	return nil
+}
+
+// copyDefinition replaces a built-in definition, or the copy of an earlier run. It never
+// replaces one that a user has written on the target.
+func (m *migration) copyDefinition(ctx context.Context, r reference, definition, held object) error {
+	if held == nil {
+		return m.acceptDefinition(ctx, r, definition)
+	}
+	digest := r.digestOf(held)
+	if digest == r.digestOf(definition) {
+		return nil
+	}
+	builtIn := isBuiltIn(r, held)
+	if !builtIn && digest != m.state.Definitions[r.String()] {
+		m.meter.Printf("%s: taut has a different one of that name, and keeps it", r)
+		m.noteKept(r, definition, held)
+		return nil
+	}
+	err := m.acceptDefinition(ctx, r, definition)
+	if err == nil {
+		return nil
+	}
+	m.noteKept(r, definition, held)
+	if builtIn && isManaged(definition) && r.family != policies && client.Status(err) == http.StatusBadRequest {
+		m.meter.Printf("%s: taut keeps its built-in one, as it cannot take the source's: %v", r, err)
+		return nil
+	}
+	return err
+}
+
+func (m *migration) acceptDefinition(ctx context.Context, r reference, definition object) error {
+	err := m.putDefinition(ctx, r, definition)
+	if err == nil {
+		m.meter.Printf("%s: accepted", r)
+	}
+	return err
+}
+
+func (m *migration) putDefinition(ctx context.Context, r reference, definition object) error {
+	if err := m.target.Do(ctx, http.MethodPut, r.path+client.Path(r.name), definition, nil); err != nil {
+		return err
+	}
+	return m.state.update(func() { m.state.Definitions[r.String()] = r.digestOf(definition) })
+}
+
+// noteKept remembers a policy of the target's that deletes sooner than the source's.
+func (m *migration) noteKept(r reference, definition, held object) {
+	if r.family == policies && lifetime(held) < lifetime(definition) {
+		m.hastyPolicies[r.name] = true
+	}
+}
+
+// lifetime returns the age at which a policy deletes an index.
+func lifetime(definition object) time.Duration {
+	const forever = time.Duration(1<<63 - 1)
+	var parsed struct {
+		Phases struct {
+			Delete *struct {
+				MinAge string `json:"min_age"`
+			} `json:"delete"`
+		} `json:"phases"`
+	}
+	if json.Unmarshal(definition["policy"], &parsed) != nil || parsed.Phases.Delete == nil {
+		return forever
+	}
+	age, _ := compat.ParseDuration("min_age", parsed.Phases.Delete.MinAge) // none is zero
+	return age
+}
+
+// digestOf goes by a definition as taut would store it, since servers spell the same one differently.
+func (r reference) digestOf(definition object) string {
+	body, _ := json.Marshal(definition) // it holds only what was parsed
+	var stored json.RawMessage
+	switch r.family {
+	case componentTemplates, indexTemplates, legacyTemplates:
+		if t, err := template.Parse(template.Kind(r.title), r.name, body); err == nil {
+			stored, _ = t.JSON(true)
+		}
+	case policies:
+		if p, err := policy.Parse(r.name, body); err == nil {
+			stored, _ = p.MarshalJSON()
+		}
+	}
+	if stored == nil {
+		stored = body
+	}
+	return digestOf(stored)
 }
 
 // portable takes out of a definition what the source added to it, and the skipped settings.
@@ -87,17 +199,6 @@ func (m *migration) portable(definition object) object {
 	return definition
 }
 
-// dropSkipped takes settings both flat and nested.
-func (m *migration) dropSkipped(settings object, prefix string) {
-	for key := range settings {
-		if compat.MatchAny(m.SkipSettings, prefix+key) || compat.MatchAny(sourceSettings, prefix+key) {
-			delete(settings, key)
-		} else {
-			edit(settings, key, func(inner object) { m.dropSkipped(inner, prefix+key+".") })
-		}
-	}
-}
-
 // edit changes the object under a key, if there is one. One that this empties stays.
 func edit(parent object, key string, change func(object)) {
 	var child object
@@ -109,75 +210,7 @@ func edit(parent object, key string, change func(object)) {
 
 func isManaged(definition object) bool {
 	var meta struct{ Managed bool }
-	var policy object
+	var inner object
 	return json.Unmarshal(definition["_meta"], &meta) == nil && meta.Managed ||
-		json.Unmarshal(definition["policy"], &policy) == nil && isManaged(policy)
-}
-
-func listByName(path string) func(context.Context, *client.Client) (map[string]object, error) {
-	return func(ctx context.Context, source *client.Client) (definitions map[string]object, err error) {
-		err = source.Get(ctx, path, &definitions)
-		return definitions, err
-	}
-}
-
-func listTemplates(kind string) func(context.Context, *client.Client) (map[string]object, error) {
-	return func(ctx context.Context, source *client.Client) (map[string]object, error) {
-		var reply map[string][]struct {
-			Name      string
-			Index     object `json:"index_template"`
-			Component object `json:"component_template"`
-		}
-		err := source.Get(ctx, "/_"+kind, &reply)
-		definitions := map[string]object{}
-		for _, template := range reply[kind+"s"] {
-			if definitions[template.Name] = template.Index; template.Index == nil {
-				definitions[template.Name] = template.Component
-			}
-		}
-		return definitions, err
-	}
-}
-
-func listPolicies(ctx context.Context, source *client.Client) (map[string]object, error) {
-	definitions, err := listByName("/_ilm/policy")(ctx, source)
-	for name, described := range definitions {
-		definitions[name] = object{"policy": described["policy"]}
-	}
-	return definitions, err
-}
-
-func listScripts(ctx context.Context, source *client.Client) (map[string]object, error) {
-	var reply struct {
-		Metadata struct {
-			Scripts object `json:"stored_scripts"`
-		}
-	}
-	err := source.Get(ctx, "/_cluster/state/metadata?filter_path=metadata.stored_scripts", &reply)
-	definitions := map[string]object{}
-	for name, script := range reply.Metadata.Scripts {
-		definitions[name] = object{"script": script}
-	}
-	return definitions, err
-}
-
-func listSynonymSets(ctx context.Context, source *client.Client) (map[string]object, error) {
-	const all = "?size=10000" // the most that a set may hold
-	var reply struct {
-		Results []struct {
-			Name string `json:"synonyms_set"`
-		}
-	}
-	if err := source.Get(ctx, "/_synonyms"+all, &reply); err != nil {
-		return nil, err
-	}
-	definitions := map[string]object{}
-	for _, set := range reply.Results {
-		var rules object
-		if err := source.Get(ctx, client.Path("_synonyms", set.Name)+all, &rules); err != nil {
-			return nil, err
-		}
-		definitions[set.Name] = object{"synonyms_set": rules["synonyms_set"]}
-	}
-	return definitions, nil
+		json.Unmarshal(definition["policy"], &inner) == nil && isManaged(inner)
 }

@@ -1,5 +1,9 @@
 // Package migrate copies indices, and what they depend on, from a live
-// Elasticsearch or OpenSearch. It only reads the source.
+// Elasticsearch or OpenSearch. It changes nothing on the source, which it only refreshes and reads.
+//
+// A run copies the definitions, then each index with its documents, and then publishes the
+// indices: it gives them their aliases, data streams, lifecycles and blocks. A later run
+// applies what has changed on the source since, which it tells by the state file.
 package migrate
 
 import (
@@ -21,6 +25,8 @@ type Options struct {
 	State        string   `default:"taut-migrate.json" placeholder:"FILE" help:"Where progress is kept, to resume from (${default})."`
 	SkipSettings []string `name:"skip-setting" placeholder:"PATTERN" help:"Leave out index settings, such as index.knn*. Repeatable."`
 	Managed      bool     `help:"Also copy templates, pipelines and policies that are marked as managed, as Elastic's own are."`
+	Overwrite    bool     `help:"Make each copy's documents equal to the source's, also where others have written to it on taut."`
+	Refreshed    bool     `help:"Do not refresh the source: you have done so since its last write."`
 	PageSize     int      `default:"1000" help:"Documents to read at once. Lower it for very large ones."`
 	Window       int64    `default:"50000" hidden:"" help:"Sequence numbers of a shard between two saves of the progress."`
 }
@@ -31,12 +37,17 @@ type migration struct {
 	meter          *progress.Meter
 	state          *state
 	problems       int
+
+	sourceIndices map[string]bool   // all that the source has, chosen or not
+	indices       map[string]*index // the chosen ones
+	// hastyPolicies are taut's own, and would delete an index sooner than the source's of their name.
+	hastyPolicies map[string]bool
 }
 
 // Run migrates, and reports to out. It carries on past what the target refuses, and
 // then fails. For a dry run the target is a scratch node, which gets no documents.
 func Run(ctx context.Context, source, target *client.Client, options Options, out io.Writer) (err error) {
-	m := &migration{Options: options, source: source, target: target, meter: progress.New(out)}
+	m := &migration{Options: options, source: source, target: target, meter: progress.New(out), hastyPolicies: map[string]bool{}}
 	if m.DryRun {
 		m.State = ""
 	}
@@ -50,19 +61,54 @@ func Run(ctx context.Context, source, target *client.Client, options Options, ou
 	if err != nil {
 		return err
 	}
-	if indices, err = m.define(ctx, indices); err != nil {
+	if err := m.copyDefinitions(ctx, indices, streams); err != nil {
 		return err
 	}
-	var documents int64
-	for _, index := range indices {
-		if err := m.judge("index "+index.name, m.move(ctx, index)); err != nil {
-			return fmt.Errorf("index %s: %w. Run the same command again to resume", index.name, err)
-		}
-		documents += index.documents
+	if streams, err = m.findStreams(ctx, streams); err != nil {
+		return err
 	}
-	for _, stream := range streams {
-		if err := m.judge("data stream "+stream.Name, m.assemble(ctx, stream)); err != nil {
-			return err
+	if err := m.eachIndex(ctx, indices, m.move); err != nil {
+		return err
+	}
+	if err := m.publish(ctx, indices, streams); err != nil {
+		return err
+	}
+	return m.conclude(indices)
+}
+
+func (m *migration) eachIndex(ctx context.Context, indices []*index, step func(context.Context, *index) error) error {
+	for _, i := range indices {
+		if err := m.judge("index "+i.name, step(ctx, i)); err != nil {
+			return fmt.Errorf("index %s: %w. Run the same command again to resume", i.name, err)
+		}
+	}
+	return nil
+}
+
+// move gives an index a copy with the same documents.
+func (m *migration) move(ctx context.Context, i *index) (err error) {
+	if err := m.create(ctx, i); err != nil {
+		return err
+	}
+	if !m.DryRun {
+		return m.synchronize(ctx, i)
+	}
+	if i.documents, err = count(ctx, m.source, i.name); err != nil {
+		return err
+	}
+	m.meter.Printf("%s: %d documents to copy", i.name, i.documents)
+	i.publishable = true
+	return nil
+}
+
+func (m *migration) conclude(indices []*index) error {
+	var documents int64
+	var leftAlone int
+	for _, i := range indices {
+		if i.leftAlone {
+			leftAlone++
+		} else {
+			documents += i.documents
 		}
 	}
 	switch {
@@ -70,50 +116,13 @@ func Run(ctx context.Context, source, target *client.Client, options Options, ou
 		return fmt.Errorf("problems, each listed above: %d", m.problems)
 	case m.DryRun:
 		m.meter.Printf("taut would take all of it: %d documents in %d indices.", documents, len(indices))
+	case leftAlone > 0:
+		m.meter.Printf("Done: %d documents in %d indices are verified. Indices that are in use on taut, and were left alone: %d.",
+			documents, len(indices)-leftAlone, leftAlone)
 	default:
 		m.meter.Printf("Done: %d documents in %d indices, all verified.", documents, len(indices))
 	}
 	return nil
-}
-
-// define returns the indices that now exist on the target. They are created before
-// the templates, which would add to them.
-func (m *migration) define(ctx context.Context, indices []*index) (created []*index, err error) {
-	if err := m.copyDefinitions(ctx, synonymSets, scripts, pipelines, policies); err != nil {
-		return nil, err
-	}
-	for _, index := range indices {
-		before := m.problems
-		if err := m.judge("index "+index.name, m.create(ctx, index)); err != nil {
-			return nil, err
-		} else if m.problems == before {
-			created = append(created, index)
-		}
-	}
-	return created, m.copyDefinitions(ctx, componentTemplates, indexTemplates, legacyTemplates)
-}
-
-// move takes a created index through the remaining steps.
-func (m *migration) move(ctx context.Context, index *index) (err error) {
-	if index.documents, err = count(ctx, m.source, index.name); err != nil {
-		return err
-	}
-	switch saved := m.state.Indices[index.name]; {
-	case saved.Done:
-		index.documents = saved.Documents
-		m.meter.Printf("%s: an earlier run finished it; later changes of the source are not copied", index.name)
-		return nil
-	case m.DryRun:
-		m.meter.Printf("%s: %d documents to copy", index.name, index.documents)
-	case !saved.Verified:
-		if err := m.copyDocuments(ctx, index); err != nil {
-			return err
-		}
-		if err := m.verify(ctx, index); err != nil {
-			return err
-		}
-	}
-	return m.finish(ctx, index)
 }
 
 // A problem concerns one object, and does not stop the others.
@@ -121,11 +130,16 @@ type problem string
 
 func (p problem) Error() string { return string(p) }
 
+// isProblem also takes a server's refusal for one.
+func isProblem(err error) bool {
+	_, own := errors.AsType[problem](err)
+	refusals := []int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusConflict}
+	return own || slices.Contains(refusals, client.Status(err))
+}
+
 // judge reports an error that concerns one object, and returns any other.
 func (m *migration) judge(what string, err error) error {
-	_, isProblem := errors.AsType[problem](err)
-	refused := []int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusConflict}
-	if !isProblem && !slices.Contains(refused, client.Status(err)) {
+	if !isProblem(err) {
 		return err
 	}
 	m.problems++

@@ -7,6 +7,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -31,7 +32,8 @@ func through(t *testing.T, n *nodetest.Node, intercept func(http.ResponseWriter,
 
 func readOnly(t *testing.T, n *nodetest.Node) *client.Client {
 	return through(t, n, func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.Method != http.MethodGet && !strings.Contains(r.URL.Path, "/_search") && !strings.HasSuffix(r.URL.Path, "/_count") {
+		reads := func(endpoint string) bool { return strings.Contains(r.URL.Path, endpoint) }
+		if r.Method != http.MethodGet && !slices.ContainsFunc([]string{"/_search", "/_count", "/_mget", "/_refresh"}, reads) {
 			t.Errorf("the source got %s %s", r.Method, r.URL)
 		}
 		return false
@@ -91,7 +93,7 @@ func TestEverythingArrivesDespiteAnInterruption(t *testing.T) {
 	source, options := readOnly(t, from), Options{State: filepath.Join(t.TempDir(), "state.json")}
 	run(t, source, failing, options, true, "again to resume")
 	run(t, source, through(t, to, nil), options, false, "orders: resuming after", "603 documents in 4 indices")
-	run(t, source, through(t, to, nil), options, false, "an earlier run finished it")
+	run(t, source, through(t, to, nil), options, false, "an earlier run verified it", "603 documents in 4 indices, all verified")
 
 	for _, path := range []string{
 		"/orders/_doc/13?routing=r6&filter_path=_source,_routing", "/orders/_mapping", "/orders/_alias", "/small/_count",
@@ -131,7 +133,7 @@ func TestDryRunListsEveryRefusal(t *testing.T) {
 	from.Must("PUT", "/sourceless", `{"mappings":{"_source":{"enabled":false}}}`)
 	source := through(t, from, func(w http.ResponseWriter, r *http.Request) bool {
 		if r.URL.Path == "/vectors" {
-			fmt.Fprint(w, `{"vectors":{"settings":{"index.number_of_shards":"1","index.knn":"true"},
+			fmt.Fprint(w, `{"vectors":{"settings":{"index.number_of_shards":"1","index.uuid":"u","index.knn":"true"},
 				"mappings":{"properties":{"a":{"type":"knn_vector"},"b":{"type":"geo_shape"},"c":{"type":"long"}}}}}`)
 		}
 		return r.URL.Path == "/vectors"

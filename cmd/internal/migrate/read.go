@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/go-faster/jx"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/taut-search/taut/cmd/internal/client"
@@ -27,13 +29,14 @@ type document struct {
 	SeqNo   int64           `json:"_seq_no"`
 	Source  json.RawMessage `json:"_source"`
 	Sort    []int64         `json:"sort"`
+	Found   *bool           `json:"found"` // of a get; nil if that failed
 }
 
 type page struct {
 	ScrollID string `json:"_scroll_id"`
 	TimedOut bool   `json:"timed_out"`
 	Shards   struct {
-		Total, Successful int
+		Total, Successful, Failed int
 	} `json:"_shards"`
 	Hits  struct{ Hits []document }
 	Count int64
@@ -41,7 +44,8 @@ type page struct {
 
 // read refuses a partial answer, which would pass for the end of the documents.
 func read(ctx context.Context, server *client.Client, path, body string) (p page, err error) {
-	if err = server.Do(ctx, http.MethodPost, path, []byte(body), &p); err == nil && (p.TimedOut || p.Shards.Successful < p.Shards.Total) {
+	err = server.Do(ctx, http.MethodPost, path, []byte(body), &p)
+	if err == nil && (p.TimedOut || p.Shards.Successful < p.Shards.Total) {
 		err = fmt.Errorf("some shards of %s did not answer", server.URL)
 	}
 	return p, err
@@ -50,6 +54,40 @@ func read(ctx context.Context, server *client.Client, path, body string) (p page
 func count(ctx context.Context, server *client.Client, index string) (int64, error) {
 	p, err := read(ctx, server, client.Path(index, "_count"), "{}")
 	return p.Count, err
+}
+
+// refresh passes over replicas that are not assigned, which no search reaches either.
+func refresh(ctx context.Context, server *client.Client, index string) error {
+	var p page
+	if err := server.Do(ctx, http.MethodPost, client.Path(index, "_refresh"), nil, &p); err != nil {
+		return err
+	}
+	if p.Shards.Failed > 0 {
+		return problem("some of its shards could not be refreshed on " + server.URL)
+	}
+	return nil
+}
+
+// get fetches documents by their ids and routing, and fails unless each is known to exist or not.
+func get(ctx context.Context, server *client.Client, index string, documents []document, withSource bool) ([]document, error) {
+	var e jx.Encoder
+	e.Obj(func(e *jx.Encoder) {
+		e.FieldStart("docs")
+		e.Arr(func(e *jx.Encoder) {
+			for n := range documents {
+				e.Obj(documents[n].encodeAddress)
+			}
+		})
+	})
+	var reply struct{ Docs []document }
+	path := client.Path(index, "_mget") + "?_source=" + strconv.FormatBool(withSource)
+	if err := server.Do(ctx, http.MethodPost, path, e.Bytes(), &reply); err != nil {
+		return nil, err
+	}
+	if len(reply.Docs) != len(documents) || slices.ContainsFunc(reply.Docs, func(d document) bool { return d.Found == nil }) {
+		return nil, fmt.Errorf("%s could not look up some documents", server.URL)
+	}
+	return reply.Docs, nil
 }
 
 // shard is one shard of an index on the source.
@@ -62,8 +100,8 @@ type shard struct {
 func (m *migration) eachShard(ctx context.Context, i *index, work func(context.Context, shard) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelShards)
-	for number := range m.state.Indices[i.name].Next {
-		group.Go(func() error { return work(ctx, shard{m, i, number}) })
+	for number := range i.shards() {
+		group.Go(func() error { return work(ctx, shard{migration: m, index: i, number: number}) })
 	}
 	return group.Wait()
 }
@@ -84,29 +122,38 @@ func (s shard) firstFrom(ctx context.Context, from int64) (first int64, found bo
 	return p.Hits.Hits[0].Sort[0], true, nil
 }
 
-// scroll hands over the documents that match a query, a page at a time.
+// scroll hands over the source's documents that match a query, a page at a time.
 func (s shard) scroll(ctx context.Context, query string, take func([]document) error) error {
-	size := s.PageSize
-	if limit, err := strconv.Atoi(s.index.setting("index.max_result_window")); err == nil {
-		size = min(size, limit)
+	const body = `{"size":%d,"version":true,"seq_no_primary_term":true,"sort":["_doc"],"query":%s}`
+	return scroll(ctx, s.source, s.searchPath()+"&scroll="+keepAlive, fmt.Sprintf(body, s.pageSize(s.index), query), take)
+}
+
+func (m *migration) pageSize(i *index) int {
+	if limit, err := strconv.Atoi(i.setting("index.max_result_window")); err == nil {
+		return min(m.PageSize, limit)
 	}
-	p, err := read(ctx, s.source, s.searchPath()+"&scroll="+keepAlive, fmt.Sprintf(`{"size":%d,"version":true,"seq_no_primary_term":true,"sort":["_doc"],"query":%s}`, size, query))
+	return m.PageSize
+}
+
+func scroll(ctx context.Context, server *client.Client, path, body string, take func([]document) error) error {
+	p, err := read(ctx, server, path, body)
 	id := p.ScrollID
-	defer func() { s.release(ctx, id) }()
+	defer func() { release(ctx, server, id) }()
 	for err == nil && len(p.Hits.Hits) > 0 {
 		id = p.ScrollID
-		if err = take(p.Hits.Hits); err == nil {
-			p, err = read(ctx, s.source, "/_search/scroll", fmt.Sprintf(`{"scroll":%q,"scroll_id":%q}`, keepAlive, id))
+		if err := take(p.Hits.Hits); err != nil {
+			return err
 		}
+		p, err = read(ctx, server, "/_search/scroll", fmt.Sprintf(`{"scroll":%q,"scroll_id":%q}`, keepAlive, id))
 	}
 	return err
 }
 
 // release frees a scroll, also after an interrupt. Failing that, it expires.
-func (s shard) release(ctx context.Context, id string) {
+func release(ctx context.Context, server *client.Client, id string) {
 	if id != "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 		defer cancel()
-		_ = s.source.Do(ctx, http.MethodDelete, "/_search/scroll", map[string]string{"scroll_id": id}, nil)
+		_ = server.Do(ctx, http.MethodDelete, "/_search/scroll", map[string]string{"scroll_id": id}, nil)
 	}
 }

@@ -15,6 +15,9 @@ import (
 // has acknowledged, and doing a step twice does no harm.
 type state struct {
 	Indices map[string]*indexState `json:"indices"`
+	// Definitions and Streams hold the digests of what was last copied.
+	Definitions digests `json:"definitions"`
+	Streams     digests `json:"data_streams"` // of their lifecycles and aliases
 
 	file string     // empty to keep nothing
 	mu   sync.Mutex // held to change Indices, as shards are copied side by side
@@ -26,11 +29,20 @@ type indexState struct {
 	Next       []int64 `json:"next_seq_no"` // of each shard
 	Documents  int64   `json:"documents"`
 	Verified   bool    `json:"verified"`
-	Done       bool    `json:"done"`
+	Done       bool    `json:"done"` // it has been published
+
+	// These are the highest sequence number of each shard, which any write or deletion raises.
+	SourceSeqNos []int64 `json:"source_seq_nos"` // when the copy was verified
+	TargetSeqNos []int64 `json:"target_seq_nos"` // when a run left it; nil if that run was interrupted
+
+	// These are what the copy was last given.
+	Settings digests `json:"settings"`
+	Aliases  digests `json:"aliases"`
+	Mappings string  `json:"mappings"`
 }
 
 func openState(file string) (*state, error) {
-	s := &state{Indices: map[string]*indexState{}, file: file}
+	s := &state{Indices: map[string]*indexState{}, Definitions: digests{}, Streams: digests{}, file: file}
 	text, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
@@ -38,7 +50,7 @@ func openState(file string) (*state, error) {
 		return nil, err
 	}
 	s.Indices = nil
-	if json.Unmarshal(text, s) != nil || s.Indices == nil {
+	if json.Unmarshal(text, s) != nil || s.Indices == nil || s.Definitions == nil || s.Streams == nil {
 		return nil, fmt.Errorf("%s is not the progress of a migration: name another file with --state", file)
 	}
 	return s, nil
@@ -48,7 +60,8 @@ func openState(file string) (*state, error) {
 func (s *state) update(change func()) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if change(); s.file == "" {
+	change()
+	if s.file == "" {
 		return nil
 	}
 	text, err := json.Marshal(s)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,12 +18,16 @@ type object = map[string]json.RawMessage
 
 // index is an index as the source describes it.
 type index struct {
-	Aliases  map[string]object
-	Mappings object
-	Settings object // flat
+	Aliases  object `json:"aliases"`
+	Mappings object `json:"mappings"`
+	Settings object `json:"settings"` // flat
 
 	name      string
+	stream    *stream // that it backs, if that is chosen
 	documents int64
+
+	publishable bool // its copy is to get its aliases, lifecycle and blocks
+	leftAlone   bool // others have written to its copy
 }
 
 // setting returns a setting that is not a list, or "".
@@ -33,16 +36,8 @@ func (i *index) setting(name string) (value string) {
 	return value
 }
 
-type stream struct {
-	Name    string
-	Indices []struct {
-		Name string `json:"index_name"`
-	}
-	Lifecycle object
-}
-
-// survey lists the chosen indices, those behind the chosen data streams among them.
-func (m *migration) survey(ctx context.Context) (indices []*index, streams []stream, err error) {
+// survey lists the chosen indices. Those behind the chosen data streams come last, in their order.
+func (m *migration) survey(ctx context.Context) (indices []*index, streams []*stream, err error) {
 	var listed []struct{ Index, Status string }
 	if err := m.source.Get(ctx, "/_cat/indices?format=json&h=index,status&expand_wildcards=all", &listed); err != nil {
 		return nil, nil, err
@@ -51,18 +46,23 @@ func (m *migration) survey(ctx context.Context) (indices []*index, streams []str
 	if err != nil {
 		return nil, nil, err
 	}
-	matched, chosen, closed := map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for _, row := range listed {
-		if closed[row.Index] = row.Status == "close"; m.chooses(row.Index, matched) {
-			chosen[row.Index] = true
+	matched, closed, streamOf := map[string]bool{}, map[string]bool{}, map[string]*stream{}
+	var plain, backing []string
+	for _, s := range offered {
+		chosen := m.chooses(s.Name, s.isInternal(), matched)
+		for _, name := range s.indexNames() {
+			streamOf[name] = s
+		}
+		if chosen {
+			streams, backing = append(streams, s), append(backing, s.indexNames()...)
 		}
 	}
-	for _, s := range offered {
-		if m.chooses(s.Name, matched) {
-			streams = append(streams, s)
-			for _, backing := range s.Indices {
-				chosen[backing.Name] = true
-			}
+	m.sourceIndices, m.indices = map[string]bool{}, map[string]*index{}
+	for _, row := range listed {
+		m.sourceIndices[row.Index], closed[row.Index] = true, row.Status == "close"
+		s := streamOf[row.Index]
+		if m.chooses(row.Index, s != nil && s.isInternal(), matched) && !slices.Contains(streams, s) {
+			plain = append(plain, row.Index)
 		}
 	}
 	for _, pattern := range m.Indices {
@@ -70,24 +70,42 @@ func (m *migration) survey(ctx context.Context) (indices []*index, streams []str
 			return nil, nil, fmt.Errorf("%s has no index or data stream named %s", m.source.URL, pattern)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(chosen)) {
-		found, err := describe(ctx, m.source, name)
-		if closed[name] {
-			err = problem("it is closed, so it cannot be read: open it on the source")
-		}
-		if err == nil {
-			indices = append(indices, found)
-		} else if err := m.judge("index "+name, err); err != nil {
+	slices.Sort(plain)
+	for _, name := range slices.Concat(plain, backing) {
+		if err := m.judge("index "+name, m.surveyIndex(ctx, name, streamOf[name], closed[name])); err != nil {
 			return nil, nil, err
 		}
+		found := m.indices[name]
+		if found == nil {
+			continue
+		}
+		if slices.Contains(streams, streamOf[name]) {
+			found.stream = streamOf[name]
+		}
+		indices = append(indices, found)
 	}
 	return indices, streams, nil
 }
 
+func (m *migration) surveyIndex(ctx context.Context, name string, s *stream, closed bool) error {
+	if closed {
+		return problem("it is closed, so it cannot be read: open it on the source")
+	}
+	found, err := describe(ctx, m.source, name)
+	if err != nil {
+		return err
+	}
+	if err := m.learnAge(ctx, found, s); err != nil {
+		return err
+	}
+	m.indices[name] = found
+	return nil
+}
+
 // listStreams asks for the hidden ones too, where the server knows that parameter.
-func listStreams(ctx context.Context, server *client.Client) ([]stream, error) {
+func listStreams(ctx context.Context, server *client.Client) ([]*stream, error) {
 	var reply struct {
-		Streams []stream `json:"data_streams"`
+		Streams []*stream `json:"data_streams"`
 	}
 	for _, path := range []string{"/_data_stream?expand_wildcards=all", "/_data_stream"} {
 		if err := server.Get(ctx, path, &reply); !isAbsent(err) {
@@ -97,13 +115,13 @@ func listStreams(ctx context.Context, server *client.Client) ([]stream, error) {
 	return nil, nil
 }
 
-// chooses takes a name that starts with a dot only if a pattern does too. It notes
-// the patterns that match.
-func (m *migration) chooses(name string, matched map[string]bool) bool {
-	internal := strings.HasPrefix(name, ".")
-	chosen := len(m.Indices) == 0 && !internal
+// chooses takes a name that starts with a dot only if a pattern does too, and another
+// that is the server's own only if a pattern matches it. It notes the patterns that match.
+func (m *migration) chooses(name string, internal bool, matched map[string]bool) bool {
+	dotted := strings.HasPrefix(name, ".")
+	chosen := len(m.Indices) == 0 && !dotted && !internal
 	for _, pattern := range m.Indices {
-		if compat.Match(pattern, name) && internal == strings.HasPrefix(pattern, ".") {
+		if compat.Match(pattern, name) && dotted == strings.HasPrefix(pattern, ".") {
 			chosen, matched[pattern] = true, true
 		}
 	}
@@ -118,6 +136,7 @@ func describe(ctx context.Context, server *client.Client, name string) (*index, 
 		return nil, problem("an alias or a data stream on " + server.URL + " has that name")
 	}
 	reply[name].name = name
+	delete(reply[name].Mappings, "_data_stream_timestamp") // it comes back when the index joins its stream
 	return reply[name], nil
 }
 

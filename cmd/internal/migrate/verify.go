@@ -4,80 +4,158 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net/http"
+	"slices"
+	"sync"
 	"sync/atomic"
 
-	"github.com/go-faster/jx"
-
 	"github.com/taut-search/taut/cmd/internal/client"
+	"github.com/taut-search/taut/compat/settings"
 )
 
 // maxNamed is how many differing documents of an index are listed.
 const maxNamed = 10
 
-// verify looks every document of the source up on the target, and compares the
-// counts to find those that only the target has.
-func (m *migration) verify(ctx context.Context, i *index) error {
-	var read, differing atomic.Int64
-	m.meter.Start("Verifying "+i.name, 0, i.documents)
-	err := m.eachShard(ctx, i, func(ctx context.Context, s shard) error {
-		return s.scroll(ctx, `{"match_all":{}}`, func(documents []document) error {
-			ids, err := s.differing(ctx, documents)
-			for _, id := range ids {
-				if differing.Add(1) <= maxNamed {
-					m.meter.Printf("%s: document %s is missing or differs", i.name, id)
-				}
-			}
-			read.Add(int64(len(documents)))
-			m.meter.Add(len(documents))
-			return err
-		})
-	})
+// verify succeeds if the copy has exactly the source's documents, and the source is still
+// at some sequence numbers. It mends what differs, as far as it may, and then looks again.
+func (m *migration) verify(ctx context.Context, i *index, seqNos []int64, allowed mandate) error {
+	c, err := m.compare(ctx, i, seqNos, allowed)
+	if err == nil && c.mended.Load() {
+		c, err = m.compare(ctx, i, seqNos, mayCompare)
+	}
 	if err != nil {
 		return err
 	}
-	if err := m.target.Do(ctx, http.MethodPost, client.Path(i.name, "_refresh"), nil, nil); err != nil {
-		return err
+	differing := c.differing.Load()
+	if differing == 0 && c.held == i.documents && c.held == c.read.Load() {
+		return nil
 	}
-	if i.documents, err = count(ctx, m.source, i.name); err != nil {
-		return err
+	found := fmt.Sprintf("the source has %d documents and taut %d, and %d are missing or differ", i.documents, c.held, differing)
+	if allowed < mayDelete {
+		found += ". It is not known who else has written to the copy: " + overwriteAdvice
 	}
-	held, err := count(ctx, m.target, i.name)
-	if err != nil {
-		return err
-	}
-	saved := m.state.Indices[i.name]
-	if differing.Load() == 0 && held == i.documents && held == read.Load() {
-		m.meter.Printf("%s: %d documents copied and verified", i.name, held)
-		return m.state.update(func() { saved.Verified, saved.Documents = true, held })
-	}
-	if err := m.state.update(func() { clear(saved.Next); saved.Documents = 0 }); err != nil {
-		return err
-	}
-	return problem(fmt.Sprintf("the source has %d documents and taut %d, and %d are missing or differ. Stop writes to both, and run again. "+
-		"If documents were deleted from the source meanwhile, delete the index from taut first", i.documents, held, differing.Load()))
+	return problem(found)
 }
 
-func (s shard) differing(ctx context.Context, documents []document) (ids []string, err error) {
-	var e jx.Encoder
-	e.Obj(func(e *jx.Encoder) {
-		e.FieldStart("docs")
-		e.Arr(func(e *jx.Encoder) {
-			for n := range documents {
-				e.Obj(documents[n].encodeAddress)
-			}
-		})
+// comparison is one reading of the source, in which each document is looked up in the copy.
+type comparison struct {
+	*migration
+	index   *index
+	allowed mandate
+
+	read, differing, named atomic.Int64
+	held                   int64 // by the copy, in the end
+	mended                 atomic.Bool
+	// forgetDeletions lets a document take a lower version than a deleted one with its id had.
+	forgetDeletions func() error
+}
+
+func (m *migration) compare(ctx context.Context, i *index, seqNos []int64, allowed mandate) (*comparison, error) {
+	c := &comparison{migration: m, index: i, allowed: allowed}
+	c.forgetDeletions = sync.OnceValue(func() error {
+		wanted := m.workingSettings(i)
+		wanted[settings.GCDeletes.Name] = quoted("0s")
+		return m.applySettings(ctx, i, wanted)
 	})
-	var reply struct{ Docs []document }
-	if err := s.target.Do(ctx, http.MethodPost, client.Path(s.index.name, "_mget"), e.Bytes(), &reply); err != nil {
+	m.meter.Start("Verifying "+i.name, 0, i.documents)
+	err := m.eachShard(ctx, i, func(ctx context.Context, s shard) error {
+		return s.scroll(ctx, `{"match_all":{}}`, func(documents []document) error { return c.check(ctx, documents) })
+	})
+	if err != nil {
 		return nil, err
-	} else if len(reply.Docs) != len(documents) {
-		return nil, fmt.Errorf("%s answered for %d of %d documents", s.target.URL, len(reply.Docs), len(documents))
 	}
-	for n, want := range documents {
-		if got := reply.Docs[n]; got.Routing != want.Routing || got.Version != want.Version || !bytes.Equal(got.Source, oneLine(want.Source)) {
-			ids = append(ids, want.ID)
+	if err := refresh(ctx, m.target, i.name); err != nil {
+		return nil, err
+	}
+	if c.held, err = count(ctx, m.target, i.name); err != nil {
+		return nil, err
+	}
+	if allowed == mayDelete && c.held > c.read.Load()-c.differing.Load() {
+		if err := c.eraseSurplus(ctx); err != nil {
+			return nil, err
 		}
 	}
-	return ids, nil
+	latest, err := m.sourceSeqNos(ctx, i)
+	if err == nil && !slices.Equal(latest, seqNos) {
+		err = problem("it was written to while it was copied, so the copy is behind: stop the writes, and run again to catch up")
+	}
+	return c, err
+}
+
+func (c *comparison) check(ctx context.Context, documents []document) error {
+	copies, err := get(ctx, c.target, c.index.name, documents, true)
+	if err != nil {
+		return err
+	}
+	c.read.Add(int64(len(documents)))
+	c.meter.Add(len(documents))
+	var differing, ahead []document
+	for n, want := range documents {
+		got := copies[n]
+		if got.Routing != want.Routing || got.Version != want.Version || !bytes.Equal(got.Source, oneLine(want.Source)) {
+			differing = append(differing, want)
+		}
+		if got.Version > want.Version { // as when the source has deleted it, and created it again
+			ahead = append(ahead, want)
+		}
+	}
+	c.differing.Add(int64(len(differing)))
+	if c.allowed == mayCompare {
+		for _, d := range differing {
+			c.name(d, "is missing or differs")
+		}
+		return nil
+	}
+	if differing == nil {
+		return nil
+	}
+	return c.mend(ctx, differing, ahead)
+}
+
+func (c *comparison) name(d document, fault string) {
+	if c.named.Add(1) <= maxNamed {
+		c.meter.Printf("%s: document %s %s", c.index.name, d.ID, fault)
+	}
+}
+
+// mend writes documents again. Those whose copies have a higher version must be deleted first.
+func (c *comparison) mend(ctx context.Context, differing, ahead []document) error {
+	c.mended.Store(true)
+	if c.allowed == mayDelete {
+		if err := c.forgetDeletions(); err != nil {
+			return err
+		}
+		if err := c.erase(ctx, c.index, ahead); err != nil {
+			return err
+		}
+	}
+	refusals, err := c.store(ctx, c.index, differing)
+	for n, refusal := range refusals {
+		if refusal != nil {
+			c.name(differing[n], "was refused: "+refusal.Error())
+		}
+	}
+	return err
+}
+
+// eraseSurplus deletes the copies of documents that the source says it does not have.
+func (c *comparison) eraseSurplus(ctx context.Context) error {
+	name := c.index.name
+	c.meter.Start("Looking for deletions in "+name, 0, c.held)
+	body := fmt.Sprintf(`{"size":%d,"_source":false,"sort":["_doc"]}`, c.pageSize(c.index))
+	return scroll(ctx, c.target, client.Path(name, "_search")+"?scroll="+keepAlive, body, func(copies []document) error {
+		originals, err := get(ctx, c.source, name, copies, false)
+		if err != nil {
+			return err
+		}
+		c.meter.Add(len(copies))
+		var surplus []document
+		for n, original := range originals {
+			moved := original.Routing != "" && original.Routing != copies[n].Routing // a get without the source may omit the routing
+			if !*original.Found || moved {
+				surplus = append(surplus, copies[n])
+				c.mended.Store(true)
+			}
+		}
+		return c.erase(ctx, c.index, surplus)
+	})
 }
