@@ -43,7 +43,7 @@ func (s *Server) getRepositories(x *exchange) error {
 	configs, err := snapshot.Repositories(current, x.params.list("repository"))
 	byName := map[string]repository.Config{}
 	for _, config := range configs {
-		byName[config.Name] = repository.Config{Type: config.Type, Settings: config.Settings}
+		byName[config.Name] = repository.Config{Type: config.Type, UUID: config.UUID, Settings: config.Settings}
 	}
 	return x.encode(byName, err)
 }

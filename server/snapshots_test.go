@@ -1,11 +1,14 @@
 package server_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/server/nodetest"
@@ -179,4 +182,120 @@ func TestDeletionAbortsASnapshot(t *testing.T) {
 	if left := blobsIn(folder); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}
+}
+
+const stalledRepository = `{"type":"fs","settings":{"location":"r","max_snapshot_bytes_per_sec":"1b"}}`
+
+func TestIndicesStayUnderASnapshot(t *testing.T) {
+	n := nodetest.Start(t, "path.repo="+t.TempDir(), pollPolicies)
+	n.Must("PUT", "/_index_template/s", `{"index_patterns":"s","data_stream":{}}`)
+	n.Must("POST", "/s/_doc", stamped)
+	for _, index := range []string{"a", "closed", "expiring", "other"} {
+		n.Must("PUT", "/"+index+"/_doc/1", `{}`)
+	}
+	n.Must("POST", "/closed/_close", "")
+	n.Must("PUT", "/_snapshot/r", `{"type":"fs","settings":{"location":"r"}}`)
+	n.Must("PUT", "/_snapshot/r/earlier"+waiting, `{"indices":"closed"}`)
+	n.Must("PUT", "/_snapshot/r", stalledRepository)
+	n.Must("PUT", "/_snapshot/r/running", `{"indices":"*,-other"}`)
+
+	for _, c := range [][3]string{
+		{"DELETE", "/a"},
+		{"DELETE", "/other,a"},
+		{"POST", "/a/_close"},
+		{"DELETE", "/_data_stream/s"},
+		{"POST", "/_aliases", `{"actions":[{"remove_index":{"index":"a"}}]}`},
+		{"POST", "/_snapshot/r/earlier/_restore"},
+	} {
+		n.Do(c[0], c[1], c[2]).ExpectError(400, "snapshot_in_progress_exception", "being snapshotted")
+	}
+	n.Must("DELETE", "/other", "")
+	n.Must("PUT", "/_ilm/policy/p", `{"policy":{"phases":{"delete":{"actions":{"delete":{}}}}}}`)
+	n.Must("PUT", "/expiring/_settings", `{"lifecycle.name":"p"}`)
+	n.Await("/expiring/_ilm/explain", "indices.expiring.step", "wait-for-running-snapshot")
+
+	n.Must("DELETE", "/_snapshot/r/running", "")
+	n.Must("DELETE", "/a", "")
+	n.Await("/expiring", "status", "404")
+}
+
+func TestIndicesAreReleasedWhenTheMasterDies(t *testing.T) {
+	nodes := nodetest.StartCluster(t, 3, "path.repo="+t.TempDir())
+	n := nodes[1]
+	n.Must("PUT", "/_snapshot/r", stalledRepository)
+	n.Must("PUT", "/a/_doc/1", `{}`)
+	n.Must("PUT", "/_snapshot/r/s", "")
+	n.Do("DELETE", "/a", "").Expect(400)
+	held := n.Cluster.Master.State()
+	for _, node := range nodes {
+		if node.Cluster.Self.ID == held.Master {
+			node.Kill()
+		} else {
+			n = node
+		}
+	}
+	id := held.Indices.Get("a").ID()
+	if _, err := n.Cluster.Master.Await(t.Context(), func(s *state.State) bool { return s.HoldOn(id) == nil }); err != nil {
+		t.Fatal(err)
+	}
+	n.Must("DELETE", "/a", "")
+}
+
+func TestReplacedRepositoryIsNoticed(t *testing.T) {
+	const registration = `{"type":"fs","settings":{"location":"r"}}`
+	for _, byFirstRelease := range []bool{false, true} {
+		n, folder := withRepository(t)
+		move := func(from, to string) {
+			if err := errors.Join(os.RemoveAll(to), os.Rename(from, to)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		n.Must("PUT", "/a/_doc/1", `{}`)
+		n.Must("PUT", "/_snapshot/r/monday"+waiting, "")
+		if byFirstRelease {
+			old := state.Definition{Kind: state.Repositories, Name: "r", Body: []byte(`{"name":"r",` + registration[1:])}
+			if _, err := n.Cluster.Master.Submit(t.Context(), &state.Define{Definition: old}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		move(folder, folder+".away")
+		n.Do("PUT", "/_snapshot/r/tuesday", "").ExpectError(500, "repository_exception", "mount")
+		n.Do("PUT", "/_snapshot/r", registration).ExpectError(500, "repository_exception", "mount")
+		move(folder+".away", folder)
+		n.Do("PUT", "/_snapshot/r/tuesday"+waiting, "").Expect(200, "snapshot.state", "SUCCESS")
+
+		n.Must("PUT", "/_snapshot/other", `{"type":"fs","settings":{"location":"other"}}`)
+		move(filepath.Join(folder, "..", "other"), folder)
+		n.Do("POST", "/_snapshot/r/_cleanup", "").ExpectError(500, "repository_exception", "mount")
+		n.Must("DELETE", "/_snapshot/r", "")
+		n.Must("PUT", "/_snapshot/r", registration)
+		n.Do("PUT", "/_snapshot/r/monday"+waiting, "").Expect(200, "snapshot.state", "SUCCESS")
+	}
+}
+
+func TestOverwrittenFilesAreNotShared(t *testing.T) {
+	n, folder := withRepository(t)
+	n.Must("PUT", "/a/_doc/1", `{"x":1}`)
+	n.Must("PUT", "/_snapshot/r/first"+waiting, "")
+	for _, path := range blobsIn(folder) {
+		data, _ := os.ReadFile(path)
+		if bytes.HasPrefix(data, []byte("\x1f\x8b")) { // The list of files stays readable.
+			continue
+		}
+		data[len(data)/2] ^= 1
+		if err := errors.Join(os.WriteFile(path, data, 0o600), os.Chtimes(path, time.Time{}, time.Now().Add(time.Hour))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	n.Do("PUT", "/_snapshot/r/second"+waiting, "").Expect(200, "snapshot.state", "SUCCESS")
+	n.Must("DELETE", "/a", "")
+	n.Do("POST", "/_snapshot/r/second/_restore"+waiting, "").Expect(200, "snapshot.shards.failed", "0")
+	n.Do("GET", "/a/_doc/1", "").Expect(200, "_source.x", "1")
+}
+
+func TestRenamePatternIsCutOff(t *testing.T) {
+	n, _ := withRepository(t)
+	n.Must("PUT", "/"+strings.Repeat("a", 80)+"-1", "")
+	n.Must("PUT", "/_snapshot/r/s"+waiting, "")
+	n.Do("POST", "/_snapshot/r/s/_restore", `{"rename_pattern":"^(\\w+_?)+$","rename_replacement":"copy"}`).ExpectError(400, illegal, "took longer")
 }

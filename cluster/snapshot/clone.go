@@ -37,7 +37,7 @@ func (s *Service) Clone(ctx context.Context, source Ref, target string, body []b
 }
 
 func (s *Service) serveClone(ctx context.Context, request *cloneRequest) (*repository.Snapshot, error) {
-	repo, err := s.openToWrite(request.Repository)
+	repo, err := s.openToWrite(ctx, request.Repository)
 	if err != nil {
 		return nil, err
 	}
@@ -54,13 +54,13 @@ func (s *Service) serveClone(ctx context.Context, request *cloneRequest) (*repos
 		return nil, err
 	}
 	clone.Name = request.Target
-	return s.take(ctx, repo, clone, true, func(_ context.Context, w *repository.Writer) error {
+	return s.take(ctx, repo, clone, taking{wait: true, fill: func(_ context.Context, w *repository.Writer) error {
 		all, err := w.Snapshots()
 		if err == nil && !slices.ContainsFunc(all, func(record *repository.Snapshot) bool { return record.UUID == source.UUID }) {
 			return errors.New("the source snapshot was deleted")
 		}
 		return err
-	})
+	}})
 }
 
 // subset returns a snapshot with only the selected indices and data streams of another.

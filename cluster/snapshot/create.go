@@ -118,8 +118,17 @@ func (s *Service) Create(ctx context.Context, c *Create, t admin.Timeouts) (Crea
 	return Created{Snapshot: Describe(record, Detail{Verbose: true, IndexNames: true, Repository: true})}, nil
 }
 
+// serveCreate selects the indices again if one of them is deleted before the snapshot holds it.
 func (s *Service) serveCreate(ctx context.Context, c *Create) (*repository.Snapshot, error) {
-	current := s.node.Master.State()
+	for {
+		record, err := s.create(ctx, s.node.Master.State(), c)
+		if !compat.IsType(err, state.OvertakenType) {
+			return record, err
+		}
+	}
+}
+
+func (s *Service) create(ctx context.Context, current *state.State, c *Create) (*repository.Snapshot, error) {
 	if _, err := configOf(current, c.Repository); err != nil {
 		return nil, err
 	}
@@ -142,17 +151,17 @@ func (s *Service) serveCreate(ctx context.Context, c *Create) (*repository.Snaps
 			record.Streams = append(record.Streams, *stream)
 		}
 	}
-	repo, err := s.openToWrite(c.Repository)
+	repo, err := s.openToWrite(ctx, c.Repository)
 	if err != nil {
 		return nil, err
 	}
-	return s.take(ctx, repo, record, c.Wait, func(ctx context.Context, w *repository.Writer) error {
+	return s.take(ctx, repo, record, taking{holds: true, wait: c.Wait, fill: func(ctx context.Context, w *repository.Writer) error {
 		earlier, err := w.Snapshots()
 		if err != nil {
 			return err
 		}
 		return (&copying{s, w, record, earlier}).all(ctx, current, indices)
-	})
+	}})
 }
 
 // isLost reports whether a shard has no primary, and none on its way.

@@ -45,7 +45,7 @@ func (s *Service) CleanUp(ctx context.Context, name string, t admin.Timeouts) (c
 }
 
 func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*repository.Amount, error) {
-	repo, err := s.openToWrite(request.Repository)
+	repo, err := s.openToWrite(ctx, request.Repository)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,11 @@ func (s *Service) serveStore(ctx context.Context, request *storeRequest) (*store
 		if err != nil {
 			return nil, repo.Error(err)
 		}
-		response.Commit.Files = append(response.Commit.Files, repository.File{Name: file.Name, Blob: *blob})
+		stored, err := repo.File(file.Name, *blob)
+		if err != nil {
+			return nil, repo.Error(err)
+		}
+		response.Commit.Files = append(response.Commit.Files, stored)
 	}
 	return response, nil
 }
@@ -61,12 +65,11 @@ func (s *Service) serveStore(ctx context.Context, request *storeRequest) (*store
 func shared(ctx context.Context, repo *repository.Repository, export *shard.Export, file engine.FileInfo, last repository.Commit) (*repository.Blob, error) {
 	var own repository.Blob
 	for _, old := range last.Files {
-		if old.Size != file.Size || repo.Check(old.Blob) != nil {
+		if old.Size != file.Size {
 			continue
-		} else if last.Source == export.Source && old.Name == file.Name && export.IsSegment(file) {
-			return &old.Blob, nil
 		}
-		if own.SHA256 == "" {
+		sameFile := last.Source == export.Source && old.Name == file.Name && export.IsSegment(file)
+		if !sameFile && own.SHA256 == "" {
 			err := export.Read(ctx, file, func(from io.Reader) (err error) {
 				own, err = repository.Digest(io.Discard, from)
 				return err
@@ -75,7 +78,7 @@ func shared(ctx context.Context, repo *repository.Repository, export *shard.Expo
 				return nil, err
 			}
 		}
-		if own.SHA256 == old.SHA256 {
+		if (sameFile || own.SHA256 == old.SHA256) && repo.IsIntact(old) {
 			return &old.Blob, nil
 		}
 	}
@@ -95,9 +98,9 @@ func (s *Service) put(ctx context.Context, repo *repository.Repository, export *
 
 // origin is the details of the state.Origin of a restored index.
 type origin struct {
-	Config       repository.Config
-	SnapshotUUID string
-	Contents     repository.Blob
+	Config       repository.Config `json:"Config"`
+	SnapshotUUID string            `json:"SnapshotUUID"`
+	Contents     repository.Blob   `json:"Contents"`
 }
 
 func originOf(ix *state.Index) (o origin, err error) {

@@ -14,7 +14,7 @@ import (
 )
 
 // interrupted is the reason of a snapshot that the repository has in progress, and the master has not.
-const interrupted = "interrupted: the master that was taking it stopped or lost its role"
+const interrupted = "interrupted: the master that was taking it stopped or lost its role, or another cluster is writing to the repository"
 
 // job is a snapshot that is being taken, or waits for its turn.
 type job struct {
@@ -25,23 +25,37 @@ type job struct {
 // filler stores the blobs of a snapshot, and enters them in its record under Service.mu.
 type filler func(ctx context.Context, w *repository.Writer) error
 
+// taking says how a snapshot is taken.
+type taking struct {
+	fill  filler
+	holds bool // it reads the cluster's indices, which must stay until it ends
+	wait  bool
+}
+
 // take gives a record its name and runs its job. It closes the repository. If it
 // waits, it returns the finished record.
-func (s *Service) take(ctx context.Context, repo *repository.Repository, record *repository.Snapshot, wait bool, fill filler) (*repository.Snapshot, error) {
+func (s *Service) take(ctx context.Context, repo *repository.Repository, record *repository.Snapshot, how taking) (*repository.Snapshot, error) {
 	jobCtx, cancel := context.WithCancelCause(s.life)
 	record.UUID, record.Repository, record.State, record.Start = state.NewID(), repo.Name, repository.InProgress, time.Now()
-	if err := s.enlist(repo, &job{record, cancel}); err != nil {
+	end := func() {
+		s.release(record.UUID)
+		s.update(func() { delete(s.jobs, record.UUID) })
 		cancel(nil)
 		_ = repo.Close()
+	}
+	err := s.enlist(repo, &job{record: record, cancel: cancel})
+	if err == nil && how.holds {
+		err = s.hold(ctx, record)
+	}
+	if err != nil {
+		end()
 		return nil, err
 	}
 	done := s.detach(func() error {
-		defer repo.Close()
-		defer cancel(nil)
-		defer s.update(func() { delete(s.jobs, record.UUID) })
-		return s.write(jobCtx, repo, func(w *repository.Writer) error { return s.run(jobCtx, w, record, fill) })
+		defer end()
+		return s.write(jobCtx, repo, func(w *repository.Writer) error { return s.run(jobCtx, w, record, how.fill) })
 	})
-	if !wait {
+	if !how.wait {
 		return new(repository.Snapshot), nil
 	} else if err := await(ctx, done); err != nil {
 		return nil, Ref{repo.Name, record.Name}.errorf(http.StatusInternalServerError, "snapshot_exception", "%v", err)
@@ -78,7 +92,10 @@ func (s *Service) run(ctx context.Context, w *repository.Writer, record *reposit
 	}
 	err := fill(ctx, w)
 	err = cmp.Or(context.Cause(ctx), err)
-	ended := *record // nobody may see it end before that is saved
+	if err == nil {
+		err = w.CheckComplete(record)
+	}
+	ended := *record // Nobody may see it end before that is saved, and its indices are released.
 	ended.End, ended.State = time.Now(), repository.Success
 	if shards := countShards(record); err != nil {
 		ended.State, ended.Reason = repository.Failed, err.Error()
@@ -88,6 +105,7 @@ func (s *Service) run(ctx context.Context, w *repository.Writer, record *reposit
 	if err := w.Save(&ended); err != nil {
 		return err
 	}
+	s.release(record.UUID)
 	s.update(func() { *record = ended })
 	return err
 }

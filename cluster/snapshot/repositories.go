@@ -17,13 +17,18 @@ import (
 )
 
 var (
-	verifyAction = transport.NewAction[verifyRequest, Verified]("snapshot/verify")
+	verifyAction = transport.NewAction[verifyRequest, verifyResponse]("snapshot/verify")
 	probeAction  = transport.NewAction[probeRequest, transport.None]("snapshot/probe")
 )
 
 type verifyRequest struct {
 	Config     repository.Config
 	MasterOnly bool
+}
+
+type verifyResponse struct {
+	Verified Verified
+	UUID     string // of the folder
 }
 
 type probeRequest struct {
@@ -72,14 +77,52 @@ func (s *Service) Register(ctx context.Context, config repository.Config, verify
 	if rule := brokenNameRule(config.Name); rule != "" {
 		return admin.Acknowledged{}, compat.IllegalArgument("invalid repository name [%s]: %s", config.Name, rule)
 	}
-	body, err := json.Marshal(config)
-	if err == nil {
-		_, err = askMaster(ctx, s, verifyAction, &verifyRequest{config, !verify}, t)
+	verified, err := askMaster(ctx, s, verifyAction, &verifyRequest{Config: config, MasterOnly: !verify}, t)
+	if err != nil {
+		return admin.Acknowledged{}, err
 	}
+	config.UUID = verified.UUID
+	body, err := json.Marshal(config)
 	if err != nil {
 		return admin.Acknowledged{}, err
 	}
 	return s.admin.Change(ctx, &state.Define{Definition: state.Definition{Kind: state.Repositories, Name: config.Name, Body: body}}, t)
+}
+
+// identify gives a repository that this cluster may write to the UUID of its folder.
+// A folder that the cluster has written to under this name must still be a repository.
+func (s *Service) identify(repo *repository.Repository) error {
+	s.identifying.Lock()
+	defer s.identifying.Unlock()
+	current := s.node.Master.State()
+	registered, err := configOf(current, repo.Name)
+	written := err == nil && registered.SameLocation(repo.Config) && current.Definition(state.RepositoryClaims, repo.Name) != nil
+	return repo.Identify(written)
+}
+
+// recordUUID completes a registration by the first release, which knew no UUIDs.
+func (s *Service) recordUUID(ctx context.Context, repo *repository.Repository) error {
+	if err := s.identify(repo); err != nil {
+		return err
+	}
+	current := s.node.Master.State()
+	config, err := configOf(current, repo.Name)
+	if err != nil || config.UUID != "" || !config.SameLocation(repo.Config) {
+		return err
+	}
+	config.UUID = repo.UUID
+	body, err := json.Marshal(config)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, masterTimeout)
+	defer cancel()
+	// If this is refused, another request has changed the registration. If it fails, the next write tries again.
+	_, _ = s.node.Master.Submit(ctx, &state.Define{
+		Definition: state.Definition{Kind: state.Repositories, Name: repo.Name, Body: body},
+		Replaces:   current.Definition(state.Repositories, repo.Name).Body,
+	})
+	return nil
 }
 
 // Unregister forgets the repositories that a name or pattern matches, and leaves their files.
@@ -121,18 +164,34 @@ func (s *Service) Verify(ctx context.Context, name string, t admin.Timeouts) (*V
 	if err != nil {
 		return nil, err
 	}
-	return askMaster(ctx, s, verifyAction, &verifyRequest{Config: config}, t)
+	response, err := askMaster(ctx, s, verifyAction, &verifyRequest{Config: config}, t)
+	if err != nil {
+		return nil, err
+	}
+	return &response.Verified, nil
 }
 
-func (s *Service) serveVerify(ctx context.Context, request *verifyRequest) (*Verified, error) {
-	repo, err := repository.Open(request.Config, s.allowed)
+func (s *Service) serveVerify(ctx context.Context, request *verifyRequest) (*verifyResponse, error) {
+	// Scripts register a repository again before each snapshot, which must not make them accept a replaced folder.
+	config := request.Config
+	registered, err := configOf(s.node.Master.State(), config.Name)
+	if err == nil && registered.SameLocation(config) && !config.ReadOnly() {
+		config.UUID = registered.UUID
+	}
+	repo, err := repository.Open(config, s.allowed)
 	if err != nil {
 		return nil, err
 	}
 	defer repo.Close()
-	verified := &Verified{Nodes: map[string]verifiedNode{s.node.Self.ID: {s.node.Self.Name}}}
+	if !repo.ReadOnly() {
+		if err := s.identify(repo); err != nil {
+			return nil, err
+		}
+	}
+	verified := Verified{Nodes: map[string]verifiedNode{s.node.Self.ID: {Name: s.node.Self.Name}}}
+	response := &verifyResponse{Verified: verified, UUID: repo.UUID}
 	if request.MasterOnly {
-		return verified, nil
+		return response, nil
 	}
 	probe := &probeRequest{Config: repo.Config}
 	if !repo.ReadOnly() {
@@ -152,7 +211,7 @@ func (s *Service) serveVerify(ctx context.Context, request *verifyRequest) (*Ver
 	for _, node := range nodes {
 		verified.Nodes[node.ID] = verifiedNode{node.Name}
 	}
-	return verified, nil
+	return response, nil
 }
 
 func (s *Service) serveProbe(_ context.Context, request *probeRequest) (*transport.None, error) {

@@ -5,10 +5,8 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/dlclark/regexp2"
 	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/cluster/access"
@@ -18,7 +16,6 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
-	"github.com/taut-search/taut/compat/javaregex"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/parse"
 )
@@ -120,8 +117,6 @@ func (s *Service) serveRestore(ctx context.Context, r *Restore) (*[]state.IndexI
 		return nil, err
 	}
 	defer repo.Close()
-	s.naming.Lock()
-	defer s.naming.Unlock()
 	record, err := s.finished(repo, r.Ref, restoreFailure)
 	if err == nil {
 		record, err = subset(record, r.Indices, r.IgnoreUnavailable)
@@ -141,11 +136,26 @@ func (s *Service) serveRestore(ctx context.Context, r *Restore) (*[]state.IndexI
 		command.Indices[i].Create.MaxShardsPerNode = settings.MaxShardsPerNode.Get(s.node.Master.Settings())
 		ids = append(ids, command.Indices[i].Create.ID())
 	}
+	return &ids, s.commitRestore(ctx, repo, r, record.UUID, command)
+}
+
+// commitRestore makes sure that the snapshot was not deleted while the command was being
+// prepared. Once that is committed, the snapshot cannot be deleted until it is restored.
+func (s *Service) commitRestore(ctx context.Context, repo *repository.Repository, r *Restore, uuid string, command *state.Restore) error {
+	s.naming.Lock()
+	defer s.naming.Unlock()
+	record, err := s.finished(repo, r.Ref, restoreFailure)
+	if err != nil {
+		return err
+	}
+	if record.UUID != uuid {
+		return r.refuse("the snapshot was deleted")
+	}
 	_, err = s.admin.Change(coordinate.WithPermit(ctx, r.Rights.For(access.ManageIndex)), command, r.Timeouts)
 	if compat.IsType(err, restoreFailure) {
-		err = r.refuse("%s", compat.AsError(err).Reason)
+		return r.refuse("%s", compat.AsError(err).Reason)
 	}
-	return &ids, err
+	return err
 }
 
 func (r *Restore) refuse(format string, args ...any) error {
@@ -190,49 +200,6 @@ func (r *Restore) command(repo *repository.Repository, record *repository.Snapsh
 		command.Streams = append(command.Streams, stream)
 	}
 	return command, nil
-}
-
-// newNames maps the name of each index and data stream to the one that it is restored under.
-func (r *Restore) newNames(record *repository.Snapshot) (map[string]string, error) {
-	const backingPrefix = ".ds-"
-	names, taken, prefixes := map[string]string{}, map[string]string{}, map[string]string{}
-	for _, entry := range record.Indices {
-		prefixes[entry.Name] = ""
-	}
-	for _, stream := range record.Streams {
-		prefixes[stream.Name] = ""
-		for _, index := range stream.Indices {
-			if strings.HasPrefix(index, backingPrefix) {
-				prefixes[index] = backingPrefix
-			}
-		}
-	}
-	for _, old := range slices.Sorted(maps.Keys(prefixes)) {
-		name, err := r.rename(strings.TrimPrefix(old, prefixes[old]))
-		if name = prefixes[old] + name; err != nil {
-			return nil, err
-		} else if err := admin.CheckIndexName(name); err != nil {
-			return nil, err
-		} else if taken[name] != "" {
-			return nil, r.refuse("indices [%s] and [%s] are renamed into the same index [%s]", old, taken[name], name)
-		}
-		names[old], taken[name] = name, old
-	}
-	return names, nil
-}
-
-func (r *Restore) rename(name string) (string, error) {
-	if r.RenamePattern == "" {
-		return name, nil
-	}
-	pattern, err := javaregex.Compile(r.RenamePattern, "")
-	if err == nil {
-		name, err = pattern.Replace(name, -1, func(out *strings.Builder, m *regexp2.Match) error { return pattern.Expand(out, r.RenameReplacement, m) })
-	}
-	if err != nil {
-		return "", compat.IllegalArgument("cannot rename by [rename_pattern] and [rename_replacement]: %v", err)
-	}
-	return name, nil
 }
 
 func (r *Restore) index(repo *repository.Repository, record *repository.Snapshot, entry repository.IndexEntry, name string) (restored state.RestoredIndex, err error) {

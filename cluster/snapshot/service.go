@@ -43,6 +43,8 @@ type Service struct {
 	// naming is held from looking up a snapshot's name until it is taken, deleted or being restored.
 	naming sync.Mutex
 
+	identifying sync.Mutex // held while a folder gets its UUID
+
 	mu    sync.Mutex               // guards these, each job's record, and the start of background work
 	jobs  map[string]*job          // by UUID
 	turns map[string]chan struct{} // by folder; full while it has a writer
@@ -72,6 +74,7 @@ func New(node *cluster.Node, administration *admin.Service, values settings.Valu
 			s.abort(errors.New(interrupted), func(*repository.Snapshot) bool { return true })
 		}
 	})
+	s.detach(s.releaseAbandoned)
 	return s
 }
 
@@ -122,16 +125,26 @@ func (s *Service) open(name string) (*repository.Repository, error) {
 	return repository.Open(config, s.allowed)
 }
 
-func (s *Service) openToWrite(name string) (*repository.Repository, error) {
+func (s *Service) openToWrite(ctx context.Context, name string) (*repository.Repository, error) {
 	repo, err := s.open(name)
-	if err == nil && repo.ReadOnly() {
-		return nil, repo.Error(errors.Join(errors.New("the repository is readonly"), repo.Close()))
+	if err != nil {
+		return nil, err
 	}
-	return repo, err
+	switch {
+	case repo.ReadOnly():
+		err = errors.New("the repository is readonly")
+	case repo.UUID == "":
+		err = s.recordUUID(ctx, repo)
+	}
+	if err != nil {
+		_ = repo.Close()
+		return nil, repo.Error(err)
+	}
+	return repo, nil
 }
 
-// write waits for a turn at a repository, and claims it through Raft, which
-// fences off any earlier master. The Writer stays good after ctx has ended.
+// write waits for a turn at a repository, and claims it through Raft, which fences off any
+// earlier master, and in its folder, which fences off other clusters. The Writer stays good after ctx has ended.
 func (s *Service) write(ctx context.Context, repo *repository.Repository, work func(*repository.Writer) error) error {
 	turn := s.turnAt(repo.Folder())
 	select {

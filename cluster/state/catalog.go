@@ -40,6 +40,7 @@ type Definition struct {
 	template *template.Template
 	policy   *policy.Policy
 	rights   *access.Rights // of Author
+	hold     *SnapshotHold
 }
 
 func (k Kind) key(name string) string { return string(k) + "/" + name }
@@ -59,6 +60,9 @@ func (s *State) define(d Definition) (err error) {
 	case d.Kind == Policies:
 		d.policy, err = policy.Decode(d.Name, d.Body)
 		d.rights = d.Author.Rights()
+	case d.Kind == SnapshotHolds:
+		d.hold = new(SnapshotHold)
+		err = json.Unmarshal(d.Body, d.hold)
 	}
 	if err == nil {
 		s.Catalog = s.Catalog.with(d.Kind.key(d.Name), &d)

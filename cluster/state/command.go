@@ -24,6 +24,7 @@ var commands = map[string]Command{
 	"update_cluster_settings": (*UpdateClusterSettings)(nil),
 	"create_index":            (*CreateIndex)(nil),
 	"restore":                 (*Restore)(nil),
+	"hold_indices":            (*HoldIndices)(nil),
 	"delete_indices":          (*DeleteIndices)(nil),
 	"set_closed":              (*SetClosed)(nil),
 	"create_stream":           (*CreateStream)(nil),

@@ -197,6 +197,9 @@ func (s *State) deleteIndex(id IndexID) error {
 	if ix == nil {
 		return nil
 	}
+	if err := s.checkNotHeld("delete", id); err != nil {
+		return err
+	}
 	if err := s.leaveStream(ix); err != nil {
 		return err
 	}
@@ -215,6 +218,11 @@ type SetClosed struct {
 
 func (c *SetClosed) apply(s *State) error {
 	for _, id := range c.Indices {
+		if ix := s.Index(id); ix != nil && c.Closed && !ix.Closed {
+			if err := s.checkNotHeld("close", id); err != nil {
+				return err
+			}
+		}
 		if err := s.editIndex(id, func(ix *Index) error { ix.Closed = c.Closed; return nil }); err != nil {
 			return err
 		}

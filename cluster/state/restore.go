@@ -23,7 +23,7 @@ const (
 
 // isGlobal leaves out credentials too: a backup neither leaks them nor revives revoked ones.
 func (k Kind) isGlobal() bool {
-	return !slices.Contains([]Kind{Repositories, RepositoryClaims, Users, Roles, APIKeys}, k)
+	return !slices.Contains([]Kind{Repositories, RepositoryClaims, SnapshotHolds, Users, Roles, APIKeys}, k)
 }
 
 // Global is what a snapshot keeps of a cluster beside its indices.

@@ -30,7 +30,7 @@ func (j *job) stepOf(phase *policy.Phase, a *policy.Action, born time.Time) step
 	case a.Name == policy.Delete && j.now.Sub(born) < phase.MinAge: // the policy has been lengthened
 		return step{action: a.Name, name: "wait-for-min-age"}
 	case a.Name == policy.Delete:
-		return step{action: a.Name, name: a.Name, take: j.expire}
+		return j.removing(j.index, step{action: a.Name, name: a.Name, take: j.expire})
 	}
 	return step{action: a.Name, name: a.Name, take: func(ctx context.Context) error {
 		err := j.update(ctx, a.Settings)
@@ -113,11 +113,12 @@ func (j *job) shrink(a *policy.Action) step {
 	case shrunk.Origin == nil || shrunk.Origin.Index != j.index.ID():
 		return failing(a.Name, a.Name, compat.IllegalArgument("index [%s] already exists, and is no copy of [%s]", name, j.index.Name))
 	case !shrunk.IsFaithful(j.index): // it may lack writes
-		return commit("cleanup-shrink-index", &state.DeleteIndices{Indices: []state.IndexID{shrunk.ID()}})
+		return j.removing(shrunk, commit("cleanup-shrink-index", &state.DeleteIndices{Indices: []state.IndexID{shrunk.ID()}}))
 	case fewestCopies(shrunk) < max(1, min(fewestCopies(j.index), shrunk.Shards[0].Wanted())):
 		return step{action: a.Name, name: "shrunk-shards-allocated"}
 	default:
-		return commit("aliases", &state.ReplaceIndex{Warrant: j.current.Warrant(j.index), By: shrunk.ID(), Progress: j.after(a)})
+		replace := &state.ReplaceIndex{Warrant: j.current.Warrant(j.index), By: shrunk.ID(), Progress: j.after(a)}
+		return j.removing(j.index, commit("aliases", replace))
 	}
 }
 
@@ -128,7 +129,7 @@ func (j *job) dropIfAbandoned() step {
 	if j.current.PoliciesStopped || source != nil && (&job{j.Service, j.current, source, j.now}).next().action == policy.Shrink {
 		return step{}
 	}
-	return step{take: j.expire}
+	return j.removing(j.index, step{take: j.expire})
 }
 
 func fewestCopies(index *state.Index) int {

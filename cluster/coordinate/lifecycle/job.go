@@ -38,6 +38,14 @@ func failing(action, name string, obstacle error) step {
 	return step{action: action, name: name, obstacle: obstacle}
 }
 
+// removing has a step that deletes an index wait while a snapshot needs that.
+func (j *job) removing(index *state.Index, s step) step {
+	if j.current.HoldOn(index.ID()) != nil {
+		return step{action: s.action, name: "wait-for-running-snapshot"}
+	}
+	return s
+}
+
 // failure returns why a step cannot be taken, or failed when it last was.
 func (j *job) failure(next step) *compat.Error {
 	if next.take == nil {
@@ -65,7 +73,7 @@ func (j *job) nextByRetention() step {
 	if j.current.IsStreamHead(j.index) {
 		return j.rollOverIf(j.index.DataStream, retention.Rollover(j.node.Master.Settings()))
 	} else if retention.Outlived(j.now.Sub(j.index.AgeOrigin())) {
-		return step{take: j.expire}
+		return j.removing(j.index, step{take: j.expire})
 	}
 	return step{}
 }

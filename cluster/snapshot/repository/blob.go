@@ -18,9 +18,9 @@ const copyBufferSize = 512 << 10
 
 // Blob is a file of the repository.
 type Blob struct {
-	Owner  string // the UUID of the snapshot that stored it
-	SHA256 string
-	Size   int64
+	Owner  string `json:"Owner"` // the UUID of the snapshot that stored it
+	SHA256 string `json:"SHA256"`
+	Size   int64  `json:"Size"`
 }
 
 func (b Blob) path() string { return path.Join(dataDir, b.Owner, b.SHA256) }
@@ -65,6 +65,24 @@ func (r *Repository) Check(b Blob) error {
 		return &vfs.CorruptError{Path: b.path(), Offset: min(info.Size(), b.Size), Reason: "the size has changed"}
 	}
 	return err
+}
+
+// File describes a blob that is known to be intact as a file of a shard.
+func (r *Repository) File(name string, b Blob) (File, error) {
+	info, err := r.root.Stat(b.path())
+	if err != nil {
+		return File{}, err
+	}
+	return File{Name: name, Blob: b, Modified: info.ModTime().UnixNano()}, nil
+}
+
+// IsIntact reports whether another snapshot may share a file. It reads the file only if that has been touched.
+func (r *Repository) IsIntact(f File) bool {
+	info, err := r.root.Stat(f.path())
+	if err != nil || info.Size() != f.Size {
+		return false
+	}
+	return info.ModTime().UnixNano() == f.Modified || r.Get(f.Blob, io.Discard) == nil
 }
 
 // PutValue stores a value as a blob.

@@ -3,6 +3,7 @@ package repository
 import (
 	"errors"
 	"net/http"
+	"path/filepath"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -27,6 +28,9 @@ type Config struct {
 	Name     string          `json:"name,omitempty"`
 	Type     string          `json:"type"`
 	Settings settings.Values `json:"settings"`
+	// UUID is that of the folder when it was registered. It is empty if the repository is
+	// read-only, and in a registration by the first release until the next write.
+	UUID string `json:"uuid,omitempty"`
 }
 
 // ParseConfig reads and checks the body of a request to register a repository.
@@ -54,6 +58,11 @@ func ParseConfig(name string, body []byte) (c Config, err error) {
 
 // ReadOnly reports whether this cluster must not change the repository.
 func (c Config) ReadOnly() bool { return readOnly.Get(c.Settings) }
+
+// SameLocation reports whether both name their folder alike.
+func (c Config) SameLocation(other Config) bool {
+	return filepath.Clean(location.Get(c.Settings)) == filepath.Clean(location.Get(other.Settings))
+}
 
 // Error puts an error of the repository's files into Elasticsearch's shape.
 func (c Config) Error(err error) error {

@@ -1,11 +1,12 @@
 // Package repository keeps snapshots in a folder that every node can reach:
 //
-//	format           the version of this layout
+//	format           the version of this layout, and the repository's UUID
+//	writer           the id of the Writer that took over last
 //	snapshots/UUID   a Snapshot, which names a blob for each of its indices
 //	data/UUID/SHA256 the blobs that this snapshot was the first to need
 //	pending/ID       a file that is not in its place yet
 //
-// format and each Snapshot are sealed as the cluster's state is. A blob is named
+// format, writer and each Snapshot are sealed as the cluster's state is. A blob is named
 // after its bytes, which are a shard's file or, as gzipped JSON, an Index or the
 // global state. No name that a user chose is part of a path.
 //
@@ -27,27 +28,38 @@ import (
 const (
 	formatVersion = 1
 
-	formatFile, snapshotsDir, dataDir, pendingDir = "format", "snapshots", "data", "pending"
+	formatFile, writerFile            = "format", "writer"
+	snapshotsDir, dataDir, pendingDir = "snapshots", "data", "pending"
 
 	// Nodes may run as different users of one group; the umask has the last word.
 	dirMode, fileMode = 0o770, 0o660
 )
 
-type format struct{ Version uint32 }
+type format struct {
+	Version uint32 `json:"Version"`
+	UUID    string `json:"UUID,omitempty"` // The first release wrote none.
+}
+
+var errReplaced = errors.New("the folder is not the repository that was registered: is its mount missing? " +
+	"To use the folder as it is, delete the repository and register it again")
 
 // Repository is an open repository. Neither a path nor a link leads out of it.
 type Repository struct {
 	Config
-	root *os.Root
+	root    *os.Root
+	allowed []string
 }
 
-// Open opens a repository that lies in one of the allowed folders.
+// Open opens a repository that lies in one of the allowed folders. If the config has a UUID, the folder must have it too.
 func Open(config Config, allowed []string) (*Repository, error) {
 	root, err := openRoot(config, allowed)
+	if errors.Is(err, fs.ErrNotExist) && config.UUID != "" {
+		err = errReplaced
+	}
 	if err != nil {
 		return nil, config.Error(err)
 	}
-	r := &Repository{config, root}
+	r := &Repository{Config: config, root: root, allowed: allowed}
 	if err := r.checkFormat(); err != nil {
 		return nil, config.Error(errors.Join(err, r.Close()))
 	}
@@ -58,15 +70,19 @@ func openRoot(config Config, allowed []string) (*os.Root, error) {
 	base, inside, err := locate(location.Get(config.Settings), allowed)
 	if err != nil {
 		return nil, err
-	} else if err := os.MkdirAll(base, dirMode); err != nil {
-		return nil, err
+	}
+	isNew := config.UUID == ""
+	if isNew {
+		if err := os.MkdirAll(base, dirMode); err != nil {
+			return nil, err
+		}
 	}
 	outer, err := os.OpenRoot(base)
 	if err != nil {
 		return nil, err
 	}
 	defer outer.Close()
-	if !config.ReadOnly() {
+	if isNew && !config.ReadOnly() {
 		if err := outer.MkdirAll(inside, dirMode); err != nil {
 			return nil, err
 		}
@@ -97,7 +113,50 @@ func (r *Repository) checkFormat() error {
 	} else if found.Version > formatVersion {
 		return &vfs.VersionError{Path: r.Folder(), Found: found.Version, Known: formatVersion}
 	}
+	if r.UUID != "" && r.UUID != found.UUID {
+		return errReplaced
+	}
 	return nil
+}
+
+// Identify sets UUID to that of the folder, and gives the folder one if it has none.
+// With mustExist, it refuses a folder that is no repository yet.
+func (r *Repository) Identify(mustExist bool) error {
+	found := format{Version: formatVersion}
+	err := r.unseal(formatFile, &found)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && mustExist:
+		return r.Error(errReplaced)
+	case err != nil && !missing:
+		return r.Error(err)
+	}
+	if found.UUID == "" {
+		found.UUID = state.NewID()
+		if err := r.publish(formatFile, found, func() error { return nil }); err != nil {
+			return r.Error(err)
+		}
+	}
+	r.UUID = found.UUID
+	return nil
+}
+
+// publish durably writes a sealed record, unless confirm fails once it is staged.
+func (r *Repository) publish(name string, value any, confirm func() error) error {
+	record, err := state.Seal(value)
+	if err != nil {
+		return err
+	}
+	staged, err := r.stage(func(f *os.File) error {
+		_, err := f.Write(record)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := confirm(); err != nil {
+		return err
+	}
+	return r.place(staged, name)
 }
 
 // Folder returns where the repository is on this node.

@@ -26,15 +26,18 @@ const (
 
 // Snapshot is all that listing a snapshot needs, and leads to the rest.
 type Snapshot struct {
-	Name, UUID    string
-	Repository    string // the name that it was last read under
-	State, Reason string
-	Start, End    time.Time
-	Metadata      json.RawMessage `json:",omitempty"` // the user's
-	Indices       []IndexEntry    // by name
-	Streams       []state.DataStream
-	WithGlobal    bool
-	Global        Blob // a state.Global
+	Name       string             `json:"Name"`
+	UUID       string             `json:"UUID"`
+	Repository string             `json:"Repository"` // the name that it was last read under
+	State      string             `json:"State"`
+	Reason     string             `json:"Reason"`
+	Start      time.Time          `json:"Start"`
+	End        time.Time          `json:"End"`
+	Metadata   json.RawMessage    `json:"Metadata,omitempty"` // the user's
+	Indices    []IndexEntry       `json:"Indices"`            // by name
+	Streams    []state.DataStream `json:"Streams"`
+	WithGlobal bool               `json:"WithGlobal"`
+	Global     Blob               `json:"Global"` // a state.Global
 
 	damage error // why its file could not be read
 }
@@ -52,16 +55,20 @@ func (s *Snapshot) Index(name string) *IndexEntry {
 
 // IndexEntry says how the copying of an index went.
 type IndexEntry struct {
-	Name, UUID string
-	Contents   Blob // an Index; zero until it is stored
-	Shards     []Outcome
+	Name     string    `json:"Name"`
+	UUID     string    `json:"UUID"`
+	Contents Blob      `json:"Contents"` // an Index; zero until it is stored
+	Shards   []Outcome `json:"Shards"`
 }
 
 // Outcome says how the copying of a shard went.
 type Outcome struct {
-	Node, Failure string
-	Start, End    time.Time
-	Total, Added  Amount
+	Node    string    `json:"Node"`
+	Failure string    `json:"Failure"`
+	Start   time.Time `json:"Start"`
+	End     time.Time `json:"End"`
+	Total   Amount    `json:"Total"`
+	Added   Amount    `json:"Added"`
 }
 
 // Stored reports whether the snapshot has the shard's files.
@@ -79,19 +86,20 @@ func (a *Amount) Add(more Amount) { a.Files, a.Bytes = a.Files+more.Files, a.Byt
 // Index is all that restoring an index needs.
 type Index struct {
 	state.SavedIndex
-	Commits []Commit // by shard
+	Commits []Commit `json:"Commits"` // by shard
 }
 
 // Commit is a shard's files, in the order of an engine.Pin. There are none if it failed.
 type Commit struct {
-	Source string // the run of a primary, within which a segment's name tells its bytes
-	Files  []File
+	Source string `json:"Source"` // the run of a primary, within which a segment's name tells its bytes
+	Files  []File `json:"Files"`
 }
 
 // File is a file of a shard.
 type File struct {
-	Name string
+	Name string `json:"Name"`
 	Blob
+	Modified int64 `json:"Modified,omitempty"` // the blob's time when it was last known to be intact, in Unix nanoseconds
 }
 
 // Only files with such names are ever read as taut's, or removed.

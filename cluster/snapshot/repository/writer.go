@@ -1,63 +1,83 @@
 package repository
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// Writer adds and removes snapshots. A repository has one at a time, but an
-// earlier one may live on in a master that has not yet heard of its fall. So a
-// Writer prepares each step, confirms that no other has taken over, and then takes
-// it; and each new Writer first discards what the earlier ones have prepared.
+// Writer adds and removes snapshots. A repository has one at a time, but an earlier
+// one may live on: in a master that has not yet heard of its fall, or in another
+// cluster. So a Writer prepares each step, confirms that no other has taken over,
+// and then takes it; and each new Writer first discards what the earlier ones have prepared.
 type Writer struct {
 	*Repository
-	confirm func() error
+	id       writerID
+	isMaster func() error
 }
 
-// TakeOver makes the caller the writer. From before this call, the confirm of
-// every earlier Writer must fail.
-func (r *Repository) TakeOver(confirm func() error) (*Writer, error) {
-	w := &Writer{r, confirm}
+type writerID struct {
+	ID string `json:"ID"`
+}
+
+var errOtherWriter = errors.New("another cluster has written to the repository meanwhile: all clusters but one must register it as [readonly]")
+
+// TakeOver makes the caller the writer. From before this call, the isMaster of
+// every earlier Writer of this cluster must fail.
+func (r *Repository) TakeOver(isMaster func() error) (*Writer, error) {
+	w := &Writer{Repository: r, id: writerID{ID: state.NewID()}, isMaster: isMaster}
+	if err := r.publish(writerFile, w.id, isMaster); err != nil {
+		return nil, r.Error(err)
+	}
 	pending, err := r.listLike(pendingDir, idPattern())
 	if err == nil {
-		err = confirm()
+		err = w.confirm()
 	}
 	for _, name := range pending {
 		if err == nil {
 			_, err = w.remove(path.Join(pendingDir, name))
 		}
 	}
-	if _, missing := r.root.Stat(formatFile); err == nil && missing != nil {
-		err = w.publish(formatFile, format{formatVersion})
-	}
 	return w, r.Error(err)
 }
 
-func (w *Writer) publish(name string, value any) error {
-	record, err := state.Seal(value)
+// confirm fails if another Writer has taken over, or the folder is no longer in its place.
+func (w *Writer) confirm() error {
+	inPlace, err := Open(w.Config, w.allowed)
 	if err != nil {
 		return err
 	}
-	staged, err := w.stage(func(f *os.File) error {
-		_, err := f.Write(record)
-		return err
-	})
-	if err != nil {
-		return err
-	} else if err := w.confirm(); err != nil {
+	defer inPlace.Close()
+	var last writerID
+	if err := inPlace.unseal(writerFile, &last); err != nil {
 		return err
 	}
-	return w.place(staged, name)
+	if err := w.isMaster(); err != nil {
+		return err
+	}
+	if last != w.id {
+		return errOtherWriter
+	}
+	return nil
 }
 
 // Save records a snapshot, whose blobs are all stored.
 func (w *Writer) Save(s *Snapshot) error {
-	return w.Error(w.publish(path.Join(snapshotsDir, s.UUID), s))
+	return w.Error(w.publish(path.Join(snapshotsDir, s.UUID), s, w.confirm))
+}
+
+// CheckComplete fails unless this Writer finds every blob that a snapshot names, whichever node stored it.
+func (w *Writer) CheckComplete(s *Snapshot) error {
+	var missing error
+	err := w.visitBlobs(s, func(b Blob) { missing = cmp.Or(missing, w.Check(b)) })
+	if err == nil && missing == nil {
+		return nil
+	}
+	return fmt.Errorf("the repository has lost a file of the snapshot: %w", cmp.Or(err, missing))
 }
 
 // Forget removes a snapshot, and leaves its blobs to Sweep.
@@ -105,8 +125,12 @@ func (w *Writer) garbage() (map[string]bool, error) {
 	}
 	snapshots, err := w.Snapshots()
 	for _, s := range snapshots {
-		if err := w.visitBlobs(s, func(b Blob) { delete(garbage, b.path()) }); err != nil {
-			return nil, fmt.Errorf("no space is freed until the damaged snapshot [%s] is deleted: %w", s.Name, err)
+		damage := s.damage
+		if s.Restorable() {
+			damage = w.visitBlobs(s, func(b Blob) { delete(garbage, b.path()) })
+		}
+		if damage != nil {
+			return nil, fmt.Errorf("no space is freed until the damaged snapshot [%s] is deleted: %w", s.Name, damage)
 		}
 	}
 	return garbage, err
@@ -128,10 +152,9 @@ func (w *Writer) blobs() (map[string]bool, error) {
 }
 
 func (w *Writer) visitBlobs(s *Snapshot, visit func(Blob)) error {
-	if !s.Restorable() {
-		return s.damage
+	if s.Global != (Blob{}) {
+		visit(s.Global)
 	}
-	visit(s.Global)
 	for _, entry := range s.Indices {
 		var index Index
 		if err := w.GetValue(entry.Contents, &index); err != nil {

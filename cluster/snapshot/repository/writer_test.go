@@ -44,3 +44,30 @@ func TestFrozenWriterSavesNothing(t *testing.T) {
 		t.Errorf("a deposed writer swept: %v", err)
 	}
 }
+
+func TestWritersOfTwoClustersFenceEachOther(t *testing.T) {
+	config, allowed := must(ParseConfig("r", []byte(`{"type":"fs","settings":{"location":"r"}}`))), []string{t.TempDir()}
+	takeOver := func() *Writer {
+		repo := must(Open(config, allowed))
+		t.Cleanup(func() { repo.Close() })
+		return must(repo.TakeOver(func() error { return nil }))
+	}
+	first := takeOver()
+	record := &Snapshot{Name: "s", UUID: state.NewID(), State: Success}
+	record.Global = must(first.Put(record.UUID, strings.NewReader("settings")))
+	if err := first.CheckComplete(record); err != nil {
+		t.Error(err)
+	}
+	second := takeOver()
+	must(second.Sweep())
+	if err := first.CheckComplete(record); err == nil {
+		t.Error("a snapshot that has lost a file counts as complete")
+	}
+	if err := first.Save(record); err == nil || !strings.Contains(err.Error(), "another cluster") {
+		t.Errorf("the earlier writer saved a snapshot: %v", err)
+	}
+	running := must(second.Put(state.NewID(), strings.NewReader("of a running snapshot")))
+	if _, err := first.Sweep(); err == nil || second.Check(running) != nil {
+		t.Errorf("the earlier writer swept: %v", err)
+	}
+}
