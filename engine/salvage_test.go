@@ -3,8 +3,10 @@ package engine
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -176,5 +178,28 @@ func TestAnInterruptedSalvageIsFinishedByTheNext(t *testing.T) {
 				t.Fatalf("after a crash at %s: got %v, want %v", w.during, got, m.sources())
 			}
 		}
+	}
+}
+
+func TestSalvageDoesNotReviveWhatWasRolledBack(t *testing.T) {
+	fs := vfs.NewMem()
+	e := create(t, configOn(fs))
+	must(t, e.Write(&Batch{Term: 1, Writes: []Write{put(Schema{}, "a", "discarded")}}))
+	must(t, errors.Join(e.Refresh(), e.Sync()))
+	for name := range filesOf(t, fs, "shard") {
+		must(t, vfs.SyncFile(fs, filepath.Join("shard", name)))
+	}
+	must(t, errors.Join(e.Abandon(), fs.SyncDir("shard")))
+	e, err := Rollback(configOn(fs), -1)
+	must(t, err)
+	must(t, e.Write(&Batch{Term: 2, Writes: []Write{put(Schema{}, "a", "kept")}}))
+	must(t, errors.Join(e.Sync(), e.Abandon()))
+
+	fs = fs.Crash(nil)
+	must(t, fs.Remove("shard/commit-000000000001"))
+	_, err = Salvage(configOn(fs), "aside", true)
+	must(t, err)
+	if got := sourcesOf(t, fs); got["a"] != "kept" {
+		t.Fatalf("got %v", got)
 	}
 }

@@ -135,7 +135,11 @@ func (s *store) start() error {
 			err = errors.Join(err, s.fs.Remove(filepath.Join(s.dir, name)))
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	// Their sequence numbers may be used again, and then a salvage must not find them.
+	return s.fs.SyncDir(s.dir)
 }
 
 func (s *store) newest() *commit { return s.commits[len(s.commits)-1] }
