@@ -53,5 +53,9 @@ func TestAMappingThatCouldNotBeLoadedAgainIsRefused(t *testing.T) {
 	n.Must("PUT", "/a", `{"settings":{"mapping.depth.limit":1000}}`)
 	field := strings.Repeat(`{"type":"keyword","fields":{"f":`, 100) + `{"type":"keyword"}` + strings.Repeat("}}", 100)
 	n.Do("PUT", "/a/_mapping", `{"properties":{"`+strings.Repeat("o.", 450)+`f":`+field+`}}`).
-		ExpectError(400, "illegal_argument_exception", "too deeply")
+		ExpectError(400, "illegal_argument_exception", "could not be read again")
+
+	n.Must("PUT", "/a/_mapping", `{"properties":{"parts":{"type":"nested","properties":{"id":{"type":"long"}}}}}`)
+	n.Do("PUT", "/a/_mapping", `{"properties":{"parts":{"subobjects":false,"properties":{"id.text":{"type":"text"}}}}}`).
+		ExpectError(400, "illegal_argument_exception", "[subobjects]")
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/taut-search/taut/compat"
-	"github.com/taut-search/taut/dsl/parse"
 )
 
 // The engine keeps a field's values under its name. Two kinds of field use further
@@ -33,8 +32,20 @@ func (m *Mapping) CheckStorage(previous *Mapping) error {
 				f.Name, owner.Type, owner.Name)
 		}
 	}
-	if err := parse.Read(m.json, (*parse.Reader).Skip); err != nil {
-		return compat.IllegalArgument("The mapping is nested too deeply").CausedBy(err)
+	return m.checkReadsBack(previous)
+}
+
+// checkReadsBack makes sure that a restart, a replica and a replay, which have only
+// the JSON, get the same mapping.
+func (m *Mapping) checkReadsBack(previous *Mapping) error {
+	for path, o := range m.objects {
+		// An update that names no type can bring the parameter to a nested object, whose JSON has no place for it.
+		if before := previous.objects[path]; o.flat && o.kind == nestedType && (before == nil || !before.flat) {
+			return compat.IllegalArgument("the [subobjects] parameter can't be updated for the nested object [%s]", path)
+		}
+	}
+	if _, err := readTree(m.json, m.settings.withoutLimits()); err != nil {
+		return compat.IllegalArgument("The mapping could not be read again once it is stored: %s", compat.AsError(err).Reason).CausedBy(err)
 	}
 	return nil
 }
