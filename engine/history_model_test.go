@@ -266,7 +266,8 @@ func (h *history) check(e *Engine, state map[string]modelDoc) {
 	expect := func(q search.Query, prefix string) {
 		h.Helper()
 		var got, want []int64
-		result, err := search.Search(context.Background(), r, &search.Request{Query: search.Bool{Must: []search.Query{q, search.Roots()}}, Size: 9})
+		request := &search.Request{Query: search.Bool{Must: []search.Query{q, search.Roots()}}, Size: 9}
+		result, err := search.Search(context.Background(), r, request)
 		must(h, err)
 		for _, hit := range result.Hits {
 			got = append(got, r.Version(hit.Doc).SeqNo)

@@ -94,7 +94,8 @@ func parserOf(m *mapping.Mapping, log *slog.Logger) engine.Parser {
 		}
 		if problem := m.IndexAccepted(&in, doc); problem != nil {
 			warn.Do(func() {
-				log.Warn("a document is kept, but not all of it could be indexed again; _ignored lists such values", "id", string(op.ID), "error", problem)
+				log.Warn("a document is kept, but not all of it could be indexed again; _ignored lists such values",
+					"id", string(op.ID), "error", problem)
 			})
 		}
 		return nil

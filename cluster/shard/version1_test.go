@@ -36,7 +36,8 @@ func idsOf(t *testing.T, e *engine.Engine, queries ...search.Query) string {
 	r, err := e.Acquire()
 	must(t, err)
 	defer r.Release()
-	result, err := search.Search(context.Background(), r, &search.Request{Query: search.Bool{Must: append(queries, search.Roots())}, Size: 99})
+	request := &search.Request{Query: search.Bool{Must: append(queries, search.Roots())}, Size: 99}
+	result, err := search.Search(context.Background(), r, request)
 	must(t, err)
 	fetcher := r.Fetcher()
 	defer fetcher.Close()
@@ -76,7 +77,8 @@ func TestVersion1FieldsAreToldFromTheEngines(t *testing.T) {
 				} else {
 					expectIDs(t, e, "", search.Exists{Field: "_share"})
 				}
-				stale := engine.Write{Op: engine.Op{ID: []byte("gone"), Delete: true}, Condition: engine.Condition{Kind: engine.IfExternalGreater, Version: 2}}
+				stale := engine.Write{Op: engine.Op{ID: []byte("gone"), Delete: true}}
+				stale.Condition = engine.Condition{Kind: engine.IfExternalGreater, Version: 2}
 				batch := &engine.Batch{Term: 9, Writes: []engine.Write{stale}}
 				must(t, e.Write(batch))
 				if batch.Writes[0].Err == nil {

@@ -181,3 +181,21 @@ func TestADamagedVersionIsNotTakenForALaterOne(t *testing.T) {
 		}
 	}
 }
+
+func FuzzDirectory(f *testing.F) {
+	data := segmentOf(f, []string{"term"})
+	at, err := (&Segment{data: data}).findDirectory()
+	must(f, err)
+	f.Add(data[at.Offset+4:][:at.Length-4])
+	f.Fuzz(func(t *testing.T, directory []byte) {
+		for _, read := range []func(*Segment, *bytes.Buffer) error{(*Segment).readEntries, (*Segment).readVersion1} {
+			s := &Segment{data: data}
+			if read(s, bytes.NewBuffer(directory)) != nil {
+				continue
+			}
+			if err := s.Verify(); err != nil && !errors.As(err, new(*vfs.CorruptError)) {
+				t.Fatal(err)
+			}
+		}
+	})
+}

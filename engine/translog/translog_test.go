@@ -23,7 +23,8 @@ func logOf(t testing.TB, sizes ...int) (*vfs.Mem, *Log, []Op) {
 	must(t, err)
 	var ops []Op
 	for seqNo, size := range sizes {
-		ops = append(ops, Op{ID: []byte("id"), Routing: []byte("r"), Hints: []byte("hints"), Source: bytes.Repeat([]byte{byte(seqNo)}, size), SeqNo: int64(seqNo), Term: 1})
+		source := bytes.Repeat([]byte{byte(seqNo)}, size)
+		ops = append(ops, Op{ID: []byte("id"), Routing: []byte("r"), Hints: []byte("hints"), Source: source, SeqNo: int64(seqNo), Term: 1})
 		l.Stage(Schema{Version: int64(seqNo / 2), Data: []byte("schema")}, &ops[seqNo])
 	}
 	must(t, errors.Join(l.Commit(), l.Sync(int64(len(ops)-1))))
@@ -74,6 +75,31 @@ func FuzzTornTail(f *testing.F) {
 		must(t, l.Recover(0, math.MaxInt64, func(*Batch) error { return nil }))
 		if l.SyncedSeqNo() != int64(len(ops)-1) {
 			t.Fatalf("recovered up to %d", l.SyncedSeqNo())
+		}
+	})
+}
+
+// Whatever overwrites a part of a log, each operation that Salvage returns is one that was written.
+func FuzzSalvage(f *testing.F) {
+	f.Add(uint16(60), []byte{0xFF})
+	f.Add(uint16(0), make([]byte, 50))
+	f.Fuzz(func(t *testing.T, offset uint16, damage []byte) {
+		fs, l, ops := logOf(t, 10, 20, 30, 40)
+		_, err := l.last().file.WriteAt(damage, int64(offset)%l.last().length)
+		must(t, errors.Join(err, l.Close()))
+		remains, err := Salvage(fs, ".")
+		must(t, err)
+		saved := 0
+		for _, run := range remains.Runs {
+			for _, op := range run.Ops {
+				saved++
+				if !reflect.DeepEqual(op, ops[op.SeqNo]) {
+					t.Fatalf("got %+v", op)
+				}
+			}
+		}
+		if saved < len(ops) && len(remains.Damage) == 0 || len(damage) == 1 && saved < len(ops)-1 {
+			t.Fatalf("saved %d operations, and reported %v", saved, remains.Damage)
 		}
 	})
 }
