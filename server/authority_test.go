@@ -4,10 +4,12 @@ import (
 	"encoding/base64"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/taut-search/taut/server"
 	"github.com/taut-search/taut/server/nodetest"
 )
 
@@ -53,10 +55,11 @@ func TestPolicyActsWithItsAuthorsRights(t *testing.T) {
 	n.Await("/delete-1", "status", "404")
 }
 
-func TestTemplatesGiveOnlyAliasesThatTheirAuthorCould(t *testing.T) {
+func TestTemplatesDoOnlyWhatTheirAuthorCould(t *testing.T) {
 	n := secured(t)
 	dan := addUser(n, "dan", `{"cluster":["manage_index_templates"],"indices":[{"names":["dan-*","*-seen"],"privileges":["all"]},
 		{"names":["managed-*"],"privileges":["manage"]}]}`)
+	n.Must("PUT", "/_ilm/policy/deletes", `{"policy":{"phases":{"delete":{"actions":{"delete":{}}}}}}`)
 	const view = `"aliases":{"dan-view":{}}`
 	n.Must("PUT", "/_component_template/view", `{"template":{`+view+`}}`)
 	for _, c := range [][2]string{
@@ -66,13 +69,17 @@ func TestTemplatesGiveOnlyAliasesThatTheirAuthorCould(t *testing.T) {
 		{"/_index_template/t", `{"index_patterns":"managed-*","template":{` + view + `}}`},
 		{"/_index_template/t", `{"index_patterns":"managed-*","template":{"aliases":{"{index}n":{}}}}`},
 		{"/_index_template/t", `{"index_patterns":"dan-*","template":{"aliases":{"payroll":{}}}}`},
+		{"/_index_template/t", `{"index_patterns":"payroll*","data_stream":{},"template":{"lifecycle":{"data_retention":"0s"}}}`},
+		{"/_index_template/t", `{"index_patterns":"payroll*","template":{"settings":{"lifecycle.name":"deletes"}}}`},
+		{"/_component_template/logs@custom", `{"template":{"settings":{"lifecycle.origination_date":1}}}`},
 		{"/_template/t", `{"index_patterns":"payroll*",` + view + `}`},
 		{"/_component_template/logs@custom", `{"template":{` + view + `}}`},
 	} {
 		dan.Do("PUT", c[0], c[1]).ExpectError(403, forbidden, "user [dan]")
 	}
 	dan.Must("PUT", "/_index_template/own", `{"index_patterns":"dan-*","composed_of":["view"],"template":{"aliases":{"{index}-too":{}}}}`)
-	dan.Must("PUT", "/_index_template/plain", `{"index_patterns":"payroll*","template":{"settings":{"number_of_shards":2}}}`)
+	dan.Must("PUT", "/_index_template/plain", `{"index_patterns":"payroll*","template":{"settings":{"lifecycle.name":"logs"}}}`)
+	dan.Must("PUT", "/_template/brief", `{"index_patterns":"managed-*","settings":{"lifecycle.name":"deletes"}}`)
 
 	n.Must("PUT", "/_index_template/dotted", `{"index_patterns":".t*","template":{"settings":{"default_pipeline":"none"},`+view+`}}`)
 	n.Must("PUT", "/payroll", "")
@@ -96,6 +103,57 @@ func TestWritesCannotBeMovedIntoView(t *testing.T) {
 	eva.Do("POST", "/payroll/_rollover", "").Expect(200, "new_index", "payroll-000002")
 	eva.Must("PUT", "/eva-0/_alias/eva-now", "")
 	eva.Must("POST", "/eva-now/_rollover/eva-next", "")
+}
+
+func TestNoChangeBringsAnIndexIntoView(t *testing.T) {
+	n := secured(t)
+	n.Must("PUT", "/_index_template/s", `{"index_patterns":"s","data_stream":{},"template":{"aliases":{"view":{}}}}`)
+	n.Must("PUT", "/_data_stream/s", "")
+	n.Must("POST", "/payroll/_doc", stamped)
+	eva := addUser(n, "eva", `{"indices":[{"names":["s","payroll*"],"privileges":["manage"]},{"names":["view","eva-*"],"privileges":["all"]}]}`)
+	eva.Do("POST", "/_data_stream/_modify", `{"actions":[{"add_backing_index":{"data_stream":"s","index":"payroll"}}]}`).
+		ExpectError(403, forbidden, "[read,all]")
+	// A rollover would take her alias to the next name after the provided one.
+	eva.Do("PUT", "/eva-1?verbatim", `{"settings":{"provided_name":"payroll-1"}}`).ExpectError(403, forbidden, "payroll-1")
+}
+
+func TestPipelineSendsNothingIntoItsAuthorsView(t *testing.T) {
+	n := secured(t)
+	pia := addUser(n, "pia", `{"cluster":["manage_pipeline"],"indices":[{"names":["pia-*"],"privileges":["read"]}]}`)
+	sendTo := func(index string) {
+		pia.Must("PUT", "/_ingest/pipeline/logs@custom", `{"processors":[{"set":{"field":"_index","value":"`+index+`"}}]}`)
+	}
+	sendTo("pia-copy")
+	n.Do("POST", "/logs-shop-prod/_doc", stamped).ExpectError(403, forbidden, "logs@custom")
+	n.Do("POST", "/pia-own/_doc?pipeline=logs@custom", stamped).Expect(201, "_index", "pia-copy")
+	sendTo("elsewhere")
+	n.Do("POST", "/logs-shop-prod/_doc", stamped).Expect(201, "_index", "elsewhere")
+}
+
+// Each route, also a new one, is tried by someone who may look at everything but documents, and at one alias of two.
+func TestNoRouteShowsWhatTheCallerMayNotSee(t *testing.T) {
+	n := secured(t)
+	n.Must("PUT", "/orders", `{"aliases":{"north":{},"south":{"filter":{"term":{"customer":"classified"}}}}}`)
+	n.Must("PUT", "/orders/_doc/x?refresh", `{"customer":"classified"}`)
+	u := addUser(n, "u", `{"cluster":["monitor","read_ilm","read_pipeline","monitor_snapshot","read_security"],
+		"indices":[{"names":["north"],"privileges":["view_index_metadata","monitor","maintenance"]},{"names":["own"],"privileges":["read"]}]}`)
+	variable := regexp.MustCompile(`\{\w+\}`)
+	for _, r := range server.Routes() {
+		for method := range strings.FieldsSeq(r.Methods) {
+			for path := range strings.FieldsSeq(r.Paths) {
+				url := variable.ReplaceAllString(strings.NewReplacer("{index}", "north", "{name}", "*", "{metric}", "_all").Replace(path), "x")
+				if strings.HasSuffix(url, "/hot_threads") {
+					url += "?interval=1ms"
+				}
+				reply := u.Do(method, url, map[bool]string{true: "{}"}[r.NeedsBody])
+				for _, secret := range []string{"classified", "south", "$2a$", nodetest.Password} {
+					if strings.Contains(reply.Body, secret) {
+						t.Errorf("%s is shown: %v", secret, reply)
+					}
+				}
+			}
+		}
+	}
 }
 
 func TestEachPageIsAuthorized(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/server"
 	"github.com/taut-search/taut/server/nodetest"
@@ -35,6 +36,9 @@ func TestEveryRouteDeclaresItsPrivilege(t *testing.T) {
 	for _, r := range server.Routes() {
 		if r.Needs == 0 {
 			t.Errorf("%s %s has no [needs]", r.Methods, r.Paths)
+		}
+		if strings.Contains(r.Paths, "{index}") && r.Needs&(access.OnIndices|access.EveryIndex) == 0 {
+			t.Errorf("%s %s names an index, and does not say what it needs on it", r.Methods, r.Paths)
 		}
 	}
 }

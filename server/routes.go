@@ -76,7 +76,7 @@ var routes = []route{
 	{methods: "DELETE", paths: "/_template/{name}", needs: access.ManageTemplates, handle: deleteTemplates(template.Legacy), params: changeParams},
 	{
 		methods: "POST", paths: "/_index_template/_simulate /_index_template/_simulate/{name} /_index_template/_simulate_index/{index}",
-		needs: access.ManageTemplates, handle: (*Server).simulateTemplate, params: simulateTemplateParams, body: optionalBody,
+		needs: access.ManageTemplates | access.EveryIndex, handle: (*Server).simulateTemplate, params: simulateTemplateParams, body: optionalBody,
 	},
 
 	// streams.go

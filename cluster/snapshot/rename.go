@@ -66,7 +66,6 @@ func (r *Restore) renamer() (func(name string) (string, error), error) {
 	if err != nil {
 		return nil, err
 	}
-	pattern.MatchTimeout = time.Second
 	expand := func(out *strings.Builder, m *regexp2.Match) error { return pattern.Expand(out, r.RenameReplacement, m) }
 	deadline := time.Now().Add(renameTimeLimit)
 	return func(name string) (string, error) {

@@ -33,7 +33,7 @@ type Definition struct {
 	Kind Kind            `json:"Kind"`
 	Name string          `json:"Name"`
 	Body json.RawMessage `json:"Body"`
-	// Author is whoever stored a policy, which acts with their rights. It is nil for one that is
+	// Author is whoever stored a policy or a pipeline. It is nil for one that is
 	// built in, was stored without authentication, or was stored by the first release.
 	Author *access.Author `json:"Author,omitempty"`
 
@@ -59,11 +59,11 @@ func (s *State) define(d Definition) (err error) {
 		d.template, err = template.Parse(kind, d.Name, d.Body)
 	case d.Kind == Policies:
 		d.policy, err = policy.Decode(d.Name, d.Body)
-		d.rights = d.Author.Rights()
 	case d.Kind == SnapshotHolds:
 		d.hold = new(SnapshotHold)
 		err = json.Unmarshal(d.Body, d.hold)
 	}
+	d.rights = d.Author.Rights()
 	if err == nil {
 		s.Catalog = s.Catalog.with(d.Kind.key(d.Name), &d)
 	}
@@ -93,8 +93,13 @@ func (s *State) Policy(name string) *policy.Policy {
 	return nil
 }
 
-// PolicyRights returns what a policy that exists may do to indices.
-func (s *State) PolicyRights(name string) *access.Rights { return s.Definition(Policies, name).rights }
+// AuthorRights returns the rights of a definition's Author. They are nil, the cluster's own, if it has none.
+func (s *State) AuthorRights(kind Kind, name string) *access.Rights {
+	if d := s.Definition(kind, name); d != nil {
+		return d.rights
+	}
+	return nil
+}
 
 // Policies visits them by name.
 func (s *State) Policies() iter.Seq[*policy.Policy] {

@@ -40,6 +40,12 @@ func (p *Policy) Phase(name string) *Phase {
 	return nil
 }
 
+// Deletes reports whether the policy ends by deleting its index.
+func (p *Policy) Deletes() bool {
+	last := p.Phase("delete")
+	return last != nil && len(last.Actions) > 0
+}
+
 // After returns the first phase after the named one, or nil. All come after "".
 func (p *Policy) After(name string) *Phase {
 	for _, phase := range p.Phases {

@@ -3,11 +3,15 @@ package admin
 import (
 	"context"
 
+	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// Define stores a definition, whose body the caller has checked.
+// Define stores a definition, whose body the caller has checked. One that acts on indices later keeps its author.
 func (s *Service) Define(ctx context.Context, d state.Define, t Timeouts) (Acknowledged, error) {
+	if d.Kind == state.Policies || d.Kind == state.Pipelines {
+		d.Author = coordinate.PermitOf(ctx).Author()
+	}
 	return s.Change(ctx, &d, t)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/template"
 )
 
@@ -66,23 +67,31 @@ func authorizeLinks(ctx context.Context, current *state.State, command state.Com
 	return nil
 }
 
-// authorizeWriteMoves refuses a change that sends the writes of an alias from an
-// index that the caller cannot read to one that they can.
-func authorizeWriteMoves(ctx context.Context, current, next *state.State) error {
+// authorizeOutcome refuses any command after which the caller could read documents that
+// they could not before, whichever names it uses to get there.
+func authorizeOutcome(ctx context.Context, current, next *state.State) error {
 	rights := coordinate.PermitOf(ctx).Rights
-	if rights == nil || next.Aliases == current.Aliases {
+	if rights == nil || next.Aliases == current.Aliases && next.Streams == current.Streams {
 		return nil
 	}
+	gains := func(before, after *state.Index) bool {
+		return before != nil && after != nil && coordinate.CanRead(rights, next, after) && !coordinate.CanRead(rights, current, before)
+	}
+	for index := range next.Indices.All() {
+		before := current.Index(index.ID())
+		changed := before != index || next.Streams.Get(index.DataStream) != current.Streams.Get(index.DataStream)
+		if changed && gains(before, index) {
+			return rights.Refusal(index.Name, access.Read)
+		}
+	}
+	// The documents that are yet to be written to an alias count too.
 	for group := range next.Aliases.All() {
 		if group == current.Aliases.Get(group.Name) {
 			continue
 		}
 		from, _ := current.WriteIndex(group.Name)
 		to, _ := next.WriteIndex(group.Name)
-		if from == nil || to == nil || from.ID() == to.ID() {
-			continue
-		}
-		if coordinate.CanRead(rights, next, to) && !coordinate.CanRead(rights, current, from) {
+		if gains(from, to) {
 			return rights.Refusal(group.Name, access.Read)
 		}
 	}
@@ -103,33 +112,25 @@ func authorizeAliasNames(ctx context.Context, current *state.State, names []stri
 	return nil
 }
 
-// authorizeTemplate lets a template give only the aliases that its author could
-// add by hand, to every index that it would apply to. The state already holds it.
+// authorizeTemplate lets a template add only the aliases, and cause only the deletions, that
+// its author could by hand on every index that it would apply to. The state already holds it.
 func authorizeTemplate(ctx context.Context, next *state.State, t *template.Template) error {
 	rights := coordinate.PermitOf(ctx).Rights
 	if rights == nil {
 		return nil
 	}
-	if t.Kind != template.Component {
-		return authorizeTemplateAliases(rights, t.Stack(next), t.Patterns)
-	}
-	var patterns []string
-	for user := range next.Templates(template.Index) {
-		if slices.Contains(user.ComposedOf, t.Name) {
-			patterns = append(patterns, user.Patterns...)
-		}
-	}
-	return authorizeTemplateAliases(rights, t.Stack(next), patterns)
-}
-
-func authorizeTemplateAliases(rights *access.Rights, stack template.Stack, patterns []string) error {
+	stack := t.Stack(next)
 	placeholder := rand.Text() // It stands for {index}, and is part of no name that the template spells out.
 	d, err := Definition{}.over(stack, placeholder)
 	if err != nil {
 		return err
 	}
+	toDelete := privilegeToDelete(next, stack)
 	var none state.State // The indices do not exist yet.
-	for _, pattern := range patterns {
+	for _, pattern := range patternsOf(next, t) {
+		if err := coordinate.Authorize(rights, &none, pattern, toDelete); err != nil {
+			return err
+		}
 		for _, alias := range d.Aliases {
 			if err := coordinate.AuthorizeLink(rights, &none, pattern, strings.ReplaceAll(alias.Name, placeholder, pattern)); err != nil {
 				return err
@@ -137,4 +138,30 @@ func authorizeTemplateAliases(rights *access.Rights, stack template.Stack, patte
 		}
 	}
 	return nil
+}
+
+// patternsOf returns those of a template or, for a component, of the templates that are composed of it.
+func patternsOf(current *state.State, t *template.Template) (patterns []string) {
+	if t.Kind != template.Component {
+		return t.Patterns
+	}
+	for user := range current.Templates(template.Index) {
+		if slices.Contains(user.ComposedOf, t.Name) {
+			patterns = append(patterns, user.Patterns...)
+		}
+	}
+	return patterns
+}
+
+// privilegeToDelete is 0 unless the templates can have an index deleted, or deleted sooner.
+func privilegeToDelete(current *state.State, stack template.Stack) (need access.Privilege) {
+	if retention, _ := stack.Lifecycle(); retention != nil && retention.Period != "" {
+		need |= access.ManageRetention
+	}
+	values := stack.Settings()
+	p := current.Policy(settings.PolicyName.Get(values))
+	if p != nil && p.Deletes() || settings.OriginationDate.IsSet(values) || settings.ParseOriginationDate.Get(values) {
+		need |= access.DeleteIndex
+	}
+	return need
 }

@@ -61,7 +61,11 @@ func (v Verbatim) authorize(ctx context.Context, current *state.State) error {
 		return err
 	}
 	// A rollover makes the next name from this one, and asks for no right to it.
-	return authorizeProvided(ctx, current, cmp.Or(v.Settings.Prefixed("index.")[providedName].Text, v.Name))
+	provided, err := newName(cmp.Or(v.Settings.Prefixed("index.")[providedName].Text, v.Name))
+	if err != nil {
+		return err
+	}
+	return coordinate.GoError(coordinate.AuthorizeLink(rights, current, provided, v.Name))
 }
 
 func (v Verbatim) keepHistory(index *state.CreateIndex) error {

@@ -5,13 +5,14 @@ import (
 
 	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/policy"
 )
 
 // authorize refuses an action that the policy's author could not take by hand.
 func (j *job) authorize(a *policy.Action) *compat.Error {
-	rights := j.current.PolicyRights(j.policyName())
+	rights := j.current.AuthorRights(state.Policies, j.policyName())
 	name := j.index.Name
 	if stream := j.current.Streams.Get(j.index.DataStream); a.Name == policy.Delete && stream != nil && len(stream.Indices) == 1 {
 		name = stream.Name // It goes with its only index.
@@ -40,5 +41,5 @@ func privilegeOf(a *policy.Action) access.Privilege {
 
 // asAuthor returns a context with the rights of the author of the index's policy.
 func (j *job) asAuthor(ctx context.Context) context.Context {
-	return coordinate.WithPermit(ctx, j.current.PolicyRights(j.policyName()).For(access.ManageIndex))
+	return coordinate.WithPermit(ctx, j.current.AuthorRights(state.Policies, j.policyName()).For(access.ManageIndex))
 }

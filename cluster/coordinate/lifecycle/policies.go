@@ -34,7 +34,7 @@ func (s *Service) PutPolicy(ctx context.Context, p *policy.Policy, t admin.Timeo
 	if err != nil {
 		return none, err
 	}
-	return s.admin.Define(ctx, state.Define{Definition: state.Definition{Kind: state.Policies, Name: p.Name, Body: body, Author: author}}, t)
+	return s.admin.Define(ctx, state.Define{Definition: state.Definition{Kind: state.Policies, Name: p.Name, Body: body}}, t)
 }
 
 // shown is for a policy or a phase, whose JSON has been checked.

@@ -140,6 +140,9 @@ func (op *Op) runPipelines(current *state.State, catalog *ingest.Catalog, own in
 			next, d.Rerouted = []string{own.byDefault, own.final}, false
 		}
 	}
+	if err := authorizeReroute(current, d.Executed, visited[0], visited[len(visited)-1]); err != nil {
+		return err
+	}
 	return op.takeBack(d)
 }
 

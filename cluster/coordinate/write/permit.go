@@ -55,3 +55,25 @@ func privilegeOf(it *bulk.Item) access.Privilege {
 	}
 	return access.Replace
 }
+
+// authorizeReroute refuses a document that pipelines have sent from a name that one of their authors cannot read to one that they can.
+func authorizeReroute(current *state.State, pipelines []string, from, to string) error {
+	if from == to {
+		return nil
+	}
+	for _, id := range pipelines {
+		rights := current.AuthorRights(state.Pipelines, id)
+		if rights != nil && !readsWritesTo(rights, current, from) && readsWritesTo(rights, current, to) {
+			return access.Forbidden("pipeline [%s] may not send a document from [%s] to [%s]: its author can read only the latter", id, from, to)
+		}
+	}
+	return nil
+}
+
+func readsWritesTo(rights *access.Rights, current *state.State, name string) bool {
+	name, _ = coordinate.ResolveDates(name, time.Now) // A name that does not resolve fails later.
+	if index, _ := current.WriteIndex(name); index != nil {
+		return coordinate.CanRead(rights, current, index)
+	}
+	return rights.On(name)&access.Read != 0
+}
