@@ -339,7 +339,7 @@ func scriptTrials() map[string]func(trial) {
 			"def l = []; for (int i = 0; i < 10000; i++) { l.add(i) } for (int i = 0; i < 3001; i++) { l.contains(-1) }"),
 		"Strings and collections made, garbage included": running("memory", "String s = 'x'; for (int i = 0; i < 28; i++) { s += s }"),
 		"Calls within calls":                             running("", "int f(int n) { return f(n + 1) } f(0)"),
-		"Matching regular expressions, here or in an analyzer": func(c trial) {
+		"Matching any regular expression that backtracks": func(c trial) {
 			c.isLarge()
 			text := strings.Repeat("a", 60) + "!"
 			running("", "'"+text+"' ==~ /(a+)+\\\\1b/")(c)

@@ -30,7 +30,27 @@ type column struct {
 	kind           kind   // empty while no value has been seen
 	decimal, dates string // as the flags spell them; empty while undecided
 	mappedAsDate   bool
+	versionLike    string // a value of a decimal column that may be a version
 	sample         []cell
+}
+
+// values are the cells of the sample that are not placeholders.
+func (c *column) values() []cell {
+	return slices.DeleteFunc(slices.Clone(c.sample), func(cell cell) bool { return isPlaceholder(cell.value) })
+}
+
+// words returns the name in lower case, with a space between the words of orderDate.
+func (c *column) words() string {
+	return strings.ToLower(wordStart().ReplaceAllString(c.name, "$1 $2"))
+}
+
+// evidence returns the cells that may show how the column spells its values.
+func (c *column) evidence() []cell {
+	unproven := map[cell]bool{}
+	for _, cell := range c.unprovenGroups() {
+		unproven[cell] = true
+	}
+	return slices.DeleteFunc(slices.Clone(c.sample), func(cell cell) bool { return unproven[cell] })
 }
 
 func isPlaceholder(value string) bool {
@@ -72,6 +92,11 @@ func settle(columns []column) error {
 			return err
 		}
 	}
+	for i := range columns {
+		if err := columns[i].checkGroups(); err != nil {
+			return err
+		}
+	}
 	for _, c := range free {
 		if c.kind == decimal && !slices.ContainsFunc(c.sample, c.hasFraction) {
 			c.kind = integer
@@ -88,20 +113,20 @@ func (c *column) hasFraction(cell cell) bool {
 // learnKind picks the kind that fits every value. Text fits all, but a column that
 // is nearly something else is not made text unasked.
 func (c *column) learnKind() error {
-	values := slices.DeleteFunc(slices.Clone(c.sample), func(cell cell) bool { return isPlaceholder(cell.value) })
+	values := c.values()
 	if len(c.sample) > 0 {
 		c.kind = text
 	}
-	if len(values) == 0 {
+	if len(values) == 0 || c.holdsDottedNames(values) {
 		return nil
 	}
-	if err := c.checkSerials(values); err != nil {
+	if err := cmp.Or(c.checkSerials(values), c.checkShortVersions(values)); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(values, func(cell cell) bool { return !hasShortYear(cell.value) }) {
+	if all(values, hasShortYear) {
 		return fmt.Errorf("line %d: %q may be a date, and does not say its century: write years in full, or keep it with --type %q", values[0].line, values[0].value, c.name+"=text")
 	}
-	if !slices.ContainsFunc(values, func(cell cell) bool { return !isAmount(cell.value) }) {
+	if all(values, isAmount) {
 		if at := slices.IndexFunc(values, func(cell cell) bool { return !isNumber(cell.value) }); at >= 0 {
 			return fmt.Errorf("line %d: %q is not a plain number: save the column without units and brackets, or keep it with --type %q", values[at].line, values[at].value, c.name+"=text")
 		}
@@ -133,7 +158,7 @@ func (s spelling) settle(columns []column) error {
 			continue
 		}
 		var proofs [2]*cell
-		proofs, doubts[i] = s.weigh(c.sample)
+		proofs, doubts[i] = s.weigh(c.evidence())
 		if proofs[0] != nil && proofs[1] != nil {
 			return fmt.Errorf("the column %q has %q on line %d but %q on line %d: spell them alike, or choose with %s",
 				c.name, proofs[0].value, proofs[0].line, proofs[1].value, proofs[1].line, s.flag)

@@ -41,7 +41,7 @@ func (l *loader) open(ctx context.Context, name string, raw io.Reader) (records,
 		return nil, errors.New("it is a workbook or a zip archive: save it as CSV, or unpack it")
 	case bytes.IndexByte(head, 0) >= 0:
 		return nil, errors.New("it holds a NUL byte, so it is not text, or is UTF-16 without a byte order mark, which needs --encoding utf-16le")
-	case bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(start, '\r') >= 0:
+	case endsLinesWithReturns(start):
 		text = bufio.NewReader(returnsAsNewlines{text})
 	}
 	firstLine := start[:max(0, bytes.IndexAny(start, "\r\n"))]
@@ -90,6 +90,12 @@ func decode(raw io.Reader, encodingName string) (_ *bufio.Reader, err error) {
 		}
 	}
 	return bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(from.NewDecoder())), headBytes), nil
+}
+
+// endsLinesWithReturns goes by the first line, as the line breaks within cells may be of another kind.
+func endsLinesWithReturns(start []byte) bool {
+	at := bytes.IndexAny(start, "\r\n")
+	return at >= 0 && !bytes.HasPrefix(bytes.TrimLeft(start[at:], "\r"), []byte("\n"))
 }
 
 // returnsAsNewlines reads a file whose lines end in a carriage return alone, as

@@ -102,14 +102,14 @@ func (l *loader) loadFile(ctx context.Context, name string) error {
 }
 
 func (l *loader) load(ctx context.Context, name string, raw io.Reader) error {
-	all, err := l.open(ctx, name, raw)
+	contents, err := l.open(ctx, name, raw)
 	if err != nil {
 		return err
 	}
 	// The mapping only serves remarks, which are no reason to fail.
 	before, _ := l.mappedTypes(ctx)
 	seen := survey{fields: map[string][]cell{}}
-	err = l.send(ctx, name, all, &seen)
+	err = l.send(ctx, name, contents, &seen)
 	after, _ := l.mappedTypes(ctx)
 	for _, doubt := range seen.doubts(before, after) {
 		l.meter.Printf("%s:%s", name, doubt)
@@ -119,13 +119,13 @@ func (l *loader) load(ctx context.Context, name string, raw io.Reader) error {
 
 // send reads one batch while the last is being stored. Only one is in flight, so
 // that writes to one id keep their order.
-func (l *loader) send(ctx context.Context, name string, all records, seen *survey) error {
+func (l *loader) send(ctx context.Context, name string, contents records, seen *survey) error {
 	stored := make(chan error, 1)
 	stored <- nil
 	var batch []record
 	var size int
 	var unreadable error
-	for r, err := range all {
+	for r, err := range contents {
 		if unreadable = err; err != nil {
 			break
 		}

@@ -113,7 +113,7 @@ func TestRowsAfterTheSampleMustFit(t *testing.T) {
 func FuzzTableGivesJSON(f *testing.F) {
 	f.Add("Title\na;b;c\n1.234,5;2/13/2024 1:02 PM;\"x\"\n-,5;n/a;true\n")
 	f.Fuzz(func(t *testing.T, input string) {
-		rows, _ := newRowReader(strings.NewReader(input), findSeparator([]byte(input))).sample()
+		rows, _ := newRowReader(strings.NewReader(input), findSeparator([]byte(input), ""), "").sample()
 		at, err := findHeader(rows, 0)
 		if err != nil {
 			return

@@ -3,7 +3,6 @@ package load
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // A spreadsheet keeps a date as the days since 1900, or since 1904, and saves that
@@ -27,7 +26,7 @@ func (c *column) checkSerials(values []cell) error {
 		return nil
 	}
 	others := slices.DeleteFunc(slices.Clone(values), isSerial)
-	namedDate := dateName().MatchString(strings.ToLower(wordStart().ReplaceAllString(c.name, "$1 $2")))
+	namedDate := dateName().MatchString(c.words())
 	otherwise := decimal
 	switch {
 	case c.mappedAsDate, len(others) == 0 && namedDate:

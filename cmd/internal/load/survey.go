@@ -46,16 +46,16 @@ func (s *survey) walk(d *jx.Decoder, field string, line int) error {
 }
 
 // doubts names the new fields whose type does not suit their values.
-func (s *survey) doubts(before, after map[string]kind) (all []string) {
+func (s *survey) doubts(before, after map[string]kind) (remarks []string) {
 	for _, field := range slices.Sorted(maps.Keys(s.fields)) {
 		if _, old := before[field]; old {
 			continue
 		}
 		if at, doubt := doubtAbout(s.fields[field], after[field]); doubt != "" {
-			all = append(all, fmt.Sprintf("%d: the new field %q holds %s, but %s. To change that, map it in a new index and load again", at.line, field, at.value, doubt))
+			remarks = append(remarks, fmt.Sprintf("%d: the new field %q holds %s, but %s. To change that, map it in a new index and load again", at.line, field, at.value, doubt))
 		}
 	}
-	return all
+	return remarks
 }
 
 func doubtAbout(values []cell, mapped kind) (cell, string) {
@@ -71,7 +71,7 @@ func doubtAbout(values []cell, mapped kind) (cell, string) {
 		if dates := those(isDate); 2*len(dates) > len(values) {
 			return dates[0], "is searched as text, since its first value was no date in ISO 8601"
 		}
-		codes := slices.ContainsFunc(values, func(cell cell) bool { return isCode(cell) && !isNumber(cell.value) })
+		codes := slices.ContainsFunc(values, func(cell cell) bool { return isCode(cell) && !isNumber(cell.value) || isAddress(cell.value) })
 		if numbers := those(isNumber); 2*len(numbers) > len(values) && !codes {
 			return numbers[0], "is searched as text, since its first value was in quotes"
 		}

@@ -16,6 +16,7 @@ import (
 // CSVOptions settle what a table leaves open.
 type CSVOptions struct {
 	Separator  string            `placeholder:"CHAR" help:"What stands between cells, if it is not found by itself."`
+	Quotes     string            `enum:",csv,text" default:"" placeholder:"csv|text" help:"Whether quotes enclose cells, or are plain text."`
 	HeaderLine int               `placeholder:"N" xor:"header" help:"The line that names the columns."`
 	Columns    []string          `placeholder:"NAME" xor:"header" help:"The columns' names, for a file without a header."`
 	Decimal    string            `enum:",point,comma" default:"" placeholder:"point|comma" help:"The decimal mark."`
@@ -33,7 +34,7 @@ type table struct {
 
 func (l *loader) openTable(ctx context.Context, name string, text io.Reader, head []byte) (records, error) {
 	separator, declared := l.CSV.separator(head)
-	reader := newRowReader(text, separator)
+	reader := newRowReader(text, separator, l.CSV.Quotes)
 	sample, err := reader.sample()
 	if err != nil {
 		return nil, err
@@ -42,15 +43,21 @@ func (l *loader) openTable(ctx context.Context, name string, text io.Reader, hea
 		sample = sample[1:]
 	}
 	t := &table{CSVOptions: l.CSV, header: row{cells: l.CSV.Columns}}
+	titles := sample[:commentsAboveValues(sample)]
 	if len(t.Columns) == 0 {
 		at, err := findHeader(sample, t.HeaderLine)
 		if err != nil {
 			return nil, err
 		}
-		for _, title := range sample[:at] {
-			l.meter.Printf("%s:%d: passed over, as it stands above the header: %.80q", name, title.line, strings.Join(title.filled(), " "))
-		}
-		t.header, sample = sample[at], sample[at+1:]
+		titles, t.header, sample = sample[:at], sample[at], sample[at+1:]
+	} else {
+		sample = sample[len(titles):]
+	}
+	for _, title := range titles {
+		l.meter.Printf("%s:%d: passed over, as it stands above the table: %.80q", name, title.line, strings.Join(title.filled(), " "))
+	}
+	if err := t.learnQuotes(sample); err != nil {
+		return nil, err
 	}
 	mapped, err := l.mappedTypes(ctx)
 	if err != nil {
@@ -68,6 +75,9 @@ func (l *loader) openTable(ctx context.Context, name string, text io.Reader, hea
 		if c.mayBeSerials() && t.Types[c.name] == "" && mapped[c.name] == "" {
 			l.meter.Printf("%s: the column %q is loaded as numbers, though each value %s", name, c.name, serialCause)
 		}
+		if c.versionLike != "" {
+			l.meter.Printf("%s: the column %q is loaded as numbers, though %s may be a version; --type keeps it as text", name, c.name, c.versionLike)
+		}
 	}
 	return t.records(sample, reader), l.mapColumns(ctx, t.columns)
 }
@@ -83,7 +93,28 @@ func (o CSVOptions) separator(head []byte) (separator rune, declared bool) {
 		separator, _ = utf8.DecodeRuneInString(given)
 		return separator, declared
 	}
-	return findSeparator(head), declared
+	return findSeparator(head, o.Quotes), declared
+}
+
+// learnQuotes stops at quotes that may be strays, unless another row shows that the file has cells of several lines.
+func (t *table) learnQuotes(sample []row) error {
+	if slices.ContainsFunc(sample, func(r row) bool { return r.lastLine > r.line && t.check(r) == nil }) {
+		t.Quotes = quotesEnclose
+	}
+	for _, r := range slices.Concat([]row{t.header}, sample) {
+		if err := t.checkQuotes(r); err != nil {
+			return fmt.Errorf("line %d: %w", r.line, err)
+		}
+	}
+	return nil
+}
+
+func (t *table) checkQuotes(r row) error {
+	if r.mayBeSeveral && t.Quotes != quotesEnclose {
+		return fmt.Errorf("a quote opens a cell that ends on line %d, but these lines look like rows: "+
+			"give --quotes text if they are, or --quotes csv if they are one", r.lastLine)
+	}
+	return nil
 }
 
 func (t *table) learnColumns(sample []row, mapped map[string]kind, idField string) error {
@@ -127,10 +158,14 @@ func (t *table) repeatsHeader(r row) bool { return slices.Equal(r.cells, t.heade
 
 // check refuses a row whose cells may have slipped into the wrong columns.
 func (t *table) check(r row) error {
-	switch {
-	case r.rejected != nil:
-		return r.rejected
-	case len(r.cells) < t.header.width() || r.width() > len(t.header.cells):
+	misshapen := len(r.cells) < t.header.width() || r.width() > len(t.header.cells)
+	switch err := cmp.Or(r.rejected, t.checkQuotes(r)); {
+	case err != nil:
+		return err
+	case misshapen && r.lastLine > r.line:
+		return fmt.Errorf("the header has %d cells, and this row, which quotes extend to line %d, has %d: %s",
+			t.header.width(), r.lastLine, len(r.cells), quoteAdvice)
+	case misshapen:
 		return fmt.Errorf("the header has %d cells, and this row %d", t.header.width(), len(r.cells))
 	case !t.KeepTotals && r.isTotal():
 		return errors.New("this looks like a sum of other rows; --keep-totals loads it")
@@ -138,7 +173,7 @@ func (t *table) check(r row) error {
 	return nil
 }
 
-func (t *table) records(sample []row, reader rowReader) records {
+func (t *table) records(sample []row, reader *rowReader) records {
 	return func(yield func(record, error) bool) {
 		for {
 			var r row

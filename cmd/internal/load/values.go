@@ -28,7 +28,8 @@ func readNumber(value, mark string) (string, bool) {
 	if len(value) <= maxDigits && value != "" && value[0] != '0' && strings.Trim(value, "0123456789") == "" {
 		return value, true
 	} else if mark == "" {
-		return agreed(readNumber, value, "point", "comma")
+		number, fits := agreed(readNumber, value, "point", "comma")
+		return number, fits && !dottedGroups().MatchString(value)
 	}
 	parts := numberPatterns[mark]().FindStringSubmatch(value)
 	if parts == nil || parts[2] == "" && parts[3] == "" {

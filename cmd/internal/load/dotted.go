@@ -1,0 +1,80 @@
+package load
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// Addresses and versions can pass for numbers: 192.168.178.101 and 1.234.567 for those
+// whose thousands are grouped with dots, and 3.10 for 3.1.
+var (
+	// No part of an address or a version starts with a zero, as thousands often do.
+	dottedGroups = pattern(`^[1-9]\d{0,2}(\.[1-9]\d\d){2,}$`)
+	shortVersion = pattern(`^\d{1,3}\.(0|[1-9]\d{0,2})$`)
+	versionName  = pattern(`(^|\PL)(versions?|ver|release|revision|firmware)(\PL+(number|no|id))?$`)
+)
+
+func isAddress(value string) bool {
+	_, err := netip.ParseAddr(value)
+	return err == nil
+}
+
+func all(values []cell, fit func(string) bool) bool {
+	return !slices.ContainsFunc(values, func(cell cell) bool { return !fit(cell.value) })
+}
+
+// holdsDottedNames reports whether the values are addresses, or by the column's name versions.
+func (c *column) holdsDottedNames(values []cell) bool {
+	dotted := slices.ContainsFunc(values, func(cell cell) bool { return strings.ContainsAny(cell.value, ".,") })
+	return all(values, isAddress) || dotted && versionName().MatchString(c.words()) && !all(values, isDate)
+}
+
+// checkShortVersions stops at a column in which two versions would become one number. It
+// notes a 3.10 beside a 3.9, since programs write numbers with all trailing zeros, or with none.
+func (c *column) checkShortVersions(values []cell) error {
+	if !all(values, shortVersion().MatchString) {
+		return nil
+	}
+	seen, fractionSizes := map[string]bool{}, map[int]bool{}
+	for _, cell := range values {
+		seen[cell.value], fractionSizes[len(cell.value)-strings.IndexByte(cell.value, '.')] = true, true
+	}
+	for _, cell := range values {
+		shorter := strings.TrimRight(cell.value, "0")
+		if shorter == cell.value || strings.HasSuffix(shorter, ".") || len(fractionSizes) == 1 {
+			continue
+		}
+		if seen[shorter] {
+			return fmt.Errorf("line %d: %q is the same number as %q, but another version: give --type %q or --type %q",
+				cell.line, cell.value, shorter, c.name+"=text", c.name+"=decimal")
+		}
+		c.versionLike = cell.value
+	}
+	return nil
+}
+
+// unprovenGroups returns the values that dots group into thousands, but that are no proof
+// of that. Most are, in a column that also has smaller numbers.
+func (c *column) unprovenGroups() []cell {
+	values := c.values()
+	uniform := all(values, func(value string) bool {
+		return dottedGroups().MatchString(value) && strings.Count(value, ".") == strings.Count(values[0].value, ".")
+	})
+	return slices.DeleteFunc(values, func(cell cell) bool {
+		return !dottedGroups().MatchString(cell.value) || !uniform && !isAddress(cell.value)
+	})
+}
+
+// checkGroups is for a column whose decimal mark has been settled.
+func (c *column) checkGroups() error {
+	if c.kind != integer && c.kind != decimal || c.decimal == "comma" {
+		return nil
+	}
+	if unproven := c.unprovenGroups(); len(unproven) > 0 {
+		return fmt.Errorf("line %d: %q in the column %q may be a version or an address: give --type %q, or --decimal comma if it is a number",
+			unproven[0].line, unproven[0].value, c.name, c.name+"=text")
+	}
+	return nil
+}
