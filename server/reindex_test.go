@@ -77,7 +77,8 @@ func TestWritesByQueryFollowTheURL(t *testing.T) {
 		want := n.Must("GET", "/a/_search?"+narrowing, "").Get("hits.total.value")
 		n.Must("POST", "/a/_update_by_query?refresh&scroll_size=1&"+narrowing, "").Expect(http.StatusOK, "updated", want)
 	}
-	n.Do("POST", "/a/_update_by_query?version_type=false", "").ExpectError(http.StatusBadRequest, "illegal_argument_exception", "version_type")
+	n.Do("POST", "/a/_update_by_query?version_type=false", "").
+		ExpectError(http.StatusBadRequest, "illegal_argument_exception", "version_type")
 }
 
 func reindexFrom(url string) string {
@@ -136,9 +137,11 @@ func TestReindexFromASourceWithItsOwnAuthority(t *testing.T) {
 		{settings: trusts, url: otherName},
 		{settings: trusts + " " + chainOnly, url: otherName, shown: "0"},
 		{settings: chainOnly, url: otherName},
-		{settings: "reindex.ssl.verification_mode=none reindex.ssl.certificate=source.crt reindex.ssl.key=source.key", url: otherName, shown: "1"},
+		{settings: "reindex.ssl.verification_mode=none reindex.ssl.certificate=source.crt reindex.ssl.key=source.key",
+			url: otherName, shown: "1"},
 	} {
-		n := nodetest.Start(t, append(strings.Fields(c.settings), "path.conf="+folder, "reindex.remote.whitelist=127.0.0.1:*,localhost:*")...)
+		const whitelist = "reindex.remote.whitelist=127.0.0.1:*,localhost:*"
+		n := nodetest.Start(t, append(strings.Fields(c.settings), "path.conf="+folder, whitelist)...)
 		reply := n.Do("POST", "/_reindex", reindexFrom(c.url))
 		if c.shown == "" {
 			reply.ExpectError(http.StatusInternalServerError, "connect_exception", "x509")

@@ -85,7 +85,7 @@ func ParsePage(response []byte) (p Page, err error) {
 		return p, compat.IllegalArgument("Error parsing the response, remote is likely not an Elasticsearch instance: %v", err)
 	}
 	if p.Hits.Total == nil {
-		return p, compat.IllegalArgument("Error parsing the response, remote is likely not an Elasticsearch instance: it has no [hits.total]")
+		return p, compat.IllegalArgument("Error parsing the response, remote is likely not an Elasticsearch instance: no [hits.total]")
 	}
 	if shards := p.Shards; shards.Successful < shards.Total && len(shards.Failures) == 0 { // one without a copy is not listed
 		return p, Incomplete("only [%d] of its [%d] shards answered", shards.Successful, shards.Total)

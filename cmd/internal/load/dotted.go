@@ -73,7 +73,8 @@ func (c *column) checkGroups() error {
 		return nil
 	}
 	if unproven := c.unprovenGroups(); len(unproven) > 0 {
-		return fmt.Errorf("line %d: %q in the column %q may be a version or an address: give --type %q, or --decimal comma if it is a number",
+		return fmt.Errorf("line %d: %q in the column %q may be a version or an address: "+
+			"give --type %q, or --decimal comma if it is a number",
 			unproven[0].line, unproven[0].value, c.name, c.name+"=text")
 	}
 	return nil

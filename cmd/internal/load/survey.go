@@ -52,7 +52,8 @@ func (s *survey) doubts(before, after map[string]kind) (remarks []string) {
 			continue
 		}
 		if at, doubt := doubtAbout(s.fields[field], after[field]); doubt != "" {
-			remarks = append(remarks, fmt.Sprintf("%d: the new field %q holds %s, but %s. To change that, map it in a new index and load again", at.line, field, at.value, doubt))
+			remarks = append(remarks, fmt.Sprintf("%d: the new field %q holds %s, but %s. To change that, map it in a new index and load again",
+				at.line, field, at.value, doubt))
 		}
 	}
 	return remarks

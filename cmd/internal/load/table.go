@@ -76,7 +76,8 @@ func (l *loader) openTable(ctx context.Context, name string, text io.Reader, hea
 			l.meter.Printf("%s: the column %q is loaded as numbers, though each value %s", name, c.name, serialCause)
 		}
 		if c.versionLike != "" {
-			l.meter.Printf("%s: the column %q is loaded as numbers, though %s may be a version; --type keeps it as text", name, c.name, c.versionLike)
+			l.meter.Printf("%s: the column %q is loaded as numbers, though %s may be a version; --type keeps it as text",
+				name, c.name, c.versionLike)
 		}
 	}
 	return t.records(sample, reader), l.mapColumns(ctx, t.columns)

@@ -65,7 +65,8 @@ func TestAddressesAndVersions(t *testing.T) {
 		{input: "a;s\n1.234.567;0,5\n", documents: `{"a":1234567,"s":0.5}`},
 		{input: "a;s\n3.645.000;x\n", documents: `{"a":3645000,"s":"x"}`},
 		{input: "a;s\n1.234.567;x\n591.500;y\n", documents: `{"a":1234567,"s":"x"},{"a":591500,"s":"y"}`},
-		{input: "appVersion,conversion\n1.10,0.10\n2,0.25\n", documents: `{"appVersion":"1.10","conversion":0.10},{"appVersion":"2","conversion":0.25}`},
+		{input: "appVersion,conversion\n1.10,0.10\n2,0.25\n",
+			documents: `{"appVersion":"1.10","conversion":0.10},{"appVersion":"2","conversion":0.25}`},
 		{input: "version,release\n2,25.03.2024\n", documents: `{"version":2,"release":"2024-03-25"}`},
 		{input: "python\n3.1\n3.10\n", failure: "another version"},
 		{input: "python\n3.9\n3.10\n", documents: `{"python":3.9},{"python":3.10}`, remark: "3.10 may be a version"},
@@ -87,7 +88,8 @@ func TestCommentsAndTitles(t *testing.T) {
 		{input: "# Report, June\n/home,31\n", failure: "may not be the header"},
 		{input: "# name,colour\nsky,blue\nsea,green\n", failure: "line 1 may be a comment, or the header"},
 		{input: "# x,y\n1,2\n", options: CSVOptions{HeaderLine: 1}, documents: `{"# x":1,"y":2}`},
-		{input: "# Report, June\n/home,31\n", options: CSVOptions{Columns: []string{"page", "views"}}, documents: documents, remark: "passed over"},
+		{input: "# Report, June\n/home,31\n", options: CSVOptions{Columns: []string{"page", "views"}},
+			documents: documents, remark: "passed over"},
 		{input: "# only\n# comments\n", failure: "no row names the columns"},
 	})
 }

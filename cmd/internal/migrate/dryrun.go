@@ -42,12 +42,14 @@ func (m *migration) refusedParts(ctx context.Context, i *index) (refused []strin
 	delete(rest, "properties")
 	// A sort needs its fields from the start.
 	maps.DeleteFunc(known, func(name string, _ json.RawMessage) bool { return compat.Match("index.sort.*", name) })
-	if err := m.target.Do(ctx, http.MethodPut, client.Path(i.name)+"?verbatim", indexBody{Settings: known, Mappings: rest}, nil); err != nil {
+	body := indexBody{Settings: known, Mappings: rest}
+	if err := m.target.Do(ctx, http.MethodPut, client.Path(i.name)+"?verbatim", body, nil); err != nil {
 		return append(refused, err.Error())
 	}
 	for _, last := range []bool{false, true} { // a field may need one that sorts after it
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			err := m.target.Do(ctx, http.MethodPut, client.Path(i.name, "_mapping"), map[string]object{"properties": {name: fields[name]}}, nil)
+			mapping := map[string]object{"properties": {name: fields[name]}}
+			err := m.target.Do(ctx, http.MethodPut, client.Path(i.name, "_mapping"), mapping, nil)
 			if err == nil {
 				delete(fields, name)
 			} else if last {

@@ -42,8 +42,8 @@ func (m *migration) create(ctx context.Context, i *index) error {
 		saved = newIndexState(i)
 	}
 	if saved == nil || saved.SourceUUID != i.setting(indexUUID) || saved.TargetUUID != "" && saved.TargetUUID != uuid {
-		return problem(fmt.Sprintf("taut has an index of that name, and %s does not know it as a copy of this one: delete it, or leave it out",
-			m.State))
+		return problem(fmt.Sprintf("taut has an index of that name, and %s does not know it as a copy of this one: "+
+			"delete it, or leave it out", m.State))
 	}
 	if saved.TargetUUID != "" && saved.Settings != nil {
 		return nil
