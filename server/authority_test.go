@@ -110,7 +110,8 @@ func TestNoChangeBringsAnIndexIntoView(t *testing.T) {
 	n.Must("PUT", "/_index_template/s", `{"index_patterns":"s","data_stream":{},"template":{"aliases":{"view":{}}}}`)
 	n.Must("PUT", "/_data_stream/s", "")
 	n.Must("POST", "/payroll/_doc", stamped)
-	eva := addUser(n, "eva", `{"indices":[{"names":["s","payroll*"],"privileges":["manage"]},{"names":["view","eva-*"],"privileges":["all"]}]}`)
+	eva := addUser(n, "eva", `{"indices":[{"names":["s","payroll*"],"privileges":["manage"]},
+		{"names":["view","eva-*"],"privileges":["all"]}]}`)
 	eva.Do("POST", "/_data_stream/_modify", `{"actions":[{"add_backing_index":{"data_stream":"s","index":"payroll"}}]}`).
 		ExpectError(403, forbidden, "[read,all]")
 	// A rollover would take her alias to the next name after the provided one.
@@ -136,12 +137,14 @@ func TestNoRouteShowsWhatTheCallerMayNotSee(t *testing.T) {
 	n.Must("PUT", "/orders", `{"aliases":{"north":{},"south":{"filter":{"term":{"customer":"classified"}}}}}`)
 	n.Must("PUT", "/orders/_doc/x?refresh", `{"customer":"classified"}`)
 	u := addUser(n, "u", `{"cluster":["monitor","read_ilm","read_pipeline","monitor_snapshot","read_security"],
-		"indices":[{"names":["north"],"privileges":["view_index_metadata","monitor","maintenance"]},{"names":["own"],"privileges":["read"]}]}`)
+		"indices":[{"names":["north"],"privileges":["view_index_metadata","monitor","maintenance"]},
+		{"names":["own"],"privileges":["read"]}]}`)
+	known := strings.NewReplacer("{index}", "north", "{name}", "*", "{metric}", "_all")
 	variable := regexp.MustCompile(`\{\w+\}`)
 	for _, r := range server.Routes() {
 		for method := range strings.FieldsSeq(r.Methods) {
 			for path := range strings.FieldsSeq(r.Paths) {
-				url := variable.ReplaceAllString(strings.NewReplacer("{index}", "north", "{name}", "*", "{metric}", "_all").Replace(path), "x")
+				url := variable.ReplaceAllString(known.Replace(path), "x")
 				if strings.HasSuffix(url, "/hot_threads") {
 					url += "?interval=1ms"
 				}

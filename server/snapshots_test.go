@@ -297,5 +297,6 @@ func TestRenamePatternIsCutOff(t *testing.T) {
 	n, _ := withRepository(t)
 	n.Must("PUT", "/"+strings.Repeat("a", 80)+"-1", "")
 	n.Must("PUT", "/_snapshot/r/s"+waiting, "")
-	n.Do("POST", "/_snapshot/r/s/_restore", `{"rename_pattern":"^(\\w+_?)+$","rename_replacement":"copy"}`).ExpectError(400, illegal, "took longer")
+	n.Do("POST", "/_snapshot/r/s/_restore", `{"rename_pattern":"^(\\w+_?)+$","rename_replacement":"copy"}`).
+		ExpectError(400, illegal, "took longer")
 }

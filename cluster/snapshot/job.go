@@ -34,7 +34,9 @@ type taking struct {
 
 // take gives a record its name and runs its job. It closes the repository. If it
 // waits, it returns the finished record.
-func (s *Service) take(ctx context.Context, repo *repository.Repository, record *repository.Snapshot, how taking) (*repository.Snapshot, error) {
+func (s *Service) take(
+	ctx context.Context, repo *repository.Repository, record *repository.Snapshot, how taking,
+) (*repository.Snapshot, error) {
 	jobCtx, cancel := context.WithCancelCause(s.life)
 	record.UUID, record.Repository, record.State, record.Start = state.NewID(), repo.Name, repository.InProgress, time.Now()
 	end := func() {

@@ -58,6 +58,7 @@ func (s *State) checkNotHeld(verb string, id IndexID) error {
 		return nil
 	}
 	return compat.Errorf(http.StatusBadRequest, "snapshot_in_progress_exception",
-		"Cannot %s indices that are being snapshotted: [[%s/%s]]. Try again after snapshot finishes or cancel the currently running snapshot.",
+		"Cannot %s indices that are being snapshotted: [[%s/%s]]. "+
+			"Try again after snapshot finishes or cancel the currently running snapshot.",
 		verb, id.Name, id.UUID)
 }

@@ -47,7 +47,8 @@ func TestOverlapAgreesWithTryingEveryName(t *testing.T) {
 	}
 	for range 2000 {
 		a, b := pattern(), pattern()
-		if want := slices.ContainsFunc(names, func(name string) bool { return compat.Match(a, name) && compat.Match(b, name) }); compat.PatternsOverlap(a, b) != want {
+		want := slices.ContainsFunc(names, func(name string) bool { return compat.Match(a, name) && compat.Match(b, name) })
+		if compat.PatternsOverlap(a, b) != want {
 			t.Errorf("%s and %s overlap: %v", a, b, want)
 		}
 	}

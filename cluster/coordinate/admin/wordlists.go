@@ -49,7 +49,8 @@ func readList(node settings.Values, source analyzer.Source) ([]byte, error) {
 	case hasPrivateExtension(source.Name) || holdsSettings(data):
 		return nil, compat.IllegalArgument("the file [%s] is for settings, keys or certificates, and cannot be a list of words", source.Name)
 	case !utf8.Valid(data):
-		return nil, compat.IllegalArgument("Unsupported character encoding detected while reading [%s]: files must be UTF-8 encoded", source.Name)
+		return nil, compat.IllegalArgument("Unsupported character encoding detected while reading [%s]: files must be UTF-8 encoded",
+			source.Name)
 	}
 	return data, nil
 }

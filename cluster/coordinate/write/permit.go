@@ -64,7 +64,8 @@ func authorizeReroute(current *state.State, pipelines []string, from, to string)
 	for _, id := range pipelines {
 		rights := current.AuthorRights(state.Pipelines, id)
 		if rights != nil && !readsWritesTo(rights, current, from) && readsWritesTo(rights, current, to) {
-			return access.Forbidden("pipeline [%s] may not send a document from [%s] to [%s]: its author can read only the latter", id, from, to)
+			return access.Forbidden("pipeline [%s] may not send a document from [%s] to [%s]: its author can read only the latter",
+				id, from, to)
 		}
 	}
 	return nil

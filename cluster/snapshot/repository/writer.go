@@ -24,7 +24,8 @@ type writerID struct {
 	ID string `json:"ID"`
 }
 
-var errOtherWriter = errors.New("another cluster has written to the repository meanwhile: all clusters but one must register it as [readonly]")
+var errOtherWriter = errors.New("another cluster has written to the repository meanwhile: " +
+	"all clusters but one must register it as [readonly]")
 
 // TakeOver makes the caller the writer. From before this call, the isMaster of
 // every earlier Writer of this cluster must fail.
