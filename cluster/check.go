@@ -1,13 +1,13 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
+	"slices"
 
 	"github.com/taut-search/taut/cluster/consensus"
-	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/vfs"
@@ -16,46 +16,54 @@ import (
 // Check verifies every checksum in the data folder of a node that is not running,
 // and changes no data. It reports on each part, with nil for one that is sound.
 // Its own error says that the folder could not be checked.
-func Check(path string, report func(part string, damage error)) error {
-	f := &dataFolder{fs: vfs.OS, path: path}
-	record, err := vfs.ReadFile(f.fs, f.identityFile())
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s holds no node.id, so it is not the path.data of a node", path)
-	} else if err != nil {
+func Check(fsys vfs.FS, path string, report func(part string, damage error)) error {
+	f, err := inspect(fsys, path)
+	if err != nil {
 		return err
-	} else if err := f.lock(); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
 	}
-	report("the node's identity", state.Unseal(f.identityFile(), record, &f.identity))
-	current, err := consensus.Verify(f.state())
-	report("the cluster state", err)
-	return errors.Join(f.checkCopies(current, report), f.close())
+	report("the node's identity", f.identityDamage)
+	report("the cluster state", errors.Join(append(f.storage.DamagedSnapshots(), f.stateDamage)...))
+	_, damage := f.shards().ReadDefinitions()
+	report("the definitions of the indices", damage)
+	return errors.Join(f.checkCopies(report), f.close())
 }
 
-// checkCopies takes nil for a state that could not be read.
-func (f *dataFolder) checkCopies(current *state.State, report func(part string, damage error)) error {
-	folders, err := f.fs.List(f.indices())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+// stoppedFolder is the data folder of a node that is not running, with what could be read of it.
+type stoppedFolder struct {
+	*dataFolder
+	current        *state.State
+	identityDamage error
+	stateDamage    error
+}
+
+func inspect(fsys vfs.FS, path string) (*stoppedFolder, error) {
+	f := &stoppedFolder{dataFolder: newDataFolder(fsys, path)}
+	f.identityDamage = f.ledger.load()
+	if errors.Is(f.identityDamage, fs.ErrNotExist) && consensus.ReadStorage(fsys, f.state()).IsAbsent() && !f.holdsShards() {
+		return nil, fmt.Errorf("%s holds no node.id, so it is not the path.data of a node", path)
 	}
-	checked := map[string]bool{}
-	if current != nil {
-		for ix := range current.Indices.All() {
-			for number, sh := range ix.Shards {
-				if id := ix.ShardID(number); sh.InSyncOn(f.identity.NodeID) {
-					checked[shard.FolderName(id)] = true
-					report("shard "+id.String(), engine.VerifyAll(f.fs, filepath.Join(f.indices(), shard.FolderName(id))))
-				}
-			}
+	if err := f.lock(); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	f.storage = consensus.ReadStorage(fsys, f.state())
+	if f.identityDamage != nil {
+		f.ledger.saved = identity{NodeID: f.storage.Owner()}
+	}
+	current, err := f.storage.Replay()
+	f.current, f.stateDamage = current, cmp.Or(f.checkState(), err)
+	if f.ledger.saved.NodeID == "" && current.Nodes.Len() == 1 { // version 1 of the log does not name its owner
+		f.ledger.saved.NodeID = slices.Collect(current.Nodes.All())[0].ID
+	}
+	return f, nil
+}
+
+func (f *stoppedFolder) checkCopies(report func(part string, damage error)) error {
+	copies, err := f.shards().Copies(f.current, f.ledger.identity().NodeID)
+	for _, c := range copies {
+		damage := engine.VerifyAll(f.fs, c.Dir)
+		if c.InSync || !errors.Is(damage, engine.ErrNoCommit) { // another may have been waiting for its files
+			report(c.String(), damage)
 		}
 	}
-	// The rest are stale, deleted, or were still being filled.
-	for _, name := range folders {
-		if dir := filepath.Join(f.indices(), name); !checked[name] {
-			if err := engine.VerifyAll(f.fs, dir); !errors.Is(err, engine.ErrNoCommit) {
-				report("the copy in "+dir, err)
-			}
-		}
-	}
-	return nil
+	return err
 }

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/taut-search/taut/cluster/consensus"
 	"github.com/taut-search/taut/cluster/host"
+	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/engine/vfs"
@@ -19,58 +22,72 @@ import (
 
 // dataFolder is path.data:
 //
-//	node.lock   held while a process runs
-//	node.id     the identity, as a state record
-//	state/      Raft's log and snapshots, and ballast for a full disk
-//	indices/    a folder for each shard copy
+//	node.lock     held while a process runs
+//	node.id       the identity, as a state record
+//	state/        Raft's log and snapshots, and ballast for a full disk
+//	indices/      a folder for each shard copy
+//	definitions/  a file for each index that has such a folder
+//	set-aside/    damaged files, which nothing deletes
 type dataFolder struct {
-	fs       vfs.FS
-	path     string
-	identity identity
-	storage  consensus.Storage
-	space    func() (total, free int64)
-	closers  []io.Closer
+	fs      vfs.FS
+	path    string
+	ledger  *ledger
+	storage *consensus.Storage
+	space   func() (total, free int64)
+	closers []io.Closer
 }
 
-type identity struct {
-	NodeID      string `json:"NodeID"`
-	ClusterUUID string `json:"ClusterUUID"`
+func newDataFolder(fsys vfs.FS, path string) *dataFolder {
+	return &dataFolder{fs: fsys, path: path, ledger: &ledger{fs: fsys, path: filepath.Join(path, "node.id")}}
+}
+
+func (f *dataFolder) state() string { return filepath.Join(f.path, "state") }
+
+func (f *dataFolder) shards() shard.Folders {
+	return shard.Folders{FS: f.fs, Indices: filepath.Join(f.path, "indices"), Definitions: filepath.Join(f.path, "definitions")}
+}
+
+func (f *dataFolder) setAside() string { return filepath.Join(f.path, "set-aside") }
+
+// newSetAside names a folder for what is given up now. The names sort by time.
+func (f *dataFolder) newSetAside() string {
+	return filepath.Join(f.setAside(), time.Now().UTC().Format("20060102T150405.000Z"))
 }
 
 func openDataFolder(config Config) (*dataFolder, error) {
-	f := &dataFolder{fs: cmp.Or(config.FS, vfs.OS), path: settings.PathData.Get(config.Settings), space: config.DiskSpace}
+	f := newDataFolder(cmp.Or(config.FS, vfs.OS), settings.PathData.Get(config.Settings))
+	f.space = config.DiskSpace
 	if f.space == nil {
 		f.space = func() (total, free int64) { return host.DiskSpace(f.path) }
 	}
-	if err := f.open(config); err != nil {
+	if err := f.open(config.Logger); err != nil {
 		return nil, errors.Join(fmt.Errorf("[path.data] is %s: %w", f.path, err), f.close())
 	}
 	return f, nil
 }
 
-func (f *dataFolder) open(config Config) (err error) {
+func (f *dataFolder) open(log *slog.Logger) error {
 	if err := f.fs.MkdirAll(f.path); err != nil {
 		return err
 	}
-	if config.FS == nil {
-		if err := f.lock(); err != nil {
-			return err
-		}
-	}
-	if err := f.identify(); err != nil {
+	if err := f.lock(); err != nil {
 		return err
 	}
-	if config.Storage != nil {
-		f.storage = *config.Storage
-		return nil
+	f.storage = consensus.ReadStorage(f.fs, f.state())
+	if err := f.identify(log); err != nil {
+		return err
 	}
-	if f.storage, err = consensus.OpenStorage(f.state(), config.Logger); err == nil {
-		f.closers = append(f.closers, f.storage)
+	if err := f.recoverState(log); err != nil {
+		return err
 	}
-	return err
+	f.closers = append(f.closers, f.storage)
+	return f.storage.MakeWritable(f.ledger.identity().NodeID)
 }
 
 func (f *dataFolder) lock() error {
+	if f.fs != vfs.OS {
+		return nil
+	}
 	lock := flock.New(filepath.Join(f.path, "node.lock"))
 	if locked, err := lock.TryLock(); !locked {
 		return cmp.Or(err, errors.New("another process is using this data folder: stop it, or name another folder with -E path.data=DIR"))
@@ -79,38 +96,88 @@ func (f *dataFolder) lock() error {
 	return nil
 }
 
-func (f *dataFolder) state() string        { return filepath.Join(f.path, "state") }
-func (f *dataFolder) indices() string      { return filepath.Join(f.path, "indices") }
-func (f *dataFolder) identityFile() string { return filepath.Join(f.path, "node.id") }
-
-func (f *dataFolder) identify() error {
-	record, err := vfs.ReadFile(f.fs, f.identityFile())
-	if err == nil {
-		return state.Unseal(f.identityFile(), record, &f.identity)
+// identify reads node.id. If that is lost, the log has the node's id too, and the state has the cluster's.
+func (f *dataFolder) identify(log *slog.Logger) error {
+	lost := f.ledger.load()
+	switch {
+	case lost == nil || !isDamage(lost):
+		return lost
+	case f.storage.Owner() != "":
+		log.Warn("restoring the node's identity from the cluster state", "damage", lost)
+		return f.replaceIdentity(f.storage.Owner())
+	case errors.Is(lost, fs.ErrNotExist) && f.storage.IsBlank() && !f.holdsShards():
+		return f.replaceIdentity(state.NewID())
 	}
-	if !errors.Is(err, fs.ErrNotExist) {
+	return fmt.Errorf("%w\nThe folder holds data, and nothing has been deleted. If it is taut's, \"taut repair %s\" says what can be saved",
+		lost, f.path)
+}
+
+func (f *dataFolder) replaceIdentity(nodeID string) error {
+	return f.ledger.update(func(id *identity) { *id = identity{NodeID: nodeID} })
+}
+
+func (f *dataFolder) holdsShards() bool {
+	names, _ := f.fs.List(f.shards().Indices)
+	return len(names) > 0
+}
+
+// isDamage tells a file that is lost from one that only cannot be read now, or by this release.
+func isDamage(err error) bool {
+	_, corrupt := errors.AsType[*vfs.CorruptError](err)
+	_, newer := errors.AsType[*vfs.VersionError](err)
+	return (corrupt || errors.Is(err, fs.ErrNotExist)) && !newer
+}
+
+// checkState returns what is wrong with the cluster state.
+func (f *dataFolder) checkState() error {
+	id := f.ledger.identity()
+	if owner := f.storage.Owner(); owner != "" && owner != id.NodeID {
+		return &vfs.CorruptError{Path: f.state(), Reason: fmt.Sprintf("it was written by the node [%s], and this is [%s]", owner, id.NodeID)}
+	}
+	if f.storage.IsAbsent() && (id.Rejoining || id.ClusterUUID == "" && !f.holdsShards()) {
+		return nil
+	}
+	if id.Rejoining {
+		return f.storage.Check(0)
+	}
+	return f.storage.Check(id.Applied)
+}
+
+// recoverState gives up a damaged cluster state if other nodes can replace it, and else refuses to go on.
+func (f *dataFolder) recoverState(log *slog.Logger) error {
+	id, damage := f.ledger.identity(), f.checkState()
+	switch {
+	case damage == nil && (!id.Rejoining || f.storage.IsBlank()):
+		for _, err := range f.storage.DamagedSnapshots() {
+			log.Warn("a snapshot of the cluster state is damaged; this node does without it", "damage", err)
+		}
+		return nil
+	case damage == nil: // a rejoin was interrupted before the state had been set aside
+	case !isDamage(damage):
+		return damage
+	case len(id.Voters) == 0 && !id.Rejoining:
+		return fmt.Errorf("%w\nThis node cannot start without its cluster state, and knows no other voter to get it from. "+
+			"Nothing has been deleted: \"taut repair %s\" says what can be saved", damage, f.path)
+	default:
+		log.Warn("the cluster state is damaged; this node will get it from the master, and keeps its shards", "damage", damage)
+	}
+	return f.giveUpState(func(*identity) {})
+}
+
+// giveUpState sets the cluster state aside, so that the node joins with none.
+func (f *dataFolder) giveUpState(edit func(*identity)) error {
+	err := f.ledger.update(func(id *identity) {
+		id.Rejoining = true
+		edit(id)
+	})
+	if err != nil {
 		return err
 	}
-	// A new node would take these for the leftovers of deleted indices.
-	if shards, _ := f.fs.List(f.indices()); len(shards) > 0 {
-		return errors.New("it holds indices but no node.id, so it is damaged or is not taut's; use another folder")
+	if err := consensus.SetAside(f.fs, f.state(), filepath.Join(f.newSetAside(), "state")); err != nil {
+		return err
 	}
-	return f.save(identity{NodeID: state.NewID()})
-}
-
-func (f *dataFolder) saveClusterUUID(uuid string) error {
-	return f.save(identity{f.identity.NodeID, uuid})
-}
-
-func (f *dataFolder) save(id identity) error {
-	record, err := state.Seal(id)
-	if err == nil {
-		err = vfs.WriteAtomic(f.fs, f.identityFile(), record)
-	}
-	if err == nil {
-		f.identity = id
-	}
-	return err
+	f.storage = consensus.ReadStorage(f.fs, f.state())
+	return nil
 }
 
 func (f *dataFolder) close() (err error) {

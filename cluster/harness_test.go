@@ -15,10 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hashicorp/raft"
-
 	"github.com/taut-search/taut/cluster"
-	"github.com/taut-search/taut/cluster/consensus"
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
@@ -47,7 +44,6 @@ type machine struct {
 	name, host string
 	settings   settings.Values
 	disk       *vfs.Mem
-	storage    consensus.Storage
 	diskFull   atomic.Bool
 	freeShare  atomic.Int64 // percent, as reported to the master
 	process    atomic.Pointer[process]
@@ -114,30 +110,7 @@ func (c *testCluster) add(pairs ...string) *machine {
 	return m
 }
 
-// fullStore is Raft's storage on a disk that can fill up.
-type fullStore struct {
-	*raft.InmemStore
-	full *atomic.Bool
-}
-
-func (s fullStore) StoreLogs(entries []*raft.Log) error {
-	if s.full.Load() {
-		return syscall.ENOSPC
-	}
-	return s.InmemStore.StoreLogs(entries)
-}
-
-func (s fullStore) SetUint64(key []byte, value uint64) error {
-	if s.full.Load() {
-		return syscall.ENOSPC
-	}
-	return s.InmemStore.SetUint64(key, value)
-}
-
-func (m *machine) wipe() {
-	store := fullStore{raft.NewInmemStore(), &m.diskFull}
-	m.disk, m.storage = vfs.NewMem(), consensus.Storage{Entries: store, Stable: store, Snapshots: raft.NewInmemSnapshotStore()}
-}
+func (m *machine) wipe() { m.disk = vfs.NewMem() }
 
 func (m *machine) start() {
 	m.disk.SetFault(func(op vfs.Op, _ string) error {
@@ -152,7 +125,7 @@ func (m *machine) start() {
 	}
 	sockets := m.cluster.network.Process(m.host)
 	node, err := cluster.Open(cluster.Config{
-		Settings: m.settings, Network: sockets, FS: m.disk, Storage: &m.storage,
+		Settings: m.settings, Network: sockets, FS: m.disk,
 		Logger:    slog.New(slog.NewTextHandler(m.cluster.Output(), &slog.HandlerOptions{Level: level})).With("on", m.name),
 		DiskSpace: func() (total, free int64) { return 100 << 30, m.freeShare.Load() << 30 },
 	})

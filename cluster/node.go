@@ -17,7 +17,6 @@ import (
 	"github.com/hashicorp/go-sockaddr"
 
 	"github.com/taut-search/taut/cluster/allocate"
-	"github.com/taut-search/taut/cluster/consensus"
 	"github.com/taut-search/taut/cluster/master"
 	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
@@ -35,7 +34,6 @@ type Config struct {
 	// The rest is for tests to replace. Each is real if it is nil.
 	Network   transport.Network
 	FS        vfs.FS
-	Storage   *consensus.Storage
 	DiskSpace func() (total, free int64)
 }
 
@@ -71,10 +69,10 @@ func Open(config Config) (_ *Node, err error) {
 	}
 	n.Master = master.New(master.Config{
 		Self: n.Self, Settings: config.Settings, Transport: n.Transport, Storage: n.folder.storage, Log: config.Logger,
-		SaveClusterUUID: n.folder.saveClusterUUID, Disk: n.measureDisk, OnFatal: n.fail,
+		Ledger: n.folder.ledger, Disk: n.measureDisk, OnFatal: n.fail,
 	})
 	n.Shards, err = shard.New(shard.Config{
-		Self: n.Self, Transport: n.Transport, Master: n.Master, FS: n.folder.fs, Dir: n.folder.indices(), DiskSpace: n.folder.space, Log: config.Logger,
+		Self: n.Self, Transport: n.Transport, Master: n.Master, Folders: n.folder.shards(), DiskSpace: n.folder.space, Log: config.Logger,
 		Budget:        engine.NewBudget(settings.IndexBufferSize.Get(config.Settings)),
 		CacheSize:     settings.RequestCacheSize.Get(config.Settings),
 		PressureLimit: settings.IndexingPressureLimit.Get(config.Settings),
@@ -88,10 +86,11 @@ func Open(config Config) (_ *Node, err error) {
 func (n *Node) listen(config Config) error {
 	values := config.Settings
 	hostname, _ := os.Hostname() // a node may go without a name
+	id := n.folder.ledger.identity()
 	n.Self = &state.Node{
-		ID: n.folder.identity.NodeID, Instance: state.NewID(), Name: cmp.Or(settings.NodeName.Get(values), hostname),
+		ID: id.NodeID, Instance: state.NewID(), Name: cmp.Or(settings.NodeName.Get(values), hostname),
 		Roles: slices.Sorted(slices.Values(settings.NodeRoles.Get(values))), Attributes: settings.NodeAttributes.Group(values),
-		MaxContentLength: settings.MaxContentLength.Get(values),
+		MaxContentLength: settings.MaxContentLength.Get(values), Level: state.FeatureLevel,
 	}
 	if !n.Self.MasterEligible() && len(settings.SeedHosts.Get(values)) == 0 {
 		return errors.New("a node without the master role cannot be a cluster of one; set [discovery.seed_hosts]")
@@ -107,7 +106,7 @@ func (n *Node) listen(config Config) error {
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	n.Self.Address = net.JoinHostPort(host, port)
 	n.Transport = transport.New(config.Network, listener, transport.Identity{
-		ClusterName: settings.ClusterName.Get(values), ClusterUUID: n.folder.identity.ClusterUUID, NodeID: n.Self.ID, Address: n.Self.Address,
+		ClusterName: settings.ClusterName.Get(values), ClusterUUID: id.ClusterUUID, NodeID: n.Self.ID, Address: n.Self.Address,
 	}, config.Logger)
 	return nil
 }

@@ -41,6 +41,9 @@ var routes = []route{
 	// placement.go
 	{methods: "POST", paths: "/_cluster/reroute", needs: access.Manage, handle: (*Server).reroute, params: rerouteParams, body: optionalBody},
 	{methods: "GET POST", paths: "/_cluster/allocation/explain", needs: access.Monitor, handle: (*Server).explainAllocation, params: explainParams, body: optionalBody},
+	{methods: "GET", paths: "/_dangling", needs: access.Manage, handle: (*Server).listDangling},
+	{methods: "POST", paths: "/_dangling/{index_uuid}", needs: access.Manage, handle: (*Server).importDangling, params: danglingParams},
+	{methods: "DELETE", paths: "/_dangling/{index_uuid}", needs: access.Manage, handle: (*Server).deleteDangling, params: danglingParams},
 	{methods: "GET", paths: "/_recovery /{index}/_recovery", needs: access.MonitorIndex, handle: (*Server).recovery, params: recoveryParams},
 	{methods: "GET POST", paths: "/_search_shards /{index}/_search_shards", needs: access.Describe, handle: (*Server).searchShards, params: searchShardsParams},
 

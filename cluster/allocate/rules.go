@@ -37,6 +37,7 @@ var rules = []rule{
 	{name: "replica_after_primary_active", check: checkPrimaryActive},
 	{name: "max_retry", check: checkRetries, absolute: true},
 	{name: "node_shutdown", check: checkLeaving, absolute: true},
+	{name: "node_version", check: checkLevel},
 	{name: "enable", check: checkEnabled},
 	{name: "filter", check: checkFilters, evicts: true},
 	{name: "disk_threshold", check: checkDisk, evicts: true},
@@ -122,6 +123,17 @@ func checkLeaving(_ *model, p placement) (Decision, string) {
 		return No, "the node is shutting down"
 	}
 	return Yes, "the node is not shutting down"
+}
+
+// checkLevel keeps files from going to a node that may be too old to read them.
+func checkLevel(m *model, p placement) (Decision, string) {
+	if source := m.byID[p.shard.Primary().Node]; source != nil && p.to.Level < source.Level {
+		return No, "the primary's node has a higher feature level than this one"
+	}
+	if p.isNew() && p.shard.index.Origin != nil && slices.ContainsFunc(m.nodes, func(n *node) bool { return n.Level > p.to.Level }) {
+		return No, "the shard's files may come from a node with a higher feature level than this one"
+	}
+	return Yes, "the node can read the shard's files"
 }
 
 func checkEnabled(m *model, p placement) (Decision, string) {

@@ -36,7 +36,9 @@ var ErrNotLeader = errors.New("this node is not the master")
 // Config is what a Log needs.
 type Config struct {
 	Transport *transport.Transport
-	Storage   Storage
+	Storage   *Storage // checked, and writable
+	// Muted keeps the node out of Raft for as long as it returns true.
+	Muted func() bool
 	// OnChange says that State or Leader may have changed. It must not block.
 	OnChange func()
 	// OnSilent names a follower that does not answer. It must not block.
@@ -56,15 +58,17 @@ type Log struct {
 	stop     context.CancelFunc
 	unspread atomic.Bool // followers have yet to hear of a commit
 
+	proposals chan *proposal
+
 	mu       sync.Mutex // orders new requests against Close
 	requests sync.WaitGroup
 }
 
 // Open starts Raft on whatever the storage holds.
 func Open(config Config) (*Log, error) {
-	l := &Log{machine: newMachine(config), self: config.Transport.Self().NodeID}
+	l := &Log{machine: newMachine(config), self: config.Transport.Self().NodeID, proposals: make(chan *proposal)}
 	var err error
-	if l.joined, err = config.Storage.scan(); err != nil {
+	if l.joined, err = config.Storage.joinedAddresses(); err != nil {
 		return nil, fmt.Errorf("reading the cluster state: %w", err)
 	}
 	l.ctx, l.stop = context.WithCancel(context.Background())
@@ -77,14 +81,15 @@ func Open(config Config) (*Log, error) {
 	c.BatchApplyCh, c.ShutdownOnRemove, c.NoLegacyTelemetry = true, false, true
 	c.Logger = newRaftLogger(config.Log)
 
-	network := newNetwork(l.ctx, config.Transport, c.Logger)
-	stable := patientStore{config.Storage.Stable, l.ctx, config.Log}
-	if l.raft, err = raft.NewRaft(c, l.machine, config.Storage.Entries, stable, config.Storage.Snapshots, network); err != nil {
+	network := newNetwork(l.ctx, config, c.Logger)
+	stable := patientStore{StableStore: config.Storage.log, ctx: l.ctx, log: config.Log}
+	if l.raft, err = raft.NewRaft(c, l.machine, config.Storage.log, stable, config.Storage.snapshots, network); err != nil {
 		l.stop()
 		network.Close()
 		return nil, fmt.Errorf("opening the cluster state: %w", err)
 	}
 	network.raft.Store(l.raft)
+	l.requests.Go(l.commitLoop)
 	l.raft.RegisterObserver(raft.NewObserver(nil, false, func(o *raft.Observation) bool {
 		switch event := o.Data.(type) {
 		case raft.LeaderObservation, raft.RaftState:
@@ -132,11 +137,7 @@ func (l *Log) IsBlank() bool { return l.raft.LastIndex() == 0 }
 
 // Bootstrap founds a cluster with the given voters.
 func (l *Log) Bootstrap(voters []string) error {
-	var configuration raft.Configuration
-	for _, id := range voters {
-		configuration.Servers = append(configuration.Servers, raft.Server{ID: raft.ServerID(id), Address: raft.ServerAddress(id)})
-	}
-	if err := l.await(l.ctx, func() raft.Future { return l.raft.BootstrapCluster(configuration) }); err != nil {
+	if err := l.await(l.ctx, func() raft.Future { return l.raft.BootstrapCluster(configurationOf(voters)) }); err != nil {
 		return err
 	}
 	l.checkLeaderNow()
@@ -159,41 +160,6 @@ func (l *Log) checkLeaderNow() {
 		_ = l.raft.ReloadConfig(c) // both values are valid
 	}
 }
-
-// Outcome is the result of a committed command.
-type Outcome struct {
-	Version uint64 // of the state that followed
-	Refusal error
-}
-
-// Commit appends an encoded command, and waits until this node has applied it.
-func (l *Log) Commit(ctx context.Context, command []byte) (Outcome, error) {
-	var future raft.ApplyFuture
-	err := l.await(ctx, func() raft.Future {
-		future = l.raft.Apply(command, 0)
-		return future
-	})
-	if err != nil {
-		return Outcome{}, err
-	}
-	l.spreadCommit()
-	refusal, _ := future.Response().(error)
-	return Outcome{future.Index(), refusal}, nil
-}
-
-// spreadCommit tells the followers of a commit now. They learn of one only from
-// the next entry, or from a timer that is costly to make short.
-func (l *Log) spreadCommit() {
-	if servers := l.Servers(); len(servers.Voters)+len(servers.Others) > 1 && !l.unspread.Swap(true) {
-		go func() {
-			l.unspread.Store(false)
-			l.raft.Barrier(0)
-		}()
-	}
-}
-
-// Confirm checks with a majority that this node still leads.
-func (l *Log) Confirm(ctx context.Context) error { return l.await(ctx, l.raft.VerifyLeader) }
 
 // await starts a request to Raft and waits for it. Every way in which one fails
 // calls for asking whichever node leads next.

@@ -2,6 +2,7 @@ package consensus
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"sync/atomic"
 
@@ -14,7 +15,7 @@ import (
 type machine struct {
 	config Config
 	state  atomic.Pointer[state.State]
-	halted error // once a command cannot be read, applying later ones would diverge
+	halted error // set once an entry cannot be followed, after which no later one may be
 
 	restored, applied atomic.Int64
 }
@@ -25,21 +26,29 @@ func newMachine(config Config) *machine {
 	return m
 }
 
-func (m *machine) Apply(entry *raft.Log) any {
+// Apply returns an error if the entry had no effect.
+func (m *machine) Apply(stored *raft.Log) any {
 	if m.halted != nil {
 		return m.halted
 	}
-	command, err := state.DecodeCommand(entry.Data)
-	if err != nil {
+	next, err := m.follow(stored)
+	if next == nil {
 		m.halted = err
 		m.config.OnFatal(err)
 		return err
 	}
-	next, refusal := m.state.Load().Apply(entry.Index, command)
 	m.state.Store(next)
 	m.applied.Add(1)
 	m.config.OnChange()
-	return refusal
+	return err
+}
+
+func (m *machine) follow(stored *raft.Log) (*state.State, error) {
+	entry, err := state.DecodeEntry(stored.Data)
+	if err != nil {
+		return nil, fmt.Errorf("entry %d of the cluster's log: %w", stored.Index, err)
+	}
+	return m.state.Load().Follow(stored.Index, entry)
 }
 
 func (m *machine) Snapshot() (raft.FSMSnapshot, error) { return snapshot{m.state.Load()}, m.halted }
@@ -51,6 +60,7 @@ func (m *machine) Restore(source io.ReadCloser) error {
 	}
 	restored, err := state.Decode(data)
 	if err != nil {
+		m.config.OnFatal(err) // the leader would send it again for ever
 		return err
 	}
 	m.state.Store(restored)

@@ -25,9 +25,10 @@ type network struct {
 	raft atomic.Pointer[raft.Raft]
 }
 
-func newNetwork(ctx context.Context, t *transport.Transport, logger hclog.Logger) *network {
+func newNetwork(ctx context.Context, config Config, logger hclog.Logger) *network {
+	t := config.Transport
 	return &network{ctx: ctx, NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
-		Stream: &streams{t.Listen(transport.Raft), ctx, t}, Logger: logger,
+		Stream: &streams{Listener: t.Listen(transport.Raft), ctx: ctx, transport: t, muted: config.Muted}, Logger: logger,
 		MaxPool: 2, MaxRPCsInFlight: 1, Timeout: callTimeout, MsgpackUseNewTimeFormat: true,
 	})}
 }
@@ -61,14 +62,20 @@ type streams struct {
 	net.Listener
 	ctx       context.Context
 	transport *transport.Transport
+	muted     func() bool
 }
 
 func (s *streams) Accept() (net.Conn, error) {
-	conn, err := s.Listener.Accept()
-	if err != nil {
-		return nil, err
+	for {
+		conn, err := s.Listener.Accept()
+		if err != nil {
+			return nil, err
+		}
+		if !s.muted() {
+			return s.bind(conn), nil
+		}
+		conn.Close()
 	}
-	return s.bind(conn), nil
 }
 
 func (s *streams) Dial(nodeID raft.ServerAddress, _ time.Duration) (net.Conn, error) {

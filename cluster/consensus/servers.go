@@ -9,6 +9,13 @@ import (
 // Servers are the ids of the nodes that receive the log.
 type Servers struct{ Voters, Others []string }
 
+func configurationOf(voters []string) (configuration raft.Configuration) {
+	for _, id := range voters {
+		configuration.Servers = append(configuration.Servers, raft.Server{ID: raft.ServerID(id), Address: raft.ServerAddress(id)})
+	}
+	return configuration
+}
+
 // Servers returns the latest configuration that this node knows.
 func (l *Log) Servers() (s Servers) {
 	for _, server := range l.raft.GetConfiguration().Configuration().Servers {

@@ -4,96 +4,204 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"log/slog"
 	"path/filepath"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
-	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
-const (
-	logName       = "log.db"
-	keptSnapshots = 2
-)
+// ownerKey holds a second copy of the node's id, beside Raft's own values.
+const ownerKey = "NodeID"
 
-// Storage is where Raft keeps what must outlive the process.
+// Storage is where Raft keeps what must outlive the process: a log, and snapshots.
 type Storage struct {
-	Entries   raft.LogStore
-	Stable    raft.StableStore
-	Snapshots raft.SnapshotStore
-	io.Closer
+	log        *logStore
+	snapshots  *snapshotStore
+	unreadable error
 }
 
-// OpenStorage opens the storage in a directory, which it makes if need be.
-func OpenStorage(dir string, log *slog.Logger) (Storage, error) {
-	if err := vfs.OS.MkdirAll(dir); err != nil {
-		return Storage{}, err
-	}
-	snapshots, err := raft.NewFileSnapshotStoreWithLogger(dir, keptSnapshots, newRaftLogger(log))
-	if err != nil {
-		return Storage{}, err
-	}
-	path := filepath.Join(dir, logName)
-	store, err := raftboltdb.NewBoltStore(path)
-	if err != nil {
-		return Storage{}, fmt.Errorf("opening %s: %w", path, err)
-	}
-	if err := vfs.OS.SyncDir(dir); err != nil {
-		store.Close()
-		return Storage{}, err
-	}
-	ballasted := &ballastedStore{BoltStore: store, path: filepath.Join(dir, ballastName)}
-	ballasted.refill()
-	return Storage{ballasted, ballasted, snapshots, store}, nil
+// ReadStorage reads what it can of the storage in a directory, and changes nothing.
+// Raft may run on it after Check and MakeWritable.
+func ReadStorage(fsys vfs.FS, dir string) *Storage {
+	log, logErr := readLog(fsys, filepath.Join(dir, logName))
+	snapshots, snapshotsErr := readSnapshots(fsys, filepath.Join(dir, snapshotsName))
+	log.expendable = snapshots.expendable
+	return &Storage{log: log, snapshots: snapshots, unreadable: errors.Join(logErr, snapshotsErr)}
 }
 
-// scan reads the whole log, so that damage stops this node at start-up. Raft would
-// panic on it, or pass it on to the others. It returns the address under which
-// each node last joined, by id.
-func (s Storage) scan() (addresses map[string]string, err error) {
-	addresses = map[string]string{}
-	return addresses, s.visit(func(_ uint64, command state.Command) {
-		if join, ok := command.(*state.Join); ok {
-			addresses[join.Node.ID] = join.Node.Address
+// Owner returns the id of the node that wrote the storage. Version 1 does not have it.
+func (s *Storage) Owner() string { return string(s.log.values[ownerKey]) }
+
+// IsBlank reports whether no entry and no snapshot could be read.
+func (s *Storage) IsBlank() bool { return s.LastIndex() == 0 }
+
+// IsAbsent reports whether there is no storage at all, as on a new node.
+func (s *Storage) IsAbsent() bool { return errors.Is(s.unreadable, fs.ErrNotExist) && s.IsBlank() }
+
+// LastIndex returns how far the log or the snapshots reach.
+func (s *Storage) LastIndex() uint64 { return max(s.log.last(), s.snapshots.newest().Index) }
+
+// Check returns what is damaged or lost, given an entry that the node is known to have applied.
+// Raft would panic on that, or go on from an earlier state as if nothing had happened.
+func (s *Storage) Check(applied uint64) error {
+	if s.unreadable != nil {
+		return s.unreadable
+	}
+	covered := s.snapshots.newest().Index
+	for _, lost := range s.snapshots.damaged {
+		if entry, err := s.log.entry(lost.index); lost.index > covered && (err != nil || entry.Term != lost.term || s.log.first > covered+1) {
+			return lost.damage
 		}
-	})
+	}
+	if s.log.first > covered+1 {
+		reason := fmt.Sprintf("the snapshot of the entries before %d, where the log begins, is missing", s.log.first)
+		return &vfs.CorruptError{Path: s.snapshots.dir, Reason: reason}
+	}
+	if s.LastIndex() < applied {
+		reason := fmt.Sprintf("it has been rolled back to entry %d, but this node has applied entry %d", s.LastIndex(), applied)
+		return &vfs.CorruptError{Path: s.log.path, Offset: s.log.end, Reason: reason}
+	}
+	return s.visit(func(*raft.Log, state.Entry) error { return nil })
 }
 
-// visit decodes each command in the log.
-func (s Storage) visit(each func(index uint64, command state.Command)) error {
-	first, err := s.Entries.FirstIndex()
-	if err != nil {
+// DamagedSnapshots returns what is wrong with each. If Check passes, the node does without them.
+func (s *Storage) DamagedSnapshots() (damage []error) {
+	for _, lost := range s.snapshots.damaged {
+		damage = append(damage, lost.damage)
+	}
+	return damage
+}
+
+// MakeWritable creates the storage if it is absent, and converts one of version 1.
+func (s *Storage) MakeWritable(owner string) error {
+	if err := s.log.fs.MkdirAll(s.snapshots.dir); err != nil {
 		return err
 	}
-	last, err := s.Entries.LastIndex()
-	if err != nil {
+	if err := s.log.makeWritable(); err != nil {
 		return err
 	}
-	for index := max(first, 1); index <= last; index++ {
-		var entry raft.Log
-		switch err := s.Entries.GetLog(index, &entry); {
-		case errors.Is(err, raft.ErrLogNotFound): // an installed snapshot leaves a gap
-		case err != nil:
+	if s.Owner() == owner {
+		return nil
+	}
+	return s.log.Set([]byte(ownerKey), []byte(owner))
+}
+
+// Close closes the log's file.
+func (s *Storage) Close() error { return s.log.Close() }
+
+// visit decodes each command in the log, also those that a snapshot covers.
+func (s *Storage) visit(each func(*raft.Log, state.Entry) error) error {
+	for i := range s.log.entries {
+		stored, err := s.log.entry(s.log.first + uint64(i))
+		if err != nil {
 			return err
-		case entry.Type == raft.LogCommand:
-			command, err := state.DecodeCommand(entry.Data)
-			if err != nil {
-				return err
-			}
-			each(index, command)
+		}
+		if stored.Type != raft.LogCommand {
+			continue
+		}
+		entry, err := state.DecodeEntry(stored.Data)
+		if err != nil {
+			return fmt.Errorf("%s, entry %d: %w", s.log.path, stored.Index, err)
+		}
+		if err := each(&stored, entry); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// patientStore waits out a full or failing disk, where Raft would panic. Each
-// attempt is a whole new transaction, so no failed fsync is trusted.
+// joinedAddresses returns the address under which each node last joined, by id.
+func (s *Storage) joinedAddresses() (map[string]string, error) {
+	addresses := map[string]string{}
+	return addresses, s.visit(func(_ *raft.Log, entry state.Entry) error {
+		if join, ok := entry.Command.(*state.Join); ok {
+			addresses[join.Node.ID] = join.Node.Address
+		}
+		return nil
+	})
+}
+
+// Replay returns the last state that can be reached, also with an error.
+// Its latest changes may never have been committed.
+func (s *Storage) Replay() (*state.State, error) {
+	current, newest := new(state.State), s.snapshots.newest()
+	if newest.ID != "" {
+		data, err := s.snapshots.readState(newest.ID)
+		if err != nil {
+			return current, err
+		}
+		if current, err = state.Decode(data); err != nil {
+			return new(state.State), fmt.Errorf("%s: %w", filepath.Join(s.snapshots.dir, newest.ID), err)
+		}
+	}
+	if s.log.first > newest.Index+1 {
+		return current, nil // Check reports the gap
+	}
+	err := s.visit(func(stored *raft.Log, entry state.Entry) error {
+		if stored.Index <= newest.Index {
+			return nil
+		}
+		next, err := current.Follow(stored.Index, entry)
+		if next == nil {
+			return err
+		}
+		current = next
+		return nil
+	})
+	return current, err
+}
+
+// Found writes the storage of a cluster that starts from a state, with one node as its only voter.
+func Found(fsys vfs.FS, dir string, initial *state.State, nodeID string) error {
+	const term = 1
+	data, err := initial.Encode()
+	if err != nil {
+		return err
+	}
+	s := ReadStorage(fsys, dir)
+	if err := s.MakeWritable(nodeID); err != nil {
+		return err
+	}
+	d := description{Index: initial.Version, Term: term, Configuration: configurationOf([]string{nodeID}), ConfigurationIndex: initial.Version}
+	return errors.Join(s.log.SetUint64([]byte(termKey), term), s.snapshots.save(snapshotID(d), d, data), s.Close())
+}
+
+// SetAside moves the storage in a directory to another, where it can still be read.
+func SetAside(fsys vfs.FS, dir, aside string) error {
+	snapshots, _ := fsys.List(filepath.Join(dir, snapshotsName)) // there may be none
+	for _, id := range snapshots {
+		folder := filepath.Join(snapshotsName, id)
+		err := moveFiles(fsys, filepath.Join(dir, folder), filepath.Join(aside, folder), stateName, descriptionName, plainDescriptionName)
+		if err != nil {
+			return err
+		}
+	}
+	if err := moveFiles(fsys, dir, aside, logName); err != nil {
+		return err
+	}
+	return fsys.RemoveAll(dir)
+}
+
+// moveFiles passes over those that are missing.
+func moveFiles(fsys vfs.FS, from, to string, names ...string) error {
+	if err := fsys.MkdirAll(to); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := fsys.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return fsys.SyncDir(to)
+}
+
+// patientStore waits out a full or failing disk, where Raft would panic.
 type patientStore struct {
 	raft.StableStore
 	ctx context.Context

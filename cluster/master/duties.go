@@ -51,6 +51,12 @@ func (d *duties) run() {
 }
 
 func (d *duties) takeOffice() error {
+	if err := d.raft.CatchUp(d.ctx); err != nil {
+		return err
+	}
+	if err := d.setBaseline(); err != nil {
+		return err
+	}
 	// Nodes that founded the cluster at once may each have another first entry,
 	// naming other voters. Writing the configuration again overrules them all.
 	if d.raft.State().UUID == "" && len(d.raft.Servers().Voters) > 1 {
@@ -59,10 +65,29 @@ func (d *duties) takeOffice() error {
 		}
 	}
 	elect := &state.Elect{UUID: state.NewID()}
-	if settings.BuiltInTemplates.Get(d.config.Settings) {
+	if settings.BuiltInTemplates.Get(d.config.Settings) && !d.hasOlderNodes() {
 		elect.BuiltIn = state.BuiltIn(time.Now())
 	}
 	return d.commit(elect)
+}
+
+// setBaseline gives all nodes this one's state, if they have never checked their outcomes against each other.
+func (d *duties) setBaseline() error {
+	st := d.raft.State()
+	if !st.Joined() || st.Digest != 0 {
+		return nil
+	}
+	encoded, err := st.Encode()
+	if err != nil {
+		return err
+	}
+	return d.commit(&state.Baseline{State: encoded})
+}
+
+// hasOlderNodes reports whether a member might not understand this release's built-in definitions.
+func (d *duties) hasOlderNodes() bool {
+	level := d.raft.State().Level
+	return level > 0 && level < d.self.Level && d.raft.State().Nodes.Len() > 1
 }
 
 // commit returns once a command is in Raft's state, which the view soon follows.
@@ -71,11 +96,15 @@ func (d *duties) commit(command state.Command) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := d.raft.Commit(d.ctx, encoded)
+	entry, err := state.DecodeEntry(encoded) // the master must decide on what the others will read
 	if err != nil {
 		return err
 	}
-	return outcome.Refusal
+	result, err := d.raft.Commit(d.ctx, entry)
+	if err != nil {
+		return err
+	}
+	return result.Refusal
 }
 
 func (d *duties) holdServers(ctx context.Context) (release func(), err error) {

@@ -36,7 +36,8 @@ type description struct {
 
 func (s *Service) handleDescribe(context.Context, *transport.None) (*description, error) {
 	uuid := s.transport.Self().ClusterUUID
-	return &description{s.self, uuid, uuid == "" && s.raft.IsBlank(), s.raft.Leader() == s.self.ID}, nil
+	blank := uuid == "" && s.raft.IsBlank() && !s.config.Ledger.IsRejoining()
+	return &description{Node: s.self, ClusterUUID: uuid, Blank: blank, Leads: s.raft.Leader() == s.self.ID}, nil
 }
 
 // joinLoop gets this process into the cluster, and back in whenever it is out.
@@ -78,6 +79,9 @@ func (s *Service) seekMaster(r *reign) ([]*description, error) {
 		}
 		// Adopting first means that no two clusters ever send this node their logs.
 		err := s.adopt(peer.ClusterUUID)
+		if err == nil {
+			err = s.askToBeForgotten(ctx, peer.Node.ID)
+		}
 		if err == nil {
 			_, err = joinAction.Call(ctx, s.transport, peer.Node.ID, s.self)
 		}
@@ -150,11 +154,14 @@ func (s *Service) complain(peers []*description, err error) {
 	switch {
 	case err != nil:
 		s.log.Warn("cannot join the cluster", "error", err)
+	case s.config.Ledger.IsRejoining():
+		s.log.Warn("this node has no cluster state, and waits for a master; if none can be elected, see \"taut repair --help\"", "found", found)
 	case s.raft.IsBlank():
 		s.log.Warn("no cluster found; a new one forms when most of cluster.initial_master_nodes are up",
 			"initial_master_nodes", settings.InitialMasterNodes.Get(s.config.Settings), "found", found, "seed_hosts", s.seeds())
 	default:
-		s.log.Warn("no master; an election needs most of the voters", "voters", s.raft.Servers().Voters, "found", found)
+		s.log.Warn("no master; an election needs most of the voters, or else \"taut repair --new-cluster\"",
+			"voters", s.raft.Servers().Voters, "found", found)
 	}
 }
 
@@ -167,6 +174,9 @@ func (s *Service) handleJoin(ctx context.Context, node *state.Node) (*receipt, e
 }
 
 func (d *duties) admit(ctx context.Context, node *state.Node) error {
+	if err := d.raft.State().CheckLevel(node); err != nil {
+		return err
+	}
 	if err := d.checkUnique(ctx, node); err != nil {
 		return err
 	}

@@ -27,9 +27,8 @@ type Config struct {
 	Self      *state.Node
 	Settings  settings.Values // the node's
 	Transport *transport.Transport
-	Storage   consensus.Storage
-	// SaveClusterUUID durably ties the data folder to a cluster.
-	SaveClusterUUID func(uuid string) error
+	Storage   *consensus.Storage
+	Ledger    Ledger
 	// Disk measures the data folder.
 	Disk func() allocate.Disk
 	// OnFatal reports that the node can no longer follow the cluster.
@@ -88,6 +87,8 @@ func New(config Config) *Service {
 	s.view.Store(&view{new(state.State), config.Settings, s.newReign("", 0), make(chan struct{})})
 	describeAction.Handle(s.transport, s.handleDescribe)
 	joinAction.Handle(s.transport, s.handleJoin)
+	forgetAction.Handle(s.transport, s.handleForget)
+	rehearseAction.Handle(s.transport, s.handleRehearse)
 	commitAction.Handle(s.transport, s.handleCommit)
 	versionAction.Handle(s.transport, s.handleVersion)
 	awaitAction.Handle(s.transport, s.handleAwait)
@@ -103,7 +104,7 @@ func (s *Service) OnState(apply func(*state.State)) { s.appliers = append(s.appl
 // Start opens Raft and looks for the cluster in the background.
 func (s *Service) Start() (err error) {
 	s.raft, err = consensus.Open(consensus.Config{
-		Transport: s.transport, Storage: s.config.Storage, Log: s.log,
+		Transport: s.transport, Storage: s.config.Storage, Muted: s.config.Ledger.IsRejoining, Log: s.log,
 		OnChange: s.raftChanged.raise, OnSilent: s.suspectFollower, OnFatal: s.config.OnFatal,
 	})
 	if err != nil {
@@ -119,6 +120,7 @@ func (s *Service) Start() (err error) {
 	s.transport.OnConnectionLost(s.suspect)
 	s.workers.Go(s.publishLoop)
 	s.workers.Go(s.joinLoop)
+	s.workers.Go(s.saveProgressLoop)
 	return nil
 }
 
@@ -130,6 +132,7 @@ func (s *Service) Close() {
 		s.gossip.Close()
 	}
 	if s.raft != nil {
+		s.saveProgress()
 		s.raft.Close()
 	}
 }
@@ -137,7 +140,7 @@ func (s *Service) Close() {
 // seeds adds the voters last known, so a cluster also finds itself again when
 // a node has no seed hosts, or its seeds are gone.
 func (s *Service) seeds() []string {
-	seeds := s.raft.VoterAddresses()
+	seeds := append(s.raft.VoterAddresses(), s.config.Ledger.Voters()...)
 	for _, seed := range settings.SeedHosts.Get(s.config.Settings) {
 		seeds = append(seeds, withDefaultPort(seed))
 	}
@@ -202,7 +205,7 @@ func (s *Service) adopt(uuid string) error {
 	case uuid:
 		return nil
 	case "":
-		if err := s.config.SaveClusterUUID(uuid); err != nil {
+		if err := s.config.Ledger.SaveClusterUUID(uuid); err != nil {
 			return err
 		}
 		s.transport.SetClusterUUID(uuid)

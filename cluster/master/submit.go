@@ -61,7 +61,12 @@ func (s *Service) send(ctx context.Context, command state.Command) (*receipt, er
 	if err != nil {
 		return nil, err
 	}
-	return askMaster(ctx, s, commitAction, &commitRequest{encoded})
+	if !state.IsRoutine(command) {
+		if err := s.checkOldestCan(ctx, encoded); err != nil {
+			return nil, err
+		}
+	}
+	return askMaster(ctx, s, commitAction, &commitRequest{Command: encoded})
 }
 
 func (s *Service) catchUp(ctx context.Context, r *receipt) (*state.State, error) {
@@ -127,17 +132,16 @@ func (s *Service) handleCommit(ctx context.Context, request *commitRequest) (*re
 	if _, err := s.inOffice(ctx); err != nil {
 		return nil, err
 	}
-	// An entry that cannot be read would halt every node.
-	command, err := state.DecodeCommand(request.Command)
+	entry, err := state.DecodeEntry(request.Command)
 	if err != nil {
 		return nil, err
 	}
-	defer s.backlog.add(command)()
-	outcome, err := s.raft.Commit(ctx, request.Command)
-	if outcome.Refusal != nil {
-		return &receipt{outcome.Version, compat.AsError(outcome.Refusal)}, nil
+	defer s.backlog.add(entry.Command)()
+	result, err := s.raft.Commit(ctx, entry)
+	if result.Refusal != nil {
+		return &receipt{Version: result.Version, Refusal: compat.AsError(result.Refusal)}, nil
 	}
-	return &receipt{Version: outcome.Version}, masterError(err)
+	return &receipt{Version: result.Version}, masterError(err)
 }
 
 func (s *Service) handleVersion(ctx context.Context, _ *transport.None) (*receipt, error) {

@@ -1,9 +1,13 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -80,7 +84,7 @@ func (c *Copy) SlowLog() *slowlog.Log { return c.slow.Load() }
 
 func (c *Copy) shard() *state.Shard { return c.Index().Shards[c.id.Number] }
 func (c *Copy) folder() folder      { return folder{c.id.UUID, c.id.Number} }
-func (c *Copy) dir() string         { return c.service.path(c.folder()) }
+func (c *Copy) dir() string         { return c.service.config.path(c.folder()) }
 func (c *Copy) isReadable() bool    { return c.started.Load() && c.ctx.Err() == nil }
 
 // update follows a new state, without blocking.
@@ -138,24 +142,50 @@ func (c *Copy) open(routing state.Copy, term int64) {
 	if !routing.Primary || c.ctx.Err() != nil {
 		return
 	}
-	start := c.openStored
-	if routing.Empty && c.Index().Origin != nil && c.shard().IsNew() {
-		start = c.fill
-	} else if routing.Empty {
-		start = c.create
-	}
-	if err := start(); err != nil {
+	if err := c.openPrimary(routing); err != nil {
 		c.fail(err)
 		return
 	}
 	go c.report(&state.StartCopy{Authority: state.Authority{Shard: c.id, Term: term}, CopyID: c.allocationID})
 }
 
-func (c *Copy) create() error {
-	if err := c.wipe(); err != nil {
-		return err
+// openPrimary discards files only on an operator's word, or if they are of an attempt that never served.
+func (c *Copy) openPrimary(routing state.Copy) error {
+	sh := c.shard()
+	switch {
+	case !routing.Empty:
+		if routing.Forced || !hasOthersInSync(sh, routing.Node) {
+			if err := c.acceptLoss(); err != nil {
+				return err
+			}
+		}
+		return c.openStored()
+	case !routing.Forced && c.service.config.hasServed(c.id):
+		return fmt.Errorf("%s has served, but the cluster state takes the shard for a new one, so the state is out of date. "+
+			"The files are kept: stop the node, and run \"taut repair --new-cluster\"", c.dir())
+	case sh.IsNew() && c.Index().Origin != nil:
+		return c.fill()
+	case routing.Forced:
+		if err := c.wipe(); err != nil {
+			return err
+		}
 	}
-	return c.adopt(engine.Create(c.engineConfig()))
+	err := c.adopt(engine.Create(c.engineConfig()))
+	if errors.Is(err, engine.ErrHoldsData) { // an earlier attempt got this far
+		return c.openStored()
+	}
+	return err
+}
+
+func (c *Copy) lossyPath() string { return filepath.Join(c.dir(), lossyName) }
+
+// acceptLoss lets a copy open that a repair has dropped writes from.
+func (c *Copy) acceptLoss() error {
+	err := c.service.config.FS.Remove(c.lossyPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return cmp.Or(err, c.service.config.FS.SyncDir(c.dir()))
 }
 
 // verifiedFirst is the size of the largest copy that waits for its checksums. Others serve meanwhile.
@@ -165,6 +195,9 @@ const verifiedFirst = 256 << 20
 // copy may still be chosen, and would otherwise be served.
 func (c *Copy) openStored() error {
 	c.track(StageVerify, nil)
+	if _, err := vfs.ReadFile(c.service.config.FS, c.lossyPath()); err == nil {
+		return errors.New("a repair has dropped writes from this copy, and another copy has them; allocate_stale_primary starts it all the same")
+	}
 	return c.adopt(engine.OpenVerified(c.engineConfig(), verifiedFirst))
 }
 

@@ -32,6 +32,7 @@ func (s *Service) handleReplication() {
 	lendAction.Handle(s.transport, s.handleLend)
 	loanAction.Handle(s.transport, s.handleLoan)
 	refreshAction.Handle(s.transport, s.handleRefresh)
+	danglingAction.Handle(s.transport, s.handleDangling)
 	recoveriesAction.Handle(s.transport, s.handleRecoveries)
 }
 

@@ -14,10 +14,8 @@ package shard
 
 import (
 	"context"
+	"errors"
 	"log/slog"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/taut-search/taut/cluster/cache"
@@ -25,7 +23,6 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/engine"
-	"github.com/taut-search/taut/engine/vfs"
 )
 
 // Config is what a Service needs.
@@ -33,8 +30,7 @@ type Config struct {
 	Self      *state.Node
 	Transport *transport.Transport
 	Master    *master.Service
-	FS        vfs.FS
-	Dir       string // holds one folder per copy
+	Folders
 	DiskSpace func() (total, free int64)
 	Budget    *engine.Budget // for all indexing buffers together
 	// PressureLimit bounds the bytes of the writes that this node's primaries
@@ -61,46 +57,33 @@ type Service struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
-	mu      sync.RWMutex // guards the rest
-	applied *state.State
-	copies  map[state.ShardID]*Copy
-	unused  map[folder]bool          // on disk, with no copy assigned
-	chores  map[folder]chan struct{} // closed when the last one queued is done
+	mu       sync.RWMutex // guards the rest
+	applied  *state.State
+	copies   map[state.ShardID]*Copy
+	unused   map[folder]bool          // on disk, with no copy assigned
+	dangling map[string]bool          // the UUIDs of the unused folders that the state does not know
+	unsaved  map[string]*state.Index  // by UUID: the definitions that are yet to be written
+	saving   bool                     // a goroutine writes them
+	chores   map[folder]chan struct{} // closed when the last one queued is done
 }
-
-// folder identifies a shard's files. The index's UUID keeps them from ever being
-// taken for those of a later index of the same name.
-type folder struct {
-	uuid   string
-	number int
-}
-
-func (f folder) name() string { return f.uuid + "." + strconv.Itoa(f.number) }
-
-func (s *Service) path(f folder) string { return filepath.Join(s.config.Dir, f.name()) }
-
-// FolderName returns the name of the folder in which a node keeps its copy of a shard.
-func FolderName(id state.ShardID) string { return folder{id.UUID, id.Number}.name() }
 
 // New returns a service that follows the master's states.
 func New(config Config) (*Service, error) {
 	s := &Service{
-		config: config, master: config.Master, transport: config.Transport, pressure: pressure{Pressure: Pressure{Limit: config.PressureLimit}}, onRetire: func(*Copy) {},
-		room:  room{measure: config.DiskSpace},
-		cache: cache.New(config.CacheSize), applied: new(state.State), copies: map[state.ShardID]*Copy{}, unused: map[folder]bool{}, chores: map[folder]chan struct{}{},
+		config: config, master: config.Master, transport: config.Transport, onRetire: func(*Copy) {},
+		pressure: pressure{Pressure: Pressure{Limit: config.PressureLimit}}, room: room{measure: config.DiskSpace},
+		cache: cache.New(config.CacheSize), applied: new(state.State), copies: map[state.ShardID]*Copy{},
+		unused: map[folder]bool{}, dangling: map[string]bool{}, unsaved: map[string]*state.Index{}, chores: map[folder]chan struct{}{},
 	}
-	if err := config.FS.MkdirAll(config.Dir); err != nil {
+	if err := errors.Join(config.FS.MkdirAll(config.Indices), config.FS.MkdirAll(config.Definitions)); err != nil {
 		return nil, err
 	}
-	names, err := config.FS.List(config.Dir)
+	folders, err := config.list()
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range names {
-		uuid, suffix, _ := strings.Cut(name, ".")
-		if number, err := strconv.Atoi(suffix); err == nil && number >= 0 {
-			s.unused[folder{uuid, number}] = true
-		}
+	for _, f := range folders {
+		s.unused[f] = true
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.fillers = map[string]Filler{state.Resized: s.fillResized}
@@ -158,9 +141,11 @@ func (s *Service) applyIndex(st *state.State, ix *state.Index) {
 			c = newCopy(s, ix, number, routing)
 			s.copies[c.id] = c
 			delete(s.unused, c.folder())
+			delete(s.dangling, ix.UUID)
 			s.enqueue(c.folder(), func() { c.open(*routing, sh.Term) })
 		}
 		c.update(st, ix)
+		s.noteDefinition(ix.UUID, ix)
 	}
 }
 
@@ -174,31 +159,6 @@ func (s *Service) retire(c *Copy, flush bool) {
 	delete(s.copies, c.id)
 	s.unused[c.folder()] = true
 	s.enqueue(c.folder(), func() { c.close(flush) })
-}
-
-// deleteUnused removes the files that can no longer be of use: their index is
-// gone, or their shard has all its copies elsewhere.
-func (s *Service) deleteUnused(st *state.State) {
-	if len(s.unused) == 0 {
-		return
-	}
-	byUUID := make(map[string]*state.Index, st.Indices.Len())
-	for ix := range st.Indices.All() {
-		byUUID[ix.UUID] = ix
-	}
-	for f := range s.unused {
-		if ix := byUUID[f.uuid]; ix != nil && f.number < len(ix.Shards) {
-			if sh := ix.Shards[f.number]; !sh.Settled() || sh.InSyncOn(s.config.Self.ID) {
-				continue
-			}
-		}
-		delete(s.unused, f)
-		s.enqueue(f, func() {
-			if err := s.config.FS.RemoveAll(s.path(f)); err != nil {
-				s.config.Log.Warn("cannot delete an unused shard folder", "error", err)
-			}
-		})
-	}
 }
 
 // enqueue runs a chore after the earlier ones on its folder. The caller holds mu.

@@ -85,7 +85,8 @@ func (m Move) assignPrimary(s *State, sh *Shard) {
 	}
 	sh.Term++
 	primary.ID, primary.Node, primary.Status = s.allocationID(m.Shard, sh.Term, m.To), m.To, Initializing
-	primary.Empty = isNew || m.Kind == ForceEmptyPrimary
+	primary.Empty = m.Kind == ForceEmptyPrimary || m.Kind == AssignPrimary && isNew
+	primary.Forced = m.Kind != AssignPrimary
 }
 
 // vacancyFor returns the unassigned replica that a node should fill: the one

@@ -1,13 +1,6 @@
 package state
 
-import (
-	"fmt"
-	"reflect"
-
-	"github.com/goccy/go-json"
-
-	"github.com/taut-search/taut/compat"
-)
+import "github.com/taut-search/taut/compat"
 
 // Command is one change to the State.
 type Command interface {
@@ -18,6 +11,7 @@ type Command interface {
 // commands gives each command its name in the Raft log, where names last for ever.
 var commands = map[string]Command{
 	"elect":                   (*Elect)(nil),
+	"baseline":                (*Baseline)(nil),
 	"join":                    (*Join)(nil),
 	"announce_leaving":        (*AnnounceLeaving)(nil),
 	"leave":                   (*Leave)(nil),
@@ -26,6 +20,8 @@ var commands = map[string]Command{
 	"restore":                 (*Restore)(nil),
 	"hold_indices":            (*HoldIndices)(nil),
 	"delete_indices":          (*DeleteIndices)(nil),
+	"import_index":            (*ImportIndex)(nil),
+	"delete_dangling":         (*DeleteDangling)(nil),
 	"set_closed":              (*SetClosed)(nil),
 	"create_stream":           (*CreateStream)(nil),
 	"delete_streams":          (*DeleteStreams)(nil),
@@ -66,37 +62,4 @@ func (s *State) Apply(version uint64, command Command) (next *State, err error) 
 		return &unchanged, err
 	}
 	return &changed, nil
-}
-
-type envelope struct {
-	Name    string          `json:"Name"`
-	Command json.RawMessage `json:"Command"`
-}
-
-// EncodeCommand returns a command as the Raft log stores it.
-func EncodeCommand(command Command) ([]byte, error) {
-	body, err := json.Marshal(command)
-	if err != nil {
-		return nil, err
-	}
-	for name, prototype := range commands {
-		if reflect.TypeOf(prototype) == reflect.TypeOf(command) {
-			return Seal(envelope{name, body})
-		}
-	}
-	return nil, fmt.Errorf("BUG: %T is not in the table of commands", command)
-}
-
-// DecodeCommand reverses EncodeCommand.
-func DecodeCommand(data []byte) (Command, error) {
-	var e envelope
-	if err := Unseal("an entry of the cluster's log", data, &e); err != nil {
-		return nil, err
-	}
-	prototype, known := commands[e.Name]
-	if !known {
-		return nil, fmt.Errorf("the cluster's log holds the command [%s], which this release of taut does not know", e.Name)
-	}
-	command := reflect.New(reflect.TypeOf(prototype).Elem()).Interface().(Command)
-	return command, json.Unmarshal(e.Command, command)
 }

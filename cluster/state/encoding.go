@@ -17,7 +17,9 @@ import (
 // Commands, snapshots and the node's own file are all stored as
 //
 //	record = version:u8 json crc32c:u32
-const formatVersion = 1
+//
+// Version 2 stores an Outcome with each command, which version 1 must not ignore.
+const formatVersion = 2
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -45,6 +47,9 @@ func Unseal(origin string, record []byte, value any) error {
 
 type snapshot struct {
 	Version         uint64          `json:"Version"`
+	Digest          uint64          `json:"Digest,omitempty"`
+	Level           int             `json:"Level,omitempty"`
+	Tombstones      []string        `json:"Tombstones,omitempty"`
 	UUID            string          `json:"UUID"`
 	Nodes           []*Node         `json:"Nodes"`
 	Indices         []storedIndex   `json:"Indices"`
@@ -66,6 +71,7 @@ type storedIndex struct {
 func (s *State) Encode() ([]byte, error) {
 	stored := snapshot{
 		Version: s.Version, UUID: s.UUID, PoliciesStopped: s.PoliciesStopped, Nodes: slices.Collect(s.Nodes.All()),
+		Digest: s.Digest, Level: s.Level, Tombstones: s.Tombstones,
 		Persistent: s.Persistent, Transient: s.Transient, Synonyms: slices.Collect(s.Synonyms.All()),
 		Catalog: slices.Collect(s.Catalog.All()), Streams: slices.Collect(s.Streams.All()),
 	}
@@ -82,7 +88,10 @@ func Decode(data []byte) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &State{Version: stored.Version, UUID: stored.UUID, Persistent: stored.Persistent, Transient: stored.Transient, PoliciesStopped: stored.PoliciesStopped}
+	s := &State{
+		Version: stored.Version, Digest: stored.Digest, Level: stored.Level, UUID: stored.UUID, Tombstones: stored.Tombstones,
+		Persistent: stored.Persistent, Transient: stored.Transient, PoliciesStopped: stored.PoliciesStopped,
+	}
 	for _, node := range stored.Nodes {
 		s.Nodes = s.Nodes.with(node.ID, node)
 	}

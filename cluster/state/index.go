@@ -207,6 +207,7 @@ func (s *State) deleteIndex(id IndexID) error {
 		s.groupIndex(alias.Name, ix.Name, false)
 	}
 	s.Indices = s.Indices.without(id.Name)
+	s.addTombstone(id.UUID)
 	return nil
 }
 

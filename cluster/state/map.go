@@ -47,3 +47,16 @@ func (m Map[V]) without(key string) Map[V] {
 	tree, _, _ := m.root().Delete([]byte(key))
 	return Map[V]{tree}
 }
+
+// NotIn visits the values that other lacks, or has another of under the same key.
+func (m Map[V]) NotIn(other Map[V]) iter.Seq[V] {
+	return func(yield func(V) bool) {
+		if m.tree == other.tree {
+			return
+		}
+		m.root().Root().Walk(func(key []byte, value any) (stop bool) {
+			theirs, _ := other.root().Get(key)
+			return theirs != value && !yield(value.(V))
+		})
+	}
+}

@@ -18,7 +18,8 @@ type Node struct {
 	MaxContentLength int64             `json:"MaxContentLength"` // of a request to HTTPAddress
 	Roles            []string          `json:"Roles"`
 	Attributes       map[string]string `json:"Attributes"`
-	Leaving          bool              `json:"Leaving"` // it has been told to stop, and is handing over its work
+	Level            int               `json:"Level,omitempty"` // its FeatureLevel
+	Leaving          bool              `json:"Leaving"`         // it has been told to stop, and is handing over its work
 }
 
 // Host returns the node's address without the port.
@@ -60,8 +61,12 @@ func (c *Join) apply(s *State) error {
 	if s.HasInstance(c.Node) {
 		return nil
 	}
+	if err := s.CheckLevel(c.Node); err != nil {
+		return err
+	}
 	s.removeNode(c.Node.ID, c.At)
 	s.Nodes = s.Nodes.with(c.Node.ID, c.Node)
+	s.raiseLevel()
 	s.forgetFailures() // the new node may be what they lacked
 	return nil
 }
@@ -89,6 +94,7 @@ type Leave struct {
 func (c *Leave) apply(s *State) error {
 	if s.HasInstance(c.Node) {
 		s.removeNode(c.Node.ID, c.At)
+		s.raiseLevel()
 	}
 	return nil
 }

@@ -83,6 +83,10 @@ type FailCopy struct {
 // tried every few seconds, and comes back by itself however long the disk was full.
 const noRoomFailures = 3
 
+// relapseWindow is how soon a copy must fail by itself again for that to count as a failure
+// in a row, although it started in between. Else one that always opens would never back off.
+const relapseWindow = 10 * time.Minute
+
 func (c *FailCopy) apply(s *State) error {
 	if c.Term == 0 {
 		s.editShard(c.Shard, c.fail)
@@ -105,6 +109,8 @@ func (c *FailCopy) fail(sh *Shard) {
 		source.FailedMove = &absence
 	} else if failed.Unassigned != nil {
 		absence.Failures += failed.Unassigned.Failures
+	} else if last := failed.LastFailure; last != nil && c.Term == 0 && c.At.Sub(last.At) < relapseWindow {
+		absence.Failures += last.Failures
 	}
 	if c.NoRoom && failed.Replaces == "" {
 		absence.Failures = min(absence.Failures, noRoomFailures)

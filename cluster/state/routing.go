@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -21,9 +22,10 @@ func (s *State) editShard(id ShardID, edit func(*Shard)) {
 }
 
 // allocationID is unique without being random: one command assigns a shard to a
-// node at most once under one term.
+// node at most once under one term, and no two commands see the same Digest.
 func (s *State) allocationID(id ShardID, term int64, nodeID string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d/%s/%d", id.UUID, id.Number, term, nodeID, s.Version))
+	salt := cmp.Or(s.Digest, s.Version) // version 1 of the log has no digests
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d/%s/%d", id.UUID, id.Number, term, nodeID, salt))
 	return base64.RawURLEncoding.EncodeToString(sum[:16])
 }
 
@@ -125,7 +127,11 @@ func (sh *Shard) start(c *Copy) {
 	source := c.Replaces
 	sh.dropMembers(func(m Member) bool { return m.Node == c.Node || m.ID == source })
 	sh.InSync = append(sh.InSync, Member{c.ID, c.Node})
-	*c = Copy{ID: c.ID, Node: c.Node, Primary: c.Primary, Status: Started}
+	started := Copy{ID: c.ID, Node: c.Node, Primary: c.Primary, Status: Started}
+	if c.Unassigned != nil && c.Unassigned.Failures > 0 {
+		started.LastFailure = c.Unassigned
+	}
+	*c = started
 	if source == "" {
 		return
 	}

@@ -53,10 +53,14 @@ type Copy struct {
 	Replaces string `json:"Replaces"`
 	// Empty tells an initializing primary to start with no documents.
 	Empty bool `json:"Empty"`
+	// Forced tells an initializing primary that an operator accepts whatever its disk holds.
+	Forced bool `json:"Forced,omitempty"`
 	// Unassigned says why the copy has not started; it is nil once it has.
 	Unassigned *Absence `json:"Unassigned"`
 	// FailedMove describes the last failure to relocate a started copy.
 	FailedMove *Absence `json:"FailedMove"`
+	// LastFailure is the failure after which a started copy was assigned, if there was one.
+	LastFailure *Absence `json:"LastFailure,omitempty"`
 }
 
 // Status is how far a copy is from serving.
@@ -89,6 +93,7 @@ const (
 	AllocationFailed = "ALLOCATION_FAILED"
 	PrimaryFailed    = "PRIMARY_FAILED"
 	RerouteCancelled = "REROUTE_CANCELLED"
+	DanglingImported = "DANGLING_INDEX_IMPORTED"
 )
 
 // Primary returns the primary, whatever its status.

@@ -5,7 +5,8 @@
 // not change, so its cost follows the change and not the cluster. Raft runs the
 // same commands on every node, and again after a restart, so they are pure: no
 // clock, randomness, map order or I/O. They may arrive late or twice, so each
-// checks that what it assumes still holds.
+// checks that what it assumes still holds. The master tries each command first, and
+// logs it with its Outcome, which every node must then reach too.
 package state
 
 import (
@@ -20,7 +21,11 @@ import (
 // State is the cluster at one moment. The zero value is the empty cluster.
 type State struct {
 	Version uint64 // the Raft index of the last command
-	UUID    string
+	// Digest sums up the effects of all commands so far. See Outcome.
+	Digest uint64
+	// Level is the FeatureLevel that every node has, and that a new one must have.
+	Level int
+	UUID  string
 	// Master is the id of the node that this one follows, or empty if it has
 	// none. It is the only field that is local, and may change within a Version.
 	Master string
@@ -32,6 +37,9 @@ type State struct {
 
 	Synonyms Map[*SynonymSet] // by name
 	Catalog  Map[*Definition]
+
+	// Tombstones are the UUIDs of the indices that were deleted last, the oldest first.
+	Tombstones []string
 
 	Persistent, Transient settings.Values
 	PoliciesStopped       bool

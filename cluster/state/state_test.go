@@ -17,14 +17,20 @@ var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 // run applies a command as Raft would: from its encoding.
 func run(t *testing.T, s *State, command Command) (*State, error) {
 	t.Helper()
+	return s.Apply(s.Version+1, asEntry(t, command).Command)
+}
+
+func asEntry(t *testing.T, command Command) Entry {
+	t.Helper()
 	encoded, err := EncodeCommand(command)
-	if err == nil {
-		command, err = DecodeCommand(encoded)
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s.Apply(s.Version+1, command)
+	entry, err := DecodeEntry(encoded)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return entry
 }
 
 func must(t *testing.T, s *State, commands ...Command) *State {
@@ -191,14 +197,14 @@ func TestDamagedRecordsAreRefused(t *testing.T) {
 	for i := range record {
 		damaged := slices.Clone(record)
 		damaged[i] ^= 1
-		if _, err := DecodeCommand(damaged); err == nil {
+		if _, err := DecodeEntry(damaged); err == nil {
 			t.Errorf("a flipped bit in byte %d went unnoticed", i)
 		}
-		if _, err := DecodeCommand(record[:i]); err == nil {
+		if _, err := DecodeEntry(record[:i]); err == nil {
 			t.Errorf("a cut at byte %d went unnoticed", i)
 		}
 	}
-	if got, err := DecodeCommand(record); err != nil || !reflect.DeepEqual(got, Command(want)) {
+	if got, err := DecodeEntry(record); err != nil || !reflect.DeepEqual(got.Command, Command(want)) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

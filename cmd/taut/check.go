@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/engine/vfs"
 )
 
 type checkCommand struct {
@@ -14,7 +15,7 @@ type checkCommand struct {
 // Run prints a line for each part of the folder, and fails if any is damaged.
 func (c *checkCommand) Run() error {
 	damaged := false
-	err := cluster.Check(c.Dir, func(part string, damage error) {
+	err := cluster.Check(vfs.OS, c.Dir, func(part string, damage error) {
 		if damage == nil {
 			fmt.Println("ok      ", part)
 			return
@@ -23,7 +24,7 @@ func (c *checkCommand) Run() error {
 		fmt.Printf("DAMAGED  %s: %v\n", part, damage)
 	})
 	if err == nil && damaged {
-		return errors.New("the folder is damaged; docs/cluster.md says how to repair a node")
+		return errors.New("the folder is damaged; \"taut repair\" says what can be saved")
 	}
 	return err
 }

@@ -19,6 +19,7 @@ type commands struct {
 	NewClusterKey newClusterKeyCommand `cmd:"" help:"Make the file by which the nodes of a cluster know each other."`
 	ResetPassword resetPasswordCommand `cmd:"" help:"Give the user elastic a new password, from a node's machine."`
 	Check         checkCommand         `cmd:"" help:"Verify every checksum in a data folder."`
+	Repair        repairCommand        `cmd:"" help:"Save what can be read of a damaged data folder."`
 	Version       versionCommand       `cmd:"" help:"Print the version."`
 }
 

@@ -140,9 +140,9 @@ func FuzzJavaRegex(f *testing.F) {
 func FuzzLogEntry(f *testing.F) {
 	seed(f, `{"Name":"join","Command":{"Node":{"ID":"a"}}}`)
 	f.Fuzz(func(_ *testing.T, text string) {
-		_, _ = state.DecodeCommand([]byte(text))
+		_, _ = state.DecodeEntry([]byte(text))
 		if record, err := state.Seal(json.RawMessage(text)); err == nil { // the checksum would hide the rest from the fuzzer
-			_, _ = state.DecodeCommand(record)
+			_, _ = state.DecodeEntry(record)
 		}
 	})
 }

@@ -1,0 +1,149 @@
+package consensus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/taut-search/taut/cluster/state"
+)
+
+// maxBatch is as many entries as Raft stores with one sync.
+const maxBatch = 64
+
+// Result is what became of a command.
+type Result struct {
+	Version uint64 // of the state that followed
+	Refusal error
+}
+
+// proposal is a command that waits for the leader's decision.
+type proposal struct {
+	entry  state.Entry
+	result Result
+	err    error
+	done   chan struct{}
+}
+
+// Commit decides a command and, unless it is refused, appends it with its outcome.
+// It waits until this node has applied it.
+func (l *Log) Commit(ctx context.Context, entry state.Entry) (Result, error) {
+	p := &proposal{entry: entry, done: make(chan struct{})}
+	select {
+	case l.proposals <- p:
+	case <-l.ctx.Done():
+		return Result{}, ErrNotLeader
+	case <-ctx.Done():
+		return Result{}, ctx.Err()
+	}
+	select {
+	case <-p.done:
+		return p.result, p.err
+	case <-ctx.Done():
+		return Result{}, ctx.Err()
+	}
+}
+
+// commitLoop commits one batch at a time, as each is decided on the state that the last one left.
+func (l *Log) commitLoop() {
+	for {
+		var batch []*proposal
+		select {
+		case p := <-l.proposals:
+			batch = l.gather(p)
+		case <-l.ctx.Done():
+			return
+		}
+		err := l.commit(batch)
+		for _, p := range batch {
+			p.result.Version = l.State().Version
+			if err != nil {
+				p.result, p.err = Result{}, err
+			}
+			close(p.done)
+		}
+	}
+}
+
+// gather adds the proposals that are already waiting.
+func (l *Log) gather(first *proposal) []*proposal {
+	batch := []*proposal{first}
+	for len(batch) < maxBatch {
+		select {
+		case p := <-l.proposals:
+			batch = append(batch, p)
+		default:
+			return batch
+		}
+	}
+	return batch
+}
+
+// commit succeeds or fails for the whole batch, as a refusal may rest on a command before it.
+func (l *Log) commit(batch []*proposal) error {
+	var accepted [][]byte
+	current := l.State()
+	for _, p := range batch {
+		next, outcome, refusal := current.Decide(p.entry.Command)
+		if refusal != nil {
+			p.result.Refusal = refusal
+			continue
+		}
+		p.entry.Outcome = &outcome
+		encoded, err := p.entry.Encode()
+		if err != nil {
+			return err
+		}
+		accepted = append(accepted, encoded)
+		current = next
+	}
+	if len(accepted) == 0 {
+		return l.Confirm(l.ctx) // a deposed leader's refusal may be out of date
+	}
+	err := l.await(l.ctx, func() raft.Future {
+		var futures appliedEntries
+		for _, encoded := range accepted {
+			futures = append(futures, l.raft.Apply(encoded, 0))
+		}
+		return futures
+	})
+	if err == nil {
+		l.spreadCommit()
+	}
+	return err
+}
+
+// appliedEntries is the Future of a batch.
+type appliedEntries []raft.ApplyFuture
+
+func (futures appliedEntries) Error() (failures error) {
+	for _, future := range futures {
+		if err := future.Error(); err != nil {
+			failures = errors.Join(failures, err)
+		} else if err, failed := future.Response().(error); failed {
+			failures = errors.Join(failures, fmt.Errorf("entry %d: %w", future.Index(), err))
+		}
+	}
+	return failures
+}
+
+// spreadCommit tells the followers of a commit now. They learn of one only from
+// the next entry, or from a timer that is costly to make short.
+func (l *Log) spreadCommit() {
+	if servers := l.Servers(); len(servers.Voters)+len(servers.Others) > 1 && !l.unspread.Swap(true) {
+		go func() {
+			l.unspread.Store(false)
+			l.raft.Barrier(0)
+		}()
+	}
+}
+
+// CatchUp returns once this node, as leader, has applied all that earlier leaders committed.
+func (l *Log) CatchUp(ctx context.Context) error {
+	return l.await(ctx, func() raft.Future { return l.raft.Barrier(0) })
+}
+
+// Confirm checks with a majority that this node still leads.
+func (l *Log) Confirm(ctx context.Context) error { return l.await(ctx, l.raft.VerifyLeader) }

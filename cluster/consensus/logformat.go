@@ -1,0 +1,176 @@
+package consensus
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// Raft's log, term and vote are kept in one file, to which changes are appended:
+//
+//	file     = header record*
+//	header   = magic version:u32 syncedLength:u64 crc32c:u32
+//	record   = crc32c:u32 length:u32 (entry | truncate | value)
+//	entry    = 0:u8 index:u64 term:u64 type:u8 data
+//	truncate = 1:u8 index:u64                          drops that entry and all later ones
+//	value    = 2:u8 keyLength:u8 key value             replaces the key's earlier value
+//
+// The header is rewritten after each sync. A bad record past syncedLength is a torn
+// tail and is dropped, and one before it is damage. Version 1 was a bbolt file, in which
+// a flipped bit could drop the last write unnoticed.
+const (
+	logMagic   = "taut.rft"
+	logVersion = 2
+
+	headerSize     = len(logMagic) + 4 + 8 + crc32.Size
+	recordHeadSize = crc32.Size + 4
+	entryHeadSize  = 1 + 8 + 8 + 1
+)
+
+const (
+	entryRecord byte = iota
+	truncateRecord
+	valueRecord
+)
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	order      = binary.LittleEndian
+)
+
+func encodeHeader(syncedLength int64) []byte {
+	header := order.AppendUint32([]byte(logMagic), logVersion)
+	header = order.AppendUint64(header, uint64(syncedLength))
+	return order.AppendUint32(header, crc32.Checksum(header, castagnoli))
+}
+
+func decodeHeader(path string, file []byte) (syncedLength int64, err error) {
+	const end = headerSize - crc32.Size
+	if len(file) < headerSize || crc32.Checksum(file[:end], castagnoli) != order.Uint32(file[end:]) {
+		return 0, &vfs.CorruptError{Path: path, Reason: "its header is missing or does not match its checksum"}
+	}
+	if version := order.Uint32(file[len(logMagic):]); version > logVersion {
+		return 0, &vfs.VersionError{Path: path, Found: version, Known: logVersion}
+	}
+	return int64(order.Uint64(file[len(logMagic)+4:])), nil
+}
+
+// wholeLog returns a file of records that are all synced.
+func wholeLog(records []byte) []byte {
+	return append(encodeHeader(int64(headerSize+len(records))), records...)
+}
+
+func appendRecord(dst, head, data []byte) []byte {
+	start := len(dst)
+	dst = order.AppendUint32(dst, 0)
+	dst = order.AppendUint32(dst, uint32(len(head)+len(data)))
+	dst = append(dst, head...)
+	dst = append(dst, data...)
+	order.PutUint32(dst[start:], crc32.Checksum(dst[start+crc32.Size:], castagnoli))
+	return dst
+}
+
+func appendEntry(dst []byte, entry *raft.Log) []byte {
+	head := order.AppendUint64([]byte{entryRecord}, entry.Index)
+	head = order.AppendUint64(head, entry.Term)
+	return appendRecord(dst, append(head, byte(entry.Type)), entry.Data)
+}
+
+func appendTruncate(dst []byte, index uint64) []byte {
+	return appendRecord(dst, order.AppendUint64([]byte{truncateRecord}, index), nil)
+}
+
+func appendValue(dst []byte, key string, value []byte) []byte {
+	return appendRecord(dst, append([]byte{valueRecord, byte(len(key))}, key...), value)
+}
+
+// cutRecord returns the body of the first record, or nil if it is incomplete or damaged.
+func cutRecord(data []byte) []byte {
+	if len(data) <= recordHeadSize {
+		return nil
+	}
+	end := recordHeadSize + int64(order.Uint32(data[crc32.Size:]))
+	if end > int64(len(data)) || crc32.Checksum(data[crc32.Size:end], castagnoli) != order.Uint32(data) {
+		return nil
+	}
+	body := data[recordHeadSize:end]
+	switch {
+	case len(body) >= entryHeadSize && body[0] == entryRecord:
+	case len(body) == 1+8 && body[0] == truncateRecord:
+	case len(body) >= 2 && body[0] == valueRecord && len(body) >= 2+int(body[1]):
+	default:
+		return nil
+	}
+	return body
+}
+
+func decodeEntry(body []byte) raft.Log {
+	return raft.Log{Index: order.Uint64(body[1:]), Term: order.Uint64(body[9:]), Type: raft.LogType(body[17]), Data: body[entryHeadSize:]}
+}
+
+// contents locates what the records of a log add up to.
+type contents struct {
+	first   uint64   // the index of entries[0]
+	entries []extent // without gaps
+	values  map[string][]byte
+	end     int64 // of the last sound record
+}
+
+type extent struct{ offset, size int64 }
+
+// parseLog returns what can be read of a file, also with an error.
+func parseLog(path string, file []byte) (contents, error) {
+	c := contents{values: map[string][]byte{}, end: int64(headerSize)}
+	syncedLength, err := decodeHeader(path, file)
+	c.add(file[min(headerSize, len(file)):])
+	if err == nil && c.end < syncedLength {
+		err = &vfs.CorruptError{Path: path, Offset: c.end, Reason: "a record that was synced is missing or does not match its checksum"}
+	}
+	return c, err
+}
+
+// add takes in the records that follow the last, up to the first bad one.
+func (c *contents) add(records []byte) {
+	for body := cutRecord(records); body != nil; body = cutRecord(records) {
+		size := int64(recordHeadSize + len(body))
+		switch body[0] {
+		case entryRecord:
+			c.addEntry(decodeEntry(body).Index, extent{offset: c.end, size: size})
+		case truncateRecord:
+			c.truncate(order.Uint64(body[1:]))
+		case valueRecord:
+			keyEnd := 2 + int(body[1])
+			c.values[string(body[2:keyEnd])] = append([]byte(nil), body[keyEnd:]...)
+		}
+		c.end += size
+		records = records[size:]
+	}
+}
+
+// addEntry forgets the entries before a gap. Raft leaves one only after it has installed a snapshot that covers them.
+func (c *contents) addEntry(index uint64, at extent) {
+	c.truncate(index)
+	if len(c.entries) == 0 || index != c.last()+1 {
+		c.first, c.entries = index, nil
+	}
+	c.entries = append(c.entries, at)
+}
+
+func (c *contents) truncate(from uint64) {
+	if from <= c.first {
+		c.first, c.entries = 0, nil
+	} else if from <= c.last() {
+		c.entries = c.entries[:from-c.first]
+	}
+}
+
+// last returns 0 if there are no entries.
+func (c *contents) last() uint64 {
+	if len(c.entries) == 0 {
+		return 0
+	}
+	return c.first + uint64(len(c.entries)) - 1
+}

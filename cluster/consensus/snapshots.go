@@ -1,0 +1,227 @@
+package consensus
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/goccy/go-json"
+	"github.com/hashicorp/raft"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// A snapshot is a folder named TERM-INDEX-MILLISECONDS, with two state records. The
+// description is written last, so a folder without one is unfinished.
+const (
+	snapshotsName   = "snapshots"
+	stateName       = "state.bin"
+	descriptionName = "meta.bin"
+	// Version 1 has the description as plain JSON, without a checksum.
+	plainDescriptionName = "meta.json"
+
+	// keptSnapshots are two, with the log since the older, so that either can be lost.
+	keptSnapshots = 2
+)
+
+// description says where in the log a snapshot stands, and who received the log then.
+type description struct {
+	Index              uint64             `json:"Index"`
+	Term               uint64             `json:"Term"`
+	Configuration      raft.Configuration `json:"Configuration"`
+	ConfigurationIndex uint64             `json:"ConfigurationIndex"`
+}
+
+// snapshotStore is Raft's SnapshotStore. It offers only the snapshots that were found sound.
+type snapshotStore struct {
+	fs      vfs.FS
+	dir     string
+	damaged []damagedSnapshot // at start-up
+
+	mu    sync.Mutex
+	sound []*raft.SnapshotMeta // the newest first
+}
+
+// damagedSnapshot has the term and index that its folder's name gives.
+type damagedSnapshot struct {
+	term, index uint64
+	damage      error
+}
+
+func readSnapshots(fsys vfs.FS, dir string) (*snapshotStore, error) {
+	s := &snapshotStore{fs: fsys, dir: dir}
+	names, err := fsys.List(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return s, err
+	}
+	for _, name := range names {
+		var named damagedSnapshot
+		if _, err := fmt.Sscanf(name, "%d-%d-", &named.term, &named.index); err != nil || strings.HasSuffix(name, vfs.TempSuffix) {
+			continue
+		}
+		d, err := s.readDescription(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err == nil && (d.Term != named.term || d.Index != named.index) {
+			err = &vfs.CorruptError{Path: filepath.Join(dir, name), Reason: "its description does not match its name"}
+		}
+		var data []byte
+		if err == nil {
+			data, err = s.readState(name)
+		}
+		if err != nil {
+			named.damage = err
+			s.damaged = append(s.damaged, named)
+			continue
+		}
+		s.add(name, d, len(data))
+	}
+	return s, nil
+}
+
+func (s *snapshotStore) readDescription(id string) (d description, err error) {
+	path := filepath.Join(s.dir, id, descriptionName)
+	data, err := vfs.ReadFile(s.fs, path)
+	if err == nil {
+		return d, state.Unseal(path, data, &d)
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return d, err
+	}
+	path = filepath.Join(s.dir, id, plainDescriptionName)
+	if data, err = vfs.ReadFile(s.fs, path); err != nil {
+		return d, err
+	}
+	if err := json.Unmarshal(data, &d); err != nil {
+		return d, &vfs.CorruptError{Path: path, Reason: err.Error()}
+	}
+	return d, nil
+}
+
+func (s *snapshotStore) readState(id string) ([]byte, error) {
+	path := filepath.Join(s.dir, id, stateName)
+	data, err := vfs.ReadFile(s.fs, path)
+	if err != nil {
+		return nil, err
+	}
+	return data, state.Unseal(path, data, new(struct{}))
+}
+
+func (s *snapshotStore) add(id string, d description, size int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sound = slices.DeleteFunc(s.sound, func(meta *raft.SnapshotMeta) bool { return meta.ID == id })
+	s.sound = append(s.sound, &raft.SnapshotMeta{
+		Version: raft.SnapshotVersionMax, ID: id, Index: d.Index, Term: d.Term, Size: int64(size),
+		Configuration: d.Configuration, ConfigurationIndex: d.ConfigurationIndex,
+	})
+	slices.SortFunc(s.sound, func(a, b *raft.SnapshotMeta) int { return cmp.Compare(b.Index, a.Index) })
+	s.sound = s.sound[:min(len(s.sound), keptSnapshots)]
+}
+
+// newest returns an empty description if there is no snapshot.
+func (s *snapshotStore) newest() *raft.SnapshotMeta { return s.nth(0) }
+
+// expendable returns the last entry that can go, even if the newest snapshot is then lost.
+func (s *snapshotStore) expendable() uint64 { return s.nth(keptSnapshots - 1).Index }
+
+func (s *snapshotStore) nth(n int) *raft.SnapshotMeta {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if n >= len(s.sound) {
+		return new(raft.SnapshotMeta)
+	}
+	return s.sound[n]
+}
+
+func (s *snapshotStore) List() ([]*raft.SnapshotMeta, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.sound), nil
+}
+
+func (s *snapshotStore) Open(id string) (*raft.SnapshotMeta, io.ReadCloser, error) {
+	sound, _ := s.List()
+	at := slices.IndexFunc(sound, func(meta *raft.SnapshotMeta) bool { return meta.ID == id })
+	if at < 0 {
+		return nil, nil, fmt.Errorf("the snapshot %s has been replaced", id)
+	}
+	data, err := s.readState(id)
+	return sound[at], io.NopCloser(bytes.NewReader(data)), err
+}
+
+func (s *snapshotStore) Create(
+	_ raft.SnapshotVersion, index, term uint64, configuration raft.Configuration, configurationIndex uint64, _ raft.Transport,
+) (raft.SnapshotSink, error) {
+	d := description{Index: index, Term: term, Configuration: configuration, ConfigurationIndex: configurationIndex}
+	return &snapshotSink{store: s, id: snapshotID(d), description: d}, nil
+}
+
+func snapshotID(d description) string {
+	return fmt.Sprintf("%d-%d-%d", d.Term, d.Index, time.Now().UnixMilli())
+}
+
+func (s *snapshotStore) save(id string, d description, data []byte) error {
+	dir := filepath.Join(s.dir, id)
+	sealed, err := state.Seal(d)
+	if err == nil {
+		err = s.fs.MkdirAll(dir)
+	}
+	if err == nil {
+		err = vfs.WriteAtomic(s.fs, filepath.Join(dir, stateName), data)
+	}
+	if err == nil {
+		err = vfs.WriteAtomic(s.fs, filepath.Join(dir, descriptionName), sealed)
+	}
+	if err != nil {
+		return errors.Join(err, s.fs.RemoveAll(dir))
+	}
+	s.add(id, d, len(data))
+	s.removeOutdated()
+	return nil
+}
+
+// removeOutdated removes the folders from before the snapshots that are kept. What it fails on is tried after the next.
+func (s *snapshotStore) removeOutdated() {
+	names, _ := s.fs.List(s.dir)
+	for _, name := range names {
+		var term, index uint64
+		if _, err := fmt.Sscanf(name, "%d-%d-", &term, &index); err == nil && index < s.expendable() {
+			_ = s.fs.RemoveAll(filepath.Join(s.dir, name))
+		}
+	}
+}
+
+// snapshotSink gathers a snapshot in memory, where all of the state is anyway.
+type snapshotSink struct {
+	bytes.Buffer
+	store       *snapshotStore
+	id          string
+	description description
+	ended       bool
+}
+
+func (s *snapshotSink) ID() string { return s.id }
+
+func (s *snapshotSink) Cancel() error {
+	s.ended = true
+	return nil
+}
+
+func (s *snapshotSink) Close() error {
+	if s.ended {
+		return nil
+	}
+	s.ended = true
+	return s.store.save(s.id, s.description, s.Bytes())
+}

@@ -1,0 +1,78 @@
+package cluster
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// identity is the file node.id.
+type identity struct {
+	NodeID      string `json:"NodeID"`
+	ClusterUUID string `json:"ClusterUUID"`
+	// Applied is an entry that the node's log has held, so a log that ends earlier has been rolled back.
+	Applied uint64 `json:"Applied,omitempty"`
+	// Voters are the addresses of the other nodes that vote, from which a lost log can be rebuilt.
+	Voters []string `json:"Voters,omitempty"`
+	// Rejoining is set from when the log is given up until the master knows.
+	Rejoining bool `json:"Rejoining,omitempty"`
+}
+
+// ledger keeps the identity, and implements master.Ledger.
+type ledger struct {
+	fs   vfs.FS
+	path string
+
+	mu    sync.Mutex
+	saved identity
+}
+
+func (l *ledger) load() error {
+	record, err := vfs.ReadFile(l.fs, l.path)
+	if err != nil {
+		return err
+	}
+	return state.Unseal(l.path, record, &l.saved)
+}
+
+func (l *ledger) identity() identity {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.saved
+}
+
+func (l *ledger) update(edit func(*identity)) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	edited := l.saved
+	edit(&edited)
+	record, err := state.Seal(edited)
+	if err != nil {
+		return err
+	}
+	if err := vfs.WriteAtomic(l.fs, l.path, record); err != nil {
+		return err
+	}
+	l.saved = edited
+	return nil
+}
+
+func (l *ledger) SaveClusterUUID(uuid string) error {
+	return l.update(func(id *identity) { id.ClusterUUID = uuid })
+}
+
+func (l *ledger) SaveProgress(applied uint64, voters []string) error {
+	if saved := l.identity(); saved.Applied == applied && slices.Equal(saved.Voters, voters) {
+		return nil
+	}
+	return l.update(func(id *identity) { id.Applied, id.Voters = applied, voters })
+}
+
+func (l *ledger) Voters() []string  { return l.identity().Voters }
+func (l *ledger) IsRejoining() bool { return l.identity().Rejoining }
+
+func (l *ledger) EndRejoining() error {
+	return l.update(func(id *identity) { id.Rejoining, id.Applied = false, 0 })
+}

@@ -1,0 +1,80 @@
+package master
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+)
+
+// A node that has lost its log has forgotten its votes, and the entries that it confirmed.
+// It stays out of Raft until the master has taken it off the servers, and then joins as a new one would.
+var forgetAction = transport.NewAction[state.Node, transport.None]("master/forget")
+
+// Ledger is what a node keeps outside its log, so that it can tell if the log has been lost or rolled back.
+type Ledger interface {
+	// SaveClusterUUID durably ties the data folder to a cluster.
+	SaveClusterUUID(uuid string) error
+	// SaveProgress notes an entry that the node has applied, and the addresses of the other voters.
+	SaveProgress(applied uint64, voters []string) error
+	// Voters returns the addresses that were last saved.
+	Voters() []string
+	// IsRejoining reports whether the log was lost, and the master has yet to hear of it.
+	IsRejoining() bool
+	// EndRejoining notes that it has.
+	EndRejoining() error
+}
+
+// progressInterval bounds how often the Ledger is written.
+const progressInterval = time.Second
+
+// askToBeForgotten ends the rejoining, if there is one.
+func (s *Service) askToBeForgotten(ctx context.Context, leader string) error {
+	if !s.config.Ledger.IsRejoining() {
+		return nil
+	}
+	if _, err := forgetAction.Call(ctx, s.transport, leader, s.self); err != nil {
+		return err
+	}
+	return s.config.Ledger.EndRejoining()
+}
+
+func (s *Service) handleForget(ctx context.Context, node *state.Node) (*transport.None, error) {
+	d, err := s.inOffice(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.checkUnique(ctx, node); err != nil {
+		return nil, err
+	}
+	release, err := d.holdServers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	return nil, d.raft.Remove(ctx, node.ID)
+}
+
+func (s *Service) saveProgressLoop() {
+	for st := s.State(); s.ctx.Err() == nil; {
+		s.saveProgress()
+		sleep(s.ctx, progressInterval)
+		wait, cancel := context.WithTimeout(s.ctx, 10*progressInterval) // the voters change without a new state
+		st, _ = s.Next(wait, st)
+		cancel()
+	}
+}
+
+func (s *Service) saveProgress() {
+	st := s.State()
+	if !st.Joined() {
+		return
+	}
+	voters := s.raft.VoterAddresses()
+	slices.Sort(voters)
+	if err := s.config.Ledger.SaveProgress(st.Version, slices.Compact(voters)); err != nil {
+		s.log.Debug("cannot note how far the cluster state has come", "error", err)
+	}
+}

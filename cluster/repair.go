@@ -1,0 +1,178 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/cluster/consensus"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// RepairOptions say what Repair may do.
+type RepairOptions struct {
+	// AcceptDataLoss lets it change the folder. Without that it only tells what it would do.
+	AcceptDataLoss bool
+	// NewCluster makes the node the only voter of a cluster that starts from the node's state.
+	NewCluster bool
+	// Rejoin drops the node's state and its tie to a cluster, so that it can join one with its shards.
+	Rejoin bool
+}
+
+// Repair makes the data folder of a node that is not running fit to start on. It saves all that
+// can be read, and sets the rest aside. It tells of each step, and returns whether there was any.
+func Repair(fsys vfs.FS, path string, options RepairOptions, tell func(format string, args ...any)) (needed bool, err error) {
+	f, err := inspect(fsys, path)
+	if err != nil {
+		return false, err
+	}
+	r := &repair{stoppedFolder: f, RepairOptions: options, tell: tell, aside: f.newSetAside()}
+	err = r.repairState()
+	if err == nil {
+		err = r.repairCopies()
+	}
+	if _, missing := f.fs.List(r.aside); missing == nil {
+		tell("What was given up is in %s.", r.aside)
+	}
+	return r.needed, errors.Join(err, f.close())
+}
+
+type repair struct {
+	*stoppedFolder
+	RepairOptions
+	tell   func(format string, args ...any)
+	aside  string
+	needed bool
+}
+
+func (r *repair) repairState() error {
+	for _, damage := range []error{r.identityDamage, r.stateDamage} {
+		if damage != nil && !isDamage(damage) && !r.Rejoin {
+			return damage
+		}
+		if damage != nil {
+			r.tell("DAMAGED  %v", damage)
+		}
+	}
+	id := r.ledger.identity()
+	switch {
+	case r.Rejoin:
+		return r.rejoin()
+	case r.NewCluster:
+		return r.foundCluster()
+	case r.stateDamage == nil && (r.identityDamage == nil || r.storage.Owner() != ""):
+		if r.identityDamage != nil {
+			r.tell("The node restores its identity from the cluster state when it starts.")
+		}
+		return nil
+	case len(id.Voters) > 0:
+		r.tell("The node gets the cluster state from the master when it starts. If most voters are lost for good, add --new-cluster.")
+		return nil
+	case r.current.Nodes.Len() > 1:
+		return errors.New("the cluster has other nodes. If they have a master, add --rejoin. " +
+			"If not, repair the one with the best state with --new-cluster, and the others with --rejoin")
+	}
+	return r.foundCluster()
+}
+
+func (r *repair) rejoin() error {
+	r.needed = true
+	r.tell("The node gives up its cluster state, and joins the cluster of its seed hosts. It keeps its shards: " +
+		"those that the cluster does not know become dangling indices.")
+	if !r.AcceptDataLoss {
+		return nil
+	}
+	return r.giveUpState(func(id *identity) {
+		id.NodeID, id.ClusterUUID = cmp.Or(id.NodeID, state.NewID()), ""
+	})
+}
+
+// foundCluster gives the cluster a new UUID, so that it can never mix with what is left of the old one.
+func (r *repair) foundCluster() error {
+	r.needed = true
+	id := r.ledger.identity()
+	nodeID := cmp.Or(id.NodeID, state.NewID())
+	if r.storage.IsBlank() {
+		r.current = r.lastStateSetAside()
+	}
+	local, damage := r.shards().ReadDefinitions()
+	if damage != nil {
+		r.tell("DAMAGED  %v", damage)
+	}
+	version := max(id.Applied, r.storage.LastIndex(), r.current.Version) + 1
+	founded, notes := r.current.Refound(state.Founding{
+		UUID: state.NewID(), Version: version, NodeID: nodeID, NewNode: id.NodeID == "", Local: local, At: time.Now(),
+	})
+	r.tell("The node becomes the only voter of a new cluster, which starts from entry %d of the old one's state.", r.current.Version)
+	r.tell("Later changes to templates, pipelines, policies, settings, users and keys are lost, as are writes that only other nodes hold.")
+	for _, note := range notes {
+		r.tell("  %s", note)
+	}
+	r.current = founded
+	if !r.AcceptDataLoss {
+		return nil
+	}
+	if err := consensus.SetAside(r.fs, r.state(), filepath.Join(r.aside, "state")); err != nil {
+		return err
+	}
+	// Until the new state is whole, it ends before the entry that this names, and the node does not start.
+	err := r.ledger.update(func(id *identity) { *id = identity{NodeID: nodeID, ClusterUUID: founded.UUID, Applied: version} })
+	if err != nil {
+		return err
+	}
+	return consensus.Found(r.fs, r.state(), founded, nodeID)
+}
+
+// lastStateSetAside serves a node that gave up its state and found no master, and a repair that was interrupted.
+func (r *repair) lastStateSetAside() *state.State {
+	names, _ := r.fs.List(r.setAside())
+	for _, name := range slices.Backward(names) {
+		if found, _ := consensus.ReadStorage(r.fs, filepath.Join(r.setAside(), name, "state")).Replay(); found.Joined() {
+			return found
+		}
+	}
+	return new(state.State)
+}
+
+func (r *repair) repairCopies() error {
+	copies, err := r.shards().Copies(r.current, r.ledger.identity().NodeID)
+	for _, c := range copies {
+		if failure := r.repairCopy(c); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", c, failure))
+		}
+	}
+	return err
+}
+
+func (r *repair) repairCopy(c shard.StoredCopy) error {
+	report, err := r.shards().Salvage(c, filepath.Join(r.aside, "indices", filepath.Base(c.Dir)), r.AcceptDataLoss)
+	if errors.Is(err, engine.ErrNoCommit) {
+		if c.InSync {
+			r.tell("%s has no files. Without another copy, restore it from a snapshot or use allocate_empty_primary.", c)
+		}
+		return nil
+	}
+	if err != nil || len(report.Damage) == 0 {
+		return err
+	}
+	r.needed = true
+	for _, damage := range report.Damage {
+		r.tell("DAMAGED  %v", damage)
+	}
+	r.tell("%s keeps %d documents. It drops %d committed documents and %d later operations.", c, report.Docs, report.LostDocs, report.LostOps)
+	if report.MayLoseMore {
+		r.tell("  Its latest writes and deletes cannot be counted, so more may be lost, and deleted documents may be back.")
+	}
+	r.tell("  Set aside: %s", strings.Join(report.SetAside, ", "))
+	if c.HasOthers {
+		r.tell("  Another node has a copy in sync. This one is rebuilt from it, and serves only after allocate_stale_primary.")
+	}
+	return nil
+}

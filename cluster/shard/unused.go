@@ -1,0 +1,115 @@
+package shard
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+)
+
+// deleteUnused removes a folder only on a recorded decision: its index was deleted, or its
+// shard has all its copies active elsewhere. Any other that the state does not know is dangling,
+// and is kept. The caller holds mu.
+func (s *Service) deleteUnused(st *state.State) {
+	if len(s.unused) == 0 {
+		return
+	}
+	now, before := indicesByUUID(st), indicesByUUID(s.applied)
+	emptied := map[string]bool{}
+	for f := range s.unused {
+		ix := now[f.uuid]
+		switch {
+		case ix != nil:
+			delete(s.dangling, f.uuid)
+			if f.number >= len(ix.Shards) || !ix.Shards[f.number].Settled() || ix.Shards[f.number].InSyncOn(s.config.Self.ID) {
+				continue
+			}
+		case before[f.uuid] != nil || st.IsDeleted(f.uuid): // one command may delete more than the tombstones hold
+			delete(s.dangling, f.uuid)
+		default:
+			s.noteDangling(f)
+			continue
+		}
+		delete(s.unused, f)
+		emptied[f.uuid] = true
+		s.enqueue(f, func() {
+			if err := s.config.FS.RemoveAll(s.config.path(f)); err != nil {
+				s.config.Log.Warn("cannot delete an unused shard folder", "error", err)
+			}
+		})
+	}
+	s.dropDefinitions(emptied)
+}
+
+func indicesByUUID(st *state.State) map[string]*state.Index {
+	byUUID := make(map[string]*state.Index, st.Indices.Len())
+	for ix := range st.Indices.All() {
+		byUUID[ix.UUID] = ix
+	}
+	return byUUID
+}
+
+// dropDefinitions removes those of the indices, given by UUID, that have no folder left.
+func (s *Service) dropDefinitions(emptied map[string]bool) {
+	if len(emptied) == 0 {
+		return
+	}
+	for id := range s.copies {
+		delete(emptied, id.UUID)
+	}
+	for f := range s.unused {
+		delete(emptied, f.uuid)
+	}
+	for uuid := range emptied {
+		s.noteDefinition(uuid, nil)
+	}
+}
+
+func (s *Service) noteDangling(f folder) {
+	if !s.dangling[f.uuid] {
+		s.dangling[f.uuid] = true
+		s.config.Log.Warn("keeping the files of an index that the cluster does not know; see GET /_dangling", "folder", s.config.path(f))
+	}
+}
+
+// Dangling is an index that a node has folders of, and that the cluster does not know.
+type Dangling struct {
+	UUID  string
+	Local *state.LocalIndex // nil if its definition is missing or damaged
+}
+
+type danglingRequest struct{ StateVersion uint64 }
+
+var danglingAction = transport.NewAction[danglingRequest, []Dangling]("shard/dangling")
+
+// Dangling asks a node for its dangling indices, once it has applied a state.
+func (s *Service) Dangling(ctx context.Context, st *state.State, nodeID string) ([]Dangling, error) {
+	found, err := danglingAction.Call(ctx, s.transport, nodeID, &danglingRequest{StateVersion: st.Version})
+	if err != nil {
+		return nil, err
+	}
+	return *found, nil
+}
+
+func (s *Service) handleDangling(ctx context.Context, request *danglingRequest) (*[]Dangling, error) {
+	if _, err := s.master.Await(ctx, func(st *state.State) bool { return st.Version >= request.StateVersion }); err != nil {
+		return nil, err
+	}
+	s.mu.RLock()
+	uuids := slices.Sorted(maps.Keys(s.dangling))
+	s.mu.RUnlock()
+	found := make([]Dangling, len(uuids))
+	if len(uuids) == 0 {
+		return &found, nil
+	}
+	definitions, _ := s.config.ReadDefinitions() // an index without one is listed all the same
+	for i, uuid := range uuids {
+		found[i].UUID = uuid
+		if at := slices.IndexFunc(definitions, func(local *state.LocalIndex) bool { return local.ID.UUID == uuid }); at >= 0 {
+			found[i].Local = definitions[at]
+		}
+	}
+	return &found, nil
+}

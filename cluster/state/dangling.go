@@ -1,0 +1,144 @@
+package state
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/compat"
+)
+
+// maxTombstones bounds the record of deletions, as in Elasticsearch. A node that has
+// missed more keeps the folders of the earlier ones, as dangling indices.
+const maxTombstones = 500
+
+// IsDeleted reports whether the deletion of an index is on record.
+func (s *State) IsDeleted(uuid string) bool { return slices.Contains(s.Tombstones, uuid) }
+
+func (s *State) addTombstone(uuid string) {
+	kept := s.Tombstones[max(0, len(s.Tombstones)+1-maxTombstones):]
+	s.Tombstones = append(slices.Clip(kept), uuid)
+}
+
+// IndexByUUID returns nil if there is none.
+func (s *State) IndexByUUID(uuid string) *Index {
+	for ix := range s.Indices.All() {
+		if ix.UUID == uuid {
+			return ix
+		}
+	}
+	return nil
+}
+
+// DeleteDangling has every node delete its folders of an index that the state does not know.
+type DeleteDangling struct {
+	UUID string `json:"UUID"`
+}
+
+func (c *DeleteDangling) apply(s *State) error {
+	if ix := s.IndexByUUID(c.UUID); ix != nil {
+		return compat.IllegalArgument("the index [%s] with UUID [%s] is part of the cluster, and is not dangling", ix.Name, c.UUID)
+	}
+	if !s.IsDeleted(c.UUID) {
+		s.addTombstone(c.UUID)
+	}
+	return nil
+}
+
+// LocalIndex is what a node keeps beside its copies of an index. It is enough to bring
+// the index back if the cluster state is lost.
+type LocalIndex struct {
+	ID              IndexID     `json:"ID"`
+	Saved           SavedIndex  `json:"Saved"`
+	MappingVersion  int64       `json:"MappingVersion"`
+	SettingsVersion int64       `json:"SettingsVersion"`
+	Copies          []LocalCopy `json:"Copies"` // that have started on the node
+}
+
+// LocalCopy is one of a node's copies, as it was when it last served.
+type LocalCopy struct {
+	Shard   int   `json:"Shard"`
+	Term    int64 `json:"Term"`
+	Primary bool  `json:"Primary"`
+}
+
+// Local returns the index's definition, without any copies.
+func (ix *Index) Local() *LocalIndex {
+	return &LocalIndex{ID: ix.ID(), Saved: ix.Save(ix), MappingVersion: ix.MappingVersion, SettingsVersion: ix.SettingsVersion}
+}
+
+// Revision is that of the Index.
+func (l *LocalIndex) Revision() int64 { return l.SettingsVersion + l.MappingVersion }
+
+// Created returns when the index was.
+func (l *LocalIndex) Created() time.Time { return (&Index{Settings: l.Saved.Settings}).Created() }
+
+// recordLag is added to terms and mapping versions that come from an outdated record. A
+// shard may hold later ones, and a number must never stand for two of them.
+const recordLag = 100
+
+// lostMember stands in the in-sync set for copies that cannot be found. The shard then
+// stays red until an operator decides, where a new shard would start empty.
+var lostMember = Member{ID: "lost", Node: "lost"}
+
+// ImportIndex adds an index whose shards already lie on the nodes' disks.
+type ImportIndex struct {
+	Index   LocalIndex `json:"Index"`
+	Holders []string   `json:"Holders"` // by shard: the id of the node with the best copy, or empty
+	At      time.Time  `json:"At"`
+}
+
+func (c *ImportIndex) apply(s *State) error {
+	id := c.Index.ID
+	if s.Index(id) != nil {
+		return nil
+	}
+	if s.IsDeleted(id.UUID) {
+		return compat.IllegalArgument("the index [%s] with UUID [%s] has been deleted", id.Name, id.UUID)
+	}
+	restored := c.Index.Saved.Restored(id.Name, id.UUID, c.At)
+	if err := s.checkNameFree(id.Name); err != nil {
+		return err
+	}
+	if err := restored.apply(s); err != nil {
+		return err
+	}
+	return s.editIndex(id, func(ix *Index) error {
+		ix.MappingVersion = c.Index.MappingVersion + recordLag
+		ix.SettingsVersion = c.Index.SettingsVersion
+		for number, sh := range ix.Shards { // which nobody shares yet
+			sh.Term += recordLag
+			sh.InSync = []Member{lostMember}
+			if holder := c.Holders[number]; holder != "" {
+				sh.InSync = []Member{{ID: s.allocationID(ix.ShardID(number), sh.Term, holder), Node: holder}}
+			}
+			for i := range sh.Copies {
+				sh.Copies[i].Unassigned = &Absence{Reason: DanglingImported, At: c.At}
+			}
+		}
+		return nil
+	})
+}
+
+// NewImport takes the latest of an index's definitions, which are by node id, and the latest copy of each shard.
+func NewImport(local map[string]*LocalIndex, at time.Time) *ImportIndex {
+	c, nodes := &ImportIndex{At: at}, slices.Sorted(maps.Keys(local))
+	for _, node := range nodes {
+		if local[node].Revision() > c.Index.Revision() {
+			c.Index = *local[node]
+		}
+	}
+	terms := slices.Clone(c.Index.Saved.Past.Terms)
+	best := make([]LocalCopy, len(terms))
+	c.Holders = make([]string, len(terms))
+	for _, node := range nodes {
+		for _, held := range local[node].Copies {
+			if rival := best[held.Shard]; held.Term > rival.Term || held.Term == rival.Term && held.Primary {
+				best[held.Shard], c.Holders[held.Shard] = held, node
+			}
+			terms[held.Shard] = max(terms[held.Shard], held.Term)
+		}
+	}
+	c.Index.Saved.Past.Terms, c.Index.Copies = terms, nil
+	return c
+}

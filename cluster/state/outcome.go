@@ -1,0 +1,142 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// Outcome is what the master saw when it tried a command. It is stored with the
+// command, so that every node can check that it comes to the same result.
+type Outcome struct {
+	Before uint64 `json:"Before"` // the Digest of the state that the command was tried on
+	After  uint64 `json:"After"`
+}
+
+// ErrOutdated says that another entry came between the master's trial of a command and
+// its place in the log. Every node passes over such an entry, so it can be submitted again.
+var ErrOutdated = errors.New("the command was decided on an outdated state")
+
+// DivergedError says that this node's outcome of a command differs from the master's.
+type DivergedError struct {
+	Index   uint64 // in the log
+	Command string
+	Refusal error // nil if this node accepted the command, with another effect
+}
+
+func (e *DivergedError) Error() string {
+	difference := "it has another effect here"
+	if e.Refusal != nil {
+		difference = "this node refuses it: " + e.Refusal.Error()
+	}
+	return fmt.Sprintf("the master accepted the command [%s] at entry %d of the cluster's log, but %s. "+
+		"This node stops, so that the cluster keeps one state. Run the same release of taut on it as on the master",
+		e.Command, e.Index, difference)
+}
+
+// Decide tries a command as the master does before it enters the log. The master does
+// not log a command that it refuses, so no later release can accept one on replay.
+func (s *State) Decide(command Command) (*State, Outcome, error) {
+	next, err := s.Apply(s.Version, command)
+	if err != nil {
+		return nil, Outcome{}, err
+	}
+	next.Digest = digest(s, next)
+	return next, Outcome{Before: s.Digest, After: next.Digest}, nil
+}
+
+// Follow returns the state after the entry at an index of the log. With ErrOutdated
+// only the version has changed. After any other error, no later entry may be applied.
+func (s *State) Follow(index uint64, entry Entry) (*State, error) {
+	if entry.Outcome == nil {
+		next, _ := s.Apply(index, entry.Command) // version 1 of the log holds refused commands too
+		return next, nil
+	}
+	if entry.Outcome.Before != s.Digest {
+		unchanged := *s
+		unchanged.Version = index
+		return &unchanged, ErrOutdated
+	}
+	next, outcome, refusal := s.Decide(entry.Command)
+	if refusal != nil || outcome != *entry.Outcome {
+		return nil, &DivergedError{Index: index, Command: entry.name, Refusal: refusal}
+	}
+	next.Version = index
+	return next, nil
+}
+
+// digest chains the effect of a command onto the Digest before it.
+//
+// It is part of the stored format, and must be equal in every release that replays the
+// entry. So it covers names, versions and routing, and no text whose layout may improve.
+func digest(old, next *State) uint64 {
+	if old.Digest == 0 {
+		old = new(State) // the first link of the chain vouches for the whole state
+	}
+	change := difference(old.Nodes, next.Nodes, (*Node).fingerprint)
+	change += difference(old.Indices, next.Indices, (*Index).fingerprint)
+	change += difference(old.Streams, next.Streams, (*DataStream).fingerprint)
+	change += difference(old.Synonyms, next.Synonyms, func(set *SynonymSet) uint64 { return hash("synonyms", set.Name, len(set.Rules)) })
+	change += difference(old.Catalog, next.Catalog, func(d *Definition) uint64 { return hash(string(d.Kind), d.Name) })
+	return max(1, hash(old.Digest, change, next.UUID, next.Level, next.Persistent.Names(), next.Transient.Names(), next.PoliciesStopped))
+}
+
+// difference sums fingerprints, so it does not matter whether a command copied a value that it left as it was.
+func difference[V any](old, next Map[*V], fingerprint func(*V) uint64) (sum uint64) {
+	for value := range next.NotIn(old) {
+		sum += fingerprint(value)
+	}
+	for value := range old.NotIn(next) {
+		sum -= fingerprint(value)
+	}
+	return sum
+}
+
+func (n *Node) fingerprint() uint64 { return hash("node", n.ID, n.Instance, n.Leaving) }
+
+func (d *DataStream) fingerprint() uint64 {
+	return hash("stream", d.Name, d.UUID, d.Indices, d.Generation, aliasNames(d.Aliases))
+}
+
+func (ix *Index) fingerprint() uint64 {
+	h := xxhash.New()
+	fmt.Fprintln(h, "index", ix.Name, ix.UUID, ix.MappingVersion, ix.SettingsVersion, ix.Closed, ix.DataStream, aliasNames(ix.Aliases))
+	for _, sh := range ix.Shards {
+		fmt.Fprintln(h, sh.Term)
+		for _, member := range sh.InSync {
+			_, _ = h.WriteString(member.ID) // a hash takes every write
+		}
+		for _, c := range sh.Copies {
+			_, _ = h.WriteString(c.ID)
+			_, _ = h.WriteString(c.Status.String())
+		}
+	}
+	return h.Sum64()
+}
+
+func aliasNames(aliases []Alias) []string {
+	names := make([]string, len(aliases))
+	for i, alias := range aliases {
+		names[i] = alias.Name
+	}
+	return names
+}
+
+func hash(values ...any) uint64 { return xxhash.Sum64(fmt.Appendln(nil, values...)) }
+
+// Baseline replaces the state by the master's own. It is the first command with an Outcome
+// in a cluster that was founded without them, whose nodes may have come to differ.
+type Baseline struct {
+	State []byte `json:"State"` // as Encode returns it
+}
+
+func (c *Baseline) apply(s *State) error {
+	decoded, err := Decode(c.State)
+	if err != nil {
+		return err
+	}
+	decoded.Version = s.Version
+	*s = *decoded
+	return nil
+}
