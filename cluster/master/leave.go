@@ -41,8 +41,7 @@ func (s *Service) HandOver(ctx context.Context) {
 // to any other. The node learns of no later state, so its own requests must have ended.
 func (s *Service) Leave(ctx context.Context) {
 	s.HandOver(ctx)
-	st := s.State()
-	if self := st.Nodes.Get(s.self.ID); self != nil && self.Leaving && st.Master != "" {
+	if self := s.State().Nodes.Get(s.self.ID); self != nil && self.Leaving {
 		_ = runWithin(ctx, stepTimeout, s.depart)
 	}
 }
