@@ -28,7 +28,7 @@ type commitRequest struct {
 	Command []byte `json:"-"`
 }
 
-func (r *commitRequest) Blobs() []*[]byte { return []*[]byte{&r.Command} }
+func (r *commitRequest) Blobs() transport.Blobs { return transport.Blobs{"command": {&r.Command}} }
 
 // receipt names the state that answers a request.
 type receipt struct {

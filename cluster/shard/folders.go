@@ -3,6 +3,7 @@ package shard
 import (
 	"errors"
 	"io/fs"
+	"log/slog"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -136,7 +137,7 @@ func (d Folders) Salvage(c StoredCopy, setAsideDir string, apply bool) (engine.R
 	config := engine.Config{FS: d.FS, Dir: c.Dir, Settings: engine.DefaultSettings(), Now: time.Now}
 	config.NewParser = func(schema engine.Schema) (engine.Parser, error) {
 		if len(schema.Data) == 0 && c.index != nil {
-			return parserOf(c.index.Mapping), nil
+			return parserOf(c.index.Mapping, slog.Default()), nil
 		}
 		return NewParser(schema)
 	}

@@ -86,7 +86,7 @@ type chunkRequest struct {
 	Data      []byte `json:"-"`
 }
 
-func (r *chunkRequest) Blobs() []*[]byte { return []*[]byte{&r.Data} }
+func (r *chunkRequest) Blobs() transport.Blobs { return transport.Blobs{"data": {&r.Data}} }
 
 type operationsRequest struct {
 	Session       session
@@ -98,4 +98,6 @@ type operationsRequest struct {
 	Ops           []byte `json:"-"`
 }
 
-func (r *operationsRequest) Blobs() []*[]byte { return []*[]byte{&r.Schema, &r.Ops} }
+func (r *operationsRequest) Blobs() transport.Blobs {
+	return transport.Blobs{"schema": {&r.Schema}, "ops": {&r.Ops}}
+}

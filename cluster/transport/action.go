@@ -3,29 +3,24 @@ package transport
 import (
 	"context"
 	"net/http"
+	"reflect"
 	"runtime/debug"
 	"time"
-
-	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/compat"
 )
 
-// Action is one kind of call. Its messages travel as JSON, but see Bulky.
+// Action is one kind of call. Its messages travel as JSON, but see BlobMessage.
 type Action[Request, Response any] struct{ name string }
-
-// Bulky is a message whose large fields travel as raw bytes. Tag them
-// `json:"-"`. The receiver calls Blobs after it has decoded the JSON, so a
-// message may have one blob for each element of a slice.
-type Bulky interface{ Blobs() []*[]byte }
 
 // None is the message that says nothing.
 type None struct{}
 
 type handler struct {
-	local  any // the typed function
-	remote func(ctx context.Context, parts [][]byte) ([][]byte, error)
+	local    any // the typed function
+	remote   func(ctx context.Context, parts [][]byte) ([][]byte, error)
+	messages Messages
 }
 
 // NewAction declares an action under a name that no other has.
@@ -46,9 +41,22 @@ func (a Action[Request, Response]) Handle(t *Transport, handle func(context.Cont
 		}
 		return appendMessage(nil, response)
 	}
-	if _, taken := t.handlers.LoadOrStore(a.name, &handler{handle, remote}); taken {
+	messages := Messages{Request: reflect.TypeFor[Request](), Response: reflect.TypeFor[Response]()}
+	if _, taken := t.handlers.LoadOrStore(a.name, &handler{local: handle, remote: remote, messages: messages}); taken {
 		panic("BUG: two handlers for " + a.name)
 	}
+}
+
+// Messages are the types of an action. The names of their fields are part of the protocol.
+type Messages struct{ Request, Response reflect.Type }
+
+// Actions returns those that the node answers, by name.
+func (t *Transport) Actions() map[string]Messages {
+	actions := map[string]Messages{}
+	for name, h := range t.handlers.Range {
+		actions[name.(string)] = h.(*handler).messages
+	}
+	return actions
 }
 
 func (t *Transport) handler(action string) (*handler, error) {
@@ -98,48 +106,6 @@ func (a Action[Request, Response]) callLocal(ctx context.Context, t *Transport, 
 		return nil, err
 	}
 	return h.local.(func(context.Context, *Request) (*Response, error))(ctx, request)
-}
-
-func appendMessage[Message any](parts [][]byte, message *Message) ([][]byte, error) {
-	if message == nil {
-		message = new(Message)
-	}
-	encoded, err := json.Marshal(message)
-	if err != nil {
-		return nil, err
-	}
-	parts = append(parts, encoded)
-	for _, blob := range blobsOf(message) {
-		parts = append(parts, *blob)
-	}
-	return parts, nil
-}
-
-func decodeMessage[Message any](parts [][]byte) (*Message, error) {
-	if len(parts) == 0 {
-		return nil, errBadFrame
-	}
-	message := new(Message)
-	if err := json.Unmarshal(parts[0], message); err != nil {
-		return nil, err
-	}
-	blobs := blobsOf(message)
-	if len(blobs) != len(parts)-1 {
-		return nil, errBadFrame
-	}
-	for i, blob := range blobs {
-		if len(parts[i+1]) > 0 {
-			*blob = parts[i+1]
-		}
-	}
-	return message, nil
-}
-
-func blobsOf(message any) []*[]byte {
-	if bulky, ok := message.(Bulky); ok {
-		return bulky.Blobs()
-	}
-	return nil
 }
 
 // Caller says on whose behalf a call runs. It follows a request from node to node.

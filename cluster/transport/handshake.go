@@ -14,9 +14,11 @@ import (
 // Each side sends one greeting, the dialler first:
 //
 //	greeting = "taut" length:u16 json
+//
+// All releases but the first speak protocol 2. Its messages are keyed, so releases differ only by feature level.
 const (
 	magic            = "taut"
-	protocolVersion  = 1
+	protocolVersion  = 2
 	handshakeTimeout = 5 * time.Second
 )
 
@@ -41,6 +43,9 @@ func (t *Transport) offerHandshake(conn *Conn, hello greeting) error {
 	reply, err := readGreeting(conn)
 	if err != nil {
 		return err
+	}
+	if reply.Protocol != protocolVersion {
+		return &RefusedError{protocolRefusal(reply.From.Address, reply.Protocol, protocolVersion)}
 	}
 	if reply.Refusal != "" {
 		return &RefusedError{reply.Refusal}
@@ -78,8 +83,10 @@ func (t *Transport) answerHandshake(raw net.Conn) (_ *Conn, err error) {
 // refusal explains, to the dialler, why self will not talk to it.
 func refusal(hello greeting, self Identity) string {
 	switch peer := hello.From; {
-	case hello.Protocol != protocolVersion || hello.Channel >= channelCount:
-		return fmt.Sprintf("the node at %s speaks protocol %d, not %d", self.Address, protocolVersion, hello.Protocol)
+	case hello.Protocol != protocolVersion:
+		return protocolRefusal(self.Address, protocolVersion, hello.Protocol)
+	case hello.Channel >= channelCount:
+		return fmt.Sprintf("the node at %s has no channel %d", self.Address, hello.Channel)
 	case peer.ClusterName != self.ClusterName:
 		return fmt.Sprintf("the node at %s has cluster.name [%s], but this node has [%s]",
 			self.Address, self.ClusterName, peer.ClusterName)
@@ -93,6 +100,11 @@ func refusal(hello greeting, self Identity) string {
 		return fmt.Sprintf("the node at %s is [%s], not [%s]", self.Address, self.NodeID, hello.To)
 	}
 	return ""
+}
+
+func protocolRefusal(address string, theirs, ours int) string {
+	return fmt.Sprintf("the node at %s speaks protocol %d, and this node speaks %d. These releases of taut cannot be mixed: "+
+		"stop every node, and then start them all on the newer one", address, theirs, ours)
 }
 
 func writeGreeting(w io.Writer, g greeting) error {

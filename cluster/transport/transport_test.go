@@ -24,11 +24,12 @@ type item struct {
 	Data []byte `json:"-"`
 }
 
-func (m *message) Blobs() (blobs []*[]byte) {
+func (m *message) Blobs() Blobs {
+	var blobs []*[]byte
 	for i := range m.Items {
 		blobs = append(blobs, &m.Items[i].Data)
 	}
-	return blobs
+	return Blobs{"parts": blobs}
 }
 
 var testAction = NewAction[message, message]("test")

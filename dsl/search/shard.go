@@ -54,11 +54,8 @@ type ShardResult struct {
 // wireResult is ShardResult without its methods, which the codec would call again.
 type wireResult ShardResult
 
-var wireFormat = func() *codec.MsgpackHandle {
-	handle := &codec.MsgpackHandle{WriteExt: true}
-	handle.StructToArray = true
-	return handle
-}()
+// wireFormat writes each struct as a map by field name, so a release can add fields.
+var wireFormat = &codec.MsgpackHandle{WriteExt: true}
 
 // MarshalBinary encodes the result for another node.
 func (r *ShardResult) MarshalBinary() (data []byte, err error) {

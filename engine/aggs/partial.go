@@ -11,26 +11,26 @@ import (
 // Partial is one shard's result of one aggregation. It is plain data, of which
 // each Plan fills what it names.
 type Partial struct {
-	Stats      Stats
-	Buckets    []Bucket
-	OtherDocs  int64 // the sum of the buckets that were left out
-	Level      int
-	Digest     sketch.Digest
-	Distinct   *sketch.Distinct
-	Population *Population
-	Weighted   *Weighted
-	Places     *Places
-	Text       *Text
-	Moments    *Moments
-	Hits       *Hits
-	Opaque     []byte
+	Stats      Stats            `codec:",omitempty"`
+	Buckets    []Bucket         `codec:",omitempty"`
+	OtherDocs  int64            `codec:",omitempty"` // the sum of the buckets that were left out
+	Level      int              `codec:",omitempty"`
+	Digest     sketch.Digest    `codec:",omitempty"`
+	Distinct   *sketch.Distinct `codec:",omitempty"`
+	Population *Population      `codec:",omitempty"`
+	Weighted   *Weighted        `codec:",omitempty"`
+	Places     *Places          `codec:",omitempty"`
+	Text       *Text            `codec:",omitempty"`
+	Moments    *Moments         `codec:",omitempty"`
+	Hits       *Hits            `codec:",omitempty"`
+	Opaque     []byte           `codec:",omitempty"`
 }
 
 // Bucket is a part of a Partial.
 type Bucket struct {
 	Key        Key
 	Docs       int64
-	Background int64 // of a significant term
+	Background int64 `codec:",omitempty"` // of a significant term
 	Children   []Partial
 }
 
@@ -38,8 +38,8 @@ type Bucket struct {
 type Key struct {
 	Number int64
 	Term   []byte
-	Parts  []Key
-	Null   bool // a part for which a document has no value
+	Parts  []Key `codec:",omitempty"`
+	Null   bool  `codec:",omitempty"` // a part for which a document has no value
 }
 
 // Compare orders keys of one kind.

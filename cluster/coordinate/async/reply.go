@@ -17,7 +17,7 @@ type Reply struct {
 	Body   []byte `json:"-"`
 }
 
-func (r *Reply) Blobs() []*[]byte { return []*[]byte{&r.Body} }
+func (r *Reply) Blobs() transport.Blobs { return transport.Blobs{"body": {&r.Body}} }
 
 type envelope struct {
 	ID               string          `json:"id,omitempty"`

@@ -59,13 +59,14 @@ type shardResponse struct {
 	Documents []Document
 }
 
-func (r *response) Blobs() (blobs []*[]byte) {
+func (r *response) Blobs() transport.Blobs {
+	var blobs []*[]byte
 	for _, shard := range r.Shards {
 		for i := range shard.Documents {
 			blobs = append(blobs, &shard.Documents[i].JSON)
 		}
 	}
-	return blobs
+	return transport.Blobs{"documents": blobs}
 }
 
 // Get returns an answer for each of gets, in their order.

@@ -89,18 +89,19 @@ type answer struct {
 	docs    [][]byte
 }
 
-func (a *answers) Blobs() (blobs []*[]byte) {
+func (a *answers) Blobs() transport.Blobs {
+	var results, docs []*[]byte
 	for i := range a.Shards {
 		shard := &a.Shards[i]
 		if shard.docs == nil {
 			shard.docs = make([][]byte, shard.Fetched)
 		}
-		blobs = append(blobs, &shard.encoded)
+		results = append(results, &shard.encoded)
 		for j := range shard.docs {
-			blobs = append(blobs, &shard.docs[j])
+			docs = append(docs, &shard.docs[j])
 		}
 	}
-	return blobs
+	return transport.Blobs{"results": results, "docs": docs}
 }
 
 // decode fills in the result of an answer from another node.
