@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/transport"
 )
 
 // noShards stands in until a search has ended, as no partial results are kept.
