@@ -16,6 +16,7 @@ import (
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/engine/vfs"
 	"github.com/taut-search/taut/server/node"
 	"github.com/taut-search/taut/server/nodetest"
 )
@@ -128,11 +129,11 @@ func TestCheckFindsDamage(t *testing.T) {
 	if err := os.CopyFS(dir, os.DirFS(running)); err != nil {
 		t.Fatal(err)
 	}
-	if err := cluster.Check(running, nil); err == nil || !strings.Contains(err.Error(), "another process") {
+	if err := cluster.Check(vfs.OS, running, nil); err == nil || !strings.Contains(err.Error(), "another process") {
 		t.Errorf("a running node gave %v", err)
 	}
 	damaged := func() (found string) {
-		err := cluster.Check(dir, func(part string, damage error) {
+		err := cluster.Check(vfs.OS, dir, func(part string, damage error) {
 			if damage != nil {
 				found += fmt.Sprintln(part, damage)
 			}
