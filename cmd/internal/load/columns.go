@@ -30,7 +30,6 @@ type column struct {
 	kind           kind   // empty while no value has been seen
 	decimal, dates string // as the flags spell them; empty while undecided
 	mappedAsDate   bool
-	versionLike    string // a value of a decimal column that may be a version
 	sample         []cell
 }
 

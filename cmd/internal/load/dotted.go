@@ -12,8 +12,9 @@ import (
 var (
 	// No part of an address or a version starts with a zero, as thousands often do.
 	dottedGroups = pattern(`^[1-9]\d{0,2}(\.[1-9]\d\d){2,}$`)
-	shortVersion = pattern(`^\d{1,3}\.(0|[1-9]\d{0,2})$`)
-	versionName  = pattern(`(^|\PL)(versions?|ver|release|revision|firmware)(\PL+(number|no|id))?$`)
+	shortVersion = pattern(`^\d{1,4}(\.(0|[1-9]\d{0,2}))?$`)
+	trailingZero = pattern(`\.\d+0$`)
+	versionName  = pattern(`(^|\PL)(versions?|ver|release|revision|firmware|build|semver)(\PL+(number|no|id))?$`)
 )
 
 func isAddress(value string) bool {
@@ -31,28 +32,26 @@ func (c *column) holdsDottedNames(values []cell) bool {
 	return all(values, isAddress) || dotted && versionName().MatchString(c.words()) && !all(values, isDate)
 }
 
-// checkShortVersions stops at a column in which two versions would become one number. It
-// notes a 3.10 beside a 3.9, since programs write numbers with all trailing zeros, or with none.
+// checkShortVersions stops at a 3.10 beside a 3.9 or a 3.1. Programs write the
+// fractions of numbers with all trailing zeros or with none, so these may be versions.
 func (c *column) checkShortVersions(values []cell) error {
 	if !all(values, shortVersion().MatchString) {
 		return nil
 	}
-	seen, fractionSizes := map[string]bool{}, map[int]bool{}
+	fractionSizes := map[int]bool{}
 	for _, cell := range values {
-		seen[cell.value], fractionSizes[len(cell.value)-strings.IndexByte(cell.value, '.')] = true, true
-	}
-	for _, cell := range values {
-		shorter := strings.TrimRight(cell.value, "0")
-		if shorter == cell.value || strings.HasSuffix(shorter, ".") || len(fractionSizes) == 1 {
-			continue
+		_, fraction, dotted := strings.Cut(cell.value, ".")
+		if dotted {
+			fractionSizes[len(fraction)] = true
 		}
-		if seen[shorter] {
-			return fmt.Errorf("line %d: %q is the same number as %q, but another version: give --type %q or --type %q",
-				cell.line, cell.value, shorter, c.name+"=text", c.name+"=decimal")
-		}
-		c.versionLike = cell.value
 	}
-	return nil
+	at := slices.IndexFunc(values, func(cell cell) bool { return trailingZero().MatchString(cell.value) })
+	if at < 0 || len(fractionSizes) == 1 {
+		return nil
+	}
+	doubt := values[at]
+	return fmt.Errorf("line %d: %q is the same number as %q, but another version: give --type %q or --type %q",
+		doubt.line, doubt.value, strings.TrimRight(doubt.value, "0"), c.name+"=text", c.name+"=decimal")
 }
 
 // unprovenGroups returns the values that dots group into thousands, but that are no proof

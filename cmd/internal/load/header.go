@@ -10,13 +10,17 @@ import (
 
 const headerAdvice = "give the header's line with --header-line, or the names with --columns"
 
+// commentMarks start comments, as does "#". Those with a space could otherwise start a name.
+var commentMarks = []string{"//", "/*", "-- ", "; ", "% "}
+
 // isComment is false for a header whose first column is named "#".
 func (r row) isComment() bool {
 	if len(r.cells) == 0 {
 		return false
 	}
 	first := strings.TrimSpace(r.cells[0])
-	return strings.HasPrefix(first, "//") || strings.HasPrefix(first, "#") && (first != "#" || r.width() == 1)
+	marked := slices.ContainsFunc(commentMarks, func(mark string) bool { return strings.HasPrefix(first, mark) })
+	return marked || strings.HasPrefix(first, "#") && (first != "#" || r.width() == 1)
 }
 
 // leadingComments counts the rows up to the last comment that only comments and titles stand above.
@@ -105,9 +109,11 @@ func findHeader(rows []row, line int) (int, error) {
 	return at, nil
 }
 
-// isTagged is true of "#id,name", which no sentence looks like.
+// isTagged is true of "#id,name", which no sentence looks like, and of "% of sales,name".
 func isTagged(r row) bool {
-	return strings.HasPrefix(r.cells[0], "#") && !strings.Contains(r.cells[0], " ") && !slices.ContainsFunc(r.cells, isValue)
+	first := r.cells[0]
+	isName := strings.HasPrefix(first, "#") && !strings.Contains(first, " ") || strings.HasPrefix(first, "% ")
+	return isName && !slices.ContainsFunc(r.cells, isValue)
 }
 
 func guessHeader(rows []row) int {

@@ -120,6 +120,7 @@ func (reader *rowReader) readRow(first line) (row, error) {
 	}
 	r.lastLine = s.lines[len(s.lines)-1].number
 	r.mayBeSeveral = len(s.lines) > 1 && s.linesLookLikeRows(len(r.cells))
+	r.repeatsValues = r.mayBeSeveral && s.linesRepeatValues(len(r.cells))
 	return r, nil
 }
 
@@ -203,6 +204,24 @@ func (s *rowScanner) linesLookLikeRows(cells int) bool {
 		}
 	}
 	return 2*alike > filled
+}
+
+// linesRepeatValues reports whether each line of the row has as many cells as all of it, and a number or date in the same one.
+func (s *rowScanner) linesRepeatValues(cells int) bool {
+	repeats := slices.Repeat([]bool{true}, cells)
+	for _, l := range s.lines {
+		if strings.TrimSpace(l.text) == "" {
+			continue
+		}
+		plain := strings.Split(l.text, s.separator)
+		if len(plain) != cells {
+			return false
+		}
+		for i, cell := range plain {
+			repeats[i] = repeats[i] && isValue(strings.TrimSpace(cell))
+		}
+	}
+	return slices.Contains(repeats, true)
 }
 
 func (reader *rowReader) sample() (rows []row, err error) {

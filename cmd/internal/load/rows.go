@@ -12,6 +12,8 @@ type row struct {
 	rejected       error
 	// mayBeSeveral is true if quotes join lines that look like rows of their own.
 	mayBeSeveral bool
+	// repeatsValues is true if, moreover, those lines all have a number or date in the same column.
+	repeatsValues bool
 }
 
 // width leaves out the empty cells that a spreadsheet pads a row with.

@@ -30,6 +30,8 @@ type table struct {
 	CSVOptions
 	header  row
 	columns []column
+	// hasLongCells is set if some row has a cell of several lines that do not look like rows.
+	hasLongCells bool
 }
 
 func (l *loader) openTable(ctx context.Context, name string, text io.Reader, head []byte) (records, error) {
@@ -75,10 +77,6 @@ func (l *loader) openTable(ctx context.Context, name string, text io.Reader, hea
 		if c.mayBeSerials() && t.Types[c.name] == "" && mapped[c.name] == "" {
 			l.meter.Printf("%s: the column %q is loaded as numbers, though each value %s", name, c.name, serialCause)
 		}
-		if c.versionLike != "" {
-			l.meter.Printf("%s: the column %q is loaded as numbers, though %s may be a version; --type keeps it as text",
-				name, c.name, c.versionLike)
-		}
 	}
 	return t.records(sample, reader), l.mapColumns(ctx, t.columns)
 }
@@ -97,11 +95,9 @@ func (o CSVOptions) separator(head []byte) (separator rune, declared bool) {
 	return findSeparator(head, o.Quotes), declared
 }
 
-// learnQuotes stops at quotes that may be strays, unless another row shows that the file has cells of several lines.
+// learnQuotes stops at quotes that may be strays.
 func (t *table) learnQuotes(sample []row) error {
-	if slices.ContainsFunc(sample, func(r row) bool { return r.lastLine > r.line && t.check(r) == nil }) {
-		t.Quotes = quotesEnclose
-	}
+	t.hasLongCells = slices.ContainsFunc(sample, func(r row) bool { return r.lastLine > r.line && t.check(r) == nil })
 	for _, r := range slices.Concat([]row{t.header}, sample) {
 		if err := t.checkQuotes(r); err != nil {
 			return fmt.Errorf("line %d: %w", r.line, err)
@@ -111,7 +107,8 @@ func (t *table) learnQuotes(sample []row) error {
 }
 
 func (t *table) checkQuotes(r row) error {
-	if r.mayBeSeveral && t.Quotes != quotesEnclose {
+	inDoubt := r.repeatsValues || r.mayBeSeveral && !t.hasLongCells
+	if inDoubt && t.Quotes != quotesEnclose {
 		return fmt.Errorf("a quote opens a cell that ends on line %d, but these lines look like rows: "+
 			"give --quotes text if they are, or --quotes csv if they are one", r.lastLine)
 	}

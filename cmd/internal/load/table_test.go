@@ -47,6 +47,7 @@ func TestQuotes(t *testing.T) {
 		{input: strays, options: CSVOptions{Quotes: "text"},
 			documents: `{"n":1,"t":"\"a","u":"x"},{"n":2,"t":"b","u":"y"},{"n":3,"t":"12\"","u":"z"}`},
 		{input: "n,t\n1,\"a\nb\"\n2,\"c\nd, e\"\n", documents: `{"n":1,"t":"a\nb"},{"n":2,"t":"c\nd, e"}`},
+		{input: "n,t\n1,\"a\nb\"\n2,\"c\n3,12\"\n", failure: "line 4: a quote opens a cell that ends on line 5"},
 		{input: "n,t\n1,\"a\n2,b\n3,c\n", documents: `{"n":2,"t":"b"},{"n":3,"t":"c"}`, failure: "stdin:2: a quote opens a cell, and none"},
 		{input: "n,t\n1,\"a\n2,b\n3,\"c,d\"\n", documents: `{"n":2,"t":"b"},{"n":3,"t":"c,d"}`, failure: "stdin:2: a quote opens"},
 		{input: "n,t\n1,\"a \"b\" c\"\n2,d\n", documents: `{"n":2,"t":"d"}`, failure: "stdin:2: a cell in quotes holds"},
@@ -69,7 +70,13 @@ func TestAddressesAndVersions(t *testing.T) {
 			documents: `{"appVersion":"1.10","conversion":0.10},{"appVersion":"2","conversion":0.25}`},
 		{input: "version,release\n2,25.03.2024\n", documents: `{"version":2,"release":"2024-03-25"}`},
 		{input: "python\n3.1\n3.10\n", failure: "another version"},
-		{input: "python\n3.9\n3.10\n", documents: `{"python":3.9},{"python":3.10}`, remark: "3.10 may be a version"},
+		{input: "python\n3.9\n3.10\n", failure: `line 3: "3.10" is the same number as "3.1"`},
+		{input: "python\n3.9\n3.10\n4\n", failure: "another version"},
+		{input: "python\n3.9\n3.10\n", options: CSVOptions{Types: map[string]string{"python": "text"}},
+			documents: `{"python":"3.9"},{"python":"3.10"}`},
+		{input: "a,b,c\n3.90,3.9,3.9\n3.10,3.0,3.10\n10,3.25,3.05\n",
+			documents: `{"a":3.90,"b":3.9,"c":3.9},{"a":3.10,"b":3.0,"c":3.10},{"a":10,"b":3.25,"c":3.05}`},
+		{input: "build;s\n1.100.200;0,5\n", documents: `{"build":"1.100.200","s":0.5}`},
 	})
 }
 
@@ -90,6 +97,9 @@ func TestCommentsAndTitles(t *testing.T) {
 		{input: "# x,y\n1,2\n", options: CSVOptions{HeaderLine: 1}, documents: `{"# x":1,"y":2}`},
 		{input: "# Report, June\n/home,31\n", options: CSVOptions{Columns: []string{"page", "views"}},
 			documents: documents, remark: "passed over"},
+		{input: "-- Report, June\n; All, new\n% By, me\n/* a, b */\n" + table, documents: documents},
+		{input: "-- Report, June\nname,colour\nsky,blue\n", failure: "line 1 may be a comment, or the header"},
+		{input: "% of sales,name\n12,x\n", documents: `{"% of sales":12,"name":"x"}`},
 		{input: "# only\n# comments\n", failure: "no row names the columns"},
 	})
 }
