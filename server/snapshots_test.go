@@ -273,6 +273,32 @@ func TestReplacedRepositoryIsNoticed(t *testing.T) {
 	}
 }
 
+func TestOlderCopyOfARepositoryIsNoticed(t *testing.T) {
+	const registration = `{"type":"fs","settings":{"location":"r"}}`
+	n, folder := withRepository(t)
+	n.Must("PUT", "/a/_doc/1", `{}`)
+	n.Must("PUT", "/_snapshot/r/monday"+waiting, "")
+	if err := os.CopyFS(folder+".copy", os.DirFS(folder)); err != nil {
+		t.Fatal(err)
+	}
+	n.Must("PUT", "/_snapshot/r/tuesday"+waiting, "")
+	if err := errors.Join(os.RemoveAll(folder), os.Rename(folder+".copy", folder)); err != nil {
+		t.Fatal(err)
+	}
+	n.Do("PUT", "/_snapshot/r/wednesday", "").ExpectError(500, "repository_exception", "older copy")
+	n.Do("DELETE", "/_snapshot/r/monday", "").ExpectError(500, "repository_exception", "older copy")
+	n.Do("PUT", "/_snapshot/r", registration).ExpectError(500, "repository_exception", "older copy")
+	n.Must("POST", "/_snapshot/r/monday/_restore"+waiting, `{"rename_pattern":"a","rename_replacement":"b"}`)
+
+	n.Must("DELETE", "/_snapshot/r", "")
+	n.Must("PUT", "/_snapshot/r", registration)
+	n.Do("PUT", "/_snapshot/r/wednesday"+waiting, "").Expect(200, "snapshot.state", "SUCCESS")
+	if err := os.WriteFile(filepath.Join(folder, "writer"), []byte("damaged"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	n.Do("PUT", "/_snapshot/r/thursday"+waiting, "").Expect(200, "snapshot.state", "SUCCESS")
+}
+
 func TestOverwrittenFilesAreNotShared(t *testing.T) {
 	n, folder := withRepository(t)
 	n.Must("PUT", "/a/_doc/1", `{"x":1}`)

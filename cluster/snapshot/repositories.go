@@ -187,6 +187,9 @@ func (s *Service) serveVerify(ctx context.Context, request *verifyRequest) (*ver
 		if err := s.identify(repo); err != nil {
 			return nil, err
 		}
+		if err := repo.CheckGeneration(s.knownGeneration(repo)); err != nil {
+			return nil, err
+		}
 	}
 	verified := Verified{Nodes: map[string]verifiedNode{s.node.Self.ID: {Name: s.node.Self.Name}}}
 	response := &verifyResponse{Verified: verified, UUID: repo.UUID}

@@ -6,11 +6,9 @@
 package snapshot
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -135,6 +133,8 @@ func (s *Service) openToWrite(ctx context.Context, name string) (*repository.Rep
 		err = errors.New("the repository is readonly")
 	case repo.UUID == "":
 		err = s.recordUUID(ctx, repo)
+	default:
+		err = repo.CheckGeneration(s.knownGeneration(repo))
 	}
 	if err != nil {
 		_ = repo.Close()
@@ -143,8 +143,7 @@ func (s *Service) openToWrite(ctx context.Context, name string) (*repository.Rep
 	return repo, nil
 }
 
-// write waits for a turn at a repository, and claims it through Raft, which fences off any
-// earlier master, and in its folder, which fences off other clusters. The Writer stays good after ctx has ended.
+// write waits for a turn at a repository, and takes it over. The Writer stays good after ctx has ended.
 func (s *Service) write(ctx context.Context, repo *repository.Repository, work func(*repository.Writer) error) error {
 	turn := s.turnAt(repo.Folder())
 	select {
@@ -153,21 +152,7 @@ func (s *Service) write(ctx context.Context, repo *repository.Repository, work f
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	claim := state.Definition{Kind: state.RepositoryClaims, Name: repo.Name, Body: []byte(strconv.Quote(state.NewID()))}
-	claimCtx, cancel := context.WithTimeout(ctx, masterTimeout)
-	defer cancel()
-	if _, err := s.node.Master.Submit(claimCtx, &state.Define{Definition: claim}); err != nil {
-		return err
-	}
-	w, err := repo.TakeOver(func() error {
-		current, err := s.admin.State(s.life, false, masterTimeout)
-		if err != nil {
-			return err
-		} else if held := current.Definition(claim.Kind, claim.Name); held == nil || !bytes.Equal(held.Body, claim.Body) {
-			return errors.New("another master has taken over the repository")
-		}
-		return nil
-	})
+	w, err := s.takeOver(ctx, repo)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 // Package repository keeps snapshots in a folder that every node can reach:
 //
 //	format           the version of this layout, and the repository's UUID
-//	writer           the id of the Writer that took over last
+//	writer           the id and generation of the Writer that took over last
 //	snapshots/UUID   a Snapshot, which names a blob for each of its indices
 //	data/UUID/SHA256 the blobs that this snapshot was the first to need
 //	pending/ID       a file that is not in its place yet

@@ -22,15 +22,46 @@ type Writer struct {
 
 type writerID struct {
 	ID string `json:"ID"`
+	// Generation rises with each Writer, so an older copy of the folder has a lower one.
+	Generation uint64 `json:"Generation,omitempty"`
 }
+
+var errOlderCopy = errors.New("the folder is an older copy of the repository, and lacks what this cluster last wrote to it: " +
+	"is the wrong volume mounted? To use the folder as it is, delete the repository and register it again")
 
 var errOtherWriter = errors.New("another cluster has written to the repository meanwhile: " +
 	"all clusters but one must register it as [readonly]")
 
+// CheckGeneration fails if the folder has not reached a generation that it once had.
+func (r *Repository) CheckGeneration(known uint64) error {
+	_, err := r.generation(known)
+	return err
+}
+
+// generation returns that of the last Writer, which must be at least the known one.
+func (r *Repository) generation(known uint64) (uint64, error) {
+	var last writerID
+	err := r.unseal(writerFile, &last)
+	switch damaged := err != nil && !errors.Is(err, fs.ErrNotExist); {
+	case damaged: // The next Writer replaces the file.
+		return known, nil
+	case last.Generation < known:
+		return 0, r.Error(errOlderCopy)
+	}
+	return last.Generation, nil
+}
+
+// Generation returns what the cluster is to remember for CheckGeneration.
+func (w *Writer) Generation() uint64 { return w.id.Generation }
+
 // TakeOver makes the caller the writer. From before this call, the isMaster of
-// every earlier Writer of this cluster must fail.
-func (r *Repository) TakeOver(isMaster func() error) (*Writer, error) {
-	w := &Writer{Repository: r, id: writerID{ID: state.NewID()}, isMaster: isMaster}
+// every earlier Writer of this cluster must fail. The folder must have reached the known generation.
+func (r *Repository) TakeOver(known uint64, isMaster func() error) (*Writer, error) {
+	last, err := r.generation(known)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{Repository: r, id: writerID{ID: state.NewID(), Generation: last + 1}, isMaster: isMaster}
 	if err := r.publish(writerFile, w.id, isMaster); err != nil {
 		return nil, r.Error(err)
 	}

@@ -20,7 +20,7 @@ func TestFrozenWriterSavesNothing(t *testing.T) {
 	repo := must(Open(must(ParseConfig("r", []byte(`{"type":"fs","settings":{"location":"r"}}`))), []string{t.TempDir()}))
 	defer repo.Close()
 	var onConfirm func() error
-	old := must(repo.TakeOver(func() error {
+	old := must(repo.TakeOver(0, func() error {
 		if onConfirm == nil {
 			return nil
 		}
@@ -29,7 +29,7 @@ func TestFrozenWriterSavesNothing(t *testing.T) {
 	record := &Snapshot{Name: "s", UUID: state.NewID(), State: Success}
 	record.Global = must(old.Put(record.UUID, strings.NewReader("settings")))
 	onConfirm = func() error {
-		if removed := must(must(repo.TakeOver(func() error { return nil })).Sweep()); removed.Files != 1 {
+		if removed := must(must(repo.TakeOver(0, func() error { return nil })).Sweep()); removed.Files != 1 {
 			t.Errorf("the heir removed %v", removed)
 		}
 		return nil
@@ -50,7 +50,7 @@ func TestWritersOfTwoClustersFenceEachOther(t *testing.T) {
 	takeOver := func() *Writer {
 		repo := must(Open(config, allowed))
 		t.Cleanup(func() { repo.Close() })
-		return must(repo.TakeOver(func() error { return nil }))
+		return must(repo.TakeOver(0, func() error { return nil }))
 	}
 	first := takeOver()
 	record := &Snapshot{Name: "s", UUID: state.NewID(), State: Success}
