@@ -101,8 +101,25 @@ func TestWritesCannotBeMovedIntoView(t *testing.T) {
 	eva.Do("PUT", "/eva-1", `{"aliases":{"payroll":{"is_write_index":true}}}`).ExpectError(403, forbidden, "[read,all]")
 	eva.Do("PUT", "/eva-0/_alias/payroll", `{"is_write_index":true}`).ExpectError(403, forbidden, "[read,all]")
 	eva.Do("POST", "/payroll/_rollover", "").Expect(200, "new_index", "payroll-000002")
+	eva.Must("PUT", "/eva-0/_alias/payroll", "") // The alias now has no write index.
+	eva.Do("PUT", "/eva-0/_alias/payroll", `{"is_write_index":true}`).ExpectError(403, forbidden, "[read,all]")
 	eva.Must("PUT", "/eva-0/_alias/eva-now", "")
 	eva.Must("POST", "/eva-now/_rollover/eva-next", "")
+}
+
+func TestWritesToADataStreamCannotBeMovedIntoView(t *testing.T) {
+	n := secured(t)
+	n.Must("PUT", "/_index_template/s", `{"index_patterns":["payroll","eva-stream"],"data_stream":{}}`)
+	n.Must("PUT", "/_data_stream/payroll", "")
+	eva := addUser(n, "eva", `{"indices":[{"names":["payroll"],"privileges":["manage"]},{"names":["eva-*"],"privileges":["all"]}]}`)
+	const backing = `{"mappings":{"properties":{"@timestamp":{"type":"date"}}}}`
+	eva.Do("PUT", "/eva-1?verbatim&data_stream=payroll", backing).ExpectError(403, forbidden, "[read,all]")
+	eva.Must("POST", "/payroll/_rollover", "")
+
+	eva.Must("PUT", "/_data_stream/eva-stream", "")
+	eva.Must("PUT", "/eva-1?verbatim&data_stream=eva-stream", backing)
+	eva.Must("PUT", "/eva-1/_block/read_only", "")
+	eva.Do("PUT", "/eva-2?verbatim&data_stream=eva-stream", backing).ExpectError(403, "cluster_block_exception", "eva-1")
 }
 
 func TestNoChangeBringsAnIndexIntoView(t *testing.T) {
@@ -251,7 +268,7 @@ func TestNodeFilesAreNoWordLists(t *testing.T) {
 	for file, text := range map[string]string{
 		"taut.yml": "hunter2", "taut.YML.old": "hunter2", "taut.yml~": "hunter2", ".env": "hunter2", "data/words.txt": "hunter2",
 		"flat": "bootstrap.password: hunter2\n", "nested.txt": "bootstrap:\n  password: hunter2\n",
-		"defaults": "export ELASTIC_PASSWORD=hunter2\n",
+		"defaults": "export ELASTIC_PASSWORD=hunter2\n", "authority.txt": "-----BEGIN CERTIFICATE-----\nhunter2\n",
 	} {
 		analyze(stop, file, text).ExpectError(400, illegal, file)
 	}

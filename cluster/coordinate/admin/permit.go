@@ -69,33 +69,58 @@ func authorizeLinks(ctx context.Context, current *state.State, command state.Com
 
 // authorizeOutcome refuses any command after which the caller could read documents that
 // they could not before, whichever names it uses to get there.
-func authorizeOutcome(ctx context.Context, current, next *state.State) error {
+func authorizeOutcome(ctx context.Context, command state.Command, current, next *state.State) error {
 	rights := coordinate.PermitOf(ctx).Rights
 	if rights == nil || next.Aliases == current.Aliases && next.Streams == current.Streams {
 		return nil
 	}
-	gains := func(before, after *state.Index) bool {
-		return before != nil && after != nil && coordinate.CanRead(rights, next, after) && !coordinate.CanRead(rights, current, before)
-	}
 	for index := range next.Indices.All() {
 		before := current.Index(index.ID())
 		changed := before != index || next.Streams.Get(index.DataStream) != current.Streams.Get(index.DataStream)
-		if changed && gains(before, index) {
+		if changed && before != nil && coordinate.CanRead(rights, next, index) && !coordinate.CanRead(rights, current, before) {
 			return rights.Refusal(index.Name, access.Read)
 		}
 	}
-	// The documents that are yet to be written to an alias count too.
+	// The documents that are yet to be written to an alias or a data stream count too.
 	for group := range next.Aliases.All() {
-		if group == current.Aliases.Get(group.Name) {
-			continue
-		}
-		from, _ := current.WriteIndex(group.Name)
-		to, _ := next.WriteIndex(group.Name)
-		if gains(from, to) {
+		if group != current.Aliases.Get(group.Name) && bringsWritesIntoView(rights, current, next, group.Name) {
 			return rights.Refusal(group.Name, access.Read)
 		}
 	}
+	if rollover, is := command.(*state.RollOver); is && rollover.Generation > 0 {
+		return nil // The cluster has named the data stream's next index, as it would for anyone.
+	}
+	for stream := range next.Streams.All() {
+		if stream != current.Streams.Get(stream.Name) && bringsWritesIntoView(rights, current, next, stream.Name) {
+			return rights.Refusal(stream.Name, access.Read)
+		}
+	}
 	return nil
+}
+
+// bringsWritesIntoView reports whether the writes to a name move from an index that the caller cannot read to one that they can.
+// If an alias had no write index, each of its indices counts, or else the move could be made in two steps.
+func bringsWritesIntoView(rights *access.Rights, current, next *state.State, name string) bool {
+	to, _ := next.WriteIndex(name)
+	if to == nil || !coordinate.CanRead(rights, next, to) {
+		return false
+	}
+	isUnreadable := func(index *state.Index) bool { return !coordinate.CanRead(rights, current, index) }
+	from, _ := current.WriteIndex(name)
+	if from != nil {
+		return isUnreadable(from)
+	}
+	group := current.Aliases.Get(name)
+	if group == nil {
+		return false
+	}
+	for member := range current.Members(group) {
+		index, _ := current.WriteIndex(member)
+		if index != nil && isUnreadable(index) {
+			return true
+		}
+	}
+	return false
 }
 
 // authorizeAliasNames checks the aliases that a request spells out, whether they exist or not.

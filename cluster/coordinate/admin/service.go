@@ -74,7 +74,7 @@ func (s *Service) submit(ctx context.Context, command state.Command) (*state.Sta
 	if err != nil {
 		return nil, err
 	}
-	if err := authorizeOutcome(ctx, current, next); err != nil {
+	if err := authorizeOutcome(ctx, command, current, next); err != nil {
 		return nil, err
 	}
 	return s.node.Master.Submit(ctx, command)

@@ -41,6 +41,9 @@ func (s *Service) CreateVerbatim(ctx context.Context, v Verbatim, activeShards *
 			return Created{}, compat.IndexNotFound(v.Stream)
 		}
 		head, _ := current.WriteIndex(v.Stream)
+		if err := coordinate.Blocked(coordinate.Manage, head); err != nil {
+			return Created{}, err
+		}
 		command = &state.RollOver{Target: v.Stream, From: head.ID(), To: index}
 	}
 	started, err := s.create(ctx, command, index, activeShards, t)
