@@ -46,6 +46,18 @@ func TestStoppingNodeDoesNotWaitForAnAbsentPrimary(t *testing.T) {
 	writer.expect(http.StatusServiceUnavailable, "unavailable_shards_exception")
 }
 
+func TestStoppingNodeCancelsRequestsThatOnlyWait(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"settings":{"refresh_interval":-1}}`)
+	forReplica := dial(t, n).send(post("/a/_doc?wait_for_active_shards=2&timeout=1h", "Content-Length: 2") + "{}")
+	forRefresh := dial(t, n).send(post("/a/_doc/1?refresh=wait_for", "Content-Length: 2") + "{}")
+	n.Await("/a/_stats", "_all.primaries.indexing.index_total", "1")
+	n.Await("/_nodes/usage", "nodes."+n.Cluster.Self.ID+".rest_actions.index_document_action", "2")
+	n.Stop()
+	forReplica.expect(http.StatusServiceUnavailable, "unavailable_shards_exception")
+	forRefresh.expect(http.StatusCreated, "created")
+}
+
 func TestSearchWhoseAnswerIsLostLeavesNoContext(t *testing.T) {
 	holder := nodetest.Start(t)
 	loadNumbers(holder, "a", 3, 0, 30)

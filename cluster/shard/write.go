@@ -103,6 +103,9 @@ func (w *Writer) Finish(ctx context.Context, refresh RefreshPolicy) (Counts, err
 	if refresh != NoRefresh {
 		err = p.reveal(ctx, &done, refresh)
 	}
+	if errors.Is(err, context.Canceled) { // The writes are durable. A stopping node must not report them as failed.
+		return done.counts, nil
+	}
 	return done.counts, err
 }
 

@@ -13,6 +13,10 @@ import (
 // come back if the whole cluster is stopping. An election takes less.
 const outageGrace = 3 * time.Second
 
+// requestGrace is how long a stopping node lets its requests run before it cancels them. Some would
+// wait for minutes: for a refresh, a replica, a health status or a throttle. Containers are killed after ten seconds.
+const requestGrace = 5 * time.Second
+
 // Stop hands the node's duties to others, lets its requests finish, and closes it.
 // Once ctx ends it stops waiting for either, and loses no acknowledged write by that.
 //
@@ -52,6 +56,8 @@ func (n *Node) endBackgroundWork(ctx context.Context) {
 }
 
 func (n *Node) endRequests(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, requestGrace)
+	defer cancel()
 	if err := n.server.Shutdown(ctx); err != nil {
 		n.log.Warn("stopping before every client has its answer", "error", err)
 	}

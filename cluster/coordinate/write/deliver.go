@@ -40,6 +40,9 @@ func (s *Service) deliver(ctx context.Context, r *Request, part *shardOps) {
 		case err == nil:
 			part.setCopies(copies)
 			return
+		case errors.Is(err, context.Canceled):
+			failAll(part.ops, unknownOutcome(part.id, err))
+			return
 		case !shard.IsRetryable(err) && !errors.Is(err, errSuperseded):
 			failAll(part.ops, coordinate.WireError(err))
 			return
