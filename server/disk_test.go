@@ -17,8 +17,8 @@ import (
 func TestDiskThatFillsUnseenStaysReadable(t *testing.T) {
 	var full atomic.Bool
 	failed, disk, config := make(chan struct{}, 1), vfs.NewMem(), nodetest.Configure(t)
-	disk.SetFault(func(op vfs.Op, _ string) error {
-		if !full.Load() || op != vfs.OpWrite {
+	disk.SetFault(func(op vfs.Op, path string) error {
+		if !full.Load() || op != vfs.OpWrite || !strings.Contains(path, "indices") { // the state has the room of its ballast
 			return nil
 		}
 		select {

@@ -110,7 +110,7 @@ func TestRestoreOptions(t *testing.T) {
 	n.Must("POST", restore, `{"rename_pattern":"(.+)","rename_replacement":"new_$1","include_aliases":false,
 		"index_settings":{"number_of_replicas":0},"ignore_index_settings":"index.refresh*"}`)
 	n.Do("GET", "/new_a", "").Expect(200, "new_a.settings.index.number_of_replicas", "0", "new_a.aliases", "{}")
-	if shown := n.Must("GET", "/new_a/_settings", "").String(); strings.Contains(shown, "9s") {
+	if shown := n.Must("GET", "/new_a/_settings", "").String(); strings.Contains(shown, `"9s"`) {
 		t.Errorf("kept an ignored setting: %s", shown)
 	}
 	n.Do("GET", "/new_a/_doc/1?routing=k", "").Expect(200, "_source.x", "1")
