@@ -105,8 +105,12 @@ func Open(config Config) (*Log, error) {
 	return l, nil
 }
 
-// Close stops Raft. The storage stays open.
+// Close stops Raft. The storage stays open. A last snapshot spares the next start, which
+// may be of another release, a replay of this one's commands.
 func (l *Log) Close() {
+	if _, commands := l.Applied(); commands > 0 {
+		_ = l.raft.Snapshot().Error() // the log has it all too
+	}
 	l.mu.Lock()
 	l.stop()
 	l.mu.Unlock()
