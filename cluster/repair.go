@@ -170,7 +170,9 @@ func (r *repair) repairCopy(c shard.StoredCopy) error {
 	if report.MayLoseMore {
 		r.tell("  Its latest writes and deletes cannot be counted, so more may be lost, and deleted documents may be back.")
 	}
-	r.tell("  Set aside: %s", strings.Join(report.SetAside, ", "))
+	if len(report.SetAside) > 0 {
+		r.tell("  Set aside: %s", strings.Join(report.SetAside, ", "))
+	}
 	if c.HasOthers {
 		r.tell("  Another node has a copy in sync. This one is rebuilt from it, and serves only after allocate_stale_primary.")
 	}

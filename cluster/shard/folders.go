@@ -142,6 +142,9 @@ func (d Folders) Salvage(c StoredCopy, setAsideDir string, apply bool) (engine.R
 		return NewParser(schema)
 	}
 	report, err := engine.Salvage(config, setAsideDir, false)
+	if names, _ := d.FS.List(c.Dir); errors.Is(err, engine.ErrNoCommit) && c.InSync && len(names) > 0 {
+		return d.restartEmpty(config, apply)
+	}
 	if err != nil || !apply || len(report.Damage) == 0 {
 		return report, err
 	}
@@ -149,4 +152,21 @@ func (d Folders) Salvage(c StoredCopy, setAsideDir string, apply bool) (engine.R
 		return report, err
 	}
 	return engine.Salvage(config, setAsideDir, true)
+}
+
+// restartEmpty serves a copy that has lost its commit, and whose other files hold no operation.
+func (d Folders) restartEmpty(config engine.Config, apply bool) (engine.Report, error) {
+	missing := &vfs.CorruptError{Path: config.Dir, Reason: "it holds no commit"}
+	report := engine.Report{Damage: []*vfs.CorruptError{missing}, MayLoseMore: true}
+	if !apply {
+		return report, nil
+	}
+	if err := vfs.WriteAtomic(d.FS, filepath.Join(config.Dir, lossyName), nil); err != nil {
+		return report, err
+	}
+	e, err := engine.Create(config)
+	if err != nil {
+		return report, err
+	}
+	return report, e.Abandon()
 }

@@ -23,7 +23,7 @@ func (c *repairCommand) Run() error {
 	case err != nil:
 		return err
 	case !needed:
-		fmt.Println("There is nothing to repair.")
+		fmt.Println("There is nothing for this command to repair.")
 	case !c.AcceptDataLoss:
 		return errors.New("nothing has been changed; add --accept-data-loss to carry this out")
 	default:
