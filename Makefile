@@ -40,10 +40,12 @@ clients:
 	integration/programs/install.sh $(CURDIR)/bin/programs
 	go test -trimpath -count 1 -v ./integration -run 'TestPrograms|TestOfficialClients' -programs $(CURDIR)/bin/programs
 
-# The cluster's fault tests on many more seeds, starting from SEED.
+# The model test for SOAK, and then the cluster's fault tests on SEEDS schedules, both starting from SEED.
 SEED ?= $(shell date +%s)
+SOAK ?= 30m
 SEEDS ?= 250
 soak:
+	go test -trimpath ./integration/model -run TestModel -timeout 0 -failfast -seed $(SEED) -duration $(SOAK)
 	go test -trimpath ./cluster -run TestRandomFaults -timeout 0 -failfast -seed $(SEED) -seeds $(SEEDS)
 
 # Every fuzz target whose name matches FUZZ, one after another. An input that fails

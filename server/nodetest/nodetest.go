@@ -62,9 +62,18 @@ func Configure(t testing.TB, pairs ...string) cluster.Config {
 // StartWith runs a node, and does not wait for it to join.
 func StartWith(t testing.TB, config cluster.Config) *Node {
 	t.Helper()
-	started, err := node.Start(config)
+	n, err := TryStart(t, config)
 	if err != nil {
 		t.Fatal(err)
+	}
+	return n
+}
+
+// TryStart is StartWith for a node that may refuse to start.
+func TryStart(t testing.TB, config cluster.Config) (*Node, error) {
+	started, err := node.Start(config)
+	if err != nil {
+		return nil, err
 	}
 	n := &Node{Node: started, Client: NewClient(t, started.Address), Config: config}
 	if started.Trust != nil {
@@ -74,7 +83,7 @@ func StartWith(t testing.TB, config cluster.Config) *Node {
 		n.Client = n.As("elastic", password)
 	}
 	t.Cleanup(n.Kill)
-	return n
+	return n, nil
 }
 
 // Stop ends the node as SIGTERM does.
