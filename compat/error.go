@@ -15,18 +15,18 @@ import (
 // that it crosses the transport whole. Treat a returned Error as immutable:
 // With and CausedBy make copies.
 type Error struct {
-	Status  int
-	Type    string // such as "index_not_found_exception"
-	Reason  string
-	Details []Detail // printed beside type and reason
-	Cause   *Error   // printed as caused_by
-	Roots   []*Error // root_cause, where that is not the error itself
+	Status  int      `json:"Status"`
+	Type    string   `json:"Type"` // such as "index_not_found_exception"
+	Reason  string   `json:"Reason"`
+	Details []Detail `json:"Details"` // printed beside type and reason
+	Cause   *Error   `json:"Cause"`   // printed as caused_by
+	Roots   []*Error `json:"Roots"`   // root_cause, where that is not the error itself
 }
 
 // Detail is one further key of an error. JSON is its encoded value.
 type Detail struct {
-	Key  string
-	JSON []byte
+	Key  string `json:"Key"`
+	JSON []byte `json:"JSON"`
 }
 
 // Errorf returns an error of the given HTTP status and Elasticsearch type.

@@ -1,7 +1,9 @@
 package integration
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -36,6 +38,9 @@ type process struct {
 	t    *testing.T
 	args []string
 	cmd  *exec.Cmd
+
+	binary string    // in place of the usual one
+	log    io.Writer // in place of the test's output
 }
 
 // freePorts picks below the range of outgoing connections, so that none of those
@@ -89,8 +94,8 @@ func (p *process) start() {
 }
 
 func (p *process) launch() {
-	p.cmd = exec.Command(binary, p.args...)
-	p.cmd.Stderr = p.t.Output()
+	p.cmd = exec.Command(cmp.Or(p.binary, binary), p.args...)
+	p.cmd.Stderr = cmp.Or(p.log, p.t.Output())
 	if err := p.cmd.Start(); err != nil {
 		p.t.Fatal(err)
 	}

@@ -171,10 +171,10 @@ func (s *logStore) compact(first uint64) error {
 	if err := s.fs.Rename(temp, s.path); err != nil {
 		return errors.Join(err, file.Close())
 	}
-	_ = s.closeSource()          // it has nothing that is not synced
-	s.source, s.file = file, nil // the next write syncs the new name first
+	_ = s.closeSource() // it has nothing that is not synced
+	s.source, s.file = file, nil
 	s.contents, err = parseLog(s.path, compacted)
-	return err
+	return errors.Join(err, s.reopen())
 }
 
 func createSynced(fs vfs.FS, path string, data []byte) (vfs.File, error) {
@@ -206,10 +206,7 @@ func (s *logStore) append(records []byte) error {
 // write starts anew from the last sound record after a failure, so no failed sync is trusted.
 func (s *logStore) write(records []byte) error {
 	if s.file == nil {
-		if err := s.fs.SyncDir(filepath.Dir(s.path)); err != nil {
-			return err
-		}
-		if err := s.makeWritable(); err != nil {
+		if err := s.reopen(); err != nil {
 			return err
 		}
 	}
@@ -224,6 +221,14 @@ func (s *logStore) write(records []byte) error {
 	s.add(records)
 	_, _ = s.file.WriteAt(encodeHeader(s.end), 0) // an older length only makes damage harder to tell from a torn tail
 	return nil
+}
+
+// reopen first makes sure that the file's name lasts, as a compaction may have replaced it.
+func (s *logStore) reopen() error {
+	if err := s.fs.SyncDir(filepath.Dir(s.path)); err != nil {
+		return err
+	}
+	return s.makeWritable()
 }
 
 func (s *logStore) ballastPath() string { return filepath.Join(filepath.Dir(s.path), ballastName) }
