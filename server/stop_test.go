@@ -55,7 +55,7 @@ func TestStoppingNodeCancelsRequestsThatOnlyWait(t *testing.T) {
 	n.Await("/_nodes/usage", "nodes."+n.Cluster.Self.ID+".rest_actions.index_document_action", "2")
 	n.Stop()
 	forReplica.expect(http.StatusServiceUnavailable, "unavailable_shards_exception")
-	forRefresh.expect(http.StatusCreated, "created")
+	forRefresh.expect(http.StatusCreated, `"successful":1,"failed":0`)
 }
 
 func TestSearchWhoseAnswerIsLostLeavesNoContext(t *testing.T) {

@@ -100,11 +100,12 @@ func (w *Writer) Finish(ctx context.Context, refresh RefreshPolicy) (Counts, err
 	}
 	w.Close() // waiting for a refresh must not hold up a hand-over
 	p.advanceCheckpoint()
+	durable := done.counts
 	if refresh != NoRefresh {
 		err = p.reveal(ctx, &done, refresh)
 	}
-	if errors.Is(err, context.Canceled) { // The writes are durable. A stopping node must not report them as failed.
-		return done.counts, nil
+	if errors.Is(err, context.Canceled) { // A stopping node must not report durable writes as failed.
+		return durable, nil
 	}
 	return done.counts, err
 }
