@@ -37,7 +37,7 @@ var steps = []struct {
 	{8, (*history).flush},
 	{6, (*history).merge},
 	{6, (*history).addField},
-	{4, (*history).extendField},
+	{5, (*history).extendFields},
 	{4, (*history).changeSettings},
 	{2, (*history).closeAndOpen},
 	{2, (*history).resize},

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -194,15 +195,20 @@ func (h *history) addField(ix *index) {
 	}
 }
 
-// extendField tries to put a field of any type under a mapped one. It may be refused, but must do no harm if it is not.
-func (h *history) extendField(ix *index) {
-	name := pick(h, sortedKeys(ix.schema.types))
-	if name == counter || !ix.schema.mapped[name] {
-		return
+// extendFields tries to put a field of any type under each mapped one, between two writes.
+// That may be refused, but must do no harm if it is not.
+func (h *history) extendFields(ix *index) {
+	h.writeBulk(ix)
+	for _, name := range sortedKeys(ix.schema.types) {
+		t := ix.schema.types[name]
+		if name == counter || !ix.schema.mapped[name] || t.key == "" && !h.oneIn(8) {
+			continue
+		}
+		extended := maps.Clone(t.mapping)
+		extended[pick(h, []string{"fields", "properties"})] = object{cmp.Or(t.key, "raw"): pick(h, fieldTypes).mapping}
+		if h.do("PUT", "/"+ix.name+"/_mapping", object{"properties": object{name: extended}}).Status == http.StatusOK {
+			ix.schema.extended[name] = true
+		}
 	}
-	extended := maps.Clone(ix.schema.types[name].mapping)
-	extended[pick(h, []string{"fields", "properties"})] = object{pick(h, []string{"k", "raw"}): pick(h, fieldTypes).mapping}
-	if h.do("PUT", "/"+ix.name+"/_mapping", object{"properties": object{name: extended}}).Status == http.StatusOK {
-		ix.schema.extended[name] = true
-	}
+	h.writeBulk(ix)
 }
