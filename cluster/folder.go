@@ -44,7 +44,9 @@ func newDataFolder(fsys vfs.FS, path string) *dataFolder {
 func (f *dataFolder) state() string { return filepath.Join(f.path, "state") }
 
 func (f *dataFolder) shards() shard.Folders {
-	return shard.Folders{FS: f.fs, Indices: filepath.Join(f.path, "indices"), Definitions: filepath.Join(f.path, "definitions")}
+	return shard.Folders{
+		FS: f.fs, Indices: filepath.Join(f.path, "indices"), Definitions: filepath.Join(f.path, "definitions"), SetAside: f.newSetAside,
+	}
 }
 
 func (f *dataFolder) setAside() string { return filepath.Join(f.path, "set-aside") }
@@ -161,11 +163,11 @@ func (f *dataFolder) recoverState(log *slog.Logger) error {
 	default:
 		log.Warn("the cluster state is damaged; this node will get it from the master, and keeps its shards", "damage", damage)
 	}
-	return f.giveUpState(func(*identity) {})
+	return f.giveUpState(f.newSetAside(), func(*identity) {})
 }
 
 // giveUpState sets the cluster state aside, so that the node joins with none.
-func (f *dataFolder) giveUpState(edit func(*identity)) error {
+func (f *dataFolder) giveUpState(aside string, edit func(*identity)) error {
 	err := f.ledger.update(func(id *identity) {
 		id.Rejoining = true
 		edit(id)
@@ -173,7 +175,7 @@ func (f *dataFolder) giveUpState(edit func(*identity)) error {
 	if err != nil {
 		return err
 	}
-	if err := consensus.SetAside(f.fs, f.state(), filepath.Join(f.newSetAside(), "state")); err != nil {
+	if err := consensus.SetAside(f.fs, f.state(), filepath.Join(aside, "state")); err != nil {
 		return err
 	}
 	f.storage = consensus.ReadStorage(f.fs, f.state())

@@ -16,6 +16,8 @@ type identity struct {
 	Applied uint64 `json:"Applied,omitempty"`
 	// Voters are the addresses of the other nodes that vote, from which a lost log can be rebuilt.
 	Voters []string `json:"Voters,omitempty"`
+	// Shared is set if the cluster has another node, or waits for one that has a copy.
+	Shared bool `json:"Shared,omitempty"`
 	// Rejoining is set from when the log is given up until the master knows.
 	Rejoining bool `json:"Rejoining,omitempty"`
 }
@@ -63,11 +65,15 @@ func (l *ledger) SaveClusterUUID(uuid string) error {
 	return l.update(func(id *identity) { id.ClusterUUID = uuid })
 }
 
-func (l *ledger) SaveProgress(applied uint64, voters []string) error {
-	if saved := l.identity(); saved.Applied == applied && slices.Equal(saved.Voters, voters) {
+func (l *ledger) SaveProgress(applied *state.State, voters []string) error {
+	if saved := l.identity(); saved.Applied == applied.Version && slices.Equal(saved.Voters, voters) {
 		return nil
 	}
-	return l.update(func(id *identity) { id.Applied, id.Voters = applied, voters })
+	shared := applied.Nodes.Len() > 1
+	for _, sh := range applied.Shards() {
+		shared = shared || slices.ContainsFunc(sh.InSync, func(m state.Member) bool { return applied.Nodes.Get(m.Node) == nil })
+	}
+	return l.update(func(id *identity) { id.Applied, id.Voters, id.Shared = applied.Version, voters, shared })
 }
 
 func (l *ledger) Voters() []string  { return l.identity().Voters }

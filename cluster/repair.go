@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,6 +68,9 @@ func (r *repair) repairState() error {
 		return r.rejoin()
 	case r.NewCluster:
 		return r.foundCluster()
+	case id.Rejoining:
+		r.tell("The node has given up its cluster state, and waits for a master. If there will be none, add --new-cluster.")
+		return nil
 	case r.stateDamage == nil && (r.identityDamage == nil || r.storage.Owner() != ""):
 		if r.identityDamage != nil {
 			r.tell("The node restores its identity from the cluster state when it starts.")
@@ -75,21 +79,26 @@ func (r *repair) repairState() error {
 	case len(id.Voters) > 0:
 		r.tell("The node gets the cluster state from the master when it starts. If most voters are lost for good, add --new-cluster.")
 		return nil
-	case r.current.Nodes.Len() > 1:
-		return errors.New("the cluster has other nodes. If they have a master, add --rejoin. " +
-			"If not, repair the one with the best state with --new-cluster, and the others with --rejoin")
+	case !r.isAlone():
+		return errors.New("the cluster has other nodes. If they have a master, add --rejoin. If not, take a node whose state " +
+			"is whole, or else the one that had applied the highest entry, and repair it with --new-cluster and the others with --rejoin")
 	}
 	return r.foundCluster()
 }
 
+func (r *repair) isAlone() bool { return r.current.Nodes.Len() <= 1 && !r.ledger.identity().Shared }
+
 func (r *repair) rejoin() error {
 	r.needed = true
-	r.tell("The node gives up its cluster state, and joins the cluster of its seed hosts. It keeps its shards: " +
-		"those that the cluster does not know become dangling indices.")
+	r.tell("The node gives up its cluster state, and joins the cluster of its seed hosts. It keeps its shards. " +
+		"One that the cluster does not know is a dangling index, and one that the cluster's own copy replaces goes to set-aside.")
 	if !r.AcceptDataLoss {
 		return nil
 	}
-	return r.giveUpState(func(id *identity) {
+	if err := r.shards().MarkUnvetted(); err != nil {
+		return err
+	}
+	return r.giveUpState(r.aside, func(id *identity) {
 		id.NodeID, id.ClusterUUID = cmp.Or(id.NodeID, state.NewID()), ""
 	})
 }
@@ -106,12 +115,23 @@ func (r *repair) foundCluster() error {
 	if damage != nil {
 		r.tell("DAMAGED  %v", damage)
 	}
+	folders, err := r.shards().UUIDs()
+	if err != nil {
+		return err
+	}
 	version := max(id.Applied, r.storage.LastIndex(), r.current.Version) + 1
 	founded, notes := r.current.Refound(state.Founding{
-		UUID: state.NewID(), Version: version, NodeID: nodeID, NewNode: id.NodeID == "", Local: local, At: time.Now(),
+		UUID: state.NewID(), Version: version, NodeID: nodeID, NewNode: id.NodeID == "", Alone: r.isAlone(), Behind: r.stateDamage != nil,
+		Local: local, Folders: folders, At: time.Now(),
 	})
-	r.tell("The node becomes the only voter of a new cluster, which starts from entry %d of the old one's state.", r.current.Version)
-	r.tell("Later changes to templates, pipelines, policies, settings, users and keys are lost, as are writes that only other nodes hold.")
+	r.tell("The node becomes the only voter of a new cluster. It had applied entry %d of the old one's state, which can be read up to entry %d.",
+		max(id.Applied, r.current.Version), r.current.Version)
+	r.tell("Later changes to templates, pipelines, policies, settings, users and keys are lost. Writes that only other nodes hold are not served.")
+	for _, uuid := range slices.Sorted(maps.Keys(folders)) {
+		if founded.IndexByUUID(uuid) == nil && !founded.IsDeleted(uuid) {
+			notes = append(notes, fmt.Sprintf("the index with UUID [%s] is NOT brought back. Its folders are kept, as a dangling index", uuid))
+		}
+	}
 	for _, note := range notes {
 		r.tell("  %s", note)
 	}
@@ -123,7 +143,7 @@ func (r *repair) foundCluster() error {
 		return err
 	}
 	// Until the new state is whole, it ends before the entry that this names, and the node does not start.
-	err := r.ledger.update(func(id *identity) { *id = identity{NodeID: nodeID, ClusterUUID: founded.UUID, Applied: version} })
+	err = r.ledger.update(func(id *identity) { *id = identity{NodeID: nodeID, ClusterUUID: founded.UUID, Applied: version} })
 	if err != nil {
 		return err
 	}
@@ -174,7 +194,7 @@ func (r *repair) repairCopy(c shard.StoredCopy) error {
 		r.tell("  Set aside: %s", strings.Join(report.SetAside, ", "))
 	}
 	if c.HasOthers {
-		r.tell("  Another node has a copy in sync. This one is rebuilt from it, and serves only after allocate_stale_primary.")
+		r.tell("  Another node's copy is listed as in sync, and goes first. If that is lost too, start this one with allocate_stale_primary.")
 	}
 	return nil
 }

@@ -165,3 +165,38 @@ func TestNewShardDoesNotStartOverOneThatServed(t *testing.T) {
 		c.expect(docs, ids...)
 	})
 }
+
+// Every state is lost, and the operator founds the new cluster on the node that was behind.
+func TestRejoinedCopiesAreUsedOrSetAside(t *testing.T) {
+	simulate(t, 1, func(c *testCluster) {
+		c.found(3)
+		behind, ahead := c.machines[0], c.machines[1]
+		c.createIndex(docs, 1, 2)
+		c.createIndex("spread", 3, 0)
+		early, spread := ahead.fill(docs, "a", 5), ahead.fill("spread", "a", 20)
+		time.Sleep(time.Minute)
+		behind.kill()
+		ahead.put(docs, "only-on-the-others", `{}`)
+		for _, m := range c.machines {
+			m.kill()
+		}
+		for _, m := range c.machines {
+			c.check(m.disk.RemoveAll("/data/state"))
+			m.repair(cluster.RepairOptions{NewCluster: m == behind, Rejoin: m != behind})
+			m.start()
+		}
+		c.expect(docs, early...)
+		c.expect("spread", spread...)
+		if !ahead.hasFileWith("/data/set-aside", "only-on-the-others") {
+			c.Error("the later write is in no file")
+		}
+	})
+}
+
+func (m *machine) hasFileWith(dir, text string) bool {
+	names, _ := m.disk.List(dir)
+	return slices.ContainsFunc(names, func(name string) bool {
+		data, _ := vfs.ReadFile(m.disk, path.Join(dir, name))
+		return strings.Contains(string(data), text) || m.hasFileWith(path.Join(dir, name), text)
+	})
+}

@@ -109,7 +109,9 @@ func Open(config Config) (*Log, error) {
 // may be of another release, a replay of this one's commands.
 func (l *Log) Close() {
 	if _, commands := l.Applied(); commands > 0 {
-		_ = l.raft.Snapshot().Error() // the log has it all too
+		ctx, cancel := context.WithTimeout(l.ctx, patience)               // Raft may be waiting for a full disk
+		_ = l.await(ctx, func() raft.Future { return l.raft.Snapshot() }) // the log has it all too
+		cancel()
 	}
 	l.mu.Lock()
 	l.stop()

@@ -56,6 +56,13 @@ func readLog(fs vfs.FS, path string) (*logStore, error) {
 	return s, errors.Join(err, damage)
 }
 
+// convertLater adds records to a converted log that is yet to be stored.
+func (s *logStore) convertLater(records []byte) {
+	s.converted = wholeLog(append(s.converted[headerSize:], records...))
+	s.source = bytes.NewReader(s.converted)
+	s.add(records)
+}
+
 // makeWritable stores a converted log, and cuts off a torn tail.
 func (s *logStore) makeWritable() error {
 	if s.converted != nil {
@@ -172,7 +179,7 @@ func (s *logStore) compact(first uint64) error {
 		return errors.Join(err, file.Close())
 	}
 	_ = s.closeSource() // it has nothing that is not synced
-	s.source, s.file = file, nil
+	s.source, s.file, s.converted = file, nil, nil
 	s.contents, err = parseLog(s.path, compacted)
 	return errors.Join(err, s.reopen())
 }
@@ -256,6 +263,9 @@ func (s *logStore) refillBallast() {
 func (s *logStore) Set(key, value []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if old, isSet := s.values[string(key)]; isSet && bytes.Equal(old, value) { // Raft sets its term at each start
+		return nil
+	}
 	return s.append(appendValue(nil, string(key), value))
 }
 

@@ -78,8 +78,13 @@ func (s *Storage) DamagedSnapshots() (damage []error) {
 	return damage
 }
 
-// MakeWritable creates the storage if it is absent, and converts one of version 1.
+// MakeWritable creates the storage if it is absent. One of version 1 is converted only at the
+// first write, so that a node which the first release refuses can still go back to that.
 func (s *Storage) MakeWritable(owner string) error {
+	if s.log.converted != nil && !s.IsAbsent() {
+		s.log.convertLater(appendValue(nil, ownerKey, []byte(owner)))
+		return nil
+	}
 	if err := s.log.fs.MkdirAll(s.snapshots.dir); err != nil {
 		return err
 	}

@@ -180,9 +180,13 @@ func TestLogOfVersion1(t *testing.T) {
 	}
 
 	must(0, os.WriteFile(path, sound, 0o600))
-	must(0, open(vfs.OS, dir).Close())
+	opened := open(vfs.OS, dir)
+	if must(0, opened.log.SetUint64([]byte(termKey), 7)); !bytes.Equal(must(os.ReadFile(path)), sound) {
+		t.Error("the log was converted before anything changed")
+	}
+	must(0, errors.Join(opened.log.SetUint64([]byte(termKey), 8), opened.Close()))
 	s := ReadStorage(vfs.OS, dir)
-	if err := s.Check(3); err != nil || !reflect.DeepEqual(entriesOf(s.log), want) || must(s.log.GetUint64([]byte(termKey))) != 7 {
+	if err := s.Check(3); err != nil || !reflect.DeepEqual(entriesOf(s.log), want) || must(s.log.GetUint64([]byte(termKey))) != 8 {
 		t.Errorf("the converted log has %+v, %v", entriesOf(s.log), err)
 	}
 }

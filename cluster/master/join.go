@@ -78,9 +78,9 @@ func (s *Service) seekMaster(r *reign) ([]*description, error) {
 			continue
 		}
 		// Adopting first means that no two clusters ever send this node their logs.
-		err := s.adopt(peer.ClusterUUID)
+		err := s.askToBeForgotten(ctx, peer)
 		if err == nil {
-			err = s.askToBeForgotten(ctx, peer.Node.ID)
+			err = s.adopt(peer.ClusterUUID)
 		}
 		if err == nil {
 			_, err = joinAction.Call(ctx, s.transport, peer.Node.ID, s.self)

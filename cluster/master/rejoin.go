@@ -17,8 +17,8 @@ var forgetAction = transport.NewAction[state.Node, transport.None]("master/forge
 type Ledger interface {
 	// SaveClusterUUID durably ties the data folder to a cluster.
 	SaveClusterUUID(uuid string) error
-	// SaveProgress notes an entry that the node has applied, and the addresses of the other voters.
-	SaveProgress(applied uint64, voters []string) error
+	// SaveProgress notes a state that the node has applied, and the addresses of the other voters.
+	SaveProgress(applied *state.State, voters []string) error
 	// Voters returns the addresses that were last saved.
 	Voters() []string
 	// IsRejoining reports whether the log was lost, and the master has yet to hear of it.
@@ -30,12 +30,16 @@ type Ledger interface {
 // progressInterval bounds how often the Ledger is written.
 const progressInterval = time.Second
 
-// askToBeForgotten ends the rejoining, if there is one.
-func (s *Service) askToBeForgotten(ctx context.Context, leader string) error {
+// askToBeForgotten ends the rejoining, if there is one. The node is tied to the leader's cluster
+// only once that has committed something, as it may be what is left of a cluster that has ended.
+func (s *Service) askToBeForgotten(ctx context.Context, leader *description) error {
 	if !s.config.Ledger.IsRejoining() {
 		return nil
 	}
-	if _, err := forgetAction.Call(ctx, s.transport, leader, s.self); err != nil {
+	if _, err := forgetAction.Call(ctx, s.transport, leader.Node.ID, s.self); err != nil {
+		return err
+	}
+	if err := s.adopt(leader.ClusterUUID); err != nil {
 		return err
 	}
 	return s.config.Ledger.EndRejoining()
@@ -74,7 +78,7 @@ func (s *Service) saveProgress() {
 	}
 	voters := s.raft.VoterAddresses()
 	slices.Sort(voters)
-	if err := s.config.Ledger.SaveProgress(st.Version, slices.Compact(voters)); err != nil {
+	if err := s.config.Ledger.SaveProgress(st, slices.Compact(voters)); err != nil {
 		s.log.Debug("cannot note how far the cluster state has come", "error", err)
 	}
 }

@@ -1,13 +1,10 @@
 package shard
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -142,7 +139,7 @@ func (c *Copy) open(routing state.Copy, term int64) {
 	if !routing.Primary || c.ctx.Err() != nil {
 		return
 	}
-	if err := c.openPrimary(routing); err != nil {
+	if err := c.openPrimary(routing, term); err != nil {
 		c.fail(err)
 		return
 	}
@@ -150,19 +147,22 @@ func (c *Copy) open(routing state.Copy, term int64) {
 }
 
 // openPrimary discards files only on an operator's word, or if they are of an attempt that never served.
-func (c *Copy) openPrimary(routing state.Copy) error {
-	sh := c.shard()
+func (c *Copy) openPrimary(routing state.Copy, term int64) error {
+	sh, folders := c.shard(), c.service.config.Folders
 	switch {
+	case !routing.Forced && c.isAheadOfState(routing, term):
+		return fmt.Errorf("%s has served under a later cluster state than the present one, which must have been rolled back. "+
+			"The files are kept: stop the node, and run \"taut repair --new-cluster\"", c.dir())
 	case !routing.Empty:
 		if routing.Forced || !hasOthersInSync(sh, routing.Node) {
-			if err := c.acceptLoss(); err != nil {
+			if err := folders.unmark(c.dir(), lossy); err != nil {
 				return err
 			}
 		}
-		return c.openStored()
-	case !routing.Forced && c.service.config.hasServed(c.id):
-		return fmt.Errorf("%s has served, but the cluster state takes the shard for a new one, so the state is out of date. "+
-			"The files are kept: stop the node, and run \"taut repair --new-cluster\"", c.dir())
+		if err := c.openStored(); err != nil {
+			return err
+		}
+		return folders.unmark(c.dir(), unvetted) // it is now the cluster's own
 	case sh.IsNew() && c.Index().Origin != nil:
 		return c.fill()
 	case routing.Forced:
@@ -177,15 +177,10 @@ func (c *Copy) openPrimary(routing state.Copy) error {
 	return err
 }
 
-func (c *Copy) lossyPath() string { return filepath.Join(c.dir(), lossyName) }
-
-// acceptLoss lets a copy open that a repair has dropped writes from.
-func (c *Copy) acceptLoss() error {
-	err := c.service.config.FS.Remove(c.lossyPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return cmp.Or(err, c.service.config.FS.SyncDir(c.dir()))
+// isAheadOfState reports whether the definition on disk tells of a time that the state has not reached.
+func (c *Copy) isAheadOfState(routing state.Copy, term int64) bool {
+	local, held := c.service.config.lastServed(c.id)
+	return held != nil && (routing.Empty || held.Term >= term || local.Revision() > c.Index().Revision())
 }
 
 // verifiedFirst is the size of the largest copy that waits for its checksums. Others serve meanwhile.
@@ -195,8 +190,9 @@ const verifiedFirst = 256 << 20
 // copy may still be chosen, and would otherwise be served.
 func (c *Copy) openStored() error {
 	c.track(StageVerify, nil)
-	if _, err := vfs.ReadFile(c.service.config.FS, c.lossyPath()); err == nil {
-		return errors.New("a repair has dropped writes from this copy, and another copy has them; allocate_stale_primary starts it all the same")
+	if c.service.config.isMarked(c.dir(), lossy) {
+		return errors.New("a repair has dropped writes from this copy, and another is listed as in sync. " +
+			"If that is lost too, start this one with allocate_stale_primary")
 	}
 	return c.adopt(engine.OpenVerified(c.engineConfig(), verifiedFirst))
 }
@@ -225,7 +221,7 @@ func (c *Copy) closeEngine() error {
 
 func (c *Copy) wipe() error {
 	_ = c.closeEngine() // its files are about to go
-	if err := c.service.config.FS.RemoveAll(c.dir()); err != nil {
+	if err := c.service.discard(c.dir()); err != nil {
 		return err
 	}
 	return c.service.config.FS.MkdirAll(c.dir())
@@ -251,6 +247,9 @@ func (c *Copy) fail(cause error) {
 			return
 		}
 		c.cancel()
+		if isCorrupt(cause) && !hasOthersInSync(c.shard(), c.service.config.Self.ID) {
+			cause = fmt.Errorf("%w. No other copy is in sync: restore a snapshot, or stop the node and run \"taut repair\"", cause)
+		}
 		c.log.Warn("this copy has failed", "error", cause)
 		go c.report(&state.FailCopy{
 			Authority: state.Authority{Shard: c.id}, CopyID: c.allocationID, Details: cause.Error(), At: time.Now(),

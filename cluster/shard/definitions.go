@@ -17,17 +17,22 @@ import (
 // definitionPause lets a burst of changes to a mapping share one write of its definition.
 const definitionPause = 100 * time.Millisecond
 
-// noteDefinition has an index's definition written soon, or removed if ix is nil. The caller holds mu.
-func (s *Service) noteDefinition(uuid string, ix *state.Index) {
-	s.unsaved[uuid] = ix
+type unsaved struct {
+	id    state.IndexID
+	state *state.State
+}
+
+// noteDefinition has an index's definition written soon, or removed if the state lacks the index. The caller holds mu.
+func (s *Service) noteDefinition(id state.IndexID, st *state.State) {
+	s.unsaved[id.UUID] = unsaved{id: id, state: st}
 	if s.saving {
 		return
 	}
 	s.saving = true
 	s.workers.Go(func() {
 		for batch := s.takeUnsaved(); len(batch) > 0; batch = s.takeUnsaved() {
-			for uuid, ix := range batch {
-				if err := s.saveDefinition(uuid, ix); err != nil {
+			for _, u := range batch {
+				if err := s.saveDefinition(u.id, u.state); err != nil {
 					s.config.Log.Warn("cannot store the definition of an index beside its shards", "error", err)
 				}
 			}
@@ -36,7 +41,7 @@ func (s *Service) noteDefinition(uuid string, ix *state.Index) {
 	})
 }
 
-func (s *Service) takeUnsaved() map[string]*state.Index {
+func (s *Service) takeUnsaved() map[string]unsaved {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	batch := maps.Clone(s.unsaved)
@@ -45,26 +50,30 @@ func (s *Service) takeUnsaved() map[string]*state.Index {
 	return batch
 }
 
-func (s *Service) saveDefinition(uuid string, ix *state.Index) error {
-	path := filepath.Join(s.config.Definitions, uuid)
+func (s *Service) saveDefinition(id state.IndexID, st *state.State) error {
+	ix, path := st.Index(id), filepath.Join(s.config.Definitions, id.UUID)
 	if ix == nil {
 		if err := s.config.FS.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil
 	}
-	local, held := ix.Local(), map[int]state.LocalCopy{}
-	if old, err := s.config.readDefinition(uuid); err == nil {
-		for _, c := range old.Copies {
-			held[c.Shard] = c
-		}
+	local, held := st.Local(ix), map[int]state.LocalCopy{}
+	old, err := s.config.readDefinition(id.UUID)
+	if err != nil {
+		old = new(state.LocalIndex)
 	}
+	for _, c := range old.Copies {
+		held[c.Shard] = c
+	}
+	serves := false
 	for number, sh := range ix.Shards {
 		if c := sh.On(s.config.Self.ID); c != nil && c.Status == state.Started {
 			held[number] = state.LocalCopy{Shard: number, Term: sh.Term, Primary: c.Primary}
+			serves = true
 		}
 	}
-	if len(held) == 0 {
+	if !serves { // the state may be the one that is behind
 		return nil
 	}
 	local.Copies = slices.SortedFunc(maps.Values(held), func(a, b state.LocalCopy) int { return cmp.Compare(a.Shard, b.Shard) })
@@ -72,14 +81,22 @@ func (s *Service) saveDefinition(uuid string, ix *state.Index) error {
 	if err != nil {
 		return err
 	}
-	if stored, _ := vfs.ReadFile(s.config.FS, path); bytes.Equal(stored, record) {
+	old.StateVersion = local.StateVersion
+	if stored, _ := state.Seal(old); bytes.Equal(stored, record) {
 		return nil
 	}
 	return vfs.WriteAtomic(s.config.FS, path, record)
 }
 
-// hasServed reports whether a copy is on record as having started on this node.
-func (d Folders) hasServed(id state.ShardID) bool {
+// lastServed returns the record of a copy that has started on this node, or nil.
+func (d Folders) lastServed(id state.ShardID) (*state.LocalIndex, *state.LocalCopy) {
 	local, err := d.readDefinition(id.UUID)
-	return err == nil && slices.ContainsFunc(local.Copies, func(c state.LocalCopy) bool { return c.Shard == id.Number })
+	if err != nil {
+		return nil, nil
+	}
+	at := slices.IndexFunc(local.Copies, func(c state.LocalCopy) bool { return c.Shard == id.Number })
+	if at < 0 {
+		return nil, nil
+	}
+	return local, &local.Copies[at]
 }

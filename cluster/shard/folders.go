@@ -20,6 +20,8 @@ type Folders struct {
 	FS          vfs.FS
 	Indices     string // holds a folder for each copy
 	Definitions string // holds a state.LocalIndex for each index, named by its UUID
+	// SetAside names a new folder for files that are given up.
+	SetAside func() string
 }
 
 // folder identifies a shard's files. The index's UUID keeps them from ever being
@@ -45,6 +47,16 @@ func (d Folders) list() (folders []folder, err error) {
 		}
 	}
 	return folders, err
+}
+
+// UUIDs returns those of the indices that have a folder.
+func (d Folders) UUIDs() (map[string]bool, error) {
+	folders, err := d.list()
+	uuids := map[string]bool{}
+	for _, f := range folders {
+		uuids[f.uuid] = true
+	}
+	return uuids, err
 }
 
 func (d Folders) readDefinition(uuid string) (*state.LocalIndex, error) {
@@ -128,10 +140,6 @@ func hasOthersInSync(sh *state.Shard, nodeID string) bool {
 	return slices.ContainsFunc(sh.InSync, func(m state.Member) bool { return m.Node != nodeID })
 }
 
-// lossyName is an empty file in the folder of a copy that a repair has dropped writes from.
-// The cluster state may still list the copy as in sync.
-const lossyName = "lossy"
-
 // Salvage is engine.Salvage, after which the copy gives way to any other that is in sync.
 func (d Folders) Salvage(c StoredCopy, setAsideDir string, apply bool) (engine.Report, error) {
 	config := engine.Config{FS: d.FS, Dir: c.Dir, Settings: engine.DefaultSettings(), Now: time.Now}
@@ -148,7 +156,7 @@ func (d Folders) Salvage(c StoredCopy, setAsideDir string, apply bool) (engine.R
 	if err != nil || !apply || len(report.Damage) == 0 {
 		return report, err
 	}
-	if err := vfs.WriteAtomic(d.FS, filepath.Join(c.Dir, lossyName), nil); err != nil {
+	if err := d.mark(c.Dir, lossy); err != nil {
 		return report, err
 	}
 	return engine.Salvage(config, setAsideDir, true)
@@ -161,7 +169,7 @@ func (d Folders) restartEmpty(config engine.Config, apply bool) (engine.Report, 
 	if !apply {
 		return report, nil
 	}
-	if err := vfs.WriteAtomic(d.FS, filepath.Join(config.Dir, lossyName), nil); err != nil {
+	if err := d.mark(config.Dir, lossy); err != nil {
 		return report, err
 	}
 	e, err := engine.Create(config)

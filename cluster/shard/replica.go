@@ -87,6 +87,9 @@ func (c *Copy) align(history engine.History) (*position, error) {
 		}
 	}
 	if shared := history.LastShared(c.Engine().History()); shared < c.Engine().MaxSeqNo() {
+		if c.service.config.isMarked(c.dir(), unvetted) { // then the primary may be the one that is behind
+			return &position{Unusable: true}, nil
+		}
 		err := c.closeEngine()
 		if err == nil {
 			err = c.adopt(engine.Rollback(c.engineConfig(), shared))
@@ -97,6 +100,9 @@ func (c *Copy) align(history engine.History) (*position, error) {
 		if err != nil {
 			return nil, c.failWith(err)
 		}
+	}
+	if err := c.service.config.unmark(c.dir(), unvetted); err != nil {
+		return nil, c.failWith(err)
 	}
 	return c.syncedPosition()
 }

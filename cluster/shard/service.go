@@ -62,7 +62,9 @@ type Service struct {
 	copies   map[state.ShardID]*Copy
 	unused   map[folder]bool          // on disk, with no copy assigned
 	dangling map[string]bool          // the UUIDs of the unused folders that the state does not know
-	unsaved  map[string]*state.Index  // by UUID: the definitions that are yet to be written
+	marked   map[folder]bool          // as unvetted, when they were found dangling
+	claimed  map[folder]bool          // offered for a shard that is lost
+	unsaved  map[string]unsaved       // by UUID: the definitions that are yet to be written
 	saving   bool                     // a goroutine writes them
 	chores   map[folder]chan struct{} // closed when the last one queued is done
 }
@@ -73,7 +75,8 @@ func New(config Config) (*Service, error) {
 		config: config, master: config.Master, transport: config.Transport, onRetire: func(*Copy) {},
 		pressure: pressure{Pressure: Pressure{Limit: config.PressureLimit}}, room: room{measure: config.DiskSpace},
 		cache: cache.New(config.CacheSize), applied: new(state.State), copies: map[state.ShardID]*Copy{},
-		unused: map[folder]bool{}, dangling: map[string]bool{}, unsaved: map[string]*state.Index{}, chores: map[folder]chan struct{}{},
+		unused: map[folder]bool{}, dangling: map[string]bool{}, unsaved: map[string]unsaved{},
+		marked: map[folder]bool{}, claimed: map[folder]bool{}, chores: map[folder]chan struct{}{},
 	}
 	if err := errors.Join(config.FS.MkdirAll(config.Indices), config.FS.MkdirAll(config.Definitions)); err != nil {
 		return nil, err
@@ -145,7 +148,7 @@ func (s *Service) applyIndex(st *state.State, ix *state.Index) {
 			s.enqueue(c.folder(), func() { c.open(*routing, sh.Term) })
 		}
 		c.update(st, ix)
-		s.noteDefinition(ix.UUID, ix)
+		s.noteDefinition(ix.ID(), st)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
@@ -19,28 +20,53 @@ func (s *Service) deleteUnused(st *state.State) {
 	now, before := indicesByUUID(st), indicesByUUID(s.applied)
 	emptied := map[string]bool{}
 	for f := range s.unused {
-		ix := now[f.uuid]
+		ix, remove := now[f.uuid], s.discard
 		switch {
 		case ix != nil:
 			delete(s.dangling, f.uuid)
-			if f.number >= len(ix.Shards) || !ix.Shards[f.number].Settled() || ix.Shards[f.number].InSyncOn(s.config.Self.ID) {
+			if !s.isReplaced(ix, f) {
 				continue
 			}
 		case before[f.uuid] != nil || st.IsDeleted(f.uuid): // one command may delete more than the tombstones hold
 			delete(s.dangling, f.uuid)
+			remove = s.config.FS.RemoveAll
 		default:
 			s.noteDangling(f)
 			continue
 		}
+		delete(s.claimed, f)
+		delete(s.marked, f)
 		delete(s.unused, f)
 		emptied[f.uuid] = true
 		s.enqueue(f, func() {
-			if err := s.config.FS.RemoveAll(s.config.path(f)); err != nil {
+			if err := remove(s.config.path(f)); err != nil {
 				s.config.Log.Warn("cannot delete an unused shard folder", "error", err)
 			}
 		})
 	}
 	s.dropDefinitions(emptied)
+}
+
+// isReplaced reports whether a shard has all its copies active elsewhere. If it has none, it is offered this one.
+func (s *Service) isReplaced(ix *state.Index, f folder) bool {
+	if f.number >= len(ix.Shards) {
+		return false
+	}
+	sh := ix.Shards[f.number]
+	if sh.IsLost() && !s.claimed[f] {
+		s.claimed[f] = true
+		s.workers.Go(func() { s.claim(ix.ShardID(f.number)) })
+	}
+	return sh.Settled() && !sh.InSyncOn(s.config.Self.ID)
+}
+
+func (s *Service) claim(id state.ShardID) {
+	_, held := s.config.lastServed(id)
+	for ; held != nil && s.ctx.Err() == nil; sleep(s.ctx, time.Second) {
+		if _, err := s.master.Submit(s.ctx, &state.ClaimShard{Shard: id, Node: s.config.Self.ID, Term: held.Term}); err == nil {
+			return
+		}
+	}
 }
 
 func indicesByUUID(st *state.State) map[string]*state.Index {
@@ -63,11 +89,20 @@ func (s *Service) dropDefinitions(emptied map[string]bool) {
 		delete(emptied, f.uuid)
 	}
 	for uuid := range emptied {
-		s.noteDefinition(uuid, nil)
+		s.noteDefinition(state.IndexID{UUID: uuid}, new(state.State))
 	}
 }
 
+// noteDangling also marks the folder, as an import may choose another node's copy over it.
 func (s *Service) noteDangling(f folder) {
+	if !s.marked[f] {
+		s.marked[f] = true
+		s.enqueue(f, func() {
+			if err := s.config.mark(s.config.path(f), unvetted); err != nil {
+				s.config.Log.Warn("cannot mark a dangling folder", "error", err)
+			}
+		})
+	}
 	if !s.dangling[f.uuid] {
 		s.dangling[f.uuid] = true
 		s.config.Log.Warn("keeping the files of an index that the cluster does not know; see GET /_dangling", "folder", s.config.path(f))

@@ -42,6 +42,7 @@ var commands = map[string]Command{
 	"undefine":                (*Undefine)(nil),
 	"allocate":                (*Allocate)(nil),
 	"start_copy":              (*StartCopy)(nil),
+	"claim_shard":             (*ClaimShard)(nil),
 	"fail_copy":               (*FailCopy)(nil),
 	"drop_stale":              (*DropStale)(nil),
 	"hand_over":               (*HandOver)(nil),

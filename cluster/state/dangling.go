@@ -52,7 +52,10 @@ type LocalIndex struct {
 	Saved           SavedIndex  `json:"Saved"`
 	MappingVersion  int64       `json:"MappingVersion"`
 	SettingsVersion int64       `json:"SettingsVersion"`
-	Copies          []LocalCopy `json:"Copies"` // that have started on the node
+	Closed          bool        `json:"Closed,omitempty"`
+	Stream          *DataStream `json:"Stream,omitempty"` // that it backs
+	StateVersion    uint64      `json:"StateVersion"`     // in which it last changed
+	Copies          []LocalCopy `json:"Copies"`           // that have started on the node
 }
 
 // LocalCopy is one of a node's copies, as it was when it last served.
@@ -62,9 +65,12 @@ type LocalCopy struct {
 	Primary bool  `json:"Primary"`
 }
 
-// Local returns the index's definition, without any copies.
-func (ix *Index) Local() *LocalIndex {
-	return &LocalIndex{ID: ix.ID(), Saved: ix.Save(ix), MappingVersion: ix.MappingVersion, SettingsVersion: ix.SettingsVersion}
+// Local returns the definition of an index, without any copies.
+func (s *State) Local(ix *Index) *LocalIndex {
+	return &LocalIndex{
+		ID: ix.ID(), Saved: ix.Save(ix), MappingVersion: ix.MappingVersion, SettingsVersion: ix.SettingsVersion,
+		Closed: ix.Closed, Stream: s.Streams.Get(ix.DataStream), StateVersion: s.Version,
+	}
 }
 
 // Revision is that of the Index.
@@ -78,8 +84,28 @@ func (l *LocalIndex) Created() time.Time { return (&Index{Settings: l.Saved.Sett
 const recordLag = 100
 
 // lostMember stands in the in-sync set for copies that cannot be found. The shard then
-// stays red until an operator decides, where a new shard would start empty.
+// stays red until a node claims it or an operator decides, where a new shard would start empty.
 var lostMember = Member{ID: "lost", Node: "lost"}
+
+// IsLost reports whether the shard has had documents, and no disk is known to hold them.
+func (sh *Shard) IsLost() bool { return len(sh.InSync) == 1 && sh.InSync[0] == lostMember }
+
+// ClaimShard says that a node has a copy of a lost shard. The first to say so provides its primary.
+type ClaimShard struct {
+	Shard ShardID `json:"Shard"`
+	Node  string  `json:"Node"`
+	Term  int64   `json:"Term"` // in which the copy last served
+}
+
+func (c *ClaimShard) apply(s *State) error {
+	s.editShard(c.Shard, func(sh *Shard) {
+		if sh.IsLost() && sh.Primary().Status == Unassigned {
+			sh.Term = max(sh.Term, c.Term+recordLag)
+			sh.InSync = []Member{{ID: s.allocationID(c.Shard, sh.Term, c.Node), Node: c.Node}}
+		}
+	})
+	return nil
+}
 
 // ImportIndex adds an index whose shards already lie on the nodes' disks.
 type ImportIndex struct {
@@ -121,6 +147,7 @@ func (c *ImportIndex) apply(s *State) error {
 }
 
 // NewImport takes the latest of an index's definitions, which are by node id, and the latest copy of each shard.
+// It leaves out the aliases and the data stream, which may have moved on.
 func NewImport(local map[string]*LocalIndex, at time.Time) *ImportIndex {
 	c, nodes := &ImportIndex{At: at}, slices.Sorted(maps.Keys(local))
 	for _, node := range nodes {
@@ -140,5 +167,6 @@ func NewImport(local map[string]*LocalIndex, at time.Time) *ImportIndex {
 		}
 	}
 	c.Index.Saved.Past.Terms, c.Index.Copies = terms, nil
+	c.Index.Saved.Aliases, c.Index.Stream = nil, nil
 	return c
 }

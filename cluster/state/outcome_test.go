@@ -126,8 +126,8 @@ func TestRelapsesCountAsFailuresInARow(t *testing.T) {
 
 func TestImportTakesTheLatestCopies(t *testing.T) {
 	shards := settings.Values{settings.NumberOfShards.Name: settings.Text("3")}
-	ix := must(t, new(State), &CreateIndex{Name: "a", UUID: "u", Settings: shards}).Indices.Get("a")
-	one, other := ix.Local(), ix.Local()
+	s := must(t, new(State), &CreateIndex{Name: "a", UUID: "u", Settings: shards})
+	one, other := s.Local(s.Indices.Get("a")), s.Local(s.Indices.Get("a"))
 	one.Copies = []LocalCopy{{Shard: 0, Term: 1, Primary: true}, {Shard: 1, Term: 1, Primary: true}}
 	other.Copies = []LocalCopy{{Shard: 0, Term: 2}, {Shard: 1, Term: 1}}
 	command := NewImport(map[string]*LocalIndex{"one": one, "other": other}, epoch)

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -12,89 +13,187 @@ import (
 type Founding struct {
 	UUID    string
 	Version uint64
-	NodeID  string        // of its only voter
-	NewNode bool          // the voter has lost its id, so the state lists its copies under another
-	Local   []*LocalIndex // on that node's disk
+	NodeID  string // of its only voter
+	NewNode bool   // the voter has lost its id, so the state lists its copies under another
+	// Alone is set if the old cluster had no other node, so the voter's disk has all that there is.
+	Alone bool
+	// Behind is set if the state is known to have lost its latest changes.
+	Behind  bool
+	Local   []*LocalIndex   // the definitions on the voter's disk
+	Folders map[string]bool // the UUIDs of the indices that it has folders of
 	At      time.Time
 }
 
-// Refound returns the first state of the new cluster. As s may be out of date, what the
-// founder's disk knows of an index takes precedence. The notes tell where it did.
-func (s *State) Refound(f Founding) (founded *State, notes []string) {
-	next := *s
-	next.UUID, next.Version = f.UUID, f.Version
-	hadOthers := s.Nodes.Len() > 1
-	for node := range s.Nodes.All() {
-		next.removeNode(node.ID, f.At)
-	}
-	for _, local := range f.Local {
-		if note := next.reconcile(local, f); note != "" {
-			notes = append(notes, note)
-		}
-	}
-	for ix := range next.Indices.All() {
-		_ = next.editIndex(ix.ID(), func(ix *Index) error { // the index exists
-			ix.MappingVersion += recordLag
-			ix.Shards = slices.Clone(ix.Shards)
-			for number, sh := range ix.Shards {
-				sh = sh.clone()
-				sh.Term += recordLag
-				if sh.IsNew() && hadOthers { // it may have started on one of them since
-					sh.InSync = []Member{lostMember}
-				}
-				if !sh.IsNew() && !sh.InSyncOn(f.NodeID) {
-					notes = append(notes, fmt.Sprintf("%s has no copy in sync on this node, and stays red until one joins", ix.ShardID(number)))
-				}
-				ix.Shards[number] = sh
-			}
-			return nil
-		})
-	}
-	next.forgetFailures()
-	return &next, notes
+// refounding is the work of Refound.
+type refounding struct {
+	*State
+	Founding Founding
+	notes    []string
 }
 
-// reconcile brings in what a definition on disk adds to the state, and returns a note if it did.
-func (s *State) reconcile(local *LocalIndex, f Founding) (note string) {
-	ix := s.Index(local.ID)
+// Refound returns the first state of the new cluster. As s may be out of date, a later
+// definition on the founder's disk takes precedence. The notes tell where one did.
+func (s *State) Refound(f Founding) (founded *State, notes []string) {
+	r := &refounding{State: new(*s), Founding: f}
+	r.UUID, r.Version = f.UUID, f.Version
+	for node := range s.Nodes.All() {
+		r.removeNode(node.ID, f.At)
+	}
+	if f.Alone && f.Behind {
+		r.dropDeleted()
+	}
+	// The latest comes last, so that it has the last word on a data stream.
+	locals := slices.SortedFunc(slices.Values(f.Local), func(a, b *LocalIndex) int { return cmp.Compare(a.StateVersion, b.StateVersion) })
+	for _, local := range locals {
+		r.reconcile(local)
+	}
+	for _, local := range locals {
+		if r.Index(local.ID) != nil && (local.StateVersion > s.Version || s.Index(local.ID) == nil) {
+			r.restoreNames(local)
+		}
+	}
+	for ix := range r.Indices.All() {
+		r.skipNumbers(ix)
+	}
+	r.forgetFailures()
+	return r.State, r.notes
+}
+
+func (r *refounding) note(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}
+
+// dropDeleted removes the indices that have no folder, as a lost change must have deleted them.
+func (r *refounding) dropDeleted() {
+	for ix := range r.Indices.All() {
+		if r.Founding.Folders[ix.UUID] || ix.Shards[0].IsNew() {
+			continue
+		}
+		if stream := r.Streams.Get(ix.DataStream); stream != nil {
+			rest := *stream
+			rest.Indices = slices.DeleteFunc(slices.Clone(rest.Indices), func(name string) bool { return name == ix.Name })
+			r.putStream(&rest)
+		}
+		for _, alias := range ix.Aliases {
+			r.groupIndex(alias.Name, ix.Name, false)
+		}
+		r.Indices = r.Indices.without(ix.Name)
+		r.note("[%s] with UUID [%s] has no files, and is taken to have been deleted", ix.Name, ix.UUID)
+	}
+}
+
+// putStream replaces the data stream of that name, or removes it if it has no indices.
+func (r *refounding) putStream(stream *DataStream) {
+	if old := r.Streams.Get(stream.Name); old != nil {
+		for _, alias := range old.Aliases {
+			r.groupStream(alias.Name, old.Name, false)
+		}
+		r.Streams = r.Streams.without(old.Name)
+	}
+	if len(stream.Indices) == 0 {
+		return
+	}
+	r.Streams = r.Streams.with(stream.Name, stream)
+	for _, alias := range stream.Aliases {
+		r.groupStream(alias.Name, stream.Name, true)
+	}
+}
+
+// reconcile brings in an index's copies, mapping and settings, where they are later than the state's.
+func (r *refounding) reconcile(local *LocalIndex) {
+	ix, nodeID := r.Index(local.ID), r.Founding.NodeID
 	if ix == nil {
-		return s.importLocal(local, f)
+		r.importLocal(local)
+		return
 	}
 	for _, held := range local.Copies {
-		s.editShard(ix.ShardID(held.Shard), func(sh *Shard) {
-			sh.Term = max(sh.Term, held.Term)
-			if sh.IsNew() || held.Term > ix.Shards[held.Shard].Term || f.NewNode {
-				sh.InSync = []Member{{ID: s.allocationID(ix.ShardID(held.Shard), sh.Term, f.NodeID), Node: f.NodeID}}
+		id := ix.ShardID(held.Shard)
+		r.editShard(id, func(sh *Shard) {
+			if sh.IsNew() || held.Term > sh.Term || r.Founding.NewNode {
+				sh.Term = max(sh.Term, held.Term)
+				sh.InSync = []Member{{ID: r.allocationID(id, sh.Term, nodeID), Node: nodeID}}
 			}
 		})
 	}
 	if local.Revision() <= ix.Revision() {
-		return ""
+		return
 	}
-	err := s.editIndex(local.ID, func(ix *Index) (err error) {
+	err := r.editIndex(local.ID, func(ix *Index) (err error) {
 		ix.Settings, ix.SettingsVersion, ix.MappingVersion = local.Saved.Settings, local.SettingsVersion, local.MappingVersion
 		ix.Mapping, err = mapping.Load(local.Saved.Mapping, mapping.SettingsFrom(ix.Settings).WithLists(local.Saved.Lists))
 		return err
 	})
 	if err != nil {
-		return fmt.Sprintf("[%s] keeps an older mapping: %v", ix.Name, err)
+		r.note("[%s] keeps an older mapping: %v", ix.Name, err)
+		return
 	}
-	return fmt.Sprintf("[%s] takes its mapping and settings from its definition on disk", ix.Name)
+	r.note("[%s] takes its mapping and settings from its definition on disk", ix.Name)
 }
 
-func (s *State) importLocal(local *LocalIndex, f Founding) (note string) {
-	if s.IsDeleted(local.ID.UUID) {
-		return ""
+func (r *refounding) importLocal(local *LocalIndex) {
+	if r.IsDeleted(local.ID.UUID) {
+		return
 	}
-	command := NewImport(map[string]*LocalIndex{f.NodeID: local}, f.At)
-	imported, err := s.Apply(s.Version, command)
-	if err != nil { // perhaps only an alias is in the way
-		command.Index.Saved.Aliases = nil
-		imported, err = s.Apply(s.Version, command)
-	}
+	imported, err := r.Apply(r.Version, NewImport(map[string]*LocalIndex{r.Founding.NodeID: local}, r.Founding.At))
 	if err != nil {
-		return fmt.Sprintf("[%s] with UUID [%s] stays a dangling index: %v", local.ID.Name, local.ID.UUID, err)
+		r.note("[%s] with UUID [%s] stays a dangling index: %v. Free its name, and then import it through _dangling",
+			local.ID.Name, local.ID.UUID, err)
+		return
 	}
-	*s = *imported
-	return fmt.Sprintf("[%s] is brought back from its definition on disk", local.ID.Name)
+	r.State = imported
+	r.note("[%s] is brought back from its definition on disk", local.ID.Name)
+}
+
+// restoreNames gives an index the aliases and the data stream that its definition has.
+func (r *refounding) restoreNames(local *LocalIndex) {
+	aliases := slices.DeleteFunc(slices.Clone(local.Saved.Aliases), func(a Alias) bool {
+		return r.Indices.Get(a.Name) != nil || r.Streams.Get(a.Name) != nil
+	})
+	_ = r.editIndex(local.ID, func(ix *Index) error { // the index exists
+		for _, alias := range ix.Aliases {
+			r.groupIndex(alias.Name, ix.Name, false)
+		}
+		for _, alias := range aliases {
+			r.groupIndex(alias.Name, ix.Name, true)
+		}
+		ix.Aliases, ix.Closed = aliases, local.Closed
+		return nil
+	})
+	if local.Stream == nil || r.Indices.Get(local.Stream.Name) != nil || r.Aliases.Get(local.Stream.Name) != nil {
+		return
+	}
+	stream := *local.Stream
+	stream.Indices = slices.DeleteFunc(slices.Clone(stream.Indices), func(name string) bool { return r.Indices.Get(name) == nil })
+	if old := r.Streams.Get(stream.Name); old != nil {
+		r.setBacking(old.Indices, "")
+	}
+	r.setBacking(stream.Indices, stream.Name)
+	r.putStream(&stream)
+}
+
+func (r *refounding) setBacking(indices []string, stream string) {
+	for _, name := range indices {
+		backing := *r.Indices.Get(name)
+		backing.DataStream = stream
+		r.Indices = r.Indices.with(name, &backing)
+	}
+}
+
+// skipNumbers moves an index past the terms and mapping versions that the state may have missed.
+func (r *refounding) skipNumbers(ix *Index) {
+	skipped := *ix
+	skipped.MappingVersion += recordLag
+	skipped.Shards = slices.Clone(ix.Shards)
+	for number, sh := range ix.Shards {
+		sh = sh.clone()
+		sh.Term += recordLag
+		if sh.IsNew() && !r.Founding.Alone { // it may have started on another node since
+			sh.InSync = []Member{lostMember}
+		}
+		if !sh.IsNew() && !sh.InSyncOn(r.Founding.NodeID) {
+			r.note("%s has no copy in sync on this node, and stays red until a node with one joins", ix.ShardID(number))
+		}
+		skipped.Shards[number] = sh
+	}
+	r.Indices = r.Indices.with(ix.Name, &skipped)
 }

@@ -92,7 +92,7 @@ func refusal(hello greeting, self Identity) string {
 			self.Address, self.ClusterName, peer.ClusterName)
 	case peer.ClusterUUID != "" && self.ClusterUUID != "" && peer.ClusterUUID != self.ClusterUUID:
 		return fmt.Sprintf("the node at %s belongs to the cluster with UUID [%s], but this node's data folder belongs to [%s]; "+
-			"clusters cannot merge, so a node can join another only with an empty data folder",
+			"clusters cannot merge. To move a node with its shards, stop it and run \"taut repair --rejoin\" on it",
 			self.Address, self.ClusterUUID, peer.ClusterUUID)
 	case peer.NodeID == self.NodeID && peer.Address != self.Address:
 		return fmt.Sprintf("the node at %s has this node's id [%s]; a data folder must not be copied", self.Address, self.NodeID)

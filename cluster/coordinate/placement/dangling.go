@@ -102,7 +102,7 @@ func (s *Service) findDangling(ctx context.Context, uuid string, acceptDataLoss 
 	return list.Indices[at], nil
 }
 
-// ImportDangling adds a dangling index to the cluster. It leaves out the aliases, which may have moved on.
+// ImportDangling adds a dangling index to the cluster.
 func (s *Service) ImportDangling(ctx context.Context, uuid string, acceptDataLoss bool, t admin.Timeouts) (acknowledged bool, err error) {
 	d, err := s.findDangling(ctx, uuid, acceptDataLoss)
 	if err != nil {
@@ -111,9 +111,7 @@ func (s *Service) ImportDangling(ctx context.Context, uuid string, acceptDataLos
 	if len(d.definitions) == 0 {
 		return false, compat.IllegalArgument("the dangling index with UUID [%s] cannot be imported, as no node has its definition", uuid)
 	}
-	command := state.NewImport(d.definitions, time.Now())
-	command.Index.Saved.Aliases = nil
-	_, acknowledged, err = s.commit(ctx, command, t)
+	_, acknowledged, err = s.commit(ctx, state.NewImport(d.definitions, time.Now()), t)
 	return acknowledged, err
 }
 

@@ -207,6 +207,12 @@ func (a *Answer) explainAbsence(st *state.State, ix *state.Index, sh *state.Shar
 	switch {
 	case e.Decision == allocate.Yes:
 		a.AllocateExplanation = "the copy is about to be allocated"
+	case e.Decision == allocate.Throttle && a.Primary && sh.Primary().Unassigned.Failures > 0:
+		a.AllocateExplanation = "the copy has failed for the reason in unassigned_info.details, and will be tried again"
+	case sh.IsLost() && a.Primary:
+		a.CanAllocate = "no_valid_shard_copy"
+		a.AllocateExplanation = "no node of the cluster has a copy. Let one that has join, restore a snapshot, " +
+			"or accept the loss with allocate_empty_primary in _cluster/reroute"
 	case e.Decision == allocate.Throttle:
 		a.AllocateExplanation = "the copy will be allocated once its node is ready for it"
 	case e.Delay > 0:

@@ -1,0 +1,79 @@
+package shard
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/taut-search/taut/engine/vfs"
+)
+
+// mark is an empty file in a copy's folder, which says what the cluster state cannot know of the copy.
+type mark string
+
+const (
+	// lossy says that a repair has dropped writes. The state may still list the copy as in sync.
+	lossy mark = "lossy"
+	// unvetted says that the copy is from before the state was lost. It may hold acknowledged
+	// writes that the cluster's own copy lacks, so it is set aside where another would be deleted.
+	unvetted mark = "unvetted"
+)
+
+func (d Folders) mark(dir string, m mark) error {
+	return vfs.WriteAtomic(d.FS, filepath.Join(dir, string(m)), nil)
+}
+
+func (d Folders) isMarked(dir string, m mark) bool {
+	_, err := vfs.ReadFile(d.FS, filepath.Join(dir, string(m)))
+	return err == nil
+}
+
+func (d Folders) unmark(dir string, m mark) error {
+	err := d.FS.Remove(filepath.Join(dir, string(m)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return cmp.Or(err, d.FS.SyncDir(dir))
+}
+
+// MarkUnvetted marks every copy, for a node that is about to follow a state which is not its own.
+func (d Folders) MarkUnvetted() error {
+	folders, err := d.list()
+	for _, f := range folders {
+		err = errors.Join(err, d.mark(d.path(f), unvetted))
+	}
+	return err
+}
+
+// discard removes the folder of a copy that others replace. It returns where the files went, if they were set aside.
+func (d Folders) discard(dir string) (aside string, err error) {
+	if !d.isMarked(dir, unvetted) {
+		return "", d.FS.RemoveAll(dir)
+	}
+	aside = filepath.Join(d.SetAside(), filepath.Base(d.Indices), filepath.Base(dir))
+	names, err := d.FS.List(dir)
+	if err := errors.Join(err, d.FS.MkdirAll(aside)); err != nil {
+		return "", err
+	}
+	for _, name := range names {
+		if name == string(unvetted) { // it stays to the end, in case this is interrupted
+			continue
+		}
+		if err := d.FS.Rename(filepath.Join(dir, name), filepath.Join(aside, name)); err != nil {
+			return "", err
+		}
+	}
+	if err := d.FS.SyncDir(aside); err != nil {
+		return "", err
+	}
+	return aside, d.FS.RemoveAll(dir)
+}
+
+func (s *Service) discard(dir string) error {
+	aside, err := s.config.discard(dir)
+	if aside != "" {
+		s.config.Log.Warn("a copy that may hold writes which the cluster lacks has been set aside", "folder", aside)
+	}
+	return err
+}
