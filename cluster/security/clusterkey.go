@@ -83,8 +83,10 @@ func OpenClusterKey(values settings.Values) (*ClusterKey, error) {
 		return nil, err
 	}
 	file, err := host.ReadInside(config, ClusterKeyFile, maxRecordBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		file, err = vfs.ReadFile(vfs.OS, filepath.Join(own, ClusterKeyFile))
+	path, isOwn := filepath.Join(config, ClusterKeyFile), errors.Is(err, fs.ErrNotExist)
+	if isOwn {
+		path = filepath.Join(own, ClusterKeyFile)
+		file, err = vfs.ReadFile(vfs.OS, path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		if len(settings.SeedHosts.Get(values)) > 0 && EncryptsTransport(values) {
@@ -92,15 +94,18 @@ func OpenClusterKey(values settings.Values) (*ClusterKey, error) {
 				`run "taut new-cluster-key" once and copy the file to each node, or copy the key of a running node`, filepath.Join(config, ClusterKeyFile))
 		}
 		if file, err = NewClusterKey(); err == nil {
-			err = vfs.WriteAtomic(vfs.OS, filepath.Join(own, ClusterKeyFile), file)
+			err = vfs.WriteAtomic(vfs.OS, path, file)
 		}
 	}
 	k := new(ClusterKey)
 	if err == nil {
 		k.authority, err = tls.X509KeyPair(file, file)
 	}
+	if err == nil && isOwn { // a key that taut made signs itself, which serves as its checksum
+		err = k.authority.Leaf.CheckSignatureFrom(k.authority.Leaf)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", ClusterKeyFile, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return k, nil
 }
