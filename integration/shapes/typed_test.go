@@ -83,7 +83,8 @@ func TestResponsesDecodeInTheTypedClient(t *testing.T) {
 	n := nodetest.Start(t, "path.repo="+t.TempDir(), "node.attr.zone=a")
 	secured := nodetest.Start(t, nodetest.Secured...)
 	saved, omitted := map[string]string{}, lines(t, "testdata/omitted.txt")
-	called := []string{"POST /a/_ilm/retry"} // which needs a failed step, and only acknowledges
+	// These need a failed step or a dangling index, and only acknowledge.
+	called := []string{"POST /a/_ilm/retry", "POST /_dangling/uuid", "DELETE /_dangling/uuid"}
 	for _, line := range lines(t, "testdata/endpoints.txt") {
 		parts := append(strings.SplitN(os.Expand(line, func(name string) string { return saved[name] }), " ", 4), "")
 		endpoint, body := parts[0], strings.ReplaceAll(parts[3], `\n`, "\n")
