@@ -139,9 +139,43 @@ func (s *Service) onEveryCopy(ctx context.Context, selector *coordinate.Selector
 		return Broadcast{}, err
 	}
 	calls := callsOn(indices)
-	request.StateVersion = current.Version
-	s.broadcast(ctx, calls, request)
+	for pending := calls; len(pending) > 0; {
+		request.StateVersion = current.Version
+		s.broadcast(ctx, pending, request)
+		if !slices.ContainsFunc(pending, func(c *call) bool { return shard.IsRetryable(c.Err) }) {
+			break
+		}
+		patience, cancel := context.WithTimeout(ctx, primaryTimeout)
+		current, err = s.node.Master.Sync(patience)
+		cancel()
+		if err != nil {
+			break
+		}
+		calls, pending = followMoves(current, calls)
+	}
 	return Broadcast{summarize(indices, calls)}, nil
+}
+
+// followMoves replaces the calls that missed a copy, because it had left its node, by calls to where its shard is now.
+func followMoves(current *state.State, calls []*call) (all, added []*call) {
+	var moved []state.ShardID
+	all = slices.DeleteFunc(slices.Clone(calls), func(c *call) bool {
+		sh := current.Shard(c.ID)
+		hasLeft := shard.IsRetryable(c.Err) && sh != nil && sh.HasActive(1) && sh.On(c.Node) == nil
+		if hasLeft {
+			moved = append(moved, c.ID)
+		}
+		return hasLeft
+	})
+	for _, id := range moved {
+		for _, active := range current.Shard(id).Active() {
+			if !slices.ContainsFunc(all, func(c *call) bool { return c.ID == id && c.Node == active.Node }) {
+				next := &call{Target: coordinate.Target{ID: id, Node: active.Node}, primary: active.Primary}
+				all, added = append(all, next), append(added, next)
+			}
+		}
+	}
+	return all, added
 }
 
 // callsOn returns a call for each active copy, and a failed one for each shard
