@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 )
 
@@ -105,6 +106,9 @@ func (p *Plan) reroute(ctx context.Context, failed []int) []int {
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
+	if slices.ContainsFunc(failed, p.mayHaveMoved) {
+		_, _ = p.node.Master.Sync(ctx) // without an answer, the present state must do
+	}
 	p.State, _ = p.node.Master.Await(ctx, func(s *state.State) bool { // on a timeout, go on with what there is
 		return !slices.ContainsFunc(failed, func(i int) bool {
 			return p.nextNode(s, &p.Targets[i]) == "" && IsStarting(s, p.Targets[i].ID)
@@ -117,6 +121,14 @@ func (p *Plan) reroute(ctx context.Context, failed []int) []int {
 		}
 		return node == ""
 	})
+}
+
+// mayHaveMoved reports whether a node denies having a target's last copy. That node may know
+// of a relocation that has begun and ended since the state that this one has.
+func (p *Plan) mayHaveMoved(position int) bool {
+	t, current := &p.Targets[position], p.node.Master.State()
+	denied := t.Node != "" && shard.IsRetryable(t.Err) && !transport.IsUnreachable(t.Err)
+	return denied && current.Master != "" && p.nextNode(current, t) == ""
 }
 
 // IsStarting reports whether a shard has a copy that should soon be active: one
