@@ -23,7 +23,7 @@ func TestReadFindsACopyThatMovedWhileItsNodeLagged(t *testing.T) {
 
 		c.network.Cut(c.master().host, reader.host)
 		c.submit(&state.Allocate{Moves: []state.Move{{Kind: state.Relocate, Shard: id, From: from.id(), To: to.id()}}})
-		c.await("the move", func() bool { return c.shard(docs).Primary().Node == to.id() })
+		c.await("the move", func() bool { return from.process.Load().Master.State().Shard(id).Primary().Node == to.id() })
 		time.AfterFunc(100*time.Millisecond, c.network.Heal)
 		plan.Scatter(c.Context(), func(nodeID string, _ []int) {
 			_, plan.Targets[0].Err = c.machineOf(nodeID).process.Load().Shards.Readable(c.Context(), id, plan.State.Version)
