@@ -71,7 +71,7 @@ func Load(data []byte, s Settings) (*Mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := readTree(data, s.withoutLimits())
+	root, err := readStoredTree(data, s)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (m *Mapping) merge(data []byte, how merger) (*Mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := readTree(m.json, m.settings.withoutLimits())
+	root, err := readStoredTree(m.json, m.settings)
 	if err != nil {
 		return nil, err
 	}

@@ -27,9 +27,37 @@ func readTree(data []byte, s Settings) (*definition, error) {
 	if err != nil {
 		return nil, err
 	}
+	return treeOf(written, s)
+}
+
+// readStoredTree is readTree for a mapping's canonical JSON, which no limit applies to.
+func readStoredTree(data []byte, s Settings) (*definition, error) {
+	s = s.withoutLimits()
+	written, err := parseRoot(data, s)
+	if err != nil {
+		return nil, err
+	}
+	written.restoreFlatness()
+	return treeOf(written, s)
+}
+
+func treeOf(written *definition, s Settings) (*definition, error) {
 	root := newDefinition("", rootType)
 	root.values = written.values
 	return root, merger{depth: s.Depth}.mergeChildren(root, written)
+}
+
+// restoreFlatness gives subobjects:false back to a nested object that cannot be read without it, as
+// one field's name continues another's. The first release let an update set it, and did not store it.
+func (d *definition) restoreFlatness() {
+	for name, child := range d.children {
+		for at, c := range name {
+			if c == '.' && d.kind == nestedType && d.children[name[:at]] != nil {
+				d.values[subobjects] = "false"
+			}
+		}
+		child.restoreFlatness()
+	}
 }
 
 // parseRoot reads a mapping as it is written.

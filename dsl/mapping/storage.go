@@ -44,7 +44,7 @@ func (m *Mapping) checkReadsBack(previous *Mapping) error {
 			return compat.IllegalArgument("the [subobjects] parameter can't be updated for the nested object [%s]", path)
 		}
 	}
-	if _, err := readTree(m.json, m.settings.withoutLimits()); err != nil {
+	if _, err := readStoredTree(m.json, m.settings); err != nil {
 		return compat.IllegalArgument("The mapping could not be read again once it is stored: %s", compat.AsError(err).Reason).CausedBy(err)
 	}
 	return nil
