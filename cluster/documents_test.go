@@ -48,7 +48,9 @@ func serveDocuments(node *cluster.Node) {
 			return nil, err
 		}
 		defer release()
-		writes := []engine.Write{{Op: engine.Op{ID: []byte(r.ID), Source: []byte(r.Source)}, Doc: new(document.Doc), Condition: r.Condition}}
+		writes := []engine.Write{
+			{Op: engine.Op{ID: []byte(r.ID), Source: []byte(r.Source)}, Doc: new(document.Doc), Condition: r.Condition},
+		}
 		index, err := parse(ctx, node, primary, &writes[0])
 		if err != nil {
 			return nil, err
@@ -73,7 +75,9 @@ func parse(ctx context.Context, node *cluster.Node, primary *shard.Copy, w *engi
 		if addition == nil {
 			return index, err
 		}
-		if _, err := node.Master.Submit(ctx, &state.PutMapping{Indices: []state.IndexID{index.ID()}, Mapping: addition, Dynamic: true}); err != nil {
+		if _, err := node.Master.Submit(ctx, &state.PutMapping{
+			Indices: []state.IndexID{index.ID()}, Mapping: addition, Dynamic: true,
+		}); err != nil {
 			return nil, err
 		}
 	}

@@ -102,7 +102,8 @@ func (c *testCluster) faultRound() {
 	c.network.Heal()
 	c.network.Degrade(2*time.Millisecond, 0)
 	for _, m := range c.machines {
-		if m.diskFull.Store(false); m.process.Load() == nil {
+		m.diskFull.Store(false)
+		if m.process.Load() == nil {
 			m.start()
 		}
 	}
@@ -198,7 +199,8 @@ func (w *workload) swap(via *machine, random *rand.Rand) {
 func (w *workload) writePlain(via *machine, _ *rand.Rand) {
 	n := w.clock.Add(1)
 	id := fmt.Sprint("plain", n)
-	if _, err := via.send(3*time.Second, workIndex, documentRequest{ID: id, Source: fmt.Sprintf(`{"field%d":"word %d"}`, n/200%50, n)}); err == nil {
+	if _, err := via.send(3*time.Second, workIndex,
+		documentRequest{ID: id, Source: fmt.Sprintf(`{"field%d":"word %d"}`, n/200%50, n)}); err == nil {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.plainIDs = append(w.plainIDs, id)
@@ -244,7 +246,8 @@ func (w *workload) audit() {
 		for _, op := range w.swaps {
 			// An unanswered swap may or may not have happened, and the tokens tell which.
 			if s := op.Input.(swap); s.key == key && (op.Return != unanswered || slices.Contains(tokens, s.token)) {
-				if history = append(history, op); op.Return != unanswered {
+				history = append(history, op)
+				if op.Return != unanswered {
 					acknowledged++
 				}
 			}

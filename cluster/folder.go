@@ -134,7 +134,9 @@ func isDamage(err error) bool {
 func (f *dataFolder) checkState() error {
 	id := f.ledger.identity()
 	if owner := f.storage.Owner(); owner != "" && owner != id.NodeID {
-		return &vfs.CorruptError{Path: f.state(), Reason: fmt.Sprintf("it was written by the node [%s], and this is [%s]", owner, id.NodeID)}
+		return &vfs.CorruptError{
+			Path: f.state(), Reason: fmt.Sprintf("it was written by the node [%s], and this is [%s]", owner, id.NodeID),
+		}
 	}
 	if f.storage.IsAbsent() && (id.Rejoining || id.ClusterUUID == "" && !f.holdsShards()) {
 		return nil

@@ -268,7 +268,8 @@ func (c *testCluster) awaitGreen() { c.Helper(); c.awaitHealth(state.Green) }
 func (c *testCluster) describe() string {
 	var b strings.Builder
 	for _, p := range c.running() {
-		fmt.Fprintf(&b, "%s (%s): version %d, master %q, voters %v\n", p.Self.Name, p.Self.ID, p.Master.State().Version, p.Master.State().Master, p.Master.Voters())
+		fmt.Fprintf(&b, "%s (%s): version %d, master %q, voters %v\n", p.Self.Name, p.Self.ID, p.Master.State().Version,
+			p.Master.State().Master, p.Master.Voters())
 	}
 	for id, sh := range c.state().Shards() {
 		fmt.Fprintf(&b, "%s term %d, in sync %v\n", id, sh.Term, sh.InSync)

@@ -50,7 +50,8 @@ func TestLoneNodeNeedsNoTimeout(t *testing.T) {
 			}
 			id := m.id()
 			m.losePower()
-			if m.start(); m.id() != id {
+			m.start()
+			if m.id() != id {
 				c.Error("the node's id changed")
 			}
 		}
@@ -113,7 +114,8 @@ func TestClusterFormsFromAMajority(t *testing.T) {
 	simulate(t, 1, func(c *testCluster) {
 		discovery := []string{"cluster.initial_master_nodes=n1,n2,n3", "discovery.seed_hosts=127.0.0.1,127.0.0.2,127.0.0.3"}
 		c.add(discovery...)
-		if time.Sleep(time.Minute); c.state().Joined() {
+		time.Sleep(time.Minute)
+		if c.state().Joined() {
 			c.Error("one of three founded a cluster")
 		}
 		c.add(discovery...)
@@ -216,7 +218,8 @@ func TestWritesResume(t *testing.T) {
 				time.Sleep(time.Millisecond)
 				survivor.fill(docs, "a", 20)
 				outage := time.Since(struck)
-				if c.Log("writes resumed after", outage); outage > fault.limit {
+				c.Log("writes resumed after", outage)
+				if outage > fault.limit {
 					c.Fail()
 				}
 			})

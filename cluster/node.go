@@ -99,7 +99,8 @@ func (n *Node) listen(config Config) error {
 	if err != nil {
 		return err
 	}
-	listener, err := config.Network.Listen(net.JoinHostPort(settings.NetworkHost.Get(values), strconv.Itoa(settings.TransportPort.Get(values))))
+	listener, err := config.Network.Listen(net.JoinHostPort(settings.NetworkHost.Get(values),
+		strconv.Itoa(settings.TransportPort.Get(values))))
 	if err != nil {
 		return fmt.Errorf("cannot bind [transport.port]: %w", err)
 	}

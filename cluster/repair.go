@@ -124,12 +124,15 @@ func (r *repair) foundCluster() error {
 		UUID: state.NewID(), Version: version, NodeID: nodeID, NewNode: id.NodeID == "", Alone: r.isAlone(), Behind: r.stateDamage != nil,
 		Local: local, Folders: folders, At: time.Now(),
 	})
-	r.tell("The node becomes the only voter of a new cluster. It had applied entry %d of the old one's state, which can be read up to entry %d.",
+	r.tell("The node becomes the only voter of a new cluster. It had applied entry %d of the old one's state, which can be read "+
+		"up to entry %d.",
 		max(id.Applied, r.current.Version), r.current.Version)
-	r.tell("Later changes to templates, pipelines, policies, settings, users and keys are lost. Writes that only other nodes hold are not served.")
+	r.tell("Later changes to templates, pipelines, policies, settings, users and keys are lost. Writes that only other nodes hold " +
+		"are not served.")
 	for _, uuid := range slices.Sorted(maps.Keys(folders)) {
 		if founded.IndexByUUID(uuid) == nil && !founded.IsDeleted(uuid) {
-			notes = append(notes, fmt.Sprintf("the index with UUID [%s] is NOT brought back. Its folders are kept, as a dangling index", uuid))
+			notes = append(notes, fmt.Sprintf("the index with UUID [%s] is NOT brought back. Its folders are kept, as a dangling index",
+				uuid))
 		}
 	}
 	for _, note := range notes {
@@ -186,7 +189,8 @@ func (r *repair) repairCopy(c shard.StoredCopy) error {
 	for _, damage := range report.Damage {
 		r.tell("DAMAGED  %v", damage)
 	}
-	r.tell("%s keeps %d documents. It drops %d committed documents and %d later operations.", c, report.Docs, report.LostDocs, report.LostOps)
+	r.tell("%s keeps %d documents. It drops %d committed documents and %d later operations.", c, report.Docs,
+		report.LostDocs, report.LostOps)
 	if report.MayLoseMore {
 		r.tell("  Its latest writes and deletes cannot be counted, so more may be lost, and deleted documents may be back.")
 	}
@@ -194,7 +198,8 @@ func (r *repair) repairCopy(c shard.StoredCopy) error {
 		r.tell("  Set aside: %s", strings.Join(report.SetAside, ", "))
 	}
 	if c.HasOthers {
-		r.tell("  Another node's copy is listed as in sync, and goes first. If that is lost too, start this one with allocate_stale_primary.")
+		r.tell(
+			"  Another node's copy is listed as in sync, and goes first. If that is lost too, start this one with allocate_stale_primary.")
 	}
 	return nil
 }

@@ -50,7 +50,8 @@ func TestMinorityRefusesWritesAndRejoins(t *testing.T) {
 		ids := holder.fill(docs, "a", 3)
 		c.isolate(holder)
 		time.Sleep(2 * time.Minute) // long enough for gossip to forget
-		if _, err := holder.send(time.Second, docs, documentRequest{ID: "b", Source: `{}`}); !compat.IsType(err, "cluster_block_exception") {
+		if _, err := holder.send(time.Second, docs, documentRequest{ID: "b", Source: `{}`}); !compat.IsType(err,
+			"cluster_block_exception") {
 			c.Errorf("a write on the minority side gave %v", err)
 		}
 		c.network.Heal()
@@ -172,7 +173,8 @@ func TestLongAbsenceRebuildsFromThrottledFiles(t *testing.T) {
 		c.await("a recovery", func() bool { return c.shard(docs).Copies[1].Status == state.Initializing })
 		ids = append(ids, primary.fill(docs, "during", 10)...)
 		c.expect(docs, ids...)
-		if r := spare.recovery(docs); r.Bytes().Done == 0 || r.Bytes().Done != r.Bytes().Total || r.Throttled == 0 || r.Operations.Done != 10 {
+		if r := spare.recovery(docs); r.Bytes().Done == 0 || r.Bytes().Done != r.Bytes().Total || r.Throttled == 0 ||
+			r.Operations.Done != 10 {
 			c.Errorf("the recovery was %+v", r)
 		}
 		replica.start()

@@ -29,7 +29,8 @@ func TestScriptRunsOnceThroughFailovers(t *testing.T) {
 		front := c.join("node.roles=")
 		c.awaitGreen()
 		expect := func(got, want string) {
-			if c.Helper(); !strings.Contains(got, want) {
+			c.Helper()
+			if !strings.Contains(got, want) {
 				c.Fatalf("got %s, want %s", got, want)
 			}
 		}

@@ -40,7 +40,9 @@ func TestMatchAgreesWithRegexp(t *testing.T) {
 }
 
 func TestUnits(t *testing.T) {
-	for text, want := range map[string]time.Duration{"0": 0, "-1": -time.Millisecond, "90S": 90 * time.Second, "2d": 48 * time.Hour, "5micros": 5000} {
+	for text, want := range map[string]time.Duration{
+		"0": 0, "-1": -time.Millisecond, "90S": 90 * time.Second, "2d": 48 * time.Hour, "5micros": 5000,
+	} {
 		if got, err := ParseDuration("t", text); err != nil || got != want {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}

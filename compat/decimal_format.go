@@ -41,7 +41,8 @@ func (f *DecimalFormat) cutSubpattern(pattern string, into *affixes) (number, re
 	for i, c := range pattern {
 		switch {
 		case c == '\'':
-			if quoted = !quoted; previous == c && quoted || previous == c && i > 0 && !strings.HasSuffix(pattern[:i], "''") {
+			quoted = !quoted
+			if previous == c && quoted || previous == c && i > 0 && !strings.HasSuffix(pattern[:i], "''") {
 				*text += "'"
 			}
 		case quoted:
@@ -51,7 +52,8 @@ func (f *DecimalFormat) cutSubpattern(pattern string, into *affixes) (number, re
 		case strings.ContainsRune("#0,.", c) || c == 'E' && number != "" && into.suffix == "":
 			number, text = number+string(c), &into.suffix
 		default:
-			if *text += string(c); c == '%' {
+			*text += string(c)
+			if c == '%' {
 				f.scale = 100
 			} else if c == '‰' {
 				f.scale = 1000
@@ -66,7 +68,8 @@ func (f *DecimalFormat) readNumber(number string) bool {
 	number, exponent, scientific := strings.Cut(number, "E")
 	whole, fraction, point := strings.Cut(number, ".")
 	if comma := strings.LastIndexByte(whole, ','); comma >= 0 {
-		if f.group = len(whole) - comma - 1; f.group == 0 {
+		f.group = len(whole) - comma - 1
+		if f.group == 0 {
 			return false
 		}
 	}
@@ -90,7 +93,8 @@ func (f *DecimalFormat) Append(dst []byte, x float64) []byte {
 		return append(dst, "NaN"...)
 	}
 	around := f.around(math.Signbit(x))
-	switch dst, x = append(dst, around.prefix...), math.Abs(x*f.scale); {
+	dst, x = append(dst, around.prefix...), math.Abs(x*f.scale)
+	switch {
 	case math.IsInf(x, 0):
 		dst = append(dst, "∞"...)
 	case f.exponent > 0:
@@ -125,7 +129,8 @@ func zeros(n int) string { return strings.Repeat("0", max(n, 0)) }
 
 func (f *DecimalFormat) appendDigits(dst []byte, whole, fraction string) []byte {
 	whole, fraction = strings.TrimLeft(whole, "0"), strings.TrimRight(fraction, "0")
-	if whole, fraction = zeros(f.minWhole-len(whole))+whole, fraction+zeros(f.minFraction-len(fraction)); whole+fraction == "" {
+	whole, fraction = zeros(f.minWhole-len(whole))+whole, fraction+zeros(f.minFraction-len(fraction))
+	if whole+fraction == "" {
 		whole = "0"
 	}
 	for i := range len(whole) {
@@ -150,7 +155,8 @@ func (f *DecimalFormat) appendScientific(dst []byte, x float64) []byte {
 	if x != 0 {
 		exponent -= whole - 1
 	}
-	if dst = append(f.appendDigits(dst, digits[:whole], digits[whole:]), 'E'); exponent < 0 {
+	dst = append(f.appendDigits(dst, digits[:whole], digits[whole:]), 'E')
+	if exponent < 0 {
 		dst, exponent = append(dst, '-'), -exponent
 	}
 	power = strconv.Itoa(exponent)

@@ -40,7 +40,8 @@ func TestDecimalFormat(t *testing.T) {
 func FuzzDecimalFormat(f *testing.F) {
 	f.Add("a#,##0.0#E0%;(0)", 1.5)
 	f.Fuzz(func(t *testing.T, pattern string, x float64) {
-		if format, err := ParseDecimalFormat(pattern); err == nil && (len(format.Append(nil, x)) == 0 || len(format.AppendInt(nil, int64(x))) == 0) {
+		if format, err := ParseDecimalFormat(pattern); err == nil &&
+			(len(format.Append(nil, x)) == 0 || len(format.AppendInt(nil, int64(x))) == 0) {
 			t.Error("nothing was printed")
 		}
 	})

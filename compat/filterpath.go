@@ -102,7 +102,8 @@ func (f *pathFilter) container(d *jx.Decoder, kind jx.Type, s selection) (bool, 
 	seen, kept := 0, 0
 	child := func(d *jx.Decoder, key string, s selection) error {
 		mark := len(f.out)
-		if seen++; kept > 0 {
+		seen++
+		if kept > 0 {
 			f.out = append(f.out, ',')
 		}
 		if kind == jx.Object {

@@ -44,7 +44,8 @@ func humanizeMember(e *jx.Encoder, d *jx.Decoder, key, previous string) error {
 		return humanize(e, d)
 	}
 	n, err := d.Int64()
-	switch e.FieldStart(name); {
+	e.FieldStart(name)
+	switch {
 	case isSize:
 		e.Str(FormatBytes(n))
 	case name == "start_time":

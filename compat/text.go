@@ -9,7 +9,8 @@ func Trim(text string) string { return strings.TrimFunc(text, func(r rune) bool 
 func SplitList(text string) []string {
 	var items []string
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -12,7 +12,8 @@ func Match(pattern, text string) bool {
 	text, ok := strings.CutPrefix(text, prefix)
 	for ok {
 		var part string
-		if part, pattern, wild = strings.Cut(pattern, "*"); !wild {
+		part, pattern, wild = strings.Cut(pattern, "*")
+		if !wild {
 			return strings.HasSuffix(text, part)
 		}
 		_, text, ok = strings.Cut(text, part)

@@ -23,7 +23,8 @@ func (e *Engine) Apply(schema Schema, ops []Op) error {
 		now := e.config.now().UnixMilli()
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		if refusal = e.history.admit(ops); refusal != nil {
+		refusal = e.history.admit(ops)
+		if refusal != nil {
 			return nil
 		}
 		for i := range ops {
@@ -69,7 +70,8 @@ func (e *Engine) replay(b *translog.Batch) error {
 	}
 	e.mu.Unlock()
 	e.active.Fill(e.contents)
-	if e.contents = nil; e.config.Budget.fillsShare(e.active.Size()) {
+	e.contents = nil
+	if e.config.Budget.fillsShare(e.active.Size()) {
 		return e.spill()
 	}
 	return nil
@@ -105,7 +107,8 @@ func (e *Engine) parse(schema Schema, ops []Op) (*parsedBatch, error) {
 				continue
 			}
 			parse, err := parser()
-			if batch.docs[i].Reset(); err == nil {
+			batch.docs[i].Reset()
+			if err == nil {
 				err = parse(&ops[i], &batch.docs[i])
 			}
 			if err != nil {

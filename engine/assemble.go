@@ -99,7 +99,8 @@ func (a *assembly) dropped(leaf *search.Leaf) (*segment.Deletes, error) {
 	}
 	var reader segment.StoredReader
 	for first, end := uint32(0), uint32(0); int(first) < s.DocCount(); first = end {
-		if _, end = s.DocsOf(s.Version(first).SeqNo); leaf.Deletes.Has(end - 1) {
+		_, end = s.DocsOf(s.Version(first).SeqNo)
+		if leaf.Deletes.Has(end - 1) {
 			continue
 		}
 		stored, err := reader.Read(s, end-1)

@@ -27,7 +27,8 @@ func (b *Budget) update(e *Engine, change func(u usage) usage) {
 	old := b.usage[e]
 	now := change(old)
 	b.total = usage{b.total.active + now.active - old.active, b.total.frozen + now.frozen - old.frozen}
-	if b.usage[e] = now; now == (usage{}) {
+	b.usage[e] = now
+	if now == (usage{}) {
 		delete(b.usage, e)
 	}
 }

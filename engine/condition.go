@@ -36,7 +36,8 @@ func (c *ConflictError) Error() string {
 	case IfAbsent:
 		return fmt.Sprintf("version conflict, document already exists (current version [%d])", c.Current.Version)
 	case IfExternalGreater:
-		return fmt.Sprintf("version conflict, current version [%d] is higher or equal to the one provided [%d]", c.Current.Version, c.Version)
+		return fmt.Sprintf("version conflict, current version [%d] is higher or equal to the one provided [%d]",
+			c.Current.Version, c.Version)
 	case IfExternalAtLeast:
 		return fmt.Sprintf("version conflict, current version [%d] is higher than the one provided [%d]", c.Current.Version, c.Version)
 	}

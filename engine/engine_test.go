@@ -83,7 +83,8 @@ func TestOnlyARefreshMakesWritesVisible(t *testing.T) {
 	settings := DefaultSettings()
 	settings.RefreshInterval = time.Millisecond
 	e.SetSettings(settings)
-	if must(t, e.WaitVisible(context.Background(), 0)); !visible() {
+	must(t, e.WaitVisible(context.Background(), 0))
+	if !visible() {
 		t.Fatal("not visible after the scheduled refresh")
 	}
 }
@@ -94,7 +95,8 @@ func TestAsyncDurabilitySyncsOnItsInterval(t *testing.T) {
 	config.Settings.AsyncDurability = true
 	e := create(t, config)
 	must(t, e.Write(&Batch{Term: 1, Writes: []Write{put(Schema{}, "id", "a")}}))
-	if must(t, e.WaitDurable(0)); e.SyncedSeqNo() != -1 {
+	must(t, e.WaitDurable(0))
+	if e.SyncedSeqNo() != -1 {
 		t.Fatal("an asynchronous write was synced at once")
 	}
 	fs.SetFault(func(op vfs.Op, _ string) error {
@@ -165,7 +167,8 @@ func TestACopyIsBuiltFromAPinAndTheTranslog(t *testing.T) {
 	for step := range 200 {
 		_, err := m.randomStep(rng, primary)
 		must(t, err)
-		if primary.SetCheckpoint(primary.MaxSeqNo()); step == 100 {
+		primary.SetCheckpoint(primary.MaxSeqNo())
+		if step == 100 {
 			must(t, primary.Flush())
 			pin = primary.Pin()
 		}
@@ -186,7 +189,8 @@ func TestACopyIsBuiltFromAPinAndTheTranslog(t *testing.T) {
 	for range 2 {
 		must(t, primary.ReadOps(pin.SeqNo+1, primary.MaxSeqNo(), replica.Apply))
 	}
-	if err := replica.Apply(Schema{}, []Op{{Delete: true, SeqNo: 3, Term: 2}}); !errors.Is(err, ErrDiverged) || replica.MaxSeqNo() != primary.MaxSeqNo() {
+	if err := replica.Apply(Schema{}, []Op{{Delete: true, SeqNo: 3, Term: 2}}); !errors.Is(err, ErrDiverged) ||
+		replica.MaxSeqNo() != primary.MaxSeqNo() {
 		t.Fatalf("another term gave %v, with %d of %d operations", err, replica.MaxSeqNo(), primary.MaxSeqNo())
 	}
 	m.check(t, replica)

@@ -106,7 +106,10 @@ func (s *snapshot) get(id []byte) (Document, bool, error) {
 	fetcher := s.Fetcher()
 	defer fetcher.Close()
 	stored, err := fetcher.Stored(leaf.Base + doc)
-	return Document{leaf.Segment.Version(doc), bytes.Clone(stored.Routing), bytes.Clone(stored.Source), bytes.Clone(stored.Fields)}, err == nil, err
+	return Document{
+		Version: leaf.Segment.Version(doc), Routing: bytes.Clone(stored.Routing), Source: bytes.Clone(stored.Source),
+		Fields: bytes.Clone(stored.Fields),
+	}, err == nil, err
 }
 
 // find returns the newest document of an id, live or not, or a nil leaf.
@@ -138,8 +141,10 @@ func (e *Engine) lastWriteOf(id []byte, now int64) lastWrite {
 		if leaf == nil {
 			return lastWrite{}
 		}
-		if entry.Version = leaf.Segment.Version(doc); leaf.Deletes.Has(doc) {
-			if entry.DeletedAt = leaf.Segment.DeletedAt(doc); entry.DeletedAt == 0 {
+		entry.Version = leaf.Segment.Version(doc)
+		if leaf.Deletes.Has(doc) {
+			entry.DeletedAt = leaf.Segment.DeletedAt(doc)
+			if entry.DeletedAt == 0 {
 				return lastWrite{} // its tombstone has been merged away
 			}
 		}

@@ -66,7 +66,8 @@ func (e *Engine) claim(pick func([]merge.Candidate) merge.Range) (job mergeJob) 
 	if r.From == r.To {
 		return nil
 	}
-	if m.running++; m.busy == nil {
+	m.running++
+	if m.busy == nil {
 		m.busy, m.ended = map[*segment.Segment]bool{}, make(chan struct{})
 	}
 	for _, leaf := range e.current.Leaves[r.From:r.To] {

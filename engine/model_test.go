@@ -40,7 +40,11 @@ func schemaOf(version int) Schema {
 
 // configOn has no timers, so that a test decides when things happen.
 func configOn(fs vfs.FS) Config {
-	return Config{FS: fs, Dir: "shard", NewParser: parseWords, Settings: Settings{SyncInterval: time.Hour, GCDeletes: time.Hour, FlushThreshold: 1 << 30}}
+	return Config{
+		FS: fs, Dir: "shard", NewParser: parseWords, Settings: Settings{
+			SyncInterval: time.Hour, GCDeletes: time.Hour, FlushThreshold: 1 << 30,
+		},
+	}
 }
 
 func create(t testing.TB, config Config) *Engine {
@@ -95,7 +99,8 @@ func (m model) check(t *testing.T, e *Engine) {
 	for id, seqNo := range last {
 		doc, found, err := e.Get([]byte(id), true)
 		must(t, err)
-		if want := m[seqNo].source; found != (want != "") || found && (string(doc.Source) != want || doc.SeqNo != int64(seqNo) || doc.Version.Version != versions[id]) {
+		if want := m[seqNo].source; found != (want != "") ||
+			found && (string(doc.Source) != want || doc.SeqNo != int64(seqNo) || doc.Version.Version != versions[id]) {
 			t.Fatalf("%s is %+v, want %q at %d in version %d", id, doc, want, seqNo, versions[id])
 		}
 		if found {
@@ -116,7 +121,8 @@ func (m model) searchEachSchema(t *testing.T, r *search.Reader) map[int64]bool {
 	found, fetcher := map[int64]bool{}, r.Fetcher()
 	defer fetcher.Close()
 	for version := range len(m)/25 + 1 {
-		result, err := search.Search(context.Background(), r, &search.Request{Query: search.Term{Field: "words", Term: schemaOf(version).Data}, Size: len(m) + 1})
+		result, err := search.Search(context.Background(), r,
+			&search.Request{Query: search.Term{Field: "words", Term: schemaOf(version).Data}, Size: len(m) + 1})
 		must(t, err)
 		for _, hit := range result.Hits {
 			stored, err := fetcher.Stored(hit.Doc)

@@ -88,7 +88,8 @@ func (e *Engine) freeze(atCut func() error) (*buffer.Buffer, History, error) {
 func (e *Engine) publish(next *snapshot) {
 	e.mu.Lock()
 	previous := e.current
-	if e.current = next; e.frozen != nil && e.frozen.MaxSeqNo() <= next.history.MaxSeqNo {
+	e.current = next
+	if e.frozen != nil && e.frozen.MaxSeqNo() <= next.history.MaxSeqNo {
 		e.frozen = nil
 	}
 	e.mu.Unlock()

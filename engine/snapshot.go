@@ -70,7 +70,8 @@ func (v *view) show(s *snapshot, accept func(shown *snapshot) bool) {
 		v.mu.Unlock()
 		return
 	}
-	if v.shown = s; s != nil {
+	v.shown = s
+	if s != nil {
 		s.Retain()
 	}
 	if v.changed != nil {

@@ -93,8 +93,10 @@ func (s *scale) read() Volume { return Volume{s.docs.Load(), s.bytes.Load()} }
 func (e *Engine) Work() Work {
 	c := &e.counters
 	return Work{
-		Indexed: c.indexed.Load(), Deleted: c.deleted.Load(), UnaskedFlushes: c.unaskedFlushes.Load(), Merging: c.merging.read(), Merged: c.merged.read(),
-		Indexing: c.indexing.read(), Stalls: c.stalls.read(), Refreshes: c.refreshes.read(), Flushes: c.flushes.read(), Merges: c.merges.read(),
+		Indexed: c.indexed.Load(), Deleted: c.deleted.Load(), UnaskedFlushes: c.unaskedFlushes.Load(),
+		Merging: c.merging.read(), Merged: c.merged.read(),
+		Indexing: c.indexing.read(), Stalls: c.stalls.read(), Refreshes: c.refreshes.read(), Flushes: c.flushes.read(),
+		Merges: c.merges.read(),
 	}
 }
 

@@ -146,7 +146,8 @@ func (s *store) newest() *commit { return s.commits[len(s.commits)-1] }
 
 func (s *store) commitsChanged() {
 	s.committed.Store(s.newest().seqNo())
-	if s.trimFrom.Store(math.MaxInt64); len(s.commits) > 1 && s.commits[0].pins == 0 {
+	s.trimFrom.Store(math.MaxInt64)
+	if len(s.commits) > 1 && s.commits[0].pins == 0 {
 		s.trimFrom.Store(s.commits[1].seqNo())
 	}
 }

@@ -38,7 +38,8 @@ func verify(fs vfs.FS, dir string) (*store, error) {
 		for _, leaf := range opened.Leaves {
 			err = errors.Join(err, leaf.Segment.Verify())
 		}
-		if opened.Release(); err != nil {
+		opened.Release()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -49,7 +49,8 @@ func (e *Engine) sequence(b *Batch) error {
 	for i := range b.Writes {
 		w := &b.Writes[i]
 		last := e.lastWriteOf(w.ID, now)
-		if w.Version, w.Err = w.Condition.nextVersion(last); w.Err != nil {
+		w.Version, w.Err = w.Condition.nextVersion(last)
+		if w.Err != nil {
 			continue
 		}
 		w.SeqNo, w.Term, w.Replaces, w.Existed = e.history.MaxSeqNo+1, b.Term, 0, last.live

@@ -72,7 +72,8 @@ func TestOfficialClientsOnThreeNodes(t *testing.T) {
 		clients[fmt.Sprint("v8 on n", i+1)], clients[fmt.Sprint("v9 on n", i+1)] = must(newV8(p.URL)), must(newV9(p.URL))
 	}
 	for index, shards := range map[string]int{"one": 1, "five": 5, "routed": 5} {
-		nodes[0].Must("PUT", "/"+index, fmt.Sprintf(`{"settings":{"number_of_shards":%d},"mappings":{"properties":{"user":{"type":"keyword"}}}}`, shards))
+		nodes[0].Must("PUT", "/"+index, fmt.Sprintf(
+			`{"settings":{"number_of_shards":%d},"mappings":{"properties":{"user":{"type":"keyword"}}}}`, shards))
 		rest := events
 		for name, c := range clients {
 			share := rest[:documents/len(clients)]
@@ -139,7 +140,8 @@ func checkShardsAnswerAsOne(t *testing.T, c client, events []event) {
 		if one.total != want || len(one.ids) != 25 || len(one.buckets) != users+20 {
 			t.Fatalf("one shard gave %v, %v; want %d matches", one, oneErr, want)
 		}
-		if one.shards = 5; fmt.Sprint(one) != fmt.Sprint(five) {
+		one.shards = 5
+		if fmt.Sprint(one) != fmt.Sprint(five) {
 			t.Errorf("one shard gave\n%v\nand five\n%v, %v", one, five, fiveErr)
 		}
 	}
@@ -147,7 +149,8 @@ func checkShardsAnswerAsOne(t *testing.T, c client, events []event) {
 
 func checkRoutingAndPreference(t *testing.T, c client, events []event) {
 	want := count(events, func(e event) bool { return e.User == "user3" && strings.Contains(e.Text, "golf") })
-	if p, err := c.search(query{index: "routed", word: "golf", routing: "user3"}); p.shards != 1 || !slices.Contains(p.buckets, fmt.Sprint("user3=", want)) {
+	if p, err := c.search(query{index: "routed", word: "golf", routing: "user3"}); p.shards != 1 ||
+		!slices.Contains(p.buckets, fmt.Sprint("user3=", want)) {
 		t.Errorf("routing gave %v, %v; want %d of user3", p, err, want)
 	}
 	all, err := c.search(query{index: "five", word: "golf", preference: "session-1"})

@@ -82,7 +82,8 @@ func TestDocsLinksLeadSomewhere(t *testing.T) {
 var (
 	sourcePath  = regexp.MustCompile(`(?:^|[ \n]|\./)((?:\.ci|cluster|cmd|compat|docs|dsl|engine|integration|packaging|server)/[\w./-]*\w)`)
 	makeTarget  = regexp.MustCompile(`(?m)^make ([a-z]+)`)
-	settingName = regexp.MustCompile(`^((?:action|cluster|discovery|http|index|indices|logger|network|node|path|search|transport|xpack)\.[a-z_.-]*[a-z])(?:$|[:=])`)
+	settingName = regexp.MustCompile(
+		`^((?:action|cluster|discovery|http|index|indices|logger|network|node|path|search|transport|xpack)\.[a-z_.-]*[a-z])(?:$|[:=])`)
 )
 
 // notSettings are named like settings: files, Go's names, groups of settings and loggers.

@@ -42,9 +42,10 @@ var standIns = []string{
 
 // given is a shell script that makes what a page takes its reader to have.
 var given = map[string]string{
-	"api.md":     `echo 'cluster.name: logs' > taut.yml`,
-	"load.md":    `printf 'title,year\nKindred,1979\n' > books.csv; echo '{"title": "Dawn"}' | gzip > more.ndjson.gz`,
-	"migrate.md": `for index in logs-1 shop; do echo '{"n": 1}' | taut load --url http://old:9200 $index; done; curl -XPOST old:9200/_refresh`,
+	"api.md":  `echo 'cluster.name: logs' > taut.yml`,
+	"load.md": `printf 'title,year\nKindred,1979\n' > books.csv; echo '{"title": "Dawn"}' | gzip > more.ndjson.gz`,
+	"migrate.md": `for index in logs-1 shop; do echo '{"n": 1}' | taut load --url http://old:9200 $index; done; curl -XPOST ` +
+		`old:9200/_refresh`,
 }
 
 // refusals are the answers to requests that need a broken cluster, once they have been understood.
@@ -123,7 +124,8 @@ func (s *stage) runBlock(b block) {
 }
 
 // inVain finds the failures that come with status 200, and searches that find nothing.
-var inVain = regexp.MustCompile(`"errors" ?: ?true|"failed" ?: ?[1-9]|"failures" ?: ?\[\s*\{|"total" ?: ?(0\b|\{\s*"value" ?: ?0\b)|"count" ?: ?0,\s*"_shards"`)
+var inVain = regexp.MustCompile(
+	`"errors" ?: ?true|"failed" ?: ?[1-9]|"failures" ?: ?\[\s*\{|"total" ?: ?(0\b|\{\s*"value" ?: ?0\b)|"count" ?: ?0,\s*"_shards"`)
 
 func (s *stage) send(r *request) {
 	reply := s.node.Do(r.method, r.path, strings.ReplaceAll(r.body, "PIT_ID", s.pitID))
@@ -139,14 +141,16 @@ func (s *stage) send(r *request) {
 // findEndpoint checks a request that a sentence mentions, whose index or body is left to the reader.
 func (s *stage) findEndpoint(r *request) {
 	reply := s.node.Do(r.method, r.path, r.body)
-	if reply.Status == 0 || reply.Status == http.StatusMethodNotAllowed || strings.Contains(reply.Body, "no handler") || strings.Contains(reply.Body, "unrecognized parameter") {
+	if reply.Status == 0 || reply.Status == http.StatusMethodNotAllowed || strings.Contains(reply.Body, "no handler") ||
+		strings.Contains(reply.Body, "unrecognized parameter") {
 		s.t.Error(reply)
 	}
 }
 
 var (
-	startsNode  = regexp.MustCompile(`^(?:bin/|\./)?taut(?: serve)?((?: +(?:-E|--config) \S+)*) *&?$`)
-	runsTool    = regexp.MustCompile(`^(curl|echo|printf|(bin/|\./)?taut (load|migrate|check|repair|reset-password|new-cluster-key|version|(\w+ )?--help))( |$)`)
+	startsNode = regexp.MustCompile(`^(?:bin/|\./)?taut(?: serve)?((?: +(?:-E|--config) \S+)*) *&?$`)
+	runsTool   = regexp.MustCompile(
+		`^(curl|echo|printf|(bin/|\./)?taut (load|migrate|check|repair|reset-password|new-cluster-key|version|(\w+ )?--help))( |$)`)
 	namesHost   = regexp.MustCompile(`https?://([^/'" ]+)|\b([a-z][a-z.]*:\d{4,5}|\d+(?:\.\d+){3}:\d+)\b`)
 	newPassword = regexp.MustCompile(`new password of the user elastic is:\s+(\S+)`)
 )
@@ -221,7 +225,8 @@ var trailingComment = regexp.MustCompile(` +# .*`)
 func splitCommands(text string) (commands []string) {
 	var command string
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
-		if command += trailingComment.ReplaceAllString(line, ""); strings.Count(command, "'")%2 == 0 {
+		command += trailingComment.ReplaceAllString(line, "")
+		if strings.Count(command, "'")%2 == 0 {
 			commands, command = append(commands, strings.TrimSpace(command)), ""
 		}
 	}

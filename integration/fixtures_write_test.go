@@ -24,7 +24,8 @@ func writeFixture(t *testing.T) {
 	for number := 1; ; number++ {
 		dir := filepath.Join(fixtures, strconv.Itoa(number))
 		if err := os.Mkdir(dir, 0o755); !errors.Is(err, fs.ErrExist) {
-			check(t, errors.Join(err, os.WriteFile(filepath.Join(dir, answersFile), answers, 0o644), os.WriteFile(filepath.Join(dir, archiveFile), archive, 0o644)))
+			check(t, errors.Join(err, os.WriteFile(filepath.Join(dir, answersFile), answers, 0o644),
+				os.WriteFile(filepath.Join(dir, archiveFile), archive, 0o644)))
 			return
 		}
 	}
@@ -54,7 +55,8 @@ func writeFolders(t *testing.T) (dir string) {
 	dir = t.TempDir()
 	p := startOnFixture(t, dir, "stopped")
 	fill(t, p)
-	key := p.Must("POST", "/_security/api_key", `{"name":"reader","role_descriptors":{"r":{"indices":[{"names":["types"],"privileges":["read"]}]}}}`)
+	key := p.Must("POST", "/_security/api_key",
+		`{"name":"reader","role_descriptors":{"r":{"indices":[{"names":["types"],"privileges":["read"]}]}}}`)
 	check(t, os.WriteFile(filepath.Join(dir, "api-key"), []byte(key.Get("encoded")), 0o600))
 	_ = p.signal(syscall.SIGKILL)
 	check(t, os.CopyFS(filepath.Join(dir, "killed"), os.DirFS(filepath.Join(dir, "stopped"))))
@@ -90,7 +92,8 @@ func manyDocuments() string {
 		if i%15 == 0 {
 			bulk.WriteString(" fizz buzz fizz")
 		}
-		if bulk.WriteString(`"`); i%3 == 0 {
+		bulk.WriteString(`"`)
+		if i%3 == 0 {
 			fmt.Fprintf(&bulk, `,"third":"t%d"`, i%4)
 		}
 		if i%700 == 0 {

@@ -53,7 +53,8 @@ func (c *caller) post(address, path string, body []byte) (err error) {
 		}
 		c.reader = bufio.NewReader(c.conn)
 	}
-	c.head = fmt.Appendf(c.head[:0], "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n", path, address, len(body))
+	c.head = fmt.Appendf(c.head[:0], "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n",
+		path, address, len(body))
 	_ = c.conn.SetDeadline(time.Now().Add(5 * time.Minute))
 	if _, err = (&net.Buffers{c.head, body}).WriteTo(c.conn); err == nil {
 		err = c.response.Read(c.reader)
@@ -109,7 +110,8 @@ func (l *load) next(c *caller) {
 	case 0, 1:
 		l.bulk(c)
 	case 2, 3, 4:
-		l.post(c, "/load/_search", fmt.Appendf(nil, `{"query":{"match":{"text":"w%d w%d"}},"highlight":{"fields":{"text":{}}}}`, n%100, n%37))
+		l.post(c, "/load/_search", fmt.Appendf(nil, `{"query":{"match":{"text":"w%d w%d"}},"highlight":{"fields":{"text":{}}}}`,
+			n%100, n%37))
 	case 5, 6:
 		l.post(c, "/load/_search", fmt.Appendf(nil, `{"size":0,"query":{"range":{"n":{"gte":%d}}},
 			"aggs":{"t":{"terms":{"field":"tag","size":50},"aggs":{"p":{"percentiles":{"field":"n"}}}}}}`, (l.bulks.Load()-1000)*bulkSize))
@@ -132,7 +134,8 @@ func (l *load) post(c *caller, path string, body []byte) []byte {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.statuses[status]++; status != http.StatusOK && status != http.StatusCreated {
+	l.statuses[status]++
+	if status != http.StatusOK && status != http.StatusCreated {
 		if l.examples[status] == "" {
 			l.examples[status] = string(text)
 		}
@@ -215,7 +218,8 @@ func (l *load) verify(p *process) {
 		}
 	}
 	for ids := range slices.Chunk(l.single, 10_000) {
-		p.Do("POST", "/load/_count", `{"query":{"ids":{"values":["`+strings.Join(ids, `","`)+`"]}}}`).Expect(200, "count", fmt.Sprint(len(ids)))
+		p.Do("POST", "/load/_count", `{"query":{"ids":{"values":["`+strings.Join(ids, `","`)+`"]}}}`).
+			Expect(200, "count", fmt.Sprint(len(ids)))
 	}
 	p.t.Logf("looked for %d acknowledged documents after a kill", len(l.whole)*bulkSize+len(l.single))
 }

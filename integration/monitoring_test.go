@@ -33,9 +33,10 @@ func TestTypedClientReadsMonitoring(t *testing.T) {
 	search := decoded(t, es.AsyncSearch.Submit().Index("a").KeepOnCompletion(true).WaitForCompletionTimeout("1m").Do)
 	stats := decoded(t, es.Indices.Stats().Level(level.Shards).IncludeSegmentFileSizes(true).Human(true).Do)
 	for name, holds := range map[string]bool{
-		"_stats":               stats.Indices["a"].Shards["0"][0].Docs.Count == 1 && stats.All_.Total.Search.QueryTotal == 1,
-		"_segments":            decoded(t, es.Indices.Segments().Do).Indices["a"].Shards["0"][0].Segments["_0"].NumDocs == 1,
-		"_shard_stores":        len(decoded(t, es.Indices.ShardStores().Status(shardstorestatus.All).Do).Indices["a"].Shards["0"].Stores) == 1,
+		"_stats":    stats.Indices["a"].Shards["0"][0].Docs.Count == 1 && stats.All_.Total.Search.QueryTotal == 1,
+		"_segments": decoded(t, es.Indices.Segments().Do).Indices["a"].Shards["0"][0].Segments["_0"].NumDocs == 1,
+		"_shard_stores": len(decoded(t, es.Indices.ShardStores().Status(shardstorestatus.All).Do).Indices["a"].Shards["0"].Stores) ==
+			1,
 		"_nodes":               decoded(t, es.Nodes.Info().Human(true).Do).Nodes[id].Jvm.VmName == "Go",
 		"_nodes/stats":         *decoded(t, es.Nodes.Stats().Human(true).Do).Nodes[id].Jvm.Mem.HeapUsedInBytes > 0,
 		"_nodes/usage":         decoded(t, es.Nodes.Usage().Do).Nodes[id].RestActions["create_index_action"] == 2,

@@ -47,7 +47,8 @@ func TestOverload(t *testing.T) {
 	bulksBefore := len(l.whole)
 	sent := l.offer(1.02*overFactor*capacity, *overload) // a little more, for those that are late at the end
 	factor := float64(sent) / overload.Seconds() / capacity
-	if t.Logf("for %v: sent %d requests, %.2f times capacity; by status: %v", *overload, sent, factor, l.statuses); factor < overFactor {
+	t.Logf("for %v: sent %d requests, %.2f times capacity; by status: %v", *overload, sent, factor, l.statuses)
+	if factor < overFactor {
 		t.Errorf("the machine could not offer %d times capacity", overFactor)
 	}
 	t.Logf("bulks that were taken whole: %d", len(l.whole)-bulksBefore)
@@ -58,7 +59,8 @@ func TestOverload(t *testing.T) {
 	}
 
 	after := p.settle(before)
-	if t.Logf("at rest again: %+v", after); !after.within(before) {
+	t.Logf("at rest again: %+v", after)
+	if !after.within(before) {
 		t.Errorf("the node did not return to where it was")
 	}
 	stopWatching()
@@ -78,7 +80,8 @@ func watch(p *process) (stop func()) {
 	var slowest time.Duration
 	watchers.Go(func() {
 		for ; !stopped.Load(); time.Sleep(10 * time.Millisecond) {
-			if peak = max(peak, p.anonymousMemory()); peak > memoryCap {
+			peak = max(peak, p.anonymousMemory())
+			if peak > memoryCap {
 				p.t.Errorf("the node took %d MB", peak>>20)
 				_ = p.cmd.Process.Kill()
 				return
@@ -136,8 +139,10 @@ func (p *process) settle(before resources) (r resources) {
 			return n
 		}
 		r = resources{
-			read("jvm.threads.goroutines"), read("process.open_file_descriptors"), read("indices.search.open_contexts"), read("jvm.mem.heap_used_in_bytes") >> 20,
-			read("breakers.request.estimated_size_in_bytes") + read("breakers.inflight_requests.estimated_size_in_bytes"), read("indices.merges.current"),
+			Goroutines: read("jvm.threads.goroutines"), Files: read("process.open_file_descriptors"),
+			Contexts: read("indices.search.open_contexts"), HeapMB: read("jvm.mem.heap_used_in_bytes") >> 20,
+			ReservedBytes: read("breakers.request.estimated_size_in_bytes") + read("breakers.inflight_requests.estimated_size_in_bytes"),
+			Merges:        read("indices.merges.current"),
 		}
 		if r.Contexts+r.ReservedBytes+r.Merges == 0 && (before == resources{} || r.within(before)) {
 			return r

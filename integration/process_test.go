@@ -75,7 +75,8 @@ func startCluster(t *testing.T, size int, settings ...string) (nodes []*process)
 	}
 	for i, name := range names {
 		p := &process{Client: nodetest.NewClient(t, fmt.Sprint("127.0.0.1:", ports[i])), t: t, args: []string{
-			"-Enode.name=" + name, "-Epath.data=" + t.TempDir(), fmt.Sprint("-Ehttp.port=", ports[i]), fmt.Sprint("-Etransport.port=", ports[size+i]),
+			"-Enode.name=" + name, "-Epath.data=" + t.TempDir(), fmt.Sprint("-Ehttp.port=", ports[i]),
+			fmt.Sprint("-Etransport.port=", ports[size+i]),
 			"-Ediscovery.seed_hosts=" + strings.Join(seeds, ","), "-Ecluster.initial_master_nodes=" + strings.Join(names, ","),
 			"-Ecluster.routing.allocation.disk.threshold_enabled=false",
 		}}
@@ -119,7 +120,8 @@ func (p *process) signal(s os.Signal) error {
 
 func awaitGreen(nodes []*process) {
 	for _, p := range nodes {
-		p.Must("GET", fmt.Sprint("/_cluster/health?timeout=90s&wait_for_status=green&wait_for_no_relocating_shards&wait_for_nodes=", len(nodes)), "")
+		p.Must("GET", fmt.Sprint("/_cluster/health?timeout=90s&wait_for_status=green&wait_for_no_relocating_shards&wait_for_nodes=",
+			len(nodes)), "")
 	}
 }
 

@@ -25,7 +25,9 @@ func TestPrograms(t *testing.T) {
 			runScript(t, filepath.Join(*programs, "python"+major, "bin/python"), "programs/client_test.py", nodes[1].URL)
 		})
 	}
-	for name, check := range map[string]func(*testing.T, nodetest.Client){"elasticdump": checkDump, "exporter": checkExporter, "rsyslog": checkRsyslog} {
+	for name, check := range map[string]func(*testing.T, nodetest.Client){
+		"elasticdump": checkDump, "exporter": checkExporter, "rsyslog": checkRsyslog,
+	} {
 		t.Run(name, func(t *testing.T) { check(t, nodetest.NewClient(t, strings.TrimPrefix(nodes[2].URL, "http://"))) })
 	}
 }
@@ -61,7 +63,8 @@ func checkDump(t *testing.T, c nodetest.Client) {
 		"mappings":{"properties":{"text":{"type":"text","analyzer":"words"}}}}`)
 	var bulk strings.Builder
 	for n := range 350 {
-		fmt.Fprintf(&bulk, "{\"index\":{\"_id\":\"%d\",\"routing\":\"r%d\"}}\n{\"n\":%[1]d,\"big\":9007199254740993,\"text\":\"Grüße A-%[2]d\"}\n", n, n%7)
+		fmt.Fprintf(&bulk, "{\"index\":{\"_id\":\"%d\",\"routing\":\"r%d\"}}\n{\"n\":%[1]d,\"big\":9007199254740993,"+
+			"\"text\":\"Grüße A-%[2]d\"}\n", n, n%7)
 	}
 	c.Must("POST", "/original/_bulk?refresh", bulk.String())
 	dump := filepath.Join(*programs, "node_modules/.bin/elasticdump")
@@ -73,7 +76,8 @@ func checkDump(t *testing.T, c nodetest.Client) {
 	c.Must("POST", "/dumped/_refresh", "")
 	c.Do("GET", "/dumped/_count", "").Expect(200, "count", "350", "_shards.total", "3")
 	c.Do("GET", "/dumped/_count", `{"query":{"term":{"text":"A-3"}}}`).Expect(200, "count", "50")
-	c.Do("GET", "/dumped/_doc/10?routing=r3", "").Expect(200, "_routing", "r3", "_source.big", "9007199254740993", "_source.text", "Grüße A-3")
+	c.Do("GET", "/dumped/_doc/10?routing=r3", "").
+		Expect(200, "_routing", "r3", "_source.big", "9007199254740993", "_source.text", "Grüße A-3")
 }
 
 func checkExporter(t *testing.T, c nodetest.Client) {
@@ -87,8 +91,10 @@ func checkExporter(t *testing.T, c nodetest.Client) {
 	c.Must("GET", "/_cluster/health?wait_for_status=green", "")
 
 	address := fmt.Sprint("127.0.0.1:", freePorts(1)[0])
-	serve(t, "prometheus-elasticsearch-exporter", "--es.uri="+c.URL, "--web.listen-address="+address, "--es.timeout=60s", "--log.output=stderr", "--es.all", "--es.indices",
-		"--es.shards", "--es.aliases", "--es.indices_settings", "--es.indices_mappings", "--es.cluster_settings", "--es.snapshots", "--es.data_stream")
+	serve(t, "prometheus-elasticsearch-exporter", "--es.uri="+c.URL, "--web.listen-address="+address, "--es.timeout=60s",
+		"--log.output=stderr", "--es.all", "--es.indices",
+		"--es.shards", "--es.aliases", "--es.indices_settings", "--es.indices_mappings", "--es.cluster_settings",
+		"--es.snapshots", "--es.data_stream")
 	var scraped nodetest.Reply
 	eventually(t, "the exporter", func() bool {
 		scraped = nodetest.NewClient(t, address).Do("GET", "/metrics", "")
@@ -110,13 +116,16 @@ func checkExporter(t *testing.T, c nodetest.Client) {
 			t.Errorf("%s{%s} is %q, want %s", want.metric, want.label, got, want.value)
 		}
 	}
-	for _, metric := range []string{"jvm_memory_used_bytes", "filesystem_data_size_bytes", "process_open_files_count", "indices_indexing_index_total"} {
+	for _, metric := range []string{
+		"jvm_memory_used_bytes", "filesystem_data_size_bytes", "process_open_files_count", "indices_indexing_index_total",
+	} {
 		if got := sample(scraped.Body, metric, `name="n1"`); got == "" || got == "0" {
 			t.Errorf("%s is %q", metric, got)
 		}
 	}
 	for line := range strings.Lines(scraped.Body) {
-		if strings.HasSuffix(line, "_up 0\n") || strings.HasPrefix(line, "elasticsearch_") && strings.Contains(line, "parse_failures") && !strings.HasSuffix(line, " 0\n") {
+		if strings.HasSuffix(line, "_up 0\n") || strings.HasPrefix(line, "elasticsearch_") && strings.Contains(line, "parse_failures") &&
+			!strings.HasSuffix(line, " 0\n") {
 			t.Errorf("a collector failed: %s", line)
 		}
 	}
@@ -125,7 +134,8 @@ func checkExporter(t *testing.T, c nodetest.Client) {
 // sample returns the first value of a metric that has a label.
 func sample(metrics, name, label string) string {
 	for line := range strings.Lines(metrics) {
-		if rest, is := strings.CutPrefix(line, "elasticsearch_"+name); is && strings.ContainsAny(rest[:1], "{ ") && strings.Contains(rest, label) {
+		if rest, is := strings.CutPrefix(line, "elasticsearch_"+name); is && strings.ContainsAny(rest[:1], "{ ") &&
+			strings.Contains(rest, label) {
 			return strings.TrimSpace(line[strings.LastIndex(line, " "):])
 		}
 	}

@@ -33,7 +33,8 @@ func startSecured(t *testing.T, data string) (url, password, fingerprint string)
 	if output, err := exec.Command(binary, "new-cluster-key", filepath.Join(config, "cluster.key")).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	node := exec.Command(binary, "-Expack.security.enabled=true", "-Epath.data="+data, "-Epath.conf="+config, fmt.Sprint("-Ehttp.port=", port), "-Etransport.port=0")
+	node := exec.Command(binary, "-Expack.security.enabled=true", "-Epath.data="+data, "-Epath.conf="+config,
+		fmt.Sprint("-Ehttp.port=", port), "-Etransport.port=0")
 	node.Env, node.Stderr = []string{}, t.Output()
 	stdout, _ := node.StdoutPipe()
 	if err := node.Start(); err != nil {
@@ -67,7 +68,9 @@ func TestOfficialClientsOverTLS(t *testing.T) {
 	addresses := []string{url}
 
 	byPassword := func(password, fingerprint string) (*es8.TypedClient, error) {
-		client, err := es8.NewTypedClient(es8.Config{Addresses: addresses, Username: "elastic", Password: password, CertificateFingerprint: fingerprint})
+		client, err := es8.NewTypedClient(es8.Config{
+			Addresses: addresses, Username: "elastic", Password: password, CertificateFingerprint: fingerprint,
+		})
 		if err == nil {
 			_, err = client.Info().Do(ctx)
 		}
@@ -85,7 +88,9 @@ func TestOfficialClientsOverTLS(t *testing.T) {
 		t.Fatal(err)
 	}
 	authority, _ := os.ReadFile(filepath.Join(data, "security", "http_ca.crt"))
-	v9, err := es9.NewTypedClient(es9.Config{Addresses: addresses, APIKey: key.Encoded, CACert: authority}) //nolint:staticcheck // as most programs do
+	v9, err := es9.NewTypedClient(es9.Config{
+		Addresses: addresses, APIKey: key.Encoded, CACert: authority,
+	}) //nolint:staticcheck // as most programs do
 	if err != nil {
 		t.Fatal(err)
 	}

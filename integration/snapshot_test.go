@@ -64,7 +64,8 @@ func TestSnapshotOutlivesItsCluster(t *testing.T) {
 		nodes[i].Do("PUT", "/_snapshot/backups/"+name+"?wait_for_completion", "").Expect(200, "snapshot.state", "SUCCESS")
 	}
 	stop()
-	shardBytes := nodes[0].Must("GET", "/_snapshot/backups/second/_status", "").Get("snapshots.0.indices.events.shards.0.stats.total.size_in_bytes") + "b"
+	shardBytes := nodes[0].Must("GET", "/_snapshot/backups/second/_status", "").
+		Get("snapshots.0.indices.events.shards.0.stats.total.size_in_bytes") + "b"
 
 	// Kill a node, and then the master, each in the middle of a snapshot.
 	for _, victimIsMaster := range []bool{false, true} {
@@ -85,7 +86,8 @@ func TestSnapshotOutlivesItsCluster(t *testing.T) {
 		eventually(t, "copying", func() bool {
 			return other.Do("GET", path+"/_status", "").Get("snapshots.0.shards_stats.initializing") == "0"
 		})
-		if _ = victim.signal(syscall.SIGKILL); victimIsMaster {
+		_ = victim.signal(syscall.SIGKILL)
+		if victimIsMaster {
 			eventually(t, "the failure", stateIs("FAILED"))
 			other.Must("POST", "/_snapshot/backups/_cleanup", "")
 		} else {
@@ -102,7 +104,8 @@ func TestSnapshotOutlivesItsCluster(t *testing.T) {
 	heirs := startCluster(t, 2, repo)
 	register(heirs[0], "40mb")
 	for name, count := range before {
-		heirs[0].Do("POST", "/_snapshot/backups/"+name+"/_restore?wait_for_completion", `{"rename_pattern":"events","rename_replacement":"`+name+`"}`).
+		heirs[0].Do("POST", "/_snapshot/backups/"+name+"/_restore?wait_for_completion",
+			`{"rename_pattern":"events","rename_replacement":"`+name+`"}`).
 			Expect(200, "snapshot.shards.successful", "3")
 		awaitGreen(heirs)
 		for _, p := range heirs {

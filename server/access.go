@@ -47,7 +47,8 @@ func (x *exchange) admit(r *route) error {
 			v.subject, v.route = x.subject, r
 			v.ctx = transport.WithCaller(x.ctx, transport.Caller{User: x.subject.Owner, Permit: x.subject.Rights.For(r.needs)})
 		}
-		if x.ctx = v.ctx; len(x.http.Request.Header.Peek("es-security-runas-user")) > 0 {
+		x.ctx = v.ctx
+		if len(x.http.Request.Header.Peek("es-security-runas-user")) > 0 {
 			return compat.Unsupported("acting as another user, as in [es-security-runas-user],")
 		}
 	}

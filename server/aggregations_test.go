@@ -14,7 +14,8 @@ func TestGridBoundsTakeAGeohashAsItsCell(t *testing.T) {
 	n.Must("PUT", "/a", `{"mappings":{"properties":{"at":{"type":"geo_point"}}}}`)
 	n.Must("POST", "/a/_doc", `{"at":"u17"}`)
 	n.Must("POST", "/a/_doc?refresh", `{"at":"u27"}`)
-	n.Do("POST", "/a/_search", `{"aggs":{"g":{"geohash_grid":{"field":"at","precision":3,"bounds":{"top_left":"u1","bottom_right":"u1"}}}}}`).
+	n.Do("POST", "/a/_search",
+		`{"aggs":{"g":{"geohash_grid":{"field":"at","precision":3,"bounds":{"top_left":"u1","bottom_right":"u1"}}}}}`).
 		Expect(200, "aggregations.g.buckets.*.key", "u17")
 }
 
@@ -26,10 +27,12 @@ func TestEveryPartialCrossesNodes(t *testing.T) {
 			"weighted":{"weighted_avg":{"value":{"field":"price"},"weight":{"field":"stock"}}},"text":{"string_stats":{"field":"tags"}},
 			"matrix":{"matrix_stats":{"fields":["price","stock"]}},"best":{"top_hits":{"sort":"price","size":1}},
 			"odd":{"significant_terms":{"field":"tags"}},"page":{"composite":{"size":1,"sources":[{"stock":{"terms":{"field":"stock","missing_bucket":true}}}]}},
-			"days":{"auto_date_histogram":{"field":"added","buckets":5}},"busiest":{"max_bucket":{"buckets_path":"days>_count"}}}}`).Expect(200,
-			"aggregations.distinct.value", "3", "aggregations.median.values.0.value", "25.5", "aggregations.weighted.value", "25.5",
-			"aggregations.text.max_length", "7", "aggregations.matrix.doc_count", "2", "aggregations.best.hits.hits.0._id", "rake",
-			"aggregations.odd.bg_count", "3", "aggregations.page.after_key.stock", "null", "aggregations.days.interval", "1d", "aggregations.busiest.value", "1.0")
+			"days":{"auto_date_histogram":{"field":"added","buckets":5}},"busiest":{"max_bucket":{"buckets_path":"days>_count"}}}}`).
+			Expect(200,
+				"aggregations.distinct.value", "3", "aggregations.median.values.0.value", "25.5", "aggregations.weighted.value", "25.5",
+				"aggregations.text.max_length", "7", "aggregations.matrix.doc_count", "2", "aggregations.best.hits.hits.0._id", "rake",
+				"aggregations.odd.bg_count", "3", "aggregations.page.after_key.stock", "null", "aggregations.days.interval", "1d",
+				"aggregations.busiest.value", "1.0")
 	})
 }
 
@@ -38,7 +41,8 @@ func TestParentsAndChildrenInAggregations(t *testing.T) {
 	n.Must("PUT", "/qa", `{"mappings":{"properties":{"by":{"type":"keyword"},"is":{"type":"join","relations":{"question":"answer"}}}}}`)
 	n.Must("POST", "/qa/_bulk?refresh&routing=r", ndjson(
 		`{"index":{"_id":"1"}}`, `{"by":"ann","is":"question"}`, `{"index":{"_id":"2"}}`, `{"by":"bob","is":"question"}`,
-		`{"index":{}}`, `{"by":"cy","is":{"name":"answer","parent":"1"}}`, `{"index":{}}`, `{"by":"cy","is":{"name":"answer","parent":"1"}}`,
+		`{"index":{}}`, `{"by":"cy","is":{"name":"answer","parent":"1"}}`, `{"index":{}}`,
+		`{"by":"cy","is":{"name":"answer","parent":"1"}}`,
 	)).Expect(200, "errors", "false")
 	n.Must("POST", "/qa/_search?q=by:ann", `{"aggs":{"down":{"children":{"type":"answer"},"aggs":{"up":{"parent":{"type":"answer"}}}}}}`).
 		Expect(200, "aggregations.down.doc_count", "2", "aggregations.down.up.doc_count", "1")
@@ -53,7 +57,8 @@ func TestRequestCache(t *testing.T) {
 			n.Must("POST", "/log/_search?"+params, `{`+members+sum+`}`).Expect(200, "aggregations.sum.value", want)
 		}
 		stats := func(hits, misses string) nodetest.Reply {
-			return n.Must("GET", "/log/_stats/request_cache", "").Expect(200, "_all.total.request_cache.hit_count", hits, "_all.total.request_cache.miss_count", misses)
+			return n.Must("GET", "/log/_stats/request_cache", "").
+				Expect(200, "_all.total.request_cache.hit_count", hits, "_all.total.request_cache.miss_count", misses)
 		}
 		const size = "_all.total.request_cache.memory_size_in_bytes"
 		for range 2 {
@@ -86,7 +91,8 @@ func TestRequestCacheStaysWithinItsSize(t *testing.T) {
 		n.Must("GET", fmt.Sprint("/log/_search?size=0&q=n:", i), "")
 	}
 	stats := n.Must("GET", "/_stats/request_cache", "")
-	if size, _ := strconv.Atoi(stats.Get("_all.total.request_cache.memory_size_in_bytes")); size == 0 || size > 8<<10 || stats.Get("_all.total.request_cache.evictions") == "0" {
+	if size, _ := strconv.Atoi(stats.Get("_all.total.request_cache.memory_size_in_bytes")); size == 0 || size > 8<<10 ||
+		stats.Get("_all.total.request_cache.evictions") == "0" {
 		t.Error(stats)
 	}
 }
@@ -94,9 +100,11 @@ func TestRequestCacheStaysWithinItsSize(t *testing.T) {
 func TestAggregationsAreRefusedBeforeMemoryRunsOut(t *testing.T) {
 	fromAnyNode(t, func(_ *testing.T, n *nodetest.Node) {
 		stockShop(n)
-		n.Do("POST", "/shop/_search", `{"aggs":{"a":{"histogram":{"field":"price","interval":1e-8}}}}`).ExpectError(400, "too_many_buckets_exception", "65536")
+		n.Do("POST", "/shop/_search", `{"aggs":{"a":{"histogram":{"field":"price","interval":1e-8}}}}`).
+			ExpectError(400, "too_many_buckets_exception", "65536")
 		n.Must("PUT", "/_cluster/settings", `{"transient":{"indices.breaker.request.limit":"2mb"}}`)
-		n.Do("POST", "/shop/_search", `{"aggs":{"a":{"histogram":{"field":"price","interval":0.001}}}}`).ExpectError(429, "circuit_breaking_exception", "2mb")
+		n.Do("POST", "/shop/_search", `{"aggs":{"a":{"histogram":{"field":"price","interval":0.001}}}}`).
+			ExpectError(429, "circuit_breaking_exception", "2mb")
 		for range 50 { // together far more than the limit
 			n.Must("POST", "/shop/_search", `{"aggs":{"a":{"histogram":{"field":"price","interval":0.02}}}}`)
 		}

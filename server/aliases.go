@@ -64,8 +64,12 @@ var aliasColumns = cat.Table[aliasRow]{
 		}
 		return cat.Text("*")
 	}),
-	cat.Shown("routing.index,ri,routingIndex", "routing of writes", func(r *aliasRow) cat.Cell { return cat.Text(cmp.Or(r.IndexRouting, "-")) }),
-	cat.Shown("routing.search,rs,routingSearch", "routing of searches", func(r *aliasRow) cat.Cell { return cat.Text(cmp.Or(r.SearchRouting, "-")) }),
+	cat.Shown("routing.index,ri,routingIndex", "routing of writes", func(r *aliasRow) cat.Cell {
+		return cat.Text(cmp.Or(r.IndexRouting, "-"))
+	}),
+	cat.Shown("routing.search,rs,routingSearch", "routing of searches", func(r *aliasRow) cat.Cell {
+		return cat.Text(cmp.Or(r.SearchRouting, "-"))
+	}),
 	cat.Shown("is_write_index,w,isWriteIndex", "whether the index takes its writes", func(r *aliasRow) cat.Cell {
 		if r.IsWriteIndex == nil {
 			return cat.Text("-")

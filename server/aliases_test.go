@@ -15,10 +15,13 @@ func TestAliasFiltersAndRouting(t *testing.T) {
 		for names, want := range map[string]string{"low": "2", "low,high": "3", "lo*": "2", "low,a": "10"} {
 			n.Do("GET", "/"+names+"/_count", "").Expect(200, "count", want)
 		}
-		n.Do("POST", "/low/_search", `{"sort":"n","aggs":{"m":{"max":{"field":"n"}}}}`).Expect(200, "hits.hits.*._id", "0,1", "aggregations.m.value", "1.0")
+		n.Do("POST", "/low/_search", `{"sort":"n","aggs":{"m":{"max":{"field":"n"}}}}`).
+			Expect(200, "hits.hits.*._id", "0,1", "aggregations.m.value", "1.0")
 		n.Do("POST", "/_msearch", ndjson(`{"index":"high"}`, "{}")).Expect(200, "responses.0.hits.hits.*._id", "9")
-		n.Do("POST", "/low/_search", `{"sort":"n","collapse":{"field":"text.keyword","inner_hits":{"name":"i"}}}`).Expect(200, "hits.hits.*.inner_hits.i.hits.hits.*._id", "0,1")
-		nextPage(n, n.Must("GET", "/low/_search?scroll=1m&size=1&sort=n", "").Get("_scroll_id")).Expect(200, "hits.hits.*._id", "1", "hits.total.value", "2")
+		n.Do("POST", "/low/_search", `{"sort":"n","collapse":{"field":"text.keyword","inner_hits":{"name":"i"}}}`).
+			Expect(200, "hits.hits.*.inner_hits.i.hits.hits.*._id", "0,1")
+		nextPage(n, n.Must("GET", "/low/_search?scroll=1m&size=1&sort=n", "").Get("_scroll_id")).
+			Expect(200, "hits.hits.*._id", "1", "hits.total.value", "2")
 		n.Do("GET", "/low/_explain/5?q=*", "").Expect(200, "matched", "false")
 		n.Do("GET", "/low/_doc/5", "").Expect(200, "_index", "a") // as in Elasticsearch, a get passes a filter by
 
@@ -38,8 +41,10 @@ func TestWriteIndex(t *testing.T) {
 	n.Must("PUT", "/%3Cb-%7B2024%7C%7C+1y%7Byyyy%7D%7D%3E", `{"aliases":{"w":{}}}`)
 	n.Do("POST", "/w/_doc", "{}").ExpectError(400, illegal, "no write index")
 	n.Must("PUT", "/b-2025/_alias/w", `{"is_write_index":true}`)
-	n.Do("POST", "/w/_bulk", ndjson(`{"index":{}}`, "{}", `{"index":{"_index":"<c-{2020{yyyy}}>"}}`, "{}")).Expect(200, "items.*.index._index", "b-2025,c-2020")
-	n.Do("POST", "/_aliases", `{"actions":[{"add":{"index":"a","alias":"new"}},{"add":{"index":"a","alias":"w","is_write_index":true}}]}`).ExpectError(400, illegal, "more than one write index")
+	n.Do("POST", "/w/_bulk", ndjson(`{"index":{}}`, "{}", `{"index":{"_index":"<c-{2020{yyyy}}>"}}`, "{}")).
+		Expect(200, "items.*.index._index", "b-2025,c-2020")
+	n.Do("POST", "/_aliases", `{"actions":[{"add":{"index":"a","alias":"new"}},{"add":{"index":"a","alias":"w","is_write_index":true}}]}`).
+		ExpectError(400, illegal, "more than one write index")
 	n.Do("HEAD", "/_alias/new", "").Expect(404)
 	n.Do("PUT", "/w", "").ExpectError(400, "invalid_index_name_exception", "already exists as alias")
 	n.Do("DELETE", "/w", "").ExpectError(400, illegal, "matches an alias")
@@ -55,7 +60,8 @@ func TestAliasSwapIsAtomic(t *testing.T) {
 	var swapping sync.WaitGroup
 	swapping.Go(func() {
 		for i, names := 0, []string{"a", "b"}; i < 20; i++ {
-			n.Do("POST", "/_aliases", `{"actions":[{"remove":{"index":"`+names[i%2]+`","alias":"live"}},{"add":{"index":"`+names[1-i%2]+`","alias":"live"}}]}`).Expect(200)
+			n.Do("POST", "/_aliases", `{"actions":[{"remove":{"index":"`+names[i%2]+`","alias":"live"}},{"add":{"index":"`+
+				names[1-i%2]+`","alias":"live"}}]}`).Expect(200)
 		}
 	})
 	for range 200 {

@@ -10,7 +10,8 @@ import (
 )
 
 func searchesWith(filter string) string {
-	return `{"settings":{"number_of_shards":3,"analysis":{"filter":{"f":` + filter + `},"analyzer":{"a":{"tokenizer":"standard","filter":["lowercase","f"]}}}},
+	return `{"settings":{"number_of_shards":3,"analysis":{"filter":{"f":` + filter +
+		`},"analyzer":{"a":{"tokenizer":"standard","filter":["lowercase","f"]}}}},
 		"mappings":{"properties":{"t":{"type":"text","search_analyzer":"a"}}}}`
 }
 
@@ -25,14 +26,16 @@ func TestSearchesFollowSynonymSets(t *testing.T) {
 		n.Must("PUT", "/i/_doc/1?refresh", `{"t":"in New York today"}`)
 		expectPhrase(n, "in ny today", "1")
 		expectPhrase(n, "in gotham today", "0")
-		n.Do("PUT", "/_synonyms/s/2", `{"synonyms":"gotham => new york"}`).Expect(201, "reload_analyzers_details.reload_details.0.reloaded_analyzers.0", "a")
+		n.Do("PUT", "/_synonyms/s/2", `{"synonyms":"gotham => new york"}`).
+			Expect(201, "reload_analyzers_details.reload_details.0.reloaded_analyzers.0", "a")
 		expectPhrase(n, "in gotham today", "1")
 		n.Do("GET", "/_synonyms/s?from=1", "").Expect(200, "count", "2", "synonyms_set.*.id", "2")
 		n.Do("DELETE", "/_synonyms/s/1", "").Expect(200, "result", "deleted")
 		expectPhrase(n, "in ny today", "0")
 		n.Do("GET", "/_synonyms/s/1", "").ExpectError(404, "resource_not_found_exception", "[1]")
 		n.Do("PUT", "/_synonyms/s/3", `{"synonyms":"a => b => c"}`).ExpectError(400, "action_request_validation_exception", "more than one")
-		n.Do("PUT", "/i/_mapping", `{"properties":{"u":{"type":"text","analyzer":"a"}}}`).ExpectError(400, "mapper_parsing_exception", "index time")
+		n.Do("PUT", "/i/_mapping", `{"properties":{"u":{"type":"text","analyzer":"a"}}}`).
+			ExpectError(400, "mapper_parsing_exception", "index time")
 		n.Do("DELETE", "/_synonyms/s", "").ExpectError(400, illegal, "is used")
 		n.Must("DELETE", "/i", "")
 		n.Must("DELETE", "/_synonyms/s", "")
@@ -56,7 +59,8 @@ func TestWordFiles(t *testing.T) {
 	config := nodetest.Configure(t, "path.conf="+folder)
 	n := nodetest.StartWith(t, config)
 	for _, path := range []string{"../outside.txt", filepath.Join(root, "outside.txt"), "link.txt", "missing.txt"} {
-		n.Do("PUT", "/i", searchesWith(`{"type":"synonym","synonyms_path":"`+path+`"}`)).ExpectError(400, illegal, "inside the config folder")
+		n.Do("PUT", "/i", searchesWith(`{"type":"synonym","synonyms_path":"`+path+`"}`)).
+			ExpectError(400, illegal, "inside the config folder")
 	}
 	n.Must("PUT", "/i", searchesWith(`{"type":"synonym","synonyms_path":"rules.txt","updateable":true}`))
 	n.Must("PUT", "/i/_doc/1?refresh", `{"t":"auto"}`)
@@ -77,8 +81,10 @@ func TestAnalyzeExplains(t *testing.T) {
 	n.Must("PUT", "/i", `{"settings":{"analysis":{"analyzer":{"a":{"char_filter":"html_strip","tokenizer":"standard","filter":["lowercase","porter_stem"]}},
 		"normalizer":{"n":{"filter":["asciifolding","uppercase"]}}}},
 		"mappings":{"properties":{"t":{"type":"text","analyzer":"a"},"k":{"type":"keyword","normalizer":"n"},"n":{"type":"long"}}}}`)
-	n.Do("POST", "/i/_analyze", `{"field":"t","text":"<b>Foxes</b>","explain":true}`).Expect(200, "detail.charfilters.0.filtered_text.0", "Foxes",
-		"detail.tokenizer.tokens.0.start_offset", "3", "detail.tokenfilters.*.name", "lowercase,porter_stem", "detail.tokenfilters.*.tokens.0.token", "foxes,fox")
+	n.Do("POST", "/i/_analyze", `{"field":"t","text":"<b>Foxes</b>","explain":true}`).
+		Expect(200, "detail.charfilters.0.filtered_text.0", "Foxes",
+			"detail.tokenizer.tokens.0.start_offset", "3", "detail.tokenfilters.*.name", "lowercase,porter_stem",
+			"detail.tokenfilters.*.tokens.0.token", "foxes,fox")
 	n.Do("POST", "/i/_analyze", `{"field":"k","text":"é b"}`).Expect(200, "tokens.*.token", "E B")
 	n.Do("POST", "/i/_analyze", `{"field":"n","text":"1"}`).ExpectError(400, illegal, "tokenized fields")
 }

@@ -21,8 +21,9 @@ func (s *Server) submitAsyncSearch(x *exchange) error {
 		return err
 	}
 	return x.relay(s.Async.Submit(x.ctx, request, async.Options{
-		Wait: x.params.timeout("wait_for_completion_timeout", time.Second), KeepAlive: x.params.timeout("keep_alive", async.DefaultKeepAlive),
-		Keep: x.params.flag("keep_on_completion", false),
+		Wait:      x.params.timeout("wait_for_completion_timeout", time.Second),
+		KeepAlive: x.params.timeout("keep_alive", async.DefaultKeepAlive),
+		Keep:      x.params.flag("keep_on_completion", false),
 	}))
 }
 

@@ -19,7 +19,8 @@ func TestAsyncSearchFromAnyNode(t *testing.T) {
 	n.Must("POST", "/a/_bulk?refresh", strings.Repeat(ndjson(`{"index":{}}`, `{"n":1}`), 40000))
 	n.Do("POST", submit, "").Expect(200, "id", "", "is_running", "false", "is_partial", "false", "response.hits.total.value", "10000")
 	n.Do("POST", submit, `{"quarry":{}}`).Expect(400)
-	n.Do("POST", "/b/_async_search?wait_for_completion_timeout=1m", "").Expect(404, "error.type", "index_not_found_exception", "is_partial", "true")
+	n.Do("POST", "/b/_async_search?wait_for_completion_timeout=1m", "").
+		Expect(404, "error.type", "index_not_found_exception", "is_partial", "true")
 
 	id := n.Must("POST", submit+"&keep_on_completion&typed_keys", `{"aggs":{"s":{"sum":{"field":"n"}}}}`).Get("id")
 	other.Do("GET", "/_async_search/"+id+"?typed_keys", "").Expect(200, "id", id, "response.aggregations.sum#s.value", "40000.0")
@@ -29,10 +30,12 @@ func TestAsyncSearchFromAnyNode(t *testing.T) {
 	n.Do("GET", "/_async_search/"+id, "").ExpectError(404, "resource_not_found_exception", id)
 	n.Do("GET", "/_async_search/x", "").ExpectError(400, "illegal_argument_exception", "invalid id")
 
-	id = n.Do("POST", "/a/_async_search?wait_for_completion_timeout=0ms", endless).Expect(200, "is_running", "true", "is_partial", "true").Get("id")
+	id = n.Do("POST", "/a/_async_search?wait_for_completion_timeout=0ms", endless).Expect(200, "is_running", "true", "is_partial", "true").
+		Get("id")
 	other.Do("GET", "/_async_search/status/"+id, "").Expect(200, "is_running", "true", "completion_status", "")
 	other.Must("POST", "/_tasks/_cancel?actions=*search", "")
-	other.Do("GET", "/_async_search/"+id+"?wait_for_completion_timeout=1m", "").Expect(400, "error.type", "task_cancelled_exception", "is_running", "false")
+	other.Do("GET", "/_async_search/"+id+"?wait_for_completion_timeout=1m", "").
+		Expect(400, "error.type", "task_cancelled_exception", "is_running", "false")
 
 	id = n.Must("POST", "/a/_async_search?wait_for_completion_timeout=0ms", endless).Get("id")
 	other.Must("DELETE", "/_async_search/"+id, "")

@@ -83,7 +83,8 @@ func (b *bodyReader) readStream(x *exchange) error {
 	} else if err = b.readUpTo(x, stream, b.maxLength); err == nil && int64(len(x.body)) > b.maxLength {
 		err = b.tooLong()
 	}
-	if x.bodyRead = err == nil; err != nil || inflater == nil {
+	x.bodyRead = err == nil
+	if err != nil || inflater == nil {
 		return err
 	}
 	x.body, x.packed = x.packed, x.body
@@ -121,7 +122,8 @@ func (b *bodyReader) readUpTo(x *exchange, stream io.Reader, limit int64) error 
 		}
 		for int64(len(x.body)) < room {
 			n, err := stream.Read(x.body[len(x.body):room])
-			if x.body = x.body[:len(x.body)+n]; errors.Is(err, io.EOF) {
+			x.body = x.body[:len(x.body)+n]
+			if errors.Is(err, io.EOF) {
 				return nil
 			} else if err != nil {
 				return unreadable(err)
@@ -156,7 +158,8 @@ func (b *bodyReader) charge(x *exchange, size int64) error {
 		return nil
 	}
 	total := b.inFlight.Add(size - x.reserved)
-	if x.reserved = size; total > b.maxInFlight && total > size {
+	x.reserved = size
+	if total > b.maxInFlight && total > size {
 		return b.refuse(total-size, size)
 	}
 	return nil

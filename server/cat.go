@@ -38,7 +38,9 @@ func serveTable[R any](s *Server, x *exchange, table cat.Table[R], rowsOf func(*
 	if err != nil {
 		return err
 	}
-	options := cat.Options{Columns: x.params.list("h"), Sort: x.params.list("s"), Header: x.params.flag("v", false), JSON: x.mediaType != ""}
+	options := cat.Options{
+		Columns: x.params.list("h"), Sort: x.params.list("s"), Header: x.params.flag("v", false), JSON: x.mediaType != "",
+	}
 	options.ByteUnit, _ = compat.ByteUnit(x.params["bytes"]) // 0 if not given
 	options.TimeUnit, _ = compat.TimeUnit(x.params["time"])
 	if !options.JSON {
@@ -62,12 +64,16 @@ var healthColumns = cat.Table[admin.Health]{
 	cat.Shown("node.total,nt,nodeTotal", "nodes", func(h *admin.Health) cat.Cell { return cat.Int(h.Nodes) }),
 	cat.Shown("node.data,nd,nodeData", "nodes that hold data", func(h *admin.Health) cat.Cell { return cat.Int(h.DataNodes) }),
 	cat.Shown("shards,sh,shards.total,shardsTotal", "active copies", func(h *admin.Health) cat.Cell { return cat.Int(h.Active) }),
-	cat.Shown("pri,p,shards.primary,shardsPrimary", "active primaries", func(h *admin.Health) cat.Cell { return cat.Int(h.ActivePrimaries) }),
+	cat.Shown("pri,p,shards.primary,shardsPrimary", "active primaries", func(h *admin.Health) cat.Cell {
+		return cat.Int(h.ActivePrimaries)
+	}),
 	cat.Shown("relo,r,shards.relocating", "copies on the move", func(h *admin.Health) cat.Cell { return cat.Int(h.Relocating) }),
 	cat.Shown("init,i,shards.initializing", "copies that are starting", func(h *admin.Health) cat.Cell { return cat.Int(h.Initializing) }),
 	cat.Shown("unassign,u,shards.unassigned", "copies without a node", func(h *admin.Health) cat.Cell { return cat.Int(h.Unassigned) }),
 	cat.Shown("unassign.pri,up", "primaries without a node", func(h *admin.Health) cat.Cell { return cat.Int(h.UnassignedPrimaries) }),
-	cat.Shown("pending_tasks,pt,pendingTasks", "tasks queued at the master", func(h *admin.Health) cat.Cell { return cat.Int(h.PendingTasks) }),
+	cat.Shown("pending_tasks,pt,pendingTasks", "tasks queued at the master", func(h *admin.Health) cat.Cell {
+		return cat.Int(h.PendingTasks)
+	}),
 	cat.Shown("max_task_wait_time,mtwt", "wait of the oldest, if any", func(h *admin.Health) cat.Cell {
 		if h.PendingTasks == 0 {
 			return cat.Text("-")
@@ -125,7 +131,9 @@ type countRow struct {
 }
 
 func (s *Server) catCount(x *exchange) error {
-	table := append(timeColumns[countRow](), cat.Shown("count,dc,docs.count,docsCount", "searchable documents", func(r *countRow) cat.Cell { return cat.Int(r.Count) }))
+	table := append(timeColumns[countRow](), cat.Shown("count,dc,docs.count,docsCount", "searchable documents", func(r *countRow) cat.Cell {
+		return cat.Int(r.Count)
+	}))
 	return serveTable(s, x, table, func(*state.State) ([]countRow, error) {
 		response, err := s.Searches.Search(x.ctx, nil, &search.Request{Input: dsl.Input{Purpose: dsl.Count}, Indices: *x.params.selector()})
 		if err != nil {

@@ -12,7 +12,8 @@ import (
 	"github.com/taut-search/taut/engine"
 )
 
-var catIndicesParams = slices.Concat(catParams, expandParam, flags("pri include_unloaded_segments"), choice("health", "green", "yellow", "red"))
+var catIndicesParams = slices.Concat(catParams, expandParam, flags("pri include_unloaded_segments"),
+	choice("health", "green", "yellow", "red"))
 
 type indexRow struct {
 	*state.Index
@@ -32,9 +33,13 @@ var indexColumns = cat.Table[indexRow]{
 	cat.Shown("index,i,idx", "index name", func(r *indexRow) cat.Cell { return cat.Text(r.Name) }),
 	cat.Shown("uuid,id", "index id", func(r *indexRow) cat.Cell { return cat.Text(r.UUID) }),
 	cat.Shown("pri,p,shards.primary,shardsPrimary", "shards", func(r *indexRow) cat.Cell { return cat.Int(len(r.Shards)) }),
-	cat.Shown("rep,r,shards.replica,shardsReplica", "replicas of each", func(r *indexRow) cat.Cell { return cat.Int(r.Shards[0].Wanted() - 1) }),
+	cat.Shown("rep,r,shards.replica,shardsReplica", "replicas of each", func(r *indexRow) cat.Cell {
+		return cat.Int(r.Shards[0].Wanted() - 1)
+	}),
 	cat.Shown("docs.count,dc,docsCount", "searchable documents", func(r *indexRow) cat.Cell { return cellOf(r.primaries, docCount) }),
-	cat.Shown("docs.deleted,dd,docsDeleted", "deleted, not yet merged away", func(r *indexRow) cat.Cell { return cellOf(r.primaries, deletedCount) }),
+	cat.Shown("docs.deleted,dd,docsDeleted", "deleted, not yet merged away", func(r *indexRow) cat.Cell {
+		return cellOf(r.primaries, deletedCount)
+	}),
 	cat.OnRequest("creation.date,cd", "in milliseconds since 1970", func(r *indexRow) cat.Cell { return cat.Int(r.Created().UnixMilli()) }),
 	cat.OnRequest("creation.date.string,cds", "as a date", func(r *indexRow) cat.Cell { return cat.Text(compat.FormatTime(r.Created())) }),
 	cat.Shown("store.size,ss,storeSize", "size of all copies", func(r *indexRow) cat.Cell { return cellOf(r.total, storeSize) }),
@@ -86,7 +91,9 @@ type shardRow struct {
 var shardColumns = cat.Table[shardRow]{
 	cat.Shown("index,i,idx", "index name", func(r *shardRow) cat.Cell { return cat.Text(r.shard.Index) }),
 	cat.Shown("shard,s,sh", "shard number", func(r *shardRow) cat.Cell { return cat.Int(r.shard.Number) }),
-	cat.Shown("prirep,p,pr,primaryOrReplica", "p for a primary, r for a replica", func(r *shardRow) cat.Cell { return primaryLetter(r.Primary) }),
+	cat.Shown("prirep,p,pr,primaryOrReplica", "p for a primary, r for a replica", func(r *shardRow) cat.Cell {
+		return primaryLetter(r.Primary)
+	}),
 	cat.Shown("state,st", "state of the copy", func(r *shardRow) cat.Cell {
 		if r.target != nil {
 			return cat.Text("RELOCATING")
@@ -106,13 +113,18 @@ var shardColumns = cat.Table[shardRow]{
 	})),
 	cat.OnRequest("unassigned.reason,ur", "why it has no node", absence(func(a *state.Absence) string { return a.Reason })),
 	cat.OnRequest("unassigned.at,ua", "since when", absence(func(a *state.Absence) string { return compat.FormatTime(a.At) })),
-	cat.OnRequest("unassigned.for,uf", "for how long", absence(func(a *state.Absence) string { return compat.FormatDuration(time.Since(a.At)) })),
+	cat.OnRequest("unassigned.for,uf", "for how long", absence(func(a *state.Absence) string {
+		return compat.FormatDuration(time.Since(a.At))
+	})),
 	cat.OnRequest("unassigned.details,ud", "more about why", absence(func(a *state.Absence) string { return a.Details })),
 	cat.OnRequest("seq_no.max,sqm,maxSeqNo", "its last operation", func(r *shardRow) cat.Cell { return cellOf(r.engine, maxSeqNo) }),
-	cat.OnRequest("seq_no.local_checkpoint,sql,localCheckpoint", "the same", func(r *shardRow) cat.Cell { return cellOf(r.engine, maxSeqNo) }),
-	cat.OnRequest("seq_no.global_checkpoint,sqg,globalCheckpoint", "the last that all copies are known to have", func(r *shardRow) cat.Cell {
-		return cellOf(r.engine, func(e *engine.Stats) cat.Cell { return cat.Int(e.Checkpoint) })
+	cat.OnRequest("seq_no.local_checkpoint,sql,localCheckpoint", "the same", func(r *shardRow) cat.Cell {
+		return cellOf(r.engine, maxSeqNo)
 	}),
+	cat.OnRequest("seq_no.global_checkpoint,sqg,globalCheckpoint", "the last that all copies are known to have",
+		func(r *shardRow) cat.Cell {
+			return cellOf(r.engine, func(e *engine.Stats) cat.Cell { return cat.Int(e.Checkpoint) })
+		}),
 }
 
 func maxSeqNo(e *engine.Stats) cat.Cell { return cat.Int(e.MaxSeqNo) }

@@ -74,7 +74,9 @@ var poolColumns = cat.Table[partRow]{
 }
 
 func (s *Server) catThreadPool(x *exchange) error {
-	return s.serveParts(x, poolColumns, x.params.list("thread_pool_patterns"), func(n *nodeRow) iter.Seq[string] { return maps.Keys(n.stats.Pools) })
+	return s.serveParts(x, poolColumns, x.params.list("thread_pool_patterns"), func(n *nodeRow) iter.Seq[string] {
+		return maps.Keys(n.stats.Pools)
+	})
 }
 
 var fielddataColumns = cat.Table[partRow]{
@@ -83,17 +85,22 @@ var fielddataColumns = cat.Table[partRow]{
 	cat.Shown("ip", "address", func(n *partRow) cat.Cell { return cat.Text(n.Host()) }),
 	cat.Shown("node,n", "node name", func(n *partRow) cat.Cell { return cat.Text(n.Name) }),
 	cat.Shown("field,f", "field name", func(n *partRow) cat.Cell { return cat.Text(n.part) }),
-	cat.Shown("size,s", "tables kept for it", func(n *partRow) cat.Cell { return cat.Bytes(n.stats.Indices.Fielddata.Fields[n.part].Bytes) }),
+	cat.Shown("size,s", "tables kept for it", func(n *partRow) cat.Cell {
+		return cat.Bytes(n.stats.Indices.Fielddata.Fields[n.part].Bytes)
+	}),
 }
 
 func (s *Server) catFielddata(x *exchange) error {
-	return s.serveParts(x, fielddataColumns, x.params.list("fields"), func(n *nodeRow) iter.Seq[string] { return maps.Keys(n.stats.Indices.Fielddata.Fields) })
+	return s.serveParts(x, fielddataColumns, x.params.list("fields"), func(n *nodeRow) iter.Seq[string] {
+		return maps.Keys(n.stats.Indices.Fielddata.Fields)
+	})
 }
 
 // catPlugins has no rows, as taut has no plugins.
 func (s *Server) catPlugins(x *exchange) error {
 	table := cat.Table[struct{}]{
-		cat.Shown[struct{}]("name,n", "node name", nil), cat.Shown[struct{}]("component,c", "plugin name", nil), cat.Shown[struct{}]("version,v", "its version", nil),
+		cat.Shown[struct{}]("name,n", "node name", nil), cat.Shown[struct{}]("component,c", "plugin name", nil),
+		cat.Shown[struct{}]("version,v", "its version", nil),
 	}
 	return serveTable(s, x, table, func(*state.State) ([]struct{}, error) { return nil, nil })
 }

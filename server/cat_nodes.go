@@ -35,7 +35,7 @@ func (s *Server) nodeRows(x *exchange, current *state.State, detail monitor.Deta
 	stats := s.Monitor.NodeStats(x.ctx, to, monitor.StatsRequest{Indices: detail})
 	asking.Wait()
 	for _, n := range to.Nodes {
-		row := nodeRow{n, n.ID, n.ID == current.Master, infos.Nodes[n.ID], stats.Nodes[n.ID]}
+		row := nodeRow{Node: n, shownID: n.ID, isMaster: n.ID == current.Master, info: infos.Nodes[n.ID], stats: stats.Nodes[n.ID]}
 		if !x.params.flag("full_id", false) {
 			row.shownID = n.ID[:min(shortID, len(n.ID))]
 		}
@@ -54,27 +54,57 @@ var nodeColumns = cat.Table[nodeRow]{
 	cat.OnRequest("type,t", "kind of build", particular(func(n *monitor.NodeInfo) string { return n.Type })),
 	cat.OnRequest("build,b", "its commit", particular(func(n *monitor.NodeInfo) string { return n.Hash })),
 	cat.OnRequest("jdk,j", "version of Go", particular(func(n *monitor.NodeInfo) string { return n.Runtime.Version })),
-	cat.OnRequest("disk.total,dt,diskTotal", "size of the disk", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Bytes(n.Disk.Total.Total) })),
-	cat.OnRequest("disk.used,du,diskUsed", "space in use", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Bytes(n.Disk.Total.Total - n.Disk.Total.Free) })),
-	cat.OnRequest("disk.avail,d,da,disk,diskAvail", "free space", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Bytes(n.Disk.Total.Free) })),
+	cat.OnRequest("disk.total,dt,diskTotal", "size of the disk", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Bytes(n.Disk.Total.Total)
+	})),
+	cat.OnRequest("disk.used,du,diskUsed", "space in use", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Bytes(n.Disk.Total.Total - n.Disk.Total.Free)
+	})),
+	cat.OnRequest("disk.avail,d,da,disk,diskAvail", "free space", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Bytes(n.Disk.Total.Free)
+	})),
 	cat.OnRequest("disk.used_percent,dup,diskUsedPercent", "share in use", figure(func(n *monitor.NodeStats) cat.Cell {
 		return cat.Decimal(100 * float64(n.Disk.Total.Total-n.Disk.Total.Free) / float64(max(n.Disk.Total.Total, 1)))
 	})),
-	cat.OnRequest("heap.current,hc,heapCurrent", "heap in use", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Bytes(n.Runtime.Memory.Used) })),
-	cat.Shown("heap.percent,hp,heapPercent", "heap in use, of its limit", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Int(n.Runtime.Memory.Percent) })),
-	cat.OnRequest("heap.max,hm,heapMax", "the heap's limit", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Bytes(n.Runtime.Memory.Max) })),
-	cat.OnRequest("ram.current,rc,ramCurrent", "memory in use", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Bytes(n.OS.Memory.Used) })),
-	cat.Shown("ram.percent,rp,ramPercent", "memory in use, of all", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Int(n.OS.Memory.UsedPercent) })),
-	cat.OnRequest("ram.max,rm,rn,ramMax", "all memory", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Bytes(n.OS.Memory.Total) })),
-	cat.OnRequest("file_desc.current,fdc,fileDescriptorCurrent", "open files", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Int(n.Process.OpenFiles) })),
-	cat.OnRequest("file_desc.percent,fdp,fileDescriptorPercent", "open files, of their limit", figure(func(n *monitor.NodeStats) cat.Cell { return percent(n.Process.OpenFiles, n.Process.MaxFiles) })),
-	cat.OnRequest("file_desc.max,fdm,fileDescriptorMax", "that limit", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Int(n.Process.MaxFiles) })),
-	cat.Shown("cpu", "CPU use since it was last asked for", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Int(n.OS.CPU.Percent) })),
+	cat.OnRequest("heap.current,hc,heapCurrent", "heap in use", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Bytes(n.Runtime.Memory.Used)
+	})),
+	cat.Shown("heap.percent,hp,heapPercent", "heap in use, of its limit", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Int(n.Runtime.Memory.Percent)
+	})),
+	cat.OnRequest("heap.max,hm,heapMax", "the heap's limit", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Bytes(n.Runtime.Memory.Max)
+	})),
+	cat.OnRequest("ram.current,rc,ramCurrent", "memory in use", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Bytes(n.OS.Memory.Used)
+	})),
+	cat.Shown("ram.percent,rp,ramPercent", "memory in use, of all", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Int(n.OS.Memory.UsedPercent)
+	})),
+	cat.OnRequest("ram.max,rm,rn,ramMax", "all memory", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Bytes(n.OS.Memory.Total)
+	})),
+	cat.OnRequest("file_desc.current,fdc,fileDescriptorCurrent", "open files", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Int(n.Process.OpenFiles)
+	})),
+	cat.OnRequest("file_desc.percent,fdp,fileDescriptorPercent", "open files, of their limit", figure(func(n *monitor.NodeStats) cat.Cell {
+		return percent(n.Process.OpenFiles, n.Process.MaxFiles)
+	})),
+	cat.OnRequest("file_desc.max,fdm,fileDescriptorMax", "that limit", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Int(n.Process.MaxFiles)
+	})),
+	cat.Shown("cpu", "CPU use since it was last asked for", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Int(n.OS.CPU.Percent)
+	})),
 	cat.Shown("load_1m,l", "load over a minute", load("1m")),
 	cat.Shown("load_5m", "load over 5 minutes", load("5m")),
 	cat.Shown("load_15m", "load over 15 minutes", load("15m")),
-	cat.OnRequest("uptime,u", "time since the node started", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Millis(n.Runtime.Uptime) })),
-	cat.Shown("node.role,r,role,nodeRole", "d: data, i: ingest, m: master-eligible, -: none", func(n *nodeRow) cat.Cell { return roleLetters(n.Node) }),
+	cat.OnRequest("uptime,u", "time since the node started", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Millis(n.Runtime.Uptime)
+	})),
+	cat.Shown("node.role,r,role,nodeRole", "d: data, i: ingest, m: master-eligible, -: none", func(n *nodeRow) cat.Cell {
+		return roleLetters(n.Node)
+	}),
 	cat.Shown("master,m", "* for the master", func(n *nodeRow) cat.Cell {
 		if n.isMaster {
 			return cat.Text("*")
@@ -82,9 +112,13 @@ var nodeColumns = cat.Table[nodeRow]{
 		return cat.Text("-")
 	}),
 	cat.Shown("name,n", "node name", func(n *nodeRow) cat.Cell { return cat.Text(n.Name) }),
-	cat.OnRequest("script.compilations,scrcc,scriptCompilations", "scripts compiled", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Int(n.Scripts.Compilations) })),
-	cat.OnRequest("script.cache_evictions,scrce,scriptCacheEvictions", "scripts dropped from the cache", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Int(n.Scripts.Evictions) })),
-	cat.OnRequest("shard_stats.total_count,sstc,shards,shardStatsTotalCount", "copies on the node", figure(func(n *monitor.NodeStats) cat.Cell { return cat.Int(n.Indices.Shards.Count) })),
+	cat.OnRequest("script.compilations,scrcc,scriptCompilations", "scripts compiled", figure(func(n *monitor.NodeStats) cat.Cell {
+		return cat.Int(n.Scripts.Compilations)
+	})),
+	cat.OnRequest("script.cache_evictions,scrce,scriptCacheEvictions", "scripts dropped from the cache",
+		figure(func(n *monitor.NodeStats) cat.Cell { return cat.Int(n.Scripts.Evictions) })),
+	cat.OnRequest("shard_stats.total_count,sstc,shards,shardStatsTotalCount", "copies on the node",
+		figure(func(n *monitor.NodeStats) cat.Cell { return cat.Int(n.Indices.Shards.Count) })),
 }
 
 func (s *Server) catNodes(x *exchange) error {

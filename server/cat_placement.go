@@ -18,11 +18,17 @@ type loadRow = placement.NodeLoad
 
 var allocationColumns = cat.Table[loadRow]{
 	cat.Shown("shards,s", "copies on the node", func(r *loadRow) cat.Cell { return cat.Int(r.Copies) }),
-	cat.Shown("disk.indices,di,diskIndices", "size of those copies", disk(func(d *allocate.Disk) cat.Cell { return cat.Bytes(d.ShardBytes()) })),
-	cat.Shown("disk.used,du,diskUsed", "space in use, by anything", disk(func(d *allocate.Disk) cat.Cell { return cat.Bytes(d.Total - d.Free) })),
+	cat.Shown("disk.indices,di,diskIndices", "size of those copies", disk(func(d *allocate.Disk) cat.Cell {
+		return cat.Bytes(d.ShardBytes())
+	})),
+	cat.Shown("disk.used,du,diskUsed", "space in use, by anything", disk(func(d *allocate.Disk) cat.Cell {
+		return cat.Bytes(d.Total - d.Free)
+	})),
 	cat.Shown("disk.avail,da,diskAvail", "free space", disk(func(d *allocate.Disk) cat.Cell { return cat.Bytes(d.Free) })),
 	cat.Shown("disk.total,dt,diskTotal", "size of the disk", disk(func(d *allocate.Disk) cat.Cell { return cat.Bytes(d.Total) })),
-	cat.Shown("disk.percent,dp,diskPercent", "share in use", disk(func(d *allocate.Disk) cat.Cell { return percent(d.Total-d.Free, d.Total) })),
+	cat.Shown("disk.percent,dp,diskPercent", "share in use", disk(func(d *allocate.Disk) cat.Cell {
+		return percent(d.Total-d.Free, d.Total)
+	})),
 	cat.Shown("host,h", "host", func(r *loadRow) cat.Cell { return hostCell(r.Node, cat.Cell{}) }),
 	cat.Shown("ip", "address", func(r *loadRow) cat.Cell { return hostCell(r.Node, cat.Cell{}) }),
 	cat.Shown("node,n", "node name", func(r *loadRow) cat.Cell { return nameCell(r.Node, cat.Text("UNASSIGNED")) }),
@@ -71,7 +77,9 @@ var recoveryColumns = cat.Table[recoveryRow]{
 	cat.Shown("index,i,idx", "index name", func(r *recoveryRow) cat.Cell { return cat.Text(r.Shard.Index) }),
 	cat.Shown("shard,s,sh", "shard number", func(r *recoveryRow) cat.Cell { return cat.Int(r.Shard.Number) }),
 	cat.OnRequest("start_time,start", "when it began", func(r *recoveryRow) cat.Cell { return cat.Text(compat.FormatTime(r.Start)) }),
-	cat.OnRequest("start_time_millis,start_millis", "the same, since 1970", func(r *recoveryRow) cat.Cell { return cat.Int(r.Start.UnixMilli()) }),
+	cat.OnRequest("start_time_millis,start_millis", "the same, since 1970", func(r *recoveryRow) cat.Cell {
+		return cat.Int(r.Start.UnixMilli())
+	}),
 	cat.Shown("time,t,ti", "time taken", func(r *recoveryRow) cat.Cell { return cat.Duration(r.Elapsed()) }),
 	cat.Shown("type,ty", "empty_store, existing_store or peer", func(r *recoveryRow) cat.Cell { return cat.Text(strings.ToLower(r.Type)) }),
 	cat.Shown("stage,st", "how far it is", func(r *recoveryRow) cat.Cell { return cat.Text(strings.ToLower(r.Stage)) }),
@@ -95,7 +103,9 @@ var recoveryColumns = cat.Table[recoveryRow]{
 	cat.Shown("bytes_total,tb", "bytes to copy", func(r *recoveryRow) cat.Cell { return cat.Bytes(r.Bytes().Total) }),
 	cat.Shown("translog_ops,to", "operations to catch up on", func(r *recoveryRow) cat.Cell { return cat.Int(r.Operations.Total) }),
 	cat.Shown("translog_ops_recovered,tor", "operations applied", func(r *recoveryRow) cat.Cell { return cat.Int(r.Operations.Done) }),
-	cat.Shown("translog_ops_percent,top", "share of operations applied", func(r *recoveryRow) cat.Cell { return progressCell(r.Operations) }),
+	cat.Shown("translog_ops_percent,top", "share of operations applied", func(r *recoveryRow) cat.Cell {
+		return progressCell(r.Operations)
+	}),
 }
 
 func progressCell(p shard.Progress) cat.Cell { return cat.Text(placement.Percent(p)) }

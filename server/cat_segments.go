@@ -20,10 +20,14 @@ type segmentRow struct {
 var segmentColumns = cat.Table[segmentRow]{
 	cat.Shown("index,i,idx", "index name", func(r *segmentRow) cat.Cell { return cat.Text(r.holder.ID.Index) }),
 	cat.Shown("shard,s,sh", "shard number", func(r *segmentRow) cat.Cell { return cat.Int(r.holder.ID.Number) }),
-	cat.Shown("prirep,p,pr,primaryOrReplica", "p for a primary, r for a replica", func(r *segmentRow) cat.Cell { return primaryLetter(r.holder.Routing.Primary) }),
+	cat.Shown("prirep,p,pr,primaryOrReplica", "p for a primary, r for a replica", func(r *segmentRow) cat.Cell {
+		return primaryLetter(r.holder.Routing.Primary)
+	}),
 	cat.Shown("ip", "address of its node", func(r *segmentRow) cat.Cell { return cat.Text(r.node.Host()) }),
 	cat.OnRequest("id", "id of its node", func(r *segmentRow) cat.Cell { return cat.Text(r.node.ID) }),
-	cat.Shown("segment,seg", "its first operation, in base 36", func(r *segmentRow) cat.Cell { return cat.Text(monitor.SegmentName(r.SegmentInfo)) }),
+	cat.Shown("segment,seg", "its first operation, in base 36", func(r *segmentRow) cat.Cell {
+		return cat.Text(monitor.SegmentName(r.SegmentInfo))
+	}),
 	cat.Shown("generation,g,gen", "the number of its file", func(r *segmentRow) cat.Cell { return cat.Int(r.Generation) }),
 	cat.Shown("docs.count,dc,docsCount", "live documents", func(r *segmentRow) cat.Cell { return cat.Int(r.Docs) }),
 	cat.Shown("docs.deleted,dd,docsDeleted", "deleted documents", func(r *segmentRow) cat.Cell { return cat.Int(r.DeletedDocs) }),

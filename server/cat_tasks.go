@@ -26,14 +26,18 @@ var taskColumns = cat.Table[taskRow]{
 	cat.Shown("parent_task_id,pti", "none has a parent", func(*taskRow) cat.Cell { return cat.Text("-") }),
 	cat.Shown("type,ty", "its kind", func(r *taskRow) cat.Cell { return cat.Text(r.Type) }),
 	cat.Shown("start_time,start", "in milliseconds since 1970", func(r *taskRow) cat.Cell { return cat.Int(r.StartMillis) }),
-	cat.Shown("timestamp,ts,hms,hhmmss", "its start in UTC", func(r *taskRow) cat.Cell { return cat.Text(time.UnixMilli(r.StartMillis).UTC().Format(time.TimeOnly)) }),
+	cat.Shown("timestamp,ts,hms,hhmmss", "its start in UTC", func(r *taskRow) cat.Cell {
+		return cat.Text(time.UnixMilli(r.StartMillis).UTC().Format(time.TimeOnly))
+	}),
 	cat.OnRequest("running_time_ns", "nanoseconds so far", func(r *taskRow) cat.Cell { return cat.Int(r.Nanos) }),
 	cat.Shown("running_time,time", "time so far", func(r *taskRow) cat.Cell { return cat.Duration(time.Duration(r.Nanos)) }),
 	cat.OnRequest("node_id,ni", "id of its node", func(r *taskRow) cat.Cell { return cat.Text(r.Node) }),
 	cat.Shown("ip,i", "address of its node", func(r *taskRow) cat.Cell { return cat.Text(r.node.Host()) }),
 	cat.OnRequest("port,po", "transport port of its node", func(r *taskRow) cat.Cell { return portOf(r.node) }),
 	cat.Shown("node,n", "name of its node", func(r *taskRow) cat.Cell { return cat.Text(r.node.Name) }),
-	cat.OnRequest("x_opaque_id,x", "the client's X-Opaque-Id", func(r *taskRow) cat.Cell { return cat.Text(cmp.Or(r.Headers[opaqueIDHeader], "-")) }),
+	cat.OnRequest("x_opaque_id,x", "the client's X-Opaque-Id", func(r *taskRow) cat.Cell {
+		return cat.Text(cmp.Or(r.Headers[opaqueIDHeader], "-"))
+	}),
 }
 
 func (s *Server) catTasks(x *exchange) error {

@@ -41,7 +41,9 @@ var componentColumns = cat.Table[templateRow]{
 	templateName,
 	templateVersion,
 	cat.Shown("alias_count,a", "its aliases", func(r *templateRow) cat.Cell { return cat.Int(len(membersOf(r.Aliases))) }),
-	cat.Shown("mapping_count,m", "its fields at the top level", func(r *templateRow) cat.Cell { return cat.Int(len(membersOf(membersOf(r.Mappings)["properties"]))) }),
+	cat.Shown("mapping_count,m", "its fields at the top level", func(r *templateRow) cat.Cell {
+		return cat.Int(len(membersOf(membersOf(r.Mappings)["properties"])))
+	}),
 	cat.Shown("settings_count,s", "its settings", func(r *templateRow) cat.Cell { return cat.Int(len(r.Settings)) }),
 	cat.Shown("metadata_count,me", "its notes under _meta", func(r *templateRow) cat.Cell { return cat.Int(len(membersOf(r.Meta))) }),
 	cat.Shown("included_in,i", "the index templates that use it", func(r *templateRow) cat.Cell { return listCell(r.includedIn) }),

@@ -41,9 +41,15 @@ type version struct {
 }
 
 func (s *Server) info(x *exchange) error {
-	v := version{settings.ReportedVersion.Get(s.Settings), monitor.ThisBuild(), false, "9.12.2", "7.17.0", "7.0.0"}
+	v := version{
+		Number: settings.ReportedVersion.Get(s.Settings), Build: monitor.ThisBuild(), Snapshot: false, Lucene: "9.12.2",
+		MinimumWire: "7.17.0", MinimumIndex: "7.0.0",
+	}
 	uuid := cmp.Or(s.Cluster.Master.State().UUID, "_na_")
-	return x.encode(info{s.Cluster.Self.Name, settings.ClusterName.Get(s.Settings), uuid, v, "You Know, for Search"}, nil)
+	return x.encode(info{
+		Name: s.Cluster.Self.Name, ClusterName: settings.ClusterName.Get(s.Settings), ClusterUUID: uuid, Version: v,
+		Tagline: "You Know, for Search",
+	}, nil)
 }
 
 func (s *Server) health(x *exchange) (err error) {
@@ -78,7 +84,8 @@ func (s *Server) health(x *exchange) (err error) {
 func (s *Server) getClusterSettings(x *exchange) error {
 	current, err := s.state(x)
 	if err == nil {
-		x.out = s.Admin.AppendClusterSettings(x.out, current, x.params.flag("flat_settings", false), x.params.flag("include_defaults", false))
+		x.out = s.Admin.AppendClusterSettings(x.out, current, x.params.flag("flat_settings", false),
+			x.params.flag("include_defaults", false))
 	}
 	return err
 }

@@ -14,7 +14,8 @@ import (
 )
 
 var (
-	clusterStateParams = slices.Concat(stateParams, selectorParams, flags("flat_settings"), integers("wait_for_metadata_version", 1), durations("wait_for_timeout"))
+	clusterStateParams = slices.Concat(stateParams, selectorParams, flags("flat_settings"), integers("wait_for_metadata_version", 1),
+		durations("wait_for_timeout"))
 	clusterStatsParams = slices.Concat(durations("timeout"), flags("include_remotes flat_settings"))
 	healthReportParams = slices.Concat(durations("timeout"), flags("verbose"), integers("size", 0))
 )
@@ -29,7 +30,8 @@ func (s *Server) clusterState(x *exchange) error {
 		ctx, cancel := context.WithTimeout(x.ctx, x.params.timeout("wait_for_timeout", time.Minute))
 		defer cancel()
 		_, err := s.Cluster.Master.Await(ctx, func(current *state.State) bool { return current.Version >= uint64(version) })
-		if timedOut = new(err != nil); *timedOut {
+		timedOut = new(err != nil)
+		if *timedOut {
 			return x.encode(placement.StateView{TimedOut: timedOut}, nil)
 		}
 	}
@@ -93,7 +95,10 @@ func (s *Server) pendingTasks(x *exchange) error {
 	commands, err := s.pending(x, current)
 	list := []pendingTask{}
 	for _, p := range commands {
-		list = append(list, pendingTask{p.Order, "NORMAL", p.Command, true, p.Waited.Milliseconds(), compat.FormatDuration(p.Waited)})
+		list = append(list, pendingTask{
+			Order: p.Order, Priority: "NORMAL", Source: p.Command, Executing: true, Millis: p.Waited.Milliseconds(),
+			Time: compat.FormatDuration(p.Waited),
+		})
 	}
 	return x.encode(map[string][]pendingTask{"tasks": list}, err)
 }

@@ -58,7 +58,8 @@ func (p *corsPolicy) admit(c *fasthttp.RequestCtx) (answered bool, err error) {
 	asked := string(request.Peek("Access-Control-Request-Method"))
 	preflight := request.IsOptions() && asked != ""
 	if !p.allows(origin) || preflight && !slices.Contains(p.methods, asked) {
-		return true, compat.Errorf(http.StatusForbidden, "security_exception", "the settings [http.cors.*] do not allow this request from [%s]", origin)
+		return true, compat.Errorf(http.StatusForbidden, "security_exception",
+			"the settings [http.cors.*] do not allow this request from [%s]", origin)
 	}
 	if p.credentials {
 		response.Set("Access-Control-Allow-Credentials", "true")
@@ -66,7 +67,8 @@ func (p *corsPolicy) admit(c *fasthttp.RequestCtx) (answered bool, err error) {
 		origin = "*"
 	}
 	response.Set("Access-Control-Allow-Origin", origin)
-	if response.Set("Access-Control-Expose-Headers", p.exposed); preflight {
+	response.Set("Access-Control-Expose-Headers", p.exposed)
+	if preflight {
 		response.Set("Access-Control-Allow-Methods", strings.Join(p.methods, ","))
 		response.Set("Access-Control-Allow-Headers", p.headers)
 		response.Set("Access-Control-Max-Age", p.maxAge)

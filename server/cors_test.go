@@ -8,7 +8,9 @@ import (
 
 func TestCORS(t *testing.T) {
 	const allowOrigin, page = "Access-Control-Allow-Origin", "https://admin.example"
-	for setting, want := range map[string]string{"*": "*", "http://a.example, " + page: page, `/https?://admin\.example/`: page, "/admin/": "", "": ""} {
+	for setting, want := range map[string]string{
+		"*": "*", "http://a.example, " + page: page, `/https?://admin\.example/`: page, "/admin/": "", "": "",
+	} {
 		n := nodetest.Start(t, "http.cors.enabled=true", "http.cors.allow-origin="+setting)
 		status := map[bool]int{true: 200, false: 403}[want != ""]
 		preflight := n.Do("OPTIONS", "/a/_search", "", "Origin", page, "Access-Control-Request-Method", "POST").Expect(status)

@@ -53,7 +53,8 @@ func (c *crowd) enter(x *exchange, r *route) error {
 		return nil
 	}
 	if !q.take() {
-		return compat.Rejected("rejected execution of a request: [%d] %s are in progress, which is their share of [http.max_connections]", q.limit, kind)
+		return compat.Rejected("rejected execution of a request: [%d] %s are in progress, which is their share of [http.max_connections]",
+			q.limit, kind)
 	}
 	x.place = q
 	return nil

@@ -66,7 +66,8 @@ func TestWritesOnPrimariesAreBounded(t *testing.T) {
 	n.Must("PUT", "/a", `{"settings":{"refresh_interval":-1}}`)
 	waiting := dial(t, n).send(post("/a/_doc?refresh=wait_for", "Content-Length: 6000") + padded(6000))
 	n.Await("/a/_stats", "_all.primaries.refresh.listeners", "1")
-	n.Do("POST", "/a/_bulk", ndjson(`{"index":{}}`, padded(6000))).Expect(200, "items.0.index.status", "429", "items.0.index.error.type", rejected)
+	n.Do("POST", "/a/_bulk", ndjson(`{"index":{}}`, padded(6000))).
+		Expect(200, "items.0.index.status", "429", "items.0.index.error.type", rejected)
 	n.Must("POST", "/a/_refresh", "")
 	waiting.expect(201, "created")
 	n.Must("POST", "/a/_doc", padded(6000))

@@ -14,7 +14,8 @@ func TestDanglingIndices(t *testing.T) {
 	uuids := map[string]string{}
 	for _, index := range []string{"kept", "dropped"} {
 		old.Must("PUT", "/"+index, `{"settings":{"number_of_shards":2,"number_of_replicas":0},"aliases":{"birds":{}}}`)
-		old.Must("POST", "/"+index+"/_bulk", `{"index":{"_id":"1"}}`+"\n"+`{"name":"wren"}`+"\n"+`{"index":{"_id":"2"}}`+"\n"+`{"size":9}`+"\n")
+		old.Must("POST", "/"+index+"/_bulk", `{"index":{"_id":"1"}}`+"\n"+`{"name":"wren"}`+"\n"+`{"index":{"_id":"2"}}`+
+			"\n"+`{"size":9}`+"\n")
 		uuids[index] = old.Must("GET", "/"+index, "").Get(index + ".settings.index.uuid")
 	}
 	old.Stop()
@@ -23,7 +24,8 @@ func TestDanglingIndices(t *testing.T) {
 	data := settings.PathData.Get(config.Settings)
 	nodetest.StartWith(t, config).Stop()
 	for _, folder := range []string{"indices", "definitions"} {
-		if err := os.CopyFS(filepath.Join(data, folder), os.DirFS(filepath.Join(settings.PathData.Get(old.Config.Settings), folder))); err != nil {
+		if err := os.CopyFS(filepath.Join(data, folder),
+			os.DirFS(filepath.Join(settings.PathData.Get(old.Config.Settings), folder))); err != nil {
 			t.Fatal(err)
 		}
 	}

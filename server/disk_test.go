@@ -70,7 +70,8 @@ func TestCopiesAvoidAFullDisk(t *testing.T) {
 	config.DiskSpace = func() (total, left int64) { return 1000 << 20, 900 << 20 }
 	nodetest.StartWith(t, config).Must("PUT", "/b", `{"settings":{"routing.allocation.require._name":"roomy"}}`)
 	n.Must("PUT", "/b/_settings", `{"routing.allocation.require._name":null}`)
-	if r := n.Must("POST", "/_cluster/allocation/explain", `{"index":"b","shard":0,"primary":false}`); !strings.Contains(r.Body, "watermark.low") {
+	if r := n.Must("POST", "/_cluster/allocation/explain", `{"index":"b","shard":0,"primary":false}`); !strings.Contains(r.Body,
+		"watermark.low") {
 		t.Error(r)
 	}
 	n.Do("GET", "/_cat/shards/a?format=json", "").Expect(200, "0.node", "tight")

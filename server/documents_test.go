@@ -30,7 +30,8 @@ func TestDocumentLife(t *testing.T) {
 	fromAnyNode(t, func(_ *testing.T, n *nodetest.Node) {
 		const source = `{ "big": 9007199254740993,  "text": "<\u00e9>" }`
 		n.Do("DELETE", "/a/_doc/1", "").ExpectError(404, "index_not_found_exception", "[a]")
-		n.Do("PUT", "/a/_doc/1", "\uFEFF"+source).Expect(201, "result", "created", "_seq_no", "0", "_shards", `{"total":2,"successful":1,"failed":0}`)
+		n.Do("PUT", "/a/_doc/1", "\uFEFF"+source).Expect(201, "result", "created", "_seq_no", "0",
+			"_shards", `{"total":2,"successful":1,"failed":0}`)
 		n.Do("GET", "/a/_doc/1", "").Expect(200, "_source", source, "_version", "1", "found", "true")
 		n.Do("GET", "/a/_doc/1?realtime=false&refresh&_source_excludes=text", "").Expect(200, "_source", `{"big":9007199254740993}`)
 		n.Do("GET", "/a/_source/1?_source=big", "").Expect(200, "big", "9007199254740993", "text", "")
@@ -47,7 +48,8 @@ func TestDocumentLife(t *testing.T) {
 		n.Do("PUT", "/a/_doc/"+strings.Repeat("x", 513), "{}").ExpectError(400, invalid, "512 bytes")
 		n.Do("PUT", "/a/_doc/2", `{"big":"x"}`).ExpectError(400, "document_parsing_exception", "[big]")
 		n.Do("PUT", "/a/_doc/2?pipeline=p", "{}").ExpectError(400, illegal, "pipeline with id [p] does not exist")
-		n.Do("PUT", "/a/_doc/2?wait_for_active_shards=all&timeout=10ms", "{}").ExpectError(503, "unavailable_shards_exception", "active copies")
+		n.Do("PUT", "/a/_doc/2?wait_for_active_shards=all&timeout=10ms", "{}").
+			ExpectError(503, "unavailable_shards_exception", "active copies")
 	})
 }
 
@@ -75,7 +77,8 @@ func TestConcurrentUpdatesLoseNothing(t *testing.T) {
 	for w := range writers {
 		running.Go(func() {
 			for i := range each {
-				if r := n.Do("POST", "/a/_update/1?retry_on_conflict=100", fmt.Sprintf(`{"doc":{"k%d_%d":1},"doc_as_upsert":true}`, w, i)); r.Status/100 != 2 {
+				if r := n.Do("POST", "/a/_update/1?retry_on_conflict=100",
+					fmt.Sprintf(`{"doc":{"k%d_%d":1},"doc_as_upsert":true}`, w, i)); r.Status/100 != 2 {
 					t.Error(r)
 				}
 			}
@@ -106,11 +109,13 @@ func TestBulk(t *testing.T) {
 			"items.3.delete.result", "deleted", "items.4.update.status", "404", "items.5.create._version", "5",
 			"items.6.index.error.type", "document_parsing_exception", "items.7.index.status", "400",
 			"items.8.index.error.type", "invalid_index_name_exception", "items.9.create.result", "created")
-		n.Do("GET", "/a,b/_search?sort=_index", "").Expect(200, "hits.hits.*._id", "1,"+r.Get("items.9.create._id"), "hits.hits.0._source", `{"q":5}`)
+		n.Do("GET", "/a,b/_search?sort=_index", "").Expect(200, "hits.hits.*._id", "1,"+r.Get("items.9.create._id"),
+			"hits.hits.0._source", `{"q":5}`)
 
 		r = n.Must("PUT", "/a/_bulk", strings.Repeat(ndjson(`{"index":{}}`, `{"n":1}`), 500))
 		ids := strings.Split(r.Get("items.*.index._id"), ",")
-		if !strings.Contains(r.Body, `"errors":false,"items":[`) || !slices.IsSorted(ids) || len(slices.Compact(ids)) != 500 || len(ids[0]) != 20 {
+		if !strings.Contains(r.Body, `"errors":false,"items":[`) || !slices.IsSorted(ids) || len(slices.Compact(ids)) != 500 ||
+			len(ids[0]) != 20 {
 			t.Error(r)
 		}
 		n.Do("POST", "/a/_bulk", ndjson(`{"delete":{"_id":"1"}}`, `{"oops":{}}`)).ExpectError(400, illegal, "line [2]")
@@ -126,7 +131,8 @@ func TestRacingFieldsGetOneType(t *testing.T) {
 		body += ndjson(fmt.Sprintf(`{"index":{"_id":"%d"}}`, i), []string{`{"f":1}`, `{"f":"a"}`}[i%2])
 	}
 	stored := strings.Count(n.Must("POST", "/a/_bulk?refresh", body).Body, `"created"`)
-	if kind := n.Must("GET", "/a/_mapping", "").Get("a.mappings.properties.f.type"); stored != map[string]int{"long": 20, "text": 40}[kind] {
+	if kind := n.Must("GET", "/a/_mapping", "").
+		Get("a.mappings.properties.f.type"); stored != map[string]int{"long": 20, "text": 40}[kind] {
 		t.Errorf("%d documents were stored under the type %s", stored, kind)
 	}
 	n.Do("GET", "/a/_count?q=f:1", "").Expect(200, "count", "20")
@@ -134,10 +140,13 @@ func TestRacingFieldsGetOneType(t *testing.T) {
 
 func TestRoutingAndMultiGet(t *testing.T) {
 	fromAnyNode(t, func(_ *testing.T, n *nodetest.Node) {
-		n.Must("PUT", "/a", `{"settings":{"number_of_shards":5},"mappings":{"_routing":{"required":true},"properties":{"k":{"type":"keyword","store":true}}}}`)
+		n.Must("PUT", "/a", `{"settings":{"number_of_shards":5},"mappings":{"_routing":{"required":true},`+
+			`"properties":{"k":{"type":"keyword","store":true}}}}`)
 		n.Do("PUT", "/a/_doc/1", "{}").ExpectError(400, "routing_missing_exception", "[a]/[1]")
 		n.Must("PUT", "/a/_doc/1?routing=user-42&refresh", `{"k":"v"}`)
-		n.Do("POST", "/a/_mget", `{"docs":[{"_id":"1","routing":"user-42","stored_fields":["k"]},{"_id":"1","routing":"hello"},{"_id":"1"},{"_index":"no","_id":"1"}]}`).
+		n.Do("POST", "/a/_mget",
+			`{"docs":[{"_id":"1","routing":"user-42","stored_fields":["k"]},{"_id":"1","routing":"hello"},{"_id":"1"},`+
+				`{"_index":"no","_id":"1"}]}`).
 			Expect(200, "docs.0._routing", "user-42", "docs.0.fields.k", `["v"]`, "docs.0._source", "", "docs.1.found", "false",
 				"docs.2.error.type", "routing_missing_exception", "docs.3.error.root_cause.0.index", "no")
 		n.Do("GET", "/a/_count?routing=user-42,hello", "").Expect(200, "count", "1", "_shards.total", "2")

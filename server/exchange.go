@@ -67,13 +67,15 @@ func (s *Server) release(x *exchange) {
 	if socket, ok := socketOf(x.http.Conn()); ok {
 		socket.holdResponse(x)
 	}
-	if s.bodies.release(x); x.place != nil {
+	s.bodies.release(x)
+	if x.place != nil {
 		x.place.giveBack()
 	}
 	if x.pooledOut == nil {
 		return
 	}
-	if s.crowd.pooled.giveBack(); cap(x.body) <= maxPooledBody && cap(x.packed) <= maxPooledBody {
+	s.crowd.pooled.giveBack()
+	if cap(x.body) <= maxPooledBody && cap(x.packed) <= maxPooledBody {
 		clear(x.params)
 		*x = exchange{params: x.params, body: x.body[:0], packed: x.packed[:0]}
 		exchanges.Put(x)
@@ -151,7 +153,8 @@ func (x *exchange) skipsBody() bool {
 func (x *exchange) reshape() {
 	if filter := x.params["filter_path"]; filter != "" {
 		filtered, err := compat.FilterPath(nil, x.out, filter)
-		if x.out = append(x.out[:0], filtered...); err != nil {
+		x.out = append(x.out[:0], filtered...)
+		if err != nil {
 			x.fail(err)
 		}
 	}

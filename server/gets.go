@@ -19,7 +19,8 @@ var (
 
 func (s *Server) getDocument(x *exchange) error {
 	document, err := s.getOne(x, false)
-	if x.out = append(x.out, document.JSON...); !document.Found {
+	x.out = append(x.out, document.JSON...)
+	if !document.Found {
 		x.status = http.StatusNotFound
 	}
 	return err
@@ -40,7 +41,8 @@ func (s *Server) getSource(x *exchange) error {
 	case document.Found:
 		missing = "Source"
 	}
-	return compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "%s not found [%s]/[%s]", missing, x.params["index"], x.params["id"])
+	return compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "%s not found [%s]/[%s]", missing,
+		x.params["index"], x.params["id"])
 }
 
 func (s *Server) getOne(x *exchange, sourceOnly bool) (get.Document, error) {

@@ -84,7 +84,8 @@ func TestHeaders(t *testing.T) {
 		}
 	}
 	n.Do("GET", "/", "", "Accept", "text/html,*/*;q=0.8").Expect(200, "version.number", "8.15.1", "cluster_name", "elasticsearch")
-	n.Do("GET", "/", "", "Accept", "application/vnd.elasticsearch+json;compatible-with=6").ExpectError(400, "media_type_header_exception", "[6]")
+	n.Do("GET", "/", "", "Accept", "application/vnd.elasticsearch+json;compatible-with=6").
+		ExpectError(400, "media_type_header_exception", "[6]")
 	n.Do("GET", "/", "", "Accept", "application/cbor").ExpectError(406, "media_type_header_exception", "cbor")
 	n.Do("POST", "/a/_doc", "{}", "Content-Type", "text/plain").ExpectError(406, "media_type_header_exception", "text/plain")
 	n.Do("POST", "/a/_doc", "{}", "Content-Type", "Application/JSON; charset=utf-8").Expect(201)
@@ -102,7 +103,8 @@ func TestRoutingAndParameters(t *testing.T) {
 	n.Do("POST", "/_bulk", "").ExpectError(400, "parse_exception", "request body is required")
 	n.Do("GET", "/missing?filter_path=x", "").ExpectError(404, "index_not_found_exception", "[missing]")
 	n.Do("GET", "/_count/?source_content_type=application/json&source="+url.QueryEscape(`{"nope":1}`), "").Expect(400)
-	if got := n.Must("GET", "/_count?pretty&filter_path=count,_shards.t*", "").Body; got != "{\n  \"count\" : 0,\n  \"_shards\" : {\n    \"total\" : 0\n  }\n}\n" {
+	if got := n.Must("GET", "/_count?pretty&filter_path=count,_shards.t*",
+		"").Body; got != "{\n  \"count\" : 0,\n  \"_shards\" : {\n    \"total\" : 0\n  }\n}\n" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -126,7 +128,8 @@ func TestCompression(t *testing.T) {
 	document := padded(50_000)
 	n.Must("PUT", "/a/_doc/1", compressed(document, gzip.NewWriter), "Content-Encoding", "gzip")
 	n.Must("PUT", "/a/_doc/2", compressed(document, zlib.NewWriter), "Content-Encoding", "deflate")
-	n.Do("PUT", "/a/_doc/3", compressed(document, gzip.NewWriter)[:60], "Content-Encoding", "gzip").ExpectError(400, illegal, "could not be read")
+	n.Do("PUT", "/a/_doc/3", compressed(document, gzip.NewWriter)[:60], "Content-Encoding", "gzip").
+		ExpectError(400, illegal, "could not be read")
 	n.Do("PUT", "/a/_doc/3", "{}", "Content-Encoding", "br").ExpectError(415, illegal, "[br]")
 	if got := n.Must("GET", "/a/_source/2", "", "Accept-Encoding", "gzip;q=0").Body; got != document {
 		t.Errorf("got %.50s", got)

@@ -59,7 +59,9 @@ func (s *Server) resolveIndex(x *exchange) error {
 func (s *Server) getIndex(x *exchange) error {
 	features := x.params.list("features")
 	shows := func(feature string) bool { return features == nil || slices.Contains(features, feature) }
-	return s.showIndices(x, forOpen, admin.View{Whole: true, Aliases: shows("aliases"), Mappings: shows("mappings"), Settings: shows("settings")})
+	return s.showIndices(x, forOpen, admin.View{
+		Whole: true, Aliases: shows("aliases"), Mappings: shows("mappings"), Settings: shows("settings"),
+	})
 }
 
 func (s *Server) getMapping(x *exchange) error {
@@ -89,7 +91,9 @@ func (s *Server) putSettings(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	update := admin.SettingsUpdate{Changes: changes, PreserveExisting: x.params.flag("preserve_existing", false), Reopen: x.params.flag("reopen", false)}
+	update := admin.SettingsUpdate{
+		Changes: changes, PreserveExisting: x.params.flag("preserve_existing", false), Reopen: x.params.flag("reopen", false),
+	}
 	return x.encode(s.Admin.UpdateSettings(x.ctx, x.params.selectorLike(forChanges), update, x.params.timeouts()))
 }
 
@@ -114,7 +118,8 @@ func (s *Server) clearCache(x *exchange) error {
 	ps := x.params
 	caches := admin.Caches{Fields: ps.list("fields")}
 	all := !ps.flag("request", false) && !ps.flag("query", false) && !ps.flag("fielddata", false) && caches.Fields == nil
-	if caches.Requests = ps.flag("request", all); caches.Fields == nil && ps.flag("fielddata", all) {
+	caches.Requests = ps.flag("request", all)
+	if caches.Fields == nil && ps.flag("fielddata", all) {
 		caches.Fields = []string{"*"}
 	}
 	return x.encode(s.Admin.ClearCache(x.ctx, ps.selector(), caches))

@@ -15,7 +15,8 @@ func TestCreateAndDeleteIndex(t *testing.T) {
 	n.Do("PUT", "/a", `{"settings":{"index":{"number_of_shards":2}},"mappings":{"properties":{"x":{"type":"long"}}}}`).
 		Expect(200, "acknowledged", "true", "shards_acknowledged", "true", "index", "a")
 	n.Do("PUT", "/a", "").ExpectError(400, "resource_already_exists_exception", "already exists")
-	read := n.Do("GET", "/a", "").Expect(200, "a.aliases", "{}", "a.mappings.properties.x.type", "long", "a.settings.index.number_of_shards", "2")
+	read := n.Do("GET", "/a", "").Expect(200, "a.aliases", "{}", "a.mappings.properties.x.type", "long",
+		"a.settings.index.number_of_shards", "2")
 	n.Must("PUT", "/copy", read.Get("a"))
 	if n.Must("GET", "/copy", "").Get("copy.settings.index.uuid") == read.Get("a.settings.index.uuid") {
 		t.Error("the copy has the same uuid")
@@ -90,8 +91,9 @@ func TestMaintenanceAndStats(t *testing.T) {
 		n.Do("POST", "/a/_flush", "").Expect(200, "_shards", everyPrimary)
 		n.Do("POST", "/_forcemerge?max_num_segments=1", "").Expect(200, "_shards", everyPrimary)
 		n.Do("POST", "/_forcemerge?max_num_segments=1&only_expunge_deletes", "").ExpectError(400, invalid, "mutually exclusive")
-		r := n.Do("GET", "/_stats?level=shards&human", "").Expect(200, "_all.primaries.docs.count", "3", "indices.a.total.indexing.index_total", "4",
-			"indices.a.total.segments.count", "2", "indices.a.shards.1.0.docs.count", "1", "indices.a.health", "yellow")
+		r := n.Do("GET", "/_stats?level=shards&human", "").
+			Expect(200, "_all.primaries.docs.count", "3", "indices.a.total.indexing.index_total", "4",
+				"indices.a.total.segments.count", "2", "indices.a.shards.1.0.docs.count", "1", "indices.a.health", "yellow")
 		if !strings.HasSuffix(r.Get("_all.total.store.size"), "b") {
 			t.Error(r)
 		}

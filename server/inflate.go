@@ -26,7 +26,8 @@ func inflaterFor(encoding []byte) (inflater, error) {
 	case "deflate":
 		return inflateZlib, nil
 	}
-	return nil, compat.Errorf(http.StatusUnsupportedMediaType, "illegal_argument_exception", "Content-Encoding [%s] is not supported", encoding)
+	return nil, compat.Errorf(http.StatusUnsupportedMediaType, "illegal_argument_exception",
+		"Content-Encoding [%s] is not supported", encoding)
 }
 
 var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
@@ -61,7 +62,8 @@ func (b *bodyReader) inflate(x *exchange, open inflater) error {
 			return err
 		}
 		rest, err := io.Copy(io.Discard, io.LimitReader(stream, b.maxLength+1-int64(len(x.body))))
-		if length = int64(len(x.body)) + rest; err != nil {
+		length = int64(len(x.body)) + rest
+		if err != nil {
 			return unreadable(err)
 		}
 		return nil

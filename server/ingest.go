@@ -32,7 +32,8 @@ func (s *Server) putPipeline(x *exchange) error {
 	if version, given := x.params.integer("if_version"); given {
 		old := current.Definition(state.Pipelines, define.Name)
 		if old == nil {
-			return compat.IllegalArgument("version conflict, required version [%d] for pipeline [%s] but no pipeline was found", version, define.Name)
+			return compat.IllegalArgument("version conflict, required version [%d] for pipeline [%s] but no pipeline was found",
+				version, define.Name)
 		}
 		define.Replaces = old.Body
 		if define.Body, err = ingest.Succeeding(define.Name, old.Body, define.Body, version); err != nil {
@@ -60,7 +61,8 @@ func (s *Server) getPipelines(x *exchange) error {
 	found, err := s.pipelines(x)
 	bodies := map[string]json.RawMessage{}
 	for _, d := range found {
-		if bodies[d.Name] = d.Body; x.params.flag("summary", false) {
+		bodies[d.Name] = d.Body
+		if x.params.flag("summary", false) {
 			bodies[d.Name] = json.RawMessage("{}")
 		}
 	}
@@ -96,7 +98,8 @@ func (s *Server) simulatePipeline(x *exchange) error {
 	catalog := s.Writes.Catalog(current)
 	var stored *ingest.Pipeline
 	if id, given := x.params["id"]; given {
-		if stored, err = catalog.Pipeline(id); stored == nil {
+		stored, err = catalog.Pipeline(id)
+		if stored == nil {
 			return cmp.Or(err, error(compat.IllegalArgument("pipeline [%s] does not exist", id)))
 		}
 	}

@@ -11,23 +11,48 @@ func TestProcessors(t *testing.T) {
 	n := nodetest.Start(t)
 	n.Must("PUT", "/_ingest/pipeline/inner", `{"processors":[{"set":{"field":"b","value":1}}]}`)
 	simulate := func(processors, source string) nodetest.Reply {
-		return n.Must("POST", "/_ingest/pipeline/_simulate", `{"pipeline":{"processors":[`+processors+`]},"docs":[{"_index":"logs-app-prod","_source":`+source+`}]}`)
+		return n.Must("POST", "/_ingest/pipeline/_simulate",
+			`{"pipeline":{"processors":[`+processors+`]},"docs":[{"_index":"logs-app-prod","_source":`+source+`}]}`)
 	}
 	for _, c := range [][4]string{ // processors, source, a path in the result, its value
 		{`{"set":{"field":"o.b","value":"{{a}} in {{_index}}"}}`, `{"a":"x"}`, "_source.o.b", "x in logs-app-prod"},
-		{`{"set":{"field":"b","copy_from":"a"}},{"append":{"field":"b","value":[1,2],"allow_duplicates":false}}`, `{"a":[1]}`, "_source", `{"a":[1],"b":[1,2]}`},
+		{
+			`{"set":{"field":"b","copy_from":"a"}},{"append":{"field":"b","value":[1,2],"allow_duplicates":false}}`,
+			`{"a":[1]}`, "_source", `{"a":[1],"b":[1,2]}`,
+		},
 		{`{"remove":{"keep":"o.a"}}`, `{"o":{"a":1,"b":2},"c":3}`, "_source", `{"o":{"a":1}}`},
 		{`{"rename":{"field":"a","target_field":"a.b"}}`, `{"a":1}`, "_source", `{"a":{"b":1}}`},
 		{`{"convert":{"field":"a","type":"auto"}}`, `{"a":["1","1.5","true","x"]}`, "_source.a", `[1,1.5,true,"x"]`},
-		{`{"date":{"field":"a","formats":["UNIX","dd/MM/yyyy HH:mm"],"timezone":"Europe/Paris"}}`, `{"a":"14/07/2020 12:00"}`, "_source.@timestamp", "2020-07-14T12:00:00.000+02:00"},
-		{`{"date_index_name":{"field":"a","date_rounding":"M","index_name_prefix":"m-"}}`, `{"a":"2020-07-14T12:00:00.000Z"}`, "_index", "<m-{2020-07-14||/M{yyyy-MM-dd|UTC}}>"},
-		{`{"grok":{"field":"a","patterns":["^%{WORD}$","%{IP:c.ip} %{NUMBER:n:int}"]}},{"remove":{"field":"a"}}`, `{"a":"10.0.0.1 42"}`, "_source", `{"c":{"ip":"10.0.0.1"},"n":42}`},
-		{`{"dissect":{"field":"a","pattern":"%{b->} %{+b} %{*k}=%{&k}","append_separator":"-"}},{"remove":{"field":"a"}}`, `{"a":"x   y c=d"}`, "_source", `{"b":"x-y","c":"d"}`},
+		{
+			`{"date":{"field":"a","formats":["UNIX","dd/MM/yyyy HH:mm"],"timezone":"Europe/Paris"}}`,
+			`{"a":"14/07/2020 12:00"}`, "_source.@timestamp", "2020-07-14T12:00:00.000+02:00",
+		},
+		{
+			`{"date_index_name":{"field":"a","date_rounding":"M","index_name_prefix":"m-"}}`, `{"a":"2020-07-14T12:00:00.000Z"}`,
+			"_index", "<m-{2020-07-14||/M{yyyy-MM-dd|UTC}}>",
+		},
+		{
+			`{"grok":{"field":"a","patterns":["^%{WORD}$","%{IP:c.ip} %{NUMBER:n:int}"]}},{"remove":{"field":"a"}}`,
+			`{"a":"10.0.0.1 42"}`, "_source", `{"c":{"ip":"10.0.0.1"},"n":42}`,
+		},
+		{
+			`{"dissect":{"field":"a","pattern":"%{b->} %{+b} %{*k}=%{&k}","append_separator":"-"}},{"remove":{"field":"a"}}`,
+			`{"a":"x   y c=d"}`, "_source", `{"b":"x-y","c":"d"}`,
+		},
 		{`{"json":{"field":"a","add_to_root":true}}`, `{"a":"{\"a\":[1]}"}`, "_source", `{"a":[1]}`},
-		{`{"kv":{"field":"a","field_split":"&","value_split":"=","target_field":"q"}}`, `{"a":"x=1&y=2&x=3"}`, "_source.q", `{"x":["1","3"],"y":"2"}`},
+		{
+			`{"kv":{"field":"a","field_split":"&","value_split":"=","target_field":"q"}}`, `{"a":"x=1&y=2&x=3"}`,
+			"_source.q", `{"x":["1","3"],"y":"2"}`,
+		},
 		{`{"csv":{"field":"a","target_fields":["a","b","c"],"trim":true}}`, `{"a":"1, \"x,\"\"y\" ,"}`, "_source", `{"a":"1","b":"x,\"y"}`},
-		{`{"split":{"field":"a","separator":"\\s+"}},{"sort":{"field":"a","order":"desc"}},{"join":{"field":"a","separator":"-"}}`, `{"a":"b  c a"}`, "_source.a", "c-b-a"},
-		{`{"trim":{"field":"a"}},{"lowercase":{"field":"a"}},{"uppercase":{"field":"a","target_field":"b"}}`, `{"a":" Ab "}`, "_source", `{"a":"ab","b":"AB"}`},
+		{
+			`{"split":{"field":"a","separator":"\\s+"}},{"sort":{"field":"a","order":"desc"}},{"join":{"field":"a","separator":"-"}}`,
+			`{"a":"b  c a"}`, "_source.a", "c-b-a",
+		},
+		{
+			`{"trim":{"field":"a"}},{"lowercase":{"field":"a"}},{"uppercase":{"field":"a","target_field":"b"}}`,
+			`{"a":" Ab "}`, "_source", `{"a":"ab","b":"AB"}`,
+		},
 		{`{"gsub":{"field":"a","pattern":"(\\d+)","replacement":"<$1>"}}`, `{"a":"a1b22"}`, "_source.a", "a<1>b<22>"},
 		{`{"html_strip":{"field":"a"}},{"urldecode":{"field":"a"}}`, `{"a":"<b>x%20y</b>+&amp;"}`, "_source.a", "x y &"},
 		{`{"uri_parts":{"field":"a"}}`, `{"a":"http://me@example.com:81/a.gif?q#f"}`, "_source.url.extension", "gif"},
@@ -36,24 +61,37 @@ func TestProcessors(t *testing.T) {
 		{`{"foreach":{"field":"a","processor":{"uppercase":{"field":"_ingest._value"}}}}`, `{"a":["x","y"]}`, "_source.a", `["X","Y"]`},
 		{`{"pipeline":{"name":"inner"}}`, `{}`, "_source", `{"b":1}`},
 		{`{"reroute":{"namespace":"{{team}}"}},{"fail":{"message":"not reached"}}`, `{"team":"Ops"}`, "_index", "logs-app-ops"},
-		{`{"fail":{"message":"no {{a}}","on_failure":[{"set":{"field":"a","value":"{{_ingest.on_failure_message}}"}}]}}`, `{"a":1}`, "_source.a", "no 1"},
+		{
+			`{"fail":{"message":"no {{a}}","on_failure":[{"set":{"field":"a","value":"{{_ingest.on_failure_message}}"}}]}}`,
+			`{"a":1}`, "_source.a", "no 1",
+		},
 		{`{"drop":{"if":"ctx.a?.b != null"}},{"script":{"source":"ctx.a = params.x + 1","params":{"x":1}}}`, `{}`, "_source.a", "2"},
-		{`{"fingerprint":{"fields":["user"]}}`, `{"user":{"last_name":"Smith","first_name":"John","date_of_birth":"1980-01-15","is_active":true}}`, "_source.fingerprint", "WbSUPW4zY1PBPehh2AA/sSxiRjw="},
-		{`{"user_agent":{"field":"a"}}`, `{"a":"Mozilla/5.0 (X11; Linux x86_64; rv:109.0) Gecko/20100101 Firefox/115.0"}`, "_source.user_agent.name", "Firefox"},
+		{
+			`{"fingerprint":{"fields":["user"]}}`,
+			`{"user":{"last_name":"Smith","first_name":"John","date_of_birth":"1980-01-15","is_active":true}}`,
+			"_source.fingerprint", "WbSUPW4zY1PBPehh2AA/sSxiRjw=",
+		},
+		{
+			`{"user_agent":{"field":"a"}}`, `{"a":"Mozilla/5.0 (X11; Linux x86_64; rv:109.0) Gecko/20100101 Firefox/115.0"}`,
+			"_source.user_agent.name", "Firefox",
+		},
 	} {
 		simulate(c[0], c[1]).Expect(http.StatusOK, "docs.0.doc."+c[2], c[3])
 	}
 	simulate(`{"rename":{"field":"a","target_field":"b"}}`, `{}`).Expect(http.StatusOK, "docs.0.error.reason", "field [a] doesn't exist")
-	n.Must("POST", "/_ingest/pipeline/_simulate?verbose=true", `{"pipeline":{"processors":[{"drop":{"if":"false"}},{"fail":{"message":"x","ignore_failure":true}},{"drop":{}}]},
+	n.Must("POST", "/_ingest/pipeline/_simulate?verbose=true",
+		`{"pipeline":{"processors":[{"drop":{"if":"false"}},{"fail":{"message":"x","ignore_failure":true}},{"drop":{}}]},
 		"docs":[{"_source":{}}]}`).Expect(http.StatusOK, "docs.0.processor_results.*.status", "skipped,error_ignored,dropped")
-	n.Do("PUT", "/_ingest/pipeline/p", `{"processors":[{"trim":{"field":"a","typo":1}}]}`).ExpectError(http.StatusBadRequest, "parse_exception", "typo")
+	n.Do("PUT", "/_ingest/pipeline/p", `{"processors":[{"trim":{"field":"a","typo":1}}]}`).
+		ExpectError(http.StatusBadRequest, "parse_exception", "typo")
 }
 
 func TestPipelinesRunOnWrites(t *testing.T) {
 	nodes := nodetest.StartCluster(t, 2)
 	n := nodes[1]
 	for _, name := range []string{"asked", "default", "final"} {
-		nodes[0].Must("PUT", "/_ingest/pipeline/"+name, `{"processors":[{"append":{"field":"ran","value":"`+name+`"}},{"drop":{"if":"ctx.drop == true"}},
+		nodes[0].Must("PUT", "/_ingest/pipeline/"+name,
+			`{"processors":[{"append":{"field":"ran","value":"`+name+`"}},{"drop":{"if":"ctx.drop == true"}},
 			{"fail":{"if":"ctx.fail == true","message":"asked to"}}]}`)
 	}
 	n.Must("PUT", "/i", `{"settings":{"default_pipeline":"default","final_pipeline":"final"}}`)
@@ -70,7 +108,8 @@ func TestPipelinesRunOnWrites(t *testing.T) {
 {"index":{"_id":"6","pipeline":"absent"}}
 {}
 `).Expect(http.StatusOK, "items.*.index.status", "201,201,201,200,500,400")
-	n.Must("POST", "/i/_search?sort=_seq_no", "").Expect(http.StatusOK, "hits.hits.*._source.ran", `["default","final"],["asked","final"],["final"]`)
+	n.Must("POST", "/i/_search?sort=_seq_no", "").
+		Expect(http.StatusOK, "hits.hits.*._source.ran", `["default","final"],["asked","final"],["final"]`)
 	n.Do("DELETE", "/_ingest/pipeline/final", "").ExpectError(http.StatusBadRequest, "illegal_argument_exception", "final pipeline")
 	n.Must("PUT", "/_ingest/pipeline/loop", `{"processors":[{"pipeline":{"name":"loop"}}]}`)
 	if reply := n.Do("PUT", "/i/_doc/7?pipeline=loop", `{}`); reply.Get("error.reason") != "Cycle detected for pipeline: loop" {

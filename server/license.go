@@ -19,7 +19,8 @@ var (
 // The features of Elasticsearch's X-Pack that taut has, and those that it lacks and clients ask about.
 const (
 	features       = "data_streams ilm runtime_fields"
-	absentFeatures = "aggregate_metric analytics archive ccr data_tiers enrich enterprise_search eql esql frozen_indices graph logsdb logstash ml " +
+	absentFeatures = "aggregate_metric analytics archive ccr data_tiers enrich enterprise_search eql esql frozen_indices graph " +
+		"logsdb logstash ml " +
 		"monitoring rollup searchable_snapshots slm spatial sql transform universal_profiling voting_only watcher"
 )
 
@@ -49,7 +50,10 @@ func (s *Server) license() license {
 func (s *Server) getLicense(x *exchange) error {
 	l, date := s.license(), monitor.ThisBuild().Date
 	built, err := time.Parse(time.RFC3339, date)
-	l.licenseTerms = &licenseTerms{date, built.UnixMilli(), nil, settings.ClusterName.Get(s.Settings), "taut", -1}
+	l.licenseTerms = &licenseTerms{
+		Date: date, DateMillis: built.UnixMilli(), MaxNodes: nil, IssuedTo: settings.ClusterName.Get(s.Settings),
+		Issuer: "taut", StartMillis: -1,
+	}
 	return x.encode(map[string]license{"license": l}, err)
 }
 
@@ -65,7 +69,8 @@ func (s *Server) xpackInfo(x *exchange) error {
 		Tagline  string             `json:"tagline"`
 	}
 	categories := compat.SplitList(cmp.Or(x.params["categories"], "build,license,features"))
-	if response.Tagline = "You know, for X"; slices.Contains(categories, "build") {
+	response.Tagline = "You know, for X"
+	if slices.Contains(categories, "build") {
 		response.Build = map[string]string{"hash": monitor.ThisBuild().Hash, "date": monitor.ThisBuild().Date}
 	}
 	if slices.Contains(categories, "license") {

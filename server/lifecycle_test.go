@@ -21,7 +21,8 @@ func TestPolicyOutlastsItsMaster(t *testing.T) {
 		"hot":{"actions":{"rollover":{"max_docs":4},"set_priority":{"priority":50}}},
 		"warm":{"actions":{"forcemerge":{"max_num_segments":1},"shrink":{"number_of_shards":1},"readonly":{},"allocate":{"total_shards_per_node":9}}},
 		"delete":{"min_age":"30d","actions":{"delete":{}}}}}}`)
-	n.Must("PUT", "/_index_template/app", `{"index_patterns":"app-*","template":{"settings":{"number_of_shards":2,"lifecycle":{"name":"p","rollover_alias":"app"}}}}`)
+	n.Must("PUT", "/_index_template/app",
+		`{"index_patterns":"app-*","template":{"settings":{"number_of_shards":2,"lifecycle":{"name":"p","rollover_alias":"app"}}}}`)
 	n.Must("PUT", "/app-1?wait_for_active_shards=all", `{"aliases":{"app":{"is_write_index":true}}}`)
 	for range 3 {
 		n.Must("POST", "/app/_doc?refresh", `{}`)
@@ -35,7 +36,8 @@ func TestPolicyOutlastsItsMaster(t *testing.T) {
 	shrunk := n.Must("GET", "/_resolve/index/app-1", "").Get("aliases.0.indices.0")
 	n.Await("/app-1/_ilm/explain", "indices."+shrunk+".step", "complete").Expect(200, "indices."+shrunk+".phase", "warm")
 	n.Do("GET", "/app/_count", "").Expect(200, "count", "4", "_shards.total", "3")
-	n.Do("GET", "/shrink-*/_settings", "").Expect(200, shrunk+".settings.index.priority", "50", shrunk+".settings.index.routing.allocation.total_shards_per_node", "9")
+	n.Do("GET", "/shrink-*/_settings", "").Expect(200, shrunk+".settings.index.priority", "50",
+		shrunk+".settings.index.routing.allocation.total_shards_per_node", "9")
 	n.Do("GET", "/app-1/_stats", "").Expect(200, "_all.primaries.segments.count", "1")
 	n.Do("POST", "/app-1/_doc", `{}`).Expect(403)
 	n.Do("DELETE", "/_ilm/policy/p", "").ExpectError(400, illegal, "in use")
@@ -47,7 +49,8 @@ func TestPolicyOutlastsItsMaster(t *testing.T) {
 
 func TestPolicyDeletesOnlyWhatItIsAskedTo(t *testing.T) {
 	n := nodetest.Start(t, pollPolicies)
-	n.Must("PUT", "/_ilm/policy/rolls", `{"policy":{"phases":{"hot":{"actions":{"rollover":{"max_age":"0s"}}},"delete":{"actions":{"delete":{}}}}}}`)
+	n.Must("PUT", "/_ilm/policy/rolls",
+		`{"policy":{"phases":{"hot":{"actions":{"rollover":{"max_age":"0s"}}},"delete":{"actions":{"delete":{}}}}}}`)
 	n.Must("PUT", "/_ilm/policy/month", `{"policy":{"phases":{"delete":{"min_age":"30d","actions":{"delete":{}}}}}}`)
 	create := func(name, settings string) { n.Must("PUT", "/"+name, `{"settings":{`+settings+`}}`) }
 	const old = `,"lifecycle.origination_date":1`
@@ -67,7 +70,8 @@ func TestPolicyDeletesOnlyWhatItIsAskedTo(t *testing.T) {
 	n.Await("/aliasless/_ilm/explain", "indices.aliasless.failed_step", "check-rollover-ready")
 	n.Await("/blocked/_ilm/explain", "indices.blocked.step_info.type", "cluster_block_exception")
 	n.Await("/_resolve/index/*", "indices.*.name", "aliasless,blocked,empty-1,orphan,released,young")
-	n.Do("GET", "/*/_ilm/explain?only_errors", "").Expect(200, "indices.orphan.step_info.reason", "policy [none] does not exist", "indices.young", "")
+	n.Do("GET", "/*/_ilm/explain?only_errors", "").
+		Expect(200, "indices.orphan.step_info.reason", "policy [none] does not exist", "indices.young", "")
 	n.Do("POST", "/young/_ilm/retry", "").ExpectError(400, illegal, "has not encountered an error")
 	n.Must("POST", "/aliasless/_ilm/retry", "")
 	n.Must("PUT", "/blocked/_settings", `{"blocks.read_only":null}`)
@@ -82,7 +86,8 @@ func TestPolicyDeletesOnlyWhatItIsAskedTo(t *testing.T) {
 		`"delete":{"min_age":"-1"}`:                       "min_age",
 		`"warm":{"min_age":"2d"},"cold":{"min_age":"1d"}`: "before the warm phase",
 	} {
-		if reply := n.Do("PUT", "/_ilm/policy/bad", `{"policy":{"phases":{`+phases+`}}}`); reply.Status != 400 || !strings.Contains(reply.Body, mention) {
+		if reply := n.Do("PUT", "/_ilm/policy/bad", `{"policy":{"phases":{`+phases+`}}}`); reply.Status != 400 ||
+			!strings.Contains(reply.Body, mention) {
 			t.Errorf("%s: %v", phases, reply)
 		}
 	}
@@ -97,7 +102,8 @@ func TestRetention(t *testing.T) {
 		n.Await("/_data_stream/s", "data_streams.0.generation", generation)
 	}
 	indices := backingIndices(n, "s")
-	n.Do("GET", "/_data_stream/s/_lifecycle?include_defaults", "").Expect(200, "data_streams.0.lifecycle.data_retention", "7d", "data_streams.0.lifecycle.rollover", `{"max_docs":1}`)
+	n.Do("GET", "/_data_stream/s/_lifecycle?include_defaults", "").
+		Expect(200, "data_streams.0.lifecycle.data_retention", "7d", "data_streams.0.lifecycle.rollover", `{"max_docs":1}`)
 	n.Must("PUT", "/"+indices[1]+"/_settings", `{"index.lifecycle.name":"logs"}`) // which has the last word, and keeps it
 	n.Must("PUT", "/"+strings.Join([]string{indices[0], indices[1], indices[3]}, ",")+"/_settings", longAgo)
 	n.Await("/s/_count", "count", "2")

@@ -28,8 +28,11 @@ func TestEachLimit(t *testing.T) {
 		name, _, _ := strings.Cut(strings.ReplaceAll(row[1], "`", ""), ". ")
 		if try, ok := trials[name]; !ok {
 			t.Errorf("nothing tries %q", name)
-		} else if delete(trials, name); try != nil {
-			t.Run(name, func(t *testing.T) { try(trial{t, nodetest.NewClient(t, n.Address), row[2]}) })
+		} else {
+			delete(trials, name)
+			if try != nil {
+				t.Run(name, func(t *testing.T) { try(trial{t, nodetest.NewClient(t, n.Address), row[2]}) })
+			}
 		}
 	}
 	for name := range trials {
@@ -126,11 +129,15 @@ func limitTrials() map[string]func(trial) {
 
 func requestTrials() map[string]func(trial) {
 	return map[string]func(trial){
-		"Body, also once inflated":                           shownBy(TestSizeLimits, TestGzipBombIsRefusedCheaply),
-		"Request line and headers":                           func(c trial) { c.refuses("16384", "GET", "/", "", "X-Padding", strings.Repeat("x", 16<<10)) },
+		"Body, also once inflated": shownBy(TestSizeLimits, TestGzipBombIsRefusedCheaply),
+		"Request line and headers": func(c trial) {
+			c.refuses("16384", "GET", "/", "", "X-Padding", strings.Repeat("x", 16<<10))
+		},
 		"Time for the headers, and for each 64 kB of a body": shownBy(TestSlowClientsAreCutOff),
 		"Time to read each 64 kB of a response":              shownBy(TestClientThatReadsNothingIsCutOff),
-		"Nesting of JSON":                                    func(c trial) { c.refuses("1000", "POST", "/a/_doc", `{"blob":`+nested(1000, "[", "", "]")+"}") },
+		"Nesting of JSON": func(c trial) {
+			c.refuses("1000", "POST", "/a/_doc", `{"blob":`+nested(1000, "[", "", "]")+"}")
+		},
 		"Settings in one request; the length of a name": func(c trial) {
 			c.refuses("100000", "PUT", "/a/_settings", "{"+series(100_001, ",", `"s#":1`)+"}")
 			c.refuses("[512]", "PUT", "/a/_settings", `{"`+strings.Repeat("s", 513)+`":1}`)
@@ -201,7 +208,9 @@ func documentTrials() map[string]func(trial) {
 			c.refuses("[1000]", "PUT", "/new", `{"mappings":{"properties":{`+series(1001, ",", `"f#":{"type":"long"}`)+`}}}`)
 		},
 		"Fields of one document that ignore_dynamic_beyond_limit leaves out; its keys in flattened and rank_features fields": func(c trial) {
-			c.Must("PUT", "/lenient", `{"settings":{"mapping.total_fields":{"limit":1,"ignore_dynamic_beyond_limit":true}},"mappings":{"properties":{"r":{"type":"rank_features"}}}}`)
+			c.Must("PUT", "/lenient",
+				`{"settings":{"mapping.total_fields":{"limit":1,"ignore_dynamic_beyond_limit":true}},`+
+					`"mappings":{"properties":{"r":{"type":"rank_features"}}}}`)
 			keys := "{" + series(10_001, ",", `"f#":1`) + "}"
 			c.refuses("[10000]", "POST", "/lenient/_doc", keys)
 			c.refuses("[10000]", "POST", "/lenient/_doc", `{"r":`+keys+"}")
@@ -214,7 +223,8 @@ func documentTrials() map[string]func(trial) {
 		},
 		"Tokens of one text": func(c trial) {
 			c.isLarge()
-			c.Must("PUT", "/grams", strings.Replace(filtered(`{"type":"ngram","min_gram":1,"max_gram":40}`), `{"analysis"`, `{"max_ngram_diff":40,"analysis"`, 1))
+			c.Must("PUT", "/grams", strings.Replace(filtered(`{"type":"ngram","min_gram":1,"max_gram":40}`),
+				`{"analysis"`, `{"max_ngram_diff":40,"analysis"`, 1))
 			c.refuses("tokens", "POST", "/grams/_doc", `{"t":"`+series(500, " ", strings.Repeat("x", 200))+`"}`)
 		},
 		"Tokens that _analyze shows": func(c trial) {
@@ -225,7 +235,8 @@ func documentTrials() map[string]func(trial) {
 			c.refuses("500", "PUT", "/new", filtered(`{"type":"synonym","synonyms":["a => `+series(501, ",", "b#")+`"]}`))
 			c.isLarge()
 			group := `"` + series(400, ",", "w#g@") + `"`
-			c.refuses("2000000", "PUT", "/new", filtered(`{"type":"synonym","synonyms":[`+series(13, ",", strings.ReplaceAll(group, "@", "#"))+`]}`))
+			c.refuses("2000000", "PUT", "/new", filtered(`{"type":"synonym","synonyms":[`+
+				series(13, ",", strings.ReplaceAll(group, "@", "#"))+`]}`))
 		},
 		"A file of words": func(c trial) { c.refuses("16mb", "PUT", "/new", filtered(`{"type":"stop","stopwords_path":"words"}`)) },
 		"Pipelines within pipelines; reroutes of a document": func(c trial) {
@@ -233,16 +244,20 @@ func documentTrials() map[string]func(trial) {
 				c.Must("PUT", fmt.Sprint("/_ingest/pipeline/p", i), fmt.Sprintf(`{"processors":[{"pipeline":{"name":"p%d"}}]}`, i+1))
 			}
 			c.refuses("100", "POST", "/a/_doc?pipeline=p0", "{}")
-			c.Must("PUT", "/_ingest/pipeline/on", `{"processors":[{"script":{"source":"ctx.to = 'd' + ++ctx.hops"}},{"reroute":{"dataset":"{{to}}"}}]}`)
+			c.Must("PUT", "/_ingest/pipeline/on",
+				`{"processors":[{"script":{"source":"ctx.to = 'd' + ++ctx.hops"}},{"reroute":{"dataset":"{{to}}"}}]}`)
 			c.Must("PUT", "/_index_template/on", `{"index_patterns":["on-*"],"template":{"settings":{"default_pipeline":"on"}}}`)
 			c.refuses("100", "POST", "/on-d0-default/_doc", `{"hops":0}`)
 		},
 		"Slices of a reindex; a page from a remote one": func(c trial) {
 			c.refuses("1024", "POST", "/_reindex?slices=1025", `{"source":{"index":"a"},"dest":{"index":"new"}}`)
 			c.isLarge()
-			remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, padded(100<<20+1)) }))
+			remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				fmt.Fprint(w, padded(100<<20+1))
+			}))
 			defer remote.Close()
-			c.refuses("too large", "POST", "/_reindex", `{"source":{"index":"a","remote":{"host":"`+remote.URL+`"}},"dest":{"index":"new"}}`)
+			c.refuses("too large", "POST", "/_reindex", `{"source":{"index":"a","remote":{"host":"`+remote.URL+
+				`"}},"dest":{"index":"new"}}`)
 		},
 		"Aliases that one request changes": func(c trial) {
 			c.refuses("[100000]", "POST", "/_aliases", `{"actions":[{"add":{"index":"a","aliases":[`+series(100_001, ",", `"b#"`)+"]}}]}")
@@ -255,22 +270,32 @@ func searchTrials() map[string]func(trial) {
 		"Time on a shard": shownBy(TestSearchStops),
 		"from + size":     searching("a", "[10000]", `"from":1,"size":10000`),
 		"The same in inner_hits and top_hits": searching("a",
-			"[100]", `"query":{"nested":{"path":"in","query":{"match_all":{}},"inner_hits":{"size":101}}}`, "[100]", `"aggs":{"a":{"top_hits":{"size":101}}}`),
-		"window_size of a rescorer": searching("a", "[10000]", `"rescore":{"window_size":10001,"query":{"rescore_query":{"match_all":{}}}}`),
+			"[100]", `"query":{"nested":{"path":"in","query":{"match_all":{}},"inner_hits":{"size":101}}}`, "[100]",
+			`"aggs":{"a":{"top_hits":{"size":101}}}`),
+		"window_size of a rescorer": searching("a", "[10000]",
+			`"rescore":{"window_size":10001,"query":{"rescore_query":{"match_all":{}}}}`),
 		"docvalue_fields; script_fields": searching("a",
-			"[100]", `"docvalue_fields":[`+series(101, ",", `"n"`)+"]", "[32]", `"script_fields":{`+series(33, ",", `"s#":{"script":"1"}`)+"}"),
-		"Entries in fields":                        searching("a", "10000", `"fields":[`+series(10_001, ",", `"f#"`)+"]"),
-		"Characters analysed to highlight a field": searching("big", "[1000000]", `"query":{"match":{"t":"x"}},"highlight":{"fields":{"t":{}}}`),
-		"A highlight tag":                          searching("a", "1024", `"highlight":{"pre_tags":["`+strings.Repeat("x", 1025)+`"],"post_tags":["y"],"fields":{"t":{}}}`),
-		"Slices of a scroll":                       func(c trial) { c.refuses("[1024]", "POST", "/a/_search?scroll=1m", `{"slice":{"id":0,"max":1025}}`) },
+			"[100]", `"docvalue_fields":[`+series(101, ",", `"n"`)+"]", "[32]",
+			`"script_fields":{`+series(33, ",", `"s#":{"script":"1"}`)+"}"),
+		"Entries in fields": searching("a", "10000", `"fields":[`+series(10_001, ",", `"f#"`)+"]"),
+		"Characters analysed to highlight a field": searching("big", "[1000000]",
+			`"query":{"match":{"t":"x"}},"highlight":{"fields":{"t":{}}}`),
+		"A highlight tag": searching("a", "1024",
+			`"highlight":{"pre_tags":["`+strings.Repeat("x", 1025)+`"],"post_tags":["y"],"fields":{"t":{}}}`),
+		"Slices of a scroll": func(c trial) {
+			c.refuses("[1024]", "POST", "/a/_search?scroll=1m", `{"slice":{"id":0,"max":1025}}`)
+		},
 		"Keep-alive of a scroll or point in time": func(c trial) {
 			c.refuses("search.max_keep_alive", "POST", "/a/_search?scroll=1441m", "")
 			c.refuses("search.max_keep_alive", "POST", "/a/_pit?keep_alive=1441m", "")
 		},
 		"Sort keys; rescorers": searching("a",
-			"64", `"sort":[`+series(65, ",", `"n"`)+"]", "64", `"rescore":[`+series(65, ",", `{"query":{"rescore_query":{"match_all":{}}}}`)+"]"),
-		"Points to measure a sort's distance from":    searching("a", "1024", `"sort":{"_geo_distance":{"p":[`+series(1025, ",", "[1,2]")+"]}}"),
-		"Searches for the inner_hits of one collapse": searching("many", "[10000]", `"size":5001,"collapse":{"field":"k","inner_hits":[{"name":"a"},{"name":"b"}]}`),
+			"64", `"sort":[`+series(65, ",", `"n"`)+"]", "64",
+			`"rescore":[`+series(65, ",", `{"query":{"rescore_query":{"match_all":{}}}}`)+"]"),
+		"Points to measure a sort's distance from": searching("a", "1024",
+			`"sort":{"_geo_distance":{"p":[`+series(1025, ",", "[1,2]")+"]}}"),
+		"Searches for the inner_hits of one collapse": searching("many", "[10000]",
+			`"size":5001,"collapse":{"field":"k","inner_hits":[{"name":"a"},{"name":"b"}]}`),
 		"Documents that a search's queries look up": func(c trial) {
 			lookups := func(count int, lookup string) string {
 				return `{"query":{"bool":{"should":[` + series(count, ",", `{"terms":{"k":`+lookup+`}}`) + "]}}}"
@@ -281,7 +306,8 @@ func searchTrials() map[string]func(trial) {
 		},
 		"Hits of one shard, with fields, highlights or inner hits": func(c trial) {
 			c.isLarge()
-			c.refuses("1gb", "POST", "/many/_search", `{"size":1100,"script_fields":{"s":{"script":{"source":"params.s","params":{"s":"`+strings.Repeat("x", 1<<20)+`"}}}}}`)
+			c.refuses("1gb", "POST", "/many/_search", `{"size":1100,"script_fields":{"s":{"script":{"source":"params.s","params":{"s":"`+
+				strings.Repeat("x", 1<<20)+`"}}}}}`)
 		},
 		"Searches in an _msearch; their responses": func(c trial) {
 			c.refuses("10000", "POST", "/a/_msearch", strings.Repeat(ndjson("{}", "{}"), 10_001))
@@ -290,7 +316,8 @@ func searchTrials() map[string]func(trial) {
 		},
 		"A response that is kept for an async search": shownBy(TestAsyncSearchesAreBounded),
 		"Requests of _rank_eval, times k": func(c trial) {
-			c.refuses("1000000", "POST", "/a/_rank_eval", `{"metric":{"precision":{"k":10000}},"requests":[`+series(101, ",", `{"id":"#","request":{},"ratings":[]}`)+"]}")
+			c.refuses("1000000", "POST", "/a/_rank_eval",
+				`{"metric":{"precision":{"k":10000}},"requests":[`+series(101, ",", `{"id":"#","request":{},"ratings":[]}`)+"]}")
 		},
 	}
 }
@@ -307,20 +334,26 @@ func queryTrials() map[string]func(trial) {
 		"Clauses at all depths, counting tokens, fields and paths of a token graph": searching("a",
 			"8192", should(8193, `{"term":{"k":"#"}}`), "8192", `"query":{"match":{"t":"`+series(8193, " ", "w#")+`"}}`),
 		"Terms that a scored pattern, span_multi or interval rule expands to": searching("many",
-			"8192", `"query":{"prefix":{"k":{"value":"w","rewrite":"scoring_boolean"}}}`, "8192", `"query":{"span_multi":{"match":{"prefix":{"t":"w"}}}}`,
+			"8192", `"query":{"prefix":{"k":{"value":"w","rewrite":"scoring_boolean"}}}`, "8192",
+			`"query":{"span_multi":{"match":{"prefix":{"t":"w"}}}}`,
 			"8192", `"query":{"intervals":{"t":{"prefix":{"prefix":"w"}}}}`),
 		"Values in terms": searching("a", "[65536]", `"query":{"terms":{"n":[`+series(65537, ",", "#")+"]}}"),
 		"Length of a regexp or prefix": searching("a",
-			"[1000]", `"query":{"regexp":{"k":"`+strings.Repeat("x", 1001)+`"}}`, "[1000]", `"query":{"prefix":{"k":"`+strings.Repeat("x", 1001)+`"}}`),
+			"[1000]", `"query":{"regexp":{"k":"`+strings.Repeat("x", 1001)+`"}}`, "[1000]",
+			`"query":{"prefix":{"k":"`+strings.Repeat("x", 1001)+`"}}`),
 		"States of a pattern; steps to build them": searching("a",
-			"too much effort", `"query":{"regexp":{"k":"[ab]*a[ab]{14}"}}`, "too much effort", `"query":{"regexp":{"k":{"value":"[ab]*a[ab]{30}","max_determinized_states":2000000000}}}`),
+			"too much effort", `"query":{"regexp":{"k":"[ab]*a[ab]{14}"}}`, "too much effort",
+			`"query":{"regexp":{"k":{"value":"[ab]*a[ab]{30}","max_determinized_states":2000000000}}}`),
 		"Memory of one query's patterns": searching("a", "16mb", should(2000, `{"regexp":{"k":"#(abcdefghijklmnopqrstuvwxyz){38}"}}`)),
 		"Edits of a fuzzy term; pinned documents": searching("a",
-			"2", `"query":{"fuzzy":{"k":{"value":"abcdef","fuzziness":3}}}`, "100", `"query":{"pinned":{"organic":{"match_all":{}},"ids":[`+series(101, ",", `"#"`)+"]}}"),
-		"Buckets in a response": searching("a", "65536", `"aggs":{"a":{"histogram":{"field":"n","interval":1,"extended_bounds":{"min":0,"max":65536}}}}`),
+			"2", `"query":{"fuzzy":{"k":{"value":"abcdef","fuzziness":3}}}`, "100",
+			`"query":{"pinned":{"organic":{"match_all":{}},"ids":[`+series(101, ",", `"#"`)+"]}}"),
+		"Buckets in a response": searching("a", "65536",
+			`"aggs":{"a":{"histogram":{"field":"n","interval":1,"extended_bounds":{"min":0,"max":65536}}}}`),
 		"size of a top_metrics": searching("a", "[10]", `"aggs":{"a":{"top_metrics":{"metrics":{"field":"n"},"sort":"n","size":11}}}`),
 		"Aggregations in a request; their nesting": searching("a",
-			"1000", `"aggs":{`+series(1001, ",", `"a#":{"max":{"field":"n"}}`)+"}", "100", nested(101, `"aggs":{"a":{"missing":{"field":"n"},`, `"meta":{}`, "}}")),
+			"1000", `"aggs":{`+series(1001, ",", `"a#":{"max":{"field":"n"}}`)+"}", "100",
+			nested(101, `"aggs":{"a":{"missing":{"field":"n"},`, `"meta":{}`, "}}")),
 		"Fields of one aggregation; its percents; filters of an adjacency_matrix": searching("a",
 			"1000", `"aggs":{"a":{"multi_terms":{"terms":[`+series(1001, ",", `{"field":"n"}`)+"]}}}",
 			"10000", `"aggs":{"a":{"percentiles":{"field":"n","percents":[`+series(10_001, ",", "0.#1")+"]}}}",
@@ -346,9 +379,11 @@ func scriptTrials() map[string]func(trial) {
 			c.stating("").refuses("error", "POST", "/_analyze", `{"tokenizer":{"type":"pattern","pattern":"(a+)+\\1b"},"text":"`+text+`"}`)
 		},
 		"Values of a runtime field in one document": searching("a",
-			"100", emitting("for (int i = 0; i <= 100; i++) { emit('x') }"), "", emitting("String s = 'x'; for (int i = 0; i < 20; i++) { s += s } emit(s + 'x')")),
+			"100", emitting("for (int i = 0; i <= 100; i++) { emit('x') }"), "",
+			emitting("String s = 'x'; for (int i = 0; i < 20; i++) { s += s } emit(s + 'x')")),
 		"A rendered template": func(c trial) {
-			c.refuses("[1048576]", "POST", "/_render/template", `{"source":"\"{{a}}{{a}}\"","params":{"a":"`+strings.Repeat("x", 1<<19)+`"}}`)
+			c.refuses("[1048576]", "POST", "/_render/template",
+				`{"source":"\"{{a}}{{a}}\"","params":{"a":"`+strings.Repeat("x", 1<<19)+`"}}`)
 		},
 	}
 }

@@ -21,7 +21,8 @@ const rejected = "es_rejected_execution_exception"
 func TestGzipBombIsRefusedCheaply(t *testing.T) {
 	n := nodetest.Start(t)
 	cost := func(spaces, status int) uint64 {
-		body := strings.Repeat(compressed(strings.Repeat(" ", 1<<20), gzip.NewWriter), spaces>>20) + compressed(`{"query":{"match_all":{}}}`, gzip.NewWriter)
+		body := strings.Repeat(compressed(strings.Repeat(" ", 1<<20), gzip.NewWriter), spaces>>20) +
+			compressed(`{"query":{"match_all":{}}}`, gzip.NewWriter)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		n.Do("POST", "/_count", body, "Content-Encoding", "gzip").Expect(status)
@@ -79,7 +80,10 @@ func TestMillionFieldsAreRefused(t *testing.T) {
 func TestSlowClientsAreCutOff(t *testing.T) {
 	n := nodetest.StartWith(t, nodetest.Configure(t, "http.client_timeout=100ms"))
 	start := post("/a/_doc", "Content-Length: 50000000") + padded(100_000)
-	stalled := []rawConn{dial(t, n).send("POST /a/_doc HTTP/1.1\r\nHo"), dial(t, n).send(post("/a/_doc", "Content-Length: 10") + "{"), dial(t, n).send(start)}
+	stalled := []rawConn{
+		dial(t, n).send("POST /a/_doc HTTP/1.1\r\nHo"), dial(t, n).send(post("/a/_doc", "Content-Length: 10") + "{"),
+		dial(t, n).send(start),
+	}
 	trickling := dial(t, n).send(start)
 	go func() {
 		for _, err := trickling.Write([]byte(" ")); err == nil; _, err = trickling.Write([]byte(" ")) {
@@ -159,7 +163,8 @@ func TestOverloadIsRefusedAndPasses(t *testing.T) {
 func TestSearchStops(t *testing.T) {
 	n, pool := startWithEndlessData(t)
 	n.Do("POST", "/a/_search?timeout=10ms", endless).Expect(200, "timed_out", "true")
-	negated := `{"aggs":{"s":{"sum":{"field":"n"}}},"query":{"bool":{"must_not":` + strings.Replace(endless[len(`{"query":`):], "n < 0", "n > 0", 1) + `}}`
+	negated := `{"aggs":{"s":{"sum":{"field":"n"}}},"query":{"bool":{"must_not":` +
+		strings.Replace(endless[len(`{"query":`):], "n < 0", "n > 0", 1) + `}}`
 	n.Do("POST", "/a/_search?timeout=10ms", negated).Expect(200, "timed_out", "true", "hits.hits", "[]", "aggregations.s.value", "0.0")
 	if r := n.Do("POST", "/a/_search?timeout=10ms&allow_partial_search_results=false", endless); r.Status < http.StatusBadRequest {
 		t.Error(r)

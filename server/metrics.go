@@ -28,7 +28,9 @@ func (s *Server) observe(x *exchange) {
 }
 
 func (s *Server) prometheusMetrics(x *exchange) (err error) {
-	requests := monitor.Requests{ByStatus: map[string]int64{}, ByEndpoint: map[string]meter.Distribution{}, Unsent: s.connections.unsent.Load()}
+	requests := monitor.Requests{
+		ByStatus: map[string]int64{}, ByEndpoint: map[string]meter.Distribution{}, Unsent: s.connections.unsent.Load(),
+	}
 	for status := range s.statuses {
 		if n := s.statuses[status].Load(); n > 0 {
 			requests.ByStatus[strconv.Itoa(status)] = n
@@ -77,7 +79,8 @@ func (s *Server) pprofProfile(x *exchange) (err error) {
 		runtime.GC() // the heap is described as of the last collection
 		err = pprof.Lookup(kind).WriteTo(out, int(debug))
 	}
-	if x.out, x.mediaType = out.Bytes(), mediaBinary; debug > 0 {
+	x.out, x.mediaType = out.Bytes(), mediaBinary
+	if debug > 0 {
 		x.mediaType = compat.MediaText
 	}
 	return err

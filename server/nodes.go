@@ -30,7 +30,9 @@ func (s *Server) audience(x *exchange, specs []string) (*state.State, monitor.Au
 	if err != nil {
 		return nil, monitor.Audience{}, err
 	}
-	return current, monitor.Audience{Nodes: coordinate.SelectNodes(current, s.Cluster.Self.ID, specs), Timeout: x.params.timeout("timeout", monitor.Timeout)}, nil
+	return current, monitor.Audience{
+		Nodes: coordinate.SelectNodes(current, s.Cluster.Self.ID, specs), Timeout: x.params.timeout("timeout", monitor.Timeout),
+	}, nil
 }
 
 func (s *Server) nodesInfo(x *exchange) error {
@@ -42,7 +44,8 @@ func (s *Server) nodesInfo(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.encodeFigures(s.Monitor.NodeInfo(x.ctx, to, monitor.InfoRequest{Metrics: metrics, FlatSettings: x.params.flag("flat_settings", false)}), nil)
+	return x.encodeFigures(s.Monitor.NodeInfo(x.ctx, to,
+		monitor.InfoRequest{Metrics: metrics, FlatSettings: x.params.flag("flat_settings", false)}), nil)
 }
 
 func (s *Server) nodesStats(x *exchange) error {
@@ -52,7 +55,8 @@ func (s *Server) nodesStats(x *exchange) error {
 	if err = cmp.Or(metricErr, indexMetricErr, err); err != nil {
 		return err
 	}
-	return x.encodeFigures(s.Monitor.NodeStats(x.ctx, to, monitor.StatsRequest{Metrics: metrics, Indices: x.params.detail(indexMetrics)}), nil)
+	return x.encodeFigures(s.Monitor.NodeStats(x.ctx, to, monitor.StatsRequest{Metrics: metrics, Indices: x.params.detail(indexMetrics)}),
+		nil)
 }
 
 func (s *Server) nodesUsage(x *exchange) error {

@@ -44,7 +44,8 @@ func (l *logLines) expect(t *testing.T, want ...string) {
 		got = append(got, fmt.Sprintf("%v %v %v %v %v", line["log.level"], line["log.logger"], line["elasticsearch.index.name"],
 			line["elasticsearch.slowlog.id"], line["elasticsearch.slowlog.source"]))
 	}
-	if l.lines = nil; strings.Join(got, "\n") != strings.Join(want, "\n") {
+	l.lines = nil
+	if strings.Join(got, "\n") != strings.Join(want, "\n") {
 		t.Errorf("logged %q, want %q", got, want)
 	}
 }
@@ -80,13 +81,16 @@ func TestPrometheusMetrics(t *testing.T) {
 	n.Must("POST", "/a/_bulk?refresh", strings.Repeat(ndjson(`{"index":{}}`, `{}`), 3))
 	n.Must("GET", "/a/_search", "")
 	n.Do("GET", "/b/_search", "").Expect(404)
-	r := n.Must("GET", "/_prometheus/metrics?pretty", "", "Accept", "application/openmetrics-text;version=1.0.0;q=0.5,text/plain;version=0.0.4;q=0.3,*/*;q=0.2")
+	r := n.Must("GET", "/_prometheus/metrics?pretty", "", "Accept",
+		"application/openmetrics-text;version=1.0.0;q=0.5,text/plain;version=0.0.4;q=0.3,*/*;q=0.2")
 	if got := r.Header.Get("Content-Type"); !strings.HasPrefix(got, "text/plain; version=0.0.4") {
 		t.Errorf("Content-Type is %s", got)
 	}
 	for _, want := range []string{
-		`node="a \"b\" \\c"`, `taut_index_documents{index="a"} 3`, `taut_index_queries_total{index="a"} 1`, `taut_cluster_status{color="yellow"} 1`,
-		`taut_node_is_master 1`, `taut_http_responses_total{code="404"} 1`, `taut_http_request_duration_seconds_bucket{endpoint="search",le="+Inf"} 2`,
+		`node="a \"b\" \\c"`, `taut_index_documents{index="a"} 3`, `taut_index_queries_total{index="a"} 1`,
+		`taut_cluster_status{color="yellow"} 1`,
+		`taut_node_is_master 1`, `taut_http_responses_total{code="404"} 1`,
+		`taut_http_request_duration_seconds_bucket{endpoint="search",le="+Inf"} 2`,
 		`# TYPE taut_pool_rejected_total counter`,
 	} {
 		if !strings.Contains(r.Body, want) {
@@ -144,7 +148,8 @@ func TestCheckFindsDamage(t *testing.T) {
 		return found
 	}
 	for pattern, mark := range map[string]string{
-		"node.id": "NodeID", "state/log.db": "Mapping", "indices/*/commit-*": "History", "indices/*/segment-*": "segment", "indices/*/translog-*": "translog",
+		"node.id": "NodeID", "state/log.db": "Mapping", "indices/*/commit-*": "History", "indices/*/segment-*": "segment",
+		"indices/*/translog-*": "translog",
 	} {
 		names, _ := fs.Glob(os.DirFS(dir), pattern)
 		path := filepath.Join(dir, names[len(names)-1])

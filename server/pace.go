@@ -43,7 +43,8 @@ func (c *conn) Write(p []byte) (written int, err error) {
 			return written, err
 		}
 		n, err := c.TCPConn.Write(p[written:])
-		if written += n; n < stride || !errors.Is(err, os.ErrDeadlineExceeded) {
+		written += n
+		if n < stride || !errors.Is(err, os.ErrDeadlineExceeded) {
 			return written, err
 		}
 	}
@@ -52,7 +53,8 @@ func (c *conn) Write(p []byte) (written int, err error) {
 // holdResponse keeps a response's buffer until it has been written, and counts it
 // as unsent if it may not fit into the socket's own.
 func (c *conn) holdResponse(x *exchange) {
-	if c.response = x.pooledOut; c.response != nil {
+	c.response = x.pooledOut
+	if c.response != nil {
 		*c.response = x.out
 	}
 	if len(x.out) > stride {

@@ -91,7 +91,8 @@ func (x *exchange) readParams(r *route) (err error) {
 type params map[string]string
 
 func (ps params) set(p param, value string) error {
-	if value = cmp.Or(value, p.bare); !utf8.ValidString(value) {
+	value = cmp.Or(value, p.bare)
+	if !utf8.ValidString(value) {
 		return badParam(p.name, value, "it is not UTF-8")
 	}
 	if p.check != nil {

@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	rerouteParams      = slices.Concat(changeParams, flags("dry_run explain retry_failed"), parsedBy("metric", settings.ListOf(placement.StateMetrics...)))
+	rerouteParams = slices.Concat(changeParams, flags("dry_run explain retry_failed"),
+		parsedBy("metric", settings.ListOf(placement.StateMetrics...)))
 	explainParams      = slices.Concat(durations("master_timeout"), flags("include_disk_info include_yes_decisions"))
 	recoveryParams     = slices.Concat(selectorParams, flags("active_only detailed"))
 	searchShardsParams = slices.Concat(selectorParams, stateParams, texts("routing preference"))
@@ -17,8 +18,9 @@ var (
 
 func (s *Server) reroute(x *exchange) error {
 	r := &placement.Reroute{
-		DryRun: x.params.flag("dry_run", false), Explain: x.params.flag("explain", false), RetryFailed: x.params.flag("retry_failed", false),
-		Metrics: x.params.list("metric"), Timeouts: x.params.timeouts(),
+		DryRun: x.params.flag("dry_run", false), Explain: x.params.flag("explain", false),
+		RetryFailed: x.params.flag("retry_failed", false),
+		Metrics:     x.params.list("metric"), Timeouts: x.params.timeouts(),
 	}
 	if err := r.ParseBody(x.body); err != nil {
 		return err

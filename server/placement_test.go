@@ -66,7 +66,8 @@ func TestLostPrimaryIsExplainedAndForced(t *testing.T) {
 
 	holder.Kill()
 	n.Do("GET", "/_cluster/health?wait_for_nodes=1", "").Expect(200, "status", "red")
-	n.Do("GET", "/_cluster/allocation/explain", "").Expect(200, "primary", "true", "can_allocate", "no_valid_shard_copy", "unassigned_info.reason", "NODE_LEFT")
+	n.Do("GET", "/_cluster/allocation/explain", "").
+		Expect(200, "primary", "true", "can_allocate", "no_valid_shard_copy", "unassigned_info.reason", "NODE_LEFT")
 	n.Do("GET", "/_cat/allocation?format=json", "").Expect(200, "*.node", "n1,UNASSIGNED", "*.shards", "0,2")
 	n.Must("POST", "/_cluster/reroute", command("allocate_empty_primary", `"node":"n1","accept_data_loss":true`))
 	n.Must("GET", settled+"yellow", "")
@@ -85,9 +86,11 @@ func TestSearchShardsAndSniffing(t *testing.T) {
 		n.Do("GET", "/a/_search_shards?preference=_shards:1%7C_only_local", "").Expect(200, "shards.*.*.node", n.Cluster.Self.ID)
 		own := "nodes." + n.Cluster.Self.ID
 		for _, path := range []string{"/_nodes/http", "/_nodes/_all/http", "/_nodes"} {
-			nodes[1].Do("GET", path, "").Expect(200, "_nodes.total", "3", own+".http.publish_address", n.Address, own+".attributes.zone", "a")
+			nodes[1].Do("GET", path, "").Expect(200, "_nodes.total", "3", own+".http.publish_address", n.Address,
+				own+".attributes.zone", "a")
 		}
-		n.Do("GET", "/_nodes/_local/_none", "").Expect(200, "_nodes.total", "1", own+".roles", `["data","ingest","master"]`, own+".http", "")
+		n.Do("GET", "/_nodes/_local/_none", "").Expect(200, "_nodes.total", "1", own+".roles", `["data","ingest","master"]`,
+			own+".http", "")
 	}
 	nodes[0].Do("GET", "/a/_search_shards?routing=x", "").Expect(200, "shards.1", "")
 }

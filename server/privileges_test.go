@@ -50,8 +50,10 @@ func TestEveryRouteAsEachUser(t *testing.T) {
 		"* /_tasks*", "* */_rethrottle", "GET /_cat/tasks", "DELETE /_search/scroll*", "DELETE /_pit", "DELETE /_async_search/*",
 	}
 	reads := []string{
-		"* */_search", "* /_search/scroll*", "* */_msearch", "* */_count", "GET /_cat/count*", "* *search/template", "* /_render/template*", "* */_async_search*",
-		"GET */_doc/*", "HEAD */_doc/*", "* */_source/*", "* */_mget", "* */_pit", "* */_explain/*", "* */_validate/query", "* */_rank_eval",
+		"* */_search", "* /_search/scroll*", "* */_msearch", "* */_count", "GET /_cat/count*", "* *search/template",
+		"* /_render/template*", "* */_async_search*",
+		"GET */_doc/*", "HEAD */_doc/*", "* */_source/*", "* */_mget", "* */_pit", "* */_explain/*", "* */_validate/query",
+		"* */_rank_eval",
 		"* */_field_caps", "* */_terms_enum", "* *termvectors*", "GET /_resolve/index/*", "POST /_reindex", "POST */_*_by_query",
 	}
 	writes := []string{"PUT */_doc/*", "POST */_doc*", "DELETE */_doc/*", "* */_create/*", "POST */_update/*", "* */_bulk"}
@@ -91,10 +93,12 @@ func TestEveryRouteAsEachUser(t *testing.T) {
 				}
 				// All privileges on one index give none on another, whether it is named or merely there.
 				reply := send(owner, "theirs")
-				if named := strings.Contains(path, "{index}"); named && reply.Status < 300 || !named && strings.Contains(reply.Body, "theirs") {
+				if named := strings.Contains(path, "{index}"); named && reply.Status < 300 ||
+					!named && strings.Contains(reply.Body, "theirs") {
 					t.Errorf("reached another's index: %v", reply)
 				}
-				if reply := send(n.Client, "spare"); reply.Get("error.type") == "security_exception" && !strings.HasSuffix(path, "{name}/_has_privileges") {
+				if reply := send(n.Client, "spare"); reply.Get("error.type") == "security_exception" &&
+					!strings.HasSuffix(path, "{name}/_has_privileges") {
 					t.Errorf("refused the administrator: %v", reply)
 				}
 			}
@@ -129,7 +133,10 @@ func TestIndexPrivilegesHoldWhereverAnIndexIsNamed(t *testing.T) {
 		{"POST", "/mine/_search", `{"query":{"terms":{"word":{"index":"theirs","id":"1","path":"word"}}}}`},
 		{"POST", "/mine/_search", `{"query":{"more_like_this":{"like":[{"_index":"theirs","_id":"1"}]}}}`},
 		{"POST", "/mine/_search", `{"indices_boost":[{"theirs":2}]}`},
-		{"POST", "/_scripts/painless/_execute", `{"script":{"source":"true"},"context":"filter","context_setup":{"index":"theirs","document":{}}}`},
+		{
+			"POST", "/_scripts/painless/_execute",
+			`{"script":{"source":"true"},"context":"filter","context_setup":{"index":"theirs","document":{}}}`,
+		},
 		{"PUT", "/mine/_doc/2?pipeline=astray", `{}`},
 		{"POST", "/_reindex", `{"source":{"index":"theirs"},"dest":{"index":"mine-copy"}}`},
 		{"POST", "/_reindex", `{"source":{"index":"mine"},"dest":{"index":"theirs"}}`},
@@ -143,7 +150,10 @@ func TestIndexPrivilegesHoldWhereverAnIndexIsNamed(t *testing.T) {
 		{"POST", "/mine-view/_rollover/elsewhere"},
 		{"PUT", "/_data_stream/their-stream"},
 		{"POST", "/_data_stream/_modify", `{"actions":[{"add_backing_index":{"data_stream":"mine-stream","index":"theirs"}}]}`},
-		{"POST", "/_snapshot/r/s/_restore", `{"indices":"theirs","rename_pattern":".+","rename_replacement":"mine-loot","include_aliases":false}`},
+		{
+			"POST", "/_snapshot/r/s/_restore",
+			`{"indices":"theirs","rename_pattern":".+","rename_replacement":"mine-loot","include_aliases":false}`,
+		},
 		{"POST", "/_snapshot/r/s/_restore", `{"indices":"mine","rename_pattern":".+","rename_replacement":"elsewhere"}`},
 		{"PUT", "/drop/_doc/1", `{}`},
 		{"DELETE", "/drop/_doc/1"},
@@ -163,7 +173,9 @@ func TestIndexPrivilegesHoldWhereverAnIndexIsNamed(t *testing.T) {
 	u.Do("POST", "/mine/_msearch", "{}\n{}\n"+`{"index":"theirs"}`+"\n{}\n").Expect(200, "responses.*.status", "200,403")
 	u.Do("POST", "/mine/_bulk", `{"index":{}}`+"\n{}\n"+`{"index":{"_index":"theirs"}}`+"\n{}\n"+`{"index":{"_index":"drop"}}`+"\n{}\n").
 		Expect(200, "items.*.index.status", "201,403,201")
-	for _, path := range []string{"/_cat/indices", "/_cat/shards", "/_cat/aliases", "/_cat/segments", "/_cat/recovery", "/_stats", "/_mapping"} {
+	for _, path := range []string{
+		"/_cat/indices", "/_cat/shards", "/_cat/aliases", "/_cat/segments", "/_cat/recovery", "/_stats", "/_mapping",
+	} {
 		if reply := u.Must("GET", path, ""); strings.Contains(reply.Body, "their") || !strings.Contains(reply.Body, "mine") {
 			t.Error(reply)
 		}
@@ -171,5 +183,6 @@ func TestIndexPrivilegesHoldWhereverAnIndexIsNamed(t *testing.T) {
 	u.Must("POST", "/mine-stream/_rollover", "")
 	u.Must("POST", "/mine-stream/_delete_by_query?refresh", `{"query":{"match_all":{}}}`)
 	u.Must("POST", "/_reindex?refresh", `{"source":{"index":"mine"},"dest":{"index":"mine-copy"}}`)
-	u.Must("POST", "/_snapshot/r/s/_restore?wait_for_completion", `{"indices":"mine","rename_pattern":".+","rename_replacement":"mine-back"}`)
+	u.Must("POST", "/_snapshot/r/s/_restore?wait_for_completion",
+		`{"indices":"mine","rename_pattern":".+","rename_replacement":"mine-back"}`)
 }

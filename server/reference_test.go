@@ -44,9 +44,11 @@ func names(params []param) string {
 }
 
 func endpointTable() string {
-	table := "\n## Endpoints\n\nAll take " + names(commonParams) + ".\n\n| Methods | Paths | Parameters | Least privilege |\n|---|---|---|---|\n"
+	table := "\n## Endpoints\n\nAll take " + names(commonParams) +
+		".\n\n| Methods | Paths | Parameters | Least privilege |\n|---|---|---|---|\n"
 	for _, r := range routes {
-		table += fmt.Sprintf("| %s | `%s` | %s | %s |\n", r.methods, strings.ReplaceAll(r.paths, " ", "` `"), names(r.params), leastPrivilege(r.needs))
+		table += fmt.Sprintf("| %s | `%s` | %s | %s |\n", r.methods, strings.ReplaceAll(r.paths, " ", "` `"),
+			names(r.params), leastPrivilege(r.needs))
 	}
 	return table
 }

@@ -38,7 +38,8 @@ func parseRate(_, text string) (float64, error) {
 func parseSlices(_, text string) (int, error) {
 	n, _ := strconv.Atoi(text)
 	if text != "auto" && (n < 1 || n > coordinator.MaxSlices) {
-		return 0, compat.IllegalArgument(`[slices] must be a positive integer or the string "auto", and at most %d, but was [%s]`, coordinator.MaxSlices, text)
+		return 0, compat.IllegalArgument(`[slices] must be a positive integer or the string "auto", and at most %d, but was [%s]`,
+			coordinator.MaxSlices, text)
 	}
 	return cmp.Or(n, coordinator.AutoSlices), nil
 }
@@ -84,7 +85,9 @@ func (s *Server) newJob(ctx context.Context, ps params, body []byte, kind reinde
 		q.BatchSize = int(size)
 	}
 	q.Dest.Pipeline, q.Dest.RequireAlias = cmp.Or(ps["pipeline"], q.Dest.Pipeline), ps.flag("require_alias", false)
-	o := coordinator.Options{Refresh: ps.flag("refresh", false), Timeout: ps.timeout("timeout", time.Minute), ActiveShards: ps.activeShards()}
+	o := coordinator.Options{
+		Refresh: ps.flag("refresh", false), Timeout: ps.timeout("timeout", time.Minute), ActiveShards: ps.activeShards(),
+	}
 	o.PerSecond, _ = parseRate("", cmp.Or(ps["requests_per_second"], "-1"))
 	o.Slices, _ = parseSlices("", cmp.Or(ps["slices"], "1"))
 	// The rest is for the search, to which these mean something else.

@@ -15,7 +15,8 @@ func TestWritesWaitForAndCountTheirCopies(t *testing.T) {
 	n := nodetest.StartCluster(t, 2)[0]
 	n.Must("PUT", "/a?wait_for_active_shards=2", `{"settings":{"number_of_replicas":2}}`)
 	n.Do("PUT", "/a/_doc/1?wait_for_active_shards=2", `{}`).Expect(201, "_shards", `{"total":3,"successful":2,"failed":0}`)
-	n.Do("PUT", "/a/_doc/2?wait_for_active_shards=all&timeout=10ms", `{}`).ExpectError(503, "unavailable_shards_exception", "Not enough active copies")
+	n.Do("PUT", "/a/_doc/2?wait_for_active_shards=all&timeout=10ms", `{}`).
+		ExpectError(503, "unavailable_shards_exception", "Not enough active copies")
 	n.Must("PUT", "/a/_settings", `{"number_of_replicas":0}`)
 	n.Do("PUT", "/a/_doc/2?wait_for_active_shards=all", `{}`).Expect(201, "_shards", `{"total":1,"successful":1,"failed":0}`)
 	n.Must("PUT", "/a/_settings", `{"number_of_replicas":1}`)

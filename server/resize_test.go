@@ -20,7 +20,10 @@ func TestCloseAndOpen(t *testing.T) {
 	n.Do("POST", "/a*/_close", "").ExpectError(400, illegal, "Wildcard")
 	n.Do("POST", "/a/_close", "").Expect(200, "shards_acknowledged", "true", "indices.a.closed", "true")
 
-	for _, request := range []string{"GET /a/_search", "GET /both/_count", "GET /a/_doc/1", "DELETE /a/_doc/1", "POST /a/_refresh", "GET /a*/_search?expand_wildcards=all"} {
+	for _, request := range []string{
+		"GET /a/_search", "GET /both/_count", "GET /a/_doc/1", "DELETE /a/_doc/1", "POST /a/_refresh",
+		"GET /a*/_search?expand_wildcards=all",
+	} {
 		method, path, _ := strings.Cut(request, " ")
 		n.Do(method, path, "").ExpectError(400, "index_closed_exception", `"index":"a"`)
 	}
@@ -124,7 +127,8 @@ func TestResizeKeepsEveryAcknowledgedWrite(t *testing.T) {
 		n.Do("GET", "/as-"+kind+"/_count", `{"query":{"nested":{"path":"kids","query":{"match_all":{}}}}}`).
 			Expect(200, "count", count, "_shards.successful", strconv.Itoa(shards))
 		n.Do("GET", "/"+kind+"/_count", "").Expect(200, "count", count)
-		if found := n.Must("GET", "/"+kind+"/_mget", `{"docs":[`+strings.Join(acknowledged, ",")+`]}`).Get("docs.*.found"); strings.Count(found, "true") != len(acknowledged) {
+		if found := n.Must("GET", "/"+kind+"/_mget", `{"docs":[`+strings.Join(acknowledged, ",")+`]}`).
+			Get("docs.*.found"); strings.Count(found, "true") != len(acknowledged) {
 			t.Errorf("after a %s, gets found %s", kind, found)
 		}
 		n.Do("PUT", "/"+kind+"/_doc/0-0", `{}`).Expect(200, "_version", "2")
@@ -152,7 +156,8 @@ func TestSourceOutlastsAnUnfinishedResize(t *testing.T) {
 	n.Must("PUT", "/source/_doc/1", `{}`)
 	n.Must("PUT", "/source/_block/write", "")
 	n.Do("PUT", "/source/_shrink/target", `{"settings":{"number_of_shards":3}}`).ExpectError(400, illegal, "multiple")
-	n.Must("PUT", "/source/_shrink/target?wait_for_active_shards=0", `{"max_primary_shard_size":"1gb","settings":{"routing.allocation.require._name":"nowhere"}}`)
+	n.Must("PUT", "/source/_shrink/target?wait_for_active_shards=0",
+		`{"max_primary_shard_size":"1gb","settings":{"routing.allocation.require._name":"nowhere"}}`)
 	n.Do("DELETE", "/source", "").ExpectError(400, illegal, "being copied")
 	n.Do("PUT", "/source/_settings", `{"blocks.write":false}`).ExpectError(400, illegal, "being copied")
 	n.Must("PUT", "/target/_settings", `{"routing.allocation.require._name":null}`)

@@ -14,7 +14,8 @@ const phaseFailed = "search_phase_execution_exception"
 
 // loadNumbers fills an index with documents whose id and n run from 0.
 func loadNumbers(n *nodetest.Node, index string, shards, replicas, count int) {
-	n.Must("PUT", "/"+index+"?wait_for_active_shards=all", fmt.Sprintf(`{"settings":{"number_of_shards":%d,"number_of_replicas":%d}}`, shards, replicas))
+	n.Must("PUT", "/"+index+"?wait_for_active_shards=all",
+		fmt.Sprintf(`{"settings":{"number_of_shards":%d,"number_of_replicas":%d}}`, shards, replicas))
 	var body strings.Builder
 	for i := range count {
 		fmt.Fprintf(&body, `{"index":{"_id":"%d"}}`+"\n"+`{"n":%d,"text":"all%s"}`+"\n", i, i, strings.Repeat(" some", i%4))
@@ -33,9 +34,11 @@ func TestShardsAnswerAsOne(t *testing.T) {
 		const body = `{"query":{"match":{"text":"some"}},"sort":["_score","n"],"from":12,"size":7,"aggs":{"s":{"stats":{"field":"n"}}}}`
 		want := n.Do("POST", "/one/_search", body).Expect(200, "hits.total.value", "45", "hits.hits.*._id", "51,55,59,2,6,10,14")
 		n.Do("POST", "/many/_search?search_type=dfs_query_then_fetch", body).Expect(200, "_shards.successful", "4",
-			"hits.hits.*.sort", want.Get("hits.hits.*.sort"), "hits.hits.*._source", want.Get("hits.hits.*._source"), "aggregations", want.Get("aggregations"))
-		n.Do("POST", "/one/_msearch?typed_keys", ndjson("{}", body, `{"index":"no"}`, "{}", `{"index":["one","many"]}`, `{"size":0}`)).Expect(200,
-			"responses.*.status", "200,404,200", "responses.0.aggregations.stats#s.count", "45", "responses.2.hits.total.value", "120")
+			"hits.hits.*.sort", want.Get("hits.hits.*.sort"), "hits.hits.*._source", want.Get("hits.hits.*._source"),
+			"aggregations", want.Get("aggregations"))
+		n.Do("POST", "/one/_msearch?typed_keys", ndjson("{}", body, `{"index":"no"}`, "{}", `{"index":["one","many"]}`, `{"size":0}`)).
+			Expect(200,
+				"responses.*.status", "200,404,200", "responses.0.aggregations.stats#s.count", "45", "responses.2.hits.total.value", "120")
 		n.Do("POST", "/_msearch", ndjson(`{"search_type":"x"}`, "{}")).ExpectError(400, illegal, "[search_type]")
 	})
 }
@@ -61,7 +64,8 @@ func TestScrollIsASnapshot(t *testing.T) {
 			n.Must("DELETE", "/a/_doc/20", "")
 			n.Must("PUT", "/a/_doc/new?refresh", `{"n":9,"text":"all of this overwrites the buffers that held the first request's body"}`)
 			n.Must("POST", "/a/_forcemerge?max_num_segments=1", "")
-			for ; page.Get("hits.hits.0") != ""; page = nextPage(n, id).Expect(200, "hits.total.value", "25", "_shards.total", strconv.Itoa(shards)) {
+			for ; page.Get("hits.hits.0") != ""; page = nextPage(n, id).
+				Expect(200, "hits.total.value", "25", "_shards.total", strconv.Itoa(shards)) {
 				seen += page.Get("hits.hits.*._id") + ","
 			}
 			if seen != "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24," {

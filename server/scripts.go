@@ -31,7 +31,8 @@ func (s *Server) putScript(x *exchange) error {
 			return err
 		}
 	}
-	return x.encode(s.Admin.Define(x.ctx, state.Define{Definition: state.Definition{Kind: state.Scripts, Name: id, Body: body}}, x.params.timeouts()))
+	return x.encode(s.Admin.Define(x.ctx, state.Define{Definition: state.Definition{Kind: state.Scripts, Name: id, Body: body}},
+		x.params.timeouts()))
 }
 
 func (s *Server) getScript(x *exchange) error {
@@ -55,7 +56,8 @@ func (s *Server) deleteScript(x *exchange) error {
 	}
 	id := x.params["id"]
 	if current.Definition(state.Scripts, id) == nil {
-		return compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "stored script [%s] does not exist and cannot be deleted", id)
+		return compat.Errorf(http.StatusNotFound, "resource_not_found_exception",
+			"stored script [%s] does not exist and cannot be deleted", id)
 	}
 	return x.encode(s.Admin.Undefine(x.ctx, state.Scripts, []string{id}, x.params.timeouts()))
 }

@@ -16,10 +16,13 @@ func TestScriptedUpdates(t *testing.T) {
 	update := func(body string) nodetest.Reply { return n.Do("POST", "/i/_update/1?_source=true", body) }
 	update(`{"script":"ctx._source.n++"}`).ExpectError(http.StatusNotFound, "document_missing_exception", "1")
 	update(`{"script":"ctx.op = 'noop'","scripted_upsert":true,"upsert":{}}`).Expect(http.StatusOK, "result", "noop")
-	update(`{"script":"ctx._source.n = 1","scripted_upsert":true,"upsert":{"big":18446744073709551615}}`).Expect(http.StatusCreated, "get._source.n", "1")
+	update(`{"script":"ctx._source.n = 1","scripted_upsert":true,"upsert":{"big":18446744073709551615}}`).
+		Expect(http.StatusCreated, "get._source.n", "1")
 	n.Must("PUT", "/_scripts/add", `{"script":{"lang":"painless","source":"ctx._source.n += params.by"}}`)
-	update(`{"script":{"id":"add","params":{"by":4}}}`).Expect(http.StatusOK, "get._source.n", "5", "get._source.big", "18446744073709551615")
-	update(`{"script":"ctx._source.n = 9; ctx._source.none.size()"}`).ExpectError(http.StatusBadRequest, "illegal_argument_exception", "null_pointer_exception")
+	update(`{"script":{"id":"add","params":{"by":4}}}`).
+		Expect(http.StatusOK, "get._source.n", "5", "get._source.big", "18446744073709551615")
+	update(`{"script":"ctx._source.n = 9; ctx._source.none.size()"}`).
+		ExpectError(http.StatusBadRequest, "illegal_argument_exception", "null_pointer_exception")
 	update(`{"script":"ctx._id = '2'"}`).ExpectError(http.StatusBadRequest, "illegal_argument_exception", "_id cannot be updated")
 	update(`{"script":"if (ctx._source.n == 5) ctx.op = 'delete'"}`).Expect(http.StatusOK, "result", "deleted")
 	n.Do("GET", "/i/_doc/1", "").Expect(http.StatusNotFound)
@@ -36,7 +39,9 @@ func TestConcurrentIncrementsLoseNone(t *testing.T) {
 				if w%2 == 0 {
 					nodes[w%3].Do("POST", "/i/_update/1?retry_on_conflict=1000", `{"script":"ctx._source.n++"}`).Expect(http.StatusOK)
 				} else {
-					nodes[w%3].Do("POST", "/i/_bulk", "{\"update\":{\"_id\":\"1\",\"retry_on_conflict\":1000}}\n{\"script\":\"ctx._source.n++\"}\n").Expect(http.StatusOK, "errors", "false")
+					nodes[w%3].Do("POST", "/i/_bulk",
+						"{\"update\":{\"_id\":\"1\",\"retry_on_conflict\":1000}}\n{\"script\":\"ctx._source.n++\"}\n").
+						Expect(http.StatusOK, "errors", "false")
 				}
 			}
 		})
@@ -68,7 +73,8 @@ func TestScriptsInSearches(t *testing.T) {
 	} {
 		n.Must("POST", "/i/_search", "{"+body+"}").Expect(http.StatusOK, "hits.hits.*._id", ids)
 	}
-	n.Must("POST", "/i/_search", `{"query":{"ids":{"values":["3"]}},"fields":["tw*"],"script_fields":{"s":{"script":"[doc.n.value, params._source.o]"}}}`).
+	n.Must("POST", "/i/_search",
+		`{"query":{"ids":{"values":["3"]}},"fields":["tw*"],"script_fields":{"s":{"script":"[doc.n.value, params._source.o]"}}}`).
 		Expect(http.StatusOK, "hits.hits.0.fields", `{"s":[3,{"tag":"k1"}],"twice":[6]}`)
 	for body, cause := range map[string]string{
 		`"query":{"script":{"script":"doc['none'].value > 0"}}`:                                   "No field found for [none]",
@@ -79,7 +85,8 @@ func TestScriptsInSearches(t *testing.T) {
 	} {
 		n.Do("POST", "/i/_search", "{"+body+"}").ExpectError(http.StatusBadRequest, "search_phase_execution_exception", cause)
 	}
-	n.Must("POST", "/_scripts/painless/_execute", `{"script":"emit(doc.n.value + 1)","context":"long_field","context_setup":{"index":"i","document":{"n":6}}}`).
+	n.Must("POST", "/_scripts/painless/_execute",
+		`{"script":"emit(doc.n.value + 1)","context":"long_field","context_setup":{"index":"i","document":{"n":6}}}`).
 		Expect(http.StatusOK, "result", "[7]")
 }
 
@@ -105,9 +112,15 @@ func TestScriptsInAggregations(t *testing.T) {
 		{`{"date_histogram":{"script":"doc.n.value * 86400000","calendar_interval":"week"}}`, "buckets.*.doc_count", "3,2"},
 		{`{"scripted_metric":{"params":{"by":1000000000},"init_script":"state.all = new HashSet()","map_script":"state.all.add(doc.n.value % 2 * params.by)",
 			"combine_script":"state.all","reduce_script":"def all = new TreeSet(); for (s in states) all.addAll(s); [states.size(), all.last() * 4]"}}`, "value", "[2,4000000000]"},
-		{series + `{"bucket_script":{"buckets_path":{"s":"s","c":"_count"},"script":"params.s * 2 + params.c"}}}}`, "buckets.*.p.value", "3.0,5.0,7.0,9.0,11.0"},
+		{
+			series + `{"bucket_script":{"buckets_path":{"s":"s","c":"_count"},"script":"params.s * 2 + params.c"}}}}`,
+			"buckets.*.p.value", "3.0,5.0,7.0,9.0,11.0",
+		},
 		{series + `{"bucket_selector":{"buckets_path":"s","script":"params._value > 3"}}}}`, "buckets.*.key", "4.0,5.0"},
-		{series + `{"moving_fn":{"buckets_path":"s","window":2,"shift":1,"script":"MovingFunctions.sum(values)"}}}}`, "buckets.*.p.value", "1.0,3.0,5.0,7.0,9.0"},
+		{
+			series + `{"moving_fn":{"buckets_path":"s","window":2,"shift":1,"script":"MovingFunctions.sum(values)"}}}}`,
+			"buckets.*.p.value", "1.0,3.0,5.0,7.0,9.0",
+		},
 	} {
 		aggregate(c[0]).Expect(http.StatusOK, "aggregations.a."+c[1], c[2])
 	}
@@ -127,15 +140,18 @@ func TestSearchTemplates(t *testing.T) {
 	n.Must("PUT", "/_scripts/find", `{"script":{"lang":"mustache","source":{"query":{"term":{"t.keyword":"{{text}}"}}}}}`)
 	n.Must("POST", "/i/_search/template", `{"id":"find","params":{"text":"say \"hi\""}}`).Expect(http.StatusOK, "hits.hits.*._id", "1")
 	n.Must("POST", "/_render/template/find", `{"params":{"text":"\"}},\"size\":9"}}`).Expect(http.StatusOK, "template_output.size", "")
-	n.Must("POST", "/i/_msearch/template", "{}\n{\"id\":\"none\"}\n{}\n{\"source\":\"{}\"}\n").Expect(http.StatusOK, "responses.*.status", "404,200")
+	n.Must("POST", "/i/_msearch/template", "{}\n{\"id\":\"none\"}\n{}\n{\"source\":\"{}\"}\n").
+		Expect(http.StatusOK, "responses.*.status", "404,200")
 	n.Must("POST", "/i/_rank_eval", `{"metric":{"precision":{}},"templates":[{"id":"a","template":{"id":"find"}}],
-		"requests":[{"id":"q","template_id":"a","params":{"text":"say \"hi\""},"ratings":[{"_index":"i","_id":"1","rating":1}]}]}`).Expect(http.StatusOK, "metric_score", "1.0")
+		"requests":[{"id":"q","template_id":"a","params":{"text":"say \"hi\""},"ratings":[{"_index":"i","_id":"1","rating":1}]}]}`).
+		Expect(http.StatusOK, "metric_score", "1.0")
 }
 
 func TestScriptedTokenFilters(t *testing.T) {
 	nodetest.Start(t).Must("POST", "/_analyze", `{"text":"A Quick Brown Fox","tokenizer":"standard","filter":[
 		{"type":"predicate_token_filter","script":{"source":"token.position > 0"}},
-		{"type":"condition","filter":["uppercase"],"script":{"source":"token.term.length() < 5"}}]}`).Expect(http.StatusOK, "tokens.*.token", "Quick,Brown,FOX")
+		{"type":"condition","filter":["uppercase"],"script":{"source":"token.term.length() < 5"}}]}`).
+		Expect(http.StatusOK, "tokens.*.token", "Quick,Brown,FOX")
 }
 
 func TestRuntimeFieldsAnswerAsIndexedOnesDo(t *testing.T) {
@@ -152,8 +168,10 @@ func TestRuntimeFieldsAnswerAsIndexedOnesDo(t *testing.T) {
 			}
 		}
 		for _, query := range []string{
-			`"term":{"f":LOW}`, `"terms":{"f":[HIGH]}`, `"match":{"f":HIGH}`, `"range":{"f":{"gt":LOW}}`, `"range":{"f":{"lte":LOW}}`, `"range":{"f":{}}`,
-			`"exists":{"field":"f"}`, `"multi_match":{"query":LOW,"fields":"f"}`, `"query_string":{"query":"*","fields":["f"]}`, `"match_all":{}`,
+			`"term":{"f":LOW}`, `"terms":{"f":[HIGH]}`, `"match":{"f":HIGH}`, `"range":{"f":{"gt":LOW}}`,
+			`"range":{"f":{"lte":LOW}}`, `"range":{"f":{}}`,
+			`"exists":{"field":"f"}`, `"multi_match":{"query":LOW,"fields":"f"}`, `"query_string":{"query":"*","fields":["f"]}`,
+			`"match_all":{}`,
 		} {
 			body := fill(`{"query":{` + query + `},"sort":{"f":"desc"},"docvalue_fields":["f"],"aggs":{"f":{"terms":{"field":"f"}}}}`)
 			const path = "/_search?filter_path=**._id,**.sort,**.fields,aggregations"
@@ -168,7 +186,8 @@ func TestRuntimeFieldsAnswerAsIndexedOnesDo(t *testing.T) {
 func TestRuntimeFieldsPassOverValuesOfAnotherType(t *testing.T) {
 	n := nodetest.Start(t)
 	n.Must("PUT", "/a", `{"mappings":{"dynamic":false,"runtime":{"lit":{"type":"boolean"},"day":{"type":"date"},"n":{"type":"long"}}}}`)
-	n.Must("PUT", "/a/_doc/1?refresh", `{"lit":[7,"1",0,"true","yes"],"day":["now","2020-01-01||+1d","2021-01-01",true],"n":[true,"2",3.5,"x"]}`)
+	n.Must("PUT", "/a/_doc/1?refresh",
+		`{"lit":[7,"1",0,"true","yes"],"day":["now","2020-01-01||+1d","2021-01-01",true],"n":[true,"2",3.5,"x"]}`)
 	n.Do("POST", "/a/_search", `{"fields":["*"]}`).Expect(200,
 		"hits.hits.0.fields.lit", "[true]", "hits.hits.0.fields.day", `["2021-01-01T00:00:00.000Z"]`, "hits.hits.0.fields.n", "[2,3]")
 }

@@ -19,14 +19,17 @@ import (
 var (
 	// hintParams tune how Elasticsearch spends its effort, and change no result.
 	hintParams = slices.Concat(flags("ignore_throttled ccs_minimize_roundtrips"),
-		integers("max_concurrent_shard_requests", 1), shardCount("pre_filter_shard_size", "preFilterShardSize", 1), shardCount("batched_reduce_size", "batchedReduceSize", 2))
+		integers("max_concurrent_shard_requests", 1), shardCount("pre_filter_shard_size", "preFilterShardSize", 1),
+		shardCount("batched_reduce_size", "batchedReduceSize", 2))
 	targetParams    = slices.Concat(selectorParams, sourceParams, texts("routing preference"))
 	scatterParams   = slices.Concat(targetParams, hintParams, flags("allow_partial_search_results request_cache"), searchTypeParam)
 	searchTypeParam = choice("search_type", "query_then_fetch", "dfs_query_then_fetch")
 
 	searchParams = slices.Concat(texts(strings.Join(dsl.SearchParams, " ")), scatterParams, durations("scroll"),
-		flags("typed_keys rest_total_hits_as_int track_scores version seq_no_primary_term lenient analyze_wildcard explain include_named_queries_score"))
-	countParams       = slices.Concat(texts(strings.Join(dsl.CountParams, " ")), targetParams, flags("ignore_throttled lenient analyze_wildcard"))
+		flags("typed_keys rest_total_hits_as_int track_scores version seq_no_primary_term lenient analyze_wildcard explain "+
+			"include_named_queries_score"))
+	countParams = slices.Concat(texts(strings.Join(dsl.CountParams, " ")), targetParams,
+		flags("ignore_throttled lenient analyze_wildcard"))
 	multiSearchParams = slices.Concat(scatterParams, texts("index"), flags("typed_keys rest_total_hits_as_int include_named_queries_score"),
 		integers("max_concurrent_searches", 1))
 	scrollParams = slices.Concat(sourceParams, texts("scroll_id"), durations("scroll"), flags("rest_total_hits_as_int"))
@@ -34,8 +37,9 @@ var (
 	queryParams        = slices.Concat(texts(strings.Join(dsl.QueryParams, " ")), sourceParams, flags("lenient analyze_wildcard"))
 	explainQueryParams = slices.Concat(queryParams, texts(strings.Join(dsl.SourceParams, " ")), texts("routing preference"))
 	validateParams     = slices.Concat(queryParams, selectorParams, flags("explain rewrite all_shards"))
-	pinParams          = slices.Concat(targetParams, durations("keep_alive"), flags("allow_partial_search_results"), integers("max_concurrent_shard_requests", 1))
-	rankEvalParams     = slices.Concat(selectorParams, sourceParams, searchTypeParam)
+	pinParams          = slices.Concat(targetParams, durations("keep_alive"), flags("allow_partial_search_results"),
+		integers("max_concurrent_shard_requests", 1))
+	rankEvalParams = slices.Concat(selectorParams, sourceParams, searchTypeParam)
 )
 
 // shardCount is a number of shards, which Elasticsearch's errors know by another name.
@@ -54,7 +58,8 @@ func (s *Server) count(x *exchange) error { return s.searchOrCount(x, dsl.Count)
 
 func (s *Server) searchOrCount(x *exchange, purpose dsl.Purpose) error {
 	request, err := x.params.searchRequest(x.body)
-	if request.Input.Purpose = purpose; err == nil {
+	request.Input.Purpose = purpose
+	if err == nil {
 		x.out, err = s.Searches.Search(x.ctx, x.out, &request)
 	}
 	return err
@@ -201,7 +206,8 @@ func (s *Server) explainDocument(x *exchange) error {
 		return err
 	}
 	response, found, err := s.Searches.Explain(x.ctx, &request, x.params["id"])
-	if x.out = append(x.out, response...); !found {
+	x.out = append(x.out, response...)
+	if !found {
 		x.status = http.StatusNotFound
 	}
 	return err

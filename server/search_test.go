@@ -15,9 +15,11 @@ func stockShop(n *nodetest.Node) {
 		"price":{"type":"float"},"stock":{"type":"integer"},"added":{"type":"date"},"sale":{"type":"boolean"},"from":{"type":"ip"}}}}`)
 	n.Must("POST", "/shop/_bulk?refresh", ndjson(
 		`{"index":{"_id":"kettle"}}`,
-		`{"title":"Red kettle","tags":["kitchen","red"],"price":25.5,"stock":3,"added":"2024-03-30T23:30:00Z","sale":true,"from":"10.0.0.1"}`,
+		`{"title":"Red kettle","tags":["kitchen","red"],"price":25.5,"stock":3,"added":"2024-03-30T23:30:00Z","sale":true,`+
+			`"from":"10.0.0.1"}`,
 		`{"index":{"_id":"pan"}}`,
-		`{"title":"Large red frying pan","tags":"kitchen","price":40,"stock":0,"added":"2024-03-31T22:30:00Z","sale":false,"from":"10.0.1.1"}`,
+		`{"title":"Large red frying pan","tags":"kitchen","price":40,"stock":0,"added":"2024-03-31T22:30:00Z","sale":false,`+
+			`"from":"10.0.1.1"}`,
 		`{"index":{"_id":"rake","routing":"shed"}}`,
 		`{"title":"Rake","tags":"garden","price":12.25,"added":"2024-04-03"}`,
 	)).Expect(200, "errors", "false")
@@ -46,7 +48,8 @@ func TestQueries(t *testing.T) {
 			Expect(200, "hits.max_score", "1.0925692", "hits.hits.0.matched_queries", `["g"]`, "hits.hits.0._routing", "shed")
 		n.Do("POST", "/shop/_search", `{"query":{"knn":{}}}`).ExpectError(400, "illegal_argument_exception", "[knn]")
 		n.Do("POST", "/shop/_search", `{"query":{"mach":{}}}`).ExpectError(400, "parsing_exception", "[mach]")
-		n.Do("POST", "/shop/_search", `{"query":{"term":{"stock":"x"}}}`).ExpectError(400, "search_phase_execution_exception", "query_shard_exception")
+		n.Do("POST", "/shop/_search", `{"query":{"term":{"stock":"x"}}}`).
+			ExpectError(400, "search_phase_execution_exception", "query_shard_exception")
 	})
 }
 
@@ -55,8 +58,10 @@ func TestSortingAndFetching(t *testing.T) {
 		stockShop(n)
 		n.Do("GET", "/shop/_search?sort=price:desc&from=1&size=1&_source=price&version=true", "").
 			Expect(200, "hits.hits.0.sort", "[25.5]", "hits.hits.0._source", `{"price":25.5}`, "hits.hits.0._version", "1")
-		n.Do("POST", "/shop/_search", `{"sort":[{"stock":{"missing":"_first"}},"title.raw"],"search_after":[-2147483648,"Rake"],"stored_fields":"tags"}`).
-			Expect(200, "hits.hits.0.sort", "[0,null]", "hits.hits.0._ignored", `["title.raw"]`, "hits.hits.1.fields", `{"tags":["kitchen","red"]}`)
+		n.Do("POST", "/shop/_search",
+			`{"sort":[{"stock":{"missing":"_first"}},"title.raw"],"search_after":[-2147483648,"Rake"],"stored_fields":"tags"}`).
+			Expect(200, "hits.hits.0.sort", "[0,null]", "hits.hits.0._ignored", `["title.raw"]`,
+				"hits.hits.1.fields", `{"tags":["kitchen","red"]}`)
 		n.Do("GET", "/shop/_search?track_total_hits=2&size=0", "").Expect(200, "hits.total", `{"value":2,"relation":"gte"}`)
 		n.Must("PUT", "/shop/_settings", `{"max_result_window":2}`)
 		n.Do("GET", "/shop/_search?size=3", "").ExpectError(400, "search_phase_execution_exception", "index.max_result_window")
@@ -71,13 +76,15 @@ func TestAggregations(t *testing.T) {
 			"days":{"date_histogram":{"field":"added","calendar_interval":"1d","time_zone":"Europe/Paris"},"aggs":{"n":{"sum":{"field":"stock"}}}}}}`).
 			Expect(200,
 				"aggregations.sterms#tags.sum_other_doc_count", "1",
-				"aggregations.sterms#tags.buckets.0", `{"key":"kitchen","doc_count":2,"stats#price":{"count":2,"min":25.5,"max":40.0,"avg":32.75,"sum":65.5}}`,
+				"aggregations.sterms#tags.buckets.0", `{"key":"kitchen","doc_count":2,"stats#price":{"count":2,"min":25.5,"max":40.0,`+
+					`"avg":32.75,"sum":65.5}}`,
 				"aggregations.date_histogram#days.buckets.0.sum#n.value", "3.0",
 				"aggregations.date_histogram#days.buckets.1.key_as_string", "2024-04-01T00:00:00.000+02:00",
 				"aggregations.date_histogram#days.buckets.2.doc_count", "0")
 		n.Do("POST", "/shop/_search", `{"aggs":{"all":{"date_histogram":{"field":"added","fixed_interval":"1ms"}}}}`).
 			Expect(400)
-		n.Do("POST", "/shop/_search", `{"aggs":{"p":{"geo_line":{"field":"price"}}}}`).ExpectError(400, "illegal_argument_exception", "[geo_line]")
+		n.Do("POST", "/shop/_search", `{"aggs":{"p":{"geo_line":{"field":"price"}}}}`).
+			ExpectError(400, "illegal_argument_exception", "[geo_line]")
 	})
 }
 

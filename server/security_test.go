@@ -90,7 +90,8 @@ func TestAPIKeys(t *testing.T) {
 	n.Must("PUT", "/b", "")
 	n.Must("PUT", "/c", "")
 	u := addUser(n, "u", `{"cluster":["manage_own_api_key"],"indices":[{"names":["a","b"],"privileges":["read"]}]}`)
-	made := u.Must("POST", "/_security/api_key", `{"name":"k","role_descriptors":{"r":{"cluster":["all"],"indices":[{"names":["a","c"],"privileges":["all"]}]}}}`)
+	made := u.Must("POST", "/_security/api_key",
+		`{"name":"k","role_descriptors":{"r":{"cluster":["all"],"indices":[{"names":["a","c"],"privileges":["all"]}]}}}`)
 	key := n.With("ApiKey " + made.Get("encoded"))
 	key.Do("GET", whoAmI, "").Expect(200, "username", "u", "api_key.name", "k")
 	key.Must("GET", "/a/_search", "")
@@ -107,7 +108,8 @@ func TestAPIKeys(t *testing.T) {
 	u.Do("DELETE", "/_security/api_key", `{"name":"*"}`).Expect(200, "invalidated_api_keys.*", made.Get("id"))
 	key.Do("GET", whoAmI, "").Expect(401)
 	n.With("ApiKey "+others.Get("encoded")).Must("GET", "/", "")
-	n.With("ApiKey "+n.Must("POST", "/_security/api_key", `{"name":"brief","expiration":"0ms"}`).Get("encoded")).Do("GET", "/", "").Expect(401)
+	n.With("ApiKey "+n.Must("POST", "/_security/api_key", `{"name":"brief","expiration":"0ms"}`).Get("encoded")).Do("GET", "/", "").
+		Expect(401)
 }
 
 func configWithKey(t *testing.T) string {
@@ -152,7 +154,8 @@ func TestSearchesAndTasksBelongToTheirCreator(t *testing.T) {
 	other.Do("GET", "/_tasks/"+id, "").Expect(404)
 	other.Do("GET", "/_tasks?actions=*byquery&group_by=none", "").Expect(200, "tasks.*.action", "")
 	other.Do("POST", "/_tasks/_cancel", "")
-	addUser(n, "watcher", `{"cluster":["monitor"]}`).Do("GET", "/_cat/tasks?detailed&actions=*byquery&format=json", "").Expect(200, "0.description", "-")
+	addUser(n, "watcher", `{"cluster":["monitor"]}`).Do("GET", "/_cat/tasks?detailed&actions=*byquery&format=json", "").
+		Expect(200, "0.description", "-")
 	again.Do("GET", "/_tasks/"+id, "").Expect(200, "task.cancelled", "false")
 	again.Must("POST", "/_tasks/"+id+"/_cancel", "")
 	again.Await("/_tasks/"+id, "completed", "true")
@@ -160,7 +163,8 @@ func TestSearchesAndTasksBelongToTheirCreator(t *testing.T) {
 	other.Do("GET", "/.tasks/_search", "").Expect(403)
 	n.Must("GET", "/_tasks/"+id, "")
 
-	escaping := creator.Must("POST", "/_reindex?wait_for_completion=false", `{"source":{"index":"a"},"dest":{"index":".tasks"}}`).Get("task")
+	escaping := creator.Must("POST", "/_reindex?wait_for_completion=false", `{"source":{"index":"a"},"dest":{"index":".tasks"}}`).
+		Get("task")
 	again.Await("/_tasks/"+escaping, "response.failures.0.status", "403")
 	n.Do("POST", "/_analyze", `{"text":"a","tokenizer":"standard","filter":[{"type":"stop","stopwords_path":"cluster.key"}]}`).
 		ExpectError(400, "illegal_argument_exception", "private key")
@@ -184,7 +188,8 @@ func TestOnlyHoldersOfTheClusterKeyConnect(t *testing.T) {
 	keyless.Certificates[0].PrivateKey = foreign.Certificates[0].PrivateKey // the certificate alone is public
 	for name, network := range map[string]transport.Network{
 		"own": transport.Secured(transport.TCP, own), "plain": transport.TCP, "foreign": transport.Secured(transport.TCP, foreign),
-		"keyless": transport.Secured(transport.TCP, keyless), "anonymous": transport.Secured(transport.TCP, &tls.Config{InsecureSkipVerify: true}),
+		"keyless":   transport.Secured(transport.TCP, keyless),
+		"anonymous": transport.Secured(transport.TCP, &tls.Config{InsecureSkipVerify: true}),
 	} {
 		listener, err := network.Listen("127.0.0.1:0")
 		if err != nil {
@@ -225,13 +230,17 @@ func TestOwnCertificate(t *testing.T) {
 	write := func(name, kind string, der []byte) error {
 		return os.WriteFile(filepath.Join(dir, name), pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600)
 	}
-	if err := errors.Join(err, write("own.crt", "CERTIFICATE", source.Certificate().Raw), write("own.key", "PRIVATE KEY", key)); err != nil {
+	if err := errors.Join(err, write("own.crt", "CERTIFICATE", source.Certificate().Raw),
+		write("own.key", "PRIVATE KEY", key)); err != nil {
 		t.Fatal(err)
 	}
 	own := []string{"path.conf=" + dir, "xpack.security.http.ssl.certificate=own.crt", "xpack.security.http.ssl.key=own.key"}
-	nodetest.StartWith(t, nodetest.Configure(t, slices.Concat(own, nodetest.Secured)...)).Trusting(filepath.Join(dir, "own.crt")).Must("GET", "/", "")
+	nodetest.StartWith(t, nodetest.Configure(t, slices.Concat(own, nodetest.Secured)...)).Trusting(filepath.Join(dir, "own.crt")).
+		Must("GET", "/", "")
 
-	outside := slices.Concat(own, []string{"path.conf=" + t.TempDir(), "xpack.security.http.ssl.certificate=" + filepath.Join(dir, "own.crt")})
+	outside := slices.Concat(own, []string{
+		"path.conf=" + t.TempDir(), "xpack.security.http.ssl.certificate=" + filepath.Join(dir, "own.crt"),
+	})
 	if _, err := node.Start(nodetest.Configure(t, outside...)); err == nil || !strings.Contains(err.Error(), "ssl.certificate] must name") {
 		t.Errorf("a file outside path.conf: %v", err)
 	}
@@ -244,7 +253,8 @@ func TestSecurityIsOnOffLoopback(t *testing.T) {
 		"network.host=0.0.0.0 xpack.security.enabled=false": false,
 	} {
 		values, err := node.Resolve(nodetest.Configure(t, strings.Fields(pairs)...).Settings)
-		if err != nil || security.Authenticates(values) != want || security.EncryptsHTTP(values) != want || security.EncryptsTransport(values) != want {
+		if err != nil || security.Authenticates(values) != want || security.EncryptsHTTP(values) != want ||
+			security.EncryptsTransport(values) != want {
 			t.Errorf("%q: want %t: %v", pairs, want, err)
 		}
 	}

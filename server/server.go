@@ -120,7 +120,8 @@ func New(config Config) (*Server, error) {
 
 // Serve answers the listener's connections until Shutdown.
 func (s *Server) Serve(l net.Listener) error {
-	if l = (listener{l, &s.connections}); s.TLS != nil {
+	l = (listener{l, &s.connections})
+	if s.TLS != nil {
 		l = tls.NewListener(l, s.TLS)
 	}
 	return s.http.Serve(l)
@@ -191,7 +192,8 @@ func (s *Server) dispatch(x *exchange) (err error) {
 		return err
 	}
 	x.route = route
-	if route.calls.Add(1); route.endsWithClient {
+	route.calls.Add(1)
+	if route.endsWithClient {
 		defer x.watchClient()()
 	}
 	if route.task != "" {

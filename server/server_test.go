@@ -35,7 +35,8 @@ func TestPanicFailsOneRequest(t *testing.T) {
 			t.Fatal(err)
 		}
 		body, _ := io.ReadAll(response.Body)
-		if _ = response.Body.Close(); response.StatusCode != http.StatusInternalServerError || !strings.Contains(string(body), `"status":500`) {
+		_ = response.Body.Close()
+		if response.StatusCode != http.StatusInternalServerError || !strings.Contains(string(body), `"status":500`) {
 			t.Errorf("got %d %s", response.StatusCode, body)
 		}
 	}

@@ -86,7 +86,9 @@ func (s *Server) restoreSnapshot(x *exchange) error {
 }
 
 func (s *Server) listSnapshots(x *exchange, names []string) ([]*repository.Snapshot, error) {
-	query := &snapshot.Query{Repositories: x.params.list("repository"), Snapshots: names, IgnoreUnavailable: x.params.flag("ignore_unavailable", false)}
+	query := &snapshot.Query{
+		Repositories: x.params.list("repository"), Snapshots: names, IgnoreUnavailable: x.params.flag("ignore_unavailable", false),
+	}
 	return s.Snapshots.List(x.ctx, query, x.params.timeouts())
 }
 
@@ -99,7 +101,8 @@ func (s *Server) getSnapshots(x *exchange) error {
 	offset, _ := ps.integer("offset")
 	size, _ := ps.integer("size")
 	paging := snapshot.Paging{
-		Sort: ps["sort"], Descending: ps["order"] == "desc", From: ps["from_sort_value"], After: ps["after"], Offset: int(offset), Size: int(size),
+		Sort: ps["sort"], Descending: ps["order"] == "desc", From: ps["from_sort_value"], After: ps["after"],
+		Offset: int(offset), Size: int(size),
 	}
 	return x.encodeFigures(paging.Page(records, snapshot.Detail{
 		Verbose: ps.flag("verbose", true), IndexNames: ps.flag("index_names", true),
@@ -118,7 +121,9 @@ var repositoryColumns = cat.Table[repository.Config]{
 }
 
 func (s *Server) catRepositories(x *exchange) error {
-	return serveTable(s, x, repositoryColumns, func(current *state.State) ([]repository.Config, error) { return snapshot.Repositories(current, nil) })
+	return serveTable(s, x, repositoryColumns, func(current *state.State) ([]repository.Config, error) {
+		return snapshot.Repositories(current, nil)
+	})
 }
 
 func clock(millis int64) cat.Cell {
@@ -129,9 +134,13 @@ var snapshotColumns = cat.Table[snapshot.Info]{
 	cat.Shown("id,snapshot", "snapshot name", func(i *snapshot.Info) cat.Cell { return cat.Text(i.Snapshot) }),
 	cat.Shown("repository,re", "repository name", func(i *snapshot.Info) cat.Cell { return cat.Text(i.Repository) }),
 	cat.Shown("status,s", "state of the snapshot", func(i *snapshot.Info) cat.Cell { return cat.Text(i.State) }),
-	cat.Shown("start_epoch,ste,startEpoch", "start, in seconds since 1970", func(i *snapshot.Info) cat.Cell { return cat.Int(i.StartMillis / 1000) }),
+	cat.Shown("start_epoch,ste,startEpoch", "start, in seconds since 1970", func(i *snapshot.Info) cat.Cell {
+		return cat.Int(i.StartMillis / 1000)
+	}),
 	cat.Shown("start_time,sti,startTime", "start, in UTC", func(i *snapshot.Info) cat.Cell { return clock(i.StartMillis) }),
-	cat.Shown("end_epoch,ete,endEpoch", "end, in seconds since 1970", func(i *snapshot.Info) cat.Cell { return cat.Int(i.EndMillis / 1000) }),
+	cat.Shown("end_epoch,ete,endEpoch", "end, in seconds since 1970", func(i *snapshot.Info) cat.Cell {
+		return cat.Int(i.EndMillis / 1000)
+	}),
 	cat.Shown("end_time,eti,endTime", "end, in UTC", func(i *snapshot.Info) cat.Cell { return clock(i.EndMillis) }),
 	cat.Shown("duration,dur", "time taken", func(i *snapshot.Info) cat.Cell {
 		return cat.Duration(time.Duration(i.DurationMillis) * time.Millisecond)

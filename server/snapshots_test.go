@@ -36,13 +36,15 @@ func TestRepositoriesStayInsidePathRepo(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, location := range []string{outside, "../x", "a/../../x", filepath.Dir(folder) + "-twin", "r/link", "r/link/x"} {
-		n.Do("PUT", "/_snapshot/bad?verify=false", fmt.Sprintf(`{"type":"fs","settings":{"location":%q}}`, location)).ExpectError(500, "repository_exception", "[bad]")
+		n.Do("PUT", "/_snapshot/bad?verify=false", fmt.Sprintf(`{"type":"fs","settings":{"location":%q}}`, location)).
+			ExpectError(500, "repository_exception", "[bad]")
 	}
 	if entries, _ := os.ReadDir(outside); len(entries) > 0 {
 		t.Errorf("wrote %v outside", entries)
 	}
 	n.Do("PUT", "/_snapshot/bad", `{"type":"s3","settings":{"bucket":"b"}}`).ExpectError(500, "repository_exception", "[s3]")
-	n.Do("PUT", "/_snapshot/bad", `{"type":"fs","settings":{"location":"b","chunk_size":"1mb"}}`).ExpectError(400, "illegal_argument_exception", "chunk_size")
+	n.Do("PUT", "/_snapshot/bad", `{"type":"fs","settings":{"location":"b","chunk_size":"1mb"}}`).
+		ExpectError(400, "illegal_argument_exception", "chunk_size")
 	n.Do("PUT", "/_snapshot/r/..%2Fx", "").ExpectError(400, "invalid_snapshot_name_exception", "must not contain")
 	n.Do("GET", "/_snapshot/bad", "").ExpectError(404, "repository_missing_exception", "[bad]")
 	n.Do("GET", "/_snapshot", "").Expect(200, "r.type", "fs", "r.settings.location", "r")
@@ -62,7 +64,8 @@ func TestRepositoriesStayInsidePathRepo(t *testing.T) {
 func TestSnapshotsShareFiles(t *testing.T) {
 	n, folder := withRepository(t)
 	n.Must("PUT", "/a/_doc/1", `{"x":1}`)
-	n.Do("PUT", "/_snapshot/r/s1"+waiting, `{"metadata":{"by":"me"}}`).Expect(200, "snapshot.state", "SUCCESS", "snapshot.metadata.by", "me")
+	n.Do("PUT", "/_snapshot/r/s1"+waiting, `{"metadata":{"by":"me"}}`).
+		Expect(200, "snapshot.state", "SUCCESS", "snapshot.metadata.by", "me")
 	n.Do("PUT", "/_snapshot/r/s1", "").ExpectError(400, "snapshot_name_already_in_use_exception", "s1")
 	n.Stop()
 	n = nodetest.StartWith(t, n.Config)
@@ -104,9 +107,12 @@ func TestRestoreOptions(t *testing.T) {
 	const restore = "/_snapshot/r/s/_restore" + waiting
 	n.Do("POST", restore, `{"indices":"b"}`).ExpectError(404, "index_not_found_exception", "[b]")
 	n.Do("POST", restore, `{"indices":"ds"}`).ExpectError(500, "snapshot_restore_exception", "data stream [ds]")
-	n.Do("POST", restore, `{"rename_pattern":".+","rename_replacement":"x"}`).ExpectError(500, "snapshot_restore_exception", "the same index")
-	n.Do("POST", restore, `{"indices":"a","rename_pattern":"a","rename_replacement":"../A"}`).ExpectError(400, "invalid_index_name_exception", "../A")
-	n.Do("POST", restore, `{"indices":"a","index_settings":{"number_of_shards":1}}`).ExpectError(500, "snapshot_restore_exception", "number_of_shards")
+	n.Do("POST", restore, `{"rename_pattern":".+","rename_replacement":"x"}`).
+		ExpectError(500, "snapshot_restore_exception", "the same index")
+	n.Do("POST", restore, `{"indices":"a","rename_pattern":"a","rename_replacement":"../A"}`).
+		ExpectError(400, "invalid_index_name_exception", "../A")
+	n.Do("POST", restore, `{"indices":"a","index_settings":{"number_of_shards":1}}`).
+		ExpectError(500, "snapshot_restore_exception", "number_of_shards")
 	n.Must("POST", restore, `{"rename_pattern":"(.+)","rename_replacement":"new_$1","include_aliases":false,
 		"index_settings":{"number_of_replicas":0},"ignore_index_settings":"index.refresh*"}`)
 	n.Do("GET", "/new_a", "").Expect(200, "new_a.settings.index.number_of_replicas", "0", "new_a.aliases", "{}")
@@ -156,7 +162,8 @@ func TestDamagedRepository(t *testing.T) {
 		}
 		flip()
 		reply := n.Do("POST", "/_snapshot/r/s/_restore"+waiting, fmt.Sprintf(
-			`{"include_global_state":true,"rename_pattern":"a","rename_replacement":"a%d","index_settings":{"allocation.max_retries":1}}`, i))
+			`{"include_global_state":true,"rename_pattern":"a","rename_replacement":"a%d","index_settings":{"allocation.max_retries":1}}`,
+			i))
 		if reply.Status != 500 {
 			reply.Expect(200, "snapshot.shards.failed", "1")
 		}

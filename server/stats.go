@@ -14,9 +14,12 @@ import (
 )
 
 var (
-	detailParams = slices.Concat(texts("fields fielddata_fields completion_fields groups"), flags("include_segment_file_sizes include_unloaded_segments"))
-	statsParams  = slices.Concat(selectorParams, detailParams, flags("forbid_closed_indices"), choice("level", "cluster", "indices", "shards"))
-	storesParams = slices.Concat(selectorParams, parsedBy("status", settings.ListOf("green", "yellow", "red", "all")), integers("max_concurrent_shard_requests", 1))
+	detailParams = slices.Concat(texts("fields fielddata_fields completion_fields groups"),
+		flags("include_segment_file_sizes include_unloaded_segments"))
+	statsParams = slices.Concat(selectorParams, detailParams, flags("forbid_closed_indices"),
+		choice("level", "cluster", "indices", "shards"))
+	storesParams = slices.Concat(selectorParams, parsedBy("status", settings.ListOf("green", "yellow", "red", "all")),
+		integers("max_concurrent_shard_requests", 1))
 
 	segmentsParams = slices.Concat(selectorParams, flags("verbose"))
 )

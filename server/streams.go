@@ -47,7 +47,8 @@ func (s *Server) getStreams(x *exchange) error {
 	current, streams, err := s.streams(x)
 	views := []admin.StreamView{}
 	for _, stream := range streams {
-		views = append(views, s.Admin.ViewStream(x.ctx, current, stream, x.params.flag("include_defaults", false), x.params.flag("verbose", false)))
+		views = append(views, s.Admin.ViewStream(x.ctx, current, stream, x.params.flag("include_defaults", false),
+			x.params.flag("verbose", false)))
 	}
 	return x.encode(map[string][]admin.StreamView{"data_streams": views}, err)
 }
@@ -87,7 +88,9 @@ func (s *Server) deleteRetention(x *exchange) error {
 
 func (s *Server) rollover(x *exchange) error {
 	target, invalid := coordinate.ResolveDates(x.params["index"], time.Now)
-	request := &admin.Rollover{Target: target, NewIndex: x.params["new_index"], DryRun: x.params.flag("dry_run", false), Lazy: x.params.flag("lazy", false)}
+	request := &admin.Rollover{
+		Target: target, NewIndex: x.params["new_index"], DryRun: x.params.flag("dry_run", false), Lazy: x.params.flag("lazy", false),
+	}
 	if err := cmp.Or(coordinate.GoError(invalid), request.ParseBody(x.body)); err != nil {
 		return err
 	}

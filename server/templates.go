@@ -55,7 +55,8 @@ func getTemplates(kind template.Kind) func(*Server, *exchange) error {
 			listed = append(listed, map[string]json.RawMessage{"name": compat.AppendString(nil, t.Name), key: byName[t.Name]})
 		}
 		if len(listed) == 0 && name != "" {
-			if x.status = http.StatusNotFound; kind != template.Legacy && !compat.IsPattern(name) {
+			x.status = http.StatusNotFound
+			if kind != template.Legacy && !compat.IsPattern(name) {
 				return compat.Errorf(x.status, "resource_not_found_exception", "%s matching [%s] not found", kind, name)
 			}
 		}

@@ -35,10 +35,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"a title":      {func(text string) string { return "# People\n" + text }, "Invalid JSON", "# People"},
 		"another date": {replace("2024-03-15", "15.03.2024"), "[15.03.2024] with format", "[15.03.2024] with format"},
 	} {
-		for _, way := range []struct{ path, body, refusal string }{{"/a/_doc/1", document, v.doc}, {"/a/_bulk", ndjson(`{"index":{"_id":"1"}}`) + document, v.bulk}} {
+		for _, way := range []struct{ path, body, refusal string }{
+			{"/a/_doc/1", document, v.doc}, {"/a/_bulk", ndjson(`{"index":{"_id":"1"}}`) + document, v.bulk},
+		} {
 			n.Do("DELETE", "/a/_doc/1", "")
 			written, read := n.Do("POST", way.path, v.save(way.body)), n.Do("GET", "/a/_doc/1", "")
-			if !strings.Contains(written.Body, way.refusal) || !json.Valid([]byte(read.Body)) || (read.Get("_source.name") == "Zoë") != (way.refusal == "") {
+			if !strings.Contains(written.Body, way.refusal) || !json.Valid([]byte(read.Body)) ||
+				(read.Get("_source.name") == "Zoë") != (way.refusal == "") {
 				t.Errorf("%s: %v, and then %v", name, written, read)
 			}
 		}

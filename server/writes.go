@@ -19,8 +19,9 @@ var (
 		parsedBy("refresh", parseRefresh))
 	versionParams = slices.Concat(integers("version", math.MinInt64),
 		parsedBy("version_type", func(_, text string) (bulk.VersionType, error) { return bulk.ParseVersionType(text) }))
-	conditionParams    = slices.Concat(versionParams, integers("if_seq_no if_primary_term", 0))
-	ingestParams       = slices.Concat(declare("pipeline", checkPipeline), flags("require_alias require_data_stream include_source_on_error"))
+	conditionParams = slices.Concat(versionParams, integers("if_seq_no if_primary_term", 0))
+	ingestParams    = slices.Concat(declare("pipeline", checkPipeline),
+		flags("require_alias require_data_stream include_source_on_error"))
 	sourceFilterParams = texts("_source _source_includes _source_excludes")
 
 	createParams = slices.Concat(writeParams, conditionParams, ingestParams, choice("op_type", "create"))

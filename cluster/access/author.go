@@ -23,7 +23,9 @@ func (r *Rights) Author() *Author {
 	for _, layer := range r.Layers {
 		var grants []IndexGrant
 		for _, g := range layer.Grants {
-			grants = append(grants, IndexGrant{Names: g.Patterns, Privileges: IndexPrivileges.within(g.Privilege), Restricted: g.Restricted})
+			grants = append(grants, IndexGrant{
+				Names: g.Patterns, Privileges: IndexPrivileges.within(g.Privilege), Restricted: g.Restricted,
+			})
 		}
 		author.Layers = append(author.Layers, grants)
 	}

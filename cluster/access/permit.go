@@ -98,7 +98,8 @@ func (r *Rights) Admit(need Privilege) *compat.Error {
 	case need&(OnCluster|AnyUser) != 0:
 		return r.Require(need & OnCluster)
 	case r.granted(func(*Grant) bool { return true })&need == 0:
-		return Forbidden("this action is unauthorized for %s: it is granted by the index privileges [%s]", r.Who, IndexPrivileges.Granting(need))
+		return Forbidden("this action is unauthorized for %s: it is granted by the index privileges [%s]", r.Who,
+			IndexPrivileges.Granting(need))
 	}
 	return nil
 }
@@ -108,7 +109,8 @@ func (r *Rights) Require(need Privilege) *compat.Error {
 	if r.Holds(need) {
 		return nil
 	}
-	return Forbidden("this action is unauthorized for %s: it is granted by the cluster privileges [%s]", r.Who, ClusterPrivileges.Granting(need))
+	return Forbidden("this action is unauthorized for %s: it is granted by the cluster privileges [%s]", r.Who,
+		ClusterPrivileges.Granting(need))
 }
 
 // Refusal is the error for lacking some of need on a name.

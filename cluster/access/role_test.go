@@ -13,7 +13,8 @@ import (
 
 // A role that is accepted must grant the same once it has been stored.
 func FuzzRole(f *testing.F) {
-	f.Add(`{"cluster":["monitor"],"indices":[{"names":"a*","privileges":["read","write"],"allow_restricted_indices":true}],"run_as":[],"metadata":{"a":1}}`)
+	f.Add(`{"cluster":["monitor"],"indices":[{"names":"a*","privileges":["read","write"],"allow_restricted_indices":true}],"run_as":[],` +
+		`"metadata":{"a":1}}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		var given, stored access.Role
 		if !utf8.ValidString(body) || parse.Read([]byte(body), given.Read) != nil {
@@ -35,7 +36,8 @@ func TestARouteWithoutAPrivilegeIsTheSuperusers(t *testing.T) {
 	rights := func(roles ...access.Role) *access.Rights {
 		return &access.Rights{Layers: []access.Layer{access.Compile(roles)}}
 	}
-	if rights(access.Superuser).Admit(0) != nil || rights(access.Role{Cluster: []string{"all"}}).Admit(0) == nil || new(access.Rights).Admit(0) == nil {
+	if rights(access.Superuser).Admit(0) != nil || rights(access.Role{Cluster: []string{"all"}}).Admit(0) == nil ||
+		new(access.Rights).Admit(0) == nil {
 		t.Error("only the superuser may pass")
 	}
 }

@@ -127,7 +127,8 @@ func TestNewIndicesNeedNoRebalancing(t *testing.T) {
 		s.create(fmt.Sprint("index", i), 3, 1)
 		s.settle()
 	}
-	if s.expect("n0:20 n1:20 n2:20"); s.relocations != 0 {
+	s.expect("n0:20 n1:20 n2:20")
+	if s.relocations != 0 {
 		t.Errorf("%d copies had to move", s.relocations)
 	}
 }
@@ -137,14 +138,16 @@ func TestJoiningNodeTakesItsShareAndNoMore(t *testing.T) {
 	s.create("a", 12, 1)
 	s.settle()
 	s.join(3)
-	if s.round(); s.State.Health(s.Now).Relocating != 2 {
+	s.round()
+	if s.State.Health(s.Now).Relocating != 2 {
 		t.Errorf("two copies may move at once, but the health is %+v", s.State.Health(s.Now))
 	}
 	s = simulate(t, 3)
 	s.create("a", 12, 1)
 	s.settle()
 	s.join(3)
-	if s.expect("n0:6 n1:6 n2:6 n3:6"); s.relocations != 6 {
+	s.expect("n0:6 n1:6 n2:6 n3:6")
+	if s.relocations != 6 {
 		t.Errorf("%d copies moved", s.relocations)
 	}
 }
@@ -155,7 +158,8 @@ func TestReplicasWaitForTheirNode(t *testing.T) {
 	s.settle()
 	s.leave(2)
 	s.Now = s.Now.Add(20 * time.Second)
-	if s.expect(":2 n0:2 n1:2"); s.settle().Wake != 40*time.Second {
+	s.expect(":2 n0:2 n1:2")
+	if s.settle().Wake != 40*time.Second {
 		t.Errorf("the next round is due in %v", s.settle().Wake)
 	}
 	s.Now = s.Now.Add(40 * time.Second)
@@ -193,7 +197,8 @@ func TestAwareness(t *testing.T) {
 	s := simulate(t, 6, "cluster.routing.allocation.include.zone=a")
 	s.create("a", 6, 1)
 	s.settle()
-	s.Settings = values("cluster.routing.allocation.awareness.attributes=zone", "cluster.routing.allocation.awareness.force.zone.values=a,b")
+	s.Settings = values("cluster.routing.allocation.awareness.attributes=zone",
+		"cluster.routing.allocation.awareness.force.zone.values=a,b")
 	s.expect("n0:2 n1:2 n2:2 n3:2 n4:2 n5:2")
 	for id, sh := range s.State.Shards() {
 		if zone := func(i int) string { return s.State.Nodes.Get(sh.Copies[i].Node).Attributes["zone"] }; zone(0) == zone(1) {
@@ -224,7 +229,8 @@ func TestWatermarks(t *testing.T) {
 	}
 	s.Settings = values("cluster.routing.allocation.node_concurrent_recoveries=8")
 	s.Disks = map[string]Disk{"n0": {Total: 1000, Free: 80, Shards: map[string]map[int]int64{"a": sizes}}}
-	if s.round(); s.State.Health(s.Now).Relocating != 2 {
+	s.round()
+	if s.State.Health(s.Now).Relocating != 2 {
 		t.Errorf("two copies free enough, but the health is %+v", s.State.Health(s.Now))
 	}
 }
@@ -248,7 +254,8 @@ func TestFailingCopyBacksOffAndStops(t *testing.T) {
 	s.create("a", 1, 0)
 	id, attempts := state.ShardID{Index: "a", UUID: "a"}, 0
 	for plan := s.round(); len(plan.Commands) > 0 || plan.Wake > 0; plan = s.round() {
-		if s.Now = s.Now.Add(plan.Wake); s.State.Shard(id).Primary().ID != "" {
+		s.Now = s.Now.Add(plan.Wake)
+		if s.State.Shard(id).Primary().ID != "" {
 			s.apply(&state.FailCopy{Authority: state.Authority{Shard: id}, CopyID: s.State.Shard(id).Primary().ID, At: s.Now})
 			attempts++
 		}
@@ -263,7 +270,8 @@ func TestFailingCopyBacksOffAndStops(t *testing.T) {
 // large has 200 nodes, and 20,000 shards with a replica each, all unassigned.
 func large(t testing.TB) *simulation {
 	const throttle = "cluster.routing.allocation."
-	s := simulate(t, 200, throttle+"awareness.attributes=zone", throttle+"node_concurrent_recoveries=1000", throttle+"cluster_concurrent_rebalance=-1")
+	s := simulate(t, 200, throttle+"awareness.attributes=zone", throttle+"node_concurrent_recoveries=1000",
+		throttle+"cluster_concurrent_rebalance=-1")
 	for i := range 2000 {
 		s.create(fmt.Sprintf("index%04d", i), 10, 1)
 	}
@@ -274,7 +282,8 @@ func TestLargeClusterBalances(t *testing.T) {
 	s := large(t)
 	check := func() {
 		t.Helper()
-		if s.settle(); s.State.Health(s.Now).Status != state.Green || s.spread("") > 2 || s.spread("index0007") > 1 {
+		s.settle()
+		if s.State.Health(s.Now).Status != state.Green || s.spread("") > 2 || s.spread("index0007") > 1 {
 			t.Errorf("the health is %+v, and the nodes differ by %d copies", s.State.Health(s.Now), s.spread(""))
 		}
 	}
@@ -282,13 +291,15 @@ func TestLargeClusterBalances(t *testing.T) {
 	for i := 200; i < 210; i++ {
 		s.join(i)
 	}
-	if check(); s.relocations > 2000 {
+	check()
+	if s.relocations > 2000 {
 		t.Errorf("%d copies moved, where the new nodes' share is 1905", s.relocations)
 	}
 	s.leave(0)
 	s.leave(2)
 	s.Now = s.Now.Add(time.Hour)
-	if s.settle(); s.State.Health(s.Now).Status != state.Green {
+	s.settle()
+	if s.State.Health(s.Now).Status != state.Green {
 		t.Errorf("after two nodes left, the health is %+v", s.State.Health(s.Now))
 	}
 }

@@ -43,7 +43,8 @@ func Explain(in Input, id state.ShardID, position int) (e Explanation) {
 	byWeight := slices.SortedStableFunc(slices.Values(m.nodes), func(a, b *node) int { return cmp.Compare(a.weight(), b.weight()) })
 	for i, n := range byWeight {
 		v := m.verdict(p.onto(n))
-		if v.Rank = i + 1; n == p.from {
+		v.Rank = i + 1
+		if n == p.from {
 			e.Remain = v
 		} else {
 			e.Nodes = append(e.Nodes, v)
@@ -58,7 +59,8 @@ func Explain(in Input, id state.ShardID, position int) (e Explanation) {
 	case e.Remain.Decision == No:
 		target, e.Decision = m.lightestNode(p)
 	case e.Rebalancing:
-		if target = m.betterNode(p); target != nil {
+		target = m.betterNode(p)
+		if target != nil {
 			e.Decision = Yes
 		}
 	}

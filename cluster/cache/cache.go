@@ -78,11 +78,12 @@ func (p *Part) Put(r *search.Reader, key Key, answer []byte) {
 	c := p.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if p.stats.Misses++; p.shelves[r] == nil {
+	p.stats.Misses++
+	if p.shelves[r] == nil {
 		p.shelves[r] = shelf{}
 		r.AfterRelease(func() { p.forget(r) })
 	}
-	e := &entry{p, p.shelves[r], key, answer}
+	e := &entry{part: p, shelf: p.shelves[r], key: key, answer: answer}
 	const leastEntries = 4 // so that one answer cannot push out all others
 	if e.shelf[key] != nil || e.size() > c.limit/leastEntries {
 		return

@@ -150,7 +150,8 @@ func (s *logStore) DeleteRange(from, to uint64) error {
 	if to >= s.last() {
 		return s.append(appendTruncate(nil, from))
 	}
-	if to = min(to, s.expendable()); to < s.first {
+	to = min(to, s.expendable())
+	if to < s.first {
 		return nil
 	}
 	return s.compact(to + 1)

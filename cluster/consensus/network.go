@@ -36,7 +36,9 @@ func newNetwork(ctx context.Context, config Config, logger hclog.Logger) *networ
 // AppendEntries keeps offering entries for as long as they are wanted. If it
 // failed instead, Raft would back off, and leave a returning node waiting for
 // up to ten seconds.
-func (n *network) AppendEntries(id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+func (n *network) AppendEntries(
+	id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse,
+) error {
 	isHeartbeat := request.PrevLogEntry == 0 && len(request.Entries) == 0
 	for {
 		err := n.NetworkTransport.AppendEntries(id, target, request, response)

@@ -55,7 +55,8 @@ func (s *Storage) Check(applied uint64) error {
 	}
 	covered := s.snapshots.newest().Index
 	for _, lost := range s.snapshots.damaged {
-		if entry, err := s.log.entry(lost.index); lost.index > covered && (err != nil || entry.Term != lost.term || s.log.first > covered+1) {
+		if entry, err := s.log.entry(lost.index); lost.index > covered &&
+			(err != nil || entry.Term != lost.term || s.log.first > covered+1) {
 			return lost.damage
 		}
 	}
@@ -173,7 +174,9 @@ func Found(fsys vfs.FS, dir string, initial *state.State, nodeID string) error {
 	if err := s.MakeWritable(nodeID); err != nil {
 		return err
 	}
-	d := description{Index: initial.Version, Term: term, Configuration: configurationOf([]string{nodeID}), ConfigurationIndex: initial.Version}
+	d := description{
+		Index: initial.Version, Term: term, Configuration: configurationOf([]string{nodeID}), ConfigurationIndex: initial.Version,
+	}
 	return errors.Join(s.log.SetUint64([]byte(termKey), term), s.snapshots.save(snapshotID(d), d, data), s.Close())
 }
 
@@ -231,5 +234,6 @@ func (s patientStore) SetUint64(key []byte, value uint64) error {
 // newRaftLogger passes Raft's warnings on as debug lines: they are routine
 // whenever a node is down, and the master reports what matters.
 func newRaftLogger(log *slog.Logger) hclog.Logger {
-	return hclog.FromStandardLogger(slog.NewLogLogger(log.Handler(), slog.LevelDebug), &hclog.LoggerOptions{Name: "raft", Level: hclog.Warn})
+	return hclog.FromStandardLogger(slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+		&hclog.LoggerOptions{Name: "raft", Level: hclog.Warn})
 }

@@ -54,7 +54,8 @@ func TestLogStoreKeepsWhatItAcknowledged(t *testing.T) {
 			case 0:
 				disk = disk.Crash(random)
 				storage := open(disk, "/state")
-				if store = storage.log; storage.unreadable != nil {
+				store = storage.log
+				if storage.unreadable != nil {
 					t.Fatalf("seed %d: %v", seed, storage.unreadable)
 				}
 			case 1:
@@ -77,11 +78,14 @@ func TestLogStoreKeepsWhatItAcknowledged(t *testing.T) {
 			case 4:
 				must(0, errors.Join(store.SetUint64([]byte(termKey), uint64(step)), want.SetUint64([]byte(termKey), uint64(step))))
 			default:
-				entry := &raft.Log{Index: next, Term: uint64(step), Type: raft.LogBarrier, Data: bytes.Repeat([]byte{byte(step)}, 1+random.IntN(900))}
+				entry := &raft.Log{
+					Index: next, Term: uint64(step), Type: raft.LogBarrier, Data: bytes.Repeat([]byte{byte(step)}, 1+random.IntN(900)),
+				}
 				must(0, errors.Join(store.StoreLog(entry), want.StoreLog(entry)))
 				next++
 			}
-			if !reflect.DeepEqual(entriesOf(store), entriesOf(want)) || must(store.GetUint64([]byte(termKey))) != must(want.GetUint64([]byte(termKey))) {
+			if !reflect.DeepEqual(entriesOf(store), entriesOf(want)) ||
+				must(store.GetUint64([]byte(termKey))) != must(want.GetUint64([]byte(termKey))) {
 				t.Fatalf("seed %d: the stores differ after step %d", seed, step)
 			}
 		}
@@ -181,7 +185,8 @@ func TestLogOfVersion1(t *testing.T) {
 
 	must(0, os.WriteFile(path, sound, 0o600))
 	opened := open(vfs.OS, dir)
-	if must(0, opened.log.SetUint64([]byte(termKey), 7)); !bytes.Equal(must(os.ReadFile(path)), sound) {
+	must(0, opened.log.SetUint64([]byte(termKey), 7))
+	if !bytes.Equal(must(os.ReadFile(path)), sound) {
 		t.Error("the log was converted before anything changed")
 	}
 	must(0, errors.Join(opened.log.SetUint64([]byte(termKey), 8), opened.Close()))

@@ -31,7 +31,8 @@ func appendDated(dst []byte, text string, now time.Time) (_ []byte, err error) {
 		case c == '{':
 			placeholder, _, closed := strings.Cut(text[i+1:], "}")
 			math, layout, hasLayout := strings.Cut(placeholder, "{")
-			if i += 1 + len(placeholder); hasLayout {
+			i += 1 + len(placeholder)
+			if hasLayout {
 				closed, i = closed && strings.HasPrefix(text[i+1:], "}"), i+1
 			}
 			if !closed {
@@ -39,7 +40,8 @@ func appendDated(dst []byte, text string, now time.Time) (_ []byte, err error) {
 			}
 			dst, err = appendDate(dst, math, layout, now)
 		case c == '}':
-			return nil, compat.IllegalArgument("`{` and `}` are reserved characters and should be escaped when used as part of the index name")
+			return nil, compat.IllegalArgument(
+				"`{` and `}` are reserved characters and should be escaped when used as part of the index name")
 		default:
 			dst = append(dst, c)
 		}

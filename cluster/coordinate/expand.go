@@ -51,7 +51,8 @@ func (sel *Selector) Expand(ctx context.Context, s *state.State) ([]Name, error)
 		case s.Indices.Get(name) != nil, s.Aliases.Get(name) != nil && !sel.NoAliases, s.Streams.Get(name) != nil && !sel.NoStreams:
 			found[name] = Name{Name: name}
 		case s.Aliases.Get(name) != nil && !sel.IgnoreUnavailable:
-			err = compat.IllegalArgument("The provided expression [%s] matches an alias, specify the corresponding concrete indices instead.", name)
+			err = compat.IllegalArgument(
+				"The provided expression [%s] matches an alias, specify the corresponding concrete indices instead.", name)
 		default:
 			if missing := notFound(name); !sel.IgnoreUnavailable || missing.Status != http.StatusNotFound {
 				err = missing

@@ -106,7 +106,8 @@ func OnShard(err *compat.Error, id state.ShardID) *compat.Error {
 
 // NoShardAvailable is the failure of a shard that has no copy to read.
 func NoShardAvailable(id state.ShardID) *compat.Error {
-	return OnShard(compat.Errorf(http.StatusServiceUnavailable, "no_shard_available_action_exception", "no copy of %s is available", id), id)
+	return OnShard(compat.Errorf(http.StatusServiceUnavailable, "no_shard_available_action_exception", "no copy of %s is available", id),
+		id)
 }
 
 // VersionConflict is the 409 for a document that is not as a request expected.

@@ -64,7 +64,8 @@ func lookUp(s *state.State, name string) (*state.Index, *state.Alias, *compat.Er
 	case group == nil:
 		return nil, nil, notFound(name)
 	case len(group.Indices) > 1:
-		return nil, nil, compat.IllegalArgument("alias [%s] has more than one index associated with it [%s], can't execute a single index op",
+		return nil, nil, compat.IllegalArgument(
+			"alias [%s] has more than one index associated with it [%s], can't execute a single index op",
 			name, strings.Join(group.Indices, ", "))
 	default:
 		index := s.Indices.Get(group.Indices[0])
@@ -95,7 +96,8 @@ func RoutingThrough[T string | []byte](alias *state.Alias, routing T) (T, *compa
 	case len(routing) == 0:
 		return T(alias.IndexRouting), nil
 	}
-	return routing, compat.IllegalArgument("Alias [%s] has index routing associated with it [%s], and was provided with routing value [%s], rejecting operation",
+	return routing, compat.IllegalArgument(
+		"Alias [%s] has index routing associated with it [%s], and was provided with routing value [%s], rejecting operation",
 		alias.Name, alias.IndexRouting, routing)
 }
 
@@ -128,7 +130,8 @@ func InvalidIndexName(name, rule string) *compat.Error {
 func ShardOf(index *state.Index, id, routing []byte) (int, *compat.Error) {
 	if len(routing) == 0 {
 		if index.Mapping.RoutingRequired() {
-			return 0, compat.Errorf(http.StatusBadRequest, "routing_missing_exception", "routing is required for [%s]/[%s]", index.Name, id).
+			return 0, compat.Errorf(http.StatusBadRequest, "routing_missing_exception", "routing is required for [%s]/[%s]",
+				index.Name, id).
 				With("index_uuid", "_na_").With("index", index.Name)
 		}
 		routing = id

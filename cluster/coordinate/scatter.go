@@ -52,7 +52,8 @@ func (r *Reads) Plan(s *state.State, preference Preference) *Plan {
 // every copy that could be read.
 func (p *Plan) Add(id state.ShardID) *compat.Error {
 	t := Target{ID: id}
-	if t.Node = p.nextNode(p.State, &t); t.Node == "" {
+	t.Node = p.nextNode(p.State, &t)
+	if t.Node == "" {
 		if len(p.State.Shard(id).Active()) > 0 {
 			return compat.IllegalArgument("no data nodes with criteria %v found for shard: %s", p.preference.nodes, id)
 		}

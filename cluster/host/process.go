@@ -21,7 +21,8 @@ func ReadProcess() Process {
 	status := words("/proc/self/status")
 	files, _ := os.ReadDir("/proc/self/fd") // none where it is missing
 	return Process{
-		CPU: processTime(), Virtual: after(status, "VmSize:") << 10, Resident: after(status, "VmRSS:") << 10, Threads: after(status, "Threads:"),
+		CPU: processTime(), Virtual: after(status, "VmSize:") << 10, Resident: after(status, "VmRSS:") << 10,
+		Threads:   after(status, "Threads:"),
 		OpenFiles: int64(len(files)), MaxFiles: MaxFiles(),
 	}
 }

@@ -35,7 +35,8 @@ func newDuties(ctx context.Context, s *Service) *duties {
 
 func (d *duties) run() {
 	for d.takeOffice() != nil {
-		if sleep(d.ctx, retryInterval); d.ctx.Err() != nil {
+		sleep(d.ctx, retryInterval)
+		if d.ctx.Err() != nil {
 			return
 		}
 	}

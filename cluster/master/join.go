@@ -155,7 +155,8 @@ func (s *Service) complain(peers []*description, err error) {
 	case err != nil:
 		s.log.Warn("cannot join the cluster", "error", err)
 	case s.config.Ledger.IsRejoining():
-		s.log.Warn("this node has no cluster state, and waits for a master; if none can be elected, see \"taut repair --help\"", "found", found)
+		s.log.Warn("this node has no cluster state, and waits for a master; if none can be elected, see \"taut repair --help\"",
+			"found", found)
 	case s.raft.IsBlank():
 		s.log.Warn("no cluster found; a new one forms when most of cluster.initial_master_nodes are up",
 			"initial_master_nodes", settings.InitialMasterNodes.Get(s.config.Settings), "found", found, "seed_hosts", s.seeds())
@@ -216,7 +217,8 @@ func (d *duties) checkUnique(ctx context.Context, node *state.Node) error {
 	if conn.Peer.NodeID != node.ID || conn.Peer.Address == node.Address {
 		return nil
 	}
-	return compat.IllegalArgument("node [%s] at %s has the same id [%s]; a data folder must not be copied", twin.Name, twin.Address, node.ID)
+	return compat.IllegalArgument("node [%s] at %s has the same id [%s]; a data folder must not be copied", twin.Name,
+		twin.Address, node.ID)
 }
 
 func withDefaultPort(seed string) string {

@@ -38,7 +38,7 @@ func (s *Service) publishLoop() {
 // publish brings the view up to date with Raft.
 func (s *Service) publish() {
 	old := s.view.Load()
-	next := &view{old.state, old.settings, old.reign, make(chan struct{})}
+	next := &view{state: old.state, settings: old.settings, reign: old.reign, outdated: make(chan struct{})}
 	if leader, term := s.raft.Leader(), s.raft.Term(); leader != old.reign.leader || leader != "" && term != old.reign.term {
 		old.reign.end()
 		next.reign = s.newReign(leader, term)

@@ -84,7 +84,7 @@ func New(config Config) *Service {
 		raftChanged: newSignal(), gossipChanged: newSignal(),
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
-	s.view.Store(&view{new(state.State), config.Settings, s.newReign("", 0), make(chan struct{})})
+	s.view.Store(&view{state: new(state.State), settings: config.Settings, reign: s.newReign("", 0), outdated: make(chan struct{})})
 	describeAction.Handle(s.transport, s.handleDescribe)
 	joinAction.Handle(s.transport, s.handleJoin)
 	forgetAction.Handle(s.transport, s.handleForget)
@@ -112,7 +112,9 @@ func (s *Service) Start() (err error) {
 	}
 	s.gossip, err = membership.Start(membership.Config{
 		Transport: s.transport, Seeds: s.seeds, OnChange: s.gossipChanged.raise, Log: s.log,
-		Self: membership.Member{NodeID: s.self.ID, Instance: s.self.Instance, Address: s.self.Address, MasterEligible: s.self.MasterEligible()},
+		Self: membership.Member{
+			NodeID: s.self.ID, Instance: s.self.Instance, Address: s.self.Address, MasterEligible: s.self.MasterEligible(),
+		},
 	})
 	if err != nil {
 		return err

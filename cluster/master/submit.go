@@ -81,7 +81,9 @@ func (s *Service) catchUp(ctx context.Context, r *receipt) (*state.State, error)
 }
 
 // askMaster calls whichever node leads, until one that still does answers.
-func askMaster[Request any](ctx context.Context, s *Service, action transport.Action[Request, receipt], request *Request) (*receipt, error) {
+func askMaster[Request any](
+	ctx context.Context, s *Service, action transport.Action[Request, receipt], request *Request,
+) (*receipt, error) {
 	for {
 		v, err := s.awaitView(ctx, func(v *view) bool { return v.reign.leader != "" && v.reign.ctx.Err() == nil })
 		if err != nil || ctx.Err() != nil {

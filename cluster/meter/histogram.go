@@ -38,7 +38,8 @@ type Distribution struct {
 func (d Distribution) Plus(h *Histogram) Distribution {
 	var calls int64
 	for i := range h.buckets {
-		if calls += h.buckets[i].Load(); i < len(d.AtMost) {
+		calls += h.buckets[i].Load()
+		if i < len(d.AtMost) {
 			d.AtMost[i] += calls
 		}
 	}

@@ -57,7 +57,8 @@ func (s *Shard) group(label string) *Phases {
 		if len(label) > maxLabel || s.groupCount.Load() >= maxGroups {
 			return nil
 		}
-		if g, known = s.groups.LoadOrStore(strings.Clone(label), new(Phases)); !known {
+		g, known = s.groups.LoadOrStore(strings.Clone(label), new(Phases))
+		if !known {
 			s.groupCount.Add(1)
 		}
 	}

@@ -26,9 +26,11 @@ const decoy = "$2a$10$0123456789012345678901uCPDqBSNbYyvOJjnLqTqZJLxnOPz9yG"
 
 var (
 	errNoCredentials = unauthenticated("missing authentication credentials for REST request")
-	errMalformed     = unauthenticated("unable to authenticate: the Authorization header must hold [Basic] or [ApiKey], and base64 of a name, a colon and a secret")
-	errBadKey        = unauthenticated("unable to authenticate with provided credentials: the API key is unknown, invalidated or expired")
-	errNotReady      = compat.Errorf(http.StatusServiceUnavailable, "master_not_discovered_exception", "the node cannot authenticate before it has joined its cluster")
+	errMalformed     = unauthenticated(
+		"unable to authenticate: the Authorization header must hold [Basic] or [ApiKey], and base64 of a name, a colon and a secret")
+	errBadKey   = unauthenticated("unable to authenticate with provided credentials: the API key is unknown, invalidated or expired")
+	errNotReady = compat.Errorf(http.StatusServiceUnavailable, "master_not_discovered_exception",
+		"the node cannot authenticate before it has joined its cluster")
 )
 
 func unauthenticated(format string, args ...any) error {
@@ -109,7 +111,8 @@ func (s *Service) isCurrent(known *session) bool {
 
 func (s *Service) findSession(ctx context.Context, header []byte, from netip.Addr) (known *session, err error) {
 	digest := sha256.Sum256(header)
-	if known = s.known.get(digest); s.isCurrent(known) {
+	known = s.known.get(digest)
+	if s.isCurrent(known) {
 		return known, nil
 	}
 	if known, err = s.verify(ctx, string(header), from, known); err == nil {
@@ -138,7 +141,9 @@ func (s *Service) verify(ctx context.Context, header string, from netip.Addr, be
 	}
 	if before == nil || before.hash != a.Hash {
 		// Connections that open together share one check, and count as one attempt.
-		_, err, _ = s.checks.Do(from.String()+" "+a.Hash+" "+header, func() (any, error) { return nil, s.checkPassword(from, name, secret, a.Hash) })
+		_, err, _ = s.checks.Do(from.String()+" "+a.Hash+" "+header, func() (any, error) {
+			return nil, s.checkPassword(from, name, secret, a.Hash)
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -193,7 +198,7 @@ func keySession(current *state.State, id, secret string) (*session, error) {
 		rights.Layers = append(rights.Layers, compile(k.Roles))
 	}
 	user := User{Name: k.Owner, Roles: []string{}, Metadata: []byte("{}"), Enabled: true}
-	return &session{Subject: &Subject{user, k, k.Owner + ":" + id, rights}, catalog: current.Catalog}, nil
+	return &session{Subject: &Subject{User: user, Key: k, Owner: k.Owner + ":" + id, Rights: rights}, catalog: current.Catalog}, nil
 }
 
 // Identity is the response of _authenticate.
@@ -220,8 +225,10 @@ func realmOf(user string) realm {
 // Identity describes the subject.
 func (s *Subject) Identity() Identity {
 	if s.Key == nil {
-		return Identity{s.User, realmOf(s.User.Name), realmOf(s.User.Name), "realm", nil}
+		return Identity{User: s.User, Realm: realmOf(s.User.Name), LookupRealm: realmOf(s.User.Name), Type: "realm", Key: nil}
 	}
 	keys := realm{"_es_api_key", "_es_api_key"}
-	return Identity{s.User, keys, keys, "api_key", map[string]string{"id": s.Key.ID, "name": s.Key.Name}}
+	return Identity{
+		User: s.User, Realm: keys, LookupRealm: keys, Type: "api_key", Key: map[string]string{"id": s.Key.ID, "name": s.Key.Name},
+	}
 }

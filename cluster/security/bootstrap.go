@@ -88,7 +88,8 @@ func ResetPassword(dataPath string, wait time.Duration) (password string, applie
 		return "", false, err
 	}
 	// The node must be able to read what root writes. The folder keeps others out.
-	if err := cmp.Or(os.WriteFile(file+".new", []byte(hash), 0o644), os.Chmod(file+".new", 0o644), os.Rename(file+".new", file)); err != nil {
+	if err := cmp.Or(os.WriteFile(file+".new", []byte(hash), 0o644), os.Chmod(file+".new", 0o644),
+		os.Rename(file+".new", file)); err != nil {
 		return "", false, err
 	}
 	for deadline := time.Now().Add(wait); !applied && time.Now().Before(deadline); time.Sleep(pollInterval / 10) {

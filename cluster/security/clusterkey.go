@@ -91,7 +91,8 @@ func OpenClusterKey(values settings.Values) (*ClusterKey, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		if len(settings.SeedHosts.Get(values)) > 0 && EncryptsTransport(values) {
 			return nil, fmt.Errorf("the nodes of a cluster know each other by a shared key, and %s is missing: "+
-				`run "taut new-cluster-key" once and copy the file to each node, or copy the key of a running node`, filepath.Join(config, ClusterKeyFile))
+				`run "taut new-cluster-key" once and copy the file to each node, or copy the key of a running node`,
+				filepath.Join(config, ClusterKeyFile))
 		}
 		if file, err = NewClusterKey(); err == nil {
 			err = vfs.WriteAtomic(vfs.OS, path, file)
@@ -117,7 +118,9 @@ func (k *ClusterKey) ForNodes() *tls.Config {
 		ClientAuth: tls.RequireAnyClientCert, InsecureSkipVerify: true, // in favour of the stricter check below
 		VerifyConnection: func(c tls.ConnectionState) error {
 			if len(c.PeerCertificates) == 0 || !bytes.Equal(c.PeerCertificates[0].Raw, k.authority.Certificate[0]) {
-				return &transport.RefusedError{Reason: "the other node has a different " + ClusterKeyFile + "; all nodes need a copy of the same file"}
+				return &transport.RefusedError{
+					Reason: "the other node has a different " + ClusterKeyFile + "; all nodes need a copy of the same file",
+				}
 			}
 			return nil
 		},

@@ -105,7 +105,10 @@ func (s *Service) CreateKey(ctx context.Context, by *Subject, body []byte) (*New
 	current, secret := s.master.State(), state.NewID()
 	digest := sha256.Sum256([]byte(secret))
 	err := s.save(ctx, current, state.APIKeys, k.ID, storedKey{k, digest[:], rolesOf(current, by.User.Roles)})
-	return &NewKey{k.ID, k.Name, k.Expiration, secret, base64.StdEncoding.EncodeToString([]byte(k.ID + ":" + secret))}, err
+	return &NewKey{
+		ID: k.ID, Name: k.Name, Expiration: k.Expiration, Secret: secret,
+		Encoded: base64.StdEncoding.EncodeToString([]byte(k.ID + ":" + secret)),
+	}, err
 }
 
 func (s *Service) forgetOldKeys(ctx context.Context) error {
@@ -126,7 +129,8 @@ func (s *Service) forgetOldKeys(ctx context.Context) error {
 
 // keysOf returns those with the given ids, or all for none, by id.
 func keysOf(current *state.State, ids []string) (keys []*storedKey) {
-	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); len(ids) == 0 {
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	if len(ids) == 0 {
 		for d := range current.Definitions(state.APIKeys) {
 			ids = append(ids, d.Name)
 		}

@@ -19,8 +19,9 @@ const (
 )
 
 var (
-	errTooManyFailures = compat.Errorf(http.StatusTooManyRequests, "security_exception", "too many failed attempts to authenticate from this address: wait, and try again")
-	nameSeed           = maphash.MakeSeed()
+	errTooManyFailures = compat.Errorf(http.StatusTooManyRequests, "security_exception",
+		"too many failed attempts to authenticate from this address: wait, and try again")
+	nameSeed = maphash.MakeSeed()
 )
 
 // throttle limits the rate of wrong passwords.
@@ -37,7 +38,8 @@ type debtor struct {
 
 // debtors takes an IPv6 network as one source, since one machine has all of its addresses.
 func debtors(from netip.Addr, name string) (named, source debtor) {
-	if from = from.Unmap(); from.Is6() {
+	from = from.Unmap()
+	if from.Is6() {
 		from = netip.PrefixFrom(from, 64).Masked().Addr()
 	}
 	return debtor{from, maphash.String(nameSeed, name) | 1}, debtor{source: from}
@@ -89,7 +91,8 @@ func (t *throttle) refund(from netip.Addr, name string) {
 	defer t.mu.Unlock()
 	named, source := debtors(from, name)
 	for _, d := range []debtor{named, source} {
-		if t.paidAt[d] = t.paidAt[d].Add(-failureCost); time.Until(t.paidAt[d]) <= 0 {
+		t.paidAt[d] = t.paidAt[d].Add(-failureCost)
+		if time.Until(t.paidAt[d]) <= 0 {
 			delete(t.paidAt, d)
 		}
 	}

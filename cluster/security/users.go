@@ -41,7 +41,8 @@ type account struct {
 // CheckPassword refuses one that is too short or too long, without repeating it.
 func CheckPassword(password string) error {
 	if len(password) < minPassword || len(password) > maxPassword {
-		return compat.ValidationFailed(fmt.Sprintf("passwords must be at least [%d] characters long, and at most [%d] bytes", minPassword, maxPassword))
+		return compat.ValidationFailed(fmt.Sprintf("passwords must be at least [%d] characters long, and at most [%d] bytes",
+			minPassword, maxPassword))
 	}
 	return nil
 }
@@ -90,7 +91,8 @@ func parseUser(name string, body []byte) (u User, p newPassword, err error) {
 			"metadata": func() error { return access.ReadMetadata(r, &u.Metadata) },
 		})
 	})
-	switch u.Roles = append([]string{}, u.Roles...); {
+	u.Roles = append([]string{}, u.Roles...)
+	switch {
 	case err != nil:
 		return u, p, err
 	case u.Name != name:

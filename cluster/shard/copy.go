@@ -273,7 +273,8 @@ func (c *Copy) report(command state.Command) {
 func (c *Copy) engineConfig() engine.Config {
 	config := c.service.config
 	return engine.Config{
-		FS: &vfs.Patient{FS: config.FS, AwaitRoom: c.awaitRoom}, Dir: c.dir(), Settings: engineSettings(c.Index().Settings), Budget: config.Budget,
+		FS: &vfs.Patient{FS: config.FS, AwaitRoom: c.awaitRoom}, Dir: c.dir(), Settings: engineSettings(c.Index().Settings),
+		Budget:    config.Budget,
 		NewParser: c.newParser, OnFailure: c.fail, Now: time.Now,
 	}
 }

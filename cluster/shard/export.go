@@ -95,7 +95,8 @@ func (write writerFunc) Write(data []byte) (int, error) { return len(data), writ
 func (p *Pacer) Writer(ctx context.Context, perSecond int64) io.Writer {
 	return writerFunc(func(data []byte) error {
 		// In small steps, so that one that is cancelled has booked little of the others' time.
-		for left, step := len(data), int(min(max(perSecond/10, 1), chunkSize)); perSecond > 0 && left > 0 && ctx.Err() == nil; left -= step {
+		for left, step := len(data), int(min(max(perSecond/10, 1), chunkSize)); perSecond > 0 && left > 0 &&
+			ctx.Err() == nil; left -= step {
 			sleep(ctx, p.reserve(min(left, step), perSecond))
 		}
 		return ctx.Err()

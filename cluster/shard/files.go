@@ -28,7 +28,8 @@ func (s *stream) sendFiles(pin *engine.Pin) (*position, error) {
 	// A disk that is listed as in sync must not be emptied.
 	required := false
 	err := p.await(s.ctx, func() bool {
-		if required = s.required; !required && p.shard.InSyncOn(s.target.Node) {
+		required = s.required
+		if !required && p.shard.InSyncOn(s.target.Node) {
 			p.dropStale()
 			return false
 		}

@@ -123,7 +123,8 @@ func (d Folders) Copies(st *state.State, nodeID string) (copies []StoredCopy, er
 		f := folder{uuid: id.UUID, number: id.Number}
 		if unclaimed[f] || sh.InSyncOn(nodeID) {
 			copies = append(copies, StoredCopy{
-				Dir: d.path(f), Shard: id, InSync: sh.InSyncOn(nodeID), HasOthers: hasOthersInSync(sh, nodeID), index: st.Index(id.IndexID()),
+				Dir: d.path(f), Shard: id, InSync: sh.InSyncOn(nodeID), HasOthers: hasOthersInSync(sh, nodeID),
+				index: st.Index(id.IndexID()),
 			})
 		}
 		delete(unclaimed, f)

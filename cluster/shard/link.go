@@ -127,7 +127,8 @@ func (s *stream) attach(stateVersion uint64) (int64, error) {
 	p := s.primary
 	pin := p.engine.Pin()
 	defer pin.Release()
-	at, err := attachAction.Call(s.ctx, p.copy.service.transport, s.target.Node, &attachRequest{s.session, stateVersion, p.engine.History()})
+	at, err := attachAction.Call(s.ctx, p.copy.service.transport, s.target.Node,
+		&attachRequest{s.session, stateVersion, p.engine.History()})
 	if err == nil && (at.Unusable || at.Durable < pin.SeqNo) {
 		at, err = s.sendFiles(pin)
 	}
@@ -167,7 +168,8 @@ func (s *stream) finishRecovery() error {
 	if _, err := s.awaitCaughtUp(); err != nil {
 		return err
 	}
-	if _, err := refreshAction.Call(s.ctx, p.copy.service.transport, s.target.Node, &refreshRequest{To: s.address, Policy: RefreshNow, Sync: true}); err != nil {
+	if _, err := refreshAction.Call(s.ctx, p.copy.service.transport, s.target.Node,
+		&refreshRequest{To: s.address, Policy: RefreshNow, Sync: true}); err != nil {
 		return err
 	}
 	start := &state.StartCopy{Authority: p.authority, CopyID: s.target.ID}

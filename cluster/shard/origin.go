@@ -75,7 +75,8 @@ func (s *Service) fillResized(ctx context.Context, c *Copy) error {
 	var dirs []string
 	for i := range max(1, from/to) {
 		dir, err := s.borrow(ctx, c, source.ShardID(c.id.Number*from/to+i))
-		if dirs = append(dirs, dir); err != nil {
+		dirs = append(dirs, dir)
+		if err != nil {
 			return err
 		}
 	}

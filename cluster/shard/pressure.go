@@ -34,7 +34,8 @@ func (s *Service) Reserve(size int64) (release func(), err error) {
 	defer p.mu.Unlock()
 	if p.Held > 0 && p.Held+size > p.Limit {
 		p.Rejected++
-		return nil, compat.Rejected("rejected execution of primary operation [primary_bytes=%d, primary_operation_bytes=%d, max_primary_bytes=%d]",
+		return nil, compat.Rejected(
+			"rejected execution of primary operation [primary_bytes=%d, primary_operation_bytes=%d, max_primary_bytes=%d]",
 			p.Held, size, p.Limit)
 	}
 	p.Held, p.Admitted, p.Active = p.Held+size, p.Admitted+size, p.Active+1

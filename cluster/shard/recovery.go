@@ -40,7 +40,8 @@ type File struct {
 // FileCount returns the progress in whole files.
 func (r *Recovery) FileCount() (p Progress) {
 	for _, f := range r.Files {
-		if p.Total++; f.Bytes.Done == f.Bytes.Total {
+		p.Total++
+		if f.Bytes.Done == f.Bytes.Total {
 			p.Done++
 		}
 	}
@@ -97,7 +98,8 @@ func (c *Copy) track(stage string, update func(*Recovery)) {
 		return
 	}
 	r.Spent[r.Stage] += now.Sub(r.entered)
-	if r.Stage, r.entered = stage, now; stage == StageDone {
+	r.Stage, r.entered = stage, now
+	if stage == StageDone {
 		r.Stop = now
 	}
 	if update != nil {

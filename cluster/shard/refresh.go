@@ -92,7 +92,8 @@ func (l *link) refresh(ctx context.Context, policy RefreshPolicy, seqNo int64) e
 		if giveUp.IsZero() {
 			giveUp = time.Now().Add(inSyncGrace)
 		}
-		if sleep(ctx, retryInterval); isGone(s.master.State()) {
+		sleep(ctx, retryInterval)
+		if isGone(s.master.State()) {
 			return errGone
 		}
 		if time.Now().After(giveUp) {

@@ -53,7 +53,8 @@ func (c *Copy) checkRoom() error {
 	c.service.awaitRelief()
 	if free, reserve := c.service.room.get(); free < reserve {
 		return compat.Errorf(http.StatusTooManyRequests, "cluster_block_exception", "index [%s] blocked by: [TOO_MANY_REQUESTS/12/"+
-			"disk usage exceeded flood-stage watermark, node [%s] has only [%s] left];", c.id.Index, c.service.config.Self.Name, compat.FormatBytes(free))
+			"disk usage exceeded flood-stage watermark, node [%s] has only [%s] left];", c.id.Index, c.service.config.Self.Name,
+			compat.FormatBytes(free))
 	}
 	return nil
 }

@@ -145,7 +145,8 @@ func (s *stream) record(at *position) {
 func (p *primary) trimTail() {
 	byAll, byRequired := int64(math.MaxInt64), int64(math.MaxInt64)
 	for _, l := range p.links {
-		if byAll = min(byAll, l.sent); l.required {
+		byAll = min(byAll, l.sent)
+		if l.required {
 			byRequired = min(byRequired, l.sent)
 		}
 	}

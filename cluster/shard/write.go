@@ -43,7 +43,8 @@ func (c *Copy) Begin(ctx context.Context) (*Writer, error) {
 	}
 	w, open := &Writer{primary: p, seqNo: -1}, true
 	err := p.await(ctx, func() bool {
-		if open = c.Index().TakesWrites(); open && !p.handingOver {
+		open = c.Index().TakesWrites()
+		if open && !p.handingOver {
 			p.writing++
 			w.before = p.requiredLinks()
 		}
@@ -119,7 +120,8 @@ func (w *Writer) Close() {
 	p := w.primary
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.writing--; p.handingOver || p.draining > 0 {
+	p.writing--
+	if p.handingOver || p.draining > 0 {
 		p.notify()
 	}
 }
@@ -147,7 +149,8 @@ func (p *primary) enqueue(schema engine.Schema, writes []engine.Write) int64 {
 			}
 		}
 	}
-	if b.last = p.last; len(b.ops) == 0 {
+	b.last = p.last
+	if len(b.ops) == 0 {
 		return p.last
 	}
 	p.tail.push(b)

@@ -50,7 +50,10 @@ func New(log *slog.Logger, shard state.ShardID, values settings.Values) *Log {
 		}
 		return t
 	}
-	return &Log{log.Handler(), shard, values, read(settings.SlowQuery), read(settings.SlowFetch), read(settings.SlowIndex)}
+	return &Log{
+		handler: log.Handler(), shard: shard, values: values, query: read(settings.SlowQuery), fetch: read(settings.SlowFetch),
+		index: read(settings.SlowIndex),
+	}
 }
 
 // passed returns the gravest level whose threshold took has reached.
@@ -109,7 +112,9 @@ func (l *Log) Document(ctx context.Context, took time.Duration, id, routing, sou
 	l.write(ctx, r)
 }
 
-func (l *Log) record(ctx context.Context, level slog.Level, logger string, took time.Duration, withUser *settings.Setting[bool]) slog.Record {
+func (l *Log) record(
+	ctx context.Context, level slog.Level, logger string, took time.Duration, withUser *settings.Setting[bool],
+) slog.Record {
 	r := slog.NewRecord(time.Now(), level, "slow", 0)
 	r.Add("log.logger", logger, "elasticsearch.index.name", l.shard.Index, "elasticsearch.shard.id", l.shard.Number,
 		"elasticsearch.slowlog.took", took.String(), "elasticsearch.slowlog.took_millis", took.Milliseconds())
@@ -140,7 +145,8 @@ func compact(source []byte) []byte {
 
 func prefix(text []byte, characters int) string {
 	for i := range string(text) {
-		if characters--; characters < 0 {
+		characters--
+		if characters < 0 {
 			return string(text[:i])
 		}
 	}

@@ -47,7 +47,8 @@ func (s *Service) serveClone(ctx context.Context, request *cloneRequest) (*repos
 		clone, err = subset(source, request.Indices, false)
 	}
 	if err == nil && len(clone.Indices) == 0 {
-		err = request.errorf(http.StatusInternalServerError, "snapshot_exception", "No indices in the source snapshot matched requested pattern %v", request.Indices)
+		err = request.errorf(http.StatusInternalServerError, "snapshot_exception",
+			"No indices in the source snapshot matched requested pattern %v", request.Indices)
 	}
 	if err != nil {
 		_ = repo.Close()
@@ -68,21 +69,27 @@ func subset(source *repository.Snapshot, expressions []string, ignoreMissing boo
 	part, streamOf, streams := *source, map[string]string{}, map[string]bool{}
 	part.Indices, part.Streams = nil, nil
 	for _, stream := range source.Streams {
-		if streams[stream.Name] = selects(expressions, stream.Name); streams[stream.Name] {
+		streams[stream.Name] = selects(expressions, stream.Name)
+		if streams[stream.Name] {
 			part.Streams = append(part.Streams, stream)
 		}
 		for _, index := range stream.Indices {
 			streamOf[index] = stream.Name
 		}
 	}
-	if name := firstMissing(expressions, func(name string) bool { return streams[name] || source.Index(name) != nil }); name != "" && !ignoreMissing {
+	if name := firstMissing(expressions, func(name string) bool {
+		return streams[name] || source.Index(name) != nil
+	}); name != "" && !ignoreMissing {
 		return nil, compat.IndexNotFound(name)
 	}
 	// A backing index comes without its data stream only if it is asked for as such.
-	dotted := slices.DeleteFunc(slices.Clone(expressions), func(e string) bool { return !strings.HasPrefix(strings.TrimPrefix(e, "-"), ".") })
+	dotted := slices.DeleteFunc(slices.Clone(expressions), func(e string) bool {
+		return !strings.HasPrefix(strings.TrimPrefix(e, "-"), ".")
+	})
 	for _, entry := range source.Indices {
 		stream, backs := streamOf[entry.Name]
-		if streams[stream] || selects(expressions, entry.Name) && (!backs || slices.Contains(expressions, entry.Name) || compat.MatchAny(dotted, entry.Name)) {
+		if streams[stream] || selects(expressions, entry.Name) &&
+			(!backs || slices.Contains(expressions, entry.Name) || compat.MatchAny(dotted, entry.Name)) {
 			entry.Shards = slices.Clone(entry.Shards)
 			for n := range entry.Shards {
 				entry.Shards[n].Added = repository.Amount{}

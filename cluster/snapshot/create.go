@@ -93,7 +93,8 @@ func (c *Create) readMetadata(r *parse.Reader) error {
 	} else if err := r.Raw(&c.Metadata); err != nil {
 		return err
 	}
-	if c.Metadata = bytes.Clone(bytes.TrimSpace(c.Metadata)); c.Metadata[0] != '{' || len(c.Metadata) > maxMetadataBytes || !json.Valid(c.Metadata) {
+	c.Metadata = bytes.Clone(bytes.TrimSpace(c.Metadata))
+	if c.Metadata[0] != '{' || len(c.Metadata) > maxMetadataBytes || !json.Valid(c.Metadata) {
 		return compat.ValidationFailed("metadata must be an object, smaller than 1024 bytes")
 	}
 	return nil
@@ -108,7 +109,8 @@ type Created struct {
 // Create starts a snapshot, which holds every write that was acknowledged before.
 func (s *Service) Create(ctx context.Context, c *Create, t admin.Timeouts) (Created, error) {
 	name, invalid := coordinate.ResolveDates(c.Snapshot, time.Now)
-	if c.Snapshot = name; invalid != nil {
+	c.Snapshot = name
+	if invalid != nil {
 		return Created{}, invalid
 	}
 	record, err := askMaster(ctx, s, createAction, c, t)
@@ -144,7 +146,9 @@ func (s *Service) create(ctx context.Context, current *state.State, c *Create) (
 		if !c.Partial && slices.ContainsFunc(ix.Shards, isLost) {
 			return nil, c.errorf(http.StatusInternalServerError, "snapshot_exception", "Indices don't have primary shards [%s]", ix.Name)
 		}
-		record.Indices = append(record.Indices, repository.IndexEntry{Name: ix.Name, UUID: ix.UUID, Shards: make([]repository.Outcome, len(ix.Shards))})
+		record.Indices = append(record.Indices, repository.IndexEntry{
+			Name: ix.Name, UUID: ix.UUID, Shards: make([]repository.Outcome, len(ix.Shards)),
+		})
 	}
 	for stream := range current.Streams.All() {
 		if !slices.ContainsFunc(stream.Indices, func(name string) bool { return record.Index(name) == nil }) {
@@ -160,7 +164,7 @@ func (s *Service) create(ctx context.Context, current *state.State, c *Create) (
 		if err != nil {
 			return err
 		}
-		return (&copying{s, w, record, earlier}).all(ctx, current, indices)
+		return (&copying{Service: s, writer: w, record: record, earlier: earlier}).all(ctx, current, indices)
 	}})
 }
 
@@ -240,7 +244,8 @@ func (c *copying) shard(ctx context.Context, id state.ShardID, last repository.C
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if outcome.End = time.Now(); err != nil {
+	outcome.End = time.Now()
+	if err != nil {
 		outcome.Failure = err.Error()
 		return repository.Commit{}
 	}

@@ -44,7 +44,8 @@ func (s *Service) serveStore(ctx context.Context, request *storeRequest) (*store
 	for _, file := range export.Files {
 		blob, err := shared(ctx, repo, export, file, request.Last)
 		one := repository.Amount{Files: 1, Bytes: file.Size}
-		if response.Total.Add(one); err == nil && blob == nil {
+		response.Total.Add(one)
+		if err == nil && blob == nil {
 			response.Added.Add(one)
 			blob, err = s.put(ctx, repo, export, file, request.Owner)
 		}
@@ -62,7 +63,9 @@ func (s *Service) serveStore(ctx context.Context, request *storeRequest) (*store
 
 // shared returns the blob of the last commit that has a file's bytes, or nil. It
 // reads the file only if its name does not tell, as after a restart or a failover.
-func shared(ctx context.Context, repo *repository.Repository, export *shard.Export, file engine.FileInfo, last repository.Commit) (*repository.Blob, error) {
+func shared(
+	ctx context.Context, repo *repository.Repository, export *shard.Export, file engine.FileInfo, last repository.Commit,
+) (*repository.Blob, error) {
 	var own repository.Blob
 	for _, old := range last.Files {
 		if old.Size != file.Size {
@@ -85,7 +88,9 @@ func shared(ctx context.Context, repo *repository.Repository, export *shard.Expo
 	return nil, nil
 }
 
-func (s *Service) put(ctx context.Context, repo *repository.Repository, export *shard.Export, file engine.FileInfo, owner string) (*repository.Blob, error) {
+func (s *Service) put(
+	ctx context.Context, repo *repository.Repository, export *shard.Export, file engine.FileInfo, owner string,
+) (*repository.Blob, error) {
 	if err := export.Verify(file); err != nil {
 		return nil, err
 	}

@@ -62,7 +62,8 @@ type ShardCounts struct {
 }
 
 func (c *ShardCounts) count(successful, failed bool) {
-	if c.Total++; successful {
+	c.Total++
+	if successful {
 		c.Successful++
 	} else if failed {
 		c.Failed++
@@ -95,10 +96,13 @@ func Duration(s *repository.Snapshot) time.Duration { return elapsed(s.Start, s.
 
 // Describe returns a snapshot as the API lists it.
 func Describe(s *repository.Snapshot, detail Detail) *Info {
-	info := &Info{Snapshot: s.Name, UUID: s.UUID, State: s.State, Reason: s.Reason, DataStreams: []string{}, IndexDetails: map[string]indexDetails{}}
+	info := &Info{
+		Snapshot: s.Name, UUID: s.UUID, State: s.State, Reason: s.Reason, DataStreams: []string{}, IndexDetails: map[string]indexDetails{},
+	}
 	names := []string{}
 	for _, entry := range s.Indices {
-		if names = append(names, entry.Name); detail.IndexDetails {
+		names = append(names, entry.Name)
+		if detail.IndexDetails {
 			details := indexDetails{Shards: len(entry.Shards)}
 			for _, o := range entry.Shards {
 				details.Bytes, details.MaxSegments = details.Bytes+o.Total.Bytes, max(details.MaxSegments, o.Total.Files-1)
@@ -125,12 +129,15 @@ func courseOf(s *repository.Snapshot) *Course {
 	stamp := func(t time.Time) string { return compat.FormatTime(time.UnixMilli(millis(t))) }
 	course := &Course{
 		WithGlobal: s.WithGlobal, Metadata: s.Metadata, Shards: countShards(s), Failures: []shardFailure{},
-		Start: stamp(s.Start), StartMillis: millis(s.Start), End: stamp(s.End), EndMillis: millis(s.End), DurationMillis: Duration(s).Milliseconds(),
+		Start: stamp(s.Start), StartMillis: millis(s.Start), End: stamp(s.End), EndMillis: millis(s.End),
+		DurationMillis: Duration(s).Milliseconds(),
 	}
 	for _, entry := range s.Indices {
 		for n, o := range entry.Shards {
 			if o.Failure != "" {
-				course.Failures = append(course.Failures, shardFailure{entry.Name, entry.UUID, n, o.Failure, o.Node, "INTERNAL_SERVER_ERROR"})
+				course.Failures = append(course.Failures, shardFailure{
+					Index: entry.Name, IndexUUID: entry.UUID, Shard: n, Reason: o.Failure, Node: o.Node, Status: "INTERNAL_SERVER_ERROR",
+				})
 			}
 		}
 	}

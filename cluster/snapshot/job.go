@@ -151,7 +151,8 @@ func (s *Service) snapshotsIn(repo *repository.Repository) ([]*repository.Snapsh
 	saved, err := repo.Snapshots()
 	byUUID := map[string]*repository.Snapshot{}
 	for _, record := range saved {
-		if byUUID[record.UUID] = record; record.State == repository.InProgress {
+		byUUID[record.UUID] = record
+		if record.State == repository.InProgress {
 			record.State, record.Reason, record.End = repository.Failed, interrupted, record.Start
 		}
 	}

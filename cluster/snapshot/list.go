@@ -54,7 +54,9 @@ func (s *Service) serveList(_ context.Context, q *Query) (*[]*repository.Snapsho
 			}
 		}
 	}
-	if name := firstMissing(q.Snapshots, func(name string) bool { return name == Current || named(found, name) != nil }); name != "" && !q.IgnoreUnavailable {
+	if name := firstMissing(q.Snapshots, func(name string) bool {
+		return name == Current || named(found, name) != nil
+	}); name != "" && !q.IgnoreUnavailable {
 		return nil, Ref{strings.Join(q.Repositories, ","), name}.missing()
 	}
 	return &found, nil
@@ -106,7 +108,8 @@ func (p Paging) Page(records []*repository.Snapshot, detail Detail) (*Page, erro
 	}
 	if p.From != "" && p.Sort != "name" && p.Sort != "repository" {
 		n, err := strconv.ParseInt(p.From, 10, 64)
-		if p.From = padded(n); err != nil {
+		p.From = padded(n)
+		if err != nil {
 			return nil, compat.IllegalArgument("[from_sort_value] must be a number for this [sort]")
 		}
 	}
@@ -115,13 +118,16 @@ func (p Paging) Page(records []*repository.Snapshot, detail Detail) (*Page, erro
 		sign = -1
 	}
 	position := func(s *repository.Snapshot) string { return key(s) + " " + s.Name + " " + s.Repository }
-	records = slices.DeleteFunc(records, func(s *repository.Snapshot) bool { return p.From != "" && sign*strings.Compare(key(s), p.From) < 0 })
+	records = slices.DeleteFunc(records, func(s *repository.Snapshot) bool {
+		return p.From != "" && sign*strings.Compare(key(s), p.From) < 0
+	})
 	page := &Page{Snapshots: []*Info{}, Total: len(records)}
 	records = slices.DeleteFunc(records, func(s *repository.Snapshot) bool {
 		return p.After != "" && sign*strings.Compare(position(s), string(after)) <= 0
 	})
 	slices.SortFunc(records, func(a, b *repository.Snapshot) int { return sign * strings.Compare(position(a), position(b)) })
-	if records = records[min(p.Offset, len(records)):]; p.Size > 0 && p.Size < len(records) {
+	records = records[min(p.Offset, len(records)):]
+	if p.Size > 0 && p.Size < len(records) {
 		records, page.Remaining = records[:p.Size], len(records)-p.Size
 		page.Next = base64.RawURLEncoding.EncodeToString([]byte(position(records[p.Size-1])))
 	}

@@ -38,7 +38,8 @@ type Restore struct {
 
 // ParseBody reads the request's options.
 func (r *Restore) ParseBody(body []byte) error {
-	if r.WithAliases = true; parse.IsBlank(body) {
+	r.WithAliases = true
+	if parse.IsBlank(body) {
 		return nil
 	}
 	given := []byte("{}")
@@ -202,7 +203,9 @@ func (r *Restore) command(repo *repository.Repository, record *repository.Snapsh
 	return command, nil
 }
 
-func (r *Restore) index(repo *repository.Repository, record *repository.Snapshot, entry repository.IndexEntry, name string) (restored state.RestoredIndex, err error) {
+func (r *Restore) index(
+	repo *repository.Repository, record *repository.Snapshot, entry repository.IndexEntry, name string,
+) (restored state.RestoredIndex, err error) {
 	if !r.Partial && slices.ContainsFunc(entry.Shards, func(o repository.Outcome) bool { return !o.Stored() }) {
 		return restored, r.refuse("index [%s] wasn't fully snapshotted - cannot restore", entry.Name)
 	}

@@ -106,7 +106,9 @@ func await(ctx context.Context, done <-chan error) error {
 	}
 }
 
-func askMaster[Request, Response any](ctx context.Context, s *Service, action transport.Action[Request, Response], request *Request, t admin.Timeouts) (*Response, error) {
+func askMaster[Request, Response any](
+	ctx context.Context, s *Service, action transport.Action[Request, Response], request *Request, t admin.Timeouts,
+) (*Response, error) {
 	current, err := s.admin.State(ctx, false, t.Master)
 	if err != nil {
 		return nil, err

@@ -70,14 +70,21 @@ func (p *progress) add(sh shardStatus) {
 func StatusOf(records []*repository.Snapshot) Statuses {
 	all := Statuses{Snapshots: []status{}}
 	for _, s := range records {
-		whole := status{Snapshot: s.Name, Repository: s.Repository, UUID: s.UUID, State: s.State, WithGlobal: s.WithGlobal, Indices: map[string]indexStatus{}}
+		whole := status{
+			Snapshot: s.Name, Repository: s.Repository, UUID: s.UUID, State: s.State, WithGlobal: s.WithGlobal,
+			Indices: map[string]indexStatus{},
+		}
 		if s.State == repository.InProgress {
 			whole.State = "STARTED"
 		}
 		for _, entry := range s.Indices {
 			index := indexStatus{Shards: map[string]shardStatus{}}
 			for n, o := range entry.Shards {
-				sh := shardStatus{stageOf(s, o), fileStats{o.Added, o.Total, millis(o.Start), elapsed(o.Start, o.End).Milliseconds()}, o.Node, o.Failure}
+				sh := shardStatus{
+					Stage: stageOf(s, o), Stats: fileStats{
+						Incremental: o.Added, Total: o.Total, StartMillis: millis(o.Start), Millis: elapsed(o.Start, o.End).Milliseconds(),
+					}, Node: o.Node, Reason: o.Failure,
+				}
 				index.Shards[strconv.Itoa(n)] = sh
 				index.add(sh)
 				whole.add(sh)

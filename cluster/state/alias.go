@@ -103,7 +103,8 @@ func (s *State) groupStream(alias, stream string, member bool) {
 
 func (s *State) editGroup(alias string, edit func(*AliasGroup)) {
 	group := *cmp.Or(s.Aliases.Get(alias), &AliasGroup{Name: alias})
-	if edit(&group); len(group.Indices)+len(group.Streams) == 0 {
+	edit(&group)
+	if len(group.Indices)+len(group.Streams) == 0 {
 		s.Aliases = s.Aliases.without(alias)
 	} else {
 		s.Aliases = s.Aliases.with(alias, &group)
@@ -148,7 +149,8 @@ func (c *UpdateAliases) apply(s *State) error {
 	for _, action := range c.Actions {
 		name := action.Remove
 		if action.Add != nil {
-			if name = action.Add.Name; !added[name] {
+			name = action.Add.Name
+			if !added[name] {
 				added[name], toCheck = true, append(toCheck, name)
 			}
 		} else if name == "" || s.Index(action.Index) == nil && s.Streams.Get(action.Stream) == nil {
@@ -183,7 +185,8 @@ type aliasOwner struct {
 func (o aliasOwner) change(s *State, changes map[string]*Alias) error {
 	adds := false
 	for name, alias := range changes {
-		if adds = adds || alias != nil; o.stream != "" {
+		adds = adds || alias != nil
+		if o.stream != "" {
 			s.groupStream(name, o.stream, alias != nil)
 		} else {
 			s.groupIndex(name, o.index.Name, alias != nil)
@@ -228,7 +231,8 @@ func (s *State) checkAlias(name string) error {
 	case len(writers) > 1:
 		return compat.IllegalArgument("alias [%s] has more than one write index [%s]", name, strings.Join(writers, ","))
 	case len(hidden) > 0 && len(hidden) < len(group.Indices):
-		return compat.IllegalArgument("alias [%s] has is_hidden set to true on indices [%s] only; it must have the same is_hidden setting on all indices",
+		return compat.IllegalArgument(
+			"alias [%s] has is_hidden set to true on indices [%s] only; it must have the same is_hidden setting on all indices",
 			name, strings.Join(hidden, ","))
 	}
 	return nil

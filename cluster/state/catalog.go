@@ -157,7 +157,8 @@ func (s *State) checkUnused(kind Kind, name string) error {
 	}
 	for ix := range s.Indices.All() {
 		if kind == Pipelines && (settings.DefaultPipeline.Get(ix.Settings) == name || settings.FinalPipeline.Get(ix.Settings) == name) {
-			return compat.IllegalArgument("pipeline [%s] cannot be deleted because it is the default or final pipeline for the index [%s]", name, ix.Name)
+			return compat.IllegalArgument("pipeline [%s] cannot be deleted because it is the default or final pipeline for the index [%s]",
+				name, ix.Name)
 		} else if kind == Policies && settings.PolicyName.Get(ix.Settings) == name {
 			return compat.IllegalArgument("Cannot delete policy [%s]. It is in use by one or more indices: [%s]", name, ix.Name)
 		}

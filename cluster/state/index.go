@@ -139,12 +139,14 @@ func (c *CreateIndex) apply(s *State) error {
 
 func (s *State) checkNameFree(name string) error {
 	if existing := s.Indices.Get(name); existing != nil {
-		return compat.Errorf(http.StatusBadRequest, "resource_already_exists_exception", "index [%s/%s] already exists", name, existing.UUID).
+		return compat.Errorf(http.StatusBadRequest, "resource_already_exists_exception", "index [%s/%s] already exists",
+			name, existing.UUID).
 			With("index_uuid", existing.UUID).With("index", name)
 	} else if s.Streams.Get(name) != nil {
 		return compat.Errorf(http.StatusBadRequest, "resource_already_exists_exception", "data_stream [%s] already exists", name)
 	} else if s.Aliases.Get(name) != nil {
-		return compat.Errorf(http.StatusBadRequest, "invalid_index_name_exception", "Invalid index name [%s], already exists as alias", name).
+		return compat.Errorf(http.StatusBadRequest, "invalid_index_name_exception",
+			"Invalid index name [%s], already exists as alias", name).
 			With("index_uuid", "_na_").With("index", name)
 	}
 	return nil

@@ -101,7 +101,9 @@ func (s *State) Warrant(ix *Index) Warrant {
 	if p := s.Policy(settings.PolicyName.Get(ix.Settings)); p != nil {
 		modified = p.Modified.UnixNano() + p.Version
 	}
-	return Warrant{ix.ID(), fmt.Sprint(ix.SettingsVersion, modified, s.PoliciesStopped, s.RetentionOf(ix), s.IsStreamHead(ix), len(ix.Rollovers))}
+	return Warrant{
+		ix.ID(), fmt.Sprint(ix.SettingsVersion, modified, s.PoliciesStopped, s.RetentionOf(ix), s.IsStreamHead(ix), len(ix.Rollovers)),
+	}
 }
 
 func (w Warrant) check(s *State) (*Index, error) {
@@ -120,7 +122,8 @@ type SetProgress struct {
 
 func (c *SetProgress) apply(s *State) error {
 	return s.editIndex(c.Index, func(ix *Index) error {
-		if ix.Lifecycle = c.Progress; settings.PolicyName.Get(ix.Settings) != c.Policy {
+		ix.Lifecycle = c.Progress
+		if settings.PolicyName.Get(ix.Settings) != c.Policy {
 			return overtaken(ix.Name)
 		}
 		return nil

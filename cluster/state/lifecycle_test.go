@@ -19,10 +19,15 @@ func withStream(t *testing.T) *State {
 			Settings: settings.Values{settings.PolicyName.Name: settings.Text("logs")},
 		}
 	}
-	stream := DataStream{Name: "s", UUID: "u", Indices: []string{first.Name}, Aliases: []Alias{{Name: "a"}}, Lifecycle: &policy.Retention{Enabled: true, Period: "1d"}}
+	stream := DataStream{
+		Name: "s", UUID: "u", Indices: []string{first.Name}, Aliases: []Alias{{Name: "a"}},
+		Lifecycle: &policy.Retention{Enabled: true, Period: "1d"},
+	}
 	return must(t, new(State), &Elect{UUID: "c", BuiltIn: BuiltIn(epoch)}, &CreateStream{stream, index(first)},
 		&RollOver{Target: "s", From: first, To: index(IndexID{"s-2", "u2"})},
-		&SetProgress{first, "logs", Progress{Phase: "hot", Done: []string{"rollover"}, RolledAt: epoch, Failure: compat.IllegalArgument("why")}})
+		&SetProgress{
+			first, "logs", Progress{Phase: "hot", Done: []string{"rollover"}, RolledAt: epoch, Failure: compat.IllegalArgument("why")},
+		})
 }
 
 func TestSnapshotKeepsStreamsAndLifecycles(t *testing.T) {
@@ -34,7 +39,8 @@ func TestSnapshotKeepsStreamsAndLifecycles(t *testing.T) {
 	if encode(t, again) != encode(t, s) || again.Warrant(again.Index(first)) != s.Warrant(s.Index(first)) {
 		t.Error("the state has changed")
 	}
-	if !template.For(again, "logs-a-b", false).MakesStream() || again.Policy("logs").Phase("hot") == nil || len(again.Aliases.Get("a").Streams) != 1 {
+	if !template.For(again, "logs-a-b", false).MakesStream() || again.Policy("logs").Phase("hot") == nil ||
+		len(again.Aliases.Get("a").Streams) != 1 {
 		t.Error("what is derived from the snapshot is missing")
 	}
 }
@@ -67,7 +73,9 @@ func TestStaleCopyReplacesNothing(t *testing.T) {
 		return &UpdateSettings{Indices: []IndexID{first}, Changes: settings.Values{settings.BlockWrite.Name: settings.Text(value)}}
 	}
 	s, shrunk := must(t, withStream(t), &Join{Node: dataNode("n", "i")}, block("true")), ShardID{"shrunk", "u3", 0}
-	s = must(t, s, &CreateIndex{Name: shrunk.Index, UUID: shrunk.UUID, Origin: &Origin{Kind: Resized, Index: first, Revision: s.Index(first).Revision()}},
+	s = must(t, s, &CreateIndex{
+		Name: shrunk.Index, UUID: shrunk.UUID, Origin: &Origin{Kind: Resized, Index: first, Revision: s.Index(first).Revision()},
+	},
 		&Allocate{Moves: []Move{{Kind: AssignPrimary, Shard: shrunk, To: "n"}}})
 	replace := func(s *State) (*State, error) {
 		return run(t, s, &ReplaceIndex{Warrant: s.Warrant(s.Index(first)), By: shrunk.IndexID()})

@@ -81,7 +81,10 @@ type Past struct {
 // Save describes the index as it was when a snapshot began, so that its aliases fit
 // those of the others, with the mapping and terms that it had once it was copied.
 func (ix *Index) Save(copied *Index) SavedIndex {
-	saved := SavedIndex{copied.Settings, copied.Mapping.JSON(), copied.Mapping.Lists(), ix.Aliases, ix.RoutingShards, Past{nil, ix.Rollovers, ix.Lifecycle}}
+	saved := SavedIndex{
+		Settings: copied.Settings, Mapping: copied.Mapping.JSON(), Lists: copied.Mapping.Lists(), Aliases: ix.Aliases,
+		RoutingShards: ix.RoutingShards, Past: Past{nil, ix.Rollovers, ix.Lifecycle},
+	}
 	for _, sh := range copied.Shards {
 		saved.Past.Terms = append(saved.Past.Terms, sh.Term)
 	}
@@ -119,7 +122,8 @@ func (c *Restore) apply(s *State) (err error) {
 	}
 	for _, stream := range c.Streams {
 		if s.Streams.Get(stream.Name) != nil {
-			return cannotRestore("cannot restore data stream [%s] because one with the same name already exists. Either delete it or "+renameAdvice, stream.Name)
+			return cannotRestore("cannot restore data stream [%s] because one with the same name already exists. Either delete it or "+
+				renameAdvice, stream.Name)
 		}
 	}
 	if c.Global != nil {

@@ -73,7 +73,7 @@ func randomCommand(random *rand.Rand, s *State) Command {
 	case 2:
 		return &Leave{dataNode(node(), instance), epoch}
 	case 3:
-		return &FailCopy{authority, some, "", epoch, false}
+		return &FailCopy{Authority: authority, CopyID: some, Details: "", At: epoch, NoRoom: false}
 	case 4:
 		return &HandOver{authority, some}
 	case 5:

@@ -70,7 +70,8 @@ func (s *State) leaveStream(ix *Index) error {
 	}
 	return s.editStream(ix.DataStream, func(stream *DataStream) error {
 		if stream.WriteIndex() == ix.Name {
-			return compat.IllegalArgument("index [%s] is the write index for data stream [%s] and cannot be deleted or removed from it", ix.Name, stream.Name)
+			return compat.IllegalArgument("index [%s] is the write index for data stream [%s] and cannot be deleted or removed from it",
+				ix.Name, stream.Name)
 		}
 		stream.Indices = slices.DeleteFunc(stream.Indices, func(name string) bool { return name == ix.Name })
 		return nil
@@ -120,9 +121,11 @@ func (s *State) adopt(stream, index string) error {
 	case ix == nil:
 		return compat.IndexNotFound(index)
 	case ix.DataStream != "" && ix.DataStream != stream:
-		return compat.IllegalArgument("cannot add index [%s] to data stream [%s] because it is already a backing index on data stream [%s]", index, stream, ix.DataStream)
+		return compat.IllegalArgument("cannot add index [%s] to data stream [%s] because it is already a backing index on data stream [%s]",
+			index, stream, ix.DataStream)
 	case len(ix.Aliases) > 0:
-		return compat.IllegalArgument("cannot add index [%s] to data stream [%s] until its alias [%s] is removed", index, stream, ix.Aliases[0].Name)
+		return compat.IllegalArgument("cannot add index [%s] to data stream [%s] until its alias [%s] is removed",
+			index, stream, ix.Aliases[0].Name)
 	}
 	if err := (&PutMapping{Indices: []IndexID{ix.ID()}, Mapping: []byte(mapping.RequireTimestamp)}).apply(s); err != nil {
 		return err
@@ -200,7 +203,8 @@ func (a StreamAction) apply(s *State) (err error) {
 		err = s.adopt(a.Stream, a.Index)
 	}
 	return cmp.Or(err, s.editStream(a.Stream, func(stream *DataStream) error {
-		if stream.Generation++; !a.Remove {
+		stream.Generation++
+		if !a.Remove {
 			stream.Indices = slices.Insert(stream.Indices, 0, a.Index)
 		}
 		return nil
@@ -216,7 +220,8 @@ type SetRetention struct {
 func (c *SetRetention) apply(s *State) error {
 	for _, id := range c.Streams {
 		err := s.editStream(id.Name, func(stream *DataStream) error {
-			if stream.Lifecycle = c.Lifecycle; stream.ID() != id {
+			stream.Lifecycle = c.Lifecycle
+			if stream.ID() != id {
 				return compat.IndexNotFound(id.Name)
 			}
 			return nil

@@ -56,7 +56,9 @@ func (s *State) SynonymLists(c analyzer.Config) analyzer.Lists {
 // SynonymUsers returns the indices whose analyzers name a set.
 func (s *State) SynonymUsers(name string) (users []*Index) {
 	for ix := range s.Indices.All() {
-		if slices.ContainsFunc(ix.Mapping.Settings().Analysis.Sources(), func(source analyzer.Source) bool { return source.IsSet && source.Name == name }) {
+		if slices.ContainsFunc(ix.Mapping.Settings().Analysis.Sources(), func(source analyzer.Source) bool {
+			return source.IsSet && source.Name == name
+		}) {
 			users = append(users, ix)
 		}
 	}
@@ -83,7 +85,8 @@ func (c *EditSynonyms) apply(s *State) error {
 	}
 	if c.Delete {
 		if len(users) > 0 {
-			return compat.IllegalArgument("synonyms set [%s] cannot be deleted as it is used in the following indices: %s", c.Set, users[0].Name)
+			return compat.IllegalArgument("synonyms set [%s] cannot be deleted as it is used in the following indices: %s",
+				c.Set, users[0].Name)
 		}
 		s.Synonyms = s.Synonyms.without(c.Set)
 		return nil

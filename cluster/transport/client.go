@@ -104,7 +104,10 @@ func (c *client) watchSilence(received bool) {
 	c.mu.Unlock()
 	if received || !waiting {
 		c.silence = 0
-	} else if c.silence++; c.silence >= silentIntervals {
-		c.fail(errors.New("the connection has gone silent"))
+	} else {
+		c.silence++
+		if c.silence >= silentIntervals {
+			c.fail(errors.New("the connection has gone silent"))
+		}
 	}
 }

@@ -75,7 +75,7 @@ func (t *Transport) dial(ctx context.Context, address string, hello greeting) (*
 // Listen returns the incoming connections of a channel. Each is a *Conn.
 func (t *Transport) Listen(channel Channel) net.Listener {
 	ctx, cancel := context.WithCancel(t.ctx)
-	return &channelListener{ctx, cancel, t.streams[channel], t.listener.Addr()}
+	return &channelListener{ctx: ctx, cancel: cancel, conns: t.streams[channel], address: t.listener.Addr()}
 }
 
 type channelListener struct {

@@ -17,5 +17,8 @@ type traffic struct{ serving, dialled, received, receivedBytes, sent, sentBytes 
 // Traffic returns the figures since the node started.
 func (t *Transport) Traffic() Traffic {
 	c := &t.traffic
-	return Traffic{c.serving.Load(), c.dialled.Load(), c.received.Load(), c.receivedBytes.Load(), c.sent.Load(), c.sentBytes.Load()}
+	return Traffic{
+		Serving: c.serving.Load(), Dialled: c.dialled.Load(), Received: c.received.Load(), ReceivedBytes: c.receivedBytes.Load(),
+		Sent: c.sent.Load(), SentBytes: c.sentBytes.Load(),
+	}
 }

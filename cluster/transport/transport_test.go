@@ -94,7 +94,8 @@ func TestErrorsAndPanicsFailOneCall(t *testing.T) {
 	}
 	withPair(t, handle, func(t *testing.T, p pair) {
 		for _, node := range []string{"a", "b"} {
-			if _, err := testAction.Call(t.Context(), p.a, node, &message{Text: "panic"}); err == nil || !strings.Contains(err.Error(), "oops") {
+			if _, err := testAction.Call(t.Context(), p.a, node, &message{Text: "panic"}); err == nil ||
+				!strings.Contains(err.Error(), "oops") {
 				t.Errorf("a panic on %s gave %v", node, err)
 			}
 			if _, err := testAction.Call(t.Context(), p.a, node, &message{}); !reflect.DeepEqual(err, error(failure)) {

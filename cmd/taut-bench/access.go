@@ -19,9 +19,12 @@ const accessProperties = `"@timestamp":{"type":"date"},"clientip":{"type":"ip"},
 func accessCorpus(docs int, seed uint64) *corpus {
 	c, rng := &corpus{name: "grok", properties: accessProperties, pipeline: accessPipeline}, rand.New(rand.NewPCG(seed, 2))
 	for i := range docs {
-		line := fmt.Sprintf(`10.%d.%d.%d - - [%s] "%s /api/%s/%d HTTP/1.1" %d %d "https://example.com/%s" "Mozilla/5.0 (X11; Linux x86_64) Firefox/%d.0"`,
-			rng.IntN(4), rng.IntN(256), rng.IntN(256), logStart.Add(time.Duration(i)*time.Second).Format("02/Jan/2006:15:04:05 -0700"), often(rng, methods),
-			often(rng, resources), skewed(rng, 5000), often(rng, statuses), 100+skewed(rng, 500_000), often(rng, resources), 100+skewed(rng, 30))
+		line := fmt.Sprintf(
+			`10.%d.%d.%d - - [%s] "%s /api/%s/%d HTTP/1.1" %d %d "https://example.com/%s" "Mozilla/5.0 (X11; Linux x86_64) Firefox/%d.0"`,
+			rng.IntN(4), rng.IntN(256), rng.IntN(256), logStart.Add(time.Duration(i)*time.Second).
+				Format("02/Jan/2006:15:04:05 -0700"), often(rng, methods),
+			often(rng, resources), skewed(rng, 5000), often(rng, statuses), 100+skewed(rng, 500_000), often(rng, resources),
+			100+skewed(rng, 30))
 		c.add(idOf(i), []byte(`{"message":`+quote(line)+`}`))
 	}
 	c.endBulk()

@@ -24,7 +24,8 @@ func (s *server) ask(r request) (pages [][]byte, err error) {
 		// Looking for these two keeps the decoding of pages out of the timing.
 		_, id, _ := bytes.Cut(page, []byte(`"_scroll_id":"`))
 		id, _, _ = bytes.Cut(id, []byte(`"`))
-		if pages = append(pages, page); bytes.Contains(page[:min(len(page), 4096)], []byte(`"hits":[]`)) {
+		pages = append(pages, page)
+		if bytes.Contains(page[:min(len(page), 4096)], []byte(`"hits":[]`)) {
 			_, err = s.send(request{"DELETE", "/_search/scroll", fmt.Sprintf(`{"scroll_id":"%s"}`, id)})
 			return pages, err
 		}
@@ -63,7 +64,8 @@ func decodeAnswer(pages [][]byte) (a answer, err error) {
 		if err := json.Unmarshal(page, &next); err != nil {
 			return a, err
 		}
-		if a.Hits.Hits = append(a.Hits.Hits, next.Hits.Hits...); i == 0 {
+		a.Hits.Hits = append(a.Hits.Hits, next.Hits.Hits...)
+		if i == 0 {
 			a = next
 		}
 	}

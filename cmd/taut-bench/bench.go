@@ -51,7 +51,8 @@ func (b *bench) run(corpora []*corpus) error {
 			return err
 		}
 		for _, class := range c.classes {
-			if class.name = c.name + "/" + class.name; b.Classes.MatchString(class.name) {
+			class.name = c.name + "/" + class.name
+			if b.Classes.MatchString(class.name) {
 				classes = append(classes, class)
 			}
 		}

@@ -33,7 +33,8 @@ func (c *corpus) add(id string, source []byte) {
 	c.open.Write(source)
 	c.open.WriteByte('\n')
 	c.bytes += int64(len(source))
-	if c.docs++; c.docs%docsPerBulk == 0 {
+	c.docs++
+	if c.docs%docsPerBulk == 0 {
 		c.endBulk()
 	}
 }

@@ -30,7 +30,8 @@ type article struct {
 // passage of the kernel's documentation.
 func readEnglish() (docs [][]byte, err error) {
 	add := func(title, source, body string) {
-		doc, _ := json.Marshal(article{title, source, strings.Join(strings.Fields(strings.ToValidUTF8(body, " ")), " ")}) // strings cannot fail
+		// strings cannot fail
+		doc, _ := json.Marshal(article{title, source, strings.Join(strings.Fields(strings.ToValidUTF8(body, " ")), " ")})
 		docs = append(docs, doc)
 	}
 	for _, name := range []string{"gcide", "wn"} {

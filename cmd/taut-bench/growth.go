@@ -14,7 +14,8 @@ func (b *bench) grow(w io.Writer) error {
 	fmt.Fprint(w, "| Documents | Ingest (docs/s) | Peak anonymous memory (MB) |\n|--:|--:|--:|\n")
 	var c *corpus
 	for part := range b.Growth {
-		if c = logCorpus(b.Logs, b.Seed, part, b.Growth); part == 0 {
+		c = logCorpus(b.Logs, b.Seed, part, b.Growth)
+		if part == 0 {
 			if err := b.recreate(s, c); err != nil {
 				return err
 			}
@@ -30,7 +31,8 @@ func (b *bench) grow(w io.Writer) error {
 	if err = errors.Join(err, s.restart()); err != nil {
 		return err
 	}
-	fmt.Fprintf(w, "\nThe index takes %.0f MB, and is ready %d ms after a start.\n\n| Class | Median (ms) |\n|---|--:|\n", megabytes(disk), s.startup.Milliseconds())
+	fmt.Fprintf(w, "\nThe index takes %.0f MB, and is ready %d ms after a start.\n\n| Class | Median (ms) |\n|---|--:|\n",
+		megabytes(disk), s.startup.Milliseconds())
 	for _, class := range c.classes {
 		var result latencies
 		for rng := b.queries(timing); len(result.samples[0]) < b.Samples/30+1; {

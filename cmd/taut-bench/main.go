@@ -70,7 +70,8 @@ func run(o *options) (err error) {
 	if err := b.run(corpora); err != nil {
 		return err
 	}
-	if b.report.print(os.Stdout); o.Chart != "" {
+	b.report.print(os.Stdout)
+	if o.Chart != "" {
 		err = b.report.drawChart(o.Chart)
 	}
 	if b.report.differing > 0 {

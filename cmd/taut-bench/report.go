@@ -24,11 +24,11 @@ type figure struct {
 }
 
 func (r *report) addRate(name, unit string, values pair[float64]) {
-	r.figures = append(r.figures, figure{name, unit, values, values[0] / values[1]})
+	r.figures = append(r.figures, figure{name: name, unit: unit, values: values, ratio: values[0] / values[1]})
 }
 
 func (r *report) addCost(name, unit string, values pair[float64]) {
-	r.figures = append(r.figures, figure{name, unit, values, values[1] / values[0]})
+	r.figures = append(r.figures, figure{name: name, unit: unit, values: values, ratio: values[1] / values[0]})
 }
 
 type latencies struct {
@@ -63,7 +63,8 @@ func (r *report) print(w io.Writer) {
 }
 
 func (r *report) printClasses(w io.Writer) {
-	fmt.Fprint(w, "| Class (ms) | taut median | peer median | ratio | taut p99 | peer p99 | ratio | taut CPU | peer CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n")
+	fmt.Fprint(w, "| Class (ms) | taut median | peer median | ratio | taut p99 | peer p99 | ratio | taut CPU | peer CPU |\n|---|--:|--:|"+
+		"--:|--:|--:|--:|--:|--:|\n")
 	for _, l := range r.classes {
 		fmt.Fprintf(w, "| %s | %.2f | %.2f | %.1f× | %.2f | %.2f | %.1f× | %.2f | %.2f |\n", l.class,
 			l.quantile(0, median), l.quantile(1, median), l.ratio(median), l.quantile(0, p99), l.quantile(1, p99), l.ratio(p99),

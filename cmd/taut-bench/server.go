@@ -34,7 +34,11 @@ type server struct {
 }
 
 func startServer(ctx context.Context, name, target string, nodes int, settings []string) (*server, error) {
-	s := &server{name: name, interrupted: ctx.Done(), client: fasthttp.Client{ReadTimeout: 30 * time.Minute, MaxIdemponentCallAttempts: 1, ReadBufferSize: 256 << 10}}
+	s := &server{
+		name: name, interrupted: ctx.Done(), client: fasthttp.Client{
+			ReadTimeout: 30 * time.Minute, MaxIdemponentCallAttempts: 1, ReadBufferSize: 256 << 10,
+		},
+	}
 	if strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://") {
 		s.urls = []string{strings.TrimSuffix(target, "/")}
 		return s, nil
@@ -58,9 +62,13 @@ func (s *server) launch(command string, nodes int, more []string) (err error) {
 		names, seeds = append(names, fmt.Sprint("n", i+1)), append(seeds, fmt.Sprint("127.0.0.1:", ports[nodes+i]))
 	}
 	for i, name := range names {
-		settings := []string{"node.name=" + name, "path.data=" + filepath.Join(s.folder, name), fmt.Sprint("http.port=", ports[i]), fmt.Sprint("transport.port=", ports[nodes+i])}
+		settings := []string{
+			"node.name=" + name, "path.data=" + filepath.Join(s.folder, name), fmt.Sprint("http.port=", ports[i]),
+			fmt.Sprint("transport.port=", ports[nodes+i]),
+		}
 		if nodes > 1 {
-			settings = append(settings, "discovery.seed_hosts="+strings.Join(seeds, ","), "cluster.initial_master_nodes="+strings.Join(names, ","))
+			settings = append(settings, "discovery.seed_hosts="+strings.Join(seeds, ","),
+				"cluster.initial_master_nodes="+strings.Join(names, ","))
 		}
 		line := []string{command}
 		for _, setting := range append(settings, more...) {
@@ -99,8 +107,11 @@ func (s *server) restart() error {
 
 func (s *server) awaitHealth(began time.Time, logPath string) error {
 	for ready := 0; ready < len(s.urls); time.Sleep(2 * time.Millisecond) {
-		_, err := s.send(request{"GET", fmt.Sprintf("/_cluster/health?wait_for_status=green&wait_for_nodes=%d&timeout=1s", len(s.urls)), ""})
-		if s.startup, ready = time.Since(began), ready+1; err != nil {
+		_, err := s.send(request{
+			"GET", fmt.Sprintf("/_cluster/health?wait_for_status=green&wait_for_nodes=%d&timeout=1s", len(s.urls)), "",
+		})
+		s.startup, ready = time.Since(began), ready+1
+		if err != nil {
 			ready = 0
 		}
 		if err != nil && s.startup > 3*time.Minute || errors.Is(err, context.Canceled) {

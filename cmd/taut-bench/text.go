@@ -41,9 +41,12 @@ func textCorpus(o *options) (*corpus, error) {
 			return nil, fmt.Errorf("document %d is not a JSON object with text in %s", i+1, field)
 		}
 		if i%(len(docs)/sampledDocs+1) == 0 {
-			words.sample = append(words.sample, strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }))
+			words.sample = append(words.sample, strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+				return !unicode.IsLetter(r)
+			}))
 		}
-		c.add(idOf(i), fmt.Appendf(slices.Clip(doc[:len(doc)-1]), `,"bench_group":"g%d","bench_rating":%d}`, rng.IntN(groups), rng.IntN(ratings)))
+		c.add(idOf(i), fmt.Appendf(slices.Clip(doc[:len(doc)-1]), `,"bench_group":"g%d","bench_rating":%d}`,
+			rng.IntN(groups), rng.IntN(ratings)))
 	}
 	c.endBulk()
 	if err := words.rank(); err != nil {
@@ -66,7 +69,8 @@ func readText(path string) (docs [][]byte, err error) {
 	}
 	data, err := os.ReadFile(path)
 	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\uFEFF"))) {
-		if line = bytes.TrimSpace(line); len(line) > 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 {
 			docs = append(docs, line)
 		}
 	}
@@ -90,7 +94,8 @@ func (v *vocabulary) rank() error {
 		}
 	}
 	ranked := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
-	if v.sample = slices.DeleteFunc(v.sample, func(words []string) bool { return len(words) < 4 }); len(ranked) < 1000 || len(v.sample) == 0 {
+	v.sample = slices.DeleteFunc(v.sample, func(words []string) bool { return len(words) < 4 })
+	if len(ranked) < 1000 || len(v.sample) == 0 {
 		return errors.New("the text corpus needs at least 1,000 different words, and documents of four or more")
 	}
 	middling := min(3100, len(ranked)/2)
@@ -165,9 +170,13 @@ func (v *vocabulary) richClasses(c *corpus) []class {
 	}
 	return []class{
 		query("multi-match", `{"multi_match":{"query":%s,"fields":[FIELD,"title^2"],"tie_breaker":0.2}}`, words(3)),
-		query("query-string", `{"query_string":{"default_field":FIELD,"query":"(%s OR %s) AND (%s OR \"%s\") -%s"}}`, func(rng *rand.Rand) []any {
-			return []any{pick(rng, v.bands[0]), pick(rng, v.bands[1]), pick(rng, v.bands[1]), strings.Trim(v.phrase(rng, 2), `"`), pick(rng, v.bands[0])}
-		}),
+		query("query-string", `{"query_string":{"default_field":FIELD,"query":"(%s OR %s) AND (%s OR \"%s\") -%s"}}`,
+			func(rng *rand.Rand) []any {
+				return []any{
+					pick(rng, v.bands[0]), pick(rng, v.bands[1]), pick(rng, v.bands[1]), strings.Trim(v.phrase(rng, 2), `"`),
+					pick(rng, v.bands[0]),
+				}
+			}),
 		query("wildcard", `{"wildcard":{FIELD:"%s*%s"}}`, func(rng *rand.Rand) []any {
 			word := longWord(rng)
 			return []any{string(word[:2]), string(word[len(word)-1:])}
@@ -178,8 +187,10 @@ func (v *vocabulary) richClasses(c *corpus) []class {
 			word[1+rng.IntN(len(word)-1)] = 'a' + rng.Int32N(26)
 			return []any{string(word)}
 		}),
-		query("function-score", `{"function_score":{"query":{"match":{FIELD:%s}},"field_value_factor":{"field":"bench_rating","modifier":"log1p"}}}`, words(3)),
-		query("script-score", `{"script_score":{"query":{"match":{FIELD:%s}},"script":{"source":"_score * Math.log(params.base + doc['bench_rating'].value)","params":{"base":2}}}}`, words(3)),
+		query("function-score", `{"function_score":{"query":{"match":{FIELD:%s}},"field_value_factor":{"field":"bench_rating",`+
+			`"modifier":"log1p"}}}`, words(3)),
+		query("script-score", `{"script_score":{"query":{"match":{FIELD:%s}},"script":{"source":"_score * Math.log(params.base + `+
+			`doc['bench_rating'].value)","params":{"base":2}}}}`, words(3)),
 		query("highlight", `{"match":{FIELD:%s}},"highlight":{"fields":{FIELD:{}}}`, words(3)),
 	}
 }

@@ -21,7 +21,8 @@ func memoryOf(processes []*exec.Cmd) (m memory) {
 		for line := range strings.Lines(string(status)) {
 			var name string
 			var kilobytes int64
-			switch _, _ = fmt.Sscan(line, &name, &kilobytes); name {
+			_, _ = fmt.Sscan(line, &name, &kilobytes)
+			switch name {
 			case "VmRSS:":
 				m.resident += kilobytes << 10
 			case "RssAnon:":
@@ -75,7 +76,8 @@ func (s *server) settle() {
 	const window = 300 * time.Millisecond
 	for began := time.Now(); len(s.processes) > 0 && time.Since(began) < 2*time.Minute; {
 		before := s.cpu()
-		if time.Sleep(window); s.cpu()-before <= window/10*time.Duration(len(s.urls)) {
+		time.Sleep(window)
+		if s.cpu()-before <= window/10*time.Duration(len(s.urls)) {
 			return
 		}
 	}

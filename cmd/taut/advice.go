@@ -12,7 +12,8 @@ func advise(err error) error {
 	var advice string
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
-		advice = "Another program has that port, perhaps taut or Elasticsearch. Stop it, or choose others: -E http.port=9201 -E transport.port=9301"
+		advice = "Another program has that port, perhaps taut or Elasticsearch. Stop it, or choose others: -E http.port=9201 -E " +
+			"transport.port=9301"
 	case errors.Is(err, syscall.EADDRNOTAVAIL):
 		advice = "This machine does not have that address. Give one that it has with -E network.host=ADDRESS"
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):

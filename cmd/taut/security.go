@@ -22,7 +22,8 @@ func welcome(n *node.Node, logger *slog.Logger) {
 		return
 	}
 	go func() {
-		text := "\nThe password of the user elastic, shown only this once (\"taut reset-password\" makes a new one):\n  " + <-n.FirstPassword + "\n"
+		text := "\nThe password of the user elastic, shown only this once (\"taut reset-password\" makes a new one):\n  " +
+			<-n.FirstPassword + "\n"
 		if n.Trust != nil {
 			text += "The SHA-256 fingerprint of " + n.Trust.File + ", by which clients trust this cluster:\n  " + n.Trust.Fingerprint + "\n"
 		}
@@ -45,7 +46,8 @@ func (c *newClusterKeyCommand) Run() error {
 	}
 	_, err = file.Write(key)
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		fmt.Printf("Wrote %s. Copy it to the config folder of each node as %s, and keep it secret: whoever holds it can join the cluster.\n",
+		fmt.Printf(
+			"Wrote %s. Copy it to the config folder of each node as %s, and keep it secret: whoever holds it can join the cluster.\n",
 			c.File, security.ClusterKeyFile)
 	}
 	return err
@@ -65,7 +67,8 @@ func (c *resetPasswordCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	if fmt.Printf("The new password of the user elastic is:\n  %s\n", password); !applied {
+	fmt.Printf("The new password of the user elastic is:\n  %s\n", password)
+	if !applied {
 		fmt.Println("It takes effect once the node is running and has a master.")
 	}
 	return nil

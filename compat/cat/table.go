@@ -22,12 +22,12 @@ type Column[R any] struct {
 // Shown returns a column that the table has by default. names are its name and
 // aliases, separated by commas.
 func Shown[R any](names, help string, value func(*R) Cell) Column[R] {
-	return Column[R]{names, help, true, value}
+	return Column[R]{names: names, help: help, shown: true, value: value}
 }
 
 // OnRequest returns a column that must be asked for.
 func OnRequest[R any](names, help string, value func(*R) Cell) Column[R] {
-	return Column[R]{names, help, false, value}
+	return Column[R]{names: names, help: help, shown: false, value: value}
 }
 
 // Table is a list of columns.

@@ -211,8 +211,11 @@ func (t *translator) class(depth int) string {
 		case t.skip(`\`):
 			if text, isSet, not := t.escape(); not {
 				others = append(others, bracket(text, true, true))
-			} else if simple += text; isSet && t.skip("-") {
-				simple += `\-`
+			} else {
+				simple += text
+				if isSet && t.skip("-") {
+					simple += `\-`
+				}
 			}
 		case t.rest[0] == '^' || t.rest[0] == ']':
 			simple += `\` + t.take(1)
@@ -230,10 +233,13 @@ func (t *translator) class(depth int) string {
 }
 
 var shorthands = map[string]string{
-	"w": `a-zA-Z0-9_`, "d": `0-9`, "s": `\x20\t-\r`, "v": `\n-\r\x85\u2028\u2029`, "h": `\x20\t\xA0\u1680\u180e\u2000-\u200a\u202f\u205f\u3000`,
-	"Lower": `a-z`, "Upper": `A-Z`, "ASCII": `\x00-\x7F`, "Alpha": `a-zA-Z`, "Digit": `0-9`, "Alnum": `a-zA-Z0-9`, "Punct": `!-/:-@\x5B-\x60{-~`,
+	"w": `a-zA-Z0-9_`, "d": `0-9`, "s": `\x20\t-\r`, "v": `\n-\r\x85\u2028\u2029`,
+	"h":     `\x20\t\xA0\u1680\u180e\u2000-\u200a\u202f\u205f\u3000`,
+	"Lower": `a-z`, "Upper": `A-Z`, "ASCII": `\x00-\x7F`, "Alpha": `a-zA-Z`, "Digit": `0-9`, "Alnum": `a-zA-Z0-9`,
+	"Punct": `!-/:-@\x5B-\x60{-~`,
 	"Graph": `!-~`, "Print": `\x20-~`, "Blank": `\x20\t`, "Cntrl": `\x00-\x1F\x7F`, "XDigit": `0-9a-fA-F`, "Space": `\x20\t-\r`,
-	"IsAlphabetic": `\p{L}\p{Nl}`, "IsLetter": `\p{L}`, "IsDigit": `\p{Nd}`, "IsPunctuation": `\p{P}`, "IsLowercase": `\p{Ll}`, "IsUppercase": `\p{Lu}`,
+	"IsAlphabetic": `\p{L}\p{Nl}`, "IsLetter": `\p{L}`, "IsDigit": `\p{Nd}`, "IsPunctuation": `\p{P}`, "IsLowercase": `\p{Ll}`,
+	"IsUppercase":   `\p{Lu}`,
 	"IsWhite_Space": `\s`, "javaLowerCase": `\p{Ll}`, "javaUpperCase": `\p{Lu}`, "javaWhitespace": `\s`,
 	"InCombiningDiacriticalMarks": `\u0300-\u036F`,
 }
@@ -263,12 +269,15 @@ func (t *translator) escape() (text string, isSet, negated bool) {
 	case name == "h" && t.ruby:
 		name = "XDigit"
 	case shorthands[name] != "":
-	case strings.ContainsFunc(letter, func(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }), letter == "":
+	case strings.ContainsFunc(letter, func(r rune) bool {
+		return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r))
+	}), letter == "":
 		return `\` + letter, false, false
 	default:
 		return literal(letter), false, false
 	}
-	if text = shorthands[name]; t.unicode && unicodeShorthands[name] != "" {
+	text = shorthands[name]
+	if t.unicode && unicodeShorthands[name] != "" {
 		text = unicodeShorthands[name]
 	} else if text == "" {
 		text = `\p{` + strings.TrimPrefix(name[strings.IndexByte(name, '=')+1:], "Is") + `}`

@@ -91,7 +91,8 @@ func TestSpansLieInOneBucket(t *testing.T) {
 				at = end + rng.Int64N(dayMillis) - dayMillis/2
 			}
 			key, first, last := r.Span(at)
-			if key > at || first > at || last < at || r.Round(first) != key || r.Round(last) != key || r.Round(key) != key || r.Next(key) <= key {
+			if key > at || first > at || last < at || r.Round(first) != key || r.Round(last) != key || r.Round(key) != key ||
+				r.Next(key) <= key {
 				t.Fatalf("%+v at %s: key %s, span %s to %s", r, show(at, zone), show(key, zone), show(first, zone), show(last, zone))
 			}
 		}

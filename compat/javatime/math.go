@@ -34,7 +34,8 @@ func (f *Format) ParseMathNanos(text string, now time.Time, zone *time.Location,
 
 func (f *Format) parseMath(text string, now time.Time, zone *time.Location, roundUp bool) (at instant, err error) {
 	steps, ok := strings.CutPrefix(text, "now")
-	if at.millis = now.UnixMilli(); !ok {
+	at.millis = now.UnixMilli()
+	if !ok {
 		date, rest, hasSteps := strings.Cut(text, "||")
 		if at, ok = f.parse(date, zone, roundUp && !hasSteps); !ok {
 			cause := f.mismatch(date)

@@ -138,7 +138,9 @@ func (l iso) parse(text string, zone *time.Location, roundUp bool) (instant, boo
 			millis = digitsValue(text[20:23])
 		}
 		if year|hour|minute|second|millis >= 0 && validDay(year, month, day) && hour < 24 && minute < 60 && second < 60 {
-			return instant{millis: time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC).UnixMilli() + int64(millis)}, true
+			return instant{
+				millis: time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC).UnixMilli() + int64(millis),
+			}, true
 		}
 	}
 	return l.pattern.parse(text, zone, roundUp)

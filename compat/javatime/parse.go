@@ -31,7 +31,7 @@ func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (instant
 		if r.zone == zone {
 			r.zone = atOffset
 		}
-		return instant{local - int64(r.offset)*1000, clock % 1e6, r.zone, r.offset}, dateOK && clockOK
+		return instant{millis: local - int64(r.offset)*1000, nanos: clock % 1e6, zone: r.zone, offset: r.offset}, dateOK && clockOK
 	}
 	return instant{millis: fromLocal(local, r.zone), nanos: clock % 1e6, zone: r.zone}, dateOK && clockOK
 }
@@ -114,7 +114,8 @@ func (r *reading) readGMTOffset() (ok bool) {
 	if r.rest, ok = strings.CutPrefix(r.rest, "GMT"); !ok {
 		return false
 	}
-	if r.offset, r.hasOffset = 0, true; r.rest == "" || r.rest[0] != '+' && r.rest[0] != '-' {
+	r.offset, r.hasOffset = 0, true
+	if r.rest == "" || r.rest[0] != '+' && r.rest[0] != '-' {
 		return true
 	}
 	if countDigits(r.rest[1:]) == 1 {

@@ -132,7 +132,8 @@ func (c *compiler) section() (elements []element, err error) {
 	for i := len(elements) - 1; i >= 0; i-- {
 		e := &elements[i]
 		e.reserved = reserved
-		if reserved += e.max; e.max == 0 || e.min != e.max {
+		reserved += e.max
+		if e.max == 0 || e.min != e.max {
 			reserved = 0
 		}
 	}

@@ -8,7 +8,8 @@ var (
 		"Those origins: a list, a regular expression between slashes, or * for any.")
 	CORSMethods = Define(Node, "http.cors.allow-methods", "OPTIONS,HEAD,GET,POST,PUT,DELETE", List, Static,
 		"The methods that they may use.")
-	CORSHeaders = Define(Node, "http.cors.allow-headers", "X-Requested-With,Content-Type,Content-Length,Authorization,Accept,User-Agent,X-Elastic-Client-Meta", List, Static,
+	CORSHeaders = Define(Node, "http.cors.allow-headers",
+		"X-Requested-With,Content-Type,Content-Length,Authorization,Accept,User-Agent,X-Elastic-Client-Meta", List, Static,
 		"The headers that they may send.")
 	CORSExposed = Define(Node, "http.cors.expose-headers", "X-elastic-product", List, Static,
 		"The headers that they may read.")

@@ -6,8 +6,10 @@ func init() {
 	for _, name := range []string{
 		"index.compound_format", "index.fielddata.cache", "index.load_fixed_bitset_filters_eagerly", "index.max_refresh_listeners",
 		"index.merge.policy.*", "index.merge.scheduler.*", "index.queries.cache.enabled", "index.search.idle.after",
-		"index.shard.check_on_startup", "index.soft_deletes.retention.*", "index.soft_deletes.retention_lease.*", "index.store.preload", "index.store.type",
-		"index.translog.flush_threshold_age", "index.translog.generation_threshold_size", "index.translog.retention.*", "index.warmer.enabled",
+		"index.shard.check_on_startup", "index.soft_deletes.retention.*", "index.soft_deletes.retention_lease.*",
+		"index.store.preload", "index.store.type",
+		"index.translog.flush_threshold_age", "index.translog.generation_threshold_size", "index.translog.retention.*",
+		"index.warmer.enabled",
 	} {
 		Define(Index, name, "", String, Dynamic, "Accepted, and has no meaning here.")
 	}

@@ -47,7 +47,8 @@ var (
 	MaxContentLength = Define(Node, "http.max_content_length", "100mb", Bytes, Static,
 		"The largest request body, measured after decompression.")
 	MaxConnections = Define(Node, "http.max_connections", "", AtLeast(16), Static,
-		"How many clients may be connected; by default one for each 64kb of node.memory_limit, from 4096 up, and at most half of the open files allowed.")
+		"How many clients may be connected; by default one for each 64kb of node.memory_limit, from 4096 up, and at most half of the "+
+			"open files allowed.")
 	MaxHeaderSize = Define(Node, "http.max_header_size", "16kb", Bytes, Static,
 		"The largest request line and headers, together.")
 	ClientTimeout = Define(Node, "http.client_timeout", "30s", DurationAtLeast(time.Millisecond), Static,

@@ -107,7 +107,8 @@ func (t *Table) validateChange(current, changes Values, allowed ...Mode) error {
 		case row.Mode == Final:
 			return compat.IllegalArgument("Can't update non dynamic settings [[%s]]: it is final", name)
 		case t == Index:
-			return compat.IllegalArgument("Can't update non dynamic settings [[%s]] for open indices unless the `reopen` query parameter is set to true", name)
+			return compat.IllegalArgument(
+				"Can't update non dynamic settings [[%s]] for open indices unless the `reopen` query parameter is set to true", name)
 		default:
 			return compat.IllegalArgument("Can't update non dynamic settings [[%s]]", name)
 		}
@@ -131,7 +132,7 @@ func Define[T any](t *Table, name, byDefault string, parse Parser[T], mode Mode,
 		_, err := parse(name, text)
 		return err
 	}
-	s := &Setting[T]{Definition: &Definition{name, byDefault, mode, help, check}, parse: parse}
+	s := &Setting[T]{Definition: &Definition{Name: name, Default: byDefault, Mode: mode, Help: help, check: check}, parse: parse}
 	if byDefault != "" {
 		var err error
 		if s.fallback, err = parse(name, byDefault); err != nil {

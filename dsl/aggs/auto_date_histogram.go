@@ -77,7 +77,8 @@ func (h *autoDateHistogram) plan(_ *node, p *planner, children []aggs.Plan) (agg
 func (h *autoDateHistogram) keysAt(level int, groups []aggs.Group, most int) (keys []int64) {
 	rounding := h.rounding(level)
 	for key, last := rounding.Round(groups[0].Key.Number), groups[len(groups)-1].Key.Number; key <= last; key = rounding.Next(key) {
-		if keys = append(keys, key); len(keys) > most {
+		keys = append(keys, key)
+		if len(keys) > most {
 			return nil
 		}
 	}
@@ -106,12 +107,14 @@ func (h *autoDateHistogram) merge(r *reducer, res *result) error {
 func (h *autoDateHistogram) coarsen(r *reducer, groups []aggs.Group, level int) (_ []aggs.Group, _, multiple int, _ error) {
 	var keys []int64
 	for ; level < len(h.units)-1; level++ {
-		if keys = h.keysAt(level, groups, h.target*h.units[level].largestMultiple()); keys != nil {
+		keys = h.keysAt(level, groups, h.target*h.units[level].largestMultiple())
+		if keys != nil {
 			break
 		}
 	}
 	if keys == nil {
-		if keys = h.keysAt(level, groups, r.options.MaxBuckets); keys == nil {
+		keys = h.keysAt(level, groups, r.options.MaxBuckets)
+		if keys == nil {
 			return nil, 0, 0, tooManyBuckets(r.options.MaxBuckets)
 		}
 	}

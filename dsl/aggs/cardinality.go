@@ -14,7 +14,8 @@ func parseCardinality(p *parser) (aggregation, error) {
 	threshold := 3000
 	v, err := p.values(options{
 		"precision_threshold": p.atLeast("precisionThreshold", 0, &threshold), "rehash": into(p.Bool, new(bool)), // which does nothing
-		"execution_hint": p.hint("execution_hint", "global_ordinals", "segment_ordinals", "direct", "save_memory_heuristic", "save_time_heuristic"),
+		"execution_hint": p.hint("execution_hint", "global_ordinals", "segment_ordinals", "direct", "save_memory_heuristic",
+			"save_time_heuristic"),
 	})
 	return &cardinality{v, sketch.PrecisionFor(int64(threshold))}, err
 }

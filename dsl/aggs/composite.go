@@ -71,7 +71,8 @@ func (c *composite) link(n *node) error {
 	}
 	for _, s := range c.sources {
 		if value, given := c.after[s.name]; c.after != nil && !given {
-			return compat.IllegalArgument("Missing value for [after.%s] among [%s]", s.name, strings.Join(slices.Sorted(maps.Keys(c.after)), ", "))
+			return compat.IllegalArgument("Missing value for [after.%s] among [%s]", s.name,
+				strings.Join(slices.Sorted(maps.Keys(c.after)), ", "))
 		} else if given && !value.Given() && !s.WithNull {
 			return compat.IllegalArgument("Invalid value for [after.%s], expected comparable, got [null]", s.name)
 		}
@@ -94,14 +95,16 @@ func (c *composite) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, 
 		key := aggs.Key{Null: true}
 		if err == nil && after.Given() {
 			if key, err = s.keys.parse(p.formatOf(s.values), s.values, after); err != nil {
-				err = compat.IllegalArgument("Cannot set after key in the composite aggregation [%s] - incompatible value in the source [%s]: %s",
+				err = compat.IllegalArgument(
+					"Cannot set after key in the composite aggregation [%s] - incompatible value in the source [%s]: %s",
 					s.owner.name, s.name, compat.AsError(err).Reason).CausedBy(err)
 			}
 		}
 		if err != nil {
 			return nil, err
 		}
-		if plan.Dimensions = append(plan.Dimensions, dimension); c.after != nil {
+		plan.Dimensions = append(plan.Dimensions, dimension)
+		if c.after != nil {
 			plan.After = append(plan.After, key)
 		}
 	}

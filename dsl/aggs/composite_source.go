@@ -54,7 +54,8 @@ func (s *compositeSource) parse(p *parser, kind string) (err error) {
 	default:
 		return p.Errorf("invalid source type: %s", kind)
 	}
-	if s.NullsFirst = nulls == "first" || nulls == "default" && !s.Descending; err == nil && nulls != "default" && !s.WithNull {
+	s.NullsFirst = nulls == "first" || nulls == "default" && !s.Descending
+	if err == nil && nulls != "default" && !s.WithNull {
 		err = compat.IllegalArgument("missingOrder can only be set if missingBucket is true")
 	}
 	return err
@@ -79,7 +80,8 @@ func (s *compositeSource) checkRoundTrip(f *format, key aggs.Key) error {
 			return err
 		}
 		if read, err := s.keys.parse(f, s.values, value); err != nil || read.Compare(key) != 0 {
-			return compat.IllegalArgument("Format [%s] created output it couldn't parse for value [%s] of the source [%s]", s.format, value.Text, s.name)
+			return compat.IllegalArgument("Format [%s] created output it couldn't parse for value [%s] of the source [%s]",
+				s.format, value.Text, s.name)
 		}
 		return nil
 	})
@@ -90,7 +92,8 @@ type valueKeys struct{}
 
 func (valueKeys) bind(p *planner, v *values, after parse.Scalar, into *aggs.Dimension) error {
 	c, err := v.resolve(p, scalars)
-	if c.admit(after); c.Kind == mapping.Unmapped {
+	c.admit(after)
+	if c.Kind == mapping.Unmapped {
 		c.source = aggs.Column("", aggs.Form{Terms: true})
 	}
 	into.Source = c.source
@@ -118,7 +121,8 @@ type dateKeys struct {
 
 func (k *dateKeys) bind(p *planner, v *values, _ parse.Scalar, into *aggs.Dimension) error {
 	c, err := v.resolve(p, dates)
-	if c.asMillis(); err == nil && c.Kind == mapping.Unmapped {
+	c.asMillis()
+	if err == nil && c.Kind == mapping.Unmapped {
 		err = c.set(v, v.asDates(c.Column), p.options.Clock)
 	}
 	into.Source, into.Scale = c.source, aggs.Rounded{Rounding: &k.rounding}

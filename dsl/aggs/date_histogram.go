@@ -33,7 +33,8 @@ var unitMillis = [...]int64{
 // rounded reads an object with the options of values, those of a rounding, and more.
 func (p *parser) rounded(v *values, rounding *javatime.Rounding, table options) error {
 	table["calendar_interval"] = p.text(func(name string) error {
-		if rounding.Unit = calendarUnits[name]; rounding.Unit == 0 {
+		rounding.Unit = calendarUnits[name]
+		if rounding.Unit == 0 {
 			return compat.IllegalArgument("The supplied interval [%s] could not be parsed as a calendar interval.", name)
 		}
 		return nil
@@ -46,7 +47,8 @@ func (p *parser) rounded(v *values, rounding *javatime.Rounding, table options) 
 	})
 	table["offset"] = into(p.offset, &rounding.Offset)
 	err := v.read(p, table)
-	switch rounding.Zone = v.zone; {
+	rounding.Zone = v.zone
+	switch {
 	case err != nil:
 	case rounding.Unit == 0 && rounding.Interval == 0:
 		err = compat.IllegalArgument("Required one of fields [fixed_interval, calendar_interval], but none were specified. ")
@@ -71,7 +73,8 @@ func (p *parser) offset(millis *int64) (err error) {
 		value.Text += "ms"
 	}
 	text, negative := strings.CutPrefix(strings.TrimPrefix(value.Text, "+"), "-")
-	if *millis, err = parseMillis("offset", text); negative {
+	*millis, err = parseMillis("offset", text)
+	if negative {
 		*millis = -*millis
 	}
 	return err
@@ -146,8 +149,11 @@ func (h *dateHistogram) plan(n *node, p *planner, children []aggs.Plan) (aggs.Pl
 		return nil, err
 	}
 	keys := hard
-	if c.asMillis(); ends != nil {
-		c.source.Compute = spread(ends, p.options.MaxBuckets, h.rounding.Next, func(key int64) int64 { return key }, func(first, last int64) keyRange {
+	c.asMillis()
+	if ends != nil {
+		c.source.Compute = spread(ends, p.options.MaxBuckets, h.rounding.Next, func(key int64) int64 {
+			return key
+		}, func(first, last int64) keyRange {
 			return keyRange{max(first, hard.min), min(last, hard.max)}.apply(h.rounding.Round)
 		})
 		keys = allKeys

@@ -38,7 +38,8 @@ func (f *format) set(v *values, column mapping.Column, clock *mapping.Clock) (er
 	switch {
 	case column.Kind == mapping.Date:
 		f.Column = v.asDates(column)
-		if f.dates, err = f.Dates(); v.format != "" {
+		f.dates, err = f.Dates()
+		if v.format != "" {
 			f.dateOptions.Format = f.dates
 		}
 	case v.format == "":

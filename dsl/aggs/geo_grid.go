@@ -90,7 +90,8 @@ func (g *grid) options(p *parser, kind string) options {
 	g.tiling = mapTiles(7)
 	return table.with(options{"precision": p.text(func(text string) error {
 		zoom, err := parse.ToInt(text)
-		if g.tiling = mapTiles(zoom); err == nil && (zoom < 0 || zoom > maxZoom) {
+		g.tiling = mapTiles(zoom)
+		if err == nil && (zoom < 0 || zoom > maxZoom) {
 			err = compat.IllegalArgument("Invalid geotile_grid precision of %d. Must be between 0 and %d.", zoom, maxZoom)
 		}
 		return err

@@ -74,7 +74,9 @@ func parseGeoCentroid(p *parser) (aggregation, error) {
 
 func (geoCentroid) value(_ *schema, res *result, key string) (float64, error) {
 	places, lon := placesOf(res)
-	return among(res, key, []named{{"lat", places.Lat.Value(aggs.Avg)}, {"lon", lon.Value(aggs.Avg)}, {"count", float64(res.scaled(lon.Count))}})
+	return among(res, key, []named{
+		{"lat", places.Lat.Value(aggs.Avg)}, {"lon", lon.Value(aggs.Avg)}, {"count", float64(res.scaled(lon.Count))},
+	})
 }
 
 func (geoCentroid) write(r *reducer, res *result) {

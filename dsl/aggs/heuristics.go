@@ -62,7 +62,9 @@ func newContingency(term, all aggs.Population, superset bool) contingency {
 	if superset {
 		term.Superset, all.Superset = term.Superset-term.Subset, all.Superset-all.Subset
 	}
-	return contingency{{float64(all.Superset - term.Superset), float64(all.Subset - term.Subset)}, {float64(term.Superset), float64(term.Subset)}}
+	return contingency{
+		{float64(all.Superset - term.Superset), float64(all.Subset - term.Subset)}, {float64(term.Superset), float64(term.Subset)},
+	}
 }
 
 func (c contingency) withTerm(i int) float64 { return c[i][0] + c[i][1] }

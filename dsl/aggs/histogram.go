@@ -30,14 +30,16 @@ func (k keyRange) hasMax() bool { return k.max != math.MaxInt64 }
 
 // resolve reads the ends that are given.
 func (b bounds) resolve(n *node, read func(parse.Scalar) (int64, error)) (k keyRange, err error) {
-	if k = allKeys; b.min.Given() {
+	k = allKeys
+	if b.min.Given() {
 		k.min, err = read(b.min)
 	}
 	if b.max.Given() && err == nil {
 		k.max, err = read(b.max)
 	}
 	if err == nil && k.min > k.max {
-		err = compat.IllegalArgument("[bounds.min][%s] cannot be greater than [bounds.max][%s] for histogram aggregation [%s]", b.min.Text, b.max.Text, n.name)
+		err = compat.IllegalArgument("[bounds.min][%s] cannot be greater than [bounds.max][%s] for histogram aggregation [%s]",
+			b.min.Text, b.max.Text, n.name)
 	}
 	return k, err
 }
@@ -73,12 +75,15 @@ func (s *series) link(n *node) error { return s.order.link(n, aggs.Criterion{By:
 
 func (s *series) checkBounds(extended, hard keyRange) error {
 	if extended.hasMin() && extended.min < hard.min || extended.hasMax() && extended.max > hard.max {
-		return compat.IllegalArgument("Extended bounds have to be inside hard bounds, hard bounds: [%s], extended bounds: [%s]", s.hard, s.extended)
+		return compat.IllegalArgument("Extended bounds have to be inside hard bounds, hard bounds: [%s], extended bounds: [%s]",
+			s.hard, s.extended)
 	}
 	return nil
 }
 
-func (s *series) newPlan(n *node, p *planner, source aggs.Source, scale aggs.Scale, keys keyRange, children []aggs.Plan) (aggs.Plan, error) {
+func (s *series) newPlan(
+	n *node, p *planner, source aggs.Source, scale aggs.Scale, keys keyRange, children []aggs.Plan,
+) (aggs.Plan, error) {
 	plan := &aggs.Histogram{Source: source, Scale: scale, MinKey: keys.min, MaxKey: keys.max, Children: children}
 	if n.top() && s.minDocs <= 1 && keys == allKeys {
 		plan.MaxBuckets = p.options.MaxBuckets // every bucket will be in the response

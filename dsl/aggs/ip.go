@@ -125,7 +125,8 @@ func parseIPPrefix(p *parser) (_ aggregation, err error) {
 	if a.ipv6 {
 		bits = 8 * net.IPv6len
 	}
-	if a.mask = net.CIDRMask(a.length, bits); err == nil && a.mask == nil {
+	a.mask = net.CIDRMask(a.length, bits)
+	if err == nil && a.mask == nil {
 		err = compat.IllegalArgument("[prefix_length] must be in range [0, %d] while value is [%d]", bits, a.length)
 	}
 	return a, err
@@ -145,7 +146,9 @@ func (a *ipPrefix) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, e
 		return nil, err
 	}
 	c.source = c.source.Map(aggs.Form{Terms: true}, aggs.MapTerms(a.appendNetwork))
-	return &aggs.Terms{Source: c.source, Ranking: aggs.Ranking{Order: aggs.Order{{By: aggs.ByKey}}, Size: math.MaxInt32}, Children: children}, nil
+	return &aggs.Terms{
+		Source: c.source, Ranking: aggs.Ranking{Order: aggs.Order{{By: aggs.ByKey}}, Size: math.MaxInt32}, Children: children,
+	}, nil
 }
 
 func (a *ipPrefix) merge(r *reducer, res *result) error {

@@ -88,7 +88,8 @@ func (m *matrixStats) write(r *reducer, res *result) {
 		}
 	}
 	count := res.scaled(int64(all.Count))
-	if r.integer("doc_count", count); count == 0 {
+	r.integer("doc_count", count)
+	if count == 0 {
 		return
 	}
 	n, product := all.Count, func(i, j int) float64 { return all.Products[i*len(m.fields)+j] }

@@ -31,7 +31,8 @@ func parseMultiTerms(p *parser) (aggregation, error) {
 	}
 	err := p.fields(t.options(p).with(options{"terms": func() error { return p.Array(readPart) }}))
 	if err == nil && len(t.parts) < 2 {
-		err = compat.IllegalArgument("The [terms] parameter in the aggregation [%s] must be present and have at least 2 fields or scripts.", p.name)
+		err = compat.IllegalArgument("The [terms] parameter in the aggregation [%s] must be present and have at least 2 fields or scripts.",
+			p.name)
 	}
 	return t, err
 }

@@ -21,7 +21,8 @@ func (p *parser) direction(descending *bool) error {
 	if err := p.String(&direction); err != nil {
 		return err
 	}
-	if *descending = strings.EqualFold(direction, "desc"); !*descending && !strings.EqualFold(direction, "asc") {
+	*descending = strings.EqualFold(direction, "desc")
+	if !*descending && !strings.EqualFold(direction, "asc") {
 		return p.Errorf("Unknown order direction [%s]", direction)
 	}
 	return nil
@@ -66,7 +67,8 @@ func (c *criterion) linkMetric(n *node) (problem string) {
 	unknown, ok := c.path.link(n)
 	steps := c.path.steps
 	if !ok || len(steps) == 0 || slices.ContainsFunc(steps, func(s step) bool { return s.shape == pipelineShape }) {
-		return "The provided aggregation [" + unknown + "] either does not exist, or is a pipeline aggregation and cannot be used to sort the buckets."
+		return "The provided aggregation [" + unknown +
+			"] either does not exist, or is a pipeline aggregation and cannot be used to sort the buckets."
 	}
 	c.By, c.Child = aggs.ByMetric, slices.Index(n.children, steps[0].node)
 	last := steps[len(steps)-1]
@@ -88,7 +90,8 @@ func (o order) bind(s *schema) (aggs.Order, error) {
 	bound := make(aggs.Order, len(o))
 	for i := range o {
 		c := &o[i]
-		if bound[i] = c.Criterion; c.By != aggs.ByMetric {
+		bound[i] = c.Criterion
+		if c.By != aggs.ByMetric {
 			continue
 		}
 		if _, err := c.figure(s, nil); err != nil {

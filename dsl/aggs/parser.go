@@ -57,7 +57,8 @@ func (p *parser) text(take func(string) error) func() error {
 // oneOf reads one of some words, in any case.
 func (p *parser) oneOf(name string, target *string, choices ...string) func() error {
 	return p.text(func(s string) error {
-		if *target = strings.ToLower(s); slices.Contains(choices, *target) {
+		*target = strings.ToLower(s)
+		if slices.Contains(choices, *target) {
 			return nil
 		}
 		return compat.IllegalArgument("Invalid %s [%s], valid values are [%s]", name, s, strings.Join(choices, ", "))
@@ -88,7 +89,8 @@ func (p *parser) notNegative(name string, target *float64) func() error {
 		} else if *target >= 0 {
 			return nil
 		}
-		return compat.IllegalArgument("[%s] must be greater than or equal to 0. Found [%s] in [%s]", name, compat.FormatDouble(*target), p.name)
+		return compat.IllegalArgument("[%s] must be greater than or equal to 0. Found [%s] in [%s]", name,
+			compat.FormatDouble(*target), p.name)
 	}
 }
 

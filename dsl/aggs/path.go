@@ -70,7 +70,8 @@ func (r *reducer) follow(steps []step, from *bucket) (*result, *bucket, error) {
 		case s.shape == oneBucket:
 			from = &res.buckets[0]
 		case s.label != nil:
-			if from = r.labelled(res, *s.label); from == nil {
+			from = r.labelled(res, *s.label)
+			if from == nil {
 				return nil, nil, nil
 			}
 		case i < len(steps)-1:

@@ -19,7 +19,9 @@ type distribution struct {
 
 func (d *distribution) options(p *parser, compression float64) options {
 	d.compression = compression
-	return options{"compression": p.notNegative("compression", &d.compression), "execution_hint": p.hint("execution_hint", "default", "high_accuracy")}
+	return options{
+		"compression": p.notNegative("compression", &d.compression), "execution_hint": p.hint("execution_hint", "default", "high_accuracy"),
+	}
 }
 
 func (d *distribution) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
@@ -38,7 +40,8 @@ type percents struct {
 }
 
 func (c *percents) options(p *parser, name string) options {
-	if c.keyed = true; name == "percents" {
+	c.keyed = true
+	if name == "percents" {
 		c.at = []float64{1, 5, 25, 50, 75, 95, 99}
 	}
 	return options{name: p.numbers(&c.at), "keyed": into(p.Bool, &c.keyed)}
@@ -197,7 +200,8 @@ func (b *boxplot) figures(res *result) []named {
 	least, most, lower, upper := math.Inf(1), math.Inf(-1), math.NaN(), math.NaN()
 	reach := 1.5 * (q3 - q1) // of the whiskers
 	for _, c := range d {
-		if least, most = min(least, c.Mean), c.Mean; math.IsNaN(lower) && c.Mean >= q1-reach {
+		least, most = min(least, c.Mean), c.Mean
+		if math.IsNaN(lower) && c.Mean >= q1-reach {
 			lower = c.Mean
 		}
 		if c.Mean <= q3+reach {

@@ -58,7 +58,9 @@ func (s *overBuckets) link(n *node) (err error) {
 }
 
 // each runs the script for every bucket, unless it skips gaps and the bucket has one.
-func (s *overBuckets) each(r *reducer, n *node, where *painless.Context, skips bool, buckets []bucket, take func(*bucket, painless.Value)) error {
+func (s *overBuckets) each(
+	r *reducer, n *node, where *painless.Context, skips bool, buckets []bucket, take func(*bucket, painless.Value),
+) error {
 	compiled, err := r.compile(s.script, where)
 	if err != nil {
 		return err
@@ -87,7 +89,8 @@ func (s *overBuckets) setParams(r *reducer, n *node, b *bucket, params *painless
 		if err != nil {
 			return false, err
 		}
-		if params.Put(s.names[i], painless.Double(x)); !found && s.gaps != insertZeros {
+		params.Put(s.names[i], painless.Double(x))
+		if !found && s.gaps != insertZeros {
 			params.Put(s.names[i], painless.Null)
 		}
 		hasGap = hasGap || math.IsNaN(x)

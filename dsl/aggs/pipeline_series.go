@@ -72,7 +72,8 @@ func (d *derivative) value(s *schema, res *result, key string) (float64, error) 
 }
 
 func (d *derivative) write(r *reducer, res *result) {
-	if d.input.write(r, res); d.normalizes(res) {
+	d.input.write(r, res)
+	if d.normalizes(res) {
 		r.figure("normalized_value", res.figures[0]/res.figures[1], &d.format)
 	}
 }

@@ -24,7 +24,8 @@ func (s *sibling) link(n *node) error {
 	case !ok:
 		return invalid("No aggregation [%s] found for path [%s]", unknown, s.path.text)
 	case at < 0:
-		return invalid("The first aggregation in buckets_path must be a multi-bucket aggregation for aggregation [%s] found :%s for buckets path: %s",
+		return invalid(
+			"The first aggregation in buckets_path must be a multi-bucket aggregation for aggregation [%s] found :%s for buckets path: %s",
 			n.name, s.path.steps[0].kind, s.path.text)
 	case at == len(s.path.steps)-1 && s.path.key == "":
 		return notANumber(s.path.steps[at].kind, s.path.steps[at].name)
@@ -36,7 +37,9 @@ func (s *sibling) link(n *node) error {
 
 // each calls summarize for each of the parent's buckets, with the sibling's
 // result there, and the numbers and buckets in that which are no gaps.
-func (s *sibling) each(r *reducer, buckets []bucket, summarize func(into *bucket, of *result, numbers []float64, from []*bucket)) ([]bucket, error) {
+func (s *sibling) each(
+	r *reducer, buckets []bucket, summarize func(into *bucket, of *result, numbers []float64, from []*bucket),
+) ([]bucket, error) {
 	var from []*bucket
 	for i := range buckets {
 		res, _, err := r.follow(s.outer, &buckets[i])
@@ -44,7 +47,8 @@ func (s *sibling) each(r *reducer, buckets []bucket, summarize func(into *bucket
 		from = from[:0]
 		for j := 0; res != nil && j < len(res.buckets) && err == nil; j++ {
 			x, found := 0.0, false
-			if x, found, err = s.gaps.read(r, &s.inner, res.node, &res.buckets[j]); found && !math.IsNaN(x) {
+			x, found, err = s.gaps.read(r, &s.inner, res.node, &res.buckets[j])
+			if found && !math.IsNaN(x) {
 				numbers, from = append(numbers, x), append(from, &res.buckets[j])
 			}
 		}
@@ -155,7 +159,8 @@ func (s *bucketPercentiles) typeName(*schema) string { return "percentiles_bucke
 
 // nearest returns one of the numbers, without interpolating.
 func nearest(numbers []float64, percent float64) float64 {
-	if slices.Sort(numbers); len(numbers) == 0 {
+	slices.Sort(numbers)
+	if len(numbers) == 0 {
 		return math.NaN()
 	}
 	return numbers[int(math.Round(percent/100*float64(len(numbers)-1)))]

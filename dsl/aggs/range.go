@@ -138,11 +138,14 @@ func (a *ranges) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, err
 	}
 	plan := &aggs.Ranges{Children: children, Ranges: make([]aggs.Range, len(a.written))}
 	if a.distance != nil {
-		c.mapNumbers(document.Float64, func(point int64) (int64, bool) { return document.EncodeFloat64(a.distance(geo.Decode(point))), true })
+		c.mapNumbers(document.Float64, func(point int64) (int64, bool) {
+			return document.EncodeFloat64(a.distance(geo.Decode(point))), true
+		})
 	}
 	ends, err := a.ends(c.format)
 	for i := 0; i < len(ends); i += 2 {
-		if plan.Ranges[i/2] = (aggs.Range{From: c.firstFrom(ends[i]), To: c.firstFrom(ends[i+1])}); plan.Ranges[i/2].From == nil {
+		plan.Ranges[i/2] = (aggs.Range{From: c.firstFrom(ends[i]), To: c.firstFrom(ends[i+1])})
+		if plan.Ranges[i/2].From == nil {
 			plan.Ranges[i/2] = aggs.Range{From: new(aggs.Key), To: new(aggs.Key)}
 		}
 	}

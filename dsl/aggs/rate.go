@@ -23,12 +23,14 @@ type rate struct {
 
 func parseRate(p *parser) (aggregation, error) {
 	a := &rate{values: p.newValues(""), keyPart: -1}
-	err := p.fields(a.options(p).with(options{"mode": p.oneOf("mode", &a.mode, "sum", "value_count"), "unit": p.text(func(name string) error {
-		if a.unit = calendarUnits[name]; a.unit == 0 {
-			return compat.IllegalArgument("Unsupported unit %s", name)
-		}
-		return nil
-	})}))
+	err := p.fields(a.options(p).with(options{"mode": p.oneOf("mode", &a.mode, "sum", "value_count"),
+		"unit": p.text(func(name string) error {
+			a.unit = calendarUnits[name]
+			if a.unit == 0 {
+				return compat.IllegalArgument("Unsupported unit %s", name)
+			}
+			return nil
+		})}))
 	if err == nil && a.mode != "" && !a.given() {
 		err = compat.IllegalArgument("The mode parameter is only supported with field or script")
 	}

@@ -36,7 +36,8 @@ func (a *nested) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, err
 	case !a.reverse:
 		return &aggs.Nested{From: p.within.Docs(), To: to.Docs(), Children: children}, nil
 	case p.within != nil && !p.within.Within(to):
-		return nil, compat.IllegalArgument("Reverse nested path [%s] is not a parent of the current nested scope [%s]", a.path, p.within.Path)
+		return nil, compat.IllegalArgument("Reverse nested path [%s] is not a parent of the current nested scope [%s]",
+			a.path, p.within.Path)
 	default:
 		return &aggs.Enclosing{To: to.Docs(), Children: children}, nil
 	}
@@ -73,6 +74,7 @@ func (j *join) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, error
 	visible, err := p.everything()
 	called := func(name string) search.Query { return search.Term{Field: relations.Field.Name, Term: []byte(name)} }
 	return &aggs.Joined{
-		Field: relations.IDField(parent), From: called(from), To: search.Bool{Filter: []search.Query{called(to), visible}}, Children: children,
+		Field: relations.IDField(parent), From: called(from), To: search.Bool{Filter: []search.Query{called(to), visible}},
+		Children: children,
 	}, err
 }

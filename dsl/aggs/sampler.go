@@ -58,7 +58,8 @@ func parseRandomSampler(p *parser) (aggregation, error) {
 		s.seed = int(int32(p.request.options.Clock.Now().UnixNano()))
 	}
 	if err == nil && (s.probability <= 0 || s.probability > 0.5 && s.probability != 1) {
-		err = compat.IllegalArgument("[probability] must be between 0 and 0.5, or exactly 1.0, was [%s]", compat.FormatDouble(s.probability))
+		err = compat.IllegalArgument("[probability] must be between 0 and 0.5, or exactly 1.0, was [%s]",
+			compat.FormatDouble(s.probability))
 	}
 	return s, err
 }
@@ -70,7 +71,8 @@ func (s *randomSampler) link(n *node) error {
 	case len(n.children) == 0:
 		return compat.IllegalArgument("[random_sampler] aggregation [%s] must have sub-aggregations", n.name)
 	case unfit != nil:
-		return compat.IllegalArgument("[random_sampler] aggregation [%s] does not support sampling [%s] aggregation [%s]", n.name, unfit.kind, unfit.name)
+		return compat.IllegalArgument("[random_sampler] aggregation [%s] does not support sampling [%s] aggregation [%s]",
+			n.name, unfit.kind, unfit.name)
 	}
 	return nil
 }
@@ -78,7 +80,8 @@ func (s *randomSampler) link(n *node) error {
 // findUnscalable returns an aggregation below n that a sample says nothing about.
 func findUnscalable(n *node) *node {
 	for _, child := range n.children {
-		if slices.Contains([]string{"cardinality", "nested", "reverse_nested", "sampler", "diversified_sampler", "children", "parent"}, child.kind) {
+		if slices.Contains([]string{"cardinality", "nested", "reverse_nested", "sampler", "diversified_sampler", "children", "parent"},
+			child.kind) {
 			return child
 		} else if below := findUnscalable(child); below != nil {
 			return below
@@ -98,7 +101,8 @@ func (s *randomSampler) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Pl
 }
 
 func (s *randomSampler) write(r *reducer, res *result) {
-	if r.integer("seed", int64(s.seed)); s.shardSeed != nil {
+	r.integer("seed", int64(s.seed))
+	if s.shardSeed != nil {
 		r.integer("shard_seed", int64(*s.shardSeed))
 	}
 	r.double("probability", s.probability)

@@ -28,7 +28,8 @@ func parseScriptedMetric(p *parser) (aggregation, error) {
 		"init_script": p.script(&m.init), "map_script": p.script(&m.visit), "combine_script": p.script(&m.combine),
 		"reduce_script": p.script(&m.reduce), "params": func() error { return shared.ReadKey(p.Reader, "params") },
 	})
-	switch m.params = shared.Params; {
+	m.params = shared.Params
+	switch {
 	case err != nil:
 		return nil, err
 	case m.visit == nil:
@@ -51,13 +52,17 @@ func (m *scriptedMetric) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, er
 	var failure error
 	compile := func(source *script.Script, where *painless.Context) (compiled *perdoc.Script) {
 		if source != nil && failure == nil {
-			if source, failure = withParams(source, m.params); failure == nil {
+			source, failure = withParams(source, m.params)
+			if failure == nil {
 				compiled, failure = p.Scripts().Compile(source, where)
 			}
 		}
 		return compiled
 	}
-	s := shardMetric{p.Scripts(), compile(m.init, script.MetricInit), compile(m.visit, perdoc.MetricMap), compile(m.combine, script.MetricCombine)}
+	s := shardMetric{
+		scripts: p.Scripts(), init: compile(m.init, script.MetricInit), visit: compile(m.visit, perdoc.MetricMap),
+		combine: compile(m.combine, script.MetricCombine),
+	}
 	if failure != nil {
 		return nil, failure
 	}
@@ -122,7 +127,8 @@ type metricState struct {
 // measured each time that it may have doubled.
 func (s *metricState) grew(bytes int) error {
 	const unnoticed = 1 << 20
-	if s.allocated += bytes; s.allocated < max(s.reserved, unnoticed) {
+	s.allocated += bytes
+	if s.allocated < max(s.reserved, unnoticed) {
 		return nil
 	}
 	more := max(painless.SizeOf(s.Value)-s.reserved, 0)

@@ -55,7 +55,8 @@ func (v *values) scripted(p *planner, input aggs.Source, kind mapping.Kind) (agg
 		err = compat.IllegalArgument("value source of type [geopoint] is not supported by scripts")
 	}
 	if v.field != "" {
-		if s.from = kind; !kind.HasTerms() && kind != mapping.Date {
+		s.from = kind
+		if !kind.HasTerms() && kind != mapping.Date {
 			s.to = mapping.Double // even of integers a script may make fractions
 		}
 	}
@@ -75,7 +76,8 @@ type valueRunner struct {
 func (s valueScript) open(leaf *search.Leaf) aggs.Fill {
 	r := &valueRunner{valueScript: s, runner: s.Open(leaf), scores: s.Uses("_score")}
 	return func(rows *aggs.Rows) (err error) {
-		if r.rows = rows; s.from != mapping.Unmapped {
+		r.rows = rows
+		if s.from != mapping.Unmapped {
 			return rows.Stored(r.transform)
 		} else if s.to == mapping.Double && r.runFormula() {
 			return nil

@@ -66,7 +66,8 @@ func (p *planner) planAll(nodes []*node) ([]aggs.Plan, error) {
 			p.within = p.Mapping.Nested(level.path)
 		}
 		children, err := p.planAll(n.children)
-		if p.within = outer; err != nil {
+		p.within = outer
+		if err != nil {
 			return nil, err
 		}
 		if plans[i], err = n.aggregation.(collector).plan(n, p, children); err != nil {

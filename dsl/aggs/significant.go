@@ -43,16 +43,21 @@ func (s *significant) plan(n *node, p *planner, children []aggs.Plan) (_ aggs.Pl
 	var c resolved
 	if s.text == nil {
 		c, err = s.resolve(p, discrete)
-	} else if c, err = s.text.resolve(s.values, p); c.mapped != nil {
-		plan.Indexed = c.mapped.Name
+	} else {
+		c, err = s.text.resolve(s.values, p)
+		if c.mapped != nil {
+			plan.Indexed = c.mapped.Name
+		}
 	}
-	if plan.Source = c.source; err != nil {
+	plan.Source = c.source
+	if err != nil {
 		return nil, err
 	}
 	if plan.Accept, err = s.filters.acceptor(n, c.format); err != nil {
 		return nil, err
 	}
-	if plan.Background, err = s.compileBackground(p); p.Mapping.HasNested() {
+	plan.Background, err = s.compileBackground(p)
+	if p.Mapping.HasNested() {
 		plan.Level = p.within.Docs()
 	}
 	return plan, err

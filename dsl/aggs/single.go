@@ -12,7 +12,8 @@ type single struct{}
 
 func (single) merge(r *reducer, res *result) error {
 	groups, err := r.groups(res, 0)
-	if res.buckets = make([]bucket, 1); len(groups) > 0 {
+	res.buckets = make([]bucket, 1)
+	if len(groups) > 0 {
 		res.buckets[0].Group = groups[0]
 	}
 	return err

@@ -11,7 +11,8 @@ func statsOf(res *result) aggs.Stats {
 	s := aggs.MergeStats(res.parts)
 	if res.scale != 1 && s.Count > 0 {
 		scale := float64(res.scaled(s.Count)) / float64(s.Count) // as it was rounded, which keeps the average
-		s.Count, s.Sum, s.Squares = res.scaled(s.Count), aggs.Total{Rounded: s.Sum.Value() * scale}, aggs.Total{Rounded: s.Squares.Value() * scale}
+		s.Count, s.Sum, s.Squares = res.scaled(s.Count), aggs.Total{Rounded: s.Sum.Value() * scale},
+			aggs.Total{Rounded: s.Squares.Value() * scale}
 	}
 	return s
 }
@@ -64,7 +65,8 @@ type summary struct {
 }
 
 func (s *summary) options(p *parser) options {
-	if s.extended, s.sigma = p.kind == "extended_stats" || p.kind == "extended_stats_bucket", 2; s.extended {
+	s.extended, s.sigma = p.kind == "extended_stats" || p.kind == "extended_stats_bucket", 2
+	if s.extended {
 		return options{"sigma": p.notNegative("sigma", &s.sigma)}
 	}
 	return options{}
@@ -114,14 +116,16 @@ func (s *summary) writeStats(r *reducer, stats aggs.Stats, f *format) {
 	}
 	r.integer("count", stats.Count)
 	writeAll(figures[:plainFigures])
-	if showAll(figures[:plainFigures], "_as_string"); !s.extended {
+	showAll(figures[:plainFigures], "_as_string")
+	if !s.extended {
 		return
 	}
 	writeAll(figures[plainFigures:])
 	r.open("std_deviation_bounds", '{')
 	writeAll(bounds)
 	r.close('}')
-	if showAll(figures[plainFigures:], "_as_string"); stats.Count > 0 && f.hasText() {
+	showAll(figures[plainFigures:], "_as_string")
+	if stats.Count > 0 && f.hasText() {
 		r.open("std_deviation_bounds_as_string", '{')
 		showAll(bounds, "")
 		r.close('}')

@@ -48,7 +48,8 @@ func (f *termFilter) parse(r *parse.Reader, mayPartition bool) (err error) {
 	if err := r.String(&pattern); err != nil {
 		return err
 	} else if len(pattern) > maxPatternLength {
-		return compat.IllegalArgument("The length of regex [%d] used in the request has exceeded the allowed maximum of [%d].", len(pattern), maxPatternLength)
+		return compat.IllegalArgument("The length of regex [%d] used in the request has exceeded the allowed maximum of [%d].",
+			len(pattern), maxPatternLength)
 	}
 	if f.pattern, err = automaton.Regexp(pattern, automaton.Options{Syntax: automaton.AllSyntax}); err != nil {
 		return compat.IllegalArgument("%v", err)

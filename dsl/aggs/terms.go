@@ -77,7 +77,8 @@ func (t *ranked) shardError(p *aggs.Partial) int64 {
 func (t *ranked) errorBound(parts []*aggs.Partial) (bound int64) {
 	for _, p := range parts {
 		e := t.shardError(p)
-		if bound += e; e == unknownError {
+		bound += e
+		if e == unknownError {
 			return unknownError
 		}
 	}
@@ -121,7 +122,8 @@ func (t *ranked) writeWith(r *reducer, res *result, writeKey func(aggs.Key)) {
 	bound := t.errorBound(res.parts)
 	r.writeBuckets(res, false, func(b *bucket) {
 		writeKey(b.Key)
-		if r.integer("doc_count", b.Docs); !t.showErrors {
+		r.integer("doc_count", b.Docs)
+		if !t.showErrors {
 			return
 		}
 		own := bound // less the shards that sent the key

@@ -43,7 +43,8 @@ type winner struct {
 func (s sorted) winners(schema *schema, res *result) (all []winner) {
 	for _, p := range res.parts {
 		for i := 0; p.Hits != nil && i < len(p.Hits.List); i++ {
-			if all = append(all, winner{Hit: &p.Hits.List[i]}); i < len(p.Hits.Loaded) {
+			all = append(all, winner{Hit: &p.Hits.List[i]})
+			if i < len(p.Hits.Loaded) {
 				all[len(all)-1].loaded = p.Hits.Loaded[i]
 			}
 		}
@@ -91,7 +92,9 @@ func (t topHits) value(s *schema, res *result, key string) (x float64, err error
 		return math.NaN(), nil
 	}
 	var found []parse.Scalar
-	if err := source.Values(all[0].loaded, key, func(value parse.Scalar) { found = append(found, value) }); err == nil && key == "_score" && found == nil {
+	if err := source.Values(all[0].loaded, key, func(value parse.Scalar) {
+		found = append(found, value)
+	}); err == nil && key == "_score" && found == nil {
 		return math.NaN(), nil // the hit was sorted without one
 	} else if err != nil || len(found) != 1 {
 		return 0, unsupported
@@ -105,12 +108,14 @@ func (t topHits) write(r *reducer, res *result) {
 	total, best := int64(0), float32(math.NaN())
 	for _, p := range res.parts {
 		if p.Hits != nil {
-			if total += p.Hits.Total; cmp.Less(best, p.Hits.MaxScore) { // NaN is less than any score
+			total += p.Hits.Total
+			if cmp.Less(best, p.Hits.MaxScore) { // NaN is less than any score
 				best = p.Hits.MaxScore
 			}
 		}
 	}
-	if r.open("hits", '{'); r.options.TotalAsInt {
+	r.open("hits", '{')
+	if r.options.TotalAsInt {
 		r.integer("total", total)
 	} else {
 		r.open("total", '{')

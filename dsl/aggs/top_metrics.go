@@ -23,7 +23,8 @@ func parseTopMetrics(p *parser) (aggregation, error) {
 	t, o := new(topMetrics), &hits.Options{Size: 1}
 	readMetric := func() error {
 		v := p.newValues("")
-		if t.metrics, v.asKeys = append(t.metrics, v), true; len(t.metrics) > maxDimensions {
+		t.metrics, v.asKeys = append(t.metrics, v), true
+		if len(t.metrics) > maxDimensions {
 			return tooManyDimensions(p.node)
 		}
 		return v.read(p, v.options(p).without("script value_type"))

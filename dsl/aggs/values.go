@@ -56,7 +56,8 @@ func (v *values) options(p *parser) options {
 		"field": into(p.String, &v.field), "format": into(p.String, &v.format), "missing": into(p.Value, &v.missing),
 		"script": p.script(&v.script),
 		"value_type": p.text(func(name string) error {
-			if v.typeHint, v.valueType = name, valueTypes[name]; v.valueType == mapping.Unmapped {
+			v.typeHint, v.valueType = name, valueTypes[name]
+			if v.valueType == mapping.Unmapped {
 				return compat.IllegalArgument("Unknown value type [%s]", name)
 			}
 			return nil
@@ -141,7 +142,8 @@ func (v *values) resolve(p *planner, kinds accepted) (c resolved, err error) {
 	if err != nil {
 		return c, err
 	}
-	if c.source = v.stored(p, c.mapped, column.Kind); v.script != nil && column.Kind != mapping.Unmapped {
+	c.source = v.stored(p, c.mapped, column.Kind)
+	if v.script != nil && column.Kind != mapping.Unmapped {
 		if c.source, column.Kind, err = v.scripted(p, c.source, column.Kind); err != nil {
 			return c, err
 		}

@@ -20,7 +20,8 @@ func parseVariableWidth(p *parser) (_ aggregation, err error) {
 		"buckets": p.atLeast("buckets", 1, &h.size), "shard_size": p.atLeast("shard_size", 2, &h.shardSize),
 		"initial_buffer": p.atLeast("initial_buffer", 1, &buffer), // the first pass here sees every value
 	})
-	switch h.shardSize = cmp.Or(h.shardSize, 50*h.size); {
+	h.shardSize = cmp.Or(h.shardSize, 50*h.size)
+	switch {
 	case err != nil:
 	case h.size > p.request.options.MaxBuckets:
 		err = compat.IllegalArgument("buckets must be less than %d", p.request.options.MaxBuckets)

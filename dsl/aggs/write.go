@@ -78,7 +78,8 @@ func (w *writer) shown(name string, x float64, f *format) {
 
 // figure writes a number with its text, or null for one that is not finite.
 func (w *writer) figure(name string, x float64, f *format) {
-	if w.doubleIf(isFinite(x), name, x); isFinite(x) && f.hasText() {
+	w.doubleIf(isFinite(x), name, x)
+	if isFinite(x) && f.hasText() {
 		w.shown(name+"_as_string", x, f)
 	}
 }
@@ -109,7 +110,8 @@ func (r *reducer) children(b *bucket) {
 		} else {
 			r.key(res.kind + "#" + res.name)
 		}
-		if r.open("", '{'); res.meta != nil {
+		r.open("", '{')
+		if res.meta != nil {
 			r.out = append(r.member("meta"), res.meta...)
 		}
 		if res.head != nil {

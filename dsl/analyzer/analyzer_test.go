@@ -74,14 +74,17 @@ func everyPart() map[string]*analysis.Analyzer {
 		add("whole "+name, nil, "keyword", name)
 	}
 	for name, stemmer := range lang.Stemmers {
-		all["stemmer "+name] = &analysis.Analyzer{Tokenizer: analysis.WhitespaceTokenizer, Filters: []analysis.Filter{analysis.Stem(stemmer)}}
+		all["stemmer "+name] = &analysis.Analyzer{
+			Tokenizer: analysis.WhitespaceTokenizer, Filters: []analysis.Filter{analysis.Stem(stemmer)},
+		}
 	}
 	return all
 }
 
 func FuzzEveryPart(f *testing.F) {
 	for _, text := range []string{
-		"", "a", "'s l' ’ eed ies ing sses ion", "<p>Wi-Fi &amp; <![CDATA[x]]><script>y", "中华人民共和国 T恤 ｶﾞ ﾞ 😀", "ال و ة ـ \u200c ् ্ ্ব ঃ ههه ێ",
+		"", "a", "'s l' ’ eed ies ing sses ion", "<p>Wi-Fi &amp; <![CDATA[x]]><script>y", "中华人民共和国 T恤 ｶﾞ ﾞ 😀",
+		"ال و ة ـ \u200c ् ্ ্ব ঃ ههه ێ",
 		"aux eaux ões ß nA ё ў", "a@b.com http://x.org/ I.B.M. 1.5",
 	} {
 		f.Add(text)

@@ -34,7 +34,8 @@ var analyzers = map[string]func(*options) *chain{
 		return of(analysis.StandardTokenizer, lowercase, evening(lang.FoldToASCII), o.stop("none"), fingerprint(o))
 	},
 	"cjk": func(o *options) *chain {
-		return of(analysis.StandardTokenizer, normalizer("cjk_width"), lowercase, plain(analysis.CJKBigrams(cjkTypes, false)), o.stop("cjk"))
+		return of(analysis.StandardTokenizer, normalizer("cjk_width"), lowercase, plain(analysis.CJKBigrams(cjkTypes, false)),
+			o.stop("cjk"))
 	},
 	"pattern":  patternAnalyzer,
 	"snowball": snowballAnalyzer,
@@ -49,19 +50,21 @@ var analyzers = map[string]func(*options) *chain{
 		return of(chineseTokenizer(o, chinese.Options{Plain: true}), lowercase, stemming(lang.Porter), o.stop("none"))
 	},
 
-	"arabic":     language("arabic", "arabic", lowercase, decimalDigit, stopHere, normalizer("arabic_normalization")),
-	"bengali":    language("bengali", "bengali", lowercase, decimalDigit, normalizer("indic_normalization"), normalizer("bengali_normalization"), stopHere),
-	"brazilian":  language("brazilian", "brazilian", lowercase, stopHere),
-	"bulgarian":  language("bulgarian", "bulgarian", lowercase, stopHere),
-	"czech":      language("czech", "czech", lowercase, stopHere),
-	"danish":     language("danish", "danish", lowercase, stopHere),
-	"dutch":      language("dutch", "dutch", lowercase, stopHere, plain(analysis.OverrideStems(dutchStems))),
-	"english":    language("english", "english", possessive, lowercase, stopHere),
-	"finnish":    language("finnish", "finnish", lowercase, stopHere),
-	"french":     language("french", "light_french", elision(frenchArticles), lowercase, stopHere),
-	"galician":   language("galician", "galician", lowercase, stopHere),
-	"german":     language("german", "light_german", lowercase, stopHere, normalizer("german_normalization")),
-	"hindi":      language("hindi", "hindi", lowercase, decimalDigit, normalizer("indic_normalization"), normalizer("hindi_normalization"), stopHere),
+	"arabic": language("arabic", "arabic", lowercase, decimalDigit, stopHere, normalizer("arabic_normalization")),
+	"bengali": language("bengali", "bengali", lowercase, decimalDigit, normalizer("indic_normalization"),
+		normalizer("bengali_normalization"), stopHere),
+	"brazilian": language("brazilian", "brazilian", lowercase, stopHere),
+	"bulgarian": language("bulgarian", "bulgarian", lowercase, stopHere),
+	"czech":     language("czech", "czech", lowercase, stopHere),
+	"danish":    language("danish", "danish", lowercase, stopHere),
+	"dutch":     language("dutch", "dutch", lowercase, stopHere, plain(analysis.OverrideStems(dutchStems))),
+	"english":   language("english", "english", possessive, lowercase, stopHere),
+	"finnish":   language("finnish", "finnish", lowercase, stopHere),
+	"french":    language("french", "light_french", elision(frenchArticles), lowercase, stopHere),
+	"galician":  language("galician", "galician", lowercase, stopHere),
+	"german":    language("german", "light_german", lowercase, stopHere, normalizer("german_normalization")),
+	"hindi": language("hindi", "hindi", lowercase, decimalDigit, normalizer("indic_normalization"),
+		normalizer("hindi_normalization"), stopHere),
 	"hungarian":  language("hungarian", "hungarian", lowercase, stopHere),
 	"indonesian": language("indonesian", "indonesian", lowercase, stopHere),
 	"irish":      language("irish", "irish", irishPrefixes, elision("d m b"), evening(lang.Lowercasers["irish"]), stopHere),
@@ -127,7 +130,8 @@ func language(name, stemmer string, filters ...filter) func(*options) *chain {
 				all = append(all, f)
 				continue
 			}
-			if all = append(all, o.stop(name)); o.has("stem_exclusion") {
+			all = append(all, o.stop(name))
+			if o.has("stem_exclusion") {
 				all = append(all, plain(analysis.MarkKeywords(o.words("stem_exclusion", "stem_exclusion_case").Has)))
 			}
 		}
@@ -142,7 +146,8 @@ func patternAnalyzer(o *options) *chain {
 }
 
 func persianAnalyzer(o *options) *chain {
-	c := of(analysis.StandardTokenizer, lowercase, decimalDigit, normalizer("arabic_normalization"), normalizer("persian_normalization"), o.stop("persian"))
+	c := of(analysis.StandardTokenizer, lowercase, decimalDigit, normalizer("arabic_normalization"),
+		normalizer("persian_normalization"), o.stop("persian"))
 	c.charFilters = []charFilter{{apply: analysis.Mappings(map[string]string{"\u200C": " "})}}
 	return c
 }

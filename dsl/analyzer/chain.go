@@ -53,12 +53,14 @@ func evening(m analysis.Mapper) filter     { return normalizing(analysis.Map(m))
 func (c *chain) analyzer() *analysis.Analyzer {
 	a := &analysis.Analyzer{Tokenizer: c.tokenizer, Normalizer: &analysis.Analyzer{Tokenizer: analysis.KeywordTokenizer}}
 	for _, f := range c.charFilters {
-		if a.CharFilters = append(a.CharFilters, f.apply); f.normalizes {
+		a.CharFilters = append(a.CharFilters, f.apply)
+		if f.normalizes {
 			a.Normalizer.CharFilters = append(a.Normalizer.CharFilters, f.apply)
 		}
 	}
 	for _, f := range c.filters {
-		if a.Filters = append(a.Filters, f.apply); f.normalize != nil {
+		a.Filters = append(a.Filters, f.apply)
+		if f.normalize != nil {
 			a.Normalizer.Filters = append(a.Normalizer.Filters, f.normalize)
 		}
 	}
@@ -128,7 +130,8 @@ func (r *Registry) charFilter(name string) (charFilter, error) {
 // filter builds a filter to follow some parts. With none, it only checks the options.
 func (r *Registry) filter(name string, before *chain) (filter, error) {
 	f, err := build(r, "filter", name, filters)
-	if f.name = name; err == nil && f.after != nil && before != nil {
+	f.name = name
+	if err == nil && f.after != nil && before != nil {
 		f.apply, err = f.after(before)
 	}
 	return f, err

@@ -25,7 +25,8 @@ func mappingCharFilter(o *options) charFilter {
 		if _, repeated := table[from]; repeated {
 			o.fail("match \"%s\" was already added", from)
 		}
-		if table[from] = o.unescape(to); from == "" {
+		table[from] = o.unescape(to)
+		if from == "" {
 			o.fail("cannot match the empty string")
 			return charFilter{}
 		}
@@ -61,7 +62,8 @@ func (o *options) unescape(text string) string {
 			continue
 		default:
 			rest = rest[1:]
-			if r = rest[0]; strings.ContainsRune("ntrbf", r) {
+			r = rest[0]
+			if strings.ContainsRune("ntrbf", r) {
 				r = rune("\n\t\r\b\f"[strings.IndexRune("ntrbf", r)])
 			}
 		}

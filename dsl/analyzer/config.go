@@ -56,7 +56,7 @@ func (c Config) Sources() (sources []Source) {
 		if isSet := strings.HasSuffix(name, ".synonyms_set"); isSet || strings.HasSuffix(name, "_path") {
 			owner := name[:strings.LastIndexByte(name, '.')+1]
 			updateable := strings.HasPrefix(name[len(owner):], "synonyms_") && c.Settings[owner+"updateable"].Text == "true"
-			sources = append(sources, Source{name, c.Settings[name].String(), isSet, updateable})
+			sources = append(sources, Source{Setting: name, Name: c.Settings[name].String(), IsSet: isSet, Updateable: updateable})
 		}
 	}
 	return sources
@@ -77,8 +77,11 @@ func (c Config) names(kind string) (names []string) {
 // Lines returns the entries of a file of words or rules, without comments and blank lines.
 func Lines(file []byte) []string {
 	lines := []string{}
-	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(string(file), "\uFEFF"), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(string(file), "\uFEFF"), func(r rune) bool {
+		return r == '\n' || r == '\r'
+	}) {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			lines = append(lines, line)
 		}
 	}

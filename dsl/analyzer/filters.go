@@ -124,7 +124,8 @@ var payloadEncodings = map[string]func(text string) ([]byte, error){
 }
 
 func delimitedPayload(o *options) filter {
-	return plain(analysis.DelimitedPayloads(o.character("delimiter", "|"), payloadEncodings[o.choice("encoding", "float", "int", "identity")]))
+	return plain(analysis.DelimitedPayloads(o.character("delimiter", "|"),
+		payloadEncodings[o.choice("encoding", "float", "int", "identity")]))
 }
 
 func decompounder(o *options) filter {
@@ -138,7 +139,8 @@ func decompounder(o *options) filter {
 
 func nGramFilter(o *options, edge bool) filter {
 	g := o.nGrams(edge, "Tokenizer")
-	if g.KeepOriginal = o.flag("preserve_original", false); edge && !o.defined {
+	g.KeepOriginal = o.flag("preserve_original", false)
+	if edge && !o.defined {
 		g.Max = 1
 	}
 	if !edge || o.choice("side", "front", "back") == "front" {
@@ -207,7 +209,8 @@ func lowercaseFilter(o *options) filter {
 func minHash(o *options) filter {
 	const most = 1 << 16
 	m := analysis.MinHashes{
-		Hashes: o.between("hash_count", 1, 1, most), Buckets: o.between("bucket_count", 512, 1, most), PerBucket: o.between("hash_set_size", 1, 1, most),
+		Hashes: o.between("hash_count", 1, 1, most), Buckets: o.between("bucket_count", 512, 1, most),
+		PerBucket: o.between("hash_set_size", 1, 1, most),
 	}
 	m.Rotate = o.flag("with_rotation", m.Buckets > 1)
 	return plain(m.Filter)
@@ -259,8 +262,10 @@ func shingle(o *options) filter {
 	if limit := settings.MaxShingleDiff.Get(o.registry.config.Settings); s.Min > s.Max {
 		o.fail("Min shingle size must be <= max shingle size")
 	} else if spread > limit {
-		o.fail("In Shingle TokenFilter the difference between max_shingle_size and min_shingle_size (and +1 if outputting unigrams) must be "+
-			"less than or equal to: [%d] but was [%d]. This limit can be set by changing the [index.max_shingle_diff] index level setting.", limit, spread)
+		o.fail("In Shingle TokenFilter the difference between max_shingle_size and min_shingle_size (and +1 if outputting "+
+			"unigrams) must be "+
+			"less than or equal to: [%d] but was [%d]. This limit can be set by changing the [index.max_shingle_diff] index level setting.",
+			limit, spread)
 	}
 	f := stacking(s.Filter)
 	f.shingles = &s
@@ -300,7 +305,8 @@ func stemmerOverride(o *options) filter {
 	for rule := range o.rules("rules", o.required("rules")) {
 		words, stem := o.arrow(rule)
 		for word := range strings.SplitSeq(words, ",") {
-			if word = compat.Trim(word); word == "" || stem == "" || strings.Contains(stem, ",") || strings.Contains(word, "=>") {
+			word = compat.Trim(word)
+			if word == "" || stem == "" || strings.Contains(stem, ",") || strings.Contains(word, "=>") {
 				o.fail("Invalid Keyword override Rule:%s", rule)
 			}
 			stems[word] = cmp.Or(stems[word], stem)

@@ -114,7 +114,8 @@ func (r *Registry) Analyzer(name string) (*Analyzer, error) {
 func (r *Registry) ForIndexing(name string) (*Analyzer, error) {
 	a, err := r.Analyzer(name)
 	if err == nil && a.searchOnly() != "" {
-		return nil, compat.IllegalArgument("analyzer [%s] contains filters [%s] that are not allowed to run in index time mode.", name, a.searchOnly())
+		return nil, compat.IllegalArgument("analyzer [%s] contains filters [%s] that are not allowed to run in index time mode.",
+			name, a.searchOnly())
 	}
 	return a, err
 }

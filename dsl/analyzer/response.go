@@ -72,7 +72,8 @@ func (q *Request) Run(a *Analyzer, limit int) (Response, error) {
 	var stages []Stage
 	for i := range len(a.Filters) + 1 {
 		partial, stage := *a.Analyzer, Stage{Name: shown(a.chain.tokenizerName)}
-		if partial.Filters = a.Filters[:i]; i > 0 {
+		partial.Filters = a.Filters[:i]
+		if i > 0 {
 			stage.Name = shown(a.chain.filters[i-1].name)
 		}
 		if stage.Tokens, err = q.tokens(&partial, a.PositionGap, limit); err != nil {
@@ -80,7 +81,9 @@ func (q *Request) Run(a *Analyzer, limit int) (Response, error) {
 		}
 		stages = append(stages, stage)
 	}
-	return Response{Detail: &Detail{Custom: true, CharFilters: new(q.filteredTexts(a.chain)), Tokenizer: &stages[0], TokenFilters: new(stages[1:])}}, nil
+	return Response{
+		Detail: &Detail{Custom: true, CharFilters: new(q.filteredTexts(a.chain)), Tokenizer: &stages[0], TokenFilters: new(stages[1:])},
+	}, nil
 }
 
 func (q *Request) filteredTexts(c *chain) []FilteredText {
@@ -103,8 +106,11 @@ func (q *Request) tokens(a *analysis.Analyzer, gap, limit int) ([]Token, error) 
 			return nil, compat.IllegalArgument("%v", err)
 		}
 		if len(list)+len(out.List) > limit {
-			return nil, compat.Errorf(http.StatusBadRequest, "illegal_state_exception", "The number of tokens produced by calling _analyze has exceeded "+
-				"the allowed maximum of [%d]. This limit can be set by changing the [index.analyze.max_token_count] index level setting.", limit)
+			return nil, compat.Errorf(http.StatusBadRequest, "illegal_state_exception",
+				"The number of tokens produced by calling _analyze has exceeded "+
+					"the allowed maximum of [%d]. This limit can be set by changing the [index.analyze.max_token_count] index "+
+					"level setting.",
+				limit)
 		}
 		starts, ends := analysis.Offsets{Text: text}, analysis.Offsets{Text: text}
 		for _, token := range out.List {
@@ -122,7 +128,9 @@ func (q *Request) tokens(a *analysis.Analyzer, gap, limit int) ([]Token, error) 
 
 func (q *Request) describe(shown *Token, out *analysis.Tokens, token analysis.Token) {
 	wanted := func(attribute string) bool {
-		return q.explain && (len(q.attributes) == 0 || slices.ContainsFunc(q.attributes, func(a string) bool { return strings.EqualFold(a, attribute) }))
+		return q.explain && (len(q.attributes) == 0 || slices.ContainsFunc(q.attributes, func(a string) bool {
+			return strings.EqualFold(a, attribute)
+		}))
 	}
 	if token.PositionLength > 1 || wanted("positionLength") {
 		shown.PositionLength = token.PositionLength

@@ -36,7 +36,9 @@ func (*scriptedToken) Class() *painless.Class { return tokenClass }
 
 // predicate compiles the option script.
 func (o *options) predicate() analysis.Predicate {
-	source := &script.Script{Source: o.text("script.source", o.text("script", "")), Lang: o.text("script.lang", ""), ID: o.text("script.id", "")}
+	source := &script.Script{
+		Source: o.text("script.source", o.text("script", "")), Lang: o.text("script.lang", ""), ID: o.text("script.id", ""),
+	}
 	if source.ID != "" {
 		o.fail("Cannot use stored scripts in tokenfilter [%s]", o.name)
 	}

@@ -19,7 +19,8 @@ func synonyms(o *options, graph bool) filter {
 	template := synonymParser{expand: o.flag("expand", true), lenient: o.flag("lenient", f.updateable)}
 	lines, given := o.entries("synonyms")
 	if o.has("synonyms_set") {
-		if lines, given = o.registry.config.Lists[o.prefix+"synonyms_set"]; !f.updateable {
+		lines, given = o.registry.config.Lists[o.prefix+"synonyms_set"]
+		if !f.updateable {
 			o.fail("Can't apply [synonyms_set]! Loading synonyms from index is supported only for search time synonyms!")
 		} else if !given && !template.lenient {
 			o.fail("synonyms set [%s] not found", o.text("synonyms_set", ""))
@@ -102,7 +103,8 @@ func (p *synonymParser) addRule(rule string) error {
 	} else if !alike {
 		to = from[:min(1, len(from))]
 	}
-	if p.pairs += len(from) * len(to); p.pairs > maxSynonymPairs {
+	p.pairs += len(from) * len(to)
+	if p.pairs > maxSynonymPairs {
 		return compat.IllegalArgument("the rules make more than [%d] pairs of synonyms", maxSynonymPairs)
 	}
 	for i, phrase := range from {
@@ -136,7 +138,8 @@ func (p *synonymParser) analyze(text string) (words []string, err error) {
 	for i, token := range p.tokens.List {
 		word := string(p.tokens.Term(token))
 		if word == "" || int(token.Position) != i {
-			return nil, compat.IllegalArgument("term: %s analyzed to a token (%s) that is empty, or has a position increment != 1", text, word)
+			return nil, compat.IllegalArgument("term: %s analyzed to a token (%s) that is empty, or has a position increment != 1",
+				text, word)
 		}
 		words = append(words, word)
 	}

@@ -69,7 +69,8 @@ func (o *options) nGrams(edge bool, owner string) analysis.NGrams {
 }
 
 var characterClasses = map[string]func(rune) bool{
-	"letter": unicode.IsLetter, "digit": unicode.IsDigit, "whitespace": analysis.IsSpace, "punctuation": unicode.IsPunct, "symbol": unicode.IsSymbol,
+	"letter": unicode.IsLetter, "digit": unicode.IsDigit, "whitespace": analysis.IsSpace, "punctuation": unicode.IsPunct,
+	"symbol": unicode.IsSymbol,
 }
 
 // categories are the names that Java gives Unicode's.
@@ -93,13 +94,16 @@ func nGramTokenizer(o *options, edge bool) analysis.Tokenizer {
 	g, custom := o.nGrams(edge, "Tokenizer"), ""
 	var classes []func(rune) bool
 	for _, name := range o.list("token_chars") {
-		switch name = strings.ToLower(strings.TrimSpace(name)); {
+		name = strings.ToLower(strings.TrimSpace(name))
+		switch {
 		case characterClasses[name] != nil:
 			classes = append(classes, characterClasses[name])
 		case categories[name] != nil:
 			classes = append(classes, func(r rune) bool { return unicode.Is(categories[name], r) })
 		case name != "custom":
-			o.fail("Unknown token type: '%s', must be one of [letter, digit, whitespace, punctuation, symbol, custom] or a Unicode category", name)
+			o.fail(
+				"Unknown token type: '%s', must be one of [letter, digit, whitespace, punctuation, symbol, custom] or a Unicode category",
+				name)
 		case !o.has("custom_token_chars"):
 			o.fail("Token type: 'custom' requires setting `custom_token_chars`")
 		default:
@@ -125,7 +129,8 @@ func charGroupTokenizer(o *options) analysis.Tokenizer {
 		if len(entry) > 1 {
 			entry = o.unescape(entry)
 		}
-		if characters += entry; utf8.RuneCountInString(entry) != 1 {
+		characters += entry
+		if utf8.RuneCountInString(entry) != 1 {
 			o.fail("Invalid escaped char in [%s]", entry)
 		}
 	}
@@ -152,6 +157,7 @@ func simplePattern(o *options, split bool) analysis.Tokenizer {
 func pathTokenizer(o *options) analysis.Tokenizer {
 	delimiter := o.character("delimiter", "/")
 	return analysis.Paths{
-		Delimiter: delimiter, Replacement: o.character("replacement", delimiter), Skip: o.number("skip", 0, 0), Reverse: o.flag("reverse", false),
+		Delimiter: delimiter, Replacement: o.character("replacement", delimiter), Skip: o.number("skip", 0, 0),
+		Reverse: o.flag("reverse", false),
 	}.Tokenize
 }

@@ -96,7 +96,8 @@ func (p *Parser) readAction(line []byte, it *Item, change *Change) error {
 		}
 		return r.Members(func(name []byte) error {
 			action := slices.IndexFunc(actionNames[:], func(known string) bool { return known == string(name) })
-			switch actions++; {
+			actions++
+			switch {
 			case actions > 1:
 				return p.malformed("expected END_OBJECT but found [FIELD_NAME]")
 			case action < 0:
@@ -104,7 +105,8 @@ func (p *Parser) readAction(line []byte, it *Item, change *Change) error {
 			case r.Kind() != parse.Object:
 				return p.malformed("expected START_OBJECT or END_OBJECT but found [%s]", r.Kind())
 			}
-			if it.Action = Action(action); it.Action == Update {
+			it.Action = Action(action)
+			if it.Action == Update {
 				it.Change = new(*change)
 			}
 			return r.Members(func(key []byte) error { return p.readMetadata(key, it) })
@@ -189,7 +191,8 @@ func (p *Parser) readText(text *[]byte) error {
 	err := p.reader.Borrow(&value)
 	start := len(p.text)
 	p.text = append(p.text, value.Text...)
-	if *text = slices.Clip(p.text[start:]); *text == nil {
+	*text = slices.Clip(p.text[start:])
+	if *text == nil {
 		*text = []byte{}
 	}
 	return err

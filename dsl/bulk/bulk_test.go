@@ -88,7 +88,8 @@ func TestParseDoesNotAllocatePerItem(t *testing.T) {
 func TestMultiSearchBlankLines(t *testing.T) {
 	for body, want := range map[string]string{
 		"\n{}\n\n{}\n": "map[]{} map[]{} ",
-		`{"index":["a","b"]}` + "\r\n" + `{"size":1}` + "\r\n\r\n{}\r\n" + `{"size":2}` + "\r\n\r\n": `map[index:a,b]{"size":1} map[]{"size":2} `,
+		`{"index":["a","b"]}` + "\r\n" + `{"size":1}` + "\r\n\r\n{}\r\n" + `{"size":2}` +
+			"\r\n\r\n": `map[index:a,b]{"size":1} map[]{"size":2} `,
 	} {
 		searches, err := ParseMultiSearch([]byte(body))
 		var got string
@@ -103,10 +104,13 @@ func TestMultiSearchBlankLines(t *testing.T) {
 
 func TestMergeKeepsText(t *testing.T) {
 	const base = `{"big":9007199254740993, "a":{"f":1.50,"s":"é"}}`
-	if got, changed := Merge([]byte(base), []byte(`{"a":{"n":1e400}}`)); !changed || string(got) != `{"big":9007199254740993,"a":{"f":1.50,"s":"é","n":1e400}}` {
+	if got, changed := Merge([]byte(base), []byte(`{"a":{"n":1e400}}`)); !changed ||
+		string(got) != `{"big":9007199254740993,"a":{"f":1.50,"s":"é","n":1e400}}` {
 		t.Errorf("got %s, %v", got, changed)
 	}
-	for partial, want := range map[string]bool{`{"a":{"f":1.5,"s":"\u00e9"}}`: false, `{"big":9007199254740992}`: true, `{"a":null}`: true} {
+	for partial, want := range map[string]bool{
+		`{"a":{"f":1.5,"s":"\u00e9"}}`: false, `{"big":9007199254740992}`: true, `{"a":null}`: true,
+	} {
 		if _, changed := Merge([]byte(base), []byte(partial)); changed != want {
 			t.Errorf("%s: changed is %v", partial, changed)
 		}

@@ -42,7 +42,8 @@ func NewDissect(pattern, appendSeparator string) (*Dissect, error) {
 	}
 	for name, balance := range unpaired {
 		if balance != 0 {
-			return nil, compat.IllegalArgument("Unable to parse pattern: %s. Found an invalid key/reference association for [%s]", pattern, name)
+			return nil, compat.IllegalArgument("Unable to parse pattern: %s. Found an invalid key/reference association for [%s]",
+				pattern, name)
 		}
 	}
 	if !slices.ContainsFunc(d.keys, func(k dissectKey) bool { return k.modifier != '?' }) {
@@ -53,7 +54,8 @@ func NewDissect(pattern, appendSeparator string) (*Dissect, error) {
 }
 
 func readKey(text string) (k dissectKey) {
-	switch k.name, k.padded = strings.CutSuffix(text, "->"); {
+	k.name, k.padded = strings.CutSuffix(text, "->")
+	switch {
 	case k.name == "":
 		k.modifier = '?'
 	case strings.IndexByte("+?*&", k.name[0]) >= 0:

@@ -12,7 +12,8 @@ type extractor struct {
 }
 
 var extractorClass = painless.NewClass("org.elasticsearch.runtimefields.NamedGroupExtractor", func() painless.Methods {
-	return painless.Methods{"Map extract(String)": painless.Run2(func(m *painless.Machine, e *extractor, text string) (result painless.Value) {
+	return painless.Methods{"Map extract(String)": painless.Run2(func(m *painless.Machine, e *extractor,
+		text string) (result painless.Value) {
 		m.Timed(func() error {
 			fields, found, err := e.match(text)
 			if all := painless.NewHashMap(); found {
@@ -39,7 +40,8 @@ func cached(m *painless.Machine, key [3]string, compile func() (*extractor, erro
 	const kept = 64
 	extractors.Lock()
 	defer extractors.Unlock()
-	if e = extractors.known[key]; e == nil {
+	e = extractors.known[key]
+	if e == nil {
 		m.Timed(func() (err error) {
 			e, err = compile()
 			return err

@@ -64,7 +64,8 @@ func NewGrok(pattern string, definitions map[string]string, ecs bool) (*Grok, er
 }
 
 func (e *expander) expand(pattern string, within []string) (_ string, err error) {
-	if e.size += len(pattern); e.size > maxExpanded {
+	e.size += len(pattern)
+	if e.size > maxExpanded {
 		return "", compat.IllegalArgument("a grok pattern may expand to at most [%d] bytes", maxExpanded)
 	}
 	return reference().ReplaceAllStringFunc(pattern, func(text string) string {

@@ -18,8 +18,10 @@ var groupSyntax = strings.NewReplacer("(?P<", "(?<", "___", ".")
 var library = sync.OnceValue(func() map[string]string {
 	all := map[string]string{}
 	for _, family := range []map[string]string{
-		patterns.AWS, patterns.Bind9, patterns.Bro, patterns.Exim, patterns.Firewalls, patterns.HAProxy, patterns.Httpd, patterns.Java, patterns.Junos,
-		patterns.Maven, patterns.MCollective, patterns.MongoDB, patterns.PostgreSQL, patterns.Rails, patterns.Redis, patterns.Ruby, patterns.Squid,
+		patterns.AWS, patterns.Bind9, patterns.Bro, patterns.Exim, patterns.Firewalls, patterns.HAProxy, patterns.Httpd,
+		patterns.Java, patterns.Junos,
+		patterns.Maven, patterns.MCollective, patterns.MongoDB, patterns.PostgreSQL, patterns.Rails, patterns.Redis,
+		patterns.Ruby, patterns.Squid,
 		patterns.Syslog, patterns.Default,
 	} {
 		for name, body := range family {
@@ -52,10 +54,12 @@ var legacy = map[string]string{
 	"SYSLOGPROG":     `%{PROG:program}(?:\[%{POSINT:pid}\])?`,
 	"SYSLOGFACILITY": `<%{NONNEGINT:facility}.%{NONNEGINT:priority}>`,
 	"SYSLOGBASE":     `%{SYSLOGTIMESTAMP:timestamp} (?:%{SYSLOGFACILITY} )?%{SYSLOGHOST:logsource} %{SYSLOGPROG}:`,
-	"SYSLOGBASE2":    `(?:%{SYSLOGTIMESTAMP:timestamp}|%{TIMESTAMP_ISO8601:timestamp8601}) (?:%{SYSLOGFACILITY} )?%{SYSLOGHOST:logsource}(?: %{SYSLOGPROG}:)?`,
-	"SYSLOGLINE":     `%{SYSLOGBASE2} %{GREEDYDATA:message}`,
+	"SYSLOGBASE2": `(?:%{SYSLOGTIMESTAMP:timestamp}|%{TIMESTAMP_ISO8601:timestamp8601}) (?:%{SYSLOGFACILITY} ` +
+		`)?%{SYSLOGHOST:logsource}(?: %{SYSLOGPROG}:)?`,
+	"SYSLOGLINE": `%{SYSLOGBASE2} %{GREEDYDATA:message}`,
 	"HTTPD_COMMONLOG": `%{IPORHOST:clientip} %{HTTPDUSER:ident} %{HTTPDUSER:auth} \[%{HTTPDATE:timestamp}\] ` +
-		`"(?:%{WORD:verb} %{NOTSPACE:request}(?: HTTP/%{NUMBER:httpversion})?|%{DATA:rawrequest})" (?:-|%{NUMBER:response}) (?:-|%{NUMBER:bytes})`,
+		`"(?:%{WORD:verb} %{NOTSPACE:request}(?: HTTP/%{NUMBER:httpversion})?|%{DATA:rawrequest})" (?:-|%{NUMBER:response}) (?:-|` +
+		`%{NUMBER:bytes})`,
 	"HTTPD_COMBINEDLOG": `%{HTTPD_COMMONLOG} %{QS:referrer} %{QS:agent}`,
 }
 

@@ -144,8 +144,10 @@ func (q *CapsRequest) chosen(ix Index) (chosen []mapping.Description) {
 		ix.Mapping = ix.Mapping.With(q.runtime)
 	}
 	for _, d := range ix.Mapping.Describe(q.Patterns) {
-		if has("+metadata") && !d.Metadata || has("-metadata") && d.Metadata || has("-nested") && d.Nested || has("-multifield") && d.Multi ||
-			has("+dimension") || q.Types != nil && !slices.Contains(q.Types, d.Type) || q.OnlyFilled && !d.Metadata && !d.Runtime && !ix.Filled[d.Target] {
+		if has("+metadata") && !d.Metadata || has("-metadata") && d.Metadata || has("-nested") && d.Nested ||
+			has("-multifield") && d.Multi ||
+			has("+dimension") || q.Types != nil && !slices.Contains(q.Types, d.Type) ||
+			q.OnlyFilled && !d.Metadata && !d.Runtime && !ix.Filled[d.Target] {
 			continue
 		}
 		chosen = append(chosen, d)
@@ -172,7 +174,8 @@ func (caps *Caps) add(index string, d mapping.Description) {
 		c = &Capability{Type: d.Type, Metadata: d.Metadata, Meta: map[string][]string{}}
 		caps.Fields[d.Name][d.Type] = c
 	}
-	if c.Indices = append(c.Indices, index); !d.Searchable {
+	c.Indices = append(c.Indices, index)
+	if !d.Searchable {
 		c.NonSearchable = append(c.NonSearchable, index)
 	}
 	if !d.Aggregatable {

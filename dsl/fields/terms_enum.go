@@ -71,7 +71,8 @@ func (q *TermsRequest) Terms(s *hits.Scope) ([]string, error) {
 	if _, keywords := f.Values.(mapping.Keywords); !keywords && f.Type != "constant_keyword" {
 		return nil, nil
 	}
-	machine, err := automaton.Wildcard(automaton.EscapeWildcard(q.Prefix)+"*", automaton.Options{FoldCase: q.IgnoreCase, MaxStates: 2 * document.MaxTermLength})
+	machine, err := automaton.Wildcard(automaton.EscapeWildcard(q.Prefix)+"*",
+		automaton.Options{FoldCase: q.IgnoreCase, MaxStates: 2 * document.MaxTermLength})
 	if err != nil {
 		return nil, compat.IllegalArgument("%v", err)
 	}

@@ -74,7 +74,8 @@ func (q *VectorsRequest) chosen(m *mapping.Mapping) (fields []*mapping.Field) {
 	for _, pattern := range patterns {
 		for _, f := range m.Fields(pattern) {
 			wanted := q.Fields != nil || q.Document != nil || f.TermVector() != "no"
-			if wanted && f.Indexed && f.IndexAnalyzer() != nil && f.Type != "completion" && m.NestedOf(f.Name) == nil && !slices.Contains(fields, f) {
+			if wanted && f.Indexed && f.IndexAnalyzer() != nil && f.Type != "completion" && m.NestedOf(f.Name) == nil &&
+				!slices.Contains(fields, f) {
 				fields = append(fields, f)
 			}
 		}
@@ -125,7 +126,8 @@ func (b *vectorBuilder) add(a *analysis.Analyzer, text string, gap int) error {
 		term := cmp.Or(b.terms[word], new(Term))
 		b.terms[word] = term
 		var o Occurrence
-		if term.Freq++; b.positions {
+		term.Freq++
+		if b.positions {
 			o.Position = new(b.position + int(token.Position))
 		}
 		if b.offsets {
@@ -170,7 +172,9 @@ func (f *TermFilter) apply(words *lexicon.Lexicon, terms map[string]*Term) {
 		return term.Freq < f.MinFreq || term.Freq > f.MaxFreq || docFreq < max(f.MinDocFreq, 1) || docFreq > f.MaxDocFreq ||
 			length < f.MinWordLength || f.MaxWordLength > 0 && length > f.MaxWordLength
 	})
-	ranked := slices.SortedFunc(maps.Keys(terms), func(a, b string) int { return cmp.Or(cmp.Compare(terms[b].Score, terms[a].Score), cmp.Compare(a, b)) })
+	ranked := slices.SortedFunc(maps.Keys(terms), func(a, b string) int {
+		return cmp.Or(cmp.Compare(terms[b].Score, terms[a].Score), cmp.Compare(a, b))
+	})
 	for _, word := range ranked[min(len(ranked), max(f.MaxTerms, 0)):] {
 		delete(terms, word)
 	}

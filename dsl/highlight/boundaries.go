@@ -193,7 +193,8 @@ func (t *text) sentenceEnd(from, end int) int {
 func (s *scanner) afterPeriod() bool {
 	s.many(isCloser)
 	closed, quoted := s.at, s.units[s.at-1] == '"' || s.units[s.at-1] == '\''
-	if s.many(isSpace); unicode.IsLetter(s.peek()) {
+	s.many(isSpace)
+	if unicode.IsLetter(s.peek()) {
 		spaces := s.at - closed
 		return spaces > 1 || spaces == 1 && !unicode.IsLower(s.peek()) || spaces == 0 && quoted
 	}
@@ -202,5 +203,6 @@ func (s *scanner) afterPeriod() bool {
 }
 
 func opensSentence(r rune) bool {
-	return r == '"' || r == '\'' || !unicode.IsLetter(r) && !unicode.IsNumber(r) && !isSpace(r) && !isCloser(r) && !isTerminal(r) && r != ',' && r != '\u2029'
+	return r == '"' || r == '\'' || !unicode.IsLetter(r) && !unicode.IsNumber(r) && !isSpace(r) && !isCloser(r) &&
+		!isTerminal(r) && r != ',' && r != '\u2029'
 }

@@ -80,7 +80,8 @@ func (q *Request) Bind(s Shard, matched search.Query) (*Highlighter, error) {
 // wanted passes over the fields without words, and those that a wildcard was not meant for.
 func (f *field) wanted() bool {
 	if compat.IsPattern(f.pattern) {
-		return slices.Contains([]string{"text", "match_only_text", "keyword", "constant_keyword"}, f.Type) && (f.kind != "fvh" || f.HasOffsets())
+		return slices.Contains([]string{"text", "match_only_text", "keyword", "constant_keyword"}, f.Type) &&
+			(f.kind != "fvh" || f.HasOffsets())
 	}
 	return f.IndexAnalyzer() != nil
 }
@@ -88,7 +89,8 @@ func (f *field) wanted() bool {
 func (f *field) bind(m *mapping.Mapping, p *patterns) (err error) {
 	switch {
 	case f.kind == "fvh" && !f.HasOffsets():
-		return compat.IllegalArgument("the field [%s] should be indexed with term vector with position offsets to be used with fast vector highlighter", f.name)
+		return compat.IllegalArgument(
+			"the field [%s] should be indexed with term vector with position offsets to be used with fast vector highlighter", f.name)
 	case f.kind == "unified" && f.boundaryScanner == "chars":
 		return compat.IllegalArgument("Invalid boundary scanner type: chars")
 	case f.kind == "unified" && f.matchedFields != nil && !f.requireFieldMatch:
@@ -150,8 +152,10 @@ func (h *Highlighter) read(f *field, doc *Document, t *text) error {
 	case limit < 0:
 		limit = h.limit
 	case length > h.limit && (limit == 0 || limit > h.limit) && !f.HasOffsets():
-		return compat.IllegalArgument("The length [%d] of field [%s] in doc[%d]/index[%s] exceeds the [%s] limit [%d]. To avoid this error, set the query "+
-			"parameter [max_analyzed_offset] to a value less than index setting [%[6]d] and this will tolerate long field values by truncating them.",
+		return compat.IllegalArgument("The length [%d] of field [%s] in doc[%d]/index[%s] exceeds the [%s] limit [%d]. To avoid this "+
+			"error, set the query "+
+			"parameter [max_analyzed_offset] to a value less than index setting [%[6]d] and this will tolerate long field values by "+
+			"truncating them.",
 			length, f.name, doc.Doc, h.index, settings.HighlightMaxAnalyzedOffset.Name, h.limit)
 	case limit == 0:
 		limit = math.MaxInt32
@@ -216,7 +220,8 @@ func (f *field) cut(t *text) []fragment {
 	if len(t.values) == 0 || len(t.marks) == 0 && f.noMatchSize <= 0 {
 		return nil
 	}
-	switch t.decode(); f.kind {
+	t.decode()
+	switch f.kind {
 	case "plain":
 		return plainFragments(t, f.options)
 	case "fvh":

@@ -17,7 +17,8 @@ func plainFragments(t *text, o *options) (fragments []fragment) {
 			for n < len(marks) && marks[n].start < piece.end {
 				n++
 			}
-			if piece.marks, marks, start = marks[:n], marks[n:], piece.end; n > 0 {
+			piece.marks, marks, start = marks[:n], marks[n:], piece.end
+			if n > 0 {
 				piece.score = distinctBoosts(piece.marks)
 				pieces = append(pieces, piece)
 			}
@@ -85,6 +86,7 @@ func (c *tokenCutter) cutsBefore(token span, previousEnd int) bool {
 	for len(c.marks) > 0 && c.marks[0].end < previousEnd {
 		c.marks = c.marks[1:]
 	}
-	inPhrase := len(c.marks) > 0 && c.marks[0].end == previousEnd && c.marks[0].phrase.length() > 0 && c.marks[0].phrase.start < c.marks[0].start
+	inPhrase := len(c.marks) > 0 && c.marks[0].end == previousEnd && c.marks[0].phrase.length() > 0 &&
+		c.marks[0].phrase.start < c.marks[0].start
 	return !inPhrase && c.value.end-token.end >= c.fragmentSize/2
 }

@@ -128,7 +128,8 @@ func (o *options) parseKey(r *parse.Reader, owner, key string) (err error) {
 		return r.String(&o.boundaryChars)
 	case "boundary_scanner_locale":
 		var locale string
-		if err = r.String(&locale); strings.HasPrefix(locale, "th") { // the only one whose rules differ
+		err = r.String(&locale)
+		if strings.HasPrefix(locale, "th") { // the only one whose rules differ
 			return compat.Unsupported("A [boundary_scanner_locale] of [%s]", locale)
 		}
 		return err
@@ -185,7 +186,8 @@ func (o *options) parseNumber(r *parse.Reader, key string, into *int) error {
 func (o *options) parseSchema(r *parse.Reader) error {
 	var schema string
 	err := choose(r, "tags_schema", &schema, "default", "styled")
-	if o.preTags, o.postTags = defaults.preTags, defaults.postTags; schema == "styled" {
+	o.preTags, o.postTags = defaults.preTags, defaults.postTags
+	if schema == "styled" {
 		o.preTags = nil
 		for n := range strings.FieldsSeq("1 2 3 4 5 6 7 8 9 10") {
 			o.preTags = append(o.preTags, `<em class="hlt`+n+`">`)
@@ -196,7 +198,8 @@ func (o *options) parseSchema(r *parse.Reader) error {
 
 func choose(r *parse.Reader, key string, into *string, names ...string) error {
 	err := r.String(into)
-	if *into = strings.ToLower(*into); err == nil && !slices.Contains(names, *into) {
+	*into = strings.ToLower(*into)
+	if err == nil && !slices.Contains(names, *into) {
 		return compat.IllegalArgument("unknown highlighter %s [%s]; it must be one of %v", key, *into, names)
 	}
 	return err

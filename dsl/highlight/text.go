@@ -58,7 +58,8 @@ func borrowText() *text { return texts.Get().(*text) }
 
 func (t *text) giveBack() {
 	const keptUnits = 1 << 18
-	if t.reset(); cap(t.units)+cap(t.terms)+cap(t.tokens) < keptUnits {
+	t.reset()
+	if cap(t.units)+cap(t.terms)+cap(t.tokens) < keptUnits {
 		texts.Put(t)
 	}
 }
@@ -75,7 +76,8 @@ func (t *text) addValue(s string) {
 	}
 	v.end = v.start
 	for _, c := range []byte(s) {
-		if v.end++; c >= 0xF0 {
+		v.end++
+		if c >= 0xF0 {
 			v.end++
 		} else if !utf8.RuneStart(c) {
 			v.end--
@@ -132,7 +134,8 @@ func (t *text) keepTokens(v value, base uint32, limit int) {
 		if !ascii {
 			s = span{int(t.unitAt[s.start]), int(t.unitAt[s.end])}
 		}
-		if s = (span{v.start + s.start, v.start + s.end}); s.start > limit {
+		s = (span{v.start + s.start, v.start + s.end})
+		if s.start > limit {
 			return
 		}
 		term := t.analysed.Term(token)
@@ -149,7 +152,8 @@ func (t *text) mapUnits(s string) {
 	t.unitAt = t.unitAt[:0]
 	var units int32
 	for _, c := range []byte(s) {
-		if t.unitAt = append(t.unitAt, units); c >= 0xF0 {
+		t.unitAt = append(t.unitAt, units)
+		if c >= 0xF0 {
 			units += 2
 		} else if utf8.RuneStart(c) {
 			units++
@@ -187,8 +191,11 @@ func (t *text) decode() {
 func (t *text) runeAt(i int) (rune, int) {
 	if r := rune(t.units[i]); !utf16.IsSurrogate(r) {
 		return r, 1
-	} else if r = utf16.DecodeRune(r, rune(t.units[i+1])); r != utf8.RuneError {
-		return r, 2
+	} else {
+		r = utf16.DecodeRune(r, rune(t.units[i+1]))
+		if r != utf8.RuneError {
+			return r, 2
+		}
 	}
 	return utf8.RuneError, 1
 }
@@ -228,7 +235,8 @@ var entities = [...]string{'"': "&quot;", '&': "&amp;", '<': "&lt;", '>': "&gt;"
 func (t *text) write(s span, html bool) {
 	for i, end := t.whole(s.start), t.whole(s.end); i < end; {
 		r, size := t.runeAt(i)
-		if i += size; html && int(r) < len(entities) && entities[r] != "" {
+		i += size
+		if html && int(r) < len(entities) && entities[r] != "" {
 			t.out = append(t.out, entities[r]...)
 		} else {
 			t.out = utf8.AppendRune(t.out, r)

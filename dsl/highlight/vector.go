@@ -85,7 +85,8 @@ func (e *edgeFinder) widen(s, value span) span {
 	s.end = min(s.end, value.end)
 	if cmp.Or(e.boundaryScanner, "chars") != "chars" {
 		if e.breaks == nil || e.breaks.within != value {
-			if e.breaks = e.words(value); e.boundaryScanner == "sentence" {
+			e.breaks = e.words(value)
+			if e.boundaryScanner == "sentence" {
 				e.breaks = e.sentences(value)
 			}
 		}

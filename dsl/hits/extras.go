@@ -139,7 +139,8 @@ func (w *Writer) appendMatched(dst []byte, doc uint32) (_ []byte, err error) {
 	dst = append(dst, opening...)
 	for i, p := range w.extras.named {
 		if score := p.ScoreOf(doc); score != search.NoMatch {
-			if dst = compat.AppendString(dst, w.extras.Named[i].Name); w.scope.NamedScores {
+			dst = compat.AppendString(dst, w.extras.Named[i].Name)
+			if w.scope.NamedScores {
 				dst = compat.AppendFloat(append(dst, ':'), score)
 			}
 			dst = append(dst, ',')

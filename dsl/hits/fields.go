@@ -22,7 +22,8 @@ type fieldRequest struct {
 
 func parseFieldRequests(r *parse.Reader, owner string, into *[]fieldRequest) error {
 	return r.Array(func() error {
-		if *into = append(*into, fieldRequest{}); len(*into) > maxFieldRequests {
+		*into = append(*into, fieldRequest{})
+		if len(*into) > maxFieldRequests {
 			return compat.IllegalArgument("[%s] may have at most [%d] entries", owner, maxFieldRequests)
 		}
 		f := &(*into)[len(*into)-1]

@@ -50,7 +50,8 @@ func bindDocValues(s *Scope, requests []fieldRequest) (fields []*docValueField, 
 			fields = append(fields, f)
 		}
 		if limit := settings.MaxDocvalueFields.Get(s.Settings); len(fields) > limit {
-			return nil, Exceeds(settings.MaxDocvalueFields, "Trying to retrieve too many docvalue_fields. Must be less than or equal to: [%d] but was [%d].", limit, len(fields))
+			return nil, Exceeds(settings.MaxDocvalueFields,
+				"Trying to retrieve too many docvalue_fields. Must be less than or equal to: [%d] but was [%d].", limit, len(fields))
 		}
 	}
 	return fields, nil

@@ -56,7 +56,8 @@ type level struct {
 
 func (s *sourceFields) fetch(d *loaded, ignored fieldSet) (fieldSet, error) {
 	hit := &level{sourceFields: s, nested: s.mapping.Nested(d.path), found: fieldSet{}, ignored: ignored}
-	if hit.addConstants(); len(d.Source) == 0 {
+	hit.addConstants()
+	if len(d.Source) == 0 {
 		return hit.found, nil
 	}
 	err := parse.Read(d.Source, func(r *parse.Reader) error { return hit.members(r, d.path) })

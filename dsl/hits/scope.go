@@ -45,7 +45,8 @@ type View struct {
 }
 
 func (s *Shard) errorf(format string, args ...any) error {
-	return compat.Errorf(http.StatusBadRequest, "query_shard_exception", format, args...).With("index_uuid", s.IndexUUID).With("index", s.Index)
+	return compat.Errorf(http.StatusBadRequest, "query_shard_exception", format, args...).With("index_uuid", s.IndexUUID).
+		With("index", s.Index)
 }
 
 // Exceeds is the error for a request that passes the limit of an index setting.

@@ -46,7 +46,8 @@ func (f *sortField) parseScript(r *parse.Reader) error {
 		}
 		return r.Unknown(scriptField, key)
 	})
-	switch f.script.kind = map[string]mapping.Kind{"number": mapping.Double, "string": mapping.Keyword}[strings.ToLower(kind)]; {
+	f.script.kind = map[string]mapping.Kind{"number": mapping.Double, "string": mapping.Keyword}[strings.ToLower(kind)]
+	switch {
 	case err != nil:
 		return err
 	case f.script.source == nil || kind == "":
@@ -119,7 +120,8 @@ func (o *Options) parseScriptFields(r *parse.Reader) error {
 			}
 			return r.Unknown("script_fields", key)
 		})
-		if o.scripts = append(o.scripts, f); err == nil && f.source == nil {
+		o.scripts = append(o.scripts, f)
+		if err == nil && f.source == nil {
 			return compat.IllegalArgument("Required [script] in [script_fields]")
 		}
 		return err
@@ -139,7 +141,8 @@ func bindScriptFields(s *Scope, scripts []fetchedScript) (fetchers []*scriptFetc
 		return nil, nil
 	}
 	if limit := settings.MaxScriptFields.Get(s.Settings); len(scripts) > limit {
-		return nil, Exceeds(settings.MaxScriptFields, "Trying to retrieve too many script_fields. Must be less than or equal to: [%d] but was [%d].", limit, len(scripts))
+		return nil, Exceeds(settings.MaxScriptFields,
+			"Trying to retrieve too many script_fields. Must be less than or equal to: [%d] but was [%d].", limit, len(scripts))
 	}
 	for _, f := range scripts {
 		compiled, err := s.Scripts().Compile(f.source, perdoc.Field)
@@ -168,7 +171,8 @@ func (f *scriptFetcher) fetch(into fieldSet, s *Scope, doc uint32) error {
 	case text[0] == '[': // a list gives the values
 		text = text[1 : len(text)-1]
 	}
-	if into[f.name] = slices.Clip(text); len(text) > 0 {
+	into[f.name] = slices.Clip(text)
+	if len(text) > 0 {
 		into[f.name] = append(text, ',')
 	}
 	return nil

@@ -44,7 +44,8 @@ func newSortField(name string) sortField {
 }
 
 func (o *Options) addSort(f sortField) error {
-	if o.sort = append(o.sort, f); len(o.sort) > MaxSortFields {
+	o.sort = append(o.sort, f)
+	if len(o.sort) > MaxSortFields {
 		return compat.IllegalArgument("A sort may have at most [%d] fields", MaxSortFields)
 	}
 	return nil
@@ -106,7 +107,8 @@ func (f *sortField) parseOption(r *parse.Reader, key string) error {
 		return r.String(&f.format)
 	case "missing":
 		err := r.Scalar(&f.missing)
-		if f.missingFirst = f.missing.Text == "_first"; f.missingFirst || f.missing.Text == "_last" {
+		f.missingFirst = f.missing.Text == "_first"
+		if f.missingFirst || f.missing.Text == "_last" {
 			f.missing = parse.Scalar{}
 		}
 		return err
@@ -127,7 +129,8 @@ func (f *sortField) parseOption(r *parse.Reader, key string) error {
 }
 
 func (f *sortField) setOrder(order string) error {
-	if f.descending = strings.EqualFold(order, "desc"); !f.descending && !strings.EqualFold(order, "asc") {
+	f.descending = strings.EqualFold(order, "desc")
+	if !f.descending && !strings.EqualFold(order, "asc") {
 		return compat.IllegalArgument("Unknown SortOrder [%s]", order)
 	}
 	return nil
@@ -135,7 +138,8 @@ func (f *sortField) setOrder(order string) error {
 
 func (f *sortField) setMode(name string) error {
 	mode, known := SortModes[strings.ToLower(name)]
-	if f.mode = &mode; !known {
+	f.mode = &mode
+	if !known {
 		return compat.IllegalArgument("Unknown SortMode [%s]", name)
 	}
 	return nil
@@ -188,8 +192,10 @@ func (o *Options) Order(kinds [][]mapping.Kind) (Order, error) {
 	for i := range o.sort {
 		common := mapping.Unmapped
 		for _, shard := range kinds {
-			if common = cmp.Or(common, shard[i]); !Comparable(common, shard[i]) {
-				return nil, compat.IllegalArgument("Can't sort on field [%s]; the field has incompatible sort types across shards!", o.sort[i].name)
+			common = cmp.Or(common, shard[i])
+			if !Comparable(common, shard[i]) {
+				return nil, compat.IllegalArgument("Can't sort on field [%s]; the field has incompatible sort types across shards!",
+					o.sort[i].name)
 			}
 		}
 		order[i] = o.sort[i].order(common.HasTerms())

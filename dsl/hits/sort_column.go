@@ -40,7 +40,8 @@ func (f *sortField) column(s *Shard) (c sortColumn, err error) {
 	default:
 		err = s.errorf("No mapping found for [%s] in order to sort on", f.name)
 	}
-	if c.held = c.Kind; err == nil && f.numericType != "" {
+	c.held = c.Kind
+	if err == nil && f.numericType != "" {
 		err = c.cast(s)
 	}
 	switch {
@@ -55,7 +56,9 @@ func (f *sortField) column(s *Shard) (c sortColumn, err error) {
 	return c, err
 }
 
-var numericTypes = map[string]mapping.Kind{"long": mapping.Integer, "double": mapping.Double, "date": mapping.Date, "date_nanos": mapping.DateNanos}
+var numericTypes = map[string]mapping.Kind{
+	"long": mapping.Integer, "double": mapping.Double, "date": mapping.Date, "date_nanos": mapping.DateNanos,
+}
 
 func (c *sortColumn) cast(s *Shard) error {
 	kind, known := numericTypes[c.numericType]

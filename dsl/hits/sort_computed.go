@@ -14,7 +14,9 @@ type gatherer[T any] func(dst []T, doc uint32) []T
 
 // computedIfNeeded makes a key computed unless it can read its column as it is.
 // A script may ask for the scores of a query.
-func (c *sortColumn) computedIfNeeded(s *Scope, within *mapping.Nested, key search.SortKey, scored search.Query) (_ search.SortKey, err error) {
+func (c *sortColumn) computedIfNeeded(
+	s *Scope, within *mapping.Nested, key search.SortKey, scored search.Query,
+) (_ search.SortKey, err error) {
 	field, session := s.Mapping.Field(c.field), s.Scripts()
 	open := func(leaf *search.Leaf) perdoc.Column { return session.Column(field, leaf) }
 	switch {
@@ -39,7 +41,9 @@ func (c *sortColumn) computedIfNeeded(s *Scope, within *mapping.Nested, key sear
 	key.Compute = func(leaf *search.Leaf) func(doc uint32) search.Value {
 		column := open(leaf)
 		if c.Kind.HasTerms() {
-			return termReducer(&plain, overChildren(family, leaf, func(dst []string, doc uint32) []string { return append(dst, column.Terms(doc)...) }))
+			return termReducer(&plain, overChildren(family, leaf, func(dst []string, doc uint32) []string {
+				return append(dst, column.Terms(doc)...)
+			}))
 		}
 		return numberReducer(&plain, overChildren(family, leaf, c.gatherNumbers(column)))
 	}
@@ -67,7 +71,8 @@ func (c *sortColumn) gatherNumbers(column perdoc.Column) gatherer[int64] {
 func numberReducer(key *search.SortKey, gather gatherer[int64]) func(doc uint32) search.Value {
 	var values []int64
 	return func(doc uint32) search.Value {
-		if values = gather(values[:0], doc); len(values) == 0 {
+		values = gather(values[:0], doc)
+		if len(values) == 0 {
 			return key.Missing
 		}
 		slices.Sort(values)
@@ -78,7 +83,8 @@ func numberReducer(key *search.SortKey, gather gatherer[int64]) func(doc uint32)
 func termReducer(key *search.SortKey, gather gatherer[string]) func(doc uint32) search.Value {
 	var terms []string
 	return func(doc uint32) search.Value {
-		switch terms = gather(terms[:0], doc); {
+		terms = gather(terms[:0], doc)
+		switch {
 		case len(terms) == 0:
 			return key.Missing
 		case key.Mode == search.Max:

@@ -45,7 +45,8 @@ func (f *sortField) parseDistance(r *parse.Reader) (err error) {
 		f.name = key
 		return d.parseOrigins(r)
 	})
-	switch d.plane = strings.EqualFold(formula, "plane"); {
+	d.plane = strings.EqualFold(formula, "plane")
+	switch {
 	case err != nil:
 		return err
 	case len(d.origins) == 0 || len(d.origins) > maxOrigins:
@@ -94,7 +95,8 @@ func (d *distanceSort) validate(method string) error {
 }
 
 func (c *sortColumn) bindDistance(s *Shard, field *mapping.Field) error {
-	switch c.Kind, c.held = mapping.Double, mapping.Double; {
+	c.Kind, c.held = mapping.Double, mapping.Double
+	switch {
 	case field == nil && c.distance.ignoreUnmapped:
 		return nil
 	case field == nil:

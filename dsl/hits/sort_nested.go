@@ -95,7 +95,8 @@ func overChildren[T any](f *family, leaf *search.Leaf, ofChild gatherer[T]) gath
 				if !isOnLevel[i](doc) {
 					continue
 				}
-				if passes[i] = (i == 0 || passes[i-1]) && isChosen[i](doc); passes[i] && i == last {
+				passes[i] = (i == 0 || passes[i-1]) && isChosen[i](doc)
+				if passes[i] && i == last {
 					children = append(children, doc)
 				}
 			}
@@ -103,7 +104,8 @@ func overChildren[T any](f *family, leaf *search.Leaf, ofChild gatherer[T]) gath
 		room := f.maxChildren
 		for _, child := range slices.Backward(children) {
 			if before := len(dst); room > 0 {
-				if dst = ofChild(dst, child); len(dst) > before {
+				dst = ofChild(dst, child)
+				if len(dst) > before {
 					room--
 				}
 			}

@@ -16,7 +16,9 @@ func TryScript(ctx context.Context, t *perdoc.Trial, m *mapping.Mapping, index s
 	if err != nil {
 		return nil, err
 	}
-	s, score := &Scope{Shard: &Shard{Index: t.Index, Reader: reader, Mapping: m, Settings: index}, Context: ctx, Clock: mapping.NewClock(time.Now())}, float32(0)
+	s, score := &Scope{
+		Shard: &Shard{Index: t.Index, Reader: reader, Mapping: m, Settings: index}, Context: ctx, Clock: mapping.NewClock(time.Now()),
+	}, float32(0)
 	if t.Query != nil {
 		q, err := query.ParseSelfContained("A [query] in [context_setup]", t.Query)
 		if err != nil {

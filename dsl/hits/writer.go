@@ -39,7 +39,8 @@ func (o *Options) Fetch(s *Scope, matched Compiled, hits []Hit) ([][]byte, error
 		if buffer, err = w.Append(buffer, &hits[i]); err != nil {
 			return nil, err
 		}
-		if spans[i] = [2]int{start, len(buffer)}; n == 0 {
+		spans[i] = [2]int{start, len(buffer)}
+		if n == 0 {
 			const maxGuess = 1 << 20
 			buffer = slices.Grow(buffer, min(len(buffer)*len(hits), maxGuess))
 		}
@@ -98,13 +99,15 @@ func (d *loaded) forHighlight() *highlight.Document {
 }
 
 func (w *Writer) load(doc uint32) (d loaded, err error) {
-	if d.doc = doc; w.noStored && w.extras == nil && !w.scope.Mapping.HasNested() {
+	d.doc = doc
+	if w.noStored && w.extras == nil && !w.scope.Mapping.HasNested() {
 		return d, nil
 	}
 	if d.Stored, err = w.fetcher.Stored(doc); err != nil || !w.scope.Mapping.HasNested() {
 		return d, err
 	}
-	if d.steps = mapping.NestedIdentity(d.Fields); d.steps == nil {
+	d.steps = mapping.NestedIdentity(d.Fields)
+	if d.steps == nil {
 		return d, nil
 	}
 	own := slices.Clone(d.Fields)
@@ -141,18 +144,22 @@ func (w *Writer) Append(dst []byte, hit *Hit) ([]byte, error) {
 	if w.extras == nil {
 		return append(w.appendSort(w.scope.Mapping.AppendStoredFields(dst, d.Fields, w.storedFields), hit), '}'), nil
 	}
-	if dst, err = w.appendExtras(dst, hit, d); len(dst) > maxFetchBytes {
-		return nil, compat.Rejected("the hits of one shard exceed [%s]: ask for fewer, or for less of each", compat.FormatBytes(maxFetchBytes))
+	dst, err = w.appendExtras(dst, hit, d)
+	if len(dst) > maxFetchBytes {
+		return nil, compat.Rejected("the hits of one shard exceed [%s]: ask for fewer, or for less of each",
+			compat.FormatBytes(maxFetchBytes))
 	}
 	return append(dst, '}'), cmp.Or(w.scope.session.Err(), err)
 }
 
 func (w *Writer) appendIdentity(dst []byte, d *loaded) []byte {
-	if dst = append(dst, '{'); w.Explain {
+	dst = append(dst, '{')
+	if w.Explain {
 		dst = compat.AppendString(append(dst, `"_shard":`...), "["+w.scope.Index+"]["+strconv.Itoa(w.scope.Number)+"]")
 		dst = append(compat.AppendString(append(dst, `,"_node":`...), w.scope.Node), ',')
 	}
-	if dst = compat.AppendString(append(dst, `"_index":`...), w.scope.Index); !w.noStored {
+	dst = compat.AppendString(append(dst, `"_index":`...), w.scope.Index)
+	if !w.noStored {
 		dst = compat.AppendBytes(append(dst, `,"_id":`...), d.ID)
 	}
 	outer := ""
@@ -226,7 +233,8 @@ func (s Style) AppendTotal(dst []byte, total int64, more bool) []byte {
 	if s.TotalAsInt {
 		return append(strconv.AppendInt(append(dst, `"total":`...), total, 10), ',')
 	}
-	if dst = strconv.AppendInt(append(dst, `"total":{"value":`...), total, 10); more {
+	dst = strconv.AppendInt(append(dst, `"total":{"value":`...), total, 10)
+	if more {
 		return append(dst, `,"relation":"gte"},`...)
 	}
 	return append(dst, `,"relation":"eq"},`...)

@@ -78,7 +78,8 @@ var streamParts = []string{"type", "dataset", "namespace"}
 func reroute(o *options) processor {
 	destination, choices := o.textOr("destination", ""), make([][]string, len(streamParts))
 	for i, part := range streamParts {
-		if choices[i] = o.texts(part); choices[i] != nil && destination != "" {
+		choices[i] = o.texts(part)
+		if choices[i] != nil && destination != "" {
 			o.fail("destination", "can only be set if type, dataset and namespace are not set")
 		}
 		for _, choice := range choices[i] {

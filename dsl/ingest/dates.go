@@ -27,7 +27,8 @@ var specialFormats = map[string]dateParser{
 	},
 	"TAI64N": func(text string, _ *time.Location) (time.Time, bool) {
 		const size, leapSeconds = 24, 10
-		if text = strings.TrimPrefix(text, "@"); len(text) != size {
+		text = strings.TrimPrefix(text, "@")
+		if len(text) != size {
 			return time.Time{}, false
 		}
 		seconds, secondsErr := strconv.ParseInt(text[1:16], 16, 64)
@@ -119,6 +120,7 @@ func dateIndexName(o *options) processor {
 	return func(d *Document) {
 		t, format := reader.read(d), d.render(nameFormat)
 		day := must(javatime.Compile(format)).AppendTime(nil, t)
-		d.SetMetadata("_index", painless.String(fmt.Sprintf("<%s{%s||/%s{%s|%s}}>", d.render(prefix), day, d.render(rounding), format, d.render(reader.zone))))
+		d.SetMetadata("_index", painless.String(fmt.Sprintf("<%s{%s||/%s{%s|%s}}>", d.render(prefix), day,
+			d.render(rounding), format, d.render(reader.zone))))
 	}
 }

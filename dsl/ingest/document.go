@@ -43,7 +43,9 @@ type Document struct {
 }
 
 // MetadataKeys are those of a Document that are not its source's.
-var MetadataKeys = []string{"_index", "_id", "_routing", "_version", "_version_type", "_if_seq_no", "_if_primary_term", "_dynamic_templates"}
+var MetadataKeys = []string{
+	"_index", "_id", "_routing", "_version", "_version_type", "_if_seq_no", "_if_primary_term", "_dynamic_templates",
+}
 
 // NewDocument parses a source.
 func NewDocument(source []byte, catalog *Catalog, now time.Time) (*Document, error) {
@@ -151,7 +153,8 @@ func child(parent painless.Value, key string) (painless.Value, bool) {
 func (d *Document) find(path string) (v painless.Value, missing string, found bool) {
 	v, rest := d.root(path)
 	for key := range strings.SplitSeq(rest, ".") {
-		if v, found = child(v, key); !found {
+		v, found = child(v, key)
+		if !found {
 			return v, key, false
 		}
 	}
@@ -242,7 +245,8 @@ func (d *Document) appendTo(path string, v painless.Value, duplicates bool) {
 	}
 	before := len(items)
 	for _, item := range itemsOf(v) {
-		if d.m.Allocate(32); duplicates || !slices.ContainsFunc(items, func(other painless.Value) bool { d.m.Spend(1); return d.m.Equal(item, other) }) {
+		d.m.Allocate(32)
+		if duplicates || !slices.ContainsFunc(items, func(other painless.Value) bool { d.m.Spend(1); return d.m.Equal(item, other) }) {
 			items = append(items, item)
 		}
 	}

@@ -57,7 +57,8 @@ func appendHashed(dst []byte, v painless.Value) []byte {
 		}
 		return dst
 	}
-	switch dst = append(dst, 0); v.TypeName() {
+	dst = append(dst, 0)
+	switch v.TypeName() {
 	case "null":
 		return dst
 	case "java.lang.String":

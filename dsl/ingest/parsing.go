@@ -29,7 +29,8 @@ func grok(o *options) processor {
 	// As one expression, the match that starts first wins, whichever pattern it is of.
 	patterns := o.someTexts("patterns")
 	for i := range patterns {
-		if patterns[i] = "(?:" + patterns[i] + ")"; traces {
+		patterns[i] = "(?:" + patterns[i] + ")"
+		if traces {
 			patterns[i] = "(?<" + matchIndex + strconv.Itoa(i) + ">" + patterns[i] + ")"
 		}
 	}
@@ -39,7 +40,8 @@ func grok(o *options) processor {
 	}
 	return in.eachText(func(d *Document, text string) {
 		fields, found, err := compiled.Match(make([]extract.Field, 0, 16), text)
-		if painless.Raise(err); !found {
+		painless.Raise(err)
+		if !found {
 			throw("Provided Grok expressions do not match field value: [%s]", text)
 		}
 		if traces {
@@ -153,7 +155,8 @@ func csv(o *options) processor {
 	return in.eachText(func(d *Document, text string) {
 		for i, more := 0, text != ""; more && i < len(targets); i++ {
 			var cell string
-			if cell, text, more = line.next(text); cell != "" {
+			cell, text, more = line.next(text)
+			if cell != "" {
 				d.set(targets[i], painless.String(cell))
 			} else if !empty.IsNull() {
 				d.set(targets[i], d.m.Copy(empty))
@@ -172,7 +175,8 @@ func (l csvLine) next(text string) (cell, rest string, more bool) {
 	blanks := strings.ReplaceAll(" \t", l.separator, "")
 	rest, quoted := strings.CutPrefix(strings.TrimLeft(text, blanks), l.quote)
 	if !quoted {
-		if cell, rest, more = strings.Cut(text, l.separator); strings.ContainsAny(cell, l.quote+"\r\n") {
+		cell, rest, more = strings.Cut(text, l.separator)
+		if strings.ContainsAny(cell, l.quote+"\r\n") {
 			throw("Illegal character inside unquoted field [%s]", cell)
 		}
 		if l.trims {
@@ -183,11 +187,13 @@ func (l csvLine) next(text string) (cell, rest string, more bool) {
 	var parts []string
 	for doubled := true; doubled; rest, doubled = strings.CutPrefix(rest, l.quote) {
 		part, after, closed := strings.Cut(rest, l.quote)
-		if parts, rest = append(parts, part), after; !closed {
+		parts, rest = append(parts, part), after
+		if !closed {
 			throw("Unmatched quote")
 		}
 	}
-	if rest, more = strings.CutPrefix(strings.TrimLeft(rest, blanks), l.separator); !more && rest != "" {
+	rest, more = strings.CutPrefix(strings.TrimLeft(rest, blanks), l.separator)
+	if !more && rest != "" {
 		throw("character '%c' after quoted field", []rune(rest)[0])
 	}
 	return strings.Join(parts, l.quote), rest, more

@@ -85,7 +85,8 @@ func build(id string, definition painless.Value, scripts script.Store) (p *Pipel
 		steps := o.steps("processors", o.need("processors"))
 		p.whole.run = func(d *Document) { d.runAll(steps) }
 		if v := o.take("on_failure"); !v.IsNull() {
-			if p.whole.onFailure = o.steps("on_failure", v); p.whole.onFailure == nil {
+			p.whole.onFailure = o.steps("on_failure", v)
+			if p.whole.onFailure == nil {
 				o.fail("", "pipeline [%s] cannot have an empty on_failure option defined", id)
 			}
 		}
@@ -129,11 +130,13 @@ func (b *builder) step(kind string, config painless.Value) step {
 		s.condition, s.conditionSource = checked[*script.Compiled](o, "if")(source.Compile(conditionContext, b.scripts)), source.Source
 	}
 	if v := o.take("on_failure"); !v.IsNull() {
-		if s.onFailure = o.steps("on_failure", v); s.onFailure == nil {
+		s.onFailure = o.steps("on_failure", v)
+		if s.onFailure == nil {
 			o.fail("on_failure", "processors list cannot be empty")
 		}
 	}
-	if s.run = processors[kind](o); o.Len() > 0 {
+	s.run = processors[kind](o)
+	if o.Len() > 0 {
 		o.fail("", "processor [%s] doesn't support one or more provided configuration parameters %v", kind, o.leftOver())
 	}
 	return s
@@ -156,7 +159,8 @@ func (p *Pipeline) Run(d *Document) error {
 	}
 	err := d.m.Try(func() { d.run(&p.whole) })
 	done(err != nil)
-	if d.running = d.running[:len(d.running)-1]; hadOuter {
+	d.running = d.running[:len(d.running)-1]
+	if hadOuter {
 		d.ingest.Put("pipeline", outer)
 	} else {
 		d.ingest.Remove("pipeline")
@@ -175,7 +179,8 @@ func (d *Document) run(s *step) {
 	d.m.Spend(stepsPerProcessor)
 	skipped, place := false, d.traceStart(s)
 	err := d.m.Try(func() {
-		if skipped = s.condition != nil && !d.runScript(s.condition).Bool(); !skipped {
+		skipped = s.condition != nil && !d.runScript(s.condition).Bool()
+		if !skipped {
 			s.run(d)
 		}
 	})
@@ -205,7 +210,8 @@ func (d *Document) handle(steps []step, err *compat.Error) {
 		err = err.Cause
 	}
 	for key, text := range map[string]string{
-		"on_failure_message": err.Reason, "on_failure_processor_type": d.failed.kind, "on_failure_processor_tag": d.failed.tag, "on_failure_pipeline": d.failed.pipeline,
+		"on_failure_message": err.Reason, "on_failure_processor_type": d.failed.kind, "on_failure_processor_tag": d.failed.tag,
+		"on_failure_pipeline": d.failed.pipeline,
 	} {
 		d.ingest.Put(key, painless.String(text))
 		defer d.ingest.Remove(key)

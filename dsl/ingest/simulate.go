@@ -33,7 +33,8 @@ func Simulate(body []byte, p *Pipeline, verbose bool, catalog *Catalog) (respons
 		}
 		response = []byte(`{"docs":[`)
 		for _, doc := range docs {
-			if response = append(simulate(response, p, sample(doc, catalog), verbose), ','); len(response) > maxSimulated {
+			response = append(simulate(response, p, sample(doc, catalog), verbose), ',')
+			if len(response) > maxSimulated {
 				throw("the response to a simulation may have at most [%d] bytes", maxSimulated)
 			}
 		}
@@ -46,7 +47,9 @@ func sample(given painless.Value, catalog *Catalog) *Document {
 	o := &options{Map: cmp.Or(given.Map(), painless.NewMap())}
 	d := must(NewDocument(must(painless.AppendJSON(nil, o.need("_source"))), catalog, time.Now()))
 	const anyVersion = -3
-	defaults := map[string]painless.Value{"_index": painless.String("_index"), "_id": painless.String("_id"), "_version": painless.Long(anyVersion)}
+	defaults := map[string]painless.Value{
+		"_index": painless.String("_index"), "_id": painless.String("_id"), "_version": painless.Long(anyVersion),
+	}
 	for _, key := range MetadataKeys {
 		if v := cmp.Or(o.take(key), defaults[key]); !v.IsNull() {
 			d.SetMetadata(key, v)
@@ -104,13 +107,15 @@ func (d *Document) traceEnd(s *step, place int, skipped bool, err error) {
 	if s.condition != nil {
 		out = fmt.Appendf(compat.AppendString(append(out, `,"if":{"condition":`...), s.conditionSource), `,"result":%v}`, !skipped)
 	}
-	switch out = append(out, `,"status":`...); {
+	out = append(out, `,"status":`...)
+	switch {
 	case skipped:
 		out = append(out, `"skipped"`...)
 	case s.kind == "pipeline" && len(*d.trace) > place+1: // its processors tell how it went
 		out = append(out, `"success"`...)
 	case err != nil && s.ignoresFailure:
-		out = d.appendShown(append(compat.AsError(err).AppendWithRoots(append(out, `"error_ignored","ignored_error":{"error":`...)), "},"...))
+		out = d.appendShown(append(compat.AsError(err).
+			AppendWithRoots(append(out, `"error_ignored","ignored_error":{"error":`...)), "},"...))
 	case err != nil:
 		out = compat.AsError(err).AppendWithRoots(append(out, `"error","error":`...))
 	case d.Dropped:

@@ -36,7 +36,8 @@ func partsOfURI(text string) *painless.Map {
 		query = u.RawQuery
 	}
 	password, hasPassword := u.User.Password()
-	parts := object("scheme", u.Scheme, "domain", u.Hostname(), "query", query, "fragment", u.Fragment, "extension", strings.TrimPrefix(path.Ext(u.Path), "."))
+	parts := object("scheme", u.Scheme, "domain", u.Hostname(), "query", query, "fragment", u.Fragment, "extension",
+		strings.TrimPrefix(path.Ext(u.Path), "."))
 	parts.Put("path", painless.String(u.Path))
 	if port, err := strconv.Atoi(u.Port()); err == nil {
 		parts.Put("port", painless.Int(port))
@@ -80,7 +81,8 @@ func userAgent(o *options) processor {
 	o.flag("ecs", true) // it has no effect in Elasticsearch either
 	all := []string{"name", "original", "os", "device", "version"}
 	for i := range wanted {
-		if wanted[i] = strings.ToLower(wanted[i]); !slices.Contains(all, wanted[i]) {
+		wanted[i] = strings.ToLower(wanted[i])
+		if !slices.Contains(all, wanted[i]) {
 			o.fail("properties", "illegal property value [%s]. valid values are %v", wanted[i], all)
 		}
 	}

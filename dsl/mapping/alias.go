@@ -6,9 +6,10 @@ var (
 	aliasPath = &parameter{name: "path", read: readString, mayChange: freely}
 
 	// An alias has no values. It is resolved once every field is built.
-	aliasType = &fieldType{name: "alias", parameters: []*parameter{aliasPath}, build: func(d *definition, _ *Field, _ *Mapping) (Values, error) {
-		return nil, d.require(aliasPath)
-	}}
+	aliasType = &fieldType{name: "alias", parameters: []*parameter{aliasPath},
+		build: func(d *definition, _ *Field, _ *Mapping) (Values, error) {
+			return nil, d.require(aliasPath)
+		}}
 )
 
 func (c *compiler) resolveAliases() error {

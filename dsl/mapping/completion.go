@@ -183,7 +183,8 @@ func (c *Completions) add(w *writer, f *Field, value parse.Scalar) error {
 	}
 	for _, input := range s.inputs {
 		if at := strings.IndexAny(input, "\x00\x1e\x1f"); at >= 0 {
-			return compat.IllegalArgument("Illegal input [%s] UTF-16 codepoint [0x%x] at position %d is a reserved character", input, input[at], at)
+			return compat.IllegalArgument("Illegal input [%s] UTF-16 codepoint [0x%x] at position %d is a reserved character",
+				input, input[at], at)
 		}
 		if strings.TrimSpace(input) == "" {
 			w.root().ignore(f)
@@ -215,7 +216,8 @@ func (p *pendingSuggestion) add(w *writer) error {
 			return err
 		}
 		for _, s.Key = range keys {
-			if w.scratch = s.appendTerm(w.scratch[:0]); len(w.scratch) > document.MaxTermLength {
+			w.scratch = s.appendTerm(w.scratch[:0])
+			if len(w.scratch) > document.MaxTermLength {
 				return immenseTerm(p.field)
 			}
 			w.addTerm(p.field, w.scratch)

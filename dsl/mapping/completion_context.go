@@ -58,7 +58,8 @@ func readContext(r *parse.Reader) (c writtenContext, err error) {
 		}
 		return r.String(texts[key])
 	})
-	switch c.Type = strings.ToUpper(c.Type); {
+	c.Type = strings.ToUpper(c.Type)
+	switch {
 	case err != nil:
 	case c.Name == "":
 		err = compat.IllegalArgument("missing [name] in context mapping")
@@ -95,7 +96,7 @@ func parseContexts(text string) (all []Context, err error) {
 	var written []writtenContext
 	err = json.Unmarshal([]byte(text), &written)
 	for _, c := range written {
-		all = append(all, Context{c.Name, c.Type == "GEO", c.Precision, c.Path})
+		all = append(all, Context{Name: c.Name, Geo: c.Type == "GEO", Precision: c.Precision, Path: c.Path})
 	}
 	return all, err
 }

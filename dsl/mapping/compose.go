@@ -13,7 +13,8 @@ import (
 // Objects merge, a field replaces an earlier one, and dynamic templates, runtime
 // fields and _meta merge by name. The result has yet to pass Parse.
 func Compose(layers ...[]byte) ([]byte, error) {
-	if layers = slices.DeleteFunc(slices.Clone(layers), parse.IsBlank); len(layers) == 1 {
+	layers = slices.DeleteFunc(slices.Clone(layers), parse.IsBlank)
+	if len(layers) == 1 {
 		return layers[0], nil
 	}
 	root, trees := newDefinition("", rootType), make([]*definition, len(layers))

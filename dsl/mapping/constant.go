@@ -10,7 +10,9 @@ import (
 )
 
 var (
-	constantValue = &parameter{name: "value", fallback: "null", read: readString, mayChange: func(from, _ string) bool { return from == "null" }}
+	constantValue = &parameter{
+		name: "value", fallback: "null", read: readString, mayChange: func(from, _ string) bool { return from == "null" },
+	}
 
 	// Every document gets the constant as a keyword, whether it holds the field or not.
 	constantKeywordType = &fieldType{name: "constant_keyword", build: buildConstant, parameters: []*parameter{constantValue, meta}}

@@ -77,7 +77,8 @@ func (d dates) add(w *writer, f *Field, value parse.Scalar) error {
 	if err != nil {
 		return err
 	}
-	if w.addNumber(f, n); f.aggregated != nil {
+	w.addNumber(f, n)
+	if f.aggregated != nil {
 		w.addNumber(f.aggregated, n/1e6)
 	}
 	return nil
@@ -114,7 +115,8 @@ func (d dates) resolve(value parse.Scalar, options DateOptions, roundUp bool) (i
 	if value.Kind == parse.Number {
 		format = epochMillis
 	}
-	if format = cmp.Or(options.Format, format); d.Kind == DateNanos {
+	format = cmp.Or(options.Format, format)
+	if d.Kind == DateNanos {
 		return format.ParseMathNanos(value.Text, options.Clock.nowFor(value.Text), zone, roundUp)
 	}
 	return format.ParseMath(value.Text, options.Clock.nowFor(value.Text), zone, roundUp)

@@ -35,13 +35,15 @@ func (m *Mapping) Describe(patterns []string) (all []Description) {
 			_, ranges := f.Values.(*Ranges)
 			hasColumn := f.DocValues && (ranges || f.Values.column().Kind != Unmapped)
 			all = append(all, Description{
-				Name: name, Target: f.Name, Type: cmp.Or(families[f.Type], f.Type), Searchable: f.Indexed || f.DocValues && f.Searchable() == nil,
+				Name: name, Target: f.Name, Type: cmp.Or(families[f.Type], f.Type),
+				Searchable:   f.Indexed || f.DocValues && f.Searchable() == nil,
 				Aggregatable: hasColumn, Multi: f.parent != nil, Nested: f.nested != nil, Runtime: f.Runtime != nil, Meta: f.Meta(),
 			})
 		}
 	}
 	for _, d := range describedMetadata {
-		if d.Type, d.Metadata = d.Name, true; compat.MatchAny(patterns, d.Name) {
+		d.Type, d.Metadata = d.Name, true
+		if compat.MatchAny(patterns, d.Name) {
 			all = append(all, d)
 		}
 	}

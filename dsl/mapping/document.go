@@ -197,7 +197,8 @@ func (p *documentParser) inside(o *object, read func() error) error {
 	if o.kind != nestedType {
 		return read()
 	}
-	if p.children++; p.children > p.mapping.settings.NestedObjects {
+	p.children++
+	if p.children > p.mapping.settings.NestedObjects {
 		return p.failure(documentError, "The number of nested documents has exceeded the allowed limit of [%d]. This limit can be set "+
 			"by changing the [index.mapping.nested_objects.limit] index level setting.", p.mapping.settings.NestedObjects)
 	}

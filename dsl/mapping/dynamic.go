@@ -185,7 +185,8 @@ func (p *documentParser) define(path string, value parse.Scalar) (d *definition,
 }
 
 func (p *documentParser) leaveOut(path string) error {
-	if p.root().ignore(&Field{Name: path}); len(p.root().ignored) > maxLeftOut {
+	p.root().ignore(&Field{Name: path})
+	if len(p.root().ignored) > maxLeftOut {
 		return compat.IllegalArgument("the document has more than [%d] fields beyond [index.mapping.total_fields.limit]", maxLeftOut)
 	}
 	return nil
@@ -208,7 +209,8 @@ func (p *documentParser) add(d *definition) error {
 		p.addition = newDefinition("", rootType)
 	}
 	p.addition.children[d.path] = d
-	if p.revision++; len(p.addition.children) > p.mapping.settings.TotalFields {
+	p.revision++
+	if len(p.addition.children) > p.mapping.settings.TotalFields {
 		return tooManyFields(p.mapping.settings.TotalFields)
 	}
 	return d.checkDepth(p.mapping.settings.Depth)
@@ -229,7 +231,9 @@ var (
 	detectedBoolean = detected{name: "boolean", kind: booleanType}
 	detectedDate    = detected{name: "date", kind: dateType}
 
-	detectable = []detected{detectedString, detectedObject, detectedLong, detectedDouble, detectedBoolean, detectedDate, {name: "binary", kind: binaryType}}
+	detectable = []detected{
+		detectedString, detectedObject, detectedLong, detectedDouble, detectedBoolean, detectedDate, {name: "binary", kind: binaryType},
+	}
 )
 
 func (m *Mapping) detect(value parse.Scalar) detected {

@@ -54,7 +54,8 @@ func (f *Field) Fetcher(format string) (Fetcher, error) {
 		_ = r.Read(raw, func() error { // the source was read when it was indexed
 			return f.eachValue(&r, func(value parse.Scalar) error {
 				if value, ok := f.accepted(trial, value); ok {
-					if out = show(out[:0], value); len(out) > 0 {
+					out = show(out[:0], value)
+					if len(out) > 0 {
 						emit(out, false)
 					}
 				} else if value.Given() {

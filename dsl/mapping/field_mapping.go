@@ -16,7 +16,8 @@ func (m *Mapping) AppendFieldMappings(dst []byte, patterns []string, withDefault
 		}
 		dst = append(compat.AppendString(append(compat.AppendKey(dst, name), `{"full_name":`...), name), `,"mapping":{`...)
 		if d != nil {
-			if dst = d.appendJSON(compat.AppendKey(dst, lastPart(name))); withDefaults {
+			dst = d.appendJSON(compat.AppendKey(dst, lastPart(name)))
+			if withDefaults {
 				dst = d.appendDefaults(dst[:len(dst)-1])
 			}
 		}

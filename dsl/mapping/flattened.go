@@ -83,7 +83,8 @@ func (k Keywords) appendKept(dst []byte, r *parse.Reader) []byte {
 	start, kept := len(dst), 0
 	element := func(prefix string) error {
 		before := len(dst)
-		if dst = k.appendKept(append(dst, prefix...), r); len(dst) == before+len(prefix) {
+		dst = k.appendKept(append(dst, prefix...), r)
+		if len(dst) == before+len(prefix) {
 			dst = dst[:before]
 		} else {
 			dst, kept = append(dst, ','), kept+1
@@ -98,11 +99,13 @@ func (k Keywords) appendKept(dst []byte, r *parse.Reader) []byte {
 		_ = r.Object(func(key string) error { return element(quote(key) + ":") })
 	case parse.Array:
 		dst, closer = append(dst, '['), ']'
-		if _ = r.Array(func() error { return element("") }); kept == 1 {
+		_ = r.Array(func() error { return element("") })
+		if kept == 1 {
 			return append(dst[:start], dst[start+1:len(dst)-1]...)
 		}
 	default:
-		if _ = r.Borrow(&leaf); !k.ignores(leaf.Text) {
+		_ = r.Borrow(&leaf)
+		if !k.ignores(leaf.Text) {
 			dst = leaf.AppendJSON(dst)
 		}
 		return dst

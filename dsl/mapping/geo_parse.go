@@ -44,7 +44,8 @@ func (g pointReader) coordinates(parts []string, lat, lon int) (p geo.Point, err
 	case len(parts) < 2 || len(parts) > 3:
 		return p, compat.ParseFailed("a geo_point has 2 or 3 coordinates but found: [%d]", len(parts))
 	case len(parts) == 3 && g.refuseZ:
-		return p, compat.ParseFailed("Exception parsing coordinates: found Z value [%s] but [ignore_z_value] parameter is [false]", parts[2])
+		return p, compat.ParseFailed("Exception parsing coordinates: found Z value [%s] but [ignore_z_value] parameter is [false]",
+			parts[2])
 	}
 	if p.Lat, err = parse.ToFloat64(strings.TrimSpace(parts[lat])); err != nil {
 		return p, compat.ParseFailed("latitude must be a number")

@@ -25,7 +25,8 @@ func (m *Mapping) checkIndexSort() error {
 	s := m.settings.Sort
 	for i, list := range [][]string{s.Orders, s.Modes, s.Missing} {
 		if len(list) > 0 && len(list) != len(s.Fields) {
-			return compat.IllegalArgument("index.sort.field:%v index.sort.%s:%v, size mismatch", s.Fields, []string{"order", "mode", "missing"}[i], list)
+			return compat.IllegalArgument("index.sort.field:%v index.sort.%s:%v, size mismatch", s.Fields,
+				[]string{"order", "mode", "missing"}[i], list)
 		}
 	}
 	for _, name := range s.Fields {

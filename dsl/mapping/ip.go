@@ -66,7 +66,8 @@ func (IPs) Network(block string) (first, last []byte, err error) {
 	}
 	bits, err := strconv.Atoi(length)
 	if err != nil || bits < 0 || bits > width {
-		return nil, nil, compat.IllegalArgument("Illegal prefix length [%s] in [%s]. Must be 0-32 for IPv4 ranges, 0-128 for IPv6 ranges", length, block)
+		return nil, nil, compat.IllegalArgument("Illegal prefix length [%s] in [%s]. Must be 0-32 for IPv4 ranges, 0-128 for IPv6 ranges",
+			length, block)
 	}
 	high := low
 	for bit := range width - bits {

@@ -48,7 +48,8 @@ func readRelations(r *parse.Reader) (string, error) {
 	err := r.Object(func(parent string) error {
 		var children []string
 		err := r.Strings(&children)
-		if all[parent], _ = json.Marshal(children); len(children) == 1 {
+		all[parent], _ = json.Marshal(children)
+		if len(children) == 1 {
 			all[parent] = []byte(quote(children[0]))
 		}
 		return err

@@ -49,7 +49,8 @@ func (k *keys) add(w *writer, key string, value parse.Scalar) error {
 	if root.keys == nil {
 		root.keys = map[string]struct{}{}
 	}
-	if root.keys[f.Name] = struct{}{}; len(root.keys) > maxDocumentKeys {
+	root.keys[f.Name] = struct{}{}
+	if len(root.keys) > maxDocumentKeys {
 		return compat.IllegalArgument("the document has more than [%d] keys in flattened and rank_features fields", maxDocumentKeys)
 	}
 	return f.Values.add(w, f, value)

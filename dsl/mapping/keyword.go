@@ -100,7 +100,8 @@ func (k Keywords) add(w *writer, f *Field, value parse.Scalar) error {
 
 func longerThan(text string, units int) bool {
 	for _, r := range text {
-		if units -= utf16.RuneLen(r); units < 0 {
+		units -= utf16.RuneLen(r)
+		if units < 0 {
 			return true
 		}
 	}

@@ -70,7 +70,8 @@ func describe(m *Mapping, doc *document.Doc, err error) string {
 	doc.EachDescendant(func(child *document.Doc) {
 		out += fmt.Sprintf("child %v%s\n", NestedIdentity(child.Stored()), describeValues(m, child))
 	})
-	if out += "indexed" + describeValues(m, doc); doc.Source != nil {
+	out += "indexed" + describeValues(m, doc)
+	if doc.Source != nil {
 		out += " source " + string(doc.Source)
 	}
 	return out

@@ -31,7 +31,7 @@ type Nested struct {
 }
 
 func newNested(d *definition, parent *Nested) *Nested {
-	return &Nested{d.path, parent, d.flag(includeInParent), d.flag(includeInRoot)}
+	return &Nested{Path: d.path, Parent: parent, inParent: d.flag(includeInParent), inRoot: d.flag(includeInRoot)}
 }
 
 // HasNested reports whether any object is nested.
@@ -144,7 +144,8 @@ func (w *writer) writeIncluded(f *Field, value parse.Scalar) (*Field, error) {
 		if failed, err := w.write(f, value); err != nil || w.nested == nil {
 			return failed, err
 		}
-		if toRoot = toRoot || w.nested.inRoot; !w.nested.inParent {
+		toRoot = toRoot || w.nested.inRoot
+		if !w.nested.inParent {
 			if toRoot {
 				return w.root().write(f, value)
 			}

@@ -164,7 +164,8 @@ func (r *Ranges) checkEnd(b *Bound) error {
 	if !isDate {
 		return r.ends.add(nil, new(Field), b.Value) // a field that indexes nothing
 	}
-	if b.Dates.Format = d.format; strings.HasPrefix(b.Value.Text, "now") {
+	b.Dates.Format = d.format
+	if strings.HasPrefix(b.Value.Text, "now") {
 		return compat.IllegalArgument("now is not used at indexing time")
 	}
 	return nil

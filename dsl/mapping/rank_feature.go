@@ -19,7 +19,9 @@ var (
 	}
 	rankFeaturesType = &fieldType{name: "rank_features", parameters: []*parameter{positiveImpact, meta},
 		build: func(d *definition, f *Field, _ *Mapping) (Values, error) {
-			f.keys = &keys{owner: f, model: Field{Type: rankFeatureType.name, Values: Feature{Positive: d.flag(positiveImpact)}, Indexed: true}}
+			f.keys = &keys{
+				owner: f, model: Field{Type: rankFeatureType.name, Values: Feature{Positive: d.flag(positiveImpact)}, Indexed: true},
+			}
 			f.takesObjects = true
 			return features{}, nil
 		},

@@ -132,7 +132,8 @@ func checkName(name string) error {
 }
 
 func (r *definitionReader) field(path string) (*definition, error) {
-	if r.count++; r.count > r.settings.TotalFields {
+	r.count++
+	if r.count > r.settings.TotalFields {
 		return nil, tooManyFields(r.settings.TotalFields)
 	}
 	if r.Kind() != parse.Object {
@@ -158,7 +159,8 @@ func (r *definitionReader) field(path string) (*definition, error) {
 		return nil, err
 	}
 	isObject := childrenKey == "properties" || len(parameters) > 0 && objectType.parameter(parameters[0].name) != nil
-	if d.untyped = typeName == ""; !d.untyped || !isObject {
+	d.untyped = typeName == ""
+	if !d.untyped || !isObject {
 		if d.kind, err = typeNamed(typeName, path); err != nil {
 			return nil, err
 		}
@@ -189,7 +191,8 @@ func typeNamed(name, path string) (*fieldType, error) {
 
 func unknownType(name, kind, field string) error {
 	return parsingError("The mapper type [%s] declared on %s [%s] does not exist. "+
-		"It might have been created within a future version or requires a plugin to be installed. Check the documentation.", name, kind, field)
+		"It might have been created within a future version or requires a plugin to be installed. Check the documentation.",
+		name, kind, field)
 }
 
 // set reads a parameter into its canonical form.

@@ -61,7 +61,8 @@ func runtimeFieldsOf(text string) (all runtimeFields) {
 func readRuntimeSection(r *parse.Reader) (string, error) {
 	all := runtimeFields{}
 	err := r.Object(func(name string) error {
-		if all[name] = nil; r.Null() {
+		all[name] = nil
+		if r.Null() {
 			return nil
 		}
 		all[name] = new(runtimeField)
@@ -195,7 +196,8 @@ func (m *Mapping) addRuntimeField(name string, f *runtimeField) error {
 		return m.buildRuntime(name, f, how)
 	}
 	for key, part := range f.Fields {
-		if how.Key = key; part.Script != nil || part.Fields != nil {
+		how.Key = key
+		if part.Script != nil || part.Fields != nil {
 			return parsingError("Cannot use [script] or [fields] on sub-field [%s] of composite field [%s]", key, name)
 		}
 		if err := m.buildRuntime(name+"."+key, &part, how); err != nil {

@@ -40,10 +40,14 @@ func buildSearchAsYouType(d *definition, f *Field, m *Mapping) (Values, error) {
 	var shingles analysis.Filter
 	for size := 2; size <= longest; size++ {
 		shingles = analysis.FixedShingles(size, false)
-		derive(fmt.Sprintf("._%dgram", size), &Text{t.Search.With(shingles), t.Quote.With(shingles), t.index.With(shingles), nil, t.gap})
+		derive(fmt.Sprintf("._%dgram", size), &Text{
+			Search: t.Search.With(shingles), Quote: t.Quote.With(shingles), index: t.index.With(shingles), named: nil, gap: t.gap,
+		})
 	}
 	grams := analysis.NGrams{Min: 1, Max: maxIndexedPrefix, Edge: true, KeepOriginal: true}
 	prefixes := t.index.With(analysis.FixedShingles(longest, true), grams.Filter)
-	derive("._index_prefix", &Text{t.Search.With(shingles), t.Quote.With(shingles), prefixes, nil, t.gap}).engine.Norms = false
+	derive("._index_prefix", &Text{
+		Search: t.Search.With(shingles), Quote: t.Quote.With(shingles), index: prefixes, named: nil, gap: t.gap,
+	}).engine.Norms = false
 	return t, nil
 }

@@ -81,12 +81,14 @@ func (s *scoring) set(option, value string) error {
 		s.countOverlaps = !discount
 		return err
 	case option == "k1":
-		if s.K1 = float32(number); err == nil && !(number >= 0 && number < 1e30) {
+		s.K1 = float32(number)
+		if err == nil && !(number >= 0 && number < 1e30) {
 			err = compat.IllegalArgument("illegal k1 value: %s, must be a non-negative finite value", value)
 		}
 		return err
 	case option == "b":
-		if s.B = float32(number); err == nil && !(number >= 0 && number <= 1) {
+		s.B = float32(number)
+		if err == nil && !(number >= 0 && number <= 1) {
 			err = compat.IllegalArgument("illegal b value: %s, must be between 0 and 1", value)
 		}
 		return err

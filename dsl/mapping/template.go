@@ -97,7 +97,8 @@ func (t *template) compilePatterns(style string) (err error) {
 	for _, key := range templateConditions[:4] {
 		for _, pattern := range t.conditions[key] {
 			if t.regexps[pattern], err = regexp.Compile(`\A(?:` + pattern + `)\z`); err != nil {
-				return compat.IllegalArgument("Pattern [%s] of type [regex] is invalid, or uses look-around. Cannot create dynamic template [%s].", pattern, t.name)
+				return compat.IllegalArgument(
+					"Pattern [%s] of type [regex] is invalid, or uses look-around. Cannot create dynamic template [%s].", pattern, t.name)
 			}
 		}
 	}
@@ -144,7 +145,8 @@ func (m *Mapping) templateFor(path string, found detected, named string) (*templ
 
 func (t *template) filled(path, dynamicType string) string {
 	name := quote(lastPart(path))
-	return strings.NewReplacer("{name}", name[1:len(name)-1], "{dynamic_type}", dynamicType, "{dynamicType}", dynamicType).Replace(t.mapping)
+	return strings.NewReplacer("{name}", name[1:len(name)-1], "{dynamic_type}", dynamicType, "{dynamicType}", dynamicType).
+		Replace(t.mapping)
 }
 
 func (t *template) definition(path string, found detected, s Settings) (d *definition, err error) {
@@ -174,7 +176,8 @@ func (m *Mapping) checkTemplates() error {
 				continue
 			}
 			var d *definition
-			if d, problem = t.definition("__dynamic__"+t.name, found, m.settings); problem == nil && !d.isObject() {
+			d, problem = t.definition("__dynamic__"+t.name, found, m.settings)
+			if problem == nil && !d.isObject() {
 				_, problem = m.emptyMapping().buildField(d)
 			}
 			if problem == nil {

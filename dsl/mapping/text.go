@@ -72,7 +72,8 @@ func buildText(d *definition, f *Field, m *Mapping) (Values, error) {
 		}
 	}
 	if !f.HasPositions() && (d.flag(indexPhrases) || d.value(positionGap) != "") {
-		return nil, compat.IllegalArgument("Cannot set index_phrases or position_increment_gap on field [%s] without positions enabled", f.Name)
+		return nil, compat.IllegalArgument("Cannot set index_phrases or position_increment_gap on field [%s] without positions enabled",
+			f.Name)
 	}
 	return m.newText(d, d.text(indexAnalyzer))
 }
@@ -99,7 +100,9 @@ func (m *Mapping) newText(d *definition, indexName string) (*Text, error) {
 	if err := cmp.Or(indexErr, searchErr, quoteErr); err != nil {
 		return nil, parsingError("Failed to parse mapping: %s", compat.AsError(err).Reason).CausedBy(err)
 	}
-	t := &Text{Search: forSearch.Analyzer, Quote: forQuote.Analyzer, index: forIndex.Analyzer, named: forIndex, gap: uint32(forIndex.PositionGap)}
+	t := &Text{
+		Search: forSearch.Analyzer, Quote: forQuote.Analyzer, index: forIndex.Analyzer, named: forIndex, gap: uint32(forIndex.PositionGap),
+	}
 	if d.value(positionGap) != "" {
 		t.gap = uint32(d.count(positionGap))
 	}

@@ -30,7 +30,7 @@ func buildTokenCount(d *definition, f *Field, m *Mapping) (Values, error) {
 		return nil, err
 	}
 	analyzer, err := m.Analyzer(d.text(countingAnalyzer))
-	return tokenCounts{integers{"an integer", 32, true}, analyzer, d.flag(countsGaps), f}, err
+	return tokenCounts{integers: integers{"an integer", 32, true}, analyzer: analyzer, countsGaps: d.flag(countsGaps), field: f}, err
 }
 
 func (t tokenCounts) count(value parse.Scalar, tokens *analysis.Tokens) (int64, error) {

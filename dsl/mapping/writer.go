@@ -115,7 +115,8 @@ func readJSON(value parse.Scalar, read func(*parse.Reader) error) error {
 // claim fails for a field's second value in a document.
 func (w *writer) claim(f *Field) error {
 	if slices.ContainsFunc(w.once, func(other *Field) bool { return other.Name == f.Name }) {
-		return compat.IllegalArgument("[%s] fields do not support indexing multiple values for the same field [%s] in the same document", f.Type, f.Name)
+		return compat.IllegalArgument("[%s] fields do not support indexing multiple values for the same field [%s] in the same document",
+			f.Type, f.Name)
 	}
 	w.once = append(w.once, f)
 	return nil
@@ -126,7 +127,8 @@ func (w *writer) writeOne(f *Field, value parse.Scalar) error {
 		if f.keys != nil { // its null_value is for the keys
 			return nil
 		}
-		if value = f.nullValue; !value.Given() {
+		value = f.nullValue
+		if !value.Given() {
 			return nil
 		}
 	}

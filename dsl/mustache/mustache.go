@@ -29,7 +29,8 @@ type part struct {
 // Parse reads a template whose variables are escaped for a media type, by default JSON.
 func Parse(source, contentType string) (*Template, error) {
 	if len(source) > script.MaxSize {
-		return nil, compat.IllegalArgument("exceeded max allowed inline script size in bytes [%d] with size [%d]", script.MaxSize, len(source))
+		return nil, compat.IllegalArgument("exceeded max allowed inline script size in bytes [%d] with size [%d]",
+			script.MaxSize, len(source))
 	}
 	mediaType, _, _ := strings.Cut(contentType, ";")
 	t := &Template{escape: escapers[mediaType]}
@@ -62,7 +63,8 @@ func (p *parser) section(name string, depth int) (parts []part, err error) {
 	}
 	for {
 		text, rest, found := strings.Cut(p.rest, p.open)
-		if p.rest = rest; text != "" {
+		p.rest = rest
+		if text != "" {
 			parts = append(parts, part{text: text})
 		}
 		if !found && name != "" {
@@ -99,7 +101,8 @@ func (p *parser) tag() (part, error) {
 		closing = "}" + closing
 	}
 	inside, rest, closed := strings.Cut(p.rest, closing)
-	if p.rest = rest; !closed || strings.TrimSpace(inside) == "" {
+	p.rest = rest
+	if !closed || strings.TrimSpace(inside) == "" {
 		return part{}, failure("Improperly closed or empty variable: %.40s", inside)
 	}
 	switch tag, name := inside[0], strings.TrimSpace(inside[1:]); {

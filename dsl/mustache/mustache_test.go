@@ -20,18 +20,20 @@ func fill(source string) string {
 }
 
 var cases = map[string]string{
-	`{{s}} {{{s}}} {{& s }} {{none}}{{! note }}.`:                   `a\"b a"b a"b .`,
-	`{{o.k.1.v}} {{d.e}} {{l.size}}`:                                `2 3 2`,
-	`{{#o.k}}{{v}}/{{n}},{{/o.k}}{{#l}}<{{.}}>{{/l}}`:               `1/2,2/2,<x\"><y z>`,
-	`{{#no}}a{{/no}}{{^no}}b{{/no}}{{^none}}c{{/none}}`:             `bc`,
-	`{{#toJson}}o{{/toJson}} {{#toJson}}s{{/toJson}}`:               `{"k":[{"v":1},{"v":2}]} a\"b`,
-	`{{#join delimiter='||'}}l{{/join delimiter='||'}}`:             `x\"||y z`,
-	`{{#url}}/{{#join}}l{{/join}}{{/url}}`:                          `%2Fx%5C%22%2Cy+z`,
-	`{{=( )=}}{{(n)}}`:                                              `{{2}}`,
-	`{{#l}}`:                                                        `script_exception: Failed to close 'l' tag`,
-	`{{>file}}`:                                                     `script_exception: Cannot expand 'file' because partial templates are not supported`,
-	strings.Repeat(`{{#l}}`, 60) + strings.Repeat(`{{/l}}`, 60):     `painless_error: The script took more than 30000000 steps.`,
-	strings.Repeat(`{{#l}}....`, 19) + strings.Repeat(`{{/l}}`, 19): `illegal_argument_exception: Mustache script result size limit exceeded: the limit is [1048576] bytes`,
+	`{{s}} {{{s}}} {{& s }} {{none}}{{! note }}.`:       `a\"b a"b a"b .`,
+	`{{o.k.1.v}} {{d.e}} {{l.size}}`:                    `2 3 2`,
+	`{{#o.k}}{{v}}/{{n}},{{/o.k}}{{#l}}<{{.}}>{{/l}}`:   `1/2,2/2,<x\"><y z>`,
+	`{{#no}}a{{/no}}{{^no}}b{{/no}}{{^none}}c{{/none}}`: `bc`,
+	`{{#toJson}}o{{/toJson}} {{#toJson}}s{{/toJson}}`:   `{"k":[{"v":1},{"v":2}]} a\"b`,
+	`{{#join delimiter='||'}}l{{/join delimiter='||'}}`: `x\"||y z`,
+	`{{#url}}/{{#join}}l{{/join}}{{/url}}`:              `%2Fx%5C%22%2Cy+z`,
+	`{{=( )=}}{{(n)}}`:                                  `{{2}}`,
+	`{{#l}}`:                                            `script_exception: Failed to close 'l' tag`,
+	`{{>file}}`: `script_exception: Cannot expand 'file' because partial templates ` +
+		`are not supported`,
+	strings.Repeat(`{{#l}}`, 60) + strings.Repeat(`{{/l}}`, 60): `painless_error: The script took more than 30000000 steps.`,
+	strings.Repeat(`{{#l}}....`, 19) + strings.Repeat(`{{/l}}`,
+		19): `illegal_argument_exception: Mustache script result size limit exceeded: the limit is [1048576] bytes`,
 }
 
 func TestTemplates(t *testing.T) {

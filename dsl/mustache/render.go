@@ -155,10 +155,12 @@ func (r *renderer) appendJoined(v painless.Value, options string) {
 		delimiter = strings.TrimSuffix(quoted, "'")
 	}
 	for i, item := range r.items(v) {
-		if r.m.Spend(1); i > 0 {
+		r.m.Spend(1)
+		if i > 0 {
 			r.out = append(r.out, delimiter...)
 		}
-		if r.out = r.escape(r.out, r.text(item)); len(r.out) > MaxOutput {
+		r.out = r.escape(r.out, r.text(item))
+		if len(r.out) > MaxOutput {
 			return
 		}
 	}

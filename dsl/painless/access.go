@@ -36,8 +36,10 @@ func (c *compiler) place(target expression) place {
 		}
 		slot := l.slot
 		return place{
-			l.class, nothing, nothing,
-			func(m *Machine, _, _ Value) Value { return m.locals[slot] }, func(m *Machine, _, _, v Value) { m.locals[slot] = v },
+			class: l.class, object: nothing, key: nothing,
+			load: func(m *Machine, _, _ Value) Value {
+				return m.locals[slot]
+			}, store: func(m *Machine, _, _, v Value) { m.locals[slot] = v },
 		}
 	}
 	fail(target.offset(), "invalid assignment: cannot assign a value to this expression")
@@ -51,7 +53,7 @@ func (e *index) place(c *compiler) place {
 	} else if object.class.primitive != kindNull || object.class == stringClass {
 		fail(e.offset(), "Illegal array access on type [%s].", object.class)
 	}
-	return place{class, object.eval, c.expression(e.key).eval, loadElement, storeElement}
+	return place{class: class, object: object.eval, key: c.expression(e.key).eval, load: loadElement, store: storeElement}
 }
 
 func (e *index) compile(c *compiler) typed {
@@ -148,7 +150,8 @@ func (e *field) compile(c *compiler) typed {
 	key := p.key(nil)
 	return typed{class: e.resultClass(p.class), eval: func(m *Machine) Value {
 		object := p.object(m)
-		if m.at = at; e.nullSafe && object.IsNull() {
+		m.at = at
+		if e.nullSafe && object.IsNull() {
 			return Null
 		}
 		return p.load(m, object, key)
@@ -187,7 +190,8 @@ func (e *assignment) compile(c *compiler) typed {
 		if v.kind != old.kind && v.kind.numeric() {
 			v = v.as(old.kind)
 		}
-		if p.store(m, object, key, cast(v, p.class, false)); e.yieldsOld {
+		p.store(m, object, key, cast(v, p.class, false))
+		if e.yieldsOld {
 			return old
 		}
 		return v

@@ -93,7 +93,8 @@ func (u *timeUnit) between(from, to Value) int64 {
 	if u.exact != 0 {
 		return durationBetween(a, b).count(u.exact)
 	}
-	if a, b = wall(a), wall(b); u.days != 0 {
+	a, b = wall(a), wall(b)
+	if u.days != 0 {
 		return durationBetween(a, b).count(24*time.Hour) / u.days
 	}
 	months := int64(b.Year()-a.Year())*12 + int64(b.Month()-a.Month())
@@ -249,11 +250,13 @@ func appendTemporal(dst []byte, v Value) []byte {
 	if t.Year() > 9999 {
 		dst = append(dst, '+')
 	}
-	if dst = t.AppendFormat(dst, layout); v.kind >= kindLocalDateTime {
+	dst = t.AppendFormat(dst, layout)
+	if v.kind >= kindLocalDateTime {
 		return dst
 	}
 	offset, region := zoneName(offsetOf(t)), zoneName(t.Location())
-	if dst = append(dst, offset...); region != offset {
+	dst = append(dst, offset...)
+	if region != offset {
 		dst = fmt.Appendf(dst, "[%s]", region)
 	}
 	return dst

@@ -111,7 +111,10 @@ func (c *Class) collectMembers() map[memberKey]*member {
 	for _, parent := range slices.Backward(parents) {
 		for key, inherited := range parent.members() {
 			if !key.static {
-				members[key] = &member{c, inherited.returns, inherited.parameters, inherited.body, inherited.indexes}
+				members[key] = &member{
+					owner: c, returns: inherited.returns, parameters: inherited.parameters, body: inherited.body,
+					indexes: inherited.indexes,
+				}
 			}
 		}
 	}

@@ -39,7 +39,8 @@ func (f *function) call(m *Machine, frame []Value) Value {
 	m.Spend(f.steps)
 	m.descend(f.depth)
 	caller, result := m.locals, f.returns.zero()
-	if m.locals = frame; f.body(m) == returned {
+	m.locals = frame
+	if f.body(m) == returned {
 		result = m.result
 	}
 	m.locals = caller
@@ -97,7 +98,8 @@ func (c *compiler) script(definitions []*definition) *function {
 	}
 	for _, d := range definitions {
 		if d.returns != voidClass && !alwaysReturns(withReturns(d.body)) {
-			fail(d.offset(), "invalid function definition: not all paths provide a return value for function [%s] with [%d] parameters", d.name, len(d.parameters))
+			fail(d.offset(), "invalid function definition: not all paths provide a return value for function [%s] with [%d] parameters",
+				d.name, len(d.parameters))
 		}
 		c.define(d, &scope{function: c.functions[memberKey{name: d.name, arity: len(d.parameters)}]})
 	}
@@ -105,7 +107,7 @@ func (c *compiler) script(definitions []*definition) *function {
 	s := &scope{function: main.signature()}
 	for slot, declared := range c.context.Variables {
 		class, name, _ := strings.Cut(declared, " ")
-		s.visible, s.slots = append(s.visible, local{name, c.class(class), slot, true}), slot+1
+		s.visible, s.slots = append(s.visible, local{name: name, class: c.class(class), slot: slot, readOnly: true}), slot+1
 	}
 	c.define(main, s)
 	return s.function
@@ -138,7 +140,7 @@ func withReturns(s statement) statement {
 	case *evaluation:
 		return &returning{position(s.offset()), s.expression}
 	case *branch:
-		return &branch{s.position, s.condition, withReturns(s.then), withReturns(s.otherwise)}
+		return &branch{position: s.position, condition: s.condition, then: withReturns(s.then), otherwise: withReturns(s.otherwise)}
 	case *attempt:
 		changed := &attempt{s.position, withReturns(s.body), slices.Clone(s.handlers)}
 		for i, h := range s.handlers {
@@ -204,7 +206,7 @@ func (s *scope) resolve(name string) *local {
 		return nil
 	}
 	s.captures = append(s.captures, capture{outside.slot, s.slots})
-	s.captured = append(s.captured, local{name, outside.class, s.slots, true})
+	s.captured = append(s.captured, local{name: name, class: outside.class, slot: s.slots, readOnly: true})
 	s.slots++
 	return &s.captured[len(s.captured)-1]
 }

@@ -61,7 +61,8 @@ func (m *Machine) newArray(class *Class, sizes []Value) Value {
 	}
 	items := m.values(sizes[0].Int())
 	for i := range items {
-		if items[i] = class.element.zero(); len(sizes) > 1 {
+		items[i] = class.element.zero()
+		if len(sizes) > 1 {
 			items[i] = m.newArray(class.element, sizes[1:])
 		}
 	}

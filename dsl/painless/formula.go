@@ -240,7 +240,8 @@ func joined(k kind, left, right *Formula, apply func(a, b float64) float64, boun
 	}
 	var others []float64
 	fill := func(out []float64) bool {
-		if others = sized(others, len(out)); !left.Fill(out) || !right.Fill(others) {
+		others = sized(others, len(out))
+		if !left.Fill(out) || !right.Fill(others) {
 			return false
 		}
 		for i, other := range others {
@@ -265,7 +266,9 @@ func arithmeticOf(symbol string, left, right *Formula) *Formula {
 	case !known:
 		return nil
 	case k == kindFloat:
-		return joined(k, left, right, func(a, b float64) float64 { return float64(float32(apply(float64(float32(a)), float64(float32(b))))) }, bound)
+		return joined(k, left, right, func(a, b float64) float64 {
+			return float64(float32(apply(float64(float32(a)), float64(float32(b)))))
+		}, bound)
 	case k.integral() && symbol == "/":
 		return exact(joined(k, left, right, quotient, bound))
 	default:
@@ -291,7 +294,8 @@ func exact(f *Formula) *Formula {
 	fill := func(out []float64) bool {
 		ok := f.Fill(out)
 		for i, x := range out {
-			if ok = ok && math.Abs(x) < limit; x == 0 {
+			ok = ok && math.Abs(x) < limit
+			if x == 0 {
 				out[i] = 0 // and not -0.0
 			}
 		}

@@ -147,7 +147,7 @@ func outcome(statements []statement) expression {
 			otherwise = outcome([]statement{s.otherwise})
 		}
 		if then != nil && otherwise != nil {
-			return &conditional{s.position, s.condition, then, otherwise}
+			return &conditional{position: s.position, condition: s.condition, then: then, otherwise: otherwise}
 		}
 	}
 	return nil

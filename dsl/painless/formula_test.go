@@ -31,22 +31,27 @@ func (d oneDocument) Column(name string) (*Operand, bool) {
 func (oneDocument) Size(string) *Operand { return new(among(1, 1, 1)) }
 
 func randomCondition(rng *rand.Rand, depth int) string {
-	comparison := fmt.Sprintf("(%s %s %s)", randomFormula(rng, depth), []string{"<", "<=", ">", ">=", "==", "!="}[rng.IntN(6)], randomFormula(rng, 0))
+	comparison := fmt.Sprintf("(%s %s %s)", randomFormula(rng, depth), []string{"<", "<=", ">", ">=", "==", "!="}[rng.IntN(6)],
+		randomFormula(rng, 0))
 	if depth == 0 {
 		return comparison
 	}
 	other := randomCondition(rng, depth-1)
-	return []string{comparison, "!" + comparison, "(" + comparison + " && " + other + ")", "(" + comparison + " || " + other + ")"}[rng.IntN(4)]
+	return []string{
+		comparison, "!" + comparison, "(" + comparison + " && " + other + ")", "(" + comparison + " || " + other + ")",
+	}[rng.IntN(4)]
 }
 
 func randomFormula(rng *rand.Rand, depth int) string {
 	pick := func(choices ...string) string { return choices[rng.IntN(len(choices))] }
 	if depth == 0 {
-		return pick("0", "3", "7L", "0.1f", "2.5", "2147483647", "16777217", "_score", "params.i", "params['d']", "params.big", "doc['n'].value", "doc.x.value")
+		return pick("0", "3", "7L", "0.1f", "2.5", "2147483647", "16777217", "_score", "params.i", "params['d']",
+			"params.big", "doc['n'].value", "doc.x.value")
 	}
 	a, b := randomFormula(rng, rng.IntN(depth)), randomFormula(rng, depth-1)
 	return pick(fmt.Sprintf("(%s %s %s)", a, pick("+", "-", "*"), b), fmt.Sprintf("(%s %s %s)", a, pick("*", "/", "%"), b),
-		pick("-(", "Math.log(", "Math.abs(", "Math.sqrt(", "Math.sin(", "Math.floor(")+b+")", fmt.Sprintf("Math.%s(%s, %s)", pick("pow", "max"), a, b),
+		pick("-(", "Math.log(", "Math.abs(", "Math.sqrt(", "Math.sin(", "Math.floor(")+b+")",
+		fmt.Sprintf("Math.%s(%s, %s)", pick("pow", "max"), a, b),
 		fmt.Sprintf("(%s ? %s : %s)", randomCondition(rng, depth-1), a, b))
 }
 
@@ -67,11 +72,14 @@ func TestFormulaAgreesWithMachine(t *testing.T) {
 				m.Set(i, v)
 			}
 			want, err := m.Run()
-			if computed++; err != nil || math.Float64bits(got[0]) != math.Float64bits(want.Double()) && !(math.IsNaN(got[0]) && math.IsNaN(want.Double())) {
+			computed++
+			if err != nil || math.Float64bits(got[0]) != math.Float64bits(want.Double()) &&
+				!(math.IsNaN(got[0]) && math.IsNaN(want.Double())) {
 				t.Fatalf("%s = %v, want %v (%v)", source, got[0], want.Double(), err)
 			}
 			if r := p.Formula(params.Map(), oneDocument{doc.Map()}).Bounds(); r.Known() {
-				if bounded++; !(r.Lo <= got[0] && got[0] <= r.Hi) {
+				bounded++
+				if !(r.Lo <= got[0] && got[0] <= r.Hi) {
 					t.Fatalf("%s = %v, outside %v", source, got[0], r)
 				}
 			}

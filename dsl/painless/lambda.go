@@ -31,7 +31,8 @@ func (m *Machine) closure(run Method) *closure {
 // apply calls a function with the values that it captured.
 func (f *function) apply(m *Machine, args []Value, captures []capture, captured []Value) Value {
 	if len(args) != len(f.parameters) {
-		Throw("IllegalArgumentException", "Incorrect number of parameters: the function takes [%d] but is given [%d]", len(f.parameters), len(args))
+		Throw("IllegalArgumentException", "Incorrect number of parameters: the function takes [%d] but is given [%d]",
+			len(f.parameters), len(args))
 	}
 	frame := m.push(f.slots)
 	for i, class := range f.parameters {

@@ -45,7 +45,8 @@ func lex(source string) (tokens []token) {
 	for l := (lexer{source: source}); ; {
 		l.skipBlanks()
 		l.last = l.next()
-		if tokens = append(tokens, l.last); l.last.kind == tokenEnd {
+		tokens = append(tokens, l.last)
+		if l.last.kind == tokenEnd {
 			return tokens
 		}
 	}
@@ -54,7 +55,8 @@ func lex(source string) (tokens []token) {
 func (l *lexer) skipBlanks() {
 	for {
 		rest := strings.TrimLeft(l.source[l.at:], " \t\r\n")
-		switch l.at = len(l.source) - len(rest); {
+		l.at = len(l.source) - len(rest)
+		switch {
 		case strings.HasPrefix(rest, "//"):
 			l.at += strings.IndexAny(rest+"\n", "\r\n")
 		case strings.HasPrefix(rest, "/*"):

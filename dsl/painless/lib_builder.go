@@ -29,7 +29,8 @@ func (b *builder) append(m *Machine, v Value) *builder {
 
 // splice replaces the units from begin up to end, or to the last.
 func (b *builder) splice(m *Machine, begin, end int, with Value) *builder {
-	if end = min(end, len(b.units)); begin < 0 || begin > end {
+	end = min(end, len(b.units))
+	if begin < 0 || begin > end {
 		Throw("StringIndexOutOfBoundsException", "begin %d, end %d, length %d", begin, end, len(b.units))
 	}
 	added := new(builder).append(m, with).units
@@ -68,7 +69,9 @@ func builderMethods() Methods {
 		"char charAt(int)":              Func2(func(b *builder, at int) Value { return char(b.units[checkUnit(at, len(b.units))]) }),
 		"StringBuilder append(def)":     Run2(func(m *Machine, b *builder, v Value) *builder { return b.append(m, v) }),
 		"StringBuilder insert(int,def)": Run3(func(m *Machine, b *builder, at int, v Value) *builder { return b.insert(m, at, v) }),
-		"StringBuilder delete(int,int)": Run3(func(m *Machine, b *builder, begin, end int) *builder { return b.splice(m, begin, end, String("")) }),
+		"StringBuilder delete(int,int)": Run3(func(m *Machine, b *builder, begin, end int) *builder {
+			return b.splice(m, begin, end, String(""))
+		}),
 		"StringBuilder deleteCharAt(int)": Run2(func(m *Machine, b *builder, at int) *builder {
 			return b.splice(m, checkUnit(at, len(b.units)), at+1, String(""))
 		}),

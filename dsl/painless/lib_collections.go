@@ -24,8 +24,10 @@ func defineCollections() {
 func defineList(name string, parents ...string) *Class {
 	return define("java.util."+name, func() Methods {
 		return Methods{
-			"new()":           func(m *Machine, _ []Value) Value { return Ref(&List{class: classes[name], Values: m.values(0)}) },
-			"new(Collection)": Run1(func(m *Machine, c Collection) *List { return &List{class: classes[name], Values: m.clone(m.visit(c))} }),
+			"new()": func(m *Machine, _ []Value) Value { return Ref(&List{class: classes[name], Values: m.values(0)}) },
+			"new(Collection)": Run1(func(m *Machine, c Collection) *List {
+				return &List{class: classes[name], Values: m.clone(m.visit(c))}
+			}),
 			name + " clone()": Run1(func(m *Machine, l *List) *List { return &List{class: l.class, Values: m.clone(l.Values)} }),
 		}
 	}, parents...)
@@ -78,7 +80,8 @@ func total(items []Value, k kind) Value {
 		}
 		addend := cast(v, primitiveOfKind[k], false).Double() - lost
 		next := sum.Double() + addend
-		if lost = next - sum.Double() - addend; math.IsNaN(lost) || math.IsInf(lost, 0) {
+		lost = next - sum.Double() - addend
+		if math.IsNaN(lost) || math.IsInf(lost, 0) {
 			lost = 0
 		}
 		sum = Double(next)
@@ -323,7 +326,10 @@ func collectionsMethods() Methods {
 		"static Function reverseOrder(Function)": Run1(reversed),
 		"static void sort(List)":                 Run1(func(m *Machine, l *List) Value { return sortList(m, l, nil) }),
 		"static void sort(List,Function?)":       Run2(sortList),
-		"static void reverse(List)":              Run1(func(m *Machine, l *List) Value { slices.Reverse(m.visit(l)); return l.replace(m, l.Values) }),
+		"static void reverse(List)": Run1(func(m *Machine, l *List) Value {
+			slices.Reverse(m.visit(l))
+			return l.replace(m, l.Values)
+		}),
 		"static void swap(List,int,int)": Run3(func(m *Machine, l *List, i, j int) Value {
 			return l.set(m, i, l.set(m, j, l.Values[checkIndex(i, l.Len())]))
 		}),

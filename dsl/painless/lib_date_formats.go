@@ -50,11 +50,13 @@ var isoFormatters = sync.OnceValue(func() map[string]*formatter {
 	const dateTime = "uuuu-MM-dd'T'HH:mm:ss" + isoFraction
 	all := map[string]*formatter{}
 	for name, pattern := range map[string]string{
-		"ISO_LOCAL_DATE": "uuuu-MM-dd", "ISO_DATE": "uuuu-MM-dd[XXX]", "BASIC_ISO_DATE": "uuuuMMdd[XX]", "ISO_LOCAL_TIME": "HH:mm:ss" + isoFraction,
+		"ISO_LOCAL_DATE": "uuuu-MM-dd", "ISO_DATE": "uuuu-MM-dd[XXX]", "BASIC_ISO_DATE": "uuuuMMdd[XX]",
+		"ISO_LOCAL_TIME":      "HH:mm:ss" + isoFraction,
 		"ISO_LOCAL_DATE_TIME": dateTime, "ISO_OFFSET_DATE_TIME": dateTime + "XXX", "ISO_INSTANT": dateTime + "XXX",
 		"ISO_ZONED_DATE_TIME": dateTime + "XXX", "ISO_DATE_TIME": dateTime + "XXX", "RFC_1123_DATE_TIME": "EEE, d MMM uuuu HH:mm:ss O",
 	} {
-		if all[name] = newFormatter(pattern, ""); strings.HasPrefix(pattern, dateTime) {
+		all[name] = newFormatter(pattern, "")
+		if strings.HasPrefix(pattern, dateTime) {
 			all[name].pattern, all[name].reader = name, javatime.MustCompile("strict_date_optional_time_nanos")
 		}
 	}
@@ -122,7 +124,9 @@ func ofPattern(m *Machine, pattern string, l locale) *formatter {
 
 func formatterMethods() Methods {
 	methods := Methods{
-		"static DateTimeFormatter ofPattern(String)":        Run1(func(m *Machine, pattern string) *formatter { return ofPattern(m, pattern, "") }),
+		"static DateTimeFormatter ofPattern(String)": Run1(func(m *Machine, pattern string) *formatter {
+			return ofPattern(m, pattern, "")
+		}),
 		"static DateTimeFormatter ofPattern(String,Locale)": Run2(ofPattern),
 		"DateTimeFormatter withZone(ZoneId)":                Func2((*formatter).in),
 		"DateTimeFormatter withLocale(Locale)": Run2(func(m *Machine, f *formatter, l locale) *formatter {
@@ -167,8 +171,10 @@ func (*oldFormat) Class() *Class { return classes["SimpleDateFormat"] }
 
 func oldFormatMethods() Methods {
 	return Methods{
-		"new(String)":              Run1(func(m *Machine, pattern string) *oldFormat { return &oldFormat{ofPattern(m, pattern, "")} }),
-		"new(String,Locale)":       Run2(func(m *Machine, pattern string, l locale) *oldFormat { return &oldFormat{ofPattern(m, pattern, l)} }),
+		"new(String)": Run1(func(m *Machine, pattern string) *oldFormat { return &oldFormat{ofPattern(m, pattern, "")} }),
+		"new(String,Locale)": Run2(func(m *Machine, pattern string, l locale) *oldFormat {
+			return &oldFormat{ofPattern(m, pattern, l)}
+		}),
 		"void setTimeZone(ZoneId)": Func2(func(f *oldFormat, z zone) Value { f.formatter = f.in(z); return Null }),
 		"String format(Object)": Func2(func(f *oldFormat, v Value) string {
 			if v.IsNumber() {

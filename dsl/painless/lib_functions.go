@@ -106,7 +106,9 @@ func comparatorMethods() Methods {
 		}),
 	}
 	for name, k := range numberFamilies {
-		methods["static Function comparing"+name+"(Function)"] = Run1(func(m *Machine, key *closure) *closure { return comparing(m, keyAs(m, key, k), nil) })
+		methods["static Function comparing"+name+"(Function)"] = Run1(func(m *Machine, key *closure) *closure {
+			return comparing(m, keyAs(m, key, k), nil)
+		})
 		methods["Function thenComparing"+name+"(Function)"] = Run2(func(m *Machine, first, key *closure) *closure {
 			return thenComparing(m, first, comparing(m, keyAs(m, key, k), nil))
 		})

@@ -35,7 +35,8 @@ func mapConstructors(name string) func() Methods {
 			"new()": func(m *Machine, _ []Value) Value { return Ref(m.newMap(classes[name])) },
 			"new(Object)": Run1(func(m *Machine, from Value) *Map {
 				result := m.newMap(classes[name])
-				if result.comparator, _ = from.ref.(*closure); result.comparator == nil {
+				result.comparator, _ = from.ref.(*closure)
+				if result.comparator == nil {
 					putAll(m, result, reader[*Map]()(from))
 				}
 				return result
@@ -50,7 +51,8 @@ func setConstructors(name string) func() Methods {
 			"new()": func(m *Machine, _ []Value) Value { return Ref(m.newSet(name, nil)) },
 			"new(Object)": Run1(func(m *Machine, from Value) *mapView {
 				set := m.newSet(name, nil)
-				if set.of.comparator, _ = from.ref.(*closure); set.of.comparator == nil {
+				set.of.comparator, _ = from.ref.(*closure)
+				if set.of.comparator == nil {
 					addAll(m, set, reader[Collection]()(from))
 				}
 				return set
@@ -106,7 +108,9 @@ func mapMethods() Methods {
 		"boolean any(Function)":       overEntries(anyMatch),
 		"boolean every(Function)":     overEntries(allMatch),
 		"int count(Function)":         overEntries(func(m *Machine, c Collection, f *closure) int { return len(filtered(m, c, f)) }),
-		"List collect(Function)":      overEntries(func(m *Machine, c Collection, f *closure) *List { return NewList(transformed(m, c, f)) }),
+		"List collect(Function)": overEntries(func(m *Machine, c Collection, f *closure) *List {
+			return NewList(transformed(m, c, f))
+		}),
 		"Map findAll(Function)": Run2(func(m *Machine, p *Map, f *closure) *Map {
 			kept := m.newMap(linkedMapClass)
 			for _, e := range p.ordered(m) {
@@ -158,8 +162,10 @@ func mapUpdateMethods() Methods {
 			return update(m, p, key, f.call(m, key, p.Lookup(m, key)))
 		}),
 		"def computeIfAbsent(def,Function)": Run3(func(m *Machine, p *Map, key Value, f *closure) (v Value) {
-			if v = p.Lookup(m, key); v.IsNull() {
-				if v = f.call(m, key); !v.IsNull() {
+			v = p.Lookup(m, key)
+			if v.IsNull() {
+				v = f.call(m, key)
+				if !v.IsNull() {
 					p.putComputed(m, key, v)
 				}
 			}

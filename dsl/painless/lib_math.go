@@ -16,7 +16,8 @@ var mathOfOne = map[string]func(float64) float64{
 }
 
 var mathOfTwo = map[string]func(a, b float64) float64{
-	"atan2": math.Atan2, "copySign": math.Copysign, "hypot": math.Hypot, "IEEEremainder": math.Remainder, "nextAfter": math.Nextafter, "pow": pow,
+	"atan2": math.Atan2, "copySign": math.Copysign, "hypot": math.Hypot, "IEEEremainder": math.Remainder,
+	"nextAfter": math.Nextafter, "pow": pow,
 	"max": func(a, b float64) float64 { return max(a, b) },
 	"min": func(a, b float64) float64 { return min(a, b) },
 }
@@ -32,7 +33,9 @@ func mathMethods() Methods {
 		methods["static double "+name+"(double)"] = func(_ *Machine, args []Value) Value { return Double(f(args[0].Double())) }
 	}
 	for name, f := range mathOfTwo {
-		methods["static double "+name+"(double,double)"] = func(_ *Machine, args []Value) Value { return Double(f(args[0].Double(), args[1].Double())) }
+		methods["static double "+name+"(double,double)"] = func(_ *Machine, args []Value) Value {
+			return Double(f(args[0].Double(), args[1].Double()))
+		}
 	}
 	return methods
 }

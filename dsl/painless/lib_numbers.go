@@ -34,7 +34,9 @@ func defineNumbers() {
 			box.parents = append(box.parents, classes["Number"])
 		}
 		box.declare(func() Methods {
-			return forType(t.primitive, Methods{"static int compare(T,T)": Run2((*Machine).Compare), "static String toString(T)": Run1((*Machine).ToString)})
+			return forType(t.primitive, Methods{
+				"static int compare(T,T)": Run2((*Machine).Compare), "static String toString(T)": Run1((*Machine).ToString),
+			})
 		})
 		primitive.primitive, primitive.box, box.unboxed = t.kind, box, t.kind
 		primitiveOfKind[t.kind], classOfKind[t.kind] = primitive, box
@@ -70,7 +72,9 @@ func numberMethods() Methods {
 func booleanMethods() Methods {
 	return Methods{
 		"static boolean TRUE": constant(Bool(true)), "static boolean FALSE": constant(Bool(false)), "boolean booleanValue()": receiver,
-		"static boolean parseBoolean|valueOf(def)": Func1(func(v Value) bool { return v == Bool(true) || strings.EqualFold(v.Text(), "true") }),
+		"static boolean parseBoolean|valueOf(def)": Func1(func(v Value) bool {
+			return v == Bool(true) || strings.EqualFold(v.Text(), "true")
+		}),
 	}
 }
 

@@ -25,7 +25,8 @@ type pattern struct {
 }
 
 var patternFlags = map[rune]string{
-	'c': "CANON_EQ", 'i': "CASE_INSENSITIVE", 'l': "LITERAL", 'm': "MULTILINE", 's': "DOTALL", 'U': "UNICODE_CHARACTER_CLASS", 'u': "UNICODE_CASE", 'x': "COMMENTS",
+	'c': "CANON_EQ", 'i': "CASE_INSENSITIVE", 'l': "LITERAL", 'm': "MULTILINE", 's': "DOTALL", 'U': "UNICODE_CHARACTER_CLASS",
+	'u': "UNICODE_CASE", 'x': "COMMENTS",
 }
 
 func newPattern(source, letters string) (p *pattern, err error) {

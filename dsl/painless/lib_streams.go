@@ -15,7 +15,9 @@ func defineStreams() {
 	for name, k := range numberFamilies {
 		define("java.util.stream."+name+"Stream", func() Methods { return numberStreamMethods(name, k) }, "BaseStream")
 		define("java.util.Optional"+name, func() Methods {
-			return forType(primitiveOfKind[k].Name, Methods{"T getAs" + name + "|orElseThrow()": Func1(optional.get), "T orElse(T)": Func2(optional.orElse)})
+			return forType(primitiveOfKind[k].Name, Methods{
+				"T getAs" + name + "|orElseThrow()": Func1(optional.get), "T orElse(T)": Func2(optional.orElse),
+			})
 		}, "Optional")
 	}
 	define("java.util.stream.Collector", nil)
@@ -67,8 +69,10 @@ func streamMethods() Methods {
 		"def distinct()": Run1(func(m *Machine, s *List) *List {
 			return &List{class: s.class, Values: m.newSet("LinkedHashSet", s.Values).Items(m)}
 		}),
-		"Stream boxed()":                        Func1(func(s *List) *List { return streamOf("Stream", s.Values) }),
-		"Stream map|mapToObj(Function)":         Run2(func(m *Machine, s *List, f *closure) *List { return streamOf("Stream", transformed(m, s, f)) }),
+		"Stream boxed()": Func1(func(s *List) *List { return streamOf("Stream", s.Values) }),
+		"Stream map|mapToObj(Function)": Run2(func(m *Machine, s *List, f *closure) *List {
+			return streamOf("Stream", transformed(m, s, f))
+		}),
 		"long count()":                          Func1(func(s *List) int64 { return int64(s.Len()) }),
 		"boolean anyMatch(Function)":            Run2(anyMatch),
 		"boolean allMatch(Function)":            Run2(allMatch),
@@ -76,7 +80,9 @@ func streamMethods() Methods {
 		"void forEach|forEachOrdered(Function)": Run2(forEachItem),
 		"Iterator iterator()":                   Func1(func(s *List) *iterator { return &iterator{of: s, items: s.Values} }),
 		"def toArray()":                         Run1(func(m *Machine, s *List) *List { return NewArray("def", m.clone(s.Values)) }),
-		"def reduce(def,Function)":              Run3(func(m *Machine, s *List, start Value, f *closure) Value { return reduced(m, s.Values, start, f) }),
+		"def reduce(def,Function)": Run3(func(m *Machine, s *List, start Value, f *closure) Value {
+			return reduced(m, s.Values, start, f)
+		}),
 		"Optional reduce(Function)": Run2(func(m *Machine, s *List, f *closure) optional {
 			if s.Len() == 0 {
 				return optional{}
@@ -207,7 +213,9 @@ func optionalMethods() Methods {
 			}
 			return o.value
 		}),
-		"Optional map(Function)":          ifPresent(func(m *Machine, v Value, f *closure) Value { return Ref(optional{value: f.call(m, v)}) }),
+		"Optional map(Function)": ifPresent(func(m *Machine, v Value, f *closure) Value {
+			return Ref(optional{value: f.call(m, v)})
+		}),
 		"Optional filter(Function)":       ifPresent(func(m *Machine, v Value, f *closure) Value { return Ref(present(v, f.test(m, v))) }),
 		"def flatMap|ifPresent(Function)": ifPresent(func(m *Machine, v Value, f *closure) Value { return f.call(m, v) }),
 	}
@@ -242,10 +250,15 @@ func collectorsMethods() Methods {
 		return String(args[1].Text() + m.joined(items, args[0].Text()) + args[2].Text())
 	})
 	methods := Methods{
-		"static Collector toList()":   collecting(func(m *Machine, items *List, _ []Value) Value { return Ref(NewList(m.clone(items.Values))) }),
-		"static Collector toSet()":    collecting(func(m *Machine, items *List, _ []Value) Value { return Ref(m.newSet("HashSet", items.Values)) }),
+		"static Collector toList()": collecting(func(m *Machine, items *List, _ []Value) Value {
+			return Ref(NewList(m.clone(items.Values)))
+		}),
+		"static Collector toSet()": collecting(func(m *Machine, items *List, _ []Value) Value {
+			return Ref(m.newSet("HashSet", items.Values))
+		}),
 		"static Collector counting()": collecting(func(_ *Machine, items *List, _ []Value) Value { return Long(int64(items.Len())) }),
-		"static Collector joining()":  joining, "static Collector joining(String)": joining, "static Collector joining(String,String,String)": joining,
+		"static Collector joining()":  joining, "static Collector joining(String)": joining,
+		"static Collector joining(String,String,String)": joining,
 		"static Collector toCollection(Function)": collecting(func(m *Machine, items *List, args []Value) Value {
 			result := nonNull(asFunction(args[0]).call(m))
 			addAll(m, reader[changeable]()(result), items)

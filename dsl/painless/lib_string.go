@@ -91,9 +91,15 @@ func sequenceMethods() Methods {
 			s := m.ToString(v)
 			return substring(s, begin, length(s))
 		}),
-		"String substring|subSequence(int,int)": Run3(func(m *Machine, s Value, begin, end int) string { return substring(m.ToString(s), begin, end) }),
-		"int indexOf(String)":                   Run2(func(m *Machine, s Value, part string) int { return indexOf(m.ToString(s), part, 0) }),
-		"int indexOf(String,int)":               Run3(func(m *Machine, s Value, part string, from int) int { return indexOf(m.ToString(s), part, from) }),
+		"String substring|subSequence(int,int)": Run3(func(m *Machine, s Value, begin, end int) string {
+			return substring(m.ToString(s), begin, end)
+		}),
+		"int indexOf(String)": Run2(func(m *Machine, s Value, part string) int {
+			return indexOf(m.ToString(s), part, 0)
+		}),
+		"int indexOf(String,int)": Run3(func(m *Machine, s Value, part string, from int) int {
+			return indexOf(m.ToString(s), part, from)
+		}),
 		"IntStream chars()": Run1(func(m *Machine, s Value) *List {
 			return streamOf("IntStream", m.mapped(m.characters(m.ToString(s)), func(c Value) Value { return c.as(kindInt) }))
 		}),
@@ -171,9 +177,13 @@ func ToUpper(s string) string {
 
 func searchMethods() Methods {
 	return Methods{
-		"boolean contains(CharSequence)":      Run2(func(m *Machine, s string, part Value) bool { return strings.Contains(s, m.ToString(part)) }),
+		"boolean contains(CharSequence)": Run2(func(m *Machine, s string, part Value) bool {
+			return strings.Contains(s, m.ToString(part))
+		}),
 		"boolean contentEquals(CharSequence)": Run2(func(m *Machine, s string, other Value) bool { return s == m.ToString(other) }),
-		"boolean equalsIgnoreCase(String?)":   Func2(func(s string, other Value) bool { return !other.IsNull() && strings.EqualFold(s, other.Text()) }),
+		"boolean equalsIgnoreCase(String?)": Func2(func(s string, other Value) bool {
+			return !other.IsNull() && strings.EqualFold(s, other.Text())
+		}),
 		"int compareToIgnoreCase(String)": Run2(func(m *Machine, a, b string) int {
 			return m.compareStrings(strings.ToLower(a), strings.ToLower(b))
 		}),

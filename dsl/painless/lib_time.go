@@ -11,7 +11,8 @@ import (
 func defineTime() {
 	classes["TemporalAccessor"] = define("java.time.temporal.Temporal", temporalMethods, "Comparable")
 	for k, name := range map[kind]string{
-		kindInstant: "Instant", kindZoned: "ZonedDateTime", kindOffset: "OffsetDateTime", kindLocalDateTime: "LocalDateTime", kindLocalDate: "LocalDate",
+		kindInstant: "Instant", kindZoned: "ZonedDateTime", kindOffset: "OffsetDateTime", kindLocalDateTime: "LocalDateTime",
+		kindLocalDate: "LocalDate",
 	} {
 		classOfKind[k] = define("java.time."+name, func() Methods { return forType(name, dateMethods(k)) }, "Temporal")
 	}
@@ -164,12 +165,16 @@ func localMethods(k kind) Methods {
 		"OffsetDateTime atOffset(ZoneId)":           clockInZone(kindOffset),
 		"Instant toInstant(ZoneId)":                 clockInZone(kindInstant),
 		"LocalDateTime atStartOfDay()":              convertTo(kindLocalDateTime),
-		"static T ofEpochDay(long)":                 Func1(func(days int64) Value { return asKind(k, time.Unix(days*daySeconds, 0).UTC()) }),
-		"long toEpochSecond(ZoneId)":                Func2(func(t time.Time, z zone) int64 { return javatime.AtZone(t, z.Location).Unix() }),
-		"long toEpochDay()":                         Func1(func(t time.Time) int64 { return t.Truncate(24*time.Hour).Unix() / daySeconds }),
-		"int lengthOfMonth()":                       Func1(func(t time.Time) int { return daysIn(t.Year(), t.Month()) }),
-		"int lengthOfYear()":                        Func1(func(t time.Time) int { return 337 + daysIn(t.Year(), time.February) }),
-		"boolean isLeapYear()":                      Func1(func(t time.Time) bool { return daysIn(t.Year(), time.February) == 29 }),
+		"static T ofEpochDay(long)": Func1(func(days int64) Value {
+			return asKind(k, time.Unix(days*daySeconds, 0).UTC())
+		}),
+		"long toEpochSecond(ZoneId)": Func2(func(t time.Time, z zone) int64 {
+			return javatime.AtZone(t, z.Location).Unix()
+		}),
+		"long toEpochDay()":    Func1(func(t time.Time) int64 { return t.Truncate(24*time.Hour).Unix() / daySeconds }),
+		"int lengthOfMonth()":  Func1(func(t time.Time) int { return daysIn(t.Year(), t.Month()) }),
+		"int lengthOfYear()":   Func1(func(t time.Time) int { return 337 + daysIn(t.Year(), time.February) }),
+		"boolean isLeapYear()": Func1(func(t time.Time) bool { return daysIn(t.Year(), time.February) == 29 }),
 	}
 	for _, extra := range []int{0, 2, 3, 4} {
 		methods["static T of(int,int,int"+strings.Repeat(",int", extra)+")"] = fromParts(k)
@@ -199,12 +204,17 @@ func zoneOf(id string) zone {
 func zoneMethods() Methods {
 	return Methods{
 		"static ZoneId UTC": constant(Ref(zone{time.UTC})), "static ZoneId systemDefault()": constant(Ref(zone{namedUTC})),
-		"static ZoneId of|getTimeZone(String)":  Func1(zoneOf),
-		"static ZoneId ofHours(int)":            Func1(func(hours int) zone { return zone{javatime.Offset(hours * 3600)} }),
-		"static ZoneId ofHoursMinutes(int,int)": Func2(func(hours, minutes int) zone { return zone{javatime.Offset(hours*3600 + minutes*60)} }),
-		"static ZoneId ofTotalSeconds(int)":     Func1(func(seconds int) zone { return zone{javatime.Offset(seconds)} }),
-		"String getId()":                        Func1(zone.String),
-		"int getTotalSeconds()":                 Func1(func(z zone) int { _, seconds := time.Unix(0, 0).In(z.Location).Zone(); return seconds }),
+		"static ZoneId of|getTimeZone(String)": Func1(zoneOf),
+		"static ZoneId ofHours(int)":           Func1(func(hours int) zone { return zone{javatime.Offset(hours * 3600)} }),
+		"static ZoneId ofHoursMinutes(int,int)": Func2(func(hours, minutes int) zone {
+			return zone{javatime.Offset(hours*3600 + minutes*60)}
+		}),
+		"static ZoneId ofTotalSeconds(int)": Func1(func(seconds int) zone { return zone{javatime.Offset(seconds)} }),
+		"String getId()":                    Func1(zone.String),
+		"int getTotalSeconds()": Func1(func(z zone) int {
+			_, seconds := time.Unix(0, 0).In(z.Location).Zone()
+			return seconds
+		}),
 	}
 }
 
@@ -220,7 +230,9 @@ func durationMethods() Methods {
 		"Duration negated()":                         Func1(duration.negated),
 		"Duration plus(Duration)":                    Func2(duration.plus),
 		"Duration minus(Duration)":                   Func2(func(a, b duration) duration { return a.plus(b.negated()) }),
-		"Duration multipliedBy(long)":                Func2(func(d duration, n int64) duration { return newDuration(d.seconds*n+d.nanos*(n/1e9), d.nanos*(n%1e9)) }),
+		"Duration multipliedBy(long)": Func2(func(d duration, n int64) duration {
+			return newDuration(d.seconds*n+d.nanos*(n/1e9), d.nanos*(n%1e9))
+		}),
 		"Duration abs()": Func1(func(d duration) duration {
 			if d.seconds < 0 {
 				return d.negated()
@@ -285,7 +297,9 @@ func enumMethods(name string, count int) Methods {
 			}
 			return enum{classes[name], value}
 		}),
-		"String getDisplayName(TextStyle,Locale)": Func3(func(e enum, style textStyle, l locale) string { return e.display(int(style), l) }),
+		"String getDisplayName(TextStyle,Locale)": Func3(func(e enum, style textStyle, l locale) string {
+			return e.display(int(style), l)
+		}),
 	}
 	for value := 1; value <= count; value++ {
 		e := enum{classes[name], value}

@@ -132,7 +132,9 @@ func base64Methods() Methods {
 
 func coderMethods() Methods {
 	return Methods{
-		"String encodeToString(byte[])": Run2(func(m *Machine, c coder, data Collection) string { return c.EncodeToString(m.bytesOf(data)) }),
+		"String encodeToString(byte[])": Run2(func(m *Machine, c coder, data Collection) string {
+			return c.EncodeToString(m.bytesOf(data))
+		}),
 		"byte[] decode(String)": Run2(func(m *Machine, c coder, text string) Value {
 			data, err := c.WithPadding(base64.NoPadding).DecodeString(strings.TrimRight(text, "="))
 			Check(err)

@@ -59,7 +59,7 @@ func subList(m *Machine, c Collection, from, to int) *List {
 	to = checkIndex(to, c.Len()+1)
 	part := &List{class: classes["List"], Values: m.clone(c.Items(m)[checkIndex(from, to+1):to])}
 	if whole, ok := c.(*List); ok {
-		part.window = &window{whole, from, to - from, whole.Len()}
+		part.window = &window{of: whole, from: from, size: to - from, whole: whole.Len()}
 	}
 	return part
 }

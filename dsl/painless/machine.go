@@ -95,20 +95,23 @@ func (m *Machine) Charge(other *Machine) {
 
 // Spend counts steps.
 func (m *Machine) Spend(steps int) {
-	if m.steps += steps; m.steps > MaxSteps {
+	m.steps += steps
+	if m.steps > MaxSteps {
 		abort("painless_error", "The script took more than %d steps.", MaxSteps)
 	}
 }
 
 // Allocate counts bytes, before they are taken.
 func (m *Machine) Allocate(bytes int) {
-	if m.memory += bytes; m.memory > MaxMemory {
+	m.memory += bytes
+	if m.memory > MaxMemory {
 		abort("painless_error", "The script took more than %d bytes of memory.", MaxMemory)
 	}
 }
 
 func (m *Machine) iterate(steps int) {
-	if m.loops++; m.loops >= MaxLoops {
+	m.loops++
+	if m.loops >= MaxLoops {
 		abort("painless_error", "The maximum number of statements that can be executed in a loop has been reached.")
 	}
 	m.Spend(steps)
@@ -116,7 +119,8 @@ func (m *Machine) iterate(steps int) {
 
 // descend is paired with m.depth -= levels. A catch restores the depth itself.
 func (m *Machine) descend(levels int) {
-	if m.depth += levels; m.depth > maxDepth {
+	m.depth += levels
+	if m.depth > maxDepth {
 		abort("stack_overflow_error", "The script's calls or values are nested too deeply.")
 	}
 }
@@ -167,7 +171,8 @@ func (i *indexedString) is(s string) bool {
 func (m *Machine) units(s string) []uint16 {
 	latest := &m.indexed[0]
 	if !latest.is(s) {
-		if m.indexed[0], m.indexed[1] = m.indexed[1], m.indexed[0]; !latest.is(s) {
+		m.indexed[0], m.indexed[1] = m.indexed[1], m.indexed[0]
+		if !latest.is(s) {
 			m.Spend(len(s) / 4)
 			*latest = indexedString{s, appendUnits(slices.Grow(latest.units[:0], len(s)), s)}
 		}

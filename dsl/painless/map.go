@@ -172,7 +172,8 @@ func (p *Map) put(m *Machine, key, v Value) Value {
 // putComputed is put for compute and merge, which put a new key first in its bucket.
 func (p *Map) putComputed(m *Machine, key, v Value) {
 	before := p.live
-	if p.put(m, key, v); p.live > before {
+	p.put(m, key, v)
+	if p.live > before {
 		p.entries[len(p.entries)-1].arrival = -p.arrivals
 	}
 }
@@ -188,7 +189,8 @@ func (p *Map) store(m *Machine, key, v Value) (old Value) {
 	p.entries, p.inOrder = append(p.entries, entry{key: key, value: v, arrival: p.arrivals}), false
 	p.arrivals++
 	p.live++
-	switch p.peak = max(p.peak, p.live); {
+	p.peak = max(p.peak, p.live)
+	switch {
 	case p.index == nil && len(p.entries) > longestScan || len(p.entries) > 2*p.live+longestScan:
 		p.compact()
 		p.reindex(m)

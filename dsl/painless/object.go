@@ -221,7 +221,8 @@ func (m *Machine) appendObject(dst []byte, o Object) []byte {
 	case Collection:
 		dst = append(dst, brackets[0])
 		for i, item := range m.visit(o) {
-			if m.Allocate(8); i > 0 {
+			m.Allocate(8)
+			if i > 0 {
 				dst = append(dst, ", "...)
 			}
 			dst = m.appendString(dst, item)

@@ -22,7 +22,8 @@ func packText(dst []byte, text string) []byte {
 }
 
 func (m *Machine) pack(dst []byte, v Value) []byte {
-	switch dst = append(dst, byte(v.kind)); {
+	dst = append(dst, byte(v.kind))
+	switch {
 	case v.kind == kindObject:
 		return m.packObject(dst, v.Object())
 	case v.kind == kindString:
@@ -47,7 +48,8 @@ func (m *Machine) packObject(dst []byte, o Object) []byte {
 			items = append(items, e.key, e.value)
 		}
 	case Collection:
-		if items = m.visit(o); class == classes["Set"] {
+		items = m.visit(o)
+		if class == classes["Set"] {
 			class = classes["LinkedHashSet"]
 		} else if set, ok := o.(*mapView); !ok || set.part != keysPart {
 			class = classes["ArrayList"]

@@ -42,7 +42,7 @@ func Compile(source string, context *Context) (p *Program, err error) {
 	varies := slices.ContainsFunc(lex(source), func(t token) bool { return t.kind == tokenName && slices.Contains(varying, t.text) })
 	definitions := parseScript(source, c.class)
 	only := onlyExpression(definitions)
-	return &Program{source, c.script(definitions), only, c.used, varies}, nil
+	return &Program{source: source, main: c.script(definitions), only: only, used: c.used, varies: varies}, nil
 }
 
 // CheckSyntax is Compile for a script whose context is not known yet, but may have some classes.
@@ -66,7 +66,8 @@ func catchMistake(source string, err *error) {
 func (p *Program) Varies() bool { return p.varies }
 
 // varying are the names by which a script can.
-var varying = strings.Fields("random Random randomUUID randomScore shuffle currentTimeMillis nanoTime Date decayDateLinear decayDateExp decayDateGauss")
+var varying = strings.Fields(
+	"random Random randomUUID randomScore shuffle currentTimeMillis nanoTime Date decayDateLinear decayDateExp decayDateGauss")
 
 // Uses reports whether the script names a variable or function of its context.
 func (p *Program) Uses(name string) bool { return p.used[name] }

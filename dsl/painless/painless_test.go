@@ -110,7 +110,8 @@ func TestLibraryOnlyThrows(t *testing.T) {
 				}
 				skip := len(args)
 				for _, p := range method.parameters {
-					if args = append(args, suiting(p.class)); p.nullable && random.IntN(3) == 0 {
+					args = append(args, suiting(p.class))
+					if p.nullable && random.IntN(3) == 0 {
 						args[len(args)-1] = Null
 					}
 				}
@@ -167,7 +168,9 @@ func TestMapAgreesWithGo(t *testing.T) {
 }
 
 func TestArithmeticDoesNotAllocate(t *testing.T) {
-	p, err := Compile(`double f(def x) { return Math.log(2 + x) } def sum = 0.0; for (int i = 0; i < 9; i++) { sum += f(i) * 'ab'.length() } sum`, testContext)
+	p, err := Compile(
+		`double f(def x) { return Math.log(2 + x) } def sum = 0.0; for (int i = 0; i < 9; i++) { sum += f(i) * 'ab'.length() } sum`,
+		testContext)
 	if err != nil {
 		t.Fatal(err)
 	}

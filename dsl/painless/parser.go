@@ -66,7 +66,8 @@ func (p *parser) name() string {
 
 // deeper is paired with restoring p.depth.
 func (p *parser) deeper() {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		fail(p.peek(0).at, "the script is nested more than %d levels deep", maxNesting)
 	}
 }
@@ -233,10 +234,12 @@ func (p *parser) forLoop(at position) statement {
 	if !p.peek(0).is(";") {
 		s.start = p.simpleStatement()
 	}
-	if p.expect(";"); !p.peek(0).is(";") {
+	p.expect(";")
+	if !p.peek(0).is(";") {
 		s.condition = p.expression()
 	}
-	if p.expect(";"); !p.peek(0).is(")") {
+	p.expect(";")
+	if !p.peek(0).is(")") {
 		s.step = &evaluation{p.expression()}
 	}
 	p.expect(")")

@@ -24,7 +24,7 @@ func (p *parser) expression() expression {
 	case p.accept("?"):
 		then := p.expression()
 		p.expect(":")
-		return &conditional{position(t.at), left, then, p.expression()}
+		return &conditional{position: position(t.at), condition: left, then: then, otherwise: p.expression()}
 	case t.kind == tokenSymbol && slices.Contains(assignmentOperators, t.text):
 		p.take()
 		return &assignment{position: position(t.at), target: left, operator: strings.TrimSuffix(t.text, "="), value: p.expression()}
@@ -36,7 +36,7 @@ func (p *parser) elvis() expression {
 	left := p.binary(0)
 	if at := p.here(); p.accept("?:") {
 		p.deeper()
-		return &binary{at, "?:", left, p.elvis()}
+		return &binary{position: at, operator: "?:", left: left, right: p.elvis()}
 	}
 	return left
 }
@@ -51,16 +51,19 @@ func (p *parser) binary(loosest int) expression {
 			return left
 		}
 		p.deeper()
-		if p.take(); t.text == "instanceof" {
+		p.take()
+		if t.text == "instanceof" {
 			left = &instanceOf{position(t.at), p.typeName(), left}
 		} else {
-			left = &binary{position(t.at), t.text, left, p.binary(level + 1)}
+			left = &binary{position: position(t.at), operator: t.text, left: left, right: p.binary(level + 1)}
 		}
 	}
 }
 
 func increment(t token, target expression, yieldsOld bool) expression {
-	return &assignment{position(t.at), target, t.text[:1], &literal{position(t.at), Int(1)}, yieldsOld}
+	return &assignment{
+		position: position(t.at), target: target, operator: t.text[:1], value: &literal{position(t.at), Int(1)}, yieldsOld: yieldsOld,
+	}
 }
 
 func (p *parser) unary() expression {
@@ -89,8 +92,9 @@ func (p *parser) postfix(e expression) expression {
 		p.deeper()
 		switch t, at := p.peek(0), p.here(); {
 		case p.accept(".") || p.accept("?."):
-			member := field{at, e, p.name(), t.text == "?."}
-			if e = &member; p.peek(0).is("(") {
+			member := field{position: at, object: e, name: p.name(), nullSafe: t.text == "?."}
+			e = &member
+			if p.peek(0).is("(") {
 				e = &methodCall{member, p.arguments()}
 			}
 		case p.accept("["):
@@ -155,7 +159,8 @@ func (p *parser) collection(at position) expression {
 	isMap := false
 	p.list("]", func() {
 		items = append(items, p.expression())
-		if isMap = isMap || len(items) == 1 && p.peek(0).is(":"); isMap {
+		isMap = isMap || len(items) == 1 && p.peek(0).is(":")
+		if isMap {
 			p.expect(":")
 			items = append(items, p.expression())
 		}
@@ -174,7 +179,7 @@ func (p *parser) construction(at position) expression {
 		p.list("}", func() { array.items = append(array.items, p.expression()) })
 		return array
 	case p.peek(0).is("("):
-		return &staticUse{at, array.class, constructorName, p.arguments()}
+		return &staticUse{position: at, class: array.class, name: constructorName, arguments: p.arguments()}
 	}
 	for p.expect("["); len(array.sizes) == 0 || len(array.sizes) < maxDimensions && p.accept("["); p.expect("]") {
 		array.class, array.sizes = array.class.array(), append(array.sizes, p.expression())
@@ -193,7 +198,8 @@ func (p *parser) arguments() []expression {
 func (p *parser) argument() expression {
 	at := p.here()
 	class, end := p.typeAt(0)
-	if end = max(end, 1); p.peek(end).is("::") {
+	end = max(end, 1)
+	if p.peek(end).is("::") {
 		r := &reference{position: at, class: class, name: p.peek(end + 1).text}
 		if class == nil && !p.peek(0).is("this") {
 			r.variable = &variable{at, p.peek(0).text}
@@ -210,7 +216,8 @@ func (p *parser) argument() expression {
 	default:
 		return p.expression()
 	}
-	if p.expect("->"); p.peek(0).is("{") {
+	p.expect("->")
+	if p.peek(0).is("{") {
 		d.body = p.block()
 	} else {
 		d.body = &block{p.here(), []statement{&evaluation{p.expression()}}}

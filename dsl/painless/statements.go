@@ -128,7 +128,8 @@ func (s *forEach) compile(c *compiler) action {
 		}
 		size := items.Len()
 		for _, item := range items.Items(m) {
-			if m.iterate(steps); items.Len() != size {
+			m.iterate(steps)
+			if items.Len() != size {
 				Throw("ConcurrentModificationException", "the collection changed during a loop over it")
 			}
 			m.locals[slot] = cast(item, s.class, true)
@@ -173,7 +174,8 @@ func (s *throwing) compile(c *compiler) action {
 	value := c.as(exceptionClass, s.value)
 	return func(m *Machine) flow {
 		thrown := value(m)
-		if m.at = s.offset(); thrown.IsNull() {
+		m.at = s.offset()
+		if thrown.IsNull() {
 			throwNull()
 		}
 		panic(thrown.ref)

@@ -81,7 +81,7 @@ func Ref(o Object) Value { return Value{kind: kindObject, ref: o} }
 func char(unit uint16) Value { return Value{kind: kindChar, bits: int64(unit)} }
 
 func temporal(k kind, t time.Time) Value {
-	return Value{k, int32(t.Nanosecond()), t.Unix(), t.Location()}
+	return Value{kind: k, nanos: int32(t.Nanosecond()), bits: t.Unix(), ref: t.Location()}
 }
 
 // IsNull reports whether v is null.

@@ -168,7 +168,8 @@ func (r *Reader) open(kind Kind) error {
 	if r.Kind() != kind {
 		return r.Expected(kind.String())
 	}
-	if r.depth++; r.depth > MaxDepth {
+	r.depth++
+	if r.depth > MaxDepth {
 		return r.malformed("Document nesting depth (%d) exceeds the maximum allowed (%d)", r.depth, MaxDepth)
 	}
 	return nil

@@ -85,8 +85,10 @@ func (phase *Phase) arrange() error {
 	slices.SortFunc(phase.Actions, func(a, b *Action) int { return rankOf(a.Name) - rankOf(b.Name) })
 	rolled := phase.Name != "hot"
 	for _, a := range phase.Actions {
-		if rolled = rolled || a.Name == Rollover; a.EndsWrites() && !rolled {
-			return compat.IllegalArgument("the [%s] action(s) may not be used in the [hot] phase without an accompanying [rollover] action", a.Name)
+		rolled = rolled || a.Name == Rollover
+		if a.EndsWrites() && !rolled {
+			return compat.IllegalArgument("the [%s] action(s) may not be used in the [hot] phase without an accompanying [rollover] action",
+				a.Name)
 		}
 	}
 	return nil
@@ -135,12 +137,15 @@ func readAllocate(a *Action, r *parse.Reader) error {
 	if err := r.Into(a.Name, options); err != nil || len(a.Settings) > 0 {
 		return err
 	}
-	return compat.IllegalArgument("At least one of include, exclude, require, number_of_replicas or total_shards_per_node must be set for action [allocate]")
+	return compat.IllegalArgument(
+		"At least one of include, exclude, require, number_of_replicas or total_shards_per_node must be set for action [allocate]")
 }
 
 func readShrink(a *Action, r *parse.Reader) (err error) {
 	var size string
-	err = r.Into(a.Name, parse.Into{"number_of_shards": &a.Shrink.Shards, "max_primary_shard_size": &size, "allow_write_after_shrink": &a.Shrink.Writable})
+	err = r.Into(a.Name, parse.Into{
+		"number_of_shards": &a.Shrink.Shards, "max_primary_shard_size": &size, "allow_write_after_shrink": &a.Shrink.Writable,
+	})
 	if err == nil && size != "" {
 		a.Shrink.MaxShardBytes, err = settings.Bytes("max_primary_shard_size", size)
 	}

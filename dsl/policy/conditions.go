@@ -62,7 +62,7 @@ func newCondition(name, text string) (Condition, error) {
 		return Condition{}, compat.IllegalArgument("unknown rollover condition [%s]", name)
 	}
 	limit, err := figure.parse(name, text)
-	return Condition{name, text, limit, figure.of}, err
+	return Condition{Name: name, Text: text, limit: limit, figure: figure.of}, err
 }
 
 func (c Condition) isMax() bool { return strings.HasPrefix(c.Name, "max_") }

@@ -59,7 +59,8 @@ func (p *Policy) After(name string) *Phase {
 // Parse reads the body of a request to store a policy.
 func Parse(name string, body []byte) (*Policy, error) {
 	if len(name) > 255 || strings.HasPrefix(name, "_") || strings.ContainsAny(name, ", ") {
-		return nil, compat.IllegalArgument("invalid policy name [%.300s]: must have at most 255 bytes, no ',' or space, and not start with '_'", name)
+		return nil, compat.IllegalArgument(
+			"invalid policy name [%.300s]: must have at most 255 bytes, no ',' or space, and not start with '_'", name)
 	}
 	p, given := &Policy{Name: name}, false
 	err := parse.Read(body, func(r *parse.Reader) error {
@@ -83,7 +84,8 @@ func (p *Policy) read(r *parse.Reader) error {
 	for i, phase := range p.Phases {
 		for _, earlier := range p.Phases[:i] {
 			if phase.MinAge > 0 && phase.MinAge < earlier.MinAge {
-				return compat.IllegalArgument("Your policy is configured to run the %s phase (min_age: %s) before the %s phase (min_age: %s). "+
+				return compat.IllegalArgument("Your policy is configured to run the %s phase (min_age: %s) before the %s phase "+
+					"(min_age: %s). "+
 					"You should change the phase timing so that the phases will execute in the order of hot, warm, then cold.",
 					phase.Name, phase.minAge, earlier.Name, earlier.minAge)
 			}
@@ -108,7 +110,8 @@ func (p *Policy) readPhase(r *parse.Reader, name string) error {
 		return err
 	}
 	age, err := parseAge("min_age", phase.minAge)
-	if phase.MinAge = time.Duration(age); err != nil {
+	phase.MinAge = time.Duration(age)
+	if err != nil {
 		return err
 	}
 	return phase.arrange()

@@ -6,8 +6,10 @@ import (
 )
 
 func FuzzStoredPolicyReadsBack(f *testing.F) {
-	f.Add(`{"policy":{"_meta":{},"phases":{"delete":{"min_age":"9d","actions":{"delete":{}}},"hot":{"actions":{"rollover":{"max_docs":1,"min_size":"1b"}}}}}}`)
-	f.Add(`{"policy":{"phases":{"warm":{"actions":{"allocate":{"include":{"a":"b"}},"shrink":{"number_of_shards":1},"set_priority":{"priority":null}}}}}}`)
+	f.Add(`{"policy":{"_meta":{},"phases":{"delete":{"min_age":"9d","actions":{"delete":{}}},"hot":{"actions":{"rollover":{"max_docs":1,` +
+		`"min_size":"1b"}}}}}}`)
+	f.Add(`{"policy":{"phases":{"warm":{"actions":{"allocate":{"include":{"a":"b"}},"shrink":{"number_of_shards":1},` +
+		`"set_priority":{"priority":null}}}}}}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		p, err := Parse("p", []byte(body))
 		if err != nil {

@@ -46,7 +46,8 @@ func (l *Retention) Over(body []byte) (*Retention, error) {
 }
 
 func (l *Retention) readPeriod(r *parse.Reader) error {
-	if l.Period = ""; r.Null() {
+	l.Period = ""
+	if r.Null() {
 		return nil
 	} else if err := r.String(&l.Period); err != nil {
 		return err
@@ -90,7 +91,8 @@ func parseDefaultRollover(setting, text string) (d defaultRollover, err error) {
 	bounded := false
 	for _, pair := range compat.SplitList(text) {
 		name, value, _ := strings.Cut(pair, "=")
-		if bounded = bounded || strings.HasPrefix(name, "max_"); pair == "max_age=auto" {
+		bounded = bounded || strings.HasPrefix(name, "max_")
+		if pair == "max_age=auto" {
 			d.automatic = true
 			continue
 		}

@@ -70,7 +70,8 @@ func (c *Compiler) Compile(q Query) (search.Query, error) {
 	if err == nil {
 		return compiled, nil
 	}
-	if e := compat.AsError(err); e.Type != shardError && e.Type != "parse_exception" && e.Status == http.StatusBadRequest && e.Type != "exception" {
+	if e := compat.AsError(err); e.Type != shardError && e.Type != "parse_exception" && e.Status == http.StatusBadRequest &&
+		e.Type != "exception" {
 		err = c.errorf("failed to create query: %s", e.Reason).CausedBy(err)
 	}
 	return nil, err
@@ -106,8 +107,10 @@ func (c *Compiler) compileAll(queries []Query) (compiled []search.Query, err err
 const tooManyClauses = "too_many_nested_clauses"
 
 func (c *Compiler) count(clauses int) error {
-	if c.clauses += clauses; c.clauses > MaxClauses {
-		return compat.Errorf(http.StatusBadRequest, tooManyClauses, "Query contains too many nested clauses; maxClauseCount is set to %d", MaxClauses)
+	c.clauses += clauses
+	if c.clauses > MaxClauses {
+		return compat.Errorf(http.StatusBadRequest, tooManyClauses, "Query contains too many nested clauses; maxClauseCount is set to %d",
+			MaxClauses)
 	}
 	return nil
 }

@@ -94,7 +94,10 @@ func parseDecay(p *parser, shape string) (scoreFunction, error) {
 			return choice(p, key, &d.mode, "\x00", "sum", "avg", "max", "min")()
 		}
 		d.field = key
-		return p.fields(nil, options{"origin": into(p.Raw, &d.origin), "scale": into(p.String, &d.scale), "offset": into(p.String, &d.offset), "decay": into(p.Float64, &d.decay)})
+		return p.fields(nil, options{
+			"origin": into(p.Raw, &d.origin), "scale": into(p.String, &d.scale), "offset": into(p.String, &d.offset),
+			"decay": into(p.Float64, &d.decay),
+		})
 	})
 	if err == nil && (d.decay <= 0 || d.decay >= 1) {
 		err = compat.IllegalArgument("function_score : decay must be in the range [0..1].")
@@ -138,7 +141,8 @@ func (d *decay) curve(scale float64) func(distance float64) float64 {
 // beyond returns a document's distance past the offset; none if it has no value.
 func (d *decay) beyond(distances []float64, offset float64) (total float64) {
 	for i, distance := range distances {
-		if distance = max(0, distance-offset); i > 0 {
+		distance = max(0, distance-offset)
+		if i > 0 {
 			distance = d.mode.of(total, distance)
 		}
 		total = distance
@@ -158,7 +162,9 @@ type distanceFeature struct {
 
 func parseDistanceFeature(p *parser) (Query, error) {
 	q := &distanceFeature{common: plain}
-	err := p.fields(&q.common, options{"field": into(p.String, &q.field), "pivot": into(p.String, &q.pivot), "origin": into(p.Raw, &q.origin)})
+	err := p.fields(&q.common, options{
+		"field": into(p.String, &q.field), "pivot": into(p.String, &q.pivot), "origin": into(p.Raw, &q.origin),
+	})
 	return q, p.requires(p.requires(p.requires(err, q.field != "", "field"), q.pivot != "", "pivot"), q.origin != nil, "origin")
 }
 
@@ -168,7 +174,8 @@ func (q *distanceFeature) compile(c *Compiler) (search.Query, error) {
 		return search.None{}, nil
 	}
 	if !slices.Contains([]string{"date", "date_nanos", "geo_point"}, f.Type) {
-		return nil, compat.IllegalArgument("Illegal data type of [%s]![distance_feature] query can only be run on a date, date_nanos or geo_point field type!", f.Type)
+		return nil, compat.IllegalArgument(
+			"Illegal data type of [%s]![distance_feature] query can only be run on a date, date_nanos or geo_point field type!", f.Type)
 	}
 	r, err := c.rulerFor(f.Name, q.origin)
 	if err != nil {

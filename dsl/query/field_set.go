@@ -79,7 +79,8 @@ func (s fieldSet) each(how fullText, build func(*mapping.Field) (search.Query, e
 }
 
 func (s fieldSet) best(queries []search.Query) search.Query {
-	switch queries = slices.DeleteFunc(queries, func(q search.Query) bool { return q == nil }); {
+	queries = slices.DeleteFunc(queries, func(q search.Query) bool { return q == nil })
+	switch {
 	case len(s.fields) == 0:
 		return search.None{}
 	case len(queries) == 0:
@@ -136,7 +137,9 @@ func (s fieldSet) word(synonyms []parse.Scalar, how fullText) (search.Query, err
 	var others []search.Query
 	for _, f := range s.fields {
 		for i := range synonyms {
-			q, err := how.tolerate(s.c.onField(f.Name, func(f *mapping.Field) (search.Query, error) { return oneField{s.c, f}.word(synonyms[i:i+1], how) }))
+			q, err := how.tolerate(s.c.onField(f.Name, func(f *mapping.Field) (search.Query, error) {
+				return oneField{s.c, f}.word(synonyms[i:i+1], how)
+			}))
 			if err != nil {
 				return nil, err
 			}

@@ -34,7 +34,8 @@ func (m combination) of(a, b float64) float64 {
 type scoreFunction func(c *Compiler) (func(*search.Leaf) leafFunction, error)
 
 var scoreFunctions = map[string]func(p *parser, name string) (scoreFunction, error){
-	"field_value_factor": parseFieldValueFactor, "random_score": parseRandomScore, "gauss": parseDecay, "exp": parseDecay, "linear": parseDecay,
+	"field_value_factor": parseFieldValueFactor, "random_score": parseRandomScore, "gauss": parseDecay, "exp": parseDecay,
+	"linear":       parseDecay,
 	"script_score": parseScriptFunction,
 }
 
@@ -86,8 +87,10 @@ func parseFunctionScore(p *parser) (Query, error) {
 		return p.known(&q.common, table, key)
 	})
 	if lone.given() {
-		if q.functions = append(q.functions, lone); err == nil && len(q.functions) > 1 {
-			err = p.Errorf("failed to parse [function_score] query. [you can either define [functions] array or a single function, not both.]")
+		q.functions = append(q.functions, lone)
+		if err == nil && len(q.functions) > 1 {
+			err = p.Errorf(
+				"failed to parse [function_score] query. [you can either define [functions] array or a single function, not both.]")
 		}
 	}
 	if len(q.functions) == 1 && q.functions[0].filter == nil {
@@ -104,7 +107,8 @@ func (q *functionScore) parseFunction(p *parser) error {
 		}
 		return p.known(nil, options{"filter": into(p.inner, &f.filter)}, key)
 	})
-	if q.functions = append(q.functions, f); err == nil && !f.given() {
+	q.functions = append(q.functions, f)
+	if err == nil && !f.given() {
 		err = p.Errorf("failed to parse [function_score] query. no function found")
 	}
 	return err
@@ -130,12 +134,14 @@ func (q *functionScore) compile(c *Compiler) (_ search.Query, err error) {
 }
 
 func (f *weightedFunction) bind(c *Compiler, filters *[]search.Query) (b boundFunction, err error) {
-	if b = (boundFunction{filter: -1, weight: 1, open: weightAlone}); f.weight != nil {
+	b = (boundFunction{filter: -1, weight: 1, open: weightAlone})
+	if f.weight != nil {
 		b.weight = float64(*f.weight)
 	}
 	if f.filter != nil {
 		filter, err := c.compile(f.filter)
-		if b.filter, *filters = len(*filters), append(*filters, filter); err != nil {
+		b.filter, *filters = len(*filters), append(*filters, filter)
+		if err != nil {
 			return b, err
 		}
 	}

@@ -72,7 +72,8 @@ func (s *functionScorer) score(docs []uint32, scores []float32, filters []search
 	s.factors = slices.Grow(s.factors[:0], len(docs))[:len(docs)]
 	clear(s.factors)
 	for i, b := range s.bound {
-		if s.choose(b, docs, scores, filters); len(s.docs) == 0 {
+		s.choose(b, docs, scores, filters)
+		if len(s.docs) == 0 {
 			continue
 		}
 		if err := s.opened[i].values(s.docs, s.scores, s.values); err != nil {
@@ -83,8 +84,11 @@ func (s *functionScorer) score(docs []uint32, scores []float32, filters []search
 		}
 	}
 	for i, f := range s.factors {
-		if scores[i] = s.apply(scores[i], f.result(s.scoreMode)); !(scores[i] >= 0) {
-			return compat.IllegalArgument("function score query returned an invalid score: %v for doc: %d; score must be a non-negative real number", scores[i], docs[i])
+		scores[i] = s.apply(scores[i], f.result(s.scoreMode))
+		if !(scores[i] >= 0) {
+			return compat.IllegalArgument(
+				"function score query returned an invalid score: %v for doc: %d; score must be a non-negative real number",
+				scores[i], docs[i])
 		}
 	}
 	return nil
@@ -119,7 +123,8 @@ func (f factor) result(mode combination) float64 {
 }
 
 func (q *functionScore) apply(score float32, factor float64) float32 {
-	switch factor = min(factor, float64(q.maxBoost)); q.boostMode {
+	factor = min(factor, float64(q.maxBoost))
+	switch q.boostMode {
 	case firstOrReplace:
 		return float32(factor)
 	case average:

@@ -78,7 +78,8 @@ func (o fuzzyOptions) pattern(field, word string) search.Fuzzy {
 
 func (c *Compiler) fuzzy(f *mapping.Field, word string, o fuzzyOptions) (search.Query, error) {
 	if !holdsStrings(f) {
-		return nil, compat.IllegalArgument("Can only use fuzzy queries on keyword and text fields - not on [%s] which is of type [%s]", f.Name, f.Type)
+		return nil, compat.IllegalArgument("Can only use fuzzy queries on keyword and text fields - not on [%s] which is of type [%s]",
+			f.Name, f.Type)
 	}
 	how := rewrite{terms: min(o.maxExpansions, MaxClauses), scoring: search.AsCommonest}
 	if o.rewrite != nil {
@@ -96,7 +97,8 @@ type fuzzy struct {
 
 func parseFuzzy(p *parser) (Query, error) {
 	q := &fuzzy{common: plain, fuzzyOptions: defaultFuzzyOptions}
-	table := q.addOptions(p, options{"value": into(p.Scalar, &q.value), "term": into(p.Scalar, &q.value)}, "prefix_length", "max_expansions", "transpositions", "rewrite")
+	table := q.addOptions(p, options{"value": into(p.Scalar, &q.value), "term": into(p.Scalar, &q.value)}, "prefix_length",
+		"max_expansions", "transpositions", "rewrite")
 	return q, p.fieldOptions(&q.common, &q.field, &q.value, table)
 }
 

@@ -71,7 +71,9 @@ func (q *geoQuery) compile(c *Compiler) (search.Query, error) {
 	}
 	// The latitude leads a point's encoding, so a band of them is a range.
 	south, north, contains := q.region()
-	band := search.NumberRange{Field: f.Name, Min: int64(geo.EncodeLat(max(-90, south))) << 32, Max: int64(geo.EncodeLat(min(90, north)))<<32 | math.MaxUint32}
+	band := search.NumberRange{
+		Field: f.Name, Min: int64(geo.EncodeLat(max(-90, south))) << 32, Max: int64(geo.EncodeLat(min(90, north)))<<32 | math.MaxUint32,
+	}
 	inBand, err := c.forField(f, band, nil)
 	return search.Where{Name: q.kind, Query: inBand, Test: func(leaf *search.Leaf) search.Test {
 		pointsOf := c.rawNumbers(f)(leaf)
@@ -85,7 +87,8 @@ func parseGeoDistance(p *parser) (Query, error) {
 	q, distance, unit := new(geoQuery), "", "m"
 	var formula uint8 // as in Elasticsearch, a filter always measures along the arc
 	_, err := q.parse(p, options{
-		"distance": into(p.String, &distance), "unit": into(p.String, &unit), "distance_type": choice(p, "distance_type", &formula, "arc", "plane"),
+		"distance": into(p.String, &distance), "unit": into(p.String, &unit),
+		"distance_type": choice(p, "distance_type", &formula, "arc", "plane"),
 	}, func() error { return q.addPoint(p) })
 	if err = p.requires(err, distance != "", "distance"); err != nil {
 		return nil, err
@@ -97,7 +100,9 @@ func parseGeoDistance(p *parser) (Query, error) {
 	q.region = func() (south, north float64, contains func(geo.Point) bool) {
 		const metresPerDegree = 111_000 // rounded down, so the band errs wide
 		centre := q.points[0]
-		return centre.Lat - radius/metresPerDegree, centre.Lat + radius/metresPerDegree, func(point geo.Point) bool { return centre.Distance(point) <= radius }
+		return centre.Lat - radius/metresPerDegree, centre.Lat + radius/metresPerDegree, func(point geo.Point) bool {
+			return centre.Distance(point) <= radius
+		}
 	}
 	return q, err
 }
@@ -111,7 +116,8 @@ func parseGeoBoundingBox(p *parser) (Query, error) {
 		last := geo.Decode(geo.Point{Lat: topLeft.Lat, Lon: bottomRight.Lon}.Encode())
 		return first.Lat, last.Lat, func(point geo.Point) bool {
 			east, west := point.Lon >= first.Lon && topLeft.Lon < 180, point.Lon <= last.Lon
-			return point.Lat >= first.Lat && point.Lat <= last.Lat && bottomRight.Lat < 90 && (east && west || topLeft.Lon > bottomRight.Lon && (east || west))
+			return point.Lat >= first.Lat && point.Lat <= last.Lat && bottomRight.Lat < 90 &&
+				(east && west || topLeft.Lon > bottomRight.Lon && (east || west))
 		}
 	}
 	return q.parse(p, options{}, func() error {
@@ -128,7 +134,9 @@ func parseGeoPolygon(p *parser) (Query, error) {
 	q := new(geoQuery)
 	q.region = func() (south, north float64, contains func(geo.Point) bool) {
 		byLatitude := func(a, b geo.Point) int { return cmp.Compare(a.Lat, b.Lat) }
-		return slices.MinFunc(q.points, byLatitude).Lat, slices.MaxFunc(q.points, byLatitude).Lat, func(point geo.Point) bool { return encloses(q.points, point) }
+		return slices.MinFunc(q.points, byLatitude).Lat, slices.MaxFunc(q.points, byLatitude).Lat, func(point geo.Point) bool {
+			return encloses(q.points, point)
+		}
 	}
 	_, err := q.parse(p, options{}, func() error {
 		return p.fields(nil, options{"points": func() error { return p.Array(func() error { return q.addPoint(p) }) }})

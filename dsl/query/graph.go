@@ -22,7 +22,7 @@ func analyze(analyzer *analysis.Analyzer, text string) (graph, error) {
 	err := analyzer.Analyze(text, &tokens)
 	g := make(graph, len(tokens.List))
 	for i, t := range tokens.List {
-		g[i] = edge{tokens.Term(t), int(t.Position), int(t.Position + t.PositionLength), int(t.End)}
+		g[i] = edge{term: tokens.Term(t), from: int(t.Position), to: int(t.Position + t.PositionLength), end: int(t.End)}
 	}
 	return g, err
 }

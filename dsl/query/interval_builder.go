@@ -27,7 +27,8 @@ func (b *intervalBuilder) source(from wordSource) (*mapping.Field, *analysis.Ana
 	case f == nil:
 		return nil, nil, compat.IllegalArgument("[use_field] names [%s], which is not mapped", from.field)
 	case searchAnalyzer(f, false) == nil:
-		return nil, nil, compat.IllegalArgument("Can only use interval queries on text fields - not on [%s] which is of type [%s]", f.Name, f.Type)
+		return nil, nil, compat.IllegalArgument("Can only use interval queries on text fields - not on [%s] which is of type [%s]",
+			f.Name, f.Type)
 	case !f.HasPositions():
 		return nil, nil, compat.IllegalArgument("Cannot create intervals over field [%s] with no positions indexed", f.Name)
 	}
@@ -63,7 +64,8 @@ func (b *intervalBuilder) fromGraph(f *mapping.Field, g graph, a arrangement) (p
 		paths, err := b.c.paths(section)
 		either := make([]proximity.Rule, len(paths))
 		for i := 0; i < len(paths) && err == nil; i++ {
-			if either[i] = b.term(f, paths[i][0].term); len(paths[i]) > 1 {
+			either[i] = b.term(f, paths[i][0].term)
+			if len(paths[i]) > 1 {
 				either[i], err = b.fromGraph(f, paths[i], arrangement{ordered: true})
 			}
 		}
@@ -95,7 +97,8 @@ func (b *intervalBuilder) arrange(parts []proximity.Rule, a arrangement) (proxim
 	}
 	var whole proximity.Rule = proximity.Ordered{Rules: parts}
 	if !a.ordered {
-		if parts = withRepeats(parts); len(parts) == 1 {
+		parts = withRepeats(parts)
+		if len(parts) == 1 {
 			whole = parts[0]
 		} else {
 			whole = proximity.Unordered(parts)
@@ -199,7 +202,9 @@ func (b *intervalBuilder) alternatives(rule proximity.Rule) (all []proximity.Rul
 	return []proximity.Rule{rule}, nil
 }
 
-func (b *intervalBuilder) combinations(parts []proximity.Rule, join func([]proximity.Rule) proximity.Rule) (all []proximity.Rule, err error) {
+func (b *intervalBuilder) combinations(
+	parts []proximity.Rule, join func([]proximity.Rule) proximity.Rule,
+) (all []proximity.Rule, err error) {
 	lists := [][]proximity.Rule{nil}
 	for _, part := range parts {
 		choices, err := b.alternatives(part)

@@ -38,18 +38,22 @@ func parseIntervals(p *parser) (Query, error) {
 
 func (q *intervals) compile(c *Compiler) (search.Query, error) {
 	return c.onField(q.field, func(f *mapping.Field) (_ search.Query, err error) {
-		b := &intervalBuilder{c: c, field: f, known: map[[2]string]proximity.Word{}, Proximity: search.Proximity{Field: f.Name, Kind: search.Intervals}}
+		b := &intervalBuilder{
+			c: c, field: f, known: map[[2]string]proximity.Word{}, Proximity: search.Proximity{Field: f.Name, Kind: search.Intervals},
+		}
 		b.Rule, err = q.rule(b)
 		return b.Proximity, err
 	})
 }
 
 func (p *parser) intervalRule(into *intervalRule) error {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		return tooDeep()
 	}
 	err := p.Object(func(key string) error { return p.namedRule(key, into) })
-	if p.depth--; err == nil && *into == nil {
+	p.depth--
+	if err == nil && *into == nil {
 		err = p.Errorf("Expected an interval rule")
 	}
 	return err
@@ -80,7 +84,9 @@ type arrangement struct {
 
 func (a *arrangement) options(p *parser) options {
 	a.maxGaps, a.filter = -1, func(_ *intervalBuilder, rule proximity.Rule) (proximity.Rule, error) { return rule, nil }
-	return options{"max_gaps": into(p.Int, &a.maxGaps), "ordered": into(p.Bool, &a.ordered), "filter": func() error { return p.intervalFilter(a) }}
+	return options{
+		"max_gaps": into(p.Int, &a.maxGaps), "ordered": into(p.Bool, &a.ordered), "filter": func() error { return p.intervalFilter(a) },
+	}
 }
 
 var intervalRelations = map[string]proximity.Relation{
@@ -169,7 +175,8 @@ func (p *parser) combiningRule(all bool) (intervalRule, error) {
 				return nil, err
 			}
 		}
-		if rule = anyInterval(rules); all {
+		rule = anyInterval(rules)
+		if all {
 			if rule, err = b.arrange(rules, a); err != nil {
 				return nil, err
 			}

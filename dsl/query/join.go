@@ -37,7 +37,8 @@ func (c *Compiler) parentOf(kind, child string) (join *mapping.Join, parent stri
 	if c.stored && kind != "parent_id" {
 		return nil, "", compat.IllegalArgument("the [%s] query is unsupported inside a percolator query", kind)
 	}
-	if join = c.Mapping.Join(); join == nil {
+	join = c.Mapping.Join()
+	if join == nil {
 		return nil, "", c.errorf("[%s] no join field has been configured", kind)
 	}
 	parent, found := join.Parent(child)
@@ -71,7 +72,9 @@ func (q *hasChild) compile(c *Compiler) (search.Query, error) {
 		return q.unmapped(err)
 	}
 	children, err := q.compileInner(c, ofRelation(join, q.child), InnerHits{DefaultName: q.child}, c.sameFamily(join.IDField(parent)))
-	return search.Joined{From: children, To: ofRelation(join, parent), Field: join.IDField(parent), Mode: q.mode, MinMatches: q.least, MaxMatches: q.most}, err
+	return search.Joined{
+		From: children, To: ofRelation(join, parent), Field: join.IDField(parent), Mode: q.mode, MinMatches: q.least, MaxMatches: q.most,
+	}, err
 }
 
 type hasParent struct {
@@ -98,7 +101,9 @@ func (q *hasParent) compile(c *Compiler) (search.Query, error) {
 	}
 	idField := join.IDField(q.parent)
 	parents, err := q.compileInner(c, ofRelation(join, q.parent), InnerHits{DefaultName: q.parent}, c.sameFamily(idField))
-	return search.Joined{From: parents, To: ofRelation(join, join.Children(q.parent)...), Field: idField, Mode: q.mode, MaxMatches: math.MaxInt}, err
+	return search.Joined{
+		From: parents, To: ofRelation(join, join.Children(q.parent)...), Field: idField, Mode: q.mode, MaxMatches: math.MaxInt,
+	}, err
 }
 
 type parentID struct {
@@ -108,7 +113,9 @@ type parentID struct {
 
 func parseParentID(p *parser) (Query, error) {
 	q := &parentID{related: related{common: plain}}
-	err := p.fields(&q.common, options{"type": into(p.String, &q.child), "id": into(p.String, &q.id), "ignore_unmapped": into(p.Bool, &q.ignoreUnmapped)})
+	err := p.fields(&q.common, options{
+		"type": into(p.String, &q.child), "id": into(p.String, &q.id), "ignore_unmapped": into(p.Bool, &q.ignoreUnmapped),
+	})
 	return q, p.requires(p.requires(err, q.child != "", "type"), q.id != "", "id")
 }
 

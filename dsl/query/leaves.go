@@ -34,7 +34,9 @@ func (l *leaves) in(field, suffix string) (fieldSet, fullText, error) {
 
 // each builds a query on each field. Normalize does to a text what the field's
 // analyzer does to single characters, such as lowering their case.
-func (l *leaves) each(field string, build func(f *mapping.Field, normalize func(string) string) (search.Query, error)) (search.Query, error) {
+func (l *leaves) each(
+	field string, build func(f *mapping.Field, normalize func(string) string) (search.Query, error),
+) (search.Query, error) {
 	fields, how, err := l.in(field, "")
 	if err != nil {
 		return nil, err
@@ -122,7 +124,8 @@ func (l *leaves) analyzedPrefix(f *mapping.Field, stacks []graph) (_ search.Quer
 		var prefixes search.Bool
 		var synonyms []parse.Scalar
 		for _, e := range stack {
-			synonyms, prefixes.Should = append(synonyms, parse.Text(string(e.term))), append(prefixes.Should, search.Prefix{Field: f.Name, Prefix: e.term})
+			synonyms, prefixes.Should = append(synonyms, parse.Text(string(e.term))),
+				append(prefixes.Should, search.Prefix{Field: f.Name, Prefix: e.term})
 		}
 		switch {
 		case i < len(stacks)-1:

@@ -61,7 +61,8 @@ func tokenize(text string) (tokens []token, err error) {
 	const maxTokens = 8 * MaxClauses // more than any query within the clause limit needs
 	for l := (lexer{text}); len(tokens) < maxTokens; {
 		t, err := l.next()
-		if tokens = append(tokens, t); err != nil || t.kind == tokenEnd {
+		tokens = append(tokens, t)
+		if err != nil || t.kind == tokenEnd {
 			return tokens, err
 		}
 	}
@@ -118,7 +119,8 @@ func (l *lexer) until(stops string) (text string, wildcards int, endsInStar bool
 			break
 		}
 		l.take(size)
-		if endsInStar = r == '*'; r == '*' || r == '?' {
+		endsInStar = r == '*'
+		if r == '*' || r == '?' {
 			wildcards++
 		} else if r == '\\' {
 			if r, err = l.escaped(); err != nil {
@@ -135,7 +137,8 @@ func (l *lexer) escaped() (rune, error) {
 	if size == 0 {
 		return 0, syntaxErrorf("Term can not end with escape character.")
 	}
-	if l.take(size); r != 'u' {
+	l.take(size)
+	if r != 'u' {
 		return r, nil
 	}
 	digits := l.take(min(4, len(l.rest)))
@@ -194,7 +197,8 @@ func (l *lexer) interval() (_ token, err error) {
 	if in.to, err = l.bound(); err != nil {
 		return token{}, err
 	}
-	if l.takeAny(luceneSpace); l.rest == "" || l.rest[0] != ']' && l.rest[0] != '}' {
+	l.takeAny(luceneSpace)
+	if l.rest == "" || l.rest[0] != ']' && l.rest[0] != '}' {
 		return token{}, syntaxErrorf("a range is not closed")
 	}
 	in.excludeTo = l.take(1) == "}"
@@ -202,7 +206,8 @@ func (l *lexer) interval() (_ token, err error) {
 }
 
 func (l *lexer) bound() (parse.Scalar, error) {
-	if l.takeAny(luceneSpace); strings.HasPrefix(l.rest, `"`) {
+	l.takeAny(luceneSpace)
+	if strings.HasPrefix(l.rest, `"`) {
 		t, err := l.quoted()
 		return parse.Text(t.text), err
 	}

@@ -225,11 +225,13 @@ func (p *luceneParser) tilde() (text string, found bool) {
 }
 
 func (p *luceneParser) group(field string) (search.Query, error) {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		return nil, syntaxErrorf("groups nest more than %d deep", MaxDepth)
 	}
 	q, err := p.query(field)
-	if p.depth--; err == nil && p.next().kind != tokenClose {
+	p.depth--
+	if err == nil && p.next().kind != tokenClose {
 		err = syntaxErrorf("a group is not closed")
 	}
 	return q, err

@@ -74,7 +74,8 @@ func (q *match) optionsOf(p *parser) options {
 		return q.booleanOptions(p)
 	}
 	table := q.textOptions(p)
-	if table["slop"] = p.atLeast(0, "slop", &q.slop); q.prefix {
+	table["slop"] = p.atLeast(0, "slop", &q.slop)
+	if q.prefix {
 		table["max_expansions"] = p.atLeast(1, "max_expansions", &q.maxExpansions)
 	}
 	return table
@@ -89,7 +90,8 @@ func (p *parser) operator(isAnd *bool) (err error) {
 }
 
 func parseOperator(name string) (isAnd bool, err error) {
-	if isAnd = strings.EqualFold(name, "and"); !isAnd && !strings.EqualFold(name, "or") {
+	isAnd = strings.EqualFold(name, "and")
+	if !isAnd && !strings.EqualFold(name, "or") {
 		err = compat.IllegalArgument("operator must be [and] or [or], but was [%s]", name)
 	}
 	return isAnd, err
@@ -99,7 +101,9 @@ func (q *match) compile(c *Compiler) (search.Query, error) {
 	if err := c.checkAnalyzers(q.analyzer); err != nil {
 		return nil, err
 	}
-	compiled, err := q.tolerate(c.onField(q.field, func(f *mapping.Field) (search.Query, error) { return c.fullText(f, q.value, q.fullText) }))
+	compiled, err := q.tolerate(c.onField(q.field, func(f *mapping.Field) (search.Query, error) {
+		return c.fullText(f, q.value, q.fullText)
+	}))
 	return q.orNoTerms(q.minShouldMatch.apply(compiled), err)
 }
 

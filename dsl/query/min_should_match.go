@@ -61,7 +61,8 @@ func (m minShouldMatch) of(clauses int) int {
 		if rule.percent {
 			amount = float32(clauses*rule.amount) * (float32(1) / 100) // rounds as Elasticsearch's does
 		}
-		if required = int(amount); amount < 0 {
+		required = int(amount)
+		if amount < 0 {
 			required += clauses
 		}
 	}

@@ -47,13 +47,16 @@ type exampleDoc struct {
 }
 
 func parseMoreLikeThis(p *parser) (Query, error) {
-	q := &moreLikeThis{common: plain, maxTerms: 25, minTermFreq: 2, minDocFreq: 5, maxDocFreq: math.MaxInt, least: minShouldMatch{{-1, 30, true}}}
+	q := &moreLikeThis{
+		common: plain, maxTerms: 25, minTermFreq: 2, minDocFreq: 5, maxDocFreq: math.MaxInt, least: minShouldMatch{{-1, 30, true}},
+	}
 	err := p.fields(&q.common, options{
 		"fields": into(p.Strings, &q.patterns), "like": into(p.examples, &q.like), "unlike": into(p.examples, &q.unlike),
 		"analyzer": into(p.String, &q.analyzer), "stop_words": into(p.Strings, &q.stopWords), "include": into(p.Bool, &q.include),
 		"max_query_terms": p.atLeast(1, "max_query_terms", &q.maxTerms), "min_term_freq": into(p.Int, &q.minTermFreq),
 		"min_doc_freq": into(p.Int, &q.minDocFreq), "max_doc_freq": into(p.Int, &q.maxDocFreq),
-		"min_word_length": into(p.Int, &q.minLength), "max_word_length": into(p.Int, &q.maxLength), "boost_terms": into(p.boost, &q.boostTerms),
+		"min_word_length": into(p.Int, &q.minLength), "max_word_length": into(p.Int, &q.maxLength),
+		"boost_terms":          into(p.boost, &q.boostTerms),
 		"minimum_should_match": into(p.minShouldMatch, &q.least), "fail_on_unsupported_field": into(p.negated, &q.skipUnsuited),
 	})
 	return q, p.requires(err, len(q.like.texts)+len(q.like.docs) > 0, "like")
@@ -71,7 +74,8 @@ func (p *parser) examples(all *examples) error {
 			"doc": into(p.Raw, &doc.source), "fields": into(p.Strings, &doc.fields),
 			"per_field_analyzer": into(p.StringMap, &doc.analyzers),
 		})
-		if all.docs = append(all.docs, doc); err == nil && (doc.ID == "") == (doc.source == nil) {
+		all.docs = append(all.docs, doc)
+		if err == nil && (doc.ID == "") == (doc.source == nil) {
 			return p.Errorf("failed to parse More Like This item. either [id] or [doc] must be specified, but not both")
 		}
 		if doc.ID != "" {
@@ -117,7 +121,8 @@ func (q *moreLikeThis) fieldsIn(c *Compiler) (fields []*mapping.Field, err error
 	patterns, allFields := c.orDefault(q.patterns)
 	if allFields && len(q.like.texts) > 0 && len(q.patterns) == 0 {
 		return nil, compat.IllegalArgument("[more_like_this] query cannot infer the field to analyze the free text, " +
-			"you should update the [index.query.default_field] index setting to a field that exists in the mapping or set the [fields] option in the query.")
+			"you should update the [index.query.default_field] index setting to a field that exists in the mapping or set the [fields] " +
+			"option in the query.")
 	}
 	for _, pattern := range patterns {
 		for _, f := range c.Mapping.Fields(pattern) {
@@ -192,7 +197,8 @@ func (q *moreLikeThis) tellingTerms(c *Compiler, field string, counts, unwanted 
 	var best []candidate
 	for word, count := range counts {
 		length := utf8.RuneCountInString(word)
-		if count < q.minTermFreq || length < q.minLength || q.maxLength > 0 && length > q.maxLength || unwanted[word] > 0 || slices.Contains(q.stopWords, word) {
+		if count < q.minTermFreq || length < q.minLength || q.maxLength > 0 && length > q.maxLength || unwanted[word] > 0 ||
+			slices.Contains(q.stopWords, word) {
 			continue
 		}
 		if docFreq := c.Reader.DocFreq(field, []byte(word)); docFreq >= max(1, q.minDocFreq) && docFreq <= q.maxDocFreq {

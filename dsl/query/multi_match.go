@@ -26,7 +26,8 @@ type manyFields struct {
 }
 
 func (m *manyFields) addFieldOptions(p *parser, table options) options {
-	table["fields"], table["tie_breaker"], table["lenient"] = into(p.Strings, &m.patterns), given(p.tieBreaker, &m.tieBreaker), given(p.Bool, &m.tolerant)
+	table["fields"], table["tie_breaker"], table["lenient"] = into(p.Strings, &m.patterns), given(p.tieBreaker, &m.tieBreaker),
+		given(p.Bool, &m.tolerant)
 	table["type"] = choice(p, "type", &m.kind, "best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix")
 	return table
 }

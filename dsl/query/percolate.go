@@ -38,7 +38,9 @@ func parsePercolate(p *parser) (Query, error) {
 		return p.Raw(&q.sources[len(q.sources)-1])
 	}
 	err := p.fields(&q.common, options{
-		"field": into(p.String, &q.field), "name": into(p.String, &q.label), "document": addSource, "documents": func() error { return p.Array(addSource) },
+		"field": into(p.String, &q.field), "name": into(p.String, &q.label), "document": addSource, "documents": func() error {
+			return p.Array(addSource)
+		},
 		"index": into(p.String, &q.lookup.Index), "id": into(p.String, &q.lookup.ID), "routing": into(p.String, &q.lookup.Routing),
 	})
 	if q.lookup.ID != "" {
@@ -58,8 +60,10 @@ func (q *percolate) compile(c *Compiler) (search.Query, error) {
 	case f.Type != "percolator":
 		return nil, c.errorf("expected field [%s] to be of type [percolator], but is of type [%s]", q.field, f.Type)
 	case sources == nil:
-		if sources = [][]byte{c.source(q.lookup)}; len(sources[0]) == 0 {
-			return nil, compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "indexed document [%s/%s] couldn't be found", q.lookup.Index, q.lookup.ID)
+		sources = [][]byte{c.source(q.lookup)}
+		if len(sources[0]) == 0 {
+			return nil, compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "indexed document [%s/%s] couldn't be found",
+				q.lookup.Index, q.lookup.ID)
 		}
 	}
 	p, err := newPercolator(c, f.Name, sources)
@@ -124,7 +128,8 @@ func (p *percolator) run(fetcher *search.Fetcher, doc uint32) (hits []search.Hit
 		return nil, nil, err
 	}
 	documents := p.settings.Reader
-	result, err := search.Search(context.Background(), documents, &search.Request{Query: compiled, Size: documents.DocCount(), Similarity: p.settings.Mapping.Similarity})
+	result, err := search.Search(context.Background(), documents,
+		&search.Request{Query: compiled, Size: documents.DocCount(), Similarity: p.settings.Mapping.Similarity})
 	return result.Hits, compiled, err
 }
 
@@ -134,7 +139,8 @@ func (p *percolator) open(leaf *search.Leaf) search.ScoreFunc {
 		defer fetcher.Close()
 		for i, doc := range docs {
 			hits, _, err := p.run(fetcher, leaf.Base+doc)
-			if scores[i] = search.NoMatch; err != nil {
+			scores[i] = search.NoMatch
+			if err != nil {
 				return err
 			}
 			if len(hits) > 0 {
@@ -170,7 +176,9 @@ func compileStored(c Compiler, text []byte) (search.Query, error) {
 
 func init() {
 	mapping.CheckQuery = func(m *mapping.Mapping, text []byte) error {
-		_, err := compileStored(Compiler{Mapping: m, Limits: LimitsFrom(nil), Reader: search.NewReader(nil), Scripts: new(perdoc.Session), requireMapped: true}, text)
+		_, err := compileStored(Compiler{
+			Mapping: m, Limits: LimitsFrom(nil), Reader: search.NewReader(nil), Scripts: new(perdoc.Session), requireMapped: true,
+		}, text)
 		return err
 	}
 }

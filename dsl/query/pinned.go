@@ -58,7 +58,11 @@ func (q *pinned) compile(c *Compiler) (search.Query, error) {
 		return nil
 	}
 	best := search.DisMax{Queries: []search.Query{
-		search.Rescored{Name: "capped", Query: organic, BoostsQuery: true, Bound: search.Scaled(1), Open: func(*search.Leaf) search.ScoreFunc { return limit }},
+		search.Rescored{
+			Name: "capped", Query: organic, BoostsQuery: true, Bound: search.Scaled(1), Open: func(*search.Leaf) search.ScoreFunc {
+				return limit
+			},
+		},
 	}}
 	for i, doc := range q.docs {
 		if doc.Index == "" || doc.Index == c.Index {

@@ -29,11 +29,13 @@ type stringQuery struct {
 }
 
 func (q *stringQuery) sharedOptions(p *parser) options {
-	table := q.addOptions(p, q.addFieldOptions(p, options{}), "fuzzy_prefix_length", "fuzzy_max_expansions", "fuzzy_transpositions", "fuzzy_rewrite")
+	table := q.addOptions(p, q.addFieldOptions(p, options{}), "fuzzy_prefix_length", "fuzzy_max_expansions",
+		"fuzzy_transpositions", "fuzzy_rewrite")
 	maps.Copy(table, options{
 		"query": given(p.String, &q.text), "default_operator": into(p.operator, &q.requireAll), "analyzer": into(p.String, &q.analyzer),
 		"quote_field_suffix": into(p.String, &q.quoteSuffix), "analyze_wildcard": into(p.Bool, &q.analyzeWildcard),
-		"minimum_should_match": into(p.minShouldMatch, &q.minShouldMatch), "auto_generate_synonyms_phrase_query": into(p.Bool, &q.synonymPhrases),
+		"minimum_should_match":                into(p.minShouldMatch, &q.minShouldMatch),
+		"auto_generate_synonyms_phrase_query": into(p.Bool, &q.synonymPhrases),
 	})
 	return table
 }
@@ -68,7 +70,8 @@ func parseQueryString(p *parser) (Query, error) {
 	table := q.sharedOptions(p)
 	maps.Copy(table, options{
 		"default_field": into(p.String, &defaultField), "quote_analyzer": into(p.String, &q.quoteAnalyzer),
-		"phrase_slop": p.atLeast(0, "phrase_slop", &q.phraseSlop), "time_zone": into(p.zone, &q.dates.Zone), "escape": into(p.Bool, &q.escape),
+		"phrase_slop": p.atLeast(0, "phrase_slop", &q.phraseSlop), "time_zone": into(p.zone, &q.dates.Zone),
+		"escape":  into(p.Bool, &q.escape),
 		"rewrite": into(p.rewrite, &q.rewrite), "max_determinized_states": p.atLeast(1, "max_determinized_states", &q.maxStates),
 		"allow_leading_wildcard": into(p.negated, &q.refuseLeadingWildcard), "enable_position_increments": into(p.negated, &q.closeHoles),
 	})

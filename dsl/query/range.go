@@ -86,7 +86,8 @@ func (p *parser) dateFormat(into **javatime.Format) (err error) {
 
 func (p *parser) relation(into *string) error {
 	err := p.String(into)
-	if *into = strings.ToLower(*into); err == nil && !slices.Contains([]string{"intersects", "contains", "within"}, *into) {
+	*into = strings.ToLower(*into)
+	if err == nil && !slices.Contains([]string{"intersects", "contains", "within"}, *into) {
 		return compat.IllegalArgument("[range] query does not support relation [%s]", *into)
 	}
 	return err

@@ -46,9 +46,11 @@ func (q *rankFeature) compile(c *Compiler) (search.Query, error) {
 	feature, ok := f.Values.(mapping.Feature)
 	switch {
 	case !ok:
-		return nil, compat.IllegalArgument("[rank_feature] query only works on [rank_feature] fields and features of [rank_features] fields, not [%s]", f.Type)
+		return nil, compat.IllegalArgument(
+			"[rank_feature] query only works on [rank_feature] fields and features of [rank_features] fields, not [%s]", f.Type)
 	case q.function == "log" && !feature.Positive:
-		return nil, compat.IllegalArgument("Cannot use the [log] function with a field that has a negative score impact as it would trigger negative scores")
+		return nil, compat.IllegalArgument(
+			"Cannot use the [log] function with a field that has a negative score impact as it would trigger negative scores")
 	}
 	column, pivot := numbers{raw: c.rawNumbers(f)}, q.pivot
 	if pivot == 0 && cmp.Or(q.function, "saturation") == "saturation" {

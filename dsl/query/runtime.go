@@ -17,7 +17,8 @@ func (c *Compiler) forField(f *mapping.Field, q search.Query, err error) (search
 		return q, err
 	}
 	if c.RefuseExpensive {
-		return nil, compat.IllegalArgument("queries cannot be executed against runtime fields while [search.allow_expensive_queries] is set to [false].")
+		return nil, compat.IllegalArgument(
+			"queries cannot be executed against runtime fields while [search.allow_expensive_queries] is set to [false].")
 	}
 	matches, known := valueTest(q)
 	if !known {

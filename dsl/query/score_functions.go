@@ -78,7 +78,8 @@ func (f *fieldValueFactor) of(values []float64) (float64, error) {
 	}
 	result := f.modify(value)
 	if result < 0 {
-		return 0, compat.IllegalArgument("field value function must not produce negative scores, but got: [%v] for field value: [%v]", result, value)
+		return 0, compat.IllegalArgument("field value function must not produce negative scores, but got: [%v] for field value: [%v]",
+			result, value)
 	}
 	return result, nil
 }
@@ -103,7 +104,8 @@ func parseRandomScore(p *parser, _ string) (scoreFunction, error) {
 			}
 			field = f.Name
 		} else if name != segment.SeqNoField {
-			return nil, compat.IllegalArgument("Field [%s] is not mapped on [%s] and cannot be used as a source of random numbers.", name, c.Index)
+			return nil, compat.IllegalArgument("Field [%s] is not mapped on [%s] and cannot be used as a source of random numbers.",
+				name, c.Index)
 		}
 		return func(leaf *search.Leaf) leafFunction { return randomValues(leaf.Segment.Field(field), salt) }, nil
 	}, err

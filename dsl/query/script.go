@@ -40,7 +40,9 @@ type scriptScore struct {
 
 func parseScriptScore(p *parser) (Query, error) {
 	q := &scriptScore{common: plain}
-	err := p.fields(&q.common, options{"query": into(p.inner, &q.query), "script": into(p.script, &q.script), "min_score": given(p.Float32, &q.minScore)})
+	err := p.fields(&q.common, options{
+		"query": into(p.inner, &q.query), "script": into(p.script, &q.script), "min_score": given(p.Float32, &q.minScore),
+	})
 	return q, p.requires(p.requires(err, q.query != nil, "query"), q.script != nil, "script")
 }
 
@@ -60,8 +62,10 @@ func (q *scriptScore) compile(c *Compiler) (search.Query, error) {
 		runner := compiled.Open(leaf)
 		return func(docs []uint32, scores []float32, _ []search.Bits) error {
 			for i, score := range runner.Doubles(docs, scores) {
-				if scores[i] = float32(score); !(score >= 0) {
-					return compat.IllegalArgument("script_score script returned an invalid score [%s]. Must be a non-negative score!", compat.FormatDouble(score))
+				scores[i] = float32(score)
+				if !(score >= 0) {
+					return compat.IllegalArgument("script_score script returned an invalid score [%s]. Must be a non-negative score!",
+						compat.FormatDouble(score))
 				}
 			}
 			return c.Scripts.Err()
@@ -82,8 +86,10 @@ func scriptValues(compiled *perdoc.Script, leaf *search.Leaf) leafFunction {
 	runner := compiled.Open(leaf)
 	return leafFunction{within: runner.Bounds, values: func(docs []uint32, scores []float32, out []float64) error {
 		for i, value := range runner.Doubles(docs, scores) {
-			if out[i] = value; !(value >= 0) {
-				return compat.IllegalArgument("script score function must not produce negative scores, but got: [%s]", compat.FormatDouble(value))
+			out[i] = value
+			if !(value >= 0) {
+				return compat.IllegalArgument("script score function must not produce negative scores, but got: [%s]",
+					compat.FormatDouble(value))
 			}
 		}
 		return nil

@@ -28,8 +28,10 @@ const (
 )
 
 var simpleFlags = map[string]simpleSyntax{
-	"": simpleAll, "ALL": simpleAll, "NONE": 0, "AND": simpleAnd, "NOT": simpleNot, "OR": simpleOr, "PREFIX": simplePrefix, "PHRASE": simplePhrase,
-	"PRECEDENCE": simplePrecedence, "ESCAPE": simpleEscape, "WHITESPACE": simpleWhitespace, "FUZZY": simpleFuzzy, "NEAR": simpleNear, "SLOP": simpleNear,
+	"": simpleAll, "ALL": simpleAll, "NONE": 0, "AND": simpleAnd, "NOT": simpleNot, "OR": simpleOr, "PREFIX": simplePrefix,
+	"PHRASE":     simplePhrase,
+	"PRECEDENCE": simplePrecedence, "ESCAPE": simpleEscape, "WHITESPACE": simpleWhitespace, "FUZZY": simpleFuzzy,
+	"NEAR": simpleNear, "SLOP": simpleNear,
 }
 
 // simpleOperators gives the flag without which a character is plain text.
@@ -98,7 +100,8 @@ func (p *simpleParser) parse() (_ search.Query, err error) {
 		case '(':
 			err = p.group()
 		case '+', '|':
-			if p.rest = p.rest[1:]; p.top != nil {
+			p.rest = p.rest[1:]
+			if p.top != nil {
 				p.pending = cmp.Or(p.pending, op)
 			}
 		default:
@@ -116,7 +119,8 @@ func (p *simpleParser) enclosed(closer byte) (inside string, ok bool) {
 		case '\\':
 			i++
 		case closer:
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				inside, p.rest = p.rest[1:i], p.rest[i+1:]
 				if inside == "" {
 					p.pending = 0
@@ -127,7 +131,8 @@ func (p *simpleParser) enclosed(closer byte) (inside string, ok bool) {
 			open++
 		}
 	}
-	if p.rest = p.rest[1:]; strings.IndexByte(p.rest, closer) < 0 {
+	p.rest = p.rest[1:]
+	if strings.IndexByte(p.rest, closer) < 0 {
 		p.unclosed += string(closer)
 	}
 	return "", false
@@ -178,7 +183,8 @@ func (p *simpleParser) distance() int {
 		end++
 	}
 	n, err := strconv.ParseInt(cmp.Or(p.rest[1:end], "2"), 10, 32)
-	if p.rest = p.rest[end:]; err != nil {
+	p.rest = p.rest[end:]
+	if err != nil {
 		return 0
 	}
 	return max(0, int(n))
@@ -188,8 +194,10 @@ func (p *simpleParser) word() error {
 	var text []byte
 	i, starred := 0, false
 	for ; !p.endsWord(i) && (len(text) == 0 || p.rest[i] != '~' || p.syntax&simpleFuzzy == 0); i++ {
-		if starred = len(text) > 0 && p.operatorAt(i) == '*'; p.operatorAt(i) == '\\' {
-			if i++; i == len(p.rest) {
+		starred = len(text) > 0 && p.operatorAt(i) == '*'
+		if p.operatorAt(i) == '\\' {
+			i++
+			if i == len(p.rest) {
 				break
 			}
 		}
@@ -220,7 +228,8 @@ func (p *simpleParser) add(q search.Query, err error) error {
 	if p.pending == 0 && p.requireAll {
 		op = '+'
 	}
-	if p.pending = 0; p.top == nil {
+	p.pending = 0
+	if p.top == nil {
 		p.top = q
 		return nil
 	}
@@ -228,7 +237,8 @@ func (p *simpleParser) add(q search.Query, err error) error {
 	if b, ok := p.top.(search.Bool); ok && op == p.joined {
 		operands = slices.Concat(b.Must, b.Should)
 	}
-	if p.joined, p.top = op, (search.Bool{Should: append(operands, q)}); op == '+' {
+	p.joined, p.top = op, (search.Bool{Should: append(operands, q)})
+	if op == '+' {
 		p.top = search.Bool{Must: append(operands, q)}
 	}
 	return p.c.count(1)

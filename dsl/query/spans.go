@@ -33,14 +33,16 @@ func (b *spanBuilder) word(field string, fill func(*mapping.Field, *search.Word)
 	w := search.Word{Field: field, Excluded: b.excluded}
 	if f := b.c.Mapping.Field(field); f != nil {
 		if !f.HasPositions() {
-			return nil, compat.IllegalArgument("Span term query requires position data, but field %s was indexed without position data", field)
+			return nil, compat.IllegalArgument("Span term query requires position data, but field %s was indexed without position data",
+				field)
 		}
 		w.Field = f.Name
 		if err := fill(f, &w); err != nil {
 			return nil, err
 		}
 	}
-	if field = cmp.Or(b.mask, w.Field); b.Field != "" && b.Field != field {
+	field = cmp.Or(b.mask, w.Field)
+	if b.Field != "" && b.Field != field {
 		return nil, compat.IllegalArgument("Clauses must have same field.")
 	}
 	b.Field, b.Words = field, append(b.Words, w)
@@ -61,7 +63,8 @@ func (p *parser) span(into **span) error {
 		return err
 	}
 	inner, isSpan := q.(*span)
-	switch *into = inner; {
+	*into = inner
+	switch {
 	case !isSpan:
 		return p.Errorf("[%s] clauses must be of type span query", p.kind)
 	case inner.boost != 1:
@@ -143,7 +146,9 @@ func parseSpanNear(p *parser) (Query, error) {
 		}
 		return near, nil
 	}
-	err := p.fields(&q.common, options{"clauses": into(p.spans, &clauses), "slop": into(p.Int, &near.Slop), "in_order": into(p.Bool, &near.InOrder)})
+	err := p.fields(&q.common, options{
+		"clauses": into(p.spans, &clauses), "slop": into(p.Int, &near.Slop), "in_order": into(p.Bool, &near.InOrder),
+	})
 	return q, p.requires(err, len(clauses) > 0, "clauses")
 }
 
@@ -184,7 +189,8 @@ func parseSpanNot(p *parser) (Query, error) {
 		return rule, err
 	}
 	err := p.fields(&q.common, options{
-		"include": into(p.span, &include), "exclude": into(p.span, &exclude), "pre": into(p.Int, &pre), "post": into(p.Int, &post), "dist": into(p.Int, &dist),
+		"include": into(p.span, &include), "exclude": into(p.span, &exclude), "pre": into(p.Int, &pre),
+		"post": into(p.Int, &post), "dist": into(p.Int, &dist),
 	})
 	if err == nil && dist != 0 && (pre != 0 || post != 0) {
 		err = p.Errorf("span_not can either use [dist] or [pre] & [post] (or none)")

@@ -50,7 +50,8 @@ func (p *parser) scalars(into *[]parse.Scalar) error {
 
 func (q *terms) parseLookup(p *parser) error {
 	err := p.fields(nil, options{
-		"index": into(p.String, &q.from.Index), "id": into(p.String, &q.from.ID), "routing": into(p.String, &q.from.Routing), "path": into(p.String, &q.path),
+		"index": into(p.String, &q.from.Index), "id": into(p.String, &q.from.ID), "routing": into(p.String, &q.from.Routing),
+		"path": into(p.String, &q.path),
 	})
 	p.needs(q.from)
 	return p.requires(p.requires(p.requires(err, q.from.Index != "", "index"), q.from.ID != "", "id"), q.path != "", "path")

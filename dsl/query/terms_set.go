@@ -29,8 +29,10 @@ func parseTermsSet(p *parser) (Query, error) {
 		"terms": into(p.scalars, &q.values), "minimum_should_match_field": into(p.String, &q.leastField),
 		"minimum_should_match": into(p.minShouldMatch, &q.least), "minimum_should_match_script": into(p.script, &q.leastScript),
 	})
-	if ways := []bool{q.leastField != "", q.leastScript != nil, q.least != nil}; err == nil && len(slices.DeleteFunc(ways, func(given bool) bool { return !given })) != 1 {
-		err = compat.IllegalArgument("[terms_set] needs one of [minimum_should_match_field], [minimum_should_match_script] and [minimum_should_match]")
+	if ways := []bool{q.leastField != "", q.leastScript != nil, q.least != nil}; err == nil &&
+		len(slices.DeleteFunc(ways, func(given bool) bool { return !given })) != 1 {
+		err = compat.IllegalArgument(
+			"[terms_set] needs one of [minimum_should_match_field], [minimum_should_match_script] and [minimum_should_match]")
 	}
 	return q, err
 }
@@ -47,7 +49,9 @@ func (q *termsSet) compile(c *Compiler) (search.Query, error) {
 			return q.least.apply(search.Bool{Should: terms}), err
 		}
 		least, err := q.bindLeast(c)
-		return search.Rescored{Name: "terms_set", Query: search.Bool{Should: terms}, Filters: terms, Drops: true, BoostsQuery: true, Open: enough(least)}, err
+		return search.Rescored{
+			Name: "terms_set", Query: search.Bool{Should: terms}, Filters: terms, Drops: true, BoostsQuery: true, Open: enough(least),
+		}, err
 	})
 }
 

@@ -164,7 +164,8 @@ func (f oneField) phrase(g graph, how fullText) (search.Query, error) {
 	stacks := g.stacks()
 	switch {
 	case how.prefix && searchAnalyzer(f.Field, true) == nil:
-		return nil, compat.IllegalArgument("Can only use phrase prefix queries on text fields - not on [%s] which is of type [%s]", f.Name, f.Type)
+		return nil, compat.IllegalArgument("Can only use phrase prefix queries on text fields - not on [%s] which is of type [%s]",
+			f.Name, f.Type)
 	case len(stacks) == 1 && how.prefix:
 		return f.completions(stacks[0], how), nil
 	case !f.HasPositions():
@@ -176,7 +177,8 @@ func (f oneField) phrase(g graph, how fullText) (search.Query, error) {
 	}
 	words, positions := make([]search.Word, len(stacks)), make([]int, len(stacks))
 	for i, stack := range stacks {
-		if words[i], positions[i] = f.wordOf(stack, how.prefix && i == len(stacks)-1, how), stack[0].from; how.closeHoles {
+		words[i], positions[i] = f.wordOf(stack, how.prefix && i == len(stacks)-1, how), stack[0].from
+		if how.closeHoles {
 			positions[i] = i
 		}
 	}
@@ -192,7 +194,9 @@ func (f oneField) wordOf(stack graph, prefix bool, how fullText) search.Word {
 	}
 	w := search.Word{Field: f.Name}
 	for _, e := range stack {
-		w.Expansions = append(w.Expansions, search.Expansion{Pattern: search.Prefix{Field: f.Name, Prefix: e.term}, Limit: min(how.maxExpansions, MaxClauses)})
+		w.Expansions = append(w.Expansions, search.Expansion{
+			Pattern: search.Prefix{Field: f.Name, Prefix: e.term}, Limit: min(how.maxExpansions, MaxClauses),
+		})
 	}
 	return w
 }

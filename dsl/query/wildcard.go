@@ -23,7 +23,8 @@ type patternQuery struct {
 }
 
 func (q *patternQuery) parse(p *parser, table options) (Query, error) {
-	table["value"], table["case_insensitive"], table["rewrite"] = into(p.Scalar, &q.value), into(p.Bool, &q.syntax.FoldCase), into(p.rewrite, &q.rewrite)
+	table["value"], table["case_insensitive"], table["rewrite"] = into(p.Scalar, &q.value), into(p.Bool, &q.syntax.FoldCase),
+		into(p.rewrite, &q.rewrite)
 	return q, p.fieldOptions(&q.common, &q.field, &q.value, table)
 }
 
@@ -51,8 +52,9 @@ func parseRegexp(p *parser) (Query, error) {
 }
 
 var regexpFlags = map[string]automaton.Syntax{
-	"": automaton.AllSyntax, "ALL": automaton.AllSyntax, "NONE": 0, "INTERSECTION": automaton.Intersection, "COMPLEMENT": automaton.Complement,
-	"EMPTY": automaton.Empty, "ANYSTRING": automaton.AnyString, "INTERVAL": automaton.Interval,
+	"": automaton.AllSyntax, "ALL": automaton.AllSyntax, "NONE": 0, "INTERSECTION": automaton.Intersection,
+	"COMPLEMENT": automaton.Complement,
+	"EMPTY":      automaton.Empty, "ANYSTRING": automaton.AnyString, "INTERVAL": automaton.Interval,
 }
 
 // flagsOf reads names joined by |, or the number that they stand for.
@@ -72,7 +74,8 @@ func parseFlags[T ~uint16](owner, text string, into *T, values map[string]T) err
 	*into = 0
 	for name := range strings.SplitSeq(strings.Trim(strings.ToUpper(text), "|"), "|") {
 		flag, known := values[name]
-		if *into |= flag; !known {
+		*into |= flag
+		if !known {
 			return compat.IllegalArgument("Unknown [%s] flag [%s]", owner, name)
 		}
 	}
@@ -152,7 +155,8 @@ func (c *Compiler) regexp(f *mapping.Field, pattern string, o automaton.Options)
 
 func (c *Compiler) checkPattern(f *mapping.Field, kind, limited string) error {
 	if !holdsStrings(f) {
-		return c.errorf("Can only use %s queries on keyword, text and wildcard fields - not on [%s] which is of type [%s]", kind, f.Name, f.Type)
+		return c.errorf("Can only use %s queries on keyword, text and wildcard fields - not on [%s] which is of type [%s]",
+			kind, f.Name, f.Type)
 	}
 	if length := len([]rune(limited)); length > c.MaxRegexLength {
 		noun := map[string]string{"prefix": "prefix [%d] used in the Prefix", "regexp": "regex [%d] used in the Regexp"}[kind]
@@ -165,14 +169,17 @@ func (c *Compiler) checkPattern(f *mapping.Field, kind, limited string) error {
 func (c *Compiler) automaton(f *mapping.Field, kind string, dfa *automaton.DFA, pattern string, err error) (search.Query, error) {
 	switch value, constant := c.constantOf(f); {
 	case errors.Is(err, automaton.ErrTooComplex):
-		return nil, compat.Errorf(http.StatusBadRequest, "too_complex_to_determinize_exception", "Determinizing %.200s would require too much effort.", pattern)
+		return nil, compat.Errorf(http.StatusBadRequest, "too_complex_to_determinize_exception",
+			"Determinizing %.200s would require too much effort.", pattern)
 	case err != nil:
 		return nil, compat.IllegalArgument("%v", err)
 	case constant:
 		return allIf(dfa.Matches([]byte(value))), nil
 	}
-	if c.automatonBytes += dfa.Size(); c.automatonBytes > maxAutomatonBytes {
-		return nil, compat.Errorf(http.StatusBadRequest, tooManyClauses, "The patterns of one query may take at most %s", compat.FormatBytes(maxAutomatonBytes))
+	c.automatonBytes += dfa.Size()
+	if c.automatonBytes > maxAutomatonBytes {
+		return nil, compat.Errorf(http.StatusBadRequest, tooManyClauses, "The patterns of one query may take at most %s",
+			compat.FormatBytes(maxAutomatonBytes))
 	}
 	return search.Automaton{Field: f.Name, DFA: dfa, Pattern: pattern}, c.countPattern(kind)
 }
@@ -195,5 +202,6 @@ func (c *Compiler) expensive(kind string) error {
 }
 
 func tooExpensive(what, advice string) error {
-	return compat.Errorf(http.StatusBadRequest, "exception", "%s cannot be executed when 'search.allow_expensive_queries' is set to false.%s", what, advice)
+	return compat.Errorf(http.StatusBadRequest, "exception",
+		"%s cannot be executed when 'search.allow_expensive_queries' is set to false.%s", what, advice)
 }

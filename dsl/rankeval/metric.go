@@ -110,7 +110,8 @@ func (m *metric) reciprocalRank(ranked []*int, _ []int) (float64, details) {
 func (m *metric) gain(rating *int) float64 {
 	const highest = 512
 	if rating == nil {
-		if rating = m.unknownRating; rating == nil {
+		rating = m.unknownRating
+		if rating == nil {
 			return 0
 		}
 	}
@@ -125,7 +126,8 @@ func (m *metric) discountedGain(ranked []*int, all []int) (float64, details) {
 	var sum, ideal float64
 	for i, rating := range ranked {
 		discount := math.Log2(float64(i + 2))
-		if sum += m.gain(rating) / discount; i < len(all) {
+		sum += m.gain(rating) / discount
+		if i < len(all) {
 			ideal += m.gain(&all[i]) / discount
 		}
 	}

@@ -105,7 +105,10 @@ func (q *Request) Write(hit *Hit, compiled *script.Compiled) (item bulk.Item, wa
 	if hit.Source == nil && q.Kind != Delete {
 		return item, false, compat.IllegalArgument("[%s][%s] didn't store _source", hit.Index, hit.ID)
 	}
-	before := script.Write{Op: "index", Index: hit.Index, ID: hit.ID, Routing: hit.Routing, Version: hit.Version, Source: hit.Source, Now: time.Now().UnixMilli()}
+	before := script.Write{
+		Op: "index", Index: hit.Index, ID: hit.ID, Routing: hit.Routing, Version: hit.Version, Source: hit.Source,
+		Now: time.Now().UnixMilli(),
+	}
 	after := before
 	if compiled != nil {
 		if err := after.Apply(compiled, script.WriteRules{Ops: scriptOps, Moves: q.Kind == Copy}); err != nil || after.Op == "noop" {
@@ -120,7 +123,8 @@ func (q *Request) Write(hit *Hit, compiled *script.Compiled) (item bulk.Item, wa
 	if q.Kind == Copy {
 		q.aim(&item, &before, &after)
 	} else {
-		item.Index, item.IfSeqNo, item.IfPrimaryTerm = hit.Index, bulk.Optional{Value: hit.SeqNo, Set: true}, bulk.Optional{Value: hit.Term, Set: true}
+		item.Index, item.IfSeqNo, item.IfPrimaryTerm = hit.Index, bulk.Optional{Value: hit.SeqNo, Set: true},
+			bulk.Optional{Value: hit.Term, Set: true}
 	}
 	if q.Kind == Delete || after.Op == "delete" {
 		item.Action, item.Source = bulk.Delete, nil

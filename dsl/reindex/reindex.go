@@ -91,7 +91,8 @@ func (q *Request) readKey(r *parse.Reader, key string) error {
 
 // SetConflicts takes "abort" or "proceed".
 func (q *Request) SetConflicts(text string) error {
-	if q.Proceeds = text == "proceed"; !q.Proceeds && text != "abort" {
+	q.Proceeds = text == "proceed"
+	if !q.Proceeds && text != "abort" {
 		return compat.IllegalArgument(`conflicts may only be "proceed" or "abort" but was [%s]`, text)
 	}
 	return nil
@@ -132,7 +133,8 @@ func (q *Request) readSourceKey(r *parse.Reader, key string) error {
 func (q *Request) readSearchKey(r *parse.Reader, key string) error {
 	var value []byte
 	err := r.Raw(&value)
-	switch q.search[key] = string(value); {
+	q.search[key] = string(value)
+	switch {
 	case key == "from" || key == "stored_fields":
 		return compat.ValidationFailed(key + " is not supported in this context")
 	case key == "_source" && q.Kind == Copy && string(value) == "false":
@@ -147,8 +149,9 @@ func (q *Request) readRemote(r *parse.Reader) error {
 	q.Remote = &Remote{Headers: map[string]string{}}
 	host, socket, connect := "", "30s", "30s"
 	err := r.Into("remote", parse.Into{
-		"host": &host, "username": &q.Remote.Username, "password": &q.Remote.Password, "socket_timeout": &socket, "connect_timeout": &connect,
-		"headers": &q.Remote.Headers,
+		"host": &host, "username": &q.Remote.Username, "password": &q.Remote.Password, "socket_timeout": &socket,
+		"connect_timeout": &connect,
+		"headers":         &q.Remote.Headers,
 	})
 	u, badURL := url.Parse(host)
 	if err == nil && (badURL != nil || u.Scheme != "http" && u.Scheme != "https" || u.Port() == "" || u.User != nil || u.RawQuery != "") {
@@ -167,7 +170,8 @@ func (q *Request) Validate(slices int, hasQuery bool) error {
 	problems.AddIf(q.Kind == Copy && len(q.Indices) == 0, "use _all if you really want to copy from all existing indexes")
 	problems.AddIf(q.Kind == Copy && q.Dest.Index == "", "index must be specified")
 	problems.AddIf(q.Kind == Delete && q.search["query"] == "" && !hasQuery, "query is missing")
-	problems.AddIf(q.routing != "keep" && q.routing != "discard" && !strings.HasPrefix(q.routing, "="), "routing must be unset, [keep], [discard] or [=<some new value>]")
+	problems.AddIf(q.routing != "keep" && q.routing != "discard" && !strings.HasPrefix(q.routing, "="),
+		"routing must be unset, [keep], [discard] or [=<some new value>]")
 	problems.AddIf(q.MaxDocs == 0, "maxDocs should be greater than 0 if the request is limited to some number of documents")
 	problems.AddIf(q.MaxDocs > 0 && q.MaxDocs < int64(slices), "[max_docs] should be >= [slices]")
 	problems.AddIf(slices != 1 && q.search["slice"] != "", "can't specify both manual and automatic slicing at the same time")

@@ -59,7 +59,8 @@ func (c *cache) compile(source string, context *painless.Context) (*painless.Pro
 func (c *cache) add(key cacheKey, program *painless.Program) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.stats.Compilations++; c.programs[key] != nil {
+	c.stats.Compilations++
+	if c.programs[key] != nil {
 		return
 	}
 	c.bytes += len(key.source) + bytesPerEntry

@@ -13,7 +13,9 @@ var contexts = map[string]*painless.Context{}
 
 // NewContext defines a place where scripts run. Its first variable is params.
 func NewContext(name, returns string, variables ...string) *painless.Context {
-	c := &painless.Context{Name: name, Returns: returns, Variables: append([]string{"Map params"}, variables...), Functions: painless.Methods{}}
+	c := &painless.Context{
+		Name: name, Returns: returns, Variables: append([]string{"Map params"}, variables...), Functions: painless.Methods{},
+	}
 	contexts[name] = c
 	return c
 }
@@ -60,7 +62,9 @@ const (
 // NewDocumentContext is NewContext with doc, _score and the functions that read fields.
 func NewDocumentContext(name, returns string, variables ...string) *painless.Context {
 	return With(NewContext(name, returns, append([]string{"def doc", "double _score"}, variables...)...), painless.Methods{
-		"def field(String)": painless.Run1(func(m *painless.Machine, name string) painless.Value { return m.Host.(Document).Field(m, name) }),
+		"def field(String)": painless.Run1(func(m *painless.Machine, name string) painless.Value {
+			return m.Host.(Document).Field(m, name)
+		}),
 		"def $(String,def)": painless.Run2(func(m *painless.Machine, name string, fallback painless.Value) painless.Value {
 			return m.Host.(Document).First(m, name, fallback)
 		}),
@@ -103,7 +107,9 @@ func DescribeContexts() (all []ContextInfo) {
 		methods := []methodInfo{{"execute", painless.Type(c.Returns).FullName, []string{}}}
 		for _, declared := range c.Variables {
 			class, variable, _ := strings.Cut(declared, " ")
-			methods = append(methods, methodInfo{"get" + strings.ToUpper(variable[:1]) + variable[1:], painless.Type(class).FullName, []string{}})
+			methods = append(methods, methodInfo{
+				"get" + strings.ToUpper(variable[:1]) + variable[1:], painless.Type(class).FullName, []string{},
+			})
 		}
 		all = append(all, ContextInfo{name, methods})
 	}

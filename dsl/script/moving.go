@@ -89,7 +89,8 @@ func holt(values []float64, args []painless.Value) float64 {
 func holtWinters(values []float64, args []painless.Value) float64 {
 	alpha, beta, gamma, period, multiplies := args[0].Double(), args[1].Double(), args[2].Double(), args[3].Int(), args[4].Bool()
 	if period < 1 || len(values) < 2*period {
-		painless.Throw("IllegalArgumentException", "Holt-Winters aggregation requires at least (2 * period == %d) data-points to function.  Only [%d] were provided.",
+		painless.Throw("IllegalArgumentException",
+			"Holt-Winters aggregation requires at least (2 * period == %d) data-points to function.  Only [%d] were provided.",
 			2*period, len(values))
 	}
 	apart := func(a, b float64) float64 { return a - b }

@@ -62,7 +62,8 @@ func (w *Write) readBack(ctx *painless.Map, rules WriteRules) (err error) {
 		v, _ := ctx.Remove(key)
 		return v
 	}
-	if w.Op = take("op").Text(); w.Op == "none" {
+	w.Op = take("op").Text()
+	if w.Op == "none" {
 		w.Op = "noop"
 	}
 	if !slices.Contains(rules.Ops, w.Op) {

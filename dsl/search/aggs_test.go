@@ -23,7 +23,8 @@ func aggregationSamples(tb testing.TB) (shards []*Shard, samples []string) {
 		must(tb, err)
 		lines := strings.Split(string(text), "\n")
 		if shards == nil {
-			shards = append(newIndex(tb, "i", 2, lines[1], lines[2:slices.Index(lines, "----")]), newIndex(tb, "bare", 1, "{}", []string{"{}"})...)
+			shards = append(newIndex(tb, "i", 2, lines[1], lines[2:slices.Index(lines, "----")]),
+				newIndex(tb, "bare", 1, "{}", []string{"{}"})...)
 		}
 		for _, line := range lines {
 			var request struct{ Aggs map[string]json.RawMessage }
@@ -49,9 +50,12 @@ func checkAnswered(t *testing.T, shards []*Shard, aggregation string) {
 func TestAnyAggregationFitsInAnyBucket(t *testing.T) {
 	shards, samples := aggregationSamples(t)
 	for _, parent := range []string{
-		`"histogram":{"field":"n","interval":8}`, `"terms":{"field":"k","min_doc_count":0}`, `"filter":{"match_none":{}}`, `"nested":{"path":"o"}`,
-		`"range":{"field":"f","ranges":[{"to":0},{"to":3},{"from":1}]}`, `"sampler":{}`, `"auto_date_histogram":{"field":"d"}`, `"random_sampler":{"probability":0.5}`,
-		`"multi_terms":{"terms":[{"field":"k"},{"field":"n"}]}`, `"composite":{"sources":[{"k":{"terms":{"field":"k"}}}]}`, `"variable_width_histogram":{"field":"n"}`,
+		`"histogram":{"field":"n","interval":8}`, `"terms":{"field":"k","min_doc_count":0}`, `"filter":{"match_none":{}}`,
+		`"nested":{"path":"o"}`,
+		`"range":{"field":"f","ranges":[{"to":0},{"to":3},{"from":1}]}`, `"sampler":{}`, `"auto_date_histogram":{"field":"d"}`,
+		`"random_sampler":{"probability":0.5}`,
+		`"multi_terms":{"terms":[{"field":"k"},{"field":"n"}]}`, `"composite":{"sources":[{"k":{"terms":{"field":"k"}}}]}`,
+		`"variable_width_histogram":{"field":"n"}`,
 	} {
 		for _, child := range samples {
 			checkAnswered(t, shards, `{`+parent+`,"aggs":{"b":`+child+`}}`)
@@ -63,7 +67,8 @@ func TestAnyAggregationFitsInAnyBucket(t *testing.T) {
 func TestAggregationsTakeExtremeNumbers(t *testing.T) {
 	shards, samples := aggregationSamples(t)
 	samples = append(samples,
-		`{"date_histogram":{"field":"d","calendar_interval":"year","offset":1,"missing":2,"extended_bounds":{"min":3,"max":4},"time_zone":"CET"}}`,
+		`{"date_histogram":{"field":"d","calendar_interval":"year","offset":1,"missing":2,"extended_bounds":{"min":3,"max":4},`+
+			`"time_zone":"CET"}}`,
 		`{"date_histogram":{"field":"n","fixed_interval":"1d","missing":1,"hard_bounds":{"min":2,"max":3}}}`,
 		`{"auto_date_histogram":{"field":"d","missing":1}}`,
 		`{"histogram":{"field":"f","interval":1,"offset":2,"missing":3,"extended_bounds":{"min":4,"max":5}}}`,

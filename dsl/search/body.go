@@ -100,13 +100,15 @@ func (q *Request) setTimeout(value string) error {
 
 func (q *Request) setCountUpTo(value string) error {
 	if exact, err := compat.ParseBool(value); err == nil {
-		if q.countUpTo = countOff; exact {
+		q.countUpTo = countOff
+		if exact {
 			q.countUpTo = search.CountAll
 		}
 		return nil
 	}
 	n, err := parse.ToInt(value)
-	if q.countUpTo = int64(n); n == math.MaxInt32 {
+	q.countUpTo = int64(n)
+	if n == math.MaxInt32 {
 		q.countUpTo = search.CountAll
 	}
 	if n < countOff {
@@ -117,14 +119,16 @@ func (q *Request) setCountUpTo(value string) error {
 
 func (q *Request) setMinScore(value string) error {
 	score, err := compat.ParseFloat(value, 32)
-	if q.minScore = nil; score > 0 { // no score is lower
+	q.minScore = nil
+	if score > 0 { // no score is lower
 		q.minScore = new(float32(score))
 	}
 	return err
 }
 
 func (q *Request) setTerminateAfter(value string) (err error) {
-	if q.terminateAfter, err = parse.ToInt(value); q.terminateAfter < 0 {
+	q.terminateAfter, err = parse.ToInt(value)
+	if q.terminateAfter < 0 {
 		return compat.IllegalArgument("terminateAfter must be > 0")
 	}
 	return err
@@ -196,7 +200,8 @@ func (q *Request) parseBoosts(r *parse.Reader) error {
 		return r.Object(func(indices string) error {
 			boost := IndexBoost{Indices: indices}
 			err := r.Float32(&boost.Factor)
-			if q.Boosts = append(q.Boosts, boost); err == nil && !(boost.Factor >= 0 && boost.Factor <= math.MaxFloat32) {
+			q.Boosts = append(q.Boosts, boost)
+			if err == nil && !(boost.Factor >= 0 && boost.Factor <= math.MaxFloat32) {
 				return compat.IllegalArgument("[indices_boost] of [%s] must be a positive float", indices)
 			}
 			return err

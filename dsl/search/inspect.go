@@ -35,7 +35,9 @@ func (q *Request) CanMatch(ctx context.Context, s *Shard) (bool, error) {
 
 // ExplainDocument returns the response of _explain. It shows the document itself
 // only if the request has a filter for its source, or names stored fields.
-func (q *Request) ExplainDocument(ctx context.Context, s *Shard, id string, params map[string]string) (response []byte, found bool, err error) {
+func (q *Request) ExplainDocument(
+	ctx context.Context, s *Shard, id string, params map[string]string,
+) (response []byte, found bool, err error) {
 	r := q.on(ctx, s)
 	compiled, err := r.compile()
 	if err != nil {
@@ -62,7 +64,8 @@ func appendGet(dst []byte, s *Shard, doc uint32, params map[string]string) ([]by
 		return value, given
 	})
 	storedFields := compat.SplitList(params["stored_fields"])
-	if wantsSource = wantsSource && !filter.Disabled; !wantsSource && storedFields == nil {
+	wantsSource = wantsSource && !filter.Disabled
+	if !wantsSource && storedFields == nil {
 		return dst, nil
 	}
 	fetcher, version := s.Reader.Fetcher(), s.Reader.Version(doc)

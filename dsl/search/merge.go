@@ -105,7 +105,8 @@ func (p *Page) pickHits(results []*ShardResult) (err error) {
 	heap.Init(&h)
 	for rank := 0; rank < q.From+q.Size && len(h.lists) > 0; h.advance() {
 		if best := &h.lists[0]; groups.admits(&best.hits[0]) {
-			if rank++; rank > q.From {
+			rank++
+			if rank > q.From {
 				p.take(best)
 			}
 		}
@@ -136,8 +137,10 @@ func (q *Request) commonOrder(results []*ShardResult) (hits.Order, error) {
 		if r == nil || len(r.Hits) == 0 {
 			continue
 		}
-		if group = cmp.Or(group, r.GroupKind); !hits.Comparable(group, r.GroupKind) {
-			return nil, compat.IllegalArgument("Can't collapse on field [%s]; the field has incompatible types across shards!", q.collapse.field)
+		group = cmp.Or(group, r.GroupKind)
+		if !hits.Comparable(group, r.GroupKind) {
+			return nil, compat.IllegalArgument("Can't collapse on field [%s]; the field has incompatible types across shards!",
+				q.collapse.field)
 		}
 		if len(r.SortKinds) > 0 && (kinds == nil || !slices.Equal(kinds[0], r.SortKinds)) {
 			kinds = append(kinds, r.SortKinds)

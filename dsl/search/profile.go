@@ -80,17 +80,22 @@ func (r *run) profile(request *search.Request, result *ShardResult, compiling, r
 }
 
 // luceneTimers have no counterpart in taut. They are shown as zero, since typed clients require them.
-const luceneTimers = "advance build_scorer compute_max_score count_weight create_weight match next_doc score set_min_competitive_score shallow_advance"
+const luceneTimers = "advance build_scorer compute_max_score count_weight create_weight match next_doc score set_min_competitive_score " +
+	"shallow_advance"
 
 // describe gives a query the times of its run. Clauses work interleaved, a block at
 // a time, and a clock there would cost more than they do: each is run again alone.
 func (r *run) describe(main *search.Request, q search.Query, ran *search.Result) (step, error) {
 	times := ran.Timings
-	s := step{Type: reflect.TypeOf(q).Name(), Description: q.String(), Time: times.Bind + times.Scan + times.Rank, Breakdown: map[string]int64{}}
+	s := step{
+		Type: reflect.TypeOf(q).Name(), Description: q.String(), Time: times.Bind + times.Scan + times.Rank, Breakdown: map[string]int64{},
+	}
 	for name := range strings.FieldsSeq(luceneTimers) {
 		s.Breakdown[name], s.Breakdown[name+"_count"] = 0, 0
 	}
-	maps.Copy(s.Breakdown, map[string]int64{"bind": int64(times.Bind), "scan": int64(times.Scan), "rank": int64(times.Rank), "match_count": ran.Total})
+	maps.Copy(s.Breakdown, map[string]int64{
+		"bind": int64(times.Bind), "scan": int64(times.Scan), "rank": int64(times.Rank), "match_count": ran.Total,
+	})
 	for _, clause := range search.Clauses(q) {
 		alone := r.scope.Request(clause)
 		_, nested := q.(search.Nested)
@@ -100,7 +105,8 @@ func (r *run) describe(main *search.Request, q search.Query, ran *search.Result)
 			return s, err
 		}
 		child, err := r.describe(&alone, clause, &result)
-		if s.Children = append(s.Children, child); err != nil {
+		s.Children = append(s.Children, child)
+		if err != nil {
 			return s, err
 		}
 	}

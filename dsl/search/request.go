@@ -93,7 +93,10 @@ type IndexBoost struct {
 
 // Parse reads a request. URL parameters win over the body.
 func Parse(in Input) (*Request, error) {
-	q := &Request{Options: hits.Options{Size: defaultSize}, Timeout: in.Timeout, clock: mapping.NewClock(in.Now), purpose: in.Purpose, query: query.MatchAll, countUpTo: countUnset}
+	q := &Request{
+		Options: hits.Options{Size: defaultSize}, Timeout: in.Timeout, clock: mapping.NewClock(in.Now), purpose: in.Purpose,
+		query: query.MatchAll, countUpTo: countUnset,
+	}
 	if !parse.IsBlank(in.Body) {
 		if err := parse.Read(in.Body, func(r *parse.Reader) error { return q.parseBody(r, &in) }); err != nil {
 			return nil, err
@@ -117,10 +120,12 @@ func Parse(in Input) (*Request, error) {
 
 func (q *Request) validate() error {
 	if q.style.TotalAsInt && q.countUpTo >= 0 && q.countUpTo != search.CountAll {
-		return compat.IllegalArgument("[rest_total_hits_as_int] cannot be used if the tracking of total hits is not accurate, got %d", q.countUpTo)
+		return compat.IllegalArgument("[rest_total_hits_as_int] cannot be used if the tracking of total hits is not accurate, got %d",
+			q.countUpTo)
 	}
 	var problems compat.Problems
-	problems.AddIf(q.Scroll && q.countUpTo != countUnset && q.countUpTo != search.CountAll, "disabling [track_total_hits] is not allowed in a scroll context")
+	problems.AddIf(q.Scroll && q.countUpTo != countUnset && q.countUpTo != search.CountAll,
+		"disabling [track_total_hits] is not allowed in a scroll context")
 	problems.AddIf(q.Scroll && q.From > 0, "using [from] is not allowed in a scroll context")
 	problems.AddIf(q.Scroll && q.Size == 0, "[size] cannot be [0] in a scroll context")
 	problems.AddIf(q.Scroll && q.searchAfter != nil, "[search_after] cannot be used in a scroll context")
@@ -129,8 +134,10 @@ func (q *Request) validate() error {
 	problems.AddIf(q.Scroll && q.PointInTime != nil, "using [point in time] is not allowed in a scroll context")
 	problems.AddIf(q.searchAfter != nil && q.From > 0, "[from] parameter must be set to 0 when [search_after] is used")
 	problems.AddIf(q.searchAfter != nil && q.collapse != nil && (q.SortKeys() != 1 || q.SortsFirstBy() != q.collapse.field),
-		"Cannot use [collapse] in conjunction with [search_after] unless the search is sorted on the same field. Multiple sort fields are not allowed.")
-	problems.AddIf(q.slice != nil && !q.Scroll && q.PointInTime == nil, "[slice] can only be used with [scroll] or [point-in-time] requests")
+		"Cannot use [collapse] in conjunction with [search_after] unless the search is sorted on the same field. Multiple sort fields "+
+			"are not allowed.")
+	problems.AddIf(q.slice != nil && !q.Scroll && q.PointInTime == nil,
+		"[slice] can only be used with [scroll] or [point-in-time] requests")
 	problems.AddIf(q.PointInTime == nil && q.SortsByShardDoc(), "[_shard_doc] sort field cannot be used without [point in time]")
 	problems.AddIf(q.rescorers != nil && q.SortKeys() > 0, "Cannot use [sort] option in conjunction with [rescore].")
 	return problems.Err()

@@ -41,7 +41,8 @@ func (q *Request) parseRescorer(r *parse.Reader) error {
 		}
 		return r.Errorf("rescore doesn't support [%s]", key)
 	})
-	switch q.rescorers = append(q.rescorers, s); {
+	q.rescorers = append(q.rescorers, s)
+	switch {
 	case err != nil:
 		return err
 	case s.query == nil:
@@ -117,7 +118,8 @@ func (r *run) rescore(result *search.Result) error {
 			if i < len(scores) {
 				score = scores[i]
 			}
-			if hit.Score = s.combine(hit.Score, score); r.Explain {
+			hit.Score = s.combine(hit.Score, score)
+			if r.Explain {
 				hit.Values = append(hit.Values, search.Value{Null: i >= len(scores)})
 			}
 		}
@@ -153,7 +155,9 @@ func (r *run) explainer(main search.Query) (func(*Hit) *search.Explanation, erro
 func (s *rescorer) explain(first, second *search.Explanation) *search.Explanation {
 	weighted := func(e *search.Explanation, weight float32, name string) *search.Explanation {
 		factor := &search.Explanation{Match: true, Value: weight, Description: name}
-		return &search.Explanation{Match: true, Value: e.Value * weight, Description: "product of:", Details: []*search.Explanation{e, factor}}
+		return &search.Explanation{
+			Match: true, Value: e.Value * weight, Description: "product of:", Details: []*search.Explanation{e, factor},
+		}
 	}
 	primary := weighted(first, s.weight, "primaryWeight")
 	if !second.Match {

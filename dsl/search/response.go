@@ -23,7 +23,8 @@ type Envelope struct {
 // AppendJSON appends the response.
 func (p *Page) AppendJSON(ctx context.Context, dst []byte, e Envelope) (_ []byte, err error) {
 	q := p.request
-	if dst = append(dst, '{'); q.purpose == Count {
+	dst = append(dst, '{')
+	if q.purpose == Count {
 		dst = p.appendCutShort(strconv.AppendInt(append(dst, `"count":`...), p.Total.Value, 10))
 		return append(append(append(dst, `,"_shards":`...), e.Shards...), '}'), nil
 	}
@@ -66,10 +67,12 @@ func (p *Page) appendCutShort(dst []byte) []byte {
 
 func (p *Page) appendHits(ctx context.Context, dst []byte, lone *Shard) (_ []byte, err error) {
 	q := p.request
-	if dst = append(dst, `"hits":{`...); q.style.TotalAsInt || q.countUpTo != countOff {
+	dst = append(dst, `"hits":{`...)
+	if q.style.TotalAsInt || q.countUpTo != countOff {
 		dst = q.style.AppendTotal(dst, p.Total.Value, p.Total.More)
 	}
-	if dst = append(hits.AppendScore(append(dst, `"max_score":`...), p.MaxScore), `,"hits":[`...); lone == nil {
+	dst = append(hits.AppendScore(append(dst, `"max_score":`...), p.MaxScore), `,"hits":[`...)
+	if lone == nil {
 		dst = p.appendFetched(dst)
 	} else if dst, err = p.appendLone(ctx, dst, lone); err != nil {
 		return nil, err

@@ -43,7 +43,8 @@ func (r *Rivals) add(q *Request, result *search.Result) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.total += result.Total; q.SortKeys() > 0 {
+	r.total += result.Total
+	if q.SortKeys() > 0 {
 		return
 	}
 	for _, hit := range result.Hits {

@@ -36,7 +36,8 @@ func TestFiles(t *testing.T) {
 			lines := strings.Split(d.Input, "\n")
 			if d.Cmd == "index" || d.Cmd == "add" {
 				count := 1
-				if d.MaybeScanArgs(t, "shards", &count); d.Cmd == "index" {
+				d.MaybeScanArgs(t, "shards", &count)
+				if d.Cmd == "index" {
 					shards = nil
 				}
 				shards = append(shards, newIndex(file, "i"+strconv.Itoa(len(shards)), count, lines[0], lines[1:])...)
@@ -65,12 +66,15 @@ func newIndex(tb testing.TB, name string, count int, definition string, sources 
 	m, err := mapping.Parse([]byte(definition), mapping.DefaultSettings())
 	must(tb, err)
 	for number := range count {
-		e, err := engine.Create(engine.Config{FS: vfs.NewMem(), Dir: name, Settings: engine.DefaultSettings(), Budget: engine.NewBudget(1 << 30)})
+		e, err := engine.Create(engine.Config{
+			FS: vfs.NewMem(), Dir: name, Settings: engine.DefaultSettings(), Budget: engine.NewBudget(1 << 30),
+		})
 		must(tb, err)
 		for i := number; i < len(sources); i += count {
 			w := engine.Write{Op: engine.Op{ID: []byte(strconv.Itoa(i + 1)), Source: []byte(sources[i])}, Doc: new(document.Doc)}
 			addition, err := m.ParseDocument(w.ID, nil, w.Source, w.Doc)
-			if must(tb, err); addition != nil {
+			must(tb, err)
+			if addition != nil {
 				tb.Fatalf("not in the mapping: %s", addition)
 			}
 			must(tb, e.Write(&engine.Batch{Term: 1, Writes: []engine.Write{w}}))
@@ -205,10 +209,13 @@ func FuzzRequest(f *testing.F) {
 	f.Add(`{"query":{"bool":{"should":[{"match":{"t":"fox"}},{"range":{"d":{"gte":"now-1y/d"}}}],"minimum_should_match":"1<50%"}}}`)
 	f.Add(`{"sort":[{"n":{"order":"desc","mode":"avg"}},"k"],"search_after":[1,"a"],"_source":["t*"]}`)
 	f.Add(`{"query":{"query_string":{"query":"t:(+qu* -\"a b\")^2 AND n:[1 TO *} OR ip:10.0.0.0\\/8"}}}`)
-	f.Add(`{"aggs":{"a":{"terms":{"field":"k","min_doc_count":0,"include":"a.*","order":{"m.max":"asc"}},"aggs":{"m":{"stats":{"field":"f"}}}}}}`)
+	f.Add(`{"aggs":{"a":{"terms":{"field":"k","min_doc_count":0,"include":"a.*","order":{"m.max":"asc"}},` +
+		`"aggs":{"m":{"stats":{"field":"f"}}}}}}`)
 	f.Add(`{"aggs":{"a":{"date_histogram":{"field":"n","calendar_interval":"1y","min_doc_count":1,"time_zone":"CET","offset":"1h"}}}}`)
-	f.Add(`{"query":{"match":{"t":"fox"}},"highlight":{"fragment_size":3,"no_match_size":2,"fields":{"t":{"type":"plain"},"k":{}}},"fields":["*"],"docvalue_fields":[{"field":"n","format":"#.0"}]}`)
-	f.Add(`{"collapse":{"field":"k"},"rescore":{"window_size":1,"query":{"rescore_query":{"term":{"b":true}}}},"explain":true,"profile":true,"min_score":0.1,"terminate_after":2}`)
+	f.Add(`{"query":{"match":{"t":"fox"}},"highlight":{"fragment_size":3,"no_match_size":2,"fields":{"t":{"type":"plain"},"k":{}}},` +
+		`"fields":["*"],"docvalue_fields":[{"field":"n","format":"#.0"}]}`)
+	f.Add(`{"collapse":{"field":"k"},"rescore":{"window_size":1,"query":{"rescore_query":{"term":{"b":true}}}},"explain":true,` +
+		`"profile":true,"min_score":0.1,"terminate_after":2}`)
 	shards := sampleIndex(f, 2)
 	f.Fuzz(func(t *testing.T, body string) {
 		response, err := respond(shards, Input{Body: []byte(body)}, make([]*Hit, len(shards)))
@@ -222,7 +229,8 @@ func FuzzQueryString(f *testing.F) {
 	f.Add(`t:(+qu* -"a b")^2 AND n:[1 TO *} OR k:>=a \u0041 _exists_:d`)
 	shards := sampleIndex(f, 1)
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := respond(shards, Input{Params: map[string]string{"q": text}}, []*Hit{nil}); err != nil && compat.AsError(err).Status >= 500 {
+		if _, err := respond(shards, Input{Params: map[string]string{"q": text}}, []*Hit{nil}); err != nil &&
+			compat.AsError(err).Status >= 500 {
 			t.Fatal(err)
 		}
 	})
@@ -269,10 +277,13 @@ func FuzzHighlight(f *testing.F) {
 			return
 		}
 		source, _ := json.Marshal(map[string][]string{"t": {first, second}})
-		shards := newIndex(t, "i", 1, `{"properties":{"t":{"type":"text","term_vector":"with_positions_offsets"}}}`, []string{string(source)})
-		body, err := respond(shards, Input{Body: fmt.Appendf(nil, `{"highlight":{"highlight_query":{"query_string":{"query":"f* \"a fox\""}},"pre_tags":[""],"post_tags":[""],`+
-			`"type":%q,"boundary_scanner":%q,"fragment_size":%d,"no_match_size":%[3]d,"fields":{"t":{}}}}`,
-			[]string{"unified", "plain", "fvh"}[style%3], []string{"sentence", "word"}[style/3%2], size%200)}, []*Hit{nil})
+		shards := newIndex(t, "i", 1, `{"properties":{"t":{"type":"text","term_vector":"with_positions_offsets"}}}`,
+			[]string{string(source)})
+		body, err := respond(shards,
+			Input{Body: fmt.Appendf(nil,
+				`{"highlight":{"highlight_query":{"query_string":{"query":"f* \"a fox\""}},"pre_tags":[""],"post_tags":[""],`+
+					`"type":%q,"boundary_scanner":%q,"fragment_size":%d,"no_match_size":%[3]d,"fields":{"t":{}}}}`,
+				[]string{"unified", "plain", "fvh"}[style%3], []string{"sentence", "word"}[style/3%2], size%200)}, []*Hit{nil})
 		must(t, err)
 		var response struct {
 			Hits struct {

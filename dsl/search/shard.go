@@ -157,7 +157,8 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (_ 
 	if *request, err = r.plan(options, result); err != nil {
 		return nil, err
 	}
-	if result.Skipped = options.PreFilter && q.suggest == nil && r.scope.CannotMatch(request.Query); result.Skipped || options.outOfTime {
+	result.Skipped = options.PreFilter && q.suggest == nil && r.scope.CannotMatch(request.Query)
+	if result.Skipped || options.outOfTime {
 		request.Query = search.None{}
 	}
 	options.Rivals.narrow(q, request)
@@ -167,11 +168,14 @@ func (q *Request) Query(ctx context.Context, s *Shard, options QueryOptions) (_ 
 	} else {
 		err = r.aggregate(request, result, options.Memory)
 	}
-	if watch.lap(); err == nil && q.rescorers != nil {
+	watch.lap()
+	if err == nil && q.rescorers != nil {
 		err = r.rescore(&result.Result)
 	}
 	if err == nil && q.suggest != nil && q.group == nil && !options.Continued {
-		result.Suggest, err = q.suggest.Run(&r.scope, func(found []Hit) ([][]byte, error) { return q.Unsorted().Fetch(&r.scope, hits.Compiled{}, found) })
+		result.Suggest, err = q.suggest.Run(&r.scope, func(found []Hit) ([][]byte, error) {
+			return q.Unsorted().Fetch(&r.scope, hits.Compiled{}, found)
+		})
 	}
 	if err == nil && q.Profile {
 		result.Profile, err = r.profile(request, result, compiling, watch.lap())
@@ -213,7 +217,8 @@ func (r *run) plan(options QueryOptions, result *ShardResult) (request search.Re
 	}
 	if r.postFilter != nil {
 		filter, err := r.scope.Compile(r.postFilter, nil)
-		if request.PostFilter = filter.Query; err != nil {
+		request.PostFilter = filter.Query
+		if err != nil {
 			return request, err
 		}
 	}
@@ -246,10 +251,12 @@ func (q *Request) checkLimits(index settings.Values) error {
 	}
 	switch {
 	case window > maxWindow && q.Scroll:
-		return hits.Exceeds(settings.MaxResultWindow, "Batch size is too large, size must be less than or equal to: [%d] but was [%d].", maxWindow, window)
+		return hits.Exceeds(settings.MaxResultWindow, "Batch size is too large, size must be less than or equal to: [%d] but was [%d].",
+			maxWindow, window)
 	case window > maxWindow:
-		return hits.Exceeds(settings.MaxResultWindow, "Result window is too large, from + size must be less than or equal to: [%d] but was [%d]. "+
-			"See the scroll api for a more efficient way to request large data sets.", maxWindow, window)
+		return hits.Exceeds(settings.MaxResultWindow,
+			"Result window is too large, from + size must be less than or equal to: [%d] but was [%d]. "+
+				"See the scroll api for a more efficient way to request large data sets.", maxWindow, window)
 	case q.widestWindow() > maxRescored:
 		return hits.Exceeds(settings.MaxRescoreWindow, "Rescore window [%d] is too large. It must be less than [%d]. "+
 			"This prevents allocating massive heaps for storing the results to be rescored.", q.widestWindow(), maxRescored)

@@ -20,13 +20,17 @@ func randomWords(rng *rand.Rand, n int) string {
 }
 
 func randomScript(rng *rand.Rand) string {
-	return `"script":{"source":"` + oneOf(rng, "_score * Math.log(2 + doc.n.value)", "_score + doc.rising.value / 1000", "Math.pow(_score, 2) / (1 + doc.n.value)",
-		"10 / (1 + _score)", "Math.abs(doc.x.value) + _score", "Math.max(_score, doc.x.value)", "_score + doc.rising.value % 7", "doc.n.value - _score + 100",
-		"doc.rare.size() == 0 ? _score : doc.rare.value", "if (doc.n.empty || doc.rising.value < 9000) { return _score } _score * doc.n.value") + `"}`
+	return `"script":{"source":"` + oneOf(rng, "_score * Math.log(2 + doc.n.value)", "_score + doc.rising.value / 1000",
+		"Math.pow(_score, 2) / (1 + doc.n.value)",
+		"10 / (1 + _score)", "Math.abs(doc.x.value) + _score", "Math.max(_score, doc.x.value)", "_score + doc.rising.value % 7",
+		"doc.n.value - _score + 100",
+		"doc.rare.size() == 0 ? _score : doc.rare.value",
+		"if (doc.n.empty || doc.rising.value < 9000) { return _score } _score * doc.n.value") + `"}`
 }
 
 func randomFunction(rng *rand.Rand) string {
-	function := oneOf(rng, `"script_score":{`+randomScript(rng)+`},`, `"gauss":{"n":{"origin":50,"scale":20}},`, `"random_score":{"seed":1,"field":"n"},`, ``,
+	function := oneOf(rng, `"script_score":{`+randomScript(rng)+`},`, `"gauss":{"n":{"origin":50,"scale":20}},`,
+		`"random_score":{"seed":1,"field":"n"},`, ``,
 		fmt.Sprintf(`"field_value_factor":{"field":%q,"missing":%d,"modifier":%q},`,
 			oneOf(rng, "n", "rising", "rare"), oneOf(rng, 1, 5000), oneOf(rng, "none", "log1p", "sqrt", "reciprocal", "square")),
 		`"field_value_factor":{"field":"x","modifier":"square","factor":-0.5},`)
@@ -46,8 +50,10 @@ func randomRescoredQuery(rng *rand.Rand) string {
 		return fmt.Sprintf(`{"bool":{"should":[%s,%s]}}`, match, randomRescoredQuery(rng))
 	}
 	functions := []string{randomFunction(rng), randomFunction(rng), randomFunction(rng)}[rng.IntN(3):]
-	return fmt.Sprintf(`{"function_score":{"query":%s,"functions":[%s],"score_mode":%q,"boost_mode":%q,"max_boost":%v}}`, match, strings.Join(functions, ","),
-		oneOf(rng, "multiply", "sum", "avg", "max", "min", "first"), oneOf(rng, "multiply", "sum", "avg", "max", "min", "replace"), oneOf(rng, 1e9, 1e9, 50))
+	return fmt.Sprintf(`{"function_score":{"query":%s,"functions":[%s],"score_mode":%q,"boost_mode":%q,"max_boost":%v}}`,
+		match, strings.Join(functions, ","),
+		oneOf(rng, "multiply", "sum", "avg", "max", "min", "first"), oneOf(rng, "multiply", "sum", "avg", "max", "min", "replace"),
+		oneOf(rng, 1e9, 1e9, 50))
 }
 
 // page returns the merged hits of the shards, as their scores and documents.
@@ -76,9 +82,12 @@ func TestSkippingLosesNoHit(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	docs := make([]string, perShard*shardCount)
 	for i := range docs {
-		docs[i] = fmt.Sprintf(`{"t":%q,"n":%d,"rising":%d,"x":%v%s}`, randomWords(rng, 1+rng.IntN(12)), 1+rng.IntN(100), i+1, rng.NormFloat64(), oneOf(rng, "", "", `,"rare":[7,90]`))
+		docs[i] = fmt.Sprintf(`{"t":%q,"n":%d,"rising":%d,"x":%v%s}`, randomWords(rng, 1+rng.IntN(12)), 1+rng.IntN(100),
+			i+1, rng.NormFloat64(), oneOf(rng, "", "", `,"rare":[7,90]`))
 	}
-	shards := newIndex(t, "i", shardCount, `{"properties":{"t":{"type":"text"},"n":{"type":"long"},"rising":{"type":"long"},"x":{"type":"float"},"rare":{"type":"long"}}}`, docs)
+	shards := newIndex(t, "i", shardCount,
+		`{"properties":{"t":{"type":"text"},"n":{"type":"long"},"rising":{"type":"long"},"x":{"type":"float"},"rare":{"type":"long"}}}`,
+		docs)
 	for range 300 {
 		query, counted := randomRescoredQuery(rng), oneOf(rng, "false", "true", "1", "300", "5000")
 		body := func(size int) string {
@@ -95,10 +104,13 @@ func TestSkippingLosesNoHit(t *testing.T) {
 func TestFormulasAgreeWithScripts(t *testing.T) {
 	rng, docs := rand.New(rand.NewPCG(2, 2)), make([]string, 6000)
 	for i := range docs {
-		docs[i] = fmt.Sprintf(`{"n":%d,"x":%v,"k":[%d,%d]%s}`, rng.IntN(100), rng.NormFloat64(), rng.IntN(3), rng.IntN(9), oneOf(rng, "", `,"rare":[7,90]`, `,"rare":1`))
+		docs[i] = fmt.Sprintf(`{"n":%d,"x":%v,"k":[%d,%d]%s}`, rng.IntN(100), rng.NormFloat64(), rng.IntN(3),
+			rng.IntN(9), oneOf(rng, "", `,"rare":[7,90]`, `,"rare":1`))
 	}
-	shards := newIndex(t, "i", 1, `{"properties":{"n":{"type":"long"},"x":{"type":"float"},"k":{"type":"long"},"rare":{"type":"long"}}}`, docs)
-	for _, number := range []string{"doc.n.value * 2", "doc.x.value > 0 ? doc.n.value / 7 : -doc.x.value", "doc.rare.size() * 30", "doc.rare.empty ? 0 : doc.rare.value",
+	shards := newIndex(t, "i", 1, `{"properties":{"n":{"type":"long"},"x":{"type":"float"},"k":{"type":"long"},"rare":{"type":"long"}}}`,
+		docs)
+	for _, number := range []string{"doc.n.value * 2", "doc.x.value > 0 ? doc.n.value / 7 : -doc.x.value",
+		"doc.rare.size() * 30", "doc.rare.empty ? 0 : doc.rare.value",
 		"doc.n.value == 0 ? 1 : 100 / doc.n.value", "doc.rare.value"} {
 		for _, request := range []string{
 			`{"query":{"script":{"script":"%s(%s) > 20 && !doc.rare.isEmpty()"}},"track_total_hits":true}`,
@@ -110,7 +122,8 @@ func TestFormulasAgreeWithScripts(t *testing.T) {
 				_, found, _ := strings.Cut(string(reply), `"hits"`)
 				return fmt.Sprint(err != nil, found)
 			}
-			if got, want := answer(""), answer("int unused = 0; "); got != want || strings.HasPrefix(got, "true") != (number == "doc.rare.value") {
+			if got, want := answer(""), answer("int unused = 0; "); got != want ||
+				strings.HasPrefix(got, "true") != (number == "doc.rare.value") {
 				t.Errorf(request+"\n got %s\nwant %s", "", number, got, want)
 			}
 		}

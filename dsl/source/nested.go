@@ -9,7 +9,8 @@ import (
 
 // Below returns a dotted path as seen from the object at another, if it lies there.
 func Below(object, path string) (rest string, inside bool) {
-	if rest, inside = strings.CutPrefix(path, object); object == "" || !inside {
+	rest, inside = strings.CutPrefix(path, object)
+	if object == "" || !inside {
 		return rest, inside
 	}
 	return strings.CutPrefix(rest, ".")
@@ -25,7 +26,8 @@ func Object(src []byte, path string, n int) (found []byte, err error) {
 		case kind != parse.Object || n < 0:
 			return r.Skip()
 		case path == "":
-			if n--; n < 0 {
+			n--
+			if n < 0 {
 				return r.Raw(&found)
 			}
 			return r.Skip()
@@ -35,7 +37,8 @@ func Object(src []byte, path string, n int) (found []byte, err error) {
 				return visit(r, rest)
 			}
 			if inner, inside := Below(path, key); inside { // the key's dots stand for the object
-				if n--; n == -1 {
+				n--
+				if n == -1 {
 					err := r.Raw(&found)
 					found = append(append(append(compat.AppendString([]byte("{"), inner), ':'), found...), '}')
 					return err

@@ -44,7 +44,8 @@ func (f *Filter) Parse(r *parse.Reader) error {
 // FromParams reads the URL parameters _source, _source_includes and _source_excludes.
 func FromParams(get func(name string) (string, bool)) (f Filter, given bool) {
 	value, given := get("_source")
-	if f.Disabled = value == "false"; !f.Disabled && value != "true" {
+	f.Disabled = value == "false"
+	if !f.Disabled && value != "true" {
 		f.Includes = compat.SplitList(value)
 	}
 	if value, ok := get("_source_includes"); ok {
@@ -112,7 +113,8 @@ func (c *copier) member(key []byte, parent int, included, comma bool) (kept bool
 	}
 	c.out = append(compat.AppendString(c.out, string(key)), ':')
 	// An object or array that is itself included stays, even if nothing is left in it.
-	if kept, err = c.value(included); !kept && !included {
+	kept, err = c.value(included)
+	if !kept && !included {
 		c.out = c.out[:start]
 	}
 	return kept || included, err

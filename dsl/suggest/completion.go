@@ -33,7 +33,9 @@ func (c *completion) members(r *parse.Reader) parse.Into {
 			return err
 		},
 		"regex": func() error {
-			return r.Into("regex", parse.Into{"flags": &c.regex.flags, "flags_value": &c.regex.flags, "max_determinized_states": &c.regex.maxStates})
+			return r.Into("regex", parse.Into{
+				"flags": &c.regex.flags, "flags_value": &c.regex.flags, "max_determinized_states": &c.regex.maxStates,
+			})
 		},
 	}
 }
@@ -41,7 +43,8 @@ func (c *completion) members(r *parse.Reader) parse.Into {
 func (c *completion) check() error { return nil }
 
 func (c *completion) reduce(options []Option) []Option {
-	if slices.SortStableFunc(options, byScore); c.skipDuplicates {
+	slices.SortStableFunc(options, byScore)
+	if c.skipDuplicates {
 		return combine(options)
 	}
 	return options

@@ -114,7 +114,8 @@ func (qs contextQueries) match(values []mapping.ContextValue) (matched []mapping
 	for _, value := range values {
 		for _, q := range qs {
 			if q.ContextValue == value || q.prefix && q.Name == value.Name && strings.HasPrefix(value.Value, q.Value) {
-				if boost = max(boost, q.boost); !slices.Contains(matched, value) {
+				boost = max(boost, q.boost)
+				if !slices.Contains(matched, value) {
 					matched = append(matched, value)
 				}
 			}

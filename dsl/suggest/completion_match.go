@@ -61,7 +61,8 @@ func (c *completion) matchers(s *shard, sg *suggestion, f *mapping.Field) (match
 			return nil, compat.IllegalArgument("can not use 'fuzzy' options with 'regex")
 		}
 		if limit := settings.MaxRegexLength.Get(s.Settings); len(*sg.regex) > limit {
-			return nil, hits.Exceeds(settings.MaxRegexLength, "The length of regex [%d] has exceeded the allowed maximum of [%d].", len(*sg.regex), limit)
+			return nil, hits.Exceeds(settings.MaxRegexLength, "The length of regex [%d] has exceeded the allowed maximum of [%d].",
+				len(*sg.regex), limit)
 		}
 		machine, err := query.CompileRegexp(*sg.regex, c.regex.flags, min(max(c.regex.maxStates, 0), automaton.DefaultMaxStates))
 		return []matcher{{machine: machine}}, err
@@ -93,7 +94,9 @@ func (f *fuzzyOptions) matcher(key []byte) matcher {
 	if len(word) <= f.prefixLength || len(word) < f.minLength {
 		edits = 0
 	}
-	return matcher{machine: automaton.NewLevenshtein(string(word), edits, f.prefixLength, f.transpositions), bytewise: !f.unicodeAware, typed: key}
+	return matcher{
+		machine: automaton.NewLevenshtein(string(word), edits, f.prefixLength, f.transpositions), bytewise: !f.unicodeAware, typed: key,
+	}
 }
 
 // match returns a key's boost. If it does not match, no term does that shares
@@ -111,10 +114,12 @@ func (m *matcher) match(key []byte) (boost float32, read int, matches bool) {
 		if !m.bytewise {
 			r, size = utf8.DecodeRune(key[read:])
 		}
-		if state, read = m.machine.Step(state, r), read+size; state == automaton.Dead {
+		state, read = m.machine.Step(state, r), read+size
+		if state == automaton.Dead {
 			return 0, read, false
 		}
-		if same = same && bytes.HasPrefix(m.typed, key[:read]); same {
+		same = same && bytes.HasPrefix(m.typed, key[:read])
+		if same {
 			shared++
 		}
 	}

@@ -28,7 +28,9 @@ type phrase struct {
 }
 
 func newPhrase() suggester {
-	return &phrase{smoothing: stupidBackoff{0.4}, separator: " ", realWord: 0.95, confidence: 1, maxErrors: 0.5, tokenLimit: 10, forceUnigrams: true}
+	return &phrase{
+		smoothing: stupidBackoff{0.4}, separator: " ", realWord: 0.95, confidence: 1, maxErrors: 0.5, tokenLimit: 10, forceUnigrams: true,
+	}
 }
 
 func (p *phrase) members(r *parse.Reader) parse.Into {
@@ -97,7 +99,8 @@ func (p *phrase) run(s *shard, sg *suggestion) ([]Entry, error) {
 		slots[i].draw(generators, sg.shardSize)
 	}
 	c := corrector{ctx: s.Context, phrase: p, model: model{grams, p.separator}, gramSize: gramSize, slots: slots, wanted: sg.shardSize}
-	if entry.Options, entry.Cutoff = c.correct(); c.steps > maxSteps {
+	entry.Options, entry.Cutoff = c.correct()
+	if c.steps > maxSteps {
 		return nil, compat.IllegalArgument("the phrase has more than [%d] corrections to weigh: lower max_errors or shard_size", maxSteps)
 	}
 	if p.collate != nil {
@@ -110,8 +113,10 @@ func (p *phrase) run(s *shard, sg *suggestion) ([]Entry, error) {
 func (p *phrase) bind(s *shard, f *mapping.Field) (gramSize int, bound []*boundGenerator, err error) {
 	gramSize, generators := max(p.gramSize, 1), p.generators
 	if shingles := f.Shingles(); shingles != nil {
-		if gramSize = cmp.Or(p.gramSize, shingles.Max); generators == nil && !shingles.Unigrams && p.forceUnigrams {
-			return 0, nil, compat.IllegalArgument("The default candidate generator for phrase suggest can't operate on field: [%s] since it doesn't "+
+		gramSize = cmp.Or(p.gramSize, shingles.Max)
+		if generators == nil && !shingles.Unigrams && p.forceUnigrams {
+			return 0, nil, compat.IllegalArgument("The default candidate generator for phrase suggest can't operate on field: [%s] "+
+				"since it doesn't "+
 				"emit unigrams. If this is intentional, set force_unigrams to false", f.Name)
 		}
 	}
@@ -208,7 +213,8 @@ func (c *corrector) score(at int) float64 {
 }
 
 func (c *corrector) extend(at, errors int, sum float64) {
-	if c.steps++; c.steps > maxSteps || c.ctx.Err() != nil {
+	c.steps++
+	if c.steps > maxSteps || c.ctx.Err() != nil {
 		return
 	}
 	if at == len(c.slots) {
@@ -225,7 +231,9 @@ func (c *corrector) extend(at, errors int, sum float64) {
 
 func (c *corrector) offer(score float64) {
 	at, _ := slices.BinarySearchFunc(c.best, score, func(other correction, score float64) int {
-		return cmp.Or(cmp.Compare(score, other.score), slices.CompareFunc(other.words, c.path, func(a, b candidate) int { return strings.Compare(a.word, b.word) }))
+		return cmp.Or(cmp.Compare(score, other.score), slices.CompareFunc(other.words, c.path, func(a, b candidate) int {
+			return strings.Compare(a.word, b.word)
+		}))
 	})
 	if score > c.cutoff && at < c.wanted {
 		c.best = slices.Insert(c.best, at, correction{score, slices.Clone(c.path)})[:min(len(c.best)+1, c.wanted)]
@@ -236,7 +244,8 @@ func (c *corrector) offer(score float64) {
 func (c *corrector) join(words []candidate, preTag, postTag string) string {
 	parts := make([]string, len(words))
 	for i, w := range words {
-		if parts[i] = w.word; !w.typed && (i == 0 || words[i-1].typed) {
+		parts[i] = w.word
+		if !w.typed && (i == 0 || words[i-1].typed) {
 			parts[i] = preTag + parts[i]
 		}
 		if !w.typed && (i == len(words)-1 || words[i+1].typed) {

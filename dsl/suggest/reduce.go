@@ -39,7 +39,8 @@ func (sg *suggestion) merge(results []Result, at int) ([]Entry, error) {
 			continue
 		}
 		if !slices.EqualFunc(merged, result[at], func(a, b Entry) bool { return a.Text == b.Text }) {
-			return nil, compat.IllegalArgument("Can't merge suggest result, this might be caused by suggest calls across multiple indices " +
+			return nil, compat.IllegalArgument("Can't merge suggest result, this might be caused by suggest calls across " +
+				"multiple indices " +
 				"with different analysis chains")
 		}
 		for i, e := range result[at] {
@@ -64,7 +65,8 @@ func combine(options []Option) (combined []Option) {
 			continue
 		}
 		first := &combined[at]
-		if first.Freq, first.Score = first.Freq+o.Freq, max(first.Score, o.Score); o.Collated != nil && *o.Collated {
+		first.Freq, first.Score = first.Freq+o.Freq, max(first.Score, o.Score)
+		if o.Collated != nil && *o.Collated {
 			first.Collated = o.Collated
 		}
 	}
@@ -86,13 +88,15 @@ func (e *Entry) appendJSON(dst []byte) []byte {
 }
 
 func (o *Option) appendJSON(dst []byte) []byte {
-	if dst = compat.AppendString(append(dst, `{"text":`...), o.Text); len(o.Hit) > 0 {
+	dst = compat.AppendString(append(dst, `{"text":`...), o.Text)
+	if len(o.Hit) > 0 {
 		return append(append(append(dst, ','), o.Hit...), '}')
 	}
 	if o.Highlighted != "" {
 		dst = compat.AppendString(append(dst, `,"highlighted":`...), o.Highlighted)
 	}
-	if dst = hits.AppendScore(append(dst, `,"score":`...), o.Score); o.Freq > 0 {
+	dst = hits.AppendScore(append(dst, `,"score":`...), o.Score)
+	if o.Freq > 0 {
 		dst = strconv.AppendInt(append(dst, `,"freq":`...), int64(o.Freq), 10)
 	}
 	if o.Collated != nil {

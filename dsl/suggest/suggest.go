@@ -61,7 +61,8 @@ func Parse(r *parse.Reader) (*Request, error) {
 		return q.suggestions[len(q.suggestions)-1].parse(r)
 	})
 	for _, sg := range q.suggestions {
-		if sg.text = cmp.Or(sg.text, sg.prefix, text); err == nil && sg.text == nil && (sg.regex == nil || sg.kind != "completion") {
+		sg.text = cmp.Or(sg.text, sg.prefix, text)
+		if err == nil && sg.text == nil && (sg.regex == nil || sg.kind != "completion") {
 			err = compat.IllegalArgument("The required text option is missing")
 		}
 	}
@@ -102,7 +103,9 @@ func FromParams(params map[string]string) (*Request, error) {
 		return nil, compat.IllegalArgument("[suggest_size] must be positive, and at most [%d]", maxSize)
 	}
 	text := cmp.Or(params["suggest_text"], params["q"])
-	return &Request{[]*suggestion{{name: field, kind: "term", text: &text, field: field, size: size, shardSize: max(size, 5), suggester: t}}}, t.check()
+	return &Request{
+		[]*suggestion{{name: field, kind: "term", text: &text, field: field, size: size, shardSize: max(size, 5), suggester: t}},
+	}, t.check()
 }
 
 // Result holds a shard's entries for each suggestion.

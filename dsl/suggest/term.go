@@ -66,7 +66,8 @@ func (sp *speller) members(*parse.Reader) parse.Into {
 	return parse.Into{
 		"suggest_mode": &sp.mode, "sort": &sp.sort, "string_distance": &sp.distance, "accuracy": &sp.accuracy,
 		"max_edits": &sp.maxEdits, "max_inspections": &sp.maxInspections, "max_term_freq": &sp.maxTermFreq, "min_doc_freq": &sp.minDocFreq,
-		"prefix_length": &sp.prefixLength, "prefix_len": &sp.prefixLength, "min_word_length": &sp.minWordLength, "min_word_len": &sp.minWordLength,
+		"prefix_length": &sp.prefixLength, "prefix_len": &sp.prefixLength, "min_word_length": &sp.minWordLength,
+		"min_word_len": &sp.minWordLength,
 	}
 }
 

@@ -43,7 +43,9 @@ func For(store Store, name string, hidden bool) (s Stack) {
 	if s.Top != nil {
 		return s.Top.Stack(store)
 	}
-	for _, t := range slices.SortedStableFunc(store.Templates(Legacy), func(a, b *Template) int { return cmp.Compare(a.Rank(), b.Rank()) }) {
+	for _, t := range slices.SortedStableFunc(store.Templates(Legacy), func(a, b *Template) int {
+		return cmp.Compare(a.Rank(), b.Rank())
+	}) {
 		if t.Matches(name, hidden) {
 			s.Layers = append(s.Layers, &t.Content)
 		}
@@ -83,7 +85,8 @@ func (s Stack) Mapping(own []byte) ([]byte, error) {
 	var layers [][]byte
 	if s.MakesStream() {
 		layers = append(layers, []byte(`{"properties":{"`+mapping.TimestampField+`":{"type":"date"}}}`))
-		if own = []byte(mapping.RequireTimestamp); s.Top.Stream.AllowCustomRouting {
+		own = []byte(mapping.RequireTimestamp)
+		if s.Top.Stream.AllowCustomRouting {
 			layers = append(layers, []byte(`{"_routing":{"required":true}}`))
 		}
 	}

@@ -19,7 +19,7 @@ func (c *Content) view(flat bool, absent []byte) *contentView {
 		}
 		return part
 	}
-	v := &contentView{absent, or(c.Mappings), or(c.Aliases), c.Lifecycle}
+	v := &contentView{Settings: absent, Mappings: or(c.Mappings), Aliases: or(c.Aliases), Lifecycle: c.Lifecycle}
 	if c.Settings != nil {
 		v.Settings = c.Settings.AppendJSON(nil, flat)
 	}
@@ -38,7 +38,8 @@ func (t *Template) JSON(flatSettings bool) (json.RawMessage, error) {
 	}
 	content, composedOf := t.view(flatSettings, nil), []string(nil)
 	if t.Kind == Index {
-		if composedOf = append([]string{}, t.ComposedOf...); t.Settings == nil && len(t.Mappings)+len(t.Aliases)+len(t.Lifecycle) == 0 {
+		composedOf = append([]string{}, t.ComposedOf...)
+		if t.Settings == nil && len(t.Mappings)+len(t.Aliases)+len(t.Lifecycle) == 0 {
 			content = nil
 		}
 	}

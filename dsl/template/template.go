@@ -105,7 +105,9 @@ func object(r *parse.Reader, into *[]byte) func() error {
 
 func (s *Stream) read(r *parse.Reader) error {
 	var failureStore bool
-	err := r.Into("data_stream_template", parse.Into{"hidden": &s.Hidden, "allow_custom_routing": &s.AllowCustomRouting, "failure_store": &failureStore})
+	err := r.Into("data_stream_template", parse.Into{
+		"hidden": &s.Hidden, "allow_custom_routing": &s.AllowCustomRouting, "failure_store": &failureStore,
+	})
 	if failureStore {
 		return compat.Unsupported("[failure_store]")
 	}
@@ -155,5 +157,6 @@ func (t *Template) check() error {
 
 // Invalid is the error for a template that cannot be stored.
 func (t *Template) Invalid(cause string) *compat.Error {
-	return compat.Errorf(http.StatusBadRequest, "invalid_index_template_exception", "index_template [%s] invalid, cause [%s]", t.Name, cause)
+	return compat.Errorf(http.StatusBadRequest, "invalid_index_template_exception", "index_template [%s] invalid, cause [%s]",
+		t.Name, cause)
 }

@@ -10,9 +10,12 @@ import (
 )
 
 func FuzzWhatIsShownReadsBack(f *testing.F) {
-	f.Add(`{"index_patterns":"a*","order":-1,"settings":{"a":{"b":[1]},"c":null},"mappings":{"_doc":{"properties":{"a.b":{"type":"ip"}}}},"aliases":{"x":{}}}`)
-	f.Add(`{"index_patterns":["a"],"data_stream":{},"composed_of":["c"],"priority":1,"template":{"lifecycle":null,"mappings":{"dynamic_templates":[{}]}}}`)
-	f.Add(`{"template":{"lifecycle":{"data_retention":"1d"},"mappings":{"_meta":{"a":null},"subobjects":false}},"version":3,"_meta":{},"deprecated":true}`)
+	f.Add(`{"index_patterns":"a*","order":-1,"settings":{"a":{"b":[1]},"c":null},` +
+		`"mappings":{"_doc":{"properties":{"a.b":{"type":"ip"}}}},"aliases":{"x":{}}}`)
+	f.Add(`{"index_patterns":["a"],"data_stream":{},"composed_of":["c"],"priority":1,"template":{"lifecycle":null,` +
+		`"mappings":{"dynamic_templates":[{}]}}}`)
+	f.Add(`{"template":{"lifecycle":{"data_retention":"1d"},"mappings":{"_meta":{"a":null},"subobjects":false}},"version":3,"_meta":{},` +
+		`"deprecated":true}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, kind := range []Kind{Index, Component, Legacy} {
 			parsed, err := Parse(kind, "t", []byte(body))

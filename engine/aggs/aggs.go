@@ -109,7 +109,8 @@ func (r *Run) Finish(err error) (partials []Partial, _ error) {
 			err = q.Err()
 		}
 	}
-	if r.release(r.bytes.Load()); err != nil {
+	r.release(r.bytes.Load())
+	if err != nil {
 		return nil, err
 	}
 	return partials, r.options.Memory.Reserve(SizeOf(partials))

@@ -67,7 +67,8 @@ func load(tb testing.TB, rng *rand.Rand, count int) (*search.Reader, []row) {
 	tb.Cleanup(func() { must(tb, e.Close()) })
 	fields := map[string]*document.Field{}
 	for _, name := range fieldNames {
-		if fields[name] = (&document.Field{Name: name}); isTerms(name) {
+		fields[name] = (&document.Field{Name: name})
+		if isTerms(name) {
 			fields[name].Postings, fields[name].Ordinals = document.Docs, true
 		}
 	}
@@ -78,7 +79,8 @@ func load(tb testing.TB, rng *rand.Rand, count int) (*search.Reader, []row) {
 		for _, name := range fieldNames {
 			rows[i][name] = shapes[name](rng, i)
 			for _, v := range rows[i][name] {
-				if doc.Begin(fields[name]); isTerms(name) {
+				doc.Begin(fields[name])
+				if isTerms(name) {
 					doc.AddTerm(termOf(v), 0)
 				} else {
 					doc.AddNumber(v)
@@ -126,7 +128,8 @@ func TestPlansMatchANaiveReference(t *testing.T) {
 		if density < 1 {
 			query = search.Exists{Field: "sorted"}
 		}
-		run := aggs.NewRun(t.Context(), reader, []aggs.Plan{plan.Plan}, aggs.Options{Memory: account(1 << 30), Search: &search.Request{Query: query}})
+		run := aggs.NewRun(t.Context(), reader, []aggs.Plan{plan.Plan},
+			aggs.Options{Memory: account(1 << 30), Search: &search.Request{Query: query}})
 		workers := []search.Collector{run.NewCollector(), run.NewCollector(), run.NewCollector()}
 		var matched []row
 		for i := range reader.Leaves {
@@ -168,7 +171,9 @@ func execute(reader *search.Reader, plan aggs.Plan, maxBytes int64) error {
 }
 
 func histogramOf(field string, size every, children ...aggs.Plan) *aggs.Histogram {
-	return &aggs.Histogram{Source: column(field), Scale: aggs.Rounded{Rounding: size}, MinKey: math.MinInt64, MaxKey: math.MaxInt64, Children: children}
+	return &aggs.Histogram{
+		Source: column(field), Scale: aggs.Rounded{Rounding: size}, MinKey: math.MinInt64, MaxKey: math.MaxInt64, Children: children,
+	}
 }
 
 func TestRunsShareABudget(t *testing.T) {
@@ -176,7 +181,8 @@ func TestRunsShareABudget(t *testing.T) {
 	budget, plan := aggs.NewBudget(func() int64 { return 4 << 20 }), histogramOf("sorted", 2)
 	var accounts []*aggs.Account
 	for err := error(nil); err == nil; {
-		if accounts = append(accounts, budget.Open()); len(accounts) > 20 {
+		accounts = append(accounts, budget.Open())
+		if len(accounts) > 20 {
 			t.Fatal("results that are still held took no memory")
 		}
 		_, err = executeOn(reader, plan, accounts[len(accounts)-1])
@@ -221,7 +227,9 @@ func BenchmarkPlans(b *testing.B) {
 	const docs = 300_000
 	reader, _ := load(b, rand.New(rand.NewPCG(1, 2)), docs)
 	top := func(field string, children ...aggs.Plan) aggs.Plan {
-		return &aggs.Terms{Source: column(field), Ranking: aggs.Ranking{Size: 25, Order: aggs.Order{{Descending: true}}}, Children: children}
+		return &aggs.Terms{
+			Source: column(field), Ranking: aggs.Ranking{Size: 25, Order: aggs.Order{{Descending: true}}}, Children: children,
+		}
 	}
 	stats := &aggs.Metric{Source: column("wide")}
 	for _, c := range []struct {

@@ -63,7 +63,8 @@ func (h *autoHistogram) collect(b *batch) error {
 	var run tally // of neighbours with one owner, as widening for each ascending value is slow
 	for i, v := range values.Values {
 		owner := b.ownerOf(values.row(i))
-		if run.cover(1, v, v); i+1 == len(values.Values) || b.ownerOf(values.row(i+1)) != owner {
+		run.cover(1, v, v)
+		if i+1 == len(values.Values) || b.ownerOf(values.row(i+1)) != owner {
 			h.widen(&h.spreads[owner], run.min, run.max)
 			run.count = 0
 		}

@@ -56,7 +56,8 @@ func borrowBatch() *batch { return batches.Get().(*batch) }
 
 func (b *batch) recycle() {
 	for level := b; ; level = &level.scratch.next {
-		if level.leaf, level.wholeLeaf = nil, false; level.scratch == nil {
+		level.leaf, level.wholeLeaf = nil, false
+		if level.scratch == nil {
 			break
 		}
 	}

@@ -17,7 +17,7 @@ type layout struct {
 // layOut takes the bound on keys, which then start at 0, or unbounded.
 func (s scope) layOut(keys int, children []Plan) *layout {
 	width, buckets := tableShape(s.owners, keys, len(children) > 0)
-	return &layout{s.Run, s.weights, width, s.bindAll(children, buckets)}
+	return &layout{run: s.Run, weights: s.weights, width: width, children: s.bindAll(children, buckets)}
 }
 
 // buckets is the collecting half of every bucket aggregation: it counts
@@ -103,7 +103,8 @@ func (g *buckets) addKeys(b *batch, keys *valueList) error {
 	if keys.oneEach() {
 		return g.addRows(b, b.listRows(), b.owners, keys.Values)
 	}
-	if keys.dropRepeats(); g.onlyCounts() && b.owners == nil {
+	keys.dropRepeats()
+	if g.onlyCounts() && b.owners == nil {
 		return g.addRows(b, nil, nil, keys.Values)
 	}
 	s, rows := b.space(), b.listRows()

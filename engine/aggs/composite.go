@@ -37,11 +37,13 @@ func startAfter(dimensions []dimension, after []Key) (start []element) {
 		case d.values.interned != nil:
 			e.key = d.values.interned.add(key.Term)
 		case d.keys.size() != unbounded:
-			if e.key, exact = locateAmong(d.keys.size(), d.keys.exporter(), key); !exact && d.Descending {
+			e.key, exact = locateAmong(d.keys.size(), d.keys.exporter(), key)
+			if !exact && d.Descending {
 				e.key--
 			}
 		}
-		if start = append(start, e); !exact || key.Null && !d.WithNull {
+		start = append(start, e)
+		if !exact || key.Null && !d.WithNull {
 			return start
 		}
 	}
@@ -71,7 +73,8 @@ type composite struct {
 }
 
 func (c *composite) collect(b *batch) error {
-	if b = c.narrow(b); b.count == 0 {
+	b = c.narrow(b)
+	if b.count == 0 {
 		return nil
 	}
 	if err := c.countWanted(b); err != nil || len(c.found.rows) == 0 {
@@ -83,7 +86,8 @@ func (c *composite) collect(b *batch) error {
 		}
 	}
 	const slack = 8192 // tuples, so that a cut costs little beside the counting between two
-	if c.batches++; c.batches < c.nextCut && len(c.last.entries)/2 < c.Size+slack {
+	c.batches++
+	if c.batches < c.nextCut && len(c.last.entries)/2 < c.Size+slack {
 		return nil
 	}
 	c.nextCut = 2 * c.batches
@@ -109,7 +113,8 @@ func (c *composite) narrow(b *batch) *batch {
 	}
 	first, found := Least(block.Min, block.Max, func(v int64) bool { return low == nil || side(v, low[0]) >= 0 })
 	beyond, bounded := Least(block.Min, block.Max, func(v int64) bool { return high != nil && side(v, high[0]) > 0 })
-	if s.bits = (search.Bits{}); found && !bounded {
+	s.bits = (search.Bits{})
+	if found && !bounded {
 		block.MatchRange(&s.bits, first, block.Max)
 	} else if found && first < beyond {
 		block.MatchRange(&s.bits, first, beyond-1)
@@ -231,7 +236,8 @@ func (c *composite) cut() error {
 		t.reset()
 	}
 	prefixes, err := c.insertPage(c)
-	if c.first.prefixes = nil; len(c.keptDocs) == c.Size {
+	c.first.prefixes = nil
+	if len(c.keptDocs) == c.Size {
 		c.end = fence{slices.Clone(c.kept[len(c.kept)-len(c.tables):]), prefixes}
 	}
 	return err

@@ -183,7 +183,8 @@ func (d *interned) add(term []byte) int64 {
 		return id
 	}
 	const overhead = 96 // of an entry in both ids and terms, as they grow
-	if d.err = d.run.reserve(2*len(term) + overhead); d.err == nil || len(d.terms) == 0 {
+	d.err = d.run.reserve(2*len(term) + overhead)
+	if d.err == nil || len(d.terms) == 0 {
 		id = int64(len(d.terms))
 		d.ids[string(term)], d.terms = id, append(d.terms, bytes.Clone(term))
 	}

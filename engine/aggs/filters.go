@@ -63,10 +63,12 @@ func (f *filters) collect(b *batch) error {
 	set := &b.space().bits
 	for i, q := range f.queries {
 		*set = f.all
-		if q.Narrow(b.leaf, b.block, set); set.Empty() {
+		q.Narrow(b.leaf, b.block, set)
+		if set.Empty() {
 			continue
 		}
-		if f.rest.AndNot(set); f.Pairs {
+		f.rest.AndNot(set)
+		if f.Pairs {
 			f.matched = append(f.matched, matchedSet{i, *set})
 		}
 		if err := f.addSet(b, int64(i), set); err != nil {

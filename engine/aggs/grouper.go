@@ -96,7 +96,8 @@ func (g *grouper) split(b *batch, block *segment.Block) bool {
 	s.stretches = s.stretches[:0]
 	for first := block.Min; len(s.stretches) <= most; {
 		next := g.stretchFrom(b, first)
-		if s.stretches = append(s.stretches, next); next.last >= block.Max {
+		s.stretches = append(s.stretches, next)
+		if next.last >= block.Max {
 			return true
 		}
 		if width := uint64(next.last-first) + 1; len(s.stretches) == 2 && uint64(block.Max-first)/width > uint64(most) {

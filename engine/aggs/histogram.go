@@ -126,7 +126,8 @@ func listKeys(rounding Rounding, lo, hi int64) *listedKeys {
 		if n := len(k.spans); n == maxListedSpans || n == 1 && uint64(hi-lo)/2/maxListedSpans > uint64(last-first) {
 			return nil
 		}
-		if k.spans, k.buckets = append(k.spans, span{last, key}), append(k.buckets, key); last >= hi {
+		k.spans, k.buckets = append(k.spans, span{last, key}), append(k.buckets, key)
+		if last >= hi {
 			break
 		}
 		next = last + 1

@@ -83,7 +83,9 @@ func (t *TopHits) bind(s scope) maker {
 	var order []dimension
 	for i := range keys {
 		k := &keys[i]
-		order = append(order, dimension{Dimension: Dimension{Descending: k.Descending, NullsFirst: k.NullsFirst}, values: s.bindValues(sortSource(k))})
+		order = append(order, dimension{
+			Dimension: Dimension{Descending: k.Descending, NullsFirst: k.NullsFirst}, values: s.bindValues(sortSource(k)),
+		})
 	}
 	var fields []*values
 	for _, source := range t.Fields {
@@ -219,7 +221,8 @@ func (h *topHits) export(p *podium) (_ Partial, err error) {
 	}
 	for i, hit := range p.hits {
 		out := &hits.List[i]
-		if out.Doc, out.Score = hit.doc, hit.score; !h.scored() {
+		out.Doc, out.Score = hit.doc, hit.score
+		if !h.scored() {
 			out.Score = hits.MaxScore
 		}
 		for k, e := range hit.keys[:len(h.Sort)] {

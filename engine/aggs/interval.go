@@ -30,7 +30,8 @@ func (i Interval) keySpace(v *values) keySpace {
 	if lo, hi, known := v.bounds(); known {
 		const exactIntegers = 1 << 52
 		first, last := i.Index(v.Encoding.Float(lo)), i.Index(v.Encoding.Float(hi))
-		if k.largest = hi; last-first < maxDenseParents && math.Abs(first) < exactIntegers {
+		k.largest = hi
+		if last-first < maxDenseParents && math.Abs(first) < exactIntegers {
 			k.first, k.count = first, int(last-first)+1
 		}
 	}

@@ -44,7 +44,7 @@ func kept[T any](r *Run, key tableKey, bytes int, build func() T) T {
 	if s.owner.CompareAndSwap(nil, &memory.budget.tables) {
 		r.reader.AfterRelease(s.empty)
 	}
-	fresh := &keptTable{key, s, int64(bytes), sync.OnceValue(func() any { return build() })}
+	fresh := &keptTable{tableKey: key, shelf: s, bytes: int64(bytes), value: sync.OnceValue(func() any { return build() })}
 	return s.owner.Load().find(fresh, memory.limit/2).value().(T)
 }
 

@@ -206,7 +206,8 @@ func (m *metric) absorb(twin aggregator, owners []bucketID) error {
 		}
 		t := &m.tallies[owners[i]]
 		t.cover(from.count, from.min, from.max)
-		if t.sum = t.sum.merge(from.sum); m.Squares {
+		t.sum = t.sum.merge(from.sum)
+		if m.Squares {
 			m.squares[owners[i]] = m.squares[owners[i]].merge(other.squares[i])
 		}
 	}
@@ -218,7 +219,8 @@ func (m *metric) partial(owner bucketID) (p Partial, _ error) {
 		return p, nil
 	}
 	t := &m.tallies[owner]
-	if p.Stats = (Stats{Count: t.count, Min: m.Float(t.min), Max: m.Float(t.max), Sum: t.sum}); m.Squares {
+	p.Stats = (Stats{Count: t.count, Min: m.Float(t.min), Max: m.Float(t.max), Sum: t.sum})
+	if m.Squares {
 		p.Stats.Squares = m.squares[owner]
 	}
 	return p, nil

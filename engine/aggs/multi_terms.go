@@ -44,7 +44,8 @@ func (m *multiTerms) partial(owner bucketID) (p Partial, err error) {
 	}
 	m.considerBelow(0, owner)
 	chosen, otherDocs, err := m.ranker.finish()
-	if p.OtherDocs = otherDocs; err == nil {
+	p.OtherDocs = otherDocs
+	if err == nil {
 		p.Buckets, err = m.last.export(chosen, m.keyOf)
 	}
 	return p, err
@@ -52,7 +53,8 @@ func (m *multiTerms) partial(owner bucketID) (p Partial, err error) {
 
 func (m *multiTerms) considerBelow(dimension int, prefix bucketID) {
 	for c := range m.tables[dimension].bucketsOf(prefix) {
-		if c.key = int64(c.id); dimension == len(m.tables)-1 {
+		c.key = int64(c.id)
+		if dimension == len(m.tables)-1 {
 			m.ranker.consider(c)
 		} else {
 			m.considerBelow(dimension+1, c.id)

@@ -57,7 +57,8 @@ func (o Order) comparer(compareKeys func(a, b int64) int, figure figurer) func(a
 				if i > 0 {
 					x, y = figure(a.id, by), figure(b.id, by)
 				}
-				if order = cmp.Compare(x, y); math.IsNaN(x) != math.IsNaN(y) {
+				order = cmp.Compare(x, y)
+				if math.IsNaN(x) != math.IsNaN(y) {
 					return -order // Compare puts NaN first
 				}
 			}
@@ -109,7 +110,8 @@ func (r Ranking) newRanker(g *buckets, compareKeys func(a, b int64) int) *ranker
 
 func (k *ranker) consider(c candidate) {
 	// Most of many buckets fall to their count alone.
-	if k.otherDocs += c.docs; !k.byCount || c.docs >= k.worst.docs {
+	k.otherDocs += c.docs
+	if !k.byCount || c.docs >= k.worst.docs {
 		k.admit(c)
 	}
 }
@@ -148,7 +150,8 @@ func (s *shortlist) offer(c candidate) {
 	if s.full && s.compare(c, s.worst) > 0 {
 		return
 	}
-	if s.kept = append(s.kept, c); len(s.kept)/2 >= s.size {
+	s.kept = append(s.kept, c)
+	if len(s.kept)/2 >= s.size {
 		s.full, s.worst = true, s.sorted()[s.size-1]
 	}
 }

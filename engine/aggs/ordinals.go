@@ -47,7 +47,8 @@ func buildOrdinals(r *search.Reader, field string) *globalOrdinals {
 		if g.count == 0 || !bytes.Equal(c.Term(), last) {
 			g.count, last = g.count+1, append(last[:0], c.Term()...)
 		}
-		if c.leaf.global[c.Ordinal()] = uint32(g.count - 1); c.Next() {
+		c.leaf.global[c.Ordinal()] = uint32(g.count - 1)
+		if c.Next() {
 			heap.Fix(&open, 0)
 		} else {
 			heap.Pop(&open)

@@ -18,7 +18,8 @@ func (p *Places) Add(other *Places) {
 func addPoints(p *Places, points []int64) error {
 	for _, encoded := range points {
 		point := geo.Decode(encoded)
-		if p.Lat.Observe(point.Lat); point.Lon >= 0 {
+		p.Lat.Observe(point.Lat)
+		if point.Lon >= 0 {
 			p.East.Observe(point.Lon)
 		} else {
 			p.West.Observe(point.Lon)

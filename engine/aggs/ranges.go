@@ -37,7 +37,8 @@ func (r Range) limits(v *values) limits {
 		l.first = position(r.From)
 	}
 	if r.To != nil {
-		if l.last = position(r.To) - 1; l.last == math.MaxInt64 { // it wrapped around
+		l.last = position(r.To) - 1
+		if l.last == math.MaxInt64 { // it wrapped around
 			return limits{1, 0}
 		}
 	}
@@ -50,7 +51,9 @@ func (p *Ranges) bind(s scope) maker {
 	for i, r := range p.Ranges {
 		all[i] = r.limits(v)
 	}
-	return func() aggregator { return &ranges{p, shared.newBuckets(), v.open(), all} }
+	return func() aggregator {
+		return &ranges{plan: p, buckets: shared.newBuckets(), source: v.open(), limits: all}
+	}
 }
 
 type ranges struct {
@@ -73,7 +76,8 @@ func (r *ranges) collect(b *batch) error {
 		if block.Count == 0 || l.first > min(l.last, block.Max) || l.last < block.Min {
 			continue
 		}
-		if block.MatchRange(set, l.first, l.last); b.bits != nil {
+		block.MatchRange(set, l.first, l.last)
+		if b.bits != nil {
 			set.And(b.bits)
 		}
 		if err := r.addSet(b, int64(i), set); err != nil {

@@ -68,7 +68,8 @@ func randomSource(rng *rand.Rand, terms bool) source {
 		for _, v := range stored {
 			values = append(values, transform(v))
 		}
-		if slices.Sort(values); values == nil && fills {
+		slices.Sort(values)
+		if values == nil && fills {
 			return []int64{transform(missing)}
 		}
 		return values
@@ -92,15 +93,15 @@ func randomMetric(rng *rand.Rand) checked {
 	switch s := randomSource(rng, false); rng.IntN(5) {
 	case 0:
 		s = randomSource(rng, true)
-		return checked{&aggs.Cardinality{Source: s.Source, Precision: 18}, fmt.Sprint("cardinality ", s),
-			func(p aggs.Partial) string { return fmt.Sprint(aggs.MergeDistinct([]*aggs.Partial{&p}, 18).Count()) },
-			func(rows []row) string { return fmt.Sprint(len(slices.Compact(allValues(s, rows)))) }}
+		return checked{Plan: &aggs.Cardinality{Source: s.Source, Precision: 18}, name: fmt.Sprint("cardinality ", s),
+			describe: func(p aggs.Partial) string { return fmt.Sprint(aggs.MergeDistinct([]*aggs.Partial{&p}, 18).Count()) },
+			expect:   func(rows []row) string { return fmt.Sprint(len(slices.Compact(allValues(s, rows)))) }}
 	case 1:
-		return checked{&aggs.Quantiles{Source: s.Source, Compression: 1e6}, fmt.Sprint("quantiles ", s),
-			func(p aggs.Partial) string {
+		return checked{Plan: &aggs.Quantiles{Source: s.Source, Compression: 1e6}, name: fmt.Sprint("quantiles ", s),
+			describe: func(p aggs.Partial) string {
 				return fmt.Sprint(p.Digest.Count(), len(p.Digest), p.Digest.Quantile(0.3))
 			},
-			func(rows []row) string {
+			expect: func(rows []row) string {
 				var d sketch.Digest
 				for _, v := range allValues(s, rows) {
 					d = d.Add(float64(v), 1)
@@ -117,13 +118,14 @@ func randomMetric(rng *rand.Rand) checked {
 			}
 			return fmt.Sprint(p.Stats.Count, p.Stats.Value(aggs.Min), p.Stats.Value(aggs.Max), p.Stats.Value(aggs.Sum))
 		}
-		return checked{&aggs.Metric{Source: s.Source, NoSum: noSum}, fmt.Sprint("metric ", s), describe, func(rows []row) string {
-			var p aggs.Partial
-			for _, v := range allValues(s, rows) {
-				p.Stats.Observe(float64(v))
-			}
-			return describe(p)
-		}}
+		return checked{Plan: &aggs.Metric{Source: s.Source, NoSum: noSum}, name: fmt.Sprint("metric ", s),
+			describe: describe, expect: func(rows []row) string {
+				var p aggs.Partial
+				for _, v := range allValues(s, rows) {
+					p.Stats.Observe(float64(v))
+				}
+				return describe(p)
+			}}
 	}
 }
 
@@ -141,15 +143,18 @@ func randomHits(rng *rand.Rand) checked {
 	if isTerms(field) {
 		key.By = search.ByTerm
 	}
-	return checked{&aggs.TopHits{Sort: []search.SortKey{key}, Size: 2, Fields: []aggs.Source{column("sorted")}}, "hits " + field,
-		func(p aggs.Partial) (text string) {
+	return checked{Plan: &aggs.TopHits{Sort: []search.SortKey{key}, Size: 2, Fields: []aggs.Source{column("sorted")}},
+		name: "hits " + field,
+		describe: func(p aggs.Partial) (text string) {
 			for i := 0; p.Hits != nil && i < len(p.Hits.List); i++ {
 				text += fmt.Sprint(p.Hits.List[i].Values[1].Number, " ")
 			}
 			return text
 		},
-		func(rows []row) (text string) {
-			rows = slices.SortedStableFunc(slices.Values(rows), func(a, b row) int { return direct(cmp.Compare(a[field][0], b[field][0]), descending) })
+		expect: func(rows []row) (text string) {
+			rows = slices.SortedStableFunc(slices.Values(rows), func(a, b row) int {
+				return direct(cmp.Compare(a[field][0], b[field][0]), descending)
+			})
 			for _, r := range rows[:min(2, len(rows))] {
 				text += fmt.Sprint(r["sorted"][0], " ")
 			}
@@ -187,7 +192,9 @@ func randomTree(rng *rand.Rand, depth int, top bool) checked {
 		children = append(children, randomTree(rng, depth-1, false))
 		plans = append(plans, children[i].Plan)
 	}
-	makers := []func(*rand.Rand, []aggs.Plan) grouping{randomTerms, randomTerms, randomHistogram, randomRanges, randomFilters, randomMultiTerms}
+	makers := []func(*rand.Rand, []aggs.Plan) grouping{
+		randomTerms, randomTerms, randomHistogram, randomRanges, randomFilters, randomMultiTerms,
+	}
 	if top {
 		makers = append(makers, randomComposite, randomComposite)
 	}
@@ -195,8 +202,8 @@ func randomTree(rng *rand.Rand, depth int, top bool) checked {
 	for _, child := range children {
 		g.name += " {" + child.name + "}"
 	}
-	return checked{g.plan, g.name, func(p aggs.Partial) string { return describeBuckets(p, children) },
-		func(rows []row) string { return g.expect(rows, children) }}
+	return checked{Plan: g.plan, name: g.name, describe: func(p aggs.Partial) string { return describeBuckets(p, children) },
+		expect: func(rows []row) string { return g.expect(rows, children) }}
 }
 
 func describeBuckets(p aggs.Partial, children []checked) string {
@@ -267,8 +274,8 @@ func randomRanking(rng *rand.Rand) (aggs.Ranking, func([]tuple, map[tuple][]row)
 func randomTerms(rng *rand.Rand, children []aggs.Plan) grouping {
 	s := randomSource(rng, true)
 	ranking, choose := randomRanking(rng)
-	return grouping{&aggs.Terms{Source: s.Source, Ranking: ranking, Children: children}, fmt.Sprint("terms ", s, ranking),
-		eachValue(s, func(v int64) []int64 { return []int64{v} }), choose}
+	return grouping{plan: &aggs.Terms{Source: s.Source, Ranking: ranking, Children: children}, name: fmt.Sprint("terms ", s, ranking),
+		keysOf: eachValue(s, func(v int64) []int64 { return []int64{v} }), choose: choose}
 }
 
 func randomScale(rng *rand.Rand, s source) (aggs.Scale, func(int64) int64) {
@@ -286,8 +293,8 @@ func randomScale(rng *rand.Rand, s source) (aggs.Scale, func(int64) int64) {
 func randomHistogram(rng *rand.Rand, children []aggs.Plan) grouping {
 	s := randomSource(rng, false)
 	scale, round := randomScale(rng, s)
-	return grouping{&aggs.Histogram{Source: s.Source, Scale: scale, MinKey: math.MinInt64, MaxKey: math.MaxInt64, Children: children},
-		fmt.Sprint("histogram ", s, scale), eachValue(s, func(v int64) []int64 { return []int64{round(v)} }), nil}
+	return grouping{plan: &aggs.Histogram{Source: s.Source, Scale: scale, MinKey: math.MinInt64, MaxKey: math.MaxInt64, Children: children},
+		name: fmt.Sprint("histogram ", s, scale), keysOf: eachValue(s, func(v int64) []int64 { return []int64{round(v)} }), choose: nil}
 }
 
 func randomRanges(rng *rand.Rand, children []aggs.Plan) grouping {
@@ -296,26 +303,26 @@ func randomRanges(rng *rand.Rand, children []aggs.Plan) grouping {
 	for i := 0; i < len(ends); i += 2 {
 		plan.Ranges = append(plan.Ranges, aggs.Range{From: new(s.key(ends[i])), To: new(s.key(ends[i+1]))})
 	}
-	return grouping{plan, fmt.Sprint("ranges ", s, ends), eachValue(s, func(v int64) (keys []int64) {
+	return grouping{plan: plan, name: fmt.Sprint("ranges ", s, ends), keysOf: eachValue(s, func(v int64) (keys []int64) {
 		for i := 0; i < len(ends); i += 2 {
 			if v >= ends[i] && v < ends[i+1] {
 				keys = append(keys, int64(i/2))
 			}
 		}
 		return keys
-	}), nil}
+	}), choose: nil}
 }
 
 func randomFilters(rng *rand.Rand, children []aggs.Plan) grouping {
 	if s := randomSource(rng, true); rng.IntN(3) == 0 {
-		return grouping{&aggs.Absent{Source: s.Source, Children: children}, fmt.Sprint("absent ", s),
-			func(r row) []tuple { return make([]tuple, max(0, 1-len(s.of(r)))) }, nil}
+		return grouping{plan: &aggs.Absent{Source: s.Source, Children: children}, name: fmt.Sprint("absent ", s),
+			keysOf: func(r row) []tuple { return make([]tuple, max(0, 1-len(s.of(r)))) }, choose: nil}
 	}
 	tags, plan := draw(rng, 2, 12), &aggs.Filters{Other: true, Children: children}
 	for _, tag := range tags {
 		plan.Queries = append(plan.Queries, search.Term{Field: "termTags", Term: termOf(tag)})
 	}
-	return grouping{plan, fmt.Sprint("filters ", tags), func(r row) (keys []tuple) {
+	return grouping{plan: plan, name: fmt.Sprint("filters ", tags), keysOf: func(r row) (keys []tuple) {
 		for i, tag := range tags {
 			if slices.Contains(r["termTags"], tag) {
 				keys = append(keys, tuple{int64(i)})
@@ -325,7 +332,7 @@ func randomFilters(rng *rand.Rand, children []aggs.Plan) grouping {
 			return []tuple{{int64(len(tags))}}
 		}
 		return keys
-	}, nil}
+	}, choose: nil}
 }
 
 func crossed(first, second func(row) []int64) func(row) []tuple {
@@ -342,8 +349,10 @@ func crossed(first, second func(row) []int64) func(row) []tuple {
 func randomMultiTerms(rng *rand.Rand, children []aggs.Plan) grouping {
 	a, b := randomSource(rng, true), randomSource(rng, true)
 	ranking, choose := randomRanking(rng)
-	return grouping{&aggs.MultiTerms{Dimensions: []aggs.Dimension{{Source: a.Source}, {Source: b.Source}}, Ranking: ranking, Children: children},
-		fmt.Sprint("multi ", a, b, ranking), crossed(a.of, b.of), choose}
+	return grouping{plan: &aggs.MultiTerms{
+		Dimensions: []aggs.Dimension{{Source: a.Source}, {Source: b.Source}}, Ranking: ranking, Children: children,
+	},
+		name: fmt.Sprint("multi ", a, b, ranking), keysOf: crossed(a.of, b.of), choose: choose}
 }
 
 func randomDimension(rng *rand.Rand) (d aggs.Dimension, keysOf func(row) []int64, after aggs.Key) {
@@ -352,7 +361,8 @@ func randomDimension(rng *rand.Rand) (d aggs.Dimension, keysOf func(row) []int64
 	if !s.Terms && rng.IntN(3) == 0 {
 		d.Scale, round = randomScale(rng, s)
 	}
-	if after = s.key(round(rng.Int64N([]int64{4, 30, 3000}[rng.IntN(3)]))); d.WithNull && rng.IntN(4) == 0 {
+	after = s.key(round(rng.Int64N([]int64{4, 30, 3000}[rng.IntN(3)])))
+	if d.WithNull && rng.IntN(4) == 0 {
 		after = aggs.Key{Null: true}
 	}
 	return d, func(r row) (keys []int64) {
@@ -382,11 +392,12 @@ func randomComposite(rng *rand.Rand, children []aggs.Plan) grouping {
 		}
 		return order
 	}
-	return grouping{plan, fmt.Sprintf("composite %+v", *plan), crossed(first, second), func(keys []tuple, _ map[tuple][]row) []tuple {
-		keys = slices.DeleteFunc(keys, func(key tuple) bool {
-			return plan.After != nil && compare(key, tuple{valueOf(afterA), valueOf(afterB)}) <= 0
-		})
-		slices.SortFunc(keys, compare)
-		return keys[:min(len(keys), plan.Size)]
-	}}
+	return grouping{plan: plan, name: fmt.Sprintf("composite %+v", *plan), keysOf: crossed(first, second),
+		choose: func(keys []tuple, _ map[tuple][]row) []tuple {
+			keys = slices.DeleteFunc(keys, func(key tuple) bool {
+				return plan.After != nil && compare(key, tuple{valueOf(afterA), valueOf(afterB)}) <= 0
+			})
+			slices.SortFunc(keys, compare)
+			return keys[:min(len(keys), plan.Size)]
+		}}
 }

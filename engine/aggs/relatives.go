@@ -58,7 +58,7 @@ type descendants struct {
 }
 
 func (s scope) descendants(roots, level search.Query) narrower {
-	return &descendants{s.reader, s.prepare(level, false), s.docSets(search.Roots()), s.docSets(roots)}
+	return &descendants{reader: s.reader, level: s.prepare(level, false), roots: s.docSets(search.Roots()), chosen: s.docSets(roots)}
 }
 
 func (d *descendants) Narrow(leaf *search.Leaf, block int, set *search.Bits) {
@@ -182,7 +182,8 @@ func (j *Joined) bind(s scope) maker {
 	deliver := func(wanted placements, g *buckets) error {
 		var docs placements
 		err := s.scan(to, func(b *batch) error { return relativesOf(b, ids, wanted, &docs) })
-		if docs.settle(); err != nil {
+		docs.settle()
+		if err != nil {
 			return err
 		}
 		return docs.replay(s.Run, g.addAll)

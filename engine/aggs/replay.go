@@ -24,7 +24,8 @@ func (r *Run) scan(q narrower, collect func(*batch) error) error {
 		for block := range leaf.Segment.BlockCount() {
 			set = search.Bits{}
 			set.SetRange(0, leaf.Segment.DocsInBlock(block))
-			if q.Narrow(leaf, block, &set); leaf.Deletes != nil {
+			q.Narrow(leaf, block, &set)
+			if leaf.Deletes != nil {
 				set.AndNot(leaf.Deletes.Block(block))
 			}
 			if err := r.collectSet(b, i, block, &set, collect); err != nil {

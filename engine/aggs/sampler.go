@@ -61,7 +61,9 @@ func (p *Sample) bind(s scope) maker {
 		if diversity != nil {
 			a.diversity = diversity.open()
 		}
-		a.fold = fold[sample]{run: s.Run, add: a.addBatch, merge: func(into, from *sample) error { return push(s.Run, &into.docs, from.docs...) }}
+		a.fold = fold[sample]{
+			run: s.Run, add: a.addBatch, merge: func(into, from *sample) error { return push(s.Run, &into.docs, from.docs...) },
+		}
 		return a
 	}
 }
@@ -77,7 +79,8 @@ type sampler struct {
 
 func (a *sampler) addBatch(b *batch, samples []sample) (err error) {
 	values := &b.space().values
-	if values.reset(); a.Diversity != nil {
+	values.reset()
+	if a.Diversity != nil {
 		if _, err := a.diversity.read(b); err != nil {
 			return err
 		}
@@ -102,7 +105,8 @@ func (a *sampler) addBatch(b *batch, samples []sample) (err error) {
 }
 
 func (a *sampler) cut(s *sample) {
-	if slices.SortFunc(s.docs, betterFirst); a.Diversity != nil {
+	slices.SortFunc(s.docs, betterFirst)
+	if a.Diversity != nil {
 		taken := map[int64]int{}
 		s.docs = slices.DeleteFunc(s.docs, func(doc sampled) bool {
 			taken[doc.value]++

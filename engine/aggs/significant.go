@@ -34,7 +34,9 @@ func (p *Significant) bind(s scope) maker {
 	shared, sizes := s.layOut(keys.size(), p.Children), s.layOut(1, nil)
 	background := p.bindBackground(s, keys)
 	return func() aggregator {
-		return &significant{Significant: p, grouper: shared.newGrouper(v, keys), distinct: keys, sizes: sizes.newBuckets(), background: background}
+		return &significant{
+			Significant: p, grouper: shared.newGrouper(v, keys), distinct: keys, sizes: sizes.newBuckets(), background: background,
+		}
 	}
 }
 
@@ -115,7 +117,8 @@ func (p *Significant) bindBackground(s scope, keys *valueKeys) *background {
 	if p.Level != nil {
 		docs = s.descendants(p.Background, p.Level)
 	}
-	if g.filter = p.Background; p.Indexed == "" {
+	g.filter = p.Background
+	if p.Indexed == "" {
 		g.census = newCensus(s, keys, docs)
 	}
 	g.size = sync.OnceValues(func() (size int64, _ error) {
@@ -131,7 +134,8 @@ func (p *Significant) bindBackground(s scope, keys *valueKeys) *background {
 // indexedDocs counts as the statistics of terms do: deleted documents too.
 func indexedDocs(r *search.Reader) (docs int64) {
 	for _, leaf := range r.Leaves {
-		if docs += int64(leaf.Segment.DocCount()); leaf.Segment.Tombstones() != nil {
+		docs += int64(leaf.Segment.DocCount())
+		if leaf.Segment.Tombstones() != nil {
 			docs -= int64(leaf.Segment.Tombstones().Len())
 		}
 	}

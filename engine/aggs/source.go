@@ -174,11 +174,13 @@ func (s scope) bindValues(source Source) *values {
 	}
 	switch {
 	case v.Terms && v.Compute == nil:
-		if v.ordinals = s.ordinalsOf(v.Field); v.Missing != nil {
+		v.ordinals = s.ordinalsOf(v.Field)
+		if v.Missing != nil {
 			*v.missing = v.ordinals.include(v.Missing.Term)
 		}
 	case v.Terms:
-		if v.interned = (&interned{run: s.Run, ids: map[string]int64{}}); v.Missing != nil {
+		v.interned = (&interned{run: s.Run, ids: map[string]int64{}})
+		if v.Missing != nil {
 			*v.missing = v.interned.add(v.Missing.Term)
 		}
 	}
@@ -218,7 +220,8 @@ func (v *values) bounds() (lo, hi int64, known bool) {
 			ends = append(ends, column.Min(), column.Max())
 		}
 	}
-	if v.convert(ends); v.missing != nil {
+	v.convert(ends)
+	if v.missing != nil {
 		ends = append(ends, *v.missing)
 	}
 	if len(ends) == 0 {

@@ -42,7 +42,8 @@ func tableShape(owners, keys int, hasChildren bool) (width, buckets int) {
 	if hasChildren {
 		limit = maxDenseParents
 	}
-	if buckets = min(owners*keys, unbounded); buckets <= limit || keys == 1 {
+	buckets = min(owners*keys, unbounded)
+	if buckets <= limit || keys == 1 {
 		return keys, buckets
 	}
 	return 0, buckets
@@ -125,7 +126,8 @@ func (t *table) weigh(b *batch) error {
 	weights := &b.space().values
 	t.weighBy.gather(b, weights)
 	for i, weight := range weights.byRow(b.count) {
-		if t.weights[b.ownerOf(i)]++; len(weight) > 0 {
+		t.weights[b.ownerOf(i)]++
+		if len(weight) > 0 {
 			t.weights[b.ownerOf(i)] += weight[0] - 1
 		}
 	}
@@ -253,7 +255,8 @@ func (t *table) entryOf(id bucketID) (owner bucketID, key int64) {
 func (t *table) reset() {
 	clear(t.docs)
 	clear(t.weights)
-	if clear(t.slots); t.width == 0 {
+	clear(t.slots)
+	if t.width == 0 {
 		t.docs, t.entries, t.byOwner = t.docs[:0], t.entries[:0], nil
 	}
 }

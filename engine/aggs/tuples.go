@@ -32,7 +32,7 @@ func (s scope) bindDimensions(all []Dimension) (bound []dimension, tuples int) {
 		}
 		var width int
 		width, tuples = tableShape(tuples, keys.size(), true)
-		bound = append(bound, dimension{d, v, keys, width})
+		bound = append(bound, dimension{Dimension: d, values: v, keys: keys, width: width})
 	}
 	return bound, tuples
 }
@@ -180,7 +180,8 @@ func (t *tuples) elements(dst []element, id bucketID) []element {
 	first := len(dst)
 	for i := len(t.tables) - 1; i >= 0; i-- {
 		var e element
-		if id, e.key = t.tables[i].entryOf(id); t.dimensions[i].WithNull {
+		id, e.key = t.tables[i].entryOf(id)
+		if t.dimensions[i].WithNull {
 			id, e.null = id/2, id%2 == 1
 		}
 		dst = append(dst, e)
@@ -218,7 +219,8 @@ func (t *tuples) exporter() func(id int64) Key {
 		parts := make([]Key, len(keyOf))
 		tuple = t.elements(tuple[:0], bucketID(id))
 		for i, e := range tuple {
-			if parts[i].Null = true; !e.null {
+			parts[i].Null = true
+			if !e.null {
 				parts[i] = keyOf[i](e.key)
 			}
 		}

@@ -23,10 +23,14 @@ func terms(a *Analyzer, text string) (list []string) {
 func TestAnalyzers(t *testing.T) {
 	long := strings.Repeat
 	named := map[string]*Analyzer{
-		"standard": Standard, "whitespace": {Tokenizer: WhitespaceTokenizer}, "simple": {Tokenizer: LetterTokenizer, Filters: Standard.Filters},
+		"standard": Standard, "whitespace": {Tokenizer: WhitespaceTokenizer},
+		"simple": {Tokenizer: LetterTokenizer, Filters: Standard.Filters},
 	}
 	for _, c := range []struct{ analyzer, text, want string }{
-		{"standard", "The QUICK-fox can't; a:b a:1 foo.bar 1,000.5 x_y _ __a a.1 a..b", "the quick fox can't a:b a 1 foo.bar 1,000.5 x_y __a a 1 a b"},
+		{
+			"standard", "The QUICK-fox can't; a:b a:1 foo.bar 1,000.5 x_y _ __a a.1 a..b",
+			"the quick fox can't a:b a 1 foo.bar 1,000.5 x_y __a a 1 a b",
+		},
 		{"standard", "中文 ひら カタカナ 한국어abc ภาษาไทยabc", "中 文 ひ ら カタカナ 한국어abc ภาษาไทย abc"},
 		{"standard", "😀 👩‍👩‍👧 🇺🇸🇫 © #️⃣ # ½ Ⅷ İ ΣΑΣ a’b \u0301x", "😀 👩‍👩‍👧 🇺🇸 © #️⃣ ⅷ i σασ a’b x"},
 		{"standard", long("a", 254) + ".b" + long("c", 300), long("a", 254) + " b" + long("c", 254) + " " + long("c", 46)},
@@ -97,7 +101,8 @@ func TestOffsetsInsideALongReplacement(t *testing.T) {
 	const words = 100_000
 	swap := func(text string, out *Rewrite) { out.Replace(0, len(text), strings.Repeat("e ", words)+"x y") }
 	var out Tokens
-	if err := (&Analyzer{CharFilters: []CharFilter{swap}, Tokenizer: WhitespaceTokenizer}).Analyze(strings.Repeat("é ", words), &out); err != nil {
+	if err := (&Analyzer{CharFilters: []CharFilter{swap}, Tokenizer: WhitespaceTokenizer}).Analyze(strings.Repeat("é ", words),
+		&out); err != nil {
 		t.Fatal(err)
 	}
 	for i, want := range map[int][2]uint32{1: {3, 5}, words: {3*words - 1, 3*words - 1}, words + 1: {3*words - 1, 3 * words}} {

@@ -44,7 +44,8 @@ func CJKBigrams(types []Type, unigrams bool) Filter {
 				}
 				if i+1 < len(run) {
 					pair := t.join(run[i:i+2], "")
-					if pair.Type = Double; unigrams {
+					pair.Type = Double
+					if unigrams {
 						pair.Position, pair.PositionLength = 0, 2
 					}
 					t.emit(pair)
@@ -74,7 +75,8 @@ func (t *Tokens) appendCharacters(dst []Token, token Token) []Token {
 		size := runeSize(term[at:])
 		character := token.part(at, at+size)
 		character.Position, character.PositionLength, character.Type = 1, 1, Single
-		if at += size; len(bounds) > 0 {
+		at += size
+		if len(bounds) > 0 {
 			character.Start, character.End = bounds[i], bounds[i+1]
 		}
 		dst = append(dst, character)

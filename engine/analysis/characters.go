@@ -53,7 +53,8 @@ func (t *Tokens) bounds(dst []uint32, token Token) []uint32 {
 func EachCharacter(to func(rune) rune) Mapper {
 	return func(dst, term []byte) []byte {
 		for _, r := range string(term) {
-			if r = to(r); r >= 0 {
+			r = to(r)
+			if r >= 0 {
 				dst = utf8.AppendRune(dst, r)
 			}
 		}
@@ -76,7 +77,8 @@ func Truncate(length int) Mapper {
 	return func(dst, term []byte) []byte {
 		units := 0
 		for i, r := range string(term) {
-			if units += utf16.RuneLen(r); units > length {
+			units += utf16.RuneLen(r)
+			if units > length {
 				return append(dst, term[:i]...)
 			}
 		}

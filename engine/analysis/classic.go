@@ -60,7 +60,8 @@ func Classic(longest int) Tokenizer {
 			if size > 0 && Length(text[at:at+size]) <= longest {
 				out.add(at, at+size, kind)
 				token := &out.List[len(out.List)-1]
-				if token.Position = position; kind == Host && text[at+size-1] == '.' {
+				token.Position = position
+				if kind == Host && text[at+size-1] == '.' {
 					token.to--
 				}
 			}

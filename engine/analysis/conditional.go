@@ -31,7 +31,8 @@ func eachTested(predicate Predicate, then func(t, scratch *Tokens, token Token, 
 			if t.full() {
 				return
 			}
-			if passed, t.err = test(token); t.err == nil {
+			passed, t.err = test(token)
+			if t.err == nil {
 				then(t, scratch, token, passed)
 			}
 		}

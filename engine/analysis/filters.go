@@ -39,7 +39,8 @@ func (w Words) Has(term []byte) bool {
 // mapped returns a token with its term mapped, and whether that changed it.
 func (t *Tokens) mapped(token Token, m Mapper) (Token, bool) {
 	start := len(t.terms)
-	if t.terms = m(t.terms, t.Term(token)); bytes.Equal(t.terms[start:], t.Term(token)) {
+	t.terms = m(t.terms, t.Term(token))
+	if bytes.Equal(t.terms[start:], t.Term(token)) {
 		t.terms = t.terms[:start]
 		return token, false
 	}
@@ -168,7 +169,8 @@ func Fingerprints(separator string, longest int) Filter {
 		}
 		slices.SortFunc(terms, bytes.Compare)
 		joined := bytes.Join(slices.CompactFunc(terms, bytes.Equal), []byte(separator))
-		if t.Positions = 1; len(terms) > 0 && Length(joined) <= longest {
+		t.Positions = 1
+		if len(terms) > 0 && Length(joined) <= longest {
 			t.Positions++ // as Lucene counts
 			t.emit(t.withTerm(Token{PositionLength: 1, End: t.size(), Type: Fingerprint}, joined))
 		}

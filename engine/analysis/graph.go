@@ -29,7 +29,8 @@ func (t *Tokens) Paths() iter.Seq[[]Token] {
 				return len(path) == 0 || yield(path)
 			}
 			for _, token := range next {
-				if path = append(path, token); !walk(token.end()) {
+				path = append(path, token)
+				if !walk(token.end()) {
 					return false
 				}
 				path = path[:len(path)-1]

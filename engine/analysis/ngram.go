@@ -17,11 +17,13 @@ func (g NGrams) each(word []byte, t *Tokens, visit func(from, to int)) {
 	for from := 0; from < len(word) && !t.full(); {
 		to := from
 		for size := 1; size <= g.Max && to < len(word); size++ {
-			if to += runeSize(word[to:]); size >= g.Min {
+			to += runeSize(word[to:])
+			if size >= g.Min {
 				visit(from, to)
 			}
 		}
-		if from += runeSize(word[from:]); g.Edge {
+		from += runeSize(word[from:])
+		if g.Edge {
 			break
 		}
 	}

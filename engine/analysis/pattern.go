@@ -130,7 +130,8 @@ type Piece struct {
 func (r Replacement) expand(text string, groups []span) string {
 	var out strings.Builder
 	for _, piece := range r {
-		if out.WriteString(piece.Text); piece.Group >= 0 {
+		out.WriteString(piece.Text)
+		if piece.Group >= 0 {
 			out.WriteString(text[groups[piece.Group].from:groups[piece.Group].to])
 		}
 	}
@@ -141,7 +142,8 @@ func (r Replacement) expand(text string, groups []span) string {
 func (p Pattern) ReplaceInText(with Replacement, all bool) CharFilter {
 	return func(text string, out *Rewrite) {
 		for groups := range p.matches(text, &out.err) {
-			if out.Replace(groups[0].from, groups[0].to, with.expand(text, groups)); !all || out.err != nil {
+			out.Replace(groups[0].from, groups[0].to, with.expand(text, groups))
+			if !all || out.err != nil {
 				break
 			}
 		}

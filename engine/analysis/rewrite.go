@@ -38,7 +38,7 @@ func (r *Rewrite) Replace(from, to int, with string) {
 	r.edited.WriteString(r.source[r.consumed:from])
 	start := r.edited.Len()
 	r.edited.WriteString(with)
-	r.consumed, r.edits = to, append(r.edits, edit{uint32(from), uint32(to), uint32(start), uint32(r.edited.Len())})
+	r.consumed, r.edits = to, append(r.edits, edit{from: uint32(from), to: uint32(to), start: uint32(start), end: uint32(r.edited.Len())})
 }
 
 // Err returns why the edit is incomplete, if it is.

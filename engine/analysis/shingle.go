@@ -17,7 +17,8 @@ func (s Shingles) Filter(t *Tokens) {
 	for i := 0; i < len(items) && !t.full(); i++ {
 		before, anyToken := len(t.List), false
 		for size := 1; size <= s.Max && i+size <= len(items); size++ {
-			if anyToken = anyToken || items[i+size-1].PositionLength > 0; !anyToken || size < s.Min && (size > 1 || !unigrams) {
+			anyToken = anyToken || items[i+size-1].PositionLength > 0
+			if !anyToken || size < s.Min && (size > 1 || !unigrams) {
 				continue
 			}
 			token := items[i]

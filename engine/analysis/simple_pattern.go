@@ -12,7 +12,8 @@ func SimplePattern(machine *automaton.DFA, split bool) Tokenizer {
 		start, steps := 0, 0
 		for at := 0; at < len(text); {
 			size, read := longestMatch(machine, out.terms[at:len(text)])
-			if steps += read; steps > bytesPerToken*out.limit {
+			steps += read
+			if steps > bytesPerToken*out.limit {
 				out.err = ErrSlowPattern
 				return
 			}
@@ -37,7 +38,8 @@ func SimplePattern(machine *automaton.DFA, split bool) Tokenizer {
 func longestMatch(machine *automaton.DFA, text []byte) (size, read int) {
 	for state := machine.Start(); read < len(text) && state != automaton.Dead; {
 		r, width := utf8.DecodeRune(text[read:])
-		if state, read = machine.Step(state, r), read+width; machine.Accepts(state) {
+		state, read = machine.Step(state, r), read+width
+		if machine.Accepts(state) {
 			size = read
 		}
 	}

@@ -54,7 +54,8 @@ func addWords(text string, start, longest int, out *Tokens) {
 		switch {
 		case size == 0:
 			var isWord bool
-			if size, isWord = scanUnicode(text[start:], longest); isWord {
+			size, isWord = scanUnicode(text[start:], longest)
+			if isWord {
 				out.add(start, start+size, typeOfWord(text[start:start+size]))
 			}
 		case seen&letter != 0:

@@ -30,7 +30,8 @@ func scanUnicode(text string, longest int) (size int, isWord bool) {
 func visiblePart(text string, longest int) string {
 	units := 0
 	for i, r := range text {
-		if units += utf16.RuneLen(r); units > longest {
+		units += utf16.RuneLen(r)
+		if units > longest {
 			return text[:i]
 		}
 	}

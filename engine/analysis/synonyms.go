@@ -30,7 +30,8 @@ func (s *Synonyms) Add(phrase, synonym []string, keepOriginal bool) int {
 
 func (s *Synonyms) match(t *Tokens, list []Token) (found *Synonyms, size int) {
 	for i, token := range list {
-		if s = s.next[string(t.Term(token))]; s == nil {
+		s = s.next[string(t.Term(token))]
+		if s == nil {
 			break
 		}
 		if s.outputs != nil {
@@ -75,7 +76,8 @@ func (t *Tokens) emitPaths(paths [][]Token, distance uint32) {
 	inner := uint32(1) // the next unused node
 	for _, path := range paths {
 		first := path[0]
-		if first.Position, first.PositionLength = distance, inner; len(path) == 1 {
+		first.Position, first.PositionLength = distance, inner
+		if len(path) == 1 {
 			first.PositionLength = end
 		}
 		t.emit(first)
@@ -85,7 +87,8 @@ func (t *Tokens) emitPaths(paths [][]Token, distance uint32) {
 	for _, path := range paths {
 		for i, token := range path[1:] {
 			node++
-			if token.Position, token.PositionLength = 1, 1; i == len(path)-2 {
+			token.Position, token.PositionLength = 1, 1
+			if i == len(path)-2 {
 				token.PositionLength = end - node
 			}
 			t.emit(token)
@@ -106,13 +109,15 @@ func (s *Synonyms) Stack(t *Tokens) {
 	for i := 0; (i < len(list) || len(waiting) > 0) && !t.full(); i++ {
 		if covered == 0 && i < len(list) {
 			found, size := s.match(t, list[i:])
-			if covered, keep = max(size, 1), found == nil || found.keepOriginal; found != nil {
+			covered, keep = max(size, 1), found == nil || found.keepOriginal
+			if found != nil {
 				waiting = found.layOut(t, waiting, list[i:i+size])
 			}
 		}
 		distance := uint32(1)
 		if i < len(list) {
-			if under, covered = list[i], covered-1; keep {
+			under, covered = list[i], covered-1
+			if keep {
 				t.emit(under)
 				distance = 0
 			}
@@ -132,7 +137,8 @@ func (s *Synonyms) layOut(t *Tokens, places [][]Token, phrase []Token) [][]Token
 	for _, words := range s.outputs {
 		token := Token{PositionLength: 1, Type: Synonym}
 		if len(words) == 1 {
-			if token.End = phrase[len(phrase)-1].End; s.keepOriginal {
+			token.End = phrase[len(phrase)-1].End
+			if s.keepOriginal {
 				token.PositionLength = uint32(len(phrase))
 			}
 		}

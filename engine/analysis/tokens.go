@@ -107,7 +107,10 @@ func (t *Tokens) reset(text string) {
 
 // add makes a span of the text the next token.
 func (t *Tokens) add(from, to int, kind Type) {
-	t.List = append(t.List, Token{uint32(len(t.List)), 1, uint32(from), uint32(to), uint32(from), uint32(to), 0, kind, false})
+	t.List = append(t.List, Token{
+		Position: uint32(len(t.List)), PositionLength: 1, Start: uint32(from), End: uint32(to), from: uint32(from),
+		to: uint32(to), payload: 0, Type: kind, Keyword: false,
+	})
 }
 
 // Add is for tokenizers in other packages: it makes a span of the text the next token.

@@ -81,7 +81,8 @@ func (w *WordDelimiter) split(dst []subword, term []rune) []subword {
 			class = Alpha
 		}
 		dst = append(dst, subword{from: from, to: to, class: class, text: term[from:to:to]})
-		if from = to; w.DropPossessive && last&Alpha != 0 && w.isPossessive(term[to:]) {
+		from = to
+		if w.DropPossessive && last&Alpha != 0 && w.isPossessive(term[to:]) {
 			from += 2
 		}
 	}
@@ -113,7 +114,8 @@ func (w *WordDelimiter) edges(parts []subword) (edges []subword, node uint32) {
 	lastRun := 0
 	finish := func(joined *subword) {
 		if joined.parts > 0 {
-			if node = max(node, joined.start+1); joined.parts > 1 || joined == &all || !w.emits(joined.class) {
+			node = max(node, joined.start+1)
+			if joined.parts > 1 || joined == &all || !w.emits(joined.class) {
 				joined.end = node
 				edges = append(edges, *joined)
 			}
@@ -135,7 +137,8 @@ func (w *WordDelimiter) edges(parts []subword) (edges []subword, node uint32) {
 			edges, node = append(edges, part), node+1
 		}
 	}
-	if finish(&run); all.parts > lastRun {
+	finish(&run)
+	if all.parts > lastRun {
 		finish(&all)
 	}
 	slices.SortStableFunc(edges, func(a, b subword) int {
@@ -168,7 +171,8 @@ func (w *WordDelimiter) Filter(t *Tokens) {
 				distance--
 			}
 		default:
-			if w.emit(t, token, parts); len(t.List) > before {
+			w.emit(t, token, parts)
+			if len(t.List) > before {
 				t.List[before].Position += distance
 				distance = 0
 			}
@@ -179,7 +183,8 @@ func (w *WordDelimiter) Filter(t *Tokens) {
 func (w *WordDelimiter) emit(t *Tokens, token Token, parts []subword) {
 	edges, end := w.edges(parts)
 	if w.KeepOriginal {
-		if token.Position = 0; w.Graph {
+		token.Position = 0
+		if w.Graph {
 			token.PositionLength = max(end, 1)
 		}
 		t.emit(token)
@@ -192,7 +197,8 @@ func (w *WordDelimiter) emit(t *Tokens, token Token, parts []subword) {
 	for _, edge := range edges {
 		made := t.withTerm(token, []byte(string(edge.text)))
 		made.Position, made.PositionLength = max(edge.start, node)-node, 1
-		if node = max(node, edge.start); w.Graph {
+		node = max(node, edge.start)
+		if w.Graph {
 			made.PositionLength = edge.end - edge.start
 		}
 		if bounds != nil {

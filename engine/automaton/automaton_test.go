@@ -47,7 +47,9 @@ func randomRegexp(rng *rand.Rand, depth int) string {
 		return []string{"a", "b", "é", ".", "[a-c]", "[^b😀]", "()", `\w`}[rng.IntN(8)]
 	}
 	a, b := randomRegexp(rng, depth-1), randomRegexp(rng, rng.IntN(depth))
-	return []string{a + b, a + b, "(" + a + "|" + b + ")", "(" + a + ")*", "(" + a + ")+", "(" + a + ")?", "(" + a + "){1,2}", "(" + a + "){2,}"}[rng.IntN(8)]
+	return []string{
+		a + b, a + b, "(" + a + "|" + b + ")", "(" + a + ")*", "(" + a + ")+", "(" + a + ")?", "(" + a + "){1,2}", "(" + a + "){2,}",
+	}[rng.IntN(8)]
 }
 
 func TestRegexpsAgreeWithTheStandardLibrary(t *testing.T) {
@@ -90,7 +92,9 @@ func TestLucenesOwnSyntax(t *testing.T) {
 }
 
 func TestExplodingPatternsAreRefused(t *testing.T) {
-	for _, pattern := range []string{"[ab]*a[ab]{30}", "((a{999}){999}){999}", "a{2000000000}", strings.Repeat("(", 5000), "a" + strings.Repeat("*", 5000)} {
+	for _, pattern := range []string{
+		"[ab]*a[ab]{30}", "((a{999}){999}){999}", "a{2000000000}", strings.Repeat("(", 5000), "a" + strings.Repeat("*", 5000),
+	} {
 		if _, err := Regexp(pattern, Options{MaxStates: 1 << 30}); !errors.Is(err, ErrTooComplex) {
 			t.Errorf("%.20s gave %v", pattern, err)
 		}
@@ -105,10 +109,12 @@ func editDistance(a, b []rune, swaps bool) int {
 	for i := range rows {
 		rows[i] = make([]int, len(b)+1)
 		for j := range rows[i] {
-			if rows[i][j] = i + j; i == 0 || j == 0 {
+			rows[i][j] = i + j
+			if i == 0 || j == 0 {
 				continue
 			}
-			if rows[i][j] = min(rows[i-1][j], rows[i][j-1], rows[i-1][j-1]) + 1; a[i-1] == b[j-1] {
+			rows[i][j] = min(rows[i-1][j], rows[i][j-1], rows[i-1][j-1]) + 1
+			if a[i-1] == b[j-1] {
 				rows[i][j] = min(rows[i][j], rows[i-1][j-1])
 			}
 			if swaps && i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {

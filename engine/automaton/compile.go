@@ -117,7 +117,8 @@ func (c *compiler) link(from, to uint32) { c.nodes[from].free = append(c.nodes[f
 
 // build adds the nodes that read e after from, and returns the node at their end.
 func (c *compiler) build(e *expression, from uint32) (end uint32) {
-	if end = c.newNode(); c.spent(len(e.ranges)) {
+	end = c.newNode()
+	if c.spent(len(e.ranges)) {
 		return end
 	}
 	switch e.operator {
@@ -201,7 +202,8 @@ func (c *compiler) determinize(e *expression) *DFA {
 		for class := range targets {
 			d.moves, targets[class] = append(d.moves, s.numberOf(targets[class])), targets[class][:0]
 		}
-		if d.accepting = append(d.accepting, slices.Contains(s.sets[i], end)); len(s.sets) > c.maxStates+1 {
+		d.accepting = append(d.accepting, slices.Contains(s.sets[i], end))
+		if len(s.sets) > c.maxStates+1 {
 			c.spent(maxSteps)
 		}
 	}

@@ -82,7 +82,8 @@ func (l *Levenshtein) Step(s State, r rune) State {
 	reached, swaps := s&same, State(0)
 	if read >= l.prefix {
 		cheaper, swapping := s<<8&l.allowed(), s>>swapShift&0xFFFF00
-		if reached |= cheaper | cheaper>>1 | swapping&(same<<1); l.transpositions {
+		reached |= cheaper | cheaper>>1 | swapping&(same<<1)
+		if l.transpositions {
 			swaps = cheaper & (same >> 1) << swapShift
 		}
 	}

@@ -65,7 +65,8 @@ func (w *Walker) Visit(term []byte) (s State, target []byte) {
 		if r >= utf8.RuneSelf {
 			r, size = utf8.DecodeRune(term[at:])
 		}
-		if s = w.machine.Step(s, r); s == Dead {
+		s = w.machine.Step(s, r)
+		if s == Dead {
 			w.read = append(w.read[:from], term[from:at]...)
 			return Dead, w.after(r)
 		}

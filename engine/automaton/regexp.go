@@ -113,7 +113,8 @@ func (p *regexpParser) concatenation() *expression {
 }
 
 func (p *regexpParser) nest() {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		p.fail("%w", ErrTooComplex)
 	}
 }
@@ -138,13 +139,16 @@ func (p *regexpParser) repetition() *expression {
 }
 
 func (p *regexpParser) bounds() (least, most int) {
-	if least = p.number(); least < 0 {
+	least = p.number()
+	if least < 0 {
 		p.fail("integer expected at position %d", p.at)
 	}
-	if most = least; p.takes(",") {
+	most = least
+	if p.takes(",") {
 		most = p.number()
 	}
-	if p.expect("}"); most >= 0 && most < least {
+	p.expect("}")
+	if most >= 0 && most < least {
 		p.fail("invalid repetition range(out of order): %d..%d", least, most)
 	}
 	return least, most
@@ -161,7 +165,8 @@ func (p *regexpParser) number() int {
 }
 
 func (p *regexpParser) complement() *expression {
-	switch p.nest(); {
+	p.nest()
+	switch {
 	case p.takesIf(Complement, "~"):
 		return combined(not, p.complement())
 	case p.takes("["):
@@ -198,7 +203,8 @@ func literal(text string, foldCase bool) *expression {
 }
 
 func (p *regexpParser) character() rune {
-	if p.takes(`\`); p.at == len(p.text) {
+	p.takes(`\`)
+	if p.at == len(p.text) {
 		p.fail("unexpected end-of-string")
 		return 0
 	}
@@ -219,7 +225,8 @@ func (p *regexpParser) shorthand() []runeRange {
 	}
 	letter := p.text[p.at+1]
 	ranges := shorthands[unicode.ToLower(letter)]
-	if p.at += 2; ranges == nil {
+	p.at += 2
+	if ranges == nil {
 		p.fail(`invalid character class \%c`, letter)
 	}
 	if unicode.IsUpper(letter) {
@@ -242,7 +249,8 @@ func (p *regexpParser) class() *expression {
 			p.fail("invalid range: from (%d) cannot be > to (%d)", from, to)
 		}
 	}
-	if p.expect("]"); negate {
+	p.expect("]")
+	if negate {
 		ranges = negated(ranges)
 	}
 	return &expression{ranges: ranges}
@@ -275,7 +283,8 @@ func (p *regexpParser) interval(text string) *expression {
 	between := func(lo, hi uint64, digits int) *expression {
 		return digitsBetween(fmt.Sprintf("%0*d", digits, lo), fmt.Sprintf("%0*d", digits, hi))
 	}
-	if a, b = min(a, b), max(a, b); len(from) == len(to) {
+	a, b = min(a, b), max(a, b)
+	if len(from) == len(to) {
 		return between(a, b, len(from))
 	}
 	byLength := &expression{operator: either}

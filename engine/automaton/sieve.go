@@ -24,7 +24,8 @@ func (d *DFA) Sieve() *Sieve {
 	for s := range sieve.Moves {
 		sieve.Passes[s] = s >= len(d.accepting) || d.accepting[s]
 		for b := range sieve.Moves[s] {
-			if sieve.Moves[s][b] = notASCII; s < len(d.accepting) && b < utf8.RuneSelf {
+			sieve.Moves[s][b] = notASCII
+			if s < len(d.accepting) && b < utf8.RuneSelf {
 				sieve.Moves[s][b] = uint8(d.Step(State(s), rune(b)))
 			}
 		}

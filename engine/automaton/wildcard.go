@@ -38,7 +38,8 @@ func Wildcard(pattern string, options Options) (*DFA, error) {
 		case r == '?':
 			part = anyCharacter()
 		}
-		if whole.parts = append(whole.parts, part); len(whole.parts) > options.maxStates() {
+		whole.parts = append(whole.parts, part)
+		if len(whole.parts) > options.maxStates() {
 			return nil, ErrTooComplex
 		}
 	}

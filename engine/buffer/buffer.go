@@ -96,7 +96,9 @@ func (b *Buffer) Reserve(id []byte, entry Entry, doc *document.Doc) {
 	b.ids.findOrAdd(&b.idArena, document.Hash(id), id).lastDoc = uint32(len(b.entries))
 	b.entries, b.shares = append(b.entries, entry), append(b.shares, share)
 	if doc != nil && (len(doc.Stored()) > 0 || doc.DropSource || doc.Source != nil) {
-		o := Override{Fields: bytes.Clone(doc.Stored()), Source: bytes.Clone(sourceOf(doc, nil)), HasSource: doc.DropSource || doc.Source != nil}
+		o := Override{
+			Fields: bytes.Clone(doc.Stored()), Source: bytes.Clone(sourceOf(doc, nil)), HasSource: doc.DropSource || doc.Source != nil,
+		}
 		b.overrides[entry.SeqNo], b.reserved = o, b.reserved+int(unsafe.Sizeof(o))+len(o.Fields)+len(o.Source)
 	}
 }

@@ -96,7 +96,8 @@ func (l *lane) invert(f *field, number uint32, doc *document.Doc, tokens []docum
 	// Pick this lane's tokens first: a branch on a hash cannot be predicted.
 	mine, n := slices.Grow(l.mine[:0], len(tokens))[:len(tokens)], 0
 	for i := range tokens {
-		if mine[n] = uint32(i); l.takes(tokens[i].Hash) {
+		mine[n] = uint32(i)
+		if l.takes(tokens[i].Hash) {
 			n++
 		}
 	}
@@ -162,7 +163,8 @@ func (f *field) addNumber(doc uint32, n int64) {
 			f.numberDocs[i] = uint32(i)
 		}
 	}
-	if f.numbers = append(f.numbers, n); f.numberDocs != nil {
+	f.numbers = append(f.numbers, n)
+	if f.numberDocs != nil {
 		f.numberDocs = append(f.numberDocs, doc)
 	}
 }

@@ -98,7 +98,8 @@ func (f *flusher) writeField(name string) {
 	f.refs = f.refs[:0]
 	for i := range f.lanes {
 		share := f.lanes[i].fields[name]
-		if f.refs = share.terms.appendRefs(f.refs, i); share.owned {
+		f.refs = share.terms.appendRefs(f.refs, i)
+		if share.owned {
 			owner = share
 		}
 	}

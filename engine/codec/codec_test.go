@@ -37,7 +37,8 @@ func TestPackKernelsAgree(t *testing.T) {
 		for range rng.IntN(20) {
 			want[rng.IntN(PackSize)] = rng.Uint32() >> rng.IntN(32)
 		}
-		if fast.UnpackPatched(withSlack(want.AppendPatched(nil))); fast != want {
+		fast.UnpackPatched(withSlack(want.AppendPatched(nil)))
+		if fast != want {
 			t.Fatalf("width %d does not round-trip with patches", width)
 		}
 	}
@@ -58,7 +59,8 @@ func TestGroups(t *testing.T) {
 		groups := NewGroups(data)
 		for at := rng.IntN(50); at < len(want); at += rng.IntN(50) {
 			part := got[:min(rng.IntN(40), len(want)-at)]
-			if groups.Read(part, at); !slices.Equal(part, want[at:at+len(part)]) {
+			groups.Read(part, at)
+			if !slices.Equal(part, want[at:at+len(part)]) {
 				t.Fatalf("at %d: read %v of %v", at, part, want)
 			}
 			at += len(part)

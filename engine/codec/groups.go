@@ -19,7 +19,8 @@ func AppendGroups(dst []byte, values []uint32) []byte {
 		var filled uint
 		for _, v := range group {
 			pending |= uint64(v) << (filled & 63)
-			if filled += width; filled >= 32 {
+			filled += width
+			if filled >= 32 {
 				dst = binary.LittleEndian.AppendUint32(dst, uint32(pending))
 				pending >>= 32
 				filled -= 32

@@ -76,14 +76,18 @@ func Hash(term []byte) uint32 { return uint32(maphash.Bytes(seed, term)) }
 
 // Reset empties the document and keeps its memory.
 func (d *Doc) Reset() {
-	*d = Doc{values: d.values[:0], tokens: d.tokens[:0], numbers: d.numbers[:0], text: d.text[:0], stored: d.stored[:0], children: d.children[:0]}
+	*d = Doc{
+		values: d.values[:0], tokens: d.tokens[:0], numbers: d.numbers[:0], text: d.text[:0], stored: d.stored[:0],
+		children: d.children[:0],
+	}
 }
 
 // AddChild returns an empty nested document. In a segment, children stand before
 // their parent, in order, and share its sequence number.
 func (d *Doc) AddChild() *Doc {
 	n := len(d.children)
-	if d.children = slices.Grow(d.children, 1)[:n+1]; d.children[n] == nil {
+	d.children = slices.Grow(d.children, 1)[:n+1]
+	if d.children[n] == nil {
 		d.children[n] = new(Doc)
 	}
 	d.children[n].Reset()
@@ -105,7 +109,7 @@ func (d *Doc) Begin(f *Field) {
 		return
 	}
 	tokens, numbers := uint32(len(d.tokens)), uint32(len(d.numbers))
-	d.values = append(d.values, Value{f, tokens, tokens, numbers, numbers})
+	d.values = append(d.values, Value{Field: f, tokens: tokens, tokenEnd: tokens, numbers: numbers, numEnd: numbers})
 }
 
 // AddTerm adds a term of at most MaxTermLength bytes. A field's positions must
@@ -114,7 +118,7 @@ func (d *Doc) Begin(f *Field) {
 func (d *Doc) AddTerm(term []byte, position uint32) {
 	start := uint32(len(d.text))
 	d.text = append(d.text, term...)
-	d.tokens = append(d.tokens, Token{Hash(term), position, start, uint32(len(d.text))})
+	d.tokens = append(d.tokens, Token{Hash: Hash(term), Position: position, start: start, end: uint32(len(d.text))})
 	d.values[len(d.values)-1].tokenEnd++
 }
 

@@ -49,12 +49,14 @@ func Decode(n int64) Point { return Point{float64(n>>32) * latStep, float64(int3
 // Normalized returns the same place with both coordinates in their range.
 func (p Point) Normalized() Point {
 	if math.Abs(p.Lat) > 90 {
-		if p.Lat = math.Remainder(p.Lat, 360); math.Abs(p.Lat) > 90 { // over a pole
+		p.Lat = math.Remainder(p.Lat, 360)
+		if math.Abs(p.Lat) > 90 { // over a pole
 			p.Lat, p.Lon = math.Copysign(180, p.Lat)-p.Lat, p.Lon+180
 		}
 	}
 	if p.Lon > 180 || p.Lon <= -180 {
-		if p.Lon = math.Remainder(p.Lon, 360); p.Lon == -180 {
+		p.Lon = math.Remainder(p.Lon, 360)
+		if p.Lon == -180 {
 			p.Lon = 180
 		}
 	}
@@ -84,9 +86,10 @@ func (p Point) Geohash(length int) string {
 
 // GeohashBox returns the cell that a geohash names.
 func GeohashBox(hash string) (Box, error) {
-	if hash = hash[:min(len(hash), MaxGeohashLength)]; hash == "" || geohash.Validate(hash) != nil {
+	hash = hash[:min(len(hash), MaxGeohashLength)]
+	if hash == "" || geohash.Validate(hash) != nil {
 		return Box{}, fmt.Errorf("unsupported symbol in geohash [%s]", hash)
 	}
 	b := geohash.BoundingBox(hash)
-	return Box{b.MinLat, b.MaxLat, b.MinLng, b.MaxLng}, nil
+	return Box{MinLat: b.MinLat, MaxLat: b.MaxLat, MinLon: b.MinLng, MaxLon: b.MaxLng}, nil
 }

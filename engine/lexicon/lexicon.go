@@ -129,7 +129,8 @@ func (l *Lexicon) From(start []byte) iter.Seq[*Entry] {
 		for _, p := range l.parts {
 			e := &Entry{TermIterator: p.terms.Iterator(), leaf: p.leaf, postings: new(segment.Postings)}
 			for more := e.SeekCeil(start); more; {
-				if e.skipTo = nil; !yield(e) {
+				e.skipTo = nil
+				if !yield(e) {
 					return
 				}
 				more = !e.done && (e.skipTo == nil && e.Next() || e.skipTo != nil && e.Advance(e.skipTo))
@@ -149,7 +150,8 @@ func (l *Lexicon) Matching(m automaton.Machine, start []byte) iter.Seq[*Entry] {
 			if e.leaf != leaf {
 				walker, leaf = automaton.NewWalker(m), e.leaf
 			}
-			if e.State, e.skipTo = walker.Visit(e.Term()); e.State == automaton.Dead {
+			e.State, e.skipTo = walker.Visit(e.Term())
+			if e.State == automaton.Dead {
 				e.done = e.skipTo == nil
 			} else if m.Accepts(e.State) && !yield(e) {
 				return

@@ -157,7 +157,9 @@ func (m *merger) writeField(name string) error {
 	return m.interrupted()
 }
 
-func writeColumn(start func() *segment.ColumnWriter, parts []*part, column func(*segment.Field) *segment.Column, convert func(*part, int64) int64) {
+func writeColumn(
+	start func() *segment.ColumnWriter, parts []*part, column func(*segment.Field) *segment.Column, convert func(*part, int64) int64,
+) {
 	if !slices.ContainsFunc(parts, func(p *part) bool { return column(p.field) != nil }) {
 		return
 	}

@@ -69,7 +69,8 @@ func cheapest(segments []Candidate) (best Range) {
 		var live, onDisk, floored, largest float64
 		for to := from + 1; to <= min(from+perTier, len(segments)) && !segments[to-1].Busy; to++ {
 			size := float64(segments[to-1].liveBytes())
-			if live, onDisk = live+size, onDisk+float64(segments[to-1].Bytes); live > maxBytes {
+			live, onDisk = live+size, onDisk+float64(segments[to-1].Bytes)
+			if live > maxBytes {
 				break
 			}
 			floored, largest = floored+max(size, floorBytes), max(largest, size, floorBytes)
@@ -86,10 +87,12 @@ func mostDeleted(segments []Candidate) (best Range) {
 	var total, wasted, most int64
 	for i, c := range segments {
 		waste := c.Bytes - c.liveBytes()
-		if total += c.Bytes; c.Busy {
+		total += c.Bytes
+		if c.Busy {
 			continue
 		}
-		if wasted += waste; waste > most {
+		wasted += waste
+		if waste > most {
 			best, most = Range{i, i + 1}, waste
 		}
 	}

@@ -42,7 +42,8 @@ func TestDeletesAreReclaimed(t *testing.T) {
 	if r := Pick(segments); r != (Range{}) {
 		t.Fatalf("picked %v below the tolerance", r)
 	}
-	if segments[1].Reclaimable = 30; Pick(segments) != (Range{1, 2}) {
+	segments[1].Reclaimable = 30
+	if Pick(segments) != (Range{1, 2}) {
 		t.Fatalf("picked %v", Pick(segments))
 	}
 }

@@ -33,7 +33,8 @@ func (m *merger) writeTerms(field *segment.FieldWriter, all []*part) error {
 		term, holders := queue[0].terms.Term(), 0
 		for ; holders < len(queue) && bytes.Equal(queue[holders].terms.Term(), term); holders++ {
 			p := queue[holders]
-			if m.copyPostings(out, p, recorded); p.ordinals != nil {
+			m.copyPostings(out, p, recorded)
+			if p.ordinals != nil {
 				p.ordinals[p.terms.Ordinal()] = ordinal
 			}
 		}

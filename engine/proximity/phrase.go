@@ -46,7 +46,8 @@ func (r Phrase) find(t *Text) []Match {
 			s.cursors[i].twin = r.Twins[i]
 		}
 	}
-	if t.cursors = s.cursors; r.Slop == 0 || len(r.Words) == 1 {
+	t.cursors = s.cursors
+	if r.Slop == 0 || len(r.Words) == 1 {
 		return s.exact(t.room(total))
 	}
 	return s.sloppy(t.room(total), r.Slop)
@@ -101,7 +102,8 @@ func (s *slider) separate(c *cursor) bool {
 			if other.before(c) {
 				c = other
 			}
-			if i = -1; !s.advance(c) {
+			i = -1
+			if !s.advance(c) {
 				return false
 			}
 		}
@@ -122,7 +124,8 @@ func (s *slider) laggard(except *cursor) (first *cursor) {
 func (s *slider) sloppy(found []Match, slop int) []Match {
 	s.latest = s.cursors[0].start()
 	for i := range s.cursors {
-		if s.latest = max(s.latest, s.cursors[i].start()); !s.separate(&s.cursors[i]) {
+		s.latest = max(s.latest, s.cursors[i].start())
+		if !s.separate(&s.cursors[i]) {
 			return nil
 		}
 	}
@@ -131,7 +134,8 @@ func (s *slider) sloppy(found []Match, slop int) []Match {
 		c := s.laggard(nil)
 		best, next := s.match(s.latest-c.start()), s.laggard(c).start()
 		for {
-			if more = s.advance(c) && s.separate(c); !more || c.start() > next {
+			more = s.advance(c) && s.separate(c)
+			if !more || c.start() > next {
 				break
 			}
 			if slack := s.latest - c.start(); slack < best.Slack {

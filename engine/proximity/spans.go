@@ -45,7 +45,8 @@ func (r Near) inOrder(lists [][]Match, found []Match) []Match {
 				m.End += int(gap)
 				continue
 			}
-			if lists[i] = from(lists[i], m.End); len(lists[i]) == 0 {
+			lists[i] = from(lists[i], m.End)
+			if len(lists[i]) == 0 {
 				return found
 			}
 			m.End, m.Slack = lists[i][0].End, m.Slack+lists[i][0].Start-m.End

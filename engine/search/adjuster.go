@@ -48,7 +48,8 @@ func (s *adjuster) innerFloor(block int, floor float32) float32 {
 }
 
 func (s *adjuster) collect(block int, floor float32, out *batch) {
-	if s.scorer.collect(block, s.innerFloor(block, floor), out); out.n > 0 {
+	s.scorer.collect(block, s.innerFloor(block, floor), out)
+	if out.n > 0 {
 		s.adjust(block, out.docs[:out.n], out.scores[:out.n])
 		out.keepAbove(floor)
 	}

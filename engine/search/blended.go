@@ -20,7 +20,8 @@ type WeightedTerm struct {
 func describeTerms(terms []WeightedTerm, separator string) string {
 	parts := make([]string, len(terms))
 	for i, t := range terms {
-		if parts[i] = (Term{t.Field, t.Term}).String(); t.Weight != 1 {
+		parts[i] = (Term{t.Field, t.Term}).String()
+		if t.Weight != 1 {
 			parts[i] += "^" + decimal(t.Weight)
 		}
 	}
@@ -57,7 +58,8 @@ func (q Blended) bind(b *binder, boost float32) plan {
 	steps := slices.Compact(slices.SortedFunc(slices.Values(docFreqs), func(x, y int64) int { return cmp.Compare(y, x) }))
 	top, fields := slices.Max(docFreqs), make([]FieldStatistics, len(found))
 	for i, t := range found {
-		if fields[i] = b.fieldStatistics(t.field); docFreqs[i] > 0 {
+		fields[i] = b.fieldStatistics(t.field)
+		if docFreqs[i] > 0 {
 			top = min(top, fields[i].Tokens)
 		}
 	}

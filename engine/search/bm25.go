@@ -73,13 +73,16 @@ func (b *binder) fieldWeight(name string) *fieldWeight {
 }
 
 func (b *binder) newFieldWeight(name string, stats FieldStatistics) *fieldWeight {
-	f := &fieldWeight{Similarity: DefaultSimilarity, name: name, docs: stats.Docs, average: float32(float64(stats.Tokens) / float64(stats.Docs))}
+	f := &fieldWeight{
+		Similarity: DefaultSimilarity, name: name, docs: stats.Docs, average: float32(float64(stats.Tokens) / float64(stats.Docs)),
+	}
 	if b.similarity != nil {
 		f.Similarity = b.similarity(name)
 	}
 	for norm := range f.perNorm {
 		length := float32(segment.DecodeLength(byte(norm)))
-		if f.perNorm[norm] = 1 / float32(f.K1*((1-f.B)+float32(f.B*length)/f.average)); f.Boolean {
+		f.perNorm[norm] = 1 / float32(f.K1*((1-f.B)+float32(f.B*length)/f.average))
+		if f.Boolean {
 			f.perNorm[norm] = float32(math.Inf(1)) // any frequency saturates
 		}
 	}
@@ -139,7 +142,9 @@ func (f *fieldWeight) weigh(boost float32, docFreqs ...int64) bm25 {
 	for _, n := range docFreqs {
 		idf += float64(f.idf(n))
 	}
-	s := bm25{weight: boost, perNorm: &f.perNorm, basis: &basis{f, boost * (1 + f.K1), float32(idf), docFreqs}}
+	s := bm25{
+		weight: boost, perNorm: &f.perNorm, basis: &basis{fieldWeight: f, boost: boost * (1 + f.K1), idf: float32(idf), docFreqs: docFreqs},
+	}
 	if !f.Boolean {
 		s.weight = s.basis.boost * s.basis.idf
 	}
@@ -170,7 +175,8 @@ func (s bm25) explain(q Query, doc uint32, score, freq float32, norm byte) *Expl
 	idf := explained(b.idf, "idf, sum of:")
 	for _, n := range b.docFreqs {
 		idf.Details = append(idf.Details, explained(b.fieldWeight.idf(n), "idf, computed as log(1 + (N - n + 0.5) / (n + 0.5)) from:",
-			explained(float32(n), "n, number of documents containing term"), explained(float32(b.docs), "N, total number of documents with field")))
+			explained(float32(n), "n, number of documents containing term"),
+			explained(float32(b.docs), "N, total number of documents with field")))
 	}
 	if len(idf.Details) == 1 {
 		idf = idf.Details[0]
@@ -179,5 +185,6 @@ func (s bm25) explain(q Query, doc uint32, score, freq float32, norm byte) *Expl
 		explained(freq, "freq, occurrences of term within document"), explained(b.K1, "k1, term saturation parameter"),
 		explained(b.B, "b, length normalization parameter"), explained(float32(segment.DecodeLength(norm)), "dl, length of field"),
 		explained(b.average, "avgdl, average length of field"))
-	return explained(score, title, explained(score, fmt.Sprintf("score(freq=%s), computed as boost * idf * tf from:", decimal(freq)), explained(b.boost, "boost"), idf, tf))
+	return explained(score, title, explained(score, fmt.Sprintf("score(freq=%s), computed as boost * idf * tf from:", decimal(freq)),
+		explained(b.boost, "boost"), idf, tf))
 }

@@ -107,12 +107,14 @@ func (c *conjunction) lead(floor float32) int {
 }
 
 func (c *conjunction) collect(block int, floor float32, out *batch) {
-	if out.n = 0; c.bound(block) <= floor {
+	out.n = 0
+	if c.bound(block) <= floor {
 		return
 	}
 	lead := c.lead(floor)
 	rest := padded(c.total) - c.bounds[lead]
-	if c.clauses[lead].collect(block, clauseFloor(floor, rest), out); out.n == 0 {
+	c.clauses[lead].collect(block, clauseFloor(floor, rest), out)
+	if out.n == 0 {
 		return
 	}
 	t := tally{c.scratch.frames.push()}

@@ -102,7 +102,8 @@ func (s *constantScorer) bound(block int) float32 {
 }
 
 func (s *constantScorer) collect(block int, floor float32, out *batch) {
-	if out.n = 0; s.score <= floor {
+	out.n = 0
+	if s.score <= floor {
 		return
 	}
 	s.set = Bits{}

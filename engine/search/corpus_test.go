@@ -170,7 +170,10 @@ func (c *corpus) randomQuery(rng *rand.Rand, depth int) search.Query {
 			return search.Each(func(doc uint32) bool { return (leaf.Base+doc)%3 != 0 })
 		}}
 	case 9:
-		return search.Rescored{Query: c.randomQuery(rng, depth-1), Filters: []search.Query{c.randomLeaf(rng)}, Drops: true, Open: doubleOrDrop, Bound: pick(rng, nil, search.Scaled(2))}
+		return search.Rescored{
+			Query: c.randomQuery(rng, depth-1), Filters: []search.Query{c.randomLeaf(rng)}, Drops: true, Open: doubleOrDrop,
+			Bound: pick(rng, nil, search.Scaled(2)),
+		}
 	case 7:
 		return search.Bool{Must: some(1), Should: []search.Query{search.ConstantScore{Query: c.randomQuery(rng, depth-1)}}}
 	}
@@ -215,13 +218,18 @@ func (c *corpus) randomLeaf(rng *rand.Rand) search.Query {
 		whole := term()
 		return search.Prefix{Field: field, Prefix: whole[:rng.IntN(len(whole)+1)]}
 	case 5:
-		return search.TermRange{Field: field, Min: pick(rng, nil, term()), Max: pick(rng, nil, term()), ExcludeMin: pick(rng, true, false), ExcludeMax: pick(rng, true, false)}
+		return search.TermRange{
+			Field: field, Min: pick(rng, nil, term()), Max: pick(rng, nil, term()), ExcludeMin: pick(rng, true, false),
+			ExcludeMax: pick(rng, true, false),
+		}
 	case 6:
 		pattern := pick(rng, string(term()[:1]), "*") + pick(rng, "1", "?1*", "*0")
 		dfa, _ := automaton.Wildcard(pattern, automaton.Options{FoldCase: true})
 		return search.Automaton{Field: field, DFA: dfa, Pattern: pattern}
 	case 7, 8:
-		return search.NumberRange{Field: numbers, Min: pick(rng, math.MinInt64, number(), number()+1), Max: pick(rng, math.MaxInt64, number(), number()-1)}
+		return search.NumberRange{
+			Field: numbers, Min: pick(rng, math.MinInt64, number(), number()+1), Max: pick(rng, math.MaxInt64, number(), number()-1),
+		}
 	case 9:
 		q := search.NumberSet{Field: numbers}
 		for range pick(rng, 1, 3, 40) {
@@ -251,14 +259,18 @@ func (c *corpus) randomPhrase(rng *rand.Rand) search.Phrase {
 
 func (c *corpus) randomSort(rng *rand.Rand) (keys []search.SortKey) {
 	for range pick(rng, 1, 1, 2, 3) {
-		key := search.SortKey{By: pick(rng, search.ByScore, search.ByDoc, search.ByNumber, search.ByNumber, search.ByTerm, search.ByTerm), Descending: pick(rng, true, false)}
+		key := search.SortKey{
+			By:         pick(rng, search.ByScore, search.ByDoc, search.ByNumber, search.ByNumber, search.ByTerm, search.ByTerm),
+			Descending: pick(rng, true, false),
+		}
 		switch key.By {
 		case search.ByNumber:
 			key.Field, key.Mode = pick(rng, numberFields...).Name, search.Mode(rng.IntN(5))
 			key.Missing.Number = pick[int64](rng, math.MinInt64, math.MaxInt64, 70)
 		case search.ByTerm:
 			key.Field, key.Mode, key.NullsFirst = pick(rng, "tags", "code", "absent"), search.Mode(rng.IntN(2)), pick(rng, true, false)
-			key.Missing = pick(rng, search.Value{Null: true}, search.Value{Term: []byte("t1")}, search.Value{Term: []byte("T00")}, search.Value{Term: []byte("z")})
+			key.Missing = pick(rng, search.Value{Null: true}, search.Value{Term: []byte("t1")}, search.Value{Term: []byte("T00")},
+				search.Value{Term: []byte("z")})
 		}
 		keys = append(keys, key)
 	}

@@ -104,7 +104,8 @@ func (d *disjunction) partition(floor float32) (weak int, most float64) {
 }
 
 func (d *disjunction) collect(block int, floor float32, out *batch) {
-	if out.n = 0; d.bound(block) <= floor {
+	out.n = 0
+	if d.bound(block) <= floor {
 		return
 	}
 	t := tally{d.scratch.frames.push()}

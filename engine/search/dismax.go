@@ -32,7 +32,8 @@ func (q DisMax) bind(b *binder, boost float32) plan {
 }
 
 func bestOf(clauses []plan, tie float32) plan {
-	if clauses = slices.DeleteFunc(clauses, func(p plan) bool { return p == nil }); len(clauses) <= 1 || tie == 1 {
+	clauses = slices.DeleteFunc(clauses, func(p plan) bool { return p == nil })
+	if len(clauses) <= 1 || tie == 1 {
 		return sumOfAny(clauses, 1)
 	}
 	return &disMaxPlan{disjunctionPlan{filter: anyOf(clauses, 1), clauses: clauses, need: 1}, float64(tie)}
@@ -110,7 +111,8 @@ func (d *disMax) bound(block int) float32 {
 
 // collect scores the documents that could pass with some clause as their best.
 func (d *disMax) collect(block int, floor float32, out *batch) {
-	if out.n = 0; d.bound(block) <= floor {
+	out.n = 0
+	if d.bound(block) <= floor {
 		return
 	}
 	d.set = Bits{}
@@ -122,7 +124,8 @@ func (d *disMax) collect(block int, floor float32, out *batch) {
 			}
 		}
 	}
-	if out.n = len(d.set.AppendDocs(out.docs[:0], firstDoc(block))); out.n > 0 {
+	out.n = len(d.set.AppendDocs(out.docs[:0], firstDoc(block)))
+	if out.n > 0 {
 		d.probe(block, out.docs[:out.n], out.scores[:out.n])
 		out.keepAbove(floor)
 	}

@@ -89,7 +89,8 @@ func (b *binder) expand(e Expansion) []closeTerm {
 	b.eachDictionary(e.Pattern, func(leaf int, it *segment.TermIterator) {
 		var found []closeTerm
 		for range e.Pattern.terms(it, b.control) {
-			if found = append(found, closeTerm{bytes.Clone(it.Term()), 1}); isFuzzy {
+			found = append(found, closeTerm{bytes.Clone(it.Term()), 1})
+			if isFuzzy {
 				found[len(found)-1].Closeness = fuzzy.closeness(machine, it.Term())
 			} else if len(found) >= keep {
 				break

@@ -30,7 +30,8 @@ type relatives struct {
 }
 
 func (r *relatives) add(mode ScoreMode, score float32) {
-	switch r.count++; {
+	r.count++
+	switch {
 	case r.count == 1:
 		r.score = float64(score)
 	case mode == ScoreMax:
@@ -94,7 +95,8 @@ func blocksOf(m matcher) iter.Seq2[int, *Bits] {
 		}
 		for block, set := m.next(0), new(Bits); block != noBlock; block = m.next(block + 1) {
 			*set = Bits{}
-			if m.add(block, set); !yield(block, set) {
+			m.add(block, set)
+			if !yield(block, set) {
 				return
 			}
 		}
@@ -157,7 +159,8 @@ type parentFinder struct {
 func (f *parentFinder) after(doc uint32) uint32 {
 	for f.matcher != nil {
 		if block := int(doc >> blockShift); block != f.block {
-			if f.block = f.next(block); f.block == noBlock {
+			f.block = f.next(block)
+			if f.block == noBlock {
 				break
 			}
 			doc, f.set = max(doc, firstDoc(f.block)), Bits{}
@@ -206,7 +209,8 @@ func (q Joined) bind(b *binder, boost float32) plan {
 			keys.Terms = append(keys.Terms, []byte(key))
 		}
 	}
-	if to = b.bindScoredIf(false, Bool{Filter: []Query{q.To, keys}}, 1); to == nil {
+	to = b.bindScoredIf(false, Bool{Filter: []Query{q.To, keys}}, 1)
+	if to == nil {
 		return nil
 	}
 	p := newListedPlan(b.reader, func(_ *openLeaf, _ uint32, score float32) *Explanation {
@@ -234,7 +238,8 @@ func termReader(leaf *openLeaf, field string) func(doc uint32) []byte {
 	it := f.Terms().Iterator()
 	var ordinals []int64
 	return func(doc uint32) []byte {
-		if ordinals = f.Ordinals().AppendValues(ordinals[:0], doc); len(ordinals) == 0 {
+		ordinals = f.Ordinals().AppendValues(ordinals[:0], doc)
+		if len(ordinals) == 0 {
 			return nil
 		}
 		it.SeekOrdinal(int(ordinals[0]))

@@ -28,14 +28,16 @@ func TestNestedDocumentsStayWithTheirParent(t *testing.T) {
 			for range rng.IntN(20) {
 				child, n := doc.AddChild(), rng.Int64N(40)
 				child.Begin(value)
-				if child.AddNumber(n); n < 3 {
+				child.AddNumber(n)
+				if n < 3 {
 					want[id]++
 				}
 			}
 			batch.Writes = append(batch.Writes, engine.Write{Op: engine.Op{ID: []byte(id)}, Doc: doc})
 		}
 		must(t, e.Write(&batch))
-		if must(t, e.Refresh()); round == 2 {
+		must(t, e.Refresh())
+		if round == 2 {
 			must(t, e.ForceMerge(context.Background(), engine.MergeOptions{MaxSegments: 1}))
 		}
 	}
@@ -44,7 +46,9 @@ func TestNestedDocumentsStayWithTheirParent(t *testing.T) {
 	defer r.Release()
 	c, small, got, fetcher := &corpus{reader: r}, search.NumberRange{Field: "value", Max: 2}, map[string]float32{}, r.Fetcher()
 	defer fetcher.Close()
-	for _, hit := range c.search(t, search.Request{Query: search.Nested{Children: small, Parents: search.Roots(), Mode: search.ScoreSum}, Size: 2000}).Hits {
+	for _, hit := range c.search(t, search.Request{
+		Query: search.Nested{Children: small, Parents: search.Roots(), Mode: search.ScoreSum}, Size: 2000,
+	}).Hits {
 		stored, err := fetcher.Stored(hit.Doc)
 		must(t, err)
 		got[string(stored.ID)] = hit.Score

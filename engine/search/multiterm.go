@@ -93,7 +93,8 @@ func (s *selection) fill(seg *segment.Segment, q TermPattern, it *segment.TermIt
 	var postings *segment.Postings
 	for range q.terms(it, c) {
 		docs += it.DocFreq()
-		if s.lists = append(s.lists, it.List()); s.gathered == nil && len(s.lists) <= separateLists {
+		s.lists = append(s.lists, it.List())
+		if s.gathered == nil && len(s.lists) <= separateLists {
 			continue
 		}
 		if neighbours, ok := q.(ordinalSelector); ok && seg.Field(q.field()).Ordinals() != nil {

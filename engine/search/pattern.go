@@ -71,7 +71,8 @@ func (p Pattern) MarkRuns(tokens []Token, mark func(run []int)) {
 			if !word.accepts(token.Term) {
 				continue
 			}
-			if text.Positions[w] = append(text.Positions[w], token.Position); !word.Excluded && (len(wanted) == 0 || wanted[len(wanted)-1] != i) {
+			text.Positions[w] = append(text.Positions[w], token.Position)
+			if !word.Excluded && (len(wanted) == 0 || wanted[len(wanted)-1] != i) {
 				wanted = append(wanted, i)
 			}
 		}

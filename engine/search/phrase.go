@@ -157,9 +157,12 @@ func (s *phrase) collect(block int, floor float32, out *batch) {
 	s.set = Bits{}
 	if floor < 0 {
 		s.all.add(block, &s.set)
-	} else if s.words[0].collect(block, floor, out); out.n > 0 {
-		setOf(&s.set, out.docs[:out.n])
-		narrowByAll(s.all.parts[1:], block, &s.set)
+	} else {
+		s.words[0].collect(block, floor, out)
+		if out.n > 0 {
+			setOf(&s.set, out.docs[:out.n])
+			narrowByAll(s.all.parts[1:], block, &s.set)
+		}
 	}
 	out.n = 0
 	s.find(s.candidates(block, &s.set), func(doc uint32, freq int) {

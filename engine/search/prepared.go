@@ -49,7 +49,8 @@ func (p *Prepared) open(leaf *Leaf) {
 
 // Narrow removes from a block's set the documents that do not match.
 func (p *Prepared) Narrow(leaf *Leaf, block int, set *Bits) {
-	if p.open(leaf); !p.opened.matcher {
+	p.open(leaf)
+	if !p.opened.matcher {
 		p.matcher, p.opened.matcher = p.plan.matcher(p.leaf), true
 	}
 	if p.matcher == nil {
@@ -67,7 +68,8 @@ func (p *Prepared) Score(leaf *Leaf, block int, docs []uint32, scores []float32)
 		p.leaf = nil
 	}
 	p.last = leaf.Base + docs[len(docs)-1]
-	if p.open(leaf); !p.opened.scorer {
+	p.open(leaf)
+	if !p.opened.scorer {
 		p.scorer, p.opened.scorer = p.plan.scorer(p.leaf), true
 	}
 	if p.scorer != nil {

@@ -22,7 +22,9 @@ type Word struct {
 }
 
 func (w Word) accepts(term []byte) bool {
-	return TermSet{Terms: w.Terms}.accepts(term) || slices.ContainsFunc(w.Expansions, func(e Expansion) bool { return e.Pattern.accepts(term) })
+	return TermSet{Terms: w.Terms}.accepts(term) || slices.ContainsFunc(w.Expansions, func(e Expansion) bool {
+		return e.Pattern.accepts(term)
+	})
 }
 
 func (w Word) String() string {
@@ -192,7 +194,8 @@ func (q Proximity) open(leaf *openLeaf, found [][]*termPlan, c *control) measure
 					all = append(all, positions...)
 				}
 			}
-			if text.Positions[i] = all; len(terms) > 1 {
+			text.Positions[i] = all
+			if len(terms) > 1 {
 				slices.Sort(all)
 			}
 		}

@@ -36,12 +36,14 @@ type ranking struct {
 // skips nothing until it has counted enough.
 func (e *execution) rank(size int, after *Hit, count bool) []Hit {
 	r := &ranking{execution: e, size: size, before: math.MaxUint64, counting: count && e.CountUpTo > 0, ceiling: e.plan.ceiling()}
-	if r.least = noFloor; e.AtLeast > 0 {
+	r.least = noFloor
+	if e.AtLeast > 0 {
 		r.least = math.Nextafter32(e.AtLeast, noFloor)
 	}
 	if after != nil {
 		score := document.DecodeFloat32(after.Values[0].Number)
-		if r.before = standingOf(score, after.Doc); score < 0 {
+		r.before = standingOf(score, after.Doc)
+		if score < 0 {
 			r.before = 0
 		}
 	}
@@ -130,7 +132,8 @@ func (r *ranking) offer(heap *standings, leaf *openLeaf, block int, found *batch
 		}
 		live++
 		if s := standingOf(found.scores[i], leaf.Base+doc); s > entry && s < r.before {
-			if heap.add(s, r.size); len(*heap) == r.size {
+			heap.add(s, r.size)
+			if len(*heap) == r.size {
 				entry = max(entry, (*heap)[0])
 			}
 		}
@@ -149,7 +152,8 @@ type standings []standing
 // add takes a standing that is above the lowest, if the heap is full.
 func (h *standings) add(s standing, size int) {
 	if len(*h) < size {
-		if *h = append(*h, s); len(*h) == size {
+		*h = append(*h, s)
+		if len(*h) == size {
 			slices.Sort(*h)
 		}
 		return

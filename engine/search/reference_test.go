@@ -169,7 +169,8 @@ starts:
 }
 
 func (c *corpus) sortValue(key *search.SortKey, doc uint32, score float32) search.Value {
-	terms, numbers := slices.Sorted(slices.Values(c.docs[doc].terms[key.Field])), slices.Sorted(slices.Values(c.docs[doc].numbers[key.Field]))
+	terms, numbers := slices.Sorted(slices.Values(c.docs[doc].terms[key.Field])),
+		slices.Sorted(slices.Values(c.docs[doc].numbers[key.Field]))
 	switch {
 	case key.By == search.ByScore:
 		return search.Value{Number: document.EncodeFloat32(score)}

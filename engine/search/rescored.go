@@ -43,10 +43,12 @@ func (q Rescored) bind(b *binder, boost float32) plan {
 		boost = 1 // in a filter it cannot lift a document over a least score
 	}
 	p := &rescoredPlan{query: q, boost: boost, blocks: b.reader.docs / blockDocs, control: b.control}
-	if boost = 1; q.BoostsQuery {
+	boost = 1
+	if q.BoostsQuery {
 		boost, p.boost = p.boost, 1
 	}
-	if p.plan = b.bindAs(true, q.Query, boost); p.plan == nil {
+	p.plan = b.bindAs(true, q.Query, boost)
+	if p.plan == nil {
 		return nil
 	}
 	for _, f := range q.Filters {
@@ -79,7 +81,11 @@ func (q MinScore) rescored() Rescored {
 		}
 		return nil
 	}
-	return Rescored{Query: q.Query, Open: func(*Leaf) ScoreFunc { return drop }, Bound: Scaled(1), Drops: true, BoostsQuery: true, Name: "min_score " + decimal(q.Min)}
+	return Rescored{
+		Query: q.Query, Open: func(*Leaf) ScoreFunc {
+			return drop
+		}, Bound: Scaled(1), Drops: true, BoostsQuery: true, Name: "min_score " + decimal(q.Min),
+	}
 }
 
 type rescoredPlan struct {
@@ -131,7 +137,8 @@ func (p *rescoredPlan) scorer(leaf *openLeaf) scorer {
 			p.control.fail(err)
 		}
 		for i, score := range scores {
-			if scores[i] = noMatch; err == nil && score >= 0 {
+			scores[i] = noMatch
+			if err == nil && score >= 0 {
 				scores[i] = score*p.boost + 0 // adding zero turns -0 into 0
 			}
 		}
@@ -145,7 +152,8 @@ func (p *rescoredPlan) bound(leaf *openLeaf) BoundFunc {
 	}
 	most := p.query.Bound(leaf.Leaf)
 	return func(block int, score float32) float32 {
-		if score = most(block, score); score <= math.MaxFloat32 {
+		score = most(block, score)
+		if score <= math.MaxFloat32 {
 			return score * p.boost
 		}
 		return float32(math.Inf(1))

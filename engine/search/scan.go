@@ -12,7 +12,8 @@ func (e *execution) scan(f filter, newCollector func() Collector, count bool) {
 	s := newSplit(e.reader, work)
 	scanners := make([]scanner, s.workers)
 	for i := range scanners {
-		if scanners[i] = (scanner{execution: e, counting: count}); newCollector != nil {
+		scanners[i] = (scanner{execution: e, counting: count})
+		if newCollector != nil {
 			scanners[i].collector = newCollector()
 		}
 	}

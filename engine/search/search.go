@@ -132,7 +132,8 @@ func (e *execution) bind() (cut bool) {
 	if !e.Children && e.reader.hasChildren() {
 		matches = narrowed(matches, Roots())
 	}
-	if e.plan = matches; e.PostFilter != nil {
+	e.plan = matches
+	if e.PostFilter != nil {
 		e.plan = narrowed(matches, e.PostFilter)
 	}
 	if e.plan != nil && e.TerminateAfter > 0 {
@@ -184,14 +185,18 @@ func (e *execution) scanAsNeeded() (counted bool) {
 func (e *execution) findHits(result *Result, count bool) {
 	unsorted := len(e.Sort) == 0
 	if unsorted {
-		if e.Sort = []SortKey{{By: ByScore, Descending: true}}; e.After != nil {
+		e.Sort = []SortKey{{By: ByScore, Descending: true}}
+		if e.After != nil {
 			e.After = &Hit{Doc: e.After.Doc, Values: []Value{{Number: document.EncodeFloat32(e.After.Score)}}}
 		}
 	}
 	if e.ranks() {
 		result.Hits = e.rank(e.Size, e.After, count)
-	} else if result.Hits = e.sortByKeys(); e.TrackScores {
-		e.trackScores(result)
+	} else {
+		result.Hits = e.sortByKeys()
+		if e.TrackScores {
+			e.trackScores(result)
+		}
 	}
 	if len(result.Hits) > 0 && (unsorted || e.ranks()) {
 		result.MaxScore = result.Hits[0].Score

@@ -33,10 +33,11 @@ func (d *docCollector) Collect(leaf *search.Leaf, block int, matches *search.Bit
 func (c *corpus) allHits(t *testing.T, q search.Query) []search.Hit {
 	t.Helper()
 	var collectors []*docCollector
-	result := c.search(t, search.Request{Query: q, Size: len(c.docs) + 1, CountUpTo: search.CountAll, NewCollector: func() search.Collector {
-		collectors = append(collectors, new(docCollector))
-		return collectors[len(collectors)-1]
-	}})
+	result := c.search(t, search.Request{Query: q, Size: len(c.docs) + 1, CountUpTo: search.CountAll,
+		NewCollector: func() search.Collector {
+			collectors = append(collectors, new(docCollector))
+			return collectors[len(collectors)-1]
+		}})
 	var want, collected []uint32
 	scores := c.scores(q, 1)
 	for doc, score := range scores {
@@ -47,7 +48,8 @@ func (c *corpus) allHits(t *testing.T, q search.Query) []search.Hit {
 	for _, collector := range collectors {
 		collected = append(collected, collector.docs...)
 	}
-	if slices.Sort(collected); !slices.Equal(collected, want) || len(result.Hits) != len(want) || int(result.Total) != len(want) {
+	slices.Sort(collected)
+	if !slices.Equal(collected, want) || len(result.Hits) != len(want) || int(result.Total) != len(want) {
 		t.Fatalf("%s: collected %d, ranked %d and counted %d of %d matches", q, len(collected), len(result.Hits), result.Total, len(want))
 	}
 	for _, hit := range result.Hits {
@@ -79,11 +81,13 @@ func (c *corpus) checkPage(t *testing.T, rng *rand.Rand, q search.Query, all []s
 	}
 	got := c.search(t, request)
 	if !slices.EqualFunc(got.Hits, want, func(a, b search.Hit) bool {
-		return a.Doc == b.Doc && reflect.DeepEqual(a.Values, b.Values) && reflect.DeepEqual(a.Group, b.Group) && (a.Score == b.Score || len(keys) > 0 && !request.TrackScores)
+		return a.Doc == b.Doc && reflect.DeepEqual(a.Values, b.Values) && reflect.DeepEqual(a.Group, b.Group) &&
+			(a.Score == b.Score || len(keys) > 0 && !request.TrackScores)
 	}) {
 		t.Fatalf("%s\n%+v\n got %v\nwant %v", q, request, got.Hits, want)
 	}
-	if total := int64(len(all)); request.CountUpTo > 0 && (got.Total != min(total, request.CountUpTo) || got.MoreThanTotal != (total > request.CountUpTo)) {
+	if total := int64(len(all)); request.CountUpTo > 0 &&
+		(got.Total != min(total, request.CountUpTo) || got.MoreThanTotal != (total > request.CountUpTo)) {
 		t.Fatalf("%s: counted %d (more: %v) of %d up to %d", q, got.Total, got.MoreThanTotal, total, request.CountUpTo)
 	}
 }
@@ -108,7 +112,8 @@ func (c *corpus) collapse(rng *rand.Rand, sorted []search.Hit) (key *search.Sort
 	key.Missing.Null = true
 	seen := map[string]bool{}
 	for _, hit := range sorted {
-		if hit.Group = c.sortValue(key, hit.Doc, 0); !seen[fmt.Sprint(hit.Group)] {
+		hit.Group = c.sortValue(key, hit.Doc, 0)
+		if !seen[fmt.Sprint(hit.Group)] {
 			seen[fmt.Sprint(hit.Group)], firsts = true, append(firsts, hit)
 		}
 	}
@@ -138,7 +143,9 @@ func TestRandomQueriesMatchTheReference(t *testing.T) {
 
 func TestSummedStatisticsScoreLikeOneShard(t *testing.T) {
 	whole := newCorpus(t, rand.New(rand.NewPCG(7, 7)), 300, 500)
-	shards := []*search.Reader{search.NewReader(slices.Clone(whole.reader.Leaves[:1])), search.NewReader(slices.Clone(whole.reader.Leaves[1:]))}
+	shards := []*search.Reader{
+		search.NewReader(slices.Clone(whole.reader.Leaves[:1])), search.NewReader(slices.Clone(whole.reader.Leaves[1:])),
+	}
 	rng := rand.New(rand.NewPCG(8, 8))
 	for range 200 {
 		q, stats := whole.randomQuery(rng, 2), new(search.Statistics)
@@ -172,7 +179,8 @@ func TestSlicesPartitionAShard(t *testing.T) {
 				docs = append(docs, hit.Doc)
 			}
 		}
-		if slices.Sort(docs); len(docs) != c.reader.LiveDocs() || len(slices.Compact(docs)) != c.reader.LiveDocs() {
+		slices.Sort(docs)
+		if len(docs) != c.reader.LiveDocs() || len(slices.Compact(docs)) != c.reader.LiveDocs() {
 			t.Fatalf("%d slices hold %d of %d documents", parts, len(docs), c.reader.LiveDocs())
 		}
 	}

@@ -72,7 +72,8 @@ type skipper interface{ next(block int) int }
 func nextInAll[S skipper](parts []S, block int) int {
 	for i := 0; i < len(parts) && block != noBlock; i++ {
 		if next := parts[i].next(block); next != block {
-			if block = next; i > 0 {
+			block = next
+			if i > 0 {
 				i = -1
 			}
 		}
@@ -83,7 +84,8 @@ func nextInAll[S skipper](parts []S, block int) int {
 func nextInAny[S skipper](parts []S, block int) int {
 	first := noBlock
 	for _, part := range parts {
-		if first = min(first, part.next(block)); first == block {
+		first = min(first, part.next(block))
+		if first == block {
 			break
 		}
 	}
@@ -156,7 +158,8 @@ func (m *union) narrow(block int, set *Bits) {
 	for _, part := range slices.Backward(m.parts) {
 		m.part = m.unproven
 		part.narrow(block, &m.part)
-		if m.unproven.AndNot(&m.part); m.unproven.Empty() {
+		m.unproven.AndNot(&m.part)
+		if m.unproven.Empty() {
 			return
 		}
 	}

@@ -61,13 +61,15 @@ func (l *shortlist) trim() {
 	clear(l.groups)
 	for _, i := range l.order {
 		if row := l.row(int(i)); len(l.spare) < l.size*l.width && !l.groups[row[l.width-1]] {
-			if l.spare = append(l.spare, row...); l.groups != nil {
+			l.spare = append(l.spare, row...)
+			if l.groups != nil {
 				l.groups[row[l.width-1]] = true
 			}
 		}
 	}
 	l.rows, l.spare = l.spare, l.rows
-	if l.sorted = l.len(); l.sorted == l.size {
+	l.sorted = l.len()
+	if l.sorted == l.size {
 		l.limit = append(l.limit[:0], l.row(l.size-1)...)
 	}
 }

@@ -37,7 +37,8 @@ func (e *execution) leavesBestFirst() []int {
 	for i, leaf := range e.reader.Leaves {
 		order[i], best[i] = i, place(i)
 		if column := leaf.Segment.Field(key.Field).Numbers(); key.By == ByNumber && column != nil {
-			if best[i] = column.Min(); key.Descending {
+			best[i] = column.Min()
+			if key.Descending {
 				best[i] = ^column.Max()
 			}
 		} else if key.By == ByDoc && key.Descending {
@@ -89,13 +90,15 @@ type sorter struct {
 }
 
 func (s *sorter) sortLeaf(leaf *openLeaf) {
-	if s.leaf, s.matcher = leaf, s.plan.matcher(leaf); s.matcher == nil {
+	s.leaf, s.matcher = leaf, s.plan.matcher(leaf)
+	if s.matcher == nil {
 		return
 	}
 	for i := range s.columns {
 		s.columns[i].open(&s.Sort[i], leaf, s.plan)
 	}
-	if s.kept.reset(s.Size, len(s.columns), s.Collapse != nil); s.Collapse != nil {
+	s.kept.reset(s.Size, len(s.columns), s.Collapse != nil)
+	if s.Collapse != nil {
 		s.group.open(s.Collapse, leaf, s.plan)
 	}
 	if len(s.hits) == s.Size {
@@ -133,15 +136,19 @@ func (s *sorter) wanted(block int) (first, last place, ok bool) {
 	// With one key, ties are settled by where the block lies.
 	lone, start := len(s.columns) == 1, place(s.leaf.Base+firstDoc(block))
 	if s.after != nil {
-		if first = s.after[0]; lone && s.after[1] >= start+blockDocs {
-			if first++; first == math.MinInt64 {
+		first = s.after[0]
+		if lone && s.after[1] >= start+blockDocs {
+			first++
+			if first == math.MinInt64 {
 				return 0, 0, false
 			}
 		}
 	}
 	if limit := s.kept.limit; limit != nil {
-		if last = limit[0]; lone && limit[1] < start {
-			if last--; last == math.MaxInt64 {
+		last = limit[0]
+		if lone && limit[1] < start {
+			last--
+			if last == math.MaxInt64 {
 				return 0, 0, false
 			}
 		}
@@ -156,7 +163,8 @@ func (s *sorter) sortBlock(block int, first, last place) {
 	}
 	s.findRows(block, first, last)
 	s.leaf.dropDeleted(block, &s.set)
-	if s.rows = s.set.AppendRows(s.rows[:0]); len(s.rows) == 0 {
+	s.rows = s.set.AppendRows(s.rows[:0])
+	if len(s.rows) == 0 {
 		return
 	}
 	for i := range s.columns {
@@ -203,7 +211,8 @@ func (s *sorter) offer(i int, doc place) {
 	for k := range s.columns {
 		row[k] = s.columns[k].places[i]
 	}
-	if row[len(s.columns)] = doc; s.Collapse != nil {
+	row[len(s.columns)] = doc
+	if s.Collapse != nil {
 		row[len(row)-1] = s.group.places[i]
 	}
 	if s.after == nil || slices.Compare(row[:len(s.after)], s.after) > 0 {
@@ -224,7 +233,8 @@ func (s *sorter) keepHits() {
 		row := s.kept.row(i)
 		hit := Hit{Doc: uint32(row[keys]), Score: notScored, Values: values[i*keys : (i+1)*keys : (i+1)*keys]}
 		for k := range s.columns {
-			if hit.Values[k] = s.columns[k].valueOf(row[k]); s.Sort[k].By == ByScore {
+			hit.Values[k] = s.columns[k].valueOf(row[k])
+			if s.Sort[k].By == ByScore {
 				hit.Score = document.DecodeFloat32(hit.Values[k].Number)
 			}
 		}

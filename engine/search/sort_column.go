@@ -49,14 +49,18 @@ func (c *sortColumn) open(key *SortKey, leaf *openLeaf, p plan) {
 	case ByComputed:
 		if key.ComputeFloats != nil {
 			c.floats = key.ComputeFloats(leaf.Leaf)
-		} else if c.compute = key.Compute(leaf.Leaf); key.ComputesTerms {
-			c.computed = computeTerms(leaf, p, c.compute)
-			c.terms = c.computed
+		} else {
+			c.compute = key.Compute(leaf.Leaf)
+			if key.ComputesTerms {
+				c.computed = computeTerms(leaf, p, c.compute)
+				c.terms = c.computed
+			}
 		}
 	case ByNumber:
 		c.column = field.Numbers()
 	case ByTerm:
-		if c.column = field.Ordinals(); c.column != nil {
+		c.column = field.Ordinals()
+		if c.column != nil {
 			c.terms = field.Terms().Iterator()
 		}
 	}
@@ -78,7 +82,8 @@ func (c *sortColumn) placeOf(v Value) place {
 	var ordinal, within place
 	if c.terms != nil {
 		exists := c.terms.SeekExact(v.Term)
-		if ordinal = place(c.terms.Ordinal()); exists {
+		ordinal = place(c.terms.Ordinal())
+		if exists {
 			return c.placeOfColumn(ordinal)
 		}
 	}

@@ -64,7 +64,8 @@ func probeSum(s *scratch, clauses []scorer, required, need, block int, docs []ui
 	}
 	survivor := 0
 	for i, doc := range docs {
-		if scores[i] = noMatch; survivor < t.n && t.docs[survivor] == doc {
+		scores[i] = noMatch
+		if survivor < t.n && t.docs[survivor] == doc {
 			scores[i] = float32(t.sums[survivor])
 			survivor++
 		}

@@ -100,7 +100,8 @@ func (m *termMatcher) next(block int) int {
 	if i == p.BlockCount() {
 		return noBlock
 	}
-	if p.Load(i); p.LastDoc(i) < start+blockDocs {
+	p.Load(i)
+	if p.LastDoc(i) < start+blockDocs {
 		return block
 	}
 	return int(p.Docs()[p.Ceil(start)] >> blockShift)
@@ -117,7 +118,8 @@ func (m *termMatcher) within(i, block int) bool {
 // span returns which documents of the loaded postings lie in a block.
 func (m *termMatcher) span(block int) (from, to int) {
 	docs := m.postings.Docs()
-	if to = len(docs); docs[0] < firstDoc(block) {
+	to = len(docs)
+	if docs[0] < firstDoc(block) {
 		from = m.postings.Ceil(firstDoc(block))
 	}
 	if docs[to-1] >= firstDoc(block+1) {

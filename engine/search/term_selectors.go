@@ -68,11 +68,13 @@ func (q TermRange) field() string                      { return q.Field }
 func (q TermRange) bind(b *binder, boost float32) plan { return b.bindTerms(q, boost) }
 
 func (q TermRange) String() string {
-	return fmt.Sprintf("%s:%c%s TO %s%c", q.Field, "[{"[oneIf(q.ExcludeMin)], cmp.Or(printable(q.Min), "*"), cmp.Or(printable(q.Max), "*"), "]}"[oneIf(q.ExcludeMax)])
+	return fmt.Sprintf("%s:%c%s TO %s%c", q.Field, "[{"[oneIf(q.ExcludeMin)], cmp.Or(printable(q.Min), "*"),
+		cmp.Or(printable(q.Max), "*"), "]}"[oneIf(q.ExcludeMax)])
 }
 
 func (q TermRange) accepts(term []byte) bool {
-	return (q.Min == nil || bytes.Compare(term, q.Min) >= oneIf(q.ExcludeMin)) && (q.Max == nil || bytes.Compare(q.Max, term) >= oneIf(q.ExcludeMax))
+	return (q.Min == nil || bytes.Compare(term, q.Min) >= oneIf(q.ExcludeMin)) &&
+		(q.Max == nil || bytes.Compare(q.Max, term) >= oneIf(q.ExcludeMax))
 }
 
 func (q TermRange) ordinals(it *segment.TermIterator) (first, end int) {
@@ -82,7 +84,8 @@ func (q TermRange) ordinals(it *segment.TermIterator) (first, end int) {
 		}
 		return it.Ordinal()
 	}
-	if end = it.Len(); q.Max != nil {
+	end = it.Len()
+	if q.Max != nil {
 		end = place(q.Max, !q.ExcludeMax)
 	}
 	if q.Min != nil {
@@ -94,7 +97,8 @@ func (q TermRange) ordinals(it *segment.TermIterator) (first, end int) {
 func (q TermRange) terms(it *segment.TermIterator, c *control) termSeq {
 	return func(yield func(*segment.TermIterator) bool) {
 		for ordinal, end := q.ordinals(it); ordinal < end && !c.stoppedAt(ordinal); ordinal++ {
-			if it.SeekOrdinal(ordinal); !yield(it) {
+			it.SeekOrdinal(ordinal)
+			if !yield(it) {
 				return
 			}
 		}
@@ -121,7 +125,8 @@ func (q Prefix) asRange() TermRange {
 			r.Max = q.Prefix[: i+1 : i+1]
 		}
 	}
-	if r.Max = bytes.Clone(r.Max); r.Max != nil {
+	r.Max = bytes.Clone(r.Max)
+	if r.Max != nil {
 		r.Max[len(r.Max)-1]++
 	}
 	return r

@@ -18,7 +18,7 @@ func newFrequencyPlan(q Query, candidates filter, exact bool, weight bm25, open 
 	if candidates == nil {
 		return nil
 	}
-	return &frequencyPlan{candidates, weight, q, exact, open}
+	return &frequencyPlan{filter: candidates, bm25: weight, query: q, exact: exact, open: open}
 }
 
 func (p *frequencyPlan) ceiling() float32   { return p.weight }
@@ -58,7 +58,8 @@ func (p *frequencyPlan) explain(leaf *openLeaf, doc uint32, score float32) *Expl
 	freq, norm := p.open(leaf)(doc)
 	if p.basis == nil {
 		return explained(score, "Saturation function on interval frequency, computed as w * S / (S + k) from:",
-			explained(p.weight, "w, weight of this function"), explained(1, "k, pivot feature value that would give a score contribution equal to w/2"),
+			explained(p.weight, "w, weight of this function"),
+			explained(1, "k, pivot feature value that would give a score contribution equal to w/2"),
 			explained(freq, "S, the sloppy frequency of the interval query "+p.query.String()))
 	}
 	return p.bm25.explain(p.query, doc, score, freq, norm)

@@ -187,7 +187,8 @@ func (b *Block) gatherListed(rows []uint16, out *Values) {
 // MatchRange makes out the rows that have a value in [lo, hi].
 func (b *Block) MatchRange(out *codec.Bits, lo, hi int64) {
 	*out = codec.Bits{}
-	if lo, hi = max(lo, b.Min), min(hi, b.Max); b.Count == 0 || lo > hi {
+	lo, hi = max(lo, b.Min), min(hi, b.Max)
+	if b.Count == 0 || lo > hi {
 		return
 	}
 	from, to := uint64(lo-b.Min)/b.step, uint64(hi-b.Min)/b.step

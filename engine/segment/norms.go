@@ -41,7 +41,8 @@ const sparseNormRatio = 32
 //	sparse = doc:u32{n} norm:u8{n}
 func (f *FieldWriter) writeNorms(norms []byte) {
 	n := len(norms) - bytes.Count(norms, []byte{0})
-	if f.entry.SparseNorms = n > 0 && n*sparseNormRatio < len(norms); f.entry.SparseNorms {
+	f.entry.SparseNorms = n > 0 && n*sparseNormRatio < len(norms)
+	if f.entry.SparseNorms {
 		docs, values := make([]byte, 0, 4*n), make([]byte, 0, n)
 		for doc, norm := range norms {
 			if norm != 0 {

@@ -103,7 +103,8 @@ func (p *Postings) Load(block int) {
 	p.block, p.count = block, min(codec.PackSize, p.docFreq-block*codec.PackSize)
 	p.floor, p.at, p.hasDocs, p.hasFreqs, p.gapsIndex = p.Floor(block), 0, false, false, -1
 	_, p.docData = p.split(block)
-	if p.bitset = nil; p.count == codec.PackSize && p.docData[0] == bitsetMarker {
+	p.bitset = nil
+	if p.count == codec.PackSize && p.docData[0] == bitsetMarker {
 		p.bitset = p.docData[1:][:(p.LastDoc(block)>>6-p.floor>>6+1)*8]
 	}
 }

@@ -77,7 +77,8 @@ func (p *postingsWriter) add(docs, freqs, gaps []uint32) {
 func (p *postingsWriter) finish() *termInfo {
 	switch {
 	case p.info.docFreq == 1:
-		if p.info.loneDoc = p.docs[0]; len(p.freqs) > 0 {
+		p.info.loneDoc = p.docs[0]
+		if len(p.freqs) > 0 {
 			p.info.loneFreq = p.freqs[0]
 		}
 		p.writePositions()

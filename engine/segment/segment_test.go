@@ -77,7 +77,8 @@ func TestTermsAreFoundLikeInASortedSlice(t *testing.T) {
 				t.Fatalf("%q is at %d of %d, want %d", target, it.Ordinal(), n, want)
 			}
 			ordinal := rng.IntN(n)
-			if it.SeekOrdinal(ordinal); string(it.Term()) != terms[ordinal] || it.DocFreq() != 1 {
+			it.SeekOrdinal(ordinal)
+			if string(it.Term()) != terms[ordinal] || it.DocFreq() != 1 {
 				t.Fatalf("term %d is %q, want %q", ordinal, it.Term(), terms[ordinal])
 			}
 		}

@@ -101,7 +101,8 @@ func (p *Packer) Add(s *Stored) {
 		p.raw = append(binary.AppendUvarint(p.raw, uint64(len(part))), part...)
 	}
 	p.raw = append(p.raw, s.Source...)
-	if p.docs++; len(p.raw) >= p.Compression.blockSize()+p.stretch {
+	p.docs++
+	if len(p.raw) >= p.Compression.blockSize()+p.stretch {
 		p.Flush()
 	}
 }

@@ -86,7 +86,8 @@ func (t *TermWriter) EndTerm(term []byte) bool {
 	if t.filter != nil {
 		t.filter.add(HashTerm(term))
 	}
-	if entry.Terms++; entry.Terms%termsPerBlock == 0 {
+	entry.Terms++
+	if entry.Terms%termsPerBlock == 0 {
 		t.writeBlock()
 	}
 	return true

@@ -82,7 +82,8 @@ func (it *TermIterator) Next() bool {
 		it.ordinal = it.terms.Len()
 		return false
 	}
-	if it.ordinal++; it.ordinal%termsPerBlock == 0 {
+	it.ordinal++
+	if it.ordinal%termsPerBlock == 0 {
 		it.loadBlock()
 	}
 	shared, added := it.text.lengths()
@@ -101,7 +102,8 @@ const shortCopy = 16
 // lengths reads how many bytes a term shares with the last, and how many it adds.
 func (c *cursor) lengths() (shared, added uint64) {
 	head := (*c)[0]
-	if *c, shared, added = (*c)[1:], uint64(head>>4), uint64(head&15); shared == longLength {
+	*c, shared, added = (*c)[1:], uint64(head>>4), uint64(head&15)
+	if shared == longLength {
 		shared += c.uvarint()
 	}
 	if added == longLength {

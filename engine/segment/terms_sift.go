@@ -15,7 +15,8 @@ func (it *TermIterator) Sift(sieve *automaton.Sieve, goOn func(block int) bool, 
 	for block := 0; block < it.terms.blocks() && goOn(block); block++ {
 		var passed uint32
 		for passed, states = sift(it.terms.textOf(block), sieve, states); passed != 0; passed &= passed - 1 {
-			if it.SeekOrdinal(block*termsPerBlock + bits.TrailingZeros32(passed)); !visit() {
+			it.SeekOrdinal(block*termsPerBlock + bits.TrailingZeros32(passed))
+			if !visit() {
 				return
 			}
 		}
@@ -27,7 +28,8 @@ func sift(text cursor, sieve *automaton.Sieve, states []uint8) (passed uint32, _
 	const mask = uint8(len(sieve.Passes) - 1) // spares the bounds checks
 	for bit, at := uint32(1), 0; at < len(text); bit <<= 1 {
 		shared, added := int(text[at]>>4), int(text[at]&15)
-		if at++; shared == longLength || added == longLength {
+		at++
+		if shared == longLength || added == longLength {
 			rest := text[at-1:]
 			long, more := rest.lengths()
 			shared, added, at = int(long), int(more), len(text)-len(rest)

@@ -20,7 +20,8 @@ func TestSiftPassesWhatMatches(t *testing.T) {
 			for range rng.IntN(1 << rng.IntN(7)) {
 				term += string("aaabccc\xff"[rng.IntN(7)+rng.IntN(99)/98])
 			}
-			if last = term; dfa.Matches([]byte(term)) || strings.ContainsFunc(term, func(r rune) bool { return r > 'z' }) {
+			last = term
+			if dfa.Matches([]byte(term)) || strings.ContainsFunc(term, func(r rune) bool { return r > 'z' }) {
 				want |= 1 << i
 			}
 			w.appendText(len(shared), []byte(term[len(shared):]))

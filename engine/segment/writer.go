@@ -134,7 +134,8 @@ func (o *output) write(p []byte) {
 	for {
 		n := copy(o.buffer[o.buffered:], p)
 		o.buffered += n
-		if p = p[n:]; len(p) == 0 {
+		p = p[n:]
+		if len(p) == 0 {
 			return
 		}
 		o.flush()

@@ -89,7 +89,8 @@ func (l *Log) Recover(from, to int64, replay func(*Batch) error) error {
 		if err := s.run(); err != nil {
 			return err
 		}
-		if l.next = s.next; s.offset < g.synced && s.next <= to || s.next < from {
+		l.next = s.next
+		if s.offset < g.synced && s.next <= to || s.next < from {
 			return g.corrupt(s.offset, "a synced operation is damaged or missing")
 		}
 		if g == l.last() {

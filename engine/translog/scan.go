@@ -81,7 +81,8 @@ func (s *scanner) take(kind byte, payload []byte) error {
 	if _, err := DecodeOp(payload, &op); err != nil || kind != opRecord || op.SeqNo != s.next {
 		return s.corrupt(s.offset, "a record is out of place")
 	}
-	if s.next++; op.SeqNo >= s.from {
+	s.next++
+	if op.SeqNo >= s.from {
 		s.batch.Ops, s.batch.Offsets = append(s.batch.Ops, op), append(s.batch.Offsets, s.offset)
 	}
 	return nil

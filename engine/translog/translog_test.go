@@ -37,7 +37,8 @@ func TestRecordsLargerThanAChunkAreScanned(t *testing.T) {
 	must(t, l.Scan(1, 4, func(b *Batch) error {
 		for i, op := range b.Ops {
 			read, err := l.Read(op.SeqNo, b.Offsets[i])
-			if must(t, err); !reflect.DeepEqual(op, ops[next]) || !reflect.DeepEqual(read, op) || b.Schema.Version != next/2 {
+			must(t, err)
+			if !reflect.DeepEqual(op, ops[next]) || !reflect.DeepEqual(read, op) || b.Schema.Version != next/2 {
 				t.Fatalf("operation %d differs", next)
 			}
 			next++

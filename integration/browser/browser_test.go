@@ -135,7 +135,8 @@ func (b *tab) await(function, argument string, wanted ...string) string {
 		if found {
 			return got
 		} else if time.Now().After(deadline) {
-			b.t.Fatalf("%s is %q (%v), want %q, on this page:\n%.3000s", argument, got, err, wanted, b.MustEval(`() => document.body.innerText`).Str())
+			b.t.Fatalf("%s is %q (%v), want %q, on this page:\n%.3000s", argument, got, err, wanted,
+				b.MustEval(`() => document.body.innerText`).Str())
 		}
 	}
 }
@@ -152,7 +153,8 @@ func (b *tab) see(selector string, wanted ...string) string {
 // hits waits for Discover to have found so many documents.
 func (b *tab) hits(count string) {
 	b.t.Helper()
-	b.await(`(selector) => '=' + document.querySelector(selector)?.textContent.replaceAll(',', '')`, `[aria-busy=false] h1`, "="+count+" document")
+	b.await(`(selector) => '=' + document.querySelector(selector)?.textContent.replaceAll(',', '')`, `[aria-busy=false] h1`,
+		"="+count+" document")
 }
 
 func (b *tab) click(selector string) {

@@ -108,7 +108,8 @@ func TestEmptyAndErrorStates(t *testing.T) {
 	b.visit("requests?DELETE /a")
 	b.see("#editor")
 	for request := range strings.Lines(b.requests()) {
-		if !strings.HasPrefix(request, "GET ") && !strings.HasPrefix(request, "POST /a/_search") && !strings.HasPrefix(request, "POST /bare/_search") {
+		if !strings.HasPrefix(request, "GET ") && !strings.HasPrefix(request, "POST /a/_search") &&
+			!strings.HasPrefix(request, "POST /bare/_search") {
 			t.Error("a link sent ", request)
 		}
 	}
@@ -126,7 +127,8 @@ func TestHistogramSpans(t *testing.T) {
 		{"2019-02-03", "2025-01-01", "per month"},
 		{"1605-01-16", "1969-03-01", "per 1825 days"},
 	} {
-		node.Must("POST", fmt.Sprintf("/i%d/_bulk?refresh", i), fmt.Sprintf("{\"index\":{}}\n{\"d\":%q}\n{\"index\":{}}\n{\"d\":%q}\n{\"index\":{}}\n{}\n", c[0], c[1]))
+		node.Must("POST", fmt.Sprintf("/i%d/_bulk?refresh", i),
+			fmt.Sprintf("{\"index\":{}}\n{\"d\":%q}\n{\"index\":{}}\n{\"d\":%q}\n{\"index\":{}}\n{}\n", c[0], c[1]))
 		b.visit(fmt.Sprint("discover?index=i", i))
 		b.see(".histogram", c[2])
 		b.hits("3")
@@ -144,7 +146,9 @@ func TestEachKindOfFieldFilters(t *testing.T) {
 	node.Must("PUT", "/a/_doc/1?refresh", `{"n":1}`)
 	node.Must("PUT", "/_index_template/t", `{"index_patterns":["events"],"data_stream":{},"template":{"mappings":{"properties":{
 		"@timestamp":{"type":"date_nanos"},"ip":{"type":"ip"},"huge":{"type":"unsigned_long"},"parts":{"type":"nested"},"at":{"type":"geo_point"}}}}}`)
-	node.Must("POST", "/events/_doc", `{"@timestamp":"2025-01-01T00:00:00.123456789Z","ip":"::1","huge":18446744073709551615,"ok":true,"share":0.1,"tag":"","parts":[{"x":1}],"at":[1,2]}`)
+	node.Must("POST", "/events/_doc",
+		`{"@timestamp":"2025-01-01T00:00:00.123456789Z","ip":"::1","huge":18446744073709551615,"ok":true,"share":0.1,"tag":"",`+
+			`"parts":[{"x":1}],"at":[1,2]}`)
 	node.Must("POST", "/events/_doc?refresh", `{"@timestamp":"2025-01-02T00:00:00Z"}`)
 	b := open(t, node, "")
 	b.hits("1")
@@ -170,7 +174,8 @@ func TestDocumentsStayText(t *testing.T) {
 	node := nodetest.Start(t)
 	for id, n := range []string{big, "9007199254740992"} {
 		node.Must("PUT", "/"+url.PathEscape(index)+"/_doc/"+url.PathEscape(fmt.Sprint(image, id))+"?refresh", fmt.Sprintf(
-			`{"message":%s,"<b>name</b>":%s,"__proto__":{"constructor":["x"," needle "]},"n":%s,"price":1.50}`, quote(script+" needle <em>hay</em> &amp;"), quote(image), n))
+			`{"message":%s,"<b>name</b>":%s,"__proto__":{"constructor":["x"," needle "]},"n":%s,"price":1.50}`,
+			quote(script+" needle <em>hay</em> &amp;"), quote(image), n))
 	}
 	b := open(t, node, "discover?q=needle")
 	b.hits("2")
@@ -198,7 +203,8 @@ func TestDocumentsStayText(t *testing.T) {
 	b.run("GET /_search # "+image, "200")
 	b.see(".output", image, big)
 	noMarkup()
-	if got := b.MustEval(`() => { console.error = () => {}; try { document.body.innerHTML = 'x' } catch (e) { return e.name } }`).Str(); got != "TypeError" {
+	if got := b.MustEval(`() => { console.error = () => {}; try { document.body.innerHTML = 'x' } catch (e) { return e.name } }`).
+		Str(); got != "TypeError" {
 		t.Error("Trusted Types are not enforced: ", got)
 	}
 }

@@ -39,7 +39,8 @@ GET /not/a/request""", /* another */ "url": "http://x/#y",
   "n": 9223372036854775807
 }
 `, "201")
-	node.Must("GET", "/t/_source/1", "").Expect(200, "text", "a \"b\" \\ # c\nGET /not/a/request", "url", "http://x/#y", "n", "9223372036854775807")
+	node.Must("GET", "/t/_source/1", "").Expect(200, "text", "a \"b\" \\ # c\nGET /not/a/request", "url", "http://x/#y",
+		"n", "9223372036854775807")
 	b.run("POST /t/_bulk?refresh\n{\"index\":{\"_id\":\"2\"}}\n\n{\n  \"n\": 2 // two\n}\n{\"index\":{}} {\"n\":3}", "200")
 	b.see(".output", `"errors": false`)
 	b.run("GET /t/_search\n{\"query\":{\"term\":{\"n\":9223372036854775807}}}", "200")
@@ -83,7 +84,8 @@ func TestCopyAsCurl(t *testing.T) {
 	b.enter("#editor", "GET /it's/_search?q=[1 TO 2]\n"+body)
 	b.click("#curl")
 	words, err := exec.Command("sh", "-c", `curl() { printf '%s|' "$@"; }; `+b.see(".command")).Output()
-	if want := "-X|GET|" + node.URL + "/it's/_search?q=[1%20TO%202]|--globoff|-H|Content-Type: application/json|--data-raw|" + body + "|"; string(words) != want {
+	if want := "-X|GET|" + node.URL + "/it's/_search?q=[1%20TO%202]|--globoff|-H|Content-Type: application/json|--data-raw|" +
+		body + "|"; string(words) != want {
 		t.Errorf("curl got %s (%v), want %s", words, err, want)
 	}
 }

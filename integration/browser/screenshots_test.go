@@ -18,7 +18,9 @@ func (b *tab) look(name string) {
 	b.t.Helper()
 	shoot := func(variant, scheme string) {
 		if *screenshots != "" {
-			_ = proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(b)
+			_ = proto.EmulationSetEmulatedMedia{
+				Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+			}.Call(b)
 			b.MustScreenshot(filepath.Join(*screenshots, name+"-"+variant+".png"))
 		}
 	}
@@ -63,7 +65,8 @@ func TestScreenshots(t *testing.T) {
 	b.see(".why", "of orders", "n2")
 	b.look("cluster")
 
-	b = open(t, nodetest.Start(t, "xpack.security.enabled=true", "xpack.security.http.ssl.enabled=false", "bootstrap.password="+nodetest.Password), "")
+	b = open(t, nodetest.Start(t, "xpack.security.enabled=true", "xpack.security.http.ssl.enabled=false",
+		"bootstrap.password="+nodetest.Password), "")
 	b.enter("#secret", nodetest.Password)
 	b.look("signin")
 	b.press(input.Enter)

@@ -48,7 +48,8 @@ func TestAuthentication(t *testing.T) {
 	b.click("#method")
 	signIn(key)
 	b.see(".map", "payroll")
-	kept := b.MustEval(`() => JSON.stringify([localStorage, sessionStorage, document.cookie, location.href, history.state])`).Str() + b.requests()
+	kept := b.MustEval(`() => JSON.stringify([localStorage, sessionStorage, document.cookie, location.href, history.state])`).
+		Str() + b.requests()
 	if !strings.Contains(kept, `GET /open/_count\\n`) {
 		t.Error("the editor's text was not kept: ", kept)
 	}

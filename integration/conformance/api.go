@@ -112,7 +112,8 @@ func (e *endpoint) request(arguments object, body value) (r request, err error) 
 		r.method = p.methods[i]
 	}
 	lines, isList := body.([]value)
-	if r.body = new(""); !isList {
+	r.body = new("")
+	if !isList {
 		*r.body = toText(body)
 	}
 	for _, line := range lines {

@@ -41,7 +41,8 @@ func (s *session) assert(kind, path string, want value) error {
 // matches takes text between slashes as a pattern, in which spaces and comments do not count.
 func matches(got, want value) bool {
 	pattern, _ := want.(string)
-	if pattern = strings.TrimSpace(pattern); len(pattern) > 2 && pattern[0] == '/' && pattern[len(pattern)-1] == '/' {
+	pattern = strings.TrimSpace(pattern)
+	if len(pattern) > 2 && pattern[0] == '/' && pattern[len(pattern)-1] == '/' {
 		text, ok := got.(string)
 		return ok && finds(pattern, regexp2.IgnorePatternWhitespace, text)
 	}

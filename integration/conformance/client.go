@@ -49,7 +49,8 @@ func (c *client) send(r request) (status int, reply value, err error) {
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	if reply = string(text); err == nil && len(text) > 0 && strings.Contains(response.Header.Get("Content-Type"), "json") {
+	reply = string(text)
+	if err == nil && len(text) > 0 && strings.Contains(response.Header.Get("Content-Type"), "json") {
 		if reply, err = fromJSON(jx.DecodeBytes(text)); err != nil {
 			err = fmt.Errorf("%s %s gave broken JSON: %w", r.method, r.target, err)
 		}
@@ -78,7 +79,8 @@ func (c *client) wipe() error {
 	for _, stream := range elements(c.listing("/_data_stream").get("data_streams")) {
 		targets = append(targets, "/_data_stream/"+toText(members(stream).get("name")))
 	}
-	for _, target := range append(targets, "/*?expand_wildcards=all", "/_template/*", "/_index_template/*", "/_component_template/*", "/_ingest/pipeline/*") {
+	for _, target := range append(targets, "/*?expand_wildcards=all", "/_template/*", "/_index_template/*",
+		"/_component_template/*", "/_ingest/pipeline/*") {
 		if _, _, err := c.send(request{method: http.MethodDelete, target: target}); err != nil {
 			return err
 		}

@@ -36,7 +36,8 @@ func TestListSelectsCases(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s.keep([]string{"x"}); len(s.cases) != 1 || s.cases[0] != (testCase{"x", "a.yml: one: two"}) {
+	s.keep([]string{"x"})
+	if len(s.cases) != 1 || s.cases[0] != (testCase{"x", "a.yml: one: two"}) {
 		t.Errorf("kept %v", s.cases)
 	}
 }

@@ -42,7 +42,8 @@ func report(out io.Writer, results []result, verbose bool, passedFile string) er
 	var areas, passed []string
 	passes, cases := map[string]int{}, map[string]int{}
 	for _, r := range results {
-		if cases[r.area]++; !slices.Contains(areas, r.area) {
+		cases[r.area]++
+		if !slices.Contains(areas, r.area) {
 			areas = append(areas, r.area)
 		}
 		if r.failure == nil {
@@ -87,7 +88,8 @@ func withServer(binary string, use func(url string) error) error {
 	for _, setting := range serverSettings {
 		server.Args = append(server.Args, "-E"+setting)
 	}
-	if server.Stderr = os.Stderr; server.Start() != nil {
+	server.Stderr = os.Stderr
+	if server.Start() != nil {
 		return fmt.Errorf("cannot start %s: run make build", binary)
 	}
 	defer func() { _, _ = server.Process.Kill(), server.Wait() }() // it has no more to say

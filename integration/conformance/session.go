@@ -57,7 +57,8 @@ var (
 	callOptions = []string{"catch", "headers", "warnings", "warnings_regex", "allowed_warnings", "allowed_warnings_regex", "node_selector"}
 
 	namedStatuses = map[string]int{
-		"bad_request": 400, "unauthorized": 401, "forbidden": 403, "missing": 404, "request_timeout": 408, "conflict": 409, "unavailable": 503,
+		"bad_request": 400, "unauthorized": 401, "forbidden": 403, "missing": 404, "request_timeout": 408, "conflict": 409,
+		"unavailable": 503,
 	}
 )
 
@@ -71,7 +72,9 @@ func (s *session) do(step object) error {
 		return nil
 	}
 	given := members(s.expand(step[i].value))
-	arguments := slices.DeleteFunc(slices.Clone(given), func(m member) bool { return m.key == "body" || m.key == "ignore" || m.value == nil })
+	arguments := slices.DeleteFunc(slices.Clone(given), func(m member) bool {
+		return m.key == "body" || m.key == "ignore" || m.value == nil
+	})
 	if strings.HasPrefix(catch, "/") && arguments.index("error_trace") < 0 {
 		arguments.set("error_trace", true)
 	}
@@ -81,10 +84,12 @@ func (s *session) do(step object) error {
 	}
 	r.headers = members(s.expand(step.get("headers")))
 	status, reply, err := s.client.send(r)
-	if s.stash.set("body", reply); r.method == http.MethodHead {
+	s.stash.set("body", reply)
+	if r.method == http.MethodHead {
 		s.stash.set("body", status == http.StatusOK)
 	}
-	excused := slices.Contains(strings.Split(toText(given.get("ignore")), ","), strconv.Itoa(status)) || r.method == http.MethodHead && status == http.StatusNotFound
+	excused := slices.Contains(strings.Split(toText(given.get("ignore")), ","), strconv.Itoa(status)) ||
+		r.method == http.MethodHead && status == http.StatusNotFound
 	if err != nil || catch == "" && (status < 400 || excused) || catches(catch, status, reply) {
 		return err
 	}

@@ -42,10 +42,12 @@ func openSuite(folder, list, spec string) (s *suite, err error) {
 	if folder == "" || s.tests == "" {
 		return nil, errors.New("give a folder of YAML tests: make conformance SUITE=DIR")
 	}
-	if s.api, err = readAPI(cmp.Or(spec, firstThatExists(filepath.Join(folder, "api.json"), filepath.Join(folder, "..", "api")))); err != nil {
+	if s.api, err = readAPI(cmp.Or(spec, firstThatExists(filepath.Join(folder, "api.json"),
+		filepath.Join(folder, "..", "api")))); err != nil {
 		return nil, fmt.Errorf("cannot read the API's specification: %w", err)
 	}
-	if list = cmp.Or(list, firstThatExists(filepath.Join(folder, "cases.tsv"))); list != "" {
+	list = cmp.Or(list, firstThatExists(filepath.Join(folder, "cases.tsv")))
+	if list != "" {
 		return s, s.readList(list)
 	}
 	return s, fs.WalkDir(os.DirFS(s.tests), ".", func(file string, _ fs.DirEntry, err error) error {
@@ -86,7 +88,9 @@ func (s *suite) addFile(file string) error {
 // keep drops the cases that no word selects, as their area or the start of their name.
 func (s *suite) keep(words []string) {
 	s.cases = slices.DeleteFunc(s.cases, func(c testCase) bool {
-		return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return word == c.area || strings.HasPrefix(c.name, word) })
+		return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool {
+			return word == c.area || strings.HasPrefix(c.name, word)
+		})
 	})
 }
 

@@ -186,7 +186,9 @@ func equal(a, b value) bool {
 	switch a := a.(type) {
 	case object:
 		other, ok := b.(object)
-		return ok && len(a) == len(other) && !slices.ContainsFunc(a, func(m member) bool { return other.index(m.key) < 0 || !equal(m.value, other.get(m.key)) })
+		return ok && len(a) == len(other) && !slices.ContainsFunc(a, func(m member) bool {
+			return other.index(m.key) < 0 || !equal(m.value, other.get(m.key))
+		})
 	case []value:
 		other, ok := b.([]value)
 		return ok && slices.EqualFunc(a, other, equal)

@@ -21,7 +21,8 @@ func ledger(g *generator) index {
 	for i, doc := range ix.documents {
 		ix.documents[i] = strings.Replace(doc, `"least":`, member("serial", i)+","+member("day", g.date())+`,"least":`, 1)
 	}
-	if ix.refreshEvery = pick(g, 0, documents/3+1); g.IntN(4) > 0 {
+	ix.refreshEvery = pick(g, 0, documents/3+1)
+	if g.IntN(4) > 0 {
 		family := regexp.MustCompile(`,"family":("parent"|\{[^}]*\})`)
 		ix.routing = ""
 		for i, doc := range ix.documents {
@@ -43,8 +44,10 @@ func (g *generator) filter(depth int) string {
 		return named("bool", member(pick(g, "filter", "should", "must_not"), array(g.several(1, 2, clause)...)))
 	}
 	return pick(g,
-		named("term", member("tag", g.keyword())), named("term", member("least", g.number(0, 3))), named("match", member("body", g.keyword())),
-		named("range", member("n", object(member(pick(g, "gte", "lt"), g.integer())))), named("range", member("when", object(member("lt", g.date())))),
+		named("term", member("tag", g.keyword())), named("term", member("least", g.number(0, 3))),
+		named("match", member("body", g.keyword())),
+		named("range", member("n", object(member(pick(g, "gte", "lt"), g.integer())))),
+		named("range", member("when", object(member("lt", g.date())))),
 		named("exists", member("field", pick(g, quoted("tag price flag ip")...))))
 }
 
@@ -88,7 +91,8 @@ func (t *tree) keyField() (name, missing string) {
 	if t.nested != "" {
 		return pick(t.generator, "notes.stars", "notes.votes.by"), ""
 	}
-	choice := pick(t.generator, [2]string{"tag", `"none"`}, [2]string{"tag", `"fox"`}, [2]string{"n", "4"}, [2]string{"least", "9"}, [2]string{"flag", "true"},
+	choice := pick(t.generator, [2]string{"tag", `"none"`}, [2]string{"tag", `"fox"`}, [2]string{"n", "4"},
+		[2]string{"least", "9"}, [2]string{"flag", "true"},
 		[2]string{"ip", `"::1"`}, [2]string{"price", "1.5"}, [2]string{"when", `"2024-03-25"`}, [2]string{"unmapped", `"x"`})
 	return choice[0], t.sometimes("missing", choice[1])
 }
@@ -102,8 +106,10 @@ func (t *tree) metric() string {
 		on(pick(g, "min", "max", "stats"), "when", g.sometimes("format", `"yyyy-MM-dd"`)),
 		on("extended_stats", t.numberField(), missing, g.sometimes("sigma", "1", "3")),
 		on("value_count", key), on("cardinality", pick(g, "tag", "n", "ip", "flag", "notes.stars")),
-		on("percentiles", "least", member("hdr", object(g.sometimes("number_of_significant_value_digits", "2"))), g.sometimes("keyed", "false"), `"percents":[0,100]`),
-		member("weighted_avg", object(member("value", object(member("field", quote(t.numberField())), missing)), `"weight":{"field":"least"}`)),
+		on("percentiles", "least", member("hdr", object(g.sometimes("number_of_significant_value_digits", "2"))),
+			g.sometimes("keyed", "false"), `"percents":[0,100]`),
+		member("weighted_avg", object(member("value", object(member("field", quote(t.numberField())), missing)),
+			`"weight":{"field":"least"}`)),
 		on(pick(g, "geo_bounds", "geo_centroid"), "place"),
 		t.topHits())
 }
@@ -120,7 +126,8 @@ func (t *tree) topHits() string {
 	default:
 		return on("value_count", "notes.stars")
 	}
-	return member("top_hits", object(`"_source":false`, t.sometimes("from", "1"), member("size", t.number(1, 2)), member("sort", array(order)),
+	return member("top_hits", object(`"_source":false`, t.sometimes("from", "1"), member("size", t.number(1, 2)),
+		member("sort", array(order)),
 		member("track_scores", strings.Contains(order, "_score"))))
 }
 
@@ -142,10 +149,14 @@ func (t *tree) buckets(name string, depth int) []string {
 		level := below.level(depth)
 		children += "," + level[1:len(level)-1]
 	}
-	members := []string{member(name, object(kind, `"meta":{"a":[1]}`, member("aggs", object(children, t.parentPipeline(many, series && !strings.Contains(kind, "min_doc_count"))))))}
+	members := []string{
+		member(name, object(kind, `"meta":{"a":[1]}`,
+			member("aggs", object(children, t.parentPipeline(many, series && !strings.Contains(kind, "min_doc_count")))))),
+	}
 	if many && t.IntN(4) == 0 && !strings.HasPrefix(kind, `"composite`) {
-		members = append(members, member(name+"p", named(pick(t.generator, "avg", "sum", "min", "max", "stats", "extended_stats", "percentiles")+"_bucket",
-			member("buckets_path", quote(name+pick(t.generator, ">m", ">_count"))), t.gapPolicy())))
+		members = append(members,
+			member(name+"p", named(pick(t.generator, "avg", "sum", "min", "max", "stats", "extended_stats", "percentiles")+"_bucket",
+				member("buckets_path", quote(name+pick(t.generator, ">m", ">_count"))), t.gapPolicy())))
 	}
 	return members
 }
@@ -156,12 +167,14 @@ func (t *tree) parentPipeline(many, series bool) string {
 	path := member("buckets_path", pick(t.generator, `"m"`, `"_count"`))
 	switch {
 	case series && t.IntN(3) == 0:
-		return member("p", pick(t.generator, named("derivative", path, t.gapPolicy(), t.sometimes("unit", `"1d"`, `"2h"`)), named("cumulative_sum", path),
+		return member("p", pick(t.generator, named("derivative", path, t.gapPolicy(), t.sometimes("unit", `"1d"`, `"2h"`)),
+			named("cumulative_sum", path),
 			named("serial_diff", path, t.gapPolicy(), t.sometimes("lag", "2"))))
 	case series && t.IntN(10) == 0:
 		return member("p", named("bucket_sort", `"sort":[{"m":"desc"},"_key"]`, t.gapPolicy()))
 	case many && t.IntN(10) == 0:
-		return member("p", named("bucket_sort", member("sort", pick(t.generator, `[{"m":"desc"}]`, `["_count",{"m":{"order":"asc"}}]`)), t.gapPolicy(), t.sometimes("from", "1"), t.sometimes("size", "2")))
+		return member("p", named("bucket_sort", member("sort", pick(t.generator, `[{"m":"desc"}]`, `["_count",{"m":{"order":"asc"}}]`)),
+			t.gapPolicy(), t.sometimes("from", "1"), t.sometimes("size", "2")))
 	}
 	return ""
 }
@@ -183,7 +196,8 @@ func (t *tree) singleBucket(outer *tree) string {
 		return member(pick(t.generator, "children", "parent"), `{"type":"child"}`)
 	case choice == 5 && !outer.deep:
 		size := member("shard_size", t.number(1, 30))
-		return pick(t.generator, member("sampler", object(size)), on("diversified_sampler", "least", size, t.sometimes("max_docs_per_value", "3")))
+		return pick(t.generator, member("sampler", object(size)),
+			on("diversified_sampler", "least", size, t.sometimes("max_docs_per_value", "3")))
 	case choice == 6 && key != "unmapped": // for which the peer takes all buckets of a parent for one
 		return on("missing", key)
 	}
@@ -214,9 +228,12 @@ func (t *tree) groups() string {
 			// The peer subtracts a shard's error of 1 from a bucket's, and then reads that -1 as "unknown".
 			g.sometimes("show_term_doc_count_error", fmt.Sprint(*shards == 1)))
 	case choice == 4:
-		return on("terms", "tag", size, pick(g, `"include":"[a-f].*"`, `"exclude":["the","fox"]`, `"include":{"partition":1,"num_partitions":2}`), g.sometimes("execution_hint", `"map"`))
+		return on("terms", "tag", size, pick(g, `"include":"[a-f].*"`, `"exclude":["the","fox"]`,
+			`"include":{"partition":1,"num_partitions":2}`), g.sometimes("execution_hint", `"map"`))
 	case choice == 5:
-		return member("multi_terms", object(member("terms", array(object(member("field", quote(key)), missing), object(member("field", quote(other))))), size, t.order()))
+		return member("multi_terms",
+			object(member("terms", array(object(member("field", quote(key)), missing), object(member("field", quote(other))))),
+				size, t.order()))
 	case choice == 6 && !t.deep: // the peer mixes up the buckets of a parent here
 		return on("rare_terms", pick(g, "tag", "day", "ip"), g.sometimes("max_doc_count", "2", "4"))
 	case choice == 7:
@@ -224,12 +241,17 @@ func (t *tree) groups() string {
 	case choice == 11 && !t.deep: // and here
 		return member("adjacency_matrix", object(filters))
 	case choice == 8:
-		return on("range", t.numberField(), t.ranges(func() string { return g.integer() + pick(g, "", ".25") }), g.sometimes("keyed", "true"), g.sometimes("missing", "3"))
+		return on("range", t.numberField(), t.ranges(func() string {
+			return g.integer() + pick(g, "", ".25")
+		}), g.sometimes("keyed", "true"), g.sometimes("missing", "3"))
 	case choice == 9:
-		return pick(g, on("date_range", "when", t.ranges(g.date), g.sometimes("time_zone", `"Europe/Paris"`)), on("ip_range", "ip", t.ranges(g.address)),
-			on("geo_distance", "place", member("origin", g.point()), `"unit":"km"`, `"ranges":[{"to":300},{"from":200,"to":500},{"from":500}]`))
+		return pick(g, on("date_range", "when", t.ranges(g.date), g.sometimes("time_zone", `"Europe/Paris"`)),
+			on("ip_range", "ip", t.ranges(g.address)),
+			on("geo_distance", "place", member("origin", g.point()), `"unit":"km"`,
+				`"ranges":[{"to":300},{"from":200,"to":500},{"from":500}]`))
 	case choice == 10:
-		return pick(g, on("geohash_grid", "place", member("precision", g.number(1, 3)), size), on("geotile_grid", "place", member("precision", g.number(3, 8)), size))
+		return pick(g, on("geohash_grid", "place", member("precision", g.number(1, 3)), size),
+			on("geotile_grid", "place", member("precision", g.number(3, 8)), size))
 	case t.alone:
 		return t.composite()
 	}
@@ -241,7 +263,8 @@ func (t *tree) zone() string {
 }
 
 func (t *tree) interval() string {
-	return pick(t.generator, `"calendar_interval":"day"`, `"calendar_interval":"week"`, `"calendar_interval":"month"`, `"fixed_interval":"36h"`, `"fixed_interval":"5d"`)
+	return pick(t.generator, `"calendar_interval":"day"`, `"calendar_interval":"week"`, `"calendar_interval":"month"`,
+		`"fixed_interval":"36h"`, `"fixed_interval":"5d"`)
 }
 
 func (t *tree) series() string {
@@ -252,13 +275,15 @@ func (t *tree) series() string {
 		return on("auto_date_histogram", "day", member("buckets", g.number(1, 6)), t.zone(), g.sometimes("minimum_interval", `"day"`))
 	case 1, 2:
 		offset := g.sometimes("offset", `"+6h"`, `"-90m"`)
-		bounds := pick(g, "", "", "", `"extended_bounds":{"min":1710000000000,"max":1712500000000}`, `"hard_bounds":{"min":1711200000000,"max":1711700000000}`)
+		bounds := pick(g, "", "", "", `"extended_bounds":{"min":1710000000000,"max":1712500000000}`,
+			`"hard_bounds":{"min":1711200000000,"max":1711700000000}`)
 		if t.deep && strings.Contains(bounds, "extended") {
 			offset = "" // which the peer applies twice in a bucket that is empty
 		}
 		return on("date_histogram", "when", t.interval(), t.zone(), common, offset, bounds, g.sometimes("format", `"yyyy-MM-dd HH"`))
 	}
-	return on("histogram", t.numberField(), member("interval", pick(g, 2.5, 5, 7)), common, g.sometimes("offset", "1", "-0.5"), g.sometimes("missing", "11"),
+	return on("histogram", t.numberField(), member("interval", pick(g, 2.5, 5, 7)), common, g.sometimes("offset", "1", "-0.5"),
+		g.sometimes("missing", "11"),
 		pick(g, "", "", "", `"extended_bounds":{"min":-8,"max":30}`, `"hard_bounds":{"min":1,"max":14}`))
 }
 
@@ -268,12 +293,16 @@ func (t *tree) composite() string {
 	for i := range 1 + g.IntN(3) {
 		name, common := fmt.Sprint("s", i), g.sometimes("order", `"desc"`)
 		if g.IntN(3) == 0 {
-			common = pick(g, `"missing_bucket":true`, `"missing_bucket":true,"order":"desc"`, `"missing_bucket":true,"missing_order":"last"`)
+			common = pick(g, `"missing_bucket":true`, `"missing_bucket":true,"order":"desc"`,
+				`"missing_bucket":true,"missing_order":"last"`)
 		}
-		choice := pick(g, [2]string{on("terms", "tag", common), g.keyword()}, [2]string{on("terms", pick(g, "least", "serial", "notes.stars"), common), g.integer()},
-			[2]string{on("terms", "ip", common), g.address()}, [2]string{on("histogram", "least", `"interval":2`, common), pick(g, "0", "2")},
+		choice := pick(g, [2]string{on("terms", "tag", common), g.keyword()},
+			[2]string{on("terms", pick(g, "least", "serial", "notes.stars"), common), g.integer()},
+			[2]string{on("terms", "ip", common), g.address()},
+			[2]string{on("histogram", "least", `"interval":2`, common), pick(g, "0", "2")},
 			[2]string{on("date_histogram", "day", `"calendar_interval":"day"`, common), pick(g, "1711065600000", "1711584000000")})
 		sources, after = append(sources, object(member(name, object(choice[0])))), append(after, member(name, choice[1]))
 	}
-	return member("composite", object(member("sources", array(sources...)), member("size", g.number(1, 6)), g.sometimes("after", object(after...))))
+	return member("composite", object(member("sources", array(sources...)), member("size", g.number(1, 6)),
+		g.sometimes("after", object(after...))))
 }

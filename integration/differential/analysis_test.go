@@ -29,7 +29,8 @@ func TestAnalysis(t *testing.T) {
 				if a.Status < http.StatusInternalServerError && b.Status != http.StatusOK {
 					refused++ // Lucene fails on some orders of filters that taut can run
 				} else if got, want := tokensOf(a), tokensOf(b); !slices.Equal(got, want) {
-					if differing++; differing <= *shown {
+					differing++
+					if differing <= *shown {
 						t.Errorf("%s\nours:   %s\ntheirs: %s", request, missingFrom(want, got), missingFrom(got, want))
 					}
 				}
@@ -101,29 +102,34 @@ func customAnalysis(g *generator) string {
 func (g *generator) charFilter() string {
 	return pick(g, `"html_strip"`, typed("html_strip", `"escaped_tags":["b"]`),
 		typed("mapping", `"mappings":["&=>and","fox=>f","-=>","é=>ee","\\u0020a=>_"]`),
-		typed("pattern_replace", pick(g, `"pattern":"(\\d+)-(?=\\d)","replacement":"$1_"`, `"pattern":"[aeiou]"`, `"pattern":"o(?<x>.)","replacement":"${x}"`)))
+		typed("pattern_replace", pick(g, `"pattern":"(\\d+)-(?=\\d)","replacement":"$1_"`, `"pattern":"[aeiou]"`,
+			`"pattern":"o(?<x>.)","replacement":"${x}"`)))
 }
 
 func (g *generator) tokenizer() string {
 	classes := g.sometimes("token_chars", `["letter"]`, `["letter","digit"]`, `["punctuation","symbol","digit"]`)
-	return pick(g, `"standard"`, `"standard"`, `"standard"`, `"whitespace"`, `"whitespace"`, `"whitespace"`, `"letter"`, `"lowercase"`, `"keyword"`,
+	return pick(g, `"standard"`, `"standard"`, `"standard"`, `"whitespace"`, `"whitespace"`, `"whitespace"`, `"letter"`,
+		`"lowercase"`, `"keyword"`,
 		`"classic"`, `"uax_url_email"`, typed("whitespace", `"max_token_length":5`),
 		typed("ngram", `"min_gram":3,"max_gram":4`, classes), typed("edge_ngram", member("max_gram", g.number(1, 6)), classes),
 		typed("char_group", `"tokenize_on_chars":["whitespace","-","punctuation"]`),
-		typed("pattern", pick(g, ``, `"pattern":"\\s*,\\s*"`, `"pattern":"(\\p{Lu})(\\w++)","group":2`, `"pattern":"(?<=[\\p{L}&&[^\\p{Lu}]])(?=\\p{Lu})|\\p{Punct}"`)),
+		typed("pattern", pick(g, ``, `"pattern":"\\s*,\\s*"`, `"pattern":"(\\p{Lu})(\\w++)","group":2`,
+			`"pattern":"(?<=[\\p{L}&&[^\\p{Lu}]])(?=\\p{Lu})|\\p{Punct}"`)),
 		typed(pick(g, "simple_pattern", "simple_pattern_split"), `"pattern":"[a-f]+|[0-9]{2}"`))
 }
 
 // pathAnalysis joins the paths into one token, because Lucene 10 no longer stacks them as Elasticsearch 8 does.
 func pathAnalysis(g *generator) string {
-	tokenizer := typed("path_hierarchy", g.sometimes("delimiter", `" "`, `"."`), g.sometimes("replacement", `"|"`), g.sometimes("skip", "1", "2"),
+	tokenizer := typed("path_hierarchy", g.sometimes("delimiter", `" "`, `"."`), g.sometimes("replacement", `"|"`),
+		g.sometimes("skip", "1", "2"),
 		g.toggles("reverse"))
 	return object(member("tokenizer", tokenizer), `"filter":["fingerprint"]`, member("text", g.sentence(analysisWords)))
 }
 
 // termFilter changes or drops tokens, but does not add any.
 func (g *generator) termFilter() string {
-	return pick(g, pick(g, quoted("lowercase lowercase uppercase asciifolding stop porter_stem reverse trim apostrophe classic elision decimal_digit cjk_width")...),
+	return pick(g, pick(g, quoted(
+		"lowercase lowercase uppercase asciifolding stop porter_stem reverse trim apostrophe classic elision decimal_digit cjk_width")...),
 		pick(g, `"lowercase"`, `"stop"`, typed("length", `"min":2,"max":6`), typed("truncate", `"length":4`),
 			typed("stop", `"stopwords":["the","york","_french_"]`, g.toggles("ignore_case remove_trailing")),
 			typed("keep_types", `"types":["<NUM>","<IDEOGRAPHIC>"],"mode":"exclude"`),
@@ -133,7 +139,8 @@ func (g *generator) termFilter() string {
 }
 
 func (g *generator) structureFilter() string {
-	const rules = `"lenient":true,"synonyms":["ny, new york, new york city","usa, united states","fox => dog, wolf hound","quick brown => fast","dogs, hounds"]`
+	const rules = `"lenient":true,"synonyms":["ny, new york, new york city","usa, united states","fox => dog, wolf hound","quick brown ` +
+		`=> fast","dogs, hounds"]`
 	return pick(g,
 		typed("synonym", rules, g.toggles("expand")), typed("synonym_graph", rules, g.toggles("expand")),
 		typed("synonym_graph", rules)+`,"flatten_graph"`,
@@ -150,27 +157,45 @@ func (g *generator) structureFilter() string {
 // delimiterAnalysis keeps terms in line with the text. Where they are not, Lucene's offsets are guesses.
 // So are the positions of its older filter when that joins parts which it does not emit.
 func delimiterAnalysis(g *generator) string {
-	options := g.toggles("catenate_words catenate_numbers catenate_all split_on_case_change split_on_numerics stem_english_possessive preserve_original")
-	filter := pick(g, typed("word_delimiter", options), typed("word_delimiter_graph", options, g.toggles("generate_word_parts generate_number_parts adjust_offsets")))
-	return object(member("tokenizer", pick(g, quoted("whitespace standard keyword")...)), member("filter", array(pick(g, `"stop"`, `"uppercase"`), filter)),
+	options := g.toggles(
+		"catenate_words catenate_numbers catenate_all split_on_case_change split_on_numerics stem_english_possessive preserve_original")
+	filter := pick(g, typed("word_delimiter", options),
+		typed("word_delimiter_graph", options, g.toggles("generate_word_parts generate_number_parts adjust_offsets")))
+	return object(member("tokenizer", pick(g, quoted("whitespace standard keyword")...)),
+		member("filter", array(pick(g, `"stop"`, `"uppercase"`), filter)),
 		member("text", g.sentence(analysisWords)))
 }
 
 // vocabularies hold some words of each language, and the stemmers that it has beside its analyzer's.
 var vocabularies = []struct{ analyzer, stemmers, words string }{
-	{"english", "porter2 minimal_english", "the ponies caresses agreed relational generously dying skies John's analogies sensibility controlling eed bus toes"},
-	{"french", "french minimal_french", "l'avion qu'il chevaux régionales finissaient heureusement les chanteuses créatrice journaux aimées investissement"},
+	{
+		"english", "porter2 minimal_english",
+		"the ponies caresses agreed relational generously dying skies John's analogies sensibility controlling eed bus toes",
+	},
+	{
+		"french", "french minimal_french",
+		"l'avion qu'il chevaux régionales finissaient heureusement les chanteuses créatrice journaux aimées investissement",
+	},
 	{"german", "german minimal_german", "die Häuser Straße aufeinander Studentinnen schönsten Bücher abschließen Kenntnisse Tischen"},
 	{"spanish", "spanish", "los niños corrían rápidamente luces ingleses canciones naciones árboles país"},
 	{"italian", "italian", "dell'arte ragazzi abbandonata amiche velocemente gli città parlavano"},
-	{"portuguese", "portuguese minimal_portuguese portuguese_rslp", "os corações papéis meninas rapidamente quilométricas falávamos bons casinha lençóis"},
-	{"brazilian", "brazilian", "boataria Brasília quintessência químicas bobalhões bocadinho falávamos felicidade entregue lógicas primeira boiando"},
+	{
+		"portuguese", "portuguese minimal_portuguese portuguese_rslp",
+		"os corações papéis meninas rapidamente quilométricas falávamos bons casinha lençóis",
+	},
+	{
+		"brazilian", "brazilian",
+		"boataria Brasília quintessência químicas bobalhões bocadinho falávamos felicidade entregue lógicas primeira boiando",
+	},
 	{"galician", "minimal_galician", "corresponderá elefantes cans barrís camiñando rapidamente pequeniño nacións"},
 	{"dutch", "dutch", "de lidstaten fiets kind lichamelijke ophouden vossen mogelijkheden"},
 	{"russian", "light_russian", "вместе с книгами красивая бегущий программирование длинный знаниями ёлки"},
 	{"swedish", "light_swedish", "och jaktkarlarne flickorna starkaste bilens möjligheten huset"},
 	{"danish", "danish", "og undersøgelse hestene kærlighedens venligst"},
-	{"norwegian", "norwegian light_norwegian minimal_norwegian light_nynorsk minimal_nynorsk", "og havnedistriktene bilens kjærligheten fineste"},
+	{
+		"norwegian", "norwegian light_norwegian minimal_norwegian light_nynorsk minimal_nynorsk",
+		"og havnedistriktene bilens kjærligheten fineste",
+	},
 	{"finnish", "finnish", "ja edeltäjiinsä taloissa kirjojen suurimmat"},
 	{"hungarian", "hungarian", "és babakocsi házakban könyveket emberekkel"},
 	{"turkish", "turkish", "ve ağacı İstanbul'da KIRMIZI kitapları evlerimizden"},
@@ -192,5 +217,6 @@ func languageAnalysis(g *generator) string {
 	if g.IntN(2) == 0 {
 		return object(member("analyzer", quote(v.analyzer)), text)
 	}
-	return object(`"tokenizer":"standard"`, member("filter", array(`"lowercase"`, typed("stemmer", member("language", pick(g, quoted(v.stemmers)...))))), text)
+	return object(`"tokenizer":"standard"`, member("filter",
+		array(`"lowercase"`, typed("stemmer", member("language", pick(g, quoted(v.stemmers)...))))), text)
 }

@@ -18,7 +18,9 @@ func (g *generator) word() string {
 }
 
 func (g *generator) words(least, most int) string {
-	return strings.Join(g.several(least, most, func() string { return pick(g, g.word(), g.word(), g.word(), g.word(), "new york", "quick brown fox") }), " ")
+	return strings.Join(g.several(least, most, func() string {
+		return pick(g, g.word(), g.word(), g.word(), g.word(), "new york", "quick brown fox")
+	}), " ")
 }
 
 func (g *generator) text() string    { return quote(g.words(1, pick(g, 3, 8, 30))) }
@@ -59,17 +61,21 @@ const catalogAnalysis = `"analysis":{"filter":{"places":{"type":"synonym_graph",
 
 func catalog(g *generator) index {
 	ix := index{settings: []string{catalogAnalysis}, routing: "r", mapping: object(properties(
-		field("title", "text", g.sometimes("norms", "false"), g.sometimes("analyzer", `"whitespace"`), member("fields", object(field("raw", "keyword", g.sometimes("ignore_above", "20"))))),
-		field("body", "text", g.sometimes("position_increment_gap", "0", "2"), g.sometimes("search_analyzer", `"places"`, `"parts"`), member("analyzer", `"standard"`)),
+		field("title", "text", g.sometimes("norms", "false"), g.sometimes("analyzer", `"whitespace"`),
+			member("fields", object(field("raw", "keyword", g.sometimes("ignore_above", "20"))))),
+		field("body", "text", g.sometimes("position_increment_gap", "0", "2"), g.sometimes("search_analyzer", `"places"`, `"parts"`),
+			member("analyzer", `"standard"`)),
 		field("english", "text", member("analyzer", `"english"`)),
 		field("copied", "text", g.sometimes("similarity", `"boolean"`)), field("typed", "search_as_you_type"),
 		field("tag", "keyword", g.sometimes("normalizer", `"folded"`), g.sometimes("copy_to", `"copied"`)),
 		field("n", pick(g, "integer", "long", "short")), field("least", "integer"),
 		field("price", pick(g, "float", "double", "half_float")), field("scaled", "scaled_float", member("scaling_factor", 10)),
 		field("when", pick(g, "date", "date", "date_nanos")), field("flag", "boolean"), field("ip", "ip"), field("place", "geo_point"),
-		field("span", "integer_range"), field("rank", "rank_feature", g.sometimes("positive_score_impact", "false")), field("topics", "rank_features"),
+		field("span", "integer_range"), field("rank", "rank_feature", g.sometimes("positive_score_impact", "false")),
+		field("topics", "rank_features"),
 		field("family", "join", member("relations", `{"parent":"child"}`)),
-		field("notes", "nested", properties(field("text", "text"), field("stars", "integer"), field("votes", "nested", properties(field("by", "keyword"))))),
+		field("notes", "nested", properties(field("text", "text"), field("stars", "integer"),
+			field("votes", "nested", properties(field("by", "keyword"))))),
 	))}
 	for id := 1; id <= catalogDocuments; id++ {
 		ix.documents = append(ix.documents, g.catalogDocument(id))
@@ -86,11 +92,15 @@ func (g *generator) catalogDocument(id int) string {
 		family = object(member("name", `"child"`), member("parent", quote(g.number(1, catalogDocuments/4))))
 	}
 	note := func() string {
-		return object(g.values("text", g.text), member("stars", g.number(1, 5)), g.values("votes", func() string { return object(member("by", g.keyword())) }))
+		return object(g.values("text", g.text), member("stars", g.number(1, 5)), g.values("votes", func() string {
+			return object(member("by", g.keyword()))
+		}))
 	}
 	return object(
-		g.values("title", g.text), g.values("body", g.text), g.values("english", g.text), g.values("typed", g.text), g.values("tag", g.keyword),
-		g.values("n", g.integer), member("least", g.number(0, 3)), g.values("price", g.decimal), g.values("scaled", g.decimal), g.values("when", g.date),
+		g.values("title", g.text), g.values("body", g.text), g.values("english", g.text), g.values("typed", g.text),
+		g.values("tag", g.keyword),
+		g.values("n", g.integer), member("least", g.number(0, 3)), g.values("price", g.decimal), g.values("scaled", g.decimal),
+		g.values("when", g.date),
 		g.sometimes("flag", "true", "false"), g.values("ip", g.address), g.values("place", g.point),
 		g.sometimes("span", object(member("gte", from), member("lte", from+g.IntN(6)))), g.sometimes("rank", g.number(1, 900)),
 		g.sometimes("topics", object(member(pick(g, "a", "b"), g.number(1, 50)))), member("family", family), g.values("notes", note),

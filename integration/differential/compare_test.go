@@ -26,7 +26,7 @@ type knownDifference struct {
 }
 
 func known(reason, request, answer string) knownDifference {
-	return knownDifference{reason, regexp.MustCompile(request), regexp.MustCompile(answer), false}
+	return knownDifference{reason: reason, request: regexp.MustCompile(request), answer: regexp.MustCompile(answer), scoresOnly: false}
 }
 
 func knownScores(reason, request string) knownDifference {
@@ -40,26 +40,33 @@ func sortedIDs(r nodetest.Reply) []string {
 }
 
 var knownDifferences = []knownDifference{
-	known("the peer marks words that are not part of a sloppy phrase, an interval or a span_not", `"highlight_query".*(slop"|\\"~|"intervals"|"span_not")`, ``),
+	known("the peer marks words that are not part of a sloppy phrase, an interval or a span_not",
+		`"highlight_query".*(slop"|\\"~|"intervals"|"span_not")`, ``),
 	known("the peer marks nothing for more_like_this and terms_set", `"highlight_query".*"(more_like_this|terms_set)"`, `^200`),
 	known("the peer's span fragmenter carries a phrase over from the previous hit", `"match_phrase".*"fragmenter":"span"`, `^200`),
 	known("the peer does not encode the plain highlighter's excerpt", `"plain".*"html".*"no_match_size"`, `^200`),
 	known("Java misses a break when its fvh looks from inside one", `"fvh".*"boundary_scanner"`, `^200`),
 	known("the peer takes a parent's nested objects for the parent", `"has_parent":\{[^}]*"match_all".*"inner_hits"`, ``),
-	known("the peer scores the hits of a global aggregation by the search's query", `"global".*"track_scores":true`, `Doc id \d+ doesn't match the query`),
-	known("with some sub-aggregations the peer loses the rare terms that it finds without", `"rare_terms".*"nested"`, `rareterms#a.":\{"meta":\{"a":\[1\]\},"buckets":\[\]`),
+	known("the peer scores the hits of a global aggregation by the search's query", `"global".*"track_scores":true`,
+		`Doc id \d+ doesn't match the query`),
+	known("with some sub-aggregations the peer loses the rare terms that it finds without", `"rare_terms".*"nested"`,
+		`rareterms#a.":\{"meta":\{"a":\[1\]\},"buckets":\[\]`),
 	known("a shard of the peer fails with an error of its own", `"aggs"`, `^200 .*"failures":.*(null_pointer|index_out_of_bounds)`),
-	known("the peer fails with an error of its own", ``, `^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
-	known("the peer cannot box a conditional with branches of two types that is appended to a string", `\+=? \(.* \? `, `^400 .*Cannot cast from \[\w+\] to \[java.lang.Object\]`),
+	known("the peer fails with an error of its own", ``,
+		`^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
+	known("the peer cannot box a conditional with branches of two types that is appended to a string", `\+=? \(.* \? `,
+		`^400 .*Cannot cast from \[\w+\] to \[java.lang.Object\]`),
 	known("the peer compiles a shift by a def into invalid bytecode", `(<<|>>)=`, `^400 .*verify_error`),
 	known("Lucene counts a sloppy phrase with several repeated words by the layout of its heap",
 		`^{"query":{"(multi_match|match_phrase)[^}]*(quick brown fox.*quick brown fox|new york.*new york)[^}]*"slop"`, `^200`),
 	knownScores("Lucene scores a word and a fuzzy word that also finds it by the statistics of either",
 		`^{"query":{"(simple_)?query_string"[^}]*"query":"([^"]|\\")*\pL~`),
-	knownScores("Lucene scores two fuzzy words that find the same word by the statistics of either", `^{"query":{"match":[^}]*"query":"[^"]* [^}]*"fuzziness"`),
+	knownScores("Lucene scores two fuzzy words that find the same word by the statistics of either",
+		`^{"query":{"match":[^}]*"query":"[^"]* [^}]*"fuzziness"`),
 	knownScores("Lucene orders spans that start together by the layout of its heap", `^{"query":{"span_near":.*"in_order":false}},"`),
 	known("the peer's interval of no words upsets the rules around it", `^{"query":{"intervals":{"english":.*"query":"the"`, `^200`),
-	known("Lucene lets a boost from outside a filter count towards a min_score in it", `"(must_not|filter|negative)":.*"min_score".*"boost"`, `^200`),
+	known("Lucene lets a boost from outside a filter count towards a min_score in it",
+		`"(must_not|filter|negative)":.*"min_score".*"boost"`, `^200`),
 	known("the peer fails on intervals of no words", `intervals|wrapper`, `^400 .*Sub-iterators of ConjunctionDISI`),
 }
 
@@ -68,7 +75,8 @@ func explanation(q request, ours, theirs nodetest.Reply) string {
 		if d.scoresOnly && !slices.Equal(sortedIDs(ours), sortedIDs(theirs)) {
 			continue
 		}
-		if ours.Status < http.StatusInternalServerError && d.request.MatchString(q.body) && d.answer.MatchString(fmt.Sprint(theirs.Status, " ", theirs.Body)) {
+		if ours.Status < http.StatusInternalServerError && d.request.MatchString(q.body) &&
+			d.answer.MatchString(fmt.Sprint(theirs.Status, " ", theirs.Body)) {
 			return d.reason
 		}
 	}

@@ -118,14 +118,15 @@ func (r *run) round(seed uint64) {
 	for range min(requestsPerIndex, *requests-r.asked) {
 		q := r.request(g)
 		ours, theirs := r.servers[0].Do("POST", q.target(name), q.body), r.servers[1].Do("POST", q.target(name), q.body)
-		if r.asked++; ours.Status >= http.StatusBadRequest && theirs.Status >= http.StatusBadRequest {
+		r.asked++
+		if ours.Status >= http.StatusBadRequest && theirs.Status >= http.StatusBadRequest {
 			r.refused++
 		}
 		found := difference(ours, theirs)
 		if found == "" {
 			continue
 		}
-		d := finding{seed, ix, q, found, explanation(q, ours, theirs)}
+		d := finding{seed: seed, index: ix, request: q, text: found, reason: explanation(q, ours, theirs)}
 		if d.reason == "" {
 			d = r.shrink(name, d)
 		}
@@ -153,7 +154,7 @@ func (r *run) shrink(name string, d finding) finding {
 		if ours := r.servers[0].Do("POST", q.target(name), q.body); ours.Status == http.StatusOK {
 			theirs := r.servers[1].Do("POST", q.target(name), q.body)
 			if found := difference(ours, theirs); found != "" {
-				return finding{d.seed, d.index, q, found, explanation(q, ours, theirs)}
+				return finding{seed: d.seed, index: d.index, request: q, text: found, reason: explanation(q, ours, theirs)}
 			}
 		}
 	}
@@ -163,7 +164,8 @@ func (r *run) shrink(name string, d finding) finding {
 func (ix index) load(server nodetest.Client, name string) {
 	settings := append([]string{fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":0`, *shards)}, ix.settings...)
 	if strings.Contains(server.Must("GET", "/", "").Body, `"distribution"`) {
-		for _, context := range []string{"painless_test", "score", "filter", "field", "number_sort", "aggs"} { // by default, 75 in five minutes
+		// by default, 75 in five minutes
+		for _, context := range []string{"painless_test", "score", "filter", "field", "number_sort", "aggs"} {
 			server.Must("PUT", "/_cluster/settings", `{"transient":{"script.context.`+context+`.max_compilations_rate":"unlimited"}}`)
 		}
 		// OpenSearch 3 dropped a constant factor from its scores, and by default gives keywords none.

@@ -25,7 +25,8 @@ func (g *generator) span(field string, depth int) string {
 		return named("span_term", member(field, quote(g.commonWord())))
 	}
 	inner := func() string { return g.span(field, g.IntN(depth)) }
-	near := named("span_near", member("clauses", array(g.several(2, 3, inner)...)), member("slop", g.number(0, 6)), member("in_order", pick(g, true, false)))
+	near := named("span_near", member("clauses", array(g.several(2, 3, inner)...)), member("slop", g.number(0, 6)),
+		member("in_order", pick(g, true, false)))
 	return pick(g, near, near,
 		named("span_or", member("clauses", array(g.several(1, 3, inner)...))),
 		named("span_first", member("match", inner()), member("end", g.number(1, 6))),
@@ -38,7 +39,8 @@ func (g *generator) intervals(depth int, outermost bool) string {
 	inner := func() string { return g.intervals(g.IntN(depth), false) }
 	filter := ""
 	if depth > 0 && g.IntN(3) == 0 {
-		relation := pick(g, strings.Fields("containing contained_by not_containing not_contained_by overlapping not_overlapping before after")...)
+		relation := pick(g, strings.Fields(
+			"containing contained_by not_containing not_contained_by overlapping not_overlapping before after")...)
 		filter = member("filter", object(member(relation, inner())))
 	}
 	gaps, ordered := g.sometimes("max_gaps", "0", "1", "4"), g.sometimes("ordered", "true")
@@ -48,7 +50,8 @@ func (g *generator) intervals(depth int, outermost bool) string {
 	case depth > 0 && choice < 4:
 		return named("any_of", member("intervals", array(g.several(2, 3, inner)...)), filter)
 	case depth == 0 && choice == 0:
-		return pick(g, named("prefix", member("prefix", quote(g.start()))), named("wildcard", member("pattern", `"?o*"`)), named("fuzzy", member("term", `"quack"`)))
+		return pick(g, named("prefix", member("prefix", quote(g.start()))), named("wildcard", member("pattern", `"?o*"`)),
+			named("fuzzy", member("term", `"quack"`)))
 	}
 	words := g.several(1, 3, g.commonWord)
 	if !outermost { // inside another rule, Lucene loses track of a repeated word's end

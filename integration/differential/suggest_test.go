@@ -31,7 +31,8 @@ func TestSuggest(t *testing.T) {
 		request := named("suggest", member("s", pick(g, g.termSuggestion, g.phraseSuggestion, g.completionSuggestion)()))
 		got, want := optionsOf(ours.Do("POST", name+"/_search", request)), optionsOf(theirs.Do("POST", name+"/_search", request))
 		if !slices.Equal(got, want) {
-			if differing++; differing <= *shown {
+			differing++
+			if differing <= *shown {
 				t.Errorf("%s\nours:   %s\ntheirs: %s", request, got, want)
 			}
 		}
@@ -58,14 +59,16 @@ func optionsOf(reply nodetest.Reply) (options []string) {
 	for _, e := range entries {
 		options = append(options, fmt.Sprint(e.Text, e.Offset, e.Length))
 		for _, o := range e.Options {
-			options = append(options, fmt.Sprintf("%s>%s|%s|%.4g|%d|%v", e.Text, o.Text, o.Highlighted, o.Score+o.Weight, o.Freq, o.Collated))
+			options = append(options, fmt.Sprintf("%s>%s|%s|%.4g|%d|%v", e.Text, o.Text, o.Highlighted, o.Score+o.Weight,
+				o.Freq, o.Collated))
 		}
 	}
 	slices.Sort(options)
 	return options
 }
 
-var suggestibleWords = strings.Fields("noble nobel novel prize price pride prizes prime light night right might fight winner winter wonder water")
+var suggestibleWords = strings.Fields(
+	"noble nobel novel prize price pride prizes prime light night right might fight winner winter wonder water")
 
 func (g *generator) misspelled() string {
 	word := pick(g, suggestibleWords...)
@@ -81,7 +84,9 @@ func suggestible(g *generator) index {
 			"plain":{"type":"completion"},"kind":{"type":"completion","contexts":[{"name":"c","type":"category"}]}}}`,
 	}
 	for i, weight := range g.Perm(200) {
-		text := quote(strings.Join(g.several(1, 4, func() string { return suggestibleWords[g.IntN(1+g.IntN(len(suggestibleWords)))] }), " "))
+		text := quote(strings.Join(g.several(1, 4, func() string {
+			return suggestibleWords[g.IntN(1+g.IntN(len(suggestibleWords)))]
+		}), " "))
 		input := member("input", text) + "," + member("weight", 1000+7*weight)
 		ix.documents = append(ix.documents, object(member("text", text), member("plain", object(input)),
 			member("kind", object(input, member("contexts", object(member("c", quote([]string{"ab", "ac", "b"}[i%3]))))))))
@@ -111,15 +116,18 @@ func (g *generator) phraseSuggestion() string {
 		g.sometimes("max_errors", "2", "0.5"), g.sometimes("confidence", "0", "2"), g.sometimes("gram_size", "2"),
 		g.sometimes("real_word_error_likelihood", "0.5"), g.sometimes("highlight", `{"pre_tag":"<","post_tag":">"}`),
 		g.sometimes("smoothing", `{"laplace":{"alpha":0.7}}`, `{"linear":{"unigram_lambda":0.2,"bigram_lambda":0.3,"trigram_lambda":0.5}}`),
-		g.sometimes("collate", object(`"query":{"source":{"match_phrase":{"{{f}}":"{{suggestion}}"}}},"params":{"f":"text"}`, g.toggles("prune"))))))
+		g.sometimes("collate", object(`"query":{"source":{"match_phrase":{"{{f}}":"{{suggestion}}"}}},"params":{"f":"text"}`,
+			g.toggles("prune"))))))
 }
 
 func (g *generator) completionSuggestion() string {
 	text := g.misspelled() + " " + g.misspelled()
-	input, fuzzy := member("prefix", quote(text[:1+g.IntN(8)])), g.sometimes("fuzzy", "true", `{"fuzziness":2,"prefix_length":0}`, `{"transpositions":false}`)
+	input, fuzzy := member("prefix", quote(text[:1+g.IntN(8)])),
+		g.sometimes("fuzzy", "true", `{"fuzziness":2,"prefix_length":0}`, `{"transpositions":false}`)
 	if g.IntN(5) == 0 {
 		input, fuzzy = member("regex", pick(g, quoted("pri[cz] n.*t (w|l)i")...)), ""
 	}
-	field := pick(g, `"field":"plain"`, `"field":"kind","contexts":{"c":`+pick(g, `"b"`, `[{"context":"a","prefix":true},{"context":"b","boost":2}]`)+`}`)
+	field := pick(g, `"field":"plain"`, `"field":"kind","contexts":{"c":`+
+		pick(g, `"b"`, `[{"context":"a","prefix":true},{"context":"b","boost":2}]`)+`}`)
 	return object(input, member("completion", object(field, fuzzy, `"size":200`, g.toggles("skip_duplicates"))))
 }

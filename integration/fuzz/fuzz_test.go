@@ -52,14 +52,16 @@ func seed(f *testing.F, texts ...string) {
 func FuzzAdministration(f *testing.F) {
 	seed(f,
 		`{"settings":{"index":{"number_of_shards":2}},"mappings":{"properties":{"a":{"type":"long"}}},"aliases":{"b":{"routing":"1"}}}`,
-		`{"actions":[{"add":{"indices":["a*"],"alias":"b","filter":{"term":{"a":1}},"is_write_index":true}},{"remove_index":{"index":"c"}}]}`,
+		`{"actions":[{"add":{"indices":["a*"],"alias":"b","filter":{"term":{"a":1}},"is_write_index":true}},`+
+			`{"remove_index":{"index":"c"}}]}`,
 		`{"persistent":{"search.max_buckets":5},"transient":{"action.*":null}}`,
 		`{"synonyms_set":[{"id":"1","synonyms":"a, b => c"}]}`, `{"synonyms":"a, b"}`,
 		`{"type":"fs","settings":{"location":"a","readonly":true,"max_snapshot_bytes_per_sec":"1mb"}}`, `{"type":"0"}`,
 		`{"script":{"lang":"painless","source":"1 + params.a"}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		body := []byte(text)
-		blameClient(t, errorOf(admin.ParseDefinition(body)), errorOf(admin.ParseAliasChanges(body)), errorOf(admin.ParseIndexSettings(body)),
+		blameClient(t, errorOf(admin.ParseDefinition(body)), errorOf(admin.ParseAliasChanges(body)),
+			errorOf(admin.ParseIndexSettings(body)),
 			errorOf(admin.ParseClusterSettings(body)), errorOf(admin.ParseSynonymSet(body)), errorOf(admin.ParseSynonymRule("1", body)),
 			errorOf(repository.ParseConfig("a", body)), errorOf(script.ParseStored(body, "")))
 	})
@@ -67,9 +69,12 @@ func FuzzAdministration(f *testing.F) {
 
 func FuzzOtherRequests(f *testing.F) {
 	seed(f,
-		`{"source":{"index":["a"],"query":{"match_all":{}},"size":5,"slice":{"id":0,"max":2}},"dest":{"index":"b","op_type":"create"},"max_docs":3,"script":"ctx.op = 'noop'"}`,
-		`{"requests":[{"id":"a","request":{"query":{"match_all":{}}},"ratings":[{"_index":"a","_id":"1","rating":1}]}],"metric":{"dcg":{"k":5,"normalize":true}}}`,
-		`{"text":"a","b":{"phrase":{"field":"t","direct_generator":[{"field":"t"}],"smoothing":{"laplace":{"alpha":1}}}},"c":{"prefix":"x","completion":{"field":"c","fuzzy":{}}}}`,
+		`{"source":{"index":["a"],"query":{"match_all":{}},"size":5,"slice":{"id":0,"max":2}},"dest":{"index":"b","op_type":"create"},`+
+			`"max_docs":3,"script":"ctx.op = 'noop'"}`,
+		`{"requests":[{"id":"a","request":{"query":{"match_all":{}}},"ratings":[{"_index":"a","_id":"1","rating":1}]}],`+
+			`"metric":{"dcg":{"k":5,"normalize":true}}}`,
+		`{"text":"a","b":{"phrase":{"field":"t","direct_generator":[{"field":"t"}],"smoothing":{"laplace":{"alpha":1}}}},`+
+			`"c":{"prefix":"x","completion":{"field":"c","fuzzy":{}}}}`,
 		`{"tokenizer":"standard","filter":["lowercase",{"type":"stop"}],"text":["a b"],"explain":true}`,
 		`{"field":"a","string":"b","size":3,"index_filter":{"match_all":{}}}`,
 		`{"docs":[{"_index":"a","doc":{"t":"x"},"fields":["t"],"filter":{"max_num_terms":2}}],"ids":["1"]}`,
@@ -78,9 +83,11 @@ func FuzzOtherRequests(f *testing.F) {
 		`{"_scroll_id":"a","hits":{"total":{"value":1},"hits":[{"_index":"a","_id":"1","_source":{}}]}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		body := []byte(text)
-		blameClient(t, errorOf(reindex.Parse(reindex.Copy, body)), errorOf(reindex.Parse(reindex.Update, body)), errorOf(rankeval.Parse(body, noScripts)),
+		blameClient(t, errorOf(reindex.Parse(reindex.Copy, body)), errorOf(reindex.Parse(reindex.Update, body)),
+			errorOf(rankeval.Parse(body, noScripts)),
 			parse.Read(body, func(r *parse.Reader) error { return errorOf(suggest.Parse(r)) }),
-			errorOf(analyzer.ParseRequest(body)), errorOf(fields.ParseTermsRequest(body)), errorOf(fields.ParseMultiVectors(body, fields.VectorsRequest{}, nil)),
+			errorOf(analyzer.ParseRequest(body)), errorOf(fields.ParseTermsRequest(body)),
+			errorOf(fields.ParseMultiVectors(body, fields.VectorsRequest{}, nil)),
 			errorOf(mustache.ParseSearch(body, "")), errorOf(perdoc.ParseTrial(body)), errorOf(painless.ParseJSON(body)))
 		_, _ = reindex.ParsePage(body) // which another server wrote
 	})
@@ -102,7 +109,8 @@ func FuzzPipeline(f *testing.F) {
 		value, _ := json.Marshal(text)
 		body := `{"pipeline":{"processors":[` + processors + `]},"docs":[{"_source":{"a":` + string(value) + `}}]}`
 		response, err := ingest.Simulate([]byte(body), nil, true, catalog)
-		if blameClient(t, err); err == nil && !json.Valid(response) {
+		blameClient(t, err)
+		if err == nil && !json.Valid(response) {
 			t.Errorf("the response is %s", response)
 		}
 	})

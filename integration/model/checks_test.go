@@ -107,7 +107,8 @@ func (h *history) checkGets(ix *index) {
 		for _, id := range ids {
 			reply := h.doOn(m, "GET", ix.path(id)+"&preference=_local", nil)
 			doc, exists := ix.docs[id]
-			if exists && !ix.holds(decode[hit](h, reply), doc) || !exists && (reply.Status != http.StatusNotFound || reply.Get("found") != "false") {
+			if exists && !ix.holds(decode[hit](h, reply), doc) ||
+				!exists && (reply.Status != http.StatusNotFound || reply.Get("found") != "false") {
 				h.Fatalf("on %s, want %+v: %v", m.name, doc, reply)
 			}
 		}

@@ -58,7 +58,8 @@ func TestDamagedFiles(t *testing.T) {
 		for name, damaged := range h.damageTo(sound[path]) {
 			t.Run(path+"/"+name, func(t *testing.T) {
 				folder := maps.Clone(sound)
-				if folder[path] = damaged; damaged == nil {
+				folder[path] = damaged
+				if damaged == nil {
 					delete(folder, path)
 				}
 				trial := &history{T: t, random: h.random, machines: h.machines, indices: h.indices}

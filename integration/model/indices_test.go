@@ -47,7 +47,9 @@ func (h *history) create(ix *index) {
 func (h *history) limitFields(ix *index) {
 	for limit := 1; ; limit++ {
 		settings := object{"mapping.total_fields.limit": limit, "mapping.total_fields.ignore_dynamic_beyond_limit": true}
-		probe := object{"template": object{"settings": settings, "mappings": ix.schema.mapping()}, "index_patterns": "probe", "priority": 1000}
+		probe := object{
+			"template": object{"settings": settings, "mappings": ix.schema.mapping()}, "index_patterns": "probe", "priority": 1000,
+		}
 		if h.do("POST", "/_index_template/_simulate", probe).Status == http.StatusOK {
 			settings["mapping.total_fields.limit"] = limit + h.random.IntN(3)
 			h.must("PUT", "/"+ix.name+"/_settings", settings)
@@ -71,7 +73,8 @@ func (h *history) refresh(ix *index) { h.must("POST", "/"+ix.name+"/_refresh", n
 func (h *history) flush(ix *index)   { h.must("POST", "/"+ix.name+"/_flush", nil) }
 
 func (h *history) merge(ix *index) {
-	h.must("POST", "/"+ix.name+"/_forcemerge?"+pick(h, []string{"", "max_num_segments=1", "max_num_segments=2", "only_expunge_deletes"}), nil)
+	h.must("POST", "/"+ix.name+"/_forcemerge?"+pick(h, []string{"", "max_num_segments=1", "max_num_segments=2", "only_expunge_deletes"}),
+		nil)
 }
 
 func (h *history) changeSettings(ix *index) {

@@ -129,7 +129,8 @@ func (h *history) run(count int) {
 	for range count {
 		at := h.random.IntN(total)
 		for _, step := range steps {
-			if at -= step.weight; at < 0 {
+			at -= step.weight
+			if at < 0 {
 				step.run(h, pick(h, h.indices))
 				break
 			}

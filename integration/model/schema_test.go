@@ -174,7 +174,8 @@ func (s schema) source(values map[string][]int) object {
 				spelled = append(spelled, t.spell(n))
 			}
 		}
-		if source[name] = spelled; len(spelled) == 1 {
+		source[name] = spelled
+		if len(spelled) == 1 {
 			source[name] = spelled[0]
 		}
 	}

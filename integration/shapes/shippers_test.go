@@ -41,7 +41,8 @@ func TestFilebeat(t *testing.T) {
 	n.Do("GET", "/_license?human=false", "").Expect(200, "license.status", "active")
 	n.Do("GET", "/_xpack", "").Expect(200, "features.ilm.available", "true", "features.ilm.enabled", "true")
 	n.Do("GET", "/_ilm/policy/filebeat", "").Expect(404)
-	n.Must("PUT", "/_ilm/policy/filebeat", `{"policy":{"phases":{"hot":{"actions":{"rollover":{"max_age":"30d","max_primary_shard_size":"50gb"}}}}}}`)
+	n.Must("PUT", "/_ilm/policy/filebeat",
+		`{"policy":{"phases":{"hot":{"actions":{"rollover":{"max_age":"30d","max_primary_shard_size":"50gb"}}}}}}`)
 	n.Do("HEAD", "/_index_template/"+name, "").Expect(404)
 	var modules strings.Builder
 	for i := range 6000 {
@@ -74,12 +75,14 @@ func TestLogstash(t *testing.T) {
 		t.Error(info)
 	}
 	n.Do("GET", "/_nodes/http", "").Expect(200, "nodes."+n.Cluster.Self.ID+".http.publish_address", n.Address)
-	n.Do("POST", "/_bulk?"+onlyFailures, packed(gzip.NewWriter, `{"create":{"_id":null,"_index":"logs-generic-default","routing":null}}`+"\n"+event),
+	n.Do("POST", "/_bulk?"+onlyFailures, packed(gzip.NewWriter,
+		`{"create":{"_id":null,"_index":"logs-generic-default","routing":null}}`+"\n"+event),
 		"Content-Encoding", "gzip").Expect(200, "errors", "false")
 	expectCount(n, "logs-generic-default", "host.ip:%2210.0.0.0/8%22", "1")
 
 	// Without data streams, it writes to a rollover alias.
-	n.Must("PUT", "/_ilm/policy/logstash-policy", `{"policy":{"phases":{"hot":{"actions":{"rollover":{"max_size":"50gb","max_age":"30d"}}}}}}`)
+	n.Must("PUT", "/_ilm/policy/logstash-policy",
+		`{"policy":{"phases":{"hot":{"actions":{"rollover":{"max_size":"50gb","max_age":"30d"}}}}}}`)
 	n.Must("PUT", "/_index_template/ecs-logstash", `{"index_patterns":"ecs-logstash-*","priority":200,"_meta":{"ecs_version":"8.0.0"},
 		"template":{"settings":{"index.lifecycle.name":"logstash-policy","index.lifecycle.rollover_alias":"ecs-logstash","index":{"codec":"best_compression"}}}}`)
 	n.Do("HEAD", "/ecs-logstash", "").Expect(404)
@@ -104,7 +107,8 @@ func TestVector(t *testing.T) {
 	n := nodetest.Start(t)
 	n.Do("GET", "/_cluster/health", "").Expect(200, "status", "green")
 	index := `{"index":{"_index":"vector-2026.03.01"}}` + "\n"
-	reply := n.Must("POST", "/_bulk?timeout=60s", packed(zlib.NewWriter, index+event+index+badEvent), "Content-Type", ndjson, "Content-Encoding", "deflate")
+	reply := n.Must("POST", "/_bulk?timeout=60s", packed(zlib.NewWriter, index+event+index+badEvent), "Content-Type",
+		ndjson, "Content-Encoding", "deflate")
 	if !strings.Contains(reply.Body, `"errors":true`) {
 		t.Error(reply)
 	}

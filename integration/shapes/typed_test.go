@@ -72,7 +72,8 @@ func lines(t *testing.T, file string) (kept []string) {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			kept = append(kept, line)
 		}
 	}
@@ -93,7 +94,8 @@ func TestResponsesDecodeInTheTypedClient(t *testing.T) {
 			to = secured
 		}
 		reply := to.Do(parts[1], parts[2], body, "Accept", vendorJSON, "Content-Type", vendorJSON)
-		if called = append(called, parts[1]+" "+strings.Split(parts[2], "?")[0]); reply.Status >= 300 {
+		called = append(called, parts[1]+" "+strings.Split(parts[2], "?")[0])
+		if reply.Status >= 300 {
 			t.Error(reply)
 			continue
 		}
@@ -108,7 +110,8 @@ func TestResponsesDecodeInTheTypedClient(t *testing.T) {
 		if empty := decoded.Elem(); empty.Kind() == reflect.Map {
 			empty.Set(reflect.MakeMap(empty.Type()))
 		}
-		if err := errors.Join(json.Unmarshal([]byte(reply.Body), decoded.Interface()), json.Unmarshal([]byte(reply.Body), &given)); err != nil {
+		if err := errors.Join(json.Unmarshal([]byte(reply.Body), decoded.Interface()),
+			json.Unmarshal([]byte(reply.Body), &given)); err != nil {
 			t.Errorf("%s: %v: %.600s", endpoint, err, reply.Body)
 			continue
 		}

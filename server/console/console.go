@@ -40,7 +40,8 @@ func File(urlPath string) (content []byte, mediaType string, ok bool) {
 	if !ok {
 		return nil, "", false
 	}
-	if name = strings.TrimSuffix(name, "/"); name == "" {
+	name = strings.TrimSuffix(name, "/")
+	if name == "" {
 		name = "index.html"
 	}
 	content, err := assets.ReadFile("assets/" + name) // which refuses ".."

@@ -31,7 +31,9 @@ func StartScratch(ctx context.Context, folder string, logger *slog.Logger, pairs
 // ScratchSettings are those of a node on free loopback ports, which does not mind a full disk.
 func ScratchSettings(folder string, pairs ...string) (settings.Values, error) {
 	values := settings.Values{}
-	defaults := []string{"path.data=" + folder, "http.port=0", "transport.port=0", "cluster.routing.allocation.disk.threshold_enabled=false"}
+	defaults := []string{
+		"path.data=" + folder, "http.port=0", "transport.port=0", "cluster.routing.allocation.disk.threshold_enabled=false",
+	}
 	for _, pair := range append(defaults, pairs...) {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {

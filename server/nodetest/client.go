@@ -28,7 +28,9 @@ type Client struct {
 
 // NewClient returns a client of the node at host:port.
 func NewClient(t testing.TB, address string) Client {
-	return Client{URL: "http://" + address, t: t, http: &http.Client{Transport: &http.Transport{DisableCompression: true}, Timeout: 2 * time.Minute}}
+	return Client{
+		URL: "http://" + address, t: t, http: &http.Client{Transport: &http.Transport{DisableCompression: true}, Timeout: 2 * time.Minute},
+	}
 }
 
 // Trusting returns a client that uses TLS, and trusts the certificates in a file.
@@ -39,7 +41,9 @@ func (c Client) Trusting(file string) Client {
 		c.t.Fatal("no certificate in ", file, err)
 	}
 	c.URL = strings.Replace(c.URL, "http:", "https:", 1)
-	c.http = &http.Client{Transport: &http.Transport{DisableCompression: true, TLSClientConfig: &tls.Config{RootCAs: roots}}, Timeout: c.http.Timeout}
+	c.http = &http.Client{
+		Transport: &http.Transport{DisableCompression: true, TLSClientConfig: &tls.Config{RootCAs: roots}}, Timeout: c.http.Timeout,
+	}
 	return c
 }
 
@@ -172,7 +176,8 @@ func (r Reply) Expect(status int, pairs ...string) Reply {
 // ExpectError checks the status, the error's type, and that the body mentions something.
 func (r Reply) ExpectError(status int, errorType, mention string) {
 	r.t.Helper()
-	if r.Status != status || r.Get("status") != strconv.Itoa(status) || r.Get("error.type") != errorType || !strings.Contains(r.Body, mention) {
+	if r.Status != status || r.Get("status") != strconv.Itoa(status) || r.Get("error.type") != errorType ||
+		!strings.Contains(r.Body, mention) {
 		r.t.Errorf("want %d %s about %q: %v", status, errorType, mention, r)
 	}
 }

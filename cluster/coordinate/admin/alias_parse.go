@@ -109,7 +109,8 @@ func (c *AliasChange) named(name string) (*state.Alias, error) {
 		return nil, invalid
 	}
 	alias := c.alias
-	alias.Name, alias.IndexRouting, alias.SearchRouting = name, cmp.Or(alias.IndexRouting, c.routing), cmp.Or(alias.SearchRouting, c.routing)
+	alias.Name, alias.IndexRouting, alias.SearchRouting = name, cmp.Or(alias.IndexRouting, c.routing),
+		cmp.Or(alias.SearchRouting, c.routing)
 	if rule := brokenNameRule(strings.ToLower(name)); rule != "" {
 		return nil, state.InvalidAliasName(name, rule)
 	} else if strings.Contains(alias.IndexRouting, ",") {

@@ -44,7 +44,8 @@ func (s *Service) UpdateAliases(ctx context.Context, changes []AliasChange, t Ti
 		if command.Actions, err = c.appendActions(ctx, command.Actions, current); err != nil {
 			return response, err
 		}
-		if result.Action.Type, result.Action.Indices, result.Action.Aliases = c.Kind, c.Indices, c.Aliases; len(command.Actions) == before {
+		result.Action.Type, result.Action.Indices, result.Action.Aliases = c.Kind, c.Indices, c.Aliases
+		if len(command.Actions) == before {
 			if c.MustExist != nil && *c.MustExist {
 				return response, aliasesNotFound(c.Aliases)
 			}
@@ -80,7 +81,9 @@ func (c *AliasChange) appendActions(ctx context.Context, actions []state.AliasAc
 			return nil, err
 		}
 	}
-	selector := coordinate.Selector{Names: c.Indices, Open: true, Hidden: c.Kind == "remove", NoAliases: true, NoStreams: c.Kind == "remove_index"}
+	selector := coordinate.Selector{
+		Names: c.Indices, Open: true, Hidden: c.Kind == "remove", NoAliases: true, NoStreams: c.Kind == "remove_index",
+	}
 	names, err := selector.Expand(ctx, current)
 	if err != nil {
 		return nil, err
@@ -114,7 +117,9 @@ func (c *AliasChange) appendActions(ctx context.Context, actions []state.AliasAc
 }
 
 // appendAdditions checks a filter against an index, which for a data stream is its write index.
-func (c *AliasChange) appendAdditions(actions []state.AliasAction, subject state.AliasAction, index *state.Index) (_ []state.AliasAction, err error) {
+func (c *AliasChange) appendAdditions(
+	actions []state.AliasAction, subject state.AliasAction, index *state.Index,
+) (_ []state.AliasAction, err error) {
 	for i, name := range c.Aliases {
 		if subject.Add, err = c.named(name); err == nil && i == 0 {
 			err = checkFilter(index, subject.Add)
@@ -208,10 +213,12 @@ func AppendAliases(dst []byte, holders []Holder, names []string) (_ []byte, stat
 	dst, status = append(dst, '{'), http.StatusOK
 	if missing := missingAliases(holders, names); len(missing) > 0 {
 		noun := "aliases"
-		if status = http.StatusNotFound; len(missing) == 1 {
+		status = http.StatusNotFound
+		if len(missing) == 1 {
 			noun = "alias"
 		}
-		dst = append(compat.AppendString(compat.AppendKey(dst, "error"), noun+" ["+strings.Join(missing, ",")+"] missing"), `,"status":404`...)
+		dst = append(compat.AppendString(compat.AppendKey(dst, "error"), noun+" ["+strings.Join(missing, ",")+"] missing"),
+			`,"status":404`...)
 	}
 	for _, holder := range holders {
 		if aliases := holder.Named(names); len(aliases) > 0 || len(names) == 0 {

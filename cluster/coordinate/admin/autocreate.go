@@ -45,7 +45,8 @@ func (s *Service) autoCommand(current *state.State, name string) (state.Command,
 func (s *Service) CheckAutoCreate(current *state.State, name string) error {
 	why := forbidsAutoCreate(settings.AutoCreateIndex.Get(s.node.Master.Settings()), name)
 	if t := templatesFor(current, name, false).Top; t != nil && t.AllowAutoCreate != nil {
-		if why = ""; !*t.AllowAutoCreate {
+		why = ""
+		if !*t.AllowAutoCreate {
 			why = "composable template [" + strings.Join(t.Patterns, ", ") + "] forbids index auto creation"
 		}
 	}

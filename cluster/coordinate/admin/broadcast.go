@@ -203,7 +203,8 @@ func (s *Service) broadcast(ctx context.Context, calls []*call, request copiesRe
 		}
 		response, err := copiesAction.Call(ctx, s.node.Transport, node, &request)
 		for i, c := range group {
-			if c.Err = err; err == nil {
+			c.Err = err
+			if err == nil {
 				c.Err, c.copies = coordinate.GoError(response.Results[i].Err), response.Results[i].Copies
 			}
 		}

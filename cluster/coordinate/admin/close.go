@@ -54,15 +54,18 @@ func (s *Service) Open(ctx context.Context, selector *coordinate.Selector, activ
 	return Started{acknowledged, err == nil && s.awaitCopies(ctx, ids, activeShards, t)}, err
 }
 
-func (s *Service) setClosed(ctx context.Context, selector *coordinate.Selector, closed bool, t Timeouts) (Acknowledged, []state.IndexID, error) {
+func (s *Service) setClosed(
+	ctx context.Context, selector *coordinate.Selector, closed bool, t Timeouts,
+) (Acknowledged, []state.IndexID, error) {
 	if err := s.checkDestructive(ctx, selector); err != nil {
 		return Acknowledged{}, nil, err
 	}
 	command := &state.SetClosed{Closed: closed}
-	acknowledged, err := s.changeIndices(ctx, selector, coordinate.Manage, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
-		command.Indices = ids
-		return command, nil
-	})
+	acknowledged, err := s.changeIndices(ctx, selector, coordinate.Manage, t,
+		func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
+			command.Indices = ids
+			return command, nil
+		})
 	return acknowledged, command.Indices, err
 }
 
@@ -107,7 +110,8 @@ type blockedIndex struct {
 
 // AddBlock sets a block. Unlike a change of settings, it also waits for the writes that the block ends.
 func (s *Service) AddBlock(ctx context.Context, selector *coordinate.Selector, block string, t Timeouts) (response BlockAdded, err error) {
-	switch block = strings.ToLower(block); block {
+	block = strings.ToLower(block)
+	switch block {
 	case "read", "write", "read_only", "metadata":
 	case "read_only_allow_delete":
 		return response, compat.ValidationFailed("read_only_allow_delete block is for internal use only")

@@ -131,10 +131,13 @@ func (s *Service) CreateIndex(ctx context.Context, name string, d Definition, ac
 }
 
 // create commits a command that creates an index, perhaps among other things, and waits for its copies.
-func (s *Service) create(ctx context.Context, command state.Command, index *state.CreateIndex, activeShards *int, t Timeouts) (r Started, err error) {
+func (s *Service) create(
+	ctx context.Context, command state.Command, index *state.CreateIndex, activeShards *int, t Timeouts,
+) (r Started, err error) {
 	wanted := *cmp.Or(activeShards, new(settings.WaitForActiveShards.Get(index.Settings)))
 	if copies := settings.NumberOfReplicas.Get(index.Settings) + 1; wanted > copies {
-		return r, compat.IllegalArgument("invalid wait_for_active_shards[%d]: cannot be greater than number of shard copies [%d]", wanted, copies)
+		return r, compat.IllegalArgument("invalid wait_for_active_shards[%d]: cannot be greater than number of shard copies [%d]",
+			wanted, copies)
 	}
 	if r.Acknowledged, err = s.Change(ctx, command, t); err == nil {
 		r.ShardsAcknowledged = s.awaitCopies(ctx, []state.IndexID{index.ID()}, &wanted, t)
@@ -228,7 +231,8 @@ func (s *Service) createCommand(provided string, d Definition) (*state.CreateInd
 	}
 	shards := settings.NumberOfShards.Get(given)
 	if routing := settings.NumberOfRoutingShards.Get(given); routing%shards != 0 {
-		return nil, compat.IllegalArgument("index.number_of_routing_shards [%d] must be a multiple of index.number_of_shards [%d]", routing, shards)
+		return nil, compat.IllegalArgument("index.number_of_routing_shards [%d] must be a multiple of index.number_of_shards [%d]",
+			routing, shards)
 	}
 	record[settings.NumberOfShards.Name] = settings.Text(strconv.Itoa(shards))
 	record[settings.NumberOfReplicas.Name] = settings.Text(strconv.Itoa(settings.NumberOfReplicas.Get(given)))

@@ -86,7 +86,10 @@ type shardHealth struct {
 }
 
 func countsOf(h state.Health) ShardCounts {
-	return ShardCounts{h.Status.String(), h.Active, h.Relocating, h.Initializing, h.Unassigned, h.UnassignedPrimaries}
+	return ShardCounts{
+		Status: h.Status.String(), Active: h.Active, Relocating: h.Relocating, Initializing: h.Initializing,
+		Unassigned: h.Unassigned, UnassignedPrimaries: h.UnassignedPrimaries,
+	}
 }
 
 // Health waits, from the given state on, until the request's conditions hold or
@@ -160,7 +163,10 @@ func (s *Service) healthAt(ctx context.Context, current *state.State, r *HealthR
 
 func healthOf(index *state.Index, now time.Time, byShard bool) indexHealth {
 	sum := index.Health(now)
-	h := indexHealth{countsOf(sum), len(index.Shards), index.Shards[0].Wanted() - 1, sum.ActivePrimaries, map[int]shardHealth{}}
+	h := indexHealth{
+		ShardCounts: countsOf(sum), NumberOfShards: len(index.Shards), NumberOfReplicas: index.Shards[0].Wanted() - 1,
+		ActivePrimaries: sum.ActivePrimaries, Shards: map[int]shardHealth{},
+	}
 	for number := 0; byShard && number < len(index.Shards); number++ {
 		one := index.ShardHealth(number, now)
 		h.Shards[number] = shardHealth{countsOf(one), one.ActivePrimaries > 0}

@@ -93,7 +93,8 @@ func (v *View) settingsOf(index *state.Index) (shown, defaults settings.Values) 
 	if v.Settings && v.Defaults {
 		defaults = unset(settings.Index.Defaults(), index.Settings).Filter(wanted)
 	}
-	if shown = index.Settings; v.Human {
+	shown = index.Settings
+	if v.Human {
 		shown = shown.Merge(settings.Values{
 			"index.creation_date_string":   settings.Text(compat.FormatTime(index.Created())),
 			"index.version.created_string": settings.Text(formatRelease),

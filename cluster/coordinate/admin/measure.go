@@ -59,7 +59,8 @@ func (s *Service) measure(ctx context.Context, indices []*state.Index, replicas 
 	coordinate.Concurrently(len(copies), func(i int) {
 		if c := &copies[i]; c.Err == nil {
 			answer, err := measureAction.Call(ctx, s.node.Transport, c.Node, &measureRequest{c.ID, version})
-			if c.Err = err; err == nil {
+			c.Err = err
+			if err == nil {
 				c.size = *answer
 			}
 		}

@@ -80,8 +80,10 @@ func (s *Service) resizeCommand(ctx context.Context, current *state.State, r *Re
 	// The hash space stays, or documents would not be found where they are. One shard has none to keep.
 	inherited, routingShards := source.Settings.Filter(isInherited), 0
 	if len(source.Shards) > 1 {
-		if routingShards = source.RoutingShards; routingShards%shards != 0 {
-			return nil, compat.IllegalState("the number of routing shards [%d] must be a multiple of the target shards [%d]", routingShards, shards)
+		routingShards = source.RoutingShards
+		if routingShards%shards != 0 {
+			return nil, compat.IllegalState("the number of routing shards [%d] must be a multiple of the target shards [%d]",
+				routingShards, shards)
 		}
 	}
 	if current.IsStreamHead(source) {

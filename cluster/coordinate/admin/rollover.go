@@ -73,7 +73,9 @@ func headOf(current *state.State, r *Rollover) (id state.IndexID) {
 	return id
 }
 
-func (s *Service) rollOver(ctx context.Context, current *state.State, r *Rollover, activeShards *int, t Timeouts) (response RolledOver, err error) {
+func (s *Service) rollOver(
+	ctx context.Context, current *state.State, r *Rollover, activeShards *int, t Timeouts,
+) (response RolledOver, err error) {
 	if r.From != nil && *r.From != headOf(current, r) {
 		return response, nil
 	}
@@ -160,7 +162,8 @@ func (s *Service) rollAliasCommand(current *state.State, r *Rollover, old *state
 	}
 	for _, alias := range next.Aliases {
 		if alias.Name == r.Target {
-			return nil, compat.IllegalArgument("Rollover alias [%s] can point to multiple indices, found duplicated alias in the new index or its template", r.Target)
+			return nil, compat.IllegalArgument(
+				"Rollover alias [%s] can point to multiple indices, found duplicated alias in the new index or its template", r.Target)
 		}
 	}
 	return &state.RollOver{Target: r.Target, From: old.ID(), To: next}, nil
@@ -173,8 +176,11 @@ func successor(name string) string {
 	number, err := strconv.ParseUint(name[dash+1:], 10, 63)
 	if dash < 0 || err != nil {
 		return ""
-	} else if name = fmt.Sprintf("%s-%06d", name[:dash], number+1); dated {
-		name += ">"
+	} else {
+		name = fmt.Sprintf("%s-%06d", name[:dash], number+1)
+		if dated {
+			name += ">"
+		}
 	}
 	return name
 }

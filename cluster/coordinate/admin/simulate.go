@@ -79,5 +79,10 @@ func (s *Service) simulate(current *state.State, stack template.Stack, name stri
 		}
 	}
 	lifecycle, err := stack.Lifecycle()
-	return Simulation{&simulated{stack.Settings().AppendJSON(nil, false), index.Mapping.JSON(), appendAliases(nil, index.Aliases), lifecycle}, &overlapping}, err
+	return Simulation{
+		&simulated{
+			Settings: stack.Settings().AppendJSON(nil, false), Mappings: index.Mapping.JSON(),
+			Aliases: appendAliases(nil, index.Aliases), Lifecycle: lifecycle,
+		}, &overlapping,
+	}, err
 }

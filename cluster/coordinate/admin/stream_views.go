@@ -75,20 +75,24 @@ func (s *Service) ViewStream(ctx context.Context, current *state.State, stream *
 	next := stack.Settings()
 	view := StreamView{
 		Name: stream.Name, Generation: stream.Generation, Meta: stream.Meta, Lifecycle: s.ViewRetention(stream.Lifecycle, defaults),
-		Policy: settings.PolicyName.Get(next), NextManager: state.ManagerOf(next, stream.Lifecycle), PreferPolicy: settings.PreferPolicy.Get(next),
-		Hidden: stream.Hidden, AllowCustomRouting: stream.AllowCustomRouting, RolloverOnWrite: stream.RolloverOnWrite,
+		Policy: settings.PolicyName.Get(next), NextManager: state.ManagerOf(next, stream.Lifecycle),
+		PreferPolicy: settings.PreferPolicy.Get(next),
+		Hidden:       stream.Hidden, AllowCustomRouting: stream.AllowCustomRouting, RolloverOnWrite: stream.RolloverOnWrite,
 	}
-	if view.Timestamp.Name = mapping.TimestampField; stack.Top != nil {
+	view.Timestamp.Name = mapping.TimestampField
+	if stack.Top != nil {
 		view.Template = stack.Top.Name
 	}
 	var health state.Health
 	for _, index := range current.Backing(stream) {
 		health.Add(index.Health(time.Now()))
 		view.Indices = append(view.Indices, backingView{
-			index.Name, index.UUID, settings.PreferPolicy.Get(index.Settings), settings.PolicyName.Get(index.Settings), current.Manager(index),
+			Name: index.Name, UUID: index.UUID, PreferPolicy: settings.PreferPolicy.Get(index.Settings),
+			Policy: settings.PolicyName.Get(index.Settings), Manager: current.Manager(index),
 		})
 	}
-	if view.Status = strings.ToUpper(health.Status.String()); verbose {
+	view.Status = strings.ToUpper(health.Status.String())
+	if verbose {
 		view.Newest = &s.StreamStats(ctx, current, []*state.DataStream{stream}).Streams[0].Newest
 	}
 	return view

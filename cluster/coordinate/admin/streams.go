@@ -76,7 +76,8 @@ func streamTemplates(current *state.State, name string) (template.Stack, error) 
 	if stack.Top == nil {
 		return stack, compat.IllegalArgument("no matching index template found for data stream [%s]", name)
 	} else if !stack.MakesStream() {
-		return stack, compat.IllegalArgument("matching index template [%s] for data stream [%s] has no data stream template", stack.Top.Name, name)
+		return stack, compat.IllegalArgument("matching index template [%s] for data stream [%s] has no data stream template",
+			stack.Top.Name, name)
 	}
 	return stack, nil
 }
@@ -93,7 +94,8 @@ func (s *Service) backingCommand(current *state.State, stream *state.DataStream)
 	}
 	d.Aliases, d.Settings[settings.Hidden.Name] = nil, settings.Text("true")
 	for generation = stream.Generation + 1; ; generation++ {
-		if name := fmt.Sprintf("%s%s-%s-%06d", backingPrefix, stream.Name, time.Now().UTC().Format("2006.01.02"), generation); !current.Has(name) {
+		if name := fmt.Sprintf("%s%s-%s-%06d", backingPrefix, stream.Name, time.Now().UTC().Format("2006.01.02"),
+			generation); !current.Has(name) {
 			command, err := s.createCommand(name, d)
 			return command, generation, err
 		}
@@ -191,7 +193,9 @@ func (s *Service) DeleteStreams(ctx context.Context, selector *coordinate.Select
 }
 
 // SetRetention gives the selected data streams a lifecycle, or with nil takes it away.
-func (s *Service) SetRetention(ctx context.Context, selector *coordinate.Selector, lifecycle *policy.Retention, t Timeouts) (Acknowledged, error) {
+func (s *Service) SetRetention(
+	ctx context.Context, selector *coordinate.Selector, lifecycle *policy.Retention, t Timeouts,
+) (Acknowledged, error) {
 	return s.changeStreams(ctx, selector, 0, t, func(_ *state.State, ids []state.IndexID) (state.Command, error) {
 		return &state.SetRetention{Streams: ids, Lifecycle: lifecycle}, nil
 	})

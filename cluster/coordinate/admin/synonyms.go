@@ -16,7 +16,8 @@ func ParseSynonymSet(body []byte) (rules []state.SynonymRule, err error) {
 	given := false
 	err = parse.Read(body, func(r *parse.Reader) error {
 		return r.Object(func(key string) error {
-			if given = key == "synonyms_set"; !given {
+			given = key == "synonyms_set"
+			if !given {
 				return r.Unknown("synonyms_set", key)
 			}
 			return r.OneOrMany(func() error {

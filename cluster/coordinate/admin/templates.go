@@ -69,12 +69,15 @@ func checkPlace(current *state.State, t *template.Template) error {
 		return !t.Needs(name) || current.Template(template.Component, name) != nil
 	})
 	if len(missing) > 0 {
-		return t.Invalid("index template [" + t.Name + "] specifies component templates [" + strings.Join(missing, ", ") + "] that do not exist")
+		return t.Invalid("index template [" + t.Name + "] specifies component templates [" + strings.Join(missing, ", ") +
+			"] that do not exist")
 	}
 	for other := range current.Templates(template.Index) {
 		if t.Clashes(other) {
-			return compat.IllegalArgument("index template [%s] has index patterns %v matching patterns from existing templates [%s] with patterns (%[3]s => %v) "+
-				"that have the same priority [%d], multiple index templates may not match during index creation, please use a different priority",
+			return compat.IllegalArgument("index template [%s] has index patterns %v matching patterns from existing templates [%s] "+
+				"with patterns (%[3]s => %v) "+
+				"that have the same priority [%d], multiple index templates may not match during index creation, please use a "+
+				"different priority",
 				t.Name, t.Patterns, other.Name, other.Patterns, t.Rank())
 		}
 	}
@@ -92,7 +95,8 @@ func (s *Service) checkComposed(current *state.State, t *template.Template) erro
 	case t.IsGlobal() && settings.Hidden.IsSet(index.Settings):
 		return t.Invalid("global composable templates may not specify the setting index.hidden")
 	case t.Stream == nil && lifecycle != nil:
-		return compat.IllegalArgument("index template [%s] specifies lifecycle configuration that can only be used in combination with a data stream", t.Name)
+		return compat.IllegalArgument(
+			"index template [%s] specifies lifecycle configuration that can only be used in combination with a data stream", t.Name)
 	case t.Stream != nil && !t.Stream.AllowCustomRouting && index.Mapping.RoutingRequired():
 		return compat.IllegalArgument("allow_custom_routing within data_stream field must be true when custom routing is enabled")
 	case t.Stream != nil:
@@ -120,7 +124,8 @@ func (s *Service) trialIndex(current *state.State, stack template.Stack, name st
 func checkStreamsKeepTemplates(before, after *state.State) error {
 	for stream := range after.Streams.All() {
 		if was := template.For(before, stream.Name, false); was.MakesStream() && !template.For(after, stream.Name, false).MakesStream() {
-			return compat.IllegalArgument("composable template [%s] is in use by the data stream [%s], which would no longer match a data stream template",
+			return compat.IllegalArgument(
+				"composable template [%s] is in use by the data stream [%s], which would no longer match a data stream template",
 				was.Top.Name, stream.Name)
 		}
 	}
@@ -153,7 +158,8 @@ func (s *Service) DeleteTemplates(ctx context.Context, kind template.Kind, patte
 		command.Names = append(command.Names, doomed.Name)
 		for user := range current.Templates(template.Index) {
 			if kind == template.Component && user.Needs(doomed.Name) {
-				return Acknowledged{}, compat.IllegalArgument("component templates [%s] cannot be removed as they are still in use by index templates [%s]",
+				return Acknowledged{}, compat.IllegalArgument(
+					"component templates [%s] cannot be removed as they are still in use by index templates [%s]",
 					doomed.Name, user.Name)
 			}
 		}

@@ -47,7 +47,8 @@ func readList(node settings.Values, source analyzer.Source) ([]byte, error) {
 	case bytes.Contains(data, []byte("PRIVATE KEY-----")):
 		return nil, compat.IllegalArgument("the file [%s] holds a private key", source.Name)
 	case hasPrivateExtension(source.Name) || bytes.Contains(data, []byte("-----BEGIN ")) || holdsSettings(data):
-		return nil, compat.IllegalArgument("the file [%s] is for settings, keys or certificates, and cannot be a list of words", source.Name)
+		return nil, compat.IllegalArgument("the file [%s] is for settings, keys or certificates, and cannot be a list of words",
+			source.Name)
 	case !utf8.Valid(data):
 		return nil, compat.IllegalArgument("Unsupported character encoding detected while reading [%s]: files must be UTF-8 encoded",
 			source.Name)

@@ -146,7 +146,8 @@ func (s *Service) charge(e *entry, bytes int64) *compat.Error {
 	}
 	bytes += entryBytes
 	if limit := s.node.MemoryLimit / memoryShare; s.bytes-e.bytes+bytes > limit {
-		return compat.Rejected("async searches hold all of their [%s] on this node: delete some, or give them a shorter keep_alive", compat.FormatBytes(limit))
+		return compat.Rejected("async searches hold all of their [%s] on this node: delete some, or give them a shorter keep_alive",
+			compat.FormatBytes(limit))
 	}
 	s.bytes, e.bytes = s.bytes-e.bytes+bytes, bytes
 	return nil
@@ -160,10 +161,14 @@ func (s *Service) finish(e *entry, t *tasks.Task, response []byte, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer close(e.done)
-	if e.ended = time.Now(); err != nil && t.Context.Err() != nil {
+	e.ended = time.Now()
+	if err != nil && t.Context.Err() != nil {
 		e.err = coordinate.WireError(context.Cause(t.Context))
-	} else if e.err = coordinate.WireError(err); err == nil {
-		e.outline, e.response = shape, slices.Clone(response) // without the room that it grew in
+	} else {
+		e.err = coordinate.WireError(err)
+		if err == nil {
+			e.outline, e.response = shape, slices.Clone(response) // without the room that it grew in
+		}
 	}
 	if s.entries[e.id] == e {
 		if refusal := s.charge(e, int64(len(e.response))); refusal != nil {

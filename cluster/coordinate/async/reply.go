@@ -60,7 +60,8 @@ func (e *entry) reply(id string, statusOnly bool) (_ *Reply, err error) {
 		head.Ended, took = e.ended.UnixMilli(), e.ended.Sub(e.started)
 	}
 	if statusOnly {
-		if head.Shards, _ = json.Marshal(e.outline.Shards); !head.Running { // numbers always encode
+		head.Shards, _ = json.Marshal(e.outline.Shards)
+		if !head.Running { // numbers always encode
 			head.CompletionStatus = r.Status
 		}
 		head.Error, r.Status = nil, http.StatusOK
@@ -70,7 +71,8 @@ func (e *entry) reply(id string, statusOnly bool) (_ *Reply, err error) {
 	}
 	response := e.response
 	if response == nil {
-		response = fmt.Appendf(nil, `{"took":%d,"timed_out":false,"_shards":%s,"hits":{"total":{"value":0,"relation":"gte"},"max_score":null,"hits":[]}}`,
+		response = fmt.Appendf(nil,
+			`{"took":%d,"timed_out":false,"_shards":%s,"hits":{"total":{"value":0,"relation":"gte"},"max_score":null,"hits":[]}}`,
 			took.Milliseconds(), noShards)
 	}
 	r.Body = fmt.Appendf(r.Body[:len(r.Body)-1], `,"response":%s}`, response)

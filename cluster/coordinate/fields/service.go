@@ -65,7 +65,8 @@ func (s *Service) ask(ctx context.Context, plan *coordinate.Plan, questionFor fu
 		}
 		reply, err := action.Call(ctx, s.node.Transport, node, r)
 		for i, at := range positions {
-			if plan.Targets[at].Err = err; err == nil {
+			plan.Targets[at].Err = err
+			if err == nil {
 				answers[at] = reply.Answers[i]
 				plan.Targets[at].Err = coordinate.GoError(answers[at].Err)
 			}
@@ -104,7 +105,8 @@ func (s *Service) answer(ctx context.Context, r *request, q *question, a *answer
 		case q.Terms != nil:
 			a.Words, err = q.Terms.Terms(scope)
 		default:
-			if a.RuledOut, err = dsl.RulesOut(scope, q.Caps.IndexFilter); q.Caps.OnlyFilled {
+			a.RuledOut, err = dsl.RulesOut(scope, q.Caps.IndexFilter)
+			if q.Caps.OnlyFilled {
 				a.Words = dsl.Filled(scope)
 			}
 		}
@@ -157,7 +159,8 @@ func (s *Service) Caps(ctx context.Context, selector *coordinate.Selector, q *ds
 				described.Filled[name] = true
 			}
 		}
-		if answers = answers[len(ix.Shards):]; !ruledOut {
+		answers = answers[len(ix.Shards):]
+		if !ruledOut {
 			kept = append(kept, described)
 		}
 	}

@@ -39,12 +39,14 @@ func (s *Service) Vectors(ctx context.Context, requests []dsl.VectorsRequest, pr
 		if err == nil {
 			err = plan.Add(id)
 		}
-		if all[i] = (Vectors{Index: requests[i].Index, ID: requests[i].ID, Err: err}); err == nil {
+		all[i] = (Vectors{Index: requests[i].Index, ID: requests[i].ID, Err: err})
+		if err == nil {
 			asked = append(asked, i)
 		}
 	}
 	for at, a := range s.ask(ctx, plan, func(at int) question { return question{Vectors: &requests[asked[at]]} }) {
-		if all[asked[at]].Err = coordinate.WireError(plan.Targets[at].Err); plan.Targets[at].Err == nil {
+		all[asked[at]].Err = coordinate.WireError(plan.Targets[at].Err)
+		if plan.Targets[at].Err == nil {
 			all[asked[at]] = *a.Vectors
 		}
 	}
@@ -75,7 +77,8 @@ func readVectors(local *shard.Copy, scope *hits.Scope, q *dsl.VectorsRequest) (*
 		if err != nil || !found {
 			return v, err
 		}
-		if v.Version, source = stored.Version.Version, stored.Source; q.Version != nil && *q.Version != v.Version {
+		v.Version, source = stored.Version.Version, stored.Source
+		if q.Version != nil && *q.Version != v.Version {
 			why := fmt.Sprintf("version conflict, current version [%d] is different than the one provided [%d]", v.Version, *q.Version)
 			return nil, coordinate.VersionConflict(local.ID(), []byte(q.ID), why)
 		}

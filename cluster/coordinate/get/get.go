@@ -87,7 +87,8 @@ func (s *Service) Get(ctx context.Context, gets []bulk.Get, preference coordinat
 		}
 		answer, err := action.Call(ctx, s.node.Transport, node, ask)
 		for i, at := range positions {
-			if plan.Targets[at].Err = err; err == nil {
+			plan.Targets[at].Err = err
+			if err == nil {
 				plan.Targets[at].Err = coordinate.GoError(answer.Shards[i].Err)
 				for j, document := range answer.Shards[i].Documents {
 					documents[members[at][j]] = document
@@ -107,7 +108,9 @@ func (s *Service) Get(ctx context.Context, gets []bulk.Get, preference coordinat
 
 // groupByShard adds the shards of gets to the plan, and returns the positions of
 // the gets of each. One that has no shard gets its error in documents.
-func groupByShard(ctx context.Context, plan *coordinate.Plan, preference *coordinate.Preference, gets []bulk.Get, documents []Document) (members [][]int) {
+func groupByShard(
+	ctx context.Context, plan *coordinate.Plan, preference *coordinate.Preference, gets []bulk.Get, documents []Document,
+) (members [][]int) {
 	targets := map[state.ShardID]int{}
 	for i := range gets {
 		id, err := shardOf(ctx, plan.State, preference, &gets[i])
@@ -117,7 +120,8 @@ func groupByShard(ctx context.Context, plan *coordinate.Plan, preference *coordi
 				at, targets[id], members = len(members), len(members), append(members, nil)
 			}
 		}
-		if documents[i].Err = err; err == nil {
+		documents[i].Err = err
+		if err == nil {
 			members[at] = append(members[at], i)
 		}
 	}

@@ -62,7 +62,8 @@ func read(local *shard.Copy, g *bulk.Get, options Options) (Document, error) {
 	case !found:
 		return Document{JSON: append(appendName(nil, g), `,"found":false}`...)}, nil
 	case g.Version.Set && g.Version.Value != stored.Version.Version:
-		why := fmt.Sprintf("version conflict, current version [%d] is different than the one provided [%d]", stored.Version.Version, g.Version.Value)
+		why := fmt.Sprintf("version conflict, current version [%d] is different than the one provided [%d]",
+			stored.Version.Version, g.Version.Value)
 		return Document{Err: coordinate.VersionConflict(local.ID(), []byte(g.ID), why)}, nil
 	}
 	m, filter := local.Index().Mapping, g.SourceFilter()
@@ -70,7 +71,8 @@ func read(local *shard.Copy, g *bulk.Get, options Options) (Document, error) {
 	const roomForMetadata = 160
 	text := make([]byte, 0, roomForMetadata+len(stored.Source))
 	if !options.SourceOnly {
-		if text = appendMetadata(text, g, &stored, m); hasSource {
+		text = appendMetadata(text, g, &stored, m)
+		if hasSource {
 			text = append(text, `,"_source":`...)
 		}
 	}

@@ -73,7 +73,8 @@ func (j *job) rollover(a *policy.Action) step {
 	}
 	switch isComplete := settings.IndexingComplete.Get(j.index.Settings); {
 	case head == j.index && isComplete:
-		return fail("index [%s] has [index.lifecycle.indexing_complete] set to [true], but is still the write index for [%s]", j.index.Name, target)
+		return fail("index [%s] has [index.lifecycle.indexing_complete] set to [true], but is still the write index for [%s]",
+			j.index.Name, target)
 	case head == j.index && target != j.index.Name:
 		return j.rollOverIf(target, a.Rollover.InPolicy(settings.RolloverNeedsDocuments.Get(j.node.Master.Settings())))
 	case rolled, target == "" && !at.IsZero():
@@ -126,7 +127,8 @@ func (j *job) shrink(a *policy.Action) step {
 // is gone, or has lost its policy, or the policy has lost the action.
 func (j *job) dropIfAbandoned() step {
 	source := j.current.Index(j.index.Origin.Index)
-	if j.current.PoliciesStopped || source != nil && (&job{j.Service, j.current, source, j.now}).next().action == policy.Shrink {
+	if j.current.PoliciesStopped || source != nil &&
+		(&job{Service: j.Service, current: j.current, index: source, now: j.now}).next().action == policy.Shrink {
 		return step{}
 	}
 	return j.removing(j.index, step{take: j.expire})
@@ -156,8 +158,10 @@ func (j *job) startShrink(ctx context.Context, a *policy.Action, name string) (e
 	request.Settings = j.index.Settings.Filter(func(name string) bool {
 		return name == settings.NumberOfReplicas.Name || name == settings.AutoExpandReplicas.Name
 	})
-	request.Settings[settings.NumberOfShards.Name], request.Settings[settings.Hidden.Name] = settings.Text(strconv.Itoa(shards)), settings.Text("true")
-	if request.Settings[settings.PolicyName.Name] = (settings.Value{Null: true}); a.Shrink.Writable {
+	request.Settings[settings.NumberOfShards.Name], request.Settings[settings.Hidden.Name] = settings.Text(strconv.Itoa(shards)),
+		settings.Text("true")
+	request.Settings[settings.PolicyName.Name] = (settings.Value{Null: true})
+	if a.Shrink.Writable {
 		request.Settings[settings.BlockWrite.Name] = settings.Value{Null: true}
 	}
 	_, err = j.admin.Resize(ctx, request, new(0), timeouts)

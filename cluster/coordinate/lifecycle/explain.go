@@ -47,7 +47,7 @@ func (s *Service) Explain(current *state.State, index *state.Index) Explanation 
 	if current.Manager(index) != state.ByPolicy {
 		return Explanation{Index: index.Name}
 	}
-	j, progress := &job{s, current, index, time.Now()}, index.Lifecycle
+	j, progress := &job{Service: s, current: current, index: index, now: time.Now()}, index.Lifecycle
 	next := j.next()
 	date := index.AgeOrigin()
 	stepAt := cmp.Or(progress.StepAt, index.Created()).UnixMilli()
@@ -91,8 +91,9 @@ func (s *Service) ExplainRetention(current *state.State, index *state.Index, def
 	if !e.Managed {
 		return e
 	}
-	j := &job{s, current, index, time.Now()}
-	e.Created, e.SinceCreation, e.Lifecycle = index.Created().UnixMilli(), j.since(index.Created()), s.admin.ViewRetention(current.RetentionOf(index), defaults)
+	j := &job{Service: s, current: current, index: index, now: time.Now()}
+	e.Created, e.SinceCreation, e.Lifecycle = index.Created().UnixMilli(), j.since(index.Created()),
+		s.admin.ViewRetention(current.RetentionOf(index), defaults)
 	if at := index.RolledOverAt(); !at.IsZero() {
 		e.RolledOver, e.SinceRollover = at.UnixMilli(), j.since(at)
 	}

@@ -147,8 +147,11 @@ func (j *job) conclude(ctx context.Context, failure error) {
 	progress := index.Lifecycle
 	if failure != nil && progress.Failure != nil {
 		progress.Retries++
-	} else if progress.Retries = 0; failure != nil {
-		j.log.Warn("a step of an index's lifecycle has failed, and will be tried again", "index", index.Name, "error", failure)
+	} else {
+		progress.Retries = 0
+		if failure != nil {
+			j.log.Warn("a step of an index's lifecycle has failed, and will be tried again", "index", index.Name, "error", failure)
+		}
 	}
 	progress.Failure = coordinate.WireError(failure)
 	_ = j.record(ctx, progress) // or the step is simply tried again
@@ -161,7 +164,8 @@ func (j *job) update(ctx context.Context, changes settings.Values) error {
 		return err
 	}
 	return j.commit(ctx, &state.UpdateSettings{
-		Indices: []state.IndexID{j.index.ID()}, Changes: changes, At: j.now, MaxShardsPerNode: settings.MaxShardsPerNode.Get(j.node.Master.Settings()),
+		Indices: []state.IndexID{j.index.ID()}, Changes: changes, At: j.now,
+		MaxShardsPerNode: settings.MaxShardsPerNode.Get(j.node.Master.Settings()),
 	})
 }
 

@@ -103,14 +103,19 @@ func ViewPolicies(current *state.State, patterns []string) (map[string]*PolicyVi
 }
 
 // Retry has the failed steps of indices tried again at once.
-func (s *Service) Retry(ctx context.Context, current *state.State, indices []*state.Index, t admin.Timeouts) (done admin.Acknowledged, err error) {
+func (s *Service) Retry(
+	ctx context.Context, current *state.State, indices []*state.Index, t admin.Timeouts,
+) (done admin.Acknowledged, err error) {
 	for _, index := range indices {
 		if s.Explain(current, index).Failure == nil {
-			return done, compat.IllegalArgument("cannot retry an action for an index [%s] that has not encountered an error when running a Lifecycle Policy", index.Name)
+			return done, compat.IllegalArgument(
+				"cannot retry an action for an index [%s] that has not encountered an error when running a Lifecycle Policy", index.Name)
 		}
 	}
 	for i := 0; i < len(indices) && err == nil; i++ {
-		command := &state.SetProgress{Index: indices[i].ID(), Policy: settings.PolicyName.Get(indices[i].Settings), Progress: indices[i].Lifecycle}
+		command := &state.SetProgress{
+			Index: indices[i].ID(), Policy: settings.PolicyName.Get(indices[i].Settings), Progress: indices[i].Lifecycle,
+		}
 		command.Progress.Failure = nil
 		done, err = s.admin.Change(ctx, command, t)
 	}

@@ -75,14 +75,17 @@ func (s *Service) lookAgain() {
 // run surveys the indices after each change of the state. What needs asking the
 // shards, or has failed before, is left for a poll.
 func (s *Service) run(ctx context.Context) {
-	intervals := map[state.Manager]*settings.Setting[time.Duration]{state.ByPolicy: settings.PolicyInterval, state.ByRetention: settings.RetentionInterval}
+	intervals := map[state.Manager]*settings.Setting[time.Duration]{
+		state.ByPolicy: settings.PolicyInterval, state.ByRetention: settings.RetentionInterval,
+	}
 	polled := map[state.Manager]time.Time{}
 	for ctx.Err() == nil {
 		current, polls, wait := s.node.Master.State(), map[state.Manager]bool{}, 24*time.Hour
 		if current.Master == s.node.Self.ID {
 			for manager, setting := range intervals {
 				interval := setting.Get(s.node.Master.Settings())
-				if polls[manager] = time.Since(polled[manager]) >= interval; polls[manager] {
+				polls[manager] = time.Since(polled[manager]) >= interval
+				if polls[manager] {
 					polled[manager] = time.Now()
 				}
 				wait = min(wait, interval-time.Since(polled[manager]))
@@ -104,7 +107,8 @@ func (s *Service) survey(ctx context.Context, current *state.State, polls map[st
 		if index.IsProvisional() {
 			manager = state.ByPolicy // which made it
 		}
-		if manager == state.Unmanaged || manager == state.ByPolicy && current.PoliciesStopped || index.Lifecycle.Failure != nil && !polls[manager] {
+		if manager == state.Unmanaged || manager == state.ByPolicy && current.PoliciesStopped ||
+			index.Lifecycle.Failure != nil && !polls[manager] {
 			continue
 		}
 		j := &job{Service: s, current: current, index: index, now: time.Now()}
@@ -120,7 +124,8 @@ func (s *Service) survey(ctx context.Context, current *state.State, polls map[st
 func (j *job) work(ctx context.Context) {
 	surveyed, tokens := j.current, j.working
 	defer func() {
-		if j.busy.Delete(j.index.UUID); j.node.Master.State() != surveyed {
+		j.busy.Delete(j.index.UUID)
+		if j.node.Master.State() != surveyed {
 			j.lookAgain()
 		}
 	}()

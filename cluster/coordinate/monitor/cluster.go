@@ -102,7 +102,8 @@ func (s *Service) ClusterStats(ctx context.Context, current *state.State, to Aud
 	response := &ClusterStats{
 		Counts: stats.Counts, ClusterName: stats.ClusterName, ClusterUUID: current.UUID,
 		Timestamp: time.Now().UnixMilli(), Status: current.Health(time.Now()).Status.String(),
-		Indices: summarizeIndices(indices, s.Report(ctx, current, indices, Detail{}), infos.Nodes), Nodes: summarizeNodes(infos.Nodes, stats.Nodes),
+		Indices:      summarizeIndices(indices, s.Report(ctx, current, indices, Detail{}), infos.Nodes),
+		Nodes:        summarizeNodes(infos.Nodes, stats.Nodes),
 		Repositories: map[string]map[string]int{},
 	}
 	for _, usage := range s.Usage(ctx, to, nil).Nodes {
@@ -131,7 +132,8 @@ func summarizeIndices(indices []*state.Index, r *Report, nodes map[string]*NodeI
 				continue
 			}
 			all.plus(c.Stats)
-			if copies++; c.Routing.Primary {
+			copies++
+			if c.Routing.Primary {
 				onPrimaries.plus(c.Stats)
 				primaries++
 			}
@@ -143,7 +145,9 @@ func summarizeIndices(indices []*state.Index, r *Report, nodes map[string]*NodeI
 		}
 	}
 	sum.Shards.Replication = replication(sum.Shards.Total, sum.Shards.Primaries)
-	sum.Shards.PerIndex = map[string]spread[float64]{"shards": spreadOf(copyCounts), "primaries": spreadOf(primaryCounts), "replication": spreadOf(replications)}
+	sum.Shards.PerIndex = map[string]spread[float64]{
+		"shards": spreadOf(copyCounts), "primaries": spreadOf(primaryCounts), "replication": spreadOf(replications),
+	}
 	sum.Stats = *only(all, []string{"store", "fielddata", "query_cache", "completion", "segments"})
 	sum.Docs = onPrimaries.Docs
 	sum.Mappings = summarizeMappings(indices)

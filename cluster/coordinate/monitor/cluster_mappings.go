@@ -79,7 +79,8 @@ func (t *fieldType) add(index *state.Index, f *mapping.Field) {
 
 func (t *runtimeType) addRuntime(index *state.Index, f *mapping.Field, shadows bool) {
 	t.add(index, f)
-	if t.Shadowed += count(shadows); f.Runtime.Script == nil {
+	t.Shadowed += count(shadows)
+	if f.Runtime.Script == nil {
 		t.Scriptless++
 		return
 	}

@@ -68,8 +68,9 @@ func tally(kinds *[]kindOfNode, kind kindOfNode) {
 
 func summarizeNodes(infos map[string]*NodeInfo, stats map[string]*NodeStats) *clusterNodes {
 	sum := &clusterNodes{
-		Count:   map[string]int{"total": len(infos), "master": 0, "data": 0, "ingest": 0, "coordinating_only": 0},
-		Network: map[string]map[string]int{"http_types": {httpType: len(infos)}, "transport_types": {transportType: len(infos)}}, Discovery: map[string]int{},
+		Count:     map[string]int{"total": len(infos), "master": 0, "data": 0, "ingest": 0, "coordinating_only": 0},
+		Network:   map[string]map[string]int{"http_types": {httpType: len(infos)}, "transport_types": {transportType: len(infos)}},
+		Discovery: map[string]int{},
 	}
 	var memory host.Memory
 	var openFiles []int64

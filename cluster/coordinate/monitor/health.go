@@ -67,7 +67,7 @@ func (in *indicator) find(p problem, affected resources) {
 		in.Symptom = ""
 	}
 	in.color, in.Symptom = max(in.color, p.color), strings.TrimSpace(in.Symptom+" "+p.cause)
-	in.Impacts = append(in.Impacts, impact{p.id, 1 + int(state.Red-p.color), p.effect, p.areas})
+	in.Impacts = append(in.Impacts, impact{ID: p.id, Severity: 1 + int(state.Red-p.color), Description: p.effect, Areas: p.areas})
 	in.Diagnoses = append(in.Diagnoses, diagnosis{ID: p.id, Cause: p.cause, Action: p.action, Affected: affected})
 }
 
@@ -82,7 +82,8 @@ var indicators = map[string]func(*Service, context.Context, *state.State) *indic
 // names at most size indices or nodes.
 func (s *Service) HealthReport(ctx context.Context, feature string, verbose bool, size int) (*HealthReport, error) {
 	if feature != "" && indicators[feature] == nil {
-		return nil, compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "Did not find indicator %s; taut has %v", feature, slices.Sorted(maps.Keys(indicators)))
+		return nil, compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "Did not find indicator %s; taut has %v",
+			feature, slices.Sorted(maps.Keys(indicators)))
 	}
 	report, worst := &HealthReport{ClusterName: settings.ClusterName.Get(s.Settings), Indicators: map[string]*indicator{}}, state.Green
 	current := s.Node.Master.State()
@@ -91,14 +92,16 @@ func (s *Service) HealthReport(ctx context.Context, feature string, verbose bool
 			continue
 		}
 		in := check(s, ctx, current)
-		if in.Status, worst = in.color.String(), max(worst, in.color); current.Master == "" && name != "master_is_stable" {
+		in.Status, worst = in.color.String(), max(worst, in.color)
+		if current.Master == "" && name != "master_is_stable" {
 			in = &indicator{Status: "unknown", Symptom: "This cannot be known without a master."}
 		}
 		for i := range in.Diagnoses {
 			a := &in.Diagnoses[i].Affected
 			a.Indices, a.Nodes = a.Indices[:min(size, len(a.Indices))], a.Nodes[:min(size, len(a.Nodes))]
 		}
-		if report.Indicators[name] = in; !verbose {
+		report.Indicators[name] = in
+		if !verbose {
 			in.Details, in.Diagnoses = nil, nil
 		}
 	}

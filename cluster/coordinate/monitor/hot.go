@@ -38,7 +38,8 @@ func (s *Service) HotThreads(ctx context.Context, dst []byte, to Audience, r Hot
 
 func (s *Service) serveHot(ctx context.Context, r *HotRequest) (*string, error) {
 	var text strings.Builder
-	fmt.Fprintf(&text, "   Hot threads at %s, interval=%v, busiestThreads=%d:\n", time.Now().UTC().Format(time.RFC3339), r.Interval, r.Stacks)
+	fmt.Fprintf(&text, "   Hot threads at %s, interval=%v, busiestThreads=%d:\n", time.Now().UTC().Format(time.RFC3339),
+		r.Interval, r.Stacks)
 	seen, buffer := map[string]int{}, make([]byte, maxStackBytes)
 	for range r.Snapshots {
 		select {

@@ -15,20 +15,29 @@ const unstableChanges, stablePeriod = 4, 30 * time.Minute
 const yellowRoom, redRoom = 10, 5
 
 var (
-	noMaster = problem{"no_master", state.Red, "This node follows no master.", "Indices cannot change, and writes may fail.",
-		"Start a majority of the master-eligible nodes, and check the network between them.", []string{"ingest", "deployment_management"}}
-	unstableMaster = problem{"unstable_master", state.Yellow, "The master has changed several times in the last 30 minutes.", "Requests may wait for elections.",
-		"Check the load on the master-eligible nodes, and the network between them.", []string{"ingest", "deployment_management"}}
-	missingPrimary = problem{"primary_unassigned", state.Red, "Some primary shards are unavailable.", "Their indices refuse some writes, and searches miss documents.",
-		"Ask _cluster/allocation/explain why.", []string{"ingest", "search"}}
-	missingReplica = problem{"replica_unassigned", state.Yellow, "Some replica shards are unavailable.", "Their indices have fewer copies than they ask for.",
-		"Ask _cluster/allocation/explain why. Add data nodes, or lower index.number_of_replicas.", []string{"search"}}
-	fullDisk = problem{"disk_flood_stage", state.Red, "Some disks are past the flood stage.", "The indices on them refuse writes.",
-		"Free disk space, or add data nodes.", []string{"ingest"}}
-	fillingDisk = problem{"disk_high_watermark", state.Yellow, "Some disks are past the high watermark.", "Shards move away from them, and writes may soon be refused.",
-		"Free disk space, or add data nodes.", []string{"ingest"}}
-	littleRoom = problem{"shards_capacity", state.Yellow, "The cluster is close to its limit of shards.", "New indices may be refused.",
-		"Delete indices, add data nodes, or raise cluster.max_shards_per_node.", []string{"ingest"}}
+	noMaster = problem{id: "no_master", color: state.Red, cause: "This node follows no master.",
+		effect: "Indices cannot change, and writes may fail.",
+		action: "Start a majority of the master-eligible nodes, and check the network between them.",
+		areas:  []string{"ingest", "deployment_management"}}
+	unstableMaster = problem{id: "unstable_master", color: state.Yellow,
+		cause: "The master has changed several times in the last 30 minutes.", effect: "Requests may wait for elections.",
+		action: "Check the load on the master-eligible nodes, and the network between them.",
+		areas:  []string{"ingest", "deployment_management"}}
+	missingPrimary = problem{id: "primary_unassigned", color: state.Red, cause: "Some primary shards are unavailable.",
+		effect: "Their indices refuse some writes, and searches miss documents.",
+		action: "Ask _cluster/allocation/explain why.", areas: []string{"ingest", "search"}}
+	missingReplica = problem{id: "replica_unassigned", color: state.Yellow, cause: "Some replica shards are unavailable.",
+		effect: "Their indices have fewer copies than they ask for.",
+		action: "Ask _cluster/allocation/explain why. Add data nodes, or lower index.number_of_replicas.", areas: []string{"search"}}
+	fullDisk = problem{id: "disk_flood_stage", color: state.Red, cause: "Some disks are past the flood stage.",
+		effect: "The indices on them refuse writes.",
+		action: "Free disk space, or add data nodes.", areas: []string{"ingest"}}
+	fillingDisk = problem{id: "disk_high_watermark", color: state.Yellow, cause: "Some disks are past the high watermark.",
+		effect: "Shards move away from them, and writes may soon be refused.",
+		action: "Free disk space, or add data nodes.", areas: []string{"ingest"}}
+	littleRoom = problem{id: "shards_capacity", color: state.Yellow, cause: "The cluster is close to its limit of shards.",
+		effect: "New indices may be refused.",
+		action: "Delete indices, add data nodes, or raise cluster.max_shards_per_node.", areas: []string{"ingest"}}
 )
 
 type reign struct {
@@ -57,8 +66,11 @@ func (s *Service) checkMaster(_ context.Context, current *state.State) *indicato
 	}
 	if master := current.Nodes.Get(current.Master); master == nil {
 		in.find(noMaster, resources{})
-	} else if details.Current = (nodeName{master.ID, master.Name}); changes >= unstableChanges {
-		in.find(unstableMaster, resources{})
+	} else {
+		details.Current = (nodeName{master.ID, master.Name})
+		if changes >= unstableChanges {
+			in.find(unstableMaster, resources{})
+		}
 	}
 	return in
 }
@@ -76,7 +88,8 @@ func (s *Service) checkShards(_ context.Context, current *state.State) *indicato
 				if c.Primary {
 					kind, harm = "_primaries", state.Red
 				}
-				if counts[stage+kind] += count(c.Replaces == ""); stage == "unassigned" || stage == "initializing" && c.Replaces == "" {
+				counts[stage+kind] += count(c.Replaces == "")
+				if stage == "unassigned" || stage == "initializing" && c.Replaces == "" {
 					color = max(color, harm)
 				}
 			}
@@ -96,7 +109,8 @@ func stageOf(sh *state.Shard, c *state.Copy) string {
 	switch primary := sh.Primary(); {
 	case c.Status == state.Started:
 		return "started"
-	case len(sh.InSync) == 0 && primary.Unassigned != nil && !primary.Unassigned.Refused && primary.Unassigned.Reason != state.AllocationFailed:
+	case len(sh.InSync) == 0 && primary.Unassigned != nil && !primary.Unassigned.Refused &&
+		primary.Unassigned.Reason != state.AllocationFailed:
 		return "creating"
 	case c.Status == state.Initializing:
 		return "initializing"
@@ -145,7 +159,8 @@ func (s *Service) checkCapacity(_ context.Context, current *state.State) *indica
 		Used int `json:"current_used_shards"`
 	}
 	r := room{Max: settings.MaxShardsPerNode.Get(s.Node.Master.Settings()) * len(current.DataNodes()), Used: current.WantedCopies()}
-	in, p := &indicator{Symptom: "The cluster has enough room to add new shards.", Details: map[string]room{"data": r, "frozen": {}}}, littleRoom
+	in, p := &indicator{Symptom: "The cluster has enough room to add new shards.", Details: map[string]room{"data": r, "frozen": {}}},
+		littleRoom
 	if r.Max-r.Used < redRoom {
 		p.color = state.Red
 	}

@@ -56,7 +56,10 @@ func (r *Report) Stats(indices []*state.Index, d Detail) *IndicesStats {
 	for _, index := range indices {
 		primaries, total := r.Sum(index.Name)
 		allPrimaries, all = allPrimaries.plus(primaries), all.plus(total)
-		entry := indexStats{index.UUID, index.Health(time.Now()).Status.String(), index.Status(), totals{only(primaries, d.Metrics), only(total, d.Metrics)}, nil}
+		entry := indexStats{
+			UUID: index.UUID, Health: index.Health(time.Now()).Status.String(), Status: index.Status(),
+			totals: totals{only(primaries, d.Metrics), only(total, d.Metrics)}, Shards: nil,
+		}
 		if d.Level == "shards" {
 			entry.Shards = map[int][]copyStats{}
 			for _, c := range r.byIndex[index.Name] {
@@ -77,8 +80,9 @@ func (r *Report) Stats(indices []*state.Index, d Detail) *IndicesStats {
 func (c *Copy) view(metrics []string) copyStats {
 	e := &c.Engine
 	return copyStats{
-		c.Routing, *only(c.Stats, metrics),
-		commit{ID: e.CommitName, Generation: e.CommitGeneration, Docs: e.CommitDocs}, seqNos{e.MaxSeqNo, e.MaxSeqNo, e.Checkpoint},
+		Routing: c.Routing, Stats: *only(c.Stats, metrics),
+		Commit: commit{ID: e.CommitName, Generation: e.CommitGeneration, Docs: e.CommitDocs},
+		SeqNo:  seqNos{e.MaxSeqNo, e.MaxSeqNo, e.Checkpoint},
 	}
 }
 
@@ -124,7 +128,9 @@ func (r *Report) Segments() *IndicesSegments {
 			view := copySegments{Routing: c.Routing, Segments: map[string]segmentView{}}
 			for _, s := range c.Segments {
 				view.Segments[SegmentName(s)] = segmentView{
-					s.Generation, s.Docs, s.DeletedDocs, s.Bytes, s.Committed, s.Searchable, strconv.Itoa(s.Format), true, map[string]string{"file": s.File},
+					Generation: s.Generation, Docs: s.Docs, Deleted: s.DeletedDocs, Bytes: s.Bytes, Committed: s.Committed,
+					Searchable: s.Searchable, Version: strconv.Itoa(s.Format), Compound: true,
+					Attributes: map[string]string{"file": s.File},
 				}
 				view.Committed, view.Searchable = view.Committed+count(s.Committed), view.Searchable+count(s.Searchable)
 			}

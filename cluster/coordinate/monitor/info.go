@@ -141,14 +141,18 @@ func (s *Service) NodeInfo(ctx context.Context, to Audience, r InfoRequest) *Ans
 func (s *Service) infoFromState(n *state.Node) *NodeInfo {
 	return &NodeInfo{
 		Identity: Identify(n), Version: settings.ReportedVersion.Get(s.Settings), Build: ThisBuild(),
-		Transport: &transportInfo{Bound: []string{n.Address}, Publish: n.Address}, HTTP: &httpInfo{[]string{n.HTTPAddress}, n.HTTPAddress, n.MaxContentLength},
+		Transport: &transportInfo{Bound: []string{n.Address}, Publish: n.Address},
+		HTTP:      &httpInfo{[]string{n.HTTPAddress}, n.HTTPAddress, n.MaxContentLength},
 	}
 }
 
 func (s *Service) serveInfo(_ context.Context, r *InfoRequest) (*NodeInfo, error) {
 	n, system := s.infoFromState(s.Node.Self), strings.ToUpper(runtime.GOOS[:1])+runtime.GOOS[1:]
 	n.IndexingBuffer, n.Settings = settings.IndexBufferSize.Get(s.Settings), s.shownSettings().AppendJSON(nil, r.FlatSettings)
-	n.OS = &osInfo{0, system, system, runtime.GOARCH, host.KernelVersion(), int64(runtime.NumCPU()), int64(runtime.GOMAXPROCS(0))}
+	n.OS = &osInfo{
+		RefreshMillis: 0, Name: system, PrettyName: system, Arch: runtime.GOARCH, Version: host.KernelVersion(),
+		Available: int64(runtime.NumCPU()), Allocated: int64(runtime.GOMAXPROCS(0)),
+	}
 	n.Process, n.Plugins, n.Modules = &processInfo{ID: os.Getpid()}, new([0]string), new([0]string)
 	n.Runtime = &runtimeInfo{
 		PID: os.Getpid(), Runtime: Runtime{Version: runtime.Version(), Name: "Go", VMVersion: runtime.Version(), Vendor: "Go"},
@@ -156,7 +160,8 @@ func (s *Service) serveInfo(_ context.Context, r *InfoRequest) (*NodeInfo, error
 	}
 	n.Pools, n.Ingest, n.Aggregations = map[string]poolInfo{}, new(ingestInfo), map[string]aggregationInfo{}
 	for name, p := range s.pools(zeros()) {
-		if n.Pools[name] = (poolInfo{"direct", p.Size, p.QueueSize}); p.Size > 0 {
+		n.Pools[name] = (poolInfo{"direct", p.Size, p.QueueSize})
+		if p.Size > 0 {
 			n.Pools[name] = poolInfo{"fixed", p.Size, p.QueueSize}
 		}
 	}
@@ -178,8 +183,9 @@ func (s *Service) shownSettings() settings.Values {
 		shown[settings.PathRepo.Name] = settings.Value{List: append([]string{}, settings.PathRepo.Get(shown)...)}
 	}
 	return settings.Values{}.Merge(shown).Merge(settings.Values{
-		settings.ClusterName.Name: settings.Text(settings.ClusterName.Get(s.Settings)), settings.NodeName.Name: settings.Text(s.Node.Self.Name),
-		"client.type": settings.Text("node"), "cluster.election.strategy": settings.Text("raft"),
+		settings.ClusterName.Name: settings.Text(settings.ClusterName.Get(s.Settings)),
+		settings.NodeName.Name:    settings.Text(s.Node.Self.Name),
+		"client.type":             settings.Text("node"), "cluster.election.strategy": settings.Text("raft"),
 		"http.type": settings.Text(httpType), "transport.type": settings.Text(transportType),
 	})
 }

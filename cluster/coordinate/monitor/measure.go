@@ -30,12 +30,19 @@ func workOf(c *shard.Copy) *Stats {
 		NoopUpdates: m.NoopUpdates.Load(), ThrottleMillis: w.Stalls.Time.Milliseconds(),
 	}
 	found, gets := m.Found.Read(), m.Gets.Read() // in this order, so that none is found but not yet counted
-	*s.Get = getStats{gets.Count, gets.Millis, found.Count, found.Millis, gets.Count - found.Count, gets.Millis - found.Millis, 0}
+	*s.Get = getStats{
+		Total: gets.Count, Millis: gets.Millis, Found: found.Count, FoundMillis: found.Millis, Missing: gets.Count - found.Count,
+		MissingMillis: gets.Millis - found.Millis, Current: 0,
+	}
 	scrolls, suggests, bulks := m.Scrolls.Read(), m.Suggests.Read(), m.Bulks.Read()
 	s.Search.Phases = phasesOf(&m.Phases)
-	s.Search.Scrolls, s.Search.ScrollMillis, s.Search.Suggests, s.Search.SuggestMillis = scrolls.Count, scrolls.Millis, suggests.Count, suggests.Millis
+	s.Search.Scrolls, s.Search.ScrollMillis, s.Search.Suggests, s.Search.SuggestMillis = scrolls.Count, scrolls.Millis,
+		suggests.Count, suggests.Millis
 	*s.Merges = mergeStats{Total: w.Merges.Count, Millis: w.Merges.Time.Milliseconds(), Docs: w.Merged.Docs, Bytes: w.Merged.Bytes}
-	*s.Refresh = refreshStats{w.Refreshes.Count, w.Refreshes.Time.Milliseconds(), w.Refreshes.Count, w.Refreshes.Time.Milliseconds(), 0}
+	*s.Refresh = refreshStats{
+		Total: w.Refreshes.Count, Millis: w.Refreshes.Time.Milliseconds(), External: w.Refreshes.Count,
+		ExternalMillis: w.Refreshes.Time.Milliseconds(), Listeners: 0,
+	}
 	*s.Flush = flushStats{w.Flushes.Count, w.UnaskedFlushes, w.Flushes.Time.Milliseconds()}
 	*s.Bulk = bulkStats{Total: bulks.Count, Millis: bulks.Millis, Bytes: m.BulkBytes.Load()}
 	*s.RequestCache = c.Cache.Stats()
@@ -64,12 +71,16 @@ func measure(c *shard.Copy, e engine.Stats, d *Detail) (*Stats, error) {
 	s.measureLoad(c)
 	*s.Docs, *s.Shards = docStats{e.Docs, e.DeletedDocs, e.StoreBytes}, shardCount{1}
 	*s.Store = storeStats{Bytes: e.StoreBytes, DataSetBytes: e.StoreBytes}
-	*s.Translog = translogStats{e.TranslogOps, e.TranslogBytes, e.UncommittedOps, e.UncommittedBytes, e.TranslogAge.Milliseconds()}
+	*s.Translog = translogStats{
+		Ops: e.TranslogOps, Bytes: e.TranslogBytes, UncommittedOps: e.UncommittedOps, UncommittedBytes: e.UncommittedBytes,
+		AgeMillis: e.TranslogAge.Milliseconds(),
+	}
 	s.Segments.Count, s.Segments.BufferBytes, s.Refresh.Listeners = int64(e.Segments), e.BufferBytes, int64(e.RefreshWaiters)
 	if c.Index().Closed && !d.ClosedSegments {
 		s.Segments.Count = 0
 	}
-	if s.RequestCache.Bytes = c.Cache.Stats().Bytes; d.FileSizes {
+	s.RequestCache.Bytes = c.Cache.Stats().Bytes
+	if d.FileSizes {
 		s.Segments.Files["segment"] = fileSizes{e.StoreBytes, int64(e.Segments), "Segments"}
 	}
 	s.Search.Groups = map[string]Phases{}
@@ -107,13 +118,15 @@ func (s *Stats) measureFields(c *shard.Copy, d *Detail) error {
 			fielddata[field.Name] += sizeIn(reader, field.Name, (*segment.Field).OrdinalBytes)
 		case field.Type == "completion":
 			bytes := sizeIn(reader, field.Name, (*segment.Field).TermBytes)
-			if s.Completion.Bytes += bytes; compat.MatchAny(d.CompletionFields, field.Name) {
+			s.Completion.Bytes += bytes
+			if compat.MatchAny(d.CompletionFields, field.Name) {
 				s.Completion.Fields[field.Name] = diskBytes{bytes}
 			}
 		}
 	}
 	for name, bytes := range fielddata {
-		if s.Fielddata.Bytes += bytes; compat.MatchAny(d.FielddataFields, name) {
+		s.Fielddata.Bytes += bytes
+		if compat.MatchAny(d.FielddataFields, name) {
 			s.Fielddata.Fields[name] = heapBytes{bytes}
 		}
 	}

@@ -83,7 +83,10 @@ type breaker struct {
 }
 
 func breakerOf(used, limit, refusals int64) breaker {
-	return breaker{compat.FormatBytes(limit), limit, compat.FormatBytes(used), used, 1, refusals}
+	return breaker{
+		Limit: compat.FormatBytes(limit), LimitBytes: limit, Used: compat.FormatBytes(used), UsedBytes: used,
+		Overhead: 1, Tripped: refusals,
+	}
 }
 
 type discoveryStats struct {
@@ -120,20 +123,24 @@ func (s *Service) NodeStats(ctx context.Context, to Audience, r StatsRequest) *A
 func (s *Service) serveStats(ctx context.Context, r *StatsRequest) (*NodeStats, error) {
 	now, http, indices := time.Now().UnixMilli(), s.HTTP(), s.measureCopies(&r.Indices)
 	n := &NodeStats{
-		Timestamp: now, Identity: Identify(s.Node.Self), Indices: indices, Runtime: s.readRuntime(now, &indices.Stats), Disk: s.readDisk(now),
+		Timestamp: now, Identity: Identify(s.Node.Self), Indices: indices, Runtime: s.readRuntime(now, &indices.Stats),
+		Disk:  s.readDisk(now),
 		Pools: map[string]poolStats{}, Transport: new(s.Node.Transport.Traffic()), HTTP: &http,
-		Breakers: map[string]breaker{"request": breakerOf(s.Searches.Memory().Usage()), "inflight_requests": breakerOf(http.InFlight, http.Limit, http.Refused)},
-		Scripts:  new(script.Stats()), Discovery: new(discoveryStats), Ingest: new(s.Writes.IngestStats()), Pressure: new(pressureStats),
+		Breakers: map[string]breaker{
+			"request": breakerOf(s.Searches.Memory().Usage()), "inflight_requests": breakerOf(http.InFlight, http.Limit, http.Refused),
+		},
+		Scripts: new(script.Stats()), Discovery: new(discoveryStats), Ingest: new(s.Writes.IngestStats()), Pressure: new(pressureStats),
 	}
 	n.OS, n.Process = s.readMachine(now)
 	for name, p := range s.pools(&indices.Stats) {
-		n.Pools[name] = poolStats{p.Active, p.Queued, p.Active, p.Rejected, p.Completed}
+		n.Pools[name] = poolStats{Threads: p.Active, Queue: p.Queued, Active: p.Active, Rejected: p.Rejected, Completed: p.Completed}
 	}
 	pending, err := s.Node.Master.Pending(ctx, s.Node.Self.ID)
 	n.Discovery.Queue.Total, n.Discovery.Queue.Pending = len(pending), len(pending)
 	n.Discovery.Published.Full, n.Discovery.Published.Compatible = s.Node.Master.Applied()
 	writes, memory := s.Node.Shards.Pressure(), &n.Pressure.Memory
-	memory.Current, memory.Total = pressureBytes{writes.Held, writes.Held, nil}, pressureBytes{writes.Admitted, writes.Admitted, &writes.Rejected}
+	memory.Current, memory.Total = pressureBytes{writes.Held, writes.Held, nil},
+		pressureBytes{writes.Admitted, writes.Admitted, &writes.Rejected}
 	memory.Limit, indices.Stats = writes.Limit, *only(&indices.Stats, r.Indices.Metrics)
 	return only(n, r.Metrics), err
 }

@@ -31,7 +31,10 @@ type memoryStats struct {
 }
 
 func memoryOf(m host.Memory) memoryStats {
-	return memoryStats{m.Total, m.Total - m.Used, m.Used, percent(m.Total-m.Used, m.Total), percent(m.Used, m.Total)}
+	return memoryStats{
+		Total: m.Total, Free: m.Total - m.Used, Used: m.Used, FreePercent: percent(m.Total-m.Used, m.Total),
+		UsedPercent: percent(m.Used, m.Total),
+	}
 }
 
 func percent(part, whole int64) int64 {
@@ -123,7 +126,10 @@ func (s *Service) readRuntime(now int64, indices *Stats) *runtimeStats {
 	committed := used + read(heap+"unused:bytes") + read(heap+"free:bytes")
 	other := max(read("/memory/classes/total:bytes")-read(heap+"released:bytes")-committed, 0)
 	r := &runtimeStats{Timestamp: now, Uptime: time.Since(s.started).Milliseconds()}
-	r.Memory = heapStats{used, percent(used, limit), committed, limit, other, other, map[string]heapPool{"old": {used, limit}}}
+	r.Memory = heapStats{
+		Used: used, Percent: percent(used, limit), Committed: committed, Max: limit, OtherUsed: other, OtherCommitted: other,
+		Pools: map[string]heapPool{"old": {used, limit}},
+	}
 	r.Threads.Count, r.Threads.Goroutines = read("/sched/threads/total:threads"), runtime.NumGoroutine()
 	var gc debug.GCStats
 	debug.ReadGCStats(&gc)

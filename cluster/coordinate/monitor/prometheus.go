@@ -45,7 +45,8 @@ func (e *exposition) cluster(current *state.State, self string) {
 	}
 	each(e, "cluster_status", "1 for the cluster's health, as this node last saw it.", "color", statuses, itself)
 	each(e, "cluster_shards", "Copies of shards.", "state", map[string]int64{
-		"active": int64(h.Active), "relocating": int64(h.Relocating), "initializing": int64(h.Initializing), "unassigned": int64(h.Unassigned),
+		"active": int64(h.Active), "relocating": int64(h.Relocating), "initializing": int64(h.Initializing),
+		"unassigned": int64(h.Unassigned),
 	}, itself)
 	e.one("cluster_nodes", "Members of the cluster.", int64(current.Nodes.Len()))
 	e.one("cluster_state_version", "The version of the cluster state that this node has applied.", int64(current.Version))
@@ -60,9 +61,13 @@ func (e *exposition) requests(n *NodeStats, r Requests) {
 	each(e, "pool_active", "Calls that are running.", "pool", n.Pools, func(p poolStats) int64 { return p.Active })
 	each(e, "pool_queued", "Calls that wait for their turn.", "pool", n.Pools, func(p poolStats) int64 { return p.Queue })
 	each(e, "pool_rejected_total", "Calls that were refused.", "pool", n.Pools, func(p poolStats) int64 { return p.Rejected })
-	each(e, "breaker_used_bytes", "Memory that requests have reserved.", "breaker", n.Breakers, func(b breaker) int64 { return b.UsedBytes })
+	each(e, "breaker_used_bytes", "Memory that requests have reserved.", "breaker", n.Breakers, func(b breaker) int64 {
+		return b.UsedBytes
+	})
 	each(e, "breaker_limit_bytes", "The most that they may reserve.", "breaker", n.Breakers, func(b breaker) int64 { return b.LimitBytes })
-	each(e, "breaker_tripped_total", "Requests that were refused memory.", "breaker", n.Breakers, func(b breaker) int64 { return b.Tripped })
+	each(e, "breaker_tripped_total", "Requests that were refused memory.", "breaker", n.Breakers, func(b breaker) int64 {
+		return b.Tripped
+	})
 	e.one("transport_received_bytes_total", "Bytes of calls from other nodes, and of their answers.", n.Transport.ReceivedBytes)
 	e.one("transport_sent_bytes_total", "Bytes of calls to other nodes, and of answers to theirs.", n.Transport.SentBytes)
 }

@@ -68,7 +68,9 @@ func (s *Service) report(ctx context.Context, indices []*state.Index, request co
 			copies = appendActive(copies, index.ShardID(number), sh)
 		}
 	}
-	coordinate.ByNode(copies, func(c *Copy) string { return c.Node }, func(node string, group []*Copy) { s.askCopies(ctx, node, group, request) })
+	coordinate.ByNode(copies, func(c *Copy) string {
+		return c.Node
+	}, func(node string, group []*Copy) { s.askCopies(ctx, node, group, request) })
 	for _, c := range copies {
 		if c.Err != nil {
 			r.shards.Failures = append(r.shards.Failures, c.Target)
@@ -82,7 +84,10 @@ func (s *Service) report(ctx context.Context, indices []*state.Index, request co
 
 func appendActive(copies []*Copy, id state.ShardID, sh *state.Shard) []*Copy {
 	for _, active := range sh.Active() {
-		c := &Copy{Target: coordinate.Target{ID: id, Node: active.Node}, Routing: routing{"STARTED", active.Primary, active.Node, nil}}
+		c := &Copy{
+			Target:  coordinate.Target{ID: id, Node: active.Node},
+			Routing: routing{State: "STARTED", Primary: active.Primary, Node: active.Node, RelocatingNode: nil},
+		}
 		if target := sh.Target(active); target != nil {
 			c.Routing.State, c.Routing.RelocatingNode = "RELOCATING", &target.Node
 		}
@@ -97,7 +102,8 @@ func (s *Service) askCopies(ctx context.Context, node string, copies []*Copy, re
 	}
 	answers, err := copiesAction.Call(ctx, s.Node.Transport, node, &request)
 	for i, c := range copies {
-		if c.Err = err; err == nil {
+		c.Err = err
+		if err == nil {
 			c.Figures = (*answers)[i]
 			c.Err = coordinate.GoError(c.Failure)
 		}
@@ -139,7 +145,8 @@ func (r *Report) Of(id state.ShardID, node string) *Copy {
 // Sum adds up an index's primaries, and all of its copies. Each is nil if none answered.
 func (r *Report) Sum(index string) (primaries, total *Stats) {
 	for _, c := range r.byIndex[index] {
-		if total = total.plus(c.Stats); c.Routing.Primary {
+		total = total.plus(c.Stats)
+		if c.Routing.Primary {
 			primaries = primaries.plus(c.Stats)
 		}
 	}

@@ -113,7 +113,10 @@ type Identity struct {
 
 // Identify describes a node.
 func Identify(n *state.Node) Identity {
-	id := Identity{n.Name, n.Address, n.Host(), n.Host(), append([]string{}, n.Roles...), n.Attributes}
+	id := Identity{
+		Name: n.Name, TransportAddress: n.Address, Host: n.Host(), IP: n.Host(), Roles: append([]string{}, n.Roles...),
+		Attributes: n.Attributes,
+	}
 	if id.Attributes == nil {
 		id.Attributes = map[string]string{}
 	}

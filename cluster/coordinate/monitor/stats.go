@@ -219,7 +219,8 @@ type bulkStats struct {
 
 // plus adds other to s, which may be nil, and returns the sum.
 func (s *Stats) plus(other *Stats) *Stats {
-	if s = plus(s, other); s != nil && s.Bulk != nil && s.Bulk.Total > 0 {
+	s = plus(s, other)
+	if s != nil && s.Bulk != nil && s.Bulk.Total > 0 {
 		s.Bulk.AverageMillis, s.Bulk.AverageBytes = s.Bulk.Millis/s.Bulk.Total, s.Bulk.Bytes/s.Bulk.Total
 	}
 	return s

@@ -163,7 +163,10 @@ func (s *Service) Explain(ctx context.Context, q *Question) (*Answer, error) {
 		if a.CanRemain == "yes" && v.Decision == allocate.Yes && v.Node != e.Target {
 			decision = "worse_balance"
 		}
-		a.Nodes = append(a.Nodes, nodeVerdict{n.ID, n.Name, n.TransportAddress, n.Attributes, n.Roles, decision, v.Rank, opinions(v, q.IncludeYes)})
+		a.Nodes = append(a.Nodes, nodeVerdict{
+			ID: n.ID, Name: n.Name, TransportAddress: n.TransportAddress, Attributes: n.Attributes, Roles: n.Roles,
+			Decision: decision, WeightRanking: v.Rank, Deciders: opinions(v, q.IncludeYes),
+		})
 	}
 	return a, nil
 }
@@ -179,7 +182,8 @@ func (s *Service) findCopy(st *state.State, q *Question) (id state.ShardID, posi
 			}
 		}
 		if position < 0 {
-			err = compat.IllegalArgument("There are no unassigned shards in this cluster. Specify an assigned shard in the request body to explain its allocation.")
+			err = compat.IllegalArgument(
+				"There are no unassigned shards in this cluster. Specify an assigned shard in the request body to explain its allocation.")
 		}
 		return id, position, err
 	}
@@ -216,7 +220,8 @@ func (a *Answer) explainAbsence(st *state.State, ix *state.Index, sh *state.Shar
 	case e.Decision == allocate.Throttle:
 		a.AllocateExplanation = "the copy will be allocated once its node is ready for it"
 	case e.Delay > 0:
-		a.CanAllocate, a.AllocateExplanation = "allocation_delayed", "the copy's node has left, and is given time to return before the copy is rebuilt elsewhere"
+		a.CanAllocate, a.AllocateExplanation = "allocation_delayed",
+			"the copy's node has left, and is given time to return before the copy is rebuilt elsewhere"
 		a.ConfiguredDelay, a.RemainingDelay = settings.NodeLeftDelay.Get(ix.Settings).Milliseconds(), e.Delay.Milliseconds()
 	case a.Primary && len(sh.InSync) > 0 && !slices.ContainsFunc(st.DataNodes(), func(n *state.Node) bool { return sh.InSyncOn(n.ID) }):
 		var absent []string
@@ -268,7 +273,10 @@ func name(node *state.Node) *namedNode {
 		return nil
 	}
 	summary := summarize(node)
-	return &namedNode{node.ID, node.Name, node.Address, summary.Attributes, summary.Roles, 0}
+	return &namedNode{
+		ID: node.ID, Name: node.Name, TransportAddress: node.Address, Attributes: summary.Attributes, Roles: summary.Roles,
+		WeightRanking: 0,
+	}
 }
 
 func describeDisks(in allocate.Input) *clusterInfo {

@@ -58,7 +58,9 @@ type indexMetadata struct {
 }
 
 func (s *Service) viewMetadata(st *state.State, r *StateRequest) *metadataView {
-	view := &metadataView{ClusterUUID: st.UUID, Committed: st.UUID != "", Indices: map[string]indexMetadata{}, Templates: map[string]json.RawMessage{}}
+	view := &metadataView{
+		ClusterUUID: st.UUID, Committed: st.UUID != "", Indices: map[string]indexMetadata{}, Templates: map[string]json.RawMessage{},
+	}
 	view.Coordination.Voters = s.node.Master.Voters()
 	for _, ix := range r.Indices {
 		view.Indices[ix.Name] = describeIndex(ix, r.FlatSettings)
@@ -96,7 +98,10 @@ func templates(st *state.State, kind template.Kind, flat bool) map[string]json.R
 func streams(st *state.State) map[string]streamView {
 	byName := map[string]streamView{}
 	for stream := range st.Streams.All() {
-		view := streamView{stream.Name, map[string]string{"name": "@timestamp"}, nil, stream.Generation, stream.Hidden, stream.Meta}
+		view := streamView{
+			Name: stream.Name, Timestamp: map[string]string{"name": "@timestamp"}, Indices: nil, Generation: stream.Generation,
+			Hidden: stream.Hidden, Meta: stream.Meta,
+		}
 		for _, name := range stream.Indices {
 			view.Indices = append(view.Indices, backingIndex{name, st.Indices.Get(name).UUID})
 		}
@@ -107,8 +112,10 @@ func streams(st *state.State) map[string]streamView {
 
 func describeIndex(ix *state.Index, flat bool) indexMetadata {
 	m := indexMetadata{
-		ix.MappingVersion, ix.SettingsVersion, ix.RoutingShards, ix.Status(), ix.Settings.AppendJSON(nil, flat),
-		fmt.Appendf(nil, `{"_doc":%s}`, ix.Mapping.JSON()), []string{}, map[int]int64{}, map[int][]string{},
+		MappingVersion: ix.MappingVersion, SettingsVersion: ix.SettingsVersion, RoutingShards: ix.RoutingShards,
+		State: ix.Status(), Settings: ix.Settings.AppendJSON(nil, flat),
+		Mappings: fmt.Appendf(nil, `{"_doc":%s}`, ix.Mapping.JSON()), Aliases: []string{}, PrimaryTerms: map[int]int64{},
+		InSync: map[int][]string{},
 	}
 	for _, alias := range ix.Aliases {
 		m.Aliases = append(m.Aliases, alias.Name)

@@ -18,7 +18,10 @@ type nodeSummary struct {
 }
 
 func summarize(n *state.Node) nodeSummary {
-	summary := nodeSummary{n.Name, n.Instance, n.Address, n.Name, n.Attributes, append([]string{}, n.Roles...)}
+	summary := nodeSummary{
+		Name: n.Name, EphemeralID: n.Instance, TransportAddress: n.Address, ExternalID: n.Name, Attributes: n.Attributes,
+		Roles: append([]string{}, n.Roles...),
+	}
 	if summary.Attributes == nil {
 		summary.Attributes = map[string]string{}
 	}

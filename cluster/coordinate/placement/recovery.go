@@ -136,14 +136,18 @@ func ViewRecoveries(all []Recovery, detailed, human bool) map[string]*IndexRecov
 			ID: r.Shard.Number, Type: r.Type, Stage: r.Stage, Primary: r.Primary,
 			StartMillis: r.Start.UnixMilli(), TotalMillis: r.Elapsed().Milliseconds(),
 			Source: sourceOf(r), Target: endpointOf(r.TargetNode), Index: viewFiles(r, detailed),
-			Translog: translogView{r.Operations.Done, r.Operations.Total, Percent(r.Operations), r.OperationsAtStart, r.Spent[shard.StageTranslog].Milliseconds()},
-			Verify:   verifyView{r.Spent[shard.StageVerify].Milliseconds(), r.Spent[shard.StageVerify].Milliseconds()},
+			Translog: translogView{
+				Recovered: r.Operations.Done, Total: r.Operations.Total, Percent: Percent(r.Operations),
+				TotalOnStart: r.OperationsAtStart, Millis: r.Spent[shard.StageTranslog].Milliseconds(),
+			},
+			Verify: verifyView{r.Spent[shard.StageVerify].Milliseconds(), r.Spent[shard.StageVerify].Milliseconds()},
 		}
 		if human {
 			view.Start, view.Total = compat.FormatTime(r.Start), compat.FormatDuration(r.Elapsed())
 		}
 		if !r.Stop.IsZero() {
-			if view.StopMillis = r.Stop.UnixMilli(); human {
+			view.StopMillis = r.Stop.UnixMilli()
+			if human {
 				view.Stop = compat.FormatTime(r.Stop)
 			}
 		}
@@ -160,7 +164,9 @@ func viewFiles(r *Recovery, detailed bool) (v filesView) {
 	v.Millis, v.SourceThrottleMillis = r.Spent[shard.StageFiles].Milliseconds(), r.Throttled.Milliseconds()
 	for i := 0; detailed && i < len(r.Files); i++ {
 		total, done := r.Files[i].Bytes.Total, r.Files[i].Bytes.Done
-		v.Files.Details = append(v.Files.Details, fileDetails{r.Files[i].Name, total, done, total, done})
+		v.Files.Details = append(v.Files.Details, fileDetails{
+			Name: r.Files[i].Name, LengthBytes: total, RecoveredBytes: done, Length: total, Recovered: done,
+		})
 	}
 	return v
 }

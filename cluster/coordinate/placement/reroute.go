@@ -154,7 +154,8 @@ func (s *Service) commit(ctx context.Context, command state.Command, t admin.Tim
 		defer cancel()
 		do(ctx)
 	}
-	if within(t.Master, func(ctx context.Context) { st, err = s.node.Master.Submit(ctx, command) }); err == nil {
+	within(t.Master, func(ctx context.Context) { st, err = s.node.Master.Submit(ctx, command) })
+	if err == nil {
 		within(t.Ack, func(ctx context.Context) { acknowledged = s.node.Master.Acknowledged(ctx, st) })
 	}
 	return st, acknowledged, err
@@ -173,7 +174,8 @@ func (s *Service) review(in allocate.Input, o order) (move state.Move, verdict a
 			reasons = append(reasons, op.Reason)
 		}
 	}
-	return move, verdict, compat.IllegalArgument("[%s] %s may not go to node [%s]: %s", o.command, move.Shard, o.to, strings.Join(reasons, "; "))
+	return move, verdict, compat.IllegalArgument("[%s] %s may not go to node [%s]: %s", o.command, move.Shard, o.to,
+		strings.Join(reasons, "; "))
 }
 
 func (s *Service) resolve(st *state.State, o order) (move state.Move, err error) {
@@ -195,7 +197,8 @@ func (s *Service) resolve(st *state.State, o order) (move state.Move, err error)
 	case o.kind == state.Cancel && held != nil && held.Primary:
 		err = compat.IllegalArgument("[cancel] %s on node [%s] is the primary; confirm with [allow_primary]", move.Shard, o.from)
 	case o.kind == state.ForceStalePrimary || o.kind == state.ForceEmptyPrimary:
-		err = compat.IllegalArgument("[%s] can lose acknowledged writes of %s. Please confirm by setting the accept_data_loss parameter to true",
+		err = compat.IllegalArgument(
+			"[%s] can lose acknowledged writes of %s. Please confirm by setting the accept_data_loss parameter to true",
 			o.command, move.Shard)
 	}
 	return move, err

@@ -91,7 +91,9 @@ func describeSearched(ix *coordinate.Selected) (view searchedIndex) {
 
 // SearchShards lists the copies that a search could use, each shard's in the
 // order in which it would try them.
-func (s *Service) SearchShards(st *state.State, indices []coordinate.Selected, routing []string, preference coordinate.Preference) *SearchShards {
+func (s *Service) SearchShards(
+	st *state.State, indices []coordinate.Selected, routing []string, preference coordinate.Preference,
+) *SearchShards {
 	response := &SearchShards{map[string]searchedNode{}, map[string]searchedIndex{}, [][]routingEntry{}}
 	plan := s.reads.Plan(st, preference)
 	for _, ix := range indices {
@@ -104,7 +106,9 @@ func (s *Service) SearchShards(st *state.State, indices []coordinate.Selected, r
 			copies := []routingEntry{}
 			for _, nodeID := range plan.Candidates(ix.ShardID(number)) {
 				copies = append(copies, describeCopy(ix.Index, number, sh.On(nodeID)))
-				response.Nodes[nodeID] = searchedNode{nodeSummary: summarize(st.Nodes.Get(nodeID)), Version: settings.ReportedVersion.Get(s.node.Master.Settings())}
+				response.Nodes[nodeID] = searchedNode{
+					nodeSummary: summarize(st.Nodes.Get(nodeID)), Version: settings.ReportedVersion.Get(s.node.Master.Settings()),
+				}
 			}
 			response.Shards = append(response.Shards, copies)
 		}

@@ -10,7 +10,9 @@ import (
 )
 
 // StateMetrics are the parts of the cluster state that a request can name.
-var StateMetrics = []string{"_all", "none", "version", "master_node", "blocks", "nodes", "metadata", "routing_table", "routing_nodes", "customs"}
+var StateMetrics = []string{
+	"_all", "none", "version", "master_node", "blocks", "nodes", "metadata", "routing_table", "routing_nodes", "customs",
+}
 
 // StateView is the cluster state as Elasticsearch shows it.
 type StateView struct {
@@ -73,7 +75,9 @@ func (s *Service) rerouted(st *state.State, metrics []string) *StateView {
 	if slices.Contains(metrics, "none") {
 		return nil
 	} else if len(metrics) == 0 {
-		metrics = slices.DeleteFunc(slices.Clone(StateMetrics), func(metric string) bool { return metric == "_all" || metric == "metadata" })
+		metrics = slices.DeleteFunc(slices.Clone(StateMetrics), func(metric string) bool {
+			return metric == "_all" || metric == "metadata"
+		})
 	}
 	return s.ViewState(st, StateRequest{Metrics: metrics, Indices: slices.Collect(st.Indices.All())})
 }

@@ -135,7 +135,9 @@ func (j *Job) check(ctx context.Context, current *state.State) error {
 
 // Action names the job among tasks.
 func (j *Job) Action() string {
-	return "indices:data/write/" + [...]string{reindex.Copy: "reindex", reindex.Update: "update/byquery", reindex.Delete: "delete/byquery"}[j.Kind]
+	return "indices:data/write/" + [...]string{
+		reindex.Copy: "reindex", reindex.Update: "update/byquery", reindex.Delete: "delete/byquery",
+	}[j.Kind]
 }
 
 func (j *Job) Describe() string {

@@ -31,7 +31,7 @@ func (w *worker) source() source {
 		request.Input.Body, request.AllowPartial = body, new(false)
 		return &local{w.Searches, request}
 	}
-	return &remote{w.Remote, w.Indices, body, &http.Client{
+	return &remote{Remote: w.Remote, indices: w.Indices, body: body, client: &http.Client{
 		Timeout:       w.Remote.ConnectTimeout + w.Remote.SocketTimeout,
 		Transport:     &http.Transport{DialContext: (&net.Dialer{Timeout: w.Remote.ConnectTimeout}).DialContext, TLSClientConfig: w.tls},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // it could lead off the whitelist
@@ -113,7 +113,8 @@ func (r *remote) call(ctx context.Context, method, path string, body []byte) ([]
 	defer response.Body.Close()
 	switch data, err := io.ReadAll(io.LimitReader(response.Body, maxRemotePage+1)); {
 	case response.StatusCode != http.StatusOK:
-		return nil, compat.Errorf(max(response.StatusCode, http.StatusBadRequest), "status_exception", "the remote answered [%s] with body=%.1000s", response.Status, data)
+		return nil, compat.Errorf(max(response.StatusCode, http.StatusBadRequest), "status_exception",
+			"the remote answered [%s] with body=%.1000s", response.Status, data)
 	case len(data) > maxRemotePage:
 		return nil, compat.IllegalArgument("Remote responded with a chunk that was too large. Use a smaller batch size.")
 	default:

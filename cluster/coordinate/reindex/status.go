@@ -56,9 +56,12 @@ func (j *Job) status() status {
 	}
 	whole := status{PerSecond: rate(1)}
 	for _, w := range j.workers {
-		own := status{Slice: &w.slice, counts: w.counts, PerSecond: rate(j.Slices), ThrottledUntil: max(time.Until(w.resumes).Milliseconds(), 0)}
+		own := status{
+			Slice: &w.slice, counts: w.counts, PerSecond: rate(j.Slices), ThrottledUntil: max(time.Until(w.resumes).Milliseconds(), 0),
+		}
 		whole.add(&w.counts)
-		if whole.ThrottledUntil = max(whole.ThrottledUntil, own.ThrottledUntil); j.Slices > 1 {
+		whole.ThrottledUntil = max(whole.ThrottledUntil, own.ThrottledUntil)
+		if j.Slices > 1 {
 			whole.Slices = append(whole.Slices, own)
 		}
 	}

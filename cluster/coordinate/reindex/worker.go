@@ -155,7 +155,8 @@ func (w *worker) timeFor(documents int) time.Duration {
 // counts only as much of the wait as the latest rate calls for.
 func (w *worker) throttle(ctx context.Context, lastStart time.Time, lastSize int) error {
 	for began := time.Now(); ; {
-		if w.update(func() { w.resumes = lastStart.Add(w.timeFor(lastSize)) }); !w.resumes.After(time.Now()) {
+		w.update(func() { w.resumes = lastStart.Add(w.timeFor(lastSize)) })
+		if !w.resumes.After(time.Now()) {
 			w.update(func() { w.ThrottledMillis += max(w.resumes.Sub(began).Milliseconds(), 0) })
 			return context.Cause(ctx)
 		}
@@ -235,7 +236,8 @@ func (w *worker) count(op *write.Op) {
 		return
 	default:
 		if op.Conflicted() {
-			if w.VersionConflicts++; w.Proceeds {
+			w.VersionConflicts++
+			if w.Proceeds {
 				return
 			}
 		}

@@ -39,7 +39,8 @@ func (c *searchContext) query(ctx context.Context, r *queryRequest, a *answer) e
 	if err != nil {
 		return err
 	}
-	if c.hits = result.Hits; r.Step == queryAndFetch {
+	c.hits = result.Hits
+	if r.Step == queryAndFetch {
 		if err := c.fetch(ctx, c.hits[min(c.request.From, len(c.hits)):], a); err != nil {
 			return err
 		}

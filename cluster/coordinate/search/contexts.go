@@ -59,7 +59,8 @@ func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 		c.Reader.Release()
 		return compat.Rejected("this node holds [%d] shards of points in time: close some", maxPinned)
 	}
-	if c.origin.Meters.Contexts.Add(1); c.request.Scroll || c.pinned {
+	c.origin.Meters.Contexts.Add(1)
+	if c.request.Scroll || c.pinned {
 		c.life = c.origin.Meters.Scrolls.Begin()
 	}
 	cs.lastID++
@@ -126,7 +127,8 @@ func (cs *contexts) finish(c *searchContext, keepFor time.Duration) uint64 {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.lastUse = time.Now()
-	if c.stopExpiry(); cs.byID[c.id] == c {
+	c.stopExpiry()
+	if cs.byID[c.id] == c {
 		c.expiry = time.AfterFunc(keepFor, func() { cs.free([]uint64{c.id}) })
 	}
 	return c.id
@@ -196,10 +198,12 @@ func (cs *contexts) remove(id uint64) *searchContext {
 	c := cs.byID[id]
 	if c != nil {
 		delete(cs.byID, id)
-		if c.stopExpiry(); c.request.Scroll {
+		c.stopExpiry()
+		if c.request.Scroll {
 			cs.scrolls--
 		}
-		if c.origin.Meters.Contexts.Add(-1); c.request.Scroll || c.pinned {
+		c.origin.Meters.Contexts.Add(-1)
+		if c.request.Scroll || c.pinned {
 			c.life.End()
 		}
 	}

@@ -44,7 +44,8 @@ func (g *gather) firstPage(ctx context.Context, plan *coordinate.Plan) error {
 	} else if r.DFS {
 		ask.Step = collectStatistics
 	}
-	if g.start(ctx, plan, ask); ask.Step == collectStatistics {
+	g.start(ctx, plan, ask)
+	if ask.Step == collectStatistics {
 		ask := queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, Statistics: g.sumStatistics()}
 		g.eachHolder(func(node string, positions []int) { g.query(ctx, node, positions, ask) })
 	}
@@ -115,7 +116,8 @@ func (g *gather) query(ctx context.Context, node string, positions []int, ask qu
 	ask.Shards = make([]shardRef, len(positions))
 	for i, at := range positions {
 		ref := &ask.Shards[i]
-		if ref.ID, ref.Context = g.targets[at].ID, g.parts[at].Context; ref.Context == 0 {
+		ref.ID, ref.Context = g.targets[at].ID, g.parts[at].Context
+		if ref.Context == 0 {
 			ref.View = g.request.views[ref.ID.Index]
 		}
 		if g.pinned != nil {
@@ -188,7 +190,8 @@ func (g *gather) fetch(ctx context.Context, node string, positions []int) {
 	ask := fetchRequest{Shards: make([]winners, len(positions))}
 	for i, at := range positions {
 		hits := g.page.Hits(at)
-		if ask.Shards[i] = (winners{Context: g.parts[at].Context, Count: len(hits)}); len(hits) > 0 {
+		ask.Shards[i] = (winners{Context: g.parts[at].Context, Count: len(hits)})
+		if len(hits) > 0 {
 			ask.Shards[i].FirstDoc = hits[0].Doc
 		}
 		for j := 0; j < len(hits) && g.request.parsed.Collapses(); j++ {
@@ -197,7 +200,8 @@ func (g *gather) fetch(ctx context.Context, node string, positions []int) {
 	}
 	reply, err := fetchAction.Call(ctx, g.service.node.Transport, node, &ask)
 	for i, at := range positions {
-		if g.targets[at].Err = err; err == nil {
+		g.targets[at].Err = err
+		if err == nil {
 			g.parts[at].answer = reply.Shards[i]
 			g.targets[at].Err = reply.Shards[i].decode(nil)
 		}
@@ -227,7 +231,8 @@ func (g *gather) verdict() error {
 
 func (g *gather) appendPage(ctx context.Context, dst []byte, scrollID string) ([]byte, error) {
 	shards := g.shards()
-	if shards.Skipped = g.page.Skipped; shards.Total == 0 {
+	shards.Skipped = g.page.Skipped
+	if shards.Total == 0 {
 		g.page.MaxScore = 0 // as Elasticsearch has it
 	}
 	if g.request.parsed.Aggregates() && shards.Skipped > 0 {
@@ -256,7 +261,8 @@ func phaseError(reason string, failures []coordinate.Target) error {
 		WithJSON("grouped", []byte("true")).WithJSON("failed_shards", coordinate.AppendFailures(nil, failures)).CausedBy(first)
 	for _, failure := range failures {
 		cause := coordinate.WireError(failure.Err)
-		if err.Roots = append(err.Roots, cause.RootCauses()...); cause.Status >= http.StatusInternalServerError {
+		err.Roots = append(err.Roots, cause.RootCauses()...)
+		if cause.Status >= http.StatusInternalServerError {
 			err.Status = cause.Status
 		}
 	}

@@ -91,7 +91,8 @@ func (s *Service) Validate(ctx context.Context, r *Request, explained, allShards
 		} else if compat.AsError(t.Err).Status == http.StatusBadRequest { // the query's fault, not the shard's
 			v.Valid, entry.Error, t.Err = false, t.Err.Error(), nil
 		}
-		if v.Shards.Count(&t); allShards {
+		v.Shards.Count(&t)
+		if allShards {
 			entry.Shard = &t.ID.Number
 		}
 		if explained && t.Err == nil {
@@ -102,7 +103,9 @@ func (s *Service) Validate(ctx context.Context, r *Request, explained, allShards
 }
 
 // inspect takes one step, with a parsed request that is only a query. If keep is not nil, it picks the shards.
-func (s *Service) inspect(ctx context.Context, r *Request, ask queryRequest, keep func(targets []coordinate.Target) []coordinate.Target) (*gather, error) {
+func (s *Service) inspect(
+	ctx context.Context, r *Request, ask queryRequest, keep func(targets []coordinate.Target) []coordinate.Target,
+) (*gather, error) {
 	current, err := coordinate.CurrentState(ctx, s.node.Master)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,8 @@ func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion 
 	}
 	index := local.Index() // taken after the reader, so that it maps every field there
 	return snapshot{dsl.Shard{
-		Index: id.Index, IndexUUID: id.UUID, Number: id.Number, Node: s.node.Self.ID, Reader: reader, Mapping: index.Mapping, Settings: index.Settings,
+		Index: id.Index, IndexUUID: id.UUID, Number: id.Number, Node: s.node.Self.ID, Reader: reader, Mapping: index.Mapping,
+		Settings:        index.Settings,
 		StoredScripts:   s.storedScript,
 		RefuseExpensive: !settings.AllowExpensiveQueries.Get(s.node.Master.Settings()),
 	}, local, index}, nil

@@ -82,9 +82,12 @@ func (g *gather) expand(ctx context.Context) error {
 		r.Input.Group, r.AllowPartial = &groups[i], new(false) // its answer has no place to say that shards failed
 		if held.Load() > maxMultiBytes {
 			errs[i] = compat.Rejected("the inner hits of this search exceed [%s]", compat.FormatBytes(maxMultiBytes))
-		} else if r.parsed, errs[i] = dsl.Parse(r.Input); errs[i] == nil {
-			responses[i], errs[i] = g.service.search(ctx, nil, &r)
-			held.Add(int64(len(responses[i])))
+		} else {
+			r.parsed, errs[i] = dsl.Parse(r.Input)
+			if errs[i] == nil {
+				responses[i], errs[i] = g.service.search(ctx, nil, &r)
+				held.Add(int64(len(responses[i])))
+			}
 		}
 	})
 	if err := cmp.Or(errs...); err != nil {

@@ -110,7 +110,8 @@ func (s *Service) lookUp(ctx context.Context, r *Request, lookups []query.Lookup
 				gets, wanted = append(gets, bulk.Get{Index: index.Name, ID: l.ID, Routing: l.Routing}), append(wanted, l)
 			}
 		}
-		if seen[l] = true; len(gets) > maxLookups {
+		seen[l] = true
+		if len(gets) > maxLookups {
 			return compat.IllegalArgument("the queries of a search may look up at most [%d] documents", maxLookups)
 		}
 	}
@@ -118,7 +119,8 @@ func (s *Service) lookUp(ctx context.Context, r *Request, lookups []query.Lookup
 	size := 0
 	for i, d := range documents {
 		fetched := query.Fetched{Lookup: wanted[i], Source: d.JSON}
-		switch size += len(d.JSON); {
+		size += len(d.JSON)
+		switch {
 		case d.Err != nil:
 			return d.Err
 		case size > maxLookupBytes:

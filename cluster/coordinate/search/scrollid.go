@@ -62,7 +62,8 @@ func parseScrollID(encoded string) (id scrollID, err error) {
 	if err == nil {
 		_, err = fmt.Fscanf(lines, scrollHeader, &id.total, &id.maxScore, &id.allowPartial)
 	}
-	if id.contexts, valid = readContexts(lines); err != nil || !valid || id.contexts == nil {
+	id.contexts, valid = readContexts(lines)
+	if err != nil || !valid || id.contexts == nil {
 		return id, compat.IllegalArgument("Cannot parse scroll id")
 	}
 	return id, nil

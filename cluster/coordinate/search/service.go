@@ -114,7 +114,8 @@ func (s *Service) parse(r *Request) (err error) {
 	} else if r.Input.Purpose == dsl.Search {
 		r.Input.Timeout = max(settings.DefaultSearchTimeout.Get(clusterSettings), 0)
 	}
-	switch r.parsed, err = dsl.Parse(r.Input); {
+	r.parsed, err = dsl.Parse(r.Input)
+	switch {
 	case err != nil:
 		return err
 	case r.parsed.Scroll && r.Input.Params["request_cache"] == "true":

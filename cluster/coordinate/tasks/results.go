@@ -22,8 +22,10 @@ import (
 // The results of detached tasks are documents, as in Elasticsearch, so they outlive their node.
 const (
 	resultsIndex      = access.TaskResults
-	resultsDefinition = `{"settings":{"hidden":true,"auto_expand_replicas":"0-1"},"mappings":{"dynamic":false,"properties":{"completed":{"type":"boolean"},` +
-		`"task":{"properties":{"action":{"type":"keyword"},"node":{"type":"keyword"},"id":{"type":"long"},"start_time_in_millis":{"type":"long"}}}}}}`
+	resultsDefinition = `{"settings":{"hidden":true,"auto_expand_replicas":"0-1"},"mappings":{"dynamic":false,` +
+		`"properties":{"completed":{"type":"boolean"},` +
+		`"task":{"properties":{"action":{"type":"keyword"},"node":{"type":"keyword"},"id":{"type":"long"},` +
+		`"start_time_in_millis":{"type":"long"}}}}}}`
 	storeTimeout = 20 * time.Second
 )
 
@@ -53,7 +55,9 @@ func (s *Service) Detach(ctx context.Context, action string, work Work, run func
 }
 
 // Go runs a task in the background, and hands what comes of it to finish.
-func (s *Service) Go(ctx context.Context, action string, work Work, run func(*Task) ([]byte, error), finish func(*Task, []byte, error)) (*Task, error) {
+func (s *Service) Go(
+	ctx context.Context, action string, work Work, run func(*Task) ([]byte, error), finish func(*Task, []byte, error),
+) (*Task, error) {
 	if !s.countDetached(+1) {
 		s.countDetached(-1)
 		return nil, compat.Rejected("this node already runs [%d] tasks in the background", maxDetached)
@@ -119,7 +123,8 @@ func (s *Service) Get(ctx context.Context, id string, wait bool, timeout time.Du
 	case len(running) > 0 && !wait:
 		return json.Marshal(result{Task: running[0]})
 	}
-	docs, err := s.gets.Get(coordinate.AsCluster(ctx), []bulk.Get{{Index: resultsIndex, ID: id}}, coordinate.Preference{}, get.Options{Realtime: true, SourceOnly: true})
+	docs, err := s.gets.Get(coordinate.AsCluster(ctx), []bulk.Get{{Index: resultsIndex, ID: id}}, coordinate.Preference{},
+		get.Options{Realtime: true, SourceOnly: true})
 	switch {
 	case err != nil:
 		return nil, err
@@ -130,10 +135,12 @@ func (s *Service) Get(ctx context.Context, id string, wait bool, timeout time.Du
 	case len(running) > 0:
 		return json.Marshal(result{Completed: true, Task: running[0]})
 	}
-	return nil, compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "task [%s] isn't running and hasn't stored its results", id)
+	return nil, compat.Errorf(http.StatusNotFound, "resource_not_found_exception",
+		"task [%s] isn't running and hasn't stored its results", id)
 }
 
 func mayRead(ctx context.Context, stored []byte) bool {
 	var r result
-	return coordinate.PermitOf(ctx).Holds(access.ManageTasks) || json.Unmarshal(stored, &r) == nil && r.Owner == transport.CallerOf(ctx).User
+	return coordinate.PermitOf(ctx).Holds(access.ManageTasks) ||
+		json.Unmarshal(stored, &r) == nil && r.Owner == transport.CallerOf(ctx).User
 }

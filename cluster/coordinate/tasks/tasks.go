@@ -45,7 +45,9 @@ type Service struct {
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, administration *admin.Service, writes *write.Service, gets *get.Service) *Service {
 	// Numbers start at the time, so that a restarted node does not reuse those of stored results.
-	s := &Service{node: node, admin: administration, writes: writes, gets: gets, running: map[int64]*Task{}, last: time.Now().UnixMilli() * 1000}
+	s := &Service{
+		node: node, admin: administration, writes: writes, gets: gets, running: map[int64]*Task{}, last: time.Now().UnixMilli() * 1000,
+	}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	visitAction.Handle(node.Transport, s.serveVisit)
 	return s
@@ -109,7 +111,8 @@ func (t *Task) End() {
 	t.service.mu.Lock()
 	defer t.service.mu.Unlock()
 	delete(t.service.running, t.number)
-	if t.cancel(nil); t.ended != nil {
+	t.cancel(nil)
+	if t.ended != nil {
 		close(t.ended)
 	}
 }

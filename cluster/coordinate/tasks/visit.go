@@ -120,8 +120,11 @@ func (s *Service) Visit(ctx context.Context, v *Visit) (nodes []NodeTasks, err e
 			n.Err = compat.Errorf(http.StatusNotFound, "no_such_node_exception", "No such node [%s]", n.ID).With("node_id", n.ID)
 		} else if answer, err := visitAction.Call(limited, s.node.Transport, n.ID, v); err == nil {
 			n.Tasks = answer.Tasks
-		} else if n.Err = err; limited.Err() != nil {
-			n.Err = compat.Errorf(http.StatusRequestTimeout, "timeout_exception", "Timed out waiting for completion of tasks")
+		} else {
+			n.Err = err
+			if limited.Err() != nil {
+				n.Err = compat.Errorf(http.StatusRequestTimeout, "timeout_exception", "Timed out waiting for completion of tasks")
+			}
 		}
 	})
 	return nodes, nil

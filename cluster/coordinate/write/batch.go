@@ -175,7 +175,8 @@ func (b *batch) conclude(redos int) (again []*Op) {
 			continue
 		}
 		w := &written[0]
-		switch written = written[1:]; {
+		written = written[1:]
+		switch {
 		case w.Err == nil:
 			op.Outcome, op.version, op.seqNo, op.term = outcomeOf(op, w), w.Version, w.SeqNo, w.Term
 		case op.Action == bulk.Update && !op.IfSeqNo.Set && redos-freeRedos < max(0, op.Change.RetryOnConflict):

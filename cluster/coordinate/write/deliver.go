@@ -68,7 +68,8 @@ func (part *shardOps) setCopies(copies shard.Counts) {
 func (s *Service) awaitPrimary(ctx context.Context, r *Request, id state.ShardID) (*state.State, *compat.Error) {
 	current, err := s.await(ctx, r.deadline, func(st *state.State) bool {
 		sh := st.Shard(id)
-		return sh == nil || !st.Indices.Get(id.Index).TakesWrites() || hasMaster(st) && sh.HasActive(1) && sh.HasActive(r.copiesWanted(st.Indices.Get(id.Index)))
+		return sh == nil || !st.Indices.Get(id.Index).TakesWrites() ||
+			hasMaster(st) && sh.HasActive(1) && sh.HasActive(r.copiesWanted(st.Indices.Get(id.Index)))
 	})
 	switch sh := current.Shard(id); {
 	case sh == nil:

@@ -32,7 +32,8 @@ func (to *destination) lookUp(current *state.State, name string) {
 		to.stream = current.Streams.Get(to.index.DataStream)
 		name = to.stream.Name
 	}
-	if to.isStream = to.stream != nil; current.AwaitsIndex(name) {
+	to.isStream = to.stream != nil
+	if current.AwaitsIndex(name) {
 		to.awaited, to.isStream = name, to.isStream || template.For(current, name, false).MakesStream()
 	}
 }
@@ -47,7 +48,8 @@ func (s *Service) destinations(ctx context.Context, current *state.State, r *Req
 		op := &r.Ops[i]
 		op.Index, _ = coordinate.ResolveDates(op.Index, time.Now) // a name that does not resolve fails its lookup
 		if i == 0 || op.Index != r.Ops[i-1].Index {
-			if to = destinations[op.Index]; to == nil {
+			to = destinations[op.Index]
+			if to == nil {
 				to = new(destination)
 				to.lookUp(current, op.Index)
 				destinations[op.Index] = to

@@ -60,11 +60,13 @@ func (part *shardOps) doubtRefusals() {
 // unknownOutcome is a 500, since the official clients repeat a request after a 503.
 func unknownOutcome(id state.ShardID, cause error) *compat.Error {
 	return coordinate.OnShard(compat.Errorf(http.StatusInternalServerError, "unknown_outcome_exception",
-		"the primary failed before it had confirmed this write, which may or may not have taken effect; read the document before sending it again"), id).
+		"the primary failed before it had confirmed this write, which may or may not have taken effect; read the document before "+
+			"sending it again"), id).
 		CausedBy(coordinate.WireError(cause))
 }
 
 // Conflicted reports whether the op met another version of its document than it was meant for.
 func (op *Op) Conflicted() bool {
-	return op.Outcome == Failed && (op.Err.Status == http.StatusConflict || op.Err.Cause != nil && op.Err.Cause.Status == http.StatusConflict)
+	return op.Outcome == Failed && (op.Err.Status == http.StatusConflict ||
+		op.Err.Cause != nil && op.Err.Cause.Status == http.StatusConflict)
 }

@@ -32,7 +32,8 @@ func pipelinesOf(current *state.State, name string) indexPipelines {
 	name, _ = coordinate.ResolveDates(name, time.Now) // a name that does not resolve fails later
 	var to destination
 	var values settings.Values
-	if to.lookUp(current, name); to.awaited != "" {
+	to.lookUp(current, name)
+	if to.awaited != "" {
 		values = template.For(current, to.awaited, false).Settings()
 	} else if to.index != nil {
 		values = to.index.Settings
@@ -69,7 +70,8 @@ func (s *Service) ingest(current *state.State, r *Request) {
 		for _, w := range todo[lo:hi] {
 			done, ingested, produced := s.pipelines.total.begin(), len(*w.ingested()), 0
 			err := guardItem(s.log, func() error { return w.runPipelines(current, catalog, w.indexPipelines) })
-			if done(err != nil); err != nil {
+			done(err != nil)
+			if err != nil {
 				w.fail(compat.AsError(err))
 			} else if !w.settled {
 				produced = len(*w.ingested())
@@ -119,11 +121,13 @@ func (op *Op) runPipelines(current *state.State, catalog *ingest.Catalog, own in
 		id, final := next[0], len(next) == 1
 		next = next[1:]
 		index, err := runPipeline(d, catalog, id)
-		switch op.executed = d.Executed; {
+		op.executed = d.Executed
+		switch {
 		case err != nil:
 			return err
 		case d.Dropped:
-			if op.Outcome, op.settled, op.version, op.seqNo = Noop, true, -3, -2; op.ID == nil {
+			op.Outcome, op.settled, op.version, op.seqNo = Noop, true, -3, -2
+			if op.ID == nil {
 				op.ID = []byte("auto-generated")
 			}
 			return nil
@@ -131,12 +135,14 @@ func (op *Op) runPipelines(current *state.State, catalog *ingest.Catalog, own in
 			d.Rerouted = false
 			continue
 		case final:
-			return compat.IllegalState("final pipeline [%s] can't change the target index (from [%s] to [%s])", id, visited[len(visited)-1], index)
+			return compat.IllegalState("final pipeline [%s] can't change the target index (from [%s] to [%s])", id,
+				visited[len(visited)-1], index)
 		case slices.Contains(visited, index) || len(visited) > maxReroutes:
 			return compat.IllegalState("index cycle detected while processing pipeline [%s]: %v", id, append(visited, index))
 		}
 		visited, own = append(visited, index), pipelinesOf(current, index)
-		if next = []string{own.final}; d.Rerouted {
+		next = []string{own.final}
+		if d.Rerouted {
 			next, d.Rerouted = []string{own.byDefault, own.final}, false
 		}
 	}
@@ -191,7 +197,8 @@ func (op *Op) lendMetadata(d *ingest.Document) {
 func (op *Op) takeBack(d *ingest.Document) error {
 	source, err := d.AppendSource(make([]byte, 0, 2*len(*op.ingested())))
 	if op.Action == bulk.Update {
-		if op.Change.Upsert = source; op.Change.DocAsUpsert {
+		op.Change.Upsert = source
+		if op.Change.DocAsUpsert {
 			op.Change.Doc = source
 		}
 		return err
@@ -206,7 +213,8 @@ func (op *Op) takeBack(d *ingest.Document) error {
 		op.ID = []byte(text("_id"))
 	}
 	for key, number := range op.numbers() {
-		if *number = (bulk.Optional{}); text(key) != "" && err == nil {
+		*number = (bulk.Optional{})
+		if text(key) != "" && err == nil {
 			if number.Value, err = strconv.ParseInt(text(key), 10, 64); err != nil {
 				return compat.IllegalArgument("%s may only be set to an int or a long", key)
 			}

@@ -88,7 +88,8 @@ func (b *batch) extendMapping(ctx context.Context, s *step, parsedUnder *state.I
 	if err == nil {
 		b.outOfTurn(func() { err = b.commit(ctx, s.addition) })
 	}
-	if s.addition = nil; err != nil && compat.AsError(err).Status == http.StatusBadRequest {
+	s.addition = nil
+	if err != nil && compat.AsError(err).Status == http.StatusBadRequest {
 		s.err = compat.AsError(err)
 		return nil
 	}

@@ -25,8 +25,11 @@ func authorize(rights *access.Rights, current *state.State, r *Request) {
 		if resolved, err := coordinate.ResolveDates(op.Index, time.Now); err != nil {
 			op.fail(err)
 			continue
-		} else if op.Index = resolved; resolved != name {
-			name, allowed = resolved, 0
+		} else {
+			op.Index = resolved
+			if resolved != name {
+				name, allowed = resolved, 0
+			}
 		}
 		need := privilegeOf(op.Item)
 		if r.Verbatim {

@@ -34,7 +34,8 @@ func (m *meter) begin() (done func(failed bool)) {
 	return func(failed bool) {
 		m.count.Add(1)
 		m.nanos.Add(int64(time.Since(start)))
-		if m.current.Add(-1); failed {
+		m.current.Add(-1)
+		if failed {
 			m.failed.Add(1)
 		}
 	}
@@ -49,7 +50,7 @@ type IngestCounts struct {
 }
 
 func (m *meter) counts() IngestCounts {
-	return IngestCounts{m.count.Load(), m.nanos.Load() / 1e6, m.current.Load(), m.failed.Load()}
+	return IngestCounts{Count: m.count.Load(), Millis: m.nanos.Load() / 1e6, Current: m.current.Load(), Failed: m.failed.Load()}
 }
 
 // pipelineCounts are one pipeline's.
@@ -93,7 +94,9 @@ func (s *Service) IngestStats() IngestStats {
 
 // Catalog returns the pipelines and scripts of a state.
 func (s *Service) Catalog(current *state.State) *ingest.Catalog {
-	return &ingest.Catalog{Scripts: current.Script, Pipeline: func(id string) (*ingest.Pipeline, error) { return s.pipelines.find(current, id) }}
+	return &ingest.Catalog{
+		Scripts: current.Script, Pipeline: func(id string) (*ingest.Pipeline, error) { return s.pipelines.find(current, id) },
+	}
 }
 
 func (p *pipelines) find(current *state.State, id string) (*ingest.Pipeline, error) {

@@ -44,7 +44,8 @@ func (s *Service) run(ctx context.Context, j job, ops []*Op) (_ shard.Counts, er
 		return shard.Counts{}, err
 	}
 	defer func() {
-		if writer.Close(); err != nil && writer.Touched() {
+		writer.Close()
+		if err != nil && writer.Touched() {
 			err = doubtError{err}
 		}
 	}()

@@ -103,7 +103,8 @@ func (r *Request) AppendSingleJSON(dst []byte) []byte {
 
 func (r *Request) appendResult(dst []byte, op *Op) []byte {
 	dst = compat.AppendString(append(dst, `"_index":`...), op.Index)
-	if dst = append(dst, `,"_id":`...); op.ID == nil {
+	dst = append(dst, `,"_id":`...)
+	if op.ID == nil {
 		dst = append(dst, "null"...)
 	} else {
 		dst = compat.AppendBytes(dst, op.ID)

@@ -85,7 +85,8 @@ func (s *Service) Write(ctx context.Context, r *Request) error {
 	}
 	rights := coordinate.PermitOf(ctx).Rights
 	authorize(rights, current, r)
-	if s.ingest(current, r); r.ingestTook != nil {
+	s.ingest(current, r)
+	if r.ingestTook != nil {
 		authorize(rights, current, r) // where the pipelines have sent them
 	}
 	destinations := s.destinations(ctx, current, r)

@@ -34,7 +34,8 @@ func (b *batch) prepareUpdate(s *step) error {
 	case !b.index.Mapping.SourceEnabled():
 		s.err = b.refuse(op, http.StatusBadRequest, "document_source_missing_exception", "document source missing")
 	default:
-		w.Source, w.Routing, w.Condition = base.Source, base.Routing, engine.Condition{Kind: engine.IfSeqNo, SeqNo: base.SeqNo, Term: base.Term}
+		w.Source, w.Routing, w.Condition = base.Source, base.Routing,
+			engine.Condition{Kind: engine.IfSeqNo, SeqNo: base.SeqNo, Term: base.Term}
 		op.version, op.seqNo, op.term = base.Version.Version, base.SeqNo, base.Term
 		if op.Change.Script != nil {
 			b.runScript(s, "index", op.version)
@@ -66,7 +67,8 @@ var scriptRules = map[string]script.WriteRules{
 func (b *batch) runScript(s *step, action string, version int64) {
 	w := &s.write
 	ctx := script.Write{
-		Op: action, Index: b.index.Name, ID: string(w.ID), Routing: string(w.Routing), Version: version, Source: w.Source, Now: time.Now().UnixMilli(),
+		Op: action, Index: b.index.Name, ID: string(w.ID), Routing: string(w.Routing), Version: version, Source: w.Source,
+		Now: time.Now().UnixMilli(),
 	}
 	compiled, err := s.op.Change.Script.Compile(script.Update, b.master.State().Script)
 	if err == nil {

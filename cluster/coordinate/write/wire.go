@@ -38,7 +38,8 @@ func (s *Service) send(ctx context.Context, node string, j job, ops []*Op) (shar
 	request := &shardRequest{Job: j, Count: len(ops), Fetches: map[int]*source.Filter{}, Templates: map[int]map[string]string{}}
 	c := codec{data: make([]byte, 0, sizeOf(ops))}
 	for i, op := range ops {
-		if c.op(op); op.Change != nil && op.Change.Fetch != nil {
+		c.op(op)
+		if op.Change != nil && op.Change.Fetch != nil {
 			request.Fetches[i] = op.Change.Fetch
 		}
 		if len(op.Templates) > 0 {
@@ -72,7 +73,8 @@ func (s *Service) serveShard(ctx context.Context, request *shardRequest) (*shard
 	for i := range ops {
 		ops[i], values[i].Item = &values[i], &items[i]
 		items[i].Templates = request.Templates[i]
-		if c.op(ops[i]); items[i].Change != nil {
+		c.op(ops[i])
+		if items[i].Change != nil {
 			items[i].Change.Fetch = request.Fetches[i]
 		}
 	}
@@ -88,7 +90,8 @@ func (s *Service) serveShard(ctx context.Context, request *shardRequest) (*shard
 	response := &shardResponse{Errors: map[int]*compat.Error{}, Copies: copies}
 	c = codec{}
 	for i, op := range ops {
-		if c.result(op); op.Outcome == Failed {
+		c.result(op)
+		if op.Outcome == Failed {
 			response.Errors[i] = op.Err
 		}
 	}

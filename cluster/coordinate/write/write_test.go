@@ -40,13 +40,15 @@ func FuzzOpsRoundTrip(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		first, second := &Op{Item: new(bulk.Item)}, &Op{Item: new(bulk.Item)}
 		c := codec{data: data, reading: true}
-		if c.op(first); c.err != nil {
+		c.op(first)
+		if c.err != nil {
 			return
 		}
 		c = codec{}
 		c.op(first)
 		c.reading = true
-		if c.op(second); c.err != nil || len(c.data) > 0 || !reflect.DeepEqual(first, second) {
+		c.op(second)
+		if c.err != nil || len(c.data) > 0 || !reflect.DeepEqual(first, second) {
 			t.Fatalf("%+v became %+v, %v", first.Item, second.Item, c.err)
 		}
 	})

@@ -38,7 +38,8 @@ func (r *Repository) Put(owner string, from io.Reader) (b Blob, err error) {
 		b, err = Digest(f, from)
 		return err
 	})
-	if b.Owner = owner; err != nil {
+	b.Owner = owner
+	if err != nil {
 		return b, err
 	}
 	return b, r.place(staged, b.path())

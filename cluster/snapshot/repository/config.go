@@ -39,7 +39,8 @@ func ParseConfig(name string, body []byte) (c Config, err error) {
 	err = parse.Read(body, func(r *parse.Reader) error {
 		return r.Into("repository", parse.Into{"type": &c.Type, "settings": &given, "uuid": r.Skip})
 	})
-	if c.Name = name; err == nil {
+	c.Name = name
+	if err == nil {
 		c.Settings, err = settings.FromJSON(given)
 	}
 	c.Settings = settings.Values{}.Merge(c.Settings)

@@ -47,7 +47,9 @@ func (s *Snapshot) Restorable() bool { return s.State == Success || s.State == P
 
 // Index returns nil if the snapshot has no index of that name.
 func (s *Snapshot) Index(name string) *IndexEntry {
-	if i, found := slices.BinarySearchFunc(s.Indices, name, func(e IndexEntry, name string) int { return cmp.Compare(e.Name, name) }); found {
+	if i, found := slices.BinarySearchFunc(s.Indices, name, func(e IndexEntry, name string) int {
+		return cmp.Compare(e.Name, name)
+	}); found {
 		return &s.Indices[i]
 	}
 	return nil

@@ -106,7 +106,8 @@ func (c *conn) tryRead(p []byte) (read int, retryAt time.Time, err error) {
 		return 0, next.arrival, nil
 	}
 	read = copy(p, next.data)
-	if next.data = next.data[read:]; len(next.data) == 0 && next.end == nil {
+	next.data = next.data[read:]
+	if len(next.data) == 0 && next.end == nil {
 		c.inbox = c.inbox[1:]
 	}
 	return read, now, next.end

@@ -64,7 +64,8 @@ func (c *Client) send(ctx context.Context, path string, items []Item, positions 
 	}
 	for n, i := range positions {
 		for _, result := range reply.Items[n] {
-			if refusals[i] = result.Error; result.Error != nil {
+			refusals[i] = result.Error
+			if result.Error != nil {
 				result.Error.Status = result.Status
 			}
 			if result.Status == http.StatusTooManyRequests {

@@ -52,11 +52,13 @@ func TestBulkSendsAgainOnlyWhatWasTurnedAway(t *testing.T) {
 	var bodies []string
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		switch bodies = append(bodies, string(body)); len(bodies) {
+		bodies = append(bodies, string(body))
+		switch len(bodies) {
 		case 1:
 			w.WriteHeader(http.StatusTooManyRequests)
 		case 2:
-			fmt.Fprint(w, `{"items":[{"index":{"status":400,"error":{"reason":"bad"}}},{"index":{"status":429,"error":{"reason":"busy"}}}]}`)
+			fmt.Fprint(w, `{"items":[{"index":{"status":400,"error":{"reason":"bad"}}},{"index":{"status":429,`+
+				`"error":{"reason":"busy"}}}]}`)
 		default:
 			fmt.Fprint(w, `{"items":[{"index":{"status":201}}]}`)
 		}
@@ -64,7 +66,8 @@ func TestBulkSendsAgainOnlyWhatWasTurnedAway(t *testing.T) {
 	defer server.Close()
 	client, _ := New(server.URL, Access{})
 	refusals, err := client.Bulk(t.Context(), "i", "", []Item{{[]byte("a"), []byte("1")}, {[]byte("b"), []byte("2")}})
-	if err != nil || refusals[0].Reason != "bad" || refusals[1] != nil || !slices.Equal(bodies, []string{"a\n1\nb\n2\n", "a\n1\nb\n2\n", "b\n2\n"}) {
+	if err != nil || refusals[0].Reason != "bad" || refusals[1] != nil ||
+		!slices.Equal(bodies, []string{"a\n1\nb\n2\n", "a\n1\nb\n2\n", "b\n2\n"}) {
 		t.Errorf("got %v, %v after %q", refusals, err, bodies)
 	}
 }

@@ -54,7 +54,8 @@ func (c *Client) explain(err error) error {
 	case errors.Is(err, io.EOF) && strings.HasPrefix(c.URL, "http://"):
 		return fmt.Errorf("%s hung up without an answer; if it uses TLS, write https://", c.URL)
 	case errors.As(err, new(x509.UnknownAuthorityError)):
-		return fmt.Errorf("%s has a certificate from an unknown authority: give that authority's file or fingerprint, as --help shows", c.URL)
+		return fmt.Errorf("%s has a certificate from an unknown authority: give that authority's file or fingerprint, as --help shows",
+			c.URL)
 	}
 	return err
 }

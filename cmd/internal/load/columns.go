@@ -123,11 +123,13 @@ func (c *column) learnKind() error {
 		return err
 	}
 	if all(values, hasShortYear) {
-		return fmt.Errorf("line %d: %q may be a date, and does not say its century: write years in full, or keep it with --type %q", values[0].line, values[0].value, c.name+"=text")
+		return fmt.Errorf("line %d: %q may be a date, and does not say its century: write years in full, or keep it with --type %q",
+			values[0].line, values[0].value, c.name+"=text")
 	}
 	if all(values, isAmount) {
 		if at := slices.IndexFunc(values, func(cell cell) bool { return !isNumber(cell.value) }); at >= 0 {
-			return fmt.Errorf("line %d: %q is not a plain number: save the column without units and brackets, or keep it with --type %q", values[at].line, values[at].value, c.name+"=text")
+			return fmt.Errorf("line %d: %q is not a plain number: save the column without units and brackets, or keep it with --type %q",
+				values[at].line, values[at].value, c.name+"=text")
 		}
 	}
 	for kind, fits := range map[kind]func(string) bool{decimal: isNumber, boolean: isBoolean, date: isDate} {
@@ -135,7 +137,8 @@ func (c *column) learnKind() error {
 		if len(misfits) == 0 {
 			c.kind = kind
 		} else if 2*len(misfits) < len(values) && (kind != decimal || !slices.ContainsFunc(misfits, isCode)) {
-			return fmt.Errorf("line %d: %.40q is unlike most of its column: --type %q leaves such rows out, and --type %q keeps all as text",
+			return fmt.Errorf(
+				"line %d: %.40q is unlike most of its column: --type %q leaves such rows out, and --type %q keeps all as text",
 				misfits[0].line, misfits[0].value, c.name+"="+string(kind), c.name+"=text")
 		}
 	}

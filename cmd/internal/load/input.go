@@ -40,7 +40,8 @@ func (l *loader) open(ctx context.Context, name string, raw io.Reader) (records,
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		return nil, errors.New("it is a workbook or a zip archive: save it as CSV, or unpack it")
 	case bytes.IndexByte(head, 0) >= 0:
-		return nil, errors.New("it holds a NUL byte, so it is not text, or is UTF-16 without a byte order mark, which needs --encoding utf-16le")
+		return nil, errors.New(
+			"it holds a NUL byte, so it is not text, or is UTF-16 without a byte order mark, which needs --encoding utf-16le")
 	case endsLinesWithReturns(start):
 		text = bufio.NewReader(returnsAsNewlines{text})
 	}

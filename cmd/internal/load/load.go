@@ -126,14 +126,16 @@ func (l *loader) send(ctx context.Context, name string, contents records, seen *
 	var size int
 	var unreadable error
 	for r, err := range contents {
-		if unreadable = err; err != nil {
+		unreadable = err
+		if err != nil {
 			break
 		}
 		if r.Action == nil && r.rejected == nil {
 			seen.add(r)
 			r.Action, r.rejected = actionFor(r.Document, l.ID)
 		}
-		if batch, size = append(batch, r), size+len(r.Document); len(batch) < batchRecords && size < client.BulkBytes {
+		batch, size = append(batch, r), size+len(r.Document)
+		if len(batch) < batchRecords && size < client.BulkBytes {
 			continue
 		}
 		if err := <-stored; err != nil {

@@ -43,9 +43,18 @@ func TestLoad(t *testing.T) {
 		{name: "array", input: "[\n" + strings.ReplaceAll(both, ",", ",\n ") + "\n]\n", documents: both},
 		{name: "indented", input: strings.ReplaceAll(first+second, "{", "{\n"), documents: both},
 		{name: "bulk", input: "{\"index\":{\"_id\":\"x\"}}\n{}\n{\"delete\":{\"_id\":\"x\"}}\n{\"create\":{}}\n" + first, documents: first},
-		{name: "ids", input: "{\"k\":1,\"v\":1}\n{\"k\":1,\"v\":2}\n{}", options: Options{ID: "k"}, documents: `{"k":1,"v":2}`, failure: "stdin:3: [k] holds no"},
-		{name: "german", input: "\ufeffSales, 2024;;;\r\n;;;\r\nname;zip;price;sold\r\nCafé;01067;1.234,5;02.01.2024\r\n\r\nBolt;10115;3;25.03.2024\r\n", documents: both},
-		{name: "american", input: "sep=,\nname,zip,price,sold,\nCafé,01067,\"1,234.5\",1/2/2024,\nBolt,10115,3,3/25/2024,\n", documents: both},
+		{
+			name: "ids", input: "{\"k\":1,\"v\":1}\n{\"k\":1,\"v\":2}\n{}", options: Options{ID: "k"},
+			documents: `{"k":1,"v":2}`, failure: "stdin:3: [k] holds no",
+		},
+		{
+			name: "german", input: "\ufeffSales, 2024;;;\r\n;;;\r\nname;zip;price;sold\r\nCafé;01067;1.234," +
+				"5;02.01.2024\r\n\r\nBolt;10115;3;25.03.2024\r\n", documents: both,
+		},
+		{
+			name: "american", input: "sep=,\nname,zip,price,sold,\nCafé,01067,\"1,234.5\",1/2/2024,\nBolt,10115,3,3/25/2024,\n",
+			documents: both,
+		},
 		{name: "utf16", input: utf16, documents: both},
 		{name: "mac", input: strings.ReplaceAll(clean, "\n", "\r"), documents: both},
 		{name: "latin", input: strings.ReplaceAll(clean, "é", "\xe9"), options: Options{Encoding: "windows-1252"}, documents: both},
@@ -56,15 +65,27 @@ func TestLoad(t *testing.T) {
 		{name: "shown-by-neighbour", input: "a;b\n0,5;1,234\n", documents: `{"a":0.5,"b":1.234}`},
 		{name: "mixed-marks", input: "a;b\nx;1,5\ny;2.5\n", failure: "spell them alike"},
 		{name: "short-year", input: "a,b\nx,1/2/24\n", failure: "century"},
-		{name: "serial-by-name", input: "a,orderDate\nx,45376\n", failure: `line 2: "45376" in the column "orderDate" looks like a date that a spreadsheet`},
+		{
+			name: "serial-by-name", input: "a,orderDate\nx,45376\n",
+			failure: `line 2: "45376" in the column "orderDate" looks like a date that a spreadsheet`,
+		},
 		{name: "serial-by-mapping", input: "a,b\nx,45376.5\n", failure: "serial number"},
 		{name: "serial-among-dates", input: "a,b\nx,2024-03-25\ny,45376\n", failure: "serial number"},
-		{name: "serial-in-dates", input: "a,b\nx,45376\n", options: Options{CSV: CSVOptions{Types: map[string]string{"b": "date"}}}, failure: "serial number"},
-		{name: "serial-kept", input: "a,date\nx,45376\n", options: Options{CSV: CSVOptions{Types: map[string]string{"date": "integer"}}}, documents: `{"a":"x","date":45376}`},
+		{
+			name: "serial-in-dates", input: "a,b\nx,45376\n", options: Options{CSV: CSVOptions{Types: map[string]string{"b": "date"}}},
+			failure: "serial number",
+		},
+		{
+			name: "serial-kept", input: "a,date\nx,45376\n", options: Options{CSV: CSVOptions{Types: map[string]string{"date": "integer"}}},
+			documents: `{"a":"x","date":45376}`,
+		},
 		{name: "serial-perhaps", input: "a,pay\nx,45376\n", documents: `{"a":"x","pay":45376}`, remark: "serial number"},
 		{name: "epoch", input: "a,b\nx,1711324800000\n", documents: `{"a":"x","b":1711324800000}`},
 		{name: "error-cell", input: "a\n1\n#DIV/0!\n2\n", failure: `line 3: "#DIV/0!" is unlike`},
-		{name: "json-fraction", input: "{\"a\":{\"b\":3}}\n{\"a.b\":[3.5]}", documents: `{"a":{"b":3}},{"a.b":[3.5]}`, remark: `stdin:2: the new field "a.b" holds 3.5, but is searched as whole`},
+		{
+			name: "json-fraction", input: "{\"a\":{\"b\":3}}\n{\"a.b\":[3.5]}", documents: `{"a":{"b":3}},{"a.b":[3.5]}`,
+			remark: `stdin:2: the new field "a.b" holds 3.5, but is searched as whole`,
+		},
 		{name: "json-date", input: `{"a":"02.01.2024"}`, documents: `{"a":"02.01.2024"}`, remark: "no date in ISO 8601"},
 		{name: "json-quoted", input: "{\"a\":\"n/a\"}\n{\"a\":2}", documents: `{"a":"n/a"},{"a":2}`, remark: "was in quotes"},
 		{name: "units", input: "a,b\nx,$3\n", failure: "not a plain number"},
@@ -96,7 +117,8 @@ func TestLoad(t *testing.T) {
 			t.Errorf("%s: loaded %s", c.name, got)
 		}
 	}
-	node.Do("GET", "/german/_mapping", "").Expect(200, "german.mappings.properties.price.type", "double", "german.mappings.properties.zip.type", "text")
+	node.Do("GET", "/german/_mapping", "").Expect(200, "german.mappings.properties.price.type", "double",
+		"german.mappings.properties.zip.type", "text")
 }
 
 func TestRowsAfterTheSampleMustFit(t *testing.T) {

@@ -11,7 +11,8 @@ var (
 	serial       = pattern(`^[1-9]\d{4}([.,]\d+)?$`)        // 1927 to 2173
 	recentSerial = pattern(`^(3[6-9]|4\d)\d{3}([.,]\d+)?$`) // 1998 to 2036
 	wordStart    = pattern(`(\p{Ll})(\p{Lu})`)
-	dateName     = pattern(`(^|\PL)(date|datum|fecha|datetime|timestamp|created|updated|modified|born|birthday|birthdate|dob|deadline)$|^day$|^date(\PL|$)|\PL(at|on)$`)
+	dateName     = pattern(`(^|\PL)(date|datum|fecha|datetime|timestamp|created|updated|modified|born|birthday|birthdate|dob|deadline)$|` +
+		`^day$|^date(\PL|$)|\PL(at|on)$`)
 )
 
 const serialCause = "looks like a date that a spreadsheet saved as its serial number"

@@ -39,7 +39,8 @@ func (s *survey) walk(d *jx.Decoder, field string, line int) error {
 	}
 	raw, err := d.Raw()
 	value := strings.Trim(string(raw[:min(len(raw), surveyLength)]), `" `)
-	if s.values++; s.values <= surveyValues && value != "" && !isPlaceholder(value) {
+	s.values++
+	if s.values <= surveyValues && value != "" && !isPlaceholder(value) {
 		s.fields[field] = append(s.fields[field], cell{line, value})
 	}
 	return err
@@ -52,7 +53,8 @@ func (s *survey) doubts(before, after map[string]kind) (remarks []string) {
 			continue
 		}
 		if at, doubt := doubtAbout(s.fields[field], after[field]); doubt != "" {
-			remarks = append(remarks, fmt.Sprintf("%d: the new field %q holds %s, but %s. To change that, map it in a new index and load again",
+			remarks = append(remarks, fmt.Sprintf(
+				"%d: the new field %q holds %s, but %s. To change that, map it in a new index and load again",
 				at.line, field, at.value, doubt))
 		}
 	}

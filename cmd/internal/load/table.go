@@ -85,7 +85,8 @@ func (l *loader) openTable(ctx context.Context, name string, text io.Reader, hea
 func (o CSVOptions) separator(head []byte) (separator rune, declared bool) {
 	first, _, _ := strings.Cut(string(head), "\n")
 	named, declared := strings.CutPrefix(first, "sep=")
-	if declared = declared && len(named) == 1; !declared {
+	declared = declared && len(named) == 1
+	if !declared {
 		named = ""
 	}
 	if given := cmp.Or(strings.NewReplacer(`\t`, "\t", "tab", "\t").Replace(o.Separator), named); given != "" {
@@ -188,7 +189,8 @@ func (t *table) records(sample []row, reader *rowReader) records {
 				continue
 			}
 			result := record{line: r.line, typed: true}
-			if result.Document, result.rejected = t.document(r); !yield(result, nil) {
+			result.Document, result.rejected = t.document(r)
+			if !yield(result, nil) {
 				return
 			}
 		}

@@ -19,7 +19,8 @@ func pattern(expression string) func() *regexp.Regexp {
 // A number is a sign, whole digits that may be grouped, a fraction and an exponent.
 // A leading zero or plus makes a code or a telephone number.
 var numberPatterns = map[string]func() *regexp.Regexp{
-	"point": pattern(`^([-−]?)(0|[1-9]\d*|[1-9]\d{0,2}(?:[,'’\x{a0}\x{202f} ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})?(?:\.(\d+))?([eE][-+]\d{1,3})?$`),
+	"point": pattern(
+		`^([-−]?)(0|[1-9]\d*|[1-9]\d{0,2}(?:[,'’\x{a0}\x{202f} ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})?(?:\.(\d+))?([eE][-+]\d{1,3})?$`),
 	"comma": pattern(`^([-−]?)(0|[1-9]\d*|[1-9]\d{0,2}(?:[.'’\x{a0}\x{202f} ]\d{3})+)?(?:,(\d+))?([eE][-+]\d{1,3})?$`),
 }
 
@@ -83,9 +84,13 @@ var (
 	shortYear   = pattern(`^(\d\d?/\d\d?/|\d\d\.\d\d\.|\d\d?-[A-Za-z]{3}-)\d\d( \d\d?:\d\d.*)?$`)
 
 	// Where dots part a date, the day comes first everywhere.
-	plainDays   = []string{"2006-1-2", "2006/1/2", "2.1.2006", "2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"}
+	plainDays = []string{
+		"2006-1-2", "2006/1/2", "2.1.2006", "2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006",
+	}
 	orderedDays = map[string][]string{"dmy": {"2/1/2006", "2-1-2006"}, "mdy": {"1/2/2006", "1-2-2006"}}
-	clocks      = []string{"15:04:05Z07:00", "15:04:05", "15:04", "15:04Z07:00", "15:04:05Z0700", "15:04:05Z07", "15:04:05UTC", "3:04:05PM", "3:04PM"}
+	clocks      = []string{
+		"15:04:05Z07:00", "15:04:05", "15:04", "15:04Z07:00", "15:04:05Z0700", "15:04:05Z07", "15:04:05UTC", "3:04:05PM", "3:04PM",
+	}
 )
 
 // readDate returns a date in ISO 8601. With no order given, both must agree. A time

@@ -93,7 +93,8 @@ func TestASecondRunCatchesUp(t *testing.T) {
 	p.from.Must("PUT", "/a/_settings", `{"max_result_window":5000,"blocks.write":true}`)
 	p.from.Must("PUT", "/_ingest/pipeline/bump", `{"processors":[]}`)
 	p.succeeds("catching up", "51 documents in 1 indices, all verified")
-	p.agree("/a"+allDocuments, "/a/_mapping", "/a/_alias", "/a/_settings/index.blocks.*,index.max_*,index.final_*", "/_ingest/pipeline/bump")
+	p.agree("/a"+allDocuments, "/a/_mapping", "/a/_alias", "/a/_settings/index.blocks.*,index.max_*,index.final_*",
+		"/_ingest/pipeline/bump")
 	p.to.Do("GET", "/a/_settings", "").Expect(200, "a.settings.index.gc_deletes", "")
 }
 

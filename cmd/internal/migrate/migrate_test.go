@@ -59,7 +59,8 @@ func run(t *testing.T, source, target *client.Client, options Options, wantFailu
 func fill(n *nodetest.Node, index string, documents int) {
 	var body strings.Builder
 	for i := range documents {
-		fmt.Fprintf(&body, "{\"index\":{\"_id\":\"%d\",\"routing\":\"r%d\"}}\n{\"n\": %d, \"big\":12345678901234567890.10,\"s\":\"<\\u00e9>\"}\n", i, i%7, i)
+		fmt.Fprintf(&body, "{\"index\":{\"_id\":\"%d\",\"routing\":\"r%d\"}}\n{\"n\": %d, \"big\":12345678901234567890.10,"+
+			"\"s\":\"<\\u00e9>\"}\n", i, i%7, i)
 	}
 	n.Must("POST", "/"+index+"/_bulk?refresh", body.String()).Expect(200, "errors", "false")
 }
@@ -138,7 +139,8 @@ func TestDryRunListsEveryRefusal(t *testing.T) {
 		}
 		return r.URL.Path == "/vectors"
 	})
-	run(t, source, through(t, scratch, nil), Options{DryRun: true}, true, "index.knn", "vectors: field [a]", "vectors: field [b]", "_source is disabled", "orders: 10 documents to copy")
+	run(t, source, through(t, scratch, nil), Options{DryRun: true}, true, "index.knn", "vectors: field [a]",
+		"vectors: field [b]", "_source is disabled", "orders: 10 documents to copy")
 	scratch.Do("GET", "/orders/_count", "").Expect(200, "count", "0")
 }
 

@@ -152,7 +152,8 @@ func (m *migration) streamActions(s *stream) (actions []streamAction) {
 	}
 	for _, name := range s.copied {
 		replaces := func(other string) bool { return strings.HasSuffix(other, "-"+name) }
-		if m.state.Indices[name] != nil && !slices.Contains(names, name) && (m.sourceIndices[name] || slices.ContainsFunc(names, replaces)) {
+		if m.state.Indices[name] != nil && !slices.Contains(names, name) &&
+			(m.sourceIndices[name] || slices.ContainsFunc(names, replaces)) {
 			m.meter.Printf("data stream %s: %s leaves it, as on the source, and stays as an index", s.Name, name)
 			actions = append(actions, streamAction{Remove: &backingIndex{Stream: s.Name, Index: name}})
 		}

@@ -53,7 +53,8 @@ func (m *Meter) Add(n int) {
 	if m.total > 0 {
 		count += fmt.Sprint(" of ", m.total)
 	}
-	m.write(fmt.Sprintf("%s: %s documents, %.0f a second", m.label, count, float64(m.done-m.first)/time.Since(m.started).Seconds()), !m.terminal)
+	m.write(fmt.Sprintf("%s: %s documents, %.0f a second", m.label, count, float64(m.done-m.first)/time.Since(m.started).Seconds()),
+		!m.terminal)
 }
 
 // Printf writes a line that stays.

@@ -25,7 +25,9 @@ type document struct {
 
 var documentClass = painless.NewClass("org.elasticsearch.search.lookup.LeafDocLookup", func() painless.Methods {
 	return painless.Methods{
-		"def get(def)":             painless.Run2(func(m *painless.Machine, d *document, name painless.Value) painless.Value { return d.Lookup(m, name) }),
+		"def get(def)": painless.Run2(func(m *painless.Machine, d *document, name painless.Value) painless.Value {
+			return d.Lookup(m, name)
+		}),
 		"boolean containsKey(def)": painless.Func2(func(d *document, name string) bool { return d.session.Mapping.Field(name) != nil }),
 	}
 })
@@ -128,7 +130,9 @@ var fieldClass = painless.NewClass("org.elasticsearch.script.field.Field", func(
 	return painless.Methods{
 		"String getName()": painless.Func1(func(f *field) string { return f.name }),
 		"def get(def)":     painless.Func2(func(f *field, fallback painless.Value) painless.Value { return itemOr(f.items, 0, fallback) }),
-		"def get(int,def)": painless.Func3(func(f *field, i int, fallback painless.Value) painless.Value { return itemOr(f.items, i, fallback) }),
+		"def get(int,def)": painless.Func3(func(f *field, i int, fallback painless.Value) painless.Value {
+			return itemOr(f.items, i, fallback)
+		}),
 	}
 }, painless.Type("Collection"))
 

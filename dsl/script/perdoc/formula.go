@@ -65,7 +65,8 @@ func (r *Runner) Doubles(docs []uint32, scores []float32) []float64 {
 // Retain keeps the documents of a block for which a script that gives booleans holds.
 func (r *Runner) Retain(block int, set *search.Bits) {
 	b := r.batched((*painless.Program).Condition)
-	if b.block, b.rows = block, set.AppendRows(b.rows[:0]); !b.run() {
+	b.block, b.rows = block, set.AppendRows(b.rows[:0])
+	if !b.run() {
 		set.Retain(uint32(block*segment.BlockDocs), func(doc uint32) bool { return r.On(doc).Bool() })
 		return
 	}
@@ -139,7 +140,8 @@ func (b *batch) Column(name string) (_ *painless.Operand, isLong bool) {
 		if block.Count == 0 {
 			return false
 		}
-		if block.Gather(b.rows, &b.values); !hasOneEach(&b.values, len(out)) {
+		block.Gather(b.rows, &b.values)
+		if !hasOneEach(&b.values, len(out)) {
 			return false
 		}
 		for i, n := range b.values.Values {

@@ -50,7 +50,8 @@ func (s *Session) compute(f *mapping.Field, leaf *search.Leaf, chain []string) C
 		context, emit = script.RuntimeField["composite"], c.emitPart
 	}
 	compiled, err := s.Compile(f.Runtime.Script, context)
-	if s.Fail(err); err == nil {
+	s.Fail(err)
+	if err == nil {
 		c.runner = compiled.open(leaf, slices.Concat(chain, []string{f.Name}))
 		c.runner.emit = emit
 	}
@@ -166,9 +167,12 @@ func (c *computed) emitPart(m *painless.Machine, args []painless.Value) {
 
 func (c *computed) checkLimits() {
 	if count := len(c.numbers) + len(c.terms); count > maxEmitted {
-		painless.Check(compat.IllegalArgument("Runtime field [%s] is emitting [%d] values while the maximum number of values allowed is [%d]", c.Name, count, maxEmitted))
+		painless.Check(compat.IllegalArgument(
+			"Runtime field [%s] is emitting [%d] values while the maximum number of values allowed is [%d]", c.Name, count, maxEmitted))
 	}
 	if c.bytes > maxEmittedBytes {
-		painless.Check(compat.IllegalArgument("Runtime field [%s] is emitting [%d] characters while the maximum number of values allowed is [%d]", c.Name, c.bytes, maxEmittedBytes))
+		painless.Check(compat.IllegalArgument(
+			"Runtime field [%s] is emitting [%d] characters while the maximum number of values allowed is [%d]",
+			c.Name, c.bytes, maxEmittedBytes))
 	}
 }

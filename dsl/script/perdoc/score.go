@@ -45,7 +45,9 @@ var rulers = map[string]func(args []painless.Value) ruler{
 		millis := func(v painless.Value) float64 {
 			return float64(must(compat.ParseDuration("decay", v.Text())).Milliseconds())
 		}
-		return ruler{func(v painless.Value) float64 { return math.Abs(float64(v.Time().UnixMilli() - origin)) }, millis(args[1]), millis(args[2])}
+		return ruler{func(v painless.Value) float64 {
+			return math.Abs(float64(v.Time().UnixMilli() - origin))
+		}, millis(args[1]), millis(args[2])}
 	},
 }
 

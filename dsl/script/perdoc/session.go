@@ -48,7 +48,10 @@ type Session struct {
 
 // On returns a session for other documents, which fails together with s.
 func (s *Session) On(reader *search.Reader) *Session {
-	return &Session{Mapping: s.Mapping, Reader: reader, Store: s.Store, Index: s.Index, Context: s.Context, Deadline: s.Deadline, Clock: s.Clock, outer: s}
+	return &Session{
+		Mapping: s.Mapping, Reader: reader, Store: s.Store, Index: s.Index, Context: s.Context, Deadline: s.Deadline,
+		Clock: s.Clock, outer: s,
+	}
 }
 
 // Fail records an error, unless there has been one.
@@ -142,13 +145,15 @@ func (r *Runner) On(doc uint32) painless.Value {
 
 // Try is On, but leaves a failure to the caller.
 func (r *Runner) Try(doc uint32) (painless.Value, error) {
-	if r.runs++; r.runs%32 == 0 {
+	r.runs++
+	if r.runs%32 == 0 {
 		r.session.checkTime()
 	}
 	if r.session.failure.Load() != nil {
 		return painless.Null, nil
 	}
-	if r.doc = doc; r.Scores != nil {
+	r.doc = doc
+	if r.Scores != nil {
 		r.SetScore(max(r.Scores(r.leaf.Base+doc), 0))
 	}
 	return r.Run()

@@ -13,7 +13,8 @@ func Cluster(d Digest, size int) (starts []int) {
 	var open gaps
 	gapAfter := func(i int) float64 { return clusters[next[i]].Mean - clusters[i].Mean }
 	for i := range d {
-		if previous[i], next[i] = i-1, i+1; i+1 < len(d) {
+		previous[i], next[i] = i-1, i+1
+		if i+1 < len(d) {
 			open = append(open, gap{gapAfter(i), i})
 		}
 	}

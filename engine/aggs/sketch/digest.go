@@ -63,7 +63,8 @@ func (d Digest) Count() (count int64) {
 // each unit of compression. Those near the ends stay the smallest.
 func (d Digest) Compress(compression float64) Digest {
 	const centroidsPerUnit, least = 20, 10
-	if compression = max(compression, least); float64(len(d)) <= centroidsPerUnit*compression {
+	compression = max(compression, least)
+	if float64(len(d)) <= centroidsPerUnit*compression {
 		return d
 	}
 	total := float64(d.Count())
@@ -87,7 +88,8 @@ func (d Digest) Compress(compression float64) Digest {
 // ranks returns the first and last rank, counted from 0, at which a centroid's
 // mean stands if so many numbers come before it.
 func (c Centroid) ranks(before int64) (first, last float64) {
-	if first, last = float64(before), float64(before+c.Weight-1); c.Pure {
+	first, last = float64(before), float64(before+c.Weight-1)
+	if c.Pure {
 		return first, last
 	}
 	return (first + last) / 2, (first + last) / 2

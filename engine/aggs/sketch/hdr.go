@@ -32,7 +32,8 @@ func (h HDR) Quantile(d Digest, q float64) float64 {
 		if unit == 0 && c.Mean > 0 {
 			unit = h.step(c.Mean)
 		}
-		if wanted -= c.Weight; wanted <= 0 && (q == 0 || c.Mean == 0) {
+		wanted -= c.Weight
+		if wanted <= 0 && (q == 0 || c.Mean == 0) {
 			return c.Mean
 		} else if wanted <= 0 {
 			return c.Mean + (h.step(c.Mean) - unit)

@@ -27,12 +27,14 @@ func TestDigestsStayCloseAndSmall(t *testing.T) {
 			}
 			digest = Merge(nil, digest, fresh).Compress(100)
 		}
-		if slices.Sort(all); len(digest) > 2000 || digest.Quantile(0) != all[0] || digest.Quantile(1) != all[len(all)-1] {
+		slices.Sort(all)
+		if len(digest) > 2000 || digest.Quantile(0) != all[0] || digest.Quantile(1) != all[len(all)-1] {
 			t.Errorf("%s: %d centroids from %v to %v", name, len(digest), digest.Quantile(0), digest.Quantile(1))
 		}
 		for _, q := range []float64{0.001, 0.01, 0.25, 0.5, 0.9, 0.99, 0.999} {
 			x := digest.Quantile(q)
-			if share := float64(sort.SearchFloat64s(all, x)) / float64(len(all)); math.Abs(share-q) > 0.02*min(q, 1-q) || math.Abs(digest.Share(x)-q) > 1e-4 {
+			if share := float64(sort.SearchFloat64s(all, x)) / float64(len(all)); math.Abs(share-q) > 0.02*min(q, 1-q) ||
+				math.Abs(digest.Share(x)-q) > 1e-4 {
 				t.Errorf("%s: the quantile %v lies at %v, and is said to lie at %v", name, q, share, digest.Share(x))
 			}
 		}

@@ -89,7 +89,8 @@ func (c *cutter) run() {
 				}
 			})
 		}
-		if at += size; at >= reach {
+		at += size
+		if at >= reach {
 			c.choose(at)
 			c.emit()
 			c.edges = c.edges[:0]

@@ -10,13 +10,18 @@ var withoutPortugueseMarks = replacing("áâãéêíóôõúüçñ", "aaaeeiooou
 // The suffixes of Lucene's Brazilian stemmer, a variant of Snowball's Portuguese
 // one, longest first. Those of nouns start with the region that must hold them.
 const (
-	brazilianNouns = "2uciones>u 2imentos 2amentos 2adores 2adoras 2encias>ente 1amente 2idades 2acoes 2imento 2amento 2adora 2ismos 2istas " +
+	brazilianNouns = "2uciones>u 2imentos 2amentos 2adores 2adoras 2encias>ente 1amente 2idades 2acoes 2imento 2amento 2adora " +
+		"2ismos 2istas " +
 		"2logia>log 2ucion>u 2encia>ente 2mente 2idade 2acao 2ezas 2icos 2icas 2ismo 2avel 2ivel 2ista 2osos 2osas 2ador 2ivas 2ivos " +
 		"2eza 2ico 2ica 2oso 2osa 2iva 2ivo"
-	brazilianVerbs = "issemos essemos assemos ariamos eriamos iriamos iremos eremos aremos avamos iramos eramos aramos asseis esseis isseis " +
-		"arieis erieis irieis irmos iamos armos ermos areis ereis ireis asses esses isses astes assem essem issem ardes erdes irdes ariam eriam " +
-		"iriam arias erias irias estes istes aveis aria eria iria asse esse isse aste este iste arei erei irei aram eram iram avam arem erem irem " +
-		"ando endo indo arao erao irao adas idas aras eras iras avas ares eres ires ados idos amos emos imos ieis ada ida ara era iam ado ido " +
+	brazilianVerbs = "issemos essemos assemos ariamos eriamos iriamos iremos eremos aremos avamos iramos eramos aramos asseis " +
+		"esseis isseis " +
+		"arieis erieis irieis irmos iamos armos ermos areis ereis ireis asses esses isses astes assem essem issem ardes erdes " +
+		"irdes ariam eriam " +
+		"iriam arias erias irias estes istes aveis aria eria iria asse esse isse aste este iste arei erei irei aram eram iram avam " +
+		"arem erem irem " +
+		"ando endo indo arao erao irao adas idas aras eras iras avas ares eres ires ados idos amos emos imos ieis ada ida ara " +
+		"era iam ado ido " +
 		"ias ais eis ear ia ei am em ar er ir as es is eu iu ou"
 )
 

@@ -27,7 +27,8 @@ type indonesianWord struct {
 
 func (w *indonesianWord) dropSuffix(suffixes string) (dropped bool) {
 	if w.syllables > 2 {
-		if w.text, dropped = keeping(0, w.text, suffixes); dropped {
+		w.text, dropped = keeping(0, w.text, suffixes)
+		if dropped {
 			w.syllables--
 		}
 	}

@@ -6,7 +6,8 @@ import "strings"
 
 // minimalEnglish is Harman's S-stemmer.
 func minimalEnglish(word string) string {
-	return stripped(word, endings{2, "us>us ss>ss"}, endings{3, "aies>aies eies>eies ies>y"}, endings{2, "ies>ies aes>aes oes>oes ees>ees s"})
+	return stripped(word, endings{2, "us>us ss>ss"}, endings{3, "aies>aies eies>eies ies>y"},
+		endings{2, "ies>ies aes>aes oes>oes ees>ees s"})
 }
 
 var plainVowels = replacing("àáâäòóôöèéêëùúûüìíîï", "aaaaooooeeeeuuuuiiii")
@@ -39,8 +40,10 @@ func lightBokmal(word string) string {
 }
 
 func lightNynorsk(word string) string {
-	return stripped(stripped(word, endings{4, "s"}), endings{8, "heiter leiken leikar"}, endings{5, "dom"}, endings{6, "heit semd leik skap"},
-		endings{7, "elser elsen"}, endings{6, "ande else aste aren"}, endings{5, "are ast ene ane"}, endings{4, "er en et ar te"}, endings{3, "a e n"})
+	return stripped(stripped(word, endings{4, "s"}), endings{8, "heiter leiken leikar"}, endings{5, "dom"},
+		endings{6, "heit semd leik skap"},
+		endings{7, "elser elsen"}, endings{6, "ande else aste aren"}, endings{5, "are ast ene ane"},
+		endings{4, "er en et ar te"}, endings{3, "a e n"})
 }
 
 func minimalBokmal(word string) string {
@@ -88,7 +91,8 @@ func bulgarian(word string) string {
 	if length(word) > 3 {
 		word = stripped(strings.TrimSuffix(word, "я"), endings{0, "а о е"})
 	}
-	if word = stripped(word, endings{4, "ен>н"}); length(word) > 5 {
+	word = stripped(word, endings{4, "ен>н"})
+	if length(word) > 5 {
 		return beforeLast(word, 'ъ', "")
 	}
 	return word
@@ -115,7 +119,8 @@ func bengali(word string) string {
 
 // latvianEndings are each a suffix, the vowels that the word must have more
 // than, and a mark if the consonant before it may have been softened.
-const latvianEndings = "ajiem3 ajai3 ajam2 ajām2 ajos2 ajās2 iem2* ajā2 ais2 ai2 ei2 ām1 am1 ēm1 īm1 im1 um1 us1* as1 ās1 es1 os1* ij1 īs1 ēs1 is1 ie1 " +
+const latvianEndings = "ajiem3 ajai3 ajam2 ajām2 ajos2 ajās2 iem2* ajā2 ais2 ai2 ei2 ām1 am1 ēm1 īm1 im1 um1 us1* as1 ās1 es1 " +
+	"os1* ij1 īs1 ēs1 is1 ie1 " +
 	"u1* a1* i1* e1 ā1 ē1 ī1 ū1 o1 s0 š0"
 
 func latvian(word string) string {

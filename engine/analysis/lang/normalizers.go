@@ -87,12 +87,14 @@ func normalizeBengali(dst, term []byte) []byte {
 		joined := n > 0 && out[n-1] == hasanta
 		switch r := in[i]; {
 		case r == 'ক' && len(rest) >= 2 && rest[0] == hasanta && rest[1] == 'ি':
-			if i += 2; n > 0 {
+			i += 2
+			if n > 0 {
 				out = append(out, 'ক')
 			}
 			out = append(out, 'খ')
 		case r == 'য' && joined && n == 2:
-			if out[1] = 'ে'; len(rest) > 0 && rest[0] == 'া' {
+			out[1] = 'ে'
+			if len(rest) > 0 && rest[0] == 'া' {
 				i++
 			}
 		case r == 'য' && joined, r == 'ব' && joined && (n <= 2 || n >= 5 && out[n-3] == hasanta):

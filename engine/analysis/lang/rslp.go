@@ -34,7 +34,8 @@ func readRSLP(language string) map[string]*rslpStep {
 	var step *rslpStep
 	for line := range strings.Lines(string(text)) {
 		fields := values.FindAllString(line, -1)
-		if line = strings.TrimSpace(line); len(fields) < 2 || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if len(fields) < 2 || line[0] == '#' {
 			continue
 		}
 		header := len(fields) > 2 && fields[2][0] != '"'
@@ -48,7 +49,7 @@ func readRSLP(language string) map[string]*rslpStep {
 			continue
 		}
 		fields = append(fields, make([]string, max(0, 3-len(fields)))...)
-		step.rules = append(step.rules, rslpRule{fields[0], fields[2], number, fields[3:]})
+		step.rules = append(step.rules, rslpRule{suffix: fields[0], replacement: fields[2], leastStem: number, exceptions: fields[3:]})
 	}
 	return steps
 }
@@ -60,7 +61,8 @@ func (s *rslpStep) apply(word string) string {
 	}
 	for _, rule := range s.rules {
 		stem, found := strings.CutSuffix(word, rule.suffix)
-		if found && length(stem) >= rule.leastStem && !slices.Contains(rule.exceptions, word) && (s.wholeWords || !slices.ContainsFunc(rule.exceptions, endsIn)) {
+		if found && length(stem) >= rule.leastStem && !slices.Contains(rule.exceptions, word) &&
+			(s.wholeWords || !slices.ContainsFunc(rule.exceptions, endsIn)) {
 			return stem + rule.replacement
 		}
 	}
@@ -81,7 +83,8 @@ func rslp(language string, minimal bool) analysis.Mapper {
 			word = steps[step].apply(word)
 			return length(word) != before
 		}
-		if shortens("Plural"); minimal {
+		shortens("Plural")
+		if minimal {
 			return word
 		}
 		if language == "portuguese" {

@@ -44,7 +44,8 @@ var Snowball = map[string]analysis.Mapper{
 	"english": snowball(english.Stem), "finnish": snowball(finnish.Stem), "french": snowball(french.Stem),
 	"german": snowball(german.Stem), "hungarian": snowball(hungarian.Stem), "irish": snowball(irish.Stem),
 	"italian": snowball(italian.Stem), "norwegian": snowball(norwegian.Stem), "porter": snowball(porter.Stem),
-	"portuguese": snowball(portuguese.Stem), "romanian": snowball(romanian.Stem), "russian": chain(analysis.EachCharacter(replacing("ё", "е")), snowball(russian.Stem)),
+	"portuguese": snowball(portuguese.Stem), "romanian": snowball(romanian.Stem),
+	"russian": chain(analysis.EachCharacter(replacing("ё", "е")), snowball(russian.Stem)),
 	"spanish": snowball(spanish.Stem), "swedish": snowball(swedish.Stem), "tamil": snowball(tamil.Stem),
 	"turkish": snowball(turkish.Stem), "german2": chain(ofText(umlautSpellings.Replace), snowball(german.Stem)),
 }

@@ -35,7 +35,8 @@ import (
 //go:embed data/*.txt data/*.rslp
 var data embed.FS
 
-const englishStopWords = "a an and are as at be but by for if in into is it no not of on or such that the their then there these they this to was will with"
+const englishStopWords = "a an and are as at be but by for if in into is it no not of on or such that the their then there these they " +
+	"this to was will with"
 
 var stopLists = map[string][]byte{
 	"arabic": ar.ArabicStopWords, "armenian": hy.ArmenianStopWords, "basque": eu.BasqueStopWords, "bulgarian": bg.BulgarianStopWords,
