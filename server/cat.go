@@ -10,11 +10,11 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/cluster/coordinate/admin"
-	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/searcher"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/cat"
-	dsl "github.com/taut-search/taut/dsl/search"
+	"github.com/taut-search/taut/dsl/searchrequest"
 )
 
 var (
@@ -135,7 +135,7 @@ func (s *Server) catCount(x *exchange) error {
 		return cat.Int(r.Count)
 	}))
 	return serveTable(s, x, table, func(*state.State) ([]countRow, error) {
-		response, err := s.Searches.Search(x.ctx, nil, &search.Request{Input: dsl.Input{Purpose: dsl.Count}, Indices: *x.params.selector()})
+		response, err := s.Searches.Search(x.ctx, nil, &searcher.Request{Input: searchrequest.Input{Purpose: searchrequest.Count}, Indices: *x.params.selector()})
 		if err != nil {
 			return nil, err
 		}

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/coordinate/fields"
-	dsl "github.com/taut-search/taut/dsl/fields"
+	"github.com/taut-search/taut/cluster/coordinate/fieldinfo"
+	"github.com/taut-search/taut/dsl/fields"
 )
 
 var (
@@ -16,7 +16,7 @@ var (
 )
 
 func (s *Server) fieldCaps(x *exchange) error {
-	request := &dsl.CapsRequest{
+	request := &fields.CapsRequest{
 		Patterns: x.params.list("fields"), Types: x.params.list("types"), Filters: x.params.list("filters"),
 		Unmapped: x.params.flag("include_unmapped", false), OnlyFilled: !x.params.flag("include_empty_fields", true),
 	}
@@ -27,7 +27,7 @@ func (s *Server) fieldCaps(x *exchange) error {
 }
 
 func (s *Server) termsEnum(x *exchange) error {
-	request, err := dsl.ParseTermsRequest(x.body)
+	request, err := fields.ParseTermsRequest(x.body)
 	if err != nil {
 		return err
 	}
@@ -35,8 +35,8 @@ func (s *Server) termsEnum(x *exchange) error {
 }
 
 // vectors returns a request with all that the URL says about it.
-func (ps params) vectors() dsl.VectorsRequest {
-	request := dsl.VectorsRequest{
+func (ps params) vectors() fields.VectorsRequest {
+	request := fields.VectorsRequest{
 		Index: ps["index"], ID: ps["id"], Routing: ps["routing"], Fields: ps.list("fields"), Realtime: ps.flag("realtime", true),
 		Positions: ps.flag("positions", true), Offsets: ps.flag("offsets", true), Payloads: ps.flag("payloads", true),
 		FieldStatistics: ps.flag("field_statistics", true), TermStatistics: ps.flag("term_statistics", false),
@@ -47,7 +47,7 @@ func (ps params) vectors() dsl.VectorsRequest {
 	return request
 }
 
-func (s *Server) vectors(x *exchange, requests ...dsl.VectorsRequest) ([]fields.Vectors, error) {
+func (s *Server) vectors(x *exchange, requests ...fields.VectorsRequest) ([]fieldinfo.Vectors, error) {
 	preference, err := coordinate.ParsePreference(x.params["preference"])
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (s *Server) termVectors(x *exchange) error {
 }
 
 func (s *Server) multiTermVectors(x *exchange) error {
-	requests, err := dsl.ParseMultiVectors(x.body, x.params.vectors(), x.params.list("ids"))
+	requests, err := fields.ParseMultiVectors(x.body, x.params.vectors(), x.params.list("ids"))
 	if err == nil {
 		err = s.bodies.reserveItems(x, len(requests))
 	}
@@ -77,7 +77,7 @@ func (s *Server) multiTermVectors(x *exchange) error {
 	}
 	all, err := s.vectors(x, requests...)
 	if err == nil {
-		x.out, err = fields.AppendMultiJSON(x.out, all)
+		x.out, err = fieldinfo.AppendMultiJSON(x.out, all)
 	}
 	return err
 }

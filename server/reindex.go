@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	coordinator "github.com/taut-search/taut/cluster/coordinate/reindex"
+	"github.com/taut-search/taut/cluster/coordinate/reindexer"
 	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/reindex"
-	dsl "github.com/taut-search/taut/dsl/search"
+	"github.com/taut-search/taut/dsl/searchrequest"
 )
 
 var (
@@ -21,7 +21,7 @@ var (
 	jobParams     = slices.Concat(activeShardsParam, throttleParam, parsedBy("slices", parseSlices), texts("max_docs"),
 		durations("scroll timeout"), flags("refresh wait_for_completion"))
 	reindexParams       = slices.Concat(jobParams, flags("require_alias"))
-	deleteByQueryParams = slices.Concat(jobParams, selectorParams, searchTypeParam, texts(strings.Join(dsl.QueryParams, " ")),
+	deleteByQueryParams = slices.Concat(jobParams, selectorParams, searchTypeParam, texts(strings.Join(searchrequest.QueryParams, " ")),
 		texts("conflicts routing preference sort stats terminate_after"), integers("scroll_size", 1), durations("search_timeout"),
 		flags("lenient analyze_wildcard request_cache version"))
 	updateByQueryParams = slices.Concat(deleteByQueryParams, texts("pipeline"), flags("version_type"))
@@ -37,11 +37,11 @@ func parseRate(_, text string) (float64, error) {
 
 func parseSlices(_, text string) (int, error) {
 	n, _ := strconv.Atoi(text)
-	if text != "auto" && (n < 1 || n > coordinator.MaxSlices) {
+	if text != "auto" && (n < 1 || n > reindexer.MaxSlices) {
 		return 0, compat.IllegalArgument(`[slices] must be a positive integer or the string "auto", and at most %d, but was [%s]`,
-			coordinator.MaxSlices, text)
+			reindexer.MaxSlices, text)
 	}
-	return cmp.Or(n, coordinator.AutoSlices), nil
+	return cmp.Or(n, reindexer.AutoSlices), nil
 }
 
 func (s *Server) reindex(x *exchange) error       { return s.runJob(x, reindex.Copy) }
@@ -67,7 +67,7 @@ func (s *Server) runJob(x *exchange, kind reindex.Kind) error {
 	return err
 }
 
-func (s *Server) newJob(ctx context.Context, ps params, body []byte, kind reindex.Kind) (*coordinator.Job, error) {
+func (s *Server) newJob(ctx context.Context, ps params, body []byte, kind reindex.Kind) (*reindexer.Job, error) {
 	q, err := reindex.Parse(kind, body)
 	for name, set := range map[string]func(string) error{"conflicts": q.SetConflicts, "max_docs": q.SetMaxDocs} {
 		if value, given := ps[name]; given && err == nil {
@@ -85,7 +85,7 @@ func (s *Server) newJob(ctx context.Context, ps params, body []byte, kind reinde
 		q.BatchSize = int(size)
 	}
 	q.Dest.Pipeline, q.Dest.RequireAlias = cmp.Or(ps["pipeline"], q.Dest.Pipeline), ps.flag("require_alias", false)
-	o := coordinator.Options{
+	o := reindexer.Options{
 		Refresh: ps.flag("refresh", false), Timeout: ps.timeout("timeout", time.Minute), ActiveShards: ps.activeShards(),
 	}
 	o.PerSecond, _ = parseRate("", cmp.Or(ps["requests_per_second"], "-1"))

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/searcher"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
 	"github.com/taut-search/taut/dsl/parse"
-	dsl "github.com/taut-search/taut/dsl/search"
+	"github.com/taut-search/taut/dsl/searchrequest"
 )
 
 var (
@@ -25,17 +25,17 @@ var (
 	scatterParams   = slices.Concat(targetParams, hintParams, flags("allow_partial_search_results request_cache"), searchTypeParam)
 	searchTypeParam = choice("search_type", "query_then_fetch", "dfs_query_then_fetch")
 
-	searchParams = slices.Concat(texts(strings.Join(dsl.SearchParams, " ")), scatterParams, durations("scroll"),
+	searchParams = slices.Concat(texts(strings.Join(searchrequest.SearchParams, " ")), scatterParams, durations("scroll"),
 		flags("typed_keys rest_total_hits_as_int track_scores version seq_no_primary_term lenient analyze_wildcard explain "+
 			"include_named_queries_score"))
-	countParams = slices.Concat(texts(strings.Join(dsl.CountParams, " ")), targetParams,
+	countParams = slices.Concat(texts(strings.Join(searchrequest.CountParams, " ")), targetParams,
 		flags("ignore_throttled lenient analyze_wildcard"))
 	multiSearchParams = slices.Concat(scatterParams, texts("index"), flags("typed_keys rest_total_hits_as_int include_named_queries_score"),
 		integers("max_concurrent_searches", 1))
 	scrollParams = slices.Concat(sourceParams, texts("scroll_id"), durations("scroll"), flags("rest_total_hits_as_int"))
 
-	queryParams        = slices.Concat(texts(strings.Join(dsl.QueryParams, " ")), sourceParams, flags("lenient analyze_wildcard"))
-	explainQueryParams = slices.Concat(queryParams, texts(strings.Join(dsl.SourceParams, " ")), texts("routing preference"))
+	queryParams        = slices.Concat(texts(strings.Join(searchrequest.QueryParams, " ")), sourceParams, flags("lenient analyze_wildcard"))
+	explainQueryParams = slices.Concat(queryParams, texts(strings.Join(searchrequest.SourceParams, " ")), texts("routing preference"))
 	validateParams     = slices.Concat(queryParams, selectorParams, flags("explain rewrite all_shards"))
 	pinParams          = slices.Concat(targetParams, durations("keep_alive"), flags("allow_partial_search_results"),
 		integers("max_concurrent_shard_requests", 1))
@@ -52,11 +52,11 @@ func shardCount(name, label string, least int) []param {
 	})
 }
 
-func (s *Server) search(x *exchange) error { return s.searchOrCount(x, dsl.Search) }
+func (s *Server) search(x *exchange) error { return s.searchOrCount(x, searchrequest.Search) }
 
-func (s *Server) count(x *exchange) error { return s.searchOrCount(x, dsl.Count) }
+func (s *Server) count(x *exchange) error { return s.searchOrCount(x, searchrequest.Count) }
 
-func (s *Server) searchOrCount(x *exchange, purpose dsl.Purpose) error {
+func (s *Server) searchOrCount(x *exchange, purpose searchrequest.Purpose) error {
 	request, err := x.params.searchRequest(x.body)
 	request.Input.Purpose = purpose
 	if err == nil {
@@ -65,9 +65,9 @@ func (s *Server) searchOrCount(x *exchange, purpose dsl.Purpose) error {
 	return err
 }
 
-func (ps params) searchRequest(body []byte) (r search.Request, err error) {
-	r = search.Request{
-		Input:     dsl.Input{Body: body, Params: ps},
+func (ps params) searchRequest(body []byte) (r searcher.Request, err error) {
+	r = searcher.Request{
+		Input:     searchrequest.Input{Body: body, Params: ps},
 		Indices:   *ps.selector(),
 		Routing:   ps.list("routing"),
 		DFS:       ps["search_type"] == "dfs_query_then_fetch",
@@ -83,16 +83,16 @@ func (ps params) searchRequest(body []byte) (r search.Request, err error) {
 }
 
 func (s *Server) multiSearch(x *exchange) error {
-	return s.searchMany(x, func(*search.Request) error { return nil })
+	return s.searchMany(x, func(*searcher.Request) error { return nil })
 }
 
 // searchMany lets prepare change each search of the body before any runs.
-func (s *Server) searchMany(x *exchange, prepare func(*search.Request) error) error {
+func (s *Server) searchMany(x *exchange, prepare func(*searcher.Request) error) error {
 	searches, err := bulk.ParseMultiSearch(x.body)
 	if err != nil {
 		return err
 	}
-	requests := make([]search.Request, len(searches))
+	requests := make([]searcher.Request, len(searches))
 	for i, entry := range searches {
 		merged := maps.Clone(x.params)
 		for _, p := range multiSearchParams {
@@ -115,7 +115,7 @@ func (s *Server) searchMany(x *exchange, prepare func(*search.Request) error) er
 }
 
 func (s *Server) scroll(x *exchange) (err error) {
-	next := search.NextPage{
+	next := searcher.NextPage{
 		ID: x.params["scroll_id"], KeepAlive: x.params.timeout("scroll", 0), TotalAsInt: x.params.flag("rest_total_hits_as_int", false),
 	}
 	err = readOptionalObject(x.body, func(r *parse.Reader, key string) (err error) {

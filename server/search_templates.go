@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/searcher"
 	"github.com/taut-search/taut/dsl/mustache"
 )
 
@@ -45,7 +45,7 @@ func (s *Server) searchTemplate(x *exchange) error {
 }
 
 func (s *Server) multiSearchTemplate(x *exchange) error {
-	return s.searchMany(x, func(r *search.Request) error {
+	return s.searchMany(x, func(r *searcher.Request) error {
 		template, err := mustache.ParseSearch(r.Input.Body, "")
 		if err == nil {
 			r.Input.Body, r.Unmade = s.fillTemplate(x, template)

@@ -18,13 +18,13 @@ import (
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
 	"github.com/taut-search/taut/cluster/coordinate/async"
-	"github.com/taut-search/taut/cluster/coordinate/fields"
+	"github.com/taut-search/taut/cluster/coordinate/fieldinfo"
 	"github.com/taut-search/taut/cluster/coordinate/get"
 	"github.com/taut-search/taut/cluster/coordinate/lifecycle"
 	"github.com/taut-search/taut/cluster/coordinate/monitor"
 	"github.com/taut-search/taut/cluster/coordinate/placement"
-	"github.com/taut-search/taut/cluster/coordinate/reindex"
-	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/reindexer"
+	"github.com/taut-search/taut/cluster/coordinate/searcher"
 	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/cluster/security"
@@ -54,12 +54,12 @@ type Config struct {
 	Placement *placement.Service
 	Writes    *write.Service
 	Gets      *get.Service
-	Fields    *fields.Service
-	Searches  *search.Service
+	Fields    *fieldinfo.Service
+	Searches  *searcher.Service
 	Tasks     *tasks.Service
 	Async     *async.Service
 	Monitor   *monitor.Service
-	Reindexes *reindex.Service
+	Reindexes *reindexer.Service
 	Snapshots *snapshot.Service
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taut-search/taut/dsl/search"
+	"github.com/taut-search/taut/dsl/phases"
 	"github.com/taut-search/taut/server/nodetest"
 )
 
@@ -20,7 +20,7 @@ var rewriteWireKeys = flag.Bool("rewrite-keys", false, "write testdata/wire-keys
 // To rename such a field in Go, give it its old name in a tag.
 func TestWireKeysStay(t *testing.T) {
 	const path = "testdata/wire-keys.txt"
-	keys := wireKeys(nil, "search.ShardResult", reflect.TypeFor[search.ShardResult](), nil)
+	keys := wireKeys(nil, "search.ShardResult", reflect.TypeFor[phases.ShardResult](), nil)
 	for name, messages := range nodetest.Start(t).Cluster.Transport.Actions() {
 		keys = append(keys, name)
 		keys = wireKeys(keys, name+" request", messages.Request, nil)

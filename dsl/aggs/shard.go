@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -22,11 +23,11 @@ type Result struct {
 }
 
 // Matched returns the search's query, for what it says about hits.
-type Matched func() (hits.Compiled, error)
+type Matched func() (reading.Compiled, error)
 
 // planner turns a Request into the engine's plans for one shard.
 type planner struct {
-	*hits.Scope
+	*reading.Session
 	schema
 	options Options
 	matched Matched
@@ -36,8 +37,8 @@ type planner struct {
 
 // Search runs a search of a shard, and aggregates its matches. The result's
 // memory stays on the account.
-func (q *Request) Search(s *hits.Scope, matched Matched, request *search.Request, memory *aggs.Account) (search.Result, *Result, error) {
-	p := &planner{Scope: s, schema: q.newSchema(), options: q.options, matched: matched, sorts: make([][]mapping.Kind, len(q.sorts))}
+func (q *Request) Search(s *reading.Session, matched Matched, request *search.Request, memory *aggs.Account) (search.Result, *Result, error) {
+	p := &planner{Session: s, schema: q.newSchema(), options: q.options, matched: matched, sorts: make([][]mapping.Kind, len(q.sorts))}
 	plans, err := p.planAll(q.root.children)
 	if err != nil {
 		return search.Result{}, nil, err
@@ -84,7 +85,7 @@ func (p *planner) compile(q query.Query) (search.Query, error) {
 
 // everything matches all documents that the request may see.
 func (p *planner) everything() (search.Query, error) {
-	visible, err := p.Visible()
+	visible, err := p.AliasFilter()
 	if visible == nil {
 		visible = search.All{}
 	}

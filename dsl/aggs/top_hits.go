@@ -27,7 +27,7 @@ func (p *parser) newSorted(o *hits.Options) sorted {
 
 func (s sorted) newPlan(p *planner) (_ *aggs.TopHits, err error) {
 	var request search.Request
-	if p.sorts[s.index], err = s.BindSort(p.Scope, p.within, &request); err == nil {
+	if p.sorts[s.index], err = s.BindSort(p.Session, p.within, &request); err == nil {
 		p.orders[s.index], err = s.Order(p.sorts[s.index : s.index+1])
 	}
 	return &aggs.TopHits{Sort: request.Sort, Size: s.From + s.Size, TrackScores: request.TrackScores}, err
@@ -72,7 +72,7 @@ func (t topHits) plan(n *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
 		return nil, err
 	}
 	plan, err := t.newPlan(p)
-	plan.Load = func(found []search.Hit) ([][]byte, error) { return t.Fetch(p.Scope, matched, found) }
+	plan.Load = func(found []search.Hit) ([][]byte, error) { return t.Fetch(p.Session, matched, found) }
 	return plan, err
 }
 

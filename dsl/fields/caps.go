@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/taut-search/taut/compat"
-	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/reading"
 )
 
 // CapsRequest asks what fields can do.
@@ -65,7 +65,7 @@ func filterInto(r *parse.Reader, into *[]byte) func() error {
 }
 
 // RulesOut reports whether an index_filter, which may be nil, plainly matches nothing in a shard.
-func RulesOut(s *hits.Scope, filter []byte) (bool, error) {
+func RulesOut(s *reading.Session, filter []byte) (bool, error) {
 	if filter == nil {
 		return false, nil
 	}
@@ -78,7 +78,7 @@ func RulesOut(s *hits.Scope, filter []byte) (bool, error) {
 }
 
 // Filled returns the names of the fields that a shard's documents have.
-func Filled(s *hits.Scope) (names []string) {
+func Filled(s *reading.Session) (names []string) {
 	for _, leaf := range s.Reader.Leaves {
 		for _, f := range leaf.Segment.Fields() {
 			names = append(names, f.Name())

@@ -8,9 +8,9 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
-	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/lexicon"
@@ -60,7 +60,7 @@ func ParseTermsRequest(body []byte) (*TermsRequest, error) {
 }
 
 // Terms returns a shard's first terms, and one more if there is one. A field that holds no keywords or addresses has none.
-func (q *TermsRequest) Terms(s *hits.Scope) ([]string, error) {
+func (q *TermsRequest) Terms(s *reading.Session) ([]string, error) {
 	f := s.Mapping.Field(q.Field)
 	if out, err := RulesOut(s, q.IndexFilter); out || err != nil || f == nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (q *TermsRequest) Terms(s *hits.Scope) ([]string, error) {
 }
 
 // addresses reads all terms, since their order is not that of their spellings.
-func (q *TermsRequest) addresses(s *hits.Scope, words *lexicon.Lexicon) (terms []string, err error) {
+func (q *TermsRequest) addresses(s *reading.Session, words *lexicon.Lexicon) (terms []string, err error) {
 	for e := range words.From(nil) {
 		if err := s.Context.Err(); err != nil {
 			return nil, err

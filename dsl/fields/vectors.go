@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/taut-search/taut/compat"
-	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/source"
 	"github.com/taut-search/taut/engine/analysis"
 	"github.com/taut-search/taut/engine/lexicon"
@@ -48,7 +48,7 @@ type Occurrence struct {
 }
 
 // Vectors analyses a source again: no term vectors are stored.
-func (q *VectorsRequest) Vectors(s *hits.Scope, src []byte) (map[string]*Vector, error) {
+func (q *VectorsRequest) Vectors(s *reading.Session, src []byte) (map[string]*Vector, error) {
 	vectors := map[string]*Vector{}
 	for _, f := range q.chosen(s.Mapping) {
 		if q.Document == nil && !s.Mapping.SourceEnabled() {

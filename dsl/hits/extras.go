@@ -7,19 +7,20 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/highlight"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/search"
 )
 
 // extras is all that a hit may hold beyond its stored document and its sort values.
 type extras struct {
-	Compiled
+	reading.Compiled
 	fields      *fieldFetcher
 	highlighter *highlight.Highlighter // may be nil
 	named       []*search.Prepared
 	inner       []*innerWriter
 }
 
-func (o *Options) bindExtras(s *Scope, matched Compiled) (e *extras, err error) {
+func (o *Options) bindExtras(s *reading.Session, matched reading.Compiled) (e *extras, err error) {
 	annotated := len(matched.Named)+len(matched.InnerHits)+len(matched.Percolations) > 0
 	if !annotated && !o.Explain && !o.Grouped && o.highlight == nil && len(o.fields)+len(o.docValues)+len(o.scripts) == 0 {
 		return nil, nil
@@ -29,7 +30,7 @@ func (o *Options) bindExtras(s *Scope, matched Compiled) (e *extras, err error) 
 		return nil, err
 	}
 	if o.highlight != nil {
-		if e.highlighter, err = o.highlight.Bind(s.forHighlight(true), matched.Query); err != nil {
+		if e.highlighter, err = o.highlight.Bind(highlightShard(s, true), matched.Query); err != nil {
 			return nil, err
 		}
 	}
@@ -44,8 +45,8 @@ func (o *Options) bindExtras(s *Scope, matched Compiled) (e *extras, err error) 
 	return e, err
 }
 
-// forHighlight describes the shard, for its own documents or for others.
-func (s *Scope) forHighlight(own bool) highlight.Shard {
+// highlightShard describes the shard, for its own documents or for others.
+func highlightShard(s *reading.Session, own bool) highlight.Shard {
 	shard := highlight.Shard{Index: s.Index, Mapping: s.Mapping, Settings: s.Settings, Compile: func(q query.Query) (search.Query, error) {
 		compiled, err := s.Compile(q, nil)
 		return compiled.Query, err
@@ -62,7 +63,7 @@ func (s *Scope) forHighlight(own bool) highlight.Shard {
 func (w *Writer) appendExtras(dst []byte, hit *Hit, d loaded) ([]byte, error) {
 	e := w.extras
 	percolated, err := w.percolate(hit.Doc)
-	if err = cmp.Or(err, w.scope.Context.Err()); err != nil {
+	if err = cmp.Or(err, w.session.Context.Err()); err != nil {
 		return nil, err
 	}
 	if dst, err = e.fields.append(dst, &d, percolated); err != nil {
@@ -113,7 +114,7 @@ func (w *Writer) appendHighlight(dst []byte, d *loaded, percolated []percolated)
 		return nil, err
 	}
 	for _, p := range percolated {
-		h, err := w.highlight.Bind(w.scope.forHighlight(false), p.query)
+		h, err := w.highlight.Bind(highlightShard(w.session, false), p.query)
 		for i := 0; i < len(p.slots) && err == nil; i++ {
 			prefix := ""
 			if p.name != "" {
@@ -133,14 +134,14 @@ func (w *Writer) appendHighlight(dst []byte, d *loaded, percolated []percolated)
 
 func (w *Writer) appendMatched(dst []byte, doc uint32) (_ []byte, err error) {
 	opening, closing := `,"matched_queries":[`, byte(']')
-	if w.scope.NamedScores {
+	if w.session.NamedScores {
 		opening, closing = `,"matched_queries":{`, '}'
 	}
 	dst = append(dst, opening...)
 	for i, p := range w.extras.named {
 		if score := p.ScoreOf(doc); score != search.NoMatch {
 			dst = compat.AppendString(dst, w.extras.Named[i].Name)
-			if w.scope.NamedScores {
+			if w.session.NamedScores {
 				dst = compat.AppendFloat(append(dst, ':'), score)
 			}
 			dst = append(dst, ',')

@@ -8,6 +8,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/document"
 )
 
@@ -66,7 +67,7 @@ func (s fieldSet) append(dst []byte, opening string) []byte {
 
 // fieldFetcher fills the "fields" of hits, from wherever the options say.
 type fieldFetcher struct {
-	scope     *Scope
+	session   *reading.Session
 	stored    []string
 	docValues []*docValueField
 	scripts   []*scriptFetcher
@@ -74,8 +75,8 @@ type fieldFetcher struct {
 	source    *sourceFields // nil if there are none
 }
 
-func (o *Options) bindFields(s *Scope) (f *fieldFetcher, err error) {
-	f = &fieldFetcher{scope: s, stored: o.storedFields}
+func (o *Options) bindFields(s *reading.Session) (f *fieldFetcher, err error) {
+	f = &fieldFetcher{session: s, stored: o.storedFields}
 	if f.scripts, err = bindScriptFields(s, o.scripts); err != nil {
 		return nil, err
 	}
@@ -103,8 +104,8 @@ func (f *fieldFetcher) add(request fieldRequest) error {
 	if request.unmapped {
 		f.source.unmapped = append(f.source.unmapped, request.pattern)
 	}
-	for _, name := range f.scope.Mapping.Names(request.pattern) {
-		if field := f.scope.Mapping.Field(name); field.Type[0] == '_' {
+	for _, name := range f.session.Mapping.Names(request.pattern) {
+		if field := f.session.Mapping.Field(name); field.Type[0] == '_' {
 			f.metadata = append(f.metadata, field)
 		} else if err := f.addField(name, field, request.format); err != nil {
 			return compat.IllegalArgument("error fetching [%s]: %s", name, compat.AsError(err).Reason).CausedBy(err)
@@ -129,15 +130,15 @@ func (f *fieldFetcher) append(dst []byte, d *loaded, percolated []percolated) ([
 	}
 	found, ignored := fieldSet{}, fieldSet{}
 	document.EachStored(d.Fields, func(name, value []byte) {
-		if field := f.scope.Mapping.Field(string(name)); field != nil && field.Stored() && compat.MatchAny(f.stored, field.Name) {
+		if field := f.session.Mapping.Field(string(name)); field != nil && field.Stored() && compat.MatchAny(f.stored, field.Name) {
 			found.add(field.Name, value)
 		}
 	})
 	for _, field := range f.docValues {
-		field.fetch(found, f.scope, d.doc)
+		field.fetch(found, f.session, d.doc)
 	}
 	for _, field := range f.scripts {
-		if err := field.fetch(found, f.scope, d.doc); err != nil {
+		if err := field.fetch(found, f.session, d.doc); err != nil {
 			return nil, err
 		}
 	}
@@ -174,7 +175,7 @@ func (f *fieldFetcher) fetchMetadata(into fieldSet, name string, d *loaded) {
 	case mapping.IDField:
 		add(d.ID)
 	case mapping.IndexField:
-		add([]byte(f.scope.Index))
+		add([]byte(f.session.Index))
 	case mapping.RoutingField:
 		add(d.Routing)
 	case mapping.IgnoredField:
@@ -184,6 +185,6 @@ func (f *fieldFetcher) fetchMetadata(into fieldSet, name string, d *loaded) {
 			}
 		})
 	case "_version":
-		into.add(name, strconv.AppendInt(nil, f.scope.Reader.Version(d.doc).Version, 10))
+		into.add(name, strconv.AppendInt(nil, f.session.Reader.Version(d.doc).Version, 10))
 	}
 }

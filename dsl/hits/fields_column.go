@@ -6,6 +6,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -36,7 +37,7 @@ func newDocValueField(name string, field *mapping.Field, format string, asFields
 	return f, err
 }
 
-func bindDocValues(s *Scope, requests []fieldRequest) (fields []*docValueField, err error) {
+func bindDocValues(s *reading.Session, requests []fieldRequest) (fields []*docValueField, err error) {
 	for _, request := range requests {
 		for _, name := range s.Mapping.Names(request.pattern) {
 			field := s.Mapping.Field(name)
@@ -85,7 +86,7 @@ func numberPrinter(f *mapping.Field, column mapping.Column, format string) (func
 	return func(dst []byte, n int64) []byte { return column.AppendValue(dst, n, nil) }, nil
 }
 
-func (f *docValueField) fetch(into fieldSet, s *Scope, doc uint32) {
+func (f *docValueField) fetch(into fieldSet, s *reading.Session, doc uint32) {
 	if f.field.Name == mapping.IndexField {
 		into.add(f.name, compat.AppendString(nil, s.Index))
 		return

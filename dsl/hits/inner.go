@@ -8,6 +8,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -62,12 +63,12 @@ type innerWriter struct {
 }
 
 // CheckInnerHits returns what fetching a query's inner hits would fail with.
-func CheckInnerHits(s *Scope, wanted []query.InnerHits) error {
+func CheckInnerHits(s *reading.Session, wanted []query.InnerHits) error {
 	_, err := bindInnerHits(s, wanted)
 	return err
 }
 
-func bindInnerHits(s *Scope, wanted []query.InnerHits) (all []*innerWriter, err error) {
+func bindInnerHits(s *reading.Session, wanted []query.InnerHits) (all []*innerWriter, err error) {
 	for i := range wanted {
 		w, err := bindInner(s, &wanted[i])
 		if err != nil {
@@ -81,7 +82,7 @@ func bindInnerHits(s *Scope, wanted []query.InnerHits) (all []*innerWriter, err 
 	return all, nil
 }
 
-func bindInner(s *Scope, wanted *query.InnerHits) (*innerWriter, error) {
+func bindInner(s *reading.Session, wanted *query.InnerHits) (*innerWriter, error) {
 	inner, err := readInner(wanted.Options)
 	if err != nil {
 		return nil, err
@@ -94,7 +95,7 @@ func bindInner(s *Scope, wanted *query.InnerHits) (*innerWriter, error) {
 	if _, err := inner.BindSort(s, s.Mapping.Nested(wanted.Path), &w.request); err != nil {
 		return nil, err
 	}
-	if w.writer, err = inner.NewWriter(s, Compiled{Query: wanted.Query, Named: wanted.Named, InnerHits: wanted.Inner}); err != nil {
+	if w.writer, err = inner.NewWriter(s, reading.Compiled{Query: wanted.Query, Named: wanted.Named, InnerHits: wanted.Inner}); err != nil {
 		return nil, err
 	}
 	w.writer.Close()
@@ -117,16 +118,16 @@ func (w *Writer) appendInnerHits(dst []byte, doc uint32) (_ []byte, err error) {
 }
 
 func (w *innerWriter) append(dst []byte, doc uint32) ([]byte, error) {
-	scope, options := w.writer.scope, w.writer.Options
+	session, options := w.writer.session, w.writer.Options
 	w.request.Query = w.of(doc)
-	found, err := scope.Search(&w.request)
+	found, err := session.Search(&w.request)
 	if err != nil {
 		return nil, err
 	}
 	if options.SortKeys() > 0 && !options.TrackScores {
 		found.MaxScore = float32(math.NaN())
 	}
-	dst = scope.AppendTotal(append(dst, `{"hits":{`...), found.Total, false)
+	dst = AppendTotal(append(dst, `{"hits":{`...), session.Style, found.Total, false)
 	dst = append(AppendScore(append(dst, `"max_score":`...), found.MaxScore), `,"hits":[`...)
 	for i := options.From; i < len(found.Hits); i++ {
 		if dst, err = w.writer.Append(dst, &found.Hits[i]); err != nil {

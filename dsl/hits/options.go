@@ -1,3 +1,8 @@
+// Package hits sorts and renders documents. It is what a search, inner hits and
+// the top_hits aggregation have in common.
+//
+// Options are parsed once for a request. On each shard they give the engine its
+// sort keys, and then a Writer turns the hits that were chosen into JSON.
 package hits
 
 import (
@@ -9,8 +14,13 @@ import (
 	"github.com/taut-search/taut/dsl/highlight"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/source"
+	"github.com/taut-search/taut/engine/search"
 )
+
+// Hit is a document of a shard's reader, with the values that it was ranked by.
+type Hit = search.Hit
 
 // Options say which hits are wanted, and what of each. They are immutable after Finish.
 type Options struct {
@@ -193,10 +203,15 @@ func (o *Options) Queries() (queries []query.Query) {
 }
 
 // CheckInnerWindow bounds the hits that are asked for within a hit or a bucket.
-func (o *Options) CheckInnerWindow(s *Shard, name string) error {
+func (o *Options) CheckInnerWindow(s *reading.Shard, name string) error {
 	if limit := settings.MaxInnerResultWindow.Get(s.Settings); o.From+o.Size > limit {
 		return Exceeds(settings.MaxInnerResultWindow, "Inner result window is too large, the inner hit definition's [%s]'s from + size "+
 			"must be less than or equal to: [%d] but was [%d].", name, limit, o.From+o.Size)
 	}
 	return nil
+}
+
+// Exceeds returns the error for a request that passes the limit of an index setting.
+func Exceeds(setting *settings.Setting[int], format string, args ...any) error {
+	return compat.IllegalArgument(format+" This limit can be set by changing the ["+setting.Name+"] index level setting.", args...)
 }

@@ -9,20 +9,12 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/painless"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
 )
-
-// Scripts returns the session that all scripts and runtime fields of the scope run in.
-func (s *Scope) Scripts() *perdoc.Session {
-	if s.session.Mapping == nil {
-		s.session.Mapping, s.session.Reader, s.session.Store = s.Mapping, s.Reader, s.StoredScripts
-		s.session.Index, s.session.Shard, s.session.Context, s.session.Clock = s.Index, s.Number, s.Context, s.Clock
-	}
-	return &s.session
-}
 
 // scriptSort is a sort by _script.
 type scriptSort struct {
@@ -80,22 +72,13 @@ func (c *scripted) Terms(doc uint32) []string {
 }
 
 // bind takes the query whose scores the script may ask for.
-func (f *scriptSort) bind(s *Scope, scored search.Query) (func(*search.Leaf) perdoc.Column, error) {
+func (f *scriptSort) bind(s *reading.Session, scored search.Query) (func(*search.Leaf) perdoc.Column, error) {
 	context := perdoc.NumberSort
 	if f.kind.HasTerms() {
 		context = perdoc.StringSort
 	}
 	compiled, err := s.Scripts().Compile(f.source, context)
 	return func(leaf *search.Leaf) perdoc.Column { return &scripted{Runner: s.OpenScored(compiled, leaf, scored)} }, err
-}
-
-// OpenScored opens a script whose _score, if it uses that, is a query's.
-func (s *Scope) OpenScored(compiled *perdoc.Script, leaf *search.Leaf, q search.Query) *perdoc.Runner {
-	runner := compiled.Open(leaf)
-	if compiled.Uses("_score") && q != nil {
-		runner.Scores = s.Prepare(q, true).ScoreOf
-	}
-	return runner
 }
 
 // fetchedScript is one of script_fields.
@@ -136,7 +119,7 @@ type scriptFetcher struct {
 	runner   *perdoc.Runner
 }
 
-func bindScriptFields(s *Scope, scripts []fetchedScript) (fetchers []*scriptFetcher, err error) {
+func bindScriptFields(s *reading.Session, scripts []fetchedScript) (fetchers []*scriptFetcher, err error) {
 	if len(scripts) == 0 {
 		return nil, nil
 	}
@@ -154,7 +137,7 @@ func bindScriptFields(s *Scope, scripts []fetchedScript) (fetchers []*scriptFetc
 	return fetchers, nil
 }
 
-func (f *scriptFetcher) fetch(into fieldSet, s *Scope, doc uint32) error {
+func (f *scriptFetcher) fetch(into fieldSet, s *reading.Session, doc uint32) error {
 	if leaf := &s.Reader.Leaves[s.Reader.LeafOf(doc)]; leaf != f.leaf {
 		f.leaf, f.runner = leaf, f.compiled.Open(leaf)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/taut-search/taut/compat/javatime"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -21,7 +22,7 @@ type sortColumn struct {
 	dates          *javatime.Format
 }
 
-func (f *sortField) column(s *Shard) (c sortColumn, err error) {
+func (f *sortField) column(s *reading.Shard) (c sortColumn, err error) {
 	c.sortField = f
 	switch field := s.Mapping.Field(f.name); {
 	case f.distance != nil:
@@ -38,7 +39,7 @@ func (f *sortField) column(s *Shard) (c sortColumn, err error) {
 	case f.unmappedType != "":
 		c.Column, err = mapping.ColumnOfType(f.unmappedType)
 	default:
-		err = s.errorf("No mapping found for [%s] in order to sort on", f.name)
+		err = s.Errorf("No mapping found for [%s] in order to sort on", f.name)
 	}
 	c.held = c.Kind
 	if err == nil && f.numericType != "" {
@@ -60,13 +61,13 @@ var numericTypes = map[string]mapping.Kind{
 	"long": mapping.Integer, "double": mapping.Double, "date": mapping.Date, "date_nanos": mapping.DateNanos,
 }
 
-func (c *sortColumn) cast(s *Shard) error {
+func (c *sortColumn) cast(s *reading.Shard) error {
 	kind, known := numericTypes[c.numericType]
 	switch {
 	case !known:
 		return compat.IllegalArgument("invalid value for [numeric_type], must be [long, double, date, date_nanos], got %s", c.numericType)
 	case c.held.HasTerms():
-		return s.errorf("[numeric_type] option cannot be set on a non-numeric field, got %s", c.name)
+		return s.Errorf("[numeric_type] option cannot be set on a non-numeric field, got %s", c.name)
 	case kind.IsDate() && !c.held.IsDate():
 		kind = mapping.Integer
 	}
@@ -91,7 +92,7 @@ func (c *sortColumn) converter() func(int64) int64 {
 	}
 }
 
-func (o *Options) sortColumns(s *Shard) (columns []sortColumn, err error) {
+func (o *Options) sortColumns(s *reading.Shard) (columns []sortColumn, err error) {
 	columns = make([]sortColumn, len(o.sort))
 	for i := range o.sort {
 		if columns[i], err = o.sort[i].column(s); err != nil {
@@ -101,7 +102,7 @@ func (o *Options) sortColumns(s *Shard) (columns []sortColumn, err error) {
 	return columns, nil
 }
 
-func (c *sortColumn) key(s *Scope, within *mapping.Nested, scored search.Query) (key search.SortKey, err error) {
+func (c *sortColumn) key(s *reading.Session, within *mapping.Nested, scored search.Query) (key search.SortKey, err error) {
 	key = c.order(c.Kind.HasTerms())
 	key.Field, key.Encoding, key.Mode = c.field, c.Kind.Encoding(), search.Min
 	if c.mode != nil {
@@ -111,7 +112,7 @@ func (c *sortColumn) key(s *Scope, within *mapping.Nested, scored search.Query) 
 	}
 	switch {
 	case key.By == search.ByTerm && key.Mode != search.Min && key.Mode != search.Max:
-		err = s.errorf("we only support AVG, MEDIAN and SUM on number based fields")
+		err = s.Errorf("we only support AVG, MEDIAN and SUM on number based fields")
 	case c.name == mapping.IndexField: // no document has it, and all of them mean this
 		key.Missing.Term = []byte(s.Index)
 	case c.missing.Given():
@@ -149,7 +150,7 @@ func (c *sortColumn) absent() int64 {
 }
 
 // parse reads a value of search_after, or a stand-in for missing values.
-func (c *sortColumn) parse(s *Scope, value parse.Scalar) (v search.Value, err error) {
+func (c *sortColumn) parse(s *reading.Session, value parse.Scalar) (v search.Value, err error) {
 	switch {
 	case c.Kind.HasTerms() && !value.Given():
 		v.Null = true
@@ -180,7 +181,7 @@ func (c *sortColumn) appendValue(dst []byte, v search.Value) []byte {
 
 // BindSort gives the engine's request its sort, for the documents of a nested
 // level or the roots. It returns the kind of each key.
-func (o *Options) BindSort(s *Scope, within *mapping.Nested, into *search.Request) ([]mapping.Kind, error) {
+func (o *Options) BindSort(s *reading.Session, within *mapping.Nested, into *search.Request) ([]mapping.Kind, error) {
 	columns, err := o.sortColumns(s.Shard)
 	if err != nil {
 		return nil, err
@@ -200,7 +201,7 @@ func (o *Options) BindSort(s *Scope, within *mapping.Nested, into *search.Reques
 }
 
 // After returns the hit that values of search_after stand for.
-func (o *Options) After(s *Scope, values []parse.Scalar) (*Hit, error) {
+func (o *Options) After(s *reading.Session, values []parse.Scalar) (*Hit, error) {
 	columns, err := o.sortColumns(s.Shard)
 	switch {
 	case err != nil:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -15,7 +16,7 @@ type gatherer[T any] func(dst []T, doc uint32) []T
 // computedIfNeeded makes a key computed unless it can read its column as it is.
 // A script may ask for the scores of a query.
 func (c *sortColumn) computedIfNeeded(
-	s *Scope, within *mapping.Nested, key search.SortKey, scored search.Query,
+	s *reading.Session, within *mapping.Nested, key search.SortKey, scored search.Query,
 ) (_ search.SortKey, err error) {
 	field, session := s.Mapping.Field(c.field), s.Scripts()
 	open := func(leaf *search.Leaf) perdoc.Column { return session.Column(field, leaf) }
@@ -25,7 +26,7 @@ func (c *sortColumn) computedIfNeeded(
 			return key, err
 		}
 	case c.nested == nil && within == nil && !s.Mapping.NestedOf(c.field).ReadableFrom(nil):
-		return key, s.errorf("it is mandatory to set the [nested] option on the nested sort field: [%s].", c.name)
+		return key, s.Errorf("it is mandatory to set the [nested] option on the nested sort field: [%s].", c.name)
 	case c.nested == nil && c.distance == nil && c.converter() == nil && field.Runtime == nil:
 		return key, nil
 	}

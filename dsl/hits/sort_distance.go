@@ -7,6 +7,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/geo"
 	"github.com/taut-search/taut/engine/search"
@@ -94,7 +95,7 @@ func (d *distanceSort) validate(method string) error {
 	return nil
 }
 
-func (c *sortColumn) bindDistance(s *Shard, field *mapping.Field) error {
+func (c *sortColumn) bindDistance(s *reading.Shard, field *mapping.Field) error {
 	c.Kind, c.held = mapping.Double, mapping.Double
 	switch {
 	case field == nil && c.distance.ignoreUnmapped:
@@ -102,7 +103,7 @@ func (c *sortColumn) bindDistance(s *Shard, field *mapping.Field) error {
 	case field == nil:
 		return compat.IllegalArgument("failed to find mapper for [%s] for geo distance based sort", c.name)
 	case field.Type != "geo_point":
-		return s.errorf("unable to apply geo distance sort to field [%s] of type [%s]", c.name, field.Type)
+		return s.Errorf("unable to apply geo distance sort to field [%s] of type [%s]", c.name, field.Type)
 	}
 	c.field = field.Name
 	_, err := field.Column()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -15,7 +16,7 @@ type leafRanks uint32
 
 // inIndexOrder makes _doc follow index.sort. Segments stay in the order of their
 // writes, so it gives each document the number that a sorted segment would have.
-func inIndexOrder(s *Scope, key search.SortKey) search.SortKey {
+func inIndexOrder(s *reading.Session, key search.SortKey) search.SortKey {
 	key.By = search.ByComputed
 	key.Compute = func(leaf *search.Leaf) func(doc uint32) search.Value {
 		ranks := search.Derived(s.Reader, leafRanks(leaf.Base), func() []uint32 { return rank(leaf.Segment, s.Mapping) })

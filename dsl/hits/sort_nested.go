@@ -8,6 +8,7 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -50,7 +51,7 @@ type family struct {
 }
 
 // bind returns nil for a nil nestedSort.
-func (n *nestedSort) bind(s *Scope, within *mapping.Nested) (*family, error) {
+func (n *nestedSort) bind(s *reading.Session, within *mapping.Nested) (*family, error) {
 	if n == nil {
 		return nil, nil
 	}
@@ -58,9 +59,9 @@ func (n *nestedSort) bind(s *Scope, within *mapping.Nested) (*family, error) {
 	for ; n != nil; n = n.inner {
 		level := s.Mapping.Nested(n.path)
 		if level == nil {
-			return nil, s.errorf("[nested] failed to find nested object under path [%s]", n.path)
+			return nil, s.Errorf("[nested] failed to find nested object under path [%s]", n.path)
 		}
-		filter, err := Compiled{Query: search.All{}}, error(nil)
+		filter, err := reading.Compiled{Query: search.All{}}, error(nil)
 		if n.filter != nil {
 			if filter, err = s.Compile(n.filter, level); err != nil {
 				return nil, err

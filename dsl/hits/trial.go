@@ -7,6 +7,7 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 )
 
@@ -16,9 +17,9 @@ func TryScript(ctx context.Context, t *perdoc.Trial, m *mapping.Mapping, index s
 	if err != nil {
 		return nil, err
 	}
-	s, score := &Scope{
-		Shard: &Shard{Index: t.Index, Reader: reader, Mapping: m, Settings: index}, Context: ctx, Clock: mapping.NewClock(time.Now()),
-	}, float32(0)
+	shard := &reading.Shard{Index: t.Index, Reader: reader, Mapping: m, Settings: index}
+	s := shard.BeginAt(ctx, time.Now())
+	var score float32
 	if t.Query != nil {
 		q, err := query.ParseSelfContained("A [query] in [context_setup]", t.Query)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/highlight"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/source"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
@@ -20,7 +21,7 @@ import (
 const maxFetchBytes = 1 << 30
 
 // Fetch returns the JSON of each of a shard's hits.
-func (o *Options) Fetch(s *Scope, matched Compiled, hits []Hit) ([][]byte, error) {
+func (o *Options) Fetch(s *reading.Session, matched reading.Compiled, hits []Hit) ([][]byte, error) {
 	w, err := o.NewWriter(s, matched)
 	if err != nil {
 		return nil, err
@@ -55,7 +56,7 @@ func (o *Options) Fetch(s *Scope, matched Compiled, hits []Hit) ([][]byte, error
 // Writer renders the hits of one shard, nested ones too. It is for one goroutine.
 type Writer struct {
 	*Options
-	scope   *Scope
+	session *reading.Session
 	fetcher *search.Fetcher
 	columns []sortColumn
 	extras  *extras // nil for plain hits
@@ -63,11 +64,11 @@ type Writer struct {
 
 // NewWriter returns a Writer that must be closed. It takes the query that the
 // hits matched, or the zero value if that is not needed.
-func (o *Options) NewWriter(s *Scope, matched Compiled) (w Writer, err error) {
+func (o *Options) NewWriter(s *reading.Session, matched reading.Compiled) (w Writer, err error) {
 	if !s.Mapping.SourceEnabled() && !o.source.Disabled && len(o.source.Includes)+len(o.source.Excludes) > 0 {
 		return w, noSource(s)
 	}
-	w = Writer{Options: o, scope: s}
+	w = Writer{Options: o, session: s}
 	if w.columns, err = o.sortColumns(s.Shard); err != nil {
 		return w, err
 	}
@@ -78,7 +79,7 @@ func (o *Options) NewWriter(s *Scope, matched Compiled) (w Writer, err error) {
 	return w, nil
 }
 
-func noSource(s *Scope) error {
+func noSource(s *reading.Session) error {
 	return compat.IllegalArgument("unable to fetch fields from _source field: _source is disabled in the mappings for index [%s]", s.Index)
 }
 
@@ -100,10 +101,10 @@ func (d *loaded) forHighlight() *highlight.Document {
 
 func (w *Writer) load(doc uint32) (d loaded, err error) {
 	d.doc = doc
-	if w.noStored && w.extras == nil && !w.scope.Mapping.HasNested() {
+	if w.noStored && w.extras == nil && !w.session.Mapping.HasNested() {
 		return d, nil
 	}
-	if d.Stored, err = w.fetcher.Stored(doc); err != nil || !w.scope.Mapping.HasNested() {
+	if d.Stored, err = w.fetcher.Stored(doc); err != nil || !w.session.Mapping.HasNested() {
 		return d, err
 	}
 	d.steps = mapping.NestedIdentity(d.Fields)
@@ -111,7 +112,7 @@ func (w *Writer) load(doc uint32) (d loaded, err error) {
 		return d, nil
 	}
 	own := slices.Clone(d.Fields)
-	d.Stored, err = w.fetcher.Stored(w.scope.Reader.RootOf(doc))
+	d.Stored, err = w.fetcher.Stored(w.session.Reader.RootOf(doc))
 	for _, step := range d.steps {
 		if relative, _ := source.Below(d.path, step.Path); err == nil && len(d.Source) > 0 {
 			d.Source, err = source.Object(d.Source, relative, step.Offset)
@@ -142,23 +143,23 @@ func (w *Writer) Append(dst []byte, hit *Hit) ([]byte, error) {
 		}
 	}
 	if w.extras == nil {
-		return append(w.appendSort(w.scope.Mapping.AppendStoredFields(dst, d.Fields, w.storedFields), hit), '}'), nil
+		return append(w.appendSort(w.session.Mapping.AppendStoredFields(dst, d.Fields, w.storedFields), hit), '}'), nil
 	}
 	dst, err = w.appendExtras(dst, hit, d)
 	if len(dst) > maxFetchBytes {
 		return nil, compat.Rejected("the hits of one shard exceed [%s]: ask for fewer, or for less of each",
 			compat.FormatBytes(maxFetchBytes))
 	}
-	return append(dst, '}'), cmp.Or(w.scope.session.Err(), err)
+	return append(dst, '}'), cmp.Or(w.session.Scripts().Err(), err)
 }
 
 func (w *Writer) appendIdentity(dst []byte, d *loaded) []byte {
 	dst = append(dst, '{')
 	if w.Explain {
-		dst = compat.AppendString(append(dst, `"_shard":`...), "["+w.scope.Index+"]["+strconv.Itoa(w.scope.Number)+"]")
-		dst = append(compat.AppendString(append(dst, `,"_node":`...), w.scope.Node), ',')
+		dst = compat.AppendString(append(dst, `"_shard":`...), "["+w.session.Index+"]["+strconv.Itoa(w.session.Number)+"]")
+		dst = append(compat.AppendString(append(dst, `,"_node":`...), w.session.Node), ',')
 	}
-	dst = compat.AppendString(append(dst, `"_index":`...), w.scope.Index)
+	dst = compat.AppendString(append(dst, `"_index":`...), w.session.Index)
 	if !w.noStored {
 		dst = compat.AppendBytes(append(dst, `,"_id":`...), d.ID)
 	}
@@ -175,7 +176,7 @@ func (w *Writer) appendVersion(dst []byte, doc uint32) []byte {
 	if !w.version && !w.seqNo {
 		return dst
 	}
-	v := w.scope.Reader.Version(doc)
+	v := w.session.Reader.Version(doc)
 	if w.version {
 		dst = strconv.AppendInt(append(dst, `,"_version":`...), v.Version, 10)
 	}
@@ -229,7 +230,7 @@ func AppendScore(dst []byte, score float32) []byte {
 }
 
 // AppendTotal appends the member "total", and a comma.
-func (s Style) AppendTotal(dst []byte, total int64, more bool) []byte {
+func AppendTotal(dst []byte, s reading.Style, total int64, more bool) []byte {
 	if s.TotalAsInt {
 		return append(strconv.AppendInt(append(dst, `"total":`...), total, 10), ',')
 	}

@@ -1,7 +1,7 @@
 package painless
 
 import (
-	varint "encoding/binary"
+	stdbinary "encoding/binary"
 	"time"
 
 	"github.com/taut-search/taut/compat/javatime"
@@ -18,7 +18,7 @@ func Pack(v Value) (packed []byte, err error) {
 }
 
 func packText(dst []byte, text string) []byte {
-	return append(varint.AppendVarint(dst, int64(len(text))), text...)
+	return append(stdbinary.AppendVarint(dst, int64(len(text))), text...)
 }
 
 func (m *Machine) pack(dst []byte, v Value) []byte {
@@ -30,9 +30,9 @@ func (m *Machine) pack(dst []byte, v Value) []byte {
 		m.Allocate(len(v.Text()))
 		return packText(dst, v.Text())
 	case v.kind.temporal():
-		dst = packText(varint.AppendVarint(dst, int64(v.nanos)), zoneName(v.Time().Location()))
+		dst = packText(stdbinary.AppendVarint(dst, int64(v.nanos)), zoneName(v.Time().Location()))
 	}
-	return varint.AppendVarint(dst, v.bits)
+	return stdbinary.AppendVarint(dst, v.bits)
 }
 
 func (m *Machine) packObject(dst []byte, o Object) []byte {
@@ -58,7 +58,7 @@ func (m *Machine) packObject(dst []byte, o Object) []byte {
 		Throw("IllegalArgumentException", "can not write type [%s]", class.FullName)
 	}
 	m.Allocate(4 * len(items))
-	dst = varint.AppendVarint(packText(dst, class.Name), int64(len(items)))
+	dst = stdbinary.AppendVarint(packText(dst, class.Name), int64(len(items)))
 	for _, item := range items {
 		dst = m.pack(dst, item)
 	}
@@ -77,7 +77,7 @@ type unpacker struct {
 }
 
 func (u *unpacker) number() int64 {
-	n, size := varint.Varint(u.rest)
+	n, size := stdbinary.Varint(u.rest)
 	u.rest = u.rest[size:]
 	return n
 }

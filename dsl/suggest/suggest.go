@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/analysis"
 )
 
@@ -131,19 +132,19 @@ type Option struct {
 
 // shard is where suggesters run.
 type shard struct {
-	*hits.Scope
+	*reading.Session
 	fetch func(found []hits.Hit) ([][]byte, error)
 }
 
 // Run suggests from one shard. Completions show their documents as fetch does.
-func (q *Request) Run(scope *hits.Scope, fetch func([]hits.Hit) ([][]byte, error)) (result Result, err error) {
+func (q *Request) Run(session *reading.Session, fetch func([]hits.Hit) ([][]byte, error)) (result Result, err error) {
 	result = make(Result, len(q.suggestions))
 	for i, sg := range q.suggestions {
-		if result[i], err = sg.run(&shard{scope, fetch}, sg); err != nil {
+		if result[i], err = sg.run(&shard{session, fetch}, sg); err != nil {
 			return nil, err
 		}
 	}
-	return result, scope.Context.Err()
+	return result, session.Context.Err()
 }
 
 func (s *shard) field(name string) (*mapping.Field, error) {

@@ -194,7 +194,7 @@ func (ix index) load(server nodetest.Client, name string) {
 	server.Must("POST", name+"/_refresh", "")
 }
 
-// save writes the form that the tests in dsl/search/testdata take.
+// save writes the form that the tests in dsl/phases/testdata take.
 func (r *run) save(number int, d finding) {
 	ix, q := d.index, d.request
 	if *keep == "" {

@@ -22,12 +22,13 @@ import (
 	"github.com/taut-search/taut/dsl/mustache"
 	"github.com/taut-search/taut/dsl/painless"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/phases"
 	"github.com/taut-search/taut/dsl/rankeval"
 	"github.com/taut-search/taut/dsl/reindex"
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/script/perdoc"
-	"github.com/taut-search/taut/dsl/search"
 	"github.com/taut-search/taut/dsl/suggest"
+	"github.com/taut-search/taut/engine/search"
 )
 
 func noScripts(string) *script.Script { return nil }
@@ -156,12 +157,12 @@ func FuzzLogEntry(f *testing.F) {
 }
 
 func FuzzShardResult(f *testing.F) {
-	var result search.ShardResult
+	var result phases.ShardResult
 	result.Hits = make([]search.Hit, 2)
 	encoded, err := result.MarshalBinary()
 	if err != nil {
 		f.Fatal(err)
 	}
 	f.Add(encoded)
-	f.Fuzz(func(_ *testing.T, data []byte) { _, _ = search.DecodeResult(data, nil) })
+	f.Fuzz(func(_ *testing.T, data []byte) { _, _ = phases.DecodeResult(data, nil) })
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
 	"github.com/taut-search/taut/cluster/coordinate/async"
-	"github.com/taut-search/taut/cluster/coordinate/fields"
+	"github.com/taut-search/taut/cluster/coordinate/fieldinfo"
 	"github.com/taut-search/taut/cluster/coordinate/get"
 	"github.com/taut-search/taut/cluster/coordinate/lifecycle"
 	"github.com/taut-search/taut/cluster/coordinate/monitor"
 	"github.com/taut-search/taut/cluster/coordinate/placement"
-	"github.com/taut-search/taut/cluster/coordinate/reindex"
-	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/reindexer"
+	"github.com/taut-search/taut/cluster/coordinate/searcher"
 	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/cluster/security"
@@ -37,7 +37,7 @@ type Node struct {
 	// FirstPassword delivers that of elastic, if it falls to this node to make one up.
 	FirstPassword <-chan string
 
-	searches  *search.Service
+	searches  *searcher.Service
 	lifecycle *lifecycle.Service
 	tasks     *tasks.Service
 	snapshots *snapshot.Service
@@ -58,7 +58,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	firstPassword := settings.BootstrapPassword.Get(config.Settings)
 	delete(config.Settings, settings.BootstrapPassword.Name) // so that nothing can show it
 	n := &Node{Scheme: "http", log: config.Logger, failed: make(chan error, 1), stopGuard: func() {}}
-	if _, err := reindex.RemoteTLS(config.Settings); err != nil { // a mistake shows now, and not at the first reindex
+	if _, err := reindexer.RemoteTLS(config.Settings); err != nil { // a mistake shows now, and not at the first reindex
 		return nil, err
 	}
 	encryption, err := n.encrypt(&config)
@@ -74,7 +74,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	}
 	n.Address = net.JoinHostPort(n.Cluster.Self.Host(), strconv.Itoa(n.listener.Addr().(*net.TCPAddr).Port))
 	gets := get.New(n.Cluster)
-	n.searches = search.New(n.Cluster, gets)
+	n.searches = searcher.New(n.Cluster, gets)
 	administration := admin.New(n.Cluster)
 	writes := write.New(n.Cluster, administration)
 	n.snapshots = snapshot.New(n.Cluster, administration, config.Settings)
@@ -88,11 +88,11 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		Settings: config.Settings, MaxInFlight: settings.IndexingPressureLimit.Get(config.Settings), Logger: config.Logger,
 		TLS: encryption, Security: n.guard(&config, firstPassword),
 		Cluster: n.Cluster, Admin: administration, Writes: writes, Gets: gets, Searches: n.searches,
-		Fields:  fields.New(n.Cluster),
+		Fields:  fieldinfo.New(n.Cluster),
 		Tasks:   n.tasks,
 		Async:   async.New(n.Cluster, n.searches, n.tasks),
 		Monitor: monitoring,
-		Reindexes: &reindex.Service{
+		Reindexes: &reindexer.Service{
 			Node: n.Cluster, Settings: config.Settings, Admin: administration, Searches: n.searches, Writes: writes,
 		},
 		Lifecycle: n.lifecycle,

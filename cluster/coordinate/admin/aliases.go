@@ -11,7 +11,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
-	"github.com/taut-search/taut/dsl/search"
+	"github.com/taut-search/taut/dsl/reading"
 )
 
 // AliasesChanged is the response to changing aliases.
@@ -150,7 +150,7 @@ func checkFilter(index *state.Index, alias *state.Alias) error {
 	if alias.Filter == nil {
 		return nil
 	}
-	if err := search.CheckFilter(alias.Filter, index.Name, index.Mapping, index.Settings); err != nil {
+	if err := reading.CheckAliasFilter(alias.Filter, index.Name, index.Mapping, index.Settings); err != nil {
 		return compat.IllegalArgument("failed to parse filter for alias [%s]", alias.Name).CausedBy(err)
 	}
 	return nil

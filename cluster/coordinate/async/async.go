@@ -17,7 +17,7 @@ import (
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/searcher"
 	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
@@ -39,7 +39,7 @@ var visitAction = transport.NewAction[Visit, Reply]("async/visit")
 // Service holds this node's async searches, and finds those of others.
 type Service struct {
 	node     *cluster.Node
-	searches *search.Service
+	searches *searcher.Service
 	tasks    *tasks.Service
 
 	mu      sync.Mutex // guards the rest, and each entry's changing fields
@@ -48,7 +48,7 @@ type Service struct {
 }
 
 // New returns the node's Service and has it answer other nodes.
-func New(node *cluster.Node, searches *search.Service, running *tasks.Service) *Service {
+func New(node *cluster.Node, searches *searcher.Service, running *tasks.Service) *Service {
 	s := &Service{node: node, searches: searches, tasks: running, entries: map[string]*entry{}}
 	visitAction.Handle(node.Transport, s.serveVisit)
 	return s
@@ -78,7 +78,7 @@ type Options struct {
 }
 
 // Submit starts a search, and answers once it has ended or the wait has.
-func (s *Service) Submit(ctx context.Context, r search.Request, o Options) (*Reply, error) {
+func (s *Service) Submit(ctx context.Context, r searcher.Request, o Options) (*Reply, error) {
 	r.Input.Body, r.Input.Params = slices.Clone(r.Input.Body), maps.Clone(r.Input.Params)
 	if _, given := r.Input.Params["request_cache"]; !given {
 		r.Input.Params["request_cache"] = "true"
@@ -108,7 +108,7 @@ func (s *Service) Submit(ctx context.Context, r search.Request, o Options) (*Rep
 	return e.reply("", false)
 }
 
-func (s *Service) start(ctx context.Context, e *entry, r *search.Request, keepAlive time.Duration) (err error) {
+func (s *Service) start(ctx context.Context, e *entry, r *searcher.Request, keepAlive time.Duration) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e.task, err = s.tasks.Go(ctx, "indices:data/read/search", e,

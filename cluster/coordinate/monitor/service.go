@@ -11,7 +11,7 @@ import (
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/coordinate/search"
+	"github.com/taut-search/taut/cluster/coordinate/searcher"
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/cluster/host"
 	"github.com/taut-search/taut/cluster/snapshot"
@@ -27,7 +27,7 @@ const Timeout = 10 * time.Second
 type Config struct {
 	Node      *cluster.Node
 	Settings  settings.Values // that the node was started with
-	Searches  *search.Service
+	Searches  *searcher.Service
 	Writes    *write.Service
 	Snapshots *snapshot.Service
 	HTTP      func() HTTPStats

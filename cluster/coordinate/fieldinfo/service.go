@@ -1,0 +1,193 @@
+// Package fieldinfo takes the questions of dsl/fields to one copy of each shard.
+package fieldinfo
+
+import (
+	"context"
+	"time"
+
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/fields"
+	"github.com/taut-search/taut/dsl/reading"
+)
+
+// Service coordinates the requests, and answers them for this node's copies.
+type Service struct {
+	node  *cluster.Node
+	reads coordinate.Reads
+}
+
+// New returns the node's Service and has it answer other nodes.
+func New(node *cluster.Node) *Service {
+	s := &Service{node: node, reads: coordinate.Reads{Node: node}}
+	action.Handle(node.Transport, s.serve)
+	return s
+}
+
+var action = transport.NewAction[request, response]("fields")
+
+type request struct {
+	StateVersion uint64
+	Now          time.Time
+	Questions    []question
+}
+
+// question is for one shard, and holds one of the requests.
+type question struct {
+	Shard   state.ShardID
+	Caps    *fields.CapsRequest    `json:",omitempty"`
+	Terms   *fields.TermsRequest   `json:",omitempty"`
+	Vectors *fields.VectorsRequest `json:",omitempty"`
+}
+
+type response struct{ Answers []answer }
+
+type answer struct {
+	Err      *compat.Error `json:",omitempty"`
+	RuledOut bool          `json:",omitempty"`
+	Words    []string      `json:",omitempty"` // terms, or the names of fields
+	Vectors  *Vectors      `json:",omitempty"`
+}
+
+// ask puts a question to each target of a plan. A failure is left in the target.
+func (s *Service) ask(ctx context.Context, plan *coordinate.Plan, questionFor func(target int) question) []answer {
+	answers, now := make([]answer, len(plan.Targets)), time.Now()
+	plan.Scatter(ctx, func(node string, positions []int) {
+		r := &request{StateVersion: plan.State.Version, Now: now}
+		for _, at := range positions {
+			q := questionFor(at)
+			q.Shard = plan.Targets[at].ID
+			r.Questions = append(r.Questions, q)
+		}
+		reply, err := action.Call(ctx, s.node.Transport, node, r)
+		for i, at := range positions {
+			plan.Targets[at].Err = err
+			if err == nil {
+				answers[at] = reply.Answers[i]
+				plan.Targets[at].Err = coordinate.GoError(answers[at].Err)
+			}
+		}
+	})
+	return answers
+}
+
+func (s *Service) serve(ctx context.Context, r *request) (*response, error) {
+	reply := &response{make([]answer, len(r.Questions))}
+	for i := range r.Questions {
+		err := s.answer(ctx, r, &r.Questions[i], &reply.Answers[i])
+		reply.Answers[i].Err = coordinate.WireError(err)
+	}
+	return reply, nil
+}
+
+func (s *Service) answer(ctx context.Context, r *request, q *question, a *answer) error {
+	local, err := s.node.Shards.Readable(ctx, q.Shard, r.StateVersion)
+	if err != nil {
+		return err
+	}
+	reader, err := local.Engine().Acquire()
+	if err != nil {
+		return local.Error(err)
+	}
+	defer reader.Release()
+	ix := local.Index()
+	opened := &reading.Shard{
+		Index: ix.Name, IndexUUID: ix.UUID, Number: q.Shard.Number, Reader: reader, Mapping: ix.Mapping, Settings: ix.Settings,
+	}
+	session := opened.BeginAt(ctx, r.Now)
+	return local.Read(func() (err error) {
+		switch {
+		case q.Vectors != nil:
+			a.Vectors, err = readVectors(local, session, q.Vectors)
+		case q.Terms != nil:
+			a.Words, err = q.Terms.Terms(session)
+		default:
+			a.RuledOut, err = fields.RulesOut(session, q.Caps.IndexFilter)
+			if q.Caps.OnlyFilled {
+				a.Words = fields.Filled(session)
+			}
+		}
+		return err
+	})
+}
+
+// planAll has every shard of the selected indices as a target.
+func (s *Service) planAll(ctx context.Context, selector *coordinate.Selector) (*coordinate.Plan, []*state.Index, error) {
+	current, err := coordinate.CurrentState(ctx, s.node.Master)
+	if err != nil {
+		return nil, nil, err
+	}
+	indices, err := selector.Resolve(ctx, current)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan := s.reads.Plan(current, coordinate.Preference{})
+	for _, ix := range indices {
+		for number := range ix.Shards {
+			if err := plan.Add(ix.ShardID(number)); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	return plan, indices, coordinate.GoError(coordinate.Blocked(coordinate.Read, indices...))
+}
+
+// Caps answers _field_caps. It asks the shards only if the mappings are not enough.
+func (s *Service) Caps(ctx context.Context, selector *coordinate.Selector, q *fields.CapsRequest) (fields.Caps, error) {
+	plan, indices, err := s.planAll(ctx, selector)
+	if err != nil {
+		return fields.Caps{}, err
+	}
+	answers := make([]answer, len(plan.Targets))
+	if q.IndexFilter != nil || q.OnlyFilled {
+		answers = s.ask(ctx, plan, func(int) question { return question{Caps: q} })
+		for _, t := range plan.Targets {
+			if t.Err != nil && (q.OnlyFilled || !coordinate.MayRetry(t.Err)) { // a shard that cannot be asked may match
+				return fields.Caps{}, t.Err
+			}
+		}
+	}
+	var kept []fields.Index
+	for _, ix := range indices {
+		described, ruledOut := fields.Index{Name: ix.Name, Mapping: ix.Mapping, Filled: map[string]bool{}}, true
+		for _, a := range answers[:len(ix.Shards)] {
+			ruledOut = ruledOut && a.RuledOut
+			for _, name := range a.Words {
+				described.Filled[name] = true
+			}
+		}
+		answers = answers[len(ix.Shards):]
+		if !ruledOut {
+			kept = append(kept, described)
+		}
+	}
+	return q.Caps(kept), nil
+}
+
+// Terms is the response of _terms_enum.
+type Terms struct {
+	Shards   coordinate.Shards `json:"_shards"`
+	Terms    []string          `json:"terms"`
+	Complete bool              `json:"complete"`
+}
+
+// Terms answers _terms_enum.
+func (s *Service) Terms(ctx context.Context, selector *coordinate.Selector, q *fields.TermsRequest) (*Terms, error) {
+	plan, _, err := s.planAll(ctx, selector)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, q.Timeout)
+	defer cancel()
+	result := new(Terms)
+	for i, a := range s.ask(ctx, plan, func(int) question { return question{Terms: q} }) {
+		result.Shards.Count(&plan.Targets[i])
+		result.Terms = append(result.Terms, a.Words...)
+	}
+	result.Terms, result.Complete = q.Merge(result.Terms)
+	result.Complete = result.Complete && result.Shards.Successful == result.Shards.Total
+	return result, nil
+}

@@ -1,0 +1,108 @@
+package fieldinfo
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/fields"
+	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/reading"
+)
+
+// Vectors is the answer about one document.
+type Vectors struct {
+	Index   string                     `json:"_index"`
+	ID      string                     `json:"_id,omitempty"`
+	Version int64                      `json:"_version"`
+	Found   bool                       `json:"found"`
+	Took    int64                      `json:"took"`
+	Fields  *map[string]*fields.Vector `json:"term_vectors,omitempty"`
+	Err     *compat.Error              `json:"-"`
+}
+
+// Vectors returns an answer for each request, in their order.
+func (s *Service) Vectors(ctx context.Context, requests []fields.VectorsRequest, preference coordinate.Preference) ([]Vectors, error) {
+	current, err := coordinate.CurrentState(ctx, s.node.Master)
+	if err != nil {
+		return nil, err
+	}
+	all, plan := make([]Vectors, len(requests)), s.reads.Plan(current, preference)
+	var asked []int
+	for i := range requests {
+		id, err := shardOf(ctx, current, &requests[i])
+		if err == nil {
+			err = plan.Add(id)
+		}
+		all[i] = (Vectors{Index: requests[i].Index, ID: requests[i].ID, Err: err})
+		if err == nil {
+			asked = append(asked, i)
+		}
+	}
+	for at, a := range s.ask(ctx, plan, func(at int) question { return question{Vectors: &requests[asked[at]]} }) {
+		all[asked[at]].Err = coordinate.WireError(plan.Targets[at].Err)
+		if plan.Targets[at].Err == nil {
+			all[asked[at]] = *a.Vectors
+		}
+	}
+	return all, nil
+}
+
+// shardOf sends a document with neither id nor routing to the shard of the empty id.
+func shardOf(ctx context.Context, s *state.State, q *fields.VectorsRequest) (id state.ShardID, err *compat.Error) {
+	ix, alias, err := coordinate.Lookup(ctx, s, q.Index)
+	if err != nil {
+		return id, err
+	}
+	if err := coordinate.Blocked(coordinate.Read, ix); err != nil {
+		return id, err
+	}
+	routing, err := coordinate.RoutingThrough(alias, q.Routing)
+	if err != nil {
+		return id, err
+	}
+	number, err := coordinate.ShardOf(ix, []byte(q.ID), []byte(routing))
+	return ix.ShardID(number), err
+}
+
+func readVectors(local *shard.Copy, session *reading.Session, q *fields.VectorsRequest) (*Vectors, error) {
+	v, source, start := &Vectors{Index: session.Index, ID: q.ID}, q.Document, time.Now()
+	if source == nil {
+		stored, found, err := local.Engine().Get([]byte(q.ID), q.Realtime)
+		if err != nil || !found {
+			return v, err
+		}
+		v.Version, source = stored.Version.Version, stored.Source
+		if q.Version != nil && *q.Version != v.Version {
+			why := fmt.Sprintf("version conflict, current version [%d] is different than the one provided [%d]", v.Version, *q.Version)
+			return nil, coordinate.VersionConflict(local.ID(), []byte(q.ID), why)
+		}
+	}
+	fields, err := q.Vectors(session, source)
+	v.Found, v.Fields, v.Took = true, &fields, time.Since(start).Milliseconds()
+	return v, err
+}
+
+// AppendMultiJSON appends the response of _mtermvectors.
+func AppendMultiJSON(dst []byte, all []Vectors) ([]byte, error) {
+	dst = append(dst, `{"docs":[`...)
+	for _, v := range all {
+		if v.Err != nil {
+			dst = compat.AppendString(append(compat.AppendString(append(dst, `{"_index":`...), v.Index), `,"_id":`...), v.ID)
+			dst = append(v.Err.AppendWithRoots(append(dst, `,"error":`...)), "},"...)
+			continue
+		}
+		text, err := json.MarshalWithOption(v, json.DisableHTMLEscape())
+		if err != nil {
+			return nil, err
+		}
+		dst = append(append(dst, text...), ',')
+	}
+	return append(hits.Close(dst, ']'), '}'), nil
+}

@@ -1,0 +1,62 @@
+package searcher
+
+import (
+	"context"
+	"crypto/sha256"
+
+	"github.com/goccy/go-json"
+
+	"github.com/taut-search/taut/cluster/cache"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/phases"
+	"github.com/taut-search/taut/dsl/searchrequest"
+)
+
+// caches reports whether a shard's answer is looked for in the request cache.
+func (s *snapshot) caches(in *searchrequest.Input, q *searchrequest.Request) bool {
+	switch asked, given := in.Params["request_cache"]; {
+	case q.Scroll || q.Profile || s.Statistics != nil:
+		return false
+	case given:
+		return asked != "false"
+	}
+	return q.Size == 0 && settings.RequestCacheEnabled.Get(s.Settings)
+}
+
+func (s *snapshot) cacheKey(in searchrequest.Input, options phases.QueryOptions) (key cache.Key, err error) {
+	hash := sha256.New()
+	err = json.NewEncoder(hash).Encode([]any{in.Params, in.MaxBuckets, in.Purpose, in.Group, s.Resolved, s.RefuseExpensive, options.PreFilter})
+	hash.Write(in.Body)
+	hash.Sum(key.Request[:0])
+	key.Index = s.index
+	return key, err
+}
+
+// query runs the query phase, or takes its result from the request cache.
+func (s *snapshot) query(ctx context.Context, in *searchrequest.Input, q *searchrequest.Request, options phases.QueryOptions) (*phases.ShardResult, error) {
+	meters := &s.origin.Meters
+	defer s.endQuery(ctx, meters.Queries.Begin(), in, q)
+	if q.Suggest != nil {
+		defer meters.Suggests.Begin().End()
+	}
+	if !s.caches(in, q) {
+		return phases.Query(ctx, q, &s.Shard, options)
+	}
+	key, err := s.cacheKey(*in, options)
+	if err != nil {
+		return nil, err
+	}
+	if encoded := s.origin.Cache.Get(s.Reader, key); encoded != nil {
+		return phases.DecodeResult(encoded, options.Memory)
+	}
+	options.Threshold = nil // what is kept must be whole
+	result, err := phases.Query(ctx, q, &s.Shard, options)
+	if err != nil || result.TimedOut || q.Clock.Asked() {
+		return result, err
+	}
+	encoded, err := result.MarshalBinary()
+	if err == nil {
+		s.origin.Cache.Put(s.Reader, key, encoded)
+	}
+	return result, err
+}

@@ -1,0 +1,230 @@
+package searcher
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+)
+
+// maxPinned bounds the snapshots that points in time hold on one node.
+const maxPinned = 100_000
+
+// abandonedFor is how long a ticket is refused. By then its request has seen its cancellation.
+const abandonedFor = time.Minute
+
+// contexts holds a node's search contexts. The table owns one reference to each
+// context's reader, and whoever is using the context owns another, so a context
+// can be freed at any moment.
+type contexts struct {
+	current func() *state.State
+
+	mu        sync.Mutex
+	byID      map[uint64]*searchContext
+	abandoned map[uint64]bool // tickets
+	lastID    uint64
+	scrolls   int
+	lastUse   time.Time // of any context
+}
+
+// newContexts starts ids at random, so that a scroll id from before a restart
+// finds nothing.
+func newContexts(current func() *state.State) *contexts {
+	return &contexts{current: current, byID: map[uint64]*searchContext{}, abandoned: map[uint64]bool{}, lastID: rand.Uint64() >> 2}
+}
+
+// open takes over the context's reader. Unless it fails, the caller must finish.
+func (cs *contexts) open(c *searchContext, maxScrolls int) error {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if cs.abandoned[c.ticket] {
+		c.Reader.Release()
+		return context.Canceled
+	}
+	if c.request.Scroll {
+		if cs.scrolls >= maxScrolls {
+			c.Reader.Release()
+			return compat.Errorf(http.StatusTooManyRequests, "too_many_scroll_contexts_exception",
+				"Trying to create too many scroll contexts. Must be less than or equal to: [%d]. "+
+					"This limit can be set by changing the [search.max_open_scroll_context] setting.", maxScrolls)
+		}
+		cs.scrolls++
+	}
+	if c.pinned && len(cs.byID) >= maxPinned {
+		c.Reader.Release()
+		return compat.Rejected("this node holds [%d] shards of points in time: close some", maxPinned)
+	}
+	c.origin.Meters.Contexts.Add(1)
+	if c.request.Scroll || c.pinned {
+		c.life = c.origin.Meters.Scrolls.Begin()
+	}
+	cs.lastID++
+	c.id, cs.byID[cs.lastID] = cs.lastID, c
+	c.Reader.Retain()
+	c.inUse.Lock()
+	return nil
+}
+
+// resume returns a context for the caller alone, who must finish.
+func (cs *contexts) resume(user string, id uint64, pinned bool) (*searchContext, error) {
+	cs.mu.Lock()
+	c := cs.byID[id]
+	if c == nil || c.pinned != pinned || c.owner != user || c.isDeletedIn(cs.current()) {
+		cs.mu.Unlock()
+		return nil, contextMissing(id)
+	}
+	c.stopExpiry()
+	c.Reader.Retain()
+	cs.mu.Unlock()
+	c.inUse.Lock()
+	return c, nil
+}
+
+func contextMissing(id uint64) error {
+	return compat.Errorf(http.StatusNotFound, "search_context_missing_exception", "No search context found for id [%d]", id)
+}
+
+// checkIndex refuses a context that is asked for under the name of another index. The id 0 stands for none.
+func (cs *contexts) checkIndex(id uint64, index string) error {
+	if id == 0 {
+		return nil
+	}
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if c := cs.byID[id]; c != nil && c.index.Name != index {
+		return contextMissing(id)
+	}
+	return nil
+}
+
+// borrow returns the snapshot of a point in time, whose Reader the caller releases.
+// Its keep-alive can only grow.
+func (cs *contexts) borrow(user string, id uint64, keepAlive time.Duration) (snapshot, error) {
+	c, err := cs.resume(user, id, true)
+	if err != nil {
+		return snapshot{}, err
+	}
+	c.keepAlive = max(c.keepAlive, keepAlive)
+	defer cs.finish(c, c.keepAlive)
+	c.Reader.Retain()
+	return c.snapshot, nil
+}
+
+// finish ends one use of a context, and keeps it for that long. It returns its
+// id, or 0 if it is not kept.
+func (cs *contexts) finish(c *searchContext, keepFor time.Duration) uint64 {
+	defer c.Reader.Release()
+	defer c.inUse.Unlock()
+	if keepFor == 0 {
+		cs.free([]uint64{c.id})
+		return 0
+	}
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.lastUse = time.Now()
+	c.stopExpiry()
+	if cs.byID[c.id] == c {
+		c.expiry = time.AfterFunc(keepFor, func() { cs.free([]uint64{c.id}) })
+	}
+	return c.id
+}
+
+func (c *searchContext) stopExpiry() {
+	if c.expiry != nil {
+		c.expiry.Stop()
+	}
+}
+
+func (c *searchContext) isDeletedIn(s *state.State) bool { return s.Index(c.index.ID()) == nil }
+
+// deletedIn lists the contexts whose index is gone.
+func (cs *contexts) deletedIn(s *state.State) (ids []uint64) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for id, c := range cs.byID {
+		if c.isDeletedIn(s) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// abandon frees the contexts of a ticket. Its request may still be running, or yet
+// to start, so it may also open no more.
+func (cs *contexts) abandon(ticket uint64) {
+	var ids []uint64
+	cs.mu.Lock()
+	cs.abandoned[ticket] = true
+	for id, c := range cs.byID {
+		if c.ticket == ticket {
+			ids = append(ids, id)
+		}
+	}
+	cs.mu.Unlock()
+	cs.free(ids)
+	time.AfterFunc(abandonedFor, func() {
+		cs.mu.Lock()
+		defer cs.mu.Unlock()
+		delete(cs.abandoned, ticket)
+	})
+}
+
+// owned keeps the ids of a user's contexts. The cluster itself owns them all.
+func (cs *contexts) owned(user string, ids []uint64) []uint64 {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return slices.DeleteFunc(ids, func(id uint64) bool { return cs.byID[id] == nil || user != "" && cs.byID[id].owner != user })
+}
+
+// free returns how many of the contexts there were.
+func (cs *contexts) free(ids []uint64) (freed int) {
+	for _, id := range ids {
+		if c := cs.remove(id); c != nil {
+			c.Reader.Release()
+			freed++
+		}
+	}
+	return freed
+}
+
+func (cs *contexts) remove(id uint64) *searchContext {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	c := cs.byID[id]
+	if c != nil {
+		delete(cs.byID, id)
+		c.stopExpiry()
+		if c.request.Scroll {
+			cs.scrolls--
+		}
+		c.origin.Meters.Contexts.Add(-1)
+		if c.request.Scroll || c.pinned {
+			c.life.End()
+		}
+	}
+	return c
+}
+
+// active reports whether contexts are open, and one was used within a period.
+func (cs *contexts) active(period time.Duration) bool {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return len(cs.byID) > 0 && time.Since(cs.lastUse) < period
+}
+
+// ids lists the contexts, or only those of scrolls.
+func (cs *contexts) ids(onlyScrolls bool) (ids []uint64) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for id, c := range cs.byID {
+		if c.request.Scroll || !onlyScrolls {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,179 @@
+package searcher
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/phases"
+	"github.com/taut-search/taut/dsl/reading"
+	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/dsl/searchrequest"
+	"github.com/taut-search/taut/engine/parallel"
+)
+
+// snapshot is a local copy as one search sees it. Errors from reading it go
+// through origin, which fails the copy if they show damage.
+type snapshot struct {
+	reading.Shard
+	origin *shard.Copy
+	index  *state.Index // that the mapping and settings are of
+}
+
+// openShard returns a snapshot whose Reader the caller releases.
+func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion uint64) (snapshot, error) {
+	local, err := s.node.Shards.Readable(ctx, id, stateVersion)
+	if err != nil {
+		return snapshot{}, err
+	}
+	reader, err := local.Engine().Acquire()
+	if err != nil {
+		return snapshot{}, local.Error(err)
+	}
+	index := local.Index() // taken after the reader, so that it maps every field there
+	return snapshot{reading.Shard{
+		Index: id.Index, IndexUUID: id.UUID, Number: id.Number, Node: s.node.Self.ID, Reader: reader, Mapping: index.Mapping,
+		Settings:        index.Settings,
+		StoredScripts:   s.storedScript,
+		RefuseExpensive: !settings.AllowExpensiveQueries.Get(s.node.Master.Settings()),
+	}, local, index}, nil
+}
+
+func (s *Service) storedScript(id string) *script.Script { return s.node.Master.State().Script(id) }
+
+func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *answers, err error) {
+	if r.parsed == nil && r.Input != nil {
+		if r.parsed, err = searchrequest.Parse(*r.Input); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.gate.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer s.gate.leave()
+	if !r.local {
+		r.memory = s.memory.Open()
+		defer r.memory.Settle() // the results have been encoded by then
+	}
+	if len(r.Shards) > 1 {
+		r.threshold = new(phases.SharedThreshold)
+	}
+	reply, inputs := &answers{Shards: make([]answer, len(r.Shards))}, make([]*searchrequest.Input, len(r.Shards))
+	parallel.For(len(r.Shards), 1, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			var err error
+			inputs[i], err = s.queryShard(ctx, r, r.Shards[i], &reply.Shards[i])
+			reply.Shards[i].Err = coordinate.WireError(err)
+		}
+	})
+	if ctx.Err() != nil && r.Ticket != 0 { // the answer will not be sent
+		s.contexts.abandon(r.Ticket)
+		return nil, ctx.Err()
+	}
+	for _, input := range inputs {
+		if input != nil && r.Step == nextPage {
+			reply.Input = input
+		}
+	}
+	return reply, nil
+}
+
+// queryShard fills in a, and keeps the shard's context if a later step needs it.
+func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef, a *answer) (*searchrequest.Input, error) {
+	c, err := s.contextFor(ctx, r, ref)
+	if err != nil {
+		return nil, err
+	}
+	var keepFor time.Duration
+	defer func() { a.Context = s.contexts.finish(c, keepFor) }()
+	if r.KeepAlive > 0 && ref.Pinned == 0 {
+		c.keepAlive = r.KeepAlive
+	}
+	canMatch := false
+	err = c.origin.Read(func() (err error) {
+		switch r.Step {
+		case collectStatistics:
+			a.Statistics, err = phases.Statistics(ctx, c.request, &c.Shard)
+		case pin:
+			canMatch, err = phases.CanMatch(ctx, c.request, &c.Shard)
+		case explain, describe:
+			err = c.inspect(ctx, r, a)
+		default:
+			err = c.query(ctx, r, a)
+		}
+		return err
+	})
+	switch {
+	case err != nil && r.Step != nextPage: // a page that fails can be asked for again
+	case r.Step == queryAndFetch || canMatch:
+		keepFor = c.keepAlive
+	case c.request.Scroll || r.Step == collectStatistics || len(c.hits) > 0:
+		keepFor = max(c.keepAlive, settings.DefaultKeepAlive.Get(s.node.Master.Settings())) // for the next phase
+	}
+	return c.input, err
+}
+
+func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef) (_ *searchContext, err error) {
+	user := transport.CallerOf(ctx).User
+	if err := s.contexts.checkIndex(cmp.Or(ref.Context, ref.Pinned), ref.ID.Index); err != nil {
+		return nil, err
+	}
+	if ref.Context != 0 {
+		return s.contexts.resume(user, ref.Context, false)
+	}
+	c := &searchContext{ticket: r.Ticket, input: r.Input, request: r.parsed, pinned: r.Step == pin, owner: user}
+	if ref.Pinned == 0 {
+		c.snapshot, err = s.openShard(ctx, ref.ID, r.StateVersion)
+	} else if c.snapshot, err = s.contexts.borrow(user, ref.Pinned, r.KeepAlive); err == nil {
+		// A point in time keeps the filters of the aliases that it was opened through.
+		ref.View = withDocuments(ref.View, c.Documents)
+		ref.View.AliasFilters, c.RefuseExpensive = c.AliasFilters, !settings.AllowExpensiveQueries.Get(s.node.Master.Settings())
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.Resolved = withDocuments(ref.View, r.Documents)
+	return c, s.contexts.open(c, settings.MaxOpenScrollContexts.Get(s.node.Master.Settings()))
+}
+
+func (s *Service) serveFetch(ctx context.Context, r *fetchRequest) (*answers, error) {
+	reply := &answers{Shards: make([]answer, len(r.Shards))}
+	parallel.For(len(r.Shards), 1, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			err := s.fetchShard(ctx, r.Shards[i], &reply.Shards[i])
+			reply.Shards[i].Err = coordinate.WireError(err)
+		}
+	})
+	return reply, nil
+}
+
+func (s *Service) fetchShard(ctx context.Context, w winners, a *answer) error {
+	c, err := s.contexts.resume(transport.CallerOf(ctx).User, w.Context, false)
+	if err != nil {
+		return err
+	}
+	defer func() { a.Context = s.contexts.finish(c, c.keepAlive) }()
+	hits, err := c.find(w)
+	if err != nil {
+		return err
+	}
+	return c.origin.Read(func() error { return c.fetch(ctx, hits, a) })
+}
+
+func (s *Service) serveFree(ctx context.Context, r *freeRequest) (*freeResponse, error) {
+	ids := r.Contexts
+	if r.AllScrolls {
+		ids = s.contexts.ids(true)
+	}
+	return &freeResponse{s.contexts.free(s.contexts.owned(transport.CallerOf(ctx).User, ids))}, nil
+}
+
+func (s *Service) serveAbandon(_ context.Context, r *abandonRequest) (*transport.None, error) {
+	s.contexts.abandon(r.Ticket)
+	return nil, nil
+}

@@ -1,0 +1,129 @@
+package searcher
+
+import (
+	"time"
+
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/phases"
+	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/reading"
+	"github.com/taut-search/taut/dsl/searchrequest"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// Each phase sends one message to each node. Within a node the messages are
+// passed by pointer, so their unexported fields spare it parsing and encoding.
+var (
+	queryAction = transport.NewAction[queryRequest, answers]("search/query")
+	fetchAction = transport.NewAction[fetchRequest, answers]("search/fetch")
+	freeAction  = transport.NewAction[freeRequest, freeResponse]("search/free")
+
+	abandonAction = transport.NewAction[abandonRequest, transport.None]("search/abandon")
+)
+
+// step is what a queryRequest asks of each shard.
+type step uint8
+
+const (
+	collectStatistics step = iota
+	queryOnly
+	queryAndFetch // for a lone shard, whose best hits are the winners
+	nextPage
+	pin      // keep the snapshot, as part of a point in time
+	explain  // one document
+	describe // the compiled query
+)
+
+type queryRequest struct {
+	Step         step
+	Input        *searchrequest.Input // nil if the shards have contexts
+	StateVersion uint64
+	KeepAlive    time.Duration
+	Statistics   *search.Statistics
+	Documents    []query.Fetched `json:",omitempty"` // beside those of each View
+	PreFilter    bool            `json:",omitempty"`
+	ID           string          `json:",omitempty"` // of the document to explain
+	Shards       []shardRef
+	Ticket       uint64 `json:"ticket,omitempty"` // marks the contexts that it opens on another node
+
+	parsed    *searchrequest.Request
+	memory    *phases.Account
+	threshold *phases.SharedThreshold
+	local     bool
+}
+
+type shardRef struct {
+	ID      state.ShardID
+	Context uint64 // 0 opens one
+	Pinned  uint64 `json:",omitempty"` // the context of a point in time, to open it on
+	View    reading.Resolved
+}
+
+type fetchRequest struct{ Shards []winners }
+
+// winners are a run of the hits that a context's last query returned, or some of them.
+type winners struct {
+	Context  uint64
+	FirstDoc uint32
+	Count    int
+	Docs     []uint32 `json:",omitempty"` // if there may be gaps
+}
+
+type answers struct {
+	Input  *searchrequest.Input `json:",omitempty"` // of the scroll, for nextPage
+	Shards []answer
+}
+
+// answer is one shard's part of a phase.
+type answer struct {
+	Context    uint64             `json:",omitempty"` // 0 if none is held any more
+	Err        *compat.Error      `json:",omitempty"`
+	Statistics *search.Statistics `json:",omitempty"`
+	Fetched    int                `json:",omitempty"` // len(docs)
+	FetchTime  time.Duration      `json:",omitempty"`
+	Missing    bool               `json:",omitempty"` // the document to explain
+
+	result  *phases.ShardResult
+	encoded []byte // result, for another node
+	docs    [][]byte
+}
+
+func (a *answers) Blobs() transport.Blobs {
+	var results, docs []*[]byte
+	for i := range a.Shards {
+		shard := &a.Shards[i]
+		if shard.docs == nil {
+			shard.docs = make([][]byte, shard.Fetched)
+		}
+		results = append(results, &shard.encoded)
+		for j := range shard.docs {
+			docs = append(docs, &shard.docs[j])
+		}
+	}
+	return transport.Blobs{"results": results, "docs": docs}
+}
+
+// decode fills in the result of an answer from another node.
+func (a *answer) decode(memory *phases.Account) (err error) {
+	if a.Err != nil {
+		return a.Err
+	} else if len(a.encoded) == 0 {
+		return nil
+	}
+	a.result, err = phases.DecodeResult(a.encoded, memory)
+	return err
+}
+
+type freeRequest struct {
+	Contexts   []uint64
+	AllScrolls bool
+}
+
+// abandonRequest frees the contexts of a queryRequest whose answer, and so their ids, never arrived.
+type abandonRequest struct {
+	Ticket uint64 `json:"ticket"`
+}
+
+type freeResponse struct{ Freed int }

@@ -1,0 +1,218 @@
+// Package searcher scatters searches, counts and scrolls over shards and gathers
+// their results. What a search means is the business of dsl/phases; this package
+// chooses copies, moves bytes, holds readers between phases and reports failures.
+package searcher
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/get"
+	"github.com/taut-search/taut/cluster/meter"
+	"github.com/taut-search/taut/cluster/shard"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/phases"
+	"github.com/taut-search/taut/dsl/searchrequest"
+	"github.com/taut-search/taut/engine/aggs"
+)
+
+// Service coordinates searches, and runs them on this node's copies.
+type Service struct {
+	node     *cluster.Node
+	reads    coordinate.Reads
+	gets     *get.Service
+	contexts *contexts
+	gate     *gate
+	memory   *aggs.Budget
+	stop     context.CancelFunc
+}
+
+// New returns the node's Service and has it answer other nodes.
+func New(node *cluster.Node, gets *get.Service) *Service {
+	s := &Service{node: node, gets: gets, reads: coordinate.Reads{Node: node}, contexts: newContexts(node.Master.State)}
+	s.gate = newGate(settings.SearchQueueSize.Get(node.Master.Settings()))
+	s.memory = aggs.NewBudget(func() int64 { return settings.RequestBreakerLimit.Get(node.Master.Settings()).Of(node.MemoryLimit) })
+	queryAction.Handle(node.Transport, s.serveQuery)
+	fetchAction.Handle(node.Transport, s.serveFetch)
+	freeAction.Handle(node.Transport, s.serveFree)
+	abandonAction.Handle(node.Transport, s.serveAbandon)
+	var running context.Context
+	running, s.stop = context.WithCancel(context.Background())
+	go s.freeDeleted(running)
+	return s
+}
+
+// freeDeleted ends the scrolls and points in time of deleted indices, whose files they keep on disk.
+func (s *Service) freeDeleted(ctx context.Context) {
+	for seen, err := s.node.Master.State(), error(nil); err == nil; {
+		s.contexts.free(s.contexts.deletedIn(s.node.Master.State()))
+		seen, err = s.node.Master.Await(ctx, func(now *state.State) bool { return now.Version > seen.Version })
+	}
+}
+
+// Close releases the readers that scrolls and points in time still hold.
+func (s *Service) Close() {
+	s.stop()
+	s.contexts.free(s.contexts.ids(false))
+}
+
+// Load returns the searches that run and wait on this node.
+func (s *Service) Load() meter.Pool { return s.gate.load() }
+
+// Memory returns what the aggregations on this node take from.
+func (s *Service) Memory() *aggs.Budget { return s.memory }
+
+// Request is a search or a count, and where to run it.
+type Request struct {
+	Input        searchrequest.Input // Now, MaxBuckets and Timeout are filled in
+	Indices      coordinate.Selector
+	Routing      []string
+	Preference   coordinate.Preference
+	DFS          bool          // score with the statistics of all shards
+	AllowPartial *bool         // nil for the cluster's default
+	KeepAlive    time.Duration // of a scroll, or of a new point in time
+	PreFilter    int           // the number of shards above which those that cannot match are skipped; 0 for the default
+	// In a multi-search, Unmade is why there is no request, and FailsAlone lets the others run.
+	Unmade     error
+	FailsAlone bool
+
+	parsed *searchrequest.Request
+	memory *aggs.Account // nil unless it aggregates
+	only   *int          // the one shard of each index to visit
+	resolved
+}
+
+// Search runs a request and appends its response.
+func (s *Service) Search(ctx context.Context, dst []byte, r *Request) ([]byte, error) {
+	if err := s.parse(r); err != nil {
+		return dst, err
+	}
+	return s.search(ctx, dst, r)
+}
+
+// Check refuses a request that cannot be read.
+func (s *Service) Check(r *Request) error { return s.parse(r) }
+
+func (s *Service) parse(r *Request) (err error) {
+	clusterSettings := s.node.Master.Settings()
+	r.Input.Now, r.Input.MaxBuckets = time.Now(), settings.MaxBuckets.Get(clusterSettings)
+	if r.AllowPartial == nil {
+		r.AllowPartial = new(settings.DefaultAllowPartialResults.Get(clusterSettings))
+	}
+	if _, scroll := r.Input.Params["scroll"]; scroll {
+		if err := s.checkKeepAlive(r.KeepAlive); err != nil {
+			return err
+		}
+		// A scroll outlives the memory of the request that opened it.
+		r.Input.Body, r.Input.Params = slices.Clone(r.Input.Body), maps.Clone(r.Input.Params)
+		r.KeepAlive = max(r.KeepAlive, time.Nanosecond)
+	} else if r.Input.Purpose == searchrequest.Search {
+		r.Input.Timeout = max(settings.DefaultSearchTimeout.Get(clusterSettings), 0)
+	}
+	r.parsed, err = searchrequest.Parse(r.Input)
+	switch {
+	case err != nil:
+		return err
+	case r.parsed.Scroll && r.Input.Params["request_cache"] == "true":
+		return compat.ValidationFailed("[request_cache] cannot be used in a scroll context")
+	case r.parsed.PointInTime != nil:
+		return r.checkPinned()
+	}
+	return nil
+}
+
+func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, error) {
+	current, err := coordinate.CurrentState(ctx, s.node.Master)
+	if err != nil {
+		return dst, err
+	}
+	if r.parsed.Aggs != nil {
+		r.memory = s.memory.Open()
+		defer r.memory.Settle()
+	}
+	if r.parsed.PointInTime != nil {
+		return s.searchPinned(ctx, dst, r, current)
+	}
+	for attempt := 0; ; attempt++ {
+		plan, err := s.plan(ctx, current, r)
+		if err != nil {
+			return dst, err
+		}
+		if len(plan.Targets) == 1 && plan.Targets[0].Node == s.node.Self.ID && !r.parsed.Scroll && !r.parsed.Grouped && !r.parsed.Profile {
+			if out, done, err := s.searchLone(ctx, dst, r, plan); done {
+				return out, err
+			}
+		}
+		g := &gather{service: s, request: r, targets: plan.Targets, parts: make([]part, len(plan.Targets))}
+		err = g.firstPage(ctx, plan)
+		if g.lostCopy && attempt == 0 { // between phases, where no other copy can step in
+			g.free(ctx)
+			current = s.node.Master.State()
+			continue
+		}
+		if err == nil {
+			dst, err = g.appendPage(ctx, dst, g.scrollID())
+		}
+		if err != nil || !r.parsed.Scroll || ctx.Err() != nil {
+			g.free(ctx)
+		}
+		return dst, err
+	}
+}
+
+var loneShardSucceeded = (&coordinate.Shards{Total: 1, Successful: 1}).AppendJSON(nil, true)
+
+// searchLone serves the commonest search, of one shard on this node, with no
+// context and no message: hits go straight from the shard into the response. If
+// the copy fails in a way that another might not, it leaves the search undone.
+func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *coordinate.Plan) (_ []byte, done bool, err error) {
+	target := &plan.Targets[0]
+	if s.gate.isFull() || s.gate.enter(ctx) != nil {
+		return dst, false, nil
+	}
+	defer s.gate.leave()
+	view, err := s.openShard(ctx, target.ID, plan.State.Version)
+	if err != nil {
+		return dst, false, nil
+	}
+	defer view.Reader.Release()
+	view.Resolved = withDocuments(r.views[view.Index], r.documents)
+	var result *phases.ShardResult
+	target.Err = view.origin.Read(func() (err error) {
+		result, err = view.query(ctx, &r.Input, r.parsed, phases.QueryOptions{Memory: r.memory})
+		return err
+	})
+	if target.Err != nil {
+		return dst, !coordinate.MayRetry(target.Err), phaseError("all shards failed", plan.Targets)
+	}
+	page, err := phases.Merge(ctx, r.parsed, []*phases.ShardResult{result}, r.memory, s.storedScript)
+	if err != nil {
+		return dst, true, err
+	} else if page.TimedOut && !*r.AllowPartial {
+		return dst, true, timeExceeded()
+	}
+	if len(page.Hits(0)) > 0 {
+		defer view.endFetch(ctx, view.origin.Meters.Fetches.Begin(), &r.Input, r.parsed)
+	}
+	var response []byte
+	err = view.origin.Read(func() (err error) {
+		response, err = page.AppendJSON(ctx, dst, phases.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &view.Shard})
+		return err
+	})
+	if err != nil {
+		return dst, !shard.IsRetryable(err), err
+	}
+	return response, true, nil
+}
+
+// CheckBody refuses the body of a scroll that could not be read.
+func CheckBody(body []byte) error {
+	_, err := searchrequest.Parse(searchrequest.Input{Body: body, Params: map[string]string{"scroll": "1m"}, Now: time.Now()})
+	return err
+}

@@ -1,0 +1,22 @@
+package searcher
+
+import (
+	"context"
+
+	"github.com/taut-search/taut/cluster/meter"
+	"github.com/taut-search/taut/cluster/slowlog"
+	"github.com/taut-search/taut/dsl/searchrequest"
+)
+
+// endQuery reports a query phase to the statistics and the slow log.
+func (s *snapshot) endQuery(ctx context.Context, span meter.Span, in *searchrequest.Input, q *searchrequest.Request) {
+	s.origin.SlowLog().Search(ctx, slowlog.Query, s.origin.Meters.EndQuery(span, q.Labels), logged(in, q))
+}
+
+func (s *snapshot) endFetch(ctx context.Context, span meter.Span, in *searchrequest.Input, q *searchrequest.Request) {
+	s.origin.SlowLog().Search(ctx, slowlog.Fetch, s.origin.Meters.EndFetch(span, q.Labels), logged(in, q))
+}
+
+func logged(in *searchrequest.Input, q *searchrequest.Request) slowlog.Search {
+	return slowlog.Search{Body: in.Body, Query: in.Params["q"], Labels: q.Labels}
+}

@@ -1,0 +1,49 @@
+package phases
+
+import (
+	"github.com/hashicorp/go-msgpack/v2/codec"
+
+	"github.com/taut-search/taut/dsl/aggs"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/suggest"
+	engineaggs "github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/search"
+)
+
+// Account is a request's share of the memory for aggregations. A request without aggregations needs none.
+type Account = engineaggs.Account
+
+// ShardResult is the outcome of the query phase on one shard.
+type ShardResult struct {
+	search.Result
+	Skipped   bool           // the shard was ruled out without being searched
+	SortKinds []mapping.Kind // the type of each sort key on this shard
+	GroupKind mapping.Kind   // the type of the field that hits are collapsed on
+	Aggs      *aggs.Result
+	Profile   *ShardProfile
+	Suggest   suggest.Result
+}
+
+// wireResult is ShardResult without MarshalBinary, which the codec would otherwise call in a loop.
+type wireResult ShardResult
+
+// wireFormat writes each struct as a map by field name, so a release can add fields.
+var wireFormat = &codec.MsgpackHandle{WriteExt: true}
+
+// MarshalBinary encodes the result for another node, or for the request cache.
+func (r *ShardResult) MarshalBinary() (data []byte, err error) {
+	err = codec.NewEncoderBytes(&data, wireFormat).Encode((*wireResult)(r))
+	return data, err
+}
+
+// DecodeResult reverses MarshalBinary. The Account may be nil.
+func DecodeResult(data []byte, memory *Account) (*ShardResult, error) {
+	const growth = 4 // about how much larger aggregations are when decoded
+	if memory != nil {
+		if err := memory.Reserve(growth * len(data)); err != nil {
+			return nil, aggs.MemoryError(err)
+		}
+	}
+	r := new(ShardResult)
+	return r, codec.NewDecoderBytes(data, wireFormat).Decode((*wireResult)(r))
+}

@@ -1,0 +1,210 @@
+package searchrequest
+
+import (
+	"math"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/aggs"
+	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/dsl/suggest"
+	"github.com/taut-search/taut/engine/search"
+)
+
+func (q *Request) parseBody(r *parse.Reader, in *Input) error {
+	return r.Members(func(key []byte) (err error) {
+		switch {
+		case string(key) == "query":
+			q.Query, err = query.Parse(r)
+			return err
+		case q.Purpose != Search:
+			return r.Errorf("request does not support [%s]", key)
+		case string(key) == "aggs" || string(key) == "aggregations":
+			return q.parseAggs(r, in)
+		}
+		return q.parseOption(r, string(key))
+	})
+}
+
+func (q *Request) parseAggs(r *parse.Reader, in *Input) (err error) {
+	options := aggs.Options{Clock: q.Clock, MaxBuckets: in.MaxBuckets}
+	for name, flag := range map[string]*bool{"typed_keys": &options.TypedKeys, "rest_total_hits_as_int": &options.TotalAsInt} {
+		if value, given := in.Params[name]; given {
+			if *flag, err = compat.ParseBool(value); err != nil {
+				return err
+			}
+		}
+	}
+	q.Aggs, err = aggs.Parse(r, options)
+	return err
+}
+
+func (q *Request) parseOption(r *parse.Reader, key string) (err error) {
+	switch key {
+	case "post_filter":
+		q.PostFilter, err = query.Parse(r)
+		return err
+	case "search_after":
+		return q.parseSearchAfter(r)
+	case "slice":
+		return q.parseSlice(r)
+	case "pit":
+		return q.parsePointInTime(r)
+	case "indices_boost":
+		return q.parseBoosts(r)
+	case "rescore":
+		return r.OneOrMany(func() error { return q.parseRescorer(r) })
+	case "collapse":
+		return q.parseCollapse(r)
+	case "suggest":
+		q.Suggest, err = suggest.Parse(r)
+		return err
+	case "stats":
+		return r.Strings(&q.Labels)
+	case "runtime_mappings":
+		q.Runtime, err = mapping.ReadRuntimeMappings(r)
+		return err
+	case "ext", "knn", "rank", "retriever", "sub_searches":
+		return hits.RefuseUnlessEmpty(r, key)
+	}
+	if known, err := q.ParseKey(r, key); known {
+		return err
+	}
+	set := scalarOptions[key]
+	if kind := r.Kind(); kind != parse.Invalid && (set == nil || kind == parse.Object || kind == parse.Array) {
+		return r.Errorf("Unknown key for a %s in [%s].", kind, key)
+	}
+	var value string
+	if err := r.String(&value); err != nil {
+		return err
+	}
+	return set(q, value)
+}
+
+// scalarOptions are the options that the body and the URL have in common.
+var scalarOptions = map[string]func(q *Request, value string) error{
+	"timeout":          (*Request).setTimeout,
+	"track_total_hits": (*Request).setCountUpTo,
+	"min_score":        (*Request).setMinScore,
+	"terminate_after":  (*Request).setTerminateAfter,
+	"profile":          func(q *Request, v string) (err error) { q.Profile, err = compat.ParseBool(v); return err },
+}
+
+func (q *Request) setTimeout(value string) error {
+	timeout, err := compat.ParseDuration("timeout", value)
+	q.Timeout = max(timeout, 0)
+	return err
+}
+
+func (q *Request) setCountUpTo(value string) error {
+	if exact, err := compat.ParseBool(value); err == nil {
+		q.CountUpTo = CountOff
+		if exact {
+			q.CountUpTo = search.CountAll
+		}
+		return nil
+	}
+	n, err := parse.ToInt(value)
+	q.CountUpTo = int64(n)
+	if n == math.MaxInt32 {
+		q.CountUpTo = search.CountAll
+	}
+	if n < CountOff {
+		return compat.IllegalArgument("[track_total_hits] parameter must be positive or equals to -1, got %d", n)
+	}
+	return err
+}
+
+func (q *Request) setMinScore(value string) error {
+	score, err := compat.ParseFloat(value, 32)
+	q.MinScore = nil
+	if score > 0 { // no score is lower
+		q.MinScore = new(float32(score))
+	}
+	return err
+}
+
+func (q *Request) setTerminateAfter(value string) (err error) {
+	q.TerminateAfter, err = parse.ToInt(value)
+	if q.TerminateAfter < 0 {
+		return compat.IllegalArgument("terminateAfter must be > 0")
+	}
+	return err
+}
+
+func (q *Request) parseSearchAfter(r *parse.Reader) error {
+	err := r.Array(func() error {
+		q.SearchAfter = append(q.SearchAfter, parse.Scalar{})
+		return r.Scalar(&q.SearchAfter[len(q.SearchAfter)-1])
+	})
+	if err == nil && len(q.SearchAfter) == 0 {
+		err = compat.IllegalArgument("Values must contains at least one value.")
+	}
+	return err
+}
+
+func (q *Request) parseSlice(r *parse.Reader) error {
+	s, field := &search.Slice{ID: -1}, "_id"
+	q.Slice = s
+	err := r.Object(func(key string) error {
+		switch key {
+		case "id":
+			return r.Int(&s.ID)
+		case "max":
+			return r.Int(&s.Max)
+		case "field":
+			return r.String(&field)
+		}
+		return r.Unknown("slice", key)
+	})
+	switch {
+	case err != nil:
+		return err
+	case field != "_id":
+		return compat.Unsupported("A [slice] by the field [%s]", field)
+	case s.ID < 0:
+		return compat.IllegalArgument("id must be greater than or equal to 0")
+	case s.Max <= 1:
+		return compat.IllegalArgument("max must be greater than 1")
+	case s.ID >= s.Max:
+		return compat.IllegalArgument("max must be greater than id")
+	}
+	return nil
+}
+
+func (q *Request) parsePointInTime(r *parse.Reader) error {
+	q.PointInTime = new(PointInTime)
+	err := r.Object(func(key string) (err error) {
+		switch key {
+		case "id":
+			return r.String(&q.PointInTime.ID)
+		case "keep_alive":
+			var text string
+			if err = r.String(&text); err == nil {
+				q.PointInTime.KeepAlive, err = compat.ParseDuration(key, text)
+			}
+			return err
+		}
+		return r.Unknown("pit", key)
+	})
+	if err == nil && q.PointInTime.ID == "" {
+		return compat.IllegalArgument("point in time id is not provided")
+	}
+	return err
+}
+
+func (q *Request) parseBoosts(r *parse.Reader) error {
+	return r.OneOrMany(func() error {
+		return r.Object(func(indices string) error {
+			boost := IndexBoost{Indices: indices}
+			err := r.Float32(&boost.Factor)
+			q.Boosts = append(q.Boosts, boost)
+			if err == nil && !(boost.Factor >= 0 && boost.Factor <= math.MaxFloat32) {
+				return compat.IllegalArgument("[indices_boost] of [%s] must be a positive float", indices)
+			}
+			return err
+		})
+	})
+}

@@ -1,0 +1,85 @@
+package searchrequest
+
+import (
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/engine/search"
+)
+
+const maxRescorers = 64
+
+// Rescorer scores a shard's best hits again, with a second query.
+type Rescorer struct {
+	Window                     int
+	Query                      query.Query
+	QueryWeight, RescoreWeight float32
+	Mode                       string
+}
+
+var rescoreModes = map[string]func(a, b float32) float32{
+	"total":    func(a, b float32) float32 { return a + b },
+	"multiply": func(a, b float32) float32 { return a * b },
+	"avg":      func(a, b float32) float32 { return (a + b) / 2 },
+	"max":      func(a, b float32) float32 { return max(a, b) },
+	"min":      func(a, b float32) float32 { return min(a, b) },
+}
+
+func (q *Request) parseRescorer(r *parse.Reader) error {
+	s := Rescorer{Window: defaultSize, QueryWeight: 1, RescoreWeight: 1, Mode: "total"}
+	err := r.Object(func(key string) error {
+		switch key {
+		case "window_size":
+			return r.Int(&s.Window)
+		case "query":
+			return r.Object(func(key string) error { return s.parseKey(r, key) })
+		case "learning_to_rank", "script":
+			return compat.Unsupported("The [%s] rescorer", key)
+		}
+		return r.Errorf("rescore doesn't support [%s]", key)
+	})
+	q.Rescorers = append(q.Rescorers, s)
+	switch {
+	case err != nil:
+		return err
+	case s.Query == nil:
+		return r.Errorf("missing rescore type, or its [rescore_query]")
+	case rescoreModes[s.Mode] == nil:
+		return compat.IllegalArgument("illegal score_mode [%s]", s.Mode)
+	case s.Window < 0 || len(q.Rescorers) > maxRescorers:
+		return compat.IllegalArgument("A search may have at most [%d] rescorers, and none with a negative [window_size]", maxRescorers)
+	}
+	return nil
+}
+
+func (s *Rescorer) parseKey(r *parse.Reader, key string) (err error) {
+	switch key {
+	case "rescore_query":
+		s.Query, err = query.Parse(r)
+		return err
+	case "query_weight":
+		return r.Float32(&s.QueryWeight)
+	case "rescore_query_weight":
+		return r.Float32(&s.RescoreWeight)
+	case "score_mode":
+		return r.String(&s.Mode)
+	}
+	return r.Unknown("query", key)
+}
+
+// Combine returns a hit's new score. The second score is search.NoMatch if the hit
+// is outside the window or does not match the rescorer's query.
+func (s *Rescorer) Combine(first, second float32) float32 {
+	if second == search.NoMatch {
+		return first * s.QueryWeight
+	}
+	return rescoreModes[s.Mode](first*s.QueryWeight, second*s.RescoreWeight)
+}
+
+// RescoreWindow returns the largest window of the request's rescorers, or 0 if it has none.
+func (q *Request) RescoreWindow() (widest int) {
+	for _, s := range q.Rescorers {
+		widest = max(widest, s.Window)
+	}
+	return widest
+}
