@@ -7,8 +7,10 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - funlen
     - gocritic
+    - importas
     - misspell
     - nolintlint
     - revive
@@ -17,6 +19,14 @@ linters:
   settings:
     errcheck:
       exclude-functions: ["(*github.com/taut-search/taut/engine.Engine).Abandon"] # as Close is
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^engine\.Engine\.(Acquire|Get)$
+          msg: a request reads a shard through coordinate.Open, which restricts the reader
+    importas:
+      alias:
+        - { pkg: github.com/taut-search/taut/engine/aggs, alias: engineaggs }
     funlen:
       lines: 70
       statements: 50
@@ -54,6 +64,9 @@ linters:
     rules:
       - path: _test\.go
         linters: [funlen]
+      # Only the engine, tests and coordinate.Open itself see an unrestricted reader.
+      - path: (^engine/|_test\.go$|^cluster/coordinate/open\.go$)
+        linters: [forbidigo]
       # Methods that fill an interface are documented at the interface.
       - linters: [revive]
         text: "exported method .* should have comment"

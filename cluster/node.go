@@ -30,12 +30,18 @@ import (
 type Config struct {
 	Settings settings.Values // validated, with the memory limits filled in
 	Logger   *slog.Logger
+	// ReadFilter restricts what users read. If it is nil, nobody is restricted.
+	ReadFilter ReadFilter
 
 	// The rest is for tests to replace. Each is real if it is nil.
 	Network   transport.Network
 	FS        vfs.FS
 	DiskSpace func() (total, free int64)
 }
+
+// ReadFilter returns the JSON of a query for the documents of an index that a user may
+// see, or nil for all of them. Every node of a cluster must give the same answers.
+type ReadFilter func(user, index string) []byte
 
 // Node is this process's part in the cluster.
 type Node struct {
@@ -45,6 +51,7 @@ type Node struct {
 	Shards    *shard.Service
 	// MemoryLimit is node.memory_limit.
 	MemoryLimit int64
+	ReadFilter  ReadFilter // may be nil
 
 	folder *dataFolder
 	failed chan error
@@ -55,7 +62,7 @@ type Node struct {
 func Open(config Config) (_ *Node, err error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	config.Network = cmp.Or(config.Network, transport.TCP)
-	n := &Node{MemoryLimit: settings.MemoryLimit.Get(config.Settings), failed: make(chan error, 1)}
+	n := &Node{MemoryLimit: settings.MemoryLimit.Get(config.Settings), ReadFilter: config.ReadFilter, failed: make(chan error, 1)}
 	if n.folder, err = openDataFolder(config); err != nil {
 		return nil, err
 	}

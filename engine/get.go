@@ -51,11 +51,21 @@ func (e *Engine) get(id []byte, realtime bool) (doc Document, found bool, err er
 		return doc, found, err
 	}
 	defer segments.Release()
+	return GetFrom(segments.Reader, id)
+}
+
+// GetFrom returns the live document of an id, as a reader has it.
+func GetFrom(r *search.Reader, id []byte) (doc Document, found bool, err error) {
 	err = fault.Guard(func() (err error) {
-		doc, found, err = segments.get(id)
+		doc, found, err = getFrom(r, id)
 		return err
 	})
 	return doc, found, err
+}
+
+// Covers reports whether a reader holds the write with a sequence number, given that its document is still live.
+func Covers(r *search.Reader, seqNo int64) bool {
+	return len(r.Leaves) > 0 && seqNo <= r.Leaves[len(r.Leaves)-1].Segment.MaxSeqNo()
 }
 
 // getBuffered answers from the translog if a buffer has the id. If none has, it
@@ -96,14 +106,14 @@ func (e *Engine) findBuffered(id []byte) (*buffer.Buffer, buffer.Entry) {
 
 var idIterators = sync.Pool{New: func() any { return new(segment.TermIterator) }}
 
-func (s *snapshot) get(id []byte) (Document, bool, error) {
+func getFrom(r *search.Reader, id []byte) (Document, bool, error) {
 	it := idIterators.Get().(*segment.TermIterator)
-	leaf, doc := s.find(id, it)
+	leaf, doc := findID(r, id, it)
 	idIterators.Put(it)
 	if leaf == nil || leaf.Deletes.Has(doc) {
 		return Document{}, false, nil
 	}
-	fetcher := s.Fetcher()
+	fetcher := r.Fetcher()
 	defer fetcher.Close()
 	stored, err := fetcher.Stored(leaf.Base + doc)
 	return Document{
@@ -117,10 +127,14 @@ func (s *snapshot) find(id []byte, it *segment.TermIterator) (leaf *search.Leaf,
 	if bytes.Compare(id, s.maxID()) > 0 { // as generated ids are, since they ascend
 		return nil, 0
 	}
+	return findID(s.Reader, id, it)
+}
+
+func findID(r *search.Reader, id []byte, it *segment.TermIterator) (leaf *search.Leaf, doc uint32) {
 	hash := segment.HashTerm(id)
-	for i := range slices.Backward(s.Leaves) {
-		if doc, found := s.Leaves[i].Segment.FindID(id, hash, it); found {
-			return &s.Leaves[i], doc
+	for i := range slices.Backward(r.Leaves) {
+		if doc, found := r.Leaves[i].Segment.FindID(id, hash, it); found {
+			return &r.Leaves[i], doc
 		}
 	}
 	return nil, 0

@@ -77,17 +77,6 @@ func RulesOut(s *reading.Session, filter []byte) (bool, error) {
 	return err == nil && s.CannotMatch(compiled.Query), err
 }
 
-// Filled returns the names of the fields that a shard's documents have.
-func Filled(s *reading.Session) (names []string) {
-	for _, leaf := range s.Reader.Leaves {
-		for _, f := range leaf.Segment.Fields() {
-			names = append(names, f.Name())
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 // Index is what Caps must know of one.
 type Index struct {
 	Name    string

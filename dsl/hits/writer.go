@@ -14,7 +14,6 @@ import (
 	"github.com/taut-search/taut/dsl/source"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
-	"github.com/taut-search/taut/engine/segment"
 )
 
 // maxFetchBytes bounds one shard's hits: options can multiply what a document takes.
@@ -89,7 +88,7 @@ func (w *Writer) Close() { w.fetcher.Close() }
 // loaded is a hit's document. A nested one has the id and routing of its root,
 // and its own part of the source.
 type loaded struct {
-	segment.Stored
+	search.Stored
 	doc   uint32
 	steps []mapping.NestedStep
 	path  string // of the last step

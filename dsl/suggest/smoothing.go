@@ -22,8 +22,8 @@ type counts struct {
 func newCounts(r *search.Reader, field string) *counts {
 	words := lexicon.Open(r, field)
 	totals := words.Totals()
-	c := &counts{words: words, docs: r.DocCount(), tokens: totals.Tokens, distinct: float64(totals.Terms), known: map[string]int64{}}
-	if len(r.Leaves) > 1 { // as in Elasticsearch, which cannot count distinct terms across segments either
+	c := &counts{words: words, docs: words.ShardDocs(), tokens: totals.Tokens, distinct: float64(totals.Terms), known: map[string]int64{}}
+	if words.ShardSegments() > 1 { // as in Elasticsearch, which cannot count distinct terms across segments either
 		c.distinct = float64(c.docs)
 	}
 	return c

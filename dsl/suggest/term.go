@@ -39,7 +39,7 @@ func (t *term) run(s *shard, sg *suggestion) ([]Entry, error) {
 		token := tokens.List[i]
 		word, start := string(tokens.Term(token)), offsets.Of(token.Start)
 		entries[i] = Entry{Text: word, Offset: start, Length: offsets.Of(token.End) - start}
-		entries[i].Options = t.similar(words, s.Reader.DocCount(), word, sg.shardSize)
+		entries[i].Options = t.similar(words, words.ShardDocs(), word, sg.shardSize)
 	}
 	return entries, nil
 }

@@ -109,7 +109,7 @@ type background struct {
 
 func (p *Significant) bindBackground(s scope, keys *valueKeys) *background {
 	g := &background{run: s.Run, indexed: p.Indexed}
-	if _, all := p.Background.(search.All); all && p.Level == nil && p.Indexed != "" {
+	if _, all := p.Background.(search.All); all && p.Level == nil && p.Indexed != "" && !s.reader.Restricted() {
 		g.size = func() (int64, error) { return indexedDocs(s.reader), nil }
 		return g
 	}

@@ -28,7 +28,7 @@ func (t *Terms) bind(s scope) maker {
 	if t.ranksFirst(s, keys) {
 		children, shared.winners = nil, s.layOut(t.Size, t.Children)
 	}
-	if t.WithEmpty && v.ordinals == nil {
+	if t.WithEmpty && (v.ordinals == nil || s.reader.Restricted()) { // ordinals include the terms of hidden documents
 		shared.everywhere = newCensus(s, keys, s.prepare(search.All{}, false))
 	}
 	counts := s.layOut(keys.size(), children)
@@ -158,7 +158,7 @@ func (t *terms) considerEmpty(owner bucketID) error {
 			t.ranker.consider(candidate{key: key, id: noBucket})
 		}
 	}
-	if ordinals := t.source.ordinals; ordinals != nil {
+	if ordinals := t.source.ordinals; t.everywhere == nil {
 		for key := 0; key < ordinals.size() && (!t.ranker.byCount || !t.ranker.full); key++ {
 			consider(int64(key))
 		}

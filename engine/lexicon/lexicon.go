@@ -1,10 +1,12 @@
 // Package lexicon reads a field's terms, and how often they occur, across the
 // segments of a shard. As in Lucene, deleted documents count until a merge drops them.
+// Of a restricted reader, only the visible documents count, and only their terms are shown.
 package lexicon
 
 import (
 	"bytes"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/taut-search/taut/engine/automaton"
@@ -15,23 +17,29 @@ import (
 
 // Lexicon is for one goroutine, while it holds the reader.
 type Lexicon struct {
+	reader   *search.Reader
+	field    string
 	parts    []part
 	cursor   segment.TermIterator
 	postings segment.Postings
 }
 
 type part struct {
-	leaf    *search.Leaf
-	terms   *segment.Terms
-	counted bool // the postings have frequencies
+	leaf       *search.Leaf
+	terms      *segment.Terms
+	counted    bool // the postings have frequencies
+	restricted bool // the leaf has hidden documents
 }
 
 // Open returns the terms of a field.
 func Open(r *search.Reader, field string) *Lexicon {
-	l := new(Lexicon)
+	l := &Lexicon{reader: r, field: field}
 	for i := range r.Leaves {
 		if f := r.Leaves[i].Segment.Field(field); f.Terms() != nil {
-			l.parts = append(l.parts, part{&r.Leaves[i], f.Terms(), f.Postings() != document.Docs})
+			l.parts = append(l.parts, part{
+				leaf: &r.Leaves[i], terms: f.Terms(), counted: f.Postings() != document.Docs,
+				restricted: r.Restricted() && r.Leaves[i].Deletes != nil,
+			})
 		}
 	}
 	return l
@@ -44,8 +52,11 @@ type Totals struct {
 	Tokens int64 // occurrences of any term
 }
 
-// Totals costs nothing.
+// Totals reads no postings, unless the reader is restricted.
 func (l *Lexicon) Totals() (t Totals) {
+	if l.reader.Restricted() {
+		return l.visibleTotals()
+	}
 	for _, p := range l.parts {
 		t = Totals{t.Docs + p.terms.DocCount(), t.Terms + p.terms.Len(), t.Tokens + p.terms.TokenCount()}
 	}
@@ -56,7 +67,7 @@ func (l *Lexicon) Totals() (t Totals) {
 func (l *Lexicon) SumOfDocFreqs() (sum int64) {
 	for _, p := range l.parts {
 		for it := l.cursor.Reset(p.terms); it.Next(); {
-			sum += int64(it.DocFreq())
+			sum += int64(p.docFreq(it, &l.postings, math.MaxInt))
 		}
 	}
 	return sum
@@ -66,7 +77,7 @@ func (l *Lexicon) SumOfDocFreqs() (sum int64) {
 func (l *Lexicon) DocFreq(term []byte) (docs int) {
 	for _, p := range l.parts {
 		if l.cursor.Reset(p.terms).SeekExact(term) {
-			docs += l.cursor.DocFreq()
+			docs += p.docFreq(&l.cursor, &l.postings, math.MaxInt)
 		}
 	}
 	return docs
@@ -76,6 +87,10 @@ func (l *Lexicon) DocFreq(term []byte) (docs int) {
 func (l *Lexicon) Occurrences(term []byte) (count int64) {
 	for _, p := range l.parts {
 		if !l.cursor.Reset(p.terms).SeekExact(term) {
+			continue
+		}
+		if p.restricted {
+			l.eachVisible(&p, func(_ uint32, freq int64) { count += freq })
 			continue
 		}
 		count += int64(l.cursor.DocFreq())
@@ -96,7 +111,7 @@ type Entry struct {
 	// State is where the machine of the walk stands after the term.
 	State automaton.State
 
-	leaf     *search.Leaf
+	part
 	postings *segment.Postings
 	done     bool
 	skipTo   []byte
@@ -127,10 +142,10 @@ func (e *Entry) LiveDocs() iter.Seq[uint32] {
 func (l *Lexicon) From(start []byte) iter.Seq[*Entry] {
 	return func(yield func(*Entry) bool) {
 		for _, p := range l.parts {
-			e := &Entry{TermIterator: p.terms.Iterator(), leaf: p.leaf, postings: new(segment.Postings)}
+			e := &Entry{TermIterator: p.terms.Iterator(), part: p, postings: new(segment.Postings)}
 			for more := e.SeekCeil(start); more; {
 				e.skipTo = nil
-				if !yield(e) {
+				if !e.hidden() && !yield(e) {
 					return
 				}
 				more = !e.done && (e.skipTo == nil && e.Next() || e.skipTo != nil && e.Advance(e.skipTo))

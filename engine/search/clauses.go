@@ -38,7 +38,8 @@ func CannotMatch(r *Reader, query Query, bounded func(field string) bool) bool {
 	case None:
 		return true
 	case NumberRange:
-		return bounded(q.Field) && (&binder{reader: r}).bindColumn(q, nil) == nil
+		// A column's bounds include the values of hidden documents.
+		return !r.restricted && bounded(q.Field) && (&binder{reader: r}).bindColumn(q, nil) == nil
 	case Bool:
 		needsShould := q.MinShouldMatch > 0 || len(q.Must)+len(q.Filter) == 0
 		return slices.ContainsFunc(q.Must, cannot) || slices.ContainsFunc(q.Filter, cannot) || needsShould && noneCan(q.Should)

@@ -89,6 +89,9 @@ func (b *binder) expand(e Expansion) []closeTerm {
 	b.eachDictionary(e.Pattern, func(leaf int, it *segment.TermIterator) {
 		var found []closeTerm
 		for range e.Pattern.terms(it, b.control) {
+			if b.reader.hidesTerm(leaf, it) {
+				continue
+			}
 			found = append(found, closeTerm{bytes.Clone(it.Term()), 1})
 			if isFuzzy {
 				found[len(found)-1].Closeness = fuzzy.closeness(machine, it.Term())

@@ -24,6 +24,8 @@ type Reader struct {
 	docs   int
 	refs   atomic.Int32
 
+	restricted bool // see Restrict
+
 	derived sync.Map // see Derived
 
 	mu           sync.Mutex
@@ -91,6 +93,9 @@ func (r *Reader) Version(doc uint32) segment.Version {
 	return leaf.Segment.Version(doc - leaf.Base)
 }
 
+// Stored is a document as a Fetcher loads it.
+type Stored = segment.Stored
+
 // Fetcher loads stored documents. It is quickest in document order.
 type Fetcher struct {
 	reader *Reader
@@ -137,7 +142,11 @@ func (r *Reader) hasChildren() bool {
 	return slices.ContainsFunc(r.Leaves, func(leaf Leaf) bool { return leaf.Segment.Field(segment.ChildField) != nil })
 }
 
-// DocFreq returns how many documents have a term, deleted ones included.
+// DocFreq returns how many documents have a term. Deleted ones count, unless the Reader is restricted.
 func (r *Reader) DocFreq(field string, term []byte) int {
-	return (&binder{reader: r, terms: new(segment.TermIterator)}).lookUp(field, term).docFreq
+	t := (&binder{reader: r, terms: new(segment.TermIterator)}).lookUp(field, term)
+	if r.restricted {
+		return r.liveDocFreq(t)
+	}
+	return t.docFreq
 }

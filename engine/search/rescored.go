@@ -51,6 +51,7 @@ func (q Rescored) bind(b *binder, boost float32) plan {
 	if p.plan == nil {
 		return nil
 	}
+	p.plan = b.reader.withoutHidden(p.plan)
 	for _, f := range q.Filters {
 		p.filters = append(p.filters, b.bindFilter(f))
 	}

@@ -107,7 +107,7 @@ func (q Where) patterns(c *patternCollector, boost float32) { c.add(boost, q.Que
 
 func (q Where) bind(b *binder, boost float32) plan {
 	if inner := q.Query.bind(b, boost); inner != nil {
-		return &wherePlan{inner, q.Test}
+		return &wherePlan{b.reader.withoutHidden(inner), q.Test}
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
@@ -111,16 +112,16 @@ func (s *Service) ClearCache(ctx context.Context, selector *coordinate.Selector,
 	return s.onEveryCopy(ctx, selector, copiesRequest{Task: clearCache, Caches: caches})
 }
 
-func (c Caches) clear(local *shard.Copy) error {
+func (c Caches) clear(ctx context.Context, node *cluster.Node, local *shard.Copy) error {
 	if c.Requests {
 		local.Cache.Clear()
 	}
-	reader, err := local.Engine().Acquire()
+	opened, err := coordinate.Open(coordinate.AsCluster(ctx), node, local)
 	if err != nil {
 		return err
 	}
-	defer reader.Release()
-	aggs.DropTables(reader, func(field string) bool { return compat.MatchAny(c.Fields, field) })
+	defer opened.Close()
+	aggs.DropTables(opened.Reader, func(field string) bool { return compat.MatchAny(c.Fields, field) })
 	return nil
 }
 
@@ -265,7 +266,7 @@ func (s *Service) runTask(ctx context.Context, r *copiesRequest, id state.ShardI
 			err = e.Flush()
 		}
 	case clearCache:
-		err = r.Caches.clear(local)
+		err = r.Caches.clear(ctx, s.node, local)
 	}
 	if err != nil {
 		return result, local.Error(err)

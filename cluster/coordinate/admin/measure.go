@@ -73,15 +73,15 @@ func (s *Service) serveMeasure(ctx context.Context, r *measureRequest) (*size, e
 	if err != nil {
 		return nil, err
 	}
-	reader, err := local.Engine().Acquire()
+	opened, err := coordinate.Open(coordinate.AsCluster(ctx), s.node, local) // a rollover counts every document
 	if err != nil {
-		return nil, local.Error(err)
+		return nil, err
 	}
-	defer reader.Release()
+	defer opened.Close()
 	stats := local.Engine().Stats()
 	answer := &size{Docs: stats.Docs, Bytes: stats.StoreBytes}
-	if timestamp := local.Index().Mapping.Field(mapping.TimestampField); timestamp != nil {
-		for _, leaf := range reader.Leaves {
+	if timestamp := opened.Mapping.Field(mapping.TimestampField); timestamp != nil {
+		for _, leaf := range opened.Reader.Leaves {
 			if f := leaf.Segment.Field(timestamp.Aggregated().Name); f != nil && f.Numbers() != nil {
 				answer.Newest = max(answer.Newest, f.Numbers().Max())
 			}

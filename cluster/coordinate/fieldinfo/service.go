@@ -11,7 +11,6 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/fields"
-	"github.com/taut-search/taut/dsl/reading"
 )
 
 // Service coordinates the requests, and answers them for this node's copies.
@@ -88,26 +87,22 @@ func (s *Service) answer(ctx context.Context, r *request, q *question, a *answer
 	if err != nil {
 		return err
 	}
-	reader, err := local.Engine().Acquire()
+	opened, err := coordinate.Open(ctx, s.node, local)
 	if err != nil {
-		return local.Error(err)
+		return err
 	}
-	defer reader.Release()
-	ix := local.Index()
-	opened := &reading.Shard{
-		Index: ix.Name, IndexUUID: ix.UUID, Number: q.Shard.Number, Reader: reader, Mapping: ix.Mapping, Settings: ix.Settings,
-	}
+	defer opened.Close()
 	session := opened.BeginAt(ctx, r.Now)
 	return local.Read(func() (err error) {
 		switch {
 		case q.Vectors != nil:
-			a.Vectors, err = readVectors(local, session, q.Vectors)
+			a.Vectors, err = readVectors(&opened, session, q.Vectors)
 		case q.Terms != nil:
 			a.Words, err = q.Terms.Terms(session)
 		default:
 			a.RuledOut, err = fields.RulesOut(session, q.Caps.IndexFilter)
-			if q.Caps.OnlyFilled {
-				a.Words = fields.Filled(session)
+			if err == nil && q.Caps.OnlyFilled {
+				a.Words, err = opened.Reader.FieldNames()
 			}
 		}
 		return err

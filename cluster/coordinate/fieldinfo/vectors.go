@@ -8,7 +8,6 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/fields"
@@ -71,17 +70,17 @@ func shardOf(ctx context.Context, s *state.State, q *fields.VectorsRequest) (id 
 	return ix.ShardID(number), err
 }
 
-func readVectors(local *shard.Copy, session *reading.Session, q *fields.VectorsRequest) (*Vectors, error) {
+func readVectors(opened *coordinate.OpenShard, session *reading.Session, q *fields.VectorsRequest) (*Vectors, error) {
 	v, source, start := &Vectors{Index: session.Index, ID: q.ID}, q.Document, time.Now()
 	if source == nil {
-		stored, found, err := local.Engine().Get([]byte(q.ID), q.Realtime)
+		stored, found, err := opened.Get(session.Context, []byte(q.ID), q.Realtime)
 		if err != nil || !found {
 			return v, err
 		}
 		v.Version, source = stored.Version.Version, stored.Source
 		if q.Version != nil && *q.Version != v.Version {
 			why := fmt.Sprintf("version conflict, current version [%d] is different than the one provided [%d]", v.Version, *q.Version)
-			return nil, coordinate.VersionConflict(local.ID(), []byte(q.ID), why)
+			return nil, coordinate.VersionConflict(opened.Copy.ID(), []byte(q.ID), why)
 		}
 	}
 	fields, err := q.Vectors(session, source)

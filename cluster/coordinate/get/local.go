@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
 	"github.com/taut-search/taut/dsl/mapping"
@@ -36,13 +35,18 @@ func (s *Service) readShard(ctx context.Context, r *request, part *shardRequest)
 			return nil, local.Error(err)
 		}
 	}
+	opened, err := coordinate.Open(ctx, s.node, local)
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
 	documents, size := make([]Document, len(part.Gets)), 0
 	for i, g := range part.Gets {
 		if size > maxShardBytes {
 			return nil, compat.IllegalArgument("the documents of %s exceed [%s]: ask for fewer", part.ID, compat.FormatBytes(maxShardBytes))
 		}
 		span := local.Meters.Gets.Begin()
-		documents[i], err = read(local, g, r.Options)
+		documents[i], err = read(ctx, &opened, g, r.Options)
 		if took := span.End(); documents[i].Found {
 			local.Meters.Found.Add(took)
 		} else if err != nil {
@@ -54,19 +58,20 @@ func (s *Service) readShard(ctx context.Context, r *request, part *shardRequest)
 }
 
 // read fails only for the shard's faults. The get's own are in the Document.
-func read(local *shard.Copy, g *bulk.Get, options Options) (Document, error) {
-	stored, found, err := local.Engine().Get([]byte(g.ID), options.Realtime)
+func read(ctx context.Context, opened *coordinate.OpenShard, g *bulk.Get, options Options) (Document, error) {
+	stored, found, err := opened.Get(ctx, []byte(g.ID), options.Realtime)
 	switch {
 	case err != nil:
-		return Document{}, local.Error(err)
+		return Document{}, err
 	case !found:
 		return Document{JSON: append(appendName(nil, g), `,"found":false}`...)}, nil
 	case g.Version.Set && g.Version.Value != stored.Version.Version:
 		why := fmt.Sprintf("version conflict, current version [%d] is different than the one provided [%d]",
 			stored.Version.Version, g.Version.Value)
-		return Document{Err: coordinate.VersionConflict(local.ID(), []byte(g.ID), why)}, nil
+		return Document{Err: coordinate.VersionConflict(opened.Copy.ID(), []byte(g.ID), why)}, nil
 	}
-	m, filter := local.Index().Mapping, g.SourceFilter()
+	// A realtime get may be newer than the mapping that the shard was opened with.
+	m, filter := opened.Copy.Index().Mapping, g.SourceFilter()
 	hasSource := m.SourceEnabled() && !filter.Disabled
 	const roomForMetadata = 160
 	text := make([]byte, 0, roomForMetadata+len(stored.Source))

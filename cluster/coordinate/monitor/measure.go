@@ -1,9 +1,12 @@
 package monitor
 
 import (
+	"context"
 	"maps"
 	"slices"
 
+	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/meter"
 	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/compat"
@@ -66,7 +69,7 @@ func (s *Service) keepWorkOf(c *shard.Copy) {
 }
 
 // measure returns all the figures of a copy, whose engine is in the given state.
-func measure(c *shard.Copy, e engine.Stats, d *Detail) (*Stats, error) {
+func measure(node *cluster.Node, c *shard.Copy, e engine.Stats, d *Detail) (*Stats, error) {
 	s := workOf(c)
 	s.measureLoad(c)
 	*s.Docs, *s.Shards = docStats{e.Docs, e.DeletedDocs, e.StoreBytes}, shardCount{1}
@@ -89,7 +92,7 @@ func measure(c *shard.Copy, e engine.Stats, d *Detail) (*Stats, error) {
 			s.Search.Groups[label] = phasesOf(phases)
 		}
 	}
-	return s, c.Error(s.measureFields(c, d))
+	return s, c.Error(s.measureFields(node, c, d))
 }
 
 // measureLoad fills in what is in progress.
@@ -103,12 +106,13 @@ func (s *Stats) measureLoad(c *shard.Copy) {
 	*s.Recovery = recoveryStats{asSource, asTarget, throttled.Milliseconds()}
 }
 
-func (s *Stats) measureFields(c *shard.Copy, d *Detail) error {
-	reader, err := c.Engine().Acquire()
+func (s *Stats) measureFields(node *cluster.Node, c *shard.Copy, d *Detail) error {
+	opened, err := coordinate.Open(context.Background(), node, c) // as the cluster, since sizes are of whole segments
 	if err != nil {
 		return err
 	}
-	defer reader.Release()
+	defer opened.Close()
+	reader := opened.Reader
 	s.Fielddata.Fields, s.Completion.Fields = map[string]heapBytes{}, map[string]diskBytes{}
 	fielddata := map[string]int64{}
 	maps.Copy(fielddata, aggs.FieldBytes(reader))

@@ -164,7 +164,7 @@ func (s *Service) measureCopies(d *Detail) *nodeIndices {
 	all.plus(&s.departed)
 	s.mu.Unlock()
 	for _, c := range s.Node.Shards.Copies() {
-		stats, _ := measure(c, c.Engine().Stats(), d) // one that is closing still has its counts
+		stats, _ := measure(s.Node, c, c.Engine().Stats(), d) // one that is closing still has its counts
 		all.plus(stats)
 		switch id, shown := c.ID(), only(stats, d.Metrics); d.Level {
 		case "indices":

@@ -122,7 +122,7 @@ func (s *Service) serveCopies(ctx context.Context, r *copiesRequest) (*[]Figures
 			err = local.Error(err)
 		default:
 			a.Engine = local.Engine().Stats()
-			a.Stats, err = measure(local, a.Engine, &r.Detail)
+			a.Stats, err = measure(s.Node, local, a.Engine, &r.Detail)
 		}
 		a.Failure = coordinate.WireError(err)
 	}

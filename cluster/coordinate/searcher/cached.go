@@ -13,7 +13,7 @@ import (
 )
 
 // caches reports whether a shard's answer is looked for in the request cache.
-func (s *snapshot) caches(in *searchrequest.Input, q *searchrequest.Request) bool {
+func (s *searchedShard) caches(in *searchrequest.Input, q *searchrequest.Request) bool {
 	switch asked, given := in.Params["request_cache"]; {
 	case q.Scroll || q.Profile || s.Statistics != nil:
 		return false
@@ -23,18 +23,20 @@ func (s *snapshot) caches(in *searchrequest.Input, q *searchrequest.Request) boo
 	return q.Size == 0 && settings.RequestCacheEnabled.Get(s.Settings)
 }
 
-func (s *snapshot) cacheKey(in searchrequest.Input, options phases.QueryOptions) (key cache.Key, err error) {
+// cacheKey covers all that a result depends on, except the reader, under which the cache
+// files it. Callers with different restrictions have different readers.
+func (s *searchedShard) cacheKey(in searchrequest.Input, options phases.QueryOptions) (key cache.Key, err error) {
 	hash := sha256.New()
 	err = json.NewEncoder(hash).Encode([]any{in.Params, in.MaxBuckets, in.Purpose, in.Group, s.Resolved, s.RefuseExpensive, options.PreFilter})
 	hash.Write(in.Body)
 	hash.Sum(key.Request[:0])
-	key.Index = s.index
+	key.Index = s.Metadata
 	return key, err
 }
 
 // query runs the query phase, or takes its result from the request cache.
-func (s *snapshot) query(ctx context.Context, in *searchrequest.Input, q *searchrequest.Request, options phases.QueryOptions) (*phases.ShardResult, error) {
-	meters := &s.origin.Meters
+func (s *searchedShard) query(ctx context.Context, in *searchrequest.Input, q *searchrequest.Request, options phases.QueryOptions) (*phases.ShardResult, error) {
+	meters := &s.Copy.Meters
 	defer s.endQuery(ctx, meters.Queries.Begin(), in, q)
 	if q.Suggest != nil {
 		defer meters.Suggests.Begin().End()
@@ -46,7 +48,7 @@ func (s *snapshot) query(ctx context.Context, in *searchrequest.Input, q *search
 	if err != nil {
 		return nil, err
 	}
-	if encoded := s.origin.Cache.Get(s.Reader, key); encoded != nil {
+	if encoded := s.Copy.Cache.Get(s.Reader, key); encoded != nil {
 		return phases.DecodeResult(encoded, options.Memory)
 	}
 	options.Threshold = nil // what is kept must be whole
@@ -56,7 +58,7 @@ func (s *snapshot) query(ctx context.Context, in *searchrequest.Input, q *search
 	}
 	encoded, err := result.MarshalBinary()
 	if err == nil {
-		s.origin.Cache.Put(s.Reader, key, encoded)
+		s.Copy.Cache.Put(s.Reader, key, encoded)
 	}
 	return result, err
 }

@@ -22,7 +22,7 @@ type searchContext struct {
 	request *searchrequest.Request
 	pinned  bool
 	owner   string // to anyone else it does not exist
-	snapshot
+	searchedShard
 	expiry *time.Timer // guarded by contexts.mu
 	life   meter.Span  // of a scroll or point in time
 
@@ -37,7 +37,7 @@ func (c *searchContext) query(ctx context.Context, r *queryRequest, a *answer) e
 		c.Statistics = r.Statistics
 	}
 	options := phases.QueryOptions{After: c.cursor, Continued: r.Step == nextPage, PreFilter: r.PreFilter, Memory: r.memory, Threshold: r.threshold}
-	result, err := c.snapshot.query(ctx, c.input, c.request, options)
+	result, err := c.searchedShard.query(ctx, c.input, c.request, options)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (c *searchContext) fetch(ctx context.Context, hits []search.Hit, a *answer)
 	if len(hits) == 0 {
 		return nil
 	}
-	defer c.endFetch(ctx, c.origin.Meters.Fetches.Begin(), c.input, c.request)
+	defer c.endFetch(ctx, c.Copy.Meters.Fetches.Begin(), c.input, c.request)
 	start := time.Now()
 	docs, err := phases.Fetch(ctx, c.request, &c.Shard, hits)
 	if err != nil {

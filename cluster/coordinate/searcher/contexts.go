@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 )
 
@@ -59,9 +60,9 @@ func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 		c.Reader.Release()
 		return compat.Rejected("this node holds [%d] shards of points in time: close some", maxPinned)
 	}
-	c.origin.Meters.Contexts.Add(1)
+	c.Copy.Meters.Contexts.Add(1)
 	if c.request.Scroll || c.pinned {
-		c.life = c.origin.Meters.Scrolls.Begin()
+		c.life = c.Copy.Meters.Scrolls.Begin()
 	}
 	cs.lastID++
 	c.id, cs.byID[cs.lastID] = cs.lastID, c
@@ -70,11 +71,12 @@ func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 	return nil
 }
 
-// resume returns a context for the caller alone, who must finish.
-func (cs *contexts) resume(user string, id uint64, pinned bool) (*searchContext, error) {
+// resume returns a context for the caller's sole use, until the caller calls finish.
+// A context does not exist for other users, nor once its owner's restriction has changed.
+func (cs *contexts) resume(ctx context.Context, id uint64, pinned bool) (*searchContext, error) {
 	cs.mu.Lock()
 	c := cs.byID[id]
-	if c == nil || c.pinned != pinned || c.owner != user || c.isDeletedIn(cs.current()) {
+	if c == nil || c.pinned != pinned || c.owner != transport.CallerOf(ctx).User || c.isDeletedIn(cs.current()) || !c.SameRestriction(ctx) {
 		cs.mu.Unlock()
 		return nil, contextMissing(id)
 	}
@@ -96,7 +98,7 @@ func (cs *contexts) checkIndex(id uint64, index string) error {
 	}
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if c := cs.byID[id]; c != nil && c.index.Name != index {
+	if c := cs.byID[id]; c != nil && c.Metadata.Name != index {
 		return contextMissing(id)
 	}
 	return nil
@@ -104,15 +106,15 @@ func (cs *contexts) checkIndex(id uint64, index string) error {
 
 // borrow returns the snapshot of a point in time, whose Reader the caller releases.
 // Its keep-alive can only grow.
-func (cs *contexts) borrow(user string, id uint64, keepAlive time.Duration) (snapshot, error) {
-	c, err := cs.resume(user, id, true)
+func (cs *contexts) borrow(ctx context.Context, id uint64, keepAlive time.Duration) (searchedShard, error) {
+	c, err := cs.resume(ctx, id, true)
 	if err != nil {
-		return snapshot{}, err
+		return searchedShard{}, err
 	}
 	c.keepAlive = max(c.keepAlive, keepAlive)
 	defer cs.finish(c, c.keepAlive)
 	c.Reader.Retain()
-	return c.snapshot, nil
+	return c.searchedShard, nil
 }
 
 // finish ends one use of a context, and keeps it for that long. It returns its
@@ -140,7 +142,7 @@ func (c *searchContext) stopExpiry() {
 	}
 }
 
-func (c *searchContext) isDeletedIn(s *state.State) bool { return s.Index(c.index.ID()) == nil }
+func (c *searchContext) isDeletedIn(s *state.State) bool { return s.Index(c.Metadata.ID()) == nil }
 
 // deletedIn lists the contexts whose index is gone.
 func (cs *contexts) deletedIn(s *state.State) (ids []uint64) {
@@ -202,7 +204,7 @@ func (cs *contexts) remove(id uint64) *searchContext {
 		if c.request.Scroll {
 			cs.scrolls--
 		}
-		c.origin.Meters.Contexts.Add(-1)
+		c.Copy.Meters.Contexts.Add(-1)
 		if c.request.Scroll || c.pinned {
 			c.life.End()
 		}

@@ -6,42 +6,26 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/phases"
-	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/searchrequest"
 	"github.com/taut-search/taut/engine/parallel"
 )
 
-// snapshot is a local copy as one search sees it. Errors from reading it go
-// through origin, which fails the copy if they show damage.
-type snapshot struct {
-	reading.Shard
-	origin *shard.Copy
-	index  *state.Index // that the mapping and settings are of
-}
+// searchedShard adds the request cache, the statistics and the slow log to an open shard.
+type searchedShard struct{ coordinate.OpenShard }
 
-// openShard returns a snapshot whose Reader the caller releases.
-func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion uint64) (snapshot, error) {
+// openShard opens this node's copy of a shard. The caller must Close it.
+func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion uint64) (searchedShard, error) {
 	local, err := s.node.Shards.Readable(ctx, id, stateVersion)
 	if err != nil {
-		return snapshot{}, err
+		return searchedShard{}, err
 	}
-	reader, err := local.Engine().Acquire()
-	if err != nil {
-		return snapshot{}, local.Error(err)
-	}
-	index := local.Index() // taken after the reader, so that it maps every field there
-	return snapshot{reading.Shard{
-		Index: id.Index, IndexUUID: id.UUID, Number: id.Number, Node: s.node.Self.ID, Reader: reader, Mapping: index.Mapping,
-		Settings:        index.Settings,
-		StoredScripts:   s.storedScript,
-		RefuseExpensive: !settings.AllowExpensiveQueries.Get(s.node.Master.Settings()),
-	}, local, index}, nil
+	opened, err := coordinate.Open(ctx, s.node, local)
+	return searchedShard{OpenShard: opened}, err
 }
 
 func (s *Service) storedScript(id string) *script.Script { return s.node.Master.State().Script(id) }
@@ -95,7 +79,7 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 		c.keepAlive = r.KeepAlive
 	}
 	canMatch := false
-	err = c.origin.Read(func() (err error) {
+	err = c.Copy.Read(func() (err error) {
 		switch r.Step {
 		case collectStatistics:
 			a.Statistics, err = phases.Statistics(ctx, c.request, &c.Shard)
@@ -124,12 +108,12 @@ func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef)
 		return nil, err
 	}
 	if ref.Context != 0 {
-		return s.contexts.resume(user, ref.Context, false)
+		return s.contexts.resume(ctx, ref.Context, false)
 	}
 	c := &searchContext{ticket: r.Ticket, input: r.Input, request: r.parsed, pinned: r.Step == pin, owner: user}
 	if ref.Pinned == 0 {
-		c.snapshot, err = s.openShard(ctx, ref.ID, r.StateVersion)
-	} else if c.snapshot, err = s.contexts.borrow(user, ref.Pinned, r.KeepAlive); err == nil {
+		c.searchedShard, err = s.openShard(ctx, ref.ID, r.StateVersion)
+	} else if c.searchedShard, err = s.contexts.borrow(ctx, ref.Pinned, r.KeepAlive); err == nil {
 		// A point in time keeps the filters of the aliases that it was opened through.
 		ref.View = withDocuments(ref.View, c.Documents)
 		ref.View.AliasFilters, c.RefuseExpensive = c.AliasFilters, !settings.AllowExpensiveQueries.Get(s.node.Master.Settings())
@@ -153,7 +137,7 @@ func (s *Service) serveFetch(ctx context.Context, r *fetchRequest) (*answers, er
 }
 
 func (s *Service) fetchShard(ctx context.Context, w winners, a *answer) error {
-	c, err := s.contexts.resume(transport.CallerOf(ctx).User, w.Context, false)
+	c, err := s.contexts.resume(ctx, w.Context, false)
 	if err != nil {
 		return err
 	}
@@ -162,7 +146,7 @@ func (s *Service) fetchShard(ctx context.Context, w winners, a *answer) error {
 	if err != nil {
 		return err
 	}
-	return c.origin.Read(func() error { return c.fetch(ctx, hits, a) })
+	return c.Copy.Read(func() error { return c.fetch(ctx, hits, a) })
 }
 
 func (s *Service) serveFree(ctx context.Context, r *freeRequest) (*freeResponse, error) {

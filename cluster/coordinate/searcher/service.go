@@ -181,10 +181,10 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	if err != nil {
 		return dst, false, nil
 	}
-	defer view.Reader.Release()
+	defer view.Close()
 	view.Resolved = withDocuments(r.views[view.Index], r.documents)
 	var result *phases.ShardResult
-	target.Err = view.origin.Read(func() (err error) {
+	target.Err = view.Copy.Read(func() (err error) {
 		result, err = view.query(ctx, &r.Input, r.parsed, phases.QueryOptions{Memory: r.memory})
 		return err
 	})
@@ -198,10 +198,10 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 		return dst, true, timeExceeded()
 	}
 	if len(page.Hits(0)) > 0 {
-		defer view.endFetch(ctx, view.origin.Meters.Fetches.Begin(), &r.Input, r.parsed)
+		defer view.endFetch(ctx, view.Copy.Meters.Fetches.Begin(), &r.Input, r.parsed)
 	}
 	var response []byte
-	err = view.origin.Read(func() (err error) {
+	err = view.Copy.Read(func() (err error) {
 		response, err = page.AppendJSON(ctx, dst, phases.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &view.Shard})
 		return err
 	})

@@ -9,12 +9,12 @@ import (
 )
 
 // endQuery reports a query phase to the statistics and the slow log.
-func (s *snapshot) endQuery(ctx context.Context, span meter.Span, in *searchrequest.Input, q *searchrequest.Request) {
-	s.origin.SlowLog().Search(ctx, slowlog.Query, s.origin.Meters.EndQuery(span, q.Labels), logged(in, q))
+func (s *searchedShard) endQuery(ctx context.Context, span meter.Span, in *searchrequest.Input, q *searchrequest.Request) {
+	s.Copy.SlowLog().Search(ctx, slowlog.Query, s.Copy.Meters.EndQuery(span, q.Labels), logged(in, q))
 }
 
-func (s *snapshot) endFetch(ctx context.Context, span meter.Span, in *searchrequest.Input, q *searchrequest.Request) {
-	s.origin.SlowLog().Search(ctx, slowlog.Fetch, s.origin.Meters.EndFetch(span, q.Labels), logged(in, q))
+func (s *searchedShard) endFetch(ctx context.Context, span meter.Span, in *searchrequest.Input, q *searchrequest.Request) {
+	s.Copy.SlowLog().Search(ctx, slowlog.Fetch, s.Copy.Meters.EndFetch(span, q.Labels), logged(in, q))
 }
 
 func logged(in *searchrequest.Input, q *searchrequest.Request) slowlog.Search {

@@ -62,7 +62,7 @@ func (b *batch) truncate() {
 // write gives each op an outcome, or returns an error.
 func (b *batch) write(ctx context.Context, ops []*Op) error {
 	for redos := 0; len(ops) > 0; redos++ {
-		if err := b.prepare(ops); err != nil {
+		if err := b.prepare(ctx, ops); err != nil {
 			return err
 		}
 		if err := b.parse(ctx); err != nil {
@@ -101,7 +101,7 @@ func (b *batch) logSlow(ctx context.Context, applying time.Time) {
 }
 
 // prepare decides what each op will write, and on what condition.
-func (b *batch) prepare(ops []*Op) error {
+func (b *batch) prepare(ctx context.Context, ops []*Op) error {
 	b.truncate()
 	b.index = b.primary.Index()
 	if len(b.docs) < len(ops) {
@@ -121,11 +121,16 @@ func (b *batch) prepare(ops []*Op) error {
 	if !slices.ContainsFunc(ops, func(op *Op) bool { return op.Action == bulk.Update }) {
 		return nil
 	}
+	opened, err := coordinate.Open(ctx, b.service.node, b.primary)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
 	failures := make([]error, len(ops))
 	parallel.For(len(ops), grain, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			if ops[i].Action == bulk.Update {
-				failures[i] = b.guardUpdate(&b.steps[i])
+				failures[i] = b.guardUpdate(ctx, &opened, &b.steps[i])
 			}
 		}
 	})
@@ -133,9 +138,9 @@ func (b *batch) prepare(ops []*Op) error {
 }
 
 // guardUpdate is prepareUpdate with a panic as the op's own error.
-func (b *batch) guardUpdate(s *step) (shardErr error) {
+func (b *batch) guardUpdate(ctx context.Context, opened *coordinate.OpenShard, s *step) (shardErr error) {
 	err := guardItem(b.service.log, func() error {
-		shardErr = b.prepareUpdate(s)
+		shardErr = b.prepareUpdate(ctx, opened, s)
 		return nil
 	})
 	if err != nil {

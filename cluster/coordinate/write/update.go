@@ -1,6 +1,7 @@
 package write
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -13,11 +14,11 @@ import (
 
 // prepareUpdate turns an update into a write that holds only if the document
 // is still as it was read. An error is the shard's, not the op's.
-func (b *batch) prepareUpdate(s *step) error {
+func (b *batch) prepareUpdate(ctx context.Context, opened *coordinate.OpenShard, s *step) error {
 	op, w := s.op, &s.write
-	base, found, err := b.primary.Engine().Get(op.ID, true)
+	base, found, err := opened.Get(ctx, op.ID, true)
 	if err != nil {
-		return b.primary.Error(err)
+		return err
 	}
 	switch {
 	case !found && op.Change.Upsert == nil:
