@@ -155,6 +155,8 @@ func TestShardsOutsideATimeRangeAreSkipped(t *testing.T) {
 			Expect(200, "_shards.skipped", "2", "_shards.successful", "3", "hits.hits.*._index", "logs-2023")
 		n.Do("POST", "/logs-*/_search?pre_filter_shard_size=1", `{"query":{"bool":{"must_not":`+late+`}}}`).
 			Expect(200, "_shards.skipped", "0", "hits.total.value", "2")
+		n.Do("POST", "/logs-*/_search?sort=at", `{"query":{"range":{"at":{"gte":"2030-01-01"}}},"aggs":{"n":{"value_count":{"field":"at"}}}}`).
+			Expect(200, "_shards.skipped", "3", "aggregations.n.value", "0")
 		id := n.Must("POST", "/logs-*/_pit?keep_alive=1m", `{"index_filter":`+late+`}`).Get("id")
 		n.Do("POST", "/_search", `{"pit":{"id":"`+id+`"}}`).Expect(200, "_shards.total", "1")
 	})

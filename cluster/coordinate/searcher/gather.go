@@ -236,9 +236,6 @@ func (g *gather) appendPage(ctx context.Context, dst []byte, scrollID string) ([
 	if shards.Total == 0 {
 		g.page.MaxScore = 0 // as Elasticsearch has it
 	}
-	if g.request.parsed.Aggs != nil && shards.Skipped > 0 {
-		shards.Skipped = min(shards.Skipped, shards.Total-1) // one has given the aggregations their shape
-	}
 	return g.page.AppendJSON(ctx, dst, phases.Envelope{Start: g.request.Input.Now, Shards: shards.AppendJSON(nil, true), ScrollID: scrollID})
 }
 
