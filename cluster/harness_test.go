@@ -102,7 +102,7 @@ func (c *testCluster) add(pairs ...string) *machine {
 	number := len(c.machines) + 1
 	m := &machine{cluster: c, name: fmt.Sprint("n", number), host: fmt.Sprint("127.0.0.", number)}
 	m.settings = values("node.name="+m.name, "network.host="+m.host, "path.data=/data",
-		"indices.memory.index_buffer_size=64mb", "indexing_pressure.memory.limit=1mb").Merge(values(pairs...))
+		"node.memory_limit=1gb", "indices.memory.index_buffer_size=64mb", "indexing_pressure.memory.limit=1mb").Merge(values(pairs...))
 	m.freeShare.Store(100)
 	m.wipe()
 	c.machines = append(c.machines, m)

@@ -22,7 +22,7 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat/settings"
-	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -52,6 +52,8 @@ type Node struct {
 	// MemoryLimit is node.memory_limit.
 	MemoryLimit int64
 	ReadFilter  ReadFilter // may be nil
+	// Memory is the budget that all requests, buffers and caches draw on.
+	Memory *memory.Budget
 
 	folder *dataFolder
 	failed chan error
@@ -63,6 +65,7 @@ func Open(config Config) (_ *Node, err error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	config.Network = cmp.Or(config.Network, transport.TCP)
 	n := &Node{MemoryLimit: settings.MemoryLimit.Get(config.Settings), ReadFilter: config.ReadFilter, failed: make(chan error, 1)}
+	n.Memory = newBudget(config.Settings)
 	if n.folder, err = openDataFolder(config); err != nil {
 		return nil, err
 	}
@@ -78,11 +81,10 @@ func Open(config Config) (_ *Node, err error) {
 		Self: n.Self, Settings: config.Settings, Transport: n.Transport, Storage: n.folder.storage, Log: config.Logger,
 		Ledger: n.folder.ledger, Disk: n.measureDisk, OnFatal: n.fail,
 	})
+	n.followBreakers(config.Settings)
 	n.Shards, err = shard.New(shard.Config{
 		Self: n.Self, Transport: n.Transport, Master: n.Master, Folders: n.folder.shards(), DiskSpace: n.folder.space, Log: config.Logger,
-		Budget:        engine.NewBudget(settings.IndexBufferSize.Get(config.Settings)),
-		CacheSize:     settings.RequestCacheSize.Get(config.Settings),
-		PressureLimit: settings.IndexingPressureLimit.Get(config.Settings),
+		Memory: n.Memory,
 	})
 	if err != nil {
 		return nil, err

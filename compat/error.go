@@ -59,6 +59,9 @@ func AsError(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
+	if refusal, ok := errors.AsType[circuitBreak](err); ok {
+		return circuitBreaking(refusal)
+	}
 	return Errorf(http.StatusInternalServerError, "exception", "%v", err)
 }
 

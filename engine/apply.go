@@ -71,7 +71,7 @@ func (e *Engine) replay(b *translog.Batch) error {
 	e.mu.Unlock()
 	e.active.Fill(e.contents)
 	e.contents = nil
-	if e.config.Budget.fillsShare(e.active.Size()) {
+	if e.config.Buffers.exceedsHalf(e.active.Size()) {
 		return e.spill()
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/merge"
 	"github.com/taut-search/taut/engine/segment"
 	"github.com/taut-search/taut/engine/translog"
 	"github.com/taut-search/taut/engine/vfs"
@@ -14,9 +15,9 @@ type Config struct {
 	FS       vfs.FS
 	Dir      string
 	Settings Settings
-	// Budget bounds the buffers of all engines that share it. Nil gives the
-	// engine one of its own.
-	Budget *Budget
+	// Buffers and Merges are shared by all engines of a node. If one is nil, the engine gets its own.
+	Buffers *BufferBudget
+	Merges  *merge.Scheduler
 	// NewParser compiles a schema, for replay and for Apply.
 	NewParser func(Schema) (Parser, error)
 	// OnFailure, if not nil, is called once, on a goroutine of its own, when the

@@ -148,7 +148,7 @@ func (e *Engine) Abandon() (err error) {
 		for _, a := range []*alarm{&e.refreshAlarm, &e.syncAlarm, &e.flushAlarm, &e.ageAlarm, &e.trimAlarm, &e.mergeAlarm} {
 			a.disable()
 		}
-		e.config.Budget.forget(e)
+		e.config.Buffers.forget(e)
 		e.view.close()
 		e.mu.Lock()
 		defer e.mu.Unlock()

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/merge"
 	"github.com/taut-search/taut/engine/vfs"
 )
@@ -116,7 +117,7 @@ func TestConcurrentUse(t *testing.T) {
 	for _, best := range []bool{false, true} {
 		fs := vfs.NewMem()
 		config := configOn(fs)
-		config.Budget, config.Settings.FlushThreshold, config.Settings.BestCompression = NewBudget(600<<10), 200<<10, best
+		config.Buffers, config.Settings.FlushThreshold, config.Settings.BestCompression = buffersOf(600<<10), 200<<10, best
 		e := create(t, config)
 		var m model
 		var mu sync.Mutex
@@ -242,4 +243,10 @@ func TestAMergeOfOnlyDeadDocumentsLeavesAUsableShard(t *testing.T) {
 	if !found || doc.Version.Version != 6 {
 		t.Fatalf("the lock is %+v, want version 6", doc)
 	}
+}
+
+func buffersOf(bytes int64) *BufferBudget {
+	pool := &memory.New(memory.Unlimited).Buffers
+	pool.SetLimit(bytes, 1)
+	return NewBufferBudget(pool)
 }

@@ -349,7 +349,7 @@ func TestRandomHistories(t *testing.T) {
 			h.ids = awkwardIDs[:1+rng.IntN(len(awkwardIDs))]
 			h.config = configOn(h.fs)
 			h.config.NewParser, h.config.Now = parseAwkward, func() time.Time { return time.Unix(1e6+h.clock.Load(), 0) }
-			h.config.Budget = NewBudget([]int64{1, 1 << 30}[rng.IntN(2)])
+			h.config.Buffers = buffersOf([]int64{1, 1 << 30}[rng.IntN(2)])
 			h.config.Settings.FlushThreshold = []int64{1, 500, 1 << 30}[rng.IntN(3)]
 			h.config.Settings.BestCompression = rng.IntN(4) == 0
 			h.adopt(Create(h.config))

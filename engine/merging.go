@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	// maxMerges lets small merges go on beside a long one.
+	// maxMerges is how many merges of one shard may run or wait for the node's scheduler.
+	// The second lets small merges go on beside a long one.
 	maxMerges = 2
 	// With this many segments too many, each write waits for a merge to end.
 	stallSurplus = 32
@@ -37,6 +38,13 @@ type mergeState struct {
 
 // mergeJob is a merge whose segments are marked busy and retained.
 type mergeJob []merge.Source
+
+func (job mergeJob) bytes() (sum int64) {
+	for _, s := range job {
+		sum += s.Segment.Size()
+	}
+	return sum
+}
 
 // candidates needs merges.mu and Engine.mu.
 func (e *Engine) candidates() []merge.Candidate {
@@ -102,7 +110,8 @@ type abandonedError struct{ error }
 func (e *Engine) runMerge(job mergeJob) error {
 	var abandoned abandonedError
 	err := e.mutate(func() error {
-		if err := e.mergeAndPublish(job); !errors.As(err, &abandoned) {
+		err := e.config.Merges.Run(e.life, job.bytes(), func() error { return e.mergeAndPublish(job) })
+		if !errors.As(err, &abandoned) {
 			return err
 		}
 		return nil

@@ -7,11 +7,13 @@ import (
 	"math"
 	"path/filepath"
 
+	"github.com/taut-search/taut/engine/merge"
+	"github.com/taut-search/taut/engine/parallel"
 	"github.com/taut-search/taut/engine/translog"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
-const defaultBudget = 64 << 20
+const defaultBufferBytes = 64 << 20
 
 // Create starts an empty shard. It returns ErrHoldsData for a folder with a
 // commit, a segment or a translog that was ever written to, whole or not.
@@ -103,8 +105,11 @@ func Adopt(config Config) (*Engine, error) {
 
 // newEngine returns an engine on the store's newest commit, as yet without a log.
 func newEngine(config Config, s *store) (*Engine, error) {
-	if config.Budget == nil {
-		config.Budget = NewBudget(defaultBudget)
+	if config.Buffers == nil {
+		config.Buffers = standaloneBuffers()
+	}
+	if config.Merges == nil {
+		config.Merges = merge.NewScheduler(parallel.Cores())
 	}
 	current, err := s.newest().open(config.FS, config.Dir)
 	if err != nil {

@@ -53,7 +53,7 @@ func (e *Engine) writeBuffer(atCut func() error) error {
 	defer written.Release()
 	e.publishSpill(search.Leaf{Segment: written, Deletes: segment.NewDocSet(tombstones)}, frozen.Retired(), history)
 	frozen.Free()
-	e.config.Budget.dropFrozen(e)
+	e.config.Buffers.dropFrozen(e)
 	e.startMerges()
 	return nil
 }
@@ -77,7 +77,7 @@ func (e *Engine) freeze(atCut func() error) (*buffer.Buffer, History, error) {
 	if err := atCut(); err != nil {
 		return nil, History{}, err
 	}
-	e.config.Budget.freeze(e)
+	e.config.Buffers.freeze(e)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.frozen, e.active = e.active, nil

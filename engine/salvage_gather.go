@@ -294,7 +294,7 @@ func (s *salvage) index(schema Schema, ops []Op) error {
 	var doc document.Doc
 	for len(ops) > 0 {
 		b := buffer.New(s.Settings.compression())
-		for ; len(ops) > 0 && b.Size() < defaultBudget; ops = ops[1:] {
+		for ; len(ops) > 0 && b.Size() < defaultBufferBytes; ops = ops[1:] {
 			if err := s.addToBuffer(b, &ops[0], parse, &doc); err != nil {
 				return err
 			}

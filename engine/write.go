@@ -100,7 +100,7 @@ func (e *Engine) ingest(logAndReserve func() error) error {
 	})
 	if err == nil {
 		e.schedule()
-		e.config.Budget.relieve()
+		e.config.Buffers.spillIfFull()
 	}
 	return err
 }
@@ -119,7 +119,7 @@ func (e *Engine) fill() {
 		return
 	}
 	e.active.Fill(e.contents)
-	e.config.Budget.setActive(e, e.active.Size())
+	e.config.Buffers.setActive(e, e.active.Size())
 	clear(e.contents)
 	e.contents = e.contents[:0]
 }

@@ -113,7 +113,7 @@ func TestAggregationsAreRefusedBeforeMemoryRunsOut(t *testing.T) {
 
 func TestKeptTablesAreBounded(t *testing.T) {
 	n := nodetest.Start(t)
-	n.Must("PUT", "/_cluster/settings", `{"persistent":{"indices.breaker.request.limit":"400kb"}}`)
+	n.Must("PUT", "/_cluster/settings", `{"persistent":{"indices.breaker.fielddata.limit":"200kb"}}`)
 	const fields, terms = 12, 4000
 	var bulk strings.Builder
 	for doc := range terms {

@@ -6,13 +6,13 @@ import (
 	"net/http"
 	"os"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/valyala/fasthttp"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // bodyRule says whether a route takes a body.
@@ -28,11 +28,11 @@ const (
 // size are not counted as in flight, so a flood of bulks starves no search.
 const smallBody = 8 << 10
 
-// bodyReader reads request bodies within the limits for one and for all.
+// bodyReader reads request bodies. Each is bounded in length and in time, and
+// reserved on its exchange's account as it arrives.
 type bodyReader struct {
-	maxLength, maxInFlight int64
-	timeout                time.Duration
-	inFlight, refused      atomic.Int64
+	maxLength int64
+	timeout   time.Duration
 }
 
 func hasBody(header *fasthttp.RequestHeader) bool {
@@ -95,8 +95,8 @@ func (b *bodyReader) readStream(x *exchange) error {
 // a large body and sending little of it keeps nobody else out.
 func (b *bodyReader) readExactly(x *exchange, stream io.Reader, length int) error {
 	const growth = 16
-	if others := b.inFlight.Load(); length > smallBody && others > 0 && others+int64(length) > b.maxInFlight {
-		return b.refuse(others, int64(length))
+	if err := x.checkRoom(length); err != nil {
+		return err
 	}
 	for room := min(length, stride); len(x.body) < length; room = min(length, growth*room) {
 		if err := b.reserve(x, room); err != nil {
@@ -135,7 +135,7 @@ func (b *bodyReader) readUpTo(x *exchange, stream io.Reader, limit int64) error 
 
 // reserve makes room for a body of the given size.
 func (b *bodyReader) reserve(x *exchange, size int) error {
-	if err := b.charge(x, int64(len(x.packed)+size)); err != nil {
+	if err := x.hold(len(x.packed) + size); err != nil {
 		return err
 	}
 	if size > cap(x.body) {
@@ -144,37 +144,29 @@ func (b *bodyReader) reserve(x *exchange, size int) error {
 	return nil
 }
 
-// reserveItems counts what a request's items and their answers will take, which
-// for short ones is far more than the body.
-func (b *bodyReader) reserveItems(x *exchange, items int) error {
-	const bytesPerItem = 512
-	return b.charge(x, int64(len(x.packed)+len(x.body)+bytesPerItem*items))
-}
+// bytesPerItem is what an item of a request and its answer take, which for short ones is far more than their text.
+const bytesPerItem = 512
 
-// charge sets the bytes that a request holds. One that is alone is always let
-// in, or a request that is larger than the limit could never succeed.
-func (b *bodyReader) charge(x *exchange, size int64) error {
-	if size <= smallBody {
+// holdWithBody reserves the request's body and so many bytes beside it.
+func (x *exchange) holdWithBody(bytes int) error { return x.hold(len(x.packed) + len(x.body) + bytes) }
+
+// hold sets the bytes that a request has in flight.
+func (x *exchange) hold(bytes int) error {
+	if bytes <= smallBody {
 		return nil
 	}
-	total := b.inFlight.Add(size - x.reserved)
-	x.reserved = size
-	if total > b.maxInFlight && total > size {
-		return b.refuse(total-size, size)
+	err := x.inFlight.Resize(bytes)
+	if e, ok := errors.AsType[*memory.LimitError](err); ok && e.Pool != memory.TotalName {
+		return compat.Rejected("rejected execution of coordinating operation [coordinating_and_primary_bytes=%d, "+
+			"coordinating_operation_bytes=%d, max_coordinating_bytes=%d]", e.Wanted-int64(bytes), bytes, e.Limit)
 	}
-	return nil
+	return err
 }
 
-func (b *bodyReader) refuse(others, size int64) error {
-	b.refused.Add(1)
-	return compat.Rejected("rejected execution of coordinating operation [coordinating_and_primary_bytes=%d, "+
-		"coordinating_operation_bytes=%d, max_coordinating_bytes=%d]", others, size, b.maxInFlight)
-}
-
-func (b *bodyReader) release(x *exchange) {
-	if x.reserved > 0 {
-		b.inFlight.Add(-x.reserved)
-	}
+// checkRoom refuses a body, before it is read, if there is no room for it now.
+func (x *exchange) checkRoom(length int) error {
+	defer x.inFlight.ReleaseAll()
+	return x.hold(length)
 }
 
 func (b *bodyReader) tooLong() error {

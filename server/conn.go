@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/taut-search/taut/engine/memory"
 )
 
 const (
@@ -27,7 +29,7 @@ type connections struct {
 	timeout              time.Duration // http.client_timeout
 	places               chan struct{} // holds a token for each, up to http.max_connections
 	opened, closed, idle atomic.Int64
-	unsent               atomic.Int64 // bytes of the responses that are being written
+	unsent               *memory.Pool // for the responses that are being written
 }
 
 // Accept leaves clients in the kernel's queue while there is no place for them.
@@ -36,7 +38,7 @@ func (l listener) Accept() (net.Conn, error) {
 	c, err := l.Listener.Accept()
 	if tcp, ok := c.(*net.TCPConn); ok {
 		l.counts.opened.Add(1)
-		accepted := &conn{TCPConn: tcp, counts: l.counts}
+		accepted := &conn{TCPConn: tcp, counts: l.counts, unsent: memory.Account{Pool: l.counts.unsent}}
 		if from, ok := tcp.RemoteAddr().(*net.TCPAddr); ok {
 			accepted.visitor.Address = from.AddrPort().Addr()
 		}
@@ -73,8 +75,8 @@ type conn struct {
 	ahead    []byte // read, and not yet asked for
 	visitor  visitor
 	idle     bool
-	unsent   int64   // the size of the response that is being written, if it counts
-	response *[]byte // its buffer, if that came from the pool
+	unsent   memory.Account // for the response that is being written, if it is large
+	response *[]byte        // its buffer, if that came from the pool
 }
 
 // Read takes a short request in one system call, although fasthttp waits for a new

@@ -14,6 +14,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/security"
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 const (
@@ -35,9 +36,9 @@ type exchange struct {
 	body        []byte
 	packed      []byte // the body as it came, if that was compressed
 	bodyRead    bool
-	reserved    int64
-	place       *quota // that it counts against
-	description string // the indices, if it is a task
+	inFlight    memory.Account // for the body, and the items that it is cut into
+	place       *quota         // that it counts against
+	description string         // the indices, if it is a task
 
 	status    int
 	mediaType string // "" if the client named no JSON type
@@ -53,12 +54,16 @@ var (
 	responses = sync.Pool{New: func() any { return new([]byte) }}
 )
 
-func (s *Server) newExchange(c *fasthttp.RequestCtx) *exchange {
-	if !s.crowd.pooled.take() {
-		return &exchange{http: c, ctx: s.ctx, params: params{}, status: http.StatusOK}
+func (s *Server) newExchange(c *fasthttp.RequestCtx) (x *exchange) {
+	if s.crowd.pooled.take() {
+		x = exchanges.Get().(*exchange)
+		x.pooledOut = responses.Get().(*[]byte)
+		x.out = (*x.pooledOut)[:0]
+	} else {
+		x = &exchange{params: params{}}
 	}
-	x, out := exchanges.Get().(*exchange), responses.Get().(*[]byte)
-	x.http, x.ctx, x.status, x.out, x.pooledOut = c, s.ctx, http.StatusOK, (*out)[:0], out
+	x.http, x.ctx, x.status = c, s.ctx, http.StatusOK
+	x.inFlight.Pool, x.inFlight.Label = &s.Cluster.Memory.InFlight, "<http_request>"
 	return x
 }
 
@@ -67,7 +72,7 @@ func (s *Server) release(x *exchange) {
 	if socket, ok := socketOf(x.http.Conn()); ok {
 		socket.holdResponse(x)
 	}
-	s.bodies.release(x)
+	x.inFlight.ReleaseAll()
 	if x.place != nil {
 		x.place.giveBack()
 	}

@@ -70,7 +70,7 @@ func (s *Server) termVectors(x *exchange) error {
 func (s *Server) multiTermVectors(x *exchange) error {
 	requests, err := fields.ParseMultiVectors(x.body, x.params.vectors(), x.params.list("ids"))
 	if err == nil {
-		err = s.bodies.reserveItems(x, len(requests))
+		err = x.holdWithBody(bytesPerItem * len(requests))
 	}
 	if err != nil {
 		return err

@@ -56,7 +56,7 @@ func (s *Server) getOne(x *exchange, sourceOnly bool) (get.Document, error) {
 func (s *Server) multiGet(x *exchange) error {
 	gets, err := bulk.ParseMultiGet(x.body, x.params.get())
 	if err == nil {
-		err = s.bodies.reserveItems(x, len(gets))
+		err = x.holdWithBody(bytesPerItem * len(gets))
 	}
 	if err != nil {
 		return err

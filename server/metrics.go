@@ -29,7 +29,7 @@ func (s *Server) observe(x *exchange) {
 
 func (s *Server) prometheusMetrics(x *exchange) (err error) {
 	requests := monitor.Requests{
-		ByStatus: map[string]int64{}, ByEndpoint: map[string]meter.Distribution{}, Unsent: s.connections.unsent.Load(),
+		ByStatus: map[string]int64{}, ByEndpoint: map[string]meter.Distribution{}, Unsent: s.connections.unsent.Used(),
 	}
 	for status := range s.statuses {
 		if n := s.statuses[status].Load(); n > 0 {

@@ -85,10 +85,7 @@ func (s *Server) hotThreads(x *exchange) error {
 // Stats returns the figures of the HTTP port.
 func (s *Server) Stats() monitor.HTTPStats {
 	closed, opened := s.connections.closed.Load(), s.connections.opened.Load()
-	return monitor.HTTPStats{
-		Open: opened - closed, Opened: opened, InFlight: s.bodies.inFlight.Load(), Limit: s.bodies.maxInFlight,
-		Refused: s.bodies.refused.Load() + s.crowd.reads.refused.Load() + s.crowd.writes.refused.Load(),
-	}
+	return monitor.HTTPStats{Open: opened - closed, Opened: opened}
 }
 
 // Calls counts the requests to each endpoint.

@@ -58,26 +58,24 @@ func (c *conn) holdResponse(x *exchange) {
 		*c.response = x.out
 	}
 	if len(x.out) > stride {
-		c.unsent = int64(len(x.out))
-		c.counts.unsent.Add(c.unsent)
+		c.unsent.Charge(len(x.out))
 	}
 }
 
 func (c *conn) releaseResponse() {
-	if c.unsent > 0 {
-		c.counts.unsent.Add(-c.unsent)
-	}
+	c.unsent.ReleaseAll()
 	if c.response != nil && cap(*c.response) <= maxPooledResponse {
 		responses.Put(c.response)
 	}
-	c.unsent, c.response = 0, nil
+	c.response = nil
 }
 
 // checkUnsent refuses searches while clients leave too many answers unread.
 func (s *Server) checkUnsent(r *route) error {
-	if unsent := s.connections.unsent.Load(); unsent > s.maxUnsent && strings.HasPrefix(r.task, "indices:data/read/") {
+	unsent, limit := s.connections.unsent.Used(), s.connections.unsent.Limit()
+	if unsent > limit && strings.HasPrefix(r.task, "indices:data/read/") {
 		return compat.Rejected("rejected execution of a search: clients have yet to read [%s] of responses, and the limit is [%s]",
-			compat.FormatBytes(unsent), compat.FormatBytes(s.maxUnsent))
+			compat.FormatBytes(unsent), compat.FormatBytes(limit))
 	}
 	return nil
 }

@@ -42,11 +42,10 @@ var errStopping = compat.Errorf(http.StatusServiceUnavailable, "node_closed_exce
 
 // Config is what a Server serves, and within which limits.
 type Config struct {
-	Settings    settings.Values
-	MaxInFlight int64 // bytes of request bodies
-	Logger      *slog.Logger
-	TLS         *tls.Config       // nil for plain HTTP
-	Security    *security.Service // nil to ask for no credentials
+	Settings settings.Values
+	Logger   *slog.Logger
+	TLS      *tls.Config       // nil for plain HTTP
+	Security *security.Service // nil to ask for no credentials
 
 	Cluster   *cluster.Node
 	Admin     *admin.Service
@@ -75,7 +74,6 @@ type Server struct {
 	crowd       *crowd
 	// trustsLoopback is true if reaching the node is all that it takes to use it, and only this machine can.
 	trustsLoopback bool
-	maxUnsent      int64
 	statuses       statusCounts
 
 	ctx   context.Context // of every request
@@ -89,10 +87,11 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Config: config, cors: cors, router: newRouter(routes), compress: settings.HTTPCompression.Get(config.Settings)}
-	s.bodies.maxLength, s.bodies.maxInFlight = settings.MaxContentLength.Get(config.Settings), config.MaxInFlight
+	s.bodies.maxLength = settings.MaxContentLength.Get(config.Settings)
+	s.connections.unsent = &config.Cluster.Memory.Responses
 	s.trustsLoopback = config.Security == nil && security.OnLoopback(config.Settings)
 	timeout := settings.ClientTimeout.Get(config.Settings)
-	s.bodies.timeout, s.connections.timeout, s.maxUnsent = timeout, timeout, settings.MemoryLimit.Get(config.Settings)/4
+	s.bodies.timeout, s.connections.timeout = timeout, timeout
 	places := settings.MaxConnections.Get(config.Settings)
 	s.connections.places, s.crowd = make(chan struct{}, places), newCrowd(int64(places))
 	s.ctx, s.abort = context.WithCancel(context.Background())

@@ -109,7 +109,7 @@ func locationOf(item *bulk.Item) string {
 }
 
 func (s *Server) bulk(x *exchange) error {
-	if err := s.bodies.reserveItems(x, bulk.EstimateItems(x.body)); err != nil {
+	if err := x.holdWithBody(bytesPerItem * bulk.EstimateItems(x.body)); err != nil {
 		return err
 	}
 	start, buffers := time.Now(), writeBufferPool.Get().(*writeBuffers)

@@ -1,11 +1,12 @@
-// Package cache keeps shards' answers to searches, for as long as the readers
-// that gave them. So a refresh drops them, and none is ever out of date.
+// Package cache is the request cache: shards' answers to searches, kept in the node's
+// memory.Cache for as long as the readers that gave them. So a refresh drops them,
+// and none is ever out of date.
 package cache
 
 import (
-	"container/list"
-	"sync"
+	"sync/atomic"
 
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -23,108 +24,44 @@ type Stats struct {
 	Misses    int64 `json:"miss_count"`
 }
 
-// Cache holds a node's answers, and drops the least recently used to stay within a limit.
-type Cache struct {
-	limit int64
-
-	mu     sync.Mutex // also guards every Part, shelf and entry
-	bytes  int64
-	recent list.List // of *entry, from the newest
+// Shard is the cached answers of one copy of a shard. It is safe for concurrent use,
+// and needs no closing, because it empties as the copy's readers are released.
+type Shard struct {
+	budget       *memory.Budget
+	entries      memory.Group
+	hits, misses atomic.Int64
 }
 
-// New returns a Cache of so many bytes.
-func New(limit int64) *Cache { return &Cache{limit: limit} }
-
-// Part is one copy's share of a Cache.
-type Part struct {
-	cache   *Cache
-	stats   Stats
-	shelves map[*search.Reader]shelf
-}
-
-// shelf is the entries of one reader.
-type shelf map[Key]*list.Element
-
-type entry struct {
-	part   *Part
-	shelf  shelf
-	key    Key
-	answer []byte
-}
-
-func (e *entry) size() int64 {
-	const overhead = 256 // of the entry, and its places in the list and on the shelf
-	return int64(cap(e.answer)) + overhead
-}
-
-// NewPart returns an empty Part. It needs no closing, as its readers' ends empty it.
-func (c *Cache) NewPart() *Part { return &Part{cache: c, shelves: map[*search.Reader]shelf{}} }
+// New returns an empty Shard.
+func New(budget *memory.Budget) *Shard { return &Shard{budget: budget} }
 
 // Get returns an answer, which must not be changed, or nil.
-func (p *Part) Get(r *search.Reader, key Key) []byte {
-	p.cache.mu.Lock()
-	defer p.cache.mu.Unlock()
-	found := p.shelves[r][key]
-	if found == nil {
-		return nil
+func (s *Shard) Get(r *search.Reader, key Key) []byte {
+	answer, found := s.budget.Cache.Get(r, key).([]byte)
+	if found {
+		s.hits.Add(1)
 	}
-	p.stats.Hits++
-	p.cache.recent.MoveToFront(found)
-	return found.Value.(*entry).answer
+	return answer
 }
 
 // Put counts a miss, and takes over its answer. The caller must hold the reader.
-func (p *Part) Put(r *search.Reader, key Key, answer []byte) {
-	c := p.cache
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	p.stats.Misses++
-	if p.shelves[r] == nil {
-		p.shelves[r] = shelf{}
-		r.AfterRelease(func() { p.forget(r) })
-	}
-	e := &entry{part: p, shelf: p.shelves[r], key: key, answer: answer}
-	const leastEntries = 4 // so that one answer cannot push out all others
-	if e.shelf[key] != nil || e.size() > c.limit/leastEntries {
-		return
-	}
-	for c.bytes+e.size() > c.limit {
-		c.remove(c.recent.Back()).part.stats.Evictions++
-	}
-	e.shelf[key] = c.recent.PushFront(e)
-	c.bytes, p.stats.Bytes = c.bytes+e.size(), p.stats.Bytes+e.size()
-}
-
-func (c *Cache) remove(element *list.Element) *entry {
-	e := c.recent.Remove(element).(*entry)
-	delete(e.shelf, e.key)
-	c.bytes, e.part.stats.Bytes = c.bytes-e.size(), e.part.stats.Bytes-e.size()
-	return e
-}
-
-func (p *Part) forget(r *search.Reader) {
-	p.cache.mu.Lock()
-	defer p.cache.mu.Unlock()
-	for _, element := range p.shelves[r] {
-		p.cache.remove(element)
-	}
-	delete(p.shelves, r)
-}
-
-// Clear drops all of the Part's answers.
-func (p *Part) Clear() {
-	p.cache.mu.Lock()
-	defer p.cache.mu.Unlock()
-	for _, s := range p.shelves {
-		for _, element := range s {
-			p.cache.remove(element)
-		}
+func (s *Shard) Put(r *search.Reader, key Key, answer []byte) {
+	const (
+		overhead     = 384 // of an entry, its key, and its places in lists and maps
+		leastEntries = 4   // so that one answer cannot push out all others
+	)
+	s.misses.Add(1)
+	pool, size := &s.budget.RequestCache, int64(cap(answer))+overhead
+	if size <= pool.Limit()/leastEntries {
+		s.budget.Cache.Add(r, memory.Entry{Key: key, Value: answer, Bytes: size, Pool: pool, Group: &s.entries})
 	}
 }
 
-// Stats returns the Part's figures.
-func (p *Part) Stats() Stats {
-	p.cache.mu.Lock()
-	defer p.cache.mu.Unlock()
-	return p.stats
+// Clear drops all answers.
+func (s *Shard) Clear() { s.budget.Cache.Clear(&s.entries) }
+
+// Stats returns the figures.
+func (s *Shard) Stats() Stats {
+	size, evictions := s.budget.Cache.Stats(&s.entries)
+	return Stats{Bytes: size, Evictions: evictions, Hits: s.hits.Load(), Misses: s.misses.Load()}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -26,7 +27,7 @@ type Copy struct {
 	// Meters count the requests to it.
 	Meters meter.Shard
 	// Cache holds its answers to searches.
-	Cache *cache.Part
+	Cache *cache.Shard
 
 	service      *Service
 	id           state.ShardID
@@ -56,7 +57,7 @@ type Copy struct {
 }
 
 func newCopy(s *Service, ix *state.Index, number int, routing *state.Copy) *Copy {
-	c := &Copy{Cache: s.cache.NewPart(), service: s, id: ix.ShardID(number), allocationID: routing.ID, files: make(chan struct{}, 1)}
+	c := &Copy{Cache: cache.New(s.config.Memory), service: s, id: ix.ShardID(number), allocationID: routing.ID, files: make(chan struct{}, 1)}
 	c.log = s.config.Log.With("shard", c.id.String())
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
 	c.index.Store(ix)
@@ -274,7 +275,10 @@ func (c *Copy) engineConfig() engine.Config {
 	config := c.service.config
 	return engine.Config{
 		FS: &vfs.Patient{FS: config.FS, AwaitRoom: c.awaitRoom}, Dir: c.dir(), Settings: engineSettings(c.Index().Settings),
-		Budget:    config.Budget,
+		Buffers: c.service.buffers, Merges: c.service.merges,
 		NewParser: c.newParser, OnFailure: c.fail, Now: time.Now,
 	}
 }
+
+// Memory returns the budget of the copy's node.
+func (c *Copy) Memory() *memory.Budget { return c.service.config.Memory }

@@ -1,17 +1,16 @@
 package shard
 
 import (
-	"sync"
+	"errors"
+	"sync/atomic"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine/memory"
 )
 
-// pressure counts the bytes of writes in progress. A slow disk or replica makes
-// each last longer, so they add up to the limit, and further ones are refused.
-type pressure struct {
-	mu sync.Mutex
-	Pressure
-}
+// pressure counts the writes in progress on this node's primaries. A slow disk or
+// replica makes each last longer, so their bytes add up to the limit, and further ones are refused.
+type pressure struct{ admittedBytes, active, completed, rejected atomic.Int64 }
 
 // Pressure is the load of writes on this node's primaries.
 type Pressure struct {
@@ -21,27 +20,31 @@ type Pressure struct {
 
 // Pressure returns the figures as they are now.
 func (s *Service) Pressure() Pressure {
-	s.pressure.mu.Lock()
-	defer s.pressure.mu.Unlock()
-	return s.pressure.Pressure
+	p, pool := &s.pressure, &s.config.Memory.Primaries
+	return Pressure{
+		Limit: pool.Limit(), Held: pool.Used(), Admitted: p.admittedBytes.Load(),
+		Active: p.active.Load(), Completed: p.completed.Load(), Rejected: p.rejected.Load(),
+	}
 }
 
 // Reserve claims room for a request to one of this node's primaries, or refuses
-// it with 429. An idle node admits any size, or some requests could never run.
+// it with 429. An idle node admits any size that fits into its memory.
 func (s *Service) Reserve(size int64) (release func(), err error) {
-	p := &s.pressure
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.Held > 0 && p.Held+size > p.Limit {
-		p.Rejected++
-		return nil, compat.Rejected(
-			"rejected execution of primary operation [primary_bytes=%d, primary_operation_bytes=%d, max_primary_bytes=%d]",
-			p.Held, size, p.Limit)
+	p, account := &s.pressure, s.config.Memory.Primaries.Open("primary operation")
+	if err := account.Reserve(int(size)); err != nil {
+		p.rejected.Add(1)
+		if e, ok := errors.AsType[*memory.LimitError](err); ok && e.Pool != memory.TotalName {
+			return nil, compat.Rejected(
+				"rejected execution of primary operation [primary_bytes=%d, primary_operation_bytes=%d, max_primary_bytes=%d]",
+				e.Wanted-size, size, e.Limit)
+		}
+		return nil, compat.AsError(err)
 	}
-	p.Held, p.Admitted, p.Active = p.Held+size, p.Admitted+size, p.Active+1
+	p.admittedBytes.Add(size)
+	p.active.Add(1)
 	return func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.Held, p.Active, p.Completed = p.Held-size, p.Active-1, p.Completed+1
+		account.ReleaseAll()
+		p.active.Add(-1)
+		p.completed.Add(1)
 	}, nil
 }

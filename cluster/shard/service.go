@@ -18,11 +18,13 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/taut-search/taut/cluster/cache"
 	"github.com/taut-search/taut/cluster/master"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/memory"
+	"github.com/taut-search/taut/engine/merge"
+	"github.com/taut-search/taut/engine/parallel"
 )
 
 // Config is what a Service needs.
@@ -32,12 +34,8 @@ type Config struct {
 	Master    *master.Service
 	Folders
 	DiskSpace func() (total, free int64)
-	Budget    *engine.Budget // for all indexing buffers together
-	// PressureLimit bounds the bytes of the writes that this node's primaries
-	// have yet to acknowledge.
-	PressureLimit int64
-	CacheSize     int64 // for all copies' answers to searches
-	Log           *slog.Logger
+	Memory    *memory.Budget
+	Log       *slog.Logger
 }
 
 // Service holds this node's copies.
@@ -49,7 +47,8 @@ type Service struct {
 	room      room
 	relief    relief
 	pacer     Pacer
-	cache     *cache.Cache
+	buffers   *engine.BufferBudget
+	merges    *merge.Scheduler
 	fillers   map[string]Filler // by kind of origin
 	onRetire  func(*Copy)
 
@@ -73,8 +72,9 @@ type Service struct {
 func New(config Config) (*Service, error) {
 	s := &Service{
 		config: config, master: config.Master, transport: config.Transport, onRetire: func(*Copy) {},
-		pressure: pressure{Pressure: Pressure{Limit: config.PressureLimit}}, room: room{measure: config.DiskSpace},
-		cache: cache.New(config.CacheSize), applied: new(state.State), copies: map[state.ShardID]*Copy{},
+		room:    room{measure: config.DiskSpace},
+		buffers: engine.NewBufferBudget(&config.Memory.Buffers), merges: merge.NewScheduler(parallel.Cores()),
+		applied: new(state.State), copies: map[state.ShardID]*Copy{},
 		unused: map[folder]bool{}, dangling: map[string]bool{}, unsaved: map[string]unsaved{},
 		marked: map[folder]bool{}, claimed: map[folder]bool{}, chores: map[folder]chan struct{}{},
 	}
@@ -233,3 +233,6 @@ func (s *Service) collect(keep func(*Copy) bool) (copies []*Copy) {
 	}
 	return copies
 }
+
+// Merges returns the scheduler that the merges of all copies share.
+func (s *Service) Merges() *merge.Scheduler { return s.merges }

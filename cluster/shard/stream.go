@@ -152,5 +152,5 @@ func (p *primary) trimTail() {
 	}
 	p.tail.trim(byAll)
 	p.tail.shrink(recoveryTailSize, byRequired)
-	p.tail.shrink(recoveryTailSize+int(p.copy.service.config.PressureLimit), math.MaxInt64)
+	p.tail.shrink(recoveryTailSize+int(p.copy.service.config.Memory.Primaries.Limit()), math.MaxInt64)
 }

@@ -22,8 +22,6 @@ var (
 		"The most scroll contexts, one per scroll and shard, that a node holds.")
 	AllowExpensiveQueries = Define(Cluster, "search.allow_expensive_queries", "true", Bool, Dynamic,
 		"Whether patterns, fuzzy terms, joins, scripts and percolation may run.")
-	RequestBreakerLimit = Define(Cluster, "indices.breaker.request.limit", "40%", heapShare, Dynamic,
-		"Memory for all the aggregations that a node runs at once: a size, or a share of node.memory_limit.")
 	MaxAsyncResponse = Define(Cluster, "search.max_async_search_response_size", "10mb", Bytes, Dynamic,
 		"The largest response that is kept for an async search.")
 	MaxBuckets = Define(Cluster, "search.max_buckets", "65536", AtLeast(0), Dynamic,

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -62,6 +63,22 @@ func Between(low, high int) Parser[int] {
 			return 0, Invalid(name, text, "must be >= "+strconv.Itoa(low))
 		case n > high:
 			return 0, Invalid(name, text, "must be <= "+strconv.Itoa(high))
+		}
+		return n, nil
+	}
+}
+
+// numberBetween accepts decimal numbers from low to high.
+func numberBetween(low, high float64) Parser[float64] {
+	return func(name, text string) (float64, error) {
+		n, err := compat.ParseFloat(text, 64)
+		switch {
+		case err != nil || math.IsNaN(n):
+			return 0, Invalid(name, text, "must be a number")
+		case n < low:
+			return 0, Invalid(name, text, fmt.Sprint("must be >= ", low))
+		case n > high:
+			return 0, Invalid(name, text, fmt.Sprint("must be <= ", high))
 		}
 		return n, nil
 	}

@@ -4,6 +4,7 @@
 package settings
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -30,11 +31,12 @@ const (
 
 // Definition is one row of a table. A name that ends in ".*" stands for a group.
 type Definition struct {
-	Name    string
-	Default string
-	Mode    Mode
-	Help    string
-	check   func(name, text string) error
+	Name     string
+	Default  string
+	Mode     Mode
+	Help     string
+	check    checker
+	checkNew checker // stricter than check, for CheckUnused; may be nil
 }
 
 // Table is the set of settings of one scope.
@@ -73,7 +75,7 @@ func (t *Table) Validate(values Values) error {
 		switch {
 		case value.Null && (row != nil || compat.IsPattern(name)):
 		case row == nil:
-			return compat.IllegalArgument("unknown setting [%s]: it is misspelled, or taut does not support it", name)
+			return unknownSetting(name)
 		default:
 			if err := row.check(name, value.String()); err != nil {
 				return err
@@ -95,7 +97,7 @@ func (t *Table) ValidateClosedUpdate(current, changes Values) error {
 }
 
 func (t *Table) validateChange(current, changes Values, allowed ...Mode) error {
-	if err := t.Validate(changes); err != nil {
+	if err := cmp.Or(t.Validate(changes), t.CheckUnused(changes)); err != nil {
 		return err
 	}
 	merged := current.Merge(changes)
@@ -128,11 +130,8 @@ type Setting[T any] struct {
 
 // Define adds a row to a table. An empty default gives T's zero value.
 func Define[T any](t *Table, name, byDefault string, parse Parser[T], mode Mode, help string) *Setting[T] {
-	check := func(name, text string) error {
-		_, err := parse(name, text)
-		return err
-	}
-	s := &Setting[T]{Definition: &Definition{Name: name, Default: byDefault, Mode: mode, Help: help, check: check}, parse: parse}
+	row := &Definition{Name: name, Default: byDefault, Mode: mode, Help: help, check: check(parse)}
+	s := &Setting[T]{Definition: row, parse: parse}
 	if byDefault != "" {
 		var err error
 		if s.fallback, err = parse(name, byDefault); err != nil {
@@ -171,4 +170,8 @@ func (s *Setting[T]) Group(values Values) map[string]T {
 		}
 	}
 	return members
+}
+
+func unknownSetting(name string) error {
+	return compat.IllegalArgument("unknown setting [%s]: it is misspelled, or taut does not support it", name)
 }

@@ -116,7 +116,7 @@ func (r *reducer) fillGaps(groups []aggs.Group, extended keyRange, next func(key
 	fillUpTo := func(end int64) {
 		for ; key < end && err == nil; key = next(key) {
 			if err = r.checkBuckets(len(filled) + 1); err == nil && len(filled) == cap(filled) {
-				err = r.memory.Reserve(len(filled) * int(unsafe.Sizeof(filled[0])))
+				err = r.account.Reserve(len(filled) * int(unsafe.Sizeof(filled[0])))
 			}
 			filled = append(filled, aggs.Group{Key: aggs.Key{Number: key}})
 		}

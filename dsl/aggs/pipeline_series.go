@@ -146,7 +146,7 @@ func (c *cumulativeCardinality) run(r *reducer, n *node, buckets []bucket) ([]bu
 	for i := range buckets {
 		res, _, err := r.follow(c.path.steps, &buckets[i])
 		if res != nil && err == nil {
-			err = seen.Merge(aggs.MergeDistinct(res.parts, c.counted.precision), c.counted.precision, r.memory.Reserve)
+			err = seen.Merge(aggs.MergeDistinct(res.parts, c.counted.precision), c.counted.precision, r.account.Reserve)
 		}
 		if err != nil {
 			return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // result is an aggregation within one bucket of its parent.
@@ -57,9 +58,9 @@ type reducer struct {
 }
 
 // Reduce returns the value of "aggregations". It may change results.
-func (q *Request) Reduce(ctx context.Context, results []*Result, memory *aggs.Account, scripts script.Store) ([]byte, error) {
+func (q *Request) Reduce(ctx context.Context, results []*Result, account *memory.Account, scripts script.Store) ([]byte, error) {
 	r := &reducer{ctx: ctx, scripts: scripts, schema: q.newSchema(), options: q.options, current: make([]place, len(q.nodes))}
-	r.writer = writer{out: []byte{'{'}, memory: memory}
+	r.writer = writer{out: []byte{'{'}, account: account}
 	if err := r.agreeOnTypes(q, results); err != nil {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func (r *reducer) fill(n *node, buckets []bucket) (_ []bucket, err error) {
 	}
 	for i := range buckets {
 		b := &buckets[i]
-		if b.children, err = take(r.memory, &r.spareResults, len(n.children)+len(n.pipelines)); err != nil {
+		if b.children, err = take(r.account, &r.spareResults, len(n.children)+len(n.pipelines)); err != nil {
 			return nil, err
 		}
 		if n.parent != nil {
@@ -103,7 +104,7 @@ func (r *reducer) fill(n *node, buckets []bucket) (_ []bucket, err error) {
 }
 
 func (r *reducer) merge(res *result, within *bucket, child int) (err error) {
-	if res.parts, err = take(r.memory, &r.spareParts, len(within.Members)); err != nil {
+	if res.parts, err = take(r.account, &r.spareParts, len(within.Members)); err != nil {
 		return err
 	}
 	res.parts = within.AppendChild(res.parts, child)
@@ -129,11 +130,11 @@ func (n *node) scaled(docs int64) int64 {
 }
 
 // take returns an empty slice with room for n elements.
-func take[T any](memory *aggs.Account, spare *[]T, n int) ([]T, error) {
+func take[T any](account *memory.Account, spare *[]T, n int) ([]T, error) {
 	if n > cap(*spare)-len(*spare) {
 		const largestChunk = 1024
 		size := max(n, min(2*cap(*spare)+4, largestChunk))
-		if err := memory.Reserve(size * int(unsafe.Sizeof(*new(T)))); err != nil {
+		if err := account.Reserve(size * int(unsafe.Sizeof(*new(T)))); err != nil {
 			return nil, err
 		}
 		*spare = make([]T, 0, size)
@@ -145,7 +146,7 @@ func take[T any](memory *aggs.Account, spare *[]T, n int) ([]T, error) {
 
 // groups merges the shards' buckets that have at least so many documents, by ascending key.
 func (r *reducer) groups(res *result, minDocs int) ([]aggs.Group, error) {
-	groups, err := aggs.MergeBuckets(res.parts, r.memory)
+	groups, err := aggs.MergeBuckets(res.parts, r.account)
 	return slices.DeleteFunc(groups, func(g aggs.Group) bool { return g.Docs < int64(minDocs) }), err
 }
 
@@ -178,7 +179,7 @@ func (r *reducer) show(res *result, groups []aggs.Group) error {
 	if err := r.checkBuckets(len(groups)); err != nil {
 		return err
 	}
-	if err := r.memory.Reserve(len(groups) * int(unsafe.Sizeof(bucket{}))); err != nil {
+	if err := r.account.Reserve(len(groups) * int(unsafe.Sizeof(bucket{}))); err != nil {
 		return err
 	}
 	r.buckets, res.buckets = r.buckets+len(groups), make([]bucket, len(groups))

@@ -159,7 +159,7 @@ func (m *scriptedMetric) merge(r *reducer, res *result) error {
 		res.figures = []float64{reduced.Double()}
 	}
 	res.head, err = painless.AppendJSON([]byte(`"value":`), reduced)
-	return cmp.Or(err, r.memory.Reserve(len(res.head)))
+	return cmp.Or(err, r.account.Reserve(len(res.head)))
 }
 
 func (m *scriptedMetric) value(_ *schema, res *result, key string) (float64, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -37,13 +38,13 @@ type planner struct {
 
 // Search runs a search of a shard, and aggregates its matches. The result's
 // memory stays on the account.
-func (q *Request) Search(s *reading.Session, matched Matched, request *search.Request, memory *aggs.Account) (search.Result, *Result, error) {
+func (q *Request) Search(s *reading.Session, matched Matched, request *search.Request, account *memory.Account) (search.Result, *Result, error) {
 	p := &planner{Session: s, schema: q.newSchema(), options: q.options, matched: matched, sorts: make([][]mapping.Kind, len(q.sorts))}
 	plans, err := p.planAll(q.root.children)
 	if err != nil {
 		return search.Result{}, nil, err
 	}
-	run := aggs.NewRun(s.Context, s.Reader, plans, aggs.Options{Memory: memory, Search: request, Weights: mapping.DocCountField})
+	run := aggs.NewRun(s.Context, s.Reader, plans, aggs.Options{Memory: account, Search: request, Weights: mapping.DocCountField})
 	request.NewCollector = run.NewCollector
 	found, err := s.Search(request)
 	result := &Result{Sorts: p.sorts}
@@ -104,16 +105,10 @@ func (q *Request) translate(err error) error {
 
 // MemoryError puts the refusal of an account in Elasticsearch's terms, and leaves other errors alone.
 func MemoryError(err error) error {
-	e, ok := errors.AsType[*aggs.MemoryError](err)
-	if !ok {
-		return err
+	if _, refused := errors.AsType[*memory.LimitError](err); refused {
+		return compat.AsError(err)
 	}
-	return compat.Errorf(http.StatusTooManyRequests, "circuit_breaking_exception",
-		"[request] Data too large, data for [aggregations] would be [%d/%s], which is larger than the limit of [%d/%s]",
-		e.Wanted, compat.FormatBytes(e.Wanted), e.Limit, compat.FormatBytes(e.Limit)).
-		WithJSON("bytes_wanted", strconv.AppendInt(nil, e.Wanted, 10)).
-		WithJSON("bytes_limit", strconv.AppendInt(nil, e.Limit, 10)).
-		With("durability", "TRANSIENT")
+	return err
 }
 
 func tooManyBuckets(limit int) error {

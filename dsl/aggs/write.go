@@ -6,13 +6,14 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // writer appends JSON. It keeps the first error.
 type writer struct {
 	out      []byte
 	text     []byte // scratch
-	memory   *aggs.Account
+	account  *memory.Account
 	reserved int
 	err      error
 }
@@ -20,7 +21,7 @@ type writer struct {
 // makeRoom accounts for the output's next growth, and reports whether to go on.
 func (w *writer) makeRoom() bool {
 	if wanted := 4 * len(w.out); wanted > 2*w.reserved && w.err == nil {
-		w.err, w.reserved = w.memory.Reserve(wanted-w.reserved), wanted
+		w.err, w.reserved = w.account.Reserve(wanted-w.reserved), wanted
 	}
 	return w.err == nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/searchrequest"
 	"github.com/taut-search/taut/dsl/suggest"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -49,7 +50,7 @@ type pageShard struct {
 // Merge picks the page's hits and reduces the aggregations and suggestions. Of equal
 // hits, the one from the earlier result comes first. A nil result is a shard that failed.
 func Merge(
-	ctx context.Context, q *searchrequest.Request, results []*ShardResult, memory *Account, scripts script.Store,
+	ctx context.Context, q *searchrequest.Request, results []*ShardResult, account *memory.Account, scripts script.Store,
 ) (_ *Page, err error) {
 	p := &Page{request: q, MaxScore: float32(math.NaN()), shards: make([]pageShard, len(results))}
 	var partials []*aggs.Result
@@ -74,7 +75,7 @@ func Merge(
 		return nil, err
 	}
 	if partials != nil {
-		p.aggregations, err = q.Aggs.Reduce(ctx, partials, memory, scripts)
+		p.aggregations, err = q.Aggs.Reduce(ctx, partials, account, scripts)
 	}
 	if suggested != nil && err == nil {
 		p.suggestions, err = q.Suggest.Reduce(suggested, q.TypedKeys)

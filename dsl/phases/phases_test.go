@@ -18,8 +18,8 @@ import (
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/searchrequest"
 	"github.com/taut-search/taut/engine"
-	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/vfs"
 )
@@ -69,7 +69,7 @@ func newIndex(tb testing.TB, name string, count int, definition string, sources 
 	must(tb, err)
 	for number := range count {
 		e, err := engine.Create(engine.Config{
-			FS: vfs.NewMem(), Dir: name, Settings: engine.DefaultSettings(), Budget: engine.NewBudget(1 << 30),
+			FS: vfs.NewMem(), Dir: name, Settings: engine.DefaultSettings(),
 		})
 		must(tb, err)
 		for i := number; i < len(sources); i += count {
@@ -269,7 +269,7 @@ func BenchmarkCheapSearch(b *testing.B) {
 	}
 }
 
-func testMemory() *Account { return aggs.NewBudget(func() int64 { return 64 << 20 }).Open() }
+func testMemory() *memory.Account { return memory.New(64 << 20).Requests.Open("test") }
 
 // FuzzHighlight checks that whatever is cut from a text is a part of it.
 func FuzzHighlight(f *testing.F) {

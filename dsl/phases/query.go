@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/dsl/searchrequest"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -19,7 +20,7 @@ type QueryOptions struct {
 	After     *search.Hit      // the shard's last hit on earlier pages of a scroll
 	Continued bool             // this is a later page of a scroll, which neither counts nor aggregates
 	PreFilter bool             // check first whether the shard can match at all
-	Memory    *Account         // pays for aggregations, and for their result until it is settled
+	Memory    *memory.Account  // pays for aggregations, and for their result until it is settled
 	Threshold *SharedThreshold // shared with the search's other shards on this node; may be nil
 
 	outOfTime bool // give an empty result that says it has timed out

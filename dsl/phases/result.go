@@ -6,12 +6,9 @@ import (
 	"github.com/taut-search/taut/dsl/aggs"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/suggest"
-	engineaggs "github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
-
-// Account is a request's share of the memory for aggregations. A request without aggregations needs none.
-type Account = engineaggs.Account
 
 // ShardResult is the outcome of the query phase on one shard.
 type ShardResult struct {
@@ -37,10 +34,10 @@ func (r *ShardResult) MarshalBinary() (data []byte, err error) {
 }
 
 // DecodeResult reverses MarshalBinary. The Account may be nil.
-func DecodeResult(data []byte, memory *Account) (*ShardResult, error) {
+func DecodeResult(data []byte, account *memory.Account) (*ShardResult, error) {
 	const growth = 4 // about how much larger aggregations are when decoded
-	if memory != nil {
-		if err := memory.Reserve(growth * len(data)); err != nil {
+	if account != nil {
+		if err := account.Reserve(growth * len(data)); err != nil {
 			return nil, aggs.MemoryError(err)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -64,7 +65,7 @@ func (s scope) bindAll(plans []Plan, owners int) []maker {
 // Options say what a Run may take and assume.
 type Options struct {
 	// Memory pays for the Run, and then for its Partials.
-	Memory *Account
+	Memory *memory.Account
 	// Search is the request whose matches are collected.
 	Search *search.Request
 	// Weights names a column that says how many documents each one counts as.

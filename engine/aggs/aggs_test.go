@@ -15,6 +15,7 @@ import (
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/parallel"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
@@ -62,7 +63,7 @@ func must(tb testing.TB, err error) {
 func load(tb testing.TB, rng *rand.Rand, count int) (*search.Reader, []row) {
 	settings := engine.DefaultSettings()
 	settings.RefreshInterval = 0
-	e, err := engine.Create(engine.Config{FS: vfs.NewMem(), Dir: "shard", Settings: settings, Budget: engine.NewBudget(1 << 30)})
+	e, err := engine.Create(engine.Config{FS: vfs.NewMem(), Dir: "shard", Settings: settings})
 	must(tb, err)
 	tb.Cleanup(func() { must(tb, e.Close()) })
 	fields := map[string]*document.Field{}
@@ -155,11 +156,11 @@ func TestPlansMatchANaiveReference(t *testing.T) {
 	}
 }
 
-func account(limit int64) *aggs.Account { return aggs.NewBudget(func() int64 { return limit }).Open() }
+func account(limit int64) *memory.Account { return memory.New(limit).Requests.Open("test") }
 
-func executeOn(reader *search.Reader, plan aggs.Plan, memory *aggs.Account) ([]aggs.Partial, error) {
+func executeOn(reader *search.Reader, plan aggs.Plan, account *memory.Account) ([]aggs.Partial, error) {
 	request := &search.Request{Query: search.Exists{Field: "sorted"}}
-	run := aggs.NewRun(context.Background(), reader, []aggs.Plan{plan}, aggs.Options{Memory: memory, Search: request})
+	run := aggs.NewRun(context.Background(), reader, []aggs.Plan{plan}, aggs.Options{Memory: account, Search: request})
 	request.NewCollector = run.NewCollector
 	_, err := search.Search(context.Background(), reader, request)
 	return run.Finish(err)
@@ -178,19 +179,19 @@ func histogramOf(field string, size every, children ...aggs.Plan) *aggs.Histogra
 
 func TestRunsShareABudget(t *testing.T) {
 	reader, _ := load(t, rand.New(rand.NewPCG(1, 2)), 9000)
-	budget, plan := aggs.NewBudget(func() int64 { return 4 << 20 }), histogramOf("sorted", 2)
-	var accounts []*aggs.Account
+	budget, plan := memory.New(4<<20), histogramOf("sorted", 2)
+	var accounts []*memory.Account
 	for err := error(nil); err == nil; {
-		accounts = append(accounts, budget.Open())
+		accounts = append(accounts, budget.Requests.Open("test"))
 		if len(accounts) > 20 {
 			t.Fatal("results that are still held took no memory")
 		}
 		_, err = executeOn(reader, plan, accounts[len(accounts)-1])
 	}
 	for _, a := range accounts {
-		a.Settle()
+		a.ReleaseAll()
 	}
-	if used, _, refusals := budget.Usage(); used != 0 || refusals != 1 || len(accounts) < 2 {
+	if used, refusals := budget.Requests.Used(), budget.Usage().Refusals; used != 0 || refusals != 1 || len(accounts) < 2 {
 		t.Errorf("%d bytes are left after %d runs and %d refusals", used, len(accounts), refusals)
 	}
 }
@@ -204,7 +205,7 @@ func TestACompositeHoldsLittleMoreThanAPage(t *testing.T) {
 func TestLimitsStopARun(t *testing.T) {
 	reader, _ := load(t, rand.New(rand.NewPCG(1, 2)), 9000)
 	plan := histogramOf("sorted", 2, histogramOf("wide", 2))
-	if _, ok := errors.AsType[*aggs.MemoryError](execute(reader, plan, 100_000)); !ok {
+	if _, ok := errors.AsType[*memory.LimitError](execute(reader, plan, 100_000)); !ok {
 		t.Error("the memory limit was not reported")
 	}
 	plan.MaxBuckets = 1000

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/engine/aggs/sketch"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // Partial is one shard's result of one aggregation. It is plain data, of which
@@ -103,12 +104,12 @@ type Member struct {
 }
 
 // MergeBuckets merges the results of a bucket aggregation, by ascending key.
-func MergeBuckets(parts []*Partial, memory *Account) ([]Group, error) {
+func MergeBuckets(parts []*Partial, account *memory.Account) ([]Group, error) {
 	total := 0
 	for _, p := range parts {
 		total += len(p.Buckets)
 	}
-	if err := memory.Reserve(sizeOf[Member](total) + sizeOf[Group](total)); err != nil {
+	if err := account.Reserve(sizeOf[Member](total) + sizeOf[Group](total)); err != nil {
 		return nil, err
 	}
 	members := make([]Member, 0, total)

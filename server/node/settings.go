@@ -28,7 +28,7 @@ func Resolve(given settings.Values) (settings.Values, error) {
 	values := settings.Values{}.Merge(given)
 	isClusters := func(name string) bool { return settings.Cluster.Lookup(name) != nil }
 	err := errors.Join(
-		settings.Cluster.Validate(values.Filter(isClusters)),
+		settings.Cluster.Validate(values.Filter(isClusters)), settings.Cluster.CheckUnused(values), settings.Node.CheckUnused(values),
 		settings.Node.Validate(values.Filter(func(name string) bool { return !isClusters(name) })))
 	if err != nil {
 		return nil, err

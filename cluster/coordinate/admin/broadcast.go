@@ -121,7 +121,7 @@ func (c Caches) clear(ctx context.Context, node *cluster.Node, local *shard.Copy
 		return err
 	}
 	defer opened.Close()
-	aggs.DropTables(opened.Reader, func(field string) bool { return compat.MatchAny(c.Fields, field) })
+	aggs.DropTables(local.Memory(), opened.Reader, func(field string) bool { return compat.MatchAny(c.Fields, field) })
 	return nil
 }
 

@@ -44,7 +44,7 @@ func ParseDefinition(body []byte) (d Definition, err error) {
 			case r.Null():
 				return nil
 			case key == "settings":
-				return readSettings(r, &d.Settings)
+				return readIndexSettings(r, &d.Settings)
 			case key == "mappings":
 				return r.Raw(&d.Mapping)
 			case key == "aliases":

@@ -32,7 +32,7 @@ func (r *Resize) ParseBody(body []byte) error {
 	}
 	return parse.Read(body, func(in *parse.Reader) error {
 		return in.Into("resize_request", parse.Into{
-			"settings": func() error { return readSettings(in, &r.Settings) },
+			"settings": func() error { return readIndexSettings(in, &r.Settings) },
 			"aliases":  func() error { return r.readAliases(in) },
 			"max_primary_shard_size": func() (err error) {
 				var text string

@@ -44,7 +44,7 @@ func (r *Rollover) ParseBody(body []byte) error {
 	return parse.Read(body, func(in *parse.Reader) error {
 		return in.Into("rollover", parse.Into{
 			"conditions": func() error { return r.Conditions.Read(in) },
-			"settings":   func() error { return readSettings(in, &r.Settings) },
+			"settings":   func() error { return readIndexSettings(in, &r.Settings) },
 			"aliases":    func() error { return r.readAliases(in) },
 			"mappings":   &r.Mapping,
 		})

@@ -22,6 +22,14 @@ func readSettings(r *parse.Reader, values *settings.Values) (err error) {
 	return err
 }
 
+// readIndexSettings reads the settings that a request gives for a new index.
+func readIndexSettings(r *parse.Reader, values *settings.Values) error {
+	if err := readSettings(r, values); err != nil {
+		return err
+	}
+	return settings.Index.CheckUnused(values.Prefixed("index."))
+}
+
 // ParseIndexSettings reads changes, which may be wrapped in "settings" and may
 // leave out "index.".
 func ParseIndexSettings(body []byte) (settings.Values, error) {

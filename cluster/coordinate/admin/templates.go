@@ -17,6 +17,9 @@ import (
 // PutTemplate stores a template once it, and each that is composed of it, has
 // been seen to make an index. With create, its name must be new.
 func (s *Service) PutTemplate(ctx context.Context, t *template.Template, create bool, timeouts Timeouts) (Acknowledged, error) {
+	if err := settings.Index.CheckUnused(t.Content.Settings); err != nil {
+		return Acknowledged{}, err
+	}
 	current, err := s.State(ctx, false, timeouts.Master)
 	if err != nil {
 		return Acknowledged{}, err

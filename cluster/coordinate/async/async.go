@@ -5,6 +5,7 @@ package async
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -23,11 +24,10 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 const (
-	// memoryShare is the part of node.memory_limit that requests and responses may hold.
-	memoryShare = 20
 	// entryBytes covers an entry, its task and its timer.
 	entryBytes = 2 << 10
 	// DefaultKeepAlive is Elasticsearch's.
@@ -44,7 +44,6 @@ type Service struct {
 
 	mu      sync.Mutex // guards the rest, and each entry's changing fields
 	entries map[string]*entry
-	bytes   int64
 }
 
 // New returns the node's Service and has it answer other nodes.
@@ -63,7 +62,7 @@ type entry struct {
 	task           *tasks.Task
 	timer          *time.Timer
 	expires, ended time.Time
-	bytes          int64 // that it is charged
+	account        memory.Account
 	response       []byte
 	outline        outline
 	err            *compat.Error
@@ -144,13 +143,14 @@ func (s *Service) charge(e *entry, bytes int64) *compat.Error {
 		return compat.IllegalArgument("Can't store an async search response larger than [%d] bytes. "+
 			"This limit can be set by changing the [%s] setting.", most, settings.MaxAsyncResponse.Name)
 	}
-	bytes += entryBytes
-	if limit := s.node.MemoryLimit / memoryShare; s.bytes-e.bytes+bytes > limit {
+	pool := &s.node.Memory.AsyncResults
+	e.account.Pool, e.account.Label = pool, "async search"
+	err := e.account.Resize(int(bytes) + entryBytes)
+	if refusal, ok := errors.AsType[*memory.LimitError](err); ok && refusal.Pool != memory.TotalName {
 		return compat.Rejected("async searches hold all of their [%s] on this node: delete some, or give them a shorter keep_alive",
-			compat.FormatBytes(limit))
+			compat.FormatBytes(pool.Limit()))
 	}
-	s.bytes, e.bytes = s.bytes-e.bytes+bytes, bytes
-	return nil
+	return coordinate.WireError(err)
 }
 
 func (s *Service) finish(e *entry, t *tasks.Task, response []byte, err error) {
@@ -182,7 +182,7 @@ func (s *Service) remove(e *entry) {
 	e.task.Cancel()
 	e.timer.Stop()
 	delete(s.entries, e.id)
-	s.bytes, e.bytes = s.bytes-e.bytes, 0
+	e.account.ReleaseAll()
 }
 
 func (e *entry) await(ctx context.Context, wait time.Duration) {

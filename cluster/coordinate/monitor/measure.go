@@ -115,7 +115,7 @@ func (s *Stats) measureFields(node *cluster.Node, c *shard.Copy, d *Detail) erro
 	reader := opened.Reader
 	s.Fielddata.Fields, s.Completion.Fields = map[string]heapBytes{}, map[string]diskBytes{}
 	fielddata := map[string]int64{}
-	maps.Copy(fielddata, aggs.FieldBytes(reader))
+	maps.Copy(fielddata, aggs.FieldBytes(c.Memory(), reader))
 	for _, field := range c.Index().Mapping.Fields("*") {
 		switch {
 		case field.Type == "text" && field.DocValues: // "fielddata": true is a mapped column here

@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 var (
@@ -61,7 +62,6 @@ type HTTPStats struct {
 	Routes struct{} `json:"routes"` // which are not counted, and clients require
 
 	// The bytes of request bodies in memory, their limit, and the requests that it refused.
-	InFlight, Limit, Refused int64 `json:"-"`
 }
 
 // poolStats has a thread for each call, as each has a goroutine.
@@ -82,10 +82,24 @@ type breaker struct {
 	Tripped    int64   `json:"tripped"`
 }
 
-func breakerOf(used, limit, refusals int64) breaker {
+// breakersOf shows each pool of a budget as a breaker, and their sum as the parent.
+func breakersOf(budget *memory.Budget) map[string]breaker {
+	total := budget.Usage()
+	breakers := map[string]breaker{total.Name: breakerOf(total)}
+	for _, pool := range budget.Pools() {
+		usage := pool.Usage()
+		if usage.Limit == memory.Unlimited {
+			usage.Limit = total.Limit
+		}
+		breakers[usage.Name] = breakerOf(usage)
+	}
+	return breakers
+}
+
+func breakerOf(u memory.Usage) breaker {
 	return breaker{
-		Limit: compat.FormatBytes(limit), LimitBytes: limit, Used: compat.FormatBytes(used), UsedBytes: used,
-		Overhead: 1, Tripped: refusals,
+		Limit: compat.FormatBytes(u.Limit), LimitBytes: u.Limit, Used: compat.FormatBytes(u.Used), UsedBytes: u.Used,
+		Overhead: u.Overhead, Tripped: u.Refusals,
 	}
 }
 
@@ -126,10 +140,8 @@ func (s *Service) serveStats(ctx context.Context, r *StatsRequest) (*NodeStats, 
 		Timestamp: now, Identity: Identify(s.Node.Self), Indices: indices, Runtime: s.readRuntime(now, &indices.Stats),
 		Disk:  s.readDisk(now),
 		Pools: map[string]poolStats{}, Transport: new(s.Node.Transport.Traffic()), HTTP: &http,
-		Breakers: map[string]breaker{
-			"request": breakerOf(s.Searches.Memory().Usage()), "inflight_requests": breakerOf(http.InFlight, http.Limit, http.Refused),
-		},
-		Scripts: new(script.Stats()), Discovery: new(discoveryStats), Ingest: new(s.Writes.IngestStats()), Pressure: new(pressureStats),
+		Breakers: breakersOf(s.Node.Memory),
+		Scripts:  new(script.Stats()), Discovery: new(discoveryStats), Ingest: new(s.Writes.IngestStats()), Pressure: new(pressureStats),
 	}
 	n.OS, n.Process = s.readMachine(now)
 	for name, p := range s.pools(&indices.Stats) {
@@ -138,10 +150,10 @@ func (s *Service) serveStats(ctx context.Context, r *StatsRequest) (*NodeStats, 
 	pending, err := s.Node.Master.Pending(ctx, s.Node.Self.ID)
 	n.Discovery.Queue.Total, n.Discovery.Queue.Pending = len(pending), len(pending)
 	n.Discovery.Published.Full, n.Discovery.Published.Compatible = s.Node.Master.Applied()
-	writes, memory := s.Node.Shards.Pressure(), &n.Pressure.Memory
-	memory.Current, memory.Total = pressureBytes{writes.Held, writes.Held, nil},
+	writes, pressure := s.Node.Shards.Pressure(), &n.Pressure.Memory
+	pressure.Current, pressure.Total = pressureBytes{writes.Held, writes.Held, nil},
 		pressureBytes{writes.Admitted, writes.Admitted, &writes.Rejected}
-	memory.Limit, indices.Stats = writes.Limit, *only(&indices.Stats, r.Indices.Metrics)
+	pressure.Limit, indices.Stats = writes.Limit, *only(&indices.Stats, r.Indices.Metrics)
 	return only(n, r.Metrics), err
 }
 
@@ -149,11 +161,14 @@ func (s *Service) serveStats(ctx context.Context, r *StatsRequest) (*NodeStats, 
 func (s *Service) pools(indices *Stats) map[string]meter.Pool {
 	const unlimited = -1
 	writes := s.Node.Shards.Pressure()
+	slots, merging, waiting := s.Node.Shards.Merges().Load()
 	return map[string]meter.Pool{
 		"search": s.Searches.Load(),
 		"write":  {Size: unlimited, QueueSize: unlimited, Active: writes.Active, Rejected: writes.Rejected, Completed: writes.Completed},
 		"get":    {Size: unlimited, QueueSize: unlimited, Active: indices.Get.Current, Completed: indices.Get.Total},
-		"merge":  {Size: unlimited, QueueSize: unlimited, Active: indices.Merges.Current, Completed: indices.Merges.Total},
+		"merge": {
+			Size: int64(slots), QueueSize: unlimited, Active: int64(merging), Queued: int64(waiting), Completed: indices.Merges.Total,
+		},
 	}
 }
 

@@ -36,7 +36,7 @@ func (c *searchContext) query(ctx context.Context, r *queryRequest, a *answer) e
 	if r.Statistics != nil {
 		c.Statistics = r.Statistics
 	}
-	options := phases.QueryOptions{After: c.cursor, Continued: r.Step == nextPage, PreFilter: r.PreFilter, Memory: r.memory, Threshold: r.threshold}
+	options := phases.QueryOptions{After: c.cursor, Continued: r.Step == nextPage, PreFilter: r.PreFilter, Memory: r.account, Threshold: r.threshold}
 	result, err := c.searchedShard.query(ctx, c.input, c.request, options)
 	if err != nil {
 		return err

@@ -113,7 +113,7 @@ func (g *gather) eachHolder(ask func(node string, positions []int)) {
 }
 
 func (g *gather) query(ctx context.Context, node string, positions []int, ask queryRequest) {
-	ask.local, ask.memory = node == g.service.node.Self.ID, g.request.memory
+	ask.local, ask.account = node == g.service.node.Self.ID, g.request.account
 	ask.Shards = make([]shardRef, len(positions))
 	for i, at := range positions {
 		ref := &ask.Shards[i]
@@ -141,7 +141,7 @@ func (g *gather) query(ctx context.Context, node string, positions []int, ask qu
 		}
 		p := &g.parts[at]
 		*p = part{answer: reply.Shards[i], input: reply.Input}
-		g.targets[at].Err = p.decode(g.request.memory)
+		g.targets[at].Err = p.decode(g.request.account)
 		if opens && g.targets[at].Err != nil && p.Context != 0 { // another copy may be asked in its place
 			unusable = append(unusable, heldContext{Node: node, Context: p.Context})
 			p.Context = 0
@@ -169,7 +169,7 @@ func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
 			results[i] = g.parts[i].result
 		}
 	}
-	if g.page, err = phases.Merge(ctx, g.request.parsed, results, g.request.memory, g.service.storedScript); err != nil {
+	if g.page, err = phases.Merge(ctx, g.request.parsed, results, g.request.account, g.service.storedScript); err != nil {
 		return err
 	} else if g.page.TimedOut && !*g.request.AllowPartial {
 		return timeExceeded()

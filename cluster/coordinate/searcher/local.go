@@ -41,8 +41,8 @@ func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *answers, 
 	}
 	defer s.gate.leave()
 	if !r.local {
-		r.memory = s.memory.Open()
-		defer r.memory.Settle() // the results have been encoded by then
+		r.account = s.node.Memory.Requests.Open("aggregations")
+		defer r.account.ReleaseAll() // the results have been encoded by then
 	}
 	if len(r.Shards) > 1 {
 		r.threshold = new(phases.SharedThreshold)

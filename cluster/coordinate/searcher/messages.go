@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/searchrequest"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -49,7 +50,7 @@ type queryRequest struct {
 	Ticket       uint64 `json:"ticket,omitempty"` // marks the contexts that it opens on another node
 
 	parsed    *searchrequest.Request
-	memory    *phases.Account
+	account   *memory.Account
 	threshold *phases.SharedThreshold
 	local     bool
 }
@@ -106,13 +107,13 @@ func (a *answers) Blobs() transport.Blobs {
 }
 
 // decode fills in the result of an answer from another node.
-func (a *answer) decode(memory *phases.Account) (err error) {
+func (a *answer) decode(account *memory.Account) (err error) {
 	if a.Err != nil {
 		return a.Err
 	} else if len(a.encoded) == 0 {
 		return nil
 	}
-	a.result, err = phases.DecodeResult(a.encoded, memory)
+	a.result, err = phases.DecodeResult(a.encoded, account)
 	return err
 }
 

@@ -19,7 +19,7 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/phases"
 	"github.com/taut-search/taut/dsl/searchrequest"
-	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // Service coordinates searches, and runs them on this node's copies.
@@ -29,7 +29,6 @@ type Service struct {
 	gets     *get.Service
 	contexts *contexts
 	gate     *gate
-	memory   *aggs.Budget
 	stop     context.CancelFunc
 }
 
@@ -37,7 +36,6 @@ type Service struct {
 func New(node *cluster.Node, gets *get.Service) *Service {
 	s := &Service{node: node, gets: gets, reads: coordinate.Reads{Node: node}, contexts: newContexts(node.Master.State)}
 	s.gate = newGate(settings.SearchQueueSize.Get(node.Master.Settings()))
-	s.memory = aggs.NewBudget(func() int64 { return settings.RequestBreakerLimit.Get(node.Master.Settings()).Of(node.MemoryLimit) })
 	queryAction.Handle(node.Transport, s.serveQuery)
 	fetchAction.Handle(node.Transport, s.serveFetch)
 	freeAction.Handle(node.Transport, s.serveFree)
@@ -65,9 +63,6 @@ func (s *Service) Close() {
 // Load returns the searches that run and wait on this node.
 func (s *Service) Load() meter.Pool { return s.gate.load() }
 
-// Memory returns what the aggregations on this node take from.
-func (s *Service) Memory() *aggs.Budget { return s.memory }
-
 // Request is a search or a count, and where to run it.
 type Request struct {
 	Input        searchrequest.Input // Now, MaxBuckets and Timeout are filled in
@@ -82,9 +77,9 @@ type Request struct {
 	Unmade     error
 	FailsAlone bool
 
-	parsed *searchrequest.Request
-	memory *aggs.Account // nil unless it aggregates
-	only   *int          // the one shard of each index to visit
+	parsed  *searchrequest.Request
+	account *memory.Account // nil unless it aggregates
+	only    *int            // the one shard of each index to visit
 	resolved
 }
 
@@ -133,8 +128,8 @@ func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 		return dst, err
 	}
 	if r.parsed.Aggs != nil {
-		r.memory = s.memory.Open()
-		defer r.memory.Settle()
+		r.account = s.node.Memory.Requests.Open("aggregations")
+		defer r.account.ReleaseAll()
 	}
 	if r.parsed.PointInTime != nil {
 		return s.searchPinned(ctx, dst, r, current)
@@ -185,13 +180,13 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	view.Resolved = withDocuments(r.views[view.Index], r.documents)
 	var result *phases.ShardResult
 	target.Err = view.Copy.Read(func() (err error) {
-		result, err = view.query(ctx, &r.Input, r.parsed, phases.QueryOptions{Memory: r.memory})
+		result, err = view.query(ctx, &r.Input, r.parsed, phases.QueryOptions{Memory: r.account})
 		return err
 	})
 	if target.Err != nil {
 		return dst, !coordinate.MayRetry(target.Err), phaseError("all shards failed", plan.Targets)
 	}
-	page, err := phases.Merge(ctx, r.parsed, []*phases.ShardResult{result}, r.memory, s.storedScript)
+	page, err := phases.Merge(ctx, r.parsed, []*phases.ShardResult{result}, r.account, s.storedScript)
 	if err != nil {
 		return dst, true, err
 	} else if page.TimedOut && !*r.AllowPartial {

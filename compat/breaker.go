@@ -1,0 +1,26 @@
+package compat
+
+import (
+	"net/http"
+	"strconv"
+)
+
+// circuitBreak is an error that refuses a request the memory that it needs.
+type circuitBreak interface {
+	error
+	CircuitBreak() (breaker, label string, wanted, limit int64, permanent bool)
+}
+
+func circuitBreaking(refusal circuitBreak) *Error {
+	breaker, label, wanted, limit, permanent := refusal.CircuitBreak()
+	durability := "TRANSIENT"
+	if permanent {
+		durability = "PERMANENT"
+	}
+	return Errorf(http.StatusTooManyRequests, "circuit_breaking_exception",
+		"[%s] Data too large, data for [%s] would be [%d/%s], which is larger than the limit of [%d/%s]",
+		breaker, label, wanted, FormatBytes(wanted), limit, FormatBytes(limit)).
+		WithJSON("bytes_wanted", strconv.AppendInt(nil, wanted, 10)).
+		WithJSON("bytes_limit", strconv.AppendInt(nil, limit, 10)).
+		With("durability", durability)
+}
