@@ -28,18 +28,18 @@ func (s *Server) submitAsyncSearch(x *exchange) error {
 }
 
 func (s *Server) getAsyncSearch(x *exchange) error {
-	return x.relay(s.Async.Visit(x.ctx, &async.Visit{
+	return x.relay(s.Async.Send(x.ctx, &async.Request{
 		ID: x.params["id"], Wait: x.params.timeout("wait_for_completion_timeout", 0), KeepAlive: x.params.timeout("keep_alive", 0),
 		TypedKeys: x.params.flag("typed_keys", false),
 	}))
 }
 
 func (s *Server) asyncSearchStatus(x *exchange) error {
-	return x.relay(s.Async.Visit(x.ctx, &async.Visit{ID: x.params["id"], KeepAlive: x.params.timeout("keep_alive", 0), Status: true}))
+	return x.relay(s.Async.Send(x.ctx, &async.Request{ID: x.params["id"], KeepAlive: x.params.timeout("keep_alive", 0), Status: true}))
 }
 
 func (s *Server) deleteAsyncSearch(x *exchange) error {
-	return x.relay(s.Async.Visit(x.ctx, &async.Visit{ID: x.params["id"], Delete: true}))
+	return x.relay(s.Async.Send(x.ctx, &async.Request{ID: x.params["id"], Delete: true}))
 }
 
 func (x *exchange) relay(reply *async.Reply, err error) error {

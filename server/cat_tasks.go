@@ -41,8 +41,8 @@ var taskColumns = cat.Table[taskRow]{
 }
 
 func (s *Server) catTasks(x *exchange) error {
-	table, visit := taskColumns, x.params.visit()
-	if visit.Detailed {
+	table, request := taskColumns, x.params.taskRequest()
+	if request.Detailed {
 		table = append(slices.Clip(table), cat.Shown("description,desc", "its request", func(r *taskRow) cat.Cell {
 			if r.Description == nil { // the task is another's
 				return cat.Text("-")
@@ -51,7 +51,7 @@ func (s *Server) catTasks(x *exchange) error {
 		}))
 	}
 	return serveTable(s, x, table, func(*state.State) (rows []taskRow, _ error) {
-		nodes, err := s.Tasks.Visit(x.ctx, visit)
+		nodes, err := s.Tasks.Send(x.ctx, request)
 		for _, n := range nodes {
 			for _, task := range n.Tasks {
 				rows = append(rows, taskRow{task, n.Node})

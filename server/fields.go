@@ -9,10 +9,10 @@ import (
 )
 
 var (
-	fieldCapsParams = slices.Concat(selectorParams, texts("fields filters types"), flags("include_unmapped include_empty_fields"))
-	vectorsParams   = slices.Concat(versionParams, texts("fields preference routing"),
+	fieldCapsParams   = slices.Concat(selectorParams, texts("fields filters types"), flags("include_unmapped include_empty_fields"))
+	termVectorsParams = slices.Concat(versionParams, texts("fields preference routing"),
 		flags("field_statistics offsets payloads positions realtime term_statistics"))
-	multiVectorsParams = slices.Concat(vectorsParams, texts("ids"))
+	multiTermVectorsParams = slices.Concat(termVectorsParams, texts("ids"))
 )
 
 func (s *Server) fieldCaps(x *exchange) error {
@@ -35,8 +35,8 @@ func (s *Server) termsEnum(x *exchange) error {
 }
 
 // vectors returns a request with all that the URL says about it.
-func (ps params) vectors() fields.VectorsRequest {
-	request := fields.VectorsRequest{
+func (ps params) termVectorsRequest() fields.TermVectorsRequest {
+	request := fields.TermVectorsRequest{
 		Index: ps["index"], ID: ps["id"], Routing: ps["routing"], Fields: ps.list("fields"), Realtime: ps.flag("realtime", true),
 		Positions: ps.flag("positions", true), Offsets: ps.flag("offsets", true), Payloads: ps.flag("payloads", true),
 		FieldStatistics: ps.flag("field_statistics", true), TermStatistics: ps.flag("term_statistics", false),
@@ -47,20 +47,20 @@ func (ps params) vectors() fields.VectorsRequest {
 	return request
 }
 
-func (s *Server) vectors(x *exchange, requests ...fields.VectorsRequest) ([]fieldinfo.Vectors, error) {
+func (s *Server) readTermVectors(x *exchange, requests ...fields.TermVectorsRequest) ([]fieldinfo.TermVectors, error) {
 	preference, err := coordinate.ParsePreference(x.params["preference"])
 	if err != nil {
 		return nil, err
 	}
-	return s.Fields.Vectors(x.ctx, requests, preference)
+	return s.Fields.TermVectors(x.ctx, requests, preference)
 }
 
 func (s *Server) termVectors(x *exchange) error {
-	request := x.params.vectors()
+	request := x.params.termVectorsRequest()
 	if err := request.Parse(x.body); err != nil {
 		return err
 	}
-	all, err := s.vectors(x, request)
+	all, err := s.readTermVectors(x, request)
 	if err != nil {
 		return err
 	}
@@ -68,14 +68,14 @@ func (s *Server) termVectors(x *exchange) error {
 }
 
 func (s *Server) multiTermVectors(x *exchange) error {
-	requests, err := fields.ParseMultiVectors(x.body, x.params.vectors(), x.params.list("ids"))
+	requests, err := fields.ParseMultiTermVectors(x.body, x.params.termVectorsRequest(), x.params.list("ids"))
 	if err == nil {
 		err = x.holdWithBody(bytesPerItem * len(requests))
 	}
 	if err != nil {
 		return err
 	}
-	all, err := s.vectors(x, requests...)
+	all, err := s.readTermVectors(x, requests...)
 	if err == nil {
 		x.out, err = fieldinfo.AppendMultiJSON(x.out, all)
 	}

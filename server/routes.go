@@ -293,11 +293,11 @@ var routes = []route{
 	{methods: "GET POST", paths: "/{index}/_terms_enum", needs: access.Read, handle: (*Server).termsEnum, body: requiredBody},
 	{
 		methods: "GET POST", paths: "/{index}/_termvectors /{index}/_termvectors/{id}", needs: access.Read,
-		handle: (*Server).termVectors, params: vectorsParams, body: optionalBody,
+		handle: (*Server).termVectors, params: termVectorsParams, body: optionalBody,
 	},
 	{
 		methods: "GET POST", paths: "/_mtermvectors /{index}/_mtermvectors", needs: access.Read, handle: (*Server).multiTermVectors,
-		params: multiVectorsParams, body: optionalBody,
+		params: multiTermVectorsParams, body: optionalBody,
 	},
 
 	// synonyms.go

@@ -179,7 +179,7 @@ func (s *Server) openPointInTime(x *exchange) error {
 		return err
 	}
 	request.KeepAlive, request.AllowPartial = x.params.timeout("keep_alive", 0), new(x.params.flag("allow_partial_search_results", false))
-	return x.encode(s.Searches.Pin(x.ctx, &request))
+	return x.encode(s.Searches.OpenPointInTime(x.ctx, &request))
 }
 
 func (s *Server) closePointInTime(x *exchange) error {
@@ -193,7 +193,7 @@ func (s *Server) closePointInTime(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	cleared, err := s.Searches.Unpin(x.ctx, id)
+	cleared, err := s.Searches.ClosePointInTime(x.ctx, id)
 	if cleared.Freed == 0 && cleared.Asked > 0 {
 		x.status = http.StatusNotFound
 	}

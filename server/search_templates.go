@@ -48,7 +48,7 @@ func (s *Server) multiSearchTemplate(x *exchange) error {
 	return s.searchMany(x, func(r *searcher.Request) error {
 		template, err := mustache.ParseSearch(r.Input.Body, "")
 		if err == nil {
-			r.Input.Body, r.Unmade = s.fillTemplate(x, template)
+			r.Input.Body, r.ParseErr = s.fillTemplate(x, template)
 			r.FailsAlone = true
 		}
 		return err

@@ -41,33 +41,33 @@ func (x *exchange) Describe() string {
 	return fmt.Sprintf("indices[%s], source[%.*s]", x.description, longest, x.body)
 }
 
-func (ps params) visit() *tasks.Visit {
-	return &tasks.Visit{
+func (ps params) taskRequest() *tasks.Request {
+	return &tasks.Request{
 		ID: ps["task_id"], Parent: ps["parent_task_id"], Nodes: ps.list("nodes"), Actions: ps.list("actions"),
 		Detailed: ps.flag("detailed", false), Wait: ps.flag("wait_for_completion", false), Timeout: ps.timeout("timeout", 30*time.Second),
 	}
 }
 
-func (s *Server) listTasks(x *exchange) error { return s.visitTasks(x, x.params.visit()) }
+func (s *Server) listTasks(x *exchange) error { return s.sendTaskRequest(x, x.params.taskRequest()) }
 
 func (s *Server) cancelTasks(x *exchange) error {
-	v := x.params.visit()
+	v := x.params.taskRequest()
 	v.Cancel = true
-	return s.visitTasks(x, v)
+	return s.sendTaskRequest(x, v)
 }
 
 func (s *Server) rethrottle(x *exchange) (err error) {
-	v := x.params.visit()
+	v := x.params.taskRequest()
 	if _, given := x.params["requests_per_second"]; !given {
 		return compat.IllegalArgument("requests_per_second is a required parameter")
 	}
 	v.Rethrottle, _ = parseRate("", x.params["requests_per_second"])
 	v.Detailed = true
-	return s.visitTasks(x, v)
+	return s.sendTaskRequest(x, v)
 }
 
 func (s *Server) getTask(x *exchange) error {
-	v := x.params.visit()
+	v := x.params.taskRequest()
 	response, err := s.Tasks.Get(x.ctx, v.ID, v.Wait, v.Timeout)
 	x.out = append(x.out, response...)
 	return err
@@ -78,8 +78,8 @@ type nodeWithTasks struct {
 	Tasks map[string]tasks.Info `json:"tasks"`
 }
 
-func (s *Server) visitTasks(x *exchange, v *tasks.Visit) error {
-	nodes, err := s.Tasks.Visit(x.ctx, v)
+func (s *Server) sendTaskRequest(x *exchange, v *tasks.Request) error {
+	nodes, err := s.Tasks.Send(x.ctx, v)
 	var failures []json.RawMessage
 	byNode, byID, all := map[string]nodeWithTasks{}, map[string]tasks.Info{}, []tasks.Info{}
 	for _, n := range nodes {

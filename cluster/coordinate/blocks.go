@@ -8,7 +8,7 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 )
 
-// Access is a kind of request that a block can bar.
+// Access is a kind of request that an index block can refuse.
 type Access uint8
 
 // The kinds of access to an index.
@@ -21,7 +21,7 @@ const (
 	Delete   // the whole of it
 )
 
-// Block is a bar on some kinds of access, with Elasticsearch's id and words for it.
+// Block refuses some kinds of access. It has Elasticsearch's id and description.
 type Block struct {
 	ID          int
 	Description string

@@ -14,12 +14,12 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 )
 
-// Name is that of an index, an alias or a data stream which exists.
+// Name is the name of an existing index, alias or data stream.
 type Name struct {
 	Name    string
-	Matched bool // by a pattern only
+	Matched bool // it was reached by a pattern, and not spelled out
 
-	excluded []string // the patterns that followed, which also take away the indices behind a match
+	excluded []string // later patterns that start with "-"; they also exclude the indices behind this name
 }
 
 func (n Name) excludes(index *state.Index) bool {
@@ -115,7 +115,7 @@ func (sel *Selector) addMatches(found map[string]Name, permit access.Permit, s *
 		}
 	}
 	everything := pattern == "*" && len(sel.Names) <= 1 && permits(permit, s, pattern)
-	if expands && !sel.NoAliases && (!everything || sel.ListsAliases) { // all indices need no aliases
+	if expands && !sel.NoAliases && (!everything || sel.ListsAliases) { // when all indices match, aliases add none
 		for group := range s.Aliases.WithPrefix(prefix) {
 			for _, alias := range s.Members(group) {
 				offer(group.Name, alias.Hidden())

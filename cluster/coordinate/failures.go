@@ -15,7 +15,7 @@ import (
 // Shards is the _shards section of a response.
 type Shards struct {
 	Total, Successful int
-	Skipped           int // of those that are successful
+	Skipped           int // these also count as successful
 	Failures          []Target
 }
 
@@ -46,7 +46,7 @@ func (s *Shards) AppendJSON(dst []byte, search bool) []byte {
 	return append(dst, '}')
 }
 
-// DistinctFailures keeps one of the failures that an index's shards share.
+// DistinctFailures returns the failures, with only one of those that several shards of an index share.
 func (s *Shards) DistinctFailures() []Target {
 	seen := map[[2]string]bool{}
 	return slices.DeleteFunc(slices.Clone(s.Failures), func(t Target) bool {

@@ -19,8 +19,8 @@ func SelectNodes(s *state.State, self string, specs []string) (nodes []*state.No
 	return nodes
 }
 
-// selectsNode takes the specifications in order. Each adds the nodes that it fits,
-// but role:false takes those with the role away again.
+// selectsNode applies the specifications in order. Each adds the nodes that it matches,
+// except that role:false removes the nodes with that role.
 func selectsNode(s *state.State, node *state.Node, self string, specs []string) (selected bool) {
 	if node == nil {
 		return false

@@ -15,8 +15,8 @@ import (
 // ask the context's permit about each name. Only writes, whose privilege differs
 // by item, and names that a request creates call Authorize themselves.
 
-// PermitOf returns what the caller may do. Permits do not travel, so on another
-// node a user's request may name no index.
+// PermitOf returns what the caller may do. A permit is not sent to other nodes, so there
+// a user has no privilege on any index: names must be resolved where the request arrived.
 func PermitOf(ctx context.Context) access.Permit {
 	caller := transport.CallerOf(ctx)
 	if caller.User != "" && caller.Permit.Rights == nil {
@@ -37,8 +37,8 @@ func WithPermit(ctx context.Context, permit access.Permit) context.Context {
 	return transport.WithCaller(ctx, caller)
 }
 
-// held returns what is granted on a name, which for a backing index includes what is on its data stream.
-func held(rights *access.Rights, s *state.State, name string) access.Privilege {
+// grantedOn returns what is granted on a name, which for a backing index includes what is on its data stream.
+func grantedOn(rights *access.Rights, s *state.State, name string) access.Privilege {
 	if strings.HasPrefix(name, "<") { // date math within date math would become another name later
 		return 0
 	}
@@ -52,7 +52,7 @@ func held(rights *access.Rights, s *state.State, name string) access.Privilege {
 }
 
 func permits(p access.Permit, s *state.State, name string) bool {
-	return p.Rights == nil || held(p.Rights, s, name)&p.Need == p.Need
+	return p.Rights == nil || grantedOn(p.Rights, s, name)&p.Need == p.Need
 }
 
 // Authorize refuses a name, whose dates are resolved, unless all of need is granted
@@ -64,9 +64,9 @@ func Authorize(rights *access.Rights, s *state.State, name string, need access.P
 	return rights.Refusal(name, need)
 }
 
-// AuthorizeLink is for showing an index's documents under another name: an alias,
-// a copy or a data stream. The caller must manage both, and may gain no access by it.
-// Either may be a pattern, which stands for all that it matches.
+// AuthorizeLink checks a request that shows an index's documents under another name: an alias,
+// a copy or a data stream. The caller must manage both names, and must gain no access by the
+// new one. Either may be a pattern, which stands for all that it matches.
 func AuthorizeLink(rights *access.Rights, s *state.State, index, name string) *compat.Error {
 	if err := Authorize(rights, s, name, access.ManageIndex); err != nil {
 		return err
@@ -84,14 +84,14 @@ func CanRead(rights *access.Rights, s *state.State, index *state.Index) bool {
 	return readable(index.Name) || slices.ContainsFunc(aliases, func(alias state.Alias) bool { return readable(alias.Name) })
 }
 
-// PermittedAliases returns those on whose own name the caller has the request's privilege.
+// PermittedAliases returns the aliases on whose own names the caller has the request's privilege.
 func PermittedAliases(ctx context.Context, s *state.State, aliases []state.Alias) []state.Alias {
 	permit := PermitOf(ctx)
 	return slices.DeleteFunc(slices.Clone(aliases), func(alias state.Alias) bool { return !permits(permit, s, alias.Name) })
 }
 
-// AsShown returns indices as the caller may see them. One that they reach only
-// through an alias lacks the aliases of others.
+// AsShown returns indices as the caller may see them. If the caller reaches an index only
+// through an alias, its other aliases are left out.
 func AsShown(ctx context.Context, s *state.State, indices []*state.Index) []*state.Index {
 	permit := PermitOf(ctx)
 	shown := slices.Clone(indices)

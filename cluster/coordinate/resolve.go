@@ -29,13 +29,13 @@ func CurrentState(ctx context.Context, m *master.Service) (*state.State, error) 
 	return m.Ready(ctx)
 }
 
-// spreadTimeout is how long Spread waits for a node that does not answer.
-const spreadTimeout = 2 * time.Second
+// allNodesTimeout is how long AwaitAllNodes waits for a node that does not answer.
+const allNodesTimeout = 2 * time.Second
 
-// Spread waits for all nodes to learn of an index or a field that a write has
+// AwaitAllNodes waits for all nodes to learn of an index or a field that a write has
 // added, so that the client finds its document through any of them.
-func Spread(ctx context.Context, m *master.Service) {
-	ctx, cancel := context.WithTimeout(ctx, spreadTimeout)
+func AwaitAllNodes(ctx context.Context, m *master.Service) {
+	ctx, cancel := context.WithTimeout(ctx, allNodesTimeout)
 	defer cancel()
 	m.Acknowledged(ctx, m.State())
 }
@@ -108,8 +108,8 @@ func notFound(name string) *compat.Error {
 	return compat.IndexNotFound(name)
 }
 
-// checkExpression refuses the names that would mean something else than an
-// index to Elasticsearch, and must not be taken for one that is merely absent.
+// checkExpression refuses a name that has a special meaning in Elasticsearch, which
+// must not be mistaken for an index that is merely absent.
 func checkExpression(name string) *compat.Error {
 	switch {
 	case strings.HasPrefix(name, "_"):

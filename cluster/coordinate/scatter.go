@@ -27,13 +27,17 @@ type Target struct {
 	tried []string
 }
 
-// Reads chooses the copies that serve a node's reads.
+// Reads chooses the copies that serve a node's reads, in rotation. It is safe for concurrent use.
 type Reads struct {
 	Node *cluster.Node
 	turn atomic.Uint32
 }
 
-// Plan is one read's choice of copies.
+// Plan is one read's choice of copies: a Target for each shard.
+//
+// Scatter hands each node's targets to a goroutine of its own, which may write those and no
+// others. Between rounds only Scatter touches the Plan, and may replace State by a newer one.
+// A target is never tried twice on the same node, so the retries end.
 type Plan struct {
 	State   *state.State
 	Targets []Target
@@ -100,7 +104,7 @@ func MayRetry(err error) bool {
 	return err != nil && (shard.IsRetryable(err) || compat.AsError(err).Status >= http.StatusTooManyRequests)
 }
 
-// reroute moves failed targets on, and returns those that had a copy left.
+// reroute gives each failed target another copy, and returns those for which there was one.
 func (p *Plan) reroute(ctx context.Context, failed []int) []int {
 	for _, i := range failed {
 		p.Targets[i].tried = append(p.Targets[i].tried, p.Targets[i].Node)
@@ -124,8 +128,8 @@ func (p *Plan) reroute(ctx context.Context, failed []int) []int {
 	})
 }
 
-// mayHaveMoved reports whether a node denies having a target's last copy. That node may know
-// of a relocation that has begun and ended since the state that this one has.
+// mayHaveMoved reports whether the node of a target's last copy says that it has no such copy.
+// The copy may have been relocated in a state that this node has not seen yet.
 func (p *Plan) mayHaveMoved(position int) bool {
 	t, current := &p.Targets[position], p.node.Master.State()
 	denied := t.Node != "" && shard.IsRetryable(t.Err) && !transport.IsUnreachable(t.Err)

@@ -19,8 +19,8 @@ type Selector struct {
 	IgnoreUnavailable    bool // a name that is missing, or closed and must not be, is passed over
 	AllowNoIndices       bool // a pattern, or the whole list, may match nothing
 	Open, Closed, Hidden bool // what patterns match
-	AllowClosed          bool // the request can do with a closed index
-	NoAliases, NoStreams bool // those do not count, as for a deletion
+	AllowClosed          bool // the request also works on a closed index
+	NoAliases, NoStreams bool // names of those kinds are not resolved, as in a deletion
 	ListsAliases         bool // * alone matches aliases too, though they lead to no more indices
 	WriteIndexOnly       bool // an alias or a data stream stands for its write index
 }
@@ -28,7 +28,7 @@ type Selector struct {
 // WildcardKinds reads an expand_wildcards.
 var WildcardKinds = settings.ListOf("open", "closed", "hidden", "all", "none")
 
-// MatchOnly has patterns match some of the WildcardKinds, and no others.
+// MatchOnly makes patterns match only the given WildcardKinds.
 func (sel *Selector) MatchOnly(kinds []string) {
 	has := func(kind string) bool { return slices.Contains(kinds, kind) || slices.Contains(kinds, "all") }
 	sel.Open, sel.Closed, sel.Hidden = has("open"), has("closed"), has("hidden")
@@ -46,8 +46,8 @@ type Selected struct {
 	Via    []*state.Alias
 }
 
-// Filters returns the queries of which a visible document matches at least one,
-// or nil if all are visible.
+// Filters returns the filters of the aliases through which the index was reached. A hit must
+// match at least one. It returns nil if the index was also reached without a filter.
 func (s *Selected) Filters() (filters [][]byte) {
 	for _, alias := range s.Via {
 		if s.Direct || alias.Filter == nil {
@@ -94,7 +94,8 @@ func (sel *Selector) Resolve(ctx context.Context, s *state.State) ([]*state.Inde
 	return indices, err
 }
 
-// Select is Resolve for those who search, and so must heed the aliases.
+// Select is like Resolve, but also says through which aliases each index was reached.
+// A search needs their filters and routing.
 func (sel *Selector) Select(ctx context.Context, s *state.State) ([]Selected, error) {
 	if len(sel.Names) == 1 {
 		if index := s.Indices.Get(sel.Names[0]); index != nil && !index.Closed && permits(PermitOf(ctx), s, index.Name) {

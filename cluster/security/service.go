@@ -69,7 +69,7 @@ func (s *Service) commit(ctx context.Context, command state.Command) error {
 	if _, err := s.master.Submit(ctx, command); err != nil {
 		return err
 	}
-	coordinate.Spread(ctx, s.master)
+	coordinate.AwaitAllNodes(ctx, s.master)
 	return nil
 }
 

@@ -64,20 +64,21 @@ func filterInto(r *parse.Reader, into *[]byte) func() error {
 	}
 }
 
-// RulesOut reports whether an index_filter, which may be nil, plainly matches nothing in a shard.
-func RulesOut(s *reading.Session, filter []byte) (bool, error) {
+// FilterRulesOut reports whether an index_filter, which may be nil, cannot match in a shard.
+// It goes by the query's form and the bounds of dates, and runs no search.
+func FilterRulesOut(s *reading.Session, filter []byte) (bool, error) {
 	if filter == nil {
 		return false, nil
 	}
 	q, err := query.ParseJSON(filter)
-	if err != nil || len(query.Lookups(q)) > 0 { // what a document would say is not plain
+	if err != nil || len(query.Lookups(q)) > 0 { // a query that looks up a document may match anything
 		return false, err
 	}
 	compiled, err := s.Compile(q, nil)
 	return err == nil && s.CannotMatch(compiled.Query), err
 }
 
-// Index is what Caps must know of one.
+// Index is what Caps needs to know of an index.
 type Index struct {
 	Name    string
 	Mapping *mapping.Mapping
@@ -192,7 +193,7 @@ func (caps *Caps) addUnmapped(types map[string]*Capability) {
 	}
 }
 
-// finish keeps only the lists of indices that tell some from others.
+// finish drops the lists of indices that would name all indices or none, which the response leaves out.
 func (c *Capability) finish(otherTypes bool) {
 	c.Searchable, c.Aggregatable = c.NonSearchable == nil, c.NonAggregatable == nil
 	if len(c.NonSearchable) == len(c.Indices) {

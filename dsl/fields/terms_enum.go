@@ -62,7 +62,7 @@ func ParseTermsRequest(body []byte) (*TermsRequest, error) {
 // Terms returns a shard's first terms, and one more if there is one. A field that holds no keywords or addresses has none.
 func (q *TermsRequest) Terms(s *reading.Session) ([]string, error) {
 	f := s.Mapping.Field(q.Field)
-	if out, err := RulesOut(s, q.IndexFilter); out || err != nil || f == nil {
+	if out, err := FilterRulesOut(s, q.IndexFilter); out || err != nil || f == nil {
 		return nil, err
 	}
 	if f.Type == "ip" {
@@ -83,7 +83,7 @@ func (q *TermsRequest) Terms(s *reading.Session) ([]string, error) {
 	return lexicon.Open(s.Reader, f.Name).First(machine, start, q.Size+1), nil
 }
 
-// addresses reads all terms, since their order is not that of their spellings.
+// addresses reads all terms of an ip field, because they are ordered by their bytes and not by their text.
 func (q *TermsRequest) addresses(s *reading.Session, words *lexicon.Lexicon) (terms []string, err error) {
 	for e := range words.From(nil) {
 		if err := s.Context.Err(); err != nil {

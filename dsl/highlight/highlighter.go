@@ -15,13 +15,13 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
-// Shard is where the hits come from.
+// Shard is what a Highlighter needs of the shard that the hits come from.
 type Shard struct {
 	Index    string
 	Mapping  *mapping.Mapping
 	Settings settings.Values
 	Compile  func(query.Query) (search.Query, error)
-	// Matches returns a test of the shard's documents. It is nil for documents from elsewhere.
+	// Matches returns a test of the shard's documents. It is nil when percolated documents are highlighted.
 	Matches func(search.Query) func(doc uint32) bool
 }
 
@@ -36,7 +36,7 @@ type Document struct {
 // Highlighter is a Request on one shard. It is for one goroutine.
 type Highlighter struct {
 	index  string
-	limit  int // of a text that is analysed
+	limit  int // the longest text that may be analysed
 	fields []*field
 }
 
@@ -53,7 +53,7 @@ type field struct {
 // Bind prepares to highlight what a query matches.
 func (q *Request) Bind(s Shard, matched search.Query) (*Highlighter, error) {
 	h := &Highlighter{index: s.Index, limit: settings.HighlightMaxAnalyzedOffset.Get(s.Settings)}
-	byQuery := map[query.Query]*patterns{nil: {shard: &s, query: matched, known: true}}
+	byQuery := map[query.Query]*patterns{nil: {shard: &s, query: matched, alwaysMatches: true}}
 	for i := range q.fields {
 		o := &q.fields[i]
 		if byQuery[o.query] == nil {
@@ -77,7 +77,7 @@ func (q *Request) Bind(s Shard, matched search.Query) (*Highlighter, error) {
 	return h, nil
 }
 
-// wanted passes over the fields without words, and those that a wildcard was not meant for.
+// wanted reports whether a field is highlighted. A wildcard selects only text and keyword fields.
 func (f *field) wanted() bool {
 	if compat.IsPattern(f.pattern) {
 		return slices.Contains([]string{"text", "match_only_text", "keyword", "constant_keyword"}, f.Type) &&
@@ -119,8 +119,8 @@ func (f *field) bind(m *mapping.Mapping, p *patterns) (err error) {
 
 // Append appends `"name":[fragments],` for each field that has any, with a prefix before its name.
 func (h *Highlighter) Append(dst []byte, prefix string, doc *Document) ([]byte, error) {
-	t := borrowText()
-	defer t.giveBack()
+	t := getText()
+	defer t.release()
 	for _, f := range h.fields {
 		if len(f.markers) == 0 && f.noMatchSize <= 0 {
 			continue
@@ -176,7 +176,7 @@ func (h *Highlighter) read(f *field, doc *Document, t *text) error {
 
 func (f *field) eachValue(doc *Document, visit func(string)) error {
 	visitJSON := func(json []byte) {
-		_ = source.Values(json, "", func(value parse.Scalar) { visit(value.Text) }) // taut wrote it
+		_ = source.Values(json, "", func(value parse.Scalar) { visit(value.Text) }) // taut wrote this JSON, so it is valid
 	}
 	if constant, ok := f.Constant(); ok {
 		visit(constant)
@@ -225,7 +225,7 @@ func (f *field) cut(t *text) []fragment {
 	case "plain":
 		return plainFragments(t, f.options)
 	case "fvh":
-		return vectorFragments(t, f.options)
+		return fvhFragments(t, f.options)
 	}
 	_, tokenized := f.Values.(*mapping.Text)
 	return unifiedFragments(t, f.options, tokenized)
@@ -255,5 +255,5 @@ func (o *options) first(fragments []fragment) []fragment {
 	if o.order == "score" {
 		slices.SortStableFunc(fragments, byScore)
 	}
-	return fragments[:min(len(fragments), o.most())]
+	return fragments[:min(len(fragments), o.maxFragments())]
 }

@@ -10,13 +10,14 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
-// patterns is a query as the parts that point at words.
+// patterns breaks a query down into the terms and phrases that can be highlighted.
+// It builds its two lists on first use, so it is for one goroutine.
 type patterns struct {
-	shard *Shard
-	query search.Query
-	known bool // every hit matches the query
+	shard         *Shard
+	query         search.Query
+	alwaysMatches bool // every hit matches the query
 
-	all, guarded []pattern // on first use
+	all, guarded []pattern // without and with guards
 }
 
 type pattern struct {
@@ -28,23 +29,24 @@ type pattern struct {
 // exact reports whether the unified highlighter shows what really matched: a phrase
 // as a whole, and no word of a clause that failed.
 func (p *patterns) exact(o *options) bool {
-	return o.kind == "unified" && o.requireFieldMatch && settings.HighlightWeightMatches.Get(p.shard.Settings) && !defeatsExactness(p.query)
+	return o.kind == "unified" && o.requireFieldMatch && settings.HighlightWeightMatches.Get(p.shard.Settings) &&
+		!disablesExactMatching(p.query)
 }
 
-func defeatsExactness(q search.Query) bool {
+func disablesExactMatching(q search.Query) bool {
 	switch q := q.(type) {
 	case search.Nested, search.Joined:
 		return true
 	case search.Proximity:
 		return q.Kind == search.Phrases && slices.ContainsFunc(q.Words, func(w search.Word) bool { return w.Expansions != nil })
 	}
-	return slices.ContainsFunc(search.Clauses(q), defeatsExactness)
+	return slices.ContainsFunc(search.Clauses(q), disablesExactMatching)
 }
 
 func (p *patterns) list(exact bool) []pattern {
 	if exact && p.shard.Matches != nil {
 		if p.guarded == nil {
-			p.addGuarded(p.query, 1, p.known, nil)
+			p.addGuarded(p.query, 1, p.alwaysMatches, nil)
 		}
 		return p.guarded
 	}
@@ -63,7 +65,8 @@ func appendPatterns(dst []pattern, q search.Query, boost float32, guard func(uin
 	return dst
 }
 
-// addGuarded guards the patterns of each clause that may fail although its words are there.
+// addGuarded adds the patterns of a query. A clause can fail although its words are in the
+// text, so its patterns get a guard, unless matches says that every hit matches the clause.
 func (p *patterns) addGuarded(q search.Query, boost float32, matches bool, guard func(uint32) bool) {
 	switch q := q.(type) {
 	case search.Boost:
@@ -81,7 +84,7 @@ func (p *patterns) addGuarded(q search.Query, boost float32, matches bool, guard
 	case search.Bool:
 		required := slices.Concat(q.Must, q.Filter)
 		if !matches && (len(required)+len(q.MustNot) > 0 || q.MinShouldMatch > 1) {
-			guard = both(guard, p.shard.Matches(q))
+			guard = memoizedAnd(guard, p.shard.Matches(q))
 		}
 		for i, clause := range slices.Concat(required, q.Should) {
 			p.addGuarded(clause, boost, i < len(required), guard)
@@ -91,8 +94,9 @@ func (p *patterns) addGuarded(q search.Query, boost float32, matches bool, guard
 	}
 }
 
-// both remembers its last answer, as each pattern of a clause asks again.
-func both(outer, inner func(uint32) bool) func(uint32) bool {
+// memoizedAnd returns a guard that needs both guards. It remembers its last answer, because
+// each pattern of a clause asks about the same document.
+func memoizedAnd(outer, inner func(uint32) bool) func(uint32) bool {
 	last, answer := uint32(search.LastDoc), false
 	return func(doc uint32) bool {
 		if doc != last {
@@ -122,7 +126,7 @@ const (
 	adjacentAsOne
 )
 
-// markerFor returns nil if the query points at nothing in the field.
+// markerFor returns the marker of a field, or nil if the query has no pattern for it.
 func (p *patterns) markerFor(f *mapping.Field, o *options) *marker {
 	m, exact := &marker{field: f, literals: map[string][]int{}}, p.exact(o)
 	if exact {
@@ -131,7 +135,7 @@ func (p *patterns) markerFor(f *mapping.Field, o *options) *marker {
 		m.style = adjacentAsOne
 	}
 	for _, candidate := range p.list(exact) {
-		if candidate.Field == f.Name || !o.requireFieldMatch && p.holdsWords(candidate.Field) {
+		if candidate.Field == f.Name || !o.requireFieldMatch && p.isUserField(candidate.Field) {
 			m.add(candidate)
 		}
 	}
@@ -141,8 +145,8 @@ func (p *patterns) markerFor(f *mapping.Field, o *options) *marker {
 	return m
 }
 
-// holdsWords leaves out the fields that taut keeps for itself.
-func (p *patterns) holdsWords(name string) bool {
+// isUserField reports whether a field is neither metadata nor part of a join.
+func (p *patterns) isUserField(name string) bool {
 	f := p.shard.Mapping.Field(name)
 	return f != nil && !strings.HasPrefix(f.Type, "_") && f.Type != "join" && f.Type != "parent"
 }

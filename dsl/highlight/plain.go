@@ -23,7 +23,7 @@ func plainFragments(t *text, o *options) (fragments []fragment) {
 				pieces = append(pieces, piece)
 			}
 		}
-		fragments = append(fragments, best(pieces, o.most())...)
+		fragments = append(fragments, best(pieces, o.maxFragments())...)
 	}
 	return o.first(fragments)
 }
@@ -81,8 +81,8 @@ func (c *tokenCutter) cutsBefore(token span, previousEnd int) bool {
 	if c.fragmenter == "simple" {
 		return true
 	}
-	// The span fragmenter leaves no short piece at the end. It also holds on to a
-	// phrase, though like Lucene's, one token late.
+	// The span fragmenter leaves no short piece at the end. It also avoids cutting
+	// inside a phrase, but like Lucene's, it notices the phrase one token late.
 	for len(c.marks) > 0 && c.marks[0].end < previousEnd {
 		c.marks = c.marks[1:]
 	}

@@ -56,7 +56,7 @@ func Parse(r *parse.Reader) (*Request, error) {
 		return nil, err
 	}
 	q := new(Request)
-	return q, parse.Read(fields, func(r *parse.Reader) error { // last, as they inherit what may follow them
+	return q, parse.Read(fields, func(r *parse.Reader) error { // fields are parsed last, as they inherit options that may follow them
 		return r.OneOrMany(func() error {
 			return r.Object(func(pattern string) error {
 				q.fields = append(q.fields, shared)
@@ -68,7 +68,7 @@ func Parse(r *parse.Reader) (*Request, error) {
 	})
 }
 
-// Queries returns those that stand in for the search's own.
+// Queries returns each highlight_query, which replaces the search's own query for some fields.
 func (q *Request) Queries() (queries []query.Query) {
 	for i := range q.fields {
 		if own := q.fields[i].query; own != nil {
@@ -129,7 +129,7 @@ func (o *options) parseKey(r *parse.Reader, owner, key string) (err error) {
 	case "boundary_scanner_locale":
 		var locale string
 		err = r.String(&locale)
-		if strings.HasPrefix(locale, "th") { // the only one whose rules differ
+		if strings.HasPrefix(locale, "th") { // Thai is the only locale whose rules differ
 			return compat.Unsupported("A [boundary_scanner_locale] of [%s]", locale)
 		}
 		return err
@@ -205,8 +205,8 @@ func choose(r *parse.Reader, key string, into *string, names ...string) error {
 	return err
 }
 
-// most returns how many fragments a field may give.
-func (o *options) most() int {
+// maxFragments returns how many fragments a field may give.
+func (o *options) maxFragments() int {
 	if o.fragments == 0 {
 		return math.MaxInt
 	}

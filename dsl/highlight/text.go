@@ -29,7 +29,9 @@ type mark struct {
 	boost  float32
 }
 
-// text is the values of one field, joined by a separator.
+// text holds the values of one field, joined by a separator, with their tokens and marks.
+// It comes from a pool, and its memory is reused for the next field, so fragments must be
+// written out before the next reset.
 type text struct {
 	values []value
 	marks  []mark
@@ -54,9 +56,9 @@ const separator = ' '
 
 var texts = sync.Pool{New: func() any { return new(text) }}
 
-func borrowText() *text { return texts.Get().(*text) }
+func getText() *text { return texts.Get().(*text) }
 
-func (t *text) giveBack() {
+func (t *text) release() {
 	const keptUnits = 1 << 18
 	t.reset()
 	if cap(t.units)+cap(t.terms)+cap(t.tokens) < keptUnits {

@@ -22,10 +22,10 @@ func unifiedFragments(t *text, o *options, tokenized bool) []fragment {
 	}
 	if len(passages) == 0 {
 		passages = excerpt(t, o.noMatchSize)
-	} else if len(passages) > o.most() || o.order == "score" {
+	} else if len(passages) > o.maxFragments() || o.order == "score" {
 		scorePassages(t, passages)
 	}
-	passages = o.first(best(passages, o.most()))
+	passages = o.first(best(passages, o.maxFragments()))
 	for i := range passages {
 		if p := &passages[i]; o.fragments > 0 {
 			p.span = t.trimmed(*p)

@@ -45,7 +45,7 @@ func (o *Options) bindExtras(s *reading.Session, matched reading.Compiled) (e *e
 	return e, err
 }
 
-// highlightShard describes the shard, for its own documents or for others.
+// highlightShard describes the shard to a highlighter. own is false for the documents of a percolate query.
 func highlightShard(s *reading.Session, own bool) highlight.Shard {
 	shard := highlight.Shard{Index: s.Index, Mapping: s.Mapping, Settings: s.Settings, Compile: func(q query.Query) (search.Query, error) {
 		compiled, err := s.Compile(q, nil)
@@ -60,7 +60,7 @@ func highlightShard(s *reading.Session, own bool) highlight.Shard {
 	return shard
 }
 
-func (w *Writer) appendExtras(dst []byte, hit *Hit, d loaded) ([]byte, error) {
+func (w *Writer) appendExtras(dst []byte, hit *Hit, d hitDocument) ([]byte, error) {
 	e := w.extras
 	percolated, err := w.percolate(hit.Doc)
 	if err = cmp.Or(err, w.session.Context.Err()); err != nil {
@@ -105,7 +105,7 @@ func (w *Writer) percolate(doc uint32) (all []percolated, err error) {
 	return all, nil
 }
 
-func (w *Writer) appendHighlight(dst []byte, d *loaded, percolated []percolated) (_ []byte, err error) {
+func (w *Writer) appendHighlight(dst []byte, d *hitDocument, percolated []percolated) (_ []byte, err error) {
 	if w.highlight == nil {
 		return dst, nil
 	}

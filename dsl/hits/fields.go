@@ -124,7 +124,7 @@ func (f *fieldFetcher) addField(name string, field *mapping.Field, format string
 }
 
 // append appends "fields" and "ignored_field_values", if the document has any.
-func (f *fieldFetcher) append(dst []byte, d *loaded, percolated []percolated) ([]byte, error) {
+func (f *fieldFetcher) append(dst []byte, d *hitDocument, percolated []percolated) ([]byte, error) {
 	if len(f.stored)+len(f.docValues)+len(f.scripts)+len(percolated) == 0 && f.source == nil {
 		return dst, nil
 	}
@@ -165,7 +165,7 @@ func (f *fieldFetcher) append(dst []byte, d *loaded, percolated []percolated) ([
 	return ignored.append(found.append(dst, `,"fields":{`), `,"ignored_field_values":{`), nil
 }
 
-func (f *fieldFetcher) fetchMetadata(into fieldSet, name string, d *loaded) {
+func (f *fieldFetcher) fetchMetadata(into fieldSet, name string, d *hitDocument) {
 	add := func(text []byte) {
 		if len(text) > 0 {
 			into.add(name, compat.AppendBytes(nil, text))

@@ -9,7 +9,7 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 )
 
-// sourceFields is the "fields" option: one walk of a source finds the values of them all.
+// sourceFields serves the "fields" option. One walk over a source finds the values of all requested fields.
 type sourceFields struct {
 	mapping   *mapping.Mapping
 	byPath    map[string][]sourceField // by where in the source
@@ -41,7 +41,7 @@ func (s *sourceFields) add(name string, field *mapping.Field, format string) err
 	return err
 }
 
-// withField lets the last request for a field win.
+// withField adds a field. If it was requested twice, the later request counts.
 func withField(fields []sourceField, f sourceField) []sourceField {
 	return append(slices.DeleteFunc(fields, func(other sourceField) bool { return other.name == f.name }), f)
 }
@@ -54,14 +54,14 @@ type level struct {
 	found, ignored fieldSet
 }
 
-func (s *sourceFields) fetch(d *loaded, ignored fieldSet) (fieldSet, error) {
+func (s *sourceFields) fetch(d *hitDocument, ignored fieldSet) (fieldSet, error) {
 	hit := &level{sourceFields: s, nested: s.mapping.Nested(d.path), found: fieldSet{}, ignored: ignored}
 	hit.addConstants()
 	if len(d.Source) == 0 {
 		return hit.found, nil
 	}
 	err := parse.Read(d.Source, func(r *parse.Reader) error { return hit.members(r, d.path) })
-	// A nested hit shows its fields as its root would, in an array of itself alone.
+	// A nested hit shows its fields as its root would, in an array with only this object.
 	for hit.nested != nil && len(hit.found) > 0 {
 		outer := &level{nested: hit.nested.Parent, found: fieldSet{}}
 		outer.found.add(outer.relative(hit.nested.Path), hit.found.append(nil, "{"))
@@ -85,7 +85,7 @@ func (l *level) relative(name string) string {
 	return strings.TrimPrefix(name, l.nested.Path+".")
 }
 
-// take adds a value to the document that the field lies in: copy_to may name one further out.
+// take adds a value to the document that holds its field. With copy_to, that may be an outer one.
 func (l *level) take(f sourceField, raw []byte) {
 	for l != nil && l.nested != f.nested {
 		l = l.outer

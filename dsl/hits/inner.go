@@ -62,7 +62,7 @@ type innerWriter struct {
 	of      func(doc uint32) search.Query
 }
 
-// CheckInnerHits returns what fetching a query's inner hits would fail with.
+// CheckInnerHits returns the error that fetching a query's inner hits would give, so that the query phase can report it.
 func CheckInnerHits(s *reading.Session, wanted []query.InnerHits) error {
 	_, err := bindInnerHits(s, wanted)
 	return err

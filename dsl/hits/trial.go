@@ -11,7 +11,7 @@ import (
 	"github.com/taut-search/taut/dsl/script/perdoc"
 )
 
-// TryScript runs a trial on its document, as an index would hold that.
+// TryScript serves _scripts/painless/_execute. It indexes the trial's document in memory, and runs the script on it.
 func TryScript(ctx context.Context, t *perdoc.Trial, m *mapping.Mapping, index settings.Values) ([]byte, error) {
 	reader, err := query.InMemory(m, [][]byte{t.Document})
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
-// maxFetchBytes bounds one shard's hits: options can multiply what a document takes.
+// maxFetchBytes bounds one shard's hits. Highlights, fields and inner hits can make a hit much larger than its document.
 const maxFetchBytes = 1 << 30
 
 // Fetch returns the JSON of each of a shard's hits.
@@ -52,7 +52,10 @@ func (o *Options) Fetch(s *reading.Session, matched reading.Compiled, hits []Hit
 	return docs, nil
 }
 
-// Writer renders the hits of one shard, nested ones too. It is for one goroutine.
+// Writer renders the hits of one shard, including nested ones. It is for one goroutine.
+//
+// Its fetcher reuses one buffer, so a document's bytes are valid only until the next is
+// loaded. The writers of inner hits borrow that fetcher, and so run last for each hit.
 type Writer struct {
 	*Options
 	session *reading.Session
@@ -85,20 +88,20 @@ func noSource(s *reading.Session) error {
 // Close gives the Writer's memory back.
 func (w *Writer) Close() { w.fetcher.Close() }
 
-// loaded is a hit's document. A nested one has the id and routing of its root,
-// and its own part of the source.
-type loaded struct {
+// hitDocument is the stored document of a hit. A nested one has the id and routing of its
+// root, and its own part of the source.
+type hitDocument struct {
 	search.Stored
 	doc   uint32
 	steps []mapping.NestedStep
 	path  string // of the last step
 }
 
-func (d *loaded) forHighlight() *highlight.Document {
+func (d *hitDocument) forHighlight() *highlight.Document {
 	return &highlight.Document{Doc: d.doc, Path: d.path, Source: d.Source, Stored: d.Fields}
 }
 
-func (w *Writer) load(doc uint32) (d loaded, err error) {
+func (w *Writer) load(doc uint32) (d hitDocument, err error) {
 	d.doc = doc
 	if w.noStored && w.extras == nil && !w.session.Mapping.HasNested() {
 		return d, nil
@@ -152,7 +155,7 @@ func (w *Writer) Append(dst []byte, hit *Hit) ([]byte, error) {
 	return append(dst, '}'), cmp.Or(w.session.Scripts().Err(), err)
 }
 
-func (w *Writer) appendIdentity(dst []byte, d *loaded) []byte {
+func (w *Writer) appendIdentity(dst []byte, d *hitDocument) []byte {
 	dst = append(dst, '{')
 	if w.Explain {
 		dst = compat.AppendString(append(dst, `"_shard":`...), "["+w.session.Index+"]["+strconv.Itoa(w.session.Number)+"]")
@@ -194,7 +197,7 @@ func (w *Writer) appendSort(dst []byte, hit *Hit) []byte {
 	return closeOrDrop(dst, `,"sort":[`, ']')
 }
 
-// closeOrDrop ends a list whose elements each end in a comma. If it has none, it takes its opening back.
+// closeOrDrop ends a list whose elements each end in a comma. If the list is empty, it removes the opening instead.
 func closeOrDrop(dst []byte, opening string, closing byte) []byte {
 	if dst[len(dst)-1] != ',' {
 		return dst[:len(dst)-len(opening)]

@@ -11,7 +11,7 @@ import (
 // metric scores the first k hits of a search.
 type metric struct {
 	name    string
-	options []string // beside k
+	options []string // the names of its options, other than k
 	// score takes each hit's rating, nil if it has none, and all ratings, the highest first.
 	score func(m *metric, ranked []*int, all []int) (float64, details)
 
@@ -141,7 +141,7 @@ func (m *metric) discountedGain(ranked []*int, all []int) (float64, details) {
 	return share(sum, ideal), why
 }
 
-// expectedRank models a reader who stops at the first hit that satisfies.
+// expectedRank is the expected reciprocal rank. It models a user who stops at the first hit that satisfies them.
 func (m *metric) expectedRank(ranked []*int, _ []int) (score float64, _ details) {
 	reading := 1.0
 	for i, rating := range ranked {

@@ -18,10 +18,10 @@ import (
 // maxHits bounds the searches of a request, times the hits of each.
 const maxHits = 1_000_000
 
-// Evaluation is a parsed request, whose body it aliases.
+// Evaluation is a parsed request, which points into its body.
 type Evaluation struct {
 	Searches    []*Search
-	Concurrency int // 0 if not said
+	Concurrency int // 0 if it was not given
 	metric      *metric
 }
 
@@ -197,8 +197,8 @@ type ratedHit struct {
 	Rating *int            `json:"rating"`
 }
 
-// Judge scores the response to the i-th search, unless that failed.
-func (e *Evaluation) Judge(i int, response []byte, err error) Outcome {
+// Score scores the response to the i-th search, unless that failed.
+func (e *Evaluation) Score(i int, response []byte, err error) Outcome {
 	var found struct {
 		Hits struct{ Hits []json.RawMessage }
 	}

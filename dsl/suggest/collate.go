@@ -50,7 +50,7 @@ func (c *collate) finds(s *shard, suggestion string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	params, _ := painless.ParseJSON(c.params) // without any, it is null
+	params, _ := painless.ParseJSON(c.params) // without params, the value is null
 	own := painless.NewMap()
 	own.Put("suggestion", painless.String(suggestion))
 	text, err := template.Render(params, painless.Ref(own))

@@ -15,12 +15,12 @@ import (
 	"github.com/taut-search/taut/engine/lexicon"
 )
 
-// completion finds the heaviest inputs of a completion field that start with a text.
+// completion finds the inputs of a completion field that start with a text and have the highest weights.
 type completion struct {
 	skipDuplicates bool
 	fuzzy          *fuzzyOptions
 	regex          regexOptions
-	contexts       []byte // read on the shard, whose mapping says what they are
+	contexts       []byte // JSON, which can only be parsed with the shard's mapping
 }
 
 func newCompletion() suggester { return &completion{regex: regexOptions{flags: "ALL"}} }
@@ -67,7 +67,7 @@ func (c *completion) run(s *shard, sg *suggestion) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	top := shortlist{size: sg.shardSize, distinct: c.skipDuplicates}
+	top := topCompletions{size: sg.shardSize, distinct: c.skipDuplicates}
 	for _, m := range matchers {
 		top.collect(s, lexicon.Open(s.Reader, f.Name), m, wanted)
 	}
@@ -76,25 +76,25 @@ func (c *completion) run(s *shard, sg *suggestion) ([]Entry, error) {
 	return []Entry{entry}, err
 }
 
-// completed is a document's best input.
-type completed struct {
+// completionHit is a document with its best matching input.
+type completionHit struct {
 	hits.Hit
 	text     string
 	contexts []mapping.ContextValue
 }
 
-// shortlist keeps the best documents.
-type shortlist struct {
+// topCompletions keeps the best documents in order, each at most once.
+type topCompletions struct {
 	size     int
-	distinct bool // no two have the same text
-	best     []completed
+	distinct bool // skip_duplicates: keep each text at most once
+	best     []completionHit
 }
 
-func (l *shortlist) admits(score float32) bool {
+func (l *topCompletions) competitive(score float32) bool {
 	return len(l.best) < l.size || score >= l.best[l.size-1].Score
 }
 
-func (l *shortlist) collect(s *shard, words *lexicon.Lexicon, m matcher, wanted contextQueries) {
+func (l *topCompletions) collect(s *shard, words *lexicon.Lexicon, m matcher, wanted contextQueries) {
 	for e := range words.From(m.start) {
 		term := e.Term()
 		if !bytes.HasPrefix(term, m.start) || s.Context.Err() != nil {
@@ -107,7 +107,7 @@ func (l *shortlist) collect(s *shard, words *lexicon.Lexicon, m matcher, wanted 
 			e.SkipTo(lexicon.After(term[:read]))
 			continue
 		}
-		if !l.admits(max(weighted(weight, boost+wanted.most()), float32(weight))) {
+		if !l.competitive(max(weighted(weight, boost+wanted.maxBoost()), float32(weight))) {
 			continue
 		}
 		suggestion := mapping.DecodeSuggestion(term)
@@ -116,14 +116,14 @@ func (l *shortlist) collect(s *shard, words *lexicon.Lexicon, m matcher, wanted 
 			continue
 		}
 		for doc := range e.LiveDocs() {
-			if !l.offer(completed{hits.Hit{Doc: doc, Score: weighted(weight, boost+extra)}, suggestion.Text, contexts}) {
+			if !l.offer(completionHit{hits.Hit{Doc: doc, Score: weighted(weight, boost+extra)}, suggestion.Text, contexts}) {
 				break
 			}
 		}
 	}
 }
 
-// weighted is Lucene's score, in which a zero stands for no factor.
+// weighted multiplies a weight by a boost. As in Lucene, if either is zero the other is the score.
 func weighted(weight int32, boost float32) float32 {
 	if weight == 0 || boost == 0 {
 		return float32(weight) + boost
@@ -131,23 +131,23 @@ func weighted(weight int32, boost float32) float32 {
 	return float32(weight) * boost
 }
 
-// offer reports whether a later document with the same input might still get in.
-func (l *shortlist) offer(c completed) bool {
+// offer adds a hit if it is among the best. It reports whether a later document with the same input might still be.
+func (l *topCompletions) offer(c completionHit) bool {
 	at := sort.Search(len(l.best), func(i int) bool {
 		return cmp.Or(cmp.Compare(l.best[i].Score, c.Score), cmp.Compare(c.text, l.best[i].text), cmp.Compare(c.Doc, l.best[i].Doc)) < 0
 	})
 	if at == l.size {
 		return false
 	}
-	rival := func(other completed) bool { return other.Doc == c.Doc || l.distinct && other.text == c.text }
-	if !slices.ContainsFunc(l.best[:at], rival) {
-		l.best = slices.Insert(slices.DeleteFunc(l.best, rival), at, c)
+	duplicate := func(other completionHit) bool { return other.Doc == c.Doc || l.distinct && other.text == c.text }
+	if !slices.ContainsFunc(l.best[:at], duplicate) {
+		l.best = slices.Insert(slices.DeleteFunc(l.best, duplicate), at, c)
 		l.best = l.best[:min(len(l.best), l.size)]
 	}
 	return true
 }
 
-func (l *shortlist) options(s *shard) ([]Option, error) {
+func (l *topCompletions) options(s *shard) ([]Option, error) {
 	found, options := make([]hits.Hit, len(l.best)), make([]Option, len(l.best))
 	for i, c := range l.best {
 		found[i] = c.Hit

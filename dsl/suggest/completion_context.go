@@ -19,7 +19,7 @@ type contextQuery struct {
 	boost  float32
 }
 
-// contextQueries is nil for a field without contexts.
+// contextQueries are all that a suggestion asks for. They are nil for a field without contexts.
 type contextQueries []contextQuery
 
 func parseContexts(data []byte, defined []mapping.Context) (queries contextQueries, err error) {
@@ -34,7 +34,7 @@ func parseContexts(data []byte, defined []mapping.Context) (queries contextQueri
 					return compat.IllegalArgument("Unknown context name [%s]", name)
 				}
 				if defined[i].Geo {
-					return r.OneOrMany(func() error { return queries.addPlace(r, defined[i]) })
+					return r.OneOrMany(func() error { return queries.addGeoContext(r, defined[i]) })
 				}
 				return r.OneOrMany(func() error { return queries.addCategory(r, name) })
 			})
@@ -57,7 +57,7 @@ func (qs *contextQueries) addCategory(r *parse.Reader, name string) (err error) 
 	return err
 }
 
-func (qs *contextQueries) addPlace(r *parse.Reader, context mapping.Context) (err error) {
+func (qs *contextQueries) addGeoContext(r *parse.Reader, context mapping.Context) (err error) {
 	var (
 		point      geo.Point
 		neighbours []string
@@ -101,8 +101,8 @@ func (qs *contextQueries) addPlace(r *parse.Reader, context mapping.Context) (er
 	return err
 }
 
-// most returns the highest boost.
-func (qs contextQueries) most() (boost float32) {
+// maxBoost returns the highest boost.
+func (qs contextQueries) maxBoost() (boost float32) {
 	for _, q := range qs {
 		boost = max(boost, q.boost)
 	}

@@ -36,9 +36,9 @@ func parseFuzzy(r *parse.Reader) (*fuzzyOptions, error) {
 	}
 	err := r.Into("fuzzy", parse.Into{
 		"fuzziness": &fuzziness, "min_length": &f.minLength, "prefix_length": &f.prefixLength, "transpositions": &f.transpositions,
-		"unicode_aware": &f.unicodeAware, "max_determinized_states": new(int), // the machine is never built out
+		"unicode_aware": &f.unicodeAware, "max_determinized_states": new(int), // ignored, as the automaton is never determinized
 	})
-	if err == nil && !strings.HasPrefix(strings.ToUpper(fuzziness), "AUTO") { // which is 1, as in Elasticsearch
+	if err == nil && !strings.HasPrefix(strings.ToUpper(fuzziness), "AUTO") { // AUTO means one edit here, as in Elasticsearch
 		f.edits, err = parse.ToInt(fuzziness)
 	}
 	if err == nil && (f.edits < 0 || f.edits > automaton.MaxEdits || min(f.minLength, f.prefixLength) < 0) {
@@ -47,12 +47,12 @@ func parseFuzzy(r *parse.Reader) (*fuzzyOptions, error) {
 	return f, err
 }
 
-// matcher picks the keys that begin with start, and then with something that its machine, if it has one, accepts.
+// matcher selects the keys that begin with start. If it has a machine, that must also accept a prefix of the key.
 type matcher struct {
 	start    []byte
 	machine  automaton.Machine
 	bytewise bool   // each byte is a character
-	typed    []byte // if not nil, a key scores by how much of this it shares
+	typed    []byte // the user's text in a fuzzy search; a key's boost is the length of the prefix that it shares with this
 }
 
 func (c *completion) matchers(s *shard, sg *suggestion, f *mapping.Field) (matchers []matcher, err error) {
@@ -99,8 +99,8 @@ func (f *fuzzyOptions) matcher(key []byte) matcher {
 	}
 }
 
-// match returns a key's boost. If it does not match, no term does that shares
-// the bytes read, which may take in the zero after the key.
+// match returns a key's boost. If the key does not match, read is the length of a prefix
+// that no matching term has. That prefix may include the zero byte that ends the key.
 func (m *matcher) match(key []byte) (boost float32, read int, matches bool) {
 	if m.machine == nil {
 		return 0, 0, true

@@ -35,32 +35,32 @@ func parseGenerator(r *parse.Reader) (*generator, error) {
 	return g, g.check()
 }
 
-// candidate is a word that may stand at some place of the phrase.
+// candidate is a word that may stand at one position of the phrase.
 type candidate struct {
 	word       string
-	count      int64   // in the generator's field
-	likelihood float64 // that it was meant, by its spelling alone
+	count      int64   // its occurrences in the generator's field
+	likelihood float64 // that this word was meant, judged by spelling alone
 	rank       float64
 	typed      bool
 }
 
-// slot is a place of the phrase.
-type slot struct {
+// wordSlot is one position of the phrase, with the words that may stand there.
+type wordSlot struct {
 	original candidate
 	others   []candidate
 }
 
 // add replaces any candidate of the same word.
-func (s *slot) add(c candidate) {
+func (s *wordSlot) add(c candidate) {
 	s.others = append(slices.DeleteFunc(s.others, func(other candidate) bool { return other.word == c.word }), c)
 }
 
-func (s *slot) draw(generators []*boundGenerator, most int) {
+func (s *wordSlot) addCandidates(generators []*boundGenerator, limit int) {
 	for _, g := range generators {
 		g.propose(s)
 	}
 	slices.SortFunc(s.others, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.rank, a.rank), strings.Compare(a.word, b.word)) })
-	s.others = s.others[:min(len(s.others), most)]
+	s.others = s.others[:min(len(s.others), limit)]
 }
 
 // boundGenerator is a generator on one shard.
@@ -112,7 +112,7 @@ func (g *boundGenerator) candidate(word string, count int64, likelihood float64)
 	return candidate{word: word, count: count, likelihood: likelihood, rank: likelihood * float64(count+1) / float64(g.tokens+1)}
 }
 
-func (g *boundGenerator) propose(s *slot) {
+func (g *boundGenerator) propose(s *wordSlot) {
 	word, sp := g.indexed(s.original.word), g.speller
 	if sp.mode != "always" {
 		sp.minDocFreq = max(sp.minDocFreq, g.threshold(float64(g.words.DocFreq([]byte(word)))))
@@ -128,7 +128,8 @@ func (g *boundGenerator) propose(s *slot) {
 	}
 }
 
-// threshold is Elasticsearch's: the commoner a word, the commoner still its corrections must be.
+// threshold returns the document frequency that a correction must exceed. By Elasticsearch's
+// formula, it grows faster than the frequency of the word that is corrected.
 func (g *boundGenerator) threshold(docFreq float64) float32 {
 	plateau := float64(g.minDocFreq)
 	if plateau < 1 {

@@ -13,8 +13,8 @@ import (
 	"github.com/taut-search/taut/engine/analysis"
 )
 
-// phrase corrects a whole text. It takes the text for a likely phrase that came
-// through a noisy channel: generators propose words, and a model of n-grams picks among them.
+// phrase corrects a whole text by the noisy channel model: generators propose words for
+// each position, and an n-gram language model picks the likeliest phrases among them.
 type phrase struct {
 	generators            []*generator
 	smoothing             smoothing
@@ -96,7 +96,7 @@ func (p *phrase) run(s *shard, sg *suggestion) ([]Entry, error) {
 		return []Entry{entry}, err
 	}
 	for i := range slots {
-		slots[i].draw(generators, sg.shardSize)
+		slots[i].addCandidates(generators, sg.shardSize)
 	}
 	c := corrector{ctx: s.Context, phrase: p, model: model{grams, p.separator}, gramSize: gramSize, slots: slots, wanted: sg.shardSize}
 	entry.Options, entry.Cutoff = c.correct()
@@ -133,8 +133,8 @@ func (p *phrase) bind(s *shard, f *mapping.Field) (gramSize int, bound []*boundG
 	return gramSize, bound, nil
 }
 
-// slots gives each word of the text a place, which its synonyms may also take.
-func (p *phrase) slots(tokens *analysis.Tokens, g *boundGenerator) (slots []slot, err error) {
+// slots returns a slot for each word of the text. A word's synonyms are candidates in its slot.
+func (p *phrase) slots(tokens *analysis.Tokens, g *boundGenerator) (slots []wordSlot, err error) {
 	for i, token := range tokens.List {
 		word := string(tokens.Term(token))
 		switch {
@@ -146,7 +146,7 @@ func (p *phrase) slots(tokens *analysis.Tokens, g *boundGenerator) (slots []slot
 		default:
 			original := g.candidate(word, g.count(word), 1)
 			original.typed = true
-			slots = append(slots, slot{original: original})
+			slots = append(slots, wordSlot{original: original})
 		}
 	}
 	if len(slots) == 0 && len(tokens.List) > 0 {
@@ -164,7 +164,7 @@ type corrector struct {
 	ctx      context.Context
 	model    model
 	gramSize int
-	slots    []slot
+	slots    []wordSlot
 	wanted   int
 
 	path   []candidate

@@ -18,10 +18,10 @@ import (
 // maxSize bounds the options of one entry.
 const maxSize = 10_000
 
-// Request is immutable.
+// Request is the parsed "suggest" section. It is immutable.
 type Request struct{ suggestions []*suggestion }
 
-// suggestion is what all kinds of suggesters are told.
+// suggestion is one named entry of a Request, with the options that all suggesters share.
 type suggestion struct {
 	name, kind          string
 	text, prefix, regex *string
@@ -31,7 +31,7 @@ type suggestion struct {
 }
 
 type suggester interface {
-	// members returns where the suggester's own options go.
+	// members returns the targets into which the suggester's own options are parsed.
 	members(r *parse.Reader) parse.Into
 	check() error
 	run(s *shard, sg *suggestion) ([]Entry, error)
@@ -136,7 +136,7 @@ type shard struct {
 	fetch func(found []hits.Hit) ([][]byte, error)
 }
 
-// Run suggests from one shard. Completions show their documents as fetch does.
+// Run suggests from one shard. It calls fetch for the JSON of the documents that completions show.
 func (q *Request) Run(session *reading.Session, fetch func([]hits.Hit) ([][]byte, error)) (result Result, err error) {
 	result = make(Result, len(q.suggestions))
 	for i, sg := range q.suggestions {

@@ -100,8 +100,8 @@ func (sp *speller) sorted(options []Option) []Option {
 	return options
 }
 
-// frequencyToBeat returns how many documents a correction must be in more than, or false if the word needs none.
-func (sp *speller) frequencyToBeat(own, docs int) (least int, needed bool) {
+// minFrequency returns the document frequency that a correction must exceed, or false if the word needs no correction.
+func (sp *speller) minFrequency(own, docs int) (least int, needed bool) {
 	if sp.mode == "missing" && own > 0 || sp.maxTermFreq >= 1 && float32(own) > sp.maxTermFreq ||
 		own > int(math.Ceil(float64(sp.maxTermFreq*float32(docs)))) {
 		return 0, false
@@ -115,10 +115,10 @@ func (sp *speller) frequencyToBeat(own, docs int) (least int, needed bool) {
 	return max(least, int(sp.minDocFreq*float32(docs))-1), true
 }
 
-// similar returns the best corrections of a word, in a shard of some documents.
+// similar returns the best corrections of a word. docs is the number of documents in the shard.
 func (sp *speller) similar(words *lexicon.Lexicon, docs int, word string, count int) []Option {
 	length := utf8.RuneCountInString(word)
-	least, needed := sp.frequencyToBeat(words.DocFreq([]byte(word)), docs)
+	least, needed := sp.minFrequency(words.DocFreq([]byte(word)), docs)
 	if !needed || length < sp.minWordLength {
 		return nil
 	}
@@ -126,7 +126,7 @@ func (sp *speller) similar(words *lexicon.Lexicon, docs int, word string, count 
 	initial := []byte(string([]rune(word)[0]))
 	machine := automaton.NewLevenshtein(word, sp.maxEdits, sp.prefixLength, true)
 	for e := range words.Matching(machine, nil) {
-		// As in Lucene, two edits never take in the first character.
+		// As in Lucene, a term that is two edits away must keep the first character.
 		if edits := machine.Distance(e.State); edits == 1 || edits == 2 && bytes.HasPrefix(e.Term(), initial) {
 			score := 1 - float32(edits)/float32(min(length, utf8.RuneCount(e.Term())))
 			found = append(found, Option{Text: string(e.Term()), Score: score, Freq: e.DocFreq()})

@@ -88,7 +88,7 @@ func FuzzOtherRequests(f *testing.F) {
 			errorOf(rankeval.Parse(body, noScripts)),
 			parse.Read(body, func(r *parse.Reader) error { return errorOf(suggest.Parse(r)) }),
 			errorOf(analyzer.ParseRequest(body)), errorOf(fields.ParseTermsRequest(body)),
-			errorOf(fields.ParseMultiVectors(body, fields.VectorsRequest{}, nil)),
+			errorOf(fields.ParseMultiTermVectors(body, fields.TermVectorsRequest{}, nil)),
 			errorOf(mustache.ParseSearch(body, "")), errorOf(perdoc.ParseTrial(body)), errorOf(painless.ParseJSON(body)))
 		_, _ = reindex.ParsePage(body) // which another server wrote
 	})

@@ -26,7 +26,7 @@ func (s *Service) AutoCreate(ctx context.Context, name string) (*state.State, er
 	if err != nil && s.node.Master.State().AwaitsIndex(name) {
 		return nil, err
 	}
-	coordinate.Spread(ctx, s.node.Master)
+	coordinate.AwaitAllNodes(ctx, s.node.Master)
 	return s.node.Master.State(), nil
 }
 

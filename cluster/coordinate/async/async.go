@@ -28,32 +28,38 @@ import (
 )
 
 const (
-	// entryBytes covers an entry, its task and its timer.
-	entryBytes = 2 << 10
-	// DefaultKeepAlive is Elasticsearch's.
+	// overheadBytes covers an asyncSearch, its task and its timer.
+	overheadBytes = 2 << 10
+	// DefaultKeepAlive is how long a search is kept if its request does not say.
 	DefaultKeepAlive = 5 * 24 * time.Hour
 )
 
-var visitAction = transport.NewAction[Visit, Reply]("async/visit")
+var action = transport.NewAction[Request, Reply]("async/visit")
 
 // Service holds this node's async searches, and finds those of others.
+//
+// A search enters byID only if it outlasts the wait of its submission, or is to be kept.
+// While it is there, its account pays for its request or its response. It leaves by remove,
+// when it expires or is deleted. Its task may finish after that, and is then not charged.
 type Service struct {
 	node     *cluster.Node
 	searches *searcher.Service
 	tasks    *tasks.Service
 
-	mu      sync.Mutex // guards the rest, and each entry's changing fields
-	entries map[string]*entry
+	mu   sync.Mutex // guards the fields below, and those of each asyncSearch
+	byID map[string]*asyncSearch
 }
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, searches *searcher.Service, running *tasks.Service) *Service {
-	s := &Service{node: node, searches: searches, tasks: running, entries: map[string]*entry{}}
-	visitAction.Handle(node.Transport, s.serveVisit)
+	s := &Service{node: node, searches: searches, tasks: running, byID: map[string]*asyncSearch{}}
+	action.Handle(node.Transport, s.serve)
 	return s
 }
 
-type entry struct {
+// asyncSearch is one search, running or finished. The fields up to done never change.
+// The others are guarded by Service.mu. done is closed once response or err is set.
+type asyncSearch struct {
 	id, user, description string
 	typedKeys             bool
 	started               time.Time
@@ -64,11 +70,11 @@ type entry struct {
 	expires, ended time.Time
 	account        memory.Account
 	response       []byte
-	outline        outline
+	summary        summary
 	err            *compat.Error
 }
 
-func (e *entry) Describe() string { return e.description }
+func (e *asyncSearch) Describe() string { return e.description }
 
 // Options say how long to wait for a search, and how long to keep it.
 type Options struct {
@@ -86,7 +92,7 @@ func (s *Service) Submit(ctx context.Context, r searcher.Request, o Options) (*R
 		return nil, err
 	}
 	const longestSource = 1000
-	e := &entry{
+	e := &asyncSearch{
 		id: base64.RawURLEncoding.EncodeToString([]byte(s.node.Self.ID + ":" + state.NewID())), user: transport.CallerOf(ctx).User,
 		description: fmt.Sprintf("async_search{indices%v, source[%.*s]}", r.Indices.Names, longestSource, r.Input.Body),
 		typedKeys:   r.Input.Params["typed_keys"] == "true", started: time.Now(), done: make(chan struct{}),
@@ -98,7 +104,7 @@ func (s *Service) Submit(ctx context.Context, r searcher.Request, o Options) (*R
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if e.ended.IsZero() || o.Keep {
-		if err := s.admit(e, int64(len(r.Input.Body))); err != nil {
+		if err := s.register(e, int64(len(r.Input.Body))); err != nil {
 			return nil, err
 		}
 		return e.reply(e.id, false)
@@ -107,7 +113,7 @@ func (s *Service) Submit(ctx context.Context, r searcher.Request, o Options) (*R
 	return e.reply("", false)
 }
 
-func (s *Service) start(ctx context.Context, e *entry, r *searcher.Request, keepAlive time.Duration) (err error) {
+func (s *Service) start(ctx context.Context, e *asyncSearch, r *searcher.Request, keepAlive time.Duration) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e.task, err = s.tasks.Go(ctx, "indices:data/read/search", e,
@@ -123,8 +129,8 @@ func (s *Service) start(ctx context.Context, e *entry, r *searcher.Request, keep
 	return err
 }
 
-// admit makes a search one that can be found by its id. It needs mu.
-func (s *Service) admit(e *entry, requestBytes int64) error {
+// register lets a search be found by its id. The caller holds mu.
+func (s *Service) register(e *asyncSearch, requestBytes int64) error {
 	if !e.ended.IsZero() {
 		requestBytes = 0
 	}
@@ -133,19 +139,19 @@ func (s *Service) admit(e *entry, requestBytes int64) error {
 		s.remove(e)
 		return coordinate.GoError(err)
 	}
-	s.entries[e.id] = e
+	s.byID[e.id] = e
 	return nil
 }
 
-// charge sets the bytes that an entry holds. It needs mu.
-func (s *Service) charge(e *entry, bytes int64) *compat.Error {
+// charge sets the bytes that a search holds, unless that passes a limit. The caller holds mu.
+func (s *Service) charge(e *asyncSearch, bytes int64) *compat.Error {
 	if most := settings.MaxAsyncResponse.Get(s.node.Master.Settings()); int64(len(e.response)) > most {
 		return compat.IllegalArgument("Can't store an async search response larger than [%d] bytes. "+
 			"This limit can be set by changing the [%s] setting.", most, settings.MaxAsyncResponse.Name)
 	}
 	pool := &s.node.Memory.AsyncResults
 	e.account.Pool, e.account.Label = pool, "async search"
-	err := e.account.Resize(int(bytes) + entryBytes)
+	err := e.account.Resize(int(bytes) + overheadBytes)
 	if refusal, ok := errors.AsType[*memory.LimitError](err); ok && refusal.Pool != memory.TotalName {
 		return compat.Rejected("async searches hold all of their [%s] on this node: delete some, or give them a shorter keep_alive",
 			compat.FormatBytes(pool.Limit()))
@@ -153,10 +159,10 @@ func (s *Service) charge(e *entry, bytes int64) *compat.Error {
 	return coordinate.WireError(err)
 }
 
-func (s *Service) finish(e *entry, t *tasks.Task, response []byte, err error) {
-	var shape outline
+func (s *Service) finish(e *asyncSearch, t *tasks.Task, response []byte, err error) {
+	var parsed summary
 	if err == nil {
-		err = json.Unmarshal(response, &shape)
+		err = json.Unmarshal(response, &parsed)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -167,25 +173,25 @@ func (s *Service) finish(e *entry, t *tasks.Task, response []byte, err error) {
 	} else {
 		e.err = coordinate.WireError(err)
 		if err == nil {
-			e.outline, e.response = shape, slices.Clone(response) // without the room that it grew in
+			e.summary, e.response = parsed, slices.Clone(response) // the clone drops the spare capacity
 		}
 	}
-	if s.entries[e.id] == e {
+	if s.byID[e.id] == e {
 		if refusal := s.charge(e, int64(len(e.response))); refusal != nil {
 			e.response, e.err = nil, refusal
 		}
 	}
 }
 
-// remove needs mu.
-func (s *Service) remove(e *entry) {
+// remove cancels a search and forgets it. The caller holds mu.
+func (s *Service) remove(e *asyncSearch) {
 	e.task.Cancel()
 	e.timer.Stop()
-	delete(s.entries, e.id)
+	delete(s.byID, e.id)
 	e.account.ReleaseAll()
 }
 
-func (e *entry) await(ctx context.Context, wait time.Duration) {
+func (e *asyncSearch) await(ctx context.Context, wait time.Duration) {
 	select {
 	case <-e.done:
 	case <-time.After(wait):
@@ -193,49 +199,49 @@ func (e *entry) await(ctx context.Context, wait time.Duration) {
 	}
 }
 
-// Visit is a request about a search that was submitted.
-type Visit struct {
+// Request asks for the response or the status of a submitted search, or deletes it.
+type Request struct {
 	ID              string
-	Wait, KeepAlive time.Duration // a KeepAlive of 0 leaves it
+	Wait, KeepAlive time.Duration // a KeepAlive of 0 leaves the expiry as it is
 	TypedKeys       bool
 	Status, Delete  bool
 }
 
-// Visit asks the node that holds the search.
-func (s *Service) Visit(ctx context.Context, v *Visit) (*Reply, error) {
-	decoded, err := base64.RawURLEncoding.DecodeString(v.ID)
+// Send passes a request to the node that holds its search.
+func (s *Service) Send(ctx context.Context, r *Request) (*Reply, error) {
+	decoded, err := base64.RawURLEncoding.DecodeString(r.ID)
 	node, _, ok := strings.Cut(string(decoded), ":")
 	if err != nil || !ok {
-		return nil, compat.IllegalArgument("invalid id: [%s]", v.ID)
+		return nil, compat.IllegalArgument("invalid id: [%s]", r.ID)
 	} else if s.node.Master.State().Nodes.Get(node) == nil {
-		return nil, notFound(v.ID)
+		return nil, notFound(r.ID)
 	}
-	return visitAction.Call(ctx, s.node.Transport, node, v)
+	return action.Call(ctx, s.node.Transport, node, r)
 }
 
 func notFound(id string) error {
 	return compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "%s", id)
 }
 
-func (s *Service) serveVisit(ctx context.Context, v *Visit) (*Reply, error) {
+func (s *Service) serve(ctx context.Context, r *Request) (*Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e := s.entries[v.ID]
+	e := s.byID[r.ID]
 	switch {
 	case e == nil || e.user != transport.CallerOf(ctx).User:
-		return nil, notFound(v.ID)
-	case v.Delete:
+		return nil, notFound(r.ID)
+	case r.Delete:
 		s.remove(e)
 		return &Reply{http.StatusOK, []byte(`{"acknowledged":true}`)}, nil
-	case v.KeepAlive > 0 && time.Now().Add(v.KeepAlive).After(e.expires):
-		e.expires = time.Now().Add(v.KeepAlive)
-		e.timer.Reset(v.KeepAlive)
+	case r.KeepAlive > 0 && time.Now().Add(r.KeepAlive).After(e.expires):
+		e.expires = time.Now().Add(r.KeepAlive)
+		e.timer.Reset(r.KeepAlive)
 	}
 	s.mu.Unlock()
-	e.await(ctx, v.Wait)
+	e.await(ctx, r.Wait)
 	s.mu.Lock()
-	if !v.Status && v.TypedKeys != e.typedKeys && (e.outline.Aggregations != nil || e.outline.Suggestions != nil) {
+	if !r.Status && r.TypedKeys != e.typedKeys && (e.summary.Aggregations != nil || e.summary.Suggestions != nil) {
 		return nil, compat.IllegalArgument("[typed_keys] must be [%t], as it was when the search was submitted", e.typedKeys)
 	}
-	return e.reply(e.id, v.Status)
+	return e.reply(e.id, r.Status)
 }

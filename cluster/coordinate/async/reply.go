@@ -10,7 +10,7 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 )
 
-// noShards stands in until a search has ended, as no partial results are kept.
+// noShards is the _shards of a search that is still running, as no partial results are kept.
 const noShards = `{"total":0,"successful":0,"skipped":0,"failed":0}`
 
 // Reply is a response, and its HTTP status.
@@ -33,8 +33,8 @@ type envelope struct {
 	Error            json.RawMessage `json:"error,omitempty"`
 }
 
-// outline is what a Reply needs to know of a search's response.
-type outline struct {
+// summary is what a Reply needs to know of a search's response.
+type summary struct {
 	TimedOut bool `json:"timed_out"`
 	Shards   struct {
 		Total      int `json:"total"`
@@ -46,10 +46,10 @@ type outline struct {
 	Suggestions  *struct{} `json:"suggest"`
 }
 
-// reply has the search's response, or with statusOnly just its counts of shards.
-func (e *entry) reply(id string, statusOnly bool) (_ *Reply, err error) {
+// reply returns the search's state with its response, or with statusOnly just with its counts of shards.
+func (e *asyncSearch) reply(id string, statusOnly bool) (_ *Reply, err error) {
 	head := envelope{
-		ID: id, Partial: e.response == nil || e.outline.TimedOut || e.outline.Shards.Failed > 0, Running: e.ended.IsZero(),
+		ID: id, Partial: e.response == nil || e.summary.TimedOut || e.summary.Shards.Failed > 0, Running: e.ended.IsZero(),
 		Started: e.started.UnixMilli(), Expires: e.expires.UnixMilli(),
 	}
 	r, took := &Reply{Status: http.StatusOK}, time.Since(e.started)
@@ -60,7 +60,7 @@ func (e *entry) reply(id string, statusOnly bool) (_ *Reply, err error) {
 		head.Ended, took = e.ended.UnixMilli(), e.ended.Sub(e.started)
 	}
 	if statusOnly {
-		head.Shards, _ = json.Marshal(e.outline.Shards)
+		head.Shards, _ = json.Marshal(e.summary.Shards)
 		if !head.Running { // numbers always encode
 			head.CompletionStatus = r.Status
 		}

@@ -1,4 +1,5 @@
-// Package fieldinfo takes the questions of dsl/fields to one copy of each shard.
+// Package fieldinfo coordinates _field_caps, _terms_enum and _termvectors. It sends
+// the requests of dsl/fields to one copy of each shard, and runs them there.
 package fieldinfo
 
 import (
@@ -31,41 +32,43 @@ var action = transport.NewAction[request, response]("fields")
 type request struct {
 	StateVersion uint64
 	Now          time.Time
-	Questions    []question
+	Shards       []shardRequest `json:"Questions"`
 }
 
-// question is for one shard, and holds one of the requests.
-type question struct {
-	Shard   state.ShardID
-	Caps    *fields.CapsRequest    `json:",omitempty"`
-	Terms   *fields.TermsRequest   `json:",omitempty"`
-	Vectors *fields.VectorsRequest `json:",omitempty"`
+// shardRequest is for one shard. Exactly one of Caps, Terms and TermVectors is set.
+type shardRequest struct {
+	Shard       state.ShardID
+	Caps        *fields.CapsRequest        `json:",omitempty"`
+	Terms       *fields.TermsRequest       `json:",omitempty"`
+	TermVectors *fields.TermVectorsRequest `json:"Vectors,omitempty"`
 }
 
-type response struct{ Answers []answer }
-
-type answer struct {
-	Err      *compat.Error `json:",omitempty"`
-	RuledOut bool          `json:",omitempty"`
-	Words    []string      `json:",omitempty"` // terms, or the names of fields
-	Vectors  *Vectors      `json:",omitempty"`
+type response struct {
+	Shards []shardResponse `json:"Answers"`
 }
 
-// ask puts a question to each target of a plan. A failure is left in the target.
-func (s *Service) ask(ctx context.Context, plan *coordinate.Plan, questionFor func(target int) question) []answer {
-	answers, now := make([]answer, len(plan.Targets)), time.Now()
+type shardResponse struct {
+	Err         *compat.Error `json:",omitempty"`
+	RuledOut    bool          `json:",omitempty"`
+	Words       []string      `json:",omitempty"` // terms, or the names of fields
+	TermVectors *TermVectors  `json:"Vectors,omitempty"`
+}
+
+// scatter sends a request to each target of a plan, and records any failure in the target.
+func (s *Service) scatter(ctx context.Context, plan *coordinate.Plan, requestFor func(target int) shardRequest) []shardResponse {
+	answers, now := make([]shardResponse, len(plan.Targets)), time.Now()
 	plan.Scatter(ctx, func(node string, positions []int) {
 		r := &request{StateVersion: plan.State.Version, Now: now}
 		for _, at := range positions {
-			q := questionFor(at)
+			q := requestFor(at)
 			q.Shard = plan.Targets[at].ID
-			r.Questions = append(r.Questions, q)
+			r.Shards = append(r.Shards, q)
 		}
 		reply, err := action.Call(ctx, s.node.Transport, node, r)
 		for i, at := range positions {
 			plan.Targets[at].Err = err
 			if err == nil {
-				answers[at] = reply.Answers[i]
+				answers[at] = reply.Shards[i]
 				plan.Targets[at].Err = coordinate.GoError(answers[at].Err)
 			}
 		}
@@ -74,15 +77,15 @@ func (s *Service) ask(ctx context.Context, plan *coordinate.Plan, questionFor fu
 }
 
 func (s *Service) serve(ctx context.Context, r *request) (*response, error) {
-	reply := &response{make([]answer, len(r.Questions))}
-	for i := range r.Questions {
-		err := s.answer(ctx, r, &r.Questions[i], &reply.Answers[i])
-		reply.Answers[i].Err = coordinate.WireError(err)
+	reply := &response{Shards: make([]shardResponse, len(r.Shards))}
+	for i := range r.Shards {
+		err := s.serveShard(ctx, r, &r.Shards[i], &reply.Shards[i])
+		reply.Shards[i].Err = coordinate.WireError(err)
 	}
 	return reply, nil
 }
 
-func (s *Service) answer(ctx context.Context, r *request, q *question, a *answer) error {
+func (s *Service) serveShard(ctx context.Context, r *request, q *shardRequest, a *shardResponse) error {
 	local, err := s.node.Shards.Readable(ctx, q.Shard, r.StateVersion)
 	if err != nil {
 		return err
@@ -95,12 +98,12 @@ func (s *Service) answer(ctx context.Context, r *request, q *question, a *answer
 	session := opened.BeginAt(ctx, r.Now)
 	return local.Read(func() (err error) {
 		switch {
-		case q.Vectors != nil:
-			a.Vectors, err = readVectors(&opened, session, q.Vectors)
+		case q.TermVectors != nil:
+			a.TermVectors, err = readTermVectors(&opened, session, q.TermVectors)
 		case q.Terms != nil:
 			a.Words, err = q.Terms.Terms(session)
 		default:
-			a.RuledOut, err = fields.RulesOut(session, q.Caps.IndexFilter)
+			a.RuledOut, err = fields.FilterRulesOut(session, q.Caps.IndexFilter)
 			if err == nil && q.Caps.OnlyFilled {
 				a.Words, err = opened.Reader.FieldNames()
 			}
@@ -109,7 +112,7 @@ func (s *Service) answer(ctx context.Context, r *request, q *question, a *answer
 	})
 }
 
-// planAll has every shard of the selected indices as a target.
+// planAll returns a plan with every shard of the selected indices.
 func (s *Service) planAll(ctx context.Context, selector *coordinate.Selector) (*coordinate.Plan, []*state.Index, error) {
 	current, err := coordinate.CurrentState(ctx, s.node.Master)
 	if err != nil {
@@ -136,9 +139,9 @@ func (s *Service) Caps(ctx context.Context, selector *coordinate.Selector, q *fi
 	if err != nil {
 		return fields.Caps{}, err
 	}
-	answers := make([]answer, len(plan.Targets))
+	answers := make([]shardResponse, len(plan.Targets))
 	if q.IndexFilter != nil || q.OnlyFilled {
-		answers = s.ask(ctx, plan, func(int) question { return question{Caps: q} })
+		answers = s.scatter(ctx, plan, func(int) shardRequest { return shardRequest{Caps: q} })
 		for _, t := range plan.Targets {
 			if t.Err != nil && (q.OnlyFilled || !coordinate.MayRetry(t.Err)) { // a shard that cannot be asked may match
 				return fields.Caps{}, t.Err
@@ -178,7 +181,7 @@ func (s *Service) Terms(ctx context.Context, selector *coordinate.Selector, q *f
 	ctx, cancel := context.WithTimeout(ctx, q.Timeout)
 	defer cancel()
 	result := new(Terms)
-	for i, a := range s.ask(ctx, plan, func(int) question { return question{Terms: q} }) {
+	for i, a := range s.scatter(ctx, plan, func(int) shardRequest { return shardRequest{Terms: q} }) {
 		result.Shards.Count(&plan.Targets[i])
 		result.Terms = append(result.Terms, a.Words...)
 	}

@@ -106,8 +106,8 @@ func (s *Service) Get(ctx context.Context, gets []bulk.Get, preference coordinat
 	return documents, nil
 }
 
-// groupByShard adds the shards of gets to the plan, and returns the positions of
-// the gets of each. One that has no shard gets its error in documents.
+// groupByShard adds the shards of gets to the plan, and returns the positions of each
+// shard's gets. A get whose shard cannot be found has its error put in documents.
 func groupByShard(
 	ctx context.Context, plan *coordinate.Plan, preference *coordinate.Preference, gets []bulk.Get, documents []Document,
 ) (members [][]int) {
@@ -128,7 +128,7 @@ func groupByShard(
 	return members
 }
 
-// shardOf also replaces an alias in g by what it stands for.
+// shardOf returns the shard that holds a document. It replaces an alias in g by its index and routing.
 func shardOf(ctx context.Context, s *state.State, preference *coordinate.Preference, g *bulk.Get) (id state.ShardID, err *compat.Error) {
 	index, alias, err := coordinate.Lookup(ctx, s, g.Index)
 	if err != nil {

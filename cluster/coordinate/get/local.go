@@ -57,7 +57,7 @@ func (s *Service) readShard(ctx context.Context, r *request, part *shardRequest)
 	return documents, nil
 }
 
-// read fails only for the shard's faults. The get's own are in the Document.
+// read returns an error only if the shard has failed. An error of the get itself is in the Document.
 func read(ctx context.Context, opened *coordinate.OpenShard, g *bulk.Get, options Options) (Document, error) {
 	stored, found, err := opened.Get(ctx, []byte(g.ID), options.Realtime)
 	switch {

@@ -12,8 +12,8 @@ import (
 	"github.com/taut-search/taut/dsl/searchrequest"
 )
 
-// caches reports whether a shard's answer is looked for in the request cache.
-func (s *searchedShard) caches(in *searchrequest.Input, q *searchrequest.Request) bool {
+// usesCache reports whether the request cache applies to a request.
+func (s *searchedShard) usesCache(in *searchrequest.Input, q *searchrequest.Request) bool {
 	switch asked, given := in.Params["request_cache"]; {
 	case q.Scroll || q.Profile || s.Statistics != nil:
 		return false
@@ -27,7 +27,9 @@ func (s *searchedShard) caches(in *searchrequest.Input, q *searchrequest.Request
 // files it. Callers with different restrictions have different readers.
 func (s *searchedShard) cacheKey(in searchrequest.Input, options phases.QueryOptions) (key cache.Key, err error) {
 	hash := sha256.New()
-	err = json.NewEncoder(hash).Encode([]any{in.Params, in.MaxBuckets, in.Purpose, in.Group, s.Resolved, s.RefuseExpensive, options.PreFilter})
+	err = json.NewEncoder(hash).Encode([]any{
+		in.Params, in.MaxBuckets, in.Purpose, in.Group, s.Resolved, s.RefuseExpensive, options.PreFilter,
+	})
 	hash.Write(in.Body)
 	hash.Sum(key.Request[:0])
 	key.Index = s.Metadata
@@ -35,13 +37,15 @@ func (s *searchedShard) cacheKey(in searchrequest.Input, options phases.QueryOpt
 }
 
 // query runs the query phase, or takes its result from the request cache.
-func (s *searchedShard) query(ctx context.Context, in *searchrequest.Input, q *searchrequest.Request, options phases.QueryOptions) (*phases.ShardResult, error) {
+func (s *searchedShard) query(
+	ctx context.Context, in *searchrequest.Input, q *searchrequest.Request, options phases.QueryOptions,
+) (*phases.ShardResult, error) {
 	meters := &s.Copy.Meters
 	defer s.endQuery(ctx, meters.Queries.Begin(), in, q)
 	if q.Suggest != nil {
 		defer meters.Suggests.Begin().End()
 	}
-	if !s.caches(in, q) {
+	if !s.usesCache(in, q) {
 		return phases.Query(ctx, q, &s.Shard, options)
 	}
 	key, err := s.cacheKey(*in, options)
@@ -51,7 +55,7 @@ func (s *searchedShard) query(ctx context.Context, in *searchrequest.Input, q *s
 	if encoded := s.Copy.Cache.Get(s.Reader, key); encoded != nil {
 		return phases.DecodeResult(encoded, options.Memory)
 	}
-	options.Threshold = nil // what is kept must be whole
+	options.Threshold = nil // a cached result must not depend on what other shards found
 	result, err := phases.Query(ctx, q, &s.Shard, options)
 	if err != nil || result.TimedOut || q.Clock.Asked() {
 		return result, err

@@ -13,18 +13,22 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
-// searchContext is one shard's memory of a search: between its phases, and
-// between the pages of a scroll. That of a point in time only lends its snapshot.
+// searchContext is what one shard keeps of a search between its phases, and between
+// the pages of a scroll. A pinned context belongs to a point in time. It runs no search
+// itself, but lends its open shard to a new context for each search.
+//
+// The fields above inUse are set before the context enters the table. Of those, only
+// expiry and the shard's Statistics change later.
 type searchContext struct {
-	id      uint64
-	ticket  uint64 // of the request that opened it; 0 if that came from this node
-	input   *searchrequest.Input
-	request *searchrequest.Request
-	pinned  bool
-	owner   string // to anyone else it does not exist
+	id        uint64
+	requestID uint64 // of the request that opened it; 0 if that came from this node
+	input     *searchrequest.Input
+	request   *searchrequest.Request
+	pinned    bool
+	owner     string // the only user who can find it
 	searchedShard
-	expiry *time.Timer // guarded by contexts.mu
-	life   meter.Span  // of a scroll or point in time
+	expiry   *time.Timer // guarded by contexts.mu
+	openSpan meter.Span  // measures how long a scroll or a point in time stays open
 
 	inUse     sync.Mutex    // held from open or resume until finish; guards the rest
 	keepAlive time.Duration // between pages; 0 unless it is a scroll
@@ -32,11 +36,13 @@ type searchContext struct {
 	cursor    *search.Hit   // the last hit that was fetched
 }
 
-func (c *searchContext) query(ctx context.Context, r *queryRequest, a *answer) error {
+func (c *searchContext) query(ctx context.Context, r *queryRequest, a *shardReply) error {
 	if r.Statistics != nil {
 		c.Statistics = r.Statistics
 	}
-	options := phases.QueryOptions{After: c.cursor, Continued: r.Step == nextPage, PreFilter: r.PreFilter, Memory: r.account, Threshold: r.threshold}
+	options := phases.QueryOptions{
+		After: c.cursor, Continued: r.Step == nextPage, PreFilter: r.PreFilter, Memory: r.account, Threshold: r.threshold,
+	}
 	result, err := c.searchedShard.query(ctx, c.input, c.request, options)
 	if err != nil {
 		return err
@@ -55,17 +61,18 @@ func (c *searchContext) query(ctx context.Context, r *queryRequest, a *answer) e
 	return err
 }
 
-func (c *searchContext) find(w winners) ([]search.Hit, error) {
+// find returns the hits of the last query that a fetch asks for.
+func (c *searchContext) find(w fetchList) ([]search.Hit, error) {
 	if w.Count == 0 {
 		return nil, nil
 	}
 	if w.Docs != nil {
 		return slices.DeleteFunc(slices.Clone(c.hits), func(hit search.Hit) bool {
-			wins := len(w.Docs) > 0 && w.Docs[0] == hit.Doc
-			if wins {
+			wanted := len(w.Docs) > 0 && w.Docs[0] == hit.Doc
+			if wanted {
 				w.Docs = w.Docs[1:]
 			}
-			return !wins
+			return !wanted
 		}), nil
 	}
 	first := slices.IndexFunc(c.hits, func(hit search.Hit) bool { return hit.Doc == w.FirstDoc })
@@ -75,7 +82,7 @@ func (c *searchContext) find(w winners) ([]search.Hit, error) {
 	return c.hits[first : first+w.Count], nil
 }
 
-func (c *searchContext) fetch(ctx context.Context, hits []search.Hit, a *answer) error {
+func (c *searchContext) fetch(ctx context.Context, hits []search.Hit, a *shardReply) error {
 	if len(hits) == 0 {
 		return nil
 	}
@@ -92,8 +99,8 @@ func (c *searchContext) fetch(ctx context.Context, hits []search.Hit, a *answer)
 	return nil
 }
 
-// inspect answers a step that is about the query itself.
-func (c *searchContext) inspect(ctx context.Context, r *queryRequest, a *answer) (err error) {
+// inspect runs the step explain or describe.
+func (c *searchContext) inspect(ctx context.Context, r *queryRequest, a *shardReply) (err error) {
 	var text []byte
 	if r.Step == explain {
 		var found bool

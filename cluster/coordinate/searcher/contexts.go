@@ -13,21 +13,27 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// maxPinned bounds the snapshots that points in time hold on one node.
+// maxPinned bounds the readers that points in time hold on one node.
 const maxPinned = 100_000
 
-// abandonedFor is how long a ticket is refused. By then its request has seen its cancellation.
+// abandonedFor is how long an abandoned request may open no contexts. By then it has seen its cancellation.
 const abandonedFor = time.Minute
 
-// contexts holds a node's search contexts. The table owns one reference to each
-// context's reader, and whoever is using the context owns another, so a context
-// can be freed at any moment.
+// contexts is the table of a node's search contexts.
+//
+// The table owns one reference to each context's reader, and whoever is using the
+// context owns another. So a context can be freed at any moment, by its timer or by
+// a request, and a search that is running on it still finishes.
+//
+// mu guards the fields below it, and each context's expiry. finish takes mu while it
+// holds a context's inUse, so nobody may wait for an inUse while holding mu. open locks
+// one under mu, but only that of a new context, which nobody else can hold.
 type contexts struct {
 	current func() *state.State
 
 	mu        sync.Mutex
 	byID      map[uint64]*searchContext
-	abandoned map[uint64]bool // tickets
+	abandoned map[uint64]bool // by request id
 	lastID    uint64
 	scrolls   int
 	lastUse   time.Time // of any context
@@ -39,11 +45,12 @@ func newContexts(current func() *state.State) *contexts {
 	return &contexts{current: current, byID: map[uint64]*searchContext{}, abandoned: map[uint64]bool{}, lastID: rand.Uint64() >> 2}
 }
 
-// open takes over the context's reader. Unless it fails, the caller must finish.
+// open enters a context into the table, and takes over its reader even if it fails.
+// On success the caller has the context in use, and must call finish.
 func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if cs.abandoned[c.ticket] {
+	if cs.abandoned[c.requestID] {
 		c.Reader.Release()
 		return context.Canceled
 	}
@@ -62,7 +69,7 @@ func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 	}
 	c.Copy.Meters.Contexts.Add(1)
 	if c.request.Scroll || c.pinned {
-		c.life = c.Copy.Meters.Scrolls.Begin()
+		c.openSpan = c.Copy.Meters.Scrolls.Begin()
 	}
 	cs.lastID++
 	c.id, cs.byID[cs.lastID] = cs.lastID, c
@@ -104,8 +111,8 @@ func (cs *contexts) checkIndex(id uint64, index string) error {
 	return nil
 }
 
-// borrow returns the snapshot of a point in time, whose Reader the caller releases.
-// Its keep-alive can only grow.
+// borrow returns the open shard of a point in time, which the caller must Close.
+// It extends the keep-alive, but never shortens it.
 func (cs *contexts) borrow(ctx context.Context, id uint64, keepAlive time.Duration) (searchedShard, error) {
 	c, err := cs.resume(ctx, id, true)
 	if err != nil {
@@ -117,8 +124,8 @@ func (cs *contexts) borrow(ctx context.Context, id uint64, keepAlive time.Durati
 	return c.searchedShard, nil
 }
 
-// finish ends one use of a context, and keeps it for that long. It returns its
-// id, or 0 if it is not kept.
+// finish ends one use of a context, and keeps it for keepFor. It returns the
+// context's id, or 0 if keepFor is 0 and the context was freed.
 func (cs *contexts) finish(c *searchContext, keepFor time.Duration) uint64 {
 	defer c.Reader.Release()
 	defer c.inUse.Unlock()
@@ -156,14 +163,14 @@ func (cs *contexts) deletedIn(s *state.State) (ids []uint64) {
 	return ids
 }
 
-// abandon frees the contexts of a ticket. Its request may still be running, or yet
-// to start, so it may also open no more.
-func (cs *contexts) abandon(ticket uint64) {
+// abandon frees the contexts that a request has opened. The request may still be
+// running, or may not have started yet, so it is also barred from opening more.
+func (cs *contexts) abandon(requestID uint64) {
 	var ids []uint64
 	cs.mu.Lock()
-	cs.abandoned[ticket] = true
+	cs.abandoned[requestID] = true
 	for id, c := range cs.byID {
-		if c.ticket == ticket {
+		if c.requestID == requestID {
 			ids = append(ids, id)
 		}
 	}
@@ -172,18 +179,18 @@ func (cs *contexts) abandon(ticket uint64) {
 	time.AfterFunc(abandonedFor, func() {
 		cs.mu.Lock()
 		defer cs.mu.Unlock()
-		delete(cs.abandoned, ticket)
+		delete(cs.abandoned, requestID)
 	})
 }
 
-// owned keeps the ids of a user's contexts. The cluster itself owns them all.
+// owned returns those ids whose contexts a user owns. The cluster itself, whose user is "", owns all.
 func (cs *contexts) owned(user string, ids []uint64) []uint64 {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	return slices.DeleteFunc(ids, func(id uint64) bool { return cs.byID[id] == nil || user != "" && cs.byID[id].owner != user })
 }
 
-// free returns how many of the contexts there were.
+// free ends contexts, and returns how many of them existed.
 func (cs *contexts) free(ids []uint64) (freed int) {
 	for _, id := range ids {
 		if c := cs.remove(id); c != nil {
@@ -206,7 +213,7 @@ func (cs *contexts) remove(id uint64) *searchContext {
 		}
 		c.Copy.Meters.Contexts.Add(-1)
 		if c.request.Scroll || c.pinned {
-			c.life.End()
+			c.openSpan.End()
 		}
 	}
 	return c

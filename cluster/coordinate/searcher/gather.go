@@ -20,44 +20,49 @@ import (
 const freeTimeout = 10 * time.Second
 
 // gather is the coordinator's side of one page of a search.
+//
+// targets, progress and pinned have one element for each shard, in the same order. Within
+// a phase, one goroutine for each node writes the elements of that node's shards and no
+// others. A phase ends only when all have returned, so no lock is needed. A shard whose
+// progress has a Context holds a reader on its node, until a fetch or free releases it.
 type gather struct {
 	service  *Service
 	request  *Request
 	targets  []coordinate.Target
-	parts    []part   // of each target
-	pinned   []uint64 // the context of each target, in a point in time
+	progress []shardProgress // of each target
+	pinned   []uint64        // the context of each target, in a point in time
 	page     *phases.Page
 	lostCopy bool // a copy that held a context became unreachable
 }
 
-// part is what one shard has contributed so far.
-type part struct {
-	answer
+// shardProgress is what one shard has contributed so far.
+type shardProgress struct {
+	shardReply
 	input *searchrequest.Input
 }
 
 // firstPage runs a search on the copies of a plan or, if that is nil, on the pinned ones.
 func (g *gather) firstPage(ctx context.Context, plan *coordinate.Plan) error {
 	r := g.request
-	ask := queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, PreFilter: g.preFilters()}
+	message := queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, PreFilter: g.preFilters()}
 	if len(g.targets) == 1 {
-		ask.Step = queryAndFetch
+		message.Step = queryAndFetch
 	} else if r.DFS {
-		ask.Step = collectStatistics
+		message.Step = collectStatistics
 	}
-	g.start(ctx, plan, ask)
-	if ask.Step == collectStatistics {
-		ask := queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, Statistics: g.sumStatistics()}
-		g.eachHolder(func(node string, positions []int) { g.query(ctx, node, positions, ask) })
+	g.start(ctx, plan, message)
+	if message.Step == collectStatistics {
+		message := queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, Statistics: g.sumStatistics()}
+		g.eachContextNode(func(node string, positions []int) { g.query(ctx, node, positions, message) })
 	}
-	if err := g.mergeAndFetch(ctx, ask.Step != queryAndFetch); err != nil {
+	if err := g.mergeAndFetch(ctx, message.Step != queryAndFetch); err != nil {
 		return err
 	}
 	return g.expand(ctx)
 }
 
-// preFilters reports whether shards are asked if they can match, as Elasticsearch would.
-// Those that cannot do next to no work either way.
+// preFilters reports whether shards first check that they can match, and are counted as
+// skipped if not. The thresholds are the documented defaults of pre_filter_shard_size.
 func (g *gather) preFilters() bool {
 	threshold := 128
 	if g.request.parsed.SortsFirstBy() != "" {
@@ -66,15 +71,15 @@ func (g *gather) preFilters() bool {
 	return len(g.targets) > cmp.Or(g.request.PreFilter, threshold)
 }
 
-// start sends the request itself, with the first step.
-func (g *gather) start(ctx context.Context, plan *coordinate.Plan, ask queryRequest) {
+// start sends the first step to every shard, together with the request itself.
+func (g *gather) start(ctx context.Context, plan *coordinate.Plan, message queryRequest) {
 	r := g.request
-	ask.Input, ask.Documents, ask.parsed = &r.Input, r.documents, r.parsed
+	message.Input, message.Documents, message.parsed = &r.Input, r.documents, r.parsed
 	if plan != nil {
 		plan.Scatter(ctx, func(node string, positions []int) {
-			ask := ask
-			ask.StateVersion = plan.State.Version
-			g.query(ctx, node, positions, ask)
+			message := message
+			message.StateVersion = plan.State.Version
+			g.query(ctx, node, positions, message)
 		})
 		return
 	}
@@ -83,14 +88,14 @@ func (g *gather) start(ctx context.Context, plan *coordinate.Plan, ask queryRequ
 		all[i] = i
 	}
 	coordinate.ByNode(all, func(i int) string { return g.targets[i].Node }, func(node string, positions []int) {
-		ask := ask
-		ask.KeepAlive = r.parsed.PointInTime.KeepAlive
-		g.query(ctx, node, positions, ask)
+		message := message
+		message.KeepAlive = r.parsed.PointInTime.KeepAlive
+		g.query(ctx, node, positions, message)
 	})
 }
 
 func (g *gather) sumStatistics() (sum *search.Statistics) {
-	for _, p := range g.parts {
+	for _, p := range g.progress {
 		if sum == nil {
 			sum = p.Statistics
 		} else if p.Statistics != nil {
@@ -100,38 +105,38 @@ func (g *gather) sumStatistics() (sum *search.Statistics) {
 	return sum
 }
 
-// eachHolder calls ask for each node whose shards hold a context and have not failed.
-func (g *gather) eachHolder(ask func(node string, positions []int)) {
-	var holders []int
-	for i := range g.parts {
-		if g.parts[i].Context != 0 && g.targets[i].Err == nil {
-			holders = append(holders, i)
+// eachContextNode calls send for each node whose shards hold a context and have not failed.
+func (g *gather) eachContextNode(send func(node string, positions []int)) {
+	var withContext []int
+	for i := range g.progress {
+		if g.progress[i].Context != 0 && g.targets[i].Err == nil {
+			withContext = append(withContext, i)
 		}
 	}
-	coordinate.ByNode(holders, func(i int) string { return g.targets[i].Node }, ask)
-	g.lostCopy = g.lostCopy || slices.ContainsFunc(holders, func(i int) bool { return shard.IsRetryable(g.targets[i].Err) })
+	coordinate.ByNode(withContext, func(i int) string { return g.targets[i].Node }, send)
+	g.lostCopy = g.lostCopy || slices.ContainsFunc(withContext, func(i int) bool { return shard.IsRetryable(g.targets[i].Err) })
 }
 
-func (g *gather) query(ctx context.Context, node string, positions []int, ask queryRequest) {
-	ask.local, ask.account = node == g.service.node.Self.ID, g.request.account
-	ask.Shards = make([]shardRef, len(positions))
+func (g *gather) query(ctx context.Context, node string, positions []int, message queryRequest) {
+	message.local, message.account = node == g.service.node.Self.ID, g.request.account
+	message.Shards = make([]shardRef, len(positions))
 	for i, at := range positions {
-		ref := &ask.Shards[i]
-		ref.ID, ref.Context = g.targets[at].ID, g.parts[at].Context
+		ref := &message.Shards[i]
+		ref.ID, ref.Context = g.targets[at].ID, g.progress[at].Context
 		if ref.Context == 0 {
-			ref.View = g.request.views[ref.ID.Index]
+			ref.Resolved = g.request.byIndex[ref.ID.Index]
 		}
 		if g.pinned != nil {
-			ref.Pinned, ref.View.Ordinal = g.pinned[at], at
+			ref.Pinned, ref.Resolved.Ordinal = g.pinned[at], at
 		}
 	}
-	opens := ask.Input != nil
-	if opens && !ask.local {
-		ask.Ticket = max(rand.Uint64(), 1)
+	opens := message.Input != nil
+	if opens && !message.local {
+		message.RequestID = max(rand.Uint64(), 1)
 	}
-	reply, err := queryAction.Call(ctx, g.service.node.Transport, node, &ask)
-	if err != nil && ask.Ticket != 0 {
-		go g.service.abandon(context.WithoutCancel(ctx), node, ask.Ticket)
+	reply, err := queryAction.Call(ctx, g.service.node.Transport, node, &message)
+	if err != nil && message.RequestID != 0 {
+		go g.service.abandon(context.WithoutCancel(ctx), node, message.RequestID)
 	}
 	var unusable []heldContext
 	for i, at := range positions {
@@ -139,8 +144,8 @@ func (g *gather) query(ctx context.Context, node string, positions []int, ask qu
 		if err != nil {
 			continue
 		}
-		p := &g.parts[at]
-		*p = part{answer: reply.Shards[i], input: reply.Input}
+		p := &g.progress[at]
+		*p = shardProgress{shardReply: reply.Shards[i], input: reply.Input}
 		g.targets[at].Err = p.decode(g.request.account)
 		if opens && g.targets[at].Err != nil && p.Context != 0 { // another copy may be asked in its place
 			unusable = append(unusable, heldContext{Node: node, Context: p.Context})
@@ -153,20 +158,20 @@ func (g *gather) query(ctx context.Context, node string, positions []int, ask qu
 }
 
 // abandon frees what a request may have opened on a node whose answer did not arrive.
-func (s *Service) abandon(ctx context.Context, node string, ticket uint64) {
+func (s *Service) abandon(ctx context.Context, node string, requestID uint64) {
 	ctx, cancel := context.WithTimeout(ctx, freeTimeout)
 	defer cancel()
-	_, _ = abandonAction.Call(ctx, s.node.Transport, node, &abandonRequest{Ticket: ticket}) // failing that, they expire
+	_, _ = abandonAction.Call(ctx, s.node.Transport, node, &abandonRequest{RequestID: requestID}) // failing that, they expire
 }
 
 func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
-	if err := g.verdict(); err != nil {
+	if err := g.checkFailures(); err != nil {
 		return err
 	}
-	results := make([]*phases.ShardResult, len(g.parts))
+	results := make([]*phases.ShardResult, len(g.progress))
 	for i := range results {
 		if g.targets[i].Err == nil {
-			results[i] = g.parts[i].result
+			results[i] = g.progress[i].result
 		}
 	}
 	if g.page, err = phases.Merge(ctx, g.request.parsed, results, g.request.account, g.service.storedScript); err != nil {
@@ -175,35 +180,35 @@ func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
 		return timeExceeded()
 	}
 	if fetch {
-		g.eachHolder(func(node string, positions []int) { g.fetch(ctx, node, positions) })
+		g.eachContextNode(func(node string, positions []int) { g.fetch(ctx, node, positions) })
 	}
-	for i := range g.parts {
-		if g.targets[i].Err == nil && len(g.parts[i].docs) > 0 {
-			g.page.SetFetched(i, g.parts[i].docs)
-			g.page.SetFetchTime(i, g.parts[i].FetchTime)
+	for i := range g.progress {
+		if g.targets[i].Err == nil && len(g.progress[i].docs) > 0 {
+			g.page.SetFetched(i, g.progress[i].docs)
+			g.page.SetFetchTime(i, g.progress[i].FetchTime)
 		}
 	}
-	return g.verdict()
+	return g.checkFailures()
 }
 
-// fetch also goes to shards without winners, which ends their contexts.
+// fetch fetches the page's hits from one node. It also names the shards without hits, which ends their contexts.
 func (g *gather) fetch(ctx context.Context, node string, positions []int) {
-	ask := fetchRequest{Shards: make([]winners, len(positions))}
+	message := fetchRequest{Shards: make([]fetchList, len(positions))}
 	for i, at := range positions {
 		hits := g.page.Hits(at)
-		ask.Shards[i] = (winners{Context: g.parts[at].Context, Count: len(hits)})
+		message.Shards[i] = fetchList{Context: g.progress[at].Context, Count: len(hits)}
 		if len(hits) > 0 {
-			ask.Shards[i].FirstDoc = hits[0].Doc
+			message.Shards[i].FirstDoc = hits[0].Doc
 		}
 		for j := 0; j < len(hits) && g.request.parsed.Collapse != nil; j++ {
-			ask.Shards[i].Docs = append(ask.Shards[i].Docs, hits[j].Doc)
+			message.Shards[i].Docs = append(message.Shards[i].Docs, hits[j].Doc)
 		}
 	}
-	reply, err := fetchAction.Call(ctx, g.service.node.Transport, node, &ask)
+	reply, err := fetchAction.Call(ctx, g.service.node.Transport, node, &message)
 	for i, at := range positions {
 		g.targets[at].Err = err
 		if err == nil {
-			g.parts[at].answer = reply.Shards[i]
+			g.progress[at].shardReply = reply.Shards[i]
 			g.targets[at].Err = reply.Shards[i].decode(nil)
 		}
 	}
@@ -216,8 +221,8 @@ func (g *gather) shards() (shards coordinate.Shards) {
 	return shards
 }
 
-// verdict fails the search if too many of its shards have failed.
-func (g *gather) verdict() error {
+// checkFailures fails the search if too many of its shards have failed.
+func (g *gather) checkFailures() error {
 	switch shards := g.shards(); {
 	case len(shards.Failures) == 0:
 		return nil
@@ -236,13 +241,14 @@ func (g *gather) appendPage(ctx context.Context, dst []byte, scrollID string) ([
 	if shards.Total == 0 {
 		g.page.MaxScore = 0 // as Elasticsearch has it
 	}
-	return g.page.AppendJSON(ctx, dst, phases.Envelope{Start: g.request.Input.Now, Shards: shards.AppendJSON(nil, true), ScrollID: scrollID})
+	envelope := phases.Envelope{Start: g.request.Input.Now, Shards: shards.AppendJSON(nil, true), ScrollID: scrollID}
+	return g.page.AppendJSON(ctx, dst, envelope)
 }
 
 // free ends the contexts that are still held, without making the client wait.
 func (g *gather) free(ctx context.Context) {
 	var held []heldContext
-	for i, p := range g.parts {
+	for i, p := range g.progress {
 		if p.Context != 0 {
 			held = append(held, heldContext{Node: g.targets[i].Node, Context: p.Context})
 		}
@@ -252,7 +258,8 @@ func (g *gather) free(ctx context.Context) {
 	}
 }
 
-// phaseError takes the status of its first failure, unless another is the server's fault.
+// phaseError returns the error of a search whose shards failed. It has the status of the
+// first failure, unless another failure is the server's fault.
 func phaseError(reason string, failures []coordinate.Target) error {
 	first := coordinate.WireError(failures[0].Err)
 	err := compat.Errorf(first.Status, "search_phase_execution_exception", "%s", reason).With("phase", "query").

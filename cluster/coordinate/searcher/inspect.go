@@ -31,7 +31,7 @@ func (s *Service) Explain(ctx context.Context, r *Request, id string) (response 
 	case g.targets[0].Err != nil:
 		return nil, false, g.targets[0].Err
 	}
-	return g.parts[0].docs[0], !g.parts[0].Missing, nil
+	return g.progress[0].docs[0], !g.progress[0].Missing, nil
 }
 
 // routeTo narrows a request to the shard that holds a document.
@@ -57,10 +57,10 @@ type Validation struct {
 	Shards       *coordinate.Shards `json:"_shards,omitempty"`
 	Valid        bool               `json:"valid"`
 	Error        string             `json:"error,omitempty"`
-	Explanations []verdict          `json:"explanations,omitempty"`
+	Explanations []validationEntry  `json:"explanations,omitempty"`
 }
 
-type verdict struct {
+type validationEntry struct {
 	Index       string `json:"index"`
 	Shard       *int   `json:"shard,omitempty"`
 	Valid       bool   `json:"valid"`
@@ -85,9 +85,9 @@ func (s *Service) Validate(ctx context.Context, r *Request, explained, allShards
 	}
 	v.Shards, v.Valid = new(coordinate.Shards), true
 	for i, t := range g.targets {
-		entry := verdict{Index: t.ID.Index, Valid: t.Err == nil}
+		entry := validationEntry{Index: t.ID.Index, Valid: t.Err == nil}
 		if entry.Valid {
-			entry.Explanation = string(g.parts[i].docs[0])
+			entry.Explanation = string(g.progress[i].docs[0])
 		} else if compat.AsError(t.Err).Status == http.StatusBadRequest { // the query's fault, not the shard's
 			v.Valid, entry.Error, t.Err = false, t.Err.Error(), nil
 		}
@@ -102,9 +102,9 @@ func (s *Service) Validate(ctx context.Context, r *Request, explained, allShards
 	return v, nil
 }
 
-// inspect takes one step, with a parsed request that is only a query. If keep is not nil, it picks the shards.
+// inspect runs one step of a parsed request that holds only a query. If keep is not nil, it picks the shards.
 func (s *Service) inspect(
-	ctx context.Context, r *Request, ask queryRequest, keep func(targets []coordinate.Target) []coordinate.Target,
+	ctx context.Context, r *Request, message queryRequest, keep func(targets []coordinate.Target) []coordinate.Target,
 ) (*gather, error) {
 	current, err := coordinate.CurrentState(ctx, s.node.Master)
 	if err != nil {
@@ -117,7 +117,7 @@ func (s *Service) inspect(
 	if keep != nil {
 		plan.Targets = keep(plan.Targets)
 	}
-	g := &gather{service: s, request: r, targets: plan.Targets, parts: make([]part, len(plan.Targets))}
-	g.start(ctx, plan, ask)
+	g := &gather{service: s, request: r, targets: plan.Targets, progress: make([]shardProgress, len(plan.Targets))}
+	g.start(ctx, plan, message)
 	return g, nil
 }

@@ -30,16 +30,16 @@ func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion 
 
 func (s *Service) storedScript(id string) *script.Script { return s.node.Master.State().Script(id) }
 
-func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *answers, err error) {
+func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *nodeReply, err error) {
 	if r.parsed == nil && r.Input != nil {
 		if r.parsed, err = searchrequest.Parse(*r.Input); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.gate.enter(ctx); err != nil {
+	if err := s.admission.enter(ctx); err != nil {
 		return nil, err
 	}
-	defer s.gate.leave()
+	defer s.admission.leave()
 	if !r.local {
 		r.account = s.node.Memory.Requests.Open("aggregations")
 		defer r.account.ReleaseAll() // the results have been encoded by then
@@ -47,7 +47,7 @@ func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *answers, 
 	if len(r.Shards) > 1 {
 		r.threshold = new(phases.SharedThreshold)
 	}
-	reply, inputs := &answers{Shards: make([]answer, len(r.Shards))}, make([]*searchrequest.Input, len(r.Shards))
+	reply, inputs := &nodeReply{Shards: make([]shardReply, len(r.Shards))}, make([]*searchrequest.Input, len(r.Shards))
 	parallel.For(len(r.Shards), 1, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			var err error
@@ -55,8 +55,8 @@ func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *answers, 
 			reply.Shards[i].Err = coordinate.WireError(err)
 		}
 	})
-	if ctx.Err() != nil && r.Ticket != 0 { // the answer will not be sent
-		s.contexts.abandon(r.Ticket)
+	if ctx.Err() != nil && r.RequestID != 0 { // the answer will not be sent
+		s.contexts.abandon(r.RequestID)
 		return nil, ctx.Err()
 	}
 	for _, input := range inputs {
@@ -67,8 +67,9 @@ func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *answers, 
 	return reply, nil
 }
 
-// queryShard fills in a, and keeps the shard's context if a later step needs it.
-func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef, a *answer) (*searchrequest.Input, error) {
+// queryShard runs a step on one shard, and fills in its reply. It keeps the shard's
+// context if a later step needs it, and returns the request that the context is for.
+func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef, a *shardReply) (*searchrequest.Input, error) {
 	c, err := s.contextFor(ctx, r, ref)
 	if err != nil {
 		return nil, err
@@ -83,7 +84,7 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 		switch r.Step {
 		case collectStatistics:
 			a.Statistics, err = phases.Statistics(ctx, c.request, &c.Shard)
-		case pin:
+		case pinShard:
 			canMatch, err = phases.CanMatch(ctx, c.request, &c.Shard)
 		case explain, describe:
 			err = c.inspect(ctx, r, a)
@@ -93,7 +94,7 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 		return err
 	})
 	switch {
-	case err != nil && r.Step != nextPage: // a page that fails can be asked for again
+	case err != nil && r.Step != nextPage: // a failure ends the context, except that a scroll's page can be retried
 	case r.Step == queryAndFetch || canMatch:
 		keepFor = c.keepAlive
 	case c.request.Scroll || r.Step == collectStatistics || len(c.hits) > 0:
@@ -102,6 +103,7 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 	return c.input, err
 }
 
+// contextFor resumes or opens a shard's context. On success the caller must call finish.
 func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef) (_ *searchContext, err error) {
 	user := transport.CallerOf(ctx).User
 	if err := s.contexts.checkIndex(cmp.Or(ref.Context, ref.Pinned), ref.ID.Index); err != nil {
@@ -110,23 +112,27 @@ func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef)
 	if ref.Context != 0 {
 		return s.contexts.resume(ctx, ref.Context, false)
 	}
-	c := &searchContext{ticket: r.Ticket, input: r.Input, request: r.parsed, pinned: r.Step == pin, owner: user}
+	c := &searchContext{requestID: r.RequestID, input: r.Input, request: r.parsed, pinned: r.Step == pinShard, owner: user}
 	if ref.Pinned == 0 {
 		c.searchedShard, err = s.openShard(ctx, ref.ID, r.StateVersion)
-	} else if c.searchedShard, err = s.contexts.borrow(ctx, ref.Pinned, r.KeepAlive); err == nil {
-		// A point in time keeps the filters of the aliases that it was opened through.
-		ref.View = withDocuments(ref.View, c.Documents)
-		ref.View.AliasFilters, c.RefuseExpensive = c.AliasFilters, !settings.AllowExpensiveQueries.Get(s.node.Master.Settings())
+	} else {
+		c.searchedShard, err = s.contexts.borrow(ctx, ref.Pinned, r.KeepAlive)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.Resolved = withDocuments(ref.View, r.Documents)
+	if ref.Pinned != 0 {
+		// A point in time keeps the filters of the aliases that it was opened through.
+		ref.Resolved = withDocuments(ref.Resolved, c.Documents)
+		ref.Resolved.AliasFilters = c.AliasFilters
+		c.RefuseExpensive = !settings.AllowExpensiveQueries.Get(s.node.Master.Settings())
+	}
+	c.Resolved = withDocuments(ref.Resolved, r.Documents)
 	return c, s.contexts.open(c, settings.MaxOpenScrollContexts.Get(s.node.Master.Settings()))
 }
 
-func (s *Service) serveFetch(ctx context.Context, r *fetchRequest) (*answers, error) {
-	reply := &answers{Shards: make([]answer, len(r.Shards))}
+func (s *Service) serveFetch(ctx context.Context, r *fetchRequest) (*nodeReply, error) {
+	reply := &nodeReply{Shards: make([]shardReply, len(r.Shards))}
 	parallel.For(len(r.Shards), 1, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			err := s.fetchShard(ctx, r.Shards[i], &reply.Shards[i])
@@ -136,7 +142,7 @@ func (s *Service) serveFetch(ctx context.Context, r *fetchRequest) (*answers, er
 	return reply, nil
 }
 
-func (s *Service) fetchShard(ctx context.Context, w winners, a *answer) error {
+func (s *Service) fetchShard(ctx context.Context, w fetchList, a *shardReply) error {
 	c, err := s.contexts.resume(ctx, w.Context, false)
 	if err != nil {
 		return err
@@ -158,6 +164,6 @@ func (s *Service) serveFree(ctx context.Context, r *freeRequest) (*freeResponse,
 }
 
 func (s *Service) serveAbandon(_ context.Context, r *abandonRequest) (*transport.None, error) {
-	s.contexts.abandon(r.Ticket)
+	s.contexts.abandon(r.RequestID)
 	return nil, nil
 }

@@ -17,8 +17,8 @@ import (
 // Each phase sends one message to each node. Within a node the messages are
 // passed by pointer, so their unexported fields spare it parsing and encoding.
 var (
-	queryAction = transport.NewAction[queryRequest, answers]("search/query")
-	fetchAction = transport.NewAction[fetchRequest, answers]("search/fetch")
+	queryAction = transport.NewAction[queryRequest, nodeReply]("search/query")
+	fetchAction = transport.NewAction[fetchRequest, nodeReply]("search/fetch")
 	freeAction  = transport.NewAction[freeRequest, freeResponse]("search/free")
 
 	abandonAction = transport.NewAction[abandonRequest, transport.None]("search/abandon")
@@ -30,9 +30,9 @@ type step uint8
 const (
 	collectStatistics step = iota
 	queryOnly
-	queryAndFetch // for a lone shard, whose best hits are the winners
+	queryAndFetch // for a search of one shard, whose best hits are the page
 	nextPage
-	pin      // keep the snapshot, as part of a point in time
+	pinShard // keep the reader, as part of a point in time
 	explain  // one document
 	describe // the compiled query
 )
@@ -43,11 +43,11 @@ type queryRequest struct {
 	StateVersion uint64
 	KeepAlive    time.Duration
 	Statistics   *search.Statistics
-	Documents    []query.Fetched `json:",omitempty"` // beside those of each View
+	Documents    []query.Fetched `json:",omitempty"` // looked up for all shards, in addition to each one's own
 	PreFilter    bool            `json:",omitempty"`
 	ID           string          `json:",omitempty"` // of the document to explain
 	Shards       []shardRef
-	Ticket       uint64 `json:"ticket,omitempty"` // marks the contexts that it opens on another node
+	RequestID    uint64 `json:"ticket,omitempty"` // marks the contexts that it opens on another node; see abandonRequest
 
 	parsed    *searchrequest.Request
 	account   *memory.Account
@@ -56,42 +56,44 @@ type queryRequest struct {
 }
 
 type shardRef struct {
-	ID      state.ShardID
-	Context uint64 // 0 opens one
-	Pinned  uint64 `json:",omitempty"` // the context of a point in time, to open it on
-	View    reading.Resolved
+	ID       state.ShardID
+	Context  uint64           // 0 opens one
+	Pinned   uint64           `json:",omitempty"` // the context of a point in time, to open it on
+	Resolved reading.Resolved `json:"View"`
 }
 
-type fetchRequest struct{ Shards []winners }
+type fetchRequest struct{ Shards []fetchList }
 
-// winners are a run of the hits that a context's last query returned, or some of them.
-type winners struct {
+// fetchList names the hits to fetch, among those of a context's last query. They are
+// Count hits in a row from FirstDoc, or for a collapsed search those in Docs.
+type fetchList struct {
 	Context  uint64
 	FirstDoc uint32
 	Count    int
-	Docs     []uint32 `json:",omitempty"` // if there may be gaps
+	Docs     []uint32 `json:",omitempty"`
 }
 
-type answers struct {
+// nodeReply is one node's answer to a queryRequest or a fetchRequest.
+type nodeReply struct {
 	Input  *searchrequest.Input `json:",omitempty"` // of the scroll, for nextPage
-	Shards []answer
+	Shards []shardReply
 }
 
-// answer is one shard's part of a phase.
-type answer struct {
+// shardReply is one shard's part of a phase.
+type shardReply struct {
 	Context    uint64             `json:",omitempty"` // 0 if none is held any more
 	Err        *compat.Error      `json:",omitempty"`
 	Statistics *search.Statistics `json:",omitempty"`
 	Fetched    int                `json:",omitempty"` // len(docs)
 	FetchTime  time.Duration      `json:",omitempty"`
-	Missing    bool               `json:",omitempty"` // the document to explain
+	Missing    bool               `json:",omitempty"` // the document to explain does not exist
 
 	result  *phases.ShardResult
-	encoded []byte // result, for another node
+	encoded []byte // result in its encoded form, if it goes to another node
 	docs    [][]byte
 }
 
-func (a *answers) Blobs() transport.Blobs {
+func (a *nodeReply) Blobs() transport.Blobs {
 	var results, docs []*[]byte
 	for i := range a.Shards {
 		shard := &a.Shards[i]
@@ -107,7 +109,7 @@ func (a *answers) Blobs() transport.Blobs {
 }
 
 // decode fills in the result of an answer from another node.
-func (a *answer) decode(account *memory.Account) (err error) {
+func (a *shardReply) decode(account *memory.Account) (err error) {
 	if a.Err != nil {
 		return a.Err
 	} else if len(a.encoded) == 0 {
@@ -122,9 +124,10 @@ type freeRequest struct {
 	AllScrolls bool
 }
 
-// abandonRequest frees the contexts of a queryRequest whose answer, and so their ids, never arrived.
+// abandonRequest frees the contexts of a queryRequest whose reply never arrived.
+// The coordinator does not know their ids, so it names the request that opened them.
 type abandonRequest struct {
-	Ticket uint64 `json:"ticket"`
+	RequestID uint64 `json:"ticket"`
 }
 
 type freeResponse struct{ Freed int }

@@ -23,11 +23,11 @@ func (s *Service) MultiSearch(ctx context.Context, dst []byte, requests []Reques
 	start := time.Now()
 	for i := range requests {
 		r := &requests[i]
-		if r.Unmade == nil {
-			r.Unmade = s.parse(r)
+		if r.ParseErr == nil {
+			r.ParseErr = s.parse(r)
 		}
-		if r.Unmade != nil && !r.FailsAlone {
-			return dst, r.Unmade
+		if r.ParseErr != nil && !r.FailsAlone {
+			return dst, r.ParseErr
 		}
 	}
 	entries := make([][]byte, len(requests))
@@ -48,8 +48,8 @@ func (s *Service) MultiSearch(ctx context.Context, dst []byte, requests []Reques
 }
 
 func (s *Service) entry(ctx context.Context, r *Request, held int64) []byte {
-	if r.Unmade != nil {
-		return compat.AsError(r.Unmade).AppendResponse(nil)
+	if r.ParseErr != nil {
+		return compat.AsError(r.ParseErr).AppendResponse(nil)
 	}
 	if held > maxMultiBytes {
 		return compat.Rejected("the responses of this multi-search exceed [%s]", compat.FormatBytes(maxMultiBytes)).AppendResponse(nil)
@@ -61,12 +61,12 @@ func (s *Service) entry(ctx context.Context, r *Request, held int64) []byte {
 	return append(response[:len(response)-1], `,"status":200}`...)
 }
 
-// searchesAtOnce returns how many searches of one request run together, given its wish or 0.
-func searchesAtOnce(wish int) int {
-	if limit := searchesPerCore * runtime.GOMAXPROCS(0) / 2; wish <= 0 || wish > limit {
+// searchesAtOnce returns how many searches of one request run together. A requested number of 0 leaves it to the node.
+func searchesAtOnce(requested int) int {
+	if limit := searchesPerCore * runtime.GOMAXPROCS(0) / 2; requested <= 0 || requested > limit {
 		return limit
 	}
-	return wish
+	return requested
 }
 
 // expand runs the searches for the inner hits of a collapsed page.
@@ -79,7 +79,7 @@ func (g *gather) expand(ctx context.Context) error {
 	var held atomic.Int64
 	coordinate.AtMost(searchesAtOnce(concurrency), len(groups), func(i int) {
 		r := *g.request
-		r.Input.Group, r.AllowPartial = &groups[i].Group, new(false) // its answer has no place to say that shards failed
+		r.Input.Group, r.AllowPartial = &groups[i].Group, new(false) // inner hits have no _shards in which to report a failure
 		if held.Load() > maxMultiBytes {
 			errs[i] = compat.Rejected("the inner hits of this search exceed [%s]", compat.FormatBytes(maxMultiBytes))
 		} else {

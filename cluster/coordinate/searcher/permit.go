@@ -9,8 +9,8 @@ import (
 )
 
 // authorizePage refuses a page of a scroll or a point in time once the caller may no
-// longer read one of its indices. The id cannot lie about those: a context answers
-// only under the name of its own index, and has ended if that is gone.
+// longer read one of its indices. A forged id gains nothing by naming another index:
+// a context answers only under the name of its own, and ends when that is deleted.
 func authorizePage(ctx context.Context, current *state.State, held []heldContext) error {
 	rights := coordinate.PermitOf(ctx).Rights
 	if rights == nil {

@@ -28,35 +28,35 @@ func parsePointInTime(id string) ([]heldContext, error) {
 
 // Opened is the response to opening a point in time.
 type Opened struct {
-	ID     string     `json:"id"`
-	Shards searchedBy `json:"_shards"`
+	ID     string       `json:"id"`
+	Shards searchShards `json:"_shards"`
 }
 
-type searchedBy coordinate.Shards
+type searchShards coordinate.Shards
 
-func (s searchedBy) MarshalJSON() ([]byte, error) {
+func (s searchShards) MarshalJSON() ([]byte, error) {
 	return (*coordinate.Shards)(&s).AppendJSON(nil, true), nil
 }
 
-// Pin opens a point in time: a snapshot of each shard that the request's query can match.
-func (s *Service) Pin(ctx context.Context, r *Request) (Opened, error) {
+// OpenPointInTime opens a point in time: a reader of each shard that the request's query can match.
+func (s *Service) OpenPointInTime(ctx context.Context, r *Request) (Opened, error) {
 	r.Input.Purpose = searchrequest.Inspect
 	if err := cmp.Or(s.parse(r), s.checkKeepAlive(r.KeepAlive)); err != nil {
 		return Opened{}, err
 	}
-	g, err := s.inspect(ctx, r, queryRequest{Step: pin, KeepAlive: max(r.KeepAlive, 1)}, nil)
+	g, err := s.inspect(ctx, r, queryRequest{Step: pinShard, KeepAlive: max(r.KeepAlive, 1)}, nil)
 	if err != nil {
 		return Opened{}, err
 	}
-	if err := cmp.Or(g.verdict(), ctx.Err()); err != nil {
+	if err := cmp.Or(g.checkFailures(), ctx.Err()); err != nil {
 		g.free(ctx)
 		return Opened{}, err
 	}
-	return Opened{base64.RawURLEncoding.EncodeToString(g.appendContexts([]byte(pointInTimeHeader))), searchedBy(g.shards())}, nil
+	return Opened{base64.RawURLEncoding.EncodeToString(g.appendContexts([]byte(pointInTimeHeader))), searchShards(g.shards())}, nil
 }
 
-// Unpin closes a point in time.
-func (s *Service) Unpin(ctx context.Context, id string) (Cleared, error) {
+// ClosePointInTime closes a point in time.
+func (s *Service) ClosePointInTime(ctx context.Context, id string) (Cleared, error) {
 	held, err := parsePointInTime(id)
 	if err != nil {
 		return Cleared{}, err
@@ -64,14 +64,14 @@ func (s *Service) Unpin(ctx context.Context, id string) (Cleared, error) {
 	return s.free(ctx, held), nil
 }
 
-// searchPinned searches a point in time. Its snapshots have no other copies to turn to.
+// searchPinned searches a point in time. Its readers cannot move, so a failed shard is not retried on another copy.
 func (s *Service) searchPinned(ctx context.Context, dst []byte, r *Request, current *state.State) ([]byte, error) {
 	pit := r.parsed.PointInTime
 	held, err := parsePointInTime(pit.ID)
 	if err = cmp.Or(err, s.checkKeepAlive(pit.KeepAlive), authorizePage(ctx, current, held)); err != nil {
 		return dst, err
 	}
-	g := &gather{service: s, request: r, parts: make([]part, len(held))}
+	g := &gather{service: s, request: r, progress: make([]shardProgress, len(held))}
 	var indices []coordinate.Selected
 	for _, h := range held {
 		g.pinned = append(g.pinned, h.Context)

@@ -24,7 +24,7 @@ func (s *Service) Evaluate(ctx context.Context, where *Request) (*rankeval.Respo
 	outcomes := make([]rankeval.Outcome, len(requests))
 	coordinate.AtMost(searchesAtOnce(evaluation.Concurrency), len(requests), func(i int) {
 		response, err := s.search(ctx, nil, &requests[i])
-		outcomes[i] = evaluation.Judge(i, response, coordinate.GoError(coordinate.WireError(err)))
+		outcomes[i] = evaluation.Score(i, response, coordinate.GoError(coordinate.WireError(err)))
 	})
 	return evaluation.Respond(outcomes), nil
 }

@@ -21,17 +21,18 @@ const (
 
 // resolved is what the coordinator works out once for all shards.
 type resolved struct {
-	views     map[string]reading.Resolved // by index; most need none
+	byIndex   map[string]reading.Resolved // most indices have no entry
 	documents []query.Fetched             // for every index
 }
 
+// edit changes what is resolved for one index.
 func (r *resolved) edit(index string, change func(*reading.Resolved)) {
-	if r.views == nil {
-		r.views = map[string]reading.Resolved{}
+	if r.byIndex == nil {
+		r.byIndex = map[string]reading.Resolved{}
 	}
-	view := r.views[index]
-	change(&view)
-	r.views[index] = view
+	shard := r.byIndex[index]
+	change(&shard)
+	r.byIndex[index] = shard
 }
 
 // plan lists the shards to visit, by index name and shard number. That order
@@ -135,8 +136,8 @@ func (s *Service) lookUp(ctx context.Context, r *Request, lookups []query.Lookup
 	return err
 }
 
-// withDocuments returns a view that also holds the documents for every index.
-func withDocuments(view reading.Resolved, shared []query.Fetched) reading.Resolved {
-	view.Documents = append(slices.Clip(view.Documents), shared...)
-	return view
+// withDocuments adds the documents that were looked up for all indices to those of one shard.
+func withDocuments(shard reading.Resolved, shared []query.Fetched) reading.Resolved {
+	shard.Documents = append(slices.Clip(shard.Documents), shared...)
+	return shard
 }

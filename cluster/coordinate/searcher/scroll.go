@@ -40,15 +40,15 @@ func (s *Service) Scroll(ctx context.Context, dst []byte, next NextPage) ([]byte
 	g := &gather{service: s, request: &Request{AllowPartial: &id.allowPartial, Input: searchrequest.Input{Now: time.Now()}}}
 	for _, held := range id.contexts {
 		g.targets = append(g.targets, coordinate.Target{ID: state.ShardID{Index: held.Index, Number: held.Shard}, Node: held.Node})
-		g.parts = append(g.parts, part{answer: answer{Context: held.Context}})
+		g.progress = append(g.progress, shardProgress{shardReply: shardReply{Context: held.Context}})
 	}
-	g.eachHolder(func(node string, positions []int) {
+	g.eachContextNode(func(node string, positions []int) {
 		g.query(ctx, node, positions, queryRequest{Step: nextPage, KeepAlive: next.KeepAlive})
 	})
-	if err := g.verdict(); err != nil {
+	if err := g.checkFailures(); err != nil {
 		return dst, err
 	}
-	input := *g.parts[slices.IndexFunc(g.parts, func(p part) bool { return p.input != nil })].input
+	input := *g.progress[slices.IndexFunc(g.progress, func(p shardProgress) bool { return p.input != nil })].input
 	input.Params = maps.Clone(input.Params)
 	input.Params["rest_total_hits_as_int"] = strconv.FormatBool(next.TotalAsInt)
 	if g.request.parsed, err = searchrequest.Parse(input); err != nil {
@@ -107,11 +107,11 @@ func (s *Service) free(ctx context.Context, held []heldContext) Cleared {
 	defer cancel()
 	var freed, failed atomic.Int64
 	coordinate.ByNode(held, func(h heldContext) string { return h.Node }, func(node string, group []heldContext) {
-		ask := freeRequest{AllScrolls: group[0].Context == allScrolls}
+		message := freeRequest{AllScrolls: group[0].Context == allScrolls}
 		for _, h := range group {
-			ask.Contexts = append(ask.Contexts, h.Context)
+			message.Contexts = append(message.Contexts, h.Context)
 		}
-		if reply, err := freeAction.Call(ctx, s.node.Transport, node, &ask); err != nil {
+		if reply, err := freeAction.Call(ctx, s.node.Transport, node, &message); err != nil {
 			failed.Add(1)
 		} else {
 			freed.Add(int64(reply.Freed))
@@ -121,7 +121,7 @@ func (s *Service) free(ctx context.Context, held []heldContext) Cleared {
 }
 
 // Drain gives the scrolls that other nodes are paging through a while to finish,
-// as their snapshots cannot move to another copy.
+// as their readers cannot move to another copy.
 func (s *Service) Drain(ctx context.Context) {
 	const abandonedAfter, longest = 2 * time.Second, 10 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, longest)

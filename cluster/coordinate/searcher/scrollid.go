@@ -40,7 +40,7 @@ func (g *gather) scrollID() string {
 
 func (g *gather) appendContexts(text []byte) []byte {
 	for i, t := range g.targets {
-		if id := g.parts[i].Context; id != 0 {
+		if id := g.progress[i].Context; id != 0 {
 			text = fmt.Appendf(text, scrollLine, t.Node, id, t.ID.Index, t.ID.Number)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func TestGateRefusesBeyondItsQueue(t *testing.T) {
-	g := newGate(3)
+	g := newAdmission(3)
 	cancelled, cancel := context.WithCancel(context.Background())
 	cancel()
 	for range cap(g.running) {

@@ -24,18 +24,18 @@ import (
 
 // Service coordinates searches, and runs them on this node's copies.
 type Service struct {
-	node     *cluster.Node
-	reads    coordinate.Reads
-	gets     *get.Service
-	contexts *contexts
-	gate     *gate
-	stop     context.CancelFunc
+	node      *cluster.Node
+	reads     coordinate.Reads
+	gets      *get.Service
+	contexts  *contexts
+	admission *admission
+	stop      context.CancelFunc
 }
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, gets *get.Service) *Service {
 	s := &Service{node: node, gets: gets, reads: coordinate.Reads{Node: node}, contexts: newContexts(node.Master.State)}
-	s.gate = newGate(settings.SearchQueueSize.Get(node.Master.Settings()))
+	s.admission = newAdmission(settings.SearchQueueSize.Get(node.Master.Settings()))
 	queryAction.Handle(node.Transport, s.serveQuery)
 	fetchAction.Handle(node.Transport, s.serveFetch)
 	freeAction.Handle(node.Transport, s.serveFree)
@@ -61,7 +61,7 @@ func (s *Service) Close() {
 }
 
 // Load returns the searches that run and wait on this node.
-func (s *Service) Load() meter.Pool { return s.gate.load() }
+func (s *Service) Load() meter.Pool { return s.admission.load() }
 
 // Request is a search or a count, and where to run it.
 type Request struct {
@@ -73,8 +73,9 @@ type Request struct {
 	AllowPartial *bool         // nil for the cluster's default
 	KeepAlive    time.Duration // of a scroll, or of a new point in time
 	PreFilter    int           // the number of shards above which those that cannot match are skipped; 0 for the default
-	// In a multi-search, Unmade is why there is no request, and FailsAlone lets the others run.
-	Unmade     error
+	// ParseErr is set if this entry of a multi-search could not be parsed.
+	ParseErr error
+	// FailsAlone makes a ParseErr the response of this entry, and lets the other entries run.
 	FailsAlone bool
 
 	parsed  *searchrequest.Request
@@ -144,9 +145,9 @@ func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 				return out, err
 			}
 		}
-		g := &gather{service: s, request: r, targets: plan.Targets, parts: make([]part, len(plan.Targets))}
+		g := &gather{service: s, request: r, targets: plan.Targets, progress: make([]shardProgress, len(plan.Targets))}
 		err = g.firstPage(ctx, plan)
-		if g.lostCopy && attempt == 0 { // between phases, where no other copy can step in
+		if g.lostCopy && attempt == 0 { // no other copy has the lost context, so the search starts again
 			g.free(ctx)
 			current = s.node.Master.State()
 			continue
@@ -163,24 +164,24 @@ func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 
 var loneShardSucceeded = (&coordinate.Shards{Total: 1, Successful: 1}).AppendJSON(nil, true)
 
-// searchLone serves the commonest search, of one shard on this node, with no
-// context and no message: hits go straight from the shard into the response. If
-// the copy fails in a way that another might not, it leaves the search undone.
+// searchLone serves the commonest search, of one shard on this node, with no context
+// and no message: hits go straight from the shard into the response. If the copy fails
+// in a way that another might not, done is false, and the caller takes the general path.
 func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *coordinate.Plan) (_ []byte, done bool, err error) {
 	target := &plan.Targets[0]
-	if s.gate.isFull() || s.gate.enter(ctx) != nil {
+	if s.admission.isFull() || s.admission.enter(ctx) != nil {
 		return dst, false, nil
 	}
-	defer s.gate.leave()
-	view, err := s.openShard(ctx, target.ID, plan.State.Version)
+	defer s.admission.leave()
+	opened, err := s.openShard(ctx, target.ID, plan.State.Version)
 	if err != nil {
 		return dst, false, nil
 	}
-	defer view.Close()
-	view.Resolved = withDocuments(r.views[view.Index], r.documents)
+	defer opened.Close()
+	opened.Resolved = withDocuments(r.byIndex[opened.Index], r.documents)
 	var result *phases.ShardResult
-	target.Err = view.Copy.Read(func() (err error) {
-		result, err = view.query(ctx, &r.Input, r.parsed, phases.QueryOptions{Memory: r.account})
+	target.Err = opened.Copy.Read(func() (err error) {
+		result, err = opened.query(ctx, &r.Input, r.parsed, phases.QueryOptions{Memory: r.account})
 		return err
 	})
 	if target.Err != nil {
@@ -193,11 +194,11 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 		return dst, true, timeExceeded()
 	}
 	if len(page.Hits(0)) > 0 {
-		defer view.endFetch(ctx, view.Copy.Meters.Fetches.Begin(), &r.Input, r.parsed)
+		defer opened.endFetch(ctx, opened.Copy.Meters.Fetches.Begin(), &r.Input, r.parsed)
 	}
 	var response []byte
-	err = view.Copy.Read(func() (err error) {
-		response, err = page.AppendJSON(ctx, dst, phases.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &view.Shard})
+	err = opened.Copy.Read(func() (err error) {
+		response, err = page.AppendJSON(ctx, dst, phases.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &opened.Shard})
 		return err
 	})
 	if err != nil {

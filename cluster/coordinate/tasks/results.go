@@ -54,7 +54,7 @@ func (s *Service) Detach(ctx context.Context, action string, work Work, run func
 	return t.ID(), nil
 }
 
-// Go runs a task in the background, and hands what comes of it to finish.
+// Go runs a task in the background, and passes its response or error to finish.
 func (s *Service) Go(
 	ctx context.Context, action string, work Work, run func(*Task) ([]byte, error), finish func(*Task, []byte, error),
 ) (*Task, error) {
@@ -79,7 +79,7 @@ func (s *Service) countDetached(change int) (withinLimit bool) {
 	return s.detached <= maxDetached
 }
 
-// guarded lets a panic fail the task and not the node.
+// guarded runs a task so that a panic fails the task and not the node.
 func guarded(t *Task, run func(*Task) ([]byte, error)) (response []byte, err error) {
 	err = fault.Guard(func() (err error) {
 		response, err = run(t)
@@ -112,7 +112,7 @@ func (s *Service) store(id string, done result) error {
 
 // Get returns the JSON of a task that is running, or of its stored result.
 func (s *Service) Get(ctx context.Context, id string, wait bool, timeout time.Duration) ([]byte, error) {
-	nodes, err := s.Visit(ctx, &Visit{ID: id, Detailed: true, Wait: wait, Timeout: timeout})
+	nodes, err := s.Send(ctx, &Request{ID: id, Detailed: true, Wait: wait, Timeout: timeout})
 	if err != nil {
 		return nil, err
 	}

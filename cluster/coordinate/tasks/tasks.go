@@ -26,13 +26,17 @@ const maxDetached = 1000
 var ErrCancelled = compat.Errorf(http.StatusBadRequest, "task_cancelled_exception", "task cancelled [by user request]")
 
 // Service holds this node's tasks, and asks other nodes about theirs.
+//
+// A task is in running from Begin to End. The methods of its Work are called with mu
+// held, so they must not call the Service. A detached task stores its result before it
+// ends, so a request that has waited for it finds that result.
 type Service struct {
 	node   *cluster.Node
 	admin  *admin.Service
 	writes *write.Service
 	gets   *get.Service
 
-	mu       sync.Mutex // guards running, last and detached
+	mu       sync.Mutex // guards running, last, detached and each Task.ended
 	running  map[int64]*Task
 	last     int64
 	detached int
@@ -49,7 +53,7 @@ func New(node *cluster.Node, administration *admin.Service, writes *write.Servic
 		node: node, admin: administration, writes: writes, gets: gets, running: map[int64]*Task{}, last: time.Now().UnixMilli() * 1000,
 	}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
-	visitAction.Handle(node.Transport, s.serveVisit)
+	sendAction.Handle(node.Transport, s.serve)
 	return s
 }
 
@@ -82,7 +86,7 @@ type Task struct {
 	owner    string
 	opaqueID string
 	cancel   context.CancelCauseFunc
-	ended    chan struct{} // made for the first who waits
+	ended    chan struct{} // closed by End; nil until somebody waits
 }
 
 // Begin registers a task, which the caller must End.

@@ -42,7 +42,7 @@ func (b *batch) parse(ctx context.Context) error {
 		if b.index == parsedUnder {
 			return nil
 		}
-		b.outOfTurn(func() { coordinate.Spread(ctx, b.master) })
+		b.outOfTurn(func() { coordinate.AwaitAllNodes(ctx, b.master) })
 	}
 }
 

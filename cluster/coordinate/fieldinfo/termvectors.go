@@ -15,46 +15,48 @@ import (
 	"github.com/taut-search/taut/dsl/reading"
 )
 
-// Vectors is the answer about one document.
-type Vectors struct {
-	Index   string                     `json:"_index"`
-	ID      string                     `json:"_id,omitempty"`
-	Version int64                      `json:"_version"`
-	Found   bool                       `json:"found"`
-	Took    int64                      `json:"took"`
-	Fields  *map[string]*fields.Vector `json:"term_vectors,omitempty"`
-	Err     *compat.Error              `json:"-"`
+// TermVectors is the response of _termvectors: the terms of one document, by field.
+type TermVectors struct {
+	Index   string                         `json:"_index"`
+	ID      string                         `json:"_id,omitempty"`
+	Version int64                          `json:"_version"`
+	Found   bool                           `json:"found"`
+	Took    int64                          `json:"took"`
+	Fields  *map[string]*fields.TermVector `json:"term_vectors,omitempty"`
+	Err     *compat.Error                  `json:"-"`
 }
 
-// Vectors returns an answer for each request, in their order.
-func (s *Service) Vectors(ctx context.Context, requests []fields.VectorsRequest, preference coordinate.Preference) ([]Vectors, error) {
+// TermVectors returns an answer for each request, in their order.
+func (s *Service) TermVectors(
+	ctx context.Context, requests []fields.TermVectorsRequest, preference coordinate.Preference,
+) ([]TermVectors, error) {
 	current, err := coordinate.CurrentState(ctx, s.node.Master)
 	if err != nil {
 		return nil, err
 	}
-	all, plan := make([]Vectors, len(requests)), s.reads.Plan(current, preference)
+	all, plan := make([]TermVectors, len(requests)), s.reads.Plan(current, preference)
 	var asked []int
 	for i := range requests {
 		id, err := shardOf(ctx, current, &requests[i])
 		if err == nil {
 			err = plan.Add(id)
 		}
-		all[i] = (Vectors{Index: requests[i].Index, ID: requests[i].ID, Err: err})
+		all[i] = (TermVectors{Index: requests[i].Index, ID: requests[i].ID, Err: err})
 		if err == nil {
 			asked = append(asked, i)
 		}
 	}
-	for at, a := range s.ask(ctx, plan, func(at int) question { return question{Vectors: &requests[asked[at]]} }) {
+	for at, a := range s.scatter(ctx, plan, func(at int) shardRequest { return shardRequest{TermVectors: &requests[asked[at]]} }) {
 		all[asked[at]].Err = coordinate.WireError(plan.Targets[at].Err)
 		if plan.Targets[at].Err == nil {
-			all[asked[at]] = *a.Vectors
+			all[asked[at]] = *a.TermVectors
 		}
 	}
 	return all, nil
 }
 
-// shardOf sends a document with neither id nor routing to the shard of the empty id.
-func shardOf(ctx context.Context, s *state.State, q *fields.VectorsRequest) (id state.ShardID, err *compat.Error) {
+// shardOf returns the shard that serves a request. An artificial document without a routing goes to the shard of the empty id.
+func shardOf(ctx context.Context, s *state.State, q *fields.TermVectorsRequest) (id state.ShardID, err *compat.Error) {
 	ix, alias, err := coordinate.Lookup(ctx, s, q.Index)
 	if err != nil {
 		return id, err
@@ -70,8 +72,8 @@ func shardOf(ctx context.Context, s *state.State, q *fields.VectorsRequest) (id 
 	return ix.ShardID(number), err
 }
 
-func readVectors(opened *coordinate.OpenShard, session *reading.Session, q *fields.VectorsRequest) (*Vectors, error) {
-	v, source, start := &Vectors{Index: session.Index, ID: q.ID}, q.Document, time.Now()
+func readTermVectors(opened *coordinate.OpenShard, session *reading.Session, q *fields.TermVectorsRequest) (*TermVectors, error) {
+	v, source, start := &TermVectors{Index: session.Index, ID: q.ID}, q.Document, time.Now()
 	if source == nil {
 		stored, found, err := opened.Get(session.Context, []byte(q.ID), q.Realtime)
 		if err != nil || !found {
@@ -83,13 +85,13 @@ func readVectors(opened *coordinate.OpenShard, session *reading.Session, q *fiel
 			return nil, coordinate.VersionConflict(opened.Copy.ID(), []byte(q.ID), why)
 		}
 	}
-	fields, err := q.Vectors(session, source)
+	fields, err := q.TermVectors(session, source)
 	v.Found, v.Fields, v.Took = true, &fields, time.Since(start).Milliseconds()
 	return v, err
 }
 
 // AppendMultiJSON appends the response of _mtermvectors.
-func AppendMultiJSON(dst []byte, all []Vectors) ([]byte, error) {
+func AppendMultiJSON(dst []byte, all []TermVectors) ([]byte, error) {
 	dst = append(dst, `{"docs":[`...)
 	for _, v := range all {
 		if v.Err != nil {

@@ -17,20 +17,20 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
-// Vector is the terms of one field of a document.
-type Vector struct {
+// TermVector holds the terms of one field of a document.
+type TermVector struct {
 	Statistics *FieldStatistics `json:"field_statistics,omitempty"`
 	Terms      map[string]*Term `json:"terms"`
 }
 
-// FieldStatistics are those of the document's shard.
+// FieldStatistics are the counts of a field over the document's shard.
 type FieldStatistics struct {
 	SumDocFreq int64 `json:"sum_doc_freq"`
 	DocCount   int   `json:"doc_count"`
 	SumTTF     int64 `json:"sum_ttf"`
 }
 
-// Term is a term of a Vector.
+// Term is a term of a TermVector.
 type Term struct {
 	DocFreq int          `json:"doc_freq,omitempty"`
 	TTF     int64        `json:"ttf,omitempty"`
@@ -47,9 +47,9 @@ type Occurrence struct {
 	Payload  []byte `json:"payload,omitempty"`
 }
 
-// Vectors analyses a source again: no term vectors are stored.
-func (q *VectorsRequest) Vectors(s *reading.Session, src []byte) (map[string]*Vector, error) {
-	vectors := map[string]*Vector{}
+// TermVectors returns the term vectors of a source by analysing it again, as none are stored.
+func (q *TermVectorsRequest) TermVectors(s *reading.Session, src []byte) (map[string]*TermVector, error) {
+	vectors := map[string]*TermVector{}
 	for _, f := range q.chosen(s.Mapping) {
 		if q.Document == nil && !s.Mapping.SourceEnabled() {
 			return nil, compat.Unsupported("A term vector of an index without [_source]")
@@ -66,7 +66,7 @@ func (q *VectorsRequest) Vectors(s *reading.Session, src []byte) (map[string]*Ve
 }
 
 // chosen returns the fields that are named, or else those whose mapping asks for term vectors.
-func (q *VectorsRequest) chosen(m *mapping.Mapping) (fields []*mapping.Field) {
+func (q *TermVectorsRequest) chosen(m *mapping.Mapping) (fields []*mapping.Field) {
 	patterns := q.Fields
 	if patterns == nil {
 		patterns = []string{"*"}
@@ -83,7 +83,7 @@ func (q *VectorsRequest) chosen(m *mapping.Mapping) (fields []*mapping.Field) {
 	return fields
 }
 
-func (q *VectorsRequest) terms(m *mapping.Mapping, f *mapping.Field, src []byte) (_ map[string]*Term, err error) {
+func (q *TermVectorsRequest) terms(m *mapping.Mapping, f *mapping.Field, src []byte) (_ map[string]*Term, err error) {
 	analyzer, kept := f.IndexAnalyzer(), f.TermVector()
 	for pattern, name := range q.Analyzers {
 		if compat.Match(pattern, f.Name) {
@@ -94,7 +94,7 @@ func (q *VectorsRequest) terms(m *mapping.Mapping, f *mapping.Field, src []byte)
 		}
 	}
 	shows := func(detail string) bool { return kept == "no" || q.Document != nil || strings.Contains(kept, detail) }
-	b := vectorBuilder{
+	b := termVectorBuilder{
 		terms:     map[string]*Term{},
 		positions: q.Positions && shows("positions"), offsets: q.Offsets && shows("offsets"), payloads: q.Payloads && shows("payloads"),
 	}
@@ -109,14 +109,14 @@ func (q *VectorsRequest) terms(m *mapping.Mapping, f *mapping.Field, src []byte)
 	return b.terms, err
 }
 
-type vectorBuilder struct {
+type termVectorBuilder struct {
 	terms                        map[string]*Term
 	positions, offsets, payloads bool
 	tokens                       analysis.Tokens
 	position, offset             int // where the next value starts
 }
 
-func (b *vectorBuilder) add(a *analysis.Analyzer, text string, gap int) error {
+func (b *termVectorBuilder) add(a *analysis.Analyzer, text string, gap int) error {
 	if err := a.Analyze(text, &b.tokens); err != nil {
 		return compat.IllegalArgument("%v", err)
 	}
@@ -144,11 +144,11 @@ func (b *vectorBuilder) add(a *analysis.Analyzer, text string, gap int) error {
 	return nil
 }
 
-// sumOfDocFreqs is the key under which a reader keeps that of a field.
+// sumOfDocFreqs is the key under which a reader keeps the sum of a field's document frequencies.
 type sumOfDocFreqs string
 
-func (q *VectorsRequest) withStatistics(r *search.Reader, field string, terms map[string]*Term) *Vector {
-	words, v := lexicon.Open(r, field), &Vector{Terms: terms}
+func (q *TermVectorsRequest) withStatistics(r *search.Reader, field string, terms map[string]*Term) *TermVector {
+	words, v := lexicon.Open(r, field), &TermVector{Terms: terms}
 	if q.Filter != nil {
 		q.Filter.apply(words, terms)
 	}

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// vectorFragments is the "fvh" highlighter. It centres a window of fragment_size
+// fvhFragments is the "fvh" highlighter. It centres a window of fragment_size
 // on each cluster of matches, and widens it to the nearest boundaries.
-func vectorFragments(t *text, o *options) (fragments []fragment) {
+func fvhFragments(t *text, o *options) (fragments []fragment) {
 	matches, edges := wholeMatches(t.marks, o.phraseLimit), edgeFinder{text: t, options: o}
 	switch {
 	case len(matches) == 0:

@@ -16,29 +16,29 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// ListAction is the action of a request about tasks, which is one itself.
+// ListAction is the action of a request about tasks. Such a request is itself listed as a task.
 const ListAction = "cluster:monitor/tasks/lists"
 
-var visitAction = transport.NewAction[Visit, visited]("tasks/visit")
+var sendAction = transport.NewAction[Request, nodeResponse]("tasks/visit")
 
-// Visit selects tasks, and says what to do with them.
-type Visit struct {
+// Request selects tasks, and says what to do with them.
+type Request struct {
 	ID       string // of one task
-	Parent   string // no task has one, so this selects none
+	Parent   string // no task has a parent, so any value selects none
 	Nodes    []string
 	Actions  []string
 	Detailed bool
 
 	Cancel     bool
-	Rethrottle float64 // requests per second, or -1; 0 leaves it
+	Rethrottle float64 // requests per second; -1 lifts the throttle, and 0 leaves it as it is
 	Wait       bool
 	Timeout    time.Duration
 
-	// What the caller may do with the tasks of others. Service.Visit fills these in.
+	// What the caller may do with the tasks of others. Service.Send fills these in.
 	Lists, Manages bool
 }
 
-type visited struct{ Tasks []Info }
+type nodeResponse struct{ Tasks []Info }
 
 // SplitID returns the node and number of a task.
 func SplitID(id string) (node string, number int64, err error) {
@@ -49,14 +49,14 @@ func SplitID(id string) (node string, number int64, err error) {
 	return node, number, nil
 }
 
-func (v *Visit) selects(t *Task) bool {
+func (r *Request) selects(t *Task) bool {
 	_, isThrottled := t.work.(Throttled)
-	return v.Parent == "" && (v.ID == "" || v.ID == t.ID()) && (v.Actions == nil || compat.MatchAny(v.Actions, t.action)) &&
-		(v.Rethrottle == 0 || isThrottled) && (t.action != ListAction || !v.Wait && !v.Cancel)
+	return r.Parent == "" && (r.ID == "" || r.ID == t.ID()) && (r.Actions == nil || compat.MatchAny(r.Actions, t.action)) &&
+		(r.Rethrottle == 0 || isThrottled) && (t.action != ListAction || !r.Wait && !r.Cancel)
 }
 
-func (s *Service) serveVisit(ctx context.Context, v *Visit) (*visited, error) {
-	infos, ends := s.touch(v, transport.CallerOf(ctx).User)
+func (s *Service) serve(ctx context.Context, r *Request) (*nodeResponse, error) {
+	infos, ends := s.apply(r, transport.CallerOf(ctx).User)
 	slices.SortFunc(infos, func(a, b Info) int { return cmp.Compare(a.Number, b.Number) })
 	for _, ended := range ends {
 		select {
@@ -65,30 +65,32 @@ func (s *Service) serveVisit(ctx context.Context, v *Visit) (*visited, error) {
 			return nil, ctx.Err()
 		}
 	}
-	return &visited{infos}, nil
+	return &nodeResponse{infos}, nil
 }
 
-func (s *Service) touch(v *Visit, user string) (infos []Info, ends []chan struct{}) {
+// apply cancels or rethrottles the selected tasks of this node, and describes them.
+// If the request waits, it also returns a channel for each, which is closed when the task ends.
+func (s *Service) apply(r *Request, user string) (infos []Info, ends []chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range s.running {
-		own := v.Manages || t.owner == user
-		if !v.selects(t) || !own && !v.Lists {
+		own := r.Manages || t.owner == user
+		if !r.selects(t) || !own && !r.Lists {
 			continue
 		}
-		if v.Cancel {
+		if r.Cancel {
 			t.cancel(ErrCancelled)
 		}
-		if v.Rethrottle != 0 {
-			t.work.(Throttled).Rethrottle(v.Rethrottle)
+		if r.Rethrottle != 0 {
+			t.work.(Throttled).Rethrottle(r.Rethrottle)
 		}
-		if v.Wait {
+		if r.Wait {
 			if t.ended == nil {
 				t.ended = make(chan struct{})
 			}
 			ends = append(ends, t.ended)
 		}
-		infos = append(infos, t.info(v.Detailed && own))
+		infos = append(infos, t.info(r.Detailed && own))
 	}
 	return infos, ends
 }
@@ -101,24 +103,24 @@ type NodeTasks struct {
 	Err   error
 }
 
-// Visit asks each node that may have a selected task.
-func (s *Service) Visit(ctx context.Context, v *Visit) (nodes []NodeTasks, err error) {
+// Send passes a request to each node that may have a selected task.
+func (s *Service) Send(ctx context.Context, r *Request) (nodes []NodeTasks, err error) {
 	current, err := coordinate.CurrentState(ctx, s.node.Master)
 	if err != nil {
 		return nil, err
 	}
-	if nodes, err = s.nodesFor(current, v); err != nil {
+	if nodes, err = s.nodesFor(current, r); err != nil {
 		return nil, err
 	}
 	rights := coordinate.PermitOf(ctx).Rights
-	v.Manages, v.Lists = rights.Holds(access.ManageTasks), rights.Holds(access.Monitor) && v.ID == "" && !v.Cancel && v.Rethrottle == 0
-	limited, cancel := context.WithTimeout(ctx, v.Timeout)
+	r.Manages, r.Lists = rights.Holds(access.ManageTasks), rights.Holds(access.Monitor) && r.ID == "" && !r.Cancel && r.Rethrottle == 0
+	limited, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	coordinate.Concurrently(len(nodes), func(i int) {
 		n := &nodes[i]
 		if n.Node == nil {
 			n.Err = compat.Errorf(http.StatusNotFound, "no_such_node_exception", "No such node [%s]", n.ID).With("node_id", n.ID)
-		} else if answer, err := visitAction.Call(limited, s.node.Transport, n.ID, v); err == nil {
+		} else if answer, err := sendAction.Call(limited, s.node.Transport, n.ID, r); err == nil {
 			n.Tasks = answer.Tasks
 		} else {
 			n.Err = err
@@ -130,12 +132,12 @@ func (s *Service) Visit(ctx context.Context, v *Visit) (nodes []NodeTasks, err e
 	return nodes, nil
 }
 
-func (s *Service) nodesFor(current *state.State, v *Visit) (nodes []NodeTasks, err error) {
-	if v.ID != "" {
-		id, _, err := SplitID(v.ID)
+func (s *Service) nodesFor(current *state.State, r *Request) (nodes []NodeTasks, err error) {
+	if r.ID != "" {
+		id, _, err := SplitID(r.ID)
 		return []NodeTasks{{ID: id, Node: current.Nodes.Get(id)}}, err
 	}
-	for _, n := range coordinate.SelectNodes(current, s.node.Self.ID, v.Nodes) {
+	for _, n := range coordinate.SelectNodes(current, s.node.Self.ID, r.Nodes) {
 		nodes = append(nodes, NodeTasks{ID: n.ID, Node: n})
 	}
 	return nodes, nil

@@ -7,8 +7,8 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 )
 
-// VectorsRequest asks for the terms of a stored document, or of one that it brings.
-type VectorsRequest struct {
+// TermVectorsRequest asks for the terms of a stored document, or of an artificial one in the request.
+type TermVectorsRequest struct {
 	Index, ID, Routing              string
 	Document                        []byte
 	Version                         *int64
@@ -28,8 +28,8 @@ type TermFilter struct {
 	MinWordLength, MaxWordLength int
 }
 
-// Parse lays a body, which may be blank, over the request.
-func (q *VectorsRequest) Parse(body []byte) error {
+// Parse reads a body, which may be blank. Its values replace those already in the request.
+func (q *TermVectorsRequest) Parse(body []byte) error {
 	if !parse.IsBlank(body) {
 		if err := parse.Read(body, q.read); err != nil {
 			return err
@@ -38,7 +38,7 @@ func (q *VectorsRequest) Parse(body []byte) error {
 	return q.check()
 }
 
-func (q *VectorsRequest) check() error {
+func (q *TermVectorsRequest) check() error {
 	switch {
 	case q.Index == "":
 		return compat.ValidationFailed("index is missing")
@@ -48,12 +48,12 @@ func (q *VectorsRequest) check() error {
 	return nil
 }
 
-func (q *VectorsRequest) read(r *parse.Reader) error {
+func (q *TermVectorsRequest) read(r *parse.Reader) error {
 	return r.Into("termvectors", parse.Into{
 		"_index": &q.Index, "_id": &q.ID, "routing": &q.Routing, "doc": &q.Document,
 		"positions": &q.Positions, "offsets": &q.Offsets, "payloads": &q.Payloads,
 		"field_statistics": &q.FieldStatistics, "term_statistics": &q.TermStatistics,
-		"version_type": new(string), // every type asks a read for the same version
+		"version_type": new(string), // for a read, all version types mean the same
 		"version": func() error {
 			q.Version = new(int64)
 			return r.Int64(q.Version)
@@ -74,8 +74,8 @@ func (q *VectorsRequest) read(r *parse.Reader) error {
 	})
 }
 
-// ParseMultiVectors reads the body of _mtermvectors. Each request starts as a copy of shared.
-func ParseMultiVectors(body []byte, shared VectorsRequest, ids []string) (all []VectorsRequest, err error) {
+// ParseMultiTermVectors reads the body of _mtermvectors. Each request starts as a copy of shared.
+func ParseMultiTermVectors(body []byte, shared TermVectorsRequest, ids []string) (all []TermVectorsRequest, err error) {
 	if !parse.IsBlank(body) {
 		err = parse.Read(body, func(r *parse.Reader) error {
 			return r.Into("mtermvectors", parse.Into{
