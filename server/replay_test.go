@@ -1,10 +1,8 @@
 package server_test
 
 import (
-	"strings"
 	"testing"
 
-	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/server/nodetest"
 )
 
@@ -20,16 +18,4 @@ func TestAReplicaParsesADocumentWithItsNamedTemplates(t *testing.T) {
 	for _, n := range nodes {
 		n.Do("GET", "/a/_count?q=_ignored:status&preference=_only_local", "").Expect(200, "count", "1")
 	}
-}
-
-func TestAPanicInOneBulkItemFailsThatItemAlone(t *testing.T) {
-	check := mapping.CheckQuery
-	mapping.CheckQuery = func(*mapping.Mapping, []byte) error { panic("boom") }
-	t.Cleanup(func() { mapping.CheckQuery = check })
-	n := nodetest.Start(t)
-	n.Must("PUT", "/a", `{"mappings":{"properties":{"query":{"type":"percolator"}}}}`)
-	sound := strings.Repeat(`{"index":{}}`+"\n"+`{"n":1}`+"\n", 50)
-	n.Do("POST", "/a/_bulk?refresh", sound+`{"index":{}}`+"\n"+`{"query":{"match_all":{}}}`+"\n"+sound).
-		Expect(200, "items.49.index.status", "201", "items.50.index.status", "500", "items.51.index.status", "201")
-	n.Do("GET", "/a/_count", "").Expect(200, "count", "100")
 }

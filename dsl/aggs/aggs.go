@@ -195,7 +195,7 @@ type Request struct {
 	options Options
 	root    node
 	nodes   []*node
-	values  []*values
+	values  []*valueSpec
 	sorts   []*hits.Options
 	queries []query.Query
 }

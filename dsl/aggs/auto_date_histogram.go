@@ -29,14 +29,14 @@ var autoUnits = []autoUnit{
 }
 
 type autoDateHistogram struct {
-	*values
+	*valueSpec
 	byDate
 	target int
 	units  []autoUnit
 }
 
 func parseAutoDateHistogram(p *parser) (aggregation, error) {
-	h, finest := &autoDateHistogram{values: p.newValues(""), target: 10}, "second"
+	h, finest := &autoDateHistogram{valueSpec: p.newValues(""), target: 10}, "second"
 	choose := p.oneOf("minimum_interval", &finest, "second", "minute", "hour", "day", "month", "year")
 	err := h.read(p, h.zonedOptions(p).with(options{"buckets": p.atLeast("buckets", 1, &h.target), "minimum_interval": func() error {
 		if p.Null() {
@@ -138,9 +138,9 @@ func (h *autoDateHistogram) coarsen(r *reducer, groups []aggs.Group, level int) 
 }
 
 func (h *autoDateHistogram) label(r *reducer, _ *result, b *bucket) string {
-	return r.datesOf(h.values).keyText(b.Key)
+	return r.datesOf(h.valueSpec).keyText(b.Key)
 }
 
 func (h *autoDateHistogram) write(r *reducer, res *result) {
-	r.writeDates(res, false, r.datesOf(h.values))
+	r.writeDates(res, false, r.datesOf(h.valueSpec))
 }

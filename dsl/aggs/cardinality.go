@@ -6,7 +6,7 @@ import (
 )
 
 type cardinality struct {
-	*values
+	*valueSpec
 	precision sketch.Precision
 }
 

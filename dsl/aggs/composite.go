@@ -80,9 +80,9 @@ func (c *composite) link(n *node) error {
 	return nil
 }
 
-func (c *composite) keyValues() (all []*values) {
+func (c *composite) keyValues() (all []*valueSpec) {
 	for _, s := range c.sources {
-		all = append(all, s.values)
+		all = append(all, s.valueSpec)
 	}
 	return all
 }
@@ -91,10 +91,10 @@ func (c *composite) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, 
 	plan := &aggs.Composite{Size: c.size, Children: children}
 	for _, s := range c.sources {
 		dimension, after := s.Dimension, c.after[s.name]
-		err := s.keys.bind(p, s.values, after, &dimension)
+		err := s.keys.bind(p, s.valueSpec, after, &dimension)
 		key := aggs.Key{Null: true}
 		if err == nil && after.Given() {
-			if key, err = s.keys.parse(p.formatOf(s.values), s.values, after); err != nil {
+			if key, err = s.keys.parse(p.formatOf(s.valueSpec), s.valueSpec, after); err != nil {
 				err = compat.IllegalArgument(
 					"Cannot set after key in the composite aggregation [%s] - incompatible value in the source [%s]: %s",
 					s.owner.name, s.name, compat.AsError(err).Reason).CausedBy(err)
@@ -136,7 +136,7 @@ func (c *composite) merge(r *reducer, res *result) error {
 	groups = groups[:min(len(groups), c.size)]
 	last := groups[len(groups)-1].Key
 	for i, s := range c.sources {
-		if err := s.checkRoundTrip(r.formatOf(s.values), last.Parts[i]); err != nil {
+		if err := s.checkRoundTrip(r.formatOf(s.valueSpec), last.Parts[i]); err != nil {
 			return err
 		}
 	}
@@ -150,7 +150,7 @@ func (c *composite) writeKey(w *writer, schema *schema, name string, key aggs.Ke
 	w.open(name, '{')
 	for i, s := range c.sources {
 		w.key(s.name)
-		w.out = s.appendKey(w.out, schema.formatOf(s.values), key.Parts[i])
+		w.out = s.appendKey(w.out, schema.formatOf(s.valueSpec), key.Parts[i])
 	}
 	w.close('}')
 }
@@ -158,7 +158,7 @@ func (c *composite) writeKey(w *writer, schema *schema, name string, key aggs.Ke
 func (c *composite) label(r *reducer, _ *result, b *bucket) string {
 	parts := make([]string, len(c.sources))
 	for i, s := range c.sources {
-		parts[i] = s.name + "=" + strings.Trim(string(s.appendKey(nil, r.formatOf(s.values), b.Key.Parts[i])), `"`)
+		parts[i] = s.name + "=" + strings.Trim(string(s.appendKey(nil, r.formatOf(s.valueSpec), b.Key.Parts[i])), `"`)
 	}
 	return "{" + strings.Join(parts, ", ") + "}"
 }

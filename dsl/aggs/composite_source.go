@@ -7,11 +7,12 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // compositeSource is one of the "sources" of a composite.
 type compositeSource struct {
-	*values
+	*valueSpec
 	aggs.Dimension
 	name string
 	keys compositeKeys
@@ -20,17 +21,17 @@ type compositeSource struct {
 // compositeKeys is what differs between the types of sources.
 type compositeKeys interface {
 	// bind fills in the Source and the Scale.
-	bind(p *planner, v *values, after parse.Scalar, into *aggs.Dimension) error
-	parse(f *format, v *values, value parse.Scalar) (aggs.Key, error)
+	bind(p *planner, v *valueSpec, after parse.Scalar, into *aggs.Dimension) error
+	parse(f *format, v *valueSpec, value parse.Scalar) (aggs.Key, error)
 	// append appends a key as JSON that parse can read.
-	append(dst []byte, f *format, v *values, key aggs.Key) []byte
+	append(dst []byte, f *format, v *valueSpec, key aggs.Key) []byte
 }
 
 func (s *compositeSource) parse(p *parser, kind string) (err error) {
 	if s.keys != nil {
 		return p.Errorf("The source [%s] has two types", s.name)
 	}
-	s.values = p.newValues("")
+	s.valueSpec = p.newValues("")
 	nulls := "default"
 	table := s.zonedOptions(p).without("missing").with(options{
 		"order": into(p.direction, &s.Descending), "missing_bucket": into(p.Bool, &s.WithNull),
@@ -47,7 +48,7 @@ func (s *compositeSource) parse(p *parser, kind string) (err error) {
 		}
 	case "date_histogram":
 		keys := new(dateKeys)
-		s.keys, err = keys, p.rounded(s.values, &keys.rounding, table)
+		s.keys, err = keys, p.rounded(s.valueSpec, &keys.rounding, table)
 	case "geotile_grid":
 		keys := new(tileKeys)
 		s.keys, err = keys, s.read(p, table.with(keys.options(p, kind)))
@@ -65,7 +66,7 @@ func (s *compositeSource) appendKey(dst []byte, f *format, key aggs.Key) []byte 
 	if key.Null {
 		return append(dst, "null"...)
 	}
-	return s.keys.append(dst, f, s.values, key)
+	return s.keys.append(dst, f, s.valueSpec, key)
 }
 
 // checkRoundTrip refuses a format with which the next page would start elsewhere.
@@ -79,7 +80,7 @@ func (s *compositeSource) checkRoundTrip(f *format, key aggs.Key) error {
 		if err := r.Scalar(&value); err != nil {
 			return err
 		}
-		if read, err := s.keys.parse(f, s.values, value); err != nil || read.Compare(key) != 0 {
+		if read, err := s.keys.parse(f, s.valueSpec, value); err != nil || read.Compare(key) != 0 {
 			return compat.IllegalArgument("Format [%s] created output it couldn't parse for value [%s] of the source [%s]",
 				s.format, value.Text, s.name)
 		}
@@ -90,24 +91,24 @@ func (s *compositeSource) checkRoundTrip(f *format, key aggs.Key) error {
 // valueKeys shows dates as numbers unless the request has a format.
 type valueKeys struct{}
 
-func (valueKeys) bind(p *planner, v *values, after parse.Scalar, into *aggs.Dimension) error {
+func (valueKeys) bind(p *planner, v *valueSpec, after parse.Scalar, into *aggs.Dimension) error {
 	c, err := v.resolve(p, scalars)
 	c.admit(after)
 	if c.Kind == mapping.Unmapped {
-		c.source = aggs.Column("", aggs.Form{Terms: true})
+		c.source = values.Empty(values.Terms)
 	}
 	into.Source = c.source
 	return err
 }
 
-func (valueKeys) parse(f *format, v *values, value parse.Scalar) (aggs.Key, error) {
+func (valueKeys) parse(f *format, v *valueSpec, value parse.Scalar) (aggs.Key, error) {
 	if millis, err := parse.ToInt64(value.Text); err == nil && f.Kind == mapping.Date && v.format == "" {
 		return aggs.Key{Number: millis}, nil
 	}
 	return f.parseKey(value)
 }
 
-func (valueKeys) append(dst []byte, f *format, v *values, key aggs.Key) []byte {
+func (valueKeys) append(dst []byte, f *format, v *valueSpec, key aggs.Key) []byte {
 	if f.Kind == mapping.Date && v.format == "" {
 		return f.appendRaw(dst, key)
 	}
@@ -119,7 +120,7 @@ type dateKeys struct {
 	rounding javatime.Rounding
 }
 
-func (k *dateKeys) bind(p *planner, v *values, _ parse.Scalar, into *aggs.Dimension) error {
+func (k *dateKeys) bind(p *planner, v *valueSpec, _ parse.Scalar, into *aggs.Dimension) error {
 	c, err := v.resolve(p, dates)
 	c.asMillis()
 	if err == nil && c.Kind == mapping.Unmapped {
@@ -131,13 +132,13 @@ func (k *dateKeys) bind(p *planner, v *values, _ parse.Scalar, into *aggs.Dimens
 
 type intervalKeys struct{ aggs.Interval }
 
-func (k *intervalKeys) bind(p *planner, v *values, _ parse.Scalar, into *aggs.Dimension) error {
+func (k *intervalKeys) bind(p *planner, v *valueSpec, _ parse.Scalar, into *aggs.Dimension) error {
 	c, err := v.resolve(p, numbers)
 	into.Source, into.Scale = c.source, k.Interval
 	return err
 }
 
-func (k *intervalKeys) parse(f *format, v *values, value parse.Scalar) (key aggs.Key, err error) {
+func (k *intervalKeys) parse(f *format, v *valueSpec, value parse.Scalar) (key aggs.Key, err error) {
 	if f.Kind == mapping.Date && v.format != "" {
 		key, err = f.parseKey(value)
 		return aggs.Key{Number: document.EncodeFloat64(float64(key.Number))}, err
@@ -146,7 +147,7 @@ func (k *intervalKeys) parse(f *format, v *values, value parse.Scalar) (key aggs
 	return key, err
 }
 
-func (k *intervalKeys) append(dst []byte, f *format, v *values, key aggs.Key) []byte {
+func (k *intervalKeys) append(dst []byte, f *format, v *valueSpec, key aggs.Key) []byte {
 	x := document.DecodeFloat64(key.Number)
 	if v.format == "" {
 		return compat.AppendDouble(dst, x)
@@ -156,16 +157,16 @@ func (k *intervalKeys) append(dst []byte, f *format, v *values, key aggs.Key) []
 
 type tileKeys struct{ grid }
 
-func (k *tileKeys) bind(p *planner, v *values, _ parse.Scalar, into *aggs.Dimension) (err error) {
+func (k *tileKeys) bind(p *planner, v *valueSpec, _ parse.Scalar, into *aggs.Dimension) (err error) {
 	into.Source, err = k.cells(v, p)
 	return err
 }
 
-func (k *tileKeys) parse(_ *format, _ *values, value parse.Scalar) (aggs.Key, error) {
+func (k *tileKeys) parse(_ *format, _ *valueSpec, value parse.Scalar) (aggs.Key, error) {
 	cell, err := parseTile(value.Text)
 	return aggs.Key{Number: cell}, err
 }
 
-func (k *tileKeys) append(dst []byte, _ *format, _ *values, key aggs.Key) []byte {
-	return compat.AppendString(dst, k.name(key.Number))
+func (k *tileKeys) append(dst []byte, _ *format, _ *valueSpec, key aggs.Key) []byte {
+	return compat.AppendString(dst, k.Name(key.Number))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/values"
 )
 
 var calendarUnits = map[string]javatime.Unit{
@@ -31,7 +32,7 @@ var unitMillis = [...]int64{
 }
 
 // rounded reads an object with the options of values, those of a rounding, and more.
-func (p *parser) rounded(v *values, rounding *javatime.Rounding, table options) error {
+func (p *parser) rounded(v *valueSpec, rounding *javatime.Rounding, table options) error {
 	table["calendar_interval"] = p.text(func(name string) error {
 		rounding.Unit = calendarUnits[name]
 		if rounding.Unit == 0 {
@@ -95,7 +96,7 @@ type byDate struct{}
 func (byDate) number(_ *schema, key int64) (float64, bool) { return float64(key), true }
 
 // datesOf returns the format of keys, for which an unmapped field counts as one of dates.
-func (r *reducer) datesOf(v *values) *format {
+func (r *reducer) datesOf(v *valueSpec) *format {
 	f := r.formatOf(v)
 	if f.Kind == mapping.Unmapped {
 		_ = f.set(v, v.asDates(f.Column), r.options.Clock) // it was compiled when the request was read
@@ -118,8 +119,8 @@ type dateHistogram struct {
 }
 
 func parseDateHistogram(p *parser) (aggregation, error) {
-	h := &dateHistogram{series: series{values: p.newValues("")}}
-	return h, p.rounded(h.values, &h.rounding, h.zonedOptions(p).with(h.options(p)))
+	h := &dateHistogram{series: series{valueSpec: p.newValues("")}}
+	return h, p.rounded(h.valueSpec, &h.rounding, h.zonedOptions(p).with(h.options(p)))
 }
 
 // keysOf rounds bounds without the histogram's offset, as Elasticsearch does.
@@ -151,11 +152,12 @@ func (h *dateHistogram) plan(n *node, p *planner, children []aggs.Plan) (aggs.Pl
 	keys := hard
 	c.asMillis()
 	if ends != nil {
-		c.source.Compute = spread(ends, p.options.MaxBuckets, h.rounding.Next, func(key int64) int64 {
+		starts := spread(ends, p.options.MaxBuckets, h.rounding.Next, func(key int64) int64 {
 			return key
 		}, func(first, last int64) keyRange {
 			return keyRange{max(first, hard.min), min(last, hard.max)}.apply(h.rounding.Round)
 		})
+		c.source = c.source.Derive(values.Integers, starts)
 		keys = allKeys
 	} else if keys.hasMax() {
 		keys.max--
@@ -164,7 +166,7 @@ func (h *dateHistogram) plan(n *node, p *planner, children []aggs.Plan) (aggs.Pl
 }
 
 func (h *dateHistogram) merge(r *reducer, res *result) error {
-	extended, err := h.keysOf(h.extended, r.datesOf(h.values))
+	extended, err := h.keysOf(h.extended, r.datesOf(h.valueSpec))
 	if err != nil {
 		return err
 	}
@@ -172,9 +174,9 @@ func (h *dateHistogram) merge(r *reducer, res *result) error {
 }
 
 func (h *dateHistogram) label(r *reducer, _ *result, b *bucket) string {
-	return r.datesOf(h.values).keyText(b.Key)
+	return r.datesOf(h.valueSpec).keyText(b.Key)
 }
 
 func (h *dateHistogram) write(r *reducer, res *result) {
-	r.writeDates(res, h.keyed, r.datesOf(h.values))
+	r.writeDates(res, h.keyed, r.datesOf(h.valueSpec))
 }

@@ -20,7 +20,7 @@ type schema struct {
 	orders  []hits.Order // by sort
 }
 
-func (s *schema) formatOf(v *values) *format { return &s.formats[v.index] }
+func (s *schema) formatOf(v *valueSpec) *format { return &s.formats[v.index] }
 
 // format reads and shows the values of a column. The zero value shows plain numbers.
 // As keys, floats of any width are in the Float64 encoding.
@@ -33,7 +33,7 @@ type format struct {
 
 func isFloat(k mapping.Kind) bool { return k == mapping.Float || k == mapping.Double }
 
-func (f *format) set(v *values, column mapping.Column, clock *mapping.Clock) (err error) {
+func (f *format) set(v *valueSpec, column mapping.Column, clock *mapping.Clock) (err error) {
 	*f = format{Column: column, dateOptions: mapping.DateOptions{Clock: clock, Zone: v.zone}}
 	switch {
 	case column.Kind == mapping.Date:

@@ -5,7 +5,7 @@ import (
 )
 
 // extent is an aggregation that reads where points lie.
-type extent struct{ *values }
+type extent struct{ *valueSpec }
 
 func (e extent) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
 	c, err := e.resolve(p, points)
@@ -38,7 +38,7 @@ type geoBounds struct {
 
 func parseGeoBounds(p *parser) (_ aggregation, err error) {
 	g := &geoBounds{wraps: true}
-	g.values, err = p.values(options{"wrap_longitude": into(p.Bool, &g.wraps)})
+	g.valueSpec, err = p.values(options{"wrap_longitude": into(p.Bool, &g.wraps)})
 	return g, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // bounds is extended_bounds or hard_bounds, as written.
@@ -57,7 +58,7 @@ func (k keyRange) apply(change func(int64) int64) keyRange {
 
 // series is what histogram and date_histogram share.
 type series struct {
-	*values
+	*valueSpec
 	order          order
 	minDocs        int
 	keyed          bool
@@ -82,7 +83,7 @@ func (s *series) checkBounds(extended, hard keyRange) error {
 }
 
 func (s *series) newPlan(
-	n *node, p *planner, source aggs.Source, scale aggs.Scale, keys keyRange, children []aggs.Plan,
+	n *node, p *planner, source values.Source, scale aggs.Scale, keys keyRange, children []aggs.Plan,
 ) (aggs.Plan, error) {
 	plan := &aggs.Histogram{Source: source, Scale: scale, MinKey: keys.min, MaxKey: keys.max, Children: children}
 	if n.top() && s.minDocs <= 1 && keys == allKeys {
@@ -149,7 +150,7 @@ func checkInterval(i aggs.Interval, n *node) error {
 
 func parseHistogram(p *parser) (_ aggregation, err error) {
 	h := new(histogram)
-	if h.values, err = p.values(h.series.options(p).with(p.intervalOptions(&h.interval))); err != nil {
+	if h.valueSpec, err = p.values(h.series.options(p).with(p.intervalOptions(&h.interval))); err != nil {
 		return nil, err
 	}
 	return h, checkInterval(h.interval, p.node)
@@ -204,11 +205,11 @@ func (h *histogram) spreadOver(c *resolved, field *mapping.Ranges, hard keyRange
 		return document.EncodeFloat64(math.Inf(int(end >> 62)))
 	}
 	middle := func(key int64) int64 { return document.EncodeFloat64(document.DecodeFloat64(key) + h.interval.Width/2) }
-	c.source.Encoding = document.Float64
-	c.source.Compute = spread(field, limit, h.next, middle, func(first, last int64) keyRange {
+	middles := spread(field, limit, h.next, middle, func(first, last int64) keyRange {
 		span := keyRange{max(widen(first), hard.min), min(widen(last), hard.max)}
 		return span.apply(func(end int64) int64 { return h.start(document.DecodeFloat64(end), 0) })
 	})
+	c.source = c.source.Derive(values.Doubles, middles)
 }
 
 func (h *histogram) merge(r *reducer, res *result) error {
@@ -226,13 +227,13 @@ func (h *histogram) number(_ *schema, key int64) (float64, bool) {
 }
 
 func (h *histogram) label(r *reducer, _ *result, b *bucket) string {
-	return string(r.formatOf(h.values).appendFloat(nil, document.DecodeFloat64(b.Key.Number)))
+	return string(r.formatOf(h.valueSpec).appendFloat(nil, document.DecodeFloat64(b.Key.Number)))
 }
 
 func (h *histogram) write(r *reducer, res *result) {
 	r.writeBuckets(res, h.keyed, func(b *bucket) {
 		key := document.DecodeFloat64(b.Key.Number)
-		r.shown("key_as_string", key, r.formatOf(h.values))
+		r.shown("key_as_string", key, r.formatOf(h.valueSpec))
 		r.double("key", key)
 		r.integer("doc_count", b.Docs)
 	})

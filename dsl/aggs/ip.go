@@ -15,7 +15,7 @@ import (
 )
 
 type ipRanges struct {
-	*values
+	*valueSpec
 	ranges []ipRange // in order
 	keyed  bool
 }
@@ -28,7 +28,7 @@ type ipRange struct {
 func parseIPRange(p *parser) (_ aggregation, err error) {
 	a := new(ipRanges)
 	var written []writtenRange
-	if a.values, err = p.values(options{"ranges": into(p.ranges, &written), "keyed": into(p.Bool, &a.keyed)}); err != nil {
+	if a.valueSpec, err = p.values(options{"ranges": into(p.ranges, &written), "keyed": into(p.Bool, &a.keyed)}); err != nil {
 		return nil, err
 	} else if len(written) == 0 {
 		return nil, noRanges(p.node)
@@ -109,7 +109,7 @@ func (a *ipRanges) write(r *reducer, res *result) {
 }
 
 type ipPrefix struct {
-	*values
+	*valueSpec
 	length, minDocs          int
 	ipv6, showsLength, keyed bool
 	mask                     net.IPMask
@@ -117,7 +117,7 @@ type ipPrefix struct {
 
 func parseIPPrefix(p *parser) (_ aggregation, err error) {
 	a := &ipPrefix{length: -1, minDocs: 1}
-	a.values, err = p.values(options{
+	a.valueSpec, err = p.values(options{
 		"prefix_length": into(p.Int, &a.length), "is_ipv6": into(p.Bool, &a.ipv6), "append_prefix_length": into(p.Bool, &a.showsLength),
 		"keyed": into(p.Bool, &a.keyed), "min_doc_count": p.atLeast("min_doc_count", 1, &a.minDocs),
 	})
@@ -145,7 +145,7 @@ func (a *ipPrefix) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, e
 	if err != nil {
 		return nil, err
 	}
-	c.source = c.source.Map(aggs.Form{Terms: true}, aggs.MapTerms(a.appendNetwork))
+	c.source = c.source.MapTerms(a.appendNetwork)
 	return &aggs.Terms{
 		Source: c.source, Ranking: aggs.Ranking{Order: aggs.Order{{By: aggs.ByKey}}, Size: math.MaxInt32}, Children: children,
 	}, nil

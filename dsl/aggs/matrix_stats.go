@@ -12,7 +12,7 @@ import (
 )
 
 type matrixStats struct {
-	fields []*values
+	fields []*valueSpec
 	mode   string
 }
 

@@ -16,7 +16,7 @@ func tooManyDimensions(n *node) error {
 
 type multiTerms struct {
 	ranked
-	parts []*values
+	parts []*valueSpec
 }
 
 func parseMultiTerms(p *parser) (aggregation, error) {
@@ -37,7 +37,7 @@ func parseMultiTerms(p *parser) (aggregation, error) {
 	return t, err
 }
 
-func (t *multiTerms) keyValues() []*values { return t.parts }
+func (t *multiTerms) keyValues() []*valueSpec { return t.parts }
 
 func (t *multiTerms) plan(_ *node, p *planner, children []aggs.Plan) (_ aggs.Plan, err error) {
 	plan := &aggs.MultiTerms{Children: children}

@@ -12,7 +12,7 @@ import (
 
 // distribution is an aggregation that reads a digest.
 type distribution struct {
-	*values
+	*valueSpec
 	compression float64
 	hdr         *sketch.HDR
 }
@@ -105,7 +105,7 @@ func parsePercentiles(p *parser) (_ aggregation, err error) {
 		points = "values"
 	}
 	tdigest := a.distribution.options(p, 100)
-	a.values, err = p.values(a.percents.options(p, points).with(options{
+	a.valueSpec, err = p.values(a.percents.options(p, points).with(options{
 		"tdigest": func() error { methods++; return p.fields(tdigest) },
 		"hdr":     func() error { methods++; return a.parseHDR(p) },
 	}))
@@ -157,7 +157,7 @@ func (a *percentiles) value(_ *schema, res *result, key string) (float64, error)
 }
 
 func (a *percentiles) write(r *reducer, res *result) {
-	digest, f := a.digest(res), r.formatOf(a.values)
+	digest, f := a.digest(res), r.formatOf(a.valueSpec)
 	if a.ranks {
 		f = &format{decimal: f.decimal} // a rank is no date
 	}
@@ -170,7 +170,7 @@ type deviation struct{ distribution }
 func parseDeviation(p *parser) (_ aggregation, err error) {
 	d := new(deviation)
 	table := d.options(p, 1000)
-	if d.values, err = p.values(table.with(options{"compression": into(p.Float64, &d.compression)})); err == nil && d.compression <= 0 {
+	if d.valueSpec, err = p.values(table.with(options{"compression": into(p.Float64, &d.compression)})); err == nil && d.compression <= 0 {
 		err = compat.IllegalArgument("[compression] must be greater than 0. Found [%s] in [%s]", compat.FormatDouble(d.compression), p.name)
 	}
 	return d, err
@@ -183,14 +183,14 @@ func (d *deviation) value(_ *schema, res *result, key string) (float64, error) {
 
 func (d *deviation) write(r *reducer, res *result) {
 	x, _ := d.value(nil, res, "")
-	r.figure("value", x, r.formatOf(d.values))
+	r.figure("value", x, r.formatOf(d.valueSpec))
 }
 
 type boxplot struct{ distribution }
 
 func parseBoxplot(p *parser) (_ aggregation, err error) {
 	b := new(boxplot)
-	b.values, err = p.values(b.options(p, 100))
+	b.valueSpec, err = p.values(b.options(p, 100))
 	return b, err
 }
 
@@ -221,6 +221,6 @@ func (b *boxplot) write(r *reducer, res *result) {
 		r.double(n.name, n.value)
 	}
 	for _, n := range figures {
-		r.shown(n.name+"_as_string", n.value, r.formatOf(b.values))
+		r.shown(n.name+"_as_string", n.value, r.formatOf(b.valueSpec))
 	}
 }

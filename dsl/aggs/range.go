@@ -43,14 +43,14 @@ func noRanges(n *node) error {
 
 // ranges is range, date_range or geo_distance.
 type ranges struct {
-	*values
+	*valueSpec
 	written  []writtenRange
 	keyed    bool
 	distance func(geo.Point) float64 // of geo_distance
 }
 
 func (a *ranges) options(p *parser) options {
-	a.values = p.newValues("")
+	a.valueSpec = p.newValues("")
 	return a.zonedOptions(p).with(options{"ranges": into(p.ranges, &a.written), "keyed": into(p.Bool, &a.keyed)})
 }
 
@@ -124,11 +124,11 @@ func (a *ranges) end(f *format, value parse.Scalar, open float64) (float64, erro
 
 // shownAs returns the format of the ends.
 func (a *ranges) shownAs(s *schema, clock *mapping.Clock) (*format, error) {
-	f := s.formatOf(a.values)
+	f := s.formatOf(a.valueSpec)
 	if f.Kind != mapping.Unmapped || a.owner.kind != "date_range" {
 		return f, nil
 	}
-	return f, f.set(a.values, a.asDates(f.Column), clock)
+	return f, f.set(a.valueSpec, a.asDates(f.Column), clock)
 }
 
 func (a *ranges) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, error) {
@@ -198,7 +198,7 @@ func (a *ranges) label(r *reducer, res *result, b *bucket) string {
 		if open || math.IsInf(end, 0) {
 			return "*"
 		}
-		return string(r.formatOf(a.values).appendFloat(nil, end))
+		return string(r.formatOf(a.valueSpec).appendFloat(nil, end))
 	}
 	ends := endsOf(res, b.Key)
 	return cmp.Or(a.written[b.Key.Number].key, text(ends[0], a.distance != nil && ends[0] == 0)+"-"+text(ends[1], false))
@@ -211,7 +211,7 @@ func (a *ranges) write(r *reducer, res *result) {
 		}
 		for i, end := range endsOf(res, b.Key) {
 			if isFinite(end) {
-				r.figure([]string{"from", "to"}[i], end, r.formatOf(a.values))
+				r.figure([]string{"from", "to"}[i], end, r.formatOf(a.valueSpec))
 			}
 		}
 		r.integer("doc_count", b.Docs)

@@ -57,7 +57,7 @@ func (t *rareTerms) typeName(s *schema) string { return t.typeLetter(s) + "raret
 
 func (t *rareTerms) write(r *reducer, res *result) {
 	r.writeBuckets(res, false, func(b *bucket) {
-		r.termKey(b.Key, r.formatOf(t.values))
+		r.termKey(b.Key, r.formatOf(t.valueSpec))
 		r.integer("doc_count", b.Docs)
 	})
 }

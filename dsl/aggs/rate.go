@@ -12,7 +12,7 @@ import (
 
 // rate divides a sum or a count by the length of the date histogram's bucket that it lies in.
 type rate struct {
-	*values
+	*valueSpec
 	unit javatime.Unit // 0 for the bucket itself
 	mode string
 
@@ -22,7 +22,7 @@ type rate struct {
 }
 
 func parseRate(p *parser) (aggregation, error) {
-	a := &rate{values: p.newValues(""), keyPart: -1}
+	a := &rate{valueSpec: p.newValues(""), keyPart: -1}
 	err := p.fields(a.options(p).with(options{"mode": p.oneOf("mode", &a.mode, "sum", "value_count"),
 		"unit": p.text(func(name string) error {
 			a.unit = calendarUnits[name]
@@ -102,5 +102,5 @@ func (a *rate) value(_ *schema, res *result, key string) (float64, error) {
 
 func (a *rate) write(r *reducer, res *result) {
 	x, _ := a.value(nil, res, "")
-	r.figure("value", x, r.formatOf(a.values))
+	r.figure("value", x, r.formatOf(a.valueSpec))
 }

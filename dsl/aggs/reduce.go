@@ -224,7 +224,7 @@ func (r *reducer) agreeOnOrders(q *Request, results []*Result) (err error) {
 	return nil
 }
 
-func (v *values) commonColumn(a, b mapping.Column) (mapping.Column, error) {
+func (v *valueSpec) commonColumn(a, b mapping.Column) (mapping.Column, error) {
 	switch {
 	case b.Kind == mapping.Unmapped || b.Kind == a.Kind:
 	case a.Kind == mapping.Unmapped:
@@ -240,17 +240,17 @@ func (v *values) commonColumn(a, b mapping.Column) (mapping.Column, error) {
 }
 
 // keyed is an aggregation whose keys are values: one, or a part of the key for each.
-type keyed interface{ keyValues() []*values }
+type keyed interface{ keyValues() []*valueSpec }
 
 // widenKeys turns one shard's integer keys into floats where another shard has floats.
 func (r *reducer) widenKeys(nodes []*node, partials []aggs.Partial, columns []mapping.Column) {
-	widen := func(v *values, number *int64) {
+	widen := func(v *valueSpec, number *int64) {
 		if own := columns[v.index].Kind; v.asKeys && isFloat(r.formatOf(v).Kind) && !isFloat(own) {
 			*number = document.EncodeFloat64(own.Encoding().Float(*number))
 		}
 	}
 	for i, n := range nodes {
-		var sources []*values
+		var sources []*valueSpec
 		if k, ok := n.aggregation.(keyed); ok {
 			sources = k.keyValues()
 		} else if t, ok := n.aggregation.(*topMetrics); ok && partials[i].Hits != nil {

@@ -14,7 +14,7 @@ import (
 type sampler struct {
 	single
 	size, perValue int
-	diversity      *values
+	diversity      *valueSpec
 }
 
 func parseSampler(p *parser) (_ aggregation, err error) {

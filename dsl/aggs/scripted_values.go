@@ -9,35 +9,10 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/script/perdoc"
-	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
-
-func formOf(k mapping.Kind) aggs.Form { return aggs.Form{Terms: k.HasTerms(), Encoding: k.Encoding()} }
-
-// runtimeSource returns the values of a runtime field.
-func runtimeSource(scripts *perdoc.Session, f *mapping.Field, kind mapping.Kind) aggs.Source {
-	return aggs.Source{Form: formOf(kind), Compute: func(leaf *search.Leaf) aggs.Fill {
-		column := scripts.Column(f, leaf)
-		var buffer []byte
-		return func(rows *aggs.Rows) error {
-			for i := range rows.Len() {
-				if !kind.HasTerms() {
-					for _, n := range column.Numbers(rows.Doc(i)) {
-						rows.Add(i, n)
-					}
-					continue
-				}
-				for _, term := range column.Terms(rows.Doc(i)) {
-					buffer = append(buffer[:0], term...)
-					rows.Add(i, rows.Intern(buffer))
-				}
-			}
-			return scripts.Err()
-		}
-	}}
-}
 
 // valueScript makes values for each document, or, if there is a field, from each of its values.
 type valueScript struct {
@@ -48,9 +23,9 @@ type valueScript struct {
 }
 
 // scripted returns the Source and the kind of what the script makes of a field's values, or of none.
-func (v *values) scripted(p *planner, input aggs.Source, kind mapping.Kind) (aggs.Source, mapping.Kind, error) {
+func (v *valueSpec) scripted(p *planner, field values.Source, kind mapping.Kind) (values.Source, mapping.Kind, error) {
 	compiled, err := p.Scripts().Compile(v.script, perdoc.Aggregated)
-	s := valueScript{Script: compiled, scripts: p.Scripts(), to: kind, encoding: input.Encoding}
+	s := valueScript{Script: compiled, scripts: p.Scripts(), to: kind, encoding: field.Encoding}
 	if kind == mapping.GeoPoint {
 		err = compat.IllegalArgument("value source of type [geopoint] is not supported by scripts")
 	}
@@ -60,52 +35,41 @@ func (v *values) scripted(p *planner, input aggs.Source, kind mapping.Kind) (agg
 			s.to = mapping.Double // even of integers a script may make fractions
 		}
 	}
-	return input.Map(formOf(s.to), s.open), s.to, err
+	return field.Derive(s.to.Type(), s.open), s.to, err
 }
 
 // valueRunner is one worker's valueScript on a leaf.
 type valueRunner struct {
 	valueScript
 	runner *perdoc.Runner
-	scores bool
-	rows   *aggs.Rows
-	docs   []uint32
+	batch  *values.Batch
 	buffer []byte
 }
 
-func (s valueScript) open(leaf *search.Leaf) aggs.Fill {
-	r := &valueRunner{valueScript: s, runner: s.Open(leaf), scores: s.Uses("_score")}
-	return func(rows *aggs.Rows) (err error) {
-		r.rows = rows
-		if s.from != mapping.Unmapped {
-			return rows.Stored(r.transform)
-		} else if s.to == mapping.Double && r.runFormula() {
-			return nil
-		}
-		for i := 0; i < rows.Len() && err == nil; i++ {
-			err = r.run(i)
-		}
-		return err
-	}
+func (s valueScript) open(leaf *search.Leaf) values.Fill {
+	r := &valueRunner{valueScript: s, runner: s.Open(leaf)}
+	return r.fill
 }
 
-// runFormula reports whether the script could be run on all rows at once.
-func (r *valueRunner) runFormula() bool {
-	r.docs = r.docs[:0]
-	for i := range r.rows.Len() {
-		r.docs = append(r.docs, r.rows.Doc(i))
+func (r *valueRunner) fill(b *values.Batch) (err error) {
+	r.batch = b
+	switch {
+	case r.from != mapping.Unmapped:
+		for at := 0; at < len(b.Input.Values) && err == nil; at++ {
+			err = r.transform(b.Input.Owner(at), b.Input.Values[at])
+		}
+	case r.to != mapping.Double || !r.runner.AddAllDoubles(b):
+		for i := 0; i < len(b.Rows) && err == nil; i++ {
+			err = r.run(i)
+		}
 	}
-	results, ok := r.runner.Formula(r.docs, nil)
-	for i := 0; i < len(results) && ok; i++ {
-		r.rows.Add(i, document.EncodeFloat64(results[i]))
-	}
-	return ok
+	return err
 }
 
 func (r *valueRunner) transform(i int, stored int64) error {
 	switch {
 	case r.from.HasTerms():
-		r.runner.Set(script.OwnVariable, perdoc.TermValue(r.from, string(r.rows.Term(stored))))
+		r.runner.Set(script.OwnVariable, perdoc.TermValue(r.from, string(r.batch.InputTerm(stored))))
 	case r.from == mapping.Date:
 		r.runner.Set(script.OwnVariable, painless.Long(stored))
 	default:
@@ -115,10 +79,7 @@ func (r *valueRunner) transform(i int, stored int64) error {
 }
 
 func (r *valueRunner) run(i int) (err error) {
-	if r.scores {
-		r.runner.SetScore(r.rows.Score(i))
-	}
-	result := r.runner.On(r.rows.Doc(i))
+	result := r.runner.OnBatch(r.batch, i)
 	if many, ok := result.Object().(painless.Collection); ok {
 		items := many.Items(r.runner.Machine)
 		for j := 0; j < len(items) && err == nil; j++ {
@@ -139,7 +100,7 @@ func (r *valueRunner) add(i int, v painless.Value) (err error) {
 		return nil
 	case r.to.HasTerms():
 		if err = r.setTerm(v); err == nil {
-			r.rows.Add(i, r.rows.Intern(r.buffer))
+			r.batch.Add(i, r.batch.Intern(r.buffer))
 		}
 		return err
 	case v.IsTime():
@@ -150,9 +111,9 @@ func (r *valueRunner) add(i int, v painless.Value) (err error) {
 		return compat.IllegalArgument("Unsupported script value [%s], expected a number, date, or boolean", r.runner.Text(v))
 	}
 	if r.to == mapping.Double {
-		r.rows.Add(i, document.EncodeFloat64(v.Double()))
+		r.batch.Add(i, document.EncodeFloat64(v.Double()))
 	} else {
-		r.rows.Add(i, v.Long())
+		r.batch.Add(i, v.Long())
 	}
 	return nil
 }

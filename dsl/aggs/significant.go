@@ -22,7 +22,7 @@ type significant struct {
 func parseSignificant(p *parser) (aggregation, error) {
 	s := &significant{byValue: byValue{p.newValues("")}, sizes: sizes{size: 10, minDocs: 3}, heuristic: jlh}
 	s.asKeys = true
-	table := s.values.options(p).with(s.sizes.options(p)).with(s.filters.options(p)).with(p.heuristics(&s.heuristic))
+	table := s.valueSpec.options(p).with(s.sizes.options(p)).with(s.filters.options(p)).with(p.heuristics(&s.heuristic))
 	table["background_filter"] = func() (err error) {
 		s.background, err = p.query()
 		return err
@@ -44,7 +44,7 @@ func (s *significant) plan(n *node, p *planner, children []aggs.Plan) (_ aggs.Pl
 	if s.text == nil {
 		c, err = s.resolve(p, discrete)
 	} else {
-		c, err = s.text.resolve(s.values, p)
+		c, err = s.text.resolve(s.valueSpec, p)
 		if c.mapped != nil {
 			plan.Indexed = c.mapped.Name
 		}
@@ -107,7 +107,7 @@ func (s *significant) write(r *reducer, res *result) {
 	r.integer("bg_count", all.Superset)
 	r.writeBuckets(res, false, func(b *bucket) {
 		term := frequency(&b.Group)
-		r.termKey(b.Key, r.formatOf(s.values))
+		r.termKey(b.Key, r.formatOf(s.valueSpec))
 		r.integer("doc_count", b.Docs)
 		r.double("score", s.heuristic(term, all))
 		r.integer("bg_count", term.Superset)

@@ -7,10 +7,10 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/source"
-	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/aggs/sketch"
 	"github.com/taut-search/taut/engine/analysis"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // analysedText makes the terms of significant_text, by analysing documents' sources again.
@@ -23,7 +23,7 @@ func (t *analysedText) options(p *parser) options {
 	return options{"source_fields": into(p.Strings, &t.paths), "filter_duplicate_text": into(p.Bool, &t.dropRepeats)}
 }
 
-func (t *analysedText) resolve(v *values, p *planner) (c resolved, err error) {
+func (t *analysedText) resolve(v *valueSpec, p *planner) (c resolved, err error) {
 	c = resolved{format: p.formatOf(v), mapped: p.Mapping.Field(v.field)}
 	switch {
 	case c.mapped == nil:
@@ -40,11 +40,11 @@ func (t *analysedText) resolve(v *values, p *planner) (c resolved, err error) {
 	if t.dropRepeats {
 		shared.passages = &passages{seen: map[uint64]struct{}{}}
 	}
-	c.Kind, c.source.Terms = mapping.Keyword, true
-	c.source.Compute = func(leaf *search.Leaf) aggs.Fill {
+	c.Kind = mapping.Keyword
+	c.source = values.Computed(values.Terms, func(*search.Leaf) values.Fill {
 		own := shared
-		return func(rows *aggs.Rows) error { return own.fill(leaf, rows) }
-	}
+		return own.fill
+	})
 	return c, nil
 }
 
@@ -57,15 +57,15 @@ type analyser struct {
 	terms    []int64
 }
 
-func (a *analyser) fill(leaf *search.Leaf, rows *aggs.Rows) (failure error) {
+func (a *analyser) fill(b *values.Batch) (failure error) {
 	fetcher := a.reader.Fetcher()
 	defer fetcher.Close()
-	for i := 0; i < rows.Len() && failure == nil; i++ {
-		stored, err := fetcher.Stored(leaf.Base + rows.Doc(i))
+	for i := 0; i < len(b.Rows) && failure == nil; i++ {
+		stored, err := fetcher.Stored(b.Leaf.Base + b.Doc(i))
 		for j := 0; j < len(a.paths) && err == nil && len(stored.Source) > 0; j++ {
 			err = source.Values(stored.Source, a.paths[j], func(value parse.Scalar) {
 				if value.Given() && failure == nil {
-					failure = a.addText(rows, i, value.Text)
+					failure = a.addText(b, i, value.Text)
 				}
 			})
 		}
@@ -76,20 +76,20 @@ func (a *analyser) fill(leaf *search.Leaf, rows *aggs.Rows) (failure error) {
 	return failure
 }
 
-func (a *analyser) addText(rows *aggs.Rows, i int, text string) error {
+func (a *analyser) addText(b *values.Batch, i int, text string) error {
 	err := a.analyzer.Analyze(text, &a.tokens)
 	a.terms = a.terms[:0]
 	for _, token := range a.tokens.List {
-		a.terms = append(a.terms, rows.Intern(a.tokens.Term(token)))
+		a.terms = append(a.terms, b.Intern(a.tokens.Term(token)))
 	}
 	if a.passages != nil && err == nil {
 		const bytesPerPassage = 24
-		if err = rows.Reserve(bytesPerPassage * len(a.terms)); err == nil {
-			a.terms = a.passages.withoutRepeats(a.terms, rows.Bucket(i))
+		if err = b.Reserve(bytesPerPassage * len(a.terms)); err == nil {
+			a.terms = a.passages.withoutRepeats(a.terms, b.Bucket(i))
 		}
 	}
 	for _, term := range a.terms {
-		rows.Add(i, term)
+		b.Add(i, term)
 	}
 	return err
 }

@@ -65,12 +65,12 @@ func (global) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, error)
 
 type missing struct {
 	single
-	*values
+	*valueSpec
 }
 
 func parseMissing(p *parser) (aggregation, error) {
 	v, err := p.values(nil)
-	return &missing{values: v}, err
+	return &missing{valueSpec: v}, err
 }
 
 func (m *missing) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, error) {

@@ -6,13 +6,13 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/engine/aggs"
-	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // This file is about range fields, whose values are spans.
 
 // rangeField returns the field if it is one of ranges that can be aggregated.
-func (v *values) rangeField(p *planner) (*mapping.Field, *mapping.Ranges) {
+func (v *valueSpec) rangeField(p *planner) (*mapping.Field, *mapping.Ranges) {
 	if f := p.Mapping.Field(v.field); f != nil && f.DocValues {
 		ranges, _ := f.Values.(*mapping.Ranges)
 		return f, ranges
@@ -21,12 +21,12 @@ func (v *values) rangeField(p *planner) (*mapping.Field, *mapping.Ranges) {
 }
 
 // resolveAny is resolve for an aggregation that only tells values apart, as it can ranges.
-func (v *values) resolveAny(p *planner) (resolved, error) {
+func (v *valueSpec) resolveAny(p *planner) (resolved, error) {
 	f, ranges := v.rangeField(p)
 	if ranges == nil {
 		return v.resolve(p, anything)
 	}
-	c := resolved{p.formatOf(v), aggs.Column(f.Name, aggs.Form{Terms: true}), f}
+	c := resolved{p.formatOf(v), values.Column(f.Name, values.Terms), f}
 	if v.script != nil {
 		return c, compat.IllegalArgument("value source of type [range] is not supported by scripts")
 	} else if v.missing.Given() {
@@ -35,8 +35,8 @@ func (v *values) resolveAny(p *planner) (resolved, error) {
 	return c, nil
 }
 
-// resolveSpans is resolve for a histogram. If it returns ranges, the Source has yet to be computed.
-func (v *values) resolveSpans(p *planner, kinds accepted) (resolved, *mapping.Ranges, error) {
+// resolveSpans is resolve for a histogram. If it returns ranges, the caller must spread them.
+func (v *valueSpec) resolveSpans(p *planner, kinds accepted) (resolved, *mapping.Ranges, error) {
 	f, ranges := v.rangeField(p)
 	if ranges == nil {
 		c, err := v.resolve(p, kinds)
@@ -48,24 +48,22 @@ func (v *values) resolveSpans(p *planner, kinds accepted) (resolved, *mapping.Ra
 	} else if err == nil {
 		err = c.set(v, ends, p.options.Clock)
 	}
-	c.source.Form = aggs.Form{}
 	return c, ranges, err
 }
 
-// spread computes a value for each key that a range touches, up to a limit.
-func spread(field *mapping.Ranges, limit int, next, valueOf func(key int64) int64, keysOf func(first, last int64) keyRange) aggs.Compute {
-	return func(*search.Leaf) aggs.Fill {
-		return func(rows *aggs.Rows) error {
-			return rows.Stored(func(i int, ordinal int64) error {
-				keys := keysOf(field.Numbers(rows.Term(ordinal)))
-				for key, count := keys.min, 0; key <= keys.max; key, count = next(key), count+1 {
-					if count > limit || !keys.hasMin() || !keys.hasMax() {
-						return aggs.ErrTooManyBuckets
-					}
-					rows.Add(i, valueOf(key))
+// spread returns the Compute, for a Source derived from a range field, that gives a
+// value for each key that a range touches, up to a limit.
+func spread(field *mapping.Ranges, limit int, next, valueOf func(key int64) int64, keysOf func(first, last int64) keyRange) values.Compute {
+	return values.Stateless(func(b *values.Batch) error {
+		for at, term := range b.Input.Values {
+			keys := keysOf(field.Numbers(b.InputTerm(term)))
+			for key, count := keys.min, 0; key <= keys.max; key, count = next(key), count+1 {
+				if count > limit || !keys.hasMin() || !keys.hasMax() {
+					return aggs.ErrTooManyBuckets
 				}
-				return nil
-			})
+				b.Add(b.Input.Owner(at), valueOf(key))
+			}
 		}
-	}
+		return nil
+	})
 }

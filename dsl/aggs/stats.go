@@ -19,7 +19,7 @@ func statsOf(res *result) aggs.Stats {
 
 // statistic is one of the stats.
 type statistic struct {
-	*values
+	*valueSpec
 	which aggs.Statistic
 }
 
@@ -54,7 +54,7 @@ func (m *statistic) write(r *reducer, res *result) {
 		r.null("value")
 	default:
 		r.double("value", stats.Value(m.which))
-		r.shown("value_as_string", stats.Value(m.which), r.formatOf(m.values))
+		r.shown("value_as_string", stats.Value(m.which), r.formatOf(m.valueSpec))
 	}
 }
 
@@ -133,13 +133,13 @@ func (s *summary) writeStats(r *reducer, stats aggs.Stats, f *format) {
 }
 
 type stats struct {
-	*values
+	*valueSpec
 	summary
 }
 
 func parseStats(p *parser) (_ aggregation, err error) {
 	s := new(stats)
-	s.values, err = p.values(s.summary.options(p))
+	s.valueSpec, err = p.values(s.summary.options(p))
 	return s, err
 }
 
@@ -152,4 +152,6 @@ func (s *stats) value(_ *schema, res *result, key string) (float64, error) {
 	return s.valueOf(statsOf(res), res, key)
 }
 
-func (s *stats) write(r *reducer, res *result) { s.writeStats(r, statsOf(res), r.formatOf(s.values)) }
+func (s *stats) write(r *reducer, res *result) {
+	s.writeStats(r, statsOf(res), r.formatOf(s.valueSpec))
+}

@@ -12,13 +12,13 @@ import (
 )
 
 type stringStats struct {
-	*values
+	*valueSpec
 	showsDistribution bool
 }
 
 func parseStringStats(p *parser) (_ aggregation, err error) {
 	s := new(stringStats)
-	s.values, err = p.values(options{"show_distribution": into(p.Bool, &s.showsDistribution)})
+	s.valueSpec, err = p.values(options{"show_distribution": into(p.Bool, &s.showsDistribution)})
 	return s, err
 }
 

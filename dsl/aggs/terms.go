@@ -135,22 +135,22 @@ func (t *ranked) writeWith(r *reducer, res *result, writeKey func(aggs.Key)) {
 }
 
 // byValue is an aggregation with a bucket for each value.
-type byValue struct{ *values }
+type byValue struct{ *valueSpec }
 
-func (v byValue) keyValues() []*values { return []*values{v.values} }
+func (v byValue) keyValues() []*valueSpec { return []*valueSpec{v.valueSpec} }
 
 func (v byValue) label(r *reducer, _ *result, b *bucket) string {
-	return r.formatOf(v.values).keyText(b.Key)
+	return r.formatOf(v.valueSpec).keyText(b.Key)
 }
 
 func (v byValue) number(s *schema, key int64) (float64, bool) {
-	f := s.formatOf(v.values)
+	f := s.formatOf(v.valueSpec)
 	return f.float(key), !f.Kind.HasTerms()
 }
 
 // typeLetter tells strings, longs and doubles apart.
 func (v byValue) typeLetter(s *schema) string {
-	switch kind := s.formatOf(v.values).Kind; {
+	switch kind := s.formatOf(v.valueSpec).Kind; {
 	case kind == mapping.Unmapped || kind.HasTerms():
 		return "s"
 	case isFloat(kind):
@@ -187,8 +187,8 @@ func (t *terms) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, erro
 	if err != nil {
 		return nil, err
 	}
-	if t.hint == "map" && c.source.Terms && c.source.Compute == nil { // numbers only the terms that match, not all of the field
-		c.source.Compute = aggs.MapTerms(func(dst, term []byte) []byte { return append(dst, term...) })
+	if t.hint == "map" && c.source.Terms && c.source.Stored() { // numbers only the terms that match, not all of the field
+		c.source = c.source.MapTerms(func(dst, term []byte) []byte { return append(dst, term...) })
 	}
 	plan := &aggs.Terms{Source: c.source, WithEmpty: t.minDocs == 0, Children: children}
 	if plan.Ranking, err = t.ranking(p); err == nil {
@@ -200,5 +200,5 @@ func (t *terms) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, erro
 func (t *terms) typeName(s *schema) string { return t.typeLetter(s) + "terms" }
 
 func (t *terms) write(r *reducer, res *result) {
-	t.writeWith(r, res, func(key aggs.Key) { r.termKey(key, r.formatOf(t.values)) })
+	t.writeWith(r, res, func(key aggs.Key) { r.termKey(key, r.formatOf(t.valueSpec)) })
 }

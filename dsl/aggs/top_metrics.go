@@ -15,8 +15,8 @@ import (
 
 type topMetrics struct {
 	sorted
-	sortedBy *values // says how to show the sort value
-	metrics  []*values
+	sortedBy *valueSpec // says how to show the sort value
+	metrics  []*valueSpec
 }
 
 func parseTopMetrics(p *parser) (aggregation, error) {
@@ -71,7 +71,7 @@ func (t *topMetrics) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error)
 }
 
 // widenHits turns one shard's integer metrics into floats where another shard has floats.
-func (t *topMetrics) widenHits(found *aggs.Hits, widen func(v *values, number *int64)) {
+func (t *topMetrics) widenHits(found *aggs.Hits, widen func(v *valueSpec, number *int64)) {
 	for _, hit := range found.List {
 		for i, v := range t.metrics {
 			widen(v, &hit.Values[1+i].Number)
@@ -80,7 +80,7 @@ func (t *topMetrics) widenHits(found *aggs.Hits, widen func(v *values, number *i
 }
 
 func (t *topMetrics) value(s *schema, res *result, key string) (float64, error) {
-	i := slices.IndexFunc(t.metrics, func(v *values) bool { return v.field == key || key == "" && len(t.metrics) == 1 })
+	i := slices.IndexFunc(t.metrics, func(v *valueSpec) bool { return v.field == key || key == "" && len(t.metrics) == 1 })
 	if i < 0 {
 		return 0, unknownKey(res, key)
 	}

@@ -10,13 +10,13 @@ import (
 )
 
 type variableWidth struct {
-	*values
+	*valueSpec
 	size, shardSize int
 }
 
 func parseVariableWidth(p *parser) (_ aggregation, err error) {
 	h, buffer := &variableWidth{size: 10}, 0
-	h.values, err = p.values(options{
+	h.valueSpec, err = p.values(options{
 		"buckets": p.atLeast("buckets", 1, &h.size), "shard_size": p.atLeast("shard_size", 2, &h.shardSize),
 		"initial_buffer": p.atLeast("initial_buffer", 1, &buffer), // the first pass here sees every value
 	})
@@ -88,11 +88,11 @@ func (h *variableWidth) merge(r *reducer, res *result) error {
 }
 
 func (h *variableWidth) label(r *reducer, _ *result, b *bucket) string {
-	return string(r.formatOf(h.values).appendFloat(nil, centreOf(b.Members...)))
+	return string(r.formatOf(h.valueSpec).appendFloat(nil, centreOf(b.Members...)))
 }
 
 func (h *variableWidth) write(r *reducer, res *result) {
-	f := r.formatOf(h.values)
+	f := r.formatOf(h.valueSpec)
 	r.writeBuckets(res, false, func(b *bucket) {
 		ends := endsOf(res, b.Key)
 		r.figure("min", ends[0], f)

@@ -6,11 +6,11 @@ import (
 	"github.com/taut-search/taut/engine/aggs"
 )
 
-type weightedAvg struct{ numbers, weights *values }
+type weightedAvg struct{ numbers, weights *valueSpec }
 
 func parseWeightedAvg(p *parser) (aggregation, error) {
 	w := &weightedAvg{p.newValues(""), p.newValues("")}
-	part := func(v *values) func() error {
+	part := func(v *valueSpec) func() error {
 		return func() error { return v.read(p, v.zonedOptions(p).without("format value_type")) }
 	}
 	err := p.fields(w.numbers.options(p).without("field missing script").with(options{"value": part(w.numbers), "weight": part(w.weights)}))

@@ -7,8 +7,8 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/reading"
-	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // docValueField is one of docvalue_fields, or a runtime field among "fields".
@@ -19,7 +19,7 @@ type docValueField struct {
 	print func(dst []byte, n int64) []byte // nil for terms
 
 	leaf   *search.Leaf // of the last document
-	column perdoc.Column
+	cursor *values.Cursor
 	json   []byte
 }
 
@@ -86,22 +86,17 @@ func numberPrinter(f *mapping.Field, column mapping.Column, format string) (func
 	return func(dst []byte, n int64) []byte { return column.AppendValue(dst, n, nil) }, nil
 }
 
+// fetch leaves the failure of a runtime field to the scope, which has recorded it.
 func (f *docValueField) fetch(into fieldSet, s *reading.Session, doc uint32) {
-	if f.field.Name == mapping.IndexField {
-		into.add(f.name, compat.AppendString(nil, s.Index))
-		return
-	}
 	if leaf := &s.Reader.Leaves[s.Reader.LeafOf(doc)]; leaf != f.leaf {
-		f.leaf, f.column = leaf, s.Scripts().Column(f.field, leaf)
+		f.leaf, f.cursor = leaf, s.Scripts().Values(f.field).NewCursor(leaf)
 	}
-	if f.print == nil {
-		for _, term := range f.column.Terms(doc - f.leaf.Base) {
-			into.add(f.name, compat.AppendString(f.json[:0], f.kind.TermText([]byte(term))))
+	for _, value := range f.cursor.Values(doc - f.leaf.Base) {
+		if f.print == nil {
+			f.json = compat.AppendString(f.json[:0], f.kind.TermText(f.cursor.Term(value)))
+		} else {
+			f.json = f.print(f.json[:0], value)
 		}
-		return
-	}
-	for _, n := range f.column.Numbers(doc - f.leaf.Base) {
-		f.json = f.print(f.json[:0], n)
 		into.add(f.name, f.json)
 	}
 }

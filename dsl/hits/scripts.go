@@ -12,8 +12,8 @@ import (
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/script/perdoc"
-	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // scriptSort is a sort by _script.
@@ -50,35 +50,21 @@ func (f *sortField) parseScript(r *parse.Reader) error {
 	return nil
 }
 
-// scripted makes a Column of a script's results.
-type scripted struct {
-	*perdoc.Runner
-	number [1]int64
-	term   [1]string
-}
-
-func (c *scripted) Numbers(doc uint32) []int64 {
-	c.number[0] = document.EncodeFloat64(c.On(doc).Double())
-	return c.number[:]
-}
-
-func (c *scripted) Terms(doc uint32) []string {
-	v := c.On(doc)
-	if v.IsNull() {
-		return nil
-	}
-	c.term[0] = c.Text(v)
-	return c.term[:]
-}
-
-// bind takes the query whose scores the script may ask for.
-func (f *scriptSort) bind(s *reading.Session, scored search.Query) (func(*search.Leaf) perdoc.Column, error) {
-	context := perdoc.NumberSort
+// bind returns the script's results. It takes the query whose scores the script may ask
+// for, which is nil if the reader of the results has them.
+func (f *scriptSort) bind(s *reading.Session, scored search.Query) (values.Source, error) {
+	context, results := perdoc.NumberSort, (*perdoc.Script).Doubles
 	if f.kind.HasTerms() {
-		context = perdoc.StringSort
+		context, results = perdoc.StringSort, (*perdoc.Script).Strings
 	}
 	compiled, err := s.Scripts().Compile(f.source, context)
-	return func(leaf *search.Leaf) perdoc.Column { return &scripted{Runner: s.OpenScored(compiled, leaf, scored)} }, err
+	if err != nil {
+		return values.Source{}, err
+	}
+	if compiled.Uses("_score") && scored != nil {
+		compiled.Setup = func(r *perdoc.Runner) { r.Scores = s.Prepare(scored, true).ScoreOf }
+	}
+	return results(compiled), nil
 }
 
 // fetchedScript is one of script_fields.

@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // MaxSortFields bounds the keys of a sort, each of which every hit carries.
@@ -25,7 +26,7 @@ const (
 type sortField struct {
 	name         string
 	descending   bool
-	mode         *search.Mode
+	mode         *values.Mode
 	missing      parse.Scalar // a stand-in; if absent, missingFirst decides
 	missingFirst bool
 	unmappedType string
@@ -37,7 +38,7 @@ type sortField struct {
 }
 
 // SortModes are the ways to make one value of several.
-var SortModes = map[string]search.Mode{"min": search.Min, "max": search.Max, "sum": search.Sum, "avg": search.Avg, "median": search.Median}
+var SortModes = map[string]values.Mode{"min": values.Min, "max": values.Max, "sum": values.Sum, "avg": values.Avg, "median": values.Median}
 
 func newSortField(name string) sortField {
 	return sortField{name: name, descending: name == scoreField}
@@ -170,14 +171,14 @@ func (o *Options) BreakTies() {
 
 // order returns as much of the engine's key as comparing two hits needs.
 func (f *sortField) order(terms bool) search.SortKey {
-	key := search.SortKey{By: search.ByNumber, Descending: f.descending, NullsFirst: f.missingFirst}
+	key := search.SortKey{By: search.ByValue, Descending: f.descending, NullsFirst: f.missingFirst}
 	switch {
 	case f.name == scoreField:
 		key.By = search.ByScore
 	case f.name == docField || f.name == shardDocField:
 		key.By = search.ByDoc
 	case terms:
-		key.By = search.ByTerm
+		key.Source = values.Empty(values.Terms)
 	}
 	return key
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // sortColumn is a sortField on one shard.
@@ -104,28 +105,29 @@ func (o *Options) sortColumns(s *reading.Shard) (columns []sortColumn, err error
 
 func (c *sortColumn) key(s *reading.Session, within *mapping.Nested, scored search.Query) (key search.SortKey, err error) {
 	key = c.order(c.Kind.HasTerms())
-	key.Field, key.Encoding, key.Mode = c.field, c.Kind.Encoding(), search.Min
 	if c.mode != nil {
 		key.Mode = *c.mode
 	} else if c.descending {
-		key.Mode = search.Max
+		key.Mode = values.Max
 	}
 	switch {
-	case key.By == search.ByTerm && key.Mode != search.Min && key.Mode != search.Max:
+	case c.Kind.HasTerms() && key.Mode != values.Min && key.Mode != values.Max:
 		err = s.Errorf("we only support AVG, MEDIAN and SUM on number based fields")
-	case c.name == mapping.IndexField: // no document has it, and all of them mean this
-		key.Missing.Term = []byte(s.Index)
 	case c.missing.Given():
 		key.Missing, err = c.parse(s, c.missing)
-	case key.By == search.ByTerm:
+	case c.Kind.HasTerms():
 		key.Missing.Null = true
 	default:
 		key.Missing.Number = c.absent()
 	}
-	if err != nil || c.field == "" && c.script == nil {
+	if err != nil {
 		return key, err
 	}
-	return c.computedIfNeeded(s, within, key, scored)
+	key.Source, err = c.source(s, within, scored)
+	if key.Source.Missing != nil { // the field's own stand-in leaves no document without a value
+		key.Missing = *key.Source.Missing
+	}
+	return key, err
 }
 
 // absent returns the largest or smallest value of the column's type, which is
@@ -194,7 +196,8 @@ func (o *Options) BindSort(s *reading.Session, within *mapping.Nested, into *sea
 			return nil, err
 		}
 		if o.sort[i].name == docField && within == nil && len(s.Mapping.Settings().Sort.Fields) > 0 {
-			into.Sort[i] = inIndexOrder(s, into.Sort[i])
+			into.Sort[i].By = search.ByValue
+			into.Sort[i].Source = search.IndexOrder(s.Reader, s.Mapping.IndexSortKeys())
 		}
 	}
 	return kinds, nil

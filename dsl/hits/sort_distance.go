@@ -8,9 +8,8 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/reading"
-	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/geo"
-	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // maxOrigins bounds the distances that each point of each match costs.
@@ -54,13 +53,13 @@ func (f *sortField) parseDistance(r *parse.Reader) (err error) {
 		return compat.IllegalArgument("Geo distance sorting needs at least one point, and at most [%d].", maxOrigins)
 	case !d.plane && !strings.EqualFold(formula, "arc"):
 		return compat.IllegalArgument("No geo distance for [%s]", formula)
-	case f.mode != nil && *f.mode == search.Sum:
+	case f.mode != nil && *f.mode == values.Sum:
 		return compat.IllegalArgument("sort_mode [sum] isn't supported for sorting by geo distance")
 	}
 	if d.unit, err = mapping.ParseDistance("1", unit); err != nil {
 		return err
 	}
-	if len(d.origins) == 1 && d.unit == 1 && !f.descending && f.nested == nil && (f.mode == nil || *f.mode == search.Min) {
+	if len(d.origins) == 1 && d.unit == 1 && !f.descending && f.nested == nil && (f.mode == nil || *f.mode == values.Min) {
 		d.plane = false // Elasticsearch leaves the plain nearest-first sort to Lucene, which knows only arcs
 	}
 	return d.validate(strings.ToLower(validation))
@@ -110,13 +109,10 @@ func (c *sortColumn) bindDistance(s *reading.Shard, field *mapping.Field) error 
 	return err
 }
 
-func (d *distanceSort) appendDistances(dst []int64, encoded int64) []int64 {
-	point, measure := geo.Decode(encoded), geo.Point.Distance
+// measure returns a distance in the sort's unit.
+func (d *distanceSort) measure(origin, point geo.Point) float64 {
 	if d.plane {
-		measure = geo.Point.PlaneDistance
+		return origin.PlaneDistance(point) / d.unit
 	}
-	for _, origin := range d.origins {
-		dst = append(dst, document.EncodeFloat64(measure(origin, point)/d.unit))
-	}
-	return dst
+	return origin.Distance(point) / d.unit
 }

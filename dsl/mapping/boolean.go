@@ -57,5 +57,5 @@ func (booleans) Term(value parse.Scalar) ([]byte, error) {
 	return nil, compat.IllegalArgument("Can't parse boolean value [%s], expected [true] or [false]", value.Text)
 }
 
-// BooleanTerm returns the term for a value of a boolean field's column.
-func BooleanTerm(n int64) string { return string(booleanTerms[n]) }
+// BooleanTerm returns the term that a boolean of a column is indexed as. It must not be changed.
+func BooleanTerm(n int64) []byte { return booleanTerms[n] }

@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/geo"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Kind is what the values of a column stand for.
@@ -75,6 +76,9 @@ func (k Kind) Encoding() document.Encoding {
 		return document.Integer
 	}
 }
+
+// Type returns what the engine must know of the values.
+func (k Kind) Type() values.Type { return values.Type{Terms: k.HasTerms(), Encoding: k.Encoding()} }
 
 // TermText returns a term as users write it.
 func (k Kind) TermText(term []byte) string {

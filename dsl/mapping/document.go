@@ -25,6 +25,8 @@ type Document struct {
 	ID, Routing, Source []byte
 	// Templates names the dynamic template for a path, should it be new.
 	Templates map[string]string
+	// CheckQuery, if not nil, is given each value of a percolator field.
+	CheckQuery QueryCheck
 }
 
 // documentParser walks one document, in one pass, straight into a writer.
@@ -77,7 +79,10 @@ func (p *documentParser) parse(m *Mapping, in *Document, doc *document.Doc) erro
 	p.writer, p.children, p.grown = p.root(), 0, 0
 	p.reset(m, doc)
 	p.id, p.routing = in.ID, in.Routing
-	p.skipsChecks = p.accepted
+	p.checkQuery = nil
+	if !p.accepted {
+		p.checkQuery = in.CheckQuery
+	}
 	err := p.Read(in.Source, p.document)
 	if err == nil {
 		err = m.filterSource(in.Source, doc)

@@ -3,6 +3,8 @@ package mapping
 import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // IndexSort is the index.sort settings. A list that is not empty has an item for each field.
@@ -44,4 +46,21 @@ func (m *Mapping) checkIndexSort() error {
 		}
 	}
 	return nil
+}
+
+// IndexSortKeys returns the keys of the index's sort, if it has one.
+func (m *Mapping) IndexSortKeys() (keys []search.SortKey) {
+	s := m.settings.Sort
+	for i, name := range s.Fields {
+		says := func(list []string, word string) bool { return len(list) > 0 && list[i] == word }
+		key := search.SortKey{By: search.ByValue, Descending: says(s.Orders, "desc"), NullsFirst: says(s.Missing, "_first")}
+		if f := m.fields[name]; f != nil {
+			key.Source = values.Column(name, f.Values.column().Kind.Type())
+		}
+		if says(s.Modes, "max") || key.Descending && !says(s.Modes, "min") {
+			key.Mode = values.Max
+		}
+		keys = append(keys, key)
+	}
+	return keys
 }

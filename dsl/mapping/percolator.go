@@ -5,9 +5,8 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 )
 
-// CheckQuery refuses a query that cannot be stored in a percolator field. The
-// package of queries, which imports this one, sets it.
-var CheckQuery func(m *Mapping, query []byte) error
+// QueryCheck refuses a query that cannot be stored in a percolator field of a mapping.
+type QueryCheck func(m *Mapping, query []byte) error
 
 var percolatorType = &fieldType{name: "percolator", parameters: []*parameter{meta},
 	build: func(_ *definition, f *Field, _ *Mapping) (Values, error) {
@@ -23,8 +22,8 @@ func (Percolators) add(w *writer, f *Field, value parse.Scalar) error {
 	if value.Kind != parse.Object {
 		return compat.IllegalArgument("query malformed, must start with start_object")
 	}
-	if CheckQuery != nil && w.mapping != nil && !w.root().skipsChecks {
-		if err := CheckQuery(w.mapping, value.Bytes()); err != nil {
+	if check := w.root().checkQuery; check != nil {
+		if err := check(w.mapping, value.Bytes()); err != nil {
 			return err
 		}
 	}

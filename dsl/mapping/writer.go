@@ -22,7 +22,7 @@ type writer struct {
 	mapping     *Mapping
 	doc         *document.Doc
 	id, routing []byte
-	skipsChecks bool // of the root: the document has passed those that do not shape what is indexed
+	checkQuery  QueryCheck // of the root; nil if queries need no check
 	tokens      analysis.Tokens
 	scratch     []byte
 	positions   []uint32 // where each field's next value starts, by ordinal

@@ -4,56 +4,72 @@ import (
 	"math"
 	"slices"
 
-	"github.com/taut-search/taut/dsl/bounds"
+	"github.com/taut-search/taut/engine/bounds"
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
-// Formula is a script that is only arithmetic and conditions, run on many documents at
-// once. With the parameters and the mapping at hand, every operand's type is known.
+// Formula is a script that is only arithmetic and conditions, run on a block of documents
+// at once. With the parameters and the fields at hand, the type of every part is known.
+// It is for one goroutine.
 //
 // Numbers of every type are held as float64. Where that could give another result
 // than a Machine, as when an integer overflows, the Formula gives up.
 type Formula struct {
+	root *vector
+
+	// What the current call of Run or Bounds is about:
+	batch    *values.Batch
+	leaf     *search.Leaf
+	block    int
+	maxScore float32
+
+	list values.List // of the field that was read last
+}
+
+// vector is a part of a Formula: a number for each document.
+type vector struct {
 	kind kind
-	Operand
+	// fill computes the numbers, or reports false to give up.
+	fill func(out []float64) bool
+	// bounds returns a range that holds what fill would give.
+	bounds func() bounds.Range
 }
 
-// Operand is a number that differs from one document to the next.
-type Operand struct {
-	// Fill reports false to give up.
-	Fill func(out []float64) bool
-	// Range bounds what Fill gives.
-	Range func() bounds.Range
-}
+// Fields returns the numbers of doc[name], if a Formula may read them. It may read them
+// for documents that a Machine would not, so doing that must have no effects.
+type Fields func(name string) (_ values.Source, ok bool)
 
-// Operands are those that a script can name.
-type Operands interface {
-	// Score returns _score.
-	Score() Operand
-	// Column returns doc[name].value, or nil.
-	Column(name string) (_ *Operand, isLong bool)
-	// Size returns doc[name].size(), or nil.
-	Size(name string) *Operand
-}
-
-// Formula returns nil if the script is anything more.
-func (p *Program) Formula(params *Map, operands Operands) *Formula {
-	return (&formulator{params: params, operands: operands}).number(p.only)
+// Formula returns nil if the script is anything more than arithmetic and conditions.
+func (p *Program) Formula(params *Map, fields Fields) *Formula {
+	c := &formulator{Formula: new(Formula), params: params, fields: fields}
+	return c.finish(c.number(p.only))
 }
 
 // Condition is Formula for a script that gives a boolean, as 0 or 1.
-func (p *Program) Condition(params *Map, operands Operands) *Formula {
-	return (&formulator{params: params, operands: operands}).condition(p.only)
+func (p *Program) Condition(params *Map, fields Fields) *Formula {
+	c := &formulator{Formula: new(Formula), params: params, fields: fields}
+	return c.finish(c.condition(p.only))
 }
 
-// Run fills in a result for each document, or reports that a Machine must.
-func (f *Formula) Run(out []float64) bool { return f != nil && f.Fill(out) }
+// Run fills in a result for each document of a batch, or reports that a Machine must.
+// The Formula may be nil.
+func (f *Formula) Run(b *values.Batch, out []float64) bool {
+	if f == nil {
+		return false
+	}
+	f.batch = b
+	return f.root.fill(out)
+}
 
-// Bounds returns the range of the results, given those of the operands.
-func (f *Formula) Bounds() bounds.Range {
+// Bounds returns the range of the results for those documents of a block that score at
+// most maxScore. The Formula may be nil.
+func (f *Formula) Bounds(leaf *search.Leaf, block int, maxScore float32) bounds.Range {
 	if f == nil {
 		return bounds.Unknown
 	}
-	return f.Range()
+	f.leaf, f.block, f.maxScore = leaf, block, maxScore
+	return f.root.bounds()
 }
 
 // onlyExpression returns nil unless the script is nothing else.
@@ -81,10 +97,20 @@ func promotion(a, b kind) (_ kind, known bool) {
 
 func sized(values []float64, n int) []float64 { return slices.Grow(values[:0], n)[:n] }
 
+// formulator builds a Formula from a script's expression.
 type formulator struct {
-	params   *Map
-	operands Operands
-	parts    int
+	*Formula
+	params *Map
+	fields Fields
+	parts  int
+}
+
+func (c *formulator) finish(root *vector) *Formula {
+	if root == nil {
+		return nil
+	}
+	c.root = root
+	return c.Formula
 }
 
 // maxParts bounds a Formula's memory, as each part may hold a block of numbers.
@@ -96,16 +122,16 @@ func (c *formulator) tooLarge() bool {
 }
 
 // number returns nil for an expression that is none.
-func (c *formulator) number(e expression) *Formula {
+func (c *formulator) number(e expression) *vector {
 	if c.tooLarge() {
 		return nil
 	} else if v := c.constant(e); v.IsNumber() {
-		return exact(&Formula{v.kind, always(v.Double())})
+		return exact(always(v.kind, v.Double()))
 	}
 	switch e := e.(type) {
 	case *variable:
 		if e.name == "_score" {
-			return &Formula{kindDouble, c.operands.Score()}
+			return c.score()
 		}
 	case *field:
 		if name, ok := c.member(e.object, "doc"); ok && e.name == "value" {
@@ -129,14 +155,14 @@ func (c *formulator) number(e expression) *Formula {
 	return nil
 }
 
-func always(x float64) Operand {
+func always(k kind, x float64) *vector {
 	fill := func(out []float64) bool {
 		for i := range out {
 			out[i] = x
 		}
 		return true
 	}
-	return Operand{fill, func() bounds.Range { return bounds.Exactly(x) }}
+	return &vector{kind: k, fill: fill, bounds: func() bounds.Range { return bounds.Exactly(x) }}
 }
 
 // constant returns a literal or a parameter, and otherwise null.
@@ -162,27 +188,7 @@ func (c *formulator) member(e expression, of string) (name string, ok bool) {
 	return name, ok && v.name == of && name != ""
 }
 
-func (c *formulator) column(name string) *Formula {
-	switch operand, isLong := c.operands.Column(name); {
-	case operand == nil:
-		return nil
-	case isLong:
-		return exact(&Formula{kindLong, *operand})
-	default:
-		return &Formula{kindDouble, *operand}
-	}
-}
-
-func (c *formulator) size(of expression) *Formula {
-	if name, ok := c.member(of, "doc"); ok {
-		if operand := c.operands.Size(name); operand != nil {
-			return &Formula{kindInt, *operand}
-		}
-	}
-	return nil
-}
-
-func (c *formulator) call(e *staticUse) *Formula {
+func (c *formulator) call(e *staticUse) *vector {
 	if e.class != classes["Math"] || len(e.arguments) == 0 {
 		return nil
 	}
@@ -223,25 +229,25 @@ func rangeOfTwo(name string) binaryRange {
 	return func(_, _ bounds.Range, _ func(a, b float64) float64) bounds.Range { return bounds.Unknown }
 }
 
-func (f *Formula) mapped(k kind, apply func(float64) float64, bound unaryRange) *Formula {
+func (f *vector) mapped(k kind, apply func(float64) float64, bound unaryRange) *vector {
 	fill := func(out []float64) bool {
-		ok := f.Fill(out)
+		ok := f.fill(out)
 		for i, x := range out {
 			out[i] = apply(x)
 		}
 		return ok
 	}
-	return &Formula{k, Operand{fill, func() bounds.Range { return bound(f.Range(), apply) }}}
+	return &vector{kind: k, fill: fill, bounds: func() bounds.Range { return bound(f.bounds(), apply) }}
 }
 
-func joined(k kind, left, right *Formula, apply func(a, b float64) float64, bound binaryRange) *Formula {
+func joined(k kind, left, right *vector, apply func(a, b float64) float64, bound binaryRange) *vector {
 	if left == nil || right == nil {
 		return nil
 	}
 	var others []float64
 	fill := func(out []float64) bool {
 		others = sized(others, len(out))
-		if !left.Fill(out) || !right.Fill(others) {
+		if !left.fill(out) || !right.fill(others) {
 			return false
 		}
 		for i, other := range others {
@@ -249,7 +255,7 @@ func joined(k kind, left, right *Formula, apply func(a, b float64) float64, boun
 		}
 		return true
 	}
-	return &Formula{k, Operand{fill, func() bounds.Range { return bound(left.Range(), right.Range(), apply) }}}
+	return &vector{kind: k, fill: fill, bounds: func() bounds.Range { return bound(left.bounds(), right.bounds(), apply) }}
 }
 
 var realOperators = map[string]func(a, b float64) float64{
@@ -257,7 +263,7 @@ var realOperators = map[string]func(a, b float64) float64{
 	"*": func(a, b float64) float64 { return a * b }, "/": func(a, b float64) float64 { return a / b }, "%": math.Mod,
 }
 
-func arithmeticOf(symbol string, left, right *Formula) *Formula {
+func arithmeticOf(symbol string, left, right *vector) *vector {
 	apply, bound := realOperators[symbol], rangeOfTwo(symbol)
 	if left == nil || right == nil || apply == nil {
 		return nil
@@ -284,7 +290,7 @@ func quotient(a, b float64) float64 {
 }
 
 // exact makes a Formula of integers give up on any that its type, or a float64, cannot hold.
-func exact(f *Formula) *Formula {
+func exact(f *vector) *vector {
 	limit := float64(1 << 53)
 	if !f.kind.integral() {
 		return f
@@ -292,7 +298,7 @@ func exact(f *Formula) *Formula {
 		limit = 1 << 31
 	}
 	fill := func(out []float64) bool {
-		ok := f.Fill(out)
+		ok := f.fill(out)
 		for i, x := range out {
 			ok = ok && math.Abs(x) < limit
 			if x == 0 {
@@ -301,10 +307,10 @@ func exact(f *Formula) *Formula {
 		}
 		return ok
 	}
-	return &Formula{f.kind, Operand{fill, func() bounds.Range {
-		if r := f.Range(); r.Within(limit) {
+	return &vector{kind: f.kind, fill: fill, bounds: func() bounds.Range {
+		if r := f.bounds(); r.Within(limit) {
 			return r
 		}
 		return bounds.Unknown
-	}}}
+	}}
 }

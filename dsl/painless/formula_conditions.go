@@ -3,10 +3,10 @@ package painless
 import (
 	"slices"
 
-	"github.com/taut-search/taut/dsl/bounds"
+	"github.com/taut-search/taut/engine/bounds"
 )
 
-// A condition is a Formula of kindBool, which gives 0 or 1.
+// A condition is a vector of kindBool, which gives 0 or 1.
 
 func truth(holds bool) float64 {
 	if holds {
@@ -21,11 +21,11 @@ var (
 		">": func(a, b float64) float64 { return truth(a > b) }, ">=": func(a, b float64) float64 { return truth(a >= b) },
 		"==": func(a, b float64) float64 { return truth(a == b) }, "!=": func(a, b float64) float64 { return truth(a != b) },
 	}
-	never, surely = &Formula{kindBool, always(0)}, &Formula{kindBool, always(1)}
+	never, surely = always(kindBool, 0), always(kindBool, 1)
 )
 
 // condition returns nil for an expression that is none.
-func (c *formulator) condition(e expression) *Formula {
+func (c *formulator) condition(e expression) *vector {
 	if c.tooLarge() {
 		return nil
 	}
@@ -46,20 +46,20 @@ func (c *formulator) condition(e expression) *Formula {
 		return choice(c.condition(e.condition), c.condition(e.then), c.condition(e.otherwise))
 	case *field:
 		if e.name == "empty" {
-			return comparison(comparisons["=="], c.size(e.object), &Formula{kindInt, always(0)})
+			return comparison(comparisons["=="], c.size(e.object), always(kindInt, 0))
 		}
 	case *methodCall:
 		if e.name == "isEmpty" && len(e.arguments) == 0 {
-			return comparison(comparisons["=="], c.size(e.object), &Formula{kindInt, always(0)})
+			return comparison(comparisons["=="], c.size(e.object), always(kindInt, 0))
 		}
 	}
 	if v := c.constant(e); v.IsBool() {
-		return &Formula{kindBool, always(truth(v.Bool()))}
+		return always(kindBool, truth(v.Bool()))
 	}
 	return nil
 }
 
-func comparison(compare func(a, b float64) float64, left, right *Formula) *Formula {
+func comparison(compare func(a, b float64) float64, left, right *vector) *vector {
 	if compare == nil || left == nil || right == nil {
 		return nil
 	}
@@ -86,7 +86,7 @@ func comparison(compare func(a, b float64) float64, left, right *Formula) *Formu
 
 // choice takes one of two results for each document. It computes both for all of
 // them, unless all take the same.
-func choice(condition, then, otherwise *Formula) *Formula {
+func choice(condition, then, otherwise *vector) *vector {
 	if condition == nil || then == nil || otherwise == nil {
 		return nil
 	}
@@ -101,14 +101,14 @@ func choice(condition, then, otherwise *Formula) *Formula {
 	fill := func(out []float64) bool {
 		holds, others = sized(holds, len(out)), sized(others, len(out))
 		switch {
-		case !condition.Fill(holds):
+		case !condition.fill(holds):
 			return false
 		case !slices.Contains(holds, 0):
-			return then.Fill(out)
+			return then.fill(out)
 		case !slices.Contains(holds, 1):
-			return otherwise.Fill(out)
+			return otherwise.fill(out)
 		}
-		ok := then.Fill(out) && otherwise.Fill(others)
+		ok := then.fill(out) && otherwise.fill(others)
 		for i, other := range others {
 			if holds[i] == 0 {
 				out[i] = other
@@ -116,17 +116,17 @@ func choice(condition, then, otherwise *Formula) *Formula {
 		}
 		return ok
 	}
-	return &Formula{k, Operand{fill, func() bounds.Range { return rangeOfChoice(condition.Range(), then, otherwise) }}}
+	return &vector{kind: k, fill: fill, bounds: func() bounds.Range { return rangeOfChoice(condition.bounds(), then, otherwise) }}
 }
 
-func rangeOfChoice(condition bounds.Range, then, otherwise *Formula) bounds.Range {
+func rangeOfChoice(condition bounds.Range, then, otherwise *vector) bounds.Range {
 	switch condition {
 	case bounds.Exactly(1):
-		return then.Range()
+		return then.bounds()
 	case bounds.Exactly(0):
-		return otherwise.Range()
+		return otherwise.bounds()
 	case bounds.Between(0, 1):
-		return then.Range().Join(otherwise.Range())
+		return then.bounds().Join(otherwise.bounds())
 	}
 	return bounds.Unknown
 }

@@ -6,29 +6,40 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/taut-search/taut/dsl/bounds"
+	"github.com/taut-search/taut/engine/bounds"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
-// oneDocument has the same numbers as the variable doc of its test.
-type oneDocument struct{ doc *Map }
-
-// among is an operand whose block holds other numbers too.
-func among(x, lo, hi float64) Operand {
-	return Operand{func(out []float64) bool { out[0] = x; return true }, func() bounds.Range { return bounds.Between(lo, hi) }}
+// among is a field of one number, whose block holds other numbers too.
+func among(t values.Type, encoded int64, lo, hi float64) values.Source {
+	source := values.Computed(t, values.Stateless(func(b *values.Batch) error {
+		b.Add(0, encoded)
+		return nil
+	}))
+	return source.WithBound(func(*search.Leaf) func(int, float32) bounds.Range {
+		return func(int, float32) bounds.Range { return bounds.Between(lo, hi) }
+	})
 }
 
-func (oneDocument) Score() Operand { return among(1.5, 0, 4) }
-
-func (d oneDocument) Column(name string) (*Operand, bool) {
-	field, _ := d.doc.Get(name)
-	v, _ := field.Map().Get("value")
-	if v.IsInteger() {
-		return new(among(v.Double(), 2, v.Double()+9)), true
+// testFields has the same numbers as the variable doc of its test.
+func testFields(name string) (values.Source, bool) {
+	if name == "n" {
+		return among(values.Integers, 5e9, 2, 5e9+9), true
 	}
-	return new(among(v.Double(), -3, 2)), false
+	return among(values.Doubles, document.EncodeFloat64(1e-3), -3, 2), true
 }
 
-func (oneDocument) Size(string) *Operand { return new(among(1, 1, 1)) }
+// runOnOne runs a formula on one document, which scores 1.5.
+func runOnOne(f *Formula, out []float64) (ok bool) {
+	source := values.Computed(values.Doubles, values.Stateless(func(b *values.Batch) error {
+		ok = f.Run(b, out)
+		return nil
+	}))
+	reader := source.NewReader(values.Options{Scores: func() []float32 { return []float32{1.5} }})
+	return reader.Read(new(search.Leaf), 0, []uint16{0}, new(values.List)) == nil && ok
+}
 
 func randomCondition(rng *rand.Rand, depth int) string {
 	comparison := fmt.Sprintf("(%s %s %s)", randomFormula(rng, depth), []string{"<", "<=", ">", ">=", "==", "!="}[rng.IntN(6)],
@@ -66,7 +77,7 @@ func TestFormulaAgreesWithMachine(t *testing.T) {
 			source = fmt.Sprintf("if (%s) { return %s } %s", randomCondition(rng, 1), randomFormula(rng, 1), source)
 		}
 		p, err := Compile(source, where)
-		if got := []float64{0}; err == nil && p.Formula(params.Map(), oneDocument{doc.Map()}).Run(got) {
+		if got := []float64{0}; err == nil && runOnOne(p.Formula(params.Map(), testFields), got) {
 			m := p.NewMachine(nil)
 			for i, v := range []Value{params, doc, Double(1.5)} {
 				m.Set(i, v)
@@ -77,7 +88,7 @@ func TestFormulaAgreesWithMachine(t *testing.T) {
 				!(math.IsNaN(got[0]) && math.IsNaN(want.Double())) {
 				t.Fatalf("%s = %v, want %v (%v)", source, got[0], want.Double(), err)
 			}
-			if r := p.Formula(params.Map(), oneDocument{doc.Map()}).Bounds(); r.Known() {
+			if r := p.Formula(params.Map(), testFields).Bounds(new(search.Leaf), 0, 4); r.Known() {
 				bounded++
 				if !(r.Lo <= got[0] && got[0] <= r.Hi) {
 					t.Fatalf("%s = %v, outside %v", source, got[0], r)

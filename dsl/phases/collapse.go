@@ -7,6 +7,7 @@ import (
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/searchrequest"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // maxGroupSearches bounds the further searches that one page causes.
@@ -32,10 +33,7 @@ func bindCollapse(c *searchrequest.Collapse, s *reading.Shard) (*search.SortKey,
 			return nil, 0, err
 		}
 	}
-	key := &search.SortKey{By: search.ByNumber, Field: f.Name, Encoding: column.Kind.Encoding(), Missing: search.Value{Null: true}}
-	if column.Kind.HasTerms() {
-		key.By = search.ByTerm
-	}
+	key := &search.SortKey{By: search.ByValue, Source: values.Column(f.Name, column.Kind.Type()), Missing: search.Value{Null: true}}
 	return key, column.Kind, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/script/perdoc"
+	"github.com/taut-search/taut/engine/scoring"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -172,8 +173,24 @@ func anyOf(queries []search.Query) search.Query {
 
 // RunError gives Elasticsearch's shape to an error from running a compiled query.
 func RunError(err error) error {
-	if tooMany, ok := errors.AsType[*search.TooManyTermsError](err); ok {
-		return compat.Errorf(http.StatusBadRequest, "too_many_clauses", "%v", tooMany)
+	if e, ok := errors.AsType[*search.TooManyTermsError](err); ok {
+		return compat.Errorf(http.StatusBadRequest, "too_many_clauses", "%v", e)
+	}
+	if e, ok := errors.AsType[*scoring.InvalidScoreError](err); ok {
+		return compat.IllegalArgument("%v", e)
+	}
+	if e, ok := errors.AsType[*scoring.NegativeFactorError](err); ok {
+		return compat.IllegalArgument("%v", e)
+	}
+	if e, ok := errors.AsType[*scoring.MissingValueError](err); ok {
+		return compat.Errorf(http.StatusInternalServerError, "exception", "%v", e)
+	}
+	if e, ok := errors.AsType[*scoring.NegativeResultError](err); ok {
+		result := compat.FormatDouble(e.Result)
+		if e.InFunction {
+			return compat.IllegalArgument("script score function must not produce negative scores, but got: [%s]", result)
+		}
+		return compat.IllegalArgument("script_score script returned an invalid score [%s]. Must be a non-negative score!", result)
 	}
 	return err
 }

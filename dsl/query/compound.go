@@ -6,6 +6,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/scoring"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -53,18 +54,7 @@ func (q *boosting) compile(c *Compiler) (search.Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	demote := func(docs []uint32, scores []float32, negative []search.Bits) error {
-		for i, doc := range docs {
-			if negative[0].Has(doc) {
-				scores[i] *= q.negativeBoost
-			}
-		}
-		return nil
-	}
-	return search.Rescored{
-		Name: "boosting", Query: parts[0], Filters: parts[1:], Open: func(*search.Leaf) search.ScoreFunc { return demote },
-		Bound: search.Scaled(max(1, q.negativeBoost)),
-	}, nil
+	return scoring.Boosting{Positive: parts[0], Negative: parts[1], Factor: q.negativeBoost}.Build(), nil
 }
 
 // parseWrapper reads a query that is given in base64.

@@ -48,10 +48,10 @@ func (c *Compiler) exists(pattern string) (search.Query, error) {
 	return anyOf(queries), c.count(len(queries))
 }
 
-// anyValueOf is exists for a caller that passes the query to forField.
+// anyValueOf matches the documents that have a field. The caller passes the query to forField.
 func (c *Compiler) anyValueOf(f *mapping.Field) (search.Query, error) {
-	if f.Runtime != nil {
-		return search.Exists{Field: f.Name}, nil
+	if f.Name == mapping.IDField || f.Name == mapping.IndexField {
+		return search.All{}, nil
 	}
-	return c.exists(f.Name)
+	return search.Exists{Field: f.Name}, c.count(1)
 }

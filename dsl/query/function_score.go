@@ -3,35 +3,12 @@ package query
 import (
 	"math"
 
+	"github.com/taut-search/taut/engine/scoring"
 	"github.com/taut-search/taut/engine/search"
 )
 
-// combination is a score_mode or boost_mode.
-type combination uint8
-
-const (
-	multiply combination = iota
-	sum
-	average
-	maximum
-	minimum
-	firstOrReplace
-)
-
-func (m combination) of(a, b float64) float64 {
-	switch m {
-	case multiply:
-		return a * b
-	case maximum:
-		return max(a, b)
-	case minimum:
-		return min(a, b)
-	}
-	return a + b
-}
-
-// scoreFunction is a parsed function, to be bound to a shard and opened on its leaves.
-type scoreFunction func(c *Compiler) (func(*search.Leaf) leafFunction, error)
+// scoreFunction is a parsed function, to be compiled for a shard.
+type scoreFunction func(c *Compiler) (scoring.Function, error)
 
 var scoreFunctions = map[string]func(p *parser, name string) (scoreFunction, error){
 	"field_value_factor": parseFieldValueFactor, "random_score": parseRandomScore, "gauss": parseDecay, "exp": parseDecay,
@@ -66,7 +43,7 @@ type functionScore struct {
 	common
 	query                Query
 	functions            []weightedFunction
-	scoreMode, boostMode combination
+	scoreMode, boostMode scoring.Combination
 	maxBoost             float32
 	minScore             *float32
 }
@@ -94,7 +71,7 @@ func parseFunctionScore(p *parser) (Query, error) {
 		}
 	}
 	if len(q.functions) == 1 && q.functions[0].filter == nil {
-		q.scoreMode = firstOrReplace // so that an average does not cancel a lone weight
+		q.scoreMode = scoring.First // so that an average does not cancel a lone weight
 	}
 	return q, err
 }
@@ -114,39 +91,39 @@ func (q *functionScore) parseFunction(p *parser) error {
 	return err
 }
 
-func (q *functionScore) compile(c *Compiler) (_ search.Query, err error) {
-	rescored := search.Rescored{Name: "function score", BoostsQuery: true}
-	rescored.Query, err = c.compile(q.query)
-	bound := make([]boundFunction, len(q.functions))
-	for i := 0; i < len(bound) && err == nil; i++ {
-		bound[i], err = q.functions[i].bind(c, &rescored.Filters)
+func (q *functionScore) compile(c *Compiler) (search.Query, error) {
+	inner, err := c.compile(q.query)
+	if err != nil {
+		return nil, err
 	}
-	rescored.Open = func(leaf *search.Leaf) search.ScoreFunc { return q.open(bound, leaf).score }
-	rescored.Bound = func(leaf *search.Leaf) search.BoundFunc { return q.open(bound, leaf).most }
-	var compiled search.Query = rescored
-	if len(bound) == 0 {
-		compiled = rescored.Query
+	scored := scoring.FunctionScore{Query: inner, ScoreMode: q.scoreMode, BoostMode: q.boostMode, MaxBoost: q.maxBoost}
+	for _, f := range q.functions {
+		compiled, err := f.compile(c)
+		if err != nil {
+			return nil, err
+		}
+		scored.Functions = append(scored.Functions, compiled)
 	}
-	if q.minScore != nil {
-		compiled = search.MinScore{Query: compiled, Min: *q.minScore}
-	}
-	return compiled, err
+	return withMinScore(scored.Build(), q.minScore), nil
 }
 
-func (f *weightedFunction) bind(c *Compiler, filters *[]search.Query) (b boundFunction, err error) {
-	b = (boundFunction{filter: -1, weight: 1, open: weightAlone})
+func withMinScore(q search.Query, least *float32) search.Query {
+	if least == nil {
+		return q
+	}
+	return search.MinScore{Query: q, Min: *least}
+}
+
+func (f *weightedFunction) compile(c *Compiler) (compiled scoring.WeightedFunction, err error) {
+	compiled.Weight = 1
 	if f.weight != nil {
-		b.weight = float64(*f.weight)
+		compiled.Weight = float64(*f.weight)
 	}
 	if f.filter != nil {
-		filter, err := c.compile(f.filter)
-		b.filter, *filters = len(*filters), append(*filters, filter)
-		if err != nil {
-			return b, err
-		}
+		compiled.Filter, err = c.compile(f.filter)
 	}
-	if f.function != nil {
-		b.open, err = f.function(c)
+	if f.function != nil && err == nil {
+		compiled.Function, err = f.function(c)
 	}
-	return b, err
+	return compiled, err
 }

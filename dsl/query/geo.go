@@ -1,9 +1,7 @@
 package query
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
@@ -25,9 +23,8 @@ type geoQuery struct {
 	kind, field    string
 	ignoreUnmapped bool
 	validation     validation
-	points         []geo.Point // that describe the region
-	// region returns the latitudes that can match, and a test for the points between.
-	region func() (south, north float64, contains func(geo.Point) bool)
+	points         []geo.Point       // that describe the region
+	region         func() geo.Region // of the points, once they have been validated
 }
 
 func (q *geoQuery) parse(p *parser, table options, readField func() error) (Query, error) {
@@ -69,18 +66,10 @@ func (q *geoQuery) compile(c *Compiler) (search.Query, error) {
 	case f.Type != "geo_point":
 		return nil, c.errorf("Field [%s] is of unsupported type [%s] for [%s] query", f.Name, f.Type, q.kind)
 	}
-	// The latitude leads a point's encoding, so a band of them is a range.
-	south, north, contains := q.region()
-	band := search.NumberRange{
-		Field: f.Name, Min: int64(geo.EncodeLat(max(-90, south))) << 32, Max: int64(geo.EncodeLat(min(90, north)))<<32 | math.MaxUint32,
-	}
+	region, band := q.region(), search.NumberRange{Field: f.Name}
+	band.Min, band.Max = geo.EncodedRange(region)
 	inBand, err := c.forField(f, band, nil)
-	return search.Where{Name: q.kind, Query: inBand, Test: func(leaf *search.Leaf) search.Test {
-		pointsOf := c.rawNumbers(f)(leaf)
-		return search.Each(func(doc uint32) bool {
-			return slices.ContainsFunc(pointsOf(doc), func(point int64) bool { return contains(geo.Decode(point)) })
-		})
-	}}, err
+	return search.Where{Name: q.kind, Query: inBand, Test: search.InRegion(c.Scripts.Values(f), region)}, err
 }
 
 func parseGeoDistance(p *parser) (Query, error) {
@@ -97,28 +86,15 @@ func parseGeoDistance(p *parser) (Query, error) {
 	if err == nil && radius <= 0 {
 		err = compat.IllegalArgument("distance must be greater than zero")
 	}
-	q.region = func() (south, north float64, contains func(geo.Point) bool) {
-		const metresPerDegree = 111_000 // rounded down, so the band errs wide
-		centre := q.points[0]
-		return centre.Lat - radius/metresPerDegree, centre.Lat + radius/metresPerDegree, func(point geo.Point) bool {
-			return centre.Distance(point) <= radius
-		}
-	}
+	q.region = func() geo.Region { return geo.Circle{Centre: q.points[0], Radius: radius} }
 	return q, err
 }
 
 func parseGeoBoundingBox(p *parser) (Query, error) {
 	q := new(geoQuery)
-	q.region = func() (south, north float64, contains func(geo.Point) bool) {
-		// Edges move inward to the grid that points are stored on.
+	q.region = func() geo.Region {
 		topLeft, bottomRight := q.points[0], q.points[1]
-		first := geo.Decode(int64(geo.EncodeLatCeil(bottomRight.Lat))<<32 | int64(uint32(geo.EncodeLonCeil(topLeft.Lon))))
-		last := geo.Decode(geo.Point{Lat: topLeft.Lat, Lon: bottomRight.Lon}.Encode())
-		return first.Lat, last.Lat, func(point geo.Point) bool {
-			east, west := point.Lon >= first.Lon && topLeft.Lon < 180, point.Lon <= last.Lon
-			return point.Lat >= first.Lat && point.Lat <= last.Lat && bottomRight.Lat < 90 &&
-				(east && west || topLeft.Lon > bottomRight.Lon && (east || west))
-		}
+		return geo.Rectangle(geo.Box{MinLat: bottomRight.Lat, MaxLat: topLeft.Lat, MinLon: topLeft.Lon, MaxLon: bottomRight.Lon})
 	}
 	return q.parse(p, options{}, func() error {
 		b, err := mapping.ReadGeoBox(p.Reader, p.kind)
@@ -132,12 +108,7 @@ func parseGeoBoundingBox(p *parser) (Query, error) {
 
 func parseGeoPolygon(p *parser) (Query, error) {
 	q := new(geoQuery)
-	q.region = func() (south, north float64, contains func(geo.Point) bool) {
-		byLatitude := func(a, b geo.Point) int { return cmp.Compare(a.Lat, b.Lat) }
-		return slices.MinFunc(q.points, byLatitude).Lat, slices.MaxFunc(q.points, byLatitude).Lat, func(point geo.Point) bool {
-			return encloses(q.points, point)
-		}
-	}
+	q.region = func() geo.Region { return geo.Polygon(q.points) }
 	_, err := q.parse(p, options{}, func() error {
 		return p.fields(nil, options{"points": func() error { return p.Array(func() error { return q.addPoint(p) }) }})
 	})
@@ -145,17 +116,4 @@ func parseGeoPolygon(p *parser) (Query, error) {
 		err = compat.IllegalArgument("too few points defined for geo_polygon query, or more than %d", MaxClauses)
 	}
 	return q, err
-}
-
-// encloses counts the edges that a ray to the east crosses.
-func encloses(ring []geo.Point, point geo.Point) (inside bool) {
-	previous := ring[len(ring)-1]
-	for _, next := range ring {
-		if (next.Lat > point.Lat) != (previous.Lat > point.Lat) &&
-			point.Lon <= next.Lon+(previous.Lon-next.Lon)*(point.Lat-next.Lat)/(previous.Lat-next.Lat) {
-			inside = !inside
-		}
-		previous = next
-	}
-	return inside
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/engine/search"
-	"github.com/taut-search/taut/engine/segment"
 )
 
 func ofRelation(join *mapping.Join, names ...string) search.Query {
@@ -19,17 +18,7 @@ func ofRelation(join *mapping.Join, names ...string) search.Query {
 
 // sameFamily returns the query for the documents that share a parent id with one.
 func (c *Compiler) sameFamily(idField string) func(doc uint32) search.Query {
-	return func(doc uint32) search.Query {
-		leaf := &c.Reader.Leaves[c.Reader.LeafOf(doc)]
-		f := leaf.Segment.Field(idField)
-		ordinals := segment.NewCursor(f.Ordinals()).Values(doc - leaf.Base)
-		if len(ordinals) == 0 {
-			return search.None{}
-		}
-		ids := f.Terms().Iterator()
-		ids.SeekOrdinal(int(ordinals[0]))
-		return search.Term{Field: idField, Term: ids.Term()}
-	}
+	return func(doc uint32) search.Query { return search.SharingTerm(c.Reader, idField, doc) }
 }
 
 // parentOf returns the join field and the parent of a child relation.

@@ -2,15 +2,13 @@ package query
 
 import (
 	"cmp"
-	"context"
 	"net/http"
-	"slices"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/script/perdoc"
-	"github.com/taut-search/taut/engine/buffer"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/percolator"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -70,14 +68,12 @@ func (q *percolate) compile(c *Compiler) (search.Query, error) {
 	if err = cmp.Or(err, c.expensive("percolate")); err != nil {
 		return nil, err
 	}
-	c.Percolations = append(c.Percolations, Percolation{Name: cmp.Or(q.label, f.Name), Sources: sources, Slots: p.slots})
-	return search.Rescored{Name: "percolate", Query: search.Exists{Field: f.Name}, Drops: true, Open: p.open}, nil
-}
-
-type percolator struct {
-	settings Compiler // for stored queries; its Reader holds the documents
-	queries  *search.Reader
-	field    string
+	slots := func(doc uint32) ([]int, search.Query, error) {
+		slots, stored, err := p.Slots(doc)
+		return slots, stored, RunError(err)
+	}
+	c.Percolations = append(c.Percolations, Percolation{Name: cmp.Or(q.label, f.Name), Sources: sources, Slots: slots})
+	return p.Query(), nil
 }
 
 // InMemory returns a reader of documents that are in no index.
@@ -85,7 +81,8 @@ func InMemory(m *mapping.Mapping, sources [][]byte) (*search.Reader, error) {
 	docs := make([]*document.Doc, len(sources))
 	for i := 0; i < len(docs); {
 		docs[i] = new(document.Doc)
-		addition, err := m.ParseDocument([]byte("_temp_id"), []byte("_temp_routing"), sources[i], docs[i])
+		in := mapping.Document{ID: []byte("_temp_id"), Routing: []byte("_temp_routing"), Source: sources[i], CheckQuery: CheckStored}
+		addition, err := m.Index(&in, docs[i])
 		if addition != nil && err == nil {
 			m, err = m.MergeDynamic(addition) // for this reader only
 		} else {
@@ -95,74 +92,20 @@ func InMemory(m *mapping.Mapping, sources [][]byte) (*search.Reader, error) {
 			return nil, err
 		}
 	}
-	s, err := buffer.InMemory(docs, sources)
-	if err != nil {
-		return nil, err
-	}
-	return search.NewReader([]search.Leaf{{Segment: s}}), nil
+	return percolator.NewReader(docs, sources)
 }
 
-func newPercolator(c *Compiler, field string, sources [][]byte) (*percolator, error) {
+func newPercolator(c *Compiler, field string, sources [][]byte) (*percolator.Percolator, error) {
 	reader, err := InMemory(c.Mapping, sources)
 	if err != nil {
 		return nil, err
 	}
 	settings := Compiler{Mapping: c.Mapping, Index: c.Index, IndexUUID: c.IndexUUID, Clock: c.Clock, Limits: c.Limits, Reader: reader}
 	settings.Scripts = c.Scripts.On(settings.Reader)
-	return &percolator{settings: settings, queries: c.Reader, field: field}, nil
-}
-
-// run returns the documents that one stored query matches, the best first.
-func (p *percolator) run(fetcher *search.Fetcher, doc uint32) (hits []search.Hit, compiled search.Query, err error) {
-	stored, err := fetcher.Stored(doc)
-	var text []byte
-	document.EachStored(stored.Fields, func(field, value []byte) {
-		if string(field) == p.field {
-			text = slices.Clone(value)
-		}
-	})
-	if err == nil {
-		compiled, err = compileStored(p.settings, text)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	documents := p.settings.Reader
-	result, err := search.Search(context.Background(), documents,
-		&search.Request{Query: compiled, Size: documents.DocCount(), Similarity: p.settings.Mapping.Similarity})
-	return result.Hits, compiled, err
-}
-
-func (p *percolator) open(leaf *search.Leaf) search.ScoreFunc {
-	return func(docs []uint32, scores []float32, _ []search.Bits) error {
-		fetcher := p.queries.Fetcher()
-		defer fetcher.Close()
-		for i, doc := range docs {
-			hits, _, err := p.run(fetcher, leaf.Base+doc)
-			scores[i] = search.NoMatch
-			if err != nil {
-				return err
-			}
-			if len(hits) > 0 {
-				scores[i] = hits[0].Score
-			}
-		}
-		return nil
-	}
-}
-
-func (p *percolator) slots(doc uint32) (slots []int, stored search.Query, err error) {
-	if has, err := search.Matches(p.queries, search.Exists{Field: p.field}, []uint32{doc}); err != nil || !has[0] {
-		return nil, nil, err
-	}
-	fetcher := p.queries.Fetcher()
-	defer fetcher.Close()
-	hits, stored, err := p.run(fetcher, doc)
-	for _, hit := range hits {
-		slots = append(slots, int(p.settings.Reader.Version(hit.Doc).SeqNo))
-	}
-	slices.Sort(slots)
-	return slots, stored, err
+	return &percolator.Percolator{
+		Queries: c.Reader, Field: field, Documents: reader, Similarity: c.Mapping.Similarity,
+		Compile: func(text []byte) (search.Query, error) { return compileStored(settings, text) },
+	}, nil
 }
 
 func compileStored(c Compiler, text []byte) (search.Query, error) {
@@ -174,11 +117,9 @@ func compileStored(c Compiler, text []byte) (search.Query, error) {
 	return c.Compile(q)
 }
 
-func init() {
-	mapping.CheckQuery = func(m *mapping.Mapping, text []byte) error {
-		_, err := compileStored(Compiler{
-			Mapping: m, Limits: LimitsFrom(nil), Reader: search.NewReader(nil), Scripts: new(perdoc.Session), requireMapped: true,
-		}, text)
-		return err
-	}
+// CheckStored is the mapping.QueryCheck: it refuses a query that a percolator could not run.
+func CheckStored(m *mapping.Mapping, text []byte) error {
+	c := Compiler{Mapping: m, Limits: LimitsFrom(nil), Reader: search.NewReader(nil), Scripts: new(perdoc.Session), requireMapped: true}
+	_, err := compileStored(c, text)
+	return err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/engine/scoring"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -51,19 +52,7 @@ func parsePinned(p *parser) (Query, error) {
 
 func (q *pinned) compile(c *Compiler) (search.Query, error) {
 	organic, err := c.compile(q.organic)
-	limit := func(_ []uint32, scores []float32, _ []search.Bits) error {
-		for i := range scores {
-			scores[i] = min(scores[i], topOrganicScore)
-		}
-		return nil
-	}
-	best := search.DisMax{Queries: []search.Query{
-		search.Rescored{
-			Name: "capped", Query: organic, BoostsQuery: true, Bound: search.Scaled(1), Open: func(*search.Leaf) search.ScoreFunc {
-				return limit
-			},
-		},
-	}}
+	best := search.DisMax{Queries: []search.Query{scoring.Capped{Query: organic, Max: topOrganicScore}.Build()}}
 	for i, doc := range q.docs {
 		if doc.Index == "" || doc.Index == c.Index {
 			score := math.Float32frombits(math.Float32bits(topOrganicScore) + uint32(1+len(q.docs)-i))

@@ -1,12 +1,9 @@
 package query
 
 import (
-	"cmp"
-	"math"
-
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
-	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/scoring"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -52,49 +49,15 @@ func (q *rankFeature) compile(c *Compiler) (search.Query, error) {
 		return nil, compat.IllegalArgument(
 			"Cannot use the [log] function with a field that has a negative score impact as it would trigger negative scores")
 	}
-	column, pivot := numbers{raw: c.rawNumbers(f)}, q.pivot
-	if pivot == 0 && cmp.Or(q.function, "saturation") == "saturation" {
-		pivot = geometricMean(c.Reader, column)
+	scored := scoring.RankFeature{
+		Field: f.Name, Function: featureFunctions[q.function], Pivot: q.pivot, Exponent: q.exponent, Scaling: q.scaling,
 	}
-	return scoreEach("feature score", search.Exists{Field: f.Name}, func(leaf *search.Leaf) func(uint32) float32 {
-		valuesOf := column.raw(leaf)
-		return func(doc uint32) float32 {
-			if values := valuesOf(doc); len(values) > 0 {
-				return q.score(document.DecodeFloat32(values[0]), pivot)
-			}
-			return 0
-		}
-	}), nil
+	if scored.Pivot == 0 && scored.Function == scoring.Saturation {
+		scored.Pivot = scoring.DefaultPivot(c.Reader, f.Name)
+	}
+	return scored.Build(), nil
 }
 
-func (q *rankFeature) score(value, pivot float32) float32 {
-	switch q.function {
-	case "linear":
-		return value
-	case "log":
-		return float32(math.Log(float64(q.scaling + value)))
-	case "sigmoid":
-		raised := math.Pow(float64(pivot), float64(q.exponent))
-		return float32(1 - raised/(math.Pow(float64(value), float64(q.exponent))+raised))
-	}
-	return 1 - pivot/(value+pivot)
-}
-
-// geometricMean is Lucene's estimate: the mean of the floats' leading bits, which
-// are near their logarithms.
-func geometricMean(r *search.Reader, feature numbers) float32 {
-	const droppedBits = 15
-	var sum, count int64
-	for i := 0; r != nil && i < len(r.Leaves); i++ {
-		valuesOf := feature.raw(&r.Leaves[i])
-		for doc := range uint32(r.Leaves[i].Segment.DocCount()) {
-			for _, v := range valuesOf(doc) {
-				sum, count = sum+v>>droppedBits, count+1
-			}
-		}
-	}
-	if count == 0 {
-		return 1
-	}
-	return math.Float32frombits(uint32(float32(float64(sum)/float64(count))) << droppedBits)
+var featureFunctions = map[string]scoring.FeatureFunction{
+	"": scoring.Saturation, "saturation": scoring.Saturation, "log": scoring.Logarithm, "sigmoid": scoring.Sigmoid, "linear": scoring.Identity,
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"sync"
 
-	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/painless"
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/proximity"
+	"github.com/taut-search/taut/engine/scoring"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -27,8 +27,7 @@ func parseScriptQuery(p *parser) (Query, error) {
 
 func (q *scriptQuery) compile(c *Compiler) (search.Query, error) {
 	compiled, err := c.Scripts.Compile(q.script, perdoc.Filter)
-	test := func(leaf *search.Leaf) search.Test { return compiled.Open(leaf).Retain }
-	return search.Where{Name: "script", Query: search.All{}, Test: test}, cmp.Or(c.expensive("script"), err)
+	return search.Where{Name: "script", Query: search.All{}, Test: search.IsTrue(compiled.Booleans())}, cmp.Or(c.expensive("script"), err)
 }
 
 type scriptScore struct {
@@ -58,50 +57,15 @@ func (q *scriptScore) compile(c *Compiler) (search.Query, error) {
 	if !compiled.Uses("_score") {
 		inner = search.ConstantScore{Query: inner}
 	}
-	score := func(leaf *search.Leaf) search.ScoreFunc {
-		runner := compiled.Open(leaf)
-		return func(docs []uint32, scores []float32, _ []search.Bits) error {
-			for i, score := range runner.Doubles(docs, scores) {
-				scores[i] = float32(score)
-				if !(score >= 0) {
-					return compat.IllegalArgument("script_score script returned an invalid score [%s]. Must be a non-negative score!",
-						compat.FormatDouble(score))
-				}
-			}
-			return c.Scripts.Err()
-		}
-	}
-	bound := func(leaf *search.Leaf) search.BoundFunc {
-		runner := compiled.Open(leaf)
-		return func(block int, score float32) float32 { return runner.Bounds(block, score).Score() }
-	}
-	var scored search.Query = search.Rescored{Name: "script score function", Query: inner, Open: score, Bound: bound}
-	if q.minScore != nil {
-		scored = search.MinScore{Query: scored, Min: *q.minScore}
-	}
-	return scored, nil
-}
-
-func scriptValues(compiled *perdoc.Script, leaf *search.Leaf) leafFunction {
-	runner := compiled.Open(leaf)
-	return leafFunction{within: runner.Bounds, values: func(docs []uint32, scores []float32, out []float64) error {
-		for i, value := range runner.Doubles(docs, scores) {
-			out[i] = value
-			if !(value >= 0) {
-				return compat.IllegalArgument("script score function must not produce negative scores, but got: [%s]",
-					compat.FormatDouble(value))
-			}
-		}
-		return nil
-	}}
+	return withMinScore(scoring.ComputedScore{Query: inner, Source: compiled.Doubles()}.Build(), q.minScore), nil
 }
 
 func parseScriptFunction(p *parser, _ string) (scoreFunction, error) {
 	var source *script.Script
 	err := p.fields(nil, options{"script": into(p.script, &source)})
-	return func(c *Compiler) (func(*search.Leaf) leafFunction, error) {
+	return func(c *Compiler) (scoring.Function, error) {
 		compiled, err := c.Scripts.Compile(source, perdoc.Score)
-		return func(leaf *search.Leaf) leafFunction { return scriptValues(compiled, leaf) }, err
+		return scoring.Computed{Source: compiled.Doubles()}, err
 	}, p.requires(err, source != nil, "script")
 }
 

@@ -9,7 +9,9 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/script/perdoc"
+	"github.com/taut-search/taut/engine/scoring"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // termsSet matches the documents that have enough of the terms, where each
@@ -48,58 +50,22 @@ func (q *termsSet) compile(c *Compiler) (search.Query, error) {
 		if err != nil || q.least != nil {
 			return q.least.apply(search.Bool{Should: terms}), err
 		}
-		least, err := q.bindLeast(c)
-		return search.Rescored{
-			Name: "terms_set", Query: search.Bool{Should: terms}, Filters: terms, Drops: true, BoostsQuery: true, Open: enough(least),
-		}, err
+		required, err := q.required(c)
+		return scoring.Covering{Queries: terms, Required: required}.Build(), err
 	})
 }
 
-// leastFunc returns how many terms a document needs, or false if it cannot match.
-type leastFunc func(doc uint32) (int, bool)
-
-func (q *termsSet) bindLeast(c *Compiler) (func(*search.Leaf) leastFunc, error) {
+// required returns how many of the terms each document needs.
+func (q *termsSet) required(c *Compiler) (values.Source, error) {
 	if q.leastScript == nil {
-		column, err := c.numbers(q.leastField)
-		return func(leaf *search.Leaf) leastFunc {
-			valuesOf := column.open(leaf)
-			return func(doc uint32) (int, bool) {
-				if values := valuesOf(doc); len(values) > 0 {
-					return int(values[0]), true
-				}
-				return 0, false
-			}
-		}, err
+		source, _, err := c.numbers(q.leastField)
+		return source, err
 	}
 	compiled, err := c.Scripts.Compile(q.leastScript, perdoc.TermsSet)
-	return func(leaf *search.Leaf) leastFunc {
-		runner := compiled.Open(leaf)
-		if runner.Params != nil {
-			runner.Params.Put("num_terms", painless.Int(len(q.values)))
-		}
-		return func(doc uint32) (int, bool) {
-			least := runner.On(doc)
-			return least.Int(), least.IsNumber()
-		}
-	}, err
-}
-
-func enough(open func(*search.Leaf) leastFunc) func(*search.Leaf) search.ScoreFunc {
-	return func(leaf *search.Leaf) search.ScoreFunc {
-		leastOf := open(leaf)
-		return func(docs []uint32, scores []float32, terms []search.Bits) error {
-			for i, doc := range docs {
-				matched := 0
-				for t := range terms {
-					if terms[t].Has(doc) {
-						matched++
-					}
-				}
-				if least, ok := leastOf(doc); !ok || matched < least {
-					scores[i] = search.NoMatch
-				}
-			}
-			return nil
+	compiled.Setup = func(r *perdoc.Runner) {
+		if r.Params != nil {
+			r.Params.Put("num_terms", painless.Int(len(q.values)))
 		}
 	}
+	return compiled.Ints(), err
 }

@@ -125,12 +125,3 @@ func (s *Session) CannotMatch(q search.Query) bool {
 
 // Scripts returns the state that all scripts and runtime fields of the session share.
 func (s *Session) Scripts() *perdoc.Session { return &s.scripts }
-
-// OpenScored opens a script on a leaf. If the script uses _score, it gets the scores of a query.
-func (s *Session) OpenScored(compiled *perdoc.Script, leaf *search.Leaf, q search.Query) *perdoc.Runner {
-	runner := compiled.Open(leaf)
-	if compiled.Uses("_score") && q != nil {
-		runner.Scores = s.Prepare(q, true).ScoreOf
-	}
-	return runner
-}

@@ -7,7 +7,7 @@
 // absorbs the others and turns into Partials. An aggregator that must see all
 // documents before it can place any does that work for its first Partial.
 //
-// Every value comes through a Source, which is a column or a computation.
+// Every value comes through a values.Source.
 package aggs
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Plan describes an aggregation and those below it.
@@ -88,7 +89,7 @@ type Run struct {
 func NewRun(ctx context.Context, reader *search.Reader, plans []Plan, options Options) *Run {
 	r := &Run{ctx: ctx, options: options, reader: reader}
 	top := scope{Run: r}
-	if weights := columnsOf(reader, options.Weights, false); weights.any() {
+	if weights := columnsOf(reader, values.Column(options.Weights, values.Integers)); weights.any() {
 		top.weights = weights
 	}
 	r.scoring = sync.OnceValue(func() *search.Prepared { return r.prepare(options.Search.Query, true) })

@@ -251,7 +251,7 @@ func BenchmarkPlans(b *testing.B) {
 		{"quantiles/few", &aggs.Quantiles{Source: column("few"), Compression: 100}},
 		{"quantiles/wide", &aggs.Quantiles{Source: column("jittered"), Compression: 100}},
 		{"composite", &aggs.Composite{Dimensions: []aggs.Dimension{{Source: column("termFew")}, {Source: column("termMany")}}, Size: 100}},
-		{"hits", top("termMany", &aggs.TopHits{Size: 3, Sort: []search.SortKey{{By: search.ByNumber, Field: "wide"}}})},
+		{"hits", top("termMany", &aggs.TopHits{Size: 3, Sort: []search.SortKey{{By: search.ByValue, Source: column("wide")}}})},
 		{"histogram/stats", histogramOf("jittered", 20_000, stats)},
 	} {
 		b.Run(c.name, func(b *testing.B) {

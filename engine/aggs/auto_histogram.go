@@ -1,12 +1,16 @@
 package aggs
 
-import "math"
+import (
+	"math"
+
+	"github.com/taut-search/taut/engine/values"
+)
 
 // AutoHistogram groups integers by the finest of several roundings that suits
 // their spread. Its Partial has that Level, and Buckets of that or finer ones,
 // in no order.
 type AutoHistogram struct {
-	Source   Source
+	Source   values.Source
 	Levels   []Level // from the finest; a bucket of one lies within a bucket of the next
 	Children []Plan
 }
@@ -18,7 +22,7 @@ type Level struct {
 }
 
 func (h *AutoHistogram) bind(s scope) maker {
-	v, shared := s.bindValues(h.Source), s.layOut(unbounded, h.Children)
+	v, shared := s.bindSource(h.Source), s.layOut(unbounded, h.Children)
 	return func() aggregator {
 		return &autoHistogram{AutoHistogram: h, buckets: shared.newBuckets(), source: v.open()}
 	}
@@ -27,7 +31,7 @@ func (h *AutoHistogram) bind(s scope) maker {
 type autoHistogram struct {
 	*AutoHistogram
 	*buckets
-	source  valueReader
+	source  *sourceReader
 	spreads []spread // by owner
 }
 
@@ -62,15 +66,15 @@ func (h *autoHistogram) collect(b *batch) error {
 	}
 	var run tally // of neighbours with one owner, as widening for each ascending value is slow
 	for i, v := range values.Values {
-		owner := b.ownerOf(values.row(i))
+		owner := b.ownerOf(values.Owner(i))
 		run.cover(1, v, v)
-		if i+1 == len(values.Values) || b.ownerOf(values.row(i+1)) != owner {
+		if i+1 == len(values.Values) || b.ownerOf(values.Owner(i+1)) != owner {
 			h.widen(&h.spreads[owner], run.min, run.max)
 			run.count = 0
 		}
 	}
 	for i, v := range values.Values {
-		s := &h.spreads[b.ownerOf(values.row(i))]
+		s := &h.spreads[b.ownerOf(values.Owner(i))]
 		if v < s.first || v > s.last {
 			s.key, s.first, s.last = h.Levels[s.level].Rounding.Span(v)
 		}

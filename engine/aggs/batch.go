@@ -7,6 +7,7 @@ import (
 
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // batch is documents of one block, each in one bucket of the parent. It has
@@ -32,8 +33,8 @@ type batch struct {
 // Siblings take turns, so a worker needs one for each level of the tree.
 type scratch struct {
 	next      batch // for the sub-aggregations
-	values    valueList
-	spare     valueList
+	values    values.List
+	spare     values.List
 	stretches []stretch
 	bits      search.Bits
 	ids       []bucketID

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // layout is what the workers of one bucket aggregation share.
@@ -99,11 +100,11 @@ func (g *buckets) addRows(b *batch, rows []uint16, owners []bucketID, keys []int
 }
 
 // addKeys puts each row under each of its keys, once.
-func (g *buckets) addKeys(b *batch, keys *valueList) error {
-	if keys.oneEach() {
+func (g *buckets) addKeys(b *batch, keys *values.List) error {
+	if keys.OneEach() {
 		return g.addRows(b, b.listRows(), b.owners, keys.Values)
 	}
-	keys.dropRepeats()
+	keys.DropRepeats()
 	if g.onlyCounts() && b.owners == nil {
 		return g.addRows(b, nil, nil, keys.Values)
 	}

@@ -5,11 +5,12 @@ import (
 	"sync"
 
 	"github.com/taut-search/taut/engine/aggs/sketch"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Cardinality counts distinct values. Its Partial has Distinct, unless there are none.
 type Cardinality struct {
-	Source    Source
+	Source    values.Source
 	Precision sketch.Precision
 }
 
@@ -17,7 +18,7 @@ type Cardinality struct {
 const maxSeenBits = 1 << 26
 
 func (c *Cardinality) bind(s scope) maker {
-	v := s.bindValues(c.Source)
+	v := s.bindSource(c.Source)
 	keys, hash := newValueKeys(v), v.hasher()
 	if s.owners*keys.size() <= maxSeenBits {
 		return func() aggregator { return c.markKeys(v.open(), keys, hash) }
@@ -26,10 +27,10 @@ func (c *Cardinality) bind(s scope) maker {
 }
 
 // hasher returns a function that gives a value the same hash on every shard.
-func (v *values) hasher() func(value int64) uint64 {
+func (v *boundSource) hasher() func(value int64) uint64 {
 	switch o := v.ordinals; {
 	case v.interned != nil:
-		return func(id int64) uint64 { return sketch.HashTerm(v.interned.term(id)) }
+		return func(id int64) uint64 { return sketch.HashTerm(v.interned.Term(id)) }
 	case o == nil || !v.scope.affords(sizeOf[uint64](o.size())):
 		return sketch.HashNumber
 	}
@@ -38,12 +39,12 @@ func (v *values) hasher() func(value int64) uint64 {
 		if v.ordinals.extraAt != noExtra {
 			return build()
 		}
-		return kept(v.scope.Run, tableKey{v.Field, "hashes"}, sizeOf[uint64](v.ordinals.count), build)
+		return kept(v.scope.Run, tableKey{v.Field(), "hashes"}, sizeOf[uint64](v.ordinals.count), build)
 	})
 	return func(ordinal int64) uint64 { return hashes()[ordinal] }
 }
 
-func (c *Cardinality) hashValues(source valueReader, hash func(int64) uint64) aggregator {
+func (c *Cardinality) hashValues(source *sourceReader, hash func(int64) uint64) aggregator {
 	r := source.scope.Run
 	reserve := r.reserve
 	add := func(set *sketch.Distinct, values []int64) (err error) {
@@ -64,7 +65,7 @@ func (c *Cardinality) hashValues(source valueReader, hash func(int64) uint64) ag
 }
 
 // markKeys sets a bit for each key, and hashes only the distinct ones.
-func (c *Cardinality) markKeys(source valueReader, keys *valueKeys, hash func(int64) uint64) aggregator {
+func (c *Cardinality) markKeys(source *sourceReader, keys *valueKeys, hash func(int64) uint64) aggregator {
 	r, words, origin := source.scope.Run, keys.size()/64+1, keys.origin
 	mark := func(seen *[]uint64, values []int64) error {
 		if err := grow(r, seen, words); err != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/engine/aggs/sketch"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Clusters groups numbers that lie close together. It must have a single owner.
@@ -12,7 +13,7 @@ import (
 //
 // One pass learns how the numbers are spread, and a second places the documents.
 type Clusters struct {
-	Source   Source
+	Source   values.Source
 	Size     int
 	Children []Plan
 }
@@ -20,7 +21,7 @@ type Clusters struct {
 func (c *Clusters) bind(s scope) maker {
 	const leastCompression = 100
 	digests := (&Quantiles{Source: c.Source, Compression: float64(max(c.Size/4, leastCompression))}).bind(s)
-	v, shared := s.bindValues(c.Source), s.layOut(c.Size, c.Children)
+	v, shared := s.bindSource(c.Source), s.layOut(c.Size, c.Children)
 	return func() aggregator {
 		return &clusters{Clusters: c, buckets: shared.newBuckets(), source: v.open(), spread: digests()}
 	}
@@ -29,7 +30,7 @@ func (c *Clusters) bind(s scope) maker {
 type clusters struct {
 	*Clusters
 	*buckets
-	source    valueReader
+	source    *sourceReader
 	spread    aggregator
 	recording recording
 }

@@ -35,7 +35,7 @@ func startAfter(dimensions []dimension, after []Key) (start []element) {
 		switch {
 		case key.Null:
 		case d.values.interned != nil:
-			e.key = d.values.interned.add(key.Term)
+			e.key = d.values.interned.Add(key.Term)
 		case d.keys.size() != unbounded:
 			e.key, exact = locateAmong(d.keys.size(), d.keys.exporter(), key)
 			if !exact && d.Descending {

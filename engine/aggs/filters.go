@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Filters has a bucket for the matches of each query, whose Key is its index.
@@ -130,12 +131,12 @@ func (s scope) narrowing(children []Plan, open func() func(b *batch, set *search
 
 // Absent has one bucket, of the documents without a value.
 type Absent struct {
-	Source   Source
+	Source   values.Source
 	Children []Plan
 }
 
 func (a *Absent) bind(s scope) maker {
-	v := s.bindValues(a.Source.opaque())
+	v := s.bindForCounting(a.Source)
 	return s.narrowing(a.Children, func() func(*batch, *search.Bits) error {
 		source := v.open()
 		return func(b *batch, set *search.Bits) error {
@@ -146,7 +147,7 @@ func (a *Absent) bind(s scope) maker {
 					return err
 				}
 				for i := range values.Values {
-					present.Set(uint32(b.listRows()[values.row(i)]))
+					present.Set(uint32(b.listRows()[values.Owner(i)]))
 				}
 			} else if block.Count > 0 {
 				block.MatchRange(&present, math.MinInt64, math.MaxInt64)

@@ -53,7 +53,7 @@ type ValueError string
 func (e ValueError) Error() string { return string(e) }
 
 // addValues reads a batch's values, and adds each run of them to its owner's state.
-func addValues[S any](source valueReader, b *batch, states []S, add func(state *S, values []int64) error) error {
+func addValues[S any](source *sourceReader, b *batch, states []S, add func(state *S, values []int64) error) error {
 	list, err := source.read(b)
 	values, owners := list.Values, b.ownersOf(list)
 	if err != nil || len(values) == 0 {

@@ -18,12 +18,12 @@ type keySpace interface {
 // valueKeys is the keySpace with a key for each value. Where values lie close
 // together, that is the distance from the smallest.
 type valueKeys struct {
-	values *values
+	values *boundSource
 	origin int64
 	count  int
 }
 
-func newValueKeys(v *values) *valueKeys {
+func newValueKeys(v *boundSource) *valueKeys {
 	lo, hi, known := v.bounds()
 	if v.ordinals != nil || known && uint64(hi-lo) < uint64(min(max(v.scope.reader.DocCount(), 1024), maxDenseCounts)) {
 		return &valueKeys{v, lo, int(hi-lo) + 1}
@@ -50,11 +50,11 @@ func (k *valueKeys) exporter() func(int64) Key {
 // grouper collects documents into buckets by their values.
 type grouper struct {
 	*buckets
-	source valueReader
+	source *sourceReader
 	keys   keySpace
 }
 
-func (l *layout) newGrouper(v *values, keys keySpace) grouper {
+func (l *layout) newGrouper(v *boundSource, keys keySpace) grouper {
 	return grouper{l.newBuckets(), v.open(), keys}
 }
 

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Rounding divides numbers into buckets.
@@ -20,13 +22,13 @@ var ErrTooManyBuckets = errors.New("too many buckets")
 
 // Scale divides numbers into buckets: a Rounded or an Interval.
 type Scale interface {
-	keySpace(v *values) keySpace
+	keySpace(v *boundSource) keySpace
 }
 
 // Rounded is the Scale of a Rounding of integers. A bucket's Key is the Rounding's.
 type Rounded struct{ Rounding }
 
-func (r Rounded) keySpace(v *values) keySpace {
+func (r Rounded) keySpace(v *boundSource) keySpace {
 	if lo, hi, known := v.bounds(); known {
 		if listed := listKeys(r.Rounding, lo, hi); listed != nil {
 			return listed
@@ -38,7 +40,7 @@ func (r Rounded) keySpace(v *values) keySpace {
 // Histogram groups documents by a Scale. Its Partial has the Buckets that are
 // not empty, by key.
 type Histogram struct {
-	Source         Source
+	Source         values.Source
 	Scale          Scale
 	MinKey, MaxKey int64 // inclusive; buckets outside are dropped
 	MaxBuckets     int   // if not 0, collecting stops as soon as there are more
@@ -46,7 +48,7 @@ type Histogram struct {
 }
 
 func (h *Histogram) bind(s scope) maker {
-	v := s.bindValues(h.Source)
+	v := s.bindSource(h.Source)
 	keys := h.Scale.keySpace(v)
 	shared := s.layOut(keys.size(), h.Children)
 	return func() aggregator { return &histogram{h, shared.newGrouper(v, keys), keys.exporter()} }

@@ -8,6 +8,7 @@ import (
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // TopHits keeps the first documents in an order. Its Partial has Hits, unless there are none.
@@ -16,7 +17,7 @@ type TopHits struct {
 	Size        int
 	TrackScores bool
 	// Fields adds the least value of each, or Null, to a hit's sort values.
-	Fields []Source
+	Fields []values.Source
 	// Load, if not nil, returns what is to be shown of each hit.
 	Load func(hits []search.Hit) ([][]byte, error)
 }
@@ -43,34 +44,17 @@ func (h *Hits) size() (size int) {
 }
 
 // sortSource returns the values that a key sorts by.
-func sortSource(k *search.SortKey) Source {
-	form := Form{Terms: k.By == search.ByTerm || k.ComputesTerms, Encoding: k.Encoding}
-	source := Column(k.Field, form)
-	if !k.Missing.Null && k.By != search.ByScore && k.By != search.ByDoc {
-		source.Missing = &Key{Number: k.Missing.Number, Term: k.Missing.Term}
+func sortSource(k *search.SortKey) values.Source {
+	switch k.By {
+	case search.ByScore:
+		return values.Scores()
+	case search.ByDoc:
+		return values.Docs()
 	}
-	if k.By == search.ByNumber || k.By == search.ByTerm {
-		return source
-	}
-	source.Compute = func(leaf *search.Leaf) Fill {
-		var compute func(doc uint32) search.Value
-		if k.By == search.ByComputed {
-			compute = k.Compute(leaf)
-		}
-		return func(rows *Rows) error {
-			for i := range rows.Len() {
-				if k.By == search.ByScore {
-					rows.Add(i, document.EncodeFloat32(rows.Score(i)))
-				} else if k.By == search.ByDoc {
-					rows.Add(i, int64(leaf.Base+rows.Doc(i)))
-				} else if v := compute(rows.Doc(i)); !v.Null && form.Terms {
-					rows.Add(i, rows.Intern(v.Term))
-				} else if !v.Null {
-					rows.Add(i, v.Number)
-				}
-			}
-			return nil
-		}
+	source := k.Source
+	source.Missing = nil
+	if !k.Missing.Null {
+		source.Missing = &k.Missing
 	}
 	return source
 }
@@ -84,12 +68,12 @@ func (t *TopHits) bind(s scope) maker {
 	for i := range keys {
 		k := &keys[i]
 		order = append(order, dimension{
-			Dimension: Dimension{Descending: k.Descending, NullsFirst: k.NullsFirst}, values: s.bindValues(sortSource(k)),
+			Dimension: Dimension{Descending: k.Descending, NullsFirst: k.NullsFirst}, values: s.bindSource(sortSource(k)),
 		})
 	}
-	var fields []*values
+	var fields []*boundSource
 	for _, source := range t.Fields {
-		fields = append(fields, s.bindValues(source))
+		fields = append(fields, s.bindSource(source))
 	}
 	return func() aggregator {
 		h := &topHits{TopHits: t, scorer: scorer{scope: s}, keys: keys, order: order, fields: fields}
@@ -121,8 +105,8 @@ type topHits struct {
 	keys    []search.SortKey
 	scoreAt int // among keys, or -1
 	order   []dimension
-	sources []valueReader
-	fields  []*values
+	sources []*sourceReader
+	fields  []*boundSource
 	table   []element // the batch's sort values, row by row
 }
 
@@ -167,17 +151,28 @@ func (h *topHits) readTable(b *batch) error {
 		if err != nil {
 			return err
 		}
-		for i, own := range values.byRow(b.count) {
+		for i, own := range values.ByDoc(b.count) {
 			e := element{null: len(own) == 0}
 			if len(own) == 1 {
 				e.key = own[0]
 			} else if len(own) > 1 {
-				e.key = h.keys[column].Reduce(own)
+				e.key = source.reduce(h.keys[column].Mode, own)
 			}
 			h.table[i*width+column] = e
 		}
 	}
 	return nil
+}
+
+// reduce makes one sort value of a document's several.
+func (v *boundSource) reduce(mode values.Mode, own []int64) int64 {
+	switch {
+	case v.interned == nil:
+		return mode.Reduce(v.Encoding, own)
+	case mode == values.Max: // the numbers of computed terms say nothing about their order
+		return slices.MaxFunc(own, v.compare)
+	}
+	return slices.MinFunc(own, v.compare)
 }
 
 func (h *topHits) compare(a, b ranked) int {
@@ -240,7 +235,7 @@ func (h *topHits) export(p *podium) (_ Partial, err error) {
 	return Partial{Hits: hits}, h.scorer.scope.reserve(hits.size())
 }
 
-func (v *values) sortValue(e element) search.Value {
+func (v *boundSource) sortValue(e element) search.Value {
 	if e.null {
 		return search.Value{Null: true}
 	}

@@ -25,7 +25,7 @@ type intervalKeys struct {
 	largest  int64 // value
 }
 
-func (i Interval) keySpace(v *values) keySpace {
+func (i Interval) keySpace(v *boundSource) keySpace {
 	k := &intervalKeys{Interval: i, encoding: v.Encoding, count: unbounded}
 	if lo, hi, known := v.bounds(); known {
 		const exactIntegers = 1 << 52

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Statistic is one figure about a set of numbers.
@@ -91,18 +92,14 @@ func (t Total) Value() float64 {
 
 // Metric computes Stats. Of terms, only Count has a meaning.
 type Metric struct {
-	Source Source
+	Source values.Source
 	// NoSum lets whole blocks be answered from their bounds.
 	NoSum   bool
 	Squares bool
 }
 
 func (m *Metric) bind(s scope) maker {
-	source := m.Source
-	if source.Terms {
-		source = source.opaque()
-	}
-	v := s.bindValues(source)
+	v := s.bindForCounting(m.Source)
 	return func() aggregator { return &metric{Metric: m, run: s.Run, source: v.open(), Encoding: v.Encoding} }
 }
 
@@ -124,7 +121,7 @@ type metric struct {
 	*Metric
 	document.Encoding
 	run     *Run
-	source  valueReader
+	source  *sourceReader
 	tallies []tally
 	squares []Total // beside tallies, if they are wanted
 }
@@ -156,7 +153,7 @@ func (m *metric) collect(b *batch) error {
 		m.addEach(b.ownersOf(values), values.Values)
 	}
 	for i := 0; m.Squares && i < len(values.Values); i++ {
-		sum, v := &m.squares[b.ownerOf(values.row(i))], m.Float(values.Values[i])
+		sum, v := &m.squares[b.ownerOf(values.Owner(i))], m.Float(values.Values[i])
 		*sum = sum.plus(float64(v * v))
 	}
 	return nil

@@ -4,14 +4,14 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/engine/document"
-	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Matrix relates the numbers of several Sources, over the documents that have
 // them all. Its Partial has Moments, unless there are none.
 type Matrix struct {
-	Sources []Source
-	Mode    search.Mode // makes one number of a document's several
+	Sources []values.Source
+	Mode    values.Mode // makes one number of a document's several
 }
 
 // Moments is the central moments of several variables, as sums.
@@ -57,12 +57,12 @@ func (m *Moments) Add(other *Moments) {
 }
 
 func (p *Matrix) bind(s scope) maker {
-	bound := make([]*values, len(p.Sources))
+	bound := make([]*boundSource, len(p.Sources))
 	for i, source := range p.Sources {
-		bound[i] = s.bindValues(source)
+		bound[i] = s.bindSource(source)
 	}
 	return func() aggregator {
-		m := &matrix{run: s.Run, reducer: search.SortKey{Mode: p.Mode, Encoding: document.Float64}}
+		m := &matrix{run: s.Run, mode: p.Mode}
 		for _, v := range bound {
 			m.sources = append(m.sources, v.open())
 		}
@@ -75,8 +75,8 @@ func (p *Matrix) bind(s scope) maker {
 
 type matrix struct {
 	run     *Run
-	sources []valueReader
-	reducer search.SortKey
+	sources []*sourceReader
+	mode    values.Mode
 	table   []Variable // the batch's numbers, row by row
 	present []int      // how many of them each row has
 	zeros   []float64
@@ -119,9 +119,9 @@ func (m *matrix) readTable(b *batch) error {
 		for i, v := range values.Values {
 			values.Values[i] = document.EncodeFloat64(source.Encoding.Float(v))
 		}
-		for i, own := range values.byRow(b.count) {
+		for i, own := range values.ByDoc(b.count) {
 			if len(own) > 0 {
-				m.table[i*len(m.sources)+column].Mean = document.DecodeFloat64(m.reducer.Reduce(own))
+				m.table[i*len(m.sources)+column].Mean = document.DecodeFloat64(m.mode.Reduce(document.Float64, own))
 				m.present[i]++
 			}
 		}

@@ -1,9 +1,12 @@
 package aggs
 
-import "github.com/taut-search/taut/engine/geo"
+import (
+	"github.com/taut-search/taut/engine/geo"
+	"github.com/taut-search/taut/engine/values"
+)
 
 // Extent measures where points lie. Its Partial has Places, unless there are none.
-type Extent struct{ Source Source }
+type Extent struct{ Source values.Source }
 
 // Places is the latitudes of points, and their longitudes on each side of the prime meridian.
 type Places struct{ Lat, East, West Stats }
@@ -29,7 +32,7 @@ func addPoints(p *Places, points []int64) error {
 }
 
 func (e *Extent) bind(s scope) maker {
-	v := s.bindValues(e.Source)
+	v := s.bindSource(e.Source)
 	return func() aggregator {
 		source := v.open()
 		return &fold[Places]{

@@ -6,17 +6,18 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/engine/aggs/sketch"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Quantiles learns how numbers are distributed. Its Partial has a Digest.
 type Quantiles struct {
-	Source      Source
+	Source      values.Source
 	Compression float64
 	HDR         *sketch.HDR // if not nil, numbers are rounded instead of compressed
 }
 
 func (q *Quantiles) bind(s scope) maker {
-	v := s.bindValues(q.Source)
+	v := s.bindSource(q.Source)
 	keys := newValueKeys(v)
 	return func() aggregator {
 		d := &digester{run: s.Run, source: v.open(), compression: q.Compression}
@@ -34,7 +35,7 @@ func (q *Quantiles) bind(s scope) maker {
 // digester makes digests for one worker.
 type digester struct {
 	run         *Run
-	source      valueReader
+	source      *sourceReader
 	compression float64
 	round       func(float64) float64 // may be nil
 

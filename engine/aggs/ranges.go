@@ -4,12 +4,13 @@ import (
 	"math"
 
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Ranges has a bucket for each Range, whose Key is its index. Its Partial has
 // all of those Buckets, in order.
 type Ranges struct {
-	Source   Source
+	Source   values.Source
 	Ranges   []Range
 	Children []Plan
 }
@@ -24,7 +25,7 @@ func (r Range) holds(k Key) bool {
 // limits is the values from first to last.
 type limits struct{ first, last int64 }
 
-func (r Range) limits(v *values) limits {
+func (r Range) limits(v *boundSource) limits {
 	position := func(k *Key) int64 {
 		if v.ordinals == nil {
 			return k.Number
@@ -46,7 +47,7 @@ func (r Range) limits(v *values) limits {
 }
 
 func (p *Ranges) bind(s scope) maker {
-	v := s.bindValues(p.Source)
+	v := s.bindSource(p.Source)
 	shared, all := s.layOut(len(p.Ranges), p.Children), make([]limits, len(p.Ranges))
 	for i, r := range p.Ranges {
 		all[i] = r.limits(v)
@@ -59,7 +60,7 @@ func (p *Ranges) bind(s scope) maker {
 type ranges struct {
 	plan *Ranges
 	*buckets
-	source valueReader
+	source *sourceReader
 	limits []limits
 }
 
@@ -94,8 +95,8 @@ func (r *ranges) collectValues(b *batch) error {
 		*set = search.Bits{}
 		l := r.limits[i]
 		for at, v := range values.Values {
-			if interned == nil && v >= l.first && v <= l.last || interned != nil && r.plan.Ranges[i].holds(Key{Term: interned.term(v)}) {
-				set.Set(uint32(rows[values.row(at)]))
+			if interned == nil && v >= l.first && v <= l.last || interned != nil && r.plan.Ranges[i].holds(Key{Term: interned.Term(v)}) {
+				set.Set(uint32(rows[values.Owner(at)]))
 			}
 		}
 		err = r.addSet(b, int64(i), set)

@@ -14,6 +14,7 @@ import (
 	"github.com/taut-search/taut/engine/aggs/sketch"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // checked is a plan, and the slow way to what it should find. Both answers are text.
@@ -24,16 +25,18 @@ type checked struct {
 	expect   func([]row) string
 }
 
-func column(field string) aggs.Source { return aggs.Column(field, aggs.Form{Terms: isTerms(field)}) }
+func column(field string) values.Source {
+	return values.Column(field, values.Type{Terms: isTerms(field)})
+}
 
 // source is a Source, and the slow way to a row's ascending values.
 type source struct {
-	aggs.Source
+	values.Source
 	field string
 	of    func(row) []int64
 }
 
-func (s source) String() string { return fmt.Sprint(s.field, s.Compute != nil, s.Missing) }
+func (s source) String() string { return fmt.Sprint(s.field, s.Stored(), s.Missing) }
 
 func (s source) key(v int64) aggs.Key {
 	if s.Terms {
@@ -50,15 +53,15 @@ func randomSource(rng *rand.Rand, terms bool) source {
 	s, missing := source{Source: column(field), field: field}, rng.Int64N(30)
 	transform, fills := func(v int64) int64 { return v }, rng.IntN(3) == 0
 	if fills {
-		s.Missing = new(s.key(missing))
+		s.Missing = &values.Value{Number: s.key(missing).Number, Term: s.key(missing).Term}
 	}
 	if rng.IntN(5) == 0 {
 		transform = func(v int64) int64 { return (v%7 + 7) * 5 % 7 }
-		compute := aggs.MapNumbers(func(v int64) (int64, bool) { return transform(v), true })
 		if s.Terms {
-			compute = aggs.MapTerms(func(_, term []byte) []byte { return termOf(transform(valueOf(aggs.Key{Term: term}))) })
+			s.Source = s.MapTerms(func(_, term []byte) []byte { return termOf(transform(valueOf(aggs.Key{Term: term}))) })
+		} else {
+			s.Source = s.MapNumbers(s.Type, func(v int64) (int64, bool) { return transform(v), true })
 		}
-		s.Source = s.Map(s.Form, compute)
 	}
 	s.of = func(r row) (values []int64) {
 		stored := slices.Sorted(slices.Values(r[field]))
@@ -139,11 +142,8 @@ func allValues(s source, rows []row) (all []int64) {
 
 func randomHits(rng *rand.Rand) checked {
 	field, descending := []string{"few", "wide", "termMany", "jittered"}[rng.IntN(4)], rng.IntN(2) == 0
-	key := search.SortKey{By: search.ByNumber, Field: field, Descending: descending, Missing: search.Value{Null: true}}
-	if isTerms(field) {
-		key.By = search.ByTerm
-	}
-	return checked{Plan: &aggs.TopHits{Sort: []search.SortKey{key}, Size: 2, Fields: []aggs.Source{column("sorted")}},
+	key := search.SortKey{By: search.ByValue, Source: column(field), Descending: descending, Missing: search.Value{Null: true}}
+	return checked{Plan: &aggs.TopHits{Sort: []search.SortKey{key}, Size: 2, Fields: []values.Source{column("sorted")}},
 		name: "hits " + field,
 		describe: func(p aggs.Partial) (text string) {
 			for i := 0; p.Hits != nil && i < len(p.Hits.List); i++ {

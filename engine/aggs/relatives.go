@@ -6,6 +6,7 @@ import (
 
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // docSet is a set of a leaf's documents, a bit for each.
@@ -167,35 +168,41 @@ type Joined struct {
 
 func (j *Joined) bind(s scope) maker {
 	s.unscored = true
-	shared, ids := s.layOut(1, j.Children), s.bindValues(Column(j.Field, Form{Terms: true})).open()
+	shared, source := s.layOut(1, j.Children), s.bindSource(values.Column(j.Field, values.Terms))
 	from, to := s.docSets(j.From), s.prepare(j.To, false)
-	gather := func(b *batch, into *placements) error {
-		values, err := ids.read(b)
-		for at := 0; at < len(values.Values) && err == nil; at++ {
-			i := values.row(at)
-			if from[b.leafIndex].has(b.doc(b.listRows()[i])) {
-				err = into.add(s.Run, place(uint32(values.Values[at]), b.ownerOf(i)))
-			}
+	return func() aggregator {
+		ids := source.open()
+		return &gathering{
+			buckets: shared.newBuckets(),
+			gather:  func(b *batch, into *placements) error { return noteIDs(b, ids, from[b.leafIndex], into) },
+			deliver: func(wanted placements, g *buckets) error {
+				var docs placements
+				if err := s.scan(to, func(b *batch) error { return relativesOf(b, ids, wanted, &docs) }); err != nil {
+					return err
+				}
+				docs.settle()
+				return docs.replay(s.Run, g.addAll)
+			},
 		}
-		return err
 	}
-	deliver := func(wanted placements, g *buckets) error {
-		var docs placements
-		err := s.scan(to, func(b *batch) error { return relativesOf(b, ids, wanted, &docs) })
-		docs.settle()
-		if err != nil {
-			return err
+}
+
+// noteIDs records which owners want the id of each of a batch's documents that is in a set.
+func noteIDs(b *batch, ids *sourceReader, from docSet, into *placements) error {
+	list, err := ids.read(b)
+	for at := 0; at < len(list.Values) && err == nil; at++ {
+		if i := list.Owner(at); from.has(b.doc(b.listRows()[i])) {
+			err = into.add(ids.scope.Run, place(uint32(list.Values[at]), b.ownerOf(i)))
 		}
-		return docs.replay(s.Run, g.addAll)
 	}
-	return func() aggregator { return &gathering{buckets: shared.newBuckets(), gather: gather, deliver: deliver} }
+	return err
 }
 
 // relativesOf places a batch's documents with each owner that wants their id.
-func relativesOf(b *batch, ids valueReader, wanted placements, docs *placements) error {
+func relativesOf(b *batch, ids *sourceReader, wanted placements, docs *placements) error {
 	values, err := ids.read(b)
 	for at, id := range values.Values {
-		doc := b.leaf.Base + b.doc(b.listRows()[values.row(at)])
+		doc := b.leaf.Base + b.doc(b.listRows()[values.Owner(at)])
 		i, _ := slices.BinarySearch(wanted, place(uint32(id), 0))
 		for ; i < len(wanted) && wanted[i].number() == uint32(id) && err == nil; i++ {
 			err = push(ids.scope.Run, (*[]placement)(docs), place(doc, wanted[i].owner()))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/taut-search/taut/engine/aggs/sketch"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // RandomSample has one bucket, which takes each document with a probability.
@@ -29,7 +30,7 @@ func (r *RandomSample) bind(s scope) maker {
 type Sample struct {
 	Size int
 	// Diversity, if not nil, lets only PerValue documents share a value.
-	Diversity *Source
+	Diversity *values.Source
 	PerValue  int
 	Children  []Plan
 }
@@ -52,9 +53,9 @@ func betterFirst(a, b sampled) int {
 
 func (p *Sample) bind(s scope) maker {
 	shared := s.layOut(1, p.Children)
-	var diversity *values
+	var diversity *boundSource
 	if p.Diversity != nil {
-		diversity = s.bindValues(*p.Diversity)
+		diversity = s.bindSource(*p.Diversity)
 	}
 	return func() aggregator {
 		a := &sampler{Sample: p, chosen: shared.newBuckets(), scorer: scorer{scope: s}}
@@ -72,21 +73,21 @@ type sampler struct {
 	*Sample
 	fold[sample]
 	scorer    scorer
-	diversity valueReader
+	diversity *sourceReader
 	chosen    *buckets
 	delivered bool
 }
 
 func (a *sampler) addBatch(b *batch, samples []sample) (err error) {
 	values := &b.space().values
-	values.reset()
+	values.Reset()
 	if a.Diversity != nil {
 		if _, err := a.diversity.read(b); err != nil {
 			return err
 		}
 	}
 	scores, rows := a.scorer.score(b), b.listRows()
-	for i, own := range values.byRow(b.count) {
+	for i, own := range values.ByDoc(b.count) {
 		doc := sampled{math.MinInt64, b.leaf.Base + b.doc(rows[i]), scores[i]}
 		if len(own) > 1 {
 			return ValueError("Sample diversifying key must be a single valued-field")

@@ -6,12 +6,13 @@ import (
 
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Significant finds the values that are more common among the documents than
 // in a background. Its Partial has the best Buckets, and Population.
 type Significant struct {
-	Source Source
+	Source values.Source
 	// Indexed, if not empty, names the field in whose postings the background of
 	// a term is counted, for a Source that is too slow to read for all documents.
 	Indexed string
@@ -29,7 +30,7 @@ type Significant struct {
 type Population struct{ Subset, Superset int64 }
 
 func (p *Significant) bind(s scope) maker {
-	v := s.bindValues(p.Source)
+	v := s.bindSource(p.Source)
 	keys := newValueKeys(v)
 	shared, sizes := s.layOut(keys.size(), p.Children), s.layOut(1, nil)
 	background := p.bindBackground(s, keys)

@@ -3,6 +3,8 @@ package aggs
 import (
 	"iter"
 	"math/bits"
+
+	"github.com/taut-search/taut/engine/segment"
 )
 
 // table numbers the buckets of an aggregator, each an owner and a key, and
@@ -124,8 +126,9 @@ func (t *table) weigh(b *batch) error {
 		return err
 	}
 	weights := &b.space().values
-	t.weighBy.gather(b, weights)
-	for i, weight := range weights.byRow(b.count) {
+	block := t.weighBy.block(b)
+	block.Gather(b.listRows(), (*segment.Values)(weights))
+	for i, weight := range weights.ByDoc(b.count) {
 		t.weights[b.ownerOf(i)]++
 		if len(weight) > 0 {
 			t.weights[b.ownerOf(i)] += weight[0] - 1

@@ -5,11 +5,12 @@ import (
 	"sync"
 
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Terms groups documents by value. Its Partial has the best Buckets, in Order, and OtherDocs.
 type Terms struct {
-	Source Source
+	Source values.Source
 	Ranking
 	// Accept, if not nil, chooses the keys that may have a bucket.
 	Accept func(Key) bool
@@ -21,7 +22,7 @@ type Terms struct {
 }
 
 func (t *Terms) bind(s scope) maker {
-	v := s.bindValues(t.Source)
+	v := s.bindSource(t.Source)
 	keys := newValueKeys(v)
 	shared := &termsShared{Terms: t, keys: keys}
 	children := t.Children
@@ -196,10 +197,10 @@ func (t *terms) collectWinners(owner bucketID, chosen []candidate) (*buckets, er
 		}
 		t.grouper.keys.convert(values.Values)
 		kept := &b.space().spare
-		kept.reset()
+		kept.Reset()
 		for at, key := range values.Values {
 			if id := t.find(0, key); id != noBucket && ranks[id] > 0 {
-				kept.add(values.row(at), int64(ranks[id]-1))
+				kept.Add(values.Owner(at), int64(ranks[id]-1))
 			}
 		}
 		return winners.addKeys(b, kept)

@@ -1,9 +1,13 @@
 package aggs
 
-import "unicode/utf16"
+import (
+	"unicode/utf16"
+
+	"github.com/taut-search/taut/engine/values"
+)
 
 // Characters measures terms as text. Its Partial has Text.
-type Characters struct{ Source Source }
+type Characters struct{ Source values.Source }
 
 // Text describes strings in UTF-16 code units, which is how Java counts.
 type Text struct {
@@ -30,7 +34,7 @@ func (t *Text) size() int {
 // bind counts each distinct term first, so that it is read only once.
 func (c *Characters) bind(s scope) maker {
 	s.weights = nil // they are for the counts of buckets, not of values
-	v := s.bindValues(c.Source)
+	v := s.bindSource(c.Source)
 	keys := newValueKeys(v)
 	shared := s.layOut(keys.size(), nil)
 	return func() aggregator { return &characters{shared.newGrouper(v, keys), keys.exporter()} }

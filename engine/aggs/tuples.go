@@ -1,10 +1,14 @@
 package aggs
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/taut-search/taut/engine/values"
+)
 
 // Dimension is one part of a key that has several.
 type Dimension struct {
-	Source Source
+	Source values.Source
 	Scale  Scale // nil for a key for each value
 	// These three are for a Composite. WithNull keeps the documents without a value.
 	Descending, WithNull, NullsFirst bool
@@ -13,7 +17,7 @@ type Dimension struct {
 // dimension is a Dimension bound to a reader. Workers share it.
 type dimension struct {
 	Dimension
-	values *values
+	values *boundSource
 	keys   keySpace
 	width  int // of its table
 }
@@ -22,7 +26,7 @@ type dimension struct {
 func (s scope) bindDimensions(all []Dimension) (bound []dimension, tuples int) {
 	tuples = s.owners
 	for _, d := range all {
-		v := s.bindValues(d.Source)
+		v := s.bindSource(d.Source)
 		var keys keySpace = newValueKeys(v)
 		if d.Scale != nil {
 			keys = d.Scale.keySpace(v)
@@ -75,7 +79,7 @@ func (d *dimension) compare(a, b element) int {
 type tuples struct {
 	run        *Run
 	dimensions []dimension
-	sources    []valueReader
+	sources    []*sourceReader
 	tables     []*table
 	last       *buckets // holds the last table
 
@@ -130,14 +134,14 @@ func (t *tuples) extend(b *batch, dimension int) error {
 		return err
 	}
 	d.keys.convert(values.Values)
-	if values.oneEach() && len(t.distinct) == len(rows) && !d.WithNull {
+	if values.OneEach() && len(t.distinct) == len(rows) && !d.WithNull {
 		t.found.keys, values.Values = values.Values, t.found.keys
 		return nil
 	}
-	values.dropRepeats()
+	values.DropRepeats()
 	t.extended.reset()
 	at := 0
-	for i, keys := range values.byRow(len(t.distinct)) {
+	for i, keys := range values.ByDoc(len(t.distinct)) {
 		for ; at < len(rows) && rows[at] == t.distinct[i]; at++ {
 			if err := t.extended.spare(t.run, len(keys)+1); err != nil {
 				return err

@@ -1,8 +1,10 @@
 package aggs
 
+import "github.com/taut-search/taut/engine/values"
+
 // WeightedMean sums numbers by their documents' weights. Its Partial has
 // Weighted, unless there are none.
-type WeightedMean struct{ Values, Weights Source }
+type WeightedMean struct{ Values, Weights values.Source }
 
 // Weighted is the sum of numbers times their weights, and that of the weights.
 type Weighted struct{ Products, Weights Total }
@@ -13,7 +15,7 @@ func (w *Weighted) Add(other *Weighted) {
 }
 
 func (p *WeightedMean) bind(s scope) maker {
-	numbers, weights := s.bindValues(p.Values), s.bindValues(p.Weights)
+	numbers, weights := s.bindSource(p.Values), s.bindSource(p.Weights)
 	return func() aggregator {
 		w := &weigher{numbers: numbers.open(), weights: weights.open()}
 		return &fold[Weighted]{
@@ -24,8 +26,8 @@ func (p *WeightedMean) bind(s scope) maker {
 }
 
 type weigher struct {
-	numbers, weights valueReader
-	list             valueList // of the numbers
+	numbers, weights *sourceReader
+	list             values.List // of the numbers
 }
 
 func (w *weigher) add(b *batch, sums []Weighted) error {
@@ -37,8 +39,8 @@ func (w *weigher) add(b *batch, sums []Weighted) error {
 		return err
 	}
 	at := 0
-	for i, own := range weights.byRow(b.count) {
-		for ; at < len(w.list.Values) && w.list.row(at) == i; at++ {
+	for i, own := range weights.ByDoc(b.count) {
+		for ; at < len(w.list.Values) && w.list.Owner(at) == i; at++ {
 			if len(own) > 1 {
 				return ValueError("Encountered more than one weight for a single document. " +
 					"Use a script to combine multiple weights-per-doc into a single value.")

@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -259,18 +260,21 @@ func (c *corpus) randomPhrase(rng *rand.Rand) search.Phrase {
 
 func (c *corpus) randomSort(rng *rand.Rand) (keys []search.SortKey) {
 	for range pick(rng, 1, 1, 2, 3) {
-		key := search.SortKey{
-			By:         pick(rng, search.ByScore, search.ByDoc, search.ByNumber, search.ByNumber, search.ByTerm, search.ByTerm),
-			Descending: pick(rng, true, false),
-		}
-		switch key.By {
-		case search.ByNumber:
-			key.Field, key.Mode = pick(rng, numberFields...).Name, search.Mode(rng.IntN(5))
+		key := search.SortKey{By: search.ByValue, Descending: pick(rng, true, false)}
+		switch rng.IntN(3) {
+		case 0:
+			key.By = pick(rng, search.ByScore, search.ByDoc)
+		case 1:
+			key.Source, key.Mode = values.Column(pick(rng, numberFields...).Name, values.Integers), values.Mode(rng.IntN(5))
 			key.Missing.Number = pick[int64](rng, math.MinInt64, math.MaxInt64, 70)
-		case search.ByTerm:
-			key.Field, key.Mode, key.NullsFirst = pick(rng, "tags", "code", "absent"), search.Mode(rng.IntN(2)), pick(rng, true, false)
-			key.Missing = pick(rng, search.Value{Null: true}, search.Value{Term: []byte("t1")}, search.Value{Term: []byte("T00")},
-				search.Value{Term: []byte("z")})
+		default:
+			key.Source = values.Column(pick(rng, "tags", "code", "absent"), values.Terms)
+			key.Mode, key.NullsFirst = values.Mode(rng.IntN(2)), pick(rng, true, false)
+			if term := pick(rng, "", "t1", "T00", "z"); term == "" {
+				key.Missing.Null = true
+			} else {
+				key.Missing.Term = []byte(term)
+			}
 		}
 		keys = append(keys, key)
 	}

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // ScoreMode makes one score of those of a document's matching relatives.
@@ -193,7 +194,7 @@ func (q Joined) bind(b *binder, boost float32) plan {
 	}
 	families := map[string]*relatives{}
 	b.eachLeaf(func(leaf *openLeaf) {
-		keyOf := termReader(leaf, q.Field)
+		keyOf := termReader(leaf.Leaf, q.Field)
 		for doc, score := range b.eachScore(from, leaf) {
 			if key := keyOf(doc); key != nil {
 				if families[string(key)] == nil {
@@ -217,7 +218,7 @@ func (q Joined) bind(b *binder, boost float32) plan {
 		return explained(score, fmt.Sprintf("Score based on %s, using score mode %s", q, q.Mode))
 	})
 	b.eachLeaf(func(leaf *openLeaf) {
-		keyOf := termReader(leaf, q.Field)
+		keyOf := termReader(leaf.Leaf, q.Field)
 		for doc := range b.eachScore(to, leaf) {
 			if q.Mode == ScoreNone {
 				p.add(leaf.index, doc, boost)
@@ -229,22 +230,26 @@ func (q Joined) bind(b *binder, boost float32) plan {
 	return p.orNil()
 }
 
-// termReader returns a function for a document's first term, or nil.
-func termReader(leaf *openLeaf, field string) func(doc uint32) []byte {
-	f := leaf.Segment.Field(field)
-	if f.Ordinals() == nil {
-		return func(uint32) []byte { return nil }
-	}
-	it := f.Terms().Iterator()
-	var ordinals []int64
+// termReader returns a function for a document's first term in a field, or nil.
+func termReader(leaf *Leaf, field string) func(doc uint32) []byte {
+	cursor := values.Column(field, values.Terms).NewCursor(leaf)
 	return func(doc uint32) []byte {
-		ordinals = f.Ordinals().AppendValues(ordinals[:0], doc)
-		if len(ordinals) == 0 {
-			return nil
+		if ordinals := cursor.Values(doc); len(ordinals) > 0 {
+			return cursor.Term(ordinals[0])
 		}
-		it.SeekOrdinal(int(ordinals[0]))
-		return it.Term()
+		return nil
 	}
+}
+
+// SharingTerm returns the query for the documents that have the same term in a field
+// as one document of a reader. The field must have ordinals.
+func SharingTerm(r *Reader, field string, doc uint32) Query {
+	leaf := &r.Leaves[r.LeafOf(doc)]
+	term := termReader(leaf, field)(doc - leaf.Base)
+	if term == nil {
+		return None{}
+	}
+	return Term{Field: field, Term: term}
 }
 
 // Descendants matches the documents nested in one of a Reader, with the score 1.

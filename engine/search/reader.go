@@ -10,11 +10,7 @@ import (
 )
 
 // Leaf is one segment as a Reader sees it.
-type Leaf struct {
-	Segment *segment.Segment
-	Deletes *segment.Deletes // nil if there are none
-	Base    uint32           // the Reader's number for the segment's first document
-}
+type Leaf = segment.Leaf
 
 // Reader is an immutable snapshot of a shard. Its documents are numbered
 // through all leaves, in the order of their sequence numbers. It is safe for
@@ -112,7 +108,7 @@ func (r *Reader) Fetcher() *Fetcher {
 }
 
 // Stored returns a document. Its bytes are valid until the next call.
-func (f *Fetcher) Stored(doc uint32) (segment.Stored, error) {
+func (f *Fetcher) Stored(doc uint32) (Stored, error) {
 	leaf := &f.reader.Leaves[f.reader.LeafOf(doc)]
 	return f.stored.Read(leaf.Segment, doc-leaf.Base)
 }
@@ -150,3 +146,4 @@ func (r *Reader) DocFreq(field string, term []byte) int {
 	}
 	return t.docFreq
 }
+

@@ -169,8 +169,8 @@ starts:
 }
 
 func (c *corpus) sortValue(key *search.SortKey, doc uint32, score float32) search.Value {
-	terms, numbers := slices.Sorted(slices.Values(c.docs[doc].terms[key.Field])),
-		slices.Sorted(slices.Values(c.docs[doc].numbers[key.Field]))
+	terms, numbers := slices.Sorted(slices.Values(c.docs[doc].terms[key.Source.Field()])),
+		slices.Sorted(slices.Values(c.docs[doc].numbers[key.Source.Field()]))
 	switch {
 	case key.By == search.ByScore:
 		return search.Value{Number: document.EncodeFloat32(score)}
@@ -178,7 +178,7 @@ func (c *corpus) sortValue(key *search.SortKey, doc uint32, score float32) searc
 		return search.Value{Number: int64(doc)}
 	case len(terms)+len(numbers) == 0:
 		return key.Missing
-	case key.By == search.ByTerm:
+	case key.Source.Terms:
 		return search.Value{Term: []byte(terms[int(key.Mode)*(len(terms)-1)])}
 	case len(numbers) == 1:
 		return search.Value{Number: numbers[0]}

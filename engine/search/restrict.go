@@ -148,23 +148,6 @@ func (k *keptRestrictions) trim(keep int) {
 	}
 }
 
-// CountLive returns how many live documents of the leaf are in a term's list. It
-// stops counting at a limit, and uses postings as its scratch space.
-func (l *Leaf) CountLive(list *segment.List, postings *segment.Postings, limit int) (live int) {
-	if l.Deletes == nil || list.DocFreq() == 0 {
-		return min(list.DocFreq(), limit)
-	}
-	postings.Reset(list)
-	for block := 0; block < postings.BlockCount() && live < limit; block++ {
-		postings.Load(block)
-		for _, doc := range postings.Docs() {
-			if !l.Deletes.Block(int(doc >> blockShift)).Has(doc) {
-				live++
-			}
-		}
-	}
-	return min(live, limit)
-}
 
 // liveDocFreq returns how many live documents have a term.
 func (r *Reader) liveDocFreq(t *termPlan) (docs int) {
@@ -187,7 +170,13 @@ func (r *Reader) withoutHidden(p plan) plan {
 	if !r.restricted {
 		return p
 	}
-	return &wherePlan{plan: p, test: func(leaf *Leaf) Test { return leaf.dropDeleted }}
+	live := func(leaf *Leaf) Test {
+		return func(block int, set *Bits) error {
+			leaf.DropDeleted(block, set)
+			return nil
+		}
+	}
+	return &wherePlan{plan: p, test: live} // which cannot fail, and so needs no control
 }
 
 // FieldNames returns the names of the fields that the documents have, in order.

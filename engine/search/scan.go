@@ -51,7 +51,7 @@ func (s *scanner) scanSpan(leaf *openLeaf, blocks span, m matcher) bool {
 		}
 		s.matches = Bits{}
 		m.add(block, &s.matches)
-		leaf.dropDeleted(block, &s.matches)
+		leaf.DropDeleted(block, &s.matches)
 		n := s.matches.Count()
 		if s.counting && !s.count(n) && s.collector == nil {
 			return false
@@ -68,8 +68,3 @@ func (s *scanner) scanSpan(leaf *openLeaf, blocks span, m matcher) bool {
 // count adds matches to the total, and reports whether more need counting.
 func (e *execution) count(n int) bool { return e.total.Add(int64(n)) <= e.CountUpTo }
 
-func (l *Leaf) dropDeleted(block int, set *Bits) {
-	if l.Deletes != nil {
-		set.AndNot(l.Deletes.Block(block))
-	}
-}

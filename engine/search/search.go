@@ -153,7 +153,7 @@ func (e *execution) nthMatch(n int64, memory *scratch) uint32 {
 	for i := range e.reader.Leaves {
 		leaf := memory.open(e.reader, i)
 		for block, matches := range blocksOf(e.plan.matcher(leaf)) {
-			leaf.dropDeleted(block, matches)
+			leaf.DropDeleted(block, matches)
 			if count := int64(matches.Count()); n >= count {
 				n -= count
 			} else {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 func (c *corpus) search(t *testing.T, request search.Request) search.Result {
@@ -108,7 +109,7 @@ func (c *corpus) narrowAtRandom(rng *rand.Rand, request *search.Request, all []s
 }
 
 func (c *corpus) collapse(rng *rand.Rand, sorted []search.Hit) (key *search.SortKey, firsts []search.Hit) {
-	key = pick(rng, &search.SortKey{By: search.ByTerm, Field: "tags"}, &search.SortKey{By: search.ByNumber, Field: "sparse"})
+	key = pick(rng, &search.SortKey{By: search.ByValue, Source: values.Column("tags", values.Terms)}, &search.SortKey{By: search.ByValue, Source: values.Column("sparse", values.Integers)})
 	key.Missing.Null = true
 	seen := map[string]bool{}
 	for _, hit := range sorted {

@@ -34,9 +34,9 @@ func (e *execution) sortByKeys() []Hit {
 func (e *execution) leavesBestFirst() []int {
 	key, best := &e.Sort[0], make([]place, len(e.reader.Leaves))
 	order := make([]int, len(best))
-	for i, leaf := range e.reader.Leaves {
+	for i := range e.reader.Leaves {
 		order[i], best[i] = i, place(i)
-		if column := leaf.Segment.Field(key.Field).Numbers(); key.By == ByNumber && column != nil {
+		if column := key.Source.Column(&e.reader.Leaves[i]); key.By == ByValue && !key.Source.Terms && column != nil {
 			best[i] = column.Min()
 			if key.Descending {
 				best[i] = ^column.Max()
@@ -95,11 +95,11 @@ func (s *sorter) sortLeaf(leaf *openLeaf) {
 		return
 	}
 	for i := range s.columns {
-		s.columns[i].open(&s.Sort[i], leaf, s.plan)
+		s.columns[i].open(&s.Sort[i], leaf, s.execution)
 	}
 	s.kept.reset(s.Size, len(s.columns), s.Collapse != nil)
 	if s.Collapse != nil {
-		s.group.open(s.Collapse, leaf, s.plan)
+		s.group.open(s.Collapse, leaf, s.execution)
 	}
 	if len(s.hits) == s.Size {
 		s.kept.limit = s.rowOf(&s.hits[s.Size-1])
@@ -162,7 +162,7 @@ func (s *sorter) sortBlock(block int, first, last place) {
 		return
 	}
 	s.findRows(block, first, last)
-	s.leaf.dropDeleted(block, &s.set)
+	s.leaf.DropDeleted(block, &s.set)
 	s.rows = s.set.AppendRows(s.rows[:0])
 	if len(s.rows) == 0 {
 		return

@@ -7,6 +7,7 @@ import (
 
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // place is a sort value within one leaf, as a number that is lower the sooner
@@ -22,49 +23,57 @@ type dictionary interface {
 	Term() []byte
 }
 
-func (k *SortKey) sortsTerms() bool { return k.By == ByTerm || k.ComputesTerms }
-
-// sortColumn is a SortKey opened on one leaf.
+// sortColumn is a SortKey opened on one leaf, for one goroutine.
 type sortColumn struct {
 	*SortKey
-	leaf     *openLeaf
-	column   *segment.Column // nil if no document has a value
+	control *control
+	leaf    *openLeaf
+	flip    place // all ones if descending
+	missing place
+	places  []place // of the rows last loaded
+
+	scorer scorer // for ByScore
+
+	// For ByValue:
+	reader   *values.Reader
+	list     values.List
+	column   *segment.Column // that has the values as they are; nil if there is none
 	terms    dictionary      // nil if there are none
-	scorer   scorer
-	compute  func(doc uint32) Value
-	floats   func(docs []uint32) []float64
-	computed *computedTerms
-	flip     place // all ones if descending
-	missing  place
-	places   []place // of the rows last loaded
-	values   segment.Values
+	computed *computedTerms  // nil unless terms are computed
 }
 
-func (c *sortColumn) open(key *SortKey, leaf *openLeaf, p plan) {
-	*c = sortColumn{SortKey: key, leaf: leaf, flip: -place(oneIf(key.Descending)), places: c.places, values: c.values}
-	field := leaf.Segment.Field(key.Field)
+// open moves to a leaf. The key is the same each time.
+func (c *sortColumn) open(key *SortKey, leaf *openLeaf, e *execution) {
+	*c = sortColumn{
+		SortKey: key, control: e.control, leaf: leaf, flip: -place(oneIf(key.Descending)),
+		places: c.places, reader: c.reader, list: c.list,
+	}
 	switch key.By {
 	case ByScore:
-		c.scorer = p.scorer(leaf)
-	case ByComputed:
-		if key.ComputeFloats != nil {
-			c.floats = key.ComputeFloats(leaf.Leaf)
-		} else {
-			c.compute = key.Compute(leaf.Leaf)
-			if key.ComputesTerms {
-				c.computed = computeTerms(leaf, p, c.compute)
-				c.terms = c.computed
-			}
-		}
-	case ByNumber:
-		c.column = field.Numbers()
-	case ByTerm:
-		c.column = field.Ordinals()
-		if c.column != nil {
-			c.terms = field.Terms().Iterator()
-		}
+		c.scorer = e.plan.scorer(leaf)
+	case ByValue:
+		c.openValues(e.plan)
 	}
 	c.missing = c.placeOf(key.Missing)
+}
+
+func (c *sortColumn) openValues(p plan) {
+	source := c.Source
+	source.Missing = nil
+	if source.Terms && !source.Stored() {
+		c.computed = c.computeTerms(source.NewCursor(c.leaf.Leaf), p)
+		c.terms = c.computed
+		return
+	}
+	if c.reader == nil {
+		c.reader = source.NewReader(values.Options{})
+	}
+	if source.Verbatim() {
+		c.column = source.Column(c.leaf.Leaf)
+	}
+	if source.Terms && c.column != nil {
+		c.terms = c.leaf.Segment.Field(source.Field()).Terms().Iterator()
+	}
 }
 
 // placeOf returns the place of a value that may come from anywhere.
@@ -74,7 +83,7 @@ func (c *sortColumn) placeOf(v Value) place {
 		return math.MinInt64
 	case v.Null:
 		return math.MaxInt64
-	case !c.sortsTerms():
+	case !c.Source.Terms:
 		return v.Number ^ c.flip
 	}
 	// The stand-in for missing values may be lacking too, and must not tie with
@@ -94,7 +103,7 @@ func (c *sortColumn) placeOf(v Value) place {
 }
 
 func (c *sortColumn) placeOfColumn(v int64) place {
-	if c.sortsTerms() {
+	if c.Source.Terms {
 		v = v<<2 + 3
 	}
 	return v ^ c.flip
@@ -105,7 +114,7 @@ func (c *sortColumn) valueOf(p place) Value {
 	switch {
 	case p == c.missing:
 		return c.Missing
-	case !c.sortsTerms():
+	case !c.Source.Terms:
 		return Value{Number: p ^ c.flip}
 	case p == math.MinInt64 || p == math.MaxInt64:
 		return Value{Null: true}
@@ -117,38 +126,19 @@ func (c *sortColumn) valueOf(p place) Value {
 // load computes the places of ascending rows of a block.
 func (c *sortColumn) load(block int, rows []uint16) {
 	c.places = slices.Grow(c.places[:0], len(rows))[:len(rows)]
-	switch c.By {
-	case ByDoc:
+	switch {
+	case c.By == ByDoc:
 		for i, row := range rows {
 			c.places[i] = place(c.leaf.Base+firstDoc(block)+uint32(row)) ^ c.flip
 		}
-	case ByScore:
+	case c.By == ByScore:
 		c.loadScores(block, rows)
-	case ByComputed:
-		c.loadComputed(block, rows)
+	case c.computed != nil:
+		for i, row := range rows {
+			c.places[i] = c.placeOf(c.computed.of(firstDoc(block) + uint32(row)))
+		}
 	default:
-		c.loadColumn(block, rows)
-	}
-}
-
-func (c *sortColumn) loadComputed(block int, rows []uint16) {
-	docs := c.leaf.scratch.frames.push().docs[:len(rows)]
-	defer c.leaf.scratch.frames.pop()
-	for i, row := range rows {
-		docs[i] = firstDoc(block) + uint32(row)
-	}
-	if c.floats != nil {
-		for i, x := range c.floats(docs) {
-			c.places[i] = document.EncodeFloat64(x) ^ c.flip
-		}
-		return
-	}
-	for i, doc := range docs {
-		if c.computed != nil {
-			c.places[i] = c.placeOf(c.computed.of(doc))
-		} else {
-			c.places[i] = c.placeOf(c.compute(doc))
-		}
+		c.loadValues(block, rows)
 	}
 }
 
@@ -164,15 +154,13 @@ func (c *sortColumn) loadScores(block int, rows []uint16) {
 	}
 }
 
-func (c *sortColumn) loadColumn(block int, rows []uint16) {
-	var b segment.Block
-	if c.column != nil {
-		b = c.column.Block(block)
+func (c *sortColumn) loadValues(block int, rows []uint16) {
+	if err := c.reader.Read(c.leaf.Leaf, block, rows, &c.list); err != nil {
+		c.control.fail(err)
 	}
-	b.Gather(rows, &c.values)
-	values, owners := c.values.Values, c.values.Owners
-	if b.Full {
-		for i, v := range values {
+	all, owners := c.list.Values, c.list.Owners
+	if c.list.OneEach() {
+		for i, v := range all {
 			c.places[i] = c.placeOfColumn(v)
 		}
 		return
@@ -180,17 +168,21 @@ func (c *sortColumn) loadColumn(block int, rows []uint16) {
 	for i := range c.places {
 		c.places[i] = c.missing
 	}
-	for first, end := 0, 0; first < len(values); first = end {
-		for end < len(values) && owners[end] == owners[first] {
+	for first, end := 0, 0; first < len(all); first = end {
+		for end < len(all) && owners[end] == owners[first] {
 			end++
 		}
-		c.places[owners[first]] = c.placeOfColumn(c.Reduce(values[first:end]))
+		c.places[owners[first]] = c.placeOfColumn(c.Reduce(all[first:end]))
 	}
 }
 
-// bounded reports whether a document's place always lies among its values'.
+// bounded reports whether a block's places can be bounded without loading them. For
+// values that takes a column, and a Mode whose result is one of the document's values.
 func (c *sortColumn) bounded() bool {
-	return c.By != ByScore && c.By != ByComputed && (c.column == nil || !c.column.MultiValued() || c.Mode == Min || c.Mode == Max)
+	if c.By != ByValue {
+		return c.By == ByDoc
+	}
+	return c.Source.Verbatim() && (c.column == nil || !c.column.MultiValued() || c.Mode == values.Min || c.Mode == values.Max)
 }
 
 // extent returns bounds on the places in a block.
@@ -226,7 +218,7 @@ func (c *sortColumn) candidates(block int, first, last place, set *Bits) bool {
 		return false
 	}
 	lo, hi := ordered(first^c.flip, last^c.flip)
-	if c.By == ByTerm {
+	if c.Source.Terms {
 		lo, hi = lo>>2, hi>>2-place(oneIf(hi&3 != 3))
 	}
 	b.MatchRange(set, lo, hi)

@@ -3,6 +3,8 @@ package search
 import (
 	"bytes"
 	"slices"
+
+	"github.com/taut-search/taut/engine/values"
 )
 
 // computedTerms gives the computed terms of a leaf's matches the ordinals that
@@ -14,20 +16,39 @@ type computedTerms struct {
 	current int
 }
 
-func computeTerms(leaf *openLeaf, p plan, compute func(doc uint32) Value) *computedTerms {
-	c := new(computedTerms)
-	for block, matches := range blocksOf(p.matcher(leaf)) {
-		leaf.dropDeleted(block, matches)
-		c.docs = matches.AppendDocs(c.docs, firstDoc(block))
+func (c *sortColumn) computeTerms(cursor *values.Cursor, p plan) *computedTerms {
+	t := new(computedTerms)
+	for block, matches := range blocksOf(p.matcher(c.leaf)) {
+		c.leaf.DropDeleted(block, matches)
+		t.docs = matches.AppendDocs(t.docs, firstDoc(block))
 	}
-	for _, doc := range c.docs {
-		v := compute(doc)
-		v.Term = bytes.Clone(v.Term)
-		c.values, c.sorted = append(c.values, v), append(c.sorted, v.Term)
+	for _, doc := range t.docs {
+		v := c.termOf(cursor, doc)
+		t.values = append(t.values, v)
+		t.sorted = append(t.sorted, v.Term)
 	}
-	slices.SortFunc(c.sorted, bytes.Compare)
-	c.sorted = slices.CompactFunc(c.sorted, bytes.Equal)
-	return c
+	if err := cursor.Err(); err != nil {
+		c.control.fail(err)
+	}
+	slices.SortFunc(t.sorted, bytes.Compare)
+	t.sorted = slices.CompactFunc(t.sorted, bytes.Equal)
+	return t
+}
+
+// termOf returns a document's least or greatest term, as the Mode says.
+func (c *sortColumn) termOf(cursor *values.Cursor, doc uint32) Value {
+	own := cursor.Values(doc)
+	if len(own) == 0 {
+		return c.Missing
+	}
+	best := append([]byte{}, cursor.Term(own[0])...)
+	for _, handle := range own[1:] {
+		term := cursor.Term(handle)
+		if (bytes.Compare(term, best) > 0) == (c.Mode == values.Max) {
+			best = append(best[:0], term...)
+		}
+	}
+	return Value{Term: best}
 }
 
 func (c *computedTerms) of(doc uint32) Value {

@@ -30,10 +30,11 @@ func (p *frequencyPlan) matcher(leaf *openLeaf) matcher {
 		return candidates
 	}
 	measure := p.open(leaf)
-	return &verifier{candidates: candidates, test: Each(func(doc uint32) bool {
+	passes := func(doc uint32) bool {
 		freq, _ := measure(doc)
 		return freq > 0
-	})}
+	}
+	return &verifier{candidates: candidates, test: func(block int, set *Bits) { set.Retain(firstDoc(block), passes) }}
 }
 
 func (p *frequencyPlan) scorer(leaf *openLeaf) scorer {
@@ -66,17 +67,20 @@ func (p *frequencyPlan) explain(leaf *openLeaf, doc uint32, score float32) *Expl
 }
 
 // Test removes from a set of a block's documents those that fail it.
-type Test func(block int, set *Bits)
+type Test func(block int, set *Bits) error
 
 // Each returns the Test that judges documents one by one.
 func Each(passes func(doc uint32) bool) Test {
-	return func(block int, set *Bits) { set.Retain(firstDoc(block), passes) }
+	return func(block int, set *Bits) error {
+		set.Retain(firstDoc(block), passes)
+		return nil
+	}
 }
 
 // verifier matches the candidates that pass a test.
 type verifier struct {
 	candidates matcher
-	test       Test
+	test       func(block int, set *Bits)
 	set        Bits
 }
 
@@ -107,21 +111,32 @@ func (q Where) patterns(c *patternCollector, boost float32) { c.add(boost, q.Que
 
 func (q Where) bind(b *binder, boost float32) plan {
 	if inner := q.Query.bind(b, boost); inner != nil {
-		return &wherePlan{b.reader.withoutHidden(inner), q.Test}
+		return &wherePlan{plan: b.reader.withoutHidden(inner), test: q.Test, control: b.control}
 	}
 	return nil
 }
 
 type wherePlan struct {
 	plan
-	test func(*Leaf) Test
+	test    func(*Leaf) Test
+	control *control
+}
+
+// openTest returns the test of a leaf, whose error fails the search.
+func (p *wherePlan) openTest(leaf *openLeaf) func(block int, set *Bits) {
+	test := p.test(leaf.Leaf)
+	return func(block int, set *Bits) {
+		if err := test(block, set); err != nil {
+			p.control.fail(err)
+		}
+	}
 }
 
 func (p *wherePlan) cheapToCount() bool { return false }
 
 func (p *wherePlan) matcher(leaf *openLeaf) matcher {
 	if candidates := p.plan.matcher(leaf); candidates != nil {
-		return &verifier{candidates: candidates, test: p.test(leaf.Leaf)}
+		return &verifier{candidates: candidates, test: p.openTest(leaf)}
 	}
 	return nil
 }
@@ -131,7 +146,7 @@ func (p *wherePlan) scorer(leaf *openLeaf) scorer {
 	if inner == nil {
 		return nil
 	}
-	test, passing := p.test(leaf.Leaf), new(Bits)
+	test, passing := p.openTest(leaf), new(Bits)
 	return &adjuster{scorer: inner, most: Scaled(1)(leaf.Leaf), adjust: func(block int, docs []uint32, scores []float32) {
 		setOf(passing, docs)
 		test(block, passing)

@@ -54,7 +54,7 @@ func (b *batch) timeStep(s *step) {
 
 func (b *batch) parseStep(s *step) {
 	if w := &s.write; s.writes() && !w.Delete {
-		in := mapping.Document{ID: w.ID, Routing: w.Routing, Source: w.Source, Templates: s.op.Templates}
+		in := mapping.Document{ID: w.ID, Routing: w.Routing, Source: w.Source, Templates: s.op.Templates, CheckQuery: b.service.checkQuery}
 		err := guardItem(b.service.log, func() (err error) {
 			s.addition, err = b.index.Mapping.Index(&in, w.Doc)
 			return err

@@ -15,6 +15,8 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/query"
 )
 
 // IndexCreator creates the index of a first write.
@@ -25,17 +27,19 @@ type IndexCreator interface {
 
 // Service coordinates writes, and runs those whose primary is on this node.
 type Service struct {
-	node      *cluster.Node
-	creator   IndexCreator
-	ids       *idGenerator
-	pipelines pipelines
-	lanes     *lanes
-	log       *slog.Logger
+	node       *cluster.Node
+	creator    IndexCreator
+	ids        *idGenerator
+	pipelines  pipelines
+	lanes      *lanes
+	log        *slog.Logger
+	checkQuery mapping.QueryCheck // of the queries that documents store in percolator fields
 }
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, creator IndexCreator) *Service {
 	s := &Service{node: node, creator: creator, ids: newIDGenerator(), lanes: newLanes(), log: node.Shards.Log()}
+	s.checkQuery = query.CheckStored
 	s.pipelines.known = map[string]*knownPipeline{}
 	shardAction.Handle(node.Transport, s.serveShard)
 	return s

@@ -17,7 +17,7 @@ type document struct {
 	leaf    *search.Leaf
 	doc     uint32
 	chain   []string
-	fields  []*values // those asked for so far, which are few
+	fields  []*docValues // those asked for so far, which are few
 
 	source    painless.Value
 	sourceDoc uint32
@@ -43,7 +43,7 @@ func (d *document) Lookup(m *painless.Machine, name painless.Value) painless.Val
 }
 
 // values returns nil for a field that is not mapped.
-func (d *document) values(m *painless.Machine, name string) *values {
+func (d *document) values(m *painless.Machine, name string) *docValues {
 	for _, v := range d.fields {
 		if v.name == name {
 			return v.load(m, d.doc)

@@ -78,7 +78,7 @@ func (t *Trial) RunAlone() (result []byte, err error) {
 // RunOn runs the script on the last document of a session's reader, which has a score.
 func (t *Trial) RunOn(s *Session, score float32) ([]byte, error) {
 	leaf := &s.Reader.Leaves[0]
-	doc := uint32(leaf.Segment.DocCount() - 1)
+	doc := uint32(s.Reader.DocCount() - 1)
 	compiled, err := s.Compile(t.Script, script.Contexts()[t.Context])
 	if err != nil {
 		return nil, err

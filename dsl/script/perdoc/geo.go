@@ -45,8 +45,8 @@ func geoMethods() painless.Methods {
 	for name, coordinate := range map[string]func(geo.Point) float64{
 		"Lat": func(p geo.Point) float64 { return p.Lat }, "Lon": func(p geo.Point) float64 { return p.Lon },
 	} {
-		methods["double get"+name+"()"] = painless.Func1(func(v *values) float64 { return coordinate(asPoint(v.first())) })
-		methods["double[] get"+name+"s()"] = painless.Func1(func(v *values) *painless.List {
+		methods["double get"+name+"()"] = painless.Func1(func(v *docValues) float64 { return coordinate(asPoint(v.first())) })
+		methods["double[] get"+name+"s()"] = painless.Func1(func(v *docValues) *painless.List {
 			all := painless.NewArray("double", nil)
 			for _, item := range v.items {
 				all.Values = append(all.Values, painless.Double(coordinate(asPoint(item))))
@@ -57,7 +57,7 @@ func geoMethods() painless.Methods {
 	distance := func(measure func(a, b geo.Point) float64, arity int) painless.Method {
 		return func(_ *painless.Machine, args []painless.Value) painless.Value {
 			var to geo.Point
-			v := args[0].Object().(*values)
+			v := args[0].Object().(*docValues)
 			if len(v.items) == 0 && len(args) > 1+arity {
 				return args[1+arity]
 			}

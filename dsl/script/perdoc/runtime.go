@@ -13,6 +13,7 @@ import (
 	enginedoc "github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/geo"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Elasticsearch's limits on what a runtime field has in one document.
@@ -21,8 +22,8 @@ const (
 	maxEmittedBytes = 1 << 20
 )
 
-// computed is the Column of a runtime field.
-type computed struct {
+// runtimeField computes the values of a runtime field in one leaf, for one goroutine.
+type runtimeField struct {
 	*mapping.Field
 	mapping.Column
 	session *Session
@@ -30,14 +31,14 @@ type computed struct {
 	runner  *Runner // nil for a field of the source
 	dates   *javatime.Format
 
-	doc     uint32
+	// Of the current document:
 	numbers []int64
 	terms   []string
 	bytes   int
 }
 
-func (s *Session) compute(f *mapping.Field, leaf *search.Leaf, chain []string) Column {
-	c := &computed{Field: f, session: s, leaf: leaf, doc: noDoc}
+func (s *Session) openRuntime(f *mapping.Field, leaf *search.Leaf, chain []string) *runtimeField {
+	c := &runtimeField{Field: f, session: s, leaf: leaf}
 	c.Column, _ = f.Column() // every type of runtime field has one
 	if c.Kind.IsDate() {
 		c.dates, _ = javatime.CompileIn(c.DateFormat, c.Locale) // the mapping has compiled it before
@@ -58,25 +59,30 @@ func (s *Session) compute(f *mapping.Field, leaf *search.Leaf, chain []string) C
 	return c
 }
 
-func (c *computed) Numbers(doc uint32) []int64 { return c.load(doc).numbers }
-func (c *computed) Terms(doc uint32) []string  { return c.load(doc).terms }
-
-func (c *computed) load(doc uint32) *computed {
-	if doc == c.doc {
-		return c
+func (c *runtimeField) fill(b *values.Batch) error {
+	for i := range b.Rows {
+		c.load(b.Doc(i))
+		for _, n := range c.numbers {
+			b.Add(i, n)
+		}
+		slices.Sort(c.terms) // scripts and hits show them in order, as they do stored ones
+		for _, term := range c.terms {
+			b.Add(i, b.Intern(parse.Text(term).Bytes()))
+		}
 	}
-	c.doc, c.numbers, c.terms, c.bytes = doc, c.numbers[:0], c.terms[:0], 0
+	return c.session.Err()
+}
+
+func (c *runtimeField) load(doc uint32) {
+	c.numbers, c.terms, c.bytes = c.numbers[:0], c.terms[:0], 0
 	if c.runner == nil {
 		c.session.Fail(withSource(c.session.Reader, c.leaf.Base+doc, c.readSource))
 	} else if _, err := c.runner.Try(doc); err != nil && !c.Runtime.IgnoresErrors {
 		c.session.Fail(err)
 	}
-	slices.Sort(c.numbers)
-	slices.Sort(c.terms)
-	return c
 }
 
-func (c *computed) readSource(src []byte) error {
+func (c *runtimeField) readSource(src []byte) error {
 	if c.Kind != mapping.GeoPoint {
 		return source.Values(src, c.Name, c.addLeniently)
 	}
@@ -87,7 +93,7 @@ func (c *computed) readSource(src []byte) error {
 }
 
 // addLeniently leaves out a value that does not suit the field.
-func (c *computed) addLeniently(value parse.Scalar) {
+func (c *runtimeField) addLeniently(value parse.Scalar) {
 	if c.Kind.HasTerms() {
 		if term, err := c.Kind.ParseTerm(value); err == nil {
 			c.terms = append(c.terms, string(term))
@@ -98,7 +104,7 @@ func (c *computed) addLeniently(value parse.Scalar) {
 }
 
 // number reads a document's value. Unlike a request's, that holds no date math, and no number for a boolean.
-func (c *computed) number(value parse.Scalar) (n int64, ok bool) {
+func (c *runtimeField) number(value parse.Scalar) (n int64, ok bool) {
 	var err error
 	switch {
 	case c.Kind == mapping.Boolean && value.Text != "true" && value.Text != "false":
@@ -112,7 +118,7 @@ func (c *computed) number(value parse.Scalar) (n int64, ok bool) {
 }
 
 // addAll adds a value of any type, or those of a list.
-func (c *computed) addAll(v painless.Value) {
+func (c *runtimeField) addAll(v painless.Value) {
 	text, err := painless.AppendJSON(nil, v)
 	if err != nil || v.IsNull() {
 		return
@@ -136,7 +142,7 @@ func (c *computed) addAll(v painless.Value) {
 	})
 }
 
-func (c *computed) emit(_ *painless.Machine, args []painless.Value) {
+func (c *runtimeField) emit(_ *painless.Machine, args []painless.Value) {
 	switch v := args[0]; c.Kind {
 	case mapping.Keyword:
 		c.terms = append(c.terms, v.Text())
@@ -154,7 +160,7 @@ func (c *computed) emit(_ *painless.Machine, args []painless.Value) {
 }
 
 // emitPart takes emit(key, value) and emit(map) of a composite.
-func (c *computed) emitPart(m *painless.Machine, args []painless.Value) {
+func (c *runtimeField) emitPart(m *painless.Machine, args []painless.Value) {
 	m.Spend(100)
 	if len(args) == 1 {
 		v, _ := args[0].Map().Get(c.Runtime.Key)
@@ -165,7 +171,7 @@ func (c *computed) emitPart(m *painless.Machine, args []painless.Value) {
 	c.checkLimits()
 }
 
-func (c *computed) checkLimits() {
+func (c *runtimeField) checkLimits() {
 	if count := len(c.numbers) + len(c.terms); count > maxEmitted {
 		painless.Check(compat.IllegalArgument(
 			"Runtime field [%s] is emitting [%d] values while the maximum number of values allowed is [%d]", c.Name, count, maxEmitted))

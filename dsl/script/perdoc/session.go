@@ -87,6 +87,9 @@ func (s *Session) Err() error {
 // Script is a compiled script in a Session.
 type Script struct {
 	*script.Compiled
+	// Setup, if not nil, is given each Runner when it is opened.
+	Setup func(*Runner)
+
 	session *Session
 }
 
@@ -96,7 +99,7 @@ func (s *Session) Compile(source *script.Script, where *painless.Context) (*Scri
 	if err == nil && (source.ID != "" || compiled.Varies()) {
 		s.Clock.Now()
 	}
-	return &Script{compiled, s}, err
+	return &Script{Compiled: compiled, session: s}, err
 }
 
 // Runner runs a script on documents of one leaf, on one goroutine.
@@ -107,11 +110,15 @@ type Runner struct {
 	// Scores, if not nil, gives _score for each document of the Reader.
 	Scores func(doc uint32) float32
 
-	program *painless.Program
-	batch   *batch
-	emit    func(m *painless.Machine, args []painless.Value)
-	rulers  []knownRuler
-	runs    uint8
+	program   *painless.Program
+	usesScore bool
+	emit      func(m *painless.Machine, args []painless.Value)
+	rulers    []knownRuler
+	runs      uint8
+
+	triedFormula bool
+	formula      *painless.Formula // nil if the script is none
+	results      []float64
 }
 
 // Open returns a Runner for a leaf.
@@ -119,7 +126,7 @@ func (s *Script) Open(leaf *search.Leaf) *Runner { return s.open(leaf, nil) }
 
 // open takes the runtime fields that are being computed already.
 func (s *Script) open(leaf *search.Leaf, chain []string) *Runner {
-	r := &Runner{program: s.Program, document: &document{session: s.session, leaf: leaf, chain: chain}}
+	r := &Runner{program: s.Program, usesScore: s.Uses("_score"), document: &document{session: s.session, leaf: leaf, chain: chain}}
 	r.Machine = s.Program.NewMachine(r)
 	r.Set(script.DocVariable, painless.Ref(r.document))
 	r.SetScore(0)
@@ -127,6 +134,9 @@ func (s *Script) open(leaf *search.Leaf, chain []string) *Runner {
 		r.Params = s.Params()
 		r.Params.Missing = r.special
 		r.Set(0, painless.Ref(r.Params))
+	}
+	if s.Setup != nil {
+		s.Setup(r)
 	}
 	return r
 }

@@ -10,13 +10,14 @@ import (
 	"github.com/taut-search/taut/dsl/painless"
 	enginedoc "github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/geo"
+	"github.com/taut-search/taut/engine/values"
 )
 
-// values is doc[name]. It is reused for the next document.
-type values struct {
+// docValues is doc[name]. It is reused for the next document.
+type docValues struct {
 	name   string
 	kind   mapping.Kind
-	column Column
+	cursor *values.Cursor
 	doc    uint32
 	items  []painless.Value
 }
@@ -24,36 +25,34 @@ type values struct {
 // maxChain is how many runtime fields may rest on each other.
 const maxChain = 5
 
-func (d *document) openValues(name string, f *mapping.Field) (*values, error) {
-	v := &values{name: strings.Clone(name), kind: mapping.Keyword, doc: noDoc}
+func (d *document) openValues(name string, f *mapping.Field) (*docValues, error) {
 	path := strings.Join(slices.Concat(d.chain, []string{f.Name}), " -> ")
 	switch {
 	case slices.Contains(d.chain, f.Name):
 		return nil, compat.IllegalArgument("Cyclic dependency detected resolving runtime fields: %s", path)
 	case len(d.chain) > maxChain:
 		return nil, compat.IllegalArgument("Field requires resolving too many dependent fields: %s", path)
-	case f.Name == mapping.IndexField:
-		v.items = []painless.Value{painless.String(d.session.Index)}
-		return v, nil
 	}
 	column, err := f.Column()
-	if err == nil {
-		v.kind, v.column = column.Kind, d.session.column(f, d.leaf, d.chain)
+	if err != nil {
+		return nil, err
 	}
-	return v, err
+	cursor := d.session.values(f, d.chain).NewCursor(d.leaf)
+	return &docValues{name: strings.Clone(name), kind: column.Kind, cursor: cursor, doc: noDoc}, nil
 }
 
-func (v *values) load(m *painless.Machine, doc uint32) *values {
-	if v.doc == doc || v.column == nil {
+// load leaves the failure of a runtime field to the session, which has recorded it.
+func (v *docValues) load(m *painless.Machine, doc uint32) *docValues {
+	if v.doc == doc {
 		return v
 	}
 	v.doc, v.items = doc, v.items[:0]
 	if v.kind.HasTerms() {
-		for _, term := range v.column.Terms(doc) {
-			v.items = append(v.items, TermValue(v.kind, term))
+		for _, term := range v.cursor.Values(doc) {
+			v.items = append(v.items, TermValue(v.kind, v.cursor.Text(term)))
 		}
 	} else {
-		for _, n := range v.column.Numbers(doc) {
+		for _, n := range v.cursor.Values(doc) {
 			v.items = append(v.items, NumberValue(v.kind, n))
 		}
 	}
@@ -91,16 +90,16 @@ func NumberValue(kind mapping.Kind, n int64) painless.Value {
 	return painless.Long(n)
 }
 
-func (*values) Class() *painless.Class                     { return valuesClass }
-func (v *values) Len() int                                 { return len(v.items) }
-func (v *values) Items(*painless.Machine) []painless.Value { return v.items }
+func (*docValues) Class() *painless.Class                     { return valuesClass }
+func (v *docValues) Len() int                                 { return len(v.items) }
+func (v *docValues) Items(*painless.Machine) []painless.Value { return v.items }
 
-func (v *values) Lookup(_ *painless.Machine, key painless.Value) painless.Value {
+func (v *docValues) Lookup(_ *painless.Machine, key painless.Value) painless.Value {
 	v.first()
 	return v.items[painless.Position(key, len(v.items))]
 }
 
-func (v *values) first() painless.Value {
+func (v *docValues) first() painless.Value {
 	if len(v.items) == 0 {
 		painless.Throw("IllegalStateException",
 			"A document doesn't have a value for a field! Use doc[<field>].size()==0 to check if a document is missing a field!")
@@ -111,9 +110,9 @@ func (v *values) first() painless.Value {
 var valuesClass = painless.NewClass("org.elasticsearch.index.fielddata.ScriptDocValues", func() painless.Methods {
 	methods := geoMethods()
 	methods["def getValue()"] = func(_ *painless.Machine, args []painless.Value) painless.Value {
-		return args[0].Object().(*values).first()
+		return args[0].Object().(*docValues).first()
 	}
-	methods["def get(int)"] = painless.Run2(func(m *painless.Machine, v *values, i painless.Value) painless.Value { return v.Lookup(m, i) })
+	methods["def get(int)"] = painless.Run2(func(m *painless.Machine, v *docValues, i painless.Value) painless.Value { return v.Lookup(m, i) })
 	return methods
 }, painless.Type("List"))
 

@@ -13,11 +13,12 @@ import (
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/geo"
+	"github.com/taut-search/taut/engine/values"
 )
 
-// values says where an aggregation's values come from. Every aggregation reads
+// valueSpec says where an aggregation's values come from. Every aggregation reads
 // through one, and resolve is the only place that turns it into a Source.
-type values struct {
+type valueSpec struct {
 	index     int // among all of the request
 	owner     *node
 	field     string
@@ -39,19 +40,19 @@ var valueTypes = map[string]mapping.Kind{
 }
 
 // newValues returns the values of a field, which may be named later.
-func (p *parser) newValues(field string) *values {
-	v := &values{index: len(p.request.values), owner: p.node, field: field, zone: time.UTC}
+func (p *parser) newValues(field string) *valueSpec {
+	v := &valueSpec{index: len(p.request.values), owner: p.node, field: field, zone: time.UTC}
 	p.request.values = append(p.request.values, v)
 	return v
 }
 
 // values reads an object with the options of values, and more.
-func (p *parser) values(more options) (*values, error) {
+func (p *parser) values(more options) (*valueSpec, error) {
 	v := p.newValues("")
 	return v, v.read(p, v.options(p).with(more))
 }
 
-func (v *values) options(p *parser) options {
+func (v *valueSpec) options(p *parser) options {
 	return options{
 		"field": into(p.String, &v.field), "format": into(p.String, &v.format), "missing": into(p.Value, &v.missing),
 		"script": p.script(&v.script),
@@ -66,7 +67,7 @@ func (v *values) options(p *parser) options {
 }
 
 // zonedOptions adds time_zone.
-func (v *values) zonedOptions(p *parser) options {
+func (v *valueSpec) zonedOptions(p *parser) options {
 	return v.options(p).with(options{"time_zone": func() (err error) {
 		var value parse.Scalar
 		if err := p.Scalar(&value); err != nil {
@@ -80,9 +81,9 @@ func (v *values) zonedOptions(p *parser) options {
 	}})
 }
 
-func (v *values) given() bool { return v.field != "" || v.script != nil }
+func (v *valueSpec) given() bool { return v.field != "" || v.script != nil }
 
-func (v *values) read(p *parser, table options) error {
+func (v *valueSpec) read(p *parser, table options) error {
 	err := p.fields(table)
 	if err == nil && !v.given() {
 		err = compat.IllegalArgument("Required one of fields [field, script], but none were specified. ")
@@ -104,15 +105,15 @@ var (
 	addresses = accepted{mapping.IP}
 )
 
-// resolved is values on one shard.
+// resolved is a valueSpec on one shard.
 type resolved struct {
 	*format
-	source aggs.Source
+	source values.Source
 	mapped *mapping.Field // nil if it is not
 }
 
 // column describes a field, which may be nil, if its type suits.
-func (v *values) column(f *mapping.Field, kinds accepted) (column mapping.Column, err error) {
+func (v *valueSpec) column(f *mapping.Field, kinds accepted) (column mapping.Column, err error) {
 	switch {
 	case f == nil && !v.missing.Given() && (v.field != "" || v.script == nil):
 		return column, nil
@@ -133,7 +134,7 @@ func (v *values) column(f *mapping.Field, kinds accepted) (column mapping.Column
 }
 
 // resolve finds the field, and records its format for the reduce.
-func (v *values) resolve(p *planner, kinds accepted) (c resolved, err error) {
+func (v *valueSpec) resolve(p *planner, kinds accepted) (c resolved, err error) {
 	c = resolved{format: p.formatOf(v), mapped: p.Mapping.Field(v.field)}
 	if c.mapped != nil {
 		c.mapped = c.mapped.Aggregated()
@@ -142,7 +143,7 @@ func (v *values) resolve(p *planner, kinds accepted) (c resolved, err error) {
 	if err != nil {
 		return c, err
 	}
-	c.source = v.stored(p, c.mapped, column.Kind)
+	c.source = v.ofField(p, c.mapped, column.Kind)
 	if v.script != nil && column.Kind != mapping.Unmapped {
 		if c.source, column.Kind, err = v.scripted(p, c.source, column.Kind); err != nil {
 			return c, err
@@ -150,24 +151,21 @@ func (v *values) resolve(p *planner, kinds accepted) (c resolved, err error) {
 	}
 	if err = c.set(v, column, p.options.Clock); err == nil && v.missing.Given() && c.source.Missing == nil {
 		c.admit(v.missing)
-		c.source.Missing = new(aggs.Key)
-		*c.source.Missing, err = c.parseKey(v.missing)
+		var key aggs.Key
+		key, err = c.parseKey(v.missing)
+		c.source.Missing = &values.Value{Number: key.Number, Term: key.Term}
 	}
 	return c, err
 }
 
-// stored returns the values of a field, which may be nil.
-func (v *values) stored(p *planner, f *mapping.Field, kind mapping.Kind) aggs.Source {
+// ofField returns the values of a field, which may be nil.
+func (v *valueSpec) ofField(p *planner, f *mapping.Field, kind mapping.Kind) values.Source {
 	if f == nil {
-		return aggs.Column("", formOf(kind))
-	} else if f.Runtime != nil {
-		return runtimeSource(p.Scripts(), f, kind)
+		return values.Empty(kind.Type())
 	}
-	source := aggs.Column(f.Name, formOf(kind))
-	if f.Name == mapping.IndexField { // no document has it, and all of them mean this
-		source.Missing = &aggs.Key{Term: []byte(p.Index)}
-	} else if kind == mapping.Float && (v.asKeys || v.missing.Given()) {
-		source.Encoding = document.Float64
+	source := p.Scripts().Values(f)
+	if kind == mapping.Float && (v.asKeys || v.missing.Given()) {
+		return source.AsDoubles()
 	}
 	return source
 }
@@ -175,19 +173,16 @@ func (v *values) stored(p *planner, f *mapping.Field, kind mapping.Kind) aggs.So
 // admit makes the values of an integer field floats, if a request's value has a fraction.
 func (c *resolved) admit(value parse.Scalar) {
 	if d, _ := compat.ParseDecimal(value.Text); d.Fraction != 0 && (c.Kind == mapping.Integer || c.Kind == mapping.Unsigned) {
-		if from := c.source.Encoding; c.source.Compute != nil {
-			c.mapNumbers(document.Float64, func(n int64) (int64, bool) { return document.EncodeFloat64(from.Float(n)), true })
-		}
-		c.Kind, c.source.Encoding = mapping.Double, document.Float64
+		c.Kind, c.source = mapping.Double, c.source.AsDoubles()
 	}
 }
 
 // mapNumbers replaces each number, the missing one too, by what a function makes of it.
 func (c *resolved) mapNumbers(to document.Encoding, transform func(n int64) (int64, bool)) {
-	c.source = c.source.Map(aggs.Form{Encoding: to}, aggs.MapNumbers(transform))
+	c.source = c.source.MapNumbers(values.Type{Encoding: to}, transform)
 }
 
-func (v *values) unsupportedType(name string) error {
+func (v *valueSpec) unsupportedType(name string) error {
 	return compat.IllegalArgument("Field [%s] of type [%s] is not supported for aggregation [%s]", v.field, name, v.owner.kind)
 }
 
@@ -203,6 +198,6 @@ func parsePoint(value parse.Scalar) (point geo.Point, err error) {
 }
 
 // asDates returns a column as one of dates, whatever it holds.
-func (v *values) asDates(c mapping.Column) mapping.Column {
+func (v *valueSpec) asDates(c mapping.Column) mapping.Column {
 	return mapping.Column{Kind: mapping.Date, DateFormat: cmp.Or(v.format, c.DateFormat, javatime.Default.String()), Locale: c.Locale}
 }

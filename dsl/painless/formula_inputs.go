@@ -1,0 +1,69 @@
+package painless
+
+import (
+	"github.com/taut-search/taut/engine/bounds"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/values"
+)
+
+// score returns _score.
+func (f *Formula) score() *vector {
+	fill := func(out []float64) bool {
+		scores := f.batch.Scores()
+		for i, score := range scores {
+			out[i] = float64(score)
+		}
+		return scores != nil
+	}
+	return &vector{kind: kindDouble, fill: fill, bounds: func() bounds.Range { return bounds.Between(0, float64(f.maxScore)) }}
+}
+
+// read puts the values of the batch's documents in f.list.
+func (f *Formula) read(r *values.Reader) bool {
+	return r.Read(f.batch.Leaf, f.batch.Block, f.batch.Rows, &f.list) == nil
+}
+
+// column returns doc[name].value, or nil. It gives up unless each document has one value.
+func (c *formulator) column(name string) *vector {
+	source, ok := c.fields(name)
+	if !ok {
+		return nil
+	}
+	f, reader, encoding := c.Formula, source.NewReader(values.Options{}), source.Encoding
+	fill := func(out []float64) bool {
+		if !f.read(reader) || !f.list.OneEach() {
+			return false
+		}
+		for i, n := range f.list.Values {
+			out[i] = encoding.Float(n)
+		}
+		return true
+	}
+	v := &vector{kind: kindDouble, fill: fill, bounds: func() bounds.Range { return reader.Bounds(f.leaf, f.block, f.maxScore) }}
+	if encoding == document.Integer {
+		v.kind = kindLong
+	}
+	return exact(v)
+}
+
+// size returns doc[name].size() for the expression doc[name], or nil.
+func (c *formulator) size(of expression) *vector {
+	name, ok := c.member(of, "doc")
+	if !ok {
+		return nil
+	}
+	source, ok := c.fields(name)
+	if !ok {
+		return nil
+	}
+	f, reader := c.Formula, source.NewReader(values.Options{})
+	fill := func(out []float64) bool {
+		ok := f.read(reader)
+		clear(out)
+		for at := range f.list.Values {
+			out[f.list.Owner(at)]++
+		}
+		return ok
+	}
+	return &vector{kind: kindInt, fill: fill, bounds: func() bounds.Range { return reader.CountBounds(f.leaf, f.block) }}
+}

@@ -1,0 +1,150 @@
+package perdoc
+
+import (
+	"slices"
+
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/bounds"
+	enginedoc "github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
+)
+
+// Values returns the values of a field that has a mapping.Column. This is the only
+// place that asks whether they are stored or computed by a runtime field.
+func (s *Session) Values(f *mapping.Field) values.Source { return s.values(f, nil) }
+
+// values takes the names of the runtime fields whose scripts are asking.
+func (s *Session) values(f *mapping.Field, chain []string) values.Source {
+	column, _ := f.Column() // callers have checked that there is one
+	if f.Runtime != nil {
+		return values.Computed(column.Kind.Type(), func(leaf *search.Leaf) values.Fill { return s.openRuntime(f, leaf, chain).fill })
+	}
+	source := values.Column(f.Name, column.Kind.Type())
+	if f.Name == mapping.IndexField { // no document stores it
+		source.Missing = &values.Value{Term: []byte(s.Index)}
+	}
+	return source
+}
+
+// formulaField is the session's painless.Fields. It offers the plain numbers that are stored.
+func (s *Session) formulaField(name string) (_ values.Source, ok bool) {
+	f := s.Mapping.Field(name)
+	if f == nil {
+		return values.Source{}, false
+	}
+	column, err := f.Column()
+	if err != nil || column.Kind != mapping.Integer && column.Kind != mapping.Float && column.Kind != mapping.Double {
+		return values.Source{}, false
+	}
+	source := s.Values(f)
+	return source, source.Stored()
+}
+
+// source returns the values that a function adds to each batch, with the help of a Runner.
+func (s *Script) source(t values.Type, fill func(r *Runner, b *values.Batch)) values.Source {
+	return values.Computed(t, func(leaf *search.Leaf) values.Fill {
+		r := s.Open(leaf)
+		return func(b *values.Batch) error {
+			fill(r, b)
+			return s.session.Err()
+		}
+	})
+}
+
+// Doubles returns the results of a script that gives a number for each document.
+func (s *Script) Doubles() values.Source {
+	source := s.source(values.Doubles, func(r *Runner, b *values.Batch) {
+		if r.AddAllDoubles(b) {
+			return
+		}
+		out := b.OneEach()
+		for i := range out {
+			out[i] = enginedoc.EncodeFloat64(r.OnBatch(b, i).Double())
+		}
+	})
+	return source.WithBound(func(leaf *search.Leaf) func(int, float32) bounds.Range {
+		formula := s.Program.Formula(s.Open(leaf).Params, s.session.formulaField)
+		return func(block int, maxScore float32) bounds.Range { return formula.Bounds(leaf, block, maxScore) }
+	})
+}
+
+// Booleans returns the results of a script that gives a boolean for each document, as 0 or 1.
+func (s *Script) Booleans() values.Source {
+	return s.source(values.Integers, func(r *Runner, b *values.Batch) {
+		out := b.OneEach()
+		if results, ok := r.runFormula(b, (*painless.Program).Condition); ok {
+			for i, truth := range results {
+				out[i] = int64(truth)
+			}
+			return
+		}
+		clear(out)
+		for i := range out {
+			if r.OnBatch(b, i).Bool() {
+				out[i] = 1
+			}
+		}
+	})
+}
+
+// Ints returns a script's results cast to int. A result that is no number gives no value.
+func (s *Script) Ints() values.Source {
+	return s.source(values.Integers, func(r *Runner, b *values.Batch) {
+		for i := range b.Rows {
+			if v := r.OnBatch(b, i); v.IsNumber() {
+				b.Add(i, int64(v.Int()))
+			}
+		}
+	})
+}
+
+// Strings returns a script's results as text. A null gives no value.
+func (s *Script) Strings() values.Source {
+	return s.source(values.Terms, func(r *Runner, b *values.Batch) {
+		for i := range b.Rows {
+			if v := r.OnBatch(b, i); !v.IsNull() {
+				b.Add(i, b.Intern(parse.Text(r.Text(v)).Bytes()))
+			}
+		}
+	})
+}
+
+// OnBatch is On for the i-th document of a batch, with its score if the batch has scores.
+func (r *Runner) OnBatch(b *values.Batch, i int) painless.Value {
+	if r.usesScore && b.Scores() != nil {
+		r.SetScore(b.Scores()[i])
+	}
+	return r.On(b.Doc(i))
+}
+
+// AddAllDoubles gives each document of a batch the script's result, if the script can
+// be run on all of them at once. It reports whether it could.
+func (r *Runner) AddAllDoubles(b *values.Batch) bool {
+	results, ok := r.runFormula(b, (*painless.Program).Formula)
+	if ok {
+		out := b.OneEach()
+		for i, x := range results {
+			out[i] = enginedoc.EncodeFloat64(x)
+		}
+	}
+	return ok
+}
+
+// formulaBuilder is painless.Program.Formula or painless.Program.Condition.
+type formulaBuilder func(*painless.Program, *painless.Map, painless.Fields) *painless.Formula
+
+// runFormula reports false unless the script is a formula that can answer for the batch.
+// A Runner must be given the same builder each time.
+func (r *Runner) runFormula(b *values.Batch, build formulaBuilder) (results []float64, ok bool) {
+	if !r.triedFormula {
+		r.triedFormula, r.formula = true, build(r.program, r.Params, r.session.formulaField)
+	}
+	if r.formula == nil {
+		return nil, false
+	}
+	r.results = slices.Grow(r.results[:0], len(b.Rows))[:len(b.Rows)]
+	return r.results, r.formula.Run(b, r.results)
+}

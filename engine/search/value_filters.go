@@ -1,0 +1,124 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/taut-search/taut/engine/geo"
+	"github.com/taut-search/taut/engine/values"
+)
+
+// The tests in this file, for Where, judge documents by their values.
+
+// blockTest makes a Test of a function that is given a block's documents and their
+// values, and sets the rows that pass in an empty set.
+func blockTest(source values.Source, keep func(rows []uint16, list *values.List, set *Bits)) func(*Leaf) Test {
+	return func(leaf *Leaf) Test {
+		reader := source.NewReader(values.Options{})
+		var rows []uint16
+		var list values.List
+		return func(block int, set *Bits) error {
+			rows = set.AppendRows(rows[:0])
+			err := reader.Read(leaf, block, rows, &list)
+			*set = Bits{}
+			keep(rows, &list, set)
+			return err
+		}
+	}
+}
+
+// IsTrue passes the documents that have the value 1, in a Source of zeros and ones.
+func IsTrue(source values.Source) func(*Leaf) Test {
+	return blockTest(source, func(rows []uint16, list *values.List, set *Bits) {
+		for at, truth := range list.Values {
+			row := rows[list.Owner(at)]
+			set[row/64] |= uint64(truth) << (row % 64)
+		}
+	})
+}
+
+// InRegion passes the documents that have a point in a region.
+func InRegion(points values.Source, region geo.Region) func(*Leaf) Test {
+	return blockTest(points, func(rows []uint16, list *values.List, set *Bits) {
+		for at, point := range list.Values {
+			if row := uint32(rows[list.Owner(at)]); !set.Has(row) && region.Contains(geo.Decode(point)) {
+				set.Set(row)
+			}
+		}
+	})
+}
+
+// AsIfIndexed passes the documents that a query on one field would match, if the
+// values of a Source were indexed in that field. It reports false for a query that
+// needs more than the values, such as positions. TermOf, if not nil, gives the term
+// that each number is also indexed as.
+func AsIfIndexed(q Query, source values.Source, termOf func(n int64) []byte) (_ func(*Leaf) Test, ok bool) {
+	accepts, ok := (&valueMatcher{terms: source.Terms, termOf: termOf}).of(q)
+	return func(leaf *Leaf) Test {
+		cursor := source.NewCursor(leaf) // so that only one document's terms are held at a time
+		passes := func(doc uint32) bool {
+			for _, value := range cursor.Values(doc) {
+				if accepts(cursor, value) {
+					return true
+				}
+			}
+			return false
+		}
+		return func(block int, set *Bits) error {
+			set.Retain(firstDoc(block), passes)
+			return cursor.Err()
+		}
+	}, ok
+}
+
+// valuePredicate judges one value of the document that a cursor is on.
+type valuePredicate func(cursor *values.Cursor, value int64) bool
+
+// valueMatcher turns queries into valuePredicates.
+type valueMatcher struct {
+	terms  bool // the values are terms
+	termOf func(n int64) []byte
+}
+
+func (m *valueMatcher) of(q Query) (_ valuePredicate, ok bool) {
+	switch q := q.(type) {
+	case None:
+		return func(*values.Cursor, int64) bool { return false }, true
+	case Exists:
+		return func(*values.Cursor, int64) bool { return true }, true
+	case NumberRange:
+		return func(_ *values.Cursor, n int64) bool { return !m.terms && q.Min <= n && n <= q.Max }, true
+	case NumberSet:
+		sorted := slices.Sorted(slices.Values(q.Values))
+		return func(_ *values.Cursor, n int64) bool {
+			_, found := slices.BinarySearch(sorted, n)
+			return found && !m.terms
+		}, true
+	case Term:
+		return m.of(TermSet{Terms: [][]byte{q.Term}})
+	case Expanded:
+		return m.of(q.Pattern)
+	case TermPattern:
+		return func(cursor *values.Cursor, value int64) bool {
+			if m.terms {
+				return q.accepts(cursor.Term(value))
+			}
+			return m.termOf != nil && q.accepts(m.termOf(value))
+		}, true
+	case ConstantScore:
+		return m.of(q.Query)
+	case Bool:
+		return m.anyOf(q)
+	}
+	return nil, false
+}
+
+func (m *valueMatcher) anyOf(q Bool) (_ valuePredicate, ok bool) {
+	ok = len(q.Must)+len(q.Filter)+len(q.MustNot) == 0
+	clauses := make([]valuePredicate, len(q.Should))
+	for i := 0; i < len(clauses) && ok; i++ {
+		clauses[i], ok = m.of(q.Should[i])
+	}
+	return func(cursor *values.Cursor, value int64) bool {
+		return slices.ContainsFunc(clauses, func(accepts valuePredicate) bool { return accepts(cursor, value) })
+	}, ok
+}

@@ -1,0 +1,124 @@
+// Package values is the one way to read what documents hold in a field. Sorts,
+// aggregations, scripts and score functions all take a Source, and need not know
+// whether its values are stored in a column or computed.
+//
+// Every value is an int64. A number is held in a document.Encoding, which keeps its
+// order. A term, which is any string of bytes, is held as a handle that the Reader
+// turns back into bytes. A document has any number of values, and they ascend. The
+// handles of stored terms are ordinals, so their order is that of the terms; the
+// handles of computed terms say nothing about order.
+//
+// A Reader reads a block of documents at a time, and a Cursor one document at a time.
+// Code that can work on an encoded block, to skip it or to scan it, asks the Source
+// for its Column.
+package values
+
+import (
+	"github.com/taut-search/taut/engine/bounds"
+	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/segment"
+)
+
+// Type says what values stand for: terms, or numbers in an encoding.
+type Type struct {
+	Terms    bool
+	Encoding document.Encoding
+}
+
+// The common types.
+var (
+	Terms    = Type{Terms: true}
+	Integers = Type{Encoding: document.Integer}
+	Floats   = Type{Encoding: document.Float32}
+	Doubles  = Type{Encoding: document.Float64}
+)
+
+// Value is one value that no longer depends on a Reader, or the absence of one.
+type Value struct {
+	Number int64 // in the encoding of its Source
+	Term   []byte
+	Null   bool
+}
+
+// Source describes where each document's values come from. It is bound to no
+// segment, holds no state, and is safe for concurrent use. The zero Source has
+// integers, of which no document has any.
+type Source struct {
+	// Type is set by the function that makes the Source, and must not be changed.
+	Type
+	// Missing, if not nil, is the value of a document that has no other.
+	Missing *Value
+
+	field  string            // of a stored Source
+	stored document.Encoding // of that field's column
+
+	compute Compute // nil for a stored Source
+	input   *Source // what compute reads, if anything
+	bound   Bound   // nil if nothing is known about the computed values
+}
+
+// Compute starts a computation on a leaf. Each Reader calls it, so the Fill that it
+// returns is used by one goroutine and may keep state.
+type Compute func(leaf *segment.Leaf) Fill
+
+// Fill computes the values of a batch's documents, and adds them to the batch.
+type Fill func(b *Batch) error
+
+// Bound is like Compute. The function that it returns gives a range that holds the
+// values of all those documents of a block that score at most maxScore. The range
+// must be bounds.Unknown if a document may have no value, or may fail.
+type Bound func(leaf *segment.Leaf) func(block int, maxScore float32) bounds.Range
+
+// Column returns the values that are stored for a field. A segment that lacks the
+// field has none.
+func Column(field string, t Type) Source { return Source{Type: t, field: field, stored: t.Encoding} }
+
+// Empty returns a Source in which no document has a value.
+func Empty(t Type) Source { return Column("", t) }
+
+// Computed returns the values that a function computes.
+func Computed(t Type, compute Compute) Source { return Source{Type: t, compute: compute} }
+
+// Derive returns values that are computed from those of s, which the Fill finds in
+// Batch.Input.
+func (s Source) Derive(t Type, compute Compute) Source {
+	return Source{Type: t, compute: compute, input: &s}
+}
+
+// WithBound returns a computed Source that can tell the range of a block's values,
+// which lets ranking skip blocks.
+func (s Source) WithBound(bound Bound) Source {
+	s.bound = bound
+	return s
+}
+
+// Stored reports whether the values come from a column. Reading them is then cheap,
+// cannot fail, and has no effects.
+func (s *Source) Stored() bool { return s.compute == nil }
+
+// Verbatim reports whether the values are exactly those of the column, apart from Missing.
+func (s *Source) Verbatim() bool { return s.Stored() && s.Encoding == s.stored }
+
+// Field returns the name of the field that a stored Source reads.
+func (s *Source) Field() string { return s.field }
+
+// Column returns the column that a stored Source reads in a leaf. It is nil if the
+// Source is computed, or if no document of the leaf has a value.
+func (s *Source) Column(leaf *segment.Leaf) *segment.Column {
+	switch {
+	case !s.Stored():
+		return nil
+	case s.Terms:
+		return leaf.Segment.Field(s.field).Ordinals()
+	}
+	return leaf.Segment.Field(s.field).Numbers()
+}
+
+// FromColumn converts numbers of the Column, in place, into those of the Source.
+func (s *Source) FromColumn(numbers []int64) {
+	if from := s.stored; from != s.Encoding {
+		for i, n := range numbers {
+			numbers[i] = document.EncodeFloat64(from.Float(n))
+		}
+	}
+}
