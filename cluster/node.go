@@ -22,6 +22,7 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/vfs"
 )
@@ -52,6 +53,8 @@ type Node struct {
 	// MemoryLimit is node.memory_limit.
 	MemoryLimit int64
 	ReadFilter  ReadFilter // may be nil
+	// StoredScripts looks a script up in the current state.
+	StoredScripts script.Store
 	// Memory is the budget that all requests, buffers and caches draw on.
 	Memory *memory.Budget
 
@@ -82,6 +85,7 @@ func Open(config Config) (_ *Node, err error) {
 		Ledger: n.folder.ledger, Disk: n.measureDisk, OnFatal: n.fail,
 	})
 	n.followBreakers(config.Settings)
+	n.StoredScripts = func(id string) *script.Script { return n.Master.State().Script(id) }
 	n.Shards, err = shard.New(shard.Config{
 		Self: n.Self, Transport: n.Transport, Master: n.Master, Folders: n.folder.shards(), DiskSpace: n.folder.space, Log: config.Logger,
 		Memory: n.Memory,

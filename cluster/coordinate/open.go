@@ -10,7 +10,6 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/reading"
-	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/engine"
 )
 
@@ -44,7 +43,7 @@ func Open(ctx context.Context, node *cluster.Node, local *shard.Copy) (OpenShard
 		Shard: reading.Shard{
 			Index: index.Name, IndexUUID: index.UUID, Number: local.ID().Number, Node: node.Self.ID,
 			Reader: reader, Mapping: index.Mapping, Settings: index.Settings,
-			StoredScripts:   func(id string) *script.Script { return node.Master.State().Script(id) },
+			StoredScripts:   node.StoredScripts,
 			RefuseExpensive: !settings.AllowExpensiveQueries.Get(node.Master.Settings()),
 		},
 		Copy: local, Metadata: index, node: node, filter: readFilter(ctx, node, index.Name),

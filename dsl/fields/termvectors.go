@@ -153,7 +153,8 @@ func (q *TermVectorsRequest) withStatistics(r *search.Reader, field string, term
 		q.Filter.apply(words, terms)
 	}
 	if totals := words.Totals(); q.FieldStatistics {
-		v.Statistics = &FieldStatistics{search.Derived(r, sumOfDocFreqs(field), words.SumOfDocFreqs), totals.Docs, totals.Tokens}
+		sum := search.Derived(r, sumOfDocFreqs(field), words.SumOfDocFreqs)
+		v.Statistics = &FieldStatistics{SumDocFreq: sum, DocCount: totals.Docs, SumTTF: totals.Tokens}
 	}
 	if q.TermStatistics {
 		for word, term := range terms {

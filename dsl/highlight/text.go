@@ -191,13 +191,13 @@ func (t *text) decode() {
 
 // runeAt returns the character at an offset, and its length.
 func (t *text) runeAt(i int) (rune, int) {
-	if r := rune(t.units[i]); !utf16.IsSurrogate(r) {
+	r := rune(t.units[i])
+	if !utf16.IsSurrogate(r) {
 		return r, 1
-	} else {
-		r = utf16.DecodeRune(r, rune(t.units[i+1]))
-		if r != utf8.RuneError {
-			return r, 2
-		}
+	}
+	r = utf16.DecodeRune(r, rune(t.units[i+1]))
+	if r != utf8.RuneError {
+		return r, 2
 	}
 	return utf8.RuneError, 1
 }

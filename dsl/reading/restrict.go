@@ -1,9 +1,12 @@
 package reading
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/engine/search"
@@ -38,19 +41,19 @@ func (s Shard) RestrictedReader(ctx context.Context, filter []byte) (*search.Rea
 	return s.Reader.RestrictOnce(restrictionKey{filter: string(filter), mapping: s.Mapping}, restrict)
 }
 
-// restrict runs a filter. It is the only query that runs on hidden documents, so the
-// failure of a script in it is reported without the script's own words.
+// restrict runs a filter. It is the only query that runs on hidden documents, and the
+// error of a script or a score function could tell their values. Such an error is replaced.
 func (s *Session) restrict(filter search.Query) (*search.Reader, error) {
 	reader, err := s.Reader.Restrict(s.Context, filter)
-	if err != nil {
-		return nil, query.RunError(err)
+	if err == nil && s.scripts.Err() != nil {
+		reader.Release()
 	}
-	if s.scripts.Err() == nil {
+	err = cmp.Or(s.scripts.Err(), query.RunError(err))
+	if err == nil {
 		return reader, nil
 	}
-	reader.Release()
-	if err := s.Context.Err(); err != nil {
-		return nil, err
+	if _, inFilter := errors.AsType[*compat.Error](err); inFilter && s.Context.Err() == nil {
+		return nil, s.Errorf("the filter that restricts index [%s] failed on a document", s.Index)
 	}
-	return nil, s.Errorf("a script failed in the filter that restricts index [%s]", s.Index)
+	return nil, cmp.Or(context.Cause(s.Context), err)
 }

@@ -116,7 +116,8 @@ func (l *topCompletions) collect(s *shard, words *lexicon.Lexicon, m matcher, wa
 			continue
 		}
 		for doc := range e.LiveDocs() {
-			if !l.offer(completionHit{hits.Hit{Doc: doc, Score: weighted(weight, boost+extra)}, suggestion.Text, contexts}) {
+			hit := hits.Hit{Doc: doc, Score: weighted(weight, boost+extra)}
+			if !l.offer(completionHit{Hit: hit, text: suggestion.Text, contexts: contexts}) {
 				break
 			}
 		}

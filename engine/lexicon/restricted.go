@@ -63,11 +63,11 @@ func (l *Lexicon) visibleTotals() Totals {
 }
 
 // DocFreq counts the segment's documents that have the term.
-func (e *Entry) DocFreq() int { return e.part.docFreq(e.TermIterator, e.postings, math.MaxInt) }
+func (e *Entry) DocFreq() int { return e.docFreq(e.TermIterator, e.postings, math.MaxInt) }
 
 // hidden reports whether only hidden documents have the term.
 func (e *Entry) hidden() bool {
-	return e.part.restricted && e.part.docFreq(e.TermIterator, e.postings, 1) == 0
+	return e.restricted && e.docFreq(e.TermIterator, e.postings, 1) == 0
 }
 
 // ShardDocs returns the number of documents that the counts are out of, whether or not they have the field.

@@ -174,7 +174,7 @@ func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
 			results[i] = g.progress[i].result
 		}
 	}
-	if g.page, err = phases.Merge(ctx, g.request.parsed, results, g.request.account, g.service.storedScript); err != nil {
+	if g.page, err = phases.Merge(ctx, g.request.parsed, results, g.request.account, g.service.node.StoredScripts); err != nil {
 		return err
 	} else if g.page.TimedOut && !*g.request.AllowPartial {
 		return timeExceeded()

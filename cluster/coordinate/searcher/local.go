@@ -10,7 +10,6 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/phases"
-	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/searchrequest"
 	"github.com/taut-search/taut/engine/parallel"
 )
@@ -27,8 +26,6 @@ func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion 
 	opened, err := coordinate.Open(ctx, s.node, local)
 	return searchedShard{OpenShard: opened}, err
 }
-
-func (s *Service) storedScript(id string) *script.Script { return s.node.Master.State().Script(id) }
 
 func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *nodeReply, err error) {
 	if r.parsed == nil && r.Input != nil {

@@ -52,7 +52,8 @@ func (s *Service) OpenPointInTime(ctx context.Context, r *Request) (Opened, erro
 		g.free(ctx)
 		return Opened{}, err
 	}
-	return Opened{base64.RawURLEncoding.EncodeToString(g.appendContexts([]byte(pointInTimeHeader))), searchShards(g.shards())}, nil
+	id := base64.RawURLEncoding.EncodeToString(g.appendContexts([]byte(pointInTimeHeader)))
+	return Opened{ID: id, Shards: searchShards(g.shards())}, nil
 }
 
 // ClosePointInTime closes a point in time.

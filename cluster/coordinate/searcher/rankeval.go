@@ -9,7 +9,7 @@ import (
 
 // Evaluate runs rated searches where a request says, and scores their hits.
 func (s *Service) Evaluate(ctx context.Context, where *Request) (*rankeval.Response, error) {
-	evaluation, err := rankeval.Parse(where.Input.Body, s.storedScript)
+	evaluation, err := rankeval.Parse(where.Input.Body, s.node.StoredScripts)
 	if err != nil {
 		return nil, err
 	}

@@ -187,7 +187,7 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	if target.Err != nil {
 		return dst, !coordinate.MayRetry(target.Err), phaseError("all shards failed", plan.Targets)
 	}
-	page, err := phases.Merge(ctx, r.parsed, []*phases.ShardResult{result}, r.account, s.storedScript)
+	page, err := phases.Merge(ctx, r.parsed, []*phases.ShardResult{result}, r.account, s.node.StoredScripts)
 	if err != nil {
 		return dst, true, err
 	} else if page.TimedOut && !*r.AllowPartial {
