@@ -94,6 +94,10 @@ func (c *Copy) update(st *state.State, ix *state.Index) {
 			e.SetSettings(engineSettings(ix.Settings))
 		}
 	}
+	if err := ix.Mapping.LoadErr(); err != nil {
+		c.fail(err)
+		return
+	}
 	sh := c.shard()
 	routing := sh.Copy(c.allocationID)
 	if routing.Status != state.Started {
@@ -151,6 +155,8 @@ func (c *Copy) open(routing state.Copy, term int64) {
 func (c *Copy) openPrimary(routing state.Copy, term int64) error {
 	sh, folders := c.shard(), c.service.config.Folders
 	switch {
+	case c.Index().Mapping.LoadErr() != nil:
+		return c.Index().Mapping.LoadErr()
 	case !routing.Forced && c.isAheadOfState(routing, term):
 		return fmt.Errorf("%s has served under a later cluster state than the present one, which must have been rolled back. "+
 			"The files are kept: stop the node, and run \"taut repair --new-cluster\"", c.dir())

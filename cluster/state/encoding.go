@@ -111,9 +111,8 @@ func Decode(data []byte) (*State, error) {
 	}
 	for _, entry := range stored.Indices {
 		ix := entry.Index
-		if ix.Mapping, err = mapping.Load(entry.Mapping, mapping.SettingsFrom(ix.Settings).WithLists(entry.Lists)); err != nil {
-			return nil, fmt.Errorf("the stored mapping of [%s]: %w", ix.Name, err)
-		}
+		// One index's mapping must not stop the cluster. Its shards stay closed, and keep their files.
+		ix.Mapping = mapping.LoadOrKeep(entry.Mapping, mapping.SettingsFrom(ix.Settings).WithLists(entry.Lists))
 		s.Indices = s.Indices.with(ix.Name, ix)
 		for _, alias := range ix.Aliases {
 			s.groupIndex(alias.Name, ix.Name, true)

@@ -92,6 +92,9 @@ type CreateIndex struct {
 
 	Origin        *Origin `json:"Origin,omitempty"`
 	RoutingShards int     `json:"RoutingShards,omitempty"` // of the origin; 0 leaves it to the settings
+
+	// Stored says that Mapping is that of an existing index, and so is not checked like a new one.
+	Stored bool `json:"Stored,omitempty"`
 }
 
 // ID returns the id of the new index.
@@ -103,8 +106,7 @@ func (c *CreateIndex) apply(s *State) error {
 	} else if err := s.checkNameFree(c.Name); err != nil {
 		return err
 	}
-	parsing := mapping.SettingsFrom(c.Settings)
-	compiled, err := mapping.Parse(c.Mapping, parsing.WithLists(c.Files).WithLists(s.SynonymLists(parsing.Analysis)))
+	compiled, err := c.compileMapping(s)
 	if err != nil {
 		return err
 	}
@@ -135,6 +137,19 @@ func (c *CreateIndex) apply(s *State) error {
 		aliases.Actions = append(aliases.Actions, AliasAction{Index: ix.ID(), Add: &c.Aliases[i]})
 	}
 	return aliases.apply(s) // which also checks the origin
+}
+
+func (c *CreateIndex) compileMapping(s *State) (*mapping.Mapping, error) {
+	parsing := mapping.SettingsFrom(c.Settings)
+	parsing = parsing.WithLists(c.Files).WithLists(s.SynonymLists(parsing.Analysis))
+	if !c.Stored {
+		return mapping.Parse(c.Mapping, parsing)
+	}
+	loaded, err := mapping.Load(c.Mapping, parsing)
+	if err != nil {
+		return nil, err
+	}
+	return loaded, loaded.CheckSettings()
 }
 
 func (s *State) checkNameFree(name string) error {

@@ -104,7 +104,7 @@ type RestoredIndex struct {
 func (saved *SavedIndex) Restored(name, uuid string, at time.Time) RestoredIndex {
 	return RestoredIndex{Past: saved.Past, KeepAge: true, Create: CreateIndex{
 		Name: name, UUID: uuid, At: at, Settings: saved.Settings.Merge(settings.Values{"index.uuid": settings.Text(uuid)}),
-		Mapping: saved.Mapping, Files: saved.Lists, Aliases: saved.Aliases, RoutingShards: saved.RoutingShards,
+		Mapping: saved.Mapping, Files: saved.Lists, Aliases: saved.Aliases, RoutingShards: saved.RoutingShards, Stored: true,
 	}}
 }
 

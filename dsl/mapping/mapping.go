@@ -9,6 +9,7 @@ package mapping
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"iter"
 	"maps"
 	"net/http"
@@ -30,6 +31,7 @@ type Mapping struct {
 type layout struct {
 	*environment
 	json      []byte
+	loadErr   error
 	root      *object
 	objects   map[string]*object
 	fields    map[string]*Field // an alias leads to its target
@@ -78,6 +80,26 @@ func Load(data []byte, s Settings) (*Mapping, error) {
 	return compile(root, env)
 }
 
+// CheckSettings refuses analyzers or an index sort that do not work, which Load lets pass.
+func (m *Mapping) CheckSettings() error { return cmp.Or(m.analyzers.Check(), m.checkIndexSort()) }
+
+// LoadOrKeep is Load for a caller that must go on. If data does not load, the result
+// has no fields, its JSON is data unchanged, and its LoadErr says why.
+func LoadOrKeep(data []byte, s Settings) *Mapping {
+	m, err := Load(data, s)
+	if err == nil {
+		return m
+	}
+	env, _ := newEnvironment(s)                      // which holds the settings even if they are at fault
+	m, _ = compile(newDefinition("", rootType), env) // an empty tree has nothing to refuse
+	m.json, m.loadErr = data, fmt.Errorf("the stored mapping cannot be loaded: %w", err)
+	return m
+}
+
+// LoadErr is set if the mapping only stands in for one that LoadOrKeep could not load.
+// No shard may serve under it.
+func (m *Mapping) LoadErr() error { return m.loadErr }
+
 // JSON returns the canonical form of the mapping. It must not be changed.
 func (m *Mapping) JSON() []byte { return m.json }
 
@@ -94,6 +116,9 @@ func (m *Mapping) MergeDynamic(addition []byte) (*Mapping, error) {
 }
 
 func (m *Mapping) merge(data []byte, how merger) (*Mapping, error) {
+	if m.loadErr != nil {
+		return nil, m.loadErr
+	}
 	change, err := parseRoot(data, m.settings)
 	if err != nil {
 		return nil, err

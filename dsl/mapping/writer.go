@@ -142,7 +142,7 @@ func (w *writer) writeOne(f *Field, value parse.Scalar) error {
 		err = f.Values.add(w, f, value)
 	}
 	if err != nil {
-		if errors.Is(err, errNull) {
+		if errors.Is(err, errNull) && value != f.nullValue { // a null_value cannot stand for null again
 			return w.writeOne(f, parse.Scalar{Kind: parse.Null})
 		}
 		return err

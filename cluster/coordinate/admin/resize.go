@@ -98,7 +98,7 @@ func (s *Service) resizeCommand(ctx context.Context, current *state.State, r *Re
 	}
 	command.Settings[resizeSource+"name"], command.Settings[resizeSource+"uuid"] = settings.Text(source.Name), settings.Text(source.UUID)
 	command.Origin = &state.Origin{Kind: state.Resized, Index: source.ID(), Revision: source.Revision(), Provisional: r.Provisional}
-	command.RoutingShards = routingShards
+	command.RoutingShards, command.Stored = routingShards, true
 	return command, nil
 }
 
