@@ -65,6 +65,7 @@ func (h *history) adopt(ix *index) {
 		h.must("DELETE", "/"+h.indices[0].name, nil)
 		h.indices = h.indices[1:]
 	}
+	ix.uuid = h.must("GET", "/"+ix.name+"/_settings", nil).Get(ix.name + ".settings.index.uuid")
 	h.indices = append(h.indices, ix)
 	h.checkIndex(ix)
 }
@@ -111,6 +112,10 @@ func (h *history) resize(ix *index) {
 	h.awaitGreen()
 	h.must("PUT", "/"+ix.name+"/_settings", object{"blocks.write": false})
 	h.adopt(target)
+}
+
+func (h *history) registerRepository() {
+	h.must("PUT", "/_snapshot/backups", object{"type": "fs", "settings": object{"location": "backups"}})
 }
 
 func (h *history) takeSnapshot(ix *index) {

@@ -41,6 +41,12 @@ func (b *logBuffer) Write(p []byte) (int, error) {
 	return b.text.Write(p)
 }
 
+func (b *logBuffer) Reset() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.text.Reset()
+}
+
 func (b *logBuffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -93,7 +99,7 @@ func (h *history) checkLogs() {
 		}
 		log := m.log.String()
 		for _, trouble := range []string{"has failed", "damaged", "panic", "indexed again", "_dangling"} {
-			if strings.Contains(log, trouble) {
+			if strings.Contains(log, trouble) && !h.warningsExpected {
 				h.Fatalf("%s logged:\n%s", m.name, log)
 			}
 		}
@@ -104,10 +110,14 @@ func (h *history) checkLogs() {
 func (h *history) restart(*index) {
 	m := pick(h, h.machines)
 	h.note("restart %s", m.name)
-	m.node.Stop()
-	m.sockets.Kill()
+	m.stop()
 	h.start(m)
 	h.awaitGreen()
+}
+
+func (m *machine) stop() {
+	m.node.Stop()
+	m.sockets.Kill()
 }
 
 // losePower strikes one machine or all, at some operation on the disk during a request.

@@ -49,6 +49,7 @@ var steps = []struct {
 
 	{2, (*history).restart},
 	{3, (*history).losePower},
+	{1, (*history).surviveDisaster},
 
 	{20, (*history).checkGets},
 	{12, (*history).checkSearches},
@@ -82,10 +83,13 @@ type history struct {
 	snapshots []snapshot
 	names     int      // given out so far
 	requests  []string // for the report of a failure
+
+	warningsExpected bool
 }
 
 type index struct {
 	name     string
+	uuid     string
 	shards   int
 	replicas int
 	routed   bool // documents are routed by their id's length, not their id
@@ -116,7 +120,7 @@ func newHistory(t *testing.T, seed uint64, nodes int) *history {
 		}
 	})
 	h.startCluster(nodes)
-	h.must("PUT", "/_snapshot/backups", object{"type": "fs", "settings": object{"location": "backups"}})
+	h.registerRepository()
 	h.createIndex(nil)
 	return h
 }
