@@ -121,15 +121,8 @@ func (s *functionScorer) score(docs []uint32, scores []float32, filters []search
 		if f.Filter != nil {
 			filter, filters = &filters[0], filters[1:]
 		}
-		s.choose(docs, scores, filter)
-		if len(s.docs) == 0 {
-			continue
-		}
-		if err := s.opened[i].evaluate(s.docs, s.scores, s.results); err != nil {
+		if err := s.addFunction(i, docs, scores, filter); err != nil {
 			return err
-		}
-		for at, index := range s.indexes {
-			s.factors[index].add(s.ScoreMode, s.results[at]*f.Weight, f.Weight)
 		}
 	}
 	for i, f := range s.factors {
@@ -141,7 +134,29 @@ func (s *functionScorer) score(docs []uint32, scores []float32, filters []search
 	return nil
 }
 
-// choose picks the documents that a function applies to. Its filter may be nil.
+// addFunction adds the i-th function to the factors of the documents that it applies
+// to. Its filter may be nil.
+func (s *functionScorer) addFunction(i int, docs []uint32, scores []float32, filter *search.Bits) error {
+	toAll := filter == nil && (i == 0 || s.ScoreMode != First)
+	if !toAll {
+		s.choose(docs, scores, filter)
+		docs, scores = s.docs, s.scores
+	}
+	s.results = slices.Grow(s.results[:0], len(docs))[:len(docs)]
+	if err := s.opened[i].evaluate(docs, scores, s.results); err != nil {
+		return err
+	}
+	weight := s.Functions[i].Weight
+	for at, result := range s.results {
+		if !toAll {
+			at = s.indexes[at]
+		}
+		s.factors[at].add(s.ScoreMode, result*weight, weight)
+	}
+	return nil
+}
+
+// choose picks the documents that a function applies to.
 func (s *functionScorer) choose(docs []uint32, scores []float32, filter *search.Bits) {
 	s.indexes, s.docs, s.scores = s.indexes[:0], s.docs[:0], s.scores[:0]
 	for i, doc := range docs {
@@ -149,7 +164,6 @@ func (s *functionScorer) choose(docs []uint32, scores []float32, filter *search.
 			s.indexes, s.docs, s.scores = append(s.indexes, i), append(s.docs, doc), append(s.scores, scores[i])
 		}
 	}
-	s.results = slices.Grow(s.results[:0], len(s.docs))[:len(s.docs)]
 }
 
 func (f *factor) add(mode Combination, value, weight float64) {

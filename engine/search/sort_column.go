@@ -60,13 +60,12 @@ func (c *sortColumn) open(key *SortKey, leaf *openLeaf, e *execution) {
 func (c *sortColumn) openValues(p plan) {
 	source := c.Source
 	source.Missing = nil
-	if source.Terms && !source.Stored() {
-		c.computed = c.computeTerms(source.NewCursor(c.leaf.Leaf), p)
-		c.terms = c.computed
-		return
-	}
 	if c.reader == nil {
 		c.reader = source.NewReader(values.Options{})
+	}
+	if source.Terms && !source.Stored() {
+		c.computed = c.computeTerms(p)
+		c.terms = c.computed
 	}
 	if source.Verbatim() {
 		c.column = source.Column(c.leaf.Leaf)
@@ -154,10 +153,15 @@ func (c *sortColumn) loadScores(block int, rows []uint16) {
 	}
 }
 
-func (c *sortColumn) loadValues(block int, rows []uint16) {
+// read puts the values of rows in c.list. A failure ends the search, and leaves the list empty.
+func (c *sortColumn) read(block int, rows []uint16) {
 	if err := c.reader.Read(c.leaf.Leaf, block, rows, &c.list); err != nil {
 		c.control.fail(err)
 	}
+}
+
+func (c *sortColumn) loadValues(block int, rows []uint16) {
+	c.read(block, rows)
 	all, owners := c.list.Values, c.list.Owners
 	if c.list.OneEach() {
 		for i, v := range all {

@@ -16,19 +16,21 @@ type computedTerms struct {
 	current int
 }
 
-func (c *sortColumn) computeTerms(cursor *values.Cursor, p plan) *computedTerms {
+func (c *sortColumn) computeTerms(p plan) *computedTerms {
 	t := new(computedTerms)
+	var all []uint16
 	for block, matches := range blocksOf(p.matcher(c.leaf)) {
 		c.leaf.DropDeleted(block, matches)
 		t.docs = matches.AppendDocs(t.docs, firstDoc(block))
-	}
-	for _, doc := range t.docs {
-		v := c.termOf(cursor, doc)
-		t.values = append(t.values, v)
-		t.sorted = append(t.sorted, v.Term)
-	}
-	if err := cursor.Err(); err != nil {
-		c.control.fail(err)
+		all = matches.AppendRows(all[:0])
+		for rows := range slices.Chunk(all, termRows) {
+			c.read(block, rows)
+			for _, own := range c.list.ByDoc(len(rows)) {
+				v := c.termOf(own)
+				t.values = append(t.values, v)
+				t.sorted = append(t.sorted, v.Term)
+			}
+		}
 	}
 	slices.SortFunc(t.sorted, bytes.Compare)
 	t.sorted = slices.CompactFunc(t.sorted, bytes.Equal)
@@ -36,14 +38,13 @@ func (c *sortColumn) computeTerms(cursor *values.Cursor, p plan) *computedTerms 
 }
 
 // termOf returns a document's least or greatest term, as the Mode says.
-func (c *sortColumn) termOf(cursor *values.Cursor, doc uint32) Value {
-	own := cursor.Values(doc)
+func (c *sortColumn) termOf(own []int64) Value {
 	if len(own) == 0 {
 		return c.Missing
 	}
-	best := append([]byte{}, cursor.Term(own[0])...)
+	best := append([]byte{}, c.reader.Term(own[0])...)
 	for _, handle := range own[1:] {
-		term := cursor.Term(handle)
+		term := c.reader.Term(handle)
 		if (bytes.Compare(term, best) > 0) == (c.Mode == values.Max) {
 			best = append(best[:0], term...)
 		}

@@ -9,26 +9,34 @@ import (
 
 // The tests in this file, for Where, judge documents by their values.
 
-// blockTest makes a Test of a function that is given a block's documents and their
-// values, and sets the rows that pass in an empty set.
-func blockTest(source values.Source, keep func(rows []uint16, list *values.List, set *Bits)) func(*Leaf) Test {
+// blockTest makes a Test of a function that is given rows of a block and their values,
+// and adds the rows that pass to a set.
+func blockTest(source values.Source, keep func(r *values.Reader, rows []uint16, list *values.List, set *Bits)) func(*Leaf) Test {
+	step := blockDocs
+	if source.Terms {
+		step = termRows
+	}
 	return func(leaf *Leaf) Test {
 		reader := source.NewReader(values.Options{})
-		var rows []uint16
+		var all []uint16
 		var list values.List
 		return func(block int, set *Bits) error {
-			rows = set.AppendRows(rows[:0])
-			err := reader.Read(leaf, block, rows, &list)
+			all = set.AppendRows(all[:0])
 			*set = Bits{}
-			keep(rows, &list, set)
-			return err
+			for rows := range slices.Chunk(all, step) {
+				if err := reader.Read(leaf, block, rows, &list); err != nil {
+					return err
+				}
+				keep(reader, rows, &list, set)
+			}
+			return nil
 		}
 	}
 }
 
 // IsTrue passes the documents that have the value 1, in a Source of zeros and ones.
 func IsTrue(source values.Source) func(*Leaf) Test {
-	return blockTest(source, func(rows []uint16, list *values.List, set *Bits) {
+	return blockTest(source, func(_ *values.Reader, rows []uint16, list *values.List, set *Bits) {
 		for at, truth := range list.Values {
 			row := rows[list.Owner(at)]
 			set[row/64] |= uint64(truth) << (row % 64)
@@ -38,7 +46,7 @@ func IsTrue(source values.Source) func(*Leaf) Test {
 
 // InRegion passes the documents that have a point in a region.
 func InRegion(points values.Source, region geo.Region) func(*Leaf) Test {
-	return blockTest(points, func(rows []uint16, list *values.List, set *Bits) {
+	return blockTest(points, func(_ *values.Reader, rows []uint16, list *values.List, set *Bits) {
 		for at, point := range list.Values {
 			if row := uint32(rows[list.Owner(at)]); !set.Has(row) && region.Contains(geo.Decode(point)) {
 				set.Set(row)
@@ -47,31 +55,27 @@ func InRegion(points values.Source, region geo.Region) func(*Leaf) Test {
 	})
 }
 
+// termRows is how many documents' computed terms are read at a time. The terms of one
+// can take a megabyte, so those of a whole block could take gigabytes.
+const termRows = 16
+
 // AsIfIndexed passes the documents that a query on one field would match, if the
 // values of a Source were indexed in that field. It reports false for a query that
 // needs more than the values, such as positions. TermOf, if not nil, gives the term
 // that each number is also indexed as.
 func AsIfIndexed(q Query, source values.Source, termOf func(n int64) []byte) (_ func(*Leaf) Test, ok bool) {
 	accepts, ok := (&valueMatcher{terms: source.Terms, termOf: termOf}).of(q)
-	return func(leaf *Leaf) Test {
-		cursor := source.NewCursor(leaf) // so that only one document's terms are held at a time
-		passes := func(doc uint32) bool {
-			for _, value := range cursor.Values(doc) {
-				if accepts(cursor, value) {
-					return true
-				}
+	return blockTest(source, func(r *values.Reader, rows []uint16, list *values.List, set *Bits) {
+		for at, value := range list.Values {
+			if row := uint32(rows[list.Owner(at)]); !set.Has(row) && accepts(r, value) {
+				set.Set(row)
 			}
-			return false
 		}
-		return func(block int, set *Bits) error {
-			set.Retain(firstDoc(block), passes)
-			return cursor.Err()
-		}
-	}, ok
+	}), ok
 }
 
-// valuePredicate judges one value of the document that a cursor is on.
-type valuePredicate func(cursor *values.Cursor, value int64) bool
+// valuePredicate judges one value from the last read of a Reader.
+type valuePredicate func(r *values.Reader, value int64) bool
 
 // valueMatcher turns queries into valuePredicates.
 type valueMatcher struct {
@@ -82,14 +86,14 @@ type valueMatcher struct {
 func (m *valueMatcher) of(q Query) (_ valuePredicate, ok bool) {
 	switch q := q.(type) {
 	case None:
-		return func(*values.Cursor, int64) bool { return false }, true
+		return func(*values.Reader, int64) bool { return false }, true
 	case Exists:
-		return func(*values.Cursor, int64) bool { return true }, true
+		return func(*values.Reader, int64) bool { return true }, true
 	case NumberRange:
-		return func(_ *values.Cursor, n int64) bool { return !m.terms && q.Min <= n && n <= q.Max }, true
+		return func(_ *values.Reader, n int64) bool { return !m.terms && q.Min <= n && n <= q.Max }, true
 	case NumberSet:
 		sorted := slices.Sorted(slices.Values(q.Values))
-		return func(_ *values.Cursor, n int64) bool {
+		return func(_ *values.Reader, n int64) bool {
 			_, found := slices.BinarySearch(sorted, n)
 			return found && !m.terms
 		}, true
@@ -98,9 +102,9 @@ func (m *valueMatcher) of(q Query) (_ valuePredicate, ok bool) {
 	case Expanded:
 		return m.of(q.Pattern)
 	case TermPattern:
-		return func(cursor *values.Cursor, value int64) bool {
+		return func(r *values.Reader, value int64) bool {
 			if m.terms {
-				return q.accepts(cursor.Term(value))
+				return q.accepts(r.Term(value))
 			}
 			return m.termOf != nil && q.accepts(m.termOf(value))
 		}, true
@@ -118,7 +122,7 @@ func (m *valueMatcher) anyOf(q Bool) (_ valuePredicate, ok bool) {
 	for i := 0; i < len(clauses) && ok; i++ {
 		clauses[i], ok = m.of(q.Should[i])
 	}
-	return func(cursor *values.Cursor, value int64) bool {
-		return slices.ContainsFunc(clauses, func(accepts valuePredicate) bool { return accepts(cursor, value) })
+	return func(r *values.Reader, value int64) bool {
+		return slices.ContainsFunc(clauses, func(accepts valuePredicate) bool { return accepts(r, value) })
 	}, ok
 }

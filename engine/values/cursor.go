@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/taut-search/taut/engine/segment"
@@ -13,11 +14,9 @@ type Cursor struct {
 	reader *Reader
 	stored *segment.Cursor // nil unless the column has the values as they are
 
-	loaded bool // list has the values of doc
-	doc    uint32
-	row    [1]uint16
-	list   List
-	err    error
+	row  [1]uint16
+	list List
+	err  error
 
 	cache *[cachedTerms]cachedTerm // of stored terms
 	arena strings.Builder
@@ -51,12 +50,18 @@ func (c *Cursor) Values(doc uint32) []int64 {
 	if c.stored != nil {
 		return c.stored.Values(doc)
 	}
-	if !c.loaded || doc != c.doc {
-		c.loaded, c.doc, c.row[0] = true, doc, uint16(doc%segment.BlockDocs)
-		err := c.reader.Read(c.reader.leaf, int(doc/segment.BlockDocs), c.row[:], &c.list)
-		if c.err == nil {
-			c.err = err
-		}
+	r, block := c.reader, int(doc/segment.BlockDocs)
+	c.row[0] = uint16(doc % segment.BlockDocs)
+	c.list.Reset()
+	var err error
+	if r.source.Stored() || r.source.Missing != nil {
+		err = r.Read(r.leaf, block, c.row[:], &c.list)
+	} else {
+		err = r.compute(block, c.row[:], &c.list) // the rest of Read does nothing for one document
+	}
+	if err != nil {
+		c.err = cmp.Or(c.err, err)
+		return nil
 	}
 	return c.list.Values
 }

@@ -1,8 +1,6 @@
 package values
 
 import (
-	"cmp"
-
 	"github.com/taut-search/taut/engine/bounds"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -109,20 +107,23 @@ func (r *Reader) ReadDocs(leaf *segment.Leaf, docs []uint32, out *List) error {
 
 func (r *Reader) compute(block int, rows []uint16, out *List) error {
 	if r.fill == nil {
-		r.fill = r.source.compute(r.leaf)
+		r.batch.Leaf, r.fill = r.leaf, r.source.compute(r.leaf)
 	}
 	b := r.batch
-	b.Leaf, b.Block, b.Rows = r.leaf, block, rows
-	b.out, b.scores = out, nil
+	b.Block, b.Rows, b.out, b.scores = block, rows, out, nil
 	r.termBytes, r.termEnds = r.termBytes[:0], r.termEnds[:0]
 	if r.input != nil {
 		if err := r.input.Read(r.leaf, block, rows, &b.Input); err != nil {
 			return err
 		}
 	}
-	err := r.fill(b)
-	out.sortEach()
-	return cmp.Or(err, b.err)
+	if err := r.fill(b); err != nil {
+		return err
+	}
+	if len(out.Owners) > 1 {
+		out.sortEach()
+	}
+	return b.err
 }
 
 // missing returns the value that stands for Source.Missing. Among stored terms that

@@ -65,7 +65,9 @@ func (c *runtimeField) fill(b *values.Batch) error {
 		for _, n := range c.numbers {
 			b.Add(i, n)
 		}
-		slices.Sort(c.terms) // scripts and hits show them in order, as they do stored ones
+		if len(c.terms) > 1 {
+			slices.Sort(c.terms) // scripts and hits show them in order, as they do stored ones
+		}
 		for _, term := range c.terms {
 			b.Add(i, b.Intern(parse.Text(term).Bytes()))
 		}
