@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mustache"
 	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/dsl/script/catalog"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 )
 
@@ -22,7 +23,7 @@ func (s *Server) putScript(x *exchange) error {
 	if strings.Contains(id, "#") {
 		return compat.ValidationFailed("id cannot contain '#' for stored script")
 	}
-	body, err := script.ParseStored(x.body, x.params["context"])
+	body, err := script.ParseStored(x.body, x.params["context"], catalog.Contexts)
 	if err != nil {
 		return err
 	}
@@ -96,10 +97,10 @@ func (s *Server) scriptLanguages(x *exchange) error {
 		Languages []language `json:"language_contexts"`
 	}{
 		[]string{"inline", "stored"},
-		[]language{{script.Mustache, []string{"template"}}, {script.Painless, slices.Sorted(maps.Keys(script.Contexts()))}},
+		[]language{{script.Mustache, []string{"template"}}, {script.Painless, slices.Sorted(maps.Keys(catalog.Contexts))}},
 	}, nil)
 }
 
 func (s *Server) scriptContexts(x *exchange) error {
-	return x.encode(map[string][]script.ContextInfo{"contexts": script.DescribeContexts()}, nil)
+	return x.encode(map[string][]script.ContextInfo{"contexts": catalog.Contexts.Describe()}, nil)
 }

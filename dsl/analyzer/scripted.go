@@ -9,7 +9,8 @@ import (
 	"github.com/taut-search/taut/engine/analysis"
 )
 
-var tokenContext = script.NewContext("analysis", "boolean", "def token")
+// TokenContext is that of the scripts that judge tokens.
+var TokenContext = script.NewContext("analysis", "boolean", "def token")
 
 // scriptedToken is the variable token.
 type scriptedToken struct {
@@ -47,7 +48,7 @@ func (o *options) predicate() analysis.Predicate {
 			o.refuse(compat.Unsupported("[params] in the script of the token filter [%s]", o.name))
 		}
 	}
-	compiled, err := source.Compile(tokenContext, nil)
+	compiled, err := source.Compile(TokenContext, nil)
 	o.refuse(err)
 	return func(t *analysis.Tokens) func(analysis.Token) (bool, error) {
 		m, current, last := compiled.NewMachine(nil), &scriptedToken{of: t, offsets: t.Offsets()}, -1

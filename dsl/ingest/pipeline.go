@@ -127,7 +127,7 @@ func (b *builder) step(kind string, config painless.Value) step {
 	}
 	if v := o.take("if"); !v.IsNull() {
 		source := o.script("if", v)
-		s.condition, s.conditionSource = checked[*script.Compiled](o, "if")(source.Compile(conditionContext, b.scripts)), source.Source
+		s.condition, s.conditionSource = checked[*script.Compiled](o, "if")(source.Compile(ConditionContext, b.scripts)), source.Source
 	}
 	if v := o.take("on_failure"); !v.IsNull() {
 		s.onFailure = o.steps("on_failure", v)

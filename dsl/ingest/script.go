@@ -5,9 +5,10 @@ import (
 	"github.com/taut-search/taut/dsl/script"
 )
 
+// The contexts of the script processor, and of any processor's condition.
 var (
-	scriptContext    = script.With(script.NewContext("ingest", "void", "Map ctx"), nil, processorsClass)
-	conditionContext = script.NewContext("processor_conditional", "boolean", "Map ctx")
+	ScriptContext    = script.With(script.NewContext("ingest", "void", "Map ctx"), nil, processorsClass)
+	ConditionContext = script.NewContext("processor_conditional", "boolean", "Map ctx")
 
 	processorsClass = painless.NewClass("org.elasticsearch.ingest.common.Processors", func() painless.Methods {
 		return painless.Methods{
@@ -48,8 +49,8 @@ func runScript(o *options) processor {
 	}
 	source := o.script("source", painless.Ref(definition))
 	if source.ID != "" { // it may be stored later, or changed
-		return func(d *Document) { d.runScript(must(source.Compile(scriptContext, d.catalog.Scripts))) }
+		return func(d *Document) { d.runScript(must(source.Compile(ScriptContext, d.catalog.Scripts))) }
 	}
-	compiled := checked[*script.Compiled](o, "source")(source.Compile(scriptContext, nil))
+	compiled := checked[*script.Compiled](o, "source")(source.Compile(ScriptContext, nil))
 	return func(d *Document) { d.runScript(compiled) }
 }

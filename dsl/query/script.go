@@ -72,8 +72,9 @@ func parseScriptFunction(p *parser, _ string) (scoreFunction, error) {
 // scriptedInterval is the variable of a script that filters intervals.
 type scriptedInterval struct{ proximity.Match }
 
+// IntervalContext is that of the scripts that filter intervals.
 var (
-	intervalContext = script.NewContext("interval", "boolean", "def interval")
+	IntervalContext = script.NewContext("interval", "boolean", "def interval")
 	intervalClass   = painless.NewClass("org.elasticsearch.index.query.IntervalFilterScript$Interval", func() painless.Methods {
 		return painless.Methods{
 			"int getStart()": painless.Func1(func(i *scriptedInterval) int { return i.Start }),
@@ -86,7 +87,7 @@ var (
 func (*scriptedInterval) Class() *painless.Class { return intervalClass }
 
 func (c *Compiler) scriptedIntervals(source *script.Script, rule proximity.Rule) (proximity.Rule, error) {
-	compiled, err := c.Scripts.Compile(source, intervalContext)
+	compiled, err := c.Scripts.Compile(source, IntervalContext)
 	// A rule is shared by all the goroutines of a search.
 	machines := &sync.Pool{New: func() any { return compiled.NewMachine(new(scriptedInterval)) }}
 	return proximity.Where{Rule: rule, Keep: func(match proximity.Match) bool {

@@ -9,19 +9,15 @@ import (
 	"github.com/taut-search/taut/dsl/painless"
 )
 
-var contexts = map[string]*painless.Context{}
-
 // NewContext defines a place where scripts run. Its first variable is params.
 func NewContext(name, returns string, variables ...string) *painless.Context {
-	c := &painless.Context{
+	return &painless.Context{
 		Name: name, Returns: returns, Variables: append([]string{"Map params"}, variables...), Functions: painless.Methods{},
 	}
-	contexts[name] = c
-	return c
 }
 
-// Contexts returns every context by name.
-func Contexts() map[string]*painless.Context { return contexts }
+// Contexts is places where scripts run, by name. Package catalog has all of them.
+type Contexts map[string]*painless.Context
 
 // With adds functions and classes to a context that is being defined.
 func With(c *painless.Context, functions painless.Methods, classes ...*painless.Class) *painless.Context {
@@ -100,8 +96,8 @@ type methodInfo struct {
 	Params  []string `json:"params"`
 }
 
-// DescribeContexts lists the contexts by name.
-func DescribeContexts() (all []ContextInfo) {
+// Describe lists the contexts by name.
+func (contexts Contexts) Describe() (all []ContextInfo) {
 	for _, name := range slices.Sorted(maps.Keys(contexts)) {
 		c := contexts[name]
 		methods := []methodInfo{{"execute", painless.Type(c.Returns).FullName, []string{}}}

@@ -17,7 +17,7 @@ type stored struct {
 
 // ParseStored checks the body of a request to store a script, and returns what to keep.
 // As in Elasticsearch, that has no parameters. With a context it compiles the script; without one it can only check the syntax.
-func ParseStored(body []byte, context string) ([]byte, error) {
+func ParseStored(body []byte, context string, contexts Contexts) ([]byte, error) {
 	var s *Script
 	err := parse.Read(body, func(r *parse.Reader) error {
 		return r.Object(func(key string) error {
@@ -38,7 +38,7 @@ func ParseStored(body []byte, context string) ([]byte, error) {
 		return nil, compat.IllegalArgument("exceeded max allowed stored script size in bytes [%d] with size [%d]", MaxSize, len(s.Source))
 	case s.Lang == Mustache:
 	case context == "" && s.Lang == Painless:
-		err = painless.CheckSyntax(s.Source, allClasses())
+		err = painless.CheckSyntax(s.Source, contexts.classes())
 	case context != "" && contexts[context] == nil:
 		err = compat.IllegalArgument("Unknown context [%s]", context)
 	default:
@@ -50,7 +50,7 @@ func ParseStored(body []byte, context string) ([]byte, error) {
 	return json.Marshal(stored{s.Lang, s.Source, s.Options})
 }
 
-func allClasses() (classes []*painless.Class) {
+func (contexts Contexts) classes() (classes []*painless.Class) {
 	for _, c := range contexts {
 		classes = append(classes, c.Classes...)
 	}

@@ -17,9 +17,6 @@ type TermPattern interface {
 	terms(it *segment.TermIterator, c *control) iter.Seq[*segment.TermIterator]
 }
 
-// Acceptor returns a test of whether a pattern selects a term.
-func Acceptor(q TermPattern) func(term []byte) bool { return q.accepts }
-
 // ordinalSelector is a TermPattern whose terms are neighbours.
 type ordinalSelector interface {
 	ordinals(it *segment.TermIterator) (first, end int)

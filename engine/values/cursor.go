@@ -13,6 +13,8 @@ import (
 type Cursor struct {
 	reader *Reader
 	stored *segment.Cursor // nil unless the column has the values as they are
+	ofDoc  OfDoc           // nil unless that gives the values as they are
+	terms  []string        // that ofDoc gave last, by handle
 
 	row  [1]uint16
 	list List
@@ -38,8 +40,12 @@ type cachedTerm struct {
 func (s Source) NewCursor(leaf *segment.Leaf) *Cursor {
 	c := &Cursor{reader: s.NewReader(Options{})}
 	c.reader.moveTo(leaf)
-	if s.Verbatim() && s.Missing == nil {
+	switch {
+	case s.Missing != nil:
+	case s.Verbatim():
 		c.stored = segment.NewCursor(c.reader.column)
+	case s.perDoc != nil:
+		c.ofDoc = s.perDoc(leaf)
 	}
 	return c
 }
@@ -50,30 +56,47 @@ func (c *Cursor) Values(doc uint32) []int64 {
 	if c.stored != nil {
 		return c.stored.Values(doc)
 	}
-	r, block := c.reader, int(doc/segment.BlockDocs)
-	c.row[0] = uint16(doc % segment.BlockDocs)
-	c.list.Reset()
-	var err error
-	if r.source.Stored() || r.source.Missing != nil {
-		err = r.Read(r.leaf, block, c.row[:], &c.list)
-	} else {
-		err = r.compute(block, c.row[:], &c.list) // the rest of Read does nothing for one document
-	}
+	own, err := c.compute(doc)
 	if err != nil {
 		c.err = cmp.Or(c.err, err)
 		return nil
 	}
-	return c.list.Values
+	return own
+}
+
+func (c *Cursor) compute(doc uint32) (own []int64, err error) {
+	if c.ofDoc == nil {
+		c.row[0] = uint16(doc % segment.BlockDocs)
+		err = c.reader.Read(c.reader.leaf, int(doc/segment.BlockDocs), c.row[:], &c.list)
+		return c.list.Values, err
+	}
+	own, c.terms, err = c.ofDoc(doc)
+	if len(c.terms) == 0 {
+		return own, err
+	}
+	for handle := len(c.list.Values); handle < len(c.terms); handle++ {
+		c.list.Values = append(c.list.Values, int64(handle))
+	}
+	return c.list.Values[:len(c.terms)], err
 }
 
 // Err returns the first failure of a computation.
 func (c *Cursor) Err() error { return c.err }
 
-// Term returns the bytes of a term of the last document. They are valid until the next call.
-func (c *Cursor) Term(handle int64) []byte { return c.reader.Term(handle) }
+// Term returns the bytes of a term of the last document. They are valid until the next
+// call, and must not be changed.
+func (c *Cursor) Term(handle int64) []byte {
+	if c.ofDoc != nil {
+		return bytesOf(c.terms[handle])
+	}
+	return c.reader.Term(handle)
+}
 
 // Text is Term for a string that the caller may keep.
 func (c *Cursor) Text(handle int64) string {
+	if c.ofDoc != nil {
+		return c.terms[handle]
+	}
 	if !c.reader.source.Stored() {
 		return c.keep(c.Term(handle))
 	}

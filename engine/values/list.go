@@ -36,12 +36,17 @@ func (l *List) Owner(at int) int {
 // ByDoc yields the index and the values of each of count documents, also of those that have none.
 func (l *List) ByDoc(count int) iter.Seq2[int, []int64] {
 	return func(yield func(int, []int64) bool) {
+		values, owners, step := l.Values, l.Owners, 0
+		if l.OneEach() {
+			step = 1
+		}
 		for i, end := 0, 0; i < count; i++ {
 			first := end
-			for end < len(l.Values) && l.Owner(end) == i {
+			end += step
+			for end < len(owners) && int(owners[end]) == i {
 				end++
 			}
-			if !yield(i, l.Values[first:end]) {
+			if !yield(i, values[first:end]) {
 				return
 			}
 		}
@@ -54,15 +59,17 @@ func (l *List) FillMissing(count int, missing int64, spare *List) {
 	if l.OneEach() {
 		return
 	}
-	spare.Reset()
-	for i, values := range l.ByDoc(count) {
-		if len(values) == 0 {
-			spare.Add(i, missing)
+	room := count + len(l.Values)
+	values, owners := slices.Grow(spare.Values[:0], room)[:room], slices.Grow(spare.Owners[:0], room)[:room]
+	n := 0
+	for i, own := range l.ByDoc(count) {
+		values[n], owners[n] = missing, uint16(i)
+		for j, v := range own {
+			values[n+j], owners[n+j] = v, uint16(i)
 		}
-		for _, v := range values {
-			spare.Add(i, v)
-		}
+		n += max(len(own), 1)
 	}
+	spare.Values, spare.Owners = values[:n], owners[:n]
 	*l, *spare = *spare, *l
 	l.simplify(count)
 }

@@ -14,6 +14,8 @@
 package values
 
 import (
+	"unsafe"
+
 	"github.com/taut-search/taut/engine/bounds"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/segment"
@@ -52,9 +54,10 @@ type Source struct {
 	field  string            // of a stored Source
 	stored document.Encoding // of that field's column
 
-	compute Compute // nil for a stored Source
-	input   *Source // what compute reads, if anything
-	bound   Bound   // nil if nothing is known about the computed values
+	compute Compute                        // nil for a stored Source
+	perDoc  func(leaf *segment.Leaf) OfDoc // set by PerDoc, so that a Cursor needs no Batch
+	input   *Source                        // what compute reads, if anything
+	bound   Bound                          // nil if nothing is known about the computed values
 }
 
 // Compute starts a computation on a leaf. Each Reader calls it, so the Fill that it
@@ -78,6 +81,36 @@ func Empty(t Type) Source { return Column("", t) }
 
 // Computed returns the values that a function computes.
 func Computed(t Type, compute Compute) Source { return Source{Type: t, compute: compute} }
+
+// OfDoc computes the values of one document of a leaf: its numbers, which ascend, or
+// its terms. The slices are valid until the next call.
+type OfDoc func(doc uint32) (numbers []int64, terms []string, err error)
+
+// PerDoc is Computed for work that gains nothing from seeing a block at once.
+func PerDoc(t Type, open func(leaf *segment.Leaf) OfDoc) Source {
+	s := Computed(t, func(leaf *segment.Leaf) Fill { return open(leaf).fill })
+	s.perDoc = open
+	return s
+}
+
+func (ofDoc OfDoc) fill(b *Batch) error {
+	for i := range b.Rows {
+		numbers, terms, err := ofDoc(b.Doc(i))
+		if err != nil {
+			return err
+		}
+		for _, n := range numbers {
+			b.Add(i, n)
+		}
+		for _, term := range terms {
+			b.Add(i, b.Intern(bytesOf(term)))
+		}
+	}
+	return nil
+}
+
+// bytesOf returns a string's bytes without copying them. They must not be changed.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
 // Derive returns values that are computed from those of s, which the Fill finds in
 // Batch.Input.

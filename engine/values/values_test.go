@@ -130,11 +130,34 @@ func reversed(dst, term []byte) []byte {
 	return append(dst, 'x')
 }
 
+// perDoc returns the same values by way of values.PerDoc.
+func (m model) perDoc() model {
+	inner := m.Source
+	m.name += " perDoc"
+	m.Source = values.PerDoc(m.Type, func(leaf *segment.Leaf) values.OfDoc {
+		cursor := inner.NewCursor(leaf)
+		var terms []string
+		return func(doc uint32) ([]int64, []string, error) {
+			if !inner.Terms {
+				return cursor.Values(doc), nil, nil
+			}
+			terms = terms[:0]
+			for _, handle := range cursor.Values(doc) {
+				terms = append(terms, cursor.Text(handle))
+			}
+			return nil, terms, nil
+		}
+	})
+	return m
+}
+
 func randomModel(rng *rand.Rand) model {
 	m := stored(shapeNames[rng.IntN(len(shapeNames))], rng.IntN(2) == 0)
 	for range rng.IntN(4) {
 		encoding := m.Encoding
-		switch step := rng.IntN(4); {
+		switch step := rng.IntN(5); {
+		case step == 4:
+			m = m.perDoc()
 		case step == 0 && m.Missing == nil:
 			m = m.withMissing(rng.Int64N(800) - 100)
 		case m.Terms:

@@ -26,6 +26,7 @@ import (
 	"github.com/taut-search/taut/dsl/rankeval"
 	"github.com/taut-search/taut/dsl/reindex"
 	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/dsl/script/catalog"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/dsl/suggest"
 	"github.com/taut-search/taut/engine/search"
@@ -64,7 +65,7 @@ func FuzzAdministration(f *testing.F) {
 		blameClient(t, errorOf(admin.ParseDefinition(body)), errorOf(admin.ParseAliasChanges(body)),
 			errorOf(admin.ParseIndexSettings(body)),
 			errorOf(admin.ParseClusterSettings(body)), errorOf(admin.ParseSynonymSet(body)), errorOf(admin.ParseSynonymRule("1", body)),
-			errorOf(repository.ParseConfig("a", body)), errorOf(script.ParseStored(body, "")))
+			errorOf(repository.ParseConfig("a", body)), errorOf(script.ParseStored(body, "", catalog.Contexts)))
 	})
 }
 

@@ -36,17 +36,25 @@ func ParseTrial(body []byte) (*Trial, error) {
 			return r.Unknown("painless_execute_request", key)
 		})
 	})
-	switch _, isField := strings.CutSuffix(t.Context, "_field"); {
+	switch {
 	case err != nil:
 	case t.Script == nil || t.Script.ID != "":
 		err = compat.ValidationFailed("only inline scripts are supported")
 	case t.Context == script.Test.Name:
-	case script.Contexts()[t.Context] == nil || !isField && t.Context != Filter.Name && t.Context != Score.Name:
+	case t.documentContext() == nil:
 		err = compat.IllegalArgument("unsupported script context name [%s]", t.Context)
 	case t.Index == "" || t.Document == nil:
 		err = compat.ValidationFailed("index and document are required for the current context")
 	}
 	return t, err
+}
+
+// documentContext returns the trial's context if it can be tried on a document, and else nil.
+func (t *Trial) documentContext() *painless.Context {
+	if kind, isField := strings.CutSuffix(t.Context, "_field"); isField {
+		return script.RuntimeField[kind]
+	}
+	return script.Contexts{Filter.Name: Filter, Score.Name: Score}[t.Context]
 }
 
 func (t *Trial) readSetup(r *parse.Reader, key string) error {
@@ -79,7 +87,7 @@ func (t *Trial) RunAlone() (result []byte, err error) {
 func (t *Trial) RunOn(s *Session, score float32) ([]byte, error) {
 	leaf := &s.Reader.Leaves[0]
 	doc := uint32(s.Reader.DocCount() - 1)
-	compiled, err := s.Compile(t.Script, script.Contexts()[t.Context])
+	compiled, err := s.Compile(t.Script, t.documentContext())
 	if err != nil {
 		return nil, err
 	}

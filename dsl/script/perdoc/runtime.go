@@ -13,7 +13,6 @@ import (
 	enginedoc "github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/geo"
 	"github.com/taut-search/taut/engine/search"
-	"github.com/taut-search/taut/engine/values"
 )
 
 // Elasticsearch's limits on what a runtime field has in one document.
@@ -59,29 +58,19 @@ func (s *Session) openRuntime(f *mapping.Field, leaf *search.Leaf, chain []strin
 	return c
 }
 
-func (c *runtimeField) fill(b *values.Batch) error {
-	for i := range b.Rows {
-		c.load(b.Doc(i))
-		for _, n := range c.numbers {
-			b.Add(i, n)
-		}
-		if len(c.terms) > 1 {
-			slices.Sort(c.terms) // scripts and hits show them in order, as they do stored ones
-		}
-		for _, term := range c.terms {
-			b.Add(i, b.Intern(parse.Text(term).Bytes()))
-		}
-	}
-	return c.session.Err()
-}
-
-func (c *runtimeField) load(doc uint32) {
+// compute is the values.OfDoc. Terms are sorted too, as scripts and hits show stored ones in order.
+func (c *runtimeField) compute(doc uint32) (numbers []int64, terms []string, err error) {
 	c.numbers, c.terms, c.bytes = c.numbers[:0], c.terms[:0], 0
 	if c.runner == nil {
 		c.session.Fail(withSource(c.session.Reader, c.leaf.Base+doc, c.readSource))
 	} else if _, err := c.runner.Try(doc); err != nil && !c.Runtime.IgnoresErrors {
 		c.session.Fail(err)
 	}
+	if len(c.numbers)+len(c.terms) > 1 {
+		slices.Sort(c.numbers)
+		slices.Sort(c.terms)
+	}
+	return c.numbers, c.terms, c.session.Err()
 }
 
 func (c *runtimeField) readSource(src []byte) error {

@@ -20,7 +20,7 @@ func (s *Session) Values(f *mapping.Field) values.Source { return s.values(f, ni
 func (s *Session) values(f *mapping.Field, chain []string) values.Source {
 	column, _ := f.Column() // callers have checked that there is one
 	if f.Runtime != nil {
-		return values.Computed(column.Kind.Type(), func(leaf *search.Leaf) values.Fill { return s.openRuntime(f, leaf, chain).fill })
+		return values.PerDoc(column.Kind.Type(), func(leaf *search.Leaf) values.OfDoc { return s.openRuntime(f, leaf, chain).compute })
 	}
 	source := values.Column(f.Name, column.Kind.Type())
 	if f.Name == mapping.IndexField { // no document stores it
