@@ -24,6 +24,8 @@ linters:
       forbid:
         - pattern: ^engine\.Engine\.(Acquire|Get)$
           msg: a request reads a shard through coordinate.Open, which restricts the reader
+        - pattern: \.Leaf\.(Segment|Deletes)$
+          msg: dsl reads segments only through the engine
     importas:
       alias:
         - { pkg: github.com/taut-search/taut/engine/aggs, alias: engineaggs }
@@ -45,6 +47,11 @@ linters:
           deny:
             - { pkg: github.com/taut-search/taut/engine, desc: compat imports nothing else of the project }
             - { pkg: github.com/taut-search/taut/dsl, desc: compat imports nothing else of the project }
+        dsl:
+          files: ["${base-path}/dsl/**"]
+          deny:
+            - { pkg: github.com/taut-search/taut/engine/segment, desc: dsl parses and compiles; the engine reads segments }
+            - { pkg: github.com/taut-search/taut/engine/buffer, desc: dsl parses and compiles; the engine builds segments }
         below-cluster:
           files: ["${base-path}/engine/**", "${base-path}/compat/**", "${base-path}/dsl/**"]
           deny:
@@ -67,6 +74,9 @@ linters:
       # Only the engine, tests and coordinate.Open itself see an unrestricted reader.
       - path: (^engine/|_test\.go$|^cluster/coordinate/open\.go$)
         linters: [forbidigo]
+      - path-except: ^dsl/
+        linters: [forbidigo]
+        text: dsl reads segments
       # Methods that fill an interface are documented at the interface.
       - linters: [revive]
         text: "exported method .* should have comment"

@@ -99,7 +99,7 @@ func (s shardMetric) run(docs []aggs.Visited, reserve func(bytes int) error) ([]
 	var leaf *search.Leaf
 	var runner *perdoc.Runner
 	for _, d := range docs {
-		if own := &s.scripts.Reader.Leaves[s.scripts.Reader.LeafOf(d.Doc)]; own != leaf {
+		if own := s.scripts.Reader.LeafWith(d.Doc); own != leaf {
 			leaf, runner = own, s.visit.Open(own)
 			runner.Set(script.OwnVariable, state.Value)
 		}

@@ -88,7 +88,7 @@ func numberPrinter(f *mapping.Field, column mapping.Column, format string) (func
 
 // fetch leaves the failure of a runtime field to the scope, which has recorded it.
 func (f *docValueField) fetch(into fieldSet, s *reading.Session, doc uint32) {
-	if leaf := &s.Reader.Leaves[s.Reader.LeafOf(doc)]; leaf != f.leaf {
+	if leaf := s.Reader.LeafWith(doc); leaf != f.leaf {
 		f.leaf, f.cursor = leaf, s.Scripts().Values(f.field).NewCursor(leaf)
 	}
 	for _, value := range f.cursor.Values(doc - f.leaf.Base) {

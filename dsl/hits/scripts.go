@@ -124,7 +124,7 @@ func bindScriptFields(s *reading.Session, scripts []fetchedScript) (fetchers []*
 }
 
 func (f *scriptFetcher) fetch(into fieldSet, s *reading.Session, doc uint32) error {
-	if leaf := &s.Reader.Leaves[s.Reader.LeafOf(doc)]; leaf != f.leaf {
+	if leaf := s.Reader.LeafWith(doc); leaf != f.leaf {
 		f.leaf, f.runner = leaf, f.compiled.Open(leaf)
 	}
 	v, err := f.runner.Try(doc - f.leaf.Base)

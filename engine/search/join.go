@@ -244,7 +244,7 @@ func termReader(leaf *Leaf, field string) func(doc uint32) []byte {
 // SharingTerm returns the query for the documents that have the same term in a field
 // as one document of a reader. The field must have ordinals.
 func SharingTerm(r *Reader, field string, doc uint32) Query {
-	leaf := &r.Leaves[r.LeafOf(doc)]
+	leaf := r.LeafWith(doc)
 	term := termReader(leaf, field)(doc - leaf.Base)
 	if term == nil {
 		return None{}

@@ -90,7 +90,7 @@ func (p *Prepared) Scores(docs []uint32) []float32 {
 	slices.SortFunc(order, func(a, b int) int { return int(docs[a]) - int(docs[b]) })
 	scores, local := make([]float32, len(docs)), make([]uint32, 1)
 	for _, i := range order {
-		leaf := &p.reader.Leaves[p.reader.LeafOf(docs[i])]
+		leaf := p.reader.LeafWith(docs[i])
 		local[0] = docs[i] - leaf.Base
 		p.Score(leaf, int(local[0]>>blockShift), local, scores[i:])
 	}
@@ -99,7 +99,7 @@ func (p *Prepared) Scores(docs []uint32) []float32 {
 
 // ScoreOf scores one document of the Reader. Ascending ones are quickest.
 func (p *Prepared) ScoreOf(doc uint32) float32 {
-	leaf, score := &p.reader.Leaves[p.reader.LeafOf(doc)], []float32{NoMatch}
+	leaf, score := p.reader.LeafWith(doc), []float32{NoMatch}
 	p.Score(leaf, int((doc-leaf.Base)>>blockShift), []uint32{doc - leaf.Base}, score)
 	return score[0]
 }

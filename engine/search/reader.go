@@ -83,9 +83,12 @@ func (r *Reader) LeafOf(doc uint32) int {
 	return sort.Search(len(r.Leaves), func(i int) bool { return r.Leaves[i].Base > doc }) - 1
 }
 
+// LeafWith returns the leaf that holds a document.
+func (r *Reader) LeafWith(doc uint32) *Leaf { return &r.Leaves[r.LeafOf(doc)] }
+
 // Version returns the write that made a document.
 func (r *Reader) Version(doc uint32) segment.Version {
-	leaf := &r.Leaves[r.LeafOf(doc)]
+	leaf := r.LeafWith(doc)
 	return leaf.Segment.Version(doc - leaf.Base)
 }
 
@@ -109,7 +112,7 @@ func (r *Reader) Fetcher() *Fetcher {
 
 // Stored returns a document. Its bytes are valid until the next call.
 func (f *Fetcher) Stored(doc uint32) (Stored, error) {
-	leaf := &f.reader.Leaves[f.reader.LeafOf(doc)]
+	leaf := f.reader.LeafWith(doc)
 	return f.stored.Read(leaf.Segment, doc-leaf.Base)
 }
 
@@ -122,14 +125,14 @@ func (f *Fetcher) Close() {
 
 // ChildrenOf returns the documents [first, end) that are nested in a root document.
 func (r *Reader) ChildrenOf(doc uint32) (first, end uint32) {
-	leaf := &r.Leaves[r.LeafOf(doc)]
+	leaf := r.LeafWith(doc)
 	first, _ = leaf.Segment.DocsOf(r.Version(doc).SeqNo)
 	return leaf.Base + first, doc
 }
 
 // RootOf returns the root document that a document is nested in, or itself.
 func (r *Reader) RootOf(doc uint32) uint32 {
-	leaf := &r.Leaves[r.LeafOf(doc)]
+	leaf := r.LeafWith(doc)
 	_, end := leaf.Segment.DocsOf(r.Version(doc).SeqNo)
 	return leaf.Base + end - 1
 }

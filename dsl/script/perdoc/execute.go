@@ -85,8 +85,8 @@ func (t *Trial) RunAlone() (result []byte, err error) {
 
 // RunOn runs the script on the last document of a session's reader, which has a score.
 func (t *Trial) RunOn(s *Session, score float32) ([]byte, error) {
-	leaf := &s.Reader.Leaves[0]
 	doc := uint32(s.Reader.DocCount() - 1)
+	leaf := s.Reader.LeafWith(doc) // the only one
 	compiled, err := s.Compile(t.Script, t.documentContext())
 	if err != nil {
 		return nil, err
