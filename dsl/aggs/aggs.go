@@ -143,6 +143,9 @@ var kinds = map[string]kind{
 	"sum_bucket":             {pipelineShape, parseBucketStatistic},
 }
 
+// Kinds returns the name of every kind of aggregation.
+func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
+
 // missingAggregations are Elasticsearch's, and are refused as such.
 var missingAggregations = strings.Fields(`bucket_correlation bucket_count_ks_test
 	cartesian_bounds cartesian_centroid categorize_text change_point frequent_item_sets geo_line geohex_grid inference

@@ -6,6 +6,7 @@
 package query
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -26,6 +27,9 @@ type Query interface {
 }
 
 var parsers map[string]func(*parser) (Query, error)
+
+// Kinds returns the name of every kind of query.
+func Kinds() []string { return slices.Sorted(maps.Keys(parsers)) }
 
 func init() { // not a plain initialiser: compound queries refer back to the table
 	parsers = map[string]func(*parser) (Query, error){

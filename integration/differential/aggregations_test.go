@@ -14,19 +14,19 @@ func ledger(g *generator) index {
 	if g.IntN(6) == 0 {
 		documents = 2500 // with their nested ones, more than a block
 	}
-	for id := len(ix.documents) + 1; id <= documents; id++ {
-		ix.documents = append(ix.documents, g.catalogDocument(id))
+	for id := len(ix.Documents) + 1; id <= documents; id++ {
+		ix.Documents = append(ix.Documents, g.catalogDocument(id))
 	}
-	ix.mapping = strings.Replace(ix.mapping, `"least":`, field("serial", "long")+","+field("day", "date")+`,"least":`, 1)
-	for i, doc := range ix.documents {
-		ix.documents[i] = strings.Replace(doc, `"least":`, member("serial", i)+","+member("day", g.date())+`,"least":`, 1)
+	ix.Mapping = strings.Replace(ix.Mapping, `"least":`, field("serial", "long")+","+field("day", "date")+`,"least":`, 1)
+	for i, doc := range ix.Documents {
+		ix.Documents[i] = strings.Replace(doc, `"least":`, member("serial", i)+","+member("day", g.date())+`,"least":`, 1)
 	}
-	ix.refreshEvery = pick(g, 0, documents/3+1)
+	ix.RefreshEvery = pick(g, 0, documents/3+1)
 	if g.IntN(4) > 0 {
 		family := regexp.MustCompile(`,"family":("parent"|\{[^}]*\})`)
-		ix.routing = ""
-		for i, doc := range ix.documents {
-			ix.documents[i] = family.ReplaceAllString(doc, "")
+		ix.Routing = ""
+		for i, doc := range ix.Documents {
+			ix.Documents[i] = family.ReplaceAllString(doc, "")
 		}
 	}
 	return ix

@@ -60,7 +60,7 @@ const catalogAnalysis = `"analysis":{"filter":{"places":{"type":"synonym_graph",
 	`"parts":{"tokenizer":"whitespace","filter":["word_delimiter_graph","lowercase"]}}}`
 
 func catalog(g *generator) index {
-	ix := index{settings: []string{catalogAnalysis}, routing: "r", mapping: object(properties(
+	ix := index{Settings: []string{catalogAnalysis}, Routing: "r", Mapping: object(properties(
 		field("title", "text", g.sometimes("norms", "false"), g.sometimes("analyzer", `"whitespace"`),
 			member("fields", object(field("raw", "keyword", g.sometimes("ignore_above", "20"))))),
 		field("body", "text", g.sometimes("position_increment_gap", "0", "2"), g.sometimes("search_analyzer", `"places"`, `"parts"`),
@@ -78,10 +78,10 @@ func catalog(g *generator) index {
 			field("votes", "nested", properties(field("by", "keyword"))))),
 	))}
 	for id := 1; id <= catalogDocuments; id++ {
-		ix.documents = append(ix.documents, g.catalogDocument(id))
+		ix.Documents = append(ix.Documents, g.catalogDocument(id))
 	}
 	for range pick(g, 0, 3) { // few, or the peer would merge them away at a time of its choosing
-		ix.deleted = append(ix.deleted, 1+g.IntN(catalogDocuments))
+		ix.Deleted = append(ix.Deleted, 1+g.IntN(catalogDocuments))
 	}
 	return ix
 }

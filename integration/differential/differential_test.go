@@ -3,7 +3,8 @@
 // and one row of the families table.
 //
 // Without -peer the other server is a second taut, which checks that answers are
-// repeatable and that no request is a server error.
+// repeatable and that no request is a server error. TestRecordedAnswers then replays
+// the answers that OpenSearch gave to a compact set of the requests.
 package differential
 
 import (
@@ -44,28 +45,35 @@ var families = []family{
 	{"marks", catalog, markedRequest},
 	{"fragments", prose, fragmentsRequest},
 	{"aggregations", ledger, aggregationsRequest},
+	{"uncommon-queries", catalog, uncommonQueryRequest},
+	{"combined-fields", flatCatalog, combinedFieldsRequest},
+	{"percolate", storedQueries, percolateRequest},
+	{"uncommon-aggregations", flatCatalog, uncommonAggregationRequest},
 	{"painless", noIndex, painlessRequest},
 }
 
 // index is what both servers are given. Documents get the ids 1, 2, 3...
 type index struct {
-	settings  []string // members of the settings object
-	mapping   string
-	documents []string
-	routing   string // of every document
-	deleted   []int
-	// refreshEvery, if not 0, makes a segment of each so many documents.
-	refreshEvery int
+	Settings  []string `json:"settings"` // members of the settings object
+	Mapping   string   `json:"mapping"`
+	Documents []string `json:"documents"`
+	Routing   string   `json:"routing"` // of every document
+	Deleted   []int    `json:"deleted"`
+	// RefreshEvery, if not 0, makes a segment of each so many documents.
+	RefreshEvery int `json:"refresh_every"`
 }
 
 // request is sent by POST to a path under the index, unless it is about scripts.
-type request struct{ path, body string }
+type request struct {
+	Path string `json:"path"`
+	Body string `json:"body"`
+}
 
 func (q request) target(index string) string {
-	if strings.HasPrefix(q.path, "/_scripts") {
-		return q.path
+	if strings.HasPrefix(q.Path, "/_scripts") {
+		return q.Path
 	}
-	return index + q.path
+	return index + q.Path
 }
 
 const requestsPerIndex = 250
@@ -78,12 +86,18 @@ func TestDifferential(t *testing.T) {
 	for _, f := range families {
 		t.Run(f.name, func(t *testing.T) {
 			r := &run{T: t, family: f, servers: [2]nodetest.Client{ours, theirs}, explained: map[string]int{}}
+			r.recorder.seen = map[string]int{}
 			for round := uint64(0); r.asked < *requests; round++ {
 				r.round(*seed + round)
 			}
-			slices.SortFunc(r.differences, func(a, b finding) int { return len(a.request.body) - len(b.request.body) })
+			if *record && *peerURL != "" {
+				if err := r.recorder.write(f); err != nil {
+					t.Fatal(err)
+				}
+			}
+			slices.SortFunc(r.differences, func(a, b finding) int { return len(a.request.Body) - len(b.request.Body) })
 			for i, d := range r.differences[:min(*shown, len(r.differences))] { // the shortest are the easiest to understand
-				t.Errorf("seed %d: %s\n%s %s", d.seed, d.text, d.request.path, d.request.body)
+				t.Errorf("seed %d: %s\n%s %s", d.seed, d.text, d.request.Path, d.request.Body)
 				r.save(i, d)
 			}
 			t.Logf("%d requests: %d differ, %d refused by both, explained: %v", r.asked, len(r.differences), r.refused, r.explained)
@@ -98,6 +112,7 @@ type run struct {
 	asked, refused int
 	differences    []finding
 	explained      map[string]int
+	recorder       recorder
 }
 
 type finding struct {
@@ -115,15 +130,17 @@ func (r *run) round(seed uint64) {
 		ix.load(server, name)
 		defer server.Do("DELETE", name, "")
 	}
+	r.recorder.begin(name, ix)
 	for range min(requestsPerIndex, *requests-r.asked) {
 		q := r.request(g)
-		ours, theirs := r.servers[0].Do("POST", q.target(name), q.body), r.servers[1].Do("POST", q.target(name), q.body)
+		ours, theirs := r.servers[0].Do("POST", q.target(name), q.Body), r.servers[1].Do("POST", q.target(name), q.Body)
 		r.asked++
 		if ours.Status >= http.StatusBadRequest && theirs.Status >= http.StatusBadRequest {
 			r.refused++
 		}
 		found := difference(ours, theirs)
 		if found == "" {
+			r.recorder.offer(q, theirs)
 			continue
 		}
 		d := finding{seed: seed, index: ix, request: q, text: found, reason: explanation(q, ours, theirs)}
@@ -140,7 +157,7 @@ func (r *run) round(seed uint64) {
 
 // shrink looks within a search's query for a smaller one that differs too.
 func (r *run) shrink(name string, d finding) finding {
-	rest, isSearch := strings.CutPrefix(d.request.body, `{"query":`)
+	rest, isSearch := strings.CutPrefix(d.request.Body, `{"query":`)
 	var whole json.RawMessage
 	if !isSearch || json.NewDecoder(strings.NewReader(rest)).Decode(&whole) != nil {
 		return d
@@ -150,9 +167,9 @@ func (r *run) shrink(name string, d finding) finding {
 		if whole[at] != '{' || json.NewDecoder(bytes.NewReader(whole[at:])).Decode(&part) != nil {
 			continue
 		}
-		q := request{d.request.path, `{"query":` + string(part) + rest[len(whole):]}
-		if ours := r.servers[0].Do("POST", q.target(name), q.body); ours.Status == http.StatusOK {
-			theirs := r.servers[1].Do("POST", q.target(name), q.body)
+		q := request{d.request.Path, `{"query":` + string(part) + rest[len(whole):]}
+		if ours := r.servers[0].Do("POST", q.target(name), q.Body); ours.Status == http.StatusOK {
+			theirs := r.servers[1].Do("POST", q.target(name), q.Body)
 			if found := difference(ours, theirs); found != "" {
 				return finding{seed: d.seed, index: d.index, request: q, text: found, reason: explanation(q, ours, theirs)}
 			}
@@ -162,7 +179,7 @@ func (r *run) shrink(name string, d finding) finding {
 }
 
 func (ix index) load(server nodetest.Client, name string) {
-	settings := append([]string{fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":0`, *shards)}, ix.settings...)
+	settings := append([]string{fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":0`, *shards)}, ix.Settings...)
 	if strings.Contains(server.Must("GET", "/", "").Body, `"distribution"`) {
 		// by default, 75 in five minutes
 		for _, context := range []string{"painless_test", "score", "filter", "field", "number_sort", "aggs"} {
@@ -171,25 +188,25 @@ func (ix index) load(server nodetest.Client, name string) {
 		// OpenSearch 3 dropped a constant factor from its scores, and by default gives keywords none.
 		settings = append(settings, `"similarity.default.type":"LegacyBM25"`)
 		settings = append(settings, `"search.concurrent_segment_search.mode":"none"`) // or it cuts terms to shard_size in each slice
-		ix.mapping = strings.ReplaceAll(ix.mapping, `"type":"keyword"`, `"type":"keyword","use_similarity":true`)
+		ix.Mapping = strings.ReplaceAll(ix.Mapping, `"type":"keyword"`, `"type":"keyword","use_similarity":true`)
 	} else { // and it marks each word of a phrase alone, and those of clauses that fail
 		settings = append(settings, `"highlight.weight_matches_mode.enabled":false`)
 	}
-	server.Must("PUT", name, `{"settings":`+object(settings...)+`,"mappings":`+ix.mapping+`}`)
+	server.Must("PUT", name, `{"settings":`+object(settings...)+`,"mappings":`+ix.Mapping+`}`)
 	target := name + "/_bulk?refresh=true&filter_path=errors,items.*.error"
-	if ix.routing != "" {
-		target += "&routing=" + ix.routing
+	if ix.Routing != "" {
+		target += "&routing=" + ix.Routing
 	}
 	var bulk strings.Builder
-	for i, doc := range ix.documents {
+	for i, doc := range ix.Documents {
 		fmt.Fprintf(&bulk, "{\"index\":{\"_id\":\"%d\"}}\n%s\n", i+1, doc)
-		if i+1 == len(ix.documents) || ix.refreshEvery > 0 && (i+1)%ix.refreshEvery == 0 {
+		if i+1 == len(ix.Documents) || ix.RefreshEvery > 0 && (i+1)%ix.RefreshEvery == 0 {
 			server.Must("POST", target, bulk.String()).Expect(http.StatusOK, "errors", "false")
 			bulk.Reset()
 		}
 	}
-	for _, id := range ix.deleted {
-		server.Do("DELETE", fmt.Sprintf("%s/_doc/%d?routing=%s", name, id, ix.routing), "")
+	for _, id := range ix.Deleted {
+		server.Do("DELETE", fmt.Sprintf("%s/_doc/%d?routing=%s", name, id, ix.Routing), "")
 	}
 	server.Must("POST", name+"/_refresh", "")
 }
@@ -201,7 +218,7 @@ func (r *run) save(number int, d finding) {
 		return
 	}
 	text := fmt.Sprintf("# settings: %s\n# deleted: %v\nindex shards=%d\n%s\n%s\n----\n\nhits\n%s\n----\n",
-		object(ix.settings...), ix.deleted, *shards, ix.mapping, strings.Join(ix.documents, "\n"), q.body)
+		object(ix.Settings...), ix.Deleted, *shards, ix.Mapping, strings.Join(ix.Documents, "\n"), q.Body)
 	if err := os.WriteFile(filepath.Join(*keep, fmt.Sprintf("%s-%d-%d", r.name, d.seed, number)), []byte(text), 0o600); err != nil {
 		r.Error(err)
 	}

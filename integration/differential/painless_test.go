@@ -8,7 +8,7 @@ import (
 // A generated program declares a variable of each type, changes them in a few
 // statements, and returns some expressions. Most programs are valid.
 
-func noIndex(*generator) index { return index{mapping: "{}", documents: []string{"{}"}} }
+func noIndex(*generator) index { return index{Mapping: "{}", Documents: []string{"{}"}} }
 
 func painlessRequest(g *generator) request {
 	source := "def r = []; "

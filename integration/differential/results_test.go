@@ -90,9 +90,9 @@ func (g *generator) sort() string {
 // collapsible is the catalog with a keyword that has one value at most.
 func collapsible(g *generator) index {
 	ix := catalog(g)
-	ix.mapping = strings.Replace(ix.mapping, `"properties":{`, `"properties":{`+field("single", "keyword")+",", 1)
-	for i, doc := range ix.documents {
-		ix.documents[i] = object(pick(g, "", member("single", g.keyword()), member("single", g.keyword())), doc[1:len(doc)-1])
+	ix.Mapping = strings.Replace(ix.Mapping, `"properties":{`, `"properties":{`+field("single", "keyword")+",", 1)
+	for i, doc := range ix.Documents {
+		ix.Documents[i] = object(pick(g, "", member("single", g.keyword()), member("single", g.keyword())), doc[1:len(doc)-1])
 	}
 	return ix
 }
@@ -112,7 +112,7 @@ func markedRequest(g *generator) request {
 // has one value, as the peer's fvh lets a fragment run on into the next.
 func prose(g *generator) index {
 	ix := index{
-		mapping: object(properties(field("text", "text", `"term_vector":"with_positions_offsets"`), field("plain", "text"),
+		Mapping: object(properties(field("text", "text", `"term_vector":"with_positions_offsets"`), field("plain", "text"),
 			field("tag", "keyword"))),
 	}
 	sentence := func() string {
@@ -122,7 +122,7 @@ func prose(g *generator) index {
 	}
 	text := func() string { return quote(strings.Join(g.several(1, 8, sentence), "")) }
 	for range 20 {
-		ix.documents = append(ix.documents, object(member("text", text()), g.values("plain", text), g.values("tag", g.keyword)))
+		ix.Documents = append(ix.Documents, object(member("text", text()), g.values("plain", text), g.values("tag", g.keyword)))
 	}
 	return ix
 }

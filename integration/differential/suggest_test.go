@@ -78,9 +78,9 @@ func (g *generator) misspelled() string {
 
 func suggestible(g *generator) index {
 	ix := index{
-		settings: []string{`"analysis":{"analyzer":{"grams":{"tokenizer":"standard","filter":["three"]},"back":{"tokenizer":"standard","filter":["reverse"]}},
+		Settings: []string{`"analysis":{"analyzer":{"grams":{"tokenizer":"standard","filter":["three"]},"back":{"tokenizer":"standard","filter":["reverse"]}},
 			"filter":{"three":{"type":"shingle","max_shingle_size":3}}}`},
-		mapping: `{"properties":{"text":{"type":"text","fields":{"grams":{"type":"text","analyzer":"grams"},"back":{"type":"text","analyzer":"back"}}},
+		Mapping: `{"properties":{"text":{"type":"text","fields":{"grams":{"type":"text","analyzer":"grams"},"back":{"type":"text","analyzer":"back"}}},
 			"plain":{"type":"completion"},"kind":{"type":"completion","contexts":[{"name":"c","type":"category"}]}}}`,
 	}
 	for i, weight := range g.Perm(200) {
@@ -88,7 +88,7 @@ func suggestible(g *generator) index {
 			return suggestibleWords[g.IntN(1+g.IntN(len(suggestibleWords)))]
 		}), " "))
 		input := member("input", text) + "," + member("weight", 1000+7*weight)
-		ix.documents = append(ix.documents, object(member("text", text), member("plain", object(input)),
+		ix.Documents = append(ix.Documents, object(member("text", text), member("plain", object(input)),
 			member("kind", object(input, member("contexts", object(member("c", quote([]string{"ab", "ac", "b"}[i%3]))))))))
 	}
 	return ix
