@@ -1,0 +1,102 @@
+package style
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// eachPackage visits the parsed files of each folder of the project.
+func eachPackage(t *testing.T, visit func(positions *token.FileSet, files []*ast.File)) {
+	positions, byFolder := token.NewFileSet(), map[string][]*ast.File{}
+	for _, top := range strings.Fields("cluster cmd compat dsl engine integration server") {
+		err := filepath.WalkDir(filepath.Join("../..", top), func(path string, _ fs.DirEntry, err error) error {
+			if err != nil || filepath.Ext(path) != ".go" {
+				return err
+			}
+			file, err := parser.ParseFile(positions, path, nil, parser.SkipObjectResolution)
+			byFolder[filepath.Dir(path)] = append(byFolder[filepath.Dir(path)], file)
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, files := range byFolder {
+		visit(positions, files)
+	}
+}
+
+func inspect(files []*ast.File, visit func(ast.Node)) {
+	for _, file := range files {
+		for node := range ast.Preorder(file) {
+			visit(node)
+		}
+	}
+}
+
+// An initialiser may declare variables, or assign the err or ok that its condition tests.
+func TestInitialisersHideNoSideEffect(t *testing.T) {
+	eachPackage(t, func(positions *token.FileSet, files []*ast.File) {
+		inspect(files, func(node ast.Node) {
+			var initialiser ast.Stmt
+			var condition ast.Expr
+			switch node := node.(type) {
+			case *ast.IfStmt:
+				initialiser, condition = node.Init, node.Cond
+			case *ast.SwitchStmt:
+				initialiser = node.Init
+			case *ast.TypeSwitchStmt:
+				initialiser = node.Init
+			}
+			if initialiser != nil && !isPlain(initialiser, condition) {
+				t.Errorf("%s: make the initialiser a statement of its own", positions.Position(node.Pos()))
+			}
+		})
+	})
+}
+
+func isPlain(initialiser ast.Stmt, condition ast.Expr) bool {
+	assignment, isAssignment := initialiser.(*ast.AssignStmt)
+	if !isAssignment || assignment.Tok == token.DEFINE {
+		return isAssignment
+	}
+	last, isName := assignment.Lhs[len(assignment.Lhs)-1].(*ast.Ident)
+	if !isName || last.Name != "err" && last.Name != "ok" || condition == nil {
+		return false
+	}
+	for node := range ast.Preorder(condition) {
+		if name, isName := node.(*ast.Ident); isName && name.Name == last.Name {
+			return true
+		}
+	}
+	return false
+}
+
+// go vet holds the same for structs of other packages. The rows of a table, which omit their type, are free.
+func TestLongStructLiteralsHaveKeys(t *testing.T) {
+	const mostWithoutKeys = 3
+	eachPackage(t, func(positions *token.FileSet, files []*ast.File) {
+		isStruct := map[string]bool{}
+		inspect(files, func(node ast.Node) {
+			if declaration, isType := node.(*ast.TypeSpec); isType {
+				_, isStruct[declaration.Name.Name] = declaration.Type.(*ast.StructType)
+			}
+		})
+		inspect(files, func(node ast.Node) {
+			literal, isLiteral := node.(*ast.CompositeLit)
+			if !isLiteral || len(literal.Elts) <= mostWithoutKeys {
+				return
+			}
+			name, isNamed := literal.Type.(*ast.Ident)
+			_, hasKeys := literal.Elts[0].(*ast.KeyValueExpr)
+			if isNamed && isStruct[name.Name] && !hasKeys {
+				t.Errorf("%s: name the fields of this %s", positions.Position(node.Pos()), name.Name)
+			}
+		})
+	})
+}
