@@ -18,7 +18,8 @@ func newBudget(values settings.Values) *memory.Budget {
 	b := memory.New(nodeBytes)
 	b.InFlight.SetLimit(settings.IndexingPressureLimit.Get(values), 1)
 	b.Primaries.SetLimit(settings.IndexingPressureLimit.Get(values), 1)
-	b.Buffers.SetLimit(settings.IndexBufferSize.Get(values), 1)
+	// Buffers are never refused, so they must leave room for the writes that fill them.
+	b.Buffers.SetLimit(min(settings.IndexBufferSize.Get(values), nodeBytes/2), 1)
 	b.RequestCache.SetLimit(settings.RequestCacheSize.Get(values), 1)
 	b.Responses.SetLimit(nodeBytes/responsesDivisor, 1)
 	b.AsyncResults.SetLimit(nodeBytes/asyncResultsDivisor, 1)

@@ -2,8 +2,12 @@ package compat
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 )
+
+// CircuitBreakingType is the type of the error that refuses a request memory.
+const CircuitBreakingType = "circuit_breaking_exception"
 
 // circuitBreak is an error that refuses a request the memory that it needs.
 type circuitBreak interface {
@@ -17,10 +21,15 @@ func circuitBreaking(refusal circuitBreak) *Error {
 	if permanent {
 		durability = "PERMANENT"
 	}
-	return Errorf(http.StatusTooManyRequests, "circuit_breaking_exception",
+	return Errorf(http.StatusTooManyRequests, CircuitBreakingType,
 		"[%s] Data too large, data for [%s] would be [%d/%s], which is larger than the limit of [%d/%s]",
 		breaker, label, wanted, FormatBytes(wanted), limit, FormatBytes(limit)).
 		WithJSON("bytes_wanted", strconv.AppendInt(nil, wanted, 10)).
 		WithJSON("bytes_limit", strconv.AppendInt(nil, limit, 10)).
 		With("durability", durability)
+}
+
+// IsPermanent reports whether the error refuses memory that even an idle node would not have.
+func (e *Error) IsPermanent() bool {
+	return slices.ContainsFunc(e.Details, func(d Detail) bool { return d.Key == "durability" && string(d.JSON) == `"PERMANENT"` })
 }

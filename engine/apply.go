@@ -17,7 +17,7 @@ func (e *Engine) Apply(schema Schema, ops []Op) error {
 	if err != nil {
 		return err
 	}
-	defer parsedBatches.Put(parsed)
+	defer parsed.release(ops)
 	var refusal error
 	err = e.ingest(func() error {
 		now := e.config.now().UnixMilli()
@@ -62,7 +62,7 @@ func (e *Engine) replay(b *translog.Batch) error {
 	if err != nil {
 		return err
 	}
-	defer parsedBatches.Put(parsed)
+	defer parsed.release(b.Ops)
 	now := e.config.now().UnixMilli()
 	e.mu.Lock() // merges may be running already
 	for i := range b.Ops {
@@ -94,6 +94,14 @@ type compiledSchema struct {
 type parsedBatch struct{ docs []document.Doc }
 
 var parsedBatches = sync.Pool{New: func() any { return new(parsedBatch) }}
+
+// release returns the batch, which was parsed from ops, for reuse.
+func (b *parsedBatch) release(ops []Op) {
+	for i := range ops {
+		b.docs[i].Trim(i, len(ops[i].Source))
+	}
+	parsedBatches.Put(b)
+}
 
 func (e *Engine) parse(schema Schema, ops []Op) (*parsedBatch, error) {
 	const docsPerTask = 32

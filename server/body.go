@@ -35,8 +35,10 @@ type bodyReader struct {
 	timeout   time.Duration
 }
 
+// chunked is the content length that fasthttp has for a body in chunks.
+const chunked = -1
+
 func hasBody(header *fasthttp.RequestHeader) bool {
-	const chunked = -1
 	return header.ContentLength() > 0 || header.ContentLength() == chunked
 }
 

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -43,7 +44,9 @@ type exchange struct {
 	status    int
 	mediaType string // "" if the client named no JSON type
 	out       []byte
-	pooledOut *[]byte // nil unless the request's buffers are from the pools
+	pooledOut *[]byte       // nil unless the request's buffers are from the pools
+	output    memory.Output // see openOutput
+	stream    responseStream
 }
 
 // The largest buffers that are kept for the next request.
@@ -63,7 +66,7 @@ func (s *Server) newExchange(c *fasthttp.RequestCtx) (x *exchange) {
 		x = &exchange{params: params{}}
 	}
 	x.http, x.ctx, x.status = c, s.ctx, http.StatusOK
-	x.inFlight.Pool, x.inFlight.Label = &s.Cluster.Memory.InFlight, "<http_request>"
+	x.inFlight.Pool, x.inFlight.Label = &s.Memory.InFlight, "<http_request>"
 	return x
 }
 
@@ -73,6 +76,7 @@ func (s *Server) release(x *exchange) {
 		socket.holdResponse(x)
 	}
 	x.inFlight.ReleaseAll()
+	x.output.ReleaseAll()
 	if x.place != nil {
 		x.place.giveBack()
 	}
@@ -123,10 +127,14 @@ func (x *exchange) fail(err error) {
 }
 
 func (x *exchange) respond(compress bool) {
-	request, response := &x.http.Request.Header, &x.http.Response
-	if x.mediaType == "" {
-		x.mediaType = compat.MediaJSON
+	if x.output.Started() {
+		if x.status == http.StatusOK {
+			x.stream.finish(x.out)
+		}
+		x.out = x.out[:0]
+		return
 	}
+	request, response := &x.http.Request.Header, &x.http.Response
 	if !isVerbatim(x.mediaType) && len(x.out) > 0 {
 		x.reshape()
 	}
@@ -134,15 +142,20 @@ func (x *exchange) respond(compress bool) {
 		x.out = gzipInPlace(x.out)
 		response.Header.SetContentEncoding("gzip")
 	}
-	response.SetStatusCode(x.status)
-	response.Header.SetContentType(x.mediaType)
-	response.Header.Set("X-Elastic-Product", "Elasticsearch")
-	if id := request.Peek(opaqueIDHeader); len(id) > 0 {
-		response.Header.SetBytesV(opaqueIDHeader, id)
-	}
+	x.setHeaders()
 	response.SetBodyRaw(x.out)
 	if !x.bodyRead && hasBody(request) && !x.skipsBody() {
 		closeAfterResponse(x.http)
+	}
+}
+
+func (x *exchange) setHeaders() {
+	header := &x.http.Response.Header
+	header.SetStatusCode(x.status)
+	header.SetContentType(cmp.Or(x.mediaType, compat.MediaJSON))
+	header.Set("X-Elastic-Product", "Elasticsearch")
+	if id := x.http.Request.Header.Peek(opaqueIDHeader); len(id) > 0 {
+		header.SetBytesV(opaqueIDHeader, id)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/cluster/coordinate"
-	"github.com/taut-search/taut/cluster/coordinate/fieldinfo"
 	"github.com/taut-search/taut/dsl/fields"
 )
 
@@ -47,20 +46,16 @@ func (ps params) termVectorsRequest() fields.TermVectorsRequest {
 	return request
 }
 
-func (s *Server) readTermVectors(x *exchange, requests ...fields.TermVectorsRequest) ([]fieldinfo.TermVectors, error) {
-	preference, err := coordinate.ParsePreference(x.params["preference"])
-	if err != nil {
-		return nil, err
-	}
-	return s.Fields.TermVectors(x.ctx, requests, preference)
-}
-
 func (s *Server) termVectors(x *exchange) error {
 	request := x.params.termVectorsRequest()
 	if err := request.Parse(x.body); err != nil {
 		return err
 	}
-	all, err := s.readTermVectors(x, request)
+	preference, err := coordinate.ParsePreference(x.params["preference"])
+	if err != nil {
+		return err
+	}
+	all, err := s.Fields.TermVectors(x.ctx, []fields.TermVectorsRequest{request}, preference)
 	if err != nil {
 		return err
 	}
@@ -75,9 +70,10 @@ func (s *Server) multiTermVectors(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	all, err := s.readTermVectors(x, requests...)
-	if err == nil {
-		x.out, err = fieldinfo.AppendMultiJSON(x.out, all)
+	preference, err := coordinate.ParsePreference(x.params["preference"])
+	if err != nil {
+		return err
 	}
+	x.out, err = s.Fields.AppendMulti(x.ctx, x.out, s.openOutput(x), requests, preference)
 	return err
 }

@@ -46,7 +46,12 @@ func (s *Server) getSource(x *exchange) error {
 }
 
 func (s *Server) getOne(x *exchange, sourceOnly bool) (get.Document, error) {
-	documents, err := s.get(x, []bulk.Get{x.params.get()}, sourceOnly)
+	preference, options, err := x.params.getOptions()
+	if err != nil {
+		return get.Document{}, err
+	}
+	options.SourceOnly = sourceOnly
+	documents, err := s.Gets.Get(x.ctx, []bulk.Get{x.params.get()}, preference, options)
 	if err != nil {
 		return get.Document{}, err
 	}
@@ -55,24 +60,24 @@ func (s *Server) getOne(x *exchange, sourceOnly bool) (get.Document, error) {
 
 func (s *Server) multiGet(x *exchange) error {
 	gets, err := bulk.ParseMultiGet(x.body, x.params.get())
-	if err == nil {
-		err = x.holdWithBody(bytesPerItem * len(gets))
-	}
 	if err != nil {
 		return err
 	}
-	documents, err := s.get(x, gets, false)
-	x.out = get.AppendMultiJSON(x.out, gets, documents)
+	const bytesPerGet = 128 // without its answer, which is part of a batch
+	if err := x.holdWithBody(bytesPerGet * len(gets)); err != nil {
+		return err
+	}
+	preference, options, err := x.params.getOptions()
+	if err != nil {
+		return err
+	}
+	x.out, err = s.Gets.AppendMulti(x.ctx, x.out, s.openOutput(x), gets, preference, options)
 	return err
 }
 
-func (s *Server) get(x *exchange, gets []bulk.Get, sourceOnly bool) ([]get.Document, error) {
-	preference, err := coordinate.ParsePreference(x.params["preference"])
-	if err != nil {
-		return nil, err
-	}
-	options := get.Options{Realtime: x.params.flag("realtime", true), Refresh: x.params.flag("refresh", false), SourceOnly: sourceOnly}
-	return s.Gets.Get(x.ctx, gets, preference, options)
+func (ps params) getOptions() (coordinate.Preference, get.Options, error) {
+	preference, err := coordinate.ParsePreference(ps["preference"])
+	return preference, get.Options{Realtime: ps.flag("realtime", true), Refresh: ps.flag("refresh", false)}, err
 }
 
 // get returns a Get with all that the URL says about it.

@@ -23,8 +23,9 @@ func TestEachLimit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	table, _, _ := strings.Cut(string(manual), "\n## ")
 	n, trials := startLimited(t), limitTrials()
-	for _, row := range regexp.MustCompile(`(?m)^\| ([^*].*?) \|.*\| (.+) \|$`).FindAllStringSubmatch(string(manual), -1)[1:] {
+	for _, row := range regexp.MustCompile(`(?m)^\| ([^*].*?) \|.*\| (.+) \|$`).FindAllStringSubmatch(table, -1)[1:] {
 		name, _, _ := strings.Cut(strings.ReplaceAll(row[1], "`", ""), ". ")
 		if try, ok := trials[name]; !ok {
 			t.Errorf("nothing tries %q", name)
@@ -146,11 +147,12 @@ func requestTrials() map[string]func(trial) {
 		"Connections":                           shownBy(TestConnectionsBeyondTheLimitWait),
 		"Idle connections":                      shownBy(TestIdleConnectionsKeepNobodyOut),
 		"Reads in progress; writes in progress": shownBy(TestConnectionsAreSharedOut),
-		"Requests in flight, counted as their bodies, packed and inflated, and 512 bytes an item": shownBy(TestBytesInFlightAreBounded),
-		"Writes in progress on its primaries":                                                     shownBy(TestWritesOnPrimariesAreBounded),
-		"Searches":                                                                                shownBy(TestOverloadIsRefusedAndPasses),
-		"Responses that clients have yet to read":                                                 shownBy(TestUnreadResponsesAreBounded),
-		"Memory of aggregations, with what a scripted_metric keeps":                               shownBy(TestAggregationsAreRefusedBeforeMemoryRunsOut),
+		"Requests in flight, counted as their bodies, packed and inflated, and their items": shownBy(TestBytesInFlightAreBounded),
+		"Writes in progress on its primaries":                                               shownBy(TestWritesOnPrimariesAreBounded),
+		"Searches":                                                                          shownBy(TestOverloadIsRefusedAndPasses),
+		"Responses that clients have yet to read":                                           shownBy(TestUnreadResponsesAreBounded),
+		"Memory of aggregations, hits and responses":                                        shownBy(TestAggregationsAreRefusedBeforeMemoryRunsOut, TestHitsThatCannotBeStreamedAreRefused),
+		"Memory of all requests, buffers and caches":                                        shownBy(TestBreakerSettingsTakeEffect, TestWhatCannotBeDividedIsRefused),
 		"Scroll contexts": func(c trial) {
 			for range 500 {
 				c.Must("POST", "/a/_search?scroll=10m", "")
@@ -194,10 +196,6 @@ func documentTrials() map[string]func(trial) {
 			c.isLarge()
 			c.refuses("1048576", "POST", "/a/_bulk", strings.Repeat(ndjson(`{"delete":{"_id":"0"}}`), 1<<20+1))
 			c.refuses("1048576", "POST", "/a/_mget", `{"ids":[`+series(1<<20+1, ",", `"0"`)+`]}`)
-		},
-		"One shard's documents in an _mget": func(c trial) {
-			c.isLarge()
-			c.refuses("256mb", "POST", "/big/_mget", `{"ids":[`+series(67, ",", `"1"`)+`]}`)
 		},
 		"An id; an index's name; a term": func(c trial) {
 			c.refuses("512", "PUT", "/a/_doc/"+strings.Repeat("x", 513), "{}")
@@ -249,7 +247,7 @@ func documentTrials() map[string]func(trial) {
 			c.Must("PUT", "/_index_template/on", `{"index_patterns":["on-*"],"template":{"settings":{"default_pipeline":"on"}}}`)
 			c.refuses("100", "POST", "/on-d0-default/_doc", `{"hops":0}`)
 		},
-		"Slices of a reindex; a page from a remote one": func(c trial) {
+		"Slices of a reindex; a document from a remote one": func(c trial) {
 			c.refuses("1024", "POST", "/_reindex?slices=1025", `{"source":{"index":"a"},"dest":{"index":"new"}}`)
 			c.isLarge()
 			remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -304,15 +302,13 @@ func searchTrials() map[string]func(trial) {
 			c.isLarge()
 			c.refuses("100mb", "POST", "/a/_search", lookups(40, `{"index":"big","id":"1","path":"blob","routing":"#"}`))
 		},
-		"Hits of one shard, with fields, highlights or inner hits": func(c trial) {
+		"Hits of one shard that are held at once, with fields, highlights or inner hits": func(c trial) {
 			c.isLarge()
-			c.refuses("1gb", "POST", "/many/_search", `{"size":1100,"script_fields":{"s":{"script":{"source":"params.s","params":{"s":"`+
+			c.refuses("1gb", "POST", "/many/_search", `{"size":1100,"profile":true,"script_fields":{"s":{"script":{"source":"params.s","params":{"s":"`+
 				strings.Repeat("x", 1<<20)+`"}}}}}`)
 		},
-		"Searches in an _msearch; their responses": func(c trial) {
+		"Searches in an _msearch": func(c trial) {
 			c.refuses("10000", "POST", "/a/_msearch", strings.Repeat(ndjson("{}", "{}"), 10_001))
-			c.isLarge()
-			c.stating("429").refuses("512mb", "POST", "/big/_msearch?max_concurrent_searches=1", strings.Repeat(ndjson("{}", "{}"), 135))
 		},
 		"A response that is kept for an async search": shownBy(TestAsyncSearchesAreBounded),
 		"Requests of _rank_eval, times k": func(c trial) {

@@ -103,12 +103,12 @@ func TestStalledClientKeepsNobodyOut(t *testing.T) {
 }
 
 // unread starts a response that is too large for the sockets' buffers, and reads none of it.
-func unread(t *testing.T, n *nodetest.Node) rawConn {
+func unread(t *testing.T, n *nodetest.Node, path string) rawConn {
 	n.Must("PUT", "/a", `{"mappings":{"enabled":false}}`)
 	n.Must("PUT", "/a/_doc/1", padded(1<<20))
 	c, body := dial(t, n), `{"ids":["1"`+strings.Repeat(`,"1"`, 39)+`]}`
 	_ = c.Conn.(*net.TCPConn).SetReadBuffer(64 << 10)
-	c.send(post("/a/_mget", fmt.Sprint("Content-Length: ", len(body))) + body)
+	c.send(post(path, fmt.Sprint("Content-Length: ", len(body))) + body)
 	if _, err := c.responses.Peek(1); err != nil {
 		t.Fatal(err)
 	}
@@ -116,8 +116,8 @@ func unread(t *testing.T, n *nodetest.Node) rawConn {
 }
 
 func TestUnreadResponsesAreBounded(t *testing.T) {
-	n := nodetest.Start(t, "node.memory_limit=64mb")
-	c := unread(t, n)
+	n := nodetest.Start(t, "node.memory_limit=128mb", "indices.breaker.request.limit=100%", "indices.breaker.total.limit=100%")
+	c := unread(t, n, "/a/_mget?filter_path=docs")
 	n.Do("GET", "/a/_count", "").ExpectError(429, rejected, "yet to read")
 	n.Must("GET", "/_cluster/health", "")
 	c.expect(200, "docs")
@@ -125,11 +125,13 @@ func TestUnreadResponsesAreBounded(t *testing.T) {
 }
 
 func TestClientThatReadsNothingIsCutOff(t *testing.T) {
-	n := nodetest.Start(t, "node.memory_limit=64mb", "http.client_timeout=500ms")
-	c := unread(t, n)
-	n.Await("/a/_count", "_shards.successful", "1")
-	if read, _ := io.Copy(io.Discard, c.responses); read >= 40<<20 {
-		t.Errorf("all %d bytes came", read)
+	for _, path := range []string{"/a/_mget", "/a/_mget?filter_path=docs"} { // streamed, and held whole
+		n := nodetest.Start(t, "node.memory_limit=256mb", "http.client_timeout=500ms")
+		c := unread(t, n, path)
+		awaitNothingReserved(n)
+		if read, _ := io.Copy(io.Discard, c.responses); read >= 40<<20 {
+			t.Errorf("all %d bytes came", read)
+		}
 	}
 }
 

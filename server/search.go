@@ -60,6 +60,7 @@ func (s *Server) searchOrCount(x *exchange, purpose searchrequest.Purpose) error
 	request, err := x.params.searchRequest(x.body)
 	request.Input.Purpose = purpose
 	if err == nil {
+		request.Output = s.openOutput(x)
 		x.out, err = s.Searches.Search(x.ctx, x.out, &request)
 	}
 	return err
@@ -110,7 +111,7 @@ func (s *Server) searchMany(x *exchange, prepare func(*searcher.Request) error) 
 		}
 	}
 	concurrency, _ := x.params.integer("max_concurrent_searches")
-	x.out, err = s.Searches.MultiSearch(x.ctx, x.out, requests, int(concurrency))
+	x.out, err = s.Searches.MultiSearch(x.ctx, x.out, s.openOutput(x), requests, int(concurrency))
 	return err
 }
 
@@ -135,6 +136,7 @@ func (s *Server) scroll(x *exchange) (err error) {
 	if err == nil && next.ID == "" {
 		return compat.ValidationFailed("scrollId is missing")
 	} else if err == nil {
+		next.Output = s.openOutput(x)
 		x.out, err = s.Searches.Scroll(x.ctx, x.out, next)
 	}
 	return err

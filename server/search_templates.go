@@ -39,6 +39,7 @@ func (s *Server) searchTemplate(x *exchange) error {
 	body, unfilled := s.templateBody(x)
 	request, err := x.params.searchRequest(body)
 	if err = cmp.Or(unfilled, err); err == nil {
+		request.Output = s.openOutput(x)
 		x.out, err = s.Searches.Search(x.ctx, x.out, &request)
 	}
 	return err

@@ -32,6 +32,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/engine/fault"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // idleTimeout is long since clients fail a request that meets a closing connection.
@@ -43,6 +44,7 @@ var errStopping = compat.Errorf(http.StatusServiceUnavailable, "node_closed_exce
 // Config is what a Server serves, and within which limits.
 type Config struct {
 	Settings settings.Values
+	Memory   *memory.Budget
 	Logger   *slog.Logger
 	TLS      *tls.Config       // nil for plain HTTP
 	Security *security.Service // nil to ask for no credentials
@@ -88,7 +90,7 @@ func New(config Config) (*Server, error) {
 	}
 	s := &Server{Config: config, cors: cors, router: newRouter(routes), compress: settings.HTTPCompression.Get(config.Settings)}
 	s.bodies.maxLength = settings.MaxContentLength.Get(config.Settings)
-	s.connections.unsent = &config.Cluster.Memory.Responses
+	s.connections.unsent = &config.Memory.Responses
 	s.trustsLoopback = config.Security == nil && security.OnLoopback(config.Settings)
 	timeout := settings.ClientTimeout.Get(config.Settings)
 	s.bodies.timeout, s.connections.timeout = timeout, timeout
@@ -148,7 +150,9 @@ func (s *Server) handle(c *fasthttp.RequestCtx) {
 			err = errStopping
 		}
 		x.fail(err)
-		if x.status == http.StatusInternalServerError {
+		if x.output.Started() {
+			s.Logger.Warn("a response was cut short", "method", c.Method(), "uri", c.RequestURI(), "error", err)
+		} else if x.status == http.StatusInternalServerError {
 			s.Logger.Error("a request failed", "method", c.Method(), "uri", c.RequestURI(), "error", err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // serveRoute runs a server whose only route is GET /.
@@ -20,7 +21,7 @@ func serveRoute(t *testing.T, handle func(*Server, *exchange) error) (*Server, s
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, _ := New(Config{Settings: settings.Values{settings.MaxConnections.Name: settings.Text("16")}, Logger: slog.New(slog.DiscardHandler)})
+	s, _ := New(Config{Memory: memory.New(1 << 30), Settings: settings.Values{settings.MaxConnections.Name: settings.Text("16")}, Logger: slog.New(slog.DiscardHandler)})
 	s.router = newRouter([]route{{methods: "GET", paths: "/", handle: handle, endsWithClient: true}})
 	go func() { _ = s.Serve(l) }()
 	t.Cleanup(func() { _ = s.Shutdown(context.Background()) })

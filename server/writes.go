@@ -4,7 +4,6 @@ import (
 	"math"
 	"net/url"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate/write"
@@ -31,23 +30,6 @@ var (
 		integers("retry_on_conflict", 0), flags("require_alias include_source_on_error"))
 	bulkParams = slices.Concat(writeParams, ingestParams, sourceFilterParams, flags("list_executed_pipelines verbatim"))
 )
-
-// writeBuffers is the memory that a write needs for each of its items.
-type writeBuffers struct {
-	parser  bulk.Parser
-	request write.Request
-}
-
-var writeBufferPool = sync.Pool{New: func() any { return new(writeBuffers) }}
-
-func (b *writeBuffers) release() {
-	const maxPooledItems = 1 << 16
-	if cap(b.request.Ops) <= maxPooledItems {
-		b.parser.Reset()
-		b.request.Reset(nil)
-		writeBufferPool.Put(b)
-	}
-}
 
 func (s *Server) indexDocument(x *exchange) error {
 	item := x.params.item(bulk.Index)
@@ -108,32 +90,20 @@ func locationOf(item *bulk.Item) string {
 	return path
 }
 
-func (s *Server) bulk(x *exchange) error {
-	if err := x.holdWithBody(bytesPerItem * bulk.EstimateItems(x.body)); err != nil {
-		return err
-	}
-	start, buffers := time.Now(), writeBufferPool.Get().(*writeBuffers)
-	items, err := buffers.parser.Parse(x.body, x.params.item(bulk.Index), x.params.change())
-	if err != nil {
-		return err
-	}
-	defer buffers.release()
-	if err := s.write(x, &buffers.request, items); err != nil {
-		return err
-	}
-	x.out = buffers.request.AppendBulkJSON(x.out, time.Since(start))
-	return nil
+func (s *Server) write(x *exchange, r *write.Request, items []bulk.Item) error {
+	x.params.startWrite(r, items)
+	return s.Writes.Write(x.ctx, r)
 }
 
-func (s *Server) write(x *exchange, r *write.Request, items []bulk.Item) error {
+// startWrite makes r a request of some items, with all that the URL says about it.
+func (ps params) startWrite(r *write.Request, items []bulk.Item) {
 	r.Reset(items)
-	r.Verbatim = x.params.flag("verbatim", false)
-	r.ListPipelines = x.params.flag("list_executed_pipelines", false)
-	r.Timeout, r.ActiveShards, r.Refresh = x.params.timeout("timeout", time.Minute), x.params.activeShards(), shard.NoRefresh
-	if value, given := x.params["refresh"]; given {
+	r.Verbatim = ps.flag("verbatim", false)
+	r.ListPipelines = ps.flag("list_executed_pipelines", false)
+	r.Timeout, r.ActiveShards, r.Refresh = ps.timeout("timeout", time.Minute), ps.activeShards(), shard.NoRefresh
+	if value, given := ps["refresh"]; given {
 		r.Refresh, _ = parseRefresh("", value)
 	}
-	return s.Writes.Write(x.ctx, r)
 }
 
 func parseRefresh(_, value string) (shard.RefreshPolicy, error) {

@@ -42,7 +42,7 @@ func Open(ctx context.Context, node *cluster.Node, local *shard.Copy) (OpenShard
 	s := OpenShard{
 		Shard: reading.Shard{
 			Index: index.Name, IndexUUID: index.UUID, Number: local.ID().Number, Node: node.Self.ID,
-			Reader: reader, Mapping: index.Mapping, Settings: index.Settings,
+			Reader: reader, Mapping: index.Mapping, Settings: index.Settings, Memory: &node.Memory.Requests,
 			StoredScripts:   node.StoredScripts,
 			RefuseExpensive: !settings.AllowExpensiveQueries.Get(node.Master.Settings()),
 		},

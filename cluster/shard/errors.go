@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/fault"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -50,6 +51,9 @@ func isCorrupt(err error) bool {
 func (c *Copy) Error(err error) error {
 	if _, translated := errors.AsType[*compat.Error](err); translated || err == nil {
 		return err
+	}
+	if _, refused := errors.AsType[*memory.LimitError](err); refused {
+		return compat.AsError(err)
 	}
 	if p, panicked := errors.AsType[*fault.Panic](err); panicked {
 		c.log.Error("a read panicked", "panic", p.Cause, "stack", p.Stack)

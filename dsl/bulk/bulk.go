@@ -9,8 +9,8 @@ import (
 	"github.com/taut-search/taut/dsl/source"
 )
 
-// MaxItems bounds one request. An item costs a few hundred bytes however short
-// its lines are, so the limit on the body's size does not bound memory.
+// MaxItems bounds one request. An item and its answer cost a few hundred bytes
+// however short its lines are, so the limit on the body's size does not bound them.
 const MaxItems = 1 << 20
 
 // Parser splits bulk bodies into items. A reused Parser does not allocate per
@@ -20,28 +20,56 @@ type Parser struct {
 	text   []byte // ids and routing values, unescaped
 	reader parse.Reader
 	lines  lines
+	count  int    // of the body's items so far
 	index  string // the last one named, so that a repeat is not copied
 }
 
 // Parse reads a body. Each item starts as a copy of defaults, and each update
 // as a copy of change: these hold what the URL says.
 func (p *Parser) Parse(body []byte, defaults *Item, change *Change) ([]Item, error) {
-	if err := checkEnding("bulk", body); err != nil {
+	if err := p.Start(body); err != nil {
 		return nil, err
 	}
+	return p.Next(MaxItems+1, defaults, change)
+}
+
+// Start begins to read a body in parts, with Next.
+func (p *Parser) Start(body []byte) error {
 	p.Reset()
-	p.items, p.lines = slices.Grow(p.items, EstimateItems(body)), lines{rest: body}
+	p.lines = lines{rest: body}
+	return checkEnding("bulk", body)
+}
+
+// More reports whether Next has items left.
+func (p *Parser) More() bool {
+	ahead := p.lines
+	_, more := ahead.nextFilled()
+	return more
+}
+
+// Next reads up to limit further items, as Parse does. The earlier ones are no longer valid.
+func (p *Parser) Next(limit int, defaults *Item, change *Change) ([]Item, error) {
+	clear(p.items)
+	p.items, p.text = p.items[:0], p.text[:0]
+	if p.count == 0 {
+		p.items = slices.Grow(p.items, min(limit, EstimateItems(p.lines.rest)))
+	}
 	var previous []byte
-	for line, ok := p.lines.nextFilled(); ok; line, ok = p.lines.nextFilled() {
-		if len(p.items) == MaxItems {
+	for len(p.items) < limit {
+		line, ok := p.lines.nextFilled()
+		if !ok {
+			break
+		}
+		if p.count == MaxItems {
 			return nil, compat.IllegalArgument("a bulk request may hold at most [%d] actions", MaxItems)
 		}
+		p.count++
 		if err := p.readItem(line, previous, defaults, change); err != nil {
 			return nil, err
 		}
 		previous = line
 	}
-	if len(p.items) == 0 {
+	if p.count == 0 {
 		return nil, compat.ValidationFailed("no requests added")
 	}
 	return p.items, nil
@@ -54,6 +82,7 @@ func EstimateItems(body []byte) int { return min(bytes.Count(body, []byte{'\n'})
 func (p *Parser) Reset() {
 	clear(p.items)
 	p.items, p.text, p.lines = p.items[:0], p.text[:0], lines{}
+	p.count = 0
 }
 
 func (p *Parser) readItem(line, previous []byte, defaults *Item, change *Change) error {
@@ -72,7 +101,7 @@ func (p *Parser) readItem(line, previous []byte, defaults *Item, change *Change)
 	}
 	document, ok := p.lines.nextFilled()
 	switch {
-	case !ok && len(p.items) > 1 && it.Action != Update:
+	case !ok && p.count > 1 && it.Action != Update:
 		it.Source = []byte("\n") // Elasticsearch drops this item and runs the rest; here it fails, as an empty document
 	case !ok:
 		return compat.IllegalArgument("The last action of the bulk request, [%s], is not followed by a document", it.Action)

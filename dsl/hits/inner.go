@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/reading"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -106,10 +107,14 @@ func (w *Writer) appendInnerHits(dst []byte, doc uint32) (_ []byte, err error) {
 	if len(w.extras.inner) == 0 && !w.Grouped {
 		return dst, nil
 	}
+	// A hit is never divided, so its inner hits must fit into memory together.
+	account, start := memory.Account{Pool: w.session.Memory, Label: "inner hits"}, len(dst)
+	defer account.ReleaseAll()
+	reserve := func(dst []byte) error { return account.Ensure(bufferCopies * (len(dst) - start)) }
 	dst = append(dst, `,"inner_hits":{`...)
 	for _, inner := range w.extras.inner {
 		inner.writer.fetcher = w.fetcher // the hit itself is written by now
-		if dst, err = inner.append(append(compat.AppendString(dst, inner.name), ':'), doc); err != nil {
+		if dst, err = inner.append(append(compat.AppendString(dst, inner.name), ':'), doc, reserve); err != nil {
 			return nil, err
 		}
 		dst = append(dst, ',')
@@ -117,7 +122,7 @@ func (w *Writer) appendInnerHits(dst []byte, doc uint32) (_ []byte, err error) {
 	return Close(dst, '}'), nil
 }
 
-func (w *innerWriter) append(dst []byte, doc uint32) ([]byte, error) {
+func (w *innerWriter) append(dst []byte, doc uint32, reserve func(dst []byte) error) ([]byte, error) {
 	session, options := w.writer.session, w.writer.Options
 	w.request.Query = w.of(doc)
 	found, err := session.Search(&w.request)
@@ -131,6 +136,9 @@ func (w *innerWriter) append(dst []byte, doc uint32) ([]byte, error) {
 	dst = append(AppendScore(append(dst, `"max_score":`...), found.MaxScore), `,"hits":[`...)
 	for i := options.From; i < len(found.Hits); i++ {
 		if dst, err = w.writer.Append(dst, &found.Hits[i]); err != nil {
+			return nil, err
+		}
+		if err := reserve(dst); err != nil {
 			return nil, err
 		}
 		dst = append(dst, ',')

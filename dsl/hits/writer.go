@@ -19,39 +19,6 @@ import (
 // maxFetchBytes bounds one shard's hits. Highlights, fields and inner hits can make a hit much larger than its document.
 const maxFetchBytes = 1 << 30
 
-// Fetch returns the JSON of each of a shard's hits.
-func (o *Options) Fetch(s *reading.Session, matched reading.Compiled, hits []Hit) ([][]byte, error) {
-	w, err := o.NewWriter(s, matched)
-	if err != nil {
-		return nil, err
-	}
-	defer w.Close()
-	// In document order, each block of sources is decompressed once.
-	order := make([]int, len(hits))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(hits[a].Doc, hits[b].Doc) })
-	var buffer []byte
-	spans := make([][2]int, len(hits))
-	for n, i := range order {
-		start := len(buffer)
-		if buffer, err = w.Append(buffer, &hits[i]); err != nil {
-			return nil, err
-		}
-		spans[i] = [2]int{start, len(buffer)}
-		if n == 0 {
-			const maxGuess = 1 << 20
-			buffer = slices.Grow(buffer, min(len(buffer)*len(hits), maxGuess))
-		}
-	}
-	docs := make([][]byte, len(hits))
-	for i, span := range spans {
-		docs[i] = buffer[span[0]:span[1]:span[1]]
-	}
-	return docs, nil
-}
-
 // Writer renders the hits of one shard, including nested ones. It is for one goroutine.
 //
 // Its fetcher reuses one buffer, so a document's bytes are valid only until the next is

@@ -4,20 +4,21 @@ import (
 	"context"
 	"slices"
 
+	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/searchrequest"
 	"github.com/taut-search/taut/engine/search"
 )
 
-// Fetch returns the JSON of each of a shard's hits.
-func Fetch(ctx context.Context, q *searchrequest.Request, s *reading.Shard, hits []search.Hit) ([][]byte, error) {
+// Fetch returns the JSON of as many of a shard's first hits as fit into a batch, and of at least one.
+func Fetch(ctx context.Context, q *searchrequest.Request, s *reading.Shard, found []search.Hit, batch hits.Batch) ([][]byte, error) {
 	p := begin(ctx, q, s)
 	matched, err := p.compileForFetch()
 	if err != nil {
 		return nil, err
 	}
-	return q.Fetch(&p.session, matched, hits)
+	return q.FetchBatch(&p.session, matched, found, batch)
 }
 
 // compileForFetch compiles the request's queries again if the hits need them: for

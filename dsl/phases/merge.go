@@ -35,6 +35,7 @@ type Page struct {
 	request         *searchrequest.Request
 	shards          []pageShard
 	order           []int32 // the shard of each hit; nil if there is one shard
+	took            Took
 	aggregations    []byte
 	suggestions     []byte
 	terminatedEarly bool // by terminate_after
@@ -43,7 +44,8 @@ type Page struct {
 // pageShard is one shard's part of a Page.
 type pageShard struct {
 	hits    []search.Hit
-	docs    [][]byte // the JSON of each hit, once it is fetched
+	docs    [][]byte // the JSON of the next hits to write; nil if the shard was not fetched
+	written int      // how many hits are in the response
 	profile *ShardProfile
 }
 

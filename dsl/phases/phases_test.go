@@ -14,6 +14,7 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/searchrequest"
@@ -125,7 +126,7 @@ func respond(shards []*reading.Shard, in searchrequest.Input, cursors []*search.
 		}
 		if len(shards) == 1 {
 			envelope.Lone = s
-		} else if docs, err := Fetch(context.Background(), q, s, page.Hits(i)); err == nil {
+		} else if docs, err := Fetch(context.Background(), q, s, page.Hits(i), hits.Batch{Account: testMemory()}); err == nil {
 			page.SetFetched(i, docs)
 		} else {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/searchrequest"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -21,6 +22,11 @@ type Envelope struct {
 	// Lone is the search's only shard, if it is local. Its hits need no Fetch:
 	// they are written straight into the response.
 	Lone *reading.Shard
+	// FetchMore returns the JSON of the first of a shard's remaining hits. It is needed
+	// if SetFetched was given only a batch.
+	FetchMore func(shard int, remaining []search.Hit) ([][]byte, error)
+	// Output is drained after each hit. It may be nil.
+	Output *memory.Output
 }
 
 // AppendJSON appends the response.
@@ -32,7 +38,7 @@ func (p *Page) AppendJSON(ctx context.Context, dst []byte, e Envelope) (_ []byte
 		return append(p.appendShards(dst, e.Shards), '}'), nil
 	}
 	if q.Group != nil {
-		dst, err = p.appendHits(ctx, dst, e.Lone)
+		dst, err = p.appendHits(ctx, dst, &e)
 		return append(dst, '}'), err
 	}
 	if e.ScrollID != "" {
@@ -41,12 +47,10 @@ func (p *Page) AppendJSON(ctx context.Context, dst []byte, e Envelope) (_ []byte
 	if q.PointInTime != nil {
 		dst = append(compat.AppendString(append(dst, `"pit_id":`...), q.PointInTime.ID), ',')
 	}
-	// The time comes first but is known last, so this digit is replaced at the end.
-	dst = append(dst, `"took":0`...)
-	tookAt := len(dst) - 1
+	dst = p.took.Append(dst, e.Start)
 	dst = strconv.AppendBool(append(dst, `,"timed_out":`...), p.TimedOut)
 	dst = append(p.appendShards(dst, e.Shards), ',')
-	dst, err = p.appendHits(ctx, dst, e.Lone)
+	dst, err = p.appendHits(ctx, dst, &e)
 	if err != nil {
 		return nil, err
 	}
@@ -59,9 +63,7 @@ func (p *Page) AppendJSON(ctx context.Context, dst []byte, e Envelope) (_ []byte
 	if q.Profile {
 		dst, err = p.appendProfile(dst)
 	}
-	var digits [20]byte
-	took := strconv.AppendInt(digits[:0], time.Since(e.Start).Milliseconds(), 10)
-	return slices.Replace(append(dst, '}'), tookAt, tookAt+1, took...), err
+	return p.took.Fill(append(dst, '}')), err
 }
 
 // appendShards appends "terminated_early" if the request has a terminate_after, and then "_shards".
@@ -72,7 +74,7 @@ func (p *Page) appendShards(dst, shards []byte) []byte {
 	return append(append(dst, `,"_shards":`...), shards...)
 }
 
-func (p *Page) appendHits(ctx context.Context, dst []byte, lone *reading.Shard) (_ []byte, err error) {
+func (p *Page) appendHits(ctx context.Context, dst []byte, e *Envelope) (_ []byte, err error) {
 	q := p.request
 	dst = append(dst, `"hits":{`...)
 	if q.Style.TotalAsInt || q.CountUpTo != searchrequest.CountOff {
@@ -80,10 +82,10 @@ func (p *Page) appendHits(ctx context.Context, dst []byte, lone *reading.Shard) 
 	}
 	dst = hits.AppendScore(append(dst, `"max_score":`...), p.MaxScore)
 	dst = append(dst, `,"hits":[`...)
-	if lone == nil {
-		dst = p.appendFetched(dst)
+	if e.Lone == nil {
+		dst, err = p.appendFetched(dst, e)
 	} else {
-		dst, err = p.appendLone(ctx, dst, lone)
+		dst, err = p.appendLone(ctx, dst, e)
 	}
 	if err != nil {
 		return nil, err
@@ -91,25 +93,55 @@ func (p *Page) appendHits(ctx context.Context, dst []byte, lone *reading.Shard) 
 	return append(hits.Close(dst, ']'), '}'), nil
 }
 
-// appendFetched appends the hits that SetFetched gave, with a comma after each.
-func (p *Page) appendFetched(dst []byte) []byte {
+// appendFetched appends the hits that SetFetched and FetchMore give, with a comma after each.
+func (p *Page) appendFetched(dst []byte, e *Envelope) (_ []byte, err error) {
+	count := len(p.order)
 	if len(p.shards) == 1 {
-		for _, doc := range p.shards[0].docs {
-			dst = append(append(dst, doc...), ',')
+		count = len(p.shards[0].hits)
+	}
+	for rank := range count {
+		i := 0
+		if p.order != nil {
+			i = int(p.order[rank])
+		}
+		shard := &p.shards[i]
+		if shard.docs == nil {
+			continue
+		}
+		if len(shard.docs) == 0 {
+			shard.docs = nil // lets go of the last batch
+			if shard.docs, err = e.FetchMore(i, shard.hits[shard.written:]); err != nil {
+				return nil, err
+			}
+		}
+		dst = append(append(dst, shard.docs[0]...), ',')
+		shard.docs = shard.docs[1:]
+		shard.written++
+		if dst, err = p.took.Drain(dst, e.Output); err != nil {
+			return nil, err
 		}
 	}
-	written := make([]int, len(p.shards))
-	for _, shard := range p.order {
-		if docs := p.shards[shard].docs; written[shard] < len(docs) {
-			dst = append(append(dst, docs[written[shard]]...), ',')
-			written[shard]++
-		}
+	return dst, nil
+}
+
+// appendLoneInBatches is appendLone for hits that are fetched in document order.
+func (p *Page) appendLoneInBatches(ctx context.Context, dst []byte, e Envelope) ([]byte, error) {
+	batch := hits.Batch{Account: &memory.Account{Pool: e.Lone.Memory, Label: "hits"}}
+	defer batch.Account.ReleaseAll()
+	if e.Output != nil {
+		batch.MaxBytes = e.Output.Batch()
 	}
-	return dst
+	lone, output := e.Lone, e.Output
+	e.FetchMore = func(_ int, remaining []search.Hit) ([][]byte, error) {
+		batch.Account.Committed = output.Started()
+		return Fetch(ctx, p.request, lone, remaining, batch)
+	}
+	p.SetFetched(0, [][]byte{})
+	return p.appendFetched(dst, &e)
 }
 
 // appendLone renders the hits of the only shard into the response, with a comma after each.
-func (p *Page) appendLone(ctx context.Context, dst []byte, s *reading.Shard) ([]byte, error) {
+func (p *Page) appendLone(ctx context.Context, dst []byte, e *Envelope) ([]byte, error) {
 	// Among more hits than this, some are likely to share a block of sources. It then
 	// pays to fetch them in document order, which decompresses each block once.
 	const maxUnordered = 64
@@ -118,11 +150,9 @@ func (p *Page) appendLone(ctx context.Context, dst []byte, s *reading.Shard) ([]
 		return dst, nil
 	}
 	if len(found) > maxUnordered && !slices.IsSortedFunc(found, func(a, b search.Hit) int { return int(a.Doc) - int(b.Doc) }) {
-		docs, err := Fetch(ctx, p.request, s, found)
-		p.SetFetched(0, docs)
-		return p.appendFetched(dst), err
+		return p.appendLoneInBatches(ctx, dst, *e)
 	}
-	fetch := begin(ctx, p.request, s)
+	fetch := begin(ctx, p.request, e.Lone)
 	matched, err := fetch.compileForFetch()
 	if err != nil {
 		return nil, err
@@ -137,7 +167,9 @@ func (p *Page) appendLone(ctx context.Context, dst []byte, s *reading.Shard) ([]
 		if err != nil {
 			return nil, err
 		}
-		dst = append(dst, ',')
+		if dst, err = p.took.Drain(append(dst, ','), e.Output); err != nil {
+			return nil, err
+		}
 	}
 	return dst, nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -29,6 +30,7 @@ type Shard struct {
 	Mapping                *mapping.Mapping
 	Settings               settings.Values // of the index
 	RefuseExpensive        bool            // search.allow_expensive_queries is false
+	Memory                 *memory.Pool    // pays for hits while they are rendered; nil for no limit
 	StoredScripts          script.Store
 	Statistics             *search.Statistics // of all shards, for dfs_query_then_fetch
 	Resolved

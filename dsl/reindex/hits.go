@@ -3,12 +3,9 @@ package reindex
 import (
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
@@ -39,63 +36,6 @@ func (q *Request) SearchBody(slice, of int) []byte {
 		body = fmt.Appendf(compat.AppendString(body, key), ":%s,", members[key])
 	}
 	return append(body[:len(body)-1], '}')
-}
-
-// Page is a page of a scroll, from any version of Elasticsearch.
-type Page struct {
-	ScrollID string `json:"_scroll_id"`
-	TimedOut bool   `json:"timed_out"`
-	Shards   struct {
-		Total      int               `json:"total"`
-		Successful int               `json:"successful"`
-		Failures   []json.RawMessage `json:"failures"`
-	} `json:"_shards"`
-	Hits struct {
-		Total *total `json:"total"`
-		Hits  []Hit  `json:"hits"`
-	} `json:"hits"`
-}
-
-// Total returns how many hits the whole scroll has.
-func (p *Page) Total() int64 { return int64(*p.Hits.Total) }
-
-type total int64
-
-func (t *total) UnmarshalJSON(data []byte) error {
-	if data[0] != '{' {
-		return json.Unmarshal(data, (*int64)(t))
-	}
-	return json.Unmarshal(data, &struct{ Value *int64 }{(*int64)(t)})
-}
-
-// Hit is a document to write.
-type Hit struct {
-	Index   string          `json:"_index"`
-	ID      string          `json:"_id"`
-	Routing string          `json:"_routing"`
-	Version int64           `json:"_version"`
-	SeqNo   int64           `json:"_seq_no"`
-	Term    int64           `json:"_primary_term"`
-	Source  json.RawMessage `json:"_source"`
-}
-
-// ParsePage reads the response to a search.
-func ParsePage(response []byte) (p Page, err error) {
-	if err := json.Unmarshal(response, &p); err != nil {
-		return p, compat.IllegalArgument("Error parsing the response, remote is likely not an Elasticsearch instance: %v", err)
-	}
-	if p.Hits.Total == nil {
-		return p, compat.IllegalArgument("Error parsing the response, remote is likely not an Elasticsearch instance: no [hits.total]")
-	}
-	if shards := p.Shards; shards.Successful < shards.Total && len(shards.Failures) == 0 { // one without a copy is not listed
-		return p, Incomplete("only [%d] of its [%d] shards answered", shards.Successful, shards.Total)
-	}
-	return p, nil
-}
-
-// Incomplete is the error for a source that has left documents out.
-func Incomplete(format string, args ...any) error {
-	return compat.Errorf(http.StatusServiceUnavailable, "search_phase_execution_exception", "the source is incomplete: "+format, args...)
 }
 
 var scriptOps = []string{"noop", "index", "delete"}

@@ -82,6 +82,15 @@ func (d *Doc) Reset() {
 	}
 }
 
+// Trim frees a Doc that is reused at a position in batches, if its last source was large
+// for that position. Otherwise each Doc would in time be as large as the largest document.
+func (d *Doc) Trim(position, sourceBytes int) {
+	const batchBytes = 2 << 20 // twice a usual batch, so documents of even size keep their memory
+	if sourceBytes*(position+1) > batchBytes {
+		*d = Doc{}
+	}
+}
+
 // AddChild returns an empty nested document. In a segment, children stand before
 // their parent, in order, and share its sequence number.
 func (d *Doc) AddChild() *Doc {

@@ -18,6 +18,9 @@ const Small = 32 << 10
 type Account struct {
 	Pool  *Pool
 	Label string // names the memory in a refusal
+	// Committed makes every reservation succeed. It is for work that is bounded
+	// by a batch, and has gone too far to be answered with a refusal.
+	Committed bool
 
 	held atomic.Int64
 }
@@ -30,7 +33,8 @@ func (a *Account) Held() int { return int(a.held.Load()) }
 
 // Reserve accounts for memory that is about to be taken, or returns a *LimitError.
 func (a *Account) Reserve(bytes int) error {
-	if a.Pool == nil {
+	if a.Pool == nil || a.Committed {
+		a.Charge(bytes)
 		return nil
 	}
 	if err := a.Pool.reserve(int64(bytes), a.held.Load(), a.Label); err != nil {

@@ -1,6 +1,9 @@
 package memory
 
-import "io"
+import (
+	"cmp"
+	"io"
+)
 
 // Output bounds the memory of a response that is built by appending to a buffer.
 // Its builder calls Drain between items. With a Sink, the buffer is passed on whenever
@@ -10,20 +13,27 @@ import "io"
 type Output struct {
 	Account
 	Sink io.Writer
-	// Committed says that the response can no longer be replaced by a refusal, so its memory
-	// is charged and not reserved. Drain sets it once the Sink has been written to.
-	Committed bool
+	// BatchBytes replaces the Budget's, for a response that is one of several built at once.
+	BatchBytes int
 
 	started bool
 }
 
 // Started reports whether the Sink has been given the start of the response.
-// From then on a failure can no longer be the response.
+// From then on a failure can no longer be the response, so the Account is Committed.
 func (o *Output) Started() bool { return o != nil && o.started }
+
+// Batch returns how many bytes of the response should be fetched and held at a time.
+func (o *Output) Batch() int { return cmp.Or(o.BatchBytes, o.Pool.budget.batchBytes) }
+
+// Share returns the BatchBytes for each of so many responses that together should take one batch.
+func (b *Budget) Share(responses int) int {
+	return max(b.batchBytes/max(responses, 1), min(b.batchBytes, 256<<10))
+}
 
 // Due reports whether Drain would pass the buffer on.
 func (o *Output) Due(buffer []byte) bool {
-	return len(buffer) > Small && o != nil && o.Sink != nil && len(buffer) >= o.Pool.budget.batchBytes
+	return len(buffer) > Small && o != nil && o.Sink != nil && len(buffer) >= o.Batch()
 }
 
 // Drain returns the buffer to go on with. That always ends in the same byte, so the
@@ -33,9 +43,7 @@ func (o *Output) Drain(buffer []byte) ([]byte, error) {
 		return buffer, nil
 	}
 	const copies = 2 // a buffer is held twice while it grows
-	if o.Committed {
-		o.Charge(max(copies*len(buffer)-o.Held(), 0))
-	} else if err := o.Ensure(copies * len(buffer)); err != nil {
+	if err := o.Ensure(copies * len(buffer)); err != nil {
 		return buffer, err
 	}
 	if !o.Due(buffer) {

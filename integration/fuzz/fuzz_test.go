@@ -91,7 +91,8 @@ func FuzzOtherRequests(f *testing.F) {
 			errorOf(analyzer.ParseRequest(body)), errorOf(fields.ParseTermsRequest(body)),
 			errorOf(fields.ParseMultiTermVectors(body, fields.TermVectorsRequest{}, nil)),
 			errorOf(mustache.ParseSearch(body, "")), errorOf(perdoc.ParseTrial(body)), errorOf(painless.ParseJSON(body)))
-		_, _ = reindex.ParsePage(body) // which another server wrote
+		pages := reindex.PageReader{Take: func([]reindex.Hit) error { return nil }}
+		_ = pages.Read(bytes.NewReader(body)) // which another server wrote
 	})
 }
 

@@ -85,7 +85,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	})
 	n.lifecycle = lifecycle.Start(n.Cluster, administration, config.Logger)
 	n.server, err = server.New(server.Config{
-		Settings: config.Settings, Logger: config.Logger,
+		Settings: config.Settings, Memory: n.Cluster.Memory, Logger: config.Logger,
 		TLS: encryption, Security: n.guard(&config, firstPassword),
 		Cluster: n.Cluster, Admin: administration, Writes: writes, Gets: gets, Searches: n.searches,
 		Fields:  fieldinfo.New(n.Cluster),

@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/fields"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // Service coordinates the requests, and answers them for this node's copies.
@@ -41,6 +42,8 @@ type shardRequest struct {
 	Caps        *fields.CapsRequest        `json:",omitempty"`
 	Terms       *fields.TermsRequest       `json:",omitempty"`
 	TermVectors *fields.TermVectorsRequest `json:"Vectors,omitempty"`
+	// MaxBytes lets the node leave this request unanswered, if its earlier term vectors are that large.
+	MaxBytes int `json:",omitempty"`
 }
 
 type response struct {
@@ -78,9 +81,21 @@ func (s *Service) scatter(ctx context.Context, plan *coordinate.Plan, requestFor
 
 func (s *Service) serve(ctx context.Context, r *request) (*response, error) {
 	reply := &response{Shards: make([]shardResponse, len(r.Shards))}
+	account, size := memory.Account{Pool: &s.node.Memory.Requests, Label: "term vectors"}, 0
+	defer account.ReleaseAll()
 	for i := range r.Shards {
-		err := s.serveShard(ctx, r, &r.Shards[i], &reply.Shards[i])
-		reply.Shards[i].Err = coordinate.WireError(err)
+		q, a := &r.Shards[i], &reply.Shards[i]
+		if q.MaxBytes > 0 && size >= q.MaxBytes {
+			break
+		}
+		err := s.serveShard(ctx, r, q, a)
+		if err == nil && a.TermVectors != nil {
+			size += a.TermVectors.size()
+			if err = account.Ensure(size); err != nil {
+				a.TermVectors = nil
+			}
+		}
+		a.Err = coordinate.WireError(err)
 	}
 	return reply, nil
 }

@@ -1,6 +1,7 @@
 package fieldinfo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/taut-search/taut/dsl/fields"
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/reading"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // TermVectors is the response of _termvectors: the terms of one document, by field.
@@ -26,7 +28,21 @@ type TermVectors struct {
 	Err     *compat.Error                  `json:"-"`
 }
 
-// TermVectors returns an answer for each request, in their order.
+// size estimates the memory of the term vectors, together with their JSON.
+func (v *TermVectors) size() (bytes int) {
+	const bytesPerTerm, bytesPerToken = 256, 192
+	if v.Fields == nil {
+		return 0
+	}
+	for _, field := range *v.Fields {
+		for text, term := range field.Terms {
+			bytes += bytesPerTerm + 2*len(text) + bytesPerToken*len(term.Tokens)
+		}
+	}
+	return bytes
+}
+
+// TermVectors answers the first requests, in their order: at least one, and as many as fit into a batch.
 func (s *Service) TermVectors(
 	ctx context.Context, requests []fields.TermVectorsRequest, preference coordinate.Preference,
 ) ([]TermVectors, error) {
@@ -46,7 +62,13 @@ func (s *Service) TermVectors(
 			asked = append(asked, i)
 		}
 	}
-	for at, a := range s.scatter(ctx, plan, func(at int) shardRequest { return shardRequest{TermVectors: &requests[asked[at]]} }) {
+	answers := s.scatter(ctx, plan, func(at int) shardRequest {
+		return shardRequest{TermVectors: &requests[asked[at]], MaxBytes: s.node.Memory.BatchBytes()}
+	})
+	for at, a := range answers {
+		if plan.Targets[at].Err == nil && a.TermVectors == nil {
+			return all[:asked[at]], nil
+		}
 		all[asked[at]].Err = coordinate.WireError(plan.Targets[at].Err)
 		if plan.Targets[at].Err == nil {
 			all[asked[at]] = *a.TermVectors
@@ -90,20 +112,33 @@ func readTermVectors(opened *coordinate.OpenShard, session *reading.Session, q *
 	return v, err
 }
 
-// AppendMultiJSON appends the response of _mtermvectors.
-func AppendMultiJSON(dst []byte, all []TermVectors) ([]byte, error) {
+// AppendMulti appends the response of _mtermvectors, which it reads in batches and drains through output.
+func (s *Service) AppendMulti(
+	ctx context.Context, dst []byte, output *memory.Output, requests []fields.TermVectorsRequest, preference coordinate.Preference,
+) ([]byte, error) {
+	const maxBatchRequests = 1 << 10
 	dst = append(dst, `{"docs":[`...)
-	for _, v := range all {
-		if v.Err != nil {
-			dst = compat.AppendString(append(compat.AppendString(append(dst, `{"_index":`...), v.Index), `,"_id":`...), v.ID)
-			dst = append(v.Err.AppendWithRoots(append(dst, `,"error":`...)), "},"...)
-			continue
+	err := memory.InBatches(len(requests), maxBatchRequests, func(from, to int) (int, error) {
+		batch, err := s.TermVectors(ctx, requests[from:to], preference)
+		for i := 0; i < len(batch) && err == nil; i++ {
+			if dst, err = batch[i].appendEntry(dst); err == nil {
+				dst, err = output.Drain(append(dst, ','))
+			}
 		}
-		text, err := json.MarshalWithOption(v, json.DisableHTMLEscape())
-		if err != nil {
-			return nil, err
-		}
-		dst = append(append(dst, text...), ',')
+		return len(batch), cmp.Or(err, ctx.Err())
+	})
+	if err != nil {
+		return nil, err
 	}
 	return append(hits.Close(dst, ']'), '}'), nil
+}
+
+func (v *TermVectors) appendEntry(dst []byte) ([]byte, error) {
+	if v.Err != nil {
+		dst = compat.AppendString(append(dst, `{"_index":`...), v.Index)
+		dst = compat.AppendString(append(dst, `,"_id":`...), v.ID)
+		return append(v.Err.AppendWithRoots(append(dst, `,"error":`...)), '}'), nil
+	}
+	text, err := json.MarshalWithOption(v, json.DisableHTMLEscape())
+	return append(dst, text...), err
 }

@@ -2,7 +2,9 @@
 package get
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate"
@@ -10,6 +12,7 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // Service coordinates gets, and answers those for this node's copies.
@@ -44,12 +47,16 @@ var action = transport.NewAction[request, response]("get")
 type request struct {
 	Options      Options
 	StateVersion uint64
-	Shards       []shardRequest
+	// Committed says that the response is already on its way to the client, so the batch must not be refused.
+	Committed bool `json:",omitempty"`
+	Shards    []shardRequest
 }
 
 type shardRequest struct {
 	ID   state.ShardID
 	Gets []*bulk.Get
+	// MaxBytes lets the shard answer only the first gets, once their documents are that large.
+	MaxBytes int `json:",omitempty"`
 }
 
 type response struct{ Shards []shardResponse }
@@ -69,41 +76,80 @@ func (r *response) Blobs() transport.Blobs {
 	return transport.Blobs{"documents": blobs}
 }
 
-// Get returns an answer for each of gets, in their order.
+// Get returns an answer for each of gets, in their order. It may change them.
 func (s *Service) Get(ctx context.Context, gets []bulk.Get, preference coordinate.Preference, options Options) ([]Document, error) {
+	return s.getBatch(ctx, gets, preference, request{Options: options}, 0)
+}
+
+// maxBatchGets bounds the memory that is taken for each get of a batch, whatever its document's size.
+const maxBatchGets = 1 << 12
+
+// AppendMulti appends the response to an _mget request, which it reads in batches and drains through output.
+func (s *Service) AppendMulti(
+	ctx context.Context, dst []byte, output *memory.Output, gets []bulk.Get, preference coordinate.Preference, options Options,
+) ([]byte, error) {
+	dst = append(dst, `{"docs":[`...)
+	err := memory.InBatches(len(gets), maxBatchGets, func(from, to int) (int, error) {
+		batch := slices.Clone(gets[from:to]) // Those that are left for the next batch must keep their aliases.
+		documents, err := s.getBatch(ctx, batch, preference, request{Options: options, Committed: output.Started()}, output.Batch())
+		for i := 0; i < len(documents) && err == nil; i++ {
+			if from+i > 0 {
+				dst = append(dst, ',')
+			}
+			dst, err = output.Drain(appendEntry(dst, &batch[i], &documents[i]))
+		}
+		return len(documents), cmp.Or(err, ctx.Err())
+	})
+	return append(dst, "]}"...), err
+}
+
+// getBatch answers the first gets, up to about maxBytes of documents, or all if that is 0.
+func (s *Service) getBatch(
+	ctx context.Context, gets []bulk.Get, preference coordinate.Preference, common request, maxBytes int,
+) ([]Document, error) {
 	current, err := coordinate.CurrentState(ctx, s.node.Master)
 	if err != nil {
 		return nil, err
 	}
 	documents, plan := make([]Document, len(gets)), s.reads.Plan(current, preference)
 	members := groupByShard(ctx, plan, &preference, gets, documents)
+	answered := make([]int, len(members))
 	plan.Scatter(ctx, func(node string, positions []int) {
-		ask := &request{Options: options, StateVersion: plan.State.Version, Shards: make([]shardRequest, len(positions))}
+		message := common
+		message.StateVersion, message.Shards = plan.State.Version, make([]shardRequest, len(positions))
 		for i, at := range positions {
-			ask.Shards[i].ID = plan.Targets[at].ID
+			part := &message.Shards[i]
+			part.ID = plan.Targets[at].ID
+			if maxBytes > 0 {
+				part.MaxBytes = max(maxBytes*len(members[at])/len(gets), memory.Small)
+			}
 			for _, member := range members[at] {
-				ask.Shards[i].Gets = append(ask.Shards[i].Gets, &gets[member])
+				part.Gets = append(part.Gets, &gets[member])
 			}
 		}
-		answer, err := action.Call(ctx, s.node.Transport, node, ask)
+		answer, err := action.Call(ctx, s.node.Transport, node, &message)
 		for i, at := range positions {
 			plan.Targets[at].Err = err
 			if err == nil {
 				plan.Targets[at].Err = coordinate.GoError(answer.Shards[i].Err)
+				answered[at] = len(answer.Shards[i].Documents)
 				for j, document := range answer.Shards[i].Documents {
 					documents[members[at][j]] = document
 				}
 			}
 		}
 	})
+	done := len(gets)
 	for at, target := range plan.Targets {
-		for _, member := range members[at] {
-			if target.Err != nil {
+		if target.Err != nil {
+			for _, member := range members[at] {
 				documents[member] = Document{Err: coordinate.WireError(target.Err)}
 			}
+		} else if answered[at] < len(members[at]) {
+			done = min(done, members[at][answered[at]])
 		}
 	}
-	return documents, nil
+	return documents[:done], nil
 }
 
 // groupByShard adds the shards of gets to the plan, and returns the positions of each
@@ -148,18 +194,10 @@ func shardOf(ctx context.Context, s *state.State, preference *coordinate.Prefere
 	return index.ShardID(number), err
 }
 
-// AppendMultiJSON appends the response to an _mget request.
-func AppendMultiJSON(dst []byte, gets []bulk.Get, documents []Document) []byte {
-	dst = append(dst, `{"docs":[`...)
-	for i, document := range documents {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		if document.Err == nil {
-			dst = append(dst, document.JSON...)
-		} else {
-			dst = append(document.Err.AppendWithRoots(append(appendName(dst, &gets[i]), `,"error":`...)), '}')
-		}
+func appendEntry(dst []byte, g *bulk.Get, document *Document) []byte {
+	if document.Err == nil {
+		return append(dst, document.JSON...)
 	}
-	return append(dst, "]}"...)
+	dst = append(appendName(dst, g), `,"error":`...)
+	return append(document.Err.AppendWithRoots(dst), '}')
 }

@@ -10,22 +10,22 @@ import (
 	"github.com/taut-search/taut/dsl/bulk"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/memory"
 )
 
-// maxShardBytes bounds one shard's answer: a short request can name a large
-// document any number of times.
-const maxShardBytes = 256 << 20
-
 func (s *Service) serve(ctx context.Context, r *request) (*response, error) {
+	account := memory.Account{Pool: &s.node.Memory.Requests, Label: "documents", Committed: r.Committed}
+	defer account.ReleaseAll()
 	answer := &response{Shards: make([]shardResponse, len(r.Shards))}
 	for i := range r.Shards {
-		documents, err := s.readShard(ctx, r, &r.Shards[i])
+		documents, err := s.readShard(ctx, r, &r.Shards[i], &account)
 		answer.Shards[i] = shardResponse{coordinate.WireError(err), documents}
 	}
 	return answer, nil
 }
 
-func (s *Service) readShard(ctx context.Context, r *request, part *shardRequest) ([]Document, error) {
+// readShard adds the memory of the documents that it returns to the account.
+func (s *Service) readShard(ctx context.Context, r *request, part *shardRequest, account *memory.Account) ([]Document, error) {
 	local, err := s.node.Shards.Readable(ctx, part.ID, r.StateVersion)
 	if err != nil {
 		return nil, err
@@ -41,9 +41,10 @@ func (s *Service) readShard(ctx context.Context, r *request, part *shardRequest)
 	}
 	defer opened.Close()
 	documents, size := make([]Document, len(part.Gets)), 0
+	others := account.Held()
 	for i, g := range part.Gets {
-		if size > maxShardBytes {
-			return nil, compat.IllegalArgument("the documents of %s exceed [%s]: ask for fewer", part.ID, compat.FormatBytes(maxShardBytes))
+		if part.MaxBytes > 0 && size >= part.MaxBytes {
+			return documents[:i], nil
 		}
 		span := local.Meters.Gets.Begin()
 		documents[i], err = read(ctx, &opened, g, r.Options)
@@ -53,6 +54,10 @@ func (s *Service) readShard(ctx context.Context, r *request, part *shardRequest)
 			return nil, err
 		}
 		size += len(documents[i].JSON)
+		const copies = 2 // the documents, and the message or response that they are copied into
+		if err := account.Ensure(others + copies*size); err != nil {
+			return nil, err
+		}
 	}
 	return documents, nil
 }

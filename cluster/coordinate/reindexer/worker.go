@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
 	"github.com/taut-search/taut/dsl/reindex"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 const (
@@ -53,24 +55,25 @@ func (w *worker) quota() int64 {
 	return (w.MaxDocs + int64(w.Slices-1-w.slice)) / int64(w.Slices)
 }
 
+// errStopped ends the reading of a page once the worker has failed, or has reached its quota.
+var errStopped = errors.New("the worker has stopped")
+
 func (w *worker) run(ctx context.Context) error {
 	from := w.source()
 	defer func() { from.clear(context.WithoutCancel(ctx), w.scrollID) }()
-	lastStart, lastSize := time.Now(), 0
 	for {
-		hits, err := w.nextHits(ctx, from)
-		if err != nil {
+		start, before := time.Now(), w.hitsRead
+		if err := w.copyPageWithRetries(ctx, from); err != nil || w.stopped() {
 			return err
 		}
-		if err := w.throttle(ctx, lastStart, lastSize); err != nil || w.stopped() {
-			return err
-		}
-		if len(hits) == 0 {
+		if w.hitsRead == before {
 			return w.checkAllRead()
 		}
-		lastStart, lastSize = time.Now(), len(hits)
-		if err := w.write(ctx, hits); err != nil || w.stopped() {
+		if err := w.throttle(ctx, start, int(w.hitsRead-before)); err != nil {
 			return err
+		}
+		if w.scrollID == "" {
+			return w.checkAllRead()
 		}
 	}
 }
@@ -87,47 +90,63 @@ func (w *worker) stopped() bool {
 	return w.failures != nil || w.timedOut || w.succeeded() >= w.quota()
 }
 
-// nextHits returns none at the end.
-func (w *worker) nextHits(ctx context.Context, from source) ([]reindex.Hit, error) {
-	first := w.hitsRead == 0
-	if !first && w.scrollID == "" {
-		return nil, nil
-	}
-	response, err := w.askForPage(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	page, err := reindex.ParsePage(response)
-	w.scrollID = cmp.Or(page.ScrollID, w.scrollID)
-	if err != nil {
-		return nil, err
-	}
-	w.hitsRead += int64(len(page.Hits.Hits))
-	w.update(func() {
-		if first {
-			w.hitsFound = page.Total()
-			w.Total = min(w.hitsFound, w.quota())
-		}
-		w.timedOut = page.TimedOut
-		for _, failure := range page.Shards.Failures {
-			w.fail(http.StatusInternalServerError, failure)
-		}
-		if w.timedOut {
-			w.worstStatus = max(w.worstStatus, http.StatusRequestTimeout)
-		}
-	})
-	return page.Hits.Hits, nil
-}
-
-func (w *worker) askForPage(ctx context.Context, from source) ([]byte, error) {
-	keepAlive := w.Search.KeepAlive
-	w.update(func() { keepAlive += w.timeFor(2 * w.BatchSize) })
+// copyPageWithRetries asks again for a page that its source had no room to start on.
+func (w *worker) copyPageWithRetries(ctx context.Context, from source) error {
 	for attempt := 0; ; attempt++ {
-		response, err := from.page(ctx, w.scrollID, keepAlive)
-		if err == nil || compat.AsError(err).Status != http.StatusTooManyRequests || !backOff(ctx, attempt) {
-			return response, err
+		started, err := w.copyPage(ctx, from)
+		if err == nil || started || compat.AsError(err).Status != http.StatusTooManyRequests || !backOff(ctx, attempt) {
+			return err
 		}
 		w.update(func() { w.Retries.Search++ })
+	}
+}
+
+// copyPage reads the next page, and writes it in batches as it arrives. It reports whether any of it did.
+func (w *worker) copyPage(ctx context.Context, from source) (started bool, err error) {
+	keepAlive := w.Search.KeepAlive
+	w.update(func() { keepAlive += w.timeFor(2 * w.BatchSize) })
+	response, err := from.page(ctx, w.scrollID, keepAlive)
+	if err != nil {
+		return false, err
+	}
+	defer response.Close()
+	metered := &meteredPage{response: response, account: memory.Account{Pool: &w.Node.Memory.WriteBatches, Label: "page of a scroll"}}
+	defer metered.account.ReleaseAll()
+	reader, before := &reindex.PageReader{BatchBytes: w.Node.Memory.Share(w.Slices)}, w.hitsRead
+	reader.Take = func(hits []reindex.Hit) error {
+		started, metered.pending = true, 0
+		w.notePage(&reader.Page)
+		if w.hitsRead == before && len(hits) > 0 && !w.stopped() {
+			w.update(func() { w.Batches++ })
+		}
+		w.hitsRead += int64(len(hits))
+		if err := w.write(ctx, hits); err != nil || !w.stopped() {
+			return err
+		}
+		return errStopped
+	}
+	err = reader.Read(metered)
+	w.scrollID = cmp.Or(reader.Page.ScrollID, w.scrollID)
+	if errors.Is(err, errStopped) {
+		return true, nil
+	}
+	return started || metered.pending > 0, cmp.Or(metered.err, err)
+}
+
+// notePage records what a page says about its scroll.
+func (w *worker) notePage(page *reindex.Page) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.hitsRead == 0 {
+		w.hitsFound = page.Total
+		w.Total = min(w.hitsFound, w.quota())
+	}
+	for _, failure := range page.Shards.Failures {
+		w.fail(http.StatusInternalServerError, failure)
+	}
+	w.timedOut = page.TimedOut
+	if w.timedOut {
+		w.worstStatus = max(w.worstStatus, http.StatusRequestTimeout)
 	}
 }
 
@@ -171,27 +190,36 @@ func (w *worker) throttle(ctx context.Context, lastStart time.Time, lastSize int
 
 // write sends no more at once than the quota has room for, as conflicts do not count towards that.
 func (w *worker) write(ctx context.Context, hits []reindex.Hit) error {
-	w.update(func() { w.Batches++ })
 	for len(hits) > 0 && !w.stopped() {
-		size := min(int64(len(hits)), w.quota()-w.succeeded())
-		items := make([]bulk.Item, 0, size)
-		for i := range hits[:size] {
-			item, wanted, err := w.Write(&hits[i], w.compiled)
-			if err = cmp.Or(err, context.Cause(ctx)); err != nil {
-				return err
-			}
-			if wanted {
-				items = append(items, item)
-			}
+		room := min(int64(len(hits)), w.quota()-w.succeeded())
+		items, used, err := w.itemsFor(ctx, hits[:room])
+		if err != nil {
+			return err
 		}
-		w.update(func() { w.Noops += size - int64(len(items)) })
+		w.update(func() { w.Noops += int64(used - len(items)) })
 		// A batch that has been sent is seen through, so that the counts are true.
 		if err := w.send(ctx, items); err != nil {
 			return err
 		}
-		hits = hits[size:]
+		hits = hits[used:]
 	}
 	return nil
+}
+
+// itemsFor returns the writes for the first of some hits, and how many hits it has used.
+// That is all of them, unless a script makes the documents much larger.
+func (w *worker) itemsFor(ctx context.Context, hits []reindex.Hit) (items []bulk.Item, used int, err error) {
+	items = make([]bulk.Item, 0, len(hits))
+	for size := 0; used < len(hits) && size < w.Writes.RoundBytes(); used++ {
+		item, wanted, err := w.Write(&hits[used], w.compiled)
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+			return nil, 0, err
+		}
+		if wanted {
+			items, size = append(items, item), size+len(item.Source)
+		}
+	}
+	return items, used, nil
 }
 
 func (w *worker) send(ctx context.Context, items []bulk.Item) error {
@@ -203,7 +231,7 @@ func (w *worker) send(ctx context.Context, items []bulk.Item) error {
 		}
 		var rejected []bulk.Item
 		isRejected := func(op write.Op) bool {
-			return op.Status() == http.StatusTooManyRequests && op.Err.Type != "cluster_block_exception"
+			return op.Status() == http.StatusTooManyRequests && op.Err.Type != "cluster_block_exception" && !op.Err.IsPermanent()
 		}
 		retries := slices.ContainsFunc(request.Ops, isRejected) && backOff(ctx, attempt)
 		w.update(func() {

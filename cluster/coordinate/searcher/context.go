@@ -8,6 +8,7 @@ import (
 
 	"github.com/taut-search/taut/cluster/meter"
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/phases"
 	"github.com/taut-search/taut/dsl/searchrequest"
 	"github.com/taut-search/taut/engine/search"
@@ -32,8 +33,9 @@ type searchContext struct {
 
 	inUse     sync.Mutex    // held from open or resume until finish; guards the rest
 	keepAlive time.Duration // between pages; 0 unless it is a scroll
-	hits      []search.Hit  // of the last query
+	hits      []search.Hit  // of the last query, or those of them that a fetch has left for the next
 	cursor    *search.Hit   // the last hit that was fetched
+	pageStart *search.Hit   // the cursor at the last query
 }
 
 func (c *searchContext) query(ctx context.Context, r *queryRequest, a *shardReply) error {
@@ -47,9 +49,11 @@ func (c *searchContext) query(ctx context.Context, r *queryRequest, a *shardRepl
 	if err != nil {
 		return err
 	}
-	c.hits = result.Hits
+	c.hits, c.pageStart = result.Hits, c.cursor
 	if r.Step == queryAndFetch {
-		if err := c.fetch(ctx, c.hits[min(c.request.From, len(c.hits)):], a); err != nil {
+		batch := hits.Batch{MaxBytes: r.MaxBytes, Account: c.Memory.Open("hits")}
+		defer batch.Account.ReleaseAll()
+		if err := c.fetch(ctx, c.hits[min(c.request.From, len(c.hits)):], batch, a); err != nil {
 			return err
 		}
 	}
@@ -82,22 +86,30 @@ func (c *searchContext) find(w fetchList) ([]search.Hit, error) {
 	return c.hits[first : first+w.Count], nil
 }
 
-func (c *searchContext) fetch(ctx context.Context, hits []search.Hit, a *shardReply) error {
-	if len(hits) == 0 {
+// fetch renders a batch of the wanted hits, and keeps the others.
+func (c *searchContext) fetch(ctx context.Context, wanted []search.Hit, batch hits.Batch, a *shardReply) error {
+	if len(wanted) == 0 {
 		return nil
 	}
 	defer c.endFetch(ctx, c.Copy.Meters.Fetches.Begin(), c.input, c.request)
 	start := time.Now()
-	docs, err := phases.Fetch(ctx, c.request, &c.Shard, hits)
+	docs, err := phases.Fetch(ctx, c.request, &c.Shard, wanted, batch)
 	if err != nil {
 		return err
 	}
 	if c.request.Profile {
 		a.FetchTime = time.Since(start)
 	}
-	a.docs, a.Fetched, c.cursor, c.hits = docs, len(docs), new(hits[len(hits)-1]), nil
+	a.docs, a.Fetched = docs, len(docs)
+	c.cursor, c.hits = new(wanted[len(docs)-1]), nil
+	if len(docs) < len(wanted) {
+		c.hits = wanted[len(docs):]
+	}
 	return nil
 }
+
+// awaitsFetch reports whether the reply has only a batch of the hits that were wanted.
+func (c *searchContext) awaitsFetch(a *shardReply) bool { return a.Fetched > 0 && len(c.hits) > 0 }
 
 // inspect runs the step explain or describe.
 func (c *searchContext) inspect(ctx context.Context, r *queryRequest, a *shardReply) (err error) {

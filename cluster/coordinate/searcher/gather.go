@@ -13,6 +13,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/phases"
 	"github.com/taut-search/taut/dsl/searchrequest"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -32,6 +33,7 @@ type gather struct {
 	progress []shardProgress // of each target
 	pinned   []uint64        // the context of each target, in a point in time
 	page     *phases.Page
+	pageHits int  // of all shards
 	lostCopy bool // a copy that held a context became unreachable
 }
 
@@ -46,7 +48,7 @@ func (g *gather) firstPage(ctx context.Context, plan *coordinate.Plan) error {
 	r := g.request
 	message := queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, PreFilter: g.preFilters()}
 	if len(g.targets) == 1 {
-		message.Step = queryAndFetch
+		message.Step, message.MaxBytes = queryAndFetch, g.batchBytes()
 	} else if r.DFS {
 		message.Step = collectStatistics
 	}
@@ -179,8 +181,13 @@ func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
 	} else if g.page.TimedOut && !*g.request.AllowPartial {
 		return timeExceeded()
 	}
+	for i := range g.progress {
+		g.pageHits += len(g.page.Hits(i))
+	}
 	if fetch {
-		g.eachContextNode(func(node string, positions []int) { g.fetch(ctx, node, positions) })
+		if err := g.fetchFirstBatches(ctx); err != nil {
+			return err
+		}
 	}
 	for i := range g.progress {
 		if g.targets[i].Err == nil && len(g.progress[i].docs) > 0 {
@@ -189,29 +196,6 @@ func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
 		}
 	}
 	return g.checkFailures()
-}
-
-// fetch fetches the page's hits from one node. It also names the shards without hits, which ends their contexts.
-func (g *gather) fetch(ctx context.Context, node string, positions []int) {
-	message := fetchRequest{Shards: make([]fetchList, len(positions))}
-	for i, at := range positions {
-		hits := g.page.Hits(at)
-		message.Shards[i] = fetchList{Context: g.progress[at].Context, Count: len(hits)}
-		if len(hits) > 0 {
-			message.Shards[i].FirstDoc = hits[0].Doc
-		}
-		for j := 0; j < len(hits) && g.request.parsed.Collapse != nil; j++ {
-			message.Shards[i].Docs = append(message.Shards[i].Docs, hits[j].Doc)
-		}
-	}
-	reply, err := fetchAction.Call(ctx, g.service.node.Transport, node, &message)
-	for i, at := range positions {
-		g.targets[at].Err = err
-		if err == nil {
-			g.progress[at].shardReply = reply.Shards[i]
-			g.targets[at].Err = reply.Shards[i].decode(nil)
-		}
-	}
 }
 
 func (g *gather) shards() (shards coordinate.Shards) {
@@ -242,6 +226,13 @@ func (g *gather) appendPage(ctx context.Context, dst []byte, scrollID string) ([
 		g.page.MaxScore = 0 // as Elasticsearch has it
 	}
 	envelope := phases.Envelope{Start: g.request.Input.Now, Shards: shards.AppendJSON(nil, true), ScrollID: scrollID}
+	envelope.Output = g.request.Output
+	envelope.FetchMore = func(at int, remaining []search.Hit) ([][]byte, error) { return g.fetchMore(ctx, at, remaining) }
+	held := memory.Account{Pool: &g.service.node.Memory.Requests, Label: "hits"}
+	defer held.ReleaseAll()
+	if err := held.Ensure(g.fetchedBytes()); err != nil { // Later batches take the place of these.
+		return dst, err
+	}
 	return g.page.AppendJSON(ctx, dst, envelope)
 }
 

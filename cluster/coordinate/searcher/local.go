@@ -9,8 +9,10 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/phases"
 	"github.com/taut-search/taut/dsl/searchrequest"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/parallel"
 )
 
@@ -92,10 +94,10 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 	})
 	switch {
 	case err != nil && r.Step != nextPage: // a failure ends the context, except that a scroll's page can be retried
-	case r.Step == queryAndFetch || canMatch:
+	case r.Step == queryAndFetch && !c.awaitsFetch(a) || canMatch:
 		keepFor = c.keepAlive
 	case c.request.Scroll || r.Step == collectStatistics || len(c.hits) > 0:
-		keepFor = max(c.keepAlive, settings.DefaultKeepAlive.Get(s.node.Master.Settings())) // for the next phase
+		keepFor = s.untilNextPhase(c)
 	}
 	return c.input, err
 }
@@ -128,28 +130,50 @@ func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef)
 	return c, s.contexts.open(c, settings.MaxOpenScrollContexts.Get(s.node.Master.Settings()))
 }
 
+// untilNextPhase returns how long a context is kept for a coordinator that has more to ask.
+func (s *Service) untilNextPhase(c *searchContext) time.Duration {
+	return max(c.keepAlive, settings.DefaultKeepAlive.Get(s.node.Master.Settings()))
+}
+
 func (s *Service) serveFetch(ctx context.Context, r *fetchRequest) (*nodeReply, error) {
+	accounts := make([]memory.Account, len(r.Shards))
+	defer func() {
+		for i := range accounts {
+			accounts[i].ReleaseAll()
+		}
+	}()
 	reply := &nodeReply{Shards: make([]shardReply, len(r.Shards))}
 	parallel.For(len(r.Shards), 1, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			err := s.fetchShard(ctx, r.Shards[i], &reply.Shards[i])
+			err := s.fetchShard(ctx, r.Shards[i], &accounts[i], &reply.Shards[i])
 			reply.Shards[i].Err = coordinate.WireError(err)
 		}
 	})
 	return reply, nil
 }
 
-func (s *Service) fetchShard(ctx context.Context, w fetchList, a *shardReply) error {
+func (s *Service) fetchShard(ctx context.Context, w fetchList, account *memory.Account, a *shardReply) error {
 	c, err := s.contexts.resume(ctx, w.Context, false)
 	if err != nil {
 		return err
 	}
-	defer func() { a.Context = s.contexts.finish(c, c.keepAlive) }()
-	hits, err := c.find(w)
+	defer func() {
+		keepFor := c.keepAlive
+		if c.awaitsFetch(a) {
+			keepFor = s.untilNextPhase(c)
+		}
+		a.Context = s.contexts.finish(c, keepFor)
+	}()
+	if w.Rewind {
+		c.cursor, c.hits = c.pageStart, nil
+		return nil
+	}
+	wanted, err := c.find(w)
 	if err != nil {
 		return err
 	}
-	return c.Copy.Read(func() error { return c.fetch(ctx, hits, a) })
+	account.Pool, account.Label, account.Committed = c.Memory, "hits", w.Committed
+	return c.Copy.Read(func() error { return c.fetch(ctx, wanted, hits.Batch{MaxBytes: w.MaxBytes, Account: account}, a) })
 }
 
 func (s *Service) serveFree(ctx context.Context, r *freeRequest) (*freeResponse, error) {

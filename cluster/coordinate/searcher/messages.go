@@ -47,6 +47,7 @@ type queryRequest struct {
 	PreFilter    bool            `json:",omitempty"`
 	ID           string          `json:",omitempty"` // of the document to explain
 	Shards       []shardRef
+	MaxBytes     int    `json:",omitempty"`       // for queryAndFetch; see fetchList
 	RequestID    uint64 `json:"ticket,omitempty"` // marks the contexts that it opens on another node; see abandonRequest
 
 	parsed    *searchrequest.Request
@@ -71,6 +72,12 @@ type fetchList struct {
 	FirstDoc uint32
 	Count    int
 	Docs     []uint32 `json:",omitempty"`
+	// MaxBytes lets the shard answer with only the first hits, and keep the rest for another fetch.
+	MaxBytes int `json:",omitempty"`
+	// Committed says that the response is already on its way to the client, so the batch must not be refused.
+	Committed bool `json:",omitempty"`
+	// Rewind fetches nothing, and takes a scroll back to the start of its last page.
+	Rewind bool `json:",omitempty"`
 }
 
 // nodeReply is one node's answer to a queryRequest or a fetchRequest.

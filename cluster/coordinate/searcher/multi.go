@@ -4,22 +4,20 @@ import (
 	"cmp"
 	"context"
 	"runtime"
-	"strconv"
 	"sync/atomic"
 	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/searchrequest"
+	"github.com/taut-search/taut/engine/fault"
+	"github.com/taut-search/taut/engine/memory"
 )
 
-// maxMultiBytes bounds the responses that one multi-search holds.
-const maxMultiBytes = 512 << 20
-
 // MultiSearch runs requests, at most concurrency at a time (0 to leave that to
-// the node), and appends the response. A request that does not parse fails them
-// all; any other failure is its own entry.
-func (s *Service) MultiSearch(ctx context.Context, dst []byte, requests []Request, concurrency int) ([]byte, error) {
+// the node), and appends the response, which it drains through output. A request that
+// does not parse fails them all; any other failure is its own entry.
+func (s *Service) MultiSearch(ctx context.Context, dst []byte, output *memory.Output, requests []Request, concurrency int) ([]byte, error) {
 	start := time.Now()
 	for i := range requests {
 		r := &requests[i]
@@ -30,35 +28,41 @@ func (s *Service) MultiSearch(ctx context.Context, dst []byte, requests []Reques
 			return dst, r.ParseErr
 		}
 	}
-	entries := make([][]byte, len(requests))
-	var held atomic.Int64
-	coordinate.AtMost(searchesAtOnce(concurrency), len(requests), func(i int) {
-		entries[i] = s.entry(ctx, &requests[i], held.Load())
-		held.Add(int64(len(entries[i])))
-	})
-	dst = strconv.AppendInt(append(dst, `{"took":`...), time.Since(start).Milliseconds(), 10)
-	dst = append(dst, `,"responses":[`...)
-	for i, entry := range entries {
-		if i > 0 {
-			dst = append(dst, ',')
+	response := newMultiResponse(dst, output, len(requests), start)
+	defer response.early.ReleaseAll()
+	concurrency = min(searchesAtOnce(concurrency), len(requests))
+	coordinate.AtMost(concurrency, len(requests), func(i int) {
+		entry := &response.entries[i]
+		entry.output.BatchBytes = s.node.Memory.Share(concurrency)
+		defer entry.output.ReleaseAll()
+		var rest []byte
+		err := response.failure()
+		if err == nil {
+			// The entries after this one wait for it, so it must finish even if it panics.
+			err = fault.Guard(func() (err error) {
+				rest, err = s.runEntry(ctx, &requests[i], &entry.output)
+				return err
+			})
 		}
-		dst = append(dst, entry...)
-	}
-	return append(dst, "]}"...), nil
+		entry.finish(rest, err)
+	})
+	return response.end()
 }
 
-func (s *Service) entry(ctx context.Context, r *Request, held int64) []byte {
+// runEntry returns the rest of one search's entry. It fails only if a part of the entry has already been passed on.
+func (s *Service) runEntry(ctx context.Context, r *Request, output *memory.Output) ([]byte, error) {
 	if r.ParseErr != nil {
-		return compat.AsError(r.ParseErr).AppendResponse(nil)
+		return compat.AsError(r.ParseErr).AppendResponse(nil), nil
 	}
-	if held > maxMultiBytes {
-		return compat.Rejected("the responses of this multi-search exceed [%s]", compat.FormatBytes(maxMultiBytes)).AppendResponse(nil)
+	r.Output = output
+	rest, err := s.search(ctx, nil, r)
+	switch {
+	case err == nil:
+		return append(rest[:len(rest)-1], `,"status":200}`...), nil
+	case output.Started():
+		return nil, err
 	}
-	response, err := s.search(ctx, nil, r)
-	if err != nil {
-		return coordinate.WireError(err).AppendResponse(nil)
-	}
-	return append(response[:len(response)-1], `,"status":200}`...)
+	return coordinate.WireError(err).AppendResponse(nil), nil
 }
 
 // searchesAtOnce returns how many searches of one request run together. A requested number of 0 leaves it to the node.
@@ -75,19 +79,25 @@ func (g *gather) expand(ctx context.Context) error {
 	if len(groups) == 0 {
 		return err
 	}
+	// The inner hits are held as responses, and again within their hits. Once this returns, appendPage reserves the latter.
+	const copies = 2
+	held := g.service.node.Memory.Requests.Open("inner hits")
+	defer held.ReleaseAll()
+	if err := held.Ensure(g.fetchedBytes()); err != nil {
+		return err
+	}
 	responses, errs := make([][]byte, len(groups)), make([]error, len(groups))
-	var held atomic.Int64
+	var failed atomic.Bool
 	coordinate.AtMost(searchesAtOnce(concurrency), len(groups), func(i int) {
-		r := *g.request
-		r.Input.Group, r.AllowPartial = &groups[i].Group, new(false) // inner hits have no _shards in which to report a failure
-		if held.Load() > maxMultiBytes {
-			errs[i] = compat.Rejected("the inner hits of this search exceed [%s]", compat.FormatBytes(maxMultiBytes))
-		} else {
-			r.parsed, errs[i] = searchrequest.Parse(r.Input)
-			if errs[i] == nil {
-				responses[i], errs[i] = g.service.search(ctx, nil, &r)
-				held.Add(int64(len(responses[i])))
-			}
+		if failed.Load() {
+			return
+		}
+		responses[i], errs[i] = g.searchGroup(ctx, &groups[i].Group)
+		if errs[i] == nil {
+			errs[i] = held.Reserve(copies * len(responses[i]))
+		}
+		if errs[i] != nil {
+			failed.Store(true)
 		}
 	})
 	if err := cmp.Or(errs...); err != nil {
@@ -97,4 +107,14 @@ func (g *gather) expand(ctx context.Context) error {
 		g.page.Expand(&groups[i], responses[i])
 	}
 	return nil
+}
+
+func (g *gather) searchGroup(ctx context.Context, group *searchrequest.Group) (_ []byte, err error) {
+	r := *g.request
+	r.Input.Group, r.Output = group, nil
+	r.AllowPartial = new(false) // Inner hits have no _shards in which to report a failure.
+	if r.parsed, err = searchrequest.Parse(r.Input); err != nil {
+		return nil, err
+	}
+	return g.service.search(ctx, nil, &r)
 }

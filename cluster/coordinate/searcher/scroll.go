@@ -15,6 +15,7 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/phases"
 	"github.com/taut-search/taut/dsl/searchrequest"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // NextPage asks for more of a scroll.
@@ -22,11 +23,12 @@ type NextPage struct {
 	ID         string
 	KeepAlive  time.Duration // 0 keeps the last one
 	TotalAsInt bool
+	Output     *memory.Output // see Request; must not be nil
 }
 
 // Scroll appends the next page. Any node can: the shards remember the request
 // and their own positions, and the id says where they are.
-func (s *Service) Scroll(ctx context.Context, dst []byte, next NextPage) ([]byte, error) {
+func (s *Service) Scroll(ctx context.Context, dst []byte, next NextPage) (_ []byte, err error) {
 	id, err := parseScrollID(next.ID)
 	if err != nil {
 		return dst, err
@@ -38,6 +40,7 @@ func (s *Service) Scroll(ctx context.Context, dst []byte, next NextPage) ([]byte
 		return dst, err
 	}
 	g := &gather{service: s, request: &Request{AllowPartial: &id.allowPartial, Input: searchrequest.Input{Now: time.Now()}}}
+	g.request.Output = next.Output
 	for _, held := range id.contexts {
 		g.targets = append(g.targets, coordinate.Target{ID: state.ShardID{Index: held.Index, Number: held.Shard}, Node: held.Node})
 		g.progress = append(g.progress, shardProgress{shardReply: shardReply{Context: held.Context}})
@@ -54,6 +57,17 @@ func (s *Service) Scroll(ctx context.Context, dst []byte, next NextPage) ([]byte
 	if g.request.parsed, err = searchrequest.Parse(input); err != nil {
 		return dst, err
 	}
+	var queried []heldContext
+	for i, held := range id.contexts {
+		if g.targets[i].Err == nil {
+			queried = append(queried, held)
+		}
+	}
+	defer func() {
+		if err != nil {
+			s.rewind(ctx, queried)
+		}
+	}()
 	if err := g.mergeAndFetch(ctx, true); err != nil {
 		return dst, err
 	}

@@ -73,6 +73,9 @@ type Request struct {
 	AllowPartial *bool         // nil for the cluster's default
 	KeepAlive    time.Duration // of a scroll, or of a new point in time
 	PreFilter    int           // the number of shards above which those that cannot match are skipped; 0 for the default
+	// Output bounds the memory of the response, which it may pass on in parts. What a search returns is
+	// then only the rest. With none, the response is whole, and is reserved until the search returns.
+	Output *memory.Output
 	// ParseErr is set if this entry of a multi-search could not be parsed.
 	ParseErr error
 	// FailsAlone makes a ParseErr the response of this entry, and lets the other entries run.
@@ -128,6 +131,10 @@ func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 	if err != nil {
 		return dst, err
 	}
+	if r.Output == nil {
+		r.Output = &memory.Output{Account: memory.Account{Pool: &s.node.Memory.Requests, Label: "response"}}
+		defer r.Output.ReleaseAll()
+	}
 	if r.parsed.Aggs != nil {
 		r.account = s.node.Memory.Requests.Open("aggregations")
 		defer r.account.ReleaseAll()
@@ -172,7 +179,12 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	if s.admission.isFull() || s.admission.enter(ctx) != nil {
 		return dst, false, nil
 	}
-	defer s.admission.leave()
+	admitted := true
+	defer func() {
+		if admitted {
+			s.admission.leave()
+		}
+	}()
 	opened, err := s.openShard(ctx, target.ID, plan.State.Version)
 	if err != nil {
 		return dst, false, nil
@@ -193,16 +205,20 @@ func (s *Service) searchLone(ctx context.Context, dst []byte, r *Request, plan *
 	} else if page.TimedOut && !*r.AllowPartial {
 		return dst, true, timeExceeded()
 	}
+	// As on the general path, the fetch takes no slot. It may have to wait for a slow client.
+	admitted = false
+	s.admission.leave()
 	if len(page.Hits(0)) > 0 {
 		defer opened.endFetch(ctx, opened.Copy.Meters.Fetches.Begin(), &r.Input, r.parsed)
 	}
 	var response []byte
 	err = opened.Copy.Read(func() (err error) {
-		response, err = page.AppendJSON(ctx, dst, phases.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &opened.Shard})
+		envelope := phases.Envelope{Start: r.Input.Now, Shards: loneShardSucceeded, Lone: &opened.Shard, Output: r.Output}
+		response, err = page.AppendJSON(ctx, dst, envelope)
 		return err
 	})
 	if err != nil {
-		return dst, !shard.IsRetryable(err), err
+		return dst, r.Output.Started() || !shard.IsRetryable(err), err
 	}
 	return response, true, nil
 }

@@ -1,9 +1,11 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
@@ -14,6 +16,7 @@ import (
 	"github.com/taut-search/taut/dsl/bulk"
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/parallel"
 )
 
@@ -23,17 +26,23 @@ const (
 	// freeRedos is how often an update whose document changed under it is redone
 	// before retry_on_conflict starts to count. It reads again, so that is always right.
 	freeRedos = 32
+	// parsedCopies is how many times its source a document takes while it is written: as
+	// tokens, in the translog's buffer, in a block of sources, and on its way to replicas.
+	parsedCopies = 6
+	// fetchedCopies is how often a source that an update returns is held on its way to the client.
+	fetchedCopies = 4
 )
 
-// batch turns ops into engine writes on one primary, and their results into
-// outcomes. Its memory is reused from one request to the next.
+// batch turns ops into engine writes on one primary, and their results into outcomes.
+// It belongs to one goroutine from its lane's begin until release, and its memory is
+// then reused by another request. steps[i] is parsed into docs[i], and writes holds a
+// copy of the write of each step that has one, in the same order.
 type batch struct {
+	*shardWrite
 	lane    *lane
-	service *Service
 	master  *master.Service
-	primary *shard.Copy
-	writer  *shard.Writer
-	index   *state.Index // whose mapping parses the documents
+	index   *state.Index   // whose mapping parses the documents
+	account memory.Account // for the documents of the steps
 
 	steps  []step
 	docs   []document.Doc
@@ -44,6 +53,7 @@ type batch struct {
 type step struct {
 	op       *Op
 	write    engine.Write
+	unread   bool // an update that was left for the next batch
 	noop     bool
 	err      *compat.Error // the op is refused
 	addition []byte        // fields that the mapping lacks
@@ -54,19 +64,32 @@ func (s *step) writes() bool { return s.err == nil && !s.noop }
 
 // truncate lets go of the request's memory.
 func (b *batch) truncate() {
+	for i := range b.steps {
+		b.docs[i].Trim(i, len(b.steps[i].write.Source))
+	}
 	clear(b.steps)
 	clear(b.writes)
 	b.steps, b.writes = b.steps[:0], b.writes[:0]
 }
 
-// write gives each op an outcome, or returns an error.
-func (b *batch) write(ctx context.Context, ops []*Op) error {
+// write gives the first of some ops their outcomes, and returns how many. It leaves
+// the rest if the documents that updates have read fill the batch.
+func (b *batch) write(ctx context.Context, ops []*Op) (done int, err error) {
 	for redos := 0; len(ops) > 0; redos++ {
-		if err := b.prepare(ctx, ops); err != nil {
-			return err
+		if err := b.prepare(ctx, ops, redos == 0); err != nil {
+			return 0, err
+		}
+		ops, done = ops[:len(b.steps)], max(done, len(b.steps))
+		if err := b.reserve(); err != nil {
+			refusal := compat.AsError(err)
+			failAll(ops, refusal)
+			if !refusal.IsPermanent() {
+				b.refusal = refusal
+			}
+			break
 		}
 		if err := b.parse(ctx); err != nil {
-			return err
+			return 0, err
 		}
 		for i := range b.steps {
 			if b.steps[i].writes() {
@@ -77,12 +100,22 @@ func (b *batch) write(ctx context.Context, ops []*Op) error {
 		// must be on every copy before the client hears of it.
 		start := time.Now()
 		if err := b.writer.Apply(b.index, b.writes); err != nil {
-			return err
+			return 0, err
 		}
 		b.logSlow(ctx, start)
 		ops = b.conclude(redos)
 	}
-	return nil
+	return done, nil
+}
+
+// reserve accounts for what writing the prepared steps will take.
+func (b *batch) reserve() error {
+	sources := 0
+	for i := range b.steps {
+		sources += len(b.steps[i].write.Source)
+		b.fetchedBytes += len(b.steps[i].op.fetched)
+	}
+	return cmp.Or(b.account.Ensure(parsedCopies*sources), b.fetched.Ensure(fetchedCopies*b.fetchedBytes))
 }
 
 // logSlow charges each document with its own parsing, and with an equal share of
@@ -100,8 +133,9 @@ func (b *batch) logSlow(ctx context.Context, applying time.Time) {
 	}
 }
 
-// prepare decides what each op will write, and on what condition.
-func (b *batch) prepare(ctx context.Context, ops []*Op) error {
+// prepare decides what each op will write, and on what condition. With mayCut, the
+// steps end where the documents that updates have read reach maxBatchBytes.
+func (b *batch) prepare(ctx context.Context, ops []*Op, mayCut bool) error {
 	b.truncate()
 	b.index = b.primary.Index()
 	if len(b.docs) < len(ops) {
@@ -127,13 +161,27 @@ func (b *batch) prepare(ctx context.Context, ops []*Op) error {
 	}
 	defer opened.Close()
 	failures := make([]error, len(ops))
+	var read atomic.Int64
 	parallel.For(len(ops), grain, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			if ops[i].Action == bulk.Update {
-				failures[i] = b.guardUpdate(ctx, &opened, &b.steps[i])
+			s := &b.steps[i]
+			if s.op.Action != bulk.Update {
+				continue
+			}
+			s.unread = mayCut && i > 0 && read.Load() >= maxBatchBytes
+			if !s.unread {
+				failures[i] = b.guardUpdate(ctx, &opened, s)
+				read.Add(int64(len(s.write.Source)))
 			}
 		}
 	})
+	if cut := slices.IndexFunc(b.steps, func(s step) bool { return s.unread }); cut >= 0 {
+		for _, op := range ops[cut:] {
+			op.fetched = nil
+		}
+		clear(b.steps[cut:])
+		b.steps = b.steps[:cut]
+	}
 	return errors.Join(failures...)
 }
 

@@ -26,13 +26,14 @@ var errSuperseded = errors.New("the shard has a new primary")
 // deliver sends a shard's ops to its primary until it answers or the time is up.
 func (s *Service) deliver(ctx context.Context, r *Request, part *shardOps) {
 	defer part.doubtRefusals()
+	defer part.noteRefusal()
 	for len(part.ops) > 0 {
 		current, refused := s.awaitPrimary(ctx, r, part.id)
 		if refused != nil {
 			failAll(part.ops, refused)
 			return
 		}
-		copies, err := s.attempt(ctx, r, part, current)
+		copies, err := s.attempt(ctx, part, current)
 		if isDoubt(err) {
 			part.doubt(current, err)
 		}
@@ -97,9 +98,9 @@ func unavailable(r *Request, id state.ShardID, why string) *compat.Error {
 		"%s %s Timeout: [%s]", id, why, compat.FormatDuration(r.Timeout))
 }
 
-func (s *Service) attempt(ctx context.Context, r *Request, part *shardOps, current *state.State) (shard.Counts, error) {
+func (s *Service) attempt(ctx context.Context, part *shardOps, current *state.State) (shard.Counts, error) {
 	sh := current.Shard(part.id)
-	job := job{Shard: part.id, StateVersion: current.Version, Refresh: r.Refresh}
+	job := job{Shard: part.id, StateVersion: current.Version, Refresh: part.refresh}
 	node := sh.Primary().Node
 	if node == s.node.Self.ID {
 		return s.run(ctx, job, part.ops)
@@ -125,5 +126,16 @@ func (s *Service) cancelOnceSuperseded(ctx context.Context, cancel context.Cance
 	case <-ctx.Done():
 	case <-time.After(handOverGrace):
 		cancel(errSuperseded)
+	}
+}
+
+// noteRefusal records whether the shard has turned ops away that the client may send again.
+func (part *shardOps) noteRefusal() {
+	for _, op := range part.ops {
+		status := op.Status()
+		if status == http.StatusTooManyRequests && !op.Err.IsPermanent() || status == http.StatusServiceUnavailable {
+			part.refusal = op.Err
+			return
+		}
 	}
 }

@@ -40,14 +40,14 @@ func (to *destination) lookUp(current *state.State, name string) {
 
 // destinations looks up each index of the request, and creates those that a
 // write needs.
-func (s *Service) destinations(ctx context.Context, current *state.State, r *Request) map[string]*destination {
+func (s *Service) destinations(ctx context.Context, current *state.State, r *Request, ops []Op) map[string]*destination {
 	destinations := map[string]*destination{}
 	var missing []string
 	var to *destination
-	for i := range r.Ops {
-		op := &r.Ops[i]
+	for i := range ops {
+		op := &ops[i]
 		op.Index, _ = coordinate.ResolveDates(op.Index, time.Now) // a name that does not resolve fails its lookup
-		if i == 0 || op.Index != r.Ops[i-1].Index {
+		if i == 0 || op.Index != ops[i-1].Index {
 			to = destinations[op.Index]
 			if to == nil {
 				to = new(destination)

@@ -5,9 +5,8 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
-
-	"github.com/taut-search/taut/dsl/template"
 
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
@@ -16,6 +15,8 @@ import (
 	"github.com/taut-search/taut/dsl/bulk"
 	"github.com/taut-search/taut/dsl/ingest"
 	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/template"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/parallel"
 )
 
@@ -41,47 +42,86 @@ func pipelinesOf(current *state.State, name string) indexPipelines {
 	return indexPipelines{settings.DefaultPipeline.Get(values), settings.FinalPipeline.Get(values)}
 }
 
-// ingest runs the request's documents through their pipelines, on all cores. That
-// may change where they go, or settle them.
-func (s *Service) ingest(current *state.State, r *Request) {
-	if r.Verbatim {
-		return
-	}
-	type work struct {
-		*Op
-		indexPipelines
-	}
-	var todo []work
-	var own indexPipelines
-	for i := range r.Ops {
-		op := &r.Ops[i]
-		if i == 0 || op.Index != r.Ops[i-1].Index {
-			own = pipelinesOf(current, op.Index)
-		}
-		if !op.settled && *op.ingested() != nil && (op.Change == nil || !op.Change.IngestsResult) && own.apply(op) {
-			todo = append(todo, work{op, own})
-		}
-	}
+// pipelineWork is an op that has pipelines to pass.
+type pipelineWork struct {
+	*Op
+	indexPipelines
+	position int // among the ops of the round
+}
+
+// ingest runs documents through their pipelines, on all cores. That may change where
+// they go, or settle them. It stops once the pipelines have produced RoundBytes, and returns
+// the first ops, which are ready. The account holds their documents, and is nil if no pipeline applies.
+func (s *Service) ingest(current *state.State, r *Request, ops []Op) (ready []Op, _ *memory.Account) {
+	todo := findPipelineWork(current, r, ops)
 	if todo == nil {
-		return
+		return ops, nil
 	}
 	start, catalog := time.Now(), s.Catalog(current)
+	account := s.node.Memory.WriteBatches.Open("ingested documents")
+	var produced atomic.Int64
 	parallel.For(len(todo), grain, func(lo, hi int) {
-		for _, w := range todo[lo:hi] {
-			done, ingested, produced := s.pipelines.total.begin(), len(*w.ingested()), 0
-			err := guardItem(s.log, func() error { return w.runPipelines(current, catalog, w.indexPipelines) })
-			done(err != nil)
-			if err != nil {
-				w.fail(compat.AsError(err))
-			} else if !w.settled {
-				produced = len(*w.ingested())
-			}
-			if len(w.executed) > 0 {
-				s.pipelines.countBytes(w.executed[0], ingested, produced)
-			}
+		for i := lo; i < hi && (i == 0 || produced.Load() < int64(s.RoundBytes())); i++ {
+			produced.Add(int64(s.ingestOne(current, catalog, todo[i])))
 		}
 	})
-	r.ingestTook = new(time.Since(start))
+	if r.ingestTook == nil {
+		r.ingestTook = new(time.Duration)
+	}
+	*r.ingestTook += time.Since(start)
+	if err := account.Ensure(int(produced.Load())); err != nil {
+		r.failRest(ops, err)
+	} else if i := slices.IndexFunc(todo, func(w pipelineWork) bool { return !w.piped }); i >= 0 {
+		return ops[:todo[i].position], account
+	}
+	return ops, account
+}
+
+func findPipelineWork(current *state.State, r *Request, ops []Op) (todo []pipelineWork) {
+	if r.Verbatim {
+		return nil
+	}
+	var own indexPipelines
+	for i := range ops {
+		op := &ops[i]
+		if i == 0 || op.Index != ops[i-1].Index {
+			own = pipelinesOf(current, op.Index)
+		}
+		hasDocument := *op.ingested() != nil && (op.Change == nil || !op.Change.IngestsResult)
+		if !op.settled && !op.piped && hasDocument && own.apply(op) {
+			todo = append(todo, pipelineWork{Op: op, indexPipelines: own, position: i})
+		}
+	}
+	return todo
+}
+
+// ingestOne returns the memory of the document that the pipelines have made.
+func (s *Service) ingestOne(current *state.State, catalog *ingest.Catalog, w pipelineWork) (held int) {
+	done, ingested, produced := s.pipelines.total.begin(), len(*w.ingested()), 0
+	err := guardItem(s.log, func() error { return w.runPipelines(current, catalog, w.indexPipelines) })
+	done(err != nil)
+	w.piped = true
+	if err != nil {
+		w.fail(compat.AsError(err))
+	} else if !w.settled {
+		produced, held = len(*w.ingested()), cap(*w.ingested())
+	}
+	if len(w.executed) > 0 {
+		s.pipelines.countBytes(w.executed[0], ingested, produced)
+	}
+	return held
+}
+
+// dropIngested lets go of the documents that pipelines have made, once they are written.
+func dropIngested(ops []Op) {
+	for i := range ops {
+		op := &ops[i]
+		if op.piped && op.Action == bulk.Update {
+			op.Change.Doc, op.Change.Upsert = nil, nil
+		} else if op.piped {
+			op.Source = nil
+		}
+	}
 }
 
 // ingestResult runs the index's pipelines on what an update is about to write.

@@ -44,7 +44,8 @@ func (l *lane) begin() *batch {
 
 func (b *batch) release() {
 	b.truncate()
-	b.service, b.master, b.primary, b.writer, b.index = nil, nil, nil, nil, nil
+	b.account.ReleaseAll()
+	b.shardWrite, b.master, b.index = nil, nil, nil
 	b.lane.endTurn()
 	b.lane.batches.Put(b)
 }

@@ -11,14 +11,14 @@ import (
 
 // authorize fails the ops that the caller may not make. It resolves the dates in
 // their names, so that what it checks is what is written to.
-func authorize(rights *access.Rights, current *state.State, r *Request) {
+func authorize(rights *access.Rights, current *state.State, ops []Op, verbatim bool) {
 	if rights == nil {
 		return
 	}
 	var name string
 	var allowed access.Privilege // on that name, as far as it has been asked
-	for i := range r.Ops {
-		op := &r.Ops[i]
+	for i := range ops {
+		op := &ops[i]
 		if op.settled {
 			continue
 		}
@@ -32,7 +32,7 @@ func authorize(rights *access.Rights, current *state.State, r *Request) {
 			}
 		}
 		need := privilegeOf(op.Item)
-		if r.Verbatim {
+		if verbatim {
 			need |= access.ManageIndex // who has that could also remove the final pipeline
 		}
 		if allowed&need != need {

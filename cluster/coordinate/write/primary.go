@@ -5,7 +5,9 @@ import (
 
 	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // A batch is parsed whole before it is written, and parsed documents take
@@ -49,7 +51,10 @@ func (s *Service) run(ctx context.Context, j job, ops []*Op) (_ shard.Counts, er
 			err = doubtError{err}
 		}
 	}()
-	if err := s.apply(ctx, primary, writer, ops); err != nil {
+	on := &shardWrite{service: s, primary: primary, writer: writer}
+	on.fetched.Pool, on.fetched.Label = &s.node.Memory.Requests, "updated sources"
+	defer on.fetched.ReleaseAll()
+	if err := on.apply(ctx, ops); err != nil {
 		return shard.Counts{}, err
 	}
 	for _, op := range ops {
@@ -60,23 +65,42 @@ func (s *Service) run(ctx context.Context, j job, ops []*Op) (_ shard.Counts, er
 	return writer.Finish(ctx, j.Refresh)
 }
 
-func (s *Service) apply(ctx context.Context, primary *shard.Copy, writer *shard.Writer, ops []*Op) error {
+// shardWrite is one request's work on a local primary.
+type shardWrite struct {
+	service *Service
+	primary *shard.Copy
+	writer  *shard.Writer
+
+	fetched      memory.Account // for the sources that updates have asked to see
+	fetchedBytes int
+	// refusal is set once a batch has been denied memory for now. Every later op then gets
+	// it too, so that none overtakes a write that the client will send again.
+	refusal *compat.Error
+}
+
+func (w *shardWrite) apply(ctx context.Context, ops []*Op) error {
 	for _, round := range splitByDependence(ops) {
-		for len(round) > 0 {
-			n := batchLength(round)
-			if err := s.applyBatch(ctx, primary, writer, round[:n]); err != nil {
-				return err
+		err := memory.InBatches(len(round), maxBatchOps, func(from, to int) (int, error) {
+			offered := round[from:to]
+			if w.refusal != nil {
+				failAll(offered, w.refusal)
+				return len(offered), nil
 			}
-			round = round[n:]
+			return w.applyBatch(ctx, offered[:batchLength(offered)])
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// applyBatch takes a turn for each batch, so other requests pass between those of a large bulk.
-func (s *Service) applyBatch(ctx context.Context, primary *shard.Copy, writer *shard.Writer, ops []*Op) error {
-	b := s.lanes.of(ops).begin()
-	b.service, b.master, b.primary, b.writer = s, s.node.Master, primary, writer
+// applyBatch gives the first of some ops their outcomes, and returns how many. It takes
+// a slot for each batch, so other requests pass between those of a large bulk.
+func (w *shardWrite) applyBatch(ctx context.Context, ops []*Op) (int, error) {
+	b := w.service.lanes.of(ops).begin()
+	b.shardWrite, b.master = w, w.service.node.Master
+	b.account.Pool, b.account.Label = &w.service.node.Memory.WriteBatches, "documents to index"
 	defer b.release()
 	return b.write(ctx, ops)
 }
@@ -118,13 +142,16 @@ func splitByDependence(ops []*Op) [][]*Op {
 	return rounds
 }
 
+// batchLength returns how many ops make the next batch. One that is larger than a batch
+// goes alone, so that its neighbours are not refused with it.
 func batchLength(ops []*Op) int {
 	size := 0
 	for i, op := range ops {
-		if size >= maxBatchBytes || i == maxBatchOps {
+		next := op.size()
+		if size >= maxBatchBytes || i > 0 && next >= maxBatchBytes {
 			return i
 		}
-		size += op.size()
+		size += next
 	}
 	return len(ops)
 }

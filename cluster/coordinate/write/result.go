@@ -34,6 +34,7 @@ type Op struct {
 	Err     *compat.Error // if Failed
 
 	settled              bool     // before it was sent
+	piped                bool     // its pipelines have run
 	executed             []string // pipelines
 	generatedID          bool
 	version, seqNo, term int64
@@ -41,7 +42,10 @@ type Op struct {
 	fetched              []byte // the source that an update asked to see
 }
 
-func (op *Op) fail(err *compat.Error) { op.Outcome, op.Err, op.settled = Failed, err, true }
+func (op *Op) fail(err *compat.Error) {
+	op.Outcome, op.Err, op.settled = Failed, err, true
+	op.fetched = nil
+}
 
 func failAll(ops []*Op, err *compat.Error) {
 	for _, op := range ops {
@@ -63,20 +67,28 @@ func (op *Op) Status() int {
 	}
 }
 
+// UsualItemBytes is about how long the result of a successful write is in a response.
+const UsualItemBytes = 200
+
 // AppendBulkJSON appends the response to a _bulk request.
 func (r *Request) AppendBulkJSON(dst []byte, took time.Duration) []byte {
-	failed := false
-	for i := range r.Ops {
-		failed = failed || r.Ops[i].Outcome == Failed
-	}
-	const usualItemSize = 200
-	dst = slices.Grow(dst, usualItemSize*len(r.Ops))
+	dst = slices.Grow(dst, UsualItemBytes*len(r.Ops))
 	// Some shippers search the bytes for "errors":false,"items":[ and parse no further.
+	dst = append(r.AppendBulkHead(dst, took), `,"items":[`...)
+	return append(r.AppendItems(dst), "]}"...)
+}
+
+// AppendBulkHead opens the response to a _bulk request, and appends the members that precede its items.
+func (r *Request) AppendBulkHead(dst []byte, took time.Duration) []byte {
 	dst = appendNumber(dst, `{"took":`, took.Milliseconds())
 	if r.ingestTook != nil {
 		dst = appendNumber(dst, `,"ingest_took":`, r.ingestTook.Milliseconds())
 	}
-	dst = append(strconv.AppendBool(append(dst, `,"errors":`...), failed), `,"items":[`...)
+	return strconv.AppendBool(append(dst, `,"errors":`...), r.anyFailed)
+}
+
+// AppendItems appends the results of the present Ops, with commas between them.
+func (r *Request) AppendItems(dst []byte) []byte {
 	for i := range r.Ops {
 		op := &r.Ops[i]
 		if i > 0 {
@@ -93,7 +105,7 @@ func (r *Request) AppendBulkJSON(dst []byte, took time.Duration) []byte {
 		}
 		dst = append(dst, "}}"...)
 	}
-	return append(dst, "]}"...)
+	return dst
 }
 
 // AppendSingleJSON appends the response to a request of one write that did not fail.

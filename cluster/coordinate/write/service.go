@@ -17,6 +17,7 @@ import (
 	"github.com/taut-search/taut/dsl/bulk"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // IndexCreator creates the index of a first write.
@@ -55,50 +56,141 @@ type Request struct {
 	ListPipelines bool // each item of the response says which have run
 	// Verbatim writes are copies from another cluster. They pass no pipeline, and may go to a backing index.
 	Verbatim bool
+	// More says that further writes will follow through Continue.
+	More bool
 
 	deadline   time.Time
 	ingestTook *time.Duration // nil if no pipeline ran
-	ids        []byte
+	ids        []byte         // backs the generated ids
+	anyFailed  bool
+	// refusedShards have turned writes of this request away for now. They get no later ones,
+	// so a client that sends the refused writes again keeps them in order.
+	refusedShards map[state.ShardID]*compat.Error
 }
 
-// Reset makes items the request's writes. They must have passed Validate.
+// Reset starts a new request of the given writes. They must have passed Validate.
 func (r *Request) Reset(items []bulk.Item) {
+	r.deadline, r.ingestTook, r.refusedShards = time.Time{}, nil, nil
+	r.More, r.anyFailed = false, false
+	r.Continue(items)
+}
+
+// Continue replaces the writes, which have their outcomes, by the next ones of the same request.
+func (r *Request) Continue(items []bulk.Item) {
 	clear(r.Ops)
-	r.Ops, r.ids, r.ingestTook = slices.Grow(r.Ops[:0], len(items)), r.ids[:0], nil
+	r.Ops, r.ids = slices.Grow(r.Ops[:0], len(items)), r.ids[:0]
 	for i := range items {
 		r.Ops = append(r.Ops, Op{Item: &items[i]})
 	}
 }
 
-// shardOps is the part of a request that belongs to one shard, in request order.
-type shardOps struct {
-	id     state.ShardID
-	ops    []*Op
-	resent bool // after an attempt that may have been applied
+// Refuse fails all of the present writes without trying them.
+func (r *Request) Refuse(err error) { r.failRest(r.Ops, err) }
+
+func (r *Request) failRest(ops []Op, err error) {
+	refusal := coordinate.WireError(err)
+	for i := range ops {
+		ops[i].fail(refusal)
+	}
+	r.anyFailed = true
 }
 
-// Write gives every Op its outcome. It fails only if nothing could be tried.
+// shardOps is the part of a request that belongs to one shard, in request order.
+type shardOps struct {
+	id      state.ShardID
+	ops     []*Op
+	refresh shard.RefreshPolicy
+	refusal *compat.Error // of the last ops, if the shard could not take them for now
+	resent  bool          // after an attempt that may have been applied
+}
+
+// RoundBytes is how much of a request is sent through pipelines and on to its primaries at a time.
+func (s *Service) RoundBytes() int { return 2 * s.node.Memory.BatchBytes() }
+
+// Write gives every Op its outcome, in rounds of at most RoundBytes. It fails only if nothing could be tried.
 func (s *Service) Write(ctx context.Context, r *Request) error {
-	now := time.Now()
-	r.deadline = now.Add(r.Timeout)
+	if r.deadline.IsZero() {
+		r.deadline = time.Now().Add(r.Timeout)
+	}
 	current, err := s.await(ctx, r.deadline, hasMaster)
 	if err != nil {
 		return noMaster()
 	} else if err := coordinate.ClusterBlocked(coordinate.Write, s.node.Master.Settings()); err != nil {
 		return err
 	}
-	rights := coordinate.PermitOf(ctx).Rights
-	authorize(rights, current, r)
-	s.ingest(current, r)
-	if r.ingestTook != nil {
-		authorize(rights, current, r) // where the pipelines have sent them
+	fetched := memory.Account{Pool: &s.node.Memory.Requests, Label: "updated sources"}
+	defer fetched.ReleaseAll()
+	fetchedBytes := 0
+	for rest := r.Ops; len(rest) > 0; current = s.node.Master.State() {
+		if err := fetched.Ensure(fetchedCopies * fetchedBytes); err != nil {
+			r.failRest(rest, err)
+			break
+		}
+		done := s.writeRound(ctx, current, r, rest)
+		for i := range rest[:done] {
+			r.anyFailed = r.anyFailed || rest[i].Outcome == Failed
+			fetchedBytes += len(rest[i].fetched)
+		}
+		rest = rest[done:]
 	}
-	destinations := s.destinations(ctx, current, r)
-	var parts []*shardOps
+	return nil
+}
+
+// writeRound gives the first of some ops their outcomes, and returns how many.
+func (s *Service) writeRound(ctx context.Context, current *state.State, r *Request, rest []Op) int {
+	ops := rest[:roundLength(rest, s.RoundBytes())]
+	rights := coordinate.PermitOf(ctx).Rights
+	authorize(rights, current, ops, r.Verbatim)
+	ops, produced := s.ingest(current, r, ops)
+	if produced != nil {
+		defer produced.ReleaseAll()
+		authorize(rights, current, ops, r.Verbatim) // where the pipelines have sent them
+	}
+	// Only the last round can wait for a refresh without holding up the others, and it
+	// may not reach every shard. So earlier rounds make their writes visible themselves.
+	refresh := r.Refresh
+	if refresh == shard.RefreshWait && (r.More || len(ops) < len(rest)) {
+		refresh = shard.RefreshNow
+	}
+	parts := s.groupByShard(ctx, current, r, ops, refresh)
+	coordinate.Concurrently(len(parts), func(i int) { s.deliver(ctx, r, parts[i]) })
+	if r.ingestTook != nil {
+		dropIngested(ops)
+	}
+	for _, part := range parts {
+		if part.refusal == nil {
+			continue
+		}
+		if r.refusedShards == nil {
+			r.refusedShards = map[state.ShardID]*compat.Error{}
+		}
+		r.refusedShards[part.id] = part.refusal
+	}
+	return len(ops)
+}
+
+// roundLength returns how many ops make the next round. One that is larger than a round goes alone.
+func roundLength(ops []Op, maxBytes int) int {
+	size := 0
+	for i := range ops {
+		next := ops[i].size()
+		if size >= maxBytes || i > 0 && next >= maxBytes {
+			return i
+		}
+		size += next
+	}
+	return len(ops)
+}
+
+// groupByShard routes ops, and fails those that have no shard to go to.
+func (s *Service) groupByShard(
+	ctx context.Context, current *state.State, r *Request, ops []Op, refresh shard.RefreshPolicy,
+) (parts []*shardOps) {
+	destinations, now := s.destinations(ctx, current, r, ops), time.Now()
 	var to *destination
 	var name string
-	for i := range r.Ops {
-		op := &r.Ops[i]
+	for i := range ops {
+		op := &ops[i]
 		if i == 0 || op.Index != name {
 			name, to = op.Index, destinations[op.Index]
 		}
@@ -106,19 +198,21 @@ func (s *Service) Write(ctx context.Context, r *Request) error {
 			continue
 		}
 		number, err := s.route(r, op, to, now)
+		if err == nil && r.refusedShards != nil {
+			err = r.refusedShards[to.index.ShardID(number)]
+		}
 		if err != nil {
 			op.fail(err)
 			continue
 		}
 		part := to.shards[number]
 		if part == nil {
-			part = &shardOps{id: to.index.ShardID(number)}
+			part = &shardOps{id: to.index.ShardID(number), refresh: refresh}
 			to.shards[number], parts = part, append(parts, part)
 		}
 		part.ops = append(part.ops, op)
 	}
-	coordinate.Concurrently(len(parts), func(i int) { s.deliver(ctx, r, parts[i]) })
-	return nil
+	return parts
 }
 
 // route returns the op's shard. It chooses a generated id here, once, so that

@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
 	"github.com/taut-search/taut/dsl/source"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // Ops and results travel in the form of a codec. What few of them have goes beside as JSON, by position.
@@ -35,8 +36,15 @@ func (r *shardResponse) Blobs() transport.Blobs { return transport.Blobs{"result
 
 // send runs ops on another node, and copies back the outcomes that they got.
 func (s *Service) send(ctx context.Context, node string, j job, ops []*Op) (shard.Counts, error) {
+	const copies = 2 // the encoded ops, and the frame that carries them
+	size := sizeOf(ops)
+	encoded := memory.Account{Pool: &s.node.Memory.WriteBatches, Label: "writes for another node"}
+	if err := encoded.Ensure(copies * size); err != nil {
+		return shard.Counts{}, err
+	}
+	defer encoded.ReleaseAll()
 	request := &shardRequest{Job: j, Count: len(ops), Fetches: map[int]*source.Filter{}, Templates: map[int]map[string]string{}}
-	c := codec{data: make([]byte, 0, sizeOf(ops))}
+	c := codec{data: make([]byte, 0, size)}
 	for i, op := range ops {
 		c.op(op)
 		if op.Change != nil && op.Change.Fetch != nil {
