@@ -28,37 +28,37 @@ func Check(fsys vfs.FS, path string, report func(part string, damage error)) err
 	return errors.Join(f.checkCopies(report), f.close())
 }
 
-// stoppedFolder is the data folder of a node that is not running, with what could be read of it.
-type stoppedFolder struct {
+// offlineFolder is the data folder of a node that is not running, with what could be read of it.
+type offlineFolder struct {
 	*dataFolder
 	current        *state.State
 	identityDamage error
 	stateDamage    error
 }
 
-func inspect(fsys vfs.FS, path string) (*stoppedFolder, error) {
-	f := &stoppedFolder{dataFolder: newDataFolder(fsys, path)}
-	f.identityDamage = f.ledger.load()
-	if errors.Is(f.identityDamage, fs.ErrNotExist) && consensus.ReadStorage(fsys, f.state()).IsAbsent() && !f.holdsShards() {
+func inspect(fsys vfs.FS, path string) (*offlineFolder, error) {
+	f := &offlineFolder{dataFolder: newDataFolder(fsys, path)}
+	f.identityDamage = f.identities.load()
+	if errors.Is(f.identityDamage, fs.ErrNotExist) && consensus.ReadStorage(fsys, f.stateDir()).IsAbsent() && !f.holdsShards() {
 		return nil, fmt.Errorf("%s holds no node.id, so it is not the path.data of a node", path)
 	}
 	if err := f.lock(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	f.storage = consensus.ReadStorage(fsys, f.state())
+	f.storage = consensus.ReadStorage(fsys, f.stateDir())
 	if f.identityDamage != nil {
-		f.ledger.saved = identity{NodeID: f.storage.Owner()}
+		f.identities.saved = identity{NodeID: f.storage.Owner()}
 	}
 	current, err := f.storage.Replay()
 	f.current, f.stateDamage = current, cmp.Or(f.checkState(), err)
-	if f.ledger.saved.NodeID == "" && current.Nodes.Len() == 1 { // version 1 of the log does not name its owner
-		f.ledger.saved.NodeID = slices.Collect(current.Nodes.All())[0].ID
+	if f.identities.saved.NodeID == "" && current.Nodes.Len() == 1 { // version 1 of the log does not name its owner
+		f.identities.saved.NodeID = slices.Collect(current.Nodes.All())[0].ID
 	}
 	return f, nil
 }
 
-func (f *stoppedFolder) checkCopies(report func(part string, damage error)) error {
-	copies, err := f.shards().Copies(f.current, f.ledger.identity().NodeID)
+func (f *offlineFolder) checkCopies(report func(part string, damage error)) error {
+	copies, err := f.shards().Copies(f.current, f.identities.identity().NodeID)
 	for _, c := range copies {
 		damage := engine.VerifyAll(f.fs, c.Dir)
 		if c.InSync || !errors.Is(damage, engine.ErrNoCommit) { // another may have been waiting for its files

@@ -29,31 +29,31 @@ import (
 //	definitions/  a file for each index that has such a folder
 //	set-aside/    damaged files, which nothing deletes
 type dataFolder struct {
-	fs      vfs.FS
-	path    string
-	ledger  *ledger
-	storage *consensus.Storage
-	space   func() (total, free int64)
-	closers []io.Closer
+	fs         vfs.FS
+	path       string
+	identities *identityStore
+	storage    *consensus.Storage
+	space      func() (total, free int64)
+	closers    []io.Closer
 }
 
 func newDataFolder(fsys vfs.FS, path string) *dataFolder {
-	return &dataFolder{fs: fsys, path: path, ledger: &ledger{fs: fsys, path: filepath.Join(path, "node.id")}}
+	return &dataFolder{fs: fsys, path: path, identities: &identityStore{fs: fsys, path: filepath.Join(path, "node.id")}}
 }
 
-func (f *dataFolder) state() string { return filepath.Join(f.path, "state") }
+func (f *dataFolder) stateDir() string { return filepath.Join(f.path, "state") }
 
 func (f *dataFolder) shards() shard.Folders {
 	return shard.Folders{
-		FS: f.fs, Indices: filepath.Join(f.path, "indices"), Definitions: filepath.Join(f.path, "definitions"), SetAside: f.newSetAside,
+		FS: f.fs, Indices: filepath.Join(f.path, "indices"), Definitions: filepath.Join(f.path, "definitions"), SetAside: f.newSetAsideDir,
 	}
 }
 
-func (f *dataFolder) setAside() string { return filepath.Join(f.path, "set-aside") }
+func (f *dataFolder) setAsideDir() string { return filepath.Join(f.path, "set-aside") }
 
-// newSetAside names a folder for what is given up now. The names sort by time.
-func (f *dataFolder) newSetAside() string {
-	return filepath.Join(f.setAside(), time.Now().UTC().Format("20060102T150405.000Z"))
+// newSetAsideDir names a folder for what is given up now. The names sort by time.
+func (f *dataFolder) newSetAsideDir() string {
+	return filepath.Join(f.setAsideDir(), time.Now().UTC().Format("20060102T150405.000Z"))
 }
 
 func openDataFolder(config Config) (*dataFolder, error) {
@@ -75,15 +75,15 @@ func (f *dataFolder) open(log *slog.Logger) error {
 	if err := f.lock(); err != nil {
 		return err
 	}
-	f.storage = consensus.ReadStorage(f.fs, f.state())
-	if err := f.identify(log); err != nil {
+	f.storage = consensus.ReadStorage(f.fs, f.stateDir())
+	if err := f.loadIdentity(log); err != nil {
 		return err
 	}
 	if err := f.recoverState(log); err != nil {
 		return err
 	}
 	f.closers = append(f.closers, f.storage)
-	return f.storage.MakeWritable(f.ledger.identity().NodeID)
+	return f.storage.MakeWritable(f.identities.identity().NodeID)
 }
 
 func (f *dataFolder) lock() error {
@@ -98,9 +98,9 @@ func (f *dataFolder) lock() error {
 	return nil
 }
 
-// identify reads node.id. If that is lost, the log has the node's id too, and the state has the cluster's.
-func (f *dataFolder) identify(log *slog.Logger) error {
-	lost := f.ledger.load()
+// loadIdentity reads node.id. If that is lost, the log has the node's id too, and the state has the cluster's.
+func (f *dataFolder) loadIdentity(log *slog.Logger) error {
+	lost := f.identities.load()
 	switch {
 	case lost == nil || !isDamage(lost):
 		return lost
@@ -115,7 +115,7 @@ func (f *dataFolder) identify(log *slog.Logger) error {
 }
 
 func (f *dataFolder) replaceIdentity(nodeID string) error {
-	return f.ledger.update(func(id *identity) { *id = identity{NodeID: nodeID} })
+	return f.identities.update(func(id *identity) { *id = identity{NodeID: nodeID} })
 }
 
 func (f *dataFolder) holdsShards() bool {
@@ -132,10 +132,10 @@ func isDamage(err error) bool {
 
 // checkState returns what is wrong with the cluster state.
 func (f *dataFolder) checkState() error {
-	id := f.ledger.identity()
+	id := f.identities.identity()
 	if owner := f.storage.Owner(); owner != "" && owner != id.NodeID {
 		return &vfs.CorruptError{
-			Path: f.state(), Reason: fmt.Sprintf("it was written by the node [%s], and this is [%s]", owner, id.NodeID),
+			Path: f.stateDir(), Reason: fmt.Sprintf("it was written by the node [%s], and this is [%s]", owner, id.NodeID),
 		}
 	}
 	if f.storage.IsAbsent() && (id.Rejoining || id.ClusterUUID == "" && !f.holdsShards()) {
@@ -149,7 +149,7 @@ func (f *dataFolder) checkState() error {
 
 // recoverState gives up a damaged cluster state if other nodes can replace it, and else refuses to go on.
 func (f *dataFolder) recoverState(log *slog.Logger) error {
-	id, damage := f.ledger.identity(), f.checkState()
+	id, damage := f.identities.identity(), f.checkState()
 	switch {
 	case damage == nil && (!id.Rejoining || f.storage.IsBlank()):
 		for _, err := range f.storage.DamagedSnapshots() {
@@ -165,22 +165,22 @@ func (f *dataFolder) recoverState(log *slog.Logger) error {
 	default:
 		log.Warn("the cluster state is damaged; this node will get it from the master, and keeps its shards", "damage", damage)
 	}
-	return f.giveUpState(f.newSetAside(), func(*identity) {})
+	return f.setStateAside(f.newSetAsideDir(), func(*identity) {})
 }
 
-// giveUpState sets the cluster state aside, so that the node joins with none.
-func (f *dataFolder) giveUpState(aside string, edit func(*identity)) error {
-	err := f.ledger.update(func(id *identity) {
+// setStateAside sets the cluster state aside, so that the node joins with none.
+func (f *dataFolder) setStateAside(aside string, edit func(*identity)) error {
+	err := f.identities.update(func(id *identity) {
 		id.Rejoining = true
 		edit(id)
 	})
 	if err != nil {
 		return err
 	}
-	if err := consensus.SetAside(f.fs, f.state(), filepath.Join(aside, "state")); err != nil {
+	if err := consensus.SetAside(f.fs, f.stateDir(), filepath.Join(aside, "state")); err != nil {
 		return err
 	}
-	f.storage = consensus.ReadStorage(f.fs, f.state())
+	f.storage = consensus.ReadStorage(f.fs, f.stateDir())
 	return nil
 }
 

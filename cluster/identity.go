@@ -22,8 +22,8 @@ type identity struct {
 	Rejoining bool `json:"Rejoining,omitempty"`
 }
 
-// ledger keeps the identity, and implements master.Ledger.
-type ledger struct {
+// identityStore keeps the identity, and implements master.Ledger.
+type identityStore struct {
 	fs   vfs.FS
 	path string
 
@@ -31,26 +31,26 @@ type ledger struct {
 	saved identity
 }
 
-func (l *ledger) load() error {
+func (l *identityStore) load() error {
 	record, err := vfs.ReadFile(l.fs, l.path)
 	if err != nil {
 		return err
 	}
-	return state.Unseal(l.path, record, &l.saved)
+	return state.DecodeRecord(l.path, record, &l.saved)
 }
 
-func (l *ledger) identity() identity {
+func (l *identityStore) identity() identity {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.saved
 }
 
-func (l *ledger) update(edit func(*identity)) error {
+func (l *identityStore) update(edit func(*identity)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	edited := l.saved
 	edit(&edited)
-	record, err := state.Seal(edited)
+	record, err := state.EncodeRecord(edited)
 	if err != nil {
 		return err
 	}
@@ -61,11 +61,11 @@ func (l *ledger) update(edit func(*identity)) error {
 	return nil
 }
 
-func (l *ledger) SaveClusterUUID(uuid string) error {
+func (l *identityStore) SaveClusterUUID(uuid string) error {
 	return l.update(func(id *identity) { id.ClusterUUID = uuid })
 }
 
-func (l *ledger) SaveProgress(applied *state.State, voters []string) error {
+func (l *identityStore) SaveProgress(applied *state.State, voters []string) error {
 	if saved := l.identity(); saved.Applied == applied.Version && slices.Equal(saved.Voters, voters) {
 		return nil
 	}
@@ -76,9 +76,9 @@ func (l *ledger) SaveProgress(applied *state.State, voters []string) error {
 	return l.update(func(id *identity) { id.Applied, id.Voters, id.Shared = applied.Version, voters, shared })
 }
 
-func (l *ledger) Voters() []string  { return l.identity().Voters }
-func (l *ledger) IsRejoining() bool { return l.identity().Rejoining }
+func (l *identityStore) Voters() []string  { return l.identity().Voters }
+func (l *identityStore) IsRejoining() bool { return l.identity().Rejoining }
 
-func (l *ledger) EndRejoining() error {
+func (l *identityStore) EndRejoining() error {
 	return l.update(func(id *identity) { id.Rejoining, id.Applied = false, 0 })
 }

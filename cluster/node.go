@@ -82,7 +82,7 @@ func Open(config Config) (_ *Node, err error) {
 	}
 	n.Master = master.New(master.Config{
 		Self: n.Self, Settings: config.Settings, Transport: n.Transport, Storage: n.folder.storage, Log: config.Logger,
-		Ledger: n.folder.ledger, Disk: n.measureDisk, OnFatal: n.fail,
+		Identity: n.folder.identities, Disk: n.measureDisk, OnFatal: n.fail,
 	})
 	n.followBreakers(config.Settings)
 	n.StoredScripts = func(id string) *script.Script { return n.Master.State().Script(id) }
@@ -99,7 +99,7 @@ func Open(config Config) (_ *Node, err error) {
 func (n *Node) listen(config Config) error {
 	values := config.Settings
 	hostname, _ := os.Hostname() // a node may go without a name
-	id := n.folder.ledger.identity()
+	id := n.folder.identities.identity()
 	n.Self = &state.Node{
 		ID: id.NodeID, Instance: state.NewID(), Name: cmp.Or(settings.NodeName.Get(values), hostname),
 		Roles: slices.Sorted(slices.Values(settings.NodeRoles.Get(values))), Attributes: settings.NodeAttributes.Group(values),
@@ -181,7 +181,7 @@ func (n *Node) Close() error {
 func (n *Node) DiskSpace() (total, free int64) { return n.folder.space() }
 
 func (n *Node) measureDisk() allocate.Disk {
-	n.Shards.MakeRoom() // no write does while the master blocks them
+	n.Shards.FlushForDiskSpace() // no write does while the master blocks them
 	disk := allocate.Disk{Shards: map[string]map[int]int64{}}
 	disk.Total, disk.Free = n.folder.space()
 	for _, c := range n.Shards.Copies() {

@@ -34,23 +34,23 @@ func Repair(fsys vfs.FS, path string, options RepairOptions, tell func(format st
 	if err != nil {
 		return false, err
 	}
-	r := &repair{stoppedFolder: f, RepairOptions: options, tell: tell, aside: f.newSetAside()}
+	r := &repair{offlineFolder: f, RepairOptions: options, report: tell, asideDir: f.newSetAsideDir()}
 	err = r.repairState()
 	if err == nil {
 		err = r.repairCopies()
 	}
-	if _, missing := f.fs.List(r.aside); missing == nil {
-		tell("What was given up is in %s.", r.aside)
+	if _, missing := f.fs.List(r.asideDir); missing == nil {
+		tell("What was given up is in %s.", r.asideDir)
 	}
 	return r.needed, errors.Join(err, f.close())
 }
 
 type repair struct {
-	*stoppedFolder
+	*offlineFolder
 	RepairOptions
-	tell   func(format string, args ...any)
-	aside  string
-	needed bool
+	report   func(format string, args ...any)
+	asideDir string
+	needed   bool
 }
 
 func (r *repair) repairState() error {
@@ -59,38 +59,38 @@ func (r *repair) repairState() error {
 			return damage
 		}
 		if damage != nil {
-			r.tell("DAMAGED  %v", damage)
+			r.report("DAMAGED  %v", damage)
 		}
 	}
-	id := r.ledger.identity()
+	id := r.identities.identity()
 	switch {
 	case r.Rejoin:
 		return r.rejoin()
 	case r.NewCluster:
-		return r.foundCluster()
+		return r.bootstrapCluster()
 	case id.Rejoining:
-		r.tell("The node has given up its cluster state, and waits for a master. If there will be none, add --new-cluster.")
+		r.report("The node has given up its cluster state, and waits for a master. If there will be none, add --new-cluster.")
 		return nil
 	case r.stateDamage == nil && (r.identityDamage == nil || r.storage.Owner() != ""):
 		if r.identityDamage != nil {
-			r.tell("The node restores its identity from the cluster state when it starts.")
+			r.report("The node restores its identity from the cluster state when it starts.")
 		}
 		return nil
 	case len(id.Voters) > 0:
-		r.tell("The node gets the cluster state from the master when it starts. If most voters are lost for good, add --new-cluster.")
+		r.report("The node gets the cluster state from the master when it starts. If most voters are lost for good, add --new-cluster.")
 		return nil
 	case !r.isAlone():
 		return errors.New("the cluster has other nodes. If they have a master, add --rejoin. If not, take a node whose state " +
 			"is whole, or else the one that had applied the highest entry, and repair it with --new-cluster and the others with --rejoin")
 	}
-	return r.foundCluster()
+	return r.bootstrapCluster()
 }
 
-func (r *repair) isAlone() bool { return r.current.Nodes.Len() <= 1 && !r.ledger.identity().Shared }
+func (r *repair) isAlone() bool { return r.current.Nodes.Len() <= 1 && !r.identities.identity().Shared }
 
 func (r *repair) rejoin() error {
 	r.needed = true
-	r.tell("The node gives up its cluster state, and joins the cluster of its seed hosts. It keeps its shards. " +
+	r.report("The node gives up its cluster state, and joins the cluster of its seed hosts. It keeps its shards. " +
 		"One that the cluster does not know is a dangling index, and one that the cluster's own copy replaces goes to set-aside.")
 	if !r.AcceptDataLoss {
 		return nil
@@ -98,36 +98,36 @@ func (r *repair) rejoin() error {
 	if err := r.shards().MarkUnvetted(); err != nil {
 		return err
 	}
-	return r.giveUpState(r.aside, func(id *identity) {
+	return r.setStateAside(r.asideDir, func(id *identity) {
 		id.NodeID, id.ClusterUUID = cmp.Or(id.NodeID, state.NewID()), ""
 	})
 }
 
-// foundCluster gives the cluster a new UUID, so that it can never mix with what is left of the old one.
-func (r *repair) foundCluster() error {
+// bootstrapCluster gives the cluster a new UUID, so that it can never mix with what is left of the old one.
+func (r *repair) bootstrapCluster() error {
 	r.needed = true
-	id := r.ledger.identity()
+	id := r.identities.identity()
 	nodeID := cmp.Or(id.NodeID, state.NewID())
 	if r.storage.IsBlank() {
 		r.current = r.lastStateSetAside()
 	}
 	local, damage := r.shards().ReadDefinitions()
 	if damage != nil {
-		r.tell("DAMAGED  %v", damage)
+		r.report("DAMAGED  %v", damage)
 	}
 	folders, err := r.shards().UUIDs()
 	if err != nil {
 		return err
 	}
 	version := max(id.Applied, r.storage.LastIndex(), r.current.Version) + 1
-	founded, notes := r.current.Refound(state.Founding{
+	founded, notes := r.current.Rebootstrap(state.BootstrapOptions{
 		UUID: state.NewID(), Version: version, NodeID: nodeID, NewNode: id.NodeID == "", Alone: r.isAlone(), Behind: r.stateDamage != nil,
 		Local: local, Folders: folders, At: time.Now(),
 	})
-	r.tell("The node becomes the only voter of a new cluster. It had applied entry %d of the old one's state, which can be read "+
+	r.report("The node becomes the only voter of a new cluster. It had applied entry %d of the old one's state, which can be read "+
 		"up to entry %d.",
 		max(id.Applied, r.current.Version), r.current.Version)
-	r.tell("Later changes to templates, pipelines, policies, settings, users and keys are lost. Writes that only other nodes hold " +
+	r.report("Later changes to templates, pipelines, policies, settings, users and keys are lost. Writes that only other nodes hold " +
 		"are not served.")
 	for _, uuid := range slices.Sorted(maps.Keys(folders)) {
 		if founded.IndexByUUID(uuid) == nil && !founded.IsDeleted(uuid) {
@@ -136,28 +136,28 @@ func (r *repair) foundCluster() error {
 		}
 	}
 	for _, note := range notes {
-		r.tell("  %s", note)
+		r.report("  %s", note)
 	}
 	r.current = founded
 	if !r.AcceptDataLoss {
 		return nil
 	}
-	if err := consensus.SetAside(r.fs, r.state(), filepath.Join(r.aside, "state")); err != nil {
+	if err := consensus.SetAside(r.fs, r.stateDir(), filepath.Join(r.asideDir, "state")); err != nil {
 		return err
 	}
 	// Until the new state is whole, it ends before the entry that this names, and the node does not start.
-	err = r.ledger.update(func(id *identity) { *id = identity{NodeID: nodeID, ClusterUUID: founded.UUID, Applied: version} })
+	err = r.identities.update(func(id *identity) { *id = identity{NodeID: nodeID, ClusterUUID: founded.UUID, Applied: version} })
 	if err != nil {
 		return err
 	}
-	return consensus.Found(r.fs, r.state(), founded, nodeID)
+	return consensus.BootstrapStorage(r.fs, r.stateDir(), founded, nodeID)
 }
 
 // lastStateSetAside serves a node that gave up its state and found no master, and a repair that was interrupted.
 func (r *repair) lastStateSetAside() *state.State {
-	names, _ := r.fs.List(r.setAside())
+	names, _ := r.fs.List(r.setAsideDir())
 	for _, name := range slices.Backward(names) {
-		if found, _ := consensus.ReadStorage(r.fs, filepath.Join(r.setAside(), name, "state")).Replay(); found.Joined() {
+		if found, _ := consensus.ReadStorage(r.fs, filepath.Join(r.setAsideDir(), name, "state")).Replay(); found.Joined() {
 			return found
 		}
 	}
@@ -165,7 +165,7 @@ func (r *repair) lastStateSetAside() *state.State {
 }
 
 func (r *repair) repairCopies() error {
-	copies, err := r.shards().Copies(r.current, r.ledger.identity().NodeID)
+	copies, err := r.shards().Copies(r.current, r.identities.identity().NodeID)
 	for _, c := range copies {
 		if failure := r.repairCopy(c); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", c, failure))
@@ -175,10 +175,10 @@ func (r *repair) repairCopies() error {
 }
 
 func (r *repair) repairCopy(c shard.StoredCopy) error {
-	report, err := r.shards().Salvage(c, filepath.Join(r.aside, "indices", filepath.Base(c.Dir)), r.AcceptDataLoss)
+	report, err := r.shards().Salvage(c, filepath.Join(r.asideDir, "indices", filepath.Base(c.Dir)), r.AcceptDataLoss)
 	if errors.Is(err, engine.ErrNoCommit) {
 		if c.InSync {
-			r.tell("%s has no files. Without another copy, restore it from a snapshot or use allocate_empty_primary.", c)
+			r.report("%s has no files. Without another copy, restore it from a snapshot or use allocate_empty_primary.", c)
 		}
 		return nil
 	}
@@ -187,18 +187,18 @@ func (r *repair) repairCopy(c shard.StoredCopy) error {
 	}
 	r.needed = true
 	for _, damage := range report.Damage {
-		r.tell("DAMAGED  %v", damage)
+		r.report("DAMAGED  %v", damage)
 	}
-	r.tell("%s keeps %d documents. It drops %d committed documents and %d later operations.", c, report.Docs,
+	r.report("%s keeps %d documents. It drops %d committed documents and %d later operations.", c, report.Docs,
 		report.LostDocs, report.LostOps)
 	if report.MayLoseMore {
-		r.tell("  Its latest writes and deletes cannot be counted, so more may be lost, and deleted documents may be back.")
+		r.report("  Its latest writes and deletes cannot be counted, so more may be lost, and deleted documents may be back.")
 	}
 	if len(report.SetAside) > 0 {
-		r.tell("  Set aside: %s", strings.Join(report.SetAside, ", "))
+		r.report("  Set aside: %s", strings.Join(report.SetAside, ", "))
 	}
 	if c.HasOthers {
-		r.tell(
+		r.report(
 			"  Another node's copy is listed as in sync, and goes first. If that is lost too, start this one with allocate_stale_primary.")
 	}
 	return nil

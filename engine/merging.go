@@ -150,7 +150,7 @@ func (e *Engine) mergeAndPublish(job mergeJob) (err error) {
 	var merged *segment.Segment
 	if m.DocCount() > 0 {
 		path := e.store.newSegment()
-		if err := m.Write(e.life, vfs.Impatient(e.config.FS), path, e.settings.Load().compression()); vfs.IsNoRoom(err) {
+		if err := m.Write(e.life, vfs.WithoutRetry(e.config.FS), path, e.settings.Load().compression()); vfs.IsDiskFull(err) {
 			return cmp.Or[error](e.store.release(path), abandonedError{err})
 		} else if err != nil {
 			return errors.Join(err, e.store.release(path))

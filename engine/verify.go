@@ -112,7 +112,7 @@ func (e *Engine) damaged(damage error) {
 	_ = e.mutate(func() error { // which returns the damage, or an earlier cause
 		e.markSuspect.Do(func() {
 			// Without the mark, the next start finds the damage a little later.
-			_ = vfs.WriteAtomic(vfs.Impatient(e.config.FS), filepath.Join(e.config.Dir, suspectName), nil)
+			_ = vfs.WriteAtomic(vfs.WithoutRetry(e.config.FS), filepath.Join(e.config.Dir, suspectName), nil)
 		})
 		return damage
 	})

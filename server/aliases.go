@@ -38,7 +38,7 @@ func (s *Server) getAliases(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	holders, err := admin.HoldersOf(x.ctx, current, indices, x.params.list("name"))
+	holders, err := admin.AliasOwnersOf(x.ctx, current, indices, x.params.list("name"))
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (s *Server) catAliases(x *exchange) error {
 		if err != nil {
 			return nil, err
 		}
-		holders, err := admin.HoldersOf(x.ctx, current, indices, x.params.list("name"))
+		holders, err := admin.AliasOwnersOf(x.ctx, current, indices, x.params.list("name"))
 		for _, index := range holders {
 			for _, alias := range index.Named(x.params.list("name")) {
 				if selector.Hidden || !alias.Hidden() {

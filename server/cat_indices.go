@@ -111,12 +111,12 @@ var shardColumns = cat.Table[shardRow]{
 		}
 		return r.node.Name
 	})),
-	cat.OnRequest("unassigned.reason,ur", "why it has no node", absence(func(a *state.Absence) string { return a.Reason })),
-	cat.OnRequest("unassigned.at,ua", "since when", absence(func(a *state.Absence) string { return compat.FormatTime(a.At) })),
-	cat.OnRequest("unassigned.for,uf", "for how long", absence(func(a *state.Absence) string {
+	cat.OnRequest("unassigned.reason,ur", "why it has no node", absence(func(a *state.UnassignedInfo) string { return a.Reason })),
+	cat.OnRequest("unassigned.at,ua", "since when", absence(func(a *state.UnassignedInfo) string { return compat.FormatTime(a.At) })),
+	cat.OnRequest("unassigned.for,uf", "for how long", absence(func(a *state.UnassignedInfo) string {
 		return compat.FormatDuration(time.Since(a.At))
 	})),
-	cat.OnRequest("unassigned.details,ud", "more about why", absence(func(a *state.Absence) string { return a.Details })),
+	cat.OnRequest("unassigned.details,ud", "more about why", absence(func(a *state.UnassignedInfo) string { return a.Details })),
 	cat.OnRequest("seq_no.max,sqm,maxSeqNo", "its last operation", func(r *shardRow) cat.Cell { return cellOf(r.engine, maxSeqNo) }),
 	cat.OnRequest("seq_no.local_checkpoint,sql,localCheckpoint", "the same", func(r *shardRow) cat.Cell {
 		return cellOf(r.engine, maxSeqNo)
@@ -138,7 +138,7 @@ func assigned(value func(*shardRow) string) func(*shardRow) cat.Cell {
 	}
 }
 
-func absence(value func(*state.Absence) string) func(*shardRow) cat.Cell {
+func absence(value func(*state.UnassignedInfo) string) func(*shardRow) cat.Cell {
 	return func(r *shardRow) cat.Cell {
 		if r.Unassigned == nil {
 			return cat.Cell{}

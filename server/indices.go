@@ -30,7 +30,7 @@ func (s *Server) createIndex(x *exchange) error {
 		return err
 	}
 	if x.params.flag("verbatim", false) {
-		request := admin.Verbatim{Name: x.params["index"], Definition: definition, Stream: x.params["data_stream"]}
+		request := admin.VerbatimIndex{Name: x.params["index"], Definition: definition, Stream: x.params["data_stream"]}
 		return x.encode(s.Admin.CreateVerbatim(x.ctx, request, x.params.activeShards(), x.params.timeouts()))
 	}
 	if x.params["data_stream"] != "" {
@@ -59,20 +59,20 @@ func (s *Server) resolveIndex(x *exchange) error {
 func (s *Server) getIndex(x *exchange) error {
 	features := x.params.list("features")
 	shows := func(feature string) bool { return features == nil || slices.Contains(features, feature) }
-	return s.showIndices(x, forOpen, admin.View{
+	return s.showIndices(x, forOpen, admin.IndexView{
 		Whole: true, Aliases: shows("aliases"), Mappings: shows("mappings"), Settings: shows("settings"),
 	})
 }
 
 func (s *Server) getMapping(x *exchange) error {
-	return s.showIndices(x, forOpen, admin.View{Mappings: true})
+	return s.showIndices(x, forOpen, admin.IndexView{Mappings: true})
 }
 
 func (s *Server) getSettings(x *exchange) error {
-	return s.showIndices(x, forVisible, admin.View{Settings: true, SettingNames: x.params.list("name")})
+	return s.showIndices(x, forVisible, admin.IndexView{Settings: true, SettingNames: x.params.list("name")})
 }
 
-func (s *Server) showIndices(x *exchange, defaults coordinate.Selector, view admin.View) error {
+func (s *Server) showIndices(x *exchange, defaults coordinate.Selector, view admin.IndexView) error {
 	current, indices, err := s.described(x, defaults)
 	view.Flat, view.Defaults = x.params.flag("flat_settings", false), x.params.flag("include_defaults", false)
 	view.Human = x.params.flag("human", false)

@@ -29,7 +29,7 @@ func (s *Server) reroute(x *exchange) error {
 }
 
 func (s *Server) explainAllocation(x *exchange) error {
-	q := &placement.Question{
+	q := &placement.ExplainRequest{
 		IncludeYes: x.params.flag("include_yes_decisions", false), IncludeDisks: x.params.flag("include_disk_info", false),
 		MasterTimeout: x.params.timeouts().Master,
 	}

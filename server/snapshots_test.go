@@ -54,7 +54,7 @@ func TestRepositoriesStayInsidePathRepo(t *testing.T) {
 	n.Do("GET", "/_snapshot/ro/_all", "").Expect(200, "snapshots.0.snapshot", "s", "snapshots.0.repository", "ro")
 	n.Do("DELETE", "/_snapshot/ro/s", "").ExpectError(500, "repository_exception", "readonly")
 
-	newer, _ := state.Seal(struct{ Version int }{2})
+	newer, _ := state.EncodeRecord(struct{ Version int }{2})
 	if err := os.WriteFile(filepath.Join(folder, "format"), newer, 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -64,17 +64,17 @@ const (
 	security = OwnKeys | ReadKeys | ManageKeys | ReadSecurity | ManageSecurity
 )
 
-// Vocabulary is the privileges that a role can name in one scope, from the narrowest on.
-type Vocabulary []named
+// PrivilegeTable is the privileges that a role can name in one scope, from the narrowest on.
+type PrivilegeTable []namedPrivilege
 
-type named struct {
+type namedPrivilege struct {
 	name   string
 	grants Privilege
 }
 
 // The two scopes.
 var (
-	ClusterPrivileges = Vocabulary{
+	ClusterPrivileges = PrivilegeTable{
 		{"none", 0},
 		{"monitor", Monitor | ReadTemplates},
 		{"cancel_task", ManageTasks},
@@ -94,7 +94,7 @@ var (
 		{"manage", OnCluster &^ security},
 		{"all", OnCluster},
 	}
-	IndexPrivileges = Vocabulary{
+	IndexPrivileges = PrivilegeTable{
 		{"none", 0},
 		{"read", Read | Discover},
 		{"create_doc", Add},
@@ -116,14 +116,14 @@ var (
 )
 
 // Find returns what a privilege grants.
-func (v Vocabulary) Find(name string) (grants Privilege, known bool) {
-	if i := slices.IndexFunc(v, func(n named) bool { return n.name == name }); i >= 0 {
+func (v PrivilegeTable) Find(name string) (grants Privilege, known bool) {
+	if i := slices.IndexFunc(v, func(n namedPrivilege) bool { return n.name == name }); i >= 0 {
 		return v[i].grants, true
 	}
 	return 0, false
 }
 
-func (v Vocabulary) union(names []string) (all Privilege) {
+func (v PrivilegeTable) union(names []string) (all Privilege) {
 	for _, name := range names {
 		grants, _ := v.Find(name)
 		all |= grants
@@ -132,8 +132,8 @@ func (v Vocabulary) union(names []string) (all Privilege) {
 }
 
 // within returns the privileges that grant nothing beyond held.
-func (v Vocabulary) within(held Privilege) (names []string) {
-	if i := slices.IndexFunc(v, func(n named) bool { return n.grants == held }); i >= 0 {
+func (v PrivilegeTable) within(held Privilege) (names []string) {
+	if i := slices.IndexFunc(v, func(n namedPrivilege) bool { return n.grants == held }); i >= 0 {
 		return []string{v[i].name}
 	}
 	for _, n := range v {
@@ -145,7 +145,7 @@ func (v Vocabulary) within(held Privilege) (names []string) {
 }
 
 // Granting lists the privileges that grant all of need, separated by commas.
-func (v Vocabulary) Granting(need Privilege) string {
+func (v PrivilegeTable) Granting(need Privilege) string {
 	var names []string
 	for _, n := range v {
 		if n.grants&need == need {

@@ -73,7 +73,7 @@ func (role *Role) readGrant(r *parse.Reader) error {
 	return checkNames(IndexPrivileges, "index", g.Privileges)
 }
 
-func checkNames(v Vocabulary, scope string, names []string) error {
+func checkNames(v PrivilegeTable, scope string, names []string) error {
 	for _, name := range names {
 		if _, known := v.Find(name); !known {
 			return compat.IllegalArgument("unknown %s privilege [%s]: taut has [%s]", scope, name, v.Granting(0))

@@ -59,7 +59,7 @@ func (m *model) expandReplicas() (commands []state.Command) {
 		}
 		hosts := 0
 		for _, n := range m.nodes {
-			if n.filteredOut == "" && ix.filters.objection(n.Node) == "" {
+			if n.filteredOut == "" && ix.filters.exclusionReason(n.Node) == "" {
 				hosts++
 			}
 		}
@@ -106,7 +106,7 @@ func (m *model) evict(p placement) {
 
 // chooseNode finds the node for an unassigned copy.
 func (m *model) chooseNode(p placement) (*node, Decision) {
-	if p.reopens() {
+	if p.startsFromOwnDisk() {
 		return m.inSyncNode(p)
 	}
 	// Its last node probably needs only the latest operations. But after a
@@ -151,7 +151,7 @@ func (m *model) lightestNode(p placement) (best *node, decision Decision) {
 	}
 	for i := range m.nodes {
 		n := m.nodes[(first+i)%len(m.nodes)]
-		if best != nil && cmp.Or(n.ofIndex-best.ofIndex, n.copies-best.copies) >= 0 {
+		if best != nil && cmp.Or(n.indexCopies-best.indexCopies, n.copies-best.copies) >= 0 {
 			continue
 		}
 		if d := m.decide(p.onto(n)); d != No {

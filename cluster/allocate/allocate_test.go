@@ -83,7 +83,7 @@ func (s *simulation) settle() Plan {
 					s.relocations++
 				}
 				if c.Status == state.Initializing {
-					s.apply(&state.StartCopy{Authority: state.Authority{Shard: id, Term: s.State.Shard(id).Term}, CopyID: c.ID})
+					s.apply(&state.StartCopy{PrimaryTerm: state.PrimaryTerm{Shard: id, Term: s.State.Shard(id).Term}, CopyID: c.ID})
 				}
 			}
 		}
@@ -183,8 +183,8 @@ func TestRules(t *testing.T) {
 			s := simulate(t, 4, pairs...)
 			s.create("a", 4, 1, pairs...)
 			s.expect(test.want)
-			refuses := func(v Verdict) bool {
-				return slices.ContainsFunc(v.Opinions, func(o Opinion) bool { return o.Rule == test.rule && o.Decision == No })
+			refuses := func(v NodeDecision) bool {
+				return slices.ContainsFunc(v.Rules, func(o RuleDecision) bool { return o.Rule == test.rule && o.Decision == No })
 			}
 			if e := Explain(s.Input, state.ShardID{Index: "a", UUID: "a"}, 1); !slices.ContainsFunc(e.Nodes, refuses) {
 				t.Errorf("the explanation does not blame %s: %+v", test.rule, e)
@@ -256,7 +256,7 @@ func TestFailingCopyBacksOffAndStops(t *testing.T) {
 	for plan := s.round(); len(plan.Commands) > 0 || plan.Wake > 0; plan = s.round() {
 		s.Now = s.Now.Add(plan.Wake)
 		if s.State.Shard(id).Primary().ID != "" {
-			s.apply(&state.FailCopy{Authority: state.Authority{Shard: id}, CopyID: s.State.Shard(id).Primary().ID, At: s.Now})
+			s.apply(&state.FailCopy{PrimaryTerm: state.PrimaryTerm{Shard: id}, CopyID: s.State.Shard(id).Primary().ID, At: s.Now})
 			attempts++
 		}
 	}

@@ -23,19 +23,19 @@ func (d Disk) ShardBytes() (total int64) {
 
 func (d Disk) sizeOf(id state.ShardID) int64 { return d.Shards[id.UUID][id.Number] }
 
-// space is a disk's free bytes, against those that each watermark asks for.
-type space struct {
+// diskSpace is a disk's free bytes, against those that each watermark asks for.
+type diskSpace struct {
 	free             int64 // less the copies that are on their way in
 	leaving          int64 // the copies that are on their way out
 	low, high, flood int64
 }
 
-func (in Input) spaceOf(nodeID string) *space {
+func (in Input) spaceOf(nodeID string) *diskSpace {
 	disk := in.Disks[nodeID]
 	if disk.Total == 0 || !settings.DiskThresholdEnabled.Get(in.Settings) {
 		return nil
 	}
-	return &space{
+	return &diskSpace{
 		free:  disk.Free,
 		low:   settings.LowWatermark.FreeBytes(in.Settings, disk.Total),
 		high:  settings.HighWatermark.FreeBytes(in.Settings, disk.Total),
@@ -43,13 +43,13 @@ func (in Input) spaceOf(nodeID string) *space {
 	}
 }
 
-func (s *space) expect(bytes int64) {
+func (s *diskSpace) expect(bytes int64) {
 	if s != nil {
 		s.free -= max(bytes, 0)
 	}
 }
 
-func (s *space) release(bytes int64) {
+func (s *diskSpace) release(bytes int64) {
 	if s != nil {
 		s.leaving += bytes
 	}
@@ -71,9 +71,9 @@ func checkDisk(_ *model, p placement) (Decision, string) {
 	return Yes, "the node has enough disk space"
 }
 
-// GuardDisks blocks writes to the indices on disks past the flood stage, and
+// FloodStageCommands blocks writes to the indices on disks past the flood stage, and
 // unblocks those whose disks are all known to be under the high watermark.
-func GuardDisks(in Input) (commands []*state.UpdateSettings) {
+func FloodStageCommands(in Input) (commands []*state.UpdateSettings) {
 	flooded, roomy := map[string]bool{}, map[string]bool{}
 	for _, n := range in.State.DataNodes() {
 		disk := in.spaceOf(n.ID)

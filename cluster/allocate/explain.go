@@ -9,25 +9,25 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// Opinion is what one rule says of a placement.
-type Opinion struct {
+// RuleDecision is what one rule says of a placement.
+type RuleDecision struct {
 	Rule     string
 	Decision Decision
 	Reason   string
 }
 
-// Verdict is what the rules say of a copy being on one node.
-type Verdict struct {
+// NodeDecision is what the rules say of a copy being on one node.
+type NodeDecision struct {
 	Node     *state.Node
 	Decision Decision
-	Opinions []Opinion
+	Rules    []RuleDecision
 	Rank     int // of the node in an Explanation, from 1 for the lightest
 }
 
 // Explanation says why a copy is where it is.
 type Explanation struct {
-	Remain Verdict   // on its own node, if it is started
-	Nodes  []Verdict // on each other data node, the lightest first
+	Remain NodeDecision   // on its own node, if it is started
+	Nodes  []NodeDecision // on each other data node, the lightest first
 
 	Decision    Decision      // whether the allocator would assign or move it now
 	Target      *state.Node   // where to
@@ -42,7 +42,7 @@ func Explain(in Input, id state.ShardID, position int) (e Explanation) {
 	p := placement{shard: sh, copy: &sh.Copies[position], from: m.byID[sh.Copies[position].Node]}
 	byWeight := slices.SortedStableFunc(slices.Values(m.nodes), func(a, b *node) int { return cmp.Compare(a.weight(), b.weight()) })
 	for i, n := range byWeight {
-		v := m.verdict(p.onto(n))
+		v := m.nodeDecision(p.onto(n))
 		v.Rank = i + 1
 		if n == p.from {
 			e.Remain = v
@@ -77,13 +77,13 @@ func (m *model) shard(id state.ShardID) *shard {
 	return &ix.shards[id.Number]
 }
 
-func (m *model) verdict(p placement) Verdict {
-	v := Verdict{Node: p.to.Node, Decision: Yes}
+func (m *model) nodeDecision(p placement) NodeDecision {
+	v := NodeDecision{Node: p.to.Node, Decision: Yes}
 	for i := range rules {
 		if rules[i].appliesTo(p) {
 			decision, reason := rules[i].check(m, p)
 			v.Decision = min(v.Decision, decision)
-			v.Opinions = append(v.Opinions, Opinion{rules[i].name, decision, reason})
+			v.Rules = append(v.Rules, RuleDecision{rules[i].name, decision, reason})
 		}
 	}
 	return v
@@ -91,33 +91,33 @@ func (m *model) verdict(p placement) Verdict {
 
 // Review judges an operator's move on a shard that exists. It fails if the move
 // makes no sense; otherwise the rules have their say.
-func Review(in Input, move state.Move) (Verdict, error) {
+func Review(in Input, move state.Move) (NodeDecision, error) {
 	m := newModel(in)
 	m.manual = true
 	sh := m.shard(move.Shard)
 	p := placement{shard: sh, copy: sh.On(move.From), from: m.byID[move.From], to: m.byID[move.To]}
 	switch {
 	case move.From != "" && p.copy == nil:
-		return Verdict{}, compat.IllegalArgument("%s has no copy on node [%s]", move.Shard, move.From)
+		return NodeDecision{}, compat.IllegalArgument("%s has no copy on node [%s]", move.Shard, move.From)
 	case move.Kind == state.Cancel:
-		return Verdict{Decision: Yes}, nil
+		return NodeDecision{Decision: Yes}, nil
 	case p.to == nil:
-		return Verdict{}, compat.IllegalArgument("node [%s] is not a data node", move.To)
+		return NodeDecision{}, compat.IllegalArgument("node [%s] is not a data node", move.To)
 	case move.Kind == state.Relocate && p.to == p.from:
-		return Verdict{}, compat.IllegalArgument("%s is already on node [%s]", move.Shard, move.To)
+		return NodeDecision{}, compat.IllegalArgument("%s is already on node [%s]", move.Shard, move.To)
 	case move.Kind == state.Relocate && !p.movable():
-		return Verdict{}, compat.IllegalArgument("%s on node [%s] is not started, or is already relocating", move.Shard, move.From)
+		return NodeDecision{}, compat.IllegalArgument("%s on node [%s] is not started, or is already relocating", move.Shard, move.From)
 	case move.Kind == state.Relocate:
-		return m.verdict(p), nil
+		return m.nodeDecision(p), nil
 	case move.Kind == state.AssignReplica:
 		vacant := slices.IndexFunc(sh.Copies, func(c state.Copy) bool { return !c.Primary && c.Status == state.Unassigned })
 		if vacant < 0 {
-			return Verdict{}, compat.IllegalArgument("all replicas of %s are already assigned; use the move command instead", move.Shard)
+			return NodeDecision{}, compat.IllegalArgument("all replicas of %s are already assigned; use the move command instead", move.Shard)
 		}
 		p.copy = &sh.Copies[vacant]
-		return m.verdict(p), nil
+		return m.nodeDecision(p), nil
 	case sh.Primary().Status != state.Unassigned:
-		return Verdict{}, compat.IllegalArgument("primary %s is already assigned", move.Shard)
+		return NodeDecision{}, compat.IllegalArgument("primary %s is already assigned", move.Shard)
 	}
-	return Verdict{Node: p.to.Node, Decision: Yes}, nil
+	return NodeDecision{Node: p.to.Node, Decision: Yes}, nil
 }

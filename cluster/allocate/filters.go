@@ -18,7 +18,7 @@ type filters struct{ require, include, exclude []filter }
 type filter struct {
 	attribute string
 	patterns  []string
-	objection string // what to say of a node that it bars
+	reason    string // what to say of a node that it bars
 }
 
 type filterSetting = *settings.Setting[[]string]
@@ -44,20 +44,20 @@ func parseFilter(values settings.Values, setting filterSetting, verb string) (pa
 	return parsed
 }
 
-// objection says why the filters bar a node, or is empty.
-func (fs *filters) objection(n *state.Node) string {
+// exclusionReason says why the filters bar a node, or is empty.
+func (fs *filters) exclusionReason(n *state.Node) string {
 	for _, f := range fs.require {
 		if !f.matches(n) {
-			return f.objection
+			return f.reason
 		}
 	}
 	for _, f := range fs.exclude {
 		if f.matches(n) {
-			return f.objection
+			return f.reason
 		}
 	}
 	if len(fs.include) > 0 && !slices.ContainsFunc(fs.include, func(f filter) bool { return f.matches(n) }) {
-		return fs.include[0].objection
+		return fs.include[0].reason
 	}
 	return ""
 }

@@ -42,10 +42,10 @@ type awareness struct {
 type node struct {
 	*state.Node
 	position    int
-	filteredOut string // why the cluster's filters bar it, if they do
-	disk        *space // nil if unknown
+	filteredOut string     // why the cluster's filters bar it, if they do
+	disk        *diskSpace // nil if unknown
 
-	copies, ofIndex             int
+	copies, indexCopies         int
 	incoming, outgoing, opening int // recoveries
 }
 
@@ -78,8 +78,8 @@ func (p placement) onto(n *node) placement { p.to = n; return p }
 // isNew reports whether the copy is a primary that has never started.
 func (p placement) isNew() bool { return p.copy.Primary && len(p.shard.InSync) == 0 }
 
-// reopens reports whether the copy is a primary that must start from its own files.
-func (p placement) reopens() bool { return p.copy.Primary && p.from == nil && !p.isNew() }
+// startsFromOwnDisk reports whether the copy is a primary that must start from its own files.
+func (p placement) startsFromOwnDisk() bool { return p.copy.Primary && p.from == nil && !p.isNew() }
 
 // movable reports whether the copy is started and not yet on its way elsewhere.
 func (p placement) movable() bool {
@@ -90,7 +90,7 @@ func newModel(in Input) *model {
 	m := &model{Input: in, byID: map[string]*node{}}
 	filters := parseFilters(in.Settings, settings.AllocationRequire, settings.AllocationInclude, settings.AllocationExclude)
 	for i, member := range in.State.DataNodes() {
-		n := &node{Node: member, position: i, filteredOut: filters.objection(member), disk: in.spaceOf(member.ID)}
+		n := &node{Node: member, position: i, filteredOut: filters.exclusionReason(member), disk: in.spaceOf(member.ID)}
 		m.nodes, m.byID[n.ID] = append(m.nodes, n), n
 	}
 	m.policy = policy{
@@ -199,7 +199,7 @@ func (m *model) count(ix *index, delta int) {
 	}
 	for i := range ix.shards {
 		for _, n := range ix.shards[i].holders {
-			n.ofIndex += delta
+			n.indexCopies += delta
 		}
 	}
 }
@@ -225,12 +225,12 @@ func (m *model) place(p placement, kind state.MoveKind, decision Decision) {
 		move.From = p.from.ID
 		p.shard.holders = slices.DeleteFunc(p.shard.holders, func(n *node) bool { return n == p.from })
 		p.from.copies--
-		p.from.ofIndex--
+		p.from.indexCopies--
 		p.from.disk.release(p.shard.size)
 	}
 	p.shard.holders = append(p.shard.holders, p.to)
 	p.to.copies++
-	p.to.ofIndex++
+	p.to.indexCopies++
 	p.to.disk.expect(p.shard.size)
 	m.unsettled = m.unsettled || p.from == nil
 	if decision == Throttle {

@@ -18,7 +18,7 @@ const (
 	oneCopy        = perCopy + perCopyOfIndex
 )
 
-func (n *node) weight() int { return perCopy*n.copies + perCopyOfIndex*n.ofIndex }
+func (n *node) weight() int { return perCopy*n.copies + perCopyOfIndex*n.indexCopies }
 
 // rebalance starts the moves that gain most. It waits for recoveries and for
 // nodes that may return, since either changes the picture.
@@ -93,7 +93,7 @@ func (p placement) mayRebalance() bool {
 func (m *model) betterNode(p placement) (best *node) {
 	limit := p.from.weight() - oneCopy
 	for _, n := range m.nodes {
-		if n.weight() < limit && n.ofIndex < p.from.ofIndex && m.decide(p.onto(n)) == Yes {
+		if n.weight() < limit && n.indexCopies < p.from.indexCopies && m.decide(p.onto(n)) == Yes {
 			best, limit = n, n.weight()
 		}
 	}

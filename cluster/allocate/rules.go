@@ -50,7 +50,7 @@ func (r *rule) appliesTo(p placement) bool {
 	if p.to == p.from {
 		return r.evicts
 	}
-	return r.absolute || !p.reopens()
+	return r.absolute || !p.startsFromOwnDisk()
 }
 
 // decide answers for a move to another node.
@@ -58,12 +58,12 @@ func (m *model) decide(p placement) Decision {
 	if p.to == p.from {
 		return No
 	}
-	return m.consult(p)
+	return m.applyRules(p)
 }
 
-func (m *model) mayRemain(p placement) bool { return m.consult(p.onto(p.from)) != No }
+func (m *model) mayRemain(p placement) bool { return m.applyRules(p.onto(p.from)) != No }
 
-func (m *model) consult(p placement) Decision {
+func (m *model) applyRules(p placement) Decision {
 	decision := Yes
 	for i := 0; i < len(rules) && decision != No; i++ {
 		if rules[i].appliesTo(p) {
@@ -82,7 +82,7 @@ func checkSameShard(_ *model, p placement) (Decision, string) {
 }
 
 func checkInSync(_ *model, p placement) (Decision, string) {
-	if p.reopens() && !p.shard.InSyncOn(p.to.ID) {
+	if p.startsFromOwnDisk() && !p.shard.InSyncOn(p.to.ID) {
 		return No, "this node has no copy that is known to hold every acknowledged write"
 	}
 	return Yes, "no acknowledged write would be lost"
@@ -148,7 +148,7 @@ func checkFilters(_ *model, p placement) (Decision, string) {
 	if p.to.filteredOut != "" {
 		return No, p.to.filteredOut
 	}
-	if objection := p.shard.index.filters.objection(p.to.Node); objection != "" {
+	if objection := p.shard.index.filters.exclusionReason(p.to.Node); objection != "" {
 		return No, objection
 	}
 	return Yes, "the node passes the include, exclude and require filters"
@@ -162,7 +162,7 @@ func checkCopyLimits(m *model, p placement) (Decision, string) {
 		return limit > 0 && held > limit
 	}
 	switch {
-	case exceeds(p.to.ofIndex, p.shard.index.maxCopies):
+	case exceeds(p.to.indexCopies, p.shard.index.maxCopies):
 		return No, "the node would hold more copies of this index than [index.routing.allocation.total_shards_per_node]"
 	case exceeds(p.to.copies, m.maxCopies):
 		return No, "the node would hold more copies than [cluster.routing.allocation.total_shards_per_node]"
@@ -192,7 +192,7 @@ func checkAwareness(m *model, p placement) (Decision, string) {
 func checkRecoveries(m *model, p placement) (Decision, string) {
 	switch source := m.byID[p.shard.Primary().Node]; {
 	case p.isNew():
-	case p.reopens():
+	case p.startsFromOwnDisk():
 		if p.to.opening >= m.maxOpening {
 			return Throttle, "the node is opening as many primaries as [" + settings.InitialPrimaryRecoveries.Name + "] allows"
 		}

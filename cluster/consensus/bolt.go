@@ -27,7 +27,7 @@ const (
 const termKey, voteTermKey, voteKey = "CurrentTerm", "LastVoteTerm", "LastVoteCand"
 
 func isBolt(file []byte) bool {
-	return len(file) >= boltMetaOffset+boltMetaSize && order.Uint32(file[boltMetaOffset:]) == boltMagic
+	return len(file) >= boltMetaOffset+boltMetaSize && byteOrder.Uint32(file[boltMetaOffset:]) == boltMagic
 }
 
 // convertBolt returns what can be read of a log of version 1 as a present one, also with an error.
@@ -41,7 +41,7 @@ func convertBolt(path string, file []byte) ([]byte, error) {
 
 // checkBoltMeta checks both meta pages. If one is damaged bbolt takes the other, and so undoes the last write.
 func checkBoltMeta(path string, file []byte) error {
-	pageSize := int64(order.Uint32(file[boltMetaOffset+8:]))
+	pageSize := int64(byteOrder.Uint32(file[boltMetaOffset+8:]))
 	for _, start := range []int64{boltMetaOffset, pageSize + boltMetaOffset} {
 		end := start + boltMetaSize
 		if end+8 > int64(len(file)) {
@@ -49,7 +49,7 @@ func checkBoltMeta(path string, file []byte) error {
 		}
 		sum := fnv.New64a()
 		sum.Write(file[start:end])
-		if sum.Sum64() != order.Uint64(file[end:]) {
+		if sum.Sum64() != byteOrder.Uint64(file[end:]) {
 			return &vfs.CorruptError{Path: path, Offset: start, Reason: "a header page does not match its checksum"}
 		}
 	}

@@ -100,7 +100,7 @@ func (l *Log) commit(batch []*proposal) error {
 		current = next
 	}
 	if len(accepted) == 0 {
-		return l.Confirm(l.ctx) // a deposed leader's refusal may be out of date
+		return l.VerifyLeader(l.ctx) // a deposed leader's refusal may be out of date
 	}
 	err := l.await(l.ctx, func() raft.Future {
 		var futures appliedEntries
@@ -110,7 +110,7 @@ func (l *Log) commit(batch []*proposal) error {
 		return futures
 	})
 	if err == nil {
-		l.spreadCommit()
+		l.announceCommit()
 	}
 	return err
 }
@@ -129,12 +129,12 @@ func (futures appliedEntries) Error() (failures error) {
 	return failures
 }
 
-// spreadCommit tells the followers of a commit now. They learn of one only from
+// announceCommit tells the followers of a commit now. They learn of one only from
 // the next entry, or from a timer that is costly to make short.
-func (l *Log) spreadCommit() {
-	if servers := l.Servers(); len(servers.Voters)+len(servers.Others) > 1 && !l.unspread.Swap(true) {
+func (l *Log) announceCommit() {
+	if servers := l.Servers(); len(servers.Voters)+len(servers.Others) > 1 && !l.announcePending.Swap(true) {
 		go func() {
-			l.unspread.Store(false)
+			l.announcePending.Store(false)
 			l.raft.Barrier(0)
 		}()
 	}
@@ -145,5 +145,5 @@ func (l *Log) CatchUp(ctx context.Context) error {
 	return l.await(ctx, func() raft.Future { return l.raft.Barrier(0) })
 }
 
-// Confirm checks with a majority that this node still leads.
-func (l *Log) Confirm(ctx context.Context) error { return l.await(ctx, l.raft.VerifyLeader) }
+// VerifyLeader checks with a majority that this node still leads.
+func (l *Log) VerifyLeader(ctx context.Context) error { return l.await(ctx, l.raft.VerifyLeader) }

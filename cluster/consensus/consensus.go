@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	// patience is Raft's heartbeat, election and lease timeout. Less than a second
+	// raftTimeout is Raft's heartbeat, election and lease timeout. Less than a second
 	// would mistake a busy disk or processor for a dead node.
-	patience = time.Second
+	raftTimeout = time.Second
 	// snapshotEntries bounds how much of the log a restart replays.
 	snapshotEntries = 512
 )
@@ -37,12 +37,12 @@ var ErrNotLeader = errors.New("this node is not the master")
 type Config struct {
 	Transport *transport.Transport
 	Storage   *Storage // checked, and writable
-	// Muted keeps the node out of Raft for as long as it returns true.
-	Muted func() bool
+	// Suspended keeps the node out of Raft for as long as it returns true.
+	Suspended func() bool
 	// OnChange says that State or Leader may have changed. It must not block.
 	OnChange func()
-	// OnSilent names a follower that does not answer. It must not block.
-	OnSilent func(nodeID string)
+	// OnHeartbeatFailure names a follower that does not answer. It must not block.
+	OnHeartbeatFailure func(nodeID string)
 	// OnFatal reports that this node can follow the log no further.
 	OnFatal func(error)
 	Log     *slog.Logger
@@ -50,13 +50,13 @@ type Config struct {
 
 // Log is this node's end of the replicated log, and the state that it leads to.
 type Log struct {
-	raft     *raft.Raft
-	machine  *machine
-	self     string
-	joined   map[string]string // nodes' addresses, as the log had them at start-up
-	ctx      context.Context   // ends at Close
-	stop     context.CancelFunc
-	unspread atomic.Bool // followers have yet to hear of a commit
+	raft            *raft.Raft
+	machine         *stateMachine
+	self            string
+	joined          map[string]string // nodes' addresses, as the log had them at start-up
+	ctx             context.Context   // ends at Close
+	stop            context.CancelFunc
+	announcePending atomic.Bool // followers have yet to hear of a commit
 
 	proposals chan *proposal
 
@@ -75,14 +75,14 @@ func Open(config Config) (*Log, error) {
 
 	c := raft.DefaultConfig()
 	c.LocalID = raft.ServerID(l.self)
-	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = patience, patience, patience
-	c.CommitTimeout = patience / 2 // only a fallback: see spreadCommit
+	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = raftTimeout, raftTimeout, raftTimeout
+	c.CommitTimeout = raftTimeout / 2 // only a fallback: see spreadCommit
 	c.SnapshotInterval, c.SnapshotThreshold, c.TrailingLogs = 10*time.Second, snapshotEntries, snapshotEntries
 	c.BatchApplyCh, c.ShutdownOnRemove, c.NoLegacyTelemetry = true, false, true
 	c.Logger = newRaftLogger(config.Log)
 
 	network := newNetwork(l.ctx, config, c.Logger)
-	stable := patientStore{StableStore: config.Storage.log, ctx: l.ctx, log: config.Log}
+	stable := retryingStore{StableStore: config.Storage.log, ctx: l.ctx, log: config.Log}
 	if l.raft, err = raft.NewRaft(c, l.machine, config.Storage.log, stable, config.Storage.snapshots, network); err != nil {
 		l.stop()
 		network.Close()
@@ -95,7 +95,7 @@ func Open(config Config) (*Log, error) {
 		case raft.LeaderObservation, raft.RaftState:
 			config.OnChange()
 		case raft.FailedHeartbeatObservation:
-			config.OnSilent(string(event.PeerID))
+			config.OnHeartbeatFailure(string(event.PeerID))
 		}
 		return false
 	}))
@@ -109,7 +109,7 @@ func Open(config Config) (*Log, error) {
 // may be of another release, a replay of this one's commands.
 func (l *Log) Close() {
 	if _, commands := l.Applied(); commands > 0 {
-		ctx, cancel := context.WithTimeout(l.ctx, patience)               // Raft may be waiting for a full disk
+		ctx, cancel := context.WithTimeout(l.ctx, raftTimeout)            // Raft may be waiting for a full disk
 		_ = l.await(ctx, func() raft.Future { return l.raft.Snapshot() }) // the log has it all too
 		cancel()
 	}
@@ -153,15 +153,15 @@ func (l *Log) Bootstrap(voters []string) error {
 // SuspectLeader starts an election as early as Raft allows, if the leader stays
 // silent. Left alone, a follower takes up to three times as long to notice.
 func (l *Log) SuspectLeader() {
-	jitter := rand.N(patience / 4) // against a split vote
-	time.AfterFunc(patience+jitter, l.checkLeaderNow)
+	jitter := rand.N(raftTimeout / 4) // against a split vote
+	time.AfterFunc(raftTimeout+jitter, l.checkLeaderNow)
 }
 
 // checkLeaderNow has a follower look at once at how long its leader has been
 // silent, which Raft does whenever its heartbeat timeout is lowered.
 func (l *Log) checkLeaderNow() {
 	c := l.raft.ReloadableConfig()
-	for _, timeout := range []time.Duration{patience + 1, patience} {
+	for _, timeout := range []time.Duration{raftTimeout + 1, raftTimeout} {
 		c.HeartbeatTimeout, c.ElectionTimeout = timeout, timeout
 		_ = l.raft.ReloadConfig(c) // both values are valid
 	}

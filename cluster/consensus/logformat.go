@@ -38,24 +38,24 @@ const (
 
 var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
-	order      = binary.LittleEndian
+	byteOrder  = binary.LittleEndian
 )
 
 func encodeHeader(syncedLength int64) []byte {
-	header := order.AppendUint32([]byte(logMagic), logVersion)
-	header = order.AppendUint64(header, uint64(syncedLength))
-	return order.AppendUint32(header, crc32.Checksum(header, castagnoli))
+	header := byteOrder.AppendUint32([]byte(logMagic), logVersion)
+	header = byteOrder.AppendUint64(header, uint64(syncedLength))
+	return byteOrder.AppendUint32(header, crc32.Checksum(header, castagnoli))
 }
 
 func decodeHeader(path string, file []byte) (syncedLength int64, err error) {
 	const end = headerSize - crc32.Size
-	if len(file) < headerSize || crc32.Checksum(file[:end], castagnoli) != order.Uint32(file[end:]) {
+	if len(file) < headerSize || crc32.Checksum(file[:end], castagnoli) != byteOrder.Uint32(file[end:]) {
 		return 0, &vfs.CorruptError{Path: path, Reason: "its header is missing or does not match its checksum"}
 	}
-	if version := order.Uint32(file[len(logMagic):]); version > logVersion {
+	if version := byteOrder.Uint32(file[len(logMagic):]); version > logVersion {
 		return 0, &vfs.VersionError{Path: path, Found: version, Known: logVersion}
 	}
-	return int64(order.Uint64(file[len(logMagic)+4:])), nil
+	return int64(byteOrder.Uint64(file[len(logMagic)+4:])), nil
 }
 
 // wholeLog returns a file of records that are all synced.
@@ -65,22 +65,22 @@ func wholeLog(records []byte) []byte {
 
 func appendRecord(dst, head, data []byte) []byte {
 	start := len(dst)
-	dst = order.AppendUint32(dst, 0)
-	dst = order.AppendUint32(dst, uint32(len(head)+len(data)))
+	dst = byteOrder.AppendUint32(dst, 0)
+	dst = byteOrder.AppendUint32(dst, uint32(len(head)+len(data)))
 	dst = append(dst, head...)
 	dst = append(dst, data...)
-	order.PutUint32(dst[start:], crc32.Checksum(dst[start+crc32.Size:], castagnoli))
+	byteOrder.PutUint32(dst[start:], crc32.Checksum(dst[start+crc32.Size:], castagnoli))
 	return dst
 }
 
 func appendEntry(dst []byte, entry *raft.Log) []byte {
-	head := order.AppendUint64([]byte{entryRecord}, entry.Index)
-	head = order.AppendUint64(head, entry.Term)
+	head := byteOrder.AppendUint64([]byte{entryRecord}, entry.Index)
+	head = byteOrder.AppendUint64(head, entry.Term)
 	return appendRecord(dst, append(head, byte(entry.Type)), entry.Data)
 }
 
 func appendTruncate(dst []byte, index uint64) []byte {
-	return appendRecord(dst, order.AppendUint64([]byte{truncateRecord}, index), nil)
+	return appendRecord(dst, byteOrder.AppendUint64([]byte{truncateRecord}, index), nil)
 }
 
 func appendValue(dst []byte, key string, value []byte) []byte {
@@ -92,8 +92,8 @@ func cutRecord(data []byte) []byte {
 	if len(data) <= recordHeadSize {
 		return nil
 	}
-	end := recordHeadSize + int64(order.Uint32(data[crc32.Size:]))
-	if end > int64(len(data)) || crc32.Checksum(data[crc32.Size:end], castagnoli) != order.Uint32(data) {
+	end := recordHeadSize + int64(byteOrder.Uint32(data[crc32.Size:]))
+	if end > int64(len(data)) || crc32.Checksum(data[crc32.Size:end], castagnoli) != byteOrder.Uint32(data) {
 		return nil
 	}
 	body := data[recordHeadSize:end]
@@ -108,11 +108,11 @@ func cutRecord(data []byte) []byte {
 }
 
 func decodeEntry(body []byte) raft.Log {
-	return raft.Log{Index: order.Uint64(body[1:]), Term: order.Uint64(body[9:]), Type: raft.LogType(body[17]), Data: body[entryHeadSize:]}
+	return raft.Log{Index: byteOrder.Uint64(body[1:]), Term: byteOrder.Uint64(body[9:]), Type: raft.LogType(body[17]), Data: body[entryHeadSize:]}
 }
 
-// contents locates what the records of a log add up to.
-type contents struct {
+// logIndex locates what the records of a log add up to.
+type logIndex struct {
 	first   uint64   // the index of entries[0]
 	entries []extent // without gaps
 	values  map[string][]byte
@@ -122,8 +122,8 @@ type contents struct {
 type extent struct{ offset, size int64 }
 
 // parseLog returns what can be read of a file, also with an error.
-func parseLog(path string, file []byte) (contents, error) {
-	c := contents{values: map[string][]byte{}, end: int64(headerSize)}
+func parseLog(path string, file []byte) (logIndex, error) {
+	c := logIndex{values: map[string][]byte{}, end: int64(headerSize)}
 	syncedLength, err := decodeHeader(path, file)
 	c.add(file[min(headerSize, len(file)):])
 	if err == nil && c.end < syncedLength {
@@ -133,14 +133,14 @@ func parseLog(path string, file []byte) (contents, error) {
 }
 
 // add takes in the records that follow the last, up to the first bad one.
-func (c *contents) add(records []byte) {
+func (c *logIndex) add(records []byte) {
 	for body := cutRecord(records); body != nil; body = cutRecord(records) {
 		size := int64(recordHeadSize + len(body))
 		switch body[0] {
 		case entryRecord:
 			c.addEntry(decodeEntry(body).Index, extent{offset: c.end, size: size})
 		case truncateRecord:
-			c.truncate(order.Uint64(body[1:]))
+			c.truncate(byteOrder.Uint64(body[1:]))
 		case valueRecord:
 			keyEnd := 2 + int(body[1])
 			c.values[string(body[2:keyEnd])] = append([]byte(nil), body[keyEnd:]...)
@@ -151,7 +151,7 @@ func (c *contents) add(records []byte) {
 }
 
 // addEntry forgets the entries before a gap. Raft leaves one only after it has installed a snapshot that covers them.
-func (c *contents) addEntry(index uint64, at extent) {
+func (c *logIndex) addEntry(index uint64, at extent) {
 	c.truncate(index)
 	if len(c.entries) == 0 || index != c.last()+1 {
 		c.first, c.entries = index, nil
@@ -159,7 +159,7 @@ func (c *contents) addEntry(index uint64, at extent) {
 	c.entries = append(c.entries, at)
 }
 
-func (c *contents) truncate(from uint64) {
+func (c *logIndex) truncate(from uint64) {
 	if from <= c.first {
 		c.first, c.entries = 0, nil
 	} else if from <= c.last() {
@@ -168,7 +168,7 @@ func (c *contents) truncate(from uint64) {
 }
 
 // last returns 0 if there are no entries.
-func (c *contents) last() uint64 {
+func (c *logIndex) last() uint64 {
 	if len(c.entries) == 0 {
 		return 0
 	}

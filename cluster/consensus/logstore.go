@@ -28,11 +28,11 @@ const (
 type logStore struct {
 	fs   vfs.FS
 	path string
-	// expendable returns the last entry that no snapshot needs any longer.
-	expendable func() uint64
+	// compactableIndex returns the last entry that no snapshot needs any longer.
+	compactableIndex func() uint64
 
 	mu sync.RWMutex // guards the rest
-	contents
+	logIndex
 	source     io.ReaderAt
 	converted  []byte   // the file as it should be, if that on disk is missing or of version 1
 	file       vfs.File // nil until it is writable, and after a failure, when its state is unknown
@@ -51,13 +51,13 @@ func readLog(fs vfs.FS, path string) (*logStore, error) {
 		s.converted = data
 	}
 	var damage error
-	s.contents, damage = parseLog(path, data)
+	s.logIndex, damage = parseLog(path, data)
 	s.source = bytes.NewReader(data)
 	return s, errors.Join(err, damage)
 }
 
-// convertLater adds records to a converted log that is yet to be stored.
-func (s *logStore) convertLater(records []byte) {
+// appendToConverted adds records to a converted log that is yet to be stored.
+func (s *logStore) appendToConverted(records []byte) {
 	s.converted = wholeLog(append(s.converted[headerSize:], records...))
 	s.source = bytes.NewReader(s.converted)
 	s.add(records)
@@ -150,7 +150,7 @@ func (s *logStore) DeleteRange(from, to uint64) error {
 	if to >= s.last() {
 		return s.append(appendTruncate(nil, from))
 	}
-	to = min(to, s.expendable())
+	to = min(to, s.compactableIndex())
 	if to < s.first {
 		return nil
 	}
@@ -181,7 +181,7 @@ func (s *logStore) compact(first uint64) error {
 	}
 	_ = s.closeSource() // it has nothing that is not synced
 	s.source, s.file, s.converted = file, nil, nil
-	s.contents, err = parseLog(s.path, compacted)
+	s.logIndex, err = parseLog(s.path, compacted)
 	return errors.Join(err, s.reopen())
 }
 
@@ -201,7 +201,7 @@ func createSynced(fs vfs.FS, path string, data []byte) (vfs.File, error) {
 
 func (s *logStore) append(records []byte) error {
 	err := s.write(records)
-	if vfs.IsNoRoom(err) && s.fs.Remove(s.ballastPath()) == nil {
+	if vfs.IsDiskFull(err) && s.fs.Remove(s.ballastPath()) == nil {
 		s.hasBallast = false
 		return s.write(records)
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// machine is Raft's state machine.
-type machine struct {
+// stateMachine is Raft's state machine.
+type stateMachine struct {
 	config Config
 	state  atomic.Pointer[state.State]
 	halted error // set once an entry cannot be followed, after which no later one may be
@@ -20,14 +20,14 @@ type machine struct {
 	restored, applied atomic.Int64
 }
 
-func newMachine(config Config) *machine {
-	m := &machine{config: config}
+func newMachine(config Config) *stateMachine {
+	m := &stateMachine{config: config}
 	m.state.Store(new(state.State))
 	return m
 }
 
 // Apply returns an error if the entry had no effect.
-func (m *machine) Apply(stored *raft.Log) any {
+func (m *stateMachine) Apply(stored *raft.Log) any {
 	if m.halted != nil {
 		return m.halted
 	}
@@ -43,7 +43,7 @@ func (m *machine) Apply(stored *raft.Log) any {
 	return err
 }
 
-func (m *machine) follow(stored *raft.Log) (*state.State, error) {
+func (m *stateMachine) follow(stored *raft.Log) (*state.State, error) {
 	entry, err := state.DecodeEntry(stored.Data)
 	if err != nil {
 		return nil, fmt.Errorf("entry %d of the cluster's log: %w", stored.Index, err)
@@ -51,9 +51,11 @@ func (m *machine) follow(stored *raft.Log) (*state.State, error) {
 	return m.state.Load().Follow(stored.Index, entry)
 }
 
-func (m *machine) Snapshot() (raft.FSMSnapshot, error) { return snapshot{m.state.Load()}, m.halted }
+func (m *stateMachine) Snapshot() (raft.FSMSnapshot, error) {
+	return stateSnapshot{m.state.Load()}, m.halted
+}
 
-func (m *machine) Restore(source io.ReadCloser) error {
+func (m *stateMachine) Restore(source io.ReadCloser) error {
 	data, err := io.ReadAll(source)
 	if err != nil {
 		return err
@@ -69,9 +71,9 @@ func (m *machine) Restore(source io.ReadCloser) error {
 	return nil
 }
 
-type snapshot struct{ state *state.State }
+type stateSnapshot struct{ state *state.State }
 
-func (s snapshot) Persist(sink raft.SnapshotSink) error {
+func (s stateSnapshot) Persist(sink raft.SnapshotSink) error {
 	data, err := s.state.Encode()
 	if err == nil {
 		_, err = sink.Write(data)
@@ -82,4 +84,4 @@ func (s snapshot) Persist(sink raft.SnapshotSink) error {
 	return sink.Close()
 }
 
-func (snapshot) Release() {}
+func (stateSnapshot) Release() {}

@@ -28,7 +28,7 @@ type network struct {
 func newNetwork(ctx context.Context, config Config, logger hclog.Logger) *network {
 	t := config.Transport
 	return &network{ctx: ctx, NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
-		Stream: &streams{Listener: t.Listen(transport.Raft), ctx: ctx, transport: t, muted: config.Muted}, Logger: logger,
+		Stream: &streamLayer{Listener: t.Listen(transport.Raft), ctx: ctx, transport: t, suspended: config.Suspended}, Logger: logger,
 		MaxPool: 2, MaxRPCsInFlight: 1, Timeout: callTimeout, MsgpackUseNewTimeFormat: true,
 	})}
 }
@@ -59,28 +59,28 @@ func (n *network) leads(follower raft.ServerID, term uint64) bool {
 		slices.ContainsFunc(r.GetConfiguration().Configuration().Servers, func(s raft.Server) bool { return s.ID == follower })
 }
 
-// streams opens Raft's connections. They all close when ctx ends.
-type streams struct {
+// streamLayer opens Raft's connections. They all close when ctx ends.
+type streamLayer struct {
 	net.Listener
 	ctx       context.Context
 	transport *transport.Transport
-	muted     func() bool
+	suspended func() bool
 }
 
-func (s *streams) Accept() (net.Conn, error) {
+func (s *streamLayer) Accept() (net.Conn, error) {
 	for {
 		conn, err := s.Listener.Accept()
 		if err != nil {
 			return nil, err
 		}
-		if !s.muted() {
+		if !s.suspended() {
 			return s.bind(conn), nil
 		}
 		conn.Close()
 	}
 }
 
-func (s *streams) Dial(nodeID raft.ServerAddress, _ time.Duration) (net.Conn, error) {
+func (s *streamLayer) Dial(nodeID raft.ServerAddress, _ time.Duration) (net.Conn, error) {
 	conn, err := s.transport.DialNode(s.ctx, transport.Raft, string(nodeID))
 	if err != nil {
 		return nil, err
@@ -88,11 +88,11 @@ func (s *streams) Dial(nodeID raft.ServerAddress, _ time.Duration) (net.Conn, er
 	return s.bind(conn), nil
 }
 
-func (s *streams) bind(conn net.Conn) net.Conn {
+func (s *streamLayer) bind(conn net.Conn) net.Conn {
 	return &boundConn{conn, s.ctx, context.AfterFunc(s.ctx, func() { conn.Close() })}
 }
 
-func (s *streams) Addr() net.Addr { return nodeAddr(s.transport.Self().NodeID) }
+func (s *streamLayer) Addr() net.Addr { return nodeAddr(s.transport.Self().NodeID) }
 
 type boundConn struct {
 	net.Conn

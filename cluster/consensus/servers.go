@@ -56,8 +56,8 @@ func (l *Log) Remove(ctx context.Context, nodeID string) error {
 	})
 }
 
-// Abdicate passes the leadership to another voter.
-func (l *Log) Abdicate(ctx context.Context, heir string) error {
+// TransferLeadership passes the leadership to another voter.
+func (l *Log) TransferLeadership(ctx context.Context, heir string) error {
 	return l.await(ctx, func() raft.Future {
 		return l.raft.LeadershipTransferToServer(raft.ServerID(heir), raft.ServerAddress(heir))
 	})

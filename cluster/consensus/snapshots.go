@@ -23,18 +23,18 @@ import (
 // A snapshot is a folder named TERM-INDEX-MILLISECONDS, with two state records. The
 // description is written last, so a folder without one is unfinished.
 const (
-	snapshotsName   = "snapshots"
-	stateName       = "state.bin"
-	descriptionName = "meta.bin"
+	snapshotsName = "snapshots"
+	stateName     = "state.bin"
+	metaName      = "meta.bin"
 	// Version 1 has the description as plain JSON, without a checksum.
-	plainDescriptionName = "meta.json"
+	plainMetaName = "meta.json"
 
 	// keptSnapshots are two, with the log since the older, so that either can be lost.
 	keptSnapshots = 2
 )
 
-// description says where in the log a snapshot stands, and who received the log then.
-type description struct {
+// snapshotMeta says where in the log a snapshot stands, and who received the log then.
+type snapshotMeta struct {
 	Index              uint64             `json:"Index"`
 	Term               uint64             `json:"Term"`
 	Configuration      raft.Configuration `json:"Configuration"`
@@ -48,7 +48,7 @@ type snapshotStore struct {
 	damaged []damagedSnapshot // at start-up
 
 	mu    sync.Mutex
-	sound []*raft.SnapshotMeta // the newest first
+	valid []*raft.SnapshotMeta // the newest first
 }
 
 // damagedSnapshot has the term and index that its folder's name gives.
@@ -68,7 +68,7 @@ func readSnapshots(fsys vfs.FS, dir string) (*snapshotStore, error) {
 		if _, err := fmt.Sscanf(name, "%d-%d-", &named.term, &named.index); err != nil || strings.HasSuffix(name, vfs.TempSuffix) {
 			continue
 		}
-		d, err := s.readDescription(name)
+		d, err := s.readMeta(name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -89,16 +89,16 @@ func readSnapshots(fsys vfs.FS, dir string) (*snapshotStore, error) {
 	return s, nil
 }
 
-func (s *snapshotStore) readDescription(id string) (d description, err error) {
-	path := filepath.Join(s.dir, id, descriptionName)
+func (s *snapshotStore) readMeta(id string) (d snapshotMeta, err error) {
+	path := filepath.Join(s.dir, id, metaName)
 	data, err := vfs.ReadFile(s.fs, path)
 	if err == nil {
-		return d, state.Unseal(path, data, &d)
+		return d, state.DecodeRecord(path, data, &d)
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		return d, err
 	}
-	path = filepath.Join(s.dir, id, plainDescriptionName)
+	path = filepath.Join(s.dir, id, plainMetaName)
 	if data, err = vfs.ReadFile(s.fs, path); err != nil {
 		return d, err
 	}
@@ -114,40 +114,40 @@ func (s *snapshotStore) readState(id string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return data, state.Unseal(path, data, new(struct{}))
+	return data, state.DecodeRecord(path, data, new(struct{}))
 }
 
-func (s *snapshotStore) add(id string, d description, size int) {
+func (s *snapshotStore) add(id string, d snapshotMeta, size int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sound = slices.DeleteFunc(s.sound, func(meta *raft.SnapshotMeta) bool { return meta.ID == id })
-	s.sound = append(s.sound, &raft.SnapshotMeta{
+	s.valid = slices.DeleteFunc(s.valid, func(meta *raft.SnapshotMeta) bool { return meta.ID == id })
+	s.valid = append(s.valid, &raft.SnapshotMeta{
 		Version: raft.SnapshotVersionMax, ID: id, Index: d.Index, Term: d.Term, Size: int64(size),
 		Configuration: d.Configuration, ConfigurationIndex: d.ConfigurationIndex,
 	})
-	slices.SortFunc(s.sound, func(a, b *raft.SnapshotMeta) int { return cmp.Compare(b.Index, a.Index) })
-	s.sound = s.sound[:min(len(s.sound), keptSnapshots)]
+	slices.SortFunc(s.valid, func(a, b *raft.SnapshotMeta) int { return cmp.Compare(b.Index, a.Index) })
+	s.valid = s.valid[:min(len(s.valid), keptSnapshots)]
 }
 
 // newest returns an empty description if there is no snapshot.
 func (s *snapshotStore) newest() *raft.SnapshotMeta { return s.nth(0) }
 
-// expendable returns the last entry that can go, even if the newest snapshot is then lost.
-func (s *snapshotStore) expendable() uint64 { return s.nth(keptSnapshots - 1).Index }
+// compactableIndex returns the last entry that can go, even if the newest snapshot is then lost.
+func (s *snapshotStore) compactableIndex() uint64 { return s.nth(keptSnapshots - 1).Index }
 
 func (s *snapshotStore) nth(n int) *raft.SnapshotMeta {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if n >= len(s.sound) {
+	if n >= len(s.valid) {
 		return new(raft.SnapshotMeta)
 	}
-	return s.sound[n]
+	return s.valid[n]
 }
 
 func (s *snapshotStore) List() ([]*raft.SnapshotMeta, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.sound), nil
+	return slices.Clone(s.valid), nil
 }
 
 func (s *snapshotStore) Open(id string) (*raft.SnapshotMeta, io.ReadCloser, error) {
@@ -163,17 +163,17 @@ func (s *snapshotStore) Open(id string) (*raft.SnapshotMeta, io.ReadCloser, erro
 func (s *snapshotStore) Create(
 	_ raft.SnapshotVersion, index, term uint64, configuration raft.Configuration, configurationIndex uint64, _ raft.Transport,
 ) (raft.SnapshotSink, error) {
-	d := description{Index: index, Term: term, Configuration: configuration, ConfigurationIndex: configurationIndex}
-	return &snapshotSink{store: s, id: snapshotID(d), description: d}, nil
+	d := snapshotMeta{Index: index, Term: term, Configuration: configuration, ConfigurationIndex: configurationIndex}
+	return &snapshotSink{store: s, id: snapshotID(d), meta: d}, nil
 }
 
-func snapshotID(d description) string {
+func snapshotID(d snapshotMeta) string {
 	return fmt.Sprintf("%d-%d-%d", d.Term, d.Index, time.Now().UnixMilli())
 }
 
-func (s *snapshotStore) save(id string, d description, data []byte) error {
+func (s *snapshotStore) save(id string, d snapshotMeta, data []byte) error {
 	dir := filepath.Join(s.dir, id)
-	sealed, err := state.Seal(d)
+	sealed, err := state.EncodeRecord(d)
 	if err == nil {
 		err = s.fs.MkdirAll(dir)
 	}
@@ -181,7 +181,7 @@ func (s *snapshotStore) save(id string, d description, data []byte) error {
 		err = vfs.WriteAtomic(s.fs, filepath.Join(dir, stateName), data)
 	}
 	if err == nil {
-		err = vfs.WriteAtomic(s.fs, filepath.Join(dir, descriptionName), sealed)
+		err = vfs.WriteAtomic(s.fs, filepath.Join(dir, metaName), sealed)
 	}
 	if err != nil {
 		return errors.Join(err, s.fs.RemoveAll(dir))
@@ -196,7 +196,7 @@ func (s *snapshotStore) removeOutdated() {
 	names, _ := s.fs.List(s.dir)
 	for _, name := range names {
 		var term, index uint64
-		if _, err := fmt.Sscanf(name, "%d-%d-", &term, &index); err == nil && index < s.expendable() {
+		if _, err := fmt.Sscanf(name, "%d-%d-", &term, &index); err == nil && index < s.compactableIndex() {
 			_ = s.fs.RemoveAll(filepath.Join(s.dir, name))
 		}
 	}
@@ -205,10 +205,10 @@ func (s *snapshotStore) removeOutdated() {
 // snapshotSink gathers a snapshot in memory, where all of the state is anyway.
 type snapshotSink struct {
 	bytes.Buffer
-	store       *snapshotStore
-	id          string
-	description description
-	ended       bool
+	store *snapshotStore
+	id    string
+	meta  snapshotMeta
+	ended bool
 }
 
 func (s *snapshotSink) ID() string { return s.id }
@@ -223,5 +223,5 @@ func (s *snapshotSink) Close() error {
 		return nil
 	}
 	s.ended = true
-	return s.store.save(s.id, s.description, s.Bytes())
+	return s.store.save(s.id, s.meta, s.Bytes())
 }

@@ -31,7 +31,7 @@ type Storage struct {
 func ReadStorage(fsys vfs.FS, dir string) *Storage {
 	log, logErr := readLog(fsys, filepath.Join(dir, logName))
 	snapshots, snapshotsErr := readSnapshots(fsys, filepath.Join(dir, snapshotsName))
-	log.expendable = snapshots.expendable
+	log.compactableIndex = snapshots.compactableIndex
 	return &Storage{log: log, snapshots: snapshots, unreadable: errors.Join(logErr, snapshotsErr)}
 }
 
@@ -83,7 +83,7 @@ func (s *Storage) DamagedSnapshots() (damage []error) {
 // first write, so that a node which the first release refuses can still go back to that.
 func (s *Storage) MakeWritable(owner string) error {
 	if s.log.converted != nil && !s.IsAbsent() {
-		s.log.convertLater(appendValue(nil, ownerKey, []byte(owner)))
+		s.log.appendToConverted(appendValue(nil, ownerKey, []byte(owner)))
 		return nil
 	}
 	if err := s.log.fs.MkdirAll(s.snapshots.dir); err != nil {
@@ -163,8 +163,8 @@ func (s *Storage) Replay() (*state.State, error) {
 	return current, err
 }
 
-// Found writes the storage of a cluster that starts from a state, with one node as its only voter.
-func Found(fsys vfs.FS, dir string, initial *state.State, nodeID string) error {
+// BootstrapStorage writes the storage of a cluster that starts from a state, with one node as its only voter.
+func BootstrapStorage(fsys vfs.FS, dir string, initial *state.State, nodeID string) error {
 	const term = 1
 	data, err := initial.Encode()
 	if err != nil {
@@ -174,7 +174,7 @@ func Found(fsys vfs.FS, dir string, initial *state.State, nodeID string) error {
 	if err := s.MakeWritable(nodeID); err != nil {
 		return err
 	}
-	d := description{
+	d := snapshotMeta{
 		Index: initial.Version, Term: term, Configuration: configurationOf([]string{nodeID}), ConfigurationIndex: initial.Version,
 	}
 	return errors.Join(s.log.SetUint64([]byte(termKey), term), s.snapshots.save(snapshotID(d), d, data), s.Close())
@@ -185,7 +185,7 @@ func SetAside(fsys vfs.FS, dir, aside string) error {
 	snapshots, _ := fsys.List(filepath.Join(dir, snapshotsName)) // there may be none
 	for _, id := range snapshots {
 		folder := filepath.Join(snapshotsName, id)
-		err := moveFiles(fsys, filepath.Join(dir, folder), filepath.Join(aside, folder), stateName, descriptionName, plainDescriptionName)
+		err := moveFiles(fsys, filepath.Join(dir, folder), filepath.Join(aside, folder), stateName, metaName, plainMetaName)
 		if err != nil {
 			return err
 		}
@@ -209,14 +209,14 @@ func moveFiles(fsys vfs.FS, from, to string, names ...string) error {
 	return fsys.SyncDir(to)
 }
 
-// patientStore waits out a full or failing disk, where Raft would panic.
-type patientStore struct {
+// retryingStore waits out a full or failing disk, where Raft would panic.
+type retryingStore struct {
 	raft.StableStore
 	ctx context.Context
 	log *slog.Logger
 }
 
-func (s patientStore) SetUint64(key []byte, value uint64) error {
+func (s retryingStore) SetUint64(key []byte, value uint64) error {
 	for {
 		err := s.StableStore.SetUint64(key, value)
 		if err == nil {
@@ -224,7 +224,7 @@ func (s patientStore) SetUint64(key []byte, value uint64) error {
 		}
 		s.log.Error("cannot write the cluster state; this node takes no part in elections until it can", "error", err)
 		select {
-		case <-time.After(patience):
+		case <-time.After(raftTimeout):
 		case <-s.ctx.Done():
 			return nil // the network has stopped with ctx, so nothing can rely on the value
 		}

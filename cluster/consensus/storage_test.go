@@ -49,7 +49,7 @@ func TestLogStoreKeepsWhatItAcknowledged(t *testing.T) {
 		store, next := open(disk, "/state").log, uint64(1)
 		for step := range 200 {
 			first, last := must(want.FirstIndex()), must(want.LastIndex())
-			store.expendable = func() uint64 { return last }
+			store.compactableIndex = func() uint64 { return last }
 			switch random.IntN(8) {
 			case 0:
 				disk = disk.Crash(random)
@@ -203,7 +203,7 @@ func FuzzParseLog(f *testing.F) {
 		_, _ = parseLog("log", a)
 		file := wholeLog(appendRecord(appendRecord(nil, a, b), c, nil)) // the checksums would hide the rest from the fuzzer
 		parsed, _ := parseLog("log", file)
-		store := &logStore{contents: parsed, source: bytes.NewReader(file)}
+		store := &logStore{logIndex: parsed, source: bytes.NewReader(file)}
 		for i := range parsed.entries {
 			if entry, err := store.entry(parsed.first + uint64(i)); err == nil && entry.Index != parsed.first+uint64(i) {
 				t.Errorf("entry %d is in place %d after %d", entry.Index, i, parsed.first)

@@ -26,93 +26,93 @@ const (
 	lagTimeout = 30 * time.Second
 )
 
-type suspicion struct {
+type nodeCheck struct {
 	nodeID string
 	ticks  int
 }
 
-// suspect takes the hint that a connection to a node has broken.
-func (s *Service) suspect(nodeID string) {
-	if s.view.Load().reign.leader == nodeID {
+// onConnectionLost takes the hint that a connection to a node has broken.
+func (s *Service) onConnectionLost(nodeID string) {
+	if s.published.Load().leadership.leaderID == nodeID {
 		s.raft.SuspectLeader()
 	}
-	s.suspectFollower(nodeID)
+	s.checkFollower(nodeID)
 }
 
-func (s *Service) suspectFollower(nodeID string) {
-	if d := s.view.Load().reign.duties; d != nil {
-		d.note(suspicion{nodeID, ticksIfSuspected})
+func (s *Service) checkFollower(nodeID string) {
+	if d := s.published.Load().leadership.local; d != nil {
+		d.requestCheck(nodeCheck{nodeID, ticksIfSuspected})
 	}
 }
 
-func (d *duties) note(s suspicion) {
+func (d *leader) requestCheck(s nodeCheck) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if _, known := d.suspects[s]; !known {
-		d.suspects[s] = false
-		d.hinted.raise()
+	if _, known := d.nodeChecks[s]; !known {
+		d.nodeChecks[s] = false
+		d.checkRequested.raise()
 	}
 }
 
-func (d *duties) watchNodes() {
+func (d *leader) watchNodes() {
 	for node := range d.State().Nodes.All() {
-		d.note(suspicion{node.ID, ticksIfSuspected})
+		d.requestCheck(nodeCheck{node.ID, ticksIfSuspected})
 	}
 	for sweep := time.Tick(time.Second); ; {
 		select {
-		case <-d.hinted:
+		case <-d.checkRequested:
 			d.startChecks()
 		case <-d.gossipChanged:
-			d.consultGossip()
+			d.checkGossip()
 		case <-sweep:
-			d.consultGossip()
+			d.checkGossip()
 		case <-d.ctx.Done():
 			return
 		}
 	}
 }
 
-func (d *duties) consultGossip() {
+func (d *leader) checkGossip() {
 	for node := range d.State().Nodes.All() {
 		switch d.gossip.Liveness(node.Instance) {
 		case membership.Dead:
-			d.note(suspicion{node.ID, ticksIfDead})
+			d.requestCheck(nodeCheck{node.ID, ticksIfDead})
 		case membership.Unknown:
-			d.note(suspicion{node.ID, ticksIfSuspected})
+			d.requestCheck(nodeCheck{node.ID, ticksIfSuspected})
 		}
 	}
 }
 
-func (d *duties) startChecks() {
+func (d *leader) startChecks() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for s, started := range d.suspects {
+	for s, started := range d.nodeChecks {
 		if started {
 			continue
 		}
-		d.suspects[s] = true
+		d.nodeChecks[s] = true
 		d.workers.Go(func() {
 			d.check(s)
 			d.mu.Lock()
 			defer d.mu.Unlock()
-			delete(d.suspects, s)
+			delete(d.nodeChecks, s)
 		})
 	}
 }
 
-func (d *duties) check(s suspicion) {
+func (d *leader) check(s nodeCheck) {
 	node := d.raft.State().Nodes.Get(s.nodeID)
 	if node == nil || node.ID == d.self.ID {
 		return
 	}
-	if why := d.reach(node, s.ticks); why != nil {
+	if why := d.probe(node, s.ticks); why != nil {
 		d.remove(node, why)
 	}
 }
 
-func (d *duties) remove(node *state.Node, why error) {
+func (d *leader) remove(node *state.Node, why error) {
 	// A master that is itself cut off must not leave this in its log.
-	if d.raft.Confirm(d.ctx) == nil && d.raft.State().HasInstance(node) {
+	if d.raft.VerifyLeader(d.ctx) == nil && d.raft.State().HasInstance(node) {
 		d.log.Warn("removing a node", "name", node.Name, "reason", why)
 		_ = d.commit(&state.Leave{Node: node, At: time.Now()}) // or the next master will
 	}
@@ -120,14 +120,14 @@ func (d *duties) remove(node *state.Node, why error) {
 
 // watchLag removes the nodes that answer but do not follow the state, as when a
 // disk is full. Whatever is assigned to one would never start.
-func (d *duties) watchLag() {
+func (d *leader) watchLag() {
 	for st := d.State(); d.ctx.Err() == nil; st, _ = d.Next(d.ctx, st) {
 		var calls sync.WaitGroup
 		for node := range st.Nodes.All() {
 			calls.Go(func() {
 				ctx, cancel := context.WithTimeout(d.ctx, lagTimeout)
 				defer cancel()
-				_, err := awaitAction.Call(ctx, d.transport, node.ID, &receipt{Version: st.Version})
+				_, err := awaitAction.Call(ctx, d.transport, node.ID, &versionMessage{Version: st.Version})
 				if errors.Is(err, context.DeadlineExceeded) && node.ID != d.self.ID {
 					d.remove(node, errors.New("it does not apply the cluster state"))
 				}
@@ -138,8 +138,8 @@ func (d *duties) watchLag() {
 	}
 }
 
-// reach returns nil if a process answers within so many ticks.
-func (d *duties) reach(node *state.Node, ticks int) error {
+// probe returns nil if a process answers within so many ticks.
+func (d *leader) probe(node *state.Node, ticks int) error {
 	ctx, cancel := context.WithCancel(d.ctx)
 	defer cancel()
 	verdict := make(chan error, 1)
@@ -154,7 +154,7 @@ func (d *duties) reach(node *state.Node, ticks int) error {
 	return errors.New("it does not answer")
 }
 
-func (d *duties) ping(ctx context.Context, node *state.Node) error {
+func (d *leader) ping(ctx context.Context, node *state.Node) error {
 	for ctx.Err() == nil {
 		answer, err := describeAction.Call(ctx, d.transport, node.ID, nil)
 		switch {

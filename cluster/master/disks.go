@@ -49,7 +49,7 @@ func (s *Service) AllocatorInput(ctx context.Context) (allocate.Input, error) {
 	return allocate.Input{State: st, Settings: s.Settings(), Disks: s.Disks(ctx, st), Now: time.Now()}, nil
 }
 
-func (d *duties) measure(ctx context.Context, nodeID string) error {
+func (d *leader) measure(ctx context.Context, nodeID string) error {
 	disk, err := diskAction.Call(ctx, d.transport, nodeID, nil)
 	if err == nil {
 		d.mu.Lock()
@@ -61,9 +61,9 @@ func (d *duties) measure(ctx context.Context, nodeID string) error {
 
 // watchDisks measures the disks at each interval, and whenever the cluster's
 // settings change.
-func (d *duties) watchDisks() {
+func (d *leader) watchDisks() {
 	for d.ctx.Err() == nil {
-		v := d.view.Load()
+		v := d.published.Load()
 		disks := d.Disks(d.ctx, v.state)
 		d.mu.Lock()
 		for id, disk := range d.disks {
@@ -74,14 +74,14 @@ func (d *duties) watchDisks() {
 		d.disks = disks
 		d.mu.Unlock()
 		d.measured.raise()
-		for _, update := range allocate.GuardDisks(d.input(d.view.Load())) {
+		for _, update := range allocate.FloodStageCommands(d.input(d.published.Load())) {
 			if d.commit(update) == nil {
 				d.log.Warn("disk space has changed whether an index takes writes",
 					"index", update.Indices[0].Name, "blocked", settings.ReadOnlyAllowDelete.Get(update.Changes))
 			}
 		}
 		interval, cancel := context.WithTimeout(d.ctx, settings.DiskCheckInterval.Get(v.settings))
-		_, _ = d.awaitView(interval, func(next *view) bool { return !next.settings.Equal(v.settings) })
+		_, _ = d.awaitPublished(interval, func(next *publishedState) bool { return !next.settings.Equal(v.settings) })
 		cancel()
 	}
 }

@@ -15,29 +15,29 @@ import (
 )
 
 const (
-	joinInterval    = 250 * time.Millisecond
-	joinTimeout     = 5 * time.Second
-	describeTimeout = time.Second
-	complainAfter   = 10 * time.Second
+	joinInterval        = 250 * time.Millisecond
+	joinTimeout         = 5 * time.Second
+	describeTimeout     = time.Second
+	joinWarningInterval = 10 * time.Second
 )
 
 var (
-	describeAction = transport.NewAction[transport.None, description]("master/describe")
-	joinAction     = transport.NewAction[state.Node, receipt]("master/join")
+	describeAction = transport.NewAction[transport.None, peerInfo]("master/describe")
+	joinAction     = transport.NewAction[state.Node, versionMessage]("master/join")
 )
 
-// description is what a node says of itself, also before it has joined.
-type description struct {
+// peerInfo is what a node says of itself, also before it has joined.
+type peerInfo struct {
 	Node        *state.Node
 	ClusterUUID string
 	Blank       bool // it has never been part of a cluster
 	Leads       bool
 }
 
-func (s *Service) handleDescribe(context.Context, *transport.None) (*description, error) {
+func (s *Service) handleDescribe(context.Context, *transport.None) (*peerInfo, error) {
 	uuid := s.transport.Self().ClusterUUID
-	blank := uuid == "" && s.raft.IsBlank() && !s.config.Ledger.IsRejoining()
-	return &description{Node: s.self, ClusterUUID: uuid, Blank: blank, Leads: s.raft.Leader() == s.self.ID}, nil
+	blank := uuid == "" && s.raft.IsBlank() && !s.config.Identity.IsRejoining()
+	return &peerInfo{Node: s.self, ClusterUUID: uuid, Blank: blank, Leads: s.raft.Leader() == s.self.ID}, nil
 }
 
 // joinLoop gets this process into the cluster, and back in whenever it is out.
@@ -47,12 +47,12 @@ func (s *Service) joinLoop() {
 		if err != nil || s.ctx.Err() != nil || s.leaving.Load() {
 			return
 		}
-		complaint := time.Now().Add(complainAfter)
-		for v := s.view.Load(); v.state.Master == "" && s.ctx.Err() == nil && !s.leaving.Load(); v = s.view.Load() {
-			peers, err := s.seekMaster(v.reign)
+		complaint := time.Now().Add(joinWarningInterval)
+		for v := s.published.Load(); v.state.Master == "" && s.ctx.Err() == nil && !s.leaving.Load(); v = s.published.Load() {
+			peers, err := s.seekMaster(v.leadership)
 			if time.Now().After(complaint) {
-				s.complain(peers, err)
-				complaint = time.Now().Add(complainAfter)
+				s.logJoinFailure(peers, err)
+				complaint = time.Now().Add(joinWarningInterval)
 			}
 			select {
 			case <-v.outdated:
@@ -65,11 +65,11 @@ func (s *Service) joinLoop() {
 }
 
 // seekMaster makes one attempt to join or found the cluster.
-func (s *Service) seekMaster(r *reign) ([]*description, error) {
+func (s *Service) seekMaster(r *leadership) ([]*peerInfo, error) {
 	ctx, cancel := context.WithTimeout(r.ctx, joinTimeout)
 	defer cancel()
-	if r.leader != "" {
-		_, err := joinAction.Call(ctx, s.transport, r.leader, s.self)
+	if r.leaderID != "" {
+		_, err := joinAction.Call(ctx, s.transport, r.leaderID, s.self)
 		return nil, err
 	}
 	peers := s.describeCandidates(ctx)
@@ -78,16 +78,16 @@ func (s *Service) seekMaster(r *reign) ([]*description, error) {
 			continue
 		}
 		// Adopting first means that no two clusters ever send this node their logs.
-		err := s.askToBeForgotten(ctx, peer)
+		err := s.requestRemoval(ctx, peer)
 		if err == nil {
-			err = s.adopt(peer.ClusterUUID)
+			err = s.bindToCluster(peer.ClusterUUID)
 		}
 		if err == nil {
 			_, err = joinAction.Call(ctx, s.transport, peer.Node.ID, s.self)
 		}
 		return peers, err
 	}
-	if voters := s.foundingVoters(peers); voters != nil {
+	if voters := s.bootstrapVoters(peers); voters != nil {
 		return peers, s.raft.Bootstrap(voters)
 	}
 	return peers, nil
@@ -95,7 +95,7 @@ func (s *Service) seekMaster(r *reign) ([]*description, error) {
 
 // describeCandidates asks the master-eligible nodes that gossip knows of. One
 // that does not answer has no Node.
-func (s *Service) describeCandidates(ctx context.Context) (peers []*description) {
+func (s *Service) describeCandidates(ctx context.Context) (peers []*peerInfo) {
 	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
 	defer cancel()
 	var calls sync.WaitGroup
@@ -103,7 +103,7 @@ func (s *Service) describeCandidates(ctx context.Context) (peers []*description)
 		if !member.MasterEligible {
 			continue
 		}
-		peer := new(description)
+		peer := new(peerInfo)
 		peers = append(peers, peer)
 		calls.Go(func() {
 			if answer, err := describeAction.Call(ctx, s.transport, member.NodeID, nil); err == nil {
@@ -115,14 +115,14 @@ func (s *Service) describeCandidates(ctx context.Context) (peers []*description)
 	return peers
 }
 
-// foundingVoters returns the first voters of a new cluster, if it falls to this
+// bootstrapVoters returns the first voters of a new cluster, if it falls to this
 // node to found one now: no node in sight may belong to a cluster, a majority of
 // cluster.initial_master_nodes must be in sight, and this must be their first.
 //
 // An absent name gets a voter that never answers, so that any two nodes that
 // found the cluster at once still need overlapping majorities to elect anyone.
-func (s *Service) foundingVoters(peers []*description) (voters []string) {
-	if len(peers) == 0 || slices.ContainsFunc(peers, func(p *description) bool { return !p.Blank }) {
+func (s *Service) bootstrapVoters(peers []*peerInfo) (voters []string) {
+	if len(peers) == 0 || slices.ContainsFunc(peers, func(p *peerInfo) bool { return !p.Blank }) {
 		return nil
 	}
 	names := settings.InitialMasterNodes.Get(s.config.Settings)
@@ -132,7 +132,7 @@ func (s *Service) foundingVoters(peers []*description) (voters []string) {
 	var present []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		id := "absent:" + name
-		if i := slices.IndexFunc(peers, func(p *description) bool { return p.Node.Name == name }); i >= 0 {
+		if i := slices.IndexFunc(peers, func(p *peerInfo) bool { return p.Node.Name == name }); i >= 0 {
 			id = peers[i].Node.ID
 			present = append(present, id)
 		}
@@ -144,7 +144,7 @@ func (s *Service) foundingVoters(peers []*description) (voters []string) {
 	return voters
 }
 
-func (s *Service) complain(peers []*description, err error) {
+func (s *Service) logJoinFailure(peers []*peerInfo, err error) {
 	var found []string
 	for _, peer := range peers {
 		if peer.Node != nil {
@@ -154,7 +154,7 @@ func (s *Service) complain(peers []*description, err error) {
 	switch {
 	case err != nil:
 		s.log.Warn("cannot join the cluster", "error", err)
-	case s.config.Ledger.IsRejoining():
+	case s.config.Identity.IsRejoining():
 		s.log.Warn("this node has no cluster state, and waits for a master; if none can be elected, see \"taut repair --help\"",
 			"found", found)
 	case s.raft.IsBlank():
@@ -166,15 +166,15 @@ func (s *Service) complain(peers []*description, err error) {
 	}
 }
 
-func (s *Service) handleJoin(ctx context.Context, node *state.Node) (*receipt, error) {
-	d, err := s.inOffice(ctx)
+func (s *Service) handleJoin(ctx context.Context, node *state.Node) (*versionMessage, error) {
+	d, err := s.awaitLeader(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return nil, d.admit(ctx, node)
 }
 
-func (d *duties) admit(ctx context.Context, node *state.Node) error {
+func (d *leader) admit(ctx context.Context, node *state.Node) error {
 	if err := d.raft.State().CheckLevel(node); err != nil {
 		return err
 	}
@@ -185,7 +185,7 @@ func (d *duties) admit(ctx context.Context, node *state.Node) error {
 	if err := d.measure(ctx, node.ID); err != nil {
 		return err
 	}
-	release, err := d.holdServers(ctx)
+	release, err := d.lockServers(ctx)
 	if err != nil {
 		return err
 	}
@@ -202,7 +202,7 @@ func (d *duties) admit(ctx context.Context, node *state.Node) error {
 }
 
 // checkUnique refuses a node whose id is in use at another address.
-func (d *duties) checkUnique(ctx context.Context, node *state.Node) error {
+func (d *leader) checkUnique(ctx context.Context, node *state.Node) error {
 	twin := d.raft.State().Nodes.Get(node.ID)
 	if twin == nil || twin.Address == node.Address || node.ID == d.self.ID {
 		return nil

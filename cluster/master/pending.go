@@ -22,13 +22,13 @@ type Pending struct {
 	since time.Time
 }
 
-type backlog struct {
+type pendingCommands struct {
 	mu       sync.Mutex
 	last     int64
 	commands []Pending // the oldest first
 }
 
-func (b *backlog) add(command state.Command) (remove func()) {
+func (b *pendingCommands) add(command state.Command) (remove func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.last++
@@ -51,9 +51,9 @@ func (s *Service) Pending(ctx context.Context, nodeID string) ([]Pending, error)
 }
 
 func (s *Service) handlePending(context.Context, *transport.None) (*[]Pending, error) {
-	s.backlog.mu.Lock()
-	defer s.backlog.mu.Unlock()
-	commands := slices.Clone(s.backlog.commands)
+	s.pending.mu.Lock()
+	defer s.pending.mu.Unlock()
+	commands := slices.Clone(s.pending.commands)
 	for i := range commands {
 		commands[i].Waited = time.Since(commands[i].since)
 	}

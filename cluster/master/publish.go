@@ -6,20 +6,20 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// reign is the time for which this node follows one leader, or none.
-type reign struct {
-	leader string
-	term   uint64
-	ctx    context.Context
-	end    context.CancelFunc
-	duties *duties // nil unless the leader is this node
+// leadership is the time for which this node follows one leader, or none.
+type leadership struct {
+	leaderID string
+	term     uint64
+	ctx      context.Context
+	end      context.CancelFunc
+	local    *leader // nil unless the leader is this node
 }
 
-func (s *Service) newReign(leader string, term uint64) *reign {
-	r := &reign{leader: leader, term: term}
+func (s *Service) newLeadership(leader string, term uint64) *leadership {
+	r := &leadership{leaderID: leader, term: term}
 	r.ctx, r.end = context.WithCancel(s.ctx)
 	if leader == s.self.ID {
-		r.duties = newDuties(r.ctx, s)
+		r.local = newLeader(r.ctx, s)
 	}
 	return r
 }
@@ -37,13 +37,13 @@ func (s *Service) publishLoop() {
 
 // publish brings the view up to date with Raft.
 func (s *Service) publish() {
-	old := s.view.Load()
-	next := &view{state: old.state, settings: old.settings, reign: old.reign, outdated: make(chan struct{})}
-	if leader, term := s.raft.Leader(), s.raft.Term(); leader != old.reign.leader || leader != "" && term != old.reign.term {
-		old.reign.end()
-		next.reign = s.newReign(leader, term)
+	old := s.published.Load()
+	next := &publishedState{state: old.state, settings: old.settings, leadership: old.leadership, outdated: make(chan struct{})}
+	if leader, term := s.raft.Leader(), s.raft.Term(); leader != old.leadership.leaderID || leader != "" && term != old.leadership.term {
+		old.leadership.end()
+		next.leadership = s.newLeadership(leader, term)
 	}
-	if st := s.visibleState(old.state, next.reign.leader); st != old.state {
+	if st := s.visibleState(old.state, next.leadership.leaderID); st != old.state {
 		next.state = st
 		if !st.Persistent.Equal(old.state.Persistent) || !st.Transient.Equal(old.state.Transient) {
 			next.settings = s.config.Settings.Merge(st.Persistent).Merge(st.Transient)
@@ -53,13 +53,13 @@ func (s *Service) publish() {
 			apply(st)
 		}
 	}
-	if next.state == old.state && next.reign == old.reign {
+	if next.state == old.state && next.leadership == old.leadership {
 		return
 	}
-	s.view.Store(next)
+	s.published.Store(next)
 	close(old.outdated)
-	if next.reign != old.reign && next.reign.duties != nil {
-		s.workers.Go(next.reign.duties.run)
+	if next.leadership != old.leadership && next.leadership.local != nil {
+		s.workers.Go(next.leadership.local.run)
 	}
 }
 
@@ -69,7 +69,7 @@ func (s *Service) publish() {
 func (s *Service) visibleState(shown *state.State, leader string) *state.State {
 	latest := *s.raft.State()
 	if latest.UUID != "" {
-		if err := s.adopt(latest.UUID); err != nil {
+		if err := s.bindToCluster(latest.UUID); err != nil {
 			s.config.OnFatal(err)
 			return shown
 		}

@@ -13,8 +13,8 @@ import (
 // It stays out of Raft until the master has taken it off the servers, and then joins as a new one would.
 var forgetAction = transport.NewAction[state.Node, transport.None]("master/forget")
 
-// Ledger is what a node keeps outside its log, so that it can tell if the log has been lost or rolled back.
-type Ledger interface {
+// IdentityStore is what a node keeps outside its log, so that it can tell if the log has been lost or rolled back.
+type IdentityStore interface {
 	// SaveClusterUUID durably ties the data folder to a cluster.
 	SaveClusterUUID(uuid string) error
 	// SaveProgress notes a state that the node has applied, and the addresses of the other voters.
@@ -30,30 +30,30 @@ type Ledger interface {
 // progressInterval bounds how often the Ledger is written.
 const progressInterval = time.Second
 
-// askToBeForgotten ends the rejoining, if there is one. The node is tied to the leader's cluster
+// requestRemoval ends the rejoining, if there is one. The node is tied to the leader's cluster
 // only once that has committed something, as it may be what is left of a cluster that has ended.
-func (s *Service) askToBeForgotten(ctx context.Context, leader *description) error {
-	if !s.config.Ledger.IsRejoining() {
+func (s *Service) requestRemoval(ctx context.Context, leader *peerInfo) error {
+	if !s.config.Identity.IsRejoining() {
 		return nil
 	}
 	if _, err := forgetAction.Call(ctx, s.transport, leader.Node.ID, s.self); err != nil {
 		return err
 	}
-	if err := s.adopt(leader.ClusterUUID); err != nil {
+	if err := s.bindToCluster(leader.ClusterUUID); err != nil {
 		return err
 	}
-	return s.config.Ledger.EndRejoining()
+	return s.config.Identity.EndRejoining()
 }
 
 func (s *Service) handleForget(ctx context.Context, node *state.Node) (*transport.None, error) {
-	d, err := s.inOffice(ctx)
+	d, err := s.awaitLeader(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if err := d.checkUnique(ctx, node); err != nil {
 		return nil, err
 	}
-	release, err := d.holdServers(ctx)
+	release, err := d.lockServers(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (s *Service) saveProgress() {
 	}
 	voters := s.raft.VoterAddresses()
 	slices.Sort(voters)
-	if err := s.config.Ledger.SaveProgress(st, slices.Compact(voters)); err != nil {
+	if err := s.config.Identity.SaveProgress(st, slices.Compact(voters)); err != nil {
 		s.log.Debug("cannot note how far the cluster state has come", "error", err)
 	}
 }

@@ -28,7 +28,7 @@ type Config struct {
 	Settings  settings.Values // the node's
 	Transport *transport.Transport
 	Storage   *consensus.Storage
-	Ledger    Ledger
+	Identity  IdentityStore
 	// Disk measures the data folder.
 	Disk func() allocate.Disk
 	// OnFatal reports that the node can no longer follow the cluster.
@@ -49,20 +49,20 @@ type Service struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 	leaving atomic.Bool
-	backlog backlog
+	pending pendingCommands
 
 	raftChanged, gossipChanged signal
-	view                       atomic.Pointer[view]
+	published                  atomic.Pointer[publishedState]
 	appliers                   []func(*state.State)
-	adopting                   sync.Mutex
+	bindMu                     sync.Mutex
 }
 
-// view is what this node believes at one moment.
-type view struct {
-	state    *state.State
-	settings settings.Values
-	reign    *reign
-	outdated chan struct{} // closed when there is a newer view
+// publishedState is what this node believes at one moment.
+type publishedState struct {
+	state      *state.State
+	settings   settings.Values
+	leadership *leadership
+	outdated   chan struct{} // closed when there is a newer view
 }
 
 // signal wakes one goroutine, at most once however often it is raised.
@@ -84,11 +84,11 @@ func New(config Config) *Service {
 		raftChanged: newSignal(), gossipChanged: newSignal(),
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
-	s.view.Store(&view{state: new(state.State), settings: config.Settings, reign: s.newReign("", 0), outdated: make(chan struct{})})
+	s.published.Store(&publishedState{state: new(state.State), settings: config.Settings, leadership: s.newLeadership("", 0), outdated: make(chan struct{})})
 	describeAction.Handle(s.transport, s.handleDescribe)
 	joinAction.Handle(s.transport, s.handleJoin)
 	forgetAction.Handle(s.transport, s.handleForget)
-	rehearseAction.Handle(s.transport, s.handleRehearse)
+	dryRunAction.Handle(s.transport, s.handleDryRun)
 	commitAction.Handle(s.transport, s.handleCommit)
 	versionAction.Handle(s.transport, s.handleVersion)
 	awaitAction.Handle(s.transport, s.handleAwait)
@@ -104,8 +104,8 @@ func (s *Service) OnState(apply func(*state.State)) { s.appliers = append(s.appl
 // Start opens Raft and looks for the cluster in the background.
 func (s *Service) Start() (err error) {
 	s.raft, err = consensus.Open(consensus.Config{
-		Transport: s.transport, Storage: s.config.Storage, Muted: s.config.Ledger.IsRejoining, Log: s.log,
-		OnChange: s.raftChanged.raise, OnSilent: s.suspectFollower, OnFatal: s.config.OnFatal,
+		Transport: s.transport, Storage: s.config.Storage, Suspended: s.config.Identity.IsRejoining, Log: s.log,
+		OnChange: s.raftChanged.raise, OnHeartbeatFailure: s.checkFollower, OnFatal: s.config.OnFatal,
 	})
 	if err != nil {
 		return err
@@ -119,7 +119,7 @@ func (s *Service) Start() (err error) {
 	if err != nil {
 		return err
 	}
-	s.transport.OnConnectionLost(s.suspect)
+	s.transport.OnConnectionLost(s.onConnectionLost)
 	s.workers.Go(s.publishLoop)
 	s.workers.Go(s.joinLoop)
 	s.workers.Go(s.saveProgressLoop)
@@ -142,7 +142,7 @@ func (s *Service) Close() {
 // seeds adds the voters last known, so a cluster also finds itself again when
 // a node has no seed hosts, or its seeds are gone.
 func (s *Service) seeds() []string {
-	seeds := append(s.raft.VoterAddresses(), s.config.Ledger.Voters()...)
+	seeds := append(s.raft.VoterAddresses(), s.config.Identity.Voters()...)
 	for _, seed := range settings.SeedHosts.Get(s.config.Settings) {
 		seeds = append(seeds, withDefaultPort(seed))
 	}
@@ -151,16 +151,16 @@ func (s *Service) seeds() []string {
 }
 
 // State returns the latest state.
-func (s *Service) State() *state.State { return s.view.Load().state }
+func (s *Service) State() *state.State { return s.published.Load().state }
 
 // Settings returns the effective cluster settings: the node's own, under the
 // persistent ones, under the transient ones.
-func (s *Service) Settings() settings.Values { return s.view.Load().settings }
+func (s *Service) Settings() settings.Values { return s.published.Load().settings }
 
 // Await returns the first state that satisfies a condition. If ctx ends first,
 // it returns the latest state and the error.
 func (s *Service) Await(ctx context.Context, condition func(*state.State) bool) (*state.State, error) {
-	v, err := s.awaitView(ctx, func(v *view) bool { return condition(v.state) })
+	v, err := s.awaitPublished(ctx, func(v *publishedState) bool { return condition(v.state) })
 	return v.state, err
 }
 
@@ -183,9 +183,9 @@ var (
 	errClosed   = compat.Errorf(http.StatusServiceUnavailable, "node_closed_exception", "the node is shutting down")
 )
 
-func (s *Service) awaitView(ctx context.Context, condition func(*view) bool) (*view, error) {
+func (s *Service) awaitPublished(ctx context.Context, condition func(*publishedState) bool) (*publishedState, error) {
 	for {
-		v := s.view.Load()
+		v := s.published.Load()
 		if condition(v) {
 			return v, nil
 		}
@@ -199,15 +199,15 @@ func (s *Service) awaitView(ctx context.Context, condition func(*view) bool) (*v
 	}
 }
 
-// adopt ties this node to a cluster for good.
-func (s *Service) adopt(uuid string) error {
-	s.adopting.Lock()
-	defer s.adopting.Unlock()
+// bindToCluster ties this node to a cluster for good.
+func (s *Service) bindToCluster(uuid string) error {
+	s.bindMu.Lock()
+	defer s.bindMu.Unlock()
 	switch own := s.transport.Self().ClusterUUID; own {
 	case uuid:
 		return nil
 	case "":
-		if err := s.config.Ledger.SaveClusterUUID(uuid); err != nil {
+		if err := s.config.Identity.SaveClusterUUID(uuid); err != nil {
 			return err
 		}
 		s.transport.SetClusterUUID(uuid)

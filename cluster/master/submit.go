@@ -17,9 +17,9 @@ import (
 const retryInterval = 100 * time.Millisecond
 
 var (
-	commitAction  = transport.NewAction[commitRequest, receipt]("master/commit")
-	versionAction = transport.NewAction[transport.None, receipt]("master/version")
-	awaitAction   = transport.NewAction[receipt, transport.None]("master/await")
+	commitAction  = transport.NewAction[commitRequest, versionMessage]("master/commit")
+	versionAction = transport.NewAction[transport.None, versionMessage]("master/version")
+	awaitAction   = transport.NewAction[versionMessage, transport.None]("master/await")
 
 	errNotMaster = compat.Errorf(http.StatusServiceUnavailable, "not_master_exception", "the node is no longer the master")
 )
@@ -30,8 +30,8 @@ type commitRequest struct {
 
 func (r *commitRequest) Blobs() transport.Blobs { return transport.Blobs{"command": {&r.Command}} }
 
-// receipt names the state that answers a request.
-type receipt struct {
+// versionMessage names the state that answers a request.
+type versionMessage struct {
 	Version uint64
 	Refusal *compat.Error
 }
@@ -56,20 +56,20 @@ func (s *Service) Sync(ctx context.Context) (*state.State, error) {
 	return s.catchUp(ctx, r)
 }
 
-func (s *Service) send(ctx context.Context, command state.Command) (*receipt, error) {
+func (s *Service) send(ctx context.Context, command state.Command) (*versionMessage, error) {
 	encoded, err := state.EncodeCommand(command)
 	if err != nil {
 		return nil, err
 	}
 	if !state.IsRoutine(command) {
-		if err := s.checkOldestCan(ctx, encoded); err != nil {
+		if err := s.checkOnOldestNode(ctx, encoded); err != nil {
 			return nil, err
 		}
 	}
 	return askMaster(ctx, s, commitAction, &commitRequest{Command: encoded})
 }
 
-func (s *Service) catchUp(ctx context.Context, r *receipt) (*state.State, error) {
+func (s *Service) catchUp(ctx context.Context, r *versionMessage) (*state.State, error) {
 	st, err := s.Await(ctx, func(st *state.State) bool { return st.Version >= r.Version })
 	switch {
 	case r.Refusal != nil:
@@ -82,15 +82,15 @@ func (s *Service) catchUp(ctx context.Context, r *receipt) (*state.State, error)
 
 // askMaster calls whichever node leads, until one that still does answers.
 func askMaster[Request any](
-	ctx context.Context, s *Service, action transport.Action[Request, receipt], request *Request,
-) (*receipt, error) {
+	ctx context.Context, s *Service, action transport.Action[Request, versionMessage], request *Request,
+) (*versionMessage, error) {
 	for {
-		v, err := s.awaitView(ctx, func(v *view) bool { return v.reign.leader != "" && v.reign.ctx.Err() == nil })
+		v, err := s.awaitPublished(ctx, func(v *publishedState) bool { return v.leadership.leaderID != "" && v.leadership.ctx.Err() == nil })
 		if err != nil || ctx.Err() != nil {
 			return nil, errNoMaster
 		}
-		attempt, cancel := v.reign.within(ctx)
-		r, err := action.Call(attempt, s.transport, v.reign.leader, request)
+		attempt, cancel := v.leadership.within(ctx)
+		r, err := action.Call(attempt, s.transport, v.leadership.leaderID, request)
 		final := err == nil || attempt.Err() == nil && !transport.IsUnreachable(err) && !compat.IsType(err, errNotMaster.Type)
 		if !final {
 			sleep(attempt, retryInterval)
@@ -104,7 +104,7 @@ func askMaster[Request any](
 
 // within returns a context that also ends with the reign, so that nobody waits
 // for a frozen master once another is elected.
-func (r *reign) within(ctx context.Context) (context.Context, context.CancelFunc) {
+func (r *leadership) within(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	detach := context.AfterFunc(r.ctx, cancel)
 	return ctx, func() { detach(); cancel() }
@@ -117,11 +117,11 @@ func sleep(ctx context.Context, d time.Duration) {
 	}
 }
 
-// inOffice returns this node's duties as master, once its state is current.
-func (s *Service) inOffice(ctx context.Context) (*duties, error) {
-	if d := s.view.Load().reign.duties; d != nil {
+// awaitLeader returns this node's duties as master, once its state is current.
+func (s *Service) awaitLeader(ctx context.Context) (*leader, error) {
+	if d := s.published.Load().leadership.local; d != nil {
 		select {
-		case <-d.current:
+		case <-d.initialized:
 			return d, nil
 		case <-d.ctx.Done():
 		case <-ctx.Done():
@@ -130,27 +130,27 @@ func (s *Service) inOffice(ctx context.Context) (*duties, error) {
 	return nil, errNotMaster
 }
 
-func (s *Service) handleCommit(ctx context.Context, request *commitRequest) (*receipt, error) {
-	if _, err := s.inOffice(ctx); err != nil {
+func (s *Service) handleCommit(ctx context.Context, request *commitRequest) (*versionMessage, error) {
+	if _, err := s.awaitLeader(ctx); err != nil {
 		return nil, err
 	}
 	entry, err := state.DecodeEntry(request.Command)
 	if err != nil {
 		return nil, err
 	}
-	defer s.backlog.add(entry.Command)()
+	defer s.pending.add(entry.Command)()
 	result, err := s.raft.Commit(ctx, entry)
 	if result.Refusal != nil {
-		return &receipt{Version: result.Version, Refusal: compat.AsError(result.Refusal)}, nil
+		return &versionMessage{Version: result.Version, Refusal: compat.AsError(result.Refusal)}, nil
 	}
-	return &receipt{Version: result.Version}, masterError(err)
+	return &versionMessage{Version: result.Version}, masterError(err)
 }
 
-func (s *Service) handleVersion(ctx context.Context, _ *transport.None) (*receipt, error) {
-	if _, err := s.inOffice(ctx); err != nil {
+func (s *Service) handleVersion(ctx context.Context, _ *transport.None) (*versionMessage, error) {
+	if _, err := s.awaitLeader(ctx); err != nil {
 		return nil, err
 	}
-	return &receipt{Version: s.raft.State().Version}, masterError(s.raft.Confirm(ctx))
+	return &versionMessage{Version: s.raft.State().Version}, masterError(s.raft.VerifyLeader(ctx))
 }
 
 func masterError(err error) error {
@@ -168,7 +168,7 @@ func (s *Service) Acknowledged(ctx context.Context, st *state.State) bool {
 	for node := range st.Nodes.All() {
 		calls.Go(func() {
 			for s.State().HasInstance(node) {
-				if _, err := awaitAction.Call(ctx, s.transport, node.ID, &receipt{Version: st.Version}); err == nil {
+				if _, err := awaitAction.Call(ctx, s.transport, node.ID, &versionMessage{Version: st.Version}); err == nil {
 					return
 				}
 				if ctx.Err() != nil || s.ctx.Err() != nil {
@@ -183,7 +183,7 @@ func (s *Service) Acknowledged(ctx context.Context, st *state.State) bool {
 	return !missing.Load()
 }
 
-func (s *Service) handleAwait(ctx context.Context, r *receipt) (*transport.None, error) {
+func (s *Service) handleAwait(ctx context.Context, r *versionMessage) (*transport.None, error) {
 	_, err := s.Await(ctx, func(st *state.State) bool { return st.Version >= r.Version })
 	return nil, err
 }

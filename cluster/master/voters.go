@@ -47,8 +47,8 @@ func chooseVoters(st *state.State, voters []string, leader string) []string {
 
 func canLead(node *state.Node) bool { return node != nil && node.MasterEligible() && !node.Leaving }
 
-// keepVoters makes Raft's servers follow the nodes of the state.
-func (d *duties) keepVoters() {
+// maintainVoters makes Raft's servers follow the nodes of the state.
+func (d *leader) maintainVoters() {
 	for d.ctx.Err() == nil {
 		nodes := d.State().Nodes
 		wait, cancel := context.WithCancel(d.ctx)
@@ -60,8 +60,8 @@ func (d *duties) keepVoters() {
 	}
 }
 
-func (d *duties) adjustServers() error {
-	release, err := d.holdServers(d.ctx)
+func (d *leader) adjustServers() error {
+	release, err := d.lockServers(d.ctx)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (d *duties) adjustServers() error {
 			continue
 		}
 		// A new voter counts towards the majority at once, so it had better be alive.
-		if err := d.reach(st.Nodes.Get(id), ticksIfDead); err != nil {
+		if err := d.probe(st.Nodes.Get(id), ticksIfDead); err != nil {
 			return err
 		}
 		if err := d.raft.Promote(d.ctx, id); err != nil {
@@ -81,14 +81,14 @@ func (d *duties) adjustServers() error {
 		}
 	}
 	if !canLead(st.Nodes.Get(d.self.ID)) && canLead(st.Nodes.Get(chosen[0])) {
-		return d.raft.Abdicate(d.ctx, chosen[0])
+		return d.raft.TransferLeadership(d.ctx, chosen[0])
 	}
-	return d.dismissAllBut(st, chosen)
+	return d.removeOtherServers(st, chosen)
 }
 
-// dismissAllBut takes the vote from the other voters, and stops sending the log to
+// removeOtherServers takes the vote from the other voters, and stops sending the log to
 // nodes that have left.
-func (d *duties) dismissAllBut(st *state.State, chosen []string) error {
+func (d *leader) removeOtherServers(st *state.State, chosen []string) error {
 	servers := d.raft.Servers()
 	var absent, present []string
 	for _, id := range slices.Concat(servers.Others, servers.Voters) {
@@ -105,7 +105,7 @@ func (d *duties) dismissAllBut(st *state.State, chosen []string) error {
 		if i < len(absent) {
 			dismiss = d.raft.Remove
 		}
-		if !d.canSpare(st, id) {
+		if !d.hasQuorumWithout(st, id) {
 			return errors.New("too few voters would be left")
 		}
 		if err := dismiss(d.ctx, id); err != nil {
@@ -115,17 +115,17 @@ func (d *duties) dismissAllBut(st *state.State, chosen []string) error {
 	return nil
 }
 
-// canSpare reports whether most of the other voters are members that answer. A
+// hasQuorumWithout reports whether most of the other voters are members that answer. A
 // voter that is not a member may be dead, or may be about to join and be what
 // holds the majority up. Nothing could undo taking that one's vote away.
-func (d *duties) canSpare(st *state.State, id string) bool {
+func (d *leader) hasQuorumWithout(st *state.State, id string) bool {
 	voters := d.raft.Servers().Voters
 	if !slices.Contains(voters, id) {
 		return true
 	}
 	alive := 0
 	for _, other := range voters {
-		if node := st.Nodes.Get(other); other != id && node != nil && d.reach(node, ticksIfDead) == nil {
+		if node := st.Nodes.Get(other); other != id && node != nil && d.probe(node, ticksIfDead) == nil {
 			alive++
 		}
 	}

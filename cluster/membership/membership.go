@@ -23,8 +23,8 @@ import (
 // A silent node is declared dead after suspicion probe intervals: 3 s, and more
 // in clusters of over ten nodes.
 const (
-	probeInterval = 500 * time.Millisecond
-	suspicion     = 6
+	probeInterval       = 500 * time.Millisecond
+	suspicionMultiplier = 6
 	// seedInterval is how often absent seeds are tried. memberlist forgets the
 	// dead, so nothing else would heal a long split.
 	seedInterval = time.Second
@@ -55,7 +55,7 @@ type Gossip struct {
 	mu       sync.Mutex
 	members  map[string]Member    // by instance
 	deaths   map[string]time.Time // the recent ones, by instance
-	greeting map[string]bool      // the seeds being tried now
+	joining  map[string]bool      // the seeds being tried now
 	refusals map[string]string    // the last one logged, by seed
 }
 
@@ -68,24 +68,24 @@ func Start(config Config) (*Gossip, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	g := &Gossip{
 		config: config, stop: stop,
-		members: map[string]Member{}, deaths: map[string]time.Time{}, greeting: map[string]bool{}, refusals: map[string]string{},
+		members: map[string]Member{}, deaths: map[string]time.Time{}, joining: map[string]bool{}, refusals: map[string]string{},
 	}
 
 	c := memberlist.DefaultLANConfig()
 	// Members are named by process, so a restart or a new address is no conflict.
 	// No Label is needed: the transport's handshake keeps other clusters out.
 	c.Name = config.Self.Instance
-	c.Transport = newCarrier(ctx, config.Transport, address)
+	c.Transport = newGossipTransport(ctx, config.Transport, address)
 	c.Delegate, c.Events = metadata(config.Self), (*events)(g)
 	c.ProbeInterval, c.ProbeTimeout = probeInterval, probeInterval/2
-	c.SuspicionMult, c.SuspicionMaxTimeoutMult, c.AwarenessMaxMultiplier = suspicion, 2, 2
+	c.SuspicionMult, c.SuspicionMaxTimeoutMult, c.AwarenessMaxMultiplier = suspicionMultiplier, 2, 2
 	c.TCPTimeout, c.EnableCompression = 5*time.Second, false
 	c.Logger = slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug)
 	if g.list, err = memberlist.Create(c); err != nil {
 		stop()
 		return nil, err
 	}
-	g.workers.Go(func() { g.seekSeeds(ctx) })
+	g.workers.Go(func() { g.joinSeedsLoop(ctx) })
 	return g, nil
 }
 
@@ -127,13 +127,13 @@ func (g *Gossip) Liveness(instance string) Liveness {
 	return Unknown
 }
 
-func (g *Gossip) seekSeeds(ctx context.Context) {
+func (g *Gossip) joinSeedsLoop(ctx context.Context) {
 	for {
 		members := g.Members()
 		for _, seed := range g.config.Seeds() {
 			known := slices.ContainsFunc(members, func(m Member) bool { return m.Address == seed })
-			if !known && g.claim(seed) {
-				g.workers.Go(func() { g.greet(ctx, seed) })
+			if !known && g.beginJoin(seed) {
+				g.workers.Go(func() { g.joinSeed(ctx, seed) })
 			}
 		}
 		select {
@@ -144,17 +144,17 @@ func (g *Gossip) seekSeeds(ctx context.Context) {
 	}
 }
 
-func (g *Gossip) claim(seed string) bool {
+func (g *Gossip) beginJoin(seed string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	busy := g.greeting[seed]
-	g.greeting[seed] = true
+	busy := g.joining[seed]
+	g.joining[seed] = true
 	return !busy
 }
 
-// greet joins the gossip of the node at a seed address, unless it is a member
+// joinSeed joins the gossip of the node at a seed address, unless it is a member
 // already under the address that it publishes.
-func (g *Gossip) greet(ctx context.Context, seed string) {
+func (g *Gossip) joinSeed(ctx context.Context, seed string) {
 	conn, err := g.config.Transport.Dial(ctx, transport.GossipStreams, seed)
 	if err == nil {
 		conn.Close()
@@ -164,7 +164,7 @@ func (g *Gossip) greet(ctx context.Context, seed string) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	delete(g.greeting, seed)
+	delete(g.joining, seed)
 	if refused, ok := errors.AsType[*transport.RefusedError](err); ok && g.refusals[seed] != refused.Reason {
 		g.refusals[seed] = refused.Reason
 		g.config.Log.Warn("cannot join a seed host: " + refused.Reason)

@@ -21,8 +21,8 @@ import (
 // maxCached bounds a digestCache, which starts afresh when it is full.
 const maxCached = 2 * maxRecords
 
-// decoy is checked in place of an unknown user's hash, so that the time of a refusal names no users.
-const decoy = "$2a$10$0123456789012345678901uCPDqBSNbYyvOJjnLqTqZJLxnOPz9yG"
+// dummyHash is checked in place of an unknown user's hash, so that the time of a refusal names no users.
+const dummyHash = "$2a$10$0123456789012345678901uCPDqBSNbYyvOJjnLqTqZJLxnOPz9yG"
 
 var (
 	errNoCredentials = unauthenticated("missing authentication credentials for REST request")
@@ -94,7 +94,7 @@ func (s *Service) Authenticate(ctx context.Context, header []byte, client *Clien
 			return nil, err
 		}
 		// Without this the cache would confirm guesses at any rate. A header that this connection has proved is no guess.
-		if !repeated && found.Key == nil && s.failures.bars(client.Address, found.User.Name) {
+		if !repeated && found.Key == nil && s.failures.isBlocked(client.Address, found.User.Name) {
 			return nil, errTooManyFailures
 		}
 		client.header, client.session = append(client.header[:0], header...), found
@@ -111,12 +111,12 @@ func (s *Service) isCurrent(known *session) bool {
 
 func (s *Service) findSession(ctx context.Context, header []byte, from netip.Addr) (known *session, err error) {
 	digest := sha256.Sum256(header)
-	known = s.known.get(digest)
+	known = s.sessions.get(digest)
 	if s.isCurrent(known) {
 		return known, nil
 	}
 	if known, err = s.verify(ctx, string(header), from, known); err == nil {
-		s.known.put(digest, known)
+		s.sessions.put(digest, known)
 	}
 	return known, err
 }
@@ -137,7 +137,7 @@ func (s *Service) verify(ctx context.Context, header string, from netip.Addr, be
 	}
 	a := load[account](current, state.Users, name)
 	if a == nil || !a.User.Enabled || len(secret) > maxPassword {
-		a = &account{Hash: decoy}
+		a = &account{Hash: dummyHash}
 	}
 	if before == nil || before.hash != a.Hash {
 		// Connections that open together share one check, and count as one attempt.
@@ -171,19 +171,19 @@ func hasElastic(current *state.State) bool { return current.Definition(state.Use
 func (s *Service) checkPassword(from netip.Addr, name, password, hash string) error {
 	refusal := unauthenticated("unable to authenticate user [%.507s] for REST request", name)
 	attempt := sha256.Sum256([]byte(hash + ":" + name + ":" + password))
-	if s.wrong.get(attempt) && !s.failures.bars(from, name) {
+	if s.wrongPasswords.get(attempt) && !s.failures.isBlocked(from, name) {
 		return refusal
 	}
-	if !s.failures.charge(from, name) {
+	if !s.failures.tryAttempt(from, name) {
 		return errTooManyFailures
 	}
 	s.hashers <- struct{}{}
 	defer func() { <-s.hashers }()
-	if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) != nil || hash == decoy {
-		s.wrong.put(attempt, true)
+	if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) != nil || hash == dummyHash {
+		s.wrongPasswords.put(attempt, true)
 		return refusal
 	}
-	s.failures.refund(from, name)
+	s.failures.undoAttempt(from, name)
 	return nil
 }
 

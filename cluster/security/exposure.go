@@ -14,21 +14,21 @@ func OnLoopback(values settings.Values) bool {
 
 // Authenticates reports whether requests need credentials: off loopback, unless a setting says otherwise.
 func Authenticates(values settings.Values) bool {
-	return chosen(settings.SecurityEnabled, values, !OnLoopback(values))
+	return settingOrDefault(settings.SecurityEnabled, values, !OnLoopback(values))
 }
 
 // EncryptsHTTP reports whether clients must use TLS.
 func EncryptsHTTP(values settings.Values) bool {
 	own := settings.HTTPCertificate.IsSet(values) || settings.HTTPKey.IsSet(values)
-	return chosen(settings.HTTPSEnabled, values, own || Authenticates(values))
+	return settingOrDefault(settings.HTTPSEnabled, values, own || Authenticates(values))
 }
 
 // EncryptsTransport reports whether other nodes must hold the cluster's key.
 func EncryptsTransport(values settings.Values) bool {
-	return chosen(settings.TransportTLSEnabled, values, Authenticates(values))
+	return settingOrDefault(settings.TransportTLSEnabled, values, Authenticates(values))
 }
 
-func chosen(setting *settings.Setting[bool], values settings.Values, byDefault bool) bool {
+func settingOrDefault(setting *settings.Setting[bool], values settings.Values, byDefault bool) bool {
 	if setting.IsSet(values) {
 		return setting.Get(values)
 	}

@@ -99,7 +99,7 @@ func (s *Service) CreateKey(ctx context.Context, by *Subject, body []byte) (*New
 	} else if k.Name == "" {
 		return nil, compat.ValidationFailed("api key name is required")
 	}
-	if err := s.forgetOldKeys(ctx); err != nil {
+	if err := s.deleteOldKeys(ctx); err != nil {
 		return nil, err
 	}
 	current, secret := s.master.State(), state.NewID()
@@ -111,7 +111,7 @@ func (s *Service) CreateKey(ctx context.Context, by *Subject, body []byte) (*New
 	}, err
 }
 
-func (s *Service) forgetOldKeys(ctx context.Context) error {
+func (s *Service) deleteOldKeys(ctx context.Context) error {
 	if last := s.swept.Load(); last != nil && time.Since(*last) < sweepInterval || !s.swept.CompareAndSwap(last, new(time.Now())) {
 		return nil
 	}

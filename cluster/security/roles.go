@@ -72,8 +72,8 @@ func compile(roles map[string]access.Role) access.Layer {
 	return access.Compile(ordered)
 }
 
-// Held is the response of _has_privileges.
-type Held struct {
+// HasPrivilegesResponse is the response of _has_privileges.
+type HasPrivilegesResponse struct {
 	User        string                     `json:"username"`
 	All         bool                       `json:"has_all_requested"`
 	Cluster     map[string]bool            `json:"cluster"`
@@ -82,7 +82,7 @@ type Held struct {
 }
 
 // Has says which of the privileges in a request's body the subject holds.
-func (s *Subject) Has(body []byte) (*Held, error) {
+func (s *Subject) Has(body []byte) (*HasPrivilegesResponse, error) {
 	var asked access.Role
 	if len(body) > maxRecordBytes {
 		return nil, compat.IllegalArgument("the question may take at most [%s]", compat.FormatBytes(maxRecordBytes))
@@ -91,7 +91,7 @@ func (s *Subject) Has(body []byte) (*Held, error) {
 	} else if len(asked.Cluster)+len(asked.Indices) == 0 {
 		return nil, compat.ValidationFailed("must specify at least one privilege")
 	}
-	h := &Held{User: s.User.Name, All: true, Cluster: map[string]bool{}, Index: map[string]map[string]bool{}}
+	h := &HasPrivilegesResponse{User: s.User.Name, All: true, Cluster: map[string]bool{}, Index: map[string]map[string]bool{}}
 	for _, name := range asked.Cluster {
 		need, _ := access.ClusterPrivileges.Find(name)
 		h.Cluster[name] = s.Rights.Holds(need)

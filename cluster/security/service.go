@@ -32,11 +32,11 @@ const (
 type Service struct {
 	master *master.Service
 
-	known    digestCache[*session] // by header
-	wrong    digestCache[bool]     // by name, password and the hash that it did not match
-	failures throttle
-	checks   singleflight.Group
-	hashers  chan struct{} // bounds the cores that a flood of passwords can take
+	sessions       digestCache[*session] // by header
+	wrongPasswords digestCache[bool]     // by name, password and the hash that it did not match
+	failures       throttle
+	checks         singleflight.Group
+	hashers        chan struct{} // bounds the cores that a flood of passwords can take
 
 	swept atomic.Pointer[time.Time] // when old keys were last looked for
 }

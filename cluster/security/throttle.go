@@ -14,8 +14,8 @@ import (
 // Each new wrong password is a debt of one second. An address may owe so much for one
 // name, and so much for all names, before it is refused.
 const (
-	failureCost              = time.Second
-	nameCredit, sourceCredit = 10 * failureCost, 100 * failureCost
+	failureCost            = time.Second
+	nameBurst, sourceBurst = 10 * failureCost, 100 * failureCost
 )
 
 var (
@@ -26,52 +26,52 @@ var (
 
 // throttle limits the rate of wrong passwords.
 type throttle struct {
-	mu     sync.RWMutex
-	paidAt map[debtor]time.Time
-	swept  time.Time
+	mu       sync.RWMutex
+	clearsAt map[throttleKey]time.Time
+	swept    time.Time
 }
 
-type debtor struct {
+type throttleKey struct {
 	source netip.Addr
 	name   uint64 // 0 for all names
 }
 
-// debtors takes an IPv6 network as one source, since one machine has all of its addresses.
-func debtors(from netip.Addr, name string) (named, source debtor) {
+// throttleKeys takes an IPv6 network as one source, since one machine has all of its addresses.
+func throttleKeys(from netip.Addr, name string) (named, source throttleKey) {
 	from = from.Unmap()
 	if from.Is6() {
 		from = netip.PrefixFrom(from, 64).Masked().Addr()
 	}
-	return debtor{from, maphash.String(nameSeed, name) | 1}, debtor{source: from}
+	return throttleKey{from, maphash.String(nameSeed, name) | 1}, throttleKey{source: from}
 }
 
-func (t *throttle) exhausted(d debtor, credit time.Duration) bool {
-	paidAt, owes := t.paidAt[d]
+func (t *throttle) exhausted(d throttleKey, credit time.Duration) bool {
+	paidAt, owes := t.clearsAt[d]
 	return owes && time.Until(paidAt) > credit-failureCost
 }
 
-func (t *throttle) spent(named, source debtor) bool {
-	return t.exhausted(named, nameCredit) || t.exhausted(source, sourceCredit)
+func (t *throttle) eitherExhausted(named, source throttleKey) bool {
+	return t.exhausted(named, nameBurst) || t.exhausted(source, sourceBurst)
 }
 
-// bars reports whether a source has run out of attempts at a name.
-func (t *throttle) bars(from netip.Addr, name string) bool {
+// isBlocked reports whether a source has run out of attempts at a name.
+func (t *throttle) isBlocked(from netip.Addr, name string) bool {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return len(t.paidAt) > 0 && t.spent(debtors(from, name))
+	return len(t.clearsAt) > 0 && t.eitherExhausted(throttleKeys(from, name))
 }
 
-// charge reports whether an attempt may be made, and counts it if so.
-func (t *throttle) charge(from netip.Addr, name string) bool {
+// tryAttempt reports whether an attempt may be made, and counts it if so.
+func (t *throttle) tryAttempt(from netip.Addr, name string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := time.Now()
-	if now.Sub(t.swept) > nameCredit {
+	if now.Sub(t.swept) > nameBurst {
 		t.swept = now
-		maps.DeleteFunc(t.paidAt, func(_ debtor, paidAt time.Time) bool { return paidAt.Before(now) })
+		maps.DeleteFunc(t.clearsAt, func(_ throttleKey, paidAt time.Time) bool { return paidAt.Before(now) })
 	}
-	named, source := debtors(from, name)
-	if t.spent(named, source) {
+	named, source := throttleKeys(from, name)
+	if t.eitherExhausted(named, source) {
 		return false
 	}
 	t.add(named, now)
@@ -79,21 +79,21 @@ func (t *throttle) charge(from netip.Addr, name string) bool {
 	return true
 }
 
-func (t *throttle) add(d debtor, now time.Time) {
-	if t.paidAt == nil {
-		t.paidAt = map[debtor]time.Time{}
+func (t *throttle) add(d throttleKey, now time.Time) {
+	if t.clearsAt == nil {
+		t.clearsAt = map[throttleKey]time.Time{}
 	}
-	t.paidAt[d] = now.Add(max(t.paidAt[d].Sub(now), 0) + failureCost)
+	t.clearsAt[d] = now.Add(max(t.clearsAt[d].Sub(now), 0) + failureCost)
 }
 
-func (t *throttle) refund(from netip.Addr, name string) {
+func (t *throttle) undoAttempt(from netip.Addr, name string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	named, source := debtors(from, name)
-	for _, d := range []debtor{named, source} {
-		t.paidAt[d] = t.paidAt[d].Add(-failureCost)
-		if time.Until(t.paidAt[d]) <= 0 {
-			delete(t.paidAt, d)
+	named, source := throttleKeys(from, name)
+	for _, d := range []throttleKey{named, source} {
+		t.clearsAt[d] = t.clearsAt[d].Add(-failureCost)
+		if time.Until(t.clearsAt[d]) <= 0 {
+			delete(t.clearsAt, d)
 		}
 	}
 }

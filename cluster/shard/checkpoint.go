@@ -2,16 +2,16 @@ package shard
 
 import "time"
 
-// settleDelay is how soon after the last write the copies learn the checkpoint.
+// checkpointSyncDelay is how soon after the last write the copies learn the checkpoint.
 // While writes go on, it travels with them.
-const settleDelay = time.Second
+const checkpointSyncDelay = time.Second
 
 // advanceCheckpoint tells the engine how far every in-sync copy has synced. No
 // copy will ever have to roll back or catch up from before that.
 func (p *primary) advanceCheckpoint() {
 	synced := p.engine.SyncedSeqNo()
 	p.mu.Lock()
-	retain := time.Now().Before(p.retainUntil) && !p.copy.service.relief.overdrawn.Load()
+	retain := time.Now().Before(p.retainUntil) && !p.copy.service.flusher.translogTooLarge.Load()
 	for _, l := range p.links {
 		if l.required {
 			synced = min(synced, l.synced)
@@ -24,7 +24,7 @@ func (p *primary) advanceCheckpoint() {
 	}
 	checkpoint := p.checkpoint
 	if retain || synced < p.last {
-		p.settleSoon()
+		p.scheduleCheckpointSync()
 	}
 	p.mu.Unlock()
 	if !retain {
@@ -32,27 +32,27 @@ func (p *primary) advanceCheckpoint() {
 	}
 }
 
-// settleSoon schedules an exchange of positions with the replicas, in case no
+// scheduleCheckpointSync schedules an exchange of positions with the replicas, in case no
 // further write brings one about. The caller holds mu.
-func (p *primary) settleSoon() {
-	if p.settling {
+func (p *primary) scheduleCheckpointSync() {
+	if p.syncScheduled {
 		return
 	}
-	p.settling = true
-	time.AfterFunc(settleDelay, func() {
+	p.syncScheduled = true
+	time.AfterFunc(checkpointSyncDelay, func() {
 		if p.ctx.Err() != nil {
 			return
 		}
 		p.mu.Lock()
-		p.settling = false
+		p.syncScheduled = false
 		p.mu.Unlock()
 		p.advanceCheckpoint()
 
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		for _, l := range p.links {
-			if l.told < p.checkpoint || l.synced < l.acknowledged {
-				l.due = true
+			if l.sentCheckpoint < p.checkpoint || l.synced < l.acknowledged {
+				l.syncDue = true
 				l.wake()
 			}
 		}

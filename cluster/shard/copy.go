@@ -37,27 +37,27 @@ type Copy struct {
 	cancel       context.CancelFunc
 	failure      sync.Once
 
-	index   atomic.Pointer[state.Index]
-	slow    atomic.Pointer[slowlog.Log]
-	started atomic.Bool
-	loans   atomic.Uint64                 // asked for while it fills
-	engine  atomic.Pointer[engine.Engine] // stays when closed, to answer with errors
-	primary atomic.Pointer[primary]       // nil on a replica
-	schema  atomic.Pointer[engine.Schema] // the one last written under
+	index         atomic.Pointer[state.Index]
+	slow          atomic.Pointer[slowlog.Log]
+	started       atomic.Bool
+	sourceFetches atomic.Uint64                 // asked for while it fills
+	engine        atomic.Pointer[engine.Engine] // stays when closed, to answer with errors
+	primary       atomic.Pointer[primary]       // nil on a replica
+	schema        atomic.Pointer[engine.Schema] // the one last written under
 
-	// files holds one token, whose holder may open, close or replace the engine, or
+	// filesLock holds one token, whose holder may open, close or replace the engine, or
 	// apply a primary's operations. It is put there when the folder's previous
 	// user is done.
-	files  chan struct{}
-	isOpen bool // guarded by files
+	filesLock chan struct{}
+	isOpen    bool // guarded by files
 
 	mu       sync.Mutex // guards the rest
-	inbound  *inbound
+	session  *replicaSession
 	recovery Recovery
 }
 
 func newCopy(s *Service, ix *state.Index, number int, routing *state.Copy) *Copy {
-	c := &Copy{Cache: cache.New(s.config.Memory), service: s, id: ix.ShardID(number), allocationID: routing.ID, files: make(chan struct{}, 1)}
+	c := &Copy{Cache: cache.New(s.config.Memory), service: s, id: ix.ShardID(number), allocationID: routing.ID, filesLock: make(chan struct{}, 1)}
 	c.log = s.config.Log.With("shard", c.id.String())
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
 	c.index.Store(ix)
@@ -104,7 +104,7 @@ func (c *Copy) update(st *state.State, ix *state.Index) {
 		return
 	}
 	p := c.primary.Load()
-	if p != nil && p.authority.Term != sh.Term {
+	if p != nil && p.term.Term != sh.Term {
 		p.cancel()
 		p = nil
 	}
@@ -120,14 +120,14 @@ func (c *Copy) update(st *state.State, ix *state.Index) {
 	}
 }
 
-// holdFiles takes the token, unless ctx or the assignment ends first.
-func (c *Copy) holdFiles(ctx context.Context) error {
+// lockFiles takes the token, unless ctx or the assignment ends first.
+func (c *Copy) lockFiles(ctx context.Context) error {
 	select {
-	case <-c.files:
+	case <-c.filesLock:
 		if c.ctx.Err() == nil {
 			return nil
 		}
-		c.releaseFiles()
+		c.unlockFiles()
 	case <-c.ctx.Done():
 	case <-ctx.Done():
 		return ctx.Err()
@@ -135,12 +135,12 @@ func (c *Copy) holdFiles(ctx context.Context) error {
 	return unavailable(c.id, "the copy has closed")
 }
 
-func (c *Copy) releaseFiles() { c.files <- struct{}{} }
+func (c *Copy) unlockFiles() { c.filesLock <- struct{}{} }
 
 // open is a copy's first chore. A replica leaves its files alone until the
 // primary calls.
 func (c *Copy) open(routing state.Copy, term int64) {
-	defer c.releaseFiles()
+	defer c.unlockFiles()
 	if !routing.Primary || c.ctx.Err() != nil {
 		return
 	}
@@ -148,7 +148,7 @@ func (c *Copy) open(routing state.Copy, term int64) {
 		c.fail(err)
 		return
 	}
-	go c.report(&state.StartCopy{Authority: state.Authority{Shard: c.id, Term: term}, CopyID: c.allocationID})
+	go c.report(&state.StartCopy{PrimaryTerm: state.PrimaryTerm{Shard: c.id, Term: term}, CopyID: c.allocationID})
 }
 
 // openPrimary discards files only on an operator's word, or if they are of an attempt that never served.
@@ -162,22 +162,22 @@ func (c *Copy) openPrimary(routing state.Copy, term int64) error {
 			"The files are kept: stop the node, and run \"taut repair --new-cluster\"", c.dir())
 	case !routing.Empty:
 		if routing.Forced || !hasOthersInSync(sh, routing.Node) {
-			if err := folders.unmark(c.dir(), lossy); err != nil {
+			if err := folders.unmark(c.dir(), lossyMarker); err != nil {
 				return err
 			}
 		}
 		if err := c.openStored(); err != nil {
 			return err
 		}
-		return folders.unmark(c.dir(), unvetted) // it is now the cluster's own
+		return folders.unmark(c.dir(), unvettedMarker) // it is now the cluster's own
 	case sh.IsNew() && c.Index().Origin != nil:
-		return c.fill()
+		return c.recoverFromOrigin()
 	case routing.Forced:
 		if err := c.wipe(); err != nil {
 			return err
 		}
 	}
-	err := c.adopt(engine.Create(c.engineConfig()))
+	err := c.setEngine(engine.Create(c.engineConfig()))
 	if errors.Is(err, engine.ErrHoldsData) { // an earlier attempt got this far
 		return c.openStored()
 	}
@@ -190,21 +190,21 @@ func (c *Copy) isAheadOfState(routing state.Copy, term int64) bool {
 	return held != nil && (routing.Empty || held.Term >= term || local.Revision() > c.Index().Revision())
 }
 
-// verifiedFirst is the size of the largest copy that waits for its checksums. Others serve meanwhile.
-const verifiedFirst = 256 << 20
+// maxVerifyBeforeOpen is the size of the largest copy that waits for its checksums. Others serve meanwhile.
+const maxVerifyBeforeOpen = 256 << 20
 
 // openStored checks every file: damage is cheap to mend now, while another
 // copy may still be chosen, and would otherwise be served.
 func (c *Copy) openStored() error {
 	c.track(StageVerify, nil)
-	if c.service.config.isMarked(c.dir(), lossy) {
+	if c.service.config.isMarked(c.dir(), lossyMarker) {
 		return errors.New("a repair has dropped writes from this copy, and another is listed as in sync. " +
 			"If that is lost too, start this one with allocate_stale_primary")
 	}
-	return c.adopt(engine.OpenVerified(c.engineConfig(), verifiedFirst))
+	return c.setEngine(engine.OpenVerified(c.engineConfig(), maxVerifyBeforeOpen))
 }
 
-func (c *Copy) adopt(e *engine.Engine, err error) error {
+func (c *Copy) setEngine(e *engine.Engine, err error) error {
 	if err != nil {
 		return err
 	}
@@ -237,7 +237,7 @@ func (c *Copy) wipe() error {
 // close is a copy's last chore, and keeps the token. A flush spares the next
 // start a replay.
 func (c *Copy) close(flush bool) {
-	<-c.files
+	<-c.filesLock
 	var err error
 	if flush && c.isOpen {
 		err = c.Engine().Flush()
@@ -259,8 +259,8 @@ func (c *Copy) fail(cause error) {
 		}
 		c.log.Warn("this copy has failed", "error", cause)
 		go c.report(&state.FailCopy{
-			Authority: state.Authority{Shard: c.id}, CopyID: c.allocationID, Details: cause.Error(), At: time.Now(),
-			NoRoom: vfs.IsNoRoom(cause),
+			PrimaryTerm: state.PrimaryTerm{Shard: c.id}, CopyID: c.allocationID, Details: cause.Error(), At: time.Now(),
+			DiskFull: vfs.IsDiskFull(cause),
 		})
 	})
 }
@@ -280,7 +280,7 @@ func (c *Copy) report(command state.Command) {
 func (c *Copy) engineConfig() engine.Config {
 	config := c.service.config
 	return engine.Config{
-		FS: &vfs.Patient{FS: config.FS, AwaitRoom: c.awaitRoom}, Dir: c.dir(), Settings: engineSettings(c.Index().Settings),
+		FS: &vfs.RetryOnFull{FS: config.FS, AwaitSpace: c.awaitDiskSpace}, Dir: c.dir(), Settings: engineSettings(c.Index().Settings),
 		Buffers: c.service.buffers, Merges: c.service.merges,
 		NewParser: c.newParser, OnFailure: c.fail, Now: time.Now,
 	}

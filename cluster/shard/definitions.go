@@ -17,14 +17,14 @@ import (
 // definitionPause lets a burst of changes to a mapping share one write of its definition.
 const definitionPause = 100 * time.Millisecond
 
-type unsaved struct {
+type unsavedDefinition struct {
 	id    state.IndexID
 	state *state.State
 }
 
-// noteDefinition has an index's definition written soon, or removed if the state lacks the index. The caller holds mu.
-func (s *Service) noteDefinition(id state.IndexID, st *state.State) {
-	s.unsaved[id.UUID] = unsaved{id: id, state: st}
+// queueDefinition has an index's definition written soon, or removed if the state lacks the index. The caller holds mu.
+func (s *Service) queueDefinition(id state.IndexID, st *state.State) {
+	s.unsaved[id.UUID] = unsavedDefinition{id: id, state: st}
 	if s.saving {
 		return
 	}
@@ -41,7 +41,7 @@ func (s *Service) noteDefinition(id state.IndexID, st *state.State) {
 	})
 }
 
-func (s *Service) takeUnsaved() map[string]unsaved {
+func (s *Service) takeUnsaved() map[string]unsavedDefinition {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	batch := maps.Clone(s.unsaved)
@@ -77,12 +77,12 @@ func (s *Service) saveDefinition(id state.IndexID, st *state.State) error {
 		return nil
 	}
 	local.Copies = slices.SortedFunc(maps.Values(held), func(a, b state.LocalCopy) int { return cmp.Compare(a.Shard, b.Shard) })
-	record, err := state.Seal(local)
+	record, err := state.EncodeRecord(local)
 	if err != nil {
 		return err
 	}
 	old.StateVersion = local.StateVersion
-	if stored, _ := state.Seal(old); bytes.Equal(stored, record) {
+	if stored, _ := state.EncodeRecord(old); bytes.Equal(stored, record) {
 		return nil
 	}
 	return vfs.WriteAtomic(s.config.FS, path, record)

@@ -30,7 +30,7 @@ func (s *Service) Export(ctx context.Context, id state.ShardID, stateVersion uin
 	} else if err := c.Engine().Flush(); err != nil {
 		return nil, c.Error(err)
 	}
-	return &Export{c.Engine().PinNewest(), c.allocationID + "/" + strconv.FormatInt(p.authority.Term, 10), c}, nil
+	return &Export{c.Engine().PinNewest(), c.allocationID + "/" + strconv.FormatInt(p.term.Term, 10), c}, nil
 }
 
 // IsSegment is true of all files but the commit's own.
@@ -72,7 +72,7 @@ func (c *Copy) Import(files []engine.FileInfo, fetch func(i int, to io.Writer) e
 	if len(files) == 0 {
 		return engine.Assemble(c.ctx, c.engineConfig(), nil, nil)
 	}
-	c.expect(files)
+	c.trackFiles(files)
 	for i, file := range files {
 		chunk := &chunkRequest{Name: file.Name}
 		err := fetch(i, writerFunc(func(data []byte) error {
@@ -92,7 +92,7 @@ type writerFunc func([]byte) error
 func (write writerFunc) Write(data []byte) (int, error) { return len(data), write(data) }
 
 // Writer returns one that discards its bytes, no faster than a rate, until ctx ends.
-func (p *Pacer) Writer(ctx context.Context, perSecond int64) io.Writer {
+func (p *RateLimiter) Writer(ctx context.Context, perSecond int64) io.Writer {
 	return writerFunc(func(data []byte) error {
 		// In small steps, so that one that is cancelled has booked little of the others' time.
 		for left, step := len(data), int(min(max(perSecond/10, 1), chunkSize)); perSecond > 0 && left > 0 &&

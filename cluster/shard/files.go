@@ -23,7 +23,7 @@ import (
 const chunkSize = 512 << 10
 
 // sendFiles replaces the replica's files by those of a pinned commit.
-func (s *stream) sendFiles(pin *engine.Pin) (*position, error) {
+func (s *primarySession) sendFiles(pin *engine.Pin) (*position, error) {
 	p := s.primary
 	// A disk that is listed as in sync must not be emptied.
 	required := false
@@ -104,7 +104,7 @@ func (c *Copy) readChunks(ctx context.Context, file engine.FileInfo, paced bool,
 			return err
 		}
 		if paced {
-			chunk.Throttled = service.pacer.reserve(len(chunk.Data), settings.RecoveryBytesPerSecond.Get(service.master.Settings()))
+			chunk.Throttled = service.recoveryLimiter.reserve(len(chunk.Data), settings.RecoveryBytesPerSecond.Get(service.master.Settings()))
 			sleep(ctx, chunk.Throttled)
 		}
 		if err := cmp.Or(ctx.Err(), send(&chunk)); err != nil {
@@ -114,14 +114,14 @@ func (c *Copy) readChunks(ctx context.Context, file engine.FileInfo, paced bool,
 	return nil
 }
 
-// Pacer spaces out the chunks of transfers that share a rate, such as a node's recoveries.
-type Pacer struct {
+// RateLimiter spaces out the chunks of transfers that share a rate, such as a node's recoveries.
+type RateLimiter struct {
 	mu   sync.Mutex
 	next time.Time
 }
 
 // reserve returns how long to wait before sending so many bytes.
-func (p *Pacer) reserve(bytes int, perSecond int64) time.Duration {
+func (p *RateLimiter) reserve(bytes int, perSecond int64) time.Duration {
 	if perSecond <= 0 {
 		return 0
 	}
@@ -133,20 +133,20 @@ func (p *Pacer) reserve(bytes int, perSecond int64) time.Duration {
 }
 
 func (s *Service) handleWipe(ctx context.Context, request *wipeRequest) (*transport.None, error) {
-	c, err := s.admit(ctx, request.Session)
+	c, err := s.lockForSession(ctx, request.Session)
 	if err != nil {
 		return nil, err
 	}
-	defer c.releaseFiles()
-	c.expect(request.Files)
+	defer c.unlockFiles()
+	c.trackFiles(request.Files)
 	if err := c.wipe(); err != nil {
 		return nil, c.failWith(err)
 	}
 	return nil, nil
 }
 
-// expect starts the recovery's count of files.
-func (c *Copy) expect(files []engine.FileInfo) {
+// trackFiles starts the recovery's count of files.
+func (c *Copy) trackFiles(files []engine.FileInfo) {
 	c.track(StageFiles, func(r *Recovery) {
 		r.Files = nil
 		for _, file := range files {
@@ -156,11 +156,11 @@ func (c *Copy) expect(files []engine.FileInfo) {
 }
 
 func (s *Service) handleChunk(ctx context.Context, chunk *chunkRequest) (*transport.None, error) {
-	c, err := s.admit(ctx, chunk.Session)
+	c, err := s.lockForSession(ctx, chunk.Session)
 	if err != nil {
 		return nil, err
 	}
-	defer c.releaseFiles()
+	defer c.unlockFiles()
 	if err := c.writeChunk(c.dir(), chunk); err != nil {
 		return nil, c.failWith(err)
 	}
@@ -192,13 +192,13 @@ func (c *Copy) writeChunk(dir string, chunk *chunkRequest) error {
 }
 
 func (s *Service) handleInstall(ctx context.Context, from *session) (*position, error) {
-	c, err := s.admit(ctx, *from)
+	c, err := s.lockForSession(ctx, *from)
 	if err != nil {
 		return nil, err
 	}
-	defer c.releaseFiles()
+	defer c.unlockFiles()
 	c.track(StageVerify, nil)
-	switch err := c.adopt(engine.Adopt(c.engineConfig())); {
+	switch err := c.setEngine(engine.Adopt(c.engineConfig())); {
 	case isCorrupt(err): // the primary must hear of it, as the damage may be its own
 		return nil, shardError(c.id, http.StatusInternalServerError, corruptType, "%v", err)
 	case err != nil:

@@ -66,7 +66,7 @@ func (d Folders) readDefinition(uuid string) (*state.LocalIndex, error) {
 		return nil, err
 	}
 	local := new(state.LocalIndex)
-	if err := state.Unseal(path, record, local); err != nil {
+	if err := state.DecodeRecord(path, record, local); err != nil {
 		return nil, err
 	}
 	return local, nil
@@ -157,7 +157,7 @@ func (d Folders) Salvage(c StoredCopy, setAsideDir string, apply bool) (engine.R
 	if err != nil || !apply || len(report.Damage) == 0 {
 		return report, err
 	}
-	if err := d.mark(c.Dir, lossy); err != nil {
+	if err := d.mark(c.Dir, lossyMarker); err != nil {
 		return report, err
 	}
 	return engine.Salvage(config, setAsideDir, true)
@@ -170,7 +170,7 @@ func (d Folders) restartEmpty(config engine.Config, apply bool) (engine.Report, 
 	if !apply {
 		return report, nil
 	}
-	if err := d.mark(config.Dir, lossy); err != nil {
+	if err := d.mark(config.Dir, lossyMarker); err != nil {
 		return report, err
 	}
 	e, err := engine.Create(config)

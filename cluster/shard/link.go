@@ -30,17 +30,17 @@ type link struct {
 	wakeUp  chan struct{}
 
 	// The rest is guarded by the primary's mu.
-	required                         bool // writes wait for it
-	abandoned                        bool // the master has been asked to fail it
-	due                              bool // a message should go, even an empty one
-	sent, acknowledged, synced, told int64
-	failingSince                     time.Time
+	required                                   bool // writes wait for it
+	failureReported                            bool // the master has been asked to fail it
+	syncDue                                    bool // a message should go, even an empty one
+	sent, acknowledged, synced, sentCheckpoint int64
+	failingSince                               time.Time
 }
 
 func startLink(p *primary, target state.Copy) *link {
 	l := &link{
 		primary: p, target: target, address: address{p.copy.id, target.ID}, wakeUp: make(chan struct{}, 1),
-		required: target.Status == state.Started, sent: -1, acknowledged: -1, synced: -1, told: -1,
+		required: target.Status == state.Started, sent: -1, acknowledged: -1, synced: -1, sentCheckpoint: -1,
 	}
 	l.ctx, l.cancel = context.WithCancel(p.ctx)
 	go l.run()
@@ -67,9 +67,9 @@ func (l *link) run() {
 		if l.ctx.Err() != nil {
 			return
 		}
-		if l.isHopeless(err) {
+		if l.shouldFailReplica(err) {
 			p.copy.log.Warn("giving up on a replica", "node", l.target.Node, "error", err)
-			_ = p.submit(l.ctx, &state.FailCopy{Authority: p.authority, CopyID: l.target.ID, Details: err.Error(), At: time.Now()})
+			_ = p.submit(l.ctx, &state.FailCopy{PrimaryTerm: p.term, CopyID: l.target.ID, Details: err.Error(), At: time.Now()})
 		}
 		sleep(l.ctx, retryInterval)
 	}
@@ -77,7 +77,7 @@ func (l *link) run() {
 
 var errHistoryGone = errors.New("the replica is too far behind to catch up from the translog")
 
-func (l *link) isHopeless(err error) bool {
+func (l *link) shouldFailReplica(err error) bool {
 	p := l.primary
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -89,8 +89,8 @@ func (l *link) isHopeless(err error) bool {
 	if !l.required && transport.IsUnreachable(err) {
 		grace = recoveryGrace
 	}
-	l.abandoned = time.Since(l.failingSince) > grace || errors.Is(err, errHistoryGone) || errors.Is(err, context.DeadlineExceeded)
-	return l.abandoned
+	l.failureReported = time.Since(l.failingSince) > grace || errors.Is(err, errHistoryGone) || errors.Is(err, context.DeadlineExceeded)
+	return l.failureReported
 }
 
 // runSession returns the error that ended it.
@@ -98,7 +98,7 @@ func (l *link) runSession() error {
 	p := l.primary
 	p.mu.Lock()
 	p.sessions++
-	s := &stream{link: l, session: session{l.address, p.authority.Term, p.sessions}, slots: make(chan struct{}, window)}
+	s := &primarySession{link: l, session: session{l.address, p.term.Term, p.sessions}, slots: make(chan struct{}, maxInFlight)}
 	version, routing := p.state.Version, p.shard.Copy(l.target.ID)
 	p.mu.Unlock()
 
@@ -123,7 +123,7 @@ func (l *link) runSession() error {
 }
 
 // attach returns the sequence number up to which the replica equals the primary.
-func (s *stream) attach(stateVersion uint64) (int64, error) {
+func (s *primarySession) attach(stateVersion uint64) (int64, error) {
 	p := s.primary
 	pin := p.engine.Pin()
 	defer pin.Release()
@@ -137,17 +137,17 @@ func (s *stream) attach(stateVersion uint64) (int64, error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s.sent, s.acknowledged, s.synced, s.told = at.Durable, at.Durable, at.Synced, -1
+	s.sent, s.acknowledged, s.synced, s.sentCheckpoint = at.Durable, at.Durable, at.Synced, -1
 	if at.Durable == p.last {
 		s.failingSince = time.Time{}
 	}
-	p.settleSoon()
+	p.scheduleCheckpointSync()
 	p.notify()
 	return at.Durable, nil
 }
 
 // finishRecovery starts the replica once it has caught up.
-func (s *stream) finishRecovery() error {
+func (s *primarySession) finishRecovery() error {
 	p := s.primary
 	// Writes are about to wait for this replica, so first let it close the gap. If
 	// it cannot, they will have to slow down.
@@ -172,14 +172,14 @@ func (s *stream) finishRecovery() error {
 		&refreshRequest{To: s.address, Policy: RefreshNow, Sync: true}); err != nil {
 		return err
 	}
-	start := &state.StartCopy{Authority: p.authority, CopyID: s.target.ID}
+	start := &state.StartCopy{PrimaryTerm: p.term, CopyID: s.target.ID}
 	if s.target.Replaces == p.copy.allocationID {
 		return p.handOver(s.ctx, start)
 	}
 	return p.submit(s.ctx, start)
 }
 
-func (s *stream) awaitCaughtUp() (int64, error) {
+func (s *primarySession) awaitCaughtUp() (int64, error) {
 	target := s.primary.engine.MaxSeqNo()
 	return target, s.primary.await(s.ctx, func() bool { return s.acknowledged >= target })
 }

@@ -9,27 +9,27 @@ import (
 	"github.com/taut-search/taut/engine/vfs"
 )
 
-// mark is an empty file in a copy's folder, which says what the cluster state cannot know of the copy.
-type mark string
+// marker is an empty file in a copy's folder, which says what the cluster state cannot know of the copy.
+type marker string
 
 const (
-	// lossy says that a repair has dropped writes. The state may still list the copy as in sync.
-	lossy mark = "lossy"
-	// unvetted says that the copy is from before the state was lost. It may hold acknowledged
+	// lossyMarker says that a repair has dropped writes. The state may still list the copy as in sync.
+	lossyMarker marker = "lossy"
+	// unvettedMarker says that the copy is from before the state was lost. It may hold acknowledged
 	// writes that the cluster's own copy lacks, so it is set aside where another would be deleted.
-	unvetted mark = "unvetted"
+	unvettedMarker marker = "unvetted"
 )
 
-func (d Folders) mark(dir string, m mark) error {
+func (d Folders) mark(dir string, m marker) error {
 	return vfs.WriteAtomic(d.FS, filepath.Join(dir, string(m)), nil)
 }
 
-func (d Folders) isMarked(dir string, m mark) bool {
+func (d Folders) isMarked(dir string, m marker) bool {
 	_, err := vfs.ReadFile(d.FS, filepath.Join(dir, string(m)))
 	return err == nil
 }
 
-func (d Folders) unmark(dir string, m mark) error {
+func (d Folders) unmark(dir string, m marker) error {
 	err := d.FS.Remove(filepath.Join(dir, string(m)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -41,14 +41,14 @@ func (d Folders) unmark(dir string, m mark) error {
 func (d Folders) MarkUnvetted() error {
 	folders, err := d.list()
 	for _, f := range folders {
-		err = errors.Join(err, d.mark(d.path(f), unvetted))
+		err = errors.Join(err, d.mark(d.path(f), unvettedMarker))
 	}
 	return err
 }
 
 // discard removes the folder of a copy that others replace. It returns where the files went, if they were set aside.
 func (d Folders) discard(dir string) (aside string, err error) {
-	if !d.isMarked(dir, unvetted) {
+	if !d.isMarked(dir, unvettedMarker) {
 		return "", d.FS.RemoveAll(dir)
 	}
 	aside = filepath.Join(d.SetAside(), filepath.Base(d.Indices), filepath.Base(dir))
@@ -57,7 +57,7 @@ func (d Folders) discard(dir string) (aside string, err error) {
 		return "", err
 	}
 	for _, name := range names {
-		if name == string(unvetted) { // it stays to the end, in case this is interrupted
+		if name == string(unvettedMarker) { // it stays to the end, in case this is interrupted
 			continue
 		}
 		if err := d.FS.Rename(filepath.Join(dir, name), filepath.Join(aside, name)); err != nil {

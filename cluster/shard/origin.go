@@ -14,21 +14,21 @@ import (
 	"github.com/taut-search/taut/engine/vfs"
 )
 
-// Filler gives a new primary the documents of its index's origin: it puts the
+// OriginRecoverer gives a new primary the documents of its index's origin: it puts the
 // files of one commit, as an engine.Pin lists them, into the copy's empty Folder.
 // They are verified and synced afterwards. An error fails the copy, and the
 // allocator tries again.
-type Filler func(ctx context.Context, c *Copy) error
+type OriginRecoverer func(ctx context.Context, c *Copy) error
 
 // HandleOrigin sets, before the node starts, the Filler of a kind of state.Origin.
-func (s *Service) HandleOrigin(kind string, fill Filler) { s.fillers[kind] = fill }
+func (s *Service) HandleOrigin(kind string, fill OriginRecoverer) { s.recoverers[kind] = fill }
 
 // Folder returns where the copy's files are.
 func (c *Copy) Folder() (vfs.FS, string) { return c.service.config.FS, c.dir() }
 
-func (c *Copy) fill() error {
+func (c *Copy) recoverFromOrigin() error {
 	kind := c.Index().Origin.Kind
-	fill := c.service.fillers[kind]
+	fill := c.service.recoverers[kind]
 	if fill == nil {
 		return fmt.Errorf("this node cannot start a shard from an origin of the kind [%s]", kind)
 	} else if err := c.wipe(); err != nil {
@@ -39,29 +39,29 @@ func (c *Copy) fill() error {
 		return err
 	}
 	c.track(StageVerify, nil)
-	return c.adopt(engine.Adopt(c.engineConfig()))
+	return c.setEngine(engine.Adopt(c.engineConfig()))
 }
 
 // A resized shard asks the primary of each of its sources to lend its files, which
 // come back as chunks while that call lasts. So a pin ends with the call, whatever fails.
 var (
-	lendAction = transport.NewAction[lendRequest, transport.None]("shard/lend")
-	loanAction = transport.NewAction[chunkRequest, transport.None]("shard/loan")
+	sendSourceAction  = transport.NewAction[sendSourceRequest, transport.None]("shard/lend")
+	sourceChunkAction = transport.NewAction[chunkRequest, transport.None]("shard/loan")
 )
 
-type lendRequest struct {
+type sendSourceRequest struct {
 	From drainRequest
 	Node string
 	To   session // whose Number names the folder
 }
 
-func (c *Copy) loanDir(number uint64) string {
+func (c *Copy) sourceDir(number uint64) string {
 	return filepath.Join(c.dir(), "loan-"+strconv.FormatUint(number, 10))
 }
 
-// fillResized serves a clone, a shrink and a split. Routing gives each shard one
+// recoverResized serves a clone, a shrink and a split. Routing gives each shard one
 // run of the hash space, which both indices share, so a shard's sources are neighbours.
-func (s *Service) fillResized(ctx context.Context, c *Copy) error {
+func (s *Service) recoverResized(ctx context.Context, c *Copy) error {
 	target := c.Index()
 	st, err := s.master.Await(ctx, func(st *state.State) bool { return st.Index(target.ID()) != nil })
 	if err != nil {
@@ -74,7 +74,7 @@ func (s *Service) fillResized(ctx context.Context, c *Copy) error {
 	from, to := len(source.Shards), len(target.Shards)
 	var dirs []string
 	for i := range max(1, from/to) {
-		dir, err := s.borrow(ctx, c, source.ShardID(c.id.Number*from/to+i))
+		dir, err := s.fetchSource(ctx, c, source.ShardID(c.id.Number*from/to+i))
 		dirs = append(dirs, dir)
 		if err != nil {
 			return err
@@ -96,16 +96,16 @@ func (s *Service) fillResized(ctx context.Context, c *Copy) error {
 	return err
 }
 
-// borrow returns a folder with the files of a source. Each attempt has its own, so
+// fetchSource returns a folder with the files of a source. Each attempt has its own, so
 // that a late chunk of an earlier one finds nothing to spoil.
-func (s *Service) borrow(ctx context.Context, c *Copy, source state.ShardID) (dir string, err error) {
+func (s *Service) fetchSource(ctx context.Context, c *Copy, source state.ShardID) (dir string, err error) {
 	err = s.withPrimary(ctx, source, func(st *state.State, node string) error {
-		to := session{To: address{c.id, c.allocationID}, Number: c.loans.Add(1)}
-		dir = c.loanDir(to.Number)
+		to := session{To: address{c.id, c.allocationID}, Number: c.sourceFetches.Add(1)}
+		dir = c.sourceDir(to.Number)
 		if err := s.config.FS.MkdirAll(dir); err != nil {
 			return err
 		}
-		_, err := lendAction.Call(ctx, s.transport, node, &lendRequest{drainRequest{source, st.Version}, s.config.Self.ID, to})
+		_, err := sendSourceAction.Call(ctx, s.transport, node, &sendSourceRequest{drainRequest{source, st.Version}, s.config.Self.ID, to})
 		if err != nil {
 			_ = s.config.FS.RemoveAll(dir) // at worst it goes with the shard
 		}
@@ -114,7 +114,7 @@ func (s *Service) borrow(ctx context.Context, c *Copy, source state.ShardID) (di
 	return dir, err
 }
 
-func (s *Service) handleLend(ctx context.Context, request *lendRequest) (*transport.None, error) {
+func (s *Service) handleSendSource(ctx context.Context, request *sendSourceRequest) (*transport.None, error) {
 	c, err := s.drained(ctx, &request.From)
 	if err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (s *Service) handleLend(ctx context.Context, request *lendRequest) (*transp
 	for _, file := range pin.Files {
 		err := c.readChunks(ctx, file, request.Node != s.config.Self.ID, func(chunk *chunkRequest) error {
 			chunk.Session = request.To
-			_, err := loanAction.Call(ctx, s.transport, request.Node, chunk)
+			_, err := sourceChunkAction.Call(ctx, s.transport, request.Node, chunk)
 			return err
 		})
 		if err != nil {
@@ -134,10 +134,10 @@ func (s *Service) handleLend(ctx context.Context, request *lendRequest) (*transp
 	return nil, nil
 }
 
-func (s *Service) handleLoan(_ context.Context, chunk *chunkRequest) (*transport.None, error) {
-	c, err := s.addressee(chunk.Session.To)
+func (s *Service) handleSourceChunk(_ context.Context, chunk *chunkRequest) (*transport.None, error) {
+	c, err := s.copyAt(chunk.Session.To)
 	if err != nil {
 		return nil, err
 	}
-	return nil, c.Error(c.writeChunk(c.loanDir(chunk.Session.Number), chunk))
+	return nil, c.Error(c.writeChunk(c.sourceDir(chunk.Session.Number), chunk))
 }

@@ -11,12 +11,12 @@ import (
 
 // primary is a copy's work as the primary of one term.
 type primary struct {
-	copy      *Copy
-	engine    *engine.Engine
-	authority state.Authority
-	ctx       context.Context // ends with the term
-	cancel    context.CancelFunc
-	ready     chan struct{} // closed once no operation of an earlier term can arrive
+	copy   *Copy
+	engine *engine.Engine
+	term   state.PrimaryTerm
+	ctx    context.Context // ends with the term
+	cancel context.CancelFunc
+	ready  chan struct{} // closed once no operation of an earlier term can arrive
 
 	// mu guards the rest, and the links' progress. It is taken under the engine's
 	// write lock, so nothing may call the engine or wait while holding it.
@@ -28,35 +28,35 @@ type primary struct {
 	links    map[string]*link // by allocation id
 	sessions uint64
 	last     int64 // the latest sequence number given out
-	tail     tail
+	recent   opCache
 
 	writing     int
 	draining    int // those who wait for writing to end
 	handingOver bool
 	dropping    bool
 
-	checkpoint  int64     // every in-sync copy has synced this far
-	retainUntil time.Time // a replica may return until then, and want the translog
-	settling    bool
+	checkpoint    int64     // every in-sync copy has synced this far
+	retainUntil   time.Time // a replica may return until then, and want the translog
+	syncScheduled bool
 }
 
 func newPrimary(c *Copy, term int64) *primary {
 	p := &primary{
-		copy: c, authority: state.Authority{Shard: c.id, Term: term}, checkpoint: -1,
+		copy: c, term: state.PrimaryTerm{Shard: c.id, Term: term}, checkpoint: -1,
 		ready: make(chan struct{}), changed: make(chan struct{}), links: map[string]*link{},
 	}
 	p.ctx, p.cancel = context.WithCancel(c.ctx)
 	return p
 }
 
-// takeOver waits out any operation that is being applied as a replica. Later
+// activate waits out any operation that is being applied as a replica. Later
 // ones are refused, as the copy already knows the new term.
-func (p *primary) takeOver() {
+func (p *primary) activate() {
 	c := p.copy
-	if c.holdFiles(p.ctx) != nil {
+	if c.lockFiles(p.ctx) != nil {
 		return
 	}
-	defer c.releaseFiles()
+	defer c.unlockFiles()
 	if !c.isOpen {
 		c.fail(unavailable(c.id, "the copy was promoted with its engine closed"))
 		return
@@ -64,7 +64,7 @@ func (p *primary) takeOver() {
 	last := c.Engine().MaxSeqNo()
 	p.mu.Lock()
 	p.engine, p.last = c.Engine(), last
-	p.settleSoon()
+	p.scheduleCheckpointSync()
 	p.mu.Unlock()
 	close(p.ready)
 }
@@ -87,9 +87,9 @@ func (p *primary) update(st *state.State, ix *state.Index) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.state == nil {
-		go p.takeOver()
+		go p.activate()
 	} else if p.engine != nil && p.checkpoint < p.last {
-		p.settleSoon()
+		p.scheduleCheckpointSync()
 	}
 	p.state, p.shard = st, ix.Shards[p.copy.id.Number]
 	p.stale, p.retainUntil = p.shard.Stale(), time.Time{}
@@ -107,11 +107,11 @@ func (p *primary) update(st *state.State, ix *state.Index) {
 			p.links[replica.ID] = startLink(p, replica)
 		}
 	}
-	p.trimTail()
+	p.trimRecent()
 	if p.shard.Settled() {
 		p.dropStale() // so that their nodes may delete them
 	}
-	p.considerLeaving()
+	p.handOverIfLeaving()
 	p.notify()
 }
 
@@ -153,7 +153,7 @@ func (p *primary) dropStale() {
 	}
 	p.dropping = true
 	go func(ids []string) {
-		if p.submit(p.ctx, &state.DropStale{Authority: p.authority, CopyIDs: ids}) != nil {
+		if p.submit(p.ctx, &state.DropStale{PrimaryTerm: p.term, CopyIDs: ids}) != nil {
 			sleep(p.ctx, retryInterval)
 		}
 		p.mu.Lock()
@@ -163,15 +163,15 @@ func (p *primary) dropStale() {
 	}(p.stale)
 }
 
-// considerLeaving starts a hand-over if this node is about to stop. The caller holds mu.
-func (p *primary) considerLeaving() {
+// handOverIfLeaving starts a hand-over if this node is about to stop. The caller holds mu.
+func (p *primary) handOverIfLeaving() {
 	if p.handingOver || !p.state.Nodes.Get(p.shard.Primary().Node).Leaving {
 		return
 	}
 	for _, heir := range p.shard.Active()[1:] {
 		if !p.state.Nodes.Get(heir.Node).Leaving {
 			p.handingOver = true
-			go p.finishHandOver(&state.HandOver{Authority: p.authority, CopyID: heir.ID})
+			go p.finishHandOver(&state.HandOver{PrimaryTerm: p.term, CopyID: heir.ID})
 			return
 		}
 	}
@@ -202,7 +202,7 @@ func (p *primary) finishHandOver(command state.Command) {
 	defer p.mu.Unlock()
 	p.handingOver = false // the term is still running only if the heir has gone
 	if p.ctx.Err() == nil {
-		p.considerLeaving()
+		p.handOverIfLeaving()
 	}
 	p.notify()
 }

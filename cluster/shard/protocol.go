@@ -29,8 +29,8 @@ func (s *Service) handleReplication() {
 	installAction.Handle(s.transport, s.handleInstall)
 	operationsAction.Handle(s.transport, s.handleOperations)
 	drainAction.Handle(s.transport, s.handleDrain)
-	lendAction.Handle(s.transport, s.handleLend)
-	loanAction.Handle(s.transport, s.handleLoan)
+	sendSourceAction.Handle(s.transport, s.handleSendSource)
+	sourceChunkAction.Handle(s.transport, s.handleSourceChunk)
 	refreshAction.Handle(s.transport, s.handleRefresh)
 	danglingAction.Handle(s.transport, s.handleDangling)
 	recoveriesAction.Handle(s.transport, s.handleRecoveries)
@@ -42,7 +42,7 @@ type address struct {
 	CopyID string
 }
 
-func (s *Service) addressee(a address) (*Copy, error) {
+func (s *Service) copyAt(a address) (*Copy, error) {
 	if c := s.lookup(a.Shard); c != nil && c.allocationID == a.CopyID {
 		return c, nil
 	}

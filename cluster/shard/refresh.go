@@ -36,17 +36,17 @@ func (c *Copy) Refresh(ctx context.Context) (Counts, error) {
 	if p == nil {
 		return Counts{}, unavailable(c.id, "the copy is not the primary")
 	}
-	var r reach
-	if err := p.await(ctx, func() bool { r = p.reach(p.last); return true }); err != nil {
+	var r replicationResult
+	if err := p.await(ctx, func() bool { r = p.resultAt(p.last); return true }); err != nil {
 		return Counts{}, err
 	}
-	err := p.reveal(ctx, &r, RefreshNow)
+	err := p.refreshCopies(ctx, &r, RefreshNow)
 	return r.counts, err
 }
 
-// reveal refreshes the copies that a write has reached. It may outlast the term:
+// refreshCopies refreshes the copies that a write has reached. It may outlast the term:
 // the write is safe by now, and must not be retried because of a hand-over.
-func (p *primary) reveal(ctx context.Context, r *reach, policy RefreshPolicy) error {
+func (p *primary) refreshCopies(ctx context.Context, r *replicationResult, policy RefreshPolicy) error {
 	var calls sync.WaitGroup
 	errs := make([]error, len(r.replicas))
 	for i, l := range r.replicas {
@@ -103,7 +103,7 @@ func (l *link) refresh(ctx context.Context, policy RefreshPolicy, seqNo int64) e
 }
 
 func (s *Service) handleRefresh(ctx context.Context, request *refreshRequest) (*transport.None, error) {
-	c, err := s.addressee(request.To)
+	c, err := s.copyAt(request.To)
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/taut-search/taut/engine"
 )
 
-// inbound is the replica's end of one session.
-type inbound struct {
+// replicaSession is the replica's end of one session.
+type replicaSession struct {
 	session session
 	schema  engine.Schema // guarded by the copy's files
 
@@ -19,65 +19,65 @@ type inbound struct {
 	advanced chan struct{} // closed and replaced when turn is
 }
 
-// admit returns the copy that a message is for, holding its files, if the session
+// lockForSession returns the copy that a message is for, holding its files, if the session
 // is the latest and its term still runs.
 //
 // Replicas store no term of their own. A node acts only on states from after it
 // last joined, which are at least as new as any that it saw before a restart.
-func (s *Service) admit(ctx context.Context, from session) (*Copy, error) {
-	c, err := s.addressee(from.To)
+func (s *Service) lockForSession(ctx context.Context, from session) (*Copy, error) {
+	c, err := s.copyAt(from.To)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.holdFiles(ctx); err != nil {
+	if err := c.lockFiles(ctx); err != nil {
 		return nil, err
 	}
-	if _, err := c.inboundOf(from); err != nil {
-		c.releaseFiles()
+	if _, err := c.currentSession(from); err != nil {
+		c.unlockFiles()
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Copy) inboundOf(from session) (*inbound, error) {
+func (c *Copy) currentSession(from session) (*replicaSession, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if term := c.shard().Term; from.Term != term {
 		return nil, unavailable(c.id, "refused a primary of term [%d] in term [%d]", from.Term, term)
 	}
-	if c.inbound == nil || c.inbound.session != from {
+	if c.session == nil || c.session.session != from {
 		return nil, unavailable(c.id, "refused a message of a session that has ended")
 	}
-	return c.inbound, nil
+	return c.session, nil
 }
 
 func (s *Service) handleAttach(ctx context.Context, request *attachRequest) (*position, error) {
 	if err := s.catchUp(ctx, request.StateVersion); err != nil {
 		return nil, err
 	}
-	c, err := s.addressee(request.Session.To)
+	c, err := s.copyAt(request.Session.To)
 	if err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
-	if c.inbound == nil || request.Session.follows(c.inbound.session) {
-		c.inbound = &inbound{session: request.Session, advanced: make(chan struct{})}
+	if c.session == nil || request.Session.follows(c.session.session) {
+		c.session = &replicaSession{session: request.Session, advanced: make(chan struct{})}
 	}
 	c.mu.Unlock()
-	if c, err = s.admit(ctx, request.Session); err != nil {
+	if c, err = s.lockForSession(ctx, request.Session); err != nil {
 		return nil, err
 	}
-	defer c.releaseFiles()
-	return c.align(request.History)
+	defer c.unlockFiles()
+	return c.rollBackToShared(request.History)
 }
 
-// align discards what the primary does not have. No acknowledged write is among
+// rollBackToShared discards what the primary does not have. No acknowledged write is among
 // that, since the primary was in sync.
 //
 // Files that will not do are only reported. This disk may still be listed as in
 // sync, and emptying it before the primary has had that changed would invite the
 // master to promote an empty shard.
-func (c *Copy) align(history engine.History) (*position, error) {
+func (c *Copy) rollBackToShared(history engine.History) (*position, error) {
 	if !c.isOpen {
 		if err := c.openStored(); err != nil {
 			if isCorrupt(err) {
@@ -87,12 +87,12 @@ func (c *Copy) align(history engine.History) (*position, error) {
 		}
 	}
 	if shared := history.LastShared(c.Engine().History()); shared < c.Engine().MaxSeqNo() {
-		if c.service.config.isMarked(c.dir(), unvetted) { // then the primary may be the one that is behind
+		if c.service.config.isMarked(c.dir(), unvettedMarker) { // then the primary may be the one that is behind
 			return &position{Unusable: true}, nil
 		}
 		err := c.closeEngine()
 		if err == nil {
-			err = c.adopt(engine.Rollback(c.engineConfig(), shared))
+			err = c.setEngine(engine.Rollback(c.engineConfig(), shared))
 		}
 		if errors.Is(err, engine.ErrHistoryGone) {
 			return &position{Unusable: true}, nil
@@ -101,7 +101,7 @@ func (c *Copy) align(history engine.History) (*position, error) {
 			return nil, c.failWith(err)
 		}
 	}
-	if err := c.service.config.unmark(c.dir(), unvetted); err != nil {
+	if err := c.service.config.unmark(c.dir(), unvettedMarker); err != nil {
 		return nil, c.failWith(err)
 	}
 	return c.syncedPosition()
@@ -121,7 +121,7 @@ func (c *Copy) failWith(err error) error {
 }
 
 func (s *Service) handleOperations(ctx context.Context, request *operationsRequest) (*position, error) {
-	c, err := s.addressee(request.Session.To)
+	c, err := s.copyAt(request.Session.To)
 	if err != nil {
 		return nil, err
 	}
@@ -160,8 +160,8 @@ func decodeOps(encoded []byte) (ops []engine.Op, err error) {
 
 // awaitTurn needs no way out but ctx: if an earlier message fails, the primary
 // cancels the later ones.
-func (c *Copy) awaitTurn(ctx context.Context, request *operationsRequest) (*inbound, error) {
-	in, err := c.inboundOf(request.Session)
+func (c *Copy) awaitTurn(ctx context.Context, request *operationsRequest) (*replicaSession, error) {
+	in, err := c.currentSession(request.Session)
 	if err != nil {
 		return nil, err
 	}
@@ -180,11 +180,11 @@ func (c *Copy) awaitTurn(ctx context.Context, request *operationsRequest) (*inbo
 	}
 }
 
-func (c *Copy) applyInTurn(ctx context.Context, in *inbound, request *operationsRequest, ops []engine.Op) (*engine.Engine, int64, error) {
-	if _, err := c.service.admit(ctx, request.Session); err != nil {
+func (c *Copy) applyInTurn(ctx context.Context, in *replicaSession, request *operationsRequest, ops []engine.Op) (*engine.Engine, int64, error) {
+	if _, err := c.service.lockForSession(ctx, request.Session); err != nil {
 		return nil, 0, err
 	}
-	defer c.releaseFiles()
+	defer c.unlockFiles()
 	if !c.isOpen {
 		return nil, 0, engine.ErrClosed
 	}
@@ -194,7 +194,7 @@ func (c *Copy) applyInTurn(ctx context.Context, in *inbound, request *operations
 	}
 	e := c.Engine()
 	if len(ops) > 0 {
-		c.service.awaitRelief()
+		c.service.awaitDiskFlush()
 		if err := e.Apply(in.schema, ops); err != nil {
 			return nil, 0, err
 		}

@@ -40,43 +40,43 @@ type Config struct {
 
 // Service holds this node's copies.
 type Service struct {
-	config    Config
-	master    *master.Service
-	transport *transport.Transport
-	pressure  pressure
-	room      room
-	relief    relief
-	pacer     Pacer
-	buffers   *engine.BufferBudget
-	merges    *merge.Scheduler
-	fillers   map[string]Filler // by kind of origin
-	onRetire  func(*Copy)
+	config          Config
+	master          *master.Service
+	transport       *transport.Transport
+	pressure        pressure
+	disk            diskSpace
+	flusher         diskFlusher
+	recoveryLimiter RateLimiter
+	buffers         *engine.BufferBudget
+	merges          *merge.Scheduler
+	recoverers      map[string]OriginRecoverer // by kind of origin
+	onRetire        func(*Copy)
 
 	ctx     context.Context // ends at Close
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
-	mu       sync.RWMutex // guards the rest
-	applied  *state.State
-	copies   map[state.ShardID]*Copy
-	unused   map[folder]bool          // on disk, with no copy assigned
-	dangling map[string]bool          // the UUIDs of the unused folders that the state does not know
-	marked   map[folder]bool          // as unvetted, when they were found dangling
-	claimed  map[folder]bool          // offered for a shard that is lost
-	unsaved  map[string]unsaved       // by UUID: the definitions that are yet to be written
-	saving   bool                     // a goroutine writes them
-	chores   map[folder]chan struct{} // closed when the last one queued is done
+	mu          sync.RWMutex // guards the rest
+	applied     *state.State
+	copies      map[state.ShardID]*Copy
+	unused      map[folder]bool              // on disk, with no copy assigned
+	dangling    map[string]bool              // the UUIDs of the unused folders that the state does not know
+	marked      map[folder]bool              // as unvetted, when they were found dangling
+	claimed     map[folder]bool              // offered for a shard that is lost
+	unsaved     map[string]unsavedDefinition // by UUID: the definitions that are yet to be written
+	saving      bool                         // a goroutine writes them
+	folderTasks map[folder]chan struct{}     // closed when the last one queued is done
 }
 
 // New returns a service that follows the master's states.
 func New(config Config) (*Service, error) {
 	s := &Service{
 		config: config, master: config.Master, transport: config.Transport, onRetire: func(*Copy) {},
-		room:    room{measure: config.DiskSpace},
+		disk:    diskSpace{measure: config.DiskSpace},
 		buffers: engine.NewBufferBudget(&config.Memory.Buffers), merges: merge.NewScheduler(parallel.Cores()),
 		applied: new(state.State), copies: map[state.ShardID]*Copy{},
-		unused: map[folder]bool{}, dangling: map[string]bool{}, unsaved: map[string]unsaved{},
-		marked: map[folder]bool{}, claimed: map[folder]bool{}, chores: map[folder]chan struct{}{},
+		unused: map[folder]bool{}, dangling: map[string]bool{}, unsaved: map[string]unsavedDefinition{},
+		marked: map[folder]bool{}, claimed: map[folder]bool{}, folderTasks: map[folder]chan struct{}{},
 	}
 	if err := errors.Join(config.FS.MkdirAll(config.Indices), config.FS.MkdirAll(config.Definitions)); err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func New(config Config) (*Service, error) {
 		s.unused[f] = true
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
-	s.fillers = map[string]Filler{state.Resized: s.fillResized}
+	s.recoverers = map[string]OriginRecoverer{state.Resized: s.recoverResized}
 	s.handleReplication()
 	s.master.OnState(s.apply)
 	return s, nil
@@ -103,7 +103,7 @@ func (s *Service) Close() {
 	s.mu.Lock()
 	s.stop()
 	for _, c := range s.copies {
-		s.retire(c, true)
+		s.closeCopy(c, true)
 	}
 	s.mu.Unlock()
 	s.workers.Wait()
@@ -119,7 +119,7 @@ func (s *Service) apply(st *state.State) {
 	isMember := st.HasInstance(s.config.Self)
 	for id, c := range s.copies {
 		if sh := st.Shard(id); !isMember || sh == nil || sh.Copy(c.allocationID) == nil {
-			s.retire(c, sh != nil && s.applied.Nodes.Get(s.config.Self.ID).Leaving)
+			s.closeCopy(c, sh != nil && s.applied.Nodes.Get(s.config.Self.ID).Leaving)
 		}
 	}
 	if isMember {
@@ -148,7 +148,7 @@ func (s *Service) applyIndex(st *state.State, ix *state.Index) {
 			s.enqueue(c.folder(), func() { c.open(*routing, sh.Term) })
 		}
 		c.update(st, ix)
-		s.noteDefinition(ix.ID(), st)
+		s.queueDefinition(ix.ID(), st)
 	}
 }
 
@@ -156,7 +156,7 @@ func (s *Service) applyIndex(st *state.State, ix *state.Index) {
 // the node starts, and must not block.
 func (s *Service) OnRetire(tell func(*Copy)) { s.onRetire = tell }
 
-func (s *Service) retire(c *Copy, flush bool) {
+func (s *Service) closeCopy(c *Copy, flush bool) {
 	c.cancel()
 	s.onRetire(c)
 	delete(s.copies, c.id)
@@ -166,8 +166,8 @@ func (s *Service) retire(c *Copy, flush bool) {
 
 // enqueue runs a chore after the earlier ones on its folder. The caller holds mu.
 func (s *Service) enqueue(f folder, chore func()) {
-	previous, done := s.chores[f], make(chan struct{})
-	s.chores[f] = done
+	previous, done := s.folderTasks[f], make(chan struct{})
+	s.folderTasks[f] = done
 	s.workers.Go(func() {
 		if previous != nil {
 			<-previous
@@ -176,8 +176,8 @@ func (s *Service) enqueue(f folder, chore func()) {
 		close(done)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.chores[f] == done {
-			delete(s.chores, f)
+		if s.folderTasks[f] == done {
+			delete(s.folderTasks, f)
 		}
 	})
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/taut-search/taut/engine"
 )
 
-// window is how many messages a replica may have in hand: enough that it applies
+// maxInFlight is how many messages a replica may have in hand: enough that it applies
 // one while it syncs another and receives a third. Beyond that, batches wait,
 // and are joined.
-const window = 3
+const maxInFlight = 3
 
-// stream is the primary's end of one session.
-type stream struct {
+// primarySession is the primary's end of one session.
+type primarySession struct {
 	*link
 	session session
 	ctx     context.Context // its cause is why the session ended
@@ -26,7 +26,7 @@ type stream struct {
 }
 
 // sendOperations sends all that follows a sequence number, until the session ends.
-func (s *stream) sendOperations(sent int64) error {
+func (s *primarySession) sendOperations(sent int64) error {
 	for {
 		if err := s.takeSlot(); err != nil {
 			return err
@@ -48,7 +48,7 @@ func (s *stream) sendOperations(sent int64) error {
 	}
 }
 
-func (s *stream) takeSlot() error {
+func (s *primarySession) takeSlot() error {
 	select {
 	case s.slots <- struct{}{}:
 		return nil
@@ -59,13 +59,13 @@ func (s *stream) takeSlot() error {
 
 // awaitBatch returns the next batch in memory, which may be an empty one at the
 // end of the history. What lies between sent and that is in the translog.
-func (s *stream) awaitBatch(sent int64) (batch, error) {
+func (s *primarySession) awaitBatch(sent int64) (opBatch, error) {
 	for p := s.primary; ; {
 		p.mu.Lock()
-		b, found := p.tail.after(sent)
-		if !found && (sent < p.last || s.due) {
+		b, found := p.recent.after(sent)
+		if !found && (sent < p.last || s.syncDue) {
 			end := max(sent, p.last)
-			b, found = batch{first: end + 1, last: end}, true
+			b, found = opBatch{first: end + 1, last: end}, true
 		}
 		p.mu.Unlock()
 		if found {
@@ -74,16 +74,16 @@ func (s *stream) awaitBatch(sent int64) (batch, error) {
 		select {
 		case <-s.wakeUp:
 		case <-s.ctx.Done():
-			return batch{}, context.Cause(s.ctx)
+			return opBatch{}, context.Cause(s.ctx)
 		}
 	}
 }
 
-func (s *stream) sendFromTranslog(schema engine.Schema, ops []engine.Op) error {
+func (s *primarySession) sendFromTranslog(schema engine.Schema, ops []engine.Op) error {
 	if len(ops) == 0 {
 		return nil
 	}
-	b := batch{schema: schema, first: ops[0].SeqNo, last: ops[len(ops)-1].SeqNo}
+	b := opBatch{schema: schema, first: ops[0].SeqNo, last: ops[len(ops)-1].SeqNo}
 	for i := range ops {
 		b.ops = engine.AppendOp(b.ops, &ops[i])
 	}
@@ -95,7 +95,7 @@ func (s *stream) sendFromTranslog(schema engine.Schema, ops []engine.Op) error {
 }
 
 // send starts a message in a slot that the caller has taken.
-func (s *stream) send(b batch) {
+func (s *primarySession) send(b opBatch) {
 	p := s.primary
 	request := &operationsRequest{Session: s.session, Turn: s.turn, SchemaVersion: b.schema.Version, Ops: b.ops}
 	s.turn++
@@ -105,8 +105,8 @@ func (s *stream) send(b batch) {
 
 	p.mu.Lock()
 	request.Checkpoint, request.PrimarySeqNo = p.checkpoint, p.last
-	s.sent, s.told, s.due = b.last, p.checkpoint, false
-	p.trimTail()
+	s.sent, s.sentCheckpoint, s.syncDue = b.last, p.checkpoint, false
+	p.trimRecent()
 	p.mu.Unlock()
 
 	go func() {
@@ -124,7 +124,7 @@ func (s *stream) send(b batch) {
 
 // record notes a replica's answer. The replica applies in order, so the answer
 // also vouches for every earlier message.
-func (s *stream) record(at *position) {
+func (s *primarySession) record(at *position) {
 	p := s.primary
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -133,16 +133,16 @@ func (s *stream) record(at *position) {
 	}
 	s.acknowledged, s.synced = max(s.acknowledged, at.Durable), max(s.synced, at.Synced)
 	s.failingSince = time.Time{}
-	if s.told < p.last {
-		p.settleSoon()
+	if s.sentCheckpoint < p.last {
+		p.scheduleCheckpointSync()
 	}
 	p.notify()
 }
 
-// trimTail forgets what every link has sent, and more if a link lags. What the
+// trimRecent forgets what every link has sent, and more if a link lags. What the
 // required ones have yet to send belongs to writes in progress, so it outgrows
 // the pressure limit only if their clients have given up. The caller holds mu.
-func (p *primary) trimTail() {
+func (p *primary) trimRecent() {
 	byAll, byRequired := int64(math.MaxInt64), int64(math.MaxInt64)
 	for _, l := range p.links {
 		byAll = min(byAll, l.sent)
@@ -150,7 +150,7 @@ func (p *primary) trimTail() {
 			byRequired = min(byRequired, l.sent)
 		}
 	}
-	p.tail.trim(byAll)
-	p.tail.shrink(recoveryTailSize, byRequired)
-	p.tail.shrink(recoveryTailSize+int(p.copy.service.config.Memory.Primaries.Limit()), math.MaxInt64)
+	p.recent.trim(byAll)
+	p.recent.shrink(recoveryCacheSize, byRequired)
+	p.recent.shrink(recoveryCacheSize+int(p.copy.service.config.Memory.Primaries.Limit()), math.MaxInt64)
 }

@@ -89,7 +89,7 @@ func (s *Service) dropDefinitions(emptied map[string]bool) {
 		delete(emptied, f.uuid)
 	}
 	for uuid := range emptied {
-		s.noteDefinition(state.IndexID{UUID: uuid}, new(state.State))
+		s.queueDefinition(state.IndexID{UUID: uuid}, new(state.State))
 	}
 }
 
@@ -98,7 +98,7 @@ func (s *Service) noteDangling(f folder) {
 	if !s.marked[f] {
 		s.marked[f] = true
 		s.enqueue(f, func() {
-			if err := s.config.mark(s.config.path(f), unvetted); err != nil {
+			if err := s.config.mark(s.config.path(f), unvettedMarker); err != nil {
 				s.config.Log.Warn("cannot mark a dangling folder", "error", err)
 			}
 		})

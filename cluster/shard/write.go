@@ -38,7 +38,7 @@ func (c *Copy) Begin(ctx context.Context) (*Writer, error) {
 	}
 	if err := p.awaitReady(ctx); err != nil {
 		return nil, err
-	} else if err := c.checkRoom(); err != nil {
+	} else if err := c.checkDiskSpace(); err != nil {
 		return nil, err
 	}
 	w, open := &Writer{primary: p, seqNo: -1}, true
@@ -73,13 +73,13 @@ func (w *Writer) Apply(ix *state.Index, writes []engine.Write) error {
 	if err != nil {
 		return err
 	}
-	p.copy.service.awaitRelief()
+	p.copy.service.awaitDiskFlush()
 	if p.copy.isDiskFull() { // a write that waits in the translog would hold up gets
 		return unavailable(p.copy.id, "the disk is full")
 	}
 	w.touched = true
 	sequenced := func() { w.seqNo = p.enqueue(schema, writes) }
-	if err := p.engine.Write(&engine.Batch{Term: p.authority.Term, Schema: schema, Writes: writes, Sequenced: sequenced}); err != nil {
+	if err := p.engine.Write(&engine.Batch{Term: p.term.Term, Schema: schema, Writes: writes, Sequenced: sequenced}); err != nil {
 		return unavailable(p.copy.id, "%v", err)
 	}
 	return nil
@@ -103,7 +103,7 @@ func (w *Writer) Finish(ctx context.Context, refresh RefreshPolicy) (Counts, err
 	p.advanceCheckpoint()
 	durable := done.counts
 	if refresh != NoRefresh {
-		err = p.reveal(ctx, &done, refresh)
+		err = p.refreshCopies(ctx, &done, refresh)
 	}
 	if errors.Is(err, context.Canceled) { // A stopping node must not report durable writes as failed.
 		return durable, nil
@@ -126,8 +126,8 @@ func (w *Writer) Close() {
 	}
 }
 
-// reach says how far a write or refresh has got.
-type reach struct {
+// replicationResult says how far a write or refresh has got.
+type replicationResult struct {
 	seqNo    int64
 	replicas []*link
 	counts   Counts
@@ -137,7 +137,7 @@ type reach struct {
 func (p *primary) enqueue(schema engine.Schema, writes []engine.Write) int64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	b := batch{schema: schema, first: p.last + 1}
+	b := opBatch{schema: schema, first: p.last + 1}
 	if len(p.links) > 0 {
 		b.ops = make([]byte, 0, encodedSize(writes))
 	}
@@ -153,8 +153,8 @@ func (p *primary) enqueue(schema engine.Schema, writes []engine.Write) int64 {
 	if len(b.ops) == 0 {
 		return p.last
 	}
-	p.tail.push(b)
-	p.trimTail()
+	p.recent.push(b)
+	p.trimRecent()
 	for _, l := range p.links {
 		l.wake()
 	}
@@ -171,7 +171,7 @@ func encodedSize(writes []engine.Write) (size int) {
 
 // awaitReplicas is the rule that keeps acknowledged writes: it returns nil only
 // when each copy that could ever be promoted has the operation.
-func (p *primary) awaitReplicas(ctx context.Context, seqNo int64, before []*link) (done reach, err error) {
+func (p *primary) awaitReplicas(ctx context.Context, seqNo int64, before []*link) (done replicationResult, err error) {
 	wait, cancel := context.WithTimeout(ctx, replicationTimeout)
 	defer cancel()
 	err = p.await(wait, func() bool {
@@ -184,9 +184,9 @@ func (p *primary) awaitReplicas(ctx context.Context, seqNo int64, before []*link
 				return false
 			}
 		}
-		done = p.reach(seqNo)
+		done = p.resultAt(seqNo)
 		for _, l := range before {
-			if l.abandoned && p.links[l.target.ID] == nil {
+			if l.failureReported && p.links[l.target.ID] == nil {
 				done.counts.Failed++
 			}
 		}
@@ -199,9 +199,9 @@ func (p *primary) awaitReplicas(ctx context.Context, seqNo int64, before []*link
 	return done, err
 }
 
-// reach counts the copies that receive every write. The caller holds mu.
-func (p *primary) reach(seqNo int64) reach {
-	r := reach{seqNo, p.requiredLinks(), Counts{Total: p.shard.Wanted(), Successful: 1}}
+// resultAt counts the copies that receive every write. The caller holds mu.
+func (p *primary) resultAt(seqNo int64) replicationResult {
+	r := replicationResult{seqNo, p.requiredLinks(), Counts{Total: p.shard.Wanted(), Successful: 1}}
 	for _, l := range r.replicas {
 		if p.shard.Copy(l.target.ID).Replaces == "" {
 			r.counts.Successful++

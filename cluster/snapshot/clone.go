@@ -55,7 +55,7 @@ func (s *Service) serveClone(ctx context.Context, request *cloneRequest) (*repos
 		return nil, err
 	}
 	clone.Name = request.Target
-	return s.take(ctx, repo, clone, taking{wait: true, fill: func(_ context.Context, w *repository.Writer) error {
+	return s.startJob(ctx, repo, clone, jobOptions{wait: true, fill: func(_ context.Context, w *repository.Writer) error {
 		all, err := w.Snapshots()
 		if err == nil && !slices.ContainsFunc(all, func(record *repository.Snapshot) bool { return record.UUID == source.UUID }) {
 			return errors.New("the source snapshot was deleted")

@@ -26,9 +26,9 @@ const (
 	maxMetadataBytes = 1024 // as in Elasticsearch
 	// Of each index, so many shards are copied at once, and so many indices.
 	parallelShards, parallelIndices = 4, 4
-	// primaryPatience is how long a shard may be without a primary before it has failed.
-	primaryPatience = 30 * time.Second
-	retryInterval   = 100 * time.Millisecond
+	// primaryTimeout is how long a shard may be without a primary before it has failed.
+	primaryTimeout = 30 * time.Second
+	retryInterval  = 100 * time.Millisecond
 )
 
 var createAction = transport.NewAction[Create, repository.Snapshot]("snapshot/create")
@@ -124,7 +124,7 @@ func (s *Service) Create(ctx context.Context, c *Create, t admin.Timeouts) (Crea
 func (s *Service) serveCreate(ctx context.Context, c *Create) (*repository.Snapshot, error) {
 	for {
 		record, err := s.create(ctx, s.node.Master.State(), c)
-		if !compat.IsType(err, state.OvertakenType) {
+		if !compat.IsType(err, state.ConcurrentModificationType) {
 			return record, err
 		}
 	}
@@ -159,12 +159,12 @@ func (s *Service) create(ctx context.Context, current *state.State, c *Create) (
 	if err != nil {
 		return nil, err
 	}
-	return s.take(ctx, repo, record, taking{holds: true, wait: c.Wait, fill: func(ctx context.Context, w *repository.Writer) error {
+	return s.startJob(ctx, repo, record, jobOptions{holds: true, wait: c.Wait, fill: func(ctx context.Context, w *repository.Writer) error {
 		earlier, err := w.Snapshots()
 		if err != nil {
 			return err
 		}
-		return (&copying{Service: s, writer: w, record: record, earlier: earlier}).all(ctx, current, indices)
+		return (&snapshotWriter{Service: s, writer: w, record: record, earlier: earlier}).all(ctx, current, indices)
 	}})
 }
 
@@ -174,15 +174,15 @@ func isLost(sh *state.Shard) bool {
 	return primary.Status == state.Unassigned && (!sh.IsNew() || primary.Unassigned.Refused || primary.Unassigned.Failures > 0)
 }
 
-// copying is the work of one snapshot on the master.
-type copying struct {
+// snapshotWriter is the work of one snapshot on the master.
+type snapshotWriter struct {
 	*Service
 	writer  *repository.Writer
 	record  *repository.Snapshot
 	earlier []*repository.Snapshot
 }
 
-func (c *copying) all(ctx context.Context, began *state.State, indices []*state.Index) error {
+func (c *snapshotWriter) all(ctx context.Context, began *state.State, indices []*state.Index) error {
 	failures := make([]error, len(indices))
 	coordinate.AtMost(parallelIndices, len(indices), func(i int) { failures[i] = c.index(ctx, indices[i], &c.record.Indices[i]) })
 	if err := cmp.Or(failures...); err != nil || !c.record.WithGlobal {
@@ -193,7 +193,7 @@ func (c *copying) all(ctx context.Context, began *state.State, indices []*state.
 	return err
 }
 
-func (c *copying) index(ctx context.Context, ix *state.Index, entry *repository.IndexEntry) error {
+func (c *snapshotWriter) index(ctx context.Context, ix *state.Index, entry *repository.IndexEntry) error {
 	commits := c.lastCommits(ix)
 	coordinate.AtMost(parallelShards, len(commits), func(n int) {
 		commits[n] = c.shard(ctx, ix.ShardID(n), commits[n], &entry.Shards[n])
@@ -215,7 +215,7 @@ func (c *copying) index(ctx context.Context, ix *state.Index, entry *repository.
 }
 
 // lastCommits returns what the repository last stored of each shard of an index with that name.
-func (c *copying) lastCommits(ix *state.Index) []repository.Commit {
+func (c *snapshotWriter) lastCommits(ix *state.Index) []repository.Commit {
 	commits := make([]repository.Commit, len(ix.Shards))
 	lacking := func(commit repository.Commit) bool { return commit.Files == nil }
 	for _, record := range slices.Backward(c.earlier) {
@@ -234,11 +234,11 @@ func (c *copying) lastCommits(ix *state.Index) []repository.Commit {
 }
 
 // shard has the primary store its files, or its heir if it is lost.
-func (c *copying) shard(ctx context.Context, id state.ShardID, last repository.Commit, outcome *repository.Outcome) repository.Commit {
+func (c *snapshotWriter) shard(ctx context.Context, id state.ShardID, last repository.Commit, outcome *repository.Outcome) repository.Commit {
 	c.update(func() { outcome.Start = time.Now() })
 	request := &storeRequest{Config: c.writer.Config, Owner: c.record.UUID, Shard: id, Last: last}
 	stored, err := c.store(ctx, request, outcome)
-	for deadline := time.Now().Add(primaryPatience); shard.IsRetryable(err) && ctx.Err() == nil && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(primaryTimeout); shard.IsRetryable(err) && ctx.Err() == nil && time.Now().Before(deadline); {
 		time.Sleep(retryInterval)
 		stored, err = c.store(ctx, request, outcome)
 	}
@@ -253,8 +253,8 @@ func (c *copying) shard(ctx context.Context, id state.ShardID, last repository.C
 	return stored.Commit
 }
 
-func (c *copying) store(ctx context.Context, request *storeRequest, outcome *repository.Outcome) (*storeResponse, error) {
-	patience, cancel := context.WithTimeout(ctx, primaryPatience)
+func (c *snapshotWriter) store(ctx context.Context, request *storeRequest, outcome *repository.Outcome) (*storeResponse, error) {
+	patience, cancel := context.WithTimeout(ctx, primaryTimeout)
 	defer cancel()
 	current, _ := c.node.Master.Await(patience, func(st *state.State) bool {
 		sh := st.Shard(request.Shard)

@@ -49,7 +49,7 @@ func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*rep
 	if err != nil {
 		return nil, err
 	}
-	doomed, err := s.doomed(repo, request.Snapshots)
+	doomed, err := s.snapshotsToDelete(repo, request.Snapshots)
 	if err != nil {
 		_ = repo.Close()
 		return nil, err
@@ -62,12 +62,12 @@ func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*rep
 	if len(request.Snapshots) == 0 {
 		underWay = &s.cleanups
 	}
-	done := s.detach(func() error {
+	done := s.runInBackground(func() error {
 		s.update(func() { *underWay++ })
 		defer s.update(func() { *underWay-- })
 		defer repo.Close()
-		return s.write(s.life, repo, func(w *repository.Writer) (err error) {
-			if err = s.forget(w, doomed); err == nil {
+		return s.write(s.ctx, repo, func(w *repository.Writer) (err error) {
+			if err = s.removeRecords(w, doomed); err == nil {
 				*removed, err = w.Sweep()
 			}
 			return err
@@ -79,7 +79,7 @@ func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*rep
 	return removed, await(ctx, done)
 }
 
-func (s *Service) doomed(repo *repository.Repository, expressions []string) ([]*repository.Snapshot, error) {
+func (s *Service) snapshotsToDelete(repo *repository.Repository, expressions []string) ([]*repository.Snapshot, error) {
 	all, err := s.snapshotsIn(repo)
 	if err != nil {
 		return nil, err
@@ -94,9 +94,9 @@ func (s *Service) doomed(repo *repository.Repository, expressions []string) ([]*
 	return doomed, s.checkUnused(doomed)
 }
 
-func (s *Service) forget(w *repository.Writer, doomed []*repository.Snapshot) error {
-	s.naming.Lock()
-	defer s.naming.Unlock()
+func (s *Service) removeRecords(w *repository.Writer, doomed []*repository.Snapshot) error {
+	s.namesMu.Lock()
+	defer s.namesMu.Unlock()
 	err := s.checkUnused(doomed)
 	for i := 0; err == nil && i < len(doomed); i++ {
 		err = w.Forget(doomed[i])
@@ -107,7 +107,7 @@ func (s *Service) forget(w *repository.Writer, doomed []*repository.Snapshot) er
 // checkUnused refuses snapshots that are being restored.
 func (s *Service) checkUnused(doomed []*repository.Snapshot) error {
 	for ix := range s.node.Master.State().Indices.All() {
-		if !ix.IsFilling() || ix.Origin.Kind != state.Restored || !isRestoring(ix) {
+		if !ix.IsRecoveringFromOrigin() || ix.Origin.Kind != state.Restored || !isRestoring(ix) {
 			continue
 		}
 		from, err := originOf(ix)

@@ -30,7 +30,7 @@ type storeResponse struct {
 
 // serveStore copies a commit of the primary that holds every write so far.
 func (s *Service) serveStore(ctx context.Context, request *storeRequest) (*storeResponse, error) {
-	repo, err := repository.Open(request.Config, s.allowed)
+	repo, err := repository.Open(request.Config, s.repoPaths)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (s *Service) serveStore(ctx context.Context, request *storeRequest) (*store
 	defer export.Release()
 	response := &storeResponse{Commit: repository.Commit{Source: export.Source}}
 	for _, file := range export.Files {
-		blob, err := shared(ctx, repo, export, file, request.Last)
+		blob, err := findSharedBlob(ctx, repo, export, file, request.Last)
 		one := repository.Amount{Files: 1, Bytes: file.Size}
 		response.Total.Add(one)
 		if err == nil && blob == nil {
@@ -61,9 +61,9 @@ func (s *Service) serveStore(ctx context.Context, request *storeRequest) (*store
 	return response, nil
 }
 
-// shared returns the blob of the last commit that has a file's bytes, or nil. It
+// findSharedBlob returns the blob of the last commit that has a file's bytes, or nil. It
 // reads the file only if its name does not tell, as after a restart or a failover.
-func shared(
+func findSharedBlob(
 	ctx context.Context, repo *repository.Repository, export *shard.Export, file engine.FileInfo, last repository.Commit,
 ) (*repository.Blob, error) {
 	var own repository.Blob
@@ -96,7 +96,7 @@ func (s *Service) put(
 	}
 	blob := new(repository.Blob)
 	return blob, export.Read(ctx, file, func(from io.Reader) (err error) {
-		*blob, err = repo.Put(owner, io.TeeReader(from, s.writing.Writer(ctx, repository.WriteRate.Get(repo.Settings))))
+		*blob, err = repo.Put(owner, io.TeeReader(from, s.writeLimiter.Writer(ctx, repository.WriteRate.Get(repo.Settings))))
 		return err
 	})
 }
@@ -113,13 +113,13 @@ func originOf(ix *state.Index) (o origin, err error) {
 	return o, err
 }
 
-// fill is the shard.Filler of restored indices.
-func (s *Service) fill(ctx context.Context, c *shard.Copy) error {
+// restoreShard is the shard.Filler of restored indices.
+func (s *Service) restoreShard(ctx context.Context, c *shard.Copy) error {
 	from, err := originOf(c.Index())
 	if err != nil {
 		return err
 	}
-	repo, err := repository.Open(from.Config, s.allowed)
+	repo, err := repository.Open(from.Config, s.repoPaths)
 	if err != nil {
 		return err
 	}
@@ -134,6 +134,6 @@ func (s *Service) fill(ctx context.Context, c *shard.Copy) error {
 		files[i] = engine.FileInfo{Name: file.Name, Size: file.Size}
 	}
 	return c.Import(files, func(i int, to io.Writer) error {
-		return repo.Error(repo.Get(stored[i].Blob, io.MultiWriter(s.reading.Writer(ctx, repository.ReadRate.Get(repo.Settings)), to)))
+		return repo.Error(repo.Get(stored[i].Blob, io.MultiWriter(s.readLimiter.Writer(ctx, repository.ReadRate.Get(repo.Settings)), to)))
 	})
 }

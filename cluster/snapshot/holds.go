@@ -25,7 +25,7 @@ func (s *Service) release(uuid string) {
 	if s.node.Master.State().Definition(state.SnapshotHolds, uuid) == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(s.life, masterTimeout)
+	ctx, cancel := context.WithTimeout(s.ctx, masterTimeout)
 	defer cancel()
 	_, _ = s.node.Master.Submit(ctx, &state.Undefine{Kind: state.SnapshotHolds, Names: []string{uuid}})
 }
@@ -34,7 +34,7 @@ func (s *Service) release(uuid string) {
 // each hold that has no job here, such as those of a master that has died.
 func (s *Service) releaseAbandoned() error {
 	for {
-		current, err := s.node.Master.Await(s.life, func(st *state.State) bool { return st.Master == s.node.Self.ID && hasHolds(st) })
+		current, err := s.node.Master.Await(s.ctx, func(st *state.State) bool { return st.Master == s.node.Self.ID && hasHolds(st) })
 		if err != nil {
 			return err
 		}
@@ -45,8 +45,8 @@ func (s *Service) releaseAbandoned() error {
 		}
 		select {
 		case <-time.After(retryInterval):
-		case <-s.life.Done():
-			return s.life.Err()
+		case <-s.ctx.Done():
+			return s.ctx.Err()
 		}
 	}
 }

@@ -22,11 +22,11 @@ type Info struct {
 	DataStreams  []string                `json:"data_streams"`
 	State        string                  `json:"state"`
 	Reason       string                  `json:"reason,omitempty"`
-	*Course
+	*VerboseInfo
 }
 
-// Course is the verbose part of an Info.
-type Course struct {
+// VerboseInfo is the verbose part of an Info.
+type VerboseInfo struct {
 	WithGlobal     bool            `json:"include_global_state"`
 	Metadata       json.RawMessage `json:"metadata,omitempty"`
 	Start          string          `json:"start_time"`
@@ -120,14 +120,14 @@ func Describe(s *repository.Snapshot, detail Detail) *Info {
 		info.Repository = s.Repository
 	}
 	if detail.Verbose {
-		info.Course = courseOf(s)
+		info.VerboseInfo = verboseInfoOf(s)
 	}
 	return info
 }
 
-func courseOf(s *repository.Snapshot) *Course {
+func verboseInfoOf(s *repository.Snapshot) *VerboseInfo {
 	stamp := func(t time.Time) string { return compat.FormatTime(time.UnixMilli(millis(t))) }
-	course := &Course{
+	course := &VerboseInfo{
 		WithGlobal: s.WithGlobal, Metadata: s.Metadata, Shards: countShards(s), Failures: []shardFailure{},
 		Start: stamp(s.Start), StartMillis: millis(s.Start), End: stamp(s.End), EndMillis: millis(s.End),
 		DurationMillis: Duration(s).Milliseconds(),

@@ -13,8 +13,8 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// interrupted is the reason of a snapshot that the repository has in progress, and the master has not.
-const interrupted = "interrupted: the master that was taking it stopped or lost its role, or another cluster is writing to the repository"
+// interruptedReason is the reason of a snapshot that the repository has in progress, and the master has not.
+const interruptedReason = "interrupted: the master that was taking it stopped or lost its role, or another cluster is writing to the repository"
 
 // job is a snapshot that is being taken, or waits for its turn.
 type job struct {
@@ -25,19 +25,19 @@ type job struct {
 // filler stores the blobs of a snapshot, and enters them in its record under Service.mu.
 type filler func(ctx context.Context, w *repository.Writer) error
 
-// taking says how a snapshot is taken.
-type taking struct {
+// jobOptions says how a snapshot is taken.
+type jobOptions struct {
 	fill  filler
 	holds bool // it reads the cluster's indices, which must stay until it ends
 	wait  bool
 }
 
-// take gives a record its name and runs its job. It closes the repository. If it
+// startJob gives a record its name and runs its job. It closes the repository. If it
 // waits, it returns the finished record.
-func (s *Service) take(
-	ctx context.Context, repo *repository.Repository, record *repository.Snapshot, how taking,
+func (s *Service) startJob(
+	ctx context.Context, repo *repository.Repository, record *repository.Snapshot, how jobOptions,
 ) (*repository.Snapshot, error) {
-	jobCtx, cancel := context.WithCancelCause(s.life)
+	jobCtx, cancel := context.WithCancelCause(s.ctx)
 	record.UUID, record.Repository, record.State, record.Start = state.NewID(), repo.Name, repository.InProgress, time.Now()
 	end := func() {
 		s.release(record.UUID)
@@ -45,7 +45,7 @@ func (s *Service) take(
 		cancel(nil)
 		_ = repo.Close()
 	}
-	err := s.enlist(repo, &job{record: record, cancel: cancel})
+	err := s.registerJob(repo, &job{record: record, cancel: cancel})
 	if err == nil && how.holds {
 		err = s.hold(ctx, record)
 	}
@@ -53,7 +53,7 @@ func (s *Service) take(
 		end()
 		return nil, err
 	}
-	done := s.detach(func() error {
+	done := s.runInBackground(func() error {
 		defer end()
 		return s.write(jobCtx, repo, func(w *repository.Writer) error { return s.run(jobCtx, w, record, how.fill) })
 	})
@@ -65,14 +65,14 @@ func (s *Service) take(
 	return record, nil
 }
 
-func (s *Service) enlist(repo *repository.Repository, j *job) error {
+func (s *Service) registerJob(repo *repository.Repository, j *job) error {
 	ref := Ref{repo.Name, j.record.Name}
 	rule := brokenNameRule(ref.Snapshot)
 	if strings.ToLower(ref.Snapshot) != ref.Snapshot {
 		rule = "must be lowercase"
 	}
-	s.naming.Lock()
-	defer s.naming.Unlock()
+	s.namesMu.Lock()
+	defer s.namesMu.Unlock()
 	existing, err := s.snapshotsIn(repo)
 	switch {
 	case err != nil:
@@ -153,7 +153,7 @@ func (s *Service) snapshotsIn(repo *repository.Repository) ([]*repository.Snapsh
 	for _, record := range saved {
 		byUUID[record.UUID] = record
 		if record.State == repository.InProgress {
-			record.State, record.Reason, record.End = repository.Failed, interrupted, record.Start
+			record.State, record.Reason, record.End = repository.Failed, interruptedReason, record.Start
 		}
 	}
 	for _, record := range append(live, s.running(repo.Name)...) {

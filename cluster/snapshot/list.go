@@ -63,7 +63,7 @@ func (s *Service) serveList(_ context.Context, q *Query) (*[]*repository.Snapsho
 }
 
 func (s *Service) snapshotsOf(config repository.Config) ([]*repository.Snapshot, error) {
-	repo, err := repository.Open(config, s.allowed)
+	repo, err := repository.Open(config, s.repoPaths)
 	if err != nil {
 		return nil, err
 	}

@@ -92,8 +92,8 @@ func (s *Service) Register(ctx context.Context, config repository.Config, verify
 // identify gives a repository that this cluster may write to the UUID of its folder.
 // A folder that the cluster has written to under this name must still be a repository.
 func (s *Service) identify(repo *repository.Repository) error {
-	s.identifying.Lock()
-	defer s.identifying.Unlock()
+	s.identifyMu.Lock()
+	defer s.identifyMu.Unlock()
 	current := s.node.Master.State()
 	registered, err := configOf(current, repo.Name)
 	written := err == nil && registered.SameLocation(repo.Config) && current.Definition(state.RepositoryClaims, repo.Name) != nil
@@ -178,7 +178,7 @@ func (s *Service) serveVerify(ctx context.Context, request *verifyRequest) (*ver
 	if err == nil && registered.SameLocation(config) && !config.ReadOnly() {
 		config.UUID = registered.UUID
 	}
-	repo, err := repository.Open(config, s.allowed)
+	repo, err := repository.Open(config, s.repoPaths)
 	if err != nil {
 		return nil, err
 	}
@@ -218,7 +218,7 @@ func (s *Service) serveVerify(ctx context.Context, request *verifyRequest) (*ver
 }
 
 func (s *Service) serveProbe(_ context.Context, request *probeRequest) (*transport.None, error) {
-	repo, err := repository.Open(request.Config, s.allowed)
+	repo, err := repository.Open(request.Config, s.repoPaths)
 	if err != nil {
 		return nil, err
 	}

@@ -143,8 +143,8 @@ func (s *Service) serveRestore(ctx context.Context, r *Restore) (*[]state.IndexI
 // commitRestore makes sure that the snapshot was not deleted while the command was being
 // prepared. Once that is committed, the snapshot cannot be deleted until it is restored.
 func (s *Service) commitRestore(ctx context.Context, repo *repository.Repository, r *Restore, uuid string, command *state.Restore) error {
-	s.naming.Lock()
-	defer s.naming.Unlock()
+	s.namesMu.Lock()
+	defer s.namesMu.Unlock()
 	record, err := s.finished(repo, r.Ref, restoreFailure)
 	if err != nil {
 		return err
@@ -233,7 +233,7 @@ func (r *Restore) index(
 	}
 	create.Settings, err = r.overridden(create.Settings)
 	if settings.PolicyName.Get(create.Settings) != settings.PolicyName.Get(stored.Settings) {
-		restored.Past.Lifecycle = restored.Past.Lifecycle.Restarted()
+		restored.History.Lifecycle = restored.History.Lifecycle.Restarted()
 	}
 	return restored, err
 }

@@ -28,24 +28,24 @@ const masterTimeout = 30 * time.Second
 
 // Service serves one node's part in snapshots.
 type Service struct {
-	node    *cluster.Node
-	admin   *admin.Service
-	allowed []string // path.repo
+	node      *cluster.Node
+	admin     *admin.Service
+	repoPaths []string // path.repo
 
-	writing, reading shard.Pacer
+	writeLimiter, readLimiter shard.RateLimiter
 
-	life       context.Context
+	ctx        context.Context
 	stop       context.CancelFunc
 	background sync.WaitGroup
 
-	// naming is held from looking up a snapshot's name until it is taken, deleted or being restored.
-	naming sync.Mutex
+	// namesMu is held from looking up a snapshot's name until it is taken, deleted or being restored.
+	namesMu sync.Mutex
 
-	identifying sync.Mutex // held while a folder gets its UUID
+	identifyMu sync.Mutex // held while a folder gets its UUID
 
-	mu    sync.Mutex               // guards these, each job's record, and the start of background work
-	jobs  map[string]*job          // by UUID
-	turns map[string]chan struct{} // by folder; full while it has a writer
+	mu         sync.Mutex               // guards these, each job's record, and the start of background work
+	jobs       map[string]*job          // by UUID
+	writeLocks map[string]chan struct{} // by folder; full while it has a writer
 
 	deletions, cleanups int // under way
 }
@@ -53,10 +53,10 @@ type Service struct {
 // New returns the node's Service, before the node starts.
 func New(node *cluster.Node, administration *admin.Service, values settings.Values) *Service {
 	s := &Service{
-		node: node, admin: administration, allowed: settings.PathRepo.Get(values),
-		jobs: map[string]*job{}, turns: map[string]chan struct{}{},
+		node: node, admin: administration, repoPaths: settings.PathRepo.Get(values),
+		jobs: map[string]*job{}, writeLocks: map[string]chan struct{}{},
 	}
-	s.life, s.stop = context.WithCancel(context.Background())
+	s.ctx, s.stop = context.WithCancel(context.Background())
 	verifyAction.Handle(node.Transport, s.serveVerify)
 	probeAction.Handle(node.Transport, s.serveProbe)
 	createAction.Handle(node.Transport, s.serveCreate)
@@ -66,13 +66,13 @@ func New(node *cluster.Node, administration *admin.Service, values settings.Valu
 	deleteAction.Handle(node.Transport, s.serveDelete)
 	restoreAction.Handle(node.Transport, s.serveRestore)
 	activityAction.Handle(node.Transport, s.serveActivity)
-	node.Shards.HandleOrigin(state.Restored, s.fill)
+	node.Shards.HandleOrigin(state.Restored, s.restoreShard)
 	node.Master.OnState(func(st *state.State) {
 		if st.Master != "" && st.Master != node.Self.ID {
-			s.abort(errors.New(interrupted), func(*repository.Snapshot) bool { return true })
+			s.abort(errors.New(interruptedReason), func(*repository.Snapshot) bool { return true })
 		}
 	})
-	s.detach(s.releaseAbandoned)
+	s.runInBackground(s.releaseAbandoned)
 	return s
 }
 
@@ -84,12 +84,12 @@ func (s *Service) Close() {
 	s.background.Wait()
 }
 
-// detach runs work that outlives its request. The channel delivers its error.
-func (s *Service) detach(work func() error) <-chan error {
+// runInBackground runs work that outlives its request. The channel delivers its error.
+func (s *Service) runInBackground(work func() error) <-chan error {
 	done := make(chan error, 1)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.life.Err(); err != nil {
+	if err := s.ctx.Err(); err != nil {
 		done <- err
 	} else {
 		s.background.Go(func() { done <- work() })
@@ -122,7 +122,7 @@ func (s *Service) open(name string) (*repository.Repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	return repository.Open(config, s.allowed)
+	return repository.Open(config, s.repoPaths)
 }
 
 func (s *Service) openToWrite(ctx context.Context, name string) (*repository.Repository, error) {
@@ -147,7 +147,7 @@ func (s *Service) openToWrite(ctx context.Context, name string) (*repository.Rep
 
 // write waits for a turn at a repository, and takes it over. The Writer stays good after ctx has ended.
 func (s *Service) write(ctx context.Context, repo *repository.Repository, work func(*repository.Writer) error) error {
-	turn := s.turnAt(repo.Folder())
+	turn := s.writeLock(repo.Folder())
 	select {
 	case turn <- struct{}{}:
 		defer func() { <-turn }()
@@ -161,13 +161,13 @@ func (s *Service) write(ctx context.Context, repo *repository.Repository, work f
 	return work(w)
 }
 
-func (s *Service) turnAt(folder string) chan struct{} {
+func (s *Service) writeLock(folder string) chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.turns[folder] == nil {
-		s.turns[folder] = make(chan struct{}, 1)
+	if s.writeLocks[folder] == nil {
+		s.writeLocks[folder] = make(chan struct{}, 1)
 	}
-	return s.turns[folder]
+	return s.writeLocks[folder]
 }
 
 // Ref names a snapshot.

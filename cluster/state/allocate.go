@@ -34,7 +34,7 @@ const (
 
 func (c *Allocate) apply(s *State) error {
 	if c.RetryFailed {
-		s.forgetFailures()
+		s.resetFailures()
 	}
 	for _, move := range c.Moves {
 		s.editShard(move.Shard, func(sh *Shard) { move.apply(s, sh, c.At) })
@@ -47,12 +47,12 @@ func (m Move) apply(s *State, sh *Shard, at time.Time) {
 	switch m.Kind {
 	case RefusePrimary:
 		if primary.Status == Unassigned {
-			primary.editAbsence(func(a *Absence) { a.Refused = true })
+			primary.editUnassignedInfo(func(a *UnassignedInfo) { a.Refused = true })
 		}
 		return
 	case Cancel:
 		if source != nil {
-			sh.unassign(source.ID, Absence{Reason: RerouteCancelled, At: at})
+			sh.unassign(source.ID, UnassignedInfo{Reason: RerouteCancelled, At: at})
 		}
 		return
 	}
@@ -61,7 +61,7 @@ func (m Move) apply(s *State, sh *Shard, at time.Time) {
 	}
 	switch m.Kind {
 	case AssignReplica:
-		if vacancy := sh.vacancyFor(m.To); vacancy != nil && primary.Status == Started {
+		if vacancy := sh.unassignedReplicaFor(m.To); vacancy != nil && primary.Status == Started {
 			vacancy.ID, vacancy.Node, vacancy.Status = s.allocationID(m.Shard, sh.Term, m.To), m.To, Initializing
 		}
 	case Relocate:
@@ -80,8 +80,8 @@ func (m Move) assignPrimary(s *State, sh *Shard) {
 		return
 	}
 	// If it takes a replica's node, that replica should wait for the primary's.
-	if replica := sh.vacancyFor(m.To); replica != nil && replica.Unassigned.LastNode == m.To {
-		replica.editAbsence(func(a *Absence) { a.LastNode = primary.Unassigned.LastNode })
+	if replica := sh.unassignedReplicaFor(m.To); replica != nil && replica.Unassigned.LastNode == m.To {
+		replica.editUnassignedInfo(func(a *UnassignedInfo) { a.LastNode = primary.Unassigned.LastNode })
 	}
 	sh.Term++
 	primary.ID, primary.Node, primary.Status = s.allocationID(m.Shard, sh.Term, m.To), m.To, Initializing
@@ -89,13 +89,13 @@ func (m Move) assignPrimary(s *State, sh *Shard) {
 	primary.Forced = m.Kind != AssignPrimary
 }
 
-// vacancyFor returns the unassigned replica that a node should fill: the one
+// unassignedReplicaFor returns the unassigned replica that a node should fill: the one
 // that was last there, or else one that waits for no node.
-func (sh *Shard) vacancyFor(nodeID string) *Copy {
-	for _, fits := range []func(*Absence) bool{
-		func(a *Absence) bool { return a.LastNode == nodeID },
-		func(a *Absence) bool { return a.Reason != NodeLeft },
-		func(*Absence) bool { return true },
+func (sh *Shard) unassignedReplicaFor(nodeID string) *Copy {
+	for _, fits := range []func(*UnassignedInfo) bool{
+		func(a *UnassignedInfo) bool { return a.LastNode == nodeID },
+		func(a *UnassignedInfo) bool { return a.Reason != NodeLeft },
+		func(*UnassignedInfo) bool { return true },
 	} {
 		if c := sh.find(func(c *Copy) bool { return !c.Primary && c.Status == Unassigned && fits(c.Unassigned) }); c != nil {
 			return c

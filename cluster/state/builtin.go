@@ -33,8 +33,8 @@ func BuiltIn(now time.Time) (definitions []Definition) {
 	return definitions
 }
 
-// offer adds a built-in definition, unless its name is taken or it would clash with a template.
-func (s *State) offer(d Definition) {
+// addBuiltIn adds a built-in definition, unless its name is taken or it would clash with a template.
+func (s *State) addBuiltIn(d Definition) {
 	added := *s
 	if s.Definition(d.Kind, d.Name) != nil || added.define(d) != nil {
 		return

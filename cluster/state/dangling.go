@@ -79,9 +79,9 @@ func (l *LocalIndex) Revision() int64 { return l.SettingsVersion + l.MappingVers
 // Created returns when the index was.
 func (l *LocalIndex) Created() time.Time { return (&Index{Settings: l.Saved.Settings}).Created() }
 
-// recordLag is added to terms and mapping versions that come from an outdated record. A
+// staleRecordMargin is added to terms and mapping versions that come from an outdated record. A
 // shard may hold later ones, and a number must never stand for two of them.
-const recordLag = 100
+const staleRecordMargin = 100
 
 // lostMember stands in the in-sync set for copies that cannot be found. The shard then
 // stays red until a node claims it or an operator decides, where a new shard would start empty.
@@ -100,7 +100,7 @@ type ClaimShard struct {
 func (c *ClaimShard) apply(s *State) error {
 	s.editShard(c.Shard, func(sh *Shard) {
 		if sh.IsLost() && sh.Primary().Status == Unassigned {
-			sh.Term = max(sh.Term, c.Term+recordLag)
+			sh.Term = max(sh.Term, c.Term+staleRecordMargin)
 			sh.InSync = []Member{{ID: s.allocationID(c.Shard, sh.Term, c.Node), Node: c.Node}}
 		}
 	})
@@ -130,16 +130,16 @@ func (c *ImportIndex) apply(s *State) error {
 		return err
 	}
 	return s.editIndex(id, func(ix *Index) error {
-		ix.MappingVersion = c.Index.MappingVersion + recordLag
+		ix.MappingVersion = c.Index.MappingVersion + staleRecordMargin
 		ix.SettingsVersion = c.Index.SettingsVersion
 		for number, sh := range ix.Shards { // which nobody shares yet
-			sh.Term += recordLag
+			sh.Term += staleRecordMargin
 			sh.InSync = []Member{lostMember}
 			if holder := c.Holders[number]; holder != "" {
 				sh.InSync = []Member{{ID: s.allocationID(ix.ShardID(number), sh.Term, holder), Node: holder}}
 			}
 			for i := range sh.Copies {
-				sh.Copies[i].Unassigned = &Absence{Reason: DanglingImported, At: c.At}
+				sh.Copies[i].Unassigned = &UnassignedInfo{Reason: DanglingImported, At: c.At}
 			}
 		}
 		return nil
@@ -155,7 +155,7 @@ func NewImport(local map[string]*LocalIndex, at time.Time) *ImportIndex {
 			c.Index = *local[node]
 		}
 	}
-	terms := slices.Clone(c.Index.Saved.Past.Terms)
+	terms := slices.Clone(c.Index.Saved.History.Terms)
 	best := make([]LocalCopy, len(terms))
 	c.Holders = make([]string, len(terms))
 	for _, node := range nodes {
@@ -166,7 +166,7 @@ func NewImport(local map[string]*LocalIndex, at time.Time) *ImportIndex {
 			terms[held.Shard] = max(terms[held.Shard], held.Term)
 		}
 	}
-	c.Index.Saved.Past.Terms, c.Index.Copies = terms, nil
+	c.Index.Saved.History.Terms, c.Index.Copies = terms, nil
 	c.Index.Saved.Aliases, c.Index.Stream = nil, nil
 	return c
 }

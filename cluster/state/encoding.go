@@ -23,8 +23,8 @@ const formatVersion = 2
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// Seal encodes a value as a record.
-func Seal(value any) ([]byte, error) {
+// EncodeRecord encodes a value as a record.
+func EncodeRecord(value any) ([]byte, error) {
 	body, err := json.Marshal(value)
 	if err != nil {
 		return nil, err
@@ -33,8 +33,8 @@ func Seal(value any) ([]byte, error) {
 	return binary.LittleEndian.AppendUint32(record, crc32.Checksum(record, castagnoli)), nil
 }
 
-// Unseal checks and decodes a record. Its errors say where it came from.
-func Unseal(origin string, record []byte, value any) error {
+// DecodeRecord checks and decodes a record. Its errors say where it came from.
+func DecodeRecord(origin string, record []byte, value any) error {
 	end := len(record) - crc32.Size
 	if end < 1 || crc32.Checksum(record[:end], castagnoli) != binary.LittleEndian.Uint32(record[end:]) {
 		return &vfs.CorruptError{Path: origin, Reason: "the checksum does not match"}
@@ -45,7 +45,7 @@ func Unseal(origin string, record []byte, value any) error {
 	return json.Unmarshal(record[1:end], value)
 }
 
-type snapshot struct {
+type storedState struct {
 	Version         uint64          `json:"Version"`
 	Digest          uint64          `json:"Digest,omitempty"`
 	Level           int             `json:"Level,omitempty"`
@@ -69,7 +69,7 @@ type storedIndex struct {
 
 // Encode returns the whole state, as a Raft snapshot stores it.
 func (s *State) Encode() ([]byte, error) {
-	stored := snapshot{
+	stored := storedState{
 		Version: s.Version, UUID: s.UUID, PoliciesStopped: s.PoliciesStopped, Nodes: slices.Collect(s.Nodes.All()),
 		Digest: s.Digest, Level: s.Level, Tombstones: s.Tombstones,
 		Persistent: s.Persistent, Transient: s.Transient, Synonyms: slices.Collect(s.Synonyms.All()),
@@ -78,13 +78,13 @@ func (s *State) Encode() ([]byte, error) {
 	for ix := range s.Indices.All() {
 		stored.Indices = append(stored.Indices, storedIndex{ix, ix.Mapping.JSON(), ix.Mapping.Lists()})
 	}
-	return Seal(stored)
+	return EncodeRecord(stored)
 }
 
 // Decode reverses Encode.
 func Decode(data []byte) (*State, error) {
-	var stored snapshot
-	err := Unseal("the snapshot of the cluster state", data, &stored)
+	var stored storedState
+	err := DecodeRecord("the snapshot of the cluster state", data, &stored)
 	if err != nil {
 		return nil, err
 	}

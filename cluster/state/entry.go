@@ -39,13 +39,13 @@ func EncodeCommand(command Command) ([]byte, error) {
 
 // Encode returns a decoded entry as it was, with its present Outcome.
 func (e Entry) Encode() ([]byte, error) {
-	return Seal(envelope{Name: e.name, Command: e.body, Outcome: e.Outcome})
+	return EncodeRecord(envelope{Name: e.name, Command: e.body, Outcome: e.Outcome})
 }
 
 // DecodeEntry reverses Encode.
 func DecodeEntry(data []byte) (Entry, error) {
 	var e envelope
-	if err := Unseal("an entry of the cluster's log", data, &e); err != nil {
+	if err := DecodeRecord("an entry of the cluster's log", data, &e); err != nil {
 		return Entry{}, err
 	}
 	prototype, known := commands[e.Name]

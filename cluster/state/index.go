@@ -114,7 +114,7 @@ func (c *CreateIndex) apply(s *State) error {
 	if expand := settings.AutoExpandReplicas.Get(c.Settings); expand.Enabled {
 		replicas = min(max(len(s.DataNodes())-1, expand.Min), expand.Max)
 	}
-	if err := s.checkRoom(shards*(1+replicas), c.MaxShardsPerNode); err != nil {
+	if err := s.checkShardLimit(shards*(1+replicas), c.MaxShardsPerNode); err != nil {
 		return err
 	}
 	ix := &Index{
@@ -128,7 +128,7 @@ func (c *CreateIndex) apply(s *State) error {
 	ix.RoutingShards = cmp.Or(c.RoutingShards, settings.NumberOfRoutingShards.Get(c.Settings), ix.RoutingShards)
 	for range shards {
 		sh := new(Shard)
-		sh.resize(1+replicas, Absence{Reason: IndexCreated, At: c.At})
+		sh.resize(1+replicas, UnassignedInfo{Reason: IndexCreated, At: c.At})
 		ix.Shards = append(ix.Shards, sh)
 	}
 	s.Indices = s.Indices.with(ix.Name, ix)
@@ -180,8 +180,8 @@ func (s *State) WantedCopies() (copies int) {
 	return copies
 }
 
-// checkRoom refuses copies beyond cluster.max_shards_per_node.
-func (s *State) checkRoom(added, perNode int) error {
+// checkShardLimit refuses copies beyond cluster.max_shards_per_node.
+func (s *State) checkShardLimit(added, perNode int) error {
 	limit := perNode * len(s.DataNodes())
 	if limit == 0 || added <= 0 {
 		return nil
@@ -345,8 +345,8 @@ func (c *UpdateSettings) update(s *State, ix *Index) (err error) {
 		ix.Shards = slices.Clone(ix.Shards)
 		for number, sh := range ix.Shards {
 			ix.Shards[number] = sh.clone()
-			ix.Shards[number].resize(1+replicas, Absence{Reason: ReplicaAdded, At: c.At})
+			ix.Shards[number].resize(1+replicas, UnassignedInfo{Reason: ReplicaAdded, At: c.At})
 		}
 	}
-	return s.checkRoom(added*len(ix.Shards), c.MaxShardsPerNode)
+	return s.checkShardLimit(added*len(ix.Shards), c.MaxShardsPerNode)
 }

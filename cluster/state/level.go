@@ -66,9 +66,9 @@ func IsRoutine(command Command) bool {
 	return false
 }
 
-// Rehearse tries an encoded command. If this release would accept it, Rehearse lists what
+// DryRun tries an encoded command. If this release would accept it, Rehearse lists what
 // the command would store that this release cannot use, such as a setting that it lacks.
-func (s *State) Rehearse(encoded []byte) (objections []string, refusal error) {
+func (s *State) DryRun(encoded []byte) (objections []string, refusal error) {
 	entry, err := DecodeEntry(encoded)
 	if err != nil {
 		return nil, err

@@ -81,36 +81,36 @@ func (s *State) RetentionOf(ix *Index) *policy.Retention {
 // Manager returns what sees to an index's lifecycle.
 func (s *State) Manager(ix *Index) Manager { return ManagerOf(ix.Settings, s.RetentionOf(ix)) }
 
-// IsStreamHead reports whether an index takes the writes of a data stream.
-func (s *State) IsStreamHead(ix *Index) bool {
+// IsStreamWriteIndex reports whether an index takes the writes of a data stream.
+func (s *State) IsStreamWriteIndex(ix *Index) bool {
 	stream := s.Streams.Get(ix.DataStream)
 	return stream != nil && stream.WriteIndex() == ix.Name
 }
 
-// Warrant is an index and all that a decision about its lifecycle rests on. A
+// DeletePrecondition is an index and all that a decision about its lifecycle rests on. A
 // command that bears one is refused once any of that has changed, so a slow or
 // deposed master cannot delete what a newer policy keeps.
-type Warrant struct {
-	Index   IndexID `json:"Index"`
-	Grounds string  `json:"Grounds"`
+type DeletePrecondition struct {
+	Index       IndexID `json:"Index"`
+	Fingerprint string  `json:"Grounds"`
 }
 
-// Warrant returns the one for a decision made on this state.
-func (s *State) Warrant(ix *Index) Warrant {
+// DeletePrecondition returns the one for a decision made on this state.
+func (s *State) DeletePrecondition(ix *Index) DeletePrecondition {
 	var modified int64
 	if p := s.Policy(settings.PolicyName.Get(ix.Settings)); p != nil {
 		modified = p.Modified.UnixNano() + p.Version
 	}
-	return Warrant{
-		ix.ID(), fmt.Sprint(ix.SettingsVersion, modified, s.PoliciesStopped, s.RetentionOf(ix), s.IsStreamHead(ix), len(ix.Rollovers)),
+	return DeletePrecondition{
+		ix.ID(), fmt.Sprint(ix.SettingsVersion, modified, s.PoliciesStopped, s.RetentionOf(ix), s.IsStreamWriteIndex(ix), len(ix.Rollovers)),
 	}
 }
 
-func (w Warrant) check(s *State) (*Index, error) {
-	if ix := s.Index(w.Index); ix != nil && s.Warrant(ix) == w {
+func (w DeletePrecondition) check(s *State) (*Index, error) {
+	if ix := s.Index(w.Index); ix != nil && s.DeletePrecondition(ix) == w {
 		return ix, nil
 	}
-	return nil, overtaken(w.Index.Name)
+	return nil, concurrentModification(w.Index.Name)
 }
 
 // SetProgress records a step of an index's policy, unless it has another by now.
@@ -124,7 +124,7 @@ func (c *SetProgress) apply(s *State) error {
 	return s.editIndex(c.Index, func(ix *Index) error {
 		ix.Lifecycle = c.Progress
 		if settings.PolicyName.Get(ix.Settings) != c.Policy {
-			return overtaken(ix.Name)
+			return concurrentModification(ix.Name)
 		}
 		return nil
 	})
@@ -141,7 +141,7 @@ func (c *StopPolicies) apply(s *State) error {
 }
 
 // Expire deletes an index at the end of its lifecycle. A data stream goes with its only index.
-type Expire struct{ Warrant }
+type Expire struct{ DeletePrecondition }
 
 func (c *Expire) apply(s *State) error {
 	ix, err := c.check(s)
@@ -157,13 +157,13 @@ func (c *Expire) apply(s *State) error {
 // ReplaceIndex deletes an index, and gives its aliases, its place in a data stream
 // and its lifecycle to a finished copy. Outside a data stream its name becomes an alias.
 type ReplaceIndex struct {
-	Warrant
+	DeletePrecondition
 	By       IndexID  `json:"By"`
 	Progress Progress `json:"Progress"`
 }
 
-// IsFaithful reports whether an index is a copy of another, which has stayed as it was.
-func (ix *Index) IsFaithful(source *Index) bool {
+// IsExactCopyOf reports whether an index is a copy of another, which has stayed as it was.
+func (ix *Index) IsExactCopyOf(source *Index) bool {
 	return ix.Origin != nil && ix.Origin.Index == source.ID() && ix.Origin.Revision == source.Revision()
 }
 
@@ -179,8 +179,8 @@ func (c *ReplaceIndex) apply(s *State) error {
 		return err
 	}
 	err = s.editIndex(c.By, func(ix *Index) error {
-		if ix.IsFilling() || !ix.IsFaithful(old) || s.IsStreamHead(old) {
-			return overtaken(old.Name)
+		if ix.IsRecoveringFromOrigin() || !ix.IsExactCopyOf(old) || s.IsStreamWriteIndex(old) {
+			return concurrentModification(old.Name)
 		}
 		inherited := []string{settings.PolicyName.Name, settings.Hidden.Name, creationDate}
 		ix.Settings = ix.Settings.Merge(settings.Values{settings.Hidden.Name: {Null: true}}).

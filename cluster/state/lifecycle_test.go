@@ -36,7 +36,7 @@ func TestSnapshotKeepsStreamsAndLifecycles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if encode(t, again) != encode(t, s) || again.Warrant(again.Index(first)) != s.Warrant(s.Index(first)) {
+	if encode(t, again) != encode(t, s) || again.DeletePrecondition(again.Index(first)) != s.DeletePrecondition(s.Index(first)) {
 		t.Error("the state has changed")
 	}
 	if !template.For(again, "logs-a-b", false).MakesStream() || again.Policy("logs").Phase("hot") == nil ||
@@ -47,7 +47,7 @@ func TestSnapshotKeepsStreamsAndLifecycles(t *testing.T) {
 
 func TestLateDeletionIsRefused(t *testing.T) {
 	s := withStream(t)
-	expire := &Expire{s.Warrant(s.Index(first))}
+	expire := &Expire{s.DeletePrecondition(s.Index(first))}
 	longer, err := (&policy.Policy{Version: 2}).Encode()
 	if err != nil {
 		t.Fatal(err)
@@ -59,7 +59,7 @@ func TestLateDeletionIsRefused(t *testing.T) {
 		"leaving a policy":   &UpdateSettings{Indices: []IndexID{first}, Changes: settings.Values{settings.PolicyName.Name: {Null: true}}},
 		"leaving its stream": &ModifyStreams{[]StreamAction{{"s", first.Name, true}}},
 	} {
-		if after, err := run(t, must(t, s, change), expire); !compat.IsType(err, OvertakenType) || after.Index(first) == nil {
+		if after, err := run(t, must(t, s, change), expire); !compat.IsType(err, ConcurrentModificationType) || after.Index(first) == nil {
 			t.Errorf("after %s: %v", name, err)
 		}
 	}
@@ -78,12 +78,12 @@ func TestStaleCopyReplacesNothing(t *testing.T) {
 	},
 		&Allocate{Moves: []Move{{Kind: AssignPrimary, Shard: shrunk, To: "n"}}})
 	replace := func(s *State) (*State, error) {
-		return run(t, s, &ReplaceIndex{Warrant: s.Warrant(s.Index(first)), By: shrunk.IndexID()})
+		return run(t, s, &ReplaceIndex{DeletePrecondition: s.DeletePrecondition(s.Index(first)), By: shrunk.IndexID()})
 	}
 	if _, err := replace(s); err == nil {
 		t.Error("a copy that is still filling replaced its source")
 	}
-	s = must(t, s, &StartCopy{Authority{shrunk, 1}, s.Shard(shrunk).Primary().ID})
+	s = must(t, s, &StartCopy{PrimaryTerm{shrunk, 1}, s.Shard(shrunk).Primary().ID})
 	if _, err := replace(must(t, s, block("false"), block("true"))); err == nil {
 		t.Error("a copy replaced a source that may have taken writes since")
 	}

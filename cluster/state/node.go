@@ -45,7 +45,7 @@ func (c *Elect) apply(s *State) error {
 		s.UUID = c.UUID
 	}
 	for _, d := range c.BuiltIn {
-		s.offer(d)
+		s.addBuiltIn(d)
 	}
 	return nil
 }
@@ -67,7 +67,7 @@ func (c *Join) apply(s *State) error {
 	s.removeNode(c.Node.ID, c.At)
 	s.Nodes = s.Nodes.with(c.Node.ID, c.Node)
 	s.raiseLevel()
-	s.forgetFailures() // the new node may be what they lacked
+	s.resetFailures() // the new node may be what they lacked
 	return nil
 }
 
@@ -106,7 +106,7 @@ func (s *State) removeNode(nodeID string, at time.Time) {
 	s.Nodes = s.Nodes.without(nodeID)
 	for id, sh := range s.Shards() {
 		if lost := sh.On(nodeID); lost != nil {
-			absence := Absence{Reason: NodeLeft, Details: "node_left [" + nodeID + "]", At: at}
+			absence := UnassignedInfo{Reason: NodeLeft, Details: "node_left [" + nodeID + "]", At: at}
 			s.editShard(id, func(sh *Shard) { sh.unassign(lost.ID, absence) })
 		}
 	}

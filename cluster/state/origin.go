@@ -29,8 +29,8 @@ const Resized = "LOCAL_SHARDS"
 // IsNew reports whether no copy of the shard has ever started.
 func (sh *Shard) IsNew() bool { return len(sh.InSync) == 0 }
 
-// IsFilling reports whether a shard has yet to get its documents from the index's origin.
-func (ix *Index) IsFilling() bool {
+// IsRecoveringFromOrigin reports whether a shard has yet to get its documents from the index's origin.
+func (ix *Index) IsRecoveringFromOrigin() bool {
 	return ix.Origin != nil && slices.ContainsFunc(ix.Shards, (*Shard).IsNew)
 }
 
@@ -38,7 +38,7 @@ func (ix *Index) IsFilling() bool {
 // gone, or takes writes.
 func (s *State) checkOrigins() error {
 	for ix := range s.Indices.All() {
-		if !ix.IsFilling() || ix.Origin.Kind != Resized {
+		if !ix.IsRecoveringFromOrigin() || ix.Origin.Kind != Resized {
 			continue
 		}
 		if source := s.Index(ix.Origin.Index); source == nil || source.TakesWrites() {

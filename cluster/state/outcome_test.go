@@ -101,8 +101,8 @@ func TestRehearsalFindsWhatThisReleaseLacks(t *testing.T) {
 		{"define", `{"Kind":"pipeline","Name":"p","Body":{"processors":[{"novel":{}}]}}`, "[p]"},
 		{"define", `{"Kind":"pipeline","Name":"p","Body":{"processors":[]}}`, "[] <nil>"},
 	} {
-		encoded, _ := Seal(envelope{Name: c.name, Command: json.RawMessage(c.body)})
-		if got := fmt.Sprintln(s.Rehearse(encoded)); !strings.Contains(got, c.want) {
+		encoded, _ := EncodeRecord(envelope{Name: c.name, Command: json.RawMessage(c.body)})
+		if got := fmt.Sprintln(s.DryRun(encoded)); !strings.Contains(got, c.want) {
 			t.Errorf("%s gave %s", c.body, got)
 		}
 	}
@@ -115,8 +115,8 @@ func TestRelapsesCountAsFailuresInARow(t *testing.T) {
 	for _, minute := range []time.Duration{0, 1, 2, 30} {
 		s = must(t, s, &Allocate{Moves: []Move{{Kind: AssignPrimary, Shard: id, To: "n"}}})
 		copyID := s.Shard(id).Primary().ID
-		s = must(t, s, &StartCopy{Authority{id, s.Shard(id).Term}, copyID})
-		s = must(t, s, &FailCopy{Authority: Authority{Shard: id}, CopyID: copyID, At: epoch.Add(minute * time.Minute)})
+		s = must(t, s, &StartCopy{PrimaryTerm{id, s.Shard(id).Term}, copyID})
+		s = must(t, s, &FailCopy{PrimaryTerm: PrimaryTerm{Shard: id}, CopyID: copyID, At: epoch.Add(minute * time.Minute)})
 		failures = append(failures, s.Shard(id).Primary().Unassigned.Failures)
 	}
 	if !slices.Equal(failures, []int{1, 2, 3, 1}) {

@@ -8,9 +8,9 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// Authority is a primary's claim to speak for a shard. It lapses with the
+// PrimaryTerm is a primary's claim to speak for a shard. It lapses with the
 // primary's term, which is what stops a deposed primary from doing harm.
-type Authority struct {
+type PrimaryTerm struct {
 	Shard ShardID `json:"Shard"`
 	Term  int64   `json:"Term"`
 }
@@ -18,7 +18,7 @@ type Authority struct {
 // StaleTermType is the type of the error that a deposed primary gets.
 const StaleTermType = "no_longer_primary_shard_exception"
 
-func (a Authority) edit(s *State, edit func(*Shard)) error {
+func (a PrimaryTerm) edit(s *State, edit func(*Shard)) error {
 	sh := s.Shard(a.Shard)
 	if sh == nil || sh.Term != a.Term || sh.Primary().Status == Unassigned {
 		return compat.Errorf(http.StatusServiceUnavailable, StaleTermType, "%s primary term [%d] has ended", a.Shard, a.Term)
@@ -30,7 +30,7 @@ func (a Authority) edit(s *State, edit func(*Shard)) error {
 // StartCopy says that the primary has opened, or that a replica has caught up
 // and now receives every write.
 type StartCopy struct {
-	Authority
+	PrimaryTerm
 	CopyID string `json:"CopyID"`
 }
 
@@ -44,7 +44,7 @@ func (c *StartCopy) apply(s *State) error {
 
 // DropStale removes members that no longer receive writes from the in-sync set.
 type DropStale struct {
-	Authority
+	PrimaryTerm
 	CopyIDs []string `json:"CopyIDs"`
 }
 
@@ -58,7 +58,7 @@ func (c *DropStale) apply(s *State) error {
 
 // HandOver makes a started replica the primary, and the primary a replica.
 type HandOver struct {
-	Authority
+	PrimaryTerm
 	CopyID string `json:"CopyID"`
 }
 
@@ -72,20 +72,20 @@ func (c *HandOver) apply(s *State) error {
 
 // FailCopy unassigns a copy, on its own word or on the primary's.
 type FailCopy struct {
-	Authority           // with Term 0 if the copy itself says so
-	CopyID    string    `json:"CopyID"`
-	Details   string    `json:"Details"`
-	At        time.Time `json:"At"`
-	NoRoom    bool      `json:"NoRoom,omitempty"` // its disk was full
+	PrimaryTerm           // with Term 0 if the copy itself says so
+	CopyID      string    `json:"CopyID"`
+	Details     string    `json:"Details"`
+	At          time.Time `json:"At"`
+	DiskFull    bool      `json:"NoRoom,omitempty"` // its disk was full
 }
 
-// noRoomFailures is where failures for want of room stop counting. The copy is then
+// maxDiskFullFailures is where failures for want of room stop counting. The copy is then
 // tried every few seconds, and comes back by itself however long the disk was full.
-const noRoomFailures = 3
+const maxDiskFullFailures = 3
 
-// relapseWindow is how soon a copy must fail by itself again for that to count as a failure
+// repeatFailureWindow is how soon a copy must fail by itself again for that to count as a failure
 // in a row, although it started in between. Else one that always opens would never back off.
-const relapseWindow = 10 * time.Minute
+const repeatFailureWindow = 10 * time.Minute
 
 func (c *FailCopy) apply(s *State) error {
 	if c.Term == 0 {
@@ -100,7 +100,7 @@ func (c *FailCopy) fail(sh *Shard) {
 	if failed == nil {
 		return
 	}
-	absence := Absence{Reason: AllocationFailed, Details: c.Details, At: c.At, Failures: 1, LastNode: failed.Node}
+	absence := UnassignedInfo{Reason: AllocationFailed, Details: c.Details, At: c.At, Failures: 1, LastNode: failed.Node}
 	if failed.Replaces != "" {
 		source := sh.Copy(failed.Replaces)
 		if source.FailedMove != nil {
@@ -109,11 +109,11 @@ func (c *FailCopy) fail(sh *Shard) {
 		source.FailedMove = &absence
 	} else if failed.Unassigned != nil {
 		absence.Failures += failed.Unassigned.Failures
-	} else if last := failed.LastFailure; last != nil && c.Term == 0 && c.At.Sub(last.At) < relapseWindow {
+	} else if last := failed.LastFailure; last != nil && c.Term == 0 && c.At.Sub(last.At) < repeatFailureWindow {
 		absence.Failures += last.Failures
 	}
-	if c.NoRoom && failed.Replaces == "" {
-		absence.Failures = min(absence.Failures, noRoomFailures)
+	if c.DiskFull && failed.Replaces == "" {
+		absence.Failures = min(absence.Failures, maxDiskFullFailures)
 	}
 	sh.unassign(c.CopyID, absence)
 }

@@ -68,11 +68,11 @@ type SavedIndex struct {
 	Lists         analyzer.Lists  `json:"Lists,omitempty"`
 	Aliases       []Alias         `json:"Aliases"`
 	RoutingShards int             `json:"RoutingShards"`
-	Past          Past            `json:"Past"`
+	History       IndexHistory    `json:"Past"`
 }
 
-// Past is what has happened to an index, and goes on counting after a restore.
-type Past struct {
+// IndexHistory is what has happened to an index, and goes on counting after a restore.
+type IndexHistory struct {
 	Terms     []int64    `json:"Terms"` // by shard
 	Rollovers []Rollover `json:"Rollovers"`
 	Lifecycle Progress   `json:"Lifecycle"`
@@ -83,18 +83,18 @@ type Past struct {
 func (ix *Index) Save(copied *Index) SavedIndex {
 	saved := SavedIndex{
 		Settings: copied.Settings, Mapping: copied.Mapping.JSON(), Lists: copied.Mapping.Lists(), Aliases: ix.Aliases,
-		RoutingShards: ix.RoutingShards, Past: Past{nil, ix.Rollovers, ix.Lifecycle},
+		RoutingShards: ix.RoutingShards, History: IndexHistory{nil, ix.Rollovers, ix.Lifecycle},
 	}
 	for _, sh := range copied.Shards {
-		saved.Past.Terms = append(saved.Past.Terms, sh.Term)
+		saved.History.Terms = append(saved.History.Terms, sh.Term)
 	}
 	return saved
 }
 
 // RestoredIndex is one index of a Restore.
 type RestoredIndex struct {
-	Create CreateIndex `json:"Create"`
-	Past   Past        `json:"Past"`
+	Create  CreateIndex  `json:"Create"`
+	History IndexHistory `json:"Past"`
 
 	// KeepAge restores the age of an index without a policy too. The first release's commands lack it.
 	KeepAge bool `json:"KeepAge,omitempty"`
@@ -102,7 +102,7 @@ type RestoredIndex struct {
 
 // Restored returns a new index like the saved one, which still lacks its Origin.
 func (saved *SavedIndex) Restored(name, uuid string, at time.Time) RestoredIndex {
-	return RestoredIndex{Past: saved.Past, KeepAge: true, Create: CreateIndex{
+	return RestoredIndex{History: saved.History, KeepAge: true, Create: CreateIndex{
 		Name: name, UUID: uuid, At: at, Settings: saved.Settings.Merge(settings.Values{"index.uuid": settings.Text(uuid)}),
 		Mapping: saved.Mapping, Files: saved.Lists, Aliases: saved.Aliases, RoutingShards: saved.RoutingShards, Stored: true,
 	}}
@@ -161,17 +161,17 @@ func (r *RestoredIndex) apply(s *State) error {
 		return err
 	}
 	err := s.editIndex(r.Create.ID(), func(ix *Index) error {
-		ix.Rollovers = r.Past.Rollovers
+		ix.Rollovers = r.History.Rollovers
 		if r.KeepAge || settings.PolicyName.IsSet(ix.Settings) {
-			ix.Lifecycle = r.Past.Lifecycle
+			ix.Lifecycle = r.History.Lifecycle
 		}
 		for number, sh := range ix.Shards { // which nobody shares yet
-			sh.Term = r.Past.Terms[number]
+			sh.Term = r.History.Terms[number]
 		}
 		return nil
 	})
 	if err != nil || stream == "" {
 		return err
 	}
-	return s.adopt(stream, r.Create.Name)
+	return s.makeBackingIndex(stream, r.Create.Name)
 }

@@ -25,11 +25,11 @@ func (ix *Index) RolledOver(target string) (at time.Time, rolled bool) {
 	return at, false
 }
 
-// OvertakenType is the type of the error for a command that was decided on a state which has changed since.
-const OvertakenType = "concurrent_modification_exception"
+// ConcurrentModificationType is the type of the error for a command that was decided on a state which has changed since.
+const ConcurrentModificationType = "concurrent_modification_exception"
 
-func overtaken(name string) error {
-	return compat.Errorf(http.StatusConflict, OvertakenType, "[%s] has been changed meanwhile", name)
+func concurrentModification(name string) error {
+	return compat.Errorf(http.StatusConflict, ConcurrentModificationType, "[%s] has been changed meanwhile", name)
 }
 
 // RollOver creates an index, and sends the writes of an alias or a data stream to it.
@@ -45,7 +45,7 @@ func (c *RollOver) apply(s *State) error {
 	if s.Index(c.To.ID()) != nil {
 		return nil
 	} else if old == nil || old.ID() != c.From {
-		return overtaken(c.Target)
+		return concurrentModification(c.Target)
 	} else if err := c.To.apply(s); err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (c *RollOver) apply(s *State) error {
 	if alias != nil {
 		return cmp.Or(err, c.moveAlias(s, alias))
 	}
-	return cmp.Or(err, s.adopt(c.Target, c.To.Name), s.editStream(c.Target, func(stream *DataStream) error {
+	return cmp.Or(err, s.makeBackingIndex(c.Target, c.To.Name), s.editStream(c.Target, func(stream *DataStream) error {
 		stream.Indices, stream.RolloverOnWrite = append(stream.Indices, c.To.Name), false
 		stream.Generation = max(stream.Generation+1, c.Generation)
 		return nil

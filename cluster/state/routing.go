@@ -29,8 +29,8 @@ func (s *State) allocationID(id ShardID, term int64, nodeID string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:16])
 }
 
-// forgetFailures lets the copies that have used up their retries try again.
-func (s *State) forgetFailures() {
+// resetFailures lets the copies that have used up their retries try again.
+func (s *State) resetFailures() {
 	hasFailed := func(c Copy) bool { return c.FailedMove != nil || c.Unassigned != nil && c.Unassigned.Failures > 0 }
 	for id, sh := range s.Shards() {
 		if !slices.ContainsFunc(sh.Copies, hasFailed) {
@@ -40,7 +40,7 @@ func (s *State) forgetFailures() {
 			for i, c := range sh.Copies {
 				sh.Copies[i].FailedMove = nil
 				if c.Unassigned != nil {
-					sh.Copies[i].editAbsence(func(a *Absence) { a.Failures = 0 })
+					sh.Copies[i].editUnassignedInfo(func(a *UnassignedInfo) { a.Failures = 0 })
 				}
 			}
 		})
@@ -53,7 +53,7 @@ func (sh *Shard) clone() *Shard {
 
 // The methods below change a shard in place, so they are only for a clone.
 
-func (c *Copy) editAbsence(edit func(*Absence)) {
+func (c *Copy) editUnassignedInfo(edit func(*UnassignedInfo)) {
 	absence := *c.Unassigned
 	edit(&absence)
 	c.Unassigned = &absence
@@ -67,7 +67,7 @@ func (sh *Shard) remove(id string) {
 func (sh *Shard) dropMembers(drop func(Member) bool) { sh.InSync = slices.DeleteFunc(sh.InSync, drop) }
 
 // resize adds unassigned copies, or removes the replicas that are least ready.
-func (sh *Shard) resize(wanted int, absence Absence) {
+func (sh *Shard) resize(wanted int, absence UnassignedInfo) {
 	for n := sh.Wanted(); n < wanted; n++ {
 		sh.Copies = append(sh.Copies, Copy{Primary: n == 0, Unassigned: &absence})
 	}
@@ -88,7 +88,7 @@ func (sh *Shard) resize(wanted int, absence Absence) {
 
 // unassign takes a copy off its node. It leaves the in-sync set alone: until a
 // write is acknowledged without it, that disk is as good as any.
-func (sh *Shard) unassign(id string, absence Absence) {
+func (sh *Shard) unassign(id string, absence UnassignedInfo) {
 	lost := *sh.Copy(id)
 	if lost.Replaces != "" {
 		sh.remove(id)
@@ -106,7 +106,7 @@ func (sh *Shard) unassign(id string, absence Absence) {
 	}
 	for _, c := range slices.Clone(sh.Copies) {
 		if c.Status == Initializing {
-			sh.unassign(c.ID, Absence{Reason: PrimaryFailed, Details: "primary failed while replica initializing", At: absence.At})
+			sh.unassign(c.ID, UnassignedInfo{Reason: PrimaryFailed, Details: "primary failed while replica initializing", At: absence.At})
 		}
 	}
 }

@@ -56,11 +56,11 @@ type Copy struct {
 	// Forced tells an initializing primary that an operator accepts whatever its disk holds.
 	Forced bool `json:"Forced,omitempty"`
 	// Unassigned says why the copy has not started; it is nil once it has.
-	Unassigned *Absence `json:"Unassigned"`
+	Unassigned *UnassignedInfo `json:"Unassigned"`
 	// FailedMove describes the last failure to relocate a started copy.
-	FailedMove *Absence `json:"FailedMove"`
+	FailedMove *UnassignedInfo `json:"FailedMove"`
 	// LastFailure is the failure after which a started copy was assigned, if there was one.
-	LastFailure *Absence `json:"LastFailure,omitempty"`
+	LastFailure *UnassignedInfo `json:"LastFailure,omitempty"`
 }
 
 // Status is how far a copy is from serving.
@@ -75,8 +75,8 @@ const (
 
 func (s Status) String() string { return [...]string{"UNASSIGNED", "INITIALIZING", "STARTED"}[s] }
 
-// Absence says why a copy became unassigned.
-type Absence struct {
+// UnassignedInfo says why a copy became unassigned.
+type UnassignedInfo struct {
 	Reason   string    `json:"Reason"`
 	Details  string    `json:"Details"`
 	At       time.Time `json:"At"`

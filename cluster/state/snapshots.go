@@ -30,7 +30,7 @@ type HoldIndices struct {
 func (c *HoldIndices) apply(s *State) error {
 	for _, id := range c.Hold.Indices {
 		if s.Index(id) == nil {
-			return overtaken(id.Name)
+			return concurrentModification(id.Name)
 		}
 	}
 	body, err := json.Marshal(c.Hold)

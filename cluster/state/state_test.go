@@ -65,7 +65,7 @@ func encode(t *testing.T, s *State) string {
 func randomCommand(random *rand.Rand, s *State) Command {
 	id := ShardID{"a", "u", 0}
 	sh, node := s.Shard(id), func() string { return fmt.Sprint("n", random.IntN(5)) }
-	authority := Authority{id, sh.Term - int64(random.IntN(8)/7)}
+	authority := PrimaryTerm{id, sh.Term - int64(random.IntN(8)/7)}
 	some, instance := sh.Copies[random.IntN(len(sh.Copies))].ID, fmt.Sprint(random.IntN(8)/7)
 	switch random.IntN(16) {
 	case 0, 1:
@@ -73,7 +73,7 @@ func randomCommand(random *rand.Rand, s *State) Command {
 	case 2:
 		return &Leave{dataNode(node(), instance), epoch}
 	case 3:
-		return &FailCopy{Authority: authority, CopyID: some, Details: "", At: epoch, NoRoom: false}
+		return &FailCopy{PrimaryTerm: authority, CopyID: some, Details: "", At: epoch, DiskFull: false}
 	case 4:
 		return &HandOver{authority, some}
 	case 5:
@@ -146,11 +146,11 @@ func TestDeposedPrimaryIsRefused(t *testing.T) {
 	s := must(t, new(State), &Join{Node: dataNode("n1", "")}, &Join{Node: dataNode("n2", "")}, &CreateIndex{Name: "a", UUID: "u"})
 	for i, move := range []Move{{AssignPrimary, id, "", "n1"}, {AssignReplica, id, "", "n2"}} {
 		s = must(t, s, &Allocate{Moves: []Move{move}})
-		s = must(t, s, &StartCopy{Authority{id, 1}, s.Shard(id).Copies[i].ID})
+		s = must(t, s, &StartCopy{PrimaryTerm{id, 1}, s.Shard(id).Copies[i].ID})
 	}
 	old, heir := s.Shard(id).Copies[0].ID, s.Shard(id).Copies[1].ID
 	s = must(t, s, &Leave{Node: dataNode("n1", "")})
-	for _, command := range []Command{&FailCopy{Authority: Authority{id, 1}, CopyID: heir}, &DropStale{Authority{id, 1}, []string{old}}} {
+	for _, command := range []Command{&FailCopy{PrimaryTerm: PrimaryTerm{id, 1}, CopyID: heir}, &DropStale{PrimaryTerm{id, 1}, []string{old}}} {
 		if next, err := run(t, s, command); !compat.IsType(err, StaleTermType) || next.Shard(id) != s.Shard(id) {
 			t.Errorf("%T from term 1 gave %v", command, err)
 		}

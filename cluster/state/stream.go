@@ -43,8 +43,8 @@ func (s *State) Backing(stream *DataStream) []*Index {
 	return indices
 }
 
-// AwaitsIndex reports whether a write to a name has to create an index first.
-func (s *State) AwaitsIndex(name string) bool {
+// NeedsNewIndex reports whether a write to a name has to create an index first.
+func (s *State) NeedsNewIndex(name string) bool {
 	stream := s.Streams.Get(name)
 	return !s.Has(name) || stream != nil && stream.RolloverOnWrite
 }
@@ -100,7 +100,7 @@ func (c *CreateStream) apply(s *State) error {
 		err = c.First.apply(s)
 	}
 	for _, name := range stream.Indices {
-		err = cmp.Or(err, s.adopt(stream.Name, name))
+		err = cmp.Or(err, s.makeBackingIndex(stream.Name, name))
 	}
 	if err != nil {
 		return err
@@ -114,8 +114,8 @@ func (c *CreateStream) apply(s *State) error {
 	return aliases.apply(s)
 }
 
-// adopt makes an index fit to back a data stream, which the caller lists it in.
-func (s *State) adopt(stream, index string) error {
+// makeBackingIndex makes an index fit to back a data stream, which the caller lists it in.
+func (s *State) makeBackingIndex(stream, index string) error {
 	ix := s.Indices.Get(index)
 	switch {
 	case ix == nil:
@@ -200,7 +200,7 @@ func (a StreamAction) apply(s *State) (err error) {
 	case ix.DataStream == a.Stream:
 		return nil
 	default:
-		err = s.adopt(a.Stream, a.Index)
+		err = s.makeBackingIndex(a.Stream, a.Index)
 	}
 	return cmp.Or(err, s.editStream(a.Stream, func(stream *DataStream) error {
 		stream.Generation++

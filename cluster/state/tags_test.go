@@ -34,7 +34,7 @@ func TestStoredFieldsHaveTags(t *testing.T) {
 	for _, command := range commands {
 		visit(reflect.TypeOf(command))
 	}
-	for _, stored := range []any{envelope{}, snapshot{}, LocalIndex{}, Global{}} {
+	for _, stored := range []any{envelope{}, storedState{}, LocalIndex{}, Global{}} {
 		visit(reflect.TypeOf(stored))
 	}
 }

@@ -100,7 +100,7 @@ func (a Action[Request, Response]) Call(ctx context.Context, t *Transport, nodeI
 
 func (a Action[Request, Response]) callLocal(ctx context.Context, t *Transport, request *Request) (_ *Response, err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer t.containPanic(a.name, &err)
+	defer t.recoverPanic(a.name, &err)
 	h, err := t.handler(a.name)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 
 // client is the calling end of one connection.
 type client struct {
-	*wire
+	*frameConn
 	nodeID   string
 	lastCall atomic.Uint64
 	dialled  atomic.Bool
@@ -29,7 +29,7 @@ func (t *Transport) clientFor(nodeID string) (*client, error) {
 	}
 	c := t.clients[nodeID]
 	if c == nil || c.ctx.Err() != nil {
-		c = &client{wire: t.newWire(), nodeID: nodeID, pending: map[uint64]chan frame{}}
+		c = &client{frameConn: t.newFrameConn(), nodeID: nodeID, pending: map[uint64]chan frame{}}
 		t.clients[nodeID] = c
 		t.traffic.dialled.Add(1)
 		t.workers.Go(func() { t.connect(c) })

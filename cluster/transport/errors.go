@@ -43,8 +43,8 @@ func IsUnsent(err error) bool {
 // IsAbsent reports whether the node's host answered that the node is not there.
 func IsAbsent(err error) bool { return compat.IsType(err, absentType) }
 
-// containPanic, when deferred, turns a handler's panic into the error of its call.
-func (t *Transport) containPanic(action string, err *error) {
+// recoverPanic, when deferred, turns a handler's panic into the error of its call.
+func (t *Transport) recoverPanic(action string, err *error) {
 	if cause := recover(); cause != nil {
 		failure := fault.Error(cause)
 		t.log.Error("an action panicked", "action", action, "panic", failure, "stack", fault.StackOf(failure))

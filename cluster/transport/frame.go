@@ -35,8 +35,8 @@ const (
 const (
 	// MaxMessageSize bounds one request or response.
 	MaxMessageSize = 1 << 30
-	// trustedSize is how much is allocated on the word of a length alone.
-	trustedSize = 16 << 20
+	// maxInitialAllocation is how much is allocated on the word of a length alone.
+	maxInitialAllocation = 16 << 20
 
 	frameHeadSize = 8
 	bodyHeadSize  = 9
@@ -78,7 +78,7 @@ func readFrame(r io.Reader) (frame, error) {
 	}
 	var body []byte
 	for len(body) < size {
-		read, more := len(body), min(size-len(body), max(len(body), trustedSize))
+		read, more := len(body), min(size-len(body), max(len(body), maxInitialAllocation))
 		body = slices.Grow(body, more)[:read+more]
 		if _, err := io.ReadFull(r, body[read:]); err != nil {
 			return frame{}, err

@@ -22,7 +22,7 @@ const (
 	handshakeTimeout = 5 * time.Second
 )
 
-type greeting struct {
+type handshake struct {
 	Protocol int
 	From     Identity
 	To       string  // the node id that the dialler expects, if any
@@ -35,12 +35,12 @@ type RefusedError struct{ Reason string }
 
 func (e *RefusedError) Error() string { return e.Reason }
 
-func (t *Transport) offerHandshake(conn *Conn, hello greeting) error {
+func (t *Transport) offerHandshake(conn *Conn, hello handshake) error {
 	hello.Protocol, hello.From = protocolVersion, t.Self()
-	if err := writeGreeting(conn, hello); err != nil {
+	if err := writeHandshake(conn, hello); err != nil {
 		return err
 	}
-	reply, err := readGreeting(conn)
+	reply, err := readHandshake(conn)
 	if err != nil {
 		return err
 	}
@@ -56,20 +56,20 @@ func (t *Transport) offerHandshake(conn *Conn, hello greeting) error {
 }
 
 func (t *Transport) answerHandshake(raw net.Conn) (_ *Conn, err error) {
-	conn := t.adopt(raw)
+	conn := t.wrapConn(raw)
 	defer func() {
 		if err != nil {
 			conn.Close()
 		}
 	}()
 	_ = conn.SetDeadline(time.Now().Add(handshakeTimeout))
-	hello, err := readGreeting(conn)
+	hello, err := readHandshake(conn)
 	if err != nil {
 		return nil, err
 	}
-	reply := greeting{Protocol: protocolVersion, From: t.Self()}
+	reply := handshake{Protocol: protocolVersion, From: t.Self()}
 	reply.Refusal = refusal(hello, reply.From)
-	if err := writeGreeting(conn, reply); err != nil {
+	if err := writeHandshake(conn, reply); err != nil {
 		return nil, err
 	}
 	if reply.Refusal != "" {
@@ -81,7 +81,7 @@ func (t *Transport) answerHandshake(raw net.Conn) (_ *Conn, err error) {
 }
 
 // refusal explains, to the dialler, why self will not talk to it.
-func refusal(hello greeting, self Identity) string {
+func refusal(hello handshake, self Identity) string {
 	switch peer := hello.From; {
 	case hello.Protocol != protocolVersion:
 		return protocolRefusal(self.Address, protocolVersion, hello.Protocol)
@@ -107,7 +107,7 @@ func protocolRefusal(address string, theirs, ours int) string {
 		"stop every node, and then start them all on the newer one", address, theirs, ours)
 }
 
-func writeGreeting(w io.Writer, g greeting) error {
+func writeHandshake(w io.Writer, g handshake) error {
 	body, err := json.Marshal(g)
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func writeGreeting(w io.Writer, g greeting) error {
 	return err
 }
 
-func readGreeting(r io.Reader) (g greeting, err error) {
+func readHandshake(r io.Reader) (g handshake, err error) {
 	var head [len(magic) + 2]byte
 	if _, err := io.ReadFull(r, head[:]); err != nil {
 		return g, err

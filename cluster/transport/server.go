@@ -21,7 +21,7 @@ type header struct {
 
 // server is the answering end of one connection.
 type server struct {
-	*wire
+	*frameConn
 	transport *Transport
 
 	mu      sync.Mutex
@@ -31,7 +31,7 @@ type server struct {
 func (t *Transport) serve(conn *Conn) {
 	t.traffic.serving.Add(1)
 	defer t.traffic.serving.Add(-1)
-	s := &server{wire: t.newWire(), transport: t, running: map[uint64]context.CancelFunc{}}
+	s := &server{frameConn: t.newFrameConn(), transport: t, running: map[uint64]context.CancelFunc{}}
 	s.run(conn, s.receive, s.heartbeat)
 	t.connectionLost(conn.Peer.NodeID)
 }
@@ -93,7 +93,7 @@ func (s *server) dispatch(ctx context.Context, parts [][]byte) (_ [][]byte, err 
 		return nil, errBadFrame
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer s.transport.containPanic(head.Action, &err)
+	defer s.transport.recoverPanic(head.Action, &err)
 	h, err := s.transport.handler(head.Action)
 	if err != nil {
 		return nil, err

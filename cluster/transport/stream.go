@@ -26,7 +26,7 @@ type Conn struct {
 	detach  func() bool
 }
 
-func (t *Transport) adopt(raw net.Conn) *Conn {
+func (t *Transport) wrapConn(raw net.Conn) *Conn {
 	return &Conn{Conn: raw, detach: context.AfterFunc(t.ctx, func() { raw.Close() })}
 }
 
@@ -37,7 +37,7 @@ func (c *Conn) Close() error {
 
 // Dial opens a connection to whichever node of this cluster is at an address.
 func (t *Transport) Dial(ctx context.Context, channel Channel, address string) (*Conn, error) {
-	return t.dial(ctx, address, greeting{Channel: channel})
+	return t.dial(ctx, address, handshake{Channel: channel})
 }
 
 // DialNode opens a connection to the node with the given id.
@@ -48,10 +48,10 @@ func (t *Transport) DialNode(ctx context.Context, channel Channel, nodeID string
 	if address == "" {
 		return nil, errors.New("its address is not known")
 	}
-	return t.dial(ctx, address, greeting{Channel: channel, To: nodeID})
+	return t.dial(ctx, address, handshake{Channel: channel, To: nodeID})
 }
 
-func (t *Transport) dial(ctx context.Context, address string, hello greeting) (*Conn, error) {
+func (t *Transport) dial(ctx context.Context, address string, hello handshake) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	defer context.AfterFunc(t.ctx, cancel)()
@@ -59,7 +59,7 @@ func (t *Transport) dial(ctx context.Context, address string, hello greeting) (*
 	if err != nil {
 		return nil, err
 	}
-	conn := t.adopt(raw)
+	conn := t.wrapConn(raw)
 	keep := context.AfterFunc(ctx, func() { raw.Close() })
 	err = t.offerHandshake(conn, hello)
 	if !keep() {

@@ -74,7 +74,7 @@ func hang(ctx context.Context, _ *message) (*message, error) {
 
 func TestMessagesCrossWhole(t *testing.T) {
 	withPair(t, echo, func(t *testing.T, p pair) {
-		sent := &message{"héllo", []item{{[]byte{0, 0xff}}, {}, {bytes.Repeat([]byte("x"), trustedSize+1)}}}
+		sent := &message{"héllo", []item{{[]byte{0, 0xff}}, {}, {bytes.Repeat([]byte("x"), maxInitialAllocation+1)}}}
 		if got, err := testAction.Call(t.Context(), p.a, "b", sent); err != nil || got == sent || !reflect.DeepEqual(got, sent) {
 			t.Errorf("a remote call changed the message, or failed with %v", err)
 		}
@@ -172,7 +172,7 @@ func FuzzFrame(f *testing.F) {
 	f.Add(valid[frameHeadSize:])
 	f.Add([]byte("taut\x00\x02{}"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_, _ = readGreeting(bytes.NewReader(data))
+		_, _ = readHandshake(bytes.NewReader(data))
 		if parsed, err := readFrame(bytes.NewReader(data)); err == nil {
 			if again, _ := parsed.encode(); !bytes.HasPrefix(data, again) {
 				t.Errorf("%x came back as %x", data, again)

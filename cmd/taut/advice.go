@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// advise adds what to do to the system's reasons why a node cannot start.
-func advise(err error) error {
+// withAdvice adds what to do to the system's reasons why a node cannot start.
+func withAdvice(err error) error {
 	var advice string
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):

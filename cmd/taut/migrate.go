@@ -28,7 +28,7 @@ func (c *migrateCommand) Run() error {
 		return err
 	}
 	if c.Options.DryRun {
-		return c.rehearse(ctx, source)
+		return c.dryRun(ctx, source)
 	}
 	target, err := c.Target.connect()
 	if err != nil {
@@ -37,8 +37,8 @@ func (c *migrateCommand) Run() error {
 	return migrate.Run(ctx, source, target, c.Options, os.Stderr)
 }
 
-// rehearse migrates to a node of its own, so that what is refused is what taut refuses.
-func (c *migrateCommand) rehearse(ctx context.Context, source *client.Client) error {
+// dryRun migrates to a node of its own, so that what is refused is what taut refuses.
+func (c *migrateCommand) dryRun(ctx context.Context, source *client.Client) error {
 	folder, err := os.MkdirTemp("", "taut-dry-run")
 	if err != nil {
 		return err

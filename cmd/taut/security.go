@@ -13,8 +13,8 @@ import (
 	"github.com/taut-search/taut/server/node"
 )
 
-// welcome says how to reach a node that has security. The password goes to standard output, where the log never does.
-func welcome(n *node.Node, logger *slog.Logger) {
+// printCredentials says how to reach a node that has security. The password goes to standard output, where the log never does.
+func printCredentials(n *node.Node, logger *slog.Logger) {
 	if n.Trust != nil {
 		logger.Info("clients trust this cluster by", "certificate", n.Trust.File, "fingerprint", n.Trust.Fingerprint)
 	}

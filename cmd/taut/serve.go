@@ -42,11 +42,11 @@ func (c *serveCommand) Run() error {
 	defer restoreSignals()
 	n, err := node.Start(cluster.Config{Settings: values, Logger: logger})
 	if err != nil {
-		return advise(err)
+		return withAdvice(err)
 	}
 	url := n.Scheme + "://" + n.Address
 	logger.Info("serving", "url", url, "console", url+console.Path, "node", n.Cluster.Self.Name, "data", settings.PathData.Get(values))
-	welcome(n, logger)
+	printCredentials(n, logger)
 	select {
 	case <-signalled.Done():
 	case err = <-n.Failed():

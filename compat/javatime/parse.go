@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// reading is a date that is being read. It is copied to try an optional section.
-type reading struct {
+// dateParser is a date that is being read. It is copied to try an optional section.
+type dateParser struct {
 	rest      string
 	values    [fieldCount]int
 	given     uint32 // a bit for each field
@@ -17,7 +17,7 @@ type reading struct {
 }
 
 func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (instant, bool) {
-	r := reading{rest: text, zone: zone}
+	r := dateParser{rest: text, zone: zone}
 	if text == "" || !r.readAll(p.elements) || r.rest != "" {
 		return instant{}, false
 	}
@@ -36,9 +36,9 @@ func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (instant
 	return instant{millis: fromLocal(local, r.zone), nanos: clock % 1e6, zone: r.zone}, dateOK && clockOK
 }
 
-func (r *reading) has(f field) bool { return r.given&(1<<f) != 0 }
+func (r *dateParser) has(f field) bool { return r.given&(1<<f) != 0 }
 
-func (r *reading) or(f field, fallback int) int {
+func (r *dateParser) or(f field, fallback int) int {
 	if r.has(f) {
 		return r.values[f]
 	}
@@ -46,13 +46,13 @@ func (r *reading) or(f field, fallback int) int {
 }
 
 // take gives a field its value, and consumes the size bytes that spelled it.
-func (r *reading) take(f field, value, size int) bool {
+func (r *dateParser) take(f field, value, size int) bool {
 	agrees := r.or(f, value) == value
 	r.values[f], r.given, r.rest = value, r.given|1<<f, r.rest[size:]
 	return agrees
 }
 
-func (r *reading) readAll(elements []element) bool {
+func (r *dateParser) readAll(elements []element) bool {
 	for i := range elements {
 		if !r.read(&elements[i]) {
 			return false
@@ -61,7 +61,7 @@ func (r *reading) readAll(elements []element) bool {
 	return true
 }
 
-func (r *reading) read(e *element) (ok bool) {
+func (r *dateParser) read(e *element) (ok bool) {
 	switch e.kind {
 	case literal:
 		r.rest, ok = strings.CutPrefix(r.rest, e.text)
@@ -98,7 +98,7 @@ func (r *reading) read(e *element) (ok bool) {
 }
 
 // readName takes the longest name that fits, as one may start another.
-func (r *reading) readName(e *element) bool {
+func (r *dateParser) readName(e *element) bool {
 	value, size := 0, 0
 	for i, name := range e.names {
 		if len(name) > size && strings.HasPrefix(r.rest, name) {
@@ -110,7 +110,7 @@ func (r *reading) readName(e *element) bool {
 }
 
 // readGMTOffset reads GMT, GMT+8 or GMT+08:00.
-func (r *reading) readGMTOffset() (ok bool) {
+func (r *dateParser) readGMTOffset() (ok bool) {
 	if r.rest, ok = strings.CutPrefix(r.rest, "GMT"); !ok {
 		return false
 	}
@@ -126,7 +126,7 @@ func (r *reading) readGMTOffset() (ok bool) {
 	return size > 0
 }
 
-func (r *reading) readNumber(e *element) bool {
+func (r *dateParser) readNumber(e *element) bool {
 	isYear := e.field == year || e.field == weekYear
 	sign, signed := 1, isYear && r.rest != "" && (r.rest[0] == '-' || r.rest[0] == '+')
 	if signed {
@@ -143,13 +143,13 @@ func (r *reading) readNumber(e *element) bool {
 	return countDigits(r.rest) >= n && r.take(e.field, sign*digitsValue(r.rest[:n]), n)
 }
 
-func (r *reading) readOffset(style offsetStyle) bool {
+func (r *dateParser) readOffset(style offsetStyle) bool {
 	seconds, size := style.read(r.rest)
 	r.offset, r.hasOffset, r.rest = seconds, true, r.rest[size:]
 	return size > 0
 }
 
-func (r *reading) readZone(byName bool) bool {
+func (r *dateParser) readZone(byName bool) bool {
 	if seconds, size := readAnyOffset(r.rest); size > 0 {
 		r.offset, r.hasOffset, r.rest = seconds, true, r.rest[size:]
 		return true
@@ -171,7 +171,7 @@ func (r *reading) readZone(byName bool) bool {
 const maxYear = 292_278_994
 
 // date returns the start of the day that was read, as if in UTC.
-func (r *reading) date(sundayWeeks bool) (time.Time, bool) {
+func (r *dateParser) date(sundayWeeks bool) (time.Time, bool) {
 	y := r.or(year, r.or(weekYear, 1970))
 	if r.or(era, 2) == 1 {
 		y = 1 - y
@@ -201,7 +201,7 @@ func (r *reading) date(sundayWeeks bool) (time.Time, bool) {
 }
 
 // dayInMonth finds the weekday that was read, in the week of the month that was.
-func (r *reading) dayInMonth(first time.Time, sundayWeeks bool) int {
+func (r *dateParser) dayInMonth(first time.Time, sundayWeeks bool) int {
 	ahead := r.values[weekday] - 1 - daysIntoWeek(first, sundayWeeks && !r.namedDay)
 	if r.has(alignedWeek) {
 		return 1 + (ahead+7)%7 + 7*(r.values[alignedWeek]-1)
@@ -211,7 +211,7 @@ func (r *reading) dayInMonth(first time.Time, sundayWeeks bool) int {
 }
 
 // clock returns the nanoseconds since midnight.
-func (r *reading) clock(roundUp bool) (int64, bool) {
+func (r *dateParser) clock(roundUp bool) (int64, bool) {
 	if r.has(nanoOfDay) || r.has(milliOfDay) {
 		nanos := int64(r.or(nanoOfDay, r.values[milliOfDay]*1e6))
 		return nanos, nanos < int64(24*time.Hour)

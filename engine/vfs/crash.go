@@ -32,7 +32,7 @@ func (m *Mem) Crash(rng *rand.Rand) *Mem {
 			n = m.names[path]
 		}
 		if n != nil {
-			data := n.remains(lucky)
+			data := n.afterCrash(lucky)
 			after.names[path] = &inode{data: data, synced: bytes.Clone(data)}
 		}
 	}
@@ -40,7 +40,7 @@ func (m *Mem) Crash(rng *rand.Rand) *Mem {
 	return after
 }
 
-func (n *inode) remains(lucky func() bool) []byte {
+func (n *inode) afterCrash(lucky func() bool) []byte {
 	left := inode{data: bytes.Clone(n.synced)}
 	if lucky() {
 		left.resize(len(n.data))

@@ -152,7 +152,7 @@ func FuzzLogEntry(f *testing.F) {
 	seed(f, `{"Name":"join","Command":{"Node":{"ID":"a"}}}`)
 	f.Fuzz(func(_ *testing.T, text string) {
 		_, _ = state.DecodeEntry([]byte(text))
-		if record, err := state.Seal(json.RawMessage(text)); err == nil { // the checksum would hide the rest from the fuzzer
+		if record, err := state.EncodeRecord(json.RawMessage(text)); err == nil { // the checksum would hide the rest from the fuzzer
 			_, _ = state.DecodeEntry(record)
 		}
 	})

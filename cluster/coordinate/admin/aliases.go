@@ -90,9 +90,9 @@ func (c *AliasChange) appendActions(ctx context.Context, actions []state.AliasAc
 	}
 	for _, name := range names {
 		index, _ := current.WriteIndex(name.Name)
-		subject, holder := state.AliasAction{Index: index.ID()}, Holder{index.Name, index.Aliases}
+		subject, holder := state.AliasAction{Index: index.ID()}, AliasOwner{index.Name, index.Aliases}
 		if stream := current.Streams.Get(name.Name); stream != nil {
-			subject, holder = state.AliasAction{Stream: stream.Name}, Holder{stream.Name, stream.Aliases}
+			subject, holder = state.AliasAction{Stream: stream.Name}, AliasOwner{stream.Name, stream.Aliases}
 		} else if err := coordinate.Blocked(coordinate.Manage, index); err != nil {
 			return nil, err
 		}
@@ -156,15 +156,15 @@ func checkFilter(index *state.Index, alias *state.Alias) error {
 	return nil
 }
 
-// Holder is an index or a data stream, with its aliases.
-type Holder struct {
+// AliasOwner is an index or a data stream, with its aliases.
+type AliasOwner struct {
 	Name    string
 	Aliases []state.Alias
 }
 
-// HoldersOf returns the indices, with data streams in place of their backing indices,
+// AliasOwnersOf returns the indices, with data streams in place of their backing indices,
 // each with the aliases that the caller may list. It refuses to be asked for any other by name.
-func HoldersOf(ctx context.Context, current *state.State, indices []*state.Index, asked []string) (holders []Holder, _ error) {
+func AliasOwnersOf(ctx context.Context, current *state.State, indices []*state.Index, asked []string) (holders []AliasOwner, _ error) {
 	if err := authorizeAliasNames(ctx, current, asked); err != nil {
 		return nil, err
 	}
@@ -172,7 +172,7 @@ func HoldersOf(ctx context.Context, current *state.State, indices []*state.Index
 	for _, index := range indices {
 		stream := current.Streams.Get(index.DataStream)
 		if stream == nil {
-			holders = append(holders, Holder{Name: index.Name, Aliases: coordinate.PermittedAliases(ctx, current, index.Aliases)})
+			holders = append(holders, AliasOwner{Name: index.Name, Aliases: coordinate.PermittedAliases(ctx, current, index.Aliases)})
 			continue
 		}
 		if seen[stream.Name] {
@@ -180,7 +180,7 @@ func HoldersOf(ctx context.Context, current *state.State, indices []*state.Index
 		}
 		seen[stream.Name] = true
 		if aliases := coordinate.PermittedAliases(ctx, current, stream.Aliases); len(aliases) > 0 {
-			holders = append(holders, Holder{Name: stream.Name, Aliases: aliases})
+			holders = append(holders, AliasOwner{Name: stream.Name, Aliases: aliases})
 		}
 	}
 	return holders, nil
@@ -188,7 +188,7 @@ func HoldersOf(ctx context.Context, current *state.State, indices []*state.Index
 
 // Named returns the aliases that a list of names and patterns selects. From the
 // first pattern on, "-" excludes. An empty list selects all.
-func (h Holder) Named(names []string) []state.Alias {
+func (h AliasOwner) Named(names []string) []state.Alias {
 	return slices.DeleteFunc(slices.Clone(h.Aliases), func(alias state.Alias) bool {
 		return len(names) > 0 && !selectsAlias(names, alias.Name)
 	})
@@ -209,7 +209,7 @@ func selectsAlias(names []string, alias string) (selected bool) {
 
 // AppendAliases appends the response of _alias, and returns its status: 404 if
 // an alias that was asked for by name is missing.
-func AppendAliases(dst []byte, holders []Holder, names []string) (_ []byte, status int, found int) {
+func AppendAliases(dst []byte, holders []AliasOwner, names []string) (_ []byte, status int, found int) {
 	dst, status = append(dst, '{'), http.StatusOK
 	if missing := missingAliases(holders, names); len(missing) > 0 {
 		noun := "aliases"
@@ -229,9 +229,9 @@ func AppendAliases(dst []byte, holders []Holder, names []string) (_ []byte, stat
 	return append(dst, '}'), status, found
 }
 
-func missingAliases(holders []Holder, names []string) (missing []string) {
+func missingAliases(holders []AliasOwner, names []string) (missing []string) {
 	for _, name := range names {
-		has := func(h Holder) bool {
+		has := func(h AliasOwner) bool {
 			return slices.ContainsFunc(h.Aliases, func(alias state.Alias) bool { return alias.Name == name })
 		}
 		if name != "_all" && !compat.IsPattern(name) && selectsAlias(names, name) && !slices.ContainsFunc(holders, has) {

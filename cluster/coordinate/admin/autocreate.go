@@ -16,14 +16,14 @@ func (s *Service) AutoCreate(ctx context.Context, name string) (*state.State, er
 	current, err := s.node.Master.Sync(ctx)
 	if err != nil {
 		return nil, err
-	} else if !current.AwaitsIndex(name) {
+	} else if !current.NeedsNewIndex(name) {
 		return current, nil
 	}
 	command, err := s.autoCommand(current, name)
 	if err == nil {
 		_, err = s.submit(ctx, command)
 	}
-	if err != nil && s.node.Master.State().AwaitsIndex(name) {
+	if err != nil && s.node.Master.State().NeedsNewIndex(name) {
 		return nil, err
 	}
 	coordinate.AwaitAllNodes(ctx, s.node.Master)

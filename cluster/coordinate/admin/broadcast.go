@@ -44,8 +44,8 @@ type copyResult struct {
 	Copies int           // that the task reached
 }
 
-// call is a task on one copy.
-type call struct {
+// copyCall is a task on one copy.
+type copyCall struct {
 	coordinate.Target
 	primary bool
 	copies  int
@@ -69,12 +69,12 @@ func (s *Service) Refresh(ctx context.Context, selector *coordinate.Selector) (B
 	if err != nil {
 		return Broadcast{}, err
 	}
-	calls := slices.DeleteFunc(callsOn(indices), func(c *call) bool { return !c.primary })
+	calls := slices.DeleteFunc(callsOn(indices), func(c *copyCall) bool { return !c.primary })
 	patience, cancel := context.WithTimeout(ctx, primaryTimeout)
 	defer cancel()
 	for pending := slices.Clone(calls); ; {
 		s.broadcast(ctx, pending, copiesRequest{Task: refresh, StateVersion: current.Version})
-		pending = slices.DeleteFunc(pending, func(c *call) bool { return !awaitsPrimary(current, c) })
+		pending = slices.DeleteFunc(pending, func(c *copyCall) bool { return !awaitsPrimary(current, c) })
 		if len(pending) == 0 {
 			break
 		}
@@ -91,7 +91,7 @@ func (s *Service) Refresh(ctx context.Context, selector *coordinate.Selector) (B
 }
 
 // awaitsPrimary reports whether a call failed for want of a primary that is on its way.
-func awaitsPrimary(current *state.State, c *call) bool {
+func awaitsPrimary(current *state.State, c *copyCall) bool {
 	sh := current.Shard(c.ID)
 	return shard.IsRetryable(c.Err) && sh != nil && (sh.HasActive(1) || coordinate.IsStarting(current, c.ID))
 }
@@ -143,7 +143,7 @@ func (s *Service) onEveryCopy(ctx context.Context, selector *coordinate.Selector
 	for pending := calls; len(pending) > 0; {
 		request.StateVersion = current.Version
 		s.broadcast(ctx, pending, request)
-		if !slices.ContainsFunc(pending, func(c *call) bool { return shard.IsRetryable(c.Err) }) {
+		if !slices.ContainsFunc(pending, func(c *copyCall) bool { return shard.IsRetryable(c.Err) }) {
 			break
 		}
 		patience, cancel := context.WithTimeout(ctx, primaryTimeout)
@@ -158,9 +158,9 @@ func (s *Service) onEveryCopy(ctx context.Context, selector *coordinate.Selector
 }
 
 // followMoves replaces the calls that missed a copy, because it had left its node, by calls to where its shard is now.
-func followMoves(current *state.State, calls []*call) (all, added []*call) {
+func followMoves(current *state.State, calls []*copyCall) (all, added []*copyCall) {
 	var moved []state.ShardID
-	all = slices.DeleteFunc(slices.Clone(calls), func(c *call) bool {
+	all = slices.DeleteFunc(slices.Clone(calls), func(c *copyCall) bool {
 		sh := current.Shard(c.ID)
 		hasLeft := shard.IsRetryable(c.Err) && sh != nil && sh.HasActive(1) && sh.On(c.Node) == nil
 		if hasLeft {
@@ -170,8 +170,8 @@ func followMoves(current *state.State, calls []*call) (all, added []*call) {
 	})
 	for _, id := range moved {
 		for _, active := range current.Shard(id).Active() {
-			if !slices.ContainsFunc(all, func(c *call) bool { return c.ID == id && c.Node == active.Node }) {
-				next := &call{Target: coordinate.Target{ID: id, Node: active.Node}, primary: active.Primary}
+			if !slices.ContainsFunc(all, func(c *copyCall) bool { return c.ID == id && c.Node == active.Node }) {
+				next := &copyCall{Target: coordinate.Target{ID: id, Node: active.Node}, primary: active.Primary}
 				all, added = append(all, next), append(added, next)
 			}
 		}
@@ -181,23 +181,23 @@ func followMoves(current *state.State, calls []*call) (all, added []*call) {
 
 // callsOn returns a call for each active copy, and a failed one for each shard
 // that has no active primary.
-func callsOn(indices []*state.Index) (calls []*call) {
+func callsOn(indices []*state.Index) (calls []*copyCall) {
 	for _, index := range indices {
 		for number, sh := range index.Shards {
 			id := index.ShardID(number)
 			if !sh.HasActive(1) {
-				calls = append(calls, &call{Target: coordinate.Target{ID: id, Err: coordinate.NoShardAvailable(id)}, primary: true})
+				calls = append(calls, &copyCall{Target: coordinate.Target{ID: id, Err: coordinate.NoShardAvailable(id)}, primary: true})
 			}
 			for _, active := range sh.Active() {
-				calls = append(calls, &call{Target: coordinate.Target{ID: id, Node: active.Node}, primary: active.Primary})
+				calls = append(calls, &copyCall{Target: coordinate.Target{ID: id, Node: active.Node}, primary: active.Primary})
 			}
 		}
 	}
 	return calls
 }
 
-func (s *Service) broadcast(ctx context.Context, calls []*call, request copiesRequest) {
-	coordinate.ByNode(calls, func(c *call) string { return c.Node }, func(node string, group []*call) {
+func (s *Service) broadcast(ctx context.Context, calls []*copyCall, request copiesRequest) {
+	coordinate.ByNode(calls, func(c *copyCall) string { return c.Node }, func(node string, group []*copyCall) {
 		request := request
 		for _, c := range group {
 			request.Shards = append(request.Shards, c.ID)
@@ -213,7 +213,7 @@ func (s *Service) broadcast(ctx context.Context, calls []*call, request copiesRe
 }
 
 // summarize counts unassigned replicas in the total, but not as failures.
-func summarize(indices []*state.Index, calls []*call) (shards coordinate.Shards) {
+func summarize(indices []*state.Index, calls []*copyCall) (shards coordinate.Shards) {
 	for _, index := range indices {
 		for _, sh := range index.Shards {
 			shards.Total += sh.Wanted()

@@ -21,7 +21,7 @@ func TestBroadcastFollowsACopyThatMoved(t *testing.T) {
 	apply(&state.Join{Node: &state.Node{ID: "new", Roles: []string{"data"}}})
 	apply(&state.CreateIndex{Name: id.Index, UUID: id.UUID})
 	apply(&state.Allocate{Moves: []state.Move{{Kind: state.AssignPrimary, Shard: id, To: "new"}}})
-	apply(&state.StartCopy{Authority: state.Authority{Shard: id, Term: 1}, CopyID: current.Shard(id).Primary().ID})
+	apply(&state.StartCopy{PrimaryTerm: state.PrimaryTerm{Shard: id, Term: 1}, CopyID: current.Shard(id).Primary().ID})
 
 	missed := compat.Errorf(http.StatusServiceUnavailable, "no_shard_available_action_exception", "not here")
 	for _, c := range []struct {
@@ -29,7 +29,7 @@ func TestBroadcastFollowsACopyThatMoved(t *testing.T) {
 		err        error
 		added      int
 	}{{"old", "new", missed, 1}, {"new", "new", missed, 0}, {"old", "old", errors.New("the disk is full"), 0}} {
-		all, added := followMoves(current, []*call{{Target: coordinate.Target{ID: id, Node: c.node, Err: c.err}}})
+		all, added := followMoves(current, []*copyCall{{Target: coordinate.Target{ID: id, Node: c.node, Err: c.err}}})
 		if len(all) != 1 || all[0].Node != c.want || len(added) != c.added {
 			t.Errorf("%+v gave %+v, and added %d", c, all[0], len(added))
 		}

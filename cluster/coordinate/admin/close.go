@@ -37,14 +37,14 @@ func (s *Service) Close(ctx context.Context, selector *coordinate.Selector, acti
 	_ = s.drain(ctx, ids, t) // a shard without a primary has no writes to end
 	for _, id := range ids {
 		response.Indices[id.Name] = closedIndex{true}
-		_, _ = s.Refresh(ctx, Only(id)) // nor anything to refresh
+		_, _ = s.Refresh(ctx, SelectIndex(id)) // nor anything to refresh
 	}
 	response.ShardsAcknowledged = s.awaitCopies(ctx, ids, activeShards, t)
 	return response, nil
 }
 
-// Only selects one index, whatever its state.
-func Only(id state.IndexID) *coordinate.Selector {
+// SelectIndex selects one index, whatever its state.
+func SelectIndex(id state.IndexID) *coordinate.Selector {
 	return &coordinate.Selector{Names: []string{id.Name}, AllowClosed: true, NoAliases: true}
 }
 

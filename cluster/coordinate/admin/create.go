@@ -79,8 +79,8 @@ func (d *Definition) readAlias(r *parse.Reader, name string) error {
 	return err
 }
 
-// createdAlone returns the index that a command would create in an empty cluster.
-func createdAlone(current *state.State, command *state.CreateIndex) (*state.Index, error) {
+// createInEmptyState returns the index that a command would create in an empty cluster.
+func createInEmptyState(current *state.State, command *state.CreateIndex) (*state.Index, error) {
 	alone, err := (&state.State{Synonyms: current.Synonyms}).Apply(1, command)
 	return alone.Indices.Get(command.Name), err
 }
@@ -90,7 +90,7 @@ func checkFilters(current *state.State, command *state.CreateIndex) error {
 	if !slices.ContainsFunc(command.Aliases, func(alias state.Alias) bool { return alias.Filter != nil }) {
 		return nil
 	}
-	index, err := createdAlone(current, command)
+	index, err := createInEmptyState(current, command)
 	for i := 0; err == nil && i < len(command.Aliases); i++ {
 		err = checkFilter(index, &command.Aliases[i])
 	}
@@ -174,15 +174,15 @@ func (s *Service) templatedCommand(current *state.State, provided string, own De
 		return nil, compat.IllegalArgument("cannot create index with name [%s], because it matches with template [%s] "+
 			"that creates data streams only, use create data stream api instead", name, stack.Top.Name)
 	}
-	d, err := own.over(stack, name)
+	d, err := own.withTemplates(stack, name)
 	if err != nil {
 		return nil, err
 	}
 	return s.createCommand(provided, d)
 }
 
-// over returns the definition laid over templates, in whose aliases {index} stands for a name.
-func (d Definition) over(stack template.Stack, name string) (merged Definition, err error) {
+// withTemplates returns the definition laid over templates, in whose aliases {index} stands for a name.
+func (d Definition) withTemplates(stack template.Stack, name string) (merged Definition, err error) {
 	for _, layer := range stack.Layers {
 		if layer.Aliases == nil {
 			continue
@@ -251,7 +251,7 @@ func (s *Service) createCommand(provided string, d Definition) (*state.CreateInd
 
 // checkStorage leaves a mapping's other errors to the master.
 func checkStorage(current *state.State, command *state.CreateIndex) error {
-	index, err := createdAlone(current, command)
+	index, err := createInEmptyState(current, command)
 	if err != nil {
 		return nil //nolint:nilerr // the master reports it, in its order of checks
 	}

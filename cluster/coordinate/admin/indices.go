@@ -47,8 +47,8 @@ func (s *Service) PutMapping(ctx context.Context, selector *coordinate.Selector,
 	})
 }
 
-// View says what to show of each index.
-type View struct {
+// IndexView says what to show of each index.
+type IndexView struct {
 	Aliases, Mappings, Settings bool
 	Whole                       bool // the parts that are not shown are there, and empty
 
@@ -57,7 +57,7 @@ type View struct {
 }
 
 // AppendIndices appends an object with a view of each index.
-func AppendIndices(dst []byte, indices []*state.Index, view View) []byte {
+func AppendIndices(dst []byte, indices []*state.Index, view IndexView) []byte {
 	dst = append(dst, '{')
 	for _, index := range indices {
 		shown, defaults := view.settingsOf(index)
@@ -86,7 +86,7 @@ func AppendIndices(dst []byte, indices []*state.Index, view View) []byte {
 	return append(dst, '}')
 }
 
-func (v *View) settingsOf(index *state.Index) (shown, defaults settings.Values) {
+func (v *IndexView) settingsOf(index *state.Index) (shown, defaults settings.Values) {
 	wanted := func(name string) bool {
 		return v.SettingNames == nil || v.SettingNames[0] == "_all" || compat.MatchAny(v.SettingNames, name)
 	}

@@ -11,22 +11,22 @@ import (
 	"github.com/taut-search/taut/dsl/policy"
 )
 
-var measureAction = transport.NewAction[measureRequest, size]("admin/measure")
+var measureAction = transport.NewAction[measureRequest, copySize]("admin/measure")
 
 type measureRequest struct {
 	Shard        state.ShardID
 	StateVersion uint64
 }
 
-// size is what a copy holds as of its last refresh.
-type size struct {
+// copySize is what a copy holds as of its last refresh.
+type copySize struct {
 	Docs, Bytes int64
 	Newest      int64 // its latest timestamp, which may be a deleted document's
 }
 
-type measured struct {
+type measuredCopy struct {
 	coordinate.Target
-	size
+	copySize
 }
 
 // Measure asks each primary of an index, and fails unless all answer.
@@ -41,16 +41,16 @@ func (s *Service) Measure(ctx context.Context, index *state.Index) (*policy.Figu
 	return f, nil
 }
 
-func (s *Service) measure(ctx context.Context, indices []*state.Index, replicas bool) (copies []measured) {
+func (s *Service) measure(ctx context.Context, indices []*state.Index, replicas bool) (copies []measuredCopy) {
 	for _, index := range indices {
 		for number, sh := range index.Shards {
 			id := index.ShardID(number)
 			if !sh.HasActive(1) {
-				copies = append(copies, measured{Target: coordinate.Target{ID: id, Err: coordinate.NoShardAvailable(id)}})
+				copies = append(copies, measuredCopy{Target: coordinate.Target{ID: id, Err: coordinate.NoShardAvailable(id)}})
 			}
 			for _, active := range sh.Active() {
 				if active.Primary || replicas {
-					copies = append(copies, measured{Target: coordinate.Target{ID: id, Node: active.Node}})
+					copies = append(copies, measuredCopy{Target: coordinate.Target{ID: id, Node: active.Node}})
 				}
 			}
 		}
@@ -61,14 +61,14 @@ func (s *Service) measure(ctx context.Context, indices []*state.Index, replicas 
 			answer, err := measureAction.Call(ctx, s.node.Transport, c.Node, &measureRequest{c.ID, version})
 			c.Err = err
 			if err == nil {
-				c.size = *answer
+				c.copySize = *answer
 			}
 		}
 	})
 	return copies
 }
 
-func (s *Service) serveMeasure(ctx context.Context, r *measureRequest) (*size, error) {
+func (s *Service) serveMeasure(ctx context.Context, r *measureRequest) (*copySize, error) {
 	local, err := s.node.Shards.Readable(ctx, r.Shard, r.StateVersion)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func (s *Service) serveMeasure(ctx context.Context, r *measureRequest) (*size, e
 	}
 	defer opened.Close()
 	stats := local.Engine().Stats()
-	answer := &size{Docs: stats.Docs, Bytes: stats.StoreBytes}
+	answer := &copySize{Docs: stats.Docs, Bytes: stats.StoreBytes}
 	if timestamp := opened.Mapping.Field(mapping.TimestampField); timestamp != nil {
 		for _, leaf := range opened.Reader.Leaves {
 			if f := leaf.Segment.Field(timestamp.Aggregated().Name); f != nil && f.Numbers() != nil {

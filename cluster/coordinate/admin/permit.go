@@ -83,7 +83,7 @@ func authorizeOutcome(ctx context.Context, command state.Command, current, next 
 	}
 	// The documents that are yet to be written to an alias or a data stream count too.
 	for group := range next.Aliases.All() {
-		if group != current.Aliases.Get(group.Name) && bringsWritesIntoView(rights, current, next, group.Name) {
+		if group != current.Aliases.Get(group.Name) && makesWritesReadable(rights, current, next, group.Name) {
 			return rights.Refusal(group.Name, access.Read)
 		}
 	}
@@ -91,16 +91,16 @@ func authorizeOutcome(ctx context.Context, command state.Command, current, next 
 		return nil // The cluster has named the data stream's next index, as it would for anyone.
 	}
 	for stream := range next.Streams.All() {
-		if stream != current.Streams.Get(stream.Name) && bringsWritesIntoView(rights, current, next, stream.Name) {
+		if stream != current.Streams.Get(stream.Name) && makesWritesReadable(rights, current, next, stream.Name) {
 			return rights.Refusal(stream.Name, access.Read)
 		}
 	}
 	return nil
 }
 
-// bringsWritesIntoView reports whether the writes to a name move from an index that the caller cannot read to one that they can.
+// makesWritesReadable reports whether the writes to a name move from an index that the caller cannot read to one that they can.
 // If an alias had no write index, each of its indices counts, or else the move could be made in two steps.
-func bringsWritesIntoView(rights *access.Rights, current, next *state.State, name string) bool {
+func makesWritesReadable(rights *access.Rights, current, next *state.State, name string) bool {
 	to, _ := next.WriteIndex(name)
 	if to == nil || !coordinate.CanRead(rights, next, to) {
 		return false
@@ -146,7 +146,7 @@ func authorizeTemplate(ctx context.Context, next *state.State, t *template.Templ
 	}
 	stack := t.Stack(next)
 	placeholder := rand.Text() // It stands for {index}, and is part of no name that the template spells out.
-	d, err := Definition{}.over(stack, placeholder)
+	d, err := Definition{}.withTemplates(stack, placeholder)
 	if err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func (s *Service) resizeCommand(ctx context.Context, current *state.State, r *Re
 				routingShards, shards)
 		}
 	}
-	if current.IsStreamHead(source) {
+	if current.IsStreamWriteIndex(source) {
 		return nil, compat.IllegalArgument("cannot resize the write index [%s] for data stream [%s]", source.Name, source.DataStream)
 	} else if source.TakesWrites() {
 		return nil, compat.IllegalState(`index %s must block write operations to resize index. use "index.blocks.write=true"`, source.Name)

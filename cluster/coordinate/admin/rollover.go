@@ -60,13 +60,13 @@ func (s *Service) Rollover(ctx context.Context, r *Rollover, activeShards *int, 
 			return RolledOver{}, err
 		}
 		response, err := s.rollOver(ctx, current, r, activeShards, t)
-		if err == nil || ctx.Err() != nil || headOf(current, r) == headOf(s.node.Master.State(), r) {
+		if err == nil || ctx.Err() != nil || writeIndexOf(current, r) == writeIndexOf(s.node.Master.State(), r) {
 			return response, err
 		}
 	}
 }
 
-func headOf(current *state.State, r *Rollover) (id state.IndexID) {
+func writeIndexOf(current *state.State, r *Rollover) (id state.IndexID) {
 	if index, _ := current.WriteIndex(r.Target); index != nil {
 		id = index.ID()
 	}
@@ -76,7 +76,7 @@ func headOf(current *state.State, r *Rollover) (id state.IndexID) {
 func (s *Service) rollOver(
 	ctx context.Context, current *state.State, r *Rollover, activeShards *int, t Timeouts,
 ) (response RolledOver, err error) {
-	if r.From != nil && *r.From != headOf(current, r) {
+	if r.From != nil && *r.From != writeIndexOf(current, r) {
 		return response, nil
 	}
 	rights := coordinate.PermitOf(ctx).Rights
@@ -152,7 +152,7 @@ func (s *Service) rollStreamCommand(current *state.State, stream *state.DataStre
 }
 
 func (s *Service) rollAliasCommand(current *state.State, r *Rollover, old *state.Index) (*state.RollOver, error) {
-	name := cmp.Or(r.NewIndex, successor(old.Settings[providedName].Text))
+	name := cmp.Or(r.NewIndex, nextIndexName(old.Settings[providedName].Text))
 	if name == "" {
 		return nil, compat.IllegalArgument(`index name [%s] does not match pattern '^.*-\d+$'`, old.Name)
 	}
@@ -169,8 +169,8 @@ func (s *Service) rollAliasCommand(current *state.State, r *Rollover, old *state
 	return &state.RollOver{Target: r.Target, From: old.ID(), To: next}, nil
 }
 
-// successor counts on in a name that ends in a number, and may hold date math. For any other it is "".
-func successor(name string) string {
+// nextIndexName counts on in a name that ends in a number, and may hold date math. For any other it is "".
+func nextIndexName(name string) string {
 	name, dated := strings.CutSuffix(name, ">")
 	dash := strings.LastIndexByte(name, '-')
 	number, err := strconv.ParseUint(name[dash+1:], 10, 63)

@@ -63,7 +63,7 @@ func newStream(current *state.State, provided string) (*state.CreateStream, erro
 	if err != nil {
 		return nil, err
 	}
-	d, err := Definition{}.over(stack, name)
+	d, err := Definition{}.withTemplates(stack, name)
 	lifecycle, invalid := stack.Lifecycle()
 	return &state.CreateStream{Stream: state.DataStream{
 		Name: name, UUID: state.NewID(), Aliases: d.Aliases, Meta: stack.Top.Meta, Lifecycle: lifecycle,
@@ -88,7 +88,7 @@ func (s *Service) backingCommand(current *state.State, stream *state.DataStream)
 	if err != nil {
 		return nil, 0, err
 	}
-	d, err := Definition{}.over(stack, stream.Name)
+	d, err := Definition{}.withTemplates(stack, stream.Name)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -54,7 +54,7 @@ func (s *Service) tryTemplate(current *state.State, t *template.Template, create
 	switch {
 	case err != nil:
 	case t.Kind == template.Index:
-		err = cmp.Or(checkPlace(next, t), s.checkComposed(next, t), checkStreamsKeepTemplates(current, next))
+		err = cmp.Or(checkAgainstOtherTemplates(next, t), s.checkComposed(next, t), checkStreamsKeepTemplates(current, next))
 	default:
 		_, err = s.trialIndex(next, template.Stack{Layers: []*template.Content{&t.Content}}, trialName)
 		for user := range next.Templates(template.Index) {
@@ -66,8 +66,8 @@ func (s *Service) tryTemplate(current *state.State, t *template.Template, create
 	return command, next, err
 }
 
-// checkPlace is about an index template's relations to the others.
-func checkPlace(current *state.State, t *template.Template) error {
+// checkAgainstOtherTemplates is about an index template's relations to the others.
+func checkAgainstOtherTemplates(current *state.State, t *template.Template) error {
 	missing := slices.DeleteFunc(slices.Clone(t.ComposedOf), func(name string) bool {
 		return !t.Needs(name) || current.Template(template.Component, name) != nil
 	})
@@ -112,7 +112,7 @@ const trialName = "simulate_template_index"
 
 // trialIndex returns the index that some templates would make.
 func (s *Service) trialIndex(current *state.State, stack template.Stack, name string) (*state.Index, error) {
-	d, err := Definition{}.over(stack, name)
+	d, err := Definition{}.withTemplates(stack, name)
 	if _, invalid := stack.Lifecycle(); err != nil || invalid != nil {
 		return nil, cmp.Or(err, invalid)
 	}
@@ -120,7 +120,7 @@ func (s *Service) trialIndex(current *state.State, stack template.Stack, name st
 	if err != nil {
 		return nil, err
 	}
-	return createdAlone(current, command)
+	return createInEmptyState(current, command)
 }
 
 // checkStreamsKeepTemplates refuses a change after which a data stream could not roll over.

@@ -11,8 +11,8 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// Verbatim is a request for an index that is to be the copy of one on another cluster.
-type Verbatim struct {
+// VerbatimIndex is a request for an index that is to be the copy of one on another cluster.
+type VerbatimIndex struct {
 	Name string
 	Definition
 	Stream string // if not empty, a data stream that rolls over to the index
@@ -20,7 +20,7 @@ type Verbatim struct {
 
 // CreateVerbatim creates an index to which no template adds anything. It keeps the
 // creation date and the provided name in its settings, on which lifecycles and rollovers depend.
-func (s *Service) CreateVerbatim(ctx context.Context, v Verbatim, activeShards *int, t Timeouts) (Created, error) {
+func (s *Service) CreateVerbatim(ctx context.Context, v VerbatimIndex, activeShards *int, t Timeouts) (Created, error) {
 	current, err := s.State(ctx, false, t.Master)
 	if err != nil {
 		return Created{}, err
@@ -51,7 +51,7 @@ func (s *Service) CreateVerbatim(ctx context.Context, v Verbatim, activeShards *
 }
 
 // authorize asks for the right to manage the index, with which its caller could also undo what a template adds.
-func (v Verbatim) authorize(ctx context.Context, current *state.State) error {
+func (v VerbatimIndex) authorize(ctx context.Context, current *state.State) error {
 	if err := CheckIndexName(v.Name); err != nil { // which also refuses date math
 		return err
 	}
@@ -71,7 +71,7 @@ func (v Verbatim) authorize(ctx context.Context, current *state.State) error {
 	return coordinate.GoError(coordinate.AuthorizeLink(rights, current, provided, v.Name))
 }
 
-func (v Verbatim) keepHistory(index *state.CreateIndex) error {
+func (v VerbatimIndex) keepHistory(index *state.CreateIndex) error {
 	const creationDate = "index.creation_date"
 	given := v.Settings.Prefixed("index.")
 	if date := given[creationDate]; date.Text != "" {

@@ -18,10 +18,10 @@ import (
 
 func (j *job) stepOf(phase *policy.Phase, a *policy.Action, born time.Time) step {
 	if refusal := j.authorize(a); refusal != nil {
-		return failing(a.Name, a.Name, refusal)
+		return blockedStep(a.Name, a.Name, refusal)
 	}
 	switch {
-	case a.EndsWrites() && j.current.IsStreamHead(j.index):
+	case a.EndsWrites() && j.current.IsStreamWriteIndex(j.index):
 		return step{action: a.Name, name: "check-not-write-index"}
 	case a.Name == policy.Rollover:
 		return j.rollover(a)
@@ -30,9 +30,9 @@ func (j *job) stepOf(phase *policy.Phase, a *policy.Action, born time.Time) step
 	case a.Name == policy.Delete && j.now.Sub(born) < phase.MinAge: // the policy has been lengthened
 		return step{action: a.Name, name: "wait-for-min-age"}
 	case a.Name == policy.Delete:
-		return j.removing(j.index, step{action: a.Name, name: a.Name, take: j.expire})
+		return j.unlessSnapshotting(j.index, step{action: a.Name, name: a.Name, run: j.expire})
 	}
-	return step{action: a.Name, name: a.Name, take: func(ctx context.Context) error {
+	return step{action: a.Name, name: a.Name, run: func(ctx context.Context) error {
 		err := j.update(ctx, a.Settings)
 		if err == nil && a.Name == policy.ReadOnly {
 			err = j.blockWrites(ctx)
@@ -42,7 +42,7 @@ func (j *job) stepOf(phase *policy.Phase, a *policy.Action, born time.Time) step
 		if err != nil {
 			return err
 		}
-		return j.record(ctx, j.after(a))
+		return j.record(ctx, j.progressAfter(a))
 	}}
 }
 
@@ -51,7 +51,7 @@ func (j *job) blockWrites(ctx context.Context) error {
 }
 
 func (j *job) forceMerge(ctx context.Context, segments int) error {
-	merged, err := j.admin.ForceMerge(ctx, admin.Only(j.index.ID()), admin.MergeOptions{MaxSegments: segments, Flush: true})
+	merged, err := j.admin.ForceMerge(ctx, admin.SelectIndex(j.index.ID()), admin.MergeOptions{MaxSegments: segments, Flush: true})
 	if err == nil && len(merged.Shards.Failures) > 0 {
 		err = merged.Shards.Failures[0].Err
 	}
@@ -69,7 +69,7 @@ func (j *job) rollover(a *policy.Action) step {
 	_, rolled := j.index.RolledOver(target)
 	at := j.index.RolledOverAt()
 	fail := func(format string, args ...any) step {
-		return failing(a.Name, "check-rollover-ready", compat.IllegalArgument(format, args...))
+		return blockedStep(a.Name, "check-rollover-ready", compat.IllegalArgument(format, args...))
 	}
 	switch isComplete := settings.IndexingComplete.Get(j.index.Settings); {
 	case head == j.index && isComplete:
@@ -87,8 +87,8 @@ func (j *job) rollover(a *policy.Action) step {
 	default:
 		return fail("index [%s] is not the write index for alias [%s]", j.index.Name, target)
 	}
-	return step{action: a.Name, name: "set-indexing-complete", take: func(ctx context.Context) error {
-		progress := j.after(a)
+	return step{action: a.Name, name: "set-indexing-complete", run: func(ctx context.Context) error {
+		progress := j.progressAfter(a)
 		progress.RolledAt = at
 		if err := j.update(ctx, settings.Values{settings.IndexingComplete.Name: settings.Text("true")}); err != nil {
 			return err
@@ -106,20 +106,20 @@ func (j *job) shrunkName() string {
 func (j *job) shrink(a *policy.Action) step {
 	name := j.shrunkName()
 	commit := func(stepName string, command state.Command) step {
-		return step{action: a.Name, name: stepName, take: func(ctx context.Context) error { return j.commit(ctx, command) }}
+		return step{action: a.Name, name: stepName, run: func(ctx context.Context) error { return j.commit(ctx, command) }}
 	}
 	switch shrunk := j.current.Indices.Get(name); {
 	case shrunk == nil:
-		return step{action: a.Name, name: a.Name, take: func(ctx context.Context) error { return j.startShrink(ctx, a, name) }}
+		return step{action: a.Name, name: a.Name, run: func(ctx context.Context) error { return j.startShrink(ctx, a, name) }}
 	case shrunk.Origin == nil || shrunk.Origin.Index != j.index.ID():
-		return failing(a.Name, a.Name, compat.IllegalArgument("index [%s] already exists, and is no copy of [%s]", name, j.index.Name))
-	case !shrunk.IsFaithful(j.index): // it may lack writes
-		return j.removing(shrunk, commit("cleanup-shrink-index", &state.DeleteIndices{Indices: []state.IndexID{shrunk.ID()}}))
+		return blockedStep(a.Name, a.Name, compat.IllegalArgument("index [%s] already exists, and is no copy of [%s]", name, j.index.Name))
+	case !shrunk.IsExactCopyOf(j.index): // it may lack writes
+		return j.unlessSnapshotting(shrunk, commit("cleanup-shrink-index", &state.DeleteIndices{Indices: []state.IndexID{shrunk.ID()}}))
 	case fewestCopies(shrunk) < max(1, min(fewestCopies(j.index), shrunk.Shards[0].Wanted())):
 		return step{action: a.Name, name: "shrunk-shards-allocated"}
 	default:
-		replace := &state.ReplaceIndex{Warrant: j.current.Warrant(j.index), By: shrunk.ID(), Progress: j.after(a)}
-		return j.removing(j.index, commit("aliases", replace))
+		replace := &state.ReplaceIndex{DeletePrecondition: j.current.DeletePrecondition(j.index), By: shrunk.ID(), Progress: j.progressAfter(a)}
+		return j.unlessSnapshotting(j.index, commit("aliases", replace))
 	}
 }
 
@@ -131,7 +131,7 @@ func (j *job) dropIfAbandoned() step {
 		(&job{Service: j.Service, current: j.current, index: source, now: j.now}).next().action == policy.Shrink {
 		return step{}
 	}
-	return j.removing(j.index, step{take: j.expire})
+	return j.unlessSnapshotting(j.index, step{run: j.expire})
 }
 
 func fewestCopies(index *state.Index) int {
@@ -147,7 +147,7 @@ func (j *job) startShrink(ctx context.Context, a *policy.Action, name string) (e
 	case err != nil:
 		return err
 	case shards == len(j.index.Shards):
-		return j.record(ctx, j.after(a))
+		return j.record(ctx, j.progressAfter(a))
 	case len(j.index.Shards)%shards != 0:
 		return compat.IllegalArgument("the number of source shards [%d] must be a multiple of [%d]", len(j.index.Shards), shards)
 	}

@@ -63,7 +63,7 @@ func (s *Service) Explain(current *state.State, index *state.Index) Explanation 
 	if p := current.Policy(e.Policy); p != nil {
 		e.Execution = &execution{Policy: p.Name, Version: p.Version, Modified: p.Modified.UnixMilli()}
 		if phase := p.Phase(progress.Phase); phase != nil {
-			e.Execution.Definition = shown(phase)
+			e.Execution.Definition = mustMarshal(phase)
 		}
 	}
 	return e
@@ -97,7 +97,7 @@ func (s *Service) ExplainRetention(current *state.State, index *state.Index, def
 	if at := index.RolledOverAt(); !at.IsZero() {
 		e.RolledOver, e.SinceRollover = at.UnixMilli(), j.since(at)
 	}
-	if !current.IsStreamHead(index) {
+	if !current.IsStreamWriteIndex(index) {
 		e.Age = j.since(index.AgeOrigin())
 	}
 	if failure := j.failure(j.next()); failure != nil {

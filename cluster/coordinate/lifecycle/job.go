@@ -27,19 +27,19 @@ type job struct {
 // step is what an index is to do next, or waits for, under Elasticsearch's names.
 type step struct {
 	action, name string
-	take         func(context.Context) error // nil while it waits
-	obstacle     error                       // that it waits for a user to remove
+	run          func(context.Context) error // nil while it waits
+	blockedBy    error                       // that it waits for a user to remove
 	polled       bool                        // it is taken only at a poll
 }
 
 const complete = "complete"
 
-func failing(action, name string, obstacle error) step {
-	return step{action: action, name: name, obstacle: obstacle}
+func blockedStep(action, name string, obstacle error) step {
+	return step{action: action, name: name, blockedBy: obstacle}
 }
 
-// removing has a step that deletes an index wait while a snapshot needs that.
-func (j *job) removing(index *state.Index, s step) step {
+// unlessSnapshotting has a step that deletes an index wait while a snapshot needs that.
+func (j *job) unlessSnapshotting(index *state.Index, s step) step {
 	if j.current.HoldOn(index.ID()) != nil {
 		return step{action: s.action, name: "wait-for-running-snapshot"}
 	}
@@ -48,8 +48,8 @@ func (j *job) removing(index *state.Index, s step) step {
 
 // failure returns why a step cannot be taken, or failed when it last was.
 func (j *job) failure(next step) *compat.Error {
-	if next.take == nil {
-		return coordinate.WireError(next.obstacle)
+	if next.run == nil {
+		return coordinate.WireError(next.blockedBy)
 	}
 	return j.index.Lifecycle.Failure
 }
@@ -70,10 +70,10 @@ func (j *job) next() step {
 
 func (j *job) nextByRetention() step {
 	retention := j.current.RetentionOf(j.index)
-	if j.current.IsStreamHead(j.index) {
+	if j.current.IsStreamWriteIndex(j.index) {
 		return j.rollOverIf(j.index.DataStream, retention.Rollover(j.node.Master.Settings()))
 	} else if retention.Outlived(j.now.Sub(j.index.AgeOrigin())) {
-		return j.removing(j.index, step{take: j.expire})
+		return j.unlessSnapshotting(j.index, step{run: j.expire})
 	}
 	return step{}
 }
@@ -83,7 +83,7 @@ func (j *job) policyName() string { return settings.PolicyName.Get(j.index.Setti
 func (j *job) nextByPolicy() step {
 	p, progress := j.current.Policy(j.policyName()), j.index.Lifecycle
 	if p == nil {
-		return failing("init", "init", compat.IllegalArgument("policy [%s] does not exist", j.policyName()))
+		return blockedStep("init", "init", compat.IllegalArgument("policy [%s] does not exist", j.policyName()))
 	}
 	if settings.ParseOriginationDate.Get(j.index.Settings) && settings.OriginationDate.Get(j.index.Settings) < 0 {
 		return j.storeDateInName()
@@ -98,7 +98,7 @@ func (j *job) nextByPolicy() step {
 	}
 	next := step{action: complete, name: complete}
 	if phase := p.After(progress.Phase); phase != nil && j.now.Sub(born) >= phase.MinAge {
-		next.take = func(ctx context.Context) error {
+		next.run = func(ctx context.Context) error {
 			return j.record(ctx, state.Progress{Phase: phase.Name, PhaseAt: j.now, StepAt: j.now, RolledAt: progress.RolledAt})
 		}
 	}
@@ -114,10 +114,10 @@ func (j *job) storeDateInName() step {
 		date, _ = time.Parse("2006.01.02", parts[1]) // It stays zero for a day that does not exist.
 	}
 	if date.UnixMilli() < 0 {
-		return failing("init", "init",
+		return blockedStep("init", "init",
 			compat.IllegalArgument("index name [%s] does not end in a date such as -2024.01.31 or -2024.01.31-000001", j.index.Name))
 	}
-	return step{action: "init", name: "init", take: func(ctx context.Context) error {
+	return step{action: "init", name: "init", run: func(ctx context.Context) error {
 		return j.update(ctx, settings.Values{settings.OriginationDate.Name: settings.Text(strconv.FormatInt(date.UnixMilli(), 10))})
 	}}
 }
@@ -131,17 +131,17 @@ func (j *job) record(ctx context.Context, progress state.Progress) error {
 	return j.commit(ctx, &state.SetProgress{Index: j.index.ID(), Policy: j.policyName(), Progress: progress})
 }
 
-// after returns the progress once an action is done.
-func (j *job) after(a *policy.Action) state.Progress {
+// progressAfter returns the progress once an action is done.
+func (j *job) progressAfter(a *policy.Action) state.Progress {
 	progress := j.index.Lifecycle
 	progress.Done, progress.StepAt, progress.Failure, progress.Retries = append(slices.Clip(progress.Done), a.Name), time.Now(), nil, 0
 	return progress
 }
 
-// conclude records that a step has failed, or no longer does.
-func (j *job) conclude(ctx context.Context, failure error) {
+// recordOutcome records that a step has failed, or no longer does.
+func (j *job) recordOutcome(ctx context.Context, failure error) {
 	index := j.node.Master.State().Index(j.index.ID())
-	if index == nil || ctx.Err() != nil || compat.IsType(failure, state.OvertakenType) || failure == nil && index.Lifecycle.Failure == nil {
+	if index == nil || ctx.Err() != nil || compat.IsType(failure, state.ConcurrentModificationType) || failure == nil && index.Lifecycle.Failure == nil {
 		return
 	}
 	progress := index.Lifecycle
@@ -172,7 +172,7 @@ func (j *job) update(ctx context.Context, changes settings.Values) error {
 func (j *job) expire(ctx context.Context) error {
 	if err := coordinate.Blocked(coordinate.Delete, j.index); err != nil {
 		return err
-	} else if err := j.commit(ctx, &state.Expire{Warrant: j.current.Warrant(j.index)}); err != nil {
+	} else if err := j.commit(ctx, &state.Expire{DeletePrecondition: j.current.DeletePrecondition(j.index)}); err != nil {
 		return err
 	}
 	j.log.Info("an index has been deleted at the end of its lifecycle", "index", j.index.Name)
@@ -180,7 +180,7 @@ func (j *job) expire(ctx context.Context) error {
 }
 
 func (j *job) rollOverIf(target string, conditions policy.Conditions) step {
-	return step{action: policy.Rollover, name: "check-rollover-ready", polled: true, take: func(ctx context.Context) error {
+	return step{action: policy.Rollover, name: "check-rollover-ready", polled: true, run: func(ctx context.Context) error {
 		if slices.ContainsFunc(j.index.Shards, (*state.Shard).IsNew) {
 			return nil // it has only just been created
 		}

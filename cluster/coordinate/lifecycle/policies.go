@@ -26,7 +26,7 @@ func (s *Service) PutPolicy(ctx context.Context, p *policy.Policy, t admin.Timeo
 	p.Version, p.Modified = 1, time.Now()
 	if old := current.Policy(p.Name); old != nil {
 		p.Version = old.Version + 1
-		if string(shown(old)) == string(shown(p)) && current.Definition(state.Policies, p.Name).Author.Equal(author) {
+		if string(mustMarshal(old)) == string(mustMarshal(p)) && current.Definition(state.Policies, p.Name).Author.Equal(author) {
 			return admin.Acknowledged{Acknowledged: true}, nil
 		}
 	}
@@ -37,8 +37,8 @@ func (s *Service) PutPolicy(ctx context.Context, p *policy.Policy, t admin.Timeo
 	return s.admin.Define(ctx, state.Define{Definition: state.Definition{Kind: state.Policies, Name: p.Name, Body: body}}, t)
 }
 
-// shown is for a policy or a phase, whose JSON has been checked.
-func shown(value json.Marshaler) json.RawMessage {
+// mustMarshal is for a policy or a phase, whose JSON has been checked.
+func mustMarshal(value json.Marshaler) json.RawMessage {
 	encoded, _ := value.MarshalJSON()
 	return encoded
 }
@@ -79,7 +79,7 @@ func ViewPolicies(current *state.State, patterns []string) (map[string]*PolicyVi
 	views := map[string]*PolicyView{}
 	for p := range current.Policies() {
 		if len(patterns) == 0 || compat.MatchAny(patterns, p.Name) {
-			view := &PolicyView{Version: p.Version, Modified: compat.FormatTime(p.Modified), Policy: shown(p)}
+			view := &PolicyView{Version: p.Version, Modified: compat.FormatTime(p.Modified), Policy: mustMarshal(p)}
 			view.InUseBy.Indices, view.InUseBy.Streams, view.InUseBy.Templates = []string{}, []string{}, []string{}
 			views[p.Name] = view
 		}

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// pause keeps a cluster whose state changes all the time from being surveyed all the time.
-	pause = 50 * time.Millisecond
+	// scanPause keeps a cluster whose state changes all the time from being surveyed all the time.
+	scanPause = 50 * time.Millisecond
 	// maxWorkers bounds the indices that are worked on at once, beside those that wait to merge.
 	maxWorkers = 8
 )
@@ -52,7 +52,7 @@ func Start(node *cluster.Node, administration *admin.Service, log *slog.Logger) 
 	s.workers.Go(func() { s.run(ctx) })
 	s.workers.Go(func() {
 		var err error
-		for seen := node.Master.State(); err == nil; s.lookAgain() {
+		for seen := node.Master.State(); err == nil; s.requestScan() {
 			seen, err = node.Master.Next(ctx, seen)
 		}
 	})
@@ -65,7 +65,7 @@ func (s *Service) Stop() { s.stop() }
 // Wait returns once they have ended, which a force merge does only when its shard closes.
 func (s *Service) Wait() { s.workers.Wait() }
 
-func (s *Service) lookAgain() {
+func (s *Service) requestScan() {
 	select {
 	case s.wake <- struct{}{}:
 	default:
@@ -90,18 +90,18 @@ func (s *Service) run(ctx context.Context) {
 				}
 				wait = min(wait, interval-time.Since(polled[manager]))
 			}
-			s.survey(ctx, current, polls)
+			s.scan(ctx, current, polls)
 		}
 		select {
 		case <-s.wake:
-			time.Sleep(pause)
+			time.Sleep(scanPause)
 		case <-time.After(wait):
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (s *Service) survey(ctx context.Context, current *state.State, polls map[state.Manager]bool) {
+func (s *Service) scan(ctx context.Context, current *state.State, polls map[state.Manager]bool) {
 	for index := range current.Indices.All() {
 		manager := current.Manager(index)
 		if index.IsProvisional() {
@@ -112,7 +112,7 @@ func (s *Service) survey(ctx context.Context, current *state.State, polls map[st
 			continue
 		}
 		j := &job{Service: s, current: current, index: index, now: time.Now()}
-		if next := j.next(); next.take != nil && (!next.polled || polls[manager]) {
+		if next := j.next(); next.run != nil && (!next.polled || polls[manager]) {
 			if _, busy := s.busy.LoadOrStore(index.UUID, true); !busy {
 				s.workers.Go(func() { j.work(ctx) })
 			}
@@ -126,7 +126,7 @@ func (j *job) work(ctx context.Context) {
 	defer func() {
 		j.busy.Delete(j.index.UUID)
 		if j.node.Master.State() != surveyed {
-			j.lookAgain()
+			j.requestScan()
 		}
 	}()
 	if j.next().action == policy.ForceMerge {
@@ -144,7 +144,7 @@ func (j *job) work(ctx context.Context) {
 		return
 	}
 	j.current, j.index, j.now = current, index, time.Now()
-	if next := j.next(); next.take != nil && (!current.PoliciesStopped || current.Manager(index) != state.ByPolicy) {
-		j.conclude(ctx, next.take(ctx))
+	if next := j.next(); next.run != nil && (!current.PoliciesStopped || current.Manager(index) != state.ByPolicy) {
+		j.recordOutcome(ctx, next.run(ctx))
 	}
 }

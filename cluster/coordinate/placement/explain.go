@@ -13,9 +13,9 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 )
 
-// Question asks why a copy is where it is. If it names none, it is about the
+// ExplainRequest asks why a copy is where it is. If it names none, it is about the
 // first that is unassigned.
-type Question struct {
+type ExplainRequest struct {
 	IncludeYes, IncludeDisks bool
 	MasterTimeout            time.Duration
 
@@ -25,7 +25,7 @@ type Question struct {
 }
 
 // ParseBody reads which copy is meant, if there is a body.
-func (q *Question) ParseBody(body []byte) error {
+func (q *ExplainRequest) ParseBody(body []byte) error {
 	if parse.IsBlank(body) {
 		return nil
 	}
@@ -52,12 +52,12 @@ func (q *Question) ParseBody(body []byte) error {
 	return err
 }
 
-func (q *Question) namesACopy() bool {
+func (q *ExplainRequest) namesACopy() bool {
 	return q.index != "" || q.node != "" || q.shard != nil || q.primary != nil
 }
 
-// Answer is the response of _cluster/allocation/explain.
-type Answer struct {
+// Explanation is the response of _cluster/allocation/explain.
+type Explanation struct {
 	Index        string          `json:"index"`
 	Shard        int             `json:"shard"`
 	Primary      bool            `json:"primary"`
@@ -72,16 +72,16 @@ type Answer struct {
 	ConfiguredDelay     int64  `json:"configured_delay_in_millis,omitempty"`
 	RemainingDelay      int64  `json:"remaining_delay_in_millis,omitempty"`
 
-	CanRemain            string    `json:"can_remain_on_current_node,omitempty"`
-	RemainDecisions      []opinion `json:"can_remain_decisions,omitempty"`
-	CanMove              string    `json:"can_move_to_other_node,omitempty"`
-	MoveExplanation      string    `json:"move_explanation,omitempty"`
-	CanRebalanceCluster  string    `json:"can_rebalance_cluster,omitempty"`
-	CanRebalance         string    `json:"can_rebalance_to_other_node,omitempty"`
-	RebalanceExplanation string    `json:"rebalance_explanation,omitempty"`
+	CanRemain            string        `json:"can_remain_on_current_node,omitempty"`
+	RemainDecisions      []deciderView `json:"can_remain_decisions,omitempty"`
+	CanMove              string        `json:"can_move_to_other_node,omitempty"`
+	MoveExplanation      string        `json:"move_explanation,omitempty"`
+	CanRebalanceCluster  string        `json:"can_rebalance_cluster,omitempty"`
+	CanRebalance         string        `json:"can_rebalance_to_other_node,omitempty"`
+	RebalanceExplanation string        `json:"rebalance_explanation,omitempty"`
 
-	TargetNode *namedNode    `json:"target_node,omitempty"`
-	Nodes      []nodeVerdict `json:"node_allocation_decisions,omitempty"`
+	TargetNode *namedNode         `json:"target_node,omitempty"`
+	Nodes      []nodeDecisionView `json:"node_allocation_decisions,omitempty"`
 }
 
 type namedNode struct {
@@ -93,7 +93,7 @@ type namedNode struct {
 	WeightRanking    int               `json:"weight_ranking,omitempty"` // of the current node
 }
 
-type nodeVerdict struct {
+type nodeDecisionView struct {
 	ID               string            `json:"node_id"`
 	Name             string            `json:"node_name"`
 	TransportAddress string            `json:"transport_address"`
@@ -101,10 +101,10 @@ type nodeVerdict struct {
 	Roles            []string          `json:"roles"`
 	Decision         string            `json:"node_decision"`
 	WeightRanking    int               `json:"weight_ranking"`
-	Deciders         []opinion         `json:"deciders,omitempty"`
+	Deciders         []deciderView     `json:"deciders,omitempty"`
 }
 
-type opinion struct {
+type deciderView struct {
 	Decider     string `json:"decider"`
 	Decision    string `json:"decision"`
 	Explanation string `json:"explanation"`
@@ -127,7 +127,7 @@ type diskUsage struct {
 }
 
 // Explain answers a Question.
-func (s *Service) Explain(ctx context.Context, q *Question) (*Answer, error) {
+func (s *Service) Explain(ctx context.Context, q *ExplainRequest) (*Explanation, error) {
 	in, err := s.allocatorInput(ctx, q.MasterTimeout)
 	if err != nil {
 		return nil, err
@@ -139,9 +139,9 @@ func (s *Service) Explain(ctx context.Context, q *Question) (*Answer, error) {
 	ix, sh := in.State.Index(id.IndexID()), in.State.Shard(id)
 	c := &sh.Copies[position]
 	entry, e := describeCopy(ix, id.Number, c), allocate.Explain(in, id, position)
-	a := &Answer{
+	a := &Explanation{
 		Index: id.Index, Shard: id.Number, Primary: c.Primary, CurrentState: strings.ToLower(entry.State), Unassigned: entry.Unassigned,
-		CurrentNode: name(in.State.Nodes.Get(c.Node)), TargetNode: name(e.Target),
+		CurrentNode: viewNode(in.State.Nodes.Get(c.Node)), TargetNode: viewNode(e.Target),
 	}
 	if a.CurrentNode != nil {
 		a.CurrentNode.WeightRanking = e.Remain.Rank
@@ -151,28 +151,28 @@ func (s *Service) Explain(ctx context.Context, q *Question) (*Answer, error) {
 	}
 	switch {
 	case c.Status == state.Unassigned:
-		a.explainAbsence(in.State, ix, sh, e)
+		a.explainUnassigned(in.State, ix, sh, e)
 	case entry.State == state.Started.String():
-		a.explainPresence(e, q.IncludeYes)
+		a.explainStarted(e, q.IncludeYes)
 	default:
 		a.Explanation = "the copy is " + a.CurrentState + "; its progress is in the _recovery API"
 		return a, nil
 	}
 	for _, v := range e.Nodes {
-		n, decision := name(v.Node), word(v.Decision)
+		n, decision := viewNode(v.Node), decisionName(v.Decision)
 		if a.CanRemain == "yes" && v.Decision == allocate.Yes && v.Node != e.Target {
 			decision = "worse_balance"
 		}
-		a.Nodes = append(a.Nodes, nodeVerdict{
+		a.Nodes = append(a.Nodes, nodeDecisionView{
 			ID: n.ID, Name: n.Name, TransportAddress: n.TransportAddress, Attributes: n.Attributes, Roles: n.Roles,
-			Decision: decision, WeightRanking: v.Rank, Deciders: opinions(v, q.IncludeYes),
+			Decision: decision, WeightRanking: v.Rank, Deciders: viewDeciders(v, q.IncludeYes),
 		})
 	}
 	return a, nil
 }
 
 // findCopy prefers, among replicas, one that is unassigned.
-func (s *Service) findCopy(st *state.State, q *Question) (id state.ShardID, position int, err error) {
+func (s *Service) findCopy(st *state.State, q *ExplainRequest) (id state.ShardID, position int, err error) {
 	isUnassigned := func(c state.Copy) bool { return c.Status == state.Unassigned }
 	if !q.namesACopy() {
 		position = -1
@@ -206,8 +206,8 @@ func (s *Service) findCopy(st *state.State, q *Question) (id state.ShardID, posi
 	return id, position, err
 }
 
-func (a *Answer) explainAbsence(st *state.State, ix *state.Index, sh *state.Shard, e allocate.Explanation) {
-	a.CanAllocate = word(e.Decision)
+func (a *Explanation) explainUnassigned(st *state.State, ix *state.Index, sh *state.Shard, e allocate.Explanation) {
+	a.CanAllocate = decisionName(e.Decision)
 	switch {
 	case e.Decision == allocate.Yes:
 		a.AllocateExplanation = "the copy is about to be allocated"
@@ -237,16 +237,16 @@ func (a *Answer) explainAbsence(st *state.State, ix *state.Index, sh *state.Shar
 	a.Unassigned.LastStatus = a.CanAllocate
 }
 
-func (a *Answer) explainPresence(e allocate.Explanation, includeYes bool) {
-	a.CanRemain, a.RemainDecisions = word(e.Remain.Decision), opinions(e.Remain, includeYes)
+func (a *Explanation) explainStarted(e allocate.Explanation, includeYes bool) {
+	a.CanRemain, a.RemainDecisions = decisionName(e.Remain.Decision), viewDeciders(e.Remain, includeYes)
 	if e.Remain.Decision == allocate.No {
-		a.CanMove, a.MoveExplanation = word(e.Decision), "the copy may not remain on its node, and will move"
+		a.CanMove, a.MoveExplanation = decisionName(e.Decision), "the copy may not remain on its node, and will move"
 		if e.Decision == allocate.No {
 			a.MoveExplanation = "the copy may not remain on its node, but no other may take it"
 		}
 		return
 	}
-	a.CanRebalanceCluster, a.CanRebalance = "yes", word(e.Decision)
+	a.CanRebalanceCluster, a.CanRebalance = "yes", decisionName(e.Decision)
 	switch {
 	case !e.Rebalancing:
 		a.CanRebalanceCluster, a.RebalanceExplanation = "no", "rebalancing is disabled, or waits for copies that are not yet active"
@@ -257,18 +257,18 @@ func (a *Answer) explainPresence(e allocate.Explanation, includeYes bool) {
 	}
 }
 
-func word(d allocate.Decision) string { return [...]string{"no", "throttled", "yes"}[d] }
+func decisionName(d allocate.Decision) string { return [...]string{"no", "throttled", "yes"}[d] }
 
-func opinions(v allocate.Verdict, includeYes bool) (shown []opinion) {
-	for _, o := range v.Opinions {
+func viewDeciders(v allocate.NodeDecision, includeYes bool) (shown []deciderView) {
+	for _, o := range v.Rules {
 		if includeYes || o.Decision != allocate.Yes {
-			shown = append(shown, opinion{o.Rule, o.Decision.String(), o.Reason})
+			shown = append(shown, deciderView{o.Rule, o.Decision.String(), o.Reason})
 		}
 	}
 	return shown
 }
 
-func name(node *state.Node) *namedNode {
+func viewNode(node *state.Node) *namedNode {
 	if node == nil {
 		return nil
 	}

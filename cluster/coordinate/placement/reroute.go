@@ -20,18 +20,18 @@ type Reroute struct {
 	Metrics                      []string
 	Timeouts                     admin.Timeouts
 
-	orders []order
+	commands []rerouteCommand
 }
 
-// order is one of a reroute's commands.
-type order struct {
+// rerouteCommand is one of a reroute's commands.
+type rerouteCommand struct {
 	command    string
 	parameters []byte
 	kind       state.MoveKind
 	index      string
 	shard      int
 	from, to   string
-	consent    bool
+	confirmed  bool
 }
 
 // commandSyntax names the keys that give a move's From and To, and the one with
@@ -56,7 +56,7 @@ func (rr *Reroute) ParseBody(body []byte) error {
 		return r.Object(func(key string) error {
 			switch key {
 			case "commands":
-				return r.Array(func() error { return r.Object(func(command string) error { return rr.parseOrder(r, command) }) })
+				return r.Array(func() error { return r.Object(func(command string) error { return rr.parseCommand(r, command) }) })
 			case "dry_run":
 				return r.Bool(&rr.DryRun)
 			}
@@ -65,12 +65,12 @@ func (rr *Reroute) ParseBody(body []byte) error {
 	})
 }
 
-func (rr *Reroute) parseOrder(outer *parse.Reader, command string) error {
+func (rr *Reroute) parseCommand(outer *parse.Reader, command string) error {
 	syntax, known := commandSyntax[command]
 	if !known {
 		return outer.Unknown("commands", command)
 	}
-	o := order{command: command, kind: syntax.kind, shard: -1}
+	o := rerouteCommand{command: command, kind: syntax.kind, shard: -1}
 	if err := outer.Raw(&o.parameters); err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (rr *Reroute) parseOrder(outer *parse.Reader, command string) error {
 			case syntax.to:
 				return r.String(&o.to)
 			case syntax.consent:
-				return r.Bool(&o.consent)
+				return r.Bool(&o.confirmed)
 			}
 			return r.Unknown(command, key)
 		})
@@ -96,21 +96,21 @@ func (rr *Reroute) parseOrder(outer *parse.Reader, command string) error {
 		required := strings.Fields("index shard " + syntax.from + " " + syntax.to)
 		err = compat.IllegalArgument("[%s] requires [%s]", command, strings.Join(required, ", "))
 	}
-	rr.orders = append(rr.orders, o)
+	rr.commands = append(rr.commands, o)
 	return err
 }
 
 // Rerouted is the response to a Reroute.
 type Rerouted struct {
-	Acknowledged bool           `json:"acknowledged"`
-	State        *StateView     `json:"state,omitempty"`
-	Explanations *[]orderReview `json:"explanations,omitempty"`
+	Acknowledged bool                  `json:"acknowledged"`
+	State        *StateView            `json:"state,omitempty"`
+	Explanations *[]commandExplanation `json:"explanations,omitempty"`
 }
 
-type orderReview struct {
+type commandExplanation struct {
 	Command    string          `json:"command"`
 	Parameters json.RawMessage `json:"parameters"`
-	Decisions  []opinion       `json:"decisions"`
+	Decisions  []deciderView   `json:"decisions"`
 }
 
 // Reroute judges each command on the state that the earlier ones leave, and
@@ -122,8 +122,8 @@ func (s *Service) Reroute(ctx context.Context, rr *Reroute) (*Rerouted, error) {
 	}
 	command := &state.Allocate{RetryFailed: rr.RetryFailed, At: in.Now}
 	in.State, _ = in.State.Apply(in.State.Version, command) // an Allocate is never refused
-	reviews := []orderReview{}
-	for _, o := range rr.orders {
+	reviews := []commandExplanation{}
+	for _, o := range rr.commands {
 		move, verdict, err := s.review(in, o)
 		if err != nil && !rr.Explain {
 			return nil, err
@@ -132,7 +132,7 @@ func (s *Service) Reroute(ctx context.Context, rr *Reroute) (*Rerouted, error) {
 			command.Moves = append(command.Moves, move)
 			in.State, _ = in.State.Apply(in.State.Version, &state.Allocate{Moves: []state.Move{move}, At: in.Now})
 		}
-		reviews = append(reviews, orderReview{o.command, o.parameters, explainOrder(o, verdict, err)})
+		reviews = append(reviews, commandExplanation{o.command, o.parameters, explainCommand(o, verdict, err)})
 	}
 
 	response := &Rerouted{Acknowledged: true}
@@ -161,7 +161,7 @@ func (s *Service) commit(ctx context.Context, command state.Command, t admin.Tim
 	return st, acknowledged, err
 }
 
-func (s *Service) review(in allocate.Input, o order) (move state.Move, verdict allocate.Verdict, err error) {
+func (s *Service) review(in allocate.Input, o rerouteCommand) (move state.Move, verdict allocate.NodeDecision, err error) {
 	if move, err = s.resolve(in.State, o); err != nil {
 		return move, verdict, err
 	}
@@ -169,7 +169,7 @@ func (s *Service) review(in allocate.Input, o order) (move state.Move, verdict a
 		return move, verdict, err
 	}
 	var reasons []string
-	for _, op := range verdict.Opinions {
+	for _, op := range verdict.Rules {
 		if op.Decision == allocate.No {
 			reasons = append(reasons, op.Reason)
 		}
@@ -178,7 +178,7 @@ func (s *Service) review(in allocate.Input, o order) (move state.Move, verdict a
 		strings.Join(reasons, "; "))
 }
 
-func (s *Service) resolve(st *state.State, o order) (move state.Move, err error) {
+func (s *Service) resolve(st *state.State, o rerouteCommand) (move state.Move, err error) {
 	move.Kind = o.kind
 	if move.Shard, err = findShard(st, o.index, o.shard); err == nil && o.from != "" {
 		move.From, err = s.findNode(st, o.from)
@@ -193,7 +193,7 @@ func (s *Service) resolve(st *state.State, o order) (move state.Move, err error)
 	switch held := sh.On(move.From); {
 	case o.kind == state.Cancel && held != nil && sh.Target(*held) != nil:
 		move.From = sh.Target(*held).Node // it is the relocation that is cancelled
-	case o.consent:
+	case o.confirmed:
 	case o.kind == state.Cancel && held != nil && held.Primary:
 		err = compat.IllegalArgument("[cancel] %s on node [%s] is the primary; confirm with [allow_primary]", move.Shard, o.from)
 	case o.kind == state.ForceStalePrimary || o.kind == state.ForceEmptyPrimary:
@@ -204,13 +204,13 @@ func (s *Service) resolve(st *state.State, o order) (move state.Move, err error)
 	return move, err
 }
 
-func explainOrder(o order, verdict allocate.Verdict, refusal error) []opinion {
-	if len(verdict.Opinions) > 0 {
-		return opinions(verdict, true)
+func explainCommand(o rerouteCommand, verdict allocate.NodeDecision, refusal error) []deciderView {
+	if len(verdict.Rules) > 0 {
+		return viewDeciders(verdict, true)
 	}
-	own := opinion{o.command + "_allocation_command", allocate.Yes.String(), "the command applies"}
+	own := deciderView{o.command + "_allocation_command", allocate.Yes.String(), "the command applies"}
 	if refusal != nil {
 		own.Decision, own.Explanation = allocate.No.String(), compat.AsError(refusal).Reason
 	}
-	return []opinion{own}
+	return []deciderView{own}
 }

@@ -33,7 +33,7 @@ func (to *destination) lookUp(current *state.State, name string) {
 		name = to.stream.Name
 	}
 	to.isStream = to.stream != nil
-	if current.AwaitsIndex(name) {
+	if current.NeedsNewIndex(name) {
 		to.awaited, to.isStream = name, to.isStream || template.For(current, name, false).MakesStream()
 	}
 }

@@ -142,7 +142,7 @@ func (r *Repository) Identify(mustExist bool) error {
 
 // publish durably writes a sealed record, unless confirm fails once it is staged.
 func (r *Repository) publish(name string, value any, confirm func() error) error {
-	record, err := state.Seal(value)
+	record, err := state.EncodeRecord(value)
 	if err != nil {
 		return err
 	}
@@ -170,7 +170,7 @@ func (r *Repository) unseal(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return state.Unseal(name, record, value)
+	return state.DecodeRecord(name, record, value)
 }
 
 // list returns the names in a folder, which may be missing.

@@ -61,8 +61,8 @@ func isBoolean(value string) bool {
 	return strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
 }
 
-// A spelling is something that a column's values may leave open.
-type spelling struct {
+// A notation is something that a column's values may leave open.
+type notation struct {
 	flag    string
 	choices [2]string
 	kinds   []kind
@@ -70,13 +70,13 @@ type spelling struct {
 	read    func(value, choice string) (string, bool)
 }
 
-var spellings = []spelling{
+var notations = []notation{
 	{"--decimal", [2]string{"point", "comma"}, []kind{integer, decimal}, func(c *column) *string { return &c.decimal }, readNumber},
 	{"--dates", [2]string{"dmy", "mdy"}, []kind{date}, func(c *column) *string { return &c.dates }, readDate},
 }
 
-// settle gives each column its kind and spelling, or says what is ambiguous.
-func settle(columns []column) error {
+// inferColumns gives each column its kind and spelling, or says what is ambiguous.
+func inferColumns(columns []column) error {
 	var free []*column
 	for i := range columns {
 		if c := &columns[i]; c.kind == "" {
@@ -86,8 +86,8 @@ func settle(columns []column) error {
 			}
 		}
 	}
-	for _, s := range spellings {
-		if err := s.settle(columns); err != nil {
+	for _, s := range notations {
+		if err := s.infer(columns); err != nil {
 			return err
 		}
 	}
@@ -150,8 +150,8 @@ func isCode(cell cell) bool {
 	return strings.ContainsAny(cell.value, "0123456789") && !strings.ContainsAny(cell.value, " .,!")
 }
 
-// settle lets each column's values choose, then the other columns if they agree.
-func (s spelling) settle(columns []column) error {
+// infer lets each column's values choose, then the other columns if they agree.
+func (s notation) infer(columns []column) error {
 	shown := map[string]bool{}
 	doubts := make([]*cell, len(columns))
 	for i := range columns {
@@ -160,7 +160,7 @@ func (s spelling) settle(columns []column) error {
 			continue
 		}
 		var proofs [2]*cell
-		proofs, doubts[i] = s.weigh(c.evidence())
+		proofs, doubts[i] = s.findEvidence(c.evidence())
 		if proofs[0] != nil && proofs[1] != nil {
 			return fmt.Errorf("the column %q has %q on line %d but %q on line %d: spell them alike, or choose with %s",
 				c.name, proofs[0].value, proofs[0].line, proofs[1].value, proofs[1].line, s.flag)
@@ -188,8 +188,8 @@ func (s spelling) settle(columns []column) error {
 	return nil
 }
 
-// weigh finds for each choice a cell that only it can read, and a cell that the two read differently.
-func (s spelling) weigh(sample []cell) (proofs [2]*cell, doubt *cell) {
+// findEvidence finds for each choice a cell that only it can read, and a cell that the two read differently.
+func (s notation) findEvidence(sample []cell) (proofs [2]*cell, doubt *cell) {
 	for i := range sample {
 		first, firstFits := s.read(sample[i].value, s.choices[0])
 		second, secondFits := s.read(sample[i].value, s.choices[1])

@@ -59,15 +59,15 @@ func findSeparator(head []byte, quotes string) rune {
 		if at := provenHeader(rows); at >= 0 {
 			rows = rows[at:]
 		}
-		if cells, count := commonest(rows, func(r row) int { return len(r.cells) }); cells > 1 && count > bestRows {
+		if cells, count := mostCommonSize(rows, func(r row) int { return len(r.cells) }); cells > 1 && count > bestRows {
 			best, bestRows = separator, count
 		}
 	}
 	return best
 }
 
-// commonest returns the size that most rows have, or the larger of two such.
-func commonest(rows []row, measure func(row) int) (size, count int) {
+// mostCommonSize returns the size that most rows have, or the larger of two such.
+func mostCommonSize(rows []row, measure func(row) int) (size, count int) {
 	counts := map[int]int{}
 	for _, r := range rows {
 		n := measure(r)
@@ -121,7 +121,7 @@ func guessHeader(rows []row) int {
 	rows = rows[comments:]
 	at := provenHeader(rows)
 	if at < 0 {
-		width, _ := commonest(rows, row.width)
+		width, _ := mostCommonSize(rows, row.width)
 		at = slices.IndexFunc(rows, func(r row) bool { return r.rejected != nil || 2*len(r.filled()) > width })
 	}
 	if at < 0 {

@@ -108,10 +108,10 @@ func (l *loader) load(ctx context.Context, name string, raw io.Reader) error {
 	}
 	// The mapping only serves remarks, which are no reason to fail.
 	before, _ := l.mappedTypes(ctx)
-	seen := survey{fields: map[string][]cell{}}
+	seen := fieldSample{fields: map[string][]cell{}}
 	err = l.send(ctx, name, contents, &seen)
 	after, _ := l.mappedTypes(ctx)
-	for _, doubt := range seen.doubts(before, after) {
+	for _, doubt := range seen.warnings(before, after) {
 		l.meter.Printf("%s:%s", name, doubt)
 	}
 	return err
@@ -119,7 +119,7 @@ func (l *loader) load(ctx context.Context, name string, raw io.Reader) error {
 
 // send reads one batch while the last is being stored. Only one is in flight, so
 // that writes to one id keep their order.
-func (l *loader) send(ctx context.Context, name string, contents records, seen *survey) error {
+func (l *loader) send(ctx context.Context, name string, contents records, seen *fieldSample) error {
 	stored := make(chan error, 1)
 	stored <- nil
 	var batch []record

@@ -150,7 +150,7 @@ func (t *table) learnColumns(sample []row, mapped map[string]kind, idField strin
 			return fmt.Errorf("--type %s=%s: the types are text, integer, decimal, boolean and date", name, given)
 		}
 	}
-	return settle(t.columns)
+	return inferColumns(t.columns)
 }
 
 func (t *table) repeatsHeader(r row) bool { return slices.Equal(r.cells, t.header.cells) }

@@ -29,7 +29,7 @@ func readNumber(value, mark string) (string, bool) {
 	if len(value) <= maxDigits && value != "" && value[0] != '0' && strings.Trim(value, "0123456789") == "" {
 		return value, true
 	} else if mark == "" {
-		number, fits := agreed(readNumber, value, "point", "comma")
+		number, fits := readIfUnambiguous(readNumber, value, "point", "comma")
 		return number, fits && !dottedGroups().MatchString(value)
 	}
 	parts := numberPatterns[mark]().FindStringSubmatch(value)
@@ -56,8 +56,8 @@ func readNumber(value, mark string) (string, bool) {
 	return number + parts[4], true
 }
 
-// agreed returns the one reading that a value has under two spellings.
-func agreed(read func(value, choice string) (string, bool), value, a, b string) (string, bool) {
+// readIfUnambiguous returns the one reading that a value has under two spellings.
+func readIfUnambiguous(read func(value, choice string) (string, bool), value, a, b string) (string, bool) {
 	first, firstFits := read(value, a)
 	second, secondFits := read(value, b)
 	if !firstFits {
@@ -102,7 +102,7 @@ func readDate(value, order string) (string, bool) {
 	}
 	day, ok := parseTime(plainDays, parts[1])
 	if !ok && order == "" {
-		return agreed(readDate, value, "dmy", "mdy")
+		return readIfUnambiguous(readDate, value, "dmy", "mdy")
 	} else if !ok {
 		day, ok = parseTime(orderedDays[order], parts[1])
 	}

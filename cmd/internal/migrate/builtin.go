@@ -44,10 +44,10 @@ func (m *migration) setBuiltInsAside(ctx context.Context, offered, chosen catalo
 	scopes := chosen.templateScopes()
 	for _, name := range builtIns().names(indexTemplates) {
 		r := reference{family: indexTemplates, name: name}
-		if offered[r] != nil || !scopes.giveWayTo(scopeOf(builtIns()[r]), names) {
+		if offered[r] != nil || !scopes.areOverriddenBy(scopeOf(builtIns()[r]), names) {
 			continue
 		}
-		if err := m.judge("built-in "+r.String(), m.setAside(ctx, r)); err != nil {
+		if err := m.reportProblem("built-in "+r.String(), m.setAside(ctx, r)); err != nil {
 			return err
 		}
 	}
@@ -65,8 +65,8 @@ func (m *migration) setAside(ctx context.Context, r reference) error {
 	return m.putDefinition(ctx, r, disarmed)
 }
 
-// giveWayTo reports whether another template would clash with one of these, or be chosen for one of some names.
-func (scopes templateScopes) giveWayTo(other templateScope, names []string) bool {
+// areOverriddenBy reports whether another template would clash with one of these, or be chosen for one of some names.
+func (scopes templateScopes) areOverriddenBy(other templateScope, names []string) bool {
 	for r, scope := range scopes {
 		overlaps := (&template.Template{Patterns: scope.Patterns}).Overlaps(&template.Template{Patterns: other.Patterns})
 		if r.family == indexTemplates && scope.Priority == other.Priority && overlaps {

@@ -76,8 +76,8 @@ func (m *migration) store(ctx context.Context, i *index, documents []document) (
 	return m.target.Bulk(ctx, i.name, "&verbatim", items)
 }
 
-// erase deletes documents from the copy. Counting finds those that stay.
-func (m *migration) erase(ctx context.Context, i *index, documents []document) error {
+// deleteDocuments deletes documents from the copy. Counting finds those that stay.
+func (m *migration) deleteDocuments(ctx context.Context, i *index, documents []document) error {
 	items := make([]client.Item, len(documents))
 	for n, d := range documents {
 		items[n].Action = action("delete", d.encodeAddress)

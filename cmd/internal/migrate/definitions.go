@@ -54,7 +54,7 @@ func (c catalog) read(ctx context.Context, server *client.Client, f *family) err
 func (m *migration) copyDefinitions(ctx context.Context, indices []*index, streams []*stream) error {
 	offered := catalog{}
 	for _, f := range families {
-		if err := m.judge("reading each "+f.title, offered.read(ctx, m.source, f)); err != nil {
+		if err := m.reportProblem("reading each "+f.title, offered.read(ctx, m.source, f)); err != nil {
 			return err
 		}
 	}
@@ -69,7 +69,7 @@ func (m *migration) copyDefinitions(ctx context.Context, indices []*index, strea
 				return err
 			}
 		}
-		if err := m.judge("copying each "+f.title, m.copyFamily(ctx, f, chosen)); err != nil {
+		if err := m.reportProblem("copying each "+f.title, m.copyFamily(ctx, f, chosen)); err != nil {
 			return err
 		}
 	}
@@ -86,7 +86,7 @@ func (m *migration) copyFamily(ctx context.Context, f *family, chosen catalog) e
 	}
 	for _, name := range names {
 		r := reference{family: f, name: name}
-		if err := m.judge(r.String(), m.copyDefinition(ctx, r, m.portable(chosen[r]), held[r])); err != nil {
+		if err := m.reportProblem(r.String(), m.copyDefinition(ctx, r, m.portable(chosen[r]), held[r])); err != nil {
 			return err
 		}
 	}
@@ -139,7 +139,7 @@ func (m *migration) putDefinition(ctx context.Context, r reference, definition o
 // noteKept remembers a policy of the target's that deletes sooner than the source's.
 func (m *migration) noteKept(r reference, definition, held object) {
 	if r.family == policies && lifetime(held) < lifetime(definition) {
-		m.hastyPolicies[r.name] = true
+		m.earlierDeletePolicies[r.name] = true
 	}
 }
 

@@ -40,14 +40,14 @@ type migration struct {
 
 	sourceIndices map[string]bool   // all that the source has, chosen or not
 	indices       map[string]*index // the chosen ones
-	// hastyPolicies are taut's own, and would delete an index sooner than the source's of their name.
-	hastyPolicies map[string]bool
+	// earlierDeletePolicies are taut's own, and would delete an index sooner than the source's of their name.
+	earlierDeletePolicies map[string]bool
 }
 
 // Run migrates, and reports to out. It carries on past what the target refuses, and
 // then fails. For a dry run the target is a scratch node, which gets no documents.
 func Run(ctx context.Context, source, target *client.Client, options Options, out io.Writer) (err error) {
-	m := &migration{Options: options, source: source, target: target, meter: progress.New(out), hastyPolicies: map[string]bool{}}
+	m := &migration{Options: options, source: source, target: target, meter: progress.New(out), earlierDeletePolicies: map[string]bool{}}
 	if m.DryRun {
 		m.State = ""
 	}
@@ -57,7 +57,7 @@ func Run(ctx context.Context, source, target *client.Client, options Options, ou
 	if m.state, err = openState(m.State); err != nil {
 		return err
 	}
-	indices, streams, err := m.survey(ctx)
+	indices, streams, err := m.listSource(ctx)
 	if err != nil {
 		return err
 	}
@@ -67,26 +67,26 @@ func Run(ctx context.Context, source, target *client.Client, options Options, ou
 	if streams, err = m.findStreams(ctx, streams); err != nil {
 		return err
 	}
-	if err := m.eachIndex(ctx, indices, m.move); err != nil {
+	if err := m.eachIndex(ctx, indices, m.copyIndex); err != nil {
 		return err
 	}
 	if err := m.publish(ctx, indices, streams); err != nil {
 		return err
 	}
-	return m.conclude(indices)
+	return m.summarize(indices)
 }
 
 func (m *migration) eachIndex(ctx context.Context, indices []*index, step func(context.Context, *index) error) error {
 	for _, i := range indices {
-		if err := m.judge("index "+i.name, step(ctx, i)); err != nil {
+		if err := m.reportProblem("index "+i.name, step(ctx, i)); err != nil {
 			return fmt.Errorf("index %s: %w. Run the same command again to resume", i.name, err)
 		}
 	}
 	return nil
 }
 
-// move gives an index a copy with the same documents.
-func (m *migration) move(ctx context.Context, i *index) (err error) {
+// copyIndex gives an index a copy with the same documents.
+func (m *migration) copyIndex(ctx context.Context, i *index) (err error) {
 	if err := m.create(ctx, i); err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (m *migration) move(ctx context.Context, i *index) (err error) {
 	return nil
 }
 
-func (m *migration) conclude(indices []*index) error {
+func (m *migration) summarize(indices []*index) error {
 	var documents int64
 	var leftAlone int
 	for _, i := range indices {
@@ -137,8 +137,8 @@ func isProblem(err error) bool {
 	return own || slices.Contains(refusals, client.Status(err))
 }
 
-// judge reports an error that concerns one object, and returns any other.
-func (m *migration) judge(what string, err error) error {
+// reportProblem reports an error that concerns one object, and returns any other.
+func (m *migration) reportProblem(what string, err error) error {
 	if !isProblem(err) {
 		return err
 	}

@@ -94,7 +94,7 @@ func (m *migration) finish(ctx context.Context, i *index) error {
 			return err
 		}
 	}
-	if policy := i.setting(settings.PolicyName.Name); m.hastyPolicies[policy] {
+	if policy := i.setting(settings.PolicyName.Name); m.earlierDeletePolicies[policy] {
 		return problem(fmt.Sprintf("taut's own policy %s would delete it sooner than the source's does, so its copy has none: "+
 			"change or delete taut's policy, and run again", policy))
 	}

@@ -25,7 +25,7 @@ const blockSettings, lifecycleSettings = "index.blocks.*", "index.lifecycle.*"
 func (m *migration) finalSettings(i *index) object {
 	chosen := maps.Clone(i.Settings)
 	m.dropSkipped(chosen, "")
-	if m.hastyPolicies[i.setting(settings.PolicyName.Name)] {
+	if m.earlierDeletePolicies[i.setting(settings.PolicyName.Name)] {
 		delete(chosen, settings.PolicyName.Name)
 	}
 	return chosen

@@ -46,7 +46,7 @@ func (s *stream) isNewer(name string) bool {
 
 func (m *migration) eachStream(ctx context.Context, streams []*stream, step func(context.Context, *stream) error) error {
 	for _, s := range streams {
-		if err := m.judge("data stream "+s.Name, step(ctx, s)); err != nil {
+		if err := m.reportProblem("data stream "+s.Name, step(ctx, s)); err != nil {
 			return err
 		}
 	}

@@ -57,12 +57,12 @@ func (m *migration) targetSeqNos(ctx context.Context, i *index) ([]int64, error)
 	return highestSeqNos(ctx, m.target, i.name, m.state.Indices[i.name].TargetUUID, i.shards())
 }
 
-// A mandate is what a run may do to a copy.
-type mandate uint8
+// A permission is what a run may do to a copy.
+type permission uint8
 
 const (
 	// mayCompare is for a copy that may have been in use for long.
-	mayCompare mandate = iota
+	mayCompare permission = iota
 	// mayWrite is for a copy that an interrupted run has left. Whatever the source lacks may be somebody else's.
 	mayWrite
 	// mayDelete is for a copy to which nobody else has written.
@@ -107,8 +107,8 @@ func (m *migration) synchronize(ctx context.Context, i *index) error {
 }
 
 // catchUp copies and verifies all that the source had at some sequence numbers. It fails if the source has gone on since.
-func (m *migration) catchUp(ctx context.Context, i *index, source []int64, allowed mandate) error {
-	if err := m.revealWrites(ctx, i, source); err != nil {
+func (m *migration) catchUp(ctx context.Context, i *index, source []int64, allowed permission) error {
+	if err := m.refreshSource(ctx, i, source); err != nil {
 		return err
 	}
 	saved := m.state.Indices[i.name]
@@ -144,9 +144,9 @@ func (m *migration) catchUp(ctx context.Context, i *index, source []int64, allow
 	return nil
 }
 
-// revealWrites lets searches see every write up to some sequence numbers. It also takes
+// refreshSource lets searches see every write up to some sequence numbers. It also takes
 // the mappings anew, to which those writes may have added.
-func (m *migration) revealWrites(ctx context.Context, i *index, seqNos []int64) error {
+func (m *migration) refreshSource(ctx context.Context, i *index, seqNos []int64) error {
 	if !m.Refreshed {
 		err := refresh(ctx, m.source, i.name)
 		if client.Status(err) == http.StatusForbidden {

@@ -17,9 +17,9 @@ const maxNamed = 10
 
 // verify succeeds if the copy has exactly the source's documents, and the source is still
 // at some sequence numbers. It mends what differs, as far as it may, and then looks again.
-func (m *migration) verify(ctx context.Context, i *index, seqNos []int64, allowed mandate) error {
+func (m *migration) verify(ctx context.Context, i *index, seqNos []int64, allowed permission) error {
 	c, err := m.compare(ctx, i, seqNos, allowed)
-	if err == nil && c.mended.Load() {
+	if err == nil && c.repaired.Load() {
 		c, err = m.compare(ctx, i, seqNos, mayCompare)
 	}
 	if err != nil {
@@ -40,16 +40,16 @@ func (m *migration) verify(ctx context.Context, i *index, seqNos []int64, allowe
 type comparison struct {
 	*migration
 	index   *index
-	allowed mandate
+	allowed permission
 
 	read, differing, named atomic.Int64
 	held                   int64 // by the copy, in the end
-	mended                 atomic.Bool
+	repaired               atomic.Bool
 	// forgetDeletions lets a document take a lower version than a deleted one with its id had.
 	forgetDeletions func() error
 }
 
-func (m *migration) compare(ctx context.Context, i *index, seqNos []int64, allowed mandate) (*comparison, error) {
+func (m *migration) compare(ctx context.Context, i *index, seqNos []int64, allowed permission) (*comparison, error) {
 	c := &comparison{migration: m, index: i, allowed: allowed}
 	c.forgetDeletions = sync.OnceValue(func() error {
 		wanted := m.workingSettings(i)
@@ -70,7 +70,7 @@ func (m *migration) compare(ctx context.Context, i *index, seqNos []int64, allow
 		return nil, err
 	}
 	if allowed == mayDelete && c.held > c.read.Load()-c.differing.Load() {
-		if err := c.eraseSurplus(ctx); err != nil {
+		if err := c.deleteSurplus(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +108,7 @@ func (c *comparison) check(ctx context.Context, documents []document) error {
 	if differing == nil {
 		return nil
 	}
-	return c.mend(ctx, differing, ahead)
+	return c.repair(ctx, differing, ahead)
 }
 
 func (c *comparison) name(d document, fault string) {
@@ -117,14 +117,14 @@ func (c *comparison) name(d document, fault string) {
 	}
 }
 
-// mend writes documents again. Those whose copies have a higher version must be deleted first.
-func (c *comparison) mend(ctx context.Context, differing, ahead []document) error {
-	c.mended.Store(true)
+// repair writes documents again. Those whose copies have a higher version must be deleted first.
+func (c *comparison) repair(ctx context.Context, differing, ahead []document) error {
+	c.repaired.Store(true)
 	if c.allowed == mayDelete {
 		if err := c.forgetDeletions(); err != nil {
 			return err
 		}
-		if err := c.erase(ctx, c.index, ahead); err != nil {
+		if err := c.deleteDocuments(ctx, c.index, ahead); err != nil {
 			return err
 		}
 	}
@@ -137,8 +137,8 @@ func (c *comparison) mend(ctx context.Context, differing, ahead []document) erro
 	return err
 }
 
-// eraseSurplus deletes the copies of documents that the source says it does not have.
-func (c *comparison) eraseSurplus(ctx context.Context) error {
+// deleteSurplus deletes the copies of documents that the source says it does not have.
+func (c *comparison) deleteSurplus(ctx context.Context) error {
 	name := c.index.name
 	c.meter.Start("Looking for deletions in "+name, 0, c.held)
 	body := fmt.Sprintf(`{"size":%d,"_source":false,"sort":["_doc"]}`, c.pageSize(c.index))
@@ -153,9 +153,9 @@ func (c *comparison) eraseSurplus(ctx context.Context) error {
 			moved := original.Routing != "" && original.Routing != copies[n].Routing // a get without the source may omit the routing
 			if !*original.Found || moved {
 				surplus = append(surplus, copies[n])
-				c.mended.Store(true)
+				c.repaired.Store(true)
 			}
 		}
-		return c.erase(ctx, c.index, surplus)
+		return c.deleteDocuments(ctx, c.index, surplus)
 	})
 }

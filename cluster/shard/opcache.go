@@ -8,53 +8,53 @@ import (
 )
 
 const (
-	// recoveryTailSize bounds what a primary keeps in memory for a recovering copy.
-	recoveryTailSize = 16 << 20
+	// recoveryCacheSize bounds what a primary keeps in memory for a recovering copy.
+	recoveryCacheSize = 16 << 20
 	// messageSize is how far small batches are joined into one message.
 	messageSize = 1 << 20
 )
 
-// batch is a run of encoded operations under one schema.
-type batch struct {
+// opBatch is a run of encoded operations under one schema.
+type opBatch struct {
 	schema      engine.Schema
 	first, last int64
 	ops         []byte
 }
 
-// tail holds the latest batches until every link has sent them. It is only a
+// opCache holds the latest batches until every link has sent them. It is only a
 // cache: a link that falls behind it reads the translog.
-type tail struct {
-	batches []batch
+type opCache struct {
+	batches []opBatch
 	size    int
 }
 
-func (t *tail) push(b batch) {
+func (t *opCache) push(b opBatch) {
 	t.batches = append(t.batches, b)
 	t.size += len(b.ops)
 }
 
 // shrink forgets the oldest batches, up to a sequence number, while it is too large.
-func (t *tail) shrink(size int, seqNo int64) {
+func (t *opCache) shrink(size int, seqNo int64) {
 	for t.size > size && t.batches[0].last <= seqNo {
 		t.trim(t.batches[0].last)
 	}
 }
 
 // trim forgets the batches up to a sequence number.
-func (t *tail) trim(seqNo int64) {
+func (t *opCache) trim(seqNo int64) {
 	for len(t.batches) > 0 && t.batches[0].last <= seqNo {
 		t.size -= len(t.batches[0].ops)
-		t.batches[0] = batch{}
+		t.batches[0] = opBatch{}
 		t.batches = t.batches[1:]
 	}
 }
 
 // after returns the first batch that starts after a sequence number, joined with
 // those that can share its message.
-func (t *tail) after(seqNo int64) (b batch, found bool) {
+func (t *opCache) after(seqNo int64) (b opBatch, found bool) {
 	i := sort.Search(len(t.batches), func(i int) bool { return t.batches[i].first > seqNo })
 	if i == len(t.batches) {
-		return batch{}, false
+		return opBatch{}, false
 	}
 	b = t.batches[i]
 	b.ops = slices.Clip(b.ops) // other links share it

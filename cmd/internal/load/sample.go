@@ -12,25 +12,25 @@ import (
 )
 
 const (
-	surveyValues = 50_000
-	// surveyLength is more than any number or date takes.
-	surveyLength = 40
+	maxSampledValues = 50_000
+	// maxSampledLength is more than any number or date takes.
+	maxSampledLength = 40
 )
 
-// survey holds the first values of a JSON file, by field. JSON is sent as it is, and the
+// fieldSample holds the first values of a JSON file, by field. JSON is sent as it is, and the
 // server maps a new field by its first value alone, which the others may show to be a poor guess.
-type survey struct {
+type fieldSample struct {
 	fields map[string][]cell
 	values int
 }
 
-func (s *survey) add(r record) {
-	if !r.typed && s.values < surveyValues {
+func (s *fieldSample) add(r record) {
+	if !r.typed && s.values < maxSampledValues {
 		_ = s.walk(jx.DecodeBytes(r.Document), "", r.line) // the document is valid
 	}
 }
 
-func (s *survey) walk(d *jx.Decoder, field string, line int) error {
+func (s *fieldSample) walk(d *jx.Decoder, field string, line int) error {
 	switch d.Next() {
 	case jx.Object:
 		return d.Obj(func(d *jx.Decoder, key string) error { return s.walk(d, strings.TrimPrefix(field+"."+key, "."), line) })
@@ -38,21 +38,21 @@ func (s *survey) walk(d *jx.Decoder, field string, line int) error {
 		return d.Arr(func(d *jx.Decoder) error { return s.walk(d, field, line) })
 	}
 	raw, err := d.Raw()
-	value := strings.Trim(string(raw[:min(len(raw), surveyLength)]), `" `)
+	value := strings.Trim(string(raw[:min(len(raw), maxSampledLength)]), `" `)
 	s.values++
-	if s.values <= surveyValues && value != "" && !isPlaceholder(value) {
+	if s.values <= maxSampledValues && value != "" && !isPlaceholder(value) {
 		s.fields[field] = append(s.fields[field], cell{line, value})
 	}
 	return err
 }
 
-// doubts names the new fields whose type does not suit their values.
-func (s *survey) doubts(before, after map[string]kind) (remarks []string) {
+// warnings names the new fields whose type does not suit their values.
+func (s *fieldSample) warnings(before, after map[string]kind) (remarks []string) {
 	for _, field := range slices.Sorted(maps.Keys(s.fields)) {
 		if _, old := before[field]; old {
 			continue
 		}
-		if at, doubt := doubtAbout(s.fields[field], after[field]); doubt != "" {
+		if at, doubt := mappingWarning(s.fields[field], after[field]); doubt != "" {
 			remarks = append(remarks, fmt.Sprintf(
 				"%d: the new field %q holds %s, but %s. To change that, map it in a new index and load again",
 				at.line, field, at.value, doubt))
@@ -61,7 +61,7 @@ func (s *survey) doubts(before, after map[string]kind) (remarks []string) {
 	return remarks
 }
 
-func doubtAbout(values []cell, mapped kind) (cell, string) {
+func mappingWarning(values []cell, mapped kind) (cell, string) {
 	those := func(fits func(string) bool) []cell {
 		return slices.DeleteFunc(slices.Clone(values), func(cell cell) bool { return !fits(cell.value) })
 	}

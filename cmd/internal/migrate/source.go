@@ -36,8 +36,8 @@ func (i *index) setting(name string) (value string) {
 	return value
 }
 
-// survey lists the chosen indices. Those behind the chosen data streams come last, in their order.
-func (m *migration) survey(ctx context.Context) (indices []*index, streams []*stream, err error) {
+// listSource lists the chosen indices. Those behind the chosen data streams come last, in their order.
+func (m *migration) listSource(ctx context.Context) (indices []*index, streams []*stream, err error) {
 	var listed []struct{ Index, Status string }
 	if err := m.source.Get(ctx, "/_cat/indices?format=json&h=index,status&expand_wildcards=all", &listed); err != nil {
 		return nil, nil, err
@@ -72,7 +72,7 @@ func (m *migration) survey(ctx context.Context) (indices []*index, streams []*st
 	}
 	slices.Sort(plain)
 	for _, name := range slices.Concat(plain, backing) {
-		if err := m.judge("index "+name, m.surveyIndex(ctx, name, streamOf[name], closed[name])); err != nil {
+		if err := m.reportProblem("index "+name, m.describeSource(ctx, name, streamOf[name], closed[name])); err != nil {
 			return nil, nil, err
 		}
 		found := m.indices[name]
@@ -87,7 +87,7 @@ func (m *migration) survey(ctx context.Context) (indices []*index, streams []*st
 	return indices, streams, nil
 }
 
-func (m *migration) surveyIndex(ctx context.Context, name string, s *stream, closed bool) error {
+func (m *migration) describeSource(ctx context.Context, name string, s *stream, closed bool) error {
 	if closed {
 		return problem("it is closed, so it cannot be read: open it on the source")
 	}

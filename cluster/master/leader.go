@@ -11,47 +11,47 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 )
 
-// duties is the master's work for one reign. Nothing here is trusted to be
+// leader is the master's work for one reign. Nothing here is trusted to be
 // timely: Raft refuses a deposed master, and commands check their assumptions.
-type duties struct {
+type leader struct {
 	*Service
-	ctx      context.Context // ends with the reign
-	current  chan struct{}   // closed once this node has applied all that earlier masters committed
-	servers  chan struct{}   // held while Raft's servers are changed
-	measured signal
+	ctx         context.Context // ends with the reign
+	initialized chan struct{}   // closed once this node has applied all that earlier masters committed
+	serversLock chan struct{}   // held while Raft's servers are changed
+	measured    signal
 
-	mu       sync.Mutex
-	disks    map[string]allocate.Disk // by node id
-	suspects map[suspicion]bool       // the checks to start or under way
-	hinted   signal
+	mu             sync.Mutex
+	disks          map[string]allocate.Disk // by node id
+	nodeChecks     map[nodeCheck]bool       // the checks to start or under way
+	checkRequested signal
 }
 
-func newDuties(ctx context.Context, s *Service) *duties {
-	return &duties{
-		Service: s, ctx: ctx, current: make(chan struct{}), servers: make(chan struct{}, 1),
-		measured: newSignal(), hinted: newSignal(), disks: map[string]allocate.Disk{}, suspects: map[suspicion]bool{},
+func newLeader(ctx context.Context, s *Service) *leader {
+	return &leader{
+		Service: s, ctx: ctx, initialized: make(chan struct{}), serversLock: make(chan struct{}, 1),
+		measured: newSignal(), checkRequested: newSignal(), disks: map[string]allocate.Disk{}, nodeChecks: map[nodeCheck]bool{},
 	}
 }
 
-func (d *duties) run() {
-	for d.takeOffice() != nil {
+func (d *leader) run() {
+	for d.initialize() != nil {
 		sleep(d.ctx, retryInterval)
 		if d.ctx.Err() != nil {
 			return
 		}
 	}
-	close(d.current)
+	close(d.initialized)
 	if _, err := d.Ready(d.ctx); err != nil {
 		return
 	}
 	d.workers.Go(d.watchNodes)
 	d.workers.Go(d.watchLag)
-	d.workers.Go(d.keepVoters)
+	d.workers.Go(d.maintainVoters)
 	d.workers.Go(d.watchDisks)
-	d.keepAllocating()
+	d.allocateLoop()
 }
 
-func (d *duties) takeOffice() error {
+func (d *leader) initialize() error {
 	if err := d.raft.CatchUp(d.ctx); err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (d *duties) takeOffice() error {
 }
 
 // setBaseline gives all nodes this one's state, if they have never checked their outcomes against each other.
-func (d *duties) setBaseline() error {
+func (d *leader) setBaseline() error {
 	st := d.raft.State()
 	if !st.Joined() || st.Digest != 0 {
 		return nil
@@ -86,13 +86,13 @@ func (d *duties) setBaseline() error {
 }
 
 // hasOlderNodes reports whether a member might not understand this release's built-in definitions.
-func (d *duties) hasOlderNodes() bool {
+func (d *leader) hasOlderNodes() bool {
 	level := d.raft.State().Level
 	return level > 0 && level < d.self.Level && d.raft.State().Nodes.Len() > 1
 }
 
 // commit returns once a command is in Raft's state, which the view soon follows.
-func (d *duties) commit(command state.Command) error {
+func (d *leader) commit(command state.Command) error {
 	encoded, err := state.EncodeCommand(command)
 	if err != nil {
 		return err
@@ -108,32 +108,32 @@ func (d *duties) commit(command state.Command) error {
 	return result.Refusal
 }
 
-func (d *duties) holdServers(ctx context.Context) (release func(), err error) {
+func (d *leader) lockServers(ctx context.Context) (release func(), err error) {
 	select {
-	case d.servers <- struct{}{}:
-		return func() { <-d.servers }, nil
+	case d.serversLock <- struct{}{}:
+		return func() { <-d.serversLock }, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
 // latest returns a view that includes this node's own commits so far.
-func (d *duties) latest() (*view, error) {
+func (d *leader) latest() (*publishedState, error) {
 	version := d.raft.State().Version
-	v, err := d.awaitView(d.ctx, func(v *view) bool { return v.state.Version >= version })
+	v, err := d.awaitPublished(d.ctx, func(v *publishedState) bool { return v.state.Version >= version })
 	if err == nil {
 		err = d.ctx.Err()
 	}
 	return v, err
 }
 
-func (d *duties) input(v *view) allocate.Input {
+func (d *leader) input(v *publishedState) allocate.Input {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return allocate.Input{State: v.state, Settings: v.settings, Disks: maps.Clone(d.disks), Now: time.Now()}
 }
 
-func (d *duties) keepAllocating() {
+func (d *leader) allocateLoop() {
 	for {
 		v, err := d.latest()
 		if err != nil {

@@ -16,16 +16,16 @@ import (
 const (
 	// translogShare: uncommitted translogs may take a quarter as much as is free.
 	translogShare = 4
-	// reliefInterval is how often that is checked under writes, unless the free space falls fast.
-	reliefInterval = time.Second
-	// reliefPatience bounds how long writes wait for the flushes on a disk that is nearly full.
-	reliefPatience = 5 * time.Second
+	// diskFlushInterval is how often that is checked under writes, unless the free space falls fast.
+	diskFlushInterval = time.Second
+	// diskFlushTimeout bounds how long writes wait for the flushes on a disk that is nearly full.
+	diskFlushTimeout = 5 * time.Second
 )
 
-// relief is the state of the flushes that make room.
-type relief struct {
-	// overdrawn says that the disk cannot afford to keep translog for an absent replica.
-	overdrawn atomic.Bool
+// diskFlusher is the state of the flushes that make room.
+type diskFlusher struct {
+	// translogTooLarge says that the disk cannot afford to keep translog for an absent replica.
+	translogTooLarge atomic.Bool
 
 	mu      sync.Mutex
 	running chan struct{} // closed when the round under way ends; nil if there is none
@@ -33,13 +33,13 @@ type relief struct {
 	free    int64         // at its start
 }
 
-// MakeRoom starts the flushes that the free space calls for. It does not wait.
-func (s *Service) MakeRoom() { s.startRelief() }
+// FlushForDiskSpace starts the flushes that the free space calls for. It does not wait.
+func (s *Service) FlushForDiskSpace() { s.startDiskFlush() }
 
-// awaitRelief is MakeRoom before a write. On a disk that is nearly full it waits, so
+// awaitDiskFlush is MakeRoom before a write. On a disk that is nearly full it waits, so
 // that writes cannot outrun the flushes.
-func (s *Service) awaitRelief() {
-	if ended, deadline := s.startRelief(); ended != nil {
+func (s *Service) awaitDiskFlush() {
+	if ended, deadline := s.startDiskFlush(); ended != nil {
 		select {
 		case <-ended:
 		case <-time.After(time.Until(deadline)):
@@ -47,20 +47,20 @@ func (s *Service) awaitRelief() {
 	}
 }
 
-// startRelief returns a channel only if writes should wait for it, until the deadline.
-func (s *Service) startRelief() (ended <-chan struct{}, deadline time.Time) {
-	free, reserve := s.room.get()
+// startDiskFlush returns a channel only if writes should wait for it, until the deadline.
+func (s *Service) startDiskFlush() (ended <-chan struct{}, deadline time.Time) {
+	free, reserve := s.disk.get()
 	isTight := free < 3*reserve
-	r := &s.relief
+	r := &s.flusher
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.running == nil && (time.Since(r.started) >= reliefInterval || free < r.free-r.free/8) {
+	if r.running == nil && (time.Since(r.started) >= diskFlushInterval || free < r.free-r.free/8) {
 		running := make(chan struct{})
 		r.running, r.started, r.free = running, time.Now(), free
 		go func() {
 			s.flushLargest(free)
-			s.room.forget()
-			freed, _ := s.room.get()
+			s.disk.invalidate()
+			freed, _ := s.disk.get()
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.running, r.free = nil, freed
@@ -70,7 +70,7 @@ func (s *Service) startRelief() (ended <-chan struct{}, deadline time.Time) {
 	if !isTight {
 		return nil, time.Time{}
 	}
-	return r.running, r.started.Add(reliefPatience)
+	return r.running, r.started.Add(diskFlushTimeout)
 }
 
 // flushLargest flushes the copies with the most translog until the rest is within its share.
@@ -89,14 +89,14 @@ func (s *Service) flushLargest(free int64) {
 			candidates = append(candidates, candidate{copy: c, stats: stats})
 		}
 	}
-	s.relief.overdrawn.Store(kept > free)
+	s.flusher.translogTooLarge.Store(kept > free)
 	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.stats.UncommittedBytes, a.stats.UncommittedBytes) })
 	for _, c := range candidates {
 		if uncommitted <= free/translogShare {
 			return
 		}
 		// A flush writes before it frees. Without room for that a replica would fail, and a primary would wait.
-		if free < minRoom && free <= c.stats.BufferBytes {
+		if free < minFreeBytes && free <= c.stats.BufferBytes {
 			continue
 		}
 		uncommitted -= c.stats.UncommittedBytes

@@ -9,8 +9,8 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 )
 
-// Founding describes a cluster that takes over from one which can no longer elect a master.
-type Founding struct {
+// BootstrapOptions describes a cluster that takes over from one which can no longer elect a master.
+type BootstrapOptions struct {
 	UUID    string
 	Version uint64
 	NodeID  string // of its only voter
@@ -24,17 +24,17 @@ type Founding struct {
 	At      time.Time
 }
 
-// refounding is the work of Refound.
-type refounding struct {
+// rebootstrap is the work of Refound.
+type rebootstrap struct {
 	*State
-	Founding Founding
-	notes    []string
+	options BootstrapOptions
+	notes   []string
 }
 
-// Refound returns the first state of the new cluster. As s may be out of date, a later
+// Rebootstrap returns the first state of the new cluster. As s may be out of date, a later
 // definition on the founder's disk takes precedence. The notes tell where one did.
-func (s *State) Refound(f Founding) (founded *State, notes []string) {
-	r := &refounding{State: new(*s), Founding: f}
+func (s *State) Rebootstrap(f BootstrapOptions) (founded *State, notes []string) {
+	r := &rebootstrap{State: new(*s), options: f}
 	r.UUID, r.Version = f.UUID, f.Version
 	for node := range s.Nodes.All() {
 		r.removeNode(node.ID, f.At)
@@ -53,20 +53,20 @@ func (s *State) Refound(f Founding) (founded *State, notes []string) {
 		}
 	}
 	for ix := range r.Indices.All() {
-		r.skipNumbers(ix)
+		r.advanceTerms(ix)
 	}
-	r.forgetFailures()
+	r.resetFailures()
 	return r.State, r.notes
 }
 
-func (r *refounding) note(format string, args ...any) {
+func (r *rebootstrap) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }
 
 // dropDeleted removes the indices that have no folder, as a lost change must have deleted them.
-func (r *refounding) dropDeleted() {
+func (r *rebootstrap) dropDeleted() {
 	for ix := range r.Indices.All() {
-		if r.Founding.Folders[ix.UUID] || ix.Shards[0].IsNew() {
+		if r.options.Folders[ix.UUID] || ix.Shards[0].IsNew() {
 			continue
 		}
 		if stream := r.Streams.Get(ix.DataStream); stream != nil {
@@ -83,7 +83,7 @@ func (r *refounding) dropDeleted() {
 }
 
 // putStream replaces the data stream of that name, or removes it if it has no indices.
-func (r *refounding) putStream(stream *DataStream) {
+func (r *rebootstrap) putStream(stream *DataStream) {
 	if old := r.Streams.Get(stream.Name); old != nil {
 		for _, alias := range old.Aliases {
 			r.groupStream(alias.Name, old.Name, false)
@@ -100,8 +100,8 @@ func (r *refounding) putStream(stream *DataStream) {
 }
 
 // reconcile brings in an index's copies, mapping and settings, where they are later than the state's.
-func (r *refounding) reconcile(local *LocalIndex) {
-	ix, nodeID := r.Index(local.ID), r.Founding.NodeID
+func (r *rebootstrap) reconcile(local *LocalIndex) {
+	ix, nodeID := r.Index(local.ID), r.options.NodeID
 	if ix == nil {
 		r.importLocal(local)
 		return
@@ -109,7 +109,7 @@ func (r *refounding) reconcile(local *LocalIndex) {
 	for _, held := range local.Copies {
 		id := ix.ShardID(held.Shard)
 		r.editShard(id, func(sh *Shard) {
-			if sh.IsNew() || held.Term > sh.Term || r.Founding.NewNode {
+			if sh.IsNew() || held.Term > sh.Term || r.options.NewNode {
 				sh.Term = max(sh.Term, held.Term)
 				sh.InSync = []Member{{ID: r.allocationID(id, sh.Term, nodeID), Node: nodeID}}
 			}
@@ -130,11 +130,11 @@ func (r *refounding) reconcile(local *LocalIndex) {
 	r.note("[%s] takes its mapping and settings from its definition on disk", ix.Name)
 }
 
-func (r *refounding) importLocal(local *LocalIndex) {
+func (r *rebootstrap) importLocal(local *LocalIndex) {
 	if r.IsDeleted(local.ID.UUID) {
 		return
 	}
-	imported, err := r.Apply(r.Version, NewImport(map[string]*LocalIndex{r.Founding.NodeID: local}, r.Founding.At))
+	imported, err := r.Apply(r.Version, NewImport(map[string]*LocalIndex{r.options.NodeID: local}, r.options.At))
 	if err != nil {
 		r.note("[%s] with UUID [%s] stays a dangling index: %v. Free its name, and then import it through _dangling",
 			local.ID.Name, local.ID.UUID, err)
@@ -145,7 +145,7 @@ func (r *refounding) importLocal(local *LocalIndex) {
 }
 
 // restoreNames gives an index the aliases and the data stream that its definition has.
-func (r *refounding) restoreNames(local *LocalIndex) {
+func (r *rebootstrap) restoreNames(local *LocalIndex) {
 	aliases := slices.DeleteFunc(slices.Clone(local.Saved.Aliases), func(a Alias) bool {
 		return r.Indices.Get(a.Name) != nil || r.Streams.Get(a.Name) != nil
 	})
@@ -171,7 +171,7 @@ func (r *refounding) restoreNames(local *LocalIndex) {
 	r.putStream(&stream)
 }
 
-func (r *refounding) setBacking(indices []string, stream string) {
+func (r *rebootstrap) setBacking(indices []string, stream string) {
 	for _, name := range indices {
 		backing := *r.Indices.Get(name)
 		backing.DataStream = stream
@@ -179,18 +179,18 @@ func (r *refounding) setBacking(indices []string, stream string) {
 	}
 }
 
-// skipNumbers moves an index past the terms and mapping versions that the state may have missed.
-func (r *refounding) skipNumbers(ix *Index) {
+// advanceTerms moves an index past the terms and mapping versions that the state may have missed.
+func (r *rebootstrap) advanceTerms(ix *Index) {
 	skipped := *ix
-	skipped.MappingVersion += recordLag
+	skipped.MappingVersion += staleRecordMargin
 	skipped.Shards = slices.Clone(ix.Shards)
 	for number, sh := range ix.Shards {
 		sh = sh.clone()
-		sh.Term += recordLag
-		if sh.IsNew() && !r.Founding.Alone { // it may have started on another node since
+		sh.Term += staleRecordMargin
+		if sh.IsNew() && !r.options.Alone { // it may have started on another node since
 			sh.InSync = []Member{lostMember}
 		}
-		if !sh.IsNew() && !sh.InSyncOn(r.Founding.NodeID) {
+		if !sh.IsNew() && !sh.InSyncOn(r.options.NodeID) {
 			r.note("%s has no copy in sync on this node, and stays red until a node with one joins", ix.ShardID(number))
 		}
 		skipped.Shards[number] = sh

@@ -12,47 +12,47 @@ import (
 
 // While the nodes' feature levels differ, a command is first tried on one of the oldest.
 // That node knows best what it cannot do, so no table of features has to be kept.
-var rehearseAction = transport.NewAction[rehearseRequest, rehearsal]("master/rehearse")
+var dryRunAction = transport.NewAction[dryRunRequest, dryRunResult]("master/rehearse")
 
-// rehearseTimeout is how long one node gets, before the next is asked.
-const rehearseTimeout = 2 * time.Second
+// dryRunTimeout is how long one node gets, before the next is asked.
+const dryRunTimeout = 2 * time.Second
 
-type rehearseRequest struct {
+type dryRunRequest struct {
 	StateVersion uint64
 	Command      []byte
 }
 
-// rehearsal is what state.Rehearse found.
-type rehearsal struct {
+// dryRunResult is what state.Rehearse found.
+type dryRunResult struct {
 	StateVersion uint64
 	Objections   []string
 	Refusal      *compat.Error
 }
 
-func (s *Service) handleRehearse(ctx context.Context, request *rehearseRequest) (*rehearsal, error) {
+func (s *Service) handleDryRun(ctx context.Context, request *dryRunRequest) (*dryRunResult, error) {
 	st, err := s.Await(ctx, func(st *state.State) bool { return st.Version >= request.StateVersion })
 	if err != nil {
 		return nil, err
 	}
-	return rehearse(st, request.Command), nil
+	return dryRun(st, request.Command), nil
 }
 
-func rehearse(st *state.State, command []byte) *rehearsal {
-	objections, refusal := st.Rehearse(command)
+func dryRun(st *state.State, command []byte) *dryRunResult {
+	objections, refusal := st.DryRun(command)
 	if refusal != nil {
-		return &rehearsal{StateVersion: st.Version, Refusal: compat.AsError(refusal)}
+		return &dryRunResult{StateVersion: st.Version, Refusal: compat.AsError(refusal)}
 	}
-	return &rehearsal{StateVersion: st.Version, Objections: objections}
+	return &dryRunResult{StateVersion: st.Version, Objections: objections}
 }
 
-// checkOldestCan refuses a command that this node could follow, and an older one could not.
-func (s *Service) checkOldestCan(ctx context.Context, command []byte) error {
+// checkOnOldestNode refuses a command that this node could follow, and an older one could not.
+func (s *Service) checkOnOldestNode(ctx context.Context, command []byte) error {
 	for attempt := 0; s.State().OldestNodes() != nil; attempt++ {
 		st, err := s.Sync(ctx)
 		if err != nil {
 			return err
 		}
-		own, oldest := rehearse(st, command), st.OldestNodes()
+		own, oldest := dryRun(st, command), st.OldestNodes()
 		if own.Refusal != nil {
 			return own.Refusal // a newer master might accept it
 		}
@@ -60,14 +60,14 @@ func (s *Service) checkOldestCan(ctx context.Context, command []byte) error {
 			return nil
 		}
 		node := oldest[attempt%len(oldest)]
-		wait, cancel := context.WithTimeout(ctx, rehearseTimeout)
-		theirs, err := rehearseAction.Call(wait, s.transport, node.ID, &rehearseRequest{StateVersion: st.Version, Command: command})
+		wait, cancel := context.WithTimeout(ctx, dryRunTimeout)
+		theirs, err := dryRunAction.Call(wait, s.transport, node.ID, &dryRunRequest{StateVersion: st.Version, Command: command})
 		cancel()
 		if err != nil {
 			sleep(ctx, retryInterval) // the node will answer, or be removed
 			continue
 		}
-		objection := theirs.objectionBeyond(own)
+		objection := theirs.firstObjectionNotIn(own)
 		if objection == "" {
 			return nil
 		}
@@ -79,8 +79,8 @@ func (s *Service) checkOldestCan(ctx context.Context, command []byte) error {
 	return nil
 }
 
-// objectionBeyond returns an objection that other does not share, or "".
-func (r *rehearsal) objectionBeyond(other *rehearsal) string {
+// firstObjectionNotIn returns an objection that other does not share, or "".
+func (r *dryRunResult) firstObjectionNotIn(other *dryRunResult) string {
 	if r.Refusal != nil {
 		return r.Refusal.Reason
 	}

@@ -16,9 +16,9 @@ const (
 	silentIntervals   = 5
 )
 
-// wire moves frames over one connection. Senders never touch the socket, so a
+// frameConn moves frames over one connection. Senders never touch the socket, so a
 // peer that has stopped reading cannot hold them past their own deadlines.
-type wire struct {
+type frameConn struct {
 	ctx      context.Context // its cause says why the wire failed
 	fail     context.CancelCauseFunc
 	outbox   chan []byte
@@ -26,13 +26,13 @@ type wire struct {
 	traffic  *traffic
 }
 
-func (t *Transport) newWire() *wire {
+func (t *Transport) newFrameConn() *frameConn {
 	ctx, fail := context.WithCancelCause(t.ctx)
-	return &wire{ctx: ctx, fail: fail, outbox: make(chan []byte), traffic: &t.traffic}
+	return &frameConn{ctx: ctx, fail: fail, outbox: make(chan []byte), traffic: &t.traffic}
 }
 
 // send hands an encoded frame to the writer, unless ctx or the wire ends first.
-func (w *wire) send(ctx context.Context, encoded []byte) bool {
+func (w *frameConn) send(ctx context.Context, encoded []byte) bool {
 	select {
 	case w.outbox <- encoded:
 		return true
@@ -43,14 +43,14 @@ func (w *wire) send(ctx context.Context, encoded []byte) bool {
 }
 
 // signal sends a frame without parts.
-func (w *wire) signal(kind frameKind, call uint64) {
+func (w *frameConn) signal(kind frameKind, call uint64) {
 	encoded, _ := frame{kind: kind, call: call}.encode()
 	w.send(w.ctx, encoded)
 }
 
 // run passes each frame to receive, and calls tick at each heartbeat interval
 // with whether any byte came in it. It returns once the wire has failed.
-func (w *wire) run(conn net.Conn, receive func(frame), tick func(received bool)) {
+func (w *frameConn) run(conn net.Conn, receive func(frame), tick func(received bool)) {
 	context.AfterFunc(w.ctx, func() { conn.Close() })
 	go w.writeLoop(conn)
 	go w.tickLoop(tick)
@@ -66,7 +66,7 @@ func (w *wire) run(conn net.Conn, receive func(frame), tick func(received bool))
 	}
 }
 
-func (w *wire) writeLoop(conn net.Conn) {
+func (w *frameConn) writeLoop(conn net.Conn) {
 	for {
 		select {
 		case encoded := <-w.outbox:
@@ -81,7 +81,7 @@ func (w *wire) writeLoop(conn net.Conn) {
 	}
 }
 
-func (w *wire) tickLoop(tick func(received bool)) {
+func (w *frameConn) tickLoop(tick func(received bool)) {
 	for {
 		select {
 		case <-time.After(heartbeatInterval):
@@ -93,13 +93,13 @@ func (w *wire) tickLoop(tick func(received bool)) {
 }
 
 type watchedReader struct {
-	conn net.Conn
-	wire *wire
+	conn   net.Conn
+	frames *frameConn
 }
 
 func (r watchedReader) Read(p []byte) (int, error) {
 	n, err := r.conn.Read(p)
-	r.wire.received.Store(true)
-	r.wire.traffic.receivedBytes.Add(int64(n))
+	r.frames.received.Store(true)
+	r.frames.traffic.receivedBytes.Add(int64(n))
 	return n, err
 }

@@ -21,10 +21,10 @@ const (
 	idleTimeout   = time.Minute
 )
 
-// carrier runs memberlist over the transport. Packets, too, travel on a
+// gossipTransport runs memberlist over the transport. Packets, too, travel on a
 // connection, as length:u16 bytes, so a firewall needs only the one TCP port
 // and the handshake guards all traffic.
-type carrier struct {
+type gossipTransport struct {
 	ctx       context.Context
 	transport *transport.Transport
 	address   netip.AddrPort
@@ -35,8 +35,8 @@ type carrier struct {
 	outboxes map[string]chan []byte // by address
 }
 
-func newCarrier(ctx context.Context, t *transport.Transport, address netip.AddrPort) *carrier {
-	c := &carrier{
+func newGossipTransport(ctx context.Context, t *transport.Transport, address netip.AddrPort) *gossipTransport {
+	c := &gossipTransport{
 		ctx: ctx, transport: t, address: address,
 		packets: make(chan *memberlist.Packet), streams: make(chan net.Conn), outboxes: map[string]chan []byte{},
 	}
@@ -51,7 +51,7 @@ func newCarrier(ctx context.Context, t *transport.Transport, address netip.AddrP
 	return c
 }
 
-func (c *carrier) accept(channel transport.Channel, handle func(*transport.Conn)) {
+func (c *gossipTransport) accept(channel transport.Channel, handle func(*transport.Conn)) {
 	listener := c.transport.Listen(channel)
 	context.AfterFunc(c.ctx, func() { listener.Close() })
 	for {
@@ -63,7 +63,7 @@ func (c *carrier) accept(channel transport.Channel, handle func(*transport.Conn)
 	}
 }
 
-func (c *carrier) readPackets(conn *transport.Conn) {
+func (c *gossipTransport) readPackets(conn *transport.Conn) {
 	defer conn.Close()
 	from, err := netip.ParseAddrPort(conn.Peer.Address)
 	if err != nil {
@@ -86,7 +86,7 @@ func (c *carrier) readPackets(conn *transport.Conn) {
 	}
 }
 
-func (c *carrier) WriteTo(packet []byte, address string) (time.Time, error) {
+func (c *gossipTransport) WriteTo(packet []byte, address string) (time.Time, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	outbox := c.outboxes[address]
@@ -102,7 +102,7 @@ func (c *carrier) WriteTo(packet []byte, address string) (time.Time, error) {
 	return time.Now(), nil
 }
 
-func (c *carrier) writePackets(address string, outbox <-chan []byte) {
+func (c *gossipTransport) writePackets(address string, outbox <-chan []byte) {
 	defer func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -126,7 +126,7 @@ func (c *carrier) writePackets(address string, outbox <-chan []byte) {
 	}
 }
 
-func (c *carrier) DialTimeout(address string, timeout time.Duration) (net.Conn, error) {
+func (c *gossipTransport) DialTimeout(address string, timeout time.Duration) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(c.ctx, timeout)
 	defer cancel()
 	conn, err := c.transport.Dial(ctx, transport.GossipStreams, address)
@@ -136,10 +136,10 @@ func (c *carrier) DialTimeout(address string, timeout time.Duration) (net.Conn, 
 	return conn, nil
 }
 
-func (c *carrier) FinalAdvertiseAddr(string, int) (net.IP, int, error) {
+func (c *gossipTransport) FinalAdvertiseAddr(string, int) (net.IP, int, error) {
 	return c.address.Addr().AsSlice(), int(c.address.Port()), nil
 }
 
-func (c *carrier) PacketCh() <-chan *memberlist.Packet { return c.packets }
-func (c *carrier) StreamCh() <-chan net.Conn           { return c.streams }
-func (c *carrier) Shutdown() error                     { return nil }
+func (c *gossipTransport) PacketCh() <-chan *memberlist.Packet { return c.packets }
+func (c *gossipTransport) StreamCh() <-chan net.Conn           { return c.streams }
+func (c *gossipTransport) Shutdown() error                     { return nil }
