@@ -252,7 +252,10 @@ func appendAliases(dst []byte, aliases []state.Alias) []byte {
 	}
 	views := map[string]view{}
 	for _, a := range aliases {
-		views[a.Name] = view{a.Filter, a.IndexRouting, a.SearchRouting, a.IsWriteIndex, a.IsHidden}
+		views[a.Name] = view{
+			Filter: a.Filter, IndexRouting: a.IndexRouting, SearchRouting: a.SearchRouting,
+			IsWriteIndex: a.IsWriteIndex, IsHidden: a.IsHidden,
+		}
 	}
 	encoded, _ := json.Marshal(views) // the filters were checked
 	return append(dst, encoded...)
