@@ -2,7 +2,8 @@
 
 import { h } from '../lib/dom.js';
 import { readable } from '../lib/format.js';
-import { isScalar, pretty, textOf } from '../lib/json.js';
+import { isScalar, textOf } from '../lib/json.js';
+import { pretty } from '../lib/pretty.js';
 import { filterButtons } from './filters.js';
 import { marked, piecesOf } from './highlights.js';
 

@@ -2,7 +2,7 @@
 // and screen readers are the browser's own. The request at the cursor is shaded.
 
 import { fill, h } from '../lib/dom.js';
-import { coloured, maxColoured } from '../lib/json.js';
+import { coloured, maxColoured } from '../lib/pretty.js';
 import { requestAt, requestsIn, tokenize } from './parse.js';
 
 /** @import { Request, Token } from './parse.js' */

@@ -3,7 +3,7 @@
 import { request } from '../lib/api.js';
 import { button, fill, h, notice } from '../lib/dom.js';
 import { bytes, count, iso, readable } from '../lib/format.js';
-import { pretty } from '../lib/json.js';
+import { pretty } from '../lib/pretty.js';
 import { editor } from './editor.js';
 import { clearRuns, loadRuns, loadText, saveRun, saveText } from './storage.js';
 import { asCurl, browserMethod, toWire } from './wire.js';
