@@ -18,7 +18,7 @@ func (s *Server) updateAliases(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.encode(s.Admin.UpdateAliases(x.ctx, changes, x.params.timeouts()))
+	return x.encode(s.Admin.Aliases.UpdateAliases(x.ctx, changes, x.params.timeouts()))
 }
 
 func (s *Server) putAlias(x *exchange) error { return s.changeAlias(x, "add") }
@@ -30,7 +30,7 @@ func (s *Server) changeAlias(x *exchange, kind string) error {
 	if err := change.ParseBody(x.body); err != nil {
 		return err
 	}
-	return x.encode(s.Admin.UpdateAliases(x.ctx, []admin.AliasChange{change}, x.params.timeouts()))
+	return x.encode(s.Admin.Aliases.UpdateAliases(x.ctx, []admin.AliasChange{change}, x.params.timeouts()))
 }
 
 func (s *Server) getAliases(x *exchange) error {

@@ -20,11 +20,11 @@ func (s *Server) analyze(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.encode(s.Admin.Analyze(x.ctx, x.params["index"], request))
+	return x.encode(s.Admin.Analysis.Analyze(x.ctx, x.params["index"], request))
 }
 
 var reloadParams = slices.Concat(selectorParams, texts("resource"))
 
 func (s *Server) reloadAnalyzers(x *exchange) error {
-	return x.encode(s.Admin.ReloadAnalyzers(x.ctx, x.params.selector(), x.params["resource"], x.params.timeouts()))
+	return x.encode(s.Admin.Analysis.ReloadAnalyzers(x.ctx, x.params.selector(), x.params["resource"], x.params.timeouts()))
 }

@@ -92,8 +92,8 @@ func (s *Server) catHealth(x *exchange) error {
 	}
 	return serveTable(s, x, table, func(current *state.State) ([]admin.Health, error) {
 		everything := forAll
-		health := s.Admin.Health(x.ctx, current, &admin.HealthRequest{Indices: everything})
-		s.Admin.CountPending(x.ctx, health)
+		health := s.Admin.Health.Health(x.ctx, current, &admin.HealthRequest{Indices: everything})
+		s.Admin.Health.CountPending(x.ctx, health)
 		return []admin.Health{*health}, nil
 	})
 }

@@ -67,13 +67,13 @@ func (s *Server) health(x *exchange) (err error) {
 			return err
 		}
 	}
-	current, err := s.Admin.State(x.ctx, x.params.flag("local", false), x.params.timeout("master_timeout", max(r.Timeout, time.Second)))
+	current, err := s.Admin.Committer.State(x.ctx, x.params.flag("local", false), x.params.timeout("master_timeout", max(r.Timeout, time.Second)))
 	if err != nil {
 		return err
 	}
-	health := s.Admin.Health(x.ctx, current, r)
+	health := s.Admin.Health.Health(x.ctx, current, r)
 	if !x.params.flag("local", false) {
-		s.Admin.CountPending(x.ctx, health)
+		s.Admin.Health.CountPending(x.ctx, health)
 	}
 	if health.TimedOut {
 		x.status = http.StatusRequestTimeout
@@ -84,7 +84,7 @@ func (s *Server) health(x *exchange) (err error) {
 func (s *Server) getClusterSettings(x *exchange) error {
 	current, err := s.state(x)
 	if err == nil {
-		x.out = s.Admin.AppendClusterSettings(x.out, current, x.params.flag("flat_settings", false),
+		x.out = s.Admin.Settings.AppendClusterSettings(x.out, current, x.params.flag("flat_settings", false),
 			x.params.flag("include_defaults", false))
 	}
 	return err
@@ -93,7 +93,7 @@ func (s *Server) getClusterSettings(x *exchange) error {
 func (s *Server) putClusterSettings(x *exchange) error {
 	changes, err := admin.ParseClusterSettings(x.body)
 	if err == nil {
-		x.out, err = s.Admin.UpdateClusterSettings(x.ctx, x.out, changes, x.params.flag("flat_settings", false), x.params.timeouts())
+		x.out, err = s.Admin.Settings.UpdateClusterSettings(x.ctx, x.out, changes, x.params.flag("flat_settings", false), x.params.timeouts())
 	}
 	return err
 }

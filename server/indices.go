@@ -31,16 +31,16 @@ func (s *Server) createIndex(x *exchange) error {
 	}
 	if x.params.flag("verbatim", false) {
 		request := admin.VerbatimIndex{Name: x.params["index"], Definition: definition, Stream: x.params["data_stream"]}
-		return x.encode(s.Admin.CreateVerbatim(x.ctx, request, x.params.activeShards(), x.params.timeouts()))
+		return x.encode(s.Admin.Indices.CreateVerbatim(x.ctx, request, x.params.activeShards(), x.params.timeouts()))
 	}
 	if x.params["data_stream"] != "" {
 		return compat.ValidationFailed("[data_stream] needs [verbatim]")
 	}
-	return x.encode(s.Admin.CreateIndex(x.ctx, x.params["index"], definition, x.params.activeShards(), x.params.timeouts()))
+	return x.encode(s.Admin.Indices.CreateIndex(x.ctx, x.params["index"], definition, x.params.activeShards(), x.params.timeouts()))
 }
 
 func (s *Server) deleteIndex(x *exchange) error {
-	return x.encode(s.Admin.DeleteIndices(x.ctx, x.params.selectorLike(forVisible), x.params.timeouts()))
+	return x.encode(s.Admin.Indices.DeleteIndices(x.ctx, x.params.selectorLike(forVisible), x.params.timeouts()))
 }
 
 func (s *Server) indexExists(x *exchange) error {
@@ -83,7 +83,7 @@ func (s *Server) showIndices(x *exchange, defaults coordinate.Selector, view adm
 func (s *Server) putMapping(x *exchange) error {
 	selector := x.params.selectorLike(forChanges)
 	selector.WriteIndexOnly = x.params.flag("write_index_only", false)
-	return x.encode(s.Admin.PutMapping(x.ctx, selector, x.body, x.params.timeouts()))
+	return x.encode(s.Admin.Mappings.PutMapping(x.ctx, selector, x.body, x.params.timeouts()))
 }
 
 func (s *Server) putSettings(x *exchange) error {
@@ -94,11 +94,11 @@ func (s *Server) putSettings(x *exchange) error {
 	update := admin.SettingsUpdate{
 		Changes: changes, PreserveExisting: x.params.flag("preserve_existing", false), Reopen: x.params.flag("reopen", false),
 	}
-	return x.encode(s.Admin.UpdateSettings(x.ctx, x.params.selectorLike(forChanges), update, x.params.timeouts()))
+	return x.encode(s.Admin.Settings.UpdateSettings(x.ctx, x.params.selectorLike(forChanges), update, x.params.timeouts()))
 }
 
 func (s *Server) refresh(x *exchange) error {
-	result, err := s.Admin.Refresh(x.ctx, x.params.selector())
+	result, err := s.Admin.Maintenance.Refresh(x.ctx, x.params.selector())
 	if failures := result.Shards.Failures; len(failures) > 0 {
 		x.status = coordinate.WireError(failures[0].Err).Status
 	}
@@ -110,7 +110,7 @@ func (s *Server) flush(x *exchange) error {
 	if x.params.flag("force", false) && !x.params.flag("wait_if_ongoing", true) {
 		return compat.ValidationFailed("wait_if_ongoing must be true for a force flush")
 	}
-	return x.encode(s.Admin.Flush(x.ctx, x.params.selector()))
+	return x.encode(s.Admin.Maintenance.Flush(x.ctx, x.params.selector()))
 }
 
 // clearCache empties all caches unless some are named. Queries have none.
@@ -122,12 +122,12 @@ func (s *Server) clearCache(x *exchange) error {
 	if caches.Fields == nil && ps.flag("fielddata", all) {
 		caches.Fields = []string{"*"}
 	}
-	return x.encode(s.Admin.ClearCache(x.ctx, ps.selector(), caches))
+	return x.encode(s.Admin.Maintenance.ClearCache(x.ctx, ps.selector(), caches))
 }
 
 func (s *Server) forceMerge(x *exchange) error {
 	segments, _ := x.params.integer("max_num_segments")
-	return x.encode(s.Admin.ForceMerge(x.ctx, x.params.selector(), admin.MergeOptions{
+	return x.encode(s.Admin.Maintenance.ForceMerge(x.ctx, x.params.selector(), admin.MergeOptions{
 		MaxSegments: int(max(segments, 0)),
 		OnlyDeletes: x.params.flag("only_expunge_deletes", false),
 		Flush:       x.params.flag("flush", true),

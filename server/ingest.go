@@ -40,7 +40,7 @@ func (s *Server) putPipeline(x *exchange) error {
 			return err
 		}
 	}
-	return x.encode(s.Admin.Define(x.ctx, define, x.params.timeouts()))
+	return x.encode(s.Admin.Definitions.Define(x.ctx, define, x.params.timeouts()))
 }
 
 func (s *Server) pipelines(x *exchange) (found []*state.Definition, err error) {
@@ -87,7 +87,7 @@ func (s *Server) deletePipelines(x *exchange) error {
 	for _, d := range found {
 		names = append(names, d.Name)
 	}
-	return x.encode(s.Admin.Undefine(x.ctx, state.Pipelines, names, x.params.timeouts()))
+	return x.encode(s.Admin.Definitions.Undefine(x.ctx, state.Pipelines, names, x.params.timeouts()))
 }
 
 func (s *Server) simulatePipeline(x *exchange) error {

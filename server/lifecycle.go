@@ -32,7 +32,7 @@ func (s *Server) deletePolicy(x *exchange) error {
 
 func stopPolicies(stopped bool) func(*Server, *exchange) error {
 	return func(s *Server, x *exchange) error {
-		return x.encode(s.Admin.Change(x.ctx, &state.StopPolicies{Stopped: stopped}, x.params.timeouts()))
+		return x.encode(s.Admin.Committer.Change(x.ctx, &state.StopPolicies{Stopped: stopped}, x.params.timeouts()))
 	}
 }
 

@@ -67,7 +67,7 @@ func (ps params) activeShards() *int {
 
 // state returns the cluster state that a request asks to see.
 func (s *Server) state(x *exchange) (*state.State, error) {
-	return s.Admin.State(x.ctx, x.params.flag("local", false), x.params.timeouts().Master)
+	return s.Admin.Committer.State(x.ctx, x.params.flag("local", false), x.params.timeouts().Master)
 }
 
 // indices returns that state, and the selected indices in it.

@@ -9,15 +9,15 @@ import (
 var closeParams = slices.Concat(changeParams, selectorParams, activeShardsParam)
 
 func (s *Server) closeIndex(x *exchange) error {
-	return x.encode(s.Admin.Close(x.ctx, x.params.selectorLike(forOpen), x.params.activeShards(), x.params.timeouts()))
+	return x.encode(s.Admin.Indices.Close(x.ctx, x.params.selectorLike(forOpen), x.params.activeShards(), x.params.timeouts()))
 }
 
 func (s *Server) openIndex(x *exchange) error {
-	return x.encode(s.Admin.Open(x.ctx, x.params.selectorLike(forClosed), x.params.activeShards(), x.params.timeouts()))
+	return x.encode(s.Admin.Indices.Open(x.ctx, x.params.selectorLike(forClosed), x.params.activeShards(), x.params.timeouts()))
 }
 
 func (s *Server) addBlock(x *exchange) error {
-	return x.encode(s.Admin.AddBlock(x.ctx, x.params.selectorLike(forOpen), x.params["block"], x.params.timeouts()))
+	return x.encode(s.Admin.Indices.AddBlock(x.ctx, x.params.selectorLike(forOpen), x.params["block"], x.params.timeouts()))
 }
 
 func resize(kind string) func(*Server, *exchange) error {
@@ -26,6 +26,6 @@ func resize(kind string) func(*Server, *exchange) error {
 		if err := request.ParseBody(x.body); err != nil {
 			return err
 		}
-		return x.encode(s.Admin.Resize(x.ctx, request, x.params.activeShards(), x.params.timeouts()))
+		return x.encode(s.Admin.Resizes.Resize(x.ctx, request, x.params.activeShards(), x.params.timeouts()))
 	}
 }

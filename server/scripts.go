@@ -32,7 +32,7 @@ func (s *Server) putScript(x *exchange) error {
 			return err
 		}
 	}
-	return x.encode(s.Admin.Define(x.ctx, state.Define{Definition: state.Definition{Kind: state.Scripts, Name: id, Body: body}},
+	return x.encode(s.Admin.Definitions.Define(x.ctx, state.Define{Definition: state.Definition{Kind: state.Scripts, Name: id, Body: body}},
 		x.params.timeouts()))
 }
 
@@ -60,7 +60,7 @@ func (s *Server) deleteScript(x *exchange) error {
 		return compat.Errorf(http.StatusNotFound, "resource_not_found_exception",
 			"stored script [%s] does not exist and cannot be deleted", id)
 	}
-	return x.encode(s.Admin.Undefine(x.ctx, state.Scripts, []string{id}, x.params.timeouts()))
+	return x.encode(s.Admin.Definitions.Undefine(x.ctx, state.Scripts, []string{id}, x.params.timeouts()))
 }
 
 func (s *Server) executeScript(x *exchange) error {

@@ -50,7 +50,7 @@ type Config struct {
 	Security *security.Service // nil to ask for no credentials
 
 	Cluster   *cluster.Node
-	Admin     *admin.Service
+	Admin     *admin.Services
 	Lifecycle *lifecycle.Service
 	Placement *placement.Service
 	Writes    *write.Service

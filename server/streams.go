@@ -19,19 +19,19 @@ var (
 )
 
 func (s *Server) createStream(x *exchange) error {
-	return x.encode(s.Admin.CreateStream(x.ctx, x.params["index"], x.params.timeouts()))
+	return x.encode(s.Admin.Streams.CreateStream(x.ctx, x.params["index"], x.params.timeouts()))
 }
 
 func (s *Server) deleteStreams(x *exchange) error {
-	return x.encode(s.Admin.DeleteStreams(x.ctx, x.params.selectorLike(forVisible), x.params.timeouts()))
+	return x.encode(s.Admin.Streams.DeleteStreams(x.ctx, x.params.selectorLike(forVisible), x.params.timeouts()))
 }
 
 func (s *Server) migrateToStream(x *exchange) error {
-	return x.encode(s.Admin.MigrateToStream(x.ctx, x.params["name"], x.params.timeouts()))
+	return x.encode(s.Admin.Streams.MigrateToStream(x.ctx, x.params["name"], x.params.timeouts()))
 }
 
 func (s *Server) modifyStreams(x *exchange) error {
-	return x.encode(s.Admin.ModifyStreams(x.ctx, x.body, x.params.timeouts()))
+	return x.encode(s.Admin.Streams.ModifyStreams(x.ctx, x.body, x.params.timeouts()))
 }
 
 func (s *Server) streams(x *exchange) (*state.State, []*state.DataStream, error) {
@@ -47,7 +47,7 @@ func (s *Server) getStreams(x *exchange) error {
 	current, streams, err := s.streams(x)
 	views := []admin.StreamView{}
 	for _, stream := range streams {
-		views = append(views, s.Admin.ViewStream(x.ctx, current, stream, x.params.flag("include_defaults", false),
+		views = append(views, s.Admin.Streams.ViewStream(x.ctx, current, stream, x.params.flag("include_defaults", false),
 			x.params.flag("verbose", false)))
 	}
 	return x.encode(map[string][]admin.StreamView{"data_streams": views}, err)
@@ -55,7 +55,7 @@ func (s *Server) getStreams(x *exchange) error {
 
 func (s *Server) streamStats(x *exchange) error {
 	current, streams, err := s.streams(x)
-	return x.encode(s.Admin.StreamStats(x.ctx, current, streams), err)
+	return x.encode(s.Admin.Streams.StreamStats(x.ctx, current, streams), err)
 }
 
 func (s *Server) getRetention(x *exchange) error {
@@ -66,7 +66,7 @@ func (s *Server) getRetention(x *exchange) error {
 	_, streams, err := s.streams(x)
 	views := []view{}
 	for _, stream := range streams {
-		views = append(views, view{stream.Name, s.Admin.ViewRetention(stream.Lifecycle, x.params.flag("include_defaults", false))})
+		views = append(views, view{stream.Name, s.Admin.Streams.ViewRetention(stream.Lifecycle, x.params.flag("include_defaults", false))})
 	}
 	return x.encode(struct {
 		Streams []view   `json:"data_streams"`
@@ -79,11 +79,11 @@ func (s *Server) putRetention(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.encode(s.Admin.SetRetention(x.ctx, x.params.selectorLike(forVisible), retention, x.params.timeouts()))
+	return x.encode(s.Admin.Streams.SetRetention(x.ctx, x.params.selectorLike(forVisible), retention, x.params.timeouts()))
 }
 
 func (s *Server) deleteRetention(x *exchange) error {
-	return x.encode(s.Admin.SetRetention(x.ctx, x.params.selectorLike(forVisible), nil, x.params.timeouts()))
+	return x.encode(s.Admin.Streams.SetRetention(x.ctx, x.params.selectorLike(forVisible), nil, x.params.timeouts()))
 }
 
 func (s *Server) rollover(x *exchange) error {
@@ -94,5 +94,5 @@ func (s *Server) rollover(x *exchange) error {
 	if err := cmp.Or(coordinate.GoError(invalid), request.ParseBody(x.body)); err != nil {
 		return err
 	}
-	return x.encode(s.Admin.Rollover(x.ctx, request, x.params.activeShards(), x.params.timeouts()))
+	return x.encode(s.Admin.Rollovers.Rollover(x.ctx, request, x.params.activeShards(), x.params.timeouts()))
 }

@@ -40,7 +40,7 @@ func (s *Server) editSynonyms(x *exchange, edit *state.EditSynonyms, err error) 
 		return err
 	}
 	edit.Set = x.params["set_id"]
-	edited, err := s.Admin.EditSynonyms(x.ctx, edit, x.params.timeouts())
+	edited, err := s.Admin.Analysis.EditSynonyms(x.ctx, edit, x.params.timeouts())
 	if edit.Delete {
 		return x.encode(admin.Acknowledged{Acknowledged: true}, err)
 	}

@@ -30,13 +30,13 @@ func putTemplate(kind template.Kind) func(*Server, *exchange) error {
 		if order, given := x.params.integer("order"); given && t.Priority == nil {
 			t.Priority = &order
 		}
-		return x.encode(s.Admin.PutTemplate(x.ctx, t, x.params.flag("create", false), x.params.timeouts()))
+		return x.encode(s.Admin.Templates.PutTemplate(x.ctx, t, x.params.flag("create", false), x.params.timeouts()))
 	}
 }
 
 func deleteTemplates(kind template.Kind) func(*Server, *exchange) error {
 	return func(s *Server, x *exchange) error {
-		return x.encode(s.Admin.DeleteTemplates(x.ctx, kind, strings.Split(x.params["name"], ","), x.params.timeouts()))
+		return x.encode(s.Admin.Templates.DeleteTemplates(x.ctx, kind, strings.Split(x.params["name"], ","), x.params.timeouts()))
 	}
 }
 
@@ -76,5 +76,5 @@ func (s *Server) simulateTemplate(x *exchange) error {
 	if !parse.IsBlank(x.body) {
 		request.Body = x.body
 	}
-	return x.encode(s.Admin.Simulate(current, request))
+	return x.encode(s.Admin.Templates.Simulate(current, request))
 }

@@ -46,7 +46,7 @@ func (s *Service) takeOver(ctx context.Context, repo *repository.Repository) (*r
 		return nil, err
 	}
 	w, err := repo.TakeOver(own.Generation, func() error {
-		current, err := s.admin.State(s.ctx, false, masterTimeout)
+		current, err := s.committer.State(s.ctx, false, masterTimeout)
 		if err != nil {
 			return err
 		}

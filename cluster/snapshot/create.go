@@ -199,7 +199,7 @@ func (c *snapshotWriter) index(ctx context.Context, ix *state.Index, entry *repo
 		commits[n] = c.shard(ctx, ix.ShardID(n), commits[n], &entry.Shards[n])
 	})
 	// The mapping is read last, so that it has the fields of every document that was copied.
-	current, err := c.admin.State(ctx, false, masterTimeout)
+	current, err := c.committer.State(ctx, false, masterTimeout)
 	if err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func (s *Service) Register(ctx context.Context, config repository.Config, verify
 	if err != nil {
 		return admin.Acknowledged{}, err
 	}
-	return s.admin.Change(ctx, &state.Define{Definition: state.Definition{Kind: state.Repositories, Name: config.Name, Body: body}}, t)
+	return s.committer.Change(ctx, &state.Define{Definition: state.Definition{Kind: state.Repositories, Name: config.Name, Body: body}}, t)
 }
 
 // identify gives a repository that this cluster may write to the UUID of its folder.
@@ -127,7 +127,7 @@ func (s *Service) recordUUID(ctx context.Context, repo *repository.Repository) e
 
 // Unregister forgets the repositories that a name or pattern matches, and leaves their files.
 func (s *Service) Unregister(ctx context.Context, pattern string, t admin.Timeouts) (admin.Acknowledged, error) {
-	current, err := s.admin.State(ctx, false, t.Master)
+	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
 		return admin.Acknowledged{}, err
 	}
@@ -148,15 +148,15 @@ func (s *Service) Unregister(ctx context.Context, pattern string, t admin.Timeou
 	} else if len(running) > 0 {
 		return admin.Acknowledged{}, compat.Errorf(http.StatusConflict, "repository_conflict_exception",
 			"[%s] trying to unregister a repository that is currently used by the snapshot [%s]", running[0].Repository, running[0].Name)
-	} else if _, err := s.admin.Change(ctx, &state.Undefine{Kind: state.RepositoryClaims, Names: names}, t); err != nil {
+	} else if _, err := s.committer.Change(ctx, &state.Undefine{Kind: state.RepositoryClaims, Names: names}, t); err != nil {
 		return admin.Acknowledged{}, err
 	}
-	return s.admin.Change(ctx, &state.Undefine{Kind: state.Repositories, Names: names}, t)
+	return s.committer.Change(ctx, &state.Undefine{Kind: state.Repositories, Names: names}, t)
 }
 
 // Verify checks that the master and every data node see the same folder, and may write there.
 func (s *Service) Verify(ctx context.Context, name string, t admin.Timeouts) (*Verified, error) {
-	current, err := s.admin.State(ctx, false, t.Master)
+	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
 		return nil, err
 	}

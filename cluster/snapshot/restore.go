@@ -82,7 +82,7 @@ func (s *Service) Restore(ctx context.Context, r *Restore, wait bool) (Restored,
 	ids, err := askMaster(ctx, s, restoreAction, r, r.Timeouts)
 	if err != nil || !wait {
 		return Restored{Accepted: true}, err
-	} else if _, err := s.admin.State(ctx, false, r.Timeouts.Master); err != nil {
+	} else if _, err := s.committer.State(ctx, false, r.Timeouts.Master); err != nil {
 		return Restored{}, err
 	}
 	ended, err := s.node.Master.Await(ctx, func(st *state.State) bool {
@@ -152,7 +152,7 @@ func (s *Service) commitRestore(ctx context.Context, repo *repository.Repository
 	if record.UUID != uuid {
 		return r.refuse("the snapshot was deleted")
 	}
-	_, err = s.admin.Change(coordinate.WithPermit(ctx, r.Rights.For(access.ManageIndex)), command, r.Timeouts)
+	_, err = s.committer.Change(coordinate.WithPermit(ctx, r.Rights.For(access.ManageIndex)), command, r.Timeouts)
 	if compat.IsType(err, restoreFailure) {
 		return r.refuse("%s", compat.AsError(err).Reason)
 	}

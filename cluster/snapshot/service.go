@@ -29,7 +29,7 @@ const masterTimeout = 30 * time.Second
 // Service serves one node's part in snapshots.
 type Service struct {
 	node      *cluster.Node
-	admin     *admin.Service
+	committer *admin.Committer
 	repoPaths []string // path.repo
 
 	writeLimiter, readLimiter shard.RateLimiter
@@ -51,9 +51,9 @@ type Service struct {
 }
 
 // New returns the node's Service, before the node starts.
-func New(node *cluster.Node, administration *admin.Service, values settings.Values) *Service {
+func New(node *cluster.Node, committer *admin.Committer, values settings.Values) *Service {
 	s := &Service{
-		node: node, admin: administration, repoPaths: settings.PathRepo.Get(values),
+		node: node, committer: committer, repoPaths: settings.PathRepo.Get(values),
 		jobs: map[string]*job{}, writeLocks: map[string]chan struct{}{},
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
@@ -109,7 +109,7 @@ func await(ctx context.Context, done <-chan error) error {
 func askMaster[Request, Response any](
 	ctx context.Context, s *Service, action transport.Action[Request, Response], request *Request, t admin.Timeouts,
 ) (*Response, error) {
-	current, err := s.admin.State(ctx, false, t.Master)
+	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
 		return nil, err
 	}

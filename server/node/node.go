@@ -76,9 +76,9 @@ func Start(config cluster.Config) (_ *Node, err error) {
 	gets := get.New(n.Cluster)
 	n.searches = searcher.New(n.Cluster, gets)
 	administration := admin.New(n.Cluster)
-	writes := write.New(n.Cluster, administration)
-	n.snapshots = snapshot.New(n.Cluster, administration, config.Settings)
-	n.tasks = tasks.New(n.Cluster, administration, writes, gets)
+	writes := write.New(n.Cluster, administration.AutoCreate)
+	n.snapshots = snapshot.New(n.Cluster, administration.Committer, config.Settings)
+	n.tasks = tasks.New(n.Cluster, administration.Indices, writes, gets)
 	monitoring := monitor.New(monitor.Config{
 		Node: n.Cluster, Settings: config.Settings, Searches: n.searches, Writes: writes, Snapshots: n.snapshots,
 		HTTP: func() monitor.HTTPStats { return n.server.Stats() }, Calls: func() map[string]int64 { return n.server.Calls() },
@@ -93,7 +93,8 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		Async:   async.New(n.Cluster, n.searches, n.tasks),
 		Monitor: monitoring,
 		Reindexes: &reindexer.Service{
-			Node: n.Cluster, Settings: config.Settings, Admin: administration, Searches: n.searches, Writes: writes,
+			Node: n.Cluster, Settings: config.Settings, Searches: n.searches, Writes: writes,
+			AutoCreate: administration.AutoCreate, Maintenance: administration.Maintenance,
 		},
 		Lifecycle: n.lifecycle,
 		Snapshots: n.snapshots,

@@ -14,6 +14,11 @@ import (
 	"github.com/taut-search/taut/dsl/reading"
 )
 
+// AliasService changes aliases.
+type AliasService struct {
+	committer *Committer
+}
+
 // AliasesChanged is the response to changing aliases.
 type AliasesChanged struct {
 	Acknowledged
@@ -33,8 +38,8 @@ type aliasResult struct {
 
 // UpdateAliases makes all changes at once. Removing an alias that is not there
 // fails them all only if it must exist, or if there is nothing else to do.
-func (s *Service) UpdateAliases(ctx context.Context, changes []AliasChange, t Timeouts) (response AliasesChanged, err error) {
-	current, err := s.State(ctx, false, t.Master)
+func (s *AliasService) UpdateAliases(ctx context.Context, changes []AliasChange, t Timeouts) (response AliasesChanged, err error) {
+	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
 		return response, err
 	}
@@ -59,7 +64,7 @@ func (s *Service) UpdateAliases(ctx context.Context, changes []AliasChange, t Ti
 	} else if !response.Errors {
 		response.Results = nil
 	}
-	response.Acknowledged, err = s.Change(ctx, command, t)
+	response.Acknowledged, err = s.committer.Change(ctx, command, t)
 	return response, err
 }
 

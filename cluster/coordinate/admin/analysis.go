@@ -5,19 +5,26 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/master"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/analyzer"
 )
 
+// AnalysisService runs analyzers, and changes the word lists and synonyms that they use.
+type AnalysisService struct {
+	master    *master.Service
+	committer *Committer
+}
+
 // Analyze answers _analyze, with the analyzers of an index unless its name is empty.
-func (s *Service) Analyze(ctx context.Context, index string, q *analyzer.Request) (none analyzer.Response, err error) {
-	current, err := coordinate.CurrentState(ctx, s.node.Master)
+func (s *AnalysisService) Analyze(ctx context.Context, index string, q *analyzer.Request) (none analyzer.Response, err error) {
+	current, err := coordinate.CurrentState(ctx, s.master)
 	if err != nil {
 		return none, err
 	}
-	files, err := s.readLists(q.Inline.Sources())
+	files, err := readLists(s.master.Settings(), q.Inline.Sources())
 	if err != nil {
 		return none, err
 	}
@@ -79,17 +86,17 @@ func reloaded(s *state.State, indices []*state.Index) *Reloaded {
 
 // ReloadAnalyzers reads the files of updateable filters again, on this node, for
 // all nodes. If resource is not empty, it reads only the file of that name.
-func (s *Service) ReloadAnalyzers(ctx context.Context, selector *coordinate.Selector, resource string, t Timeouts) (*Reloaded, error) {
-	current, indices, err := s.resolve(ctx, selector)
+func (s *AnalysisService) ReloadAnalyzers(ctx context.Context, selector *coordinate.Selector, resource string, t Timeouts) (*Reloaded, error) {
+	current, indices, err := resolveIndices(ctx, s.master, selector)
 	if err != nil {
 		return nil, err
 	}
 	for _, ix := range indices {
-		lists, err := s.readLists(slices.DeleteFunc(ix.Mapping.Settings().Analysis.Sources(), func(source analyzer.Source) bool {
+		lists, err := readLists(s.master.Settings(), slices.DeleteFunc(ix.Mapping.Settings().Analysis.Sources(), func(source analyzer.Source) bool {
 			return !source.Updateable || resource != "" && source.Name != resource
 		}))
 		if len(lists) > 0 {
-			_, err = s.Change(ctx, &state.ReloadLists{Index: ix.ID(), Lists: lists}, t)
+			_, err = s.committer.Change(ctx, &state.ReloadLists{Index: ix.ID(), Lists: lists}, t)
 		}
 		if err != nil {
 			return nil, err

@@ -5,15 +5,23 @@ import (
 	"strings"
 
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/master"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 )
 
+// AutoCreateService creates the indices and data streams that writes need.
+type AutoCreateService struct {
+	master    *master.Service
+	committer *Committer
+	builder   *commandBuilder
+}
+
 // AutoCreate makes what a write is waiting for, unless another write just has: an
 // index, a data stream, or the next index of one that is marked to roll over.
-func (s *Service) AutoCreate(ctx context.Context, name string) (*state.State, error) {
-	current, err := s.node.Master.Sync(ctx)
+func (s *AutoCreateService) AutoCreate(ctx context.Context, name string) (*state.State, error) {
+	current, err := s.master.Sync(ctx)
 	if err != nil {
 		return nil, err
 	} else if !current.NeedsNewIndex(name) {
@@ -21,29 +29,29 @@ func (s *Service) AutoCreate(ctx context.Context, name string) (*state.State, er
 	}
 	command, err := s.autoCommand(current, name)
 	if err == nil {
-		_, err = s.submit(ctx, command)
+		_, err = s.committer.submit(ctx, command)
 	}
-	if err != nil && s.node.Master.State().NeedsNewIndex(name) {
+	if err != nil && s.master.State().NeedsNewIndex(name) {
 		return nil, err
 	}
-	coordinate.AwaitAllNodes(ctx, s.node.Master)
-	return s.node.Master.State(), nil
+	coordinate.AwaitAllNodes(ctx, s.master)
+	return s.master.State(), nil
 }
 
-func (s *Service) autoCommand(current *state.State, name string) (state.Command, error) {
+func (s *AutoCreateService) autoCommand(current *state.State, name string) (state.Command, error) {
 	if stream := current.Streams.Get(name); stream != nil {
-		return s.rollStreamCommand(current, stream)
+		return s.builder.rollStreamCommand(current, stream)
 	} else if err := s.CheckAutoCreate(current, name); err != nil {
 		return nil, err
 	} else if templatesFor(current, name, false).MakesStream() {
-		return s.streamCommand(current, name)
+		return s.builder.streamCommand(current, name)
 	}
-	return s.templatedCommand(current, name, Definition{})
+	return s.builder.templatedCommand(current, name, Definition{})
 }
 
 // CheckAutoCreate refuses a name that a write may not create. Its template has the first word.
-func (s *Service) CheckAutoCreate(current *state.State, name string) error {
-	why := forbidsAutoCreate(settings.AutoCreateIndex.Get(s.node.Master.Settings()), name)
+func (s *AutoCreateService) CheckAutoCreate(current *state.State, name string) error {
+	why := forbidsAutoCreate(settings.AutoCreateIndex.Get(s.master.Settings()), name)
 	if t := templatesFor(current, name, false).Top; t != nil && t.AllowAutoCreate != nil {
 		why = ""
 		if !*t.AllowAutoCreate {

@@ -25,8 +25,8 @@ type closedIndex struct {
 
 // Close closes the selected indices. Their writes have ended when it returns,
 // and all are searchable once they are opened again.
-func (s *Service) Close(ctx context.Context, selector *coordinate.Selector, activeShards *int, t Timeouts) (Closed, error) {
-	if !settings.CloseEnabled.Get(s.node.Master.Settings()) {
+func (s *IndexService) Close(ctx context.Context, selector *coordinate.Selector, activeShards *int, t Timeouts) (Closed, error) {
+	if !settings.CloseEnabled.Get(s.master.Settings()) {
 		return Closed{}, compat.IllegalArgument("closing indices is disabled - set [%s: true] to enable it", settings.CloseEnabled.Name)
 	}
 	acknowledged, ids, err := s.setClosed(ctx, selector, true, t)
@@ -37,9 +37,9 @@ func (s *Service) Close(ctx context.Context, selector *coordinate.Selector, acti
 	_ = s.drain(ctx, ids, t) // a shard without a primary has no writes to end
 	for _, id := range ids {
 		response.Indices[id.Name] = closedIndex{true}
-		_, _ = s.Refresh(ctx, SelectIndex(id)) // nor anything to refresh
+		_, _ = s.maintenance.Refresh(ctx, SelectIndex(id)) // nor anything to refresh
 	}
-	response.ShardsAcknowledged = s.awaitCopies(ctx, ids, activeShards, t)
+	response.ShardsAcknowledged = s.committer.awaitCopies(ctx, ids, activeShards, t)
 	return response, nil
 }
 
@@ -49,19 +49,19 @@ func SelectIndex(id state.IndexID) *coordinate.Selector {
 }
 
 // Open opens the selected indices.
-func (s *Service) Open(ctx context.Context, selector *coordinate.Selector, activeShards *int, t Timeouts) (Started, error) {
+func (s *IndexService) Open(ctx context.Context, selector *coordinate.Selector, activeShards *int, t Timeouts) (Started, error) {
 	acknowledged, ids, err := s.setClosed(ctx, selector, false, t)
-	return Started{acknowledged, err == nil && s.awaitCopies(ctx, ids, activeShards, t)}, err
+	return Started{acknowledged, err == nil && s.committer.awaitCopies(ctx, ids, activeShards, t)}, err
 }
 
-func (s *Service) setClosed(
+func (s *IndexService) setClosed(
 	ctx context.Context, selector *coordinate.Selector, closed bool, t Timeouts,
 ) (Acknowledged, []state.IndexID, error) {
 	if err := s.checkDestructive(ctx, selector); err != nil {
 		return Acknowledged{}, nil, err
 	}
 	command := &state.SetClosed{Closed: closed}
-	acknowledged, err := s.changeIndices(ctx, selector, coordinate.Manage, t,
+	acknowledged, err := s.committer.changeIndices(ctx, selector, coordinate.Manage, t,
 		func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
 			command.Indices = ids
 			return command, nil
@@ -70,10 +70,10 @@ func (s *Service) setClosed(
 }
 
 // drain waits for the writes to indices that take no more, and returns what kept it from that for each.
-func (s *Service) drain(ctx context.Context, ids []state.IndexID, t Timeouts) map[string]error {
+func (s *IndexService) drain(ctx context.Context, ids []state.IndexID, t Timeouts) map[string]error {
 	ctx, cancel := context.WithTimeout(ctx, t.Ack)
 	defer cancel()
-	current := s.node.Master.State()
+	current := s.master.State()
 	var shards []coordinate.Target
 	for _, id := range ids {
 		if index := current.Index(id); index != nil {
@@ -84,7 +84,7 @@ func (s *Service) drain(ctx context.Context, ids []state.IndexID, t Timeouts) ma
 	}
 	coordinate.Concurrently(len(shards), func(i int) {
 		if sh := &shards[i]; current.Shard(sh.ID).HasActive(1) {
-			sh.Err = s.node.Shards.Drain(ctx, sh.ID)
+			sh.Err = s.shards.Drain(ctx, sh.ID)
 		}
 	})
 	failures := map[string]error{}
@@ -109,7 +109,7 @@ type blockedIndex struct {
 }
 
 // AddBlock sets a block. Unlike a change of settings, it also waits for the writes that the block ends.
-func (s *Service) AddBlock(ctx context.Context, selector *coordinate.Selector, block string, t Timeouts) (response BlockAdded, err error) {
+func (s *IndexService) AddBlock(ctx context.Context, selector *coordinate.Selector, block string, t Timeouts) (response BlockAdded, err error) {
 	block = strings.ToLower(block)
 	switch block {
 	case "read", "write", "read_only", "metadata":
@@ -122,7 +122,7 @@ func (s *Service) AddBlock(ctx context.Context, selector *coordinate.Selector, b
 		return response, err
 	}
 	command := &state.UpdateSettings{Changes: settings.Values{"index.blocks." + block: settings.Text("true")}, At: time.Now()}
-	response.Acknowledged, err = s.changeIndices(ctx, selector, 0, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
+	response.Acknowledged, err = s.committer.changeIndices(ctx, selector, 0, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
 		command.Indices = ids
 		return command, nil
 	})

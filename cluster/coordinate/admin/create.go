@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -15,7 +14,6 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
-	"github.com/taut-search/taut/dsl/analyzer"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/template"
 )
@@ -111,74 +109,27 @@ type Created struct {
 
 // CreateIndex creates an index, and waits until each shard has activeShards
 // copies (nil for the index's setting).
-func (s *Service) CreateIndex(ctx context.Context, name string, d Definition, activeShards *int, t Timeouts) (Created, error) {
-	current, err := s.State(ctx, false, t.Master)
+func (s *IndexService) CreateIndex(ctx context.Context, name string, d Definition, activeShards *int, t Timeouts) (Created, error) {
+	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
 		return Created{}, err
 	}
 	if err := authorizeProvided(ctx, current, name); err != nil {
 		return Created{}, err
 	}
-	command, err := s.templatedCommand(current, name, d)
+	command, err := s.builder.templatedCommand(current, name, d)
 	if err == nil {
 		err = authorizeNew(ctx, current, command.Name, d.Aliases)
 	}
 	if err != nil {
 		return Created{}, err
 	}
-	started, err := s.create(ctx, command, command, activeShards, t)
+	started, err := s.committer.create(ctx, command, command, activeShards, t)
 	return Created{started, command.Name}, err
-}
-
-// create commits a command that creates an index, perhaps among other things, and waits for its copies.
-func (s *Service) create(
-	ctx context.Context, command state.Command, index *state.CreateIndex, activeShards *int, t Timeouts,
-) (r Started, err error) {
-	wanted := *cmp.Or(activeShards, new(settings.WaitForActiveShards.Get(index.Settings)))
-	if copies := settings.NumberOfReplicas.Get(index.Settings) + 1; wanted > copies {
-		return r, compat.IllegalArgument("invalid wait_for_active_shards[%d]: cannot be greater than number of shard copies [%d]",
-			wanted, copies)
-	}
-	if r.Acknowledged, err = s.Change(ctx, command, t); err == nil {
-		r.ShardsAcknowledged = s.awaitCopies(ctx, []state.IndexID{index.ID()}, &wanted, t)
-	}
-	return r, err
-}
-
-// awaitCopies reports whether each shard had activeShards copies (nil for its index's setting) in time.
-func (s *Service) awaitCopies(ctx context.Context, ids []state.IndexID, activeShards *int, t Timeouts) bool {
-	ctx, cancel := context.WithTimeout(ctx, t.Ack)
-	defer cancel()
-	started, err := s.node.Master.Await(ctx, func(st *state.State) bool {
-		return !slices.ContainsFunc(ids, func(id state.IndexID) bool {
-			index := st.Index(id)
-			return index != nil && !hasActive(index, *cmp.Or(activeShards, new(settings.WaitForActiveShards.Get(index.Settings))))
-		})
-	})
-	// The client's next request may go to another node, which must know of the copies too.
-	return err == nil && s.node.Master.Acknowledged(ctx, started)
 }
 
 func hasActive(index *state.Index, copies int) bool {
 	return !slices.ContainsFunc(index.Shards, func(sh *state.Shard) bool { return !sh.HasActive(copies) })
-}
-
-// templatedCommand lays a definition over the templates of its name.
-func (s *Service) templatedCommand(current *state.State, provided string, own Definition) (*state.CreateIndex, error) {
-	name, err := newName(provided)
-	if err != nil {
-		return nil, err
-	}
-	stack := templatesFor(current, name, settings.Hidden.Get(own.Settings.Prefixed("index.")))
-	if stack.MakesStream() && current.Indices.Get(name) == nil {
-		return nil, compat.IllegalArgument("cannot create index with name [%s], because it matches with template [%s] "+
-			"that creates data streams only, use create data stream api instead", name, stack.Top.Name)
-	}
-	d, err := own.withTemplates(stack, name)
-	if err != nil {
-		return nil, err
-	}
-	return s.createCommand(provided, d)
 }
 
 // withTemplates returns the definition laid over templates, in whose aliases {index} stands for a name.
@@ -207,46 +158,6 @@ func newName(provided string) (string, error) {
 		return "", invalid
 	}
 	return name, CheckIndexName(name)
-}
-
-// createCommand takes a definition as it is, without templates.
-func (s *Service) createCommand(provided string, d Definition) (*state.CreateIndex, error) {
-	name, err := newName(provided)
-	if err != nil {
-		return nil, err
-	}
-	id, now := state.NewID(), time.Now()
-	record := settings.Values{
-		"index.uuid":            settings.Text(id),
-		providedName:            settings.Text(provided),
-		"index.creation_date":   settings.Text(strconv.FormatInt(now.UnixMilli(), 10)),
-		"index.version.created": settings.Text(formatVersion),
-	}
-	// Settings that were read from one index can be used to create another.
-	given := d.Settings.Prefixed("index.").Filter(func(name string) bool {
-		return record[name].Text == "" && !strings.HasPrefix(name, resizeSource)
-	})
-	if err := settings.Index.Validate(given); err != nil {
-		return nil, err
-	}
-	shards := settings.NumberOfShards.Get(given)
-	if routing := settings.NumberOfRoutingShards.Get(given); routing%shards != 0 {
-		return nil, compat.IllegalArgument("index.number_of_routing_shards [%d] must be a multiple of index.number_of_shards [%d]",
-			routing, shards)
-	}
-	record[settings.NumberOfShards.Name] = settings.Text(strconv.Itoa(shards))
-	record[settings.NumberOfReplicas.Name] = settings.Text(strconv.Itoa(settings.NumberOfReplicas.Get(given)))
-	files, err := s.readLists(analyzer.ConfigFrom(given).Sources())
-	if err != nil {
-		return nil, err
-	}
-	command := &state.CreateIndex{
-		Files: files,
-		Name:  name, UUID: id, Settings: settings.Values{}.Merge(given).Merge(record), Mapping: d.Mapping, Aliases: d.Aliases, At: now,
-		MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()),
-	}
-	current := s.node.Master.State()
-	return command, cmp.Or(checkStorage(current, command), checkFilters(current, command))
 }
 
 // checkStorage leaves a mapping's other errors to the master.

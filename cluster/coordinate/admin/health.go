@@ -7,10 +7,16 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/master"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 )
+
+// HealthService reports the health of the cluster, and waits for it.
+type HealthService struct {
+	master *master.Service
+}
 
 // HealthRequest asks for the health of some indices, once its conditions hold.
 type HealthRequest struct {
@@ -94,7 +100,7 @@ func countsOf(h state.Health) ShardCounts {
 
 // Health waits, from the given state on, until the request's conditions hold or
 // its time is up. An index that is named but missing is waited for, and is red.
-func (s *Service) Health(ctx context.Context, current *state.State, r *HealthRequest) *Health {
+func (s *HealthService) Health(ctx context.Context, current *state.State, r *HealthRequest) *Health {
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	for {
@@ -102,7 +108,7 @@ func (s *Service) Health(ctx context.Context, current *state.State, r *HealthReq
 		if found && r.isMet(health) {
 			return health
 		}
-		next, err := s.node.Master.Next(ctx, current)
+		next, err := s.master.Next(ctx, current)
 		if err != nil {
 			health.TimedOut = true
 			return health
@@ -112,10 +118,10 @@ func (s *Service) Health(ctx context.Context, current *state.State, r *HealthReq
 }
 
 // CountPending adds the master's backlog, unless the master is slow to tell.
-func (s *Service) CountPending(ctx context.Context, h *Health) {
+func (s *HealthService) CountPending(ctx context.Context, h *Health) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if pending, _ := s.node.Master.Pending(ctx, s.node.Master.State().Master); len(pending) > 0 {
+	if pending, _ := s.master.Pending(ctx, s.master.State().Master); len(pending) > 0 {
 		h.PendingTasks, h.LongestTaskWait = len(pending), pending[0].Waited.Milliseconds()
 	}
 }
@@ -132,8 +138,8 @@ func (r *HealthRequest) isMet(h *Health) bool {
 	return false
 }
 
-func (s *Service) healthAt(ctx context.Context, current *state.State, r *HealthRequest) (_ *Health, found bool) {
-	h := &Health{ClusterName: settings.ClusterName.Get(s.node.Master.Settings()), Nodes: current.Nodes.Len(), ActivePercent: 100}
+func (s *HealthService) healthAt(ctx context.Context, current *state.State, r *HealthRequest) (_ *Health, found bool) {
+	h := &Health{ClusterName: settings.ClusterName.Get(s.master.Settings()), Nodes: current.Nodes.Len(), ActivePercent: 100}
 	for node := range current.Nodes.All() {
 		if node.HoldsData() {
 			h.DataNodes++

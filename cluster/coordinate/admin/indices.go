@@ -4,47 +4,42 @@ import (
 	"context"
 
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/master"
+	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 )
 
+// IndexService creates, deletes, closes, opens and blocks indices.
+type IndexService struct {
+	master      *master.Service
+	shards      *shard.Service
+	committer   *Committer
+	builder     *commandBuilder
+	maintenance *MaintenanceService
+}
+
 // DeleteIndices deletes the selected indices and their data.
-func (s *Service) DeleteIndices(ctx context.Context, selector *coordinate.Selector, t Timeouts) (Acknowledged, error) {
+func (s *IndexService) DeleteIndices(ctx context.Context, selector *coordinate.Selector, t Timeouts) (Acknowledged, error) {
 	if err := s.checkDestructive(ctx, selector); err != nil {
 		return Acknowledged{}, err
 	}
 	selector.NoAliases, selector.NoStreams = true, true
-	return s.changeIndices(ctx, selector, coordinate.Delete, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
+	return s.committer.changeIndices(ctx, selector, coordinate.Delete, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
 		return &state.DeleteIndices{Indices: ids}, nil
 	})
 }
 
 // checkDestructive applies action.destructive_requires_name.
-func (s *Service) checkDestructive(ctx context.Context, selector *coordinate.Selector) error {
-	if _, err := coordinate.CurrentState(ctx, s.node.Master); err != nil { // the setting is part of it
+func (s *IndexService) checkDestructive(ctx context.Context, selector *coordinate.Selector) error {
+	if _, err := coordinate.CurrentState(ctx, s.master); err != nil { // the setting is part of it
 		return err
 	}
-	if selector.IsPattern() && settings.DestructiveRequiresName.Get(s.node.Master.Settings()) {
+	if selector.IsPattern() && settings.DestructiveRequiresName.Get(s.master.Settings()) {
 		return compat.IllegalArgument("Wildcard expressions or all indices are not allowed")
 	}
 	return nil
-}
-
-// PutMapping merges an update into the mappings of the selected indices.
-func (s *Service) PutMapping(ctx context.Context, selector *coordinate.Selector, update []byte, t Timeouts) (Acknowledged, error) {
-	return s.changeIndices(ctx, selector, coordinate.Alter, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
-		for _, index := range indices {
-			merged, err := index.Mapping.Merge(update)
-			if err != nil {
-				continue // the master decides, on the latest mapping
-			}
-			if err := merged.CheckStorage(index.Mapping); err != nil {
-				return nil, err
-			}
-		}
-		return &state.PutMapping{Indices: ids, Mapping: update}, nil
-	})
 }
 
 // IndexView says what to show of each index.

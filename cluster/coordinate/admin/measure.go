@@ -4,12 +4,18 @@ import (
 	"context"
 	"time"
 
+	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/policy"
 )
+
+// SizeService measures the copies of shards, for rollovers, shrinks and statistics.
+type SizeService struct {
+	node *cluster.Node
+}
 
 var measureAction = transport.NewAction[measureRequest, copySize]("admin/measure")
 
@@ -30,7 +36,7 @@ type measuredCopy struct {
 }
 
 // Measure asks each primary of an index, and fails unless all answer.
-func (s *Service) Measure(ctx context.Context, index *state.Index) (*policy.Figures, error) {
+func (s *SizeService) Measure(ctx context.Context, index *state.Index) (*policy.Figures, error) {
 	f := &policy.Figures{Age: time.Since(index.Created())}
 	for _, c := range s.measure(ctx, []*state.Index{index}, false) {
 		if c.Err != nil {
@@ -41,7 +47,7 @@ func (s *Service) Measure(ctx context.Context, index *state.Index) (*policy.Figu
 	return f, nil
 }
 
-func (s *Service) measure(ctx context.Context, indices []*state.Index, replicas bool) (copies []measuredCopy) {
+func (s *SizeService) measure(ctx context.Context, indices []*state.Index, replicas bool) (copies []measuredCopy) {
 	for _, index := range indices {
 		for number, sh := range index.Shards {
 			id := index.ShardID(number)
@@ -68,7 +74,7 @@ func (s *Service) measure(ctx context.Context, indices []*state.Index, replicas 
 	return copies
 }
 
-func (s *Service) serveMeasure(ctx context.Context, r *measureRequest) (*copySize, error) {
+func (s *SizeService) serveMeasure(ctx context.Context, r *measureRequest) (*copySize, error) {
 	local, err := s.node.Shards.Readable(ctx, r.Shard, r.StateVersion)
 	if err != nil {
 		return nil, err
@@ -88,4 +94,14 @@ func (s *Service) serveMeasure(ctx context.Context, r *measureRequest) (*copySiz
 		}
 	}
 	return answer, nil
+}
+
+// ShardsFor returns the fewest shards that an index can shrink to, if they are to average no more than a size.
+func (s *SizeService) ShardsFor(ctx context.Context, index *state.Index, maxBytes int64) (int, error) {
+	figures, err := s.Measure(ctx, index)
+	shards := 1
+	for err == nil && shards < len(index.Shards) && (len(index.Shards)%shards != 0 || figures.Bytes/int64(shards) > maxBytes) {
+		shards++
+	}
+	return shards, err
 }

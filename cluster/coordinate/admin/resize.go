@@ -13,6 +13,13 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 )
 
+// ResizeService clones, shrinks and splits indices.
+type ResizeService struct {
+	committer *Committer
+	builder   *commandBuilder
+	sizes     *SizeService
+}
+
 // resizeSource starts the settings that record where an index was copied from.
 const resizeSource = "index.resize.source."
 
@@ -47,8 +54,8 @@ func (r *Resize) ParseBody(body []byte) error {
 
 // Resize creates the index, and waits until each shard has activeShards copies.
 // The copying goes on if that takes too long.
-func (s *Service) Resize(ctx context.Context, r *Resize, activeShards *int, t Timeouts) (Created, error) {
-	current, err := s.State(ctx, false, t.Master)
+func (s *ResizeService) Resize(ctx context.Context, r *Resize, activeShards *int, t Timeouts) (Created, error) {
+	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
 		return Created{}, err
 	}
@@ -64,11 +71,11 @@ func (s *Service) Resize(ctx context.Context, r *Resize, activeShards *int, t Ti
 	if err != nil {
 		return Created{}, err
 	}
-	started, err := s.create(ctx, command, command, activeShards, t)
+	started, err := s.committer.create(ctx, command, command, activeShards, t)
 	return Created{started, command.Name}, err
 }
 
-func (s *Service) resizeCommand(ctx context.Context, current *state.State, r *Resize, source *state.Index) (*state.CreateIndex, error) {
+func (s *ResizeService) resizeCommand(ctx context.Context, current *state.State, r *Resize, source *state.Index) (*state.CreateIndex, error) {
 	given := r.Settings.Prefixed("index.")
 	if err := r.checkSettings(source, given); err != nil {
 		return nil, err
@@ -92,7 +99,7 @@ func (s *Service) resizeCommand(ctx context.Context, current *state.State, r *Re
 		return nil, compat.IllegalState(`index %s must block write operations to resize index. use "index.blocks.write=true"`, source.Name)
 	}
 	values := inherited.Merge(given).Merge(settings.Values{settings.NumberOfShards.Name: settings.Text(strconv.Itoa(shards))})
-	command, err := s.createCommand(r.Target, Definition{values, source.Mapping.JSON(), r.Aliases})
+	command, err := s.builder.createCommand(r.Target, Definition{values, source.Mapping.JSON(), r.Aliases})
 	if err != nil {
 		return nil, err
 	}
@@ -123,11 +130,11 @@ func (r *Resize) checkSettings(source *state.Index, given settings.Values) error
 	return settings.Index.Validate(given)
 }
 
-func (s *Service) targetShards(ctx context.Context, r *Resize, source *state.Index, given settings.Values) (int, error) {
+func (s *ResizeService) targetShards(ctx context.Context, r *Resize, source *state.Index, given settings.Values) (int, error) {
 	from, to := len(source.Shards), settings.NumberOfShards.Get(given)
 	switch {
 	case r.MaxShardBytes > 0:
-		return s.ShardsFor(ctx, source, r.MaxShardBytes)
+		return s.sizes.ShardsFor(ctx, source, r.MaxShardBytes)
 	case r.Kind == "clone" && !settings.NumberOfShards.IsSet(given):
 		return from, nil
 	case r.Kind == "clone" && to != from:
@@ -138,14 +145,4 @@ func (s *Service) targetShards(ctx context.Context, r *Resize, source *state.Ind
 		return 0, compat.IllegalArgument("the number of source shards [%d] must be a factor of, and less than, [%d]", from, to)
 	}
 	return to, nil
-}
-
-// ShardsFor returns the fewest shards that an index can shrink to, if they are to average no more than a size.
-func (s *Service) ShardsFor(ctx context.Context, index *state.Index, maxBytes int64) (int, error) {
-	figures, err := s.Measure(ctx, index)
-	shards := 1
-	for err == nil && shards < len(index.Shards) && (len(index.Shards)%shards != 0 || figures.Bytes/int64(shards) > maxBytes) {
-		shards++
-	}
-	return shards, err
 }

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -9,11 +8,19 @@ import (
 
 	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/master"
 	"github.com/taut-search/taut/cluster/state"
-	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/policy"
 )
+
+// RolloverService gives aliases and data streams a new write index.
+type RolloverService struct {
+	master    *master.Service
+	committer *Committer
+	builder   *commandBuilder
+	sizes     *SizeService
+}
 
 // Rollover asks for a new write index for an alias or a data stream.
 type Rollover struct {
@@ -53,14 +60,14 @@ func (r *Rollover) ParseBody(body []byte) error {
 
 // Rollover rolls over if the conditions are met. If another rollover overtakes
 // it, they are asked of the index that that one made.
-func (s *Service) Rollover(ctx context.Context, r *Rollover, activeShards *int, t Timeouts) (RolledOver, error) {
+func (s *RolloverService) Rollover(ctx context.Context, r *Rollover, activeShards *int, t Timeouts) (RolledOver, error) {
 	for {
-		current, err := s.State(ctx, false, t.Master)
+		current, err := s.committer.State(ctx, false, t.Master)
 		if err != nil {
 			return RolledOver{}, err
 		}
 		response, err := s.rollOver(ctx, current, r, activeShards, t)
-		if err == nil || ctx.Err() != nil || writeIndexOf(current, r) == writeIndexOf(s.node.Master.State(), r) {
+		if err == nil || ctx.Err() != nil || writeIndexOf(current, r) == writeIndexOf(s.master.State(), r) {
 			return response, err
 		}
 	}
@@ -73,7 +80,7 @@ func writeIndexOf(current *state.State, r *Rollover) (id state.IndexID) {
 	return id
 }
 
-func (s *Service) rollOver(
+func (s *RolloverService) rollOver(
 	ctx context.Context, current *state.State, r *Rollover, activeShards *int, t Timeouts,
 ) (response RolledOver, err error) {
 	if r.From != nil && *r.From != writeIndexOf(current, r) {
@@ -83,7 +90,7 @@ func (s *Service) rollOver(
 	if err := coordinate.Authorize(rights, current, r.Target, access.ManageIndex); err != nil {
 		return response, err
 	}
-	command, err := s.rollCommand(current, r)
+	command, err := s.builder.rollCommand(current, r)
 	if err == nil && (r.NewIndex != "" || len(r.Aliases) > 0) {
 		err = authorizeNew(ctx, current, command.To.Name, r.Aliases)
 	}
@@ -102,7 +109,7 @@ func (s *Service) rollOver(
 	}
 	figures := new(policy.Figures)
 	if len(r.Conditions) > 0 {
-		if figures, err = s.Measure(ctx, old); err != nil {
+		if figures, err = s.sizes.Measure(ctx, old); err != nil {
 			return response, err
 		}
 	}
@@ -113,60 +120,12 @@ func (s *Service) rollOver(
 	switch {
 	case r.DryRun || !r.Conditions.Met(figures):
 	case r.Lazy:
-		response.Acknowledged, err = s.Change(ctx, &state.RollOverLazily{Stream: r.Target}, t)
+		response.Acknowledged, err = s.committer.Change(ctx, &state.RollOverLazily{Stream: r.Target}, t)
 	default:
-		response.Started, err = s.create(ctx, command, command.To, activeShards, t)
+		response.Started, err = s.committer.create(ctx, command, command.To, activeShards, t)
 		response.RolledOver = err == nil
 	}
 	return response, err
-}
-
-func (s *Service) rollCommand(current *state.State, r *Rollover) (*state.RollOver, error) {
-	old, alias := current.WriteIndex(r.Target)
-	switch stream := current.Streams.Get(r.Target); {
-	case r.Lazy && len(r.Conditions) > 0:
-		return nil, compat.IllegalArgument("Lazy rollover can be used only without any conditions.")
-	case stream != nil && r.NewIndex != "":
-		return nil, compat.IllegalArgument("new index name may not be specified when rolling over a data stream")
-	case stream != nil && len(r.Settings)+len(r.Mapping)+len(r.Aliases) > 0:
-		return nil, compat.IllegalArgument("aliases, mappings, and index settings may not be specified when rolling over a data stream")
-	case stream != nil:
-		return s.rollStreamCommand(current, stream)
-	case !current.Has(r.Target):
-		return nil, compat.IllegalArgument("rollover target [%s] does not exist", r.Target)
-	case old == nil:
-		return nil, compat.IllegalArgument("rollover target [%s] does not point to a write index", r.Target)
-	case alias == nil:
-		return nil, compat.IllegalArgument("rollover target is a [concrete index] but one of [alias,data_stream] was expected")
-	case old.DataStream != "":
-		return nil, compat.IllegalArgument("aliases to data streams cannot be rolled over. Please rollover the data stream itself.")
-	case r.Lazy:
-		return nil, compat.IllegalArgument("Lazy rollover can be applied only on a data stream.")
-	}
-	return s.rollAliasCommand(current, r, old)
-}
-
-func (s *Service) rollStreamCommand(current *state.State, stream *state.DataStream) (*state.RollOver, error) {
-	next, generation, err := s.backingCommand(current, stream)
-	return &state.RollOver{Target: stream.Name, From: current.Indices.Get(stream.WriteIndex()).ID(), To: next, Generation: generation}, err
-}
-
-func (s *Service) rollAliasCommand(current *state.State, r *Rollover, old *state.Index) (*state.RollOver, error) {
-	name := cmp.Or(r.NewIndex, nextIndexName(old.Settings[providedName].Text))
-	if name == "" {
-		return nil, compat.IllegalArgument(`index name [%s] does not match pattern '^.*-\d+$'`, old.Name)
-	}
-	next, err := s.templatedCommand(current, name, r.Definition)
-	if err != nil {
-		return nil, err
-	}
-	for _, alias := range next.Aliases {
-		if alias.Name == r.Target {
-			return nil, compat.IllegalArgument(
-				"Rollover alias [%s] can point to multiple indices, found duplicated alias in the new index or its template", r.Target)
-		}
-	}
-	return &state.RollOver{Target: r.Target, From: old.ID(), To: next}, nil
 }
 
 // nextIndexName counts on in a name that ends in a number, and may hold date math. For any other it is "".

@@ -7,12 +7,19 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/master"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/analyzer"
 	"github.com/taut-search/taut/dsl/parse"
 )
+
+// SettingsService changes the settings of indices and of the cluster.
+type SettingsService struct {
+	master    *master.Service
+	committer *Committer
+}
 
 func readSettings(r *parse.Reader, values *settings.Values) (err error) {
 	var raw []byte
@@ -55,15 +62,15 @@ type SettingsUpdate struct {
 }
 
 // UpdateSettings changes the selected indices. No block bars a change of blocks.
-func (s *Service) UpdateSettings(ctx context.Context, selector *coordinate.Selector, u SettingsUpdate, t Timeouts) (Acknowledged, error) {
+func (s *SettingsService) UpdateSettings(ctx context.Context, selector *coordinate.Selector, u SettingsUpdate, t Timeouts) (Acknowledged, error) {
 	access := coordinate.Manage
 	if onlyBlocks(u.Changes) {
 		access = 0
 	}
-	return s.changeIndices(ctx, selector, access, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
+	return s.committer.changeIndices(ctx, selector, access, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
 		command := &state.UpdateSettings{
 			Indices: ids, Changes: u.Changes, PreserveExisting: u.PreserveExisting, Files: map[string]analyzer.Lists{}, At: time.Now(),
-			MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.node.Master.Settings()), KeepAge: true,
+			MaxShardsPerNode: settings.MaxShardsPerNode.Get(s.master.Settings()), KeepAge: true,
 		}
 		for _, index := range indices {
 			validate := settings.Index.ValidateUpdate
@@ -81,10 +88,10 @@ func (s *Service) UpdateSettings(ctx context.Context, selector *coordinate.Selec
 }
 
 // rereadLists adds an index's files of words to a command that changes its analyzers.
-func (s *Service) rereadLists(command *state.UpdateSettings, index *state.Index) (err error) {
+func (s *SettingsService) rereadLists(command *state.UpdateSettings, index *state.Index) (err error) {
 	ofAnalysis := func(name string) bool { return compat.Match(settings.Analysis.Name, name) }
 	if updated := command.Updated(index); !updated.Filter(ofAnalysis).Equal(index.Settings.Filter(ofAnalysis)) {
-		command.Files[index.Name], err = s.readLists(analyzer.ConfigFrom(updated).Sources())
+		command.Files[index.Name], err = readLists(s.master.Settings(), analyzer.ConfigFrom(updated).Sources())
 	}
 	return err
 }
@@ -113,7 +120,7 @@ func ParseClusterSettings(body []byte) (c ClusterSettings, err error) {
 }
 
 // UpdateClusterSettings commits changes, and appends the response.
-func (s *Service) UpdateClusterSettings(ctx context.Context, dst []byte, changes ClusterSettings, flat bool, t Timeouts) ([]byte, error) {
+func (s *SettingsService) UpdateClusterSettings(ctx context.Context, dst []byte, changes ClusterSettings, flat bool, t Timeouts) ([]byte, error) {
 	for _, values := range []settings.Values{changes.Persistent, changes.Transient} {
 		for _, name := range values.Names() {
 			if settings.Node.Lookup(name) != nil {
@@ -124,7 +131,7 @@ func (s *Service) UpdateClusterSettings(ctx context.Context, dst []byte, changes
 			return dst, err
 		}
 	}
-	result, err := s.Change(ctx, &state.UpdateClusterSettings{Persistent: changes.Persistent, Transient: changes.Transient}, t)
+	result, err := s.committer.Change(ctx, &state.UpdateClusterSettings{Persistent: changes.Persistent, Transient: changes.Transient}, t)
 	set := ClusterSettings{settings.Values{}.Merge(changes.Persistent), settings.Values{}.Merge(changes.Transient)}
 	dst = strconv.AppendBool(append(dst, `{"acknowledged":`...), result.Acknowledged)
 	return append(set.appendMembers(dst, flat), '}'), err
@@ -132,10 +139,10 @@ func (s *Service) UpdateClusterSettings(ctx context.Context, dst []byte, changes
 
 // AppendClusterSettings appends the cluster's settings and, if asked, what holds
 // for the rest on this node.
-func (s *Service) AppendClusterSettings(dst []byte, current *state.State, flat, defaults bool) []byte {
+func (s *SettingsService) AppendClusterSettings(dst []byte, current *state.State, flat, defaults bool) []byte {
 	dst = ClusterSettings{current.Persistent, current.Transient}.appendMembers(append(dst, '{'), flat)
 	if defaults {
-		effective := settings.Node.Defaults().Merge(settings.Cluster.Defaults()).Merge(s.node.Master.Settings())
+		effective := settings.Node.Defaults().Merge(settings.Cluster.Defaults()).Merge(s.master.Settings())
 		dst = unset(unset(effective, current.Persistent), current.Transient).AppendJSON(compat.AppendKey(dst, "defaults"), flat)
 	}
 	return append(dst, '}')

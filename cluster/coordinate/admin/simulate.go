@@ -39,7 +39,7 @@ type SimulateRequest struct {
 }
 
 // Simulate changes nothing.
-func (s *Service) Simulate(current *state.State, r SimulateRequest) (none Simulation, err error) {
+func (s *TemplateService) Simulate(current *state.State, r SimulateRequest) (none Simulation, err error) {
 	if r.Body != nil {
 		r.Template = cmp.Or(r.Template, "simulate_template")
 		t, err := template.Parse(template.Index, r.Template, r.Body)
@@ -67,7 +67,7 @@ func (s *Service) Simulate(current *state.State, r SimulateRequest) (none Simula
 	}
 }
 
-func (s *Service) simulate(current *state.State, stack template.Stack, name string) (Simulation, error) {
+func (s *TemplateService) simulate(current *state.State, stack template.Stack, name string) (Simulation, error) {
 	index, err := s.trialIndex(current, stack, name)
 	if err != nil {
 		return Simulation{}, err

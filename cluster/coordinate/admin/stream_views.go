@@ -55,7 +55,7 @@ type RetentionView struct {
 }
 
 // ViewRetention is nil for nil. The defaults are the conditions of its rollover.
-func (s *Service) ViewRetention(lifecycle *policy.Retention, defaults bool) *RetentionView {
+func (s *StreamService) ViewRetention(lifecycle *policy.Retention, defaults bool) *RetentionView {
 	if lifecycle == nil {
 		return nil
 	}
@@ -64,13 +64,13 @@ func (s *Service) ViewRetention(lifecycle *policy.Retention, defaults bool) *Ret
 		view.Effective, view.DeterminedBy = lifecycle.Period, "data_stream_configuration"
 	}
 	if defaults {
-		view.Rollover, _ = lifecycle.Rollover(s.node.Master.Settings()).MarshalJSON() // which cannot fail
+		view.Rollover, _ = lifecycle.Rollover(s.master.Settings()).MarshalJSON() // which cannot fail
 	}
 	return view
 }
 
 // ViewStream asks the shards for the newest timestamp, if verbose.
-func (s *Service) ViewStream(ctx context.Context, current *state.State, stream *state.DataStream, defaults, verbose bool) StreamView {
+func (s *StreamService) ViewStream(ctx context.Context, current *state.State, stream *state.DataStream, defaults, verbose bool) StreamView {
 	stack := template.For(current, stream.Name, false)
 	next := stack.Settings()
 	view := StreamView{
@@ -115,11 +115,11 @@ type streamStats struct {
 }
 
 // StreamStats asks every copy of the data streams' indices.
-func (s *Service) StreamStats(ctx context.Context, current *state.State, streams []*state.DataStream) *StreamStats {
+func (s *StreamService) StreamStats(ctx context.Context, current *state.State, streams []*state.DataStream) *StreamStats {
 	all := &StreamStats{Count: len(streams), Streams: []streamStats{}}
 	for _, stream := range streams {
 		one := streamStats{Name: stream.Name, Indices: len(stream.Indices)}
-		for _, c := range s.measure(ctx, current.Backing(stream), true) {
+		for _, c := range s.sizes.measure(ctx, current.Backing(stream), true) {
 			all.Shards.Count(&c.Target)
 			one.Bytes, one.Newest = one.Bytes+c.Bytes, max(one.Newest, c.Newest)
 		}

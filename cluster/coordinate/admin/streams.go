@@ -3,52 +3,46 @@ package admin
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/master"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
-	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/policy"
 	"github.com/taut-search/taut/dsl/template"
 )
 
+// StreamService creates, changes, deletes and describes data streams.
+type StreamService struct {
+	master    *master.Service
+	committer *Committer
+	builder   *commandBuilder
+	sizes     *SizeService
+}
+
 const backingPrefix = ".ds-"
 
 // CreateStream creates a data stream from its template, and waits for its first index.
-func (s *Service) CreateStream(ctx context.Context, name string, t Timeouts) (Acknowledged, error) {
-	current, err := s.State(ctx, false, t.Master)
+func (s *StreamService) CreateStream(ctx context.Context, name string, t Timeouts) (Acknowledged, error) {
+	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
 		return Acknowledged{}, err
 	}
 	if err := authorizeProvided(ctx, current, name); err != nil {
 		return Acknowledged{}, err
 	}
-	command, err := s.streamCommand(current, name)
+	command, err := s.builder.streamCommand(current, name)
 	if err == nil {
 		err = authorizeNew(ctx, current, command.Stream.Name, nil)
 	}
 	if err != nil {
 		return Acknowledged{}, err
 	}
-	started, err := s.create(ctx, command, command.First, nil, t)
+	started, err := s.committer.create(ctx, command, command.First, nil, t)
 	return started.Acknowledged, err
-}
-
-func (s *Service) streamCommand(current *state.State, name string) (*state.CreateStream, error) {
-	command, err := newStream(current, name)
-	if err == nil {
-		command.First, command.Stream.Generation, err = s.backingCommand(current, &command.Stream)
-	}
-	if err != nil {
-		return nil, err
-	}
-	command.Stream.Indices = []string{command.First.Name}
-	return command, nil
 }
 
 // newStream takes what a data stream has from its template, as opposed to what its indices have.
@@ -82,26 +76,6 @@ func streamTemplates(current *state.State, name string) (template.Stack, error) 
 	return stack, nil
 }
 
-// backingCommand creates a data stream's next index, under the first generation whose name is free.
-func (s *Service) backingCommand(current *state.State, stream *state.DataStream) (_ *state.CreateIndex, generation int, err error) {
-	stack, err := streamTemplates(current, stream.Name)
-	if err != nil {
-		return nil, 0, err
-	}
-	d, err := Definition{}.withTemplates(stack, stream.Name)
-	if err != nil {
-		return nil, 0, err
-	}
-	d.Aliases, d.Settings[settings.Hidden.Name] = nil, settings.Text("true")
-	for generation = stream.Generation + 1; ; generation++ {
-		if name := fmt.Sprintf("%s%s-%s-%06d", backingPrefix, stream.Name, time.Now().UTC().Format("2006.01.02"),
-			generation); !current.Has(name) {
-			command, err := s.createCommand(name, d)
-			return command, generation, err
-		}
-	}
-}
-
 func checkStreamAliases(aliases ...state.Alias) error {
 	for _, alias := range aliases {
 		if alias.IndexRouting != "" || alias.SearchRouting != "" {
@@ -114,8 +88,8 @@ func checkStreamAliases(aliases ...state.Alias) error {
 }
 
 // MigrateToStream turns an alias into a data stream of the same name and indices.
-func (s *Service) MigrateToStream(ctx context.Context, name string, t Timeouts) (Acknowledged, error) {
-	current, err := s.State(ctx, false, t.Master)
+func (s *StreamService) MigrateToStream(ctx context.Context, name string, t Timeouts) (Acknowledged, error) {
+	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
 		return Acknowledged{}, err
 	}
@@ -141,11 +115,11 @@ func (s *Service) MigrateToStream(ctx context.Context, name string, t Timeouts) 
 		}
 	}
 	command.Stream.Indices, command.Stream.Generation = append(command.Stream.Indices, head.Name), 1
-	return s.Change(ctx, command, t)
+	return s.committer.Change(ctx, command, t)
 }
 
 // ModifyStreams adds and removes backing indices, as the body of a request says.
-func (s *Service) ModifyStreams(ctx context.Context, body []byte, t Timeouts) (Acknowledged, error) {
+func (s *StreamService) ModifyStreams(ctx context.Context, body []byte, t Timeouts) (Acknowledged, error) {
 	command := new(state.ModifyStreams)
 	err := parse.Read(body, func(r *parse.Reader) error {
 		action := func(remove bool) func() error {
@@ -167,7 +141,7 @@ func (s *Service) ModifyStreams(ctx context.Context, body []byte, t Timeouts) (A
 	if err != nil {
 		return Acknowledged{}, err
 	}
-	return s.Change(ctx, command, t)
+	return s.committer.Change(ctx, command, t)
 }
 
 // StreamsOf returns the data streams among what a selector names.
@@ -182,8 +156,8 @@ func StreamsOf(ctx context.Context, current *state.State, selector *coordinate.S
 }
 
 // DeleteStreams deletes the selected data streams and their indices.
-func (s *Service) DeleteStreams(ctx context.Context, selector *coordinate.Selector, t Timeouts) (Acknowledged, error) {
-	return s.changeStreams(ctx, selector, coordinate.Delete, t, func(current *state.State, ids []state.IndexID) (state.Command, error) {
+func (s *StreamService) DeleteStreams(ctx context.Context, selector *coordinate.Selector, t Timeouts) (Acknowledged, error) {
+	return s.committer.changeStreams(ctx, selector, coordinate.Delete, t, func(current *state.State, ids []state.IndexID) (state.Command, error) {
 		isOther := func(name string) bool { return current.Has(name) && current.Streams.Get(name) == nil }
 		if i := slices.IndexFunc(selector.Names, isOther); i >= 0 {
 			return nil, compat.IndexNotFound(selector.Names[i])
@@ -193,33 +167,10 @@ func (s *Service) DeleteStreams(ctx context.Context, selector *coordinate.Select
 }
 
 // SetRetention gives the selected data streams a lifecycle, or with nil takes it away.
-func (s *Service) SetRetention(
+func (s *StreamService) SetRetention(
 	ctx context.Context, selector *coordinate.Selector, lifecycle *policy.Retention, t Timeouts,
 ) (Acknowledged, error) {
-	return s.changeStreams(ctx, selector, 0, t, func(_ *state.State, ids []state.IndexID) (state.Command, error) {
+	return s.committer.changeStreams(ctx, selector, 0, t, func(_ *state.State, ids []state.IndexID) (state.Command, error) {
 		return &state.SetRetention{Streams: ids, Lifecycle: lifecycle}, nil
 	})
-}
-
-// changeStreams is Change for a command about the selected data streams, whose indices must allow the access.
-func (s *Service) changeStreams(ctx context.Context, selector *coordinate.Selector, access coordinate.Access, t Timeouts,
-	command func(*state.State, []state.IndexID) (state.Command, error),
-) (Acknowledged, error) {
-	if len(selector.Names) == 0 { // which a selector takes for all
-		return Acknowledged{}, compat.ValidationFailed("no data stream(s) specified")
-	}
-	current, err := s.State(ctx, false, t.Master)
-	if err != nil {
-		return Acknowledged{}, err
-	}
-	streams, err := StreamsOf(ctx, current, selector)
-	var ids []state.IndexID
-	for _, stream := range streams {
-		ids, err = append(ids, stream.ID()), cmp.Or(err, coordinate.GoError(coordinate.Blocked(access, current.Backing(stream)...)))
-	}
-	c, invalid := command(current, ids)
-	if err = cmp.Or(err, invalid); err != nil {
-		return Acknowledged{}, err
-	}
-	return s.Change(ctx, c, t)
 }

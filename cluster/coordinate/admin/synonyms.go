@@ -65,8 +65,8 @@ type SynonymsEdited struct {
 }
 
 // EditSynonyms changes a set, or one rule of it.
-func (s *Service) EditSynonyms(ctx context.Context, edit *state.EditSynonyms, t Timeouts) (SynonymsEdited, error) {
-	before, err := s.State(ctx, false, t.Master)
+func (s *AnalysisService) EditSynonyms(ctx context.Context, edit *state.EditSynonyms, t Timeouts) (SynonymsEdited, error) {
+	before, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
 		return SynonymsEdited{}, err
 	}
@@ -83,7 +83,7 @@ func (s *Service) EditSynonyms(ctx context.Context, edit *state.EditSynonyms, t 
 		}
 	}
 	if err == nil {
-		_, err = s.Change(ctx, edit, t)
+		_, err = s.committer.Change(ctx, edit, t)
 	}
 	return SynonymsEdited{result, reloaded(before, before.SynonymUsers(edit.Set))}, err
 }

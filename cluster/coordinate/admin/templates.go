@@ -14,13 +14,19 @@ import (
 	"github.com/taut-search/taut/dsl/template"
 )
 
+// TemplateService stores, deletes and simulates templates.
+type TemplateService struct {
+	committer *Committer
+	builder   *commandBuilder
+}
+
 // PutTemplate stores a template once it, and each that is composed of it, has
 // been seen to make an index. With create, its name must be new.
-func (s *Service) PutTemplate(ctx context.Context, t *template.Template, create bool, timeouts Timeouts) (Acknowledged, error) {
+func (s *TemplateService) PutTemplate(ctx context.Context, t *template.Template, create bool, timeouts Timeouts) (Acknowledged, error) {
 	if err := settings.Index.CheckUnused(t.Content.Settings); err != nil {
 		return Acknowledged{}, err
 	}
-	current, err := s.State(ctx, false, timeouts.Master)
+	current, err := s.committer.State(ctx, false, timeouts.Master)
 	if err != nil {
 		return Acknowledged{}, err
 	}
@@ -31,7 +37,7 @@ func (s *Service) PutTemplate(ctx context.Context, t *template.Template, create 
 	if err != nil {
 		return Acknowledged{}, err
 	}
-	return s.Change(ctx, command, timeouts)
+	return s.committer.Change(ctx, command, timeouts)
 }
 
 // templatesFor returns what applies to a new index. Nothing does to the restricted
@@ -44,7 +50,7 @@ func templatesFor(current *state.State, name string, hidden bool) template.Stack
 }
 
 // tryTemplate returns the command that stores a template, and the state that it would lead to.
-func (s *Service) tryTemplate(current *state.State, t *template.Template, create bool) (state.Command, *state.State, error) {
+func (s *TemplateService) tryTemplate(current *state.State, t *template.Template, create bool) (state.Command, *state.State, error) {
 	body, err := t.JSON(true)
 	if err != nil {
 		return nil, nil, err
@@ -87,7 +93,7 @@ func checkAgainstOtherTemplates(current *state.State, t *template.Template) erro
 	return nil
 }
 
-func (s *Service) checkComposed(current *state.State, t *template.Template) error {
+func (s *TemplateService) checkComposed(current *state.State, t *template.Template) error {
 	stack := t.Stack(current)
 	index, err := s.trialIndex(current, stack, trialName)
 	if err != nil {
@@ -111,12 +117,12 @@ func (s *Service) checkComposed(current *state.State, t *template.Template) erro
 const trialName = "simulate_template_index"
 
 // trialIndex returns the index that some templates would make.
-func (s *Service) trialIndex(current *state.State, stack template.Stack, name string) (*state.Index, error) {
+func (s *TemplateService) trialIndex(current *state.State, stack template.Stack, name string) (*state.Index, error) {
 	d, err := Definition{}.withTemplates(stack, name)
 	if _, invalid := stack.Lifecycle(); err != nil || invalid != nil {
 		return nil, cmp.Or(err, invalid)
 	}
-	command, err := s.createCommand(name, d)
+	command, err := s.builder.createCommand(name, d)
 	if err != nil {
 		return nil, err
 	}
@@ -146,8 +152,8 @@ func TemplatesNamed(current *state.State, kind template.Kind, patterns []string)
 }
 
 // DeleteTemplates removes those that match, unless one is in use. Only * may match nothing.
-func (s *Service) DeleteTemplates(ctx context.Context, kind template.Kind, patterns []string, t Timeouts) (Acknowledged, error) {
-	current, err := s.State(ctx, false, t.Master)
+func (s *TemplateService) DeleteTemplates(ctx context.Context, kind template.Kind, patterns []string, t Timeouts) (Acknowledged, error) {
+	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
 		return Acknowledged{}, err
 	}
@@ -171,7 +177,7 @@ func (s *Service) DeleteTemplates(ctx context.Context, kind template.Kind, patte
 	if err = cmp.Or(err, checkStreamsKeepTemplates(current, next)); err != nil {
 		return Acknowledged{}, err
 	}
-	return s.Change(ctx, command, t)
+	return s.committer.Change(ctx, command, t)
 }
 
 func templateMissing(kind template.Kind, name string) error {

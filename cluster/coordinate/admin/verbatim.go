@@ -20,15 +20,15 @@ type VerbatimIndex struct {
 
 // CreateVerbatim creates an index to which no template adds anything. It keeps the
 // creation date and the provided name in its settings, on which lifecycles and rollovers depend.
-func (s *Service) CreateVerbatim(ctx context.Context, v VerbatimIndex, activeShards *int, t Timeouts) (Created, error) {
-	current, err := s.State(ctx, false, t.Master)
+func (s *IndexService) CreateVerbatim(ctx context.Context, v VerbatimIndex, activeShards *int, t Timeouts) (Created, error) {
+	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
 		return Created{}, err
 	}
 	if err := v.authorize(ctx, current); err != nil {
 		return Created{}, err
 	}
-	index, err := s.createCommand(v.Name, v.Definition)
+	index, err := s.builder.createCommand(v.Name, v.Definition)
 	if err != nil {
 		return Created{}, err
 	}
@@ -46,7 +46,7 @@ func (s *Service) CreateVerbatim(ctx context.Context, v VerbatimIndex, activeSha
 		}
 		command = &state.RollOver{Target: v.Stream, From: head.ID(), To: index}
 	}
-	started, err := s.create(ctx, command, index, activeShards, t)
+	started, err := s.committer.create(ctx, command, index, activeShards, t)
 	return Created{Started: started, Index: index.Name}, err
 }
 

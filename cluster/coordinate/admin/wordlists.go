@@ -19,13 +19,13 @@ import (
 const maxListSize = 16 << 20
 
 // readLists reads the files of words that analyzers name.
-func (s *Service) readLists(sources []analyzer.Source) (analyzer.Lists, error) {
+func readLists(node settings.Values, sources []analyzer.Source) (analyzer.Lists, error) {
 	lists := analyzer.Lists{}
 	for _, source := range sources {
 		if source.IsSet {
 			continue
 		}
-		data, err := readList(s.node.Master.Settings(), source)
+		data, err := readList(node, source)
 		if err != nil {
 			return nil, err
 		}

@@ -51,7 +51,7 @@ func (j *job) blockWrites(ctx context.Context) error {
 }
 
 func (j *job) forceMerge(ctx context.Context, segments int) error {
-	merged, err := j.admin.ForceMerge(ctx, admin.SelectIndex(j.index.ID()), admin.MergeOptions{MaxSegments: segments, Flush: true})
+	merged, err := j.admin.Maintenance.ForceMerge(ctx, admin.SelectIndex(j.index.ID()), admin.MergeOptions{MaxSegments: segments, Flush: true})
 	if err == nil && len(merged.Shards.Failures) > 0 {
 		err = merged.Shards.Failures[0].Err
 	}
@@ -141,7 +141,7 @@ func fewestCopies(index *state.Index) int {
 func (j *job) startShrink(ctx context.Context, a *policy.Action, name string) (err error) {
 	shards := a.Shrink.Shards
 	if shards == 0 {
-		shards, err = j.admin.ShardsFor(ctx, j.index, a.Shrink.MaxShardBytes)
+		shards, err = j.admin.Sizes.ShardsFor(ctx, j.index, a.Shrink.MaxShardBytes)
 	}
 	switch {
 	case err != nil:
@@ -164,6 +164,6 @@ func (j *job) startShrink(ctx context.Context, a *policy.Action, name string) (e
 	if a.Shrink.Writable {
 		request.Settings[settings.BlockWrite.Name] = settings.Value{Null: true}
 	}
-	_, err = j.admin.Resize(ctx, request, new(0), timeouts)
+	_, err = j.admin.Resizes.Resize(ctx, request, new(0), timeouts)
 	return err
 }

@@ -93,7 +93,7 @@ func (s *Service) ExplainRetention(current *state.State, index *state.Index, def
 	}
 	j := &job{Service: s, current: current, index: index, now: time.Now()}
 	e.Created, e.SinceCreation, e.Lifecycle = index.Created().UnixMilli(), j.since(index.Created()),
-		s.admin.ViewRetention(current.RetentionOf(index), defaults)
+		s.admin.Streams.ViewRetention(current.RetentionOf(index), defaults)
 	if at := index.RolledOverAt(); !at.IsZero() {
 		e.RolledOver, e.SinceRollover = at.UnixMilli(), j.since(at)
 	}

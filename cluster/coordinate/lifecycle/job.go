@@ -123,7 +123,7 @@ func (j *job) storeDateInName() step {
 }
 
 func (j *job) commit(ctx context.Context, command state.Command) error {
-	_, err := j.admin.Change(ctx, command, timeouts)
+	_, err := j.admin.Committer.Change(ctx, command, timeouts)
 	return err
 }
 
@@ -185,13 +185,13 @@ func (j *job) rollOverIf(target string, conditions policy.Conditions) step {
 			return nil // it has only just been created
 		}
 		// Measuring comes first, as a rollover compiles the next index's mapping whatever it finds.
-		if figures, err := j.admin.Measure(ctx, j.index); err != nil || !conditions.Met(figures) {
+		if figures, err := j.admin.Sizes.Measure(ctx, j.index); err != nil || !conditions.Met(figures) {
 			return err
 		}
 		if j.current.Manager(j.index) == state.ByPolicy {
 			ctx = j.asAuthor(ctx)
 		}
-		_, err := j.admin.Rollover(ctx, &admin.Rollover{Target: target, From: new(j.index.ID())}, new(0), timeouts)
+		_, err := j.admin.Rollovers.Rollover(ctx, &admin.Rollover{Target: target, From: new(j.index.ID())}, new(0), timeouts)
 		return err
 	}}
 }

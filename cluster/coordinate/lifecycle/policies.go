@@ -18,7 +18,7 @@ import (
 
 // PutPolicy stores a policy under its next version, unless the last had the same text and author.
 func (s *Service) PutPolicy(ctx context.Context, p *policy.Policy, t admin.Timeouts) (none admin.Acknowledged, err error) {
-	current, err := s.admin.State(ctx, false, t.Master)
+	current, err := s.admin.Committer.State(ctx, false, t.Master)
 	if err != nil {
 		return none, err
 	}
@@ -34,7 +34,7 @@ func (s *Service) PutPolicy(ctx context.Context, p *policy.Policy, t admin.Timeo
 	if err != nil {
 		return none, err
 	}
-	return s.admin.Define(ctx, state.Define{Definition: state.Definition{Kind: state.Policies, Name: p.Name, Body: body}}, t)
+	return s.admin.Definitions.Define(ctx, state.Define{Definition: state.Definition{Kind: state.Policies, Name: p.Name, Body: body}}, t)
 }
 
 // mustMarshal is for a policy or a phase, whose JSON has been checked.
@@ -45,12 +45,12 @@ func mustMarshal(value json.Marshaler) json.RawMessage {
 
 // DeletePolicy removes a policy that no index has.
 func (s *Service) DeletePolicy(ctx context.Context, name string, t admin.Timeouts) (none admin.Acknowledged, err error) {
-	if current, err := s.admin.State(ctx, false, t.Master); err != nil {
+	if current, err := s.admin.Committer.State(ctx, false, t.Master); err != nil {
 		return none, err
 	} else if current.Policy(name) == nil {
 		return none, policyNotFound(name)
 	}
-	return s.admin.Undefine(ctx, state.Policies, []string{name}, t)
+	return s.admin.Definitions.Undefine(ctx, state.Policies, []string{name}, t)
 }
 
 func policyNotFound(name string) error {
@@ -117,7 +117,7 @@ func (s *Service) Retry(
 			Index: indices[i].ID(), Policy: settings.PolicyName.Get(indices[i].Settings), Progress: indices[i].Lifecycle,
 		}
 		command.Progress.Failure = nil
-		done, err = s.admin.Change(ctx, command, t)
+		done, err = s.admin.Committer.Change(ctx, command, t)
 	}
 	return done, err
 }
@@ -133,6 +133,6 @@ func (s *Service) Remove(ctx context.Context, selector *coordinate.Selector, t a
 	changes := settings.Values{
 		settings.PolicyName.Name: {Null: true}, settings.RolloverAlias.Name: {Null: true}, settings.IndexingComplete.Name: {Null: true},
 	}
-	_, err := s.admin.UpdateSettings(ctx, selector, admin.SettingsUpdate{Changes: changes}, t)
+	_, err := s.admin.Settings.UpdateSettings(ctx, selector, admin.SettingsUpdate{Changes: changes}, t)
 	return Removed{}, err
 }

@@ -31,7 +31,7 @@ var timeouts = admin.Timeouts{Master: 30 * time.Second, Ack: 30 * time.Second}
 // Service runs lifecycles while its node is the master, and serves requests about them on any.
 type Service struct {
 	node  *cluster.Node
-	admin *admin.Service
+	admin *admin.Services
 	log   *slog.Logger
 
 	stop    context.CancelFunc
@@ -43,7 +43,7 @@ type Service struct {
 }
 
 // Start returns a Service that works until it is stopped.
-func Start(node *cluster.Node, administration *admin.Service, log *slog.Logger) *Service {
+func Start(node *cluster.Node, administration *admin.Services, log *slog.Logger) *Service {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Service{
 		node: node, admin: administration, log: log, stop: stop,
@@ -138,7 +138,7 @@ func (j *job) work(ctx context.Context) {
 	case <-ctx.Done():
 		return
 	}
-	current, err := j.admin.State(ctx, false, timeouts.Master)
+	current, err := j.admin.Committer.State(ctx, false, timeouts.Master)
 	index := current.Index(j.index.ID())
 	if err != nil || index == nil || current.Master != j.node.Self.ID {
 		return

@@ -36,11 +36,12 @@ const (
 
 // Service makes jobs.
 type Service struct {
-	Node     *cluster.Node
-	Settings settings.Values // of the node
-	Admin    *admin.Service
-	Searches *searcher.Service
-	Writes   *write.Service
+	Node        *cluster.Node
+	Settings    settings.Values // of the node
+	AutoCreate  *admin.AutoCreateService
+	Maintenance *admin.MaintenanceService
+	Searches    *searcher.Service
+	Writes      *write.Service
 }
 
 // Options are what the URL says.
@@ -117,7 +118,7 @@ func (j *Job) check(ctx context.Context, current *state.State) error {
 		return compat.ValidationFailed("reindex cannot write into an index its reading from [" + target.Name + "]")
 	}
 	if dest, _ := coordinate.ResolveDates(j.Dest.Index, time.Now); j.Kind == reindex.Copy && !current.Has(dest) {
-		if err := j.Admin.CheckAutoCreate(current, dest); err != nil {
+		if err := j.AutoCreate.CheckAutoCreate(current, dest); err != nil {
 			return err
 		}
 	}
@@ -175,7 +176,7 @@ func (j *Job) Run(t *tasks.Task) (response []byte, status int, err error) {
 	}
 	if j.Refresh && len(j.touched) > 0 {
 		written := &coordinate.Selector{Names: slices.Collect(maps.Keys(j.touched)), IgnoreUnavailable: true}
-		if _, err := j.Admin.Refresh(coordinate.AsCluster(context.WithoutCancel(t.Context)), written); err != nil {
+		if _, err := j.Maintenance.Refresh(coordinate.AsCluster(context.WithoutCancel(t.Context)), written); err != nil {
 			return nil, 0, err
 		}
 	}

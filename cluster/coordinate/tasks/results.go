@@ -93,7 +93,7 @@ func (s *Service) store(id string, done result) error {
 	defer cancel()
 	if s.node.Master.State().Indices.Get(resultsIndex) == nil {
 		definition, _ := admin.ParseDefinition([]byte(resultsDefinition))
-		_, err := s.admin.CreateIndex(ctx, resultsIndex, definition, nil, admin.Timeouts{Master: storeTimeout, Ack: storeTimeout})
+		_, err := s.indices.CreateIndex(ctx, resultsIndex, definition, nil, admin.Timeouts{Master: storeTimeout, Ack: storeTimeout})
 		if err != nil && !compat.IsType(err, "resource_already_exists_exception") {
 			return err
 		}

@@ -31,10 +31,10 @@ var ErrCancelled = compat.Errorf(http.StatusBadRequest, "task_cancelled_exceptio
 // held, so they must not call the Service. A detached task stores its result before it
 // ends, so a request that has waited for it finds that result.
 type Service struct {
-	node   *cluster.Node
-	admin  *admin.Service
-	writes *write.Service
-	gets   *get.Service
+	node    *cluster.Node
+	indices *admin.IndexService
+	writes  *write.Service
+	gets    *get.Service
 
 	mu       sync.Mutex // guards running, last, detached and each Task.ended
 	running  map[int64]*Task
@@ -47,10 +47,10 @@ type Service struct {
 }
 
 // New returns the node's Service and has it answer other nodes.
-func New(node *cluster.Node, administration *admin.Service, writes *write.Service, gets *get.Service) *Service {
+func New(node *cluster.Node, indices *admin.IndexService, writes *write.Service, gets *get.Service) *Service {
 	// Numbers start at the time, so that a restarted node does not reuse those of stored results.
 	s := &Service{
-		node: node, admin: administration, writes: writes, gets: gets, running: map[int64]*Task{}, last: time.Now().UnixMilli() * 1000,
+		node: node, indices: indices, writes: writes, gets: gets, running: map[int64]*Task{}, last: time.Now().UnixMilli() * 1000,
 	}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	sendAction.Handle(node.Transport, s.serve)

@@ -15,6 +15,12 @@ import (
 	"github.com/taut-search/taut/engine/aggs"
 )
 
+// MaintenanceService refreshes, flushes and merges the copies of shards, and clears
+// their caches. It sends those tasks to other nodes, and runs them on this one.
+type MaintenanceService struct {
+	node *cluster.Node
+}
+
 // primaryTimeout is how long a refresh waits for a primary that is being replaced.
 const primaryTimeout = 5 * time.Second
 
@@ -64,8 +70,8 @@ type MergeOptions struct {
 
 // Refresh makes all acknowledged writes searchable on every copy. It goes by way
 // of the primaries, which also reach the copies that are still recovering.
-func (s *Service) Refresh(ctx context.Context, selector *coordinate.Selector) (Broadcast, error) {
-	current, indices, err := s.resolve(ctx, selector)
+func (s *MaintenanceService) Refresh(ctx context.Context, selector *coordinate.Selector) (Broadcast, error) {
+	current, indices, err := resolveIndices(ctx, s.node.Master, selector)
 	if err != nil {
 		return Broadcast{}, err
 	}
@@ -97,7 +103,7 @@ func awaitsPrimary(current *state.State, c *copyCall) bool {
 }
 
 // Flush commits every copy's segments to disk.
-func (s *Service) Flush(ctx context.Context, selector *coordinate.Selector) (Broadcast, error) {
+func (s *MaintenanceService) Flush(ctx context.Context, selector *coordinate.Selector) (Broadcast, error) {
 	return s.onEveryCopy(ctx, selector, copiesRequest{Task: flush})
 }
 
@@ -108,7 +114,7 @@ type Caches struct {
 }
 
 // ClearCache empties caches of every copy.
-func (s *Service) ClearCache(ctx context.Context, selector *coordinate.Selector, caches Caches) (Broadcast, error) {
+func (s *MaintenanceService) ClearCache(ctx context.Context, selector *coordinate.Selector, caches Caches) (Broadcast, error) {
 	return s.onEveryCopy(ctx, selector, copiesRequest{Task: clearCache, Caches: caches})
 }
 
@@ -126,7 +132,7 @@ func (c Caches) clear(ctx context.Context, node *cluster.Node, local *shard.Copy
 }
 
 // ForceMerge merges every copy's segments, and returns when that is done.
-func (s *Service) ForceMerge(ctx context.Context, selector *coordinate.Selector, options MergeOptions) (Broadcast, error) {
+func (s *MaintenanceService) ForceMerge(ctx context.Context, selector *coordinate.Selector, options MergeOptions) (Broadcast, error) {
 	if options.OnlyDeletes && options.MaxSegments > 0 {
 		return Broadcast{}, compat.ValidationFailed(
 			"cannot set only_expunge_deletes and max_num_segments at the same time, those two parameters are mutually exclusive")
@@ -134,8 +140,8 @@ func (s *Service) ForceMerge(ctx context.Context, selector *coordinate.Selector,
 	return s.onEveryCopy(ctx, selector, copiesRequest{Task: forceMerge, Merge: options})
 }
 
-func (s *Service) onEveryCopy(ctx context.Context, selector *coordinate.Selector, request copiesRequest) (Broadcast, error) {
-	current, indices, err := s.resolve(ctx, selector)
+func (s *MaintenanceService) onEveryCopy(ctx context.Context, selector *coordinate.Selector, request copiesRequest) (Broadcast, error) {
+	current, indices, err := resolveIndices(ctx, s.node.Master, selector)
 	if err != nil {
 		return Broadcast{}, err
 	}
@@ -196,7 +202,7 @@ func callsOn(indices []*state.Index) (calls []*copyCall) {
 	return calls
 }
 
-func (s *Service) broadcast(ctx context.Context, calls []*copyCall, request copiesRequest) {
+func (s *MaintenanceService) broadcast(ctx context.Context, calls []*copyCall, request copiesRequest) {
 	coordinate.ByNode(calls, func(c *copyCall) string { return c.Node }, func(node string, group []*copyCall) {
 		request := request
 		for _, c := range group {
@@ -230,7 +236,7 @@ func summarize(indices []*state.Index, calls []*copyCall) (shards coordinate.Sha
 	return shards
 }
 
-func (s *Service) serveCopies(ctx context.Context, r *copiesRequest) (*copiesResponse, error) {
+func (s *MaintenanceService) serveCopies(ctx context.Context, r *copiesRequest) (*copiesResponse, error) {
 	response, concurrency := &copiesResponse{make([]copyResult, len(r.Shards))}, 8
 	if r.Task == forceMerge {
 		concurrency = 1 // each needs disk space for a second copy of its shard
@@ -243,7 +249,7 @@ func (s *Service) serveCopies(ctx context.Context, r *copiesRequest) (*copiesRes
 	return response, nil
 }
 
-func (s *Service) runTask(ctx context.Context, r *copiesRequest, id state.ShardID) (copyResult, error) {
+func (s *MaintenanceService) runTask(ctx context.Context, r *copiesRequest, id state.ShardID) (copyResult, error) {
 	if r.Task == refresh {
 		primary, err := s.node.Shards.Primary(ctx, id, r.StateVersion)
 		if err != nil {

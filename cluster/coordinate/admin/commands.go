@@ -1,0 +1,159 @@
+package admin
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/taut-search/taut/cluster/master"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/analyzer"
+)
+
+// commandBuilder builds the commands that create indices, from templates, requests and
+// this node's config folder. It commits nothing.
+type commandBuilder struct {
+	master *master.Service
+}
+
+// templatedCommand lays a definition over the templates of its name.
+func (b *commandBuilder) templatedCommand(current *state.State, provided string, own Definition) (*state.CreateIndex, error) {
+	name, err := newName(provided)
+	if err != nil {
+		return nil, err
+	}
+	stack := templatesFor(current, name, settings.Hidden.Get(own.Settings.Prefixed("index.")))
+	if stack.MakesStream() && current.Indices.Get(name) == nil {
+		return nil, compat.IllegalArgument("cannot create index with name [%s], because it matches with template [%s] "+
+			"that creates data streams only, use create data stream api instead", name, stack.Top.Name)
+	}
+	d, err := own.withTemplates(stack, name)
+	if err != nil {
+		return nil, err
+	}
+	return b.createCommand(provided, d)
+}
+
+// createCommand takes a definition as it is, without templates.
+func (b *commandBuilder) createCommand(provided string, d Definition) (*state.CreateIndex, error) {
+	name, err := newName(provided)
+	if err != nil {
+		return nil, err
+	}
+	id, now := state.NewID(), time.Now()
+	record := settings.Values{
+		"index.uuid":            settings.Text(id),
+		providedName:            settings.Text(provided),
+		"index.creation_date":   settings.Text(strconv.FormatInt(now.UnixMilli(), 10)),
+		"index.version.created": settings.Text(formatVersion),
+	}
+	// Settings that were read from one index can be used to create another.
+	given := d.Settings.Prefixed("index.").Filter(func(name string) bool {
+		return record[name].Text == "" && !strings.HasPrefix(name, resizeSource)
+	})
+	if err := settings.Index.Validate(given); err != nil {
+		return nil, err
+	}
+	shards := settings.NumberOfShards.Get(given)
+	if routing := settings.NumberOfRoutingShards.Get(given); routing%shards != 0 {
+		return nil, compat.IllegalArgument("index.number_of_routing_shards [%d] must be a multiple of index.number_of_shards [%d]",
+			routing, shards)
+	}
+	record[settings.NumberOfShards.Name] = settings.Text(strconv.Itoa(shards))
+	record[settings.NumberOfReplicas.Name] = settings.Text(strconv.Itoa(settings.NumberOfReplicas.Get(given)))
+	files, err := readLists(b.master.Settings(), analyzer.ConfigFrom(given).Sources())
+	if err != nil {
+		return nil, err
+	}
+	command := &state.CreateIndex{
+		Files: files,
+		Name:  name, UUID: id, Settings: settings.Values{}.Merge(given).Merge(record), Mapping: d.Mapping, Aliases: d.Aliases, At: now,
+		MaxShardsPerNode: settings.MaxShardsPerNode.Get(b.master.Settings()),
+	}
+	current := b.master.State()
+	return command, cmp.Or(checkStorage(current, command), checkFilters(current, command))
+}
+
+func (b *commandBuilder) rollCommand(current *state.State, r *Rollover) (*state.RollOver, error) {
+	old, alias := current.WriteIndex(r.Target)
+	switch stream := current.Streams.Get(r.Target); {
+	case r.Lazy && len(r.Conditions) > 0:
+		return nil, compat.IllegalArgument("Lazy rollover can be used only without any conditions.")
+	case stream != nil && r.NewIndex != "":
+		return nil, compat.IllegalArgument("new index name may not be specified when rolling over a data stream")
+	case stream != nil && len(r.Settings)+len(r.Mapping)+len(r.Aliases) > 0:
+		return nil, compat.IllegalArgument("aliases, mappings, and index settings may not be specified when rolling over a data stream")
+	case stream != nil:
+		return b.rollStreamCommand(current, stream)
+	case !current.Has(r.Target):
+		return nil, compat.IllegalArgument("rollover target [%s] does not exist", r.Target)
+	case old == nil:
+		return nil, compat.IllegalArgument("rollover target [%s] does not point to a write index", r.Target)
+	case alias == nil:
+		return nil, compat.IllegalArgument("rollover target is a [concrete index] but one of [alias,data_stream] was expected")
+	case old.DataStream != "":
+		return nil, compat.IllegalArgument("aliases to data streams cannot be rolled over. Please rollover the data stream itself.")
+	case r.Lazy:
+		return nil, compat.IllegalArgument("Lazy rollover can be applied only on a data stream.")
+	}
+	return b.rollAliasCommand(current, r, old)
+}
+
+func (b *commandBuilder) rollStreamCommand(current *state.State, stream *state.DataStream) (*state.RollOver, error) {
+	next, generation, err := b.backingCommand(current, stream)
+	return &state.RollOver{Target: stream.Name, From: current.Indices.Get(stream.WriteIndex()).ID(), To: next, Generation: generation}, err
+}
+
+func (b *commandBuilder) rollAliasCommand(current *state.State, r *Rollover, old *state.Index) (*state.RollOver, error) {
+	name := cmp.Or(r.NewIndex, nextIndexName(old.Settings[providedName].Text))
+	if name == "" {
+		return nil, compat.IllegalArgument(`index name [%s] does not match pattern '^.*-\d+$'`, old.Name)
+	}
+	next, err := b.templatedCommand(current, name, r.Definition)
+	if err != nil {
+		return nil, err
+	}
+	for _, alias := range next.Aliases {
+		if alias.Name == r.Target {
+			return nil, compat.IllegalArgument(
+				"Rollover alias [%s] can point to multiple indices, found duplicated alias in the new index or its template", r.Target)
+		}
+	}
+	return &state.RollOver{Target: r.Target, From: old.ID(), To: next}, nil
+}
+
+func (b *commandBuilder) streamCommand(current *state.State, name string) (*state.CreateStream, error) {
+	command, err := newStream(current, name)
+	if err == nil {
+		command.First, command.Stream.Generation, err = b.backingCommand(current, &command.Stream)
+	}
+	if err != nil {
+		return nil, err
+	}
+	command.Stream.Indices = []string{command.First.Name}
+	return command, nil
+}
+
+// backingCommand creates a data stream's next index, under the first generation whose name is free.
+func (b *commandBuilder) backingCommand(current *state.State, stream *state.DataStream) (_ *state.CreateIndex, generation int, err error) {
+	stack, err := streamTemplates(current, stream.Name)
+	if err != nil {
+		return nil, 0, err
+	}
+	d, err := Definition{}.withTemplates(stack, stream.Name)
+	if err != nil {
+		return nil, 0, err
+	}
+	d.Aliases, d.Settings[settings.Hidden.Name] = nil, settings.Text("true")
+	for generation = stream.Generation + 1; ; generation++ {
+		if name := fmt.Sprintf("%s%s-%s-%06d", backingPrefix, stream.Name, time.Now().UTC().Format("2006.01.02"),
+			generation); !current.Has(name) {
+			command, err := b.createCommand(name, d)
+			return command, generation, err
+		}
+	}
+}
