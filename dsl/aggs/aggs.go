@@ -31,7 +31,8 @@ type aggregation interface {
 	write(r *reducer, res *result)
 }
 
-// linker is an aggregation that checks its place, once the whole tree is read.
+// linker is an aggregation that checks where it stands in the tree, once the whole tree has
+// been read.
 type linker interface{ link(n *node) error }
 
 // collector is an aggregation that shards run: any but a pipeline.
@@ -44,18 +45,19 @@ type merger interface {
 	merge(r *reducer, res *result) error
 }
 
-// labeller is an aggregation with many buckets. A label is a bucket's key as text.
-type labeller interface {
+// multiBucket is an aggregation with many buckets. A label is a bucket's key as text.
+type multiBucket interface {
 	label(r *reducer, res *result, b *bucket) string
 }
 
-// measurer is an aggregation whose numbers a path can name. A single one has
-// the key "". The error must not depend on the result.
-type measurer interface {
+// metricAggregation is an aggregation with numbers that a path can name. If it has a single
+// one, its key is "". Whether value fails must not depend on the result, so that paths can be
+// checked before there is one.
+type metricAggregation interface {
 	value(s *schema, res *result, key string) (float64, error)
 }
 
-// typeNamer is an aggregation that typed_keys calls otherwise than the request does.
+// typeNamer is an aggregation whose name under typed_keys differs from its type in the request.
 type typeNamer interface{ typeName(s *schema) string }
 
 type shape uint8
@@ -146,7 +148,8 @@ var kinds = map[string]kind{
 // Kinds returns the name of every kind of aggregation.
 func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
 
-// missingAggregations are Elasticsearch's, and are refused as such.
+// missingAggregations are aggregations of Elasticsearch that taut lacks. They are refused by
+// name.
 var missingAggregations = strings.Fields(`bucket_correlation bucket_count_ks_test
 	cartesian_bounds cartesian_centroid categorize_text change_point frequent_item_sets geo_line geohex_grid inference
 	moving_percentiles normalize t_test time_series`)

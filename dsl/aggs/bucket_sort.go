@@ -62,7 +62,7 @@ func (s *bucketSort) link(n *node) error {
 
 type sortedBucket struct {
 	bucket
-	figures []float64
+	outputs []float64
 	label   string // if its key is no number
 }
 
@@ -70,17 +70,17 @@ func (s *bucketSort) run(r *reducer, n *node, buckets []bucket) ([]bucket, error
 	var kept []sortedBucket
 	parent := r.current[n.parent.index].result
 	for i := range buckets {
-		figures := make([]float64, len(s.by))
+		outputs := make([]float64, len(s.by))
 		for j, p := range s.paths() {
 			var err error
 			if p.text == keyKey {
 				continue
-			} else if figures[j], _, err = s.gaps.read(r, p, n.parent, &buckets[i]); err != nil {
+			} else if outputs[j], _, err = s.gaps.read(r, p, n.parent, &buckets[i]); err != nil {
 				return nil, err
 			}
 		}
-		if len(figures) == 0 || slices.ContainsFunc(figures, isFinite) { // a bucket is skipped if it has nothing to sort by
-			kept = append(kept, sortedBucket{buckets[i], figures, r.sortLabel(parent, &buckets[i])})
+		if len(outputs) == 0 || slices.ContainsFunc(outputs, isFinite) { // a bucket is skipped if it has nothing to sort by
+			kept = append(kept, sortedBucket{buckets[i], outputs, r.sortLabel(parent, &buckets[i])})
 		}
 	}
 	slices.SortStableFunc(kept, func(a, b sortedBucket) int { return s.compare(&a, &b) })
@@ -96,13 +96,13 @@ func (r *reducer) sortLabel(res *result, b *bucket) string {
 	if _, isNumber := r.numericKey(res.node, b); isNumber || b.Key.Parts != nil {
 		return ""
 	}
-	return res.aggregation.(labeller).label(r, res, b)
+	return res.aggregation.(multiBucket).label(r, res, b)
 }
 
 func (s *bucketSort) compare(a, b *sortedBucket) int {
 	for i, by := range s.by {
-		order := cmp.Compare(a.figures[i], b.figures[i])
-		if math.IsNaN(a.figures[i]) != math.IsNaN(b.figures[i]) {
+		order := cmp.Compare(a.outputs[i], b.outputs[i])
+		if math.IsNaN(a.outputs[i]) != math.IsNaN(b.outputs[i]) {
 			return -order // a gap comes last, and Compare puts it first
 		} else if by.path.text == keyKey {
 			order = cmp.Or(cmp.Compare(a.label, b.label), a.Key.Compare(b.Key))

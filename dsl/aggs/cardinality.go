@@ -13,7 +13,7 @@ type cardinality struct {
 func parseCardinality(p *parser) (aggregation, error) {
 	threshold := 3000
 	v, err := p.values(options{
-		"precision_threshold": p.atLeast("precisionThreshold", 0, &threshold), "rehash": into(p.Bool, new(bool)), // which does nothing
+		"precision_threshold": p.atLeast("precisionThreshold", 0, &threshold), "rehash": into(p.Bool, new(bool)), // accepted and ignored, as in Elasticsearch
 		"execution_hint": p.hint("execution_hint", "global_ordinals", "segment_ordinals", "direct", "save_memory_heuristic",
 			"save_time_heuristic"),
 	})
@@ -26,7 +26,7 @@ func (c *cardinality) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error
 }
 
 func (c *cardinality) value(_ *schema, res *result, key string) (float64, error) {
-	return only(res, key, float64(aggs.MergeDistinct(res.parts, c.precision).Count()))
+	return singleValue(res, key, float64(aggs.MergeDistinct(res.parts, c.precision).Count()))
 }
 
 func (c *cardinality) write(r *reducer, res *result) {

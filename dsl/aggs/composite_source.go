@@ -93,7 +93,7 @@ type valueKeys struct{}
 
 func (valueKeys) bind(p *planner, v *valueSpec, after parse.Scalar, into *aggs.Dimension) error {
 	c, err := v.resolve(p, scalars)
-	c.admit(after)
+	c.widenFor(after)
 	if c.Kind == mapping.Unmapped {
 		c.source = values.Empty(values.Terms)
 	}

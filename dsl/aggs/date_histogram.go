@@ -82,7 +82,7 @@ func (p *parser) offset(millis *int64) (err error) {
 }
 
 // asMillis cuts the fractions off the values of a floating-point field.
-func (c *resolved) asMillis() {
+func (c *shardValues) asMillis() {
 	if encoding := c.source.Encoding; encoding != document.Integer {
 		const largest = 1 << 62
 		c.mapNumbers(document.Integer, func(n int64) (int64, bool) { return int64(min(max(encoding.Float(n), -largest), largest)), true })

@@ -38,8 +38,8 @@ func (p *parser) namedQueries(all *namedQueries) error {
 }
 
 func (all namedQueries) plan(p *planner, plan *aggs.Filters) (aggs.Plan, error) {
-	for _, named := range all {
-		q, err := p.compile(named.query)
+	for _, namedNumber := range all {
+		q, err := p.compile(namedNumber.query)
 		if err != nil {
 			return nil, err
 		}
@@ -49,9 +49,9 @@ func (all namedQueries) plan(p *planner, plan *aggs.Filters) (aggs.Plan, error) 
 }
 
 type filters struct {
-	queries             namedQueries
-	named, keyed, other bool
-	otherName           string
+	queries                   namedQueries
+	namedNumber, keyed, other bool
+	otherName                 string
 }
 
 func parseFilters(p *parser) (aggregation, error) {
@@ -59,7 +59,7 @@ func parseFilters(p *parser) (aggregation, error) {
 	err := p.fields(options{
 		"keyed": into(p.Bool, &f.keyed), "other_bucket_key": into(p.String, &f.otherName),
 		"other_bucket": func() error { otherGiven = true; return p.Bool(&f.other) },
-		"filters":      func() error { f.named = p.Kind() != parse.Array; return p.namedQueries(&f.queries) },
+		"filters":      func() error { f.namedNumber = p.Kind() != parse.Array; return p.namedQueries(&f.queries) },
 	})
 	f.other, f.otherName = f.other || !otherGiven && f.otherName != "", cmp.Or(f.otherName, "_other_")
 	if err == nil && len(f.queries) == 0 {
@@ -92,8 +92,8 @@ func (f *filters) label(_ *reducer, _ *result, b *bucket) string {
 }
 
 func (f *filters) write(r *reducer, res *result) {
-	r.writeBuckets(res, f.named && f.keyed, func(b *bucket) {
-		if f.named && !f.keyed {
+	r.writeBuckets(res, f.namedNumber && f.keyed, func(b *bucket) {
+		if f.namedNumber && !f.keyed {
 			r.string("key", f.label(r, res, b))
 		}
 		r.integer("doc_count", b.Docs)

@@ -13,8 +13,8 @@ import (
 	"github.com/taut-search/taut/engine/document"
 )
 
-// schema is what the mappings make of a request: on one shard while it is
-// planned, and on all together while it is reduced.
+// schema holds the formats and sort orders that mappings give a request's aggregations. While a
+// shard plans, it is that shard's. While results are reduced, it is what all shards agree on.
 type schema struct {
 	formats []format     // by values
 	orders  []hits.Order // by sort
@@ -86,7 +86,7 @@ func (f *format) hasText() bool {
 	return f.Kind == mapping.Date || f.Kind == mapping.Boolean || f.decimal != nil
 }
 
-// appendFloat appends the text of a figure.
+// appendFloat appends the text of an output.
 func (f *format) appendFloat(dst []byte, x float64) []byte {
 	switch {
 	case f.decimal != nil:

@@ -75,7 +75,7 @@ var fullestCellFirst = aggs.Order{{By: aggs.ByDocs, Descending: true}, {By: aggs
 func parseGeoGrid(p *parser) (_ aggregation, err error) {
 	g := &geoGrid{sizes: sizes{size: 10_000}}
 	g.valueSpec, err = p.values(g.sizes.options(p).without("min_doc_count shard_min_doc_count").with(g.grid.options(p, p.kind)))
-	g.settle(g.withSpares())
+	g.setShardSize(g.defaultShardSize())
 	return g, err
 }
 

@@ -4,24 +4,25 @@ import (
 	"github.com/taut-search/taut/engine/aggs"
 )
 
-// extent is an aggregation that reads where points lie.
-type extent struct{ *valueSpec }
+// geoMetric is what geo_bounds and geo_centroid share.
+type geoMetric struct{ *valueSpec }
 
-func (e extent) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
+func (e geoMetric) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
 	c, err := e.resolve(p, points)
-	return &aggs.Extent{Source: c.source}, err
+	return &aggs.GeoMetric{Source: c.source}, err
 }
 
-// placesOf also returns the longitudes of both sides together.
-func placesOf(res *result) (places aggs.Places, lon aggs.Stats) {
+// geoStatsOf merges a result's parts. It also returns the longitudes of both hemispheres
+// together.
+func geoStatsOf(res *result) (geoStats aggs.GeoStats, lon aggs.Stats) {
 	for _, p := range res.parts {
-		if p.Places != nil {
-			places.Add(p.Places)
+		if p.GeoStats != nil {
+			geoStats.Add(p.GeoStats)
 		}
 	}
-	lon = places.East
-	lon.Add(places.West)
-	return places, lon
+	lon = geoStats.East
+	lon.Add(geoStats.West)
+	return geoStats, lon
 }
 
 func (w *writer) point(name string, lat, lon float64) {
@@ -32,7 +33,7 @@ func (w *writer) point(name string, lat, lon float64) {
 }
 
 type geoBounds struct {
-	extent
+	geoMetric
 	wraps bool
 }
 
@@ -43,17 +44,17 @@ func parseGeoBounds(p *parser) (_ aggregation, err error) {
 }
 
 func (g *geoBounds) sides(res *result) (top, left, bottom, right float64) {
-	places, lon := placesOf(res)
+	geoStats, lon := geoStatsOf(res)
 	left, right = lon.Value(aggs.Min), lon.Value(aggs.Max)
-	if east, west := places.East, places.West; g.wraps && east.Count > 0 && west.Count > 0 && (180-east.Min)+(west.Max+180) < right-left {
+	if east, west := geoStats.East, geoStats.West; g.wraps && east.Count > 0 && west.Count > 0 && (180-east.Min)+(west.Max+180) < right-left {
 		left, right = east.Min, west.Max // the box over the date line is narrower
 	}
-	return places.Lat.Value(aggs.Max), left, places.Lat.Value(aggs.Min), right
+	return geoStats.Lat.Value(aggs.Max), left, geoStats.Lat.Value(aggs.Min), right
 }
 
 func (g *geoBounds) value(_ *schema, res *result, key string) (float64, error) {
 	top, left, bottom, right := g.sides(res)
-	return among(res, key, []named{{"top", top}, {"left", left}, {"bottom", bottom}, {"right", right}})
+	return namedValue(res, key, []namedNumber{{"top", top}, {"left", left}, {"bottom", bottom}, {"right", right}})
 }
 
 func (g *geoBounds) write(r *reducer, res *result) {
@@ -65,24 +66,24 @@ func (g *geoBounds) write(r *reducer, res *result) {
 	}
 }
 
-type geoCentroid struct{ extent }
+type geoCentroid struct{ geoMetric }
 
 func parseGeoCentroid(p *parser) (aggregation, error) {
 	v, err := p.values(nil)
-	return geoCentroid{extent{v}}, err
+	return geoCentroid{geoMetric{v}}, err
 }
 
 func (geoCentroid) value(_ *schema, res *result, key string) (float64, error) {
-	places, lon := placesOf(res)
-	return among(res, key, []named{
-		{"lat", places.Lat.Value(aggs.Avg)}, {"lon", lon.Value(aggs.Avg)}, {"count", float64(res.scaled(lon.Count))},
+	geoStats, lon := geoStatsOf(res)
+	return namedValue(res, key, []namedNumber{
+		{"lat", geoStats.Lat.Value(aggs.Avg)}, {"lon", lon.Value(aggs.Avg)}, {"count", float64(res.scaled(lon.Count))},
 	})
 }
 
 func (geoCentroid) write(r *reducer, res *result) {
-	places, lon := placesOf(res)
+	geoStats, lon := geoStatsOf(res)
 	if lon.Count > 0 {
-		r.point("location", places.Lat.Value(aggs.Avg), lon.Value(aggs.Avg))
+		r.point("location", geoStats.Lat.Value(aggs.Avg), lon.Value(aggs.Avg))
 	}
 	r.integer("count", res.scaled(lon.Count))
 }

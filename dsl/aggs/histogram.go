@@ -196,7 +196,7 @@ func (h *histogram) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, 
 }
 
 // spreadOver gives a document of a range field a value in each bucket that a range touches.
-func (h *histogram) spreadOver(c *resolved, field *mapping.Ranges, hard keyRange, limit int) {
+func (h *histogram) spreadOver(c *shardValues, field *mapping.Ranges, hard keyRange, limit int) {
 	encoding := field.Ends().Kind.Encoding()
 	widen := func(end int64) int64 {
 		if encoding == document.Integer || end != math.MinInt64 && end != math.MaxInt64 {

@@ -15,7 +15,7 @@ func tooManyDimensions(n *node) error {
 }
 
 type multiTerms struct {
-	ranked
+	topBuckets
 	parts []*valueSpec
 }
 

@@ -72,7 +72,7 @@ func (c *criterion) linkMetric(n *node) (problem string) {
 	}
 	c.By, c.Child = aggs.ByMetric, slices.Index(n.children, steps[0].node)
 	last := steps[len(steps)-1]
-	_, measures := last.aggregation.(measurer)
+	_, measures := last.aggregation.(metricAggregation)
 	switch key := c.path.key; {
 	case slices.ContainsFunc(steps, func(s step) bool { return s.shape == manyBuckets }):
 		return "Buckets can only be sorted on a sub-aggregator path that is built out of zero or more single-bucket aggregations " +
@@ -94,19 +94,19 @@ func (o order) bind(s *schema) (aggs.Order, error) {
 		if c.By != aggs.ByMetric {
 			continue
 		}
-		if _, err := c.figure(s, nil); err != nil {
+		if _, err := c.output(s, nil); err != nil {
 			return nil, compat.IllegalArgument("Invalid aggregation order path [%s]. %s", c.path.text, compat.AsError(err).Reason)
 		}
-		bound[i].Figure = func(parts []*aggs.Partial) float64 {
-			x, _ := c.figure(s, parts)
+		bound[i].MetricValue = func(parts []*aggs.Partial) float64 {
+			x, _ := c.output(s, parts)
 			return x
 		}
 	}
 	return bound, nil
 }
 
-// figure takes the shards' results of the path's first step.
-func (c *criterion) figure(s *schema, parts []*aggs.Partial) (float64, error) {
+// output takes the shards' results of the path's first step.
+func (c *criterion) output(s *schema, parts []*aggs.Partial) (float64, error) {
 	steps := c.path.steps
 	for ; steps[0].shape == oneBucket; steps = steps[1:] {
 		var group aggs.Group
@@ -120,7 +120,7 @@ func (c *criterion) figure(s *schema, parts []*aggs.Partial) (float64, error) {
 		}
 		parts = group.AppendChild(nil, slices.Index(steps[0].children, steps[1].node))
 	}
-	return steps[0].aggregation.(measurer).value(s, &result{node: steps[0].node, parts: parts}, c.path.key)
+	return steps[0].aggregation.(metricAggregation).value(s, &result{node: steps[0].node, parts: parts}, c.path.key)
 }
 
 func (o order) byKey() bool { return o[0].By == aggs.ByKey }

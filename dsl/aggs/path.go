@@ -85,7 +85,7 @@ func (r *reducer) follow(steps []step, from *bucket) (*result, *bucket, error) {
 
 func (r *reducer) labelled(res *result, label string) *bucket {
 	for i := range res.buckets {
-		if res.aggregation.(labeller).label(r, res, &res.buckets[i]) == label {
+		if res.aggregation.(multiBucket).label(r, res, &res.buckets[i]) == label {
 			return &res.buckets[i]
 		}
 	}
@@ -113,7 +113,7 @@ func (r *reducer) numberAt(p *path, n *node, from *bucket) (x float64, found boo
 	case res.shape == manyBuckets && p.key == bucketCountKey:
 		return float64(len(res.buckets)), true, nil
 	}
-	if m, ok := res.aggregation.(measurer); ok {
+	if m, ok := res.aggregation.(metricAggregation); ok {
 		x, err = m.value(&r.schema, res, p.key)
 		return x, err == nil, err
 	}
@@ -146,7 +146,7 @@ func notANumber(what, name string) error {
 	return compat.IllegalArgument(wantsANumber+", got: [%s] at aggregation [%s]", what, name)
 }
 
-// unknownKey is the error for a key that a measurer lacks.
+// unknownKey is the error for a key that a metricAggregation lacks.
 func unknownKey(res *result, key string) error {
 	if key == "" {
 		return compat.IllegalArgument(wantsANumber+", but [%s] contains multiple values. Please specify which to use.", res.name)
@@ -154,22 +154,22 @@ func unknownKey(res *result, key string) error {
 	return compat.IllegalArgument("Unknown metric name [%s] on aggregation [%s]", key, res.name)
 }
 
-// only is the value of a measurer that has a single one.
-func only(res *result, key string, x float64) (float64, error) {
+// singleValue returns the number of a metricAggregation that has only one, if the key names it.
+func singleValue(res *result, key string, x float64) (float64, error) {
 	if key != "" && key != "value" {
 		return 0, unknownKey(res, key)
 	}
 	return x, nil
 }
 
-// named is one of a result's several numbers.
-type named struct {
+// namedNumber is one of a result's several numbers.
+type namedNumber struct {
 	name  string
 	value float64
 }
 
-// among is the value of a measurer that has several.
-func among(res *result, key string, all []named) (float64, error) {
+// namedValue returns the number that a key names, of a metricAggregation that has several.
+func namedValue(res *result, key string, all []namedNumber) (float64, error) {
 	for _, n := range all {
 		if n.name == key {
 			return n.value, nil

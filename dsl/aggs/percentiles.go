@@ -79,7 +79,7 @@ func (c *percents) writeValues(r *reducer, f *format, valueAt func(i int) float6
 		for i, point := range c.at {
 			r.open("", '{')
 			r.double("key", point)
-			r.figure("value", valueAt(i), f)
+			r.output("value", valueAt(i), f)
 			r.close('}')
 		}
 		r.close(']')
@@ -87,7 +87,7 @@ func (c *percents) writeValues(r *reducer, f *format, valueAt func(i int) float6
 	}
 	r.open("values", '{')
 	for i, point := range c.at {
-		r.figure(compat.FormatDouble(point), valueAt(i), f)
+		r.output(compat.FormatDouble(point), valueAt(i), f)
 	}
 	r.close('}')
 }
@@ -178,12 +178,12 @@ func parseDeviation(p *parser) (_ aggregation, err error) {
 
 func (d *deviation) value(_ *schema, res *result, key string) (float64, error) {
 	digest := d.digest(res)
-	return only(res, key, digest.Deviations(digest.Quantile(0.5)).Quantile(0.5))
+	return singleValue(res, key, digest.Deviations(digest.Quantile(0.5)).Quantile(0.5))
 }
 
 func (d *deviation) write(r *reducer, res *result) {
 	x, _ := d.value(nil, res, "")
-	r.figure("value", x, r.formatOf(d.valueSpec))
+	r.output("value", x, r.formatOf(d.valueSpec))
 }
 
 type boxplot struct{ distribution }
@@ -194,7 +194,7 @@ func parseBoxplot(p *parser) (_ aggregation, err error) {
 	return b, err
 }
 
-func (b *boxplot) figures(res *result) []named {
+func (b *boxplot) outputs(res *result) []namedNumber {
 	d := b.digest(res)
 	q1, q3 := d.Quantile(0.25), d.Quantile(0.75)
 	least, most, lower, upper := math.Inf(1), math.Inf(-1), math.NaN(), math.NaN()
@@ -208,19 +208,19 @@ func (b *boxplot) figures(res *result) []named {
 			upper = c.Mean
 		}
 	}
-	return []named{{"min", least}, {"max", most}, {"q1", q1}, {"q2", d.Quantile(0.5)}, {"q3", q3}, {"lower", lower}, {"upper", upper}}
+	return []namedNumber{{"min", least}, {"max", most}, {"q1", q1}, {"q2", d.Quantile(0.5)}, {"q3", q3}, {"lower", lower}, {"upper", upper}}
 }
 
 func (b *boxplot) value(_ *schema, res *result, key string) (float64, error) {
-	return among(res, key, b.figures(res))
+	return namedValue(res, key, b.outputs(res))
 }
 
 func (b *boxplot) write(r *reducer, res *result) {
-	figures := b.figures(res)
-	for _, n := range figures {
+	outputs := b.outputs(res)
+	for _, n := range outputs {
 		r.double(n.name, n.value)
 	}
-	for _, n := range figures {
+	for _, n := range outputs {
 		r.shown(n.name+"_as_string", n.value, r.formatOf(b.valueSpec))
 	}
 }

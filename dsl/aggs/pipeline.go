@@ -131,18 +131,18 @@ func (in *input) parse(p *parser, more options) error {
 
 func (in *input) paths() []*path { return []*path{&in.path} }
 
-// A pipeline's result is, unless it says otherwise, a simple value: the first of its figures.
+// A pipeline's result is, unless it says otherwise, a simple value: the first of its outputs.
 
 func (in *input) typeName(*schema) string { return "simple_value" }
 
 func (in *input) value(_ *schema, res *result, key string) (float64, error) {
-	return only(res, key, res.figures[0])
+	return singleValue(res, key, res.outputs[0])
 }
 
-func (in *input) write(r *reducer, res *result) { r.figure("value", res.figures[0], &in.format) }
+func (in *input) write(r *reducer, res *result) { r.output("value", res.outputs[0], &in.format) }
 
 // add gives a bucket a pipeline's result.
-func (b *bucket) add(n *node, figures ...float64) *result {
-	b.children = append(b.children, result{node: n, figures: figures})
+func (b *bucket) add(n *node, outputs ...float64) *result {
+	b.children = append(b.children, result{node: n, outputs: outputs})
 	return &b.children[len(b.children)-1]
 }

@@ -20,15 +20,15 @@ func (r *reducer) compile(source *script.Script, where *painless.Context) (*scri
 	return source.Compile(where, r.scripts)
 }
 
-// overBuckets is a script that gets numbers of each bucket as parameters.
-type overBuckets struct {
+// bucketsScript is a script that gets numbers of each bucket as parameters.
+type bucketsScript struct {
 	input
 	script *script.Script
 	names  []string
 	inputs []*path
 }
 
-func (s *overBuckets) parse(p *parser, more options) error {
+func (s *bucketsScript) parse(p *parser, more options) error {
 	add := func(name string) error {
 		s.names, s.inputs = append(s.names, name), append(s.inputs, new(path))
 		return p.String(&s.inputs[len(s.inputs)-1].text)
@@ -48,9 +48,9 @@ func (s *overBuckets) parse(p *parser, more options) error {
 	return err
 }
 
-func (s *overBuckets) paths() []*path { return s.inputs }
+func (s *bucketsScript) paths() []*path { return s.inputs }
 
-func (s *overBuckets) link(n *node) (err error) {
+func (s *bucketsScript) link(n *node) (err error) {
 	for _, p := range s.inputs {
 		err = cmp.Or(err, linkPath(p, n))
 	}
@@ -58,7 +58,7 @@ func (s *overBuckets) link(n *node) (err error) {
 }
 
 // each runs the script for every bucket, unless it skips gaps and the bucket has one.
-func (s *overBuckets) each(
+func (s *bucketsScript) each(
 	r *reducer, n *node, where *painless.Context, skips bool, buckets []bucket, take func(*bucket, painless.Value),
 ) error {
 	compiled, err := r.compile(s.script, where)
@@ -83,7 +83,7 @@ func (s *overBuckets) each(
 	return nil
 }
 
-func (s *overBuckets) setParams(r *reducer, n *node, b *bucket, params *painless.Map) (hasGap bool, err error) {
+func (s *bucketsScript) setParams(r *reducer, n *node, b *bucket, params *painless.Map) (hasGap bool, err error) {
 	for i, p := range s.inputs {
 		x, found, err := s.gaps.read(r, p, n.parent, b)
 		if err != nil {
@@ -98,7 +98,7 @@ func (s *overBuckets) setParams(r *reducer, n *node, b *bucket, params *painless
 	return hasGap, nil
 }
 
-type bucketScript struct{ overBuckets }
+type bucketScript struct{ bucketsScript }
 
 func parseBucketScript(p *parser) (aggregation, error) {
 	s := new(bucketScript)
@@ -114,7 +114,7 @@ func (s *bucketScript) run(r *reducer, n *node, buckets []bucket) ([]bucket, err
 }
 
 // bucketSelector drops buckets of its parent. It has no result of its own.
-type bucketSelector struct{ overBuckets }
+type bucketSelector struct{ bucketsScript }
 
 func parseBucketSelector(p *parser) (aggregation, error) {
 	s := new(bucketSelector)
@@ -132,7 +132,7 @@ func (s *bucketSelector) run(r *reducer, n *node, buckets []bucket) ([]bucket, e
 }
 
 type movingFunction struct {
-	alongSeries
+	seriesPipeline
 	script        *script.Script
 	window, shift int
 }

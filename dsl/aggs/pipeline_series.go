@@ -9,13 +9,13 @@ import (
 	"github.com/taut-search/taut/engine/aggs/sketch"
 )
 
-// alongSeries is a pipeline that goes along the buckets of a histogram.
-type alongSeries struct{ input }
+// seriesPipeline is a pipeline that goes along the buckets of a histogram.
+type seriesPipeline struct{ input }
 
-func (s *alongSeries) link(n *node) error { return cmp.Or(needsHistogram(n), linkPath(&s.path, n)) }
+func (s *seriesPipeline) link(n *node) error { return cmp.Or(needsHistogram(n), linkPath(&s.path, n)) }
 
 // each visits the number at the path in each bucket.
-func (s *alongSeries) each(r *reducer, n *node, buckets []bucket, visit func(b *bucket, x float64, found bool)) ([]bucket, error) {
+func (s *seriesPipeline) each(r *reducer, n *node, buckets []bucket, visit func(b *bucket, x float64, found bool)) ([]bucket, error) {
 	for i := range buckets {
 		x, found, err := s.gaps.read(r, &s.path, n.parent, &buckets[i])
 		if err != nil {
@@ -27,7 +27,7 @@ func (s *alongSeries) each(r *reducer, n *node, buckets []bucket, visit func(b *
 }
 
 type derivative struct {
-	alongSeries
+	seriesPipeline
 	unit float64 // of the keys; 0 for no normalized_value
 }
 
@@ -56,8 +56,8 @@ func (d *derivative) run(r *reducer, n *node, buckets []bucket) ([]bucket, error
 	})
 }
 
-// normalizes looks at the second figure: the units since the previous bucket.
-func (d *derivative) normalizes(res *result) bool { return d.unit > 0 && res.figures[1] > 0 }
+// normalizes looks at the second output: the units since the previous bucket.
+func (d *derivative) normalizes(res *result) bool { return d.unit > 0 && res.outputs[1] > 0 }
 
 func (d *derivative) typeName(*schema) string { return "derivative" }
 
@@ -66,20 +66,20 @@ func (d *derivative) value(s *schema, res *result, key string) (float64, error) 
 	case key != "normalized_value":
 		return d.input.value(s, res, key)
 	case !d.normalizes(res):
-		return res.figures[0], nil
+		return res.outputs[0], nil
 	}
-	return res.figures[0] / res.figures[1], nil
+	return res.outputs[0] / res.outputs[1], nil
 }
 
 func (d *derivative) write(r *reducer, res *result) {
 	d.input.write(r, res)
 	if d.normalizes(res) {
-		r.figure("normalized_value", res.figures[0]/res.figures[1], &d.format)
+		r.output("normalized_value", res.outputs[0]/res.outputs[1], &d.format)
 	}
 }
 
 type serialDiff struct {
-	alongSeries
+	seriesPipeline
 	lag int
 }
 
@@ -101,7 +101,7 @@ func (d *serialDiff) run(r *reducer, n *node, buckets []bucket) ([]bucket, error
 	})
 }
 
-type cumulativeSum struct{ alongSeries }
+type cumulativeSum struct{ seriesPipeline }
 
 func parseCumulativeSum(p *parser) (aggregation, error) {
 	s := new(cumulativeSum)
@@ -119,7 +119,7 @@ func (s *cumulativeSum) run(r *reducer, n *node, buckets []bucket) ([]bucket, er
 }
 
 type cumulativeCardinality struct {
-	alongSeries
+	seriesPipeline
 	counted *cardinality
 }
 
@@ -129,7 +129,7 @@ func parseCumulativeCardinality(p *parser) (aggregation, error) {
 }
 
 func (c *cumulativeCardinality) link(n *node) error {
-	if err := c.alongSeries.link(n); err != nil {
+	if err := c.seriesPipeline.link(n); err != nil {
 		return err
 	}
 	if steps := c.path.steps; len(steps) > 0 {
@@ -159,6 +159,6 @@ func (c *cumulativeCardinality) run(r *reducer, n *node, buckets []bucket) ([]bu
 func (c *cumulativeCardinality) typeName(*schema) string { return "simple_long_value" }
 
 func (c *cumulativeCardinality) write(r *reducer, res *result) {
-	r.integer("value", int64(res.figures[0]))
-	r.shown("value_as_string", res.figures[0], &c.format)
+	r.integer("value", int64(res.outputs[0]))
+	r.shown("value_as_string", res.outputs[0], &c.format)
 }

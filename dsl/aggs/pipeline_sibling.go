@@ -60,7 +60,7 @@ func (s *sibling) each(
 	return buckets, nil
 }
 
-// run keeps the numbers themselves as the figures.
+// run keeps the numbers themselves as the outputs.
 func (s *sibling) run(r *reducer, n *node, buckets []bucket) ([]bucket, error) {
 	return s.each(r, buckets, func(into *bucket, _ *result, numbers []float64, _ []*bucket) { into.add(n, numbers...) })
 }
@@ -93,12 +93,12 @@ func (s *bucketStatistic) run(r *reducer, n *node, buckets []bucket) ([]bucket, 
 			return
 		}
 		var head writer
-		head.figure("value", value, &s.format)
+		head.output("value", value, &s.format)
 		head.open("keys", '[')
 		for i, x := range numbers {
 			if x == value {
 				head.separate()
-				head.out = compat.AppendString(head.out, of.aggregation.(labeller).label(r, of, from[i]))
+				head.out = compat.AppendString(head.out, of.aggregation.(multiBucket).label(r, of, from[i]))
 			}
 		}
 		head.close(']')
@@ -134,11 +134,11 @@ func parseBucketStats(p *parser) (aggregation, error) {
 func (s *bucketStats) typeName(*schema) string { return s.kind }
 
 func (s *bucketStats) value(_ *schema, res *result, key string) (float64, error) {
-	return s.valueOf(statsOfAll(res.figures), res, key)
+	return s.valueOf(statsOfAll(res.outputs), res, key)
 }
 
 func (s *bucketStats) write(r *reducer, res *result) {
-	s.writeStats(r, statsOfAll(res.figures), &s.format)
+	s.writeStats(r, statsOfAll(res.outputs), &s.format)
 }
 
 type bucketPercentiles struct {
@@ -171,9 +171,9 @@ func (s *bucketPercentiles) value(_ *schema, res *result, key string) (float64, 
 	if err != nil || !slices.Contains(s.at, percent) {
 		return 0, unknownKey(res, key)
 	}
-	return nearest(res.figures, percent), nil
+	return nearest(res.outputs, percent), nil
 }
 
 func (s *bucketPercentiles) write(r *reducer, res *result) {
-	s.writeValues(r, &s.format, func(i int) float64 { return nearest(res.figures, s.at[i]) })
+	s.writeValues(r, &s.format, func(i int) float64 { return nearest(res.outputs, s.at[i]) })
 }

@@ -132,7 +132,7 @@ func (a *ranges) shownAs(s *schema, clock *mapping.Clock) (*format, error) {
 }
 
 func (a *ranges) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, error) {
-	c, err := a.resolve(p, map[string]accepted{"range": numbers, "date_range": dates, "geo_distance": points}[n.kind])
+	c, err := a.resolve(p, map[string]acceptedKinds{"range": numbers, "date_range": dates, "geo_distance": points}[n.kind])
 	if err != nil || c.Kind == mapping.Unmapped {
 		return noBuckets, err
 	}
@@ -154,7 +154,7 @@ func (a *ranges) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, err
 }
 
 // firstFrom returns the least value that is not below x as a double, or nil if there is none.
-func (c *resolved) firstFrom(x float64) *aggs.Key {
+func (c *shardValues) firstFrom(x float64) *aggs.Key {
 	// An end is rounded as the field's values were, so that a value that was written as it lies on it.
 	if c.mapped != nil && c.mapped.Type == "half_float" {
 		x = float64(float16.Fromfloat32(float32(x)).Float32())
@@ -180,7 +180,7 @@ func (a *ranges) merge(r *reducer, res *result) error {
 	if err != nil {
 		return err
 	}
-	if res.figures, err = a.ends(f); err != nil {
+	if res.outputs, err = a.ends(f); err != nil {
 		return err
 	}
 	groups, err := r.numbered(res, len(a.written))
@@ -191,7 +191,7 @@ func (a *ranges) merge(r *reducer, res *result) error {
 	return r.show(res, groups)
 }
 
-func endsOf(res *result, key aggs.Key) []float64 { return res.figures[2*key.Number:][:2] }
+func endsOf(res *result, key aggs.Key) []float64 { return res.outputs[2*key.Number:][:2] }
 
 func (a *ranges) label(r *reducer, res *result, b *bucket) string {
 	text := func(end float64, open bool) string {
@@ -211,7 +211,7 @@ func (a *ranges) write(r *reducer, res *result) {
 		}
 		for i, end := range endsOf(res, b.Key) {
 			if isFinite(end) {
-				r.figure([]string{"from", "to"}[i], end, r.formatOf(a.valueSpec))
+				r.output([]string{"from", "to"}[i], end, r.formatOf(a.valueSpec))
 			}
 		}
 		r.integer("doc_count", b.Docs)

@@ -8,7 +8,8 @@ import (
 	"github.com/taut-search/taut/engine/aggs"
 )
 
-// rareTerms is exact: shards send their common terms too, which rules those out.
+// rareTerms is exact, unlike Elasticsearch's. Shards send their common terms too, so a term
+// that is rare on only some shards is left out.
 type rareTerms struct {
 	byValue
 	filters termFilters

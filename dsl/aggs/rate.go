@@ -71,7 +71,7 @@ func (a *rate) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
 	return &aggs.Metric{Source: c.source}, err
 }
 
-// merge leaves the bucket's length, in units, in the figures.
+// merge leaves the bucket's length, in units, in the outputs.
 func (a *rate) merge(r *reducer, res *result) error {
 	key := r.current[a.histogram.index].bucket.Key
 	if a.keyPart >= 0 {
@@ -81,7 +81,7 @@ func (a *rate) merge(r *reducer, res *result) error {
 	if a.rounding.Unit >= javatime.Month && a.unit != 0 && a.unit < javatime.Month {
 		length = a.rounding.Next(key.Number) - key.Number
 	}
-	res.figures = []float64{float64(length) / float64(cmp.Or(unitMillis[a.unit], length))}
+	res.outputs = []float64{float64(length) / float64(cmp.Or(unitMillis[a.unit], length))}
 	return nil
 }
 
@@ -94,13 +94,13 @@ func (a *rate) value(_ *schema, res *result, key string) (float64, error) {
 	for i := 0; !a.given() && i < len(res.parts); i++ {
 		total += float64(res.parts[i].Buckets[0].Docs) * res.scale
 	}
-	if res.figures != nil { // which they are not while buckets are being ordered
-		total /= res.figures[0]
+	if res.outputs != nil { // there are none yet while buckets are being ordered
+		total /= res.outputs[0]
 	}
-	return only(res, key, total)
+	return singleValue(res, key, total)
 }
 
 func (a *rate) write(r *reducer, res *result) {
 	x, _ := a.value(nil, res, "")
-	r.figure("value", x, r.formatOf(a.valueSpec))
+	r.output("value", x, r.formatOf(a.valueSpec))
 }

@@ -14,12 +14,12 @@ import (
 	"github.com/taut-search/taut/engine/memory"
 )
 
-// result is an aggregation within one bucket of its parent.
+// result is one aggregation's result within one bucket of its parent.
 type result struct {
 	*node
 	parts   []*aggs.Partial // of the shards; most metrics merge them only when asked
 	buckets []bucket
-	figures []float64 // what merging or a pipeline worked out
+	outputs []float64 // the numbers that merging or a pipeline computed
 	head    []byte    // members that merging or a pipeline has written already
 }
 
@@ -35,14 +35,15 @@ func (b *bucket) resultOf(n *node) *result {
 	return nil
 }
 
-// place is the result, and the bucket of it, whose sub-aggregations are being merged.
-type place struct {
+// mergePosition is the result, and the bucket of it, whose sub-aggregations are being merged.
+type mergePosition struct {
 	result *result
 	bucket *bucket
 }
 
-// reducer merges shards' results from the top down, so that nothing is merged
-// for a bucket that is not shown. It runs pipelines on the way back up.
+// reducer merges the shards' results, on one goroutine. It goes from the top down, so nothing
+// is merged for a bucket that is not shown, and runs pipelines on the way back up. It may
+// change the shards' results, so they can be reduced only once.
 type reducer struct {
 	schema
 	writer
@@ -50,7 +51,7 @@ type reducer struct {
 	scripts script.Store
 	options Options
 	buckets int
-	current []place // by node
+	current []mergePosition // by node
 
 	// Memory that is handed out in small pieces.
 	spareResults []result
@@ -59,7 +60,7 @@ type reducer struct {
 
 // Reduce returns the value of "aggregations". It may change results.
 func (q *Request) Reduce(ctx context.Context, results []*Result, account *memory.Account, scripts script.Store) ([]byte, error) {
-	r := &reducer{ctx: ctx, scripts: scripts, schema: q.newSchema(), options: q.options, current: make([]place, len(q.nodes))}
+	r := &reducer{ctx: ctx, scripts: scripts, schema: q.newSchema(), options: q.options, current: make([]mergePosition, len(q.nodes))}
 	r.writer = writer{out: []byte{'{'}, account: account}
 	if err := r.agreeOnTypes(q, results); err != nil {
 		return nil, err

@@ -39,7 +39,7 @@ func (a *nested) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, err
 		return nil, compat.IllegalArgument("Reverse nested path [%s] is not a parent of the current nested scope [%s]",
 			a.path, p.within.Path)
 	default:
-		return &aggs.Enclosing{To: to.Docs(), Children: children}, nil
+		return &aggs.ReverseNested{To: to.Docs(), Children: children}, nil
 	}
 }
 

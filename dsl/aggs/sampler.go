@@ -40,7 +40,8 @@ func (s *sampler) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, er
 	return plan, err
 }
 
-// randomSampler's own count is of the sample. The counts and sums below it are scaled up.
+// randomSampler reports the size of the sample as its own count. The counts and sums below it
+// are scaled up to all documents.
 type randomSampler struct {
 	single
 	probability float64

@@ -123,8 +123,8 @@ type metricState struct {
 	reserved, allocated int
 }
 
-// grew takes what a run allocated. Most of that is garbage, so the state is
-// measured each time that it may have doubled.
+// grew takes the bytes that a run allocated. Most of those are garbage, so the state is
+// measured only each time that it may have doubled.
 func (s *metricState) grew(bytes int) error {
 	const unnoticed = 1 << 20
 	s.allocated += bytes
@@ -156,17 +156,17 @@ func (m *scriptedMetric) merge(r *reducer, res *result) error {
 	if err != nil {
 		return err
 	} else if reduced.IsNumber() {
-		res.figures = []float64{reduced.Double()}
+		res.outputs = []float64{reduced.Double()}
 	}
 	res.head, err = painless.AppendJSON([]byte(`"value":`), reduced)
 	return cmp.Or(err, r.account.Reserve(len(res.head)))
 }
 
 func (m *scriptedMetric) value(_ *schema, res *result, key string) (float64, error) {
-	if res.figures == nil {
+	if res.outputs == nil {
 		return 0, notANumber("InternalScriptedMetric", res.name)
 	}
-	return only(res, key, res.figures[0])
+	return singleValue(res, key, res.outputs[0])
 }
 
 func (m *scriptedMetric) write(*reducer, *result) {}

@@ -32,7 +32,7 @@ func (v *valueSpec) scripted(p *planner, field values.Source, kind mapping.Kind)
 	if v.field != "" {
 		s.from = kind
 		if !kind.HasTerms() && kind != mapping.Date {
-			s.to = mapping.Double // even of integers a script may make fractions
+			s.to = mapping.Double // a script may turn integers into fractions
 		}
 	}
 	return field.Derive(s.to.Type(), s.open), s.to, err

@@ -34,13 +34,13 @@ func parseSignificant(p *parser) (aggregation, error) {
 		table.with(p.termsHint(new(string)))
 	}
 	err := s.read(p, table)
-	s.settle(2 * s.withSpares())
+	s.setShardSize(2 * s.defaultShardSize())
 	return s, err
 }
 
 func (s *significant) plan(n *node, p *planner, children []aggs.Plan) (_ aggs.Plan, err error) {
 	plan := &aggs.Significant{Score: s.heuristic, Size: s.shardSize, MinDocs: int64(s.shardMinDocs), Children: children}
-	var c resolved
+	var c shardValues
 	if s.text == nil {
 		c, err = s.resolve(p, discrete)
 	} else {

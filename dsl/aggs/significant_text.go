@@ -23,8 +23,8 @@ func (t *analysedText) options(p *parser) options {
 	return options{"source_fields": into(p.Strings, &t.paths), "filter_duplicate_text": into(p.Bool, &t.dropRepeats)}
 }
 
-func (t *analysedText) resolve(v *valueSpec, p *planner) (c resolved, err error) {
-	c = resolved{format: p.formatOf(v), mapped: p.Mapping.Field(v.field)}
+func (t *analysedText) resolve(v *valueSpec, p *planner) (c shardValues, err error) {
+	c = shardValues{format: p.formatOf(v), mapped: p.Mapping.Field(v.field)}
 	switch {
 	case c.mapped == nil:
 		return c, nil
@@ -94,7 +94,8 @@ func (a *analyser) addText(b *values.Batch, i int, text string) error {
 	return err
 }
 
-// passages is the hashes of the runs of terms that each bucket has had.
+// passages holds a hash of each run of terms that a bucket has had, for filter_duplicate_text.
+// All workers of a search share it.
 type passages struct {
 	mu   sync.Mutex
 	seen map[uint64]struct{}

@@ -75,5 +75,5 @@ func parseMissing(p *parser) (aggregation, error) {
 
 func (m *missing) plan(_ *node, p *planner, children []aggs.Plan) (aggs.Plan, error) {
 	c, err := m.resolveAny(p)
-	return &aggs.Absent{Source: c.source, Children: children}, err
+	return &aggs.MissingValue{Source: c.source, Children: children}, err
 }

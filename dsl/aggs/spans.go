@@ -20,13 +20,14 @@ func (v *valueSpec) rangeField(p *planner) (*mapping.Field, *mapping.Ranges) {
 	return nil, nil
 }
 
-// resolveAny is resolve for an aggregation that only tells values apart, as it can ranges.
-func (v *valueSpec) resolveAny(p *planner) (resolved, error) {
+// resolveAny is resolve for an aggregation that only counts values or tells them apart. Such a
+// one takes range fields too.
+func (v *valueSpec) resolveAny(p *planner) (shardValues, error) {
 	f, ranges := v.rangeField(p)
 	if ranges == nil {
 		return v.resolve(p, anything)
 	}
-	c := resolved{p.formatOf(v), values.Column(f.Name, values.Terms), f}
+	c := shardValues{p.formatOf(v), values.Column(f.Name, values.Terms), f}
 	if v.script != nil {
 		return c, compat.IllegalArgument("value source of type [range] is not supported by scripts")
 	} else if v.missing.Given() {
@@ -36,7 +37,7 @@ func (v *valueSpec) resolveAny(p *planner) (resolved, error) {
 }
 
 // resolveSpans is resolve for a histogram. If it returns ranges, the caller must spread them.
-func (v *valueSpec) resolveSpans(p *planner, kinds accepted) (resolved, *mapping.Ranges, error) {
+func (v *valueSpec) resolveSpans(p *planner, kinds acceptedKinds) (shardValues, *mapping.Ranges, error) {
 	f, ranges := v.rangeField(p)
 	if ranges == nil {
 		c, err := v.resolve(p, kinds)

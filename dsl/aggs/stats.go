@@ -43,7 +43,7 @@ func (m *statistic) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) 
 
 func (m *statistic) value(_ *schema, res *result, key string) (float64, error) {
 	stats := statsOf(res)
-	return only(res, key, stats.Value(m.which))
+	return singleValue(res, key, stats.Value(m.which))
 }
 
 func (m *statistic) write(r *reducer, res *result) {
@@ -72,59 +72,59 @@ func (s *summary) options(p *parser) options {
 	return options{}
 }
 
-const plainFigures = 4
+const plainStats = 4
 
-// figures returns plainFigures, and if extended the others and the bounds.
-func (s *summary) figures(stats *aggs.Stats) (figures, bounds []named) {
+// outputs returns plainStats, and if extended the others and the bounds.
+func (s *summary) outputs(stats *aggs.Stats) (outputs, bounds []namedNumber) {
 	sum, avg, count := stats.Value(aggs.Sum), stats.Value(aggs.Avg), float64(stats.Count)
-	figures = []named{{"min", stats.Value(aggs.Min)}, {"max", stats.Value(aggs.Max)}, {"avg", avg}, {"sum", sum}}
+	outputs = []namedNumber{{"min", stats.Value(aggs.Min)}, {"max", stats.Value(aggs.Max)}, {"avg", avg}, {"sum", sum}}
 	if !s.extended {
-		return figures, nil
+		return outputs, nil
 	}
 	deviations := stats.Squares.Value() - float64(sum*sum)/count
 	population, sampling := max(deviations/count, 0), max(deviations/(count-1), 0)
-	figures = append(figures, named{"sum_of_squares", stats.Squares.Value()},
-		named{"variance", population}, named{"variance_population", population}, named{"variance_sampling", sampling},
-		named{"std_deviation", math.Sqrt(population)}, named{"std_deviation_population", math.Sqrt(population)},
-		named{"std_deviation_sampling", math.Sqrt(sampling)})
-	for _, b := range []named{{"", population}, {"_population", population}, {"_sampling", sampling}} {
+	outputs = append(outputs, namedNumber{"sum_of_squares", stats.Squares.Value()},
+		namedNumber{"variance", population}, namedNumber{"variance_population", population}, namedNumber{"variance_sampling", sampling},
+		namedNumber{"std_deviation", math.Sqrt(population)}, namedNumber{"std_deviation_population", math.Sqrt(population)},
+		namedNumber{"std_deviation_sampling", math.Sqrt(sampling)})
+	for _, b := range []namedNumber{{"", population}, {"_population", population}, {"_sampling", sampling}} {
 		reach := float64(math.Sqrt(b.value) * s.sigma)
-		bounds = append(bounds, named{"upper" + b.name, avg + reach}, named{"lower" + b.name, avg - reach})
+		bounds = append(bounds, namedNumber{"upper" + b.name, avg + reach}, namedNumber{"lower" + b.name, avg - reach})
 	}
-	return figures, bounds
+	return outputs, bounds
 }
 
 func (s *summary) valueOf(stats aggs.Stats, res *result, key string) (float64, error) {
-	figures, bounds := s.figures(&stats)
+	outputs, bounds := s.outputs(&stats)
 	for _, b := range bounds {
-		figures = append(figures, named{"std_" + b.name, b.value}, named{"std_deviation_bounds." + b.name, b.value})
+		outputs = append(outputs, namedNumber{"std_" + b.name, b.value}, namedNumber{"std_deviation_bounds." + b.name, b.value})
 	}
-	return among(res, key, append(figures, named{"count", float64(stats.Count)}))
+	return namedValue(res, key, append(outputs, namedNumber{"count", float64(stats.Count)}))
 }
 
 func (s *summary) writeStats(r *reducer, stats aggs.Stats, f *format) {
-	figures, bounds := s.figures(&stats)
-	writeAll := func(all []named) {
+	outputs, bounds := s.outputs(&stats)
+	writeAll := func(all []namedNumber) {
 		for _, n := range all {
 			r.doubleIf(stats.Count > 0 || n.name == "sum", n.name, n.value)
 		}
 	}
-	showAll := func(all []named, suffix string) {
+	showAll := func(all []namedNumber, suffix string) {
 		for i := 0; i < len(all) && stats.Count > 0 && f.hasText(); i++ {
 			r.shown(all[i].name+suffix, all[i].value, f)
 		}
 	}
 	r.integer("count", stats.Count)
-	writeAll(figures[:plainFigures])
-	showAll(figures[:plainFigures], "_as_string")
+	writeAll(outputs[:plainStats])
+	showAll(outputs[:plainStats], "_as_string")
 	if !s.extended {
 		return
 	}
-	writeAll(figures[plainFigures:])
+	writeAll(outputs[plainStats:])
 	r.open("std_deviation_bounds", '{')
 	writeAll(bounds)
 	r.close('}')
-	showAll(figures[plainFigures:], "_as_string")
+	showAll(outputs[plainStats:], "_as_string")
 	if stats.Count > 0 && f.hasText() {
 		r.open("std_deviation_bounds_as_string", '{')
 		showAll(bounds, "")

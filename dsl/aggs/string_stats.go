@@ -23,12 +23,12 @@ func parseStringStats(p *parser) (_ aggregation, err error) {
 }
 
 func (s *stringStats) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
-	c, err := s.resolve(p, accepted{mapping.Keyword})
-	return &aggs.Characters{Source: c.source}, err
+	c, err := s.resolve(p, acceptedKinds{mapping.Keyword})
+	return &aggs.StringStats{Source: c.source}, err
 }
 
 // measure also returns each character's share, from the largest.
-func (s *stringStats) measure(res *result) (figures, shares []named) {
+func (s *stringStats) measure(res *result) (outputs, shares []namedNumber) {
 	text := aggs.Text{Units: map[uint16]int64{}}
 	for _, p := range res.parts {
 		text.Add(p.Text)
@@ -36,24 +36,24 @@ func (s *stringStats) measure(res *result) (figures, shares []named) {
 	lengths, entropy := &text.Lengths, 0.0
 	for _, unit := range slices.Sorted(maps.Keys(text.Units)) {
 		share := float64(text.Units[unit]) / lengths.Value(aggs.Sum)
-		shares, entropy = append(shares, named{string(rune(unit)), share}), entropy-share*math.Log2(share)
+		shares, entropy = append(shares, namedNumber{string(rune(unit)), share}), entropy-share*math.Log2(share)
 	}
-	slices.SortStableFunc(shares, func(a, b named) int { return cmp.Compare(b.value, a.value) })
-	return []named{
+	slices.SortStableFunc(shares, func(a, b namedNumber) int { return cmp.Compare(b.value, a.value) })
+	return []namedNumber{
 		{"count", float64(res.scaled(lengths.Count))}, {"min_length", lengths.Value(aggs.Min)}, {"max_length", lengths.Value(aggs.Max)},
 		{"avg_length", lengths.Value(aggs.Avg)}, {"entropy", entropy},
 	}, shares
 }
 
 func (s *stringStats) value(_ *schema, res *result, key string) (float64, error) {
-	figures, _ := s.measure(res)
-	return among(res, key, figures)
+	outputs, _ := s.measure(res)
+	return namedValue(res, key, outputs)
 }
 
 func (s *stringStats) write(r *reducer, res *result) {
 	const wholeFigures = 3
-	figures, shares := s.measure(res)
-	for i, n := range figures {
+	outputs, shares := s.measure(res)
+	for i, n := range outputs {
 		if i < wholeFigures && isFinite(n.value) {
 			r.integer(n.name, int64(n.value))
 		} else {

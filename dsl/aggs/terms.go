@@ -20,25 +20,27 @@ func (s *sizes) options(p *parser) options {
 	}
 }
 
-// settle takes the shard size for a request that names none.
-func (s *sizes) settle(shardSize int) {
+// setShardSize sets the shard size, unless the request names one.
+func (s *sizes) setShardSize(shardSize int) {
 	if s.shardSize == 0 {
 		s.shardSize = min(shardSize, math.MaxInt32)
 	}
 	s.shardSize, s.shardMinDocs = max(s.shardSize, s.size), min(s.shardMinDocs, s.minDocs)
 }
 
-// withSpares is the shard size whose spare buckets make the merged counts more exact.
-func (s *sizes) withSpares() int { return s.size + s.size/2 + 10 }
+// defaultShardSize asks shards for more buckets than are shown, which makes the merged counts
+// more exact.
+func (s *sizes) defaultShardSize() int { return s.size + s.size/2 + 10 }
 
-// ranked is what terms and multi_terms share: the best of the buckets that shards found best.
-type ranked struct {
+// topBuckets is what terms and multi_terms share: each shard sends its top buckets, and the top
+// ones of those are shown.
+type topBuckets struct {
 	sizes
 	order      order
 	showErrors bool
 }
 
-func (t *ranked) options(p *parser) options {
+func (t *topBuckets) options(p *parser) options {
 	t.sizes = sizes{size: 10, minDocs: 1}
 	return t.sizes.options(p).with(options{
 		"order": into(p.order, &t.order), "show_term_doc_count_error": into(p.Bool, &t.showErrors),
@@ -46,16 +48,16 @@ func (t *ranked) options(p *parser) options {
 	})
 }
 
-func (t *ranked) link(n *node) error {
+func (t *topBuckets) link(n *node) error {
 	err := t.order.link(n, aggs.Criterion{By: aggs.ByDocs, Descending: true})
 	if err == nil && t.order.byKey() {
-		t.settle(t.size)
+		t.setShardSize(t.size)
 	}
-	t.settle(t.withSpares())
+	t.setShardSize(t.defaultShardSize())
 	return err
 }
 
-func (t *ranked) ranking(p *planner) (aggs.Ranking, error) {
+func (t *topBuckets) ranking(p *planner) (aggs.Ranking, error) {
 	order, err := t.order.bind(&p.schema)
 	return aggs.Ranking{Order: order, Size: t.shardSize, MinDocs: int64(t.shardMinDocs)}, err
 }
@@ -64,7 +66,7 @@ func (t *ranked) ranking(p *planner) (aggs.Ranking, error) {
 const unknownError = -1
 
 // shardError returns the most documents that a shard can have under a key it did not send.
-func (t *ranked) shardError(p *aggs.Partial) int64 {
+func (t *topBuckets) shardError(p *aggs.Partial) int64 {
 	switch first := t.order[0]; {
 	case len(p.Buckets) < t.shardSize || first.By == aggs.ByKey:
 		return 0
@@ -74,7 +76,7 @@ func (t *ranked) shardError(p *aggs.Partial) int64 {
 	return unknownError
 }
 
-func (t *ranked) errorBound(parts []*aggs.Partial) (bound int64) {
+func (t *topBuckets) errorBound(parts []*aggs.Partial) (bound int64) {
 	for _, p := range parts {
 		e := t.shardError(p)
 		bound += e
@@ -85,7 +87,7 @@ func (t *ranked) errorBound(parts []*aggs.Partial) (bound int64) {
 	return bound
 }
 
-func (t *ranked) merge(r *reducer, res *result) error {
+func (t *topBuckets) merge(r *reducer, res *result) error {
 	groups, err := r.groups(res, t.minDocs)
 	if err == nil {
 		err = r.checkBuckets(min(len(groups), t.size))
@@ -118,7 +120,7 @@ func sumDocs(groups []aggs.Group) (docs int64) {
 	return docs
 }
 
-func (t *ranked) writeWith(r *reducer, res *result, writeKey func(aggs.Key)) {
+func (t *topBuckets) writeWith(r *reducer, res *result, writeKey func(aggs.Key)) {
 	bound := t.errorBound(res.parts)
 	r.writeBuckets(res, false, func(b *bucket) {
 		writeKey(b.Key)
@@ -171,14 +173,14 @@ func (p *parser) termsHint(hint *string) options {
 
 type terms struct {
 	byValue
-	ranked
+	topBuckets
 	filters termFilters
 	hint    string
 }
 
 func parseTerms(p *parser) (_ aggregation, err error) {
 	t := new(terms)
-	t.byValue, err = p.keyValues(t.ranked.options(p).with(t.filters.options(p)).with(p.termsHint(&t.hint)))
+	t.byValue, err = p.keyValues(t.topBuckets.options(p).with(t.filters.options(p)).with(p.termsHint(&t.hint)))
 	return t, err
 }
 
@@ -187,7 +189,7 @@ func (t *terms) plan(n *node, p *planner, children []aggs.Plan) (aggs.Plan, erro
 	if err != nil {
 		return nil, err
 	}
-	if t.hint == "map" && c.source.Terms && c.source.Stored() { // numbers only the terms that match, not all of the field
+	if t.hint == "map" && c.source.Terms && c.source.Stored() { // only the terms of matches get a number, not all of the field's
 		c.source = c.source.MapTerms(func(dst, term []byte) []byte { return append(dst, term...) })
 	}
 	plan := &aggs.Terms{Source: c.source, WithEmpty: t.minDocs == 0, Children: children}

@@ -14,18 +14,18 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
-// sorted is an aggregation of the first documents in an order.
-type sorted struct {
+// sortedHits is an aggregation of the first documents in an order.
+type sortedHits struct {
 	*hits.Options
 	index int // among the request's sorts
 }
 
-func (p *parser) newSorted(o *hits.Options) sorted {
+func (p *parser) newSorted(o *hits.Options) sortedHits {
 	p.request.sorts, p.request.queries = append(p.request.sorts, o), append(p.request.queries, o.Queries()...)
-	return sorted{o, len(p.request.sorts) - 1}
+	return sortedHits{o, len(p.request.sorts) - 1}
 }
 
-func (s sorted) newPlan(p *planner) (_ *aggs.TopHits, err error) {
+func (s sortedHits) newPlan(p *planner) (_ *aggs.TopHits, err error) {
 	var request search.Request
 	if p.sorts[s.index], err = s.BindSort(p.Session, p.within, &request); err == nil {
 		p.orders[s.index], err = s.Order(p.sorts[s.index : s.index+1])
@@ -33,27 +33,27 @@ func (s sorted) newPlan(p *planner) (_ *aggs.TopHits, err error) {
 	return &aggs.TopHits{Sort: request.Sort, Size: s.From + s.Size, TrackScores: request.TrackScores}, err
 }
 
-// winner is a hit, and what its shard loaded for it.
-type winner struct {
+// topHit is a hit, and what its shard loaded for it.
+type topHit struct {
 	*search.Hit
 	loaded []byte
 }
 
-// winners gives ties to the earlier shard.
-func (s sorted) winners(schema *schema, res *result) (all []winner) {
+// bestHits returns the page of hits from all shards. Ties go to the earlier shard.
+func (s sortedHits) bestHits(schema *schema, res *result) (all []topHit) {
 	for _, p := range res.parts {
 		for i := 0; p.Hits != nil && i < len(p.Hits.List); i++ {
-			all = append(all, winner{Hit: &p.Hits.List[i]})
+			all = append(all, topHit{Hit: &p.Hits.List[i]})
 			if i < len(p.Hits.Loaded) {
 				all[len(all)-1].loaded = p.Hits.Loaded[i]
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b winner) int { return schema.orders[s.index].Compare(a.Hit, b.Hit) })
+	slices.SortStableFunc(all, func(a, b topHit) int { return schema.orders[s.index].Compare(a.Hit, b.Hit) })
 	return all[min(s.From, len(all)):min(s.From+s.Size, len(all))]
 }
 
-type topHits struct{ sorted }
+type topHits struct{ sortedHits }
 
 func parseTopHits(p *parser) (aggregation, error) {
 	o, err := hits.ParseOptions(p.Reader, p.kind, nil)
@@ -87,7 +87,7 @@ func (t topHits) value(s *schema, res *result, key string) (x float64, err error
 	case key != "_score" && !strings.HasPrefix(key, "_source."):
 		return 0, unsupported
 	}
-	all := t.winners(s, res)
+	all := t.bestHits(s, res)
 	if len(all) == 0 {
 		return math.NaN(), nil
 	}
@@ -129,7 +129,7 @@ func (t topHits) write(r *reducer, res *result) {
 		r.out = compat.AppendFloat(r.member("max_score"), best)
 	}
 	r.open("hits", '[')
-	for _, w := range t.winners(&r.schema, res) {
+	for _, w := range t.bestHits(&r.schema, res) {
 		r.separate()
 		r.out = append(r.out, w.loaded...)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 type topMetrics struct {
-	sorted
+	sortedHits
 	sortedBy *valueSpec // says how to show the sort value
 	metrics  []*valueSpec
 }
@@ -43,7 +43,7 @@ func parseTopMetrics(p *parser) (aggregation, error) {
 	case o.SortKeys() != 1:
 		err = compat.IllegalArgument("[sort] must contain exactly one sort")
 	}
-	t.sorted, t.sortedBy = p.newSorted(o), p.newValues(o.SortsFirstBy())
+	t.sortedHits, t.sortedBy = p.newSorted(o), p.newValues(o.SortsFirstBy())
 	return t, err
 }
 
@@ -84,7 +84,7 @@ func (t *topMetrics) value(s *schema, res *result, key string) (float64, error) 
 	if i < 0 {
 		return 0, unknownKey(res, key)
 	}
-	f, all := s.formatOf(t.metrics[i]), t.winners(s, res)
+	f, all := s.formatOf(t.metrics[i]), t.bestHits(s, res)
 	if f.Kind.HasTerms() {
 		return 0, notANumber("String", res.name)
 	} else if len(all) == 0 || all[0].Values[1+i].Null {
@@ -107,7 +107,7 @@ func appendSortValue(dst []byte, f *format, v search.Value) []byte {
 
 func (t *topMetrics) write(r *reducer, res *result) {
 	r.open("top", '[')
-	for _, w := range t.winners(&r.schema, res) {
+	for _, w := range t.bestHits(&r.schema, res) {
 		r.open("", '{')
 		r.open("sort", '[')
 		r.out = append(appendSortValue(r.out, r.formatOf(t.sortedBy), w.Values[0]), ']')

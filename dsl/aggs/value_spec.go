@@ -27,7 +27,7 @@ type valueSpec struct {
 	format    string
 	zone      *time.Location
 	typeHint  string
-	valueType mapping.Kind // of the typeHint: what a field is that is not mapped
+	valueType mapping.Kind // from typeHint; the kind of an unmapped field
 	// asKeys says that values become keys, which must be of one type on all shards.
 	asKeys bool
 }
@@ -91,29 +91,29 @@ func (v *valueSpec) read(p *parser, table options) error {
 	return err
 }
 
-// accepted is the kinds of columns that an aggregation takes. The first is what
-// a script gives, and what an unmapped field with a missing value is taken to be.
-type accepted []mapping.Kind
+// acceptedKinds lists the kinds of columns that an aggregation takes. The first is what a
+// script gives, and what an unmapped field with a missing value is taken to be.
+type acceptedKinds []mapping.Kind
 
 var (
-	numbers   = accepted{mapping.Double, mapping.Float, mapping.Integer, mapping.Unsigned, mapping.Date, mapping.Boolean}
-	dates     = accepted{mapping.Date, mapping.Double, mapping.Float, mapping.Integer, mapping.Boolean}
-	discrete  = accepted{mapping.Keyword, mapping.IP, mapping.Binary, mapping.Integer, mapping.Unsigned, mapping.Date, mapping.Boolean}
-	scalars   = slices.Concat(discrete, accepted{mapping.Double, mapping.Float})
-	anything  = slices.Concat(scalars, accepted{mapping.GeoPoint})
-	points    = accepted{mapping.GeoPoint}
-	addresses = accepted{mapping.IP}
+	numbers   = acceptedKinds{mapping.Double, mapping.Float, mapping.Integer, mapping.Unsigned, mapping.Date, mapping.Boolean}
+	dates     = acceptedKinds{mapping.Date, mapping.Double, mapping.Float, mapping.Integer, mapping.Boolean}
+	discrete  = acceptedKinds{mapping.Keyword, mapping.IP, mapping.Binary, mapping.Integer, mapping.Unsigned, mapping.Date, mapping.Boolean}
+	scalars   = slices.Concat(discrete, acceptedKinds{mapping.Double, mapping.Float})
+	anything  = slices.Concat(scalars, acceptedKinds{mapping.GeoPoint})
+	points    = acceptedKinds{mapping.GeoPoint}
+	addresses = acceptedKinds{mapping.IP}
 )
 
-// resolved is a valueSpec on one shard.
-type resolved struct {
+// shardValues is a valueSpec resolved on one shard.
+type shardValues struct {
 	*format
 	source values.Source
 	mapped *mapping.Field // nil if it is not
 }
 
 // column describes a field, which may be nil, if its type suits.
-func (v *valueSpec) column(f *mapping.Field, kinds accepted) (column mapping.Column, err error) {
+func (v *valueSpec) column(f *mapping.Field, kinds acceptedKinds) (column mapping.Column, err error) {
 	switch {
 	case f == nil && !v.missing.Given() && (v.field != "" || v.script == nil):
 		return column, nil
@@ -134,8 +134,8 @@ func (v *valueSpec) column(f *mapping.Field, kinds accepted) (column mapping.Col
 }
 
 // resolve finds the field, and records its format for the reduce.
-func (v *valueSpec) resolve(p *planner, kinds accepted) (c resolved, err error) {
-	c = resolved{format: p.formatOf(v), mapped: p.Mapping.Field(v.field)}
+func (v *valueSpec) resolve(p *planner, kinds acceptedKinds) (c shardValues, err error) {
+	c = shardValues{format: p.formatOf(v), mapped: p.Mapping.Field(v.field)}
 	if c.mapped != nil {
 		c.mapped = c.mapped.Aggregated()
 	}
@@ -150,7 +150,7 @@ func (v *valueSpec) resolve(p *planner, kinds accepted) (c resolved, err error) 
 		}
 	}
 	if err = c.set(v, column, p.options.Clock); err == nil && v.missing.Given() && c.source.Missing == nil {
-		c.admit(v.missing)
+		c.widenFor(v.missing)
 		var key aggs.Key
 		key, err = c.parseKey(v.missing)
 		c.source.Missing = &values.Value{Number: key.Number, Term: key.Term}
@@ -170,15 +170,16 @@ func (v *valueSpec) ofField(p *planner, f *mapping.Field, kind mapping.Kind) val
 	return source
 }
 
-// admit makes the values of an integer field floats, if a request's value has a fraction.
-func (c *resolved) admit(value parse.Scalar) {
+// widenFor turns the values of an integer field into doubles, if a value in the request has a
+// fraction.
+func (c *shardValues) widenFor(value parse.Scalar) {
 	if d, _ := compat.ParseDecimal(value.Text); d.Fraction != 0 && (c.Kind == mapping.Integer || c.Kind == mapping.Unsigned) {
 		c.Kind, c.source = mapping.Double, c.source.AsDoubles()
 	}
 }
 
 // mapNumbers replaces each number, the missing one too, by what a function makes of it.
-func (c *resolved) mapNumbers(to document.Encoding, transform func(n int64) (int64, bool)) {
+func (c *shardValues) mapNumbers(to document.Encoding, transform func(n int64) (int64, bool)) {
 	c.source = c.source.MapNumbers(values.Type{Encoding: to}, transform)
 }
 

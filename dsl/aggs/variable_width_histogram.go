@@ -56,7 +56,7 @@ func numbersOf(members ...aggs.Member) (all aggs.Stats) {
 
 func centreOf(members ...aggs.Member) float64 { return new(numbersOf(members...)).Value(aggs.Avg) }
 
-// merge leaves each bucket's min and max in the figures, by its key.
+// merge leaves each bucket's min and max in the outputs, by its key.
 func (h *variableWidth) merge(r *reducer, res *result) error {
 	var members []aggs.Member
 	found, err := r.groups(res, 1)
@@ -78,8 +78,8 @@ func (h *variableWidth) merge(r *reducer, res *result) error {
 		own := members[starts[i]:starts[i+1]]
 		groups[i] = aggs.Group{Key: aggs.Key{Number: int64(i)}, Members: own, Docs: centres[starts[i]:starts[i+1]].Count()}
 		numbers := numbersOf(own...)
-		res.figures = append(res.figures, numbers.Min, numbers.Max)
-		if ends := res.figures; i > 0 && ends[2*i] < ends[2*i-1] { // neighbours that overlap meet halfway
+		res.outputs = append(res.outputs, numbers.Min, numbers.Max)
+		if ends := res.outputs; i > 0 && ends[2*i] < ends[2*i-1] { // neighbours that overlap meet halfway
 			ends[2*i] = (ends[2*i] + ends[2*i-1]) / 2
 			ends[2*i-1] = ends[2*i]
 		}
@@ -95,9 +95,9 @@ func (h *variableWidth) write(r *reducer, res *result) {
 	f := r.formatOf(h.valueSpec)
 	r.writeBuckets(res, false, func(b *bucket) {
 		ends := endsOf(res, b.Key)
-		r.figure("min", ends[0], f)
-		r.figure("key", centreOf(b.Members...), f)
-		r.figure("max", ends[1], f)
+		r.output("min", ends[0], f)
+		r.output("key", centreOf(b.Members...), f)
+		r.output("max", ends[1], f)
 		r.integer("doc_count", b.Docs)
 	})
 }

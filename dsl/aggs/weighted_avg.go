@@ -33,10 +33,10 @@ func (w *weightedAvg) value(_ *schema, res *result, key string) (float64, error)
 			sums.Add(p.Weighted)
 		}
 	}
-	return only(res, key, sums.Products.Value()/sums.Weights.Value())
+	return singleValue(res, key, sums.Products.Value()/sums.Weights.Value())
 }
 
 func (w *weightedAvg) write(r *reducer, res *result) {
 	x, _ := w.value(nil, res, "")
-	r.figure("value", x, r.formatOf(w.numbers))
+	r.output("value", x, r.formatOf(w.numbers))
 }

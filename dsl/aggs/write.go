@@ -77,8 +77,8 @@ func (w *writer) shown(name string, x float64, f *format) {
 	}
 }
 
-// figure writes a number with its text, or null for one that is not finite.
-func (w *writer) figure(name string, x float64, f *format) {
+// output writes a number with its text, or null for one that is not finite.
+func (w *writer) output(name string, x float64, f *format) {
 	w.doubleIf(isFinite(x), name, x)
 	if isFinite(x) && f.hasText() {
 		w.shown(name+"_as_string", x, f)
@@ -135,7 +135,7 @@ func (r *reducer) writeBuckets(res *result, keyed bool, members func(b *bucket))
 	for i := 0; i < len(res.buckets) && r.makeRoom(); i++ {
 		b := &res.buckets[i]
 		if keyed {
-			r.key(res.aggregation.(labeller).label(r, res, b))
+			r.key(res.aggregation.(multiBucket).label(r, res, b))
 		}
 		r.open("", '{')
 		members(b)

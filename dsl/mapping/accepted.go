@@ -39,7 +39,7 @@ func (m *Mapping) parseAccepted(in *Document, doc *document.Doc) (valueErr, err 
 		}
 	}()
 	p := parsers.Get().(*documentParser)
-	p.discovery = discovery{hints: in.Templates, accepted: true}
+	p.dynamicFields = dynamicFields{hints: in.Templates, accepted: true}
 	err = p.parse(m, in, doc)
 	valueErr = p.valueErr
 	if len(in.Source) <= maxPooledSource {

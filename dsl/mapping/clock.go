@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// Clock is the instant that "now" means throughout one request. It notes whether
-// anything asked, as an answer that rests on it must not be cached. A nil Clock
-// stands at the epoch.
+// Clock is the instant that "now" means throughout one request. It records whether anything
+// asked for it, since an answer that depends on the time must not be cached. It is safe for
+// concurrent use. A nil Clock stands at the epoch.
 type Clock struct {
 	now   time.Time
 	asked atomic.Bool

@@ -136,7 +136,7 @@ func (c *compiler) field(d *definition, nested *Nested) (*Field, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, own := range append([]*Field{f}, f.multiFields...) { // those that its type brings
+	for _, own := range append([]*Field{f}, f.multiFields...) { // the fields that its type creates
 		if err := c.register(own, nested); err != nil {
 			return nil, err
 		}

@@ -29,12 +29,13 @@ type Document struct {
 	CheckQuery QueryCheck
 }
 
-// documentParser walks one document, in one pass, straight into a writer.
+// documentParser walks one document in one pass, straight into a writer. Parsers are pooled and
+// reused, so nothing that one returns may point into its buffers.
 type documentParser struct {
 	parse.Reader
 	*writer  // of the innermost open document
 	children int
-	discovery
+	dynamicFields
 }
 
 func newDocumentParser() *documentParser { return &documentParser{writer: new(writer)} }
@@ -54,7 +55,7 @@ func (m *Mapping) Index(in *Document, doc *document.Doc) (addition []byte, err e
 	if len(in.Source) <= maxPooledSource {
 		defer parsers.Put(p)
 	}
-	p.discovery = discovery{hints: in.Templates}
+	p.dynamicFields = dynamicFields{hints: in.Templates}
 	// A document that would fail anyway must not leave its fields behind, and a
 	// field that a template defines can lead to more. So it is parsed until it fits.
 	for extended := m; ; {

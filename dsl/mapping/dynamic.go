@@ -18,8 +18,8 @@ const dynamicIgnoreAbove = "256"
 // maxLeftOut bounds a document's fields beyond the limit, as each still adds a term to _ignored.
 const maxLeftOut = 10_000
 
-// trial is a mapping with an addition that is not committed yet.
-type trial struct {
+// trialMapping is a mapping with an addition that is not committed yet.
+type trialMapping struct {
 	addition []byte
 	mapping  *Mapping
 }
@@ -35,13 +35,13 @@ func (m *Mapping) try(addition []byte) (*Mapping, error) {
 		err = extended.CheckStorage(m)
 	}
 	if err == nil {
-		m.lastTrial.Store(&trial{bytes.Clone(addition), extended})
+		m.lastTrial.Store(&trialMapping{bytes.Clone(addition), extended})
 	}
 	return extended, err
 }
 
-// discovery gathers the fields that a document has and the mapping lacks.
-type discovery struct {
+// dynamicFields gathers the fields that a document has and the mapping lacks.
+type dynamicFields struct {
 	hints        map[string]string // Document.Templates
 	addition     *definition       // a root whose children are named by their full paths
 	addedRuntime runtimeFields

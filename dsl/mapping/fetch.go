@@ -46,14 +46,14 @@ func (f *Field) Fetcher(format string) (Fetcher, error) {
 		return nil, err
 	}
 	var (
-		r     parse.Reader
-		out   []byte
-		trial = newTrialWriter()
+		r            parse.Reader
+		out          []byte
+		trialMapping = newTrialWriter()
 	)
 	return func(raw []byte, emit func([]byte, bool)) {
 		_ = r.Read(raw, func() error { // the source was read when it was indexed
 			return f.eachValue(&r, func(value parse.Scalar) error {
-				if value, ok := f.accepted(trial, value); ok {
+				if value, ok := f.accepted(trialMapping, value); ok {
 					out = show(out[:0], value)
 					if len(out) > 0 {
 						emit(out, false)
@@ -68,7 +68,7 @@ func (f *Field) Fetcher(format string) (Fetcher, error) {
 }
 
 // accepted returns a value, or what stands in for it, if the field would index it.
-func (f *Field) accepted(trial *writer, value parse.Scalar) (parse.Scalar, bool) {
+func (f *Field) accepted(trialMapping *writer, value parse.Scalar) (parse.Scalar, bool) {
 	if value.Kind == parse.Null && f.keys == nil {
 		value = f.nullValue
 	}
@@ -78,8 +78,8 @@ func (f *Field) accepted(trial *writer, value parse.Scalar) (parse.Scalar, bool)
 	case isText || f.add != nil: // these fail the document rather than ignore a value
 		return value, true
 	}
-	trial.reset(nil, trial.doc)
-	err := f.Values.add(trial, f, value)
+	trialMapping.reset(nil, trialMapping.doc)
+	err := f.Values.add(trialMapping, f, value)
 	if errors.Is(err, errNull) {
 		return f.nullValue, f.nullValue.Given()
 	}

@@ -35,7 +35,7 @@ func init() {
 	}
 }
 
-// missingTypes are Elasticsearch's, and are refused as such.
+// missingTypes are field types of Elasticsearch that taut lacks. They are refused by name.
 var missingTypes = strings.Fields(`aggregate_metric_double counted_keyword dense_vector geo_shape histogram
 	passthrough point semantic_text shape sparse_vector version`)
 
@@ -56,7 +56,7 @@ type Field struct {
 	Indexed, DocValues bool
 	Runtime            *Runtime // nil for a field that is indexed
 
-	definition      *definition // nil for a field that another one brings
+	definition      *definition // nil for a field that another field's type creates
 	engine          document.Field
 	ordinal         int // among the mapping's fields
 	stored          bool
@@ -172,7 +172,7 @@ func (f *Field) Column() (Column, error) {
 }
 
 // indexTerms sets up a field whose values are single terms. The engine's
-// column of terms rests on postings, so a field with either keeps those.
+// column of terms is built from postings, so a field with doc values has those too.
 func (f *Field) indexTerms(postings document.Postings) {
 	f.engine.Postings, f.engine.Ordinals = postings, f.DocValues
 }

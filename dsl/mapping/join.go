@@ -136,7 +136,7 @@ func (j *Join) add(w *writer, f *Field, value parse.Scalar) error {
 		w.addTerm(ids, w.id)
 	}
 	w.addTerm(f, []byte(name))
-	return w.claim(f)
+	return w.requireSingleValue(f)
 }
 
 func readJoinValue(value parse.Scalar) (name, parentID string, err error) {

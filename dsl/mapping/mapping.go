@@ -25,7 +25,7 @@ import (
 // Mapping is immutable, and safe for concurrent use.
 type Mapping struct {
 	layout
-	lastTrial atomic.Pointer[trial]
+	lastTrial atomic.Pointer[trialMapping]
 }
 
 type layout struct {
@@ -112,7 +112,7 @@ func (m *Mapping) Merge(update []byte) (*Mapping, error) {
 // MergeDynamic returns the mapping with an addition from ParseDocument. A
 // field that m has by now stays as it is.
 func (m *Mapping) MergeDynamic(addition []byte) (*Mapping, error) {
-	return m.merge(addition, merger{depth: m.settings.Depth, yielding: true})
+	return m.merge(addition, merger{depth: m.settings.Depth, keepsExisting: true})
 }
 
 func (m *Mapping) merge(data []byte, how merger) (*Mapping, error) {
@@ -127,7 +127,7 @@ func (m *Mapping) merge(data []byte, how merger) (*Mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	runtime := mergeRuntime(root.value(runtimeSection), change.value(runtimeSection), how.yielding)
+	runtime := mergeRuntime(root.value(runtimeSection), change.value(runtimeSection), how.keepsExisting)
 	if err := how.merge(root, change); err != nil {
 		return nil, err
 	}

@@ -11,9 +11,9 @@ import (
 // merger lays definitions, as they were written, over a tree.
 type merger struct {
 	depth int
-	// yielding is for fields that come from a document, which give way to any
+	// keepsExisting is for fields that come from a document, which give way to any
 	// that exist by now.
-	yielding bool
+	keepsExisting bool
 	// replacing is for templates, in which a later field takes an earlier one's place.
 	replacing bool
 }
@@ -23,7 +23,7 @@ func (m merger) merge(d, from *definition) error {
 	switch {
 	case m.replacing:
 		d.overlay(from)
-	case !m.yielding:
+	case !m.keepsExisting:
 		if err := d.update(from); err != nil {
 			return err
 		}

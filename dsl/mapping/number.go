@@ -160,7 +160,7 @@ func (n floats) column() Column {
 	return Column{Kind: Float}
 }
 
-// Limit rests on the encoding: neighbouring floats are neighbouring integers.
+// Limit relies on the encoding: neighbouring floats are neighbouring integers.
 func (n floats) Limit(b Bound) (int64, bool, error) {
 	encoded, err := n.encode(b.Value.Text)
 	if math.IsNaN(n.column().Kind.Encoding().Float(encoded)) {

@@ -29,5 +29,5 @@ func (Percolators) add(w *writer, f *Field, value parse.Scalar) error {
 	}
 	w.doc.Begin(&f.engine)
 	w.doc.Store(f.Name, value.Bytes())
-	return w.claim(f)
+	return w.requireSingleValue(f)
 }

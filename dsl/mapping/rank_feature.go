@@ -52,7 +52,7 @@ func (v Feature) add(w *writer, f *Field, value parse.Scalar) error {
 	if f.definition == nil { // the keys of one object are distinct
 		return nil
 	}
-	return w.claim(f)
+	return w.requireSingleValue(f)
 }
 
 func (Feature) appendStored(dst []byte, value parse.Scalar) []byte {

@@ -126,13 +126,13 @@ func (f *runtimeField) readScript(r *parse.Reader, name string) error {
 }
 
 // mergeRuntime lays one section over another. Fields from a document give way to those that exist.
-func mergeRuntime(old, changes string, yielding bool) string {
+func mergeRuntime(old, changes string, keepsExisting bool) string {
 	all := runtimeFieldsOf(old)
 	for name, f := range runtimeFieldsOf(changes) {
 		switch {
 		case f == nil:
 			delete(all, name)
-		case !yielding || all[name] == nil:
+		case !keepsExisting || all[name] == nil:
 			all[name] = f
 		}
 	}

@@ -23,7 +23,7 @@ var (
 	// Fielddata is a column written with the documents, so it cannot be switched on later.
 	fielddata = flag("fielddata", false)
 	// Term vectors and offsets come from analysing the source again, and prefixes
-	// and phrases are matched without a field of their own. These only record a wish.
+	// and phrases are matched without a field of their own. So these options are stored and echoed, but change nothing on disk.
 	termVector = choice("term_vector", `"no"`, "no", "yes", "with_positions", "with_offsets", "with_positions_offsets",
 		"with_positions_payloads", "with_positions_offsets_payloads")
 	indexPhrases  = flag("index_phrases", false)

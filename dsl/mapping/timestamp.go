@@ -39,7 +39,7 @@ func (m *Mapping) requireTimestamp(root *definition) error {
 }
 
 func addTimestamp(w *writer, f *Field, value parse.Scalar) error {
-	if w.claim(f) != nil {
+	if w.requireSingleValue(f) != nil {
 		return compat.IllegalArgument("data stream timestamp field [%s] encountered multiple values", TimestampField)
 	}
 	return f.Values.add(w, f, value)

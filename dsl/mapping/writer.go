@@ -112,8 +112,8 @@ func readJSON(value parse.Scalar, read func(*parse.Reader) error) error {
 	return parse.Read(value.Bytes(), read)
 }
 
-// claim fails for a field's second value in a document.
-func (w *writer) claim(f *Field) error {
+// requireSingleValue fails for a field's second value in a document.
+func (w *writer) requireSingleValue(f *Field) error {
 	if slices.ContainsFunc(w.once, func(other *Field) bool { return other.Name == f.Name }) {
 		return compat.IllegalArgument("[%s] fields do not support indexing multiple values for the same field [%s] in the same document",
 			f.Type, f.Name)

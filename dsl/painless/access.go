@@ -11,8 +11,8 @@ type Keyed interface {
 	Lookup(m *Machine, key Value) Value
 }
 
-// place is something that can be read and assigned: a variable, a field or an element.
-type place struct {
+// lvalue is something that can be read and assigned: a variable, a field or an element.
+type lvalue struct {
 	class       *Class
 	object, key evaluator // evaluated once, also by a compound assignment
 	load        func(m *Machine, object, key Value) Value
@@ -21,13 +21,13 @@ type place struct {
 
 func nothing(*Machine) Value { return Null }
 
-func (c *compiler) place(target expression) place {
+func (c *compiler) lvalue(target expression) lvalue {
 	switch e := target.(type) {
 	case *index:
-		return e.place(c)
+		return e.lvalue(c)
 	case *field:
 		if !e.nullSafe {
-			return e.place(c)
+			return e.lvalue(c)
 		}
 	case *variable:
 		l := e.find(c)
@@ -35,7 +35,7 @@ func (c *compiler) place(target expression) place {
 			fail(e.offset(), "Variable [%s] is read-only.", e.name)
 		}
 		slot := l.slot
-		return place{
+		return lvalue{
 			class: l.class, object: nothing, key: nothing,
 			load: func(m *Machine, _, _ Value) Value {
 				return m.locals[slot]
@@ -43,21 +43,21 @@ func (c *compiler) place(target expression) place {
 		}
 	}
 	fail(target.offset(), "invalid assignment: cannot assign a value to this expression")
-	return place{}
+	return lvalue{}
 }
 
-func (e *index) place(c *compiler) place {
+func (e *index) lvalue(c *compiler) lvalue {
 	object, class := c.expression(e.object), defClass
 	if object.class.element != nil {
 		class = object.class.element
 	} else if object.class.primitive != kindNull || object.class == stringClass {
 		fail(e.offset(), "Illegal array access on type [%s].", object.class)
 	}
-	return place{class: class, object: object.eval, key: c.expression(e.key).eval, load: loadElement, store: storeElement}
+	return lvalue{class: class, object: object.eval, key: c.expression(e.key).eval, load: loadElement, store: storeElement}
 }
 
 func (e *index) compile(c *compiler) typed {
-	p, at := e.place(c), e.offset()
+	p, at := e.lvalue(c), e.offset()
 	return typed{class: p.class, eval: func(m *Machine) Value {
 		object, key := p.object(m), p.key(m)
 		m.at = at
@@ -109,12 +109,12 @@ func checkIndex(i, size int) int {
 	return i
 }
 
-// place makes object.name a key of a map, an index of a list, or a getter.
-func (e *field) place(c *compiler) place {
+// lvalue makes object.name a key of a map, an index of a list, or a getter.
+func (e *field) lvalue(c *compiler) lvalue {
 	object, key := c.expression(e.object), String(e.name)
 	title := strings.ToUpper(e.name[:1]) + e.name[1:]
-	getter := &site{keys: []memberKey{{name: "get" + title}, {name: "is" + title}}}
-	p := place{class: defClass, object: object.eval}
+	getter := &callSite{keys: []memberKey{{name: "get" + title}, {name: "is" + title}}}
+	p := lvalue{class: defClass, object: object.eval}
 	if n, err := strconv.Atoi(e.name); err == nil {
 		key = Int(n)
 	} else if static := getter.resolve(object.class); static != nil && !object.class.extends(mapClass) {
@@ -146,7 +146,7 @@ func (e *field) place(c *compiler) place {
 }
 
 func (e *field) compile(c *compiler) typed {
-	p, at := e.place(c), e.offset()
+	p, at := e.lvalue(c), e.offset()
 	key := p.key(nil)
 	return typed{class: e.resultClass(p.class), eval: func(m *Machine) Value {
 		object := p.object(m)
@@ -167,7 +167,7 @@ func (e *field) resultClass(declared *Class) *Class {
 }
 
 func (e *assignment) compile(c *compiler) typed {
-	p, at := c.place(e.target), e.offset()
+	p, at := c.lvalue(e.target), e.offset()
 	if e.operator == "" {
 		value := c.as(p.class, e.value)
 		return typed{class: p.class, eval: func(m *Machine) Value {

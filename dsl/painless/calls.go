@@ -2,13 +2,13 @@ package painless
 
 import "sync/atomic"
 
-// site is a call whose method depends on the receiver. It remembers the last one.
-type site struct {
+// callSite is a call whose method depends on the receiver. It remembers the last one.
+type callSite struct {
 	keys []memberKey
 	last atomic.Pointer[member]
 }
 
-func (s *site) resolve(class *Class) *member {
+func (s *callSite) resolve(class *Class) *member {
 	if last := s.last.Load(); last != nil && last.owner == class {
 		return last
 	}
@@ -22,7 +22,7 @@ func (s *site) resolve(class *Class) *member {
 }
 
 // dispatch calls the method of args[0].
-func (s *site) dispatch(m *Machine, args []Value) Value {
+func (s *callSite) dispatch(m *Machine, args []Value) Value {
 	if args[0].IsNull() {
 		Throw("NullPointerException", "cannot access method/field [%s] from a null def reference", s.keys[0].name)
 	}
@@ -57,7 +57,7 @@ func (c *compiler) arguments(known *member, expressions []expression) []evaluato
 
 func (e *methodCall) compile(c *compiler) typed {
 	object, class := c.expression(e.object), defClass
-	target := &site{keys: []memberKey{{name: e.name, arity: len(e.arguments)}}}
+	target := &callSite{keys: []memberKey{{name: e.name, arity: len(e.arguments)}}}
 	if object.class.box != nil {
 		object.class = object.class.box
 	}

@@ -155,7 +155,7 @@ func withReturns(s statement) statement {
 	return s
 }
 
-// alwaysReturns gives loops the benefit of the doubt.
+// alwaysReturns reports whether every path ends in a return. It assumes that a loop does.
 func alwaysReturns(s statement) bool {
 	switch s := s.(type) {
 	case *returning, *throwing, *loop:

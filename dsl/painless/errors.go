@@ -14,17 +14,17 @@ import (
 // result off every closure.
 
 // mistake is a compile error.
-type mistake struct {
+type compileError struct {
 	at    int
 	cause *compat.Error
 }
 
 func fail(at int, format string, args ...any) {
-	panic(&mistake{at, compat.IllegalArgument(format, args...)})
+	panic(&compileError{at, compat.IllegalArgument(format, args...)})
 }
 
 func failCast(at int, format string, args ...any) {
-	panic(&mistake{at, compat.Errorf(http.StatusBadRequest, "class_cast_exception", format, args...)})
+	panic(&compileError{at, compat.Errorf(http.StatusBadRequest, "class_cast_exception", format, args...)})
 }
 
 // exception is a Java exception. One without a class cannot be caught.

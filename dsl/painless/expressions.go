@@ -105,7 +105,7 @@ func fold(at int, operation typed, operands ...typed) (folded typed) {
 		}
 	}
 	if err := Guard(func(m *Machine) { folded = constantOf(operation.eval(m)) }); err != nil {
-		panic(&mistake{at, compat.AsError(err)})
+		panic(&compileError{at, compat.AsError(err)})
 	}
 	return folded
 }

@@ -42,13 +42,13 @@ type Fields func(name string) (_ values.Source, ok bool)
 
 // Formula returns nil if the script is anything more than arithmetic and conditions.
 func (p *Program) Formula(params *Map, fields Fields) *Formula {
-	c := &formulator{Formula: new(Formula), params: params, fields: fields}
+	c := &formulaBuilder{Formula: new(Formula), params: params, fields: fields}
 	return c.finish(c.number(p.only))
 }
 
 // Condition is Formula for a script that gives a boolean, as 0 or 1.
 func (p *Program) Condition(params *Map, fields Fields) *Formula {
-	c := &formulator{Formula: new(Formula), params: params, fields: fields}
+	c := &formulaBuilder{Formula: new(Formula), params: params, fields: fields}
 	return c.finish(c.condition(p.only))
 }
 
@@ -72,7 +72,7 @@ func (f *Formula) Bounds(leaf *search.Leaf, block int, maxScore float32) bounds.
 	return f.root.bounds()
 }
 
-// onlyExpression returns nil unless the script is nothing else.
+// onlyExpression returns the one expression that the whole script amounts to, or nil.
 func onlyExpression(definitions []*definition) expression {
 	if len(definitions) > 1 {
 		return nil
@@ -97,15 +97,15 @@ func promotion(a, b kind) (_ kind, known bool) {
 
 func sized(values []float64, n int) []float64 { return slices.Grow(values[:0], n)[:n] }
 
-// formulator builds a Formula from a script's expression.
-type formulator struct {
+// formulaBuilder builds a Formula from a script's expression.
+type formulaBuilder struct {
 	*Formula
 	params *Map
 	fields Fields
 	parts  int
 }
 
-func (c *formulator) finish(root *vector) *Formula {
+func (c *formulaBuilder) finish(root *vector) *Formula {
 	if root == nil {
 		return nil
 	}
@@ -116,13 +116,13 @@ func (c *formulator) finish(root *vector) *Formula {
 // maxParts bounds a Formula's memory, as each part may hold a block of numbers.
 const maxParts = 200
 
-func (c *formulator) tooLarge() bool {
+func (c *formulaBuilder) tooLarge() bool {
 	c.parts++
 	return c.parts > maxParts
 }
 
-// number returns nil for an expression that is none.
-func (c *formulator) number(e expression) *vector {
+// number returns nil unless the expression is arithmetic that a Formula can do.
+func (c *formulaBuilder) number(e expression) *vector {
 	if c.tooLarge() {
 		return nil
 	} else if v := c.constant(e); v.IsNumber() {
@@ -166,7 +166,7 @@ func always(k kind, x float64) *vector {
 }
 
 // constant returns a literal or a parameter, and otherwise null.
-func (c *formulator) constant(e expression) (v Value) {
+func (c *formulaBuilder) constant(e expression) (v Value) {
 	if l, ok := e.(*literal); ok {
 		return l.value
 	} else if name, ok := c.member(e, "params"); ok && c.params != nil {
@@ -176,7 +176,7 @@ func (c *formulator) constant(e expression) (v Value) {
 }
 
 // member returns the name in of.name or of['name'].
-func (c *formulator) member(e expression, of string) (name string, ok bool) {
+func (c *formulaBuilder) member(e expression, of string) (name string, ok bool) {
 	var object expression
 	switch e := e.(type) {
 	case *field:
@@ -188,7 +188,7 @@ func (c *formulator) member(e expression, of string) (name string, ok bool) {
 	return name, ok && v.name == of && name != ""
 }
 
-func (c *formulator) call(e *staticUse) *vector {
+func (c *formulaBuilder) call(e *staticUse) *vector {
 	if e.class != classes["Math"] || len(e.arguments) == 0 {
 		return nil
 	}

@@ -24,8 +24,8 @@ var (
 	never, surely = always(kindBool, 0), always(kindBool, 1)
 )
 
-// condition returns nil for an expression that is none.
-func (c *formulator) condition(e expression) *vector {
+// condition returns nil unless the expression is a condition that a Formula can test.
+func (c *formulaBuilder) condition(e expression) *vector {
 	if c.tooLarge() {
 		return nil
 	}

@@ -24,7 +24,7 @@ func (f *Formula) read(r *values.Reader) bool {
 }
 
 // column returns doc[name].value, or nil. It gives up unless each document has one value.
-func (c *formulator) column(name string) *vector {
+func (c *formulaBuilder) column(name string) *vector {
 	source, ok := c.fields(name)
 	if !ok {
 		return nil
@@ -47,7 +47,7 @@ func (c *formulator) column(name string) *vector {
 }
 
 // size returns doc[name].size() for the expression doc[name], or nil.
-func (c *formulator) size(of expression) *vector {
+func (c *formulaBuilder) size(of expression) *vector {
 	name, ok := c.member(of, "doc")
 	if !ok {
 		return nil

@@ -95,5 +95,5 @@ func (e *reference) callOnClass(m *Machine, args []Value) Value {
 }
 
 func (e *reference) callOnFirst(m *Machine, args []Value) Value {
-	return (&site{keys: []memberKey{{name: e.name, arity: len(args) - 1}}}).dispatch(m, args)
+	return (&callSite{keys: []memberKey{{name: e.name, arity: len(args) - 1}}}).dispatch(m, args)
 }

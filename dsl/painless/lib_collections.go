@@ -134,14 +134,14 @@ func containsAll(m *Machine, c, wanted Collection) bool {
 	return !slices.ContainsFunc(m.visit(wanted), func(v Value) bool { return !contains(m, c, v) })
 }
 
-func addAll(m *Machine, c changeable, from Collection) (changed bool) {
+func addAll(m *Machine, c mutableCollection, from Collection) (changed bool) {
 	for _, v := range m.visit(from) {
 		changed = c.add(m, v) || changed
 	}
 	return changed
 }
 
-func removeItem(m *Machine, c changeable, v Value) bool {
+func removeItem(m *Machine, c mutableCollection, v Value) bool {
 	if view, ok := c.(*mapView); ok && view.part == keysPart {
 		_, removed := view.of.remove(m, v)
 		return removed
@@ -150,7 +150,7 @@ func removeItem(m *Machine, c changeable, v Value) bool {
 	return c.removeWhere(m, func(i int, _ Value) bool { return i == at })
 }
 
-func removeAll(m *Machine, c changeable, unwanted Collection) (changed bool) {
+func removeAll(m *Machine, c mutableCollection, unwanted Collection) (changed bool) {
 	if view, ok := c.(*mapView); !ok || view.part != keysPart {
 		return c.removeWhere(m, func(_ int, v Value) bool { return contains(m, unwanted, v) })
 	}
@@ -160,7 +160,7 @@ func removeAll(m *Machine, c changeable, unwanted Collection) (changed bool) {
 	return changed
 }
 
-func retainAll(m *Machine, c changeable, wanted Collection) bool {
+func retainAll(m *Machine, c mutableCollection, wanted Collection) bool {
 	return c.removeWhere(m, func(_ int, v Value) bool { return !contains(m, wanted, v) })
 }
 
@@ -170,14 +170,16 @@ func collectionMethods() Methods {
 		"boolean isEmpty()":               Func1(func(c Collection) bool { return c.Len() == 0 }),
 		"boolean contains(def)":           Run2(contains),
 		"boolean containsAll(Collection)": Run2(containsAll),
-		"boolean add(def)":                Run2(func(m *Machine, c changeable, v Value) bool { return c.add(m, v) }),
+		"boolean add(def)":                Run2(func(m *Machine, c mutableCollection, v Value) bool { return c.add(m, v) }),
 		"boolean addAll(Collection)":      Run2(addAll),
 		"boolean removeAll(Collection)":   Run2(removeAll),
 		"boolean retainAll(Collection)":   Run2(retainAll),
-		"boolean removeIf(Function)": Run2(func(m *Machine, c changeable, f *closure) bool {
+		"boolean removeIf(Function)": Run2(func(m *Machine, c mutableCollection, f *closure) bool {
 			return c.removeWhere(m, func(_ int, v Value) bool { return f.test(m, v) })
 		}),
-		"void clear()":    Run1(func(m *Machine, c changeable) bool { return c.removeWhere(m, func(int, Value) bool { return true }) }),
+		"void clear()": Run1(func(m *Machine, c mutableCollection) bool {
+			return c.removeWhere(m, func(int, Value) bool { return true })
+		}),
 		"def[] toArray()": Run1(func(m *Machine, c Collection) *List { return NewArray("def", m.clone(m.visit(c))) }),
 		"def toArray(Object)": Run2(func(m *Machine, c Collection, model *List) *List {
 			return &List{class: model.class, Values: m.clone(m.visit(c))}

@@ -261,7 +261,7 @@ func collectorsMethods() Methods {
 		"static Collector joining(String,String,String)": joining,
 		"static Collector toCollection(Function)": collecting(func(m *Machine, items *List, args []Value) Value {
 			result := nonNull(asFunction(args[0]).call(m))
-			addAll(m, reader[changeable]()(result), items)
+			addAll(m, reader[mutableCollection]()(result), items)
 			return result
 		}),
 		"static Collector mapping(Function,Collector)": collecting(func(m *Machine, items *List, args []Value) Value {

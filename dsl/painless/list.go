@@ -10,8 +10,8 @@ type Collection interface {
 	Items(m *Machine) []Value
 }
 
-// changeable is a Collection that scripts can add to and remove from.
-type changeable interface {
+// mutableCollection is a Collection that scripts can add to and remove from.
+type mutableCollection interface {
 	Collection
 	add(m *Machine, v Value) bool
 	// removeWhere visits the items in the order of Items.

@@ -30,7 +30,7 @@ type Context struct {
 type Program struct {
 	source string
 	main   *function
-	only   expression // that the script consists of, if it does
+	only   expression // the whole script as one expression, or nil
 	used   map[string]bool
 	varies bool
 }
@@ -54,18 +54,18 @@ func CheckSyntax(source string, classes []*Class) (err error) {
 
 func catchMistake(source string, err *error) {
 	if failure := recover(); failure != nil {
-		mistake, ok := failure.(*mistake)
+		compileError, ok := failure.(*compileError)
 		if !ok {
 			panic(failure)
 		}
-		*err = scriptError("compile error", source, mistake.at, mistake.cause)
+		*err = scriptError("compile error", source, compileError.at, compileError.cause)
 	}
 }
 
-// Varies reports whether the script may ask for the time or for chance.
+// Varies reports whether the script may use the current time or random numbers.
 func (p *Program) Varies() bool { return p.varies }
 
-// varying are the names by which a script can.
+// varying lists the names through which a script can do that.
 var varying = strings.Fields(
 	"random Random randomUUID randomScore shuffle currentTimeMillis nanoTime Date decayDateLinear decayDateExp decayDateGauss")
 

@@ -71,7 +71,7 @@ func (p *parser) unary() expression {
 	p.deeper()
 	t, at := p.peek(0), p.here()
 	switch {
-	case t.is("-") && p.peek(1).kind == tokenNumber: // the least int has no positive twin
+	case t.is("-") && p.peek(1).kind == tokenNumber: // the least int cannot be written as a negated positive one
 		p.take()
 		return p.postfix(&literal{at, readNumber("-"+p.take().text, t.at)})
 	case p.accept("++") || p.accept("--"):

@@ -68,7 +68,8 @@ func (q *boolQuery) compile(c *Compiler) (_ search.Query, err error) {
 	return b, nil
 }
 
-// withPositive makes a query that only excludes match everything else.
+// withPositive adds match_all to a query that has only must_not clauses, which would otherwise
+// match nothing.
 func withPositive(b search.Bool) search.Bool {
 	if len(b.Must)+len(b.Should)+len(b.Filter) == 0 {
 		b.Filter = []search.Query{search.All{}}

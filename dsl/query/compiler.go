@@ -35,7 +35,9 @@ func LimitsFrom(index settings.Values) Limits {
 	}
 }
 
-// Compiler compiles one request's query for one shard.
+// Compiler compiles one request's query for one shard, on one goroutine. It counts clauses and
+// the memory of automata across all its calls. The queries that it returns are safe for
+// concurrent use.
 type Compiler struct {
 	Limits
 	Mapping          *mapping.Mapping

@@ -31,15 +31,15 @@ func (g graph) branches() bool {
 	return slices.ContainsFunc(g, func(e edge) bool { return e.to > e.from+1 })
 }
 
-// stacks returns the tokens of each position.
-func (g graph) stacks() (stacks []graph) {
+// byPosition returns the tokens of each position.
+func (g graph) byPosition() (byPosition []graph) {
 	for first, end := 0, 0; first < len(g); first = end {
 		for end < len(g) && g[end].from == g[first].from {
 			end++
 		}
-		stacks = append(stacks, g[first:end])
+		byPosition = append(byPosition, g[first:end])
 	}
-	return stacks
+	return byPosition
 }
 
 func (g graph) terms() [][]byte {
@@ -50,15 +50,15 @@ func (g graph) terms() [][]byte {
 	return terms
 }
 
-// sections cuts the graph at the positions that every path passes.
-func (g graph) sections() (sections []graph) {
+// articulationSegments cuts the graph at the positions that every path passes.
+func (g graph) articulationSegments() (articulationSegments []graph) {
 	for first, end := 0, 0; first < len(g); first = end {
 		for reach := g[first].from + 1; end < len(g) && g[end].from < reach; end++ {
 			reach = max(reach, g[end].to)
 		}
-		sections = append(sections, g[first:end])
+		articulationSegments = append(articulationSegments, g[first:end])
 	}
-	return sections
+	return articulationSegments
 }
 
 // paths returns each way through the graph as plain successive tokens. A hole,

@@ -57,16 +57,16 @@ func (b *intervalBuilder) term(f *mapping.Field, term []byte) proximity.Rule {
 	return b.word([2]string{f.Name, string(term)}, search.Word{Field: f.Name, Terms: [][]byte{term}})
 }
 
-func (b *intervalBuilder) fromGraph(f *mapping.Field, g graph, a arrangement) (proximity.Rule, error) {
+func (b *intervalBuilder) fromGraph(f *mapping.Field, g graph, a intervalOrder) (proximity.Rule, error) {
 	var parts []proximity.Rule
 	reached := 0
-	for _, section := range g.sections() {
+	for _, section := range g.articulationSegments() {
 		paths, err := b.c.paths(section)
 		either := make([]proximity.Rule, len(paths))
 		for i := 0; i < len(paths) && err == nil; i++ {
 			either[i] = b.term(f, paths[i][0].term)
 			if len(paths[i]) > 1 {
-				either[i], err = b.fromGraph(f, paths[i], arrangement{ordered: true})
+				either[i], err = b.fromGraph(f, paths[i], intervalOrder{ordered: true})
 			}
 		}
 		if err != nil {
@@ -88,7 +88,7 @@ func anyInterval(rules []proximity.Rule) proximity.Rule {
 	return proximity.AnyOf(rules)
 }
 
-func (b *intervalBuilder) arrange(parts []proximity.Rule, a arrangement) (proximity.Rule, error) {
+func (b *intervalBuilder) arrange(parts []proximity.Rule, a intervalOrder) (proximity.Rule, error) {
 	if len(parts) <= 1 {
 		return anyInterval(parts), nil
 	}

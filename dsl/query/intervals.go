@@ -75,14 +75,14 @@ func (p *parser) namedRule(name string, into *intervalRule) (err error) {
 	return err
 }
 
-// arrangement is how the parts of a rule must lie.
-type arrangement struct {
+// intervalOrder is how the parts of a rule must lie.
+type intervalOrder struct {
 	maxGaps int // negative for any
 	ordered bool
 	filter  func(b *intervalBuilder, rule proximity.Rule) (proximity.Rule, error)
 }
 
-func (a *arrangement) options(p *parser) options {
+func (a *intervalOrder) options(p *parser) options {
 	a.maxGaps, a.filter = -1, func(_ *intervalBuilder, rule proximity.Rule) (proximity.Rule, error) { return rule, nil }
 	return options{
 		"max_gaps": into(p.Int, &a.maxGaps), "ordered": into(p.Bool, &a.ordered), "filter": func() error { return p.intervalFilter(a) },
@@ -94,7 +94,7 @@ var intervalRelations = map[string]proximity.Relation{
 	"before": proximity.Before, "after": proximity.After,
 }
 
-func (p *parser) intervalFilter(a *arrangement) error {
+func (p *parser) intervalFilter(a *intervalOrder) error {
 	var other intervalRule
 	return p.Object(func(name string) error {
 		positive, negate := strings.CutPrefix(name, "not_")
@@ -133,7 +133,7 @@ func (s *wordSource) addOptions(p *parser, table options) options {
 func (p *parser) matchRule() (intervalRule, error) {
 	var text *string
 	var from wordSource
-	var a arrangement
+	var a intervalOrder
 	table := from.addOptions(p, a.options(p))
 	table["query"] = given(p.String, &text)
 	err := p.fields(nil, table)
@@ -156,7 +156,7 @@ func (p *parser) matchRule() (intervalRule, error) {
 
 func (p *parser) combiningRule(all bool) (intervalRule, error) {
 	var parts []intervalRule
-	var a arrangement
+	var a intervalOrder
 	table := a.options(p)
 	if !all {
 		table = options{"filter": table["filter"]}

@@ -10,10 +10,10 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
-// leaves builds the queries for the words, phrases, patterns and ranges of a
+// leafBuilder builds the queries for the words, phrases, patterns and ranges of a
 // query string. In its methods an empty field stands for the default ones, and
 // a nil query for a text without terms.
-type leaves struct {
+type leafBuilder struct {
 	*stringQuery
 	c         *Compiler
 	defaults  []string
@@ -22,7 +22,7 @@ type leaves struct {
 }
 
 // in returns a leaf's fields, and how its text is read. Only ~ makes a word fuzzy.
-func (l *leaves) in(field, suffix string) (fieldSet, fullText, error) {
+func (l *leafBuilder) in(field, suffix string) (fieldSet, fullText, error) {
 	patterns, how := l.defaults, l.fullText
 	if field != "" {
 		patterns = []string{field}
@@ -34,7 +34,7 @@ func (l *leaves) in(field, suffix string) (fieldSet, fullText, error) {
 
 // each builds a query on each field. Normalize does to a text what the field's
 // analyzer does to single characters, such as lowering their case.
-func (l *leaves) each(
+func (l *leafBuilder) each(
 	field string, build func(f *mapping.Field, normalize func(string) string) (search.Query, error),
 ) (search.Query, error) {
 	fields, how, err := l.in(field, "")
@@ -53,7 +53,7 @@ func (l *leaves) each(
 	})
 }
 
-func (l *leaves) words(field, text string) (search.Query, error) {
+func (l *leafBuilder) words(field, text string) (search.Query, error) {
 	if field == "_exists_" {
 		return l.c.exists(text)
 	}
@@ -80,7 +80,7 @@ func comparison(text string) (in interval, ok bool) {
 	return interval{to: parse.Text(bound), excludeTo: !inclusive}, bound != ""
 }
 
-func (l *leaves) quoted(field, text string, slop int) (search.Query, error) {
+func (l *leafBuilder) quoted(field, text string, slop int) (search.Query, error) {
 	if field == "_exists_" {
 		return l.c.exists(text)
 	}
@@ -94,7 +94,7 @@ func (l *leaves) quoted(field, text string, slop int) (search.Query, error) {
 }
 
 // anything is the leaf *.
-func (l *leaves) anything(field string) (search.Query, error) {
+func (l *leafBuilder) anything(field string) (search.Query, error) {
 	switch {
 	case field == "*" || field == "" && l.allFields:
 		return search.All{}, nil
@@ -104,7 +104,7 @@ func (l *leaves) anything(field string) (search.Query, error) {
 	return l.each(field, func(f *mapping.Field, _ func(string) string) (search.Query, error) { return l.c.anyValueOf(f) })
 }
 
-func (l *leaves) prefix(field, text string) (search.Query, error) {
+func (l *leafBuilder) prefix(field, text string) (search.Query, error) {
 	return l.each(field, func(f *mapping.Field, normalize func(string) string) (search.Query, error) {
 		analyzer, _ := l.c.analyzerFor(f, l.fullText)
 		if analyzer == nil || !l.analyzeWildcard {
@@ -114,13 +114,13 @@ func (l *leaves) prefix(field, text string) (search.Query, error) {
 		if err != nil {
 			return nil, err
 		}
-		return l.analyzedPrefix(f, g.stacks())
+		return l.analyzedPrefix(f, g.byPosition())
 	})
 }
 
-func (l *leaves) analyzedPrefix(f *mapping.Field, stacks []graph) (_ search.Query, err error) {
-	clauses := make([]search.Query, len(stacks))
-	for i, stack := range stacks {
+func (l *leafBuilder) analyzedPrefix(f *mapping.Field, byPosition []graph) (_ search.Query, err error) {
+	clauses := make([]search.Query, len(byPosition))
+	for i, stack := range byPosition {
 		var prefixes search.Bool
 		var synonyms []parse.Scalar
 		for _, e := range stack {
@@ -128,7 +128,7 @@ func (l *leaves) analyzedPrefix(f *mapping.Field, stacks []graph) (_ search.Quer
 				append(prefixes.Should, search.Prefix{Field: f.Name, Prefix: e.term})
 		}
 		switch {
-		case i < len(stacks)-1:
+		case i < len(byPosition)-1:
 			clauses[i], err = oneField{l.c, f}.word(synonyms, fullText{})
 		case len(stack) == 1:
 			clauses[i], err = l.rewrite.apply(prefixes.Should[0], nil)
@@ -150,7 +150,7 @@ func (l *leaves) analyzedPrefix(f *mapping.Field, stacks []graph) (_ search.Quer
 	return search.Bool{Should: clauses}, nil
 }
 
-func (l *leaves) wildcard(field, pattern string) (search.Query, error) {
+func (l *leafBuilder) wildcard(field, pattern string) (search.Query, error) {
 	if l.refuseLeadingWildcard && strings.ContainsAny(pattern[:1], "*?") {
 		return nil, syntaxErrorf("'*' or '?' not allowed as first character in WildcardQuery")
 	}
@@ -159,14 +159,14 @@ func (l *leaves) wildcard(field, pattern string) (search.Query, error) {
 	})
 }
 
-func (l *leaves) regexp(field, pattern string) (search.Query, error) {
+func (l *leafBuilder) regexp(field, pattern string) (search.Query, error) {
 	return l.each(field, func(f *mapping.Field, normalize func(string) string) (search.Query, error) {
 		return l.rewrite.apply(l.c.regexp(f, normalize(pattern), automaton.Options{Syntax: automaton.AllSyntax, MaxStates: l.maxStates}))
 	})
 }
 
 // fuzzy takes nil for the query's own fuzziness.
-func (l *leaves) fuzzy(field, word string, edits *fuzziness) (search.Query, error) {
+func (l *leafBuilder) fuzzy(field, word string, edits *fuzziness) (search.Query, error) {
 	o := l.fuzzyOptions
 	o.fuzziness = cmp.Or(edits, o.fuzziness)
 	return l.each(field, func(f *mapping.Field, normalize func(string) string) (search.Query, error) {
@@ -174,7 +174,7 @@ func (l *leaves) fuzzy(field, word string, edits *fuzziness) (search.Query, erro
 	})
 }
 
-func (l *leaves) between(field string, in interval) (search.Query, error) {
+func (l *leafBuilder) between(field string, in interval) (search.Query, error) {
 	in.dates = l.dates
 	return l.each(field, func(f *mapping.Field, normalize func(string) string) (search.Query, error) {
 		in := in

@@ -19,7 +19,8 @@ type Fetched struct {
 // Lookups returns the documents that a Compiler must be given for a query.
 func Lookups(q Query) []Lookup { return q.options().lookups }
 
-// ParseSelfContained reads a query for a place that fetches no documents, which what names.
+// ParseSelfContained reads a query for a use that cannot fetch documents, and refuses one that
+// looks any up. What names that use in the error.
 func ParseSelfContained(what string, text []byte) (Query, error) {
 	q, err := ParseJSON(text)
 	if err == nil && len(Lookups(q)) > 0 {

@@ -16,9 +16,9 @@ import (
 // It has no precedence. An operator only changes whether the clauses on
 // either side of it are required.
 type luceneParser struct {
-	tokens []token // the last is tokenEnd
-	leaves *leaves
-	depth  int
+	tokens      []token // the last is tokenEnd
+	leafBuilder *leafBuilder
+	depth       int
 }
 
 type occurrence uint8
@@ -36,12 +36,12 @@ type clause struct {
 }
 
 // parseLucene returns nil for a text without terms.
-func parseLucene(text string, l *leaves) (search.Query, error) {
+func parseLucene(text string, l *leafBuilder) (search.Query, error) {
 	tokens, err := tokenize(text)
 	if err != nil || len(tokens) == 1 {
 		return nil, err
 	}
-	p := luceneParser{tokens: tokens, leaves: l}
+	p := luceneParser{tokens: tokens, leafBuilder: l}
 	q, err := p.query("")
 	if err == nil && p.peek(0) != tokenEnd {
 		err = syntaxErrorf("unexpected ')'")
@@ -98,7 +98,7 @@ func (p *luceneParser) words(field string, clauses []clause) ([]clause, error) {
 	for p.isFreeWord(0) {
 		run = append(run, p.next().text)
 	}
-	q, err := p.leaves.words(field, strings.Join(run, " "))
+	q, err := p.leafBuilder.words(field, strings.Join(run, " "))
 	if q == nil {
 		return clauses, err
 	}
@@ -121,7 +121,7 @@ func (p *luceneParser) operand(field string, clauses []clause, first bool) ([]cl
 	if n := len(clauses); n > 0 && clauses[n-1].occurrence != prohibited {
 		if conjunction == tokenAnd {
 			clauses[n-1].occurrence = required
-		} else if conjunction == tokenOr && p.leaves.requireAll {
+		} else if conjunction == tokenOr && p.leafBuilder.requireAll {
 			clauses[n-1].occurrence = optional
 		}
 	}
@@ -136,9 +136,9 @@ func (p *luceneParser) occurrence(conjunction, modifier tokenKind) occurrence {
 	switch {
 	case modifier == tokenNot:
 		return prohibited
-	case p.leaves.requireAll && conjunction == tokenOr:
+	case p.leafBuilder.requireAll && conjunction == tokenOr:
 		return optional
-	case p.leaves.requireAll, modifier == tokenPlus, conjunction == tokenAnd:
+	case p.leafBuilder.requireAll, modifier == tokenPlus, conjunction == tokenAnd:
 		return required
 	}
 	return optional
@@ -183,31 +183,31 @@ func (p *luceneParser) leaf(field string) (search.Query, error) {
 	switch t.kind {
 	case tokenWord, tokenBareOperator:
 		if !loose {
-			return p.leaves.words(field, t.text)
+			return p.leafBuilder.words(field, t.text)
 		}
 		if tilde == "" {
-			return p.leaves.fuzzy(field, t.text, nil)
+			return p.leafBuilder.fuzzy(field, t.text, nil)
 		}
 		edits, err := parseFuzziness(tilde)
 		if err != nil {
 			return nil, err
 		}
-		return p.leaves.fuzzy(field, t.text, &edits)
+		return p.leafBuilder.fuzzy(field, t.text, &edits)
 	case tokenQuoted:
 		if slop, err := strconv.ParseFloat(tilde, 32); err == nil && slop >= 0 {
-			return p.leaves.quoted(field, t.text, int(min(slop, never)))
+			return p.leafBuilder.quoted(field, t.text, int(min(slop, never)))
 		}
-		return p.leaves.quoted(field, t.text, p.leaves.phraseSlop)
+		return p.leafBuilder.quoted(field, t.text, p.leafBuilder.phraseSlop)
 	case tokenPrefix:
-		return p.leaves.prefix(field, t.text)
+		return p.leafBuilder.prefix(field, t.text)
 	case tokenStar:
-		return p.leaves.anything(field)
+		return p.leafBuilder.anything(field)
 	case tokenRange:
-		return p.leaves.between(field, t.bounds)
+		return p.leafBuilder.between(field, t.bounds)
 	case tokenPattern:
-		return p.leaves.wildcard(field, t.text)
+		return p.leafBuilder.wildcard(field, t.text)
 	case tokenRegexp:
-		return p.leaves.regexp(field, t.text)
+		return p.leafBuilder.regexp(field, t.text)
 	default:
 		return nil, syntaxErrorf("a term is missing")
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
-// moreLikeThis searches for the most telling words of some texts and documents.
+// moreLikeThis searches for the most distinctive words of some texts and documents.
 type moreLikeThis struct {
 	common
 	patterns     []string
@@ -101,7 +101,7 @@ func (q *moreLikeThis) compile(c *Compiler) (search.Query, error) {
 	for _, counts := range []wordCounts{fromDocs, fromTexts} {
 		var terms search.Bool
 		for _, f := range fields {
-			terms.Should = append(terms.Should, q.tellingTerms(c, f.Name, counts[f.Name], unwanted[f.Name])...)
+			terms.Should = append(terms.Should, q.interestingTerms(c, f.Name, counts[f.Name], unwanted[f.Name])...)
 		}
 		if len(terms.Should) > 0 {
 			either.Should = append(either.Should, q.least.apply(terms))
@@ -188,8 +188,8 @@ func (counts wordCounts) add(f *mapping.Field, analyzer *analysis.Analyzer, text
 	return err
 }
 
-// tellingTerms picks words by their count times a classic idf.
-func (q *moreLikeThis) tellingTerms(c *Compiler, field string, counts, unwanted map[string]int) (terms []search.Query) {
+// interestingTerms picks words by their count times a classic idf.
+func (q *moreLikeThis) interestingTerms(c *Compiler, field string, counts, unwanted map[string]int) (terms []search.Query) {
 	type candidate struct {
 		word  string
 		score float32

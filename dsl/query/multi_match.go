@@ -17,22 +17,22 @@ const (
 	boolPrefixFields
 )
 
-// manyFields is the options of a query that looks for one text in several fields.
-type manyFields struct {
+// multiFieldOptions is the options of a query that looks for one text in several fields.
+type multiFieldOptions struct {
 	patterns   []string // each perhaps with ^boost
 	kind       matchType
 	tieBreaker *float32
 	tolerant   *bool // by default, only when searching all fields
 }
 
-func (m *manyFields) addFieldOptions(p *parser, table options) options {
+func (m *multiFieldOptions) addFieldOptions(p *parser, table options) options {
 	table["fields"], table["tie_breaker"], table["lenient"] = into(p.Strings, &m.patterns), given(p.tieBreaker, &m.tieBreaker),
 		given(p.Bool, &m.tolerant)
 	table["type"] = choice(p, "type", &m.kind, "best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix")
 	return table
 }
 
-func (m *manyFields) tie() float32 {
+func (m *multiFieldOptions) tie() float32 {
 	switch {
 	case m.tieBreaker != nil:
 		return *m.tieBreaker
@@ -42,7 +42,7 @@ func (m *manyFields) tie() float32 {
 	return 0
 }
 
-func (m *manyFields) isLenient(allFields bool) bool {
+func (m *multiFieldOptions) isLenient(allFields bool) bool {
 	return m.tolerant == nil && allFields || m.tolerant != nil && *m.tolerant
 }
 
@@ -56,7 +56,7 @@ func (t matchType) match(s fieldSet, value parse.Scalar, how fullText, least min
 
 type multiMatch struct {
 	matchText
-	manyFields
+	multiFieldOptions
 }
 
 func parseMultiMatch(p *parser) (Query, error) {

@@ -88,7 +88,7 @@ func init() { // not a plain initialiser: compound queries refer back to the tab
 	}
 }
 
-// missingQueries are Elasticsearch's, and are refused as such.
+// missingQueries are queries of Elasticsearch that taut lacks. They are refused by name.
 var missingQueries = strings.Fields(`geo_grid geo_shape knn rule semantic shape sparse_vector text_expansion weighted_tokens`)
 
 // common holds the options of every query.

@@ -13,7 +13,7 @@ import (
 type stringQuery struct {
 	common
 	fullText // for unquoted text
-	manyFields
+	multiFieldOptions
 	text            *string
 	quoteSuffix     string
 	analyzeWildcard bool
@@ -41,11 +41,11 @@ func (q *stringQuery) sharedOptions(p *parser) options {
 }
 
 // compileWith runs a parser that returns nil for a text without terms.
-func (q *stringQuery) compileWith(c *Compiler, parse func(*leaves) (search.Query, error)) (search.Query, error) {
+func (q *stringQuery) compileWith(c *Compiler, parse func(*leafBuilder) (search.Query, error)) (search.Query, error) {
 	if err := c.checkAnalyzers(q.analyzer, q.quoteAnalyzer); err != nil {
 		return nil, err
 	}
-	l := leaves{stringQuery: q, c: c}
+	l := leafBuilder{stringQuery: q, c: c}
 	l.defaults, l.allFields = c.orDefault(q.patterns)
 	compiled, err := parse(&l)
 	if compiled == nil {
@@ -73,7 +73,7 @@ func parseQueryString(p *parser) (Query, error) {
 		"phrase_slop": p.atLeast(0, "phrase_slop", &q.phraseSlop), "time_zone": into(p.zone, &q.dates.Zone),
 		"escape":  into(p.Bool, &q.escape),
 		"rewrite": into(p.rewrite, &q.rewrite), "max_determinized_states": p.atLeast(1, "max_determinized_states", &q.maxStates),
-		"allow_leading_wildcard": into(p.negated, &q.refuseLeadingWildcard), "enable_position_increments": into(p.negated, &q.closeHoles),
+		"allow_leading_wildcard": into(p.negated, &q.refuseLeadingWildcard), "enable_position_increments": into(p.negated, &q.closeGaps),
 	})
 	err := p.fields(&q.common, table)
 	switch {
@@ -115,7 +115,7 @@ func (q *queryString) compile(c *Compiler) (search.Query, error) {
 	if q.escape {
 		text = escapeLucene(text)
 	}
-	compiled, err := q.compileWith(c, func(l *leaves) (search.Query, error) {
+	compiled, err := q.compileWith(c, func(l *leafBuilder) (search.Query, error) {
 		l.phraseTie = q.tie()
 		return parseLucene(text, l)
 	})

@@ -6,8 +6,9 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
-// forField takes a query that was built as if a field were indexed. If it is a
-// runtime field, each part becomes a test of a document's computed values.
+// forField adapts a query that was built as if a field were indexed. A runtime field has no
+// index, so its query becomes a test of each document's values. This is the only place where
+// queries tell the two apart.
 func (c *Compiler) forField(f *mapping.Field, q search.Query, err error) (search.Query, error) {
 	if f.Runtime == nil || q == nil || err != nil {
 		return q, err

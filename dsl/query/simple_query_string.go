@@ -61,15 +61,15 @@ func (q *simpleQueryString) compile(c *Compiler) (search.Query, error) {
 	if strings.TrimSpace(*q.text) == "*" {
 		return search.All{}, nil
 	}
-	return q.compileWith(c, func(l *leaves) (search.Query, error) {
-		return (&simpleParser{leaves: l, syntax: q.syntax, rest: *q.text}).parse()
+	return q.compileWith(c, func(l *leafBuilder) (search.Query, error) {
+		return (&simpleParser{leafBuilder: l, syntax: q.syntax, rest: *q.text}).parse()
 	})
 }
 
 // simpleParser knows no syntax errors: what makes no sense as an operator is
 // passed over. Operators bind from left to right.
 type simpleParser struct {
-	*leaves
+	*leafBuilder
 	syntax simpleSyntax
 	rest   string
 	depth  int
@@ -149,7 +149,7 @@ func (p *simpleParser) group() error {
 	if p.depth >= MaxDepth {
 		return syntaxErrorf("groups nest more than %d deep", MaxDepth)
 	}
-	return p.add((&simpleParser{leaves: p.leaves, syntax: p.syntax, rest: inside, depth: p.depth + 1}).parse())
+	return p.add((&simpleParser{leafBuilder: p.leafBuilder, syntax: p.syntax, rest: inside, depth: p.depth + 1}).parse())
 }
 
 func (p *simpleParser) phrase() error {

@@ -21,7 +21,7 @@ type fullText struct {
 	slop           int
 	requireAll     bool
 	synonymPhrases bool
-	closeHoles     bool // of removed words, in a phrase
+	closeGaps      bool // of removed words, in a phrase
 	lenient        bool
 	dates          mapping.DateOptions
 }
@@ -90,14 +90,14 @@ func (c *Compiler) fromText(analyzer *analysis.Analyzer, value parse.Scalar, how
 }
 
 func (c *Compiler) fromGraph(g graph, how fullText, to target) (search.Query, error) {
-	sections := g.sections()
-	if how.phrase && (how.prefix || len(sections) > 1 || g.branches()) {
+	articulationSegments := g.articulationSegments()
+	if how.phrase && (how.prefix || len(articulationSegments) > 1 || g.branches()) {
 		return to.phrase(g, how)
 	}
-	clauses := make([]search.Query, len(sections))
-	for i, section := range sections {
+	clauses := make([]search.Query, len(articulationSegments))
+	for i, section := range articulationSegments {
 		part := how
-		part.prefix = how.prefix && i == len(sections)-1
+		part.prefix = how.prefix && i == len(articulationSegments)-1
 		var err error
 		if clauses[i], err = c.fromSection(section, part, to); err != nil {
 			return nil, err
@@ -113,7 +113,7 @@ func (c *Compiler) fromGraph(g graph, how fullText, to target) (search.Query, er
 }
 
 func (c *Compiler) fromSection(section graph, how fullText, to target) (search.Query, error) {
-	if len(section.stacks()) == 1 {
+	if len(section.byPosition()) == 1 {
 		synonyms := make([]parse.Scalar, len(section))
 		for i, e := range section {
 			synonyms[i] = parse.Text(string(e.term))
@@ -161,13 +161,13 @@ func (f oneField) word(synonyms []parse.Scalar, how fullText) (search.Query, err
 }
 
 func (f oneField) phrase(g graph, how fullText) (search.Query, error) {
-	stacks := g.stacks()
+	byPosition := g.byPosition()
 	switch {
 	case how.prefix && searchAnalyzer(f.Field, true) == nil:
 		return nil, compat.IllegalArgument("Can only use phrase prefix queries on text fields - not on [%s] which is of type [%s]",
 			f.Name, f.Type)
-	case len(stacks) == 1 && how.prefix:
-		return f.completions(stacks[0], how), nil
+	case len(byPosition) == 1 && how.prefix:
+		return f.completions(byPosition[0], how), nil
 	case !f.HasPositions():
 		return nil, compat.IllegalArgument("field:[%s] was indexed without position data; cannot run PhraseQuery", f.Name)
 	case g.branches() && how.slop > 0:
@@ -175,14 +175,14 @@ func (f oneField) phrase(g graph, how fullText) (search.Query, error) {
 	case g.branches():
 		return f.spansThrough(g, how)
 	}
-	words, positions := make([]search.Word, len(stacks)), make([]int, len(stacks))
-	for i, stack := range stacks {
-		words[i], positions[i] = f.wordOf(stack, how.prefix && i == len(stacks)-1, how), stack[0].from
-		if how.closeHoles {
+	words, positions := make([]search.Word, len(byPosition)), make([]int, len(byPosition))
+	for i, stack := range byPosition {
+		words[i], positions[i] = f.wordOf(stack, how.prefix && i == len(byPosition)-1, how), stack[0].from
+		if how.closeGaps {
 			positions[i] = i
 		}
 	}
-	if len(stacks) == len(g) && how.slop == 0 && !how.prefix {
+	if len(byPosition) == len(g) && how.slop == 0 && !how.prefix {
 		return scored(f.Field, search.Phrase{Field: f.Name, Terms: g.terms(), Positions: positions}), nil
 	}
 	return scored(f.Field, search.SloppyPhrase(words, positions, how.slop)), nil
@@ -215,8 +215,8 @@ func (f oneField) completions(stack graph, how fullText) search.Query {
 
 // spansThrough matches any path as a phrase, without listing every combination.
 func (f oneField) spansThrough(g graph, how fullText) (search.Query, error) {
-	q, whole, sections := search.Proximity{Field: f.Name, Kind: search.Spans}, proximity.Near{InOrder: true}, g.sections()
-	for i, section := range sections {
+	q, whole, articulationSegments := search.Proximity{Field: f.Name, Kind: search.Spans}, proximity.Near{InOrder: true}, g.articulationSegments()
+	for i, section := range articulationSegments {
 		paths, err := f.c.paths(section)
 		if err != nil {
 			return nil, err
@@ -226,7 +226,7 @@ func (f oneField) spansThrough(g graph, how fullText) (search.Query, error) {
 			near := proximity.Near{InOrder: true}
 			for j := range path {
 				near.Rules = append(near.Rules, proximity.Word(len(q.Words)))
-				q.Words = append(q.Words, f.wordOf(path[j:j+1], how.prefix && i == len(sections)-1 && j == len(path)-1, how))
+				q.Words = append(q.Words, f.wordOf(path[j:j+1], how.prefix && i == len(articulationSegments)-1 && j == len(path)-1, how))
 			}
 			either = append(either, near)
 		}

@@ -1,11 +1,14 @@
 // Package aggs computes one shard's aggregations from its columns, a block of
 // documents at a time, and merges the results of shards.
 //
-// A Plan is bound to a reader once. Each worker of the search then gets its own
-// tree of aggregators. An aggregator serves all the buckets of its parent, its
-// owners, from flat arrays, so a bucket costs no object. At the end one tree
-// absorbs the others and turns into Partials. An aggregator that must see all
-// documents before it can place any does that work for its first Partial.
+// A Plan is bound to a reader once. Each worker of the search then gets its own tree of
+// aggregators, so collecting needs no locks. One aggregator serves all the buckets of its
+// parent, which are called its owners. It keeps their states in flat arrays, so a bucket costs
+// no object.
+//
+// When the search has ended, one tree absorbs the others, and is then asked for Partials. All
+// of that happens on one goroutine. An aggregator that must see every document before it can
+// put any in a bucket does that work when it is first asked.
 //
 // Every value comes through a values.Source.
 package aggs
@@ -23,16 +26,18 @@ import (
 
 // Plan describes an aggregation and those below it.
 type Plan interface {
-	bind(s scope) maker
+	bind(s scope) factory
 }
 
-// maker returns an aggregator for one worker.
-type maker func() aggregator
+// factory returns a new aggregator, for one worker.
+type factory func() aggregator
 
+// aggregator is one aggregation within one worker's tree. Its methods are called in order:
+// collect for any number of batches, absorb for each other worker, and then partial.
 type aggregator interface {
-	collect(b *batch) error
-	// absorb adds what another worker's twin collected. Its owner i is owners[i] here.
-	absorb(twin aggregator, owners []bucketID) error
+	collect(b *docBatch) error
+	// absorb adds what the same aggregator of another worker has collected. Its owner i is owners[i] here.
+	absorb(peer aggregator, owners []bucketID) error
 	// partial returns the result within one owner, which may be noBucket.
 	partial(owner bucketID) (Partial, error)
 }
@@ -45,7 +50,7 @@ const (
 	unbounded          = 1 << 30
 )
 
-// scope is an aggregation's place in its tree.
+// scope is what an aggregation inherits from its position in the tree.
 type scope struct {
 	*Run
 	owners   int     // how many buckets the parent can have, or unbounded
@@ -54,13 +59,13 @@ type scope struct {
 	weights  columns // nil if every document counts once
 }
 
-func (s scope) bindAll(plans []Plan, owners int) []maker {
+func (s scope) bindAll(plans []Plan, owners int) []factory {
 	s.owners = owners
-	makers := make([]maker, len(plans))
+	factories := make([]factory, len(plans))
 	for i, plan := range plans {
-		makers[i] = plan.bind(s)
+		factories[i] = plan.bind(s)
 	}
-	return makers
+	return factories
 }
 
 // Options say what a Run may take and assume.
@@ -73,7 +78,9 @@ type Options struct {
 	Weights string
 }
 
-// Run is the aggregations of one search on one shard.
+// Run is the aggregations of one search on one shard. Binding and Finish run on one goroutine.
+// In between, workers only reserve memory through it, which is atomic, and read what binding
+// left. It counts all that it has reserved, so that Finish can give that back.
 type Run struct {
 	ctx     context.Context
 	options Options
@@ -126,21 +133,22 @@ func (r *Run) prepare(q search.Query, scoring bool) *search.Prepared {
 	return r.queries[len(r.queries)-1]
 }
 
-// pass is trees of aggregators that collect the matches of one search.
+// pass is one run of a query, with a tree of aggregators for each worker. The search is one
+// pass, and each Global aggregation adds another.
 type pass struct {
 	run        *Run
-	makers     []maker
+	factories  []factory
 	matchesAll bool
 	workers    []*worker
 }
 
-func (r *Run) newPass(makers []maker, of *search.Request) *pass {
+func (r *Run) newPass(factories []factory, of *search.Request) *pass {
 	_, all := of.Query.(search.All)
-	return &pass{run: r, makers: makers, matchesAll: all && of.TerminateAfter == 0}
+	return &pass{run: r, factories: factories, matchesAll: all && of.TerminateAfter == 0}
 }
 
 func (p *pass) newCollector() search.Collector {
-	w := &worker{pass: p, roots: makeAll(p.makers), batch: borrowBatch()}
+	w := &worker{pass: p, roots: newAggregators(p.factories), docBatch: getBatch()}
 	p.workers = append(p.workers, w)
 	return w
 }
@@ -153,7 +161,7 @@ func (p *pass) finish() ([]Partial, error) {
 		p.newCollector()
 	}
 	for _, w := range p.workers {
-		w.batch.recycle()
+		w.docBatch.release()
 	}
 	roots := p.workers[0].roots
 	for _, w := range p.workers[1:] {
@@ -166,15 +174,15 @@ func (p *pass) finish() ([]Partial, error) {
 
 type worker struct {
 	*pass
-	roots []aggregator
-	batch *batch
+	roots    []aggregator
+	docBatch *docBatch
 }
 
 func (w *worker) Collect(leaf *search.Leaf, block int, matches *search.Bits) error {
 	if w.run.failure != nil {
 		return w.run.failure
 	}
-	b := w.batch
+	b := w.docBatch
 	if b.leaf != leaf {
 		b.leaf, b.leafIndex = leaf, w.run.reader.LeafOf(leaf.Base)
 		b.wholeLeaf = w.matchesAll && leaf.Deletes == nil && leaf.Segment.Field(segment.ChildField) == nil
@@ -184,15 +192,15 @@ func (w *worker) Collect(leaf *search.Leaf, block int, matches *search.Bits) err
 	return collectAll(w.roots, b)
 }
 
-func makeAll(makers []maker) []aggregator {
-	all := make([]aggregator, len(makers))
-	for i, create := range makers {
+func newAggregators(factories []factory) []aggregator {
+	all := make([]aggregator, len(factories))
+	for i, create := range factories {
 		all[i] = create()
 	}
 	return all
 }
 
-func collectAll(all []aggregator, b *batch) error {
+func collectAll(all []aggregator, b *docBatch) error {
 	for _, a := range all {
 		if err := a.collect(b); err != nil {
 			return err

@@ -21,7 +21,7 @@ type Level struct {
 	MaxSpread int64
 }
 
-func (h *AutoHistogram) bind(s scope) maker {
+func (h *AutoHistogram) bind(s scope) factory {
 	v, shared := s.bindSource(h.Source), s.layOut(unbounded, h.Children)
 	return func() aggregator {
 		return &autoHistogram{AutoHistogram: h, buckets: shared.newBuckets(), source: v.open()}
@@ -35,9 +35,9 @@ type autoHistogram struct {
 	spreads []spread // by owner
 }
 
-// spread is an owner's values so far.
+// spread is the range of one owner's values so far, and the Level that the range calls for.
 type spread struct {
-	tally
+	runningStats
 	level            int
 	key, first, last int64 // the last Span of that level
 }
@@ -56,7 +56,7 @@ func (h *autoHistogram) widen(s *spread, lo, hi int64) {
 	}
 }
 
-func (h *autoHistogram) collect(b *batch) error {
+func (h *autoHistogram) collect(b *docBatch) error {
 	if err := grow(h.run, &h.spreads, b.ownerCount); err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (h *autoHistogram) collect(b *batch) error {
 	if err != nil {
 		return err
 	}
-	var run tally // of neighbours with one owner, as widening for each ascending value is slow
+	var run runningStats // of neighbours with one owner, as widening for each ascending value is slow
 	for i, v := range values.Values {
 		owner := b.ownerOf(values.Owner(i))
 		run.cover(1, v, v)
@@ -83,8 +83,8 @@ func (h *autoHistogram) collect(b *batch) error {
 	return h.addKeys(b, values)
 }
 
-func (h *autoHistogram) absorb(twin aggregator, owners []bucketID) error {
-	for i, from := range twin.(*autoHistogram).spreads {
+func (h *autoHistogram) absorb(peer aggregator, owners []bucketID) error {
+	for i, from := range peer.(*autoHistogram).spreads {
 		if from.count == 0 {
 			continue
 		}
@@ -93,7 +93,7 @@ func (h *autoHistogram) absorb(twin aggregator, owners []bucketID) error {
 		}
 		h.widen(&h.spreads[owners[i]], from.min, from.max)
 	}
-	return h.buckets.absorb(twin, owners)
+	return h.buckets.absorb(peer, owners)
 }
 
 func (h *autoHistogram) partial(owner bucketID) (p Partial, err error) {

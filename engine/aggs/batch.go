@@ -10,9 +10,10 @@ import (
 	"github.com/taut-search/taut/engine/values"
 )
 
-// batch is documents of one block, each in one bucket of the parent. It has
-// either bits and a single owner, or rows and an owner for each.
-type batch struct {
+// docBatch is documents of one block, each in one bucket of the parent, its owner. It has
+// either bits and a single owner, or rows and an owner for each. No row is in it twice. A batch
+// and its slices are valid only during the call that it is passed to.
+type docBatch struct {
 	leaf       *search.Leaf
 	leafIndex  int
 	block      int
@@ -29,21 +30,22 @@ type batch struct {
 	scratch  *scratch
 }
 
-// scratch is the working memory of whichever aggregator is collecting a batch.
-// Siblings take turns, so a worker needs one for each level of the tree.
+// scratch is the working memory of whichever aggregator is collecting a batch. Siblings run one
+// after another, so a worker needs one scratch for each level of the tree, and an aggregator
+// must keep nothing in it between calls.
 type scratch struct {
-	next      batch // for the sub-aggregations
-	values    values.List
-	spare     values.List
-	stretches []stretch
-	bits      search.Bits
-	ids       []bucketID
-	layer     layer
-	pending   []int32
-	key       [1]int64
+	next        docBatch // for the sub-aggregations
+	values      values.List
+	spare       values.List
+	valueRanges []valueRange
+	bits        search.Bits
+	ids         []bucketID
+	layer       layer
+	pending     []int32
+	key         [1]int64
 }
 
-func (b *batch) space() *scratch {
+func (b *docBatch) space() *scratch {
 	if b.scratch == nil {
 		b.scratch = new(scratch)
 	}
@@ -51,11 +53,11 @@ func (b *batch) space() *scratch {
 }
 
 // batches keeps the top batches of workers, with all their scratch, between runs.
-var batches = sync.Pool{New: func() any { return new(batch) }}
+var batches = sync.Pool{New: func() any { return new(docBatch) }}
 
-func borrowBatch() *batch { return batches.Get().(*batch) }
+func getBatch() *docBatch { return batches.Get().(*docBatch) }
 
-func (b *batch) recycle() {
+func (b *docBatch) release() {
 	for level := b; ; level = &level.scratch.next {
 		level.leaf, level.wholeLeaf = nil, false
 		if level.scratch == nil {
@@ -66,24 +68,24 @@ func (b *batch) recycle() {
 }
 
 // follow puts b in the same block as its parent's batch.
-func (b *batch) follow(parent *batch, ownerCount int) {
+func (b *docBatch) follow(parent *docBatch, ownerCount int) {
 	b.leaf, b.leafIndex, b.block, b.ownerCount = parent.leaf, parent.leafIndex, parent.block, ownerCount
 }
 
-func (b *batch) moveTo(r *search.Reader, leaf, block, ownerCount int) {
+func (b *docBatch) moveTo(r *search.Reader, leaf, block, ownerCount int) {
 	b.leaf, b.leafIndex, b.block, b.ownerCount = &r.Leaves[leaf], leaf, block, ownerCount
 }
 
-func (b *batch) setBits(bits *search.Bits, count int, owner bucketID) {
+func (b *docBatch) setBits(bits *search.Bits, count int, owner bucketID) {
 	b.bits, b.count, b.owner, b.owners, b.rows = bits, count, owner, nil, nil
 }
 
 // setRows takes nil owners if only values are to be read.
-func (b *batch) setRows(rows []uint16, owners []bucketID) {
+func (b *docBatch) setRows(rows []uint16, owners []bucketID) {
 	b.bits, b.count, b.owner, b.owners, b.rows = nil, len(rows), 0, owners, rows
 }
 
-func (b *batch) listRows() []uint16 {
+func (b *docBatch) listRows() []uint16 {
 	if b.rows == nil {
 		b.rowSpace = b.bits.AppendRows(slices.Grow(b.rowSpace[:0], b.count))
 		b.rows = b.rowSpace
@@ -92,7 +94,7 @@ func (b *batch) listRows() []uint16 {
 }
 
 // copyTo makes a set of the batch's rows.
-func (b *batch) copyTo(set *search.Bits) {
+func (b *docBatch) copyTo(set *search.Bits) {
 	if b.bits != nil {
 		*set = *b.bits
 		return
@@ -104,7 +106,7 @@ func (b *batch) copyTo(set *search.Bits) {
 }
 
 // ownerOf returns the owner of the i-th row.
-func (b *batch) ownerOf(i int) bucketID {
+func (b *docBatch) ownerOf(i int) bucketID {
 	if b.owners == nil {
 		return b.owner
 	}
@@ -112,9 +114,9 @@ func (b *batch) ownerOf(i int) bucketID {
 }
 
 // doc returns the leaf's number for a row.
-func (b *batch) doc(row uint16) uint32 { return uint32(b.block*segment.BlockDocs) + uint32(row) }
+func (b *docBatch) doc(row uint16) uint32 { return uint32(b.block*segment.BlockDocs) + uint32(row) }
 
-func (b *batch) coversBlock() bool {
+func (b *docBatch) coversBlock() bool {
 	return b.bits != nil && b.count == b.leaf.Segment.DocsInBlock(b.block)
 }
 
@@ -131,9 +133,9 @@ func (l *layer) push(row uint16, owner bucketID, key int64) {
 	l.rows, l.owners, l.keys = append(l.rows, row), append(l.owners, owner), append(l.keys, key)
 }
 
-// layers takes ascending rows that may repeat, and yields the index of each
-// one's first entry, then of the second of those that have one, and so on. That
-// keeps a row from being in one batch twice.
+// layers takes ascending rows that may repeat. It first yields the index of each row's first
+// entry, then that of each second entry, and so on. So a document with several keys is never in
+// one batch twice.
 func (s *scratch) layers(rows []uint16) iter.Seq[[]int32] {
 	return func(yield func([]int32) bool) {
 		pending := s.pending[:0]

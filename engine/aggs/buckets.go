@@ -12,7 +12,7 @@ type layout struct {
 	run      *Run
 	weights  columns
 	width    int
-	children []maker
+	children []factory
 }
 
 // layOut takes the bound on keys, which then start at 0, or unbounded.
@@ -29,14 +29,14 @@ type buckets struct {
 }
 
 func (l *layout) newBuckets() *buckets {
-	return &buckets{table{run: l.run, weighBy: l.weights, width: l.width}, makeAll(l.children)}
+	return &buckets{table{run: l.run, weighBy: l.weights, width: l.width}, newAggregators(l.children)}
 }
 
 // onlyCounts reports whether nothing needs to know which documents a bucket has.
 func (g *buckets) onlyCounts() bool { return len(g.children) == 0 && g.weighBy == nil }
 
 // addSet puts some of a batch's rows under one key.
-func (g *buckets) addSet(b *batch, key int64, set *search.Bits) error {
+func (g *buckets) addSet(b *docBatch, key int64, set *search.Bits) error {
 	s := b.space()
 	if b.bits == nil {
 		s.layer.reset()
@@ -61,7 +61,7 @@ func (g *buckets) addSet(b *batch, key int64, set *search.Bits) error {
 }
 
 // addAll puts a whole batch under the key 0.
-func (g *buckets) addAll(b *batch) error {
+func (g *buckets) addAll(b *docBatch) error {
 	if b.bits != nil {
 		return g.addSet(b, 0, b.bits)
 	}
@@ -72,7 +72,7 @@ func (g *buckets) addAll(b *batch) error {
 }
 
 // addRows puts each row under one key. Nil owners stand for the batch's single one.
-func (g *buckets) addRows(b *batch, rows []uint16, owners []bucketID, keys []int64) error {
+func (g *buckets) addRows(b *docBatch, rows []uint16, owners []bucketID, keys []int64) error {
 	if len(keys) == 0 {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (g *buckets) addRows(b *batch, rows []uint16, owners []bucketID, keys []int
 }
 
 // addKeys puts each row under each of its keys, once.
-func (g *buckets) addKeys(b *batch, keys *values.List) error {
+func (g *buckets) addKeys(b *docBatch, keys *values.List) error {
 	if keys.OneEach() {
 		return g.addRows(b, b.listRows(), b.owners, keys.Values)
 	}
@@ -123,7 +123,7 @@ func (g *buckets) addKeys(b *batch, keys *values.List) error {
 }
 
 // descend hands on the next batch of b, whose owners are this table's buckets.
-func (g *buckets) descend(b *batch) error {
+func (g *buckets) descend(b *docBatch) error {
 	next := &b.scratch.next
 	next.follow(b, len(g.docs))
 	if g.weighBy != nil {
@@ -134,21 +134,21 @@ func (g *buckets) descend(b *batch) error {
 	return collectAll(g.children, next)
 }
 
-func (g *buckets) absorbBuckets(twin *buckets, owners []bucketID) error {
-	ids, err := g.absorbTable(&twin.table, owners, len(g.children) > 0)
+func (g *buckets) absorbBuckets(peer *buckets, owners []bucketID) error {
+	ids, err := g.absorbTable(&peer.table, owners, len(g.children) > 0)
 	if err != nil {
 		return err
 	}
-	return absorbAll(g.children, twin.children, ids)
+	return absorbAll(g.children, peer.children, ids)
 }
 
-// holder is an aggregator that is built on buckets.
+// holder is an aggregator that embeds buckets, and so can be absorbed as those are.
 type holder interface{ held() *buckets }
 
 func (g *buckets) held() *buckets { return g }
 
-func (g *buckets) absorb(twin aggregator, owners []bucketID) error {
-	return g.absorbBuckets(twin.(holder).held(), owners)
+func (g *buckets) absorb(peer aggregator, owners []bucketID) error {
+	return g.absorbBuckets(peer.(holder).held(), owners)
 }
 
 // export turns chosen buckets into those of a Partial.

@@ -17,7 +17,7 @@ type Cardinality struct {
 // maxSeenBits bounds the sets that mark each key for each owner, to 8 MB a worker.
 const maxSeenBits = 1 << 26
 
-func (c *Cardinality) bind(s scope) maker {
+func (c *Cardinality) bind(s scope) factory {
 	v := s.bindSource(c.Source)
 	keys, hash := newValueKeys(v), v.hasher()
 	if s.owners*keys.size() <= maxSeenBits {
@@ -31,7 +31,7 @@ func (v *boundSource) hasher() func(value int64) uint64 {
 	switch o := v.ordinals; {
 	case v.interned != nil:
 		return func(id int64) uint64 { return sketch.HashTerm(v.interned.Term(id)) }
-	case o == nil || !v.scope.affords(sizeOf[uint64](o.size())):
+	case o == nil || !v.scope.reserveAtBind(sizeOf[uint64](o.size())):
 		return sketch.HashNumber
 	}
 	build := func() []uint64 { return tabulate(v.ordinals, sketch.HashTerm) }
@@ -58,7 +58,7 @@ func (c *Cardinality) hashValues(source *sourceReader, hash func(int64) uint64) 
 	}
 	return &fold[sketch.Distinct]{
 		run:    r,
-		add:    func(b *batch, sets []sketch.Distinct) error { return addValues(source, b, sets, add) },
+		add:    func(b *docBatch, sets []sketch.Distinct) error { return addValues(source, b, sets, add) },
 		merge:  func(into, from *sketch.Distinct) error { return into.Merge(from, c.Precision, reserve) },
 		export: func(set *sketch.Distinct) (Partial, error) { return Partial{Distinct: new(*set)}, nil },
 	}
@@ -82,7 +82,7 @@ func (c *Cardinality) markKeys(source *sourceReader, keys *valueKeys, hash func(
 	}
 	return &fold[[]uint64]{
 		run: r,
-		add: func(b *batch, seen [][]uint64) error { return addValues(source, b, seen, mark) },
+		add: func(b *docBatch, seen [][]uint64) error { return addValues(source, b, seen, mark) },
 		merge: func(into, from *[]uint64) error {
 			err := grow(r, into, len(*from))
 			for i := 0; i < len(*from) && err == nil; i++ {

@@ -18,7 +18,7 @@ type Clusters struct {
 	Children []Plan
 }
 
-func (c *Clusters) bind(s scope) maker {
+func (c *Clusters) bind(s scope) factory {
 	const leastCompression = 100
 	digests := (&Quantiles{Source: c.Source, Compression: float64(max(c.Size/4, leastCompression))}).bind(s)
 	v, shared := s.bindSource(c.Source), s.layOut(c.Size, c.Children)
@@ -35,15 +35,15 @@ type clusters struct {
 	recording recording
 }
 
-func (c *clusters) collect(b *batch) error {
+func (c *clusters) collect(b *docBatch) error {
 	if err := c.recording.add(c.run, b); err != nil {
 		return err
 	}
 	return c.spread.collect(b)
 }
 
-func (c *clusters) absorb(twin aggregator, owners []bucketID) error {
-	other := twin.(*clusters)
+func (c *clusters) absorb(peer aggregator, owners []bucketID) error {
+	other := peer.(*clusters)
 	if err := c.recording.absorb(c.run, other.recording); err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (c *clusters) placeDocuments(borders []float64) (stats []Stats, err error) 
 	if err := grow(c.run, &stats, len(borders)+1); err != nil {
 		return nil, err
 	}
-	return stats, c.recording.replay(c.run, func(b *batch) error {
+	return stats, c.recording.replay(c.run, func(b *docBatch) error {
 		values, err := c.source.read(b)
 		if err != nil {
 			return err

@@ -19,15 +19,15 @@ type Composite struct {
 	Children   []Plan
 }
 
-func (c *Composite) bind(s scope) maker {
+func (c *Composite) bind(s scope) factory {
 	dimensions, count := s.bindDimensions(c.Dimensions)
 	children, start := s.bindAll(c.Children, count), startAfter(dimensions, c.After)
 	return func() aggregator {
-		return &composite{Composite: c, tuples: newTuples(s, dimensions, nil), subs: children, first: fence{start, nil}, nextCut: 1}
+		return &composite{Composite: c, tuples: newTuples(s, dimensions, nil), subs: children, first: pageBound{start, nil}, nextCut: 1}
 	}
 }
 
-// startAfter returns a tuple, or the start of one, that only wanted tuples are not before.
+// startAfter returns the least tuple that the page may have, or a prefix of it.
 func startAfter(dimensions []dimension, after []Key) (start []element) {
 	for i, key := range after {
 		d, exact := &dimensions[i], true
@@ -53,8 +53,8 @@ func startAfter(dimensions []dimension, after []Key) (start []element) {
 	return start
 }
 
-// fence is a tuple at which the wanted ones end.
-type fence struct {
+// pageBound is a tuple at which the page starts or ends.
+type pageBound struct {
 	tuple    []element  // nil if there is none
 	prefixes []bucketID // of the tuple, for each dimension that it has
 }
@@ -62,8 +62,8 @@ type fence struct {
 type composite struct {
 	*Composite
 	*tuples
-	subs        []maker
-	first, end  fence
+	subs        []factory
+	first, end  pageBound
 	recording   recording
 	batches     int
 	nextCut     int // in batches
@@ -72,7 +72,7 @@ type composite struct {
 	keptBuckets []bucketID
 }
 
-func (c *composite) collect(b *batch) error {
+func (c *composite) collect(b *docBatch) error {
 	b = c.narrow(b)
 	if b.count == 0 {
 		return nil
@@ -95,7 +95,7 @@ func (c *composite) collect(b *batch) error {
 }
 
 // narrow leaves out, by a scan of the first dimension's column, most rows that have no wanted tuple.
-func (c *composite) narrow(b *batch) *batch {
+func (c *composite) narrow(b *docBatch) *docBatch {
 	d := &c.dimensions[0]
 	block, ok := d.values.storedBlock(b)
 	if !ok || b.bits == nil || block.Count == 0 || d.WithNull && !block.Full || c.first.tuple == nil && c.end.tuple == nil {
@@ -125,7 +125,7 @@ func (c *composite) narrow(b *batch) *batch {
 	return &s.next
 }
 
-func (c *composite) countWanted(b *batch) (err error) {
+func (c *composite) countWanted(b *docBatch) (err error) {
 	if c.first.tuple != nil && c.first.prefixes == nil {
 		if c.first.prefixes, err = c.insert(c.first.tuple[:min(len(c.first.tuple), len(c.tables))-1], 0); err != nil {
 			return err
@@ -137,7 +137,7 @@ func (c *composite) countWanted(b *batch) (err error) {
 	return c.descend(b)
 }
 
-// prune drops the entries that have come to lie outside the fences.
+// prune drops the entries that lie outside the page's bounds.
 func (c *composite) prune(dimension int, entries *layer) {
 	d := &c.dimensions[dimension]
 	if dimension < len(c.first.prefixes) {
@@ -198,7 +198,7 @@ func (c *composite) insert(tuple []element, docs int64) ([]bucketID, error) {
 // takePage puts the first tuples and their counts in kept and keptDocs.
 func (c *composite) takePage() error {
 	compare := c.comparer()
-	best := shortlist{size: c.Size, compare: func(a, b candidate) int { return compare(a.key, b.key) }}
+	best := topCandidates{size: c.Size, compare: func(a, b candidate) int { return compare(a.key, b.key) }}
 	for id, docs := range c.last.docs {
 		if docs > 0 {
 			best.offer(c.last.candidate(int64(id), bucketID(id)))
@@ -227,7 +227,7 @@ func (c *composite) insertPage(from *composite) (prefixes []bucketID, err error)
 	return prefixes, nil
 }
 
-// cut forgets all but the first tuples.
+// cut drops all but the first Size tuples, and makes the last of those the end of the page.
 func (c *composite) cut() error {
 	if err := c.takePage(); err != nil {
 		return err
@@ -238,13 +238,13 @@ func (c *composite) cut() error {
 	prefixes, err := c.insertPage(c)
 	c.first.prefixes = nil
 	if len(c.keptDocs) == c.Size {
-		c.end = fence{slices.Clone(c.kept[len(c.kept)-len(c.tables):]), prefixes}
+		c.end = pageBound{slices.Clone(c.kept[len(c.kept)-len(c.tables):]), prefixes}
 	}
 	return err
 }
 
-func (c *composite) absorb(twin aggregator, _ []bucketID) error {
-	other := twin.(*composite)
+func (c *composite) absorb(peer aggregator, _ []bucketID) error {
+	other := peer.(*composite)
 	if err := other.takePage(); err != nil {
 		return err
 	}
@@ -265,7 +265,7 @@ func (c *composite) partial(owner bucketID) (p Partial, err error) {
 	for i, id := range c.keptBuckets {
 		page[i] = candidate{key: int64(id), docs: c.keptDocs[i], id: id}
 	}
-	c.last.children = makeAll(c.subs)
+	c.last.children = newAggregators(c.subs)
 	if err := c.recording.replay(c.run, c.countWanted); err != nil {
 		return p, err
 	}

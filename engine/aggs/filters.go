@@ -31,7 +31,7 @@ func (f *Filters) keys() int {
 	}
 }
 
-func (f *Filters) bind(s scope) maker {
+func (f *Filters) bind(s scope) factory {
 	shared, queries := s.layOut(f.keys(), f.Children), make([]*search.Prepared, len(f.Queries))
 	for i, q := range f.Queries {
 		queries[i] = s.prepare(q, false)
@@ -58,7 +58,7 @@ type matchedSet struct {
 	set   search.Bits
 }
 
-func (f *filters) collect(b *batch) error {
+func (f *filters) collect(b *docBatch) error {
 	b.copyTo(&f.all)
 	f.rest, f.matched = f.all, f.matched[:0]
 	set := &b.space().bits
@@ -82,7 +82,7 @@ func (f *filters) collect(b *batch) error {
 	return f.collectPairs(b, set)
 }
 
-func (f *filters) collectPairs(b *batch, set *search.Bits) error {
+func (f *filters) collectPairs(b *docBatch, set *search.Bits) error {
 	for i := range f.matched {
 		for j := i + 1; j < len(f.matched); j++ {
 			first, second := &f.matched[i], &f.matched[j]
@@ -107,18 +107,18 @@ func (f *filters) partial(owner bucketID) (p Partial, err error) {
 // single is an aggregator with one bucket for each owner.
 type single struct {
 	*buckets
-	collector func(b *batch) error
+	collector func(b *docBatch) error
 }
 
-func (s *single) collect(b *batch) error                  { return s.collector(b) }
+func (s *single) collect(b *docBatch) error               { return s.collector(b) }
 func (s *single) partial(owner bucketID) (Partial, error) { return s.exportFirst(owner, 1) }
 
 // narrowing returns the maker of a single that takes the rows that a function leaves in a set.
-func (s scope) narrowing(children []Plan, open func() func(b *batch, set *search.Bits) error) maker {
+func (s scope) narrowing(children []Plan, open func() func(b *docBatch, set *search.Bits) error) factory {
 	shared := s.layOut(1, children)
 	return func() aggregator {
 		g, narrow := shared.newBuckets(), open()
-		return &single{g, func(b *batch) error {
+		return &single{g, func(b *docBatch) error {
 			set := &b.space().bits
 			b.copyTo(set)
 			if err := narrow(b, set); err != nil {
@@ -129,17 +129,17 @@ func (s scope) narrowing(children []Plan, open func() func(b *batch, set *search
 	}
 }
 
-// Absent has one bucket, of the documents without a value.
-type Absent struct {
+// MissingValue has one bucket, of the documents without a value.
+type MissingValue struct {
 	Source   values.Source
 	Children []Plan
 }
 
-func (a *Absent) bind(s scope) maker {
+func (a *MissingValue) bind(s scope) factory {
 	v := s.bindForCounting(a.Source)
-	return s.narrowing(a.Children, func() func(*batch, *search.Bits) error {
+	return s.narrowing(a.Children, func() func(*docBatch, *search.Bits) error {
 		source := v.open()
-		return func(b *batch, set *search.Bits) error {
+		return func(b *docBatch, set *search.Bits) error {
 			var present search.Bits
 			if block, ok := v.storedBlock(b); !ok {
 				values, err := source.read(b)
@@ -165,10 +165,10 @@ type Global struct {
 	Children []Plan
 }
 
-func (g *Global) bind(s scope) maker {
+func (g *Global) bind(s scope) factory {
 	s.unscored = true
 	shared, request := s.layOut(1, g.Children), &search.Request{Query: g.Query, Deadline: s.options.Search.Deadline}
-	own := s.newPass([]maker{func() aggregator {
+	own := s.newPass([]factory{func() aggregator {
 		all := shared.newBuckets()
 		return &single{all, all.addAll}
 	}}, request)
@@ -181,7 +181,7 @@ type global struct {
 	request *search.Request
 }
 
-func (*global) collect(*batch) error                { return nil }
+func (*global) collect(*docBatch) error             { return nil }
 func (*global) absorb(aggregator, []bucketID) error { return nil }
 
 func (g *global) partial(bucketID) (Partial, error) {

@@ -4,20 +4,20 @@ package aggs
 type fold[S any] struct {
 	run    *Run
 	states []S
-	add    func(b *batch, states []S) error
+	add    func(b *docBatch, states []S) error
 	merge  func(into, from *S) error
 	export func(s *S) (Partial, error)
 }
 
-func (f *fold[S]) collect(b *batch) error {
+func (f *fold[S]) collect(b *docBatch) error {
 	if err := grow(f.run, &f.states, b.ownerCount); err != nil {
 		return err
 	}
 	return f.add(b, f.states)
 }
 
-func (f *fold[S]) absorb(twin aggregator, owners []bucketID) error {
-	return f.absorbStates(twin.(*fold[S]).states, owners)
+func (f *fold[S]) absorb(peer aggregator, owners []bucketID) error {
+	return f.absorbStates(peer.(*fold[S]).states, owners)
 }
 
 func (f *fold[S]) absorbStates(states []S, owners []bucketID) error {
@@ -53,7 +53,7 @@ type ValueError string
 func (e ValueError) Error() string { return string(e) }
 
 // addValues reads a batch's values, and adds each run of them to its owner's state.
-func addValues[S any](source *sourceReader, b *batch, states []S, add func(state *S, values []int64) error) error {
+func addValues[S any](source *sourceReader, b *docBatch, states []S, add func(state *S, values []int64) error) error {
 	list, err := source.read(b)
 	values, owners := list.Values, b.ownersOf(list)
 	if err != nil || len(values) == 0 {

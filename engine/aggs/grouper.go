@@ -9,8 +9,8 @@ type keySpace interface {
 	size() int
 	// convert replaces each value by its key.
 	convert(values []int64)
-	// stretch returns a value's key, and a value up to which the key stays the same.
-	stretch(value int64) (key, last int64)
+	// valueRange returns a value's key, and a value up to which the key stays the same.
+	valueRange(value int64) (key, last int64)
 	// exporter returns a function, for one goroutine, that tells a key's Key.
 	exporter() func(key int64) Key
 }
@@ -31,8 +31,8 @@ func newValueKeys(v *boundSource) *valueKeys {
 	return &valueKeys{v, 0, unbounded}
 }
 
-func (k *valueKeys) size() int                             { return k.count }
-func (k *valueKeys) stretch(value int64) (key, last int64) { return value - k.origin, value }
+func (k *valueKeys) size() int                                { return k.count }
+func (k *valueKeys) valueRange(value int64) (key, last int64) { return value - k.origin, value }
 
 func (k *valueKeys) convert(values []int64) {
 	if origin := k.origin; origin != 0 {
@@ -58,13 +58,13 @@ func (l *layout) newGrouper(v *boundSource, keys keySpace) grouper {
 	return grouper{l.newBuckets(), v.open(), keys}
 }
 
-// stretch is the stored values from first to last, which share a key.
-type stretch struct{ key, first, last int64 }
+// valueRange is the stored values from first to last, all of which have one key.
+type valueRange struct{ key, first, last int64 }
 
-func (g *grouper) collect(b *batch) error {
+func (g *grouper) collect(b *docBatch) error {
 	if b.bits != nil {
 		if block, ok := g.source.storedBlock(b); ok && block.Full && g.split(b, &block) {
-			return g.collectStretches(b, &block)
+			return g.collectRanges(b, &block)
 		}
 	}
 	values, err := g.source.read(b)
@@ -75,45 +75,45 @@ func (g *grouper) collect(b *batch) error {
 	return g.addKeys(b, values)
 }
 
-func (g *grouper) stretchFrom(b *batch, stored int64) stretch {
-	key, last := g.keys.stretch(g.source.fromStored(b.leafIndex, stored))
+func (g *grouper) rangeFrom(b *docBatch, stored int64) valueRange {
+	key, last := g.keys.valueRange(g.source.fromStored(b.leafIndex, stored))
 	if g.source.Terms {
 		last = stored
 	}
-	return stretch{key, stored, last}
+	return valueRange{key, stored, last}
 }
 
-// split divides a block's values into stretches, if they are so few that
-// finding each one's rows is cheaper than looking at every value.
-func (g *grouper) split(b *batch, block *segment.Block) bool {
-	// A stretch costs two binary searches in a sorted block, else a vector
+// split divides a block's values into ranges with one key each. It reports false unless they
+// are so few that finding each one's rows is cheaper than reading every value.
+func (g *grouper) split(b *docBatch, block *segment.Block) bool {
+	// A range costs two binary searches in a sorted block, else a vector
 	// scan: about as much as looking at so many values.
 	most := b.count / 512
 	if block.Sorted {
 		most = b.count / 128
 	}
 	s := b.space()
-	s.stretches = s.stretches[:0]
-	for first := block.Min; len(s.stretches) <= most; {
-		next := g.stretchFrom(b, first)
-		s.stretches = append(s.stretches, next)
+	s.valueRanges = s.valueRanges[:0]
+	for first := block.Min; len(s.valueRanges) <= most; {
+		next := g.rangeFrom(b, first)
+		s.valueRanges = append(s.valueRanges, next)
 		if next.last >= block.Max {
 			return true
 		}
-		if width := uint64(next.last-first) + 1; len(s.stretches) == 2 && uint64(block.Max-first)/width > uint64(most) {
-			break // the first whole stretch tells most hopeless cases
+		if width := uint64(next.last-first) + 1; len(s.valueRanges) == 2 && uint64(block.Max-first)/width > uint64(most) {
+			break // the width of the first whole range shows early that there are too many
 		}
 		first = next.last + 1
 	}
 	return false
 }
 
-func (g *grouper) collectStretches(b *batch, block *segment.Block) error {
+func (g *grouper) collectRanges(b *docBatch, block *segment.Block) error {
 	s := b.scratch
-	if len(s.stretches) == 1 {
-		return g.addSet(b, s.stretches[0].key, b.bits)
+	if len(s.valueRanges) == 1 {
+		return g.addSet(b, s.valueRanges[0].key, b.bits)
 	}
-	for _, next := range s.stretches {
+	for _, next := range s.valueRanges {
 		block.MatchRange(&s.bits, next.first, next.last)
 		s.bits.And(b.bits)
 		if err := g.addSet(b, next.key, &s.bits); err != nil {

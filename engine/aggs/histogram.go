@@ -12,7 +12,7 @@ import (
 
 // Rounding divides numbers into buckets.
 type Rounding interface {
-	// Span returns the key of a value's bucket, and a stretch around the value
+	// Span returns the key of a value's bucket, and a range around the value
 	// that has the same key. It need not be the whole bucket.
 	Span(value int64) (key, first, last int64)
 }
@@ -47,7 +47,7 @@ type Histogram struct {
 	Children       []Plan
 }
 
-func (h *Histogram) bind(s scope) maker {
+func (h *Histogram) bind(s scope) factory {
 	v := s.bindSource(h.Source)
 	keys := h.Scale.keySpace(v)
 	shared := s.layOut(keys.size(), h.Children)
@@ -60,7 +60,7 @@ type histogram struct {
 	keyOf func(key int64) Key
 }
 
-func (h *histogram) collect(b *batch) error {
+func (h *histogram) collect(b *docBatch) error {
 	if limit := h.plan.MaxBuckets; limit > 0 && len(h.entries) > limit {
 		return ErrTooManyBuckets
 	}
@@ -88,7 +88,7 @@ type computedKeys struct{ Rounding }
 func (computedKeys) size() int                 { return unbounded }
 func (computedKeys) exporter() func(int64) Key { return numberKey }
 
-func (k computedKeys) stretch(value int64) (key, last int64) {
+func (k computedKeys) valueRange(value int64) (key, last int64) {
 	key, _, last = k.Span(value)
 	return key, last
 }
@@ -124,7 +124,7 @@ func listKeys(rounding Rounding, lo, hi int64) *listedKeys {
 	k := &listedKeys{origin: lo}
 	for next := lo; ; {
 		key, first, last := rounding.Span(next)
-		// The first spans are enough to tell most hopeless cases.
+		// The width of the second span mostly shows early that there are too many.
 		if n := len(k.spans); n == maxListedSpans || n == 1 && uint64(hi-lo)/2/maxListedSpans > uint64(last-first) {
 			return nil
 		}
@@ -159,7 +159,7 @@ func (k *listedKeys) exporter() func(int64) Key {
 	return func(key int64) Key { return Key{Number: k.buckets[key]} }
 }
 
-func (k *listedKeys) stretch(value int64) (key, last int64) {
+func (k *listedKeys) valueRange(value int64) (key, last int64) {
 	at := int(k.guesses[uint64(value-k.origin)>>(k.shift&63)])
 	for k.spans[at].last < value {
 		at++

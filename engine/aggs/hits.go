@@ -59,7 +59,7 @@ func sortSource(k *search.SortKey) values.Source {
 	return source
 }
 
-func (t *TopHits) bind(s scope) maker {
+func (t *TopHits) bind(s scope) factory {
 	keys := t.Sort
 	if len(keys) == 0 {
 		keys = []search.SortKey{{By: search.ByScore, Descending: true}}
@@ -81,19 +81,19 @@ func (t *TopHits) bind(s scope) maker {
 		for _, d := range order {
 			h.sources = append(h.sources, d.values.open())
 		}
-		return &fold[podium]{run: s.Run, add: h.add, merge: h.merge, export: h.export}
+		return &fold[topDocs]{run: s.Run, add: h.add, merge: h.merge, export: h.export}
 	}
 }
 
-// podium is one owner's first documents, in order.
-type podium struct {
+// topDocs is one owner's first documents, in order.
+type topDocs struct {
 	total    int64
 	maxScore float32
-	hits     []ranked
+	hits     []sortedHit
 	spare    []element // of a hit that was pushed out
 }
 
-type ranked struct {
+type sortedHit struct {
 	doc   uint32
 	score float32
 	keys  []element
@@ -112,7 +112,7 @@ type topHits struct {
 
 func (h *topHits) scored() bool { return h.scoreAt >= 0 || h.TrackScores }
 
-func (h *topHits) add(b *batch, podiums []podium) error {
+func (h *topHits) add(b *docBatch, tops []topDocs) error {
 	if err := h.readTable(b); err != nil {
 		return err
 	}
@@ -120,14 +120,14 @@ func (h *topHits) add(b *batch, podiums []podium) error {
 	if h.scoreAt < 0 && h.TrackScores {
 		scores = h.scorer.score(b)
 	}
-	// Later documents tend to win a descending sort, and the sooner the winners come the fewer are kept in vain.
+	// Later documents tend to win a descending sort, and offering them first means that fewer are kept and then replaced.
 	rows, width := b.listRows(), len(h.keys)
 	i, step := 0, 1
 	if h.keys[0].Descending && h.scoreAt != 0 {
 		i, step = len(rows)-1, -1
 	}
 	for ; i >= 0 && i < len(rows); i += step {
-		p, hit := &podiums[b.ownerOf(i)], ranked{doc: b.leaf.Base + b.doc(rows[i]), keys: h.table[i*width:][:width]}
+		p, hit := &tops[b.ownerOf(i)], sortedHit{doc: b.leaf.Base + b.doc(rows[i]), keys: h.table[i*width:][:width]}
 		if h.scoreAt >= 0 {
 			hit.score = document.DecodeFloat32(hit.keys[h.scoreAt].key)
 		} else if scores != nil {
@@ -141,7 +141,7 @@ func (h *topHits) add(b *batch, podiums []podium) error {
 	return nil
 }
 
-func (h *topHits) readTable(b *batch) error {
+func (h *topHits) readTable(b *docBatch) error {
 	width := len(h.keys)
 	if err := grow(h.scorer.scope.Run, &h.table, b.count*width); err != nil {
 		return err
@@ -175,7 +175,7 @@ func (v *boundSource) reduce(mode values.Mode, own []int64) int64 {
 	return slices.MinFunc(own, v.compare)
 }
 
-func (h *topHits) compare(a, b ranked) int {
+func (h *topHits) compare(a, b sortedHit) int {
 	for i := range h.order {
 		if order := h.order[i].compare(a.keys[i], b.keys[i]); order != 0 {
 			return order
@@ -184,13 +184,13 @@ func (h *topHits) compare(a, b ranked) int {
 	return cmp.Compare(a.doc, b.doc)
 }
 
-func (h *topHits) offer(p *podium, hit ranked) error {
+func (h *topHits) offer(p *topDocs, hit sortedHit) error {
 	if n := len(p.hits); n == h.Size {
 		if n == 0 || h.compare(hit, p.hits[n-1]) > 0 {
 			return nil
 		}
 		p.hits, p.spare = p.hits[:n-1], p.hits[n-1].keys[:0]
-	} else if err := h.scorer.scope.reserve(sizeOf[ranked](2) + sizeOf[element](len(hit.keys))); err != nil {
+	} else if err := h.scorer.scope.reserve(sizeOf[sortedHit](2) + sizeOf[element](len(hit.keys))); err != nil {
 		return err
 	}
 	hit.keys, p.spare = append(p.spare, hit.keys...), nil
@@ -199,7 +199,7 @@ func (h *topHits) offer(p *podium, hit ranked) error {
 	return nil
 }
 
-func (h *topHits) merge(into, from *podium) error {
+func (h *topHits) merge(into, from *topDocs) error {
 	into.total, into.maxScore = into.total+from.total, max(into.maxScore, from.maxScore)
 	for _, hit := range from.hits {
 		if err := h.offer(into, hit); err != nil {
@@ -209,7 +209,7 @@ func (h *topHits) merge(into, from *podium) error {
 	return nil
 }
 
-func (h *topHits) export(p *podium) (_ Partial, err error) {
+func (h *topHits) export(p *topDocs) (_ Partial, err error) {
 	hits := &Hits{Total: p.total, MaxScore: float32(math.NaN()), List: make([]search.Hit, len(p.hits))}
 	if h.scored() && p.total > 0 {
 		hits.MaxScore = p.maxScore
@@ -247,8 +247,8 @@ func (h *topHits) appendFields(dst []search.Value, doc uint32) ([]search.Value, 
 	if len(h.fields) == 0 {
 		return dst, nil
 	}
-	reader, b := h.scorer.scope.reader, borrowBatch()
-	defer b.recycle()
+	reader, b := h.scorer.scope.reader, getBatch()
+	defer b.release()
 	leaf := reader.LeafOf(doc)
 	doc -= reader.Leaves[leaf].Base
 	b.moveTo(reader, leaf, int(doc/segment.BlockDocs), 1)

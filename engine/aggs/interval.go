@@ -61,8 +61,9 @@ func (k *intervalKeys) convert(values []int64) {
 	}
 }
 
-// stretch bisects, as only that agrees with keyOf in every encoding and rounding.
-func (k *intervalKeys) stretch(value int64) (key, last int64) {
+// valueRange finds the end of the range by bisection, as only that agrees with keyOf in every
+// encoding and rounding.
+func (k *intervalKeys) valueRange(value int64) (key, last int64) {
 	key = k.keyOf(value)
 	if next, found := Least(value, k.largest, func(v int64) bool { return k.keyOf(v) != key }); found {
 		return key, next - 1

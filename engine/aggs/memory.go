@@ -15,8 +15,9 @@ func (r *Run) release(bytes int64) {
 	r.options.Memory.Release(int(bytes))
 }
 
-// affords is reserve for binding, where a refusal fails the Run when it starts.
-func (r *Run) affords(bytes int) bool {
+// reserveAtBind is reserve for code that runs while plans are bound, and cannot return an
+// error. A refusal fails the Run when it starts.
+func (r *Run) reserveAtBind(bytes int) bool {
 	if r.failure == nil {
 		r.failure = r.reserve(bytes)
 	}

@@ -98,19 +98,19 @@ type Metric struct {
 	Squares bool
 }
 
-func (m *Metric) bind(s scope) maker {
+func (m *Metric) bind(s scope) factory {
 	v := s.bindForCounting(m.Source)
 	return func() aggregator { return &metric{Metric: m, run: s.Run, source: v.open(), Encoding: v.Encoding} }
 }
 
-// tally is the state of one owner. Its bounds are encoded values.
-type tally struct {
+// runningStats is the count, the sum and the encoded bounds of one owner's values.
+type runningStats struct {
 	count    int64
 	min, max int64
 	sum      Total
 }
 
-func (t *tally) cover(count, lo, hi int64) {
+func (t *runningStats) cover(count, lo, hi int64) {
 	if t.count == 0 {
 		t.min, t.max = lo, hi
 	}
@@ -122,24 +122,24 @@ type metric struct {
 	document.Encoding
 	run     *Run
 	source  *sourceReader
-	tallies []tally
+	running []runningStats
 	squares []Total // beside tallies, if they are wanted
 }
 
 func (m *metric) makeRoom(owners int) error {
-	if err := grow(m.run, &m.tallies, owners); err != nil || !m.Squares {
+	if err := grow(m.run, &m.running, owners); err != nil || !m.Squares {
 		return err
 	}
 	return grow(m.run, &m.squares, owners)
 }
 
-func (m *metric) collect(b *batch) error {
+func (m *metric) collect(b *docBatch) error {
 	if err := m.makeRoom(b.ownerCount); err != nil {
 		return err
 	}
 	if m.NoSum && b.coversBlock() {
 		if block, ok := m.source.storedBlock(b); ok && block.Count > 0 {
-			m.tallies[b.owner].cover(int64(block.Count), block.Min, block.Max)
+			m.running[b.owner].cover(int64(block.Count), block.Min, block.Max)
 			return nil
 		}
 	}
@@ -148,7 +148,7 @@ func (m *metric) collect(b *batch) error {
 	case err != nil || len(values.Values) == 0:
 		return err
 	case b.owners == nil:
-		m.addTo(&m.tallies[b.owner], values.Values)
+		m.addTo(&m.running[b.owner], values.Values)
 	default:
 		m.addEach(b.ownersOf(values), values.Values)
 	}
@@ -159,7 +159,7 @@ func (m *metric) collect(b *batch) error {
 	return nil
 }
 
-func (m *metric) addTo(t *tally, values []int64) {
+func (m *metric) addTo(t *runningStats, values []int64) {
 	lo, hi, whole := values[0], values[0], int64(0)
 	for _, v := range values {
 		lo, hi, whole = min(lo, v), max(hi, v), whole+v
@@ -181,9 +181,9 @@ func (m *metric) addTo(t *tally, values []int64) {
 }
 
 func (m *metric) addEach(owners []bucketID, values []int64) {
-	tallies, encoding, owners := m.tallies, m.Encoding, owners[:len(values)]
+	running, encoding, owners := m.running, m.Encoding, owners[:len(values)]
 	for i, v := range values {
-		t := &tallies[owners[i]]
+		t := &running[owners[i]]
 		if v < t.min || v > t.max || t.count == 0 { // soon rare, so well predicted
 			t.cover(0, v, v)
 		}
@@ -192,16 +192,16 @@ func (m *metric) addEach(owners []bucketID, values []int64) {
 	}
 }
 
-func (m *metric) absorb(twin aggregator, owners []bucketID) error {
-	other := twin.(*metric)
-	for i, from := range other.tallies {
+func (m *metric) absorb(peer aggregator, owners []bucketID) error {
+	other := peer.(*metric)
+	for i, from := range other.running {
 		if from.count == 0 {
 			continue
 		}
 		if err := m.makeRoom(int(owners[i]) + 1); err != nil {
 			return err
 		}
-		t := &m.tallies[owners[i]]
+		t := &m.running[owners[i]]
 		t.cover(from.count, from.min, from.max)
 		t.sum = t.sum.merge(from.sum)
 		if m.Squares {
@@ -212,10 +212,10 @@ func (m *metric) absorb(twin aggregator, owners []bucketID) error {
 }
 
 func (m *metric) partial(owner bucketID) (p Partial, _ error) {
-	if owner == noBucket || int(owner) >= len(m.tallies) {
+	if owner == noBucket || int(owner) >= len(m.running) {
 		return p, nil
 	}
-	t := &m.tallies[owner]
+	t := &m.running[owner]
 	p.Stats = (Stats{Count: t.count, Min: m.Float(t.min), Max: m.Float(t.max), Sum: t.sum})
 	if m.Squares {
 		p.Stats.Squares = m.squares[owner]

@@ -56,7 +56,7 @@ func (m *Moments) Add(other *Moments) {
 	m.Count = n
 }
 
-func (p *Matrix) bind(s scope) maker {
+func (p *Matrix) bind(s scope) factory {
 	bound := make([]*boundSource, len(p.Sources))
 	for i, source := range p.Sources {
 		bound[i] = s.bindSource(source)
@@ -92,7 +92,7 @@ func (m *matrix) merge(into, from *Moments) error {
 	return nil
 }
 
-func (m *matrix) add(b *batch, all []Moments) error {
+func (m *matrix) add(b *docBatch, all []Moments) error {
 	width := len(m.sources)
 	err := m.readTable(b)
 	if err == nil {
@@ -106,7 +106,7 @@ func (m *matrix) add(b *batch, all []Moments) error {
 	return err
 }
 
-func (m *matrix) readTable(b *batch) error {
+func (m *matrix) readTable(b *docBatch) error {
 	if err := grow(m.run, &m.table, b.count*len(m.sources)); err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ type MultiTerms struct {
 	Children []Plan
 }
 
-func (m *MultiTerms) bind(s scope) maker {
+func (m *MultiTerms) bind(s scope) factory {
 	dimensions, count := s.bindDimensions(m.Dimensions)
 	children := s.bindAll(m.Children, count)
 	return func() aggregator { return &multiTerms{plan: m, tuples: newTuples(s, dimensions, children)} }
@@ -21,15 +21,15 @@ type multiTerms struct {
 	keyOf  func(id int64) Key
 }
 
-func (m *multiTerms) collect(b *batch) error {
+func (m *multiTerms) collect(b *docBatch) error {
 	if err := m.count(b, nil); err != nil {
 		return err
 	}
 	return m.descend(b)
 }
 
-func (m *multiTerms) absorb(twin aggregator, owners []bucketID) (err error) {
-	other := twin.(*multiTerms)
+func (m *multiTerms) absorb(peer aggregator, owners []bucketID) (err error) {
+	other := peer.(*multiTerms)
 	for i, t := range m.tables[:len(m.tables)-1] {
 		if owners, err = t.absorbTable(other.tables[i], owners, true); err != nil {
 			return err

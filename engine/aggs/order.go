@@ -21,8 +21,8 @@ type Criterion struct {
 	By         OrderBy
 	Descending bool
 	// For ByMetric: the index of a sub-aggregation, and what to make of its results.
-	Child  int
-	Figure func(parts []*Partial) float64
+	Child       int
+	MetricValue func(parts []*Partial) float64
 }
 
 // Order ranks buckets. It is never empty. Ties break by ascending key.
@@ -33,17 +33,18 @@ func (o Order) LargestFirst() bool { return o[0].By == ByDocs && o[0].Descending
 
 // candidate is a bucket while it is being ranked.
 type candidate struct {
-	key    int64
-	docs   int64
-	figure float64 // for the first Criterion, if that is ByMetric
-	id     bucketID
+	key         int64
+	docs        int64
+	metricValue float64 // for the first Criterion, if that is ByMetric
+	id          bucketID
 }
 
-// figurer returns a bucket's figure for a Criterion that is ByMetric.
-type figurer func(id bucketID, by *Criterion) float64
+// metricFunc returns a bucket's value for a Criterion that is ByMetric.
+type metricFunc func(id bucketID, by *Criterion) float64
 
-// comparer returns the Order as a comparison. A figure without a value comes last.
-func (o Order) comparer(compareKeys func(a, b int64) int, figure figurer) func(a, b candidate) int {
+// comparer returns the Order as a comparison. A bucket whose metric is NaN comes last in either
+// direction.
+func (o Order) comparer(compareKeys func(a, b int64) int, metricValue metricFunc) func(a, b candidate) int {
 	return func(a, b candidate) int {
 		for i := range o {
 			by, order := &o[i], 0
@@ -53,9 +54,9 @@ func (o Order) comparer(compareKeys func(a, b int64) int, figure figurer) func(a
 			case ByKey:
 				order = compareKeys(a.key, b.key)
 			case ByMetric:
-				x, y := a.figure, b.figure
+				x, y := a.metricValue, b.metricValue
 				if i > 0 {
-					x, y = figure(a.id, by), figure(b.id, by)
+					x, y = metricValue(a.id, by), metricValue(b.id, by)
 				}
 				order = cmp.Compare(x, y)
 				if math.IsNaN(x) != math.IsNaN(y) {
@@ -83,17 +84,17 @@ type Ranking struct {
 // ranker applies a Ranking to one owner's buckets at a time.
 type ranker struct {
 	Ranking
-	shortlist
-	figure    figurer
-	byCount   bool
-	otherDocs int64
-	err       error
+	topCandidates
+	metricValue metricFunc
+	byCount     bool
+	otherDocs   int64
+	err         error
 }
 
 func (r Ranking) newRanker(g *buckets, compareKeys func(a, b int64) int) *ranker {
 	k := &ranker{Ranking: r, byCount: r.Order.LargestFirst()}
 	parts := []*Partial{new(Partial)}
-	k.figure = func(id bucketID, by *Criterion) float64 {
+	k.metricValue = func(id bucketID, by *Criterion) float64 {
 		if k.err == nil {
 			before := g.run.bytes.Load()
 			*parts[0], k.err = g.children[by.Child].partial(id)
@@ -101,15 +102,15 @@ func (r Ranking) newRanker(g *buckets, compareKeys func(a, b int64) int) *ranker
 				g.run.release(min(taken, int64(SizeOf([]Partial{*parts[0]}))))
 			}
 		}
-		return by.Figure(parts)
+		return by.MetricValue(parts)
 	}
-	k.shortlist = shortlist{size: r.Size, compare: r.Order.comparer(compareKeys, k.figure)}
+	k.topCandidates = topCandidates{size: r.Size, compare: r.Order.comparer(compareKeys, k.metricValue)}
 	k.err = g.run.reserve(sizeOf[candidate](2 * min(r.Size, len(g.docs))))
 	return k
 }
 
 func (k *ranker) consider(c candidate) {
-	// Most of many buckets fall to their count alone.
+	// Where buckets are many, most are ruled out by their count alone.
 	k.otherDocs += c.docs
 	if !k.byCount || c.docs >= k.worst.docs {
 		k.admit(c)
@@ -121,7 +122,7 @@ func (k *ranker) admit(c candidate) {
 		return
 	}
 	if first := &k.Order[0]; first.By == ByMetric {
-		c.figure = k.figure(c.id, first)
+		c.metricValue = k.metricValue(c.id, first)
 	}
 	k.offer(c)
 }
@@ -136,9 +137,9 @@ func (k *ranker) finish() (chosen []candidate, otherDocs int64, err error) {
 	return chosen, otherDocs, k.err
 }
 
-// shortlist keeps the first size candidates of those offered. It lets twice as
-// many gather before it sorts and cuts, which beats a heap when most are refused.
-type shortlist struct {
+// topCandidates keeps the first size candidates of those offered. It lets twice as many gather
+// before it sorts and drops the rest, which is faster than a heap when most are refused.
+type topCandidates struct {
 	size    int
 	compare func(a, b candidate) int
 	kept    []candidate
@@ -146,7 +147,7 @@ type shortlist struct {
 	worst   candidate // if full, nothing after it can be among the first
 }
 
-func (s *shortlist) offer(c candidate) {
+func (s *topCandidates) offer(c candidate) {
 	if s.full && s.compare(c, s.worst) > 0 {
 		return
 	}
@@ -156,7 +157,7 @@ func (s *shortlist) offer(c candidate) {
 	}
 }
 
-func (s *shortlist) sorted() []candidate {
+func (s *topCandidates) sorted() []candidate {
 	slices.SortFunc(s.kept, s.compare)
 	s.kept = s.kept[:min(len(s.kept), s.size)]
 	return s.kept

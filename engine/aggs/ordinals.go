@@ -96,7 +96,7 @@ func (r *Run) ordinalsOf(field string) *ordinals {
 			terms += f.Terms().Len()
 		}
 	}
-	if !r.affords(sizeOf[uint32](terms)) {
+	if !r.reserveAtBind(sizeOf[uint32](terms)) {
 		return &ordinals{globalOrdinals: new(globalOrdinals), extraAt: noExtra}
 	}
 	build := func() *globalOrdinals { return buildOrdinals(r.reader, field) }

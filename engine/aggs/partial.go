@@ -20,7 +20,7 @@ type Partial struct {
 	Distinct   *sketch.Distinct `codec:",omitempty"`
 	Population *Population      `codec:",omitempty"`
 	Weighted   *Weighted        `codec:",omitempty"`
-	Places     *Places          `codec:",omitempty"`
+	GeoStats   *GeoStats        `codec:"Places,omitempty"`
 	Text       *Text            `codec:",omitempty"`
 	Moments    *Moments         `codec:",omitempty"`
 	Hits       *Hits            `codec:",omitempty"`
@@ -142,15 +142,15 @@ func (g *Group) AppendChild(dst []*Partial, child int) []*Partial {
 // Best returns the first n groups in this Order. They must come by ascending key.
 func (o Order) Best(groups []Group, n int) []Group {
 	var parts []*Partial
-	figure := func(id bucketID, by *Criterion) float64 {
+	metricValue := func(id bucketID, by *Criterion) float64 {
 		parts = groups[id].AppendChild(parts[:0], by.Child)
-		return by.Figure(parts)
+		return by.MetricValue(parts)
 	}
-	best := shortlist{size: n, compare: o.comparer(cmp.Compare[int64], figure)}
+	best := topCandidates{size: n, compare: o.comparer(cmp.Compare[int64], metricValue)}
 	for i, g := range groups {
 		c := candidate{key: int64(i), docs: g.Docs, id: bucketID(i)}
 		if o[0].By == ByMetric {
-			c.figure = figure(c.id, &o[0])
+			c.metricValue = metricValue(c.id, &o[0])
 		}
 		best.offer(c)
 	}

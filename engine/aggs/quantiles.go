@@ -16,7 +16,7 @@ type Quantiles struct {
 	HDR         *sketch.HDR // if not nil, numbers are rounded instead of compressed
 }
 
-func (q *Quantiles) bind(s scope) maker {
+func (q *Quantiles) bind(s scope) factory {
 	v := s.bindSource(q.Source)
 	keys := newValueKeys(v)
 	return func() aggregator {
@@ -86,7 +86,7 @@ func (d *digester) countKeys(keys *valueKeys) aggregator {
 	}
 	return &fold[[]int64]{
 		run: d.run,
-		add: func(b *batch, counts [][]int64) error { return addValues(d.source, b, counts, count) },
+		add: func(b *docBatch, counts [][]int64) error { return addValues(d.source, b, counts, count) },
 		merge: func(into, from *[]int64) error {
 			err := grow(d.run, into, len(*from))
 			for i := 0; i < len(*from) && err == nil; i++ {
@@ -116,37 +116,37 @@ func (d *digester) addCounts(into *sketch.Digest, firstValue int64, counts []int
 	return d.mergeFresh(into)
 }
 
-// growing is a digest, and the values that have yet to be sorted into it.
-type growing struct {
+// pendingDigest is a digest, and the values that have yet to be sorted into it.
+type pendingDigest struct {
 	digest  sketch.Digest
 	pending []int64
 }
 
 func (d *digester) sortValues() aggregator {
 	const flushAt = 16384 // values, so that the digest's own centroids are a small part of a merge
-	buffer := func(g *growing, values []int64) error {
+	buffer := func(g *pendingDigest, values []int64) error {
 		if err := push(d.run, &g.pending, values...); err != nil || len(g.pending) < max(flushAt, len(g.digest)) {
 			return err
 		}
 		return d.flush(g)
 	}
-	return &fold[growing]{
+	return &fold[pendingDigest]{
 		run: d.run,
-		add: func(b *batch, all []growing) error { return addValues(d.source, b, all, buffer) },
-		merge: func(into, from *growing) error {
+		add: func(b *docBatch, all []pendingDigest) error { return addValues(d.source, b, all, buffer) },
+		merge: func(into, from *pendingDigest) error {
 			if err := buffer(into, from.pending); err != nil || len(from.digest) == 0 {
 				return err
 			}
 			return d.mergeInto(&into.digest, from.digest)
 		},
-		export: func(g *growing) (Partial, error) {
+		export: func(g *pendingDigest) (Partial, error) {
 			err := d.flush(g)
 			return Partial{Digest: g.digest}, err
 		},
 	}
 }
 
-func (d *digester) flush(g *growing) error {
+func (d *digester) flush(g *pendingDigest) error {
 	if len(g.pending) == 0 {
 		return nil
 	}

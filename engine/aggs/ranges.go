@@ -46,7 +46,7 @@ func (r Range) limits(v *boundSource) limits {
 	return l
 }
 
-func (p *Ranges) bind(s scope) maker {
+func (p *Ranges) bind(s scope) factory {
 	v := s.bindSource(p.Source)
 	shared, all := s.layOut(len(p.Ranges), p.Children), make([]limits, len(p.Ranges))
 	for i, r := range p.Ranges {
@@ -64,7 +64,7 @@ type ranges struct {
 	limits []limits
 }
 
-func (r *ranges) collect(b *batch) error {
+func (r *ranges) collect(b *docBatch) error {
 	if r.source.Terms {
 		return r.collectValues(b)
 	}
@@ -88,7 +88,7 @@ func (r *ranges) collect(b *batch) error {
 	return nil
 }
 
-func (r *ranges) collectValues(b *batch) error {
+func (r *ranges) collectValues(b *docBatch) error {
 	values, err := r.source.read(b)
 	set, rows, interned := &b.space().bits, b.listRows(), r.source.interned
 	for i := 0; i < len(r.limits) && err == nil; i++ {

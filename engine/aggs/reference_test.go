@@ -315,7 +315,7 @@ func randomRanges(rng *rand.Rand, children []aggs.Plan) grouping {
 
 func randomFilters(rng *rand.Rand, children []aggs.Plan) grouping {
 	if s := randomSource(rng, true); rng.IntN(3) == 0 {
-		return grouping{plan: &aggs.Absent{Source: s.Source, Children: children}, name: fmt.Sprint("absent ", s),
+		return grouping{plan: &aggs.MissingValue{Source: s.Source, Children: children}, name: fmt.Sprint("absent ", s),
 			keysOf: func(r row) []tuple { return make([]tuple, max(0, 1-len(s.of(r)))) }, choose: nil}
 	}
 	tags, plan := draw(rng, 2, 12), &aggs.Filters{Other: true, Children: children}

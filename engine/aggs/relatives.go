@@ -15,14 +15,14 @@ type docSet []uint64
 // docSets returns the live matches of a query in each leaf.
 func (s scope) docSets(q search.Query) []docSet {
 	sets := make([]docSet, len(s.reader.Leaves))
-	if !s.affords(s.reader.DocCount() / 8) {
+	if !s.reserveAtBind(s.reader.DocCount() / 8) {
 		return sets
 	}
 	const words = len(search.Bits{})
 	for i, leaf := range s.reader.Leaves {
 		sets[i] = make(docSet, leaf.Segment.BlockCount()*words)
 	}
-	s.failure = s.scan(s.prepare(q, false), func(b *batch) error {
+	s.failure = s.scan(s.prepare(q, false), func(b *docBatch) error {
 		copy(sets[b.leafIndex][b.block*words:], b.bits[:])
 		return nil
 	})
@@ -54,11 +54,11 @@ func (s docSet) afterPrevious(doc uint32) uint32 {
 // descendants chooses the documents of a level that are, or lie in, chosen roots.
 type descendants struct {
 	reader        *search.Reader
-	level         narrower
+	level         docFilter
 	roots, chosen []docSet
 }
 
-func (s scope) descendants(roots, level search.Query) narrower {
+func (s scope) descendants(roots, level search.Query) docFilter {
 	return &descendants{reader: s.reader, level: s.prepare(level, false), roots: s.docSets(search.Roots()), chosen: s.docSets(roots)}
 }
 
@@ -75,18 +75,18 @@ type Nested struct {
 	Children []Plan
 }
 
-func (n *Nested) bind(s scope) maker {
+func (n *Nested) bind(s scope) factory {
 	s.nested = true
 	parents, children, shared := s.docSets(n.From), s.docSets(n.To), s.layOut(1, n.Children)
 	return func() aggregator {
 		g := shared.newBuckets()
-		return &single{g, func(b *batch) error { return collectNested(b, parents[b.leafIndex], children[b.leafIndex], g) }}
+		return &single{g, func(b *docBatch) error { return collectNested(b, parents[b.leafIndex], children[b.leafIndex], g) }}
 	}
 }
 
 // collectNested hands on a batch for each block, as children may start in an
 // earlier one than their parent's.
-func collectNested(b *batch, parents, children docSet, g *buckets) error {
+func collectNested(b *docBatch, parents, children docSet, g *buckets) error {
 	found, next := &b.space().layer, &b.space().next
 	found.reset()
 	next.follow(b, b.ownerCount)
@@ -110,52 +110,55 @@ func collectNested(b *batch, parents, children docSet, g *buckets) error {
 	return flush()
 }
 
-// gathering is a single whose documents follow from all that it has collected.
-type gathering struct {
+// deferredBucket is an aggregator with one bucket, whose documents can be found only when all
+// others have been collected.
+type deferredBucket struct {
 	*buckets
-	placed  placements
-	gather  func(b *batch, into *placements) error
-	deliver func(placed placements, to *buckets) error // nil once that is done
+	collected ownedIDs
+	gather    func(b *docBatch, into *ownedIDs) error
+	deliver   func(collected ownedIDs, to *buckets) error // nil once that is done
 }
 
-func (g *gathering) collect(b *batch) error { return g.gather(b, &g.placed) }
+func (g *deferredBucket) collect(b *docBatch) error { return g.gather(b, &g.collected) }
 
-func (g *gathering) absorb(twin aggregator, owners []bucketID) error {
-	return g.placed.absorb(g.run, twin.(*gathering).placed, owners)
+func (g *deferredBucket) absorb(peer aggregator, owners []bucketID) error {
+	return g.collected.absorb(g.run, peer.(*deferredBucket).collected, owners)
 }
 
-func (g *gathering) partial(owner bucketID) (Partial, error) {
+func (g *deferredBucket) partial(owner bucketID) (Partial, error) {
 	if deliver := g.deliver; deliver != nil {
 		g.deliver = nil
-		g.placed.settle()
-		if err := deliver(g.placed, g.buckets); err != nil {
+		g.collected.sortAndCompact()
+		if err := deliver(g.collected, g.buckets); err != nil {
 			return Partial{}, err
 		}
 	}
 	return g.exportFirst(owner, 1)
 }
 
-// Enclosing has one bucket, of the documents of To that the collected ones are nested in.
-type Enclosing struct {
+// ReverseNested has one bucket, of the documents of To that the collected ones are nested in.
+type ReverseNested struct {
 	To       search.Query
 	Children []Plan
 }
 
-func (e *Enclosing) bind(s scope) maker {
+func (e *ReverseNested) bind(s scope) factory {
 	parents, shared := s.docSets(e.To), s.layOut(1, e.Children)
-	gather := func(b *batch, into *placements) error {
+	gather := func(b *docBatch, into *ownedIDs) error {
 		end := uint32(b.leaf.Segment.DocCount())
 		for i, row := range b.listRows() {
 			if parent := parents[b.leafIndex].next(b.doc(row), end); parent < end {
-				if err := into.add(s.Run, place(b.leaf.Base+parent, b.ownerOf(i))); err != nil {
+				if err := into.add(s.Run, newOwnedID(b.leaf.Base+parent, b.ownerOf(i))); err != nil {
 					return err
 				}
 			}
 		}
 		return nil
 	}
-	deliver := func(docs placements, to *buckets) error { return docs.replay(s.Run, to.addAll) }
-	return func() aggregator { return &gathering{buckets: shared.newBuckets(), gather: gather, deliver: deliver} }
+	deliver := func(docs ownedIDs, to *buckets) error { return docs.replay(s.Run, to.addAll) }
+	return func() aggregator {
+		return &deferredBucket{buckets: shared.newBuckets(), gather: gather, deliver: deliver}
+	}
 }
 
 // Joined has one bucket, of the documents of To that share a term of a field
@@ -166,21 +169,21 @@ type Joined struct {
 	Children []Plan
 }
 
-func (j *Joined) bind(s scope) maker {
+func (j *Joined) bind(s scope) factory {
 	s.unscored = true
 	shared, source := s.layOut(1, j.Children), s.bindSource(values.Column(j.Field, values.Terms))
 	from, to := s.docSets(j.From), s.prepare(j.To, false)
 	return func() aggregator {
 		ids := source.open()
-		return &gathering{
+		return &deferredBucket{
 			buckets: shared.newBuckets(),
-			gather:  func(b *batch, into *placements) error { return noteIDs(b, ids, from[b.leafIndex], into) },
-			deliver: func(wanted placements, g *buckets) error {
-				var docs placements
-				if err := s.scan(to, func(b *batch) error { return relativesOf(b, ids, wanted, &docs) }); err != nil {
+			gather:  func(b *docBatch, into *ownedIDs) error { return noteIDs(b, ids, from[b.leafIndex], into) },
+			deliver: func(wanted ownedIDs, g *buckets) error {
+				var docs ownedIDs
+				if err := s.scan(to, func(b *docBatch) error { return relativesOf(b, ids, wanted, &docs) }); err != nil {
 					return err
 				}
-				docs.settle()
+				docs.sortAndCompact()
 				return docs.replay(s.Run, g.addAll)
 			},
 		}
@@ -188,24 +191,24 @@ func (j *Joined) bind(s scope) maker {
 }
 
 // noteIDs records which owners want the id of each of a batch's documents that is in a set.
-func noteIDs(b *batch, ids *sourceReader, from docSet, into *placements) error {
+func noteIDs(b *docBatch, ids *sourceReader, from docSet, into *ownedIDs) error {
 	list, err := ids.read(b)
 	for at := 0; at < len(list.Values) && err == nil; at++ {
 		if i := list.Owner(at); from.has(b.doc(b.listRows()[i])) {
-			err = into.add(ids.scope.Run, place(uint32(list.Values[at]), b.ownerOf(i)))
+			err = into.add(ids.scope.Run, newOwnedID(uint32(list.Values[at]), b.ownerOf(i)))
 		}
 	}
 	return err
 }
 
-// relativesOf places a batch's documents with each owner that wants their id.
-func relativesOf(b *batch, ids *sourceReader, wanted placements, docs *placements) error {
+// relativesOf adds each of a batch's documents to every owner that wants its id.
+func relativesOf(b *docBatch, ids *sourceReader, wanted ownedIDs, docs *ownedIDs) error {
 	values, err := ids.read(b)
 	for at, id := range values.Values {
 		doc := b.leaf.Base + b.doc(b.listRows()[values.Owner(at)])
-		i, _ := slices.BinarySearch(wanted, place(uint32(id), 0))
+		i, _ := slices.BinarySearch(wanted, newOwnedID(uint32(id), 0))
 		for ; i < len(wanted) && wanted[i].number() == uint32(id) && err == nil; i++ {
-			err = push(ids.scope.Run, (*[]placement)(docs), place(doc, wanted[i].owner()))
+			err = push(ids.scope.Run, (*[]ownedID)(docs), newOwnedID(doc, wanted[i].owner()))
 		}
 	}
 	return err

@@ -9,15 +9,15 @@ import (
 
 // This file has the ways to collect documents after the search has ended.
 
-// narrower chooses documents, as a search.Prepared does.
-type narrower interface {
+// docFilter chooses documents, as a search.Prepared does.
+type docFilter interface {
 	Narrow(leaf *search.Leaf, block int, set *search.Bits)
 }
 
 // scan collects the live documents that are chosen, nested ones too, for one owner.
-func (r *Run) scan(q narrower, collect func(*batch) error) error {
-	b := borrowBatch()
-	defer b.recycle()
+func (r *Run) scan(q docFilter, collect func(*docBatch) error) error {
+	b := getBatch()
+	defer b.release()
 	var set search.Bits
 	for i := range r.reader.Leaves {
 		leaf := &r.reader.Leaves[i]
@@ -36,7 +36,7 @@ func (r *Run) scan(q narrower, collect func(*batch) error) error {
 	return nil
 }
 
-func (r *Run) collectSet(b *batch, leaf, block int, set *search.Bits, collect func(*batch) error) error {
+func (r *Run) collectSet(b *docBatch, leaf, block int, set *search.Bits, collect func(*docBatch) error) error {
 	if err := r.ctx.Err(); err != nil || set.Empty() {
 		return err
 	}
@@ -45,7 +45,8 @@ func (r *Run) collectSet(b *batch, leaf, block int, set *search.Bits, collect fu
 	return collect(b)
 }
 
-// recording is the batches of an aggregator that has a single owner, at a bit a document.
+// recording keeps the batches of an aggregator that has a single owner, at a bit a document, so
+// that a second pass can replay them.
 type recording []recorded
 
 type recorded struct {
@@ -53,7 +54,7 @@ type recorded struct {
 	set         search.Bits
 }
 
-func (rec *recording) add(r *Run, b *batch) error {
+func (rec *recording) add(r *Run, b *docBatch) error {
 	err := push(r, (*[]recorded)(rec), recorded{leaf: b.leafIndex, block: b.block})
 	if err == nil {
 		b.copyTo(&(*rec)[len(*rec)-1].set)
@@ -61,13 +62,13 @@ func (rec *recording) add(r *Run, b *batch) error {
 	return err
 }
 
-func (rec *recording) absorb(r *Run, twin recording) error {
-	return push(r, (*[]recorded)(rec), twin...)
+func (rec *recording) absorb(r *Run, peer recording) error {
+	return push(r, (*[]recorded)(rec), peer...)
 }
 
-func (rec recording) replay(r *Run, collect func(*batch) error) error {
-	b := borrowBatch()
-	defer b.recycle()
+func (rec recording) replay(r *Run, collect func(*docBatch) error) error {
+	b := getBatch()
+	defer b.release()
 	for i := range rec {
 		if err := r.collectSet(b, rec[i].leaf, rec[i].block, &rec[i].set, collect); err != nil {
 			return err
@@ -76,22 +77,23 @@ func (rec recording) replay(r *Run, collect func(*batch) error) error {
 	return nil
 }
 
-// placement is a number in the upper half, such as a document of the reader, and an owner.
-type placement uint64
+// ownedID packs a number and an owner, and orders by the number first. The number is a document
+// of the reader, or the ordinal of a join's id.
+type ownedID uint64
 
-func place(n uint32, owner bucketID) placement { return placement(n)<<32 | placement(owner) }
-func (p placement) number() uint32             { return uint32(p >> 32) }
-func (p placement) owner() bucketID            { return bucketID(uint32(p)) }
+func newOwnedID(n uint32, owner bucketID) ownedID { return ownedID(n)<<32 | ownedID(owner) }
+func (p ownedID) number() uint32                  { return uint32(p >> 32) }
+func (p ownedID) owner() bucketID                 { return bucketID(uint32(p)) }
 
-// placements is a set, which holds repeats until it is settled.
-type placements []placement
+// ownedIDs is a set. It may hold repeats, in any order, until sortAndCompact is called.
+type ownedIDs []ownedID
 
-func (ps *placements) add(r *Run, p placement) error {
+func (ps *ownedIDs) add(r *Run, p ownedID) error {
 	if n := len(*ps); n > 0 && (*ps)[n-1] == p {
 		return nil
 	} else if n == cap(*ps) {
-		ps.settle()
-		if err := spare(r, (*[]placement)(ps), len(*ps)+1); err != nil {
+		ps.sortAndCompact()
+		if err := spare(r, (*[]ownedID)(ps), len(*ps)+1); err != nil {
 			return err
 		}
 	}
@@ -99,22 +101,22 @@ func (ps *placements) add(r *Run, p placement) error {
 	return nil
 }
 
-func (ps *placements) absorb(r *Run, twin placements, owners []bucketID) error {
-	for i, p := range twin {
-		twin[i] = place(p.number(), owners[p.owner()])
+func (ps *ownedIDs) absorb(r *Run, peer ownedIDs, owners []bucketID) error {
+	for i, p := range peer {
+		peer[i] = newOwnedID(p.number(), owners[p.owner()])
 	}
-	return push(r, (*[]placement)(ps), twin...)
+	return push(r, (*[]ownedID)(ps), peer...)
 }
 
-func (ps *placements) settle() {
+func (ps *ownedIDs) sortAndCompact() {
 	slices.Sort(*ps)
 	*ps = slices.Compact(*ps)
 }
 
-// replay collects the documents, which must be settled, each for its owner.
-func (ps placements) replay(r *Run, collect func(*batch) error) error {
-	b := borrowBatch()
-	defer b.recycle()
+// replay collects the documents, each for its owner. They must be sorted and distinct.
+func (ps ownedIDs) replay(r *Run, collect func(*docBatch) error) error {
+	b := getBatch()
+	defer b.release()
 	owners := 0
 	for _, p := range ps {
 		owners = max(owners, int(p.owner())+1)
@@ -137,7 +139,7 @@ func (ps placements) replay(r *Run, collect func(*batch) error) error {
 }
 
 // collectLayers collects rows of the batch's block that ascend but may repeat.
-func (b *batch) collectLayers(rows []uint16, ownerOf func(at int32) bucketID, owners int, collect func(*batch) error) error {
+func (b *docBatch) collectLayers(rows []uint16, ownerOf func(at int32) bucketID, owners int, collect func(*docBatch) error) error {
 	s := b.space()
 	for entries := range s.layers(rows) {
 		s.layer.reset()

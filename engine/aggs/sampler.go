@@ -17,13 +17,13 @@ type RandomSample struct {
 	Children    []Plan
 }
 
-func (r *RandomSample) bind(s scope) maker {
+func (r *RandomSample) bind(s scope) factory {
 	seed, limit := sketch.HashNumber(int64(r.Seed)), uint64(r.Probability*(1<<53))
-	narrow := func(b *batch, set *search.Bits) error {
+	narrow := func(b *docBatch, set *search.Bits) error {
 		set.Retain(b.leaf.Base+b.doc(0), func(doc uint32) bool { return sketch.HashNumber(int64(seed)+int64(doc))>>11 < limit })
 		return nil
 	}
-	return s.narrowing(r.Children, func() func(*batch, *search.Bits) error { return narrow })
+	return s.narrowing(r.Children, func() func(*docBatch, *search.Bits) error { return narrow })
 }
 
 // Sample has one bucket, of the documents that score best.
@@ -51,7 +51,7 @@ func betterFirst(a, b sampled) int {
 	return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.doc, b.doc))
 }
 
-func (p *Sample) bind(s scope) maker {
+func (p *Sample) bind(s scope) factory {
 	shared := s.layOut(1, p.Children)
 	var diversity *boundSource
 	if p.Diversity != nil {
@@ -78,7 +78,7 @@ type sampler struct {
 	delivered bool
 }
 
-func (a *sampler) addBatch(b *batch, samples []sample) (err error) {
+func (a *sampler) addBatch(b *docBatch, samples []sample) (err error) {
 	values := &b.space().values
 	values.Reset()
 	if a.Diversity != nil {
@@ -119,8 +119,8 @@ func (a *sampler) cut(s *sample) {
 	}
 }
 
-func (a *sampler) absorb(twin aggregator, owners []bucketID) error {
-	return a.absorbStates(twin.(*sampler).states, owners)
+func (a *sampler) absorb(peer aggregator, owners []bucketID) error {
+	return a.absorbStates(peer.(*sampler).states, owners)
 }
 
 func (a *sampler) partial(owner bucketID) (Partial, error) {
@@ -134,15 +134,15 @@ func (a *sampler) partial(owner bucketID) (Partial, error) {
 }
 
 func (a *sampler) deliver() error {
-	var docs placements
+	var docs ownedIDs
 	for owner := range a.states {
 		a.cut(&a.states[owner])
 		for _, doc := range a.states[owner].docs {
-			if err := docs.add(a.run, place(doc.doc, bucketID(owner))); err != nil {
+			if err := docs.add(a.run, newOwnedID(doc.doc, bucketID(owner))); err != nil {
 				return err
 			}
 		}
 	}
-	docs.settle()
+	docs.sortAndCompact()
 	return docs.replay(a.run, a.chosen.addAll)
 }

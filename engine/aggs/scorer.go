@@ -16,7 +16,7 @@ type scorer struct {
 }
 
 // score returns the score of each of a batch's rows.
-func (s *scorer) score(b *batch) []float32 {
+func (s *scorer) score(b *docBatch) []float32 {
 	s.scores = slices.Grow(s.scores[:0], b.count)[:b.count]
 	if s.scope.unscored {
 		for i := range s.scores {

@@ -29,7 +29,7 @@ type Significant struct {
 // Population counts documents among those aggregated and in the background.
 type Population struct{ Subset, Superset int64 }
 
-func (p *Significant) bind(s scope) maker {
+func (p *Significant) bind(s scope) factory {
 	v := s.bindSource(p.Source)
 	keys := newValueKeys(v)
 	shared, sizes := s.layOut(keys.size(), p.Children), s.layOut(1, nil)
@@ -52,18 +52,18 @@ type significant struct {
 	keyOf  func(key int64) Key
 }
 
-func (s *significant) collect(b *batch) error {
+func (s *significant) collect(b *docBatch) error {
 	if err := s.sizes.addAll(b); err != nil {
 		return err
 	}
 	return s.grouper.collect(b)
 }
 
-func (s *significant) absorb(twin aggregator, owners []bucketID) error {
-	if err := s.sizes.absorbBuckets(twin.(*significant).sizes, owners); err != nil {
+func (s *significant) absorb(peer aggregator, owners []bucketID) error {
+	if err := s.sizes.absorbBuckets(peer.(*significant).sizes, owners); err != nil {
 		return err
 	}
-	return s.buckets.absorb(twin, owners)
+	return s.buckets.absorb(peer, owners)
 }
 
 func (s *significant) partial(owner bucketID) (p Partial, err error) {
@@ -74,8 +74,8 @@ func (s *significant) partial(owner bucketID) (p Partial, err error) {
 	if p.Population.Superset, err = s.background.size(); err != nil {
 		return p, err
 	}
-	best := shortlist{size: s.Size, compare: func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.figure, a.figure), s.source.compare(b.key, a.key))
+	best := topCandidates{size: s.Size, compare: func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.metricValue, a.metricValue), s.source.compare(b.key, a.key))
 	}}
 	for c := range s.bucketsOf(owner) {
 		if c.docs < s.MinDocs || s.accept != nil && !s.accept(c.key) {
@@ -85,7 +85,7 @@ func (s *significant) partial(owner bucketID) (p Partial, err error) {
 		if err != nil {
 			return p, err
 		}
-		c.figure = s.Score(Population{c.docs, docs}, *p.Population)
+		c.metricValue = s.Score(Population{c.docs, docs}, *p.Population)
 		best.offer(c)
 	}
 	chosen := best.sorted()
@@ -98,9 +98,9 @@ func (s *significant) partial(owner bucketID) (p Partial, err error) {
 
 // background counts the documents to compare with. Only Partials ask it.
 type background struct {
-	run    *Run
-	size   func() (int64, error)
-	census func() (*table, error) // nil if a field's postings are asked instead
+	run       *Run
+	size      func() (int64, error)
+	keyCounts func() (*table, error) // nil if a field's postings are asked instead
 
 	indexed string
 	filter  search.Query // nil if the field's statistics will do
@@ -114,16 +114,16 @@ func (p *Significant) bindBackground(s scope, keys *valueKeys) *background {
 		g.size = func() (int64, error) { return indexedDocs(s.reader), nil }
 		return g
 	}
-	var docs narrower = s.prepare(p.Background, false)
+	var docs docFilter = s.prepare(p.Background, false)
 	if p.Level != nil {
 		docs = s.descendants(p.Background, p.Level)
 	}
 	g.filter = p.Background
 	if p.Indexed == "" {
-		g.census = newCensus(s, keys, docs)
+		g.keyCounts = newKeyCounter(s, keys, docs)
 	}
 	g.size = sync.OnceValues(func() (size int64, _ error) {
-		err := s.scan(docs, func(b *batch) error {
+		err := s.scan(docs, func(b *docBatch) error {
 			size += int64(b.count)
 			return nil
 		})
@@ -144,8 +144,8 @@ func indexedDocs(r *search.Reader) (docs int64) {
 }
 
 func (g *background) frequency(key int64, keyOf func(int64) Key) (int64, error) {
-	if g.census != nil {
-		counts, err := g.census()
+	if g.keyCounts != nil {
+		counts, err := g.keyCounts()
 		return counts.candidate(key, counts.find(0, key)).docs, err
 	}
 	if err := grow(g.run, &g.known, int(key)+1); err != nil {

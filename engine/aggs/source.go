@@ -26,7 +26,7 @@ func (c columns) any() bool {
 }
 
 // block returns a batch's block, whose Count is 0 if it has no values.
-func (c columns) block(b *batch) segment.Block {
+func (c columns) block(b *docBatch) segment.Block {
 	if column := c[b.leafIndex]; column != nil {
 		return column.Block(b.block)
 	}
@@ -34,7 +34,7 @@ func (c columns) block(b *batch) segment.Block {
 }
 
 // empty reports whether a batch's block has no values.
-func (c columns) empty(b *batch) bool {
+func (c columns) empty(b *docBatch) bool {
 	if c[b.leafIndex] == nil {
 		return true
 	}
@@ -81,7 +81,7 @@ func (s scope) bindForCounting(source values.Source) *boundSource {
 }
 
 // storedBlock returns the batch's block of the column, if that has all its values.
-func (v *boundSource) storedBlock(b *batch) (segment.Block, bool) {
+func (v *boundSource) storedBlock(b *docBatch) (segment.Block, bool) {
 	if !v.Verbatim() {
 		return segment.Block{}, false
 	}
@@ -142,8 +142,8 @@ func (v *boundSource) exporter() func(value int64) Key {
 // sourceReader reads a boundSource for one worker.
 type sourceReader struct {
 	*boundSource
-	reader *values.Reader
-	batch  *batch // that is being read
+	reader   *values.Reader
+	docBatch *docBatch // that is being read
 }
 
 func (v *boundSource) open() *sourceReader {
@@ -151,8 +151,8 @@ func (v *boundSource) open() *sourceReader {
 	var options values.Options
 	if !v.Stored() {
 		scorer := &scorer{scope: v.scope}
-		options.Scores = func() []float32 { return scorer.score(r.batch) }
-		options.Bucket = func(i int) int { return int(r.batch.ownerOf(i)) }
+		options.Scores = func() []float32 { return scorer.score(r.docBatch) }
+		options.Bucket = func(i int) int { return int(r.docBatch.ownerOf(i)) }
 		options.Reserve = v.scope.reserve
 	}
 	if v.interned != nil {
@@ -165,13 +165,13 @@ func (v *boundSource) open() *sourceReader {
 }
 
 // read returns a batch's values, in its scratch.
-func (r *sourceReader) read(b *batch) (*values.List, error) {
+func (r *sourceReader) read(b *docBatch) (*values.List, error) {
 	out := &b.space().values
 	return out, r.readInto(b, out)
 }
 
-func (r *sourceReader) readInto(b *batch, out *values.List) error {
-	r.batch = b
+func (r *sourceReader) readInto(b *docBatch, out *values.List) error {
+	r.docBatch = b
 	if r.Stored() && r.columns.empty(b) { // which saves listing the rows
 		out.Reset()
 	} else if err := r.reader.Read(b.leaf, b.block, b.listRows(), out); err != nil {
@@ -190,7 +190,7 @@ func (r *sourceReader) readInto(b *batch, out *values.List) error {
 }
 
 // ownersOf returns the owner of each value, or nil if the batch has a single one.
-func (b *batch) ownersOf(l *values.List) []bucketID {
+func (b *docBatch) ownersOf(l *values.List) []bucketID {
 	if b.owners == nil || l.OneEach() {
 		return b.owners
 	}

@@ -121,7 +121,7 @@ func (t *table) slot(owner bucketID, key int64) *bucketID {
 }
 
 // weigh adds the weights of a batch whose owners are this table's buckets.
-func (t *table) weigh(b *batch) error {
+func (t *table) weigh(b *docBatch) error {
 	if err := grow(t.run, &t.weights, len(t.docs)); err != nil {
 		return err
 	}
@@ -156,22 +156,22 @@ func (t *table) add(owner bucketID, key, docs int64) (bucketID, error) {
 	return id, err
 }
 
-// absorbTable adds a twin's counts. If asked, it returns what each of the
-// twin's buckets is here.
-func (t *table) absorbTable(twin *table, owners []bucketID, withIDs bool) (ids []bucketID, err error) {
-	if !withIDs && t.width > 0 && len(owners) == 1 && owners[0] == 0 && t.weighBy == nil && len(t.docs) == len(twin.docs) {
-		for id, docs := range twin.docs {
+// absorbTable adds the counts of another worker's table. If asked, it returns what each of the
+// other's buckets is here.
+func (t *table) absorbTable(peer *table, owners []bucketID, withIDs bool) (ids []bucketID, err error) {
+	if !withIDs && t.width > 0 && len(owners) == 1 && owners[0] == 0 && t.weighBy == nil && len(t.docs) == len(peer.docs) {
+		for id, docs := range peer.docs {
 			t.docs[id] += docs
 		}
 		return nil, nil
 	}
 	if withIDs {
-		if err := grow(t.run, &ids, len(twin.docs)); err != nil {
+		if err := grow(t.run, &ids, len(peer.docs)); err != nil {
 			return nil, err
 		}
 	}
 	for from, owner := range owners {
-		for b := range twin.bucketsOf(bucketID(from)) {
+		for b := range peer.bucketsOf(bucketID(from)) {
 			id, err := t.add(owner, b.key, b.docs)
 			if err != nil {
 				return nil, err

@@ -21,7 +21,7 @@ type Terms struct {
 	Children []Plan
 }
 
-func (t *Terms) bind(s scope) maker {
+func (t *Terms) bind(s scope) factory {
 	v := s.bindSource(t.Source)
 	keys := newValueKeys(v)
 	shared := &termsShared{Terms: t, keys: keys}
@@ -30,15 +30,15 @@ func (t *Terms) bind(s scope) maker {
 		children, shared.winners = nil, s.layOut(t.Size, t.Children)
 	}
 	if t.WithEmpty && (v.ordinals == nil || s.reader.Restricted()) { // ordinals include the terms of hidden documents
-		shared.everywhere = newCensus(s, keys, s.prepare(search.All{}, false))
+		shared.everywhere = newKeyCounter(s, keys, s.prepare(search.All{}, false))
 	}
 	counts := s.layOut(keys.size(), children)
 	return func() aggregator { return &terms{termsShared: shared, grouper: counts.newGrouper(v, keys)} }
 }
 
-// ranksFirst reports whether to choose the buckets in one pass and run the
-// sub-aggregations in a second. That pays if most buckets will lose, and each
-// would hold more than a few numbers.
+// ranksFirst reports whether to choose the buckets in one pass and run the sub-aggregations in
+// a second, which Elasticsearch calls breadth_first. That pays if most buckets will be dropped,
+// and each would hold more than a few numbers.
 func (t *Terms) ranksFirst(s scope, keys keySpace) bool {
 	const fewKeys = 1024
 	isLarge := func(p Plan) bool { _, small := p.(*Metric); return !small }
@@ -46,8 +46,9 @@ func (t *Terms) ranksFirst(s scope, keys keySpace) bool {
 		!slices.ContainsFunc(t.Order, func(c Criterion) bool { return c.By == ByMetric })
 }
 
-// newCensus returns a function that counts live documents by key, once.
-func newCensus(s scope, keys *valueKeys, docs narrower) func() (*table, error) {
+// newKeyCounter returns a function that counts the chosen live documents by key. Only its first
+// call does the work.
+func newKeyCounter(s scope, keys *valueKeys, docs docFilter) func() (*table, error) {
 	s.owners, s.weights = 1, nil
 	counts := s.layOut(keys.size(), nil)
 	return sync.OnceValues(func() (*table, error) {
@@ -87,7 +88,7 @@ type terms struct {
 	keyOf  func(key int64) Key
 }
 
-func (t *terms) collect(b *batch) error {
+func (t *terms) collect(b *docBatch) error {
 	if t.winners != nil {
 		if err := t.recording.add(t.run, b); err != nil {
 			return err
@@ -113,11 +114,11 @@ func (t *terms) collect(b *batch) error {
 	return nil
 }
 
-func (t *terms) absorb(twin aggregator, owners []bucketID) error {
-	if err := t.recording.absorb(t.run, twin.(*terms).recording); err != nil {
+func (t *terms) absorb(peer aggregator, owners []bucketID) error {
+	if err := t.recording.absorb(t.run, peer.(*terms).recording); err != nil {
 		return err
 	}
-	return t.buckets.absorb(twin, owners)
+	return t.buckets.absorb(peer, owners)
 }
 
 func (t *terms) partial(owner bucketID) (p Partial, err error) {
@@ -190,7 +191,7 @@ func (t *terms) collectWinners(owner bucketID, chosen []candidate) (*buckets, er
 	if owner == noBucket {
 		recording = nil
 	}
-	err := recording.replay(t.run, func(b *batch) error {
+	err := recording.replay(t.run, func(b *docBatch) error {
 		values, err := t.source.read(b)
 		if err != nil {
 			return err

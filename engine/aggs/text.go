@@ -6,8 +6,8 @@ import (
 	"github.com/taut-search/taut/engine/values"
 )
 
-// Characters measures terms as text. Its Partial has Text.
-type Characters struct{ Source values.Source }
+// StringStats measures terms as text. Its Partial has Text.
+type StringStats struct{ Source values.Source }
 
 // Text describes strings in UTF-16 code units, which is how Java counts.
 type Text struct {
@@ -32,20 +32,20 @@ func (t *Text) size() int {
 }
 
 // bind counts each distinct term first, so that it is read only once.
-func (c *Characters) bind(s scope) maker {
+func (c *StringStats) bind(s scope) factory {
 	s.weights = nil // they are for the counts of buckets, not of values
 	v := s.bindSource(c.Source)
 	keys := newValueKeys(v)
 	shared := s.layOut(keys.size(), nil)
-	return func() aggregator { return &characters{shared.newGrouper(v, keys), keys.exporter()} }
+	return func() aggregator { return &stringStats{shared.newGrouper(v, keys), keys.exporter()} }
 }
 
-type characters struct {
+type stringStats struct {
 	grouper
 	keyOf func(int64) Key
 }
 
-func (c *characters) partial(owner bucketID) (Partial, error) {
+func (c *stringStats) partial(owner bucketID) (Partial, error) {
 	text := &Text{Units: map[uint16]int64{}}
 	var units []uint16
 	for term := range c.bucketsOf(owner) {

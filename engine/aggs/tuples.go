@@ -88,19 +88,19 @@ type tuples struct {
 	distinct        []uint16
 }
 
-func newTuples(s scope, dimensions []dimension, children []maker) *tuples {
+func newTuples(s scope, dimensions []dimension, children []factory) *tuples {
 	t := &tuples{run: s.Run, dimensions: dimensions}
 	for _, d := range dimensions {
 		t.last = &buckets{table: table{run: s.Run, weighBy: s.weights, width: d.width}}
 		t.sources, t.tables = append(t.sources, d.values.open()), append(t.tables, &t.last.table)
 	}
-	t.last.children = makeAll(children)
+	t.last.children = newAggregators(children)
 	return t
 }
 
 // count counts the tuples of a batch into found. Prune, if not nil, may drop
 // entries in each dimension before they are counted.
-func (t *tuples) count(b *batch, prune func(dimension int, entries *layer)) error {
+func (t *tuples) count(b *docBatch, prune func(dimension int, entries *layer)) error {
 	t.found.rows = append(t.found.rows[:0], b.listRows()...)
 	t.found.owners = append(t.found.owners[:0], b.owners...)
 	for len(t.found.owners) < b.count {
@@ -124,7 +124,7 @@ func (t *tuples) count(b *batch, prune func(dimension int, entries *layer)) erro
 }
 
 // extend gives each entry a key in a dimension, and repeats it for each further one.
-func (t *tuples) extend(b *batch, dimension int) error {
+func (t *tuples) extend(b *docBatch, dimension int) error {
 	d, rows, part := &t.dimensions[dimension], t.found.rows, &b.space().next
 	t.distinct = slices.Compact(append(t.distinct[:0], rows...))
 	part.follow(b, 1)
@@ -171,12 +171,12 @@ func (l *layer) spare(r *Run, n int) error {
 }
 
 // descend hands the tuples that were found to the sub-aggregations, and weighs them.
-func (t *tuples) descend(b *batch) error {
+func (t *tuples) descend(b *docBatch) error {
 	if t.last.onlyCounts() {
 		return nil
 	}
 	return b.collectLayers(t.found.rows, func(at int32) bucketID { return t.found.owners[at] }, len(t.last.docs),
-		func(*batch) error { return t.last.descend(b) })
+		func(*docBatch) error { return t.last.descend(b) })
 }
 
 // elements appends the tuple of a bucket of the last table.

@@ -26,7 +26,7 @@ type visitor struct {
 	scorer scorer
 }
 
-func (p *Visit) bind(s scope) maker {
+func (p *Visit) bind(s scope) factory {
 	return func() aggregator {
 		v := &visitor{plan: p, scorer: scorer{scope: s}}
 		v.run, v.add = s.Run, v.note
@@ -35,7 +35,7 @@ func (p *Visit) bind(s scope) maker {
 	}
 }
 
-func (v *visitor) note(b *batch, docs [][]Visited) error {
+func (v *visitor) note(b *docBatch, docs [][]Visited) error {
 	var scores []float32
 	if v.plan.Scores {
 		scores = v.scorer.score(b)
@@ -52,8 +52,8 @@ func (v *visitor) note(b *batch, docs [][]Visited) error {
 	return nil
 }
 
-func (v *visitor) absorb(twin aggregator, owners []bucketID) error {
-	return v.absorbStates(twin.(*visitor).states, owners)
+func (v *visitor) absorb(peer aggregator, owners []bucketID) error {
+	return v.absorbStates(peer.(*visitor).states, owners)
 }
 
 func (v *visitor) partial(owner bucketID) (p Partial, err error) {

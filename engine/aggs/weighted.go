@@ -14,7 +14,7 @@ func (w *Weighted) Add(other *Weighted) {
 	w.Products, w.Weights = w.Products.merge(other.Products), w.Weights.merge(other.Weights)
 }
 
-func (p *WeightedMean) bind(s scope) maker {
+func (p *WeightedMean) bind(s scope) factory {
 	numbers, weights := s.bindSource(p.Values), s.bindSource(p.Weights)
 	return func() aggregator {
 		w := &weigher{numbers: numbers.open(), weights: weights.open()}
@@ -30,7 +30,7 @@ type weigher struct {
 	list             values.List // of the numbers
 }
 
-func (w *weigher) add(b *batch, sums []Weighted) error {
+func (w *weigher) add(b *docBatch, sums []Weighted) error {
 	if err := w.numbers.readInto(b, &w.list); err != nil {
 		return err
 	}

@@ -8,9 +8,9 @@ type Phrase struct {
 	Words   []Word
 	Offsets []int
 	Slop    int
-	// Twins gives words that share a term the same number above zero: two of them
+	// RepeatGroups gives words that share a term the same number above zero: two of them
 	// cannot both stand on one position. It is nil if there are none.
-	Twins []int
+	RepeatGroups []int
 }
 
 func (r Phrase) Needs() (need Need) {
@@ -22,8 +22,8 @@ func (r Phrase) Needs() (need Need) {
 
 // cursor is a word on one of its positions.
 type cursor struct {
-	rest         []uint32 // from the current position on
-	offset, twin int
+	rest          []uint32 // from the current position on
+	offset, group int
 }
 
 func (c *cursor) position() int { return int(c.rest[0]) }
@@ -36,14 +36,14 @@ func (c *cursor) before(other *cursor) bool {
 }
 
 func (r Phrase) find(t *Text) []Match {
-	s, total := slider{cursors: t.cursors[:0]}, 0
+	s, total := phraseMatcher{cursors: t.cursors[:0]}, 0
 	for i, w := range r.Words {
 		if len(t.Positions[w]) == 0 {
 			return nil
 		}
 		s.cursors, total = append(s.cursors, cursor{rest: t.Positions[w], offset: r.Offsets[i]}), total+len(t.Positions[w])
-		if r.Twins != nil {
-			s.cursors[i].twin = r.Twins[i]
+		if r.RepeatGroups != nil {
+			s.cursors[i].group = r.RepeatGroups[i]
 		}
 	}
 	t.cursors = s.cursors
@@ -53,13 +53,14 @@ func (r Phrase) find(t *Text) []Match {
 	return s.sloppy(t.room(total), r.Slop)
 }
 
-// slider moves the word that lags furthest behind.
-type slider struct {
+// phraseMatcher slides a cursor for each word over the word's positions. It always advances the
+// cursor whose start is earliest.
+type phraseMatcher struct {
 	cursors []cursor
 	latest  int // the largest start so far
 }
 
-func (s *slider) exact(found []Match) []Match {
+func (s *phraseMatcher) exact(found []Match) []Match {
 	for lead := &s.cursors[0]; len(lead.rest) > 0; lead.rest = lead.rest[1:] {
 		aligned := len(found) == 0 || found[len(found)-1].Start != lead.position()
 		for i := 1; i < len(s.cursors) && aligned; i++ {
@@ -78,7 +79,7 @@ func (s *slider) exact(found []Match) []Match {
 	return found
 }
 
-func (s *slider) match(slack int) Match {
+func (s *phraseMatcher) match(slack int) Match {
 	m := Match{Start: s.cursors[0].position(), Slack: slack}
 	for i := range s.cursors {
 		m.Start, m.End = min(m.Start, s.cursors[i].position()), max(m.End, s.cursors[i].position()+1)
@@ -86,7 +87,7 @@ func (s *slider) match(slack int) Match {
 	return m
 }
 
-func (s *slider) advance(c *cursor) bool {
+func (s *phraseMatcher) advance(c *cursor) bool {
 	if len(c.rest) == 1 {
 		return false
 	}
@@ -95,10 +96,11 @@ func (s *slider) advance(c *cursor) bool {
 	return true
 }
 
-// separate moves twins off each other's positions, the one that lags first.
-func (s *slider) separate(c *cursor) bool {
-	for i := 0; c.twin != 0 && i < len(s.cursors); i++ {
-		if other := &s.cursors[i]; other != c && other.twin == c.twin && other.position() == c.position() {
+// separate advances the cursors of a repeat group until no two are on one position. Of two that
+// collide, the earlier moves.
+func (s *phraseMatcher) separate(c *cursor) bool {
+	for i := 0; c.group != 0 && i < len(s.cursors); i++ {
+		if other := &s.cursors[i]; other != c && other.group == c.group && other.position() == c.position() {
 			if other.before(c) {
 				c = other
 			}
@@ -111,8 +113,8 @@ func (s *slider) separate(c *cursor) bool {
 	return true
 }
 
-// laggard returns the cursor that starts first, leaving one out.
-func (s *slider) laggard(except *cursor) (first *cursor) {
+// earliestCursor returns the cursor that starts first, leaving one out.
+func (s *phraseMatcher) earliestCursor(except *cursor) (first *cursor) {
 	for i := range s.cursors {
 		if c := &s.cursors[i]; c != except && (first == nil || c.before(first)) {
 			first = c
@@ -121,7 +123,7 @@ func (s *slider) laggard(except *cursor) (first *cursor) {
 	return first
 }
 
-func (s *slider) sloppy(found []Match, slop int) []Match {
+func (s *phraseMatcher) sloppy(found []Match, slop int) []Match {
 	s.latest = s.cursors[0].start()
 	for i := range s.cursors {
 		s.latest = max(s.latest, s.cursors[i].start())
@@ -130,9 +132,9 @@ func (s *slider) sloppy(found []Match, slop int) []Match {
 		}
 	}
 	for more := true; more; {
-		// The laggard tightens the match until it overtakes another word.
-		c := s.laggard(nil)
-		best, next := s.match(s.latest-c.start()), s.laggard(c).start()
+		// The earliest cursor advances, which tightens the match, until it passes another.
+		c := s.earliestCursor(nil)
+		best, next := s.match(s.latest-c.start()), s.earliestCursor(c).start()
 		for {
 			more = s.advance(c) && s.separate(c)
 			if !more || c.start() > next {

@@ -25,8 +25,8 @@ func TestRules(t *testing.T) {
 	}{
 		{Phrase{Words: []Word{a, b}, Offsets: []int{0, 1}, Slop: 1}, "axbba", "[{0 3 1}]"},
 		{Phrase{Words: []Word{a, b}, Offsets: []int{0, 1}, Slop: 2}, "ba", "[{0 2 2}]"},
-		{Phrase{Words: []Word{a, a}, Offsets: []int{0, 1}, Slop: 5, Twins: []int{1, 1}}, "xax", "[]"},
-		{Phrase{Words: []Word{a, a}, Offsets: []int{0, 1}, Slop: 5, Twins: []int{1, 1}}, "axa", "[{0 3 1}]"},
+		{Phrase{Words: []Word{a, a}, Offsets: []int{0, 1}, Slop: 5, RepeatGroups: []int{1, 1}}, "xax", "[]"},
+		{Phrase{Words: []Word{a, a}, Offsets: []int{0, 1}, Slop: 5, RepeatGroups: []int{1, 1}}, "axa", "[{0 3 1}]"},
 		{ab, "aaxb", "[{0 4 2} {1 4 1}]"},
 		{Near{Rules: []Rule{a, Gap(1), b}, InOrder: true}, "abaxb", "[{2 5 0}]"},
 		{Near{Rules: []Rule{a, b}, Slop: 1}, "bxa", "[{0 3 3}]"},

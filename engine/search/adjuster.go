@@ -2,7 +2,7 @@ package search
 
 import "math"
 
-// adjuster replaces another scorer's scores, perhaps by noMatch.
+// adjuster replaces the scores of another scorer, and may drop a document by giving it noMatch.
 type adjuster struct {
 	scorer
 	adjust func(block int, docs []uint32, scores []float32)
@@ -47,7 +47,7 @@ func (s *adjuster) innerFloor(block int, floor float32) float32 {
 	return low
 }
 
-func (s *adjuster) collect(block int, floor float32, out *batch) {
+func (s *adjuster) collect(block int, floor float32, out *scoredDocs) {
 	s.scorer.collect(block, s.innerFloor(block, floor), out)
 	if out.n > 0 {
 		s.adjust(block, out.docs[:out.n], out.scores[:out.n])

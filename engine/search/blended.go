@@ -36,8 +36,8 @@ func (b *binder) lookUpAll(terms []WeightedTerm) (found []*termPlan, docFreqs []
 	return found, docFreqs
 }
 
-// Blended is a DisMax of one word in several fields. It evens out their
-// document frequencies, so that a field does not win for seldom having the word.
+// Blended is a DisMax of one word in several fields. It evens out their document frequencies,
+// so that a field does not score highest merely because the word is rare in it.
 type Blended struct {
 	Terms      []WeightedTerm
 	TieBreaker float32
@@ -54,7 +54,7 @@ func (q Blended) patterns(c *patternCollector, boost float32) {
 func (q Blended) bind(b *binder, boost float32) plan {
 	found, docFreqs := b.lookUpAll(q.Terms)
 	// Each step down in frequency counts as one document more, so that the field
-	// where the word is most at home still wins a tie.
+	// where the word is most common still wins a tie.
 	steps := slices.Compact(slices.SortedFunc(slices.Values(docFreqs), func(x, y int64) int { return cmp.Compare(y, x) }))
 	top, fields := slices.Max(docFreqs), make([]FieldStatistics, len(found))
 	for i, t := range found {
@@ -102,7 +102,7 @@ func (q Pooled) bind(b *binder, boost float32) plan {
 			having = append(having, t)
 		}
 	}
-	return newFrequencyPlan(q, anyOf(having, 1), true, weight, func(leaf *openLeaf) measure { return q.open(leaf, found) })
+	return newFrequencyPlan(q, anyOf(having, 1), true, weight, func(leaf *openLeaf) frequencyFunc { return q.open(leaf, found) })
 }
 
 func (q Pooled) fieldWeight(b *binder) *fieldWeight {
@@ -117,7 +117,7 @@ func (q Pooled) fieldWeight(b *binder) *fieldWeight {
 	return b.newFieldWeight(q.Fields[0].Field, pooled)
 }
 
-func (q Pooled) open(leaf *openLeaf, found []*termPlan) measure {
+func (q Pooled) open(leaf *openLeaf, found []*termPlan) frequencyFunc {
 	postings, norms := make([]*segment.Postings, len(found)), []*segment.Norms{leaf.Segment.Field(q.Terms[0].Field).Norms()}
 	for i, t := range found {
 		postings[i] = t.read(leaf)

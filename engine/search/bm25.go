@@ -123,13 +123,13 @@ func (f *fieldWeight) idf(docFreq int64) float32 {
 
 // bm25 scores one term or phrase. Its zero value scores nothing but zero.
 type bm25 struct {
-	weight  float32
-	perNorm *[256]float32
-	basis   *basis
+	weight        float32
+	perNorm       *[256]float32
+	weightDetails *weightDetails
 }
 
-// basis is what a weight was made of, for explanations.
-type basis struct {
+// weightDetails is what a weight was made of, for explanations.
+type weightDetails struct {
 	*fieldWeight
 	boost, idf float32
 	docFreqs   []int64
@@ -143,10 +143,10 @@ func (f *fieldWeight) weigh(boost float32, docFreqs ...int64) bm25 {
 		idf += float64(f.idf(n))
 	}
 	s := bm25{
-		weight: boost, perNorm: &f.perNorm, basis: &basis{fieldWeight: f, boost: boost * (1 + f.K1), idf: float32(idf), docFreqs: docFreqs},
+		weight: boost, perNorm: &f.perNorm, weightDetails: &weightDetails{fieldWeight: f, boost: boost * (1 + f.K1), idf: float32(idf), docFreqs: docFreqs},
 	}
 	if !f.Boolean {
-		s.weight = s.basis.boost * s.basis.idf
+		s.weight = s.weightDetails.boost * s.weightDetails.idf
 	}
 	return s
 }
@@ -167,7 +167,7 @@ func (s bm25) scoreFraction(freq float32, norm byte) float32 {
 func (s bm25) ofRatio(ratio float32) float32 { return s.weight - s.weight/(1+float32(ratio)) }
 
 func (s bm25) explain(q Query, doc uint32, score, freq float32, norm byte) *Explanation {
-	b := s.basis
+	b := s.weightDetails
 	title := fmt.Sprintf("weight(%s in %d) [PerFieldSimilarity], result of:", q, doc)
 	if b.Boolean {
 		return explained(score, title, explained(score, "score(BooleanWeight), computed from:", explained(score, "boost, query boost")))

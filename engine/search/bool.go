@@ -44,7 +44,7 @@ func (q Bool) bind(b *binder, boost float32) plan {
 	if len(q.Must)+len(q.Filter) == 0 {
 		minShould = max(minShould, 1)
 	}
-	// Scoring clauses are all bound before any can end the matter: other shards
+	// All scoring clauses are bound even if one cannot match, as other shards
 	// need the statistics of each.
 	must := bindAll(b, mergeRepeats(q.Must), boost)
 	var should plan
@@ -61,11 +61,11 @@ func (q Bool) bind(b *binder, boost float32) plan {
 	if minShould > 0 {
 		required, should = append(required, should), nil
 	}
-	gates, possible := q.bindGates(b)
+	filterPlans, possible := q.bindFilters(b)
 	if !possible {
 		return nil
 	}
-	return sumOfAll(append(required, gates...), should)
+	return sumOfAll(append(required, filterPlans...), should)
 }
 
 func (q Bool) bindShould(b *binder, boost float32, minShould int) plan {
@@ -76,8 +76,8 @@ func (q Bool) bindShould(b *binder, boost float32, minShould int) plan {
 	return sumOfAny(bindAll(b, clauses, boost), max(minShould, 1))
 }
 
-// bindGates returns the Filter and MustNot clauses as plans that score zero.
-func (q Bool) bindGates(b *binder) (gates []plan, possible bool) {
+// bindFilters returns the Filter and MustNot clauses as plans that score zero.
+func (q Bool) bindFilters(b *binder) (filterPlans []plan, possible bool) {
 	var filters, excluded []filter
 	for _, clause := range q.Filter {
 		f := b.bindFilter(clause)

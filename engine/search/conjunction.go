@@ -40,8 +40,8 @@ func sumOfCeilings(plans []plan) float32 {
 	return float32(sum)
 }
 
-// pruningGain is about how much of a scoring clause's work a floor saves. A
-// filter saves none, so it must be that much rarer to lead.
+// pruningGain is about the factor by which a floor cuts the work of a scoring clause. A floor
+// saves a filter nothing, so a filter must be that much rarer to be the better lead.
 const pruningGain = 8
 
 func (p *conjunctionPlan) scorer(leaf *openLeaf) scorer {
@@ -65,7 +65,9 @@ func (p *conjunctionPlan) scorer(leaf *openLeaf) scorer {
 	return c
 }
 
-// conjunction collects one clause and probes the others with what is left.
+// conjunction scores the documents that all required clauses match. In each block it collects
+// the matches of one lead clause, and probes the other clauses with the candidates that are
+// left.
 type conjunction struct {
 	scratch       *scratch
 	clauses       []scorer // the required ones, then perhaps an optional one
@@ -106,7 +108,7 @@ func (c *conjunction) lead(floor float32) int {
 	return c.prunedLead
 }
 
-func (c *conjunction) collect(block int, floor float32, out *batch) {
+func (c *conjunction) collect(block int, floor float32, out *scoredDocs) {
 	out.n = 0
 	if c.bound(block) <= floor {
 		return
@@ -117,7 +119,7 @@ func (c *conjunction) collect(block int, floor float32, out *batch) {
 	if out.n == 0 {
 		return
 	}
-	t := tally{c.scratch.frames.push()}
+	t := accumulator{c.scratch.frames.push()}
 	defer c.scratch.frames.pop()
 	t.start(out)
 	need := 1
@@ -125,7 +127,7 @@ func (c *conjunction) collect(block int, floor float32, out *batch) {
 		if i != lead {
 			need += oneIf(i < c.required)
 			rest -= c.bounds[i]
-			t.ask(clause, block, need, float64(floor)-rest)
+			t.addClause(clause, block, need, float64(floor)-rest)
 		}
 	}
 	t.finish(floor, out)

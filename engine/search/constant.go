@@ -34,25 +34,25 @@ type All struct{}
 
 func (All) String() string { return "*:*" }
 func (q All) bind(b *binder, boost float32) plan {
-	return constant(q, everything(b.reader.docs), boost)
+	return constant(q, matchAll(b.reader.docs), boost)
 }
 
-// everything matches all of that many documents, of a reader or of a segment.
-type everything int
+// matchAll matches all of that many documents, of a reader or of a segment.
+type matchAll int
 
-func (n everything) cost() int                    { return int(n) }
-func (everything) matcher(leaf *openLeaf) matcher { return everything(leaf.Segment.DocCount()) }
-func (n everything) count() int                   { return int(n) }
-func (everything) narrow(int, *Bits)              {}
+func (n matchAll) cost() int                    { return int(n) }
+func (matchAll) matcher(leaf *openLeaf) matcher { return matchAll(leaf.Segment.DocCount()) }
+func (n matchAll) count() int                   { return int(n) }
+func (matchAll) narrow(int, *Bits)              {}
 
-func (n everything) next(block int) int {
+func (n matchAll) next(block int) int {
 	if block*blockDocs >= int(n) {
 		return noBlock
 	}
 	return block
 }
 
-func (n everything) add(block int, set *Bits) {
+func (n matchAll) add(block int, set *Bits) {
 	set.SetRange(0, min(blockDocs, int(n)-block*blockDocs))
 }
 
@@ -71,7 +71,7 @@ type constantPlan struct {
 }
 
 func (c *constantPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
-	if term, ok := c.filter.(*termPlan); ok && term.basis != nil {
+	if term, ok := c.filter.(*termPlan); ok && term.weightDetails != nil {
 		return term.explain(leaf, doc, score)
 	}
 	return explained(score, c.query.String())
@@ -101,7 +101,7 @@ func (s *constantScorer) bound(block int) float32 {
 	return s.score
 }
 
-func (s *constantScorer) collect(block int, floor float32, out *batch) {
+func (s *constantScorer) collect(block int, floor float32, out *scoredDocs) {
 	out.n = 0
 	if s.score <= floor {
 		return

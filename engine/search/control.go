@@ -10,7 +10,8 @@ import (
 	"github.com/taut-search/taut/engine/segment"
 )
 
-// control ends a search early. The zero value never does.
+// control ends a search early, for an error, a cancellation or a deadline. All workers of a
+// search share one, and it keeps only the first error. The zero value ends nothing.
 type control struct {
 	ctx      context.Context
 	deadline time.Time

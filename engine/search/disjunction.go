@@ -50,9 +50,9 @@ func (p *disjunctionPlan) scorer(leaf *openLeaf) scorer {
 	return d
 }
 
-// disjunction is MAXSCORE, decided anew for each block. Clauses that together
-// cannot lift a document above the floor are weak: they are only probed with the
-// candidates that the others bring.
+// disjunction is the MAXSCORE algorithm, decided anew for each block. Clauses that together
+// cannot lift a document above the floor are non-essential. They are only probed with the
+// candidates that the essential ones find.
 type disjunction struct {
 	scratch *scratch
 	clauses []scorer
@@ -89,46 +89,46 @@ func (d *disjunction) bound(block int) float32 {
 	return asBound(d.total)
 }
 
-// partition moves the weak clauses to the front, and returns their number and
-// the most that they add.
-func (d *disjunction) partition(floor float32) (weak int, most float64) {
-	// The best to leave out are those that bring least score for their work.
+// partition moves the non-essential clauses to the front, and returns their number and the most
+// that they add to a score.
+func (d *disjunction) partition(floor float32) (nonEssential int, most float64) {
+	// The clauses that add the least score for their cost are made non-essential first.
 	slices.SortFunc(d.present, func(a, b boundedClause) int { return cmp.Compare(a.most*b.cost, b.most*a.cost) })
 	for i, clause := range d.present {
-		if weak+1 < d.need || most+clause.most <= float64(floor) {
-			d.present[weak], d.present[i] = clause, d.present[weak]
-			weak, most = weak+1, most+clause.most
+		if nonEssential+1 < d.need || most+clause.most <= float64(floor) {
+			d.present[nonEssential], d.present[i] = clause, d.present[nonEssential]
+			nonEssential, most = nonEssential+1, most+clause.most
 		}
 	}
-	return weak, padded(most)
+	return nonEssential, padded(most)
 }
 
-func (d *disjunction) collect(block int, floor float32, out *batch) {
+func (d *disjunction) collect(block int, floor float32, out *scoredDocs) {
 	out.n = 0
 	if d.bound(block) <= floor {
 		return
 	}
-	t := tally{d.scratch.frames.push()}
+	t := accumulator{d.scratch.frames.push()}
 	defer d.scratch.frames.pop()
-	weak, rest := d.partition(floor)
-	if strong := d.present[weak:]; len(strong) == 1 {
-		strong[0].collect(block, clauseFloor(floor, rest), out)
+	nonEssential, rest := d.partition(floor)
+	if essential := d.present[nonEssential:]; len(essential) == 1 {
+		essential[0].collect(block, clauseFloor(floor, rest), out)
 		t.start(out)
 	} else {
-		d.merge(strong, block, floor, t, out)
-		t.keep(d.need-weak, float64(floor)-rest)
+		d.merge(essential, block, floor, t, out)
+		t.keep(d.need-nonEssential, float64(floor)-rest)
 	}
-	for i, clause := range slices.Backward(d.present[:weak]) {
+	for i, clause := range slices.Backward(d.present[:nonEssential]) {
 		rest -= clause.most
-		t.ask(clause, block, d.need-i, float64(floor)-rest)
+		t.addClause(clause, block, d.need-i, float64(floor)-rest)
 	}
 	t.finish(floor, out)
 }
 
-// merge makes the union of the clauses' matches the tally's candidates. A clause
-// may leave out a hopeless document that another brings; the sum is then too low,
-// and is dropped as the true one would be.
-func (d *disjunction) merge(clauses []boundedClause, block int, floor float32, t tally, spare *batch) {
+// merge makes the union of the clauses' matches the accumulator's candidates. A clause may
+// leave out a document that cannot pass the floor, which another clause then finds. That
+// document's sum is too low, but the true sum would be dropped as well.
+func (d *disjunction) merge(clauses []boundedClause, block int, floor float32, t accumulator, spare *scoredDocs) {
 	byRow := d.scratch.byRow.push()
 	defer d.scratch.byRow.pop()
 	d.touched = Bits{}

@@ -52,17 +52,17 @@ type disMaxPlan struct {
 	tie float64
 }
 
-// blend combines clause scores, one at a time.
-type blend struct{ best, others float64 }
+// disMaxScore combines clause scores, one at a time.
+type disMaxScore struct{ best, others float64 }
 
-func (b *blend) add(score float64) {
+func (b *disMaxScore) add(score float64) {
 	b.best, b.others = max(b.best, score), b.others+max(0, min(b.best, score))
 }
 
-func (b *blend) score(tie float64) float32 { return float32(b.best + b.others*tie) }
+func (b *disMaxScore) score(tie float64) float32 { return float32(b.best + b.others*tie) }
 
 func (p *disMaxPlan) ceiling() float32 {
-	var b blend
+	var b disMaxScore
 	for _, clause := range p.clauses {
 		b.add(float64(clause.ceiling()))
 	}
@@ -91,16 +91,16 @@ type disMax struct {
 	tie      float64
 	boundsOf int
 	bounds   []float64
-	overall  blend
+	overall  disMaxScore
 	set      Bits
-	blends   []blend
+	combined []disMaxScore
 }
 
 func (d *disMax) next(block int) int { return nextInAny(d.clauses, block) }
 
 func (d *disMax) bound(block int) float32 {
 	if block != d.boundsOf {
-		d.boundsOf, d.bounds, d.overall = block, d.bounds[:0], blend{best: float64(noMatch)}
+		d.boundsOf, d.bounds, d.overall = block, d.bounds[:0], disMaxScore{best: float64(noMatch)}
 		for i, clause := range d.clauses {
 			d.bounds = append(d.bounds, float64(clause.bound(block)))
 			d.overall.add(d.bounds[i])
@@ -110,7 +110,7 @@ func (d *disMax) bound(block int) float32 {
 }
 
 // collect scores the documents that could pass with some clause as their best.
-func (d *disMax) collect(block int, floor float32, out *batch) {
+func (d *disMax) collect(block int, floor float32, out *scoredDocs) {
 	out.n = 0
 	if d.bound(block) <= floor {
 		return
@@ -132,17 +132,17 @@ func (d *disMax) collect(block int, floor float32, out *batch) {
 }
 
 func (d *disMax) probe(block int, docs []uint32, scores []float32) {
-	d.blends = d.blends[:0]
+	d.combined = d.combined[:0]
 	for range docs {
-		d.blends = append(d.blends, blend{best: float64(noMatch)})
+		d.combined = append(d.combined, disMaxScore{best: float64(noMatch)})
 	}
 	for _, clause := range d.clauses {
 		clause.probe(block, docs, scores)
 		for i, score := range scores {
-			d.blends[i].add(float64(score))
+			d.combined[i].add(float64(score))
 		}
 	}
 	for i := range scores {
-		scores[i] = d.blends[i].score(d.tie)
+		scores[i] = d.combined[i].score(d.tie)
 	}
 }

@@ -34,18 +34,18 @@ func (f *existsFilter) matcher(leaf *openLeaf) matcher {
 		return nil
 	}
 	if field.Everywhere() {
-		return everything(field.DocCount())
+		return matchAll(field.DocCount())
 	}
 	docs, err := field.Present()
 	if err != nil {
 		f.control.fail(err)
 		return nil
 	}
-	return &docSetMatcher{everything(leaf.Segment.DocCount()), docs}
+	return &docSetMatcher{matchAll(leaf.Segment.DocCount()), docs}
 }
 
 type docSetMatcher struct {
-	everything
+	matchAll
 	docs *segment.DocSet
 }
 

@@ -68,31 +68,31 @@ type Expansion struct {
 	Whole bool
 }
 
-// closeTerm is a term of an Expansion. Closeness is 1 unless the pattern is Fuzzy.
-type closeTerm struct {
+// expandedTerm is a term of an Expansion. Closeness is 1 unless the pattern is Fuzzy.
+type expandedTerm struct {
 	Term      []byte
 	Closeness float32
 }
 
 // expand returns an expansion's terms, the closest first.
-func (b *binder) expand(e Expansion) []closeTerm {
+func (b *binder) expand(e Expansion) []expandedTerm {
 	keep := e.Limit + oneIf(e.Whole)
-	best := func(terms []closeTerm) []closeTerm {
-		slices.SortFunc(terms, func(x, y closeTerm) int {
+	best := func(terms []expandedTerm) []expandedTerm {
+		slices.SortFunc(terms, func(x, y expandedTerm) int {
 			return cmp.Or(cmp.Compare(y.Closeness, x.Closeness), bytes.Compare(x.Term, y.Term))
 		})
-		terms = slices.CompactFunc(terms, func(x, y closeTerm) bool { return bytes.Equal(x.Term, y.Term) })
+		terms = slices.CompactFunc(terms, func(x, y expandedTerm) bool { return bytes.Equal(x.Term, y.Term) })
 		return terms[:min(len(terms), keep)]
 	}
 	fuzzy, isFuzzy := e.Pattern.(Fuzzy)
-	machine, byLeaf := fuzzy.machine(), make([][]closeTerm, len(b.reader.Leaves))
+	machine, byLeaf := fuzzy.machine(), make([][]expandedTerm, len(b.reader.Leaves))
 	b.eachDictionary(e.Pattern, func(leaf int, it *segment.TermIterator) {
-		var found []closeTerm
+		var found []expandedTerm
 		for range e.Pattern.terms(it, b.control) {
 			if b.reader.hidesTerm(leaf, it) {
 				continue
 			}
-			found = append(found, closeTerm{bytes.Clone(it.Term()), 1})
+			found = append(found, expandedTerm{bytes.Clone(it.Term()), 1})
 			if isFuzzy {
 				found[len(found)-1].Closeness = fuzzy.closeness(machine, it.Term())
 			} else if len(found) >= keep {

@@ -24,13 +24,13 @@ const (
 
 func (m ScoreMode) String() string { return [...]string{"Avg", "Max", "Min", "Total", "None"}[m] }
 
-// relatives accumulates the scores of one document's relatives.
-type relatives struct {
+// relatedScores combines the scores of one document's matching children, or of its parent.
+type relatedScores struct {
 	count int
 	score float64
 }
 
-func (r *relatives) add(mode ScoreMode, score float32) {
+func (r *relatedScores) add(mode ScoreMode, score float32) {
 	r.count++
 	switch {
 	case r.count == 1:
@@ -44,7 +44,7 @@ func (r *relatives) add(mode ScoreMode, score float32) {
 	}
 }
 
-func (r *relatives) total(mode ScoreMode) float32 {
+func (r *relatedScores) total(mode ScoreMode) float32 {
 	if mode == ScoreAvg {
 		return float32(r.score / float64(r.count))
 	}
@@ -53,11 +53,11 @@ func (r *relatives) total(mode ScoreMode) float32 {
 
 // eachLeaf opens the reader's leaves in turn, for a query that runs while it is bound.
 func (b *binder) eachLeaf(visit func(leaf *openLeaf)) {
-	memory := borrowScratch()
+	memory := getScratch()
 	for i := range b.reader.Leaves {
 		visit(memory.open(b.reader, i))
 	}
-	memory.giveBack()
+	memory.release()
 }
 
 // bindScoredIf returns a plan that can be asked for scores, zero unless they are wanted.
@@ -75,7 +75,7 @@ func (b *binder) eachScore(p plan, leaf *openLeaf) iter.Seq2[uint32, float32] {
 		if s == nil {
 			return
 		}
-		found := &leaf.scratch.frames.push().batch
+		found := &leaf.scratch.frames.push().scoredDocs
 		defer leaf.scratch.frames.pop()
 		for block := s.next(0); block != noBlock && !b.control.stopped(); block = s.next(block + 1) {
 			s.collect(block, noFloor, found)
@@ -124,17 +124,17 @@ func (q Nested) bind(b *binder, boost float32) plan {
 	if children == nil || parents == nil || b.recorded != nil {
 		return nil
 	}
-	p := newListedPlan(b.reader, func(_ *openLeaf, _ uint32, score float32) *Explanation {
+	p := newPrecomputedPlan(b.reader, func(_ *openLeaf, _ uint32, score float32) *Explanation {
 		return explained(score, fmt.Sprintf("Score based on the child docs that match %s, using score mode %s", q.Children, q.Mode))
 	})
 	b.eachLeaf(func(leaf *openLeaf) {
 		finder := parentFinder{matcher: parents.matcher(leaf), block: -1}
 		var parent uint32
-		var family relatives
+		var family relatedScores
 		for doc, score := range b.eachScore(children, leaf) {
 			if family.count > 0 && doc > parent {
 				p.add(leaf.index, parent, family.total(q.Mode))
-				family = relatives{}
+				family = relatedScores{}
 			}
 			if family.count == 0 {
 				parent = finder.after(doc)
@@ -192,13 +192,13 @@ func (q Joined) bind(b *binder, boost float32) plan {
 	if from == nil || to == nil || b.recorded != nil {
 		return nil
 	}
-	families := map[string]*relatives{}
+	families := map[string]*relatedScores{}
 	b.eachLeaf(func(leaf *openLeaf) {
 		keyOf := termReader(leaf.Leaf, q.Field)
 		for doc, score := range b.eachScore(from, leaf) {
 			if key := keyOf(doc); key != nil {
 				if families[string(key)] == nil {
-					families[string(key)] = new(relatives)
+					families[string(key)] = new(relatedScores)
 				}
 				families[string(key)].add(q.Mode, score)
 			}
@@ -214,7 +214,7 @@ func (q Joined) bind(b *binder, boost float32) plan {
 	if to == nil {
 		return nil
 	}
-	p := newListedPlan(b.reader, func(_ *openLeaf, _ uint32, score float32) *Explanation {
+	p := newPrecomputedPlan(b.reader, func(_ *openLeaf, _ uint32, score float32) *Explanation {
 		return explained(score, fmt.Sprintf("Score based on %s, using score mode %s", q, q.Mode))
 	})
 	b.eachLeaf(func(leaf *openLeaf) {
@@ -264,14 +264,14 @@ func (q Descendants) String() string { return fmt.Sprintf("descendants(%d)", q.O
 func (q Descendants) bind(b *binder, boost float32) plan {
 	first, _ := b.reader.ChildrenOf(q.Of)
 	if before := b.bindFilter(Bool{Filter: []Query{DocRange{first, q.Of}, q.Siblings}}); before != nil {
-		memory := borrowScratch()
+		memory := getScratch()
 		leaf := memory.open(b.reader, b.reader.LeafOf(q.Of))
 		for block, siblings := range blocksOf(before.matcher(leaf)) {
 			if docs := siblings.AppendDocs(nil, leaf.Base+firstDoc(block)); len(docs) > 0 {
 				first = docs[len(docs)-1] + 1
 			}
 		}
-		memory.giveBack()
+		memory.release()
 	}
 	return DocRange{first, q.Of}.bind(b, boost)
 }

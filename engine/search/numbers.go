@@ -108,7 +108,7 @@ func newColumnMatcher(leaf *openLeaf, column *segment.Column, lo, hi int64, only
 	}
 	docs := leaf.Segment.DocCount()
 	if only == nil && lo <= column.Min() && hi >= column.Max() && column.Len() == docs && !column.MultiValued() {
-		return everything(docs)
+		return matchAll(docs)
 	}
 	return &columnMatcher{column: column, blocks: leaf.Segment.BlockCount(), lo: lo, hi: hi, only: only}
 }

@@ -48,7 +48,7 @@ func (c *patternCollector) addTerms(field string, boost float32, terms ...[]byte
 }
 
 func (q Proximity) patterns(c *patternCollector, boost float32) {
-	rule := withTwins(q.Rule, func(word int) [][]byte { return q.Words[word].Terms })
+	rule := withRepeatGroups(q.Rule, func(word int) [][]byte { return q.Words[word].Terms })
 	c.found = append(c.found, Pattern{Field: q.Field, Boost: boost, Words: q.Words, Rule: rule})
 }
 

@@ -90,7 +90,7 @@ func (p *phrasePlan) open(leaf *openLeaf) *phrase {
 	}
 	s := &phrase{bm25: p.bm25, words: make([]phraseWord, len(p.terms)), memory: &leaf.scratch.phrases}
 	for i, t := range p.terms {
-		s.words[i] = phraseWord{termScorer: t.openScorer(leaf, p.bm25), offset: segment.Place(t.offset - p.terms[0].offset)}
+		s.words[i] = phraseWord{termScorer: t.openScorer(leaf, p.bm25), offset: segment.DocPosition(t.offset - p.terms[0].offset)}
 		s.all.parts = append(s.all.parts, &s.words[i].termMatcher)
 	}
 	return s
@@ -103,12 +103,12 @@ func (p *phrasePlan) explain(leaf *openLeaf, doc uint32, score float32) *Explana
 }
 
 type phraseWord struct {
-	termScorer               // with the phrase's weight
-	offset     segment.Place // from the rarest word; wraps if that comes later
+	termScorer                     // with the phrase's weight
+	offset     segment.DocPosition // from the rarest word; wraps if that comes later
 }
 
-// phrase reads positions last, for documents that have every word and could
-// still score high enough.
+// phrase matches and scores an exact phrase in one leaf. It reads positions last, and only for
+// the documents that have every word and could still pass the floor.
 type phrase struct {
 	bm25
 	words  []phraseWord
@@ -119,9 +119,9 @@ type phrase struct {
 
 // phraseMemory is used only during one call of a phrase.
 type phraseMemory struct {
-	starts, places []segment.Place
-	candidates     []uint32
-	remaining      []uint32
+	starts, positions []segment.DocPosition
+	candidates        []uint32
+	remaining         []uint32
 }
 
 func (s *phrase) next(block int) int { return s.all.next(block) }
@@ -153,7 +153,7 @@ func (s *phrase) candidates(block int, set *Bits) []uint32 {
 	return s.memory.candidates
 }
 
-func (s *phrase) collect(block int, floor float32, out *batch) {
+func (s *phrase) collect(block int, floor float32, out *scoredDocs) {
 	s.set = Bits{}
 	if floor < 0 {
 		s.all.add(block, &s.set)
@@ -187,12 +187,12 @@ func (s *phrase) probe(block int, docs []uint32, scores []float32) {
 	})
 }
 
-// find reports which of some ascending documents hold the phrase, and how often.
-// It intersects the words' places in many documents at once, so that the merge
-// runs long and without branches.
+// find reports which of some ascending documents hold the phrase, and how often. It intersects
+// the words' positions in many documents at once, so that the loop runs long and without
+// branches.
 func (s *phrase) find(docs []uint32, found func(doc uint32, freq int)) {
 	for m := s.memory; len(docs) > 0; {
-		m.starts, docs = s.words[0].postings.Places(m.starts, docs)
+		m.starts, docs = s.words[0].postings.DocPositions(m.starts, docs)
 		starts := slices.Compact(m.starts)
 		for i := 1; i < len(s.words) && len(starts) > 0; i++ {
 			starts = s.words[i].follow(starts, m)
@@ -209,13 +209,13 @@ func (s *phrase) find(docs []uint32, found func(doc uint32, freq int)) {
 }
 
 // follow keeps the starts that have the word at its offset.
-func (w *phraseWord) follow(starts []segment.Place, m *phraseMemory) []segment.Place {
+func (w *phraseWord) follow(starts []segment.DocPosition, m *phraseMemory) []segment.DocPosition {
 	m.remaining = appendDocsOf(m.remaining[:0], starts)
 	kept, i := 0, 0
 	for docs := m.remaining; len(docs) > 0; {
-		m.places, docs = w.postings.Places(m.places, docs)
-		for j, places, offset := 0, m.places, w.offset; i < len(starts) && j < len(places); {
-			start, have := starts[i], places[j]
+		m.positions, docs = w.postings.DocPositions(m.positions, docs)
+		for j, positions, offset := 0, m.positions, w.offset; i < len(starts) && j < len(positions); {
+			start, have := starts[i], positions[j]
 			starts[kept] = start
 			kept += oneIf(start+offset == have)
 			i += oneIf(start+offset <= have)
@@ -225,14 +225,14 @@ func (w *phraseWord) follow(starts []segment.Place, m *phraseMemory) []segment.P
 	return starts[:kept]
 }
 
-// appendDocsOf appends the distinct documents of some places, of which there is at least one.
-func appendDocsOf(dst []uint32, places []segment.Place) []uint32 {
+// appendDocsOf appends the distinct documents of some positions, of which there is at least one.
+func appendDocsOf(dst []uint32, positions []segment.DocPosition) []uint32 {
 	n := len(dst)
-	dst = slices.Grow(dst, len(places))[:n+len(places)]
-	previous := places[0].Doc()
-	for _, place := range places {
-		n += oneIf(place.Doc() != previous)
-		dst[n], previous = place.Doc(), place.Doc()
+	dst = slices.Grow(dst, len(positions))[:n+len(positions)]
+	previous := positions[0].Doc()
+	for _, position := range positions {
+		n += oneIf(position.Doc() != previous)
+		dst[n], previous = position.Doc(), position.Doc()
 	}
 	return dst[:n+1]
 }

@@ -73,27 +73,31 @@ const (
 	noFloor float32 = -1
 )
 
-// scorer scores the matches of one segment, deleted ones included.
+// scorer scores the matches of one segment, deleted ones included, for one goroutine. Calls
+// must not go back to an earlier block.
+//
+// A floor is the score that a document must exceed to be of use, which Lucene calls the minimum
+// competitive score. A scorer may skip any work that cannot lift a document above it.
 type scorer interface {
 	next(block int) int
 	// bound is a score that no match in the block exceeds, or noMatch.
 	bound(block int) float32
 	// collect makes out exactly the block's matches that score above floor.
-	collect(block int, floor float32, out *batch)
+	collect(block int, floor float32, out *scoredDocs)
 	// probe scores the given documents, which ascend within the block. One that
 	// does not match gets noMatch.
 	probe(block int, docs []uint32, scores []float32)
 }
 
-// batch is ascending documents of one block, with their scores.
-type batch struct {
+// scoredDocs is ascending documents of one block, with their scores.
+type scoredDocs struct {
 	n      int
 	docs   [blockDocs]uint32
 	scores [blockDocs]float32
 }
 
 // keepAbove drops the documents that do not score above floor.
-func (b *batch) keepAbove(floor float32) {
+func (b *scoredDocs) keepAbove(floor float32) {
 	n := 0
 	for i, score := range b.scores[:b.n] {
 		b.docs[n], b.scores[n] = b.docs[i], score
@@ -112,7 +116,8 @@ func oneIf(condition bool) int {
 
 func firstDoc(block int) uint32 { return uint32(block) << blockShift }
 
-// binder is what queries are bound with.
+// binder holds what a query needs to become a plan: the reader, the statistics to score by, and
+// whether scores are wanted. It is for one goroutine.
 type binder struct {
 	reader     *Reader
 	control    *control

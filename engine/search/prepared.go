@@ -5,8 +5,9 @@ import (
 	"slices"
 )
 
-// Prepared is a query bound to a Reader, to be asked about chosen documents,
-// deleted and nested ones too. It is for one goroutine.
+// Prepared is a query bound to a Reader, to be asked about chosen documents, deleted and nested
+// ones too. It is for one goroutine; Fork makes one for another. Forks share the plan and the
+// first error. Documents may come in any order, but each step backwards opens the leaf again.
 type Prepared struct {
 	*control
 	reader *Reader

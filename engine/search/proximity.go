@@ -89,32 +89,32 @@ func (q Proximity) String() string {
 	}
 }
 
-// withTwins tells a sloppy phrase which of its words share a term.
-func withTwins(rule proximity.Rule, terms func(word int) [][]byte) proximity.Rule {
+// withRepeatGroups tells a sloppy phrase which of its words share a term.
+func withRepeatGroups(rule proximity.Rule, terms func(word int) [][]byte) proximity.Rule {
 	phrase, isPhrase := rule.(proximity.Phrase)
 	if !isPhrase || phrase.Slop == 0 {
 		return rule
 	}
-	phrase.Twins = make([]int, len(phrase.Words))
+	phrase.RepeatGroups = make([]int, len(phrase.Words))
 	firstIn := map[string]int{}
 	for i := range phrase.Words {
 		for _, term := range terms(i) {
 			if first, seen := firstIn[string(term)]; !seen {
 				firstIn[string(term)] = i
 			} else if first != i {
-				joinTwins(phrase.Twins, first, i)
+				joinGroups(phrase.RepeatGroups, first, i)
 			}
 		}
 	}
 	return phrase
 }
 
-// joinTwins gives two words one number, and with them all the twins of each.
-func joinTwins(twins []int, a, b int) {
-	twins[a], twins[b] = cmp.Or(twins[a], a+1), cmp.Or(twins[b], b+1)
-	for i, from, to := 0, twins[b], twins[a]; from != to && i < len(twins); i++ {
-		if twins[i] == from {
-			twins[i] = to
+// joinGroups puts two words in one group, together with the other words of their groups.
+func joinGroups(groups []int, a, b int) {
+	groups[a], groups[b] = cmp.Or(groups[a], a+1), cmp.Or(groups[b], b+1)
+	for i, from, to := 0, groups[b], groups[a]; from != to && i < len(groups); i++ {
+		if groups[i] == from {
+			groups[i] = to
 		}
 	}
 }
@@ -148,8 +148,8 @@ func (q Proximity) bind(b *binder, boost float32) plan {
 	case b.scoring:
 		weight = b.fieldWeight(q.Field).weigh(boost, docFreqs...)
 	}
-	q.Rule = withTwins(q.Rule, func(word int) [][]byte { return terms[word] })
-	return newFrequencyPlan(q, candidates(q.Rule.Needs(), found), false, weight, func(leaf *openLeaf) measure {
+	q.Rule = withRepeatGroups(q.Rule, func(word int) [][]byte { return terms[word] })
+	return newFrequencyPlan(q, candidates(q.Rule.Needs(), found), false, weight, func(leaf *openLeaf) frequencyFunc {
 		return q.open(leaf, found, b.control)
 	})
 }
@@ -173,7 +173,7 @@ func candidates(need proximity.Need, found [][]*termPlan) filter {
 	return anyOf(parts, 1)
 }
 
-func (q Proximity) open(leaf *openLeaf, found [][]*termPlan, c *control) measure {
+func (q Proximity) open(leaf *openLeaf, found [][]*termPlan, c *control) frequencyFunc {
 	postings := make([][]*segment.Postings, len(found))
 	for i, terms := range found {
 		for _, t := range terms {

@@ -9,27 +9,32 @@ import (
 	"github.com/taut-search/taut/engine/document"
 )
 
-// standing orders hits as one number: a higher score, then a lower document,
-// is larger. The bits of floats that are not negative order as integers.
-type standing uint64
+// scoreDoc packs a hit into one number, which is larger for a better hit: the score is in the
+// upper half, and the inverted document in the lower. Scores are never negative, so their bits
+// order as integers do.
+type scoreDoc uint64
 
-func standingOf(score float32, doc uint32) standing {
-	return standing(math.Float32bits(score))<<32 | standing(^doc)
+func newScoreDoc(score float32, doc uint32) scoreDoc {
+	return scoreDoc(math.Float32bits(score))<<32 | scoreDoc(^doc)
 }
 
-func (s standing) score() float32 { return math.Float32frombits(uint32(s >> 32)) }
-func (s standing) doc() uint32    { return ^uint32(s) }
+func (s scoreDoc) score() float32 { return math.Float32frombits(uint32(s >> 32)) }
+func (s scoreDoc) doc() uint32    { return ^uint32(s) }
 
-// ranking finds the best hits by score.
+// ranking finds the best hits by score, on several workers.
+//
+// Each worker keeps its own heap. They share only threshold, which is the worst hit of some
+// full heap and never falls. At least size hits are as good as it, so no worker needs a
+// document that is worse, and a stale read of it costs only time.
 type ranking struct {
 	*execution
 	size     int
-	before   standing // only lower standings are wanted
+	before   scoreDoc // only hits after this one are wanted
 	counting bool
 	ceiling  float32
-	least    float32 // of all floors, once counting is done
-	// entry is a standing that size hits have reached, shared between workers.
-	entry atomic.Uint64
+	least    float32 // the lowest floor, once counting is done
+	// entry is a scoreDoc that size hits have reached, or 0.
+	threshold atomic.Uint64
 }
 
 // rank returns the best hits after a given one. If asked to count as well, it
@@ -42,14 +47,14 @@ func (e *execution) rank(size int, after *Hit, count bool) []Hit {
 	}
 	if after != nil {
 		score := document.DecodeFloat32(after.Values[0].Number)
-		r.before = standingOf(score, after.Doc)
+		r.before = newScoreDoc(score, after.Doc)
 		if score < 0 {
 			r.before = 0
 		}
 	}
-	s := newSplit(e.reader, rankingWork(e.plan))
-	heaps := make([]standings, s.workers)
-	s.run(func(worker int, spans iter.Seq2[*openLeaf, span]) { r.work(&heaps[worker], spans) })
+	s := newWorkSplit(e.reader, rankingWork(e.plan))
+	heaps := make([]scoreDocHeap, s.workers)
+	s.run(func(worker int, ranges iter.Seq2[*openLeaf, blockRange]) { r.work(&heaps[worker], ranges) })
 
 	best := slices.Concat(heaps...)
 	slices.Sort(best)
@@ -78,10 +83,10 @@ func rankingWork(p plan) int {
 	return p.cost()
 }
 
-func (r *ranking) work(heap *standings, spans iter.Seq2[*openLeaf, span]) {
+func (r *ranking) work(heap *scoreDocHeap, ranges iter.Seq2[*openLeaf, blockRange]) {
 	var opened *openLeaf
 	var s scorer
-	for leaf, blocks := range spans {
+	for leaf, blocks := range ranges {
 		if r.floor(leaf.Base+firstDoc(blocks.from)) >= r.ceiling {
 			return
 		}
@@ -89,13 +94,13 @@ func (r *ranking) work(heap *standings, spans iter.Seq2[*openLeaf, span]) {
 			opened, s = leaf, r.plan.scorer(leaf)
 		}
 		if s != nil {
-			r.rankSpan(heap, leaf, blocks, s)
+			r.rankRange(heap, leaf, blocks, s)
 		}
 	}
 }
 
-func (r *ranking) rankSpan(heap *standings, leaf *openLeaf, blocks span, s scorer) {
-	found := &leaf.scratch.frames.push().batch
+func (r *ranking) rankRange(heap *scoreDocHeap, leaf *openLeaf, blocks blockRange, s scorer) {
+	found := &leaf.scratch.frames.push().scoredDocs
 	defer leaf.scratch.frames.pop()
 	for block := s.next(blocks.from); block < blocks.to && !r.stopped(); block = s.next(block + 1) {
 		floor := r.floor(leaf.Base + firstDoc(block))
@@ -109,48 +114,50 @@ func (r *ranking) rankSpan(heap *standings, leaf *openLeaf, blocks span, s score
 	}
 }
 
-// floor returns what documents from doc on must score above to matter.
+// floor returns the score that the documents from doc on must exceed to become hits. It is
+// noFloor while every match must still be counted.
 func (r *ranking) floor(doc uint32) float32 {
-	entry := standing(r.entry.Load())
+	threshold := scoreDoc(r.threshold.Load())
 	switch {
 	case r.counting && r.total.Load() <= r.CountUpTo:
 		return noFloor
-	case entry == 0 || entry.score() <= r.least:
+	case threshold == 0 || threshold.score() <= r.least:
 		return r.least
-	case entry.doc() < doc:
-		return entry.score()
+	case threshold.doc() < doc:
+		return threshold.score()
 	}
-	return math.Nextafter32(entry.score(), noFloor) // these would win a tie
+	return math.Nextafter32(threshold.score(), noFloor) // these would win a tie
 }
 
-func (r *ranking) offer(heap *standings, leaf *openLeaf, block int, found *batch) {
+func (r *ranking) offer(heap *scoreDocHeap, leaf *openLeaf, block int, found *scoredDocs) {
 	deleted, live := leaf.Deletes.Block(block), 0
-	entry := standing(r.entry.Load())
+	threshold := scoreDoc(r.threshold.Load())
 	for i, doc := range found.docs[:found.n] {
 		if deleted.Has(doc) {
 			continue
 		}
 		live++
-		if s := standingOf(found.scores[i], leaf.Base+doc); s > entry && s < r.before {
+		if s := newScoreDoc(found.scores[i], leaf.Base+doc); s > threshold && s < r.before {
 			heap.add(s, r.size)
 			if len(*heap) == r.size {
-				entry = max(entry, (*heap)[0])
+				threshold = max(threshold, (*heap)[0])
 			}
 		}
 	}
 	if r.counting {
 		r.count(live)
 	}
-	for seen := r.entry.Load(); seen < uint64(entry) && !r.entry.CompareAndSwap(seen, uint64(entry)); {
-		seen = r.entry.Load()
+	for seen := r.threshold.Load(); seen < uint64(threshold) && !r.threshold.CompareAndSwap(seen, uint64(threshold)); {
+		seen = r.threshold.Load()
 	}
 }
 
-// standings keeps the highest that it was given. Once full, it is a min-heap.
-type standings []standing
+// scoreDocHeap keeps the best hits that it was given. Once it is full, it is a min-heap.
+type scoreDocHeap []scoreDoc
 
-// add takes a standing that is above the lowest, if the heap is full.
-func (h *standings) add(s standing, size int) {
+// add adds a hit. If the heap is full, the hit must be better than the worst, which it
+// replaces.
+func (h *scoreDocHeap) add(s scoreDoc, size int) {
 	if len(*h) < size {
 		*h = append(*h, s)
 		if len(*h) == size {

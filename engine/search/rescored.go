@@ -168,7 +168,7 @@ type scoredMatcher struct {
 }
 
 func (m *scoredMatcher) add(block int, set *Bits) {
-	found := &m.scratch.frames.push().batch
+	found := &m.scratch.frames.push().scoredDocs
 	defer m.scratch.frames.pop()
 	m.collect(block, noFloor, found)
 	for _, doc := range found.docs[:found.n] {
@@ -177,7 +177,7 @@ func (m *scoredMatcher) add(block int, set *Bits) {
 }
 
 func (m *scoredMatcher) narrow(block int, set *Bits) {
-	found := &m.scratch.frames.push().batch
+	found := &m.scratch.frames.push().scoredDocs
 	defer m.scratch.frames.pop()
 	docs := set.AppendDocs(found.docs[:0], firstDoc(block))
 	m.probe(block, docs, found.scores[:len(docs)])

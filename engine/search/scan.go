@@ -9,7 +9,7 @@ func (e *execution) scan(f filter, newCollector func() Collector, count bool) {
 		const docsPerCount = 16 // counting is that much cheaper than visiting
 		work = int(min(int64(work), e.CountUpTo)) / docsPerCount
 	}
-	s := newSplit(e.reader, work)
+	s := newWorkSplit(e.reader, work)
 	scanners := make([]scanner, s.workers)
 	for i := range scanners {
 		scanners[i] = (scanner{execution: e, counting: count})
@@ -17,14 +17,14 @@ func (e *execution) scan(f filter, newCollector func() Collector, count bool) {
 			scanners[i].collector = newCollector()
 		}
 	}
-	s.run(func(worker int, spans iter.Seq2[*openLeaf, span]) {
+	s.run(func(worker int, ranges iter.Seq2[*openLeaf, blockRange]) {
 		var opened *openLeaf
 		var m matcher
-		for leaf, blocks := range spans {
+		for leaf, blocks := range ranges {
 			if leaf != opened {
 				opened, m = leaf, f.matcher(leaf)
 			}
-			if m != nil && !scanners[worker].scanSpan(leaf, blocks, m) {
+			if m != nil && !scanners[worker].scanRange(leaf, blocks, m) {
 				return
 			}
 		}
@@ -38,10 +38,10 @@ type scanner struct {
 	matches   Bits
 }
 
-// scanSpan reports whether the scan should go on.
-func (s *scanner) scanSpan(leaf *openLeaf, blocks span, m matcher) bool {
+// scanRange reports whether the scan should go on.
+func (s *scanner) scanRange(leaf *openLeaf, blocks blockRange, m matcher) bool {
 	if known, ok := m.(counter); ok && s.collector == nil {
-		if _, all := m.(everything); all || leaf.Deletes == nil {
+		if _, all := m.(matchAll); all || leaf.Deletes == nil {
 			return blocks.from > 0 || s.count(known.count()-leaf.Deletes.Count())
 		}
 	}
@@ -67,4 +67,3 @@ func (s *scanner) scanSpan(leaf *openLeaf, blocks span, m matcher) bool {
 
 // count adds matches to the total, and reports whether more need counting.
 func (e *execution) count(n int) bool { return e.total.Add(int64(n)) <= e.CountUpTo }
-

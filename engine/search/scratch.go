@@ -6,7 +6,8 @@ import (
 	"github.com/taut-search/taut/engine/segment"
 )
 
-// scratch is one worker's reusable memory.
+// scratch is one worker's reusable memory. It comes from a pool, and all that was opened with
+// it is valid only until it is opened on the next leaf.
 type scratch struct {
 	terms    segment.TermIterator
 	postings []*segment.Postings
@@ -18,7 +19,7 @@ type scratch struct {
 
 // frame is the working memory of one call into a compound scorer.
 type frame struct {
-	batch
+	scoredDocs
 	totals
 }
 
@@ -29,10 +30,11 @@ type totals struct {
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-func borrowScratch() *scratch { return scratches.Get().(*scratch) }
+func getScratch() *scratch { return scratches.Get().(*scratch) }
 
-// giveBack must not be deferred: after a panic, the memory is in no state to reuse.
-func (s *scratch) giveBack() {
+// release returns the memory to the pool. It must not be deferred: after a panic its stacks may
+// be unbalanced, and its totals not zero.
+func (s *scratch) release() {
 	const keptPostings = 64
 	s.postings = s.postings[:min(len(s.postings), keptPostings)]
 	clear(s.postings[len(s.postings):cap(s.postings)])

@@ -79,7 +79,8 @@ type Timings struct{ Bind, Scan, Rank time.Duration }
 
 var notScored = float32(math.NaN())
 
-// execution is one search under way.
+// execution is one search under way. After bind, workers only read it, apart from total and the
+// control, which are atomic.
 type execution struct {
 	*control
 	Request
@@ -120,7 +121,7 @@ func Search(ctx context.Context, r *Reader, request *Request) (Result, error) {
 
 // bind reports whether TerminateAfter cuts matches off.
 func (e *execution) bind() (cut bool) {
-	memory := borrowScratch()
+	memory := getScratch()
 	b := e.binder(e.reader, e.control, e.Size > 0 && (len(e.Sort) == 0 || e.TrackScores || sortsByScore(e.Sort)), memory)
 	narrowed := func(p plan, by Query) plan {
 		if gate := constant(by, b.bindFilter(by), 0); p != nil && gate != nil {
@@ -144,7 +145,7 @@ func (e *execution) bind() (cut bool) {
 	if matches != nil {
 		e.collected = matches
 	}
-	memory.giveBack()
+	memory.release()
 	return cut
 }
 

@@ -26,21 +26,21 @@ func (f intersectionFilter[F]) matcher(leaf *openLeaf) matcher {
 		switch m := part.matcher(leaf).(type) {
 		case nil:
 			return nil
-		case everything:
+		case matchAll:
 		default:
 			parts = append(parts, m)
 		}
 	}
 	switch len(parts) {
 	case 0:
-		return everything(leaf.Segment.DocCount())
+		return matchAll(leaf.Segment.DocCount())
 	case 1:
 		return parts[0]
 	}
 	return &intersection{parts: parts}
 }
 
-// intersection lets its rarest part propose documents and the others strike out.
+// intersection takes the matches of its rarest part, and narrows them by the other parts.
 type intersection struct {
 	parts []matcher
 	set   Bits
@@ -136,12 +136,12 @@ func newUnion(parts []matcher, need int) matcher {
 	case need == 1:
 		return &union{parts: parts}
 	}
-	return &quorum{parts: parts, atLeast: make([]Bits, need)}
+	return &minShouldMatcher{parts: parts, atLeast: make([]Bits, need)}
 }
 
 type union struct {
-	parts          []matcher
-	unproven, part Bits
+	parts           []matcher
+	unmatched, part Bits
 }
 
 func (m *union) next(block int) int { return nextInAny(m.parts, block) }
@@ -152,35 +152,36 @@ func (m *union) add(block int, set *Bits) {
 	}
 }
 
-// narrow asks each part, the most common first, only about what is still in doubt.
+// narrow asks each part, the most common first, only about the documents that no part has
+// matched yet.
 func (m *union) narrow(block int, set *Bits) {
-	m.unproven = *set
+	m.unmatched = *set
 	for _, part := range slices.Backward(m.parts) {
-		m.part = m.unproven
+		m.part = m.unmatched
 		part.narrow(block, &m.part)
-		m.unproven.AndNot(&m.part)
-		if m.unproven.Empty() {
+		m.unmatched.AndNot(&m.part)
+		if m.unmatched.Empty() {
 			return
 		}
 	}
-	set.AndNot(&m.unproven)
+	set.AndNot(&m.unmatched)
 }
 
-// quorum matches the documents that are in at least len(atLeast) parts.
-type quorum struct {
+// minShouldMatcher matches the documents that are in at least len(atLeast) parts.
+type minShouldMatcher struct {
 	parts   []matcher
 	atLeast []Bits // atLeast[n] is in more than n of the parts so far
 	part    Bits
 }
 
-func (m *quorum) next(block int) int {
+func (m *minShouldMatcher) next(block int) int {
 	return nextInAny(m.parts[:len(m.parts)-len(m.atLeast)+1], block)
 }
 
-func (m *quorum) add(block int, set *Bits)    { set.Or(m.matches(block)) }
-func (m *quorum) narrow(block int, set *Bits) { set.And(m.matches(block)) }
+func (m *minShouldMatcher) add(block int, set *Bits)    { set.Or(m.matches(block)) }
+func (m *minShouldMatcher) narrow(block int, set *Bits) { set.And(m.matches(block)) }
 
-func (m *quorum) matches(block int) *Bits {
+func (m *minShouldMatcher) matches(block int) *Bits {
 	clear(m.atLeast)
 	for seen, part := range m.parts {
 		m.part = Bits{}
@@ -201,11 +202,12 @@ type complement struct {
 	docs     int
 }
 
-// cost does not subtract: a complement is a poor lead however little it leaves.
+// cost is that of all documents, however few are left. Finding them takes a look at every
+// document, so a complement should never lead.
 func (f *complement) cost() int { return f.docs }
 
 func (f *complement) matcher(leaf *openLeaf) matcher {
-	all := everything(leaf.Segment.DocCount())
+	all := matchAll(leaf.Segment.DocCount())
 	excluded := f.excluded.matcher(leaf)
 	if excluded == nil {
 		return all
@@ -214,7 +216,7 @@ func (f *complement) matcher(leaf *openLeaf) matcher {
 }
 
 type complementMatcher struct {
-	all        everything
+	all        matchAll
 	excluded   matcher
 	kept, gone Bits
 }

@@ -12,12 +12,12 @@ import (
 // sortByKeys returns the first hits in the order of the request's keys.
 func (e *execution) sortByKeys() []Hit {
 	workers := 1
-	if sortsByScore(e.Sort[:1]) { // only then must every match be visited
+	if sortsByScore(e.Sort[:1]) { // a sort by score visits every match, which pays for more workers
 		workers = max(1, min(parallel.Cores(), len(e.reader.Leaves), e.plan.cost()/docsPerWorker))
 	}
 	found := make([][]Hit, workers)
 	parallel.For(workers, 1, func(worker, _ int) {
-		memory := borrowScratch()
+		memory := getScratch()
 		s := &sorter{execution: e, columns: make([]sortColumn, len(e.Sort))}
 		for i, leaf := range e.leavesBestFirst() {
 			if i%workers == worker {
@@ -25,24 +25,25 @@ func (e *execution) sortByKeys() []Hit {
 			}
 		}
 		found[worker] = s.hits
-		memory.giveBack()
+		memory.release()
 	})
 	return e.firstOf(slices.Concat(found...))
 }
 
-// leavesBestFirst lets a sort by time settle its hits in the first leaf.
+// leavesBestFirst orders the leaves by their best value of the first key. A sort by time then
+// finds most of its hits in the first leaf, and skips the others.
 func (e *execution) leavesBestFirst() []int {
-	key, best := &e.Sort[0], make([]place, len(e.reader.Leaves))
+	key, best := &e.Sort[0], make([]sortCode, len(e.reader.Leaves))
 	order := make([]int, len(best))
 	for i := range e.reader.Leaves {
-		order[i], best[i] = i, place(i)
+		order[i], best[i] = i, sortCode(i)
 		if column := key.Source.Column(&e.reader.Leaves[i]); key.By == ByValue && !key.Source.Terms && column != nil {
 			best[i] = column.Min()
 			if key.Descending {
 				best[i] = ^column.Max()
 			}
 		} else if key.By == ByDoc && key.Descending {
-			best[i] = ^place(i)
+			best[i] = ^sortCode(i)
 		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(best[a], best[b]) })
@@ -74,8 +75,9 @@ func (e *execution) firstOf(hits []Hit) []Hit {
 	return hits[:min(len(hits), e.Size)]
 }
 
-// sorter works leaf by leaf, comparing only numbers. The hits so far give each
-// new leaf a limit, which lets it skip blocks from the start.
+// sorter finds the first hits by sort keys, for one worker. It works a leaf at a time, and
+// within a leaf compares only sortCodes. The hits from earlier leaves give each new one a
+// limit, so that it can skip blocks from the start.
 type sorter struct {
 	*execution
 	hits    []Hit
@@ -83,8 +85,8 @@ type sorter struct {
 	group   sortColumn // if collapsing
 	leaf    *openLeaf
 	matcher matcher
-	kept    shortlist
-	after   []place // a row, as in shortlist; nil if there is no After
+	kept    topRows
+	after   []sortCode // a row, as in topRows; nil if there is no After
 	set     Bits
 	rows    []uint16
 }
@@ -121,20 +123,20 @@ func (s *sorter) sortLeaf(leaf *openLeaf) {
 	s.keepHits()
 }
 
-func (s *sorter) rowOf(hit *Hit) []place {
-	row := make([]place, 0, len(s.columns)+1)
+func (s *sorter) rowOf(hit *Hit) []sortCode {
+	row := make([]sortCode, 0, len(s.columns)+1)
 	for i := range s.columns {
-		row = append(row, s.columns[i].placeOf(hit.Values[i]))
+		row = append(row, s.columns[i].codeOf(hit.Values[i]))
 	}
-	return append(row, place(hit.Doc))
+	return append(row, sortCode(hit.Doc))
 }
 
-// wanted returns the places on the first key that can still make a hit, and
-// whether a block may have any.
-func (s *sorter) wanted(block int) (first, last place, ok bool) {
+// wanted returns the codes of the first key that can still make a hit, and whether a block may
+// have any.
+func (s *sorter) wanted(block int) (first, last sortCode, ok bool) {
 	first, last = math.MinInt64, math.MaxInt64
 	// With one key, ties are settled by where the block lies.
-	lone, start := len(s.columns) == 1, place(s.leaf.Base+firstDoc(block))
+	lone, start := len(s.columns) == 1, sortCode(s.leaf.Base+firstDoc(block))
 	if s.after != nil {
 		first = s.after[0]
 		if lone && s.after[1] >= start+blockDocs {
@@ -157,7 +159,7 @@ func (s *sorter) wanted(block int) (first, last place, ok bool) {
 	return first, last, max(first, lo) <= min(last, hi)
 }
 
-func (s *sorter) sortBlock(block int, first, last place) {
+func (s *sorter) sortBlock(block int, first, last sortCode) {
 	if s.matcher.next(block) != block {
 		return
 	}
@@ -173,14 +175,14 @@ func (s *sorter) sortBlock(block int, first, last place) {
 	if s.Collapse != nil {
 		s.group.load(block, s.rows)
 	}
-	places, start := s.columns[0].places, place(s.leaf.Base+firstDoc(block))
-	backwards := places[len(places)-1] < places[0] // the best first, so that the rest fail at once
-	for i := range places {
+	codes, start := s.columns[0].codes, sortCode(s.leaf.Base+firstDoc(block))
+	backwards := codes[len(codes)-1] < codes[0] // the best first, so that the rest fail at once
+	for i := range codes {
 		if backwards {
-			i = len(places) - 1 - i
+			i = len(codes) - 1 - i
 		}
-		if p := places[i]; p >= first && (s.kept.limit == nil || p <= s.kept.limit[0]) {
-			s.offer(i, start+place(s.rows[i]))
+		if p := codes[i]; p >= first && (s.kept.limit == nil || p <= s.kept.limit[0]) {
+			s.offer(i, start+sortCode(s.rows[i]))
 		}
 	}
 	s.kept.settle()
@@ -188,12 +190,12 @@ func (s *sorter) sortBlock(block int, first, last place) {
 
 // findRows makes s.set the block's matches, less any that are known to lie
 // outside [first, last].
-func (s *sorter) findRows(block int, first, last place) {
+func (s *sorter) findRows(block int, first, last sortCode) {
 	lead := &s.columns[0]
 	s.set = Bits{}
 	switch {
 	case lead.By == ByScore && lead.Descending && s.kept.limit != nil:
-		found := &s.leaf.scratch.frames.push().batch
+		found := &s.leaf.scratch.frames.push().scoredDocs
 		lead.scorer.collect(block, max(noFloor, math.Nextafter32(document.DecodeFloat32(^last), noFloor)), found)
 		setOf(&s.set, found.docs[:found.n])
 		s.leaf.scratch.frames.pop()
@@ -206,21 +208,21 @@ func (s *sorter) findRows(block int, first, last place) {
 	}
 }
 
-func (s *sorter) offer(i int, doc place) {
+func (s *sorter) offer(i int, doc sortCode) {
 	row := s.kept.draft()
 	for k := range s.columns {
-		row[k] = s.columns[k].places[i]
+		row[k] = s.columns[k].codes[i]
 	}
 	row[len(s.columns)] = doc
 	if s.Collapse != nil {
-		row[len(row)-1] = s.group.places[i]
+		row[len(row)-1] = s.group.codes[i]
 	}
 	if s.after == nil || slices.Compare(row[:len(s.after)], s.after) > 0 {
 		s.kept.submit()
 	}
 }
 
-// keepHits merges the leaf's shortlist into the hits.
+// keepHits merges the leaf's best rows into the hits.
 func (s *sorter) keepHits() {
 	s.kept.trim()
 	keys, n := len(s.columns), s.kept.len()

@@ -10,10 +10,11 @@ import (
 	"github.com/taut-search/taut/engine/values"
 )
 
-// place is a sort value within one leaf, as a number that is lower the sooner
-// it comes. A term with ordinal n is 4n+3, which leaves three numbers below it
-// for terms that the leaf lacks.
-type place = int64
+// sortCode is a sort value within one leaf, as a number that is lower the sooner the document
+// comes. A descending key inverts all bits. A term with ordinal n is 4n+3, which leaves three
+// numbers below it for terms that the leaf lacks. Codes from different leaves cannot be
+// compared.
+type sortCode = int64
 
 // dictionary is sorted terms, as a segment.TermIterator reads them.
 type dictionary interface {
@@ -28,9 +29,9 @@ type sortColumn struct {
 	*SortKey
 	control *control
 	leaf    *openLeaf
-	flip    place // all ones if descending
-	missing place
-	places  []place // of the rows last loaded
+	flip    sortCode // all ones if descending
+	missing sortCode
+	codes   []sortCode // of the rows last loaded
 
 	scorer scorer // for ByScore
 
@@ -45,8 +46,8 @@ type sortColumn struct {
 // open moves to a leaf. The key is the same each time.
 func (c *sortColumn) open(key *SortKey, leaf *openLeaf, e *execution) {
 	*c = sortColumn{
-		SortKey: key, control: e.control, leaf: leaf, flip: -place(oneIf(key.Descending)),
-		places: c.places, reader: c.reader, list: c.list,
+		SortKey: key, control: e.control, leaf: leaf, flip: -sortCode(oneIf(key.Descending)),
+		codes: c.codes, reader: c.reader, list: c.list,
 	}
 	switch key.By {
 	case ByScore:
@@ -54,7 +55,7 @@ func (c *sortColumn) open(key *SortKey, leaf *openLeaf, e *execution) {
 	case ByValue:
 		c.openValues(e.plan)
 	}
-	c.missing = c.placeOf(key.Missing)
+	c.missing = c.codeOf(key.Missing)
 }
 
 func (c *sortColumn) openValues(p plan) {
@@ -75,8 +76,8 @@ func (c *sortColumn) openValues(p plan) {
 	}
 }
 
-// placeOf returns the place of a value that may come from anywhere.
-func (c *sortColumn) placeOf(v Value) place {
+// codeOf returns the code of a value, which need not occur in the leaf.
+func (c *sortColumn) codeOf(v Value) sortCode {
 	switch {
 	case v.Null && c.NullsFirst:
 		return math.MinInt64
@@ -87,29 +88,29 @@ func (c *sortColumn) placeOf(v Value) place {
 	}
 	// The stand-in for missing values may be lacking too, and must not tie with
 	// other terms that fall between the same two ordinals.
-	var ordinal, within place
+	var ordinal, within sortCode
 	if c.terms != nil {
 		exists := c.terms.SeekExact(v.Term)
-		ordinal = place(c.terms.Ordinal())
+		ordinal = sortCode(c.terms.Ordinal())
 		if exists {
-			return c.placeOfColumn(ordinal)
+			return c.codeOfColumn(ordinal)
 		}
 	}
 	if !c.Missing.Null {
-		within = place(bytes.Compare(v.Term, c.Missing.Term))
+		within = sortCode(bytes.Compare(v.Term, c.Missing.Term))
 	}
 	return (ordinal<<2 + 1 + within) ^ c.flip
 }
 
-func (c *sortColumn) placeOfColumn(v int64) place {
+func (c *sortColumn) codeOfColumn(v int64) sortCode {
 	if c.Source.Terms {
 		v = v<<2 + 3
 	}
 	return v ^ c.flip
 }
 
-// valueOf reverses placeOf for the place of one of the leaf's documents.
-func (c *sortColumn) valueOf(p place) Value {
+// valueOf reverses codeOf, for the code of one of the leaf's documents.
+func (c *sortColumn) valueOf(p sortCode) Value {
 	switch {
 	case p == c.missing:
 		return c.Missing
@@ -122,19 +123,19 @@ func (c *sortColumn) valueOf(p place) Value {
 	return Value{Term: append([]byte{}, c.terms.Term()...)}
 }
 
-// load computes the places of ascending rows of a block.
+// load computes the codes of ascending rows of a block.
 func (c *sortColumn) load(block int, rows []uint16) {
-	c.places = slices.Grow(c.places[:0], len(rows))[:len(rows)]
+	c.codes = slices.Grow(c.codes[:0], len(rows))[:len(rows)]
 	switch {
 	case c.By == ByDoc:
 		for i, row := range rows {
-			c.places[i] = place(c.leaf.Base+firstDoc(block)+uint32(row)) ^ c.flip
+			c.codes[i] = sortCode(c.leaf.Base+firstDoc(block)+uint32(row)) ^ c.flip
 		}
 	case c.By == ByScore:
 		c.loadScores(block, rows)
 	case c.computed != nil:
 		for i, row := range rows {
-			c.places[i] = c.placeOf(c.computed.of(firstDoc(block) + uint32(row)))
+			c.codes[i] = c.codeOf(c.computed.of(firstDoc(block) + uint32(row)))
 		}
 	default:
 		c.loadValues(block, rows)
@@ -149,7 +150,7 @@ func (c *sortColumn) loadScores(block int, rows []uint16) {
 	}
 	c.scorer.probe(block, f.docs[:len(rows)], f.scores[:len(rows)])
 	for i := range rows {
-		c.places[i] = document.EncodeFloat32(f.scores[i]) ^ c.flip
+		c.codes[i] = document.EncodeFloat32(f.scores[i]) ^ c.flip
 	}
 }
 
@@ -165,23 +166,23 @@ func (c *sortColumn) loadValues(block int, rows []uint16) {
 	all, owners := c.list.Values, c.list.Owners
 	if c.list.OneEach() {
 		for i, v := range all {
-			c.places[i] = c.placeOfColumn(v)
+			c.codes[i] = c.codeOfColumn(v)
 		}
 		return
 	}
-	for i := range c.places {
-		c.places[i] = c.missing
+	for i := range c.codes {
+		c.codes[i] = c.missing
 	}
 	for first, end := 0, 0; first < len(all); first = end {
 		for end < len(all) && owners[end] == owners[first] {
 			end++
 		}
-		c.places[owners[first]] = c.placeOfColumn(c.Reduce(all[first:end]))
+		c.codes[owners[first]] = c.codeOfColumn(c.Reduce(all[first:end]))
 	}
 }
 
-// bounded reports whether a block's places can be bounded without loading them. For
-// values that takes a column, and a Mode whose result is one of the document's values.
+// bounded reports whether a block's codes can be bounded without loading them. For values, that
+// takes a column, and a Mode whose result is one of the document's values.
 func (c *sortColumn) bounded() bool {
 	if c.By != ByValue {
 		return c.By == ByDoc
@@ -189,13 +190,13 @@ func (c *sortColumn) bounded() bool {
 	return c.Source.Verbatim() && (c.column == nil || !c.column.MultiValued() || c.Mode == values.Min || c.Mode == values.Max)
 }
 
-// extent returns bounds on the places in a block.
-func (c *sortColumn) extent(block int) (first, last place) {
+// extent returns a range that holds all codes of a block.
+func (c *sortColumn) extent(block int) (first, last sortCode) {
 	switch {
 	case !c.bounded():
 		return math.MinInt64, math.MaxInt64
 	case c.By == ByDoc:
-		doc := place(c.leaf.Base + firstDoc(block))
+		doc := sortCode(c.leaf.Base + firstDoc(block))
 		return ordered(doc^c.flip, (doc+blockDocs-1)^c.flip)
 	case c.column == nil:
 		return c.missing, c.missing
@@ -204,16 +205,16 @@ func (c *sortColumn) extent(block int) (first, last place) {
 	if count == 0 {
 		return c.missing, c.missing
 	}
-	first, last = ordered(c.placeOfColumn(lo), c.placeOfColumn(hi))
+	first, last = ordered(c.codeOfColumn(lo), c.codeOfColumn(hi))
 	if c.column.MultiValued() || count < c.leaf.Segment.DocsInBlock(block) {
 		return min(first, c.missing), max(last, c.missing)
 	}
 	return first, last
 }
 
-// candidates makes set at least the rows whose place is in [first, last], by a
-// scan of the column. It reports false where a scan cannot tell.
-func (c *sortColumn) candidates(block int, first, last place, set *Bits) bool {
+// candidates scans the column, and fills set with at least the rows whose code is in [first,
+// last]. It reports false where a scan cannot tell.
+func (c *sortColumn) candidates(block int, first, last sortCode, set *Bits) bool {
 	if c.column == nil || !c.bounded() {
 		return false
 	}
@@ -223,10 +224,10 @@ func (c *sortColumn) candidates(block int, first, last place, set *Bits) bool {
 	}
 	lo, hi := ordered(first^c.flip, last^c.flip)
 	if c.Source.Terms {
-		lo, hi = lo>>2, hi>>2-place(oneIf(hi&3 != 3))
+		lo, hi = lo>>2, hi>>2-sortCode(oneIf(hi&3 != 3))
 	}
 	b.MatchRange(set, lo, hi)
 	return true
 }
 
-func ordered(a, b place) (first, last place) { return min(a, b), max(a, b) }
+func ordered(a, b sortCode) (first, last sortCode) { return min(a, b), max(a, b) }

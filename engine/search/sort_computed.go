@@ -7,8 +7,9 @@ import (
 	"github.com/taut-search/taut/engine/values"
 )
 
-// computedTerms gives the computed terms of a leaf's matches the ordinals that
-// sorting works on. That takes them all, so it is done before the leaf is sorted.
+// computedTerms gives ordinals to the computed terms of a leaf's matches, since sorting
+// compares only numbers. Ordinals need all the terms, so they are computed before the leaf is
+// sorted.
 type computedTerms struct {
 	docs    []uint32
 	values  []Value // of docs

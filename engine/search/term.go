@@ -31,7 +31,7 @@ func (b *binder) weighTerm(t *termPlan, boost float32, docFreq int64) plan {
 	switch {
 	case t.docFreq == 0:
 		return nil
-	case b.scoring && (t.uniform || t.basis.Boolean):
+	case b.scoring && (t.uniform || t.weightDetails.Boolean):
 		return constant(nil, t, t.score(1, 1))
 	}
 	return t

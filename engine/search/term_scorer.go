@@ -45,7 +45,7 @@ func (s *termScorer) bound(block int) float32 {
 	return best
 }
 
-func (s *termScorer) collect(block int, floor float32, out *batch) {
+func (s *termScorer) collect(block int, floor float32, out *scoredDocs) {
 	out.n = 0
 	for i := s.overlapping(block); s.within(i, block); i++ {
 		if floor >= 0 && s.postingsBound(i) <= floor {
@@ -58,7 +58,7 @@ func (s *termScorer) collect(block int, floor float32, out *batch) {
 	}
 }
 
-func (s *termScorer) appendAbove(out *batch, floor float32, docs, extraFreqs []uint32) {
+func (s *termScorer) appendAbove(out *scoredDocs, floor float32, docs, extraFreqs []uint32) {
 	weight, dense, n := s.bm25, s.norms.Dense(), uint(out.n)
 	extraFreqs = extraFreqs[:len(docs)]
 	for i, doc := range docs {

@@ -2,19 +2,21 @@ package search
 
 // The plans here find candidates a block at a time, and then judge each document.
 
-// measure returns a document's frequency, which is zero if it does not match.
-type measure func(doc uint32) (freq float32, norm byte)
+// frequencyFunc returns how often a document matches, which may be zero or a fraction, and its
+// norm.
+type frequencyFunc func(doc uint32) (freq float32, norm byte)
 
-// frequencyPlan scores by BM25 a frequency that no postings hold as such.
+// frequencyPlan scores by BM25 a frequency that is computed for each document, such as that of
+// a sloppy phrase.
 type frequencyPlan struct {
 	filter // the candidates
 	bm25
 	query Query
 	exact bool // every candidate matches
-	open  func(leaf *openLeaf) measure
+	open  func(leaf *openLeaf) frequencyFunc
 }
 
-func newFrequencyPlan(q Query, candidates filter, exact bool, weight bm25, open func(*openLeaf) measure) plan {
+func newFrequencyPlan(q Query, candidates filter, exact bool, weight bm25, open func(*openLeaf) frequencyFunc) plan {
 	if candidates == nil {
 		return nil
 	}
@@ -29,9 +31,9 @@ func (p *frequencyPlan) matcher(leaf *openLeaf) matcher {
 	if candidates == nil || p.exact {
 		return candidates
 	}
-	measure := p.open(leaf)
+	frequencyFunc := p.open(leaf)
 	passes := func(doc uint32) bool {
-		freq, _ := measure(doc)
+		freq, _ := frequencyFunc(doc)
 		return freq > 0
 	}
 	return &verifier{candidates: candidates, test: func(block int, set *Bits) { set.Retain(firstDoc(block), passes) }}
@@ -42,11 +44,11 @@ func (p *frequencyPlan) scorer(leaf *openLeaf) scorer {
 	if candidates == nil {
 		return nil
 	}
-	measure := p.open(leaf)
+	frequencyFunc := p.open(leaf)
 	most := func(int, float32) float32 { return p.weight }
 	return &adjuster{scorer: &constantScorer{matcher: candidates}, most: most, adjust: func(_ int, docs []uint32, scores []float32) {
 		for i, doc := range docs {
-			if freq, norm := measure(doc); freq > 0 {
+			if freq, norm := frequencyFunc(doc); freq > 0 {
 				scores[i] = p.scoreFraction(freq, norm)
 			} else {
 				scores[i] = noMatch
@@ -57,7 +59,7 @@ func (p *frequencyPlan) scorer(leaf *openLeaf) scorer {
 
 func (p *frequencyPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
 	freq, norm := p.open(leaf)(doc)
-	if p.basis == nil {
+	if p.weightDetails == nil {
 		return explained(score, "Saturation function on interval frequency, computed as w * S / (S + k) from:",
 			explained(p.weight, "w, weight of this function"),
 			explained(1, "k, pivot feature value that would give a score contribution equal to w/2"),

@@ -211,7 +211,7 @@ func (b *Block) MatchRange(out *codec.Bits, lo, hi int64) {
 	}
 }
 
-// matchMarked scans the values, then deals the results out to the marked rows.
+// matchMarked scans the values, and then maps each result to the row that has the value.
 func (b *Block) matchMarked(out *codec.Bits, from, to uint64) {
 	var matches codec.Bits
 	b.fixed.MatchRange(&matches, b.Count, from, to)

@@ -7,7 +7,7 @@ import (
 	"github.com/taut-search/taut/engine/codec"
 )
 
-// A column stores each block of 4,096 documents on its own terms. A value is
+// A column chooses a layout and a width for each block of 4,096 documents. A value is
 // min + step * stored, in the fewest whole bytes that the block needs.
 //
 //	data   = (rows fixed{count} | nothing)*    nothing if counting: full, and row i stores i

@@ -31,8 +31,9 @@ func DecodeLength(norm byte) uint32 {
 	return exactLengths + (8|rest&7)<<(rest>>3-1)
 }
 
-// sparseNormRatio: a field in fewer than one of this many documents lists
-// them, at five bytes each. Above it, direct lookup is worth the space.
+// sparseNormRatio decides how norms are stored. A field that fewer than one in this many
+// documents have lists those documents, at five bytes each. For any other, a byte for every
+// document is worth the space.
 const sparseNormRatio = 32
 
 // writeNorms writes one of:

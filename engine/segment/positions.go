@@ -6,20 +6,21 @@ import (
 	"github.com/taut-search/taut/engine/codec"
 )
 
-// Place is a position in a document, as one number that orders by both.
-type Place int64
+// DocPosition is a document and a position in it, as one number that orders by both.
+type DocPosition int64
 
 // Doc returns the document.
-func (p Place) Doc() uint32 { return uint32(p >> 32) }
+func (p DocPosition) Doc() uint32 { return uint32(p >> 32) }
 
-// placesAtOnce keeps what Places returns, and what it is merged with, in the first-level cache.
-const placesAtOnce = 1024
+// positionsAtOnce keeps what DocPositions returns, and what it is merged with, in the
+// first-level cache.
+const positionsAtOnce = 1024
 
-// Places returns, in dst's memory, the term's places in the first of some
-// ascending documents, and the documents that it has not come to. It passes over
-// those that lack the term.
-func (p *Postings) Places(dst []Place, docs []uint32) (places []Place, rest []uint32) {
-	for dst = dst[:0]; len(docs) > 0 && len(dst) < placesAtOnce; {
+// DocPositions returns, in dst's memory, the term's positions in as many of some ascending
+// documents as fit in the cache. It also returns the documents that are left. Documents that
+// lack the term are skipped.
+func (p *Postings) DocPositions(dst []DocPosition, docs []uint32) (places []DocPosition, rest []uint32) {
+	for dst = dst[:0]; len(docs) > 0 && len(dst) < positionsAtOnce; {
 		block := p.Find(docs[0])
 		if block == p.blocks {
 			return dst, nil
@@ -30,21 +31,21 @@ func (p *Postings) Places(dst []Place, docs []uint32) (places []Place, rest []ui
 	return dst, docs
 }
 
-func (p *Postings) placesInBlock(dst []Place, docs []uint32) (places []Place, rest []uint32) {
+func (p *Postings) placesInBlock(dst []DocPosition, docs []uint32) (places []DocPosition, rest []uint32) {
 	own, extra := p.Docs(), p.ExtraFreqs()
 	p.rewindGaps(p.Ceil(docs[0]))
 	gaps, at, before, last := p.gaps, p.gapsIndex, p.gapsRead, own[len(own)-1]
-	for ; len(docs) > 0 && docs[0] <= last && len(dst) < placesAtOnce; docs = docs[1:] {
+	for ; len(docs) > 0 && docs[0] <= last && len(dst) < positionsAtOnce; docs = docs[1:] {
 		for ; own[at] < docs[0]; at++ {
 			before += int(extra[at]) + 1
 		}
 		if own[at] != docs[0] {
 			continue
 		}
-		place := Place(own[at]) << 32
+		place := DocPosition(own[at]) << 32
 		for end := before + int(extra[at]); before <= end; before++ {
 			gaps = gaps.Reaching(before)
-			place += Place(gaps.At(before))
+			place += DocPosition(gaps.At(before))
 			dst = append(dst, place)
 		}
 		at++

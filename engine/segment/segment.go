@@ -236,8 +236,8 @@ func (s *Segment) MaxID() []byte {
 	return it.Term()
 }
 
-// FindID returns the last document that was written under an id, deleted or
-// not. It uses it, which may have served any other segment before.
+// FindID returns the last document that was written under an id, deleted or not. The iterator
+// is scratch space, and may have served any other segment before.
 func (s *Segment) FindID(id []byte, hash TermHash, it *TermIterator) (doc uint32, found bool) {
 	if s.ids == nil || !s.ids.filter.mayHave(hash) || !it.Reset(s.ids).SeekExact(id) {
 		return 0, false

@@ -22,7 +22,7 @@ type docValues struct {
 	items  []painless.Value
 }
 
-// maxChain is how many runtime fields may rest on each other.
+// maxChain is how many runtime fields may depend on each other in a row.
 const maxChain = 5
 
 func (d *document) openValues(name string, f *mapping.Field) (*docValues, error) {
@@ -64,7 +64,7 @@ func (v *docValues) load(m *painless.Machine, doc uint32) *docValues {
 func TermValue(kind mapping.Kind, term string) painless.Value {
 	switch kind {
 	case mapping.Binary:
-		return painless.Ref(blob(term))
+		return painless.Ref(bytesRef(term))
 	case mapping.IP:
 		term = kind.TermText([]byte(term))
 	}
@@ -116,19 +116,19 @@ var valuesClass = painless.NewClass("org.elasticsearch.index.fielddata.ScriptDoc
 	return methods
 }, painless.Type("List"))
 
-type blob string
+type bytesRef string
 
-var blobClass = painless.NewClass("org.apache.lucene.util.BytesRef", func() painless.Methods {
+var bytesRefClass = painless.NewClass("org.apache.lucene.util.BytesRef", func() painless.Methods {
 	return painless.Methods{
-		"String utf8ToString()": painless.Func1(func(b blob) string { return strings.ToValidUTF8(string(b), "\uFFFD") }),
-		"byte[] getBytes()":     painless.Run1(func(m *painless.Machine, b blob) painless.Value { return painless.Bytes(m, []byte(b)) }),
-		"int getLength()":       painless.Func1(func(b blob) int { return len(b) }),
-		"int getOffset()":       painless.Func1(func(blob) int { return 0 }),
+		"String utf8ToString()": painless.Func1(func(b bytesRef) string { return strings.ToValidUTF8(string(b), "\uFFFD") }),
+		"byte[] getBytes()":     painless.Run1(func(m *painless.Machine, b bytesRef) painless.Value { return painless.Bytes(m, []byte(b)) }),
+		"int getLength()":       painless.Func1(func(b bytesRef) int { return len(b) }),
+		"int getOffset()":       painless.Func1(func(bytesRef) int { return 0 }),
 	}
 })
 
-func (blob) Class() *painless.Class { return blobClass }
+func (bytesRef) Class() *painless.Class { return bytesRefClass }
 
-func (b blob) AppendJSON(dst []byte) []byte {
+func (b bytesRef) AppendJSON(dst []byte) []byte {
 	return compat.AppendString(dst, mapping.Binary.TermText([]byte(b)))
 }

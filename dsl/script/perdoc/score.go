@@ -23,29 +23,30 @@ var decays = map[string]func(scales, decay float64) float64{
 	"Gauss":  func(scales, decay float64) float64 { return math.Exp(math.Log(decay) * scales * scales) },
 }
 
-// ruler measures values from an origin.
-type ruler struct {
+// decayScale measures how far values are from an origin, for a decay function.
+type decayScale struct {
 	distance      func(painless.Value) float64
 	scale, offset float64
 }
 
-// rulers make one from a decay function's origin, scale and offset.
-var rulers = map[string]func(args []painless.Value) ruler{
-	"Numeric(double,double,double,double,double)": func(args []painless.Value) ruler {
+// decayScales build a decayScale from a decay function's origin, scale and offset, by
+// signature.
+var decayScales = map[string]func(args []painless.Value) decayScale{
+	"Numeric(double,double,double,double,double)": func(args []painless.Value) decayScale {
 		origin := args[0].Double()
-		return ruler{func(v painless.Value) float64 { return math.Abs(v.Double() - origin) }, args[1].Double(), args[2].Double()}
+		return decayScale{func(v painless.Value) float64 { return math.Abs(v.Double() - origin) }, args[1].Double(), args[2].Double()}
 	},
-	"Geo(String,String,String,double,Object)": func(args []painless.Value) ruler {
+	"Geo(String,String,String,double,Object)": func(args []painless.Value) decayScale {
 		origin := parsePoint(args[0].Text())
 		metres := func(v painless.Value) float64 { return must(mapping.ParseDistance(v.Text(), "m")) }
-		return ruler{func(v painless.Value) float64 { return origin.Distance(asPoint(v)) }, metres(args[1]), metres(args[2])}
+		return decayScale{func(v painless.Value) float64 { return origin.Distance(asPoint(v)) }, metres(args[1]), metres(args[2])}
 	},
-	"Date(String,String,String,double,ZonedDateTime)": func(args []painless.Value) ruler {
+	"Date(String,String,String,double,ZonedDateTime)": func(args []painless.Value) decayScale {
 		origin := must(javatime.Default.ParseMath(args[0].Text(), time.Now(), time.UTC, false))
 		millis := func(v painless.Value) float64 {
 			return float64(must(compat.ParseDuration("decay", v.Text())).Milliseconds())
 		}
-		return ruler{func(v painless.Value) float64 {
+		return decayScale{func(v painless.Value) float64 {
 			return math.Abs(float64(v.Time().UnixMilli() - origin))
 		}, millis(args[1]), millis(args[2])}
 	},
@@ -56,21 +57,22 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// knownRuler is the ruler of some arguments, which are nearly always the same for all documents.
-type knownRuler struct {
-	ruler
+// cachedScale keeps the decayScale of some arguments, which are nearly always the same for all
+// documents.
+type cachedScale struct {
+	decayScale
 	args [3]painless.Value
 }
 
-func (r *Runner) ruler(m *painless.Machine, args []painless.Value, build func([]painless.Value) ruler) ruler {
+func (r *Runner) decayScale(m *painless.Machine, args []painless.Value, build func([]painless.Value) decayScale) decayScale {
 	const kept = 4
 	key := [3]painless.Value(args)
-	if i := slices.IndexFunc(r.rulers, func(known knownRuler) bool { return known.args == key }); i >= 0 {
-		return r.rulers[i].ruler
+	if i := slices.IndexFunc(r.decayScales, func(known cachedScale) bool { return known.args == key }); i >= 0 {
+		return r.decayScales[i].decayScale
 	}
 	m.Spend(100)
-	r.rulers = append(r.rulers[max(len(r.rulers)-kept, 0):], knownRuler{build(args), key})
-	return r.rulers[len(r.rulers)-1].ruler
+	r.decayScales = append(r.decayScales[max(len(r.decayScales)-kept, 0):], cachedScale{build(args), key})
+	return r.decayScales[len(r.decayScales)-1].decayScale
 }
 
 var scoreFunctions = func() painless.Methods {
@@ -93,10 +95,10 @@ var scoreFunctions = func() painless.Methods {
 		}),
 	}
 	for shape, curve := range decays {
-		for signature, build := range rulers {
+		for signature, build := range decayScales {
 			kind, parameters, _ := strings.Cut(signature, "(")
 			functions["double decay"+kind+shape+"("+parameters] = func(m *painless.Machine, args []painless.Value) painless.Value {
-				r := m.Host.(*Runner).ruler(m, args, build)
+				r := m.Host.(*Runner).decayScale(m, args, build)
 				return painless.Double(curve(max(0, r.distance(args[4])-r.offset)/r.scale, args[3].Double()))
 			}
 		}

@@ -25,10 +25,12 @@ var (
 	MetricMap  = script.NewDocumentContext("aggs_map", "void", "Map state")
 )
 
-// Session is the scripts of one request on one shard.
+// Session holds what the scripts of one request on one shard share. It is safe for concurrent
+// use once its fields are set.
 //
-// The engine calls them from loops that have no way to fail. So the first failure
-// is kept here, no script runs after it, and whoever ran the search asks for Err.
+// A script can fail where no error can be returned, as when another script reads a runtime
+// field. So the session keeps the first failure, no script runs after it, and whoever ran the
+// search must ask for Err.
 type Session struct {
 	Mapping *mapping.Mapping
 	Reader  *search.Reader
@@ -110,11 +112,11 @@ type Runner struct {
 	// Scores, if not nil, gives _score for each document of the Reader.
 	Scores func(doc uint32) float32
 
-	program   *painless.Program
-	usesScore bool
-	emit      func(m *painless.Machine, args []painless.Value)
-	rulers    []knownRuler
-	runs      uint8
+	program     *painless.Program
+	usesScore   bool
+	emit        func(m *painless.Machine, args []painless.Value)
+	decayScales []cachedScale
+	runs        uint8
 
 	triedFormula bool
 	formula      *painless.Formula // nil if the script is none

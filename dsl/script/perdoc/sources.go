@@ -66,7 +66,7 @@ func (s *Script) Doubles() values.Source {
 		}
 	})
 	return source.WithBound(func(leaf *search.Leaf) func(int, float32) bounds.Range {
-		formula := s.Program.Formula(s.Open(leaf).Params, s.session.formulaField)
+		formula := s.Formula(s.Open(leaf).Params, s.session.formulaField)
 		return func(block int, maxScore float32) bounds.Range { return formula.Bounds(leaf, block, maxScore) }
 	})
 }

@@ -2,35 +2,35 @@ package search
 
 import "slices"
 
-// shortlist keeps the lowest rows that it is given. A row is a document's places
-// and then its number. It lets rows pile up and sorts now and then, which beats
-// a heap on the nearly sorted input that times and document order give.
-type shortlist struct {
+// topRows keeps the lowest rows that it is given. A row is a document's sortCode for each key,
+// and then its number. Rows pile up and are sorted now and then, which is faster than a heap on
+// the nearly sorted input that timestamps and document order give.
+type topRows struct {
 	size, width int
-	groups      map[place]bool // if not nil, a row ends with its group, and only the first of each is kept
-	rows, spare []place
+	groups      map[sortCode]bool // if not nil, a row ends with its group, and only the first of each is kept
+	rows, spare []sortCode
 	order       []int32
-	sorted      int     // the rows that were there after the last trim
-	limit       []place // a row that size others do not exceed; nil until known
+	sorted      int        // the rows that were there after the last trim
+	limit       []sortCode // a row that size others do not exceed; nil until known
 }
 
-func (l *shortlist) reset(size, keys int, grouped bool) {
+func (l *topRows) reset(size, keys int, grouped bool) {
 	l.size, l.width, l.rows, l.sorted, l.limit = size, keys+1+oneIf(grouped), l.rows[:0], 0, nil
 	if grouped && l.groups == nil {
-		l.groups = map[place]bool{}
+		l.groups = map[sortCode]bool{}
 	}
 }
 
-func (l *shortlist) len() int          { return len(l.rows) / l.width }
-func (l *shortlist) row(i int) []place { return l.rows[i*l.width : (i+1)*l.width] }
+func (l *topRows) len() int             { return len(l.rows) / l.width }
+func (l *topRows) row(i int) []sortCode { return l.rows[i*l.width : (i+1)*l.width] }
 
 // draft returns room for a row, to be filled before submit.
-func (l *shortlist) draft() []place {
+func (l *topRows) draft() []sortCode {
 	l.rows = slices.Grow(l.rows, l.width)
 	return l.rows[len(l.rows):][:l.width]
 }
 
-func (l *shortlist) submit() {
+func (l *topRows) submit() {
 	if l.limit != nil && slices.Compare(l.draft(), l.limit) >= 0 {
 		return
 	}
@@ -41,14 +41,14 @@ func (l *shortlist) submit() {
 }
 
 // settle tightens the limit, if enough has changed to pay for a sort.
-func (l *shortlist) settle() {
+func (l *topRows) settle() {
 	if n := l.len(); n >= l.size && n-l.sorted > l.size/4 {
 		l.trim()
 	}
 }
 
 // trim sorts the rows and drops the surplus.
-func (l *shortlist) trim() {
+func (l *topRows) trim() {
 	if l.len() == l.sorted {
 		return
 	}

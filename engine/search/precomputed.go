@@ -23,7 +23,7 @@ func (q DocRange) matcher(leaf *openLeaf) matcher {
 type docRangeMatcher struct{ first, end int }
 
 func (m docRangeMatcher) next(block int) int {
-	return everything(m.end).next(max(block, m.first/blockDocs))
+	return matchAll(m.end).next(max(block, m.first/blockDocs))
 }
 
 func (m docRangeMatcher) add(block int, set *Bits) {
@@ -38,82 +38,83 @@ func narrowByAdding(m matcher, block int, set *Bits) {
 	set.And(&matches)
 }
 
-// listedPlan is matches and scores that were worked out while binding.
-type listedPlan struct {
-	leaves   []listing
+// precomputedPlan holds matches and scores that were found while the query was bound, as those
+// of a join are.
+type precomputedPlan struct {
+	leaves   []precomputedScorer
 	total    int
 	most     float32
 	explains func(leaf *openLeaf, doc uint32, score float32) *Explanation
 }
 
-func newListedPlan(r *Reader, explain func(*openLeaf, uint32, float32) *Explanation) *listedPlan {
-	return &listedPlan{leaves: make([]listing, len(r.Leaves)), explains: explain}
+func newPrecomputedPlan(r *Reader, explain func(*openLeaf, uint32, float32) *Explanation) *precomputedPlan {
+	return &precomputedPlan{leaves: make([]precomputedScorer, len(r.Leaves)), explains: explain}
 }
 
 // add takes a leaf's documents in ascending order.
-func (p *listedPlan) add(leaf int, doc uint32, score float32) {
+func (p *precomputedPlan) add(leaf int, doc uint32, score float32) {
 	l := &p.leaves[leaf]
 	l.docs, l.scores, p.total, p.most = append(l.docs, doc), append(l.scores, score), p.total+1, max(p.most, score)
 }
 
-func (p *listedPlan) orNil() plan {
+func (p *precomputedPlan) orNil() plan {
 	if p.total == 0 {
 		return nil
 	}
 	return p
 }
 
-func (p *listedPlan) cost() int                      { return p.total }
-func (p *listedPlan) ceiling() float32               { return p.most }
-func (p *listedPlan) cheapToCount() bool             { return true }
-func (p *listedPlan) matcher(leaf *openLeaf) matcher { return &p.leaves[leaf.index] }
-func (p *listedPlan) scorer(leaf *openLeaf) scorer   { return &p.leaves[leaf.index] }
+func (p *precomputedPlan) cost() int                      { return p.total }
+func (p *precomputedPlan) ceiling() float32               { return p.most }
+func (p *precomputedPlan) cheapToCount() bool             { return true }
+func (p *precomputedPlan) matcher(leaf *openLeaf) matcher { return &p.leaves[leaf.index] }
+func (p *precomputedPlan) scorer(leaf *openLeaf) scorer   { return &p.leaves[leaf.index] }
 
-func (p *listedPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
+func (p *precomputedPlan) explain(leaf *openLeaf, doc uint32, score float32) *Explanation {
 	return p.explains(leaf, doc, score)
 }
 
-type listing struct {
+type precomputedScorer struct {
 	docs   []uint32
 	scores []float32
 }
 
-func (l *listing) in(block int) listing {
+func (l *precomputedScorer) in(block int) precomputedScorer {
 	from, _ := slices.BinarySearch(l.docs, firstDoc(block))
 	to, _ := slices.BinarySearch(l.docs, firstDoc(block+1))
-	return listing{l.docs[from:to], l.scores[from:to]}
+	return precomputedScorer{l.docs[from:to], l.scores[from:to]}
 }
 
-func (l *listing) next(block int) int {
+func (l *precomputedScorer) next(block int) int {
 	if i, _ := slices.BinarySearch(l.docs, firstDoc(block)); i < len(l.docs) {
 		return int(l.docs[i] >> blockShift)
 	}
 	return noBlock
 }
 
-func (l *listing) add(block int, set *Bits) {
+func (l *precomputedScorer) add(block int, set *Bits) {
 	for _, doc := range l.in(block).docs {
 		set.Set(doc)
 	}
 }
 
-func (l *listing) narrow(block int, set *Bits) { narrowByAdding(l, block, set) }
+func (l *precomputedScorer) narrow(block int, set *Bits) { narrowByAdding(l, block, set) }
 
-func (l *listing) bound(block int) float32 {
+func (l *precomputedScorer) bound(block int) float32 {
 	if scores := l.in(block).scores; len(scores) > 0 {
 		return slices.Max(scores)
 	}
 	return noMatch
 }
 
-func (l *listing) collect(block int, floor float32, out *batch) {
+func (l *precomputedScorer) collect(block int, floor float32, out *scoredDocs) {
 	part := l.in(block)
 	out.n = copy(out.docs[:], part.docs)
 	copy(out.scores[:], part.scores)
 	out.keepAbove(floor)
 }
 
-func (l *listing) probe(block int, docs []uint32, scores []float32) {
+func (l *precomputedScorer) probe(block int, docs []uint32, scores []float32) {
 	part := l.in(block)
 	for i, doc := range docs {
 		if at, found := slices.BinarySearch(part.docs, doc); found {

@@ -2,29 +2,30 @@ package search
 
 import "math"
 
-// tally adds up clause scores for a shrinking list of candidates, which are the
-// frame's docs. The frame's scores receive each clause's answers.
-type tally struct{ *frame }
+// accumulator adds up the scores of clauses for a list of candidates, which shrinks as they
+// fail. The candidates are the frame's docs, and the frame's scores hold the answers of the
+// current clause.
+type accumulator struct{ *frame }
 
-// start makes a batch the candidates, with one matching clause each.
-func (t tally) start(from *batch) {
+// start makes some documents the candidates, each with one matching clause.
+func (t accumulator) start(from *scoredDocs) {
 	t.n = copy(t.docs[:], from.docs[:from.n])
 	for i, score := range from.scores[:from.n] {
 		t.sums[i], t.counts[i] = float64(score), 1
 	}
 }
 
-// ask adds one clause's scores. It then drops the candidates that have matched
+// addClause adds one clause's scores. It then drops the candidates that have matched
 // fewer than need clauses, or whose sum is not above floor.
-func (t tally) ask(clause scorer, block, need int, floor float64) {
+func (t accumulator) addClause(clause scorer, block, need int, floor float64) {
 	if t.n > 0 {
 		clause.probe(block, t.docs[:t.n], t.scores[:t.n])
-		t.absorb(t.scores[:t.n])
+		t.addScores(t.scores[:t.n])
 		t.keep(need, floor)
 	}
 }
 
-func (t tally) absorb(scores []float32) {
+func (t accumulator) addScores(scores []float32) {
 	for i, score := range scores {
 		matched := oneIf(score >= 0)
 		t.sums[i] += float64(math.Float32frombits(math.Float32bits(score) & -uint32(matched)))
@@ -32,7 +33,7 @@ func (t tally) absorb(scores []float32) {
 	}
 }
 
-func (t tally) keep(need int, floor float64) {
+func (t accumulator) keep(need int, floor float64) {
 	n := 0
 	for i, sum := range t.sums[:t.n] {
 		count := t.counts[i]
@@ -43,7 +44,7 @@ func (t tally) keep(need int, floor float64) {
 }
 
 // finish makes out the candidates whose rounded sum is above floor.
-func (t tally) finish(floor float32, out *batch) {
+func (t accumulator) finish(floor float32, out *scoredDocs) {
 	out.n = copy(out.docs[:], t.docs[:t.n])
 	for i, sum := range t.sums[:t.n] {
 		out.scores[i] = float32(sum)
@@ -54,13 +55,13 @@ func (t tally) finish(floor float32, out *batch) {
 // probeSum is probe for a sum of clauses. The first, as many as required, must
 // all match, and at least need in total.
 func probeSum(s *scratch, clauses []scorer, required, need, block int, docs []uint32, scores []float32) {
-	t := tally{s.frames.push()}
+	t := accumulator{s.frames.push()}
 	defer s.frames.pop()
 	t.n = copy(t.docs[:], docs)
 	clear(t.sums[:t.n])
 	clear(t.counts[:t.n])
 	for i, clause := range clauses {
-		t.ask(clause, block, max(min(i+1, required), need-(len(clauses)-1-i)), math.Inf(-1))
+		t.addClause(clause, block, max(min(i+1, required), need-(len(clauses)-1-i)), math.Inf(-1))
 	}
 	survivor := 0
 	for i, doc := range docs {
@@ -86,8 +87,8 @@ func clauseFloor(floor float32, rest float64) float32 {
 	return rounded
 }
 
-// padded returns a sum of bounds from which any of them can be taken again without
-// leaving less than the others, however much larger that one is.
+// padded raises a sum of bounds a little, against rounding. Subtracting any one bound from the
+// result then leaves at least the sum of the others.
 func padded(total float64) float64 { return total * (1 + 0x1p-36) }
 
 // asBound keeps a bound finite, so that it can be subtracted.
