@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install dist run cluster test screenshots clients soak fuzz overload lint bench pgo differential conformance
+.PHONY: build install dist run cluster test screenshots clients soak fuzz overload peaks lint bench pgo differential conformance
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -62,6 +62,10 @@ fuzz:
 DURATION ?= 10m
 overload:
 	go test -trimpath -count 1 -timeout 0 -v ./integration -run TestOverload -overload $(DURATION)
+
+# The peak memory of each kind of large request under a limit of 256 MB; see docs/limits.md. Linux only.
+peaks:
+	go test -trimpath -count 1 -timeout 0 -v ./integration -run TestPeakMemory -peaks
 
 lint:
 	$(GOLANGCI_LINT) run

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"net"
 	"net/http/httputil"
@@ -41,7 +42,8 @@ func (r *responseStream) Write(p []byte) (int, error) {
 	if r.socket == nil {
 		r.start()
 	}
-	return r.body.Write(p)
+	n, err := r.body.Write(p)
+	return n, cmp.Or(err, r.socket.Flush())
 }
 
 func (r *responseStream) start() {

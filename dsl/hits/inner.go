@@ -110,7 +110,14 @@ func (w *Writer) appendInnerHits(dst []byte, doc uint32) (_ []byte, err error) {
 	// A hit is never divided, so its inner hits must fit into memory together.
 	account, start := memory.Account{Pool: w.session.Memory, Label: "inner hits"}, len(dst)
 	defer account.ReleaseAll()
-	reserve := func(dst []byte) error { return account.Ensure(bufferCopies * (len(dst) - start)) }
+	reserve := func(dst []byte) error {
+		size := len(dst) - start
+		// A hit that fits into a batch is paid for by whoever holds the batch, which may be past refusing.
+		if account.Pool == nil || size <= account.Pool.Budget().BatchBytes() {
+			return nil
+		}
+		return account.Ensure(bufferCopies * size)
+	}
 	dst = append(dst, `,"inner_hits":{`...)
 	for _, inner := range w.extras.inner {
 		inner.writer.fetcher = w.fetcher // the hit itself is written by now
