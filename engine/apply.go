@@ -80,7 +80,7 @@ func (e *Engine) replay(b *translog.Batch) error {
 // ReadOps visits the operations numbered from..to, in batches that are valid
 // during the call. A Pin keeps them from being trimmed meanwhile.
 func (e *Engine) ReadOps(from, to int64, visit func(Schema, []Op) error) error {
-	if err := e.life.Err(); err != nil {
+	if err := e.lifetime.Err(); err != nil {
 		return ErrClosed
 	}
 	return e.log.Scan(from, to, func(b *translog.Batch) error { return visit(b.Schema, b.Ops) })

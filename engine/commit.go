@@ -29,6 +29,8 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
+// commit is the content of a commit file. Only pins changes once it is in the store, under the
+// store's mutex.
 type commit struct {
 	History  History            `json:"History"`
 	Segments []committedSegment `json:"Segments"`
@@ -52,7 +54,7 @@ func (c *commit) names(segment string) bool {
 	return slices.ContainsFunc(c.Segments, func(entry committedSegment) bool { return entry.Name == segment })
 }
 
-func commitOf(s *snapshot) (c *commit, err error) {
+func commitOf(s *segmentSet) (c *commit, err error) {
 	c = &commit{History: s.history, Docs: s.LiveDocs()}
 	for _, leaf := range s.Leaves {
 		entry := committedSegment{Name: filepath.Base(leaf.Segment.Path()), Size: leaf.Segment.Size()}
@@ -98,7 +100,7 @@ func readCommit(fs vfs.FS, dir, name string) (*commit, error) {
 }
 
 // open returns the commit as a snapshot, which the caller must Release.
-func (c *commit) open(fs vfs.FS, dir string) (*snapshot, error) {
+func (c *commit) open(fs vfs.FS, dir string) (*segmentSet, error) {
 	leaves := make([]search.Leaf, len(c.Segments))
 	for i, entry := range c.Segments {
 		leaf, err := entry.open(fs, dir)
@@ -108,7 +110,7 @@ func (c *commit) open(fs vfs.FS, dir string) (*snapshot, error) {
 		defer leaf.Segment.Release()
 		leaves[i] = leaf
 	}
-	return newSnapshot(leaves, c.History), nil
+	return newSegmentSet(leaves, c.History), nil
 }
 
 // open returns a leaf whose segment the caller must Release.

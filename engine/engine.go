@@ -32,13 +32,20 @@ var (
 )
 
 // Engine is an open shard. It is safe for concurrent use.
+//
+// Every operation up to history.MaxSeqNo is in the translog or a commit, and in exactly one of
+// three places: the segments of current, the frozen buffer, or the active buffer, from the oldest
+// to the newest. Searches see an earlier or equal set of segments, which searchable holds.
+//
+// Every change runs through mutate. After any error there the engine stops for good, because its
+// memory may no longer agree with its disk. Opening the shard again replays the translog.
 type Engine struct {
-	config   Config
-	settings atomic.Pointer[Settings]
-	log      *translog.Log
-	store    *store
-	view     view
-	counters counters
+	config     Config
+	settings   atomic.Pointer[Settings]
+	log        *translog.Log
+	store      *store
+	searchable searchable
+	counters   counters
 
 	// Locks are taken in the order in which they stand here.
 	flushMu   sync.Mutex // one flush at a time
@@ -48,7 +55,7 @@ type Engine struct {
 
 	mu             sync.RWMutex // guards what a lookup of an id reads
 	active, frozen *buffer.Buffer
-	current        *snapshot
+	current        *segmentSet
 	history        History
 
 	ids      segment.TermIterator // guarded by writeMu
@@ -56,22 +63,23 @@ type Engine struct {
 	parser   atomic.Pointer[compiledSchema]
 	merges   mergeState
 
-	refreshAlarm, syncAlarm, flushAlarm, ageAlarm, trimAlarm, mergeAlarm alarm
+	refreshTask, syncTask, flushTask, ageFlushTask, trimTask, mergeRetryTask delayedTask
 
-	life        context.Context // its cause is why the engine stopped
+	lifetime    context.Context // ends when the engine stops, with the reason as its cause
 	stop        context.CancelCauseFunc
-	tasksMu     sync.Mutex // orders entering tasks and stopping
+	tasksMu     sync.Mutex // ensures that no task starts after the engine has stopped
 	tasks       sync.WaitGroup
 	shutDown    sync.Once
 	markSuspect sync.Once
 }
 
-// enter registers a task that closing waits for. It must be followed by tasks.Done.
+// enter registers a task, which closing waits for. If it succeeds, the caller must call
+// tasks.Done.
 func (e *Engine) enter() error {
 	e.tasksMu.Lock()
 	defer e.tasksMu.Unlock()
-	if e.life.Err() != nil {
-		return context.Cause(e.life)
+	if e.lifetime.Err() != nil {
+		return context.Cause(e.lifetime)
 	}
 	e.tasks.Add(1)
 	return nil
@@ -94,12 +102,12 @@ func (e *Engine) mutate(task func() error) error {
 	return e.fail(err)
 }
 
-// fail stops the engine, and returns the first reason that it stopped for.
+// fail stops the engine. It returns the first error that did so, which may be an earlier one.
 func (e *Engine) fail(err error) error {
 	e.tasksMu.Lock()
 	defer e.tasksMu.Unlock()
 	e.stop(err)
-	return context.Cause(e.life)
+	return context.Cause(e.lifetime)
 }
 
 // SetSettings replaces the settings.
@@ -107,34 +115,35 @@ func (e *Engine) SetSettings(s Settings) {
 	if old := e.settings.Swap(&s); *old == s {
 		return
 	}
-	e.refreshAlarm.cancel()
-	e.syncAlarm.cancel()
+	e.refreshTask.cancel()
+	e.syncTask.cancel()
 	e.schedule()
 }
 
 // maxCommitAge bounds how long replaced segments and old translog stay on disk.
 const maxCommitAge = 30 * time.Minute
 
-// schedule sets the alarms that a change calls for. An idle engine has none.
+// schedule arranges the refresh, sync and flush that a write has made necessary. An idle engine
+// has no timer running.
 func (e *Engine) schedule() {
 	s, maxSeqNo := e.settings.Load(), e.MaxSeqNo()
-	if s.RefreshInterval > 0 && e.view.seqNo() < maxSeqNo {
-		e.refreshAlarm.set(s.RefreshInterval, e.Refresh)
+	if s.RefreshInterval > 0 && e.searchable.seqNo() < maxSeqNo {
+		e.refreshTask.set(s.RefreshInterval, e.Refresh)
 	}
 	if e.log.SyncedSeqNo() < maxSeqNo {
-		e.syncAlarm.set(s.SyncInterval, e.Sync)
+		e.syncTask.set(s.SyncInterval, e.Sync)
 	}
 	if e.overThreshold() {
-		e.flushAlarm.set(0, e.flushIfOverThreshold)
+		e.flushTask.set(0, e.flushIfOverThreshold)
 	}
-	e.ageAlarm.set(maxCommitAge, e.flushByAge)
+	e.ageFlushTask.set(maxCommitAge, e.flushByAge)
 }
 
 // Close flushes, so that the next start has nothing to replay, and closes.
 // Readers that were acquired stay valid.
 func (e *Engine) Close() error {
 	var err error
-	if e.life.Err() == nil {
+	if e.lifetime.Err() == nil {
 		err = e.Flush()
 	}
 	return errors.Join(err, e.Abandon())
@@ -145,11 +154,11 @@ func (e *Engine) Abandon() (err error) {
 	e.shutDown.Do(func() {
 		_ = e.fail(ErrClosed)
 		e.tasks.Wait()
-		for _, a := range []*alarm{&e.refreshAlarm, &e.syncAlarm, &e.flushAlarm, &e.ageAlarm, &e.trimAlarm, &e.mergeAlarm} {
+		for _, a := range []*delayedTask{&e.refreshTask, &e.syncTask, &e.flushTask, &e.ageFlushTask, &e.trimTask, &e.mergeRetryTask} {
 			a.disable()
 		}
 		e.config.Buffers.forget(e)
-		e.view.close()
+		e.searchable.close()
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		e.current.Release()

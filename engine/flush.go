@@ -25,7 +25,7 @@ func (e *Engine) overThreshold() bool {
 func (e *Engine) flushIfOverThreshold() error {
 	return e.mutate(func() error {
 		if !e.flushMu.TryLock() {
-			return nil // the next write asks again
+			return nil // A flush is under way, and the next write checks again.
 		}
 		defer e.flushMu.Unlock()
 		if !e.overThreshold() {
@@ -36,10 +36,11 @@ func (e *Engine) flushIfOverThreshold() error {
 	})
 }
 
-// flush needs flushMu.
+// flush writes a commit if anything has changed, and removes what that makes unnecessary. The
+// caller holds flushMu.
 func (e *Engine) flush() error {
 	defer e.end(e.begin(&e.counters.flushes))
-	e.ageAlarm.cancel()
+	e.ageFlushTask.cancel()
 	c, unsynced, err := e.cut()
 	if err == nil && c != nil {
 		err = e.store.add(c, unsynced)
@@ -58,7 +59,7 @@ func (e *Engine) cut() (c *commit, unsynced []string, err error) {
 	if err := e.spillAnd(e.log.Roll); err != nil {
 		return nil, nil, err
 	}
-	e.publishMu.Lock() // or a merge could remove the segments first
+	e.publishMu.Lock() // Otherwise a merge could remove the segments before the commit uses them.
 	defer e.publishMu.Unlock()
 	if c, err = commitOf(e.current); err != nil {
 		return nil, nil, err
@@ -69,7 +70,8 @@ func (e *Engine) cut() (c *commit, unsynced []string, err error) {
 	return nil, nil, nil
 }
 
-// trim needs flushMu.
+// trim removes the commits that are no longer needed, and the translog before the oldest that is
+// left. The caller holds flushMu.
 func (e *Engine) trim() error {
 	oldest, err := e.store.trim()
 	if err != nil {
@@ -90,7 +92,7 @@ func (e *Engine) trimIfDue() {
 	if e.store.checkpoint.Load() < e.store.trimFrom.Load() {
 		return
 	}
-	e.trimAlarm.set(0, e.Trim)
+	e.trimTask.set(0, e.Trim)
 }
 
 // Trim removes the commits and translog that the checkpoint has freed. That soon

@@ -41,7 +41,7 @@ type logReadError struct{ error }
 func (e logReadError) Unwrap() error { return e.error }
 
 func (e *Engine) get(id []byte, realtime bool) (doc Document, found bool, err error) {
-	var segments *snapshot
+	var segments *segmentSet
 	if realtime {
 		doc, found, segments, err = e.getBuffered(id)
 	} else {
@@ -70,11 +70,11 @@ func Covers(r *search.Reader, seqNo int64) bool {
 
 // getBuffered answers from the translog if a buffer has the id. If none has, it
 // returns the segments to ask, retained.
-func (e *Engine) getBuffered(id []byte) (doc Document, found bool, segments *snapshot, err error) {
+func (e *Engine) getBuffered(id []byte) (doc Document, found bool, segments *segmentSet, err error) {
 	e.mu.RLock() // also keeps the translog: it is trimmed only after the buffer is gone
 	defer e.mu.RUnlock()
-	if e.life.Err() != nil {
-		return doc, false, nil, context.Cause(e.life)
+	if e.lifetime.Err() != nil {
+		return doc, false, nil, context.Cause(e.lifetime)
 	}
 	holder, entry := e.findBuffered(id)
 	if holder == nil {
@@ -123,7 +123,7 @@ func getFrom(r *search.Reader, id []byte) (Document, bool, error) {
 }
 
 // find returns the newest document of an id, live or not, or a nil leaf.
-func (s *snapshot) find(id []byte, it *segment.TermIterator) (leaf *search.Leaf, doc uint32) {
+func (s *segmentSet) find(id []byte, it *segment.TermIterator) (leaf *search.Leaf, doc uint32) {
 	if bytes.Compare(id, s.maxID()) > 0 { // as generated ids are, since they ascend
 		return nil, 0
 	}
@@ -147,7 +147,8 @@ type lastWrite struct {
 	live  bool
 }
 
-// lastWriteOf needs writeMu and mu.
+// lastWriteOf finds the newest write of an id, in the buffers or the segments. The caller holds
+// writeMu and mu.
 func (e *Engine) lastWriteOf(id []byte, now int64) lastWrite {
 	holder, entry := e.findBuffered(id)
 	if holder == nil {

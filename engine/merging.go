@@ -18,22 +18,26 @@ const (
 	// maxMerges is how many merges of one shard may run or wait for the node's scheduler.
 	// The second lets small merges go on beside a long one.
 	maxMerges = 2
-	// With this many segments too many, each write waits for a merge to end.
+	// stallSurplus is how many segments more than its size calls for a shard may have before writes wait for merges.
 	stallSurplus = 32
-	// noRoomRest is how long merging stops after it has filled the disk.
-	noRoomRest = 30 * time.Second
+	// diskFullPause is how long merging stops after it has filled the disk.
+	diskFullPause = 30 * time.Second
 )
 
+// mergeState is which merges a shard has chosen. A segment is in at most one merge, and is busy
+// from when that is chosen until it has ended, including its wait for the node's scheduler.
+// running counts those merges. While it is above zero, ended is a channel that the next to end
+// will close.
 type mergeState struct {
 	forcing sync.Mutex // one forced merge at a time
 
-	mu      sync.Mutex // taken after publishMu, and before Engine.mu
-	busy    map[*segment.Segment]bool
-	running int
-	paused  bool          // for a forced merge
-	resting bool          // for want of room
-	behind  bool          // so far that writes must wait
-	ended   chan struct{} // closed when a running merge ends
+	mu       sync.Mutex // taken after publishMu, and before Engine.mu
+	busy     map[*segment.Segment]bool
+	running  int
+	paused   bool          // no background merge starts during a forced one
+	diskFull bool          // none starts for a while after one has filled the disk
+	behind   bool          // merges are so far behind that writes must wait
+	ended    chan struct{} // closed when a running merge ends
 }
 
 // mergeJob is a merge whose segments are marked busy and retained.
@@ -46,7 +50,7 @@ func (job mergeJob) bytes() (sum int64) {
 	return sum
 }
 
-// candidates needs merges.mu and Engine.mu.
+// candidates describes the segments to the merge policy. The caller holds merges.mu and Engine.mu.
 func (e *Engine) candidates() []merge.Candidate {
 	tombstonesAfter := e.tombstonesAfter(e.config.now().UnixMilli())
 	candidates := make([]merge.Candidate, len(e.current.Leaves))
@@ -60,12 +64,13 @@ func (e *Engine) candidates() []merge.Candidate {
 	return candidates
 }
 
-// claim returns the merge that pick chooses, or nil. It needs merges.mu.
+// claim marks and retains the segments that pick chooses, and returns nil if it chooses none. The
+// caller holds merges.mu.
 func (e *Engine) claim(pick func([]merge.Candidate) merge.Range) (job mergeJob) {
 	m := &e.merges
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	if e.life.Err() != nil {
+	if e.lifetime.Err() != nil {
 		return nil
 	}
 	candidates := e.candidates()
@@ -92,7 +97,7 @@ func (e *Engine) startMerges() {
 	defer m.mu.Unlock()
 	for {
 		job := e.claim(func(candidates []merge.Candidate) merge.Range {
-			if m.paused || m.resting || m.running >= maxMerges {
+			if m.paused || m.diskFull || m.running >= maxMerges {
 				return merge.Range{}
 			}
 			return merge.Pick(candidates)
@@ -104,13 +109,14 @@ func (e *Engine) startMerges() {
 	}
 }
 
-// abandonedError is that of a merge which has left the shard as it was.
+// abandonedError is the error of a merge that was given up and has left the shard unchanged, so
+// the engine need not fail.
 type abandonedError struct{ error }
 
 func (e *Engine) runMerge(job mergeJob) error {
 	var abandoned abandonedError
 	err := e.mutate(func() error {
-		err := e.config.Merges.Run(e.life, job.bytes(), func() error { return e.mergeAndPublish(job) })
+		err := e.config.Merges.Run(e.lifetime, job.bytes(), func() error { return e.mergeAndPublish(job) })
 		if !errors.As(err, &abandoned) {
 			return err
 		}
@@ -119,8 +125,8 @@ func (e *Engine) runMerge(job mergeJob) error {
 	m := &e.merges
 	m.mu.Lock()
 	if abandoned.error != nil {
-		err, m.resting = abandoned, true
-		e.mergeAlarm.set(noRoomRest, e.endRest)
+		err, m.diskFull = abandoned, true
+		e.mergeRetryTask.set(diskFullPause, e.retryMerges)
 	}
 	for _, s := range job {
 		delete(m.busy, s.Segment)
@@ -133,9 +139,9 @@ func (e *Engine) runMerge(job mergeJob) error {
 	return err
 }
 
-func (e *Engine) endRest() error {
+func (e *Engine) retryMerges() error {
 	e.merges.mu.Lock()
-	e.merges.resting = false
+	e.merges.diskFull = false
 	e.merges.mu.Unlock()
 	e.startMerges()
 	return nil
@@ -150,7 +156,7 @@ func (e *Engine) mergeAndPublish(job mergeJob) (err error) {
 	var merged *segment.Segment
 	if m.DocCount() > 0 {
 		path := e.store.newSegment()
-		if err := m.Write(e.life, vfs.WithoutRetry(e.config.FS), path, e.settings.Load().compression()); vfs.IsDiskFull(err) {
+		if err := m.Write(e.lifetime, vfs.WithoutRetry(e.config.FS), path, e.settings.Load().compression()); vfs.IsDiskFull(err) {
 			return cmp.Or[error](e.store.release(path), abandonedError{err})
 		} else if err != nil {
 			return errors.Join(err, e.store.release(path))
@@ -164,7 +170,7 @@ func (e *Engine) mergeAndPublish(job mergeJob) (err error) {
 	for _, s := range job {
 		err = errors.Join(err, e.store.release(s.Segment.Path()))
 	}
-	e.ageAlarm.set(maxCommitAge, e.flushByAge)
+	e.ageFlushTask.set(maxCommitAge, e.flushByAge)
 	return err
 }
 
@@ -183,10 +189,10 @@ func (e *Engine) replace(job mergeJob, m *merge.Merge, merged *segment.Segment) 
 		}
 		replacement = append(replacement, search.Leaf{Segment: merged, Deletes: m.Deletes(deletes)})
 	}
-	next := newSnapshot(slices.Replace(leaves, from, from+len(job), replacement...), history)
+	next := newSegmentSet(slices.Replace(leaves, from, from+len(job), replacement...), history)
 	e.publish(next)
 	// Searches switch at once, unless that would show them writes before a refresh.
-	e.view.show(next, func(shown *snapshot) bool { return shown.history.MaxSeqNo == history.MaxSeqNo })
+	e.searchable.show(next, func(shown *segmentSet) bool { return shown.history.MaxSeqNo == history.MaxSeqNo })
 }
 
 // awaitMerges holds a writer back while merging has fallen behind.
@@ -208,8 +214,8 @@ type MergeOptions struct {
 	OnlyDeletes bool
 }
 
-// ForceMerge merges on the caller's time. It does not flush. If ctx ends, the
-// merge under way is still completed.
+// ForceMerge returns once its merges have ended. It does not flush. If ctx ends, the merge under
+// way is still completed.
 func (e *Engine) ForceMerge(ctx context.Context, options MergeOptions) error {
 	e.merges.forcing.Lock()
 	defer e.merges.forcing.Unlock()
@@ -223,9 +229,9 @@ func (e *Engine) ForceMerge(ctx context.Context, options MergeOptions) error {
 		job := e.claim(options.pick)
 		e.merges.mu.Unlock()
 		if job == nil {
-			return context.Cause(e.life)
+			return context.Cause(e.lifetime)
 		}
-		// One merge reaches the limit. Going on would chase new writes for ever.
+		// One merge is enough to reach MaxSegments. Repeating it would never end while writes add segments.
 		if err := e.runMerge(job); err != nil || options.MaxSegments > 0 {
 			return err
 		}

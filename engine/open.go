@@ -120,8 +120,8 @@ func newEngine(config Config, s *store) (*Engine, error) {
 		return nil, err
 	}
 	current.Retain()
-	e := &Engine{config: config, store: s, current: current, history: current.history, view: view{shown: current}}
-	e.life, e.stop = context.WithCancelCause(context.Background())
+	e := &Engine{config: config, store: s, current: current, history: current.history, searchable: searchable{shown: current}}
+	e.lifetime, e.stop = context.WithCancelCause(context.Background())
 	e.settings.Store(&config.Settings)
 	for _, leaf := range current.Leaves {
 		leaf.Segment.OnDamage(e.damaged)
@@ -147,10 +147,10 @@ func (e *Engine) recover(upTo int64) (err error) {
 	return e.Refresh()
 }
 
-// reportFailure arranges the call of OnFailure, for an engine that has opened.
+// reportFailure has OnFailure called if the engine stops for any reason but being closed.
 func (e *Engine) reportFailure() {
-	context.AfterFunc(e.life, func() {
-		if cause := context.Cause(e.life); !errors.Is(cause, ErrClosed) && e.config.OnFailure != nil {
+	context.AfterFunc(e.lifetime, func() {
+		if cause := context.Cause(e.lifetime); !errors.Is(cause, ErrClosed) && e.config.OnFailure != nil {
 			e.config.OnFailure(cause)
 		}
 	})

@@ -17,7 +17,7 @@ func (e *Engine) Refresh() error {
 		}
 		e.publishMu.Lock()
 		defer e.publishMu.Unlock()
-		e.view.show(e.current, always)
+		e.searchable.show(e.current, always)
 		return nil
 	})
 }
@@ -29,10 +29,10 @@ func (e *Engine) spill() error {
 	return e.spillAnd(func() error { return nil })
 }
 
-// spillAnd is spill with a step that runs at the buffer's end, between two
-// writes. It needs spillMu.
+// spillAnd is spill, and calls atCut after the last write of the buffer and before the next write.
+// The caller holds spillMu.
 func (e *Engine) spillAnd(atCut func() error) error {
-	// Fail before the lock is released, so that nothing follows a lost buffer.
+	// The engine must fail before spillMu is released, or a later buffer could be written after one that was lost.
 	return e.mutate(func() error { return e.writeBuffer(atCut) })
 }
 
@@ -51,7 +51,7 @@ func (e *Engine) writeBuffer(atCut func() error) error {
 		return err
 	}
 	defer written.Release()
-	e.publishSpill(search.Leaf{Segment: written, Deletes: segment.NewDocSet(tombstones)}, frozen.Retired(), history)
+	e.publishSpill(search.Leaf{Segment: written, Deletes: segment.NewDocSet(tombstones)}, frozen.Replaced(), history)
 	frozen.Free()
 	e.config.Buffers.dropFrozen(e)
 	e.startMerges()
@@ -59,19 +59,19 @@ func (e *Engine) writeBuffer(atCut func() error) error {
 }
 
 // publishSpill adds a buffer's segment, and deletes the documents that its writes replaced.
-func (e *Engine) publishSpill(written search.Leaf, retired []int64, history History) {
+func (e *Engine) publishSpill(written search.Leaf, replaced []int64, history History) {
 	e.publishMu.Lock()
-	defer e.publishMu.Unlock() // retire reads segments, and so can fault
+	defer e.publishMu.Unlock() // deferred, because markDeleted reads mapped segments and can panic
 	leaves := append(slices.Clone(e.current.Leaves), written)
-	retire(leaves, retired)
-	e.publish(newSnapshot(leaves, history))
+	markDeleted(leaves, replaced)
+	e.publish(newSegmentSet(leaves, history))
 }
 
 // freeze sets the active buffer aside. Lookups go on reading it until publish.
 func (e *Engine) freeze(atCut func() error) (*buffer.Buffer, History, error) {
 	e.writeMu.Lock()
 	defer e.writeMu.Unlock()
-	if e.life.Err() != nil { // the buffer may be half filled, or frozen already
+	if e.lifetime.Err() != nil { // the buffer may be half filled, or frozen already
 		return nil, History{}, ErrClosed
 	}
 	if err := atCut(); err != nil {
@@ -84,8 +84,9 @@ func (e *Engine) freeze(atCut func() error) (*buffer.Buffer, History, error) {
 	return e.frozen, e.history, nil
 }
 
-// publish replaces the segments. It needs publishMu.
-func (e *Engine) publish(next *snapshot) {
+// publish makes a set of segments current, and drops the frozen buffer if the set has its writes.
+// The caller holds publishMu.
+func (e *Engine) publish(next *segmentSet) {
 	e.mu.Lock()
 	previous := e.current
 	e.current = next

@@ -19,7 +19,7 @@ const salvagedName = "salvaged"
 
 // Report is what Salvage found, and what it drops or would drop.
 type Report struct {
-	// Damage has an entry for each file that is missing or not whole. With none, nothing is done.
+	// Damage has an entry for each file that is missing or not whole. If it is empty, Salvage changes nothing.
 	Damage []*vfs.CorruptError
 	// SetAside names the files that leave the folder. What could be read of them is saved in new ones.
 	SetAside []string
@@ -118,7 +118,8 @@ func filesOutside(config Config, c *commit) ([]string, error) {
 	}), err
 }
 
-// writeSalvaged decides the outcome: from here on a second call only installs it.
+// writeSalvaged durably records the salvaged commit. After that, a second Salvage does not search
+// again, and only installs it.
 func writeSalvaged(config Config, c *commit) error {
 	for _, entry := range c.Segments {
 		if err := vfs.SyncFile(config.FS, filepath.Join(config.Dir, entry.Name)); err != nil {

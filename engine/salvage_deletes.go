@@ -54,7 +54,7 @@ func unreachableDocs(s *segment.Segment) *roaring.Bitmap {
 	return docs
 }
 
-// unitOf is UnitOf as a bitmap takes it.
+// unitOf returns the range of UnitOf in the type that a bitmap's AddRange takes.
 func unitOf(s *segment.Segment, root uint32) (first, end uint64) {
 	from, to := s.UnitOf(root)
 	return uint64(from), uint64(to)

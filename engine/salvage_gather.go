@@ -346,7 +346,7 @@ func (s *salvage) commit(base *commit) (*commit, error) {
 	}
 	s.report.MayLoseMore = len(s.commits) == 0 || s.log.EndIsLost
 
-	salvaged := newSnapshot(leaves, unsharedHistory(maxSeqNo))
+	salvaged := newSegmentSet(leaves, unsharedHistory(maxSeqNo))
 	defer salvaged.Release()
 	s.report.Docs = int64(salvaged.LiveDocs())
 	return commitOf(salvaged)

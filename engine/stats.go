@@ -48,8 +48,8 @@ type Volume struct{ Docs, Bytes int64 }
 
 type counters struct {
 	indexed, deleted, unaskedFlushes             atomic.Int64
-	indexing, stalls, refreshes, flushes, merges stopwatch
-	merging, merged                              scale
+	indexing, stalls, refreshes, flushes, merges activityCounter
+	merging, merged                              volumeCounter
 }
 
 func (c *counters) countOp(op *Op) {
@@ -60,34 +60,34 @@ func (c *counters) countOp(op *Op) {
 	}
 }
 
-type stopwatch struct{ count, running, nanoseconds atomic.Int64 }
+type activityCounter struct{ count, running, nanoseconds atomic.Int64 }
 
-// begin returns the arguments of end.
-func (e *Engine) begin(s *stopwatch) (*stopwatch, time.Time) {
+// begin starts timing an activity. Its results are passed to end, as in defer e.end(e.begin(c)).
+func (e *Engine) begin(s *activityCounter) (*activityCounter, time.Time) {
 	s.running.Add(1)
 	return s, e.config.now()
 }
 
-func (e *Engine) end(s *stopwatch, start time.Time) {
+func (e *Engine) end(s *activityCounter, start time.Time) {
 	s.count.Add(1)
 	s.nanoseconds.Add(int64(e.config.now().Sub(start)))
 	s.running.Add(-1)
 }
 
-func (s *stopwatch) read() Activity {
+func (s *activityCounter) read() Activity {
 	return Activity{s.count.Load(), s.running.Load(), time.Duration(s.nanoseconds.Load())}
 }
 
-type scale struct{ docs, bytes atomic.Int64 }
+type volumeCounter struct{ docs, bytes atomic.Int64 }
 
-func (s *scale) add(job mergeJob, sign int64) {
+func (s *volumeCounter) add(job mergeJob, sign int64) {
 	for _, source := range job {
 		s.docs.Add(sign * int64(source.Segment.DocCount()))
 		s.bytes.Add(sign * source.Segment.Size())
 	}
 }
 
-func (s *scale) read() Volume { return Volume{s.docs.Load(), s.bytes.Load()} }
+func (s *volumeCounter) read() Volume { return Volume{s.docs.Load(), s.bytes.Load()} }
 
 // Work never waits, and still answers once the engine is closed.
 func (e *Engine) Work() Work {
@@ -106,7 +106,7 @@ func (e *Engine) Stats() Stats {
 	oldest, newest := e.store.commits[0].seqNo(), e.store.newest()
 	e.store.mu.Unlock()
 	stats := Stats{
-		BufferBytes: int64(e.config.Buffers.bytesOf(e)), RefreshWaiters: e.view.waiters(), Checkpoint: max(e.store.checkpoint.Load(), -1),
+		BufferBytes: int64(e.config.Buffers.bytesOf(e)), RefreshWaiters: e.searchable.waiters(), Checkpoint: max(e.store.checkpoint.Load(), -1),
 		TranslogBytes: e.log.Size(oldest + 1), UncommittedBytes: e.log.Size(newest.seqNo() + 1), TranslogAge: e.log.Age(),
 		CommitName: newest.name, CommitGeneration: generationOf(newest.name), CommitDocs: int64(newest.Docs),
 	}

@@ -21,8 +21,13 @@ const (
 	commitPrefix  = "commit-"
 )
 
-// store keeps the commits and decides when a segment's file can go: once neither
-// the engine nor a commit uses it. Readers need no file, as they have it mapped.
+// store keeps a shard's commits, and removes a segment's file once neither the engine nor a commit
+// uses it. Readers do not count, because a mapped file stays readable after it is removed.
+//
+// mu guards commits, their pins, users and lastNumber. Once the store is loaded there is always at
+// least one commit. Each segment has one user for the engine, while it is current or being
+// written, and one for each commit that names it. The atomic fields repeat what follows from
+// commits, so that the write path needs no lock.
 type store struct {
 	fs  vfs.FS
 	dir string
@@ -138,7 +143,8 @@ func (s *store) start() error {
 	if err != nil {
 		return err
 	}
-	// Their sequence numbers may be used again, and then a salvage must not find them.
+	// The removals must be durable. The sequence numbers in those segments may be used again, and a salvage
+	// must then not find the old documents.
 	return s.fs.SyncDir(s.dir)
 }
 
@@ -217,7 +223,7 @@ func (s *store) add(c *commit, unsynced []string) error {
 			return err
 		}
 	}
-	if len(unsynced) > 0 { // their names must last before one that refers to them can
+	if len(unsynced) > 0 { // The segments' names must be durable before the commit that refers to them is.
 		if err := s.fs.SyncDir(s.dir); err != nil {
 			return err
 		}

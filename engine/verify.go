@@ -90,8 +90,8 @@ func (e *Engine) verifyOpen() error {
 	for _, leaf := range reader.Leaves {
 		if err := leaf.Segment.Verify(); err != nil {
 			return err
-		} else if e.life.Err() != nil {
-			return context.Cause(e.life)
+		} else if e.lifetime.Err() != nil {
+			return context.Cause(e.lifetime)
 		}
 	}
 	return nil
@@ -109,7 +109,7 @@ func (e *Engine) openSegment(path string) (*segment.Segment, error) {
 // damaged fails the engine, whoever has found the damage, and has the shard
 // verified before it next opens.
 func (e *Engine) damaged(damage error) {
-	_ = e.mutate(func() error { // which returns the damage, or an earlier cause
+	_ = e.mutate(func() error { // The result is the damage or an earlier failure, and both are known.
 		e.markSuspect.Do(func() {
 			// Without the mark, the next start finds the damage a little later.
 			_ = vfs.WriteAtomic(vfs.WithoutRetry(e.config.FS), filepath.Join(e.config.Dir, suspectName), nil)

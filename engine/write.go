@@ -63,8 +63,8 @@ func (e *Engine) sequence(b *Batch) error {
 	return e.log.Commit()
 }
 
-// reserve enters a logged operation into the history and the active buffer. It
-// needs writeMu and mu.
+// reserve enters a logged operation into the history and the active buffer, where a lookup of its
+// id then finds it. fill indexes its content later. The caller holds writeMu and mu.
 func (e *Engine) reserve(op *Op, doc *document.Doc, offset, now int64) {
 	if e.active == nil {
 		e.active = buffer.New(e.settings.Load().compression())
@@ -75,7 +75,7 @@ func (e *Engine) reserve(op *Op, doc *document.Doc, offset, now int64) {
 	}
 	e.active.Reserve(op.ID, entry, doc)
 	if op.Replaces != 0 {
-		e.active.Retire(op.Replaces - 1)
+		e.active.Replace(op.Replaces - 1)
 	}
 	e.history.append(op)
 	e.contents = append(e.contents, buffer.Content{ID: op.ID, Routing: op.Routing, Source: op.Source, Doc: doc})
@@ -88,12 +88,12 @@ func (e *Engine) ingest(logAndReserve func() error) error {
 	err := e.mutate(func() error {
 		e.writeMu.Lock()
 		defer e.writeMu.Unlock()
-		// Fail before the lock is released, so that no batch follows one half done.
+		// The engine must fail before writeMu is released, or another batch could follow one that is half done.
 		return e.mutate(func() error {
 			if err := logAndReserve(); err != nil {
 				return err
 			}
-			e.syncBeside(len(e.contents))
+			e.syncInBackground(len(e.contents))
 			e.fill()
 			return nil
 		})
@@ -105,15 +105,15 @@ func (e *Engine) ingest(logAndReserve func() error) error {
 	return err
 }
 
-// syncBeside starts the sync of a large batch, so that it overlaps inverting.
-func (e *Engine) syncBeside(ops int) {
+// syncInBackground starts the sync of a large batch, so that it overlaps inverting.
+func (e *Engine) syncInBackground(ops int) {
 	const worthOverlapping = 64
 	if seqNo := e.MaxSeqNo(); ops >= worthOverlapping && !e.settings.Load().AsyncDurability {
 		go e.WaitDurable(seqNo) //nolint:errcheck // the writer's own call reports it
 	}
 }
 
-// fill inverts what was reserved. It needs writeMu.
+// fill indexes the content of the operations that were reserved. The caller holds writeMu.
 func (e *Engine) fill() {
 	if len(e.contents) == 0 {
 		return

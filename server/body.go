@@ -75,7 +75,7 @@ func (b *bodyReader) readStream(x *exchange) error {
 	}
 	stream := x.http.RequestBodyStream()
 	if length < 0 || length > smallBody {
-		stream = &pacedReader{stream: stream, http: x.http, timeout: b.timeout}
+		stream = &deadlineReader{stream: stream, http: x.http, timeout: b.timeout}
 	}
 	if inflater != nil { // so that each buffer keeps its use
 		x.body, x.packed = x.packed, x.body

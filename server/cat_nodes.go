@@ -26,7 +26,7 @@ type nodeRow struct {
 // nodeRows asks every node for what the tables about nodes show.
 func (s *Server) nodeRows(x *exchange, current *state.State, detail monitor.Detail) (rows []nodeRow) {
 	const shortID = 4
-	to := monitor.Audience{Nodes: slices.Collect(current.Nodes.All()), Timeout: monitor.Timeout / 2}
+	to := monitor.NodeSelection{Nodes: slices.Collect(current.Nodes.All()), Timeout: monitor.Timeout / 2}
 	var infos *monitor.Answers[monitor.NodeInfo]
 	var asking sync.WaitGroup
 	asking.Go(func() {

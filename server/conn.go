@@ -27,14 +27,14 @@ type listener struct {
 
 type connections struct {
 	timeout              time.Duration // http.client_timeout
-	places               chan struct{} // holds a token for each, up to http.max_connections
+	slots                chan struct{} // holds a token for each, up to http.max_connections
 	opened, closed, idle atomic.Int64
 	unsent               *memory.Pool // for the responses that are being written
 }
 
-// Accept leaves clients in the kernel's queue while there is no place for them.
+// Accept leaves clients in the kernel's queue while http.max_connections are open.
 func (l listener) Accept() (net.Conn, error) {
-	l.counts.places <- struct{}{}
+	l.counts.slots <- struct{}{}
 	c, err := l.Listener.Accept()
 	if tcp, ok := c.(*net.TCPConn); ok {
 		l.counts.opened.Add(1)
@@ -44,7 +44,7 @@ func (l listener) Accept() (net.Conn, error) {
 		}
 		return accepted, err
 	}
-	<-l.counts.places
+	<-l.counts.slots
 	return c, err
 }
 
@@ -64,9 +64,12 @@ func (cs *connections) follow(outer net.Conn, state fasthttp.ConnState) {
 	c.idle = state == fasthttp.StateIdle
 }
 
-// conn can linger. Closing a socket with unread input resets it, and a client
-// that is still sending would then see that reset and not the 413 or 429 that
-// tells it what to do.
+// conn is a client's connection. Apart from the atomic fields, it is used only by the goroutine
+// that serves it.
+//
+// With linger set, Close first reads and drops the rest of the request. Closing a socket with
+// unread input resets it, and a client that is still sending would then see that reset, and not
+// the 413 or 429 that tells it what to do.
 type conn struct {
 	*net.TCPConn
 	linger, closed atomic.Bool
@@ -99,7 +102,7 @@ func (c *conn) Read(p []byte) (n int, err error) {
 func (c *conn) Close() error {
 	if !c.closed.Swap(true) {
 		c.counts.closed.Add(1)
-		defer func() { <-c.counts.places }()
+		defer func() { <-c.counts.slots }()
 	}
 	if c.linger.Swap(false) && c.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
 		_, _ = io.Copy(io.Discard, c.TCPConn) // however it ends, the connection is done

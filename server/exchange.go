@@ -24,8 +24,10 @@ const (
 	minCompressed = 256
 )
 
-// exchange is one request and its response. All of its memory is reused once the
-// handler has returned, so whatever outlives that must be a copy.
+// exchange is one request and its response. It belongs to the handler's goroutine. Its buffers are
+// reused by another request once the handler has returned, so whatever outlives the handler must
+// be a copy. release empties its accounts, and hands the response to the connection, which
+// accounts for it until it is written.
 type exchange struct {
 	http *fasthttp.RequestCtx
 	ctx  context.Context
@@ -38,7 +40,7 @@ type exchange struct {
 	packed      []byte // the body as it came, if that was compressed
 	bodyRead    bool
 	inFlight    memory.Account // for the body, and the items that it is cut into
-	place       *quota         // that it counts against
+	quota       *quota         // of reads or writes that it counts against; nil if neither
 	description string         // the indices, if it is a task
 
 	status    int
@@ -58,7 +60,7 @@ var (
 )
 
 func (s *Server) newExchange(c *fasthttp.RequestCtx) (x *exchange) {
-	if s.crowd.pooled.take() {
+	if s.admission.pooled.acquire() {
 		x = exchanges.Get().(*exchange)
 		x.pooledOut = responses.Get().(*[]byte)
 		x.out = (*x.pooledOut)[:0]
@@ -77,13 +79,13 @@ func (s *Server) release(x *exchange) {
 	}
 	x.inFlight.ReleaseAll()
 	x.output.ReleaseAll()
-	if x.place != nil {
-		x.place.giveBack()
+	if x.quota != nil {
+		x.quota.release()
 	}
 	if x.pooledOut == nil {
 		return
 	}
-	s.crowd.pooled.giveBack()
+	s.admission.pooled.release()
 	if cap(x.body) <= maxPooledBody && cap(x.packed) <= maxPooledBody {
 		clear(x.params)
 		*x = exchange{params: x.params, body: x.body[:0], packed: x.packed[:0]}

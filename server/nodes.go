@@ -25,12 +25,12 @@ var (
 )
 
 // audience returns the nodes that a request names. It needs no master.
-func (s *Server) audience(x *exchange, specs []string) (*state.State, monitor.Audience, error) {
+func (s *Server) audience(x *exchange, specs []string) (*state.State, monitor.NodeSelection, error) {
 	current, err := coordinate.CurrentState(x.ctx, s.Cluster.Master)
 	if err != nil {
-		return nil, monitor.Audience{}, err
+		return nil, monitor.NodeSelection{}, err
 	}
-	return current, monitor.Audience{
+	return current, monitor.NodeSelection{
 		Nodes: coordinate.SelectNodes(current, s.Cluster.Self.ID, specs), Timeout: x.params.timeout("timeout", monitor.Timeout),
 	}, nil
 }

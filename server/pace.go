@@ -12,20 +12,20 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// A request or response of any size gets as long as it needs, while each stride of
-// it takes less than http.client_timeout. A client that trickles is thus cut off
+// stride is the unit of http.client_timeout: each stride of a request or response must take less
+// than that, however long the whole is. A client that sends or reads very slowly is thus cut off
 // like one that has stalled, and neither holds memory for long.
 const stride = 64 << 10
 
-// pacedReader reads a request's body.
-type pacedReader struct {
+// deadlineReader reads a request's body.
+type deadlineReader struct {
 	stream  io.Reader
 	http    *fasthttp.RequestCtx
 	timeout time.Duration
 	due     int // bytes, by the current deadline
 }
 
-func (r *pacedReader) Read(p []byte) (int, error) {
+func (r *deadlineReader) Read(p []byte) (int, error) {
 	if r.due <= 0 {
 		if err := r.http.SetReadDeadline(time.Now().Add(r.timeout)); err != nil {
 			return 0, err

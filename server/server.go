@@ -73,7 +73,7 @@ type Server struct {
 	compress    bool
 	cors        *corsPolicy
 	connections connections
-	crowd       *crowd
+	admission   *admission
 	// trustsLoopback is true if reaching the node is all that it takes to use it, and only this machine can.
 	trustsLoopback bool
 	statuses       statusCounts
@@ -94,8 +94,8 @@ func New(config Config) (*Server, error) {
 	s.trustsLoopback = config.Security == nil && security.OnLoopback(config.Settings)
 	timeout := settings.ClientTimeout.Get(config.Settings)
 	s.bodies.timeout, s.connections.timeout = timeout, timeout
-	places := settings.MaxConnections.Get(config.Settings)
-	s.connections.places, s.crowd = make(chan struct{}, places), newCrowd(int64(places))
+	slots := settings.MaxConnections.Get(config.Settings)
+	s.connections.slots, s.admission = make(chan struct{}, slots), newAdmission(int64(slots))
 	s.ctx, s.abort = context.WithCancel(context.Background())
 	s.http = fasthttp.Server{
 		Handler:                      s.handle,
@@ -156,7 +156,7 @@ func (s *Server) handle(c *fasthttp.RequestCtx) {
 			s.Logger.Error("a request failed", "method", c.Method(), "uri", c.RequestURI(), "error", err)
 		}
 	}
-	if s.connections.idle.Load() >= s.crowd.maxIdle {
+	if s.connections.idle.Load() >= s.admission.maxIdle {
 		c.SetConnectionClose()
 	}
 	x.respond(s.compress)
@@ -188,7 +188,7 @@ func (s *Server) dispatch(x *exchange) (err error) {
 	if err := x.admit(route); err != nil {
 		return err
 	}
-	if err := s.crowd.enter(x, route); err != nil {
+	if err := s.admission.enter(x, route); err != nil {
 		return err
 	}
 	if err := s.bodies.read(x, route.body); err != nil {

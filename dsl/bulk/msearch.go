@@ -9,7 +9,7 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 )
 
-// MaxSearches bounds one _msearch, whose answers are all held until the last is in.
+// MaxSearches bounds one _msearch, whose searches are all parsed before the first runs.
 const MaxSearches = 10_000
 
 // Search is one entry of an _msearch body.

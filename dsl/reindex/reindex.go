@@ -24,7 +24,7 @@ const (
 	Delete
 )
 
-// Request is a parsed body. It does not alias that.
+// Request is a parsed body. It shares no memory with the body.
 type Request struct {
 	Kind
 	Indices   []string // of a Copy's source
@@ -33,7 +33,7 @@ type Request struct {
 	Script    *script.Script
 	BatchSize int
 	MaxDocs   int64 // or -1
-	Proceeds  bool  // past conflicts
+	Proceeds  bool  // version conflicts are counted, and do not stop the job
 	// SortedByURL is true if the URL has a sort, which a default one in the body would override.
 	SortedByURL bool
 
@@ -98,7 +98,7 @@ func (q *Request) SetConflicts(text string) error {
 	return nil
 }
 
-// SetMaxDocs may be called twice, with the same number.
+// SetMaxDocs sets the limit on documents. The body and the URL may both give it, if they agree.
 func (q *Request) SetMaxDocs(text string) error {
 	switch n, err := parse.ToInt64(text); {
 	case err != nil:
@@ -139,7 +139,7 @@ func (q *Request) readSearchKey(r *parse.Reader, key string) error {
 		return compat.ValidationFailed(key + " is not supported in this context")
 	case key == "_source" && q.Kind == Copy && string(value) == "false":
 		return compat.ValidationFailed("_source:false is not supported in this context")
-	case key == "_source" && q.Kind == Update: // what it left out would be lost
+	case key == "_source" && q.Kind == Update: // An update would lose the fields that a filter left out.
 		return compat.ValidationFailed("_source is not supported in this context")
 	}
 	return err
@@ -164,7 +164,8 @@ func (q *Request) readRemote(r *parse.Reader) error {
 	return cmp.Or(err, socketErr, connectErr)
 }
 
-// Validate takes the number of slices, and whether the URL has a query.
+// Validate refuses a request whose parts contradict each other, the number of slices, or a query
+// in the URL.
 func (q *Request) Validate(slices int, hasQuery bool) error {
 	var problems compat.Problems
 	problems.AddIf(q.Kind == Copy && len(q.Indices) == 0, "use _all if you really want to copy from all existing indexes")

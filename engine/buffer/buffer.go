@@ -37,7 +37,10 @@ type Content struct {
 	Doc                 *document.Doc
 }
 
-// Buffer holds the documents of consecutive sequence numbers.
+// Buffer holds the documents of consecutive sequence numbers. A document's number is its index in
+// entries, and nested documents stand before their parent. Those below filled are in the lanes and
+// the stored blocks, and the others are only reserved. The Buffer has no lock: its engine allows
+// one writer at a time, and excludes Find during Reserve.
 type Buffer struct {
 	entries   []Entry
 	shares    []byte
@@ -55,7 +58,7 @@ type Buffer struct {
 	storedBytes int
 }
 
-// maxLanes: every lane scans every token, so more would gain little.
+// maxLanes is low because every lane looks at every token, so more lanes would gain little.
 const maxLanes = 8
 
 // New returns an empty buffer.
@@ -113,13 +116,13 @@ func sourceOf(doc *document.Doc, logged []byte) []byte {
 	return logged
 }
 
-// Retire notes that the document of a sequence number, here or in any segment,
-// is no longer live once this buffer is visible. Naming it so, and not by its
-// place, keeps deletes apart from merges.
-func (b *Buffer) Retire(seqNo int64) { b.replaced = append(b.replaced, seqNo) }
+// Replace notes that the document of a sequence number, here or in any segment, is no longer live
+// once this buffer is searchable. Unlike a document number, a sequence number stays valid through
+// merges.
+func (b *Buffer) Replace(seqNo int64) { b.replaced = append(b.replaced, seqNo) }
 
-// Retired returns the sequence numbers given to Retire.
-func (b *Buffer) Retired() []int64 { return b.replaced }
+// Replaced returns the sequence numbers given to Replace.
+func (b *Buffer) Replaced() []int64 { return b.replaced }
 
 // Find returns the newest write of an id. A nil Buffer is empty.
 func (b *Buffer) Find(id []byte) (entry Entry, found bool) {

@@ -7,9 +7,9 @@ import (
 	"github.com/taut-search/taut/engine/segment"
 )
 
-// lane inverts a share of every document, so that lanes can run side by side
-// without locks. It takes the terms whose hash falls to it, in all fields, and
-// everything else of the fields whose name does.
+// lane inverts a part of every document. It takes the terms whose hash belongs to it, in all
+// fields, and the norms and numbers of the fields whose name hashes to it. No two lanes share any
+// memory, so they run in parallel without locks.
 type lane struct {
 	index, lanes uint32
 	arena        arena

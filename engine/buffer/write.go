@@ -176,8 +176,8 @@ func (f *flusher) decodeStream(positionsFrom uint32) {
 	f.docs, f.freqs, f.gaps = docs, freqs, gaps
 }
 
-// writeOrdinals turns the postings just written around. A stable sort by
-// document leaves each one's ordinals ascending.
+// writeOrdinals writes the column of each document's terms, by inverting the postings that were
+// just written. The sort by document is stable, so each document's ordinals stay ascending.
 func (f *flusher) writeOrdinals(out *segment.ColumnWriter) {
 	ends := make([]uint32, len(f.entries))
 	for _, p := range f.pairs {

@@ -34,7 +34,7 @@ func Surplus(segments []Candidate) int {
 	var bytes int64
 	count := 0
 	for _, c := range segments {
-		if c.liveBytes() < maxBytes/2 { // larger ones have no partner
+		if c.liveBytes() < maxBytes/2 { // Larger segments are never merged with another.
 			bytes, count = bytes+c.liveBytes(), count+1
 		}
 	}
@@ -51,7 +51,7 @@ func Pick(segments []Candidate) Range {
 	surplus := Surplus(segments)
 	for i, c := range segments {
 		if c.Busy && i > 0 && segments[i-1].Busy {
-			surplus-- // about to go anyway
+			surplus-- // A running merge will remove it.
 		}
 	}
 	if surplus > 0 {

@@ -18,7 +18,8 @@ type Source struct {
 	Shift int64
 }
 
-// source renumbers a segment's documents, at a bit and a half for each.
+// source maps a segment's documents to their numbers in the merged segment. That takes a bit and a
+// half of memory for each document.
 type source struct {
 	*segment.Segment
 	base    uint32
@@ -27,7 +28,7 @@ type source struct {
 	before  []uint32 // the dropped documents before each word
 }
 
-// newSource drops the deleted documents, but for tombstones after a given time.
+// newSource drops the deleted documents, except tombstones that were made after a given time.
 func newSource(s Source, base uint32, tombstonesAfter int64) (src *source, kept int) {
 	src = &source{Segment: s.Segment, base: base, shift: s.Shift}
 	dropped := s.Deletes.Bitmap()

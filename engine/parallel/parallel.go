@@ -44,6 +44,9 @@ func For(n, grain int, body func(lo, hi int)) {
 	}
 }
 
+// job is one call of For. Each goroutine claims the next chunk by adding to next, so every chunk
+// runs exactly once. A helper that starts late finds no chunk left and never calls body, so For
+// may return before its helpers have.
 type job struct {
 	n, grain int
 	body     func(lo, hi int)

@@ -26,9 +26,13 @@ import (
 // ErrHistoryGone says that the log has been trimmed past what was asked for.
 var ErrHistoryGone = errors.New("the translog no longer holds those operations")
 
-// Log is an open translog. One goroutine at a time may call Stage, Commit and
-// Roll; the rest is safe for concurrent use. After a failed write or sync every
-// later one fails too: a retry could succeed although the data is gone.
+// Log is an open translog. One goroutine at a time may call Stage, Commit and Roll, and that
+// goroutine owns the staged fields. The other methods are safe for concurrent use.
+//
+// mu guards generations, next and failure, and syncMu is taken before it. The generations hold
+// consecutive operations without a gap, and all but the last are fully synced. synced never passes
+// what an fsync has covered. After a failed write or sync every later one fails too, because a
+// retry could succeed although the data is gone.
 type Log struct {
 	fs  vfs.FS
 	dir string
@@ -207,7 +211,8 @@ func (l *Log) locate(seqNo int64) (g *generation, length int64, err error) {
 	return l.generations[i], l.generations[i].length, nil
 }
 
-// Read returns one operation, in memory of its own. Trim must spare it meanwhile.
+// Read returns one operation, in memory of its own. The caller must keep Trim from removing it
+// meanwhile.
 func (l *Log) Read(seqNo, offset int64) (op Op, err error) {
 	g, end, err := l.locate(seqNo)
 	if err != nil {
@@ -227,7 +232,8 @@ func (l *Log) Read(seqNo, offset int64) (op Op, err error) {
 	return op, nil
 }
 
-// Scan visits the operations numbered from..to. Trim must spare them meanwhile.
+// Scan visits the operations numbered from..to. The caller must keep Trim from removing them
+// meanwhile.
 func (l *Log) Scan(from, to int64, visit func(*Batch) error) error {
 	for from <= to {
 		g, end, err := l.locate(from)

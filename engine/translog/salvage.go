@@ -57,7 +57,7 @@ func (r *Remains) addFile(fs vfs.FS, path string, first int64) error {
 	if _, isNewer := errors.AsType[*vfs.VersionError](headerErr); isNewer {
 		return headerErr
 	}
-	data, err := readWhatCanBeRead(file)
+	data, err := readSkippingBadPages(file)
 	if err != nil {
 		return err
 	}
@@ -78,8 +78,8 @@ func (r *Remains) addFile(fs vfs.FS, path string, first int64) error {
 	return nil
 }
 
-// readWhatCanBeRead returns a file with zeros in place of the pages that the disk cannot read.
-func readWhatCanBeRead(file vfs.File) ([]byte, error) {
+// readSkippingBadPages returns a file with zeros in place of the pages that the disk cannot read.
+func readSkippingBadPages(file vfs.File) ([]byte, error) {
 	const page = 4096
 	size, err := file.Size()
 	if err != nil {

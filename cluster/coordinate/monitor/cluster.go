@@ -94,7 +94,7 @@ func spreadOf[N int64 | float64](values []N) (s spread[N]) {
 }
 
 // ClusterStats sums up some nodes, and the copies on them.
-func (s *Service) ClusterStats(ctx context.Context, current *state.State, to Audience) *ClusterStats {
+func (s *Service) ClusterStats(ctx context.Context, current *state.State, to NodeSelection) *ClusterStats {
 	stats := s.NodeStats(ctx, to, StatsRequest{Metrics: []string{"os", "process", "jvm", "fs", "indexing_pressure"}})
 	to.Nodes = slices.DeleteFunc(slices.Clone(to.Nodes), func(n *state.Node) bool { return stats.Nodes[n.ID] == nil })
 	infos := s.NodeInfo(ctx, to, InfoRequest{Metrics: []string{"os", "jvm", "settings"}})

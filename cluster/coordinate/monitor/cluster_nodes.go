@@ -78,7 +78,7 @@ func summarizeNodes(infos map[string]*NodeInfo, stats map[string]*NodeStats) *cl
 	for _, id := range slices.Sorted(maps.Keys(infos)) {
 		info, n := infos[id], stats[id]
 		sum.describe(info)
-		if !machines[n.Host] { // whose nodes would each count its memory and disk
+		if !machines[n.Host] { // Several nodes on one machine must not each add its memory and disk.
 			machines[n.Host], memory = true, host.Memory{Total: memory.Total + n.OS.Memory.Total, Used: memory.Used + n.OS.Memory.Used}
 			plus(&sum.Disk, &n.Disk.Total)
 		}

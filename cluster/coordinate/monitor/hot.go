@@ -26,7 +26,7 @@ type HotRequest struct {
 }
 
 // HotThreads returns a text with each node's commonest stacks.
-func (s *Service) HotThreads(ctx context.Context, dst []byte, to Audience, r HotRequest) []byte {
+func (s *Service) HotThreads(ctx context.Context, dst []byte, to NodeSelection, r HotRequest) []byte {
 	to.Timeout += r.Interval
 	answers := ask(ctx, s, to, hotAction, &r)
 	for _, n := range to.Nodes {

@@ -40,7 +40,7 @@ var (
 		action: "Delete indices, add data nodes, or raise cluster.max_shards_per_node.", areas: []string{"ingest"}}
 )
 
-type reign struct {
+type masterChange struct {
 	nodeName
 	since time.Time
 }
@@ -49,7 +49,7 @@ func (s *Service) noteMaster(current *state.State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if n := current.Nodes.Get(current.Master); n != nil && (len(s.masters) == 0 || s.masters[len(s.masters)-1].ID != n.ID) {
-		s.masters = append(s.masters[max(0, len(s.masters)-unstableChanges):], reign{nodeName{n.ID, n.Name}, time.Now()})
+		s.masters = append(s.masters[max(0, len(s.masters)-unstableChanges):], masterChange{nodeName{n.ID, n.Name}, time.Now()})
 	}
 }
 

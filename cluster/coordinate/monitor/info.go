@@ -130,7 +130,7 @@ type aggregationInfo struct {
 
 // NodeInfo describes nodes. For their addresses it asks none of them, so it also
 // works when some are down or there is no master, which is when clients sniff most.
-func (s *Service) NodeInfo(ctx context.Context, to Audience, r InfoRequest) *Answers[NodeInfo] {
+func (s *Service) NodeInfo(ctx context.Context, to NodeSelection, r InfoRequest) *Answers[NodeInfo] {
 	needsNode := func(metric string) bool { return metric != "http" && metric != "transport" && metric != "_none" }
 	if len(r.Metrics) == 0 || slices.ContainsFunc(r.Metrics, needsNode) {
 		return ask(ctx, s, to, infoAction, &r)

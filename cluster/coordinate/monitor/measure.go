@@ -25,7 +25,7 @@ type Detail struct {
 	ClosedSegments                            bool // count those of closed indices too
 }
 
-// workOf returns the figures of a copy that only ever grow. It never waits.
+// workOf returns the cumulative counters of a copy. It takes no lock that a write holds.
 func workOf(c *shard.Copy) *Stats {
 	s, m, w := zeros(), &c.Meters, c.Engine().Work()
 	*s.Indexing = indexingStats{
@@ -64,7 +64,7 @@ func (s *Service) keepWorkOf(c *shard.Copy) {
 		work := workOf(c)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.departed.plus(work)
+		s.removedCopies.plus(work)
 	}
 }
 

@@ -59,9 +59,8 @@ type nodeIndices struct {
 type HTTPStats struct {
 	Open   int64    `json:"current_open"`
 	Opened int64    `json:"total_opened"`
-	Routes struct{} `json:"routes"` // which are not counted, and clients require
+	Routes struct{} `json:"routes"` // Routes are not counted, but clients require the key.
 
-	// The bytes of request bodies in memory, their limit, and the requests that it refused.
 }
 
 // poolStats has a thread for each call, as each has a goroutine.
@@ -110,7 +109,7 @@ type discoveryStats struct {
 	} `json:"cluster_state_queue"`
 	Published struct {
 		Full         int64 `json:"full_states"`
-		Incompatible int64 `json:"incompatible_diffs"` // Raft's log always fits
+		Incompatible int64 `json:"incompatible_diffs"` // always 0, because an entry of Raft's log always applies
 		Compatible   int64 `json:"compatible_diffs"`
 	} `json:"published_cluster_states"`
 }
@@ -130,7 +129,7 @@ type pressureBytes struct {
 }
 
 // NodeStats asks nodes for their statistics.
-func (s *Service) NodeStats(ctx context.Context, to Audience, r StatsRequest) *Answers[NodeStats] {
+func (s *Service) NodeStats(ctx context.Context, to NodeSelection, r StatsRequest) *Answers[NodeStats] {
 	return ask(ctx, s, to, statsAction, &r)
 }
 
@@ -176,7 +175,7 @@ func (s *Service) pools(indices *Stats) map[string]meter.Pool {
 func (s *Service) measureCopies(d *Detail) *nodeIndices {
 	all := &nodeIndices{*zeros(), map[string]*Stats{}, map[string][]map[string]*Stats{}}
 	s.mu.Lock()
-	all.plus(&s.departed)
+	all.plus(&s.removedCopies)
 	s.mu.Unlock()
 	for _, c := range s.Node.Shards.Copies() {
 		stats, _ := measure(s.Node, c, c.Engine().Stats(), d) // one that is closing still has its counts
@@ -200,7 +199,7 @@ type Usage struct {
 }
 
 // Usage asks nodes which endpoints they have served.
-func (s *Service) Usage(ctx context.Context, to Audience, metrics []string) *Answers[Usage] {
+func (s *Service) Usage(ctx context.Context, to NodeSelection, metrics []string) *Answers[Usage] {
 	return ask(ctx, s, to, usageAction, &metrics)
 }
 

@@ -114,7 +114,8 @@ type bufferPool struct {
 	Capacity int64 `json:"total_capacity_in_bytes"`
 }
 
-// readRuntime takes the node's segments, which are its mapped files.
+// readRuntime reads the figures of Go's runtime. It reports the node's segments as the pool of
+// mapped buffers.
 func (s *Service) readRuntime(now int64, indices *Stats) *runtimeStats {
 	read := func(name string) int64 {
 		sample := []metrics.Sample{{Name: name}}

@@ -37,7 +37,8 @@ func only[T any](response *T, metrics []string) *T {
 	return kept
 }
 
-// plus adds term to sum, and returns that. Either may be nil, and they come to share nothing.
+// plus adds term to sum, and returns the sum. Either may be nil, and the result shares no memory
+// with term.
 func plus[T any](sum, term *T) *T {
 	add(reflect.ValueOf(&sum).Elem(), reflect.ValueOf(term), "")
 	return sum

@@ -40,9 +40,9 @@ type Service struct {
 	started time.Time
 	cpu     host.CPUMeter
 
-	mu       sync.Mutex // guards the rest
-	departed Stats      // the work of copies that have left this node
-	masters  []reign    // that this node has followed, the oldest first
+	mu            sync.Mutex     // guards the rest
+	removedCopies Stats          // the work of copies that have left this node
+	masters       []masterChange // that this node has followed, the oldest first
 }
 
 // New returns the node's Service and has it answer other nodes.
@@ -89,13 +89,13 @@ func collect[T any](s *Service, nodes []*state.Node, answer func(*state.Node) (*
 	return all
 }
 
-// Audience is the nodes that a request is for, and how long each may take.
-type Audience struct {
+// NodeSelection is the nodes that a request is for, and how long each may take.
+type NodeSelection struct {
 	Nodes   []*state.Node
 	Timeout time.Duration
 }
 
-func ask[Request, T any](ctx context.Context, s *Service, to Audience, action transport.Action[Request, T], request *Request) *Answers[T] {
+func ask[Request, T any](ctx context.Context, s *Service, to NodeSelection, action transport.Action[Request, T], request *Request) *Answers[T] {
 	ctx, cancel := context.WithTimeout(ctx, to.Timeout)
 	defer cancel()
 	return collect(s, to.Nodes, func(n *state.Node) (*T, error) { return action.Call(ctx, s.Node.Transport, n.ID, request) })

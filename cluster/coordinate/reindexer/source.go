@@ -25,7 +25,7 @@ import (
 type source interface {
 	// page returns the response with the next page, which the caller closes. It starts the scroll if id is empty.
 	page(ctx context.Context, id string, keepAlive time.Duration) (io.ReadCloser, error)
-	// clear does its best; a scroll also expires.
+	// clear ends the scroll. A failure does not matter, because the scroll also expires.
 	clear(ctx context.Context, id string)
 }
 

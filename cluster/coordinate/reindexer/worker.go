@@ -25,7 +25,9 @@ const (
 	maxRetries   = 11
 )
 
-// worker is one slice of a Job.
+// worker is one slice of a Job, and runs on one goroutine. Only that goroutine changes its fields,
+// and it holds the Job's mutex to change those that a status shows: the counts, resumes, failures
+// and timedOut.
 type worker struct {
 	*Job
 	slice int
@@ -47,7 +49,7 @@ func (w *worker) update(change func()) {
 	change()
 }
 
-// quota is this slice's share of max_docs.
+// quota returns this slice's share of max_docs.
 func (w *worker) quota() int64 {
 	if w.MaxDocs < 0 {
 		return math.MaxInt64
@@ -188,7 +190,8 @@ func (w *worker) throttle(ctx context.Context, lastStart time.Time, lastSize int
 	}
 }
 
-// write sends no more at once than the quota has room for, as conflicts do not count towards that.
+// write sends the writes for some hits. It sends no more at once than the quota has room for, and
+// then more if some were conflicts, which do not count towards it.
 func (w *worker) write(ctx context.Context, hits []reindex.Hit) error {
 	for len(hits) > 0 && !w.stopped() {
 		room := min(int64(len(hits)), w.quota()-w.succeeded())
@@ -197,7 +200,7 @@ func (w *worker) write(ctx context.Context, hits []reindex.Hit) error {
 			return err
 		}
 		w.update(func() { w.Noops += int64(used - len(items)) })
-		// A batch that has been sent is seen through, so that the counts are true.
+		// Cancelling does not interrupt a batch that has been sent, so that the counts are true.
 		if err := w.send(ctx, items); err != nil {
 			return err
 		}

@@ -23,9 +23,9 @@ import (
 const (
 	// grain is how many documents a worker takes at a time.
 	grain = 32
-	// freeRedos is how often an update whose document changed under it is redone
-	// before retry_on_conflict starts to count. It reads again, so that is always right.
-	freeRedos = 32
+	// freeRetries is how often an update is run again after a concurrent write of its document,
+	// before retry_on_conflict starts to count. Each run reads the document anew, so none loses a write.
+	freeRetries = 32
 	// parsedCopies is how many times its source a document takes while it is written: as
 	// tokens, in the translog's buffer, in a block of sources, and on its way to replicas.
 	parsedCopies = 6
@@ -33,24 +33,24 @@ const (
 	fetchedCopies = 4
 )
 
-// batch turns ops into engine writes on one primary, and their results into outcomes.
-// It belongs to one goroutine from its lane's begin until release, and its memory is
+// primaryBatch turns ops into engine writes on one primary, and their results into outcomes.
+// It belongs to one goroutine from its slotPool's begin until release, and its memory is
 // then reused by another request. steps[i] is parsed into docs[i], and writes holds a
 // copy of the write of each step that has one, in the same order.
-type batch struct {
+type primaryBatch struct {
 	*shardWrite
-	lane    *lane
-	master  *master.Service
-	index   *state.Index   // whose mapping parses the documents
-	account memory.Account // for the documents of the steps
+	slotPool *slotPool
+	master   *master.Service
+	index    *state.Index   // whose mapping parses the documents
+	account  memory.Account // for the documents of the steps
 
-	steps  []step
+	steps  []preparedOp
 	docs   []document.Doc
 	writes []engine.Write
 }
 
-// step is one op on its way through a batch.
-type step struct {
+// preparedOp is one op on its way through a batch.
+type preparedOp struct {
 	op       *Op
 	write    engine.Write
 	unread   bool // an update that was left for the next batch
@@ -60,10 +60,10 @@ type step struct {
 	parsing  time.Duration // measured only for the slow log
 }
 
-func (s *step) writes() bool { return s.err == nil && !s.noop }
+func (s *preparedOp) writes() bool { return s.err == nil && !s.noop }
 
 // truncate lets go of the request's memory.
-func (b *batch) truncate() {
+func (b *primaryBatch) truncate() {
 	for i := range b.steps {
 		b.docs[i].Trim(i, len(b.steps[i].write.Source))
 	}
@@ -74,9 +74,9 @@ func (b *batch) truncate() {
 
 // write gives the first of some ops their outcomes, and returns how many. It leaves
 // the rest if the documents that updates have read fill the batch.
-func (b *batch) write(ctx context.Context, ops []*Op) (done int, err error) {
-	for redos := 0; len(ops) > 0; redos++ {
-		if err := b.prepare(ctx, ops, redos == 0); err != nil {
+func (b *primaryBatch) write(ctx context.Context, ops []*Op) (done int, err error) {
+	for retries := 0; len(ops) > 0; retries++ {
+		if err := b.prepare(ctx, ops, retries == 0); err != nil {
 			return 0, err
 		}
 		ops, done = ops[:len(b.steps)], max(done, len(b.steps))
@@ -96,20 +96,20 @@ func (b *batch) write(ctx context.Context, ops []*Op) (done int, err error) {
 				b.writes = append(b.writes, b.steps[i].write)
 			}
 		}
-		// Also with no writes: a noop or a refusal rests on what was read, which
-		// must be on every copy before the client hears of it.
+		// Apply is called even without writes. A noop or a refusal depends on what was read,
+		// and that must be on every copy before the client is answered.
 		start := time.Now()
 		if err := b.writer.Apply(b.index, b.writes); err != nil {
 			return 0, err
 		}
 		b.logSlow(ctx, start)
-		ops = b.conclude(redos)
+		ops = b.recordOutcomes(retries)
 	}
 	return done, nil
 }
 
 // reserve accounts for what writing the prepared steps will take.
-func (b *batch) reserve() error {
+func (b *primaryBatch) reserve() error {
 	sources := 0
 	for i := range b.steps {
 		sources += len(b.steps[i].write.Source)
@@ -120,7 +120,7 @@ func (b *batch) reserve() error {
 
 // logSlow charges each document with its own parsing, and with an equal share of
 // the time that the engine took over all of them.
-func (b *batch) logSlow(ctx context.Context, applying time.Time) {
+func (b *primaryBatch) logSlow(ctx context.Context, applying time.Time) {
 	log := b.primary.SlowLog()
 	if !log.TimesDocuments() || len(b.writes) == 0 {
 		return
@@ -135,14 +135,14 @@ func (b *batch) logSlow(ctx context.Context, applying time.Time) {
 
 // prepare decides what each op will write, and on what condition. With mayCut, the
 // steps end where the documents that updates have read reach maxBatchBytes.
-func (b *batch) prepare(ctx context.Context, ops []*Op, mayCut bool) error {
+func (b *primaryBatch) prepare(ctx context.Context, ops []*Op, mayCut bool) error {
 	b.truncate()
 	b.index = b.primary.Index()
 	if len(b.docs) < len(ops) {
 		b.docs = append(b.docs, make([]document.Doc, len(ops)-len(b.docs))...)
 	}
 	for i, op := range ops {
-		b.steps = append(b.steps, step{op: op, write: engine.Write{
+		b.steps = append(b.steps, preparedOp{op: op, write: engine.Write{
 			Op: engine.Op{
 				Delete: op.Action == bulk.Delete, ID: op.ID, Routing: op.Routing, Source: op.Source, Hints: shard.HintsOf(op.Templates),
 			},
@@ -175,7 +175,7 @@ func (b *batch) prepare(ctx context.Context, ops []*Op, mayCut bool) error {
 			}
 		}
 	})
-	if cut := slices.IndexFunc(b.steps, func(s step) bool { return s.unread }); cut >= 0 {
+	if cut := slices.IndexFunc(b.steps, func(s preparedOp) bool { return s.unread }); cut >= 0 {
 		for _, op := range ops[cut:] {
 			op.fetched = nil
 		}
@@ -186,7 +186,7 @@ func (b *batch) prepare(ctx context.Context, ops []*Op, mayCut bool) error {
 }
 
 // guardUpdate is prepareUpdate with a panic as the op's own error.
-func (b *batch) guardUpdate(ctx context.Context, opened *coordinate.OpenShard, s *step) (shardErr error) {
+func (b *primaryBatch) guardUpdate(ctx context.Context, opened *coordinate.OpenShard, s *preparedOp) (shardErr error) {
 	err := guardItem(b.service.log, func() error {
 		shardErr = b.prepareUpdate(ctx, opened, s)
 		return nil
@@ -214,8 +214,8 @@ func conditionOf(op *Op) engine.Condition {
 	}
 }
 
-// conclude records the outcomes, and returns the updates to redo.
-func (b *batch) conclude(redos int) (again []*Op) {
+// recordOutcomes records the outcomes, and returns the updates to redo.
+func (b *primaryBatch) recordOutcomes(retries int) (again []*Op) {
 	written := b.writes
 	for i := range b.steps {
 		s, op := &b.steps[i], b.steps[i].op
@@ -232,7 +232,7 @@ func (b *batch) conclude(redos int) (again []*Op) {
 		switch {
 		case w.Err == nil:
 			op.Outcome, op.version, op.seqNo, op.term = outcomeOf(op, w), w.Version, w.SeqNo, w.Term
-		case op.Action == bulk.Update && !op.IfSeqNo.Set && redos-freeRedos < max(0, op.Change.RetryOnConflict):
+		case op.Action == bulk.Update && !op.IfSeqNo.Set && retries-freeRetries < max(0, op.Change.RetryOnConflict):
 			again = append(again, op)
 		default:
 			op.fail(coordinate.VersionConflict(b.primary.ID(), op.ID, w.Err.Error()))

@@ -17,7 +17,7 @@ const (
 	// resendPause spaces out attempts while the cluster state stays the same.
 	resendPause = 100 * time.Millisecond
 	// handOverGrace lets a primary that stepped down in good order deliver the
-	// answers to its last writes, whose outcomes would otherwise be in doubt.
+	// answers to its last writes, whose outcomes would otherwise be unknown.
 	handOverGrace = time.Second
 )
 
@@ -25,7 +25,7 @@ var errSuperseded = errors.New("the shard has a new primary")
 
 // deliver sends a shard's ops to its primary until it answers or the time is up.
 func (s *Service) deliver(ctx context.Context, r *Request, part *shardOps) {
-	defer part.doubtRefusals()
+	defer part.retractRefusals()
 	defer part.noteRefusal()
 	for len(part.ops) > 0 {
 		current, refused := s.awaitPrimary(ctx, r, part.id)
@@ -34,8 +34,8 @@ func (s *Service) deliver(ctx context.Context, r *Request, part *shardOps) {
 			return
 		}
 		copies, err := s.attempt(ctx, part, current)
-		if isDoubt(err) {
-			part.doubt(current, err)
+		if isUnknownOutcome(err) {
+			part.keepRepeatable(current, err)
 		}
 		switch {
 		case err == nil:
@@ -100,17 +100,17 @@ func unavailable(r *Request, id state.ShardID, why string) *compat.Error {
 
 func (s *Service) attempt(ctx context.Context, part *shardOps, current *state.State) (shard.Counts, error) {
 	sh := current.Shard(part.id)
-	job := job{Shard: part.id, StateVersion: current.Version, Refresh: part.refresh}
+	shardJob := shardJob{Shard: part.id, StateVersion: current.Version, Refresh: part.refresh}
 	node := sh.Primary().Node
 	if node == s.node.Self.ID {
-		return s.run(ctx, job, part.ops)
+		return s.run(ctx, shardJob, part.ops)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go s.cancelOnceSuperseded(ctx, cancel, part.id, sh.Term)
-	copies, err := s.send(ctx, node, job, part.ops)
+	copies, err := s.send(ctx, node, shardJob, part.ops)
 	if err != nil && ctx.Err() != nil {
-		return copies, doubtError{context.Cause(ctx)}
+		return copies, unknownOutcomeError{context.Cause(ctx)}
 	}
 	return copies, err
 }

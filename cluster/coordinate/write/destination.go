@@ -55,7 +55,7 @@ func (s *Service) destinations(ctx context.Context, current *state.State, r *Req
 				destinations[op.Index] = to
 			}
 		}
-		if to.awaited != "" && !to.needed && !op.settled && to.isCreatedBy(op.Item) {
+		if to.awaited != "" && !to.needed && !op.finished && to.isCreatedBy(op.Item) {
 			missing, to.needed = append(missing, op.Index), true
 		}
 	}

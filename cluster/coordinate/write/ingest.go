@@ -71,7 +71,7 @@ func (s *Service) ingest(current *state.State, r *Request, ops []Op) (ready []Op
 	*r.ingestTook += time.Since(start)
 	if err := account.Ensure(int(produced.Load())); err != nil {
 		r.failRest(ops, err)
-	} else if i := slices.IndexFunc(todo, func(w pipelineWork) bool { return !w.piped }); i >= 0 {
+	} else if i := slices.IndexFunc(todo, func(w pipelineWork) bool { return !w.pipelinesRan }); i >= 0 {
 		return ops[:todo[i].position], account
 	}
 	return ops, account
@@ -88,7 +88,7 @@ func findPipelineWork(current *state.State, r *Request, ops []Op) (todo []pipeli
 			own = pipelinesOf(current, op.Index)
 		}
 		hasDocument := *op.ingested() != nil && (op.Change == nil || !op.Change.IngestsResult)
-		if !op.settled && !op.piped && hasDocument && own.apply(op) {
+		if !op.finished && !op.pipelinesRan && hasDocument && own.apply(op) {
 			todo = append(todo, pipelineWork{Op: op, indexPipelines: own, position: i})
 		}
 	}
@@ -100,10 +100,10 @@ func (s *Service) ingestOne(current *state.State, catalog *ingest.Catalog, w pip
 	done, ingested, produced := s.pipelines.total.begin(), len(*w.ingested()), 0
 	err := guardItem(s.log, func() error { return w.runPipelines(current, catalog, w.indexPipelines) })
 	done(err != nil)
-	w.piped = true
+	w.pipelinesRan = true
 	if err != nil {
 		w.fail(compat.AsError(err))
-	} else if !w.settled {
+	} else if !w.finished {
 		produced, held = len(*w.ingested()), cap(*w.ingested())
 	}
 	if len(w.executed) > 0 {
@@ -116,16 +116,16 @@ func (s *Service) ingestOne(current *state.State, catalog *ingest.Catalog, w pip
 func dropIngested(ops []Op) {
 	for i := range ops {
 		op := &ops[i]
-		if op.piped && op.Action == bulk.Update {
+		if op.pipelinesRan && op.Action == bulk.Update {
 			op.Change.Doc, op.Change.Upsert = nil, nil
-		} else if op.piped {
+		} else if op.pipelinesRan {
 			op.Source = nil
 		}
 	}
 }
 
 // ingestResult runs the index's pipelines on what an update is about to write.
-func (b *batch) ingestResult(s *step) {
+func (b *primaryBatch) ingestResult(s *preparedOp) {
 	current, w := b.master.State(), &s.write
 	result := Op{Item: &bulk.Item{Index: b.index.Name, ID: w.ID, Routing: w.Routing, Source: w.Source}}
 	own := pipelinesOf(current, b.index.Name)
@@ -155,7 +155,7 @@ func (op *Op) runPipelines(current *state.State, catalog *ingest.Catalog, own in
 	if err != nil {
 		return err
 	}
-	op.lendMetadata(d)
+	op.copyMetadataTo(d)
 	visited := []string{op.Index}
 	for next := []string{cmp.Or(op.Pipeline, own.byDefault), own.final}; len(next) > 0; {
 		id, final := next[0], len(next) == 1
@@ -166,7 +166,7 @@ func (op *Op) runPipelines(current *state.State, catalog *ingest.Catalog, own in
 		case err != nil:
 			return err
 		case d.Dropped:
-			op.Outcome, op.settled, op.version, op.seqNo = Noop, true, -3, -2
+			op.Outcome, op.finished, op.version, op.seqNo = Noop, true, -3, -2
 			if op.ID == nil {
 				op.ID = []byte("auto-generated")
 			}
@@ -189,7 +189,7 @@ func (op *Op) runPipelines(current *state.State, catalog *ingest.Catalog, own in
 	if err := authorizeReroute(current, d.Executed, visited[0], visited[len(visited)-1]); err != nil {
 		return err
 	}
-	return op.takeBack(d)
+	return op.updateFrom(d)
 }
 
 const maxReroutes = 100
@@ -215,7 +215,7 @@ func (op *Op) numbers() map[string]*bulk.Optional {
 	return map[string]*bulk.Optional{"_version": &op.Version, "_if_seq_no": &op.IfSeqNo, "_if_primary_term": &op.IfPrimaryTerm}
 }
 
-func (op *Op) lendMetadata(d *ingest.Document) {
+func (op *Op) copyMetadataTo(d *ingest.Document) {
 	d.SetMetadata("_index", painless.String(op.Index))
 	if op.ID != nil {
 		d.SetMetadata("_id", painless.String(string(op.ID)))
@@ -233,8 +233,8 @@ func (op *Op) lendMetadata(d *ingest.Document) {
 	}
 }
 
-// takeBack makes the op what the pipelines have made of it. An update stays where it was going.
-func (op *Op) takeBack(d *ingest.Document) error {
+// updateFrom makes the op what the pipelines have made of it. An update stays where it was going.
+func (op *Op) updateFrom(d *ingest.Document) error {
 	source, err := d.AppendSource(make([]byte, 0, 2*len(*op.ingested())))
 	if op.Action == bulk.Update {
 		op.Change.Upsert = source

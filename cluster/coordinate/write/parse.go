@@ -21,7 +21,7 @@ const masterTimeout = 30 * time.Second
 // parse analyses the batch's documents, all under one mapping. Fields that they
 // add are committed to the cluster state first, and the documents are then parsed
 // again under the mapping that won.
-func (b *batch) parse(ctx context.Context) error {
+func (b *primaryBatch) parse(ctx context.Context) error {
 	for {
 		parallel.For(len(b.steps), grain, func(lo, hi int) {
 			timed := b.primary.SlowLog().TimesDocuments()
@@ -42,17 +42,17 @@ func (b *batch) parse(ctx context.Context) error {
 		if b.index == parsedUnder {
 			return nil
 		}
-		b.outOfTurn(func() { coordinate.AwaitAllNodes(ctx, b.master) })
+		b.withoutSlot(func() { coordinate.AwaitAllNodes(ctx, b.master) })
 	}
 }
 
-func (b *batch) timeStep(s *step) {
+func (b *primaryBatch) timeStep(s *preparedOp) {
 	start := time.Now()
 	b.parseStep(s)
 	s.parsing += time.Since(start)
 }
 
-func (b *batch) parseStep(s *step) {
+func (b *primaryBatch) parseStep(s *preparedOp) {
 	if w := &s.write; s.writes() && !w.Delete {
 		in := mapping.Document{ID: w.ID, Routing: w.Routing, Source: w.Source, Templates: s.op.Templates, CheckQuery: b.service.checkQuery}
 		err := guardItem(b.service.log, func() (err error) {
@@ -76,7 +76,7 @@ func guardItem(log *slog.Logger, work func() error) error {
 
 // extendMapping commits the fields of one document, if the documents before it
 // have not brought them. Going in order gives a field the type of its first value.
-func (b *batch) extendMapping(ctx context.Context, s *step, parsedUnder *state.Index) error {
+func (b *primaryBatch) extendMapping(ctx context.Context, s *preparedOp, parsedUnder *state.Index) error {
 	if s.addition != nil && b.index != parsedUnder {
 		b.parseStep(s)
 	}
@@ -86,7 +86,7 @@ func (b *batch) extendMapping(ctx context.Context, s *step, parsedUnder *state.I
 	// Trying it here first keeps a flood of refused documents away from the master.
 	_, err := b.index.Mapping.MergeDynamic(s.addition)
 	if err == nil {
-		b.outOfTurn(func() { err = b.commit(ctx, s.addition) })
+		b.withoutSlot(func() { err = b.commit(ctx, s.addition) })
 	}
 	s.addition = nil
 	if err != nil && compat.AsError(err).Status == http.StatusBadRequest {
@@ -96,7 +96,7 @@ func (b *batch) extendMapping(ctx context.Context, s *step, parsedUnder *state.I
 	return err
 }
 
-func (b *batch) commit(ctx context.Context, addition []byte) error {
+func (b *primaryBatch) commit(ctx context.Context, addition []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, masterTimeout)
 	defer cancel()
 	committed, err := b.master.Submit(ctx, &state.PutMapping{Indices: []state.IndexID{b.index.ID()}, Mapping: addition, Dynamic: true})

@@ -17,9 +17,9 @@ func TestAPanicInOneItemFailsThatItemAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	service := &Service{log: slog.New(slog.DiscardHandler), checkQuery: func(*mapping.Mapping, []byte) error { panic("boom") }}
-	b := &batch{service: service, index: &state.Index{Mapping: m}}
+	b := &primaryBatch{service: service, index: &state.Index{Mapping: m}}
 	for i, source := range []string{`{"n":1}`, `{"query":{"match_all":{}}}`, `{"n":2}`} {
-		s := step{op: &Op{Item: new(bulk.Item)}}
+		s := preparedOp{op: &Op{Item: new(bulk.Item)}}
 		s.write.ID, s.write.Source, s.write.Doc = []byte("1"), []byte(source), new(document.Doc)
 		b.parseStep(&s)
 		if panics := i == 1; panics != (s.err != nil) || panics && s.err.Status != http.StatusInternalServerError {

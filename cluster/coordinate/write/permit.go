@@ -19,7 +19,7 @@ func authorize(rights *access.Rights, current *state.State, ops []Op, verbatim b
 	var allowed access.Privilege // on that name, as far as it has been asked
 	for i := range ops {
 		op := &ops[i]
-		if op.settled {
+		if op.finished {
 			continue
 		}
 		if resolved, err := coordinate.ResolveDates(op.Index, time.Now); err != nil {

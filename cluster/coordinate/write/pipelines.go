@@ -10,7 +10,8 @@ import (
 	"github.com/taut-search/taut/dsl/ingest"
 )
 
-// pipelines holds the stored pipelines that this node has compiled.
+// pipelines caches the stored pipelines that this node has compiled, with their statistics. It is
+// safe for concurrent use.
 type pipelines struct {
 	mu    sync.Mutex // guards known
 	known map[string]*knownPipeline
@@ -20,7 +21,7 @@ type pipelines struct {
 type knownPipeline struct {
 	*ingest.Pipeline
 	from  *state.Definition
-	meter *meter // lasts through changes
+	meter *meter // is kept when the pipeline is changed
 }
 
 type meter struct {
@@ -58,7 +59,7 @@ type pipelineCounts struct {
 	IngestCounts
 	Ingested   int64       `json:"ingested_as_first_pipeline_in_bytes"`
 	Produced   int64       `json:"produced_as_first_pipeline_in_bytes"`
-	Processors [0]struct{} `json:"processors"` // which are not timed one by one, and clients require
+	Processors [0]struct{} `json:"processors"` // Processors are not timed, but clients require the key.
 }
 
 // countBytes credits a document's first pipeline with its size before and after all of them.

@@ -18,8 +18,8 @@ const (
 	maxBatchBytes = 1 << 20
 )
 
-// job is what a primary needs to know besides the ops.
-type job struct {
+// shardJob is what a primary needs to know besides the ops.
+type shardJob struct {
 	Shard        state.ShardID
 	StateVersion uint64
 	Refresh      shard.RefreshPolicy
@@ -27,8 +27,8 @@ type job struct {
 
 // run applies ops on the local primary, and returns once they are durable on
 // every in-sync copy. After an error their outcomes mean nothing, and after a
-// doubtError each may or may not have been applied.
-func (s *Service) run(ctx context.Context, j job, ops []*Op) (_ shard.Counts, err error) {
+// unknownOutcomeError each may or may not have been applied.
+func (s *Service) run(ctx context.Context, j shardJob, ops []*Op) (_ shard.Counts, err error) {
 	primary, err := s.node.Shards.Primary(ctx, j.Shard, j.StateVersion)
 	if err != nil {
 		return shard.Counts{}, err
@@ -48,7 +48,7 @@ func (s *Service) run(ctx context.Context, j job, ops []*Op) (_ shard.Counts, er
 	defer func() {
 		writer.Close()
 		if err != nil && writer.Touched() {
-			err = doubtError{err}
+			err = unknownOutcomeError{err}
 		}
 	}()
 	on := &shardWrite{service: s, primary: primary, writer: writer}
@@ -98,7 +98,7 @@ func (w *shardWrite) apply(ctx context.Context, ops []*Op) error {
 // applyBatch gives the first of some ops their outcomes, and returns how many. It takes
 // a slot for each batch, so other requests pass between those of a large bulk.
 func (w *shardWrite) applyBatch(ctx context.Context, ops []*Op) (int, error) {
-	b := w.service.lanes.of(ops).begin()
+	b := w.service.batchSlots.of(ops).begin()
 	b.shardWrite, b.master = w, w.service.node.Master
 	b.account.Pool, b.account.Label = &w.service.node.Memory.WriteBatches, "documents to index"
 	defer b.release()

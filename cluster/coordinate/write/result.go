@@ -33,8 +33,8 @@ type Op struct {
 	Outcome Outcome
 	Err     *compat.Error // if Failed
 
-	settled              bool     // before it was sent
-	piped                bool     // its pipelines have run
+	finished             bool     // it has its outcome, and goes to no shard
+	pipelinesRan         bool     // its pipelines have run
 	executed             []string // pipelines
 	generatedID          bool
 	version, seqNo, term int64
@@ -43,7 +43,7 @@ type Op struct {
 }
 
 func (op *Op) fail(err *compat.Error) {
-	op.Outcome, op.Err, op.settled = Failed, err, true
+	op.Outcome, op.Err, op.finished = Failed, err, true
 	op.fetched = nil
 }
 

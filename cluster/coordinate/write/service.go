@@ -32,14 +32,14 @@ type Service struct {
 	creator    IndexCreator
 	ids        *idGenerator
 	pipelines  pipelines
-	lanes      *lanes
+	batchSlots *batchSlots
 	log        *slog.Logger
 	checkQuery mapping.QueryCheck // of the queries that documents store in percolator fields
 }
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, creator IndexCreator) *Service {
-	s := &Service{node: node, creator: creator, ids: newIDGenerator(), lanes: newLanes(), log: node.Shards.Log()}
+	s := &Service{node: node, creator: creator, ids: newIDGenerator(), batchSlots: newBatchSlots(), log: node.Shards.Log()}
 	s.checkQuery = query.CheckStored
 	s.pipelines.known = map[string]*knownPipeline{}
 	shardAction.Handle(node.Transport, s.serveShard)
@@ -95,7 +95,8 @@ func (r *Request) failRest(ops []Op, err error) {
 	r.anyFailed = true
 }
 
-// shardOps is the part of a request that belongs to one shard, in request order.
+// shardOps is the part of a round that belongs to one shard, in request order. One goroutine
+// delivers it, and no other touches its ops meanwhile.
 type shardOps struct {
 	id      state.ShardID
 	ops     []*Op
@@ -194,7 +195,7 @@ func (s *Service) groupByShard(
 		if i == 0 || op.Index != name {
 			name, to = op.Index, destinations[op.Index]
 		}
-		if op.settled {
+		if op.finished {
 			continue
 		}
 		number, err := s.route(r, op, to, now)

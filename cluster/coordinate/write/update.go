@@ -14,7 +14,7 @@ import (
 
 // prepareUpdate turns an update into a write that holds only if the document
 // is still as it was read. An error is the shard's, not the op's.
-func (b *batch) prepareUpdate(ctx context.Context, opened *coordinate.OpenShard, s *step) error {
+func (b *primaryBatch) prepareUpdate(ctx context.Context, opened *coordinate.OpenShard, s *preparedOp) error {
 	op, w := s.op, &s.write
 	base, found, err := opened.Get(ctx, op.ID, true)
 	if err != nil {
@@ -65,7 +65,7 @@ var scriptRules = map[string]script.WriteRules{
 }
 
 // runScript lets a script change the step's source, or turn it into a delete or a noop.
-func (b *batch) runScript(s *step, action string, version int64) {
+func (b *primaryBatch) runScript(s *preparedOp, action string, version int64) {
 	w := &s.write
 	ctx := script.Write{
 		Op: action, Index: b.index.Name, ID: string(w.ID), Routing: string(w.Routing), Version: version, Source: w.Source,
@@ -85,6 +85,6 @@ func (b *batch) runScript(s *step, action string, version int64) {
 	}
 }
 
-func (b *batch) refuse(op *Op, status int, errorType, why string) *compat.Error {
+func (b *primaryBatch) refuse(op *Op, status int, errorType, why string) *compat.Error {
 	return coordinate.OnShard(compat.Errorf(status, errorType, "[%s]: %s", op.ID, why), b.primary.ID())
 }

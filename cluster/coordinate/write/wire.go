@@ -16,7 +16,7 @@ import (
 var shardAction = transport.NewAction[shardRequest, shardResponse]("write/shard")
 
 type shardRequest struct {
-	Job       job
+	Job       shardJob
 	Count     int
 	Fetches   map[int]*source.Filter    `json:",omitempty"`
 	Templates map[int]map[string]string `json:",omitempty"`
@@ -35,7 +35,7 @@ type shardResponse struct {
 func (r *shardResponse) Blobs() transport.Blobs { return transport.Blobs{"results": {&r.results}} }
 
 // send runs ops on another node, and copies back the outcomes that they got.
-func (s *Service) send(ctx context.Context, node string, j job, ops []*Op) (shard.Counts, error) {
+func (s *Service) send(ctx context.Context, node string, j shardJob, ops []*Op) (shard.Counts, error) {
 	const copies = 2 // the encoded ops, and the frame that carries them
 	size := sizeOf(ops)
 	encoded := memory.Account{Pool: &s.node.Memory.WriteBatches, Label: "writes for another node"}
@@ -60,7 +60,7 @@ func (s *Service) send(ctx context.Context, node string, j job, ops []*Op) (shar
 	case transport.IsUnsent(err):
 		return shard.Counts{}, err
 	case err != nil:
-		return shard.Counts{}, doubtError{err}
+		return shard.Counts{}, unknownOutcomeError{err}
 	case response.Refusal != nil:
 		return shard.Counts{}, response.Refusal
 	}
@@ -90,7 +90,7 @@ func (s *Service) serveShard(ctx context.Context, request *shardRequest) (*shard
 		return nil, c.err
 	}
 	copies, err := s.run(ctx, request.Job, ops)
-	if isDoubt(err) {
+	if isUnknownOutcome(err) {
 		return nil, err
 	} else if err != nil {
 		return &shardResponse{Refusal: coordinate.WireError(err)}, nil

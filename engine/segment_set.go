@@ -12,15 +12,17 @@ import (
 	"github.com/taut-search/taut/engine/segment"
 )
 
-// snapshot is the segments and deletes that hold exactly the operations of a history.
-type snapshot struct {
+// segmentSet is an immutable set of segments and deletes that holds exactly the operations of its
+// history. It is counted by its Reader: whoever keeps one retains it, and the last release unmaps
+// the segments that no other set has.
+type segmentSet struct {
 	*search.Reader
 	history History
 	maxID   func() []byte
 }
 
-func newSnapshot(leaves []search.Leaf, history History) *snapshot {
-	return &snapshot{Reader: search.NewReader(leaves), history: history, maxID: sync.OnceValue(func() (last []byte) {
+func newSegmentSet(leaves []search.Leaf, history History) *segmentSet {
+	return &segmentSet{Reader: search.NewReader(leaves), history: history, maxID: sync.OnceValue(func() (last []byte) {
 		for _, leaf := range leaves {
 			if id := leaf.Segment.MaxID(); bytes.Compare(id, last) > 0 {
 				last = id
@@ -30,8 +32,8 @@ func newSnapshot(leaves []search.Leaf, history History) *snapshot {
 	})}
 }
 
-// retire marks the documents of the given sequence numbers as deleted.
-func retire(leaves []search.Leaf, seqNos []int64) {
+// markDeleted marks the documents of the given sequence numbers as deleted.
+func markDeleted(leaves []search.Leaf, seqNos []int64) {
 	slices.Sort(seqNos)
 	for i := range leaves {
 		leaf := &leaves[i]
@@ -53,17 +55,18 @@ func addRange(deletes *roaring.Bitmap, s *segment.Segment, seqNo int64) {
 	}
 }
 
-// view is the snapshot that searches see. It has a lock of its own, so that
-// they never wait for a write.
-type view struct {
+// searchable holds the segmentSet that searches see, and one reference to it. It has a mutex of
+// its own, which guards all its fields, so that searches never wait for a write.
+type searchable struct {
 	mu      sync.Mutex
-	shown   *snapshot     // nil once closed
+	shown   *segmentSet   // nil once closed
 	changed chan struct{} // nil if nobody waits
 	waiting int
 }
 
-// show replaces the snapshot, if accept agrees to the one that is shown.
-func (v *view) show(s *snapshot, accept func(shown *snapshot) bool) {
+// show makes searches see another set, if accept returns true for the present one. It wakes all
+// who wait.
+func (v *searchable) show(s *segmentSet, accept func(shown *segmentSet) bool) {
 	v.mu.Lock()
 	old := v.shown
 	if old == nil || !accept(old) {
@@ -79,14 +82,14 @@ func (v *view) show(s *snapshot, accept func(shown *snapshot) bool) {
 		v.changed, v.waiting = nil, 0
 	}
 	v.mu.Unlock()
-	old.Release() // may unmap, which is slow
+	old.Release() // This may unmap segments, which is too slow to do under the lock.
 }
 
-func always(*snapshot) bool { return true }
+func always(*segmentSet) bool { return true }
 
-func (v *view) close() { v.show(nil, always) }
+func (v *searchable) close() { v.show(nil, always) }
 
-func (v *view) seqNo() int64 {
+func (v *searchable) seqNo() int64 {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.shown == nil {
@@ -95,14 +98,14 @@ func (v *view) seqNo() int64 {
 	return v.shown.history.MaxSeqNo
 }
 
-func (v *view) waiters() int {
+func (v *searchable) waiters() int {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return v.waiting
 }
 
 // await returns a channel to wait on, or nil if the operation is visible.
-func (v *view) await(seqNo int64) (changed <-chan struct{}, waiting int) {
+func (v *searchable) await(seqNo int64) (changed <-chan struct{}, waiting int) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.shown != nil && v.shown.history.MaxSeqNo >= seqNo {
@@ -115,14 +118,14 @@ func (v *view) await(seqNo int64) (changed <-chan struct{}, waiting int) {
 	return v.changed, v.waiting
 }
 
-func (e *Engine) acquire() (*snapshot, error) {
-	e.view.mu.Lock()
-	defer e.view.mu.Unlock()
-	if e.life.Err() != nil {
-		return nil, context.Cause(e.life)
+func (e *Engine) acquire() (*segmentSet, error) {
+	e.searchable.mu.Lock()
+	defer e.searchable.mu.Unlock()
+	if e.lifetime.Err() != nil {
+		return nil, context.Cause(e.lifetime)
 	}
-	e.view.shown.Retain()
-	return e.view.shown, nil
+	e.searchable.shown.Retain()
+	return e.searchable.shown, nil
 }
 
 // Acquire returns what searches see now. The caller must Release it. It stays
@@ -142,7 +145,7 @@ const maxRefreshWaiters = 1000
 // many are waiting.
 func (e *Engine) WaitVisible(ctx context.Context, seqNo int64) error {
 	for {
-		changed, waiting := e.view.await(seqNo)
+		changed, waiting := e.searchable.await(seqNo)
 		if changed == nil {
 			return nil
 		}
@@ -153,8 +156,8 @@ func (e *Engine) WaitVisible(ctx context.Context, seqNo int64) error {
 		case <-changed:
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-e.life.Done():
-			return context.Cause(e.life)
+		case <-e.lifetime.Done():
+			return context.Cause(e.lifetime)
 		}
 	}
 }

@@ -12,18 +12,19 @@ import (
 	"github.com/taut-search/taut/dsl/bulk"
 )
 
-// doubtError is that of an attempt whose ops may have been applied all the same.
-type doubtError struct{ error }
+// unknownOutcomeError is the error of an attempt whose ops may or may not have been applied.
+type unknownOutcomeError struct{ error }
 
-func (e doubtError) Unwrap() error { return e.error }
+func (e unknownOutcomeError) Unwrap() error { return e.error }
 
-func isDoubt(err error) bool {
-	_, doubt := errors.AsType[doubtError](err)
-	return doubt
+func isUnknownOutcome(err error) bool {
+	_, unknown := errors.AsType[unknownOutcomeError](err)
+	return unknown
 }
 
-// doubt keeps for a resend only the ops that can be applied twice.
-func (part *shardOps) doubt(current *state.State, cause error) {
+// keepRepeatable follows an attempt whose outcome is unknown. It fails the ops that must not be
+// applied twice, and keeps the others for a resend.
+func (part *shardOps) keepRepeatable(current *state.State, cause error) {
 	own := pipelinesOf(current, part.id.Index)
 	part.resent = true
 	part.ops = slices.DeleteFunc(part.ops, func(op *Op) bool {
@@ -44,9 +45,9 @@ func (op *Op) isRepeatable(own indexPipelines) bool {
 	return c.Script == nil && (c.Upsert == nil || bytes.Equal(c.Upsert, c.Doc)) && (!c.IngestsResult || !own.apply(op))
 }
 
-// doubtRefusals takes back the answers to a resend that would tell a client that
-// its write had no effect. The conflict may be with the first attempt.
-func (part *shardOps) doubtRefusals() {
+// retractRefusals replaces the answers to a resend that would tell a client that its write had no
+// effect. The first attempt may have been applied, and may be the very cause of a conflict.
+func (part *shardOps) retractRefusals() {
 	if !part.resent {
 		return
 	}
