@@ -117,7 +117,7 @@ func (r *reducer) numberAt(p *path, n *node, from *bucket) (x float64, found boo
 		x, err = m.value(&r.schema, res, p.key)
 		return x, err == nil, err
 	}
-	return 0, false, notANumber(r.className(res.node), res.name)
+	return 0, false, notANumber(res.node.kind, res.name)
 }
 
 // numberKeyed is an aggregation whose keys may be numbers.
@@ -130,14 +130,6 @@ func (r *reducer) numericKey(n *node, b *bucket) (float64, bool) {
 		return k.number(&r.schema, b.Key.Number)
 	}
 	return 0, false
-}
-
-// className is what Elasticsearch's errors call a result.
-func (r *reducer) className(n *node) string {
-	if t, ok := n.aggregation.(*terms); ok {
-		return map[string]string{"sterms": "StringTerms", "lterms": "LongTerms", "dterms": "DoubleTerms"}[t.typeName(&r.schema)]
-	}
-	return n.kind
 }
 
 const wantsANumber = "buckets_path must reference either a number value or a single value numeric metric aggregation"

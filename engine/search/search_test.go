@@ -61,6 +61,19 @@ func (c *corpus) allHits(t *testing.T, q search.Query) []search.Hit {
 	return result.Hits
 }
 
+// asComputed returns keys that compute the same values as the given ones read.
+func asComputed(keys []search.SortKey) []search.SortKey {
+	keys = slices.Clone(keys)
+	for i, key := range keys {
+		if key.Source.Terms {
+			keys[i].Source = key.Source.MapTerms(func(dst, term []byte) []byte { return append(dst, term...) })
+		} else {
+			keys[i].Source = key.Source.MapNumbers(key.Source.Type, func(n int64) (int64, bool) { return n, true })
+		}
+	}
+	return keys
+}
+
 // checkPage compares one page, which may skip, with its part of all the hits.
 func (c *corpus) checkPage(t *testing.T, rng *rand.Rand, q search.Query, all []search.Hit, keys []search.SortKey) {
 	t.Helper()
@@ -79,6 +92,9 @@ func (c *corpus) checkPage(t *testing.T, rng *rand.Rand, q search.Query, all []s
 	want = want[:min(len(want), request.Size)]
 	if len(want) > 0 && rng.IntN(3) == 0 {
 		request.AtLeast = want[len(want)-1].Score
+	}
+	if rng.IntN(4) == 0 {
+		request.Sort = asComputed(keys)
 	}
 	got := c.search(t, request)
 	if !slices.EqualFunc(got.Hits, want, func(a, b search.Hit) bool {
@@ -109,7 +125,8 @@ func (c *corpus) narrowAtRandom(rng *rand.Rand, request *search.Request, all []s
 }
 
 func (c *corpus) collapse(rng *rand.Rand, sorted []search.Hit) (key *search.SortKey, firsts []search.Hit) {
-	key = pick(rng, &search.SortKey{By: search.ByValue, Source: values.Column("tags", values.Terms)}, &search.SortKey{By: search.ByValue, Source: values.Column("sparse", values.Integers)})
+	key = &search.SortKey{By: search.ByValue}
+	key.Source = pick(rng, values.Column("tags", values.Terms), values.Column("sparse", values.Integers))
 	key.Missing.Null = true
 	seen := map[string]bool{}
 	for _, hit := range sorted {
