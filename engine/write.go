@@ -6,6 +6,10 @@ import (
 	"github.com/taut-search/taut/engine/segment"
 )
 
+// WriteCopies is about how many times its source a document takes in memory while it is
+// written: as tokens, in the translog's buffer, and in a block of sources.
+const WriteCopies = 6
+
 // Write asks the primary for one operation. The engine fills in the Op's numbers
 // and the results.
 type Write struct {

@@ -38,6 +38,17 @@ func withLittleMemory(t *testing.T, test func(t *testing.T, n *nodetest.Node)) {
 	})
 }
 
+func TestReplicationGivesItsMemoryBack(t *testing.T) {
+	nodes := nodetest.StartCluster(t, 2, smallNode...)
+	fillLarge(nodes[0], "a", 2)
+	nodes[0].Must("PUT", "/a/_settings", `{"number_of_replicas":1}`)
+	nodes[0].Must("GET", "/_cluster/health?wait_for_status=green", "")
+	nodes[0].Must("POST", "/a/_update_by_query", "").Expect(200, "updated", fmt.Sprint(largeDocs))
+	for _, n := range nodes {
+		awaitNothingReserved(n)
+	}
+}
+
 func awaitNothingReserved(n *nodetest.Node) {
 	n.Must("POST", "/_refresh", "")
 	n.Must("POST", "/_cache/clear", "")

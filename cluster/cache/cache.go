@@ -10,6 +10,9 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
+// leastEntries bounds the size of an answer, so that one cannot push out all others.
+const leastEntries = 4
+
 // Key is all that an answer depends on beside its reader.
 type Key struct {
 	Request [32]byte // a hash
@@ -44,13 +47,17 @@ func (s *Shard) Get(r *search.Reader, key Key) []byte {
 	return answer
 }
 
-// Put counts a miss, and takes over its answer. The caller must hold the reader.
-func (s *Shard) Put(r *search.Reader, key Key, answer []byte) {
-	const (
-		overhead     = 384 // of an entry, its key, and its places in lists and maps
-		leastEntries = 4   // so that one answer cannot push out all others
-	)
+// Miss counts an answer that was not cached, and reports whether one that takes so many
+// bytes before it is encoded is worth encoding for Put.
+func (s *Shard) Miss(decodedBytes int) bool {
+	const shrinkage = 8 // encoding makes an answer about four times smaller
 	s.misses.Add(1)
+	return int64(decodedBytes/shrinkage) <= s.budget.RequestCache.Limit()/leastEntries
+}
+
+// Put takes over an answer. The caller must hold the reader.
+func (s *Shard) Put(r *search.Reader, key Key, answer []byte) {
+	const overhead = 384 // of an entry, its key, and its places in lists and maps
 	pool, size := &s.budget.RequestCache, int64(cap(answer))+overhead
 	if size <= pool.Limit()/leastEntries {
 		s.budget.Cache.Add(r, memory.Entry{Key: key, Value: answer, Bytes: size, Pool: pool, Group: &s.entries})

@@ -1,10 +1,12 @@
 package shard
 
 import (
+	"math"
 	"slices"
 	"sort"
 
 	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 const (
@@ -26,11 +28,23 @@ type opBatch struct {
 type opCache struct {
 	batches []opBatch
 	size    int
+	account memory.Account // holds size
+	closed  bool
 }
 
 func (t *opCache) push(b opBatch) {
+	if t.closed {
+		return
+	}
 	t.batches = append(t.batches, b)
 	t.size += len(b.ops)
+	t.account.Charge(len(b.ops))
+}
+
+// close empties the cache for good.
+func (t *opCache) close() {
+	t.trim(math.MaxInt64)
+	t.closed = true
 }
 
 // shrink forgets the oldest batches, up to a sequence number, while it is too large.
@@ -44,6 +58,7 @@ func (t *opCache) shrink(size int, seqNo int64) {
 func (t *opCache) trim(seqNo int64) {
 	for len(t.batches) > 0 && t.batches[0].last <= seqNo {
 		t.size -= len(t.batches[0].ops)
+		t.account.Release(len(t.batches[0].ops))
 		t.batches[0] = opBatch{}
 		t.batches = t.batches[1:]
 	}

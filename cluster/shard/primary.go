@@ -46,6 +46,12 @@ func newPrimary(c *Copy, term int64) *primary {
 		ready: make(chan struct{}), changed: make(chan struct{}), links: map[string]*link{},
 	}
 	p.ctx, p.cancel = context.WithCancel(c.ctx)
+	p.recent.account.Pool = &c.Memory().WriteBatches
+	context.AfterFunc(p.ctx, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.recent.close()
+	})
 	return p
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // replicaSession is the replica's end of one session.
@@ -125,6 +126,10 @@ func (s *Service) handleOperations(ctx context.Context, request *operationsReque
 	if err != nil {
 		return nil, err
 	}
+	// A replica cannot refuse what its primary has written, so other requests are refused in its place.
+	account := memory.Account{Pool: &s.config.Memory.WriteBatches, Committed: true}
+	defer account.ReleaseAll()
+	_ = account.Ensure(engine.WriteCopies * len(request.Ops))
 	ops, err := decodeOps(request.Ops)
 	if err != nil {
 		return nil, err

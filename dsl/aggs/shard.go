@@ -23,6 +23,9 @@ type Result struct {
 	Partials []aggs.Partial
 }
 
+// Size returns about how much memory the result takes.
+func (r *Result) Size() int { return aggs.SizeOf(r.Partials) }
+
 // Matched returns the search's query, for what it says about hits.
 type Matched func() (reading.Compiled, error)
 

@@ -72,7 +72,7 @@ func (w *Writer) render(hits []Hit, batch Batch) (docs [][]byte, fitting int, er
 		spans[i] = [2]int{start, len(buffer)}
 		if n == 0 {
 			const maxGuess = 1 << 20
-			buffer = slices.Grow(buffer, min(len(buffer)*len(hits), cmp.Or(batch.MaxBytes, maxGuess), maxGuess))
+			buffer = slices.Grow(buffer, min(len(buffer)*(len(hits)-1), cmp.Or(batch.MaxBytes, maxGuess), maxGuess))
 		}
 	}
 	docs = make([][]byte, len(spans))

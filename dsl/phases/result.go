@@ -33,6 +33,14 @@ func (r *ShardResult) MarshalBinary() (data []byte, err error) {
 	return data, err
 }
 
+// AggregationBytes returns the memory of the result's aggregations, the only part of it that can be very large.
+func (r *ShardResult) AggregationBytes() int {
+	if r.Aggs == nil {
+		return 0
+	}
+	return r.Aggs.Size()
+}
+
 // DecodeResult reverses MarshalBinary. The Account may be nil.
 func DecodeResult(data []byte, account *memory.Account) (*ShardResult, error) {
 	const growth = 4 // about how much larger aggregations are when decoded

@@ -60,6 +60,9 @@ func (s *searchedShard) query(
 	if err != nil || result.TimedOut || q.Clock.Asked() {
 		return result, err
 	}
+	if !s.Copy.Cache.Miss(result.AggregationBytes()) {
+		return result, nil
+	}
 	encoded, err := result.MarshalBinary()
 	if err == nil {
 		s.Copy.Cache.Put(s.Reader, key, encoded)

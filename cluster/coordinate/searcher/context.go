@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/phases"
 	"github.com/taut-search/taut/dsl/searchrequest"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -59,9 +60,15 @@ func (c *searchContext) query(ctx context.Context, r *queryRequest, a *shardRepl
 	}
 	if r.local {
 		a.result = result
-	} else {
-		a.encoded, err = result.MarshalBinary()
+		return nil
 	}
+	const copies = 2 // the encoded result, and the frame that carries it
+	if size := result.AggregationBytes(); size > memory.Small {
+		if err := r.account.Reserve(copies * size); err != nil {
+			return err
+		}
+	}
+	a.encoded, err = result.MarshalBinary()
 	return err
 }
 
@@ -89,6 +96,7 @@ func (c *searchContext) find(w fetchList) ([]search.Hit, error) {
 // fetch renders a batch of the wanted hits, and keeps the others.
 func (c *searchContext) fetch(ctx context.Context, wanted []search.Hit, batch hits.Batch, a *shardReply) error {
 	if len(wanted) == 0 {
+		c.hits = nil // A scroll finds them again for its next page.
 		return nil
 	}
 	defer c.endFetch(ctx, c.Copy.Meters.Fetches.Begin(), c.input, c.request)

@@ -26,9 +26,6 @@ const (
 	// freeRetries is how often an update is run again after a concurrent write of its document,
 	// before retry_on_conflict starts to count. Each run reads the document anew, so none loses a write.
 	freeRetries = 32
-	// parsedCopies is how many times its source a document takes while it is written: as
-	// tokens, in the translog's buffer, in a block of sources, and on its way to replicas.
-	parsedCopies = 6
 	// fetchedCopies is how often a source that an update returns is held on its way to the client.
 	fetchedCopies = 4
 )
@@ -115,7 +112,7 @@ func (b *primaryBatch) reserve() error {
 		sources += len(b.steps[i].write.Source)
 		b.fetchedBytes += len(b.steps[i].op.fetched)
 	}
-	return cmp.Or(b.account.Ensure(parsedCopies*sources), b.fetched.Ensure(fetchedCopies*b.fetchedBytes))
+	return cmp.Or(b.account.Ensure(engine.WriteCopies*sources), b.fetched.Ensure(fetchedCopies*b.fetchedBytes))
 }
 
 // logSlow charges each document with its own parsing, and with an equal share of
