@@ -85,7 +85,7 @@ func parse(ctx context.Context, node *cluster.Node, primary *shard.Copy, w *engi
 }
 
 func read(held *shard.Copy, id string) (*stored, error) {
-	doc, found, err := held.Engine().Get([]byte(id), true)
+	doc, found, err := held.Engine().Get([]byte(id), true, nil)
 	if !found {
 		return &stored{}, held.Error(err)
 	}

@@ -71,7 +71,7 @@ func TestConditionsAndVersions(t *testing.T) {
 func TestOnlyARefreshMakesWritesVisible(t *testing.T) {
 	e := create(t, configOn(vfs.NewMem()))
 	visible := func() bool {
-		_, found, err := e.Get([]byte("id"), false)
+		_, found, err := e.Get([]byte("id"), false, nil)
 		must(t, err)
 		return found
 	}
@@ -131,7 +131,7 @@ func TestConcurrentUse(t *testing.T) {
 					b.Sequenced = mu.Unlock
 					err := errors.Join(e.Write(b), e.WaitDurable(b.Writes[0].SeqNo))
 					e.SetCheckpoint(e.SyncedSeqNo())
-					if _, _, getErr := e.Get(b.Writes[0].ID, true); rng.IntN(2) == 0 {
+					if _, _, getErr := e.Get(b.Writes[0].ID, true, nil); rng.IntN(2) == 0 {
 						err = errors.Join(err, getErr, e.Refresh())
 					}
 					if err != nil {
@@ -238,7 +238,7 @@ func TestAMergeOfOnlyDeadDocumentsLeavesAUsableShard(t *testing.T) {
 	must(t, err)
 	defer e.Abandon()
 	must(t, e.Write(&Batch{Term: 1, Writes: []Write{put(Schema{}, "another", "held")}}))
-	doc, found, err := e.Get([]byte("lock"), true)
+	doc, found, err := e.Get([]byte("lock"), true, nil)
 	must(t, err)
 	if !found || doc.Version.Version != 6 {
 		t.Fatalf("the lock is %+v, want version 6", doc)

@@ -34,7 +34,7 @@ func TestAnUnreadablePageFailsTheEngine(t *testing.T) {
 	}
 	for name, read := range map[string]func(*Engine) error{
 		"get": func(e *Engine) error {
-			_, _, err := e.Get([]byte("id1"), true)
+			_, _, err := e.Get([]byte("id1"), true, nil)
 			return err
 		},
 		"write":   func(e *Engine) error { return e.Write(&Batch{Term: 1, Writes: []Write{put(Schema{}, "id1", "")}}) },
@@ -83,7 +83,7 @@ func TestAGetSavesTheBufferFromAnUnreadableTranslog(t *testing.T) {
 	e.SetCheckpoint(0)
 	cutFiles(t, filepath.Join(config.Dir, "translog-*"), 40)
 	for range 2 {
-		doc, _, err := e.Get([]byte("id"), true)
+		doc, _, err := e.Get([]byte("id"), true, nil)
 		must(t, errors.Join(err, e.Abandon()))
 		if string(doc.Source) != "source" {
 			t.Fatalf("got %+v", doc)

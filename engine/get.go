@@ -9,6 +9,7 @@ import (
 
 	"github.com/taut-search/taut/engine/buffer"
 	"github.com/taut-search/taut/engine/fault"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -22,15 +23,15 @@ type Document struct {
 }
 
 // Get returns the live document of an id: as last written if realtime, and else
-// as searches see it.
-func (e *Engine) Get(id []byte, realtime bool) (doc Document, found bool, err error) {
-	doc, found, err = e.get(id, realtime)
+// as searches see it. The account, which may be nil, pays for a very large document.
+func (e *Engine) Get(id []byte, realtime bool, account *memory.Account) (doc Document, found bool, err error) {
+	doc, found, err = e.get(id, realtime, account)
 	if _, unreadable := errors.AsType[logReadError](err); unreadable {
 		// The buffer still has the document. A flush saves it and its neighbours, and ends the need for that file.
 		if err := e.Flush(); err != nil {
 			return doc, false, err
 		}
-		return e.get(id, realtime)
+		return e.get(id, realtime, account)
 	}
 	return doc, found, err
 }
@@ -40,10 +41,10 @@ type logReadError struct{ error }
 
 func (e logReadError) Unwrap() error { return e.error }
 
-func (e *Engine) get(id []byte, realtime bool) (doc Document, found bool, err error) {
+func (e *Engine) get(id []byte, realtime bool, account *memory.Account) (doc Document, found bool, err error) {
 	var segments *segmentSet
 	if realtime {
-		doc, found, segments, err = e.getBuffered(id)
+		doc, found, segments, err = e.getBuffered(id, account)
 	} else {
 		segments, err = e.acquire()
 	}
@@ -51,13 +52,13 @@ func (e *Engine) get(id []byte, realtime bool) (doc Document, found bool, err er
 		return doc, found, err
 	}
 	defer segments.Release()
-	return GetFrom(segments.Reader, id)
+	return GetFrom(segments.Reader, id, account)
 }
 
 // GetFrom returns the live document of an id, as a reader has it.
-func GetFrom(r *search.Reader, id []byte) (doc Document, found bool, err error) {
+func GetFrom(r *search.Reader, id []byte, account *memory.Account) (doc Document, found bool, err error) {
 	err = fault.Guard(func() (err error) {
-		doc, found, err = getFrom(r, id)
+		doc, found, err = getFrom(r, id, account)
 		return err
 	})
 	return doc, found, err
@@ -70,7 +71,7 @@ func Covers(r *search.Reader, seqNo int64) bool {
 
 // getBuffered answers from the translog if a buffer has the id. If none has, it
 // returns the segments to ask, retained.
-func (e *Engine) getBuffered(id []byte) (doc Document, found bool, segments *segmentSet, err error) {
+func (e *Engine) getBuffered(id []byte, account *memory.Account) (doc Document, found bool, segments *segmentSet, err error) {
 	e.mu.RLock() // also keeps the translog: it is trimmed only after the buffer is gone
 	defer e.mu.RUnlock()
 	if e.lifetime.Err() != nil {
@@ -84,8 +85,10 @@ func (e *Engine) getBuffered(id []byte) (doc Document, found bool, segments *seg
 	if entry.DeletedAt != 0 {
 		return doc, false, nil, nil
 	}
-	op, err := e.log.Read(entry.SeqNo, entry.Offset)
-	if err != nil {
+	op, err := e.log.Read(entry.SeqNo, entry.Offset, account)
+	if _, refused := errors.AsType[*memory.LimitError](err); refused {
+		return doc, false, nil, err
+	} else if err != nil {
 		return doc, false, nil, logReadError{err}
 	}
 	override := holder.Override(entry)
@@ -106,7 +109,7 @@ func (e *Engine) findBuffered(id []byte) (*buffer.Buffer, buffer.Entry) {
 
 var idIterators = sync.Pool{New: func() any { return new(segment.TermIterator) }}
 
-func getFrom(r *search.Reader, id []byte) (Document, bool, error) {
+func getFrom(r *search.Reader, id []byte, account *memory.Account) (Document, bool, error) {
 	it := idIterators.Get().(*segment.TermIterator)
 	leaf, doc := findID(r, id, it)
 	idIterators.Put(it)
@@ -115,6 +118,7 @@ func getFrom(r *search.Reader, id []byte) (Document, bool, error) {
 	}
 	fetcher := r.Fetcher()
 	defer fetcher.Close()
+	fetcher.ReserveOn(account)
 	stored, err := fetcher.Stored(leaf.Base + doc)
 	return Document{
 		Version: leaf.Segment.Version(doc), Routing: bytes.Clone(stored.Routing), Source: bytes.Clone(stored.Source),

@@ -245,7 +245,7 @@ func (h *history) checkSalvage() {
 func (h *history) checkGets(e *Engine, state map[string]modelDoc, realtime bool) {
 	h.Helper()
 	for _, id := range h.ids {
-		doc, found, err := e.Get([]byte(id), realtime)
+		doc, found, err := e.Get([]byte(id), realtime, nil)
 		must(h, err)
 		want := state[id]
 		got := modelDoc{source: string(doc.Source), seqNo: doc.SeqNo, version: doc.Version.Version}

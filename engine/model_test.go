@@ -97,7 +97,7 @@ func (m model) check(t *testing.T, e *Engine) {
 	}
 	live := map[int64]bool{}
 	for id, seqNo := range last {
-		doc, found, err := e.Get([]byte(id), true)
+		doc, found, err := e.Get([]byte(id), true, nil)
 		must(t, err)
 		if want := m[seqNo].source; found != (want != "") ||
 			found && (string(doc.Source) != want || doc.SeqNo != int64(seqNo) || doc.Version.Version != versions[id]) {

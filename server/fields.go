@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/dsl/bulk"
 	"github.com/taut-search/taut/dsl/fields"
 )
 
@@ -63,10 +64,10 @@ func (s *Server) termVectors(x *exchange) error {
 }
 
 func (s *Server) multiTermVectors(x *exchange) error {
-	requests, err := fields.ParseMultiTermVectors(x.body, x.params.termVectorsRequest(), x.params.list("ids"))
-	if err == nil {
-		err = x.holdWithBody(bytesPerItem * len(requests))
+	if err := x.holdWithBody(bytesPerItem * bulk.EstimateEntries(x.body)); err != nil {
+		return err
 	}
+	requests, err := fields.ParseMultiTermVectors(x.body, x.params.termVectorsRequest(), x.params.list("ids"))
 	if err != nil {
 		return err
 	}

@@ -55,16 +55,20 @@ func (s *Server) getOne(x *exchange, sourceOnly bool) (get.Document, error) {
 	if err != nil {
 		return get.Document{}, err
 	}
+	const copies = 2 // the document, and the response
+	if err := s.openOutput(x).Ensure(copies * len(documents[0].JSON)); err != nil {
+		return get.Document{}, err
+	}
 	return documents[0], coordinate.GoError(documents[0].Err)
 }
 
 func (s *Server) multiGet(x *exchange) error {
-	gets, err := bulk.ParseMultiGet(x.body, x.params.get())
-	if err != nil {
+	const bytesPerGet = 160 // without its answer, which is part of a batch
+	if err := x.holdWithBody(bytesPerGet * bulk.EstimateEntries(x.body)); err != nil {
 		return err
 	}
-	const bytesPerGet = 128 // without its answer, which is part of a batch
-	if err := x.holdWithBody(bytesPerGet * len(gets)); err != nil {
+	gets, err := bulk.ParseMultiGet(x.body, x.params.get())
+	if err != nil {
 		return err
 	}
 	preference, options, err := x.params.getOptions()

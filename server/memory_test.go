@@ -151,6 +151,21 @@ func TestNoWriteOvertakesOneThatWasRefusedForNow(t *testing.T) {
 	n.Must("POST", "/a/_bulk", body).Expect(200, "items.*.index.status", "200,201,200")
 }
 
+func TestLargeDocumentIsReservedBeforeItIsRead(t *testing.T) {
+	n := nodetest.Start(t, smallNode...)
+	n.Must("PUT", "/a", `{"settings":{"refresh_interval":-1},"mappings":{"enabled":false}}`)
+	n.Must("PUT", "/a/_doc/1", `{"text":"`+strings.Repeat("x", 1<<20)+`"}`)
+	other := n.Cluster.Memory.Responses.Open("another request")
+	for range 2 { // from the translog, and then from a segment
+		other.Charge(12 << 20)
+		n.Do("GET", "/a/_doc/1?_source=false", "").ExpectError(429, circuitBreaking, "[documents]")
+		n.Do("POST", "/a/_update/1", `{"doc":{"n":1}}`).ExpectError(429, circuitBreaking, "[parent]")
+		other.ReleaseAll()
+		n.Must("GET", "/a/_doc/1", "").Expect(200, "_version", "1")
+		awaitNothingReserved(n)
+	}
+}
+
 func TestBreakerSettingsTakeEffect(t *testing.T) {
 	n := nodetest.Start(t, "node.memory_limit=100mb")
 	breakers := "nodes." + n.Cluster.Self.ID + ".breakers."

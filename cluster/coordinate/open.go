@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // OpenShard is a local copy of a shard, as one caller may read it.
@@ -22,7 +23,8 @@ import (
 type OpenShard struct {
 	reading.Shard
 	Copy     *shard.Copy
-	Metadata *state.Index // the version of the index that Mapping and Settings come from
+	Metadata *state.Index    // the version of the index that Mapping and Settings come from
+	Account  *memory.Account // pays for very large documents that Get reads; may be nil
 
 	node   *cluster.Node
 	filter []byte // that restricts the Reader; nil if none does
@@ -88,7 +90,7 @@ func (s *OpenShard) SameRestriction(ctx context.Context) bool {
 // otherwise as the Reader has it. A document that the caller may not see is not found.
 func (s *OpenShard) Get(ctx context.Context, id []byte, realtime bool) (engine.Document, bool, error) {
 	if realtime {
-		latest, found, err := s.Copy.Engine().Get(id, true)
+		latest, found, err := s.Copy.Engine().Get(id, true, s.Account)
 		if err != nil || !found || s.filter == nil {
 			return latest, found, s.Copy.Error(err)
 		}
@@ -96,7 +98,7 @@ func (s *OpenShard) Get(ctx context.Context, id []byte, realtime bool) (engine.D
 			return s.getRefreshed(ctx, id)
 		}
 	}
-	doc, found, err := engine.GetFrom(s.Reader, id)
+	doc, found, err := engine.GetFrom(s.Reader, id, s.Account)
 	return doc, found, s.Copy.Error(err)
 }
 
@@ -112,5 +114,6 @@ func (s *OpenShard) getRefreshed(ctx context.Context, id []byte) (engine.Documen
 		return engine.Document{}, false, err
 	}
 	defer refreshed.Close()
+	refreshed.Account = s.Account
 	return refreshed.Get(ctx, id, false)
 }

@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -88,4 +89,14 @@ func validateGets(gets []Get) error {
 		}
 	}
 	return nil
+}
+
+// EstimateEntries tells, without parsing it, about how many documents the body of a
+// multi-get or of _mtermvectors names. Each is an object in "docs", or an item of "ids".
+func EstimateEntries(body []byte) int {
+	entries := bytes.Count(body, []byte{'{'})
+	if bytes.Contains(body, []byte(`"ids"`)) {
+		entries += bytes.Count(body, []byte{','})
+	}
+	return min(entries, MaxItems)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/taut-search/taut/dsl/source"
 	"github.com/taut-search/taut/engine/analysis"
 	"github.com/taut-search/taut/engine/lexicon"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -50,11 +51,13 @@ type Occurrence struct {
 // TermVectors returns the term vectors of a source by analysing it again, as none are stored.
 func (q *TermVectorsRequest) TermVectors(s *reading.Session, src []byte) (map[string]*TermVector, error) {
 	vectors := map[string]*TermVector{}
+	account := &memory.Account{Pool: s.Memory, Label: "term vectors"}
+	defer account.ReleaseAll()
 	for _, f := range q.chosen(s.Mapping) {
 		if q.Document == nil && !s.Mapping.SourceEnabled() {
 			return nil, compat.Unsupported("A term vector of an index without [_source]")
 		}
-		terms, err := q.terms(s.Mapping, f, src)
+		terms, err := q.terms(s.Mapping, f, src, account)
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +86,9 @@ func (q *TermVectorsRequest) chosen(m *mapping.Mapping) (fields []*mapping.Field
 	return fields
 }
 
-func (q *TermVectorsRequest) terms(m *mapping.Mapping, f *mapping.Field, src []byte) (_ map[string]*Term, err error) {
+func (q *TermVectorsRequest) terms(
+	m *mapping.Mapping, f *mapping.Field, src []byte, account *memory.Account,
+) (_ map[string]*Term, err error) {
 	analyzer, kept := f.IndexAnalyzer(), f.TermVector()
 	for pattern, name := range q.Analyzers {
 		if compat.Match(pattern, f.Name) {
@@ -98,9 +103,15 @@ func (q *TermVectorsRequest) terms(m *mapping.Mapping, f *mapping.Field, src []b
 		terms:     map[string]*Term{},
 		positions: q.Positions && shows("positions"), offsets: q.Offsets && shows("offsets"), payloads: q.Payloads && shows("payloads"),
 	}
+	const bytesPerCharacter = 32 // what the terms and tokens of ordinary text take
+	size := account.Held()
 	for _, path := range m.SourcePaths(f) {
 		failure := source.Values(src, path, func(value parse.Scalar) {
-			if err == nil && !f.Ignores(value.Text) {
+			if err != nil || f.Ignores(value.Text) {
+				return
+			}
+			size += bytesPerCharacter * len(value.Text)
+			if err = account.Ensure(size); err == nil {
 				err = b.add(analyzer, value.Text, int(f.PositionGap()))
 			}
 		})

@@ -32,6 +32,7 @@ func (o *Options) FetchBatch(s *reading.Session, matched reading.Compiled, hits 
 		return nil, err
 	}
 	defer w.Close()
+	w.ReserveOn(batch.Account)
 	for {
 		docs, fitting, err := w.render(hits, batch)
 		if docs != nil || err != nil {

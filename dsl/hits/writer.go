@@ -13,6 +13,7 @@ import (
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/source"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -51,6 +52,9 @@ func (o *Options) NewWriter(s *reading.Session, matched reading.Compiled) (w Wri
 func noSource(s *reading.Session) error {
 	return compat.IllegalArgument("unable to fetch fields from _source field: _source is disabled in the mappings for index [%s]", s.Index)
 }
+
+// ReserveOn makes an account pay for very large documents before they are read.
+func (w *Writer) ReserveOn(account *memory.Account) { w.fetcher.ReserveOn(account) }
 
 // Close gives the Writer's memory back.
 func (w *Writer) Close() { w.fetcher.Close() }

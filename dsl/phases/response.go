@@ -162,6 +162,9 @@ func (p *Page) appendLone(ctx context.Context, dst []byte, e *Envelope) ([]byte,
 		return nil, err
 	}
 	defer w.Close()
+	if e.Output != nil {
+		w.ReserveOn(&e.Output.Account)
+	}
 	for i := range found {
 		dst, err = w.Append(dst, &found[i])
 		if err != nil {

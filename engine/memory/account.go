@@ -13,8 +13,8 @@ const Small = 32 << 10
 // be a field or a local variable, but its holder must call ReleaseAll in the end.
 // An Account without a Pool grants everything.
 //
-// Reserve, Charge and Release are safe for concurrent use. Resize and Ensure
-// set the whole of what is held, so they are for an Account with a single user.
+// Its methods are safe for concurrent use. Resize and Ensure count all that it holds,
+// so they mean little where several users share one Account.
 type Account struct {
 	Pool  *Pool
 	Label string // names the memory in a refusal
@@ -75,10 +75,21 @@ func (a *Account) Resize(bytes int) error {
 // Ensure makes the Account hold at least so many bytes, if they are more than Small.
 // It reserves a little ahead, so it can be called for each step of something that grows.
 func (a *Account) Ensure(bytes int) error {
-	if bytes <= Small || bytes <= a.Held() {
+	held := a.Held()
+	if bytes <= max(Small, held) {
 		return nil
 	}
-	return a.Resize(bytes + bytes/16)
+	return a.Reserve(bytes + bytes/16 - held)
+}
+
+// BeforeRead is called before one document of so many bytes is read into memory. Whoever
+// reads a batch reserves it afterwards, which is too late for a document that is larger than
+// a batch. So this reserves such a document, and its first copy. A nil Account grants it.
+func (a *Account) BeforeRead(bytes int) error {
+	if a == nil || a.Pool == nil || bytes <= a.Pool.budget.batchBytes {
+		return nil
+	}
+	return a.Ensure(2 * bytes)
 }
 
 // LimitError reports a reservation that would pass a limit.

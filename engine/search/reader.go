@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/segment"
 )
 
@@ -110,6 +111,9 @@ func (r *Reader) Fetcher() *Fetcher {
 	return f
 }
 
+// ReserveOn makes an account pay for very large documents before they are read.
+func (f *Fetcher) ReserveOn(account *memory.Account) { f.stored.Account = account }
+
 // Stored returns a document. Its bytes are valid until the next call.
 func (f *Fetcher) Stored(doc uint32) (Stored, error) {
 	leaf := f.reader.LeafWith(doc)
@@ -149,4 +153,3 @@ func (r *Reader) DocFreq(field string, term []byte) int {
 	}
 	return t.docFreq
 }
-

@@ -10,6 +10,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // Stored documents are compressed in blocks:
@@ -162,6 +164,9 @@ func (s *Segment) StoredBlock(i int) (block StoredBlock, firstDoc uint32) {
 // StoredReader reads stored documents and keeps the last block decompressed,
 // so it is quickest in document order. The zero value is ready for use.
 type StoredReader struct {
+	// Account, if not nil, pays for a very large block before it is decompressed.
+	Account *memory.Account
+
 	segment    *Segment
 	first, end uint32 // the documents in raw
 	raw        []byte
@@ -199,6 +204,9 @@ func (r *StoredReader) load(s *Segment, doc uint32) (err error) {
 		return s.corrupt(offset, "checksum mismatch in stored documents")
 	}
 	length, compressed := int(le.Uint32(block.Data[5:])), block.Data[storedHeaderLength:]
+	if err := r.Account.BeforeRead(length); err != nil {
+		return err
+	}
 	r.raw = slices.Grow(r.raw[:0], length)
 	if Compression(block.Data[4]) == Best {
 		r.raw, err = zstdDecoder().DecodeAll(compressed, r.raw)

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -213,7 +214,7 @@ func (l *Log) locate(seqNo int64) (g *generation, length int64, err error) {
 
 // Read returns one operation, in memory of its own. The caller must keep Trim from removing it
 // meanwhile.
-func (l *Log) Read(seqNo, offset int64) (op Op, err error) {
+func (l *Log) Read(seqNo, offset int64, account *memory.Account) (op Op, err error) {
 	g, end, err := l.locate(seqNo)
 	if err != nil {
 		return op, err
@@ -222,7 +223,11 @@ func (l *Log) Read(seqNo, offset int64) (op Op, err error) {
 	if _, err := g.file.ReadAt(record, offset); err != nil {
 		return op, vfs.Unreadable(g.path, offset, err)
 	}
-	record = make([]byte, min(recordLength(record), end-offset))
+	length := min(recordLength(record), end-offset)
+	if err := account.BeforeRead(int(length)); err != nil {
+		return op, err
+	}
+	record = make([]byte, length)
 	if _, err := g.file.ReadAt(record, offset); err != nil {
 		return op, vfs.Unreadable(g.path, offset, err)
 	}

@@ -36,7 +36,7 @@ func TestRecordsLargerThanAChunkAreScanned(t *testing.T) {
 	next := int64(1)
 	must(t, l.Scan(1, 4, func(b *Batch) error {
 		for i, op := range b.Ops {
-			read, err := l.Read(op.SeqNo, b.Offsets[i])
+			read, err := l.Read(op.SeqNo, b.Offsets[i], nil)
 			must(t, err)
 			if !reflect.DeepEqual(op, ops[next]) || !reflect.DeepEqual(read, op) || b.Schema.Version != next/2 {
 				t.Fatalf("operation %d differs", next)

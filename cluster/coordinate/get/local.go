@@ -40,6 +40,7 @@ func (s *Service) readShard(ctx context.Context, r *request, part *shardRequest,
 		return nil, err
 	}
 	defer opened.Close()
+	opened.Account = account
 	documents, size := make([]Document, len(part.Gets)), 0
 	others := account.Held()
 	for i, g := range part.Gets {

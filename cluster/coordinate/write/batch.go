@@ -3,7 +3,6 @@ package write
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -71,13 +70,17 @@ func (b *primaryBatch) truncate() {
 
 // write gives the first of some ops their outcomes, and returns how many. It leaves
 // the rest if the documents that updates have read fill the batch.
-func (b *primaryBatch) write(ctx context.Context, ops []*Op) (done int, err error) {
+func (b *primaryBatch) write(ctx context.Context, ops []*Op) (done int, _ error) {
 	for retries := 0; len(ops) > 0; retries++ {
-		if err := b.prepare(ctx, ops, retries == 0); err != nil {
+		err := b.prepare(ctx, ops, retries == 0)
+		if err != nil && !compat.IsType(err, compat.CircuitBreakingType) {
 			return 0, err
 		}
 		ops, done = ops[:len(b.steps)], max(done, len(b.steps))
-		if err := b.reserve(); err != nil {
+		if err == nil {
+			err = b.reserve()
+		}
+		if err != nil {
 			refusal := compat.AsError(err)
 			failAll(ops, refusal)
 			if !refusal.IsPermanent() {
@@ -157,6 +160,7 @@ func (b *primaryBatch) prepare(ctx context.Context, ops []*Op, mayCut bool) erro
 		return err
 	}
 	defer opened.Close()
+	opened.Account = &b.account
 	failures := make([]error, len(ops))
 	var read atomic.Int64
 	parallel.For(len(ops), grain, func(lo, hi int) {
@@ -179,7 +183,7 @@ func (b *primaryBatch) prepare(ctx context.Context, ops []*Op, mayCut bool) erro
 		clear(b.steps[cut:])
 		b.steps = b.steps[:cut]
 	}
-	return errors.Join(failures...)
+	return cmp.Or(failures...)
 }
 
 // guardUpdate is prepareUpdate with a panic as the op's own error.
