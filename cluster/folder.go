@@ -149,7 +149,8 @@ func (f *dataFolder) checkState() error {
 
 // recoverState gives up a damaged cluster state if other nodes can replace it, and else refuses to go on.
 func (f *dataFolder) recoverState(log *slog.Logger) error {
-	id, damage := f.identities.identity(), f.checkState()
+	id := f.identities.identity()
+	damage := f.checkState()
 	switch {
 	case damage == nil && (!id.Rejoining || f.storage.IsBlank()):
 		for _, err := range f.storage.DamagedSnapshots() {
@@ -187,7 +188,8 @@ func (f *dataFolder) setStateAside(aside string, edit func(*identity)) error {
 func (f *dataFolder) close() (err error) {
 	for len(f.closers) > 0 {
 		last := len(f.closers) - 1
-		err, f.closers = errors.Join(err, f.closers[last].Close()), f.closers[:last]
+		err = errors.Join(err, f.closers[last].Close())
+		f.closers = f.closers[:last]
 	}
 	return err
 }

@@ -73,7 +73,11 @@ func (l *identityStore) SaveProgress(applied *state.State, voters []string) erro
 	for _, sh := range applied.Shards() {
 		shared = shared || slices.ContainsFunc(sh.InSync, func(m state.Member) bool { return applied.Nodes.Get(m.Node) == nil })
 	}
-	return l.update(func(id *identity) { id.Applied, id.Voters, id.Shared = applied.Version, voters, shared })
+	return l.update(func(id *identity) {
+		id.Applied = applied.Version
+		id.Voters = voters
+		id.Shared = shared
+	})
 }
 
 func (l *identityStore) Voters() []string  { return l.identity().Voters }

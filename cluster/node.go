@@ -185,7 +185,8 @@ func (n *Node) measureDisk() allocate.Disk {
 	disk := allocate.Disk{Shards: map[string]map[int]int64{}}
 	disk.Total, disk.Free = n.folder.space()
 	for _, c := range n.Shards.Copies() {
-		id, stats := c.ID(), c.Engine().Stats()
+		id := c.ID()
+		stats := c.Engine().Stats()
 		if disk.Shards[id.UUID] == nil {
 			disk.Shards[id.UUID] = map[int]int64{}
 		}

@@ -99,7 +99,8 @@ func (r *repair) rejoin() error {
 		return err
 	}
 	return r.setStateAside(r.asideDir, func(id *identity) {
-		id.NodeID, id.ClusterUUID = cmp.Or(id.NodeID, state.NewID()), ""
+		id.NodeID = cmp.Or(id.NodeID, state.NewID())
+		id.ClusterUUID = ""
 	})
 }
 

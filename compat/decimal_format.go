@@ -37,7 +37,9 @@ func ParseDecimalFormat(pattern string) (*DecimalFormat, error) {
 // cutSubpattern splits off the text around the digits, up to a semicolon.
 func (f *DecimalFormat) cutSubpattern(pattern string, into *affixes) (number, rest string, ok bool) {
 	*into = affixes{}
-	text, quoted, previous := &into.prefix, false, rune(0)
+	text := &into.prefix
+	quoted := false
+	previous := rune(0)
 	for i, c := range pattern {
 		switch {
 		case c == '\'':
@@ -50,7 +52,8 @@ func (f *DecimalFormat) cutSubpattern(pattern string, into *affixes) (number, re
 		case c == ';':
 			return number, pattern[i+1:], true
 		case strings.ContainsRune("#0,.", c) || c == 'E' && number != "" && into.suffix == "":
-			number, text = number+string(c), &into.suffix
+			number = number + string(c)
+			text = &into.suffix
 		default:
 			*text += string(c)
 			if c == '%' {
@@ -74,8 +77,12 @@ func (f *DecimalFormat) readNumber(number string) bool {
 		}
 	}
 	whole = strings.ReplaceAll(whole, ",", "")
-	f.minWhole, f.maxWhole, f.exponent = strings.Count(whole, "0"), len(whole), len(exponent)
-	f.minFraction, f.fractions, f.alwaysPoint = strings.Count(fraction, "0"), len(fraction), point && fraction == ""
+	f.minWhole = strings.Count(whole, "0")
+	f.maxWhole = len(whole)
+	f.exponent = len(exponent)
+	f.minFraction = strings.Count(fraction, "0")
+	f.fractions = len(fraction)
+	f.alwaysPoint = point && fraction == ""
 	switch {
 	case f.minWhole+f.minFraction > 0 || !point:
 	case whole == "":
@@ -93,7 +100,8 @@ func (f *DecimalFormat) Append(dst []byte, x float64) []byte {
 		return append(dst, "NaN"...)
 	}
 	around := f.around(math.Signbit(x))
-	dst, x = append(dst, around.prefix...), math.Abs(x*f.scale)
+	dst = append(dst, around.prefix...)
+	x = math.Abs(x * f.scale)
 	switch {
 	case math.IsInf(x, 0):
 		dst = append(dst, "∞"...)
@@ -128,8 +136,10 @@ func (f *DecimalFormat) around(negative bool) affixes {
 func zeros(n int) string { return strings.Repeat("0", max(n, 0)) }
 
 func (f *DecimalFormat) appendDigits(dst []byte, whole, fraction string) []byte {
-	whole, fraction = strings.TrimLeft(whole, "0"), strings.TrimRight(fraction, "0")
-	whole, fraction = zeros(f.minWhole-len(whole))+whole, fraction+zeros(f.minFraction-len(fraction))
+	whole = strings.TrimLeft(whole, "0")
+	fraction = strings.TrimRight(fraction, "0")
+	whole = zeros(f.minWhole-len(whole)) + whole
+	fraction = fraction + zeros(f.minFraction-len(fraction))
 	if whole+fraction == "" {
 		whole = "0"
 	}
@@ -148,7 +158,8 @@ func (f *DecimalFormat) appendDigits(dst []byte, whole, fraction string) []byte 
 func (f *DecimalFormat) appendScientific(dst []byte, x float64) []byte {
 	mantissa, power, _ := strings.Cut(strconv.FormatFloat(x, 'e', max(f.maxWhole+f.fractions, 1)-1, 64), "e")
 	exponent, _ := strconv.Atoi(power)
-	digits, whole := strings.Replace(mantissa, ".", "", 1), f.minWhole
+	digits := strings.Replace(mantissa, ".", "", 1)
+	whole := f.minWhole
 	if f.maxWhole > 1 && f.maxWhole > f.minWhole { // the exponent is a multiple of that
 		whole = (exponent%f.maxWhole+f.maxWhole)%f.maxWhole + 1
 	}
@@ -157,7 +168,8 @@ func (f *DecimalFormat) appendScientific(dst []byte, x float64) []byte {
 	}
 	dst = append(f.appendDigits(dst, digits[:whole], digits[whole:]), 'E')
 	if exponent < 0 {
-		dst, exponent = append(dst, '-'), -exponent
+		dst = append(dst, '-')
+		exponent = -exponent
 	}
 	power = strconv.Itoa(exponent)
 	return append(append(dst, zeros(f.exponent-len(power))...), power...)

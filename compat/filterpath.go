@@ -25,7 +25,8 @@ func FilterPath(dst, src []byte, filterPath string) ([]byte, error) {
 	kept, err := f.value(jx.DecodeBytes(src), selection{includes, excludes, len(includes) == 0})
 	if !kept && len(src) > 0 && src[0] == '[' {
 		return append(dst, "[]"...), err
-	} else if !kept {
+	}
+	if !kept {
 		return append(dst, "{}"...), err
 	}
 	return f.out, err
@@ -56,7 +57,8 @@ func (ps paths) descend(key string) (below paths, ended bool) {
 		if s == nil {
 			ended = true
 		} else if !s.listed {
-			below, s.listed = append(below, s), true
+			below = append(below, s)
+			s.listed = true
 		}
 	}
 	for _, s := range ps {

@@ -85,7 +85,8 @@ func ParseDecimal(s string) (Decimal, error) {
 	if n, err := strconv.ParseInt(s, 10, 64); err == nil {
 		return Decimal{Whole: n}, nil
 	}
-	text, sign := strings.TrimSpace(s), 1
+	text := strings.TrimSpace(s)
+	sign := 1
 	if rest, ok := strings.CutPrefix(text, "-"); ok {
 		text, sign = rest, -1
 	} else {

@@ -14,7 +14,8 @@ func AppendPretty(dst, src []byte) []byte {
 			dst = append(dst, src[:size]...)
 		case '{', '[':
 			if rest := trimSpace(src[1:]); len(rest) > 0 && (rest[0] == '}' || rest[0] == ']') {
-				dst, src = append(dst, c, ' ', rest[0]), rest
+				dst = append(dst, c, ' ', rest[0])
+				src = rest
 				break
 			}
 			depth++

@@ -50,7 +50,8 @@ func ParseDuration(name, text string) (time.Duration, error) {
 	number, suffix := splitUnit(text)
 	size, ok := unitSize(timeUnits, suffix)
 	if suffix == "" && (number == "0" || number == "-1") {
-		size, ok = int64(time.Millisecond), true
+		size = int64(time.Millisecond)
+		ok = true
 	}
 	problem := "unit is missing or unrecognized"
 	n, err := strconv.ParseInt(number, 10, 64)
@@ -81,7 +82,8 @@ func ParseBytes(name, text string) (int64, error) {
 	n, err := strconv.ParseFloat(number, 64)
 	if bytes := n * float64(size); ok && err == nil && bytes >= -1 && bytes < math.MaxInt64 {
 		return int64(bytes), nil
-	} else if ok {
+	}
+	if ok {
 		problem = "the number is malformed or out of range"
 	}
 	return 0, IllegalArgument("failed to parse setting [%s] with value [%s] as a size in bytes: %s", name, text, problem)

@@ -40,8 +40,10 @@ func PatternsOverlap(a, b string) bool {
 	if !IsPattern(a) || !IsPattern(b) {
 		return Match(a, b) || Match(b, a)
 	}
-	startA, startB := a[:strings.IndexByte(a, '*')], b[:strings.IndexByte(b, '*')]
-	endA, endB := a[strings.LastIndexByte(a, '*')+1:], b[strings.LastIndexByte(b, '*')+1:]
+	startA := a[:strings.IndexByte(a, '*')]
+	startB := b[:strings.IndexByte(b, '*')]
+	endA := a[strings.LastIndexByte(a, '*')+1:]
+	endB := b[strings.LastIndexByte(b, '*')+1:]
 	startsAgree := strings.HasPrefix(startA, startB) || strings.HasPrefix(startB, startA)
 	return startsAgree && (strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
 }

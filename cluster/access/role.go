@@ -61,7 +61,8 @@ func (role *Role) readGrant(r *parse.Reader) error {
 	})
 	if err != nil {
 		return err
-	} else if len(g.Names) == 0 || len(g.Privileges) == 0 {
+	}
+	if len(g.Names) == 0 || len(g.Privileges) == 0 {
 		return compat.ValidationFailed("each entry of [indices] needs [names] and [privileges]")
 	}
 	for _, name := range g.Names {
@@ -101,9 +102,11 @@ func ReadMetadata(r *parse.Reader, into *json.RawMessage) error {
 	var value []byte
 	if r.Null() {
 		return nil
-	} else if err := r.Raw(&value); err != nil {
+	}
+	if err := r.Raw(&value); err != nil {
 		return err
-	} else if !strings.HasPrefix(strings.TrimSpace(string(value)), "{") {
+	}
+	if !strings.HasPrefix(strings.TrimSpace(string(value)), "{") {
 		return compat.IllegalArgument("[metadata] must be an object")
 	}
 	*into = append(json.RawMessage{}, value...)

@@ -74,7 +74,8 @@ func checkDisk(_ *model, p placement) (Decision, string) {
 // FloodStageCommands blocks writes to the indices on disks past the flood stage, and
 // unblocks those whose disks are all known to be under the high watermark.
 func FloodStageCommands(in Input) (commands []*state.UpdateSettings) {
-	flooded, roomy := map[string]bool{}, map[string]bool{}
+	flooded := map[string]bool{}
+	roomy := map[string]bool{}
 	for _, n := range in.State.DataNodes() {
 		disk := in.spaceOf(n.ID)
 		flooded[n.ID] = disk != nil && disk.free < disk.flood

@@ -51,7 +51,8 @@ func Explain(in Input, id state.ShardID, position int) (e Explanation) {
 		}
 	}
 	var target *node
-	e.Delay, e.Rebalancing = sh.index.Delay(p.copy, in.Now), !m.unsettled && p.mayRebalance()
+	e.Delay = sh.index.Delay(p.copy, in.Now)
+	e.Rebalancing = !m.unsettled && p.mayRebalance()
 	switch {
 	case p.copy.Status == state.Unassigned:
 		target, e.Decision = m.chooseNode(p)

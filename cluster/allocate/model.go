@@ -91,7 +91,8 @@ func newModel(in Input) *model {
 	filters := parseFilters(in.Settings, settings.AllocationRequire, settings.AllocationInclude, settings.AllocationExclude)
 	for i, member := range in.State.DataNodes() {
 		n := &node{Node: member, position: i, filteredOut: filters.exclusionReason(member), disk: in.spaceOf(member.ID)}
-		m.nodes, m.byID[n.ID] = append(m.nodes, n), n
+		m.nodes = append(m.nodes, n)
+		m.byID[n.ID] = n
 	}
 	m.policy = policy{
 		allocation:    settings.AllocationEnable.Get(in.Settings),

@@ -67,7 +67,8 @@ func (m *model) overweightCopies() [][]overweight {
 			return
 		}
 		if measured != p.shard.index {
-			measured, lightest = p.shard.index, p.from.weight()
+			measured = p.shard.index
+			lightest = p.from.weight()
 			for _, n := range m.nodes {
 				lightest = min(lightest, n.weight())
 			}
@@ -94,7 +95,8 @@ func (m *model) betterNode(p placement) (best *node) {
 	limit := p.from.weight() - oneCopy
 	for _, n := range m.nodes {
 		if n.weight() < limit && n.indexCopies < p.from.indexCopies && m.decide(p.onto(n)) == Yes {
-			best, limit = n, n.weight()
+			best = n
+			limit = n.weight()
 		}
 	}
 	return best

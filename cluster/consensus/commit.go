@@ -60,7 +60,8 @@ func (l *Log) commitLoop() {
 		for _, p := range batch {
 			p.result.Version = l.State().Version
 			if err != nil {
-				p.result, p.err = Result{}, err
+				p.result = Result{}
+				p.err = err
 			}
 			close(p.done)
 		}

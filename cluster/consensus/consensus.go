@@ -75,10 +75,16 @@ func Open(config Config) (*Log, error) {
 
 	c := raft.DefaultConfig()
 	c.LocalID = raft.ServerID(l.self)
-	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = raftTimeout, raftTimeout, raftTimeout
+	c.HeartbeatTimeout = raftTimeout
+	c.ElectionTimeout = raftTimeout
+	c.LeaderLeaseTimeout = raftTimeout
 	c.CommitTimeout = raftTimeout / 2 // only a fallback: see spreadCommit
-	c.SnapshotInterval, c.SnapshotThreshold, c.TrailingLogs = 10*time.Second, snapshotEntries, snapshotEntries
-	c.BatchApplyCh, c.ShutdownOnRemove, c.NoLegacyTelemetry = true, false, true
+	c.SnapshotInterval = 10 * time.Second
+	c.SnapshotThreshold = snapshotEntries
+	c.TrailingLogs = snapshotEntries
+	c.BatchApplyCh = true
+	c.ShutdownOnRemove = false
+	c.NoLegacyTelemetry = true
 	c.Logger = newRaftLogger(config.Log)
 
 	network := newNetwork(l.ctx, config, c.Logger)

@@ -170,7 +170,8 @@ func (s *logStore) compact(first uint64) error {
 		}
 		records = appendEntry(records, &entry)
 	}
-	compacted, temp := wholeLog(records), s.path+vfs.TempSuffix
+	compacted := wholeLog(records)
+	temp := s.path + vfs.TempSuffix
 	file, err := createSynced(s.fs, temp, compacted)
 	if err != nil {
 		_ = s.fs.Remove(temp) // the disk may be full
@@ -180,7 +181,9 @@ func (s *logStore) compact(first uint64) error {
 		return errors.Join(err, file.Close())
 	}
 	_ = s.closeSource() // it has nothing that is not synced
-	s.source, s.file, s.converted = file, nil, nil
+	s.source = file
+	s.file = nil
+	s.converted = nil
 	s.logIndex, err = parseLog(s.path, compacted)
 	return errors.Join(err, s.reopen())
 }

@@ -136,7 +136,8 @@ func (s *Storage) joinedAddresses() (map[string]string, error) {
 // Replay returns the last state that can be reached, also with an error.
 // Its latest changes may never have been committed.
 func (s *Storage) Replay() (*state.State, error) {
-	current, newest := new(state.State), s.snapshots.newest()
+	current := new(state.State)
+	newest := s.snapshots.newest()
 	if newest.ID != "" {
 		data, err := s.snapshots.readState(newest.ID)
 		if err != nil {

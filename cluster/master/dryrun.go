@@ -52,7 +52,8 @@ func (s *Service) checkOnOldestNode(ctx context.Context, command []byte) error {
 		if err != nil {
 			return err
 		}
-		own, oldest := dryRun(st, command), st.OldestNodes()
+		own := dryRun(st, command)
+		oldest := st.OldestNodes()
 		if own.Refusal != nil {
 			return own.Refusal // a newer master might accept it
 		}

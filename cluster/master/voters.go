@@ -17,7 +17,8 @@ const maxVoters = 7
 // an even one survives no more failures than the odd one below it. Once three, it
 // stays at least three: shrinking to one would make that node's loss final.
 func chooseVoters(st *state.State, voters []string, leader string) []string {
-	candidates, able := slices.Clone(voters), 0
+	candidates := slices.Clone(voters)
+	able := 0
 	for node := range st.Nodes.All() {
 		if canLead(node) {
 			able++
@@ -66,7 +67,8 @@ func (d *leader) adjustServers() error {
 		return err
 	}
 	defer release()
-	st, servers := d.raft.State(), d.raft.Servers()
+	st := d.raft.State()
+	servers := d.raft.Servers()
 	chosen := chooseVoters(st, servers.Voters, d.self.ID)
 	for _, id := range chosen {
 		if slices.Contains(servers.Voters, id) {

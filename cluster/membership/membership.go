@@ -76,9 +76,12 @@ func Start(config Config) (*Gossip, error) {
 	// No Label is needed: the transport's handshake keeps other clusters out.
 	c.Name = config.Self.Instance
 	c.Transport = newGossipTransport(ctx, config.Transport, address)
-	c.Delegate, c.Events = metadata(config.Self), (*events)(g)
+	c.Delegate = metadata(config.Self)
+	c.Events = (*events)(g)
 	c.ProbeInterval, c.ProbeTimeout = probeInterval, probeInterval/2
-	c.SuspicionMult, c.SuspicionMaxTimeoutMult, c.AwarenessMaxMultiplier = suspicionMultiplier, 2, 2
+	c.SuspicionMult = suspicionMultiplier
+	c.SuspicionMaxTimeoutMult = 2
+	c.AwarenessMaxMultiplier = 2
 	c.TCPTimeout, c.EnableCompression = 5*time.Second, false
 	c.Logger = slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug)
 	if g.list, err = memberlist.Create(c); err != nil {

@@ -97,7 +97,8 @@ func (s *Service) Authenticate(ctx context.Context, header []byte, client *Clien
 		if !repeated && found.Key == nil && s.failures.isBlocked(client.Address, found.User.Name) {
 			return nil, errTooManyFailures
 		}
-		client.header, client.session = append(client.header[:0], header...), found
+		client.header = append(client.header[:0], header...)
+		client.session = found
 	}
 	if key := client.session.Key; key != nil && !key.active() {
 		return nil, errBadKey
@@ -132,7 +133,8 @@ func (s *Service) verify(ctx context.Context, header string, from netip.Addr, be
 	current, err := s.ready(ctx)
 	if err != nil {
 		return nil, err
-	} else if isKey {
+	}
+	if isKey {
 		return keySession(current, name, secret)
 	}
 	a := load[account](current, state.Users, name)
@@ -188,7 +190,8 @@ func (s *Service) checkPassword(from netip.Addr, name, password, hash string) er
 }
 
 func keySession(current *state.State, id, secret string) (*session, error) {
-	digest, stored := sha256.Sum256([]byte(secret)), load[storedKey](current, state.APIKeys, id)
+	digest := sha256.Sum256([]byte(secret))
+	stored := load[storedKey](current, state.APIKeys, id)
 	if stored == nil || subtle.ConstantTimeCompare(digest[:], stored.Digest) != 1 {
 		return nil, errBadKey
 	}

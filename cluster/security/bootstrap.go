@@ -43,7 +43,8 @@ func (s *Service) Run(ctx context.Context, dataPath, firstPassword string, show 
 			if a.Hash == hash && firstPassword == "" {
 				show(password)
 			}
-			hash, err = "", s.applyReset(ctx, resetFile(dataPath))
+			hash = ""
+			err = s.applyReset(ctx, resetFile(dataPath))
 		}
 		if err != nil && ctx.Err() == nil {
 			log.Warn("cannot set the password of elastic", "error", err)
@@ -65,12 +66,17 @@ func (s *Service) applyReset(ctx context.Context, file string) error {
 	hash, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
-	} else if _, err := bcrypt.Cost(hash); err != nil {
+	}
+	if _, err := bcrypt.Cost(hash); err != nil {
 		return errors.Join(fmt.Errorf("%s holds no hash", file), os.Remove(file))
 	}
-	if err := s.editUser(ctx, Elastic, func(a *account) { a.Hash, a.User.Enabled = string(hash), true }); err != nil {
+	if err := s.editUser(ctx, Elastic, func(a *account) {
+		a.Hash = string(hash)
+		a.User.Enabled = true
+	}); err != nil {
 		return err
 	}
 	return os.Remove(file)
@@ -82,7 +88,8 @@ func ResetPassword(dataPath string, wait time.Duration) (password string, applie
 	if _, err := os.Stat(folder(dataPath)); err != nil {
 		return "", false, fmt.Errorf("[path.data] is %s, which is not the folder of a node with authentication: %w", dataPath, err)
 	}
-	password, file := rand.Text(), resetFile(dataPath)
+	password := rand.Text()
+	file := resetFile(dataPath)
 	hash, err := hashPassword(password)
 	if err != nil {
 		return "", false, err

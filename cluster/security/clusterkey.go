@@ -71,19 +71,22 @@ func issue(template *x509.Certificate, authority *tls.Certificate) (tls.Certific
 	if authority == nil {
 		authority = &tls.Certificate{Leaf: template, PrivateKey: key}
 	}
-	template.NotBefore, template.BasicConstraintsValid = time.Now().AddDate(0, 0, -1), true // clocks differ
+	template.NotBefore = time.Now().AddDate(0, 0, -1)
+	template.BasicConstraintsValid = true // clocks differ
 	der, err := x509.CreateCertificate(rand.Reader, template, authority.Leaf, key.Public(), authority.PrivateKey)
 	return tls.Certificate{Certificate: append([][]byte{der}, authority.Certificate...), PrivateKey: key}, err
 }
 
 // OpenClusterKey reads the node's key. A node that seeks no others makes its own.
 func OpenClusterKey(values settings.Values) (*ClusterKey, error) {
-	config, own := settings.PathConf.Get(values), folder(settings.PathData.Get(values))
+	config := settings.PathConf.Get(values)
+	own := folder(settings.PathData.Get(values))
 	if err := vfs.OS.MkdirAll(own); err != nil {
 		return nil, err
 	}
 	file, err := host.ReadInside(config, ClusterKeyFile, maxRecordBytes)
-	path, isOwn := filepath.Join(config, ClusterKeyFile), errors.Is(err, fs.ErrNotExist)
+	path := filepath.Join(config, ClusterKeyFile)
+	isOwn := errors.Is(err, fs.ErrNotExist)
 	if isOwn {
 		path = filepath.Join(own, ClusterKeyFile)
 		file, err = vfs.ReadFile(vfs.OS, path)

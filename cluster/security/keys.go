@@ -74,7 +74,8 @@ func (k *Key) read(r *parse.Reader) error {
 			var text string
 			if r.Null() {
 				return nil
-			} else if err := r.String(&text); err != nil {
+			}
+			if err := r.String(&text); err != nil {
 				return err
 			}
 			life, err := compat.ParseDuration("expiration", text)
@@ -94,15 +95,18 @@ func (s *Service) CreateKey(ctx context.Context, by *Subject, body []byte) (*New
 	}
 	if by.Key != nil {
 		return nil, compat.Unsupported("creating an API key with an API key")
-	} else if err := parse.Read(body, k.read); err != nil {
+	}
+	if err := parse.Read(body, k.read); err != nil {
 		return nil, err
-	} else if k.Name == "" {
+	}
+	if k.Name == "" {
 		return nil, compat.ValidationFailed("api key name is required")
 	}
 	if err := s.deleteOldKeys(ctx); err != nil {
 		return nil, err
 	}
-	current, secret := s.master.State(), state.NewID()
+	current := s.master.State()
+	secret := state.NewID()
 	digest := sha256.Sum256([]byte(secret))
 	err := s.save(ctx, current, state.APIKeys, k.ID, storedKey{k, digest[:], rolesOf(current, by.User.Roles)})
 	return &NewKey{
@@ -205,7 +209,10 @@ func (s *Service) InvalidateKeys(ctx context.Context, by *Subject, f *KeyFilter)
 			done.Before = append(done.Before, k.Key.ID)
 			continue
 		}
-		k.Key.Invalidated, k.Key.Invalidation, k.Digest, k.LimitedBy = true, time.Now().UnixMilli(), nil, nil
+		k.Key.Invalidated = true
+		k.Key.Invalidation = time.Now().UnixMilli()
+		k.Digest = nil
+		k.LimitedBy = nil
 		if err := s.save(ctx, current, state.APIKeys, k.Key.ID, k); err != nil {
 			return nil, err
 		}

@@ -21,7 +21,8 @@ func (s *Service) PutRole(ctx context.Context, name string, body []byte) (create
 	var role access.Role
 	if name == superuser {
 		return false, errReservedRole
-	} else if err := cmp.Or(checkName(state.Roles, name), parse.Read(body, role.Read)); err != nil {
+	}
+	if err := cmp.Or(checkName(state.Roles, name), parse.Read(body, role.Read)); err != nil {
 		return false, err
 	}
 	current, err := s.latest(ctx)
@@ -86,9 +87,11 @@ func (s *Subject) Has(body []byte) (*HasPrivilegesResponse, error) {
 	var asked access.Role
 	if len(body) > maxRecordBytes {
 		return nil, compat.IllegalArgument("the question may take at most [%s]", compat.FormatBytes(maxRecordBytes))
-	} else if err := parse.Read(body, asked.Read); err != nil {
+	}
+	if err := parse.Read(body, asked.Read); err != nil {
 		return nil, err
-	} else if len(asked.Cluster)+len(asked.Indices) == 0 {
+	}
+	if len(asked.Cluster)+len(asked.Indices) == 0 {
 		return nil, compat.ValidationFailed("must specify at least one privilege")
 	}
 	h := &HasPrivilegesResponse{User: s.User.Name, All: true, Cluster: map[string]bool{}, Index: map[string]map[string]bool{}}

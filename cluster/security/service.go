@@ -78,7 +78,8 @@ func (s *Service) save(ctx context.Context, read *state.State, kind state.Kind, 
 	body, err := json.Marshal(record)
 	if err != nil {
 		return err
-	} else if len(body) > maxRecordBytes {
+	}
+	if len(body) > maxRecordBytes {
 		return compat.IllegalArgument("a %s may take at most [%s]", kind, compat.FormatBytes(maxRecordBytes))
 	}
 	command := &state.Define{Definition: state.Definition{Kind: kind, Name: name, Body: body}, Create: true}

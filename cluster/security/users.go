@@ -120,7 +120,8 @@ func (s *Service) PutUser(ctx context.Context, name string, body []byte) (create
 	old := load[account](current, state.Users, name)
 	if a.Hash == "" && old == nil {
 		return false, compat.ValidationFailed("password must be specified unless you are updating an existing user")
-	} else if a.Hash == "" {
+	}
+	if a.Hash == "" {
 		a.Hash = old.Hash
 	}
 	return old == nil, s.save(ctx, current, state.Users, name, a)
@@ -150,7 +151,8 @@ func (s *Service) ChangePassword(ctx context.Context, by *Subject, name string, 
 	})
 	if err != nil {
 		return err
-	} else if p == (newPassword{}) {
+	}
+	if p == (newPassword{}) {
 		return compat.ValidationFailed("password is missing")
 	}
 	hash, err := s.hash(p)
@@ -178,7 +180,8 @@ func (s *Service) DeleteUser(ctx context.Context, name string) (found bool, err 
 
 // Users returns those with the given names, or all for none.
 func (s *Service) Users(names []string) map[string]User {
-	users, current := map[string]User{}, s.master.State()
+	users := map[string]User{}
+	current := s.master.State()
 	for d := range current.Definitions(state.Users) {
 		if names == nil || slices.Contains(names, d.Name) {
 			users[d.Name] = load[account](current, state.Users, d.Name).User

@@ -153,7 +153,8 @@ func (c *Copy) open(routing state.Copy, term int64) {
 
 // openPrimary discards files only on an operator's word, or if they are of an attempt that never served.
 func (c *Copy) openPrimary(routing state.Copy, term int64) error {
-	sh, folders := c.shard(), c.service.config.Folders
+	sh := c.shard()
+	folders := c.service.config.Folders
 	switch {
 	case c.Index().Mapping.LoadErr() != nil:
 		return c.Index().Mapping.LoadErr()

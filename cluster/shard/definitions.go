@@ -51,14 +51,16 @@ func (s *Service) takeUnsaved() map[string]unsavedDefinition {
 }
 
 func (s *Service) saveDefinition(id state.IndexID, st *state.State) error {
-	ix, path := st.Index(id), filepath.Join(s.config.Definitions, id.UUID)
+	ix := st.Index(id)
+	path := filepath.Join(s.config.Definitions, id.UUID)
 	if ix == nil {
 		if err := s.config.FS.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil
 	}
-	local, held := st.Local(ix), map[int]state.LocalCopy{}
+	local := st.Local(ix)
+	held := map[int]state.LocalCopy{}
 	old, err := s.config.readDefinition(id.UUID)
 	if err != nil {
 		old = new(state.LocalIndex)

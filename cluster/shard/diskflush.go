@@ -56,7 +56,9 @@ func (s *Service) startDiskFlush() (ended <-chan struct{}, deadline time.Time) {
 	defer r.mu.Unlock()
 	if r.running == nil && (time.Since(r.started) >= diskFlushInterval || free < r.free-r.free/8) {
 		running := make(chan struct{})
-		r.running, r.started, r.free = running, time.Now(), free
+		r.running = running
+		r.started = time.Now()
+		r.free = free
 		go func() {
 			s.flushLargest(free)
 			s.disk.invalidate()

@@ -30,7 +30,8 @@ func (s *Service) withPrimary(ctx context.Context, id state.ShardID, call func(s
 		st, err := s.master.Await(ctx, func(st *state.State) bool { return st.Shard(id) == nil || st.Shard(id).HasActive(1) })
 		if err != nil || ctx.Err() != nil {
 			return unavailable(id, "the primary is not active")
-		} else if st.Shard(id) == nil {
+		}
+		if st.Shard(id) == nil {
 			return compat.IndexNotFound(id.Index)
 		}
 		if err := call(st, st.Shard(id).Primary().Node); !IsRetryable(err) {
@@ -66,7 +67,8 @@ func (s *Service) drained(ctx context.Context, request *drainRequest) (*Copy, er
 	c, p, err := s.readyPrimary(ctx, request.Shard, request.StateVersion)
 	if err != nil {
 		return nil, err
-	} else if err := p.drain(ctx); err != nil {
+	}
+	if err := p.drain(ctx); err != nil {
 		return nil, err
 	}
 	if c.Index().TakesWrites() {

@@ -27,7 +27,8 @@ func (s *Service) Export(ctx context.Context, id state.ShardID, stateVersion uin
 	c, p, err := s.readyPrimary(ctx, id, stateVersion)
 	if err != nil {
 		return nil, err
-	} else if err := c.Engine().Flush(); err != nil {
+	}
+	if err := c.Engine().Flush(); err != nil {
 		return nil, c.Error(err)
 	}
 	return &Export{c.Engine().PinNewest(), c.allocationID + "/" + strconv.FormatInt(p.term.Term, 10), c}, nil
@@ -76,7 +77,8 @@ func (c *Copy) Import(files []engine.FileInfo, fetch func(i int, to io.Writer) e
 	for i, file := range files {
 		chunk := &chunkRequest{Name: file.Name}
 		err := fetch(i, writerFunc(func(data []byte) error {
-			chunk.Offset, chunk.Data = chunk.Offset+int64(len(chunk.Data)), data
+			chunk.Offset = chunk.Offset + int64(len(chunk.Data))
+			chunk.Data = data
 			c.track(StageFiles, func(r *Recovery) { r.Files[i].Bytes.Done += int64(len(data)) })
 			return c.writeChunk(c.dir(), chunk)
 		}))

@@ -99,7 +99,8 @@ func (l *link) runSession() error {
 	p.mu.Lock()
 	p.sessions++
 	s := &primarySession{link: l, session: session{l.address, p.term.Term, p.sessions}, slots: make(chan struct{}, maxInFlight)}
-	version, routing := p.state.Version, p.shard.Copy(l.target.ID)
+	version := p.state.Version
+	routing := p.shard.Copy(l.target.ID)
 	p.mu.Unlock()
 
 	s.ctx, s.end = context.WithCancelCause(l.ctx)
@@ -137,7 +138,10 @@ func (s *primarySession) attach(stateVersion uint64) (int64, error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s.sent, s.acknowledged, s.synced, s.sentCheckpoint = at.Durable, at.Durable, at.Synced, -1
+	s.sent = at.Durable
+	s.acknowledged = at.Durable
+	s.synced = at.Synced
+	s.sentCheckpoint = -1
 	if at.Durable == p.last {
 		s.failingSince = time.Time{}
 	}

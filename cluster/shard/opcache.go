@@ -77,7 +77,8 @@ func (t *opCache) after(seqNo int64) (b opBatch, found bool) {
 		if next.first != b.last+1 || next.schema.Version != b.schema.Version || len(b.ops)+len(next.ops) > messageSize {
 			break
 		}
-		b.ops, b.last = append(b.ops, next.ops...), next.last
+		b.ops = append(b.ops, next.ops...)
+		b.last = next.last
 	}
 	return b, true
 }

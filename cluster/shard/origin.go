@@ -31,7 +31,8 @@ func (c *Copy) recoverFromOrigin() error {
 	fill := c.service.recoverers[kind]
 	if fill == nil {
 		return fmt.Errorf("this node cannot start a shard from an origin of the kind [%s]", kind)
-	} else if err := c.wipe(); err != nil {
+	}
+	if err := c.wipe(); err != nil {
 		return err
 	}
 	c.track(StageFiles, nil)
@@ -71,7 +72,8 @@ func (s *Service) recoverResized(ctx context.Context, c *Copy) error {
 	if source == nil {
 		return compat.IndexNotFound(target.Origin.Index.Name)
 	}
-	from, to := len(source.Shards), len(target.Shards)
+	from := len(source.Shards)
+	to := len(target.Shards)
 	var dirs []string
 	for i := range max(1, from/to) {
 		dir, err := s.fetchSource(ctx, c, source.ShardID(c.id.Number*from/to+i))

@@ -30,7 +30,8 @@ func (s *Service) Pressure() Pressure {
 // Reserve claims room for a request to one of this node's primaries, or refuses
 // it with 429. An idle node admits any size that fits into its memory.
 func (s *Service) Reserve(size int64) (release func(), err error) {
-	p, account := &s.pressure, s.config.Memory.Primaries.Open("primary operation")
+	p := &s.pressure
+	account := s.config.Memory.Primaries.Open("primary operation")
 	if err := account.Reserve(int(size)); err != nil {
 		p.rejected.Add(1)
 		if e, ok := errors.AsType[*memory.LimitError](err); ok && e.Pool != memory.TotalName {

@@ -69,7 +69,8 @@ func (p *primary) activate() {
 	}
 	last := c.Engine().MaxSeqNo()
 	p.mu.Lock()
-	p.engine, p.last = c.Engine(), last
+	p.engine = c.Engine()
+	p.last = last
 	p.scheduleCheckpointSync()
 	p.mu.Unlock()
 	close(p.ready)
@@ -98,7 +99,8 @@ func (p *primary) update(st *state.State, ix *state.Index) {
 		p.scheduleCheckpointSync()
 	}
 	p.state, p.shard = st, ix.Shards[p.copy.id.Number]
-	p.stale, p.retainUntil = p.shard.Stale(), time.Time{}
+	p.stale = p.shard.Stale()
+	p.retainUntil = time.Time{}
 	for id, l := range p.links {
 		if p.shard.Copy(id) == nil {
 			l.cancel()
@@ -131,7 +133,8 @@ func (p *primary) notify() {
 func (p *primary) await(ctx context.Context, done func() bool) error {
 	for {
 		p.mu.Lock()
-		finished, changed := p.ctx.Err() == nil && done(), p.changed
+		finished := p.ctx.Err() == nil && done()
+		changed := p.changed
 		p.mu.Unlock()
 		if finished {
 			return nil

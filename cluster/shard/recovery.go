@@ -73,9 +73,11 @@ const (
 )
 
 func newRecovery(ix *state.Index, number int, routing *state.Copy) Recovery {
-	id, sh := ix.ShardID(number), ix.Shards[number]
+	id := ix.ShardID(number)
+	sh := ix.Shards[number]
 	r := Recovery{Shard: id, Type: FromOwnDisk, Stage: StageInit, Target: routing.Node, Start: time.Now()}
-	r.Spent, r.entered = map[string]time.Duration{}, r.Start
+	r.Spent = map[string]time.Duration{}
+	r.entered = r.Start
 	r.Primary = routing.Primary || routing.Replaces == sh.Primary().ID
 	switch {
 	case routing.Empty && ix.Origin != nil && sh.IsNew():
@@ -83,7 +85,8 @@ func newRecovery(ix *state.Index, number int, routing *state.Copy) Recovery {
 	case routing.Empty:
 		r.Type = FromNothing
 	case !routing.Primary:
-		r.Type, r.Source = FromPeer, sh.Primary().Node
+		r.Type = FromPeer
+		r.Source = sh.Primary().Node
 	}
 	return r
 }
@@ -93,7 +96,8 @@ func newRecovery(ix *state.Index, number int, routing *state.Copy) Recovery {
 func (c *Copy) track(stage string, update func(*Recovery)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	r, now := &c.recovery, time.Now()
+	r := &c.recovery
+	now := time.Now()
 	if r.Stage == StageDone {
 		return
 	}
@@ -157,7 +161,8 @@ func (s *Service) handleRecoveries(_ context.Context, sortedUUIDs *[]string) (*[
 	for _, c := range s.collect(func(c *Copy) bool { _, asked := slices.BinarySearch(*sortedUUIDs, c.id.UUID); return asked }) {
 		c.mu.Lock()
 		r := c.recovery
-		r.Spent, r.Files = maps.Clone(r.Spent), slices.Clone(r.Files)
+		r.Spent = maps.Clone(r.Spent)
+		r.Files = slices.Clone(r.Files)
 		records = append(records, r)
 		c.mu.Unlock()
 	}

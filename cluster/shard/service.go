@@ -166,7 +166,8 @@ func (s *Service) closeCopy(c *Copy, flush bool) {
 
 // enqueue runs a chore after the earlier ones on its folder. The caller holds mu.
 func (s *Service) enqueue(f folder, chore func()) {
-	previous, done := s.folderTasks[f], make(chan struct{})
+	previous := s.folderTasks[f]
+	done := make(chan struct{})
 	s.folderTasks[f] = done
 	s.workers.Go(func() {
 		if previous != nil {

@@ -65,7 +65,8 @@ func (s *primarySession) awaitBatch(sent int64) (opBatch, error) {
 		b, found := p.recent.after(sent)
 		if !found && (sent < p.last || s.syncDue) {
 			end := max(sent, p.last)
-			b, found = opBatch{first: end + 1, last: end}, true
+			b = opBatch{first: end + 1, last: end}
+			found = true
 		}
 		p.mu.Unlock()
 		if found {
@@ -100,12 +101,15 @@ func (s *primarySession) send(b opBatch) {
 	request := &operationsRequest{Session: s.session, Turn: s.turn, SchemaVersion: b.schema.Version, Ops: b.ops}
 	s.turn++
 	if len(b.ops) > 0 && b.schema.Version != s.schemaVersion {
-		request.Schema, s.schemaVersion = append([]byte(nil), b.schema.Data...), b.schema.Version
+		request.Schema = append([]byte(nil), b.schema.Data...)
+		s.schemaVersion = b.schema.Version
 	}
 
 	p.mu.Lock()
 	request.Checkpoint, request.PrimarySeqNo = p.checkpoint, p.last
-	s.sent, s.sentCheckpoint, s.syncDue = b.last, p.checkpoint, false
+	s.sent = b.last
+	s.sentCheckpoint = p.checkpoint
+	s.syncDue = false
 	p.trimRecent()
 	p.mu.Unlock()
 
@@ -131,7 +135,8 @@ func (s *primarySession) record(at *position) {
 	if s.ctx.Err() != nil {
 		return // a later session knows better
 	}
-	s.acknowledged, s.synced = max(s.acknowledged, at.Durable), max(s.synced, at.Synced)
+	s.acknowledged = max(s.acknowledged, at.Durable)
+	s.synced = max(s.synced, at.Synced)
 	s.failingSince = time.Time{}
 	if s.sentCheckpoint < p.last {
 		p.scheduleCheckpointSync()
@@ -143,7 +148,8 @@ func (s *primarySession) record(at *position) {
 // required ones have yet to send belongs to writes in progress, so it outgrows
 // the pressure limit only if their clients have given up. The caller holds mu.
 func (p *primary) trimRecent() {
-	byAll, byRequired := int64(math.MaxInt64), int64(math.MaxInt64)
+	byAll := int64(math.MaxInt64)
+	byRequired := int64(math.MaxInt64)
 	for _, l := range p.links {
 		byAll = min(byAll, l.sent)
 		if l.required {

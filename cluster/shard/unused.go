@@ -17,7 +17,8 @@ func (s *Service) deleteUnused(st *state.State) {
 	if len(s.unused) == 0 {
 		return
 	}
-	now, before := indicesByUUID(st), indicesByUUID(s.applied)
+	now := indicesByUUID(st)
+	before := indicesByUUID(s.applied)
 	emptied := map[string]bool{}
 	for f := range s.unused {
 		ix, remove := now[f.uuid], s.discard

@@ -38,10 +38,12 @@ func (c *Copy) Begin(ctx context.Context) (*Writer, error) {
 	}
 	if err := p.awaitReady(ctx); err != nil {
 		return nil, err
-	} else if err := c.checkDiskSpace(); err != nil {
+	}
+	if err := c.checkDiskSpace(); err != nil {
 		return nil, err
 	}
-	w, open := &Writer{primary: p, seqNo: -1}, true
+	w := &Writer{primary: p, seqNo: -1}
+	open := true
 	err := p.await(ctx, func() bool {
 		open = c.Index().TakesWrites()
 		if open && !p.handingOver {
@@ -52,7 +54,8 @@ func (c *Copy) Begin(ctx context.Context) (*Writer, error) {
 	})
 	if err != nil {
 		return nil, err
-	} else if !open { // the sender's state is behind, and will tell it why
+	}
+	if !open { // the sender's state is behind, and will tell it why
 		return nil, unavailable(c.id, "the index takes no writes")
 	}
 	return w, nil

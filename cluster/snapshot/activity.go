@@ -32,7 +32,10 @@ func (s *Service) serveActivity(context.Context, *transport.None) (*Activity, er
 	defer s.mu.Unlock()
 	activity := new(Activity)
 	c := &activity.Counts
-	c.Snapshots, c.Deletions, c.Cleanups, c.Operations = len(s.jobs), s.deletions, s.cleanups, len(s.jobs)+s.deletions
+	c.Snapshots = len(s.jobs)
+	c.Deletions = s.deletions
+	c.Cleanups = s.cleanups
+	c.Operations = len(s.jobs) + s.deletions
 	for _, j := range s.jobs {
 		shards := countShards(j.record)
 		c.Shards += shards.Total - shards.Successful - shards.Failed

@@ -66,7 +66,9 @@ func (s *Service) serveClone(ctx context.Context, request *cloneRequest) (*repos
 
 // subset returns a snapshot with only the selected indices and data streams of another.
 func subset(source *repository.Snapshot, expressions []string, ignoreMissing bool) (*repository.Snapshot, error) {
-	part, streamOf, streams := *source, map[string]string{}, map[string]bool{}
+	part := *source
+	streamOf := map[string]string{}
+	streams := map[string]bool{}
 	part.Indices, part.Streams = nil, nil
 	for _, stream := range source.Streams {
 		streams[stream.Name] = selects(expressions, stream.Name)

@@ -46,7 +46,8 @@ type Create struct {
 
 // ParseBody reads the request's options.
 func (c *Create) ParseBody(body []byte) error {
-	c.Indices, c.WithGlobal = coordinate.Selector{AllowNoIndices: true, AllowClosed: true, Open: true, Closed: true, Hidden: true}, true
+	c.Indices = coordinate.Selector{AllowNoIndices: true, AllowClosed: true, Open: true, Closed: true, Hidden: true}
+	c.WithGlobal = true
 	if parse.IsBlank(body) {
 		return nil
 	}
@@ -90,7 +91,8 @@ func (c *Create) readWildcards(r *parse.Reader) error {
 func (c *Create) readMetadata(r *parse.Reader) error {
 	if r.Null() {
 		return nil
-	} else if err := r.Raw(&c.Metadata); err != nil {
+	}
+	if err := r.Raw(&c.Metadata); err != nil {
 		return err
 	}
 	c.Metadata = bytes.Clone(bytes.TrimSpace(c.Metadata))

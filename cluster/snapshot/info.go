@@ -85,7 +85,8 @@ func millis(t time.Time) int64 { return max(0, t.UnixMilli()) }
 func elapsed(start, end time.Time) time.Duration {
 	if start.IsZero() {
 		return 0
-	} else if end.IsZero() {
+	}
+	if end.IsZero() {
 		end = time.Now()
 	}
 	return max(0, time.Duration(millis(end)-millis(start))*time.Millisecond)
@@ -105,7 +106,8 @@ func Describe(s *repository.Snapshot, detail Detail) *Info {
 		if detail.IndexDetails {
 			details := indexDetails{Shards: len(entry.Shards)}
 			for _, o := range entry.Shards {
-				details.Bytes, details.MaxSegments = details.Bytes+o.Total.Bytes, max(details.MaxSegments, o.Total.Files-1)
+				details.Bytes = details.Bytes + o.Total.Bytes
+				details.MaxSegments = max(details.MaxSegments, o.Total.Files-1)
 			}
 			info.IndexDetails[entry.Name] = details
 		}

@@ -38,7 +38,10 @@ func (s *Service) startJob(
 	ctx context.Context, repo *repository.Repository, record *repository.Snapshot, how jobOptions,
 ) (*repository.Snapshot, error) {
 	jobCtx, cancel := context.WithCancelCause(s.ctx)
-	record.UUID, record.Repository, record.State, record.Start = state.NewID(), repo.Name, repository.InProgress, time.Now()
+	record.UUID = state.NewID()
+	record.Repository = repo.Name
+	record.State = repository.InProgress
+	record.Start = time.Now()
 	end := func() {
 		s.release(record.UUID)
 		s.update(func() { delete(s.jobs, record.UUID) })
@@ -59,7 +62,8 @@ func (s *Service) startJob(
 	})
 	if !how.wait {
 		return new(repository.Snapshot), nil
-	} else if err := await(ctx, done); err != nil {
+	}
+	if err := await(ctx, done); err != nil {
 		return nil, Ref{repo.Name, record.Name}.errorf(http.StatusInternalServerError, "snapshot_exception", "%v", err)
 	}
 	return record, nil
@@ -98,9 +102,11 @@ func (s *Service) run(ctx context.Context, w *repository.Writer, record *reposit
 		err = w.CheckComplete(record)
 	}
 	ended := *record // Nobody may see it end before that is saved, and its indices are released.
-	ended.End, ended.State = time.Now(), repository.Success
+	ended.End = time.Now()
+	ended.State = repository.Success
 	if shards := countShards(record); err != nil {
-		ended.State, ended.Reason = repository.Failed, err.Error()
+		ended.State = repository.Failed
+		ended.Reason = err.Error()
 	} else if shards.Failed > 0 {
 		ended.State = repository.Partial
 	}
@@ -153,7 +159,9 @@ func (s *Service) snapshotsIn(repo *repository.Repository) ([]*repository.Snapsh
 	for _, record := range saved {
 		byUUID[record.UUID] = record
 		if record.State == repository.InProgress {
-			record.State, record.Reason, record.End = repository.Failed, interruptedReason, record.Start
+			record.State = repository.Failed
+			record.Reason = interruptedReason
+			record.End = record.Start
 		}
 	}
 	for _, record := range append(live, s.running(repo.Name)...) {

@@ -40,7 +40,8 @@ func (s *Service) serveList(_ context.Context, q *Query) (*[]*repository.Snapsho
 	if err != nil {
 		return nil, err
 	}
-	found, withCurrent := []*repository.Snapshot{}, slices.Contains(q.Snapshots, Current)
+	found := []*repository.Snapshot{}
+	withCurrent := slices.Contains(q.Snapshots, Current)
 	for _, config := range configs {
 		all := s.running(config.Name)
 		if !withCurrent || len(q.Snapshots) > 1 {
@@ -113,7 +114,8 @@ func (p Paging) Page(records []*repository.Snapshot, detail Detail) (*Page, erro
 			return nil, compat.IllegalArgument("[from_sort_value] must be a number for this [sort]")
 		}
 	}
-	key, sign := Orders[cmp.Or(p.Sort, "start_time")], 1
+	key := Orders[cmp.Or(p.Sort, "start_time")]
+	sign := 1
 	if p.Descending {
 		sign = -1
 	}

@@ -20,7 +20,9 @@ const renameTimeLimit = 5 * time.Second
 // newNames maps the name of each index and data stream to the one that it is restored under.
 func (r *Restore) newNames(record *repository.Snapshot) (map[string]string, error) {
 	const backingPrefix = ".ds-"
-	names, taken, prefixes := map[string]string{}, map[string]string{}, map[string]string{}
+	names := map[string]string{}
+	taken := map[string]string{}
+	prefixes := map[string]string{}
 	for _, entry := range record.Indices {
 		prefixes[entry.Name] = ""
 	}

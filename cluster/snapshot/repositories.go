@@ -66,7 +66,8 @@ func Repositories(st *state.State, expressions []string) (configs []repository.C
 	for d := range st.Definitions(state.Repositories) {
 		if selects(expressions, d.Name) {
 			config, failure := configOf(st, d.Name)
-			configs, err = append(configs, config), cmp.Or(err, failure)
+			configs = append(configs, config)
+			err = cmp.Or(err, failure)
 		}
 	}
 	return configs, err
@@ -139,16 +140,19 @@ func (s *Service) Unregister(ctx context.Context, pattern string, t admin.Timeou
 	}
 	if names == nil && !compat.IsPattern(pattern) {
 		return admin.Acknowledged{}, repositoryMissing(pattern)
-	} else if names == nil {
+	}
+	if names == nil {
 		return admin.Acknowledged{Acknowledged: true}, nil
 	}
 	running, err := s.List(ctx, &Query{Repositories: names, Snapshots: []string{Current}}, t)
 	if err != nil {
 		return admin.Acknowledged{}, err
-	} else if len(running) > 0 {
+	}
+	if len(running) > 0 {
 		return admin.Acknowledged{}, compat.Errorf(http.StatusConflict, "repository_conflict_exception",
 			"[%s] trying to unregister a repository that is currently used by the snapshot [%s]", running[0].Repository, running[0].Name)
-	} else if _, err := s.committer.Change(ctx, &state.Undefine{Kind: state.RepositoryClaims, Names: names}, t); err != nil {
+	}
+	if _, err := s.committer.Change(ctx, &state.Undefine{Kind: state.RepositoryClaims, Names: names}, t); err != nil {
 		return admin.Acknowledged{}, err
 	}
 	return s.committer.Change(ctx, &state.Undefine{Kind: state.Repositories, Names: names}, t)

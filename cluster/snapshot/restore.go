@@ -56,7 +56,8 @@ func (r *Restore) ParseBody(body []byte) error {
 	})
 	if err != nil {
 		return err
-	} else if r.RenamePattern == "" && r.RenameReplacement != "" {
+	}
+	if r.RenamePattern == "" && r.RenameReplacement != "" {
 		return compat.ValidationFailed("rename_replacement needs a rename_pattern")
 	}
 	r.Settings, err = settings.FromJSON(given)
@@ -82,7 +83,8 @@ func (s *Service) Restore(ctx context.Context, r *Restore, wait bool) (Restored,
 	ids, err := askMaster(ctx, s, restoreAction, r, r.Timeouts)
 	if err != nil || !wait {
 		return Restored{Accepted: true}, err
-	} else if _, err := s.committer.State(ctx, false, r.Timeouts.Master); err != nil {
+	}
+	if _, err := s.committer.State(ctx, false, r.Timeouts.Master); err != nil {
 		return Restored{}, err
 	}
 	ended, err := s.node.Master.Await(ctx, func(st *state.State) bool {
@@ -191,7 +193,9 @@ func (r *Restore) command(repo *repository.Repository, record *repository.Snapsh
 		command.Indices = append(command.Indices, restored)
 	}
 	for _, stream := range record.Streams {
-		stream.Name, stream.UUID, stream.Indices = names[stream.Name], state.NewID(), slices.Clone(stream.Indices)
+		stream.Name = names[stream.Name]
+		stream.UUID = state.NewID()
+		stream.Indices = slices.Clone(stream.Indices)
 		for i, index := range stream.Indices {
 			stream.Indices[i] = names[index]
 		}
@@ -246,7 +250,8 @@ func (r *Restore) overridden(saved settings.Values) (settings.Values, error) {
 		fixed := row == nil || row.Mode == settings.Final
 		if fixed && slices.Contains(r.IgnoredSettings, name) {
 			return nil, r.refuse("cannot remove setting [%s] on restore", name)
-		} else if !fixed && compat.MatchAny(r.IgnoredSettings, name) {
+		}
+		if !fixed && compat.MatchAny(r.IgnoredSettings, name) {
 			changes[name] = settings.Value{Null: true}
 		}
 	}

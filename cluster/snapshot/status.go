@@ -91,7 +91,8 @@ func StatusOf(records []*repository.Snapshot) Statuses {
 			}
 			whole.Indices[entry.Name] = index
 		}
-		whole.Stats.StartMillis, whole.Stats.Millis = millis(s.Start), Duration(s).Milliseconds()
+		whole.Stats.StartMillis = millis(s.Start)
+		whole.Stats.Millis = Duration(s).Milliseconds()
 		all.Snapshots = append(all.Snapshots, whole)
 	}
 	return all

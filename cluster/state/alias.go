@@ -77,11 +77,14 @@ func (s *State) Members(group *AliasGroup) iter.Seq2[string, *Alias] {
 // WriteIndex returns the index that takes the writes to a name, or nil, and the
 // alias if the name is one. Its DataStream is meant unless the name is its own.
 func (s *State) WriteIndex(name string) (*Index, *Alias) {
-	if ix := s.Indices.Get(name); ix != nil {
+	ix := s.Indices.Get(name)
+	if ix != nil {
 		return ix, nil
-	} else if stream := s.Streams.Get(name); stream != nil {
+	}
+	if stream := s.Streams.Get(name); stream != nil {
 		return s.Indices.Get(stream.WriteIndex()), nil
-	} else if group := s.Aliases.Get(name); group != nil {
+	}
+	if group := s.Aliases.Get(name); group != nil {
 		for member, alias := range s.Members(group) {
 			if said := alias.IsWriteIndex; said != nil && *said || said == nil && len(group.Indices) == 1 {
 				ix, _ := s.WriteIndex(member)
@@ -151,14 +154,16 @@ func (c *UpdateAliases) apply(s *State) error {
 		if action.Add != nil {
 			name = action.Add.Name
 			if !added[name] {
-				added[name], toCheck = true, append(toCheck, name)
+				added[name] = true
+				toCheck = append(toCheck, name)
 			}
 		} else if name == "" || s.Index(action.Index) == nil && s.Streams.Get(action.Stream) == nil {
 			continue
 		}
 		owner := aliasOwner{action.Index, action.Stream}
 		if changes[owner] == nil {
-			changes[owner], owners = map[string]*Alias{}, append(owners, owner)
+			changes[owner] = map[string]*Alias{}
+			owners = append(owners, owner)
 		}
 		changes[owner][name] = action.Add
 	}

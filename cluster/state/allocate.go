@@ -43,7 +43,8 @@ func (c *Allocate) apply(s *State) error {
 }
 
 func (m Move) apply(s *State, sh *Shard, at time.Time) {
-	primary, source := sh.Primary(), sh.On(m.From)
+	primary := sh.Primary()
+	source := sh.On(m.From)
 	switch m.Kind {
 	case RefusePrimary:
 		if primary.Status == Unassigned {
@@ -62,7 +63,9 @@ func (m Move) apply(s *State, sh *Shard, at time.Time) {
 	switch m.Kind {
 	case AssignReplica:
 		if vacancy := sh.unassignedReplicaFor(m.To); vacancy != nil && primary.Status == Started {
-			vacancy.ID, vacancy.Node, vacancy.Status = s.allocationID(m.Shard, sh.Term, m.To), m.To, Initializing
+			vacancy.ID = s.allocationID(m.Shard, sh.Term, m.To)
+			vacancy.Node = m.To
+			vacancy.Status = Initializing
 		}
 	case Relocate:
 		if source != nil && source.Status == Started && sh.Target(*source) == nil {
@@ -75,7 +78,8 @@ func (m Move) apply(s *State, sh *Shard, at time.Time) {
 }
 
 func (m Move) assignPrimary(s *State, sh *Shard) {
-	primary, isNew := sh.Primary(), len(sh.InSync) == 0
+	primary := sh.Primary()
+	isNew := len(sh.InSync) == 0
 	if primary.Status != Unassigned || m.Kind == AssignPrimary && !isNew && !sh.InSyncOn(m.To) {
 		return
 	}
@@ -84,7 +88,9 @@ func (m Move) assignPrimary(s *State, sh *Shard) {
 		replica.editUnassignedInfo(func(a *UnassignedInfo) { a.LastNode = primary.Unassigned.LastNode })
 	}
 	sh.Term++
-	primary.ID, primary.Node, primary.Status = s.allocationID(m.Shard, sh.Term, m.To), m.To, Initializing
+	primary.ID = s.allocationID(m.Shard, sh.Term, m.To)
+	primary.Node = m.To
+	primary.Status = Initializing
 	primary.Empty = m.Kind == ForceEmptyPrimary || m.Kind == AssignPrimary && isNew
 	primary.Forced = m.Kind != AssignPrimary
 }

@@ -126,9 +126,11 @@ type Define struct {
 }
 
 func (c *Define) apply(s *State) error {
-	if old := s.Definition(c.Kind, c.Name); c.Replaces != nil && (old == nil || !bytes.Equal(old.Body, c.Replaces)) {
+	old := s.Definition(c.Kind, c.Name)
+	if c.Replaces != nil && (old == nil || !bytes.Equal(old.Body, c.Replaces)) {
 		return compat.IllegalArgument("version conflict, the %s [%s] has been changed meanwhile", c.Kind, c.Name)
-	} else if c.Create && old != nil {
+	}
+	if c.Create && old != nil {
 		return compat.IllegalArgument("%s [%s] already exists", c.Kind, c.Name)
 	}
 	return s.define(c.Definition)
@@ -159,7 +161,8 @@ func (s *State) checkUnused(kind Kind, name string) error {
 		if kind == Pipelines && (settings.DefaultPipeline.Get(ix.Settings) == name || settings.FinalPipeline.Get(ix.Settings) == name) {
 			return compat.IllegalArgument("pipeline [%s] cannot be deleted because it is the default or final pipeline for the index [%s]",
 				name, ix.Name)
-		} else if kind == Policies && settings.PolicyName.Get(ix.Settings) == name {
+		}
+		if kind == Policies && settings.PolicyName.Get(ix.Settings) == name {
 			return compat.IllegalArgument("Cannot delete policy [%s]. It is in use by one or more indices: [%s]", name, ix.Name)
 		}
 	}

@@ -56,7 +56,8 @@ func (s *State) Apply(version uint64, command Command) (next *State, err error) 
 	defer func() {
 		// A panic would strike every node at once, and again at each restart.
 		if cause := recover(); cause != nil {
-			next, err = &unchanged, compat.IllegalState("%T failed: %v", command, cause)
+			next = &unchanged
+			err = compat.IllegalState("%T failed: %v", command, cause)
 		}
 	}()
 	if err := command.apply(&changed); err != nil {

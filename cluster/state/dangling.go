@@ -149,7 +149,8 @@ func (c *ImportIndex) apply(s *State) error {
 // NewImport takes the latest of an index's definitions, which are by node id, and the latest copy of each shard.
 // It leaves out the aliases and the data stream, which may have moved on.
 func NewImport(local map[string]*LocalIndex, at time.Time) *ImportIndex {
-	c, nodes := &ImportIndex{At: at}, slices.Sorted(maps.Keys(local))
+	c := &ImportIndex{At: at}
+	nodes := slices.Sorted(maps.Keys(local))
 	for _, node := range nodes {
 		if local[node].Revision() > c.Index.Revision() {
 			c.Index = *local[node]

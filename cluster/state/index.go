@@ -103,14 +103,16 @@ func (c *CreateIndex) ID() IndexID { return IndexID{c.Name, c.UUID} }
 func (c *CreateIndex) apply(s *State) error {
 	if s.Index(c.ID()) != nil {
 		return nil
-	} else if err := s.checkNameFree(c.Name); err != nil {
+	}
+	if err := s.checkNameFree(c.Name); err != nil {
 		return err
 	}
 	compiled, err := c.compileMapping(s)
 	if err != nil {
 		return err
 	}
-	shards, replicas := settings.NumberOfShards.Get(c.Settings), settings.NumberOfReplicas.Get(c.Settings)
+	shards := settings.NumberOfShards.Get(c.Settings)
+	replicas := settings.NumberOfReplicas.Get(c.Settings)
 	if expand := settings.AutoExpandReplicas.Get(c.Settings); expand.Enabled {
 		replicas = min(max(len(s.DataNodes())-1, expand.Min), expand.Max)
 	}
@@ -157,9 +159,11 @@ func (s *State) checkNameFree(name string) error {
 		return compat.Errorf(http.StatusBadRequest, "resource_already_exists_exception", "index [%s/%s] already exists",
 			name, existing.UUID).
 			With("index_uuid", existing.UUID).With("index", name)
-	} else if s.Streams.Get(name) != nil {
+	}
+	if s.Streams.Get(name) != nil {
 		return compat.Errorf(http.StatusBadRequest, "resource_already_exists_exception", "data_stream [%s] already exists", name)
-	} else if s.Aliases.Get(name) != nil {
+	}
+	if s.Aliases.Get(name) != nil {
 		return compat.Errorf(http.StatusBadRequest, "invalid_index_name_exception",
 			"Invalid index name [%s], already exists as alias", name).
 			With("index_uuid", "_na_").With("index", name)
@@ -326,7 +330,8 @@ func (c *UpdateSettings) update(s *State, ix *Index) (err error) {
 		}
 		if ix.Mapping, err = mapping.Load(ix.Mapping.JSON(), parsing.WithLists(lists)); err != nil {
 			return err
-		} else if err := ix.Mapping.Analyzers().Check(); err != nil {
+		}
+		if err := ix.Mapping.Analyzers().Check(); err != nil {
 			return err
 		}
 		ix.MappingVersion++

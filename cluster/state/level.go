@@ -45,7 +45,8 @@ func (s *State) OldestNodes() (oldest []*Node) {
 		case oldest == nil || node.Level == oldest[0].Level:
 			oldest = append(oldest, node)
 		case node.Level < oldest[0].Level:
-			oldest, mixed = []*Node{node}, true
+			oldest = []*Node{node}
+			mixed = true
 		default:
 			mixed = true
 		}

@@ -185,7 +185,9 @@ func (c *ReplaceIndex) apply(s *State) error {
 		inherited := []string{settings.PolicyName.Name, settings.Hidden.Name, creationDate}
 		ix.Settings = ix.Settings.Merge(settings.Values{settings.Hidden.Name: {Null: true}}).
 			Merge(old.Settings.Filter(func(name string) bool { return slices.Contains(inherited, name) }))
-		ix.DataStream, ix.Rollovers, ix.Lifecycle = old.DataStream, old.Rollovers, c.Progress
+		ix.DataStream = old.DataStream
+		ix.Rollovers = old.Rollovers
+		ix.Lifecycle = c.Progress
 		origin := *ix.Origin
 		origin.Provisional, ix.Origin = false, &origin
 		ix.SettingsVersion++

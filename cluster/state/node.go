@@ -119,6 +119,7 @@ type UpdateClusterSettings struct {
 }
 
 func (c *UpdateClusterSettings) apply(s *State) error {
-	s.Persistent, s.Transient = s.Persistent.Merge(c.Persistent), s.Transient.Merge(c.Transient)
+	s.Persistent = s.Persistent.Merge(c.Persistent)
+	s.Transient = s.Transient.Merge(c.Transient)
 	return nil
 }

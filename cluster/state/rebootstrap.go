@@ -101,7 +101,8 @@ func (r *rebootstrap) putStream(stream *DataStream) {
 
 // reconcile brings in an index's copies, mapping and settings, where they are later than the state's.
 func (r *rebootstrap) reconcile(local *LocalIndex) {
-	ix, nodeID := r.Index(local.ID), r.options.NodeID
+	ix := r.Index(local.ID)
+	nodeID := r.options.NodeID
 	if ix == nil {
 		r.importLocal(local)
 		return
@@ -119,7 +120,9 @@ func (r *rebootstrap) reconcile(local *LocalIndex) {
 		return
 	}
 	err := r.editIndex(local.ID, func(ix *Index) (err error) {
-		ix.Settings, ix.SettingsVersion, ix.MappingVersion = local.Saved.Settings, local.SettingsVersion, local.MappingVersion
+		ix.Settings = local.Saved.Settings
+		ix.SettingsVersion = local.SettingsVersion
+		ix.MappingVersion = local.MappingVersion
 		ix.Mapping, err = mapping.Load(local.Saved.Mapping, mapping.SettingsFrom(ix.Settings).WithLists(local.Saved.Lists))
 		return err
 	})

@@ -44,9 +44,11 @@ func (c *RollOver) apply(s *State) error {
 	old, alias := s.WriteIndex(c.Target)
 	if s.Index(c.To.ID()) != nil {
 		return nil
-	} else if old == nil || old.ID() != c.From {
+	}
+	if old == nil || old.ID() != c.From {
 		return concurrentModification(c.Target)
-	} else if err := c.To.apply(s); err != nil {
+	}
+	if err := c.To.apply(s); err != nil {
 		return err
 	}
 	err := s.editIndex(c.From, func(ix *Index) error {
@@ -57,7 +59,8 @@ func (c *RollOver) apply(s *State) error {
 		return cmp.Or(err, c.moveAlias(s, alias))
 	}
 	return cmp.Or(err, s.makeBackingIndex(c.Target, c.To.Name), s.editStream(c.Target, func(stream *DataStream) error {
-		stream.Indices, stream.RolloverOnWrite = append(stream.Indices, c.To.Name), false
+		stream.Indices = append(stream.Indices, c.To.Name)
+		stream.RolloverOnWrite = false
 		stream.Generation = max(stream.Generation+1, c.Generation)
 		return nil
 	}))

@@ -75,7 +75,8 @@ type EditSynonyms struct {
 }
 
 func (c *EditSynonyms) apply(s *State) error {
-	edited, users := &SynonymSet{Name: c.Set}, s.SynonymUsers(c.Set)
+	edited := &SynonymSet{Name: c.Set}
+	users := s.SynonymUsers(c.Set)
 	if !c.Replace {
 		old, err := s.SynonymSet(c.Set)
 		if err != nil {

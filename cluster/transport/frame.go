@@ -78,7 +78,8 @@ func readFrame(r io.Reader) (frame, error) {
 	}
 	var body []byte
 	for len(body) < size {
-		read, more := len(body), min(size-len(body), max(len(body), maxInitialAllocation))
+		read := len(body)
+		more := min(size-len(body), max(len(body), maxInitialAllocation))
 		body = slices.Grow(body, more)[:read+more]
 		if _, err := io.ReadFull(r, body[read:]); err != nil {
 			return frame{}, err

@@ -36,7 +36,8 @@ type RefusedError struct{ Reason string }
 func (e *RefusedError) Error() string { return e.Reason }
 
 func (t *Transport) offerHandshake(conn *Conn, hello handshake) error {
-	hello.Protocol, hello.From = protocolVersion, t.Self()
+	hello.Protocol = protocolVersion
+	hello.From = t.Self()
 	if err := writeHandshake(conn, hello); err != nil {
 		return err
 	}

@@ -38,7 +38,8 @@ func appendMessage[Message any](parts [][]byte, message *Message) ([][]byte, err
 	if len(blobs) == 0 {
 		return parts, nil
 	}
-	countsAt, counts := len(parts), make([]blobCount, 0, len(blobs))
+	countsAt := len(parts)
+	counts := make([]blobCount, 0, len(blobs))
 	parts = append(parts, nil)
 	for key, group := range blobs {
 		counts = append(counts, blobCount{Key: key, Count: len(group)})
@@ -65,7 +66,8 @@ func decodeMessage[Message any](parts [][]byte) (*Message, error) {
 	if err := json.Unmarshal(parts[1], &counts); err != nil {
 		return nil, err
 	}
-	blobs, rest := blobsOf(message), parts[2:]
+	blobs := blobsOf(message)
+	rest := parts[2:]
 	for _, sent := range counts {
 		group, known := blobs[sent.Key]
 		if sent.Count < 0 || sent.Count > len(rest) || known && sent.Count != len(group) {

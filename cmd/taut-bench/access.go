@@ -17,7 +17,8 @@ const accessProperties = `"@timestamp":{"type":"date"},"clientip":{"type":"ip"},
 
 // accessCorpus generates a web server's log, which a pipeline parses and scripts then update.
 func accessCorpus(docs int, seed uint64) *corpus {
-	c, rng := &corpus{name: "grok", properties: accessProperties, pipeline: accessPipeline}, rand.New(rand.NewPCG(seed, 2))
+	c := &corpus{name: "grok", properties: accessProperties, pipeline: accessPipeline}
+	rng := rand.New(rand.NewPCG(seed, 2))
 	for i := range docs {
 		line := fmt.Sprintf(
 			`10.%d.%d.%d - - [%s] "%s /api/%s/%d HTTP/1.1" %d %d "https://example.com/%s" "Mozilla/5.0 (X11; Linux x86_64) Firefox/%d.0"`,

@@ -70,7 +70,8 @@ func decodeAnswer(pages [][]byte) (a answer, err error) {
 		}
 	}
 	if len(pages) > 1 { // the order of a scroll by _doc is each server's own
-		a.Docs, a.Hits.Hits = sourcesOf(a.Hits.Hits), nil
+		a.Docs = sourcesOf(a.Hits.Hits)
+		a.Hits.Hits = nil
 	}
 	return a, nil
 }

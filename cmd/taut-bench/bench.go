@@ -91,7 +91,8 @@ func (b *bench) build(c *corpus) error {
 		if err != nil {
 			return err
 		}
-		rates[i], disk[i] = float64(c.docs)/took.Seconds(), megabytes(bytes)
+		rates[i] = float64(c.docs) / took.Seconds()
+		disk[i] = megabytes(bytes)
 	}
 	b.report.addRate(c.name+" ingest", "docs/s", rates)
 	b.report.addCost(c.name+" on disk", "MB", disk)
@@ -148,7 +149,8 @@ func (b *bench) warm(c class) error {
 func (b *bench) measure(c class) (err error) {
 	const rounds = 3
 	b.settle()
-	rng, result := b.queries(timing), latencies{class: c.name}
+	rng := b.queries(timing)
+	result := latencies{class: c.name}
 	for range rounds {
 		requests := make([]request, b.samples(c)/rounds+1)
 		for i := range requests {

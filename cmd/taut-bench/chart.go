@@ -21,7 +21,9 @@ func (r *report) drawChart(path string) error {
 			x(ratio), top-4, height-8, top-8, ratio)
 	}
 	for i, l := range r.classes {
-		y, end, colour := top+row*i, x(l.ratio(median)), "#2a7ab0"
+		y := top + row*i
+		end := x(l.ratio(median))
+		colour := "#2a7ab0"
 		if end < origin {
 			colour = "#c4452d"
 		}

@@ -89,7 +89,8 @@ func splitBefore(text string, starts func(part, line string) bool) (parts []stri
 	start, end := 0, 0
 	for line := range strings.Lines(text) {
 		if starts(text[start:end], line) {
-			parts, start = append(parts, text[start:end]), end
+			parts = append(parts, text[start:end])
+			start = end
 		}
 		end += len(line)
 	}

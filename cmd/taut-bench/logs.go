@@ -42,12 +42,14 @@ func often[T any](rng *rand.Rand, choices []T) T {
 
 // logCorpus generates documents whose ids the server chooses, for one of some equal parts of the week.
 func logCorpus(docs int, seed uint64, part, parts int) *corpus {
-	c, rng := &corpus{name: "logs", properties: logProperties, tenth: `{"range":{"host":{"lt":"host-040"}}}`},
-		rand.New(rand.NewPCG(seed, uint64(1+part<<8)))
+	c := &corpus{name: "logs", properties: logProperties, tenth: `{"range":{"host":{"lt":"host-040"}}}`}
+	rng := rand.New(rand.NewPCG(seed, uint64(1+part<<8)))
 	var line []byte
 	for i := range docs {
 		at := logStart.Add(logSpan/time.Duration(docs*parts)*time.Duration(part*docs+i) + time.Duration(rng.Int64N(int64(2*time.Second))))
-		user, resource, item := skewed(rng, users), often(rng, resources), skewed(rng, 5000)
+		user := skewed(rng, users)
+		resource := often(rng, resources)
+		item := skewed(rng, 5000)
 		address := uint32(user) * 2654435761
 		line = fmt.Appendf(line[:0], `{"@timestamp":%q,"level":%q,"service":"service-%d","host":"host-%03d","client_ip":"10.%d.%d.%d",`+
 			`"user":"user-%d","method":%q,"path":"/api/%s/%d","status":%d,"bytes":%d,"duration_ms":%.2f,"message":"%s %s %d after `+

@@ -59,7 +59,8 @@ func (s *server) launch(command string, nodes int, more []string) (err error) {
 	}
 	var names, seeds []string
 	for i := range nodes {
-		names, seeds = append(names, fmt.Sprint("n", i+1)), append(seeds, fmt.Sprint("127.0.0.1:", ports[nodes+i]))
+		names = append(names, fmt.Sprint("n", i+1))
+		seeds = append(seeds, fmt.Sprint("127.0.0.1:", ports[nodes+i]))
 	}
 	for i, name := range names {
 		settings := []string{
@@ -74,7 +75,8 @@ func (s *server) launch(command string, nodes int, more []string) (err error) {
 		for _, setting := range append(settings, more...) {
 			line = append(line, "-E", setting)
 		}
-		s.commands, s.urls = append(s.commands, line), append(s.urls, fmt.Sprint("http://127.0.0.1:", ports[i]))
+		s.commands = append(s.commands, line)
+		s.urls = append(s.urls, fmt.Sprint("http://127.0.0.1:", ports[i]))
 	}
 	return s.restart()
 }
@@ -110,7 +112,8 @@ func (s *server) awaitHealth(began time.Time, logPath string) error {
 		_, err := s.send(request{
 			"GET", fmt.Sprintf("/_cluster/health?wait_for_status=green&wait_for_nodes=%d&timeout=1s", len(s.urls)), "",
 		})
-		s.startup, ready = time.Since(began), ready+1
+		s.startup = time.Since(began)
+		ready = ready + 1
 		if err != nil {
 			ready = 0
 		}
@@ -151,7 +154,8 @@ func (s *server) send(r request) ([]byte, error) {
 		return nil, context.Canceled
 	default:
 	}
-	out, in := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
+	out := fasthttp.AcquireRequest()
+	in := fasthttp.AcquireResponse()
 	defer fasthttp.ReleaseRequest(out)
 	defer fasthttp.ReleaseResponse(in)
 	out.SetRequestURI(s.urls[int(s.turn.Add(1))%len(s.urls)] + r.path)

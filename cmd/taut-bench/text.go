@@ -33,7 +33,8 @@ func textCorpus(o *options) (*corpus, error) {
 	field := quote(o.TextField)
 	c := &corpus{name: "text", properties: field + `:{"type":"text"},"bench_group":{"type":"keyword"},"bench_rating":{"type":"integer"}`}
 	c.tenth = `{"terms":{"bench_group":["g0","g1"]}}`
-	rng, words := rand.New(rand.NewPCG(o.Seed, 0)), &vocabulary{field: field}
+	rng := rand.New(rand.NewPCG(o.Seed, 0))
+	words := &vocabulary{field: field}
 	for i, doc := range docs {
 		var fields map[string]json.RawMessage
 		var text string
@@ -114,7 +115,8 @@ func (v *vocabulary) mixed(rng *rand.Rand, n int) string {
 
 // together returns words of one document, so that their conjunction matches.
 func (v *vocabulary) together(rng *rand.Rand, n int) string {
-	doc, words := pick(rng, v.sample), make([]string, n)
+	doc := pick(rng, v.sample)
+	words := make([]string, n)
 	for i := range words {
 		words[i] = pick(rng, doc)
 	}

@@ -59,7 +59,8 @@ func readSettings(file string, environment, flags []string) (settings.Values, er
 func settingOfVariable(key string) (name string, ok bool) {
 	if key == "ELASTIC_PASSWORD" {
 		return settings.BootstrapPassword.Name, true
-	} else if coded, ok := strings.CutPrefix(key, envPrefix); ok {
+	}
+	if coded, ok := strings.CutPrefix(key, envPrefix); ok {
 		return strings.NewReplacer("__", "_", "_", ".").Replace(strings.ToLower(coded)), true
 	}
 	family, _, dotted := strings.Cut(key, ".")

@@ -48,7 +48,8 @@ func (t Table[R]) AppendHelp(dst []byte) []byte {
 	var nameWidth, aliasWidth int
 	for _, c := range t {
 		name, aliases, _ := strings.Cut(c.names, ",")
-		nameWidth, aliasWidth = max(nameWidth, len(name)), max(aliasWidth, len(aliases))
+		nameWidth = max(nameWidth, len(name))
+		aliasWidth = max(aliasWidth, len(aliases))
 	}
 	for _, c := range t {
 		name, aliases, _ := strings.Cut(c.names, ",")
@@ -84,7 +85,8 @@ func (t Table[R]) find(name string) int {
 func (t Table[R]) choose(wanted []string) (titles []string, columns Table[R]) {
 	add := func(title string, c Column[R]) {
 		if !slices.Contains(titles, title) {
-			titles, columns = append(titles, title), append(columns, c)
+			titles = append(titles, title)
+			columns = append(columns, c)
 		}
 	}
 	for _, c := range t {
@@ -154,7 +156,8 @@ func appendText(dst []byte, titles []string, rows [][]Cell, o *Options) []byte {
 		}
 		rows = slices.Insert(rows, 0, header)
 	}
-	widths, numeric := make([]int, len(titles)), make([]bool, len(titles))
+	widths := make([]int, len(titles))
+	numeric := make([]bool, len(titles))
 	for _, row := range rows {
 		for j, cell := range row {
 			widths[j] = max(widths[j], utf8.RuneCountInString(cell.format(o)))

@@ -53,7 +53,8 @@ func Compile(pattern, flags string) (*Regexp, error) {
 			return nil, compat.IllegalArgument("Unknown regex flag [%s]", flag)
 		}
 	}
-	t.multiline, t.dotAll = options&regexp2.Multiline != 0, options&regexp2.Singleline != 0
+	t.multiline = options&regexp2.Multiline != 0
+	t.dotAll = options&regexp2.Singleline != 0
 	return t.compile(pattern, options, TimeLimit)
 }
 

@@ -45,7 +45,8 @@ const timePerCharacter = 10 * time.Microsecond
 // holds for all of them together, as each could take just less than it.
 func (r *Regexp) matches(text Text) iter.Seq2[*regexp2.Match, error] {
 	return func(yield func(*regexp2.Match, error) bool) {
-		start, limit := time.Now(), r.MatchTimeout+time.Duration(len(text))*timePerCharacter
+		start := time.Now()
+		limit := r.MatchTimeout + time.Duration(len(text))*timePerCharacter
 		m, err := r.Next(text, nil)
 		for m != nil {
 			if !yield(m, nil) {
@@ -95,7 +96,8 @@ func (r *Regexp) Expand(out *strings.Builder, replacement string, m *regexp2.Mat
 // Replace rewrites up to limit matches, or all if that is not positive.
 func (r *Regexp) Replace(s string, limit int, write func(out *strings.Builder, m *regexp2.Match) error) (string, error) {
 	var out strings.Builder
-	text, end := Text(s), 0
+	text := Text(s)
+	end := 0
 	for m, err := range r.matches(text) {
 		if err != nil {
 			return "", err
@@ -115,7 +117,8 @@ func (r *Regexp) Replace(s string, limit int, write func(out *strings.Builder, m
 
 // Split is Java's: a positive limit bounds the parts, and zero drops empty ones at the end.
 func (r *Regexp) Split(s string, limit int) (parts []string, err error) {
-	text, end := Text(s), 0
+	text := Text(s)
+	end := 0
 	for m, err := range r.matches(text) {
 		if err != nil {
 			return nil, err
@@ -124,7 +127,8 @@ func (r *Regexp) Split(s string, limit int) (parts []string, err error) {
 			break
 		}
 		if m.Index+m.Length > 0 {
-			parts, end = append(parts, string(text[end:m.Index])), m.Index+m.Length
+			parts = append(parts, string(text[end:m.Index]))
+			end = m.Index + m.Length
 		}
 	}
 	parts = append(parts, string(text[end:]))

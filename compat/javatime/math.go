@@ -52,7 +52,8 @@ func (f *Format) parseMath(text string, now time.Time, zone *time.Location, roun
 
 func applyMath(steps string, millis int64, zone *time.Location, roundUp bool) (int64, error) {
 	for rest := steps; rest != ""; {
-		operator, digits := rest[0], countDigits(rest[1:])
+		operator := rest[0]
+		digits := countDigits(rest[1:])
 		if operator != '+' && operator != '-' && operator != '/' {
 			return 0, compat.ParseFailed("operator not supported for date math [%s]", steps)
 		}

@@ -111,7 +111,8 @@ func (unit epoch) parse(text string, _ *time.Location, roundUp bool) (instant, b
 }
 
 func (unit epoch) append(dst []byte, t time.Time) []byte {
-	millis, nanos := t.UnixMilli(), t.Nanosecond()%1e6
+	millis := t.UnixMilli()
+	nanos := t.Nanosecond() % 1e6
 	switch {
 	case nanos != 0 && millis >= 0:
 		billionths := (int(millis%int64(unit))*1e6 + nanos) * int(1000/unit)
@@ -131,8 +132,12 @@ func (l iso) parse(text string, zone *time.Location, roundUp bool) (instant, boo
 	hasMillis := len(text) == seconds+len(".000Z") && text[seconds] == '.'
 	if (hasMillis || len(text) == seconds+1 && !roundUp) && text[len(text)-1] == 'Z' &&
 		text[4] == '-' && text[7] == '-' && text[10] == 'T' && text[13] == ':' && text[16] == ':' {
-		year, month, day := digitsValue(text[:4]), digitsValue(text[5:7]), digitsValue(text[8:10])
-		hour, minute, second := digitsValue(text[11:13]), digitsValue(text[14:16]), digitsValue(text[17:19])
+		year := digitsValue(text[:4])
+		month := digitsValue(text[5:7])
+		day := digitsValue(text[8:10])
+		hour := digitsValue(text[11:13])
+		minute := digitsValue(text[14:16])
+		second := digitsValue(text[17:19])
 		millis := 0
 		if hasMillis {
 			millis = digitsValue(text[20:23])

@@ -48,7 +48,9 @@ func (r *dateParser) or(f field, fallback int) int {
 // take gives a field its value, and consumes the size bytes that spelled it.
 func (r *dateParser) take(f field, value, size int) bool {
 	agrees := r.or(f, value) == value
-	r.values[f], r.given, r.rest = value, r.given|1<<f, r.rest[size:]
+	r.values[f] = value
+	r.given = r.given | 1<<f
+	r.rest = r.rest[size:]
 	return agrees
 }
 
@@ -102,7 +104,8 @@ func (r *dateParser) readName(e *element) bool {
 	value, size := 0, 0
 	for i, name := range e.names {
 		if len(name) > size && strings.HasPrefix(r.rest, name) {
-			value, size = i+1, len(name)
+			value = i + 1
+			size = len(name)
 		}
 	}
 	r.namedDay = r.namedDay || e.field == weekday
@@ -128,7 +131,8 @@ func (r *dateParser) readGMTOffset() (ok bool) {
 
 func (r *dateParser) readNumber(e *element) bool {
 	isYear := e.field == year || e.field == weekYear
-	sign, signed := 1, isYear && r.rest != "" && (r.rest[0] == '-' || r.rest[0] == '+')
+	sign := 1
+	signed := isYear && r.rest != "" && (r.rest[0] == '-' || r.rest[0] == '+')
 	if signed {
 		if r.rest[0] == '-' {
 			sign = -1
@@ -145,13 +149,17 @@ func (r *dateParser) readNumber(e *element) bool {
 
 func (r *dateParser) readOffset(style offsetStyle) bool {
 	seconds, size := style.read(r.rest)
-	r.offset, r.hasOffset, r.rest = seconds, true, r.rest[size:]
+	r.offset = seconds
+	r.hasOffset = true
+	r.rest = r.rest[size:]
 	return size > 0
 }
 
 func (r *dateParser) readZone(byName bool) bool {
 	if seconds, size := readAnyOffset(r.rest); size > 0 {
-		r.offset, r.hasOffset, r.rest = seconds, true, r.rest[size:]
+		r.offset = seconds
+		r.hasOffset = true
+		r.rest = r.rest[size:]
 		return true
 	}
 	size := strings.IndexAny(r.rest, " ])")
@@ -181,7 +189,8 @@ func (r *dateParser) date(sundayWeeks bool) (time.Time, bool) {
 	}
 	switch {
 	case r.has(weekYear) && !r.has(year):
-		w, d := r.or(week, 1), r.or(weekday, 1)
+		w := r.or(week, 1)
+		d := r.or(weekday, 1)
 		if r.namedDay && sundayWeeks {
 			d = d%7 + 1
 		}
@@ -193,7 +202,8 @@ func (r *dateParser) date(sundayWeeks bool) (time.Time, bool) {
 		t := time.Date(y, 1, r.values[dayOfYear], 0, 0, 0, 0, time.UTC)
 		return t, t.Year() == y
 	}
-	m, d := r.or(month, 3*r.or(quarter, 1)-2), r.or(day, 1)
+	m := r.or(month, 3*r.or(quarter, 1)-2)
+	d := r.or(day, 1)
 	if !r.has(day) && r.has(weekday) && (r.has(weekOfMonth) || r.has(alignedWeek)) {
 		d = r.dayInMonth(time.Date(y, time.Month(m), 1, 0, 0, 0, 0, time.UTC), sundayWeeks)
 	}
@@ -218,18 +228,27 @@ func (r *dateParser) clock(roundUp bool) (int64, bool) {
 	}
 	var h, m, s, n int
 	if roundUp {
-		h, m, s, n = 23, 59, 59, 999_999_999
+		h = 23
+		m = 59
+		s = 59
+		n = 999_999_999
 	}
-	afternoon, ok := 12*(r.or(halfDay, 1)-1), true
+	afternoon := 12 * (r.or(halfDay, 1) - 1)
+	ok := true
 	switch {
 	case r.has(clockHour):
-		h, ok = r.values[clockHour]%24, r.values[clockHour] >= 1 && r.values[clockHour] <= 24
+		h = r.values[clockHour] % 24
+		ok = r.values[clockHour] >= 1 && r.values[clockHour] <= 24
 	case r.has(clockHalfHour):
-		h, ok = r.values[clockHalfHour]%12+afternoon, r.values[clockHalfHour] >= 1 && r.values[clockHalfHour] <= 12
+		h = r.values[clockHalfHour]%12 + afternoon
+		ok = r.values[clockHalfHour] >= 1 && r.values[clockHalfHour] <= 12
 	case r.has(halfHour):
 		h, ok = r.values[halfHour]+afternoon, r.values[halfHour] < 12
 	}
-	h, m, s, n = r.or(hour, h), r.or(minute, m), r.or(second, s), r.or(nano, n)
+	h = r.or(hour, h)
+	m = r.or(minute, m)
+	s = r.or(second, s)
+	n = r.or(nano, n)
 	return int64(((h*60+m)*60+s)*1e9 + n), ok && h < 24 && m < 60 && s < 60
 }
 

@@ -170,7 +170,8 @@ func (c *compiler) quoted() (element, error) {
 		if !closed {
 			return element{}, errors.New("the pattern ends with an incomplete string literal")
 		}
-		parts, c.rest = append(parts, part), rest
+		parts = append(parts, part)
+		c.rest = rest
 	}
 	if text := strings.Join(parts, "'"); text != "" {
 		return element{text: text}, nil

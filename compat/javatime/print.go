@@ -23,7 +23,8 @@ func (p *pattern) appendElement(dst []byte, e *element, t time.Time) []byte {
 	case number:
 		n := fieldOf(t, e.field, p.sundayWeeks)
 		if n < 0 {
-			dst, n = append(dst, '-'), -n
+			dst = append(dst, '-')
+			n = -n
 		} else if e.width == 4 && n > 9999 && (e.field == year || e.field == weekYear) {
 			dst = append(dst, '+')
 		}

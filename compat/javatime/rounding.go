@@ -63,7 +63,8 @@ func (r *Rounding) Span(millis int64) (key, first, last int64) {
 	p := periodAt(at, r.Zone)
 	from, to := r.localBucket(at + p.offset)
 	key = r.start(from, p) + r.Offset
-	first, last = max(from-p.offset, p.start)+r.Offset, min(to-p.offset, p.end)-1+r.Offset
+	first = max(from-p.offset, p.start) + r.Offset
+	last = min(to-p.offset, p.end) - 1 + r.Offset
 	if first <= -limit {
 		first = math.MinInt64
 	}
@@ -94,7 +95,8 @@ func (r *Rounding) start(local int64, p period) int64 {
 
 // localBucket returns the bounds of the bucket that holds a local time.
 func (r *Rounding) localBucket(local int64) (from, to int64) {
-	size, origin := r.Interval, int64(0)
+	size := r.Interval
+	origin := int64(0)
 	switch {
 	case r.Unit >= Month:
 		months := time.Month(unitMonths[r.Unit])

@@ -96,13 +96,15 @@ func (s offsetStyle) read(text string) (seconds, size int) {
 	if len(text) < 3 || text[0] != '+' && text[0] != '-' || countDigits(text[1:]) < 2 {
 		return 0, 0
 	}
-	seconds, size = digitsValue(text[1:3])*3600, 3
+	seconds = digitsValue(text[1:3]) * 3600
+	size = 3
 	for _, unit := range [...]int{60, 1} {
 		rest, colon := strings.CutPrefix(text[size:], ":")
 		if colon != s.colon || countDigits(rest) < 2 || rest[0] > '5' {
 			break
 		}
-		seconds, size = seconds+digitsValue(rest[:2])*unit, len(text)-len(rest)+2
+		seconds = seconds + digitsValue(rest[:2])*unit
+		size = len(text) - len(rest) + 2
 	}
 	if seconds > 18*3600 || size == 3 && !s.hoursOnly {
 		return 0, 0

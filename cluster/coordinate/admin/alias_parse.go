@@ -109,11 +109,13 @@ func (c *AliasChange) named(name string) (*state.Alias, error) {
 		return nil, invalid
 	}
 	alias := c.alias
-	alias.Name, alias.IndexRouting, alias.SearchRouting = name, cmp.Or(alias.IndexRouting, c.routing),
-		cmp.Or(alias.SearchRouting, c.routing)
+	alias.Name = name
+	alias.IndexRouting = cmp.Or(alias.IndexRouting, c.routing)
+	alias.SearchRouting = cmp.Or(alias.SearchRouting, c.routing)
 	if rule := brokenNameRule(strings.ToLower(name)); rule != "" {
 		return nil, state.InvalidAliasName(name, rule)
-	} else if strings.Contains(alias.IndexRouting, ",") {
+	}
+	if strings.Contains(alias.IndexRouting, ",") {
 		return nil, compat.IllegalArgument("alias [%s] has several index routing values associated with it", name)
 	}
 	var err error

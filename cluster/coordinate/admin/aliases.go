@@ -43,25 +43,33 @@ func (s *AliasService) UpdateAliases(ctx context.Context, changes []AliasChange,
 	if err != nil {
 		return response, err
 	}
-	command, missing := new(state.UpdateAliases), []string(nil)
+	command := new(state.UpdateAliases)
+	missing := []string(nil)
 	for i := range changes {
-		c, before, result := &changes[i], len(command.Actions), aliasResult{Status: http.StatusOK}
+		c := &changes[i]
+		before := len(command.Actions)
+		result := aliasResult{Status: http.StatusOK}
 		if command.Actions, err = c.appendActions(ctx, command.Actions, current); err != nil {
 			return response, err
 		}
-		result.Action.Type, result.Action.Indices, result.Action.Aliases = c.Kind, c.Indices, c.Aliases
+		result.Action.Type = c.Kind
+		result.Action.Indices = c.Indices
+		result.Action.Aliases = c.Aliases
 		if len(command.Actions) == before {
 			if c.MustExist != nil && *c.MustExist {
 				return response, aliasesNotFound(c.Aliases)
 			}
-			result.Status, result.Error = http.StatusNotFound, aliasesNotFound(c.Aliases).AppendJSON(nil)
-			missing, response.Errors = append(missing, c.Aliases...), true
+			result.Status = http.StatusNotFound
+			result.Error = aliasesNotFound(c.Aliases).AppendJSON(nil)
+			missing = append(missing, c.Aliases...)
+			response.Errors = true
 		}
 		response.Results = append(response.Results, result)
 	}
 	if len(command.Actions) == 0 {
 		return response, aliasesNotFound(missing)
-	} else if !response.Errors {
+	}
+	if !response.Errors {
 		response.Results = nil
 	}
 	response.Acknowledged, err = s.committer.Change(ctx, command, t)
@@ -95,9 +103,11 @@ func (c *AliasChange) appendActions(ctx context.Context, actions []state.AliasAc
 	}
 	for _, name := range names {
 		index, _ := current.WriteIndex(name.Name)
-		subject, holder := state.AliasAction{Index: index.ID()}, AliasOwner{index.Name, index.Aliases}
+		subject := state.AliasAction{Index: index.ID()}
+		holder := AliasOwner{index.Name, index.Aliases}
 		if stream := current.Streams.Get(name.Name); stream != nil {
-			subject, holder = state.AliasAction{Stream: stream.Name}, AliasOwner{stream.Name, stream.Aliases}
+			subject = state.AliasAction{Stream: stream.Name}
+			holder = AliasOwner{stream.Name, stream.Aliases}
 		} else if err := coordinate.Blocked(coordinate.Manage, index); err != nil {
 			return nil, err
 		}
@@ -145,7 +155,8 @@ func compactFilter(filter []byte) ([]byte, error) {
 	var compact bytes.Buffer
 	if filter == nil {
 		return nil, nil
-	} else if err := json.Compact(&compact, filter); err != nil || compact.String() == "{}" {
+	}
+	if err := json.Compact(&compact, filter); err != nil || compact.String() == "{}" {
 		return nil, err
 	}
 	return compact.Bytes(), nil
@@ -215,7 +226,8 @@ func selectsAlias(names []string, alias string) (selected bool) {
 // AppendAliases appends the response of _alias, and returns its status: 404 if
 // an alias that was asked for by name is missing.
 func AppendAliases(dst []byte, holders []AliasOwner, names []string) (_ []byte, status int, found int) {
-	dst, status = append(dst, '{'), http.StatusOK
+	dst = append(dst, '{')
+	status = http.StatusOK
 	if missing := missingAliases(holders, names); len(missing) > 0 {
 		noun := "aliases"
 		status = http.StatusNotFound

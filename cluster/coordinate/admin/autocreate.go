@@ -24,7 +24,8 @@ func (s *AutoCreateService) AutoCreate(ctx context.Context, name string) (*state
 	current, err := s.master.Sync(ctx)
 	if err != nil {
 		return nil, err
-	} else if !current.NeedsNewIndex(name) {
+	}
+	if !current.NeedsNewIndex(name) {
 		return current, nil
 	}
 	command, err := s.autoCommand(current, name)
@@ -41,9 +42,11 @@ func (s *AutoCreateService) AutoCreate(ctx context.Context, name string) (*state
 func (s *AutoCreateService) autoCommand(current *state.State, name string) (state.Command, error) {
 	if stream := current.Streams.Get(name); stream != nil {
 		return s.builder.rollStreamCommand(current, stream)
-	} else if err := s.CheckAutoCreate(current, name); err != nil {
+	}
+	if err := s.CheckAutoCreate(current, name); err != nil {
 		return nil, err
-	} else if templatesFor(current, name, false).MakesStream() {
+	}
+	if templatesFor(current, name, false).MakesStream() {
 		return s.builder.streamCommand(current, name)
 	}
 	return s.builder.templatedCommand(current, name, Definition{})
@@ -79,7 +82,8 @@ func forbidsAutoCreate(rules []string, name string) string {
 	for _, rule := range rules {
 		if !compat.Match(strings.TrimLeft(rule, "+-"), name) {
 			continue
-		} else if rule[0] == '-' {
+		}
+		if rule[0] == '-' {
 			return setting + "contains [" + rule + "] which forbids automatic creation of the index"
 		}
 		return ""

@@ -130,7 +130,8 @@ func (s *IndexService) AddBlock(ctx context.Context, selector *coordinate.Select
 	if err == nil && (block == "write" || block == "read_only") {
 		failures = s.drain(ctx, command.Indices, t)
 	}
-	response.Indices, response.ShardsAcknowledged = []blockedIndex{}, len(failures) == 0
+	response.Indices = []blockedIndex{}
+	response.ShardsAcknowledged = len(failures) == 0
 	for _, id := range command.Indices {
 		result := blockedIndex{Name: id.Name, Blocked: failures[id.Name] == nil}
 		if !result.Blocked {

@@ -44,7 +44,8 @@ func (b *commandBuilder) createCommand(provided string, d Definition) (*state.Cr
 	if err != nil {
 		return nil, err
 	}
-	id, now := state.NewID(), time.Now()
+	id := state.NewID()
+	now := time.Now()
 	record := settings.Values{
 		"index.uuid":            settings.Text(id),
 		providedName:            settings.Text(provided),
@@ -148,7 +149,8 @@ func (b *commandBuilder) backingCommand(current *state.State, stream *state.Data
 	if err != nil {
 		return nil, 0, err
 	}
-	d.Aliases, d.Settings[settings.Hidden.Name] = nil, settings.Text("true")
+	d.Aliases = nil
+	d.Settings[settings.Hidden.Name] = settings.Text("true")
 	for generation = stream.Generation + 1; ; generation++ {
 		if name := fmt.Sprintf("%s%s-%s-%06d", backingPrefix, stream.Name, time.Now().UTC().Format("2006.01.02"),
 			generation); !current.Has(name) {

@@ -117,7 +117,8 @@ func (s *Committer) changeIndices(ctx context.Context, selector *coordinate.Sele
 	indices, err := selector.Resolve(ctx, current)
 	if err != nil || len(indices) == 0 {
 		return Acknowledged{true}, err
-	} else if err := coordinate.Blocked(access, indices...); err != nil {
+	}
+	if err := coordinate.Blocked(access, indices...); err != nil {
 		return Acknowledged{}, err
 	}
 	ids := make([]state.IndexID, len(indices))
@@ -174,7 +175,8 @@ func (s *Committer) changeStreams(ctx context.Context, selector *coordinate.Sele
 	streams, err := StreamsOf(ctx, current, selector)
 	var ids []state.IndexID
 	for _, stream := range streams {
-		ids, err = append(ids, stream.ID()), cmp.Or(err, coordinate.GoError(coordinate.Blocked(access, current.Backing(stream)...)))
+		ids = append(ids, stream.ID())
+		err = cmp.Or(err, coordinate.GoError(coordinate.Blocked(access, current.Backing(stream)...)))
 	}
 	c, invalid := command(current, ids)
 	if err = cmp.Or(err, invalid); err != nil {

@@ -122,7 +122,8 @@ func (s *HealthService) CountPending(ctx context.Context, h *Health) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	if pending, _ := s.master.Pending(ctx, s.master.State().Master); len(pending) > 0 {
-		h.PendingTasks, h.LongestTaskWait = len(pending), pending[0].Waited.Milliseconds()
+		h.PendingTasks = len(pending)
+		h.LongestTaskWait = pending[0].Waited.Milliseconds()
 	}
 }
 
@@ -160,7 +161,9 @@ func (s *HealthService) healthAt(ctx context.Context, current *state.State, r *H
 	if err != nil || current.Master == "" {
 		sum.Status = state.Red
 	}
-	h.ShardCounts, h.ActivePrimaries, h.Delayed = countsOf(sum), sum.ActivePrimaries, sum.Delayed
+	h.ShardCounts = countsOf(sum)
+	h.ActivePrimaries = sum.ActivePrimaries
+	h.Delayed = sum.Delayed
 	if all := sum.Active + sum.Initializing + sum.Unassigned; all > 0 {
 		h.ActivePercent = 100 * float64(sum.Active) / float64(all)
 	}

@@ -178,7 +178,8 @@ func followMoves(current *state.State, calls []*copyCall) (all, added []*copyCal
 		for _, active := range current.Shard(id).Active() {
 			if !slices.ContainsFunc(all, func(c *copyCall) bool { return c.ID == id && c.Node == active.Node }) {
 				next := &copyCall{Target: coordinate.Target{ID: id, Node: active.Node}, primary: active.Primary}
-				all, added = append(all, next), append(added, next)
+				all = append(all, next)
+				added = append(added, next)
 			}
 		}
 	}
@@ -212,7 +213,8 @@ func (s *MaintenanceService) broadcast(ctx context.Context, calls []*copyCall, r
 		for i, c := range group {
 			c.Err = err
 			if err == nil {
-				c.Err, c.copies = coordinate.GoError(response.Results[i].Err), response.Results[i].Copies
+				c.Err = coordinate.GoError(response.Results[i].Err)
+				c.copies = response.Results[i].Copies
 			}
 		}
 	})
@@ -237,7 +239,8 @@ func summarize(indices []*state.Index, calls []*copyCall) (shards coordinate.Sha
 }
 
 func (s *MaintenanceService) serveCopies(ctx context.Context, r *copiesRequest) (*copiesResponse, error) {
-	response, concurrency := &copiesResponse{make([]copyResult, len(r.Shards))}, 8
+	response := &copiesResponse{make([]copyResult, len(r.Shards))}
+	concurrency := 8
 	if r.Task == forceMerge {
 		concurrency = 1 // each needs disk space for a second copy of its shard
 	}

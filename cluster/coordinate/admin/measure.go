@@ -42,7 +42,10 @@ func (s *SizeService) Measure(ctx context.Context, index *state.Index) (*policy.
 		if c.Err != nil {
 			return nil, c.Err
 		}
-		f.Docs, f.Bytes, f.ShardDocs, f.ShardBytes = f.Docs+c.Docs, f.Bytes+c.Bytes, max(f.ShardDocs, c.Docs), max(f.ShardBytes, c.Bytes)
+		f.Docs = f.Docs + c.Docs
+		f.Bytes = f.Bytes + c.Bytes
+		f.ShardDocs = max(f.ShardDocs, c.Docs)
+		f.ShardBytes = max(f.ShardBytes, c.Bytes)
 	}
 	return f, nil
 }

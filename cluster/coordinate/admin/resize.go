@@ -85,7 +85,8 @@ func (s *ResizeService) resizeCommand(ctx context.Context, current *state.State,
 		return nil, err
 	}
 	// The hash space stays, or documents would not be found where they are. One shard has none to keep.
-	inherited, routingShards := source.Settings.Filter(isInherited), 0
+	inherited := source.Settings.Filter(isInherited)
+	routingShards := 0
 	if len(source.Shards) > 1 {
 		routingShards = source.RoutingShards
 		if routingShards%shards != 0 {
@@ -95,7 +96,8 @@ func (s *ResizeService) resizeCommand(ctx context.Context, current *state.State,
 	}
 	if current.IsStreamWriteIndex(source) {
 		return nil, compat.IllegalArgument("cannot resize the write index [%s] for data stream [%s]", source.Name, source.DataStream)
-	} else if source.TakesWrites() {
+	}
+	if source.TakesWrites() {
 		return nil, compat.IllegalState(`index %s must block write operations to resize index. use "index.blocks.write=true"`, source.Name)
 	}
 	values := inherited.Merge(given).Merge(settings.Values{settings.NumberOfShards.Name: settings.Text(strconv.Itoa(shards))})
@@ -103,7 +105,8 @@ func (s *ResizeService) resizeCommand(ctx context.Context, current *state.State,
 	if err != nil {
 		return nil, err
 	}
-	command.Settings[resizeSource+"name"], command.Settings[resizeSource+"uuid"] = settings.Text(source.Name), settings.Text(source.UUID)
+	command.Settings[resizeSource+"name"] = settings.Text(source.Name)
+	command.Settings[resizeSource+"uuid"] = settings.Text(source.UUID)
 	command.Origin = &state.Origin{Kind: state.Resized, Index: source.ID(), Revision: source.Revision(), Provisional: r.Provisional}
 	command.RoutingShards, command.Stored = routingShards, true
 	return command, nil
@@ -131,7 +134,8 @@ func (r *Resize) checkSettings(source *state.Index, given settings.Values) error
 }
 
 func (s *ResizeService) targetShards(ctx context.Context, r *Resize, source *state.Index, given settings.Values) (int, error) {
-	from, to := len(source.Shards), settings.NumberOfShards.Get(given)
+	from := len(source.Shards)
+	to := settings.NumberOfShards.Get(given)
 	switch {
 	case r.MaxShardBytes > 0:
 		return s.sizes.ShardsFor(ctx, source, r.MaxShardBytes)

@@ -135,11 +135,10 @@ func nextIndexName(name string) string {
 	number, err := strconv.ParseUint(name[dash+1:], 10, 63)
 	if dash < 0 || err != nil {
 		return ""
-	} else {
-		name = fmt.Sprintf("%s-%06d", name[:dash], number+1)
-		if dated {
-			name += ">"
-		}
+	}
+	name = fmt.Sprintf("%s-%06d", name[:dash], number+1)
+	if dated {
+		name += ">"
 	}
 	return name
 }

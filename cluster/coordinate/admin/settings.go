@@ -79,7 +79,8 @@ func (s *SettingsService) UpdateSettings(ctx context.Context, selector *coordina
 			}
 			if err := validate(index.Settings, u.Changes); err != nil {
 				return nil, err
-			} else if err := s.rereadLists(command, index); err != nil {
+			}
+			if err := s.rereadLists(command, index); err != nil {
 				return nil, err
 			}
 		}

@@ -61,7 +61,8 @@ func (s *StreamService) ViewRetention(lifecycle *policy.Retention, defaults bool
 	}
 	view := &RetentionView{Retention: *lifecycle}
 	if lifecycle.Enabled && lifecycle.Period != "" {
-		view.Effective, view.DeterminedBy = lifecycle.Period, "data_stream_configuration"
+		view.Effective = lifecycle.Period
+		view.DeterminedBy = "data_stream_configuration"
 	}
 	if defaults {
 		view.Rollover, _ = lifecycle.Rollover(s.master.Settings()).MarshalJSON() // which cannot fail
@@ -121,9 +122,12 @@ func (s *StreamService) StreamStats(ctx context.Context, current *state.State, s
 		one := streamStats{Name: stream.Name, Indices: len(stream.Indices)}
 		for _, c := range s.sizes.measure(ctx, current.Backing(stream), true) {
 			all.Shards.Count(&c.Target)
-			one.Bytes, one.Newest = one.Bytes+c.Bytes, max(one.Newest, c.Newest)
+			one.Bytes = one.Bytes + c.Bytes
+			one.Newest = max(one.Newest, c.Newest)
 		}
-		all.Indices, all.Bytes, all.Streams = all.Indices+one.Indices, all.Bytes+one.Bytes, append(all.Streams, one)
+		all.Indices = all.Indices + one.Indices
+		all.Bytes = all.Bytes + one.Bytes
+		all.Streams = append(all.Streams, one)
 	}
 	return all
 }

@@ -50,7 +50,8 @@ func newStream(current *state.State, provided string) (*state.CreateStream, erro
 	name, err := newName(provided)
 	if err != nil {
 		return nil, err
-	} else if strings.HasPrefix(name, backingPrefix) {
+	}
+	if strings.HasPrefix(name, backingPrefix) {
 		return nil, compat.IllegalArgument("data_stream [%s] must not start with '%s'", name, backingPrefix)
 	}
 	stack, err := streamTemplates(current, name)
@@ -69,7 +70,8 @@ func streamTemplates(current *state.State, name string) (template.Stack, error) 
 	stack := template.For(current, name, false)
 	if stack.Top == nil {
 		return stack, compat.IllegalArgument("no matching index template found for data stream [%s]", name)
-	} else if !stack.MakesStream() {
+	}
+	if !stack.MakesStream() {
 		return stack, compat.IllegalArgument("matching index template [%s] for data stream [%s] has no data stream template",
 			stack.Top.Name, name)
 	}
@@ -80,7 +82,8 @@ func checkStreamAliases(aliases ...state.Alias) error {
 	for _, alias := range aliases {
 		if alias.IndexRouting != "" || alias.SearchRouting != "" {
 			return compat.IllegalArgument("aliases that point to data streams don't support routing")
-		} else if alias.IsHidden != nil {
+		}
+		if alias.IsHidden != nil {
 			return compat.IllegalArgument("aliases that point to data streams don't support is_hidden")
 		}
 	}
@@ -100,7 +103,8 @@ func (s *StreamService) MigrateToStream(ctx context.Context, name string, t Time
 	head, _ := current.WriteIndex(name)
 	if group == nil || len(group.Indices) == 0 {
 		return Acknowledged{}, compat.IllegalArgument("alias [%s] does not exist", name)
-	} else if head == nil {
+	}
+	if head == nil {
 		return Acknowledged{}, compat.IllegalArgument("alias [%s] must specify a write index", name)
 	}
 	command, err := newStream(current, name)
@@ -110,11 +114,13 @@ func (s *StreamService) MigrateToStream(ctx context.Context, name string, t Time
 	for index, alias := range current.Members(group) {
 		if alias.Filter != nil || alias.IndexRouting != "" || alias.SearchRouting != "" {
 			return Acknowledged{}, compat.IllegalArgument("alias [%s] may not have custom filtering or routing", name)
-		} else if index != head.Name {
+		}
+		if index != head.Name {
 			command.Stream.Indices = append(command.Stream.Indices, index)
 		}
 	}
-	command.Stream.Indices, command.Stream.Generation = append(command.Stream.Indices, head.Name), 1
+	command.Stream.Indices = append(command.Stream.Indices, head.Name)
+	command.Stream.Generation = 1
 	return s.committer.Change(ctx, command, t)
 }
 

@@ -158,8 +158,8 @@ func (j *job) startShrink(ctx context.Context, a *policy.Action, name string) (e
 	request.Settings = j.index.Settings.Filter(func(name string) bool {
 		return name == settings.NumberOfReplicas.Name || name == settings.AutoExpandReplicas.Name
 	})
-	request.Settings[settings.NumberOfShards.Name], request.Settings[settings.Hidden.Name] = settings.Text(strconv.Itoa(shards)),
-		settings.Text("true")
+	request.Settings[settings.NumberOfShards.Name] = settings.Text(strconv.Itoa(shards))
+	request.Settings[settings.Hidden.Name] = settings.Text("true")
 	request.Settings[settings.PolicyName.Name] = (settings.Value{Null: true})
 	if a.Shrink.Writable {
 		request.Settings[settings.BlockWrite.Name] = settings.Value{Null: true}

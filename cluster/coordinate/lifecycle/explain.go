@@ -47,7 +47,8 @@ func (s *Service) Explain(current *state.State, index *state.Index) Explanation 
 	if current.Manager(index) != state.ByPolicy {
 		return Explanation{Index: index.Name}
 	}
-	j, progress := &job{Service: s, current: current, index: index, now: time.Now()}, index.Lifecycle
+	j := &job{Service: s, current: current, index: index, now: time.Now()}
+	progress := index.Lifecycle
 	next := j.next()
 	date := index.AgeOrigin()
 	stepAt := cmp.Or(progress.StepAt, index.Created()).UnixMilli()
@@ -58,7 +59,11 @@ func (s *Service) Explain(current *state.State, index *state.Index) Explanation 
 		Action: next.action, ActionAt: stepAt, Step: next.name, StepAt: stepAt,
 	}
 	if failure := j.failure(next); failure != nil {
-		e.Step, e.FailedStep, e.Retryable, e.Retries, e.Failure = "ERROR", next.name, true, progress.Retries, failure.AppendJSON(nil)
+		e.Step = "ERROR"
+		e.FailedStep = next.name
+		e.Retryable = true
+		e.Retries = progress.Retries
+		e.Failure = failure.AppendJSON(nil)
 	}
 	if p := current.Policy(e.Policy); p != nil {
 		e.Execution = &execution{Policy: p.Name, Version: p.Version, Modified: p.Modified.UnixMilli()}
@@ -92,10 +97,12 @@ func (s *Service) ExplainRetention(current *state.State, index *state.Index, def
 		return e
 	}
 	j := &job{Service: s, current: current, index: index, now: time.Now()}
-	e.Created, e.SinceCreation, e.Lifecycle = index.Created().UnixMilli(), j.since(index.Created()),
-		s.admin.Streams.ViewRetention(current.RetentionOf(index), defaults)
+	e.Created = index.Created().UnixMilli()
+	e.SinceCreation = j.since(index.Created())
+	e.Lifecycle = s.admin.Streams.ViewRetention(current.RetentionOf(index), defaults)
 	if at := index.RolledOverAt(); !at.IsZero() {
-		e.RolledOver, e.SinceRollover = at.UnixMilli(), j.since(at)
+		e.RolledOver = at.UnixMilli()
+		e.SinceRollover = j.since(at)
 	}
 	if !current.IsStreamWriteIndex(index) {
 		e.Age = j.since(index.AgeOrigin())

@@ -72,7 +72,8 @@ func (j *job) nextByRetention() step {
 	retention := j.current.RetentionOf(j.index)
 	if j.current.IsStreamWriteIndex(j.index) {
 		return j.rollOverIf(j.index.DataStream, retention.Rollover(j.node.Master.Settings()))
-	} else if retention.Outlived(j.now.Sub(j.index.AgeOrigin())) {
+	}
+	if retention.Outlived(j.now.Sub(j.index.AgeOrigin())) {
 		return j.unlessSnapshotting(j.index, step{run: j.expire})
 	}
 	return step{}
@@ -81,7 +82,8 @@ func (j *job) nextByRetention() step {
 func (j *job) policyName() string { return settings.PolicyName.Get(j.index.Settings) }
 
 func (j *job) nextByPolicy() step {
-	p, progress := j.current.Policy(j.policyName()), j.index.Lifecycle
+	p := j.current.Policy(j.policyName())
+	progress := j.index.Lifecycle
 	if p == nil {
 		return blockedStep("init", "init", compat.IllegalArgument("policy [%s] does not exist", j.policyName()))
 	}
@@ -134,7 +136,10 @@ func (j *job) record(ctx context.Context, progress state.Progress) error {
 // progressAfter returns the progress once an action is done.
 func (j *job) progressAfter(a *policy.Action) state.Progress {
 	progress := j.index.Lifecycle
-	progress.Done, progress.StepAt, progress.Failure, progress.Retries = append(slices.Clip(progress.Done), a.Name), time.Now(), nil, 0
+	progress.Done = append(slices.Clip(progress.Done), a.Name)
+	progress.StepAt = time.Now()
+	progress.Failure = nil
+	progress.Retries = 0
 	return progress
 }
 
@@ -160,7 +165,8 @@ func (j *job) recordOutcome(ctx context.Context, failure error) {
 func (j *job) update(ctx context.Context, changes settings.Values) error {
 	if j.index.Settings.Merge(changes).Equal(j.index.Settings) {
 		return nil
-	} else if err := coordinate.Blocked(coordinate.Manage, j.index); err != nil {
+	}
+	if err := coordinate.Blocked(coordinate.Manage, j.index); err != nil {
 		return err
 	}
 	return j.commit(ctx, &state.UpdateSettings{
@@ -172,7 +178,8 @@ func (j *job) update(ctx context.Context, changes settings.Values) error {
 func (j *job) expire(ctx context.Context) error {
 	if err := coordinate.Blocked(coordinate.Delete, j.index); err != nil {
 		return err
-	} else if err := j.commit(ctx, &state.Expire{DeletePrecondition: j.current.DeletePrecondition(j.index)}); err != nil {
+	}
+	if err := j.commit(ctx, &state.Expire{DeletePrecondition: j.current.DeletePrecondition(j.index)}); err != nil {
 		return err
 	}
 	j.log.Info("an index has been deleted at the end of its lifecycle", "index", j.index.Name)

@@ -23,7 +23,8 @@ func (s *Service) PutPolicy(ctx context.Context, p *policy.Policy, t admin.Timeo
 		return none, err
 	}
 	author := coordinate.PermitOf(ctx).Author()
-	p.Version, p.Modified = 1, time.Now()
+	p.Version = 1
+	p.Modified = time.Now()
 	if old := current.Policy(p.Name); old != nil {
 		p.Version = old.Version + 1
 		if string(mustMarshal(old)) == string(mustMarshal(p)) && current.Definition(state.Policies, p.Name).Author.Equal(author) {
@@ -80,7 +81,9 @@ func ViewPolicies(current *state.State, patterns []string) (map[string]*PolicyVi
 	for p := range current.Policies() {
 		if len(patterns) == 0 || compat.MatchAny(patterns, p.Name) {
 			view := &PolicyView{Version: p.Version, Modified: compat.FormatTime(p.Modified), Policy: mustMarshal(p)}
-			view.InUseBy.Indices, view.InUseBy.Streams, view.InUseBy.Templates = []string{}, []string{}, []string{}
+			view.InUseBy.Indices = []string{}
+			view.InUseBy.Streams = []string{}
+			view.InUseBy.Templates = []string{}
 			views[p.Name] = view
 		}
 	}

@@ -80,7 +80,9 @@ func (s *Service) run(ctx context.Context) {
 	}
 	polled := map[state.Manager]time.Time{}
 	for ctx.Err() == nil {
-		current, polls, wait := s.node.Master.State(), map[state.Manager]bool{}, 24*time.Hour
+		current := s.node.Master.State()
+		polls := map[state.Manager]bool{}
+		wait := 24 * time.Hour
 		if current.Master == s.node.Self.ID {
 			for manager, setting := range intervals {
 				interval := setting.Get(s.node.Master.Settings())
@@ -143,7 +145,9 @@ func (j *job) work(ctx context.Context) {
 	if err != nil || index == nil || current.Master != j.node.Self.ID {
 		return
 	}
-	j.current, j.index, j.now = current, index, time.Now()
+	j.current = current
+	j.index = index
+	j.now = time.Now()
 	if next := j.next(); next.run != nil && (!current.PoliciesStopped || current.Manager(index) != state.ByPolicy) {
 		j.recordOutcome(ctx, next.run(ctx))
 	}

@@ -48,7 +48,8 @@ func (s *Service) ListDangling(ctx context.Context) (*DanglingIndices, error) {
 		return nil, err
 	}
 	nodes := slices.Collect(st.Nodes.All())
-	found, failures := make([][]shard.Dangling, len(nodes)), make([]error, len(nodes))
+	found := make([][]shard.Dangling, len(nodes))
+	failures := make([]error, len(nodes))
 	var calls sync.WaitGroup
 	for i, node := range nodes {
 		calls.Go(func() { found[i], failures[i] = s.node.Shards.Dangling(ctx, st, node.ID) })
@@ -68,7 +69,8 @@ func (s *Service) ListDangling(ctx context.Context) (*DanglingIndices, error) {
 			byUUID[d.UUID].add(node.ID, d.Local)
 		}
 	}
-	list.Nodes.Total, list.Nodes.Successful = len(nodes), len(nodes)-list.Nodes.Failed
+	list.Nodes.Total = len(nodes)
+	list.Nodes.Successful = len(nodes) - list.Nodes.Failed
 	for _, uuid := range slices.Sorted(maps.Keys(byUUID)) {
 		list.Indices = append(list.Indices, byUUID[uuid])
 	}
@@ -78,7 +80,8 @@ func (s *Service) ListDangling(ctx context.Context) (*DanglingIndices, error) {
 func (d *danglingIndex) add(nodeID string, local *state.LocalIndex) {
 	d.NodeIDs = append(d.NodeIDs, nodeID)
 	if local != nil {
-		d.Name, d.Created = local.ID.Name, local.Created().UnixMilli()
+		d.Name = local.ID.Name
+		d.Created = local.Created().UnixMilli()
 		d.definitions[nodeID] = local
 	}
 }

@@ -136,9 +136,11 @@ func (s *Service) Explain(ctx context.Context, q *ExplainRequest) (*Explanation,
 	if err != nil {
 		return nil, err
 	}
-	ix, sh := in.State.Index(id.IndexID()), in.State.Shard(id)
+	ix := in.State.Index(id.IndexID())
+	sh := in.State.Shard(id)
 	c := &sh.Copies[position]
-	entry, e := describeCopy(ix, id.Number, c), allocate.Explain(in, id, position)
+	entry := describeCopy(ix, id.Number, c)
+	e := allocate.Explain(in, id, position)
 	a := &Explanation{
 		Index: id.Index, Shard: id.Number, Primary: c.Primary, CurrentState: strings.ToLower(entry.State), Unassigned: entry.Unassigned,
 		CurrentNode: viewNode(in.State.Nodes.Get(c.Node)), TargetNode: viewNode(e.Target),
@@ -159,7 +161,8 @@ func (s *Service) Explain(ctx context.Context, q *ExplainRequest) (*Explanation,
 		return a, nil
 	}
 	for _, v := range e.Nodes {
-		n, decision := viewNode(v.Node), decisionName(v.Decision)
+		n := viewNode(v.Node)
+		decision := decisionName(v.Decision)
 		if a.CanRemain == "yes" && v.Decision == allocate.Yes && v.Node != e.Target {
 			decision = "worse_balance"
 		}
@@ -220,9 +223,10 @@ func (a *Explanation) explainUnassigned(st *state.State, ix *state.Index, sh *st
 	case e.Decision == allocate.Throttle:
 		a.AllocateExplanation = "the copy will be allocated once its node is ready for it"
 	case e.Delay > 0:
-		a.CanAllocate, a.AllocateExplanation = "allocation_delayed",
-			"the copy's node has left, and is given time to return before the copy is rebuilt elsewhere"
-		a.ConfiguredDelay, a.RemainingDelay = settings.NodeLeftDelay.Get(ix.Settings).Milliseconds(), e.Delay.Milliseconds()
+		a.CanAllocate = "allocation_delayed"
+		a.AllocateExplanation = "the copy's node has left, and is given time to return before the copy is rebuilt elsewhere"
+		a.ConfiguredDelay = settings.NodeLeftDelay.Get(ix.Settings).Milliseconds()
+		a.RemainingDelay = e.Delay.Milliseconds()
 	case a.Primary && len(sh.InSync) > 0 && !slices.ContainsFunc(st.DataNodes(), func(n *state.Node) bool { return sh.InSyncOn(n.ID) }):
 		var absent []string
 		for _, member := range sh.InSync {
@@ -238,18 +242,22 @@ func (a *Explanation) explainUnassigned(st *state.State, ix *state.Index, sh *st
 }
 
 func (a *Explanation) explainStarted(e allocate.Explanation, includeYes bool) {
-	a.CanRemain, a.RemainDecisions = decisionName(e.Remain.Decision), viewDeciders(e.Remain, includeYes)
+	a.CanRemain = decisionName(e.Remain.Decision)
+	a.RemainDecisions = viewDeciders(e.Remain, includeYes)
 	if e.Remain.Decision == allocate.No {
-		a.CanMove, a.MoveExplanation = decisionName(e.Decision), "the copy may not remain on its node, and will move"
+		a.CanMove = decisionName(e.Decision)
+		a.MoveExplanation = "the copy may not remain on its node, and will move"
 		if e.Decision == allocate.No {
 			a.MoveExplanation = "the copy may not remain on its node, but no other may take it"
 		}
 		return
 	}
-	a.CanRebalanceCluster, a.CanRebalance = "yes", decisionName(e.Decision)
+	a.CanRebalanceCluster = "yes"
+	a.CanRebalance = decisionName(e.Decision)
 	switch {
 	case !e.Rebalancing:
-		a.CanRebalanceCluster, a.RebalanceExplanation = "no", "rebalancing is disabled, or waits for copies that are not yet active"
+		a.CanRebalanceCluster = "no"
+		a.RebalanceExplanation = "rebalancing is disabled, or waits for copies that are not yet active"
 	case e.Decision == allocate.Yes:
 		a.RebalanceExplanation = "moving the copy would improve the balance"
 	default:

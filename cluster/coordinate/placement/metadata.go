@@ -72,7 +72,8 @@ func (s *Service) viewMetadata(st *state.State, r *StateRequest) *metadataView {
 	view.IndexTemplates = map[string]map[string]json.RawMessage{"index_template": templates(st, template.Index, r.FlatSettings)}
 	view.Components = map[string]map[string]json.RawMessage{"component_template": templates(st, template.Component, r.FlatSettings)}
 	view.Streams = map[string]map[string]streamView{"data_stream": streams(st)}
-	view.Scripts, view.Ingest = bodies(st, state.Scripts), map[string][]pipelineView{}
+	view.Scripts = bodies(st, state.Scripts)
+	view.Ingest = map[string][]pipelineView{}
 	for d := range st.Definitions(state.Pipelines) {
 		view.Ingest["pipeline"] = append(view.Ingest["pipeline"], pipelineView{d.Name, d.Body})
 	}
@@ -121,7 +122,8 @@ func describeIndex(ix *state.Index, flat bool) indexMetadata {
 		m.Aliases = append(m.Aliases, alias.Name)
 	}
 	for number, sh := range ix.Shards {
-		m.PrimaryTerms[number], m.InSync[number] = sh.Term, []string{}
+		m.PrimaryTerms[number] = sh.Term
+		m.InSync[number] = []string{}
 		for _, member := range sh.InSync {
 			m.InSync[number] = append(m.InSync[number], member.ID)
 		}

@@ -143,7 +143,8 @@ func ViewRecoveries(all []Recovery, detailed, human bool) map[string]*IndexRecov
 			Verify: verifyView{r.Spent[shard.StageVerify].Milliseconds(), r.Spent[shard.StageVerify].Milliseconds()},
 		}
 		if human {
-			view.Start, view.Total = compat.FormatTime(r.Start), compat.FormatDuration(r.Elapsed())
+			view.Start = compat.FormatTime(r.Start)
+			view.Total = compat.FormatDuration(r.Elapsed())
 		}
 		if !r.Stop.IsZero() {
 			view.StopMillis = r.Stop.UnixMilli()
@@ -152,16 +153,23 @@ func ViewRecoveries(all []Recovery, detailed, human bool) map[string]*IndexRecov
 			}
 		}
 		ix := cmp.Or(byIndex[r.Shard.Index], new(IndexRecoveries))
-		byIndex[r.Shard.Index], ix.Shards = ix, append(ix.Shards, view)
+		byIndex[r.Shard.Index] = ix
+		ix.Shards = append(ix.Shards, view)
 	}
 	return byIndex
 }
 
 func viewFiles(r *Recovery, detailed bool) (v filesView) {
-	files, bytes := r.FileCount(), r.Bytes()
-	v.Size.Total, v.Size.Recovered, v.Size.Percent = bytes.Total, bytes.Done, Percent(bytes)
-	v.Files.Total, v.Files.Recovered, v.Files.Percent = files.Total, files.Done, Percent(files)
-	v.Millis, v.SourceThrottleMillis = r.Spent[shard.StageFiles].Milliseconds(), r.Throttled.Milliseconds()
+	files := r.FileCount()
+	bytes := r.Bytes()
+	v.Size.Total = bytes.Total
+	v.Size.Recovered = bytes.Done
+	v.Size.Percent = Percent(bytes)
+	v.Files.Total = files.Total
+	v.Files.Recovered = files.Done
+	v.Files.Percent = Percent(files)
+	v.Millis = r.Spent[shard.StageFiles].Milliseconds()
+	v.SourceThrottleMillis = r.Throttled.Milliseconds()
 	for i := 0; detailed && i < len(r.Files); i++ {
 		total, done := r.Files[i].Bytes.Total, r.Files[i].Bytes.Done
 		v.Files.Details = append(v.Files.Details, fileDetails{

@@ -210,7 +210,8 @@ func explainCommand(o rerouteCommand, verdict allocate.NodeDecision, refusal err
 	}
 	own := deciderView{o.command + "_allocation_command", allocate.Yes.String(), "the command applies"}
 	if refusal != nil {
-		own.Decision, own.Explanation = allocate.No.String(), compat.AsError(refusal).Reason
+		own.Decision = allocate.No.String()
+		own.Explanation = compat.AsError(refusal).Reason
 	}
 	return []deciderView{own}
 }

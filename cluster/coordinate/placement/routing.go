@@ -42,10 +42,13 @@ type unassignedInfo struct {
 func describeCopy(ix *state.Index, number int, c *state.Copy) routingEntry {
 	entry := routingEntry{State: c.Status.String(), Primary: c.Primary, Shard: number, Index: ix.Name}
 	if c.Status != state.Unassigned {
-		entry.Node, entry.AllocationID = &c.Node, &allocationID{ID: c.ID}
+		entry.Node = &c.Node
+		entry.AllocationID = &allocationID{ID: c.ID}
 	}
 	if target := ix.Shards[number].Target(*c); target != nil {
-		entry.State, entry.RelocatingNode, entry.AllocationID.RelocationID = "RELOCATING", &target.Node, target.ID
+		entry.State = "RELOCATING"
+		entry.RelocatingNode = &target.Node
+		entry.AllocationID.RelocationID = target.ID
 	}
 	if a := c.Unassigned; a != nil {
 		entry.Unassigned = &unassignedInfo{

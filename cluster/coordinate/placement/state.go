@@ -44,7 +44,8 @@ func (s *Service) ViewState(st *state.State, r StateRequest) *StateView {
 	}
 	view := &StateView{ClusterName: settings.ClusterName.Get(s.node.Master.Settings()), ClusterUUID: st.UUID}
 	if wants("version") { // Raft gives a cluster one state of each version
-		view.Version, view.StateUUID = st.Version, st.UUID+"-"+strconv.FormatUint(st.Version, 10)
+		view.Version = st.Version
+		view.StateUUID = st.UUID + "-" + strconv.FormatUint(st.Version, 10)
 	}
 	if wants("master_node") {
 		view.MasterNode = st.Master
@@ -74,7 +75,8 @@ func (s *Service) ViewState(st *state.State, r StateRequest) *StateView {
 func (s *Service) rerouted(st *state.State, metrics []string) *StateView {
 	if slices.Contains(metrics, "none") {
 		return nil
-	} else if len(metrics) == 0 {
+	}
+	if len(metrics) == 0 {
 		metrics = slices.DeleteFunc(slices.Clone(StateMetrics), func(metric string) bool {
 			return metric == "_all" || metric == "metadata"
 		})

@@ -23,15 +23,18 @@ func (c *Client) Bulk(ctx context.Context, index, query string, items []Item) ([
 	for next := 0; next < len(items); {
 		var positions []int
 		for size := 0; next < len(items) && size < BulkBytes; next++ {
-			positions, size = append(positions, next), size+len(items[next].Document)
+			positions = append(positions, next)
+			size = size + len(items[next].Document)
 		}
 		for attempt := 1; ; attempt++ {
 			var err error
 			if positions, err = c.send(ctx, path, items, positions, refusals); err != nil {
 				return nil, err
-			} else if len(positions) == 0 {
+			}
+			if len(positions) == 0 {
 				break
-			} else if attempt == maxAttempts {
+			}
+			if attempt == maxAttempts {
 				return nil, refusals[positions[0]]
 			}
 			if err := pause(ctx, attempt); err != nil {
@@ -59,7 +62,8 @@ func (c *Client) send(ctx context.Context, path string, items []Item, positions 
 	}
 	if err := c.Do(ctx, http.MethodPost, path, body, &reply); err != nil {
 		return nil, err
-	} else if len(reply.Items) != len(positions) {
+	}
+	if len(reply.Items) != len(positions) {
 		return nil, fmt.Errorf("%s answered for %d of %d documents", c.URL, len(reply.Items), len(positions))
 	}
 	for n, i := range positions {

@@ -42,13 +42,18 @@ func New(address string, access Access) (*Client, error) {
 	}
 	if u.User != nil {
 		password, _ := u.User.Password()
-		access.User, access.Password, u.User = u.User.Username(), cmp.Or(password, access.Password), nil
+		access.User = u.User.Username()
+		access.Password = cmp.Or(password, access.Password)
+		u.User = nil
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.DisableCompression, transport.MaxIdleConnsPerHost, transport.ResponseHeaderTimeout = true, 16, responseTimeout
+	transport.DisableCompression = true
+	transport.MaxIdleConnsPerHost = 16
+	transport.ResponseHeaderTimeout = responseTimeout
 	if transport.TLSClientConfig, err = access.trust(); err != nil {
 		return nil, err
-	} else if transport.TLSClientConfig != nil && u.Scheme != "https" {
+	}
+	if transport.TLSClientConfig != nil && u.Scheme != "https" {
 		return nil, fmt.Errorf("a certificate was given for %s, which is not an https:// URL", u)
 	}
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

@@ -56,7 +56,8 @@ func bulkRecords(text io.Reader) records {
 			switch {
 			case err != nil:
 			case action.Document != nil:
-				r.Action, action = action.Document, record{}
+				r.Action = action.Document
+				action = record{}
 			case r.rejected != nil || verbOf(r.Document) == "":
 				err = fmt.Errorf("stopped at line %d: it is not an index, create, update or delete action", r.line)
 			case verbOf(r.Document) == "delete":
@@ -107,7 +108,9 @@ func isAction(line []byte) bool {
 func streamRecords(text io.Reader, inArray bool) records {
 	return func(yield func(record, error) bool) {
 		var uncounted bytes.Buffer // read by the decoder, from the offset counted on
-		decoder, line, counted := json.NewDecoder(io.TeeReader(text, &uncounted)), 1, int64(0)
+		decoder := json.NewDecoder(io.TeeReader(text, &uncounted))
+		line := 1
+		counted := int64(0)
 		if inArray {
 			_, _ = decoder.Token() // the bracket that the caller saw
 		}

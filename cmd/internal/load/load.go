@@ -134,7 +134,8 @@ func (l *loader) send(ctx context.Context, name string, contents records, seen *
 			seen.add(r)
 			r.Action, r.rejected = actionFor(r.Document, l.ID)
 		}
-		batch, size = append(batch, r), size+len(r.Document)
+		batch = append(batch, r)
+		size = size + len(r.Document)
 		if len(batch) < batchRecords && size < client.BulkBytes {
 			continue
 		}

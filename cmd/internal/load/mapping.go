@@ -56,7 +56,8 @@ func (l *loader) mapColumns(ctx context.Context, columns []column) error {
 	err := l.server.Get(ctx, client.Path(l.Index, "_mapping")+"?filter_path=*.mappings.dynamic,*.mappings.dynamic_templates", &ruled)
 	if status := client.Status(err); len(ruled) > 0 || status == http.StatusNotFound || status == http.StatusForbidden {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	mapped, err := l.mappedTypes(ctx)

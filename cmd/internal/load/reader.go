@@ -183,11 +183,13 @@ func (s *rowScanner) upToClosingQuote() (string, error) {
 		next, err := s.nextLine()
 		if errors.Is(err, io.EOF) {
 			return "", errUnclosedQuote
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 		value.WriteByte('\n')
-		s.lines, s.rest = append(s.lines, next), next.text
+		s.lines = append(s.lines, next)
+		s.rest = next.text
 	}
 }
 
@@ -229,7 +231,8 @@ func (reader *rowReader) sample() (rows []row, err error) {
 		r, err := reader.next()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return rows, err
 		}
 		rows = append(rows, r)

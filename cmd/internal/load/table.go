@@ -51,7 +51,9 @@ func (l *loader) openTable(ctx context.Context, name string, text io.Reader, hea
 		if err != nil {
 			return nil, err
 		}
-		titles, t.header, sample = sample[:at], sample[at], sample[at+1:]
+		titles = sample[:at]
+		t.header = sample[at]
+		sample = sample[at+1:]
 	} else {
 		sample = sample[len(titles):]
 	}
@@ -131,7 +133,8 @@ func (t *table) learnColumns(sample []row, mapped map[string]kind, idField strin
 		named[name] = true
 		c := column{name: name, kind: cmp.Or(kind(t.Types[name]), mapped[name]), decimal: t.Decimal, dates: t.Dates}
 		if mapped[name] == date { // which also takes epoch numbers, so the column's kind is still to be learned
-			c.kind, c.mappedAsDate = kind(t.Types[name]), true
+			c.kind = kind(t.Types[name])
+			c.mappedAsDate = true
 		}
 		if name == idField {
 			c.kind = cmp.Or(c.kind, text) // an id is kept letter for letter
@@ -146,7 +149,8 @@ func (t *table) learnColumns(sample []row, mapped map[string]kind, idField strin
 	for name, given := range t.Types {
 		if !named[name] {
 			return fmt.Errorf("--type %s=%s: there is no such column", name, given)
-		} else if !slices.Contains([]kind{text, integer, decimal, boolean, date}, kind(given)) {
+		}
+		if !slices.Contains([]kind{text, integer, decimal, boolean, date}, kind(given)) {
 			return fmt.Errorf("--type %s=%s: the types are text, integer, decimal, boolean and date", name, given)
 		}
 	}
@@ -200,7 +204,8 @@ func (t *table) records(sample []row, reader *rowReader) records {
 func (t *table) document(r row) ([]byte, error) {
 	if err := t.check(r); err != nil {
 		return nil, err
-	} else if r.width() > len(t.columns) {
+	}
+	if r.width() > len(t.columns) {
 		return nil, fmt.Errorf("cell %d has no name in the header", r.width())
 	}
 	var e jx.Encoder

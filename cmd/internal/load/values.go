@@ -28,7 +28,8 @@ var numberPatterns = map[string]func() *regexp.Regexp{
 func readNumber(value, mark string) (string, bool) {
 	if len(value) <= maxDigits && value != "" && value[0] != '0' && strings.Trim(value, "0123456789") == "" {
 		return value, true
-	} else if mark == "" {
+	}
+	if mark == "" {
 		number, fits := readIfUnambiguous(readNumber, value, "point", "comma")
 		return number, fits && !dottedGroups().MatchString(value)
 	}
@@ -44,7 +45,8 @@ func readNumber(value, mark string) (string, bool) {
 	}, parts[2])
 	if len(number) > maxDigits {
 		return "", false
-	} else if number == "" {
+	}
+	if number == "" {
 		number = "0"
 	}
 	if parts[1] != "" {
@@ -103,12 +105,14 @@ func readDate(value, order string) (string, bool) {
 	day, ok := parseTime(plainDays, parts[1])
 	if !ok && order == "" {
 		return readIfUnambiguous(readDate, value, "dmy", "mdy")
-	} else if !ok {
+	}
+	if !ok {
 		day, ok = parseTime(orderedDays[order], parts[1])
 	}
 	if !ok {
 		return "", false
-	} else if parts[2] == "" {
+	}
+	if parts[2] == "" {
 		return day.Format(time.DateOnly), true
 	}
 	clock, ok := parseTime(clocks, strings.ToUpper(strings.Join(strings.Fields(parts[2]), "")))

@@ -35,7 +35,9 @@ func (m *migration) copyChanges(ctx context.Context, i *index) error {
 			if !found {
 				return err
 			}
-			to, last, copied := from+m.Window, from, 0
+			to := from + m.Window
+			last := from
+			copied := 0
 			err = s.scroll(ctx, fmt.Sprintf(`{"range":{"_seq_no":{"gte":%d,"lt":%d}}}`, from, to), func(documents []document) error {
 				copied += len(documents)
 				for _, d := range documents {
@@ -47,7 +49,10 @@ func (m *migration) copyChanges(ctx context.Context, i *index) error {
 			})
 			if err == nil {
 				// Not the window's end, as a live source goes on to use the numbers up to it.
-				err = m.state.update(func() { saved.Next[s.number], saved.Documents = last+1, saved.Documents+int64(copied) })
+				err = m.state.update(func() {
+					saved.Next[s.number] = last + 1
+					saved.Documents = saved.Documents + int64(copied)
+				})
 			}
 			if err != nil {
 				return err

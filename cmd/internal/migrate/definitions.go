@@ -41,7 +41,8 @@ func (c catalog) read(ctx context.Context, server *client.Client, f *family) err
 	definitions, err := f.list(ctx, server)
 	if isAbsent(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	for name, definition := range definitions {
@@ -77,7 +78,8 @@ func (m *migration) copyDefinitions(ctx context.Context, indices []*index, strea
 }
 
 func (m *migration) copyFamily(ctx context.Context, f *family, chosen catalog) error {
-	names, held := chosen.names(f), catalog{}
+	names := chosen.names(f)
+	held := catalog{}
 	if len(names) == 0 {
 		return nil
 	}

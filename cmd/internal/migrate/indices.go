@@ -37,7 +37,8 @@ func (m *migration) create(ctx context.Context, i *index) error {
 	if err != nil {
 		return err
 	}
-	saved, uuid := m.state.Indices[i.name], existing.setting(indexUUID)
+	saved := m.state.Indices[i.name]
+	uuid := existing.setting(indexUUID)
 	if saved == nil && m.isUnusedSuccessor(ctx, i, existing) {
 		saved = newIndexState(i)
 	}
@@ -109,7 +110,8 @@ func (m *migration) createAnew(ctx context.Context, i *index) error {
 	delete(m.state.Indices, i.name) // of a copy that has been deleted
 	body := indexBody{Settings: m.workingSettings(i), Mappings: i.Mappings}
 	intent := newIndexState(i)
-	intent.Settings, intent.Mappings = digestsOf(body.Settings), digestOf(body.Mappings)
+	intent.Settings = digestsOf(body.Settings)
+	intent.Mappings = digestOf(body.Mappings)
 	if err := m.state.update(func() { m.state.Indices[i.name] = intent }); err != nil {
 		return err
 	}

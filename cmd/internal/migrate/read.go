@@ -116,7 +116,8 @@ func (s shard) firstFrom(ctx context.Context, from int64) (first int64, found bo
 	p, err := read(ctx, s.source, s.searchPath(), fmt.Sprintf(query, from))
 	if err != nil || len(p.Hits.Hits) == 0 {
 		return 0, false, err
-	} else if len(p.Hits.Hits[0].Sort) == 0 {
+	}
+	if len(p.Hits.Hits[0].Sort) == 0 {
 		return 0, false, problem("the source does not sort by _seq_no")
 	}
 	return p.Hits.Hits[0].Sort[0], true, nil

@@ -93,7 +93,8 @@ func (m *migration) prepare(ctx context.Context, i *index) error {
 	if err := m.applySettings(ctx, i, m.workingSettings(i)); err != nil {
 		return err
 	}
-	saved, digest := m.state.Indices[i.name], digestOf(i.Mappings)
+	saved := m.state.Indices[i.name]
+	digest := digestOf(i.Mappings)
 	if saved.Mappings == digest {
 		return nil
 	}

@@ -46,7 +46,9 @@ func (m *migration) listSource(ctx context.Context) (indices []*index, streams [
 	if err != nil {
 		return nil, nil, err
 	}
-	matched, closed, streamOf := map[string]bool{}, map[string]bool{}, map[string]*stream{}
+	matched := map[string]bool{}
+	closed := map[string]bool{}
+	streamOf := map[string]*stream{}
 	var plain, backing []string
 	for _, s := range offered {
 		chosen := m.chooses(s.Name, s.isInternal(), matched)
@@ -54,12 +56,15 @@ func (m *migration) listSource(ctx context.Context) (indices []*index, streams [
 			streamOf[name] = s
 		}
 		if chosen {
-			streams, backing = append(streams, s), append(backing, s.indexNames()...)
+			streams = append(streams, s)
+			backing = append(backing, s.indexNames()...)
 		}
 	}
-	m.sourceIndices, m.indices = map[string]bool{}, map[string]*index{}
+	m.sourceIndices = map[string]bool{}
+	m.indices = map[string]*index{}
 	for _, row := range listed {
-		m.sourceIndices[row.Index], closed[row.Index] = true, row.Status == "close"
+		m.sourceIndices[row.Index] = true
+		closed[row.Index] = row.Status == "close"
 		s := streamOf[row.Index]
 		if m.chooses(row.Index, s != nil && s.isInternal(), matched) && !slices.Contains(streams, s) {
 			plain = append(plain, row.Index)
@@ -132,7 +137,8 @@ func describe(ctx context.Context, server *client.Client, name string) (*index, 
 	var reply map[string]*index
 	if err := server.Get(ctx, client.Path(name)+"?flat_settings=true", &reply); err != nil {
 		return nil, err
-	} else if reply[name] == nil {
+	}
+	if reply[name] == nil {
 		return nil, problem("an alias or a data stream on " + server.URL + " has that name")
 	}
 	reply[name].name = name

@@ -130,7 +130,9 @@ func (m *migration) catchUp(ctx context.Context, i *index, source []int64, allow
 	err = m.state.update(func() {
 		saved.TargetSeqNos = target
 		if failure == nil {
-			saved.Verified, saved.SourceSeqNos, saved.Documents = true, source, i.documents
+			saved.Verified = true
+			saved.SourceSeqNos = source
+			saved.Documents = i.documents
 		}
 	})
 	if err != nil {

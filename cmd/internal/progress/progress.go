@@ -37,7 +37,12 @@ func New(out io.Writer) *Meter {
 func (m *Meter) Start(label string, done, total int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.label, m.first, m.done, m.total, m.started, m.shown = label, done, done, total, time.Now(), time.Now()
+	m.label = label
+	m.first = done
+	m.done = done
+	m.total = total
+	m.started = time.Now()
+	m.shown = time.Now()
 }
 
 // Add counts documents.
