@@ -13,9 +13,9 @@ import (
 	"github.com/taut-search/taut/engine/vfs"
 )
 
-// Check verifies every checksum in the data folder of a node that is not running,
-// and changes no data. It reports on each part, with nil for one that is sound.
-// Its own error says that the folder could not be checked.
+// Check verifies every checksum in the data folder of a node that is not running, and changes no
+// data. It calls report for each part, with a nil error if the part is intact. It returns an error
+// only if the folder could not be checked.
 func Check(fsys vfs.FS, path string, report func(part string, damage error)) error {
 	f, err := inspect(fsys, path)
 	if err != nil {
@@ -50,8 +50,10 @@ func inspect(fsys vfs.FS, path string) (*offlineFolder, error) {
 		f.identities.saved = identity{NodeID: f.storage.Owner()}
 	}
 	current, err := f.storage.Replay()
-	f.current, f.stateDamage = current, cmp.Or(f.checkState(), err)
-	if f.identities.saved.NodeID == "" && current.Nodes.Len() == 1 { // version 1 of the log does not name its owner
+	f.current = current
+	f.stateDamage = cmp.Or(f.checkState(), err)
+	if f.identities.saved.NodeID == "" && current.Nodes.Len() == 1 {
+		// Version 1 of the log does not record which node wrote it.
 		f.identities.saved.NodeID = slices.Collect(current.Nodes.All())[0].ID
 	}
 	return f, nil
@@ -61,7 +63,9 @@ func (f *offlineFolder) checkCopies(report func(part string, damage error)) erro
 	copies, err := f.shards().Copies(f.current, f.identities.identity().NodeID)
 	for _, c := range copies {
 		damage := engine.VerifyAll(f.fs, c.Dir)
-		if c.InSync || !errors.Is(damage, engine.ErrNoCommit) { // another may have been waiting for its files
+		if c.InSync || !errors.Is(damage, engine.ErrNoCommit) {
+			// A copy that is not in sync may lack a commit because it was still waiting for its
+			// files.
 			report(c.String(), damage)
 		}
 	}

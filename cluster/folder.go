@@ -51,7 +51,8 @@ func (f *dataFolder) shards() shard.Folders {
 
 func (f *dataFolder) setAsideDir() string { return filepath.Join(f.path, "set-aside") }
 
-// newSetAsideDir names a folder for what is given up now. The names sort by time.
+// newSetAsideDir returns the path of a new folder for files that are set aside. The names sort by
+// time.
 func (f *dataFolder) newSetAsideDir() string {
 	return filepath.Join(f.setAsideDir(), time.Now().UTC().Format("20060102T150405.000Z"))
 }
@@ -98,7 +99,8 @@ func (f *dataFolder) lock() error {
 	return nil
 }
 
-// loadIdentity reads node.id. If that is lost, the log has the node's id too, and the state has the cluster's.
+// loadIdentity reads node.id. If that file is lost or damaged, it restores the node's id from
+// Raft's log. The cluster's UUID is later restored from the state.
 func (f *dataFolder) loadIdentity(log *slog.Logger) error {
 	lost := f.identities.load()
 	switch {
@@ -123,14 +125,16 @@ func (f *dataFolder) holdsShards() bool {
 	return len(names) > 0
 }
 
-// isDamage tells a file that is lost from one that only cannot be read now, or by this release.
+// isDamage reports whether err means that a file is missing or corrupt, as opposed to temporarily
+// unreadable or written by a newer release.
 func isDamage(err error) bool {
 	_, corrupt := errors.AsType[*vfs.CorruptError](err)
 	_, newer := errors.AsType[*vfs.VersionError](err)
 	return (corrupt || errors.Is(err, fs.ErrNotExist)) && !newer
 }
 
-// checkState returns what is wrong with the cluster state.
+// checkState returns an error if the stored cluster state is damaged, rolled back or from another
+// node.
 func (f *dataFolder) checkState() error {
 	id := f.identities.identity()
 	if owner := f.storage.Owner(); owner != "" && owner != id.NodeID {
@@ -147,7 +151,8 @@ func (f *dataFolder) checkState() error {
 	return f.storage.Check(id.Applied)
 }
 
-// recoverState gives up a damaged cluster state if other nodes can replace it, and else refuses to go on.
+// recoverState sets a damaged cluster state aside if other voters can replace it. Otherwise it
+// returns an error, and the node does not start.
 func (f *dataFolder) recoverState(log *slog.Logger) error {
 	id := f.identities.identity()
 	damage := f.checkState()
@@ -157,7 +162,8 @@ func (f *dataFolder) recoverState(log *slog.Logger) error {
 			log.Warn("a snapshot of the cluster state is damaged; this node does without it", "damage", err)
 		}
 		return nil
-	case damage == nil: // a rejoin was interrupted before the state had been set aside
+	case damage == nil:
+		// A rejoin was interrupted before the state had been set aside.
 	case !isDamage(damage):
 		return damage
 	case len(id.Voters) == 0 && !id.Rejoining:
@@ -169,7 +175,7 @@ func (f *dataFolder) recoverState(log *slog.Logger) error {
 	return f.setStateAside(f.newSetAsideDir(), func(*identity) {})
 }
 
-// setStateAside sets the cluster state aside, so that the node joins with none.
+// setStateAside moves the cluster state to the folder aside, so that the node rejoins without one.
 func (f *dataFolder) setStateAside(aside string, edit func(*identity)) error {
 	err := f.identities.update(func(id *identity) {
 		id.Rejoining = true

@@ -12,17 +12,22 @@ import (
 type identity struct {
 	NodeID      string `json:"NodeID"`
 	ClusterUUID string `json:"ClusterUUID"`
-	// Applied is an entry that the node's log has held, so a log that ends earlier has been rolled back.
+	// Applied is the index of an entry that the node has applied. A log that ends before it has
+	// been rolled back.
 	Applied uint64 `json:"Applied,omitempty"`
 	// Voters are the addresses of the other nodes that vote, from which a lost log can be rebuilt.
 	Voters []string `json:"Voters,omitempty"`
-	// Shared is set if the cluster has another node, or waits for one that has a copy.
+	// Shared is set if the cluster has another node, or if an absent node holds an in-sync copy.
 	Shared bool `json:"Shared,omitempty"`
-	// Rejoining is set from when the log is given up until the master knows.
+	// Rejoining is set from when the log is set aside until the master has removed this node from
+	// Raft.
 	Rejoining bool `json:"Rejoining,omitempty"`
 }
 
-// identityStore keeps the identity, and implements master.Ledger.
+// identityStore keeps the file node.id, and implements master.IdentityStore.
+//
+// It is safe for concurrent use. mu guards saved and is held while the file is written, so saved
+// only ever holds what is durable.
 type identityStore struct {
 	fs   vfs.FS
 	path string

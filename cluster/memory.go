@@ -6,7 +6,7 @@ import (
 	"github.com/taut-search/taut/engine/memory"
 )
 
-// Shares of node.memory_limit that no setting changes.
+// These pools get a fixed share of node.memory_limit, which no setting changes.
 const (
 	responsesDivisor    = 4
 	asyncResultsDivisor = 20

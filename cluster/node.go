@@ -34,7 +34,7 @@ type Config struct {
 	// ReadFilter restricts what users read. If it is nil, nobody is restricted.
 	ReadFilter ReadFilter
 
-	// The rest is for tests to replace. Each is real if it is nil.
+	// Tests replace the fields below. A nil one means the real network, file system or disk.
 	Network   transport.Network
 	FS        vfs.FS
 	DiskSpace func() (total, free int64)
@@ -44,7 +44,8 @@ type Config struct {
 // see, or nil for all of them. Every node of a cluster must give the same answers.
 type ReadFilter func(user, index string) []byte
 
-// Node is this process's part in the cluster.
+// Node is this process's part in the cluster. Its fields do not change after Start, and the
+// services that they point to are safe for concurrent use.
 type Node struct {
 	Self      *state.Node
 	Transport *transport.Transport
@@ -62,8 +63,8 @@ type Node struct {
 	failed chan error
 }
 
-// Open takes the data folder and binds the transport port. Nothing is answered
-// before Start, so that further actions can be registered.
+// Open locks the data folder and binds the transport port. The node answers nothing before Start,
+// so that the caller can register more transport actions.
 func Open(config Config) (_ *Node, err error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	config.Network = cmp.Or(config.Network, transport.TCP)
@@ -98,7 +99,8 @@ func Open(config Config) (_ *Node, err error) {
 
 func (n *Node) listen(config Config) error {
 	values := config.Settings
-	hostname, _ := os.Hostname() // a node may go without a name
+	// If this fails, the node has an empty name.
+	hostname, _ := os.Hostname()
 	id := n.folder.identities.identity()
 	n.Self = &state.Node{
 		ID: id.NodeID, Instance: state.NewID(), Name: cmp.Or(settings.NodeName.Get(values), hostname),
@@ -140,7 +142,7 @@ func publishHost(values settings.Values) (string, error) {
 	return "", errors.New("[network.host] names every address, and the machine has no private one; set [network.publish_host]")
 }
 
-// Start returns at once, and joins or founds the cluster in the background.
+// Start returns at once, and joins or bootstraps the cluster in the background.
 func (n *Node) Start(httpAddress string) error {
 	n.Self.HTTPAddress = httpAddress
 	if err := n.Master.Start(); err != nil {
@@ -163,7 +165,7 @@ func (n *Node) fail(err error) {
 // Leave hands this node's primaries and leadership to others, ahead of Close.
 func (n *Node) Leave(ctx context.Context) { n.Master.Leave(ctx) }
 
-// Close stops the node. Without Leave, the others see it vanish.
+// Close stops the node. Unless Leave was called first, the other nodes treat that as a crash.
 func (n *Node) Close() error {
 	if n.Master != nil {
 		n.Master.Close()
@@ -181,7 +183,8 @@ func (n *Node) Close() error {
 func (n *Node) DiskSpace() (total, free int64) { return n.folder.space() }
 
 func (n *Node) measureDisk() allocate.Disk {
-	n.Shards.FlushForDiskSpace() // no write does while the master blocks them
+	// Writes normally trigger these flushes, but none arrive while the master blocks them.
+	n.Shards.FlushForDiskSpace()
 	disk := allocate.Disk{Shards: map[string]map[int]int64{}}
 	disk.Total, disk.Free = n.folder.space()
 	for _, c := range n.Shards.Copies() {

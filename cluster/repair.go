@@ -19,32 +19,36 @@ import (
 
 // RepairOptions say what Repair may do.
 type RepairOptions struct {
-	// AcceptDataLoss lets it change the folder. Without that it only tells what it would do.
+	// AcceptDataLoss allows changes to the folder. Without it, Repair only reports what it would
+	// do.
 	AcceptDataLoss bool
 	// NewCluster makes the node the only voter of a cluster that starts from the node's state.
 	NewCluster bool
-	// Rejoin drops the node's state and its tie to a cluster, so that it can join one with its shards.
+	// Rejoin discards the node's cluster state and cluster UUID, so that it can join any cluster
+	// with its shards.
 	Rejoin bool
 }
 
-// Repair makes the data folder of a node that is not running fit to start on. It saves all that
-// can be read, and sets the rest aside. It tells of each step, and returns whether there was any.
-func Repair(fsys vfs.FS, path string, options RepairOptions, tell func(format string, args ...any)) (needed bool, err error) {
+// Repair fixes the data folder of a stopped node so that the node can start. It keeps all that can
+// be read, and sets the rest aside. It describes each step through report, and reports whether any
+// was needed.
+func Repair(fsys vfs.FS, path string, options RepairOptions, report func(format string, args ...any)) (needed bool, err error) {
 	f, err := inspect(fsys, path)
 	if err != nil {
 		return false, err
 	}
-	r := &repair{offlineFolder: f, RepairOptions: options, report: tell, asideDir: f.newSetAsideDir()}
+	r := &repair{offlineFolder: f, RepairOptions: options, report: report, asideDir: f.newSetAsideDir()}
 	err = r.repairState()
 	if err == nil {
 		err = r.repairCopies()
 	}
 	if _, missing := f.fs.List(r.asideDir); missing == nil {
-		tell("What was given up is in %s.", r.asideDir)
+		report("What was given up is in %s.", r.asideDir)
 	}
 	return r.needed, errors.Join(err, f.close())
 }
 
+// repair is one run of Repair.
 type repair struct {
 	*offlineFolder
 	RepairOptions
@@ -104,7 +108,8 @@ func (r *repair) rejoin() error {
 	})
 }
 
-// bootstrapCluster gives the cluster a new UUID, so that it can never mix with what is left of the old one.
+// bootstrapCluster makes this node the only voter of a new cluster. That gets a new UUID, so that
+// it can never mix with the remaining nodes of the old one.
 func (r *repair) bootstrapCluster() error {
 	r.needed = true
 	id := r.identities.identity()
@@ -121,7 +126,7 @@ func (r *repair) bootstrapCluster() error {
 		return err
 	}
 	version := max(id.Applied, r.storage.LastIndex(), r.current.Version) + 1
-	founded, notes := r.current.Rebootstrap(state.BootstrapOptions{
+	initial, notes := r.current.Rebootstrap(state.BootstrapOptions{
 		UUID: state.NewID(), Version: version, NodeID: nodeID, NewNode: id.NodeID == "", Alone: r.isAlone(), Behind: r.stateDamage != nil,
 		Local: local, Folders: folders, At: time.Now(),
 	})
@@ -131,7 +136,7 @@ func (r *repair) bootstrapCluster() error {
 	r.report("Later changes to templates, pipelines, policies, settings, users and keys are lost. Writes that only other nodes hold " +
 		"are not served.")
 	for _, uuid := range slices.Sorted(maps.Keys(folders)) {
-		if founded.IndexByUUID(uuid) == nil && !founded.IsDeleted(uuid) {
+		if initial.IndexByUUID(uuid) == nil && !initial.IsDeleted(uuid) {
 			notes = append(notes, fmt.Sprintf("the index with UUID [%s] is NOT brought back. Its folders are kept, as a dangling index",
 				uuid))
 		}
@@ -139,22 +144,24 @@ func (r *repair) bootstrapCluster() error {
 	for _, note := range notes {
 		r.report("  %s", note)
 	}
-	r.current = founded
+	r.current = initial
 	if !r.AcceptDataLoss {
 		return nil
 	}
 	if err := consensus.SetAside(r.fs, r.stateDir(), filepath.Join(r.asideDir, "state")); err != nil {
 		return err
 	}
-	// Until the new state is whole, it ends before the entry that this names, and the node does not start.
-	err = r.identities.update(func(id *identity) { *id = identity{NodeID: nodeID, ClusterUUID: founded.UUID, Applied: version} })
+	// The identity is written first. After a crash, the log then ends before Applied, and the node
+	// refuses to start on an incomplete state.
+	err = r.identities.update(func(id *identity) { *id = identity{NodeID: nodeID, ClusterUUID: initial.UUID, Applied: version} })
 	if err != nil {
 		return err
 	}
-	return consensus.BootstrapStorage(r.fs, r.stateDir(), founded, nodeID)
+	return consensus.BootstrapStorage(r.fs, r.stateDir(), initial, nodeID)
 }
 
-// lastStateSetAside serves a node that gave up its state and found no master, and a repair that was interrupted.
+// lastStateSetAside returns the newest readable state in set-aside. It is needed if the node set
+// its state aside and then found no master, or if an earlier repair was interrupted.
 func (r *repair) lastStateSetAside() *state.State {
 	names, _ := r.fs.List(r.setAsideDir())
 	for _, name := range slices.Backward(names) {

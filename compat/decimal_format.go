@@ -9,11 +9,11 @@ import (
 // DecimalFormat prints numbers by a pattern of Java's DecimalFormat, such as "#,##0.00".
 type DecimalFormat struct {
 	positive, negative     affixes
-	scale                  float64 // 100 with a per cent sign
+	scale                  float64 // 100 with a per cent sign, 1000 with a per mille sign, and otherwise 1
 	minWhole, maxWhole     int
 	minFraction, fractions int
 	group                  int // digits between commas, or 0
-	exponent               int // its least digits, or 0
+	exponent               int // the least digits of the exponent; 0 if there is none
 	alwaysPoint            bool
 }
 
@@ -117,7 +117,7 @@ func (f *DecimalFormat) Append(dst []byte, x float64) []byte {
 	return append(dst, around.suffix...)
 }
 
-// AppendInt is Append without the loss of a large integer's last digits.
+// AppendInt is like Append, but keeps all digits of a large integer.
 func (f *DecimalFormat) AppendInt(dst []byte, n int64) []byte {
 	if f.scale != 1 || f.exponent > 0 {
 		return f.Append(dst, float64(n))
@@ -160,7 +160,8 @@ func (f *DecimalFormat) appendScientific(dst []byte, x float64) []byte {
 	exponent, _ := strconv.Atoi(power)
 	digits := strings.Replace(mantissa, ".", "", 1)
 	whole := f.minWhole
-	if f.maxWhole > 1 && f.maxWhole > f.minWhole { // the exponent is a multiple of that
+	if f.maxWhole > 1 && f.maxWhole > f.minWhole {
+		// In engineering notation, the exponent is a multiple of maxWhole.
 		whole = (exponent%f.maxWhole+f.maxWhole)%f.maxWhole + 1
 	}
 	if x != 0 {

@@ -44,7 +44,8 @@ func ParseFailed(format string, args ...any) *Error {
 	return Errorf(http.StatusBadRequest, "parse_exception", format, args...)
 }
 
-// IllegalState is the 500 that Elasticsearch gives for some requests that do not fit what there is.
+// IllegalState returns the 500 that Elasticsearch gives for some requests that conflict with the
+// current state.
 func IllegalState(format string, args ...any) *Error {
 	return Errorf(http.StatusInternalServerError, "illegal_state_exception", format, args...)
 }
@@ -122,7 +123,7 @@ func (ps *Problems) AddIf(wrong bool, problem string) {
 	}
 }
 
-// Err is nil if there are none.
+// Err returns the problems as one error, or nil if there are none.
 func (ps Problems) Err() error {
 	if ps == nil {
 		return nil

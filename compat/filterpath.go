@@ -32,11 +32,11 @@ func FilterPath(dst, src []byte, filterPath string) ([]byte, error) {
 	return f.out, err
 }
 
-// step is what is left of a path.
+// step is one key pattern of a path, linked to the rest of that path.
 type step struct {
 	pattern string
 	next    *step
-	listed  bool // while descend runs, so that it lists a step once
+	listed  bool // set while descend runs, so that it returns each step once
 }
 
 func parsePath(path string) (first *step) {
@@ -51,7 +51,7 @@ func parsePath(path string) (first *step) {
 
 type paths []*step
 
-// descend returns the paths that go on below key, and whether one ends at it.
+// descend returns the paths that continue below key, and whether any path ends at key.
 func (ps paths) descend(key string) (below paths, ended bool) {
 	follow := func(s *step) {
 		if s == nil {
@@ -76,7 +76,7 @@ func (ps paths) descend(key string) (below paths, ended bool) {
 	return below, ended
 }
 
-// selection is the filter as it stands at one value.
+// selection holds the paths that still apply at one value of the response.
 type selection struct {
 	includes, excludes paths
 	included           bool // an include has ended at or above the value
@@ -84,7 +84,7 @@ type selection struct {
 
 type pathFilter struct{ out []byte }
 
-// value copies what s selects of the next value, and reports whether that is anything.
+// value copies the parts of the next value that s selects, and reports whether it copied anything.
 func (f *pathFilter) value(d *jx.Decoder, s selection) (bool, error) {
 	kind := d.Next()
 	container := kind == jx.Object || kind == jx.Array

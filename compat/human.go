@@ -7,8 +7,8 @@ import (
 	"github.com/go-faster/jx"
 )
 
-// AppendHuman appends a JSON response as ?human shows it: each number whose key
-// ends in _in_bytes or _in_millis is preceded by a readable twin, unless it has one.
+// AppendHuman appends a JSON response as ?human shows it. Before each number whose key ends in
+// _in_bytes or _in_millis, it inserts a readable form, unless the response already has one.
 func AppendHuman(dst, src []byte) ([]byte, error) {
 	var e jx.Encoder
 	err := humanize(&e, jx.DecodeBytes(src))

@@ -14,8 +14,8 @@ func AppendString(dst []byte, s string) []byte { return appendQuoted(dst, s) }
 // AppendBytes is AppendString for bytes.
 func AppendBytes(dst, text []byte) []byte { return appendQuoted(dst, text) }
 
-// appendQuoted does not allocate for text that needs no escaping, as ids and
-// index names seldom do: a response has one of each for every hit or item.
+// appendQuoted appends text as a JSON string. It does not allocate if nothing needs escaping. That
+// matters for ids and index names, of which a response has one for every hit or item.
 func appendQuoted[Text string | []byte](dst []byte, text Text) []byte {
 	for i := range len(text) {
 		if c := text[i]; c < ' ' || c == '"' || c == '\\' || c >= utf8.RuneSelf {

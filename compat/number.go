@@ -61,7 +61,8 @@ func ParseFloat(s string, bits int) (float64, error) {
 	if errors.Is(err, strconv.ErrRange) {
 		return f, nil
 	}
-	// Go also takes "inf", "nan" in any case and digits grouped by underscores.
+	// Go also accepts "inf" and "nan" in any case, and digits grouped by underscores. Java does
+	// not.
 	special := math.IsInf(f, 0) || math.IsNaN(f)
 	if err != nil || special && strings.TrimPrefix(text, "+") != FormatDouble(f) || strings.Contains(text, "_") {
 		return 0, notANumber(s)
@@ -109,7 +110,8 @@ func ParseDecimal(s string) (Decimal, error) {
 	return splitDigits(digits, len(digits)-len(fraction)+int(exponent), sign), nil
 }
 
-// splitDigits puts the decimal point after the first point digits.
+// splitDigits splits digits into a whole part and a fraction, with the decimal point at position
+// point.
 func splitDigits(digits string, point, sign int) Decimal {
 	const beyondInt64 = 20 // digits
 	point = min(max(point, 0), beyondInt64)

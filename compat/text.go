@@ -2,7 +2,8 @@ package compat
 
 import "strings"
 
-// Trim is Java's trim, which takes control characters and spares spaces beyond ASCII.
+// Trim is Java's String.trim. It removes spaces and control characters of ASCII, but no other white
+// space.
 func Trim(text string) string { return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' }) }
 
 // SplitList splits a comma-separated list, trims its items and drops empty ones.

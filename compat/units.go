@@ -13,7 +13,7 @@ type unit struct {
 	size   int64
 }
 
-// Both lists descend, which is the order that formatting tries them in.
+// Both lists start with the largest unit, which is the order in which formatting tries them.
 var (
 	timeUnits = []unit{
 		{"d", int64(24 * time.Hour)}, {"h", int64(time.Hour)}, {"m", int64(time.Minute)}, {"s", int64(time.Second)},
@@ -30,7 +30,7 @@ func unitSize(units []unit, suffix string) (int64, bool) {
 	return units[i].size, true
 }
 
-// byteUnit also knows the one-letter spellings, such as "k".
+// byteUnit returns the size of a unit of bytes. It also accepts one-letter spellings, such as "k".
 func byteUnit(suffix string) (int64, bool) {
 	if len(suffix) == 1 && suffix != "b" {
 		suffix += "b"
@@ -111,7 +111,7 @@ func FormatDuration(d time.Duration) string {
 // FormatBytes prints a size in its largest unit, such as "4.2kb".
 func FormatBytes(n int64) string { return formatUnits(n, byteUnits) }
 
-// formatUnits cuts, and does not round, to one decimal.
+// formatUnits prints n in the largest unit that fits, truncated to one decimal.
 func formatUnits(n int64, units []unit) string {
 	for _, u := range units {
 		if n >= u.size {

@@ -34,8 +34,8 @@ func MatchAny(patterns []string, text string) bool {
 // IsPattern reports whether text holds a wildcard.
 func IsPattern(text string) bool { return strings.Contains(text, "*") }
 
-// PatternsOverlap reports whether some text fits both patterns. If both have a
-// wildcard, each can take the other's middle, so only their ends are compared.
+// PatternsOverlap reports whether some text matches both patterns. If both have a wildcard, each
+// can absorb the other's middle part, so only their prefixes and suffixes are compared.
 func PatternsOverlap(a, b string) bool {
 	if !IsPattern(a) || !IsPattern(b) {
 		return Match(a, b) || Match(b, a)

@@ -32,7 +32,7 @@ func (r *Rights) Author() *Author {
 	return author
 }
 
-// Rights reverses Rights.Author. They hold no cluster privilege.
+// Rights compiles the stored form back into Rights, which have no cluster privileges.
 func (a *Author) Rights() *Rights {
 	if a == nil {
 		return nil

@@ -10,10 +10,11 @@ import (
 // TaskResults is the one restricted index: a pattern covers it only with allow_restricted_indices.
 const TaskResults = ".tasks"
 
-// Rights are compiled roles. An action is allowed if every layer allows it: a user
-// has one layer, and an API key may narrow its owner's by a second. No layer allows nothing.
+// Rights are compiled roles. An action is allowed only if every layer allows it. A user has one
+// layer, and an API key may add a second to narrow its owner's. Rights without layers allow
+// nothing, and nil Rights allow everything.
 type Rights struct {
-	Who    string // as errors name them
+	Who    string // the user or key, as error messages name them
 	Layers []Layer
 }
 
@@ -30,7 +31,7 @@ type Grant struct {
 	Restricted bool
 }
 
-// Compile unites roles.
+// Compile returns the union of roles as one layer.
 func Compile(roles []Role) (l Layer) {
 	for _, role := range roles {
 		l.Cluster |= ClusterPrivileges.union(role.Cluster)
@@ -68,7 +69,8 @@ func (r *Rights) Holds(need Privilege) bool {
 	return r == nil || r.common(func(l *Layer) Privilege { return l.Cluster })&need == need
 }
 
-// On returns what is granted on a name. For a pattern, that is granted on all that it matches.
+// On returns the privileges that are granted on a name. For a pattern, it returns those that are
+// granted on every name that it matches.
 func (r *Rights) On(name string) Privilege {
 	if r == nil {
 		return OnIndices
@@ -86,8 +88,9 @@ func (r *Rights) OnSome(pattern string) Privilege {
 	})
 }
 
-// Admit is the check at the door: the cluster privileges of a route or, if it needs
-// none, one of its index privileges on some index. A route that declares nothing is the superuser's.
+// Admit is the first check of a request. It requires the route's cluster privileges or, if the
+// route needs none, one of its index privileges on some index. A route that declares nothing is for
+// superusers only.
 func (r *Rights) Admit(need Privilege) *compat.Error {
 	switch {
 	case need == 0:
@@ -104,7 +107,7 @@ func (r *Rights) Admit(need Privilege) *compat.Error {
 	return nil
 }
 
-// Require is Holds with an error.
+// Require returns an error unless all of need is granted on the cluster.
 func (r *Rights) Require(need Privilege) *compat.Error {
 	if r.Holds(need) {
 		return nil
@@ -113,13 +116,13 @@ func (r *Rights) Require(need Privilege) *compat.Error {
 		ClusterPrivileges.Granting(need))
 }
 
-// Refusal is the error for lacking some of need on a name.
+// Refusal returns the error for lacking some of need on a name.
 func (r *Rights) Refusal(name string, need Privilege) *compat.Error {
 	return Forbidden("this action is unauthorized for %s on indices [%s]: it is granted by the index privileges [%s]",
 		r.Who, name, IndexPrivileges.Granting(need&^r.On(name)))
 }
 
-// Forbidden is a 403.
+// Forbidden returns a security_exception with status 403.
 func Forbidden(format string, args ...any) *compat.Error {
 	return compat.Errorf(http.StatusForbidden, "security_exception", format, args...)
 }
@@ -127,7 +130,7 @@ func Forbidden(format string, args ...any) *compat.Error {
 // Permit is what one request may do to the indices that it names. The zero Permit is the cluster's own.
 type Permit struct {
 	*Rights
-	Need Privilege // on each of them
+	Need Privilege // required on each index that the request names
 }
 
 // For returns the permit for a route. One that declares no index privilege needs them all.

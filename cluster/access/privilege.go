@@ -14,7 +14,7 @@ type Privilege uint64
 const (
 	Monitor Privilege = 1 << iota
 	Manage
-	ManageTasks // those of others
+	ManageTasks // the tasks of other users
 	ReadTemplates
 	ManageTemplates
 	ReadPipelines
@@ -33,11 +33,11 @@ const (
 	// Actions on an index, an alias or a data stream.
 
 	Read
-	Add // a document that was not there
+	Add // index a document whose id is new
 	Replace
 	Update
 	Delete
-	Discover // its name and fields
+	Discover // see its name and fields
 	Describe
 	MonitorIndex
 	AutoCreate
@@ -48,9 +48,9 @@ const (
 	ManageRetention
 	ManageIndex
 
-	// Marks that only routes carry.
+	// These are used only in the table of routes, and no role grants them.
 
-	AnyUser    // whoever has authenticated; the handler keeps each to their own
+	AnyUser    // any authenticated user; the handler limits each to their own objects
 	EveryIndex // the cluster privilege covers all indices
 )
 
@@ -64,7 +64,7 @@ const (
 	security = OwnKeys | ReadKeys | ManageKeys | ReadSecurity | ManageSecurity
 )
 
-// PrivilegeTable is the privileges that a role can name in one scope, from the narrowest on.
+// PrivilegeTable lists the privileges that a role can name in one scope, the narrowest first.
 type PrivilegeTable []namedPrivilege
 
 type namedPrivilege struct {
@@ -131,7 +131,7 @@ func (v PrivilegeTable) union(names []string) (all Privilege) {
 	return all
 }
 
-// within returns the privileges that grant nothing beyond held.
+// within returns the names of the privileges that grant nothing beyond held.
 func (v PrivilegeTable) within(held Privilege) (names []string) {
 	if i := slices.IndexFunc(v, func(n namedPrivilege) bool { return n.grants == held }); i >= 0 {
 		return []string{v[i].name}

@@ -33,7 +33,7 @@ var Superuser = Role{
 	Cluster: []string{"all"}, Indices: []IndexGrant{{[]string{"*"}, []string{"all"}, true}}, Metadata: []byte(`{"_reserved":true}`),
 }
 
-// Read refuses by name whatever taut would not enforce.
+// Read parses a role. It refuses, by name, every option that taut would not enforce.
 func (role *Role) Read(r *parse.Reader) error {
 	*role = Role{Cluster: []string{}, Indices: []IndexGrant{}, Metadata: []byte("{}")}
 	indices := func() error { return r.OneOrMany(func() error { return role.readGrant(r) }) }
@@ -97,7 +97,7 @@ func refuseUnlessEmpty(r *parse.Reader, what string) func() error {
 	}
 }
 
-// ReadMetadata copies an object that is the user's own.
+// ReadMetadata reads a metadata object, whose contents are up to the user.
 func ReadMetadata(r *parse.Reader, into *json.RawMessage) error {
 	var value []byte
 	if r.Null() {

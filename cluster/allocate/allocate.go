@@ -1,9 +1,9 @@
-// Package allocate decides where the copies of shards go. It is a pure function
-// from the cluster state to commands: the master runs it after each change.
+// Package allocate decides where the copies of shards go. It is a pure function from the cluster
+// state to commands, which the master runs after each change.
 //
-// One round assigns what is unassigned, moves the copies that may not stay where
-// they are, and then evens out the nodes. What may go where is the table in
-// rules.go, which also writes the explanations that operators read.
+// One round assigns the unassigned copies, moves those that may not stay where they are, and then
+// balances the nodes. The table in rules.go says which copy may go on which node, and provides the
+// explanations that operators read.
 package allocate
 
 import (
@@ -20,7 +20,7 @@ import (
 type Input struct {
 	State    *state.State
 	Settings settings.Values // the effective cluster settings
-	Disks    map[string]Disk // by node id; the watermarks pass over a node without one
+	Disks    map[string]Disk // by node id; the watermarks do not apply to a node without one
 	Now      time.Time
 }
 
@@ -109,8 +109,8 @@ func (m *model) chooseNode(p placement) (*node, Decision) {
 	if p.startsFromOwnDisk() {
 		return m.inSyncNode(p)
 	}
-	// Its last node probably needs only the latest operations. But after a
-	// failure there, any other has better odds.
+	// The copy's last node is preferred, because it probably lacks only the latest operations. That
+	// does not hold if the copy failed there.
 	if last := m.byID[p.copy.Unassigned.LastNode]; last != nil && p.copy.Unassigned.Reason != state.AllocationFailed {
 		if decision := m.decide(p.onto(last)); decision != No {
 			return last, decision
@@ -122,12 +122,12 @@ func (m *model) chooseNode(p placement) (*node, Decision) {
 	return m.lightestNode(p)
 }
 
-// inSyncNode finds a disk that holds all of a primary's acknowledged writes. If
-// one has just failed to open, it turns to the next.
+// inSyncNode chooses a node that holds all of a primary's acknowledged writes. If the copy on one
+// has just failed to open, it tries the next.
 func (m *model) inSyncNode(p placement) (*node, Decision) {
 	members, first := p.shard.InSync, 0
-	if absence := p.copy.Unassigned; absence.Reason == state.AllocationFailed {
-		first = 1 + slices.IndexFunc(members, func(member state.Member) bool { return member.Node == absence.LastNode })
+	if info := p.copy.Unassigned; info.Reason == state.AllocationFailed {
+		first = 1 + slices.IndexFunc(members, func(member state.Member) bool { return member.Node == info.LastNode })
 	}
 	for i := range members {
 		if n := m.byID[members[(first+i)%len(members)].Node]; n != nil {
@@ -139,11 +139,11 @@ func (m *model) inSyncNode(p placement) (*node, Decision) {
 	return nil, No
 }
 
-// lightestNode returns the least loaded node that does not refuse a copy, even
-// if it is throttled: waiting for it is cheaper than moving the copy later.
+// lightestNode returns the least loaded node that may take a copy. It accepts a throttled node,
+// because waiting for it is cheaper than moving the copy later.
 //
-// Ties go to the first node after the primary's. Replicas then form a ring, and
-// the last one is not left with only its own primary's node to even things out.
+// Ties go to the first node after the primary's. Replicas then form a ring, which avoids ending
+// with only the primary's own node having room for the last replica.
 func (m *model) lightestNode(p placement) (best *node, decision Decision) {
 	first := 0
 	if primary := m.byID[p.shard.Primary().Node]; primary != nil {

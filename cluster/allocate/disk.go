@@ -23,10 +23,10 @@ func (d Disk) ShardBytes() (total int64) {
 
 func (d Disk) sizeOf(id state.ShardID) int64 { return d.Shards[id.UUID][id.Number] }
 
-// diskSpace is a disk's free bytes, against those that each watermark asks for.
+// diskSpace holds a disk's free bytes, and the free bytes that each watermark requires.
 type diskSpace struct {
-	free             int64 // less the copies that are on their way in
-	leaving          int64 // the copies that are on their way out
+	free             int64 // minus the size of the copies that are moving in
+	leaving          int64 // the size of the copies that are moving out
 	low, high, flood int64
 }
 
@@ -71,8 +71,8 @@ func checkDisk(_ *model, p placement) (Decision, string) {
 	return Yes, "the node has enough disk space"
 }
 
-// FloodStageCommands blocks writes to the indices on disks past the flood stage, and
-// unblocks those whose disks are all known to be under the high watermark.
+// FloodStageCommands returns the commands that block writes to indices with a copy on a disk past
+// the flood stage, and that unblock those whose disks are all known to be below the high watermark.
 func FloodStageCommands(in Input) (commands []*state.UpdateSettings) {
 	flooded := map[string]bool{}
 	roomy := map[string]bool{}

@@ -9,14 +9,14 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// RuleDecision is what one rule says of a placement.
+// RuleDecision is one rule's decision on a placement, with its reason.
 type RuleDecision struct {
 	Rule     string
 	Decision Decision
 	Reason   string
 }
 
-// NodeDecision is what the rules say of a copy being on one node.
+// NodeDecision holds the decisions of all rules on placing a copy on one node.
 type NodeDecision struct {
 	Node     *state.Node
 	Decision Decision
@@ -35,7 +35,7 @@ type Explanation struct {
 	Rebalancing bool          // whether it could be moved for balance now
 }
 
-// Explain accounts for the copy at a position in a shard's Copies.
+// Explain explains the allocation of the copy at a position in a shard's Copies.
 func Explain(in Input, id state.ShardID, position int) (e Explanation) {
 	m := newModel(in)
 	sh := m.shard(id)
@@ -90,8 +90,8 @@ func (m *model) nodeDecision(p placement) NodeDecision {
 	return v
 }
 
-// Review judges an operator's move on a shard that exists. It fails if the move
-// makes no sense; otherwise the rules have their say.
+// Review checks an operator's move on an existing shard. It returns an error if the move is
+// impossible, and otherwise the decisions of the rules.
 func Review(in Input, move state.Move) (NodeDecision, error) {
 	m := newModel(in)
 	m.manual = true
@@ -113,7 +113,8 @@ func Review(in Input, move state.Move) (NodeDecision, error) {
 	case move.Kind == state.AssignReplica:
 		vacant := slices.IndexFunc(sh.Copies, func(c state.Copy) bool { return !c.Primary && c.Status == state.Unassigned })
 		if vacant < 0 {
-			return NodeDecision{}, compat.IllegalArgument("all replicas of %s are already assigned; use the move command instead", move.Shard)
+			return NodeDecision{}, compat.IllegalArgument("all replicas of %s are already assigned; use the move command instead",
+				move.Shard)
 		}
 		p.copy = &sh.Copies[vacant]
 		return m.nodeDecision(p), nil

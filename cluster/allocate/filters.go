@@ -18,7 +18,7 @@ type filters struct{ require, include, exclude []filter }
 type filter struct {
 	attribute string
 	patterns  []string
-	reason    string // what to say of a node that it bars
+	reason    string // the explanation for a node that the filter excludes
 }
 
 type filterSetting = *settings.Setting[[]string]
@@ -37,14 +37,14 @@ func parseFilter(values settings.Values, setting filterSetting, verb string) (pa
 		// Indices copied from Elasticsearch name a tier, and every data node is in all of them.
 		if patterns := group[attribute]; len(patterns) > 0 && attribute != "_tier_preference" {
 			name := strings.TrimSuffix(setting.Name, "*") + attribute
-			objection := fmt.Sprintf("the node %s the setting [%s: %s]", verb, name, strings.Join(patterns, ","))
-			parsed = append(parsed, filter{attribute, patterns, objection})
+			reason := fmt.Sprintf("the node %s the setting [%s: %s]", verb, name, strings.Join(patterns, ","))
+			parsed = append(parsed, filter{attribute, patterns, reason})
 		}
 	}
 	return parsed
 }
 
-// exclusionReason says why the filters bar a node, or is empty.
+// exclusionReason returns why the filters exclude a node, or "" if they allow it.
 func (fs *filters) exclusionReason(n *state.Node) string {
 	for _, f := range fs.require {
 		if !f.matches(n) {

@@ -8,15 +8,18 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 )
 
-// model is the cluster as it will be once the moves under way, and those
-// decided so far, have finished.
+// model is the cluster as it will be once the moves under way, and those decided so far, have
+// finished. One round builds and owns it, and never changes the State.
+//
+// Each node's indexCopies counts the copies of the focused index only, so focus must be called
+// before a copy is weighed or placed.
 type model struct {
 	Input
 	policy
 	nodes   []*node // the data nodes
 	byID    map[string]*node
 	indices []*index
-	focused *index // the index that node.ofIndex counts
+	focused *index // the index that node.indexCopies counts
 
 	relocating int
 	unsettled  bool // some copy is starting, or is about to
@@ -42,7 +45,7 @@ type awareness struct {
 type node struct {
 	*state.Node
 	position    int
-	filteredOut string     // why the cluster's filters bar it, if they do
+	filteredOut string     // why the cluster's filters exclude it, if they do
 	disk        *diskSpace // nil if unknown
 
 	copies, indexCopies         int
@@ -65,7 +68,7 @@ type shard struct {
 	size    int64
 }
 
-// placement is the question of one copy being on one node.
+// placement is a proposal to have one copy on one node, which the rules decide on.
 type placement struct {
 	shard *shard
 	copy  *state.Copy
@@ -76,7 +79,7 @@ type placement struct {
 func (p placement) onto(n *node) placement { p.to = n; return p }
 
 // isNew reports whether the copy is a primary that has never started.
-func (p placement) isNew() bool { return p.copy.Primary && len(p.shard.InSync) == 0 }
+func (p placement) isNew() bool { return p.copy.Primary && p.shard.IsNew() }
 
 // startsFromOwnDisk reports whether the copy is a primary that must start from its own files.
 func (p placement) startsFromOwnDisk() bool { return p.copy.Primary && p.from == nil && !p.isNew() }
@@ -184,7 +187,7 @@ func (m *model) countRecovery(sh *shard, fromOwnDisk bool, to *node) {
 	}
 }
 
-// focus makes each node's ofIndex count the copies of ix.
+// focus makes each node's indexCopies count the copies of ix.
 func (m *model) focus(ix *index) {
 	if m.focused == ix {
 		return

@@ -8,10 +8,10 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 )
 
-// A node's weight for an index blends its copies of that index with all its
-// copies, 55 to 45 as in Elasticsearch. A move lowers the weighted sum of the
-// squares of those counts exactly when the weights differ by more than oneCopy,
-// so rebalancing always comes to an end.
+// A node's weight for an index combines its copies of that index with all its copies, in the ratio
+// 55 to 45 as in Elasticsearch. A move is made only if the weights differ by more than oneCopy.
+// Exactly then it lowers the weighted sum of the squares of those counts, so rebalancing always
+// terminates.
 const (
 	perCopy        = 9
 	perCopyOfIndex = 11
@@ -20,14 +20,14 @@ const (
 
 func (n *node) weight() int { return perCopy*n.copies + perCopyOfIndex*n.indexCopies }
 
-// rebalance starts the moves that gain most. It waits for recoveries and for
-// nodes that may return, since either changes the picture.
+// rebalance starts the moves that improve the balance most. It does nothing while copies are
+// starting or a node may still return, because either would change the weights.
 func (m *model) rebalance() {
 	if m.unsettled || !m.mayMoveMore() {
 		return
 	}
-	// Taking from whichever node is heaviest now keeps any from giving away more
-	// than it should, only to get it back.
+	// Each move starts from the node that is heaviest at that point. Otherwise a node could give
+	// away too many copies, and have to get some back.
 	for queues := m.overweightCopies(); m.mayMoveMore(); {
 		var heaviest *node
 		for _, n := range m.nodes {
@@ -88,9 +88,9 @@ func (p placement) mayRebalance() bool {
 	return mode == "all" || mode == "primaries" && p.copy.Primary || mode == "replicas" && !p.copy.Primary
 }
 
-// betterNode returns the lightest node to which a move now improves the balance. It
-// never crowds an index, which a later move would have to undo: a node with more
-// copies than another always has more of some index, and that one can move.
+// betterNode returns the lightest node to which a move improves the balance, or nil. It only
+// considers nodes with fewer copies of the index, so that no later move has to undo this one. That
+// never blocks progress: a node with more copies than another has more of some index.
 func (m *model) betterNode(p placement) (best *node) {
 	limit := p.from.weight() - oneCopy
 	for _, n := range m.nodes {

@@ -8,7 +8,7 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 )
 
-// Decision is an answer to "may this copy be on that node?". The least wins.
+// Decision says whether a copy may be on a node. Of several decisions, the lowest wins.
 type Decision uint8
 
 // The decisions.
@@ -26,8 +26,8 @@ type rule struct {
 	check func(*model, placement) (Decision, string)
 	// evicts is set if a copy that breaks the rule must leave its node.
 	evicts bool
-	// absolute is set if the rule binds even a primary that has nowhere else to
-	// start. For the others, serving comes first and the copy moves afterwards.
+	// absolute is set if the rule also applies to a primary that can only start from its own files.
+	// Other rules let that primary start, and move it afterwards.
 	absolute bool
 }
 
@@ -53,7 +53,8 @@ func (r *rule) appliesTo(p placement) bool {
 	return r.absolute || !p.startsFromOwnDisk()
 }
 
-// decide answers for a move to another node.
+// decide returns whether a copy may be assigned or moved to p.to, which must not be its current
+// node.
 func (m *model) decide(p placement) Decision {
 	if p.to == p.from {
 		return No
@@ -148,8 +149,8 @@ func checkFilters(_ *model, p placement) (Decision, string) {
 	if p.to.filteredOut != "" {
 		return No, p.to.filteredOut
 	}
-	if objection := p.shard.index.filters.exclusionReason(p.to.Node); objection != "" {
-		return No, objection
+	if reason := p.shard.index.filters.exclusionReason(p.to.Node); reason != "" {
+		return No, reason
 	}
 	return Yes, "the node passes the include, exclude and require filters"
 }

@@ -30,7 +30,8 @@ func isBolt(file []byte) bool {
 	return len(file) >= boltMetaOffset+boltMetaSize && byteOrder.Uint32(file[boltMetaOffset:]) == boltMagic
 }
 
-// convertBolt returns what can be read of a log of version 1 as a present one, also with an error.
+// convertBolt converts a log of version 1 to the current format. Even with an error, it returns the
+// part that could be read.
 func convertBolt(path string, file []byte) ([]byte, error) {
 	records, err := readBolt(path)
 	if err != nil {
@@ -39,7 +40,8 @@ func convertBolt(path string, file []byte) ([]byte, error) {
 	return wholeLog(records), errors.Join(checkBoltMeta(path, file), err)
 }
 
-// checkBoltMeta checks both meta pages. If one is damaged bbolt takes the other, and so undoes the last write.
+// checkBoltMeta verifies both meta pages. If one is damaged, bbolt silently uses the other, which
+// undoes the last write.
 func checkBoltMeta(path string, file []byte) error {
 	pageSize := int64(byteOrder.Uint32(file[boltMetaOffset+8:]))
 	for _, start := range []int64{boltMetaOffset, pageSize + boltMetaOffset} {
@@ -57,9 +59,11 @@ func checkBoltMeta(path string, file []byte) error {
 }
 
 func readBolt(path string) (records []byte, err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a damaged page can point past the file's end
+	// A damaged page can point past the end of the file.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if cause := recover(); cause != nil { // which is how bbolt reports a damaged page
+		if cause := recover(); cause != nil {
+			// bbolt reports a damaged page by panicking.
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
@@ -77,7 +81,9 @@ func readBolt(path string) (records []byte, err error) {
 	if err != nil {
 		return records, err
 	}
-	var entries []*raft.Log // from the last back to any gap, as a snapshot must cover what is before that
+	// Entries are read backwards up to the first gap, as a snapshot must cover everything before
+	// that.
+	var entries []*raft.Log
 	for index := last; index > 0; index-- {
 		entry := new(raft.Log)
 		err := db.GetLog(index, entry)

@@ -10,16 +10,17 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// maxBatch is as many entries as Raft stores with one sync.
+// maxBatch is the most entries that Raft stores with one sync.
 const maxBatch = 64
 
-// Result is what became of a command.
+// Result is the outcome of committing a command.
 type Result struct {
 	Version uint64 // of the state that followed
 	Refusal error
 }
 
-// proposal is a command that waits for the leader's decision.
+// proposal is a command that waits in the queue of commitLoop. That goroutine owns it until it
+// closes done, after which the proposer may read result and err.
 type proposal struct {
 	entry  state.Entry
 	result Result
@@ -27,8 +28,8 @@ type proposal struct {
 	done   chan struct{}
 }
 
-// Commit decides a command and, unless it is refused, appends it with its outcome.
-// It waits until this node has applied it.
+// Commit tries a command and, unless it is refused, appends it to the log with its outcome. It
+// returns once this node has applied it.
 func (l *Log) Commit(ctx context.Context, entry state.Entry) (Result, error) {
 	p := &proposal{entry: entry, done: make(chan struct{})}
 	select {
@@ -46,7 +47,8 @@ func (l *Log) Commit(ctx context.Context, entry state.Entry) (Result, error) {
 	}
 }
 
-// commitLoop commits one batch at a time, as each is decided on the state that the last one left.
+// commitLoop commits one batch at a time, because each must be tried on the state that the previous
+// one produced.
 func (l *Log) commitLoop() {
 	for {
 		var batch []*proposal
@@ -82,7 +84,8 @@ func (l *Log) gather(first *proposal) []*proposal {
 	return batch
 }
 
-// commit succeeds or fails for the whole batch, as a refusal may rest on a command before it.
+// commit tries and appends a batch. An error fails all of its commands, even the refused ones,
+// because a refusal may depend on an earlier command of the batch.
 func (l *Log) commit(batch []*proposal) error {
 	var accepted [][]byte
 	current := l.State()
@@ -101,7 +104,9 @@ func (l *Log) commit(batch []*proposal) error {
 		current = next
 	}
 	if len(accepted) == 0 {
-		return l.VerifyLeader(l.ctx) // a deposed leader's refusal may be out of date
+		// A refusal counts only if this node still leads, as its state may otherwise be out of
+		// date.
+		return l.VerifyLeader(l.ctx)
 	}
 	err := l.await(l.ctx, func() raft.Future {
 		var futures appliedEntries
@@ -130,8 +135,8 @@ func (futures appliedEntries) Error() (failures error) {
 	return failures
 }
 
-// announceCommit tells the followers of a commit now. They learn of one only from
-// the next entry, or from a timer that is costly to make short.
+// announceCommit appends a barrier, so that the followers learn of a commit now. Otherwise they
+// learn of it only with the next entry, or from a timer that is costly to make short.
 func (l *Log) announceCommit() {
 	if servers := l.Servers(); len(servers.Voters)+len(servers.Others) > 1 && !l.announcePending.Swap(true) {
 		go func() {

@@ -29,8 +29,8 @@ const (
 	snapshotEntries = 512
 )
 
-// ErrNotLeader says that another node must be asked. The command may have been
-// committed all the same.
+// ErrNotLeader says that the request must go to another node. The command may have been committed
+// nevertheless.
 var ErrNotLeader = errors.New("this node is not the master")
 
 // Config is what a Log needs.
@@ -41,14 +41,19 @@ type Config struct {
 	Suspended func() bool
 	// OnChange says that State or Leader may have changed. It must not block.
 	OnChange func()
-	// OnHeartbeatFailure names a follower that does not answer. It must not block.
+	// OnHeartbeatFailure is called with a follower that does not answer. It must not block.
 	OnHeartbeatFailure func(nodeID string)
 	// OnFatal reports that this node can follow the log no further.
 	OnFatal func(error)
 	Log     *slog.Logger
 }
 
-// Log is this node's end of the replicated log, and the state that it leads to.
+// Log is this node's part of the replicated log, and the state that results from it.
+//
+// It is safe for concurrent use. All commands pass through commitLoop, so each is tried on the
+// state that its predecessors produce. Every request to Raft is counted in requests. mu makes
+// starting one atomic with checking ctx, so that Close can wait for all of them before it shuts
+// Raft down.
 type Log struct {
 	raft            *raft.Raft
 	machine         *stateMachine
@@ -56,7 +61,7 @@ type Log struct {
 	joined          map[string]string // nodes' addresses, as the log had them at start-up
 	ctx             context.Context   // ends at Close
 	stop            context.CancelFunc
-	announcePending atomic.Bool // followers have yet to hear of a commit
+	announcePending atomic.Bool // announceCommit has a barrier that is about to start
 
 	proposals chan *proposal
 
@@ -78,7 +83,7 @@ func Open(config Config) (*Log, error) {
 	c.HeartbeatTimeout = raftTimeout
 	c.ElectionTimeout = raftTimeout
 	c.LeaderLeaseTimeout = raftTimeout
-	c.CommitTimeout = raftTimeout / 2 // only a fallback: see spreadCommit
+	c.CommitTimeout = raftTimeout / 2 // only a fallback: see announceCommit
 	c.SnapshotInterval = 10 * time.Second
 	c.SnapshotThreshold = snapshotEntries
 	c.TrailingLogs = snapshotEntries
@@ -111,18 +116,21 @@ func Open(config Config) (*Log, error) {
 	return l, nil
 }
 
-// Close stops Raft. The storage stays open. A last snapshot spares the next start, which
-// may be of another release, a replay of this one's commands.
+// Close stops Raft, and leaves the storage open. It first takes a snapshot, so that the next start,
+// which may be of another release, does not have to replay this release's commands.
 func (l *Log) Close() {
 	if _, commands := l.Applied(); commands > 0 {
-		ctx, cancel := context.WithTimeout(l.ctx, raftTimeout)            // Raft may be waiting for a full disk
-		_ = l.await(ctx, func() raft.Future { return l.raft.Snapshot() }) // the log has it all too
+		// Raft may be waiting for space on a full disk.
+		ctx, cancel := context.WithTimeout(l.ctx, raftTimeout)
+		// A failure is harmless, because the log holds the same commands.
+		_ = l.await(ctx, func() raft.Future { return l.raft.Snapshot() })
 		cancel()
 	}
 	l.mu.Lock()
 	l.stop()
 	l.mu.Unlock()
-	l.requests.Wait()             // Raft would abandon them unanswered
+	// Raft's shutdown would leave these unanswered.
+	l.requests.Wait()
 	_ = l.raft.Shutdown().Error() // always nil
 }
 
@@ -147,7 +155,7 @@ func (l *Log) Term() uint64 { return l.raft.CurrentTerm() }
 // IsBlank reports whether this node has never been part of a cluster.
 func (l *Log) IsBlank() bool { return l.raft.LastIndex() == 0 }
 
-// Bootstrap founds a cluster with the given voters.
+// Bootstrap starts a new cluster with the given voters.
 func (l *Log) Bootstrap(voters []string) error {
 	if err := l.await(l.ctx, func() raft.Future { return l.raft.BootstrapCluster(configurationOf(voters)) }); err != nil {
 		return err
@@ -156,15 +164,16 @@ func (l *Log) Bootstrap(voters []string) error {
 	return nil
 }
 
-// SuspectLeader starts an election as early as Raft allows, if the leader stays
-// silent. Left alone, a follower takes up to three times as long to notice.
+// SuspectLeader starts an election as early as Raft allows, if the leader stays silent. Without
+// this, a follower takes up to three times as long to notice.
 func (l *Log) SuspectLeader() {
-	jitter := rand.N(raftTimeout / 4) // against a split vote
+	// The jitter makes a split vote unlikely.
+	jitter := rand.N(raftTimeout / 4)
 	time.AfterFunc(raftTimeout+jitter, l.checkLeaderNow)
 }
 
-// checkLeaderNow has a follower look at once at how long its leader has been
-// silent, which Raft does whenever its heartbeat timeout is lowered.
+// checkLeaderNow makes a follower check immediately how long its leader has been silent. Raft does
+// that whenever its heartbeat timeout is lowered.
 func (l *Log) checkLeaderNow() {
 	c := l.raft.ReloadableConfig()
 	for _, timeout := range []time.Duration{raftTimeout + 1, raftTimeout} {
@@ -173,8 +182,8 @@ func (l *Log) checkLeaderNow() {
 	}
 }
 
-// await starts a request to Raft and waits for it. Every way in which one fails
-// calls for asking whichever node leads next.
+// await starts a request to Raft and waits for it. It reports every failure of Raft as
+// ErrNotLeader, because the remedy is always to ask the next leader.
 func (l *Log) await(ctx context.Context, start func() raft.Future) error {
 	done := make(chan error, 1)
 	l.mu.Lock()

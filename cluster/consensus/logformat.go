@@ -58,7 +58,8 @@ func decodeHeader(path string, file []byte) (syncedLength int64, err error) {
 	return int64(byteOrder.Uint64(file[len(logMagic)+4:])), nil
 }
 
-// wholeLog returns a file of records that are all synced.
+// wholeLog returns a complete log file of these records, with a header that marks all of them as
+// synced.
 func wholeLog(records []byte) []byte {
 	return append(encodeHeader(int64(headerSize+len(records))), records...)
 }
@@ -108,20 +109,22 @@ func cutRecord(data []byte) []byte {
 }
 
 func decodeEntry(body []byte) raft.Log {
-	return raft.Log{Index: byteOrder.Uint64(body[1:]), Term: byteOrder.Uint64(body[9:]), Type: raft.LogType(body[17]), Data: body[entryHeadSize:]}
+	return raft.Log{
+		Index: byteOrder.Uint64(body[1:]), Term: byteOrder.Uint64(body[9:]), Type: raft.LogType(body[17]), Data: body[entryHeadSize:],
+	}
 }
 
-// logIndex locates what the records of a log add up to.
+// logIndex says where in the file each live entry is, and holds the current values.
 type logIndex struct {
 	first   uint64   // the index of entries[0]
 	entries []extent // without gaps
 	values  map[string][]byte
-	end     int64 // of the last sound record
+	end     int64 // the offset after the last valid record
 }
 
 type extent struct{ offset, size int64 }
 
-// parseLog returns what can be read of a file, also with an error.
+// parseLog indexes a log file. Even with an error, it returns the part that could be read.
 func parseLog(path string, file []byte) (logIndex, error) {
 	c := logIndex{values: map[string][]byte{}, end: int64(headerSize)}
 	syncedLength, err := decodeHeader(path, file)
@@ -132,7 +135,7 @@ func parseLog(path string, file []byte) (logIndex, error) {
 	return c, err
 }
 
-// add takes in the records that follow the last, up to the first bad one.
+// add indexes records that follow the last known one. It stops at the first damaged record.
 func (c *logIndex) add(records []byte) {
 	for body := cutRecord(records); body != nil; body = cutRecord(records) {
 		size := int64(recordHeadSize + len(body))
@@ -150,7 +153,8 @@ func (c *logIndex) add(records []byte) {
 	}
 }
 
-// addEntry forgets the entries before a gap. Raft leaves one only after it has installed a snapshot that covers them.
+// addEntry indexes an entry. If that leaves a gap, it drops the entries before the gap: Raft leaves
+// one only after it has installed a snapshot that covers them.
 func (c *logIndex) addEntry(index uint64, at extent) {
 	c.truncate(index)
 	if len(c.entries) == 0 || index != c.last()+1 {
@@ -167,7 +171,7 @@ func (c *logIndex) truncate(from uint64) {
 	}
 }
 
-// last returns 0 if there are no entries.
+// last returns the index of the last entry, or 0 if there are none.
 func (c *logIndex) last() uint64 {
 	if len(c.entries) == 0 {
 		return 0

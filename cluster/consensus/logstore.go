@@ -18,28 +18,35 @@ import (
 const (
 	logName = "log.db"
 
-	// The ballast is a file that is kept only to be given up when the disk is full. The
-	// master can then still block writes, and delete the index that will make room.
+	// The ballast is a file that is deleted when the disk is full. That frees enough space for the
+	// master to block writes, and to commit the deletion of an index.
 	ballastName = "ballast"
 	ballastSize = 1 << 20
 )
 
-// logStore is Raft's LogStore and StableStore. It only reads until it is made writable.
+// logStore is Raft's LogStore and StableStore. It changes nothing on disk until it is made
+// writable.
+//
+// Once Raft runs, mu guards the index and the file. A record enters the index only after it has
+// been synced. After a failed write, file is nil, and the next write first cuts the file back to
+// the last indexed record.
 type logStore struct {
 	fs   vfs.FS
 	path string
-	// compactableIndex returns the last entry that no snapshot needs any longer.
+	// compactableIndex returns the last entry that may be dropped because the kept snapshots cover
+	// it.
 	compactableIndex func() uint64
 
 	mu sync.RWMutex // guards the rest
 	logIndex
 	source     io.ReaderAt
-	converted  []byte   // the file as it should be, if that on disk is missing or of version 1
-	file       vfs.File // nil until it is writable, and after a failure, when its state is unknown
+	converted  []byte   // what to write in place of a file that is missing or of version 1
+	file       vfs.File // nil before the store is writable, and after a failed write
 	hasBallast bool
 }
 
-// readLog returns what can be read of a log, also with an error.
+// readLog reads a log file. Even with an error, it returns a store with the part that could be
+// read.
 func readLog(fs vfs.FS, path string) (*logStore, error) {
 	s := &logStore{fs: fs, path: path}
 	data, err := vfs.ReadFile(fs, path)
@@ -56,7 +63,7 @@ func readLog(fs vfs.FS, path string) (*logStore, error) {
 	return s, errors.Join(err, damage)
 }
 
-// appendToConverted adds records to a converted log that is yet to be stored.
+// appendToConverted adds records to a converted log that has not been written to disk yet.
 func (s *logStore) appendToConverted(records []byte) {
 	s.converted = wholeLog(append(s.converted[headerSize:], records...))
 	s.source = bytes.NewReader(s.converted)
@@ -78,7 +85,8 @@ func (s *logStore) makeWritable() error {
 	if err := file.Truncate(s.end); err != nil {
 		return errors.Join(err, file.Close())
 	}
-	_ = s.closeSource() // it has nothing that is not synced
+	// The old handle has no unsynced data, so its error does not matter.
+	_ = s.closeSource()
 	s.source, s.file = file, file
 	return nil
 }
@@ -143,7 +151,8 @@ func (s *logStore) StoreLogs(entries []*raft.Log) error {
 	return s.append(records)
 }
 
-// DeleteRange is asked either for a tail that conflicts with the leader's, or for a head that a snapshot covers.
+// DeleteRange removes entries. Raft calls it either for a suffix that conflicts with the leader's
+// log, or for a prefix that a snapshot covers.
 func (s *logStore) DeleteRange(from, to uint64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -174,13 +183,15 @@ func (s *logStore) compact(first uint64) error {
 	temp := s.path + vfs.TempSuffix
 	file, err := createSynced(s.fs, temp, compacted)
 	if err != nil {
-		_ = s.fs.Remove(temp) // the disk may be full
+		// The disk may be full.
+		_ = s.fs.Remove(temp)
 		return err
 	}
 	if err := s.fs.Rename(temp, s.path); err != nil {
 		return errors.Join(err, file.Close())
 	}
-	_ = s.closeSource() // it has nothing that is not synced
+	// The old handle has no unsynced data, so its error does not matter.
+	_ = s.closeSource()
 	s.source = file
 	s.file = nil
 	s.converted = nil
@@ -214,7 +225,8 @@ func (s *logStore) append(records []byte) error {
 	return err
 }
 
-// write starts anew from the last sound record after a failure, so no failed sync is trusted.
+// write appends and syncs records. After a failure it first cuts the file back to the last valid
+// record, because data whose sync has failed cannot be trusted.
 func (s *logStore) write(records []byte) error {
 	if s.file == nil {
 		if err := s.reopen(); err != nil {
@@ -230,11 +242,13 @@ func (s *logStore) write(records []byte) error {
 		return err
 	}
 	s.add(records)
-	_, _ = s.file.WriteAt(encodeHeader(s.end), 0) // an older length only makes damage harder to tell from a torn tail
+	// This may fail: an outdated length only makes damage harder to tell from a torn tail.
+	_, _ = s.file.WriteAt(encodeHeader(s.end), 0)
 	return nil
 }
 
-// reopen first makes sure that the file's name lasts, as a compaction may have replaced it.
+// reopen opens the file for writing again. It first syncs the folder, because a compaction may have
+// replaced the file.
 func (s *logStore) reopen() error {
 	if err := s.fs.SyncDir(filepath.Dir(s.path)); err != nil {
 		return err
@@ -244,7 +258,8 @@ func (s *logStore) reopen() error {
 
 func (s *logStore) ballastPath() string { return filepath.Join(filepath.Dir(s.path), ballastName) }
 
-// refillBallast may fail. It is tried after each write, and part of the ballast is better than none.
+// refillBallast recreates the ballast after it was deleted. It ignores failures, because it runs
+// after each write, and a partial ballast is better than none.
 func (s *logStore) refillBallast() {
 	if s.hasBallast {
 		return
@@ -267,7 +282,8 @@ func (s *logStore) refillBallast() {
 func (s *logStore) Set(key, value []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if old, isSet := s.values[string(key)]; isSet && bytes.Equal(old, value) { // Raft sets its term at each start
+	if old, isSet := s.values[string(key)]; isSet && bytes.Equal(old, value) {
+		// Raft sets its term again at each start, which should not need a write.
 		return nil
 	}
 	return s.append(appendValue(nil, string(key), value))

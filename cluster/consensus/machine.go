@@ -11,7 +11,8 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// stateMachine is Raft's state machine.
+// stateMachine applies Raft's entries to the cluster state. Raft calls it from one goroutine, which
+// alone uses halted. Other goroutines only load the atomic fields.
 type stateMachine struct {
 	config Config
 	state  atomic.Pointer[state.State]
@@ -26,7 +27,7 @@ func newMachine(config Config) *stateMachine {
 	return m
 }
 
-// Apply returns an error if the entry had no effect.
+// Apply applies one entry. It returns an error if the entry had no effect.
 func (m *stateMachine) Apply(stored *raft.Log) any {
 	if m.halted != nil {
 		return m.halted
@@ -62,7 +63,8 @@ func (m *stateMachine) Restore(source io.ReadCloser) error {
 	}
 	restored, err := state.Decode(data)
 	if err != nil {
-		m.config.OnFatal(err) // the leader would send it again for ever
+		// The node stops, because the leader would otherwise resend the snapshot for ever.
+		m.config.OnFatal(err)
 		return err
 	}
 	m.state.Store(restored)
@@ -71,6 +73,7 @@ func (m *stateMachine) Restore(source io.ReadCloser) error {
 	return nil
 }
 
+// stateSnapshot is Raft's FSMSnapshot. It needs no copy, because a State is immutable.
 type stateSnapshot struct{ state *state.State }
 
 func (s stateSnapshot) Persist(sink raft.SnapshotSink) error {

@@ -33,9 +33,9 @@ func newNetwork(ctx context.Context, config Config, logger hclog.Logger) *networ
 	})}
 }
 
-// AppendEntries keeps offering entries for as long as they are wanted. If it
-// failed instead, Raft would back off, and leave a returning node waiting for
-// up to ten seconds.
+// AppendEntries retries for as long as this node leads the follower in the same term. If it
+// returned the error instead, Raft would back off, and leave a returning node waiting for up to ten
+// seconds.
 func (n *network) AppendEntries(
 	id raft.ServerID, target raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse,
 ) error {
@@ -100,7 +100,7 @@ type boundConn struct {
 	detach func() bool
 }
 
-// Write sends nothing once ctx has ended, which patientStore relies on.
+// Write sends nothing once ctx has ended. retryingStore relies on that.
 func (c *boundConn) Write(p []byte) (int, error) {
 	if c.ctx.Err() != nil {
 		return 0, net.ErrClosed

@@ -28,7 +28,7 @@ func (l *Log) Servers() (s Servers) {
 	return s
 }
 
-// Add starts sending the log to a node. If it has a vote, it keeps it.
+// Add starts sending the log to a node, as a non-voter. A node that is already a voter stays one.
 func (l *Log) Add(ctx context.Context, nodeID string) error {
 	return l.await(ctx, func() raft.Future {
 		return l.raft.AddNonvoter(raft.ServerID(nodeID), raft.ServerAddress(nodeID), 0, 0)
@@ -57,9 +57,9 @@ func (l *Log) Remove(ctx context.Context, nodeID string) error {
 }
 
 // TransferLeadership passes the leadership to another voter.
-func (l *Log) TransferLeadership(ctx context.Context, heir string) error {
+func (l *Log) TransferLeadership(ctx context.Context, successor string) error {
 	return l.await(ctx, func() raft.Future {
-		return l.raft.LeadershipTransferToServer(raft.ServerID(heir), raft.ServerAddress(heir))
+		return l.raft.LeadershipTransferToServer(raft.ServerID(successor), raft.ServerAddress(successor))
 	})
 }
 

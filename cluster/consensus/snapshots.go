@@ -20,20 +20,21 @@ import (
 	"github.com/taut-search/taut/engine/vfs"
 )
 
-// A snapshot is a folder named TERM-INDEX-MILLISECONDS, with two state records. The
-// description is written last, so a folder without one is unfinished.
+// A snapshot is a folder named TERM-INDEX-MILLISECONDS, with two state records: the state and its
+// metadata. The metadata is written last, so a folder without it is unfinished.
 const (
 	snapshotsName = "snapshots"
 	stateName     = "state.bin"
 	metaName      = "meta.bin"
-	// Version 1 has the description as plain JSON, without a checksum.
+	// Version 1 stores the metadata as plain JSON, without a checksum.
 	plainMetaName = "meta.json"
 
-	// keptSnapshots are two, with the log since the older, so that either can be lost.
+	// Two snapshots are kept, with the log since the older one, so that the node can start if
+	// either is lost.
 	keptSnapshots = 2
 )
 
-// snapshotMeta says where in the log a snapshot stands, and who received the log then.
+// snapshotMeta records a snapshot's position in the log, and Raft's configuration at that point.
 type snapshotMeta struct {
 	Index              uint64             `json:"Index"`
 	Term               uint64             `json:"Term"`
@@ -41,7 +42,9 @@ type snapshotMeta struct {
 	ConfigurationIndex uint64             `json:"ConfigurationIndex"`
 }
 
-// snapshotStore is Raft's SnapshotStore. It offers only the snapshots that were found sound.
+// snapshotStore is Raft's SnapshotStore. It lists only the snapshots that passed their checksums.
+//
+// It is safe for concurrent use: mu guards valid, and damaged does not change after start-up.
 type snapshotStore struct {
 	fs      vfs.FS
 	dir     string
@@ -93,7 +96,8 @@ func (s *snapshotStore) readMeta(id string) (d snapshotMeta, err error) {
 	path := filepath.Join(s.dir, id, metaName)
 	data, err := vfs.ReadFile(s.fs, path)
 	if err == nil {
-		return d, state.DecodeRecord(path, data, &d)
+		err = state.DecodeRecord(path, data, &d)
+		return d, err
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		return d, err
@@ -129,10 +133,11 @@ func (s *snapshotStore) add(id string, d snapshotMeta, size int) {
 	s.valid = s.valid[:min(len(s.valid), keptSnapshots)]
 }
 
-// newest returns an empty description if there is no snapshot.
+// newest returns the metadata of the newest snapshot, which is empty if there is none.
 func (s *snapshotStore) newest() *raft.SnapshotMeta { return s.nth(0) }
 
-// compactableIndex returns the last entry that can go, even if the newest snapshot is then lost.
+// compactableIndex returns the last entry that the log can drop, such that the node could still
+// start without its newest snapshot.
 func (s *snapshotStore) compactableIndex() uint64 { return s.nth(keptSnapshots - 1).Index }
 
 func (s *snapshotStore) nth(n int) *raft.SnapshotMeta {
@@ -151,13 +156,13 @@ func (s *snapshotStore) List() ([]*raft.SnapshotMeta, error) {
 }
 
 func (s *snapshotStore) Open(id string) (*raft.SnapshotMeta, io.ReadCloser, error) {
-	sound, _ := s.List()
-	at := slices.IndexFunc(sound, func(meta *raft.SnapshotMeta) bool { return meta.ID == id })
+	valid, _ := s.List()
+	at := slices.IndexFunc(valid, func(meta *raft.SnapshotMeta) bool { return meta.ID == id })
 	if at < 0 {
 		return nil, nil, fmt.Errorf("the snapshot %s has been replaced", id)
 	}
 	data, err := s.readState(id)
-	return sound[at], io.NopCloser(bytes.NewReader(data)), err
+	return valid[at], io.NopCloser(bytes.NewReader(data)), err
 }
 
 func (s *snapshotStore) Create(
@@ -173,7 +178,7 @@ func snapshotID(d snapshotMeta) string {
 
 func (s *snapshotStore) save(id string, d snapshotMeta, data []byte) error {
 	dir := filepath.Join(s.dir, id)
-	sealed, err := state.EncodeRecord(d)
+	record, err := state.EncodeRecord(d)
 	if err == nil {
 		err = s.fs.MkdirAll(dir)
 	}
@@ -181,7 +186,7 @@ func (s *snapshotStore) save(id string, d snapshotMeta, data []byte) error {
 		err = vfs.WriteAtomic(s.fs, filepath.Join(dir, stateName), data)
 	}
 	if err == nil {
-		err = vfs.WriteAtomic(s.fs, filepath.Join(dir, metaName), sealed)
+		err = vfs.WriteAtomic(s.fs, filepath.Join(dir, metaName), record)
 	}
 	if err != nil {
 		return errors.Join(err, s.fs.RemoveAll(dir))
@@ -191,7 +196,8 @@ func (s *snapshotStore) save(id string, d snapshotMeta, data []byte) error {
 	return nil
 }
 
-// removeOutdated removes the folders from before the snapshots that are kept. What it fails on is tried after the next.
+// removeOutdated removes the folders that are older than the kept snapshots. It ignores failures,
+// because it runs again after the next snapshot.
 func (s *snapshotStore) removeOutdated() {
 	names, _ := s.fs.List(s.dir)
 	for _, name := range names {
@@ -202,7 +208,8 @@ func (s *snapshotStore) removeOutdated() {
 	}
 }
 
-// snapshotSink gathers a snapshot in memory, where all of the state is anyway.
+// snapshotSink buffers a snapshot in memory and writes it on Close. The whole state is in memory
+// anyway.
 type snapshotSink struct {
 	bytes.Buffer
 	store *snapshotStore

@@ -47,8 +47,9 @@ func (s *Storage) IsAbsent() bool { return errors.Is(s.unreadable, fs.ErrNotExis
 // LastIndex returns how far the log or the snapshots reach.
 func (s *Storage) LastIndex() uint64 { return max(s.log.last(), s.snapshots.newest().Index) }
 
-// Check returns what is damaged or lost, given an entry that the node is known to have applied.
-// Raft would panic on that, or go on from an earlier state as if nothing had happened.
+// Check returns an error if the storage is damaged, or ends before applied, an entry that the node
+// is known to have applied. Raft itself would panic on such storage, or silently continue from an
+// earlier state.
 func (s *Storage) Check(applied uint64) error {
 	if s.unreadable != nil {
 		return s.unreadable
@@ -71,7 +72,8 @@ func (s *Storage) Check(applied uint64) error {
 	return s.visit(func(*raft.Log, state.Entry) error { return nil })
 }
 
-// DamagedSnapshots returns what is wrong with each. If Check passes, the node does without them.
+// DamagedSnapshots returns an error for each damaged snapshot. If Check passes, the node does not
+// need them.
 func (s *Storage) DamagedSnapshots() (damage []error) {
 	for _, lost := range s.snapshots.damaged {
 		damage = append(damage, lost.damage)
@@ -79,8 +81,9 @@ func (s *Storage) DamagedSnapshots() (damage []error) {
 	return damage
 }
 
-// MakeWritable creates the storage if it is absent. One of version 1 is converted only at the
-// first write, so that a node which the first release refuses can still go back to that.
+// MakeWritable prepares the storage for Raft, and creates it if it is absent. A log of version 1 is
+// converted only at the first write, so that a node that cannot join its old cluster can still go
+// back to the first release.
 func (s *Storage) MakeWritable(owner string) error {
 	if s.log.converted != nil && !s.IsAbsent() {
 		s.log.appendToConverted(appendValue(nil, ownerKey, []byte(owner)))
@@ -133,8 +136,8 @@ func (s *Storage) joinedAddresses() (map[string]string, error) {
 	})
 }
 
-// Replay returns the last state that can be reached, also with an error.
-// Its latest changes may never have been committed.
+// Replay returns the last state that the storage leads to. Even with an error, it returns the state
+// up to the damage. The latest changes in it may never have been committed.
 func (s *Storage) Replay() (*state.State, error) {
 	current := new(state.State)
 	newest := s.snapshots.newest()
@@ -164,7 +167,8 @@ func (s *Storage) Replay() (*state.State, error) {
 	return current, err
 }
 
-// BootstrapStorage writes the storage of a cluster that starts from a state, with one node as its only voter.
+// BootstrapStorage writes the storage of a new cluster that starts from the given state, with one
+// node as its only voter.
 func BootstrapStorage(fsys vfs.FS, dir string, initial *state.State, nodeID string) error {
 	const term = 1
 	data, err := initial.Encode()
@@ -197,7 +201,7 @@ func SetAside(fsys vfs.FS, dir, aside string) error {
 	return fsys.RemoveAll(dir)
 }
 
-// moveFiles passes over those that are missing.
+// moveFiles moves the named files to another folder, and skips those that are missing.
 func moveFiles(fsys vfs.FS, from, to string, names ...string) error {
 	if err := fsys.MkdirAll(to); err != nil {
 		return err
@@ -210,7 +214,8 @@ func moveFiles(fsys vfs.FS, from, to string, names ...string) error {
 	return fsys.SyncDir(to)
 }
 
-// retryingStore waits out a full or failing disk, where Raft would panic.
+// retryingStore retries storing Raft's term while the disk is full or failing. Raft would panic on
+// the error.
 type retryingStore struct {
 	raft.StableStore
 	ctx context.Context
@@ -227,7 +232,9 @@ func (s retryingStore) SetUint64(key []byte, value uint64) error {
 		select {
 		case <-time.After(raftTimeout):
 		case <-s.ctx.Done():
-			return nil // the network has stopped with ctx, so nothing can rely on the value
+			// Success is safe to report: the network has stopped with ctx, so no other node can
+			// rely on the value.
+			return nil
 		}
 	}
 }

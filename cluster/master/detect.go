@@ -11,12 +11,11 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 )
 
-// A node is removed only when the master itself cannot reach it. Gossip, broken
-// connections and missed heartbeats merely say whom to ask. A dead process is
-// gone at once, as its host refuses the connection; a silent one gets some time.
+// A node is removed only when the master itself cannot reach it. Gossip, broken connections and
+// missed heartbeats only trigger a check. A dead process fails that at once, because its host
+// refuses the connection. A silent one is given some time.
 //
-// That time is counted in ticks, so that a pause of the master is not held
-// against the others.
+// That time is counted in ticks, so that a pause of the master does not count against other nodes.
 const (
 	tick = 250 * time.Millisecond
 
@@ -26,12 +25,14 @@ const (
 	lagTimeout = 30 * time.Second
 )
 
+// nodeCheck is a request to probe a node, which is removed unless it answers within ticks.
 type nodeCheck struct {
 	nodeID string
 	ticks  int
 }
 
-// onConnectionLost takes the hint that a connection to a node has broken.
+// onConnectionLost reacts to a broken connection. A follower prepares for an election if the node
+// was its leader, and the leader checks whether the node is alive.
 func (s *Service) onConnectionLost(nodeID string) {
 	if s.published.Load().leadership.leaderID == nodeID {
 		s.raft.SuspectLeader()
@@ -40,113 +41,114 @@ func (s *Service) onConnectionLost(nodeID string) {
 }
 
 func (s *Service) checkFollower(nodeID string) {
-	if d := s.published.Load().leadership.local; d != nil {
-		d.requestCheck(nodeCheck{nodeID, ticksIfSuspected})
+	if l := s.published.Load().leadership.local; l != nil {
+		l.requestCheck(nodeCheck{nodeID, ticksIfSuspected})
 	}
 }
 
-func (d *leader) requestCheck(s nodeCheck) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if _, known := d.nodeChecks[s]; !known {
-		d.nodeChecks[s] = false
-		d.checkRequested.raise()
+func (l *leader) requestCheck(s nodeCheck) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, known := l.nodeChecks[s]; !known {
+		l.nodeChecks[s] = false
+		l.checkRequested.raise()
 	}
 }
 
-func (d *leader) watchNodes() {
-	for node := range d.State().Nodes.All() {
-		d.requestCheck(nodeCheck{node.ID, ticksIfSuspected})
+func (l *leader) watchNodes() {
+	for node := range l.State().Nodes.All() {
+		l.requestCheck(nodeCheck{node.ID, ticksIfSuspected})
 	}
 	for sweep := time.Tick(time.Second); ; {
 		select {
-		case <-d.checkRequested:
-			d.startChecks()
-		case <-d.gossipChanged:
-			d.checkGossip()
+		case <-l.checkRequested:
+			l.startChecks()
+		case <-l.gossipChanged:
+			l.checkGossip()
 		case <-sweep:
-			d.checkGossip()
-		case <-d.ctx.Done():
+			l.checkGossip()
+		case <-l.ctx.Done():
 			return
 		}
 	}
 }
 
-func (d *leader) checkGossip() {
-	for node := range d.State().Nodes.All() {
-		switch d.gossip.Liveness(node.Instance) {
+func (l *leader) checkGossip() {
+	for node := range l.State().Nodes.All() {
+		switch l.gossip.Liveness(node.Instance) {
 		case membership.Dead:
-			d.requestCheck(nodeCheck{node.ID, ticksIfDead})
+			l.requestCheck(nodeCheck{node.ID, ticksIfDead})
 		case membership.Unknown:
-			d.requestCheck(nodeCheck{node.ID, ticksIfSuspected})
+			l.requestCheck(nodeCheck{node.ID, ticksIfSuspected})
 		}
 	}
 }
 
-func (d *leader) startChecks() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for s, started := range d.nodeChecks {
+func (l *leader) startChecks() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for s, started := range l.nodeChecks {
 		if started {
 			continue
 		}
-		d.nodeChecks[s] = true
-		d.workers.Go(func() {
-			d.check(s)
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			delete(d.nodeChecks, s)
+		l.nodeChecks[s] = true
+		l.workers.Go(func() {
+			l.check(s)
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			delete(l.nodeChecks, s)
 		})
 	}
 }
 
-func (d *leader) check(s nodeCheck) {
-	node := d.raft.State().Nodes.Get(s.nodeID)
-	if node == nil || node.ID == d.self.ID {
+func (l *leader) check(s nodeCheck) {
+	node := l.raft.State().Nodes.Get(s.nodeID)
+	if node == nil || node.ID == l.self.ID {
 		return
 	}
-	if why := d.probe(node, s.ticks); why != nil {
-		d.remove(node, why)
+	if why := l.probe(node, s.ticks); why != nil {
+		l.remove(node, why)
 	}
 }
 
-func (d *leader) remove(node *state.Node, why error) {
-	// A master that is itself cut off must not leave this in its log.
-	if d.raft.VerifyLeader(d.ctx) == nil && d.raft.State().HasInstance(node) {
-		d.log.Warn("removing a node", "name", node.Name, "reason", why)
-		_ = d.commit(&state.Leave{Node: node, At: time.Now()}) // or the next master will
+func (l *leader) remove(node *state.Node, why error) {
+	// A master that is itself cut off must not append a removal, which could be committed later.
+	if l.raft.VerifyLeader(l.ctx) == nil && l.raft.State().HasInstance(node) {
+		l.log.Warn("removing a node", "name", node.Name, "reason", why)
+		// If this fails, the next master checks the node again.
+		_ = l.commit(&state.Leave{Node: node, At: time.Now()})
 	}
 }
 
-// watchLag removes the nodes that answer but do not follow the state, as when a
-// disk is full. Whatever is assigned to one would never start.
-func (d *leader) watchLag() {
-	for st := d.State(); d.ctx.Err() == nil; st, _ = d.Next(d.ctx, st) {
+// watchLag removes the nodes that answer but do not apply the state, as happens when a disk is
+// full. Copies that are assigned to such a node would never start.
+func (l *leader) watchLag() {
+	for st := l.State(); l.ctx.Err() == nil; st, _ = l.Next(l.ctx, st) {
 		var calls sync.WaitGroup
 		for node := range st.Nodes.All() {
 			calls.Go(func() {
-				ctx, cancel := context.WithTimeout(d.ctx, lagTimeout)
+				ctx, cancel := context.WithTimeout(l.ctx, lagTimeout)
 				defer cancel()
-				_, err := awaitAction.Call(ctx, d.transport, node.ID, &versionMessage{Version: st.Version})
-				if errors.Is(err, context.DeadlineExceeded) && node.ID != d.self.ID {
-					d.remove(node, errors.New("it does not apply the cluster state"))
+				_, err := awaitAction.Call(ctx, l.transport, node.ID, &versionMessage{Version: st.Version})
+				if errors.Is(err, context.DeadlineExceeded) && node.ID != l.self.ID {
+					l.remove(node, errors.New("it does not apply the cluster state"))
 				}
 			})
 		}
 		calls.Wait()
-		sleep(d.ctx, lagTimeout/3)
+		sleep(l.ctx, lagTimeout/3)
 	}
 }
 
-// probe returns nil if a process answers within so many ticks.
-func (d *leader) probe(node *state.Node, ticks int) error {
-	ctx, cancel := context.WithCancel(d.ctx)
+// probe returns nil if the node's process answers within the given number of ticks.
+func (l *leader) probe(node *state.Node, ticks int) error {
+	ctx, cancel := context.WithCancel(l.ctx)
 	defer cancel()
-	verdict := make(chan error, 1)
-	go func() { verdict <- d.ping(ctx, node) }()
+	result := make(chan error, 1)
+	go func() { result <- l.ping(ctx, node) }()
 	for range ticks {
 		select {
-		case err := <-verdict:
+		case err := <-result:
 			return err
 		case <-time.After(tick):
 		}
@@ -154,9 +156,9 @@ func (d *leader) probe(node *state.Node, ticks int) error {
 	return errors.New("it does not answer")
 }
 
-func (d *leader) ping(ctx context.Context, node *state.Node) error {
+func (l *leader) ping(ctx context.Context, node *state.Node) error {
 	for ctx.Err() == nil {
-		answer, err := describeAction.Call(ctx, d.transport, node.ID, nil)
+		answer, err := describeAction.Call(ctx, l.transport, node.ID, nil)
 		switch {
 		case transport.IsAbsent(err):
 			return err

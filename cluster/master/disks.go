@@ -39,8 +39,8 @@ func (s *Service) Disks(ctx context.Context, st *state.State) map[string]allocat
 	return disks
 }
 
-// AllocatorInput returns what the allocator would go by now, for an operator
-// who asks why, or who overrules it.
+// AllocatorInput returns the allocator's current input, for explaining an allocation or checking a
+// reroute.
 func (s *Service) AllocatorInput(ctx context.Context) (allocate.Input, error) {
 	st, err := s.Sync(ctx)
 	if err != nil {
@@ -49,39 +49,39 @@ func (s *Service) AllocatorInput(ctx context.Context) (allocate.Input, error) {
 	return allocate.Input{State: st, Settings: s.Settings(), Disks: s.Disks(ctx, st), Now: time.Now()}, nil
 }
 
-func (d *leader) measure(ctx context.Context, nodeID string) error {
-	disk, err := diskAction.Call(ctx, d.transport, nodeID, nil)
+func (l *leader) measure(ctx context.Context, nodeID string) error {
+	disk, err := diskAction.Call(ctx, l.transport, nodeID, nil)
 	if err == nil {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.disks[nodeID] = *disk
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.disks[nodeID] = *disk
 	}
 	return err
 }
 
 // watchDisks measures the disks at each interval, and whenever the cluster's
 // settings change.
-func (d *leader) watchDisks() {
-	for d.ctx.Err() == nil {
-		v := d.published.Load()
-		disks := d.Disks(d.ctx, v.state)
-		d.mu.Lock()
-		for id, disk := range d.disks {
-			if _, answered := disks[id]; !answered && d.raft.State().Nodes.Get(id) != nil {
+func (l *leader) watchDisks() {
+	for l.ctx.Err() == nil {
+		v := l.published.Load()
+		disks := l.Disks(l.ctx, v.state)
+		l.mu.Lock()
+		for id, disk := range l.disks {
+			if _, answered := disks[id]; !answered && l.raft.State().Nodes.Get(id) != nil {
 				disks[id] = disk
 			}
 		}
-		d.disks = disks
-		d.mu.Unlock()
-		d.measured.raise()
-		for _, update := range allocate.FloodStageCommands(d.input(d.published.Load())) {
-			if d.commit(update) == nil {
-				d.log.Warn("disk space has changed whether an index takes writes",
+		l.disks = disks
+		l.mu.Unlock()
+		l.measured.raise()
+		for _, update := range allocate.FloodStageCommands(l.input(l.published.Load())) {
+			if l.commit(update) == nil {
+				l.log.Warn("disk space has changed whether an index takes writes",
 					"index", update.Indices[0].Name, "blocked", settings.ReadOnlyAllowDelete.Get(update.Changes))
 			}
 		}
-		interval, cancel := context.WithTimeout(d.ctx, settings.DiskCheckInterval.Get(v.settings))
-		_, _ = d.awaitPublished(interval, func(next *publishedState) bool { return !next.settings.Equal(v.settings) })
+		interval, cancel := context.WithTimeout(l.ctx, settings.DiskCheckInterval.Get(v.settings))
+		_, _ = l.awaitPublished(interval, func(next *publishedState) bool { return !next.settings.Equal(v.settings) })
 		cancel()
 	}
 }

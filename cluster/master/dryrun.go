@@ -10,11 +10,11 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// While the nodes' feature levels differ, a command is first tried on one of the oldest.
-// That node knows best what it cannot do, so no table of features has to be kept.
+// While the nodes' feature levels differ, a command is first tried on one of the oldest nodes. That
+// node knows what it cannot do, so there is no table of features to maintain.
 var dryRunAction = transport.NewAction[dryRunRequest, dryRunResult]("master/rehearse")
 
-// dryRunTimeout is how long one node gets, before the next is asked.
+// dryRunTimeout is how long one node has to answer before the next is asked.
 const dryRunTimeout = 2 * time.Second
 
 type dryRunRequest struct {
@@ -22,7 +22,7 @@ type dryRunRequest struct {
 	Command      []byte
 }
 
-// dryRunResult is what state.Rehearse found.
+// dryRunResult is the result of state.DryRun on one node.
 type dryRunResult struct {
 	StateVersion uint64
 	Objections   []string
@@ -38,14 +38,15 @@ func (s *Service) handleDryRun(ctx context.Context, request *dryRunRequest) (*dr
 }
 
 func dryRun(st *state.State, command []byte) *dryRunResult {
-	objections, refusal := st.DryRun(command)
+	problems, refusal := st.DryRun(command)
 	if refusal != nil {
 		return &dryRunResult{StateVersion: st.Version, Refusal: compat.AsError(refusal)}
 	}
-	return &dryRunResult{StateVersion: st.Version, Objections: objections}
+	return &dryRunResult{StateVersion: st.Version, Objections: problems}
 }
 
-// checkOnOldestNode refuses a command that this node could follow, and an older one could not.
+// checkOnOldestNode refuses a command that this node could apply, but a node of a lower feature
+// level could not.
 func (s *Service) checkOnOldestNode(ctx context.Context, command []byte) error {
 	for attempt := 0; s.State().OldestNodes() != nil; attempt++ {
 		st, err := s.Sync(ctx)
@@ -55,7 +56,8 @@ func (s *Service) checkOnOldestNode(ctx context.Context, command []byte) error {
 		own := dryRun(st, command)
 		oldest := st.OldestNodes()
 		if own.Refusal != nil {
-			return own.Refusal // a newer master might accept it
+			// The refusal is final, because a newer master might accept the command.
+			return own.Refusal
 		}
 		if oldest == nil || oldest[0].Level >= s.self.Level {
 			return nil
@@ -65,29 +67,32 @@ func (s *Service) checkOnOldestNode(ctx context.Context, command []byte) error {
 		theirs, err := dryRunAction.Call(wait, s.transport, node.ID, &dryRunRequest{StateVersion: st.Version, Command: command})
 		cancel()
 		if err != nil {
-			sleep(ctx, retryInterval) // the node will answer, or be removed
+			// The node will either answer later or be removed from the cluster.
+			sleep(ctx, retryInterval)
 			continue
 		}
-		objection := theirs.firstObjectionNotIn(own)
-		if objection == "" {
+		problem := theirs.firstObjectionNotIn(own)
+		if problem == "" {
 			return nil
 		}
-		if theirs.StateVersion == own.StateVersion { // else it may be about another change that came between
+		if theirs.StateVersion == own.StateVersion {
+			// If the versions differ, the problem may be due to another change, so the dry run is
+			// repeated.
 			return compat.IllegalArgument("node [%s] has feature level %d and must be upgraded before the cluster can do this: %s",
-				node.Name, node.Level, objection)
+				node.Name, node.Level, problem)
 		}
 	}
 	return nil
 }
 
-// firstObjectionNotIn returns an objection that other does not share, or "".
+// firstObjectionNotIn returns a reason against the command that other does not also have, or "".
 func (r *dryRunResult) firstObjectionNotIn(other *dryRunResult) string {
 	if r.Refusal != nil {
 		return r.Refusal.Reason
 	}
-	for _, objection := range r.Objections {
-		if !slices.Contains(other.Objections, objection) {
-			return objection
+	for _, problem := range r.Objections {
+		if !slices.Contains(other.Objections, problem) {
+			return problem
 		}
 	}
 	return ""

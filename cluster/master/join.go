@@ -26,7 +26,7 @@ var (
 	joinAction     = transport.NewAction[state.Node, versionMessage]("master/join")
 )
 
-// peerInfo is what a node says of itself, also before it has joined.
+// peerInfo is what a node reports about itself. It answers even before it has joined a cluster.
 type peerInfo struct {
 	Node        *state.Node
 	ClusterUUID string
@@ -40,19 +40,19 @@ func (s *Service) handleDescribe(context.Context, *transport.None) (*peerInfo, e
 	return &peerInfo{Node: s.self, ClusterUUID: uuid, Blank: blank, Leads: s.raft.Leader() == s.self.ID}, nil
 }
 
-// joinLoop gets this process into the cluster, and back in whenever it is out.
+// joinLoop joins the cluster, and joins it again whenever this node has no master.
 func (s *Service) joinLoop() {
 	for {
 		_, err := s.Await(s.ctx, func(st *state.State) bool { return st.Master == "" })
 		if err != nil || s.ctx.Err() != nil || s.leaving.Load() {
 			return
 		}
-		complaint := time.Now().Add(joinWarningInterval)
+		nextWarning := time.Now().Add(joinWarningInterval)
 		for v := s.published.Load(); v.state.Master == "" && s.ctx.Err() == nil && !s.leaving.Load(); v = s.published.Load() {
 			peers, err := s.seekMaster(v.leadership)
-			if time.Now().After(complaint) {
+			if time.Now().After(nextWarning) {
 				s.logJoinFailure(peers, err)
-				complaint = time.Now().Add(joinWarningInterval)
+				nextWarning = time.Now().Add(joinWarningInterval)
 			}
 			select {
 			case <-v.outdated:
@@ -64,7 +64,7 @@ func (s *Service) joinLoop() {
 	}
 }
 
-// seekMaster makes one attempt to join or found the cluster.
+// seekMaster makes one attempt to join the cluster, or to bootstrap it.
 func (s *Service) seekMaster(r *leadership) ([]*peerInfo, error) {
 	ctx, cancel := context.WithTimeout(r.ctx, joinTimeout)
 	defer cancel()
@@ -77,7 +77,8 @@ func (s *Service) seekMaster(r *leadership) ([]*peerInfo, error) {
 		if !peer.Leads || peer.ClusterUUID == "" {
 			continue
 		}
-		// Adopting first means that no two clusters ever send this node their logs.
+		// The node binds itself to the cluster before it joins, so that two clusters never both
+		// send it their logs.
 		err := s.requestRemoval(ctx, peer)
 		if err == nil {
 			err = s.bindToCluster(peer.ClusterUUID)
@@ -115,12 +116,13 @@ func (s *Service) describeCandidates(ctx context.Context) (peers []*peerInfo) {
 	return peers
 }
 
-// bootstrapVoters returns the first voters of a new cluster, if it falls to this
-// node to found one now: no node in sight may belong to a cluster, a majority of
-// cluster.initial_master_nodes must be in sight, and this must be their first.
+// bootstrapVoters returns the first voters of a new cluster if this node should bootstrap one now,
+// and otherwise nil. That requires that no discovered node belongs to a cluster, that a majority of
+// cluster.initial_master_nodes has been discovered, and that this node is the first of them by
+// name.
 //
-// An absent name gets a voter that never answers, so that any two nodes that
-// found the cluster at once still need overlapping majorities to elect anyone.
+// A name that was not discovered gets a placeholder voter that never answers. So two nodes that
+// bootstrap at the same time still need overlapping majorities to elect a master.
 func (s *Service) bootstrapVoters(peers []*peerInfo) (voters []string) {
 	if len(peers) == 0 || slices.ContainsFunc(peers, func(p *peerInfo) bool { return !p.Blank }) {
 		return nil
@@ -167,49 +169,49 @@ func (s *Service) logJoinFailure(peers []*peerInfo, err error) {
 }
 
 func (s *Service) handleJoin(ctx context.Context, node *state.Node) (*versionMessage, error) {
-	d, err := s.awaitLeader(ctx)
+	l, err := s.awaitLeader(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return nil, d.admit(ctx, node)
+	return nil, l.admit(ctx, node)
 }
 
-func (d *leader) admit(ctx context.Context, node *state.Node) error {
-	if err := d.raft.State().CheckLevel(node); err != nil {
+func (l *leader) admit(ctx context.Context, node *state.Node) error {
+	if err := l.raft.State().CheckLevel(node); err != nil {
 		return err
 	}
-	if err := d.checkUnique(ctx, node); err != nil {
+	if err := l.checkUnique(ctx, node); err != nil {
 		return err
 	}
 	// This also proves that the master can reach the node, and not only the reverse.
-	if err := d.measure(ctx, node.ID); err != nil {
+	if err := l.measure(ctx, node.ID); err != nil {
 		return err
 	}
-	release, err := d.lockServers(ctx)
+	release, err := l.lockServers(ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if servers := d.raft.Servers(); !slices.Contains(servers.Voters, node.ID) && !slices.Contains(servers.Others, node.ID) {
-		if err := d.raft.Add(ctx, node.ID); err != nil {
+	if servers := l.raft.Servers(); !slices.Contains(servers.Voters, node.ID) && !slices.Contains(servers.Others, node.ID) {
+		if err := l.raft.Add(ctx, node.ID); err != nil {
 			return err
 		}
 	}
-	if d.raft.State().HasInstance(node) {
+	if l.raft.State().HasInstance(node) {
 		return nil
 	}
-	return d.commit(&state.Join{Node: node, At: time.Now()})
+	return l.commit(&state.Join{Node: node, At: time.Now()})
 }
 
 // checkUnique refuses a node whose id is in use at another address.
-func (d *leader) checkUnique(ctx context.Context, node *state.Node) error {
-	twin := d.raft.State().Nodes.Get(node.ID)
-	if twin == nil || twin.Address == node.Address || node.ID == d.self.ID {
+func (l *leader) checkUnique(ctx context.Context, node *state.Node) error {
+	existing := l.raft.State().Nodes.Get(node.ID)
+	if existing == nil || existing.Address == node.Address || node.ID == l.self.ID {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
 	defer cancel()
-	conn, err := d.transport.Dial(ctx, transport.GossipStreams, twin.Address)
+	conn, err := l.transport.Dial(ctx, transport.GossipStreams, existing.Address)
 	if err != nil {
 		return nil
 	}
@@ -217,8 +219,8 @@ func (d *leader) checkUnique(ctx context.Context, node *state.Node) error {
 	if conn.Peer.NodeID != node.ID || conn.Peer.Address == node.Address {
 		return nil
 	}
-	return compat.IllegalArgument("node [%s] at %s has the same id [%s]; a data folder must not be copied", twin.Name,
-		twin.Address, node.ID)
+	return compat.IllegalArgument("node [%s] at %s has the same id [%s]; a data folder must not be copied", existing.Name,
+		existing.Address, node.ID)
 }
 
 func withDefaultPort(seed string) string {

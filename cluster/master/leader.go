@@ -11,18 +11,24 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 )
 
-// leader is the master's work for one reign. Nothing here is trusted to be
-// timely: Raft refuses a deposed master, and commands check their assumptions.
+// leader does the master's work while this node leads Raft in one term. It has a goroutine each for
+// checking nodes, lag, voters, disks and allocation, and all end with ctx.
+//
+// It may run on briefly after the node has lost the leadership. That is safe, because Raft refuses
+// a deposed leader's commands, and each command checks its assumptions.
+//
+// mu guards disks and nodeChecks, and is not held during a call to another node. serversLock is
+// held across each change to Raft's configuration.
 type leader struct {
 	*Service
-	ctx         context.Context // ends with the reign
+	ctx         context.Context // ends with the leadership
 	initialized chan struct{}   // closed once this node has applied all that earlier masters committed
-	serversLock chan struct{}   // held while Raft's servers are changed
+	serversLock chan struct{}   // holds a token while Raft's configuration is changed
 	measured    signal
 
 	mu             sync.Mutex
 	disks          map[string]allocate.Disk // by node id
-	nodeChecks     map[nodeCheck]bool       // the checks to start or under way
+	nodeChecks     map[nodeCheck]bool       // true once the check has started
 	checkRequested signal
 }
 
@@ -33,48 +39,50 @@ func newLeader(ctx context.Context, s *Service) *leader {
 	}
 }
 
-func (d *leader) run() {
-	for d.initialize() != nil {
-		sleep(d.ctx, retryInterval)
-		if d.ctx.Err() != nil {
+func (l *leader) run() {
+	for l.initialize() != nil {
+		sleep(l.ctx, retryInterval)
+		if l.ctx.Err() != nil {
 			return
 		}
 	}
-	close(d.initialized)
-	if _, err := d.Ready(d.ctx); err != nil {
+	close(l.initialized)
+	if _, err := l.Ready(l.ctx); err != nil {
 		return
 	}
-	d.workers.Go(d.watchNodes)
-	d.workers.Go(d.watchLag)
-	d.workers.Go(d.maintainVoters)
-	d.workers.Go(d.watchDisks)
-	d.allocateLoop()
+	l.workers.Go(l.watchNodes)
+	l.workers.Go(l.watchLag)
+	l.workers.Go(l.maintainVoters)
+	l.workers.Go(l.watchDisks)
+	l.allocateLoop()
 }
 
-func (d *leader) initialize() error {
-	if err := d.raft.CatchUp(d.ctx); err != nil {
+// initialize applies the commits of earlier masters, and then commits this master's Elect command.
+func (l *leader) initialize() error {
+	if err := l.raft.CatchUp(l.ctx); err != nil {
 		return err
 	}
-	if err := d.setBaseline(); err != nil {
+	if err := l.setBaseline(); err != nil {
 		return err
 	}
-	// Nodes that founded the cluster at once may each have another first entry,
-	// naming other voters. Writing the configuration again overrules them all.
-	if d.raft.State().UUID == "" && len(d.raft.Servers().Voters) > 1 {
-		if err := d.raft.Promote(d.ctx, d.self.ID); err != nil {
+	// Nodes that bootstrapped the cluster at the same time may each have a different first entry,
+	// which names different voters. Writing the configuration again replaces all of those.
+	if l.raft.State().UUID == "" && len(l.raft.Servers().Voters) > 1 {
+		if err := l.raft.Promote(l.ctx, l.self.ID); err != nil {
 			return err
 		}
 	}
 	elect := &state.Elect{UUID: state.NewID()}
-	if settings.BuiltInTemplates.Get(d.config.Settings) && !d.hasOlderNodes() {
+	if settings.BuiltInTemplates.Get(l.config.Settings) && !l.hasOlderNodes() {
 		elect.BuiltIn = state.BuiltIn(time.Now())
 	}
-	return d.commit(elect)
+	return l.commit(elect)
 }
 
-// setBaseline gives all nodes this one's state, if they have never checked their outcomes against each other.
-func (d *leader) setBaseline() error {
-	st := d.raft.State()
+// setBaseline replaces every node's state by this node's if the state has no digest yet, which is
+// the case after an upgrade from the first release.
+func (l *leader) setBaseline() error {
+	st := l.raft.State()
 	if !st.Joined() || st.Digest != 0 {
 		return nil
 	}
@@ -82,79 +90,82 @@ func (d *leader) setBaseline() error {
 	if err != nil {
 		return err
 	}
-	return d.commit(&state.Baseline{State: encoded})
+	return l.commit(&state.Baseline{State: encoded})
 }
 
 // hasOlderNodes reports whether a member might not understand this release's built-in definitions.
-func (d *leader) hasOlderNodes() bool {
-	level := d.raft.State().Level
-	return level > 0 && level < d.self.Level && d.raft.State().Nodes.Len() > 1
+func (l *leader) hasOlderNodes() bool {
+	level := l.raft.State().Level
+	return level > 0 && level < l.self.Level && l.raft.State().Nodes.Len() > 1
 }
 
-// commit returns once a command is in Raft's state, which the view soon follows.
-func (d *leader) commit(command state.Command) error {
+// commit returns once Raft has applied a command on this node. The state is published shortly
+// after.
+func (l *leader) commit(command state.Command) error {
 	encoded, err := state.EncodeCommand(command)
 	if err != nil {
 		return err
 	}
-	entry, err := state.DecodeEntry(encoded) // the master must decide on what the others will read
+	// The command is decoded again, so that the master tries exactly what the other nodes will
+	// read.
+	entry, err := state.DecodeEntry(encoded)
 	if err != nil {
 		return err
 	}
-	result, err := d.raft.Commit(d.ctx, entry)
+	result, err := l.raft.Commit(l.ctx, entry)
 	if err != nil {
 		return err
 	}
 	return result.Refusal
 }
 
-func (d *leader) lockServers(ctx context.Context) (release func(), err error) {
+func (l *leader) lockServers(ctx context.Context) (release func(), err error) {
 	select {
-	case d.serversLock <- struct{}{}:
-		return func() { <-d.serversLock }, nil
+	case l.serversLock <- struct{}{}:
+		return func() { <-l.serversLock }, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-// latest returns a view that includes this node's own commits so far.
-func (d *leader) latest() (*publishedState, error) {
-	version := d.raft.State().Version
-	v, err := d.awaitPublished(d.ctx, func(v *publishedState) bool { return v.state.Version >= version })
+// latest waits for a published state that includes all of this node's commits so far.
+func (l *leader) latest() (*publishedState, error) {
+	version := l.raft.State().Version
+	v, err := l.awaitPublished(l.ctx, func(v *publishedState) bool { return v.state.Version >= version })
 	if err == nil {
-		err = d.ctx.Err()
+		err = l.ctx.Err()
 	}
 	return v, err
 }
 
-func (d *leader) input(v *publishedState) allocate.Input {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return allocate.Input{State: v.state, Settings: v.settings, Disks: maps.Clone(d.disks), Now: time.Now()}
+func (l *leader) input(v *publishedState) allocate.Input {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return allocate.Input{State: v.state, Settings: v.settings, Disks: maps.Clone(l.disks), Now: time.Now()}
 }
 
-func (d *leader) allocateLoop() {
+func (l *leader) allocateLoop() {
 	for {
-		v, err := d.latest()
+		v, err := l.latest()
 		if err != nil {
 			return
 		}
-		plan := allocate.Decide(d.input(v))
+		plan := allocate.Decide(l.input(v))
 		var wake <-chan time.Time
 		if plan.Wake > 0 {
 			wake = time.After(plan.Wake)
 		}
 		for _, command := range plan.Commands {
-			if d.commit(command) != nil {
-				sleep(d.ctx, retryInterval)
+			if l.commit(command) != nil {
+				sleep(l.ctx, retryInterval)
 				wake = time.After(0)
 			}
 		}
 		select {
 		case <-v.outdated:
-		case <-d.measured:
+		case <-l.measured:
 		case <-wake:
-		case <-d.ctx.Done():
+		case <-l.ctx.Done():
 		}
 	}
 }

@@ -9,19 +9,22 @@ import (
 )
 
 const (
-	// stepTimeout bounds each wait for the master, which there may not be if the
-	// whole cluster is stopping.
+	// stepTimeout bounds each wait for the master. There may be no master if the whole cluster is
+	// stopping.
 	stepTimeout = 3 * time.Second
 	// handOverTimeout allows for a replica that is still catching up.
 	handOverTimeout = 15 * time.Second
-	// quietTime lets a search fetch from this node what it has just found here.
+	// quietTime is how long the node must have been idle before it stops. It lets a search fetch
+	// the hits that it has just found here.
 	quietTime = 200 * time.Millisecond
 )
 
-// HandOver announces that this node is leaving, upon which its primaries hand over
-// to replicas and, if it is master, it abdicates. The node stays a member, so it can
-// still serve requests. Each step is given up after a while, as the cluster also
-// survives a node that simply vanishes. A second call does nothing.
+// HandOver announces that this node is leaving. Its primaries then hand over to replicas, and if it
+// is the master it transfers the leadership. The node stays a member, so it can still serve
+// requests.
+//
+// Each step has a timeout, because the cluster also survives a node that simply disappears. A
+// second call does nothing.
 func (s *Service) HandOver(ctx context.Context) {
 	if s.leaving.Swap(true) {
 		return
@@ -62,9 +65,9 @@ func (s *Service) awaitHandOver(ctx context.Context) error {
 		if st.Master == s.self.ID && slices.ContainsFunc(slices.Collect(st.Nodes.All()), canLead) {
 			return false
 		}
-		mayInherit := func(c state.Copy) bool { return c.Node != "" && !st.Nodes.Get(c.Node).Leaving }
+		canTakeOver := func(c state.Copy) bool { return c.Node != "" && !st.Nodes.Get(c.Node).Leaving }
 		for _, sh := range st.Shards() {
-			if sh.Primary().Node == s.self.ID && slices.ContainsFunc(sh.Copies[1:], mayInherit) {
+			if sh.Primary().Node == s.self.ID && slices.ContainsFunc(sh.Copies[1:], canTakeOver) {
 				return false
 			}
 		}
@@ -73,8 +76,8 @@ func (s *Service) awaitHandOver(ctx context.Context) error {
 	return err
 }
 
-// depart keeps answering until the others know that this node has left. It cannot
-// wait to apply its own removal, as the log stops coming.
+// depart commits this node's removal, and keeps answering until the other nodes have applied it.
+// The node cannot wait to apply the removal itself, because it no longer receives the log.
 func (s *Service) depart(ctx context.Context) error {
 	r, err := s.send(ctx, &state.Leave{Node: s.self, At: time.Now()})
 	if err != nil {

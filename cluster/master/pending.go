@@ -22,6 +22,8 @@ type Pending struct {
 	since time.Time
 }
 
+// pendingCommands lists the commands that the master is committing, for _cluster/pending_tasks. It
+// is safe for concurrent use: mu guards the other fields.
 type pendingCommands struct {
 	mu       sync.Mutex
 	last     int64
@@ -41,7 +43,7 @@ func (b *pendingCommands) add(command state.Command) (remove func()) {
 	}
 }
 
-// Pending asks a node what it is committing, which is nothing unless it is the master.
+// Pending returns the commands that a node is committing. Only the master has any.
 func (s *Service) Pending(ctx context.Context, nodeID string) ([]Pending, error) {
 	commands, err := pendingAction.Call(ctx, s.transport, nodeID, &transport.None{})
 	if err != nil {

@@ -6,7 +6,8 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// leadership is the time for which this node follows one leader, or none.
+// leadership is a period in which this node knows one Raft leader in one term, or knows none. It is
+// immutable. Its context ends with the period, which cancels the calls to that leader.
 type leadership struct {
 	leaderID string
 	term     uint64
@@ -35,7 +36,8 @@ func (s *Service) publishLoop() {
 	}
 }
 
-// publish brings the view up to date with Raft.
+// publish publishes Raft's latest state and leader, if either has changed. Only publishLoop calls
+// it.
 func (s *Service) publish() {
 	old := s.published.Load()
 	next := &publishedState{state: old.state, settings: old.settings, leadership: old.leadership, outdated: make(chan struct{})}
@@ -63,9 +65,9 @@ func (s *Service) publish() {
 	}
 }
 
-// visibleState returns what the process may act on. A restart replays old states,
-// and acting on one could delete a shard. So none is shown until the one in which
-// this very process joined, which is known to be recent.
+// visibleState returns the state that this process may act on. A restart replays old states, and
+// acting on one of them could delete a shard. So no state is published before the one in which this
+// process joined, which is known to be recent.
 func (s *Service) visibleState(shown *state.State, leader string) *state.State {
 	latest := *s.raft.State()
 	if latest.UUID != "" {
@@ -84,7 +86,8 @@ func (s *Service) visibleState(shown *state.State, leader string) *state.State {
 	return &latest
 }
 
-// trackNodes tells the transport and the log who has come and gone.
+// trackNodes logs changes of the master and of the members, and updates the transport's addresses
+// and connections.
 func (s *Service) trackNodes(old, next *state.State) {
 	if next.Master != old.Master {
 		if next.Master == "" {
@@ -99,7 +102,8 @@ func (s *Service) trackNodes(old, next *state.State) {
 	for node := range old.Nodes.All() {
 		if next.Nodes.Get(node.ID) == nil {
 			s.log.Info("a node left", "name", node.Name)
-			if !node.Leaving { // one that leaves in good order finishes its calls
+			if !node.Leaving {
+				// A node that leaves gracefully is allowed to finish its calls.
 				s.transport.Disconnect(node.ID)
 			}
 		}
@@ -108,7 +112,9 @@ func (s *Service) trackNodes(old, next *state.State) {
 		if old.HasInstance(node) || node.ID == s.self.ID {
 			continue
 		}
-		if !old.Joined() { // the entry may be from before a restart that this node has heard of
+		if !old.Joined() {
+			// The node may have restarted at another address since, which a handshake may already
+			// have recorded.
 			s.transport.SuggestAddress(node.ID, node.Address)
 			continue
 		}

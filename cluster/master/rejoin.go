@@ -9,11 +9,13 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 )
 
-// A node that has lost its log has forgotten its votes, and the entries that it confirmed.
-// It stays out of Raft until the master has taken it off the servers, and then joins as a new one would.
+// A node that has lost its log has forgotten its votes, and the entries that it confirmed. It stays
+// out of Raft until the master has removed it from the configuration, and then joins like a new
+// node.
 var forgetAction = transport.NewAction[state.Node, transport.None]("master/forget")
 
-// IdentityStore is what a node keeps outside its log, so that it can tell if the log has been lost or rolled back.
+// IdentityStore holds what a node keeps outside its log, so that it can tell if the log has been
+// lost or rolled back.
 type IdentityStore interface {
 	// SaveClusterUUID durably ties the data folder to a cluster.
 	SaveClusterUUID(uuid string) error
@@ -21,17 +23,19 @@ type IdentityStore interface {
 	SaveProgress(applied *state.State, voters []string) error
 	// Voters returns the addresses that were last saved.
 	Voters() []string
-	// IsRejoining reports whether the log was lost, and the master has yet to hear of it.
+	// IsRejoining reports whether the log was lost, and the master has not yet removed this node
+	// from Raft.
 	IsRejoining() bool
-	// EndRejoining notes that it has.
+	// EndRejoining records that the master has removed this node from Raft.
 	EndRejoining() error
 }
 
-// progressInterval bounds how often the Ledger is written.
+// progressInterval bounds how often the IdentityStore is written.
 const progressInterval = time.Second
 
-// requestRemoval ends the rejoining, if there is one. The node is tied to the leader's cluster
-// only once that has committed something, as it may be what is left of a cluster that has ended.
+// requestRemoval asks the leader to remove this node from Raft, if the node is rejoining. The node
+// binds itself to the leader's cluster only after that is committed, because the leader may be a
+// remnant of a cluster that no longer has a majority.
 func (s *Service) requestRemoval(ctx context.Context, leader *peerInfo) error {
 	if !s.config.Identity.IsRejoining() {
 		return nil
@@ -46,26 +50,27 @@ func (s *Service) requestRemoval(ctx context.Context, leader *peerInfo) error {
 }
 
 func (s *Service) handleForget(ctx context.Context, node *state.Node) (*transport.None, error) {
-	d, err := s.awaitLeader(ctx)
+	l, err := s.awaitLeader(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.checkUnique(ctx, node); err != nil {
+	if err := l.checkUnique(ctx, node); err != nil {
 		return nil, err
 	}
-	release, err := d.lockServers(ctx)
+	release, err := l.lockServers(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	return nil, d.raft.Remove(ctx, node.ID)
+	return nil, l.raft.Remove(ctx, node.ID)
 }
 
 func (s *Service) saveProgressLoop() {
 	for st := s.State(); s.ctx.Err() == nil; {
 		s.saveProgress()
 		sleep(s.ctx, progressInterval)
-		wait, cancel := context.WithTimeout(s.ctx, 10*progressInterval) // the voters change without a new state
+		// The wait has a timeout, because the voters can change without a new state.
+		wait, cancel := context.WithTimeout(s.ctx, 10*progressInterval)
 		st, _ = s.Next(wait, st)
 		cancel()
 	}

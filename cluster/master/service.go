@@ -1,7 +1,6 @@
-// Package master runs the cluster state on one node. Every node finds and joins
-// the master, publishes each new State to the rest of the process, and forwards
-// commands. The one that leads Raft also does the master's duties: it admits and
-// removes nodes, chooses the voters, and runs the allocator.
+// Package master runs the cluster state on one node. Every node finds and joins the master,
+// publishes each new State to the rest of the process, and forwards commands. The node that leads
+// Raft is the master: it also admits and removes nodes, chooses the voters, and runs the allocator.
 package master
 
 import (
@@ -36,7 +35,11 @@ type Config struct {
 	Log     *slog.Logger
 }
 
-// Service is one node's access to the cluster state.
+// Service is one node's access to the cluster state. It is safe for concurrent use after Start.
+//
+// Only publishLoop replaces the published state, and it first calls the appliers with the new
+// state. Readers load it without a lock. bindMu serializes binding the node to a cluster UUID,
+// which both publishLoop and joinLoop may do.
 type Service struct {
 	config    Config
 	self      *state.Node
@@ -57,12 +60,13 @@ type Service struct {
 	bindMu                     sync.Mutex
 }
 
-// publishedState is what this node believes at one moment.
+// publishedState is the cluster state, effective settings and leadership that this node knew at one
+// moment. It is immutable.
 type publishedState struct {
 	state      *state.State
 	settings   settings.Values
 	leadership *leadership
-	outdated   chan struct{} // closed when there is a newer view
+	outdated   chan struct{} // closed when a newer one is published
 }
 
 // signal wakes one goroutine, at most once however often it is raised.
@@ -84,7 +88,9 @@ func New(config Config) *Service {
 		raftChanged: newSignal(), gossipChanged: newSignal(),
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
-	s.published.Store(&publishedState{state: new(state.State), settings: config.Settings, leadership: s.newLeadership("", 0), outdated: make(chan struct{})})
+	s.published.Store(&publishedState{
+		state: new(state.State), settings: config.Settings, leadership: s.newLeadership("", 0), outdated: make(chan struct{}),
+	})
 	describeAction.Handle(s.transport, s.handleDescribe)
 	joinAction.Handle(s.transport, s.handleJoin)
 	forgetAction.Handle(s.transport, s.handleForget)
@@ -97,8 +103,8 @@ func New(config Config) *Service {
 	return s
 }
 
-// OnState adds, before Start, a function that sees each new State before
-// anyone else does. It must not block, and states may be skipped.
+// OnState registers a function that is called with each new State before it is published. Call it
+// before Start. The function must not block, and may not see every state.
 func (s *Service) OnState(apply func(*state.State)) { s.appliers = append(s.appliers, apply) }
 
 // Start opens Raft and looks for the cluster in the background.
@@ -139,8 +145,8 @@ func (s *Service) Close() {
 	}
 }
 
-// seeds adds the voters last known, so a cluster also finds itself again when
-// a node has no seed hosts, or its seeds are gone.
+// seeds returns the seed hosts and the last known voters. The voters let a node find its cluster
+// again if it has no seed hosts, or if those are gone.
 func (s *Service) seeds() []string {
 	seeds := append(s.raft.VoterAddresses(), s.config.Identity.Voters()...)
 	for _, seed := range settings.SeedHosts.Get(s.config.Settings) {
@@ -153,8 +159,8 @@ func (s *Service) seeds() []string {
 // State returns the latest state.
 func (s *Service) State() *state.State { return s.published.Load().state }
 
-// Settings returns the effective cluster settings: the node's own, under the
-// persistent ones, under the transient ones.
+// Settings returns the effective cluster settings. Transient ones override persistent ones, which
+// override the node's own.
 func (s *Service) Settings() settings.Values { return s.published.Load().settings }
 
 // Await returns the first state that satisfies a condition. If ctx ends first,
@@ -164,7 +170,7 @@ func (s *Service) Await(ctx context.Context, condition func(*state.State) bool) 
 	return v.state, err
 }
 
-// Next waits for any state but the one seen.
+// Next waits for a state other than seen.
 func (s *Service) Next(ctx context.Context, seen *state.State) (*state.State, error) {
 	return s.Await(ctx, func(st *state.State) bool { return st != seen })
 }
@@ -199,7 +205,8 @@ func (s *Service) awaitPublished(ctx context.Context, condition func(*publishedS
 	}
 }
 
-// bindToCluster ties this node to a cluster for good.
+// bindToCluster permanently binds this node to the cluster with a UUID. It fails if the node
+// belongs to another.
 func (s *Service) bindToCluster(uuid string) error {
 	s.bindMu.Lock()
 	defer s.bindMu.Unlock()

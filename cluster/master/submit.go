@@ -30,15 +30,16 @@ type commitRequest struct {
 
 func (r *commitRequest) Blobs() transport.Blobs { return transport.Blobs{"command": {&r.Command}} }
 
-// versionMessage names the state that answers a request.
+// versionMessage carries the version of a state between nodes, and the master's refusal of a
+// command if there was one.
 type versionMessage struct {
 	Version uint64
 	Refusal *compat.Error
 }
 
-// Submit commits a command from any node, through any elections, and returns
-// once this node has applied it. If the command is refused, the state returned
-// with the error shows why. If ctx ends, it may still be committed.
+// Submit commits a command from any node, and returns once this node has applied it. It retries
+// across elections. If the command is refused, it returns the error with a state that shows the
+// cause. If ctx ends, the command may still be committed.
 func (s *Service) Submit(ctx context.Context, command state.Command) (*state.State, error) {
 	r, err := s.send(ctx, command)
 	if err != nil {
@@ -80,12 +81,14 @@ func (s *Service) catchUp(ctx context.Context, r *versionMessage) (*state.State,
 	return st, nil
 }
 
-// askMaster calls whichever node leads, until one that still does answers.
+// askMaster calls the current leader, and retries until a node that still leads has answered.
 func askMaster[Request any](
 	ctx context.Context, s *Service, action transport.Action[Request, versionMessage], request *Request,
 ) (*versionMessage, error) {
 	for {
-		v, err := s.awaitPublished(ctx, func(v *publishedState) bool { return v.leadership.leaderID != "" && v.leadership.ctx.Err() == nil })
+		v, err := s.awaitPublished(ctx, func(v *publishedState) bool {
+			return v.leadership.leaderID != "" && v.leadership.ctx.Err() == nil
+		})
 		if err != nil || ctx.Err() != nil {
 			return nil, errNoMaster
 		}
@@ -102,28 +105,29 @@ func askMaster[Request any](
 	}
 }
 
-// within returns a context that also ends with the reign, so that nobody waits
-// for a frozen master once another is elected.
+// within returns a context that also ends with the leadership, so that no call keeps waiting for a
+// frozen master after another is elected.
 func (r *leadership) within(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	detach := context.AfterFunc(r.ctx, cancel)
 	return ctx, func() { detach(); cancel() }
 }
 
-func sleep(ctx context.Context, d time.Duration) {
+func sleep(ctx context.Context, duration time.Duration) {
 	select {
-	case <-time.After(d):
+	case <-time.After(duration):
 	case <-ctx.Done():
 	}
 }
 
-// awaitLeader returns this node's duties as master, once its state is current.
+// awaitLeader waits until this node, as master, has applied all earlier commits. It returns
+// errNotMaster if the node does not lead.
 func (s *Service) awaitLeader(ctx context.Context) (*leader, error) {
-	if d := s.published.Load().leadership.local; d != nil {
+	if l := s.published.Load().leadership.local; l != nil {
 		select {
-		case <-d.initialized:
-			return d, nil
-		case <-d.ctx.Done():
+		case <-l.initialized:
+			return l, nil
+		case <-l.ctx.Done():
 		case <-ctx.Done():
 		}
 	}

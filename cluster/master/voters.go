@@ -10,12 +10,12 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// maxVoters survives three failures at once; more would only slow each commit.
+// maxVoters is enough to survive three failures at once. More voters would only slow each commit.
 const maxVoters = 7
 
-// chooseVoters returns who should vote, the best first. Their number is odd, as
-// an even one survives no more failures than the odd one below it. Once three, it
-// stays at least three: shrinking to one would make that node's loss final.
+// chooseVoters returns the nodes that should vote, the best first. Their number is odd, because an
+// even number survives no more failures than the odd one below it. Once there are three, there are
+// never fewer: with one voter, the loss of that node would be final.
 func chooseVoters(st *state.State, voters []string, leader string) []string {
 	candidates := slices.Clone(voters)
 	able := 0
@@ -48,54 +48,54 @@ func chooseVoters(st *state.State, voters []string, leader string) []string {
 
 func canLead(node *state.Node) bool { return node != nil && node.MasterEligible() && !node.Leaving }
 
-// maintainVoters makes Raft's servers follow the nodes of the state.
-func (d *leader) maintainVoters() {
-	for d.ctx.Err() == nil {
-		nodes := d.State().Nodes
-		wait, cancel := context.WithCancel(d.ctx)
-		if d.adjustServers() != nil {
+// maintainVoters keeps Raft's configuration in line with the members of the cluster.
+func (l *leader) maintainVoters() {
+	for l.ctx.Err() == nil {
+		nodes := l.State().Nodes
+		wait, cancel := context.WithCancel(l.ctx)
+		if l.adjustServers() != nil {
 			time.AfterFunc(2*tick, cancel)
 		}
-		_, _ = d.Await(wait, func(st *state.State) bool { return st.Nodes != nodes })
+		_, _ = l.Await(wait, func(st *state.State) bool { return st.Nodes != nodes })
 		cancel()
 	}
 }
 
-func (d *leader) adjustServers() error {
-	release, err := d.lockServers(d.ctx)
+func (l *leader) adjustServers() error {
+	release, err := l.lockServers(l.ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
-	st := d.raft.State()
-	servers := d.raft.Servers()
-	chosen := chooseVoters(st, servers.Voters, d.self.ID)
+	st := l.raft.State()
+	servers := l.raft.Servers()
+	chosen := chooseVoters(st, servers.Voters, l.self.ID)
 	for _, id := range chosen {
 		if slices.Contains(servers.Voters, id) {
 			continue
 		}
-		// A new voter counts towards the majority at once, so it had better be alive.
-		if err := d.probe(st.Nodes.Get(id), ticksIfDead); err != nil {
+		// A new voter counts towards the majority at once, so it is promoted only if it answers.
+		if err := l.probe(st.Nodes.Get(id), ticksIfDead); err != nil {
 			return err
 		}
-		if err := d.raft.Promote(d.ctx, id); err != nil {
+		if err := l.raft.Promote(l.ctx, id); err != nil {
 			return err
 		}
 	}
-	if !canLead(st.Nodes.Get(d.self.ID)) && canLead(st.Nodes.Get(chosen[0])) {
-		return d.raft.TransferLeadership(d.ctx, chosen[0])
+	if !canLead(st.Nodes.Get(l.self.ID)) && canLead(st.Nodes.Get(chosen[0])) {
+		return l.raft.TransferLeadership(l.ctx, chosen[0])
 	}
-	return d.removeOtherServers(st, chosen)
+	return l.removeOtherServers(st, chosen)
 }
 
-// removeOtherServers takes the vote from the other voters, and stops sending the log to
-// nodes that have left.
-func (d *leader) removeOtherServers(st *state.State, chosen []string) error {
-	servers := d.raft.Servers()
+// removeOtherServers demotes the voters that were not chosen, and removes the nodes that have left
+// from Raft.
+func (l *leader) removeOtherServers(st *state.State, chosen []string) error {
+	servers := l.raft.Servers()
 	var absent, present []string
 	for _, id := range slices.Concat(servers.Others, servers.Voters) {
 		switch {
-		case id == d.self.ID || slices.Contains(chosen, id):
+		case id == l.self.ID || slices.Contains(chosen, id):
 		case st.Nodes.Get(id) == nil:
 			absent = append(absent, id)
 		case slices.Contains(servers.Voters, id):
@@ -103,31 +103,31 @@ func (d *leader) removeOtherServers(st *state.State, chosen []string) error {
 		}
 	}
 	for i, id := range append(absent, present...) {
-		dismiss := d.raft.Demote
+		remove := l.raft.Demote
 		if i < len(absent) {
-			dismiss = d.raft.Remove
+			remove = l.raft.Remove
 		}
-		if !d.hasQuorumWithout(st, id) {
+		if !l.hasQuorumWithout(st, id) {
 			return errors.New("too few voters would be left")
 		}
-		if err := dismiss(d.ctx, id); err != nil {
+		if err := remove(l.ctx, id); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// hasQuorumWithout reports whether most of the other voters are members that answer. A
-// voter that is not a member may be dead, or may be about to join and be what
-// holds the majority up. Nothing could undo taking that one's vote away.
-func (d *leader) hasQuorumWithout(st *state.State, id string) bool {
-	voters := d.raft.Servers().Voters
+// hasQuorumWithout reports whether a majority of the other voters are members that answer. A voter
+// that is not a member may be dead, or may be about to rejoin and be needed for the majority.
+// Removing its vote could then never be undone.
+func (l *leader) hasQuorumWithout(st *state.State, id string) bool {
+	voters := l.raft.Servers().Voters
 	if !slices.Contains(voters, id) {
 		return true
 	}
 	alive := 0
 	for _, other := range voters {
-		if node := st.Nodes.Get(other); other != id && node != nil && d.probe(node, ticksIfDead) == nil {
+		if node := st.Nodes.Get(other); other != id && node != nil && l.probe(node, ticksIfDead) == nil {
 			alive++
 		}
 	}

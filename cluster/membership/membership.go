@@ -20,13 +20,13 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 )
 
-// A silent node is declared dead after suspicion probe intervals: 3 s, and more
+// A silent node is declared dead after suspicionMultiplier probe intervals. That is 3 s, and more
 // in clusters of over ten nodes.
 const (
 	probeInterval       = 500 * time.Millisecond
 	suspicionMultiplier = 6
-	// seedInterval is how often absent seeds are tried. memberlist forgets the
-	// dead, so nothing else would heal a long split.
+	// seedInterval is how often absent seeds are tried. memberlist forgets dead nodes, so nothing
+	// else would reconnect the sides of a long partition.
 	seedInterval = time.Second
 )
 
@@ -45,7 +45,10 @@ type Config struct {
 	Log       *slog.Logger
 }
 
-// Gossip is this process's view of who is alive.
+// Gossip tracks which processes seem alive.
+//
+// It is safe for concurrent use. mu guards the four maps. memberlist's callbacks take mu while they
+// hold its own lock, so memberlist must not be called under mu.
 type Gossip struct {
 	config  Config
 	list    *memberlist.Memberlist
@@ -56,7 +59,7 @@ type Gossip struct {
 	members  map[string]Member    // by instance
 	deaths   map[string]time.Time // the recent ones, by instance
 	joining  map[string]bool      // the seeds being tried now
-	refusals map[string]string    // the last one logged, by seed
+	refusals map[string]string    // the last refusal that was logged, by seed
 }
 
 // Start begins to gossip, and to look for the seeds.
@@ -95,7 +98,8 @@ func Start(config Config) (*Gossip, error) {
 // Close stops gossiping.
 func (g *Gossip) Close() {
 	g.stop()
-	_ = g.list.Shutdown() // it only logs its errors
+	// Shutdown only logs its errors.
+	_ = g.list.Shutdown()
 	g.workers.Wait()
 }
 
@@ -162,7 +166,8 @@ func (g *Gossip) joinSeed(ctx context.Context, seed string) {
 	if err == nil {
 		conn.Close()
 		if !slices.ContainsFunc(g.Members(), func(m Member) bool { return m.Address == conn.Peer.Address }) {
-			_, _ = g.list.Join([]string{conn.Peer.Address}) // it is tried again soon
+			// A failure is retried at the next seedInterval.
+			_, _ = g.list.Join([]string{conn.Peer.Address})
 		}
 	}
 	g.mu.Lock()

@@ -21,9 +21,12 @@ const (
 	idleTimeout   = time.Minute
 )
 
-// gossipTransport runs memberlist over the transport. Packets, too, travel on a
-// connection, as length:u16 bytes, so a firewall needs only the one TCP port
-// and the handshake guards all traffic.
+// gossipTransport implements memberlist.Transport on the cluster's transport. Even packets travel
+// over a connection, as length:u16 bytes, so a firewall needs only one TCP port and the handshake
+// protects all traffic.
+//
+// mu guards outboxes. Each outbox has one goroutine, which removes it when its connection fails or
+// is idle.
 type gossipTransport struct {
 	ctx       context.Context
 	transport *transport.Transport

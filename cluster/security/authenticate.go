@@ -18,10 +18,11 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// maxCached bounds a digestCache, which starts afresh when it is full.
+// maxCached bounds a digestCache, which is emptied when it is full.
 const maxCached = 2 * maxRecords
 
-// dummyHash is checked in place of an unknown user's hash, so that the time of a refusal names no users.
+// dummyHash is checked in place of an unknown user's hash, so that the time a refusal takes does
+// not reveal which users exist.
 const dummyHash = "$2a$10$0123456789012345678901uCPDqBSNbYyvOJjnLqTqZJLxnOPz9yG"
 
 var (
@@ -41,18 +42,20 @@ func unauthenticated(format string, args ...any) error {
 type Subject struct {
 	User   User
 	Key    *Key   // nil if they gave a password
-	Owner  string // of what the request starts
+	Owner  string // identifies who owns the scrolls and tasks that the request starts
 	Rights *access.Rights
 }
 
-// session is a header that has been verified.
+// session is the result of verifying an Authorization header. It is immutable, and valid for as
+// long as the state has the same catalog.
 type session struct {
 	*Subject
-	hash    string                       // that the password matched
-	catalog state.Map[*state.Definition] // that the subject was read from
+	hash    string                       // the hash that the password matched
+	catalog state.Map[*state.Definition] // the catalog that the subject was read from
 }
 
-// digestCache is keyed by the digests of credentials, so no password outlives its connection.
+// digestCache is a map that is safe for concurrent use. Its keys are digests of credentials, so
+// that no password stays in memory after its connection closes.
 type digestCache[V any] struct {
 	mu       sync.RWMutex
 	byDigest map[[sha256.Size]byte]V
@@ -73,16 +76,17 @@ func (c *digestCache[V]) put(digest [sha256.Size]byte, value V) {
 	c.byDigest[digest] = value
 }
 
-// Client is the far end of one connection, which nearly always sends the header that it sent last.
+// Client remembers the last header of one connection, which nearly always sends the same one again.
+// Only that connection's goroutine may use it.
 type Client struct {
 	Address netip.Addr
 	header  []byte
 	session *session
 }
 
-// Authenticate returns the subject of an Authorization header. For as long as no user,
-// role or key changes, one that the node has seen costs a SHA-256 and a lookup, and
-// the client's last one a comparison.
+// Authenticate returns the subject of an Authorization header. While no user, role or key changes,
+// a header that the node has seen before costs one SHA-256 and a lookup, and the connection's
+// previous header costs one comparison.
 func (s *Service) Authenticate(ctx context.Context, header []byte, client *Client) (*Subject, error) {
 	if len(header) == 0 {
 		return nil, errNoCredentials
@@ -93,7 +97,9 @@ func (s *Service) Authenticate(ctx context.Context, header []byte, client *Clien
 		if err != nil {
 			return nil, err
 		}
-		// Without this the cache would confirm guesses at any rate. A header that this connection has proved is no guess.
+		// A blocked address is refused even with the right password, because the cache would
+		// otherwise confirm guesses at any rate. A header that this connection has already proved
+		// is exempt.
 		if !repeated && found.Key == nil && s.failures.isBlocked(client.Address, found.User.Name) {
 			return nil, errTooManyFailures
 		}
@@ -154,10 +160,11 @@ func (s *Service) verify(ctx context.Context, header string, from netip.Addr, be
 	return &session{&Subject{User: a.User, Owner: name, Rights: rights}, a.Hash, current.Catalog}, nil
 }
 
-// ready waits for a node that has just started to know the users.
+// ready returns a state that holds the users. A node that has just started may have to wait for
+// one.
 func (s *Service) ready(ctx context.Context) (*state.State, error) {
-	const patience = 30 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const readyTimeout = 30 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
 	current, err := s.master.Await(ctx, hasElastic)
 	if err != nil {
@@ -168,8 +175,9 @@ func (s *Service) ready(ctx context.Context) (*state.State, error) {
 
 func hasElastic(current *state.State) bool { return current.Definition(state.Users, Elastic) != nil }
 
-// checkPassword counts the attempt as failed until it has succeeded, so guesses gain nothing by coming at once.
-// A wrong password counts only once: a client that repeats one is out of date, and learns nothing.
+// checkPassword compares a password with its hash. It counts the attempt as failed until it has
+// succeeded, so that concurrent guesses are limited too. The same wrong password counts only once,
+// because a client that repeats it is out of date and learns nothing.
 func (s *Service) checkPassword(from netip.Addr, name, password, hash string) error {
 	refusal := unauthenticated("unable to authenticate user [%.507s] for REST request", name)
 	attempt := sha256.Sum256([]byte(hash + ":" + name + ":" + password))

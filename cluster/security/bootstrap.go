@@ -19,12 +19,12 @@ import (
 
 const pollInterval = time.Second
 
-// resetFile holds the hash of a new password for elastic. Being able to write it is
-// the proof of being on the node's machine.
+// resetFile returns the path of the file that holds the hash of a new password for elastic. Being
+// able to write it proves access to the node's machine.
 func resetFile(dataPath string) string { return filepath.Join(folder(dataPath), "reset-password") }
 
-// Run gives a new cluster its user elastic, and then applies resets of that password
-// until ctx ends. If this node had to make a password up, show gets it.
+// Run creates the user elastic in a new cluster, and then applies resets of its password until ctx
+// ends. If this node generated the password, it passes that to show.
 func (s *Service) Run(ctx context.Context, dataPath, firstPassword string, show func(password string), log *slog.Logger) {
 	if _, err := s.master.Await(ctx, (*state.State).Joined); err != nil {
 		return
@@ -56,7 +56,7 @@ func (s *Service) Run(ctx context.Context, dataPath, firstPassword string, show 
 	}
 }
 
-// createElastic fails if another node was first.
+// createElastic creates the built-in superuser. It fails if another node has done so first.
 func (s *Service) createElastic(ctx context.Context, hash string) error {
 	user := User{Name: Elastic, Roles: []string{superuser}, Metadata: []byte(`{"_reserved":true}`), Enabled: true}
 	return s.save(ctx, new(state.State), state.Users, Elastic, account{user, hash})
@@ -82,19 +82,20 @@ func (s *Service) applyReset(ctx context.Context, file string) error {
 	return os.Remove(file)
 }
 
-// ResetPassword leaves a new password for elastic in a node's data folder, and reports
-// whether the node took it up within the wait. Otherwise it will once it has a master.
+// ResetPassword writes a new password for elastic into a node's data folder, and reports whether
+// the node applied it within the wait. Otherwise the node applies it once it runs and has a master.
 func ResetPassword(dataPath string, wait time.Duration) (password string, applied bool, err error) {
 	if _, err := os.Stat(folder(dataPath)); err != nil {
 		return "", false, fmt.Errorf("[path.data] is %s, which is not the folder of a node with authentication: %w", dataPath, err)
 	}
-	password := rand.Text()
+	password = rand.Text()
 	file := resetFile(dataPath)
 	hash, err := hashPassword(password)
 	if err != nil {
 		return "", false, err
 	}
-	// The node must be able to read what root writes. The folder keeps others out.
+	// The file is readable by all, so that the node can read it even if root writes it. The
+	// folder's permissions keep other users out.
 	if err := cmp.Or(os.WriteFile(file+".new", []byte(hash), 0o644), os.Chmod(file+".new", 0o644),
 		os.Rename(file+".new", file)); err != nil {
 		return "", false, err

@@ -37,12 +37,12 @@ const (
 	serverDays = 820
 )
 
-// folder holds what a node has made for itself.
+// folder returns the folder for the keys and certificates that a node generates.
 func folder(dataPath string) string { return filepath.Join(dataPath, "security") }
 
-// ClusterKey is a certificate authority with its private key, in one PEM file. To hold
-// it is to be a node of the cluster. It also signs each node's certificate for HTTP,
-// so that clients trust all nodes by one fingerprint.
+// ClusterKey is a certificate authority with its private key, in one PEM file. Any process that
+// holds it can join the cluster. It also signs each node's certificate for HTTP, so that clients
+// trust all nodes by one fingerprint.
 type ClusterKey struct{ authority tls.Certificate }
 
 // NewClusterKey returns the file of a new key.
@@ -72,12 +72,14 @@ func issue(template *x509.Certificate, authority *tls.Certificate) (tls.Certific
 		authority = &tls.Certificate{Leaf: template, PrivateKey: key}
 	}
 	template.NotBefore = time.Now().AddDate(0, 0, -1)
-	template.BasicConstraintsValid = true // clocks differ
+	// The certificate starts a day early, because clocks differ.
+	template.BasicConstraintsValid = true
 	der, err := x509.CreateCertificate(rand.Reader, template, authority.Leaf, key.Public(), authority.PrivateKey)
 	return tls.Certificate{Certificate: append([][]byte{der}, authority.Certificate...), PrivateKey: key}, err
 }
 
-// OpenClusterKey reads the node's key. A node that seeks no others makes its own.
+// OpenClusterKey reads the node's key. If there is none, it generates one, unless the node has to
+// share its key with seed hosts.
 func OpenClusterKey(values settings.Values) (*ClusterKey, error) {
 	config := settings.PathConf.Get(values)
 	own := folder(settings.PathData.Get(values))
@@ -105,7 +107,8 @@ func OpenClusterKey(values settings.Values) (*ClusterKey, error) {
 	if err == nil {
 		k.authority, err = tls.X509KeyPair(file, file)
 	}
-	if err == nil && isOwn { // a key that taut made signs itself, which serves as its checksum
+	if err == nil && isOwn {
+		// A generated key is self-signed, so its signature serves as a checksum.
 		err = k.authority.Leaf.CheckSignatureFrom(k.authority.Leaf)
 	}
 	if err != nil {
@@ -114,7 +117,8 @@ func OpenClusterKey(values settings.Values) (*ClusterKey, error) {
 	return k, nil
 }
 
-// ForNodes is the configuration of both ends between nodes: each proves that it holds the key.
+// ForNodes returns the TLS configuration for both ends of a connection between nodes. Each end
+// proves that it holds the key.
 func (k *ClusterKey) ForNodes() *tls.Config {
 	return &tls.Config{
 		MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{k.authority}, SessionTicketsDisabled: true,
@@ -161,8 +165,10 @@ func (k *ClusterKey) ForClients(values settings.Values) (tls.Certificate, *Trust
 }
 
 func ownNames(values settings.Values) []string {
-	hostname, _ := os.Hostname()         // a machine may go without
-	addresses, _ := net.InterfaceAddrs() // and the settings name the one that matters
+	// A machine may have no name.
+	hostname, _ := os.Hostname()
+	// If this fails, the settings still name the address that matters.
+	addresses, _ := net.InterfaceAddrs()
 	names := []string{"localhost", "127.0.0.1", "::1", hostname, settings.NetworkHost.Get(values), settings.PublishHost.Get(values)}
 	for _, address := range addresses {
 		ip, _, _ := strings.Cut(address.String(), "/")

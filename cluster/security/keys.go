@@ -18,7 +18,7 @@ import (
 // keyRetention is how long a key that no longer works stays listed.
 const keyRetention = 7 * 24 * time.Hour
 
-// sweepInterval spaces out the searches for such keys, as each parses them all.
+// sweepInterval bounds how often old keys are looked for, because that parses every key.
 const sweepInterval = time.Minute
 
 // Key is an API key as the API shows one. Its times are in milliseconds since 1970.
@@ -36,7 +36,8 @@ type Key struct {
 	Roles        map[string]access.Role `json:"role_descriptors"`
 }
 
-// storedKey needs no slow hash, as its secret is 128 random bits.
+// storedKey is an API key as it is stored. A fast hash is enough for its secret, which is 128
+// random bits.
 type storedKey struct {
 	Key       Key                    `json:"Key"`
 	Digest    []byte                 `json:"Digest"`
@@ -131,7 +132,7 @@ func (s *Service) deleteOldKeys(ctx context.Context) error {
 	return s.commit(ctx, &state.Undefine{Kind: state.APIKeys, Names: old})
 }
 
-// keysOf returns those with the given ids, or all for none, by id.
+// keysOf returns the keys with the given ids, or all keys if there are no ids, in order of id.
 func keysOf(current *state.State, ids []string) (keys []*storedKey) {
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	if len(ids) == 0 {
@@ -147,7 +148,7 @@ func keysOf(current *state.State, ids []string) (keys []*storedKey) {
 	return keys
 }
 
-// KeyFilter selects the keys that match all that it gives.
+// KeyFilter selects the keys that match all of its non-empty fields.
 type KeyFilter struct {
 	IDs                []string
 	Name, Owner, Realm string
@@ -167,7 +168,8 @@ func (f *KeyFilter) ParseBody(body []byte) error {
 	return err
 }
 
-// pick keeps a subject without the privilege for all keys to their own, and a key to itself.
+// pick returns the keys that match the filter. A user without the privilege forAll gets only their
+// own keys, and an API key without it gets only itself.
 func (f *KeyFilter) pick(current *state.State, by *Subject, forAll access.Privilege) []*storedKey {
 	all := by.Rights.Holds(forAll)
 	return slices.DeleteFunc(keysOf(current, f.IDs), func(stored *storedKey) bool {
@@ -194,10 +196,10 @@ func (s *Service) Keys(by *Subject, f *KeyFilter) ([]Key, error) {
 type Invalidated struct {
 	Now    []string `json:"invalidated_api_keys"`
 	Before []string `json:"previously_invalidated_api_keys"`
-	Errors int      `json:"error_count"` // a failure fails the request
+	Errors int      `json:"error_count"` // always 0, because any failure fails the whole request
 }
 
-// InvalidateKeys ends keys for good.
+// InvalidateKeys permanently disables the selected keys.
 func (s *Service) InvalidateKeys(ctx context.Context, by *Subject, f *KeyFilter) (*Invalidated, error) {
 	current, err := s.latest(ctx)
 	if err != nil {

@@ -32,7 +32,7 @@ func (s *Service) PutRole(ctx context.Context, name string, body []byte) (create
 	return current.Definition(state.Roles, name) == nil, s.save(ctx, current, state.Roles, name, role)
 }
 
-// DeleteRole reports whether there was one.
+// DeleteRole deletes a role, and reports whether it existed.
 func (s *Service) DeleteRole(ctx context.Context, name string) (found bool, err error) {
 	if name == superuser {
 		return false, errReservedRole
@@ -40,7 +40,7 @@ func (s *Service) DeleteRole(ctx context.Context, name string) (found bool, err 
 	return s.remove(ctx, state.Roles, name)
 }
 
-// Roles returns those with the given names, or all for none.
+// Roles returns the roles with the given names, or all roles if names is nil.
 func (s *Service) Roles(names []string) map[string]access.Role {
 	current := s.master.State()
 	if names == nil {
@@ -52,7 +52,7 @@ func (s *Service) Roles(names []string) map[string]access.Role {
 	return rolesOf(current, names)
 }
 
-// rolesOf passes over the names that no role has.
+// rolesOf returns the roles with the given names, and skips the names that no role has.
 func rolesOf(current *state.State, names []string) map[string]access.Role {
 	roles := map[string]access.Role{}
 	for _, name := range names {
@@ -66,7 +66,8 @@ func rolesOf(current *state.State, names []string) map[string]access.Role {
 }
 
 func compile(roles map[string]access.Role) access.Layer {
-	var ordered []access.Role // so that equal roles give an equal access.Author
+	// The roles are sorted, so that equal roles give an equal access.Author.
+	var ordered []access.Role
 	for _, name := range slices.Sorted(maps.Keys(roles)) {
 		ordered = append(ordered, roles[name])
 	}

@@ -1,5 +1,5 @@
-// Package security keeps users, roles and API keys in the cluster state, tells
-// who sent a request, and holds the key that nodes know each other by.
+// Package security keeps users, roles and API keys in the cluster state, authenticates requests,
+// and holds the key with which nodes authenticate each other.
 package security
 
 import (
@@ -28,7 +28,11 @@ const (
 	maxRecords     = 10_000 // of each kind
 )
 
-// Service authenticates requests, and changes who may send them.
+// Service authenticates requests, and manages users, roles and API keys.
+//
+// It is safe for concurrent use. The records live in the cluster state, and the Service only caches
+// verified headers. A cached session is checked again after any change to the catalog, so a
+// revocation takes effect with the next request.
 type Service struct {
 	master *master.Service
 
@@ -46,7 +50,7 @@ func New(m *master.Service) *Service {
 	return &Service{master: m, hashers: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
 }
 
-// load returns nil if there is no such record.
+// load decodes a stored record. It returns nil if there is none.
 func load[T any](current *state.State, kind state.Kind, name string) *T {
 	record := new(T)
 	if d := current.Definition(kind, name); d == nil || json.Unmarshal(d.Body, record) != nil {
@@ -62,7 +66,8 @@ func (s *Service) latest(ctx context.Context) (*state.State, error) {
 	return s.master.Sync(ctx)
 }
 
-// commit goes past the cluster's blocks, so that access can always be revoked.
+// commit submits a command and waits for all nodes to apply it. It ignores the cluster's blocks, so
+// that access can always be revoked.
 func (s *Service) commit(ctx context.Context, command state.Command) error {
 	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
 	defer cancel()
@@ -90,12 +95,15 @@ func (s *Service) save(ctx context.Context, read *state.State, kind state.Kind, 
 	}
 	err = s.commit(ctx, command)
 	if now := s.master.State().Definition(kind, name); now != nil && string(now.Body) == string(body) {
-		return nil // a command that was sent twice refuses itself
+		// The record is stored. The error may come from a command that was sent twice, and
+		// conflicted with itself.
+		return nil
 	}
 	return err
 }
 
-// isFull counts only where the whole catalog is large enough for that to matter.
+// isFull reports whether a kind has maxRecords records. It counts them only if the whole catalog is
+// that large.
 func isFull(current *state.State, kind state.Kind) bool {
 	return current.Catalog.Len() >= maxRecords && len(slices.Collect(current.Definitions(kind))) >= maxRecords
 }
@@ -108,8 +116,8 @@ func (s *Service) remove(ctx context.Context, kind state.Kind, name string) (fou
 	return true, s.commit(ctx, &state.Undefine{Kind: kind, Names: []string{name}})
 }
 
-// checkName leaves out the colon, which ends a name in basic authentication, and
-// the comma, which separates names in a path.
+// checkName validates the name of a user or role. It forbids the colon, which ends a name in basic
+// authentication, and the comma, which separates names in a path.
 func checkName(kind state.Kind, name string) error {
 	const longest = 507
 	odd := func(c rune) bool { return c < ' ' || c > '~' || c == ':' || c == ',' }

@@ -11,8 +11,9 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// Each new wrong password is a debt of one second. An address may owe so much for one
-// name, and so much for all names, before it is refused.
+// Wrong passwords are limited by leaky buckets. Each adds failureCost to two of them, which drain
+// in real time. An address is refused while it has nameBurst outstanding for one user name, or
+// sourceBurst for all names.
 const (
 	failureCost            = time.Second
 	nameBurst, sourceBurst = 10 * failureCost, 100 * failureCost
@@ -24,7 +25,8 @@ var (
 	nameSeed = maphash.MakeSeed()
 )
 
-// throttle limits the rate of wrong passwords.
+// throttle limits the rate of wrong passwords. It is safe for concurrent use. mu guards clearsAt,
+// which holds the time at which each bucket will be empty, and swept.
 type throttle struct {
 	mu       sync.RWMutex
 	clearsAt map[throttleKey]time.Time
@@ -36,7 +38,8 @@ type throttleKey struct {
 	name   uint64 // 0 for all names
 }
 
-// throttleKeys takes an IPv6 network as one source, since one machine has all of its addresses.
+// throttleKeys returns the two buckets of an attempt. An IPv6 /64 network counts as one source,
+// because one machine may have all of its addresses.
 func throttleKeys(from netip.Addr, name string) (named, source throttleKey) {
 	from = from.Unmap()
 	if from.Is6() {
@@ -45,9 +48,9 @@ func throttleKeys(from netip.Addr, name string) (named, source throttleKey) {
 	return throttleKey{from, maphash.String(nameSeed, name) | 1}, throttleKey{source: from}
 }
 
-func (t *throttle) exhausted(d throttleKey, credit time.Duration) bool {
-	paidAt, owes := t.clearsAt[d]
-	return owes && time.Until(paidAt) > credit-failureCost
+func (t *throttle) exhausted(d throttleKey, burst time.Duration) bool {
+	clearsAt, found := t.clearsAt[d]
+	return found && time.Until(clearsAt) > burst-failureCost
 }
 
 func (t *throttle) eitherExhausted(named, source throttleKey) bool {
@@ -68,7 +71,7 @@ func (t *throttle) tryAttempt(from netip.Addr, name string) bool {
 	now := time.Now()
 	if now.Sub(t.swept) > nameBurst {
 		t.swept = now
-		maps.DeleteFunc(t.clearsAt, func(_ throttleKey, paidAt time.Time) bool { return paidAt.Before(now) })
+		maps.DeleteFunc(t.clearsAt, func(_ throttleKey, clearsAt time.Time) bool { return clearsAt.Before(now) })
 	}
 	named, source := throttleKeys(from, name)
 	if t.eitherExhausted(named, source) {

@@ -38,7 +38,8 @@ type account struct {
 	Hash string `json:"Hash"` // bcrypt
 }
 
-// CheckPassword refuses one that is too short or too long, without repeating it.
+// CheckPassword refuses a password that is too short or too long. The error does not contain the
+// password.
 func CheckPassword(password string) error {
 	if len(password) < minPassword || len(password) > maxPassword {
 		return compat.ValidationFailed(fmt.Sprintf("passwords must be at least [%d] characters long, and at most [%d] bytes",
@@ -55,10 +56,10 @@ func hashPassword(password string) (string, error) {
 	return string(hash), err
 }
 
-// newPassword is how a request gives one: in clear, or hashed already.
+// newPassword is a password as a request gives it: either in clear or already hashed.
 type newPassword struct{ clear, hashed string }
 
-// hash is empty if the request gave neither.
+// hash returns the bcrypt hash of a new password, or "" if the request gave none.
 func (s *Service) hash(p newPassword) (string, error) {
 	switch cost, err := bcrypt.Cost([]byte(p.hashed)); {
 	case p.clear != "" && p.hashed != "":
@@ -140,7 +141,8 @@ func (s *Service) editUser(ctx context.Context, name string, edit func(*account)
 	return s.save(ctx, current, state.Users, name, a)
 }
 
-// ChangePassword lets users change their own, though not through an API key.
+// ChangePassword sets a user's password. Users may change their own without any privilege, but not
+// through an API key.
 func (s *Service) ChangePassword(ctx context.Context, by *Subject, name string, body []byte) error {
 	if err := by.Rights.Require(access.ManageSecurity); err != nil && (name != by.User.Name || by.Key != nil) {
 		return err
@@ -162,7 +164,7 @@ func (s *Service) ChangePassword(ctx context.Context, by *Subject, name string, 
 	return s.editUser(ctx, name, func(a *account) { a.Hash = hash })
 }
 
-// EnableUser lets a user authenticate, or stops that.
+// EnableUser enables or disables a user.
 func (s *Service) EnableUser(ctx context.Context, by *Subject, name string, enabled bool) error {
 	if name == by.User.Name {
 		return compat.IllegalArgument("users may not update the enabled status of their own account")
@@ -170,7 +172,7 @@ func (s *Service) EnableUser(ctx context.Context, by *Subject, name string, enab
 	return s.editUser(ctx, name, func(a *account) { a.User.Enabled = enabled })
 }
 
-// DeleteUser reports whether there was one.
+// DeleteUser deletes a user, and reports whether it existed.
 func (s *Service) DeleteUser(ctx context.Context, name string) (found bool, err error) {
 	if name == Elastic {
 		return false, compat.IllegalArgument("user [elastic] is reserved and cannot be deleted")
@@ -178,7 +180,7 @@ func (s *Service) DeleteUser(ctx context.Context, name string) (found bool, err 
 	return s.remove(ctx, state.Users, name)
 }
 
-// Users returns those with the given names, or all for none.
+// Users returns the users with the given names, or all users if names is nil.
 func (s *Service) Users(names []string) map[string]User {
 	users := map[string]User{}
 	current := s.master.State()

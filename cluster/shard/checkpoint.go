@@ -2,12 +2,13 @@ package shard
 
 import "time"
 
-// checkpointSyncDelay is how soon after the last write the copies learn the checkpoint.
-// While writes go on, it travels with them.
+// checkpointSyncDelay is how soon after the last write the replicas are sent the checkpoint. While
+// writes continue, it travels with them.
 const checkpointSyncDelay = time.Second
 
-// advanceCheckpoint tells the engine how far every in-sync copy has synced. No
-// copy will ever have to roll back or catch up from before that.
+// advanceCheckpoint computes the sequence number that every in-sync copy has synced, and passes it
+// to the engine. No copy will ever have to roll back or catch up from before it, so older translog
+// can go. The engine is not told while a recovering or absent replica may still need that translog.
 func (p *primary) advanceCheckpoint() {
 	synced := p.engine.SyncedSeqNo()
 	p.mu.Lock()
@@ -32,8 +33,8 @@ func (p *primary) advanceCheckpoint() {
 	}
 }
 
-// scheduleCheckpointSync schedules an exchange of positions with the replicas, in case no
-// further write brings one about. The caller holds mu.
+// scheduleCheckpointSync schedules an exchange of positions with the replicas, in case no further
+// write causes one. The caller holds mu.
 func (p *primary) scheduleCheckpointSync() {
 	if p.syncScheduled {
 		return

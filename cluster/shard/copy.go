@@ -21,8 +21,13 @@ import (
 
 const catchUpTimeout = 3 * time.Second
 
-// Copy is one assignment of a shard to this node. It may change between replica
-// and primary, but once unassigned or failed it is over.
+// Copy is one assignment of a shard to this node. It may change between replica and primary. Once
+// it is unassigned or has failed, its context ends and it is never used again.
+//
+// It is safe for concurrent use. Only Service.apply stores index and primary, and readers load them
+// without a lock. The engine is opened, closed or replaced only by the holder of filesLock, which
+// is taken before mu. mu guards the replica's session and the recovery record, and is never held
+// during I/O.
 type Copy struct {
 	// Meters count the requests to it.
 	Meters meter.Shard
@@ -40,16 +45,16 @@ type Copy struct {
 	index         atomic.Pointer[state.Index]
 	slow          atomic.Pointer[slowlog.Log]
 	started       atomic.Bool
-	sourceFetches atomic.Uint64                 // asked for while it fills
-	engine        atomic.Pointer[engine.Engine] // stays when closed, to answer with errors
+	sourceFetches atomic.Uint64                 // counts the attempts to fetch the source shards of a resize
+	engine        atomic.Pointer[engine.Engine] // is kept after it closes, so that callers get its errors
 	primary       atomic.Pointer[primary]       // nil on a replica
-	schema        atomic.Pointer[engine.Schema] // the one last written under
+	schema        atomic.Pointer[engine.Schema] // the schema of the last write
 
-	// filesLock holds one token, whose holder may open, close or replace the engine, or
-	// apply a primary's operations. It is put there when the folder's previous
-	// user is done.
+	// filesLock holds one token. Its holder may open, close or replace the engine, or apply a
+	// primary's operations. The token is first put there when the previous copy has finished with
+	// the folder.
 	filesLock chan struct{}
-	isOpen    bool // guarded by files
+	isOpen    bool // guarded by filesLock
 
 	mu       sync.Mutex // guards the rest
 	session  *replicaSession
@@ -57,7 +62,9 @@ type Copy struct {
 }
 
 func newCopy(s *Service, ix *state.Index, number int, routing *state.Copy) *Copy {
-	c := &Copy{Cache: cache.New(s.config.Memory), service: s, id: ix.ShardID(number), allocationID: routing.ID, filesLock: make(chan struct{}, 1)}
+	c := &Copy{
+		Cache: cache.New(s.config.Memory), service: s, id: ix.ShardID(number), allocationID: routing.ID, filesLock: make(chan struct{}, 1),
+	}
 	c.log = s.config.Log.With("shard", c.id.String())
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
 	c.index.Store(ix)
@@ -73,11 +80,11 @@ func (c *Copy) ID() state.ShardID { return c.id }
 // older than that of a write that the copy holds.
 func (c *Copy) Index() *state.Index { return c.index.Load() }
 
-// Engine is for reading, flushing and merging; pass its errors through Error.
-// All writes go through Begin.
+// Engine returns the copy's engine for reading, flushing and merging. Pass its errors through
+// Error. All writes must go through Begin.
 func (c *Copy) Engine() *engine.Engine { return c.engine.Load() }
 
-// SlowLog takes the time of searches and writes.
+// SlowLog returns the log for slow searches and writes.
 func (c *Copy) SlowLog() *slowlog.Log { return c.slow.Load() }
 
 func (c *Copy) shard() *state.Shard { return c.Index().Shards[c.id.Number] }
@@ -85,7 +92,7 @@ func (c *Copy) folder() folder      { return folder{c.id.UUID, c.id.Number} }
 func (c *Copy) dir() string         { return c.service.config.path(c.folder()) }
 func (c *Copy) isReadable() bool    { return c.started.Load() && c.ctx.Err() == nil }
 
-// update follows a new state, without blocking.
+// update applies a new cluster state to the copy. It must not block.
 func (c *Copy) update(st *state.State, ix *state.Index) {
 	previous := c.index.Swap(ix)
 	if previous.SettingsVersion != ix.SettingsVersion {
@@ -120,7 +127,7 @@ func (c *Copy) update(st *state.State, ix *state.Index) {
 	}
 }
 
-// lockFiles takes the token, unless ctx or the assignment ends first.
+// lockFiles takes filesLock, unless ctx or the assignment ends first.
 func (c *Copy) lockFiles(ctx context.Context) error {
 	select {
 	case <-c.filesLock:
@@ -137,8 +144,8 @@ func (c *Copy) lockFiles(ctx context.Context) error {
 
 func (c *Copy) unlockFiles() { c.filesLock <- struct{}{} }
 
-// open is a copy's first chore. A replica leaves its files alone until the
-// primary calls.
+// open is the first task of a copy on its folder, and releases filesLock when it is done. Only a
+// primary opens its engine here. A replica waits until its primary attaches.
 func (c *Copy) open(routing state.Copy, term int64) {
 	defer c.unlockFiles()
 	if !routing.Primary || c.ctx.Err() != nil {
@@ -151,7 +158,8 @@ func (c *Copy) open(routing state.Copy, term int64) {
 	go c.report(&state.StartCopy{PrimaryTerm: state.PrimaryTerm{Shard: c.id, Term: term}, CopyID: c.allocationID})
 }
 
-// openPrimary discards files only on an operator's word, or if they are of an attempt that never served.
+// openPrimary opens or creates the engine of a primary. It discards existing files only if an
+// operator has forced that, or if they are from an attempt that never served.
 func (c *Copy) openPrimary(routing state.Copy, term int64) error {
 	sh := c.shard()
 	folders := c.service.config.Folders
@@ -170,7 +178,8 @@ func (c *Copy) openPrimary(routing state.Copy, term int64) error {
 		if err := c.openStored(); err != nil {
 			return err
 		}
-		return folders.unmark(c.dir(), unvettedMarker) // it is now the cluster's own
+		// The cluster has now accepted this copy as its own.
+		return folders.unmark(c.dir(), unvettedMarker)
 	case sh.IsNew() && c.Index().Origin != nil:
 		return c.recoverFromOrigin()
 	case routing.Forced:
@@ -179,23 +188,26 @@ func (c *Copy) openPrimary(routing state.Copy, term int64) error {
 		}
 	}
 	err := c.setEngine(engine.Create(c.engineConfig()))
-	if errors.Is(err, engine.ErrHoldsData) { // an earlier attempt got this far
+	if errors.Is(err, engine.ErrHoldsData) {
+		// An earlier attempt has already created the shard.
 		return c.openStored()
 	}
 	return err
 }
 
-// isAheadOfState reports whether the definition on disk tells of a time that the state has not reached.
+// isAheadOfState reports whether the definition on disk is newer than the cluster state, which
+// means that the state was rolled back.
 func (c *Copy) isAheadOfState(routing state.Copy, term int64) bool {
 	local, held := c.service.config.lastServed(c.id)
 	return held != nil && (routing.Empty || held.Term >= term || local.Revision() > c.Index().Revision())
 }
 
-// maxVerifyBeforeOpen is the size of the largest copy that waits for its checksums. Others serve meanwhile.
+// maxVerifyBeforeOpen is the size of the largest copy whose checksums are verified before it
+// serves. A larger copy is verified in the background.
 const maxVerifyBeforeOpen = 256 << 20
 
-// openStored checks every file: damage is cheap to mend now, while another
-// copy may still be chosen, and would otherwise be served.
+// openStored opens the existing files and verifies all of them. Damage is cheap to repair at this
+// point, because another copy can still be chosen.
 func (c *Copy) openStored() error {
 	c.track(StageVerify, nil)
 	if c.service.config.isMarked(c.dir(), lossyMarker) {
@@ -211,14 +223,16 @@ func (c *Copy) setEngine(e *engine.Engine, err error) error {
 	}
 	c.engine.Store(e)
 	c.isOpen = true
-	for applied := (*state.Index)(nil); applied != c.Index(); { // the settings may have changed meanwhile
+	// The loop repeats if the settings changed in the meantime.
+	var applied *state.Index
+	for applied != c.Index() {
 		applied = c.Index()
 		e.SetSettings(engineSettings(applied.Settings))
 	}
 	return nil
 }
 
-// closeEngine does not flush: the translog has all that is worth keeping.
+// closeEngine closes the engine without a flush, as the translog holds every acknowledged write.
 func (c *Copy) closeEngine() error {
 	if !c.isOpen {
 		return nil
@@ -228,15 +242,16 @@ func (c *Copy) closeEngine() error {
 }
 
 func (c *Copy) wipe() error {
-	_ = c.closeEngine() // its files are about to go
+	// The error does not matter, because the files are about to be deleted.
+	_ = c.closeEngine()
 	if err := c.service.discard(c.dir()); err != nil {
 		return err
 	}
 	return c.service.config.FS.MkdirAll(c.dir())
 }
 
-// close is a copy's last chore, and keeps the token. A flush spares the next
-// start a replay.
+// close is the last task of a copy on its folder. It takes filesLock and never releases it. With
+// flush, the next start does not have to replay the translog.
 func (c *Copy) close(flush bool) {
 	<-c.filesLock
 	var err error
@@ -266,8 +281,8 @@ func (c *Copy) fail(cause error) {
 	})
 }
 
-// report tells the master something about this copy, which nobody else would.
-// If the term has ended, so has the need.
+// report submits a command about this copy, and retries until it is committed, because no other
+// node would send it. It gives up if the primary term has ended.
 func (c *Copy) report(command state.Command) {
 	for s := c.service; s.ctx.Err() == nil; sleep(s.ctx, time.Second) {
 		_, err := s.master.Submit(s.ctx, command)

@@ -17,6 +17,7 @@ import (
 // definitionPause lets a burst of changes to a mapping share one write of its definition.
 const definitionPause = 100 * time.Millisecond
 
+// unsavedDefinition is an index whose definition must be written, with the state to take it from.
 type unsavedDefinition struct {
 	id    state.IndexID
 	state *state.State
@@ -75,7 +76,8 @@ func (s *Service) saveDefinition(id state.IndexID, st *state.State) error {
 			serves = true
 		}
 	}
-	if !serves { // the state may be the one that is behind
+	if !serves {
+		// The file is left alone, because it may be newer than the state.
 		return nil
 	}
 	local.Copies = slices.SortedFunc(maps.Values(held), func(a, b state.LocalCopy) int { return cmp.Compare(a.Shard, b.Shard) })

@@ -14,7 +14,7 @@ import (
 // fills long before any reaches its flush threshold. So copies also flush whenever
 // their translogs together are large beside the free space.
 const (
-	// translogShare: uncommitted translogs may take a quarter as much as is free.
+	// Uncommitted translogs may take up to the free space divided by translogShare.
 	translogShare = 4
 	// diskFlushInterval is how often that is checked under writes, unless the free space falls fast.
 	diskFlushInterval = time.Second
@@ -22,22 +22,24 @@ const (
 	diskFlushTimeout = 5 * time.Second
 )
 
-// diskFlusher is the state of the flushes that make room.
+// diskFlusher tracks the flushes that free disk space. At most one round runs at a time, in its own
+// goroutine. mu guards running, started and free.
 type diskFlusher struct {
-	// translogTooLarge says that the disk cannot afford to keep translog for an absent replica.
+	// translogTooLarge is set if the disk has no room to keep translog for an absent replica.
 	translogTooLarge atomic.Bool
 
 	mu      sync.Mutex
 	running chan struct{} // closed when the round under way ends; nil if there is none
 	started time.Time     // of the last round
-	free    int64         // at its start
+	free    int64         // the free bytes when that round started or ended
 }
 
-// FlushForDiskSpace starts the flushes that the free space calls for. It does not wait.
+// FlushForDiskSpace starts flushing copies if their translogs are too large for the free space. It
+// does not wait.
 func (s *Service) FlushForDiskSpace() { s.startDiskFlush() }
 
-// awaitDiskFlush is MakeRoom before a write. On a disk that is nearly full it waits, so
-// that writes cannot outrun the flushes.
+// awaitDiskFlush is FlushForDiskSpace for a write. On a nearly full disk it waits for the flushes,
+// so that writes cannot fill the disk faster than flushes free it.
 func (s *Service) awaitDiskFlush() {
 	if ended, deadline := s.startDiskFlush(); ended != nil {
 		select {
@@ -47,7 +49,8 @@ func (s *Service) awaitDiskFlush() {
 	}
 }
 
-// startDiskFlush returns a channel only if writes should wait for it, until the deadline.
+// startDiskFlush starts a round of flushes if one is due. If writes should wait for the round, it
+// returns a channel that closes when the round ends, and a deadline for the wait.
 func (s *Service) startDiskFlush() (ended <-chan struct{}, deadline time.Time) {
 	free, reserve := s.disk.get()
 	isTight := free < 3*reserve
@@ -97,7 +100,8 @@ func (s *Service) flushLargest(free int64) {
 		if uncommitted <= free/translogShare {
 			return
 		}
-		// A flush writes before it frees. Without room for that a replica would fail, and a primary would wait.
+		// A flush writes a segment before it frees translog. Without space for that, a replica
+		// would fail and a primary would block.
 		if free < minFreeBytes && free <= c.stats.BufferBytes {
 			continue
 		}
@@ -106,7 +110,8 @@ func (s *Service) flushLargest(free int64) {
 	}
 }
 
-// flushAndTrim ignores errors: one means that the copy has closed or failed.
+// flushAndTrim flushes the copy and drops the translog that is no longer needed. It ignores errors,
+// which mean that the copy has closed or failed.
 func (c *Copy) flushAndTrim() {
 	e := c.Engine()
 	_ = e.Flush()

@@ -9,18 +9,20 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// The master blocks writes well before a disk is full, but looks only now and then.
-// A primary therefore looks for itself, and stays readable whatever it finds.
+// The master blocks writes well before a disk is full, but it checks only at intervals. So a
+// primary also checks the disk before each write, and stays readable even if the disk is full.
 const (
-	// The last of a disk is kept for what has been acknowledged, and has yet to become segments.
+	// The last part of a disk is reserved for turning acknowledged writes into segments.
 	maxReserve, reserveShare = 128 << 20, 50
-	// With less than minRoom nothing more is written, so Raft's log can have what is left.
+	// With less than minFreeBytes no shard writes anything, so that Raft's log can have what is
+	// left.
 	minFreeBytes          = 2 << 20
 	diskMeasureInterval   = 10 * time.Millisecond
 	diskFullRetryInterval = 250 * time.Millisecond
 )
 
-// diskSpace is the free space of the node's disk.
+// diskSpace caches the free space of the node's disk for diskMeasureInterval. It is safe for
+// concurrent use: mu guards the last measurement.
 type diskSpace struct {
 	measure func() (total, free int64)
 
@@ -36,7 +38,8 @@ func (r *diskSpace) get() (free, reserve int64) {
 		r.total, r.free = r.measure()
 		r.measured = time.Now()
 	}
-	if r.total == 0 { // it cannot be measured
+	if r.total == 0 {
+		// The disk cannot be measured.
 		return math.MaxInt64, 0
 	}
 	return r.free, max(min(r.total/reserveShare, maxReserve), 2*minFreeBytes)
@@ -48,7 +51,8 @@ func (r *diskSpace) invalidate() {
 	r.measured = time.Time{}
 }
 
-// checkDiskSpace refuses a request as the master's block would.
+// checkDiskSpace refuses a write if the disk is down to its reserve, with the same error as the
+// master's flood-stage block.
 func (c *Copy) checkDiskSpace() error {
 	c.service.awaitDiskFlush()
 	if free, reserve := c.service.disk.get(); free < reserve {
@@ -64,8 +68,9 @@ func (c *Copy) isDiskFull() bool {
 	return free < minFreeBytes
 }
 
-// awaitDiskSpace holds up a primary's write to a full disk. A replica fails instead, as
-// it would hold up its primary, and its readers have that to go to.
+// awaitDiskSpace blocks a primary's write while the disk is full, and reports whether it waited. A
+// replica does not wait but fails, because it would block its primary, and reads can go to the
+// primary instead.
 func (c *Copy) awaitDiskSpace() (waited bool) {
 	c.service.disk.invalidate()
 	for ; c.isReadable() && c.primary.Load() != nil && c.isDiskFull(); waited = true {

@@ -12,7 +12,7 @@ var drainAction = transport.NewAction[drainRequest, transport.None]("shard/drain
 
 type drainRequest struct {
 	Shard        state.ShardID
-	StateVersion uint64 // of a state in which the index takes no writes
+	StateVersion uint64 // the version of a state in which the index takes no writes
 }
 
 // Drain returns once the writes that began before an index was closed or blocked
@@ -24,7 +24,8 @@ func (s *Service) Drain(ctx context.Context, id state.ShardID) error {
 	})
 }
 
-// withPrimary calls a shard's primary, again and again while it is absent or changing.
+// withPrimary runs call with the node of a shard's primary, and retries while the primary is absent
+// or changing.
 func (s *Service) withPrimary(ctx context.Context, id state.ShardID, call func(st *state.State, node string) error) error {
 	for {
 		st, err := s.master.Await(ctx, func(st *state.State) bool { return st.Shard(id) == nil || st.Shard(id).HasActive(1) })
@@ -46,7 +47,8 @@ func (s *Service) handleDrain(ctx context.Context, request *drainRequest) (*tran
 	return nil, err
 }
 
-// readyPrimary returns this node's primary once it has all that earlier ones acknowledged.
+// readyPrimary returns this node's primary, once no operation of an earlier term can still be
+// applied to it.
 func (s *Service) readyPrimary(ctx context.Context, id state.ShardID, stateVersion uint64) (*Copy, *primary, error) {
 	if _, err := s.master.Await(ctx, func(st *state.State) bool { return st.Version >= stateVersion }); err != nil {
 		return nil, nil, err
@@ -62,7 +64,8 @@ func (s *Service) readyPrimary(ctx context.Context, id state.ShardID, stateVersi
 	return c, p, p.awaitReady(ctx)
 }
 
-// drained returns the primary once its newest commit holds all that it will ever acknowledge.
+// drained waits for the writes in progress on a blocked primary and flushes it, so that its newest
+// commit holds every write that it will ever acknowledge.
 func (s *Service) drained(ctx context.Context, request *drainRequest) (*Copy, error) {
 	c, p, err := s.readyPrimary(ctx, request.Shard, request.StateVersion)
 	if err != nil {

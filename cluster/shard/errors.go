@@ -21,8 +21,8 @@ const (
 	corruptType     = "corrupt_index_exception"
 )
 
-// errNoMaster keeps the minority side of a split from taking writes, even on a
-// shard that has no replica to object.
+// errNoMaster stops the minority side of a partition from taking writes, even on a shard without
+// replicas.
 var errNoMaster = compat.Errorf(http.StatusServiceUnavailable, "cluster_block_exception", "blocked by: [SERVICE_UNAVAILABLE/2/no master];")
 
 func shardError(id state.ShardID, status int, errorType, format string, args ...any) *compat.Error {
@@ -34,8 +34,8 @@ func unavailable(id state.ShardID, format string, args ...any) *compat.Error {
 	return shardError(id, http.StatusServiceUnavailable, unavailableType, format, args...)
 }
 
-// IsRetryable reports whether another copy, or the same one under a later state,
-// may succeed. A write that failed so may have been applied all the same.
+// IsRetryable reports whether a request may succeed on another copy, or on the same one under a
+// later state. A write that failed in this way may have been applied nevertheless.
 func IsRetryable(err error) bool {
 	e, ok := errors.AsType[*compat.Error](err)
 	return ok && (e.Type == unavailableType || transport.IsUnreachable(e) || e.Type == errNoMaster.Type && e.Status == errNoMaster.Status)

@@ -17,12 +17,14 @@ import (
 // Export is a pinned commit of a primary, for copying out of the cluster.
 type Export struct {
 	*engine.Pin
-	// Source names the run of the primary. Within it, no segment's name is used twice.
+	// Source identifies the primary's allocation and term. Within one source, no segment name is
+	// used twice.
 	Source string
 	copy   *Copy
 }
 
-// Export commits every write so far, while more go on. The caller must Release it.
+// Export flushes the primary and pins that commit, while writes continue. The caller must Release
+// it.
 func (s *Service) Export(ctx context.Context, id state.ShardID, stateVersion uint64) (*Export, error) {
 	c, p, err := s.readyPrimary(ctx, id, stateVersion)
 	if err != nil {
@@ -34,7 +36,7 @@ func (s *Service) Export(ctx context.Context, id state.ShardID, stateVersion uin
 	return &Export{c.Engine().PinNewest(), c.allocationID + "/" + strconv.FormatInt(p.term.Term, 10), c}, nil
 }
 
-// IsSegment is true of all files but the commit's own.
+// IsSegment reports whether file is a segment. The only other file is the commit itself.
 func (e *Export) IsSegment(file engine.FileInfo) bool { return file != e.Files[len(e.Files)-1] }
 
 // Verify checks a segment's checksums. Damage fails the copy, so that a replica takes over.
@@ -53,7 +55,7 @@ func (e *Export) Verify(file engine.FileInfo) error {
 	return e.copy.Error(err)
 }
 
-// Read lends out a file, which stops with an error once ctx ends.
+// Read passes a reader of the file to use. The reader fails once ctx ends.
 func (e *Export) Read(ctx context.Context, file engine.FileInfo, use func(io.Reader) error) error {
 	f, err := e.copy.openCommitted(file)
 	if err != nil {
@@ -61,14 +63,15 @@ func (e *Export) Read(ctx context.Context, file engine.FileInfo, use func(io.Rea
 	}
 	defer f.Close()
 	err = use(io.TeeReader(io.NewSectionReader(f, 0, file.Size), writerFunc(func([]byte) error { return ctx.Err() })))
-	if damage, ok := errors.AsType[*vfs.CorruptError](err); ok && damage.Path == f.path { // and not the repository's
+	if damage, ok := errors.AsType[*vfs.CorruptError](err); ok && damage.Path == f.path {
+		// The path shows that the damage is in this copy, and not in the repository.
 		return e.copy.Error(damage)
 	}
 	return err
 }
 
-// Import is for a Filler: it has fetch write each file, and tracks the progress.
-// No files make an empty shard.
+// Import fills the copy's folder on behalf of an OriginRecoverer. It calls fetch to write each
+// file, and tracks the progress. Without files, it creates an empty shard.
 func (c *Copy) Import(files []engine.FileInfo, fetch func(i int, to io.Writer) error) error {
 	if len(files) == 0 {
 		return engine.Assemble(c.ctx, c.engineConfig(), nil, nil)
@@ -93,10 +96,12 @@ type writerFunc func([]byte) error
 
 func (write writerFunc) Write(data []byte) (int, error) { return len(data), write(data) }
 
-// Writer returns one that discards its bytes, no faster than a rate, until ctx ends.
+// Writer returns a writer that discards its bytes and blocks to keep to the rate. It fails once ctx
+// ends.
 func (p *RateLimiter) Writer(ctx context.Context, perSecond int64) io.Writer {
 	return writerFunc(func(data []byte) error {
-		// In small steps, so that one that is cancelled has booked little of the others' time.
+		// Time is reserved in small steps, so that a cancelled transfer delays the others only
+		// briefly.
 		for left, step := len(data), int(min(max(perSecond/10, 1), chunkSize)); perSecond > 0 && left > 0 &&
 			ctx.Err() == nil; left -= step {
 			sleep(ctx, p.reserve(min(left, step), perSecond))

@@ -25,7 +25,7 @@ const chunkSize = 512 << 10
 // sendFiles replaces the replica's files by those of a pinned commit.
 func (s *primarySession) sendFiles(pin *engine.Pin) (*position, error) {
 	p := s.primary
-	// A disk that is listed as in sync must not be emptied.
+	// A copy that is listed as in sync must not be wiped, so it is first removed from that set.
 	required := false
 	err := p.await(s.ctx, func() bool {
 		required = s.required
@@ -65,7 +65,7 @@ func (s *primarySession) sendFiles(pin *engine.Pin) (*position, error) {
 	return at, err
 }
 
-// committedFile is a file of a pinned commit. A read that fails shows damage.
+// committedFile is a file of a pinned commit. It reports a failed read as corruption.
 type committedFile struct {
 	vfs.File
 	path string
@@ -89,7 +89,8 @@ func (f committedFile) ReadAt(p []byte, offset int64) (int, error) {
 	return n, vfs.Unreadable(f.path, offset+int64(n), err)
 }
 
-// readChunks passes on one of the copy's files, if paced no faster than recoveries may.
+// readChunks passes one of the copy's files to send, in chunks. If paced, it keeps to
+// indices.recovery.max_bytes_per_sec.
 func (c *Copy) readChunks(ctx context.Context, file engine.FileInfo, paced bool, send func(*chunkRequest) error) error {
 	service := c.service
 	source, err := c.openCommitted(file)
@@ -104,7 +105,8 @@ func (c *Copy) readChunks(ctx context.Context, file engine.FileInfo, paced bool,
 			return err
 		}
 		if paced {
-			chunk.Throttled = service.recoveryLimiter.reserve(len(chunk.Data), settings.RecoveryBytesPerSecond.Get(service.master.Settings()))
+			chunk.Throttled = service.recoveryLimiter.reserve(len(chunk.Data),
+				settings.RecoveryBytesPerSecond.Get(service.master.Settings()))
 			sleep(ctx, chunk.Throttled)
 		}
 		if err := cmp.Or(ctx.Err(), send(&chunk)); err != nil {
@@ -114,7 +116,9 @@ func (c *Copy) readChunks(ctx context.Context, file engine.FileInfo, paced bool,
 	return nil
 }
 
-// RateLimiter spaces out the chunks of transfers that share a rate, such as a node's recoveries.
+// RateLimiter spaces out the chunks of transfers that share a rate, such as a node's recoveries. It
+// is safe for concurrent use. mu guards next, the time at which all reserved bytes will have been
+// sent.
 type RateLimiter struct {
 	mu   sync.Mutex
 	next time.Time
@@ -145,7 +149,7 @@ func (s *Service) handleWipe(ctx context.Context, request *wipeRequest) (*transp
 	return nil, nil
 }
 
-// trackFiles starts the recovery's count of files.
+// trackFiles records the files that the recovery is going to copy.
 func (c *Copy) trackFiles(files []engine.FileInfo) {
 	c.track(StageFiles, func(r *Recovery) {
 		r.Files = nil
@@ -173,8 +177,8 @@ func (s *Service) handleChunk(ctx context.Context, chunk *chunkRequest) (*transp
 	return nil, nil
 }
 
-// writeChunk syncs nothing; Adopt does. Until then the folder has no translog,
-// so what a crash leaves of it can never be opened.
+// writeChunk writes part of a file without syncing it, which engine.Adopt does later. Until then
+// the folder has no translog, so an incomplete copy cannot be opened after a crash.
 func (c *Copy) writeChunk(dir string, chunk *chunkRequest) error {
 	if chunk.Name != filepath.Base(chunk.Name) || !filepath.IsLocal(chunk.Name) {
 		return compat.IllegalArgument("[%s] is not the name of a shard's file", chunk.Name)
@@ -199,7 +203,8 @@ func (s *Service) handleInstall(ctx context.Context, from *session) (*position, 
 	defer c.unlockFiles()
 	c.track(StageVerify, nil)
 	switch err := c.setEngine(engine.Adopt(c.engineConfig())); {
-	case isCorrupt(err): // the primary must hear of it, as the damage may be its own
+	case isCorrupt(err):
+		// The error goes to the primary, because the damage may be in its own files.
 		return nil, shardError(c.id, http.StatusInternalServerError, corruptType, "%v", err)
 	case err != nil:
 		return nil, c.failWith(err)

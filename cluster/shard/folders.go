@@ -20,7 +20,7 @@ type Folders struct {
 	FS          vfs.FS
 	Indices     string // holds a folder for each copy
 	Definitions string // holds a state.LocalIndex for each index, named by its UUID
-	// SetAside names a new folder for files that are given up.
+	// SetAside returns the path of a new folder for files that are set aside.
 	SetAside func() string
 }
 
@@ -49,7 +49,7 @@ func (d Folders) list() (folders []folder, err error) {
 	return folders, err
 }
 
-// UUIDs returns those of the indices that have a folder.
+// UUIDs returns the UUIDs of the indices that have a folder.
 func (d Folders) UUIDs() (map[string]bool, error) {
 	folders, err := d.list()
 	uuids := map[string]bool{}
@@ -72,8 +72,9 @@ func (d Folders) readDefinition(uuid string) (*state.LocalIndex, error) {
 	return local, nil
 }
 
-// ReadDefinitions returns those of the indices that have folders, and lists only the copies that do.
-// The error tells of any that is damaged. One that is missing is no damage: it is written after its shards start.
+// ReadDefinitions returns the stored definitions of the indices that have folders. Each lists only
+// the copies whose folder exists. The error reports damaged definitions. A missing one is no error,
+// because it is written only after its shards start.
 func (d Folders) ReadDefinitions() (all []*state.LocalIndex, damage error) {
 	folders, damage := d.list()
 	for i, f := range folders {
@@ -112,7 +113,8 @@ func (c StoredCopy) String() string {
 	return "shard " + c.Shard.String()
 }
 
-// Copies returns those that have a folder, and those that the state counts on this node for.
+// Copies returns the copies that have a folder, and those that the state lists as in sync on this
+// node.
 func (d Folders) Copies(st *state.State, nodeID string) (copies []StoredCopy, err error) {
 	folders, err := d.list()
 	unclaimed := map[folder]bool{}
@@ -141,7 +143,8 @@ func hasOthersInSync(sh *state.Shard, nodeID string) bool {
 	return slices.ContainsFunc(sh.InSync, func(m state.Member) bool { return m.Node != nodeID })
 }
 
-// Salvage is engine.Salvage, after which the copy gives way to any other that is in sync.
+// Salvage runs engine.Salvage on a copy. If that changes anything, it marks the copy as lossy, so
+// that any other in-sync copy is preferred.
 func (d Folders) Salvage(c StoredCopy, setAsideDir string, apply bool) (engine.Report, error) {
 	config := engine.Config{FS: d.FS, Dir: c.Dir, Settings: engine.DefaultSettings(), Now: time.Now}
 	config.NewParser = func(schema engine.Schema) (engine.Parser, error) {
@@ -163,7 +166,8 @@ func (d Folders) Salvage(c StoredCopy, setAsideDir string, apply bool) (engine.R
 	return engine.Salvage(config, setAsideDir, true)
 }
 
-// restartEmpty serves a copy that has lost its commit, and whose other files hold no operation.
+// restartEmpty creates an empty shard for a copy that has lost its commit, and whose other files
+// hold no operation.
 func (d Folders) restartEmpty(config engine.Config, apply bool) (engine.Report, error) {
 	missing := &vfs.CorruptError{Path: config.Dir, Reason: "it holds no commit"}
 	report := engine.Report{Damage: []*vfs.CorruptError{missing}, MayLoseMore: true}

@@ -12,15 +12,21 @@ import (
 
 const (
 	retryInterval = 50 * time.Millisecond
-	// inSyncGrace is how long writes wait for a replica that the master still
-	// believes in. If its node is dead, the master says so first, and the copy
-	// then gets its delay to return.
+	// inSyncGrace is how long writes wait for an unreachable in-sync replica before the primary
+	// fails it. If its node is dead, the master notices first, and the replica then gets the usual
+	// delay to return.
 	inSyncGrace = 3 * time.Second
-	// recoveryGrace can be longer, as nothing waits for a recovering copy.
+	// recoveryGrace is the same for a recovering replica. It can be longer, because no write waits
+	// for that.
 	recoveryGrace = time.Minute
 )
 
-// link keeps one replica equal to the primary.
+// link replicates the primary's operations to one replica.
+//
+// Its goroutine runs one session after another, until the term or the replica's assignment ends.
+// The primary's mu guards its progress, which is in sequence numbers: sent has gone out,
+// acknowledged is as durable on the replica as the index's settings ask, and synced is on the
+// replica's disk.
 type link struct {
 	primary *primary
 	target  state.Copy // as it was when the link began
@@ -30,11 +36,12 @@ type link struct {
 	wakeUp  chan struct{}
 
 	// The rest is guarded by the primary's mu.
-	required                                   bool // writes wait for it
-	failureReported                            bool // the master has been asked to fail it
-	syncDue                                    bool // a message should go, even an empty one
-	sent, acknowledged, synced, sentCheckpoint int64
-	failingSince                               time.Time
+	required                   bool // writes wait for it
+	failureReported            bool // the master has been asked to fail the replica
+	syncDue                    bool // a message must be sent, even without operations
+	sent, acknowledged, synced int64
+	sentCheckpoint             int64
+	failingSince               time.Time
 }
 
 func startLink(p *primary, target state.Copy) *link {
@@ -62,7 +69,8 @@ func (l *link) run() {
 	for {
 		err := l.runSession()
 		if isCorrupt(err) {
-			p.copy.fail(err) // the damage is on this side
+			// The primary's own files are damaged.
+			p.copy.fail(err)
 		}
 		if l.ctx.Err() != nil {
 			return
@@ -77,11 +85,14 @@ func (l *link) run() {
 
 var errHistoryGone = errors.New("the replica is too far behind to catch up from the translog")
 
+// shouldFailReplica reports whether the primary should give up on the replica after a session ended
+// with err.
 func (l *link) shouldFailReplica(err error) bool {
 	p := l.primary
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// Without a master nobody has had the chance to notice a dead node.
+	// The grace period does not run while there is no master, because nobody could notice a dead
+	// node then.
 	if l.failingSince.IsZero() || p.copy.service.master.State().Master == "" {
 		l.failingSince = time.Now()
 	}
@@ -93,7 +104,8 @@ func (l *link) shouldFailReplica(err error) bool {
 	return l.failureReported
 }
 
-// runSession returns the error that ended it.
+// runSession attaches to the replica and sends it operations. It returns the error that ended the
+// session.
 func (l *link) runSession() error {
 	p := l.primary
 	p.mu.Lock()
@@ -123,7 +135,8 @@ func (l *link) runSession() error {
 	return context.Cause(s.ctx)
 }
 
-// attach returns the sequence number up to which the replica equals the primary.
+// attach starts the session, and copies files if the replica cannot catch up from the translog. It
+// returns the sequence number up to which the replica equals the primary.
 func (s *primarySession) attach(stateVersion uint64) (int64, error) {
 	p := s.primary
 	pin := p.engine.Pin()
@@ -150,11 +163,11 @@ func (s *primarySession) attach(stateVersion uint64) (int64, error) {
 	return at.Durable, nil
 }
 
-// finishRecovery starts the replica once it has caught up.
+// finishRecovery waits until the replica has caught up, and then asks the master to start it.
 func (s *primarySession) finishRecovery() error {
 	p := s.primary
-	// Writes are about to wait for this replica, so first let it close the gap. If
-	// it cannot, they will have to slow down.
+	// Writes are about to wait for this replica, so it first gets a few rounds to come close. If it
+	// cannot, the writes will slow down until it does.
 	const rounds, smallGap = 5, 1000
 	for range rounds {
 		target, err := s.awaitCaughtUp()
@@ -168,7 +181,7 @@ func (s *primarySession) finishRecovery() error {
 	p.mu.Lock()
 	s.required = true
 	p.mu.Unlock()
-	// Every later write waits for it. Once it has the earlier ones, it is in sync.
+	// Every later write now waits for the replica. Once it has the earlier ones, it is in sync.
 	if _, err := s.awaitCaughtUp(); err != nil {
 		return err
 	}

@@ -9,14 +9,15 @@ import (
 	"github.com/taut-search/taut/engine/vfs"
 )
 
-// marker is an empty file in a copy's folder, which says what the cluster state cannot know of the copy.
+// marker is an empty file in a copy's folder. It records a fact about the copy that the cluster
+// state cannot know.
 type marker string
 
 const (
 	// lossyMarker says that a repair has dropped writes. The state may still list the copy as in sync.
 	lossyMarker marker = "lossy"
-	// unvettedMarker says that the copy is from before the state was lost. It may hold acknowledged
-	// writes that the cluster's own copy lacks, so it is set aside where another would be deleted.
+	// unvettedMarker says that the copy dates from before the cluster state was lost. It may hold
+	// acknowledged writes that the cluster's own copy lacks, so it is set aside instead of deleted.
 	unvettedMarker marker = "unvetted"
 )
 
@@ -37,7 +38,8 @@ func (d Folders) unmark(dir string, m marker) error {
 	return cmp.Or(err, d.FS.SyncDir(dir))
 }
 
-// MarkUnvetted marks every copy, for a node that is about to follow a state which is not its own.
+// MarkUnvetted marks every copy as unvetted. It is for a node that is about to join a cluster
+// without its own state.
 func (d Folders) MarkUnvetted() error {
 	folders, err := d.list()
 	for _, f := range folders {
@@ -46,7 +48,8 @@ func (d Folders) MarkUnvetted() error {
 	return err
 }
 
-// discard removes the folder of a copy that others replace. It returns where the files went, if they were set aside.
+// discard removes the folder of a copy that is being replaced. An unvetted copy is set aside
+// instead, and its new location is returned.
 func (d Folders) discard(dir string) (aside string, err error) {
 	if !d.isMarked(dir, unvettedMarker) {
 		return "", d.FS.RemoveAll(dir)
@@ -57,7 +60,8 @@ func (d Folders) discard(dir string) (aside string, err error) {
 		return "", err
 	}
 	for _, name := range names {
-		if name == string(unvettedMarker) { // it stays to the end, in case this is interrupted
+		if name == string(unvettedMarker) {
+			// The marker is removed last, in case this is interrupted.
 			continue
 		}
 		if err := d.FS.Rename(filepath.Join(dir, name), filepath.Join(aside, name)); err != nil {

@@ -23,8 +23,9 @@ type opBatch struct {
 	ops         []byte
 }
 
-// opCache holds the latest batches until every link has sent them. It is only a
-// cache: a link that falls behind it reads the translog.
+// opCache holds the latest batches until every link has sent them. A link that falls behind the
+// cache reads the translog instead. The primary's mu guards it, and the bytes of a cached batch
+// never change.
 type opCache struct {
 	batches []opBatch
 	size    int
@@ -47,7 +48,7 @@ func (t *opCache) close() {
 	t.closed = true
 }
 
-// shrink forgets the oldest batches, up to a sequence number, while it is too large.
+// shrink drops the oldest batches, but none past seqNo, until the cache is no larger than size.
 func (t *opCache) shrink(size int, seqNo int64) {
 	for t.size > size && t.batches[0].last <= seqNo {
 		t.trim(t.batches[0].last)
@@ -72,7 +73,8 @@ func (t *opCache) after(seqNo int64) (b opBatch, found bool) {
 		return opBatch{}, false
 	}
 	b = t.batches[i]
-	b.ops = slices.Clip(b.ops) // other links share it
+	// Clipping makes append copy the bytes, which other links share.
+	b.ops = slices.Clip(b.ops)
 	for _, next := range t.batches[i+1:] {
 		if next.first != b.last+1 || next.schema.Version != b.schema.Version || len(b.ops)+len(next.ops) > messageSize {
 			break

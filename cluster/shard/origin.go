@@ -14,13 +14,13 @@ import (
 	"github.com/taut-search/taut/engine/vfs"
 )
 
-// OriginRecoverer gives a new primary the documents of its index's origin: it puts the
-// files of one commit, as an engine.Pin lists them, into the copy's empty Folder.
-// They are verified and synced afterwards. An error fails the copy, and the
-// allocator tries again.
+// OriginRecoverer gives a new primary the documents of its index's origin. It puts the files of one
+// commit, as an engine.Pin lists them, into the copy's empty Folder. They are verified and synced
+// afterwards. An error fails the copy, and the allocator tries again.
 type OriginRecoverer func(ctx context.Context, c *Copy) error
 
-// HandleOrigin sets, before the node starts, the Filler of a kind of state.Origin.
+// HandleOrigin registers the OriginRecoverer for a kind of state.Origin. Call it before the node
+// starts.
 func (s *Service) HandleOrigin(kind string, fill OriginRecoverer) { s.recoverers[kind] = fill }
 
 // Folder returns where the copy's files are.
@@ -43,8 +43,9 @@ func (c *Copy) recoverFromOrigin() error {
 	return c.setEngine(engine.Adopt(c.engineConfig()))
 }
 
-// A resized shard asks the primary of each of its sources to lend its files, which
-// come back as chunks while that call lasts. So a pin ends with the call, whatever fails.
+// A resized shard asks the primary of each source shard to send its files. They arrive as chunks,
+// in calls of their own, while that first call is running. So the source's commit is unpinned when
+// the call ends, whatever fails.
 var (
 	sendSourceAction  = transport.NewAction[sendSourceRequest, transport.None]("shard/lend")
 	sourceChunkAction = transport.NewAction[chunkRequest, transport.None]("shard/loan")
@@ -53,15 +54,16 @@ var (
 type sendSourceRequest struct {
 	From drainRequest
 	Node string
-	To   session // whose Number names the folder
+	To   session // its Number identifies the folder that receives the files
 }
 
 func (c *Copy) sourceDir(number uint64) string {
 	return filepath.Join(c.dir(), "loan-"+strconv.FormatUint(number, 10))
 }
 
-// recoverResized serves a clone, a shrink and a split. Routing gives each shard one
-// run of the hash space, which both indices share, so a shard's sources are neighbours.
+// recoverResized is the OriginRecoverer of a clone, a shrink and a split. Both indices share a
+// routing hash space, of which each shard has one contiguous range, so the sources of a shard have
+// consecutive numbers.
 func (s *Service) recoverResized(ctx context.Context, c *Copy) error {
 	target := c.Index()
 	st, err := s.master.Await(ctx, func(st *state.State) bool { return st.Index(target.ID()) != nil })
@@ -98,8 +100,8 @@ func (s *Service) recoverResized(ctx context.Context, c *Copy) error {
 	return err
 }
 
-// fetchSource returns a folder with the files of a source. Each attempt has its own, so
-// that a late chunk of an earlier one finds nothing to spoil.
+// fetchSource copies the files of a source shard into a new folder, and returns its path. Each
+// attempt has its own folder, so that a late chunk of an earlier attempt cannot overwrite anything.
 func (s *Service) fetchSource(ctx context.Context, c *Copy, source state.ShardID) (dir string, err error) {
 	err = s.withPrimary(ctx, source, func(st *state.State, node string) error {
 		to := session{To: address{c.id, c.allocationID}, Number: c.sourceFetches.Add(1)}
@@ -109,7 +111,8 @@ func (s *Service) fetchSource(ctx context.Context, c *Copy, source state.ShardID
 		}
 		_, err := sendSourceAction.Call(ctx, s.transport, node, &sendSourceRequest{drainRequest{source, st.Version}, s.config.Self.ID, to})
 		if err != nil {
-			_ = s.config.FS.RemoveAll(dir) // at worst it goes with the shard
+			// If this fails, the folder is deleted with the shard.
+			_ = s.config.FS.RemoveAll(dir)
 		}
 		return err
 	})

@@ -9,7 +9,12 @@ import (
 	"github.com/taut-search/taut/engine"
 )
 
-// primary is a copy's work as the primary of one term.
+// primary holds the state of a copy while it is the primary of one term.
+//
+// engine is set before ready is closed, and does not change afterwards. Operations are numbered and
+// queued for the links under the engine's write lock, so every replica gets them in order. A write
+// is acknowledged only when stale is empty and every required link has acknowledged it. While
+// handingOver is set, no new write begins.
 type primary struct {
 	copy   *Copy
 	engine *engine.Engine
@@ -24,19 +29,19 @@ type primary struct {
 	changed  chan struct{} // closed and replaced whenever a waiter may be done
 	state    *state.State
 	shard    *state.Shard
-	stale    []string         // shard.Stale()
+	stale    []string         // the in-sync members that no longer receive writes
 	links    map[string]*link // by allocation id
 	sessions uint64
 	last     int64 // the latest sequence number given out
 	recent   opCache
 
 	writing     int
-	draining    int // those who wait for writing to end
+	draining    int // how many callers wait for writing to reach zero
 	handingOver bool
 	dropping    bool
 
 	checkpoint    int64     // every in-sync copy has synced this far
-	retainUntil   time.Time // a replica may return until then, and want the translog
+	retainUntil   time.Time // until then, an absent replica may return and need the translog
 	syncScheduled bool
 }
 
@@ -55,8 +60,8 @@ func newPrimary(c *Copy, term int64) *primary {
 	return p
 }
 
-// activate waits out any operation that is being applied as a replica. Later
-// ones are refused, as the copy already knows the new term.
+// activate makes the primary ready for writes. It first waits for any operation that the copy is
+// still applying as a replica. Later ones are refused, because the copy already knows the new term.
 func (p *primary) activate() {
 	c := p.copy
 	if c.lockFiles(p.ctx) != nil {
@@ -89,7 +94,8 @@ func (p *primary) awaitReady(ctx context.Context) error {
 
 func (p *primary) deposed() error { return unavailable(p.copy.id, "the copy is no longer the primary") }
 
-// update follows a state in which the term still runs.
+// update applies a new cluster state in which this term still runs. It starts and stops links to
+// match the replicas.
 func (p *primary) update(st *state.State, ix *state.Index) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -117,7 +123,8 @@ func (p *primary) update(st *state.State, ix *state.Index) {
 	}
 	p.trimRecent()
 	if p.shard.Settled() {
-		p.dropStale() // so that their nodes may delete them
+		// Dropping stale members lets their nodes delete their files.
+		p.dropStale()
 	}
 	p.handOverIfLeaving()
 	p.notify()
@@ -154,8 +161,8 @@ func (p *primary) submit(ctx context.Context, command state.Command) error {
 	return err
 }
 
-// dropStale asks the master to remove the members that get no writes. Only the
-// state that results lets a write be acknowledged without them. The caller holds mu.
+// dropStale asks the master to remove the stale members from the in-sync set. No write is
+// acknowledged until a state without them arrives. The caller holds mu.
 func (p *primary) dropStale() {
 	if p.dropping || len(p.stale) == 0 {
 		return
@@ -177,17 +184,17 @@ func (p *primary) handOverIfLeaving() {
 	if p.handingOver || !p.state.Nodes.Get(p.shard.Primary().Node).Leaving {
 		return
 	}
-	for _, heir := range p.shard.Active()[1:] {
-		if !p.state.Nodes.Get(heir.Node).Leaving {
+	for _, successor := range p.shard.Active()[1:] {
+		if !p.state.Nodes.Get(successor.Node).Leaving {
 			p.handingOver = true
-			go p.finishHandOver(&state.HandOver{PrimaryTerm: p.term, CopyID: heir.ID})
+			go p.finishHandOver(&state.HandOver{PrimaryTerm: p.term, CopyID: successor.ID})
 			return
 		}
 	}
 }
 
-// handOver commits a command that ends the term, with no write in progress. So
-// none is left in doubt, to be retried and applied twice.
+// handOver waits until no write is in progress, and then commits a command that ends the term. So
+// no write is left with an unknown outcome, to be retried and applied twice.
 func (p *primary) handOver(ctx context.Context, command state.Command) error {
 	err := p.await(ctx, func() bool {
 		free := !p.handingOver
@@ -209,7 +216,8 @@ func (p *primary) finishHandOver(command state.Command) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.handingOver = false // the term is still running only if the heir has gone
+	// The term is still running here only if the chosen replica has gone.
+	p.handingOver = false
 	if p.ctx.Err() == nil {
 		p.handOverIfLeaving()
 	}

@@ -49,7 +49,8 @@ func (s *Service) copyAt(a address) (*Copy, error) {
 	return nil, unavailable(a.Shard, "copy [%s] is not on node [%s]", a.CopyID, s.config.Self.Name)
 }
 
-// session heads each message. A replica heeds only its latest.
+// session identifies the session that a message belongs to. A replica accepts messages only from
+// its latest session.
 type session struct {
 	To     address
 	Term   int64
@@ -75,7 +76,7 @@ type position struct {
 
 type wipeRequest struct {
 	Session session
-	Files   []engine.FileInfo // those that will follow
+	Files   []engine.FileInfo // the files that will follow
 }
 
 type chunkRequest struct {
@@ -90,7 +91,7 @@ func (r *chunkRequest) Blobs() transport.Blobs { return transport.Blobs{"data": 
 
 type operationsRequest struct {
 	Session       session
-	Turn          uint64 // messages overlap, and are applied in this order
+	Turn          uint64 // messages are sent concurrently, and applied in this order
 	Checkpoint    int64
 	PrimarySeqNo  int64 // for reporting progress
 	SchemaVersion int64

@@ -12,13 +12,13 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 )
 
-// Recovery says how a copy came, or is coming, to be started.
+// Recovery describes how a copy was started, or is being started.
 type Recovery struct {
 	Shard          state.ShardID
 	Primary        bool
 	Type, Stage    string
 	Source, Target string        // node ids; Source only for FromPeer
-	Origin         *state.Origin // if that is the Type
+	Origin         *state.Origin // set if the copy recovers from its index's origin
 	Start, Stop    time.Time
 	Spent          map[string]time.Duration // by stage
 
@@ -28,7 +28,7 @@ type Recovery struct {
 	Operations        Progress
 	OperationsAtStart int64
 
-	entered time.Time // the current stage
+	entered time.Time // when the current stage began
 }
 
 // File is a file that is being copied.
@@ -91,8 +91,8 @@ func newRecovery(ix *state.Index, number int, routing *state.Copy) Recovery {
 	return r
 }
 
-// track moves the record to a stage and, if update is not nil, changes it further.
-// A record that is done stays as it is.
+// track moves the recovery record to a stage, and then calls update on it unless that is nil. A
+// finished record is not changed.
 func (c *Copy) track(stage string, update func(*Recovery)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -111,8 +111,8 @@ func (c *Copy) track(stage string, update func(*Recovery)) {
 	}
 }
 
-// Recovering counts the recoveries from a peer that the copy is part of, and
-// says how long its own was held back.
+// Recovering counts the peer recoveries that the copy takes part in, and returns how long its own
+// recovery was throttled.
 func (c *Copy) Recovering() (asSource, asTarget int64, throttled time.Duration) {
 	for _, other := range c.shard().Copies {
 		switch {

@@ -44,8 +44,8 @@ func (c *Copy) Refresh(ctx context.Context) (Counts, error) {
 	return r.counts, err
 }
 
-// refreshCopies refreshes the copies that a write has reached. It may outlast the term:
-// the write is safe by now, and must not be retried because of a hand-over.
+// refreshCopies refreshes the copies that a write has reached. It continues after the term has
+// ended, because the write is already durable and must not be retried because of a hand-over.
 func (p *primary) refreshCopies(ctx context.Context, r *replicationResult, policy RefreshPolicy) error {
 	var calls sync.WaitGroup
 	errs := make([]error, len(r.replicas))
@@ -63,7 +63,7 @@ func (p *primary) refreshCopies(ctx context.Context, r *replicationResult, polic
 	return ctx.Err()
 }
 
-// errGone excuses a copy that will serve no more searches.
+// errGone marks a failed refresh that does not count, because the copy will serve no more searches.
 var errGone = errors.New("the copy is no longer assigned")
 
 func (c *Copy) refresh(ctx context.Context, policy RefreshPolicy, seqNo int64) (err error) {

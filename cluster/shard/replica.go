@@ -13,18 +13,18 @@ import (
 // replicaSession is the replica's end of one session.
 type replicaSession struct {
 	session session
-	schema  engine.Schema // guarded by the copy's files
+	schema  engine.Schema // guarded by the copy's filesLock
 
 	// The rest is guarded by the copy's mu.
 	turn     uint64
-	advanced chan struct{} // closed and replaced when turn is
+	advanced chan struct{} // closed and replaced whenever turn grows
 }
 
-// lockForSession returns the copy that a message is for, holding its files, if the session
-// is the latest and its term still runs.
+// lockForSession returns the copy that a message is for, with its filesLock held. It fails unless
+// the session is the latest one and its term still runs.
 //
-// Replicas store no term of their own. A node acts only on states from after it
-// last joined, which are at least as new as any that it saw before a restart.
+// Replicas store no term of their own. A node acts only on states from after it last joined, which
+// are at least as new as any that it saw before a restart.
 func (s *Service) lockForSession(ctx context.Context, from session) (*Copy, error) {
 	c, err := s.copyAt(from.To)
 	if err != nil {
@@ -72,12 +72,11 @@ func (s *Service) handleAttach(ctx context.Context, request *attachRequest) (*po
 	return c.rollBackToShared(request.History)
 }
 
-// rollBackToShared discards what the primary does not have. No acknowledged write is among
-// that, since the primary was in sync.
+// rollBackToShared discards the operations that the primary does not have. None of those was
+// acknowledged, because the primary was in sync.
 //
-// Files that will not do are only reported. This disk may still be listed as in
-// sync, and emptying it before the primary has had that changed would invite the
-// master to promote an empty shard.
+// Unusable files are only reported, and not deleted. This copy may still be listed as in sync, and
+// if it were emptied before the primary had changed that, the master could promote an empty shard.
 func (c *Copy) rollBackToShared(history engine.History) (*position, error) {
 	if !c.isOpen {
 		if err := c.openStored(); err != nil {
@@ -88,7 +87,9 @@ func (c *Copy) rollBackToShared(history engine.History) (*position, error) {
 		}
 	}
 	if shared := history.LastShared(c.Engine().History()); shared < c.Engine().MaxSeqNo() {
-		if c.service.config.isMarked(c.dir(), unvettedMarker) { // then the primary may be the one that is behind
+		if c.service.config.isMarked(c.dir(), unvettedMarker) {
+			// An unvetted copy is never rolled back, because the primary may be the one that lacks
+			// writes.
 			return &position{Unusable: true}, nil
 		}
 		err := c.closeEngine()
@@ -163,8 +164,8 @@ func decodeOps(encoded []byte) (ops []engine.Op, err error) {
 	return ops, err
 }
 
-// awaitTurn needs no way out but ctx: if an earlier message fails, the primary
-// cancels the later ones.
+// awaitTurn waits until all earlier messages of the session have been applied. It needs no timeout:
+// if an earlier message fails, the primary cancels the later ones.
 func (c *Copy) awaitTurn(ctx context.Context, request *operationsRequest) (*replicaSession, error) {
 	in, err := c.currentSession(request.Session)
 	if err != nil {
@@ -185,7 +186,9 @@ func (c *Copy) awaitTurn(ctx context.Context, request *operationsRequest) (*repl
 	}
 }
 
-func (c *Copy) applyInTurn(ctx context.Context, in *replicaSession, request *operationsRequest, ops []engine.Op) (*engine.Engine, int64, error) {
+func (c *Copy) applyInTurn(
+	ctx context.Context, in *replicaSession, request *operationsRequest, ops []engine.Op,
+) (*engine.Engine, int64, error) {
 	if _, err := c.service.lockForSession(ctx, request.Session); err != nil {
 		return nil, 0, err
 	}
@@ -194,7 +197,7 @@ func (c *Copy) applyInTurn(ctx context.Context, in *replicaSession, request *ope
 		return nil, 0, engine.ErrClosed
 	}
 	if request.Schema != nil {
-		// The copy keeps a small schema from holding on to a large message.
+		// The bytes are copied, so that a small schema does not keep a large message in memory.
 		in.schema = engine.Schema{Version: request.SchemaVersion, Data: append([]byte(nil), request.Schema...)}
 	}
 	e := c.Engine()

@@ -13,9 +13,9 @@ import (
 	"github.com/taut-search/taut/engine/document"
 )
 
-// schemaData is all that parsing a document depends on, but for its hints. It travels
-// with the operations and rests in the translog, so every copy and every replay parses a
-// document exactly as the primary first did.
+// schemaData is everything that parsing a document depends on, except the hints of its request. It
+// is sent with the operations and stored in the translog, so every copy and every replay parses a
+// document exactly as the primary did.
 type schemaData struct {
 	Settings mapping.Settings `json:"Settings"`
 	Mapping  json.RawMessage  `json:"Mapping"`
@@ -34,7 +34,8 @@ func (c *Copy) schemaOf(ix *state.Index) (engine.Schema, error) {
 	return schema, nil
 }
 
-// newParser spares compiling the mapping if the schema is the index's present one.
+// newParser returns the parser for a schema. It reuses the index's compiled mapping if that is the
+// same schema.
 func (c *Copy) newParser(schema engine.Schema) (engine.Parser, error) {
 	if ix := c.Index(); ix.MappingVersion == schema.Version {
 		present, err := c.schemaOf(ix)
@@ -66,7 +67,8 @@ func compileSchema(schema engine.Schema, log *slog.Logger) (engine.Parser, error
 	return parserOf(m, log), nil
 }
 
-// HintsOf returns the engine.Op.Hints of a write that names dynamic templates, and else nil.
+// HintsOf returns the engine.Op.Hints of a write that names dynamic templates, or nil if it names
+// none.
 func HintsOf(templates map[string]string) []byte {
 	if len(templates) == 0 {
 		return nil

@@ -1,15 +1,14 @@
-// Package shard runs the copies of shards that the cluster state assigns to this
-// node, and keeps each shard's copies equal.
+// Package shard runs the copies of shards that the cluster state assigns to this node, and keeps
+// each shard's copies equal.
 //
-// The primary numbers each write, and streams it in order to every other copy
-// over a link. A write is acknowledged once it is durable on every member of the
-// in-sync set; a member that cannot keep up is first removed from the set through
-// Raft, which refuses a primary whose term has ended.
+// The primary numbers each write, and streams it in order to every other copy over a link. A write
+// is acknowledged once it is durable on every member of the in-sync set. A member that cannot keep
+// up is first removed from the set through Raft, which refuses a primary whose term has ended.
 //
-// A link begins the same way after a promotion, a broken connection or a new
-// assignment: the replica discards what follows the last operation that it shares
-// with the primary, and is sent the rest. If the translog no longer has the rest,
-// segment files go first. So there is no separate protocol for recovery.
+// A link starts in the same way after a promotion, a broken connection or a new assignment. The
+// replica discards everything after the last operation that it shares with the primary, and is sent
+// the rest. If the translog no longer has the rest, segment files are sent first. So there is no
+// separate protocol for recovery.
 package shard
 
 import (
@@ -38,7 +37,12 @@ type Config struct {
 	Log       *slog.Logger
 }
 
-// Service holds this node's copies.
+// Service holds this node's copies, and opens and closes them as the cluster state changes.
+//
+// It is safe for concurrent use. apply holds mu while it handles a state, and leaves all I/O to
+// background tasks. The tasks on one folder run in the order in which they were queued, so a new
+// copy never opens files that an old one is still closing. mu is taken before the locks of a Copy
+// or a primary.
 type Service struct {
 	config          Config
 	master          *master.Service
@@ -61,11 +65,11 @@ type Service struct {
 	copies      map[state.ShardID]*Copy
 	unused      map[folder]bool              // on disk, with no copy assigned
 	dangling    map[string]bool              // the UUIDs of the unused folders that the state does not know
-	marked      map[folder]bool              // as unvetted, when they were found dangling
-	claimed     map[folder]bool              // offered for a shard that is lost
+	marked      map[folder]bool              // dangling folders that have been marked as unvetted
+	claimed     map[folder]bool              // folders that have been offered for a lost shard
 	unsaved     map[string]unsavedDefinition // by UUID: the definitions that are yet to be written
-	saving      bool                         // a goroutine writes them
-	folderTasks map[folder]chan struct{}     // closed when the last one queued is done
+	saving      bool                         // a goroutine is writing the unsaved definitions
+	folderTasks map[folder]chan struct{}     // closed when the last task queued for the folder is done
 }
 
 // New returns a service that follows the master's states.
@@ -109,7 +113,8 @@ func (s *Service) Close() {
 	s.workers.Wait()
 }
 
-// apply makes the copies follow a state. It only starts work, and waits for none.
+// apply starts, updates and closes copies to match a state. It only starts work, and waits for
+// none.
 func (s *Service) apply(st *state.State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -152,8 +157,8 @@ func (s *Service) applyIndex(st *state.State, ix *state.Index) {
 	}
 }
 
-// OnRetire sets what is told of each copy that leaves this node. It is set before
-// the node starts, and must not block.
+// OnRetire sets a function that is called with each copy that leaves this node. Call it before the
+// node starts. The function must not block.
 func (s *Service) OnRetire(tell func(*Copy)) { s.onRetire = tell }
 
 func (s *Service) closeCopy(c *Copy, flush bool) {
@@ -164,8 +169,9 @@ func (s *Service) closeCopy(c *Copy, flush bool) {
 	s.enqueue(c.folder(), func() { c.close(flush) })
 }
 
-// enqueue runs a chore after the earlier ones on its folder. The caller holds mu.
-func (s *Service) enqueue(f folder, chore func()) {
+// enqueue runs a task in the background, after the earlier tasks on the same folder. The caller
+// holds mu.
+func (s *Service) enqueue(f folder, task func()) {
 	previous := s.folderTasks[f]
 	done := make(chan struct{})
 	s.folderTasks[f] = done
@@ -173,7 +179,7 @@ func (s *Service) enqueue(f folder, chore func()) {
 		if previous != nil {
 			<-previous
 		}
-		chore()
+		task()
 		close(done)
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -207,7 +213,8 @@ func (s *Service) find(ctx context.Context, id state.ShardID, stateVersion uint6
 	return nil, unavailable(id, "the copy asked for is not active on node [%s]", s.config.Self.Name)
 }
 
-// catchUp waits a while for a state. It is no error if it does not come.
+// catchUp waits up to catchUpTimeout for a state of the given version. It returns an error only if
+// ctx ends.
 func (s *Service) catchUp(ctx context.Context, version uint64) error {
 	wait, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()

@@ -8,12 +8,15 @@ import (
 	"github.com/taut-search/taut/engine"
 )
 
-// maxInFlight is how many messages a replica may have in hand: enough that it applies
-// one while it syncs another and receives a third. Beyond that, batches wait,
-// and are joined.
+// maxInFlight is how many messages a replica may be working on. Three let it apply one while it
+// syncs another and receives a third. Further batches wait, and are joined into one message.
 const maxInFlight = 3
 
 // primarySession is the primary's end of one session.
+//
+// Only the link's goroutine uses turn and schemaVersion. Each message in flight has its own
+// goroutine and holds one token in slots. The first error ends the session, which cancels the other
+// messages.
 type primarySession struct {
 	*link
 	session session
@@ -57,8 +60,8 @@ func (s *primarySession) takeSlot() error {
 	}
 }
 
-// awaitBatch returns the next batch in memory, which may be an empty one at the
-// end of the history. What lies between sent and that is in the translog.
+// awaitBatch waits for the next batch in memory after sent. That may be an empty batch at the end
+// of the history. Operations between sent and the batch must be read from the translog.
 func (s *primarySession) awaitBatch(sent int64) (opBatch, error) {
 	for p := s.primary; ; {
 		p.mu.Lock()
@@ -126,14 +129,15 @@ func (s *primarySession) send(b opBatch) {
 	}()
 }
 
-// record notes a replica's answer. The replica applies in order, so the answer
-// also vouches for every earlier message.
+// record notes a replica's answer. The replica applies messages in order, so the answer also
+// confirms every earlier one.
 func (s *primarySession) record(at *position) {
 	p := s.primary
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if s.ctx.Err() != nil {
-		return // a later session knows better
+		// The session has ended, and a later one may already have reset the positions.
+		return
 	}
 	s.acknowledged = max(s.acknowledged, at.Durable)
 	s.synced = max(s.synced, at.Synced)
@@ -144,9 +148,10 @@ func (s *primarySession) record(at *position) {
 	p.notify()
 }
 
-// trimRecent forgets what every link has sent, and more if a link lags. What the
-// required ones have yet to send belongs to writes in progress, so it outgrows
-// the pressure limit only if their clients have given up. The caller holds mu.
+// trimRecent drops the cached batches that every link has sent. If a link lags, it drops more to
+// keep the cache bounded. Batches that a required link has yet to send belong to writes in
+// progress, so they exceed the indexing pressure limit only if their clients have given up. The
+// caller holds mu.
 func (p *primary) trimRecent() {
 	byAll := int64(math.MaxInt64)
 	byRequired := int64(math.MaxInt64)

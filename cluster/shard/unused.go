@@ -10,9 +10,9 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 )
 
-// deleteUnused removes a folder only on a recorded decision: its index was deleted, or its
-// shard has all its copies active elsewhere. Any other that the state does not know is dangling,
-// and is kept. The caller holds mu.
+// deleteUnused removes an unused folder only if the state records a reason: its index was deleted,
+// or its shard has all its copies active elsewhere. A folder of an index that the state does not
+// know is kept as dangling. The caller holds mu.
 func (s *Service) deleteUnused(st *state.State) {
 	if len(s.unused) == 0 {
 		return
@@ -28,7 +28,9 @@ func (s *Service) deleteUnused(st *state.State) {
 			if !s.isReplaced(ix, f) {
 				continue
 			}
-		case before[f.uuid] != nil || st.IsDeleted(f.uuid): // one command may delete more than the tombstones hold
+		case before[f.uuid] != nil || st.IsDeleted(f.uuid):
+			// The previous state is checked too, because one command may delete more indices than
+			// the tombstones hold.
 			delete(s.dangling, f.uuid)
 			remove = s.config.FS.RemoveAll
 		default:
@@ -48,7 +50,8 @@ func (s *Service) deleteUnused(st *state.State) {
 	s.dropDefinitions(emptied)
 }
 
-// isReplaced reports whether a shard has all its copies active elsewhere. If it has none, it is offered this one.
+// isReplaced reports whether a shard has all its copies active on other nodes. If the shard is
+// lost, it also offers this folder to the master.
 func (s *Service) isReplaced(ix *state.Index, f folder) bool {
 	if f.number >= len(ix.Shards) {
 		return false
@@ -78,7 +81,8 @@ func indicesByUUID(st *state.State) map[string]*state.Index {
 	return byUUID
 }
 
-// dropDefinitions removes those of the indices, given by UUID, that have no folder left.
+// dropDefinitions removes the stored definitions of those indices, given by UUID, that have no
+// folder left.
 func (s *Service) dropDefinitions(emptied map[string]bool) {
 	if len(emptied) == 0 {
 		return
@@ -94,7 +98,8 @@ func (s *Service) dropDefinitions(emptied map[string]bool) {
 	}
 }
 
-// noteDangling also marks the folder, as an import may choose another node's copy over it.
+// noteDangling records a dangling folder. It also marks the folder as unvetted, because an import
+// may choose another node's copy instead.
 func (s *Service) noteDangling(f folder) {
 	if !s.marked[f] {
 		s.marked[f] = true
@@ -140,7 +145,8 @@ func (s *Service) handleDangling(ctx context.Context, request *danglingRequest) 
 	if len(uuids) == 0 {
 		return &found, nil
 	}
-	definitions, _ := s.config.ReadDefinitions() // an index without one is listed all the same
+	// An index whose definition is damaged is still listed.
+	definitions, _ := s.config.ReadDefinitions()
 	for i, uuid := range uuids {
 		found[i].UUID = uuid
 		if at := slices.IndexFunc(definitions, func(local *state.LocalIndex) bool { return local.ID.UUID == uuid }); at >= 0 {

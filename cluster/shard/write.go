@@ -17,12 +17,12 @@ const replicationTimeout = time.Minute
 // Counts is the _shards of a response.
 type Counts struct{ Total, Successful, Failed int }
 
-// Writer is one request's writes to a primary. A hand-over waits for it, so the
-// request is either refused whole or completed.
+// Writer performs one request's writes on a primary, and is for use by one goroutine. A hand-over
+// waits until it is closed, so the request is either refused as a whole or completed.
 type Writer struct {
 	primary *primary
-	before  []*link // the replicas that there were at the start
-	seqNo   int64   // the latest that the request has seen
+	before  []*link // the required links when the request began
+	seqNo   int64   // the highest sequence number that the request has written or read
 	closed  bool
 	touched bool
 }
@@ -55,17 +55,18 @@ func (c *Copy) Begin(ctx context.Context) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !open { // the sender's state is behind, and will tell it why
+	if !open {
+		// The sender has an older state. It retries, and finds the reason in the newer one.
 		return nil, unavailable(c.id, "the index takes no writes")
 	}
 	return w, nil
 }
 
-// Apply runs writes that were parsed with the mapping of ix, and leaves their
-// results in them. A get sees them at once, but they are not safe before Finish.
+// Apply runs writes that were parsed with the mapping of ix, and stores their results in them. A
+// get sees them at once, but they are not durable before Finish.
 //
-// Call it, even with no writes, after any read that the answer rests on. Finish
-// then also waits for what was read, so a noop cannot vouch for a write that is lost.
+// Call it, even with no writes, after any read that the response depends on. Finish then also waits
+// for what was read, so that a noop cannot confirm a write that is later lost.
 func (w *Writer) Apply(ix *state.Index, writes []engine.Write) error {
 	p := w.primary
 	if len(writes) == 0 {
@@ -77,7 +78,8 @@ func (w *Writer) Apply(ix *state.Index, writes []engine.Write) error {
 		return err
 	}
 	p.copy.service.awaitDiskFlush()
-	if p.copy.isDiskFull() { // a write that waits in the translog would hold up gets
+	if p.copy.isDiskFull() {
+		// A write that waited for space inside the translog would block gets.
 		return unavailable(p.copy.id, "the disk is full")
 	}
 	w.touched = true
@@ -91,8 +93,8 @@ func (w *Writer) Apply(ix *state.Index, writes []engine.Write) error {
 // Touched reports whether any write has reached the engine.
 func (w *Writer) Touched() bool { return w.touched }
 
-// Finish returns once the writes are durable on every in-sync copy. The primary
-// syncs its translog while the links see to the replicas'.
+// Finish returns once the writes are durable on every in-sync copy. The primary syncs its own
+// translog while the links send the writes to the replicas.
 func (w *Writer) Finish(ctx context.Context, refresh RefreshPolicy) (Counts, error) {
 	p := w.primary
 	if err := p.engine.WaitDurable(w.seqNo); err != nil {
@@ -102,7 +104,8 @@ func (w *Writer) Finish(ctx context.Context, refresh RefreshPolicy) (Counts, err
 	if err != nil {
 		return Counts{}, err
 	}
-	w.Close() // waiting for a refresh must not hold up a hand-over
+	// Closing now keeps the wait for a refresh from delaying a hand-over.
+	w.Close()
 	p.advanceCheckpoint()
 	durable := done.counts
 	if refresh != NoRefresh {
@@ -114,7 +117,8 @@ func (w *Writer) Finish(ctx context.Context, refresh RefreshPolicy) (Counts, err
 	return done.counts, err
 }
 
-// Close may be called more than once.
+// Close ends the request, so that a hand-over or drain can proceed. It may be called more than
+// once.
 func (w *Writer) Close() {
 	if w.closed {
 		return
@@ -129,7 +133,7 @@ func (w *Writer) Close() {
 	}
 }
 
-// replicationResult says how far a write or refresh has got.
+// replicationResult lists the copies that a write or refresh has reached.
 type replicationResult struct {
 	seqNo    int64
 	replicas []*link
@@ -172,8 +176,8 @@ func encodedSize(writes []engine.Write) (size int) {
 	return size
 }
 
-// awaitReplicas is the rule that keeps acknowledged writes: it returns nil only
-// when each copy that could ever be promoted has the operation.
+// awaitReplicas waits until every copy that could ever be promoted has the operation seqNo. This is
+// what guarantees that no acknowledged write is lost.
 func (p *primary) awaitReplicas(ctx context.Context, seqNo int64, before []*link) (done replicationResult, err error) {
 	wait, cancel := context.WithTimeout(ctx, replicationTimeout)
 	defer cancel()
@@ -202,7 +206,8 @@ func (p *primary) awaitReplicas(ctx context.Context, seqNo int64, before []*link
 	return done, err
 }
 
-// resultAt counts the copies that receive every write. The caller holds mu.
+// resultAt returns the result for seqNo on the copies that receive every write. The caller holds
+// mu.
 func (p *primary) resultAt(seqNo int64) replicationResult {
 	r := replicationResult{seqNo, p.requiredLinks(), Counts{Total: p.shard.Wanted(), Successful: 1}}
 	for _, l := range r.replicas {

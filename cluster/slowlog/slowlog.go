@@ -42,7 +42,8 @@ type Log struct {
 
 type thresholds [len(levels)]time.Duration
 
-// New reads the thresholds once, so that work which is fast pays for no lookup.
+// New returns a shard's slow log. It parses the thresholds once, so that fast requests need no
+// lookup of settings.
 func New(log *slog.Logger, shard state.ShardID, values settings.Values) *Log {
 	read := func(all settings.Thresholds) (t thresholds) {
 		for i, setting := range all {
@@ -56,7 +57,7 @@ func New(log *slog.Logger, shard state.ShardID, values settings.Values) *Log {
 	}
 }
 
-// passed returns the gravest level whose threshold took has reached.
+// passed returns the most severe level whose threshold took has reached.
 func (t *thresholds) passed(took time.Duration) (slog.Level, bool) {
 	for i, threshold := range t {
 		if threshold >= 0 && took >= threshold {
@@ -124,7 +125,8 @@ func (l *Log) record(
 	return r
 }
 
-// write passes over the log's own level: a threshold is a request to be told.
+// write emits a record whatever the logger's level is, because setting a threshold asks for these
+// records.
 func (l *Log) write(ctx context.Context, r slog.Record) {
 	_ = l.handler.Handle(ctx, r) // there is nowhere to report a log that fails
 }

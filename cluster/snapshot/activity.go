@@ -18,10 +18,11 @@ type Activity struct {
 		Cleanups   int `json:"cleanups"`
 		Operations int `json:"concurrent_operations"`
 	} `json:"current_counts"`
-	Repositories struct{} `json:"repositories"` // which are not told apart, and clients require
+	Repositories struct{} `json:"repositories"` // always empty, but clients require it
 }
 
-// Activity returns nil if the master does not answer.
+// Activity asks the master for its work on repositories. It returns nil if the master does not
+// answer.
 func (s *Service) Activity(ctx context.Context, current *state.State) *Activity {
 	activity, _ := activityAction.Call(ctx, s.node.Transport, current.Master, nil)
 	return activity

@@ -10,15 +10,16 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// claim is the cluster's record of its last turn at writing to a repository.
+// claim is the cluster's record of the last time that it began writing to a repository.
 type claim struct {
 	ID string `json:"ID"`
-	// The folder with this UUID has reached this generation.
+	// Folder is the UUID of the repository's folder, and Generation the one that it has reached.
 	Folder     string `json:"Folder"`
 	Generation uint64 `json:"Generation"`
 }
 
-// claimOn returns the zero claim if there is none, or only the bare id that the first release stored.
+// claimOn returns the last claim on a repository. It returns the zero claim if there is none, or
+// only the bare id that the first release stored.
 func claimOn(current *state.State, name string) claim {
 	var c claim
 	d := current.Definition(state.RepositoryClaims, name)
@@ -28,7 +29,8 @@ func claimOn(current *state.State, name string) claim {
 	return c
 }
 
-// knownGeneration is 0 for a folder that the cluster has not written to under the repository's name.
+// knownGeneration returns the generation that the folder must have reached. It is 0 if the cluster
+// has not written to this folder under the repository's name.
 func (s *Service) knownGeneration(repo *repository.Repository) uint64 {
 	last := claimOn(s.node.Master.State(), repo.Name)
 	if last.Folder != repo.UUID {
@@ -63,7 +65,8 @@ func (s *Service) takeOver(ctx context.Context, repo *repository.Repository) (*r
 	return w, err
 }
 
-// recordClaim returns the claim as it is stored. Unless replaces is nil, it fails if the last claim is another.
+// recordClaim commits a claim, and returns it as it is stored. If replaces is not nil, it fails
+// unless that is the current claim.
 func (s *Service) recordClaim(ctx context.Context, name string, c claim, replaces []byte) ([]byte, error) {
 	body, err := json.Marshal(c)
 	if err != nil {

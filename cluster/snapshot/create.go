@@ -24,9 +24,9 @@ import (
 
 const (
 	maxMetadataBytes = 1024 // as in Elasticsearch
-	// Of each index, so many shards are copied at once, and so many indices.
+	// These bound how many shards of each index, and how many indices, are copied at once.
 	parallelShards, parallelIndices = 4, 4
-	// primaryTimeout is how long a shard may be without a primary before it has failed.
+	// primaryTimeout is how long a shard may be without a primary before it counts as failed.
 	primaryTimeout = 30 * time.Second
 	retryInterval  = 100 * time.Millisecond
 )
@@ -108,7 +108,7 @@ type Created struct {
 	Snapshot *Info `json:"snapshot,omitempty"`
 }
 
-// Create starts a snapshot, which holds every write that was acknowledged before.
+// Create starts a snapshot, which holds every write that was acknowledged before the call.
 func (s *Service) Create(ctx context.Context, c *Create, t admin.Timeouts) (Created, error) {
 	name, invalid := coordinate.ResolveDates(c.Snapshot, time.Now)
 	c.Snapshot = name
@@ -122,7 +122,8 @@ func (s *Service) Create(ctx context.Context, c *Create, t admin.Timeouts) (Crea
 	return Created{Snapshot: Describe(record, Detail{Verbose: true, IndexNames: true, Repository: true})}, nil
 }
 
-// serveCreate selects the indices again if one of them is deleted before the snapshot holds it.
+// serveCreate takes a snapshot on the master. It selects the indices again if one of them is
+// deleted before the snapshot has put its hold on it.
 func (s *Service) serveCreate(ctx context.Context, c *Create) (*repository.Snapshot, error) {
 	for {
 		record, err := s.create(ctx, s.node.Master.State(), c)
@@ -136,7 +137,8 @@ func (s *Service) create(ctx context.Context, current *state.State, c *Create) (
 	if _, err := configOf(current, c.Repository); err != nil {
 		return nil, err
 	}
-	indices, err := c.Indices.Resolve(coordinate.AsCluster(ctx), current) // a backup shows nothing to its maker
+	// The caller needs no index privileges, because taking a snapshot reveals no documents.
+	indices, err := c.Indices.Resolve(coordinate.AsCluster(ctx), current)
 	if err != nil {
 		return nil, err
 	}
@@ -170,13 +172,14 @@ func (s *Service) create(ctx context.Context, current *state.State, c *Create) (
 	}})
 }
 
-// isLost reports whether a shard has no primary, and none on its way.
+// isLost reports whether a shard has no primary, and is not about to get one.
 func isLost(sh *state.Shard) bool {
 	primary := sh.Primary()
 	return primary.Status == state.Unassigned && (!sh.IsNew() || primary.Unassigned.Refused || primary.Unassigned.Failures > 0)
 }
 
-// snapshotWriter is the work of one snapshot on the master.
+// snapshotWriter copies the indices of one snapshot, on the master. Its goroutines change record
+// only under Service.mu, because requests for the status read it meanwhile.
 type snapshotWriter struct {
 	*Service
 	writer  *repository.Writer
@@ -226,7 +229,8 @@ func (c *snapshotWriter) lastCommits(ix *state.Index) []repository.Commit {
 			continue
 		}
 		stored, err := c.writer.Index(entry.Contents)
-		for n := 0; err == nil && n < len(commits); n++ { // what cannot be read is just not shared
+		// If an earlier snapshot cannot be read, its files are simply copied again.
+		for n := 0; err == nil && n < len(commits); n++ {
 			if lacking(commits[n]) {
 				commits[n] = stored.Commits[n]
 			}
@@ -235,8 +239,11 @@ func (c *snapshotWriter) lastCommits(ix *state.Index) []repository.Commit {
 	return commits
 }
 
-// shard has the primary store its files, or its heir if it is lost.
-func (c *snapshotWriter) shard(ctx context.Context, id state.ShardID, last repository.Commit, outcome *repository.Outcome) repository.Commit {
+// shard has a shard's primary store its files. If the primary is lost, it retries on the promoted
+// replica.
+func (c *snapshotWriter) shard(
+	ctx context.Context, id state.ShardID, last repository.Commit, outcome *repository.Outcome,
+) repository.Commit {
 	c.update(func() { outcome.Start = time.Now() })
 	request := &storeRequest{Config: c.writer.Config, Owner: c.record.UUID, Shard: id, Last: last}
 	stored, err := c.store(ctx, request, outcome)
@@ -256,9 +263,9 @@ func (c *snapshotWriter) shard(ctx context.Context, id state.ShardID, last repos
 }
 
 func (c *snapshotWriter) store(ctx context.Context, request *storeRequest, outcome *repository.Outcome) (*storeResponse, error) {
-	patience, cancel := context.WithTimeout(ctx, primaryTimeout)
+	waitCtx, cancel := context.WithTimeout(ctx, primaryTimeout)
 	defer cancel()
-	current, _ := c.node.Master.Await(patience, func(st *state.State) bool {
+	current, _ := c.node.Master.Await(waitCtx, func(st *state.State) bool {
 		sh := st.Shard(request.Shard)
 		return sh == nil || sh.HasActive(1) || isLost(sh)
 	})

@@ -17,7 +17,7 @@ var deleteAction = transport.NewAction[deleteRequest, repository.Amount]("snapsh
 
 type deleteRequest struct {
 	Repository string
-	Snapshots  []string // none only cleans up
+	Snapshots  []string // empty for a clean-up
 	Wait       bool
 }
 
@@ -49,13 +49,13 @@ func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*rep
 	if err != nil {
 		return nil, err
 	}
-	doomed, err := s.snapshotsToDelete(repo, request.Snapshots)
+	toDelete, err := s.snapshotsToDelete(repo, request.Snapshots)
 	if err != nil {
 		_ = repo.Close()
 		return nil, err
 	}
 	s.abort(errors.New("the snapshot was aborted by deletion"), func(record *repository.Snapshot) bool {
-		return slices.ContainsFunc(doomed, func(d *repository.Snapshot) bool { return d.UUID == record.UUID })
+		return slices.ContainsFunc(toDelete, func(d *repository.Snapshot) bool { return d.UUID == record.UUID })
 	})
 	removed := new(repository.Amount)
 	underWay := &s.deletions
@@ -67,7 +67,7 @@ func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*rep
 		defer s.update(func() { *underWay-- })
 		defer repo.Close()
 		return s.write(s.ctx, repo, func(w *repository.Writer) (err error) {
-			if err = s.removeRecords(w, doomed); err == nil {
+			if err = s.removeRecords(w, toDelete); err == nil {
 				*removed, err = w.Sweep()
 			}
 			return err
@@ -84,28 +84,28 @@ func (s *Service) snapshotsToDelete(repo *repository.Repository, expressions []s
 	if err != nil {
 		return nil, err
 	}
-	// What is deleted is only ever named or matched: here _all and exclusions are just names.
+	// A deletion takes only names and patterns. _all and exclusions have no special meaning here.
 	for _, name := range expressions {
 		if !compat.IsPattern(name) && named(all, name) == nil {
 			return nil, Ref{repo.Name, name}.missing()
 		}
 	}
-	doomed := slices.DeleteFunc(all, func(record *repository.Snapshot) bool { return !compat.MatchAny(expressions, record.Name) })
-	return doomed, s.checkUnused(doomed)
+	toDelete := slices.DeleteFunc(all, func(record *repository.Snapshot) bool { return !compat.MatchAny(expressions, record.Name) })
+	return toDelete, s.checkUnused(toDelete)
 }
 
-func (s *Service) removeRecords(w *repository.Writer, doomed []*repository.Snapshot) error {
+func (s *Service) removeRecords(w *repository.Writer, toDelete []*repository.Snapshot) error {
 	s.namesMu.Lock()
 	defer s.namesMu.Unlock()
-	err := s.checkUnused(doomed)
-	for i := 0; err == nil && i < len(doomed); i++ {
-		err = w.Forget(doomed[i])
+	err := s.checkUnused(toDelete)
+	for i := 0; err == nil && i < len(toDelete); i++ {
+		err = w.Forget(toDelete[i])
 	}
 	return err
 }
 
 // checkUnused refuses snapshots that are being restored.
-func (s *Service) checkUnused(doomed []*repository.Snapshot) error {
+func (s *Service) checkUnused(toDelete []*repository.Snapshot) error {
 	for ix := range s.node.Master.State().Indices.All() {
 		if !ix.IsRecoveringFromOrigin() || ix.Origin.Kind != state.Restored || !isRestoring(ix) {
 			continue
@@ -114,7 +114,7 @@ func (s *Service) checkUnused(doomed []*repository.Snapshot) error {
 		if err != nil {
 			return err
 		}
-		for _, record := range doomed {
+		for _, record := range toDelete {
 			if record.UUID == from.SnapshotUUID {
 				return Ref{record.Repository, record.Name}.errorf(http.StatusServiceUnavailable, "concurrent_snapshot_execution_exception",
 					"cannot delete snapshot during a restore in progress of [%s]", ix.Name)

@@ -20,7 +20,7 @@ type storeRequest struct {
 	Owner        string
 	Shard        state.ShardID
 	StateVersion uint64
-	Last         repository.Commit // whose blobs may be shared
+	Last         repository.Commit // the previous commit, whose blobs may be reused
 }
 
 type storeResponse struct {
@@ -61,8 +61,8 @@ func (s *Service) serveStore(ctx context.Context, request *storeRequest) (*store
 	return response, nil
 }
 
-// findSharedBlob returns the blob of the last commit that has a file's bytes, or nil. It
-// reads the file only if its name does not tell, as after a restart or a failover.
+// findSharedBlob returns the blob of the last commit that has the same bytes as file, or nil. It
+// hashes the file only if its name cannot prove that, as after a restart or a failover.
 func findSharedBlob(
 	ctx context.Context, repo *repository.Repository, export *shard.Export, file engine.FileInfo, last repository.Commit,
 ) (*repository.Blob, error) {
@@ -113,7 +113,7 @@ func originOf(ix *state.Index) (o origin, err error) {
 	return o, err
 }
 
-// restoreShard is the shard.Filler of restored indices.
+// restoreShard is the shard.OriginRecoverer of restored indices.
 func (s *Service) restoreShard(ctx context.Context, c *shard.Copy) error {
 	from, err := originOf(c.Index())
 	if err != nil {

@@ -8,7 +8,8 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// hold keeps the indices of a job, which must be enlisted, from being deleted or closed.
+// hold keeps the indices of a snapshot from being deleted or closed. The job must already be
+// registered, or releaseAbandoned would end the hold.
 func (s *Service) hold(ctx context.Context, record *repository.Snapshot) error {
 	command := &state.HoldIndices{UUID: record.UUID, Hold: state.SnapshotHold{Repository: record.Repository, Snapshot: record.Name}}
 	for _, entry := range record.Indices {

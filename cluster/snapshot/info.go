@@ -79,7 +79,7 @@ func countShards(s *repository.Snapshot) (counts ShardCounts) {
 	return counts
 }
 
-// millis is 0 for a time that has not come.
+// millis returns a time in milliseconds since 1970, or 0 for the zero time.
 func millis(t time.Time) int64 { return max(0, t.UnixMilli()) }
 
 func elapsed(start, end time.Time) time.Duration {

@@ -13,8 +13,10 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// interruptedReason is the reason of a snapshot that the repository has in progress, and the master has not.
-const interruptedReason = "interrupted: the master that was taking it stopped or lost its role, or another cluster is writing to the repository"
+// interruptedReason is reported for a snapshot that the repository lists as in progress, but that
+// the master is not running.
+const interruptedReason = "interrupted: the master that was taking it stopped or lost its role, or another cluster is writing to " +
+	"the repository"
 
 // job is a snapshot that is being taken, or waits for its turn.
 type job struct {
@@ -28,14 +30,14 @@ type filler func(ctx context.Context, w *repository.Writer) error
 // jobOptions says how a snapshot is taken.
 type jobOptions struct {
 	fill  filler
-	holds bool // it reads the cluster's indices, which must stay until it ends
+	holds bool // the job reads indices, which must not be deleted or closed until it ends
 	wait  bool
 }
 
-// startJob gives a record its name and runs its job. It closes the repository. If it
-// waits, it returns the finished record.
+// startJob reserves the snapshot's name and runs its job in the background. It takes ownership of
+// repo. With options.wait, it returns the finished record.
 func (s *Service) startJob(
-	ctx context.Context, repo *repository.Repository, record *repository.Snapshot, how jobOptions,
+	ctx context.Context, repo *repository.Repository, record *repository.Snapshot, options jobOptions,
 ) (*repository.Snapshot, error) {
 	jobCtx, cancel := context.WithCancelCause(s.ctx)
 	record.UUID = state.NewID()
@@ -49,7 +51,7 @@ func (s *Service) startJob(
 		_ = repo.Close()
 	}
 	err := s.registerJob(repo, &job{record: record, cancel: cancel})
-	if err == nil && how.holds {
+	if err == nil && options.holds {
 		err = s.hold(ctx, record)
 	}
 	if err != nil {
@@ -58,9 +60,9 @@ func (s *Service) startJob(
 	}
 	done := s.runInBackground(func() error {
 		defer end()
-		return s.write(jobCtx, repo, func(w *repository.Writer) error { return s.run(jobCtx, w, record, how.fill) })
+		return s.write(jobCtx, repo, func(w *repository.Writer) error { return s.run(jobCtx, w, record, options.fill) })
 	})
-	if !how.wait {
+	if !options.wait {
 		return new(repository.Snapshot), nil
 	}
 	if err := await(ctx, done); err != nil {
@@ -91,7 +93,8 @@ func (s *Service) registerJob(repo *repository.Repository, j *job) error {
 	return nil
 }
 
-// run saves the record first, so that a snapshot that is cut short leaves a trace.
+// run takes the snapshot. It saves the record first, so that an interrupted snapshot is later
+// listed as failed.
 func (s *Service) run(ctx context.Context, w *repository.Writer, record *repository.Snapshot, fill filler) error {
 	if err := w.Save(record); err != nil {
 		return err
@@ -101,7 +104,9 @@ func (s *Service) run(ctx context.Context, w *repository.Writer, record *reposit
 	if err == nil {
 		err = w.CheckComplete(record)
 	}
-	ended := *record // Nobody may see it end before that is saved, and its indices are released.
+	// The result goes into a copy, so that nobody sees the snapshot end before it is saved and its
+	// indices are released.
+	ended := *record
 	ended.End = time.Now()
 	ended.State = repository.Success
 	if shards := countShards(record); err != nil {
@@ -153,7 +158,9 @@ func (s *Service) running(name string) (records []*repository.Snapshot) {
 
 // snapshotsIn returns the saved snapshots and those of jobs.
 func (s *Service) snapshotsIn(repo *repository.Repository) ([]*repository.Snapshot, error) {
-	live := s.running(repo.Name) // before and after, so that a job that ends or starts meanwhile is not taken for lost
+	// The jobs are listed both before and after reading, so that one that ends or starts meanwhile
+	// is not reported as interrupted.
+	live := s.running(repo.Name)
 	saved, err := repo.Snapshots()
 	byUUID := map[string]*repository.Snapshot{}
 	for _, record := range saved {

@@ -72,7 +72,8 @@ func (s *Service) snapshotsOf(config repository.Config) ([]*repository.Snapshot,
 	return s.snapshotsIn(repo)
 }
 
-// Orders gives each way to sort snapshots its key. Numbers are padded, to compare as text.
+// Orders maps each value of the sort parameter to a function that returns the key. Numbers are
+// padded, so that they compare as text.
 var Orders = map[string]func(*repository.Snapshot) string{
 	"name":               func(s *repository.Snapshot) string { return s.Name },
 	"repository":         func(s *repository.Snapshot) string { return s.Repository },
@@ -90,7 +91,7 @@ type Paging struct {
 	Sort         string // one of Orders; empty for the time of the start
 	Descending   bool
 	From, After  string // the first key, or the Next of the page before
-	Offset, Size int    // no Size means all
+	Offset, Size int    // a Size of 0 means all
 }
 
 // Page is the response to a request for snapshots.
@@ -130,7 +131,8 @@ func (p Paging) Page(records []*repository.Snapshot, detail Detail) (*Page, erro
 	slices.SortFunc(records, func(a, b *repository.Snapshot) int { return sign * strings.Compare(position(a), position(b)) })
 	records = records[min(p.Offset, len(records)):]
 	if p.Size > 0 && p.Size < len(records) {
-		records, page.Remaining = records[:p.Size], len(records)-p.Size
+		page.Remaining = len(records) - p.Size
+		records = records[:p.Size]
 		page.Next = base64.RawURLEncoding.EncodeToString([]byte(position(records[p.Size-1])))
 	}
 	for _, record := range records {

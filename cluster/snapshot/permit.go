@@ -9,10 +9,11 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// authorize wants read on each name in the snapshot, and manage on each that the
-// restore creates. A data stream answers for its backing indices.
+// authorize requires the read privilege on each name in the snapshot, and manage on each name that
+// the restore creates. The privileges on a data stream cover its backing indices.
 func (r *Restore) authorize(record *repository.Snapshot, command *state.Restore) error {
-	var none state.State // the names are not those of the cluster's indices
+	// The state is empty, because these names do not refer to the cluster's current indices.
+	var none state.State
 	var first error
 	check := func(need access.Privilege, name string, aliases []state.Alias) {
 		err := coordinate.Authorize(r.Rights, &none, name, need)

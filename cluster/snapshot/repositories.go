@@ -73,7 +73,8 @@ func Repositories(st *state.State, expressions []string) (configs []repository.C
 	return configs, err
 }
 
-// Register adds or changes a repository, if the master can open it and, with verify, every data node.
+// Register adds or changes a repository. The master must be able to open it, and with verify so
+// must every data node.
 func (s *Service) Register(ctx context.Context, config repository.Config, verify bool, t admin.Timeouts) (admin.Acknowledged, error) {
 	if rule := brokenNameRule(config.Name); rule != "" {
 		return admin.Acknowledged{}, compat.IllegalArgument("invalid repository name [%s]: %s", config.Name, rule)
@@ -90,8 +91,8 @@ func (s *Service) Register(ctx context.Context, config repository.Config, verify
 	return s.committer.Change(ctx, &state.Define{Definition: state.Definition{Kind: state.Repositories, Name: config.Name, Body: body}}, t)
 }
 
-// identify gives a repository that this cluster may write to the UUID of its folder.
-// A folder that the cluster has written to under this name must still be a repository.
+// identify reads or creates the UUID of a writable repository's folder. If the cluster has written
+// to this location under this name, the folder must still be a repository.
 func (s *Service) identify(repo *repository.Repository) error {
 	s.identifyMu.Lock()
 	defer s.identifyMu.Unlock()
@@ -101,7 +102,7 @@ func (s *Service) identify(repo *repository.Repository) error {
 	return repo.Identify(written)
 }
 
-// recordUUID completes a registration by the first release, which knew no UUIDs.
+// recordUUID adds the folder's UUID to a repository that the first release registered without one.
 func (s *Service) recordUUID(ctx context.Context, repo *repository.Repository) error {
 	if err := s.identify(repo); err != nil {
 		return err
@@ -134,7 +135,8 @@ func (s *Service) Unregister(ctx context.Context, pattern string, t admin.Timeou
 	}
 	var names []string
 	for d := range current.Definitions(state.Repositories) {
-		if compat.Match(pattern, d.Name) { // here _all and exclusions are just names
+		if compat.Match(pattern, d.Name) {
+			// _all and exclusions have no special meaning here.
 			names = append(names, d.Name)
 		}
 	}
@@ -176,7 +178,8 @@ func (s *Service) Verify(ctx context.Context, name string, t admin.Timeouts) (*V
 }
 
 func (s *Service) serveVerify(ctx context.Context, request *verifyRequest) (*verifyResponse, error) {
-	// Scripts register a repository again before each snapshot, which must not make them accept a replaced folder.
+	// The known UUID is kept for the same location. Scripts often register a repository again
+	// before each snapshot, and that must not make the cluster accept a replaced folder.
 	config := request.Config
 	registered, err := configOf(s.node.Master.State(), config.Name)
 	if err == nil && registered.SameLocation(config) && !config.ReadOnly() {

@@ -30,10 +30,10 @@ type Restore struct {
 	Indices                                             []string
 	IgnoreUnavailable, Partial, WithGlobal, WithAliases bool
 	RenamePattern, RenameReplacement                    string
-	Settings                                            settings.Values // over those of each index
+	Settings                                            settings.Values // override those of each index
 	IgnoredSettings                                     []string
 	Timeouts                                            admin.Timeouts
-	Rights                                              *access.Rights // of the caller, for the master to check
+	Rights                                              *access.Rights // the caller's, for the master to check
 }
 
 // ParseBody reads the request's options.
@@ -101,11 +101,13 @@ func (s *Service) Restore(ctx context.Context, r *Restore, wait bool) (Restored,
 	}
 	ackCtx, cancel := context.WithTimeout(ctx, r.Timeouts.Ack)
 	defer cancel()
-	s.node.Master.Acknowledged(ackCtx, ended) // the client's next request may go to another node
+	// The client's next request may go to another node, which must know of the indices too.
+	s.node.Master.Acknowledged(ackCtx, ended)
 	return Restored{Snapshot: info}, err
 }
 
-// isRestoring reports whether a primary has yet to start, and still may without an operator's help.
+// isRestoring reports whether a primary has not started yet, and can still start without an
+// operator's help.
 func isRestoring(ix *state.Index) bool {
 	return slices.ContainsFunc(ix.Shards, func(sh *state.Shard) bool {
 		primary := sh.Primary()
@@ -142,8 +144,8 @@ func (s *Service) serveRestore(ctx context.Context, r *Restore) (*[]state.IndexI
 	return &ids, s.commitRestore(ctx, repo, r, record.UUID, command)
 }
 
-// commitRestore makes sure that the snapshot was not deleted while the command was being
-// prepared. Once that is committed, the snapshot cannot be deleted until it is restored.
+// commitRestore commits a restore, unless the snapshot was deleted while the command was being
+// prepared. After the commit, the snapshot cannot be deleted until the restore ends.
 func (s *Service) commitRestore(ctx context.Context, repo *repository.Repository, r *Restore, uuid string, command *state.Restore) error {
 	s.namesMu.Lock()
 	defer s.namesMu.Unlock()
@@ -242,7 +244,8 @@ func (r *Restore) index(
 	return restored, err
 }
 
-// overridden lets a request change what it could on a closed index.
+// overridden applies the request's changes to an index's saved settings. It allows the same changes
+// as on a closed index.
 func (r *Restore) overridden(saved settings.Values) (settings.Values, error) {
 	changes := settings.Values{}
 	for name := range saved {

@@ -26,7 +26,11 @@ import (
 // masterTimeout bounds the calls to Raft that no client waits for.
 const masterTimeout = 30 * time.Second
 
-// Service serves one node's part in snapshots.
+// Service serves one node's part in snapshots. It is safe for concurrent use.
+//
+// Jobs exist only on the master, and are aborted when another node becomes master. Whoever writes
+// to a repository holds its token in writeLocks. The order of locks is that token, then namesMu,
+// then mu, which is never held during I/O.
 type Service struct {
 	node      *cluster.Node
 	committer *admin.Committer
@@ -38,14 +42,15 @@ type Service struct {
 	stop       context.CancelFunc
 	background sync.WaitGroup
 
-	// namesMu is held from looking up a snapshot's name until it is taken, deleted or being restored.
+	// namesMu is held from looking up a snapshot's name until it is reserved, deleted or being
+	// restored.
 	namesMu sync.Mutex
 
 	identifyMu sync.Mutex // held while a folder gets its UUID
 
-	mu         sync.Mutex               // guards these, each job's record, and the start of background work
+	mu         sync.Mutex               // guards the fields below, each job's record, and the start of background work
 	jobs       map[string]*job          // by UUID
-	writeLocks map[string]chan struct{} // by folder; full while it has a writer
+	writeLocks map[string]chan struct{} // by folder; holds a token while the folder has a writer
 
 	deletions, cleanups int // under way
 }
@@ -145,7 +150,8 @@ func (s *Service) openToWrite(ctx context.Context, name string) (*repository.Rep
 	return repo, nil
 }
 
-// write waits for a turn at a repository, and takes it over. The Writer stays good after ctx has ended.
+// write waits for the repository's write lock, claims the repository, and runs work. The Writer
+// remains usable after ctx has ended.
 func (s *Service) write(ctx context.Context, repo *repository.Repository, work func(*repository.Writer) error) error {
 	turn := s.writeLock(repo.Folder())
 	select {
@@ -193,7 +199,8 @@ func brokenNameRule(name string) string {
 	return ""
 }
 
-// selects reports whether a list of names, patterns and -exclusions takes a name. An empty list takes all.
+// selects reports whether a list of names, patterns and -exclusions selects a name. An empty list
+// selects all.
 func selects(expressions []string, name string) bool {
 	selected := len(expressions) == 0 || strings.HasPrefix(expressions[0], "-") && expressions[0] != name
 	for _, expression := range expressions {

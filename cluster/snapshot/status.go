@@ -55,7 +55,16 @@ type fileStats struct {
 
 func (p *progress) add(sh shardStatus) {
 	stages := &p.Stages
-	*map[string]*int{"INIT": &stages.Initializing, "STARTED": &stages.Started, "DONE": &stages.Done, "FAILURE": &stages.Failed}[sh.Stage]++
+	switch sh.Stage {
+	case "INIT":
+		stages.Initializing++
+	case "STARTED":
+		stages.Started++
+	case "DONE":
+		stages.Done++
+	case "FAILURE":
+		stages.Failed++
+	}
 	stages.Total++
 	p.Stats.Incremental.Add(sh.Stats.Incremental)
 	p.Stats.Total.Add(sh.Stats.Total)

@@ -10,17 +10,18 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// Alias is another name for an index or a data stream, which others of its kind may share.
+// Alias is another name for an index or a data stream. Several indices, or several data streams,
+// may share one.
 type Alias struct {
 	Name          string `json:"Name"`
 	Filter        []byte `json:"Filter"` // a query's JSON; nil for all documents
 	IndexRouting  string `json:"IndexRouting"`
 	SearchRouting string `json:"SearchRouting"`
 	IsWriteIndex  *bool  `json:"IsWriteIndex"`
-	IsHidden      *bool  `json:"IsHidden"` // nil if not said
+	IsHidden      *bool  `json:"IsHidden"` // nil if the request did not set it
 }
 
-// Hidden reports whether wildcards pass over the alias.
+// Hidden reports whether wildcards skip the alias.
 func (a *Alias) Hidden() bool { return a.IsHidden != nil && *a.IsHidden }
 
 // Alias returns the index's alias of that name, or nil.
@@ -74,8 +75,8 @@ func (s *State) Members(group *AliasGroup) iter.Seq2[string, *Alias] {
 	}
 }
 
-// WriteIndex returns the index that takes the writes to a name, or nil, and the
-// alias if the name is one. Its DataStream is meant unless the name is its own.
+// WriteIndex returns the index that takes the writes to a name, or nil. If the name is an alias, it
+// also returns that alias. A data stream resolves to its last backing index.
 func (s *State) WriteIndex(name string) (*Index, *Alias) {
 	ix := s.Indices.Get(name)
 	if ix != nil {
@@ -95,7 +96,7 @@ func (s *State) WriteIndex(name string) (*Index, *Alias) {
 	return nil, nil
 }
 
-// groupIndex puts an index into an alias's group, or takes it out.
+// groupIndex adds an index to an alias's group or, if member is false, removes it.
 func (s *State) groupIndex(alias, index string, member bool) {
 	s.editGroup(alias, func(g *AliasGroup) { g.Indices = withName(g.Indices, index, member) })
 }
@@ -131,8 +132,8 @@ type AliasAction struct {
 	Remove string  `json:"Remove"`
 }
 
-// UpdateAliases takes all of its actions, or none. Only their outcome has to be
-// valid, so an alias can move, or take the name of an index that is deleted.
+// UpdateAliases applies all of its actions, or none. Only the final result has to be valid, so one
+// command can move an alias, or give it the name of an index that it deletes.
 type UpdateAliases struct {
 	Actions []AliasAction `json:"Actions"`
 }
@@ -140,7 +141,7 @@ type UpdateAliases struct {
 func (c *UpdateAliases) apply(s *State) error {
 	added := map[string]bool{}
 	var toCheck []string
-	var owners []aliasOwner // in order, so that every node reports the same error
+	var owners []aliasOwner // a list keeps the order, so that every node reports the same error
 	changes := map[aliasOwner]map[string]*Alias{}
 	for _, action := range c.Actions {
 		if action.Add == nil && action.Remove == "" {
@@ -186,7 +187,8 @@ type aliasOwner struct {
 	stream string
 }
 
-// change takes all of an owner's changes at once, as each would copy its list.
+// change applies all of an owner's changes together, so that its list of aliases is copied only
+// once.
 func (o aliasOwner) change(s *State, changes map[string]*Alias) error {
 	adds := false
 	for name, alias := range changes {

@@ -2,11 +2,11 @@ package state
 
 import "time"
 
-// Allocate carries out the allocator's decisions, or an operator's. It skips a
-// move that the state has outrun, or that would break a Shard's invariants.
+// Allocate carries out the moves that the allocator or an operator has decided on. It skips a move
+// that no longer fits the state, or that would break a Shard's invariants.
 type Allocate struct {
 	Moves       []Move    `json:"Moves"`
-	RetryFailed bool      `json:"RetryFailed"` // first forget how often copies have failed
+	RetryFailed bool      `json:"RetryFailed"` // reset the counts of failures first
 	At          time.Time `json:"At"`
 }
 
@@ -23,10 +23,10 @@ type MoveKind uint8
 
 // The kinds of Move. Only an operator asks for the last three.
 const (
-	AssignPrimary     MoveKind = iota // on an in-sync disk, or anywhere if the shard is new
+	AssignPrimary     MoveKind = iota // on a node with an in-sync copy, or on any node if the shard is new
 	AssignReplica                     // to recover from the primary
 	Relocate                          // build a copy on To, then drop the one on From
-	RefusePrimary                     // note that no node may take a new primary
+	RefusePrimary                     // record that no node may take the primary of a new shard
 	Cancel                            // unassign the copy on From
 	ForceStalePrimary                 // start from what To has, losing any later writes
 	ForceEmptyPrimary                 // start from nothing, losing every write
@@ -79,11 +79,12 @@ func (m Move) apply(s *State, sh *Shard, at time.Time) {
 
 func (m Move) assignPrimary(s *State, sh *Shard) {
 	primary := sh.Primary()
-	isNew := len(sh.InSync) == 0
+	isNew := sh.IsNew()
 	if primary.Status != Unassigned || m.Kind == AssignPrimary && !isNew && !sh.InSyncOn(m.To) {
 		return
 	}
-	// If it takes a replica's node, that replica should wait for the primary's.
+	// If the primary takes the node that a replica was last on, the replica waits for the primary's
+	// last node instead.
 	if replica := sh.unassignedReplicaFor(m.To); replica != nil && replica.Unassigned.LastNode == m.To {
 		replica.editUnassignedInfo(func(a *UnassignedInfo) { a.LastNode = primary.Unassigned.LastNode })
 	}
@@ -95,8 +96,8 @@ func (m Move) assignPrimary(s *State, sh *Shard) {
 	primary.Forced = m.Kind != AssignPrimary
 }
 
-// unassignedReplicaFor returns the unassigned replica that a node should fill: the one
-// that was last there, or else one that waits for no node.
+// unassignedReplicaFor returns the unassigned replica to assign to a node. It prefers the one that
+// was last there, and then one that is not waiting for its own node to return.
 func (sh *Shard) unassignedReplicaFor(nodeID string) *Copy {
 	for _, fits := range []func(*UnassignedInfo) bool{
 		func(a *UnassignedInfo) bool { return a.LastNode == nodeID },

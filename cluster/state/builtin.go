@@ -12,8 +12,8 @@ import (
 //go:embed builtin.json
 var builtIn []byte
 
-// BuiltIn returns the templates that shippers of logs and metrics count on, with
-// their policies and pipeline. Their names are Elasticsearch's.
+// BuiltIn returns the templates that log and metric shippers expect, with their policies and
+// pipeline. They have Elasticsearch's names.
 func BuiltIn(now time.Time) (definitions []Definition) {
 	must := func(err error) {
 		if err != nil {

@@ -27,8 +27,9 @@ const (
 	APIKeys   Kind = "API key"
 )
 
-// Definition is something that users store under a name, such as a script. Its
-// body has been checked. A template or policy is kept parsed; the rest are parsed by whoever uses them.
+// Definition is something that users store under a name, such as a script. Its body was checked
+// before it was stored. Templates and policies are also kept parsed; other kinds are parsed by the
+// code that uses them.
 type Definition struct {
 	Kind Kind            `json:"Kind"`
 	Name string          `json:"Name"`
@@ -45,10 +46,11 @@ type Definition struct {
 
 func (k Kind) key(name string) string { return string(k) + "/" + name }
 
-// Definition returns nil if there is none. A change gives another pointer.
+// Definition returns the definition of a kind and name, or nil. The pointer stays the same until
+// the definition changes.
 func (s *State) Definition(kind Kind, name string) *Definition { return s.Catalog.Get(kind.key(name)) }
 
-// Definitions visits those of a kind, by name.
+// Definitions iterates over the definitions of a kind, in order of name.
 func (s *State) Definitions(kind Kind) iter.Seq[*Definition] {
 	return s.Catalog.WithPrefix(kind.key(""))
 }
@@ -70,7 +72,7 @@ func (s *State) define(d Definition) (err error) {
 	return err
 }
 
-// Template returns nil if there is none.
+// Template returns the template of a kind and name, or nil.
 func (s *State) Template(kind template.Kind, name string) *template.Template {
 	if d := s.Definition(Kind(kind), name); d != nil {
 		return d.template
@@ -78,14 +80,14 @@ func (s *State) Template(kind template.Kind, name string) *template.Template {
 	return nil
 }
 
-// Templates visits those of a kind, by name.
+// Templates iterates over the templates of a kind, in order of name.
 func (s *State) Templates(kind template.Kind) iter.Seq[*template.Template] {
 	return func(yield func(*template.Template) bool) {
 		s.Definitions(Kind(kind))(func(d *Definition) bool { return yield(d.template) })
 	}
 }
 
-// Policy returns nil if there is none.
+// Policy returns the lifecycle policy with a name, or nil.
 func (s *State) Policy(name string) *policy.Policy {
 	if d := s.Definition(Policies, name); d != nil {
 		return d.policy
@@ -93,7 +95,8 @@ func (s *State) Policy(name string) *policy.Policy {
 	return nil
 }
 
-// AuthorRights returns the rights of a definition's Author. They are nil, the cluster's own, if it has none.
+// AuthorRights returns the rights of a definition's Author. Without an author it returns nil, which
+// allows everything.
 func (s *State) AuthorRights(kind Kind, name string) *access.Rights {
 	if d := s.Definition(kind, name); d != nil {
 		return d.rights
@@ -101,14 +104,14 @@ func (s *State) AuthorRights(kind Kind, name string) *access.Rights {
 	return nil
 }
 
-// Policies visits them by name.
+// Policies iterates over the lifecycle policies, in order of name.
 func (s *State) Policies() iter.Seq[*policy.Policy] {
 	return func(yield func(*policy.Policy) bool) {
 		s.Definitions(Policies)(func(d *Definition) bool { return yield(d.policy) })
 	}
 }
 
-// Script is a script.Store.
+// Script returns the stored script with an id, or nil. It is a script.Store.
 func (s *State) Script(id string) *script.Script {
 	d := s.Definition(Scripts, id)
 	if d == nil {
@@ -122,7 +125,7 @@ func (s *State) Script(id string) *script.Script {
 type Define struct {
 	Definition
 	Replaces []byte `json:"Replaces,omitempty"` // if not nil, the body that must be there now
-	Create   bool   `json:"Create,omitempty"`   // there must be none
+	Create   bool   `json:"Create,omitempty"`   // fail if the name is taken
 }
 
 func (c *Define) apply(s *State) error {

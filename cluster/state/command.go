@@ -4,11 +4,12 @@ import "github.com/taut-search/taut/compat"
 
 // Command is one change to the State.
 type Command interface {
-	// apply changes s, a shallow copy that is thrown away if it fails.
+	// apply changes s, which is a shallow copy and is discarded if apply fails. It must copy any
+	// part of s before it modifies that part.
 	apply(s *State) error
 }
 
-// commands gives each command its name in the Raft log, where names last for ever.
+// commands maps the names in the Raft log to the types of commands. A name must never change.
 var commands = map[string]Command{
 	"elect":                   (*Elect)(nil),
 	"baseline":                (*Baseline)(nil),
@@ -54,7 +55,8 @@ func (s *State) Apply(version uint64, command Command) (next *State, err error) 
 	changed, unchanged := *s, *s
 	changed.Version, unchanged.Version = version, version
 	defer func() {
-		// A panic would strike every node at once, and again at each restart.
+		// A panic is turned into a refusal, because it would crash every node at once, and again at
+		// each restart.
 		if cause := recover(); cause != nil {
 			next = &unchanged
 			err = compat.IllegalState("%T failed: %v", command, cause)

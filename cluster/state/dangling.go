@@ -45,17 +45,17 @@ func (c *DeleteDangling) apply(s *State) error {
 	return nil
 }
 
-// LocalIndex is what a node keeps beside its copies of an index. It is enough to bring
-// the index back if the cluster state is lost.
+// LocalIndex is the definition of an index that a node stores beside its copies. It is enough to
+// restore the index if the cluster state is lost.
 type LocalIndex struct {
 	ID              IndexID     `json:"ID"`
 	Saved           SavedIndex  `json:"Saved"`
 	MappingVersion  int64       `json:"MappingVersion"`
 	SettingsVersion int64       `json:"SettingsVersion"`
 	Closed          bool        `json:"Closed,omitempty"`
-	Stream          *DataStream `json:"Stream,omitempty"` // that it backs
-	StateVersion    uint64      `json:"StateVersion"`     // in which it last changed
-	Copies          []LocalCopy `json:"Copies"`           // that have started on the node
+	Stream          *DataStream `json:"Stream,omitempty"` // the data stream that the index backs, if any
+	StateVersion    uint64      `json:"StateVersion"`     // the version of the state in which this last changed
+	Copies          []LocalCopy `json:"Copies"`           // the copies that have started on the node
 }
 
 // LocalCopy is one of a node's copies, as it was when it last served.
@@ -73,28 +73,30 @@ func (s *State) Local(ix *Index) *LocalIndex {
 	}
 }
 
-// Revision is that of the Index.
+// Revision returns what Index.Revision returned when the definition was stored.
 func (l *LocalIndex) Revision() int64 { return l.SettingsVersion + l.MappingVersion }
 
-// Created returns when the index was.
+// Created returns when the index was created.
 func (l *LocalIndex) Created() time.Time { return (&Index{Settings: l.Saved.Settings}).Created() }
 
-// staleRecordMargin is added to terms and mapping versions that come from an outdated record. A
-// shard may hold later ones, and a number must never stand for two of them.
+// staleRecordMargin is added to primary terms and mapping versions that come from a record which
+// may be out of date. A shard may hold higher ones, and no number may be used twice.
 const staleRecordMargin = 100
 
-// lostMember stands in the in-sync set for copies that cannot be found. The shard then
-// stays red until a node claims it or an operator decides, where a new shard would start empty.
+// lostMember is put in the in-sync set of a shard whose copies cannot be found. An empty set would
+// make the shard start empty. With this member it stays red until a node claims it or an operator
+// decides.
 var lostMember = Member{ID: "lost", Node: "lost"}
 
-// IsLost reports whether the shard has had documents, and no disk is known to hold them.
+// IsLost reports whether the shard has had documents, but no node is known to hold them.
 func (sh *Shard) IsLost() bool { return len(sh.InSync) == 1 && sh.InSync[0] == lostMember }
 
-// ClaimShard says that a node has a copy of a lost shard. The first to say so provides its primary.
+// ClaimShard reports that a node has a copy of a lost shard. The first node to claim it provides
+// the primary.
 type ClaimShard struct {
 	Shard ShardID `json:"Shard"`
 	Node  string  `json:"Node"`
-	Term  int64   `json:"Term"` // in which the copy last served
+	Term  int64   `json:"Term"` // the primary term in which the copy last served
 }
 
 func (c *ClaimShard) apply(s *State) error {
@@ -132,7 +134,8 @@ func (c *ImportIndex) apply(s *State) error {
 	return s.editIndex(id, func(ix *Index) error {
 		ix.MappingVersion = c.Index.MappingVersion + staleRecordMargin
 		ix.SettingsVersion = c.Index.SettingsVersion
-		for number, sh := range ix.Shards { // which nobody shares yet
+		// The shards were just created, so they can be changed in place.
+		for number, sh := range ix.Shards {
 			sh.Term += staleRecordMargin
 			sh.InSync = []Member{lostMember}
 			if holder := c.Holders[number]; holder != "" {
@@ -146,8 +149,9 @@ func (c *ImportIndex) apply(s *State) error {
 	})
 }
 
-// NewImport takes the latest of an index's definitions, which are by node id, and the latest copy of each shard.
-// It leaves out the aliases and the data stream, which may have moved on.
+// NewImport returns the command that imports an index, given each node's stored definition by node
+// id. It chooses the newest definition, and the newest copy of each shard. It leaves out the
+// aliases and the data stream, which may have changed since.
 func NewImport(local map[string]*LocalIndex, at time.Time) *ImportIndex {
 	c := &ImportIndex{At: at}
 	nodes := slices.Sorted(maps.Keys(local))
@@ -161,7 +165,7 @@ func NewImport(local map[string]*LocalIndex, at time.Time) *ImportIndex {
 	c.Holders = make([]string, len(terms))
 	for _, node := range nodes {
 		for _, held := range local[node].Copies {
-			if rival := best[held.Shard]; held.Term > rival.Term || held.Term == rival.Term && held.Primary {
+			if chosen := best[held.Shard]; held.Term > chosen.Term || held.Term == chosen.Term && held.Primary {
 				best[held.Shard], c.Holders[held.Shard] = held, node
 			}
 			terms[held.Shard] = max(terms[held.Shard], held.Term)

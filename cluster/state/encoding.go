@@ -23,7 +23,7 @@ const formatVersion = 2
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// EncodeRecord encodes a value as a record.
+// EncodeRecord encodes a value as a record, with a version and a checksum.
 func EncodeRecord(value any) ([]byte, error) {
 	body, err := json.Marshal(value)
 	if err != nil {
@@ -33,7 +33,7 @@ func EncodeRecord(value any) ([]byte, error) {
 	return binary.LittleEndian.AppendUint32(record, crc32.Checksum(record, castagnoli)), nil
 }
 
-// DecodeRecord checks and decodes a record. Its errors say where it came from.
+// DecodeRecord verifies and decodes a record. Its errors name origin as the source of the record.
 func DecodeRecord(origin string, record []byte, value any) error {
 	end := len(record) - crc32.Size
 	if end < 1 || crc32.Checksum(record[:end], castagnoli) != binary.LittleEndian.Uint32(record[end:]) {
@@ -45,6 +45,7 @@ func DecodeRecord(origin string, record []byte, value any) error {
 	return json.Unmarshal(record[1:end], value)
 }
 
+// storedState is the State as a Raft snapshot stores it.
 type storedState struct {
 	Version         uint64          `json:"Version"`
 	Digest          uint64          `json:"Digest,omitempty"`

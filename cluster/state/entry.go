@@ -23,7 +23,7 @@ type envelope struct {
 	Outcome *Outcome        `json:"Outcome,omitempty"`
 }
 
-// EncodeCommand returns an Entry without an Outcome, encoded.
+// EncodeCommand encodes a command as an Entry that has no Outcome yet.
 func EncodeCommand(command Command) ([]byte, error) {
 	body, err := json.Marshal(command)
 	if err != nil {
@@ -37,7 +37,8 @@ func EncodeCommand(command Command) ([]byte, error) {
 	return nil, fmt.Errorf("BUG: %T is not in the table of commands", command)
 }
 
-// Encode returns a decoded entry as it was, with its present Outcome.
+// Encode encodes the entry with its current Outcome, and with the command's bytes exactly as they
+// were decoded.
 func (e Entry) Encode() ([]byte, error) {
 	return EncodeRecord(envelope{Name: e.name, Command: e.body, Outcome: e.Outcome})
 }

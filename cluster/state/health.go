@@ -20,7 +20,7 @@ type Health struct {
 	ActivePrimaries, Active         int
 	Relocating, Initializing        int
 	UnassignedPrimaries, Unassigned int
-	Delayed                         int // the unassigned that wait for their node
+	Delayed                         int // unassigned replicas that wait for their node to return
 }
 
 // Add counts other's copies too.
@@ -80,8 +80,9 @@ func (ix *Index) ShardHealth(number int, now time.Time) (h Health) {
 	if primary.Status == Unassigned {
 		h.UnassignedPrimaries = 1
 	}
-	// A new index on its way up has lost nothing, and should wake nobody.
-	if absence := primary.Unassigned; len(sh.InSync) > 0 || absence.Refused || absence.Reason == AllocationFailed {
+	// A new primary that has not started yet has lost nothing, so it is red only if it was refused
+	// or has failed.
+	if info := primary.Unassigned; !sh.IsNew() || info.Refused || info.Reason == AllocationFailed {
 		h.Status = Red
 	}
 	return h

@@ -13,7 +13,7 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 )
 
-// Index is an index's definition and the whereabouts of its shards.
+// Index holds an index's definition and the routing of its shards.
 type Index struct {
 	Name            string           `json:"Name"`
 	UUID            string           `json:"UUID"`
@@ -25,11 +25,11 @@ type Index struct {
 	Aliases         []Alias          `json:"Aliases"`        // by name
 	Shards          []*Shard         `json:"Shards"`
 
-	// A closed index keeps its copies allocated and equal, and serves no documents.
+	// A closed index keeps its copies allocated and in sync, but serves no documents.
 	Closed bool    `json:"Closed,omitempty"`
 	Origin *Origin `json:"Origin,omitempty"` // nil if it began empty
 
-	DataStream string     `json:"DataStream,omitempty"` // that it backs
+	DataStream string     `json:"DataStream,omitempty"` // the data stream that the index backs, if any
 	Rollovers  []Rollover `json:"Rollovers,omitempty"`
 	Lifecycle  Progress   `json:"Lifecycle"`
 }
@@ -51,7 +51,7 @@ func (ix *Index) Status() string {
 	return "open"
 }
 
-// Created returns when the index was.
+// Created returns when the index was created.
 func (ix *Index) Created() time.Time {
 	millis, _ := strconv.ParseInt(ix.Settings[creationDate].Text, 10, 64)
 	return time.UnixMilli(millis)
@@ -85,13 +85,13 @@ type CreateIndex struct {
 	UUID             string          `json:"UUID"`
 	Settings         settings.Values `json:"Settings"` // validated, under their full names
 	Mapping          []byte          `json:"Mapping"`
-	Files            analyzer.Lists  `json:"Files"` // that the analyzers name
+	Files            analyzer.Lists  `json:"Files"` // the word lists that the analyzers name
 	Aliases          []Alias         `json:"Aliases"`
 	At               time.Time       `json:"At"`
 	MaxShardsPerNode int             `json:"MaxShardsPerNode"` // 0 for no limit
 
 	Origin        *Origin `json:"Origin,omitempty"`
-	RoutingShards int     `json:"RoutingShards,omitempty"` // of the origin; 0 leaves it to the settings
+	RoutingShards int     `json:"RoutingShards,omitempty"` // taken from the origin; 0 leaves it to the settings
 
 	// Stored says that Mapping is that of an existing index, and so is not checked like a new one.
 	Stored bool `json:"Stored,omitempty"`
@@ -138,7 +138,8 @@ func (c *CreateIndex) apply(s *State) error {
 	for i := range c.Aliases {
 		aliases.Actions = append(aliases.Actions, AliasAction{Index: ix.ID(), Add: &c.Aliases[i]})
 	}
-	return aliases.apply(s) // which also checks the origin
+	// This also checks the origin.
+	return aliases.apply(s)
 }
 
 func (c *CreateIndex) compileMapping(s *State) (*mapping.Mapping, error) {
@@ -176,7 +177,8 @@ func (s *State) Has(name string) bool {
 	return s.Indices.Get(name) != nil || s.Aliases.Get(name) != nil || s.Streams.Get(name) != nil
 }
 
-// WantedCopies counts towards cluster.max_shards_per_node. Closed indices do too, as their copies stay open.
+// WantedCopies returns the number of copies that count towards cluster.max_shards_per_node. It
+// includes closed indices, because their copies stay open.
 func (s *State) WantedCopies() (copies int) {
 	for ix := range s.Indices.All() {
 		copies += len(ix.Shards) * ix.Shards[0].Wanted()
@@ -184,7 +186,7 @@ func (s *State) WantedCopies() (copies int) {
 	return copies
 }
 
-// checkShardLimit refuses copies beyond cluster.max_shards_per_node.
+// checkShardLimit returns an error if adding copies would exceed cluster.max_shards_per_node.
 func (s *State) checkShardLimit(added, perNode int) error {
 	limit := perNode * len(s.DataNodes())
 	if limit == 0 || added <= 0 {
@@ -252,17 +254,17 @@ func (c *SetClosed) apply(s *State) error {
 	return s.checkOrigins()
 }
 
-// TakesWrites is false once the index is closed or an operator has blocked it. Its
-// primaries go by this, so that its documents are then sure to stay as they are.
+// TakesWrites is false if the index is closed or has a write block. Primaries check it before each
+// write, so the documents of such an index cannot change.
 func (ix *Index) TakesWrites() bool {
 	return !ix.Closed && !settings.BlockWrite.Get(ix.Settings) && !settings.BlockReadOnly.Get(ix.Settings)
 }
 
-// PutMapping merges fields into mappings: into all of them, or none.
+// PutMapping merges fields into the mappings of indices. It changes all of them, or none.
 type PutMapping struct {
 	Indices []IndexID `json:"Indices"`
 	Mapping []byte    `json:"Mapping"`
-	Dynamic bool      `json:"Dynamic"` // the fields come from a document, and give way to any that exist by now
+	Dynamic bool      `json:"Dynamic"` // the fields come from a document; existing fields of the same name win
 }
 
 func (c *PutMapping) apply(s *State) error {
@@ -295,7 +297,8 @@ type UpdateSettings struct {
 	At               time.Time                 `json:"At"`
 	MaxShardsPerNode int                       `json:"MaxShardsPerNode"` // 0 for no limit
 
-	// KeepAge carries an index's age over a change of policy. The first release's commands lack it.
+	// KeepAge preserves an index's age when its policy changes. Commands from the first release do
+	// not set it.
 	KeepAge bool `json:"KeepAge,omitempty"`
 }
 

@@ -14,8 +14,8 @@ import (
 // an analyzer, a processor, a setting, or a version of a file.
 const FeatureLevel = 1
 
-// raiseLevel lifts the cluster's level to that of its oldest node. It never falls,
-// as the state may by then hold what a lower level cannot read.
+// raiseLevel raises the cluster's level to that of its oldest node. The level never falls, because
+// the state may already hold things that a lower level cannot read.
 func (s *State) raiseLevel() {
 	oldest := math.MaxInt
 	for node := range s.Nodes.All() {
@@ -35,8 +35,8 @@ func (s *State) CheckLevel(node *Node) error {
 		node.Name, node.Level, s.Level)
 }
 
-// OldestNodes returns the members of the lowest feature level, or nil if all have the same.
-// Those that the first release left in the state have none, and cannot be running.
+// OldestNodes returns the members with the lowest feature level, or nil if all have the same. It
+// ignores nodes of level 0: the first release left those in the state, and they cannot be running.
 func (s *State) OldestNodes() (oldest []*Node) {
 	mixed := false
 	for node := range s.Nodes.All() {
@@ -57,8 +57,9 @@ func (s *State) OldestNodes() (oldest []*Node) {
 	return oldest
 }
 
-// IsRoutine reports whether a command only keeps the cluster running. Every level
-// understands these, and they must not wait for a node that may be the one that failed.
+// IsRoutine reports whether a command only keeps the cluster running. Every feature level
+// understands these commands, and they must not wait for a dry run on an old node, which may be the
+// one that failed.
 func IsRoutine(command Command) bool {
 	switch command.(type) {
 	case *Elect, *Baseline, *Join, *AnnounceLeaving, *Leave, *Allocate, *StartCopy, *FailCopy, *DropStale, *HandOver:
@@ -67,9 +68,10 @@ func IsRoutine(command Command) bool {
 	return false
 }
 
-// DryRun tries an encoded command. If this release would accept it, Rehearse lists what
-// the command would store that this release cannot use, such as a setting that it lacks.
-func (s *State) DryRun(encoded []byte) (objections []string, refusal error) {
+// DryRun tries an encoded command without keeping its effect. It returns an error if this release
+// would refuse it. Otherwise it lists what the command would store that this release cannot use,
+// such as an unknown setting.
+func (s *State) DryRun(encoded []byte) (problems []string, refusal error) {
 	entry, err := DecodeEntry(encoded)
 	if err != nil {
 		return nil, err
@@ -81,27 +83,27 @@ func (s *State) DryRun(encoded []byte) (objections []string, refusal error) {
 	if err != nil {
 		return nil, err
 	}
-	objections = append(objections, unusableSettings(settings.Cluster, next.Persistent)...)
-	objections = append(objections, unusableSettings(settings.Cluster, next.Transient)...)
+	problems = append(problems, unusableSettings(settings.Cluster, next.Persistent)...)
+	problems = append(problems, unusableSettings(settings.Cluster, next.Transient)...)
 	for ix := range next.Indices.NotIn(s.Indices) {
-		objections = append(objections, unusableSettings(settings.Index, ix.Settings)...)
+		problems = append(problems, unusableSettings(settings.Index, ix.Settings)...)
 	}
 	for d := range next.Catalog.NotIn(s.Catalog) {
 		if d.Kind != Pipelines {
 			continue
 		}
 		if _, err := ingest.Parse(d.Name, d.Body, next.Script); err != nil {
-			objections = append(objections, fmt.Sprintf("it cannot run the pipeline [%s]", d.Name))
+			problems = append(problems, fmt.Sprintf("it cannot run the pipeline [%s]", d.Name))
 		}
 	}
-	return objections, nil
+	return problems, nil
 }
 
-func unusableSettings(table *settings.Table, values settings.Values) (objections []string) {
+func unusableSettings(table *settings.Table, values settings.Values) (problems []string) {
 	for _, name := range values.Names() {
 		if table.Validate(settings.Values{name: values[name]}) != nil {
-			objections = append(objections, fmt.Sprintf("it does not support [%s] for the setting [%s]", values[name], name))
+			problems = append(problems, fmt.Sprintf("it does not support [%s] for the setting [%s]", values[name], name))
 		}
 	}
-	return objections
+	return problems
 }

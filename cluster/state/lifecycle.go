@@ -11,19 +11,20 @@ import (
 	"github.com/taut-search/taut/dsl/policy"
 )
 
-// Progress is how far an index has come in its lifecycle. It is all that a new
-// master needs to carry on. All but RolledAt starts afresh when the index gets another policy.
+// Progress records how far an index has come in its lifecycle, which is all that a new master needs
+// to continue. Every field except RolledAt is reset when the index gets another policy.
 type Progress struct {
 	Phase    string        `json:"Phase,omitempty"` // empty before the first
-	Done     []string      `json:"Done,omitempty"`  // the actions of that phase
+	Done     []string      `json:"Done,omitempty"`  // the completed actions of that phase
 	PhaseAt  time.Time     `json:"PhaseAt"`
 	StepAt   time.Time     `json:"StepAt"`
 	RolledAt time.Time     `json:"RolledAt"`          // zero until the policy has seen it rolled over
-	Failure  *compat.Error `json:"Failure,omitempty"` // of the next step, when it was last tried
+	Failure  *compat.Error `json:"Failure,omitempty"` // why the next step failed when it was last tried
 	Retries  int           `json:"Retries,omitempty"`
 }
 
-// Restarted returns the progress of an index that gets another policy, or loses its own. It keeps its age.
+// Restarted returns the progress of an index whose policy is replaced or removed. The index keeps
+// its age.
 func (p Progress) Restarted() Progress { return Progress{RolledAt: p.RolledAt} }
 
 // RolledOverAt returns when the index last stopped taking writes, under whichever
@@ -49,7 +50,7 @@ func (ix *Index) AgeOrigin() time.Time {
 	return ix.Created()
 }
 
-// Manager is what sees to an index's lifecycle, in Elasticsearch's words.
+// Manager says what manages an index's lifecycle, in Elasticsearch's words.
 type Manager string
 
 // The managers.
@@ -59,7 +60,8 @@ const (
 	ByRetention Manager = "Data stream lifecycle"
 )
 
-// ManagerOf goes by an index's settings and its data stream's lifecycle, which may be nil.
+// ManagerOf returns what manages an index with these settings and this data stream lifecycle, which
+// may be nil.
 func ManagerOf(values settings.Values, retention *policy.Retention) Manager {
 	switch hasPolicy := settings.PolicyName.Get(values) != ""; {
 	case retention.IsEnabled() && (!hasPolicy || !settings.PreferPolicy.Get(values)):
@@ -78,7 +80,7 @@ func (s *State) RetentionOf(ix *Index) *policy.Retention {
 	return nil
 }
 
-// Manager returns what sees to an index's lifecycle.
+// Manager returns what manages an index's lifecycle.
 func (s *State) Manager(ix *Index) Manager { return ManagerOf(ix.Settings, s.RetentionOf(ix)) }
 
 // IsStreamWriteIndex reports whether an index takes the writes of a data stream.
@@ -87,22 +89,23 @@ func (s *State) IsStreamWriteIndex(ix *Index) bool {
 	return stream != nil && stream.WriteIndex() == ix.Name
 }
 
-// DeletePrecondition is an index and all that a decision about its lifecycle rests on. A
-// command that bears one is refused once any of that has changed, so a slow or
+// DeletePrecondition identifies an index, and fingerprints everything that a decision to delete it
+// depends on. A command that carries one is refused once any of that has changed, so a slow or
 // deposed master cannot delete what a newer policy keeps.
 type DeletePrecondition struct {
 	Index       IndexID `json:"Index"`
 	Fingerprint string  `json:"Grounds"`
 }
 
-// DeletePrecondition returns the one for a decision made on this state.
+// DeletePrecondition returns the precondition for a deletion that is decided on this state.
 func (s *State) DeletePrecondition(ix *Index) DeletePrecondition {
 	var modified int64
 	if p := s.Policy(settings.PolicyName.Get(ix.Settings)); p != nil {
 		modified = p.Modified.UnixNano() + p.Version
 	}
 	return DeletePrecondition{
-		ix.ID(), fmt.Sprint(ix.SettingsVersion, modified, s.PoliciesStopped, s.RetentionOf(ix), s.IsStreamWriteIndex(ix), len(ix.Rollovers)),
+		ix.ID(), fmt.Sprint(ix.SettingsVersion, modified, s.PoliciesStopped, s.RetentionOf(ix), s.IsStreamWriteIndex(ix),
+			len(ix.Rollovers)),
 	}
 }
 
@@ -113,7 +116,8 @@ func (w DeletePrecondition) check(s *State) (*Index, error) {
 	return nil, concurrentModification(w.Index.Name)
 }
 
-// SetProgress records a step of an index's policy, unless it has another by now.
+// SetProgress records a step of an index's policy. It is refused if the index has another policy by
+// now.
 type SetProgress struct {
 	Index    IndexID  `json:"Index"`
 	Policy   string   `json:"Policy"`
@@ -140,7 +144,8 @@ func (c *StopPolicies) apply(s *State) error {
 	return nil
 }
 
-// Expire deletes an index at the end of its lifecycle. A data stream goes with its only index.
+// Expire deletes an index at the end of its lifecycle. If that is the only index of a data stream,
+// it deletes the data stream too.
 type Expire struct{ DeletePrecondition }
 
 func (c *Expire) apply(s *State) error {
@@ -162,12 +167,14 @@ type ReplaceIndex struct {
 	Progress Progress `json:"Progress"`
 }
 
-// IsExactCopyOf reports whether an index is a copy of another, which has stayed as it was.
+// IsExactCopyOf reports whether the index was copied from source, and the settings and mapping of
+// source have not changed since.
 func (ix *Index) IsExactCopyOf(source *Index) bool {
 	return ix.Origin != nil && ix.Origin.Index == source.ID() && ix.Origin.Revision == source.Revision()
 }
 
-// IsProvisional reports whether an index is a lifecycle's copy that nobody has put to use.
+// IsProvisional reports whether a lifecycle made the index as a copy, and nobody has started to use
+// it.
 func (ix *Index) IsProvisional() bool {
 	return ix.Origin != nil && ix.Origin.Provisional && settings.Hidden.Get(ix.Settings) &&
 		len(ix.Aliases) == 0 && ix.DataStream == "" && settings.PolicyName.Get(ix.Settings) == ""

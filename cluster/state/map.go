@@ -48,7 +48,7 @@ func (m Map[V]) without(key string) Map[V] {
 	return Map[V]{tree}
 }
 
-// NotIn visits the values that other lacks, or has another of under the same key.
+// NotIn iterates over the values whose key is missing from other, or has a different value there.
 func (m Map[V]) NotIn(other Map[V]) iter.Seq[V] {
 	return func(yield func(V) bool) {
 		if m.tree == other.tree {

@@ -10,8 +10,8 @@ import (
 
 // Node is a member of the cluster.
 type Node struct {
-	ID               string            `json:"ID"`       // lives as long as the data folder
-	Instance         string            `json:"Instance"` // lives as long as the process
+	ID               string            `json:"ID"`       // stays the same as long as the data folder does
+	Instance         string            `json:"Instance"` // is new with each start of the process
 	Name             string            `json:"Name"`
 	Address          string            `json:"Address"` // of its transport
 	HTTPAddress      string            `json:"HTTPAddress"`
@@ -34,10 +34,10 @@ func (n *Node) HoldsData() bool { return slices.Contains(n.Roles, "data") }
 // MasterEligible reports whether the node may vote and be elected.
 func (n *Node) MasterEligible() bool { return slices.Contains(n.Roles, "master") }
 
-// Elect is each master's first command. The first of all gives the cluster its UUID.
+// Elect is the first command of each master. The very first one gives the cluster its UUID.
 type Elect struct {
 	UUID    string       `json:"UUID"`
-	BuiltIn []Definition `json:"BuiltIn,omitempty"` // to add, where users have none in the way
+	BuiltIn []Definition `json:"BuiltIn,omitempty"` // added unless they clash with the users' own
 }
 
 func (c *Elect) apply(s *State) error {
@@ -50,8 +50,8 @@ func (c *Elect) apply(s *State) error {
 	return nil
 }
 
-// Join adds a process to the cluster, in place of any earlier one of its node.
-// However quick the restart, that node's copies must open and catch up anew.
+// Join adds a process to the cluster, and replaces any earlier process of the same node. Even after
+// a quick restart, that node's copies must open and catch up again.
 type Join struct {
 	Node *Node     `json:"Node"`
 	At   time.Time `json:"At"`
@@ -67,7 +67,8 @@ func (c *Join) apply(s *State) error {
 	s.removeNode(c.Node.ID, c.At)
 	s.Nodes = s.Nodes.with(c.Node.ID, c.Node)
 	s.raiseLevel()
-	s.resetFailures() // the new node may be what they lacked
+	// Copies that have used up their retries may succeed on the new node.
+	s.resetFailures()
 	return nil
 }
 
@@ -106,8 +107,8 @@ func (s *State) removeNode(nodeID string, at time.Time) {
 	s.Nodes = s.Nodes.without(nodeID)
 	for id, sh := range s.Shards() {
 		if lost := sh.On(nodeID); lost != nil {
-			absence := UnassignedInfo{Reason: NodeLeft, Details: "node_left [" + nodeID + "]", At: at}
-			s.editShard(id, func(sh *Shard) { sh.unassign(lost.ID, absence) })
+			info := UnassignedInfo{Reason: NodeLeft, Details: "node_left [" + nodeID + "]", At: at}
+			s.editShard(id, func(sh *Shard) { sh.unassign(lost.ID, info) })
 		}
 	}
 }

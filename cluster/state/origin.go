@@ -12,11 +12,11 @@ import (
 // then recover from them as usual.
 type Origin struct {
 	Kind     string          `json:"Kind"`              // also the type of the recovery
-	Index    IndexID         `json:"Index"`             // that the documents were in
-	Revision int64           `json:"Revision"`          // of Index, no later than the copying
+	Index    IndexID         `json:"Index"`             // the index that the documents come from
+	Revision int64           `json:"Revision"`          // the revision of Index before the copying began
 	Details  json.RawMessage `json:"Details,omitempty"` // for the kind's own use
 
-	// Provisional marks a lifecycle's copy until it has taken the place of Index.
+	// Provisional marks a copy that a lifecycle has made, until it replaces Index.
 	Provisional bool `json:"Provisional,omitempty"`
 
 	Repository string `json:"Repository,omitempty"`

@@ -7,15 +7,15 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// Outcome is what the master saw when it tried a command. It is stored with the
-// command, so that every node can check that it comes to the same result.
+// Outcome records the digests before and after the master tried a command. It is stored with the
+// command, so that every node can check that it reaches the same result.
 type Outcome struct {
 	Before uint64 `json:"Before"` // the Digest of the state that the command was tried on
 	After  uint64 `json:"After"`
 }
 
-// ErrOutdated says that another entry came between the master's trial of a command and
-// its place in the log. Every node passes over such an entry, so it can be submitted again.
+// ErrOutdated says that another entry was committed between the master's trial of a command and the
+// command's own entry. Every node skips such an entry, so the command can be submitted again.
 var ErrOutdated = errors.New("the command was decided on an outdated state")
 
 // DivergedError says that this node's outcome of a command differs from the master's.
@@ -35,8 +35,8 @@ func (e *DivergedError) Error() string {
 		e.Command, e.Index, difference)
 }
 
-// Decide tries a command as the master does before it enters the log. The master does
-// not log a command that it refuses, so no later release can accept one on replay.
+// Decide tries a command on the master before it enters the log. A refused command is never logged,
+// so no later release can accept it on replay.
 func (s *State) Decide(command Command) (*State, Outcome, error) {
 	next, err := s.Apply(s.Version, command)
 	if err != nil {
@@ -50,7 +50,8 @@ func (s *State) Decide(command Command) (*State, Outcome, error) {
 // only the version has changed. After any other error, no later entry may be applied.
 func (s *State) Follow(index uint64, entry Entry) (*State, error) {
 	if entry.Outcome == nil {
-		next, _ := s.Apply(index, entry.Command) // version 1 of the log holds refused commands too
+		// The error is ignored, because version 1 of the log also holds refused commands.
+		next, _ := s.Apply(index, entry.Command)
 		return next, nil
 	}
 	if entry.Outcome.Before != s.Digest {
@@ -66,13 +67,14 @@ func (s *State) Follow(index uint64, entry Entry) (*State, error) {
 	return next, nil
 }
 
-// digest chains the effect of a command onto the Digest before it.
+// digest returns a hash of the previous Digest and of the changes from old to next.
 //
-// It is part of the stored format, and must be equal in every release that replays the
-// entry. So it covers names, versions and routing, and no text whose layout may improve.
+// It is part of the stored format, and must be equal in every release that replays the entry. So it
+// covers names, versions and routing, but no text whose layout may change.
 func digest(old, next *State) uint64 {
 	if old.Digest == 0 {
-		old = new(State) // the first link of the chain vouches for the whole state
+		// The first digest covers the whole state.
+		old = new(State)
 	}
 	change := difference(old.Nodes, next.Nodes, (*Node).fingerprint)
 	change += difference(old.Indices, next.Indices, (*Index).fingerprint)
@@ -82,7 +84,8 @@ func digest(old, next *State) uint64 {
 	return max(1, hash(old.Digest, change, next.UUID, next.Level, next.Persistent.Names(), next.Transient.Names(), next.PoliciesStopped))
 }
 
-// difference sums fingerprints, so it does not matter whether a command copied a value that it left as it was.
+// difference returns the sum of the new values' fingerprints minus that of the old ones. A value
+// that was copied but not changed therefore cancels out.
 func difference[V any](old, next Map[*V], fingerprint func(*V) uint64) (sum uint64) {
 	for value := range next.NotIn(old) {
 		sum += fingerprint(value)
@@ -105,7 +108,8 @@ func (ix *Index) fingerprint() uint64 {
 	for _, sh := range ix.Shards {
 		fmt.Fprintln(h, sh.Term)
 		for _, member := range sh.InSync {
-			_, _ = h.WriteString(member.ID) // a hash takes every write
+			// Writing to a hash cannot fail.
+			_, _ = h.WriteString(member.ID)
 		}
 		for _, c := range sh.Copies {
 			_, _ = h.WriteString(c.ID)
@@ -125,8 +129,9 @@ func aliasNames(aliases []Alias) []string {
 
 func hash(values ...any) uint64 { return xxhash.Sum64(fmt.Appendln(nil, values...)) }
 
-// Baseline replaces the state by the master's own. It is the first command with an Outcome
-// in a cluster that was founded without them, whose nodes may have come to differ.
+// Baseline replaces the state by the master's own. In a cluster that the first release founded, it
+// is the first command with an Outcome, and removes any differences that arose between the nodes
+// before.
 type Baseline struct {
 	State []byte `json:"State"` // as Encode returns it
 }

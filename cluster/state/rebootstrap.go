@@ -9,12 +9,12 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 )
 
-// BootstrapOptions describes a cluster that takes over from one which can no longer elect a master.
+// BootstrapOptions describe a new cluster that replaces one which can no longer elect a master.
 type BootstrapOptions struct {
 	UUID    string
 	Version uint64
-	NodeID  string // of its only voter
-	NewNode bool   // the voter has lost its id, so the state lists its copies under another
+	NodeID  string // the id of the only voter
+	NewNode bool   // the voter has lost its id, so the state lists its copies under the old one
 	// Alone is set if the old cluster had no other node, so the voter's disk has all that there is.
 	Alone bool
 	// Behind is set if the state is known to have lost its latest changes.
@@ -24,16 +24,16 @@ type BootstrapOptions struct {
 	At      time.Time
 }
 
-// rebootstrap is the work of Refound.
+// rebootstrap holds the state that Rebootstrap is building, and its notes for the operator.
 type rebootstrap struct {
 	*State
 	options BootstrapOptions
 	notes   []string
 }
 
-// Rebootstrap returns the first state of the new cluster. As s may be out of date, a later
-// definition on the founder's disk takes precedence. The notes tell where one did.
-func (s *State) Rebootstrap(f BootstrapOptions) (founded *State, notes []string) {
+// Rebootstrap returns the first state of the new cluster. Because s may be out of date, a newer
+// definition on the voter's disk takes precedence. The notes describe each such change.
+func (s *State) Rebootstrap(f BootstrapOptions) (initial *State, notes []string) {
 	r := &rebootstrap{State: new(*s), options: f}
 	r.UUID, r.Version = f.UUID, f.Version
 	for node := range s.Nodes.All() {
@@ -42,7 +42,7 @@ func (s *State) Rebootstrap(f BootstrapOptions) (founded *State, notes []string)
 	if f.Alone && f.Behind {
 		r.dropDeleted()
 	}
-	// The latest comes last, so that it has the last word on a data stream.
+	// The newest definition is applied last, so that it decides which indices a data stream has.
 	locals := slices.SortedFunc(slices.Values(f.Local), func(a, b *LocalIndex) int { return cmp.Compare(a.StateVersion, b.StateVersion) })
 	for _, local := range locals {
 		r.reconcile(local)
@@ -99,7 +99,8 @@ func (r *rebootstrap) putStream(stream *DataStream) {
 	}
 }
 
-// reconcile brings in an index's copies, mapping and settings, where they are later than the state's.
+// reconcile takes an index's copies, mapping and settings from its stored definition, wherever that
+// is newer than the state.
 func (r *rebootstrap) reconcile(local *LocalIndex) {
 	ix := r.Index(local.ID)
 	nodeID := r.options.NodeID
@@ -152,7 +153,8 @@ func (r *rebootstrap) restoreNames(local *LocalIndex) {
 	aliases := slices.DeleteFunc(slices.Clone(local.Saved.Aliases), func(a Alias) bool {
 		return r.Indices.Get(a.Name) != nil || r.Streams.Get(a.Name) != nil
 	})
-	_ = r.editIndex(local.ID, func(ix *Index) error { // the index exists
+	// This cannot fail, because the index exists.
+	_ = r.editIndex(local.ID, func(ix *Index) error {
 		for _, alias := range ix.Aliases {
 			r.groupIndex(alias.Name, ix.Name, false)
 		}
@@ -182,7 +184,8 @@ func (r *rebootstrap) setBacking(indices []string, stream string) {
 	}
 }
 
-// advanceTerms moves an index past the terms and mapping versions that the state may have missed.
+// advanceTerms raises an index's primary terms and mapping version past any that the state may have
+// missed.
 func (r *rebootstrap) advanceTerms(ix *Index) {
 	skipped := *ix
 	skipped.MappingVersion += staleRecordMargin
@@ -190,7 +193,8 @@ func (r *rebootstrap) advanceTerms(ix *Index) {
 	for number, sh := range ix.Shards {
 		sh = sh.clone()
 		sh.Term += staleRecordMargin
-		if sh.IsNew() && !r.options.Alone { // it may have started on another node since
+		if sh.IsNew() && !r.options.Alone {
+			// The shard may have started on another node since, so it must not start empty.
 			sh.InSync = []Member{lostMember}
 		}
 		if !sh.IsNew() && !sh.InSyncOn(r.options.NodeID) {

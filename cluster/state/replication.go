@@ -8,8 +8,8 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// PrimaryTerm is a primary's claim to speak for a shard. It lapses with the
-// primary's term, which is what stops a deposed primary from doing harm.
+// PrimaryTerm identifies the primary that sends a command, by its shard and term. The command is
+// refused once that term has ended, so a deposed primary can change nothing.
 type PrimaryTerm struct {
 	Shard ShardID `json:"Shard"`
 	Term  int64   `json:"Term"`
@@ -64,27 +64,28 @@ type HandOver struct {
 
 func (c *HandOver) apply(s *State) error {
 	return c.edit(s, func(sh *Shard) {
-		if heir := sh.Copy(c.CopyID); heir != nil && heir.Status == Started && !heir.Primary {
-			sh.promote(heir)
+		if successor := sh.Copy(c.CopyID); successor != nil && successor.Status == Started && !successor.Primary {
+			sh.promote(successor)
 		}
 	})
 }
 
-// FailCopy unassigns a copy, on its own word or on the primary's.
+// FailCopy unassigns a copy. It is sent either by the copy itself or by its primary.
 type FailCopy struct {
-	PrimaryTerm           // with Term 0 if the copy itself says so
+	PrimaryTerm           // Term is 0 if the copy reports its own failure
 	CopyID      string    `json:"CopyID"`
 	Details     string    `json:"Details"`
 	At          time.Time `json:"At"`
 	DiskFull    bool      `json:"NoRoom,omitempty"` // its disk was full
 }
 
-// maxDiskFullFailures is where failures for want of room stop counting. The copy is then
-// tried every few seconds, and comes back by itself however long the disk was full.
+// maxDiskFullFailures caps the count of failures that are due to a full disk. The copy is then
+// retried every few seconds, and recovers by itself however long the disk was full.
 const maxDiskFullFailures = 3
 
-// repeatFailureWindow is how soon a copy must fail by itself again for that to count as a failure
-// in a row, although it started in between. Else one that always opens would never back off.
+// repeatFailureWindow is the time within which a copy's next failure counts as consecutive,
+// although the copy started in between. Without it, a copy that always opens and then fails would
+// never back off.
 const repeatFailureWindow = 10 * time.Minute
 
 func (c *FailCopy) apply(s *State) error {
@@ -100,20 +101,20 @@ func (c *FailCopy) fail(sh *Shard) {
 	if failed == nil {
 		return
 	}
-	absence := UnassignedInfo{Reason: AllocationFailed, Details: c.Details, At: c.At, Failures: 1, LastNode: failed.Node}
+	info := UnassignedInfo{Reason: AllocationFailed, Details: c.Details, At: c.At, Failures: 1, LastNode: failed.Node}
 	if failed.Replaces != "" {
 		source := sh.Copy(failed.Replaces)
 		if source.FailedMove != nil {
-			absence.Failures += source.FailedMove.Failures
+			info.Failures += source.FailedMove.Failures
 		}
-		source.FailedMove = &absence
+		source.FailedMove = &info
 	} else if failed.Unassigned != nil {
-		absence.Failures += failed.Unassigned.Failures
+		info.Failures += failed.Unassigned.Failures
 	} else if last := failed.LastFailure; last != nil && c.Term == 0 && c.At.Sub(last.At) < repeatFailureWindow {
-		absence.Failures += last.Failures
+		info.Failures += last.Failures
 	}
 	if c.DiskFull && failed.Replaces == "" {
-		absence.Failures = min(absence.Failures, maxDiskFullFailures)
+		info.Failures = min(info.Failures, maxDiskFullFailures)
 	}
-	sh.unassign(c.CopyID, absence)
+	sh.unassign(c.CopyID, info)
 }

@@ -18,10 +18,11 @@ const Restored = "SNAPSHOT"
 // These kinds belong to one cluster, and are no part of its Global.
 const (
 	Repositories     Kind = "repository"
-	RepositoryClaims Kind = "repository claim" // who may write to it now
+	RepositoryClaims Kind = "repository claim" // says which master may write to a repository now
 )
 
-// isGlobal leaves out credentials too: a backup neither leaks them nor revives revoked ones.
+// isGlobal reports whether a snapshot saves definitions of this kind. Credentials are left out, so
+// that a backup neither leaks them nor revives revoked ones.
 func (k Kind) isGlobal() bool {
 	return !slices.Contains([]Kind{Repositories, RepositoryClaims, SnapshotHolds, Users, Roles, APIKeys}, k)
 }
@@ -33,7 +34,7 @@ type Global struct {
 	Synonyms   []*SynonymSet   `json:"Synonyms"`
 }
 
-// Global returns the cluster's.
+// Global returns the parts of the state that a snapshot saves as its global state.
 func (s *State) Global() *Global {
 	g := &Global{Persistent: s.Persistent, Synonyms: slices.Collect(s.Synonyms.All())}
 	for d := range s.Catalog.All() {
@@ -44,7 +45,8 @@ func (s *State) Global() *Global {
 	return g
 }
 
-// restore replaces the cluster's own. Legacy templates and synonym sets are merged by name.
+// restore replaces the global state of s. Legacy templates and synonym sets are merged by name
+// instead.
 func (g *Global) restore(s *State) (err error) {
 	s.Persistent = g.Persistent
 	for d := range s.Catalog.All() {
@@ -71,15 +73,17 @@ type SavedIndex struct {
 	History       IndexHistory    `json:"Past"`
 }
 
-// IndexHistory is what has happened to an index, and goes on counting after a restore.
+// IndexHistory holds the terms, rollovers and lifecycle progress of an index, which continue after
+// a restore.
 type IndexHistory struct {
 	Terms     []int64    `json:"Terms"` // by shard
 	Rollovers []Rollover `json:"Rollovers"`
 	Lifecycle Progress   `json:"Lifecycle"`
 }
 
-// Save describes the index as it was when a snapshot began, so that its aliases fit
-// those of the others, with the mapping and terms that it had once it was copied.
+// Save returns what a snapshot stores of an index. Aliases and lifecycle come from ix, the index as
+// the snapshot began, so that they are consistent across indices. Settings, mapping and terms come
+// from copied, the index after its shards were copied.
 func (ix *Index) Save(copied *Index) SavedIndex {
 	saved := SavedIndex{
 		Settings: copied.Settings, Mapping: copied.Mapping.JSON(), Lists: copied.Mapping.Lists(), Aliases: ix.Aliases,
@@ -96,7 +100,8 @@ type RestoredIndex struct {
 	Create  CreateIndex  `json:"Create"`
 	History IndexHistory `json:"Past"`
 
-	// KeepAge restores the age of an index without a policy too. The first release's commands lack it.
+	// KeepAge restores the age of an index even if it has no policy. Commands from the first
+	// release do not set it.
 	KeepAge bool `json:"KeepAge,omitempty"`
 }
 
@@ -152,7 +157,8 @@ func (r *RestoredIndex) apply(s *State) error {
 	}
 	var stream string
 	if old != nil {
-		stream = old.DataStream // which goes on listing the name
+		// The data stream keeps listing the name, and gets the restored index below.
+		stream = old.DataStream
 		if err := cmp.Or(s.setStream(old.ID(), ""), s.deleteIndex(old.ID())); err != nil {
 			return err
 		}
@@ -165,7 +171,8 @@ func (r *RestoredIndex) apply(s *State) error {
 		if r.KeepAge || settings.PolicyName.IsSet(ix.Settings) {
 			ix.Lifecycle = r.History.Lifecycle
 		}
-		for number, sh := range ix.Shards { // which nobody shares yet
+		// The shards were just created, so they can be changed in place.
+		for number, sh := range ix.Shards {
 			sh.Term = r.History.Terms[number]
 		}
 		return nil

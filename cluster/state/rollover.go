@@ -66,7 +66,8 @@ func (c *RollOver) apply(s *State) error {
 	}))
 }
 
-// moveAlias leaves an alias on the old index only if it names its write index.
+// moveAlias moves an alias to the new index. If the alias sets is_write_index, it also stays on the
+// old index, with that flag cleared.
 func (c *RollOver) moveAlias(s *State, alias *Alias) error {
 	leave := AliasAction{Index: c.From, Remove: alias.Name}
 	if alias.IsWriteIndex != nil {

@@ -21,10 +21,11 @@ func (s *State) editShard(id ShardID, edit func(*Shard)) {
 	})
 }
 
-// allocationID is unique without being random: one command assigns a shard to a
-// node at most once under one term, and no two commands see the same Digest.
+// allocationID returns an id for an assignment. It is unique without being random: one command
+// assigns a shard to a node at most once under one term, and no two commands see the same Digest.
 func (s *State) allocationID(id ShardID, term int64, nodeID string) string {
-	salt := cmp.Or(s.Digest, s.Version) // version 1 of the log has no digests
+	// Version 1 of the log has no digests.
+	salt := cmp.Or(s.Digest, s.Version)
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d/%s/%d", id.UUID, id.Number, term, nodeID, salt))
 	return base64.RawURLEncoding.EncodeToString(sum[:16])
 }
@@ -54,9 +55,9 @@ func (sh *Shard) clone() *Shard {
 // The methods below change a shard in place, so they are only for a clone.
 
 func (c *Copy) editUnassignedInfo(edit func(*UnassignedInfo)) {
-	absence := *c.Unassigned
-	edit(&absence)
-	c.Unassigned = &absence
+	info := *c.Unassigned
+	edit(&info)
+	c.Unassigned = &info
 }
 
 // remove takes out a copy, and the target of its relocation.
@@ -67,9 +68,9 @@ func (sh *Shard) remove(id string) {
 func (sh *Shard) dropMembers(drop func(Member) bool) { sh.InSync = slices.DeleteFunc(sh.InSync, drop) }
 
 // resize adds unassigned copies, or removes the replicas that are least ready.
-func (sh *Shard) resize(wanted int, absence UnassignedInfo) {
+func (sh *Shard) resize(wanted int, info UnassignedInfo) {
 	for n := sh.Wanted(); n < wanted; n++ {
-		sh.Copies = append(sh.Copies, Copy{Primary: n == 0, Unassigned: &absence})
+		sh.Copies = append(sh.Copies, Copy{Primary: n == 0, Unassigned: &info})
 	}
 	for n := sh.Wanted(); n > wanted; n-- {
 		worst := 0
@@ -86,43 +87,44 @@ func (sh *Shard) resize(wanted int, absence UnassignedInfo) {
 	}
 }
 
-// unassign takes a copy off its node. It leaves the in-sync set alone: until a
-// write is acknowledged without it, that disk is as good as any.
-func (sh *Shard) unassign(id string, absence UnassignedInfo) {
+// unassign takes a copy off its node. The copy stays in the in-sync set, because its files are
+// complete until a write is acknowledged without it.
+func (sh *Shard) unassign(id string, info UnassignedInfo) {
 	lost := *sh.Copy(id)
 	if lost.Replaces != "" {
 		sh.remove(id)
 		return
 	}
 	sh.Copies = slices.DeleteFunc(sh.Copies, func(c Copy) bool { return c.Replaces == id })
-	absence.LastNode = lost.Node
-	*sh.Copy(id) = Copy{Primary: lost.Primary, Unassigned: &absence}
+	info.LastNode = lost.Node
+	*sh.Copy(id) = Copy{Primary: lost.Primary, Unassigned: &info}
 	if !lost.Primary {
 		return
 	}
-	if heir := sh.find(func(c *Copy) bool { return c.Status == Started }); heir != nil {
-		sh.promote(heir)
+	if successor := sh.find(func(c *Copy) bool { return c.Status == Started }); successor != nil {
+		sh.promote(successor)
 		return
 	}
 	for _, c := range slices.Clone(sh.Copies) {
 		if c.Status == Initializing {
-			sh.unassign(c.ID, UnassignedInfo{Reason: PrimaryFailed, Details: "primary failed while replica initializing", At: absence.At})
+			sh.unassign(c.ID, UnassignedInfo{Reason: PrimaryFailed, Details: "primary failed while replica initializing", At: info.At})
 		}
 	}
 }
 
 // promote swaps the roles of the primary and a started replica.
-func (sh *Shard) promote(heir *Copy) {
+func (sh *Shard) promote(successor *Copy) {
 	primary := sh.Primary()
-	*primary, *heir = *heir, *primary
-	primary.Primary, heir.Primary = true, false
+	*primary, *successor = *successor, *primary
+	primary.Primary, successor.Primary = true, false
 	sh.Term++
 }
 
 // start makes an initializing copy active and in sync.
 func (sh *Shard) start(c *Copy) {
 	if c.Primary && (c.Empty || !sh.InSyncOn(c.Node)) {
-		sh.InSync = nil // a new history begins, and what other disks hold is no part of it
+		// A new history begins, so the copies on other nodes are no longer in sync.
+		sh.InSync = nil
 	}
 	source := c.Replaces
 	sh.dropMembers(func(m Member) bool { return m.Node == c.Node || m.ID == source })

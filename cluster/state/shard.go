@@ -20,7 +20,7 @@ func (id ShardID) IndexID() IndexID { return IndexID{id.Index, id.UUID} }
 
 func (id ShardID) String() string { return "[" + id.Index + "][" + strconv.Itoa(id.Number) + "]" }
 
-// Shard is the copies of one shard. These always hold:
+// Shard lists the copies of one shard. These invariants always hold:
 //
 //   - Copies[0] is the primary, and no node has two copies.
 //   - Every started copy is in InSync, which is never empty once one has started.
@@ -29,8 +29,8 @@ type Shard struct {
 	// Term grows each time a primary is assigned or promoted, so no two primaries
 	// and no two runs of one primary ever number operations under the same term.
 	Term int64 `json:"Term"`
-	// InSync lists the disks that hold every acknowledged write. A member outlasts
-	// its copy's assignment: the primary drops it before acknowledging without it.
+	// InSync lists the copies that hold every acknowledged write. A member stays listed after its
+	// copy is unassigned. The primary removes it before acknowledging a write without it.
 	InSync []Member `json:"InSync"`
 	Copies []Copy   `json:"Copies"`
 }
@@ -42,7 +42,7 @@ type Member struct {
 	Node string `json:"Node"`
 }
 
-// Copy is one assignment of a shard to a node, or the lack of one.
+// Copy is a primary or a replica of a shard, which may be assigned to a node.
 type Copy struct {
 	ID      string `json:"ID"` // the allocation id; new with each assignment
 	Node    string `json:"Node"`
@@ -80,12 +80,12 @@ type UnassignedInfo struct {
 	Reason   string    `json:"Reason"`
 	Details  string    `json:"Details"`
 	At       time.Time `json:"At"`
-	Failures int       `json:"Failures"` // in a row
+	Failures int       `json:"Failures"` // consecutive failures
 	LastNode string    `json:"LastNode"` // where it was, and probably still has files
-	Refused  bool      `json:"Refused"`  // a new primary that no node may take
+	Refused  bool      `json:"Refused"`  // set for the primary of a new shard if no node may take it
 }
 
-// The reasons for an Absence, as Elasticsearch names them.
+// The reasons in an UnassignedInfo, as Elasticsearch names them.
 const (
 	IndexCreated     = "INDEX_CREATED"
 	ReplicaAdded     = "REPLICA_ADDED"

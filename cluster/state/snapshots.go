@@ -40,7 +40,7 @@ func (c *HoldIndices) apply(s *State) error {
 	return s.define(Definition{Kind: SnapshotHolds, Name: c.UUID, Body: body})
 }
 
-// HoldOn returns the hold of a snapshot that needs an index, or nil.
+// HoldOn returns the hold of a snapshot that is reading an index, or nil.
 func (s *State) HoldOn(id IndexID) *SnapshotHold {
 	for d := range s.Definitions(SnapshotHolds) {
 		at, found := slices.BinarySearchFunc(d.hold.Indices, id, func(a, b IndexID) int { return strings.Compare(a.Name, b.Name) })

@@ -1,11 +1,12 @@
-// Package state holds what every node agrees on: the nodes, the indices, and
-// where each copy of each shard is.
+// Package state holds what every node agrees on: the nodes, the indices, and where each copy of
+// each shard is.
 //
-// A State is immutable. A Command makes the next one, sharing all that it does
-// not change, so its cost follows the change and not the cluster. Raft runs the
-// same commands on every node, and again after a restart, so they are pure: no
-// clock, randomness, map order or I/O. They may arrive late or twice, so each
-// checks that what it assumes still holds. The master tries each command first, and
+// A State is immutable, so any goroutine may read it without a lock. A Command produces the next
+// State, which shares everything that did not change.
+//
+// Raft runs the same commands on every node, and again after a restart. So they must be
+// deterministic, and use no clock, randomness, map order or I/O. A command may arrive late or
+// twice, so each checks that its assumptions still hold. The master tries each command first, and
 // logs it with its Outcome, which every node must then reach too.
 package state
 
@@ -88,7 +89,7 @@ func (s *State) DataNodes() []*Node {
 	return nodes
 }
 
-// HasInstance reports whether that very process is a member.
+// HasInstance reports whether this very process of the node is a member.
 func (s *State) HasInstance(node *Node) bool {
 	member := s.Nodes.Get(node.ID)
 	return member != nil && member.Instance == node.Instance

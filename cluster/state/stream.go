@@ -114,7 +114,8 @@ func (c *CreateStream) apply(s *State) error {
 	return aliases.apply(s)
 }
 
-// makeBackingIndex makes an index fit to back a data stream, which the caller lists it in.
+// makeBackingIndex checks that an index can back a data stream, requires its timestamp field and
+// hides it. The caller adds it to the data stream's list.
 func (s *State) makeBackingIndex(stream, index string) error {
 	ix := s.Indices.Get(index)
 	switch {
@@ -166,7 +167,7 @@ func (c *DeleteStreams) apply(s *State) error {
 	return indices.apply(s)
 }
 
-// ModifyStreams takes all of its actions, or none.
+// ModifyStreams applies all of its actions, or none.
 type ModifyStreams struct {
 	Actions []StreamAction `json:"Actions"`
 }
@@ -211,7 +212,7 @@ func (a StreamAction) apply(s *State) (err error) {
 	}))
 }
 
-// SetRetention gives data streams a lifecycle, or with nil takes it away.
+// SetRetention sets the lifecycle of data streams. A nil Lifecycle removes it.
 type SetRetention struct {
 	Streams   []IndexID         `json:"Streams"`
 	Lifecycle *policy.Retention `json:"Lifecycle"`

@@ -93,7 +93,8 @@ func (c *EditSynonyms) apply(s *State) error {
 		return nil
 	}
 	rules := slices.Concat(edited.Rules, c.Put)
-	slices.Reverse(rules) // so that the last rule of an id is the one kept
+	// Reversing makes the last rule with each id the one that is kept.
+	slices.Reverse(rules)
 	slices.SortStableFunc(rules, func(a, b SynonymRule) int { return strings.Compare(a.ID, b.ID) })
 	rules = slices.CompactFunc(rules, func(a, b SynonymRule) bool { return a.ID == b.ID })
 	edited.Rules = slices.DeleteFunc(rules, func(r SynonymRule) bool { return slices.Contains(c.Remove, r.ID) })

@@ -11,10 +11,11 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// Action is one kind of call. Its messages travel as JSON, but see BlobMessage.
+// Action is one kind of call between nodes. Its messages travel as JSON, except for the raw fields
+// of a BlobMessage.
 type Action[Request, Response any] struct{ name string }
 
-// None is the message that says nothing.
+// None is an empty request or response.
 type None struct{}
 
 type handler struct {
@@ -50,7 +51,7 @@ func (a Action[Request, Response]) Handle(t *Transport, handle func(context.Cont
 // Messages are the types of an action. The names of their fields are part of the protocol.
 type Messages struct{ Request, Response reflect.Type }
 
-// Actions returns those that the node answers, by name.
+// Actions returns the message types of the actions that the node answers, by name.
 func (t *Transport) Actions() map[string]Messages {
 	actions := map[string]Messages{}
 	for name, h := range t.handlers.Range {
@@ -66,9 +67,9 @@ func (t *Transport) handler(action string) (*handler, error) {
 	return nil, compat.Errorf(http.StatusInternalServerError, "action_not_found_transport_exception", "No handler for action [%s]", action)
 }
 
-// Call runs the action on a node, under ctx's deadline, cancellation and
-// Caller. On this node the handler simply gets the request. For another it is
-// copied first, so its memory may be reused as soon as Call returns.
+// Call runs the action on a node, with the deadline, cancellation and Caller of ctx. A local
+// handler gets the request itself. For a remote one the request is copied first, so its memory may
+// be reused as soon as Call returns.
 func (a Action[Request, Response]) Call(ctx context.Context, t *Transport, nodeID string, request *Request) (*Response, error) {
 	if nodeID == t.nodeID {
 		return a.callLocal(ctx, t, request)

@@ -9,6 +9,10 @@ import (
 )
 
 // client is the calling end of one connection.
+//
+// mu guards pending, which maps each call in flight to a channel with room for its one answer, so
+// the reader never blocks. Only the tick goroutine uses silence. A client whose connection has
+// failed is replaced, and never reused.
 type client struct {
 	*frameConn
 	nodeID   string
@@ -96,8 +100,9 @@ func (c *client) deliver(f frame) {
 	}
 }
 
-// watchSilence counts intervals, not time, so that a pause of this process is
-// not blamed on the peer.
+// watchSilence fails the connection if calls are waiting and nothing has arrived for
+// silentIntervals. It counts intervals instead of time, so that a pause of this process does not
+// count against the peer.
 func (c *client) watchSilence(received bool) {
 	c.mu.Lock()
 	waiting := len(c.pending) > 0

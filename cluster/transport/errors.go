@@ -25,16 +25,16 @@ func unreachable(nodeID string, cause error) *compat.Error {
 	return compat.Errorf(http.StatusServiceUnavailable, errorType, "node [%s] cannot be reached: %v", nodeID, cause)
 }
 
-// IsUnreachable reports whether a call failed for want of a connection. It may
-// have run all the same.
+// IsUnreachable reports whether a call failed because the connection did. The call may have run
+// nevertheless.
 func IsUnreachable(err error) bool { return compat.IsType(err, disconnectedType) || IsAbsent(err) }
 
-// unsentError is that of a call whose connection never came about.
+// unsentError wraps the error of a call for which no connection was ever established.
 type unsentError struct{ error }
 
 func (e unsentError) Unwrap() error { return e.error }
 
-// IsUnsent reports whether a call that this node made has surely not run.
+// IsUnsent reports whether a call that this node made has certainly not run.
 func IsUnsent(err error) bool {
 	_, unsent := errors.AsType[unsentError](err)
 	return unsent

@@ -35,7 +35,8 @@ const (
 const (
 	// MaxMessageSize bounds one request or response.
 	MaxMessageSize = 1 << 30
-	// maxInitialAllocation is how much is allocated on the word of a length alone.
+	// maxInitialAllocation bounds how much is allocated for a frame before its bytes arrive, as its
+	// length may be damaged.
 	maxInitialAllocation = 16 << 20
 
 	frameHeadSize = 8

@@ -8,18 +8,21 @@ import (
 	"time"
 )
 
-// A serving node sends a heartbeat at each interval in which it is busy with a
-// connection's calls. The caller hangs up after silentIntervals without a byte,
-// so a call may take any time, but not wait for ever on a cut cable.
+// A serving node sends a heartbeat in each interval in which it is working on a connection's calls.
+// The caller hangs up after silentIntervals without a byte. So a call may take any time, but does
+// not wait for ever on a dead link.
 const (
 	heartbeatInterval = 2 * time.Second
 	silentIntervals   = 5
 )
 
-// frameConn moves frames over one connection. Senders never touch the socket, so a
-// peer that has stopped reading cannot hold them past their own deadlines.
+// frameConn sends and receives frames on one connection.
+//
+// One goroutine reads the socket and one writes it. Senders only hand frames to the writer, so a
+// peer that has stopped reading cannot block them past their own deadlines. The first failure
+// cancels ctx, which closes the socket.
 type frameConn struct {
-	ctx      context.Context // its cause says why the wire failed
+	ctx      context.Context // its cause says why the connection failed
 	fail     context.CancelCauseFunc
 	outbox   chan []byte
 	received atomic.Bool // set by each read
@@ -31,7 +34,8 @@ func (t *Transport) newFrameConn() *frameConn {
 	return &frameConn{ctx: ctx, fail: fail, outbox: make(chan []byte), traffic: &t.traffic}
 }
 
-// send hands an encoded frame to the writer, unless ctx or the wire ends first.
+// send hands an encoded frame to the writer. It returns false if ctx ends or the connection fails
+// first.
 func (w *frameConn) send(ctx context.Context, encoded []byte) bool {
 	select {
 	case w.outbox <- encoded:
@@ -48,8 +52,8 @@ func (w *frameConn) signal(kind frameKind, call uint64) {
 	w.send(w.ctx, encoded)
 }
 
-// run passes each frame to receive, and calls tick at each heartbeat interval
-// with whether any byte came in it. It returns once the wire has failed.
+// run passes each incoming frame to receive. At each heartbeat interval it calls tick, with whether
+// any byte arrived. It returns once the connection has failed.
 func (w *frameConn) run(conn net.Conn, receive func(frame), tick func(received bool)) {
 	context.AfterFunc(w.ctx, func() { conn.Close() })
 	go w.writeLoop(conn)

@@ -11,11 +11,12 @@ import (
 	"github.com/goccy/go-json"
 )
 
-// Each side sends one greeting, the dialler first:
+// Each side sends one handshake, the dialler first:
 //
-//	greeting = "taut" length:u16 json
+//	handshake = "taut" length:u16 json
 //
-// All releases but the first speak protocol 2. Its messages are keyed, so releases differ only by feature level.
+// All releases but the first speak protocol 2. Fields of messages are found by name, so those
+// releases differ only by feature level.
 const (
 	magic            = "taut"
 	protocolVersion  = 2
@@ -30,7 +31,7 @@ type handshake struct {
 	Refusal  string  // from the listener
 }
 
-// RefusedError says that the node at an address is not one to talk to.
+// RefusedError says that the node at an address rejected the handshake, or is not the expected one.
 type RefusedError struct{ Reason string }
 
 func (e *RefusedError) Error() string { return e.Reason }
@@ -81,7 +82,7 @@ func (t *Transport) answerHandshake(raw net.Conn) (_ *Conn, err error) {
 	return conn, conn.SetDeadline(time.Time{})
 }
 
-// refusal explains, to the dialler, why self will not talk to it.
+// refusal returns why self rejects a handshake, worded for the dialler, or "" if it accepts.
 func refusal(hello handshake, self Identity) string {
 	switch peer := hello.From; {
 	case hello.Protocol != protocolVersion:
@@ -129,5 +130,6 @@ func readHandshake(r io.Reader) (g handshake, err error) {
 	if _, err := io.ReadFull(r, body); err != nil {
 		return g, err
 	}
-	return g, json.Unmarshal(body, &g)
+	err = json.Unmarshal(body, &g)
+	return g, err
 }

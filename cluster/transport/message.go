@@ -17,7 +17,7 @@ import (
 // group may have one blob for each element of a slice.
 type BlobMessage interface{ Blobs() Blobs }
 
-// Blobs points to a message's raw fields, in groups under names that last for ever.
+// Blobs points to a message's raw fields, in named groups. The names are part of the protocol.
 type Blobs map[string][]*[]byte
 
 type blobCount struct {

@@ -15,11 +15,12 @@ import (
 // header is the first part of a request.
 type header struct {
 	Action  string
-	Timeout time.Duration // what is left of the deadline, as clocks differ; 0 for none
+	Timeout time.Duration // the time left, not a deadline, because clocks differ; 0 for none
 	Caller  Caller
 }
 
-// server is the answering end of one connection.
+// server is the answering end of one connection. Each request runs in its own goroutine. mu guards
+// running, which holds the function that cancels each of them.
 type server struct {
 	*frameConn
 	transport *Transport
@@ -72,8 +73,8 @@ func (s *server) answer(ctx context.Context, request frame) {
 	if err != nil {
 		encoded, _ = frame{failureFrame, request.call, [][]byte{encodeError(err)}}.encode()
 	}
-	// If the wire has failed, that may be why the handler did. The caller must
-	// then see a lost connection, which it can retry, and not this error.
+	// If the connection has failed, that may be what made the handler fail. The caller must then
+	// see a lost connection, which it can retry, and not this error.
 	if ctx.Err() == nil {
 		s.send(ctx, encoded)
 	}
@@ -111,7 +112,8 @@ func encodeError(err error) []byte {
 	if errors.Is(err, context.DeadlineExceeded) {
 		failure = errDeadline
 	}
-	encoded, _ := json.Marshal(failure) // it holds only text, numbers and bytes
+	// This cannot fail, as the error holds only text, numbers and bytes.
+	encoded, _ := json.Marshal(failure)
 	return encoded
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // Secured returns a network whose connections run TLS. Its handshake happens on
-// first use, and so within the deadline of the greeting.
+// first use, and so within the deadline of the transport's own handshake.
 func Secured(plain Network, config *tls.Config) Network { return securedNetwork{plain, config} }
 
 type securedNetwork struct {
@@ -46,5 +46,6 @@ func (l securedListener) Accept() (net.Conn, error) {
 
 type securedConn struct{ *tls.Conn }
 
-// Close sends no farewell, which a stalled peer would hold up. Frames know their own ends.
+// Close closes the connection without TLS's close_notify, which a stalled peer could block.
+// Truncation is still detected, because each frame has a length.
 func (c securedConn) Close() error { return c.NetConn().Close() }

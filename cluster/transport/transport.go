@@ -42,6 +42,9 @@ type Identity struct {
 }
 
 // Transport is one node's end of all its connections.
+//
+// It is safe for concurrent use. There is at most one client for each peer. mu is never held during
+// network I/O, and Close cancels ctx under it, so that no new client is started afterwards.
 type Transport struct {
 	network  Network
 	listener net.Listener
@@ -111,7 +114,7 @@ func (t *Transport) SetAddress(nodeID, address string) {
 	t.addresses[nodeID] = address
 }
 
-// SuggestAddress is SetAddress for hearsay: it replaces nothing.
+// SuggestAddress records an address that was learned indirectly, and only if none is known yet.
 func (t *Transport) SuggestAddress(nodeID, address string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -120,8 +123,8 @@ func (t *Transport) SuggestAddress(nodeID, address string) {
 	}
 }
 
-// OnConnectionLost installs a function that hears of each broken connection.
-// That is the earliest sign of a dead process, but no proof. It must not block.
+// OnConnectionLost sets a function that is called for each broken connection. That is the earliest
+// sign of a dead process, but no proof. The function must not block.
 func (t *Transport) OnConnectionLost(hint func(nodeID string)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -180,7 +183,8 @@ func (t *Transport) acceptLoop() {
 			t.workers.Go(func() { t.accept(conn) })
 		case t.ctx.Err() != nil || errors.Is(err, net.ErrClosed):
 			return
-		default: // out of file descriptors, most likely
+		default:
+			// The process has most likely run out of file descriptors.
 			t.log.Warn("cannot accept a connection from another node", "error", err)
 			time.Sleep(100 * time.Millisecond)
 		}

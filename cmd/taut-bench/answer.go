@@ -21,7 +21,8 @@ func (s *server) ask(r request) (pages [][]byte, err error) {
 		return [][]byte{page}, err
 	}
 	for err == nil {
-		// Looking for these two keeps the decoding of pages out of the timing.
+		// Searching the bytes for the scroll id and for empty hits keeps the decoding of pages out
+		// of the timing.
 		_, id, _ := bytes.Cut(page, []byte(`"_scroll_id":"`))
 		id, _, _ = bytes.Cut(id, []byte(`"`))
 		pages = append(pages, page)
@@ -119,8 +120,9 @@ func difference(ours, theirs [][]byte, hasDeleted bool) string {
 	return cmp.Or(hitsDifference(a.Hits.Hits, b.Hits.Hits), valueDifference("aggregations", a.Aggregations, b.Aggregations))
 }
 
-// hitsDifference lets hits that tie come in any order, and the last of them be
-// any: concurrent bulks reach each server in a different order.
+// hitsDifference says how two lists of hits differ, or returns "". Tied hits may come in any order,
+// and those that tie for the last place may be different documents, because concurrent bulks reach
+// each server in a different order.
 func hitsDifference(a, b []hit) string {
 	ties := func(x, y hit) bool { return nearly(x.Score, y.Score) && valueDifference("", x.Sort, y.Sort) == "" }
 	if len(a) != len(b) {
@@ -143,7 +145,8 @@ func hitsDifference(a, b []hit) string {
 	return ""
 }
 
-// nearly allows for the last bit of a float32, and for sums taken in another order.
+// nearly reports whether two numbers are equal, allowing for the last bit of a float32 and for sums
+// taken in another order.
 func nearly(a, b float64) bool {
 	whole := a == math.Trunc(a) && b == math.Trunc(b)
 	return a == b || !whole && math.Abs(a-b) <= 2e-7*math.Abs(b)

@@ -177,7 +177,7 @@ func (b *bench) measure(c class) (err error) {
 	return nil
 }
 
-// mix returns as many requests of each class of searches that is not heavy.
+// mix returns an equal number of requests from each class of searches that is not heavy.
 func (b *bench) mix(classes []class, phase int) (requests []request) {
 	rng := b.queries(phase)
 	for range b.Samples / 3 {

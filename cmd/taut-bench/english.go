@@ -30,7 +30,7 @@ type article struct {
 // passage of the kernel's documentation.
 func readEnglish() (docs [][]byte, err error) {
 	add := func(title, source, body string) {
-		// strings cannot fail
+		// Encoding strings cannot fail.
 		doc, _ := json.Marshal(article{title, source, strings.Join(strings.Fields(strings.ToValidUTF8(body, " ")), " ")})
 		docs = append(docs, doc)
 	}

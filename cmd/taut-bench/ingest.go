@@ -90,7 +90,9 @@ func (b *bench) finish(s *server, c *corpus) (int64, error) {
 			return 0, err
 		}
 	}
-	for range 2 { // merges may end after the first, and their sources go only with a commit
+	// Merges may end after the first flush, and the segments that they replace are deleted only by
+	// the next.
+	for range 2 {
 		s.settle()
 		if err := s.sendAll(request{"POST", index + "/_refresh", ""}, request{"POST", index + "/_flush", ""}); err != nil {
 			return 0, err

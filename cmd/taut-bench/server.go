@@ -140,7 +140,8 @@ func freePorts(n int) (ports []int, err error) {
 func (s *server) stop() (err error) {
 	for _, process := range s.processes {
 		err = errors.Join(err, process.Process.Kill())
-		_ = process.Wait() // reports the kill
+		// The error only reports the kill.
+		_ = process.Wait()
 	}
 	return errors.Join(err, os.RemoveAll(s.folder))
 }

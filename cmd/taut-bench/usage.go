@@ -33,7 +33,7 @@ func memoryOf(processes []*exec.Cmd) (m memory) {
 	return m
 }
 
-// memoryWatch keeps the peaks until its processes end.
+// memoryWatch samples the memory of processes until they end, and keeps the peaks. mu guards most.
 type memoryWatch struct {
 	mu   sync.Mutex
 	most memory

@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// withAdvice adds what to do to the system's reasons why a node cannot start.
+// withAdvice adds a remedy to the common system errors that stop a node from starting.
 func withAdvice(err error) error {
 	var advice string
 	switch {

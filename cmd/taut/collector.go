@@ -8,10 +8,9 @@ import (
 	"time"
 )
 
-// Indices are mapped, not held, so the live heap is a few megabytes and Go's
-// default would collect hundreds of times a second under load. While collections
-// follow each other closely, the heap is let grow by busyHeadroom between them.
-// An idle node falls back to the default, and stays small.
+// Indices are memory-mapped, so the live heap is only a few megabytes, and Go's default would
+// collect hundreds of times a second under load. While collections follow each other closely, the
+// heap may grow by busyHeadroom between them. An idle node returns to the default, and stays small.
 const (
 	busyHeadroom   = 64 << 20
 	busyInterval   = 2 * time.Second
@@ -20,7 +19,8 @@ const (
 	minHeap = 4 << 20
 )
 
-// tuneCollector yields to GOMEMLIMIT and GOGC where they are set.
+// tuneCollector sets the garbage collector's memory limit and pace, unless GOMEMLIMIT or GOGC is
+// set.
 func tuneCollector(memoryLimit int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit)

@@ -35,8 +35,8 @@ func main() {
 	}
 }
 
-// grammar leaves the other commands out of a plain start, as describing their
-// flags would add a megabyte to an idle node.
+// grammar returns the commands for kong to parse. For a plain start it leaves out all but serve,
+// because describing their flags would add a megabyte to an idle node.
 func grammar(args []string) any {
 	if len(args) == 0 || slices.Contains([]string{"-E", "-c", "--config"}, args[0]) {
 		return new(struct {

@@ -37,7 +37,7 @@ func (c *migrateCommand) Run() error {
 	return migrate.Run(ctx, source, target, c.Options, os.Stderr)
 }
 
-// dryRun migrates to a node of its own, so that what is refused is what taut refuses.
+// dryRun migrates to a temporary node, so that it reports exactly what a real taut would refuse.
 func (c *migrateCommand) dryRun(ctx context.Context, source *client.Client) error {
 	folder, err := os.MkdirTemp("", "taut-dry-run")
 	if err != nil {

@@ -13,7 +13,8 @@ import (
 	"github.com/taut-search/taut/server/node"
 )
 
-// printCredentials says how to reach a node that has security. The password goes to standard output, where the log never does.
+// printCredentials tells the operator how to connect to a node with security. The password goes to
+// standard output, so that it never ends up in the log.
 func printCredentials(n *node.Node, logger *slog.Logger) {
 	if n.Trust != nil {
 		logger.Info("clients trust this cluster by", "certificate", n.Trust.File, "fingerprint", n.Trust.Fingerprint)

@@ -52,7 +52,8 @@ func (c *serveCommand) Run() error {
 	case err = <-n.Failed():
 	case err = <-n.Cluster.Failed():
 	}
-	restoreSignals() // a second signal ends the process at once
+	// From now on, a second signal ends the process at once.
+	restoreSignals()
 	logger.Info("stopping")
 	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()

@@ -25,7 +25,8 @@ func (f *settingFlags) read() (settings.Values, error) {
 	return readSettings(f.Config, os.Environ(), f.Settings)
 }
 
-// readSettings lays the flags over the environment, and that over the file.
+// readSettings merges the sources of settings. Flags override the environment, which overrides the
+// file.
 func readSettings(file string, environment, flags []string) (settings.Values, error) {
 	values := settings.Values{}
 	if file != "" {
@@ -53,9 +54,9 @@ func readSettings(file string, environment, flags []string) (settings.Values, er
 	return values, nil
 }
 
-// settingOfVariable also takes a variable that is named like a setting, as
-// container files do. Other programs' dotted variables are told apart by their
-// first word.
+// settingOfVariable returns the setting that an environment variable stands for. It also accepts a
+// variable that is named exactly like a setting, as container files use them. A dotted name counts
+// only if its first word starts a known setting.
 func settingOfVariable(key string) (name string, ok bool) {
 	if key == "ELASTIC_PASSWORD" {
 		return settings.BootstrapPassword.Name, true

@@ -80,8 +80,9 @@ func (t Table[R]) find(name string) int {
 	return slices.IndexFunc(t, func(c Column[R]) bool { return slices.Contains(strings.Split(c.names, ","), name) })
 }
 
-// choose passes over unknown names as Elasticsearch does: dashboards ask every
-// server for the same columns. A column is titled as it was asked for.
+// choose returns the columns that the h parameter asks for, each titled with the name that was
+// used. It skips unknown names as Elasticsearch does, because dashboards ask every server for the
+// same columns.
 func (t Table[R]) choose(wanted []string) (titles []string, columns Table[R]) {
 	add := func(title string, c Column[R]) {
 		if !slices.Contains(titles, title) {

@@ -15,7 +15,8 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-// How long the search for one match may take. Ruby's is Elasticsearch's limit for grok.
+// These bound the search for one match. The limit for Ruby patterns is Elasticsearch's limit for
+// grok.
 const (
 	TimeLimit     = 2 * time.Second
 	rubyTimeLimit = time.Second
@@ -33,7 +34,7 @@ var flagOptions = map[string]regexp2.RegexOptions{
 	"COMMENTS": regexp2.IgnorePatternWhitespace, "UNICODE_CASE": 0,
 }
 
-// Compile takes flags such as "CASE_INSENSITIVE|COMMENTS".
+// Compile compiles a pattern in Java's syntax, with flags such as "CASE_INSENSITIVE|COMMENTS".
 func Compile(pattern, flags string) (*Regexp, error) {
 	var options regexp2.RegexOptions
 	t := translator{rest: pattern, named: map[string]int{}}
@@ -58,8 +59,8 @@ func Compile(pattern, flags string) (*Regexp, error) {
 	return t.compile(pattern, options, TimeLimit)
 }
 
-// CompileRuby takes the syntax of Oniguruma. There, ^ and $ match at each line, the flag m
-// lets a dot match a line break, and only named groups capture.
+// CompileRuby compiles a pattern in the syntax of Oniguruma. There, ^ and $ match at each line, the
+// flag m lets a dot match a line break, and only named groups capture.
 func CompileRuby(pattern string) (*Regexp, error) {
 	t := translator{modes: modes{unixLines: true, multiline: true}, ruby: true, rest: pattern, named: map[string]int{}}
 	return t.compile(pattern, regexp2.Multiline, rubyTimeLimit)
@@ -67,7 +68,8 @@ func CompileRuby(pattern string) (*Regexp, error) {
 
 func (t *translator) compile(pattern string, options regexp2.RegexOptions, limit time.Duration) (*Regexp, error) {
 	translated := t.sequence(0)
-	for t.rest != "" && !t.broken { // a stray bracket, which regexp2 refuses
+	// An unmatched closing bracket is passed on, for regexp2 to refuse.
+	for t.rest != "" && !t.broken {
 		translated += t.take(1) + t.sequence(0)
 	}
 	compiled, err := regexp2.Compile(translated, options)
@@ -79,8 +81,8 @@ func (t *translator) compile(pattern string, options regexp2.RegexOptions, limit
 	return &Regexp{Regexp: compiled, groups: t.groups, named: t.named}, nil
 }
 
-// Group reads what follows a $ in a replacement. It returns -1 if there is no
-// such group, and the digits that are too many to be part of its number.
+// Group resolves the reference that follows a $ in a replacement. It returns the number of the
+// group, or -1 if there is none, and any trailing digits that are not part of that number.
 func (r *Regexp) Group(reference string) (group int, rest string) {
 	if number, found := r.named[strings.Trim(reference, "{}")]; found {
 		return number, ""

@@ -28,7 +28,8 @@ func (r *Regexp) Next(text Text, after *regexp2.Match) (next *regexp2.Match, err
 	} else {
 		next, err = r.FindNextMatch(after)
 	}
-	if err != nil { // its message would repeat the text
+	if err != nil {
+		// The only error is a timeout. It is replaced, because its message would repeat the text.
 		return nil, r.tooSlow()
 	}
 	return next, nil
@@ -38,11 +39,12 @@ func (r *Regexp) tooSlow() error {
 	return compat.IllegalArgument("A regular expression took longer than [%v] to match", r.MatchTimeout)
 }
 
-// timePerCharacter is what a long text adds to the limit. It is some ten times what a plain pattern needs.
+// timePerCharacter is added to the time limit for each character of the text. It is about ten times
+// what a simple pattern needs.
 const timePerCharacter = 10 * time.Microsecond
 
-// matches visits each match, and then the error if there is one. The time limit
-// holds for all of them together, as each could take just less than it.
+// matches iterates over the matches, and ends with an error if there is one. The time limit applies
+// to all matches together, because each could otherwise take almost the whole limit.
 func (r *Regexp) matches(text Text) iter.Seq2[*regexp2.Match, error] {
 	return func(yield func(*regexp2.Match, error) bool) {
 		start := time.Now()
@@ -115,7 +117,8 @@ func (r *Regexp) Replace(s string, limit int, write func(out *strings.Builder, m
 	return out.String() + string(text[end:]), nil
 }
 
-// Split is Java's: a positive limit bounds the parts, and zero drops empty ones at the end.
+// Split works like Java's String.split. A positive limit bounds the number of parts, and zero drops
+// empty parts at the end.
 func (r *Regexp) Split(s string, limit int) (parts []string, err error) {
 	text := Text(s)
 	end := 0

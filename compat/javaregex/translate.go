@@ -10,7 +10,7 @@ import (
 
 const maxNesting = 100
 
-// modes are the flags that translating depends on. Each lasts to the end of its group.
+// modes are the flags that affect the translation. Each lasts to the end of its group.
 type modes struct {
 	unicode   bool // \w and its like reach beyond ASCII
 	unixLines bool // only \n ends a line, as it is for regexp2
@@ -63,10 +63,12 @@ func (t *translator) sequence(depth int) string {
 		repetition := t.repetition()
 		atom += repetition
 		switch {
-		case t.ruby && strings.HasPrefix(repetition, "{") && !strings.Contains(repetition, ",") && t.skip("?"): // optional, and not lazy
+		case t.ruby && strings.HasPrefix(repetition, "{") && !strings.Contains(repetition, ",") && t.skip("?"):
+			// In Ruby, {n}? is optional and not lazy.
 			atom = "(?:" + atom + ")?"
 		case repetition == "" || !t.skip("+"):
-		case t.ruby && repetition[0] == '{': // repeated again, and not possessive
+		case t.ruby && repetition[0] == '{':
+			// In Ruby, {n,m}+ repeats again and is not possessive.
 			atom = "(?:" + atom + ")+"
 		default:
 			atom = "(?>" + atom + ")"
@@ -76,7 +78,8 @@ func (t *translator) sequence(depth int) string {
 	return out.String()
 }
 
-// repetition takes a *, +, ? or bounds in braces. Any other brace is an ordinary character, and stays.
+// repetition consumes a *, +, ? or bounds in braces. Any other brace is an ordinary character, and
+// is not consumed.
 func (t *translator) repetition() string {
 	if t.rest != "" && strings.IndexByte("*+?", t.rest[0]) >= 0 {
 		return t.take(1)
@@ -95,7 +98,7 @@ func (t *translator) repetition() string {
 	return "{" + bounds + "}"
 }
 
-// Java's lines also end at these, and at \r\n, which nothing matches inside.
+// In Java a line also ends at these characters, and at \r\n, inside which no anchor matches.
 const (
 	otherLineEnds = `\r\x85\u2028\u2029`
 	lineEnd       = `(?:\r\n|[` + otherLineEnds + `]|(?<!\r)\n)`
@@ -137,7 +140,8 @@ func (t *translator) group(depth int) string {
 	}
 	outside := t.modes
 	start := t.groupStart()
-	if strings.HasPrefix(start, "?") && t.skip(")") { // only flags, for the rest of the enclosing group
+	if strings.HasPrefix(start, "?") && t.skip(")") {
+		// The group only sets flags, which apply to the rest of the enclosing group.
 		if start == "?" {
 			return ""
 		}
@@ -159,7 +163,8 @@ func (t *translator) groupStart() string {
 		return "?<="
 	case t.skip("<!"):
 		return "?<!"
-	case t.skip("<"): // regexp2 would number it after all the others
+	case t.skip("<"):
+		// A named group becomes a plain one, because regexp2 would number it after all the others.
 		t.groups++
 		t.named[t.upTo(">")] = t.groups
 		return ""

@@ -27,10 +27,11 @@ type instant struct {
 	offset        int            // seconds, if zone is atOffset
 }
 
-// atOffset stands for a fixed zone, which is only made on request.
+// atOffset is a sentinel for a fixed zone. The real Location is allocated only if a caller asks for
+// it.
 var atOffset = new(time.Location)
 
-// inNanos fails outside the years 1970 to 2262.
+// inNanos returns nanoseconds since the epoch. It fails outside the years 1970 to 2262.
 func (i instant) inNanos() (int64, error) {
 	switch date := Default.Append; {
 	case i.millis < 0:
@@ -63,7 +64,7 @@ func CompileIn(spec, localeTag string) (*Format, error) {
 		return nil, err
 	}
 	f := &Format{spec: spec}
-	// A leading 8 once chose java.time over Joda.
+	// A leading 8 is ignored. In Elasticsearch 6 it selected java.time instead of Joda.
 	for part := range strings.SplitSeq(strings.TrimPrefix(spec, "8"), "||") {
 		l, err := compileLayout(part, names)
 		if err != nil {

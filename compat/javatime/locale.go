@@ -61,7 +61,7 @@ func language(load func() locales.Translator, sundayWeeks bool) func() *locale {
 	})
 }
 
-// findLocale goes by the language of a tag such as "fr" or "de-CH".
+// findLocale returns the locale for the language of a tag such as "fr" or "de-CH".
 func findLocale(tag string) (*locale, error) {
 	name, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(tag), "_", "-"), "-")
 	if load := languages[name]; load != nil {

@@ -62,7 +62,8 @@ func applyMath(steps string, millis int64, zone *time.Location, roundUp bool) (i
 		}
 		count := int64(1)
 		if digits > 0 {
-			count, _ = strconv.ParseInt(rest[1:1+digits], 10, 32) // saturates
+			// On overflow, ParseInt returns the largest value.
+			count, _ = strconv.ParseInt(rest[1:1+digits], 10, 32)
 		}
 		unit, known := mathUnits[rest[1+digits]]
 		switch {

@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// dateParser is a date that is being read. It is copied to try an optional section.
+// dateParser holds the remaining text and the fields that have been read so far. It is copied
+// before an optional section, so that it can backtrack.
 type dateParser struct {
 	rest      string
 	values    [fieldCount]int
@@ -45,7 +46,8 @@ func (r *dateParser) or(f field, fallback int) int {
 	return fallback
 }
 
-// take gives a field its value, and consumes the size bytes that spelled it.
+// take sets a field and consumes size bytes of the text. It returns false if the field already had
+// another value.
 func (r *dateParser) take(f field, value, size int) bool {
 	agrees := r.or(f, value) == value
 	r.values[f] = value
@@ -141,7 +143,8 @@ func (r *dateParser) readNumber(e *element) bool {
 	}
 	limit := e.max
 	if isYear && e.width >= 4 && !signed {
-		limit = e.width // a longer year needs a sign, which tells it from epoch_millis
+		// A longer year needs a sign, which distinguishes it from epoch_millis.
+		limit = e.width
 	}
 	n := min(max(countDigits(r.rest)-e.reserved, e.min), limit)
 	return countDigits(r.rest) >= n && r.take(e.field, sign*digitsValue(r.rest[:n]), n)
@@ -210,7 +213,7 @@ func (r *dateParser) date(sundayWeeks bool) (time.Time, bool) {
 	return time.Date(y, time.Month(m), d, 0, 0, 0, 0, time.UTC), validDay(y, m, d)
 }
 
-// dayInMonth finds the weekday that was read, in the week of the month that was.
+// dayInMonth returns the day of the month for the parsed weekday and week of the month.
 func (r *dateParser) dayInMonth(first time.Time, sundayWeeks bool) int {
 	ahead := r.values[weekday] - 1 - daysIntoWeek(first, sundayWeeks && !r.namedDay)
 	if r.has(alignedWeek) {

@@ -74,15 +74,16 @@ func (r *Rounding) Span(millis int64) (key, first, last int64) {
 	return key, first, last
 }
 
-// start returns the instant at which a bucket began, given its local time and
-// a period that it reaches into.
+// start returns the instant at which a bucket began, given its local start time and a period that
+// it overlaps.
 func (r *Rounding) start(local int64, p period) int64 {
 	if r.Unit >= Day {
 		_, first := resolveLocal(local, r.Zone)
 		return first
 	}
 	for local-p.offset < p.start {
-		// Clocks changed since, so the bucket is the one that was open then.
+		// The zone's offset changed after the local start time, so the bucket is the one that was
+		// current just before the change.
 		before := periodAt(p.start-1, r.Zone)
 		if skipped := local-before.offset >= p.start; skipped && r.Unit == 0 && before.offset < p.offset {
 			return p.start

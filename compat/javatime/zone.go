@@ -50,7 +50,7 @@ func findRegion(id string) *time.Location {
 	if zone, ok := regions.Load(id); ok {
 		return zone.(*time.Location)
 	}
-	// Go takes "Local", and any spelling of a path into the host's database.
+	// Go would accept "Local", and any path into the host's zone database. Java does not.
 	if id == "Local" || id[0]-'A' >= 26 || strings.Contains(id, ".") || strings.Contains(id, "//") {
 		return nil
 	}
@@ -83,7 +83,8 @@ type offsetStyle struct {
 
 func readAnyOffset(text string) (seconds, size int) {
 	if len(text) > 1 && text[0] == 'Z' && text[1]-'a' < 26 {
-		return 0, 0 // the region Zulu
+		// This is the name of the region Zulu, and not the offset Z.
+		return 0, 0
 	}
 	return offsetStyle{zulu: true, colon: len(text) > 3 && text[3] == ':', hoursOnly: true}.read(text)
 }
@@ -153,7 +154,8 @@ func periodAt(millis int64, zone *time.Location) period {
 		p.end = end.UnixMilli()
 	}
 	if p.end <= millis {
-		p.end += dayMillis // past the listed transitions, ZoneBounds ends a leap year a day early
+		// Past the listed transitions, ZoneBounds ends a leap year a day early.
+		p.end += dayMillis
 	}
 	return p
 }
@@ -166,7 +168,8 @@ func fromLocal(local int64, zone *time.Location) int64 {
 	return instant
 }
 
-// resolveLocal also returns the first instant at which clocks show local or later.
+// resolveLocal returns the same instant as fromLocal, and also the first instant at which clocks
+// show local or later.
 func resolveLocal(local int64, zone *time.Location) (instant, first int64) {
 	p := periodAt(local-dayMillis, zone)
 	for local-p.offset >= p.end {

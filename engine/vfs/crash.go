@@ -10,9 +10,9 @@ import (
 // sectorSize is the unit that a disk writes whole or not at all.
 const sectorSize = 512
 
-// Crash returns what a power loss at this moment could leave, and does not
-// disturb m. With a nil rng, exactly the synced state survives. Otherwise each
-// unsynced name, length and sector also survives or not by chance.
+// Crash returns a file system with what a power loss at this moment could leave, and does not
+// change m. With a nil rng, exactly the synced state survives. Otherwise each unsynced name, length
+// and sector may also survive, at random.
 func (m *Mem) Crash(rng *rand.Rand) *Mem {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -20,7 +20,7 @@ func (m *Mem) Crash(rng *rand.Rand) *Mem {
 	if rng != nil {
 		survival = []float64{0, 0.5, 0.9, 1}[rng.IntN(4)]
 	}
-	lucky := func() bool { return survival > 0 && rng.Float64() < survival }
+	survives := func() bool { return survival > 0 && rng.Float64() < survival }
 
 	after := NewMem()
 	maps.Copy(after.dirs, m.dirs)
@@ -28,11 +28,11 @@ func (m *Mem) Crash(rng *rand.Rand) *Mem {
 	maps.Copy(paths, m.names)
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		n := m.durable[path]
-		if lucky() {
+		if survives() {
 			n = m.names[path]
 		}
 		if n != nil {
-			data := n.afterCrash(lucky)
+			data := n.afterCrash(survives)
 			after.names[path] = &inode{data: data, synced: bytes.Clone(data)}
 		}
 	}
@@ -40,14 +40,14 @@ func (m *Mem) Crash(rng *rand.Rand) *Mem {
 	return after
 }
 
-func (n *inode) afterCrash(lucky func() bool) []byte {
+func (n *inode) afterCrash(survives func() bool) []byte {
 	left := inode{data: bytes.Clone(n.synced)}
-	if lucky() {
+	if survives() {
 		left.resize(len(n.data))
 	}
 	both := min(len(left.data), len(n.data))
 	for at := 0; at < both; at += sectorSize {
-		if lucky() {
+		if survives() {
 			copy(left.data[at:], n.data[at:min(at+sectorSize, both)])
 		}
 	}

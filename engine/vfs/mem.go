@@ -29,7 +29,7 @@ const (
 	OpMkdir    Op = "mkdir"
 )
 
-// Mem is a file system in memory that knows what has been synced.
+// Mem is a file system in memory that tracks what has been synced. It is safe for concurrent use.
 type Mem struct {
 	fault atomic.Pointer[func(Op, string) error]
 

@@ -15,7 +15,8 @@ var OS FS = osFS{}
 type osFS struct{}
 
 func (osFS) Create(path string) (File, error) {
-	// Truncating in place would pull the pages from under a mapping of the old file.
+	// The old file is removed first, because truncating it would invalidate the pages of its
+	// mappings.
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

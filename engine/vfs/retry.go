@@ -5,20 +5,21 @@ import (
 	"syscall"
 )
 
-// IsDiskFull reports whether an error is that of a full disk or a spent quota.
+// IsDiskFull reports whether err is due to a full disk or an exhausted quota.
 func IsDiskFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
-// RetryOnFull is a file system that can wait out a full disk. It never repeats a
-// sync, which may succeed the second time although the data is gone.
+// RetryOnFull is a file system that retries creating, writing and renaming while the disk is full.
+// It never retries a sync, because a second one may succeed although the data is gone.
 type RetryOnFull struct {
 	FS
-	// AwaitSpace is called between attempts. If it returns false, the next is the last.
+	// AwaitSpace is called between attempts. If it returns false, one last attempt is made.
 	AwaitSpace func() bool
 }
 
-// WithoutRetry returns a file system that fails at once, for work that can be left undone.
+// WithoutRetry returns fs without any RetryOnFull around it. It is for optional work, which should
+// fail at once on a full disk.
 func WithoutRetry(fs FS) FS {
 	if p, ok := fs.(*RetryOnFull); ok {
 		return p.FS
@@ -27,11 +28,15 @@ func WithoutRetry(fs FS) FS {
 }
 
 func (p *RetryOnFull) retry(attempt func() error) error {
-	err := attempt()
-	for again := true; again && IsDiskFull(err); err = attempt() {
-		again = p.AwaitSpace()
+	for {
+		err := attempt()
+		if !IsDiskFull(err) {
+			return err
+		}
+		if !p.AwaitSpace() {
+			return attempt()
+		}
 	}
-	return err
 }
 
 // Create implements FS.

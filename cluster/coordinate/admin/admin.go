@@ -33,8 +33,10 @@ func New(node *cluster.Node) *Services {
 	copiesAction.Handle(node.Transport, maintenance.serveCopies)
 	measureAction.Handle(node.Transport, sizes.serveMeasure)
 	return &Services{
-		Committer:   committer,
-		Indices:     &IndexService{master: node.Master, shards: node.Shards, committer: committer, builder: builder, maintenance: maintenance},
+		Committer: committer,
+		Indices: &IndexService{
+			master: node.Master, shards: node.Shards, committer: committer, builder: builder, maintenance: maintenance,
+		},
 		Resizes:     &ResizeService{committer: committer, builder: builder, sizes: sizes},
 		AutoCreate:  &AutoCreateService{master: node.Master, committer: committer, builder: builder},
 		Aliases:     &AliasService{committer: committer},

@@ -16,13 +16,15 @@ const maxAliasActions = 100_000
 
 // AliasChange is one action of a request, whose names may be patterns.
 type AliasChange struct {
-	Kind             string // add, remove or remove_index
+	Kind             string // "add", "remove" or "remove_index"
 	Indices, Aliases []string
 	MustExist        *bool
 
-	alias    state.Alias // without its name
-	routing  string      // for both, unless they say otherwise
-	creating string      // the alias's name, if it is part of a new index, where values are not converted
+	alias   state.Alias // the options of the alias; its name is not set
+	routing string      // the default for both index_routing and search_routing
+	// creating is the alias's name if it is part of a request to create an index, in which strings
+	// and booleans are not converted into each other.
+	creating string
 }
 
 // ParseAliasChanges reads the body of _aliases.
@@ -49,7 +51,7 @@ func ParseAliasChanges(body []byte) (changes []AliasChange, err error) {
 	return changes, err
 }
 
-// ParseBody reads the options of an alias, which win over the names in the URL.
+// ParseBody reads the options of an alias. Names in the body take precedence over those in the URL.
 func (c *AliasChange) ParseBody(body []byte) error {
 	if parse.IsBlank(body) {
 		return nil

@@ -36,8 +36,8 @@ type aliasResult struct {
 	Error  json.RawMessage `json:"error,omitempty"`
 }
 
-// UpdateAliases makes all changes at once. Removing an alias that is not there
-// fails them all only if it must exist, or if there is nothing else to do.
+// UpdateAliases applies all changes atomically. Removing a missing alias fails the request only if
+// must_exist is set, or if no other action remains.
 func (s *AliasService) UpdateAliases(ctx context.Context, changes []AliasChange, t Timeouts) (response AliasesChanged, err error) {
 	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
@@ -131,7 +131,8 @@ func (c *AliasChange) appendActions(ctx context.Context, actions []state.AliasAc
 	return actions, nil
 }
 
-// appendAdditions checks a filter against an index, which for a data stream is its write index.
+// appendAdditions appends an action for each alias that the change adds. It checks the filter
+// against index, which for a data stream is its write index.
 func (c *AliasChange) appendAdditions(
 	actions []state.AliasAction, subject state.AliasAction, index *state.Index,
 ) (_ []state.AliasAction, err error) {
@@ -150,7 +151,8 @@ func (c *AliasChange) appendAdditions(
 	return actions, nil
 }
 
-// compactFilter returns nil for a filter that says nothing.
+// compactFilter removes the white space from a filter. It returns nil if the filter is absent or
+// empty.
 func compactFilter(filter []byte) ([]byte, error) {
 	var compact bytes.Buffer
 	if filter == nil {
@@ -178,8 +180,9 @@ type AliasOwner struct {
 	Aliases []state.Alias
 }
 
-// AliasOwnersOf returns the indices, with data streams in place of their backing indices,
-// each with the aliases that the caller may list. It refuses to be asked for any other by name.
+// AliasOwnersOf returns the indices, with data streams in place of their backing indices, each with
+// the aliases that the caller may list. It fails if asked names an alias that the caller may not
+// list.
 func AliasOwnersOf(ctx context.Context, current *state.State, indices []*state.Index, asked []string) (holders []AliasOwner, _ error) {
 	if err := authorizeAliasNames(ctx, current, asked); err != nil {
 		return nil, err
@@ -274,6 +277,7 @@ func appendAliases(dst []byte, aliases []state.Alias) []byte {
 			IsWriteIndex: a.IsWriteIndex, IsHidden: a.IsHidden,
 		}
 	}
-	encoded, _ := json.Marshal(views) // the filters were checked
+	// The filters are valid JSON, so this cannot fail.
+	encoded, _ := json.Marshal(views)
 	return append(dst, encoded...)
 }

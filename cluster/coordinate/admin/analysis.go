@@ -18,7 +18,7 @@ type AnalysisService struct {
 	committer *Committer
 }
 
-// Analyze answers _analyze, with the analyzers of an index unless its name is empty.
+// Analyze answers _analyze. If index is not empty, the request may use that index's analyzers.
 func (s *AnalysisService) Analyze(ctx context.Context, index string, q *analyzer.Request) (none analyzer.Response, err error) {
 	current, err := coordinate.CurrentState(ctx, s.master)
 	if err != nil {
@@ -85,17 +85,21 @@ func reloaded(s *state.State, indices []*state.Index) *Reloaded {
 	return r
 }
 
-// ReloadAnalyzers reads the files of updateable filters again, on this node, for
-// all nodes. If resource is not empty, it reads only the file of that name.
-func (s *AnalysisService) ReloadAnalyzers(ctx context.Context, selector *coordinate.Selector, resource string, t Timeouts) (*Reloaded, error) {
+// ReloadAnalyzers reads the files of updateable filters again from this node's config folder, and
+// sends their contents to all nodes through the cluster state. If resource is not empty, it reads
+// only the file of that name.
+func (s *AnalysisService) ReloadAnalyzers(
+	ctx context.Context, selector *coordinate.Selector, resource string, t Timeouts,
+) (*Reloaded, error) {
 	current, indices, err := resolveIndices(ctx, s.master, selector)
 	if err != nil {
 		return nil, err
 	}
 	for _, ix := range indices {
-		lists, err := readLists(s.master.Settings(), slices.DeleteFunc(ix.Mapping.Settings().Analysis.Sources(), func(source analyzer.Source) bool {
-			return !source.Updateable || resource != "" && source.Name != resource
-		}))
+		lists, err := readLists(s.master.Settings(), slices.DeleteFunc(ix.Mapping.Settings().Analysis.Sources(),
+			func(source analyzer.Source) bool {
+				return !source.Updateable || resource != "" && source.Name != resource
+			}))
 		if len(lists) > 0 {
 			_, err = s.committer.Change(ctx, &state.ReloadLists{Index: ix.ID(), Lists: lists}, t)
 		}

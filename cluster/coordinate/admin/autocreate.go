@@ -18,8 +18,9 @@ type AutoCreateService struct {
 	builder   *commandBuilder
 }
 
-// AutoCreate makes what a write is waiting for, unless another write just has: an
-// index, a data stream, or the next index of one that is marked to roll over.
+// AutoCreate creates what a write to name needs: an index, a data stream, or the next backing index
+// of a data stream that is marked to roll over. It also succeeds if a concurrent write has just
+// done so.
 func (s *AutoCreateService) AutoCreate(ctx context.Context, name string) (*state.State, error) {
 	current, err := s.master.Sync(ctx)
 	if err != nil {
@@ -52,7 +53,8 @@ func (s *AutoCreateService) autoCommand(current *state.State, name string) (stat
 	return s.builder.templatedCommand(current, name, Definition{})
 }
 
-// CheckAutoCreate refuses a name that a write may not create. Its template has the first word.
+// CheckAutoCreate returns an error if a write may not create an index of this name. A template's
+// allow_auto_create takes precedence over action.auto_create_index.
 func (s *AutoCreateService) CheckAutoCreate(current *state.State, name string) error {
 	why := forbidsAutoCreate(settings.AutoCreateIndex.Get(s.master.Settings()), name)
 	if t := templatesFor(current, name, false).Top; t != nil && t.AllowAutoCreate != nil {
@@ -69,7 +71,8 @@ func (s *AutoCreateService) CheckAutoCreate(current *state.State, name string) e
 	return err
 }
 
-// forbidsAutoCreate goes by the first rule that matches, and returns "" if that allows it.
+// forbidsAutoCreate returns why the first matching rule of action.auto_create_index forbids
+// creating name, or "" if it allows that.
 func forbidsAutoCreate(rules []string, name string) string {
 	const setting = "[action.auto_create_index] "
 	list := strings.Join(rules, ",")

@@ -23,8 +23,8 @@ type closedIndex struct {
 	Closed bool `json:"closed"`
 }
 
-// Close closes the selected indices. Their writes have ended when it returns,
-// and all are searchable once they are opened again.
+// Close closes the selected indices. When it returns, all writes to them have ended, and will be
+// searchable once the indices are opened again.
 func (s *IndexService) Close(ctx context.Context, selector *coordinate.Selector, activeShards *int, t Timeouts) (Closed, error) {
 	if !settings.CloseEnabled.Get(s.master.Settings()) {
 		return Closed{}, compat.IllegalArgument("closing indices is disabled - set [%s: true] to enable it", settings.CloseEnabled.Name)
@@ -34,16 +34,18 @@ func (s *IndexService) Close(ctx context.Context, selector *coordinate.Selector,
 		return Closed{}, err
 	}
 	response := Closed{Started{Acknowledged: acknowledged}, map[string]closedIndex{}}
-	_ = s.drain(ctx, ids, t) // a shard without a primary has no writes to end
+	// A shard without a primary has no writes to wait for, so failures do not matter.
+	_ = s.drain(ctx, ids, t)
 	for _, id := range ids {
 		response.Indices[id.Name] = closedIndex{true}
-		_, _ = s.maintenance.Refresh(ctx, SelectIndex(id)) // nor anything to refresh
+		// Such a shard also has nothing to refresh.
+		_, _ = s.maintenance.Refresh(ctx, SelectIndex(id))
 	}
 	response.ShardsAcknowledged = s.committer.awaitCopies(ctx, ids, activeShards, t)
 	return response, nil
 }
 
-// SelectIndex selects one index, whatever its state.
+// SelectIndex returns a selector for exactly one index, whether it is open or closed.
 func SelectIndex(id state.IndexID) *coordinate.Selector {
 	return &coordinate.Selector{Names: []string{id.Name}, AllowClosed: true, NoAliases: true}
 }
@@ -69,7 +71,8 @@ func (s *IndexService) setClosed(
 	return acknowledged, command.Indices, err
 }
 
-// drain waits for the writes to indices that take no more, and returns what kept it from that for each.
+// drain waits for the writes in progress on indices that have just been closed or blocked. It
+// returns an error, by index name, for each index that it could not drain.
 func (s *IndexService) drain(ctx context.Context, ids []state.IndexID, t Timeouts) map[string]error {
 	ctx, cancel := context.WithTimeout(ctx, t.Ack)
 	defer cancel()
@@ -108,8 +111,11 @@ type blockedIndex struct {
 	Exception json.RawMessage `json:"exception,omitempty"`
 }
 
-// AddBlock sets a block. Unlike a change of settings, it also waits for the writes that the block ends.
-func (s *IndexService) AddBlock(ctx context.Context, selector *coordinate.Selector, block string, t Timeouts) (response BlockAdded, err error) {
+// AddBlock sets a block on the selected indices. Unlike a change of settings, a block of writes
+// also waits for the writes in progress.
+func (s *IndexService) AddBlock(
+	ctx context.Context, selector *coordinate.Selector, block string, t Timeouts,
+) (response BlockAdded, err error) {
 	block = strings.ToLower(block)
 	switch block {
 	case "read", "write", "read_only", "metadata":
@@ -122,10 +128,11 @@ func (s *IndexService) AddBlock(ctx context.Context, selector *coordinate.Select
 		return response, err
 	}
 	command := &state.UpdateSettings{Changes: settings.Values{"index.blocks." + block: settings.Text("true")}, At: time.Now()}
-	response.Acknowledged, err = s.committer.changeIndices(ctx, selector, 0, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
-		command.Indices = ids
-		return command, nil
-	})
+	response.Acknowledged, err = s.committer.changeIndices(ctx, selector, 0, t,
+		func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
+			command.Indices = ids
+			return command, nil
+		})
 	var failures map[string]error
 	if err == nil && (block == "write" || block == "read_only") {
 		failures = s.drain(ctx, command.Indices, t)

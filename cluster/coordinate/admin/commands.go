@@ -20,7 +20,8 @@ type commandBuilder struct {
 	master *master.Service
 }
 
-// templatedCommand lays a definition over the templates of its name.
+// templatedCommand returns the command that creates an index from the matching templates,
+// overridden by the request's own definition.
 func (b *commandBuilder) templatedCommand(current *state.State, provided string, own Definition) (*state.CreateIndex, error) {
 	name, err := newName(provided)
 	if err != nil {
@@ -38,7 +39,8 @@ func (b *commandBuilder) templatedCommand(current *state.State, provided string,
 	return b.createCommand(provided, d)
 }
 
-// createCommand takes a definition as it is, without templates.
+// createCommand returns the command that creates an index from exactly this definition, without
+// templates.
 func (b *commandBuilder) createCommand(provided string, d Definition) (*state.CreateIndex, error) {
 	name, err := newName(provided)
 	if err != nil {
@@ -52,7 +54,8 @@ func (b *commandBuilder) createCommand(provided string, d Definition) (*state.Cr
 		"index.creation_date":   settings.Text(strconv.FormatInt(now.UnixMilli(), 10)),
 		"index.version.created": settings.Text(formatVersion),
 	}
-	// Settings that were read from one index can be used to create another.
+	// The settings that taut generates are dropped, so that the settings of one index can be used
+	// to create another.
 	given := d.Settings.Prefixed("index.").Filter(func(name string) bool {
 		return record[name].Text == "" && !strings.HasPrefix(name, resizeSource)
 	})
@@ -139,7 +142,8 @@ func (b *commandBuilder) streamCommand(current *state.State, name string) (*stat
 	return command, nil
 }
 
-// backingCommand creates a data stream's next index, under the first generation whose name is free.
+// backingCommand returns the command that creates a data stream's next index, and the first
+// generation whose name is free.
 func (b *commandBuilder) backingCommand(current *state.State, stream *state.DataStream) (_ *state.CreateIndex, generation int, err error) {
 	stack, err := streamTemplates(current, stream.Name)
 	if err != nil {

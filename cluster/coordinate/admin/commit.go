@@ -52,8 +52,8 @@ func resolveIndices(ctx context.Context, m *master.Service, selector *coordinate
 	return current, indices, err
 }
 
-// submit commits a command, unless trying it on this node's state shows that it
-// would be refused: such a one need not enter every node's log.
+// submit checks blocks and privileges, and commits a command. It first tries the command on this
+// node's state, so that one that would be refused is not sent to the master.
 func (s *Committer) submit(ctx context.Context, command state.Command) (*state.State, error) {
 	current, err := s.master.Sync(ctx)
 	if err == nil {
@@ -75,7 +75,8 @@ func (s *Committer) submit(ctx context.Context, command state.Command) (*state.S
 	return s.master.Submit(ctx, command)
 }
 
-// accessOf returns what a block on the cluster would have to bar, to refuse a command.
+// accessOf returns the kind of access that a command needs, which a block on the cluster may
+// forbid.
 func accessOf(command state.Command) coordinate.Access {
 	switch c := command.(type) {
 	case *state.DeleteIndices, *state.DeleteStreams, *state.Expire:
@@ -88,7 +89,7 @@ func accessOf(command state.Command) coordinate.Access {
 	return coordinate.Manage
 }
 
-// onlyBlocks reports whether changes are about nothing but blocks, or reset all settings.
+// onlyBlocks reports whether changes only set or reset blocks, or reset all settings.
 func onlyBlocks(changes settings.Values) bool {
 	return len(changes.Filter(func(name string) bool { return name != "*" && !strings.Contains(name, ".blocks.") })) == 0
 }
@@ -106,7 +107,8 @@ func (s *Committer) Change(ctx context.Context, command state.Command, t Timeout
 	return Acknowledged{s.master.Acknowledged(ackCtx, committed)}, nil
 }
 
-// changeIndices is Change for a command about the selected indices, which must allow the access.
+// changeIndices builds a command for the selected indices and commits it. It fails if a block on
+// one of them forbids the access.
 func (s *Committer) changeIndices(ctx context.Context, selector *coordinate.Selector, access coordinate.Access, t Timeouts,
 	command func(indices []*state.Index, ids []state.IndexID) (state.Command, error),
 ) (Acknowledged, error) {
@@ -132,7 +134,8 @@ func (s *Committer) changeIndices(ctx context.Context, selector *coordinate.Sele
 	return s.Change(ctx, c, t)
 }
 
-// create commits a command that creates an index, perhaps among other things, and waits for its copies.
+// create commits a command that creates index, possibly along with other changes, and waits for the
+// index's copies to start.
 func (s *Committer) create(
 	ctx context.Context, command state.Command, index *state.CreateIndex, activeShards *int, t Timeouts,
 ) (r Started, err error) {
@@ -147,7 +150,8 @@ func (s *Committer) create(
 	return r, err
 }
 
-// awaitCopies reports whether each shard had activeShards copies (nil for its index's setting) in time.
+// awaitCopies waits until each shard has activeShards copies (nil for its index's setting), and
+// reports whether that happened in time.
 func (s *Committer) awaitCopies(ctx context.Context, ids []state.IndexID, activeShards *int, t Timeouts) bool {
 	ctx, cancel := context.WithTimeout(ctx, t.Ack)
 	defer cancel()
@@ -161,11 +165,13 @@ func (s *Committer) awaitCopies(ctx context.Context, ids []state.IndexID, active
 	return err == nil && s.master.Acknowledged(ctx, started)
 }
 
-// changeStreams is Change for a command about the selected data streams, whose indices must allow the access.
+// changeStreams builds a command for the selected data streams and commits it. It fails if a block
+// on one of their indices forbids the access.
 func (s *Committer) changeStreams(ctx context.Context, selector *coordinate.Selector, access coordinate.Access, t Timeouts,
 	command func(*state.State, []state.IndexID) (state.Command, error),
 ) (Acknowledged, error) {
-	if len(selector.Names) == 0 { // which a selector takes for all
+	if len(selector.Names) == 0 {
+		// An empty selector would match all data streams.
 		return Acknowledged{}, compat.ValidationFailed("no data stream(s) specified")
 	}
 	current, err := s.State(ctx, false, t.Master)

@@ -18,7 +18,7 @@ import (
 	"github.com/taut-search/taut/dsl/template"
 )
 
-// The index.version.created of Elasticsearch 8.19, and how it is spelled for people.
+// These are the index.version.created of Elasticsearch 8.19, as a number and as a release name.
 const formatVersion, formatRelease = "8536000", "8.19.0"
 
 // providedName is the setting that keeps a name with its date math.
@@ -77,7 +77,8 @@ func (d *Definition) readAlias(r *parse.Reader, name string) error {
 	return err
 }
 
-// createInEmptyState returns the index that a command would create in an empty cluster.
+// createInEmptyState returns the index that a command would create in an empty cluster, so that it
+// can be checked without name conflicts.
 func createInEmptyState(current *state.State, command *state.CreateIndex) (*state.Index, error) {
 	alone, err := (&state.State{Synonyms: current.Synonyms}).Apply(1, command)
 	return alone.Indices.Get(command.Name), err
@@ -95,7 +96,7 @@ func checkFilters(current *state.State, command *state.CreateIndex) error {
 	return err
 }
 
-// Started is the response to a change after which copies have to start.
+// Started is the response to a change that makes copies of shards start.
 type Started struct {
 	Acknowledged
 	ShardsAcknowledged bool `json:"shards_acknowledged"`
@@ -132,7 +133,8 @@ func hasActive(index *state.Index, copies int) bool {
 	return !slices.ContainsFunc(index.Shards, func(sh *state.Shard) bool { return !sh.HasActive(copies) })
 }
 
-// withTemplates returns the definition laid over templates, in whose aliases {index} stands for a name.
+// withTemplates merges the definition with a stack of templates, and takes precedence over them. In
+// the templates' aliases, {index} is replaced by name.
 func (d Definition) withTemplates(stack template.Stack, name string) (merged Definition, err error) {
 	for _, layer := range stack.Layers {
 		if layer.Aliases == nil {
@@ -145,7 +147,8 @@ func (d Definition) withTemplates(stack template.Stack, name string) (merged Def
 			return merged, err
 		}
 	}
-	merged.Aliases = append(merged.Aliases, d.Aliases...) // the last of a name wins
+	// Of two aliases with the same name, the later one wins.
+	merged.Aliases = append(merged.Aliases, d.Aliases...)
 	merged.Settings = stack.Settings().Merge(d.Settings.Prefixed("index."))
 	merged.Mapping, err = stack.Mapping(d.Mapping)
 	return merged, err
@@ -160,7 +163,8 @@ func newName(provided string) (string, error) {
 	return name, CheckIndexName(name)
 }
 
-// checkStorage leaves a mapping's other errors to the master.
+// checkStorage refuses a new index whose mapping cannot be stored. It leaves all other errors for
+// the master to report.
 func checkStorage(current *state.State, command *state.CreateIndex) error {
 	index, err := createInEmptyState(current, command)
 	if err != nil {

@@ -12,7 +12,8 @@ type DefinitionService struct {
 	committer *Committer
 }
 
-// Define stores a definition, whose body the caller has checked. One that acts on indices later keeps its author.
+// Define stores a definition, whose body the caller has checked. A policy or a pipeline is stored
+// with its author's rights, because it acts on indices later.
 func (s *DefinitionService) Define(ctx context.Context, d state.Define, t Timeouts) (Acknowledged, error) {
 	if d.Kind == state.Policies || d.Kind == state.Pipelines {
 		d.Author = coordinate.PermitOf(ctx).Author()

@@ -24,9 +24,9 @@ type HealthRequest struct {
 	Level   string // cluster, indices or shards
 	Timeout time.Duration
 
-	Status                       string // at least this good; "" for any
+	Status                       string // the worst status to accept; "" for any
 	Nodes                        func(count int) bool
-	ActiveShards                 int // in all; settings.AllCopies for every one
+	ActiveShards                 int // summed over all shards; settings.AllCopies for every copy
 	NoRelocating, NoInitializing bool
 }
 
@@ -60,8 +60,8 @@ type ShardCounts struct {
 	UnassignedPrimaries int    `json:"unassigned_primary_shards"`
 }
 
-// Health is the response of _cluster/health. The master fetches nothing from
-// shards before it allocates, so that count is zero.
+// Health is the response of _cluster/health. InFlightFetches is always zero, because the master
+// asks the shards nothing before it allocates them.
 type Health struct {
 	ClusterName string `json:"cluster_name"`
 	ShardCounts
@@ -98,8 +98,8 @@ func countsOf(h state.Health) ShardCounts {
 	}
 }
 
-// Health waits, from the given state on, until the request's conditions hold or
-// its time is up. An index that is named but missing is waited for, and is red.
+// Health waits, starting from the given state, until the request's conditions hold or it times out.
+// An index that is named but missing counts as red, and is waited for.
 func (s *HealthService) Health(ctx context.Context, current *state.State, r *HealthRequest) *Health {
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
@@ -117,7 +117,8 @@ func (s *HealthService) Health(ctx context.Context, current *state.State, r *Hea
 	}
 }
 
-// CountPending adds the master's backlog, unless the master is slow to tell.
+// CountPending adds the master's pending tasks to h. It leaves them out if the master does not
+// answer within a second.
 func (s *HealthService) CountPending(ctx context.Context, h *Health) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()

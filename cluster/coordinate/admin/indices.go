@@ -26,14 +26,16 @@ func (s *IndexService) DeleteIndices(ctx context.Context, selector *coordinate.S
 		return Acknowledged{}, err
 	}
 	selector.NoAliases, selector.NoStreams = true, true
-	return s.committer.changeIndices(ctx, selector, coordinate.Delete, t, func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
-		return &state.DeleteIndices{Indices: ids}, nil
-	})
+	return s.committer.changeIndices(ctx, selector, coordinate.Delete, t,
+		func(_ []*state.Index, ids []state.IndexID) (state.Command, error) {
+			return &state.DeleteIndices{Indices: ids}, nil
+		})
 }
 
 // checkDestructive applies action.destructive_requires_name.
 func (s *IndexService) checkDestructive(ctx context.Context, selector *coordinate.Selector) error {
-	if _, err := coordinate.CurrentState(ctx, s.master); err != nil { // the setting is part of it
+	if _, err := coordinate.CurrentState(ctx, s.master); err != nil {
+		// The setting comes from the cluster state, so the node must have one.
 		return err
 	}
 	if selector.IsPattern() && settings.DestructiveRequiresName.Get(s.master.Settings()) {
@@ -42,10 +44,10 @@ func (s *IndexService) checkDestructive(ctx context.Context, selector *coordinat
 	return nil
 }
 
-// IndexView says what to show of each index.
+// IndexView selects the parts of each index that a response shows.
 type IndexView struct {
 	Aliases, Mappings, Settings bool
-	Whole                       bool // the parts that are not shown are there, and empty
+	Whole                       bool // parts that are not selected appear as empty objects
 
 	SettingNames          []string // patterns; nil for all
 	Flat, Defaults, Human bool

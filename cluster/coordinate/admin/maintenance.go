@@ -26,6 +26,7 @@ const primaryTimeout = 5 * time.Second
 
 var copiesAction = transport.NewAction[copiesRequest, copiesResponse]("admin/copies")
 
+// task is an operation on a copy. Its numbers are sent between nodes, and must not change.
 type task uint8
 
 const (
@@ -47,10 +48,10 @@ type copiesResponse struct{ Results []copyResult }
 
 type copyResult struct {
 	Err    *compat.Error `json:",omitempty"`
-	Copies int           // that the task reached
+	Copies int           // how many copies the task ran on
 }
 
-// copyCall is a task on one copy.
+// copyCall is one task on one copy of a shard, with its result.
 type copyCall struct {
 	coordinate.Target
 	primary bool
@@ -68,15 +69,15 @@ type MergeOptions struct {
 	OnlyDeletes, Flush bool
 }
 
-// Refresh makes all acknowledged writes searchable on every copy. It goes by way
-// of the primaries, which also reach the copies that are still recovering.
+// Refresh makes all acknowledged writes searchable on every copy. It is sent to the primaries,
+// because only they also reach the copies that are still recovering.
 func (s *MaintenanceService) Refresh(ctx context.Context, selector *coordinate.Selector) (Broadcast, error) {
 	current, indices, err := resolveIndices(ctx, s.node.Master, selector)
 	if err != nil {
 		return Broadcast{}, err
 	}
 	calls := slices.DeleteFunc(callsOn(indices), func(c *copyCall) bool { return !c.primary })
-	patience, cancel := context.WithTimeout(ctx, primaryTimeout)
+	waitCtx, cancel := context.WithTimeout(ctx, primaryTimeout)
 	defer cancel()
 	for pending := slices.Clone(calls); ; {
 		s.broadcast(ctx, pending, copiesRequest{Task: refresh, StateVersion: current.Version})
@@ -84,7 +85,7 @@ func (s *MaintenanceService) Refresh(ctx context.Context, selector *coordinate.S
 		if len(pending) == 0 {
 			break
 		}
-		if current, err = s.node.Master.Next(patience, current); err != nil {
+		if current, err = s.node.Master.Next(waitCtx, current); err != nil {
 			break
 		}
 		for _, c := range pending {
@@ -96,7 +97,8 @@ func (s *MaintenanceService) Refresh(ctx context.Context, selector *coordinate.S
 	return Broadcast{summarize(indices, calls)}, nil
 }
 
-// awaitsPrimary reports whether a call failed for want of a primary that is on its way.
+// awaitsPrimary reports whether a call failed because its primary was unavailable, and should be
+// retried because one is active or starting.
 func awaitsPrimary(current *state.State, c *copyCall) bool {
 	sh := current.Shard(c.ID)
 	return shard.IsRetryable(c.Err) && sh != nil && (sh.HasActive(1) || coordinate.IsStarting(current, c.ID))
@@ -107,10 +109,10 @@ func (s *MaintenanceService) Flush(ctx context.Context, selector *coordinate.Sel
 	return s.onEveryCopy(ctx, selector, copiesRequest{Task: flush})
 }
 
-// Caches says what to forget.
+// Caches selects the caches that ClearCache empties.
 type Caches struct {
 	Requests bool
-	Fields   []string // patterns, for the tables that aggregations keep
+	Fields   []string // patterns of the fields whose aggregation tables are dropped
 }
 
 // ClearCache empties caches of every copy.
@@ -152,8 +154,8 @@ func (s *MaintenanceService) onEveryCopy(ctx context.Context, selector *coordina
 		if !slices.ContainsFunc(pending, func(c *copyCall) bool { return shard.IsRetryable(c.Err) }) {
 			break
 		}
-		patience, cancel := context.WithTimeout(ctx, primaryTimeout)
-		current, err = s.node.Master.Sync(patience)
+		waitCtx, cancel := context.WithTimeout(ctx, primaryTimeout)
+		current, err = s.node.Master.Sync(waitCtx)
 		cancel()
 		if err != nil {
 			break
@@ -163,7 +165,8 @@ func (s *MaintenanceService) onEveryCopy(ctx context.Context, selector *coordina
 	return Broadcast{summarize(indices, calls)}, nil
 }
 
-// followMoves replaces the calls that missed a copy, because it had left its node, by calls to where its shard is now.
+// followMoves replaces each call that failed because its copy had moved with calls to the nodes
+// that hold the shard now. It returns all calls, and those that it added.
 func followMoves(current *state.State, calls []*copyCall) (all, added []*copyCall) {
 	var moved []state.ShardID
 	all = slices.DeleteFunc(slices.Clone(calls), func(c *copyCall) bool {
@@ -220,7 +223,8 @@ func (s *MaintenanceService) broadcast(ctx context.Context, calls []*copyCall, r
 	})
 }
 
-// summarize counts unassigned replicas in the total, but not as failures.
+// summarize returns the _shards of a response. Unassigned replicas count in the total, but not as
+// failures.
 func summarize(indices []*state.Index, calls []*copyCall) (shards coordinate.Shards) {
 	for _, index := range indices {
 		for _, sh := range index.Shards {
@@ -234,7 +238,8 @@ func summarize(indices []*state.Index, calls []*copyCall) (shards coordinate.Sha
 			shards.Successful += c.copies
 		}
 	}
-	shards.Total = max(shards.Total, shards.Successful) // a copy on the move is there twice
+	// A relocating copy answers from both of its nodes.
+	shards.Total = max(shards.Total, shards.Successful)
 	return shards
 }
 
@@ -242,7 +247,8 @@ func (s *MaintenanceService) serveCopies(ctx context.Context, r *copiesRequest) 
 	response := &copiesResponse{make([]copyResult, len(r.Shards))}
 	concurrency := 8
 	if r.Task == forceMerge {
-		concurrency = 1 // each needs disk space for a second copy of its shard
+		// Each merge needs disk space for a second copy of its shard.
+		concurrency = 1
 	}
 	coordinate.AtMost(concurrency, len(r.Shards), func(i int) {
 		result, err := s.runTask(ctx, r, r.Shards[i])

@@ -25,16 +25,18 @@ func AppendFieldMappings(dst []byte, indices []*state.Index, patterns []string, 
 
 // PutMapping merges an update into the mappings of the selected indices.
 func (s *MappingService) PutMapping(ctx context.Context, selector *coordinate.Selector, update []byte, t Timeouts) (Acknowledged, error) {
-	return s.committer.changeIndices(ctx, selector, coordinate.Alter, t, func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
-		for _, index := range indices {
-			merged, err := index.Mapping.Merge(update)
-			if err != nil {
-				continue // the master decides, on the latest mapping
+	return s.committer.changeIndices(ctx, selector, coordinate.Alter, t,
+		func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
+			for _, index := range indices {
+				merged, err := index.Mapping.Merge(update)
+				if err != nil {
+					// The master reports this, after merging into the latest mapping.
+					continue
+				}
+				if err := merged.CheckStorage(index.Mapping); err != nil {
+					return nil, err
+				}
 			}
-			if err := merged.CheckStorage(index.Mapping); err != nil {
-				return nil, err
-			}
-		}
-		return &state.PutMapping{Indices: ids, Mapping: update}, nil
-	})
+			return &state.PutMapping{Indices: ids, Mapping: update}, nil
+		})
 }

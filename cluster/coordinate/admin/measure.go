@@ -24,7 +24,7 @@ type measureRequest struct {
 	StateVersion uint64
 }
 
-// copySize is what a copy holds as of its last refresh.
+// copySize is the size of a copy as of its last refresh.
 type copySize struct {
 	Docs, Bytes int64
 	Newest      int64 // its latest timestamp, which may be a deleted document's
@@ -35,7 +35,8 @@ type measuredCopy struct {
 	copySize
 }
 
-// Measure asks each primary of an index, and fails unless all answer.
+// Measure returns the age and size of an index, from its primaries. It fails unless all of them
+// answer.
 func (s *SizeService) Measure(ctx context.Context, index *state.Index) (*policy.Figures, error) {
 	f := &policy.Figures{Age: time.Since(index.Created())}
 	for _, c := range s.measure(ctx, []*state.Index{index}, false) {
@@ -82,7 +83,8 @@ func (s *SizeService) serveMeasure(ctx context.Context, r *measureRequest) (*cop
 	if err != nil {
 		return nil, err
 	}
-	opened, err := coordinate.Open(coordinate.AsCluster(ctx), s.node, local) // a rollover counts every document
+	// A rollover counts every document, so the reader is not restricted.
+	opened, err := coordinate.Open(coordinate.AsCluster(ctx), s.node, local)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +101,8 @@ func (s *SizeService) serveMeasure(ctx context.Context, r *measureRequest) (*cop
 	return answer, nil
 }
 
-// ShardsFor returns the fewest shards that an index can shrink to, if they are to average no more than a size.
+// ShardsFor returns the fewest shards that an index can shrink to without their average size
+// exceeding maxBytes.
 func (s *SizeService) ShardsFor(ctx context.Context, index *state.Index, maxBytes int64) (int, error) {
 	figures, err := s.Measure(ctx, index)
 	shards := 1

@@ -14,8 +14,8 @@ import (
 	"github.com/taut-search/taut/dsl/template"
 )
 
-// authorizeNew checks the name that a request creates, and the aliases that it asks for.
-// Those that a template adds were checked against its author, by authorizeTemplate.
+// authorizeNew checks that the caller may create the name and the aliases that the request asks
+// for. Aliases from a template were checked against the template's author, by authorizeTemplate.
 func authorizeNew(ctx context.Context, current *state.State, name string, aliases []state.Alias) error {
 	rights := coordinate.PermitOf(ctx).Rights
 	err := coordinate.Authorize(rights, current, name, access.CreateIndex)
@@ -25,7 +25,8 @@ func authorizeNew(ctx context.Context, current *state.State, name string, aliase
 	return coordinate.GoError(err)
 }
 
-// authorizeProvided checks a new name before its templates are looked at, since their errors would describe them.
+// authorizeProvided checks that the caller may create a name. It runs before the templates are
+// read, because their errors would reveal their contents.
 func authorizeProvided(ctx context.Context, current *state.State, provided string) error {
 	name, err := newName(provided)
 	if err != nil {
@@ -34,7 +35,7 @@ func authorizeProvided(ctx context.Context, current *state.State, provided strin
 	return authorizeNew(ctx, current, name, nil)
 }
 
-// authorizeLinks checks the commands that give indices further names, or take those away.
+// authorizeLinks checks the commands that add indices to aliases or data streams, or remove them.
 func authorizeLinks(ctx context.Context, current *state.State, command state.Command) error {
 	rights := coordinate.PermitOf(ctx).Rights
 	if rights == nil {
@@ -67,8 +68,9 @@ func authorizeLinks(ctx context.Context, current *state.State, command state.Com
 	return nil
 }
 
-// authorizeOutcome refuses any command after which the caller could read documents that
-// they could not before, whichever names it uses to get there.
+// authorizeOutcome refuses a command that would let the caller read documents that they could not
+// read before. It compares the states before and after, so it covers every way of rearranging
+// names.
 func authorizeOutcome(ctx context.Context, command state.Command, current, next *state.State) error {
 	rights := coordinate.PermitOf(ctx).Rights
 	if rights == nil || next.Aliases == current.Aliases && next.Streams == current.Streams {
@@ -81,14 +83,15 @@ func authorizeOutcome(ctx context.Context, command state.Command, current, next 
 			return rights.Refusal(index.Name, access.Read)
 		}
 	}
-	// The documents that are yet to be written to an alias or a data stream count too.
+	// Documents that will later be written to an alias or a data stream count too.
 	for group := range next.Aliases.All() {
 		if group != current.Aliases.Get(group.Name) && makesWritesReadable(rights, current, next, group.Name) {
 			return rights.Refusal(group.Name, access.Read)
 		}
 	}
 	if rollover, is := command.(*state.RollOver); is && rollover.Generation > 0 {
-		return nil // The cluster has named the data stream's next index, as it would for anyone.
+		// The caller did not choose the name of the data stream's next index.
+		return nil
 	}
 	for stream := range next.Streams.All() {
 		if stream != current.Streams.Get(stream.Name) && makesWritesReadable(rights, current, next, stream.Name) {
@@ -98,8 +101,9 @@ func authorizeOutcome(ctx context.Context, command state.Command, current, next 
 	return nil
 }
 
-// makesWritesReadable reports whether the writes to a name move from an index that the caller cannot read to one that they can.
-// If an alias had no write index, each of its indices counts, or else the move could be made in two steps.
+// makesWritesReadable reports whether the writes to a name move from an index that the caller
+// cannot read to one that they can. If an alias had no write index, each of its indices counts,
+// because otherwise the move could be made in two steps.
 func makesWritesReadable(rights *access.Rights, current, next *state.State, name string) bool {
 	to, _ := next.WriteIndex(name)
 	if to == nil || !coordinate.CanRead(rights, next, to) {
@@ -137,15 +141,17 @@ func authorizeAliasNames(ctx context.Context, current *state.State, names []stri
 	return nil
 }
 
-// authorizeTemplate lets a template add only the aliases, and cause only the deletions, that
-// its author could by hand on every index that it would apply to. The state already holds it.
+// authorizeTemplate checks that the author of a template could, by hand, add its aliases to every
+// index that it matches, and cause the deletions that its lifecycle would. The state next must
+// already hold the template.
 func authorizeTemplate(ctx context.Context, next *state.State, t *template.Template) error {
 	rights := coordinate.PermitOf(ctx).Rights
 	if rights == nil {
 		return nil
 	}
 	stack := t.Stack(next)
-	placeholder := rand.Text() // It stands for {index}, and is part of no name that the template spells out.
+	// This stands for {index}. It is random, so that it occurs in no name of the template.
+	placeholder := rand.Text()
 	d, err := Definition{}.withTemplates(stack, placeholder)
 	if err != nil {
 		return err
@@ -165,7 +171,8 @@ func authorizeTemplate(ctx context.Context, next *state.State, t *template.Templ
 	return nil
 }
 
-// patternsOf returns those of a template or, for a component, of the templates that are composed of it.
+// patternsOf returns the index patterns of a template. For a component template, it returns those
+// of all templates that are composed of it.
 func patternsOf(current *state.State, t *template.Template) (patterns []string) {
 	if t.Kind != template.Component {
 		return t.Patterns
@@ -178,7 +185,8 @@ func patternsOf(current *state.State, t *template.Template) (patterns []string) 
 	return patterns
 }
 
-// privilegeToDelete is 0 unless the templates can have an index deleted, or deleted sooner.
+// privilegeToDelete returns the privileges that are needed to let these templates delete an index,
+// or delete it sooner. It returns 0 if they cannot.
 func privilegeToDelete(current *state.State, stack template.Stack) (need access.Privilege) {
 	if retention, _ := stack.Lifecycle(); retention != nil && retention.Period != "" {
 		need |= access.ManageRetention

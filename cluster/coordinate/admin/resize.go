@@ -20,15 +20,15 @@ type ResizeService struct {
 	sizes     *SizeService
 }
 
-// resizeSource starts the settings that record where an index was copied from.
+// resizeSource is the prefix of the settings that record which index a resized one was copied from.
 const resizeSource = "index.resize.source."
 
 // Resize asks for a new index with the mapping, settings and documents of another.
 type Resize struct {
 	Kind           string // clone, shrink or split
 	Source, Target string
-	Definition           // its settings go over the source's
-	MaxShardBytes  int64 // a shrink can choose its number of shards by this
+	Definition           // its settings override the source's
+	MaxShardBytes  int64 // if set, a shrink chooses its number of shards by this size
 	Provisional    bool  // see state.Origin
 }
 
@@ -52,8 +52,8 @@ func (r *Resize) ParseBody(body []byte) error {
 	})
 }
 
-// Resize creates the index, and waits until each shard has activeShards copies.
-// The copying goes on if that takes too long.
+// Resize creates the target index, and waits until each shard has activeShards copies. If that wait
+// times out, the copying continues.
 func (s *ResizeService) Resize(ctx context.Context, r *Resize, activeShards *int, t Timeouts) (Created, error) {
 	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
@@ -75,7 +75,9 @@ func (s *ResizeService) Resize(ctx context.Context, r *Resize, activeShards *int
 	return Created{started, command.Name}, err
 }
 
-func (s *ResizeService) resizeCommand(ctx context.Context, current *state.State, r *Resize, source *state.Index) (*state.CreateIndex, error) {
+func (s *ResizeService) resizeCommand(
+	ctx context.Context, current *state.State, r *Resize, source *state.Index,
+) (*state.CreateIndex, error) {
 	given := r.Settings.Prefixed("index.")
 	if err := r.checkSettings(source, given); err != nil {
 		return nil, err
@@ -84,7 +86,8 @@ func (s *ResizeService) resizeCommand(ctx context.Context, current *state.State,
 	if err != nil {
 		return nil, err
 	}
-	// The hash space stays, or documents would not be found where they are. One shard has none to keep.
+	// The target keeps the source's routing hash space, so that each document is found on the shard
+	// that it is copied to. That does not matter if the source has one shard.
 	inherited := source.Settings.Filter(isInherited)
 	routingShards := 0
 	if len(source.Shards) > 1 {

@@ -34,7 +34,7 @@ type resolvedStream struct {
 	Timestamp string   `json:"timestamp_field"`
 }
 
-// Resolve says what each name is that a selector spells out or matches.
+// Resolve lists the indices, aliases and data streams that a selector names or matches.
 func Resolve(ctx context.Context, current *state.State, selector *coordinate.Selector) (Resolved, error) {
 	selector.ListsAliases = true
 	names, err := selector.Expand(ctx, current)

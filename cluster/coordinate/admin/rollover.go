@@ -25,7 +25,7 @@ type RolloverService struct {
 // Rollover asks for a new write index for an alias or a data stream.
 type Rollover struct {
 	Target       string
-	NewIndex     string // empty to count on from the old one's name
+	NewIndex     string // if empty, the number in the old index's name is incremented
 	Conditions   policy.Conditions
 	Definition   // of an alias's new index
 	DryRun, Lazy bool
@@ -58,8 +58,8 @@ func (r *Rollover) ParseBody(body []byte) error {
 	})
 }
 
-// Rollover rolls over if the conditions are met. If another rollover overtakes
-// it, they are asked of the index that that one made.
+// Rollover rolls the target over if the conditions are met. If a concurrent rollover commits first,
+// the conditions are checked again on the new write index.
 func (s *RolloverService) Rollover(ctx context.Context, r *Rollover, activeShards *int, t Timeouts) (RolledOver, error) {
 	for {
 		current, err := s.committer.State(ctx, false, t.Master)
@@ -73,6 +73,7 @@ func (s *RolloverService) Rollover(ctx context.Context, r *Rollover, activeShard
 	}
 }
 
+// writeIndexOf returns the id of the target's write index, or the zero id if it has none.
 func writeIndexOf(current *state.State, r *Rollover) (id state.IndexID) {
 	if index, _ := current.WriteIndex(r.Target); index != nil {
 		id = index.ID()
@@ -98,7 +99,8 @@ func (s *RolloverService) rollOver(
 		err = coordinate.GoError(coordinate.AuthorizeLink(rights, current, command.To.Name, r.Target))
 	}
 	if err == nil {
-		_, err = current.Apply(current.Version, command) // what would fail is reported, whatever the conditions
+		// A rollover that would fail is reported even if its conditions are not met.
+		_, err = current.Apply(current.Version, command)
 	}
 	if err != nil {
 		return response, err
@@ -128,7 +130,8 @@ func (s *RolloverService) rollOver(
 	return response, err
 }
 
-// nextIndexName counts on in a name that ends in a number, and may hold date math. For any other it is "".
+// nextIndexName increments the number at the end of a name, which may hold date math. It returns ""
+// if the name does not end in a number.
 func nextIndexName(name string) string {
 	name, dated := strings.CutSuffix(name, ">")
 	dash := strings.LastIndexByte(name, '-')

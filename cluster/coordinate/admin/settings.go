@@ -58,11 +58,14 @@ func ParseIndexSettings(body []byte) (settings.Values, error) {
 type SettingsUpdate struct {
 	Changes          settings.Values
 	PreserveExisting bool // only settings that an index lacks are set
-	Reopen           bool // static settings may change in an open index, whose shards need no pause for that
+	Reopen           bool // static settings may be changed on an open index
 }
 
-// UpdateSettings changes the selected indices. No block bars a change of blocks.
-func (s *SettingsService) UpdateSettings(ctx context.Context, selector *coordinate.Selector, u SettingsUpdate, t Timeouts) (Acknowledged, error) {
+// UpdateSettings changes the settings of the selected indices. A change of blocks is allowed even
+// under a block, so that the block can be lifted.
+func (s *SettingsService) UpdateSettings(
+	ctx context.Context, selector *coordinate.Selector, u SettingsUpdate, t Timeouts,
+) (Acknowledged, error) {
 	access := coordinate.Manage
 	if onlyBlocks(u.Changes) {
 		access = 0
@@ -88,7 +91,8 @@ func (s *SettingsService) UpdateSettings(ctx context.Context, selector *coordina
 	})
 }
 
-// rereadLists adds an index's files of words to a command that changes its analyzers.
+// rereadLists reads an index's word lists again and adds them to the command, if the command
+// changes its analyzers.
 func (s *SettingsService) rereadLists(command *state.UpdateSettings, index *state.Index) (err error) {
 	ofAnalysis := func(name string) bool { return compat.Match(settings.Analysis.Name, name) }
 	if updated := command.Updated(index); !updated.Filter(ofAnalysis).Equal(index.Settings.Filter(ofAnalysis)) {
@@ -121,7 +125,9 @@ func ParseClusterSettings(body []byte) (c ClusterSettings, err error) {
 }
 
 // UpdateClusterSettings commits changes, and appends the response.
-func (s *SettingsService) UpdateClusterSettings(ctx context.Context, dst []byte, changes ClusterSettings, flat bool, t Timeouts) ([]byte, error) {
+func (s *SettingsService) UpdateClusterSettings(
+	ctx context.Context, dst []byte, changes ClusterSettings, flat bool, t Timeouts,
+) ([]byte, error) {
 	for _, values := range []settings.Values{changes.Persistent, changes.Transient} {
 		for _, name := range values.Names() {
 			if settings.Node.Lookup(name) != nil {
@@ -138,8 +144,8 @@ func (s *SettingsService) UpdateClusterSettings(ctx context.Context, dst []byte,
 	return append(set.appendMembers(dst, flat), '}'), err
 }
 
-// AppendClusterSettings appends the cluster's settings and, if asked, what holds
-// for the rest on this node.
+// AppendClusterSettings appends the cluster's settings. With defaults, it adds this node's values
+// of all other settings.
 func (s *SettingsService) AppendClusterSettings(dst []byte, current *state.State, flat, defaults bool) []byte {
 	dst = ClusterSettings{current.Persistent, current.Transient}.appendMembers(append(dst, '{'), flat)
 	if defaults {

@@ -30,15 +30,15 @@ type overlap struct {
 	Patterns []string `json:"index_patterns"`
 }
 
-// SimulateRequest is about the name of an index or else of a template, and may
-// bring a template to be taken as stored.
+// SimulateRequest names either an index or a template to simulate. Its Body may hold a template,
+// which is treated as if it were stored.
 type SimulateRequest struct {
 	Index, Template string
 	Body            []byte
 	Create          bool
 }
 
-// Simulate changes nothing.
+// Simulate returns the index that the templates would create. It changes nothing.
 func (s *TemplateService) Simulate(current *state.State, r SimulateRequest) (none Simulation, err error) {
 	if r.Body != nil {
 		r.Template = cmp.Or(r.Template, "simulate_template")

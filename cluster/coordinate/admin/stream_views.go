@@ -14,7 +14,7 @@ import (
 	"github.com/taut-search/taut/dsl/template"
 )
 
-// StreamView is a data stream as it is shown.
+// StreamView is a data stream as the API shows it.
 type StreamView struct {
 	Name      string `json:"name"`
 	Timestamp struct {
@@ -34,7 +34,7 @@ type StreamView struct {
 	AllowCustomRouting bool            `json:"allow_custom_routing"`
 	Replicated         bool            `json:"replicated"`
 	RolloverOnWrite    bool            `json:"rollover_on_write"`
-	Settings           struct{}        `json:"settings"` // a data stream has none of its own
+	Settings           struct{}        `json:"settings"` // always empty: a data stream has no settings of its own
 	Newest             *int64          `json:"maximum_timestamp,omitempty"`
 }
 
@@ -46,7 +46,7 @@ type backingView struct {
 	Manager      state.Manager `json:"managed_by"`
 }
 
-// RetentionView is a data stream's lifecycle as it is shown.
+// RetentionView is a data stream's lifecycle as the API shows it.
 type RetentionView struct {
 	policy.Retention
 	Effective    string          `json:"effective_retention,omitempty"`
@@ -54,7 +54,8 @@ type RetentionView struct {
 	Rollover     json.RawMessage `json:"rollover,omitempty"`
 }
 
-// ViewRetention is nil for nil. The defaults are the conditions of its rollover.
+// ViewRetention describes a lifecycle, and returns nil if there is none. With defaults, it includes
+// the conditions for a rollover.
 func (s *StreamService) ViewRetention(lifecycle *policy.Retention, defaults bool) *RetentionView {
 	if lifecycle == nil {
 		return nil
@@ -65,12 +66,13 @@ func (s *StreamService) ViewRetention(lifecycle *policy.Retention, defaults bool
 		view.DeterminedBy = "data_stream_configuration"
 	}
 	if defaults {
-		view.Rollover, _ = lifecycle.Rollover(s.master.Settings()).MarshalJSON() // which cannot fail
+		// Encoding conditions cannot fail.
+		view.Rollover, _ = lifecycle.Rollover(s.master.Settings()).MarshalJSON()
 	}
 	return view
 }
 
-// ViewStream asks the shards for the newest timestamp, if verbose.
+// ViewStream describes a data stream. If verbose, it asks the shards for the newest timestamp.
 func (s *StreamService) ViewStream(ctx context.Context, current *state.State, stream *state.DataStream, defaults, verbose bool) StreamView {
 	stack := template.For(current, stream.Name, false)
 	next := stack.Settings()
@@ -115,7 +117,7 @@ type streamStats struct {
 	Newest  int64  `json:"maximum_timestamp"`
 }
 
-// StreamStats asks every copy of the data streams' indices.
+// StreamStats returns the sizes of data streams, summed over every copy of their indices.
 func (s *StreamService) StreamStats(ctx context.Context, current *state.State, streams []*state.DataStream) *StreamStats {
 	all := &StreamStats{Count: len(streams), Streams: []streamStats{}}
 	for _, stream := range streams {

@@ -45,7 +45,8 @@ func (s *StreamService) CreateStream(ctx context.Context, name string, t Timeout
 	return started.Acknowledged, err
 }
 
-// newStream takes what a data stream has from its template, as opposed to what its indices have.
+// newStream returns the command that creates a data stream with the options of its template. The
+// command has no backing index yet.
 func newStream(current *state.State, provided string) (*state.CreateStream, error) {
 	name, err := newName(provided)
 	if err != nil {
@@ -100,11 +101,11 @@ func (s *StreamService) MigrateToStream(ctx context.Context, name string, t Time
 		return Acknowledged{}, err
 	}
 	group := current.Aliases.Get(name)
-	head, _ := current.WriteIndex(name)
+	writeIndex, _ := current.WriteIndex(name)
 	if group == nil || len(group.Indices) == 0 {
 		return Acknowledged{}, compat.IllegalArgument("alias [%s] does not exist", name)
 	}
-	if head == nil {
+	if writeIndex == nil {
 		return Acknowledged{}, compat.IllegalArgument("alias [%s] must specify a write index", name)
 	}
 	command, err := newStream(current, name)
@@ -115,16 +116,16 @@ func (s *StreamService) MigrateToStream(ctx context.Context, name string, t Time
 		if alias.Filter != nil || alias.IndexRouting != "" || alias.SearchRouting != "" {
 			return Acknowledged{}, compat.IllegalArgument("alias [%s] may not have custom filtering or routing", name)
 		}
-		if index != head.Name {
+		if index != writeIndex.Name {
 			command.Stream.Indices = append(command.Stream.Indices, index)
 		}
 	}
-	command.Stream.Indices = append(command.Stream.Indices, head.Name)
+	command.Stream.Indices = append(command.Stream.Indices, writeIndex.Name)
 	command.Stream.Generation = 1
 	return s.committer.Change(ctx, command, t)
 }
 
-// ModifyStreams adds and removes backing indices, as the body of a request says.
+// ModifyStreams adds and removes the backing indices that the body of a request lists.
 func (s *StreamService) ModifyStreams(ctx context.Context, body []byte, t Timeouts) (Acknowledged, error) {
 	command := new(state.ModifyStreams)
 	err := parse.Read(body, func(r *parse.Reader) error {
@@ -163,16 +164,17 @@ func StreamsOf(ctx context.Context, current *state.State, selector *coordinate.S
 
 // DeleteStreams deletes the selected data streams and their indices.
 func (s *StreamService) DeleteStreams(ctx context.Context, selector *coordinate.Selector, t Timeouts) (Acknowledged, error) {
-	return s.committer.changeStreams(ctx, selector, coordinate.Delete, t, func(current *state.State, ids []state.IndexID) (state.Command, error) {
-		isOther := func(name string) bool { return current.Has(name) && current.Streams.Get(name) == nil }
-		if i := slices.IndexFunc(selector.Names, isOther); i >= 0 {
-			return nil, compat.IndexNotFound(selector.Names[i])
-		}
-		return &state.DeleteStreams{Streams: ids}, nil
-	})
+	return s.committer.changeStreams(ctx, selector, coordinate.Delete, t,
+		func(current *state.State, ids []state.IndexID) (state.Command, error) {
+			isOther := func(name string) bool { return current.Has(name) && current.Streams.Get(name) == nil }
+			if i := slices.IndexFunc(selector.Names, isOther); i >= 0 {
+				return nil, compat.IndexNotFound(selector.Names[i])
+			}
+			return &state.DeleteStreams{Streams: ids}, nil
+		})
 }
 
-// SetRetention gives the selected data streams a lifecycle, or with nil takes it away.
+// SetRetention sets the lifecycle of the selected data streams. A nil lifecycle removes it.
 func (s *StreamService) SetRetention(
 	ctx context.Context, selector *coordinate.Selector, lifecycle *policy.Retention, t Timeouts,
 ) (Acknowledged, error) {

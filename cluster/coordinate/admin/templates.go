@@ -20,8 +20,8 @@ type TemplateService struct {
 	builder   *commandBuilder
 }
 
-// PutTemplate stores a template once it, and each that is composed of it, has
-// been seen to make an index. With create, its name must be new.
+// PutTemplate stores a template, after checking that it and every template composed of it can
+// create an index. With create, its name must be new.
 func (s *TemplateService) PutTemplate(ctx context.Context, t *template.Template, create bool, timeouts Timeouts) (Acknowledged, error) {
 	if err := settings.Index.CheckUnused(t.Content.Settings); err != nil {
 		return Acknowledged{}, err
@@ -40,8 +40,8 @@ func (s *TemplateService) PutTemplate(ctx context.Context, t *template.Template,
 	return s.committer.Change(ctx, command, timeouts)
 }
 
-// templatesFor returns what applies to a new index. Nothing does to the restricted
-// one, whose documents a template's aliases or pipelines would hand to others.
+// templatesFor returns the templates that apply to a new index. None applies to the restricted
+// index of task results, because a template's aliases or pipelines could expose its documents.
 func templatesFor(current *state.State, name string, hidden bool) template.Stack {
 	if name == access.TaskResults {
 		return template.Stack{}
@@ -72,7 +72,8 @@ func (s *TemplateService) tryTemplate(current *state.State, t *template.Template
 	return command, next, err
 }
 
-// checkAgainstOtherTemplates is about an index template's relations to the others.
+// checkAgainstOtherTemplates checks that the components of an index template exist, and that no
+// other template has overlapping patterns and the same priority.
 func checkAgainstOtherTemplates(current *state.State, t *template.Template) error {
 	missing := slices.DeleteFunc(slices.Clone(t.ComposedOf), func(name string) bool {
 		return !t.Needs(name) || current.Template(template.Component, name) != nil
@@ -116,7 +117,7 @@ func (s *TemplateService) checkComposed(current *state.State, t *template.Templa
 
 const trialName = "simulate_template_index"
 
-// trialIndex returns the index that some templates would make.
+// trialIndex returns the index that a stack of templates would create.
 func (s *TemplateService) trialIndex(current *state.State, stack template.Stack, name string) (*state.Index, error) {
 	d, err := Definition{}.withTemplates(stack, name)
 	if _, invalid := stack.Lifecycle(); err != nil || invalid != nil {
@@ -141,7 +142,8 @@ func checkStreamsKeepTemplates(before, after *state.State) error {
 	return nil
 }
 
-// TemplatesNamed returns those that match one of some patterns, or all for none.
+// TemplatesNamed returns the templates that match one of the patterns, or all templates if there
+// are no patterns.
 func TemplatesNamed(current *state.State, kind template.Kind, patterns []string) (found []*template.Template) {
 	for t := range current.Templates(kind) {
 		if len(patterns) == 0 || compat.MatchAny(patterns, t.Name) {
@@ -151,7 +153,8 @@ func TemplatesNamed(current *state.State, kind template.Kind, patterns []string)
 	return found
 }
 
-// DeleteTemplates removes those that match, unless one is in use. Only * may match nothing.
+// DeleteTemplates removes the templates that match, unless one of them is in use. Every pattern
+// except * must match something.
 func (s *TemplateService) DeleteTemplates(ctx context.Context, kind template.Kind, patterns []string, t Timeouts) (Acknowledged, error) {
 	current, err := s.committer.State(ctx, false, t.Master)
 	if err != nil {
@@ -163,13 +166,13 @@ func (s *TemplateService) DeleteTemplates(ctx context.Context, kind template.Kin
 		}
 	}
 	command := &state.Undefine{Kind: state.Kind(kind)}
-	for _, doomed := range TemplatesNamed(current, kind, patterns) {
-		command.Names = append(command.Names, doomed.Name)
+	for _, matched := range TemplatesNamed(current, kind, patterns) {
+		command.Names = append(command.Names, matched.Name)
 		for user := range current.Templates(template.Index) {
-			if kind == template.Component && user.Needs(doomed.Name) {
+			if kind == template.Component && user.Needs(matched.Name) {
 				return Acknowledged{}, compat.IllegalArgument(
 					"component templates [%s] cannot be removed as they are still in use by index templates [%s]",
-					doomed.Name, user.Name)
+					matched.Name, user.Name)
 			}
 		}
 	}

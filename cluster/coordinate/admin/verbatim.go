@@ -40,19 +40,21 @@ func (s *IndexService) CreateVerbatim(ctx context.Context, v VerbatimIndex, acti
 		if current.Streams.Get(v.Stream) == nil {
 			return Created{}, compat.IndexNotFound(v.Stream)
 		}
-		head, _ := current.WriteIndex(v.Stream)
-		if err := coordinate.Blocked(coordinate.Manage, head); err != nil {
+		writeIndex, _ := current.WriteIndex(v.Stream)
+		if err := coordinate.Blocked(coordinate.Manage, writeIndex); err != nil {
 			return Created{}, err
 		}
-		command = &state.RollOver{Target: v.Stream, From: head.ID(), To: index}
+		command = &state.RollOver{Target: v.Stream, From: writeIndex.ID(), To: index}
 	}
 	started, err := s.committer.create(ctx, command, index, activeShards, t)
 	return Created{Started: started, Index: index.Name}, err
 }
 
-// authorize asks for the right to manage the index, with which its caller could also undo what a template adds.
+// authorize requires the privilege to manage the index. A caller who has it could also undo
+// whatever a template adds, so skipping the templates gives them nothing more.
 func (v VerbatimIndex) authorize(ctx context.Context, current *state.State) error {
-	if err := CheckIndexName(v.Name); err != nil { // which also refuses date math
+	if err := CheckIndexName(v.Name); err != nil {
+		// This also refuses date math.
 		return err
 	}
 	rights := coordinate.PermitOf(ctx).Rights
@@ -63,7 +65,8 @@ func (v VerbatimIndex) authorize(ctx context.Context, current *state.State) erro
 	if err := cmp.Or(coordinate.GoError(refusal), authorizeNew(ctx, current, v.Name, v.Aliases)); err != nil {
 		return err
 	}
-	// A rollover makes the next name from this one, and asks for no right to it.
+	// A later rollover derives the next name from the provided one, and does not check privileges
+	// on it.
 	provided, err := newName(cmp.Or(v.Settings.Prefixed("index.")[providedName].Text, v.Name))
 	if err != nil {
 		return err

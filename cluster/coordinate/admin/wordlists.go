@@ -34,8 +34,9 @@ func readLists(node settings.Values, sources []analyzer.Source) (analyzer.Lists,
 	return lists, nil
 }
 
-// readList reads a file from this node's config folder. No path or link leads out of that.
-// An analyzer's tokens show what is in its lists, so the node's own files are refused.
+// readList reads a word list from this node's config folder, which no path or link may leave. It
+// refuses the node's own settings, keys and data, because an analyzer's tokens would reveal their
+// contents.
 func readList(node settings.Values, source analyzer.Source) ([]byte, error) {
 	data, err := host.ReadInside(settings.PathConf.Get(node), source.Name, maxListSize+1)
 	switch {
@@ -74,7 +75,8 @@ func holdsSettings(data []byte) bool {
 	if len(data) > maxSettingsSize {
 		return false
 	}
-	values, _ := settings.FromYAML(data) // Most lists of words are no YAML, and so give none.
+	// Most word lists are not YAML, and yield no values.
+	values, _ := settings.FromYAML(data)
 	isSetting := func(name string) bool {
 		return settings.Node.Lookup(name) != nil || settings.Cluster.Lookup(name) != nil
 	}
@@ -91,13 +93,14 @@ func isNodeData(node settings.Values, path string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return isBelow(conf, folder) && isBelow(folder, path) })
 }
 
-// isBelow follows links. It is false if either path does not exist.
+// isBelow reports whether path lies inside folder, after following links. It is false if either
+// does not exist.
 func isBelow(folder, path string) bool {
 	inside, err := filepath.Rel(realPath(folder), realPath(path))
 	return err == nil && inside != "." && filepath.IsLocal(inside)
 }
 
-// realPath is empty for a path that does not exist.
+// realPath returns the absolute path without links, or "" if it does not exist.
 func realPath(path string) string {
 	absolute, _ := filepath.Abs(path)
 	resolved, _ := filepath.EvalSymlinks(absolute)

@@ -16,7 +16,7 @@ import (
 	"github.com/taut-search/taut/dsl/policy"
 )
 
-func (j *job) stepOf(phase *policy.Phase, a *policy.Action, born time.Time) step {
+func (j *job) stepOf(phase *policy.Phase, a *policy.Action, ageOrigin time.Time) step {
 	if refusal := j.authorize(a); refusal != nil {
 		return blockedStep(a.Name, a.Name, refusal)
 	}
@@ -27,7 +27,8 @@ func (j *job) stepOf(phase *policy.Phase, a *policy.Action, born time.Time) step
 		return j.rollover(a)
 	case a.Name == policy.Shrink:
 		return j.shrink(a)
-	case a.Name == policy.Delete && j.now.Sub(born) < phase.MinAge: // the policy has been lengthened
+	case a.Name == policy.Delete && j.now.Sub(ageOrigin) < phase.MinAge:
+		// The policy's min_age has been raised since the index entered this phase.
 		return step{action: a.Name, name: "wait-for-min-age"}
 	case a.Name == policy.Delete:
 		return j.unlessSnapshotting(j.index, step{action: a.Name, name: a.Name, run: j.expire})
@@ -51,7 +52,8 @@ func (j *job) blockWrites(ctx context.Context) error {
 }
 
 func (j *job) forceMerge(ctx context.Context, segments int) error {
-	merged, err := j.admin.Maintenance.ForceMerge(ctx, admin.SelectIndex(j.index.ID()), admin.MergeOptions{MaxSegments: segments, Flush: true})
+	merged, err := j.admin.Maintenance.ForceMerge(ctx, admin.SelectIndex(j.index.ID()),
+		admin.MergeOptions{MaxSegments: segments, Flush: true})
 	if err == nil && len(merged.Shards.Failures) > 0 {
 		err = merged.Shards.Failures[0].Err
 	}
@@ -62,20 +64,21 @@ func (j *job) rolloverTarget() string {
 	return cmp.Or(j.index.DataStream, settings.RolloverAlias.Get(j.index.Settings))
 }
 
-// rollover is done once the index has been rolled over, by whomever.
+// rollover returns the next step of a rollover action. The action is done once the index has been
+// rolled over, even if a user did that.
 func (j *job) rollover(a *policy.Action) step {
 	target := j.rolloverTarget()
-	head, _ := j.current.WriteIndex(target)
+	writeIndex, _ := j.current.WriteIndex(target)
 	_, rolled := j.index.RolledOver(target)
 	at := j.index.RolledOverAt()
 	fail := func(format string, args ...any) step {
 		return blockedStep(a.Name, "check-rollover-ready", compat.IllegalArgument(format, args...))
 	}
 	switch isComplete := settings.IndexingComplete.Get(j.index.Settings); {
-	case head == j.index && isComplete:
+	case writeIndex == j.index && isComplete:
 		return fail("index [%s] has [index.lifecycle.indexing_complete] set to [true], but is still the write index for [%s]",
 			j.index.Name, target)
-	case head == j.index && target != j.index.Name:
+	case writeIndex == j.index && target != j.index.Name:
 		return j.rollOverIf(target, a.Rollover.InPolicy(settings.RolloverNeedsDocuments.Get(j.node.Master.Settings())))
 	case rolled, target == "" && !at.IsZero():
 	case isComplete || j.index.DataStream != "":
@@ -101,8 +104,9 @@ func (j *job) shrunkName() string {
 	return fmt.Sprintf("shrink-%04x-%s", uint16(crc32.ChecksumIEEE([]byte(j.index.UUID))), j.index.Name)
 }
 
-// shrink copies the index into a hidden one that no policy manages. Once that has as
-// many copies, it takes the index's place in one command.
+// shrink returns the next step of a shrink action. The index is copied into a hidden one that no
+// policy manages. Once that has as many active copies as the original, it replaces the original in
+// one command.
 func (j *job) shrink(a *policy.Action) step {
 	name := j.shrunkName()
 	commit := func(stepName string, command state.Command) step {
@@ -113,18 +117,21 @@ func (j *job) shrink(a *policy.Action) step {
 		return step{action: a.Name, name: a.Name, run: func(ctx context.Context) error { return j.startShrink(ctx, a, name) }}
 	case shrunk.Origin == nil || shrunk.Origin.Index != j.index.ID():
 		return blockedStep(a.Name, a.Name, compat.IllegalArgument("index [%s] already exists, and is no copy of [%s]", name, j.index.Name))
-	case !shrunk.IsExactCopyOf(j.index): // it may lack writes
+	case !shrunk.IsExactCopyOf(j.index):
+		// The source has changed since it was copied, so the copy may lack writes.
 		return j.unlessSnapshotting(shrunk, commit("cleanup-shrink-index", &state.DeleteIndices{Indices: []state.IndexID{shrunk.ID()}}))
 	case fewestCopies(shrunk) < max(1, min(fewestCopies(j.index), shrunk.Shards[0].Wanted())):
 		return step{action: a.Name, name: "shrunk-shards-allocated"}
 	default:
-		replace := &state.ReplaceIndex{DeletePrecondition: j.current.DeletePrecondition(j.index), By: shrunk.ID(), Progress: j.progressAfter(a)}
+		replace := &state.ReplaceIndex{
+			DeletePrecondition: j.current.DeletePrecondition(j.index), By: shrunk.ID(), Progress: j.progressAfter(a),
+		}
 		return j.unlessSnapshotting(j.index, commit("aliases", replace))
 	}
 }
 
-// dropIfAbandoned deletes the copy of a shrink that has been called off: its source
-// is gone, or has lost its policy, or the policy has lost the action.
+// dropIfAbandoned returns a step that deletes the copy of a cancelled shrink. A shrink is cancelled
+// if its source is gone or has no policy, or if the policy no longer has the action.
 func (j *job) dropIfAbandoned() step {
 	source := j.current.Index(j.index.Origin.Index)
 	if j.current.PoliciesStopped || source != nil &&

@@ -16,7 +16,7 @@ import (
 	"github.com/taut-search/taut/dsl/policy"
 )
 
-// job is one index in one state.
+// job is the lifecycle work on one index, as of one cluster state. It is for use by one goroutine.
 type job struct {
 	*Service
 	current *state.State
@@ -27,18 +27,19 @@ type job struct {
 // step is what an index is to do next, or waits for, under Elasticsearch's names.
 type step struct {
 	action, name string
-	run          func(context.Context) error // nil while it waits
-	blockedBy    error                       // that it waits for a user to remove
-	polled       bool                        // it is taken only at a poll
+	run          func(context.Context) error // nil if the index has to wait
+	blockedBy    error                       // a problem that a user must fix first
+	polled       bool                        // the step runs only at the poll interval, not after each change of state
 }
 
 const complete = "complete"
 
-func blockedStep(action, name string, obstacle error) step {
-	return step{action: action, name: name, blockedBy: obstacle}
+func blockedStep(action, name string, cause error) step {
+	return step{action: action, name: name, blockedBy: cause}
 }
 
-// unlessSnapshotting has a step that deletes an index wait while a snapshot needs that.
+// unlessSnapshotting returns s, a step that deletes index, or a waiting step while a snapshot is
+// reading that index.
 func (j *job) unlessSnapshotting(index *state.Index, s step) step {
 	if j.current.HoldOn(index.ID()) != nil {
 		return step{action: s.action, name: "wait-for-running-snapshot"}
@@ -46,7 +47,7 @@ func (j *job) unlessSnapshotting(index *state.Index, s step) step {
 	return s
 }
 
-// failure returns why a step cannot be taken, or failed when it last was.
+// failure returns why a step is blocked, or why it failed when it last ran.
 func (j *job) failure(next step) *compat.Error {
 	if next.run == nil {
 		return coordinate.WireError(next.blockedBy)
@@ -54,7 +55,7 @@ func (j *job) failure(next step) *compat.Error {
 	return j.index.Lifecycle.Failure
 }
 
-// next only reads the state, so it also serves to explain.
+// next returns the index's next step. It only reads the state, so Explain uses it too.
 func (j *job) next() step {
 	switch j.current.Manager(j.index) {
 	case state.ByPolicy:
@@ -90,16 +91,16 @@ func (j *job) nextByPolicy() step {
 	if settings.ParseOriginationDate.Get(j.index.Settings) && settings.OriginationDate.Get(j.index.Settings) < 0 {
 		return j.storeDateInName()
 	}
-	born := j.index.AgeOrigin()
+	ageOrigin := j.index.AgeOrigin()
 	if phase := p.Phase(progress.Phase); phase != nil {
 		for _, a := range phase.Actions {
 			if !slices.Contains(progress.Done, a.Name) {
-				return j.stepOf(phase, a, born)
+				return j.stepOf(phase, a, ageOrigin)
 			}
 		}
 	}
 	next := step{action: complete, name: complete}
-	if phase := p.After(progress.Phase); phase != nil && j.now.Sub(born) >= phase.MinAge {
+	if phase := p.After(progress.Phase); phase != nil && j.now.Sub(ageOrigin) >= phase.MinAge {
 		next.run = func(ctx context.Context) error {
 			return j.record(ctx, state.Progress{Phase: phase.Name, PhaseAt: j.now, StepAt: j.now, RolledAt: progress.RolledAt})
 		}
@@ -143,10 +144,12 @@ func (j *job) progressAfter(a *policy.Action) state.Progress {
 	return progress
 }
 
-// recordOutcome records that a step has failed, or no longer does.
+// recordOutcome stores the failure of a step in the index's progress, or clears the last failure
+// after a success.
 func (j *job) recordOutcome(ctx context.Context, failure error) {
 	index := j.node.Master.State().Index(j.index.ID())
-	if index == nil || ctx.Err() != nil || compat.IsType(failure, state.ConcurrentModificationType) || failure == nil && index.Lifecycle.Failure == nil {
+	if index == nil || ctx.Err() != nil || compat.IsType(failure, state.ConcurrentModificationType) ||
+		failure == nil && index.Lifecycle.Failure == nil {
 		return
 	}
 	progress := index.Lifecycle
@@ -159,7 +162,8 @@ func (j *job) recordOutcome(ctx context.Context, failure error) {
 		}
 	}
 	progress.Failure = coordinate.WireError(failure)
-	_ = j.record(ctx, progress) // or the step is simply tried again
+	// If this fails, the step is simply tried again.
+	_ = j.record(ctx, progress)
 }
 
 func (j *job) update(ctx context.Context, changes settings.Values) error {
@@ -189,9 +193,11 @@ func (j *job) expire(ctx context.Context) error {
 func (j *job) rollOverIf(target string, conditions policy.Conditions) step {
 	return step{action: policy.Rollover, name: "check-rollover-ready", polled: true, run: func(ctx context.Context) error {
 		if slices.ContainsFunc(j.index.Shards, (*state.Shard).IsNew) {
-			return nil // it has only just been created
+			// The index has only just been created.
+			return nil
 		}
-		// Measuring comes first, as a rollover compiles the next index's mapping whatever it finds.
+		// The conditions are checked here first, because a rollover request compiles the next
+		// index's mapping even if they are not met.
 		if figures, err := j.admin.Sizes.Measure(ctx, j.index); err != nil || !conditions.Met(figures) {
 			return err
 		}

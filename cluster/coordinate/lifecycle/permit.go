@@ -15,7 +15,8 @@ func (j *job) authorize(a *policy.Action) *compat.Error {
 	rights := j.current.AuthorRights(state.Policies, j.policyName())
 	name := j.index.Name
 	if stream := j.current.Streams.Get(j.index.DataStream); a.Name == policy.Delete && stream != nil && len(stream.Indices) == 1 {
-		name = stream.Name // It goes with its only index.
+		// Deleting a data stream's only index deletes the data stream too.
+		name = stream.Name
 	}
 	if a.Name == policy.Rollover && j.index.DataStream == "" && j.index.Alias(j.rolloverTarget()) != nil {
 		name = j.rolloverTarget()
@@ -36,7 +37,8 @@ func privilegeOf(a *policy.Action) access.Privilege {
 	case a.Name == policy.Rollover || a.EndsWrites() || len(a.Settings) > 0:
 		return access.ManageIndex
 	}
-	return 0 // It changes nothing.
+	// The action changes nothing.
+	return 0
 }
 
 // asAuthor returns a context with the rights of the author of the index's policy.

@@ -38,17 +38,20 @@ func (s *Service) PutPolicy(ctx context.Context, p *policy.Policy, t admin.Timeo
 	return s.admin.Definitions.Define(ctx, state.Define{Definition: state.Definition{Kind: state.Policies, Name: p.Name, Body: body}}, t)
 }
 
-// mustMarshal is for a policy or a phase, whose JSON has been checked.
+// mustMarshal returns the JSON of a policy or a phase. That cannot fail, because its parts were
+// parsed from JSON.
 func mustMarshal(value json.Marshaler) json.RawMessage {
 	encoded, _ := value.MarshalJSON()
 	return encoded
 }
 
-// DeletePolicy removes a policy that no index has.
+// DeletePolicy removes a policy, unless an index uses it.
 func (s *Service) DeletePolicy(ctx context.Context, name string, t admin.Timeouts) (none admin.Acknowledged, err error) {
-	if current, err := s.admin.Committer.State(ctx, false, t.Master); err != nil {
+	current, err := s.admin.Committer.State(ctx, false, t.Master)
+	if err != nil {
 		return none, err
-	} else if current.Policy(name) == nil {
+	}
+	if current.Policy(name) == nil {
 		return none, policyNotFound(name)
 	}
 	return s.admin.Definitions.Undefine(ctx, state.Policies, []string{name}, t)
@@ -58,7 +61,7 @@ func policyNotFound(name string) error {
 	return compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "Lifecycle policy not found: %s", name)
 }
 
-// PolicyView is a policy as it is shown.
+// PolicyView is a policy as the API shows it.
 type PolicyView struct {
 	Version  int64           `json:"version"`
 	Modified string          `json:"modified_date"`
@@ -70,7 +73,8 @@ type PolicyView struct {
 	} `json:"in_use_by"`
 }
 
-// ViewPolicies shows those that match some patterns, or all for none.
+// ViewPolicies describes the policies that match one of the patterns, or all policies if there are
+// no patterns.
 func ViewPolicies(current *state.State, patterns []string) (map[string]*PolicyView, error) {
 	for _, name := range patterns {
 		if !compat.IsPattern(name) && current.Policy(name) == nil {
@@ -105,7 +109,7 @@ func ViewPolicies(current *state.State, patterns []string) (map[string]*PolicyVi
 	return views, nil
 }
 
-// Retry has the failed steps of indices tried again at once.
+// Retry clears the failures of indices, so that their failed steps are tried again at once.
 func (s *Service) Retry(
 	ctx context.Context, current *state.State, indices []*state.Index, t admin.Timeouts,
 ) (done admin.Acknowledged, err error) {

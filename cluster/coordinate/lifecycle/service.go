@@ -1,9 +1,8 @@
-// Package lifecycle ages indices by their policies, or by the lifecycles of their
-// data streams. The master does the work, one step of an index at a time.
+// Package lifecycle ages indices by their policies, or by the lifecycles of their data streams. The
+// master does the work, one step of an index at a time.
 //
-// Each step may be repeated, and is recorded in the cluster state once it is
-// done, so the next master simply carries on. A step that removes an index bears
-// a state.Warrant.
+// Each step is safe to repeat, and is recorded in the cluster state once it is done, so the next
+// master simply continues. A step that removes an index carries a state.DeletePrecondition.
 package lifecycle
 
 import (
@@ -20,15 +19,20 @@ import (
 )
 
 const (
-	// scanPause keeps a cluster whose state changes all the time from being surveyed all the time.
+	// scanPause is the least time between two scans, which bounds their cost while the state
+	// changes constantly.
 	scanPause = 50 * time.Millisecond
-	// maxWorkers bounds the indices that are worked on at once, beside those that wait to merge.
+	// maxWorkers bounds how many indices are worked on at once, not counting force merges.
 	maxWorkers = 8
 )
 
 var timeouts = admin.Timeouts{Master: 30 * time.Second, Ack: 30 * time.Second}
 
-// Service runs lifecycles while its node is the master, and serves requests about them on any.
+// Service runs lifecycles while its node is the master, and serves requests about them on any node.
+//
+// One goroutine scans the indices, and starts a worker for each that has a step to run. busy
+// ensures that an index has at most one worker. The Service keeps no progress of its own: all of
+// that is in the cluster state.
 type Service struct {
 	node  *cluster.Node
 	admin *admin.Services
@@ -39,7 +43,7 @@ type Service struct {
 	wake    chan struct{}
 	busy    sync.Map      // the UUIDs of the indices that have a worker
 	working chan struct{} // holds a token for each step under way
-	merging chan struct{} // and for the one force merge
+	merging chan struct{} // holds a token for the one force merge that may run
 }
 
 // Start returns a Service that works until it is stopped.
@@ -62,7 +66,7 @@ func Start(node *cluster.Node, administration *admin.Services, log *slog.Logger)
 // Stop cancels the steps under way.
 func (s *Service) Stop() { s.stop() }
 
-// Wait returns once they have ended, which a force merge does only when its shard closes.
+// Wait returns once all steps have ended after Stop. A force merge ends only when its shard closes.
 func (s *Service) Wait() { s.workers.Wait() }
 
 func (s *Service) requestScan() {
@@ -72,8 +76,8 @@ func (s *Service) requestScan() {
 	}
 }
 
-// run surveys the indices after each change of the state. What needs asking the
-// shards, or has failed before, is left for a poll.
+// run scans the indices after each change of the state. Steps that have to ask the shards, or that
+// failed before, run only at the poll interval.
 func (s *Service) run(ctx context.Context) {
 	intervals := map[state.Manager]*settings.Setting[time.Duration]{
 		state.ByPolicy: settings.PolicyInterval, state.ByRetention: settings.RetentionInterval,
@@ -107,7 +111,8 @@ func (s *Service) scan(ctx context.Context, current *state.State, polls map[stat
 	for index := range current.Indices.All() {
 		manager := current.Manager(index)
 		if index.IsProvisional() {
-			manager = state.ByPolicy // which made it
+			// A provisional index was made by a policy.
+			manager = state.ByPolicy
 		}
 		if manager == state.Unmanaged || manager == state.ByPolicy && current.PoliciesStopped ||
 			index.Lifecycle.Failure != nil && !polls[manager] {
@@ -122,12 +127,12 @@ func (s *Service) scan(ctx context.Context, current *state.State, polls map[stat
 	}
 }
 
-// work takes the index's next step, as of the state in which its turn has come.
+// work waits for a free slot, and then runs the index's next step as of the latest state.
 func (j *job) work(ctx context.Context) {
-	surveyed, tokens := j.current, j.working
+	scanned, tokens := j.current, j.working
 	defer func() {
 		j.busy.Delete(j.index.UUID)
-		if j.node.Master.State() != surveyed {
+		if j.node.Master.State() != scanned {
 			j.requestScan()
 		}
 	}()

@@ -27,7 +27,7 @@ type DanglingIndices struct {
 	ClusterName string           `json:"cluster_name"`
 	Indices     []*danglingIndex `json:"dangling_indices"`
 
-	failure error // of any node
+	failure error // the first failure of any node
 }
 
 type danglingIndex struct {
@@ -39,7 +39,7 @@ type danglingIndex struct {
 	definitions map[string]*state.LocalIndex // by node id
 }
 
-// ListDangling asks every node.
+// ListDangling collects the dangling indices of every node.
 func (s *Service) ListDangling(ctx context.Context) (*DanglingIndices, error) {
 	ctx, cancel := context.WithTimeout(ctx, danglingTimeout)
 	defer cancel()
@@ -86,7 +86,8 @@ func (d *danglingIndex) add(nodeID string, local *state.LocalIndex) {
 	}
 }
 
-// findDangling needs an answer from every node, as the best copy may be on any.
+// findDangling returns the dangling index with a UUID. It needs an answer from every node, because
+// the best copy may be on any of them.
 func (s *Service) findDangling(ctx context.Context, uuid string, acceptDataLoss bool) (*danglingIndex, error) {
 	list, err := s.ListDangling(ctx)
 	if err != nil {

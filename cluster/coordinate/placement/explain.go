@@ -13,8 +13,8 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 )
 
-// ExplainRequest asks why a copy is where it is. If it names none, it is about the
-// first that is unassigned.
+// ExplainRequest asks why a copy is where it is. If it names no copy, the first unassigned one is
+// explained.
 type ExplainRequest struct {
 	IncludeYes, IncludeDisks bool
 	MasterTimeout            time.Duration
@@ -126,7 +126,7 @@ type diskUsage struct {
 	Free  int64 `json:"free_bytes"`
 }
 
-// Explain answers a Question.
+// Explain answers _cluster/allocation/explain.
 func (s *Service) Explain(ctx context.Context, q *ExplainRequest) (*Explanation, error) {
 	in, err := s.allocatorInput(ctx, q.MasterTimeout)
 	if err != nil {
@@ -174,12 +174,14 @@ func (s *Service) Explain(ctx context.Context, q *ExplainRequest) (*Explanation,
 	return a, nil
 }
 
-// findCopy prefers, among replicas, one that is unassigned.
+// findCopy returns the copy that a request asks about. Among replicas, it prefers an unassigned
+// one.
 func (s *Service) findCopy(st *state.State, q *ExplainRequest) (id state.ShardID, position int, err error) {
 	isUnassigned := func(c state.Copy) bool { return c.Status == state.Unassigned }
 	if !q.namesACopy() {
 		position = -1
-		for candidate, sh := range st.Shards() { // a primary matters more than any replica
+		// An unassigned primary is preferred to any replica.
+		for candidate, sh := range st.Shards() {
 			if i := slices.IndexFunc(sh.Copies, isUnassigned); i == 0 && position != 0 || i > 0 && position < 0 {
 				id, position = candidate, i
 			}

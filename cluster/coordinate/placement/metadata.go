@@ -20,7 +20,7 @@ type metadataView struct {
 	Scripts map[string]json.RawMessage `json:"stored_scripts,omitempty"`
 	Ingest  map[string][]pipelineView  `json:"ingest,omitempty"`
 
-	// Each of these holds one member, named as it is itself.
+	// Each of these maps has one key, which is the same as its own JSON name.
 	IndexTemplates map[string]map[string]json.RawMessage `json:"index_template,omitempty"`
 	Components     map[string]map[string]json.RawMessage `json:"component_template,omitempty"`
 	Streams        map[string]map[string]streamView      `json:"data_stream,omitempty"`
@@ -91,7 +91,8 @@ func bodies(st *state.State, kind state.Kind) map[string]json.RawMessage {
 func templates(st *state.State, kind template.Kind, flat bool) map[string]json.RawMessage {
 	byName := map[string]json.RawMessage{}
 	for t := range st.Templates(kind) {
-		byName[t.Name], _ = t.JSON(flat) // its parts were read from JSON
+		// This cannot fail, as its parts were read from JSON.
+		byName[t.Name], _ = t.JSON(flat)
 	}
 	return byName
 }

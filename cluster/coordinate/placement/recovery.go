@@ -17,7 +17,7 @@ const recoveriesTimeout = 5 * time.Second
 // Recovery is a copy's record with its nodes resolved.
 type Recovery struct {
 	shard.Recovery
-	SourceNode, TargetNode *state.Node // SourceNode is nil unless a peer that is still a member
+	SourceNode, TargetNode *state.Node // SourceNode is nil unless the source is a peer that is still a member
 }
 
 // Elapsed returns how long the recovery took, or has taken so far.
@@ -83,8 +83,8 @@ type endpoint struct {
 	Index      string `json:"index,omitempty"`
 }
 
-// filesView has zeros for what clients require and taut never does: it reuses no
-// file of an old copy, and the target does not throttle.
+// filesView describes the files of a recovery. Some fields that clients require are always zero,
+// because taut reuses no file of an old copy, and the target does not throttle.
 type filesView struct {
 	Size struct {
 		Total     int64  `json:"total_in_bytes"`

@@ -38,7 +38,7 @@ type rerouteCommand struct {
 // which the operator accepts its risk.
 var commandSyntax = map[string]struct {
 	kind              state.MoveKind
-	from, to, consent string
+	from, to, confirm string
 }{
 	"move":                   {state.Relocate, "from_node", "to_node", ""},
 	"cancel":                 {state.Cancel, "node", "", "allow_primary"},
@@ -86,7 +86,7 @@ func (rr *Reroute) parseCommand(outer *parse.Reader, command string) error {
 				return r.String(&o.from)
 			case syntax.to:
 				return r.String(&o.to)
-			case syntax.consent:
+			case syntax.confirm:
 				return r.Bool(&o.confirmed)
 			}
 			return r.Unknown(command, key)
@@ -113,8 +113,8 @@ type commandExplanation struct {
 	Decisions  []deciderView   `json:"decisions"`
 }
 
-// Reroute judges each command on the state that the earlier ones leave, and
-// carries out all or none. With Explain, it reports a refusal and goes on.
+// Reroute checks each command on the state that the earlier ones produce, and carries out all or
+// none. With Explain, it reports a refused command and continues with the others.
 func (s *Service) Reroute(ctx context.Context, rr *Reroute) (*Rerouted, error) {
 	in, err := s.allocatorInput(ctx, rr.Timeouts.Master)
 	if err != nil {
@@ -124,7 +124,7 @@ func (s *Service) Reroute(ctx context.Context, rr *Reroute) (*Rerouted, error) {
 	in.State, _ = in.State.Apply(in.State.Version, command) // an Allocate is never refused
 	reviews := []commandExplanation{}
 	for _, o := range rr.commands {
-		move, verdict, err := s.review(in, o)
+		move, decision, err := s.review(in, o)
 		if err != nil && !rr.Explain {
 			return nil, err
 		}
@@ -132,7 +132,7 @@ func (s *Service) Reroute(ctx context.Context, rr *Reroute) (*Rerouted, error) {
 			command.Moves = append(command.Moves, move)
 			in.State, _ = in.State.Apply(in.State.Version, &state.Allocate{Moves: []state.Move{move}, At: in.Now})
 		}
-		reviews = append(reviews, commandExplanation{o.command, o.parameters, explainCommand(o, verdict, err)})
+		reviews = append(reviews, commandExplanation{o.command, o.parameters, explainCommand(o, decision, err)})
 	}
 
 	response := &Rerouted{Acknowledged: true}
@@ -161,20 +161,20 @@ func (s *Service) commit(ctx context.Context, command state.Command, t admin.Tim
 	return st, acknowledged, err
 }
 
-func (s *Service) review(in allocate.Input, o rerouteCommand) (move state.Move, verdict allocate.NodeDecision, err error) {
+func (s *Service) review(in allocate.Input, o rerouteCommand) (move state.Move, decision allocate.NodeDecision, err error) {
 	if move, err = s.resolve(in.State, o); err != nil {
-		return move, verdict, err
+		return move, decision, err
 	}
-	if verdict, err = allocate.Review(in, move); err != nil || verdict.Decision != allocate.No {
-		return move, verdict, err
+	if decision, err = allocate.Review(in, move); err != nil || decision.Decision != allocate.No {
+		return move, decision, err
 	}
 	var reasons []string
-	for _, op := range verdict.Rules {
+	for _, op := range decision.Rules {
 		if op.Decision == allocate.No {
 			reasons = append(reasons, op.Reason)
 		}
 	}
-	return move, verdict, compat.IllegalArgument("[%s] %s may not go to node [%s]: %s", o.command, move.Shard, o.to,
+	return move, decision, compat.IllegalArgument("[%s] %s may not go to node [%s]: %s", o.command, move.Shard, o.to,
 		strings.Join(reasons, "; "))
 }
 
@@ -192,7 +192,8 @@ func (s *Service) resolve(st *state.State, o rerouteCommand) (move state.Move, e
 	sh := st.Shard(move.Shard)
 	switch held := sh.On(move.From); {
 	case o.kind == state.Cancel && held != nil && sh.Target(*held) != nil:
-		move.From = sh.Target(*held).Node // it is the relocation that is cancelled
+		// Cancelling a relocating copy cancels its target.
+		move.From = sh.Target(*held).Node
 	case o.confirmed:
 	case o.kind == state.Cancel && held != nil && held.Primary:
 		err = compat.IllegalArgument("[cancel] %s on node [%s] is the primary; confirm with [allow_primary]", move.Shard, o.from)
@@ -204,9 +205,9 @@ func (s *Service) resolve(st *state.State, o rerouteCommand) (move state.Move, e
 	return move, err
 }
 
-func explainCommand(o rerouteCommand, verdict allocate.NodeDecision, refusal error) []deciderView {
-	if len(verdict.Rules) > 0 {
-		return viewDeciders(verdict, true)
+func explainCommand(o rerouteCommand, decision allocate.NodeDecision, refusal error) []deciderView {
+	if len(decision.Rules) > 0 {
+		return viewDeciders(decision, true)
 	}
 	own := deciderView{o.command + "_allocation_command", allocate.Yes.String(), "the command applies"}
 	if refusal != nil {

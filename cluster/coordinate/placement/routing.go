@@ -70,7 +70,7 @@ type searchedNode struct {
 	nodeSummary
 	Version string `json:"version"`
 
-	// taut has no such numbers, and clients require them.
+	// taut has no index versions, but clients require these fields.
 	MinIndexVersion int `json:"min_index_version"`
 	MaxIndexVersion int `json:"max_index_version"`
 }

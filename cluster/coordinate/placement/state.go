@@ -32,8 +32,8 @@ type StateView struct {
 // StateRequest selects parts of the cluster state.
 type StateRequest struct {
 	Metrics      []string       // none for all
-	Indices      []*state.Index // whose metadata and routing are shown
-	Filtered     bool           // by index, which leaves out what belongs to none
+	Indices      []*state.Index // the indices whose metadata and routing are shown
+	Filtered     bool           // the request names indices, so templates, scripts and pipelines are left out
 	FlatSettings bool
 }
 
@@ -43,7 +43,9 @@ func (s *Service) ViewState(st *state.State, r StateRequest) *StateView {
 		return len(r.Metrics) == 0 || slices.Contains(r.Metrics, metric) || slices.Contains(r.Metrics, "_all")
 	}
 	view := &StateView{ClusterName: settings.ClusterName.Get(s.node.Master.Settings()), ClusterUUID: st.UUID}
-	if wants("version") { // Raft gives a cluster one state of each version
+	if wants("version") {
+		// The version can serve as the UUID, because Raft gives a cluster only one state of each
+		// version.
 		view.Version = st.Version
 		view.StateUUID = st.UUID + "-" + strconv.FormatUint(st.Version, 10)
 	}
@@ -71,7 +73,7 @@ func (s *Service) ViewState(st *state.State, r StateRequest) *StateView {
 	return view
 }
 
-// rerouted is the state that a reroute answers with.
+// rerouted returns the parts of the state that the response to a reroute includes.
 func (s *Service) rerouted(st *state.State, metrics []string) *StateView {
 	if slices.Contains(metrics, "none") {
 		return nil
@@ -132,7 +134,7 @@ type indexRouting struct {
 	Shards map[int][]routingEntry `json:"shards"`
 }
 
-// viewRouting shows a copy on the move once, at its source.
+// viewRouting returns the routing table. A relocating copy is shown once, at its source.
 func viewRouting(indices []*state.Index) *routingTable {
 	table := &routingTable{map[string]indexRouting{}}
 	for _, ix := range indices {

@@ -31,8 +31,8 @@ func (s store) MarshalJSON() ([]byte, error) {
 	return json.Marshal(map[string]any{s.node.ID: summarize(s.node), "allocation_id": s.allocationID, "allocation": s.allocation})
 }
 
-// ViewStores lists the disks that hold each shard whose health is one of the
-// given: those of its copies, and any other that is in sync and can be reached.
+// ViewStores lists the stores of each shard whose health is among statuses. Those are its assigned
+// copies, and any other in-sync copy on a node of the cluster.
 func ViewStores(st *state.State, indices []*state.Index, statuses []string) *ShardStores {
 	response := &ShardStores{map[string]indexStores{}}
 	for _, ix := range indices {

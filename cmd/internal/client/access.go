@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// Access is the flags that say who we are to a server, and how we know it.
+// Access holds the flags for authenticating to a server, and for verifying its certificate.
 type Access struct {
 	User        string `env:"USER" placeholder:"NAME" help:"Sign in as this user."`
 	Password    string `env:"PASSWORD" placeholder:"TEXT" help:"The user's password. Other local users can see a flag, but not the variable."`
@@ -29,13 +29,14 @@ func (a Access) sign(request *http.Request) {
 	}
 }
 
-// trust returns nil where the system's authorities are to be used.
+// trust returns the TLS configuration for the flags, or nil to use the system's authorities.
 func (a Access) trust() (*tls.Config, error) {
 	switch {
 	case a.CACert != "" && a.Fingerprint != "":
 		return nil, errors.New("give an authority's file or its fingerprint, not both")
 	case a.Fingerprint != "":
-		// The usual check needs the authority beforehand, so ours takes its place.
+		// The standard verification needs the authority in advance, so verifyFingerprint replaces
+		// it.
 		return &tls.Config{InsecureSkipVerify: true, VerifyConnection: a.verifyFingerprint}, nil
 	case a.CACert == "":
 		return nil, nil
@@ -51,8 +52,8 @@ func (a Access) trust() (*tls.Config, error) {
 	return &tls.Config{RootCAs: roots}, nil
 }
 
-// verifyFingerprint wants the server's certificate to descend from the one with
-// the fingerprint. That the server shows it is not enough: anyone can.
+// verifyFingerprint checks that the server's certificate is signed by, or is, the one with the
+// fingerprint. It is not enough that the server presents that certificate, because anyone can.
 func (a Access) verifyFingerprint(connection tls.ConnectionState) error {
 	options := x509.VerifyOptions{Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool()}
 	for _, certificate := range connection.PeerCertificates {

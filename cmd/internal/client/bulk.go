@@ -15,8 +15,8 @@ type Item struct {
 	Document []byte // nil for a deletion
 }
 
-// Bulk sends items in order, and again those that the server was too busy for. It
-// returns each item's refusal or nil. query is empty, or starts with "&".
+// Bulk sends items in order, and retries those that the server rejected with 429. It returns an
+// error or nil for each item. query is empty, or starts with "&".
 func (c *Client) Bulk(ctx context.Context, index, query string, items []Item) ([]*Error, error) {
 	path := Path(index, "_bulk") + "?filter_path=items.*.status,items.*.error" + query
 	refusals := make([]*Error, len(items))

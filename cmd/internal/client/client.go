@@ -60,8 +60,8 @@ func New(address string, access Access) (*Client, error) {
 	return &Client{strings.TrimSuffix(u.String(), "/"), access, &http.Client{Transport: transport, CheckRedirect: stay}}, nil
 }
 
-// Do sends a request, again while the answer is 429. The body is nil, bytes, or a
-// value to send as JSON. The answer is decoded into reply, unless that is nil.
+// Do sends a request, and retries while the answer is 429. The body is nil, bytes, or a value to
+// send as JSON. The answer is decoded into reply, unless that is nil.
 func (c *Client) Do(ctx context.Context, method, path string, body, reply any) (err error) {
 	payload, ready := body.([]byte)
 	if !ready && body != nil {

@@ -46,7 +46,7 @@ func (c *Client) refusal(status int, body []byte) *Error {
 	return &reply.Error
 }
 
-// explain adds what to do to the usual failures of a connection.
+// explain replaces the common errors of a connection by messages that say what to do.
 func (c *Client) explain(err error) error {
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):

@@ -24,7 +24,7 @@ type cell struct {
 	value string
 }
 
-// column has one kind and one spelling for all of its cells.
+// column is a column of a table. All of its cells have one kind and one notation.
 type column struct {
 	name           string
 	kind           kind   // empty while no value has been seen
@@ -43,7 +43,7 @@ func (c *column) words() string {
 	return strings.ToLower(wordStart().ReplaceAllString(c.name, "$1 $2"))
 }
 
-// evidence returns the cells that may show how the column spells its values.
+// evidence returns the cells of the sample from which the column's notation may be inferred.
 func (c *column) evidence() []cell {
 	unproven := map[cell]bool{}
 	for _, cell := range c.unprovenGroups() {
@@ -61,7 +61,8 @@ func isBoolean(value string) bool {
 	return strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
 }
 
-// A notation is something that a column's values may leave open.
+// A notation is a choice between two ways to write values, such as the decimal mark, which a
+// column's values may leave ambiguous.
 type notation struct {
 	flag    string
 	choices [2]string
@@ -75,7 +76,8 @@ var notations = []notation{
 	{"--dates", [2]string{"dmy", "mdy"}, []kind{date}, func(c *column) *string { return &c.dates }, readDate},
 }
 
-// inferColumns gives each column its kind and spelling, or says what is ambiguous.
+// inferColumns determines the kind and notation of each column. It returns an error if one is
+// ambiguous.
 func inferColumns(columns []column) error {
 	var free []*column
 	for i := range columns {
@@ -109,8 +111,8 @@ func (c *column) hasFraction(cell cell) bool {
 	return strings.ContainsAny(number, ".eE")
 }
 
-// learnKind picks the kind that fits every value. Text fits all, but a column that
-// is nearly something else is not made text unasked.
+// learnKind chooses the kind that fits every value, or else text. If most but not all values fit
+// another kind, it returns an error, so that the user decides.
 func (c *column) learnKind() error {
 	values := c.values()
 	if len(c.sample) > 0 {
@@ -145,22 +147,24 @@ func (c *column) learnKind() error {
 	return nil
 }
 
-// isCode tells 01067, 12a and +4930123 from a number that went wrong, as a spreadsheet's #DIV/0! did.
+// isCode reports whether a cell is a code such as 01067, 12a or +4930123, as opposed to a failed
+// number such as a spreadsheet's #DIV/0!.
 func isCode(cell cell) bool {
 	return strings.ContainsAny(cell.value, "0123456789") && !strings.ContainsAny(cell.value, " .,!")
 }
 
-// infer lets each column's values choose, then the other columns if they agree.
+// infer chooses the notation of each column from its own values. A column whose values leave it
+// open follows the other columns, if those agree.
 func (s notation) infer(columns []column) error {
 	shown := map[string]bool{}
-	doubts := make([]*cell, len(columns))
+	ambiguities := make([]*cell, len(columns))
 	for i := range columns {
 		c := &columns[i]
 		if !slices.Contains(s.kinds, c.kind) || *s.of(c) != "" {
 			continue
 		}
 		var proofs [2]*cell
-		proofs, doubts[i] = s.findEvidence(c.evidence())
+		proofs, ambiguities[i] = s.findEvidence(c.evidence())
 		if proofs[0] != nil && proofs[1] != nil {
 			return fmt.Errorf("the column %q has %q on line %d but %q on line %d: spell them alike, or choose with %s",
 				c.name, proofs[0].value, proofs[0].line, proofs[1].value, proofs[1].line, s.flag)
@@ -178,18 +182,19 @@ func (s notation) infer(columns []column) error {
 				*chosen = cmp.Or(*chosen, choice)
 			}
 		}
-		if doubt := doubts[i]; doubt != nil && *chosen == "" {
-			first, _ := s.read(doubt.value, s.choices[0])
-			second, _ := s.read(doubt.value, s.choices[1])
+		if ambiguous := ambiguities[i]; ambiguous != nil && *chosen == "" {
+			first, _ := s.read(ambiguous.value, s.choices[0])
+			second, _ := s.read(ambiguous.value, s.choices[1])
 			return fmt.Errorf("line %d: %q in the column %q is ambiguous: give %s %s for %s, or %[4]s %[7]s for %s",
-				doubt.line, doubt.value, columns[i].name, s.flag, s.choices[0], first, s.choices[1], second)
+				ambiguous.line, ambiguous.value, columns[i].name, s.flag, s.choices[0], first, s.choices[1], second)
 		}
 	}
 	return nil
 }
 
-// findEvidence finds for each choice a cell that only it can read, and a cell that the two read differently.
-func (s notation) findEvidence(sample []cell) (proofs [2]*cell, doubt *cell) {
+// findEvidence returns, for each choice, a cell that only that choice can read. It also returns a
+// cell that the two choices read differently.
+func (s notation) findEvidence(sample []cell) (proofs [2]*cell, ambiguous *cell) {
 	for i := range sample {
 		first, firstFits := s.read(sample[i].value, s.choices[0])
 		second, secondFits := s.read(sample[i].value, s.choices[1])
@@ -199,10 +204,10 @@ func (s notation) findEvidence(sample []cell) (proofs [2]*cell, doubt *cell) {
 		case secondFits && !firstFits:
 			proofs[1] = cmp.Or(proofs[1], &sample[i])
 		case first != second:
-			doubt = cmp.Or(doubt, &sample[i])
+			ambiguous = cmp.Or(ambiguous, &sample[i])
 		}
 	}
-	return proofs, doubt
+	return proofs, ambiguous
 }
 
 // encode writes a value, unless it does not fit the column.

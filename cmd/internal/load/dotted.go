@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Addresses and versions can pass for numbers: 192.168.178.101 and 1.234.567 for those
-// whose thousands are grouped with dots, and 3.10 for 3.1.
+// Addresses and versions can look like numbers. 192.168.178.101 and 1.234.567 look like thousands
+// grouped with dots, and 3.10 looks like 3.1.
 var (
 	// No part of an address or a version starts with a zero, as thousands often do.
 	dottedGroups = pattern(`^[1-9]\d{0,2}(\.[1-9]\d\d){2,}$`)
@@ -26,14 +26,15 @@ func all(values []cell, fit func(string) bool) bool {
 	return !slices.ContainsFunc(values, func(cell cell) bool { return !fit(cell.value) })
 }
 
-// holdsDottedNames reports whether the values are addresses, or by the column's name versions.
+// holdsDottedNames reports whether the values are IP addresses, or are dotted and in a column that
+// is named like a version.
 func (c *column) holdsDottedNames(values []cell) bool {
 	dotted := slices.ContainsFunc(values, func(cell cell) bool { return strings.ContainsAny(cell.value, ".,") })
 	return all(values, isAddress) || dotted && versionName().MatchString(c.words()) && !all(values, isDate)
 }
 
-// checkShortVersions stops at a 3.10 beside a 3.9 or a 3.1. Programs write the
-// fractions of numbers with all trailing zeros or with none, so these may be versions.
+// checkShortVersions returns an error for a column with 3.10 beside 3.9 or 3.1. Programs write
+// numbers either with all trailing zeros or with none, so these may be versions.
 func (c *column) checkShortVersions(values []cell) error {
 	if !all(values, shortVersion().MatchString) {
 		return nil
@@ -49,13 +50,14 @@ func (c *column) checkShortVersions(values []cell) error {
 	if at < 0 || len(fractionSizes) == 1 {
 		return nil
 	}
-	doubt := values[at]
+	ambiguous := values[at]
 	return fmt.Errorf("line %d: %q is the same number as %q, but another version: give --type %q or --type %q",
-		doubt.line, doubt.value, strings.TrimRight(doubt.value, "0"), c.name+"=text", c.name+"=decimal")
+		ambiguous.line, ambiguous.value, strings.TrimRight(ambiguous.value, "0"), c.name+"=text", c.name+"=decimal")
 }
 
-// unprovenGroups returns the values that dots group into thousands, but that are no proof
-// of that. Most are, in a column that also has smaller numbers.
+// unprovenGroups returns the values that look like thousands grouped with dots, but may be versions
+// or addresses. In a column that also has values of another length, only valid addresses are in
+// question.
 func (c *column) unprovenGroups() []cell {
 	values := c.values()
 	uniform := all(values, func(value string) bool {
@@ -66,7 +68,8 @@ func (c *column) unprovenGroups() []cell {
 	})
 }
 
-// checkGroups is for a column whose decimal mark has been settled.
+// checkGroups returns an error if a numeric column may hold versions or addresses. Call it after
+// the decimal mark has been inferred.
 func (c *column) checkGroups() error {
 	if c.kind != integer && c.kind != decimal || c.decimal == "comma" {
 		return nil

@@ -10,10 +10,12 @@ import (
 
 const headerAdvice = "give the header's line with --header-line, or the names with --columns"
 
-// commentMarks start comments, as does "#". Those with a space could otherwise start a name.
+// commentMarks start comments, as does "#". Some include a space, because without it they could
+// start a column's name.
 var commentMarks = []string{"//", "/*", "-- ", "; ", "% "}
 
-// isComment is false for a header whose first column is named "#".
+// isComment reports whether the row is a comment. A header whose first column is named "#" is not
+// one.
 func (r row) isComment() bool {
 	if len(r.cells) == 0 {
 		return false
@@ -23,7 +25,8 @@ func (r row) isComment() bool {
 	return marked || strings.HasPrefix(first, "#") && (first != "#" || r.width() == 1)
 }
 
-// leadingComments counts the rows up to the last comment that only comments and titles stand above.
+// leadingComments returns the number of rows up to and including the last comment that has only
+// comments and titles above it.
 func leadingComments(rows []row) (count int) {
 	afterTitle := false
 	for at, r := range rows {
@@ -66,7 +69,8 @@ func findSeparator(head []byte, quotes string) rune {
 	return best
 }
 
-// mostCommonSize returns the size that most rows have, or the larger of two such.
+// mostCommonSize returns the size that most rows have, and how many have it. A tie goes to the
+// larger size.
 func mostCommonSize(rows []row, measure func(row) int) (size, count int) {
 	counts := map[int]int{}
 	for _, r := range rows {
@@ -79,8 +83,8 @@ func mostCommonSize(rows []row, measure func(row) int) (size, count int) {
 	return size, count
 }
 
-// findHeader returns the position of the row on some line or, for 0, of the first that is
-// no comment and fills most of the table's width. Those above it are titles.
+// findHeader returns the position of the header in rows. If line is 0, that is the first row that
+// is no comment and fills most of the table's width. The rows above it are titles.
 func findHeader(rows []row, line int) (int, error) {
 	at := slices.IndexFunc(rows, func(r row) bool { return r.line == line })
 	if line == 0 {
@@ -109,7 +113,8 @@ func findHeader(rows []row, line int) (int, error) {
 	return at, nil
 }
 
-// isTagged is true of "#id,name", which no sentence looks like, and of "% of sales,name".
+// isTagged reports whether a row that looks like a comment is really a header, such as "#id,name"
+// or "% of sales,name".
 func isTagged(r row) bool {
 	first := r.cells[0]
 	isName := strings.HasPrefix(first, "#") && !strings.Contains(first, " ") || strings.HasPrefix(first, "% ")
@@ -133,7 +138,7 @@ func guessHeader(rows []row) int {
 // provenHeader finds a header by the numbers or dates under it, however many titles stand above. It returns -1 for none.
 func provenHeader(rows []row) int {
 	cellsByWidth := map[int]int{}
-	var width int // that holds the most cells
+	var width int // the width whose rows hold the most cells in total
 	for _, r := range rows {
 		if n := r.width(); n > 1 {
 			cellsByWidth[n] += n

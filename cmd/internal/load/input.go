@@ -93,7 +93,8 @@ func decode(raw io.Reader, encodingName string) (_ *bufio.Reader, err error) {
 	return bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(from.NewDecoder())), headBytes), nil
 }
 
-// endsLinesWithReturns goes by the first line, as the line breaks within cells may be of another kind.
+// endsLinesWithReturns reports whether lines end in a carriage return alone. It checks only the
+// first line, because line breaks within cells may be of another kind.
 func endsLinesWithReturns(start []byte) bool {
 	at := bytes.IndexAny(start, "\r\n")
 	return at >= 0 && !bytes.HasPrefix(bytes.TrimLeft(start[at:], "\r"), []byte("\n"))

@@ -93,7 +93,8 @@ func verbOf(line []byte) string {
 	return verb
 }
 
-// isAction tells a bulk file's first line from a document whose one field is named like a verb.
+// isAction reports whether a line is a bulk action, as opposed to a document whose only field is
+// named like one.
 func isAction(line []byte) bool {
 	verb, metadata := parseAction(line)
 	for _, key := range []string{"_id", "_index", "_type", "routing", "pipeline", "dynamic_templates", "require_alias"} {
@@ -107,12 +108,13 @@ func isAction(line []byte) bool {
 // streamRecords reads an array, or objects that are spread over several lines each.
 func streamRecords(text io.Reader, inArray bool) records {
 	return func(yield func(record, error) bool) {
-		var uncounted bytes.Buffer // read by the decoder, from the offset counted on
+		var uncounted bytes.Buffer // what the decoder has read beyond the offset counted
 		decoder := json.NewDecoder(io.TeeReader(text, &uncounted))
 		line := 1
 		counted := int64(0)
 		if inArray {
-			_, _ = decoder.Token() // the bracket that the caller saw
+			// This skips the opening bracket, which the caller has checked.
+			_, _ = decoder.Token()
 		}
 		for decoder.More() {
 			var value json.RawMessage
@@ -140,7 +142,8 @@ func streamRecords(text io.Reader, inArray bool) records {
 	}
 }
 
-// createAction suits indices and data streams alike.
+// createAction is the bulk action for a document without an id. It works for both indices and data
+// streams.
 var createAction = []byte(`{"create":{}}`)
 
 func actionFor(document []byte, idField string) ([]byte, error) {

@@ -35,10 +35,11 @@ type record struct {
 	client.Item
 	line     int
 	rejected error
-	typed    bool // by its table's columns, rather than by the server
+	typed    bool // the types come from a table's columns, and not from dynamic mapping
 }
 
-// records ends with an error if the rest of the file cannot be read.
+// records iterates over a file's records. It ends with an error if the rest of the file cannot be
+// read.
 type records = iter.Seq2[record, error]
 
 type loader struct {
@@ -66,7 +67,8 @@ func Run(ctx context.Context, server *client.Client, options Options, stdin io.R
 	l.meter.Start(l.Index, 0, 0)
 	err := l.loadFiles(ctx, stdin)
 	if l.loaded > 0 {
-		// A writer may lack the right to refresh, and then waits for the next one.
+		// The user may lack the privilege to refresh. The documents then appear with the next
+		// periodic refresh.
 		_ = server.Do(ctx, http.MethodPost, client.Path(l.Index, "_refresh"), nil, nil)
 	}
 	l.meter.Printf("Loaded %d documents into %s in %.1f s.", l.loaded, l.Index, time.Since(started).Seconds())
@@ -106,19 +108,19 @@ func (l *loader) load(ctx context.Context, name string, raw io.Reader) error {
 	if err != nil {
 		return err
 	}
-	// The mapping only serves remarks, which are no reason to fail.
+	// The mapping is only used for warnings, so errors are ignored.
 	before, _ := l.mappedTypes(ctx)
 	seen := fieldSample{fields: map[string][]cell{}}
 	err = l.send(ctx, name, contents, &seen)
 	after, _ := l.mappedTypes(ctx)
-	for _, doubt := range seen.warnings(before, after) {
-		l.meter.Printf("%s:%s", name, doubt)
+	for _, warning := range seen.warnings(before, after) {
+		l.meter.Printf("%s:%s", name, warning)
 	}
 	return err
 }
 
-// send reads one batch while the last is being stored. Only one is in flight, so
-// that writes to one id keep their order.
+// send stores all records, and reads the next batch while the previous one is being stored. Only
+// one batch is in flight, so that writes to one id keep their order.
 func (l *loader) send(ctx context.Context, name string, contents records, seen *fieldSample) error {
 	stored := make(chan error, 1)
 	stored <- nil

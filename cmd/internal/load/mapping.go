@@ -46,11 +46,12 @@ var fieldOfKind = map[kind]string{
 	date:    `{"type":"date"}`,
 }
 
-// mapColumns maps the columns that have no field yet. Left to dynamic mapping, a
-// column of prices that starts with 3 would be searched as whole numbers. An
-// index that has its own rules for new fields is left to them.
+// mapColumns maps the columns that have no field yet. With dynamic mapping, a column of prices that
+// starts with 3 would be searched as whole numbers. It does nothing if the index has its own rules
+// for new fields.
 func (l *loader) mapColumns(ctx context.Context, columns []column) error {
-	// If this fails, the index exists, or is a data stream, or the first write says why not.
+	// The error is ignored: either the index exists or is a data stream, or the first write reports
+	// the cause.
 	_ = l.server.Do(ctx, http.MethodPut, client.Path(l.Index), nil, nil)
 	var ruled map[string]struct{}
 	err := l.server.Get(ctx, client.Path(l.Index, "_mapping")+"?filter_path=*.mappings.dynamic,*.mappings.dynamic_templates", &ruled)

@@ -67,7 +67,7 @@ func (reader *rowReader) nextLine() (line, error) {
 	return line{number: reader.lines, text: strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")}, nil
 }
 
-// next ends with io.EOF.
+// next returns the next row that is not blank, or io.EOF at the end.
 func (reader *rowReader) next() (row, error) {
 	for {
 		first, err := reader.nextLine()
@@ -127,12 +127,12 @@ func (reader *rowReader) readRow(first line) (row, error) {
 // rowScanner reads one row that has quotes.
 type rowScanner struct {
 	*rowReader
-	lines     []line // of the row, so far
-	rest      string // of the last of them
-	inComment bool   // which ends with its line
+	lines     []line // the lines of the row so far
+	rest      string // the unread part of the last line
+	inComment bool   // the row is a comment, and so ends with its line
 }
 
-// cell leaves rest empty, or at a separator.
+// cell reads one cell. Afterwards rest is empty, or starts with a separator.
 func (s *rowScanner) cell() (string, error) {
 	asText, _, _ := strings.Cut(s.rest, s.separator)
 	afterText := s.rest[len(asText):]
@@ -156,7 +156,8 @@ func (s *rowScanner) cell() (string, error) {
 	case strings.Contains(value, s.separator) || strings.HasSuffix(strings.TrimSpace(asText), `"`):
 		return "", errInnerQuote
 	}
-	s.rest = afterText // the quotes enclose only its first words
+	// The quotes enclose only the first words of the cell, so they are plain text.
+	s.rest = afterText
 	return asText, nil
 }
 

@@ -16,7 +16,7 @@ type row struct {
 	repeatsValues bool
 }
 
-// width leaves out the empty cells that a spreadsheet pads a row with.
+// width returns the number of cells, without the empty ones that a spreadsheet pads a row with.
 func (r row) width() int {
 	n := len(r.cells)
 	for n > 0 && r.cells[n-1] == "" {
@@ -29,8 +29,8 @@ func (r row) filled() []string {
 	return slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" })
 }
 
-// isTotal tells a spreadsheet's sum from a row of data: it has its label, and
-// nothing else but numbers.
+// isTotal reports whether the row is a spreadsheet's sum: a label such as "Total", followed by
+// nothing but numbers.
 func (r row) isTotal() bool {
 	for i, cell := range r.cells {
 		if cell == "" {

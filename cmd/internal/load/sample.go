@@ -18,7 +18,7 @@ const (
 )
 
 // fieldSample holds the first values of a JSON file, by field. JSON is sent as it is, and the
-// server maps a new field by its first value alone, which the others may show to be a poor guess.
+// server maps a new field by its first value alone. The sample shows where that was a poor guess.
 type fieldSample struct {
 	fields map[string][]cell
 	values int
@@ -46,16 +46,16 @@ func (s *fieldSample) walk(d *jx.Decoder, field string, line int) error {
 	return err
 }
 
-// warnings names the new fields whose type does not suit their values.
+// warnings returns a message for each new field whose mapped type does not suit its values.
 func (s *fieldSample) warnings(before, after map[string]kind) (remarks []string) {
 	for _, field := range slices.Sorted(maps.Keys(s.fields)) {
 		if _, old := before[field]; old {
 			continue
 		}
-		if at, doubt := mappingWarning(s.fields[field], after[field]); doubt != "" {
+		if at, warning := mappingWarning(s.fields[field], after[field]); warning != "" {
 			remarks = append(remarks, fmt.Sprintf(
 				"%d: the new field %q holds %s, but %s. To change that, map it in a new index and load again",
-				at.line, field, at.value, doubt))
+				at.line, field, at.value, warning))
 		}
 	}
 	return remarks

@@ -19,8 +19,8 @@ const serialCause = "looks like a date that a spreadsheet saved as its serial nu
 
 func isSerial(cell cell) bool { return serial().MatchString(cell.value) }
 
-// checkSerials stops at such a number in a column that is known to hold dates: by
-// the index's mapping, by its other values, or by its name.
+// checkSerials returns an error for a serial number in a column that is known to hold dates, from
+// the index's mapping, its other values or its name.
 func (c *column) checkSerials(values []cell) error {
 	at := slices.IndexFunc(values, isSerial)
 	if at < 0 {
@@ -40,7 +40,8 @@ func (c *column) checkSerials(values []cell) error {
 		values[at].line, values[at].value, c.name, serialCause, c.name+"="+string(otherwise))
 }
 
-// mayBeSerials is true of numbers that nothing but their size marks as dates. They may as well be salaries.
+// mayBeSerials reports whether all values are in the range of recent serial numbers. That deserves
+// only a warning, as they may just as well be salaries.
 func (c *column) mayBeSerials() bool {
 	return (c.kind == integer || c.kind == decimal) && len(c.sample) > 0 && !slices.ContainsFunc(c.sample, func(cell cell) bool {
 		return !recentSerial().MatchString(cell.value) && !isPlaceholder(cell.value)

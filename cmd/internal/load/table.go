@@ -13,7 +13,7 @@ import (
 	"github.com/go-faster/jx"
 )
 
-// CSVOptions settle what a table leaves open.
+// CSVOptions are the flags that resolve the ambiguities of a table.
 type CSVOptions struct {
 	Separator  string            `placeholder:"CHAR" help:"What stands between cells, if it is not found by itself."`
 	Quotes     string            `enum:",csv,text" default:"" placeholder:"csv|text" help:"Whether quotes enclose cells, or are plain text."`
@@ -83,7 +83,8 @@ func (l *loader) openTable(ctx context.Context, name string, text io.Reader, hea
 	return t.records(sample, reader), l.mapColumns(ctx, t.columns)
 }
 
-// separator also says whether the first line is Excel's "sep=;".
+// separator returns the character between cells, and whether the first line declares it, as Excel's
+// "sep=;" does.
 func (o CSVOptions) separator(head []byte) (separator rune, declared bool) {
 	first, _, _ := strings.Cut(string(head), "\n")
 	named, declared := strings.CutPrefix(first, "sep=")
@@ -98,7 +99,8 @@ func (o CSVOptions) separator(head []byte) (separator rune, declared bool) {
 	return findSeparator(head, o.Quotes), declared
 }
 
-// learnQuotes stops at quotes that may be strays.
+// learnQuotes returns an error if the sample has quotes that may be stray, and would join several
+// rows into one.
 func (t *table) learnQuotes(sample []row) error {
 	t.hasLongCells = slices.ContainsFunc(sample, func(r row) bool { return r.lastLine > r.line && t.check(r) == nil })
 	for _, r := range slices.Concat([]row{t.header}, sample) {
@@ -110,8 +112,8 @@ func (t *table) learnQuotes(sample []row) error {
 }
 
 func (t *table) checkQuotes(r row) error {
-	inDoubt := r.repeatsValues || r.mayBeSeveral && !t.hasLongCells
-	if inDoubt && t.Quotes != quotesEnclose {
+	isAmbiguous := r.repeatsValues || r.mayBeSeveral && !t.hasLongCells
+	if isAmbiguous && t.Quotes != quotesEnclose {
 		return fmt.Errorf("a quote opens a cell that ends on line %d, but these lines look like rows: "+
 			"give --quotes text if they are, or --quotes csv if they are one", r.lastLine)
 	}
@@ -132,7 +134,8 @@ func (t *table) learnColumns(sample []row, mapped map[string]kind, idField strin
 		}
 		named[name] = true
 		c := column{name: name, kind: cmp.Or(kind(t.Types[name]), mapped[name]), decimal: t.Decimal, dates: t.Dates}
-		if mapped[name] == date { // which also takes epoch numbers, so the column's kind is still to be learned
+		if mapped[name] == date {
+			// A date field also accepts epoch numbers, so the column's kind must still be inferred.
 			c.kind = kind(t.Types[name])
 			c.mappedAsDate = true
 		}

@@ -8,10 +8,11 @@ import (
 	"unicode"
 )
 
-// maxDigits is how many digits always fit a long. More make a code, not a number.
+// maxDigits is how many digits always fit a long. A value with more is treated as a code.
 const maxDigits = 18
 
-// pattern compiles on first use, as a serving node never needs these.
+// pattern returns a regular expression that is compiled on first use, because a serving node never
+// needs these.
 func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
@@ -24,7 +25,8 @@ var numberPatterns = map[string]func() *regexp.Regexp{
 	"comma": pattern(`^([-−]?)(0|[1-9]\d*|[1-9]\d{0,2}(?:[.'’\x{a0}\x{202f} ]\d{3})+)?(?:,(\d+))?([eE][-+]\d{1,3})?$`),
 }
 
-// readNumber returns a number as JSON spells it. With no mark given, both must agree.
+// readNumber converts a number to JSON's notation. If mark is empty, it fails for a value that a
+// decimal point and a decimal comma would read differently.
 func readNumber(value, mark string) (string, bool) {
 	if len(value) <= maxDigits && value != "" && value[0] != '0' && strings.Trim(value, "0123456789") == "" {
 		return value, true
@@ -58,7 +60,8 @@ func readNumber(value, mark string) (string, bool) {
 	return number + parts[4], true
 }
 
-// readIfUnambiguous returns the one reading that a value has under two spellings.
+// readIfUnambiguous reads a value under two notations. It succeeds if only one of them fits, or if
+// both give the same result.
 func readIfUnambiguous(read func(value, choice string) (string, bool), value, a, b string) (string, bool) {
 	first, firstFits := read(value, a)
 	second, secondFits := read(value, b)
@@ -85,7 +88,7 @@ var (
 	dayAndClock = pattern(`^(.{6,30}?)(?:(?:T|,? +)(\d\d?:\d\d.*))?$`)
 	shortYear   = pattern(`^(\d\d?/\d\d?/|\d\d\.\d\d\.|\d\d?-[A-Za-z]{3}-)\d\d( \d\d?:\d\d.*)?$`)
 
-	// Where dots part a date, the day comes first everywhere.
+	// A date with dots has its day first in every country.
 	plainDays = []string{
 		"2006-1-2", "2006/1/2", "2.1.2006", "2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006",
 	}
@@ -95,8 +98,8 @@ var (
 	}
 )
 
-// readDate returns a date in ISO 8601. With no order given, both must agree. A time
-// without a zone is in UTC, as Elasticsearch has it.
+// readDate converts a date to ISO 8601. If order is empty, it fails for a value that dmy and mdy
+// would read differently. A time without a zone is in UTC, as in Elasticsearch.
 func readDate(value, order string) (string, bool) {
 	parts := dayAndClock().FindStringSubmatch(value)
 	if parts == nil {

@@ -28,8 +28,9 @@ func (i *index) setOriginationDate(millis int64) {
 	i.Settings[settings.OriginationDate.Name] = quoted(strconv.FormatInt(millis, 10))
 }
 
-// learnAge takes the data stream that the index backs, or nil. A backing index that no
-// policy has dated was rolled over when the next was created.
+// learnAge sets the origination date of an index, given the data stream that it backs, or nil. If
+// no policy provides the date, a backing index is taken to have rolled over when the next one was
+// created.
 func (m *migration) learnAge(ctx context.Context, i *index, s *stream) error {
 	if err := m.learnAgeFromPolicy(ctx, i); err != nil || s == nil || i.hasOriginationDate() {
 		return err
@@ -64,7 +65,8 @@ func (m *migration) learnAgeFromPolicy(ctx context.Context, i *index) error {
 		return nil
 	}
 	i.setOriginationDate(*date)
-	if *date > i.created() { // it has been rolled over, so its policy must not wait for that
+	if *date > i.created() {
+		// The index has been rolled over, so its policy must not wait for that.
 		i.Settings[settings.IndexingComplete.Name] = quoted("true")
 	}
 	return nil

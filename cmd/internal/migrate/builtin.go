@@ -37,9 +37,9 @@ func isBuiltIn(r reference, held object) bool {
 	return builtIns()[r] != nil && r.digestOf(held) == r.digestOf(builtIns()[r])
 }
 
-// setBuiltInsAside disarms the built-in index templates that the source lacks, and that
-// would take over from the source's: logs-*-* would make a data stream of tomorrow's index.
-// They get a pattern that matches nothing in use, since one that is deleted comes back.
+// setBuiltInsAside disables the built-in index templates that the source lacks, and that would
+// override the source's. For example, logs-*-* would turn tomorrow's index into a data stream. They
+// are given a pattern that matches nothing in use, because a deleted one would be recreated.
 func (m *migration) setBuiltInsAside(ctx context.Context, offered, chosen catalog, names []string) error {
 	scopes := chosen.templateScopes()
 	for _, name := range builtIns().names(indexTemplates) {
@@ -60,12 +60,13 @@ func (m *migration) setAside(ctx context.Context, r reference) error {
 		return err
 	}
 	m.meter.Printf("%s: taut's built-in one is set aside, as it would take names that the source uses otherwise", r)
-	disarmed := maps.Clone(held[r])
-	disarmed["index_patterns"], _ = json.Marshal([]string{"set-aside-by-migrate-" + r.name})
-	return m.putDefinition(ctx, r, disarmed)
+	disabled := maps.Clone(held[r])
+	disabled["index_patterns"], _ = json.Marshal([]string{"set-aside-by-migrate-" + r.name})
+	return m.putDefinition(ctx, r, disabled)
 }
 
-// areOverriddenBy reports whether another template would clash with one of these, or be chosen for one of some names.
+// areOverriddenBy reports whether another template would clash with one of these, or would be
+// chosen instead of them for one of the names.
 func (scopes templateScopes) areOverriddenBy(other templateScope, names []string) bool {
 	for r, scope := range scopes {
 		overlaps := (&template.Template{Patterns: scope.Patterns}).Overlaps(&template.Template{Patterns: other.Patterns})

@@ -11,9 +11,9 @@ import (
 	"github.com/taut-search/taut/cmd/internal/client"
 )
 
-// copyChanges copies what was written since the last run. It walks each shard in windows
-// of sequence numbers. A scroll does not outlive an interruption, but a sequence number
-// does, whatever merges or moves.
+// copyChanges copies what was written since the last run. It walks each shard in windows of
+// sequence numbers. Unlike a scroll, a sequence number stays valid across interruptions, merges and
+// relocations.
 func (m *migration) copyChanges(ctx context.Context, i *index) error {
 	saved, total := m.state.Indices[i.name], i.documents
 	if saved.Done || saved.Verified {
@@ -44,11 +44,13 @@ func (m *migration) copyChanges(ctx context.Context, i *index) error {
 					last = max(last, d.SeqNo)
 				}
 				m.meter.Add(len(documents))
-				_, err := m.store(ctx, i, documents) // verifying finds those that were refused
+				// Refused documents are found later, by verify.
+				_, err := m.store(ctx, i, documents)
 				return err
 			})
 			if err == nil {
-				// Not the window's end, as a live source goes on to use the numbers up to it.
+				// The next run starts after the last document, and not at the end of the window,
+				// because a live source may still use the numbers in between.
 				err = m.state.update(func() {
 					saved.Next[s.number] = last + 1
 					saved.Documents = saved.Documents + int64(copied)
@@ -61,8 +63,8 @@ func (m *migration) copyChanges(ctx context.Context, i *index) error {
 	})
 }
 
-// store keeps each document's version, which also makes a second write harmless.
-// It returns each one's refusal, or nil.
+// store writes documents with their original versions, which also makes writing one twice harmless.
+// It returns an error or nil for each.
 func (m *migration) store(ctx context.Context, i *index, documents []document) ([]*client.Error, error) {
 	items := make([]client.Item, len(documents))
 	for n, d := range documents {
@@ -81,7 +83,8 @@ func (m *migration) store(ctx context.Context, i *index, documents []document) (
 	return m.target.Bulk(ctx, i.name, "&verbatim", items)
 }
 
-// deleteDocuments deletes documents from the copy. Counting finds those that stay.
+// deleteDocuments deletes documents from the copy. It ignores failures of single documents, which
+// the final count reveals.
 func (m *migration) deleteDocuments(ctx context.Context, i *index, documents []document) error {
 	items := make([]client.Item, len(documents))
 	for n, d := range documents {

@@ -51,7 +51,8 @@ func (c catalog) read(ctx context.Context, server *client.Client, f *family) err
 	return nil
 }
 
-// copyDefinitions copies the users' definitions, and those of the source's own that are needed.
+// copyDefinitions copies the definitions that users wrote, and those of the source's managed ones
+// that are needed.
 func (m *migration) copyDefinitions(ctx context.Context, indices []*index, streams []*stream) error {
 	offered := catalog{}
 	for _, f := range families {
@@ -95,8 +96,8 @@ func (m *migration) copyFamily(ctx context.Context, f *family, chosen catalog) e
 	return nil
 }
 
-// copyDefinition replaces a built-in definition, or the copy of an earlier run. It never
-// replaces one that a user has written on the target.
+// copyDefinition writes a definition to the target. It replaces a built-in definition, or the copy
+// from an earlier run, but never one that a user has written on the target.
 func (m *migration) copyDefinition(ctx context.Context, r reference, definition, held object) error {
 	if held == nil {
 		return m.acceptDefinition(ctx, r, definition)
@@ -138,7 +139,8 @@ func (m *migration) putDefinition(ctx context.Context, r reference, definition o
 	return m.state.update(func() { m.state.Definitions[r.String()] = r.digestOf(definition) })
 }
 
-// noteKept remembers a policy of the target's that deletes sooner than the source's.
+// noteKept records that the target keeps its own policy, if that deletes indices sooner than the
+// source's.
 func (m *migration) noteKept(r reference, definition, held object) {
 	if r.family == policies && lifetime(held) < lifetime(definition) {
 		m.earlierDeletePolicies[r.name] = true
@@ -158,11 +160,13 @@ func lifetime(definition object) time.Duration {
 	if json.Unmarshal(definition["policy"], &parsed) != nil || parsed.Phases.Delete == nil {
 		return forever
 	}
-	age, _ := compat.ParseDuration("min_age", parsed.Phases.Delete.MinAge) // none is zero
+	// A missing min_age counts as zero.
+	age, _ := compat.ParseDuration("min_age", parsed.Phases.Delete.MinAge)
 	return age
 }
 
-// digestOf goes by a definition as taut would store it, since servers spell the same one differently.
+// digestOf returns the digest of a definition in the form that taut would store, because servers
+// format the same definition differently.
 func (r reference) digestOf(definition object) string {
 	body, _ := json.Marshal(definition) // it holds only what was parsed
 	var stored json.RawMessage
@@ -182,7 +186,8 @@ func (r reference) digestOf(definition object) string {
 	return digestOf(stored)
 }
 
-// portable takes out of a definition what the source added to it, and the skipped settings.
+// portable removes from a definition the fields that the source generated, and the skipped
+// settings.
 func (m *migration) portable(definition object) object {
 	maps.DeleteFunc(definition, func(key string, _ json.RawMessage) bool {
 		return strings.HasPrefix(key, "created_date") || strings.HasPrefix(key, "modified_date")
@@ -201,7 +206,8 @@ func (m *migration) portable(definition object) object {
 	return definition
 }
 
-// edit changes the object under a key, if there is one. One that this empties stays.
+// edit changes the object under a key, if there is one. The key stays even if the object becomes
+// empty.
 func edit(parent object, key string, change func(object)) {
 	var child object
 	if json.Unmarshal(parent[key], &child) == nil && child != nil {

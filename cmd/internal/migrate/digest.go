@@ -8,10 +8,11 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// digests tell which members of an object have changed, and keep their contents out of the state file.
+// digests holds a digest for each member of an object. That shows which members have changed, and
+// keeps their contents out of the state file.
 type digests map[string]string
 
-// digestOf is the same for JSON that differs only in spaces and in the order of keys.
+// digestOf returns a digest of a value's JSON that ignores white space and the order of keys.
 func digestOf(value any) string {
 	text, _ := json.Marshal(value) // it holds only what was parsed
 	decoder := json.NewDecoder(bytes.NewReader(text))

@@ -25,8 +25,8 @@ func (m *migration) explainRefusal(ctx context.Context, i *index, refusal error)
 	return problem("taut would refuse the parts above")
 }
 
-// refusedParts offers a scratch node each setting and top-level field by itself, as
-// the refusal of a whole index names only one.
+// refusedParts tries each setting and top-level field separately on the scratch node, because the
+// refusal of a whole index names only the first problem.
 func (m *migration) refusedParts(ctx context.Context, i *index) (refused []string) {
 	known := m.workingSettings(i)
 	for _, name := range slices.Sorted(maps.Keys(known)) {
@@ -40,13 +40,14 @@ func (m *migration) refusedParts(ctx context.Context, i *index) (refused []strin
 	_ = json.Unmarshal(i.Mappings["properties"], &fields) // there may be none
 	rest := maps.Clone(i.Mappings)
 	delete(rest, "properties")
-	// A sort needs its fields from the start.
+	// The index sort is left out, because it needs its fields when the index is created.
 	maps.DeleteFunc(known, func(name string, _ json.RawMessage) bool { return compat.Match("index.sort.*", name) })
 	body := indexBody{Settings: known, Mappings: rest}
 	if err := m.target.Do(ctx, http.MethodPut, client.Path(i.name)+"?verbatim", body, nil); err != nil {
 		return append(refused, err.Error())
 	}
-	for _, last := range []bool{false, true} { // a field may need one that sorts after it
+	// There are two passes, because a field may depend on one that sorts after it.
+	for _, last := range []bool{false, true} {
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
 			mapping := map[string]object{"properties": {name: fields[name]}}
 			err := m.target.Do(ctx, http.MethodPut, client.Path(i.name, "_mapping"), mapping, nil)

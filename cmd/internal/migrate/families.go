@@ -9,7 +9,7 @@ import (
 // A family is one sort of named definition, such as pipelines.
 type family struct {
 	title string // for those that can be built in, the same as their state.Kind
-	path  string // under which one is written
+	path  string // the URL path under which a definition is written
 	list  func(context.Context, *client.Client) (map[string]object, error)
 }
 
@@ -22,7 +22,7 @@ var (
 	indexTemplates     = &family{title: "index template", path: "/_index_template", list: listTemplates("index_template")}
 	legacyTemplates    = &family{title: "legacy template", path: "/_template", list: listByName("/_template?flat_settings=true")}
 
-	// families are in an order in which none needs a later one.
+	// families is ordered so that no definition depends on one of a later family.
 	families = []*family{synonymSets, scripts, pipelines, policies, componentTemplates, indexTemplates, legacyTemplates}
 )
 

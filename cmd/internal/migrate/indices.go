@@ -21,8 +21,8 @@ type indexBody struct {
 	Mappings object `json:"mappings,omitempty"`
 }
 
-// create makes the index on the target, unless an earlier run did. It takes over no
-// other index of that name, but for an empty one that the target has rolled over to.
+// create creates the index on the target, unless an earlier run did. It refuses an existing index
+// of that name, except an empty one that the target has rolled over to.
 func (m *migration) create(ctx context.Context, i *index) error {
 	if err := i.checkReadable(); err != nil {
 		return err
@@ -51,7 +51,9 @@ func (m *migration) create(ctx context.Context, i *index) error {
 	}
 	return m.state.update(func() {
 		m.state.Indices[i.name], saved.TargetUUID = saved, uuid
-		if saved.Settings == nil { // no run has recorded them, so they start as those that both have
+		if saved.Settings == nil {
+			// No run has recorded the settings and aliases, so those that both sides have count as
+			// copied.
 			saved.Settings = digestsOf(shared(existing.Settings, m.finalSettings(i)))
 			saved.Aliases = digestsOf(shared(existing.Aliases, i.Aliases))
 		}
@@ -91,8 +93,9 @@ func newIndexState(i *index) *indexState {
 	}
 }
 
-// isUnusedSuccessor reports whether the target has rolled over to an index of the same
-// name as the source has, as their lifecycles do at the same age, and nothing was written to it.
+// isUnusedSuccessor reports whether the existing index is an empty write index that the target has
+// rolled over to. That happens because the lifecycles on both sides roll over at the same age, to
+// the same name.
 func (m *migration) isUnusedSuccessor(ctx context.Context, i, existing *index) bool {
 	takesWrites := i.stream != nil && slices.Contains(i.stream.copied, i.name)
 	for _, alias := range shared(existing.Aliases, i.Aliases) {
@@ -105,9 +108,10 @@ func (m *migration) isUnusedSuccessor(ctx context.Context, i, existing *index) b
 	return err == nil && slices.Equal(written, newIndexState(i).TargetSeqNos)
 }
 
-// createAnew asks for a verbatim index, to which the target's templates add nothing.
+// createAnew creates the index verbatim, so that the target's templates add nothing to it.
 func (m *migration) createAnew(ctx context.Context, i *index) error {
-	delete(m.state.Indices, i.name) // of a copy that has been deleted
+	// Any saved progress belongs to a copy that has since been deleted.
+	delete(m.state.Indices, i.name)
 	body := indexBody{Settings: m.workingSettings(i), Mappings: i.Mappings}
 	intent := newIndexState(i)
 	intent.Settings = digestsOf(body.Settings)
@@ -121,7 +125,8 @@ func (m *migration) createAnew(ctx context.Context, i *index) error {
 		path += "&data_stream=" + url.QueryEscape(i.stream.Name)
 	}
 	refusal := m.target.Do(ctx, http.MethodPut, path, body, nil)
-	if !isProblem(refusal) { // it exists, or may
+	if !isProblem(refusal) {
+		// The index was created, or may have been.
 		return refusal
 	}
 	if err := m.state.update(func() { delete(m.state.Indices, i.name) }); err != nil {

@@ -38,9 +38,10 @@ type migration struct {
 	state          *state
 	problems       int
 
-	sourceIndices map[string]bool   // all that the source has, chosen or not
+	sourceIndices map[string]bool   // all indices of the source, selected or not
 	indices       map[string]*index // the chosen ones
-	// earlierDeletePolicies are taut's own, and would delete an index sooner than the source's of their name.
+	// earlierDeletePolicies names the target's own policies that would delete an index sooner than
+	// the source's policy of the same name.
 	earlierDeletePolicies map[string]bool
 }
 
@@ -85,7 +86,7 @@ func (m *migration) eachIndex(ctx context.Context, indices []*index, step func(c
 	return nil
 }
 
-// copyIndex gives an index a copy with the same documents.
+// copyIndex creates the copy of an index, and brings its documents up to date.
 func (m *migration) copyIndex(ctx context.Context, i *index) (err error) {
 	if err := m.create(ctx, i); err != nil {
 		return err
@@ -130,14 +131,16 @@ type problem string
 
 func (p problem) Error() string { return string(p) }
 
-// isProblem also takes a server's refusal for one.
+// isProblem reports whether err concerns only one object. That includes a server's refusal of a
+// request.
 func isProblem(err error) bool {
 	_, own := errors.AsType[problem](err)
 	refusals := []int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusConflict}
 	return own || slices.Contains(refusals, client.Status(err))
 }
 
-// reportProblem reports an error that concerns one object, and returns any other.
+// reportProblem prints and counts err if it concerns only one object, and returns nil. It returns
+// any other error.
 func (m *migration) reportProblem(what string, err error) error {
 	if !isProblem(err) {
 		return err

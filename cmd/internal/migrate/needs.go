@@ -8,7 +8,8 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 )
 
-// chooseDefinitions picks those that users wrote, and all that these or the chosen indices need.
+// chooseDefinitions selects the definitions that users wrote, and all that those or the selected
+// indices need.
 func (m *migration) chooseDefinitions(offered catalog, indices []*index, streams []*stream) catalog {
 	var pending []reference
 	for r, definition := range offered {
@@ -39,8 +40,8 @@ func (m *migration) chooseDefinitions(offered catalog, indices []*index, streams
 	return chosen
 }
 
-// futureNames stand for the names that templates will be asked about: a data stream's
-// own, and for the successors of an index, that index's.
+// futureNames returns the names that templates will be matched against later: those of the data
+// streams, and of the plain indices, which stand for their successors.
 func futureNames(indices []*index, streams []*stream) (names []string) {
 	for _, i := range indices {
 		if i.stream == nil {
@@ -86,7 +87,8 @@ func neededBySettings(text json.RawMessage) (needed []reference) {
 	return needed
 }
 
-// neededByProcessors takes a list of them, and also looks into those that they hold.
+// neededByProcessors returns the pipelines and scripts that a list of processors refers to,
+// including nested processors.
 func neededByProcessors(list json.RawMessage) (needed []reference) {
 	var processors []map[string]struct {
 		Name      string          `json:"name"`
@@ -94,7 +96,8 @@ func neededByProcessors(list json.RawMessage) (needed []reference) {
 		OnFailure json.RawMessage `json:"on_failure"`
 		Processor json.RawMessage `json:"processor"` // of a foreach
 	}
-	_ = json.Unmarshal(list, &processors) // it passes over members of another type
+	// Members of another type are skipped.
+	_ = json.Unmarshal(list, &processors)
 	for _, processor := range processors {
 		for kind, options := range processor {
 			switch kind {
@@ -150,7 +153,8 @@ func (scopes templateScopes) top(name string) (top reference, found bool) {
 // applyingTo returns the templates that a new index of some name would get.
 func (scopes templateScopes) applyingTo(name string) (applying []reference) {
 	if top, found := scopes.top(name); found {
-		if scopes[top].Stream != nil { // the index is older than the template, and has no successors
+		if scopes[top].Stream != nil {
+			// The index predates the data stream template, and will have no successors.
 			return nil
 		}
 		return []reference{top}

@@ -12,8 +12,9 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 )
 
-// publish puts the copies to use. The order matters: an alias has only one write index at
-// a time, a lifecycle needs the aliases and data streams, and a block bars all the rest.
+// publish gives the copies their aliases, data streams, lifecycles and blocks. The order matters:
+// an alias has only one write index at a time, a lifecycle needs the aliases and data streams, and
+// a block forbids all other changes.
 func (m *migration) publish(ctx context.Context, all []*index, streams []*stream) error {
 	indices := slices.DeleteFunc(slices.Clone(all), func(i *index) bool { return !i.publishable })
 	for _, writing := range []bool{false, true} {
@@ -38,7 +39,8 @@ func isWriteAlias(alias json.RawMessage) bool {
 	return json.Unmarshal(alias, &parsed) == nil && parsed.IsWriteIndex
 }
 
-// applyAliases makes the changes that make the index a write index, or all the others.
+// applyAliases applies changes to an index's aliases. With writing, it applies those that make it a
+// write index, and otherwise all the others.
 func (m *migration) applyAliases(ctx context.Context, i *index, writing bool) error {
 	saved := m.state.Indices[i.name]
 	changes := saved.Aliases.changesTo(i.Aliases)

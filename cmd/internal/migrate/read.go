@@ -29,7 +29,7 @@ type document struct {
 	SeqNo   int64           `json:"_seq_no"`
 	Source  json.RawMessage `json:"_source"`
 	Sort    []int64         `json:"sort"`
-	Found   *bool           `json:"found"` // of a get; nil if that failed
+	Found   *bool           `json:"found"` // set by a get; nil if that failed
 }
 
 type page struct {
@@ -42,7 +42,8 @@ type page struct {
 	Count int64
 }
 
-// read refuses a partial answer, which would pass for the end of the documents.
+// read sends a search. It fails on a partial answer, which could be mistaken for the end of the
+// documents.
 func read(ctx context.Context, server *client.Client, path, body string) (p page, err error) {
 	err = server.Do(ctx, http.MethodPost, path, []byte(body), &p)
 	if err == nil && (p.TimedOut || p.Shards.Successful < p.Shards.Total) {
@@ -56,7 +57,8 @@ func count(ctx context.Context, server *client.Client, index string) (int64, err
 	return p.Count, err
 }
 
-// refresh passes over replicas that are not assigned, which no search reaches either.
+// refresh refreshes an index. Unassigned replicas are no failure, because no search reaches them
+// either.
 func refresh(ctx context.Context, server *client.Client, index string) error {
 	var p page
 	if err := server.Do(ctx, http.MethodPost, client.Path(index, "_refresh"), nil, &p); err != nil {
@@ -123,7 +125,7 @@ func (s shard) firstFrom(ctx context.Context, from int64) (first int64, found bo
 	return p.Hits.Hits[0].Sort[0], true, nil
 }
 
-// scroll hands over the source's documents that match a query, a page at a time.
+// scroll passes the source's documents that match a query to take, a page at a time.
 func (s shard) scroll(ctx context.Context, query string, take func([]document) error) error {
 	const body = `{"size":%d,"version":true,"seq_no_primary_term":true,"sort":["_doc"],"query":%s}`
 	return scroll(ctx, s.source, s.searchPath()+"&scroll="+keepAlive, fmt.Sprintf(body, s.pageSize(s.index), query), take)

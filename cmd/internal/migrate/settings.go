@@ -11,7 +11,8 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 )
 
-// sourceSettings record an index's past, or tie it to the source's nodes and logs.
+// sourceSettings are never copied, because they record an index's history, or refer to the source's
+// nodes and logs.
 var sourceSettings = []string{
 	"index.uuid", "index.history.uuid", "index.creation_date", "index.provided_name", "index.version.*", "index.verified_*",
 	"index.resize.*", "index.shrink.*", "index.replication.type", "index.remote_store.*", "index.*.slowlog.*",
@@ -21,7 +22,7 @@ var sourceSettings = []string{
 
 const blockSettings, lifecycleSettings = "index.blocks.*", "index.lifecycle.*"
 
-// finalSettings are those of a published copy.
+// finalSettings returns the settings of a published copy.
 func (m *migration) finalSettings(i *index) object {
 	chosen := maps.Clone(i.Settings)
 	m.dropSkipped(chosen, "")
@@ -31,8 +32,8 @@ func (m *migration) finalSettings(i *index) object {
 	return chosen
 }
 
-// workingSettings are those of a copy that is being written. It has no blocks, and
-// no lifecycle takes it in hand before it is published.
+// workingSettings returns the settings of a copy while it is being written. They have no blocks,
+// and no lifecycle until the copy has been published.
 func (m *migration) workingSettings(i *index) object {
 	saved := m.state.Indices[i.name]
 	published := saved != nil && saved.Done
@@ -44,7 +45,7 @@ func (m *migration) workingSettings(i *index) object {
 	return chosen
 }
 
-// dropSkipped takes settings both flat and nested.
+// dropSkipped removes the settings that are not copied, whether they are flat or nested.
 func (m *migration) dropSkipped(values object, prefix string) {
 	for key := range values {
 		if compat.MatchAny(m.SkipSettings, prefix+key) || compat.MatchAny(sourceSettings, prefix+key) {
@@ -63,7 +64,8 @@ func (m *migration) applySettings(ctx context.Context, i *index, wanted object) 
 	if len(changes) == 0 {
 		return nil
 	}
-	lifted := object{} // they go first, as a block can bar any other change
+	// Removed blocks are sent first, because a block can forbid any other change.
+	lifted := object{}
 	for name, value := range changes {
 		if compat.Match(blockSettings, name) && isNull(value) {
 			lifted[name] = null

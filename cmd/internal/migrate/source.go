@@ -23,7 +23,7 @@ type index struct {
 	Settings object `json:"settings"` // flat
 
 	name      string
-	stream    *stream // that it backs, if that is chosen
+	stream    *stream // the data stream that it backs, if that is selected
 	documents int64
 
 	publishable bool // its copy is to get its aliases, lifecycle and blocks
@@ -36,7 +36,8 @@ func (i *index) setting(name string) (value string) {
 	return value
 }
 
-// listSource lists the chosen indices. Those behind the chosen data streams come last, in their order.
+// listSource lists the selected indices and data streams. Backing indices come last, in the order
+// of their data streams.
 func (m *migration) listSource(ctx context.Context) (indices []*index, streams []*stream, err error) {
 	var listed []struct{ Index, Status string }
 	if err := m.source.Get(ctx, "/_cat/indices?format=json&h=index,status&expand_wildcards=all", &listed); err != nil {
@@ -107,7 +108,7 @@ func (m *migration) describeSource(ctx context.Context, name string, s *stream, 
 	return nil
 }
 
-// listStreams asks for the hidden ones too, where the server knows that parameter.
+// listStreams lists a server's data streams, including hidden ones if the server supports that.
 func listStreams(ctx context.Context, server *client.Client) ([]*stream, error) {
 	var reply struct {
 		Streams []*stream `json:"data_streams"`
@@ -120,8 +121,9 @@ func listStreams(ctx context.Context, server *client.Client) ([]*stream, error) 
 	return nil, nil
 }
 
-// chooses takes a name that starts with a dot only if a pattern does too, and another
-// that is the server's own only if a pattern matches it. It notes the patterns that match.
+// chooses reports whether a name is selected, and records the patterns that match it. A name that
+// starts with a dot needs a pattern that does too. Any other internal name needs an explicit
+// pattern.
 func (m *migration) chooses(name string, internal bool, matched map[string]bool) bool {
 	dotted := strings.HasPrefix(name, ".")
 	chosen := len(m.Indices) == 0 && !dotted && !internal
@@ -142,7 +144,8 @@ func describe(ctx context.Context, server *client.Client, name string) (*index, 
 		return nil, problem("an alias or a data stream on " + server.URL + " has that name")
 	}
 	reply[name].name = name
-	delete(reply[name].Mappings, "_data_stream_timestamp") // it comes back when the index joins its stream
+	// This field is added again when the index joins its data stream.
+	delete(reply[name].Mappings, "_data_stream_timestamp")
 	return reply[name], nil
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/taut-search/taut/engine/vfs"
 )
 
-// state is what a run leaves for the next. It never runs ahead of what the target
-// has acknowledged, and doing a step twice does no harm.
+// state is the progress that a run saves for the next. It is never ahead of what the target has
+// acknowledged, and repeating a step does no harm.
 type state struct {
 	Indices map[string]*indexState `json:"indices"`
 	// Definitions and Streams hold the digests of what was last copied.
@@ -31,11 +31,11 @@ type indexState struct {
 	Verified   bool    `json:"verified"`
 	Done       bool    `json:"done"` // it has been published
 
-	// These are the highest sequence number of each shard, which any write or deletion raises.
+	// These hold the highest sequence number of each shard, which any write or deletion raises.
 	SourceSeqNos []int64 `json:"source_seq_nos"` // when the copy was verified
 	TargetSeqNos []int64 `json:"target_seq_nos"` // when a run left it; nil if that run was interrupted
 
-	// These are what the copy was last given.
+	// These are digests of what was last applied to the copy.
 	Settings digests `json:"settings"`
 	Aliases  digests `json:"aliases"`
 	Mappings string  `json:"mappings"`

@@ -34,10 +34,12 @@ func (s *stream) indexNames() (names []string) {
 	return names
 }
 
-// isInternal is true of what a server keeps for itself, such as Elasticsearch's ilm-history.
+// isInternal reports whether the server keeps the data stream for itself, as Elasticsearch does
+// ilm-history.
 func (s *stream) isInternal() bool { return s.System || s.Hidden && s.Meta.Managed == true }
 
-// isNewer reports whether the data stream has a copy, and an index comes after all that this has.
+// isNewer reports whether the data stream has a copy, and the named index is newer than all indices
+// of that copy.
 func (s *stream) isNewer(name string) bool {
 	names := s.indexNames()
 	isCopied := func(later string) bool { return slices.Contains(s.copied, later) }
@@ -53,7 +55,8 @@ func (m *migration) eachStream(ctx context.Context, streams []*stream, step func
 	return nil
 }
 
-// findStreams looks for the copies of earlier runs. It returns the data streams whose names are theirs, or free.
+// findStreams looks on the target for the copies from earlier runs. It returns the data streams
+// that have such a copy, or whose name is free.
 func (m *migration) findStreams(ctx context.Context, streams []*stream) (usable []*stream, err error) {
 	err = m.eachStream(ctx, streams, func(ctx context.Context, s *stream) error {
 		if err := m.findCopy(ctx, s); err != nil {
@@ -101,7 +104,9 @@ func (m *migration) assemble(ctx context.Context, s *stream) error {
 			return err
 		}
 	}
-	if m.state.Streams[s.Name] == "" { // the retention of its template must not get at the older indices
+	if m.state.Streams[s.Name] == "" {
+		// The template's retention is removed, so that it cannot delete the older indices as they
+		// are added.
 		if err := m.remove(ctx, client.Path("_data_stream", s.Name, "_lifecycle")); err != nil {
 			return err
 		}
@@ -116,7 +121,7 @@ func (m *migration) assemble(ctx context.Context, s *stream) error {
 	return nil
 }
 
-// startStream makes a data stream of its write index, by way of an alias.
+// startStream creates a data stream with only its write index, by converting an alias.
 func (m *migration) startStream(ctx context.Context, s *stream, writeIndex string) error {
 	if err := m.state.update(func() { delete(m.state.Streams, s.Name) }); err != nil {
 		return err

@@ -13,8 +13,8 @@ import (
 // noSeqNo is the highest sequence number of a shard that was never written to.
 const noSeqNo = -1
 
-// highestSeqNos returns that of each shard. They rise with every write and deletion,
-// whether or not a search can see it yet.
+// highestSeqNos returns the highest sequence number of each shard. It rises with every write and
+// deletion, whether or not a search can see that yet.
 func highestSeqNos(ctx context.Context, server *client.Client, name, uuid string, shards int) ([]int64, error) {
 	var reply struct {
 		Indices map[string]struct {
@@ -57,21 +57,23 @@ func (m *migration) targetSeqNos(ctx context.Context, i *index) ([]int64, error)
 	return highestSeqNos(ctx, m.target, i.name, m.state.Indices[i.name].TargetUUID, i.shards())
 }
 
-// A permission is what a run may do to a copy.
+// A permission says what a run may do to a copy. Each includes the ones before it.
 type permission uint8
 
 const (
-	// mayCompare is for a copy that may have been in use for long.
+	// mayCompare allows only reading. It is for a copy that may have been in use for a long time.
 	mayCompare permission = iota
-	// mayWrite is for a copy that an interrupted run has left. Whatever the source lacks may be somebody else's.
+	// mayWrite also allows indexing. It is for a copy from an interrupted run, in which documents
+	// that the source lacks may have been written by someone else.
 	mayWrite
-	// mayDelete is for a copy to which nobody else has written.
+	// mayDelete also allows deleting. It is for a copy to which nobody else has written.
 	mayDelete
 )
 
 const overwriteAdvice = "--overwrite makes the copy equal to the source, and discards what others have written to it"
 
-// synchronize decides from what has changed on either side whether to bring a copy up to date, and does so.
+// synchronize brings a copy up to date, if the changes on both sides since the last run allow that
+// safely.
 func (m *migration) synchronize(ctx context.Context, i *index) error {
 	source, err := m.sourceSeqNos(ctx, i)
 	if err != nil {
@@ -100,13 +102,15 @@ func (m *migration) synchronize(ctx context.Context, i *index) error {
 		return nil
 	case saved.TargetSeqNos != nil:
 		return problem("the source has changes to copy, but others have written to the copy on taut: " + overwriteAdvice)
-	case saved.Verified: // by a release that did not record sequence numbers
+	case saved.Verified:
+		// The copy was verified by a release that did not record sequence numbers.
 		return m.catchUp(ctx, i, source, mayCompare)
 	}
 	return m.catchUp(ctx, i, source, mayWrite)
 }
 
-// catchUp copies and verifies all that the source had at some sequence numbers. It fails if the source has gone on since.
+// catchUp copies and verifies everything that the source had at the given sequence numbers. It
+// fails if the source has been written to since.
 func (m *migration) catchUp(ctx context.Context, i *index, source []int64, allowed permission) error {
 	if err := m.refreshSource(ctx, i, source); err != nil {
 		return err
@@ -114,7 +118,8 @@ func (m *migration) catchUp(ctx context.Context, i *index, source []int64, allow
 	saved := m.state.Indices[i.name]
 	var failure error
 	if allowed >= mayWrite {
-		i.publishable = saved.Done // so that it gets its blocks back, whatever happens
+		// A copy that was published gets its blocks back even if this run fails.
+		i.publishable = saved.Done
 		failure = m.copyChanges(ctx, i)
 	}
 	if failure == nil {
@@ -146,8 +151,8 @@ func (m *migration) catchUp(ctx context.Context, i *index, source []int64, allow
 	return nil
 }
 
-// refreshSource lets searches see every write up to some sequence numbers. It also takes
-// the mappings anew, to which those writes may have added.
+// refreshSource makes every write up to the given sequence numbers searchable on the source. It
+// also reads the mappings again, because those writes may have added fields.
 func (m *migration) refreshSource(ctx context.Context, i *index, seqNos []int64) error {
 	if !m.Refreshed {
 		err := refresh(ctx, m.source, i.name)
@@ -167,7 +172,8 @@ func (m *migration) refreshSource(ctx context.Context, i *index, seqNos []int64)
 	return err
 }
 
-// checkAllVisible looks for the last write of each shard. One that was a deletion cannot be found.
+// checkAllVisible returns an error unless a search finds the last write of each shard. It also
+// fails if that write was a deletion, which no search can find.
 func (m *migration) checkAllVisible(ctx context.Context, i *index, seqNos []int64) error {
 	return m.eachShard(ctx, i, func(ctx context.Context, s shard) error {
 		if seqNos[s.number] == noSeqNo {

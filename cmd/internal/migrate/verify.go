@@ -15,8 +15,9 @@ import (
 // maxNamed is how many differing documents of an index are listed.
 const maxNamed = 10
 
-// verify succeeds if the copy has exactly the source's documents, and the source is still
-// at some sequence numbers. It mends what differs, as far as it may, and then looks again.
+// verify succeeds if the copy has exactly the source's documents, and the source is still at the
+// given sequence numbers. It repairs differences as far as allowed permits, and then compares
+// again.
 func (m *migration) verify(ctx context.Context, i *index, seqNos []int64, allowed permission) error {
 	c, err := m.compare(ctx, i, seqNos, allowed)
 	if err == nil && c.repaired.Load() {
@@ -36,14 +37,15 @@ func (m *migration) verify(ctx context.Context, i *index, seqNos []int64, allowe
 	return problem(found)
 }
 
-// comparison is one reading of the source, in which each document is looked up in the copy.
+// comparison is one pass over the source, in which each document is looked up in the copy. Shards
+// are compared concurrently, so its counters are atomic.
 type comparison struct {
 	*migration
 	index   *index
 	allowed permission
 
 	read, differing, named atomic.Int64
-	held                   int64 // by the copy, in the end
+	held                   int64 // how many documents the copy has at the end
 	repaired               atomic.Bool
 	// forgetDeletions lets a document take a lower version than a deleted one with its id had.
 	forgetDeletions func() error
@@ -94,7 +96,8 @@ func (c *comparison) check(ctx context.Context, documents []document) error {
 		if got.Routing != want.Routing || got.Version != want.Version || !bytes.Equal(got.Source, oneLine(want.Source)) {
 			differing = append(differing, want)
 		}
-		if got.Version > want.Version { // as when the source has deleted it, and created it again
+		if got.Version > want.Version {
+			// This happens if the source has deleted the document and created it again.
 			ahead = append(ahead, want)
 		}
 	}

@@ -13,10 +13,11 @@ import (
 	"github.com/mattn/go-isatty"
 )
 
-// A terminal's line is rewritten often. A log gets a new one seldom.
+// The progress line is rewritten often on a terminal, and appended seldom to a log.
 const terminalInterval, logInterval = 100 * time.Millisecond, 5 * time.Second
 
-// Meter is safe for concurrent use.
+// Meter prints progress and messages. It is safe for concurrent use: mu guards the counts, and
+// keeps lines from interleaving.
 type Meter struct {
 	out      io.Writer
 	terminal bool
@@ -62,7 +63,7 @@ func (m *Meter) Add(n int) {
 		!m.terminal)
 }
 
-// Printf writes a line that stays.
+// Printf writes a message that the progress line does not overwrite.
 func (m *Meter) Printf(format string, args ...any) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -70,7 +71,7 @@ func (m *Meter) Printf(format string, args ...any) {
 }
 
 func (m *Meter) write(line string, stays bool) {
-	// Messages quote documents, which must not steer the terminal.
+	// Messages quote documents, so control characters are removed to protect the terminal.
 	line = strings.Join(strings.FieldsFunc(line, unicode.IsControl), " ")
 	if m.terminal {
 		line = "\r\x1b[K" + line
