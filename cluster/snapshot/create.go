@@ -12,6 +12,7 @@ import (
 
 	"github.com/goccy/go-json"
 
+	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
 	"github.com/taut-search/taut/cluster/shard"
@@ -32,9 +33,6 @@ const (
 )
 
 var createAction = transport.NewAction[Create, repository.Snapshot]("snapshot/create")
-
-// ownIndices hold the results of this cluster's tasks and searches, and are saved only by name.
-var ownIndices = []string{".tasks", ".async-search"}
 
 // Create asks for a snapshot.
 type Create struct {
@@ -142,8 +140,9 @@ func (s *Service) create(ctx context.Context, current *state.State, c *Create) (
 	if err != nil {
 		return nil, err
 	}
+	// The results of tasks belong to this cluster, so they are saved only if they are named.
 	indices = slices.DeleteFunc(indices, func(ix *state.Index) bool {
-		return slices.Contains(ownIndices, ix.Name) && !slices.Contains(c.Indices.Names, ix.Name)
+		return ix.Name == access.TaskResults && !slices.Contains(c.Indices.Names, ix.Name)
 	})
 	record := &repository.Snapshot{Name: c.Snapshot, Metadata: c.Metadata, WithGlobal: c.WithGlobal}
 	for _, ix := range indices {
