@@ -24,8 +24,8 @@ import (
 	"github.com/taut-search/taut/engine/vfs"
 )
 
-// The tests of this package run whole nodes, with their real timeouts, on a
-// simulated clock, network and disk. Time passes only while every goroutine
+// The tests of this package run the cluster layer and the write path of each node, with
+// their real timeouts, on a simulated clock, network and disk. Time passes only while every goroutine
 // waits, so a slow machine changes no outcome.
 
 // patience is how much simulated time anything gets that must happen eventually.
