@@ -13,7 +13,8 @@ type cardinality struct {
 func parseCardinality(p *parser) (aggregation, error) {
 	threshold := 3000
 	v, err := p.values(options{
-		"precision_threshold": p.atLeast("precisionThreshold", 0, &threshold), "rehash": into(p.Bool, new(bool)), // accepted and ignored, as in Elasticsearch
+		"precision_threshold": p.atLeast("precisionThreshold", 0, &threshold),
+		"rehash":              into(p.Bool, new(bool)), // accepted and ignored, as in Elasticsearch
 		"execution_hint": p.hint("execution_hint", "global_ordinals", "segment_ordinals", "direct", "save_memory_heuristic",
 			"save_time_heuristic"),
 	})

@@ -46,7 +46,8 @@ func parseGeoBounds(p *parser) (_ aggregation, err error) {
 func (g *geoBounds) sides(res *result) (top, left, bottom, right float64) {
 	geoStats, lon := geoStatsOf(res)
 	left, right = lon.Value(aggs.Min), lon.Value(aggs.Max)
-	if east, west := geoStats.East, geoStats.West; g.wraps && east.Count > 0 && west.Count > 0 && (180-east.Min)+(west.Max+180) < right-left {
+	east, west := geoStats.East, geoStats.West
+	if g.wraps && east.Count > 0 && west.Count > 0 && (180-east.Min)+(west.Max+180) < right-left {
 		left, right = east.Min, west.Max // the box over the date line is narrower
 	}
 	return geoStats.Lat.Value(aggs.Max), left, geoStats.Lat.Value(aggs.Min), right

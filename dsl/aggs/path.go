@@ -117,7 +117,7 @@ func (r *reducer) numberAt(p *path, n *node, from *bucket) (x float64, found boo
 		x, err = m.value(&r.schema, res, p.key)
 		return x, err == nil, err
 	}
-	return 0, false, notANumber(res.node.kind, res.name)
+	return 0, false, notANumber(res.kind, res.name)
 }
 
 // numberKeyed is an aggregation whose keys may be numbers.

@@ -164,7 +164,7 @@ func (m *scriptedMetric) merge(r *reducer, res *result) error {
 
 func (m *scriptedMetric) value(_ *schema, res *result, key string) (float64, error) {
 	if res.outputs == nil {
-		return 0, notANumber(res.node.kind, res.name)
+		return 0, notANumber(res.kind, res.name)
 	}
 	return singleValue(res, key, res.outputs[0])
 }

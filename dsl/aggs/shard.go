@@ -41,7 +41,9 @@ type planner struct {
 
 // Search runs a search of a shard, and aggregates its matches. The result's
 // memory stays on the account.
-func (q *Request) Search(s *reading.Session, matched Matched, request *search.Request, account *memory.Account) (search.Result, *Result, error) {
+func (q *Request) Search(
+	s *reading.Session, matched Matched, request *search.Request, account *memory.Account,
+) (search.Result, *Result, error) {
 	p := &planner{Session: s, schema: q.newSchema(), options: q.options, matched: matched, sorts: make([][]mapping.Kind, len(q.sorts))}
 	plans, err := p.planAll(q.root.children)
 	if err != nil {

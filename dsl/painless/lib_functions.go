@@ -6,8 +6,9 @@ import "strings"
 func defineFunctions() {
 	closureClass = define("java.util.function.Function", functionMethods)
 	closureClass.declare(comparatorMethods)
-	for name := range strings.FieldsSeq(`BiConsumer BiFunction BiPredicate BinaryOperator Comparator Consumer Predicate Supplier UnaryOperator
-		DoubleBinaryOperator DoubleUnaryOperator IntBinaryOperator IntFunction IntPredicate IntUnaryOperator ToDoubleFunction ToIntFunction ToLongFunction`) {
+	for name := range strings.FieldsSeq(`BiConsumer BiFunction BiPredicate BinaryOperator Comparator Consumer Predicate
+		Supplier UnaryOperator ToDoubleFunction ToIntFunction ToLongFunction
+		DoubleBinaryOperator DoubleUnaryOperator IntBinaryOperator IntFunction IntPredicate IntUnaryOperator`) {
 		classes[name] = closureClass
 	}
 }

@@ -120,9 +120,10 @@ func (l *lexer) until(stops string) (text string, wildcards int, endsInStar bool
 		}
 		l.take(size)
 		endsInStar = r == '*'
-		if r == '*' || r == '?' {
+		switch r {
+		case '*', '?':
 			wildcards++
-		} else if r == '\\' {
+		case '\\':
 			if r, err = l.escaped(); err != nil {
 				return "", 0, false, err
 			}

@@ -59,5 +59,6 @@ func (q *rankFeature) compile(c *Compiler) (search.Query, error) {
 }
 
 var featureFunctions = map[string]scoring.FeatureFunction{
-	"": scoring.Saturation, "saturation": scoring.Saturation, "log": scoring.Logarithm, "sigmoid": scoring.Sigmoid, "linear": scoring.Identity,
+	"": scoring.Saturation, "saturation": scoring.Saturation,
+	"log": scoring.Logarithm, "sigmoid": scoring.Sigmoid, "linear": scoring.Identity,
 }

@@ -78,7 +78,8 @@ func (c *Compiler) randomScore(seed parse.Scalar, name string) (scoring.Function
 		return random, err
 	}
 	if name != seqNoField {
-		return nil, compat.IllegalArgument("Field [%s] is not mapped on [%s] and cannot be used as a source of random numbers.", name, c.Index)
+		return nil, compat.IllegalArgument(
+			"Field [%s] is not mapped on [%s] and cannot be used as a source of random numbers.", name, c.Index)
 	}
 	return random, nil
 }

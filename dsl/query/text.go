@@ -90,14 +90,14 @@ func (c *Compiler) fromText(analyzer *analysis.Analyzer, value parse.Scalar, how
 }
 
 func (c *Compiler) fromGraph(g graph, how fullText, to target) (search.Query, error) {
-	articulationSegments := g.articulationSegments()
-	if how.phrase && (how.prefix || len(articulationSegments) > 1 || g.branches()) {
+	segments := g.articulationSegments()
+	if how.phrase && (how.prefix || len(segments) > 1 || g.branches()) {
 		return to.phrase(g, how)
 	}
-	clauses := make([]search.Query, len(articulationSegments))
-	for i, section := range articulationSegments {
+	clauses := make([]search.Query, len(segments))
+	for i, section := range segments {
 		part := how
-		part.prefix = how.prefix && i == len(articulationSegments)-1
+		part.prefix = how.prefix && i == len(segments)-1
 		var err error
 		if clauses[i], err = c.fromSection(section, part, to); err != nil {
 			return nil, err
@@ -215,8 +215,8 @@ func (f oneField) completions(stack graph, how fullText) search.Query {
 
 // spansThrough matches any path as a phrase, without listing every combination.
 func (f oneField) spansThrough(g graph, how fullText) (search.Query, error) {
-	q, whole, articulationSegments := search.Proximity{Field: f.Name, Kind: search.Spans}, proximity.Near{InOrder: true}, g.articulationSegments()
-	for i, section := range articulationSegments {
+	q, whole, segments := search.Proximity{Field: f.Name, Kind: search.Spans}, proximity.Near{InOrder: true}, g.articulationSegments()
+	for i, section := range segments {
 		paths, err := f.c.paths(section)
 		if err != nil {
 			return nil, err
@@ -226,7 +226,7 @@ func (f oneField) spansThrough(g graph, how fullText) (search.Query, error) {
 			near := proximity.Near{InOrder: true}
 			for j := range path {
 				near.Rules = append(near.Rules, proximity.Word(len(q.Words)))
-				q.Words = append(q.Words, f.wordOf(path[j:j+1], how.prefix && i == len(articulationSegments)-1 && j == len(path)-1, how))
+				q.Words = append(q.Words, f.wordOf(path[j:j+1], how.prefix && i == len(segments)-1 && j == len(path)-1, how))
 			}
 			either = append(either, near)
 		}

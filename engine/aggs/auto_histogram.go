@@ -60,27 +60,27 @@ func (h *autoHistogram) collect(b *docBatch) error {
 	if err := grow(h.run, &h.spreads, b.ownerCount); err != nil {
 		return err
 	}
-	values, err := h.source.read(b)
+	list, err := h.source.read(b)
 	if err != nil {
 		return err
 	}
 	var run runningStats // of neighbours with one owner, as widening for each ascending value is slow
-	for i, v := range values.Values {
-		owner := b.ownerOf(values.Owner(i))
+	for i, v := range list.Values {
+		owner := b.ownerOf(list.Owner(i))
 		run.cover(1, v, v)
-		if i+1 == len(values.Values) || b.ownerOf(values.Owner(i+1)) != owner {
+		if i+1 == len(list.Values) || b.ownerOf(list.Owner(i+1)) != owner {
 			h.widen(&h.spreads[owner], run.min, run.max)
 			run.count = 0
 		}
 	}
-	for i, v := range values.Values {
-		s := &h.spreads[b.ownerOf(values.Owner(i))]
+	for i, v := range list.Values {
+		s := &h.spreads[b.ownerOf(list.Owner(i))]
 		if v < s.first || v > s.last {
 			s.key, s.first, s.last = h.Levels[s.level].Rounding.Span(v)
 		}
-		values.Values[i] = s.key
+		list.Values[i] = s.key
 	}
-	return h.addKeys(b, values)
+	return h.addKeys(b, list)
 }
 
 func (h *autoHistogram) absorb(peer aggregator, owners []bucketID) error {

@@ -76,16 +76,16 @@ func (c *clusters) placeDocuments(borders []float64) (stats []Stats, err error) 
 		return nil, err
 	}
 	return stats, c.recording.replay(c.run, func(b *docBatch) error {
-		values, err := c.source.read(b)
+		list, err := c.source.read(b)
 		if err != nil {
 			return err
 		}
-		for i, v := range values.Values {
+		for i, v := range list.Values {
 			x := c.source.Encoding.Float(v)
 			cluster, _ := slices.BinarySearch(borders, x)
 			stats[cluster].Observe(x)
-			values.Values[i] = int64(cluster)
+			list.Values[i] = int64(cluster)
 		}
-		return c.addKeys(b, values)
+		return c.addKeys(b, list)
 	})
 }

@@ -142,12 +142,12 @@ func (a *MissingValue) bind(s scope) factory {
 		return func(b *docBatch, set *search.Bits) error {
 			var present search.Bits
 			if block, ok := v.storedBlock(b); !ok {
-				values, err := source.read(b)
+				list, err := source.read(b)
 				if err != nil {
 					return err
 				}
-				for i := range values.Values {
-					present.Set(uint32(b.listRows()[values.Owner(i)]))
+				for i := range list.Values {
+					present.Set(uint32(b.listRows()[list.Owner(i)]))
 				}
 			} else if block.Count > 0 {
 				block.MatchRange(&present, math.MinInt64, math.MaxInt64)

@@ -67,12 +67,12 @@ func (g *grouper) collect(b *docBatch) error {
 			return g.collectRanges(b, &block)
 		}
 	}
-	values, err := g.source.read(b)
+	list, err := g.source.read(b)
 	if err != nil {
 		return err
 	}
-	g.keys.convert(values.Values)
-	return g.addKeys(b, values)
+	g.keys.convert(list.Values)
+	return g.addKeys(b, list)
 }
 
 func (g *grouper) rangeFrom(b *docBatch, stored int64) valueRange {

@@ -147,11 +147,11 @@ func (h *topHits) readTable(b *docBatch) error {
 		return err
 	}
 	for column, source := range h.sources {
-		values, err := source.read(b)
+		list, err := source.read(b)
 		if err != nil {
 			return err
 		}
-		for i, own := range values.ByDoc(b.count) {
+		for i, own := range list.ByDoc(b.count) {
 			e := element{null: len(own) == 0}
 			if len(own) == 1 {
 				e.key = own[0]
@@ -254,13 +254,13 @@ func (h *topHits) appendFields(dst []search.Value, doc uint32) ([]search.Value, 
 	b.moveTo(reader, leaf, int(doc/segment.BlockDocs), 1)
 	b.setRows([]uint16{uint16(doc % segment.BlockDocs)}, nil)
 	for _, field := range h.fields {
-		values, err := field.open().read(b)
+		list, err := field.open().read(b)
 		if err != nil {
 			return nil, err
 		}
 		e := element{null: true}
-		if len(values.Values) > 0 {
-			e = element{key: slices.MinFunc(values.Values, field.compare)}
+		if len(list.Values) > 0 {
+			e = element{key: slices.MinFunc(list.Values, field.compare)}
 		}
 		dst = append(dst, field.sortValue(e))
 	}

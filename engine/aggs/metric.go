@@ -143,17 +143,17 @@ func (m *metric) collect(b *docBatch) error {
 			return nil
 		}
 	}
-	values, err := m.source.read(b)
+	list, err := m.source.read(b)
 	switch {
-	case err != nil || len(values.Values) == 0:
+	case err != nil || len(list.Values) == 0:
 		return err
 	case b.owners == nil:
-		m.addTo(&m.running[b.owner], values.Values)
+		m.addTo(&m.running[b.owner], list.Values)
 	default:
-		m.addEach(b.ownersOf(values), values.Values)
+		m.addEach(b.ownersOf(list), list.Values)
 	}
-	for i := 0; m.Squares && i < len(values.Values); i++ {
-		sum, v := &m.squares[b.ownerOf(values.Owner(i))], m.Float(values.Values[i])
+	for i := 0; m.Squares && i < len(list.Values); i++ {
+		sum, v := &m.squares[b.ownerOf(list.Owner(i))], m.Float(list.Values[i])
 		*sum = sum.plus(float64(v * v))
 	}
 	return nil

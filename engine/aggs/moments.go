@@ -112,14 +112,14 @@ func (m *matrix) readTable(b *docBatch) error {
 	}
 	m.present = append(m.present[:0], make([]int, b.count)...)
 	for column, source := range m.sources {
-		values, err := source.read(b)
+		list, err := source.read(b)
 		if err != nil {
 			return err
 		}
-		for i, v := range values.Values {
-			values.Values[i] = document.EncodeFloat64(source.Encoding.Float(v))
+		for i, v := range list.Values {
+			list.Values[i] = document.EncodeFloat64(source.Encoding.Float(v))
 		}
-		for i, own := range values.ByDoc(b.count) {
+		for i, own := range list.ByDoc(b.count) {
 			if len(own) > 0 {
 				m.table[i*len(m.sources)+column].Mean = document.DecodeFloat64(m.mode.Reduce(document.Float64, own))
 				m.present[i]++

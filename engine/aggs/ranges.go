@@ -89,14 +89,14 @@ func (r *ranges) collect(b *docBatch) error {
 }
 
 func (r *ranges) collectValues(b *docBatch) error {
-	values, err := r.source.read(b)
+	list, err := r.source.read(b)
 	set, rows, interned := &b.space().bits, b.listRows(), r.source.interned
 	for i := 0; i < len(r.limits) && err == nil; i++ {
 		*set = search.Bits{}
 		l := r.limits[i]
-		for at, v := range values.Values {
+		for at, v := range list.Values {
 			if interned == nil && v >= l.first && v <= l.last || interned != nil && r.plan.Ranges[i].holds(Key{Term: interned.Term(v)}) {
-				set.Set(uint32(rows[values.Owner(at)]))
+				set.Set(uint32(rows[list.Owner(at)]))
 			}
 		}
 		err = r.addSet(b, int64(i), set)

@@ -203,9 +203,9 @@ func noteIDs(b *docBatch, ids *sourceReader, from docSet, into *ownedIDs) error 
 
 // relativesOf adds each of a batch's documents to every owner that wants its id.
 func relativesOf(b *docBatch, ids *sourceReader, wanted ownedIDs, docs *ownedIDs) error {
-	values, err := ids.read(b)
-	for at, id := range values.Values {
-		doc := b.leaf.Base + b.doc(b.listRows()[values.Owner(at)])
+	list, err := ids.read(b)
+	for at, id := range list.Values {
+		doc := b.leaf.Base + b.doc(b.listRows()[list.Owner(at)])
 		i, _ := slices.BinarySearch(wanted, newOwnedID(uint32(id), 0))
 		for ; i < len(wanted) && wanted[i].number() == uint32(id) && err == nil; i++ {
 			err = push(ids.scope.Run, (*[]ownedID)(docs), newOwnedID(doc, wanted[i].owner()))

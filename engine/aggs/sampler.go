@@ -79,15 +79,15 @@ type sampler struct {
 }
 
 func (a *sampler) addBatch(b *docBatch, samples []sample) (err error) {
-	values := &b.space().values
-	values.Reset()
+	list := &b.space().values
+	list.Reset()
 	if a.Diversity != nil {
 		if _, err := a.diversity.read(b); err != nil {
 			return err
 		}
 	}
 	scores, rows := a.scorer.score(b), b.listRows()
-	for i, own := range values.ByDoc(b.count) {
+	for i, own := range list.ByDoc(b.count) {
 		doc := sampled{math.MinInt64, b.leaf.Base + b.doc(rows[i]), scores[i]}
 		if len(own) > 1 {
 			return ValueError("Sample diversifying key must be a single valued-field")

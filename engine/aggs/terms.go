@@ -192,16 +192,16 @@ func (t *terms) collectWinners(owner bucketID, chosen []candidate) (*buckets, er
 		recording = nil
 	}
 	err := recording.replay(t.run, func(b *docBatch) error {
-		values, err := t.source.read(b)
+		list, err := t.source.read(b)
 		if err != nil {
 			return err
 		}
-		t.grouper.keys.convert(values.Values)
+		t.grouper.keys.convert(list.Values)
 		kept := &b.space().spare
 		kept.Reset()
-		for at, key := range values.Values {
+		for at, key := range list.Values {
 			if id := t.find(0, key); id != noBucket && ranks[id] > 0 {
-				kept.Add(values.Owner(at), int64(ranks[id]-1))
+				kept.Add(list.Owner(at), int64(ranks[id]-1))
 			}
 		}
 		return winners.addKeys(b, kept)

@@ -129,19 +129,19 @@ func (t *tuples) extend(b *docBatch, dimension int) error {
 	t.distinct = slices.Compact(append(t.distinct[:0], rows...))
 	part.follow(b, 1)
 	part.setRows(t.distinct, nil)
-	values, err := t.sources[dimension].read(part)
+	list, err := t.sources[dimension].read(part)
 	if err != nil {
 		return err
 	}
-	d.keys.convert(values.Values)
-	if values.OneEach() && len(t.distinct) == len(rows) && !d.WithNull {
-		t.found.keys, values.Values = values.Values, t.found.keys
+	d.keys.convert(list.Values)
+	if list.OneEach() && len(t.distinct) == len(rows) && !d.WithNull {
+		t.found.keys, list.Values = list.Values, t.found.keys
 		return nil
 	}
-	values.DropRepeats()
+	list.DropRepeats()
 	t.extended.reset()
 	at := 0
-	for i, keys := range values.ByDoc(len(t.distinct)) {
+	for i, keys := range list.ByDoc(len(t.distinct)) {
 		for ; at < len(rows) && rows[at] == t.distinct[i]; at++ {
 			if err := t.extended.spare(t.run, len(keys)+1); err != nil {
 				return err

@@ -27,7 +27,9 @@ func (g GeohashGrid) Box(cell int64) Box {
 	return Box{MinLat: b.MinLat, MaxLat: b.MaxLat, MinLon: b.MinLng, MaxLon: b.MaxLng}
 }
 
-func (g GeohashGrid) Name(cell int64) string { return geohash.ConvertIntToString(uint64(cell)>>4, uint(g)) }
+func (g GeohashGrid) Name(cell int64) string {
+	return geohash.ConvertIntToString(uint64(cell)>>4, uint(g))
+}
 
 // TileGrid is the Grid of a web map's tiles at one zoom.
 type TileGrid uint

@@ -26,13 +26,19 @@ type NegativeResultError struct {
 	InFunction bool // it was for a Computed, and not for a ComputedScore
 }
 
-func (e *NegativeResultError) Error() string { return fmt.Sprintf("the computed score %v is invalid", e.Result) }
+func (e *NegativeResultError) Error() string {
+	return fmt.Sprintf("the computed score %v is invalid", e.Result)
+}
 
 type leafComputed struct{ in *input }
 
-func (f Computed) open(leaf *search.Leaf) leafFunction { return leafComputed{in: openInput(f.Source, leaf)} }
+func (f Computed) open(leaf *search.Leaf) leafFunction {
+	return leafComputed{in: openInput(f.Source, leaf)}
+}
 
-func (f leafComputed) bounds(block int, maxScore float32) bounds.Range { return f.in.bounds(block, maxScore) }
+func (f leafComputed) bounds(block int, maxScore float32) bounds.Range {
+	return f.in.bounds(block, maxScore)
+}
 
 func (f leafComputed) evaluate(docs []uint32, scores []float32, out []float64) error {
 	if err := f.in.read(docs, scores); err != nil {

@@ -143,7 +143,8 @@ func (f *fieldWeight) weigh(boost float32, docFreqs ...int64) bm25 {
 		idf += float64(f.idf(n))
 	}
 	s := bm25{
-		weight: boost, perNorm: &f.perNorm, weightDetails: &weightDetails{fieldWeight: f, boost: boost * (1 + f.K1), idf: float32(idf), docFreqs: docFreqs},
+		weight: boost, perNorm: &f.perNorm,
+		weightDetails: &weightDetails{fieldWeight: f, boost: boost * (1 + f.K1), idf: float32(idf), docFreqs: docFreqs},
 	}
 	if !f.Boolean {
 		s.weight = s.weightDetails.boost * s.weightDetails.idf

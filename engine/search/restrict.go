@@ -148,7 +148,6 @@ func (k *keptRestrictions) trim(keep int) {
 	}
 }
 
-
 // liveDocFreq returns how many live documents have a term.
 func (r *Reader) liveDocFreq(t *termPlan) (docs int) {
 	postings := new(segment.Postings)

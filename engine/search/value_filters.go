@@ -34,12 +34,17 @@ func blockTest(source values.Source, keep func(r *values.Reader, rows []uint16, 
 	}
 }
 
-// IsTrue passes the documents that have the value 1, in a Source of zeros and ones.
+// IsTrue passes the documents whose value is 1. The Source must give each exactly one, 0 or 1.
 func IsTrue(source values.Source) func(*Leaf) Test {
 	return blockTest(source, func(_ *values.Reader, rows []uint16, list *values.List, set *Bits) {
-		for at, truth := range list.Values {
-			row := rows[list.Owner(at)]
-			set[row/64] |= uint64(truth) << (row % 64)
+		var word uint64 // stays in a register, where reading the set back would wait for each store
+		at, truths := uint16(0), list.Values[:len(rows)]
+		for i, row := range rows {
+			if row/64 != at {
+				at, word = row/64, 0
+			}
+			word |= uint64(truths[i]) << (row % 64)
+			set[at] = word
 		}
 	})
 }

@@ -161,7 +161,9 @@ func randomModel(rng *rand.Rand) model {
 		case step == 0 && m.Missing == nil:
 			m = m.withMissing(rng.Int64N(800) - 100)
 		case m.Terms:
-			m = m.each("reversed", m.MapTerms(reversed), func(v value) []value { return []value{{term: string(reversed(nil, []byte(v.term)))}} })
+			m = m.each("reversed", m.MapTerms(reversed), func(v value) []value {
+				return []value{{term: string(reversed(nil, []byte(v.term)))}}
+			})
 		case step == 1:
 			m = m.each("doubles", m.AsDoubles(), func(v value) []value { return []value{v} })
 		case step == 2:

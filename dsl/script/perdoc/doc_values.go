@@ -112,7 +112,9 @@ var valuesClass = painless.NewClass("org.elasticsearch.index.fielddata.ScriptDoc
 	methods["def getValue()"] = func(_ *painless.Machine, args []painless.Value) painless.Value {
 		return args[0].Object().(*docValues).first()
 	}
-	methods["def get(int)"] = painless.Run2(func(m *painless.Machine, v *docValues, i painless.Value) painless.Value { return v.Lookup(m, i) })
+	methods["def get(int)"] = painless.Run2(func(m *painless.Machine, v *docValues, i painless.Value) painless.Value {
+		return v.Lookup(m, i)
+	})
 	return methods
 }, painless.Type("List"))
 
@@ -121,9 +123,11 @@ type bytesRef string
 var bytesRefClass = painless.NewClass("org.apache.lucene.util.BytesRef", func() painless.Methods {
 	return painless.Methods{
 		"String utf8ToString()": painless.Func1(func(b bytesRef) string { return strings.ToValidUTF8(string(b), "\uFFFD") }),
-		"byte[] getBytes()":     painless.Run1(func(m *painless.Machine, b bytesRef) painless.Value { return painless.Bytes(m, []byte(b)) }),
-		"int getLength()":       painless.Func1(func(b bytesRef) int { return len(b) }),
-		"int getOffset()":       painless.Func1(func(bytesRef) int { return 0 }),
+		"byte[] getBytes()": painless.Run1(func(m *painless.Machine, b bytesRef) painless.Value {
+			return painless.Bytes(m, []byte(b))
+		}),
+		"int getLength()": painless.Func1(func(b bytesRef) int { return len(b) }),
+		"int getOffset()": painless.Func1(func(bytesRef) int { return 0 }),
 	}
 })
 
