@@ -33,7 +33,7 @@ func sourcesOf(t *testing.T, fs vfs.FS) map[string]string {
 		}
 		stored, err := fetcher.Stored(doc)
 		must(t, err)
-		got, found, err := e.Get(stored.ID, true)
+		got, found, err := e.Get(stored.ID, true, nil)
 		must(t, err)
 		if _, twice := sources[string(stored.ID)]; twice || !found || !bytes.Equal(got.Source, stored.Source) {
 			t.Fatalf("%s is live twice, or a get differs from a search", stored.ID)

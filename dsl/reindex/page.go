@@ -1,6 +1,7 @@
 package reindex
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 
@@ -30,24 +31,32 @@ type Hit struct {
 }
 
 // PageReader reads the response to a search as a stream, so a page can be of any size.
+// It can be used for one page after another.
 type PageReader struct {
 	// Take is given the hits whenever their sources reach BatchBytes, and the last ones,
-	// which may be none, at the end of the page. An error from it ends the reading.
+	// which may be none, at the end of the page. They are valid during the call.
+	// An error from it ends the reading.
 	Take       func(hits []Hit) error
 	BatchBytes int
 	// Page is as much as has been read.
 	Page Page
 
-	hits    []Hit
-	bytes   int
-	stopped error // by Take, or by a page that is incomplete
+	start     bytes.Buffer // of the response
+	streaming bool         // the response is longer than start
+	hits      []Hit
+	bytes     int
+	stopped   error // by Take, or by a page that is incomplete
 }
 
 // Read reads one page.
 func (r *PageReader) Read(response io.Reader) error {
-	const bufferBytes = 64 << 10
-	r.Page = Page{Total: -1}
-	err := jx.Decode(response, bufferBytes).Obj(r.readMember)
+	r.Page, r.stopped = Page{Total: -1}, nil
+	r.hits, r.bytes = r.hits[:0], 0
+	d, err := r.decoderOf(response)
+	if err != nil {
+		return err
+	}
+	err = d.ObjBytes(r.readMember)
 	switch {
 	case r.stopped != nil:
 		return r.stopped
@@ -57,6 +66,19 @@ func (r *PageReader) Read(response io.Reader) error {
 		return notElasticsearch("no [hits.total]")
 	}
 	return r.flush()
+}
+
+// decoderOf reads a short response whole, which is faster to decode, as nothing has to be copied.
+func (r *PageReader) decoderOf(response io.Reader) (*jx.Decoder, error) {
+	const maxWhole, bufferBytes = 4 << 20, 64 << 10
+	limit := int64(min(r.BatchBytes, maxWhole))
+	r.start.Reset()
+	n, err := r.start.ReadFrom(io.LimitReader(response, limit))
+	r.streaming = n == limit
+	if r.streaming {
+		return jx.Decode(io.MultiReader(&r.start, response), bufferBytes), err
+	}
+	return jx.DecodeBytes(r.start.Bytes()), err
 }
 
 func notElasticsearch(why string) error {
@@ -70,12 +92,13 @@ func (r *PageReader) flush() error {
 	} else {
 		r.stopped = r.Take(r.hits)
 	}
-	r.hits, r.bytes = nil, 0
+	clear(r.hits)
+	r.hits, r.bytes = r.hits[:0], 0
 	return r.stopped
 }
 
-func (r *PageReader) readMember(d *jx.Decoder, key string) (err error) {
-	switch key {
+func (r *PageReader) readMember(d *jx.Decoder, key []byte) (err error) {
+	switch string(key) {
 	case "_scroll_id":
 		r.Page.ScrollID, err = d.Str()
 	case "timed_out":
@@ -83,7 +106,7 @@ func (r *PageReader) readMember(d *jx.Decoder, key string) (err error) {
 	case "_shards":
 		err = decode(d, &r.Page.Shards)
 	case "hits":
-		err = d.Obj(r.readHitsMember)
+		err = d.ObjBytes(r.readHitsMember)
 	default:
 		err = d.Skip()
 	}
@@ -98,11 +121,11 @@ func decode(d *jx.Decoder, into any) error {
 	return json.Unmarshal(text, into)
 }
 
-func (r *PageReader) readHitsMember(d *jx.Decoder, key string) (err error) {
+func (r *PageReader) readHitsMember(d *jx.Decoder, key []byte) (err error) {
 	switch {
-	case key == "hits":
+	case string(key) == "hits":
 		err = d.Arr(r.readHit)
-	case key != "total":
+	case string(key) != "total":
 		err = d.Skip()
 	case d.Next() == jx.Object:
 		err = decode(d, &struct{ Value *int64 }{Value: &r.Page.Total})
@@ -114,7 +137,7 @@ func (r *PageReader) readHitsMember(d *jx.Decoder, key string) (err error) {
 
 func (r *PageReader) readHit(d *jx.Decoder) error {
 	var hit Hit
-	if err := d.Obj(hit.readMember); err != nil {
+	if err := d.ObjBytes(func(d *jx.Decoder, key []byte) error { return hit.readMember(d, key, r.streaming) }); err != nil {
 		return err
 	}
 	r.hits, r.bytes = append(r.hits, hit), r.bytes+len(hit.Source)
@@ -124,11 +147,11 @@ func (r *PageReader) readHit(d *jx.Decoder) error {
 	return nil
 }
 
-func (h *Hit) readMember(d *jx.Decoder, key string) (err error) {
+func (h *Hit) readMember(d *jx.Decoder, key []byte, copySource bool) (err error) {
 	if d.Next() == jx.Null {
 		return d.Skip()
 	}
-	switch key {
+	switch string(key) {
 	case "_index":
 		h.Index, err = d.Str()
 	case "_id":
@@ -142,7 +165,11 @@ func (h *Hit) readMember(d *jx.Decoder, key string) (err error) {
 	case "_primary_term":
 		h.Term, err = d.Int64()
 	case "_source":
-		h.Source, err = d.RawAppend(nil)
+		h.Source, err = d.Raw()
+		h.Source = bytes.TrimSpace(h.Source)
+		if copySource {
+			h.Source = bytes.Clone(h.Source)
+		}
 	default:
 		err = d.Skip()
 	}

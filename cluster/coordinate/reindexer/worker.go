@@ -61,11 +61,11 @@ func (w *worker) quota() int64 {
 var errStopped = errors.New("the worker has stopped")
 
 func (w *worker) run(ctx context.Context) error {
-	from := w.source()
+	from, reader := w.source(), &reindex.PageReader{BatchBytes: w.Node.Memory.Share(w.Slices)}
 	defer func() { from.clear(context.WithoutCancel(ctx), w.scrollID) }()
 	for {
 		start, before := time.Now(), w.hitsRead
-		if err := w.copyPageWithRetries(ctx, from); err != nil || w.stopped() {
+		if err := w.copyPageWithRetries(ctx, from, reader); err != nil || w.stopped() {
 			return err
 		}
 		if w.hitsRead == before {
@@ -93,9 +93,9 @@ func (w *worker) stopped() bool {
 }
 
 // copyPageWithRetries asks again for a page that its source had no room to start on.
-func (w *worker) copyPageWithRetries(ctx context.Context, from source) error {
+func (w *worker) copyPageWithRetries(ctx context.Context, from source, reader *reindex.PageReader) error {
 	for attempt := 0; ; attempt++ {
-		started, err := w.copyPage(ctx, from)
+		started, err := w.copyPage(ctx, from, reader)
 		if err == nil || started || compat.AsError(err).Status != http.StatusTooManyRequests || !backOff(ctx, attempt) {
 			return err
 		}
@@ -104,7 +104,7 @@ func (w *worker) copyPageWithRetries(ctx context.Context, from source) error {
 }
 
 // copyPage reads the next page, and writes it in batches as it arrives. It reports whether any of it did.
-func (w *worker) copyPage(ctx context.Context, from source) (started bool, err error) {
+func (w *worker) copyPage(ctx context.Context, from source, reader *reindex.PageReader) (started bool, err error) {
 	keepAlive := w.Search.KeepAlive
 	w.update(func() { keepAlive += w.timeFor(2 * w.BatchSize) })
 	response, err := from.page(ctx, w.scrollID, keepAlive)
@@ -114,7 +114,7 @@ func (w *worker) copyPage(ctx context.Context, from source) (started bool, err e
 	defer response.Close()
 	metered := &meteredPage{response: response, account: memory.Account{Pool: &w.Node.Memory.WriteBatches, Label: "page of a scroll"}}
 	defer metered.account.ReleaseAll()
-	reader, before := &reindex.PageReader{BatchBytes: w.Node.Memory.Share(w.Slices)}, w.hitsRead
+	before := w.hitsRead
 	reader.Take = func(hits []reindex.Hit) error {
 		started, metered.pending = true, 0
 		w.notePage(&reader.Page)
