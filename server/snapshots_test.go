@@ -61,6 +61,13 @@ func TestRepositoriesStayInsidePathRepo(t *testing.T) {
 	n.Do("GET", "/_snapshot/r/_all", "").ExpectError(500, "repository_exception", "format version 2")
 }
 
+// Elasticsearch keeps async searches in an index of this name. Here it can only be a user's.
+func TestSnapshotsSaveAnIndexNamedAsyncSearch(t *testing.T) {
+	n, _ := withRepository(t)
+	n.Must("PUT", "/.async-search/_doc/1", `{"x":1}`)
+	n.Do("PUT", "/_snapshot/r/s"+waiting, "").Expect(200, "snapshot.indices.0", ".async-search")
+}
+
 func TestSnapshotsShareFiles(t *testing.T) {
 	n, folder := withRepository(t)
 	n.Must("PUT", "/a/_doc/1", `{"x":1}`)
