@@ -88,7 +88,7 @@ func (f *DecimalFormat) readNumber(number string) bool {
 	case whole == "":
 		f.minFraction = min(1, f.fractions) // Java reads ".##" as ".0#"
 	default:
-		f.minWhole = 1 // and "#.##" as "0.##"
+		f.minWhole = 1 // Java reads "#.##" as "0.##"
 	}
 	return strings.Trim(exponent, "0") == "" && scientific == (exponent != "") &&
 		strings.TrimRight(strings.TrimLeft(whole, "#"), "0") == "" && strings.TrimRight(strings.TrimLeft(fraction, "0"), "#") == ""

@@ -21,7 +21,7 @@ type NodeDecision struct {
 	Node     *state.Node
 	Decision Decision
 	Rules    []RuleDecision
-	Rank     int // of the node in an Explanation, from 1 for the lightest
+	Rank     int // the node's rank by weight in an Explanation; 1 is the lightest
 }
 
 // Explanation says why a copy is where it is.

@@ -15,7 +15,7 @@ const maxBatch = 64
 
 // Result is the outcome of committing a command.
 type Result struct {
-	Version uint64 // of the state that followed
+	Version uint64 // the version of the state after the command
 	Refusal error
 }
 

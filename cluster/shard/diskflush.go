@@ -30,7 +30,7 @@ type diskFlusher struct {
 
 	mu      sync.Mutex
 	running chan struct{} // closed when the round under way ends; nil if there is none
-	started time.Time     // of the last round
+	started time.Time     // when the last round began
 	free    int64         // the free bytes when that round started or ended
 }
 

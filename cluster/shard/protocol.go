@@ -70,7 +70,7 @@ type attachRequest struct {
 // position is how much of the primary's history a replica has.
 type position struct {
 	Unusable bool  // it has no files that can be brought up to date
-	Durable  int64 // as durable as the index's settings ask
+	Durable  int64 // the last operation that is as durable as the index's settings ask
 	Synced   int64
 }
 

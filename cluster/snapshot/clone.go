@@ -94,7 +94,7 @@ func subset(source *repository.Snapshot, expressions []string, ignoreMissing boo
 			(!backs || slices.Contains(expressions, entry.Name) || compat.MatchAny(dotted, entry.Name)) {
 			entry.Shards = slices.Clone(entry.Shards)
 			for n := range entry.Shards {
-				entry.Shards[n].Added = repository.Amount{}
+				entry.Shards[n].Added = repository.FileTotals{}
 			}
 			part.Indices = append(part.Indices, entry)
 		}

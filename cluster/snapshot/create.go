@@ -150,7 +150,7 @@ func (s *Service) create(ctx context.Context, current *state.State, c *Create) (
 			return nil, c.errorf(http.StatusInternalServerError, "snapshot_exception", "Indices don't have primary shards [%s]", ix.Name)
 		}
 		record.Indices = append(record.Indices, repository.IndexEntry{
-			Name: ix.Name, UUID: ix.UUID, Shards: make([]repository.Outcome, len(ix.Shards)),
+			Name: ix.Name, UUID: ix.UUID, Shards: make([]repository.ShardOutcome, len(ix.Shards)),
 		})
 	}
 	for stream := range current.Streams.All() {
@@ -241,7 +241,7 @@ func (c *snapshotWriter) lastCommits(ix *state.Index) []repository.Commit {
 // shard has a shard's primary store its files. If the primary is lost, it retries on the promoted
 // replica.
 func (c *snapshotWriter) shard(
-	ctx context.Context, id state.ShardID, last repository.Commit, outcome *repository.Outcome,
+	ctx context.Context, id state.ShardID, last repository.Commit, outcome *repository.ShardOutcome,
 ) repository.Commit {
 	c.update(func() { outcome.Start = time.Now() })
 	request := &storeRequest{Config: c.writer.Config, Owner: c.record.UUID, Shard: id, Last: last}
@@ -261,7 +261,7 @@ func (c *snapshotWriter) shard(
 	return stored.Commit
 }
 
-func (c *snapshotWriter) store(ctx context.Context, request *storeRequest, outcome *repository.Outcome) (*storeResponse, error) {
+func (c *snapshotWriter) store(ctx context.Context, request *storeRequest, outcome *repository.ShardOutcome) (*storeResponse, error) {
 	waitCtx, cancel := context.WithTimeout(ctx, primaryTimeout)
 	defer cancel()
 	current, _ := c.node.Master.Await(waitCtx, func(st *state.State) bool {

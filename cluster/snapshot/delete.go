@@ -13,7 +13,7 @@ import (
 	"github.com/taut-search/taut/compat"
 )
 
-var deleteAction = transport.NewAction[deleteRequest, repository.Amount]("snapshot/delete")
+var deleteAction = transport.NewAction[deleteRequest, repository.FileTotals]("snapshot/delete")
 
 type deleteRequest struct {
 	Repository string
@@ -44,7 +44,7 @@ func (s *Service) CleanUp(ctx context.Context, name string, t admin.Timeouts) (c
 	return c, err
 }
 
-func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*repository.Amount, error) {
+func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*repository.FileTotals, error) {
 	repo, err := s.openToWrite(ctx, request.Repository)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*rep
 	s.abort(errors.New("the snapshot was aborted by deletion"), func(record *repository.Snapshot) bool {
 		return slices.ContainsFunc(toDelete, func(d *repository.Snapshot) bool { return d.UUID == record.UUID })
 	})
-	removed := new(repository.Amount)
+	removed := new(repository.FileTotals)
 	underWay := &s.deletions
 	if len(request.Snapshots) == 0 {
 		underWay = &s.cleanups
@@ -74,7 +74,7 @@ func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*rep
 		})
 	})
 	if !request.Wait {
-		return new(repository.Amount), nil
+		return new(repository.FileTotals), nil
 	}
 	return removed, await(ctx, done)
 }
@@ -99,7 +99,7 @@ func (s *Service) removeRecords(w *repository.Writer, toDelete []*repository.Sna
 	defer s.namesMu.Unlock()
 	err := s.checkUnused(toDelete)
 	for i := 0; err == nil && i < len(toDelete); i++ {
-		err = w.Forget(toDelete[i])
+		err = w.Delete(toDelete[i])
 	}
 	return err
 }

@@ -25,7 +25,7 @@ type storeRequest struct {
 
 type storeResponse struct {
 	Commit       repository.Commit
-	Total, Added repository.Amount
+	Total, Added repository.FileTotals
 }
 
 // serveStore copies a commit of the primary that holds every write so far.
@@ -43,7 +43,7 @@ func (s *Service) serveStore(ctx context.Context, request *storeRequest) (*store
 	response := &storeResponse{Commit: repository.Commit{Source: export.Source}}
 	for _, file := range export.Files {
 		blob, err := findSharedBlob(ctx, repo, export, file, request.Last)
-		one := repository.Amount{Files: 1, Bytes: file.Size}
+		one := repository.FileTotals{Files: 1, Bytes: file.Size}
 		response.Total.Add(one)
 		if err == nil && blob == nil {
 			response.Added.Add(one)

@@ -28,7 +28,7 @@ type verifyRequest struct {
 
 type verifyResponse struct {
 	Verified Verified
-	UUID     string // of the folder
+	UUID     string // the UUID of the repository's folder
 }
 
 type probeRequest struct {
@@ -235,5 +235,5 @@ func (s *Service) serveProbe(_ context.Context, request *probeRequest) (*transpo
 	}
 	_, remove, err := repo.Probe()
 	remove()
-	return nil, repo.Error(cmp.Or(repo.Finds(request.Probe), err))
+	return nil, repo.Error(cmp.Or(repo.CheckProbe(request.Probe), err))
 }

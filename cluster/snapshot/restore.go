@@ -212,7 +212,7 @@ func (r *Restore) command(repo *repository.Repository, record *repository.Snapsh
 func (r *Restore) index(
 	repo *repository.Repository, record *repository.Snapshot, entry repository.IndexEntry, name string,
 ) (restored state.RestoredIndex, err error) {
-	if !r.Partial && slices.ContainsFunc(entry.Shards, func(o repository.Outcome) bool { return !o.Stored() }) {
+	if !r.Partial && slices.ContainsFunc(entry.Shards, func(o repository.ShardOutcome) bool { return !o.Stored() }) {
 		return restored, r.refuse("index [%s] wasn't fully snapshotted - cannot restore", entry.Name)
 	}
 	stored, err := repo.Index(entry.Contents)

@@ -47,10 +47,10 @@ type progress struct {
 }
 
 type fileStats struct {
-	Incremental repository.Amount `json:"incremental"`
-	Total       repository.Amount `json:"total"`
-	StartMillis int64             `json:"start_time_in_millis"`
-	Millis      int64             `json:"time_in_millis"`
+	Incremental repository.FileTotals `json:"incremental"`
+	Total       repository.FileTotals `json:"total"`
+	StartMillis int64                 `json:"start_time_in_millis"`
+	Millis      int64                 `json:"time_in_millis"`
 }
 
 func (p *progress) add(sh shardStatus) {
@@ -107,7 +107,7 @@ func StatusOf(records []*repository.Snapshot) Statuses {
 	return all
 }
 
-func stageOf(s *repository.Snapshot, o repository.Outcome) string {
+func stageOf(s *repository.Snapshot, o repository.ShardOutcome) string {
 	switch {
 	case o.Stored():
 		return "DONE"

@@ -18,7 +18,7 @@ type Node struct {
 	MaxContentLength int64             `json:"MaxContentLength"` // of a request to HTTPAddress
 	Roles            []string          `json:"Roles"`
 	Attributes       map[string]string `json:"Attributes"`
-	Level            int               `json:"Level,omitempty"` // its FeatureLevel
+	Level            int               `json:"Level,omitempty"` // the FeatureLevel of its release
 	Leaving          bool              `json:"Leaving"`         // it has been told to stop, and is handing over its work
 }
 

@@ -111,7 +111,7 @@ func (a Action[Request, Response]) callLocal(ctx context.Context, t *Transport, 
 
 // Caller says on whose behalf a call runs. It follows a request from node to node.
 type Caller struct {
-	User     string        `json:",omitempty"` // or their API key; it owns the scrolls and tasks that the call starts
+	User     string        `json:",omitempty"` // the user or API key that owns the scrolls and tasks that the call starts
 	Permit   access.Permit `json:"-"`
 	OpaqueID string        `json:",omitempty"` // the client's X-Opaque-Id
 }

@@ -8,8 +8,8 @@ import (
 // corpus is an index to build and the queries to ask of it.
 type corpus struct {
 	name       string
-	properties string // of the mapping
-	pipeline   string // that documents go through, if any
+	properties string // the mapping's properties, as JSON
+	pipeline   string // the ingest pipeline for the documents, if any
 	tenth      string // a query for the documents to write again, if any
 	docs       int
 	bytes      int64

@@ -25,7 +25,7 @@ type Blob struct {
 
 func (b Blob) path() string { return path.Join(dataDir, b.Owner, b.SHA256) }
 
-// Digest copies a stream, and returns the Blob that it would be, without an owner.
+// Digest copies a stream, and returns its size and SHA-256 as a Blob without an owner.
 func Digest(to io.Writer, from io.Reader) (Blob, error) {
 	hash := sha256.New()
 	size, err := io.CopyBuffer(io.MultiWriter(to, hash), struct{ io.Reader }{from}, make([]byte, copyBufferSize))
@@ -45,7 +45,7 @@ func (r *Repository) Put(owner string, from io.Reader) (b Blob, err error) {
 	return b, r.place(staged, b.path())
 }
 
-// Get copies a blob out. Only at its end does an error tell that it was damaged.
+// Get copies a blob to a writer. Damage is reported only after all bytes have been written.
 func (r *Repository) Get(b Blob, to io.Writer) error {
 	f, err := r.root.Open(b.path())
 	if err != nil {
@@ -59,7 +59,7 @@ func (r *Repository) Get(b Blob, to io.Writer) error {
 	return err
 }
 
-// Check returns an error unless a blob is there, at its size.
+// Check returns an error unless the blob exists and has the right size.
 func (r *Repository) Check(b Blob) error {
 	info, err := r.root.Stat(b.path())
 	if err == nil && info.Size() != b.Size {
@@ -68,7 +68,8 @@ func (r *Repository) Check(b Blob) error {
 	return err
 }
 
-// File describes a blob that is known to be intact as a file of a shard.
+// File returns the File for a blob that is known to be intact, with the blob's current modification
+// time.
 func (r *Repository) File(name string, b Blob) (File, error) {
 	info, err := r.root.Stat(b.path())
 	if err != nil {
@@ -77,7 +78,8 @@ func (r *Repository) File(name string, b Blob) (File, error) {
 	return File{Name: name, Blob: b, Modified: info.ModTime().UnixNano()}, nil
 }
 
-// IsIntact reports whether another snapshot may share a file. It reads the file only if that has been touched.
+// IsIntact reports whether another snapshot may share a file. It reads the file only if its
+// modification time has changed.
 func (r *Repository) IsIntact(f File) bool {
 	info, err := r.root.Stat(f.path())
 	if err != nil || info.Size() != f.Size {
@@ -96,7 +98,8 @@ func (r *Repository) PutValue(owner string, value any) (Blob, error) {
 	w, _ := gzip.NewWriterLevel(&packed, level)
 	if err := json.NewEncoder(w).Encode(value); err != nil {
 		return Blob{}, err
-	} else if err := w.Close(); err != nil {
+	}
+	if err := w.Close(); err != nil {
 		return Blob{}, err
 	}
 	return r.Put(owner, &packed)

@@ -17,7 +17,7 @@ var (
 	readOnly = settings.Define(table, "readonly", "false", settings.Bool, settings.Static, "Whether this cluster only restores from it.")
 	compress = settings.Define(table, "compress", "true", settings.Bool, settings.Static, "Whether mappings and settings are compressed.")
 
-	// WriteRate bounds each node, in bytes a second.
+	// WriteRate bounds how many bytes a second each node writes to the repository.
 	WriteRate = settings.Define(table, "max_snapshot_bytes_per_sec", "40mb", settings.Bytes, settings.Static, "How fast a node writes.")
 	// ReadRate is WriteRate for restores.
 	ReadRate = settings.Define(table, "max_restore_bytes_per_sec", "0b", settings.Bytes, settings.Static, "How fast a node reads.")
@@ -28,8 +28,8 @@ type Config struct {
 	Name     string          `json:"name,omitempty"`
 	Type     string          `json:"type"`
 	Settings settings.Values `json:"settings"`
-	// UUID is that of the folder when it was registered. It is empty if the repository is
-	// read-only, and in a registration by the first release until the next write.
+	// UUID is the UUID that the folder had when it was registered. It is empty if the repository is
+	// read-only. For a registration by the first release, it is empty until the next write.
 	UUID string `json:"uuid,omitempty"`
 }
 
@@ -60,12 +60,13 @@ func ParseConfig(name string, body []byte) (c Config, err error) {
 // ReadOnly reports whether this cluster must not change the repository.
 func (c Config) ReadOnly() bool { return readOnly.Get(c.Settings) }
 
-// SameLocation reports whether both name their folder alike.
+// SameLocation reports whether both have the same location setting.
 func (c Config) SameLocation(other Config) bool {
 	return filepath.Clean(location.Get(c.Settings)) == filepath.Clean(location.Get(other.Settings))
 }
 
-// Error puts an error of the repository's files into Elasticsearch's shape.
+// Error wraps an error of the repository's files as a repository_exception. It leaves a
+// compat.Error as it is.
 func (c Config) Error(err error) error {
 	if _, shaped := errors.AsType[*compat.Error](err); shaped || err == nil {
 		return err

@@ -4,14 +4,15 @@
 //	writer           the id and generation of the Writer that took over last
 //	snapshots/UUID   a Snapshot, which names a blob for each of its indices
 //	data/UUID/SHA256 the blobs that this snapshot was the first to need
-//	pending/ID       a file that is not in its place yet
+//	pending/ID       a file that is still being written
 //
-// format, writer and each Snapshot are sealed as the cluster's state is. A blob is named
-// after its bytes, which are a shard's file or, as gzipped JSON, an Index or the
-// global state. No name that a user chose is part of a path.
+// format, writer and each Snapshot are state records, with a version and a checksum. A blob is named
+// after the hash of its bytes, which are a shard's file or, as gzipped JSON, an Index or the global
+// state. No name that a user chose is part of a path.
 //
-// A snapshot exists once its file does, and that is written last. It shares only
-// the blobs that another snapshot names, so a blob that none names is garbage for ever.
+// A snapshot exists once its file does, and that is written last. A new snapshot reuses only blobs
+// that a finished snapshot refers to. So a blob that none refers to can never be needed again, and
+// is safe to delete.
 package repository
 
 import (
@@ -31,7 +32,7 @@ const (
 	formatFile, writerFile            = "format", "writer"
 	snapshotsDir, dataDir, pendingDir = "snapshots", "data", "pending"
 
-	// Nodes may run as different users of one group; the umask has the last word.
+	// Nodes may run as different users of one group. The umask can restrict these modes further.
 	dirMode, fileMode = 0o770, 0o660
 )
 
@@ -43,7 +44,7 @@ type format struct {
 var errReplaced = errors.New("the folder is not the repository that was registered: is its mount missing? " +
 	"To use the folder as it is, delete the repository and register it again")
 
-// Repository is an open repository. Neither a path nor a link leads out of it.
+// Repository is an open repository. No path or symbolic link can lead out of its folder.
 type Repository struct {
 	Config
 	root    *os.Root
@@ -90,7 +91,8 @@ func openRoot(config Config, allowed []string) (*os.Root, error) {
 	return outer.OpenRoot(inside)
 }
 
-// locate splits a location into an allowed folder and the rest. A relative one starts in the first.
+// locate splits a location into an allowed folder and the path inside it. A relative location
+// starts in the first allowed folder.
 func locate(location string, allowed []string) (base, inside string, err error) {
 	for _, folder := range allowed {
 		if base, err = filepath.Abs(folder); err != nil {
@@ -108,9 +110,10 @@ func locate(location string, allowed []string) (base, inside string, err error) 
 
 func (r *Repository) checkFormat() error {
 	var found format
-	if err := r.unseal(formatFile, &found); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := r.readRecord(formatFile, &found); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
-	} else if found.Version > formatVersion {
+	}
+	if found.Version > formatVersion {
 		return &vfs.VersionError{Path: r.Folder(), Found: found.Version, Known: formatVersion}
 	}
 	if r.UUID != "" && r.UUID != found.UUID {
@@ -119,11 +122,11 @@ func (r *Repository) checkFormat() error {
 	return nil
 }
 
-// Identify sets UUID to that of the folder, and gives the folder one if it has none.
-// With mustExist, it refuses a folder that is no repository yet.
+// Identify reads the folder's UUID into r.UUID, and creates one if the folder has none. With
+// mustExist, it refuses a folder that is not a repository yet.
 func (r *Repository) Identify(mustExist bool) error {
 	found := format{Version: formatVersion}
-	err := r.unseal(formatFile, &found)
+	err := r.readRecord(formatFile, &found)
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && mustExist:
 		return r.Error(errReplaced)
@@ -132,7 +135,7 @@ func (r *Repository) Identify(mustExist bool) error {
 	}
 	if found.UUID == "" {
 		found.UUID = state.NewID()
-		if err := r.publish(formatFile, found, func() error { return nil }); err != nil {
+		if err := r.writeRecord(formatFile, found, func() error { return nil }); err != nil {
 			return r.Error(err)
 		}
 	}
@@ -140,8 +143,9 @@ func (r *Repository) Identify(mustExist bool) error {
 	return nil
 }
 
-// publish durably writes a sealed record, unless confirm fails once it is staged.
-func (r *Repository) publish(name string, value any, confirm func() error) error {
+// writeRecord durably writes a state record. It calls confirm between staging the file and moving it
+// into place, and stops if that fails.
+func (r *Repository) writeRecord(name string, value any, confirm func() error) error {
 	record, err := state.EncodeRecord(value)
 	if err != nil {
 		return err
@@ -165,7 +169,7 @@ func (r *Repository) Folder() string { return r.root.Name() }
 // Close releases the folder.
 func (r *Repository) Close() error { return r.root.Close() }
 
-func (r *Repository) unseal(name string, value any) error {
+func (r *Repository) readRecord(name string, value any) error {
 	record, err := r.root.ReadFile(name)
 	if err != nil {
 		return err
@@ -173,7 +177,7 @@ func (r *Repository) unseal(name string, value any) error {
 	return state.DecodeRecord(name, record, value)
 }
 
-// list returns the names in a folder, which may be missing.
+// list returns the names in a folder, or none if the folder is missing.
 func (r *Repository) list(dir string) (names []string, err error) {
 	entries, err := fs.ReadDir(r.root.FS(), dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -185,7 +189,7 @@ func (r *Repository) list(dir string) (names []string, err error) {
 	return names, err
 }
 
-// stage returns the name of a new, synced file among the pending ones.
+// stage writes and syncs a new file in the pending folder, and returns its name.
 func (r *Repository) stage(write func(*os.File) error) (string, error) {
 	if err := r.root.MkdirAll(pendingDir, dirMode); err != nil {
 		return "", err
@@ -199,7 +203,8 @@ func (r *Repository) stage(write func(*os.File) error) (string, error) {
 		err = f.Sync()
 	}
 	if err = errors.Join(err, f.Close()); err != nil {
-		_ = r.root.Remove(name) // or else the next writer does
+		// If this fails, the next Writer removes the file.
+		_ = r.root.Remove(name)
 	}
 	return name, err
 }
@@ -225,14 +230,14 @@ func (r *Repository) syncDir(name string) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-// Probe leaves an empty file, by which other nodes can tell that they see the same folder.
+// Probe creates an empty file, with which other nodes can check that they see the same folder.
 func (r *Repository) Probe() (name string, remove func(), err error) {
 	name = "probe-" + state.NewID()
 	return name, func() { _ = r.root.Remove(name) }, r.root.WriteFile(name, nil, fileMode)
 }
 
-// Finds returns an error unless another node's probe is there.
-func (r *Repository) Finds(probe string) error {
+// CheckProbe returns an error unless another node's probe file exists.
+func (r *Repository) CheckProbe(probe string) error {
 	_, err := r.root.Stat(probe)
 	return err
 }

@@ -24,7 +24,8 @@ const (
 	Failed     = "FAILED"
 )
 
-// Snapshot is all that listing a snapshot needs, and leads to the rest.
+// Snapshot is the record of one snapshot. It holds all that listing the snapshot needs, and names
+// the blobs with the rest.
 type Snapshot struct {
 	Name       string             `json:"Name"`
 	UUID       string             `json:"UUID"`
@@ -45,7 +46,7 @@ type Snapshot struct {
 // Restorable reports whether the snapshot ran to its end.
 func (s *Snapshot) Restorable() bool { return s.State == Success || s.State == Partial }
 
-// Index returns nil if the snapshot has no index of that name.
+// Index returns the snapshot's entry for an index, or nil.
 func (s *Snapshot) Index(name string) *IndexEntry {
 	if i, found := slices.BinarySearchFunc(s.Indices, name, func(e IndexEntry, name string) int {
 		return cmp.Compare(e.Name, name)
@@ -57,33 +58,33 @@ func (s *Snapshot) Index(name string) *IndexEntry {
 
 // IndexEntry says how the copying of an index went.
 type IndexEntry struct {
-	Name     string    `json:"Name"`
-	UUID     string    `json:"UUID"`
-	Contents Blob      `json:"Contents"` // an Index; zero until it is stored
-	Shards   []Outcome `json:"Shards"`
+	Name     string         `json:"Name"`
+	UUID     string         `json:"UUID"`
+	Contents Blob           `json:"Contents"` // an Index; zero until it is stored
+	Shards   []ShardOutcome `json:"Shards"`
 }
 
-// Outcome says how the copying of a shard went.
-type Outcome struct {
-	Node    string    `json:"Node"`
-	Failure string    `json:"Failure"`
-	Start   time.Time `json:"Start"`
-	End     time.Time `json:"End"`
-	Total   Amount    `json:"Total"`
-	Added   Amount    `json:"Added"`
+// ShardOutcome says how the copying of a shard went.
+type ShardOutcome struct {
+	Node    string     `json:"Node"`
+	Failure string     `json:"Failure"`
+	Start   time.Time  `json:"Start"`
+	End     time.Time  `json:"End"`
+	Total   FileTotals `json:"Total"`
+	Added   FileTotals `json:"Added"`
 }
 
 // Stored reports whether the snapshot has the shard's files.
-func (o *Outcome) Stored() bool { return !o.End.IsZero() && o.Failure == "" }
+func (o *ShardOutcome) Stored() bool { return !o.End.IsZero() && o.Failure == "" }
 
-// Amount counts files.
-type Amount struct {
+// FileTotals counts files.
+type FileTotals struct {
 	Files int   `json:"file_count"`
 	Bytes int64 `json:"size_in_bytes"`
 }
 
-// Add counts more of them.
-func (a *Amount) Add(more Amount) { a.Files, a.Bytes = a.Files+more.Files, a.Bytes+more.Bytes }
+// Add adds other files to the totals.
+func (a *FileTotals) Add(more FileTotals) { a.Files, a.Bytes = a.Files+more.Files, a.Bytes+more.Bytes }
 
 // Index is all that restoring an index needs.
 type Index struct {
@@ -93,7 +94,7 @@ type Index struct {
 
 // Commit is a shard's files, in the order of an engine.Pin. There are none if it failed.
 type Commit struct {
-	Source string `json:"Source"` // the run of a primary, within which a segment's name tells its bytes
+	Source string `json:"Source"` // identifies the primary's allocation and term, within which a segment's name determines its bytes
 	Files  []File `json:"Files"`
 }
 
@@ -115,17 +116,18 @@ func (r *Repository) listLike(dir string, pattern *regexp.Regexp) ([]string, err
 	return slices.DeleteFunc(names, func(name string) bool { return !pattern.MatchString(name) }), err
 }
 
-// Snapshots returns them all, oldest first. One whose file is damaged has failed,
-// and goes by its UUID, so that it hides no other and can be deleted.
+// Snapshots returns all snapshots, oldest first. One whose file is damaged is listed as failed
+// under its UUID, so that it does not hide the others and can be deleted.
 func (r *Repository) Snapshots() (all []*Snapshot, err error) {
 	uuids, err := r.listLike(snapshotsDir, idPattern())
 	for _, uuid := range uuids {
 		s := new(Snapshot)
-		err := r.unseal(path.Join(snapshotsDir, uuid), s)
+		err := r.readRecord(path.Join(snapshotsDir, uuid), s)
 		if _, damaged := errors.AsType[*vfs.CorruptError](err); damaged {
 			s = &Snapshot{Name: uuid, State: Failed, Reason: err.Error(), damage: err}
 		} else if errors.Is(err, fs.ErrNotExist) {
-			continue // just deleted
+			// The snapshot has just been deleted.
+			continue
 		} else if err != nil {
 			return nil, r.Error(err)
 		}

@@ -10,10 +10,12 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 )
 
-// Writer adds and removes snapshots. A repository has one at a time, but an earlier
-// one may live on: in a master that has not yet heard of its fall, or in another
-// cluster. So a Writer prepares each step, confirms that no other has taken over,
-// and then takes it; and each new Writer first discards what the earlier ones have prepared.
+// Writer adds and removes snapshots.
+//
+// A repository has one valid Writer at a time, but an earlier one may still be running: on a master
+// that does not yet know that it was deposed, or in another cluster. So a Writer prepares each
+// step, confirms that no other has taken over, and only then carries the step out. Each new Writer
+// first discards what the earlier ones have prepared.
 type Writer struct {
 	*Repository
 	id       writerID
@@ -38,10 +40,10 @@ func (r *Repository) CheckGeneration(known uint64) error {
 	return err
 }
 
-// generation returns that of the last Writer, which must be at least the known one.
+// generation returns the generation of the last Writer, which must be at least the known one.
 func (r *Repository) generation(known uint64) (uint64, error) {
 	var last writerID
-	err := r.unseal(writerFile, &last)
+	err := r.readRecord(writerFile, &last)
 	switch damaged := err != nil && !errors.Is(err, fs.ErrNotExist); {
 	case damaged: // The next Writer replaces the file.
 		return known, nil
@@ -54,15 +56,16 @@ func (r *Repository) generation(known uint64) (uint64, error) {
 // Generation returns what the cluster is to remember for CheckGeneration.
 func (w *Writer) Generation() uint64 { return w.id.Generation }
 
-// TakeOver makes the caller the writer. From before this call, the isMaster of
-// every earlier Writer of this cluster must fail. The folder must have reached the known generation.
+// TakeOver returns a new Writer, which replaces all earlier ones. Before the call, the caller must
+// ensure that isMaster fails for every earlier Writer of this cluster. The folder must have reached
+// the known generation.
 func (r *Repository) TakeOver(known uint64, isMaster func() error) (*Writer, error) {
 	last, err := r.generation(known)
 	if err != nil {
 		return nil, err
 	}
 	w := &Writer{Repository: r, id: writerID{ID: state.NewID(), Generation: last + 1}, isMaster: isMaster}
-	if err := r.publish(writerFile, w.id, isMaster); err != nil {
+	if err := r.writeRecord(writerFile, w.id, isMaster); err != nil {
 		return nil, r.Error(err)
 	}
 	pending, err := r.listLike(pendingDir, idPattern())
@@ -77,7 +80,7 @@ func (r *Repository) TakeOver(known uint64, isMaster func() error) (*Writer, err
 	return w, r.Error(err)
 }
 
-// confirm fails if another Writer has taken over, or the folder is no longer in its place.
+// confirm fails if another Writer has taken over, or if the folder has been moved or unmounted.
 func (w *Writer) confirm() error {
 	inPlace, err := Open(w.Config, w.allowed)
 	if err != nil {
@@ -85,7 +88,7 @@ func (w *Writer) confirm() error {
 	}
 	defer inPlace.Close()
 	var last writerID
-	if err := inPlace.unseal(writerFile, &last); err != nil {
+	if err := inPlace.readRecord(writerFile, &last); err != nil {
 		return err
 	}
 	if err := w.isMaster(); err != nil {
@@ -99,7 +102,7 @@ func (w *Writer) confirm() error {
 
 // Save records a snapshot, whose blobs are all stored.
 func (w *Writer) Save(s *Snapshot) error {
-	return w.Error(w.publish(path.Join(snapshotsDir, s.UUID), s, w.confirm))
+	return w.Error(w.writeRecord(path.Join(snapshotsDir, s.UUID), s, w.confirm))
 }
 
 // CheckComplete fails unless this Writer finds every blob that a snapshot names, whichever node stored it.
@@ -112,8 +115,8 @@ func (w *Writer) CheckComplete(s *Snapshot) error {
 	return fmt.Errorf("the repository has lost a file of the snapshot: %w", cmp.Or(err, missing))
 }
 
-// Forget removes a snapshot, and leaves its blobs to Sweep.
-func (w *Writer) Forget(s *Snapshot) error {
+// Delete removes a snapshot's record. Its blobs stay until Sweep removes them.
+func (w *Writer) Delete(s *Snapshot) error {
 	removed, err := w.remove(path.Join(snapshotsDir, s.UUID))
 	if removed.Files > 0 && err == nil {
 		err = w.syncDir(snapshotsDir)
@@ -121,19 +124,21 @@ func (w *Writer) Forget(s *Snapshot) error {
 	return w.Error(err)
 }
 
-func (w *Writer) remove(name string) (removed Amount, err error) {
+func (w *Writer) remove(name string) (removed FileTotals, err error) {
 	info, err := w.root.Lstat(name)
 	if err == nil {
-		removed, err = Amount{1, info.Size()}, w.root.Remove(name)
+		removed = FileTotals{1, info.Size()}
+		err = w.root.Remove(name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return Amount{}, nil
+		return FileTotals{}, nil
 	}
 	return removed, err
 }
 
-// Sweep removes the blobs that no snapshot needs: none, if it cannot tell which those are.
-func (w *Writer) Sweep() (removed Amount, err error) {
+// Sweep removes the blobs that no snapshot needs. It removes none if a damaged snapshot makes that
+// impossible to tell.
+func (w *Writer) Sweep() (removed FileTotals, err error) {
 	garbage, err := w.garbage()
 	if err == nil {
 		err = w.confirm()
@@ -142,10 +147,11 @@ func (w *Writer) Sweep() (removed Amount, err error) {
 		if err != nil {
 			break
 		}
-		var one Amount
+		var one FileTotals
 		one, err = w.remove(name)
 		removed.Add(one)
-		_ = w.root.Remove(path.Dir(name)) // which fails unless that was its last
+		// This removes the folder only if it is now empty.
+		_ = w.root.Remove(path.Dir(name))
 	}
 	return removed, w.Error(err)
 }

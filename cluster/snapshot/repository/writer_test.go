@@ -15,7 +15,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// A master freezes just after it has confirmed its claim. Its heir sweeps, and then it wakes.
+// A master freezes just after it has confirmed its claim. The next master sweeps, and then it wakes.
 func TestFrozenWriterSavesNothing(t *testing.T) {
 	repo := must(Open(must(ParseConfig("r", []byte(`{"type":"fs","settings":{"location":"r"}}`))), []string{t.TempDir()}))
 	defer repo.Close()
@@ -30,7 +30,7 @@ func TestFrozenWriterSavesNothing(t *testing.T) {
 	record.Global = must(old.Put(record.UUID, strings.NewReader("settings")))
 	onConfirm = func() error {
 		if removed := must(must(repo.TakeOver(0, func() error { return nil })).Sweep()); removed.Files != 1 {
-			t.Errorf("the heir removed %v", removed)
+			t.Errorf("the next master removed %v", removed)
 		}
 		return nil
 	}

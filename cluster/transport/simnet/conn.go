@@ -9,17 +9,18 @@ import (
 	"time"
 )
 
-// conn is one end of a connection. Writes never block. One goroutine may read.
+// conn is one end of a connection. Writes never block, and only one goroutine may read. The
+// Network's mu guards its fields.
 type conn struct {
 	process  *Process
 	peer     *conn
 	inbox    []segment
 	deadline time.Time
 	closed   bool
-	stirred  chan struct{}
+	changed  chan struct{}
 }
 
-// segment is bytes on their way, or else the end of the connection.
+// segment holds bytes in transit, or the error that ends the connection.
 type segment struct {
 	data    []byte
 	end     error
@@ -27,14 +28,14 @@ type segment struct {
 }
 
 func newConn(p *Process) *conn {
-	c := &conn{process: p, stirred: make(chan struct{}, 1)}
+	c := &conn{process: p, changed: make(chan struct{}, 1)}
 	p.sockets[c] = true
 	return c
 }
 
-func (c *conn) stir() {
+func (c *conn) wake() {
 	select {
-	case c.stirred <- struct{}{}:
+	case c.changed <- struct{}{}:
 	default:
 	}
 }
@@ -46,7 +47,7 @@ func (c *conn) deliver(s segment) {
 		s.arrival = s.arrival.Add(time.Duration(n.random.Int64N(int64(n.maxDelay))))
 	}
 	c.inbox = append(c.inbox, s)
-	c.stir()
+	c.wake()
 }
 
 func (c *conn) Write(p []byte) (int, error) {
@@ -71,7 +72,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	for n := c.process.network; ; {
 		n.mu.Lock()
 		read, retryAt, err := c.tryRead(p)
-		rewired := n.rewired
+		faultsChanged := n.faultsChanged
 		n.mu.Unlock()
 		if read > 0 || err != nil || len(p) == 0 {
 			return read, err
@@ -81,8 +82,8 @@ func (c *conn) Read(p []byte) (int, error) {
 			retry = time.After(time.Until(retryAt))
 		}
 		select {
-		case <-c.stirred:
-		case <-rewired:
+		case <-c.changed:
+		case <-faultsChanged:
 		case <-retry:
 		}
 	}
@@ -125,7 +126,7 @@ func (c *conn) closeLocked() {
 		c.closed = true
 		delete(c.process.sockets, c)
 		c.peer.deliver(segment{end: io.EOF})
-		c.stir()
+		c.wake()
 	}
 }
 
@@ -133,7 +134,7 @@ func (c *conn) SetReadDeadline(t time.Time) error {
 	c.process.network.mu.Lock()
 	defer c.process.network.mu.Unlock()
 	c.deadline = t
-	c.stir()
+	c.wake()
 	return nil
 }
 

@@ -1,7 +1,6 @@
-// Package simnet is a network in memory, for tests to break. It behaves as TCP
-// does: a cut holds bytes back until it heals, and the only way to lose any is to
-// lose their connection. It waits only on channels and timers, so it runs under
-// testing/synctest.
+// Package simnet is an in-memory network with injectable faults, for tests. It behaves like TCP: a
+// cut delays bytes until it heals, and bytes are lost only together with their connection. It waits
+// only on channels and timers, so it runs under testing/synctest.
 package simnet
 
 import (
@@ -16,13 +15,13 @@ import (
 
 // Network connects hosts, which are named by IP address.
 type Network struct {
-	mu        sync.Mutex // guards everything, in connections too
-	random    *rand.Rand
-	listeners map[string]*listener // by address
-	cuts      map[route]bool
-	rewired   chan struct{} // closed and replaced when cuts change
-	maxDelay  time.Duration
-	lossRate  float64
+	mu            sync.Mutex // guards all state of the network, its processes and their connections
+	random        *rand.Rand
+	listeners     map[string]*listener // by address
+	cuts          map[route]bool
+	faultsChanged chan struct{} // closed and replaced when cuts change
+	maxDelay      time.Duration
+	lossRate      float64
 }
 
 type route struct{ from, to string }
@@ -30,28 +29,28 @@ type route struct{ from, to string }
 // New returns a network without faults or delay.
 func New(seed uint64) *Network {
 	return &Network{
-		random: rand.New(rand.NewPCG(seed, 0)), listeners: map[string]*listener{}, cuts: map[route]bool{}, rewired: make(chan struct{}),
+		random: rand.New(rand.NewPCG(seed, 0)), listeners: map[string]*listener{}, cuts: map[route]bool{}, faultsChanged: make(chan struct{}),
 	}
 }
 
 // Cut silently stops all that one host sends to another, but not the reverse.
-func (n *Network) Cut(from, to string) { n.rewire(func() { n.cuts[route{from, to}] = true }) }
+func (n *Network) Cut(from, to string) { n.changeFaults(func() { n.cuts[route{from, to}] = true }) }
 
 // Heal undoes every Cut.
-func (n *Network) Heal() { n.rewire(func() { clear(n.cuts) }) }
+func (n *Network) Heal() { n.changeFaults(func() { clear(n.cuts) }) }
 
-// Degrade delays each write by up to maxDelay, and has it lost, together with
-// its connection, with the given probability.
+// Degrade delays each write by up to maxDelay. With probability lossRate, a write is lost and its
+// connection is reset.
 func (n *Network) Degrade(maxDelay time.Duration, lossRate float64) {
-	n.rewire(func() { n.maxDelay, n.lossRate = maxDelay, lossRate })
+	n.changeFaults(func() { n.maxDelay, n.lossRate = maxDelay, lossRate })
 }
 
-func (n *Network) rewire(change func()) {
+func (n *Network) changeFaults(change func()) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	change()
-	close(n.rewired)
-	n.rewired = make(chan struct{})
+	close(n.faultsChanged)
+	n.faultsChanged = make(chan struct{})
 }
 
 // Process is one process's access to the network. It is a transport.Network.
@@ -108,10 +107,10 @@ func (p *Process) Dial(ctx context.Context, address string) (net.Conn, error) {
 			defer n.mu.Unlock()
 			return p.connect(n.listeners[address])
 		}
-		rewired := n.rewired
+		faultsChanged := n.faultsChanged
 		n.mu.Unlock()
 		select {
-		case <-rewired:
+		case <-faultsChanged:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -125,7 +124,8 @@ func (p *Process) connect(l *listener) (net.Conn, error) {
 	case l == nil || len(l.backlog) == cap(l.backlog):
 		return nil, syscall.ECONNREFUSED
 	}
-	near, far := newConn(p), newConn(l.process)
+	near := newConn(p)
+	far := newConn(l.process)
 	near.peer, far.peer = far, near
 	l.backlog <- far
 	return near, nil

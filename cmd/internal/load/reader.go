@@ -40,7 +40,7 @@ type rowReader struct {
 	separator string
 	plain     bool // no quote encloses anything
 
-	lines, bytes int    // that have been taken from text
+	lines, bytes int    // how much of text has been read
 	unread       []line // to be read again, since the quote before them was never closed
 	pastComments bool
 }

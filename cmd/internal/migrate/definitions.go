@@ -168,7 +168,7 @@ func lifetime(definition object) time.Duration {
 // digestOf returns the digest of a definition in the form that taut would store, because servers
 // format the same definition differently.
 func (r reference) digestOf(definition object) string {
-	body, _ := json.Marshal(definition) // it holds only what was parsed
+	body, _ := json.Marshal(definition) // Encoding parsed JSON cannot fail.
 	var stored json.RawMessage
 	switch r.family {
 	case componentTemplates, indexTemplates, legacyTemplates:
@@ -212,7 +212,7 @@ func edit(parent object, key string, change func(object)) {
 	var child object
 	if json.Unmarshal(parent[key], &child) == nil && child != nil {
 		change(child)
-		parent[key], _ = json.Marshal(child) // it holds only what was just parsed
+		parent[key], _ = json.Marshal(child) // Encoding parsed JSON cannot fail.
 	}
 }
 

@@ -14,7 +14,7 @@ type digests map[string]string
 
 // digestOf returns a digest of a value's JSON that ignores white space and the order of keys.
 func digestOf(value any) string {
-	text, _ := json.Marshal(value) // it holds only what was parsed
+	text, _ := json.Marshal(value) // Encoding parsed JSON cannot fail.
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var generic any

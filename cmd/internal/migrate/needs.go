@@ -18,7 +18,7 @@ func (m *migration) chooseDefinitions(offered catalog, indices []*index, streams
 		}
 	}
 	for _, i := range indices {
-		values, _ := json.Marshal(m.finalSettings(i)) // they were parsed
+		values, _ := json.Marshal(m.finalSettings(i)) // Encoding parsed JSON cannot fail.
 		pending = append(pending, neededBySettings(values)...)
 	}
 	for _, s := range streams {
