@@ -120,3 +120,11 @@ func FuzzFormat(f *testing.F) {
 		}
 	})
 }
+
+func TestShortGMTOffsetsKeepTheirSign(t *testing.T) {
+	for zone, want := range map[string]string{"-00:30": "GMT-0:30", "-03:30": "GMT-3:30", "+05:45": "GMT+5:45", "-08:00": "GMT-8"} {
+		if got := string(MustCompile("O").Append(nil, 0, mustZone(t, zone))); got != want {
+			t.Errorf("%s: got %q, want %q", zone, got, want)
+		}
+	}
+}

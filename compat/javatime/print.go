@@ -60,8 +60,10 @@ func appendGMTOffset(dst []byte, t time.Time, wide bool) []byte {
 		return t.AppendFormat(append(dst, "GMT"...), "-07:00")
 	case seconds%3600 == 0:
 		return fmt.Appendf(dst, "GMT%+d", seconds/3600)
+	case seconds < 0:
+		return fmt.Appendf(dst, "GMT-%d:%02d", -seconds/3600, -seconds/60%60)
 	default:
-		return fmt.Appendf(dst, "GMT%+d:%02d", seconds/3600, max(seconds, -seconds)/60%60)
+		return fmt.Appendf(dst, "GMT+%d:%02d", seconds/3600, seconds/60%60)
 	}
 }
 
