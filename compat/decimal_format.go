@@ -52,13 +52,14 @@ func (f *DecimalFormat) cutSubpattern(pattern string, into *affixes) (number, re
 		case c == ';':
 			return number, pattern[i+1:], true
 		case strings.ContainsRune("#0,.", c) || c == 'E' && number != "" && into.suffix == "":
-			number = number + string(c)
+			number += string(c)
 			text = &into.suffix
 		default:
 			*text += string(c)
-			if c == '%' {
+			switch c {
+			case '%':
 				f.scale = 100
-			} else if c == '‰' {
+			case '‰':
 				f.scale = 1000
 			}
 		}
@@ -139,7 +140,7 @@ func (f *DecimalFormat) appendDigits(dst []byte, whole, fraction string) []byte 
 	whole = strings.TrimLeft(whole, "0")
 	fraction = strings.TrimRight(fraction, "0")
 	whole = zeros(f.minWhole-len(whole)) + whole
-	fraction = fraction + zeros(f.minFraction-len(fraction))
+	fraction += zeros(f.minFraction - len(fraction))
 	if whole+fraction == "" {
 		whole = "0"
 	}

@@ -80,7 +80,7 @@ func (c *Copy) Import(files []engine.FileInfo, fetch func(i int, to io.Writer) e
 	for i, file := range files {
 		chunk := &chunkRequest{Name: file.Name}
 		err := fetch(i, writerFunc(func(data []byte) error {
-			chunk.Offset = chunk.Offset + int64(len(chunk.Data))
+			chunk.Offset += int64(len(chunk.Data))
 			chunk.Data = data
 			c.track(StageFiles, func(r *Recovery) { r.Files[i].Bytes.Done += int64(len(data)) })
 			return c.writeChunk(c.dir(), chunk)

@@ -106,7 +106,7 @@ func Describe(s *repository.Snapshot, detail Detail) *Info {
 		if detail.IndexDetails {
 			details := indexDetails{Shards: len(entry.Shards)}
 			for _, o := range entry.Shards {
-				details.Bytes = details.Bytes + o.Total.Bytes
+				details.Bytes += o.Total.Bytes
 				details.MaxSegments = max(details.MaxSegments, o.Total.Files-1)
 			}
 			info.IndexDetails[entry.Name] = details

@@ -80,8 +80,8 @@ func (r *report) printClasses(w io.Writer) {
 func printMeans(w io.Writer, name string, classes []latencies) {
 	var logMedians, logTails float64
 	for _, l := range classes {
-		logMedians = logMedians + math.Log(l.ratio(median))
-		logTails = logTails + math.Log(l.ratio(p99))
+		logMedians += math.Log(l.ratio(median))
+		logTails += math.Log(l.ratio(p99))
 	}
 	if n := float64(len(classes)); n > 0 {
 		fmt.Fprintf(w, "| **%s** | | | **%.2f×** | | | **%.2f×** | | |\n", name, math.Exp(logMedians/n), math.Exp(logTails/n))

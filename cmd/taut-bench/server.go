@@ -113,7 +113,7 @@ func (s *server) awaitHealth(began time.Time, logPath string) error {
 			"GET", fmt.Sprintf("/_cluster/health?wait_for_status=green&wait_for_nodes=%d&timeout=1s", len(s.urls)), "",
 		})
 		s.startup = time.Since(began)
-		ready = ready + 1
+		ready++
 		if err != nil {
 			ready = 0
 		}

@@ -51,7 +51,7 @@ func (r *dateParser) or(f field, fallback int) int {
 func (r *dateParser) take(f field, value, size int) bool {
 	agrees := r.or(f, value) == value
 	r.values[f] = value
-	r.given = r.given | 1<<f
+	r.given |= 1 << f
 	r.rest = r.rest[size:]
 	return agrees
 }

@@ -104,7 +104,7 @@ func (s offsetStyle) read(text string) (seconds, size int) {
 		if colon != s.colon || countDigits(rest) < 2 || rest[0] > '5' {
 			break
 		}
-		seconds = seconds + digitsValue(rest[:2])*unit
+		seconds += digitsValue(rest[:2]) * unit
 		size = len(text) - len(rest) + 2
 	}
 	if seconds > 18*3600 || size == 3 && !s.hoursOnly {

@@ -76,8 +76,8 @@ func reloaded(s *state.State, indices []*state.Index) *Reloaded {
 		for _, node := range s.DataNodes() {
 			if slices.ContainsFunc(ix.Shards, func(sh *state.Shard) bool { return sh.On(node.ID) != nil }) {
 				detail.Nodes = append(detail.Nodes, node.ID)
-				r.Shards.Total = r.Shards.Total + 1
-				r.Shards.Successful = r.Shards.Successful + 1
+				r.Shards.Total++
+				r.Shards.Successful++
 			}
 		}
 		r.Details = append(r.Details, detail)

@@ -43,8 +43,8 @@ func (s *SizeService) Measure(ctx context.Context, index *state.Index) (*policy.
 		if c.Err != nil {
 			return nil, c.Err
 		}
-		f.Docs = f.Docs + c.Docs
-		f.Bytes = f.Bytes + c.Bytes
+		f.Docs += c.Docs
+		f.Bytes += c.Bytes
 		f.ShardDocs = max(f.ShardDocs, c.Docs)
 		f.ShardBytes = max(f.ShardBytes, c.Bytes)
 	}

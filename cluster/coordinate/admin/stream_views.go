@@ -124,11 +124,11 @@ func (s *StreamService) StreamStats(ctx context.Context, current *state.State, s
 		one := streamStats{Name: stream.Name, Indices: len(stream.Indices)}
 		for _, c := range s.sizes.measure(ctx, current.Backing(stream), true) {
 			all.Shards.Count(&c.Target)
-			one.Bytes = one.Bytes + c.Bytes
+			one.Bytes += c.Bytes
 			one.Newest = max(one.Newest, c.Newest)
 		}
-		all.Indices = all.Indices + one.Indices
-		all.Bytes = all.Bytes + one.Bytes
+		all.Indices += one.Indices
+		all.Bytes += one.Bytes
 		all.Streams = append(all.Streams, one)
 	}
 	return all

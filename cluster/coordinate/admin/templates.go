@@ -23,7 +23,7 @@ type TemplateService struct {
 // PutTemplate stores a template, after checking that it and every template composed of it can
 // create an index. With create, its name must be new.
 func (s *TemplateService) PutTemplate(ctx context.Context, t *template.Template, create bool, timeouts Timeouts) (Acknowledged, error) {
-	if err := settings.Index.CheckUnused(t.Content.Settings); err != nil {
+	if err := settings.Index.CheckUnused(t.Settings); err != nil {
 		return Acknowledged{}, err
 	}
 	current, err := s.committer.State(ctx, false, timeouts.Master)

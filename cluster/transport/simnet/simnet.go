@@ -29,7 +29,8 @@ type route struct{ from, to string }
 // New returns a network without faults or delay.
 func New(seed uint64) *Network {
 	return &Network{
-		random: rand.New(rand.NewPCG(seed, 0)), listeners: map[string]*listener{}, cuts: map[route]bool{}, faultsChanged: make(chan struct{}),
+		random: rand.New(rand.NewPCG(seed, 0)), listeners: map[string]*listener{}, cuts: map[route]bool{},
+		faultsChanged: make(chan struct{}),
 	}
 }
 

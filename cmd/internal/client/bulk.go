@@ -24,7 +24,7 @@ func (c *Client) Bulk(ctx context.Context, index, query string, items []Item) ([
 		var positions []int
 		for size := 0; next < len(items) && size < BulkBytes; next++ {
 			positions = append(positions, next)
-			size = size + len(items[next].Document)
+			size += len(items[next].Document)
 		}
 		for attempt := 1; ; attempt++ {
 			var err error

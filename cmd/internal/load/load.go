@@ -137,7 +137,7 @@ func (l *loader) send(ctx context.Context, name string, contents records, seen *
 			r.Action, r.rejected = actionFor(r.Document, l.ID)
 		}
 		batch = append(batch, r)
-		size = size + len(r.Document)
+		size += len(r.Document)
 		if len(batch) < batchRecords && size < client.BulkBytes {
 			continue
 		}

@@ -53,7 +53,7 @@ func (m *migration) copyChanges(ctx context.Context, i *index) error {
 				// because a live source may still use the numbers in between.
 				err = m.state.update(func() {
 					saved.Next[s.number] = last + 1
-					saved.Documents = saved.Documents + int64(copied)
+					saved.Documents += int64(copied)
 				})
 			}
 			if err != nil {
