@@ -106,7 +106,8 @@ func (e *Engine) Stats() Stats {
 	oldest, newest := e.store.commits[0].seqNo(), e.store.newest()
 	e.store.mu.Unlock()
 	stats := Stats{
-		BufferBytes: int64(e.config.Buffers.bytesOf(e)), RefreshWaiters: e.searchable.waiters(), Checkpoint: max(e.store.checkpoint.Load(), -1),
+		BufferBytes: int64(e.config.Buffers.bytesOf(e)), RefreshWaiters: e.searchable.waiters(),
+		Checkpoint:    max(e.store.checkpoint.Load(), -1),
 		TranslogBytes: e.log.Size(oldest + 1), UncommittedBytes: e.log.Size(newest.seqNo() + 1), TranslogAge: e.log.Age(),
 		CommitName: newest.name, CommitGeneration: generationOf(newest.name), CommitDocs: int64(newest.Docs),
 	}

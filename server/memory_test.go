@@ -82,7 +82,8 @@ func TestBulkOfSmallUpdatesOfLargeDocuments(t *testing.T) {
 	withLittleMemory(t, func(t *testing.T, n *nodetest.Node) {
 		fillLarge(n, "a", 1)
 		updates := series(largeDocs, "", ndjson(`{"update":{"_id":"#"}}`, `{"doc":{"seen":1}}`))
-		n.Must("POST", "/a/_bulk?refresh", updates).Expect(200, "errors", "false", "items.*.update._version", series(largeDocs, ",", "2"))
+		n.Must("POST", "/a/_bulk?refresh", updates).
+			Expect(200, "errors", "false", "items.*.update._version", series(largeDocs, ",", "2"))
 		n.Must("GET", "/a/_search?sort=_doc&_source=false&size=999&q=seen:1", "").Expect(200, "hits.hits.*._id", series(largeDocs, ",", "#"))
 
 		// The sources cannot all be returned. Exactly the updates that say so are left undone.
@@ -114,7 +115,9 @@ func TestBulkOfVeryManyItems(t *testing.T) {
 func TestBulkInPartsIsFilteredAsAWhole(t *testing.T) {
 	whole, inParts := nodetest.Start(t), nodetest.Start(t, smallNode...)
 	body := series(3000, "", ndjson(`{"create":{"_id":"#"}}`, `{}`)) + ndjson(`{"create":{"_id":"7"}}`, `{}`)
-	for i, filter := range []string{"errors", "items.*.status", "errors,items.*.error.type", "-took,-items.*.error", "none", "-items,-took"} {
+	for i, filter := range []string{
+		"errors", "items.*.status", "errors,items.*.error.type", "-took,-items.*.error", "none", "-items,-took",
+	} {
 		path := fmt.Sprintf("/a%d/_bulk?filter_path=%s", i, filter)
 		if got, want := inParts.Must("POST", path, body), whole.Must("POST", path, body); got.Body != want.Body {
 			t.Errorf("%v, want %v", got, want)
@@ -127,7 +130,8 @@ func TestPipelineThatEnlargesDocuments(t *testing.T) {
 		n.Must("PUT", "/a", `{"mappings":{"dynamic":false,"properties":{"runs":{"type":"long"}}}}`)
 		n.Must("PUT", "/_ingest/pipeline/p", `{"processors":[{"script":{"source":"ctx.runs++"}},
 			{"set":{"field":"text","value":"`+strings.Repeat("x", largeDocBytes/2)+`"}},{"set":{"field":"again","copy_from":"text"}}]}`)
-		n.Must("POST", "/a/_bulk?pipeline=p&refresh", series(largeDocs, "", ndjson(`{"index":{}}`, `{"runs":0}`))).Expect(200, "errors", "false")
+		n.Must("POST", "/a/_bulk?pipeline=p&refresh", series(largeDocs, "", ndjson(`{"index":{}}`, `{"runs":0}`))).
+			Expect(200, "errors", "false")
 		n.Must("GET", "/a/_count?q=runs:1", "").Expect(200, "count", fmt.Sprint(largeDocs))
 	})
 }
@@ -186,7 +190,8 @@ func TestUnusedSettingsAreChecked(t *testing.T) {
 	n := nodetest.Start(t)
 	const valid, invalid = `{"settings":{"merge.policy.floor_segment":"2mb"}}`, `{"settings":{"merge.policy.floor_segment":"soon"}}`
 	for path, around := range map[string]string{
-		"/b": "%s", "/a/_settings": "%s", "/_component_template/c": `{"template":%s}`, "/_index_template/t": `{"index_patterns":"t","template":%s}`,
+		"/b": "%s", "/a/_settings": "%s", "/_component_template/c": `{"template":%s}`,
+		"/_index_template/t": `{"index_patterns":"t","template":%s}`,
 	} {
 		n.Do("PUT", "/a", "")
 		if r := n.Do("PUT", path, fmt.Sprintf(around, invalid)).Expect(400); !strings.Contains(r.Body, "index.merge.policy.floor_segment") {
@@ -282,7 +287,8 @@ func TestStreamedResponseIsCompressed(t *testing.T) {
 func TestStreamThatFailsIsNotEnded(t *testing.T) {
 	n := nodetest.Start(t, smallNode...)
 	fillLarge(n, "a", 1)
-	reply := n.Do("POST", "/a/_search", `{"size":50,"sort":"n","_source":true,"script_fields":{"x":{"script":"1 / (doc['n'].value - 40)"}}}`)
+	reply := n.Do("POST", "/a/_search",
+		`{"size":50,"sort":"n","_source":true,"script_fields":{"x":{"script":"1 / (doc['n'].value - 40)"}}}`)
 	if reply.Status != 0 || !strings.Contains(reply.Body, "unexpected EOF") {
 		t.Errorf("%.300v", reply)
 	}
@@ -328,7 +334,8 @@ func TestJobsOnLargeDocumentsGoInBatches(t *testing.T) {
 				Expect(200, "created", all, "batches", "1")
 			expectLargeDocs(t, n.Must("GET", "/"+index+"/_search?size=999&sort=n", ""), "hits.hits", 0, largeDocs)
 		}
-		n.Must("POST", "/a/_update_by_query?refresh&max_docs=50&sort=n:desc", `{"script":"ctx._source.seen = 1"}`).Expect(200, "updated", "50")
+		n.Must("POST", "/a/_update_by_query?refresh&max_docs=50&sort=n:desc", `{"script":"ctx._source.seen = 1"}`).
+			Expect(200, "updated", "50")
 		n.Must("GET", "/a/_count?q=%2Bseen:1+%2Bn:>=150", "").Expect(200, "count", "50")
 		n.Must("POST", "/a/_update_by_query?refresh", "").Expect(200, "updated", all, "version_conflicts", "0")
 		n.Must("POST", "/a/_delete_by_query?q=*", "").Expect(200, "deleted", all)

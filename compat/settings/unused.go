@@ -90,8 +90,10 @@ func isCompoundFormat(name, text string) error {
 
 var (
 	unusedNodeSettings = map[string]checker{
-		"bootstrap.memory_lock":               isBool,
-		"http.netty.*":                        members(map[string]checker{"worker_count": check(AtLeast(0)), "receive_predictor_size": isSize}),
+		"bootstrap.memory_lock": isBool,
+		"http.netty.*": members(map[string]checker{
+			"worker_count": check(AtLeast(0)), "receive_predictor_size": isSize,
+		}),
 		"indices.fielddata.cache.*":           members(map[string]checker{"size": isShare, "expire": isDuration}),
 		"indices.queries.cache.*":             members(map[string]checker{"size": isShare, "count": isPositive, "all_segments": isBool}),
 		"indices.query.bool.max_clause_count": isPositive,
@@ -100,7 +102,9 @@ var (
 		"thread_pool.*": members(map[string]checker{
 			"size": isPositive, "core": check(AtLeast(0)), "max": isPositive, "queue_size": check(AtLeast(-1)), "keep_alive": isDuration,
 		}),
-		"transport.netty.*": members(map[string]checker{"worker_count": isPositive, "boss_count": isPositive, "receive_predictor_size": isSize}),
+		"transport.netty.*": members(map[string]checker{
+			"worker_count": isPositive, "boss_count": isPositive, "receive_predictor_size": isSize,
+		}),
 	}
 	unusedClusterSettings = map[string]checker{"script.max_compilations_rate": isRate}
 	unusedIndexSettings   = map[string]checker{

@@ -17,7 +17,7 @@ func TestAPanicInOneItemFailsThatItemAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	service := &Service{log: slog.New(slog.DiscardHandler), checkQuery: func(*mapping.Mapping, []byte) error { panic("boom") }}
-	b := &primaryBatch{service: service, index: &state.Index{Mapping: m}}
+	b := &primaryBatch{shardWrite: &shardWrite{service: service}, index: &state.Index{Mapping: m}}
 	for i, source := range []string{`{"n":1}`, `{"query":{"match_all":{}}}`, `{"n":2}`} {
 		s := preparedOp{op: &Op{Item: new(bulk.Item)}}
 		s.write.ID, s.write.Source, s.write.Doc = []byte("1"), []byte(source), new(document.Doc)
