@@ -60,7 +60,7 @@ func standardDeviation(values []float64, args []painless.Value) float64 {
 }
 
 func linearWeightedAverage(values []float64, _ []painless.Value) float64 {
-	total, weights := 0.0, 1.0 // Elasticsearch starts the sum of the weights at one
+	total, weights := 0.0, 0.0
 	for i, v := range values {
 		total, weights = total+v*float64(i+1), weights+float64(i+1)
 	}

@@ -67,6 +67,7 @@ var knownDifferences = []knownDifference{
 	known("the peer's interval of no words upsets the rules around it", `^{"query":{"intervals":{"english":.*"query":"the"`, `^200`),
 	known("Lucene lets a boost from outside a filter count towards a min_score in it",
 		`"(must_not|filter|negative)":.*"min_score".*"boost"`, `^200`),
+	known("the peer adds one to the sum of the weights", `linearWeightedAvg`, `^200`),
 	known("the peer does not interpolate a median", `"median_absolute_deviation"`, `^200`),
 	known("Lucene orders significant terms of equal score by the layout of its heap", `"significant_te`, `^200`),
 	known("the peer fails on intervals of no words", `intervals|wrapper`, `^400 .*Sub-iterators of ConjunctionDISI`),
