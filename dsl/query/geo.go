@@ -69,7 +69,7 @@ func (q *geoQuery) compile(c *Compiler) (search.Query, error) {
 	region, band := q.region(), search.NumberRange{Field: f.Name}
 	band.Min, band.Max = geo.EncodedRange(region)
 	inBand, err := c.forField(f, band, nil)
-	return search.Where{Name: q.kind, Query: inBand, Test: search.InRegion(c.Scripts.Values(f), region)}, err
+	return search.Where{Name: q.kind, Query: inBand, Test: search.InRegion(c.Scripts.ForQuery().Values(f), region)}, err
 }
 
 func parseGeoDistance(p *parser) (Query, error) {

@@ -21,7 +21,7 @@ func (c *Compiler) forField(f *mapping.Field, q search.Query, err error) (search
 	if f.Type == "boolean" {
 		termOf = mapping.BooleanTerm
 	}
-	test, known := search.AsIfIndexed(q, c.Scripts.Values(f), termOf)
+	test, known := search.AsIfIndexed(q, c.Scripts.ForQuery().Values(f), termOf)
 	if !known {
 		return nil, compat.Unsupported("The query [%s] on the runtime field [%s]", q, f.Name)
 	}

@@ -27,9 +27,9 @@ func (c *Compiler) numbers(name string) (source values.Source, column mapping.Co
 	case column.Kind.HasTerms():
 		return source, column, compat.IllegalArgument("Field [%s] of type [%s] is not numeric", name, f.Type)
 	case column.Kind == mapping.DateNanos:
-		return c.Scripts.Values(f).DividedBy(1e6), column, nil
+		return c.Scripts.ForQuery().Values(f).DividedBy(1e6), column, nil
 	}
-	return c.Scripts.Values(f), column, nil
+	return c.Scripts.ForQuery().Values(f), column, nil
 }
 
 type fieldValueFactor struct {
@@ -74,7 +74,7 @@ func (c *Compiler) randomScore(seed parse.Scalar, name string) (scoring.Function
 	}
 	if f := c.Mapping.Field(name); f != nil {
 		_, err := f.Column()
-		random.Source = c.Scripts.Values(f)
+		random.Source = c.Scripts.ForQuery().Values(f)
 		return random, err
 	}
 	if name != seqNoField {

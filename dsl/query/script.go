@@ -26,7 +26,7 @@ func parseScriptQuery(p *parser) (Query, error) {
 }
 
 func (q *scriptQuery) compile(c *Compiler) (search.Query, error) {
-	compiled, err := c.Scripts.Compile(q.script, perdoc.Filter)
+	compiled, err := c.Scripts.ForQuery().Compile(q.script, perdoc.Filter)
 	return search.Where{Name: "script", Query: search.All{}, Test: search.IsTrue(compiled.Booleans())}, cmp.Or(c.expensive("script"), err)
 }
 
@@ -50,7 +50,7 @@ func (q *scriptScore) compile(c *Compiler) (search.Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := c.Scripts.Compile(q.script, perdoc.Score)
+	compiled, err := c.Scripts.ForQuery().Compile(q.script, perdoc.Score)
 	if err = cmp.Or(c.expensive("script score"), err); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func parseScriptFunction(p *parser, _ string) (scoreFunction, error) {
 	var source *script.Script
 	err := p.fields(nil, options{"script": into(p.script, &source)})
 	return func(c *Compiler) (scoring.Function, error) {
-		compiled, err := c.Scripts.Compile(source, perdoc.Score)
+		compiled, err := c.Scripts.ForQuery().Compile(source, perdoc.Score)
 		return scoring.Computed{Source: compiled.Doubles()}, err
 	}, p.requires(err, source != nil, "script")
 }

@@ -61,7 +61,7 @@ func (q *termsSet) required(c *Compiler) (values.Source, error) {
 		source, _, err := c.numbers(q.leastField)
 		return source, err
 	}
-	compiled, err := c.Scripts.Compile(q.leastScript, perdoc.TermsSet)
+	compiled, err := c.Scripts.ForQuery().Compile(q.leastScript, perdoc.TermsSet)
 	compiled.Setup = func(r *perdoc.Runner) {
 		if r.Params != nil {
 			r.Params.Put("num_terms", painless.Int(len(q.values)))

@@ -40,6 +40,8 @@ func (q Bool) patterns(c *patternCollector, boost float32) {
 }
 
 func (q Bool) bind(b *binder, boost float32) plan {
+	b.enclose(q)
+	defer b.leave()
 	minShould := q.MinShouldMatch
 	if len(q.Must)+len(q.Filter) == 0 {
 		minShould = max(minShould, 1)

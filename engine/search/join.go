@@ -120,6 +120,7 @@ func (q Nested) String() string                              { return fmt.Sprint
 func (q Nested) patterns(c *patternCollector, boost float32) { c.add(boost, q.Children) }
 
 func (q Nested) bind(b *binder, boost float32) plan {
+	b = b.forRelatives()
 	children, parents := b.bindScoredIf(q.Mode != ScoreNone, q.Children, boost), b.bindFilter(q.Parents)
 	if children == nil || parents == nil || b.recorded != nil {
 		return nil
@@ -188,6 +189,7 @@ type Joined struct {
 func (q Joined) String() string { return fmt.Sprintf("join(%s on %s)", q.From, q.Field) }
 
 func (q Joined) bind(b *binder, boost float32) plan {
+	b = b.forRelatives()
 	from, to := b.bindScoredIf(q.Mode != ScoreNone, q.From, 1), b.bindScoredIf(false, q.To, 1)
 	if from == nil || to == nil || b.recorded != nil {
 		return nil

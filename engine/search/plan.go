@@ -127,6 +127,7 @@ type binder struct {
 	fields     []*fieldWeight
 	similarity func(field string) Similarity // may be nil
 	terms      *segment.TermIterator
+	enclosing  []Query // that a document must match to be a result; see eligibility
 }
 
 // bindAs binds a query with or without scores, whatever is around it.

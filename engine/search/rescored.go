@@ -51,7 +51,9 @@ func (q Rescored) bind(b *binder, boost float32) plan {
 	if p.plan == nil {
 		return nil
 	}
-	p.plan = b.reader.withoutHidden(p.plan)
+	p.eligible = b.eligibility()
+	b.enclose(q.Query)
+	defer b.leave()
 	for _, f := range q.Filters {
 		p.filters = append(p.filters, b.bindFilter(f))
 	}
@@ -91,11 +93,12 @@ func (q MinScore) rescored() Rescored {
 
 type rescoredPlan struct {
 	plan
-	query   Rescored
-	filters []filter // nil for one that matches nothing
-	boost   float32
-	blocks  int // of the reader
-	control *control
+	query    Rescored
+	filters  []filter // nil for one that matches nothing
+	eligible eligibility
+	boost    float32
+	blocks   int // of the reader
+	control  *control
 }
 
 func (p *rescoredPlan) ceiling() float32   { return float32(math.Inf(1)) }
@@ -126,6 +129,7 @@ func (p *rescoredPlan) scorer(leaf *openLeaf) scorer {
 			matchers[i] = f.matcher(leaf)
 		}
 	}
+	var innerScores []float32
 	return &adjuster{scorer: inner, most: p.bound(leaf), adjust: func(block int, docs []uint32, scores []float32) {
 		for i, m := range matchers {
 			if m != nil {
@@ -133,7 +137,12 @@ func (p *rescoredPlan) scorer(leaf *openLeaf) scorer {
 				m.narrow(block, &matches[i])
 			}
 		}
+		innerScores = append(innerScores[:0], scores...)
 		err := function(docs, scores, matches)
+		if err != nil {
+			copy(scores, innerScores)
+			err = p.scoreEligible(leaf, function, docs, scores, matches)
+		}
 		if err != nil {
 			p.control.fail(err)
 		}
@@ -144,6 +153,32 @@ func (p *rescoredPlan) scorer(leaf *openLeaf) scorer {
 			}
 		}
 	}}
+}
+
+// scoreEligible runs the function on the eligible documents, and gives the others noMatch.
+func (p *rescoredPlan) scoreEligible(leaf *openLeaf, function ScoreFunc, docs []uint32, scores []float32, filters []Bits) error {
+	var eligible Bits
+	setOf(&eligible, docs)
+	p.eligible.narrow(leaf, int(docs[0]>>blockShift), &eligible)
+	var keptDocs []uint32
+	var keptScores []float32
+	for i, doc := range docs {
+		if eligible.Has(doc) {
+			keptDocs, keptScores = append(keptDocs, doc), append(keptScores, scores[i])
+		}
+	}
+	if len(keptDocs) > 0 {
+		if err := function(keptDocs, keptScores, filters); err != nil {
+			return err
+		}
+	}
+	for i, doc := range docs {
+		scores[i] = noMatch
+		if eligible.Has(doc) {
+			scores[i], keptScores = keptScores[0], keptScores[1:]
+		}
+	}
+	return nil
 }
 
 func (p *rescoredPlan) bound(leaf *openLeaf) BoundFunc {

@@ -162,22 +162,6 @@ func (r *Reader) hidesTerm(leaf int, it *segment.TermIterator) bool {
 	return r.restricted && r.Leaves[leaf].CountLive(new(it.List()), new(segment.Postings), 1) == 0
 }
 
-// withoutHidden drops hidden documents from a plan whose matches are handed to a
-// function. Searches otherwise drop them last, and a script that failed on one could
-// tell its values in the error.
-func (r *Reader) withoutHidden(p plan) plan {
-	if !r.restricted {
-		return p
-	}
-	live := func(leaf *Leaf) Test {
-		return func(block int, set *Bits) error {
-			leaf.DropDeleted(block, set)
-			return nil
-		}
-	}
-	return &wherePlan{plan: p, test: live} // which cannot fail, and so needs no control
-}
-
 // FieldNames returns the names of the fields that the documents have, in order.
 // Deleted documents count, unless the Reader is restricted.
 func (r *Reader) FieldNames() (names []string, err error) {

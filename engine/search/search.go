@@ -129,12 +129,17 @@ func (e *execution) bind() (cut bool) {
 		}
 		return nil
 	}
+	onlyRoots := !e.Children && e.reader.hasChildren()
+	if onlyRoots {
+		b.enclose(Roots())
+	}
 	matches := e.Query.bind(b, 1)
-	if !e.Children && e.reader.hasChildren() {
+	if onlyRoots {
 		matches = narrowed(matches, Roots())
 	}
 	e.plan = matches
 	if e.PostFilter != nil {
+		b.enclose(e.Query)
 		e.plan = narrowed(matches, e.PostFilter)
 	}
 	if e.plan != nil && e.TerminateAfter > 0 {

@@ -113,21 +113,28 @@ func (q Where) patterns(c *patternCollector, boost float32) { c.add(boost, q.Que
 
 func (q Where) bind(b *binder, boost float32) plan {
 	if inner := q.Query.bind(b, boost); inner != nil {
-		return &wherePlan{plan: b.reader.withoutHidden(inner), test: q.Test, control: b.control}
+		return &wherePlan{plan: inner, test: q.Test, eligible: b.eligibility(), control: b.control}
 	}
 	return nil
 }
 
 type wherePlan struct {
 	plan
-	test    func(*Leaf) Test
-	control *control
+	test     func(*Leaf) Test
+	eligible eligibility
+	control  *control
 }
 
 // openTest returns the test of a leaf, whose error fails the search.
 func (p *wherePlan) openTest(leaf *openLeaf) func(block int, set *Bits) {
 	test := p.test(leaf.Leaf)
 	return func(block int, set *Bits) {
+		candidates := *set
+		if test(block, set) == nil {
+			return
+		}
+		*set = candidates
+		p.eligible.narrow(leaf, block, set)
 		if err := test(block, set); err != nil {
 			p.control.fail(err)
 		}

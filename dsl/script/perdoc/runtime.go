@@ -30,6 +30,8 @@ type runtimeField struct {
 	runner  *Runner // nil for a field of the source
 	dates   *javatime.Format
 
+	compileErr error
+
 	// Of the current document:
 	numbers []int64
 	terms   []string
@@ -50,7 +52,7 @@ func (s *Session) openRuntime(f *mapping.Field, leaf *search.Leaf, chain []strin
 		context, emit = script.RuntimeField["composite"], c.emitPart
 	}
 	compiled, err := s.Compile(f.Runtime.Script, context)
-	s.Fail(err)
+	c.compileErr = err
 	if err == nil {
 		c.runner = compiled.open(leaf, slices.Concat(chain, []string{f.Name}))
 		c.runner.emit = emit
@@ -61,7 +63,9 @@ func (s *Session) openRuntime(f *mapping.Field, leaf *search.Leaf, chain []strin
 // compute is the values.OfDoc. Terms are sorted too, as scripts and hits show stored ones in order.
 func (c *runtimeField) compute(doc uint32) (numbers []int64, terms []string, err error) {
 	c.numbers, c.terms, c.bytes = c.numbers[:0], c.terms[:0], 0
-	if c.runner == nil {
+	if c.compileErr != nil {
+		c.session.Fail(c.compileErr)
+	} else if c.runner == nil {
 		c.session.Fail(withSource(c.session.Reader, c.leaf.Base+doc, c.readSource))
 	} else if _, err := c.runner.Try(doc); err != nil && !c.Runtime.IgnoresErrors {
 		c.session.Fail(err)

@@ -46,20 +46,50 @@ type Session struct {
 
 	outer   *Session // that keeps this one's failure
 	failure atomic.Pointer[error]
+
+	forQuery bool // see ForQuery
+	private  bool // it serves one reader of a query's source, and outer learns only that time is up
 }
 
 // On returns a session for other documents, which fails together with s.
 func (s *Session) On(reader *search.Reader) *Session {
 	return &Session{
-		Mapping: s.Mapping, Reader: reader, Store: s.Store, Index: s.Index, Context: s.Context, Deadline: s.Deadline,
+		Mapping: s.Mapping, Reader: reader, Store: s.Store, Index: s.Index, Shard: s.Shard, Context: s.Context, Deadline: s.Deadline,
 		Clock: s.Clock, outer: s,
 	}
+}
+
+// ForQuery returns a session for the sources of a query. Their readers return a script's
+// failure and then forget it, because the search decides whether that document counts.
+func (s *Session) ForQuery() *Session {
+	inner := s.On(s.Reader)
+	inner.forQuery = true
+	return inner
+}
+
+// forReader returns the session in which one reader of a source runs its scripts.
+func (s *Session) forReader() *Session {
+	if !s.forQuery {
+		return s
+	}
+	inner := s.On(s.Reader)
+	inner.private = true
+	return inner
+}
+
+// takeErr is Err for the reader of a source. A private session then starts afresh.
+func (s *Session) takeErr() error {
+	err := s.Err()
+	if err != nil && s.private {
+		s.failure.Store(nil)
+	}
+	return err
 }
 
 // Fail records an error, unless there has been one.
 func (s *Session) Fail(err error) {
 	if err != nil {
-		if s.outer != nil {
+		if s.outer != nil && !s.private {
 			s.outer.Fail(err)
 		}
 		s.failure.CompareAndSwap(nil, new(err)) // not &err, which would allocate on every call
@@ -70,6 +100,11 @@ func (s *Session) Fail(err error) {
 var ErrOutOfTime = errors.New("the scripts ran past the search's timeout")
 
 func (s *Session) checkTime() {
+	if s.private {
+		s.outer.checkTime()
+		s.Fail(s.outer.Err())
+		return
+	}
 	if s.Context != nil {
 		s.Fail(context.Cause(s.Context))
 	}

@@ -20,7 +20,17 @@ func (s *Session) Values(f *mapping.Field) values.Source { return s.values(f, ni
 func (s *Session) values(f *mapping.Field, chain []string) values.Source {
 	column, _ := f.Column() // callers have checked that there is one
 	if f.Runtime != nil {
-		return values.PerDoc(column.Kind.Type(), func(leaf *search.Leaf) values.OfDoc { return s.openRuntime(f, leaf, chain).compute })
+		return values.PerDoc(column.Kind.Type(), func(leaf *search.Leaf) values.OfDoc {
+			own := s.forReader()
+			compute := own.openRuntime(f, leaf, chain).compute
+			if own == s {
+				return compute
+			}
+			return func(doc uint32) (numbers []int64, terms []string, err error) {
+				numbers, terms, _ = compute(doc)
+				return numbers, terms, own.takeErr()
+			}
+		})
 	}
 	source := values.Column(f.Name, column.Kind.Type())
 	if f.Name == mapping.IndexField { // no document stores it
@@ -46,10 +56,12 @@ func (s *Session) formulaField(name string) (_ values.Source, ok bool) {
 // source returns the values that a function adds to each batch, with the help of a Runner.
 func (s *Script) source(t values.Type, fill func(r *Runner, b *values.Batch)) values.Source {
 	return values.Computed(t, func(leaf *search.Leaf) values.Fill {
-		r := s.Open(leaf)
+		own := *s
+		own.session = s.session.forReader()
+		r := own.Open(leaf)
 		return func(b *values.Batch) error {
 			fill(r, b)
-			return s.session.Err()
+			return own.session.takeErr()
 		}
 	})
 }
