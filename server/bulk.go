@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/compat"
@@ -130,7 +130,7 @@ func (s *Server) newBulkResults(x *exchange, items int) (*bulkResults, error) {
 // add keeps the results of a request's present writes. An error says that there is no room for any more.
 func (r *bulkResults) add(request *write.Request) error {
 	r.scratch = append(request.AppendItems(append(r.scratch[:0], itemsOpening...)), itemsClosing...)
-	part := bytes.Clone(s2.Encode(nil, r.filter(r.scratch)))
+	part := bytes.Clone(zstd.EncodeTo(nil, r.filter(r.scratch)))
 	r.parts, r.bytes = append(r.parts, part), r.bytes+len(part)
 	return r.account.Ensure(r.bytes)
 }
@@ -152,7 +152,7 @@ func (r *bulkResults) respond(x *exchange, head []byte) (err error) {
 		separator = separator[1:]
 	}
 	for _, part := range r.parts {
-		if r.scratch, err = s2.Decode(r.scratch[:cap(r.scratch)], part); err != nil {
+		if r.scratch, err = zstd.DecodeTo(r.scratch[:0], part); err != nil {
 			return err
 		}
 		items, found := bytes.CutPrefix(r.scratch, []byte(itemsOpening))

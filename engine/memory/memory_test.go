@@ -11,13 +11,13 @@ import (
 	"github.com/taut-search/taut/engine/memory"
 )
 
-func refusal(t *testing.T, err error, pool string) *memory.LimitError {
+func refusal(t *testing.T, err error, pool string) (permanent bool) {
 	t.Helper()
 	e, ok := errors.AsType[*memory.LimitError](err)
 	if !ok || e.Pool != pool {
 		t.Fatalf("want a refusal by %s, got %v", pool, err)
 	}
-	return e
+	return e.Permanent
 }
 
 func grant(t *testing.T, err error) {
@@ -36,7 +36,7 @@ func TestLimitsOfPoolsAndOfTheTotal(t *testing.T) {
 	refusal(t, search.Reserve(1), "request")
 	grant(t, first.Reserve(300)) // alone in its pool
 	refusal(t, second.Reserve(1), "inflight_requests")
-	if refusal(t, first.Resize(401), memory.TotalName).Permanent || !refusal(t, first.Resize(1001), memory.TotalName).Permanent {
+	if refusal(t, first.Resize(401), memory.TotalName) || !refusal(t, first.Resize(1001), memory.TotalName) {
 		t.Error("only what can never fit is refused for good")
 	}
 	if got := b.Usage(); got.Used != 900 || got.Refusals != 2 || b.Requests.Usage().Refusals != 1 {

@@ -22,14 +22,14 @@ func authorize(rights *access.Rights, current *state.State, ops []Op, verbatim b
 		if op.finished {
 			continue
 		}
-		if resolved, err := coordinate.ResolveDates(op.Index, time.Now); err != nil {
+		resolved, err := coordinate.ResolveDates(op.Index, time.Now)
+		if err != nil {
 			op.fail(err)
 			continue
-		} else {
-			op.Index = resolved
-			if resolved != name {
-				name, allowed = resolved, 0
-			}
+		}
+		op.Index = resolved
+		if resolved != name {
+			name, allowed = resolved, 0
 		}
 		need := privilegeOf(op.Item)
 		if verbatim {
