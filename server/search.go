@@ -119,18 +119,14 @@ func (s *Server) scroll(x *exchange) (err error) {
 	next := searcher.NextPage{
 		ID: x.params["scroll_id"], KeepAlive: x.params.timeout("scroll", 0), TotalAsInt: x.params.flag("rest_total_hits_as_int", false),
 	}
-	err = readOptionalObject(x.body, func(r *parse.Reader, key string) (err error) {
-		switch key {
-		case "scroll_id":
-			return r.String(&next.ID)
-		case "scroll":
-			var text string
-			if err = r.String(&text); err == nil {
-				next.KeepAlive, err = compat.ParseDuration(key, text)
-			}
-			return err
-		default:
-			return compat.IllegalArgument("Unknown parameter [%s] in request body", key)
+	err = readOptions(x.body, "scroll", func(r *parse.Reader) parse.Options {
+		return parse.Options{
+			parse.Var("scroll_id", r.String, &next.ID),
+			r.StringFunc("scroll", func(text string) (err error) {
+				next.KeepAlive, err = compat.ParseDuration("scroll", text)
+				return err
+			}),
+			parse.Others(unknownBodyParameter),
 		}
 	})
 	if err == nil && next.ID == "" {
@@ -144,12 +140,12 @@ func (s *Server) scroll(x *exchange) (err error) {
 
 func (s *Server) clearScroll(x *exchange) error {
 	ids := x.params.list("scroll_id")
-	err := readOptionalObject(x.body, func(r *parse.Reader, key string) error {
-		if key != "scroll_id" {
-			return compat.IllegalArgument("Unknown parameter [%s] in request body", key)
+	err := readOptions(x.body, "clear_scroll", func(r *parse.Reader) parse.Options {
+		readIDs := func() error {
+			ids = nil
+			return r.Strings(&ids)
 		}
-		ids = nil
-		return r.Strings(&ids)
+		return parse.Options{parse.Func("scroll_id", readIDs), parse.Others(unknownBodyParameter)}
 	})
 	if err != nil {
 		return err
@@ -168,13 +164,12 @@ func (s *Server) openPointInTime(x *exchange) error {
 		return compat.ValidationFailed("[keep_alive] is not specified")
 	}
 	var body []byte
-	err := readOptionalObject(x.body, func(r *parse.Reader, key string) error {
-		if key != "index_filter" {
-			return r.Unknown("open_point_in_time_request", key)
-		}
-		err := r.Raw(&body)
-		body = slices.Concat([]byte(`{"query":`), body, []byte("}"))
-		return err
+	err := readOptions(x.body, "open_point_in_time_request", func(r *parse.Reader) parse.Options {
+		return parse.Options{parse.Func("index_filter", func() error {
+			err := r.Raw(&body)
+			body = slices.Concat([]byte(`{"query":`), body, []byte("}"))
+			return err
+		})}
 	})
 	request, invalid := x.params.searchRequest(body)
 	if err := cmp.Or(err, invalid); err != nil {
@@ -186,11 +181,8 @@ func (s *Server) openPointInTime(x *exchange) error {
 
 func (s *Server) closePointInTime(x *exchange) error {
 	var id string
-	err := readOptionalObject(x.body, func(r *parse.Reader, key string) error {
-		if key != "id" {
-			return compat.IllegalArgument("Unknown parameter [%s] in request body", key)
-		}
-		return r.String(&id)
+	err := readOptions(x.body, "close_point_in_time", func(r *parse.Reader) parse.Options {
+		return parse.Options{parse.Var("id", r.String, &id), parse.Others(unknownBodyParameter)}
 	})
 	if err != nil {
 		return err
@@ -232,11 +224,14 @@ func (s *Server) evaluateRanking(x *exchange) error {
 	return x.encode(s.Searches.Evaluate(x.ctx, &request))
 }
 
-func readOptionalObject(body []byte, member func(r *parse.Reader, key string) error) error {
+// readOptions reads a body that is an options object, or empty.
+func readOptions(body []byte, owner string, table func(*parse.Reader) parse.Options) error {
 	if len(body) == 0 {
 		return nil
 	}
-	return parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error { return member(r, key) })
-	})
+	return parse.Read(body, func(r *parse.Reader) error { return r.Options(owner, table(r)) })
+}
+
+func unknownBodyParameter(key string) error {
+	return compat.IllegalArgument("Unknown parameter [%s] in request body", key)
 }

@@ -37,15 +37,18 @@ var Superuser = Role{
 func (role *Role) Read(r *parse.Reader) error {
 	*role = Role{Cluster: []string{}, Indices: []IndexGrant{}, Metadata: []byte("{}")}
 	indices := func() error { return r.OneOrMany(func() error { return role.readGrant(r) }) }
-	keys := parse.Into{
-		"cluster": &role.Cluster, "indices": indices, "index": indices, "description": &role.Description,
-		"metadata":           func() error { return ReadMetadata(r, &role.Metadata) },
-		"transient_metadata": func() error { return r.Raw(new([]byte)) },
+	keys := parse.Options{
+		parse.Var("cluster", r.Strings, &role.Cluster),
+		parse.Func("indices", indices),
+		parse.Func("index", indices),
+		parse.Var("description", r.String, &role.Description),
+		parse.Func("metadata", func() error { return ReadMetadata(r, &role.Metadata) }),
+		parse.Func("transient_metadata", func() error { return r.Raw(new([]byte)) }),
 	}
 	for _, key := range []string{"run_as", "applications", "application", "global", "remote_indices", "remote_cluster", "restriction"} {
-		keys[key] = refuseUnlessEmpty(r, "["+key+"] in a role")
+		keys = append(keys, parse.Func(key, refuseUnlessEmpty(r, "["+key+"] in a role")))
 	}
-	if err := r.Into("role", keys); err != nil {
+	if err := r.Options("role", keys); err != nil {
 		return err
 	}
 	role.Cluster = append([]string{}, role.Cluster...)
@@ -54,10 +57,12 @@ func (role *Role) Read(r *parse.Reader) error {
 
 func (role *Role) readGrant(r *parse.Reader) error {
 	var g IndexGrant
-	err := r.Into("indices", parse.Into{
-		"names": &g.Names, "privileges": &g.Privileges, "allow_restricted_indices": &g.Restricted,
-		"query":          func() error { return compat.Unsupported("document level security, as in [query],") },
-		"field_security": func() error { return compat.Unsupported("field level security, as in [field_security],") },
+	err := r.Options("indices", parse.Options{
+		parse.Var("names", r.Strings, &g.Names),
+		parse.Var("privileges", r.Strings, &g.Privileges),
+		parse.Var("allow_restricted_indices", r.Bool, &g.Restricted),
+		parse.Func("query", func() error { return compat.Unsupported("document level security, as in [query],") }),
+		parse.Func("field_security", func() error { return compat.Unsupported("field level security, as in [field_security],") }),
 	})
 	if err != nil {
 		return err
@@ -100,9 +105,7 @@ func refuseUnlessEmpty(r *parse.Reader, what string) func() error {
 // ReadMetadata reads a metadata object, whose contents are up to the user.
 func ReadMetadata(r *parse.Reader, into *json.RawMessage) error {
 	var value []byte
-	if r.Null() {
-		return nil
-	}
+
 	if err := r.Raw(&value); err != nil {
 		return err
 	}

@@ -60,22 +60,20 @@ type NewKey struct {
 }
 
 func (k *Key) read(r *parse.Reader) error {
-	return r.Into("api_key_request", parse.Into{
-		"name":     &k.Name,
-		"metadata": func() error { return access.ReadMetadata(r, &k.Metadata) },
-		"role_descriptors": func() error {
+	return r.Options("api_key_request", parse.Options{
+		parse.Var("name", r.String, &k.Name),
+		parse.Func("metadata", func() error { return access.ReadMetadata(r, &k.Metadata) }),
+		parse.Func("role_descriptors", func() error {
 			return r.Object(func(name string) error {
 				var role access.Role
 				err := role.Read(r)
 				k.Roles[name] = role
 				return err
 			})
-		},
-		"expiration": func() error {
+		}),
+		parse.Func("expiration", func() error {
 			var text string
-			if r.Null() {
-				return nil
-			}
+
 			if err := r.String(&text); err != nil {
 				return err
 			}
@@ -84,7 +82,7 @@ func (k *Key) read(r *parse.Reader) error {
 				k.Expiration = k.Creation + life.Milliseconds()
 			}
 			return err
-		},
+		}),
 	})
 }
 
@@ -158,8 +156,13 @@ type KeyFilter struct {
 // ParseBody reads the body of a request to invalidate keys.
 func (f *KeyFilter) ParseBody(body []byte) error {
 	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Into("invalidate_api_key", parse.Into{
-			"id": &f.IDs, "ids": &f.IDs, "name": &f.Name, "username": &f.Owner, "realm_name": &f.Realm, "owner": &f.Own,
+		return r.Options("invalidate_api_key", parse.Options{
+			parse.Var("id", r.Strings, &f.IDs),
+			parse.Var("ids", r.Strings, &f.IDs),
+			parse.Var("name", r.String, &f.Name),
+			parse.Var("username", r.String, &f.Owner),
+			parse.Var("realm_name", r.String, &f.Realm),
+			parse.Var("owner", r.Bool, &f.Own),
 		})
 	})
 	if err == nil && (f.IDs != nil && len(f.IDs) == 0 || len(f.IDs) == 0 && f.Name+f.Owner+f.Realm == "" && !f.Own) {

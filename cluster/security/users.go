@@ -77,19 +77,15 @@ func (s *Service) hash(p newPassword) (string, error) {
 func parseUser(name string, body []byte) (u User, p newPassword, err error) {
 	u = User{Name: name, Metadata: []byte("{}"), Enabled: true}
 	err = parse.Read(body, func(r *parse.Reader) error {
-		optional := func(into **string) func() error {
-			return func() error {
-				if r.Null() {
-					return nil
-				}
-				*into = new(string)
-				return r.String(*into)
-			}
-		}
-		return r.Into("user", parse.Into{
-			"username": &u.Name, "password": &p.clear, "password_hash": &p.hashed, "roles": &u.Roles, "enabled": &u.Enabled,
-			"full_name": optional(&u.FullName), "email": optional(&u.Email),
-			"metadata": func() error { return access.ReadMetadata(r, &u.Metadata) },
+		return r.Options("user", parse.Options{
+			parse.Var("username", r.String, &u.Name),
+			parse.Var("password", r.String, &p.clear),
+			parse.Var("password_hash", r.String, &p.hashed),
+			parse.Var("roles", r.Strings, &u.Roles),
+			parse.Var("enabled", r.Bool, &u.Enabled),
+			parse.Optional("full_name", r.String, &u.FullName),
+			parse.Optional("email", r.String, &u.Email),
+			parse.Func("metadata", func() error { return access.ReadMetadata(r, &u.Metadata) }),
 		})
 	})
 	u.Roles = append([]string{}, u.Roles...)
@@ -149,7 +145,7 @@ func (s *Service) ChangePassword(ctx context.Context, by *Subject, name string, 
 	}
 	var p newPassword
 	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Into("change_password", parse.Into{"password": &p.clear, "password_hash": &p.hashed})
+		return r.Options("change_password", parse.Options{parse.Var("password", r.String, &p.clear), parse.Var("password_hash", r.String, &p.hashed)})
 	})
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ type cloneRequest struct {
 func (s *Service) Clone(ctx context.Context, source Ref, target string, body []byte, t admin.Timeouts) (admin.Acknowledged, error) {
 	request := &cloneRequest{Ref: source, Target: target}
 	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Into("clone_snapshot", parse.Into{"indices": func() error { return readList(r, &request.Indices) }})
+		return r.Options("clone_snapshot", parse.Options{parse.Func("indices", func() error { return readList(r, &request.Indices) })})
 	})
 	if err == nil && len(request.Indices) == 0 {
 		err = compat.ValidationFailed("indices patterns are empty")

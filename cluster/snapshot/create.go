@@ -50,13 +50,15 @@ func (c *Create) ParseBody(body []byte) error {
 		return nil
 	}
 	return parse.Read(body, func(r *parse.Reader) error {
-		return r.Into("create_snapshot", parse.Into{
-			"indices":            func() error { return readList(r, &c.Indices.Names) },
-			"ignore_unavailable": &c.Indices.IgnoreUnavailable, "allow_no_indices": &c.Indices.AllowNoIndices,
-			"partial": &c.Partial, "include_global_state": &c.WithGlobal,
-			"expand_wildcards": func() error { return c.readWildcards(r) },
-			"feature_states":   func() error { return readFeatureStates(r) },
-			"metadata":         func() error { return c.readMetadata(r) },
+		return r.Options("create_snapshot", parse.Options{
+			parse.Func("indices", func() error { return readList(r, &c.Indices.Names) }),
+			parse.Var("ignore_unavailable", r.Bool, &c.Indices.IgnoreUnavailable),
+			parse.Var("allow_no_indices", r.Bool, &c.Indices.AllowNoIndices),
+			parse.Var("partial", r.Bool, &c.Partial),
+			parse.Var("include_global_state", r.Bool, &c.WithGlobal),
+			parse.Func("expand_wildcards", func() error { return c.readWildcards(r) }),
+			parse.Func("feature_states", func() error { return readFeatureStates(r) }),
+			parse.Func("metadata", func() error { return c.readMetadata(r) }),
 		})
 	})
 }
@@ -87,9 +89,7 @@ func (c *Create) readWildcards(r *parse.Reader) error {
 }
 
 func (c *Create) readMetadata(r *parse.Reader) error {
-	if r.Null() {
-		return nil
-	}
+
 	if err := r.Raw(&c.Metadata); err != nil {
 		return err
 	}

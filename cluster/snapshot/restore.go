@@ -44,14 +44,17 @@ func (r *Restore) ParseBody(body []byte) error {
 	}
 	given := []byte("{}")
 	err := parse.Read(body, func(in *parse.Reader) error {
-		return in.Into("restore_snapshot", parse.Into{
-			"indices":            func() error { return readList(in, &r.Indices) },
-			"ignore_unavailable": &r.IgnoreUnavailable, "partial": &r.Partial,
-			"include_global_state": &r.WithGlobal, "include_aliases": &r.WithAliases,
-			"rename_pattern": &r.RenamePattern, "rename_replacement": &r.RenameReplacement,
-			"index_settings":        &given,
-			"ignore_index_settings": func() error { return readList(in, &r.IgnoredSettings) },
-			"feature_states":        func() error { return readFeatureStates(in) },
+		return in.Options("restore_snapshot", parse.Options{
+			parse.Func("indices", func() error { return readList(in, &r.Indices) }),
+			parse.Var("ignore_unavailable", in.Bool, &r.IgnoreUnavailable),
+			parse.Var("partial", in.Bool, &r.Partial),
+			parse.Var("include_global_state", in.Bool, &r.WithGlobal),
+			parse.Var("include_aliases", in.Bool, &r.WithAliases),
+			parse.Var("rename_pattern", in.String, &r.RenamePattern),
+			parse.Var("rename_replacement", in.String, &r.RenameReplacement),
+			parse.Var("index_settings", in.Raw, &given),
+			parse.Func("ignore_index_settings", func() error { return readList(in, &r.IgnoredSettings) }),
+			parse.Func("feature_states", func() error { return readFeatureStates(in) }),
 		})
 	})
 	if err != nil {

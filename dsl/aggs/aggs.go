@@ -238,7 +238,7 @@ func (q *Request) parseLevel(r *parse.Reader, parent *node, depth int) error {
 		n := &node{name: name, index: len(q.nodes), parent: parent}
 		q.nodes = append(q.nodes, n)
 		p := &parser{r, n, q}
-		switch err := r.Object(func(key string) error { return p.member(key, depth) }); {
+		switch err := r.Object(func(kind string) error { return p.member(kind, depth) }); {
 		case err != nil:
 			return err
 		case n.aggregation == nil:
@@ -255,6 +255,8 @@ func (q *Request) parseLevel(r *parse.Reader, parent *node, depth int) error {
 func (p *parser) member(key string, depth int) (err error) {
 	n := p.node
 	switch kind, known := kinds[key]; {
+	case (key == "meta" || key == "aggs" || key == "aggregations") && p.Absent():
+		return nil
 	case p.Kind() != parse.Object:
 		return p.Errorf("Expected [START_OBJECT] under [%s], but got a [%s] in [%s]", key, p.Kind(), n.name)
 	case key == "meta":

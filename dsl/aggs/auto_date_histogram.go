@@ -7,6 +7,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/javatime"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 )
 
@@ -37,13 +38,10 @@ type autoDateHistogram struct {
 
 func parseAutoDateHistogram(p *parser) (aggregation, error) {
 	h, finest := &autoDateHistogram{valueSpec: p.newValues(""), target: 10}, "second"
-	choose := p.oneOf("minimum_interval", &finest, "second", "minute", "hour", "day", "month", "year")
-	err := h.read(p, h.zonedOptions(p).with(options{"buckets": p.atLeast("buckets", 1, &h.target), "minimum_interval": func() error {
-		if p.Null() {
-			return nil
-		}
-		return choose()
-	}}))
+	err := h.read(p, h.zonedOptions(p).With(parse.Options{
+		p.atLeast("buckets", 1, &h.target),
+		p.oneOf("minimum_interval", &finest, "second", "minute", "hour", "day", "month", "year"),
+	}))
 	if err != nil {
 		return nil, err
 	}

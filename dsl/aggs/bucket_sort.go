@@ -17,9 +17,11 @@ type bucketSort struct {
 
 func parseBucketSort(p *parser) (aggregation, error) {
 	s := &bucketSort{size: math.MaxInt32}
-	err := p.fields(options{
-		"sort": func() error { return p.OneOrMany(func() error { return s.parseSort(p) }) },
-		"from": p.atLeast("from", 0, &s.from), "size": p.atLeast("size", 1, &s.size), "gap_policy": p.gapPolicy(&s.gaps),
+	err := p.fields(parse.Options{
+		parse.Func("sort", func() error { return p.OneOrMany(func() error { return s.parseSort(p) }) }),
+		p.atLeast("from", 0, &s.from),
+		p.atLeast("size", 1, &s.size),
+		p.gapPolicy(&s.gaps),
 	})
 	if err == nil && len(s.by) == 0 && s.size == math.MaxInt32 && s.from == 0 {
 		err = invalid("[%s] is configured to perform nothing. Please set either of [sort, size, from] to use bucket_sort", p.name)
@@ -37,11 +39,11 @@ func (s *bucketSort) parseSort(p *parser) error {
 		return p.String(&add("").path.text)
 	}
 	return p.Object(func(text string) error {
-		direction := into(p.direction, &add(text).Descending)
+		descending := &add(text).Descending
 		if p.Kind() == parse.Object {
-			return p.fields(options{"order": direction})
+			return p.fields(parse.Options{parse.Var("order", p.direction, descending)})
 		}
-		return direction()
+		return p.direction(descending)
 	})
 }
 

@@ -1,6 +1,7 @@
 package aggs
 
 import (
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/aggs/sketch"
 )
@@ -12,10 +13,10 @@ type cardinality struct {
 
 func parseCardinality(p *parser) (aggregation, error) {
 	threshold := 3000
-	v, err := p.values(options{
-		"precision_threshold": p.atLeast("precisionThreshold", 0, &threshold),
-		"rehash":              into(p.Bool, new(bool)), // accepted and ignored, as in Elasticsearch
-		"execution_hint": p.hint("execution_hint", "global_ordinals", "segment_ordinals", "direct", "save_memory_heuristic",
+	v, err := p.values(parse.Options{
+		p.atLeastAs("precision_threshold", "precisionThreshold", 0, &threshold),
+		parse.Var("rehash", p.Bool, new(bool)), // accepted and ignored, as in Elasticsearch
+		p.hint("execution_hint", "global_ordinals", "segment_ordinals", "direct", "save_memory_heuristic",
 			"save_time_heuristic"),
 	})
 	return &cardinality{v, sketch.PrecisionFor(int64(threshold))}, err

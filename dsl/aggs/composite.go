@@ -18,13 +18,13 @@ type composite struct {
 
 func parseComposite(p *parser) (aggregation, error) {
 	c := &composite{size: 10}
-	err := p.fields(options{
-		"size": p.atLeast("size", 1, &c.size),
-		"sources": func() error {
+	err := p.fields(parse.Options{
+		p.atLeast("size", 1, &c.size),
+		parse.Func("sources", func() error {
 			c.sources = []*compositeSource{}
-			return p.Array(func() error { return p.Object(func(name string) error { return c.parseSource(p, name) }) })
-		},
-		"after": func() error {
+			return p.OneOrMany(func() error { return p.Object(func(name string) error { return c.parseSource(p, name) }) })
+		}),
+		parse.Func("after", func() error {
 			c.after = map[string]parse.Scalar{}
 			return p.Object(func(name string) error {
 				var value parse.Scalar
@@ -32,7 +32,7 @@ func parseComposite(p *parser) (aggregation, error) {
 				c.after[name] = value
 				return err
 			})
-		},
+		}),
 	})
 	if limit := p.request.options.MaxBuckets; err == nil && c.size > limit {
 		err = tooManyBuckets(limit)

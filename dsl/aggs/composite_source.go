@@ -33,9 +33,10 @@ func (s *compositeSource) parse(p *parser, kind string) (err error) {
 	}
 	s.valueSpec = p.newValues("")
 	nulls := "default"
-	table := s.zonedOptions(p).without("missing").with(options{
-		"order": into(p.direction, &s.Descending), "missing_bucket": into(p.Bool, &s.WithNull),
-		"missing_order": p.oneOf("missing_order", &nulls, "first", "last", "default"),
+	table := s.zonedOptions(p).Without("missing").With(parse.Options{
+		parse.Var("order", p.direction, &s.Descending),
+		parse.Var("missing_bucket", p.Bool, &s.WithNull),
+		p.oneOf("missing_order", &nulls, "first", "last", "default"),
 	})
 	switch kind {
 	case "terms":
@@ -43,7 +44,7 @@ func (s *compositeSource) parse(p *parser, kind string) (err error) {
 		err = s.read(p, table)
 	case "histogram":
 		keys := new(intervalKeys)
-		if s.keys, err = keys, s.read(p, table.with(p.intervalOptions(&keys.Interval))); err == nil {
+		if s.keys, err = keys, s.read(p, table.With(p.intervalOptions(&keys.Interval))); err == nil {
 			err = checkInterval(keys.Interval, p.node)
 		}
 	case "date_histogram":
@@ -51,7 +52,7 @@ func (s *compositeSource) parse(p *parser, kind string) (err error) {
 		s.keys, err = keys, p.rounded(s.valueSpec, &keys.rounding, table)
 	case "geotile_grid":
 		keys := new(tileKeys)
-		s.keys, err = keys, s.read(p, table.with(keys.options(p, kind)))
+		s.keys, err = keys, s.read(p, table.With(keys.options(p, kind)))
 	default:
 		return p.Errorf("invalid source type: %s", kind)
 	}

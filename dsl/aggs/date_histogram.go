@@ -32,21 +32,21 @@ var unitMillis = [...]int64{
 }
 
 // rounded reads an object with the options of values, those of a rounding, and more.
-func (p *parser) rounded(v *valueSpec, rounding *javatime.Rounding, table options) error {
-	table["calendar_interval"] = p.text(func(name string) error {
+func (p *parser) rounded(v *valueSpec, rounding *javatime.Rounding, table parse.Options) error {
+	table = append(table, p.StringFunc("calendar_interval", func(name string) error {
 		rounding.Unit = calendarUnits[name]
 		if rounding.Unit == 0 {
 			return compat.IllegalArgument("The supplied interval [%s] could not be parsed as a calendar interval.", name)
 		}
 		return nil
-	})
-	table["fixed_interval"] = p.text(func(text string) (err error) {
+	}))
+	table = append(table, p.StringFunc("fixed_interval", func(text string) (err error) {
 		if rounding.Interval, err = parseMillis("fixed_interval", text); err == nil && rounding.Interval <= 0 {
 			err = compat.IllegalArgument("Zero or negative time interval not supported")
 		}
 		return err
-	})
-	table["offset"] = into(p.offset, &rounding.Offset)
+	}))
+	table = append(table, parse.Var("offset", p.offset, &rounding.Offset))
 	err := v.read(p, table)
 	rounding.Zone = v.zone
 	switch {
@@ -120,7 +120,7 @@ type dateHistogram struct {
 
 func parseDateHistogram(p *parser) (aggregation, error) {
 	h := &dateHistogram{series: series{valueSpec: p.newValues("")}}
-	return h, p.rounded(h.valueSpec, &h.rounding, h.zonedOptions(p).with(h.options(p)))
+	return h, p.rounded(h.valueSpec, &h.rounding, h.zonedOptions(p).With(h.options(p)))
 }
 
 // keysOf rounds bounds without the histogram's offset, as Elasticsearch does.

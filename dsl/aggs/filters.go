@@ -56,10 +56,11 @@ type filters struct {
 
 func parseFilters(p *parser) (aggregation, error) {
 	f, otherGiven := &filters{keyed: true}, false
-	err := p.fields(options{
-		"keyed": into(p.Bool, &f.keyed), "other_bucket_key": into(p.String, &f.otherName),
-		"other_bucket": func() error { otherGiven = true; return p.Bool(&f.other) },
-		"filters":      func() error { f.namedNumber = p.Kind() != parse.Array; return p.namedQueries(&f.queries) },
+	err := p.fields(parse.Options{
+		parse.Var("keyed", p.Bool, &f.keyed),
+		parse.Var("other_bucket_key", p.String, &f.otherName),
+		parse.Func("other_bucket", func() error { otherGiven = true; return p.Bool(&f.other) }),
+		parse.Func("filters", func() error { f.namedNumber = p.Kind() != parse.Array; return p.namedQueries(&f.queries) }),
 	})
 	f.other, f.otherName = f.other || !otherGiven && f.otherName != "", cmp.Or(f.otherName, "_other_")
 	if err == nil && len(f.queries) == 0 {
@@ -108,7 +109,10 @@ type adjacencyMatrix struct {
 func parseAdjacencyMatrix(p *parser) (aggregation, error) {
 	const mostFilters = 1024
 	m := &adjacencyMatrix{separator: "&"}
-	err := p.fields(options{"filters": into(p.namedQueries, &m.queries), "separator": into(p.String, &m.separator)})
+	err := p.fields(parse.Options{
+		parse.Var("filters", p.namedQueries, &m.queries),
+		parse.Var("separator", p.String, &m.separator),
+	})
 	if n := len(m.queries); err == nil && (n == 0 || n > mostFilters) {
 		err = compat.IllegalArgument("The number of [filters] in [%s] must be from 1 to [%d] but was [%d]", p.name, mostFilters, n)
 	}

@@ -27,29 +27,35 @@ type grid struct {
 	bounds *geo.Box // crosses the date line if its longitudes descend
 }
 
-func (g *grid) options(p *parser, kind string) options {
-	table := options{"bounds": func() error {
-		box, err := mapping.ReadGeoBox(p.Reader, p.kind)
-		g.bounds = &box
-		return err
-	}}
+func (g *grid) options(p *parser, kind string) parse.Options {
+	table := parse.Options{
+		parse.Func("bounds", func() error {
+			box, err := mapping.ReadGeoBox(p.Reader, p.kind)
+			g.bounds = &box
+			return err
+		}),
+	}
 	if kind == "geohash_grid" {
 		g.Grid = geo.GeohashGrid(5)
-		return table.with(options{"precision": p.text(func(text string) error {
-			length, err := mapping.ParseGeohashPrecision(text)
-			g.Grid = geo.GeohashGrid(length)
-			return err
-		})})
+		return table.With(parse.Options{
+			p.StringFunc("precision", func(text string) error {
+				length, err := mapping.ParseGeohashPrecision(text)
+				g.Grid = geo.GeohashGrid(length)
+				return err
+			}),
+		})
 	}
 	g.Grid = geo.TileGrid(7)
-	return table.with(options{"precision": p.text(func(text string) error {
-		zoom, err := parse.ToInt(text)
-		g.Grid = geo.TileGrid(zoom)
-		if err == nil && (zoom < 0 || zoom > geo.MaxZoom) {
-			err = compat.IllegalArgument("Invalid geotile_grid precision of %d. Must be between 0 and %d.", zoom, geo.MaxZoom)
-		}
-		return err
-	})})
+	return table.With(parse.Options{
+		p.StringFunc("precision", func(text string) error {
+			zoom, err := parse.ToInt(text)
+			g.Grid = geo.TileGrid(zoom)
+			if err == nil && (zoom < 0 || zoom > geo.MaxZoom) {
+				err = compat.IllegalArgument("Invalid geotile_grid precision of %d. Must be between 0 and %d.", zoom, geo.MaxZoom)
+			}
+			return err
+		}),
+	})
 }
 
 func (g *grid) touches(cell int64) bool { return g.bounds == nil || g.bounds.Overlaps(g.Box(cell)) }
@@ -74,7 +80,7 @@ var fullestCellFirst = aggs.Order{{By: aggs.ByDocs, Descending: true}, {By: aggs
 
 func parseGeoGrid(p *parser) (_ aggregation, err error) {
 	g := &geoGrid{sizes: sizes{size: 10_000}}
-	g.valueSpec, err = p.values(g.sizes.options(p).without("min_doc_count shard_min_doc_count").with(g.grid.options(p, p.kind)))
+	g.valueSpec, err = p.values(g.sizes.options(p).Without("min_doc_count", "shard_min_doc_count").With(g.grid.options(p, p.kind)))
 	g.setShardSize(g.defaultShardSize())
 	return g, err
 }

@@ -1,6 +1,7 @@
 package aggs
 
 import (
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 )
 
@@ -39,7 +40,7 @@ type geoBounds struct {
 
 func parseGeoBounds(p *parser) (_ aggregation, err error) {
 	g := &geoBounds{wraps: true}
-	g.valueSpec, err = p.values(options{"wrap_longitude": into(p.Bool, &g.wraps)})
+	g.valueSpec, err = p.values(parse.Options{parse.Var("wrap_longitude", p.Bool, &g.wraps)})
 	return g, err
 }
 

@@ -3,13 +3,14 @@ package aggs
 import (
 	"math"
 
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 )
 
 // heuristic scores how significant a term is, from its documents and all documents.
 type heuristic func(term, all aggs.Population) float64
 
-func (p *parser) heuristics(chosen *heuristic) options {
+func (p *parser) heuristics(chosen *heuristic) parse.Options {
 	plain := func(h heuristic) func() error {
 		return func() error {
 			*chosen = h
@@ -19,9 +20,9 @@ func (p *parser) heuristics(chosen *heuristic) options {
 	tabulated := func(score func(contingency) float64, signed bool) func() error {
 		return func() error {
 			superset, negatives := true, !signed
-			table := options{"background_is_superset": into(p.Bool, &superset)}
+			table := parse.Options{parse.Var("background_is_superset", p.Bool, &superset)}
 			if signed {
-				table["include_negatives"] = into(p.Bool, &negatives)
+				table = append(table, parse.Var("include_negatives", p.Bool, &negatives))
 			}
 			*chosen = func(term, all aggs.Population) float64 {
 				c := newContingency(term, all, superset)
@@ -33,10 +34,14 @@ func (p *parser) heuristics(chosen *heuristic) options {
 			return p.fields(table)
 		}
 	}
-	return options{
-		"jlh": plain(jlh), "percentage": plain(percentage), "gnd": tabulated(googleDistance, false),
-		"chi_square": tabulated(chiSquare, true), "mutual_information": tabulated(mutualInformation, true),
-		"script_heuristic": unsupported("A [script_heuristic]"), "p_value": unsupported("The [p_value] heuristic"),
+	return parse.Options{
+		parse.Func("jlh", plain(jlh)),
+		parse.Func("percentage", plain(percentage)),
+		parse.Func("gnd", tabulated(googleDistance, false)),
+		parse.Func("chi_square", tabulated(chiSquare, true)),
+		parse.Func("mutual_information", tabulated(mutualInformation, true)),
+		parse.Func("script_heuristic", unsupported("A [script_heuristic]")),
+		parse.Func("p_value", unsupported("The [p_value] heuristic")),
 	}
 }
 

@@ -18,7 +18,7 @@ type bounds struct{ min, max parse.Scalar }
 func (b bounds) String() string { return b.min.Text + "--" + b.max.Text }
 
 func (p *parser) bounds(b *bounds) error {
-	return p.fields(options{"min": into(p.Scalar, &b.min), "max": into(p.Scalar, &b.max)})
+	return p.fields(parse.Options{parse.Var("min", p.Scalar, &b.min), parse.Var("max", p.Scalar, &b.max)})
 }
 
 // keyRange is the keys from min to max. An open end is the end of int64.
@@ -65,10 +65,13 @@ type series struct {
 	extended, hard bounds
 }
 
-func (s *series) options(p *parser) options {
-	return options{
-		"min_doc_count": p.atLeast("minDocCount", 0, &s.minDocs), "keyed": into(p.Bool, &s.keyed), "order": into(p.order, &s.order),
-		"extended_bounds": into(p.bounds, &s.extended), "hard_bounds": into(p.bounds, &s.hard),
+func (s *series) options(p *parser) parse.Options {
+	return parse.Options{
+		p.atLeastAs("min_doc_count", "minDocCount", 0, &s.minDocs),
+		parse.Var("keyed", p.Bool, &s.keyed),
+		parse.Var("order", p.order, &s.order),
+		parse.Var("extended_bounds", p.bounds, &s.extended),
+		parse.Var("hard_bounds", p.bounds, &s.hard),
 	}
 }
 
@@ -137,8 +140,11 @@ type histogram struct {
 	interval aggs.Interval
 }
 
-func (p *parser) intervalOptions(i *aggs.Interval) options {
-	return options{"interval": into(p.Float64, &i.Width), "offset": into(p.Float64, &i.Offset)}
+func (p *parser) intervalOptions(i *aggs.Interval) parse.Options {
+	return parse.Options{
+		parse.Var("interval", p.Float64, &i.Width),
+		parse.Var("offset", p.Float64, &i.Offset),
+	}
 }
 
 func checkInterval(i aggs.Interval, n *node) error {
@@ -150,7 +156,7 @@ func checkInterval(i aggs.Interval, n *node) error {
 
 func parseHistogram(p *parser) (_ aggregation, err error) {
 	h := new(histogram)
-	if h.valueSpec, err = p.values(h.series.options(p).with(p.intervalOptions(&h.interval))); err != nil {
+	if h.valueSpec, err = p.values(h.series.options(p).With(p.intervalOptions(&h.interval))); err != nil {
 		return nil, err
 	}
 	return h, checkInterval(h.interval, p.node)

@@ -28,7 +28,7 @@ type ipRange struct {
 func parseIPRange(p *parser) (_ aggregation, err error) {
 	a := new(ipRanges)
 	var written []writtenRange
-	if a.valueSpec, err = p.values(options{"ranges": into(p.ranges, &written), "keyed": into(p.Bool, &a.keyed)}); err != nil {
+	if a.valueSpec, err = p.values(parse.Options{parse.Var("ranges", p.ranges, &written), parse.Var("keyed", p.Bool, &a.keyed)}); err != nil {
 		return nil, err
 	} else if len(written) == 0 {
 		return nil, noRanges(p.node)
@@ -117,9 +117,12 @@ type ipPrefix struct {
 
 func parseIPPrefix(p *parser) (_ aggregation, err error) {
 	a := &ipPrefix{length: -1, minDocs: 1}
-	a.valueSpec, err = p.values(options{
-		"prefix_length": into(p.Int, &a.length), "is_ipv6": into(p.Bool, &a.ipv6), "append_prefix_length": into(p.Bool, &a.showsLength),
-		"keyed": into(p.Bool, &a.keyed), "min_doc_count": p.atLeast("min_doc_count", 1, &a.minDocs),
+	a.valueSpec, err = p.values(parse.Options{
+		parse.Var("prefix_length", p.Int, &a.length),
+		parse.Var("is_ipv6", p.Bool, &a.ipv6),
+		parse.Var("append_prefix_length", p.Bool, &a.showsLength),
+		parse.Var("keyed", p.Bool, &a.keyed),
+		p.atLeast("min_doc_count", 1, &a.minDocs),
 	})
 	bits := 8 * net.IPv4len
 	if a.ipv6 {

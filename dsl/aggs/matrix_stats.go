@@ -19,19 +19,20 @@ type matrixStats struct {
 func parseMatrixStats(p *parser) (aggregation, error) {
 	m, missing := &matrixStats{mode: "avg"}, map[string]parse.Scalar{}
 	var names []string
-	err := p.fields(options{
-		"fields": into(p.Strings, &names), "mode": p.oneOf("mode", &m.mode, "min", "max", "sum", "avg", "median"),
-		"script": func() error {
+	err := p.fields(parse.Options{
+		parse.Var("fields", p.Strings, &names),
+		p.oneOf("mode", &m.mode, "min", "max", "sum", "avg", "median"),
+		parse.Func("script", func() error {
 			return p.Errorf("Unexpected token %s [script] in [%s]. Scripts are not supported", p.Kind(), p.name)
-		},
-		"missing": func() error {
+		}),
+		parse.Func("missing", func() error {
 			return p.Object(func(name string) error {
 				var value parse.Scalar
 				err := p.Scalar(&value)
 				missing[name] = value
 				return err
 			})
-		},
+		}),
 	})
 	if err == nil && len(names) == 0 {
 		return nil, required("fields")

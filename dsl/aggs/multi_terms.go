@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 )
 
@@ -29,7 +30,7 @@ func parseMultiTerms(p *parser) (aggregation, error) {
 		t.parts, v.asKeys = append(t.parts, v), true
 		return v.read(p, v.zonedOptions(p))
 	}
-	err := p.fields(t.options(p).with(options{"terms": func() error { return p.Array(readPart) }}))
+	err := p.fields(t.options(p).With(parse.Options{parse.Func("terms", func() error { return p.OneOrMany(readPart) })}))
 	if err == nil && len(t.parts) < 2 {
 		err = compat.IllegalArgument("The [terms] parameter in the aggregation [%s] must be present and have at least 2 fields or scripts.",
 			p.name)

@@ -1,7 +1,6 @@
 package aggs
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -17,81 +16,50 @@ type parser struct {
 	request *Request
 }
 
-// options says how to read each key of an object.
-type options map[string]func() error
+// fields reads an options object of the aggregation.
+func (p *parser) fields(table parse.Options) error { return p.Options(p.kind, table) }
 
-// with adds the options of another table.
-func (o options) with(more options) options {
-	maps.Copy(o, more)
-	return o
-}
-
-// without removes options, named with spaces between them.
-func (o options) without(names string) options {
-	for name := range strings.FieldsSeq(names) {
-		delete(o, name)
-	}
-	return o
-}
-
-// fields reads an object whose keys are in a table.
-func (p *parser) fields(table options) error {
-	return p.Object(func(key string) error {
-		if read := table[key]; read != nil {
-			return read()
-		}
-		return p.UnknownAmong(p.kind, key, slices.Sorted(maps.Keys(table)))
-	})
-}
-
-// into makes a table entry of a method that reads into a variable.
-func into[T any](read func(*T) error, target *T) func() error {
-	return func() error { return read(target) }
-}
-
-// text makes a table entry of a function that takes a string.
-func (p *parser) text(take func(string) error) func() error {
-	return func() error { return p.StringTo(take) }
-}
-
-// oneOf reads one of some words, in any case.
-func (p *parser) oneOf(name string, target *string, choices ...string) func() error {
-	return p.text(func(s string) error {
-		*target = strings.ToLower(s)
-		if slices.Contains(choices, *target) {
-			return nil
-		}
-		return compat.IllegalArgument("Invalid %s [%s], valid values are [%s]", name, s, strings.Join(choices, ", "))
+// oneOf is an option that holds one of some words, in any case.
+func (p *parser) oneOf(key string, target *string, words ...string) parse.Option {
+	return parse.Func(key, func() error {
+		i, err := p.OneOf(words, func(word string) error {
+			return compat.IllegalArgument("Invalid %s [%s], valid values are [%s]", key, word, strings.Join(words, ", "))
+		})
+		*target = words[i]
+		return err
 	})
 }
 
 // hint checks an option that only says how Elasticsearch should get the same result.
-func (p *parser) hint(name string, choices ...string) func() error {
-	return p.oneOf(name, new(string), choices...)
+func (p *parser) hint(key string, words ...string) parse.Option {
+	return p.oneOf(key, new(string), words...)
 }
 
-func (p *parser) atLeast(name string, least int, target *int) func() error {
-	return func() error {
-		switch err := p.Int(target); {
-		case err != nil || *target >= least:
-			return err
-		case least == 1:
+func (p *parser) atLeast(key string, least int, target *int) parse.Option {
+	return p.atLeastAs(key, key, least, target)
+}
+
+// atLeastAs is atLeast for an option that Elasticsearch's error calls by another name than its key.
+func (p *parser) atLeastAs(key, name string, least int, target *int) parse.Option {
+	return p.AtLeast(key, least, target, func() error {
+		if least == 1 {
 			return compat.IllegalArgument("[%s] must be greater than 0. Found [%d] in [%s]", name, *target, p.name)
 		}
 		return compat.IllegalArgument("[%s] must be greater than or equal to %d. Found [%d] in [%s]", name, least, *target, p.name)
-	}
+	})
 }
 
-func (p *parser) notNegative(name string, target *float64) func() error {
-	return func() error {
+func (p *parser) notNegative(key string, target *float64) parse.Option {
+	return parse.Func(key, func() error {
 		if err := p.Float64(target); err != nil {
-			return p.Malformed(p.kind, name, err)
-		} else if *target >= 0 {
+			return p.Malformed(p.kind, key, err)
+		}
+		if *target >= 0 {
 			return nil
 		}
-		return compat.IllegalArgument("[%s] must be greater than or equal to 0. Found [%s] in [%s]", name,
+		return compat.IllegalArgument("[%s] must be greater than or equal to 0. Found [%s] in [%s]", key,
 			compat.FormatDouble(*target), p.name)
-	}
+	})
 }
 
 // numbers reads one number or an array of them, and sorts them.

@@ -17,10 +17,11 @@ type distribution struct {
 	hdr         *sketch.HDR
 }
 
-func (d *distribution) options(p *parser, compression float64) options {
+func (d *distribution) options(p *parser, compression float64) parse.Options {
 	d.compression = compression
-	return options{
-		"compression": p.notNegative("compression", &d.compression), "execution_hint": p.hint("execution_hint", "default", "high_accuracy"),
+	return parse.Options{
+		p.notNegative("compression", &d.compression),
+		p.hint("execution_hint", "default", "high_accuracy"),
 	}
 }
 
@@ -39,12 +40,12 @@ type percents struct {
 	keyed bool
 }
 
-func (c *percents) options(p *parser, name string) options {
+func (c *percents) options(p *parser, name string) parse.Options {
 	c.keyed = true
 	if name == "percents" {
 		c.at = []float64{1, 5, 25, 50, 75, 95, 99}
 	}
-	return options{name: p.numbers(&c.at), "keyed": into(p.Bool, &c.keyed)}
+	return parse.Options{parse.Func(name, p.numbers(&c.at)), parse.Var("keyed", p.Bool, &c.keyed)}
 }
 
 func (c *percents) check(n *node) error {
@@ -105,9 +106,9 @@ func parsePercentiles(p *parser) (_ aggregation, err error) {
 		points = "values"
 	}
 	tdigest := a.distribution.options(p, 100)
-	a.valueSpec, err = p.values(a.percents.options(p, points).with(options{
-		"tdigest": func() error { methods++; return p.fields(tdigest) },
-		"hdr":     func() error { methods++; return a.parseHDR(p) },
+	a.valueSpec, err = p.values(a.percents.options(p, points).With(parse.Options{
+		parse.Func("tdigest", func() error { methods++; return p.fields(tdigest) }),
+		parse.Func("hdr", func() error { methods++; return a.parseHDR(p) }),
 	}))
 	switch {
 	case err != nil:
@@ -125,7 +126,7 @@ func parsePercentiles(p *parser) (_ aggregation, err error) {
 
 func (a *percentiles) parseHDR(p *parser) error {
 	a.hdr, a.compression = &sketch.HDR{Digits: 3}, math.Inf(1)
-	err := p.fields(options{"number_of_significant_value_digits": into(p.Int, &a.hdr.Digits)})
+	err := p.fields(parse.Options{parse.Var("number_of_significant_value_digits", p.Int, &a.hdr.Digits)})
 	if err == nil && (a.hdr.Digits < 0 || a.hdr.Digits > 5) {
 		err = compat.IllegalArgument("[numberOfSignificantValueDigits] must be between 0 and 5")
 	}
@@ -170,7 +171,7 @@ type deviation struct{ distribution }
 func parseDeviation(p *parser) (_ aggregation, err error) {
 	d := new(deviation)
 	table := d.options(p, 1000)
-	if d.valueSpec, err = p.values(table.with(options{"compression": into(p.Float64, &d.compression)})); err == nil && d.compression <= 0 {
+	if d.valueSpec, err = p.values(table.With(parse.Options{parse.Var("compression", p.Float64, &d.compression)})); err == nil && d.compression <= 0 {
 		err = compat.IllegalArgument("[compression] must be greater than 0. Found [%s] in [%s]", compat.FormatDouble(d.compression), p.name)
 	}
 	return d, err

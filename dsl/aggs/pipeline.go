@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
 )
 
 // pipeline is an aggregation that works on the results of others.
@@ -81,7 +82,7 @@ const (
 	keepValues  gapPolicy = "keep_values"
 )
 
-func (p *parser) gapPolicy(policy *gapPolicy) func() error {
+func (p *parser) gapPolicy(policy *gapPolicy) parse.Option {
 	*policy = skipGaps
 	return p.oneOf("gap_policy", (*string)(policy), string(insertZeros), string(skipGaps), string(keepValues))
 }
@@ -107,16 +108,19 @@ type input struct {
 	format format
 }
 
-func (in *input) commonOptions(p *parser) options {
-	return options{"gap_policy": p.gapPolicy(&in.gaps), "format": p.text(func(pattern string) (err error) {
-		in.format.decimal, err = compat.ParseDecimalFormat(pattern)
-		return err
-	})}
+func (in *input) commonOptions(p *parser) parse.Options {
+	return parse.Options{
+		p.gapPolicy(&in.gaps),
+		p.StringFunc("format", func(pattern string) (err error) {
+			in.format.decimal, err = compat.ParseDecimalFormat(pattern)
+			return err
+		}),
+	}
 }
 
-func (in *input) parse(p *parser, more options) error {
+func (in *input) parse(p *parser, more parse.Options) error {
 	var paths []string
-	err := p.fields(in.commonOptions(p).with(options{"buckets_path": into(p.Strings, &paths)}).with(more))
+	err := p.fields(in.commonOptions(p).With(parse.Options{parse.Var("buckets_path", p.Strings, &paths)}).With(more))
 	switch {
 	case err != nil:
 		return err

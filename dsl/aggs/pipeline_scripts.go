@@ -28,20 +28,23 @@ type bucketsScript struct {
 	inputs []*path
 }
 
-func (s *bucketsScript) parse(p *parser, more options) error {
+func (s *bucketsScript) parse(p *parser, without ...string) error {
 	add := func(name string) error {
 		s.names, s.inputs = append(s.names, name), append(s.inputs, new(path))
 		return p.String(&s.inputs[len(s.inputs)-1].text)
 	}
-	err := p.fields(s.commonOptions(p).with(more).with(options{"script": p.script(&s.script), "buckets_path": func() error {
-		switch p.Kind() {
-		case parse.Object:
-			return p.Object(add)
-		case parse.Array:
-			return p.Array(func() error { return add("_value" + strconv.Itoa(len(s.names))) })
-		}
-		return add("_value")
-	}}))
+	err := p.fields(s.commonOptions(p).Without(without...).With(parse.Options{
+		parse.Var("script", p.script, &s.script),
+		parse.Func("buckets_path", func() error {
+			switch p.Kind() {
+			case parse.Object:
+				return p.Object(add)
+			case parse.Array:
+				return p.Array(func() error { return add("_value" + strconv.Itoa(len(s.names))) })
+			}
+			return add("_value")
+		}),
+	}))
 	if err == nil && (s.script == nil || s.inputs == nil) {
 		err = required("buckets_path, script")
 	}
@@ -102,7 +105,7 @@ type bucketScript struct{ bucketsScript }
 
 func parseBucketScript(p *parser) (aggregation, error) {
 	s := new(bucketScript)
-	return s, s.parse(p, nil)
+	return s, s.parse(p)
 }
 
 func (s *bucketScript) run(r *reducer, n *node, buckets []bucket) ([]bucket, error) {
@@ -118,7 +121,7 @@ type bucketSelector struct{ bucketsScript }
 
 func parseBucketSelector(p *parser) (aggregation, error) {
 	s := new(bucketSelector)
-	return s, s.parse(p, options{"format": nil})
+	return s, s.parse(p, "format")
 }
 
 func (s *bucketSelector) run(r *reducer, n *node, buckets []bucket) ([]bucket, error) {
@@ -139,7 +142,11 @@ type movingFunction struct {
 
 func parseMovingFunction(p *parser) (aggregation, error) {
 	f := new(movingFunction)
-	switch err := f.parse(p, options{"script": p.script(&f.script), "window": into(p.Int, &f.window), "shift": into(p.Int, &f.shift)}); {
+	switch err := f.parse(p, parse.Options{
+		parse.Var("script", p.script, &f.script),
+		parse.Var("window", p.Int, &f.window),
+		parse.Var("shift", p.Int, &f.shift),
+	}); {
 	case err != nil:
 		return nil, err
 	case f.window <= 0:

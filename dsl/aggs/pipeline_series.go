@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/aggs/sketch"
 )
@@ -33,15 +34,17 @@ type derivative struct {
 
 func parseDerivative(p *parser) (aggregation, error) {
 	d := new(derivative)
-	return d, d.parse(p, options{"unit": p.text(func(text string) error {
-		if unit := calendarUnits[text]; unit != 0 {
-			d.unit = float64(unitMillis[unit])
-			return nil
-		}
-		length, err := compat.ParseDuration("derivative.unit", text)
-		d.unit = float64(length.Milliseconds())
-		return err
-	})})
+	return d, d.parse(p, parse.Options{
+		p.StringFunc("unit", func(text string) error {
+			if unit := calendarUnits[text]; unit != 0 {
+				d.unit = float64(unitMillis[unit])
+				return nil
+			}
+			length, err := compat.ParseDuration("derivative.unit", text)
+			d.unit = float64(length.Milliseconds())
+			return err
+		}),
+	})
 }
 
 func (d *derivative) run(r *reducer, n *node, buckets []bucket) ([]bucket, error) {
@@ -85,7 +88,7 @@ type serialDiff struct {
 
 func parseSerialDiff(p *parser) (aggregation, error) {
 	d := &serialDiff{lag: 1}
-	return d, d.parse(p, options{"lag": p.atLeast("lag", 1, &d.lag)})
+	return d, d.parse(p, parse.Options{p.atLeast("lag", 1, &d.lag)})
 }
 
 func (d *serialDiff) run(r *reducer, n *node, buckets []bucket) ([]bucket, error) {

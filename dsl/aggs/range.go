@@ -22,14 +22,18 @@ type writtenRange struct {
 }
 
 func (p *parser) ranges(all *[]writtenRange) error {
-	return p.Array(func() error {
+	return p.OneOrMany(func() error {
 		if limit := p.request.options.MaxBuckets; len(*all) >= limit {
 			return tooManyBuckets(limit)
 		}
 		var w writtenRange
-		table := options{"key": into(p.String, &w.key), "from": into(p.Scalar, &w.from), "to": into(p.Scalar, &w.to)}
+		table := parse.Options{
+			parse.Var("key", p.String, &w.key),
+			parse.Var("from", p.Scalar, &w.from),
+			parse.Var("to", p.Scalar, &w.to),
+		}
 		if p.kind == "ip_range" {
-			table["mask"] = into(p.String, &w.mask)
+			table = append(table, parse.Var("mask", p.String, &w.mask))
 		}
 		err := p.fields(table)
 		*all = append(*all, w)
@@ -49,9 +53,9 @@ type ranges struct {
 	distance func(geo.Point) float64 // of geo_distance
 }
 
-func (a *ranges) options(p *parser) options {
+func (a *ranges) options(p *parser) parse.Options {
 	a.valueSpec = p.newValues("")
-	return a.zonedOptions(p).with(options{"ranges": into(p.ranges, &a.written), "keyed": into(p.Bool, &a.keyed)})
+	return a.zonedOptions(p).With(parse.Options{parse.Var("ranges", p.ranges, &a.written), parse.Var("keyed", p.Bool, &a.keyed)})
 }
 
 func parseRange(p *parser) (aggregation, error) {
@@ -63,9 +67,10 @@ func parseRange(p *parser) (aggregation, error) {
 func parseGeoDistance(p *parser) (aggregation, error) {
 	a, unit, method := new(ranges), 1.0, ""
 	var origin parse.Scalar
-	table := a.options(p).with(options{
-		"origin": into(p.Value, &origin), "distance_type": p.oneOf("distance_type", &method, "arc", "plane"),
-		"unit": p.text(func(name string) (err error) {
+	table := a.options(p).With(parse.Options{
+		parse.Var("origin", p.Value, &origin),
+		p.oneOf("distance_type", &method, "arc", "plane"),
+		p.StringFunc("unit", func(name string) (err error) {
 			unit, err = mapping.ParseDistance("1", name)
 			return err
 		}),

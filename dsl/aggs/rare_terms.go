@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 )
 
@@ -21,8 +22,9 @@ var smallestFirst = aggs.Order{{By: aggs.ByDocs}}
 func parseRareTerms(p *parser) (_ aggregation, err error) {
 	const mostDocs, finestPrecision = 100, 0.00001
 	t, precision := &rareTerms{maxDocs: 1}, finestPrecision
-	t.byValue, err = p.keyValues(t.filters.options(p).with(options{
-		"max_doc_count": p.atLeast("max_doc_count", 1, &t.maxDocs), "precision": into(p.Float64, &precision),
+	t.byValue, err = p.keyValues(t.filters.options(p).With(parse.Options{
+		p.atLeast("max_doc_count", 1, &t.maxDocs),
+		parse.Var("precision", p.Float64, &precision),
 	}))
 	switch {
 	case err != nil:

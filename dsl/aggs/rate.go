@@ -6,6 +6,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/javatime"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -23,14 +24,16 @@ type rate struct {
 
 func parseRate(p *parser) (aggregation, error) {
 	a := &rate{valueSpec: p.newValues(""), keyPart: -1}
-	err := p.fields(a.options(p).with(options{"mode": p.oneOf("mode", &a.mode, "sum", "value_count"),
-		"unit": p.text(func(name string) error {
+	err := p.fields(a.options(p).With(parse.Options{
+		p.oneOf("mode", &a.mode, "sum", "value_count"),
+		p.StringFunc("unit", func(name string) error {
 			a.unit = calendarUnits[name]
 			if a.unit == 0 {
 				return compat.IllegalArgument("Unsupported unit %s", name)
 			}
 			return nil
-		})}))
+		}),
+	}))
 	if err == nil && a.mode != "" && !a.given() {
 		err = compat.IllegalArgument("The mode parameter is only supported with field or script")
 	}

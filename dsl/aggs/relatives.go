@@ -2,6 +2,7 @@ package aggs
 
 import (
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -15,7 +16,7 @@ type nested struct {
 
 func parseNested(p *parser) (aggregation, error) {
 	a := &nested{reverse: p.kind == "reverse_nested"}
-	err := p.fields(options{"path": into(p.String, &a.path)})
+	err := p.fields(parse.Options{parse.Var("path", p.String, &a.path)})
 	if err == nil && a.path == "" && !a.reverse {
 		err = p.Errorf("Missing [path] field for nested aggregation [%s]", p.name)
 	}
@@ -51,7 +52,7 @@ type join struct {
 
 func parseJoin(p *parser) (aggregation, error) {
 	j := new(join)
-	err := p.fields(options{"type": into(p.String, &j.child)})
+	err := p.fields(parse.Options{parse.Var("type", p.String, &j.child)})
 	if err == nil && j.child == "" {
 		err = p.Errorf("Missing [child_type] field for %s aggregation [%s]", p.kind, p.name)
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 )
 
@@ -19,12 +20,12 @@ type sampler struct {
 
 func parseSampler(p *parser) (_ aggregation, err error) {
 	s := &sampler{size: 100, perValue: 1}
-	table := options{"shard_size": p.atLeast("shardSize", 1, &s.size)}
+	table := parse.Options{p.atLeastAs("shard_size", "shardSize", 1, &s.size)}
 	if p.kind == "sampler" {
 		return s, p.fields(table)
 	}
-	table["max_docs_per_value"] = p.atLeast("maxDocsPerValue", 1, &s.perValue)
-	s.diversity, err = p.values(table.with(p.termsHint(new(string))))
+	table = append(table, p.atLeastAs("max_docs_per_value", "maxDocsPerValue", 1, &s.perValue))
+	s.diversity, err = p.values(table.With(p.termsHint(new(string))))
 	return s, err
 }
 
@@ -51,10 +52,14 @@ type randomSampler struct {
 
 func parseRandomSampler(p *parser) (aggregation, error) {
 	s := &randomSampler{seed: math.MinInt}
-	err := p.fields(options{"probability": into(p.Float64, &s.probability), "seed": into(p.Int, &s.seed), "shard_seed": func() error {
-		s.shardSeed = new(0)
-		return p.Int(s.shardSeed)
-	}})
+	err := p.fields(parse.Options{
+		parse.Var("probability", p.Float64, &s.probability),
+		parse.Var("seed", p.Int, &s.seed),
+		parse.Func("shard_seed", func() error {
+			s.shardSeed = new(0)
+			return p.Int(s.shardSeed)
+		}),
+	})
 	if s.seed == math.MinInt {
 		s.seed = int(int32(p.request.options.Clock.Now().UnixNano()))
 	}

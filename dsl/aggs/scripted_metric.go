@@ -6,6 +6,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/aggs"
@@ -17,16 +18,17 @@ type scriptedMetric struct {
 	params                       []byte         // of the first three, beside their own
 }
 
-func (p *parser) script(target **script.Script) func() error {
-	return func() error { return script.Read(p.Reader, target) }
-}
+func (p *parser) script(target **script.Script) error { return script.Read(p.Reader, target) }
 
 func parseScriptedMetric(p *parser) (aggregation, error) {
 	m := new(scriptedMetric)
 	var shared script.Script
-	err := p.fields(options{
-		"init_script": p.script(&m.init), "map_script": p.script(&m.visit), "combine_script": p.script(&m.combine),
-		"reduce_script": p.script(&m.reduce), "params": func() error { return shared.ReadKey(p.Reader, "params") },
+	err := p.fields(parse.Options{
+		parse.Var("init_script", p.script, &m.init),
+		parse.Var("map_script", p.script, &m.visit),
+		parse.Var("combine_script", p.script, &m.combine),
+		parse.Var("reduce_script", p.script, &m.reduce),
+		parse.Func("params", func() error { return shared.ReadParams(p.Reader) }),
 	})
 	m.params = shared.Params
 	switch {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/search"
@@ -22,16 +23,16 @@ type significant struct {
 func parseSignificant(p *parser) (aggregation, error) {
 	s := &significant{byValue: byValue{p.newValues("")}, sizes: sizes{size: 10, minDocs: 3}, heuristic: jlh}
 	s.asKeys = true
-	table := s.valueSpec.options(p).with(s.sizes.options(p)).with(s.filters.options(p)).with(p.heuristics(&s.heuristic))
-	table["background_filter"] = func() (err error) {
+	table := s.valueSpec.options(p).With(s.sizes.options(p)).With(s.filters.options(p)).With(p.heuristics(&s.heuristic))
+	table = append(table, parse.Func("background_filter", func() (err error) {
 		s.background, err = p.query()
 		return err
-	}
+	}))
 	if p.kind == "significant_text" {
 		s.text = new(analysedText)
-		table.without("missing format script value_type").with(s.text.options(p))
+		table = table.Without("missing", "format", "script", "value_type").With(s.text.options(p))
 	} else {
-		table.with(p.termsHint(new(string)))
+		table = table.With(p.termsHint(new(string)))
 	}
 	err := s.read(p, table)
 	s.setShardSize(2 * s.defaultShardSize())

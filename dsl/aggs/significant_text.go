@@ -19,8 +19,11 @@ type analysedText struct {
 	dropRepeats bool
 }
 
-func (t *analysedText) options(p *parser) options {
-	return options{"source_fields": into(p.Strings, &t.paths), "filter_duplicate_text": into(p.Bool, &t.dropRepeats)}
+func (t *analysedText) options(p *parser) parse.Options {
+	return parse.Options{
+		parse.Var("source_fields", p.Strings, &t.paths),
+		parse.Var("filter_duplicate_text", p.Bool, &t.dropRepeats),
+	}
 }
 
 func (t *analysedText) resolve(v *valueSpec, p *planner) (c shardValues, err error) {

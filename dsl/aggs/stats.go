@@ -3,6 +3,7 @@ package aggs
 import (
 	"math"
 
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 )
 
@@ -64,12 +65,12 @@ type summary struct {
 	sigma    float64
 }
 
-func (s *summary) options(p *parser) options {
+func (s *summary) options(p *parser) parse.Options {
 	s.extended, s.sigma = p.kind == "extended_stats" || p.kind == "extended_stats_bucket", 2
 	if s.extended {
-		return options{"sigma": p.notNegative("sigma", &s.sigma)}
+		return parse.Options{p.notNegative("sigma", &s.sigma)}
 	}
-	return options{}
+	return parse.Options{}
 }
 
 const plainStats = 4

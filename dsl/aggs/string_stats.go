@@ -8,6 +8,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 )
 
@@ -18,7 +19,7 @@ type stringStats struct {
 
 func parseStringStats(p *parser) (_ aggregation, err error) {
 	s := new(stringStats)
-	s.valueSpec, err = p.values(options{"show_distribution": into(p.Bool, &s.showsDistribution)})
+	s.valueSpec, err = p.values(parse.Options{parse.Var("show_distribution", p.Bool, &s.showsDistribution)})
 	return s, err
 }
 

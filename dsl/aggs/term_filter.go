@@ -17,10 +17,10 @@ const maxPatternLength = 1000
 // termFilters chooses the values that may have a bucket.
 type termFilters struct{ include, exclude termFilter }
 
-func (f *termFilters) options(p *parser) options {
-	return options{
-		"include": func() error { return f.include.parse(p.Reader, true) },
-		"exclude": func() error { return f.exclude.parse(p.Reader, false) },
+func (f *termFilters) options(p *parser) parse.Options {
+	return parse.Options{
+		parse.Func("include", func() error { return f.include.parse(p.Reader, true) }),
+		parse.Func("exclude", func() error { return f.exclude.parse(p.Reader, false) }),
 	}
 }
 
@@ -59,14 +59,10 @@ func (f *termFilter) parse(r *parse.Reader, mayPartition bool) (err error) {
 
 func (f *termFilter) parsePartition(r *parse.Reader) error {
 	f.partition = -1
-	err := r.Object(func(key string) error {
-		switch key {
-		case "partition":
-			return r.Int(&f.partition)
-		case "num_partitions":
-			return r.Int(&f.partitions)
-		}
-		return r.Errorf("Unknown parameter in Include/Exclude clause: %s", key)
+	err := r.Options("include", parse.Options{
+		parse.Var("partition", r.Int, &f.partition),
+		parse.Var("num_partitions", r.Int, &f.partitions),
+		parse.Others(func(key string) error { return r.Errorf("Unknown parameter in Include/Exclude clause: %s", key) }),
 	})
 	if err == nil && (f.partition < 0 || f.partition >= f.partitions) {
 		err = compat.IllegalArgument("Partition must be >=0 and < numPartition which is %d", f.partitions)

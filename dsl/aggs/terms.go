@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 )
 
@@ -13,10 +14,12 @@ type sizes struct {
 	minDocs, shardMinDocs int
 }
 
-func (s *sizes) options(p *parser) options {
-	return options{
-		"size": p.atLeast("size", 1, &s.size), "shard_size": p.atLeast("shardSize", 1, &s.shardSize),
-		"min_doc_count": p.atLeast("minDocCount", 0, &s.minDocs), "shard_min_doc_count": p.atLeast("shardMinDocCount", 0, &s.shardMinDocs),
+func (s *sizes) options(p *parser) parse.Options {
+	return parse.Options{
+		p.atLeast("size", 1, &s.size),
+		p.atLeastAs("shard_size", "shardSize", 1, &s.shardSize),
+		p.atLeastAs("min_doc_count", "minDocCount", 0, &s.minDocs),
+		p.atLeastAs("shard_min_doc_count", "shardMinDocCount", 0, &s.shardMinDocs),
 	}
 }
 
@@ -40,11 +43,12 @@ type topBuckets struct {
 	showErrors bool
 }
 
-func (t *topBuckets) options(p *parser) options {
+func (t *topBuckets) options(p *parser) parse.Options {
 	t.sizes = sizes{size: 10, minDocs: 1}
-	return t.sizes.options(p).with(options{
-		"order": into(p.order, &t.order), "show_term_doc_count_error": into(p.Bool, &t.showErrors),
-		"collect_mode": p.hint("collect_mode", "depth_first", "breadth_first"),
+	return t.sizes.options(p).With(parse.Options{
+		parse.Var("order", p.order, &t.order),
+		parse.Var("show_term_doc_count_error", p.Bool, &t.showErrors),
+		p.hint("collect_mode", "depth_first", "breadth_first"),
 	})
 }
 
@@ -161,14 +165,14 @@ func (v byValue) typeLetter(s *schema) string {
 	return "l"
 }
 
-func (p *parser) keyValues(more options) (byValue, error) {
+func (p *parser) keyValues(more parse.Options) (byValue, error) {
 	v, err := p.values(more)
 	v.asKeys = true
 	return byValue{v}, err
 }
 
-func (p *parser) termsHint(hint *string) options {
-	return options{"execution_hint": p.oneOf("execution_hint", hint, "map", "global_ordinals", "bytes_hash")}
+func (p *parser) termsHint(hint *string) parse.Options {
+	return parse.Options{p.oneOf("execution_hint", hint, "map", "global_ordinals", "bytes_hash")}
 }
 
 type terms struct {
@@ -180,7 +184,7 @@ type terms struct {
 
 func parseTerms(p *parser) (_ aggregation, err error) {
 	t := new(terms)
-	t.byValue, err = p.keyValues(t.topBuckets.options(p).with(t.filters.options(p)).with(p.termsHint(&t.hint)))
+	t.byValue, err = p.keyValues(t.topBuckets.options(p).With(t.filters.options(p)).With(p.termsHint(&t.hint)))
 	return t, err
 }
 

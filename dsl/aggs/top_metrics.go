@@ -8,6 +8,7 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
@@ -27,14 +28,15 @@ func parseTopMetrics(p *parser) (aggregation, error) {
 		if len(t.metrics) > maxDimensions {
 			return tooManyDimensions(p.node)
 		}
-		return v.read(p, v.options(p).without("script value_type"))
+		return v.read(p, v.options(p).Without("script", "value_type"))
 	}
-	err := p.fields(options{
-		"size": p.atLeast("size", 1, &o.Size), "metrics": func() error { return p.OneOrMany(readMetric) },
-		"sort": func() error {
-			_, err := o.ParseKey(p.Reader, "sort")
+	err := p.fields(parse.Options{
+		p.atLeast("size", 1, &o.Size),
+		parse.Func("metrics", func() error { return p.OneOrMany(readMetric) }),
+		parse.Func("sort", func() error {
+			err := o.ReadSort(p.Reader)
 			return err
-		},
+		}),
 	})
 	switch {
 	case err != nil:

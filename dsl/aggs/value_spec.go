@@ -47,16 +47,18 @@ func (p *parser) newValues(field string) *valueSpec {
 }
 
 // values reads an object with the options of values, and more.
-func (p *parser) values(more options) (*valueSpec, error) {
+func (p *parser) values(more parse.Options) (*valueSpec, error) {
 	v := p.newValues("")
-	return v, v.read(p, v.options(p).with(more))
+	return v, v.read(p, v.options(p).With(more))
 }
 
-func (v *valueSpec) options(p *parser) options {
-	return options{
-		"field": into(p.String, &v.field), "format": into(p.String, &v.format), "missing": into(p.Value, &v.missing),
-		"script": p.script(&v.script),
-		"value_type": p.text(func(name string) error {
+func (v *valueSpec) options(p *parser) parse.Options {
+	return parse.Options{
+		parse.Var("field", p.String, &v.field),
+		parse.Var("format", p.String, &v.format),
+		parse.Var("missing", p.Value, &v.missing),
+		parse.Var("script", p.script, &v.script),
+		p.StringFunc("value_type", func(name string) error {
 			v.typeHint, v.valueType = name, valueTypes[name]
 			if v.valueType == mapping.Unmapped {
 				return compat.IllegalArgument("Unknown value type [%s]", name)
@@ -67,23 +69,25 @@ func (v *valueSpec) options(p *parser) options {
 }
 
 // zonedOptions adds time_zone.
-func (v *valueSpec) zonedOptions(p *parser) options {
-	return v.options(p).with(options{"time_zone": func() (err error) {
-		var value parse.Scalar
-		if err := p.Scalar(&value); err != nil {
+func (v *valueSpec) zonedOptions(p *parser) parse.Options {
+	return v.options(p).With(parse.Options{
+		parse.Func("time_zone", func() (err error) {
+			var value parse.Scalar
+			if err := p.Scalar(&value); err != nil {
+				return err
+			}
+			if value.Kind == parse.Number && value.Text[0] != '-' {
+				value.Text = "+" + value.Text // hours
+			}
+			v.zone, err = javatime.Zone(value.Text)
 			return err
-		}
-		if value.Kind == parse.Number && value.Text[0] != '-' {
-			value.Text = "+" + value.Text // hours
-		}
-		v.zone, err = javatime.Zone(value.Text)
-		return err
-	}})
+		}),
+	})
 }
 
 func (v *valueSpec) given() bool { return v.field != "" || v.script != nil }
 
-func (v *valueSpec) read(p *parser, table options) error {
+func (v *valueSpec) read(p *parser, table parse.Options) error {
 	err := p.fields(table)
 	if err == nil && !v.given() {
 		err = compat.IllegalArgument("Required one of fields [field, script], but none were specified. ")

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 	"github.com/taut-search/taut/engine/aggs/sketch"
 )
@@ -16,9 +17,10 @@ type variableWidth struct {
 
 func parseVariableWidth(p *parser) (_ aggregation, err error) {
 	h, buffer := &variableWidth{size: 10}, 0
-	h.valueSpec, err = p.values(options{
-		"buckets": p.atLeast("buckets", 1, &h.size), "shard_size": p.atLeast("shard_size", 2, &h.shardSize),
-		"initial_buffer": p.atLeast("initial_buffer", 1, &buffer), // the first pass here sees every value
+	h.valueSpec, err = p.values(parse.Options{
+		p.atLeast("buckets", 1, &h.size),
+		p.atLeast("shard_size", 2, &h.shardSize),
+		p.atLeast("initial_buffer", 1, &buffer), // only checked, as the first pass sees every value
 	})
 	h.shardSize = cmp.Or(h.shardSize, 50*h.size)
 	switch {

@@ -3,6 +3,7 @@ package aggs
 import (
 	"cmp"
 
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/aggs"
 )
 
@@ -11,9 +12,9 @@ type weightedAvg struct{ numbers, weights *valueSpec }
 func parseWeightedAvg(p *parser) (aggregation, error) {
 	w := &weightedAvg{p.newValues(""), p.newValues("")}
 	part := func(v *valueSpec) func() error {
-		return func() error { return v.read(p, v.zonedOptions(p).without("format value_type")) }
+		return func() error { return v.read(p, v.zonedOptions(p).Without("format", "value_type")) }
 	}
-	err := p.fields(w.numbers.options(p).without("field missing script").with(options{"value": part(w.numbers), "weight": part(w.weights)}))
+	err := p.fields(w.numbers.options(p).Without("field", "missing", "script").With(parse.Options{parse.Func("value", part(w.numbers)), parse.Func("weight", part(w.weights))}))
 	if err == nil && (!w.numbers.given() || !w.weights.given()) {
 		err = required("value, weight")
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"math"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,8 +13,8 @@ import (
 	"github.com/taut-search/taut/engine/analysis/lang"
 )
 
-// options are the settings of one analyzer or part. Reading them keeps the
-// first error, so that a builder can go straight through.
+// options are the settings of one analyzer or part. Reading them uses the conversions of
+// package parse, and keeps the first error, so that a builder needs no check after each one.
 type options struct {
 	registry *Registry
 	name     string
@@ -76,7 +75,7 @@ func (o *options) between(key string, fallback, least, most int) int {
 // choice returns one of some words, by default the first.
 func (o *options) choice(key string, words ...string) string {
 	word := strings.ToLower(o.text(key, words[0]))
-	if !slices.Contains(words, word) {
+	if _, found := parse.ToChoice(word, words); !found {
 		o.fail("[%s] of [%s] must be one of %v, but is [%s]", key, o.name, words, word)
 	}
 	return word

@@ -28,9 +28,7 @@ const inlinePrefix = "__anonymous__"
 func ParseRequest(body []byte) (*Request, error) {
 	q := &Request{Inline: Config{Settings: settings.Values{}}}
 	if !parse.IsBlank(body) {
-		if err := parse.Read(body, func(r *parse.Reader) error {
-			return r.Object(func(key string) error { return q.read(r, key) })
-		}); err != nil {
+		if err := parse.Read(body, q.read); err != nil {
 			return nil, err
 		}
 	}
@@ -45,36 +43,30 @@ func ParseRequest(body []byte) (*Request, error) {
 	return q, nil
 }
 
-func (q *Request) read(r *parse.Reader, key string) (err error) {
-	parts := func(names *[]string) error {
-		return r.OneOrMany(func() error {
-			name, err := q.readPart(r, key)
-			*names = append(*names, name)
-			return err
+func (q *Request) read(r *parse.Reader) error {
+	parts := func(kind string, names *[]string) parse.Option {
+		return parse.Func(kind, func() error {
+			return r.OneOrMany(func() error {
+				name, err := q.readPart(r, kind)
+				*names = append(*names, name)
+				return err
+			})
 		})
 	}
-	switch key {
-	case "text":
-		return r.Strings(&q.texts)
-	case "analyzer":
-		return r.String(&q.analyzer)
-	case "normalizer":
-		return r.String(&q.normalizer)
-	case "field":
-		return r.String(&q.Field)
-	case "explain":
-		return r.Bool(&q.explain)
-	case "attributes":
-		return r.Strings(&q.attributes)
-	case "tokenizer":
-		q.tokenizer, err = q.readPart(r, key)
-		return err
-	case "filter":
-		return parts(&q.filters)
-	case "char_filter":
-		return parts(&q.charFilters)
-	}
-	return r.Unknown("analyze_request", key)
+	return r.Options("analyze_request", parse.Options{
+		parse.Var("text", r.Strings, &q.texts),
+		parse.Var("analyzer", r.String, &q.analyzer),
+		parse.Var("normalizer", r.String, &q.normalizer),
+		parse.Var("field", r.String, &q.Field),
+		parse.Var("explain", r.Bool, &q.explain),
+		parse.Var("attributes", r.Strings, &q.attributes),
+		parse.Func("tokenizer", func() (err error) {
+			q.tokenizer, err = q.readPart(r, "tokenizer")
+			return err
+		}),
+		parts("filter", &q.filters),
+		parts("char_filter", &q.charFilters),
+	})
 }
 
 // readPart reads a name, or a definition that it makes up a name for.

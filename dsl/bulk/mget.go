@@ -31,21 +31,23 @@ func (g *Get) SourceFilter() source.Filter {
 func ParseMultiGet(body []byte, defaults Get) ([]Get, error) {
 	var gets []Get
 	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			if key != "docs" && key != "ids" {
-				return r.Errorf("unknown key [%s] for a %s, expected [docs] or [ids]", key, r.Kind())
+		readEach := func(read func(*Get) error) func() error {
+			return func() error {
+				return r.OneOrMany(func() error {
+					if len(gets) == MaxItems {
+						return compat.IllegalArgument("a multi-get may ask for at most [%d] documents", MaxItems)
+					}
+					gets = append(gets, defaults)
+					return read(&gets[len(gets)-1])
+				})
 			}
-			return r.Array(func() error {
-				if len(gets) == MaxItems {
-					return compat.IllegalArgument("a multi-get may ask for at most [%d] documents", MaxItems)
-				}
-				gets = append(gets, defaults)
-				g := &gets[len(gets)-1]
-				if key == "ids" {
-					return r.String(&g.ID)
-				}
-				return r.Object(func(key string) error { return g.read(r, key) })
-			})
+		}
+		return r.Options("mget", parse.Options{
+			parse.Func("docs", readEach(func(g *Get) error { return g.read(r) })),
+			parse.Func("ids", readEach(func(g *Get) error { return r.String(&g.ID) })),
+			parse.Others(func(key string) error {
+				return r.Errorf("unknown key [%s] for a %s, expected [docs] or [ids]", key, r.Kind())
+			}),
 		})
 	})
 	if err != nil {
@@ -54,27 +56,25 @@ func ParseMultiGet(body []byte, defaults Get) ([]Get, error) {
 	return gets, validateGets(gets)
 }
 
-func (g *Get) read(r *parse.Reader, key string) error {
-	switch key {
-	case "_index":
-		return r.String(&g.Index)
-	case "_id":
-		return r.String(&g.ID)
-	case "routing":
-		return r.String(&g.Routing)
-	case "version":
-		return readOptional(r, &g.Version)
-	case "version_type": // every type compares for equality on a read
-		return readVersionType(r, new(VersionType))
-	case "stored_fields":
-		g.StoredFields = []string{}
-		return r.Strings(&g.StoredFields)
-	case "_source":
-		g.Source = new(source.Filter)
-		return g.Source.Parse(r)
-	default:
-		return r.Errorf("failed to parse multi get request. unknown field [%s]", key)
-	}
+func (g *Get) read(r *parse.Reader) error {
+	return r.Options("docs", parse.Options{
+		parse.Var("_index", r.String, &g.Index),
+		parse.Var("_id", r.String, &g.ID),
+		parse.Var("routing", r.String, &g.Routing),
+		parse.Func("version", func() error { return readOptional(r, &g.Version) }),
+		parse.Func("version_type", func() error { return readVersionType(r, new(VersionType)) }),
+		parse.Func("stored_fields", func() error {
+			g.StoredFields = []string{}
+			return r.Strings(&g.StoredFields)
+		}),
+		parse.Func("_source", func() error {
+			g.Source = new(source.Filter)
+			return g.Source.Parse(r)
+		}),
+		parse.Others(func(key string) (err error) {
+			return r.Errorf("failed to parse multi get request. unknown field [%s]", key)
+		}),
+	})
 }
 
 func validateGets(gets []Get) error {

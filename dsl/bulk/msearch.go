@@ -2,7 +2,6 @@ package bulk
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/taut-search/taut/compat"
@@ -66,20 +65,23 @@ func readHeader(line []byte) (map[string]string, error) {
 		return header, nil
 	}
 	return header, parse.Read(line, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			if key == "indices" {
-				key = "index"
+		read := func(key string) func() error {
+			return func() error {
+				var values []string
+				err := r.Strings(&values)
+				header[key] = strings.Join(values, ",")
+				return err
 			}
-			if !slices.Contains(headerKeys, key) {
+		}
+		table := parse.Options{
+			parse.Func("indices", read("index")),
+			parse.Others(func(key string) error {
 				return compat.IllegalArgument("key [%s] is not supported in the metadata section", key)
-			}
-			if r.Null() {
-				return nil
-			}
-			var values []string
-			err := r.Strings(&values)
-			header[key] = strings.Join(values, ",")
-			return err
-		})
+			}),
+		}
+		for _, key := range headerKeys {
+			table = append(table, parse.Func(key, read(key)))
+		}
+		return r.Options("header", table)
 	})
 }

@@ -18,30 +18,19 @@ func (it *Item) ReadChange(body []byte) error {
 	c := it.Change
 	c.DetectNoop = true
 	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			switch key {
-			case "doc":
-				return readDocument(r, key, &c.Doc)
-			case "upsert":
-				return readDocument(r, key, &c.Upsert)
-			case "doc_as_upsert":
-				return r.Bool(&c.DocAsUpsert)
-			case "detect_noop":
-				return r.Bool(&c.DetectNoop)
-			case "_source":
+		return r.Options("UpdateRequest", parse.Options{
+			parse.Func("doc", func() error { return readDocument(r, "doc", &c.Doc) }),
+			parse.Func("upsert", func() error { return readDocument(r, "upsert", &c.Upsert) }),
+			parse.Var("doc_as_upsert", r.Bool, &c.DocAsUpsert),
+			parse.Var("detect_noop", r.Bool, &c.DetectNoop),
+			parse.Func("_source", func() error {
 				c.Fetch = new(source.Filter)
 				return c.Fetch.Parse(r)
-			case "if_seq_no":
-				return readOptional(r, &it.IfSeqNo)
-			case "if_primary_term":
-				return readOptional(r, &it.IfPrimaryTerm)
-			case "scripted_upsert":
-				return r.Bool(&c.ScriptedUpsert)
-			case "script":
-				return script.Read(r, &c.Script)
-			default:
-				return r.Unknown("UpdateRequest", key)
-			}
+			}),
+			parse.Func("if_seq_no", func() error { return readOptional(r, &it.IfSeqNo) }),
+			parse.Func("if_primary_term", func() error { return readOptional(r, &it.IfPrimaryTerm) }),
+			parse.Var("scripted_upsert", r.Bool, &c.ScriptedUpsert),
+			parse.Func("script", func() error { return script.Read(r, &c.Script) }),
 		})
 	})
 	if c.DocAsUpsert && c.Doc == nil && c.Script != nil && err == nil {

@@ -28,12 +28,13 @@ type CapsRequest struct {
 func (q *CapsRequest) Parse(body []byte) error {
 	if !parse.IsBlank(body) {
 		err := parse.Read(body, func(r *parse.Reader) error {
-			return r.Into("field_caps_request", parse.Into{
-				"fields": &q.Patterns, "index_filter": filterInto(r, &q.IndexFilter),
-				"runtime_mappings": func() (err error) {
+			return r.Options("field_caps_request", parse.Options{
+				parse.Var("fields", r.Strings, &q.Patterns),
+				parse.Func("index_filter", filterInto(r, &q.IndexFilter)),
+				parse.Func("runtime_mappings", func() (err error) {
 					q.runtime, err = mapping.ReadRuntimeMappings(r)
 					return err
-				},
+				}),
 			})
 		})
 		if err != nil {
@@ -53,9 +54,7 @@ func (q *CapsRequest) Parse(body []byte) error {
 
 func filterInto(r *parse.Reader, into *[]byte) func() error {
 	return func() error {
-		if r.Null() {
-			return nil
-		}
+
 		if err := r.Raw(into); err != nil {
 			return err
 		}

@@ -33,13 +33,17 @@ type TermsRequest struct {
 func ParseTermsRequest(body []byte) (*TermsRequest, error) {
 	q, timeout := &TermsRequest{Size: 10}, "1s"
 	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Into("terms_enum_request", parse.Into{
-			"field": &q.Field, "string": &q.Prefix, "size": &q.Size, "case_insensitive": &q.IgnoreCase, "timeout": &timeout,
-			"index_filter": filterInto(r, &q.IndexFilter),
-			"search_after": func() error {
+		return r.Options("terms_enum_request", parse.Options{
+			parse.Var("field", r.String, &q.Field),
+			parse.Var("string", r.String, &q.Prefix),
+			parse.Var("size", r.Int, &q.Size),
+			parse.Var("case_insensitive", r.Bool, &q.IgnoreCase),
+			parse.Var("timeout", r.String, &timeout),
+			parse.Func("index_filter", filterInto(r, &q.IndexFilter)),
+			parse.Func("search_after", func() error {
 				q.After = new(string)
 				return r.String(q.After)
-			},
+			}),
 		})
 	})
 	if err == nil {

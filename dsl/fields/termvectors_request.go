@@ -49,28 +49,39 @@ func (q *TermVectorsRequest) check() error {
 }
 
 func (q *TermVectorsRequest) read(r *parse.Reader) error {
-	return r.Into("termvectors", parse.Into{
-		"_index": &q.Index, "_id": &q.ID, "routing": &q.Routing, "doc": &q.Document,
-		"positions": &q.Positions, "offsets": &q.Offsets, "payloads": &q.Payloads,
-		"field_statistics": &q.FieldStatistics, "term_statistics": &q.TermStatistics,
-		"version_type": new(string), // for a read, all version types mean the same
-		"version": func() error {
+	return r.Options("termvectors", parse.Options{
+		parse.Var("_index", r.String, &q.Index),
+		parse.Var("_id", r.String, &q.ID),
+		parse.Var("routing", r.String, &q.Routing),
+		parse.Var("doc", r.Raw, &q.Document),
+		parse.Var("positions", r.Bool, &q.Positions),
+		parse.Var("offsets", r.Bool, &q.Offsets),
+		parse.Var("payloads", r.Bool, &q.Payloads),
+		parse.Var("field_statistics", r.Bool, &q.FieldStatistics),
+		parse.Var("term_statistics", r.Bool, &q.TermStatistics),
+		parse.Var("version_type", r.String, new(string)), // for a read, all version types mean the same
+		parse.Func("version", func() error {
 			q.Version = new(int64)
 			return r.Int64(q.Version)
-		},
-		"fields": func() error {
+		}),
+		parse.Func("fields", func() error {
 			q.Fields = nil
 			return r.Strings(&q.Fields)
-		},
-		"per_field_analyzer": &q.Analyzers,
-		"filter": func() error {
+		}),
+		parse.Var("per_field_analyzer", r.StringMap, &q.Analyzers),
+		parse.Func("filter", func() error {
 			f := &TermFilter{MaxTerms: 25, MaxFreq: math.MaxInt32, MinDocFreq: 1, MaxDocFreq: math.MaxInt32}
 			q.Filter = f
-			return r.Into("filter", parse.Into{
-				"max_num_terms": &f.MaxTerms, "min_term_freq": &f.MinFreq, "max_term_freq": &f.MaxFreq, "min_doc_freq": &f.MinDocFreq,
-				"max_doc_freq": &f.MaxDocFreq, "min_word_length": &f.MinWordLength, "max_word_length": &f.MaxWordLength,
+			return r.Options("filter", parse.Options{
+				parse.Var("max_num_terms", r.Int, &f.MaxTerms),
+				parse.Var("min_term_freq", r.Int, &f.MinFreq),
+				parse.Var("max_term_freq", r.Int, &f.MaxFreq),
+				parse.Var("min_doc_freq", r.Int, &f.MinDocFreq),
+				parse.Var("max_doc_freq", r.Int, &f.MaxDocFreq),
+				parse.Var("min_word_length", r.Int, &f.MinWordLength),
+				parse.Var("max_word_length", r.Int, &f.MaxWordLength),
 			})
-		},
+		}),
 	})
 }
 
@@ -78,15 +89,15 @@ func (q *TermVectorsRequest) read(r *parse.Reader) error {
 func ParseMultiTermVectors(body []byte, shared TermVectorsRequest, ids []string) (all []TermVectorsRequest, err error) {
 	if !parse.IsBlank(body) {
 		err = parse.Read(body, func(r *parse.Reader) error {
-			return r.Into("mtermvectors", parse.Into{
-				"ids":        &ids,
-				"parameters": func() error { return shared.read(r) },
-				"docs": func() error {
-					return r.Array(func() error {
+			return r.Options("mtermvectors", parse.Options{
+				parse.Var("ids", r.Strings, &ids),
+				parse.Func("parameters", func() error { return shared.read(r) }),
+				parse.Func("docs", func() error {
+					return r.OneOrMany(func() error {
 						all = append(all, shared)
 						return all[len(all)-1].read(r)
 					})
-				},
+				}),
 			})
 		})
 	}

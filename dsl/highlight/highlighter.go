@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -91,6 +92,8 @@ func (f *field) bind(m *mapping.Mapping, p *patterns) (err error) {
 	case f.kind == "fvh" && !f.HasOffsets():
 		return compat.IllegalArgument(
 			"the field [%s] should be indexed with term vector with position offsets to be used with fast vector highlighter", f.name)
+	case f.kind == "plain" && !slices.Contains([]string{"", "span", "simple"}, strings.ToLower(f.fragmenter)):
+		return compat.IllegalArgument("unknown fragmenter option [%s] for the field [%s]", f.fragmenter, f.Name)
 	case f.kind == "unified" && f.boundaryScanner == "chars":
 		return compat.IllegalArgument("Invalid boundary scanner type: chars")
 	case f.kind == "unified" && f.matchedFields != nil && !f.requireFieldMatch:

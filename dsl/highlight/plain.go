@@ -1,5 +1,7 @@
 package highlight
 
+import "strings"
+
 // plainFragments cuts each value between tokens, about every fragment_size
 // characters, and keeps the pieces with the most distinct words that match.
 func plainFragments(t *text, o *options) (fragments []fragment) {
@@ -78,7 +80,7 @@ func (c *tokenCutter) cutsBefore(token span, previousEnd int) bool {
 	if c.fragments == 0 || token.end-c.value.start < c.fragmentSize*c.pieces {
 		return false
 	}
-	if c.fragmenter == "simple" {
+	if strings.EqualFold(c.fragmenter, "simple") {
 		return true
 	}
 	// The span fragmenter leaves no short piece at the end. It also avoids cutting

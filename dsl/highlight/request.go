@@ -51,7 +51,7 @@ var defaults = options{
 // Parse reads a "highlight" object.
 func Parse(r *parse.Reader) (*Request, error) {
 	shared, fields := defaults, []byte("{}")
-	err := shared.parse(r, "highlight", func() error { return r.Raw(&fields) })
+	err := shared.parse(r, "highlight", parse.Options{parse.Var("fields", r.Raw, &fields)})
 	if err != nil {
 		return nil, err
 	}
@@ -78,22 +78,16 @@ func (q *Request) Queries() (queries []query.Query) {
 	return queries
 }
 
-func (o *options) parse(r *parse.Reader, owner string, readFields func() error) error {
+func (o *options) parse(r *parse.Reader, owner string, more parse.Options) error {
 	var pre, post []string
-	err := r.Object(func(key string) error {
-		switch {
-		case key == "pre_tags":
-			return r.Strings(&pre)
-		case key == "post_tags":
-			return r.Strings(&post)
-		case key == "fields" && readFields != nil:
-			return readFields()
-		}
-		return o.parseKey(r, owner, key)
-	})
+	tags := parse.Options{parse.Var("pre_tags", r.Strings, &pre), parse.Var("post_tags", r.Strings, &post)}
+	err := r.Options(owner, o.table(r), tags, more)
 	switch {
 	case err != nil:
 		return err
+
+	case o.phraseLimit < 0:
+		return compat.IllegalArgument("[phrase_limit] cannot be negative")
 	case len(pre) > 0 && len(post) == 0:
 		return r.Errorf("pre_tags are set but post_tags are not set")
 	case slices.ContainsFunc(slices.Concat(pre, post), func(tag string) bool { return len(tag) > maxTagLength }):
@@ -104,105 +98,81 @@ func (o *options) parse(r *parse.Reader, owner string, readFields func() error) 
 	if len(post) > 0 {
 		o.postTags = post
 	}
-	return nil
-}
-
-func (o *options) parseKey(r *parse.Reader, owner, key string) (err error) {
-	if number := o.number(key); number != nil {
-		return o.parseNumber(r, key, number)
-	}
-	switch key {
-	case "type":
-		return choose(r, key, &o.kind, "unified", "plain", "fvh")
-	case "encoder":
-		return choose(r, key, &o.encoder, "default", "html")
-	case "order":
-		return choose(r, key, &o.order, "none", "score")
-	case "fragmenter":
-		return choose(r, key, &o.fragmenter, "span", "simple")
-	case "boundary_scanner":
-		return choose(r, key, &o.boundaryScanner, "chars", "sentence", "word")
-	case "tags_schema":
-		return o.parseSchema(r)
-	case "boundary_chars":
-		return r.String(&o.boundaryChars)
-	case "boundary_scanner_locale":
-		var locale string
-		err = r.String(&locale)
-		if strings.HasPrefix(locale, "th") { // Thai is the only locale whose rules differ
-			return compat.Unsupported("A [boundary_scanner_locale] of [%s]", locale)
-		}
-		return err
-	case "require_field_match":
-		return r.Bool(&o.requireFieldMatch)
-	case "matched_fields":
-		o.matchedFields = nil
-		return r.Strings(&o.matchedFields)
-	case "highlight_query":
-		o.query, err = query.Parse(r)
-		return err
-	case "force_source", "highlight_filter": // Elasticsearch no longer heeds them
-		return r.Bool(new(bool))
-	case "options": // for plugins' highlighters
-		return r.Skip()
-	}
-	return r.Unknown(owner, key)
-}
-
-func (o *options) number(key string) *int {
-	switch key {
-	case "fragment_size":
-		return &o.fragmentSize
-	case "number_of_fragments":
-		return &o.fragments
-	case "no_match_size":
-		return &o.noMatchSize
-	case "max_analyzed_offset":
-		return &o.maxAnalyzedOffset
-	case "boundary_max_scan":
-		return &o.boundaryMaxScan
-	case "fragment_offset":
-		return &o.fragmentOffset
-	case "phrase_limit":
-		return &o.phraseLimit
+	if o.fragments < 0 {
+		o.fragments = defaults.fragments
 	}
 	return nil
 }
 
-func (o *options) parseNumber(r *parse.Reader, key string, into *int) error {
-	switch err := r.Int(into); {
-	case err != nil:
-		return err
-	case into == &o.maxAnalyzedOffset && (*into == 0 || *into < -1):
-		return compat.IllegalArgument("[max_analyzed_offset] must be a positive integer, or -1")
-	case into == &o.fragments && *into < 0:
-		*into = defaults.fragments
-	case into == &o.phraseLimit && *into < 0:
-		return compat.IllegalArgument("[%s] cannot be negative", key)
+func (o *options) table(r *parse.Reader) parse.Options {
+	return parse.Options{
+		choice(r, "type", &o.kind, "unified", "plain", "fvh"),
+		choice(r, "encoder", &o.encoder, "default", "html"),
+		choice(r, "order", &o.order, "none", "score"),
+		choice(r, "boundary_scanner", &o.boundaryScanner, "chars", "sentence", "word"),
+		parse.Var("fragmenter", r.String, &o.fragmenter), // checked by the plain highlighter, which alone uses it
+		parse.Var("fragment_size", r.Int, &o.fragmentSize),
+		parse.Var("number_of_fragments", r.Int, &o.fragments),
+		parse.Var("no_match_size", r.Int, &o.noMatchSize),
+		parse.Var("boundary_max_scan", r.Int, &o.boundaryMaxScan),
+		parse.Var("fragment_offset", r.Int, &o.fragmentOffset),
+		parse.Var("phrase_limit", r.Int, &o.phraseLimit),
+		parse.Var("boundary_chars", r.String, &o.boundaryChars),
+		parse.Var("require_field_match", r.Bool, &o.requireFieldMatch),
+		r.StringFunc("tags_schema", o.setSchema),
+		parse.Func("max_analyzed_offset", func() error {
+			err := r.Int(&o.maxAnalyzedOffset)
+			if err == nil && (o.maxAnalyzedOffset == 0 || o.maxAnalyzedOffset < -1) {
+				return compat.IllegalArgument("[max_analyzed_offset] must be a positive integer, or -1")
+			}
+			return err
+		}),
+		r.StringFunc("boundary_scanner_locale", func(locale string) error {
+			if strings.HasPrefix(locale, "th") { // Thai is the only locale whose rules differ
+				return compat.Unsupported("A [boundary_scanner_locale] of [%s]", locale)
+			}
+			return nil
+		}),
+		parse.Func("matched_fields", func() error {
+			o.matchedFields = nil
+			return r.Strings(&o.matchedFields)
+		}),
+		parse.Func("highlight_query", func() (err error) {
+			o.query, err = query.Parse(r)
+			return err
+		}),
+		// Elasticsearch ignores the first two, and passes the third to the highlighters of plugins.
+		parse.Var("force_source", r.Bool, new(bool)),
+		parse.Var("highlight_filter", r.Bool, new(bool)),
+		parse.Func("options", r.Skip),
 	}
-	return nil
 }
 
-func (o *options) parseSchema(r *parse.Reader) error {
-	var schema string
-	err := choose(r, "tags_schema", &schema, "default", "styled")
+// choice is an option that holds one of some words, in any case.
+func choice(r *parse.Reader, key string, target *string, words ...string) parse.Option {
+	return parse.Func(key, func() error {
+		i, err := r.OneOf(words, func(word string) error {
+			return compat.IllegalArgument("unknown highlighter %s [%s]; it must be one of %v", key, word, words)
+		})
+		*target = words[i]
+		return err
+	})
+}
+
+func (o *options) setSchema(schema string) error {
+	schemas := []string{"default", "styled"}
+	i, found := parse.ToChoice(schema, schemas)
+	if !found {
+		return compat.IllegalArgument("unknown highlighter tags_schema [%s]; it must be one of %v", schema, schemas)
+	}
 	o.preTags, o.postTags = defaults.preTags, defaults.postTags
-	if schema == "styled" {
+	if schemas[i] == "styled" {
 		o.preTags = nil
 		for n := range strings.FieldsSeq("1 2 3 4 5 6 7 8 9 10") {
 			o.preTags = append(o.preTags, `<em class="hlt`+n+`">`)
 		}
 	}
-	return err
-}
-
-func choose(r *parse.Reader, key string, into *string, names ...string) error {
-	err := r.String(into)
-	*into = strings.ToLower(*into)
-	if err == nil && !slices.Contains(names, *into) {
-		return compat.IllegalArgument("unknown highlighter %s [%s]; it must be one of %v", key, *into, names)
-	}
-	return err
+	return nil
 }
 
 // maxFragments returns how many fragments a field may give.

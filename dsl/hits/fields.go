@@ -22,7 +22,7 @@ type fieldRequest struct {
 }
 
 func parseFieldRequests(r *parse.Reader, owner string, into *[]fieldRequest) error {
-	return r.Array(func() error {
+	return r.OneOrMany(func() error {
 		*into = append(*into, fieldRequest{})
 		if len(*into) > maxFieldRequests {
 			return compat.IllegalArgument("[%s] may have at most [%d] entries", owner, maxFieldRequests)
@@ -31,18 +31,10 @@ func parseFieldRequests(r *parse.Reader, owner string, into *[]fieldRequest) err
 		if r.Kind() != parse.Object {
 			return r.String(&f.pattern)
 		}
-		err := r.Object(func(key string) error {
-			switch {
-			case r.Null():
-				return nil
-			case key == "field":
-				return r.String(&f.pattern)
-			case key == "format":
-				return r.String(&f.format)
-			case key == "include_unmapped":
-				return r.Bool(&f.unmapped)
-			}
-			return r.Unknown(owner, key)
+		err := r.Options(owner, parse.Options{
+			parse.Var("field", r.String, &f.pattern),
+			parse.Var("format", r.String, &f.format),
+			parse.Var("include_unmapped", r.Bool, &f.unmapped),
 		})
 		if err == nil && f.pattern == "" {
 			return compat.IllegalArgument("Required [field] in [%s]", owner)

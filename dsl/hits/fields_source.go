@@ -103,7 +103,7 @@ func (l *level) take(f sourceField, raw []byte) {
 }
 
 func (l *level) members(r *parse.Reader, path string) error {
-	return r.Object(func(key string) error { return l.member(r, path, key) })
+	return r.Object(func(name string) error { return l.member(r, path, name) })
 }
 
 // member reads the value of a key, in which each dot stands for an object.

@@ -20,18 +20,11 @@ type Inner struct {
 }
 
 // ParseInner reads an "inner_hits" object. See ParseOptions for extra.
-func ParseInner(r *parse.Reader, extra func(key string) (bool, error)) (inner Inner, err error) {
-	inner.Options, err = ParseOptions(r, "inner_hits", func(key string) (bool, error) {
-		switch {
-		case key == "name":
-			return true, r.String(&inner.Name)
-		case key == "ignore_unmapped": // the query's own decides
-			return true, r.Bool(new(bool))
-		case extra != nil:
-			return extra(key)
-		}
-		return false, nil
-	})
+func ParseInner(r *parse.Reader, more parse.Options) (inner Inner, err error) {
+	inner.Options, err = ParseOptions(r, "inner_hits", append(more,
+		parse.Var("name", r.String, &inner.Name),
+		parse.Var("ignore_unmapped", r.Bool, new(bool)), // the query's own option decides
+	))
 	return inner, err
 }
 

@@ -43,18 +43,9 @@ type Options struct {
 
 // ParseOptions reads an object of Options, with three hits by default. Other keys
 // go to extra, which may be nil, and reports whether it knew them.
-func ParseOptions(r *parse.Reader, owner string, extra func(key string) (bool, error)) (*Options, error) {
+func ParseOptions(r *parse.Reader, owner string, more parse.Options) (*Options, error) {
 	o := &Options{Size: 3}
-	err := r.Object(func(key string) error {
-		known, err := o.ParseKey(r, key)
-		if !known && extra != nil {
-			known, err = extra(key)
-		}
-		if !known {
-			return r.Unknown(owner, key)
-		}
-		return err
-	})
+	err := o.Read(r, owner, more, func(key string) error { return r.Unknown(owner, key) })
 	if err == nil && o.SortsByShardDoc() {
 		err = compat.IllegalArgument("[_shard_doc] cannot be used in [%s]", owner)
 	}
@@ -64,39 +55,44 @@ func ParseOptions(r *parse.Reader, owner string, extra func(key string) (bool, e
 	return o, o.Finish()
 }
 
-// ParseKey reads the value of a key, if it is one of Options.
-func (o *Options) ParseKey(r *parse.Reader, key string) (known bool, err error) {
-	switch key {
-	case "sort":
-		return true, r.OneOrMany(func() error { return o.parseSort(r) })
-	case "_source":
-		o.sourceGiven = true
-		return true, o.source.Parse(r)
-	case "stored_fields":
-		var names []string
-		if err := r.Strings(&names); err != nil {
-			return true, err
-		}
-		return true, o.setStoredFields(names)
-	case "fields":
-		return true, parseFieldRequests(r, key, &o.fields)
-	case "docvalue_fields":
-		return true, parseFieldRequests(r, key, &o.docValues)
-	case "highlight":
-		o.highlight, err = highlight.Parse(r)
-		return true, err
-	case "script_fields":
-		return true, o.parseScriptFields(r)
-	}
-	set := scalarOptions[key]
-	if kind := r.Kind(); set == nil || kind == parse.Object || kind == parse.Array {
-		return false, nil
-	}
-	var value string
-	if err := r.String(&value); err != nil {
-		return true, err
-	}
-	return true, set(o, value)
+// Read reads an object that holds the options of hits, and those in more. Any other key goes to other.
+func (o *Options) Read(r *parse.Reader, owner string, more parse.Options, other func(key string) error) error {
+	return r.Options(owner, parse.Options{
+		parse.Func("sort", func() error { return o.ReadSort(r) }),
+		parse.Func("_source", func() error {
+			o.sourceGiven = true
+			return o.source.Parse(r)
+		}),
+		parse.Func("stored_fields", func() error {
+			var names []string
+			if err := r.Strings(&names); err != nil {
+				return err
+			}
+			return o.setStoredFields(names)
+		}),
+		parse.Func("fields", func() error { return parseFieldRequests(r, "fields", &o.fields) }),
+		parse.Func("docvalue_fields", func() error { return parseFieldRequests(r, "docvalue_fields", &o.docValues) }),
+		parse.Func("highlight", func() (err error) {
+			o.highlight, err = highlight.Parse(r)
+			return err
+		}),
+		parse.Func("script_fields", func() error { return o.parseScriptFields(r) }),
+		parse.Others(func(key string) error { // the options that may also be URL parameters
+			set := scalarOptions[key]
+			if kind := r.Kind(); set == nil || kind == parse.Object || kind == parse.Array {
+				return other(key)
+			}
+			if r.Absent() {
+				return nil
+			}
+			return r.StringTo(func(value string) error { return set(o, value) })
+		}),
+	}, more)
+}
+
+// ReadSort reads one sort key, or a list of them.
+func (o *Options) ReadSort(r *parse.Reader) error {
+	return r.OneOrMany(func() error { return o.parseSort(r) })
 }
 
 // RefuseUnlessEmpty refuses a key of Elasticsearch's, unless its value asks for nothing.

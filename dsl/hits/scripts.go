@@ -27,16 +27,12 @@ const scriptField = "_script"
 func (f *sortField) parseScript(r *parse.Reader) error {
 	f.script = new(scriptSort)
 	var kind string
-	err := r.Object(func(key string) error {
-		switch key {
-		case "script":
-			return script.Read(r, &f.script.source)
-		case "type":
-			return r.String(&kind)
-		case "order", "mode", "nested":
-			return f.parseOption(r, key)
-		}
-		return r.Unknown(scriptField, key)
+	err := r.Options(scriptField, parse.Options{
+		parse.Func("script", func() error { return script.Read(r, &f.script.source) }),
+		parse.Var("type", r.String, &kind),
+		r.StringFunc("order", f.setOrder),
+		r.StringFunc("mode", f.setMode),
+		parse.Func("nested", func() error { return f.parseNested(r) }),
 	})
 	f.script.kind = map[string]mapping.Kind{"number": mapping.Double, "string": mapping.Keyword}[strings.ToLower(kind)]
 	switch {
@@ -75,19 +71,11 @@ type fetchedScript struct {
 }
 
 func (o *Options) parseScriptFields(r *parse.Reader) error {
-	if r.Null() {
-		return nil
-	}
 	return r.Object(func(name string) error {
 		f := fetchedScript{name: name}
-		err := r.Object(func(key string) error {
-			switch key {
-			case "script":
-				return script.Read(r, &f.source)
-			case "ignore_failure":
-				return r.Bool(&f.ignoresFailure)
-			}
-			return r.Unknown("script_fields", key)
+		err := r.Options("script_fields", parse.Options{
+			parse.Func("script", func() error { return script.Read(r, &f.source) }),
+			parse.Var("ignore_failure", r.Bool, &f.ignoresFailure),
 		})
 		o.scripts = append(o.scripts, f)
 		if err == nil && f.source == nil {

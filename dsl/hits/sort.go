@@ -71,9 +71,11 @@ func (o *Options) parseSort(r *parse.Reader) error {
 		case name == scriptField:
 			return f.parseScript(r)
 		case r.Kind() != parse.Object:
-			return f.parseOption(r, "order")
+			return r.StringTo(f.setOrder)
+		case name == scoreField:
+			return r.Options(scoreField, parse.Options{r.StringFunc("order", f.setOrder)})
 		default:
-			return r.Object(func(key string) error { return f.parseOption(r, key) })
+			return f.parseOptions(r)
 		}
 	})
 }
@@ -95,38 +97,28 @@ func (o *Options) parseSortParam(value string) error {
 	return nil
 }
 
-func (f *sortField) parseOption(r *parse.Reader, key string) error {
-	if f.name == scoreField && key != "order" {
-		return r.Unknown(scoreField, key)
-	}
-	switch key {
-	case "unmapped_type":
-		return r.String(&f.unmappedType)
-	case "numeric_type":
-		return r.String(&f.numericType)
-	case "format":
-		return r.String(&f.format)
-	case "missing":
-		err := r.Scalar(&f.missing)
-		f.missingFirst = f.missing.Text == "_first"
-		if f.missingFirst || f.missing.Text == "_last" {
-			f.missing = parse.Scalar{}
-		}
-		return err
-	case "nested":
-		f.nested = &nestedSort{maxChildren: math.MaxInt32}
-		return f.nested.parse(r)
-	case "order", "mode":
-		var value string
-		if err := r.String(&value); err != nil {
+func (f *sortField) parseOptions(r *parse.Reader) error {
+	return r.Options("field_sort", parse.Options{
+		r.StringFunc("order", f.setOrder),
+		r.StringFunc("mode", f.setMode),
+		parse.Var("unmapped_type", r.String, &f.unmappedType),
+		parse.Var("numeric_type", r.String, &f.numericType),
+		parse.Var("format", r.String, &f.format),
+		parse.Func("nested", func() error { return f.parseNested(r) }),
+		parse.Func("missing", func() error {
+			err := r.Scalar(&f.missing)
+			f.missingFirst = f.missing.Text == "_first"
+			if f.missingFirst || f.missing.Text == "_last" {
+				f.missing = parse.Scalar{}
+			}
 			return err
-		}
-		if key == "mode" {
-			return f.setMode(value)
-		}
-		return f.setOrder(value)
-	}
-	return r.Unknown("field_sort", key)
+		}),
+	})
+}
+
+func (f *sortField) parseNested(r *parse.Reader) error {
+	f.nested = &nestedSort{maxChildren: math.MaxInt32}
+	return f.nested.parse(r)
 }
 
 func (f *sortField) setOrder(order string) error {

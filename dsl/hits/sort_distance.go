@@ -26,24 +26,21 @@ type distanceSort struct {
 func (f *sortField) parseDistance(r *parse.Reader) (err error) {
 	d, unit, formula, validation := new(distanceSort), "m", "arc", "strict"
 	f.distance, f.name = d, ""
-	err = r.Object(func(key string) error {
-		switch key {
-		case "order", "mode", "nested":
-			return f.parseOption(r, key)
-		case "unit":
-			return r.String(&unit)
-		case "distance_type":
-			return r.String(&formula)
-		case "validation_method":
-			return r.String(&validation)
-		case "ignore_unmapped":
-			return r.Bool(&d.ignoreUnmapped)
-		}
-		if f.name != "" {
-			return r.Errorf("Trying to reset fieldName to [%s], already set to [%s].", key, f.name)
-		}
-		f.name = key
-		return d.parseOrigins(r)
+	err = r.Options("_geo_distance", parse.Options{
+		r.StringFunc("order", f.setOrder),
+		r.StringFunc("mode", f.setMode),
+		parse.Func("nested", func() error { return f.parseNested(r) }),
+		parse.Var("unit", r.String, &unit),
+		parse.Var("distance_type", r.String, &formula),
+		parse.Var("validation_method", r.String, &validation),
+		parse.Var("ignore_unmapped", r.Bool, &d.ignoreUnmapped),
+		parse.Others(func(key string) error {
+			if f.name != "" {
+				return r.Errorf("Trying to reset fieldName to [%s], already set to [%s].", key, f.name)
+			}
+			f.name = key
+			return d.parseOrigins(r)
+		}),
 	})
 	d.plane = strings.EqualFold(formula, "plane")
 	switch {

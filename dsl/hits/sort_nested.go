@@ -20,20 +20,20 @@ type nestedSort struct {
 }
 
 func (n *nestedSort) parse(r *parse.Reader) error {
-	err := r.Object(func(key string) (err error) {
-		switch key {
-		case "path":
-			return r.String(&n.path)
-		case "max_children":
-			return r.Int(&n.maxChildren)
-		case "filter":
+	err := r.Options("nested", parse.Options{
+		parse.Var("path", r.String, &n.path),
+		parse.Var("max_children", r.Int, &n.maxChildren),
+		parse.Func("filter", func() (err error) {
 			n.filter, err = query.Parse(r)
 			return err
-		case "nested":
+		}),
+		parse.Func("nested", func() error {
 			n.inner = &nestedSort{maxChildren: math.MaxInt32}
 			return n.inner.parse(r)
-		}
-		return compat.IllegalArgument("malformed nested sort format, unknown field name [%s]", key)
+		}),
+		parse.Others(func(key string) (err error) {
+			return compat.IllegalArgument("malformed nested sort format, unknown field name [%s]", key)
+		}),
 	})
 	if err == nil && n.inner != nil && n.inner.maxChildren != math.MaxInt32 {
 		return compat.IllegalArgument("max_children is only supported on top level of nested sort")

@@ -1,16 +1,16 @@
 package ingest
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mustache"
 	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
 )
 
-// options is the configuration of one processor. Reading a key removes it, so
-// that those left over can be refused. A mistake is raised, for Parse to return.
+// options is the configuration of one processor. It stays a Painless map, because values in it are copied
+// into documents, and it follows the rules of package parse for nulls, lists and booleans in strings.
+// Reading a key removes it, so that those left over can be refused. A mistake is raised as a Painless
+// error, which Parse returns.
 type options struct {
 	*painless.Map
 	*builder
@@ -113,10 +113,11 @@ func (o *options) flag(key string, fallback bool) bool {
 // choice returns one of some words, in lower case; by default the first.
 func (o *options) choice(key string, words ...string) string {
 	word := o.textOr(key, words[0])
-	if !slices.Contains(words, strings.ToLower(word)) {
+	i, found := parse.ToChoice(word, words)
+	if !found {
 		o.fail(key, "value [%s] is not one of %v", word, words)
 	}
-	return strings.ToLower(word)
+	return words[i]
 }
 
 func (o *options) compileTemplate(key, source, mediaType string) *mustache.Template {

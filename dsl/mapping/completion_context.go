@@ -51,12 +51,11 @@ func readContexts(r *parse.Reader) (string, error) {
 
 func readContext(r *parse.Reader) (c writtenContext, err error) {
 	precision := "6"
-	texts := map[string]*string{"name": &c.Name, "type": &c.Type, "path": &c.Path, "precision": &precision}
-	err = r.Object(func(key string) error {
-		if texts[key] == nil {
-			return r.Unknown("contexts", key)
-		}
-		return r.String(texts[key])
+	err = r.Options("contexts", parse.Options{
+		parse.Var("name", r.String, &c.Name),
+		parse.Var("type", r.String, &c.Type),
+		parse.Var("path", r.String, &c.Path),
+		parse.Var("precision", r.String, &precision),
 	})
 	c.Type = strings.ToUpper(c.Type)
 	switch {

@@ -22,13 +22,16 @@ func ReadGeoBox(r *parse.Reader, owner string) (geo.Box, error) {
 			return err
 		}
 	}
-	err := r.Into(owner, parse.Into{
-		"top": &b.MaxLat, "bottom": &b.MinLat, "left": &b.MinLon, "right": &b.MaxLon,
-		"top_left":     corner(&b.MaxLat, &cell.MaxLat, &b.MinLon, &cell.MinLon),
-		"top_right":    corner(&b.MaxLat, &cell.MaxLat, &b.MaxLon, &cell.MaxLon),
-		"bottom_left":  corner(&b.MinLat, &cell.MinLat, &b.MinLon, &cell.MinLon),
-		"bottom_right": corner(&b.MinLat, &cell.MinLat, &b.MaxLon, &cell.MaxLon),
-		"wkt":          func() error { return readEnvelope(r, &b) },
+	err := r.Options(owner, parse.Options{
+		parse.Var("top", r.Float64, &b.MaxLat),
+		parse.Var("bottom", r.Float64, &b.MinLat),
+		parse.Var("left", r.Float64, &b.MinLon),
+		parse.Var("right", r.Float64, &b.MaxLon),
+		parse.Func("top_left", corner(&b.MaxLat, &cell.MaxLat, &b.MinLon, &cell.MinLon)),
+		parse.Func("top_right", corner(&b.MaxLat, &cell.MaxLat, &b.MaxLon, &cell.MaxLon)),
+		parse.Func("bottom_left", corner(&b.MinLat, &cell.MinLat, &b.MinLon, &cell.MinLon)),
+		parse.Func("bottom_right", corner(&b.MinLat, &cell.MinLat, &b.MaxLon, &cell.MaxLon)),
+		parse.Func("wkt", func() error { return readEnvelope(r, &b) }),
 	})
 	switch {
 	case err != nil:

@@ -54,18 +54,22 @@ func metadataSwitch(name, key string, fallback bool) *parameter {
 // readSourceField reads what is kept of each document's source.
 func readSourceField(r *parse.Reader) (string, error) {
 	parts := map[string]string{}
-	err := r.Object(func(key string) (err error) {
-		switch key {
-		case "enabled":
-			parts[key], err = readBool(r)
-		case "includes", "excludes":
-			parts[key], err = readStrings(r)
-		default:
+	part := func(key string, read func(*parse.Reader) (string, error)) parse.Option {
+		return parse.Func(key, func() (err error) {
+			parts[key], err = read(r)
+			return err
+		})
+	}
+	err := r.Options("_source", parse.Options{
+		part("enabled", readBool),
+		part("includes", readStrings),
+		part("excludes", readStrings),
+		parse.Others(func(key string) error {
 			if value, _ := readAny(r); key != "mode" || value != `"stored"` {
-				err = compat.Unsupported("[%s] in the mapping of [_source]", key)
+				return compat.Unsupported("[%s] in the mapping of [_source]", key)
 			}
-		}
-		return err
+			return nil
+		}),
 	})
 	out := []byte{'{'}
 	for _, key := range []string{"enabled", "includes", "excludes"} {

@@ -66,7 +66,7 @@ func parseRoot(data []byte, s Settings) (*definition, error) {
 	if parse.IsBlank(data) {
 		return root, nil
 	}
-	err := parse.Read(data, func(r *parse.Reader) error {
+	err := parse.ReadStrict(data, func(r *parse.Reader) error {
 		return (&definitionReader{Reader: r, settings: s}).root(root)
 	})
 	if err == nil || compat.IsType(err, "illegal_argument_exception") {
@@ -201,7 +201,7 @@ func (d *definition) set(name string, value []byte) error {
 	if p == nil {
 		return d.unknownParameter(name)
 	}
-	err := parse.Read(value, func(r *parse.Reader) (err error) {
+	err := parse.ReadStrict(value, func(r *parse.Reader) (err error) {
 		if r.Kind() == parse.Null && p.fallback == "null" {
 			return r.Skip()
 		}

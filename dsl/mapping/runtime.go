@@ -72,27 +72,27 @@ func readRuntimeSection(r *parse.Reader) (string, error) {
 }
 
 func (f *runtimeField) read(r *parse.Reader, name string) error {
-	texts := map[string]*string{"type": &f.Type, "on_script_error": &f.OnScriptError, "format": &f.Format, "locale": &f.Locale}
 	var unknown string
-	err := r.Object(func(key string) error {
-		switch {
-		case texts[key] != nil:
-			return r.String(texts[key])
-		case key == "script":
-			return f.readScript(r, name)
-		case key == "meta":
-			return r.Raw((*[]byte)(&f.Meta))
-		case key == "fields":
+	err := r.Options("runtime field", parse.Options{
+		parse.Var("type", r.String, &f.Type),
+		parse.Var("on_script_error", r.String, &f.OnScriptError),
+		parse.Var("format", r.String, &f.Format),
+		parse.Var("locale", r.String, &f.Locale),
+		parse.Var("meta", r.Raw, (*[]byte)(&f.Meta)),
+		parse.Func("script", func() error { return f.readScript(r, name) }),
+		parse.Func("fields", func() error {
 			f.Fields = map[string]runtimeField{}
-			return r.Object(func(key string) error {
+			return r.Object(func(field string) error {
 				var part runtimeField
-				err := part.read(r, name+"."+key)
-				f.Fields[key] = part
+				err := part.read(r, name+"."+field)
+				f.Fields[field] = part
 				return err
 			})
-		}
-		unknown = key
-		return r.Skip()
+		}),
+		parse.Others(func(key string) error { // refused below, once the type is known
+			unknown = key
+			return r.Skip()
+		}),
 	})
 	switch {
 	case err != nil:
@@ -237,7 +237,7 @@ func (p *documentParser) defineRuntime(path string, found detected, options stri
 		return nil
 	}
 	f := &runtimeField{Type: runtimeTypes[found.name]}
-	if err := parse.Read([]byte(options), func(r *parse.Reader) error { return f.read(r, path) }); err != nil {
+	if err := parse.ReadStrict([]byte(options), func(r *parse.Reader) error { return f.read(r, path) }); err != nil {
 		return err
 	}
 	if f.Type == "date" && f.Format == "" && found.dateFormat != javatime.Default.String() {

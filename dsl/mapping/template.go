@@ -26,7 +26,7 @@ type template struct {
 var templateConditions = strings.Fields("match unmatch path_match path_unmatch match_mapping_type unmatch_mapping_type")
 
 func readTemplates(text string) (templates []*template, err error) {
-	err = parse.Read([]byte(text), func(r *parse.Reader) error {
+	err = parse.ReadStrict([]byte(text), func(r *parse.Reader) error {
 		if r.Kind() != parse.Array {
 			return parsingError("Dynamic template syntax error. An array of named objects is expected.")
 		}
@@ -50,24 +50,31 @@ func readTemplates(text string) (templates []*template, err error) {
 
 func (t *template) read(r *parse.Reader) error {
 	style := "simple"
-	err := r.Object(func(key string) (err error) {
-		switch {
-		case slices.Contains(templateConditions, key):
-			var patterns []string
-			err = r.Strings(&patterns)
-			t.conditions[key] = patterns
-		case key == "match_pattern":
-			err = r.String(&style)
-		case (key == "mapping" || key == "runtime") && t.mapping != "":
-			err = parsingError("mapping and runtime cannot be both specified in the same dynamic template [%s]", t.name)
-		case key == "mapping" || key == "runtime":
+	definition := func(key string) parse.Option {
+		return parse.Func(key, func() (err error) {
+			if t.mapping != "" {
+				return parsingError("mapping and runtime cannot be both specified in the same dynamic template [%s]", t.name)
+			}
 			t.runtime = key == "runtime"
 			t.mapping, err = readObject(r)
-		default:
-			err = compat.IllegalArgument("Illegal dynamic template parameter: [%s]", key)
-		}
-		return err
-	})
+			return err
+		})
+	}
+	table := parse.Options{
+		parse.Var("match_pattern", r.String, &style),
+		definition("mapping"),
+		definition("runtime"),
+		parse.Others(func(key string) error { return compat.IllegalArgument("Illegal dynamic template parameter: [%s]", key) }),
+	}
+	for _, key := range templateConditions {
+		table = append(table, parse.Func(key, func() error {
+			var patterns []string
+			err := r.Strings(&patterns)
+			t.conditions[key] = patterns
+			return err
+		}))
+	}
+	err := r.Options("dynamic template", table)
 	var named struct{ Type string }
 	if err == nil && json.Unmarshal([]byte(t.mapping), &named) != nil {
 		err = parsingError("template [%s] must have either mapping or runtime set", t.name)
@@ -154,7 +161,7 @@ func (t *template) definition(path string, found detected, s Settings) (d *defin
 	if !t.typed {
 		text = strings.Replace(`{"type":"`+found.kind.name+`",`+text[1:], `",}`, `"}`, 1)
 	}
-	err = parse.Read([]byte(text), func(r *parse.Reader) error {
+	err = parse.ReadStrict([]byte(text), func(r *parse.Reader) error {
 		d, err = (&definitionReader{Reader: r, settings: s}).field(path)
 		return err
 	})

@@ -41,14 +41,8 @@ var (
 )
 
 func readPrefixSizes(r *parse.Reader) (string, error) {
-	sizes := map[string]*int{"min_chars": new(2), "max_chars": new(5)}
-	err := r.Object(func(key string) error {
-		if sizes[key] == nil {
-			return r.Unknown("index_prefixes", key)
-		}
-		return r.Int(sizes[key])
-	})
-	least, most := *sizes["min_chars"], *sizes["max_chars"]
+	least, most := 2, 5
+	err := r.Options("index_prefixes", parse.Options{parse.Var("min_chars", r.Int, &least), parse.Var("max_chars", r.Int, &most)})
 	if err == nil && (least < 1 || least > most || most >= 20) {
 		err = compat.IllegalArgument("min_chars [%d] and max_chars [%d] must be in order, from 1 to 19", least, most)
 	}

@@ -20,15 +20,11 @@ func ParseSearch(body []byte, id string) (*Search, error) {
 	s := &Search{Script: script.Script{ID: id}}
 	if !parse.IsBlank(body) {
 		err := parse.Read(body, func(r *parse.Reader) error {
-			return r.Object(func(key string) error {
-				switch key {
-				case "explain":
-					return r.Bool(&s.Explain)
-				case "profile":
-					return r.Bool(&s.Profile)
-				}
-				return s.ReadKey(r, key)
+			_, err := s.ReadOptions(r, parse.Options{
+				parse.Var("explain", r.Bool, &s.Explain),
+				parse.Var("profile", r.Bool, &s.Profile),
 			})
+			return err
 		})
 		if err != nil {
 			return nil, err

@@ -52,8 +52,8 @@ func Resembling(word string, known []string) string {
 	return ""
 }
 
-// UnknownAmong is Unknown with a hint, if a known key differs by one letter.
-func (r *Reader) UnknownAmong(owner, key string, known []string) *compat.Error {
+// unknownAmong is Unknown with a hint, if a known key differs by one letter.
+func (r *Reader) unknownAmong(owner, key string, known []string) *compat.Error {
 	err := r.Unknown(owner, key)
 	if other := Resembling(key, known); other != "" {
 		err.Reason += " did you mean [" + other + "]?"

@@ -4,6 +4,17 @@
 // jx finds the tokens. This package adds what jx leaves out: it refuses bad
 // UTF-8, duplicate keys, deep nesting and trailing bytes, and knows the line
 // and column of an error.
+//
+// An object with a fixed set of keys is read by Reader.Options, from a table. Reader.Object is for objects
+// whose keys are data, such as field names. Options are taken as leniently as Elasticsearch takes them:
+//
+//   - A null option counts as absent, unless the table marks it Nullable.
+//   - One value stands for a list of that value (Strings, OneOrMany).
+//   - A number or boolean may be written in a string (Int, Float64, Bool).
+//   - An unknown key is refused, even if its value is null.
+//
+// Sources that are not JSON share these rules through ToInt and ToChoice. ReadStrict turns
+// off the first rule, for definitions that Raft commands parse.
 package parse
 
 import (
@@ -31,11 +42,19 @@ type Reader struct {
 	depth     int      // open objects and arrays
 	keys      [][]byte // of the open objects, outermost first
 	unescaped []byte   // backs the last borrowed string, if it had escapes
+	strict    bool     // set by ReadStrict
 }
 
 // Read calls read to consume the one JSON value that data holds.
 func Read(data []byte, read func(*Reader) error) error {
 	r := new(Reader)
+	return r.Read(data, func() error { return read(r) })
+}
+
+// ReadStrict is like Read, but a null option reaches its reader, and most readers refuse it. It is for
+// what a Raft command parses as it is applied: a command that was refused must be refused on replay too.
+func ReadStrict(data []byte, read func(*Reader) error) error {
+	r := &Reader{strict: true}
 	return r.Read(data, func() error { return read(r) })
 }
 
@@ -74,7 +93,7 @@ func (r *Reader) StartsWithNumber() bool {
 	return more && err == nil && ahead.Next() == jx.Number
 }
 
-// Object calls visit for each key of an object.
+// Object calls visit for each key of an object whose keys are data.
 func (r *Reader) Object(visit func(key string) error) error {
 	return r.Members(func(key []byte) error { return visit(string(key)) })
 }

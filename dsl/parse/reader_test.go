@@ -40,16 +40,11 @@ func TestValuesAreCoerced(t *testing.T) {
 		raw   []byte
 	)
 	err := Read([]byte("\uFEFF"+`{"n":"5.9","b":"true","names":[1.0,"\u00e9"],"raw": {"a": [1]} }`), func(r *Reader) error {
-		return r.Object(func(key string) error {
-			switch key {
-			case "n":
-				return r.Int(&n)
-			case "b":
-				return r.Bool(&b)
-			case "names":
-				return r.Strings(&names)
-			}
-			return r.Raw(&raw)
+		return r.Options("test", Options{
+			Var("n", r.Int, &n),
+			Var("b", r.Bool, &b),
+			Var("names", r.Strings, &names),
+			Var("raw", r.Raw, &raw),
 		})
 	})
 	if got, want := fmt.Sprint(n, b, names, string(raw), err), `5 true [1.0 é]{"a": [1]}<nil>`; got != want {

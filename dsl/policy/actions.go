@@ -49,12 +49,14 @@ var actionKinds = []actionKind{
 	{Rollover, "hot", readRollover},
 	{ReadOnly, "hot warm cold", readNothing},
 	{"allocate", "warm cold", readAllocate},
-	{"migrate", "warm cold", func(a *Action, r *parse.Reader) error { return r.Into(a.Name, parse.Into{"enabled": new(bool)}) }},
+	{"migrate", "warm cold", func(a *Action, r *parse.Reader) error {
+		return r.Options(a.Name, parse.Options{parse.Var("enabled", r.Bool, new(bool))})
+	}},
 	{"freeze", "cold", readNothing},
 	{Shrink, "hot warm", readShrink},
 	{ForceMerge, "hot warm", readForceMerge},
 	{Delete, "delete", func(a *Action, r *parse.Reader) error {
-		return r.Into(a.Name, parse.Into{"delete_searchable_snapshot": new(bool)})
+		return r.Options(a.Name, parse.Options{parse.Var("delete_searchable_snapshot", r.Bool, new(bool))})
 	}},
 }
 
@@ -76,7 +78,7 @@ func (phase *Phase) readAction(r *parse.Reader, name string) error {
 	if err := r.Raw(&a.written); err != nil {
 		return err
 	}
-	err := parse.Read(a.written, func(r *parse.Reader) error { return actionKinds[rank].read(a, r) })
+	err := parse.ReadStrict(a.written, func(r *parse.Reader) error { return actionKinds[rank].read(a, r) })
 	return cmp.Or(err, settings.Index.Validate(a.Settings))
 }
 
@@ -111,10 +113,10 @@ func (a *Action) setting(r *parse.Reader, name string) func() error {
 	}
 }
 
-func readNothing(a *Action, r *parse.Reader) error { return r.Into(a.Name, nil) }
+func readNothing(a *Action, r *parse.Reader) error { return r.Options(a.Name, nil) }
 
 func readPriority(a *Action, r *parse.Reader) error {
-	return r.Into(a.Name, parse.Into{"priority": a.setting(r, settings.Priority.Name)})
+	return r.Options(a.Name, parse.Options{parse.Func("priority", a.setting(r, settings.Priority.Name))})
 }
 
 func readRollover(a *Action, r *parse.Reader) error {
@@ -125,16 +127,16 @@ func readRollover(a *Action, r *parse.Reader) error {
 }
 
 func readAllocate(a *Action, r *parse.Reader) error {
-	options := parse.Into{
-		"number_of_replicas":    a.setting(r, settings.NumberOfReplicas.Name),
-		"total_shards_per_node": a.setting(r, settings.IndexTotalShardsPerNode.Name),
+	options := parse.Options{
+		parse.Func("number_of_replicas", a.setting(r, settings.NumberOfReplicas.Name)),
+		parse.Func("total_shards_per_node", a.setting(r, settings.IndexTotalShardsPerNode.Name)),
 	}
 	for _, filter := range []string{"include", "exclude", "require"} {
-		options[filter] = func() error {
+		options = append(options, parse.Func(filter, func() error {
 			return r.Object(func(attribute string) error { return a.setting(r, "index.routing.allocation."+filter+"."+attribute)() })
-		}
+		}))
 	}
-	if err := r.Into(a.Name, options); err != nil || len(a.Settings) > 0 {
+	if err := r.Options(a.Name, options); err != nil || len(a.Settings) > 0 {
 		return err
 	}
 	return compat.IllegalArgument(
@@ -143,8 +145,10 @@ func readAllocate(a *Action, r *parse.Reader) error {
 
 func readShrink(a *Action, r *parse.Reader) (err error) {
 	var size string
-	err = r.Into(a.Name, parse.Into{
-		"number_of_shards": &a.Shrink.Shards, "max_primary_shard_size": &size, "allow_write_after_shrink": &a.Shrink.Writable,
+	err = r.Options(a.Name, parse.Options{
+		parse.Var("number_of_shards", r.Int, &a.Shrink.Shards),
+		parse.Var("max_primary_shard_size", r.String, &size),
+		parse.Var("allow_write_after_shrink", r.Bool, &a.Shrink.Writable),
 	})
 	if err == nil && size != "" {
 		a.Shrink.MaxShardBytes, err = settings.Bytes("max_primary_shard_size", size)
@@ -156,7 +160,10 @@ func readShrink(a *Action, r *parse.Reader) (err error) {
 }
 
 func readForceMerge(a *Action, r *parse.Reader) error {
-	err := r.Into(a.Name, parse.Into{"max_num_segments": &a.MaxSegments, "index_codec": a.setting(r, settings.Codec.Name)})
+	err := r.Options(a.Name, parse.Options{
+		parse.Var("max_num_segments", r.Int, &a.MaxSegments),
+		parse.Func("index_codec", a.setting(r, settings.Codec.Name)),
+	})
 	if err == nil && a.MaxSegments <= 0 {
 		err = compat.IllegalArgument("[max_num_segments] must be a positive integer")
 	}

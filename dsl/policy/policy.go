@@ -63,8 +63,8 @@ func Parse(name string, body []byte) (*Policy, error) {
 			"invalid policy name [%.300s]: must have at most 255 bytes, no ',' or space, and not start with '_'", name)
 	}
 	p, given := &Policy{Name: name}, false
-	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Into("put_lifecycle_request", parse.Into{"policy": func() error { given = true; return p.read(r) }})
+	err := parse.ReadStrict(body, func(r *parse.Reader) error {
+		return r.Options("put_lifecycle_request", parse.Options{parse.Func("policy", func() error { given = true; return p.read(r) })})
 	})
 	if err == nil && !given {
 		err = compat.IllegalArgument("Required [policy]")
@@ -73,9 +73,10 @@ func Parse(name string, body []byte) (*Policy, error) {
 }
 
 func (p *Policy) read(r *parse.Reader) error {
-	err := r.Into("lifecycle_policy", parse.Into{
-		"phases": func() error { return r.Object(func(name string) error { return p.readPhase(r, name) }) },
-		"_meta":  &p.meta, "deprecated": &p.deprecated,
+	err := r.Options("lifecycle_policy", parse.Options{
+		parse.Func("phases", func() error { return r.Object(func(name string) error { return p.readPhase(r, name) }) }),
+		parse.Var("_meta", r.Raw, &p.meta),
+		parse.Var("deprecated", r.Bool, &p.deprecated),
 	})
 	if err != nil {
 		return err
@@ -102,9 +103,9 @@ func (p *Policy) readPhase(r *parse.Reader, name string) error {
 	}
 	phase := &Phase{Name: name, minAge: "0ms"}
 	p.Phases = append(p.Phases, phase)
-	err := r.Into("phase", parse.Into{
-		"min_age": &phase.minAge,
-		"actions": func() error { return r.Object(func(name string) error { return phase.readAction(r, name) }) },
+	err := r.Options("phase", parse.Options{
+		parse.Var("min_age", r.String, &phase.minAge),
+		parse.Func("actions", func() error { return r.Object(func(name string) error { return phase.readAction(r, name) }) }),
 	})
 	if err != nil {
 		return err
@@ -164,5 +165,5 @@ func Decode(name string, data []byte) (*Policy, error) {
 		return nil, err
 	}
 	p := &Policy{Name: name, Version: s.Version, Modified: s.Modified}
-	return p, parse.Read(s.Policy, p.read)
+	return p, parse.ReadStrict(s.Policy, p.read)
 }

@@ -31,15 +31,15 @@ func (l *Retention) Over(body []byte) (*Retention, error) {
 	if parse.IsBlank(body) {
 		return later, nil
 	}
-	err := parse.Read(body, func(r *parse.Reader) error {
+	err := parse.ReadStrict(body, func(r *parse.Reader) error {
 		if r.Null() {
 			later = nil
 			return nil
 		}
-		return r.Into("lifecycle", parse.Into{
-			"enabled":        &later.Enabled,
-			"data_retention": func() error { return later.readPeriod(r) },
-			"downsampling":   func() error { return compat.Unsupported("[downsampling] in a lifecycle") },
+		return r.Options("lifecycle", parse.Options{
+			parse.Var("enabled", r.Bool, &later.Enabled),
+			parse.Func("data_retention", func() error { return later.readPeriod(r) }),
+			parse.Func("downsampling", func() error { return compat.Unsupported("[downsampling] in a lifecycle") }),
 		})
 	})
 	return later, err

@@ -19,7 +19,7 @@ func parseMatchNone(p *parser) (Query, error) { return parseEverything(p, false)
 
 func parseEverything(p *parser, matches bool) (Query, error) {
 	q := &matchAllQuery{plain, matches}
-	return q, p.Object(func(key string) error { return p.option(&q.common, key) })
+	return q, p.fields(&q.common, nil)
 }
 
 func (q *matchAllQuery) compile(*Compiler) (search.Query, error) { return allIf(q.matches), nil }

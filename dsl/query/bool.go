@@ -1,6 +1,7 @@
 package query
 
 import (
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -13,36 +14,35 @@ type boolQuery struct {
 
 func parseBool(p *parser) (Query, error) {
 	q := &boolQuery{common: plain, adjustPureNegative: true}
-	return q, p.Object(func(key string) error {
-		switch key {
-		case "must":
-			return p.clauses(&q.must)
-		case "should":
-			return p.clauses(&q.should)
-		case "filter":
-			return p.clauses(&q.filter)
-		case "must_not":
-			return p.clauses(&q.mustNot)
-		case "minimum_should_match":
-			return p.minShouldMatch(&q.minShouldMatch)
-		case "adjust_pure_negative":
-			return p.Bool(&q.adjustPureNegative)
-		case "boost", "_name":
-			return p.option(&q.common, key)
-		}
-		return p.Unknown("bool", key)
+	return q, p.fields(&q.common, parse.Options{
+		parse.Var("must", p.clauses, &q.must),
+		parse.Var("should", p.clauses, &q.should),
+		parse.Var("filter", p.clauses, &q.filter),
+		parse.Var("must_not", p.clauses, &q.mustNot),
+		parse.Var("mustNot", p.clauses, &q.mustNot),
+		parse.Var("minimum_should_match", p.minShouldMatch, &q.minShouldMatch),
+		parse.Var("adjust_pure_negative", p.Bool, &q.adjustPureNegative),
+		parse.Others(func(key string) error { return p.Unknown("bool", key) }),
 	})
 }
 
+// clauses reads one query or a list. As in Elasticsearch, a null is skipped unless it ends the list, so
+// a list of nothing but nulls does not match every document.
 func (p *parser) clauses(into *[]Query) error {
-	if p.Null() {
-		return nil
-	}
-	return p.OneOrMany(func() error {
+	endsInNull := false
+	err := p.OneOrMany(func() error {
+		endsInNull = p.Null()
+		if endsInNull {
+			return nil
+		}
 		q, err := p.query()
 		*into = append(*into, q)
 		return err
 	})
+	if err == nil && endsInNull {
+		return p.Errorf("[_na] query malformed, must start with start_object")
+	}
+	return err
 }
 
 func (q *boolQuery) compile(c *Compiler) (_ search.Query, err error) {

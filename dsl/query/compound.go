@@ -18,7 +18,10 @@ type disMax struct {
 
 func parseDisMax(p *parser) (Query, error) {
 	q := &disMax{common: plain}
-	err := p.fields(&q.common, options{"queries": into(p.clauses, &q.queries), "tie_breaker": into(p.tieBreaker, &q.tieBreaker)})
+	err := p.fields(&q.common, parse.Options{
+		parse.Var("queries", p.clauses, &q.queries),
+		parse.Var("tie_breaker", p.tieBreaker, &q.tieBreaker),
+	})
 	return q, err
 }
 
@@ -42,8 +45,10 @@ type boosting struct {
 
 func parseBoosting(p *parser) (Query, error) {
 	q := &boosting{common: plain, negativeBoost: -1}
-	err := p.fields(&q.common, options{
-		"positive": into(p.inner, &q.positive), "negative": into(p.inner, &q.negative), "negative_boost": into(p.boost, &q.negativeBoost),
+	err := p.fields(&q.common, parse.Options{
+		parse.Var("positive", p.inner, &q.positive),
+		parse.Var("negative", p.inner, &q.negative),
+		parse.Var("negative_boost", p.boost, &q.negativeBoost),
 	})
 	err = p.requires(p.requires(err, q.positive != nil, "positive"), q.negative != nil, "negative")
 	return q, p.requires(err, q.negativeBoost >= 0, "negative_boost")
@@ -60,7 +65,7 @@ func (q *boosting) compile(c *Compiler) (search.Query, error) {
 // parseWrapper reads a query that is given in base64.
 func parseWrapper(p *parser) (q Query, err error) {
 	var encoded string
-	if err := p.fields(nil, options{"query": into(p.String, &encoded)}); err != nil || encoded == "" {
+	if err := p.fields(nil, parse.Options{parse.Var("query", p.String, &encoded)}); err != nil || encoded == "" {
 		return nil, p.requires(err, false, "query")
 	}
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))

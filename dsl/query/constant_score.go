@@ -1,6 +1,9 @@
 package query
 
-import "github.com/taut-search/taut/engine/search"
+import (
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/search"
+)
 
 type constantScore struct {
 	common
@@ -9,12 +12,11 @@ type constantScore struct {
 
 func parseConstantScore(p *parser) (Query, error) {
 	q := &constantScore{common: plain}
-	err := p.Object(func(key string) (err error) {
-		if key == "filter" {
+	err := p.fields(&q.common, parse.Options{
+		parse.Func("filter", func() (err error) {
 			q.filter, err = p.query()
 			return err
-		}
-		return p.option(&q.common, key)
+		}),
 	})
 	if err == nil && q.filter == nil {
 		err = p.Errorf("[constant_score] requires a 'filter' element")

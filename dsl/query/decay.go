@@ -71,15 +71,17 @@ type decay struct {
 
 func parseDecay(p *parser, shape string) (scoreFunction, error) {
 	d := &decay{shape: shape, offset: "0", decay: 0.5, mode: scoring.Min}
-	err := p.Object(func(key string) error {
-		if key == "multi_value_mode" {
-			return choice(p, key, &d.mode, "\x00", "sum", "avg", "max", "min")()
-		}
-		d.field = key
-		return p.fields(nil, options{
-			"origin": into(p.Raw, &d.origin), "scale": into(p.String, &d.scale), "offset": into(p.String, &d.offset),
-			"decay": into(p.Float64, &d.decay),
-		})
+	err := p.fields(nil, parse.Options{
+		choice(p, "multi_value_mode", &d.mode, "\x00", "sum", "avg", "max", "min"),
+		parse.Others(func(key string) error {
+			d.field = key
+			return p.fields(nil, parse.Options{
+				parse.Var("origin", p.Raw, &d.origin),
+				parse.Var("scale", p.String, &d.scale),
+				parse.Var("offset", p.String, &d.offset),
+				parse.Var("decay", p.Float64, &d.decay),
+			})
+		}),
 	})
 	if err == nil && (d.decay <= 0 || d.decay >= 1) {
 		err = compat.IllegalArgument("function_score : decay must be in the range [0..1].")
@@ -112,8 +114,10 @@ type distanceFeature struct {
 
 func parseDistanceFeature(p *parser) (Query, error) {
 	q := &distanceFeature{common: plain}
-	err := p.fields(&q.common, options{
-		"field": into(p.String, &q.field), "pivot": into(p.String, &q.pivot), "origin": into(p.Raw, &q.origin),
+	err := p.fields(&q.common, parse.Options{
+		parse.Var("field", p.String, &q.field),
+		parse.Var("pivot", p.String, &q.pivot),
+		parse.Var("origin", p.Raw, &q.origin),
 	})
 	return q, p.requires(p.requires(p.requires(err, q.field != "", "field"), q.pivot != "", "pivot"), q.origin != nil, "origin")
 }

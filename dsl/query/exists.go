@@ -2,6 +2,7 @@ package query
 
 import (
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -12,12 +13,7 @@ type exists struct {
 
 func parseExists(p *parser) (Query, error) {
 	q := &exists{common: plain}
-	err := p.Object(func(key string) error {
-		if key == "field" {
-			return p.String(&q.field)
-		}
-		return p.option(&q.common, key)
-	})
+	err := p.fields(&q.common, parse.Options{parse.Var("field", p.String, &q.field)})
 	if err == nil && q.field == "" {
 		err = p.Errorf("[exists] must be provided with a [field]")
 	}

@@ -3,6 +3,7 @@ package query
 import (
 	"math"
 
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/scoring"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -22,19 +23,29 @@ type weightedFunction struct {
 	weight   *float32
 }
 
-// read takes a key that belongs to the function, and reports whether it does.
-func (f *weightedFunction) read(p *parser, key string) (known bool, err error) {
-	if key == "weight" {
-		return true, given(p.boost, &f.weight)()
+// options lists the weight and every kind of function, of which an object may hold one.
+func (f *weightedFunction) options(p *parser) parse.Options {
+	table := parse.Options{parse.Optional("weight", p.boost, &f.weight)}
+	for kind, read := range scoreFunctions {
+		table = append(table, parse.Func(kind, func() (err error) {
+			if f.function != nil {
+				return p.Errorf("failed to parse function_score functions. already found a function, now encountering [%s].", kind)
+			}
+			f.function, err = read(p, kind)
+			return err
+		}))
 	}
-	parse := scoreFunctions[key]
-	if parse != nil && f.function != nil {
-		return true, p.Errorf("failed to parse function_score functions. already found a function, now encountering [%s].", key)
+	return table
+}
+
+// readFilter reads a query, or a list of queries that must all match.
+func (f *weightedFunction) readFilter(p *parser) error {
+	if p.Kind() != parse.Array {
+		return p.inner(&f.filter)
 	}
-	if parse != nil {
-		f.function, err = parse(p, key)
-	}
-	return parse != nil, err
+	all := &boolQuery{common: plain}
+	f.filter = all
+	return p.clauses(&all.filter)
 }
 
 func (f *weightedFunction) given() bool { return f.function != nil || f.weight != nil }
@@ -50,19 +61,16 @@ type functionScore struct {
 
 func parseFunctionScore(p *parser) (Query, error) {
 	q := &functionScore{common: plain, query: MatchAll, maxBoost: math.MaxFloat32}
-	table := options{
-		"query": into(p.inner, &q.query), "max_boost": into(p.Float32, &q.maxBoost), "min_score": given(p.Float32, &q.minScore),
-		"score_mode": choice(p, "score_mode", &q.scoreMode, "multiply", "sum", "avg", "max", "min", "first"),
-		"boost_mode": choice(p, "boost_mode", &q.boostMode, "multiply", "sum", "avg", "max", "min", "replace"),
-		"functions":  func() error { return p.Array(func() error { return q.parseFunction(p) }) },
+	table := parse.Options{
+		parse.Var("query", p.inner, &q.query),
+		parse.Var("max_boost", p.Float32, &q.maxBoost),
+		parse.Optional("min_score", p.Float32, &q.minScore),
+		choice(p, "score_mode", &q.scoreMode, "multiply", "sum", "avg", "max", "min", "first"),
+		choice(p, "boost_mode", &q.boostMode, "multiply", "sum", "avg", "max", "min", "replace"),
+		parse.Func("functions", func() error { return p.OneOrMany(func() error { return q.parseFunction(p) }) }),
 	}
 	var lone weightedFunction
-	err := p.Object(func(key string) error {
-		if known, err := lone.read(p, key); known {
-			return err
-		}
-		return p.known(&q.common, table, key)
-	})
+	err := p.fields(&q.common, table.With(lone.options(p)))
 	if lone.given() {
 		q.functions = append(q.functions, lone)
 		if err == nil && len(q.functions) > 1 {
@@ -78,12 +86,7 @@ func parseFunctionScore(p *parser) (Query, error) {
 
 func (q *functionScore) parseFunction(p *parser) error {
 	var f weightedFunction
-	err := p.Object(func(key string) error {
-		if known, err := f.read(p, key); known {
-			return err
-		}
-		return p.known(nil, options{"filter": into(p.inner, &f.filter)}, key)
-	})
+	err := p.fields(nil, append(f.options(p), parse.Func("filter", func() error { return f.readFilter(p) })))
 	q.functions = append(q.functions, f)
 	if err == nil && !f.given() {
 		err = p.Errorf("failed to parse [function_score] query. no function found")

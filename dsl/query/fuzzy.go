@@ -54,13 +54,14 @@ type fuzzyOptions struct {
 var defaultFuzzyOptions = fuzzyOptions{maxExpansions: 50, transpositions: true}
 
 // addOptions adds the keys that tune fuzziness. Each query spells them its own way.
-func (o *fuzzyOptions) addOptions(p *parser, table options, prefixLength, maxExpansions, transpositions, rewrite string) options {
-	table["fuzziness"] = given(p.fuzziness, &o.fuzziness)
-	table[prefixLength] = p.atLeast(0, prefixLength, &o.prefixLength)
-	table[maxExpansions] = p.atLeast(1, maxExpansions, &o.maxExpansions)
-	table[transpositions] = into(p.Bool, &o.transpositions)
-	table[rewrite] = given(p.rewrite, &o.rewrite)
-	return table
+func (o *fuzzyOptions) addOptions(p *parser, table parse.Options, prefixLength, maxExpansions, transpositions, rewrite string) parse.Options {
+	return append(table,
+		parse.Optional("fuzziness", p.fuzziness, &o.fuzziness),
+		p.atLeast(prefixLength, 0, &o.prefixLength),
+		p.atLeast(maxExpansions, 1, &o.maxExpansions),
+		parse.Var(transpositions, p.Bool, &o.transpositions),
+		parse.Optional(rewrite, p.rewrite, &o.rewrite),
+	)
 }
 
 func (o fuzzyOptions) pattern(field, word string) search.Fuzzy {
@@ -97,7 +98,7 @@ type fuzzy struct {
 
 func parseFuzzy(p *parser) (Query, error) {
 	q := &fuzzy{common: plain, fuzzyOptions: defaultFuzzyOptions}
-	table := q.addOptions(p, options{"value": into(p.Scalar, &q.value), "term": into(p.Scalar, &q.value)}, "prefix_length",
+	table := q.addOptions(p, parse.Options{parse.Var("value", p.Scalar, &q.value), parse.Var("term", p.Scalar, &q.value)}, "prefix_length",
 		"max_expansions", "transpositions", "rewrite")
 	return q, p.fieldOptions(&q.common, &q.field, &q.value, table)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/geo"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -27,17 +28,18 @@ type geoQuery struct {
 	region         func() geo.Region // of the points, once they have been validated
 }
 
-func (q *geoQuery) parse(p *parser, table options, readField func() error) (Query, error) {
+func (q *geoQuery) parse(p *parser, table parse.Options, readField func() error) (Query, error) {
 	q.common, q.kind = plain, p.kind
-	table["ignore_unmapped"] = into(p.Bool, &q.ignoreUnmapped)
-	table["validation_method"] = choice(p, "validation_method", &q.validation, "strict", "coerce", "ignore_malformed")
-	err := p.Object(func(key string) error {
-		if table[key] != nil || key == "boost" || key == "_name" || q.field != "" {
-			return p.known(&q.common, table, key)
+	table = append(table, parse.Var("ignore_unmapped", p.Bool, &q.ignoreUnmapped))
+	table = append(table, choice(p, "validation_method", &q.validation, "strict", "coerce", "ignore_malformed"))
+	table = append(table, parse.Others(func(key string) error {
+		if q.field != "" {
+			return p.unsupported(key)
 		}
 		q.field = key
 		return readField()
-	})
+	}))
+	err := p.fields(&q.common, table)
 	for i, point := range q.points {
 		switch legal := math.Abs(point.Lat) <= 90 && math.Abs(point.Lon) <= 180; {
 		case legal || err != nil:
@@ -75,9 +77,10 @@ func (q *geoQuery) compile(c *Compiler) (search.Query, error) {
 func parseGeoDistance(p *parser) (Query, error) {
 	q, distance, unit := new(geoQuery), "", "m"
 	var formula uint8 // as in Elasticsearch, a filter always measures along the arc
-	_, err := q.parse(p, options{
-		"distance": into(p.String, &distance), "unit": into(p.String, &unit),
-		"distance_type": choice(p, "distance_type", &formula, "arc", "plane"),
+	_, err := q.parse(p, parse.Options{
+		parse.Var("distance", p.String, &distance),
+		parse.Var("unit", p.String, &unit),
+		choice(p, "distance_type", &formula, "arc", "plane"),
 	}, func() error { return q.addPoint(p) })
 	if err = p.requires(err, distance != "", "distance"); err != nil {
 		return nil, err
@@ -96,7 +99,7 @@ func parseGeoBoundingBox(p *parser) (Query, error) {
 		topLeft, bottomRight := q.points[0], q.points[1]
 		return geo.Rectangle(geo.Box{MinLat: bottomRight.Lat, MaxLat: topLeft.Lat, MinLon: topLeft.Lon, MaxLon: bottomRight.Lon})
 	}
-	return q.parse(p, options{}, func() error {
+	return q.parse(p, parse.Options{}, func() error {
 		b, err := mapping.ReadGeoBox(p.Reader, p.kind)
 		q.points = []geo.Point{{Lat: b.MaxLat, Lon: b.MinLon}, {Lat: b.MinLat, Lon: b.MaxLon}}
 		if err == nil && (b.MinLat == b.MaxLat || b.MinLon == b.MaxLon) {
@@ -109,8 +112,10 @@ func parseGeoBoundingBox(p *parser) (Query, error) {
 func parseGeoPolygon(p *parser) (Query, error) {
 	q := new(geoQuery)
 	q.region = func() geo.Region { return geo.Polygon(q.points) }
-	_, err := q.parse(p, options{}, func() error {
-		return p.fields(nil, options{"points": func() error { return p.Array(func() error { return q.addPoint(p) }) }})
+	_, err := q.parse(p, parse.Options{}, func() error {
+		return p.fields(nil, parse.Options{
+			parse.Func("points", func() error { return p.Array(func() error { return q.addPoint(p) }) }),
+		})
 	})
 	if n := len(q.points); err == nil && (n < 3 || n == 3 && q.points[0] == q.points[2] || n > MaxClauses) {
 		err = compat.IllegalArgument("too few points defined for geo_polygon query, or more than %d", MaxClauses)

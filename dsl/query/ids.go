@@ -2,6 +2,7 @@ package query
 
 import (
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -12,16 +13,15 @@ type ids struct {
 
 func parseIDs(p *parser) (Query, error) {
 	q := &ids{common: plain}
-	return q, p.Object(func(key string) error {
-		if key != "values" {
-			return p.option(&q.common, key)
-		}
-		var values []string
-		err := p.Strings(&values)
-		for _, id := range values {
-			q.values = append(q.values, []byte(id))
-		}
-		return err
+	return q, p.fields(&q.common, parse.Options{
+		parse.Func("values", func() error {
+			var values []string
+			err := p.Strings(&values)
+			for _, id := range values {
+				q.values = append(q.values, []byte(id))
+			}
+			return err
+		}),
 	})
 }
 

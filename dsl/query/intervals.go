@@ -7,6 +7,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/proximity"
@@ -24,11 +25,8 @@ type intervalRule func(b *intervalBuilder) (proximity.Rule, error)
 
 func parseIntervals(p *parser) (Query, error) {
 	q := &intervals{common: plain}
-	err := p.fieldQuery(&q.field, nil, func(key string) error {
-		if key == "boost" || key == "_name" {
-			return p.option(&q.common, key)
-		}
-		return p.namedRule(key, &q.rule)
+	err := p.fieldQuery(&q.field, nil, func() error {
+		return p.fields(&q.common, parse.Options{parse.Others(func(name string) error { return p.namedRule(name, &q.rule) })})
 	})
 	if err == nil && q.rule == nil {
 		err = p.Errorf("Missing intervals from interval query definition")
@@ -51,7 +49,7 @@ func (p *parser) intervalRule(into *intervalRule) error {
 	if p.depth > MaxDepth {
 		return tooDeep()
 	}
-	err := p.Object(func(key string) error { return p.namedRule(key, into) })
+	err := p.Object(func(name string) error { return p.namedRule(name, into) })
 	p.depth--
 	if err == nil && *into == nil {
 		err = p.Errorf("Expected an interval rule")
@@ -82,10 +80,12 @@ type intervalOrder struct {
 	filter  func(b *intervalBuilder, rule proximity.Rule) (proximity.Rule, error)
 }
 
-func (a *intervalOrder) options(p *parser) options {
+func (a *intervalOrder) options(p *parser) parse.Options {
 	a.maxGaps, a.filter = -1, func(_ *intervalBuilder, rule proximity.Rule) (proximity.Rule, error) { return rule, nil }
-	return options{
-		"max_gaps": into(p.Int, &a.maxGaps), "ordered": into(p.Bool, &a.ordered), "filter": func() error { return p.intervalFilter(a) },
+	return parse.Options{
+		parse.Var("max_gaps", p.Int, &a.maxGaps),
+		parse.Var("ordered", p.Bool, &a.ordered),
+		parse.Func("filter", func() error { return p.intervalFilter(a) }),
 	}
 }
 
@@ -125,8 +125,11 @@ func (p *parser) intervalFilter(a *intervalOrder) error {
 // wordSource is where a rule's words are looked for, and how they are analysed.
 type wordSource struct{ analyzer, field string }
 
-func (s *wordSource) addOptions(p *parser, table options) options {
-	table["analyzer"], table["use_field"] = into(p.String, &s.analyzer), into(p.String, &s.field)
+func (s *wordSource) addOptions(p *parser, table parse.Options) parse.Options {
+	table = append(table,
+		parse.Var("analyzer", p.String, &s.analyzer),
+		parse.Var("use_field", p.String, &s.field),
+	)
 	return table
 }
 
@@ -135,7 +138,7 @@ func (p *parser) matchRule() (intervalRule, error) {
 	var from wordSource
 	var a intervalOrder
 	table := from.addOptions(p, a.options(p))
-	table["query"] = given(p.String, &text)
+	table = append(table, parse.Optional("query", p.String, &text))
 	err := p.fields(nil, table)
 	return func(b *intervalBuilder) (proximity.Rule, error) {
 		f, analyzer, err := b.source(from)
@@ -159,14 +162,14 @@ func (p *parser) combiningRule(all bool) (intervalRule, error) {
 	var a intervalOrder
 	table := a.options(p)
 	if !all {
-		table = options{"filter": table["filter"]}
+		table = table.Only("filter")
 	}
-	table["intervals"] = func() error {
-		return p.Array(func() error {
+	table = append(table, parse.Func("intervals", func() error {
+		return p.OneOrMany(func() error {
 			parts = append(parts, nil)
 			return p.intervalRule(&parts[len(parts)-1])
 		})
-	}
+	}))
 	err := p.fields(nil, table)
 	return func(b *intervalBuilder) (rule proximity.Rule, err error) {
 		rules := make([]proximity.Rule, len(parts))
@@ -189,17 +192,17 @@ func (p *parser) patternRule(kind string) (intervalRule, error) {
 	var text string
 	var from wordSource
 	var in interval
-	fuzzy, table := defaultFuzzyOptions, from.addOptions(p, options{})
+	fuzzy, table := defaultFuzzyOptions, from.addOptions(p, parse.Options{})
 	switch kind {
 	case "range":
 		for _, key := range []string{"gt", "gte", "lt", "lte"} {
-			table[key] = func() error { return in.readBound(p, key) }
+			table = append(table, parse.Func(key, func() error { return in.readBound(p, key) }).Nullable())
 		}
 	case "fuzzy":
-		delete(fuzzy.addOptions(p, table, "prefix_length", "", "transpositions", ""), "")
+		table = fuzzy.addOptions(p, table, "prefix_length", "", "transpositions", "").Without("")
 		fallthrough
 	default:
-		table[cmp.Or(map[string]string{"prefix": "prefix", "fuzzy": "term"}[kind], "pattern")] = into(p.String, &text)
+		table = append(table, parse.Var(cmp.Or(map[string]string{"prefix": "prefix", "fuzzy": "term"}[kind], "pattern"), p.String, &text))
 	}
 	err := p.fields(nil, table)
 	if err == nil && kind == "range" && (!in.from.Given() || !in.to.Given()) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -45,9 +46,11 @@ type hasChild struct {
 
 func parseHasChild(p *parser) (Query, error) {
 	q := &hasChild{related: related{common: plain, mode: search.ScoreNone}, least: 1, most: math.MaxInt32}
-	err := q.parse(p, options{
-		"type": into(p.String, &q.child), "score_mode": q.scoreMode(p),
-		"min_children": p.atLeast(1, "min_children", &q.least), "max_children": p.atLeast(0, "max_children", &q.most),
+	err := q.parse(p, parse.Options{
+		parse.Var("type", p.String, &q.child),
+		q.scoreMode(p),
+		p.atLeast("min_children", 1, &q.least),
+		p.atLeast("max_children", 0, &q.most),
 	})
 	if err == nil && q.most < q.least {
 		err = compat.IllegalArgument("[has_child] 'max_children' is less than 'min_children'")
@@ -73,7 +76,7 @@ type hasParent struct {
 
 func parseHasParent(p *parser) (Query, error) {
 	q, score := &hasParent{related: related{common: plain, mode: search.ScoreNone}}, false
-	err := q.parse(p, options{"parent_type": into(p.String, &q.parent), "score": into(p.Bool, &score)})
+	err := q.parse(p, parse.Options{parse.Var("parent_type", p.String, &q.parent), parse.Var("score", p.Bool, &score)})
 	if score {
 		q.mode = search.ScoreMax
 	}
@@ -102,8 +105,10 @@ type parentID struct {
 
 func parseParentID(p *parser) (Query, error) {
 	q := &parentID{related: related{common: plain}}
-	err := p.fields(&q.common, options{
-		"type": into(p.String, &q.child), "id": into(p.String, &q.id), "ignore_unmapped": into(p.Bool, &q.ignoreUnmapped),
+	err := p.fields(&q.common, parse.Options{
+		parse.Var("type", p.String, &q.child),
+		parse.Var("id", p.String, &q.id),
+		parse.Var("ignore_unmapped", p.Bool, &q.ignoreUnmapped),
 	})
 	return q, p.requires(p.requires(err, q.child != "", "type"), q.id != "", "id")
 }

@@ -2,7 +2,6 @@ package query
 
 import (
 	"cmp"
-	"maps"
 	"strings"
 
 	"github.com/taut-search/taut/compat"
@@ -27,19 +26,22 @@ const (
 	matchEverything
 )
 
-func (m *matchText) textOptions(p *parser) options {
-	return options{
-		"query": into(p.Scalar, &m.value), "analyzer": into(p.String, &m.analyzer),
-		"zero_terms_query": choice(p, "zero_terms_query", &m.ifNoTerms, "none", "all"),
+func (m *matchText) textOptions(p *parser) parse.Options {
+	return parse.Options{
+		parse.Var("query", p.Scalar, &m.value),
+		parse.Var("analyzer", p.String, &m.analyzer),
+		choice(p, "zero_terms_query", &m.ifNoTerms, "none", "all"),
 	}
 }
 
 // booleanOptions is textOptions and those for words that need not be adjacent.
-func (m *matchText) booleanOptions(p *parser) options {
+func (m *matchText) booleanOptions(p *parser) parse.Options {
 	table := m.addOptions(p, m.textOptions(p), "prefix_length", "max_expansions", "fuzzy_transpositions", "fuzzy_rewrite")
-	maps.Copy(table, options{
-		"operator": into(p.operator, &m.requireAll), "minimum_should_match": into(p.minShouldMatch, &m.minShouldMatch),
-		"lenient": into(p.Bool, &m.lenient), "auto_generate_synonyms_phrase_query": into(p.Bool, &m.synonymPhrases),
+	table = table.With(parse.Options{
+		parse.Var("operator", p.operator, &m.requireAll),
+		parse.Var("minimum_should_match", p.minShouldMatch, &m.minShouldMatch),
+		parse.Var("lenient", p.Bool, &m.lenient),
+		parse.Var("auto_generate_synonyms_phrase_query", p.Bool, &m.synonymPhrases),
 	})
 	return table
 }
@@ -60,23 +62,18 @@ type match struct {
 func parseMatch(p *parser) (Query, error) {
 	q := &match{matchText: matchText{common: plain, fullText: defaultFullText}}
 	q.phrase, q.prefix = strings.Contains(p.kind, "phrase"), strings.HasSuffix(p.kind, "prefix")
-	var table options // most matches have none, and are spared building it
-	return q, p.fieldQuery(&q.field, &q.value, func(key string) error {
-		if table == nil {
-			table = q.optionsOf(p)
-		}
-		return p.known(&q.common, table, key)
-	})
+	// Most matches have no options, and do not build the table.
+	return q, p.fieldQuery(&q.field, &q.value, func() error { return p.fields(&q.common, q.optionsOf(p)) })
 }
 
-func (q *match) optionsOf(p *parser) options {
+func (q *match) optionsOf(p *parser) parse.Options {
 	if !q.phrase {
 		return q.booleanOptions(p)
 	}
 	table := q.textOptions(p)
-	table["slop"] = p.atLeast(0, "slop", &q.slop)
+	table = append(table, p.atLeast("slop", 0, &q.slop))
 	if q.prefix {
-		table["max_expansions"] = p.atLeast(1, "max_expansions", &q.maxExpansions)
+		table = append(table, p.atLeast("max_expansions", 1, &q.maxExpansions))
 	}
 	return table
 }

@@ -50,14 +50,22 @@ func parseMoreLikeThis(p *parser) (Query, error) {
 	q := &moreLikeThis{
 		common: plain, maxTerms: 25, minTermFreq: 2, minDocFreq: 5, maxDocFreq: math.MaxInt, least: minShouldMatch{{-1, 30, true}},
 	}
-	err := p.fields(&q.common, options{
-		"fields": into(p.Strings, &q.patterns), "like": into(p.examples, &q.like), "unlike": into(p.examples, &q.unlike),
-		"analyzer": into(p.String, &q.analyzer), "stop_words": into(p.Strings, &q.stopWords), "include": into(p.Bool, &q.include),
-		"max_query_terms": p.atLeast(1, "max_query_terms", &q.maxTerms), "min_term_freq": into(p.Int, &q.minTermFreq),
-		"min_doc_freq": into(p.Int, &q.minDocFreq), "max_doc_freq": into(p.Int, &q.maxDocFreq),
-		"min_word_length": into(p.Int, &q.minLength), "max_word_length": into(p.Int, &q.maxLength),
-		"boost_terms":          into(p.boost, &q.boostTerms),
-		"minimum_should_match": into(p.minShouldMatch, &q.least), "fail_on_unsupported_field": into(p.negated, &q.skipUnsuited),
+	err := p.fields(&q.common, parse.Options{
+		parse.Var("fields", p.Strings, &q.patterns),
+		parse.Var("like", p.examples, &q.like),
+		parse.Var("unlike", p.examples, &q.unlike),
+		parse.Var("analyzer", p.String, &q.analyzer),
+		parse.Var("stop_words", p.Strings, &q.stopWords),
+		parse.Var("include", p.Bool, &q.include),
+		p.atLeast("max_query_terms", 1, &q.maxTerms),
+		parse.Var("min_term_freq", p.Int, &q.minTermFreq),
+		parse.Var("min_doc_freq", p.Int, &q.minDocFreq),
+		parse.Var("max_doc_freq", p.Int, &q.maxDocFreq),
+		parse.Var("min_word_length", p.Int, &q.minLength),
+		parse.Var("max_word_length", p.Int, &q.maxLength),
+		parse.Var("boost_terms", p.boost, &q.boostTerms),
+		parse.Var("minimum_should_match", p.minShouldMatch, &q.least),
+		parse.Var("fail_on_unsupported_field", p.negated, &q.skipUnsuited),
 	})
 	return q, p.requires(err, len(q.like.texts)+len(q.like.docs) > 0, "like")
 }
@@ -69,10 +77,13 @@ func (p *parser) examples(all *examples) error {
 			return p.String(&all.texts[len(all.texts)-1])
 		}
 		var doc exampleDoc
-		err := p.fields(nil, options{
-			"_index": into(p.String, &doc.Index), "_id": into(p.String, &doc.ID), "routing": into(p.String, &doc.Routing),
-			"doc": into(p.Raw, &doc.source), "fields": into(p.Strings, &doc.fields),
-			"per_field_analyzer": into(p.StringMap, &doc.analyzers),
+		err := p.fields(nil, parse.Options{
+			parse.Var("_index", p.String, &doc.Index),
+			parse.Var("_id", p.String, &doc.ID),
+			parse.Var("routing", p.String, &doc.Routing),
+			parse.Var("doc", p.Raw, &doc.source),
+			parse.Var("fields", p.Strings, &doc.fields),
+			parse.Var("per_field_analyzer", p.StringMap, &doc.analyzers),
 		})
 		all.docs = append(all.docs, doc)
 		if err == nil && (doc.ID == "") == (doc.source == nil) {

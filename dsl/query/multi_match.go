@@ -25,10 +25,13 @@ type multiFieldOptions struct {
 	tolerant   *bool // by default, only when searching all fields
 }
 
-func (m *multiFieldOptions) addFieldOptions(p *parser, table options) options {
-	table["fields"], table["tie_breaker"], table["lenient"] = into(p.Strings, &m.patterns), given(p.tieBreaker, &m.tieBreaker),
-		given(p.Bool, &m.tolerant)
-	table["type"] = choice(p, "type", &m.kind, "best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix")
+func (m *multiFieldOptions) addFieldOptions(p *parser, table parse.Options) parse.Options {
+	table = append(table,
+		parse.Var("fields", p.Strings, &m.patterns),
+		parse.Optional("tie_breaker", p.tieBreaker, &m.tieBreaker),
+		parse.Optional("lenient", p.Bool, &m.tolerant),
+	)
+	table = append(table, choice(p, "type", &m.kind, "best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix"))
 	return table
 }
 
@@ -62,7 +65,7 @@ type multiMatch struct {
 func parseMultiMatch(p *parser) (Query, error) {
 	q := &multiMatch{matchText: matchText{common: plain, fullText: defaultFullText}}
 	table := q.addFieldOptions(p, q.booleanOptions(p))
-	table["slop"] = p.atLeast(0, "slop", &q.slop)
+	table = append(table, p.atLeast("slop", 0, &q.slop))
 	err := p.fields(&q.common, table)
 	switch {
 	case err != nil:
@@ -98,10 +101,8 @@ type combinedFields struct {
 
 func parseCombinedFields(p *parser) (Query, error) {
 	q := &combinedFields{matchText: matchText{common: plain, fullText: defaultFullText}}
-	all, table := q.booleanOptions(p), options{"fields": into(p.Strings, &q.patterns)}
-	for _, key := range []string{"query", "operator", "minimum_should_match", "zero_terms_query", "auto_generate_synonyms_phrase_query"} {
-		table[key] = all[key]
-	}
+	table := q.booleanOptions(p).Only("query", "operator", "minimum_should_match", "zero_terms_query", "auto_generate_synonyms_phrase_query")
+	table = append(table, parse.Var("fields", p.Strings, &q.patterns))
 	err := p.fields(&q.common, table)
 	return q, p.requires(p.requires(err, q.value.Given(), "query"), len(q.patterns) > 0, "fields")
 }

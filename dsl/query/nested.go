@@ -2,6 +2,7 @@ package query
 
 import (
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -30,9 +31,12 @@ type related struct {
 	innerHits      []byte
 }
 
-func (q *related) parse(p *parser, table options) error {
-	table["query"], table["ignore_unmapped"] = into(p.inner, &q.query), into(p.Bool, &q.ignoreUnmapped)
-	table["inner_hits"] = into(p.Raw, &q.innerHits)
+func (q *related) parse(p *parser, table parse.Options) error {
+	table = append(table,
+		parse.Var("query", p.inner, &q.query),
+		parse.Var("ignore_unmapped", p.Bool, &q.ignoreUnmapped),
+	)
+	table = append(table, parse.Var("inner_hits", p.Raw, &q.innerHits))
 	err := p.fields(&q.common, table)
 	if q.innerHits != nil {
 		p.innerHits = append(p.innerHits, q.innerHits)
@@ -40,7 +44,7 @@ func (q *related) parse(p *parser, table options) error {
 	return p.requires(err, q.query != nil, "query")
 }
 
-func (q *related) scoreMode(p *parser) func() error {
+func (q *related) scoreMode(p *parser) parse.Option {
 	return choice(p, "score_mode", &q.mode, "avg", "max", "min", "sum", "none")
 }
 
@@ -78,7 +82,7 @@ type nested struct {
 
 func parseNested(p *parser) (Query, error) {
 	q := &nested{related: related{common: plain}}
-	err := q.parse(p, options{"path": into(p.String, &q.path), "score_mode": q.scoreMode(p)})
+	err := q.parse(p, parse.Options{parse.Var("path", p.String, &q.path), q.scoreMode(p)})
 	return q, p.requires(err, q.path != "", "path")
 }
 

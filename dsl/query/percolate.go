@@ -6,6 +6,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/percolator"
@@ -35,11 +36,16 @@ func parsePercolate(p *parser) (Query, error) {
 		q.sources = append(q.sources, nil)
 		return p.Raw(&q.sources[len(q.sources)-1])
 	}
-	err := p.fields(&q.common, options{
-		"field": into(p.String, &q.field), "name": into(p.String, &q.label), "document": addSource, "documents": func() error {
-			return p.Array(addSource)
-		},
-		"index": into(p.String, &q.lookup.Index), "id": into(p.String, &q.lookup.ID), "routing": into(p.String, &q.lookup.Routing),
+	err := p.fields(&q.common, parse.Options{
+		parse.Var("field", p.String, &q.field),
+		parse.Var("name", p.String, &q.label),
+		parse.Func("document", addSource),
+		parse.Func("documents", func() error {
+			return p.OneOrMany(addSource)
+		}),
+		parse.Var("index", p.String, &q.lookup.Index),
+		parse.Var("id", p.String, &q.lookup.ID),
+		parse.Var("routing", p.String, &q.lookup.Routing),
 	})
 	if q.lookup.ID != "" {
 		p.needs(q.lookup)

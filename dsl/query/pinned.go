@@ -5,6 +5,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/scoring"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -32,13 +33,13 @@ func parsePinned(p *parser) (Query, error) {
 			})
 		}
 	}
-	err := p.fields(&q.common, options{
-		"organic": into(p.inner, &q.organic),
-		"ids":     list(func(doc *Lookup) error { return p.String(&doc.ID) }),
-		"docs": list(func(doc *Lookup) error {
-			err := p.fields(nil, options{"_id": into(p.String, &doc.ID), "_index": into(p.String, &doc.Index)})
+	err := p.fields(&q.common, parse.Options{
+		parse.Var("organic", p.inner, &q.organic),
+		parse.Func("ids", list(func(doc *Lookup) error { return p.String(&doc.ID) })),
+		parse.Func("docs", list(func(doc *Lookup) error {
+			err := p.fields(nil, parse.Options{parse.Var("_id", p.String, &doc.ID), parse.Var("_index", p.String, &doc.Index)})
 			return p.requires(err, doc.ID != "", "_id")
-		}),
+		})),
 	})
 	switch {
 	case err != nil:

@@ -180,17 +180,6 @@ func (p *parser) body() (Query, error) {
 		CausedBy(compat.Errorf(http.StatusBadRequest, "named_object_not_found_exception", "%s unknown field [%s]", p.Position(), p.kind))
 }
 
-// option reads boost or _name, and refuses any other key.
-func (p *parser) option(c *common, key string) error {
-	switch key {
-	case "boost":
-		return p.boost(&c.boost)
-	case "_name":
-		return p.String(&c.name)
-	}
-	return p.Errorf("[%s] query does not support [%s]", p.kind, key)
-}
-
 func (p *parser) boost(into *float32) error {
 	if err := p.Float32(into); err != nil || *into >= 0 {
 		return err
@@ -199,7 +188,7 @@ func (p *parser) boost(into *float32) error {
 }
 
 // fieldQuery reads {"field": {options}}, or {"field": value} if value is not nil.
-func (p *parser) fieldQuery(field *string, value *parse.Scalar, option func(key string) error) error {
+func (p *parser) fieldQuery(field *string, value *parse.Scalar, readOptions func() error) error {
 	err := p.Object(func(name string) error {
 		if *field != "" {
 			return p.Errorf("[%s] query doesn't support multiple fields, found [%s] and [%s]", p.kind, *field, name)
@@ -207,11 +196,11 @@ func (p *parser) fieldQuery(field *string, value *parse.Scalar, option func(key 
 		*field = name
 		switch kind := p.Kind(); {
 		case kind == parse.Object:
-			return p.Object(option)
+			return readOptions()
 		case kind == parse.Array:
 			return p.Errorf("[%s] query does not support array of values", p.kind)
 		case value == nil:
-			return p.Errorf("[%s] query does not support [%s]", p.kind, name)
+			return p.unsupported(name)
 		}
 		return p.Scalar(value)
 	})

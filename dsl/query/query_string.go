@@ -2,10 +2,10 @@ package query
 
 import (
 	"cmp"
-	"maps"
 	"strings"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -28,14 +28,17 @@ type stringQuery struct {
 	followsIndex          bool // in whether it is lenient by default
 }
 
-func (q *stringQuery) sharedOptions(p *parser) options {
-	table := q.addOptions(p, q.addFieldOptions(p, options{}), "fuzzy_prefix_length", "fuzzy_max_expansions",
+func (q *stringQuery) sharedOptions(p *parser) parse.Options {
+	table := q.addOptions(p, q.addFieldOptions(p, parse.Options{}), "fuzzy_prefix_length", "fuzzy_max_expansions",
 		"fuzzy_transpositions", "fuzzy_rewrite")
-	maps.Copy(table, options{
-		"query": given(p.String, &q.text), "default_operator": into(p.operator, &q.requireAll), "analyzer": into(p.String, &q.analyzer),
-		"quote_field_suffix": into(p.String, &q.quoteSuffix), "analyze_wildcard": into(p.Bool, &q.analyzeWildcard),
-		"minimum_should_match":                into(p.minShouldMatch, &q.minShouldMatch),
-		"auto_generate_synonyms_phrase_query": into(p.Bool, &q.synonymPhrases),
+	table = table.With(parse.Options{
+		parse.Optional("query", p.String, &q.text),
+		parse.Var("default_operator", p.operator, &q.requireAll),
+		parse.Var("analyzer", p.String, &q.analyzer),
+		parse.Var("quote_field_suffix", p.String, &q.quoteSuffix),
+		parse.Var("analyze_wildcard", p.Bool, &q.analyzeWildcard),
+		parse.Var("minimum_should_match", p.minShouldMatch, &q.minShouldMatch),
+		parse.Var("auto_generate_synonyms_phrase_query", p.Bool, &q.synonymPhrases),
 	})
 	return table
 }
@@ -68,12 +71,16 @@ func newQueryString() *queryString {
 func parseQueryString(p *parser) (Query, error) {
 	q, defaultField := newQueryString(), ""
 	table := q.sharedOptions(p)
-	maps.Copy(table, options{
-		"default_field": into(p.String, &defaultField), "quote_analyzer": into(p.String, &q.quoteAnalyzer),
-		"phrase_slop": p.atLeast(0, "phrase_slop", &q.phraseSlop), "time_zone": into(p.zone, &q.dates.Zone),
-		"escape":  into(p.Bool, &q.escape),
-		"rewrite": into(p.rewrite, &q.rewrite), "max_determinized_states": p.atLeast(1, "max_determinized_states", &q.maxStates),
-		"allow_leading_wildcard": into(p.negated, &q.refuseLeadingWildcard), "enable_position_increments": into(p.negated, &q.closeGaps),
+	table = table.With(parse.Options{
+		parse.Var("default_field", p.String, &defaultField),
+		parse.Var("quote_analyzer", p.String, &q.quoteAnalyzer),
+		p.atLeast("phrase_slop", 0, &q.phraseSlop),
+		parse.Var("time_zone", p.zone, &q.dates.Zone),
+		parse.Var("escape", p.Bool, &q.escape),
+		parse.Var("rewrite", p.rewrite, &q.rewrite),
+		p.atLeast("max_determinized_states", 1, &q.maxStates),
+		parse.Var("allow_leading_wildcard", p.negated, &q.refuseLeadingWildcard),
+		parse.Var("enable_position_increments", p.negated, &q.closeGaps),
 	})
 	err := p.fields(&q.common, table)
 	switch {

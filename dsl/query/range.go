@@ -30,26 +30,19 @@ type interval struct {
 
 func parseRange(p *parser) (Query, error) {
 	q := &rangeQuery{common: plain}
-	return q, p.fieldQuery(&q.field, nil, func(key string) error {
-		switch key {
-		case "gt", "gte", "lt", "lte":
-			return q.readBound(p, key)
-		case "from":
-			return p.Scalar(&q.from)
-		case "to":
-			return p.Scalar(&q.to)
-		case "include_lower":
-			return p.negated(&q.excludeFrom)
-		case "include_upper":
-			return p.negated(&q.excludeTo)
-		case "time_zone":
-			return p.zone(&q.dates.Zone)
-		case "format":
-			return p.dateFormat(&q.dates.Format)
-		case "relation":
-			return p.relation(&q.relation)
-		}
-		return p.option(&q.common, key)
+	// A null bound leaves that side open.
+	return q, p.fieldOptions(&q.common, &q.field, nil, parse.Options{
+		parse.Func("gt", func() error { return q.readBound(p, "gt") }).Nullable(),
+		parse.Func("gte", func() error { return q.readBound(p, "gte") }).Nullable(),
+		parse.Func("lt", func() error { return q.readBound(p, "lt") }).Nullable(),
+		parse.Func("lte", func() error { return q.readBound(p, "lte") }).Nullable(),
+		parse.Var("from", p.Scalar, &q.from).Nullable(),
+		parse.Var("to", p.Scalar, &q.to).Nullable(),
+		parse.Var("include_lower", p.negated, &q.excludeFrom),
+		parse.Var("include_upper", p.negated, &q.excludeTo),
+		parse.Var("time_zone", p.zone, &q.dates.Zone),
+		parse.Var("format", p.dateFormat, &q.dates.Format),
+		parse.Var("relation", p.relation, &q.relation),
 	})
 }
 

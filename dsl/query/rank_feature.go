@@ -3,6 +3,7 @@ package query
 import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/scoring"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -15,18 +16,20 @@ type rankFeature struct {
 
 func parseRankFeature(p *parser) (Query, error) {
 	q := &rankFeature{common: plain}
-	table := options{"field": into(p.String, &q.field)}
-	for name, parameters := range map[string]options{
-		"saturation": {"pivot": into(p.Float32, &q.pivot)}, "log": {"scaling_factor": into(p.Float32, &q.scaling)},
-		"sigmoid": {"pivot": into(p.Float32, &q.pivot), "exponent": into(p.Float32, &q.exponent)}, "linear": {},
+	table := parse.Options{parse.Var("field", p.String, &q.field)}
+	for name, parameters := range map[string]parse.Options{
+		"saturation": {parse.Var("pivot", p.Float32, &q.pivot)},
+		"log":        {parse.Var("scaling_factor", p.Float32, &q.scaling)},
+		"sigmoid":    {parse.Var("pivot", p.Float32, &q.pivot), parse.Var("exponent", p.Float32, &q.exponent)},
+		"linear":     {},
 	} {
-		table[name] = func() error {
+		table = append(table, parse.Func(name, func() error {
 			if q.function != "" {
 				return compat.IllegalArgument("Can only specify one of [log], [saturation], [sigmoid] and [linear]")
 			}
 			q.function = name
 			return p.fields(nil, parameters)
-		}
+		}))
 	}
 	err := p.fields(&q.common, table)
 	if err == nil && (q.pivot < 0 || q.function == "log" && q.scaling < 1 || q.function == "sigmoid" && (q.pivot == 0 || q.exponent <= 0)) {

@@ -18,9 +18,7 @@ type rewrite struct {
 
 func (p *parser) rewrite(into *rewrite) error {
 	var name string
-	if p.Null() {
-		return nil
-	}
+
 	if err := p.String(&name); err != nil {
 		return err
 	}

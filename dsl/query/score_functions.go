@@ -41,9 +41,11 @@ type fieldValueFactor struct {
 
 func parseFieldValueFactor(p *parser, _ string) (scoreFunction, error) {
 	f := fieldValueFactor{factor: 1}
-	err := p.fields(nil, options{
-		"field": into(p.String, &f.field), "factor": into(p.Float32, &f.factor),
-		"modifier": choice(p, "modifier", &f.modifier, modifierNames...), "missing": given(p.Float64, &f.missing),
+	err := p.fields(nil, parse.Options{
+		parse.Var("field", p.String, &f.field),
+		parse.Var("factor", p.Float32, &f.factor),
+		choice(p, "modifier", &f.modifier, modifierNames...),
+		parse.Optional("missing", p.Float64, &f.missing),
 	})
 	return f.compile, p.requires(err, f.field != "", "field")
 }
@@ -61,7 +63,7 @@ func (f *fieldValueFactor) compile(c *Compiler) (scoring.Function, error) {
 func parseRandomScore(p *parser, _ string) (scoreFunction, error) {
 	var seed parse.Scalar
 	name := seqNoField
-	err := p.fields(nil, options{"seed": into(p.Scalar, &seed), "field": into(p.String, &name)})
+	err := p.fields(nil, parse.Options{parse.Var("seed", p.Scalar, &seed), parse.Var("field", p.String, &name)})
 	return func(c *Compiler) (scoring.Function, error) { return c.randomScore(seed, name) }, err
 }
 

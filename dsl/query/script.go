@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/script"
 	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/proximity"
@@ -21,7 +22,7 @@ type scriptQuery struct {
 
 func parseScriptQuery(p *parser) (Query, error) {
 	q := &scriptQuery{common: plain}
-	err := p.fields(&q.common, options{"script": into(p.script, &q.script)})
+	err := p.fields(&q.common, parse.Options{parse.Var("script", p.script, &q.script)})
 	return q, p.requires(err, q.script != nil, "script")
 }
 
@@ -39,8 +40,10 @@ type scriptScore struct {
 
 func parseScriptScore(p *parser) (Query, error) {
 	q := &scriptScore{common: plain}
-	err := p.fields(&q.common, options{
-		"query": into(p.inner, &q.query), "script": into(p.script, &q.script), "min_score": given(p.Float32, &q.minScore),
+	err := p.fields(&q.common, parse.Options{
+		parse.Var("query", p.inner, &q.query),
+		parse.Var("script", p.script, &q.script),
+		parse.Optional("min_score", p.Float32, &q.minScore),
 	})
 	return q, p.requires(p.requires(err, q.query != nil, "query"), q.script != nil, "script")
 }
@@ -62,7 +65,7 @@ func (q *scriptScore) compile(c *Compiler) (search.Query, error) {
 
 func parseScriptFunction(p *parser, _ string) (scoreFunction, error) {
 	var source *script.Script
-	err := p.fields(nil, options{"script": into(p.script, &source)})
+	err := p.fields(nil, parse.Options{parse.Var("script", p.script, &source)})
 	return func(c *Compiler) (scoring.Function, error) {
 		compiled, err := c.Scripts.ForQuery().Compile(source, perdoc.Score)
 		return scoring.Computed{Source: compiled.Doubles()}, err

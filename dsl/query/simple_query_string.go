@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -49,10 +50,8 @@ func parseSimpleQueryString(p *parser) (Query, error) {
 	q := &simpleQueryString{stringQuery: stringQuery{common: plain, fullText: defaultFullText}, syntax: simpleAll}
 	q.kind = mostFields
 	table := q.sharedOptions(p)
-	for _, key := range []string{"type", "tie_breaker", "fuzziness", "fuzzy_rewrite"} {
-		delete(table, key)
-	}
-	table["flags"] = func() error { return flagsOf(p, &q.syntax, simpleFlags) }
+	table = table.Without("type", "tie_breaker", "fuzziness", "fuzzy_rewrite")
+	table = append(table, parse.Func("flags", func() error { return flagsOf(p, &q.syntax, simpleFlags) }))
 	err := p.fields(&q.common, table)
 	return q, p.requires(err, q.text != nil, "query")
 }

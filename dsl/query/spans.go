@@ -74,7 +74,7 @@ func (p *parser) span(into **span) error {
 }
 
 func (p *parser) spans(into *[]*span) error {
-	return p.Array(func() error {
+	return p.OneOrMany(func() error {
 		*into = append(*into, nil)
 		return p.span(&(*into)[len(*into)-1])
 	})
@@ -90,20 +90,20 @@ func parseSpanTerm(p *parser) (Query, error) {
 			return nil
 		})
 	}
-	return q, p.fieldOptions(&q.common, &field, &value, options{"value": into(p.Scalar, &value), "term": into(p.Scalar, &value)})
+	return q, p.fieldOptions(&q.common, &field, &value, parse.Options{parse.Var("value", p.Scalar, &value), parse.Var("term", p.Scalar, &value)})
 }
 
 func parseSpanGap(p *parser) (Query, error) {
 	var width int
 	q := &span{common: plain, rule: func(*spanBuilder) (proximity.Rule, error) { return proximity.Gap(width), nil }}
-	return q, p.Object(func(string) error { return p.atLeast(0, "width", &width)() })
+	return q, p.Object(func(string) error { return p.Option(p.kind, "width", parse.Options{p.atLeast("width", 0, &width)}) })
 }
 
 func parseSpanMulti(p *parser) (Query, error) {
 	q := &span{common: plain}
 	var match Query
 	var field string
-	err := p.fields(&q.common, options{"match": into(p.inner, &match)})
+	err := p.fields(&q.common, parse.Options{parse.Var("match", p.inner, &match)})
 	switch inner := match.(type) {
 	case *patternQuery:
 		field = inner.field
@@ -146,8 +146,10 @@ func parseSpanNear(p *parser) (Query, error) {
 		}
 		return near, nil
 	}
-	err := p.fields(&q.common, options{
-		"clauses": into(p.spans, &clauses), "slop": into(p.Int, &near.Slop), "in_order": into(p.Bool, &near.InOrder),
+	err := p.fields(&q.common, parse.Options{
+		parse.Var("clauses", p.spans, &clauses),
+		parse.Var("slop", p.Int, &near.Slop),
+		parse.Var("in_order", p.Bool, &near.InOrder),
 	})
 	return q, p.requires(err, len(clauses) > 0, "clauses")
 }
@@ -159,7 +161,7 @@ func parseSpanOr(p *parser) (Query, error) {
 		rules, err := b.rules(clauses...)
 		return proximity.Either(rules), err
 	}
-	err := p.fields(&q.common, options{"clauses": into(p.spans, &clauses)})
+	err := p.fields(&q.common, parse.Options{parse.Var("clauses", p.spans, &clauses)})
 	return q, p.requires(err, len(clauses) > 0, "clauses")
 }
 
@@ -170,7 +172,7 @@ func parseSpanFirst(p *parser) (Query, error) {
 		rule, err := match.rule(b)
 		return proximity.First{Rule: rule, End: end}, err
 	}
-	err := p.fields(&q.common, options{"match": into(p.span, &match), "end": p.atLeast(0, "end", &end)})
+	err := p.fields(&q.common, parse.Options{parse.Var("match", p.span, &match), p.atLeast("end", 0, &end)})
 	return q, p.requires(p.requires(err, match != nil, "match"), end >= 0, "end")
 }
 
@@ -188,9 +190,12 @@ func parseSpanNot(p *parser) (Query, error) {
 		rule.Other, err = exclude.rule(b)
 		return rule, err
 	}
-	err := p.fields(&q.common, options{
-		"include": into(p.span, &include), "exclude": into(p.span, &exclude), "pre": into(p.Int, &pre),
-		"post": into(p.Int, &post), "dist": into(p.Int, &dist),
+	err := p.fields(&q.common, parse.Options{
+		parse.Var("include", p.span, &include),
+		parse.Var("exclude", p.span, &exclude),
+		parse.Var("pre", p.Int, &pre),
+		parse.Var("post", p.Int, &post),
+		parse.Var("dist", p.Int, &dist),
 	})
 	if err == nil && dist != 0 && (pre != 0 || post != 0) {
 		err = p.Errorf("span_not can either use [dist] or [pre] & [post] (or none)")
@@ -209,7 +214,7 @@ func parseSpanContainment(p *parser) (Query, error) {
 		}
 		return proximity.Filtered{Rule: rules[0], Relation: proximity.Containing, Other: rules[1]}, err
 	}
-	err := p.fields(&q.common, options{"big": into(p.span, &big), "little": into(p.span, &little)})
+	err := p.fields(&q.common, parse.Options{parse.Var("big", p.span, &big), parse.Var("little", p.span, &little)})
 	return q, p.requires(p.requires(err, big != nil, "big"), little != nil, "little")
 }
 
@@ -222,6 +227,6 @@ func parseSpanMasking(p *parser) (Query, error) {
 		b.mask = cmp.Or(b.mask, field)
 		return inner.rule(b)
 	}
-	err := p.fields(&q.common, options{"query": into(p.span, &inner), "field": into(p.String, &field)})
+	err := p.fields(&q.common, parse.Options{parse.Var("query", p.span, &inner), parse.Var("field", p.String, &field)})
 	return q, p.requires(p.requires(err, inner != nil, "query"), field != "", "field")
 }

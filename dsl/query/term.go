@@ -19,14 +19,10 @@ type term struct {
 
 func parseTerm(p *parser) (Query, error) {
 	q := &term{common: plain}
-	return q, p.fieldQuery(&q.field, &q.value, func(key string) error {
-		switch key {
-		case "value", "term":
-			return p.Scalar(&q.value)
-		case "case_insensitive":
-			return p.Bool(&q.foldCase)
-		}
-		return p.option(&q.common, key)
+	return q, p.fieldOptions(&q.common, &q.field, &q.value, parse.Options{
+		parse.Var("value", p.Scalar, &q.value),
+		parse.Var("term", p.Scalar, &q.value),
+		parse.Var("case_insensitive", p.Bool, &q.foldCase),
 	})
 }
 

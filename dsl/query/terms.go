@@ -19,18 +19,27 @@ type terms struct {
 
 func parseTerms(p *parser) (Query, error) {
 	q := &terms{common: plain}
-	err := p.Object(func(key string) error {
-		switch kind := p.Kind(); {
-		case kind != parse.Array && kind != parse.Object:
-			return p.option(&q.common, key)
+	readField := func(key string) error {
+		switch {
 		case q.field != "":
 			return p.Errorf("[terms] query does not support multiple fields")
-		case kind == parse.Object:
+		case p.Kind() == parse.Object:
 			q.field = key
 			return q.parseLookup(p)
 		}
 		q.field = key
 		return p.scalars(&q.values)
+	}
+	// A field may itself be named boost or _name, so the kind of the value decides.
+	err := p.Object(func(name string) error {
+		if kind := p.Kind(); kind == parse.Array || kind == parse.Object {
+			return readField(name)
+		}
+		return p.Option(p.kind, name, parse.Options{
+			parse.Var("boost", p.boost, &q.boost),
+			parse.Var("_name", p.String, &q.name),
+			parse.Others(p.unsupported),
+		})
 	})
 	if err == nil && q.field == "" {
 		err = p.Errorf("[terms] query requires a field name, followed by array of terms or a document lookup specification")
@@ -49,9 +58,11 @@ func (p *parser) scalars(into *[]parse.Scalar) error {
 }
 
 func (q *terms) parseLookup(p *parser) error {
-	err := p.fields(nil, options{
-		"index": into(p.String, &q.from.Index), "id": into(p.String, &q.from.ID), "routing": into(p.String, &q.from.Routing),
-		"path": into(p.String, &q.path),
+	err := p.fields(nil, parse.Options{
+		parse.Var("index", p.String, &q.from.Index),
+		parse.Var("id", p.String, &q.from.ID),
+		parse.Var("routing", p.String, &q.from.Routing),
+		parse.Var("path", p.String, &q.path),
 	})
 	p.needs(q.from)
 	return p.requires(p.requires(p.requires(err, q.from.Index != "", "index"), q.from.ID != "", "id"), q.path != "", "path")

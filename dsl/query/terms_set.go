@@ -27,9 +27,11 @@ type termsSet struct {
 
 func parseTermsSet(p *parser) (Query, error) {
 	q := &termsSet{common: plain}
-	err := p.fieldOptions(&q.common, &q.field, nil, options{
-		"terms": into(p.scalars, &q.values), "minimum_should_match_field": into(p.String, &q.leastField),
-		"minimum_should_match": into(p.minShouldMatch, &q.least), "minimum_should_match_script": into(p.script, &q.leastScript),
+	err := p.fieldOptions(&q.common, &q.field, nil, parse.Options{
+		parse.Var("terms", p.scalars, &q.values),
+		parse.Var("minimum_should_match_field", p.String, &q.leastField),
+		parse.Var("minimum_should_match", p.minShouldMatch, &q.least),
+		parse.Var("minimum_should_match_script", p.script, &q.leastScript),
 	})
 	if ways := []bool{q.leastField != "", q.leastScript != nil, q.least != nil}; err == nil &&
 		len(slices.DeleteFunc(ways, func(given bool) bool { return !given })) != 1 {

@@ -22,32 +22,35 @@ type patternQuery struct {
 	build   func(*Compiler, *mapping.Field, string, automaton.Options) (search.Query, error)
 }
 
-func (q *patternQuery) parse(p *parser, table options) (Query, error) {
-	table["value"], table["case_insensitive"], table["rewrite"] = into(p.Scalar, &q.value), into(p.Bool, &q.syntax.FoldCase),
-		into(p.rewrite, &q.rewrite)
+func (q *patternQuery) parse(p *parser, table parse.Options) (Query, error) {
+	table = append(table,
+		parse.Var("value", p.Scalar, &q.value),
+		parse.Var("case_insensitive", p.Bool, &q.syntax.FoldCase),
+		parse.Var("rewrite", p.rewrite, &q.rewrite),
+	)
 	return q, p.fieldOptions(&q.common, &q.field, &q.value, table)
 }
 
 func parsePrefix(p *parser) (Query, error) {
-	return (&patternQuery{common: plain, build: (*Compiler).prefix}).parse(p, options{})
+	return (&patternQuery{common: plain, build: (*Compiler).prefix}).parse(p, parse.Options{})
 }
 
 func parseWildcard(p *parser) (Query, error) {
 	q := &patternQuery{common: plain, build: (*Compiler).wildcard}
-	return q.parse(p, options{"wildcard": into(p.Scalar, &q.value)})
+	return q.parse(p, parse.Options{parse.Var("wildcard", p.Scalar, &q.value)})
 }
 
 func parseRegexp(p *parser) (Query, error) {
 	q := &patternQuery{common: plain, build: (*Compiler).regexp, syntax: automaton.Options{Syntax: automaton.AllSyntax}}
-	return q.parse(p, options{
-		"max_determinized_states": p.atLeast(1, "max_determinized_states", &q.syntax.MaxStates),
-		"flags":                   func() error { return flagsOf(p, &q.syntax.Syntax, regexpFlags) },
-		"flags_value": func() error {
+	return q.parse(p, parse.Options{
+		p.atLeast("max_determinized_states", 1, &q.syntax.MaxStates),
+		parse.Func("flags", func() error { return flagsOf(p, &q.syntax.Syntax, regexpFlags) }),
+		parse.Func("flags_value", func() error {
 			var value int
 			err := p.Int(&value)
 			q.syntax.Syntax = automaton.Syntax(value)
 			return err
-		},
+		}),
 	})
 }
 

@@ -37,12 +37,14 @@ func parseMetric(r *parse.Reader, name string) (*metric, error) {
 	}
 	m := metrics[i]
 	m.k, m.threshold = 10, 1
-	err := r.Object(func(key string) error {
-		if key != "k" && !slices.Contains(m.options, key) {
-			return r.Unknown(name, key)
-		}
-		return m.parseOption(r, key)
-	})
+	table := parse.Options{
+		parse.Var("relevant_rating_threshold", r.Int, &m.threshold),
+		parse.Var("ignore_unlabeled", r.Bool, &m.ignoreUnlabeled),
+		parse.Var("normalize", r.Bool, &m.normalize),
+		parse.Optional("maximum_relevance", r.Int, &m.maxRating),
+		parse.Optional("unknown_doc_rating", r.Int, &m.unknownRating),
+	}
+	err := r.Options(name, table.Only(m.options...), parse.Options{parse.Var("k", r.Int, &m.k)})
 	switch {
 	case err != nil:
 	case m.k <= 0 || m.threshold < 0:
@@ -51,24 +53,6 @@ func parseMetric(r *parse.Reader, name string) (*metric, error) {
 		err = compat.IllegalArgument("Required [maximum_relevance]")
 	}
 	return &m, err
-}
-
-func (m *metric) parseOption(r *parse.Reader, key string) error {
-	switch key {
-	case "k":
-		return r.Int(&m.k)
-	case "relevant_rating_threshold":
-		return r.Int(&m.threshold)
-	case "ignore_unlabeled":
-		return r.Bool(&m.ignoreUnlabeled)
-	case "normalize":
-		return r.Bool(&m.normalize)
-	case "maximum_relevance":
-		m.maxRating = new(int)
-		return r.Int(m.maxRating)
-	}
-	m.unknownRating = new(int)
-	return r.Int(m.unknownRating)
 }
 
 func (m *metric) relevant(rating *int) bool { return rating != nil && *rating >= m.threshold }

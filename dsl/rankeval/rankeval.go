@@ -44,21 +44,16 @@ type document struct {
 func Parse(body []byte, store script.Store) (*Evaluation, error) {
 	e, ids, templates := new(Evaluation), map[string]bool{}, map[string]*script.Script{}
 	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			switch key {
-			case "requests":
-				return r.Array(func() error { return e.parseSearch(r, ids) })
-			case "metric":
+		return r.Options("rank_eval", parse.Options{
+			parse.Func("requests", func() error { return r.OneOrMany(func() error { return e.parseSearch(r, ids) }) }),
+			parse.Func("metric", func() error {
 				return r.Object(func(name string) (err error) {
 					e.metric, err = parseMetric(r, name)
 					return err
 				})
-			case "max_concurrent_searches":
-				return r.Int(&e.Concurrency)
-			case "templates":
-				return r.Array(func() error { return parseTemplate(r, templates) })
-			}
-			return r.Unknown("rank_eval", key)
+			}),
+			parse.Var("max_concurrent_searches", r.Int, &e.Concurrency),
+			parse.Func("templates", func() error { return r.OneOrMany(func() error { return parseTemplate(r, templates) }) }),
 		})
 	})
 	switch {
@@ -80,7 +75,10 @@ func Parse(body []byte, store script.Store) (*Evaluation, error) {
 func parseTemplate(r *parse.Reader, into map[string]*script.Script) error {
 	var id string
 	var template *script.Script
-	err := r.Into("template", parse.Into{"id": &id, "template": func() error { return script.Read(r, &template) }})
+	err := r.Options("template", parse.Options{
+		parse.Var("id", r.String, &id),
+		parse.Func("template", func() error { return script.Read(r, &template) }),
+	})
 	into[id] = template
 	return err
 }
@@ -104,22 +102,13 @@ func (s *Search) finish(templates map[string]*script.Script, store script.Store)
 
 func (e *Evaluation) parseSearch(r *parse.Reader, ids map[string]bool) error {
 	s := &Search{ratings: map[document]int{}}
-	err := r.Object(func(key string) error {
-		switch key {
-		case "id":
-			return r.String(&s.id)
-		case "request":
-			return r.Raw(&s.Body)
-		case "ratings":
-			return r.Array(func() error { return s.parseRating(r) })
-		case "summary_fields":
-			return r.Strings(&s.summary)
-		case "template_id":
-			return r.String(&s.template)
-		case "params":
-			return r.Raw(&s.params)
-		}
-		return r.Unknown("request", key)
+	err := r.Options("request", parse.Options{
+		parse.Var("id", r.String, &s.id),
+		parse.Var("request", r.Raw, &s.Body),
+		parse.Func("ratings", func() error { return r.OneOrMany(func() error { return s.parseRating(r) }) }),
+		parse.Var("summary_fields", r.Strings, &s.summary),
+		parse.Var("template_id", r.String, &s.template),
+		parse.Var("params", r.Raw, &s.params),
 	})
 	switch {
 	case err != nil:
@@ -149,17 +138,13 @@ func checkBody(r *parse.Reader) error {
 func (s *Search) parseRating(r *parse.Reader) error {
 	var doc document
 	var rating *int
-	err := r.Object(func(key string) error {
-		switch key {
-		case "_index":
-			return r.String(&doc.Index)
-		case "_id":
-			return r.String(&doc.ID)
-		case "rating":
+	err := r.Options("rated_document", parse.Options{
+		parse.Var("_index", r.String, &doc.Index),
+		parse.Var("_id", r.String, &doc.ID),
+		parse.Func("rating", func() error {
 			rating = new(int)
 			return r.Int(rating)
-		}
-		return r.Unknown("rated_document", key)
+		}),
 	})
 	switch _, repeated := s.ratings[doc]; {
 	case err != nil:

@@ -55,38 +55,42 @@ func Parse(kind Kind, body []byte) (*Request, error) {
 	if parse.IsBlank(body) {
 		return q, nil
 	}
-	return q, parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error { return q.readKey(r, key) })
-	})
+	return q, parse.Read(body, q.read)
 }
 
-func (q *Request) readKey(r *parse.Reader, key string) error {
-	switch {
-	case key == "conflicts":
-		return r.StringTo(q.SetConflicts)
-	case key == "max_docs":
-		return r.StringTo(q.SetMaxDocs)
-	case key == "script" && q.Kind != Delete:
-		return script.Read(r, &q.Script)
-	case key == "size":
-		return compat.IllegalArgument("invalid parameter [size], use [max_docs] instead")
-	case q.Kind != Copy:
-		return q.readSearchKey(r, key)
-	case key == "source":
-		return r.Object(func(key string) error { return q.readSourceKey(r, key) })
-	case key == "dest":
-		return r.Into("dest", parse.Into{
-			"index": &q.Dest.Index, "pipeline": &q.Dest.Pipeline, "routing": &q.routing,
-			"op_type": func() error { return r.StringTo(q.Dest.SetOpType) },
-			"version_type": func() error {
-				return r.StringTo(func(text string) (err error) {
-					q.Dest.VersionType, err = bulk.ParseVersionType(text)
-					return err
-				})
-			},
-		})
+func (q *Request) read(r *parse.Reader) error {
+	table := parse.Options{
+		r.StringFunc("conflicts", q.SetConflicts),
+		r.StringFunc("max_docs", q.SetMaxDocs),
+		parse.Func("size", func() error { return compat.IllegalArgument("invalid parameter [size], use [max_docs] instead") }),
 	}
-	return r.Unknown("reindex", key)
+	if q.Kind != Delete {
+		table = append(table, parse.Func("script", func() error { return script.Read(r, &q.Script) }))
+	}
+	if q.Kind == Copy {
+		table = append(table,
+			parse.Func("source", func() error { return q.readSource(r) }),
+			parse.Func("dest", func() error { return q.readDest(r) }),
+		)
+	} else {
+		table = append(table, parse.Others(func(key string) error { return q.readSearchKey(r, key) }))
+	}
+	return r.Options("reindex", table)
+}
+
+func (q *Request) readDest(r *parse.Reader) error {
+	return r.Options("dest", parse.Options{
+		parse.Var("index", r.String, &q.Dest.Index),
+		parse.Var("pipeline", r.String, &q.Dest.Pipeline),
+		parse.Var("routing", r.String, &q.routing),
+		parse.Func("op_type", func() error { return r.StringTo(q.Dest.SetOpType) }),
+		parse.Func("version_type", func() error {
+			return r.StringTo(func(text string) (err error) {
+				q.Dest.VersionType, err = bulk.ParseVersionType(text)
+				return err
+			})
+		}),
+	})
 }
 
 // SetConflicts takes "abort" or "proceed".
@@ -113,24 +117,26 @@ func (q *Request) SetMaxDocs(text string) error {
 	}
 }
 
-func (q *Request) readSourceKey(r *parse.Reader, key string) error {
-	switch key {
-	case "index":
-		return r.OneOrMany(func() error {
-			return r.StringTo(func(names string) error {
-				q.Indices = append(q.Indices, compat.SplitList(names)...)
-				return nil
+func (q *Request) readSource(r *parse.Reader) error {
+	return r.Options("source", parse.Options{
+		parse.Func("index", func() error {
+			return r.OneOrMany(func() error {
+				return r.StringTo(func(names string) error {
+					q.Indices = append(q.Indices, compat.SplitList(names)...)
+					return nil
+				})
 			})
-		})
-	case "size":
-		return r.Int(&q.BatchSize)
-	case "remote":
-		return q.readRemote(r)
-	}
-	return q.readSearchKey(r, key)
+		}),
+		parse.Var("size", r.Int, &q.BatchSize),
+		parse.Func("remote", func() error { return q.readRemote(r) }),
+		parse.Others(func(key string) (err error) { return q.readSearchKey(r, key) }),
+	})
 }
 
 func (q *Request) readSearchKey(r *parse.Reader, key string) error {
+	if key != "query" && r.Absent() { // the search refuses a null query
+		return nil
+	}
 	var value []byte
 	err := r.Raw(&value)
 	q.search[key] = string(value)
@@ -148,10 +154,13 @@ func (q *Request) readSearchKey(r *parse.Reader, key string) error {
 func (q *Request) readRemote(r *parse.Reader) error {
 	q.Remote = &Remote{Headers: map[string]string{}}
 	host, socket, connect := "", "30s", "30s"
-	err := r.Into("remote", parse.Into{
-		"host": &host, "username": &q.Remote.Username, "password": &q.Remote.Password, "socket_timeout": &socket,
-		"connect_timeout": &connect,
-		"headers":         &q.Remote.Headers,
+	err := r.Options("remote", parse.Options{
+		parse.Var("host", r.String, &host),
+		parse.Var("username", r.String, &q.Remote.Username),
+		parse.Var("password", r.String, &q.Remote.Password),
+		parse.Var("socket_timeout", r.String, &socket),
+		parse.Var("connect_timeout", r.String, &connect),
+		parse.Var("headers", r.StringMap, &q.Remote.Headers),
 	})
 	u, badURL := url.Parse(host)
 	if err == nil && (badURL != nil || u.Scheme != "http" && u.Scheme != "https" || u.Port() == "" || u.User != nil || u.RawQuery != "") {

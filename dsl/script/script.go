@@ -43,11 +43,7 @@ func Read(r *parse.Reader, into **Script) error {
 	if r.Kind() == parse.String {
 		return r.String(&s.Source)
 	}
-	hasSource := false
-	err := r.Object(func(key string) error {
-		hasSource = hasSource || key == "source" || key == "inline"
-		return s.ReadKey(r, key)
-	})
+	hasSource, err := s.ReadOptions(r, nil)
 	switch {
 	case err != nil:
 		return err
@@ -59,10 +55,11 @@ func Read(r *parse.Reader, into **Script) error {
 	return nil
 }
 
-// ReadKey reads one member of a script's object.
-func (s *Script) ReadKey(r *parse.Reader, key string) error {
-	switch key {
-	case "source", "inline":
+// ReadOptions reads an object that holds the options of a script, and those in more. It reports
+// whether there was a source, which may be empty.
+func (s *Script) ReadOptions(r *parse.Reader, more parse.Options) (hasSource bool, err error) {
+	readSource := func() error {
+		hasSource = true
 		if r.Kind() != parse.Object {
 			return r.String(&s.Source)
 		}
@@ -70,24 +67,29 @@ func (s *Script) ReadKey(r *parse.Reader, key string) error {
 		err := r.Raw(&template)
 		s.Source, s.Options = string(Compact(template)), map[string]string{"content_type": "application/json;charset=utf-8"}
 		return err
-	case "id":
-		return r.String(&s.ID)
-	case "lang":
-		return r.String(&s.Lang)
-	case "options":
-		return r.StringMap(&s.Options)
-	case "params":
-		if r.Null() {
-			return nil
-		}
-		if kind := r.Kind(); kind != parse.Object {
-			return r.Errorf("[script] params doesn't support values of type: %s", kind)
-		}
-		err := r.Raw(&s.Params)
-		s.Params = bytes.Clone(s.Params)
-		return err
 	}
-	return r.Unknown("script", key)
+	err = r.Options("script", parse.Options{
+		parse.Func("source", readSource),
+		parse.Func("inline", readSource),
+		parse.Var("id", r.String, &s.ID),
+		parse.Var("lang", r.String, &s.Lang),
+		parse.Var("options", r.StringMap, &s.Options),
+		parse.Func("params", func() error { return s.ReadParams(r) }),
+	}, more)
+	return hasSource, err
+}
+
+// ReadParams reads the script's parameters.
+func (s *Script) ReadParams(r *parse.Reader) error {
+	if r.Null() { // the script of a runtime field has always accepted this, and mappings are read strictly
+		return nil
+	}
+	if kind := r.Kind(); kind != parse.Object {
+		return r.Errorf("[script] params doesn't support values of type: %s", kind)
+	}
+	err := r.Raw(&s.Params)
+	s.Params = bytes.Clone(s.Params)
+	return err
 }
 
 // Compact returns JSON that is known to be valid without its spaces.

@@ -20,11 +20,9 @@ type stored struct {
 func ParseStored(body []byte, context string, contexts Contexts) ([]byte, error) {
 	var s *Script
 	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			if key != "script" {
-				return r.Errorf("unexpected field [%s], expected [script]", key)
-			}
-			return Read(r, &s)
+		return r.Options("script", parse.Options{
+			parse.Func("script", func() error { return Read(r, &s) }),
+			parse.Others(func(key string) error { return r.Errorf("unexpected field [%s], expected [script]", key) }),
 		})
 	})
 	switch {

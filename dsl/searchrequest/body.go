@@ -2,6 +2,7 @@ package searchrequest
 
 import (
 	"math"
+	"slices"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/aggs"
@@ -14,18 +15,40 @@ import (
 )
 
 func (q *Request) parseBody(r *parse.Reader, in *Input) error {
-	return r.Members(func(key []byte) (err error) {
-		switch {
-		case string(key) == "query":
-			q.Query, err = query.Parse(r)
+	// A null query is refused, as in Elasticsearch. Taken as absent, it would match every document.
+	queryOption := parse.Func("query", func() (err error) {
+		q.Query, err = query.Parse(r)
+		return err
+	}).Nullable()
+	if q.Purpose != Search {
+		refuse := func(key string) error { return r.Errorf("request does not support [%s]", key) }
+		return r.Options("request", parse.Options{queryOption, parse.Others(refuse)})
+	}
+	readAggs := func() error { return q.parseAggs(r, in) }
+	return q.Options.Read(r, "search", parse.Options{
+		queryOption,
+		parse.Func("aggs", readAggs),
+		parse.Func("aggregations", readAggs),
+		parse.Func("post_filter", func() (err error) {
+			q.PostFilter, err = query.Parse(r)
 			return err
-		case q.Purpose != Search:
-			return r.Errorf("request does not support [%s]", key)
-		case string(key) == "aggs" || string(key) == "aggregations":
-			return q.parseAggs(r, in)
-		}
-		return q.parseOption(r, string(key))
-	})
+		}),
+		parse.Func("search_after", func() error { return q.parseSearchAfter(r) }),
+		parse.Func("slice", func() error { return q.parseSlice(r) }),
+		parse.Func("pit", func() error { return q.parsePointInTime(r) }),
+		parse.Func("indices_boost", func() error { return q.parseBoosts(r) }),
+		parse.Func("rescore", func() error { return r.OneOrMany(func() error { return q.parseRescorer(r) }) }),
+		parse.Func("collapse", func() error { return q.parseCollapse(r) }),
+		parse.Func("suggest", func() (err error) {
+			q.Suggest, err = suggest.Parse(r)
+			return err
+		}),
+		parse.Func("stats", func() error { return r.Strings(&q.Labels) }),
+		parse.Func("runtime_mappings", func() (err error) {
+			q.Runtime, err = mapping.ReadRuntimeMappings(r)
+			return err
+		}),
+	}, func(key string) error { return q.parseOther(r, key) })
 }
 
 func (q *Request) parseAggs(r *parse.Reader, in *Input) (err error) {
@@ -41,46 +64,22 @@ func (q *Request) parseAggs(r *parse.Reader, in *Input) (err error) {
 	return err
 }
 
-func (q *Request) parseOption(r *parse.Reader, key string) (err error) {
-	switch key {
-	case "post_filter":
-		q.PostFilter, err = query.Parse(r)
-		return err
-	case "search_after":
-		return q.parseSearchAfter(r)
-	case "slice":
-		return q.parseSlice(r)
-	case "pit":
-		return q.parsePointInTime(r)
-	case "indices_boost":
-		return q.parseBoosts(r)
-	case "rescore":
-		return r.OneOrMany(func() error { return q.parseRescorer(r) })
-	case "collapse":
-		return q.parseCollapse(r)
-	case "suggest":
-		q.Suggest, err = suggest.Parse(r)
-		return err
-	case "stats":
-		return r.Strings(&q.Labels)
-	case "runtime_mappings":
-		q.Runtime, err = mapping.ReadRuntimeMappings(r)
-		return err
-	case "ext", "knn", "rank", "retriever", "sub_searches":
+// unsupportedKeys are parts of a search that taut lacks. They are accepted only if they are empty.
+var unsupportedKeys = []string{"ext", "knn", "rank", "retriever", "sub_searches"}
+
+// parseOther reads an option that may also be a URL parameter, and refuses any other key.
+func (q *Request) parseOther(r *parse.Reader, key string) error {
+	if slices.Contains(unsupportedKeys, key) {
 		return hits.RefuseUnlessEmpty(r, key)
-	}
-	if known, err := q.ParseKey(r, key); known {
-		return err
 	}
 	set := scalarOptions[key]
 	if kind := r.Kind(); kind != parse.Invalid && (set == nil || kind == parse.Object || kind == parse.Array) {
 		return r.Errorf("Unknown key for a %s in [%s].", kind, key)
 	}
-	var value string
-	if err := r.String(&value); err != nil {
-		return err
+	if r.Absent() {
+		return nil
 	}
-	return set(q, value)
+	return r.StringTo(func(value string) error { return set(q, value) })
 }
 
 // scalarOptions are the options that the body and the URL have in common.
@@ -148,16 +147,10 @@ func (q *Request) parseSearchAfter(r *parse.Reader) error {
 func (q *Request) parseSlice(r *parse.Reader) error {
 	s, field := &search.Slice{ID: -1}, "_id"
 	q.Slice = s
-	err := r.Object(func(key string) error {
-		switch key {
-		case "id":
-			return r.Int(&s.ID)
-		case "max":
-			return r.Int(&s.Max)
-		case "field":
-			return r.String(&field)
-		}
-		return r.Unknown("slice", key)
+	err := r.Options("slice", parse.Options{
+		parse.Var("id", r.Int, &s.ID),
+		parse.Var("max", r.Int, &s.Max),
+		parse.Var("field", r.String, &field),
 	})
 	switch {
 	case err != nil:
@@ -176,18 +169,15 @@ func (q *Request) parseSlice(r *parse.Reader) error {
 
 func (q *Request) parsePointInTime(r *parse.Reader) error {
 	q.PointInTime = new(PointInTime)
-	err := r.Object(func(key string) (err error) {
-		switch key {
-		case "id":
-			return r.String(&q.PointInTime.ID)
-		case "keep_alive":
+	err := r.Options("pit", parse.Options{
+		parse.Var("id", r.String, &q.PointInTime.ID),
+		parse.Func("keep_alive", func() (err error) {
 			var text string
 			if err = r.String(&text); err == nil {
-				q.PointInTime.KeepAlive, err = compat.ParseDuration(key, text)
+				q.PointInTime.KeepAlive, err = compat.ParseDuration("keep_alive", text)
 			}
 			return err
-		}
-		return r.Unknown("pit", key)
+		}),
 	})
 	if err == nil && q.PointInTime.ID == "" {
 		return compat.IllegalArgument("point in time id is not provided")

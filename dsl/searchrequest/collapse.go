@@ -25,16 +25,10 @@ type GroupHits struct {
 func (q *Request) parseCollapse(r *parse.Reader) error {
 	c := new(Collapse)
 	q.Collapse = c
-	err := r.Object(func(key string) error {
-		switch key {
-		case "field":
-			return r.String(&c.Field)
-		case "max_concurrent_group_searches":
-			return r.Int(&c.Concurrency)
-		case "inner_hits":
-			return r.OneOrMany(func() error { return c.parseInner(r) })
-		}
-		return r.Unknown("collapse", key)
+	err := r.Options("collapse", parse.Options{
+		parse.Var("field", r.String, &c.Field),
+		parse.Var("max_concurrent_group_searches", r.Int, &c.Concurrency),
+		parse.Func("inner_hits", func() error { return r.OneOrMany(func() error { return c.parseInner(r) }) }),
 	})
 	if err == nil && (c.Field == "" || c.Concurrency < 0) {
 		return compat.IllegalArgument("[collapse] requires a [field], and [max_concurrent_group_searches] must be positive")
@@ -44,18 +38,10 @@ func (q *Request) parseCollapse(r *parse.Reader) error {
 
 func (c *Collapse) parseInner(r *parse.Reader) (err error) {
 	var g GroupHits
-	g.Inner, err = hits.ParseInner(r, func(key string) (bool, error) {
-		if key != "collapse" {
-			return false, nil
-		}
+	g.Inner, err = hits.ParseInner(r, parse.Options{parse.Func("collapse", func() error {
 		g.collapse = new(Collapse)
-		return true, r.Object(func(key string) error {
-			if key != "field" {
-				return r.Unknown("inner collapse", key)
-			}
-			return r.String(&g.collapse.Field)
-		})
-	})
+		return r.Options("inner collapse", parse.Options{parse.Var("field", r.String, &g.collapse.Field)})
+	})})
 	switch {
 	case err != nil:
 		return err

@@ -27,16 +27,12 @@ var rescoreModes = map[string]func(a, b float32) float32{
 
 func (q *Request) parseRescorer(r *parse.Reader) error {
 	s := Rescorer{Window: defaultSize, QueryWeight: 1, RescoreWeight: 1, Mode: "total"}
-	err := r.Object(func(key string) error {
-		switch key {
-		case "window_size":
-			return r.Int(&s.Window)
-		case "query":
-			return r.Object(func(key string) error { return s.parseKey(r, key) })
-		case "learning_to_rank", "script":
-			return compat.Unsupported("The [%s] rescorer", key)
-		}
-		return r.Errorf("rescore doesn't support [%s]", key)
+	err := r.Options("rescore", parse.Options{
+		parse.Var("window_size", r.Int, &s.Window),
+		parse.Func("query", func() error { return s.parse(r) }),
+		parse.Func("learning_to_rank", func() error { return compat.Unsupported("The [%s] rescorer", "learning_to_rank") }),
+		parse.Func("script", func() error { return compat.Unsupported("The [%s] rescorer", "script") }),
+		parse.Others(func(key string) error { return r.Errorf("rescore doesn't support [%s]", key) }),
 	})
 	q.Rescorers = append(q.Rescorers, s)
 	switch {
@@ -52,19 +48,16 @@ func (q *Request) parseRescorer(r *parse.Reader) error {
 	return nil
 }
 
-func (s *Rescorer) parseKey(r *parse.Reader, key string) (err error) {
-	switch key {
-	case "rescore_query":
-		s.Query, err = query.Parse(r)
-		return err
-	case "query_weight":
-		return r.Float32(&s.QueryWeight)
-	case "rescore_query_weight":
-		return r.Float32(&s.RescoreWeight)
-	case "score_mode":
-		return r.String(&s.Mode)
-	}
-	return r.Unknown("query", key)
+func (s *Rescorer) parse(r *parse.Reader) error {
+	return r.Options("query", parse.Options{
+		parse.Func("rescore_query", func() (err error) {
+			s.Query, err = query.Parse(r)
+			return err
+		}),
+		parse.Var("query_weight", r.Float32, &s.QueryWeight),
+		parse.Var("rescore_query_weight", r.Float32, &s.RescoreWeight),
+		parse.Var("score_mode", r.String, &s.Mode),
+	})
 }
 
 // Combine returns a hit's new score. The second score is search.NoMatch if the hit

@@ -28,16 +28,13 @@ func (f *Filter) Parse(r *parse.Reader) error {
 	case parse.String, parse.Array:
 		return r.Strings(&f.Includes)
 	}
-	return r.Object(func(key string) error {
-		switch key {
-		case "includes", "include":
-			return r.Strings(&f.Includes)
-		case "excludes", "exclude":
-			return r.Strings(&f.Excludes)
-		case "exclude_vectors": // no field holds vectors
-			return r.Bool(new(bool))
-		}
-		return r.Errorf("Unknown key for a %s in [%s].", r.Kind(), key)
+	return r.Options("_source", parse.Options{
+		parse.Var("includes", r.Strings, &f.Includes),
+		parse.Var("include", r.Strings, &f.Includes),
+		parse.Var("excludes", r.Strings, &f.Excludes),
+		parse.Var("exclude", r.Strings, &f.Excludes),
+		parse.Var("exclude_vectors", r.Bool, new(bool)),
+		parse.Others(func(key string) error { return r.Errorf("Unknown key for a %s in [%s].", r.Kind(), key) }),
 	})
 }
 

@@ -18,10 +18,10 @@ type collate struct {
 
 func parseCollate(r *parse.Reader) (c *collate, err error) {
 	c = new(collate)
-	err = r.Into("collate", parse.Into{
-		"prune":  &c.prune,
-		"params": func() error { return r.Raw(&c.params) },
-		"query":  func() error { return script.Read(r, &c.query) },
+	err = r.Options("collate", parse.Options{
+		parse.Var("prune", r.Bool, &c.prune),
+		parse.Var("params", r.Raw, &c.params),
+		parse.Func("query", func() error { return script.Read(r, &c.query) }),
 	})
 	if err == nil && c.query == nil {
 		err = compat.IllegalArgument("[collate] needs a [query]")

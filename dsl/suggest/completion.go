@@ -25,18 +25,22 @@ type completion struct {
 
 func newCompletion() suggester { return &completion{regex: regexOptions{flags: "ALL"}} }
 
-func (c *completion) members(r *parse.Reader) parse.Into {
-	return parse.Into{
-		"skip_duplicates": &c.skipDuplicates, "contexts": &c.contexts, "context": &c.contexts,
-		"fuzzy": func() (err error) {
+func (c *completion) members(r *parse.Reader) parse.Options {
+	return parse.Options{
+		parse.Var("skip_duplicates", r.Bool, &c.skipDuplicates),
+		parse.Var("contexts", r.Raw, &c.contexts),
+		parse.Var("context", r.Raw, &c.contexts),
+		parse.Func("fuzzy", func() (err error) {
 			c.fuzzy, err = parseFuzzy(r)
 			return err
-		},
-		"regex": func() error {
-			return r.Into("regex", parse.Into{
-				"flags": &c.regex.flags, "flags_value": &c.regex.flags, "max_determinized_states": &c.regex.maxStates,
+		}),
+		parse.Func("regex", func() error {
+			return r.Options("regex", parse.Options{
+				parse.Var("flags", r.String, &c.regex.flags),
+				parse.Var("flags_value", r.String, &c.regex.flags),
+				parse.Var("max_determinized_states", r.Int, &c.regex.maxStates),
 			})
-		},
+		}),
 	}
 }
 

@@ -49,7 +49,11 @@ func parseContexts(data []byte, defined []mapping.Context) (queries contextQueri
 func (qs *contextQueries) addCategory(r *parse.Reader, name string) (err error) {
 	q := contextQuery{ContextValue: mapping.ContextValue{Name: name}, boost: 1}
 	if r.Kind() == parse.Object {
-		err = r.Into("category", parse.Into{"context": &q.Value, "prefix": &q.prefix, "boost": &q.boost})
+		err = r.Options("category", parse.Options{
+			parse.Var("context", r.String, &q.Value),
+			parse.Var("prefix", r.Bool, &q.prefix),
+			parse.Var("boost", r.Float32, &q.boost),
+		})
 	} else {
 		err = r.String(&q.Value)
 	}
@@ -68,8 +72,13 @@ func (qs *contextQueries) addGeoContext(r *parse.Reader, context mapping.Context
 		return err
 	}
 	if r.Kind() == parse.Object {
-		err = r.Into("geo", parse.Into{
-			"context": readPoint, "lat": &point.Lat, "lon": &point.Lon, "precision": &precision, "boost": &boost, "neighbours": &neighbours,
+		err = r.Options("geo", parse.Options{
+			parse.Func("context", readPoint),
+			parse.Var("lat", r.Float64, &point.Lat),
+			parse.Var("lon", r.Float64, &point.Lon),
+			parse.Var("precision", r.String, &precision),
+			parse.Var("boost", r.Float32, &boost),
+			parse.Var("neighbours", r.Strings, &neighbours),
 		})
 	} else {
 		err = readPoint()

@@ -34,9 +34,13 @@ func parseFuzzy(r *parse.Reader) (*fuzzyOptions, error) {
 		}
 		return f, nil
 	}
-	err := r.Into("fuzzy", parse.Into{
-		"fuzziness": &fuzziness, "min_length": &f.minLength, "prefix_length": &f.prefixLength, "transpositions": &f.transpositions,
-		"unicode_aware": &f.unicodeAware, "max_determinized_states": new(int), // ignored, as the automaton is never determinized
+	err := r.Options("fuzzy", parse.Options{
+		parse.Var("fuzziness", r.String, &fuzziness),
+		parse.Var("min_length", r.Int, &f.minLength),
+		parse.Var("prefix_length", r.Int, &f.prefixLength),
+		parse.Var("transpositions", r.Bool, &f.transpositions),
+		parse.Var("unicode_aware", r.Bool, &f.unicodeAware),
+		parse.Var("max_determinized_states", r.Int, new(int)), // ignored, as the automaton is never determinized
 	})
 	if err == nil && !strings.HasPrefix(strings.ToUpper(fuzziness), "AUTO") { // AUTO means one edit here, as in Elasticsearch
 		f.edits, err = parse.ToInt(fuzziness)

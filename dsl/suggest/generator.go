@@ -25,8 +25,13 @@ func newGenerator(field string) *generator {
 func parseGenerator(r *parse.Reader) (*generator, error) {
 	g := newGenerator("")
 	members := g.members(r)
-	members["field"], members["size"], members["pre_filter"], members["post_filter"] = &g.field, &g.size, &g.preFilter, &g.postFilter
-	if err := r.Into("direct_generator", members); err != nil {
+	members = append(members,
+		parse.Var("field", r.String, &g.field),
+		parse.Var("size", r.Int, &g.size),
+		parse.Var("pre_filter", r.String, &g.preFilter),
+		parse.Var("post_filter", r.String, &g.postFilter),
+	)
+	if err := r.Options("direct_generator", members); err != nil {
 		return nil, err
 	}
 	if g.field == "" || g.size <= 0 || g.size > maxSize {

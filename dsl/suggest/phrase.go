@@ -33,25 +33,33 @@ func newPhrase() suggester {
 	}
 }
 
-func (p *phrase) members(r *parse.Reader) parse.Into {
-	return parse.Into{
-		"separator": &p.separator, "real_word_error_likelihood": &p.realWord, "confidence": &p.confidence, "max_errors": &p.maxErrors,
-		"gram_size": &p.gramSize, "token_limit": &p.tokenLimit, "force_unigrams": &p.forceUnigrams,
-		"smoothing": func() error { return parseSmoothing(r, &p.smoothing) },
-		"collate": func() (err error) {
+func (p *phrase) members(r *parse.Reader) parse.Options {
+	return parse.Options{
+		parse.Var("separator", r.String, &p.separator),
+		parse.Var("real_word_error_likelihood", r.Float32, &p.realWord),
+		parse.Var("confidence", r.Float32, &p.confidence),
+		parse.Var("max_errors", r.Float32, &p.maxErrors),
+		parse.Var("gram_size", r.Int, &p.gramSize),
+		parse.Var("token_limit", r.Int, &p.tokenLimit),
+		parse.Var("force_unigrams", r.Bool, &p.forceUnigrams),
+		parse.Func("smoothing", func() error { return parseSmoothing(r, &p.smoothing) }),
+		parse.Func("collate", func() (err error) {
 			p.collate, err = parseCollate(r)
 			return err
-		},
-		"highlight": func() error {
-			return r.Into("highlight", parse.Into{"pre_tag": optionalText(r, &p.preTag), "post_tag": optionalText(r, &p.postTag)})
-		},
-		"direct_generator": func() error {
+		}),
+		parse.Func("highlight", func() error {
+			return r.Options("highlight", parse.Options{
+				parse.Optional("pre_tag", r.String, &p.preTag),
+				parse.Optional("post_tag", r.String, &p.postTag),
+			})
+		}),
+		parse.Func("direct_generator", func() error {
 			return r.OneOrMany(func() error {
 				g, err := parseGenerator(r)
 				p.generators = append(p.generators, g)
 				return err
 			})
-		},
+		}),
 	}
 }
 

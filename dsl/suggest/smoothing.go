@@ -62,19 +62,19 @@ type smoothing interface {
 }
 
 func parseSmoothing(r *parse.Reader, into *smoothing) error {
-	return r.Into("smoothing", parse.Into{
-		"stupid_backoff": func() error {
+	return r.Options("smoothing", parse.Options{
+		parse.Func("stupid_backoff", func() error {
 			s := &stupidBackoff{0.4}
 			*into = s
-			return r.Into("stupid_backoff", parse.Into{"discount": &s.discount})
-		},
-		"laplace": func() error {
+			return r.Options("stupid_backoff", parse.Options{parse.Var("discount", r.Float64, &s.discount)})
+		}),
+		parse.Func("laplace", func() error {
 			s := &laplace{0.5}
 			*into = s
-			return r.Into("laplace", parse.Into{"alpha": &s.alpha})
-		},
-		"linear":               func() error { return parseInterpolation(r, into) },
-		"linear_interpolation": func() error { return parseInterpolation(r, into) },
+			return r.Options("laplace", parse.Options{parse.Var("alpha", r.Float64, &s.alpha)})
+		}),
+		parse.Func("linear", func() error { return parseInterpolation(r, into) }),
+		parse.Func("linear_interpolation", func() error { return parseInterpolation(r, into) }),
 	})
 }
 
@@ -115,7 +115,11 @@ type interpolation struct{ unigram, bigram, trigram float64 }
 
 func parseInterpolation(r *parse.Reader, into *smoothing) error {
 	var s interpolation
-	err := r.Into("linear", parse.Into{"unigram_lambda": &s.unigram, "bigram_lambda": &s.bigram, "trigram_lambda": &s.trigram})
+	err := r.Options("linear", parse.Options{
+		parse.Var("unigram_lambda", r.Float64, &s.unigram),
+		parse.Var("bigram_lambda", r.Float64, &s.bigram),
+		parse.Var("trigram_lambda", r.Float64, &s.trigram),
+	})
 	sum := s.unigram + s.bigram + s.trigram
 	if err == nil && (math.Abs(sum-1) > 0.001 || min(s.unigram, s.bigram, s.trigram) < 0) {
 		return compat.IllegalArgument("linear smoothing lambdas must sum to 1")

@@ -32,7 +32,7 @@ type suggestion struct {
 
 type suggester interface {
 	// members returns the targets into which the suggester's own options are parsed.
-	members(r *parse.Reader) parse.Into
+	members(r *parse.Reader) parse.Options
 	check() error
 	run(s *shard, sg *suggestion) ([]Entry, error)
 	// reduce orders the options of all shards, and drops repeats.
@@ -40,13 +40,6 @@ type suggester interface {
 }
 
 var suggesters = map[string]func() suggester{"term": newTerm, "phrase": newPhrase, "completion": newCompletion}
-
-func optionalText(r *parse.Reader, into **string) func() error {
-	return func() error {
-		*into = new(string)
-		return r.String(*into)
-	}
-}
 
 // Parse reads the value of "suggest".
 func Parse(r *parse.Reader) (*Request, error) {
@@ -56,7 +49,7 @@ func Parse(r *parse.Reader) (*Request, error) {
 	)
 	err := r.Object(func(name string) error {
 		if name == "text" && r.Kind() != parse.Object {
-			return optionalText(r, &text)()
+			return r.Option("suggest", name, parse.Options{parse.Optional("text", r.String, &text)})
 		}
 		q.suggestions = append(q.suggestions, &suggestion{name: name, size: 5})
 		return q.suggestions[len(q.suggestions)-1].parse(r)
@@ -72,16 +65,25 @@ func Parse(r *parse.Reader) (*Request, error) {
 }
 
 func (sg *suggestion) parse(r *parse.Reader) error {
-	members := parse.Into{"text": optionalText(r, &sg.text), "prefix": optionalText(r, &sg.prefix), "regex": optionalText(r, &sg.regex)}
+	members := parse.Options{
+		parse.Optional("text", r.String, &sg.text),
+		parse.Optional("prefix", r.String, &sg.prefix),
+		parse.Optional("regex", r.String, &sg.regex),
+	}
 	for kind, create := range suggesters {
-		members[kind] = func() error {
+		members = append(members, parse.Func(kind, func() error {
 			sg.kind, sg.suggester = kind, create()
 			own := sg.members(r)
-			own["field"], own["analyzer"], own["size"], own["shard_size"] = &sg.field, &sg.analyzer, &sg.size, &sg.shardSize
-			return r.Into(kind, own)
-		}
+			own = append(own,
+				parse.Var("field", r.String, &sg.field),
+				parse.Var("analyzer", r.String, &sg.analyzer),
+				parse.Var("size", r.Int, &sg.size),
+				parse.Var("shard_size", r.Int, &sg.shardSize),
+			)
+			return r.Options(kind, own)
+		}))
 	}
-	switch err := r.Into("suggest", members); {
+	switch err := r.Options("suggest", members); {
 	case err != nil:
 		return err
 	case sg.suggester == nil:

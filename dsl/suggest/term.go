@@ -62,12 +62,20 @@ func newSpeller() speller {
 	}
 }
 
-func (sp *speller) members(*parse.Reader) parse.Into {
-	return parse.Into{
-		"suggest_mode": &sp.mode, "sort": &sp.sort, "string_distance": &sp.distance, "accuracy": &sp.accuracy,
-		"max_edits": &sp.maxEdits, "max_inspections": &sp.maxInspections, "max_term_freq": &sp.maxTermFreq, "min_doc_freq": &sp.minDocFreq,
-		"prefix_length": &sp.prefixLength, "prefix_len": &sp.prefixLength, "min_word_length": &sp.minWordLength,
-		"min_word_len": &sp.minWordLength,
+func (sp *speller) members(r *parse.Reader) parse.Options {
+	return parse.Options{
+		parse.Var("suggest_mode", r.String, &sp.mode),
+		parse.Var("sort", r.String, &sp.sort),
+		parse.Var("string_distance", r.String, &sp.distance),
+		parse.Var("accuracy", r.Float32, &sp.accuracy),
+		parse.Var("max_edits", r.Int, &sp.maxEdits),
+		parse.Var("max_inspections", r.Int, &sp.maxInspections),
+		parse.Var("max_term_freq", r.Float32, &sp.maxTermFreq),
+		parse.Var("min_doc_freq", r.Float32, &sp.minDocFreq),
+		parse.Var("prefix_length", r.Int, &sp.prefixLength),
+		parse.Var("prefix_len", r.Int, &sp.prefixLength),
+		parse.Var("min_word_length", r.Int, &sp.minWordLength),
+		parse.Var("min_word_len", r.Int, &sp.minWordLength),
 	}
 }
 

@@ -57,39 +57,38 @@ func (t *Template) Rank() int64 { return *cmp.Or(t.Priority, new(int64)) }
 // Parse reads a template, which shares no memory with body.
 func Parse(kind Kind, name string, body []byte) (*Template, error) {
 	t, hasContent := &Template{Kind: kind, Name: name}, false
-	err := parse.Read(bytes.Clone(body), func(r *parse.Reader) error {
-		members := parse.Into{"version": optional(r, &t.Version, r.Int64)}
+	err := parse.ReadStrict(bytes.Clone(body), func(r *parse.Reader) error {
+		members := parse.Options{parse.Optional("version", r.Int64, &t.Version)}
 		if kind == Legacy {
 			members = t.members(r, members)
-			members["order"] = optional(r, &t.Priority, r.Int64)
+			members = append(members, parse.Optional("order", r.Int64, &t.Priority))
 		} else {
-			members["_meta"], members["deprecated"] = object(r, &t.Meta), optional(r, &t.Deprecated, r.Bool)
-			members["template"] = func() error { hasContent = true; return t.readContent(r) }
+			members = append(members,
+				parse.Func("_meta", object(r, &t.Meta)),
+				parse.Optional("deprecated", r.Bool, &t.Deprecated),
+			)
+			members = append(members, parse.Func("template", func() error { hasContent = true; return t.readContent(r) }))
 		}
 		if kind != Component {
-			members["index_patterns"] = &t.Patterns
+			members = append(members, parse.Var("index_patterns", r.Strings, &t.Patterns))
 		}
 		if kind == Index {
-			members["composed_of"], members["ignore_missing_component_templates"] = &t.ComposedOf, &t.MayLack
-			members["priority"], members["allow_auto_create"] = optional(r, &t.Priority, r.Int64), optional(r, &t.AllowAutoCreate, r.Bool)
-			members["data_stream"] = optional(r, &t.Stream, func(s *Stream) error { return s.read(r) })
+			members = append(members,
+				parse.Var("composed_of", r.Strings, &t.ComposedOf),
+				parse.Var("ignore_missing_component_templates", r.Strings, &t.MayLack),
+			)
+			members = append(members,
+				parse.Optional("priority", r.Int64, &t.Priority),
+				parse.Optional("allow_auto_create", r.Bool, &t.AllowAutoCreate),
+			)
+			members = append(members, parse.Optional("data_stream", func(s *Stream) error { return s.read(r) }, &t.Stream))
 		}
-		return r.Into(strings.ReplaceAll(string(kind), " ", "_"), members)
+		return r.Options(strings.ReplaceAll(string(kind), " ", "_"), members)
 	})
 	if err == nil && kind == Component && !hasContent {
 		err = compat.IllegalArgument("Required [template]")
 	}
 	return t, cmp.Or(err, t.check())
-}
-
-func optional[T any](r *parse.Reader, into **T, read func(*T) error) func() error {
-	return func() error {
-		if r.Null() {
-			return nil
-		}
-		*into = new(T)
-		return read(*into)
-	}
 }
 
 func object(r *parse.Reader, into *[]byte) func() error {
@@ -105,8 +104,10 @@ func object(r *parse.Reader, into *[]byte) func() error {
 
 func (s *Stream) read(r *parse.Reader) error {
 	var failureStore bool
-	err := r.Into("data_stream_template", parse.Into{
-		"hidden": &s.Hidden, "allow_custom_routing": &s.AllowCustomRouting, "failure_store": &failureStore,
+	err := r.Options("data_stream_template", parse.Options{
+		parse.Var("hidden", r.Bool, &s.Hidden),
+		parse.Var("allow_custom_routing", r.Bool, &s.AllowCustomRouting),
+		parse.Var("failure_store", r.Bool, &failureStore),
 	})
 	if failureStore {
 		return compat.Unsupported("[failure_store]")
@@ -118,15 +119,18 @@ func (c *Content) readContent(r *parse.Reader) error {
 	if r.Null() {
 		return nil
 	}
-	return r.Into("template", c.members(r, parse.Into{
-		"lifecycle":           &c.Lifecycle,
-		"data_stream_options": func() error { return compat.Unsupported("[data_stream_options], which are for a failure store,") },
+	return r.Options("template", c.members(r, parse.Options{
+		parse.Var("lifecycle", r.Raw, &c.Lifecycle),
+		parse.Func("data_stream_options", func() error { return compat.Unsupported("[data_stream_options], which are for a failure store,") }),
 	}))
 }
 
-func (c *Content) members(r *parse.Reader, others parse.Into) parse.Into {
-	others["mappings"], others["aliases"] = object(r, &c.Mappings), object(r, &c.Aliases)
-	others["settings"] = func() error {
+func (c *Content) members(r *parse.Reader, others parse.Options) parse.Options {
+	others = append(others,
+		parse.Func("mappings", object(r, &c.Mappings)),
+		parse.Func("aliases", object(r, &c.Aliases)),
+	)
+	others = append(others, parse.Func("settings", func() error {
 		var raw []byte
 		if err := object(r, &raw)(); err != nil || raw == nil {
 			return err
@@ -134,7 +138,7 @@ func (c *Content) members(r *parse.Reader, others parse.Into) parse.Into {
 		given, err := settings.FromJSON(raw)
 		c.Settings = given.Prefixed("index.")
 		return err
-	}
+	}))
 	return others
 }
 

@@ -4,8 +4,10 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -99,4 +101,42 @@ func TestLongStructLiteralsHaveKeys(t *testing.T) {
 			}
 		})
 	})
+}
+
+// An object with a fixed set of keys is read from a parse.Options table, which decides how nulls are taken.
+// These files read the values of documents, or the root of a mapping, whose keys depend on its type.
+var readersOfData = []string{"dsl/mapping/completion.go", "dsl/mapping/geo_parse.go", "dsl/mapping/range.go", "dsl/mapping/read.go"}
+
+func TestOptionsAreReadFromTables(t *testing.T) {
+	eachPackage(t, func(positions *token.FileSet, files []*ast.File) {
+		inspect(files, func(node ast.Node) {
+			visitor := objectVisitor(node)
+			if visitor == nil {
+				return
+			}
+			at := positions.Position(node.Pos())
+			if slices.Contains(readersOfData, strings.TrimPrefix(filepath.ToSlash(at.Filename), "../../")) {
+				return
+			}
+			key := visitor.Type.Params.List[0].Names[0].Name
+			for inner := range ast.Preorder(visitor) {
+				if s, isSwitch := inner.(*ast.SwitchStmt); isSwitch && s.Tag != nil && types.ExprString(s.Tag) == key {
+					t.Errorf("%s: read this object with Reader.Options", at)
+				}
+			}
+		})
+	})
+}
+
+// objectVisitor returns the function in a call such as r.Object(func(key string) error {...}), or nil.
+func objectVisitor(node ast.Node) *ast.FuncLit {
+	call, isCall := node.(*ast.CallExpr)
+	if !isCall || len(call.Args) != 1 || !strings.HasSuffix(types.ExprString(call.Fun), ".Object") {
+		return nil
+	}
+	visitor, isFunction := call.Args[0].(*ast.FuncLit)
+	if !isFunction || visitor.Type.Params.NumFields() != 1 || visitor.Type.Params.List[0].Names == nil {
+		return nil
+	}
+	return visitor
 }

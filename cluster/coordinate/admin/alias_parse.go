@@ -30,19 +30,18 @@ type AliasChange struct {
 // ParseAliasChanges reads the body of _aliases.
 func ParseAliasChanges(body []byte) (changes []AliasChange, err error) {
 	err = parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			if key != "actions" {
-				return r.Unknown("aliases", key)
-			}
-			return r.OneOrMany(func() error {
-				return r.Object(func(kind string) error {
-					if kind != "add" && kind != "remove" && kind != "remove_index" {
-						return r.Unknown("alias_action", kind)
-					}
-					changes = append(changes, AliasChange{Kind: kind})
-					return changes[len(changes)-1].read(r)
+		return r.Options("aliases", parse.Options{
+			parse.Func("actions", func() error {
+				return r.OneOrMany(func() error {
+					return r.Object(func(kind string) error {
+						if kind != "add" && kind != "remove" && kind != "remove_index" {
+							return r.Unknown("alias_action", kind)
+						}
+						changes = append(changes, AliasChange{Kind: kind})
+						return changes[len(changes)-1].read(r)
+					})
 				})
-			})
+			}),
 		})
 	})
 	if err == nil && len(changes) == 0 {
@@ -60,39 +59,40 @@ func (c *AliasChange) ParseBody(body []byte) error {
 }
 
 func (c *AliasChange) read(r *parse.Reader) error {
-	return r.Object(func(key string) error {
-		flag := func(into **bool) error { *into = new(bool); return r.Bool(*into) }
-		switch {
-		case r.Null():
+	readNames := func(into *[]string) error {
+		*into = nil
+		return r.Strings(into)
+	}
+	table := parse.Options{parse.Var("index", readNames, &c.Indices), parse.Var("indices", readNames, &c.Indices)}
+	if c.Kind != "remove_index" {
+		table = append(table,
+			parse.Var("alias", readNames, &c.Aliases),
+			parse.Var("aliases", readNames, &c.Aliases),
+			parse.Optional("must_exist", r.Bool, &c.MustExist),
+		)
+	}
+	if c.Kind != "remove_index" && c.Kind != "remove" {
+		table = append(table,
+			parse.Var("filter", r.Raw, &c.alias.Filter),
+			parse.Var("routing", r.String, &c.routing),
+			parse.Var("index_routing", r.String, &c.alias.IndexRouting),
+			parse.Var("indexRouting", r.String, &c.alias.IndexRouting),
+			parse.Var("search_routing", r.String, &c.alias.SearchRouting),
+			parse.Var("searchRouting", r.String, &c.alias.SearchRouting),
+			parse.Optional("is_write_index", r.Bool, &c.alias.IsWriteIndex),
+			parse.Optional("is_hidden", r.Bool, &c.alias.IsHidden),
+		)
+	}
+	return r.Object(func(name string) error {
+		switch isFlag := strings.HasPrefix(name, "is_"); {
+		case r.Null(): // stored templates may hold aliases with a null under any key
 			return nil
-		case c.creating != "" && r.Kind() == parse.String && strings.HasPrefix(key, "is_"):
-			return c.wrongType(r, "String", key)
-		case c.creating != "" && r.Kind() == parse.Bool && !strings.HasPrefix(key, "is_"):
-			return c.wrongType(r, "boolean", key)
-		case key == "index" || key == "indices":
-			c.Indices = nil
-			return r.Strings(&c.Indices)
-		case c.Kind == "remove_index":
-		case key == "alias" || key == "aliases":
-			c.Aliases = nil
-			return r.Strings(&c.Aliases)
-		case key == "must_exist":
-			return flag(&c.MustExist)
-		case c.Kind == "remove":
-		case key == "filter":
-			return r.Raw(&c.alias.Filter)
-		case key == "routing":
-			return r.String(&c.routing)
-		case key == "index_routing" || key == "indexRouting":
-			return r.String(&c.alias.IndexRouting)
-		case key == "search_routing" || key == "searchRouting":
-			return r.String(&c.alias.SearchRouting)
-		case key == "is_write_index":
-			return flag(&c.alias.IsWriteIndex)
-		case key == "is_hidden":
-			return flag(&c.alias.IsHidden)
+		case c.creating != "" && r.Kind() == parse.String && isFlag:
+			return c.wrongType(r, "String", name)
+		case c.creating != "" && r.Kind() == parse.Bool && !isFlag:
+			return c.wrongType(r, "boolean", name)
 		}
-		return r.Unknown(c.Kind, key)
+		return r.Option(c.Kind, name, table)
 	})
 }
 

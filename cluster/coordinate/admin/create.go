@@ -37,19 +37,11 @@ func ParseDefinition(body []byte) (d Definition, err error) {
 		return d, nil
 	}
 	err = parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			switch {
-			case r.Null():
-				return nil
-			case key == "settings":
-				return readIndexSettings(r, &d.Settings)
-			case key == "mappings":
-				return r.Raw(&d.Mapping)
-			case key == "aliases":
-				return d.readAliases(r)
-			default:
-				return compat.ParseFailed("unknown key [%s] for create index", key)
-			}
+		return r.Options("create_index", parse.Options{
+			parse.Func("settings", func() error { return readIndexSettings(r, &d.Settings) }),
+			parse.Var("mappings", r.Raw, &d.Mapping),
+			parse.Func("aliases", func() error { return d.readAliases(r) }),
+			parse.Others(func(key string) error { return compat.ParseFailed("unknown key [%s] for create index", key) }),
 		})
 	})
 	return d, err

@@ -38,16 +38,16 @@ func (r *Resize) ParseBody(body []byte) error {
 		return nil
 	}
 	return parse.Read(body, func(in *parse.Reader) error {
-		return in.Into("resize_request", parse.Into{
-			"settings": func() error { return readIndexSettings(in, &r.Settings) },
-			"aliases":  func() error { return r.readAliases(in) },
-			"max_primary_shard_size": func() (err error) {
+		return in.Options("resize_request", parse.Options{
+			parse.Func("settings", func() error { return readIndexSettings(in, &r.Settings) }),
+			parse.Func("aliases", func() error { return r.readAliases(in) }),
+			parse.Func("max_primary_shard_size", func() (err error) {
 				var text string
 				if err = in.String(&text); err == nil {
 					r.MaxShardBytes, err = settings.Bytes("max_primary_shard_size", text)
 				}
 				return err
-			},
+			}),
 		})
 	})
 }

@@ -49,11 +49,11 @@ func (r *Rollover) ParseBody(body []byte) error {
 		return nil
 	}
 	return parse.Read(body, func(in *parse.Reader) error {
-		return in.Into("rollover", parse.Into{
-			"conditions": func() error { return r.Conditions.Read(in) },
-			"settings":   func() error { return readIndexSettings(in, &r.Settings) },
-			"aliases":    func() error { return r.readAliases(in) },
-			"mappings":   &r.Mapping,
+		return in.Options("rollover", parse.Options{
+			parse.Func("conditions", func() error { return r.Conditions.Read(in) }),
+			parse.Func("settings", func() error { return readIndexSettings(in, &r.Settings) }),
+			parse.Func("aliases", func() error { return r.readAliases(in) }),
+			parse.Var("mappings", in.Raw, &r.Mapping),
 		})
 	})
 }

@@ -107,15 +107,9 @@ type ClusterSettings struct{ Persistent, Transient settings.Values }
 // ParseClusterSettings reads changes to the cluster's settings.
 func ParseClusterSettings(body []byte) (c ClusterSettings, err error) {
 	err = parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			switch key {
-			case "persistent":
-				return readSettings(r, &c.Persistent)
-			case "transient":
-				return readSettings(r, &c.Transient)
-			default:
-				return r.Unknown("cluster_update_settings_request", key)
-			}
+		return r.Options("cluster_update_settings_request", parse.Options{
+			parse.Func("persistent", func() error { return readSettings(r, &c.Persistent) }),
+			parse.Func("transient", func() error { return readSettings(r, &c.Transient) }),
 		})
 	})
 	if err == nil && len(c.Persistent)+len(c.Transient) == 0 {

@@ -132,15 +132,20 @@ func (s *StreamService) ModifyStreams(ctx context.Context, body []byte, t Timeou
 		action := func(remove bool) func() error {
 			return func() error {
 				a := state.StreamAction{Remove: remove}
-				err := r.Into("data_stream_action", parse.Into{"data_stream": &a.Stream, "index": &a.Index})
+				err := r.Options("data_stream_action", parse.Options{parse.Var("data_stream", r.String, &a.Stream), parse.Var("index", r.String, &a.Index)})
 				command.Actions = append(command.Actions, a)
 				return err
 			}
 		}
-		kinds := parse.Into{"add_backing_index": action(false), "remove_backing_index": action(true)}
-		return r.Into("data_stream_actions", parse.Into{"actions": func() error {
-			return r.OneOrMany(func() error { return r.Into("data_stream_action", kinds) })
-		}})
+		kinds := parse.Options{
+			parse.Func("add_backing_index", action(false)),
+			parse.Func("remove_backing_index", action(true)),
+		}
+		return r.Options("data_stream_actions", parse.Options{
+			parse.Func("actions", func() error {
+				return r.OneOrMany(func() error { return r.Options("data_stream_action", kinds) })
+			}),
+		})
 	})
 	if err == nil && len(command.Actions) == 0 {
 		err = compat.ValidationFailed("must specify at least one data stream modification action")

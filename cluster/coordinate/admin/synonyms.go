@@ -15,16 +15,13 @@ import (
 func ParseSynonymSet(body []byte) (rules []state.SynonymRule, err error) {
 	given := false
 	err = parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			given = key == "synonyms_set"
-			if !given {
-				return r.Unknown("synonyms_set", key)
-			}
+		return r.Options("synonyms_set", parse.Options{parse.Func("synonyms_set", func() error {
+			given = true
 			return r.OneOrMany(func() error {
 				rules = append(rules, state.SynonymRule{ID: state.NewID()})
 				return readSynonymRule(r, &rules[len(rules)-1])
 			})
-		})
+		})})
 	})
 	if err == nil && !given {
 		err = compat.IllegalArgument("Required [synonyms_set]")
@@ -40,15 +37,7 @@ func ParseSynonymRule(id string, body []byte) (rule state.SynonymRule, err error
 }
 
 func readSynonymRule(r *parse.Reader, rule *state.SynonymRule) error {
-	err := r.Object(func(key string) error {
-		switch key {
-		case "id":
-			return r.String(&rule.ID)
-		case "synonyms":
-			return r.String(&rule.Synonyms)
-		}
-		return r.Unknown("synonym_rule", key)
-	})
+	err := r.Options("synonym_rule", parse.Options{parse.Var("id", r.String, &rule.ID), parse.Var("synonyms", r.String, &rule.Synonyms)})
 	if err != nil {
 		return err
 	}

@@ -30,20 +30,11 @@ func (q *ExplainRequest) ParseBody(body []byte) error {
 		return nil
 	}
 	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			switch key {
-			case "index":
-				return r.String(&q.index)
-			case "current_node":
-				return r.String(&q.node)
-			case "shard":
-				q.shard = new(int)
-				return r.Int(q.shard)
-			case "primary":
-				q.primary = new(bool)
-				return r.Bool(q.primary)
-			}
-			return r.Unknown("cluster/allocation/explain", key)
+		return r.Options("cluster/allocation/explain", parse.Options{
+			parse.Var("index", r.String, &q.index),
+			parse.Var("current_node", r.String, &q.node),
+			parse.Optional("shard", r.Int, &q.shard),
+			parse.Optional("primary", r.Bool, &q.primary),
 		})
 	})
 	if err == nil && q.namesACopy() && (q.index == "" || q.shard == nil || q.primary == nil) {

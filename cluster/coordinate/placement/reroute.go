@@ -53,14 +53,11 @@ func (rr *Reroute) ParseBody(body []byte) error {
 		return nil
 	}
 	return parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			switch key {
-			case "commands":
-				return r.Array(func() error { return r.Object(func(command string) error { return rr.parseCommand(r, command) }) })
-			case "dry_run":
-				return r.Bool(&rr.DryRun)
-			}
-			return r.Unknown("cluster_reroute", key)
+		return r.Options("cluster_reroute", parse.Options{
+			parse.Func("commands", func() error {
+				return r.OneOrMany(func() error { return r.Object(func(command string) error { return rr.parseCommand(r, command) }) })
+			}),
+			parse.Var("dry_run", r.Bool, &rr.DryRun),
 		})
 	})
 }
@@ -75,22 +72,14 @@ func (rr *Reroute) parseCommand(outer *parse.Reader, command string) error {
 		return err
 	}
 	err := parse.Read(o.parameters, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			switch key {
-			case "":
-			case "index":
-				return r.String(&o.index)
-			case "shard":
-				return r.Int(&o.shard)
-			case syntax.from:
-				return r.String(&o.from)
-			case syntax.to:
-				return r.String(&o.to)
-			case syntax.confirm:
-				return r.Bool(&o.confirmed)
-			}
-			return r.Unknown(command, key)
-		})
+		return r.Options(command, parse.Options{
+
+			parse.Var("index", r.String, &o.index),
+			parse.Var("shard", r.Int, &o.shard),
+			parse.Var(syntax.from, r.String, &o.from),
+			parse.Var(syntax.to, r.String, &o.to),
+			parse.Var(syntax.confirm, r.Bool, &o.confirmed),
+		}.Without("")) // a command that lacks an option has "" for its key
 	})
 	if err == nil && (o.index == "" || o.shard < 0 || syntax.from != "" && o.from == "" || syntax.to != "" && o.to == "") {
 		required := strings.Fields("index shard " + syntax.from + " " + syntax.to)

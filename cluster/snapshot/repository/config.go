@@ -37,7 +37,11 @@ type Config struct {
 func ParseConfig(name string, body []byte) (c Config, err error) {
 	given := []byte("{}")
 	err = parse.Read(body, func(r *parse.Reader) error {
-		return r.Into("repository", parse.Into{"type": &c.Type, "settings": &given, "uuid": r.Skip})
+		return r.Options("repository", parse.Options{
+			parse.Var("type", r.String, &c.Type),
+			parse.Var("settings", r.Raw, &given),
+			parse.Func("uuid", r.Skip),
+		})
 	})
 	c.Name = name
 	if err == nil {

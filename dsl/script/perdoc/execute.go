@@ -24,16 +24,10 @@ type Trial struct {
 func ParseTrial(body []byte) (*Trial, error) {
 	t := &Trial{Context: script.Test.Name}
 	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			switch key {
-			case "script":
-				return script.Read(r, &t.Script)
-			case "context":
-				return r.String(&t.Context)
-			case "context_setup":
-				return r.Object(func(key string) error { return t.readSetup(r, key) })
-			}
-			return r.Unknown("painless_execute_request", key)
+		return r.Options("painless_execute_request", parse.Options{
+			parse.Func("script", func() error { return script.Read(r, &t.Script) }),
+			parse.Var("context", r.String, &t.Context),
+			parse.Func("context_setup", func() error { return t.readSetup(r) }),
 		})
 	})
 	switch {
@@ -57,16 +51,12 @@ func (t *Trial) documentContext() *painless.Context {
 	return script.Contexts{Filter.Name: Filter, Score.Name: Score}[t.Context]
 }
 
-func (t *Trial) readSetup(r *parse.Reader, key string) error {
-	switch key {
-	case "index":
-		return r.String(&t.Index)
-	case "document":
-		return r.Raw(&t.Document)
-	case "query":
-		return r.Raw(&t.Query)
-	}
-	return r.Unknown("execute_script_context", key)
+func (t *Trial) readSetup(r *parse.Reader) error {
+	return r.Options("execute_script_context", parse.Options{
+		parse.Var("index", r.String, &t.Index),
+		parse.Var("document", r.Raw, &t.Document),
+		parse.Var("query", r.Raw, &t.Query),
+	})
 }
 
 // RunAlone runs a script of the test context. The result is the JSON of its text.

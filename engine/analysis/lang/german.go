@@ -7,8 +7,8 @@ import (
 
 // Caumanns's stemmer stands single marks in for these, so that no suffix takes half of one.
 var (
-	germanMarks   = strings.NewReplacer("sch", "$", "ch", "§", "ei", "%", "ie", "&", "ig", "#", "st", "!")
-	germanUnmarks = strings.NewReplacer("$", "sch", "§", "ch", "%", "ei", "&", "ie", "#", "ig", "!", "st")
+	germanMarks   = strings.NewReplacer("sch", "$", "ch", "r.String", "ei", "%", "ie", "&", "ig", "#", "st", "!")
+	germanUnmarks = strings.NewReplacer("$", "sch", "r.String", "ch", "%", "ei", "&", "ie", "#", "ig", "!", "st")
 )
 
 // CaumannsGerman is the stemmer of the german_stem filter.
