@@ -145,7 +145,9 @@ func (s *Service) ChangePassword(ctx context.Context, by *Subject, name string, 
 	}
 	var p newPassword
 	err := parse.Read(body, func(r *parse.Reader) error {
-		return r.Options("change_password", parse.Options{parse.Var("password", r.String, &p.clear), parse.Var("password_hash", r.String, &p.hashed)})
+		return r.Options("change_password", parse.Options{
+			parse.Var("password", r.String, &p.clear), parse.Var("password_hash", r.String, &p.hashed),
+		})
 	})
 	if err != nil {
 		return err

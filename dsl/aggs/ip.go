@@ -28,7 +28,9 @@ type ipRange struct {
 func parseIPRange(p *parser) (_ aggregation, err error) {
 	a := new(ipRanges)
 	var written []writtenRange
-	if a.valueSpec, err = p.values(parse.Options{parse.Var("ranges", p.ranges, &written), parse.Var("keyed", p.Bool, &a.keyed)}); err != nil {
+	if a.valueSpec, err = p.values(parse.Options{
+		parse.Var("ranges", p.ranges, &written), parse.Var("keyed", p.Bool, &a.keyed),
+	}); err != nil {
 		return nil, err
 	} else if len(written) == 0 {
 		return nil, noRanges(p.node)

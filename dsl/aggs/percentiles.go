@@ -171,7 +171,8 @@ type deviation struct{ distribution }
 func parseDeviation(p *parser) (_ aggregation, err error) {
 	d := new(deviation)
 	table := d.options(p, 1000)
-	if d.valueSpec, err = p.values(table.With(parse.Options{parse.Var("compression", p.Float64, &d.compression)})); err == nil && d.compression <= 0 {
+	if d.valueSpec, err = p.values(table.With(parse.Options{parse.Var("compression", p.Float64, &d.compression)})); err == nil &&
+		d.compression <= 0 {
 		err = compat.IllegalArgument("[compression] must be greater than 0. Found [%s] in [%s]", compat.FormatDouble(d.compression), p.name)
 	}
 	return d, err

@@ -14,7 +14,8 @@ func parseWeightedAvg(p *parser) (aggregation, error) {
 	part := func(v *valueSpec) func() error {
 		return func() error { return v.read(p, v.zonedOptions(p).Without("format", "value_type")) }
 	}
-	err := p.fields(w.numbers.options(p).Without("field", "missing", "script").With(parse.Options{parse.Func("value", part(w.numbers)), parse.Func("weight", part(w.weights))}))
+	err := p.fields(w.numbers.options(p).Without("field", "missing", "script").
+		With(parse.Options{parse.Func("value", part(w.numbers)), parse.Func("weight", part(w.weights))}))
 	if err == nil && (!w.numbers.given() || !w.weights.given()) {
 		err = required("value, weight")
 	}

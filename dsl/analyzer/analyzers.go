@@ -89,7 +89,7 @@ var (
 	stopHere = filter{name: "stop"}
 )
 
-// of leaves out filters that do nothing.
+// of builds the chain, and leaves out filters that do nothing.
 func of(tokenizer analysis.Tokenizer, filters ...filter) *chain {
 	return &chain{tokenizer: tokenizer, filters: slices.DeleteFunc(filters, func(f filter) bool { return f.apply == nil })}
 }
@@ -108,7 +108,7 @@ func lowercaseIf(o *options, key string) filter {
 	return filter{}
 }
 
-// normalizer returns one of lang.Normalizers. Those of India spare keywords.
+// normalizer returns one of lang.Normalizers. Those for Indic languages leave keywords unchanged.
 func normalizer(name string) filter {
 	if name == "hindi_normalization" || name == "bengali_normalization" {
 		return normalizing(analysis.Stem(lang.Normalizers[name]))

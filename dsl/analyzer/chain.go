@@ -8,7 +8,7 @@ import (
 	"github.com/taut-search/taut/engine/analysis"
 )
 
-// chain is an analyzer in its named parts.
+// chain is an analyzer as a list of named character filters, a tokenizer and token filters.
 type chain struct {
 	charFilters   []charFilter
 	tokenizerName string
@@ -137,7 +137,7 @@ func (r *Registry) filter(name string, before *chain) (filter, error) {
 	return f, err
 }
 
-// missing says why taut lacks each part of Elasticsearch's that it does.
+// missing lists the components of Elasticsearch that taut lacks, each with the reason.
 var missing = map[string]map[string]string{
 	"analyzer": {
 		"armenian": noStemmer, "basque": noStemmer, "catalan": noStemmer, "estonian": noStemmer, "greek": noStemmer,

@@ -19,7 +19,7 @@ type options struct {
 	registry *Registry
 	name     string
 	prefix   string
-	defined  bool // and not a built-in one, used by its name
+	defined  bool // the settings define it; false for a built-in one that is used by name
 	err      error
 
 	// While an entry of a file is being read, inFile is the error to give in place of any that might quote it.

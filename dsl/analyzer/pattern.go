@@ -14,7 +14,7 @@ func (o *options) compile(pattern string) *javaregex.Regexp {
 	compiled, err := javaregex.Compile(pattern, o.text("flags", ""))
 	if err != nil {
 		o.refuse(err)
-		compiled, _ = javaregex.Compile("", "") // for the builder to go on with
+		compiled, _ = javaregex.Compile("", "") // a placeholder, so that the builder can continue
 	}
 	return compiled
 }

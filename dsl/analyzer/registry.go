@@ -22,7 +22,7 @@ type Analyzer struct {
 	chain *chain // nil unless it is a custom one
 }
 
-// searchOnly returns the name of a filter that may change, if there is one.
+// searchOnly returns the name of an updateable filter, if there is one. Such a filter may not be used for indexing.
 func (a *Analyzer) searchOnly() string {
 	if a.chain != nil {
 		if i := slices.IndexFunc(a.chain.filters, func(f filter) bool { return f.updateable }); i >= 0 {
@@ -110,7 +110,7 @@ func (r *Registry) Analyzer(name string) (*Analyzer, error) {
 	return cached(&r.analyzers, name, r.buildAnalyzer)
 }
 
-// ForIndexing is Analyzer for one that documents are indexed with.
+// ForIndexing is like Analyzer, but refuses an analyzer that may only be used for searching.
 func (r *Registry) ForIndexing(name string) (*Analyzer, error) {
 	a, err := r.Analyzer(name)
 	if err == nil && a.searchOnly() != "" {

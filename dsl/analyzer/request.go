@@ -69,7 +69,7 @@ func (q *Request) read(r *parse.Reader) error {
 	})
 }
 
-// readPart reads a name, or a definition that it makes up a name for.
+// readPart reads a component's name, or an inline definition, for which it generates a name.
 func (q *Request) readPart(r *parse.Reader, kind string) (name string, err error) {
 	if r.Kind() != parse.Object {
 		err = r.String(&name)

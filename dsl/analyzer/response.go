@@ -52,7 +52,7 @@ type Token struct {
 	Frequency      int    `json:"termFrequency,omitempty"`
 }
 
-// shown returns a part's name without what tells inline definitions apart.
+// shown returns a component's name without the suffix that makes an inline definition's name unique.
 func shown(name string) string {
 	if strings.HasPrefix(name, inlinePrefix) {
 		name, _, _ = strings.Cut(name, "#")

@@ -9,10 +9,10 @@ import (
 	"github.com/taut-search/taut/engine/analysis"
 )
 
-// TokenContext is that of the scripts that judge tokens.
+// TokenContext is the context of the scripts that test tokens in filters.
 var TokenContext = script.NewContext("analysis", "boolean", "def token")
 
-// scriptedToken is the variable token.
+// scriptedToken is the value of the variable "token" in such a script.
 type scriptedToken struct {
 	analysis.Token
 	of        *analysis.Tokens
@@ -80,7 +80,7 @@ func conditionFilter(o *options) filter {
 	}}
 }
 
-// refuseNested keeps filters that hold others from holding themselves.
+// refuseNested stops a filter that contains other filters from containing itself.
 func (o *options) refuseNested(name string) {
 	if kind := o.registry.options("filter", name).text("type", ""); kind == "multiplexer" || kind == "condition" {
 		o.refuse(compat.Unsupported("The %s [%s] inside the filter [%s]", kind, name, o.name))

@@ -8,7 +8,7 @@ import (
 	"github.com/taut-search/taut/engine/analysis"
 )
 
-// These bound a filter's memory, and the time to build it: n words that are alike make n² pairs.
+// These bound a filter's memory, and the time to build it: n equivalent words make n² pairs.
 const (
 	maxSynonymPairs      = 2_000_000
 	maxSynonymsPerPhrase = 500
@@ -87,7 +87,7 @@ type synonymParser struct {
 	pairs           int
 }
 
-// addRule reads "a, b, c", whose phrases are alike, or "a, b => c, d", which replaces some by others.
+// addRule reads "a, b, c", whose phrases are equivalent, or "a, b => c, d", which replaces some by others.
 func (p *synonymParser) addRule(rule string) error {
 	if rule == "" || rule[0] == '#' {
 		return nil
@@ -117,7 +117,7 @@ func (p *synonymParser) addRule(rule string) error {
 	return err
 }
 
-// phrases holds nil for each that a lenient parser passes over.
+// phrases holds nil for each phrase that a lenient parser skips.
 func (p *synonymParser) phrases(side string) (phrases [][]string, err error) {
 	for _, text := range splitEscaped(side, ",") {
 		words, err := p.analyze(compat.Trim(withoutBackslashes.Replace(text)))
@@ -149,7 +149,7 @@ func (p *synonymParser) analyze(text string) (words []string, err error) {
 	return words, nil
 }
 
-// splitEscaped splits at separators that no backslash guards, and drops empty parts.
+// splitEscaped splits at separators that are not escaped by a backslash, and drops empty parts.
 func splitEscaped(text, separator string) (parts []string) {
 	start := 0
 	for i := 0; i < len(text); i++ {

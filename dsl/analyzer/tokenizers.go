@@ -73,7 +73,7 @@ var characterClasses = map[string]func(rune) bool{
 	"symbol": unicode.IsSymbol,
 }
 
-// categories are the names that Java gives Unicode's.
+// categories are Java's names for the Unicode categories.
 var categories = map[string]*unicode.RangeTable{
 	"uppercase_letter": unicode.Lu, "lowercase_letter": unicode.Ll, "titlecase_letter": unicode.Lt, "modifier_letter": unicode.Lm,
 	"other_letter": unicode.Lo, "non_spacing_mark": unicode.Mn, "enclosing_mark": unicode.Me, "combining_spacing_mark": unicode.Mc,

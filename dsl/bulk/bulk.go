@@ -78,7 +78,7 @@ func (p *Parser) Next(limit int, defaults *Item, change *Change) ([]Item, error)
 // EstimateItems is exact for a body in which every action has a document.
 func EstimateItems(body []byte) int { return min(bytes.Count(body, []byte{'\n'})/2, MaxItems) }
 
-// Reset lets go of the last body.
+// Reset drops the parser's references to the last body.
 func (p *Parser) Reset() {
 	clear(p.items)
 	p.items, p.text, p.lines = p.items[:0], p.text[:0], lines{}
@@ -187,7 +187,7 @@ func (p *Parser) readMetadata(key []byte, it *Item) error {
 	}
 }
 
-// readUpdateMetadata reads the keys that mean nothing to other actions.
+// readUpdateMetadata reads the keys that only the update action uses.
 func readUpdateMetadata(r *parse.Reader, key []byte, change *Change) error {
 	switch {
 	case change == nil:
@@ -211,7 +211,7 @@ func (p *Parser) readIndex(it *Item) error {
 	return err
 }
 
-// readText never gives nil, so that an empty id differs from none.
+// readText never stores nil, so that an empty id differs from a missing one.
 func (p *Parser) readText(text *[]byte) error {
 	if kind := p.reader.Kind(); kind == parse.Object || kind == parse.Array {
 		return p.malformed("expected a simple value but found [%s]", kind)

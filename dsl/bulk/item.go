@@ -70,7 +70,7 @@ type Item struct {
 	Routing     []byte
 	Source      []byte  // of Index and Create
 	Change      *Change // of Update
-	// Templates names the dynamic template for a path, should it be new.
+	// Templates names the dynamic template to use for a path that is not mapped yet.
 	Templates map[string]string
 
 	Version, IfSeqNo, IfPrimaryTerm Optional

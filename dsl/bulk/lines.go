@@ -23,7 +23,7 @@ func (l *lines) next() (line []byte, ok bool) {
 	return parse.TrimBOM(bytes.TrimSuffix(line, []byte{'\r'})), true
 }
 
-// nextFilled is next for lines that are not blank.
+// nextFilled is like next, but skips blank lines.
 func (l *lines) nextFilled() (line []byte, ok bool) {
 	for {
 		if line, ok = l.next(); !ok || !isBlank(line) {
@@ -34,7 +34,7 @@ func (l *lines) nextFilled() (line []byte, ok bool) {
 
 func isBlank(line []byte) bool { return len(bytes.TrimSpace(line)) == 0 }
 
-// checkEnding tells a whole body from one that was cut short.
+// checkEnding refuses a body that seems to have been cut short.
 func checkEnding(api string, body []byte) error {
 	last, hint := body[bytes.LastIndexByte(body, '\n')+1:], ""
 	switch {

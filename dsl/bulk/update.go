@@ -113,7 +113,7 @@ func readValue(d *jx.Decoder) jx.Raw {
 	return bytes.TrimSpace(raw)
 }
 
-// sameValue looks past spacing, escapes and the order of keys. As in
+// sameValue compares JSON, ignoring spacing, escapes and the order of keys. As in
 // Elasticsearch, 1.0 equals 1.00 but not 1.
 func sameValue(a, b jx.Raw) bool {
 	if bytes.Equal(a, b) || a.Type() != b.Type() {

@@ -26,7 +26,7 @@ type dissectKey struct {
 	delimiter string
 }
 
-// NewDissect takes what goes between the values of one key.
+// NewDissect compiles a pattern. The separator goes between the values that are appended to one key.
 func NewDissect(pattern, appendSeparator string) (*Dissect, error) {
 	prefix, rest, more := strings.Cut(pattern, "%{")
 	d, unpaired := &Dissect{prefix: prefix, separator: appendSeparator}, map[string]int{}

@@ -30,7 +30,7 @@ var extractorClass = painless.NewClass("org.elasticsearch.runtimefields.NamedGro
 
 func (*extractor) Class() *painless.Class { return extractorClass }
 
-// extractors keeps what scripts have compiled, as they ask again for each document.
+// extractors caches compiled patterns, because a script asks for its pattern again for each document.
 var extractors = struct {
 	sync.Mutex
 	known map[[3]string]*extractor

@@ -45,7 +45,7 @@ type expander struct {
 	size     int
 }
 
-// NewGrok takes definitions that hide the built-in ones. With ecs, those name their
+// NewGrok compiles a pattern. Its definitions override the built-in ones. With ecs, the built-in ones name their
 // fields by the Elastic Common Schema.
 func NewGrok(pattern string, definitions map[string]string, ecs bool) (*Grok, error) {
 	e := &expander{own: definitions, ecs: ecs}

@@ -202,7 +202,7 @@ func (t *text) runeAt(i int) (rune, int) {
 	return utf8.RuneError, 1
 }
 
-// whole moves an offset out of the middle of a character.
+// whole adjusts an offset so that it does not split a surrogate pair.
 func (t *text) whole(offset int) int {
 	if offset < len(t.units) && t.units[offset]&0xFC00 == 0xDC00 {
 		return offset - 1

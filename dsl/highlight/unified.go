@@ -86,7 +86,7 @@ func (c *passageCutter) around(offset int) span {
 	return c.last
 }
 
-// bounded takes as many sentences as fit the size, or else words of one.
+// bounded takes as many sentences as fit the fragment size. If not even one fits, it cuts at words.
 func (c *passageCutter) bounded(offset int) span {
 	size, past := c.fragmentSize, offset+1
 	p := span{c.last.end, c.window.end}

@@ -61,7 +61,7 @@ func forEach(o *options) processor {
 	})
 }
 
-// with lends a value to _ingest, and takes back what is made of it.
+// with puts a value under _ingest while a processor runs, and returns the value that is there afterwards.
 func (d *Document) with(key string, v *painless.Value, run func()) {
 	outer, _ := d.ingest.Get(key)
 	defer func() {
@@ -72,7 +72,7 @@ func (d *Document) with(key string, v *painless.Value, run func()) {
 	run()
 }
 
-// streamParts are those of a data stream's name: type-dataset-namespace.
+// streamParts are the parts of a data stream's name: type-dataset-namespace.
 var streamParts = []string{"type", "dataset", "namespace"}
 
 func reroute(o *options) processor {
@@ -105,7 +105,7 @@ func fieldReference(text string) (path string, ok bool) {
 	return strings.Trim(text, "{} "), strings.HasPrefix(text, "{{") && strings.HasSuffix(text, "}}")
 }
 
-// streamPart replaces what cannot be in a part of a name.
+// streamPart replaces the characters that a part of a data stream's name may not hold.
 func streamPart(text, part string) string {
 	const longest = 100
 	barred := `\/*?"<>| ,#:`
@@ -144,7 +144,7 @@ func (d *Document) chooseStream(choices [][]string) string {
 	return strings.Join(parts, "-")
 }
 
-// setDotted keeps to a document that has the path as one key.
+// setDotted sets a path, and keeps it as a single dotted key if the document already has it that way.
 func (d *Document) setDotted(path, text string) {
 	if _, flat := d.ctx.Get(path); flat {
 		d.ctx.Put(path, painless.String(text))

@@ -109,7 +109,7 @@ func date(o *options) processor {
 	return func(d *Document) { d.set(target, painless.String(string(output.AppendTime(nil, reader.read(d))))) }
 }
 
-// dateIndexName writes date math, for the write to resolve.
+// dateIndexName sets _index to a date math expression, which is resolved when the document is written.
 func dateIndexName(o *options) processor {
 	formats := o.texts("date_formats")
 	if formats == nil {

@@ -166,7 +166,7 @@ func (d *Document) has(path string) bool {
 	return found
 }
 
-// get gives null for a missing field if that is allowed.
+// get returns the value at a path. A missing field is null if that is allowed, and an error otherwise.
 func (d *Document) get(path string, mayBeMissing bool) painless.Value {
 	v, missing, found := d.find(path)
 	if !found && !mayBeMissing {
@@ -236,7 +236,7 @@ func itemsOf(v painless.Value) []painless.Value {
 	return []painless.Value{v}
 }
 
-// appendTo makes a list of what is at a path, and adds to it.
+// appendTo turns the value at a path into a list if it is not one, and appends to it.
 func (d *Document) appendTo(path string, v painless.Value, duplicates bool) {
 	old, _, found := d.find(path)
 	var items []painless.Value

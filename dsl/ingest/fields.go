@@ -88,7 +88,7 @@ func rename(o *options) processor {
 			throw("field [%s] already exists", to)
 		}
 		v := d.get(from, false)
-		d.remove(from) // first, as the new place may lie inside the old
+		d.remove(from) // This comes first, because the new path may lie inside the old one.
 		if err := d.m.Try(func() { d.set(to, v) }); err != nil {
 			d.set(from, v)
 			painless.Raise(err)

@@ -18,7 +18,7 @@ import (
 
 var digests = map[string]func() hash.Hash{"md5": md5.New, "sha-1": sha1.New, "sha-256": sha256.New, "sha-512": sha512.New}
 
-// fingerprint hashes the same bytes as Elasticsearch, so that ids made of it survive a move.
+// fingerprint hashes the same bytes as Elasticsearch, so ids built from it stay the same after a migration.
 func fingerprint(o *options) processor {
 	fields, target, salt := o.someTexts("fields"), o.textOr("target_field", "fingerprint"), o.textOr("salt", "")
 	mayBeMissing, method := o.flag("ignore_missing", false), o.choice("method", "sha-1", "md5", "sha-256", "sha-512", "murmurhash3")

@@ -33,7 +33,7 @@ func (o *options) fail(key, format string, args ...any) {
 	painless.Raise(o.failure(key, compat.ParseFailed(format, args...)))
 }
 
-// checked raises an error that a key has caused.
+// checked returns a function that passes a value through, or raises its error and blames the key.
 func checked[T any](o *options, key string) func(T, error) T {
 	return func(v T, err error) T {
 		if err != nil {
@@ -77,7 +77,7 @@ func (o *options) textOr(key, fallback string) string {
 	return fallback
 }
 
-// texts takes one text for a list of it. It is nil if the key is absent.
+// texts reads one string or a list of strings. It returns nil if the key is absent.
 func (o *options) texts(key string) (texts []string) {
 	if v := o.take(key); !v.IsNull() {
 		texts = []string{}
@@ -139,7 +139,7 @@ func (o *options) templates(key string) (all []*mustache.Template) {
 	return all
 }
 
-// value returns what makes a fresh copy of a value, with each string in it filled in as a template.
+// value returns a function that makes a fresh copy of a value, and renders each string in it as a template.
 func (o *options) value(v painless.Value, mediaType string) func(*Document) painless.Value {
 	var keys, parts []func(*Document) painless.Value
 	switch {
@@ -189,7 +189,7 @@ type input struct {
 
 func (o *options) input() input { return input{o.text("field"), o.flag("ignore_missing", false)} }
 
-// each makes a processor that uses the field's value, unless that may be and is missing.
+// each makes a processor that calls use with the field's value. With ignore_missing, it skips a missing field.
 func (in input) each(use func(d *Document, v painless.Value)) processor {
 	return func(d *Document) {
 		if v := d.get(in.field, in.mayBeMissing); !v.IsNull() {
@@ -238,7 +238,7 @@ func (o *options) converting(convert func(d *Document, in input, v painless.Valu
 	})
 }
 
-// rewriting is converting from text to text.
+// rewriting is like converting, for a function from string to string.
 func (o *options) rewriting(change func(string) string) processor {
 	return o.converting(func(d *Document, in input, v painless.Value) painless.Value {
 		text := change(in.asText(d, v))

@@ -26,7 +26,7 @@ func grok(o *options) processor {
 	for name, v := range cmp.Or(o.take("pattern_definitions").Map(), painless.NewMap()).All() {
 		definitions[name] = o.asText("pattern_definitions", v)
 	}
-	// As one expression, the match that starts first wins, whichever pattern it is of.
+	// The patterns are joined into one expression, so the match that starts first wins, whatever its pattern.
 	patterns := o.someTexts("patterns")
 	for i := range patterns {
 		patterns[i] = "(?:" + patterns[i] + ")"
@@ -165,7 +165,7 @@ func csv(o *options) processor {
 	})
 }
 
-// csvLine stands in for encoding/csv, whose quote is fixed.
+// csvLine splits one line. encoding/csv cannot be used, because its quote character is fixed.
 type csvLine struct {
 	separator, quote string
 	trims            bool

@@ -35,7 +35,7 @@ func init() { // not a plain initialiser: foreach refers back to the table
 	}
 }
 
-// missingProcessors are Elasticsearch's, and are refused as such.
+// missingProcessors are processors of Elasticsearch that taut lacks. They are refused by name.
 var missingProcessors = strings.Fields(`attachment circle community_id enrich geo_grid geoip inference ip_location network_direction redact
 	registered_domain set_security_user terminate`)
 
@@ -46,11 +46,11 @@ func Types() []string { return slices.Sorted(maps.Keys(processors)) }
 type Pipeline struct {
 	ID    string
 	whole step
-	// Observe, if not nil, is called as a document enters, and its result as that leaves.
+	// Observe, if not nil, is called when a document enters. The function that it returns is called when the document leaves.
 	Observe func() (done func(failed bool))
 }
 
-// step is a processor with the options that all have. A whole pipeline is one too.
+// step is a processor together with the options that all processors share. A whole pipeline is also a step.
 type step struct {
 	kind, tag, description string
 	run                    processor
@@ -60,7 +60,7 @@ type step struct {
 	ignoresFailure         bool
 }
 
-// builder is what all the processors of a pipeline are built with.
+// builder holds the state that is shared while the processors of one pipeline are built.
 type builder struct{ scripts script.Store }
 
 // Parse checks and compiles a pipeline.
@@ -198,7 +198,7 @@ func (d *Document) run(s *step) {
 	d.handle(s.onFailure, compat.AsError(err))
 }
 
-// failure is where an error that is being raised came from.
+// failure records which processor raised the current error.
 type failure struct {
 	*step
 	pipeline string

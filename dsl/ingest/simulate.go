@@ -75,7 +75,7 @@ func simulate(dst []byte, p *Pipeline, d *Document, verbose bool) []byte {
 	return append(d.appendShown(append(dst, '{')), '}')
 }
 
-// appendShown appends the member "doc".
+// appendShown appends the "doc" member of a simulation's result.
 func (d *Document) appendShown(dst []byte) []byte {
 	dst = append(dst, `"doc":{`...)
 	for _, key := range MetadataKeys {
@@ -87,7 +87,7 @@ func (d *Document) appendShown(dst []byte) []byte {
 	return append(must(painless.AppendJSON(append(dst, `,"_ingest":`...), painless.Ref(d.ingest))), '}')
 }
 
-// traceStart keeps a processor's place, before those that it runs.
+// traceStart reserves a processor's entry in the trace, so that it precedes the processors that it runs.
 func (d *Document) traceStart(s *step) (place int) {
 	if d.trace == nil || s.kind == "" {
 		return -1
@@ -111,7 +111,7 @@ func (d *Document) traceEnd(s *step, place int, skipped bool, err error) {
 	switch {
 	case skipped:
 		out = append(out, `"skipped"`...)
-	case s.kind == "pipeline" && len(*d.trace) > place+1: // its processors tell how it went
+	case s.kind == "pipeline" && len(*d.trace) > place+1: // the entries of its processors report the outcome
 		out = append(out, `"success"`...)
 	case err != nil && s.ignoresFailure:
 		out = d.appendShown(append(compat.AsError(err).

@@ -7,7 +7,7 @@ import (
 	"github.com/taut-search/taut/dsl/script"
 )
 
-// Checked returns a pipeline's definition as it is stored, if that compiles.
+// Checked compiles a pipeline's definition, and returns it in the form in which it is stored.
 func Checked(id string, body []byte, scripts script.Store) ([]byte, error) {
 	if _, err := Parse(id, body, scripts); err != nil {
 		return nil, err
@@ -15,7 +15,7 @@ func Checked(id string, body []byte, scripts script.Store) ([]byte, error) {
 	return script.Compact(parse.TrimBOM(body)), nil
 }
 
-// Succeeding returns a checked definition with a version that differs from the old one's, which must be as expected.
+// Succeeding implements if_version. It checks the old definition's version, and returns the new definition with another one.
 func Succeeding(id string, old, body []byte, expected int64) ([]byte, error) {
 	before, _ := painless.ParseJSON(old)
 	after, _ := painless.ParseJSON(body)

@@ -67,10 +67,10 @@ func uriParts(o *options) processor {
 	})
 }
 
-// agents takes a thousand expressions to compile, so it waits for its first use.
+// agents is built on first use, because it compiles about a thousand regular expressions.
 var agents = sync.OnceValues(func() (*uaparser.Parser, error) { return uaparser.New() })
 
-// longestAgent is how much of a text is looked at.
+// longestAgent is how much of a user agent string is examined.
 const longestAgent = 1024
 
 func userAgent(o *options) processor {

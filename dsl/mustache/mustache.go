@@ -1,6 +1,6 @@
 // Package mustache fills in the templates of searches and ingest pipelines, with
-// Elasticsearch's functions toJson, join and url. It reads the values of scripts
-// as they are, and is bounded as they are.
+// Elasticsearch's functions toJson, join and url. It works on Painless values,
+// under the same limits as a script.
 package mustache
 
 import (

@@ -26,7 +26,7 @@ func appendJSONText(dst []byte, text string) []byte {
 	return slices.Delete(dst[:len(dst)-1], start, start+1)
 }
 
-// javaURLs are where Java's URLEncoder differs from Go's.
+// javaURLs corrects the characters that Java's URLEncoder and Go's encode differently.
 var javaURLs = strings.NewReplacer("%2A", "*", "~", "%7E")
 
 func appendURLText(dst []byte, text string) []byte {
@@ -40,7 +40,7 @@ type renderer struct {
 	out    []byte
 }
 
-// Render looks each name up in the scopes, from the last. One that none has is empty.
+// Render looks each name up in the scopes, from the last. A name that no scope has renders as empty.
 func (t *Template) Render(scopes ...painless.Value) (string, error) {
 	if text, ok := t.Constant(); ok {
 		return text, nil

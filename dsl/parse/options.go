@@ -84,16 +84,19 @@ func (r *Reader) Option(owner, key string, tables ...Options) error {
 func (r *Reader) option(owner string, key []byte, tables []Options) error {
 	var other func(string) error
 	for t := len(tables) - 1; t >= 0; t-- {
-		for i := len(tables[t]) - 1; i >= 0; i-- {
-			switch o := &tables[t][i]; {
-			case o.other != nil && other == nil:
+		table := tables[t]
+		for i := len(table) - 1; i >= 0; i-- {
+			o := &table[i]
+			if o.other != nil && other == nil {
 				other = o.other
-			case o.other != nil || o.key != string(key):
-			case o.onNull == absentUnlessStrict && r.Absent(), o.onNull == alwaysAbsent && r.Null():
-				return nil
-			default:
-				return o.read()
 			}
+			if o.other != nil || o.key != string(key) {
+				continue
+			}
+			if o.onNull == absentUnlessStrict && r.Absent() || o.onNull == alwaysAbsent && r.Null() {
+				return nil
+			}
+			return o.read()
 		}
 	}
 	if other != nil {

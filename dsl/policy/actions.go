@@ -42,7 +42,7 @@ type actionKind struct {
 }
 
 // actionKinds are in the order in which a phase takes them. With no followers and
-// every node in every tier, unfollow, migrate and freeze find their work done.
+// every node in every tier, unfollow, migrate and freeze have nothing to do.
 var actionKinds = []actionKind{
 	{"set_priority", "hot warm cold", readPriority},
 	{"unfollow", "hot warm cold", readNothing},

@@ -13,7 +13,7 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 )
 
-// Figures are what conditions ask of an index's primaries.
+// Figures are the statistics of an index's primary shards that conditions test.
 type Figures struct {
 	Age                   time.Duration
 	Docs, Bytes           int64
@@ -30,7 +30,7 @@ type Condition struct {
 // Conditions are met when all that are named min_ hold, and one of those named max_.
 type Conditions []Condition
 
-// figures are by the name of their conditions, without min_ or max_.
+// figures maps a condition's name, without min_ or max_, to the statistic that it tests.
 var figures = map[string]struct {
 	parse func(name, text string) (int64, error)
 	of    func(*Figures) int64
@@ -91,7 +91,7 @@ func (cs *Conditions) Read(r *parse.Reader) error {
 	return err
 }
 
-// Met is true of no conditions.
+// Met reports whether the index should roll over. It is true if there are no conditions.
 func (cs Conditions) Met(f *Figures) bool {
 	met := len(cs) == 0
 	for _, c := range cs {
@@ -113,7 +113,7 @@ func (cs Conditions) with(name, text string) Conditions {
 	return append(slices.Clip(cs), c)
 }
 
-// mostShardDocs is where every policy rolls over, as in Elasticsearch.
+// mostShardDocs is the number of documents in a shard at which every policy rolls over, as in Elasticsearch.
 const mostShardDocs = "200000000"
 
 // InPolicy adds the conditions that every policy implies.

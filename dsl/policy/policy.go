@@ -46,7 +46,7 @@ func (p *Policy) Deletes() bool {
 	return last != nil && len(last.Actions) > 0
 }
 
-// After returns the first phase after the named one, or nil. All come after "".
+// After returns the first phase after the named one, or nil. For "" it returns the first phase.
 func (p *Policy) After(name string) *Phase {
 	for _, phase := range p.Phases {
 		if slices.Index(phaseOrder, phase.Name) > slices.Index(phaseOrder, name) {
@@ -130,7 +130,7 @@ func (phase *Phase) MarshalJSON() ([]byte, error) {
 	}{phase.minAge, actions})
 }
 
-// MarshalJSON writes what a request has under "policy".
+// MarshalJSON writes the policy in the form that a request has under "policy".
 func (p *Policy) MarshalJSON() ([]byte, error) {
 	phases := map[string]*Phase{}
 	for _, phase := range p.Phases {

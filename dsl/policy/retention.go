@@ -18,11 +18,11 @@ var DefaultRollover = settings.Define(settings.Cluster, "cluster.lifecycle.defau
 // are deleted a period after that.
 type Retention struct {
 	Enabled bool   `json:"enabled"`
-	Period  string `json:"data_retention,omitempty"` // empty for ever
+	Period  string `json:"data_retention,omitempty"` // empty means that indices are kept forever
 }
 
-// Over reads a lifecycle that keeps what it leaves out from l, which
-// may be nil. JSON's null gives nil.
+// Over reads a lifecycle on top of l, which may be nil. If the body has no retention period, that of l
+// is kept. A body of null gives nil.
 func (l *Retention) Over(body []byte) (*Retention, error) {
 	later := &Retention{Enabled: true}
 	if l != nil {
@@ -56,7 +56,7 @@ func (l *Retention) readPeriod(r *parse.Reader) error {
 	return err
 }
 
-// IsEnabled is false of nil.
+// IsEnabled reports whether the lifecycle is on. It returns false for a nil Retention.
 func (l *Retention) IsEnabled() bool { return l != nil && l.Enabled }
 
 // Outlived reports whether an index of some age has been kept for long enough.

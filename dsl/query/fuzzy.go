@@ -54,7 +54,9 @@ type fuzzyOptions struct {
 var defaultFuzzyOptions = fuzzyOptions{maxExpansions: 50, transpositions: true}
 
 // addOptions adds the keys that tune fuzziness. Each query spells them its own way.
-func (o *fuzzyOptions) addOptions(p *parser, table parse.Options, prefixLength, maxExpansions, transpositions, rewrite string) parse.Options {
+func (o *fuzzyOptions) addOptions(
+	p *parser, table parse.Options, prefixLength, maxExpansions, transpositions, rewrite string,
+) parse.Options {
 	return append(table,
 		parse.Optional("fuzziness", p.fuzziness, &o.fuzziness),
 		p.atLeast(prefixLength, 0, &o.prefixLength),

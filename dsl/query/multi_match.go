@@ -31,7 +31,8 @@ func (m *multiFieldOptions) addFieldOptions(p *parser, table parse.Options) pars
 		parse.Optional("tie_breaker", p.tieBreaker, &m.tieBreaker),
 		parse.Optional("lenient", p.Bool, &m.tolerant),
 	)
-	table = append(table, choice(p, "type", &m.kind, "best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix"))
+	table = append(table, choice(p, "type", &m.kind, "best_fields", "most_fields", "cross_fields", "phrase",
+		"phrase_prefix", "bool_prefix"))
 	return table
 }
 
@@ -101,7 +102,8 @@ type combinedFields struct {
 
 func parseCombinedFields(p *parser) (Query, error) {
 	q := &combinedFields{matchText: matchText{common: plain, fullText: defaultFullText}}
-	table := q.booleanOptions(p).Only("query", "operator", "minimum_should_match", "zero_terms_query", "auto_generate_synonyms_phrase_query")
+	table := q.booleanOptions(p).Only("query", "operator", "minimum_should_match", "zero_terms_query",
+		"auto_generate_synonyms_phrase_query")
 	table = append(table, parse.Var("fields", p.Strings, &q.patterns))
 	err := p.fields(&q.common, table)
 	return q, p.requires(p.requires(err, q.value.Given(), "query"), len(q.patterns) > 0, "fields")

@@ -90,7 +90,8 @@ func parseSpanTerm(p *parser) (Query, error) {
 			return nil
 		})
 	}
-	return q, p.fieldOptions(&q.common, &field, &value, parse.Options{parse.Var("value", p.Scalar, &value), parse.Var("term", p.Scalar, &value)})
+	return q, p.fieldOptions(&q.common, &field, &value,
+		parse.Options{parse.Var("value", p.Scalar, &value), parse.Var("term", p.Scalar, &value)})
 }
 
 func parseSpanGap(p *parser) (Query, error) {

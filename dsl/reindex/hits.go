@@ -12,7 +12,7 @@ import (
 	"github.com/taut-search/taut/dsl/script"
 )
 
-// SearchBody returns the search for one of some slices.
+// SearchBody returns the body of the search for one slice of the job.
 func (q *Request) SearchBody(slice, of int) []byte {
 	members := maps.Clone(q.search)
 	if members["sort"] == "" && !q.SortedByURL {
@@ -72,7 +72,7 @@ func (q *Request) Write(hit *Hit, compiled *script.Compiled) (item bulk.Item, wa
 	return item, true, item.Validate()
 }
 
-// aim sends a copy to the destination, except in what a script has changed.
+// aim addresses a copied document to the destination, but keeps any metadata that a script has changed.
 func (q *Request) aim(item *bulk.Item, before, after *script.Write) {
 	if after.Index != before.Index {
 		item.Index = after.Index

@@ -18,9 +18,9 @@ type cacheKey struct {
 	source  string
 }
 
-// cache holds a process's compiled scripts. When it is full it drops any: compiling takes microseconds.
+// cache holds a process's compiled scripts. When it is full it evicts arbitrary ones, as compiling takes microseconds.
 type cache struct {
-	mu       sync.Mutex // guards all
+	mu       sync.Mutex // guards every field
 	programs map[cacheKey]*painless.Program
 	bytes    int
 	stats    CacheStats

@@ -126,7 +126,7 @@ type Compiled struct {
 	params []byte
 }
 
-// Compile compiles a Painless script, or finds that done.
+// Compile compiles a Painless script, or takes it from the cache.
 func (s *Script) Compile(context *painless.Context, store Store) (*Compiled, error) {
 	s, err := s.Resolve(store)
 	if err != nil {

@@ -23,7 +23,7 @@ const NoVersion = -1
 // WriteRules say what a script may do to a Write.
 type WriteRules struct {
 	Ops []string
-	// Moves lets it change _index, _id, _routing and _version.
+	// Moves lets the script change _index, _id, _routing and _version.
 	Moves bool
 }
 

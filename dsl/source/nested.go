@@ -7,7 +7,7 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 )
 
-// Below returns a dotted path as seen from the object at another, if it lies there.
+// Below returns a dotted path relative to an object's path, and whether it lies inside that object.
 func Below(object, path string) (rest string, inside bool) {
 	rest, inside = strings.CutPrefix(path, object)
 	if object == "" || !inside {

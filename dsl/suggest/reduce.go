@@ -55,7 +55,7 @@ func (sg *suggestion) merge(results []Result, at int) ([]Entry, error) {
 	return merged, nil
 }
 
-// combine makes one option of those with the same text.
+// combine merges the options that have the same text.
 func combine(options []Option) (combined []Option) {
 	places := map[string]int{}
 	for _, o := range options {

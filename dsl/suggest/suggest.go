@@ -31,7 +31,7 @@ type suggestion struct {
 }
 
 type suggester interface {
-	// members returns the targets into which the suggester's own options are parsed.
+	// members returns the table of the suggester's own options.
 	members(r *parse.Reader) parse.Options
 	check() error
 	run(s *shard, sg *suggestion) ([]Entry, error)

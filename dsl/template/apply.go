@@ -17,10 +17,10 @@ type Store interface {
 	Templates(kind Kind) iter.Seq[*Template]   // by name
 }
 
-// Stack is what applies to one name.
+// Stack holds the templates that apply to one index name.
 type Stack struct {
 	Top    *Template  // the index template; nil if only legacy ones apply, or none
-	Layers []*Content // each goes over those before it
+	Layers []*Content // each overrides those before it
 }
 
 // Matches reports whether the template is for a name. Those that are for every
@@ -53,7 +53,7 @@ func For(store Store, name string, hidden bool) (s Stack) {
 	return s
 }
 
-// Stack returns the template over those of its components that exist.
+// Stack returns the template's existing component templates, followed by the template itself.
 func (t *Template) Stack(store Store) (s Stack) {
 	for _, name := range t.ComposedOf {
 		if component := store.Template(Component, name); component != nil {
@@ -63,15 +63,15 @@ func (t *Template) Stack(store Store) (s Stack) {
 	return Stack{t, append(s.Layers, &t.Content)}
 }
 
-// Needs reports whether the template cannot do without a component.
+// Needs reports whether the template requires a component template to exist.
 func (t *Template) Needs(component string) bool {
 	return slices.Contains(t.ComposedOf, component) && !slices.Contains(t.MayLack, component)
 }
 
-// MakesStream reports whether the name is to be a data stream's.
+// MakesStream reports whether the templates create a data stream, and not a plain index.
 func (s Stack) MakesStream() bool { return s.Top != nil && s.Top.Stream != nil }
 
-// Settings merges those of the layers.
+// Settings returns the merged settings of the layers.
 func (s Stack) Settings() settings.Values {
 	merged := settings.Values{}
 	for _, layer := range s.Layers {
@@ -80,7 +80,7 @@ func (s Stack) Settings() settings.Values {
 	return merged
 }
 
-// Mapping merges those of the layers, and then a request's own.
+// Mapping merges the mappings of the layers, and then the request's own mapping.
 func (s Stack) Mapping(own []byte) ([]byte, error) {
 	var layers [][]byte
 	if s.MakesStream() {
@@ -96,7 +96,7 @@ func (s Stack) Mapping(own []byte) ([]byte, error) {
 	return mapping.Compose(append(layers, own)...)
 }
 
-// Lifecycle merges those of the layers. It is nil if they have none.
+// Lifecycle merges the lifecycles of the layers. It is nil if they have none.
 func (s Stack) Lifecycle() (merged *policy.Retention, err error) {
 	for _, layer := range s.Layers {
 		if layer.Lifecycle != nil && err == nil {

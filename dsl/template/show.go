@@ -11,7 +11,7 @@ type contentView struct {
 	Lifecycle json.RawMessage `json:"lifecycle,omitempty"`
 }
 
-// view writes the parts that the content lacks as absent, which is nil to leave them out.
+// view prepares the content for output. A missing part is written as absent, or left out if absent is nil.
 func (c *Content) view(flat bool, absent []byte) *contentView {
 	or := func(part []byte) []byte {
 		if part == nil {

@@ -121,7 +121,9 @@ func (c *Content) readContent(r *parse.Reader) error {
 	}
 	return r.Options("template", c.members(r, parse.Options{
 		parse.Var("lifecycle", r.Raw, &c.Lifecycle),
-		parse.Func("data_stream_options", func() error { return compat.Unsupported("[data_stream_options], which are for a failure store,") }),
+		parse.Func("data_stream_options", func() error {
+			return compat.Unsupported("[data_stream_options], which are for a failure store,")
+		}),
 	}))
 }
 

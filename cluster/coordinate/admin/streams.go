@@ -132,7 +132,9 @@ func (s *StreamService) ModifyStreams(ctx context.Context, body []byte, t Timeou
 		action := func(remove bool) func() error {
 			return func() error {
 				a := state.StreamAction{Remove: remove}
-				err := r.Options("data_stream_action", parse.Options{parse.Var("data_stream", r.String, &a.Stream), parse.Var("index", r.String, &a.Index)})
+				err := r.Options("data_stream_action", parse.Options{
+					parse.Var("data_stream", r.String, &a.Stream), parse.Var("index", r.String, &a.Index),
+				})
 				command.Actions = append(command.Actions, a)
 				return err
 			}

@@ -11,7 +11,7 @@ import (
 
 const noDoc = math.MaxUint32
 
-// document is the variable doc.
+// document is the value of the variable "doc" in a script.
 type document struct {
 	session *Session
 	leaf    *search.Leaf

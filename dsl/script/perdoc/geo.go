@@ -39,7 +39,7 @@ func parsePoint(text string) geo.Point {
 	return p
 }
 
-// geoMethods are those of doc[name] for a geo_point.
+// geoMethods returns the methods that doc[name] has for a geo_point field.
 func geoMethods() painless.Methods {
 	methods := painless.Methods{}
 	for name, coordinate := range map[string]func(geo.Point) float64{

@@ -154,7 +154,7 @@ func (c *runtimeField) emit(_ *painless.Machine, args []painless.Value) {
 	c.checkLimits()
 }
 
-// emitPart takes emit(key, value) and emit(map) of a composite.
+// emitPart implements emit(key, value) and emit(map) for a composite runtime field.
 func (c *runtimeField) emitPart(m *painless.Machine, args []painless.Value) {
 	m.Spend(100)
 	if len(args) == 1 {

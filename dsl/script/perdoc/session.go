@@ -37,11 +37,11 @@ type Session struct {
 	Store   script.Store
 	Index   string
 	Shard   int
-	// Context, if not nil, is looked at now and then, since a block of slow scripts can take long.
+	// Context, if not nil, is checked periodically, since a block of slow scripts can take long.
 	Context context.Context
-	// Deadline, if not zero, is looked at with it. Past that the failure is ErrOutOfTime.
+	// Deadline, if not zero, is checked at the same times. Once it has passed, the failure is ErrOutOfTime.
 	Deadline time.Time
-	// Clock is asked when a script may give another result next time, which keeps that out of caches.
+	// Clock is read when a script is not deterministic. Reading it marks the result as not cacheable.
 	Clock *mapping.Clock
 
 	outer   *Session // that keeps this one's failure
@@ -154,14 +154,14 @@ type Runner struct {
 	runs        uint8
 
 	triedFormula bool
-	formula      *painless.Formula // nil if the script is none
+	formula      *painless.Formula // nil if the script is not a formula
 	results      []float64
 }
 
 // Open returns a Runner for a leaf.
 func (s *Script) Open(leaf *search.Leaf) *Runner { return s.open(leaf, nil) }
 
-// open takes the runtime fields that are being computed already.
+// open is like Open, and also takes the runtime fields that are already being computed, to detect cycles.
 func (s *Script) open(leaf *search.Leaf, chain []string) *Runner {
 	r := &Runner{program: s.Program, usesScore: s.Uses("_score"), document: &document{session: s.session, leaf: leaf, chain: chain}}
 	r.Machine = s.Program.NewMachine(r)

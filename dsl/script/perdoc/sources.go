@@ -16,7 +16,7 @@ import (
 // place that asks whether they are stored or computed by a runtime field.
 func (s *Session) Values(f *mapping.Field) values.Source { return s.values(f, nil) }
 
-// values takes the names of the runtime fields whose scripts are asking.
+// values is like Values, and also takes the names of the runtime fields that are being computed.
 func (s *Session) values(f *mapping.Field, chain []string) values.Source {
 	column, _ := f.Column() // callers have checked that there is one
 	if f.Runtime != nil {
