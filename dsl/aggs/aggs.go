@@ -255,7 +255,7 @@ func (q *Request) parseLevel(r *parse.Reader, parent *node, depth int) error {
 func (p *parser) member(key string, depth int) (err error) {
 	n := p.node
 	switch kind, known := kinds[key]; {
-	case (key == "meta" || key == "aggs" || key == "aggregations") && p.Absent():
+	case (key == "aggs" || key == "aggregations") && p.Absent(): // Elasticsearch refuses a null meta
 		return nil
 	case p.Kind() != parse.Object:
 		return p.Errorf("Expected [START_OBJECT] under [%s], but got a [%s] in [%s]", key, p.Kind(), n.name)

@@ -45,7 +45,8 @@ func (c *percents) options(p *parser, name string) parse.Options {
 	if name == "percents" {
 		c.at = []float64{1, 5, 25, 50, 75, 95, 99}
 	}
-	return parse.Options{parse.Func(name, p.numbers(&c.at)), parse.Var("keyed", p.Bool, &c.keyed)}
+	// Elasticsearch refuses a null here.
+	return parse.Options{parse.Func(name, p.numbers(&c.at)).Nullable(), parse.Var("keyed", p.Bool, &c.keyed)}
 }
 
 func (c *percents) check(n *node) error {
@@ -126,7 +127,8 @@ func parsePercentiles(p *parser) (_ aggregation, err error) {
 
 func (a *percentiles) parseHDR(p *parser) error {
 	a.hdr, a.compression = &sketch.HDR{Digits: 3}, math.Inf(1)
-	err := p.fields(parse.Options{parse.Var("number_of_significant_value_digits", p.Int, &a.hdr.Digits)})
+	// Elasticsearch refuses a null here.
+	err := p.fields(parse.Options{parse.Var("number_of_significant_value_digits", p.Int, &a.hdr.Digits).Nullable()})
 	if err == nil && (a.hdr.Digits < 0 || a.hdr.Digits > 5) {
 		err = compat.IllegalArgument("[numberOfSignificantValueDigits] must be between 0 and 5")
 	}
