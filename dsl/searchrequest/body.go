@@ -25,7 +25,7 @@ func (q *Request) parseBody(r *parse.Reader, in *Input) error {
 		return r.Options("request", parse.Options{queryOption, parse.Others(refuse)})
 	}
 	readAggs := func() error { return q.parseAggs(r, in) }
-	return q.Options.Read(r, "search", parse.Options{
+	return q.Read(r, "search", parse.Options{
 		queryOption,
 		parse.Func("aggs", readAggs),
 		parse.Func("aggregations", readAggs),
