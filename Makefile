@@ -69,6 +69,7 @@ peaks:
 
 lint:
 	$(GOLANGCI_LINT) run
+	go test -trimpath -pgo=off ./integration/style
 
 # PEER is the command or URL of an OpenSearch or Elasticsearch; see docs/performance.md.
 bench: build

@@ -96,6 +96,10 @@ func (r *repair) rejoin() error {
 	r.needed = true
 	r.report("The node gives up its cluster state, and joins the cluster of its seed hosts. It keeps its shards. " +
 		"One that the cluster does not know is a dangling index, and one that the cluster's own copy replaces goes to set-aside.")
+	if r.isAlone() {
+		r.report("The node knows of no other node. It will wait for a master among its discovery.seed_hosts. " +
+			"To run it alone, use --new-cluster instead.")
+	}
 	if !r.AcceptDataLoss {
 		return nil
 	}

@@ -200,3 +200,23 @@ func (m *machine) hasFileWith(dir, text string) bool {
 		return strings.Contains(string(data), text) || m.hasFileWith(path.Join(dir, name), text)
 	})
 }
+
+// No time passes between the answer and the crash, so nothing can have been left to the background.
+func TestRepairKeepsWhatWasJustAcknowledged(t *testing.T) {
+	simulate(t, 1, func(c *testCluster) {
+		m := c.add()
+		c.awaitGreen()
+		c.createIndex("earlier", 1, 0)
+		c.createIndex(docs, 1, 0)
+		m.put(docs, "a", `{"first":1}`)
+		m.put(docs, "b", `{"second":1}`)
+		m.losePower()
+		c.check(m.disk.RemoveAll("/data/state"))
+		m.repair(cluster.RepairOptions{})
+		m.start()
+		c.expect(docs, "a", "b")
+		if mapping := string(c.state().Indices.Get(docs).Mapping.JSON()); !strings.Contains(mapping, "second") {
+			c.Errorf("the mapping is %s", mapping)
+		}
+	})
+}

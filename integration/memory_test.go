@@ -134,7 +134,8 @@ func (r largeRequest) send(t *testing.T, to *process) (status int) {
 	defer response.Body.Close()
 	start, _ := io.ReadAll(io.LimitReader(response.Body, 1000))
 	_, err = io.Copy(io.Discard, response.Body)
-	switch status = response.StatusCode; {
+	status = response.StatusCode
+	switch {
 	case err != nil || status >= http.StatusMultipleChoices && status != http.StatusTooManyRequests:
 		t.Errorf("%s gave %d, %v: %s", r.name, status, err, start)
 	case bytes.Contains(start, []byte(`"errors":true`)):

@@ -88,9 +88,8 @@ func TestOfficialClientsOverTLS(t *testing.T) {
 		t.Fatal(err)
 	}
 	authority, _ := os.ReadFile(filepath.Join(data, "security", "http_ca.crt"))
-	v9, err := es9.NewTypedClient(es9.Config{
-		Addresses: addresses, APIKey: key.Encoded, CACert: authority,
-	}) //nolint:staticcheck // as most programs do
+	//nolint:staticcheck // as most programs do
+	v9, err := es9.NewTypedClient(es9.Config{Addresses: addresses, APIKey: key.Encoded, CACert: authority})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -135,7 +135,8 @@ func (s *Server) catCount(x *exchange) error {
 		return cat.Int(r.Count)
 	}))
 	return serveTable(s, x, table, func(*state.State) ([]countRow, error) {
-		response, err := s.Searches.Search(x.ctx, nil, &searcher.Request{Input: searchrequest.Input{Purpose: searchrequest.Count}, Indices: *x.params.selector()})
+		request := &searcher.Request{Input: searchrequest.Input{Purpose: searchrequest.Count}, Indices: *x.params.selector()}
+		response, err := s.Searches.Search(x.ctx, nil, request)
 		if err != nil {
 			return nil, err
 		}

@@ -67,7 +67,8 @@ func (s *Server) health(x *exchange) (err error) {
 			return err
 		}
 	}
-	current, err := s.Admin.Committer.State(x.ctx, x.params.flag("local", false), x.params.timeout("master_timeout", max(r.Timeout, time.Second)))
+	timeout := x.params.timeout("master_timeout", max(r.Timeout, time.Second))
+	current, err := s.Admin.Committer.State(x.ctx, x.params.flag("local", false), timeout)
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,8 @@ func (s *Server) getClusterSettings(x *exchange) error {
 func (s *Server) putClusterSettings(x *exchange) error {
 	changes, err := admin.ParseClusterSettings(x.body)
 	if err == nil {
-		x.out, err = s.Admin.Settings.UpdateClusterSettings(x.ctx, x.out, changes, x.params.flag("flat_settings", false), x.params.timeouts())
+		flat := x.params.flag("flat_settings", false)
+		x.out, err = s.Admin.Settings.UpdateClusterSettings(x.ctx, x.out, changes, flat, x.params.timeouts())
 	}
 	return err
 }

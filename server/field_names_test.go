@@ -3,7 +3,9 @@ package server_test
 import (
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/server/nodetest"
 )
 
@@ -23,6 +25,22 @@ func TestUsersFieldsDoNotMeetTheEngines(t *testing.T) {
 		n.Do("PUT", "/"+subobjects+"/_doc/1", `{".child":1}`).Expect(400)
 		n.Do("PUT", "/"+subobjects+"/_mapping", `{"properties":{".share":{"type":"long"}}}`).Expect(400)
 	}
+}
+
+// The first release accepted this mapping, so its indices can have it.
+func TestIndexWithASharedColumnCanBeCloned(t *testing.T) {
+	n := nodetest.Start(t)
+	_, err := n.Cluster.Master.Submit(t.Context(), &state.CreateIndex{
+		Name: "old", UUID: state.NewID(), At: time.Now(),
+		Mapping: []byte(`{"properties":{"at":{"type":"date_nanos"},"at#millis":{"type":"long"}}}`),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	n.Must("PUT", "/old/_doc/1", `{"at":"2021-01-01"}`)
+	n.Must("PUT", "/old/_block/write", "")
+	n.Must("PUT", "/old/_clone/new", "")
+	n.Do("GET", "/new/_doc/1", "").Expect(200, "_source.at", "2021-01-01")
 }
 
 func TestNoFieldReadsAnothersValues(t *testing.T) {

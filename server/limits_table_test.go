@@ -151,8 +151,10 @@ func requestTrials() map[string]func(trial) {
 		"Writes in progress on its primaries":                                               shownBy(TestWritesOnPrimariesAreBounded),
 		"Searches":                                                                          shownBy(TestOverloadIsRefusedAndPasses),
 		"Responses that clients have yet to read":                                           shownBy(TestUnreadResponsesAreBounded),
-		"Memory of aggregations, hits and responses":                                        shownBy(TestAggregationsAreRefusedBeforeMemoryRunsOut, TestHitsThatCannotBeStreamedAreRefused),
-		"Memory of all requests, buffers and caches":                                        shownBy(TestBreakerSettingsTakeEffect, TestWhatCannotBeDividedIsRefused),
+		"Memory of aggregations, hits and responses": shownBy(
+			TestAggregationsAreRefusedBeforeMemoryRunsOut, TestHitsThatCannotBeStreamedAreRefused),
+		"Memory of all requests, buffers and caches": shownBy(
+			TestBreakerSettingsTakeEffect, TestWhatCannotBeDividedIsRefused),
 		"Scroll contexts": func(c trial) {
 			for range 500 {
 				c.Must("POST", "/a/_search?scroll=10m", "")
@@ -205,7 +207,8 @@ func documentTrials() map[string]func(trial) {
 		"Fields of an index": func(c trial) {
 			c.refuses("[1000]", "PUT", "/new", `{"mappings":{"properties":{`+series(1001, ",", `"f#":{"type":"long"}`)+`}}}`)
 		},
-		"Fields of one document that ignore_dynamic_beyond_limit leaves out; its keys in flattened and rank_features fields": func(c trial) {
+		"Fields of one document that ignore_dynamic_beyond_limit leaves out; " +
+			"its keys in flattened and rank_features fields": func(c trial) {
 			c.Must("PUT", "/lenient",
 				`{"settings":{"mapping.total_fields":{"limit":1,"ignore_dynamic_beyond_limit":true}},`+
 					`"mappings":{"properties":{"r":{"type":"rank_features"}}}}`)

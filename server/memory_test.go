@@ -84,7 +84,8 @@ func TestBulkOfSmallUpdatesOfLargeDocuments(t *testing.T) {
 		updates := series(largeDocs, "", ndjson(`{"update":{"_id":"#"}}`, `{"doc":{"seen":1}}`))
 		n.Must("POST", "/a/_bulk?refresh", updates).
 			Expect(200, "errors", "false", "items.*.update._version", series(largeDocs, ",", "2"))
-		n.Must("GET", "/a/_search?sort=_doc&_source=false&size=999&q=seen:1", "").Expect(200, "hits.hits.*._id", series(largeDocs, ",", "#"))
+		n.Must("GET", "/a/_search?sort=_doc&_source=false&size=999&q=seen:1", "").
+			Expect(200, "hits.hits.*._id", series(largeDocs, ",", "#"))
 
 		// The sources cannot all be returned. Exactly the updates that say so are left undone.
 		reply := n.Must("POST", "/a/_bulk?refresh&_source=true", strings.ReplaceAll(updates, `"seen":1`, `"seen":2`))

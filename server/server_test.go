@@ -21,7 +21,8 @@ func serveRoute(t *testing.T, handle func(*Server, *exchange) error) (*Server, s
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, _ := New(Config{Memory: memory.New(1 << 30), Settings: settings.Values{settings.MaxConnections.Name: settings.Text("16")}, Logger: slog.New(slog.DiscardHandler)})
+	values := settings.Values{settings.MaxConnections.Name: settings.Text("16")}
+	s, _ := New(Config{Memory: memory.New(1 << 30), Settings: values, Logger: slog.New(slog.DiscardHandler)})
 	s.router = newRouter([]route{{methods: "GET", paths: "/", handle: handle, endsWithClient: true}})
 	go func() { _ = s.Serve(l) }()
 	t.Cleanup(func() { _ = s.Shutdown(context.Background()) })

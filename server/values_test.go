@@ -27,7 +27,9 @@ func TestRandomScoreHashesARuntimeFieldAsAStoredOne(t *testing.T) {
 		return `{"query":{"function_score":{"random_score":{"seed":1,"field":"` + field + `"}}}}`
 	}
 	const path = "/a/_search?filter_path=hits.hits._id,hits.hits._score"
-	if got, want := n.Must("POST", path, search("computed")).Body, n.Must("POST", path, search("k")).Body; string(got) != string(want) {
+	got := n.Must("POST", path, search("computed")).Body
+	want := n.Must("POST", path, search("k")).Body
+	if !bytes.Equal(got, want) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

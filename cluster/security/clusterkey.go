@@ -103,18 +103,43 @@ func OpenClusterKey(values settings.Values) (*ClusterKey, error) {
 			err = vfs.WriteAtomic(vfs.OS, path, file)
 		}
 	}
-	k := new(ClusterKey)
-	if err == nil {
-		k.authority, err = tls.X509KeyPair(file, file)
-	}
-	if err == nil && isOwn {
-		// A generated key is self-signed, so its signature serves as a checksum.
-		err = k.authority.Leaf.CheckSignatureFrom(k.authority.Leaf)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return k, nil
+	if isOwn {
+		return parseOwnKey(path, file)
+	}
+	authority, err := tls.X509KeyPair(file, file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return &ClusterKey{authority}, nil
+}
+
+// parseOwnKey reads a key that a node has generated. That is self-signed, so its signature serves as a checksum.
+func parseOwnKey(path string, file []byte) (*ClusterKey, error) {
+	authority, err := tls.X509KeyPair(file, file)
+	if err == nil {
+		err = authority.Leaf.CheckSignatureFrom(authority.Leaf)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w. Replace it with a copy from another node. A lone node makes a new one "+
+			"if you remove it, and its clients must then trust the new http_ca.crt", path, err)
+	}
+	return &ClusterKey{authority}, nil
+}
+
+// CheckOwnKey verifies the key in a data folder, if there is one.
+func CheckOwnKey(dataPath string) error {
+	path := filepath.Join(folder(dataPath), ClusterKeyFile)
+	file, err := vfs.ReadFile(vfs.OS, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		_, err = parseOwnKey(path, file)
+	}
+	return err
 }
 
 // ForNodes returns the TLS configuration for both ends of a connection between nodes. Each end

@@ -31,6 +31,9 @@ func TestDamagedKeyIsTheSameOrIsNamed(t *testing.T) {
 			if err == nil && !bytes.Equal(got.authority.Leaf.RawTBSCertificate, want.authority.Leaf.RawTBSCertificate) {
 				t.Fatalf("damage at byte %d gave another certificate", at)
 			}
+			if checked := CheckOwnKey(data); (checked == nil) != (err == nil) {
+				t.Fatalf("damage at byte %d gave %v, and the check %v", at, err, checked)
+			}
 			if left, _ := os.ReadFile(path); err != nil && !strings.Contains(err.Error(), path) || !bytes.Equal(left, damaged) {
 				t.Fatalf("damage at byte %d gave %v, or the file was replaced", at, err)
 			}

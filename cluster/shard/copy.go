@@ -42,13 +42,14 @@ type Copy struct {
 	cancel       context.CancelFunc
 	failure      sync.Once
 
-	index         atomic.Pointer[state.Index]
-	slow          atomic.Pointer[slowlog.Log]
-	started       atomic.Bool
-	sourceFetches atomic.Uint64                 // counts the attempts to fetch the source shards of a resize
-	engine        atomic.Pointer[engine.Engine] // is kept after it closes, so that callers get its errors
-	primary       atomic.Pointer[primary]       // nil on a replica
-	schema        atomic.Pointer[engine.Schema] // the schema of the last write
+	index          atomic.Pointer[state.Index]
+	slow           atomic.Pointer[slowlog.Log]
+	started        atomic.Bool
+	sourceFetches  atomic.Uint64                 // counts the attempts to fetch the source shards of a resize
+	engine         atomic.Pointer[engine.Engine] // is kept after it closes, so that callers get its errors
+	primary        atomic.Pointer[primary]       // nil on a replica
+	schema         atomic.Pointer[engine.Schema] // the schema of the last write
+	storedRevision atomic.Int64                  // the index's revision when a write last waited for its definition
 
 	// filesLock holds one token. Its holder may open, close or replace the engine, or apply a
 	// primary's operations. The token is first put there when the previous copy has finished with

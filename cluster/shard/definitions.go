@@ -14,7 +14,11 @@ import (
 	"github.com/taut-search/taut/engine/vfs"
 )
 
-// definitionPause lets a burst of changes to a mapping share one write of its definition.
+// Each node stores the definition of an index beside its copies, for when the cluster state is lost.
+// Definitions are written in the background. A write waits only for one that its copy has yet to store,
+// so no acknowledged document has a field that the stored definition lacks.
+
+// definitionPause lets a burst of changes to the routing share one write of a definition.
 const definitionPause = 100 * time.Millisecond
 
 // unsavedDefinition is an index whose definition must be written, with the state to take it from.
@@ -31,24 +35,48 @@ func (s *Service) queueDefinition(id state.IndexID, st *state.State) {
 	}
 	s.saving = true
 	s.workers.Go(func() {
-		for batch := s.takeUnsaved(); len(batch) > 0; batch = s.takeUnsaved() {
-			for _, u := range batch {
-				if err := s.saveDefinition(u.id, u.state); err != nil {
-					s.config.Log.Warn("cannot store the definition of an index beside its shards", "error", err)
-				}
+		for uuids := s.listUnsaved(); len(uuids) > 0; uuids = s.listUnsaved() {
+			for _, uuid := range uuids {
+				s.flushDefinition(uuid)
 			}
 			sleep(s.ctx, definitionPause)
 		}
 	})
 }
 
-func (s *Service) takeUnsaved() map[string]unsavedDefinition {
+// listUnsaved returns the UUIDs of the queued definitions. If there are none, the background writer must end.
+func (s *Service) listUnsaved() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	batch := maps.Clone(s.unsaved)
-	clear(s.unsaved)
-	s.saving = len(batch) > 0
-	return batch
+	s.saving = len(s.unsaved) > 0
+	return slices.Collect(maps.Keys(s.unsaved))
+}
+
+// flushDefinition returns once what was queued for an index has been written. A failure is only logged,
+// because the cluster state still has the definition.
+func (s *Service) flushDefinition(uuid string) {
+	s.definitionsLock <- struct{}{}
+	defer func() { <-s.definitionsLock }()
+	s.mu.Lock()
+	queued, ok := s.unsaved[uuid]
+	delete(s.unsaved, uuid)
+	s.mu.Unlock()
+	if !ok {
+		return
+	}
+	if err := s.saveDefinition(queued.id, queued.state); err != nil {
+		s.config.Log.Warn("cannot store the definition of an index beside its shards", "error", err)
+	}
+}
+
+// awaitDefinition returns once the stored definition lists this copy, with its present mapping and settings.
+func (c *Copy) awaitDefinition() {
+	revision := c.Index().Revision()
+	if !c.started.Load() || c.storedRevision.Load() == revision {
+		return
+	}
+	c.service.flushDefinition(c.id.UUID)
+	c.storedRevision.Store(revision)
 }
 
 func (s *Service) saveDefinition(id state.IndexID, st *state.State) error {

@@ -153,6 +153,7 @@ func (s *Service) handleOperations(ctx context.Context, request *operationsReque
 	if err != nil {
 		return nil, c.Error(err)
 	}
+	c.awaitDefinition()
 	return &position{Durable: seqNo, Synced: min(seqNo, e.SyncedSeqNo())}, nil
 }
 

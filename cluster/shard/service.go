@@ -60,6 +60,9 @@ type Service struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
+	// definitionsLock holds a token while a definition is written. It is taken before mu.
+	definitionsLock chan struct{}
+
 	mu          sync.RWMutex // guards the rest
 	applied     *state.State
 	copies      map[state.ShardID]*Copy
@@ -81,6 +84,7 @@ func New(config Config) (*Service, error) {
 		applied: new(state.State), copies: map[state.ShardID]*Copy{},
 		unused: map[folder]bool{}, dangling: map[string]bool{}, unsaved: map[string]unsavedDefinition{},
 		marked: map[folder]bool{}, claimed: map[folder]bool{}, folderTasks: map[folder]chan struct{}{},
+		definitionsLock: make(chan struct{}, 1),
 	}
 	if err := errors.Join(config.FS.MkdirAll(config.Indices), config.FS.MkdirAll(config.Definitions)); err != nil {
 		return nil, err

@@ -100,6 +100,7 @@ func (w *Writer) Finish(ctx context.Context, refresh RefreshPolicy) (Counts, err
 	if err := p.engine.WaitDurable(w.seqNo); err != nil {
 		return Counts{}, unavailable(p.copy.id, "%v", err)
 	}
+	p.copy.awaitDefinition()
 	done, err := p.awaitReplicas(ctx, w.seqNo, w.before)
 	if err != nil {
 		return Counts{}, err

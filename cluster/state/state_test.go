@@ -150,7 +150,10 @@ func TestDeposedPrimaryIsRefused(t *testing.T) {
 	}
 	old, heir := s.Shard(id).Copies[0].ID, s.Shard(id).Copies[1].ID
 	s = must(t, s, &Leave{Node: dataNode("n1", "")})
-	for _, command := range []Command{&FailCopy{PrimaryTerm: PrimaryTerm{id, 1}, CopyID: heir}, &DropStale{PrimaryTerm{id, 1}, []string{old}}} {
+	for _, command := range []Command{
+		&FailCopy{PrimaryTerm: PrimaryTerm{id, 1}, CopyID: heir},
+		&DropStale{PrimaryTerm{id, 1}, []string{old}},
+	} {
 		if next, err := run(t, s, command); !compat.IsType(err, StaleTermType) || next.Shard(id) != s.Shard(id) {
 			t.Errorf("%T from term 1 gave %v", command, err)
 		}

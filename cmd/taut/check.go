@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/security"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -15,16 +16,20 @@ type checkCommand struct {
 // Run prints a line for each part of the folder, and fails if any is damaged.
 func (c *checkCommand) Run() error {
 	damaged := false
-	err := cluster.Check(vfs.OS, c.Dir, func(part string, damage error) {
+	report := func(part string, damage error) {
 		if damage == nil {
 			fmt.Println("ok      ", part)
 			return
 		}
 		damaged = true
 		fmt.Printf("DAMAGED  %s: %v\n", part, damage)
-	})
-	if err == nil && damaged {
+	}
+	if err := cluster.Check(vfs.OS, c.Dir, report); err != nil {
+		return err
+	}
+	report("the node's keys", security.CheckOwnKey(c.Dir))
+	if damaged {
 		return errors.New("the folder is damaged; \"taut repair\" says what can be saved")
 	}
-	return err
+	return nil
 }

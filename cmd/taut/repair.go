@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/taut-search/taut/cluster"
+	"github.com/taut-search/taut/cluster/security"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -19,6 +20,8 @@ type repairCommand struct {
 func (c *repairCommand) Run() error {
 	options := cluster.RepairOptions{AcceptDataLoss: c.AcceptDataLoss, NewCluster: c.NewCluster, Rejoin: c.Rejoin}
 	needed, err := cluster.Repair(vfs.OS, c.Dir, options, func(format string, args ...any) { fmt.Printf(format+"\n", args...) })
+	// No repair can bring a key back, and only the operator knows whether another node has it.
+	err = errors.Join(err, security.CheckOwnKey(c.Dir))
 	switch {
 	case err != nil:
 		return err

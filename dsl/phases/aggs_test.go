@@ -43,7 +43,8 @@ func aggregationSamples(tb testing.TB) (shards []*reading.Shard, samples []strin
 
 func checkAnswered(t *testing.T, shards []*reading.Shard, aggregation string) {
 	body := `{"size":0,"aggs":{"a":` + aggregation + `}}`
-	response, err := respond(shards, searchrequest.Input{Body: []byte(body), Params: map[string]string{"typed_keys": "true"}}, make([]*search.Hit, len(shards)))
+	input := searchrequest.Input{Body: []byte(body), Params: map[string]string{"typed_keys": "true"}}
+	response, err := respond(shards, input, make([]*search.Hit, len(shards)))
 	if err == nil && !json.Valid(response) || err != nil && compat.AsError(err).Status >= 500 {
 		t.Fatalf("%s: %s, %v", body, response, err)
 	}

@@ -157,7 +157,8 @@ func commonOrder(q *searchrequest.Request, results []*ShardResult) (hits.Order, 
 		}
 		group = cmp.Or(group, r.GroupKind)
 		if !hits.Comparable(group, r.GroupKind) {
-			return nil, compat.IllegalArgument("Can't collapse on field [%s]; the field has incompatible types across shards!", q.Collapse.Field)
+			return nil, compat.IllegalArgument("Can't collapse on field [%s]; the field has incompatible types across shards!",
+				q.Collapse.Field)
 		}
 		if len(r.SortKinds) > 0 && (kinds == nil || !slices.Equal(kinds[0], r.SortKinds)) {
 			kinds = append(kinds, r.SortKinds)

@@ -252,7 +252,8 @@ func TestLimits(t *testing.T) {
 		`{` + nested(`"aggs":{"a":{"terms":{"field":"k"},`, `"meta":{}`, `}}`, 101) + `}`: "nested depth of the aggregations",
 		`{"from":9999,"size":2}`: "Result window is too large",
 	} {
-		if _, err := respond(shards, searchrequest.Input{Body: []byte(body)}, []*search.Hit{nil}); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := respond(shards, searchrequest.Input{Body: []byte(body)}, []*search.Hit{nil})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: got %.200v, want %q", body, err, want)
 		}
 	}

@@ -97,7 +97,8 @@ func (p *shardPhase) explainer(main search.Query) (func(*search.Hit) *search.Exp
 func explainRescore(s *searchrequest.Rescorer, first, second *search.Explanation) *search.Explanation {
 	weighted := func(e *search.Explanation, weight float32, name string) *search.Explanation {
 		factor := &search.Explanation{Match: true, Value: weight, Description: name}
-		return &search.Explanation{Match: true, Value: e.Value * weight, Description: "product of:", Details: []*search.Explanation{e, factor}}
+		details := []*search.Explanation{e, factor}
+		return &search.Explanation{Match: true, Value: e.Value * weight, Description: "product of:", Details: details}
 	}
 	primary := weighted(first, s.QueryWeight, "primaryWeight")
 	if !second.Match {

@@ -144,7 +144,8 @@ func (q *Request) validate() error {
 			"Cannot use [collapse] in conjunction with [search_after] unless the search is sorted on the same field. "+
 				"Multiple sort fields are not allowed.")
 	}
-	problems.AddIf(q.Slice != nil && !q.Scroll && q.PointInTime == nil, "[slice] can only be used with [scroll] or [point-in-time] requests")
+	problems.AddIf(q.Slice != nil && !q.Scroll && q.PointInTime == nil,
+		"[slice] can only be used with [scroll] or [point-in-time] requests")
 	problems.AddIf(q.PointInTime == nil && q.SortsByShardDoc(), "[_shard_doc] sort field cannot be used without [point in time]")
 	problems.AddIf(q.Rescorers != nil && q.SortKeys() > 0, "Cannot use [sort] option in conjunction with [rescore].")
 	return problems.Err()

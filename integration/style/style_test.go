@@ -6,10 +6,12 @@ import (
 	"go/token"
 	"go/types"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 // eachPackage visits the parsed files of each folder of the project.
@@ -101,6 +103,38 @@ func TestLongStructLiteralsHaveKeys(t *testing.T) {
 			}
 		})
 	})
+}
+
+// A raw string, such as a struct tag or a request's body, cannot be folded, so its lines are free.
+func TestLinesAreShort(t *testing.T) {
+	const columns, tab = 140, "    "
+	eachPackage(t, func(positions *token.FileSet, files []*ast.File) {
+		for _, file := range files {
+			path := positions.Position(file.Pos()).Filename
+			source, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			free := rawStringLines(positions, file)
+			for i, line := range strings.Split(string(source), "\n") {
+				if !free[i+1] && utf8.RuneCountInString(strings.ReplaceAll(line, "\t", tab)) > columns {
+					t.Errorf("%s:%d: fold this line at %d columns", path, i+1, columns)
+				}
+			}
+		}
+	})
+}
+
+func rawStringLines(positions *token.FileSet, file *ast.File) map[int]bool {
+	lines := map[int]bool{}
+	for node := range ast.Preorder(file) {
+		if literal, isLiteral := node.(*ast.BasicLit); isLiteral && literal.Value[0] == '`' {
+			for line := positions.Position(node.Pos()).Line; line <= positions.Position(node.End()).Line; line++ {
+				lines[line] = true
+			}
+		}
+	}
+	return lines
 }
 
 // An object with a fixed set of keys is read from a parse.Options table, which decides how nulls are taken.

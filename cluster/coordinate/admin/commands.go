@@ -42,6 +42,16 @@ func (b *commandBuilder) templatedCommand(current *state.State, provided string,
 // createCommand returns the command that creates an index from exactly this definition, without
 // templates.
 func (b *commandBuilder) createCommand(provided string, d Definition) (*state.CreateIndex, error) {
+	command, err := b.copyCommand(provided, d)
+	if err != nil {
+		return nil, err
+	}
+	return command, checkStorage(b.master.State(), command)
+}
+
+// copyCommand is createCommand for the mapping of an existing index, which an earlier release may have
+// accepted under looser rules.
+func (b *commandBuilder) copyCommand(provided string, d Definition) (*state.CreateIndex, error) {
 	name, err := newName(provided)
 	if err != nil {
 		return nil, err
@@ -78,8 +88,7 @@ func (b *commandBuilder) createCommand(provided string, d Definition) (*state.Cr
 		Name:  name, UUID: id, Settings: settings.Values{}.Merge(given).Merge(record), Mapping: d.Mapping, Aliases: d.Aliases, At: now,
 		MaxShardsPerNode: settings.MaxShardsPerNode.Get(b.master.Settings()),
 	}
-	current := b.master.State()
-	return command, cmp.Or(checkStorage(current, command), checkFilters(current, command))
+	return command, checkFilters(b.master.State(), command)
 }
 
 func (b *commandBuilder) rollCommand(current *state.State, r *Rollover) (*state.RollOver, error) {

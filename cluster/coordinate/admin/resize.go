@@ -104,7 +104,7 @@ func (s *ResizeService) resizeCommand(
 		return nil, compat.IllegalState(`index %s must block write operations to resize index. use "index.blocks.write=true"`, source.Name)
 	}
 	values := inherited.Merge(given).Merge(settings.Values{settings.NumberOfShards.Name: settings.Text(strconv.Itoa(shards))})
-	command, err := s.builder.createCommand(r.Target, Definition{values, source.Mapping.JSON(), r.Aliases})
+	command, err := s.builder.copyCommand(r.Target, Definition{values, source.Mapping.JSON(), r.Aliases})
 	if err != nil {
 		return nil, err
 	}

@@ -95,7 +95,9 @@ type NodeSelection struct {
 	Timeout time.Duration
 }
 
-func ask[Request, T any](ctx context.Context, s *Service, to NodeSelection, action transport.Action[Request, T], request *Request) *Answers[T] {
+func ask[Request, T any](
+	ctx context.Context, s *Service, to NodeSelection, action transport.Action[Request, T], request *Request,
+) *Answers[T] {
 	ctx, cancel := context.WithTimeout(ctx, to.Timeout)
 	defer cancel()
 	return collect(s, to.Nodes, func(n *state.Node) (*T, error) { return action.Call(ctx, s.Node.Transport, n.ID, request) })
