@@ -72,6 +72,7 @@ func TestSnapshotOutlivesItsCluster(t *testing.T) {
 		master := nodes[0].Must("GET", "/_cat/master?format=json", "").Get("0.node")
 		i := slices.IndexFunc(nodes, func(p *process) bool { return slices.Contains(p.args, "-Enode.name="+master) == victimIsMaster })
 		victim, other := nodes[i], nodes[(i+1)%3]
+		other.Must("POST", "/events/_refresh", "")
 		other.Must("POST", "/events/_update_by_query?refresh", "")
 		name, rate := "survived", shardBytes // so a shard takes a second or two
 		if victimIsMaster {
@@ -112,6 +113,10 @@ func TestSnapshotOutlivesItsCluster(t *testing.T) {
 			p.Do("GET", fmt.Sprintf("/%s/_search?preference=_local&q=n:[0+TO+%d]", name, count-1), `{"track_total_hits":true}`).
 				Expect(200, "hits.total.value", fmt.Sprint(count))
 		}
-		heirs[1].Do("PUT", "/"+name+"/_doc/0", `{"n":0}`).Expect(200, "_version", "2", "_shards.successful", "2")
+		version := "2"
+		if name == "survived" { // which was taken after an update of all documents
+			version = "3"
+		}
+		heirs[1].Do("PUT", "/"+name+"/_doc/0", `{"n":0}`).Expect(200, "_version", version, "_shards.successful", "2")
 	}
 }
