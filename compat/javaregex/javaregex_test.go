@@ -46,6 +46,26 @@ func bracketed(t *testing.T, r *Regexp, text string) string {
 	return got
 }
 
+func TestEscapesAndWordEdges(t *testing.T) {
+	for _, c := range []struct{ pattern, text, want string }{
+		{`\uD83D\uDE00+`, "a😀😀", "a<😀😀>"},
+		{`[\uD83C\uDF00-\uD83D\uDDFF\u0041]`, "A🌍b", "<A><🌍>b"},
+		{`\0101\0400`, "A 0", "<A 0>"},
+		{`\w+\b`, "naïve", "<na>ï<ve>"},
+		{`\b`, "e\u0301 é", "<>e\u0301<> é"},
+		{`\B\w`, "ab c", "a<b> c"},
+		{`(?U)\b\w+\b`, "किताब é", "<किताब> <é>"},
+	} {
+		r, err := Compile(c.pattern, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := bracketed(t, r, c.text); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.pattern, got, c.want)
+		}
+	}
+}
+
 func TestRubySyntax(t *testing.T) {
 	for _, c := range []struct{ pattern, text, want string }{
 		{`a {(\w+)}`, "a {b}", "<a {b}>"},

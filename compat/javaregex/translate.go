@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -59,23 +60,32 @@ func (t *translator) character() string {
 func (t *translator) sequence(depth int) string {
 	var out strings.Builder
 	for t.broken = t.broken || depth > maxNesting; t.rest != "" && t.rest[0] != ')' && !t.broken; {
-		atom := t.atom(depth)
-		repetition := t.repetition()
-		atom += repetition
-		switch {
-		case t.ruby && strings.HasPrefix(repetition, "{") && !strings.Contains(repetition, ",") && t.skip("?"):
-			// In Ruby, {n}? is optional and not lazy.
-			atom = "(?:" + atom + ")?"
-		case repetition == "" || !t.skip("+"):
-		case t.ruby && repetition[0] == '{':
-			// In Ruby, {n,m}+ repeats again and is not possessive.
-			atom = "(?:" + atom + ")+"
-		default:
-			atom = "(?>" + atom + ")"
-		}
-		out.WriteString(atom)
+		out.WriteString(t.repeated(t.atom(depth)))
 	}
 	return out.String()
+}
+
+// repeated returns an atom with the repetitions that follow it. Ruby allows several in a row.
+func (t *translator) repeated(atom string) string {
+	for count := 0; count == 0 || t.ruby && count < maxNesting; count++ {
+		repetition := t.repetition()
+		if repetition == "" {
+			break
+		}
+		if count > 0 {
+			atom = "(?:" + atom + ")"
+		}
+		atom += repetition
+		// In Ruby, {n}? is not lazy and {n,m}+ is not possessive: each is repeated again.
+		inRubyBraces := t.ruby && repetition[0] == '{'
+		switch {
+		case (!inRubyBraces || strings.Contains(repetition, ",")) && t.skip("?"):
+			atom += "?"
+		case !inRubyBraces && t.skip("+"):
+			atom = "(?>" + atom + ")"
+		}
+	}
+	return atom
 }
 
 // repetition consumes a *, +, ? or bounds in braces. Any other brace is an ordinary character, and
@@ -124,6 +134,14 @@ func (t *translator) atom(depth int) string {
 		return `(?=\z|` + lineEnd + `)`
 	case !t.unixLines && (t.skip("$") || t.skip(`\Z`)):
 		return `(?=` + lineEnd + `?\z)`
+	case !t.ruby && t.skip(`\b`):
+		return t.wordEdge(true)
+	case !t.ruby && t.skip(`\B`):
+		return t.wordEdge(false)
+	case t.ruby && t.skip(`\K`): // it moves only the start of the whole match, which grok does not use
+		return "(?:)"
+	case t.skip(`\X`):
+		return `(?>\r\n|\P{M}\p{M}*|\p{M}+)`
 	case t.skip(`\R`):
 		return `(?:\r\n|[` + shorthands["v"] + `])`
 	case t.skip(`\`):
@@ -131,6 +149,21 @@ func (t *translator) atom(depth int) string {
 		return bracket(text, isSet, negated)
 	}
 	return t.character()
+}
+
+// wordEdge translates \b, or \B. Since Java 19 they go by the same characters as \w, and a
+// non-spacing mark counts as part of the letter before it. regexp2's own always go by Unicode.
+func (t *translator) wordEdge(isEdge bool) string {
+	after := `(?:[` + shorthands["w"] + `]|\p{Mn}(?<=[\p{L}\p{Nd}]\p{Mn}+))`
+	before := `(?:[` + shorthands["w"] + `]|[\p{L}\p{Nd}]\p{Mn}+)`
+	if t.unicode {
+		after = "[" + unicodeShorthands["w"] + "]"
+		before = after
+	}
+	if isEdge {
+		return "(?:(?<=" + before + ")(?!" + after + ")|(?<!" + before + ")(?=" + after + "))"
+	}
+	return "(?:(?<=" + before + ")(?=" + after + ")|(?<!" + before + ")(?!" + after + "))"
 }
 
 func (t *translator) group(depth int) string {
@@ -237,21 +270,26 @@ func (t *translator) class(depth int) string {
 	return "(?:" + required + union() + ")"
 }
 
+const alphabetic = `\p{L}\p{Nl}\p{Other_Alphabetic}`
+
 var shorthands = map[string]string{
 	"w": `a-zA-Z0-9_`, "d": `0-9`, "s": `\x20\t-\r`, "v": `\n-\r\x85\u2028\u2029`,
 	"h":     `\x20\t\xA0\u1680\u180e\u2000-\u200a\u202f\u205f\u3000`,
 	"Lower": `a-z`, "Upper": `A-Z`, "ASCII": `\x00-\x7F`, "Alpha": `a-zA-Z`, "Digit": `0-9`, "Alnum": `a-zA-Z0-9`,
 	"Punct": `!-/:-@\x5B-\x60{-~`,
 	"Graph": `!-~`, "Print": `\x20-~`, "Blank": `\x20\t`, "Cntrl": `\x00-\x1F\x7F`, "XDigit": `0-9a-fA-F`, "Space": `\x20\t-\r`,
-	"IsAlphabetic": `\p{L}\p{Nl}`, "IsLetter": `\p{L}`, "IsDigit": `\p{Nd}`, "IsPunctuation": `\p{P}`, "IsLowercase": `\p{Ll}`,
+	"IsAlphabetic": alphabetic, "IsLetter": `\p{L}`, "IsDigit": `\p{Nd}`, "IsPunctuation": `\p{P}`, "IsLowercase": `\p{Ll}`,
 	"IsUppercase":   `\p{Lu}`,
 	"IsWhite_Space": `\s`, "javaLowerCase": `\p{Ll}`, "javaUpperCase": `\p{Lu}`, "javaWhitespace": `\s`,
-	"InCombiningDiacriticalMarks": `\u0300-\u036F`,
+	"javaLetter": `\p{L}`, "javaDigit": `\p{Nd}`, "javaLetterOrDigit": `\p{L}\p{Nd}`, "javaAlphabetic": alphabetic,
+	"InCombiningDiacriticalMarks": `\u0300-\u036F`, "InBasicLatin": `\x00-\x7F`, "InGreek": `\u0370-\u03FF`,
+	"InCyrillic": `\u0400-\u04FF`, "InHebrew": `\u0590-\u05FF`, "InArabic": `\u0600-\u06FF`, "InHiragana": `\u3040-\u309F`,
+	"InKatakana": `\u30A0-\u30FF`, "InCJKUnifiedIdeographs": `\u4E00-\u9FFF`,
 }
 
 var unicodeShorthands = map[string]string{
-	"w": `\w`, "d": `\d`, "s": `\s`, "Space": `\s`, "Digit": `\d`, "Lower": `\p{Ll}`, "Upper": `\p{Lu}`,
-	"Alpha": `\p{L}\p{Nl}`, "Alnum": `\p{L}\p{Nl}\d`, "Punct": `\p{P}`,
+	"w": `\p{L}\p{Nl}\p{M}\p{Nd}\p{Pc}\u200C\u200D`, "d": `\d`, "s": `\s`, "Space": `\s`, "Digit": `\d`, "Lower": `\p{Ll}`, "Upper": `\p{Lu}`,
+	"Alpha": alphabetic, "Alnum": alphabetic + `\d`, "Punct": `\p{P}`,
 }
 
 // escape translates what follows a backslash. A set comes without its brackets.
@@ -259,12 +297,20 @@ func (t *translator) escape() (text string, isSet, negated bool) {
 	letter := t.character()
 	name := strings.ToLower(letter)
 	switch {
-	case letter == "Q":
+	case letter == "Q" && !t.ruby:
 		return literal(t.upTo(`\E`)), false, false
 	case letter == "x" && t.skip("{"):
 		code, err := strconv.ParseInt(t.upTo("}"), 16, 32)
 		t.broken = t.broken || err != nil
 		return literal(string(rune(code))), false, false
+	case letter == "u":
+		return literal(string(t.utf16Escape())), false, false
+	case letter == "0" && !t.ruby:
+		return literal(string(t.octalEscape())), false, false
+	case name == "p" && t.ruby && t.skip("{"):
+		return t.rubyProperty(letter == "P")
+	case t.ruby && letter != "" && strings.Contains(rubyPlainLetters, letter):
+		return letter, false, false
 	case name == "p" && t.skip("{"):
 		name = t.upTo("}")
 	case name == "p":
@@ -288,6 +334,33 @@ func (t *translator) escape() (text string, isSet, negated bool) {
 		text = `\p{` + strings.TrimPrefix(name[strings.IndexByte(name, '=')+1:], "Is") + `}`
 	}
 	return text, true, letter != strings.ToLower(letter)
+}
+
+// utf16Escape reads the digits of \uXXXX. A pair of escaped surrogates is one character.
+func (t *translator) utf16Escape() rune {
+	unit := func(digits string) rune {
+		code, err := strconv.ParseUint(digits, 16, 16)
+		t.broken = t.broken || err != nil || len(digits) < 4
+		return rune(code)
+	}
+	first := unit(t.take(4))
+	if utf16.IsSurrogate(first) && len(t.rest) >= len(`\uXXXX`) && strings.HasPrefix(t.rest, `\u`) {
+		if pair := utf16.DecodeRune(first, unit(t.rest[2:6])); pair != utf8.RuneError {
+			t.take(len(`\uXXXX`))
+			return pair
+		}
+	}
+	return first
+}
+
+// octalEscape reads the one to three digits after \0, as long as they fit a byte.
+func (t *translator) octalEscape() (code rune) {
+	digits := 0
+	for ; digits < 3 && t.rest != "" && t.rest[0] >= '0' && t.rest[0] <= '7' && code < 0o40; digits++ {
+		code = 8*code + rune(t.take(1)[0]-'0')
+	}
+	t.broken = t.broken || digits == 0
+	return code
 }
 
 func literal(text string) string {

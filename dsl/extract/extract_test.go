@@ -45,6 +45,12 @@ func TestGrokSyntax(t *testing.T) {
 		{`(?<quote>["'])%{DATA:text}\k<quote>`, `"it's"`, `quote=" text=it's`},
 		{`(?'a.b'[[:upper:]]+)`, "xYZ", "a.b=YZ"},
 		{`\(?<%{WORD:tag}>`, "(<b>", "tag=b"},
+		{`(?<a>\p{alpha}+)\p{^Alpha}`, "café4", "a=café"},
+		{`(?<a>\i\Q)\K.`, "iQ.", "a=iQ"},
+		{`%{SYSLOGTIMESTAMP:at}`, "Mär  9 10:11:12", "at=Mär  9 10:11:12"},
+		{`%{URI}`, "https://shop.example:8443/", "port=8443"},
+		{`%{SYSLOG5424PRI}`, "<13>", "syslog5424_pri=13"},
+		{`%{CISCOFW304001}`, "10.0.0.1 Accessed URL 10.0.0.2:/a", "src_ip=10.0.0.1 dst_ip=10.0.0.2 dst_url=/a"},
 	} {
 		g, err := NewGrok(c.pattern, nil, false)
 		if err != nil {

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	_ "embed"
 	"maps"
 	"strings"
 	"sync"
@@ -13,8 +14,8 @@ import (
 // groupSyntax turns named groups as RE2 needs them into grok's.
 var groupSyntax = strings.NewReplacer("(?P<", "(?<", "___", ".")
 
-// library is go-grok's patterns. Those were narrowed or loosened to suit RE2, so
-// some are put back to match what Elasticsearch's do.
+// library is go-grok's patterns, which name their fields by the common schema. They were narrowed
+// or loosened to suit RE2, so some are put back to match what Elasticsearch's do.
 var library = sync.OnceValue(func() map[string]string {
 	all := map[string]string{}
 	for _, family := range []map[string]string{
@@ -37,7 +38,7 @@ var library = sync.OnceValue(func() map[string]string {
 		"SECOND":         `(?:60|[0-5]?\d)(?:[:.,]\d+)?`,
 		"MONTHNUM":       `1[0-2]|0?[1-9]`,
 		"MONTHNUM2":      all["MONTHNUM"],
-		"MONTH":          `(?i:` + all["MONTH"] + `)`,
+		"MONTH":          legacy()["MONTH"] + `|(?i:` + all["MONTH"] + `)`,
 		"QUOTEDSTRING":   `(?<!\\)(?:` + all["QUOTEDSTRING"] + "|`(?:[^`\\\\]|\\\\.)*`)",
 		"UNIXPATH":       `(?:/[\p{L}\p{N}_%!$@:.,+~-]*)+`,
 		"URIPATH":        strings.Replace(all["URIPATH"], "]+)", "]*)", 1),
@@ -49,31 +50,37 @@ var library = sync.OnceValue(func() map[string]string {
 	return all
 })
 
-// legacy holds the patterns whose fields are known by their names from before the common schema.
-var legacy = map[string]string{
-	"SYSLOGPROG":     `%{PROG:program}(?:\[%{POSINT:pid}\])?`,
-	"SYSLOGFACILITY": `<%{NONNEGINT:facility}.%{NONNEGINT:priority}>`,
-	"SYSLOGBASE":     `%{SYSLOGTIMESTAMP:timestamp} (?:%{SYSLOGFACILITY} )?%{SYSLOGHOST:logsource} %{SYSLOGPROG}:`,
-	"SYSLOGBASE2": `(?:%{SYSLOGTIMESTAMP:timestamp}|%{TIMESTAMP_ISO8601:timestamp8601}) (?:%{SYSLOGFACILITY} ` +
-		`)?%{SYSLOGHOST:logsource}(?: %{SYSLOGPROG}:)?`,
-	"SYSLOGLINE": `%{SYSLOGBASE2} %{GREEDYDATA:message}`,
-	"HTTPD_COMMONLOG": `%{IPORHOST:clientip} %{HTTPDUSER:ident} %{HTTPDUSER:auth} \[%{HTTPDATE:timestamp}\] ` +
-		`"(?:%{WORD:verb} %{NOTSPACE:request}(?: HTTP/%{NUMBER:httpversion})?|%{DATA:rawrequest})" (?:-|%{NUMBER:response}) (?:-|` +
-		`%{NUMBER:bytes})`,
-	"HTTPD_COMBINEDLOG": `%{HTTPD_COMMONLOG} %{QS:referrer} %{QS:agent}`,
-}
+var (
+	//go:embed data/legacy.txt
+	legacyPatterns string
+	//go:embed data/legacy_revised.txt
+	revisedPatterns string
+)
 
-func builtIn(name string, ecs bool) (string, error) {
-	body, found := library()[name]
-	switch {
-	case !ecs && legacy[name] != "":
-		return legacy[name], nil
-	case !found:
-		return "", compat.IllegalArgument("Unable to find pattern [%s] in Grok's pattern dictionary", name)
-	case !ecs && hasFields(body):
-		return "", compat.Unsupported("The grok pattern [%s] without [ecs_compatibility] set to [v1]", name)
+// legacy is the patterns from before the common schema. Each line of their files has a name and a pattern.
+var legacy = sync.OnceValue(func() map[string]string {
+	all := map[string]string{}
+	for line := range strings.SplitSeq(legacyPatterns+revisedPatterns, "\n") {
+		if name, body, found := strings.Cut(line, " "); found && name != "#" {
+			all[name] = body
+		}
 	}
-	return body, nil
+	return all
+})
+
+// builtIn returns a pattern. One that only the other set has serves too, unless it names fields.
+func builtIn(name string, ecs bool) (string, error) {
+	own, other := legacy, library
+	if ecs {
+		own, other = library, legacy
+	}
+	if body, found := own()[name]; found {
+		return body, nil
+	}
+	if body, found := other()[name]; found && !hasFields(body) {
+		return body, nil
+	}
+	return "", compat.IllegalArgument("Unable to find pattern [%s] in Grok's pattern dictionary", name)
 }
 
 func hasFields(pattern string) bool {
@@ -87,11 +94,8 @@ func hasFields(pattern string) bool {
 
 // Patterns returns the built-in patterns.
 func Patterns(ecs bool) map[string]string {
-	all := map[string]string{}
-	for name := range library() {
-		if _, err := (&expander{ecs: ecs}).resolve(name, nil); err == nil {
-			all[name], _ = builtIn(name, ecs)
-		}
+	if ecs {
+		return maps.Clone(library())
 	}
-	return all
+	return maps.Clone(legacy())
 }
