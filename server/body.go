@@ -22,7 +22,10 @@ const (
 	noBody bodyRule = iota
 	optionalBody
 	requiredBody
+	requiredLines // a JSON value on each line
 )
+
+func (rule bodyRule) isRequired() bool { return rule == requiredBody || rule == requiredLines }
 
 // smallBody is what fasthttp has read before a handler runs. Bodies up to this
 // size are not counted as in flight, so a flood of bulks starves no search.
@@ -54,8 +57,13 @@ func (b *bodyReader) read(x *exchange, rule bodyRule) error {
 		x.body, contentType = append(x.body, source...), x.params["source_content_type"]
 	}
 	x.body = slices.Delete(x.body, 0, len(x.body)-len(parse.TrimBOM(x.body)))
+	if rule == requiredLines {
+		parse.BlankCommentsInLines(x.body)
+	} else {
+		parse.BlankComments(x.body)
+	}
 	switch blank := parse.IsBlank(x.body); {
-	case blank && rule == requiredBody:
+	case blank && rule.isRequired():
 		return compat.Errorf(http.StatusBadRequest, "parse_exception", "request body is required")
 	case blank:
 		x.body = x.body[:0]

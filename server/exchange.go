@@ -34,14 +34,15 @@ type exchange struct {
 
 	subject *security.Subject // nil on a node without authentication
 
-	route       *route // once the request has been read
-	params      params // of the path and the query
-	body        []byte
-	packed      []byte // the body as it came, if that was compressed
-	bodyRead    bool
-	inFlight    memory.Account // for the body, and the items that it is cut into
-	quota       *quota         // of reads or writes that it counts against; nil if neither
-	description string         // the indices, if it is a task
+	route         *route   // once the request has been read
+	params        params   // of the path and the query
+	pathVariables []string // the names of those that the path gave
+	body          []byte
+	packed        []byte // the body as it came, if that was compressed
+	bodyRead      bool
+	inFlight      memory.Account // for the body, and the items that it is cut into
+	quota         *quota         // of reads or writes that it counts against; nil if neither
+	description   string         // the indices, if it is a task
 
 	status    int
 	mediaType string // "" if the client named no JSON type
@@ -97,6 +98,10 @@ func (s *Server) release(x *exchange) {
 func (x *exchange) negotiate(r *route) (err error) {
 	if accept := x.http.Request.Header.Peek("Accept"); len(accept) > 0 && string(accept) != "*/*" {
 		x.mediaType, err = compat.AcceptedJSON(string(accept))
+		// In Elasticsearch a list of media types chooses none of them, so each endpoint answers in its own way.
+		if isList := bytes.IndexByte(accept, ',') >= 0; isList && (x.mediaType == "" || r != nil && r.tabular) {
+			x.mediaType, err = "", nil
+		}
 	}
 	switch format := x.params["format"]; {
 	case format == "json" && x.mediaType == "":

@@ -11,7 +11,7 @@ type Route struct {
 
 func Routes() (all []Route) {
 	for _, r := range routes {
-		all = append(all, Route{Methods: r.methods, Paths: r.paths, Needs: r.needs, NeedsBody: r.body == requiredBody})
+		all = append(all, Route{Methods: r.methods, Paths: r.paths, Needs: r.needs, NeedsBody: r.body.isRequired()})
 	}
 	return all
 }

@@ -16,18 +16,19 @@ import (
 // inflater has a function read what some compressed bytes stand for.
 type inflater func(packed []byte, read func(io.Reader) error) error
 
-// inflaterFor returns nil for a body that is not compressed.
+// inflaterFor returns nil for a body that is not compressed. As in Elasticsearch, that includes a
+// label that names no compression, such as a character set.
 func inflaterFor(encoding []byte) (inflater, error) {
 	switch strings.ToLower(string(encoding)) {
-	case "", "identity":
-		return nil, nil
 	case "gzip", "x-gzip":
 		return inflateGzip, nil
-	case "deflate":
+	case "deflate", "x-deflate":
 		return inflateZlib, nil
+	case "br", "compress", "snappy", "zstd":
+		return nil, compat.Errorf(http.StatusUnsupportedMediaType, "illegal_argument_exception",
+			"Content-Encoding [%s] is not supported", encoding)
 	}
-	return nil, compat.Errorf(http.StatusUnsupportedMediaType, "illegal_argument_exception",
-		"Content-Encoding [%s] is not supported", encoding)
+	return nil, nil
 }
 
 var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}

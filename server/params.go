@@ -80,7 +80,7 @@ func (x *exchange) readParams(r *route) (err error) {
 		p, ok := r.accepted[string(name)]
 		if !ok {
 			err = compat.IllegalArgument("request [%s] contains unrecognized parameter: [%s]", x.http.URI().PathOriginal(), name)
-		} else if _, inPath := x.params[p.name]; !inPath || p.name != "index" {
+		} else if !slices.Contains(x.pathVariables, p.name) { // the path wins
 			err = cmp.Or(err, x.params.set(p, string(value)))
 		}
 	}

@@ -29,7 +29,7 @@ type route struct {
 	endsWithClient bool   // cancelled if the client hangs up
 	tabular        bool   // answers in text unless asked for JSON
 
-	accepted map[string]param // params, and those that every route takes
+	accepted map[string]param // params, the variables of its paths, and those that every route takes
 	calls    *atomic.Int64
 	latency  *meter.Histogram
 }
@@ -76,6 +76,12 @@ func (n *router) add(path string, r *route) {
 		n.literals[part] = cmp.Or(n.literals[part], new(router))
 		n = n.literals[part]
 	}
+	// As in Elasticsearch, the query may give what any of the route's paths can: /_search?index=books.
+	for _, name := range e.variables {
+		if _, declared := r.accepted[name]; !declared {
+			r.accepted[name] = param{name: name}
+		}
+	}
 	if n.endpoints == nil {
 		n.endpoints = map[string]endpoint{}
 	}
@@ -108,10 +114,27 @@ func (n *router) find(path []byte, values [][]byte) (*router, [][]byte) {
 	return n.variable.find(rest, append(values, part))
 }
 
+// endpointsOf returns the node of the request's path, or nil, and the values of its variables.
+func (n *router) endpointsOf(x *exchange, values [][]byte) (*router, [][]byte) {
+	return n.find(bytes.TrimLeft(x.http.URI().PathOriginal(), "/"), values)
+}
+
+func (n *router) allowedMethods() string {
+	return strings.Join(slices.Sorted(maps.Keys(n.endpoints)), ",")
+}
+
+// answerOptions lists the methods of a path. It needs no credentials, as load balancers check health with it.
+func (n *router) answerOptions(x *exchange) {
+	x.mediaType = compat.MediaText
+	if found, _ := n.endpointsOf(x, nil); found != nil {
+		x.http.Response.Header.Set("Allow", found.allowedMethods())
+	}
+}
+
 // match returns the request's route, and records the parameters in its path.
 func (n *router) match(x *exchange) (*route, error) {
 	method, uri := x.http.Method(), x.http.Request.Header.RequestURI()
-	found, values := n.find(bytes.TrimLeft(x.http.URI().PathOriginal(), "/"), make([][]byte, 0, 4))
+	found, values := n.endpointsOf(x, make([][]byte, 0, 4))
 	if found == nil {
 		return nil, compat.IllegalArgument("no handler found for uri [%s] and method [%s]", uri, method)
 	}
@@ -119,7 +142,7 @@ func (n *router) match(x *exchange) (*route, error) {
 	if !ok && found == n.variable && values[0][0] == '_' { // an endpoint that taut lacks, not an index
 		return nil, compat.IllegalArgument("no handler found for uri [%s] and method [%s]", uri, method)
 	} else if !ok {
-		allowed := strings.Join(slices.Sorted(maps.Keys(found.endpoints)), ",")
+		allowed := found.allowedMethods()
 		x.http.Response.Header.Set("Allow", allowed)
 		return nil, compat.Errorf(http.StatusMethodNotAllowed, "illegal_argument_exception",
 			"Incorrect HTTP method for uri [%s] and method [%s], allowed: [%s]", uri, method, allowed)
@@ -131,5 +154,6 @@ func (n *router) match(x *exchange) (*route, error) {
 		}
 		x.params[name] = value
 	}
+	x.pathVariables = e.variables
 	return e.route, nil
 }

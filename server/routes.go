@@ -352,7 +352,7 @@ var routes = []route{
 	},
 	{
 		methods: "GET POST", paths: "/_msearch/template /{index}/_msearch/template", needs: access.Read,
-		handle: (*Server).multiSearchTemplate, params: multiSearchParams, body: requiredBody, endsWithClient: true,
+		handle: (*Server).multiSearchTemplate, params: multiSearchParams, body: requiredLines, endsWithClient: true,
 		task: "indices:data/read/msearch/template",
 	},
 	{
@@ -436,7 +436,7 @@ var routes = []route{
 	{methods: "DELETE", paths: "/{index}/_doc/{id}", needs: access.Delete, handle: (*Server).deleteDocument, params: deleteParams},
 	{
 		methods: "PUT POST", paths: "/_bulk /{index}/_bulk", needs: access.Write, handle: (*Server).bulk,
-		params: bulkParams, body: requiredBody,
+		params: bulkParams, body: requiredLines,
 	},
 
 	// gets.go
@@ -458,7 +458,7 @@ var routes = []route{
 	},
 	{
 		methods: "GET POST", paths: "/_msearch /{index}/_msearch", needs: access.Read, handle: (*Server).multiSearch,
-		params: multiSearchParams, body: requiredBody, endsWithClient: true, task: "indices:data/read/msearch",
+		params: multiSearchParams, body: requiredLines, endsWithClient: true, task: "indices:data/read/msearch",
 	},
 	{
 		methods: "GET POST", paths: "/_search/scroll /_search/scroll/{scroll_id}", needs: access.Read,

@@ -175,6 +175,10 @@ func (s *Server) dispatch(x *exchange) (err error) {
 	if answered, err := s.checkOrigin(x.http); answered {
 		return err
 	}
+	if x.http.IsOptions() {
+		s.router.answerOptions(x)
+		return nil
+	}
 	if x.serveConsole() {
 		return nil
 	}

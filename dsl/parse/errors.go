@@ -2,9 +2,7 @@ package parse
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"unicode/utf8"
@@ -83,14 +81,6 @@ func IsMalformed(err error) bool { return compat.IsType(err, contentError) }
 
 func (r *Reader) malformed(format string, args ...any) *compat.Error {
 	return compat.Errorf(http.StatusBadRequest, contentError, "%s %s", r.Position(), fmt.Sprintf(format, args...))
-}
-
-func (r *Reader) syntax(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		r.offset = len(r.data)
-		return r.malformed("Unexpected end of file")
-	}
-	return r.malformed("Invalid JSON: %v", err)
 }
 
 func (r *Reader) invalidUTF8() error {

@@ -168,7 +168,7 @@ func (r *Reader) Raw(into *[]byte) (err error) {
 		return err
 	}
 	if *into, err = ahead.Raw(); err != nil {
-		return r.syntax(err)
+		return r.syntax()
 	}
 	return nil
 }
@@ -177,7 +177,7 @@ func (r *Reader) Raw(into *[]byte) (err error) {
 func (r *Reader) token() ([]byte, error) {
 	raw, err := r.decoder.Raw()
 	if err != nil {
-		return nil, r.syntax(err)
+		return nil, r.syntax()
 	}
 	r.mark(raw)
 	return raw, nil
@@ -200,7 +200,7 @@ func (r *Reader) close(failure, err error) error {
 	if failure != nil || err == nil {
 		return failure
 	}
-	return r.syntax(err)
+	return r.syntax()
 }
 
 // mark records where part lies in the input. An unescaped key is a copy, and

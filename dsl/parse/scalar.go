@@ -70,7 +70,7 @@ func (r *Reader) Borrow(into *Scalar) error {
 	}
 	if kind == String {
 		if text, err = r.unquote(text); err != nil {
-			return r.syntax(err)
+			return r.syntax()
 		}
 	}
 	*into = Scalar{kind, unsafe.String(unsafe.SliceData(text), len(text))}
