@@ -30,7 +30,7 @@ func TestRandomScoreHashesARuntimeFieldAsAStoredOne(t *testing.T) {
 	const path = "/a/_search?filter_path=hits.hits._id,hits.hits._score"
 	got := n.Must("POST", path, search("computed")).Body
 	want := n.Must("POST", path, search("k")).Body
-	if !bytes.Equal(got, want) {
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/memory"
+	"github.com/taut-search/taut/engine/search"
 )
 
 // OpenShard is a local copy of a shard, as one caller may read it.
@@ -43,12 +44,15 @@ func Open(ctx context.Context, node *cluster.Node, local *shard.Copy) (OpenShard
 	index := local.Index() // taken after the reader, so that it maps every field there
 	s := OpenShard{
 		Shard: reading.Shard{
-			Index: index.Name, IndexUUID: index.UUID, Number: local.ID().Number, Node: node.Self.ID,
+			Index: index.Name, IndexUUID: index.UUID, Number: local.ID().Number, Node: node.Self.ID, Aliases: index,
 			Reader: reader, Mapping: index.Mapping, Settings: index.Settings, Memory: &node.Memory.Requests,
 			StoredScripts:   node.StoredScripts,
 			RefuseExpensive: !settings.AllowExpensiveQueries.Get(node.Master.Settings()),
 		},
 		Copy: local, Metadata: index, node: node, filter: readFilter(ctx, node, index.Name),
+	}
+	if settings.IDFieldData.Get(node.Master.Settings()) {
+		s.Mapping = s.Mapping.WithIDValues()
 	}
 	if s.filter == nil {
 		return s, nil
@@ -102,14 +106,37 @@ func (s *OpenShard) Get(ctx context.Context, id []byte, realtime bool) (engine.D
 	return doc, found, s.Copy.Error(err)
 }
 
+// Held returns a document that Get has found, with a way to the terms that it was indexed with.
+func (s *OpenShard) Held(ctx context.Context, doc *engine.Document) reading.Document {
+	eachTerm := func(field string, visit search.TermVisitor) error {
+		if engine.Covers(s.Reader, doc.SeqNo) {
+			s.Reader.EachTermOf(doc.SeqNo, field, visit)
+			return nil
+		}
+		refreshed, err := s.reopen(ctx)
+		if err != nil {
+			return err
+		}
+		defer refreshed.Close()
+		refreshed.Reader.EachTermOf(doc.SeqNo, field, visit)
+		return nil
+	}
+	return reading.Document{Source: doc.Source, Stored: doc.Fields, EachTerm: eachTerm}
+}
+
+// reopen refreshes the copy, and opens it again.
+func (s *OpenShard) reopen(ctx context.Context) (OpenShard, error) {
+	if err := s.Copy.Engine().Refresh(); err != nil {
+		return OpenShard{}, s.Copy.Error(err)
+	}
+	return Open(ctx, s.node, s.Copy)
+}
+
 // getRefreshed serves a restricted caller a document that is newer than the Reader.
 // A filter can only be run on an indexed document. Indexing the translog's copy again
 // would not do, because a stored source may lack fields that were indexed.
 func (s *OpenShard) getRefreshed(ctx context.Context, id []byte) (engine.Document, bool, error) {
-	if err := s.Copy.Engine().Refresh(); err != nil {
-		return engine.Document{}, false, s.Copy.Error(err)
-	}
-	refreshed, err := Open(ctx, s.node, s.Copy)
+	refreshed, err := s.reopen(ctx)
 	if err != nil {
 		return engine.Document{}, false, err
 	}

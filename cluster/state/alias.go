@@ -27,6 +27,17 @@ func (a *Alias) Hidden() bool { return a.IsHidden != nil && *a.IsHidden }
 // Alias returns the index's alias of that name, or nil.
 func (ix *Index) Alias(name string) *Alias { return aliasNamed(ix.Aliases, name) }
 
+// OtherNames returns the names of the index's aliases, and that of its data stream.
+func (ix *Index) OtherNames() (names []string) {
+	for i := range ix.Aliases {
+		names = append(names, ix.Aliases[i].Name)
+	}
+	if ix.DataStream != "" {
+		names = append(names, ix.DataStream)
+	}
+	return names
+}
+
 func aliasNamed(aliases []Alias, name string) *Alias {
 	if i, found := findAlias(aliases, name); found {
 		return &aliases[i]

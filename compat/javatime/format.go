@@ -66,7 +66,7 @@ func CompileIn(spec, localeTag string) (*Format, error) {
 	f := &Format{spec: spec}
 	// A leading 8 is ignored. In Elasticsearch 6 it selected java.time instead of Joda.
 	for part := range strings.SplitSeq(strings.TrimPrefix(spec, "8"), "||") {
-		l, err := compileLayout(part, names)
+		l, err := compileLayout(strings.TrimSpace(part), names)
 		if err != nil {
 			return nil, compat.IllegalArgument("Invalid format: [%s]: %v", spec, err)
 		}

@@ -22,6 +22,8 @@ var (
 		"The most scroll contexts, one per scroll and shard, that a node holds.")
 	AllowExpensiveQueries = Define(Cluster, "search.allow_expensive_queries", "true", Bool, Dynamic,
 		"Whether patterns, fuzzy terms, joins, scripts and percolation may run.")
+	IDFieldData = Define(Cluster, "indices.id_field_data.enabled", "false", Bool, Dynamic,
+		"Whether sorts, scripts and aggregations may read `_id`, which takes a few bytes of memory for each document.")
 	MaxAsyncResponse = Define(Cluster, "search.max_async_search_response_size", "10mb", Bytes, Dynamic,
 		"The largest response that is kept for an async search.")
 	MaxBuckets = Define(Cluster, "search.max_buckets", "65536", AtLeast(0), Dynamic,

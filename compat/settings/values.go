@@ -16,6 +16,8 @@ type Value struct {
 	Text string
 	List []string // not nil if the value was given as an array
 	Null bool     // in a change: go back to the default
+	// EmptyGroup prints as an object without members, for responses in which clients require one.
+	EmptyGroup bool
 }
 
 // Text returns a plain value.
@@ -127,6 +129,8 @@ func (v Value) encode(e *jx.Encoder) {
 	switch {
 	case v.Null:
 		e.Null()
+	case v.EmptyGroup:
+		e.ObjEmpty()
 	case v.List != nil:
 		e.ArrStart()
 		for _, item := range v.List {

@@ -14,6 +14,7 @@ import (
 type distribution struct {
 	*valueSpec
 	compression float64
+	hint        string
 	hdr         *sketch.HDR
 }
 
@@ -21,7 +22,7 @@ func (d *distribution) options(p *parser, compression float64) parse.Options {
 	d.compression = compression
 	return parse.Options{
 		p.notNegative("compression", &d.compression),
-		p.hint("execution_hint", "default", "high_accuracy"),
+		p.oneOf("execution_hint", &d.hint, "default", highAccuracy),
 	}
 }
 
@@ -32,6 +33,16 @@ func (d *distribution) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, erro
 
 func (d *distribution) digest(res *result) sketch.Digest {
 	return aggs.MergeDigests(res.parts, d.compression)
+}
+
+// highAccuracy selects Elasticsearch's older digest, which interpolates in another way.
+const highAccuracy = "high_accuracy"
+
+func (d *distribution) quantile(digest sketch.Digest, q float64) float64 {
+	if d.hint == highAccuracy {
+		return digest.CenteredQuantile(q)
+	}
+	return digest.Quantile(q)
 }
 
 // percents is the points at which a distribution is shown.
@@ -146,12 +157,14 @@ func (a *percentiles) valueAt(d sketch.Digest, point float64) float64 {
 	switch {
 	case a.ranks && a.hdr != nil:
 		return 100 * a.hdr.Share(d, point)
+	case a.ranks && a.hint == highAccuracy:
+		return 100 * d.SteppedShare(point)
 	case a.ranks:
 		return 100 * d.Share(point)
 	case a.hdr != nil:
 		return a.hdr.Quantile(d, point/100)
 	}
-	return d.Quantile(point / 100)
+	return a.quantile(d, point/100)
 }
 
 func (a *percentiles) value(_ *schema, res *result, key string) (float64, error) {
@@ -182,7 +195,7 @@ func parseDeviation(p *parser) (_ aggregation, err error) {
 
 func (d *deviation) value(_ *schema, res *result, key string) (float64, error) {
 	digest := d.digest(res)
-	return singleValue(res, key, digest.Deviations(digest.Quantile(0.5)).Quantile(0.5))
+	return singleValue(res, key, d.quantile(digest.Deviations(d.quantile(digest, 0.5)), 0.5))
 }
 
 func (d *deviation) write(r *reducer, res *result) {
@@ -200,7 +213,7 @@ func parseBoxplot(p *parser) (_ aggregation, err error) {
 
 func (b *boxplot) outputs(res *result) []namedNumber {
 	d := b.digest(res)
-	q1, q3 := d.Quantile(0.25), d.Quantile(0.75)
+	q1, q2, q3 := b.quantile(d, 0.25), b.quantile(d, 0.5), b.quantile(d, 0.75)
 	least, most, lower, upper := math.Inf(1), math.Inf(-1), math.NaN(), math.NaN()
 	reach := 1.5 * (q3 - q1) // of the whiskers
 	for _, c := range d {
@@ -212,7 +225,7 @@ func (b *boxplot) outputs(res *result) []namedNumber {
 			upper = c.Mean
 		}
 	}
-	return []namedNumber{{"min", least}, {"max", most}, {"q1", q1}, {"q2", d.Quantile(0.5)}, {"q3", q3}, {"lower", lower}, {"upper", upper}}
+	return []namedNumber{{"min", least}, {"max", most}, {"q1", q1}, {"q2", q2}, {"q3", q3}, {"lower", lower}, {"upper", upper}}
 }
 
 func (b *boxplot) value(_ *schema, res *result, key string) (float64, error) {

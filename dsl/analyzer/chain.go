@@ -29,6 +29,7 @@ type filter struct {
 	normalize  analysis.Filter
 	inRules    ruleUse
 	updateable bool
+	noGraph    bool // see analysis.Analyzer
 	shingles   *analysis.Shingles
 	// after, if not nil, makes apply from the parts that come before the filter.
 	after func(before *chain) (analysis.Filter, error)
@@ -60,6 +61,7 @@ func (c *chain) analyzer() *analysis.Analyzer {
 	}
 	for _, f := range c.filters {
 		a.Filters = append(a.Filters, f.apply)
+		a.NoGraph = a.NoGraph || f.noGraph
 		if f.normalize != nil {
 			a.Normalizer.Filters = append(a.Normalizer.Filters, f.normalize)
 		}

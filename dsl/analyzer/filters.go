@@ -92,7 +92,9 @@ func cjkBigram(o *options) filter {
 		}
 	}
 	if o.flag("output_unigrams", false) {
-		return stacking(analysis.CJKBigrams(types, true))
+		f := stacking(analysis.CJKBigrams(types, true))
+		f.noGraph = true
+		return f
 	}
 	return plain(analysis.CJKBigrams(types, false))
 }
@@ -269,6 +271,7 @@ func shingle(o *options) filter {
 	}
 	f := stacking(s.Filter)
 	f.shingles = &s
+	f.noGraph = spread > 0
 	return f
 }
 

@@ -84,6 +84,11 @@ func checkAll[T any](names []string, build func(name string) (T, error)) error {
 // Defines reports whether the settings define an analyzer.
 func (r *Registry) Defines(name string) bool { return r.options("analyzer", name).defined }
 
+// Exists reports whether the settings define an analyzer, or Elasticsearch has one of that name built in.
+func (r *Registry) Exists(name string) bool {
+	return r.Defines(name) || analyzers[name] != nil || missing["analyzer"][name] != ""
+}
+
 // Reloadable returns the names of the analyzers that have an updateable filter.
 func (r *Registry) Reloadable() []string {
 	return slices.DeleteFunc(slices.Clone(r.defined["analyzer"]), func(name string) bool {

@@ -16,6 +16,7 @@ type Get struct {
 	Version            Optional       // fail unless the document has this version
 	Source             *source.Filter // nil if the request does not say
 	StoredFields       []string
+	Unsourced          bool `json:",omitempty"` // also fetch the terms of fields that the source lacks
 }
 
 // SourceFilter returns what is wanted of the source. Naming stored fields turns

@@ -9,9 +9,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
-	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/reading"
-	"github.com/taut-search/taut/dsl/source"
 	"github.com/taut-search/taut/engine/analysis"
 	"github.com/taut-search/taut/engine/lexicon"
 	"github.com/taut-search/taut/engine/memory"
@@ -48,16 +46,13 @@ type Occurrence struct {
 	Payload  []byte `json:"payload,omitempty"`
 }
 
-// TermVectors returns the term vectors of a source by analysing it again, as none are stored.
-func (q *TermVectorsRequest) TermVectors(s *reading.Session, src []byte) (map[string]*TermVector, error) {
+// TermVectors works out the term vectors of a document, as none are stored.
+func (q *TermVectorsRequest) TermVectors(s *reading.Session, doc *reading.Document) (map[string]*TermVector, error) {
 	vectors := map[string]*TermVector{}
 	account := &memory.Account{Pool: s.Memory, Label: "term vectors"}
 	defer account.ReleaseAll()
 	for _, f := range q.chosen(s.Mapping) {
-		if q.Document == nil && !s.Mapping.SourceEnabled() {
-			return nil, compat.Unsupported("A term vector of an index without [_source]")
-		}
-		terms, err := q.terms(s.Mapping, f, src, account)
+		terms, err := q.terms(s.Mapping, f, doc, account)
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +82,7 @@ func (q *TermVectorsRequest) chosen(m *mapping.Mapping) (fields []*mapping.Field
 }
 
 func (q *TermVectorsRequest) terms(
-	m *mapping.Mapping, f *mapping.Field, src []byte, account *memory.Account,
+	m *mapping.Mapping, f *mapping.Field, doc *reading.Document, account *memory.Account,
 ) (_ map[string]*Term, err error) {
 	analyzer, kept := f.IndexAnalyzer(), f.TermVector()
 	for pattern, name := range q.Analyzers {
@@ -103,21 +98,21 @@ func (q *TermVectorsRequest) terms(
 		terms:     map[string]*Term{},
 		positions: q.Positions && shows("positions"), offsets: q.Offsets && shows("offsets"), payloads: q.Payloads && shows("payloads"),
 	}
+	if doc.OnlyIndexed(m, f) {
+		return b.terms, doc.EachTerm(f.Name, b.addIndexed)
+	}
 	const bytesPerCharacter = 32 // what the terms and tokens of ordinary text take
 	size := account.Held()
-	for _, path := range m.SourcePaths(f) {
-		failure := source.Values(src, path, func(value parse.Scalar) {
-			if err != nil || f.Ignores(value.Text) {
-				return
-			}
-			size += bytesPerCharacter * len(value.Text)
-			if err = account.Ensure(size); err == nil {
-				err = b.add(analyzer, value.Text, int(f.PositionGap()))
-			}
-		})
-		err = cmp.Or(err, failure)
-	}
-	return b.terms, err
+	failure := doc.EachText(m, f, func(text string) {
+		if err != nil || f.Ignores(text) {
+			return
+		}
+		size += bytesPerCharacter * len(text)
+		if err = account.Ensure(size); err == nil {
+			err = b.add(analyzer, text, int(f.PositionGap()))
+		}
+	})
+	return b.terms, cmp.Or(err, failure)
 }
 
 type termVectorBuilder struct {
@@ -153,6 +148,15 @@ func (b *termVectorBuilder) add(a *analysis.Analyzer, text string, gap int) erro
 	}
 	b.position, b.offset = b.position+int(b.tokens.Positions)+gap, b.offset+analysis.Length(text)+1
 	return nil
+}
+
+// addIndexed adds a term from the index, which holds no offsets or payloads.
+func (b *termVectorBuilder) addIndexed(word []byte, freq int, positions []uint32) {
+	term := &Term{Freq: freq}
+	b.terms[string(word)] = term
+	for i := 0; i < len(positions) && b.positions; i++ {
+		term.Tokens = append(term.Tokens, Occurrence{Position: new(int(positions[i]))})
+	}
 }
 
 // sumOfDocFreqs is the key under which a reader keeps the sum of a field's document frequencies.

@@ -154,7 +154,7 @@ func (h *Highlighter) read(f *field, doc *Document, t *text) error {
 	switch length := t.longest(f.kind == "plain"); {
 	case limit < 0:
 		limit = h.limit
-	case length > h.limit && (limit == 0 || limit > h.limit) && !f.HasOffsets():
+	case length > h.limit && (limit == 0 || limit > h.limit) && (f.kind == "plain" || !f.IndexesOffsets()):
 		return compat.IllegalArgument("The length [%d] of field [%s] in doc[%d]/index[%s] exceeds the [%s] limit [%d]. To avoid this "+
 			"error, set the query "+
 			"parameter [max_analyzed_offset] to a value less than index setting [%[6]d] and this will tolerate long field values by "+

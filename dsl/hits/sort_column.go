@@ -162,6 +162,8 @@ func (c *sortColumn) parse(s *reading.Session, value parse.Scalar) (v search.Val
 		v.Number = c.absent()
 	case !value.Given():
 		err = compat.IllegalArgument("a numeric sort value cannot be null")
+	case c.Kind.IsDate() && value.Kind == parse.Number: // a sort value as it is held, whatever the sort's format
+		v.Number, err = parse.ToInt64(value.Text)
 	default:
 		v.Number, err = c.ParseNumber(value, mapping.DateOptions{Clock: s.Clock, Format: c.dates})
 	}

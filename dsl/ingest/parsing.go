@@ -66,7 +66,11 @@ func dissect(o *options) processor {
 }
 
 func loadJSON(m *painless.Machine, v painless.Value) painless.Value {
-	return painless.LoadJSON(m, m.ToString(v))
+	text := m.ToString(v)
+	if strings.TrimSpace(text) == "" {
+		return painless.Null
+	}
+	return painless.LoadJSON(m, text)
 }
 
 func addToRoot(m *painless.Machine, root *painless.Map, v painless.Value, merges bool) {

@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"encoding/base64"
+	"math"
 	"net/netip"
 	"strconv"
 	"time"
@@ -115,7 +116,13 @@ func (c Column) ParseNumber(value parse.Scalar, dates DateOptions) (int64, error
 		if err != nil {
 			return 0, err
 		}
-		return values.resolve(value, dates, false)
+		n, err := values.resolve(value, dates, false)
+		// A date that nanoseconds cannot hold is clamped, which suits only the bound of a range.
+		if err == nil && c.Kind == DateNanos && (n < 0 || n == math.MaxInt64) {
+			err = compat.IllegalArgument("date[%s] is before 1970 or after 2262-04-11T23:47:16.854775807 "+
+				"and cannot be stored in nanosecond resolution", value.Text)
+		}
+		return n, err
 	case c.Kind == Boolean && value.Text == "true":
 		return 1, nil
 	case c.Kind == Boolean && value.Text == "false":

@@ -39,6 +39,16 @@ func (m *Mapping) SourcePaths(f *Field) []string {
 	return paths
 }
 
+// InSource reports whether the source that is kept of a document holds all the values of a field.
+func (m *Mapping) InSource(f *Field) bool {
+	return !slices.ContainsFunc(m.SourcePaths(f), func(path string) bool { return !m.sourceFilter.Keeps(path) })
+}
+
+// KeepsWholeSource reports whether documents are kept as they were sent.
+func (m *Mapping) KeepsWholeSource() bool {
+	return m.SourceEnabled() && len(m.sourceFilter.Includes)+len(m.sourceFilter.Excludes) == 0
+}
+
 // Fetcher returns the field's Fetcher. The format may be empty.
 func (f *Field) Fetcher(format string) (Fetcher, error) {
 	show, err := f.printer(format)

@@ -165,7 +165,8 @@ func (f *Field) Column() (Column, error) {
 		return Column{}, compat.IllegalArgument("Fielddata is disabled on [%s]. Text fields are not optimised for operations "+
 			"that require per-document field data like aggregations and sorting. Please use a keyword field instead.", f.Name)
 	case f.Name == IDField:
-		return Column{}, compat.IllegalArgument("Fielddata access on the _id field is disallowed")
+		return Column{}, compat.IllegalArgument("Fielddata access on the _id field is disallowed, " +
+			"you can re-enable it by updating the dynamic cluster setting: indices.id_field_data.enabled")
 	}
 	return Column{}, compat.IllegalArgument("Can't load fielddata on [%s] because fielddata is unsupported on fields of type [%s]. "+
 		"Use doc values instead.", f.Name, f.Type)

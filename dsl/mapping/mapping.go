@@ -44,7 +44,7 @@ type layout struct {
 	timestamp *Field // if every document must have one
 
 	sourceFilter                    source.Filter
-	routingRequired                 bool
+	routingRequired, hasIDValues    bool
 	dateDetection, numericDetection bool
 	dateFormats                     []*javatime.Format
 	templates                       []*template
@@ -104,9 +104,16 @@ func (m *Mapping) LoadErr() error { return m.loadErr }
 func (m *Mapping) JSON() []byte { return m.json }
 
 // Merge returns the mapping with a user's update, or m itself if nothing
-// changes. The result depends only on m and the update.
+// changes. The result depends only on m and the update. An empty mapping takes any
+// option of the root, as a new index does.
 func (m *Mapping) Merge(update []byte) (*Mapping, error) {
-	return m.merge(update, merger{depth: m.settings.Depth})
+	return m.merge(update, merger{depth: m.settings.Depth, isFirst: string(m.json) == "{}"})
+}
+
+// MergeVersion1 is Merge, but refuses all that the first release did. That release logged
+// updates before it judged them, so a replay must come to the same verdict.
+func (m *Mapping) MergeVersion1(update []byte) (*Mapping, error) {
+	return m.merge(update, merger{depth: m.settings.Depth, version1: true})
 }
 
 // MergeDynamic returns the mapping with an addition from ParseDocument. A
@@ -128,6 +135,9 @@ func (m *Mapping) merge(data []byte, how merger) (*Mapping, error) {
 		return nil, err
 	}
 	runtime := mergeRuntime(root.value(runtimeSection), change.value(runtimeSection), how.keepsExisting)
+	if how.isFirst {
+		root.values = maps.Clone(change.values)
+	}
 	if err := how.merge(root, change); err != nil {
 		return nil, err
 	}
@@ -147,6 +157,9 @@ func (m *Mapping) SourceEnabled() bool { return !m.sourceFilter.Disabled }
 // Field returns the field or metadata field with a full name, or nil. For an
 // alias it returns the target.
 func (m *Mapping) Field(name string) *Field {
+	if m.hasIDValues && name == IDField {
+		return idsWithValues
+	}
 	if f := cmp.Or(m.runtime[name], m.fields[name], metadataFields[name]); f != nil {
 		return f
 	}

@@ -24,6 +24,7 @@ const (
 var (
 	routingValues = metadataTerms(RoutingField, false)
 	ignoredNames  = metadataTerms(IgnoredField, true)
+	idsWithValues = metadataTerms(IDField, true) // see WithIDValues
 
 	// The engine itself indexes _id, _seq_no, _version and _primary_term.
 	metadataFields = map[string]*Field{
@@ -38,6 +39,16 @@ var (
 
 	otherReservedNames = strings.Fields("_source _field_names _nested_path _doc_count _tier _data_stream_timestamp _ignored_source")
 )
+
+// WithIDValues returns the mapping as searches see it if they may sort and aggregate by _id.
+func (m *Mapping) WithIDValues() *Mapping {
+	extended := &Mapping{layout: m.layout}
+	extended.hasIDValues = true
+	return extended
+}
+
+// UsesFieldData reports whether a segment may have the field's terms but no column of them.
+func (f *Field) UsesFieldData() bool { return f.Name == IDField || f.Type == textType.name }
 
 func metadataTerms(name string, column bool) *Field {
 	return &Field{

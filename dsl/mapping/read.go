@@ -13,6 +13,9 @@ type definitionReader struct {
 	*parse.Reader
 	settings Settings
 	count    int // definitions read
+	// tolerant is the path of an object that ignores the parameters of fields, because it is made
+	// by a dynamic template that serves both.
+	tolerant string
 }
 
 // rawParameter is a parameter whose field's type may not have been read yet.
@@ -163,6 +166,13 @@ func (r *definitionReader) field(path string) (*definition, error) {
 	if !d.untyped || !isObject {
 		if d.kind, err = typeNamed(typeName, path); err != nil {
 			return nil, err
+		}
+	}
+	if d.isObject() && path == r.tolerant {
+		parameters = slices.DeleteFunc(parameters, func(p rawParameter) bool { return d.kind.parameter(p.name) == nil })
+		if childrenKey == "fields" {
+			childrenKey = ""
+			clear(d.children)
 		}
 	}
 	if childrenKey != "" && childrenKey != d.childrenKey() {

@@ -156,13 +156,19 @@ func (t *template) filled(path, dynamicType string) string {
 		Replace(t.mapping)
 }
 
-func (t *template) definition(path string, found detected, s Settings) (d *definition, err error) {
+// definition returns the mapping of a new field.
+func (t *template) definition(path string, found detected, s Settings) (*definition, error) {
+	return t.readDefinition(path, found, definitionReader{settings: s, tolerant: path})
+}
+
+func (t *template) readDefinition(path string, found detected, reader definitionReader) (d *definition, err error) {
 	text := t.filled(path, found.kind.name)
 	if !t.typed {
 		text = strings.Replace(`{"type":"`+found.kind.name+`",`+text[1:], `",}`, `"}`, 1)
 	}
 	err = parse.ReadStrict([]byte(text), func(r *parse.Reader) error {
-		d, err = (&definitionReader{Reader: r, settings: s}).field(path)
+		reader.Reader = r
+		d, err = reader.field(path)
 		return err
 	})
 	if err == nil && d.kind == dateType && found.dateFormat != "" && d.values[dateFormat] == "" {
@@ -183,7 +189,7 @@ func (m *Mapping) checkTemplates() error {
 				continue
 			}
 			var d *definition
-			d, problem = t.definition("__dynamic__"+t.name, found, m.settings)
+			d, problem = t.readDefinition("__dynamic__"+t.name, found, definitionReader{settings: m.settings})
 			if problem == nil && !d.isObject() {
 				_, problem = m.emptyMapping().buildField(d)
 			}

@@ -20,8 +20,8 @@ var (
 	textOptions    = choice("index_options", `"positions"`, "docs", "freqs", "positions", "offsets")
 	textNorms      = flag("norms", true).changing(offOnly)
 	positionGap    = &parameter{name: "position_increment_gap", read: readCount}
-	// Fielddata is a column written with the documents, so it cannot be switched on later.
-	fielddata = flag("fielddata", false)
+	// Fielddata is a column written with the documents. For those from before it was switched on, it is built in memory.
+	fielddata = flag("fielddata", false).changing(freely)
 	// Term vectors and offsets come from analysing the source again, and prefixes
 	// and phrases are matched without a field of their own. So these options are stored and echoed, but change nothing on disk.
 	termVector = choice("term_vector", `"no"`, "no", "yes", "with_positions", "with_offsets", "with_positions_offsets",
@@ -151,6 +151,11 @@ func (f *Field) TermVector() string {
 
 // HasOffsets reports whether the mapping asks for term vectors with positions and offsets.
 func (f *Field) HasOffsets() bool { return strings.Contains(f.TermVector(), "positions_offsets") }
+
+// IndexesOffsets reports whether the mapping asks for offsets, in term vectors or in the postings.
+func (f *Field) IndexesOffsets() bool {
+	return strings.Contains(f.TermVector(), "offsets") || f.definition != nil && f.definition.text(textOptions) == "offsets"
+}
 
 // IndexesPrefixes reports whether the mapping asks for quick prefix queries.
 func (f *Field) IndexesPrefixes() bool {

@@ -13,7 +13,9 @@ package phases
 import (
 	"context"
 
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/searchrequest"
 	"github.com/taut-search/taut/engine/search"
@@ -63,16 +65,37 @@ func (p *shardPhase) boosted(q search.Query) search.Query {
 // impliedFilters returns the filters of the request's aliases, its slice and its group.
 func (p *shardPhase) impliedFilters() (filters []search.Query, err error) {
 	aliases, err := p.session.AliasFilter()
+	if err != nil {
+		return nil, err
+	}
 	if aliases != nil {
 		filters = append(filters, aliases)
 	}
 	if p.Slice != nil {
-		filters = append(filters, *p.Slice)
+		slice, err := p.sliceFilter()
+		if err != nil {
+			return nil, err
+		}
+		filters = append(filters, slice)
 	}
 	if p.Group != nil {
 		filters = append(filters, groupMembers(p.Group, p.session.Mapping))
 	}
-	return filters, err
+	return filters, nil
+}
+
+func (p *shardPhase) sliceFilter() (search.Query, error) {
+	if p.SliceField == "" || p.SliceField == mapping.IDField {
+		return *p.Slice, nil
+	}
+	f := p.session.Mapping.Field(p.SliceField)
+	if f == nil {
+		return nil, compat.IllegalArgument("field %s not found", p.SliceField)
+	}
+	if column, err := f.Column(); err != nil || column.Kind.HasTerms() {
+		return nil, compat.IllegalArgument("cannot load numeric doc values on %s", p.SliceField)
+	}
+	return p.Slice.By(p.session.Scripts().ForQuery().Values(f)), nil
 }
 
 // Statistics returns a shard's counts of the terms that the request scores. Their

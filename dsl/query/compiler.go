@@ -43,6 +43,7 @@ type Compiler struct {
 	Mapping          *mapping.Mapping
 	Reader           *search.Reader
 	Index, IndexUUID string
+	Aliases          Aliases // may be nil
 	Shard            int
 	Clock            *mapping.Clock
 	Scripts          *perdoc.Session
@@ -60,6 +61,9 @@ type Compiler struct {
 	stored                  bool // the query is a percolator's
 	requireMapped           bool
 }
+
+// Aliases knows the names that lead to an index, beside its own.
+type Aliases interface{ OtherNames() []string }
 
 // Named is a query that hits are to be checked against.
 type Named struct {

@@ -27,6 +27,13 @@ func analyze(analyzer *analysis.Analyzer, text string) (graph, error) {
 	return g, err
 }
 
+// flatten makes every token one position long, so that those which start together are synonyms.
+func (g graph) flatten() {
+	for i := range g {
+		g[i].to = g[i].from + 1
+	}
+}
+
 func (g graph) branches() bool {
 	return slices.ContainsFunc(g, func(e edge) bool { return e.to > e.from+1 })
 }

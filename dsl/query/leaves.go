@@ -19,6 +19,9 @@ type leafBuilder struct {
 	defaults  []string
 	allFields bool
 	phraseTie float32 // between the fields of a quoted phrase
+	// bareComparisons makes >5 a range even without a field name. As in Elasticsearch, it is plain
+	// text if the query or the index lists the fields to search.
+	bareComparisons bool
 }
 
 // in returns a leaf's fields, and how its text is read. Only ~ makes a word fuzzy.
@@ -57,7 +60,7 @@ func (l *leafBuilder) words(field, text string) (search.Query, error) {
 	if field == "_exists_" {
 		return l.c.exists(text)
 	}
-	if in, ok := comparison(text); ok && field != "" {
+	if in, ok := comparison(text); ok && (field != "" || l.bareComparisons) {
 		return l.between(field, in)
 	}
 	fields, how, err := l.in(field, "")

@@ -8,12 +8,25 @@ import (
 
 // Lookup names a document that a query reads. An empty Index is the one that is
 // being searched.
-type Lookup struct{ Index, ID, Routing string }
+type Lookup struct {
+	Index, ID, Routing string
+	// IsExample marks a document of more_like_this. It is fetched with its Unsourced fields, and counts
+	// as missing if its index does not exist, or if it lacks the Version.
+	IsExample bool  `json:",omitempty"`
+	Version   int64 `json:",omitempty"` // 0 for any
+}
 
 // Fetched is the source of a Lookup that was found.
 type Fetched struct {
 	Lookup
-	Source []byte
+	Source    []byte
+	Unsourced map[string]Unsourced `json:",omitempty"` // by field
+}
+
+// Unsourced is a field that the mapping keeps out of a document's source. It has either of two forms.
+type Unsourced struct {
+	Texts  []string       `json:",omitempty"`
+	Counts map[string]int `json:",omitempty"` // of its terms
 }
 
 // Lookups returns the documents that a Compiler must be given for a query.
@@ -35,10 +48,10 @@ func (c *contents) needs(l Lookup) {
 	}
 }
 
-// source returns nil for a document that does not exist.
-func (c *Compiler) source(l Lookup) []byte {
+// fetched is empty for a document that does not exist.
+func (c *Compiler) fetched(l Lookup) Fetched {
 	if i := slices.IndexFunc(c.Documents, func(f Fetched) bool { return f.Lookup == l }); i >= 0 {
-		return c.Documents[i].Source
+		return c.Documents[i]
 	}
-	return nil
+	return Fetched{}
 }

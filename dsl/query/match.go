@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/taut-search/taut/compat"
@@ -56,11 +55,11 @@ func (m *matchText) orNoTerms(q search.Query, err error) (search.Query, error) {
 // match is a match, match_bool_prefix, match_phrase or match_phrase_prefix query.
 type match struct {
 	matchText
-	field string
+	kind, field string
 }
 
 func parseMatch(p *parser) (Query, error) {
-	q := &match{matchText: matchText{common: plain, fullText: defaultFullText}}
+	q := &match{matchText: matchText{common: plain, fullText: defaultFullText}, kind: p.kind}
 	q.phrase, q.prefix = strings.Contains(p.kind, "phrase"), strings.HasSuffix(p.kind, "prefix")
 	// Most matches have no options, and do not build the table.
 	return q, p.fieldQuery(&q.field, &q.value, func() error { return p.fields(&q.common, q.optionsOf(p)) })
@@ -95,7 +94,7 @@ func parseOperator(name string) (isAnd bool, err error) {
 }
 
 func (q *match) compile(c *Compiler) (search.Query, error) {
-	if err := c.checkAnalyzers(q.analyzer); err != nil {
+	if err := c.checkAnalyzer(q.kind, "analyzer", q.analyzer); err != nil {
 		return nil, err
 	}
 	compiled, err := q.tolerate(c.onField(q.field, func(f *mapping.Field) (search.Query, error) {
@@ -104,12 +103,14 @@ func (q *match) compile(c *Compiler) (search.Query, error) {
 	return q.orNoTerms(q.minShouldMatch.apply(compiled), err)
 }
 
-func (c *Compiler) checkAnalyzers(names ...string) (err error) {
-	for _, name := range names {
-		if name != "" {
-			_, missing := c.Mapping.Analyzer(name)
-			err = cmp.Or(err, missing)
-		}
+// checkAnalyzer refuses an option of a query that names an unknown analyzer. Clients look for these words.
+func (c *Compiler) checkAnalyzer(kind, option, name string) error {
+	if name == "" {
+		return nil
+	}
+	_, err := c.Mapping.Analyzer(name)
+	if err != nil && !c.Mapping.Analyzers().Exists(name) {
+		return c.errorf("[%s] %s [%s] not found", kind, option, name)
 	}
 	return err
 }

@@ -76,11 +76,14 @@ func (p *parser) examples(all *examples) error {
 			all.texts = append(all.texts, "")
 			return p.String(&all.texts[len(all.texts)-1])
 		}
-		var doc exampleDoc
+		doc := exampleDoc{Lookup: Lookup{IsExample: true}}
 		err := p.fields(nil, parse.Options{
 			parse.Var("_index", p.String, &doc.Index),
 			parse.Var("_id", p.String, &doc.ID),
 			parse.Var("routing", p.String, &doc.Routing),
+			parse.Var("version", p.Int64, &doc.Version),
+			// A read compares versions alike for each of these.
+			choice(p, "version_type", new(uint8), "internal", "external", "external_gt", "external_gte"),
 			parse.Var("doc", p.Raw, &doc.source),
 			parse.Var("fields", p.Strings, &doc.fields),
 			parse.Var("per_field_analyzer", p.StringMap, &doc.analyzers),
@@ -149,25 +152,39 @@ func (q *moreLikeThis) fieldsIn(c *Compiler) (fields []*mapping.Field, err error
 
 func (q *moreLikeThis) countDocs(c *Compiler, counts wordCounts, fields []*mapping.Field, docs []exampleDoc) error {
 	for _, doc := range docs {
+		fetched := Fetched{Source: doc.source}
 		if doc.source == nil {
-			doc.source = c.source(doc.Lookup)
+			fetched = c.fetched(doc.Lookup)
 		}
 		for _, f := range fields {
-			if len(doc.source) == 0 || doc.fields != nil && !compat.MatchAny(doc.fields, f.Name) {
+			if doc.fields != nil && !compat.MatchAny(doc.fields, f.Name) {
 				continue
 			}
-			var texts []string
-			for _, path := range c.Mapping.SourcePaths(f) {
-				if err := source.Values(doc.source, path, func(value parse.Scalar) { texts = append(texts, value.Text) }); err != nil {
-					return err
-				}
+			texts, err := c.textsOf(&fetched, f)
+			if err != nil {
+				return err
 			}
 			if err := c.countIndexed(counts, f, doc.analyzers[f.Name], texts); err != nil {
 				return err
 			}
+			for word, count := range fetched.Unsourced[f.Name].Counts {
+				counts[f.Name][word] += count
+			}
 		}
 	}
 	return nil
+}
+
+func (c *Compiler) textsOf(doc *Fetched, f *mapping.Field) (texts []string, err error) {
+	if field, lacked := doc.Unsourced[f.Name]; lacked || len(doc.Source) == 0 {
+		return field.Texts, nil
+	}
+	for _, path := range c.Mapping.SourcePaths(f) {
+		if err := source.Values(doc.Source, path, func(value parse.Scalar) { texts = append(texts, value.Text) }); err != nil {
+			return nil, err
+		}
+	}
+	return texts, nil
 }
 
 func (c *Compiler) countWords(counts wordCounts, f *mapping.Field, analyzerName string, texts ...string) error {

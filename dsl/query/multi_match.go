@@ -81,7 +81,7 @@ func parseMultiMatch(p *parser) (Query, error) {
 }
 
 func (q *multiMatch) compile(c *Compiler) (search.Query, error) {
-	if err := c.checkAnalyzers(q.analyzer); err != nil {
+	if err := c.checkAnalyzer("multi_match", "analyzer", q.analyzer); err != nil {
 		return nil, err
 	}
 	patterns, allFields := c.orDefault(q.patterns)

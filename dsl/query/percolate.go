@@ -64,7 +64,7 @@ func (q *percolate) compile(c *Compiler) (search.Query, error) {
 	case f.Type != "percolator":
 		return nil, c.errorf("expected field [%s] to be of type [percolator], but is of type [%s]", q.field, f.Type)
 	case sources == nil:
-		sources = [][]byte{c.source(q.lookup)}
+		sources = [][]byte{c.fetched(q.lookup).Source}
 		if len(sources[0]) == 0 {
 			return nil, compat.Errorf(http.StatusNotFound, "resource_not_found_exception", "indexed document [%s/%s] couldn't be found",
 				q.lookup.Index, q.lookup.ID)
@@ -106,7 +106,9 @@ func newPercolator(c *Compiler, field string, sources [][]byte) (*percolator.Per
 	if err != nil {
 		return nil, err
 	}
-	settings := Compiler{Mapping: c.Mapping, Index: c.Index, IndexUUID: c.IndexUUID, Clock: c.Clock, Limits: c.Limits, Reader: reader}
+	settings := Compiler{
+		Mapping: c.Mapping, Index: c.Index, IndexUUID: c.IndexUUID, Aliases: c.Aliases, Clock: c.Clock, Limits: c.Limits, Reader: reader,
+	}
 	settings.Scripts = c.Scripts.On(settings.Reader)
 	return &percolator.Percolator{
 		Queries: c.Reader, Field: field, Documents: reader, Similarity: c.Mapping.Similarity,

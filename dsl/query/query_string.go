@@ -44,8 +44,9 @@ func (q *stringQuery) sharedOptions(p *parser) parse.Options {
 }
 
 // compileWith runs a parser that returns nil for a text without terms.
-func (q *stringQuery) compileWith(c *Compiler, parse func(*leafBuilder) (search.Query, error)) (search.Query, error) {
-	if err := c.checkAnalyzers(q.analyzer, q.quoteAnalyzer); err != nil {
+func (q *stringQuery) compileWith(c *Compiler, kind string, parse func(*leafBuilder) (search.Query, error)) (search.Query, error) {
+	err := cmp.Or(c.checkAnalyzer(kind, "analyzer", q.analyzer), c.checkAnalyzer(kind, "quote_analyzer", q.quoteAnalyzer))
+	if err != nil {
 		return nil, err
 	}
 	l := leafBuilder{stringQuery: q, c: c}
@@ -61,7 +62,8 @@ func (q *stringQuery) compileWith(c *Compiler, parse func(*leafBuilder) (search.
 // lucene_parser.go read.
 type queryString struct {
 	stringQuery
-	escape bool
+	escape          bool
+	hasDefaultField bool // as opposed to a list of fields
 }
 
 func newQueryString() *queryString {
@@ -90,7 +92,7 @@ func parseQueryString(p *parser) (Query, error) {
 	case defaultField != "" && len(q.patterns) > 0:
 		err = compat.IllegalArgument("cannot use [fields] parameter in conjunction with [default_field]")
 	case defaultField != "":
-		q.patterns = []string{defaultField}
+		q.patterns, q.hasDefaultField = []string{defaultField}, true
 	}
 	return q, err
 }
@@ -104,7 +106,7 @@ func FromParams(params map[string]string) (_ Query, err error) {
 	q := newQueryString()
 	q.text, q.analyzer = &text, params["analyzer"]
 	if field := params["df"]; field != "" {
-		q.patterns = []string{field}
+		q.patterns, q.hasDefaultField = []string{field}, true
 	}
 	q.requireAll, err = parseOperator(cmp.Or(params["default_operator"], "or"))
 	if value, given := params["analyze_wildcard"]; given && err == nil {
@@ -122,8 +124,9 @@ func (q *queryString) compile(c *Compiler) (search.Query, error) {
 	if q.escape {
 		text = escapeLucene(text)
 	}
-	compiled, err := q.compileWith(c, func(l *leafBuilder) (search.Query, error) {
+	compiled, err := q.compileWith(c, "query_string", func(l *leafBuilder) (search.Query, error) {
 		l.phraseTie = q.tie()
+		l.bareComparisons = q.hasDefaultField || len(q.patterns) == 0 && l.allFields
 		return parseLucene(text, l)
 	})
 	if compat.IsType(err, syntaxError) {

@@ -60,7 +60,7 @@ func (q *simpleQueryString) compile(c *Compiler) (search.Query, error) {
 	if strings.TrimSpace(*q.text) == "*" {
 		return search.All{}, nil
 	}
-	return q.compileWith(c, func(l *leafBuilder) (search.Query, error) {
+	return q.compileWith(c, "simple_query_string", func(l *leafBuilder) (search.Query, error) {
 		return (&simpleParser{leafBuilder: l, syntax: q.syntax, rest: *q.text}).parse()
 	})
 }

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/taut-search/taut/compat"
@@ -49,8 +50,8 @@ func holdsStrings(f *mapping.Field) bool {
 
 // term matches one unanalysed value. Only indexed terms are scored.
 func (c *Compiler) term(f *mapping.Field, value parse.Scalar) (search.Query, error) {
-	if constant, ok := c.constantOf(f); ok {
-		return allIf(compat.Match(value.Text, constant)), nil
+	if isConstant(f) {
+		return c.matchConstant(f, func(constant string) bool { return compat.Match(value.Text, constant) }), nil
 	}
 	ips, isIP := f.Values.(mapping.IPs)
 	if isIP && strings.Contains(value.Text, "/") {
@@ -75,12 +76,18 @@ func scored(f *mapping.Field, q search.Query) search.Query {
 	return q
 }
 
-// constantOf returns the value of a field that is the same in every document.
-func (c *Compiler) constantOf(f *mapping.Field) (value string, constant bool) {
-	if f.Name == mapping.IndexField {
-		return c.Index, true
+// isConstant reports whether a field has the same value in every document.
+func isConstant(f *mapping.Field) bool {
+	_, constant := f.Constant()
+	return constant || f.Name == mapping.IndexField
+}
+
+// matchConstant matches all documents or none. The field _index matches by any name that leads to the index.
+func (c *Compiler) matchConstant(f *mapping.Field, matches func(value string) bool) search.Query {
+	if value, constant := f.Constant(); constant {
+		return allIf(matches(value))
 	}
-	return f.Constant()
+	return allIf(matches(c.Index) || c.Aliases != nil && slices.ContainsFunc(c.Aliases.OtherNames(), matches))
 }
 
 // takesText reports whether a field is searched when a pattern stands for it.

@@ -72,7 +72,7 @@ func (q *terms) parseLookup(p *parser) error {
 // a network, or a date without its time.
 func (q *terms) compile(c *Compiler) (search.Query, error) {
 	values := q.values
-	if src := c.source(q.from); len(src) > 0 {
+	if src := c.fetched(q.from).Source; len(src) > 0 {
 		if err := source.Values(src, q.path, func(value parse.Scalar) { values = append(values, value) }); err != nil {
 			return nil, err
 		}

@@ -41,7 +41,7 @@ func searchAnalyzer(f *mapping.Field, phrase bool) *analysis.Analyzer {
 
 // analyzerFor returns nil if a field's values are not analysed.
 func (c *Compiler) analyzerFor(f *mapping.Field, how fullText) (*analysis.Analyzer, error) {
-	if _, constant := c.constantOf(f); how.analyzer != "" && holdsStrings(f) && !constant {
+	if how.analyzer != "" && holdsStrings(f) && !isConstant(f) {
 		return c.Mapping.Analyzer(how.analyzer)
 	}
 	if f.SplitsQueries() {
@@ -84,6 +84,9 @@ func (c *Compiler) fromText(analyzer *analysis.Analyzer, value parse.Scalar, how
 	g, err := analyze(analyzer, value.Text)
 	if err = cmp.Or(err, c.count(len(g))); err != nil || len(g) == 0 {
 		return nil, err
+	}
+	if analyzer.NoGraph {
+		g.flatten()
 	}
 	how.prefix = how.prefix && (how.phrase || g[len(g)-1].end == len(value.Text)) // a space ends the word
 	return c.fromGraph(g, how, to)

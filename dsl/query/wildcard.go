@@ -108,7 +108,7 @@ func (c *Compiler) prefix(f *mapping.Field, text string, o automaton.Options) (s
 	if err := c.checkPattern(f, "prefix", text); err != nil {
 		return nil, err
 	}
-	if _, constant := c.constantOf(f); o.FoldCase || constant {
+	if o.FoldCase || isConstant(f) {
 		return c.wildcard(f, automaton.EscapeWildcard(text)+"*", o)
 	}
 	q := search.Prefix{Field: f.Name, Prefix: []byte(f.Normalize(text))}
@@ -170,14 +170,14 @@ func (c *Compiler) checkPattern(f *mapping.Field, kind, limited string) error {
 }
 
 func (c *Compiler) automaton(f *mapping.Field, kind string, dfa *automaton.DFA, pattern string, err error) (search.Query, error) {
-	switch value, constant := c.constantOf(f); {
+	switch {
 	case errors.Is(err, automaton.ErrTooComplex):
 		return nil, compat.Errorf(http.StatusBadRequest, "too_complex_to_determinize_exception",
 			"Determinizing %.200s would require too much effort.", pattern)
 	case err != nil:
 		return nil, compat.IllegalArgument("%v", err)
-	case constant:
-		return allIf(dfa.Matches([]byte(value))), nil
+	case isConstant(f):
+		return c.matchConstant(f, func(value string) bool { return dfa.Matches([]byte(value)) }), nil
 	}
 	c.automatonBytes += dfa.Size()
 	if c.automatonBytes > maxAutomatonBytes {

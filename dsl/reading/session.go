@@ -39,7 +39,7 @@ func (s *Shard) Begin(ctx context.Context, clock *mapping.Clock, style Style) Se
 	return Session{
 		Shard: s, Context: ctx, Clock: clock, Style: style,
 		scripts: perdoc.Session{
-			Mapping: s.Mapping, Reader: s.Reader, Store: s.StoredScripts,
+			Mapping: s.Mapping, Reader: s.Reader, Store: s.StoredScripts, Memory: s.Memory,
 			Index: s.Index, Shard: s.Number, Context: ctx, Clock: clock,
 		},
 	}
@@ -63,7 +63,7 @@ type Compiled struct {
 // Compile compiles a query for the documents of a nested level, or for root documents if that is nil.
 func (s *Session) Compile(q query.Query, within *mapping.Nested) (Compiled, error) {
 	c := query.Compiler{
-		Limits: query.LimitsFrom(s.Settings), Mapping: s.Mapping, Reader: s.Reader, Within: within,
+		Limits: query.LimitsFrom(s.Settings), Mapping: s.Mapping, Reader: s.Reader, Within: within, Aliases: s.Aliases,
 		Index: s.Index, IndexUUID: s.IndexUUID, Shard: s.Number, Clock: s.Clock, Documents: s.Documents, Scripts: s.Scripts(),
 	}
 	c.RefuseExpensive = s.RefuseExpensive

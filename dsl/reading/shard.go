@@ -25,6 +25,7 @@ import (
 // same Reader, because they pass its document numbers to each other.
 type Shard struct {
 	Index, IndexUUID, Node string
+	Aliases                query.Aliases // may be nil
 	Number                 int
 	Reader                 *search.Reader
 	Mapping                *mapping.Mapping

@@ -145,18 +145,16 @@ func (q *Request) parseSearchAfter(r *parse.Reader) error {
 }
 
 func (q *Request) parseSlice(r *parse.Reader) error {
-	s, field := &search.Slice{ID: -1}, "_id"
+	s := &search.Slice{ID: -1}
 	q.Slice = s
 	err := r.Options("slice", parse.Options{
 		parse.Var("id", r.Int, &s.ID),
 		parse.Var("max", r.Int, &s.Max),
-		parse.Var("field", r.String, &field),
+		parse.Var("field", r.String, &q.SliceField),
 	})
 	switch {
 	case err != nil:
 		return err
-	case field != "_id":
-		return compat.Unsupported("A [slice] by the field [%s]", field)
 	case s.ID < 0:
 		return compat.IllegalArgument("id must be greater than or equal to 0")
 	case s.Max <= 1:

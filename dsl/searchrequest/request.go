@@ -74,6 +74,7 @@ type Request struct {
 
 	Scroll      bool
 	Slice       *search.Slice
+	SliceField  string // empty for _id
 	PointInTime *PointInTime
 	Timeout     time.Duration // 0 for none
 	Profile     bool

@@ -151,6 +151,12 @@ func (c *copier) array(included bool) (kept bool, err error) {
 	return kept, err
 }
 
+// Keeps reports whether the values at a path pass the filter.
+func (f *Filter) Keeps(path string) bool {
+	path += "."
+	return !f.Disabled && !matchesAny(f.Excludes, path, 0) && (len(f.Includes) == 0 || matchesAny(f.Includes, path, 0))
+}
+
 // matchesAny reports whether a pattern matches path up to one of its dots
 // after from. A key with dots in it counts as that many objects.
 func matchesAny(patterns []string, path string, from int) bool {

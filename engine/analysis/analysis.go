@@ -24,6 +24,9 @@ type Analyzer struct {
 	// Normalizer, if not nil, is the part of the analyzer that also applies to
 	// a piece of a term, such as a prefix or the bound of a range.
 	Normalizer *Analyzer
+	// NoGraph tells match queries to ignore how many positions a token spans. It is set for shingles
+	// of several sizes, which overlap and so would make a path of every way to split a text.
+	NoGraph bool
 }
 
 // Analyzers that need no configuration.

@@ -148,7 +148,11 @@ func (m *merger) writeField(name string) error {
 	if err := m.writeTerms(out, parts); err != nil {
 		return err
 	}
-	writeColumn(out.Ordinals, parts, (*segment.Field).Ordinals, func(p *part, v int64) int64 { return int64(p.ordinals[v]) })
+	// A column must cover all documents or none. A part lacks it if fielddata was switched on later.
+	lacksOrdinals := func(p *part) bool { return p.terms != nil && p.ordinals == nil }
+	if !slices.ContainsFunc(parts, lacksOrdinals) {
+		writeColumn(out.Ordinals, parts, (*segment.Field).StoredOrdinals, func(p *part, v int64) int64 { return int64(p.ordinals[v]) })
+	}
 	convert := func(_ *part, v int64) int64 { return v }
 	if name == segment.SeqNoField {
 		convert = func(p *part, v int64) int64 { return v + p.shift }

@@ -15,7 +15,7 @@ func (m *merger) writeTerms(field *segment.FieldWriter, all []*part) error {
 	for _, p := range slices.Backward(all) {
 		if terms := p.field.Terms(); terms != nil {
 			p.terms, recorded = terms.Iterator(), max(recorded, p.field.Postings())
-			if p.field.Ordinals() != nil {
+			if p.field.StoredOrdinals() != nil {
 				p.ordinals = make([]uint32, terms.Len())
 			}
 			queue = advance(slices.Insert(queue, 0, p), 0)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -139,6 +140,31 @@ func (r *Reader) RootOf(doc uint32) uint32 {
 	leaf := r.LeafWith(doc)
 	_, end := leaf.Segment.DocsOf(r.Version(doc).SeqNo)
 	return leaf.Base + end - 1
+}
+
+// LoadOrdinals gives a field a column of its terms in the segments that lack one. The pool pays for those.
+func (r *Reader) LoadOrdinals(field string, pool *memory.Pool) error {
+	for i := range r.Leaves {
+		if err := r.Leaves[i].Segment.Field(field).LoadOrdinals(pool); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// TermVisitor is given a term of a document, how often it occurs there, and where, if the field records that.
+type TermVisitor = func(term []byte, freq int, positions []uint32)
+
+// EachTermOf visits the terms that the write with a sequence number gave a field of its root document.
+// It takes time in proportion to the field's dictionary.
+func (r *Reader) EachTermOf(seqNo int64, field string, visit TermVisitor) {
+	for i := range r.Leaves {
+		s := r.Leaves[i].Segment
+		f := s.Field(field)
+		if first, end := s.DocsOf(seqNo); first < end && f.Terms() != nil {
+			f.Terms().EachOf(end-1, f.Postings() == document.Positions, visit)
+		}
+	}
 }
 
 func (r *Reader) hasChildren() bool {

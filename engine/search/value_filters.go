@@ -131,3 +131,25 @@ func (m *valueMatcher) anyOf(q Bool) (_ valuePredicate, ok bool) {
 		return slices.ContainsFunc(clauses, func(accepts valuePredicate) bool { return accepts(r, value) })
 	}, ok
 }
+
+// By returns the slice in which a document's part follows from a hash of its numbers, and not
+// from its id. A document with none is in no part.
+func (q Slice) By(source values.Source) Query {
+	test := blockTest(source, func(_ *values.Reader, rows []uint16, list *values.List, set *Bits) {
+		for at, n := range list.Values {
+			if q.holds(n) {
+				set.Set(uint32(rows[list.Owner(at)]))
+			}
+		}
+	})
+	return Where{Name: q.String(), Query: All{}, Test: test}
+}
+
+// holds hashes a number as Elasticsearch does, with variant 9 of David Stafford's mixer.
+func (q Slice) holds(n int64) bool {
+	z := uint64(n)
+	z = (z ^ z>>32) * 0x4cd6944c5cc20b6d
+	z = (z ^ z>>29) * 0xfc12c5b19d3259e9
+	hash := int(int32(z ^ z>>32))
+	return (hash%q.Max+q.Max)%q.Max == q.ID
+}

@@ -19,6 +19,7 @@ type Field struct {
 	terms             *Terms
 	norms             *Norms
 	numbers, ordinals *Column
+	loaded            fieldData
 	present           func() (*DocSet, error)
 }
 
@@ -104,8 +105,16 @@ func (f *Field) Numbers() *Column {
 }
 
 // Ordinals returns the column that holds each document's terms, as their
-// places in the term dictionary.
+// places in the term dictionary. See also LoadOrdinals.
 func (f *Field) Ordinals() *Column {
+	if f == nil || f.ordinals != nil {
+		return f.StoredOrdinals()
+	}
+	return f.loaded.column.Load()
+}
+
+// StoredOrdinals is Ordinals, if the segment's file holds them.
+func (f *Field) StoredOrdinals() *Column {
 	if f == nil {
 		return nil
 	}

@@ -165,6 +165,9 @@ func (s *Segment) Retain() { s.refs.Add(1) }
 // Release drops a reference, and unmaps the file with the last.
 func (s *Segment) Release() {
 	if s.refs.Add(-1) == 0 {
+		for _, f := range s.fields {
+			f.loaded.account.ReleaseAll()
+		}
 		s.region.Forget()
 		_ = s.mapping.Close() // unmapping fails only for a range that is not mapped
 	}

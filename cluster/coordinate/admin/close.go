@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/analyzer"
 )
 
 // Closed is the response to closing indices.
@@ -50,10 +52,45 @@ func SelectIndex(id state.IndexID) *coordinate.Selector {
 	return &coordinate.Selector{Names: []string{id.Name}, AllowClosed: true, NoAliases: true}
 }
 
-// Open opens the selected indices.
+// Open opens the selected indices. Their analyzers take the present contents of their files.
 func (s *IndexService) Open(ctx context.Context, selector *coordinate.Selector, activeShards *int, t Timeouts) (Started, error) {
+	if err := s.rereadLists(ctx, selector, t); err != nil {
+		return Started{}, err
+	}
 	acknowledged, ids, err := s.setClosed(ctx, selector, false, t)
 	return Started{acknowledged, err == nil && s.committer.awaitCopies(ctx, ids, activeShards, t)}, err
+}
+
+// rereadLists reads the word files of closed indices again. A file that this node lacks keeps
+// its stored contents, because only the node that created the index had to have it.
+func (s *IndexService) rereadLists(ctx context.Context, selector *coordinate.Selector, t Timeouts) error {
+	if err := s.checkDestructive(ctx, selector); err != nil {
+		return err
+	}
+	_, indices, err := resolveIndices(ctx, s.master, selector)
+	if err != nil {
+		return err
+	}
+	node := s.master.Settings()
+	for _, ix := range indices {
+		if !ix.Closed {
+			continue
+		}
+		if err := coordinate.Blocked(coordinate.Manage, ix); err != nil {
+			return err
+		}
+		sources := slices.DeleteFunc(ix.Mapping.Settings().Analysis.Sources(), func(source analyzer.Source) bool {
+			return realPath(inConfig(node, source.Name)) == ""
+		})
+		lists, err := readLists(node, sources)
+		if len(lists) > 0 {
+			_, err = s.committer.Change(ctx, &state.ReloadLists{Index: ix.ID(), Lists: lists}, t)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *IndexService) setClosed(

@@ -83,12 +83,18 @@ func holdsSettings(data []byte) bool {
 	return slices.ContainsFunc(values.Names(), isSetting) || settingVariable().Match(data)
 }
 
+// inConfig resolves a path that may be relative to the config folder.
+func inConfig(node settings.Values, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(settings.PathConf.Get(node), path)
+}
+
 // isNodeData reports whether a file lies in a folder of data or snapshots that was put inside the config folder.
 func isNodeData(node settings.Values, path string) bool {
 	conf := settings.PathConf.Get(node)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(conf, path)
-	}
+	path = inConfig(node, path)
 	folders := append([]string{settings.PathData.Get(node)}, settings.PathRepo.Get(node)...)
 	return slices.ContainsFunc(folders, func(folder string) bool { return isBelow(conf, folder) && isBelow(folder, path) })
 }

@@ -95,19 +95,19 @@ func shardOf(ctx context.Context, s *state.State, q *fields.TermVectorsRequest) 
 }
 
 func readTermVectors(opened *coordinate.OpenShard, session *reading.Session, q *fields.TermVectorsRequest) (*TermVectors, error) {
-	v, source, start := &TermVectors{Index: session.Index, ID: q.ID}, q.Document, time.Now()
-	if source == nil {
+	v, doc, start := &TermVectors{Index: session.Index, ID: q.ID}, reading.Document{Source: q.Document}, time.Now()
+	if q.Document == nil {
 		stored, found, err := opened.Get(session.Context, []byte(q.ID), q.Realtime)
 		if err != nil || !found {
 			return v, err
 		}
-		v.Version, source = stored.Version.Version, stored.Source
+		v.Version, doc = stored.Version.Version, opened.Held(session.Context, &stored)
 		if q.Version != nil && *q.Version != v.Version {
 			why := fmt.Sprintf("version conflict, current version [%d] is different than the one provided [%d]", v.Version, *q.Version)
 			return nil, coordinate.VersionConflict(opened.Copy.ID(), []byte(q.ID), why)
 		}
 	}
-	fields, err := q.TermVectors(session, source)
+	fields, err := q.TermVectors(session, &doc)
 	v.Found, v.Fields, v.Took = true, &fields, time.Since(start).Milliseconds()
 	return v, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/engine/memory"
 )
 
@@ -40,6 +41,8 @@ type Document struct {
 	Found bool          `json:",omitempty"`
 	Err   *compat.Error `json:",omitempty"`
 	JSON  []byte        `json:"-"`
+
+	Unsourced map[string]query.Unsourced `json:",omitempty"` // if the get asked for them
 }
 
 var action = transport.NewAction[request, response]("get")

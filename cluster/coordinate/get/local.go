@@ -93,7 +93,16 @@ func read(ctx context.Context, opened *coordinate.OpenShard, g *bulk.Get, option
 	if !options.SourceOnly {
 		text = append(text, '}')
 	}
-	return Document{Found: true, JSON: text, Err: coordinate.WireError(err)}, nil
+	doc := Document{Found: true, JSON: text, Err: coordinate.WireError(err)}
+	if !g.Unsourced {
+		return doc, nil
+	}
+	held := opened.Held(ctx, &stored)
+	err = opened.Copy.Read(func() (err error) {
+		doc.Unsourced, err = held.Unsourced(m)
+		return err
+	})
+	return doc, err
 }
 
 func appendName(dst []byte, g *bulk.Get) []byte {

@@ -148,7 +148,7 @@ func (s *Service) infoFromState(n *state.Node) *NodeInfo {
 
 func (s *Service) serveInfo(_ context.Context, r *InfoRequest) (*NodeInfo, error) {
 	n, system := s.infoFromState(s.Node.Self), strings.ToUpper(runtime.GOOS[:1])+runtime.GOOS[1:]
-	n.IndexingBuffer, n.Settings = settings.IndexBufferSize.Get(s.Settings), s.shownSettings().AppendJSON(nil, r.FlatSettings)
+	n.IndexingBuffer, n.Settings = settings.IndexBufferSize.Get(s.Settings), s.shownSettings(r.FlatSettings).AppendJSON(nil, r.FlatSettings)
 	n.OS = &osInfo{
 		RefreshMillis: 0, Name: system, PrettyName: system, Arch: runtime.GOARCH, Version: host.KernelVersion(),
 		Available: int64(runtime.NumCPU()), Allocated: int64(runtime.GOMAXPROCS(0)),
@@ -175,12 +175,16 @@ func (s *Service) serveInfo(_ context.Context, r *InfoRequest) (*NodeInfo, error
 }
 
 // shownSettings are those given at start-up, less secrets, and those that clients expect of any node.
-func (s *Service) shownSettings() settings.Values {
+func (s *Service) shownSettings(flat bool) settings.Values {
 	shown := s.Settings.Filter(func(name string) bool {
 		return !strings.Contains(name, "password") && !strings.Contains(name, "secret")
 	})
 	if settings.PathRepo.IsSet(shown) { // typed clients take only an array
 		shown[settings.PathRepo.Name] = settings.Value{List: append([]string{}, settings.PathRepo.Get(shown)...)}
+	}
+	isAttribute := func(name string) bool { return strings.HasPrefix(name, "node.attr.") }
+	if !flat && len(shown.Filter(isAttribute)) == 0 { // the Java client requires the object
+		shown["node.attr"] = settings.Value{EmptyGroup: true}
 	}
 	return settings.Values{}.Merge(shown).Merge(settings.Values{
 		settings.ClusterName.Name: settings.Text(settings.ClusterName.Get(s.Settings)),

@@ -60,8 +60,10 @@ type Job struct {
 	*reindex.Request
 	Options
 	compiled *script.Compiled
-	tls      *tls.Config // for a remote source
-	workers  []*worker
+	// compileErr fails the task and not the request, so that a client that does not wait still gets a task.
+	compileErr error
+	tls        *tls.Config // for a remote source
+	workers    []*worker
 
 	mu      sync.Mutex // guards PerSecond, touched, and what each worker counts
 	touched map[string]bool
@@ -86,9 +88,7 @@ func (s *Service) NewJob(ctx context.Context, q *reindex.Request, o Options) (j 
 		}
 	}
 	if q.Script != nil {
-		if j.compiled, err = q.Script.Compile(script.Update, current.Script); err != nil {
-			return nil, err
-		}
+		j.compiled, j.compileErr = q.Script.Compile(script.Update, current.Script)
 	}
 	for slice := range j.Slices {
 		j.workers = append(j.workers, &worker{Job: j, slice: slice, wake: make(chan struct{}, 1)})
@@ -169,6 +169,9 @@ func (j *Job) Rethrottle(perSecond float64) {
 
 // Run returns the response and its status, which is that of the worst failure.
 func (j *Job) Run(t *tasks.Task) (response []byte, status int, err error) {
+	if j.compileErr != nil {
+		return nil, 0, j.compileErr
+	}
 	start, errs := time.Now(), make([]error, len(j.workers))
 	coordinate.AtMost(len(j.workers), len(j.workers), func(i int) { errs[i] = j.workers[i].run(t.Context) })
 	if err := cmp.Or(errs...); err != nil && !t.Cancelled() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/taut-search/taut/cluster/cache"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/phases"
 	"github.com/taut-search/taut/dsl/searchrequest"
 )
@@ -29,6 +30,7 @@ func (s *searchedShard) cacheKey(in searchrequest.Input, options phases.QueryOpt
 	hash := sha256.New()
 	err = json.NewEncoder(hash).Encode([]any{
 		in.Params, in.MaxBuckets, in.Purpose, in.Group, s.Resolved, s.RefuseExpensive, options.PreFilter,
+		s.Mapping.Field(mapping.IDField).DocValues,
 	})
 	hash.Write(in.Body)
 	hash.Sum(key.Request[:0])

@@ -105,10 +105,10 @@ func (s *Service) lookUp(ctx context.Context, r *Request, lookups []query.Lookup
 		switch {
 		case seen[l]:
 		case l.Index != "":
-			gets, wanted = append(gets, bulk.Get{Index: l.Index, ID: l.ID, Routing: l.Routing}), append(wanted, l)
+			gets, wanted = append(gets, getOf(l, l.Index)), append(wanted, l)
 		default: // each index that is searched has its own
 			for _, index := range indices {
-				gets, wanted = append(gets, bulk.Get{Index: index.Name, ID: l.ID, Routing: l.Routing}), append(wanted, l)
+				gets, wanted = append(gets, getOf(l, index.Name)), append(wanted, l)
 			}
 		}
 		seen[l] = true
@@ -119,9 +119,10 @@ func (s *Service) lookUp(ctx context.Context, r *Request, lookups []query.Lookup
 	documents, err := s.gets.Get(ctx, gets, coordinate.Preference{}, get.Options{Realtime: true, SourceOnly: true})
 	size := 0
 	for i, d := range documents {
-		fetched := query.Fetched{Lookup: wanted[i], Source: d.JSON}
+		fetched := query.Fetched{Lookup: wanted[i], Source: d.JSON, Unsourced: d.Unsourced}
 		size += len(d.JSON)
 		switch {
+		case d.Err != nil && fetched.IsExample && slices.Contains(missingExample, d.Err.Type):
 		case d.Err != nil:
 			return d.Err
 		case size > maxLookupBytes:
@@ -134,6 +135,15 @@ func (s *Service) lookUp(ctx context.Context, r *Request, lookups []query.Lookup
 		}
 	}
 	return err
+}
+
+// missingExample holds the errors for which more_like_this goes on without a document.
+var missingExample = []string{"index_not_found_exception", "version_conflict_engine_exception"}
+
+func getOf(l query.Lookup, index string) bulk.Get {
+	g := bulk.Get{Index: index, ID: l.ID, Routing: l.Routing, Unsourced: l.IsExample}
+	g.Version.Set, g.Version.Value = l.Version > 0, l.Version
+	return g
 }
 
 // withDocuments adds the documents that were looked up for all indices to those of one shard.

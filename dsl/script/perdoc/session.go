@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/painless"
 	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -35,6 +36,7 @@ type Session struct {
 	Mapping *mapping.Mapping
 	Reader  *search.Reader
 	Store   script.Store
+	Memory  *memory.Pool // any pool of the budget that pays for field data; nil for no limit
 	Index   string
 	Shard   int
 	// Context, if not nil, is checked periodically, since a block of slow scripts can take long.
@@ -55,7 +57,7 @@ type Session struct {
 func (s *Session) On(reader *search.Reader) *Session {
 	return &Session{
 		Mapping: s.Mapping, Reader: reader, Store: s.Store, Index: s.Index, Shard: s.Shard, Context: s.Context, Deadline: s.Deadline,
-		Clock: s.Clock, outer: s,
+		Clock: s.Clock, Memory: s.Memory, outer: s,
 	}
 }
 

@@ -32,11 +32,24 @@ func (s *Session) values(f *mapping.Field, chain []string) values.Source {
 			}
 		})
 	}
+	if f.UsesFieldData() {
+		if err := s.loadFieldData(f); err != nil {
+			s.Fail(err)
+			return values.Empty(values.Terms)
+		}
+	}
 	source := values.Column(f.Name, column.Kind.Type())
 	if f.Name == mapping.IndexField { // no document stores it
 		source.Missing = &values.Value{Term: []byte(s.Index)}
 	}
 	return source
+}
+
+func (s *Session) loadFieldData(f *mapping.Field) error {
+	if s.Memory == nil {
+		return s.Reader.LoadOrdinals(f.Name, nil)
+	}
+	return s.Reader.LoadOrdinals(f.Name, &s.Memory.Budget().Fielddata)
 }
 
 // formulaField is the session's painless.Fields. It offers the plain numbers that are stored.

@@ -96,8 +96,10 @@ func (c Centroid) ranks(before int64) (first, last float64) {
 }
 
 // Quantile returns the number that a share q of all are below, or NaN if there are none.
-func (d Digest) Quantile(q float64) float64 {
-	rank, before, previous := q*float64(d.Count()-1), int64(0), 0.0
+func (d Digest) Quantile(q float64) float64 { return d.atRank(q * float64(d.Count()-1)) }
+
+func (d Digest) atRank(rank float64) float64 {
+	before, previous := int64(0), 0.0
 	for i, c := range d {
 		first, last := c.ranks(before)
 		if rank < first && i > 0 {
@@ -127,6 +129,21 @@ func (d Digest) Share(x float64) float64 {
 		before, previous = before+c.Weight, last
 	}
 	return float64(before) / total
+}
+
+// CenteredQuantile is Quantile if each number stands in the middle of an equal share of the ranks.
+// Quantile puts the first and last at the very ends instead.
+func (d Digest) CenteredQuantile(q float64) float64 {
+	return d.atRank(float64(q*float64(d.Count())) - 0.5)
+}
+
+// SteppedShare is Share without interpolation between two numbers that are known exactly.
+func (d Digest) SteppedShare(x float64) float64 {
+	i, found := slices.BinarySearchFunc(d, x, func(c Centroid, x float64) int { return cmp.Compare(c.Mean, x) })
+	if !found && i > 0 && i < len(d) && d[i-1].Pure && d[i].Pure {
+		return float64(d[:i].Count()) / float64(d.Count())
+	}
+	return d.Share(x)
 }
 
 // Deviations returns the digest of each number's distance from x.
