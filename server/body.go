@@ -23,9 +23,14 @@ const (
 	optionalBody
 	requiredBody
 	requiredLines // a JSON value on each line
+	// These are required too. The write path reserves what their documents become.
+	oneDocument
+	documentLines
 )
 
-func (rule bodyRule) isRequired() bool { return rule == requiredBody || rule == requiredLines }
+func (rule bodyRule) isRequired() bool   { return rule >= requiredBody }
+func (rule bodyRule) hasLines() bool     { return rule == requiredLines || rule == documentLines }
+func (rule bodyRule) hasDocuments() bool { return rule == oneDocument || rule == documentLines }
 
 // smallBody is what fasthttp has read before a handler runs. Bodies up to this
 // size are not counted as in flight, so a flood of bulks starves no search.
@@ -57,7 +62,7 @@ func (b *bodyReader) read(x *exchange, rule bodyRule) error {
 		x.body, contentType = append(x.body, source...), x.params["source_content_type"]
 	}
 	x.body = slices.Delete(x.body, 0, len(x.body)-len(parse.TrimBOM(x.body)))
-	if rule == requiredLines {
+	if rule.hasLines() {
 		parse.BlankCommentsInLines(x.body)
 	} else {
 		parse.BlankComments(x.body)
@@ -70,9 +75,19 @@ func (b *bodyReader) read(x *exchange, rule bodyRule) error {
 		return nil
 	case rule == noBody:
 		return compat.IllegalArgument("request [%s %s] does not support having a body", header.Method(), x.http.URI().PathOriginal())
-	default:
-		return compat.CheckContentType(contentType)
 	}
+	if err := compat.CheckContentType(contentType); err != nil || rule.hasDocuments() {
+		return err
+	}
+	return x.holdParsed(x.body)
+}
+
+// holdParsed reserves what some JSON of the request takes once it is parsed.
+func (x *exchange) holdParsed(json []byte) error {
+	if len(json) <= smallBody {
+		return nil
+	}
+	return x.parsed.Reserve(parse.Footprint(json))
 }
 
 func (b *bodyReader) readStream(x *exchange) error {

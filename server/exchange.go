@@ -41,6 +41,7 @@ type exchange struct {
 	packed        []byte // the body as it came, if that was compressed
 	bodyRead      bool
 	inFlight      memory.Account // for the body, and the items that it is cut into
+	parsed        memory.Account // for what the body is parsed into
 	quota         *quota         // of reads or writes that it counts against; nil if neither
 	description   string         // the indices, if it is a task
 
@@ -70,6 +71,7 @@ func (s *Server) newExchange(c *fasthttp.RequestCtx) (x *exchange) {
 	}
 	x.http, x.ctx, x.status = c, s.ctx, http.StatusOK
 	x.inFlight.Pool, x.inFlight.Label = &s.Memory.InFlight, "<http_request>"
+	x.parsed.Pool, x.parsed.Label = &s.Memory.Requests, "parsed request"
 	return x
 }
 
@@ -79,6 +81,7 @@ func (s *Server) release(x *exchange) {
 		socket.holdResponse(x)
 	}
 	x.inFlight.ReleaseAll()
+	x.parsed.ReleaseAll()
 	x.output.ReleaseAll()
 	if x.quota != nil {
 		x.quota.release()

@@ -137,18 +137,21 @@ func TestPipelineThatEnlargesDocuments(t *testing.T) {
 	})
 }
 
+// blankDoc is long, but has no terms.
+func blankDoc(size int) string { return `{"a":"` + strings.Repeat(" ", size) + `"}` }
+
 func TestWhatCannotBeDividedIsRefused(t *testing.T) {
 	withLittleMemory(t, func(_ *testing.T, n *nodetest.Node) {
 		n.Do("PUT", "/a/_doc/1", padded(3<<20)).ExpectError(429, circuitBreaking, `"durability":"PERMANENT"`)
 		n.Do("GET", "/a/_doc/1", "").Expect(404)
-		n.Must("POST", "/a/_bulk", ndjson(`{"index":{}}`, `{}`, `{"index":{}}`, padded(3<<20), `{"index":{}}`, padded(1<<20))).
+		n.Must("POST", "/a/_bulk", ndjson(`{"index":{}}`, `{}`, `{"index":{}}`, padded(3<<20), `{"index":{}}`, blankDoc(1<<20))).
 			Expect(200, "items.*.index.status", "201,429,201")
 	})
 }
 
 func TestNoWriteOvertakesOneThatWasRefusedForNow(t *testing.T) {
 	n := nodetest.Start(t, smallNode...)
-	body := ndjson(`{"index":{"_id":"0"}}`, `{}`, `{"index":{"_id":"1"}}`, padded(1<<20), `{"index":{"_id":"1"}}`, `{}`)
+	body := ndjson(`{"index":{"_id":"0"}}`, `{}`, `{"index":{"_id":"1"}}`, blankDoc(1<<20), `{"index":{"_id":"1"}}`, `{}`)
 	other := n.Cluster.Memory.Requests.Open("another request")
 	other.Charge(8 << 20)
 	n.Must("POST", "/a/_bulk", body).Expect(200, "items.*.index.status", "201,429,429", "items.1.index.error.durability", "TRANSIENT")

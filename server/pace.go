@@ -38,13 +38,18 @@ func (r *deadlineReader) Read(p []byte) (int, error) {
 }
 
 func (c *conn) Write(p []byte) (written int, err error) {
-	for {
-		if err := c.SetWriteDeadline(time.Now().Add(c.counts.timeout)); err != nil {
+	// A blocked write tells only at its deadline how far it has come, so the wait is cut into parts.
+	const parts = 10
+	for late, strideEnd := 0, stride; ; late++ {
+		if err := c.SetWriteDeadline(time.Now().Add(c.counts.timeout / parts)); err != nil {
 			return written, err
 		}
 		n, err := c.TCPConn.Write(p[written:])
 		written += n
-		if n < stride || !errors.Is(err, os.ErrDeadlineExceeded) {
+		if written >= strideEnd {
+			late, strideEnd = 0, written+stride
+		}
+		if late == parts || !errors.Is(err, os.ErrDeadlineExceeded) {
 			return written, err
 		}
 	}

@@ -422,21 +422,21 @@ var routes = []route{
 	// writes.go
 	{
 		methods: "PUT POST", paths: "/{index}/_doc/{id}", needs: access.Add, handle: (*Server).indexDocument,
-		params: indexParams, body: requiredBody,
+		params: indexParams, body: oneDocument,
 	},
-	{methods: "POST", paths: "/{index}/_doc", needs: access.Add, handle: (*Server).indexDocument, params: indexParams, body: requiredBody},
+	{methods: "POST", paths: "/{index}/_doc", needs: access.Add, handle: (*Server).indexDocument, params: indexParams, body: oneDocument},
 	{
 		methods: "PUT POST", paths: "/{index}/_create/{id}", needs: access.Add, handle: (*Server).createDocument,
-		params: createParams, body: requiredBody,
+		params: createParams, body: oneDocument,
 	},
 	{
 		methods: "POST", paths: "/{index}/_update/{id}", needs: access.Update, handle: (*Server).updateDocument,
-		params: updateParams, body: requiredBody,
+		params: updateParams, body: oneDocument,
 	},
 	{methods: "DELETE", paths: "/{index}/_doc/{id}", needs: access.Delete, handle: (*Server).deleteDocument, params: deleteParams},
 	{
 		methods: "PUT POST", paths: "/_bulk /{index}/_bulk", needs: access.Write, handle: (*Server).bulk,
-		params: bulkParams, body: requiredLines,
+		params: bulkParams, body: documentLines,
 	},
 
 	// gets.go

@@ -7,7 +7,9 @@ import (
 
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/coordinate/searcher"
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mustache"
+	"github.com/taut-search/taut/dsl/parse"
 )
 
 var searchTemplateParams = slices.Concat(scatterParams, durations("scroll"), flags("typed_keys rest_total_hits_as_int explain profile"))
@@ -18,7 +20,11 @@ func (s *Server) fillTemplate(x *exchange, template *mustache.Search) ([]byte, e
 		return nil, err
 	}
 	template.Profile = template.Profile || x.params.flag("profile", false)
-	return template.Body(current.Script)
+	body, err := template.Body(current.Script)
+	if err != nil {
+		return nil, err
+	}
+	return body, x.parsed.Reserve(len(body) + parse.Footprint(body))
 }
 
 func (s *Server) templateBody(x *exchange) ([]byte, error) {
@@ -51,6 +57,9 @@ func (s *Server) multiSearchTemplate(x *exchange) error {
 		if err == nil {
 			r.Input.Body, r.ParseErr = s.fillTemplate(x, template)
 			r.FailsAlone = true
+		}
+		if compat.IsType(r.ParseErr, compat.CircuitBreakingType) {
+			return r.ParseErr
 		}
 		return err
 	})

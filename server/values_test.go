@@ -1,7 +1,6 @@
 package server_test
 
 import (
-	"bytes"
 	"testing"
 
 	"github.com/taut-search/taut/server/nodetest"

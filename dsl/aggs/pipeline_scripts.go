@@ -17,7 +17,11 @@ func (r *reducer) compile(source *script.Script, where *painless.Context) (*scri
 	if err := context.Cause(r.ctx); err != nil {
 		return nil, err
 	}
-	return source.Compile(where, r.scripts)
+	compiled, err := source.Compile(where, r.scripts)
+	if err == nil {
+		compiled.Memory = r.account.Pool
+	}
+	return compiled, err
 }
 
 // bucketsScript is a script that gets numbers of each bucket as parameters.

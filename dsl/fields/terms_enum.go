@@ -14,6 +14,7 @@ import (
 	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/lexicon"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // maxEnumerated bounds the size of an answer.
@@ -64,7 +65,7 @@ func ParseTermsRequest(body []byte) (*TermsRequest, error) {
 }
 
 // Terms returns a shard's first terms, and one more if there is one. A field that holds no keywords or addresses has none.
-func (q *TermsRequest) Terms(s *reading.Session) ([]string, error) {
+func (q *TermsRequest) Terms(s *reading.Session, account *memory.Account) ([]string, error) {
 	f := s.Mapping.Field(q.Field)
 	if out, err := FilterRulesOut(s, q.IndexFilter); out || err != nil || f == nil {
 		return nil, err
@@ -84,7 +85,7 @@ func (q *TermsRequest) Terms(s *reading.Session) ([]string, error) {
 	if q.After != nil {
 		start = append([]byte(*q.After), 0)
 	}
-	return lexicon.Open(s.Reader, f.Name).First(machine, start, q.Size+1), nil
+	return lexicon.Open(s.Reader, f.Name).First(machine, start, q.Size+1, &memory.Tally{Account: account})
 }
 
 // addresses reads all terms of an ip field, because they are ordered by their bytes and not by their text.

@@ -13,6 +13,7 @@ import (
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/source"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -21,6 +22,7 @@ type Shard struct {
 	Index    string
 	Mapping  *mapping.Mapping
 	Settings settings.Values
+	Memory   *memory.Pool // pays for long texts; may be nil
 	Compile  func(query.Query) (search.Query, error)
 	// Matches returns a test of the shard's documents. It is nil when percolated documents are highlighted.
 	Matches func(search.Query) func(doc uint32) bool
@@ -36,9 +38,10 @@ type Document struct {
 
 // Highlighter is a Request on one shard. It is for one goroutine.
 type Highlighter struct {
-	index  string
-	limit  int // the longest text that may be analysed
-	fields []*field
+	index   string
+	account memory.Account // for the text in hand
+	limit   int            // the longest text that may be analysed
+	fields  []*field
 }
 
 // field is a field that is highlighted.
@@ -54,6 +57,7 @@ type field struct {
 // Bind prepares to highlight what a query matches.
 func (q *Request) Bind(s Shard, matched search.Query) (*Highlighter, error) {
 	h := &Highlighter{index: s.Index, limit: settings.HighlightMaxAnalyzedOffset.Get(s.Settings)}
+	h.account.Pool, h.account.Label = s.Memory, "highlighting"
 	byQuery := map[query.Query]*patterns{nil: {shard: &s, query: matched, alwaysMatches: true}}
 	for i := range q.fields {
 		o := &q.fields[i]
@@ -124,6 +128,7 @@ func (f *field) bind(m *mapping.Mapping, p *patterns) (err error) {
 func (h *Highlighter) Append(dst []byte, prefix string, doc *Document) ([]byte, error) {
 	t := getText()
 	defer t.release()
+	defer h.account.ReleaseAll()
 	for _, f := range h.fields {
 		if len(f.markers) == 0 && f.noMatchSize <= 0 {
 			continue
@@ -162,6 +167,10 @@ func (h *Highlighter) read(f *field, doc *Document, t *text) error {
 			length, f.name, doc.Doc, h.index, settings.HighlightMaxAnalyzedOffset.Name, h.limit)
 	case limit == 0:
 		limit = math.MaxInt32
+	}
+	const bytesPerUnit = 32 // with its share of the tokens, their spans and the marks
+	if err := h.account.Ensure(bytesPerUnit * min(t.length(), limit)); err != nil {
+		return err
 	}
 	if f.kind == "plain" && len(f.markers) == 0 { // its excerpt still ends at a token
 		return t.analyze(f.Field, limit)

@@ -47,10 +47,11 @@ func (o *Options) bindExtras(s *reading.Session, matched reading.Compiled) (e *e
 
 // highlightShard describes the shard to a highlighter. own is false for the documents of a percolate query.
 func highlightShard(s *reading.Session, own bool) highlight.Shard {
-	shard := highlight.Shard{Index: s.Index, Mapping: s.Mapping, Settings: s.Settings, Compile: func(q query.Query) (search.Query, error) {
+	shard := highlight.Shard{Index: s.Index, Mapping: s.Mapping, Settings: s.Settings, Memory: s.Memory}
+	shard.Compile = func(q query.Query) (search.Query, error) {
 		compiled, err := s.Compile(q, nil)
 		return compiled.Query, err
-	}}
+	}
 	if own {
 		shard.Matches = func(q search.Query) func(uint32) bool {
 			p := s.Prepare(q, false)

@@ -15,13 +15,16 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mustache"
 	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/script"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // Catalog finds what pipelines refer to by name.
 type Catalog struct {
 	Pipeline func(id string) (*Pipeline, error) // nil and no error for one that does not exist
 	Scripts  script.Store
+	Memory   *memory.Pool // pays for large documents, and for what processors make of them; may be nil
 }
 
 // Document is a source with its metadata, such as _index, among its keys.
@@ -47,8 +50,26 @@ var MetadataKeys = []string{
 	"_index", "_id", "_routing", "_version", "_version_type", "_if_seq_no", "_if_primary_term", "_dynamic_templates",
 }
 
-// NewDocument parses a source.
+// NewDocument parses a source. The caller must Release the result.
 func NewDocument(source []byte, catalog *Catalog, now time.Time) (*Document, error) {
+	d := &Document{catalog: catalog, ingest: painless.NewMap()}
+	d.ingest.Put("timestamp", painless.Time(now.UTC()))
+	d.m.UsePool(catalog.Memory)
+	err := d.m.Try(func() { d.m.Hold(parse.Footprint(source)) })
+	if err == nil {
+		d.ctx, err = parseSource(source)
+	}
+	if err != nil {
+		d.Release()
+		return nil, err
+	}
+	return d, nil
+}
+
+// Release gives back the memory that the document has reserved.
+func (d *Document) Release() { d.m.Release() }
+
+func parseSource(source []byte) (*painless.Map, error) {
 	root, err := painless.ParseJSON(source)
 	if err == nil && root.Map() == nil {
 		err = compat.IllegalArgument("Malformed content, must start with an object")
@@ -62,9 +83,7 @@ func NewDocument(source []byte, catalog *Catalog, now time.Time) (*Document, err
 				"Field [%s] is a metadata field and cannot be added inside a document. Use the index API request parameters.", key)
 		}
 	}
-	d := &Document{catalog: catalog, ctx: root.Map(), ingest: painless.NewMap()}
-	d.ingest.Put("timestamp", painless.Time(now.UTC()))
-	return d, nil
+	return root.Map(), nil
 }
 
 // SetMetadata sets one of MetadataKeys.

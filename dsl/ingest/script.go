@@ -33,6 +33,7 @@ func (o *options) script(key string, v painless.Value) *script.Script {
 
 func (d *Document) runScript(s *script.Compiled) painless.Value {
 	m := s.NewMachine(nil)
+	m.UsePool(d.catalog.Memory)
 	m.Set(1, painless.Ref(d.ctx))
 	result, err := m.Run()
 	d.m.Charge(m)

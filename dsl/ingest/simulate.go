@@ -8,6 +8,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // maxSimulated bounds the response to a simulation.
@@ -23,6 +24,8 @@ func Simulate(body []byte, p *Pipeline, verbose bool, catalog *Catalog) (respons
 		return nil, err
 	}
 	o := &options{Map: cmp.Or(request.Map(), painless.NewMap())}
+	account := memory.Account{Pool: catalog.Memory, Label: "simulation"}
+	defer account.ReleaseAll()
 	err = painless.Guard(func(*painless.Machine) {
 		if p == nil {
 			p = must(build("_simulate_pipeline", o.need("pipeline"), catalog.Scripts))
@@ -37,6 +40,8 @@ func Simulate(body []byte, p *Pipeline, verbose bool, catalog *Catalog) (respons
 			if len(response) > maxSimulated {
 				throw("the response to a simulation may have at most [%d] bytes", maxSimulated)
 			}
+			const copies = 3 // as it grows, and as it is sent
+			painless.Raise(account.Ensure(copies * len(response)))
 		}
 		response = append(response[:len(response)-1], "]}"...)
 	})
@@ -59,6 +64,7 @@ func sample(given painless.Value, catalog *Catalog) *Document {
 }
 
 func simulate(dst []byte, p *Pipeline, d *Document, verbose bool) []byte {
+	defer d.Release()
 	if verbose {
 		d.trace = new([]traced)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 const documentError = "document_parsing_exception"
@@ -27,6 +28,8 @@ type Document struct {
 	Templates map[string]string
 	// CheckQuery, if not nil, is given each value of a percolator field.
 	CheckQuery QueryCheck
+	// Account, if not nil, pays for a large document while it is analysed.
+	Account *memory.Account
 }
 
 // documentParser walks one document in one pass, straight into a writer. Parsers are pooled and
@@ -79,12 +82,17 @@ func (m *Mapping) Index(in *Document, doc *document.Doc) (addition []byte, err e
 func (p *documentParser) parse(m *Mapping, in *Document, doc *document.Doc) error {
 	p.writer, p.children, p.grown = p.root(), 0, 0
 	p.reset(m, doc)
+	allowed := allowanceFor(in)
+	p.use(allowed)
 	p.id, p.routing = in.ID, in.Routing
 	p.checkQuery = nil
 	if !p.accepted {
 		p.checkQuery = in.CheckQuery
 	}
 	err := p.Read(in.Source, p.document)
+	if allowed != nil && allowed.refusal != nil {
+		return allowed.refusal
+	}
 	if err == nil {
 		err = m.filterSource(in.Source, doc)
 	}

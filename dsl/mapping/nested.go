@@ -112,6 +112,7 @@ func (w *writer) open(n *Nested) *writer {
 	}
 	child := w.child
 	child.reset(w.mapping, w.doc.AddChild())
+	child.use(w.allowance)
 	child.id, child.routing, child.nested, child.offset = w.id, w.routing, n, w.offsets[n]
 	w.offsets[n]++
 	child.scratch = append(child.scratch[:0], n.Path...)

@@ -33,6 +33,8 @@ type writer struct {
 	once        []*Field               // see claim
 	suggestions []pendingSuggestion
 	categories  []ContextValue // by the name of a field that is some context's path
+	allowance   *allowance     // nil if nothing is reserved
+	reserved    int            // the footprint of doc that the allowance has counted
 
 	nesting
 }
@@ -44,7 +46,7 @@ func (w *writer) reset(m *Mapping, doc *document.Doc) {
 	for _, ordinal := range w.advanced {
 		w.positions[ordinal] = 0
 	}
-	w.mapping, w.doc = m, doc
+	w.mapping, w.doc, w.reserved = m, doc, 0
 	w.advanced, w.once, w.suggestions = w.advanced[:0], w.once[:0], w.suggestions[:0]
 	clear(w.ignored)
 	clear(w.keys)
@@ -80,6 +82,11 @@ func (w *writer) write(f *Field, value parse.Scalar) (*Field, error) {
 			return f, err
 		}
 		w.root().ignore(f)
+	}
+	if w.allowance != nil {
+		if err := w.reserve(0); err != nil {
+			return f, err
+		}
 	}
 	for _, multi := range f.multiFields {
 		if summary, ok := f.Values.(summarizer); ok && isStructure(value) && multi.Type != f.Type {

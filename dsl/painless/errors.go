@@ -41,11 +41,15 @@ func Throw(class, format string, args ...any) {
 	panic(&exception{class: classes[class], message: String(fmt.Sprintf(format, args...))})
 }
 
-// Check throws an IllegalArgumentException if err is not nil.
+// Check throws an IllegalArgumentException if err is not nil. A refusal of memory cannot be caught.
 func Check(err error) {
-	if err != nil {
-		Throw("IllegalArgumentException", "%s", compat.AsError(err).Reason)
+	if err == nil {
+		return
 	}
+	if compat.IsType(err, compat.CircuitBreakingType) {
+		Raise(err)
+	}
+	Throw("IllegalArgumentException", "%s", compat.AsError(err).Reason)
 }
 
 // Raise ends a Try, or a script, with an error as it is.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/parse"
 )
 
 func defineUtilities() {
@@ -170,8 +171,11 @@ func tokenizerMethods() Methods {
 // LoadJSON is ParseJSON inside a script.
 func LoadJSON(m *Machine, text string) Value {
 	m.Spend(len(text) / 4)
-	m.Allocate(8 * len(text))
-	v, err := ParseJSON([]byte(text))
+	const copies = 8
+	m.Allocate(copies * len(text))
+	data := []byte(text)
+	m.Hold(max(parse.Footprint(data)-copies*len(text), 0))
+	v, err := ParseJSON(data)
 	Check(err)
 	return v
 }

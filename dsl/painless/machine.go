@@ -3,6 +3,9 @@ package painless
 import (
 	"slices"
 	"unsafe"
+
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // The bounds on one run of a script.
@@ -16,6 +19,9 @@ const (
 	MaxMemory = 128 << 20
 	// maxDepth bounds Go's stack, in nested closures: some thousands of calls.
 	maxDepth = 40_000
+
+	// unreserved is what a run may take before it asks its pool.
+	unreserved = 256 << 10
 
 	bytesPerStep = 64
 	valueSize    = int(unsafe.Sizeof(Value{}))
@@ -36,6 +42,8 @@ type Machine struct {
 	at      int     // the offset in the source of what is running
 
 	loops, steps, memory, depth int
+	inputs                      int // bytes that the host holds for this run, which MaxMemory leaves out
+	account                     memory.Account
 
 	// Strings are joined in these, and what has been written never changes. Short
 	// ones have their own, so as not to come between a long one and its next piece.
@@ -52,15 +60,29 @@ func (p *Program) NewMachine(host any) *Machine {
 // Set gives a value to the context's variable at an index. It lasts through all later runs.
 func (m *Machine) Set(index int, v Value) { m.globals[index] = v }
 
-// Run returns the script's result, or a script_exception.
+// UsePool has the machine reserve what it takes. The pool may be nil, for no limit but MaxMemory.
+// Run gives the memory back when it ends. After Try, the caller must call Release.
+func (m *Machine) UsePool(pool *memory.Pool) { m.account.Pool, m.account.Label = pool, "script" }
+
+// Release gives back all that the machine has reserved.
+func (m *Machine) Release() { m.account.ReleaseAll() }
+
+// Run returns the script's result, a script_exception, or its pool's refusal.
 func (m *Machine) Run() (result Value, err error) {
 	defer func() {
-		if failure := recover(); failure != nil {
-			err = scriptError("runtime error", m.program.source, m.at, asException(failure).asError())
+		m.Release()
+		failure := recover()
+		if failure == nil {
+			return
+		}
+		cause := asException(failure).asError()
+		err = cause
+		if cause.Type != compat.CircuitBreakingType {
+			err = scriptError("runtime error", m.program.source, m.at, cause)
 		}
 	}()
 	m.locals, m.stack, m.result = m.globals, m.reserve, Null
-	m.loops, m.steps, m.memory, m.depth = 0, 0, 0, 0
+	m.loops, m.steps, m.memory, m.inputs, m.depth = 0, 0, 0, 0, 0
 	if m.program.main.body(m) != returned {
 		return m.program.main.returns.zero(), nil
 	}
@@ -104,9 +126,24 @@ func (m *Machine) Spend(steps int) {
 // Allocate counts bytes, before they are taken.
 func (m *Machine) Allocate(bytes int) {
 	m.memory += bytes
+	if m.memory > unreserved {
+		m.checkMemory()
+	}
+}
+
+// Hold reserves the bytes of an input, such as a parsed source, before it is made.
+func (m *Machine) Hold(bytes int) {
+	m.inputs += bytes
+	if m.inputs > unreserved {
+		m.checkMemory()
+	}
+}
+
+func (m *Machine) checkMemory() {
 	if m.memory > MaxMemory {
 		abort("painless_error", "The script took more than %d bytes of memory.", MaxMemory)
 	}
+	Raise(m.account.Ensure(m.memory + m.inputs))
 }
 
 func (m *Machine) iterate(steps int) {

@@ -106,6 +106,7 @@ const scriptGrace = 100 * time.Millisecond
 // planBounds sets how many hits the engine finds, how far it counts, and for how long.
 func (p *queryPhase) planBounds() error {
 	p.plan = p.session.Request(nil)
+	p.plan.Memory = p.options.Memory
 	p.plan.After, p.plan.TerminateAfter = p.options.After, int64(p.TerminateAfter)
 	if p.Size > 0 {
 		p.plan.Size = min(max(p.From+p.Size, p.RescoreWindow()), p.session.Reader.DocCount())

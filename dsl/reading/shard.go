@@ -31,7 +31,7 @@ type Shard struct {
 	Mapping                *mapping.Mapping
 	Settings               settings.Values // of the index
 	RefuseExpensive        bool            // search.allow_expensive_queries is false
-	Memory                 *memory.Pool    // pays for hits while they are rendered; nil for no limit
+	Memory                 *memory.Pool    // pays for scripts, and for hits while they are rendered; nil for no limit
 	StoredScripts          script.Store
 	Statistics             *search.Statistics // of all shards, for dfs_query_then_fetch
 	Resolved

@@ -13,6 +13,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/painless"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // The languages.
@@ -123,6 +124,8 @@ func (s *Script) Resolve(store Store) (*Script, error) {
 // Compiled is a script for one context. It is safe for concurrent use.
 type Compiled struct {
 	*painless.Program
+	// Memory, if not nil, pays for large runs. It must be set before the script is shared.
+	Memory *memory.Pool
 	params []byte
 }
 
@@ -143,7 +146,7 @@ func (s *Script) Compile(context *painless.Context, store Store) (*Compiled, err
 		return nil, compat.IllegalArgument("Cannot generate an empty script.")
 	}
 	program, err := programs.compile(s.Source, context)
-	return &Compiled{program, s.Params}, err
+	return &Compiled{Program: program, params: s.Params}, err
 }
 
 // Params returns a copy of the parameters, as a script may change them.
@@ -157,6 +160,7 @@ func (c *Compiled) Params() *painless.Map {
 // NewMachine returns a machine whose first variable holds the parameters.
 func (c *Compiled) NewMachine(host any) *painless.Machine {
 	m := c.Program.NewMachine(host)
+	m.UsePool(c.Memory)
 	if c.Uses("params") {
 		m.Set(0, painless.Ref(c.Params()))
 	}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // Write is a document as an update script sees it in ctx, and as the script leaves it.
@@ -36,6 +38,11 @@ func textOrNull(text string) painless.Value {
 
 // Apply runs a script of the Update context on the write.
 func (w *Write) Apply(s *Compiled, rules WriteRules) error {
+	account := memory.Account{Pool: s.Memory, Label: "source of a script"}
+	defer account.ReleaseAll()
+	if err := account.Ensure(parse.Footprint(w.Source)); err != nil {
+		return err
+	}
 	source, err := painless.ParseJSON(w.Source)
 	if err != nil {
 		return err

@@ -35,7 +35,7 @@ func (h *Hits) size() (size int) {
 		return 0
 	}
 	for _, hit := range h.List {
-		size += sizeOf[search.Hit](1) + sizeOf[search.Value](len(hit.Values))
+		size += sizeOf[search.Hit](1) + sizeOf[search.Value](len(hit.Values)) + hit.TermBytes()
 	}
 	for _, loaded := range h.Loaded {
 		size += len(loaded)

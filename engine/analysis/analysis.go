@@ -41,6 +41,13 @@ var (
 // Analyze replaces out with the tokens of text. It fails only for a text that is at fault.
 func (a *Analyzer) Analyze(text string, out *Tokens) error {
 	out.limit, out.source, out.err = tokenLimit(len(text)), text, nil
+	out.granted = fewTokens
+	if out.Reserve != nil && len(text) > fewTokens {
+		out.reserve(countWords(text))
+		if out.err != nil {
+			return out.err
+		}
+	}
 	var rewrites []*Rewrite
 	for _, filter := range a.CharFilters {
 		rewrite := filter.Apply(text)

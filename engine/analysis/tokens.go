@@ -1,6 +1,9 @@
 package analysis
 
-import "errors"
+import (
+	"errors"
+	"unicode/utf8"
+)
 
 // ErrTooManyTokens stops an analysis whose output is out of all proportion to its input.
 var ErrTooManyTokens = errors.New("the analyzer makes too much of this text: " +
@@ -71,6 +74,8 @@ type Tokens struct {
 	List []Token
 	// Positions is how many the text takes up, with any gaps at its end.
 	Positions uint32
+	// Reserve, if not nil, is told when the list may grow to many tokens. An error ends the analysis.
+	Reserve func(tokens int) error
 
 	terms    []byte   // a copy of the text, then any terms that filters rewrote
 	spare    []Token  // the other half of a double buffer; see take
@@ -78,6 +83,7 @@ type Tokens struct {
 	payloads [][]byte
 	source   string // the text, before any character filter
 	limit    int
+	granted  int // tokens that need no further call of Reserve
 	err      error
 }
 
@@ -121,7 +127,36 @@ func (t *Tokens) full() bool {
 	if len(t.List) > t.limit || len(t.terms) > bytesPerToken*t.limit {
 		t.err = ErrTooManyTokens
 	}
+	if len(t.List) > t.granted {
+		t.reserve(len(t.List))
+	}
 	return t.err != nil
+}
+
+// fewTokens are not worth reserving.
+const fewTokens = 1 << 13
+
+// reserve asks for room for so many tokens, and for some more.
+func (t *Tokens) reserve(tokens int) {
+	t.granted = tokens + tokens/8
+	if t.Reserve != nil && t.err == nil {
+		t.err = t.Reserve(t.granted)
+	}
+}
+
+// countWords estimates the tokens of a tokenizer that does not call full: runs of letters and
+// digits, and each character of the scripts that have no spaces.
+func countWords(text string) (words int) {
+	inWord := false
+	for i := range len(text) {
+		c := text[i]
+		isWordByte := c >= utf8.RuneSelf || c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9'
+		if isWordByte && !inWord || c >= 0xE3 {
+			words++
+		}
+		inWord = isWordByte
+	}
+	return words
 }
 
 // take empties the list, and returns what it held for a filter to build the new one from.

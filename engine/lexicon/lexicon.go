@@ -11,6 +11,7 @@ import (
 
 	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -176,16 +177,25 @@ func (l *Lexicon) Matching(m automaton.Machine, start []byte) iter.Seq[*Entry] {
 }
 
 // First returns the least terms that a machine accepts, of those at or after start.
-func (l *Lexicon) First(m automaton.Machine, start []byte, count int) (terms []string) {
+func (l *Lexicon) First(m automaton.Machine, start []byte, count int, held *memory.Tally) (terms []string, err error) {
+	const copies = 4 // here, where shards are merged, and twice as JSON
 	for e := range l.Matching(m, start) {
 		term := string(e.Term())
 		if at, found := slices.BinarySearch(terms, term); at >= count {
 			e.EndSegment()
 		} else if !found {
-			terms = slices.Insert(terms, at, term)[:min(len(terms)+1, count)]
+			terms = slices.Insert(terms, at, term)
+			growth := len(term)
+			if len(terms) > count {
+				growth -= len(terms[count])
+				terms = terms[:count]
+			}
+			if err := held.Add(copies * growth); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return terms
+	return terms, nil
 }
 
 // After returns the least text that follows all that start with a prefix. No UTF-8 holds the byte that it adds.

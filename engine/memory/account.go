@@ -21,6 +21,8 @@ type Account struct {
 	// Committed makes every reservation succeed. It is for work that is bounded
 	// by a batch, and has gone too far to be answered with a refusal.
 	Committed bool
+	// Beside is what the same work holds on other accounts. It decides whether a refusal is permanent.
+	Beside int
 
 	held atomic.Int64
 }
@@ -37,7 +39,7 @@ func (a *Account) Reserve(bytes int) error {
 		a.Charge(bytes)
 		return nil
 	}
-	if err := a.Pool.reserve(int64(bytes), a.held.Load(), a.Label); err != nil {
+	if err := a.Pool.reserve(int64(bytes), a); err != nil {
 		return err
 	}
 	a.held.Add(int64(bytes))

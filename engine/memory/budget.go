@@ -146,23 +146,24 @@ func (p *Pool) Usage() Usage {
 	return Usage{Name: p.name, Used: p.used.Load(), Limit: limit.bytes, Overhead: limit.overhead, Refusals: p.refusals.Load()}
 }
 
-// reserve adds bytes to the pool for an account that already holds some, unless that passes a limit.
-func (p *Pool) reserve(bytes, held int64, label string) error {
-	used, own := p.used.Add(bytes), held+bytes
+// reserve adds bytes to the pool for an account, unless that passes a limit.
+func (p *Pool) reserve(bytes int64, a *Account) error {
+	used, own := p.used.Add(bytes), a.held.Load()+bytes
 	if limit := p.Limit(); used > limit && (!p.admitsOne || used > own) {
 		p.used.Add(-bytes)
 		p.refusals.Add(1)
-		return &LimitError{Pool: p.name, Label: label, Wanted: used, Limit: limit}
+		return &LimitError{Pool: p.name, Label: a.Label, Wanted: used, Limit: limit}
 	}
 	b := p.budget
 	total, limit := b.used(), b.limit.Load()
-	if total > limit && own <= limit {
+	couldFit := own+int64(a.Beside) <= limit
+	if total > limit && couldFit {
 		total -= b.Cache.evict(total - limit)
 	}
 	if total > limit {
 		p.used.Add(-bytes)
 		b.refusals.Add(1)
-		return &LimitError{Pool: TotalName, Label: label, Wanted: total, Limit: limit, Permanent: own > limit}
+		return &LimitError{Pool: TotalName, Label: a.Label, Wanted: total, Limit: limit, Permanent: !couldFit}
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 const (
@@ -47,6 +48,8 @@ type Request struct {
 	Deadline time.Time
 	// NewCollector, if not nil, is called once for each worker before any starts.
 	NewCollector func() Collector
+	// Memory, if not nil, pays for the terms that hits are sorted and collapsed by.
+	Memory *memory.Account
 }
 
 // Collector receives every live match, a block at a time. Blocks of one leaf

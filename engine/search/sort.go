@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/parallel"
 )
 
@@ -17,15 +18,16 @@ func (e *execution) sortByKeys() []Hit {
 	}
 	found := make([][]Hit, workers)
 	parallel.For(workers, 1, func(worker, _ int) {
-		memory := getScratch()
+		scratch := getScratch()
 		s := &sorter{execution: e, columns: make([]sortColumn, len(e.Sort))}
+		s.terms.Account = e.Memory
 		for i, leaf := range e.leavesBestFirst() {
 			if i%workers == worker {
-				s.sortLeaf(memory.open(e.reader, leaf))
+				s.sortLeaf(scratch.open(e.reader, leaf))
 			}
 		}
 		found[worker] = s.hits
-		memory.release()
+		scratch.release()
 	})
 	return e.firstOf(slices.Concat(found...))
 }
@@ -89,6 +91,7 @@ type sorter struct {
 	after   []sortCode // a row, as in topRows; nil if there is no After
 	set     Bits
 	rows    []uint16
+	terms   memory.Tally // of the hits, and those computed for the present leaf
 }
 
 func (s *sorter) sortLeaf(leaf *openLeaf) {
@@ -97,11 +100,14 @@ func (s *sorter) sortLeaf(leaf *openLeaf) {
 		return
 	}
 	for i := range s.columns {
-		s.columns[i].open(&s.Sort[i], leaf, s.execution)
+		s.columns[i].open(&s.Sort[i], leaf, s)
+	}
+	if s.stopped() {
+		return
 	}
 	s.kept.reset(s.Size, len(s.columns), s.Collapse != nil)
 	if s.Collapse != nil {
-		s.group.open(s.Collapse, leaf, s.execution)
+		s.group.open(s.Collapse, leaf, s)
 	}
 	if len(s.hits) == s.Size {
 		s.kept.limit = s.rowOf(&s.hits[s.Size-1])
@@ -243,7 +249,28 @@ func (s *sorter) keepHits() {
 		if s.Collapse != nil {
 			hit.Group = s.group.valueOf(row[keys+1])
 		}
+		if err := s.terms.Add(termCopies * hit.TermBytes()); err != nil {
+			s.fail(err)
+			return
+		}
 		s.hits = append(s.hits, hit)
 	}
 	s.hits = s.firstOf(s.hits)
+	kept := 0
+	for i := range s.hits {
+		kept += s.hits[i].TermBytes()
+	}
+	s.terms.Lower(termCopies * kept)
+}
+
+// termCopies is how often a hit's terms are held: by the hit, and where hits are merged or sent.
+const termCopies = 2
+
+// TermBytes returns the length of the terms among the hit's values.
+func (h *Hit) TermBytes() int {
+	size := len(h.Group.Term)
+	for i := range h.Values {
+		size += len(h.Values[i].Term)
+	}
+	return size
 }

@@ -44,28 +44,28 @@ type sortColumn struct {
 }
 
 // open moves to a leaf. The key is the same each time.
-func (c *sortColumn) open(key *SortKey, leaf *openLeaf, e *execution) {
+func (c *sortColumn) open(key *SortKey, leaf *openLeaf, s *sorter) {
 	*c = sortColumn{
-		SortKey: key, control: e.control, leaf: leaf, flip: -sortCode(oneIf(key.Descending)),
+		SortKey: key, control: s.control, leaf: leaf, flip: -sortCode(oneIf(key.Descending)),
 		codes: c.codes, reader: c.reader, list: c.list,
 	}
 	switch key.By {
 	case ByScore:
-		c.scorer = e.plan.scorer(leaf)
+		c.scorer = s.plan.scorer(leaf)
 	case ByValue:
-		c.openValues(e.plan)
+		c.openValues(s)
 	}
 	c.missing = c.codeOf(key.Missing)
 }
 
-func (c *sortColumn) openValues(p plan) {
+func (c *sortColumn) openValues(s *sorter) {
 	source := c.Source
 	source.Missing = nil
 	if c.reader == nil {
 		c.reader = source.NewReader(values.Options{})
 	}
 	if source.Terms && !source.Stored() {
-		c.computed = c.computeTerms(p)
+		c.computed = c.computeTerms(s.plan, &s.terms)
 		c.terms = c.computed
 	}
 	if source.Verbatim() {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/values"
 )
 
@@ -17,7 +18,8 @@ type computedTerms struct {
 	current int
 }
 
-func (c *sortColumn) computeTerms(p plan) *computedTerms {
+func (c *sortColumn) computeTerms(p plan, held *memory.Tally) *computedTerms {
+	const perDoc = 80 // its entries in docs, values and sorted
 	t := new(computedTerms)
 	var all []uint16
 	for block, matches := range blocksOf(p.matcher(c.leaf)) {
@@ -28,6 +30,10 @@ func (c *sortColumn) computeTerms(p plan) *computedTerms {
 			c.read(block, rows)
 			for _, own := range c.list.ByDoc(len(rows)) {
 				v := c.termOf(own)
+				if err := held.Add(perDoc + len(v.Term)); err != nil {
+					c.control.fail(err)
+					return new(computedTerms)
+				}
 				t.values = append(t.values, v)
 				t.sorted = append(t.sorted, v.Term)
 			}

@@ -81,14 +81,14 @@ func (s *Service) scatter(ctx context.Context, plan *coordinate.Plan, requestFor
 
 func (s *Service) serve(ctx context.Context, r *request) (*response, error) {
 	reply := &response{Shards: make([]shardResponse, len(r.Shards))}
-	account, size := memory.Account{Pool: &s.node.Memory.Requests, Label: "term vectors"}, 0
+	account, size := memory.Account{Pool: &s.node.Memory.Requests, Label: "terms"}, 0
 	defer account.ReleaseAll()
 	for i := range r.Shards {
 		q, a := &r.Shards[i], &reply.Shards[i]
 		if q.MaxBytes > 0 && size >= q.MaxBytes {
 			break
 		}
-		err := s.serveShard(ctx, r, q, a)
+		err := s.serveShard(ctx, r, q, a, &account)
 		if err == nil && a.TermVectors != nil {
 			size += a.TermVectors.size()
 			if err = account.Ensure(size); err != nil {
@@ -100,7 +100,7 @@ func (s *Service) serve(ctx context.Context, r *request) (*response, error) {
 	return reply, nil
 }
 
-func (s *Service) serveShard(ctx context.Context, r *request, q *shardRequest, a *shardResponse) error {
+func (s *Service) serveShard(ctx context.Context, r *request, q *shardRequest, a *shardResponse, account *memory.Account) error {
 	local, err := s.node.Shards.Readable(ctx, q.Shard, r.StateVersion)
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (s *Service) serveShard(ctx context.Context, r *request, q *shardRequest, a
 		case q.TermVectors != nil:
 			a.TermVectors, err = readTermVectors(&opened, session, q.TermVectors)
 		case q.Terms != nil:
-			a.Words, err = q.Terms.Terms(session)
+			a.Words, err = q.Terms.Terms(session, account)
 		default:
 			a.RuledOut, err = fields.FilterRulesOut(session, q.Caps.IndexFilter)
 			if err == nil && q.Caps.OnlyFilled {

@@ -89,6 +89,9 @@ func (s *Service) NewJob(ctx context.Context, q *reindex.Request, o Options) (j 
 	}
 	if q.Script != nil {
 		j.compiled, j.compileErr = q.Script.Compile(script.Update, current.Script)
+		if j.compileErr == nil {
+			j.compiled.Memory = &s.Node.Memory.WriteBatches
+		}
 	}
 	for slice := range j.Slices {
 		j.workers = append(j.workers, &worker{Job: j, slice: slice, wake: make(chan struct{}, 1)})

@@ -29,14 +29,21 @@ type searchContext struct {
 	pinned    bool
 	owner     string // the only user who can find it
 	searchedShard
-	expiry   *time.Timer // guarded by contexts.mu
-	openSpan meter.Span  // measures how long a scroll or a point in time stays open
+	expiry   *time.Timer    // guarded by contexts.mu
+	openSpan meter.Span     // measures how long a scroll or a point in time stays open
+	kept     memory.Account // for a scroll's request; released with the table's reference to the reader
 
 	inUse     sync.Mutex    // held from open or resume until finish; guards the rest
 	keepAlive time.Duration // between pages; 0 unless it is a scroll
 	hits      []search.Hit  // of the last query, or those of them that a fetch has left for the next
 	cursor    *search.Hit   // the last hit that was fetched
 	pageStart *search.Hit   // the cursor at the last query
+}
+
+// release gives up what the table holds of the context.
+func (c *searchContext) release() {
+	c.kept.ReleaseAll()
+	c.Reader.Release()
 }
 
 func (c *searchContext) query(ctx context.Context, r *queryRequest, a *shardReply) error {

@@ -51,12 +51,12 @@ func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if cs.abandoned[c.requestID] {
-		c.Reader.Release()
+		c.release()
 		return context.Canceled
 	}
 	if c.request.Scroll {
 		if cs.scrolls >= maxScrolls {
-			c.Reader.Release()
+			c.release()
 			return compat.Errorf(http.StatusTooManyRequests, "too_many_scroll_contexts_exception",
 				"Trying to create too many scroll contexts. Must be less than or equal to: [%d]. "+
 					"This limit can be set by changing the [search.max_open_scroll_context] setting.", maxScrolls)
@@ -64,7 +64,7 @@ func (cs *contexts) open(c *searchContext, maxScrolls int) error {
 		cs.scrolls++
 	}
 	if c.pinned && len(cs.byID) >= maxPinned {
-		c.Reader.Release()
+		c.release()
 		return compat.Rejected("this node holds [%d] shards of points in time: close some", maxPinned)
 	}
 	c.Copy.Meters.Contexts.Add(1)
@@ -194,7 +194,7 @@ func (cs *contexts) owned(user string, ids []uint64) []uint64 {
 func (cs *contexts) free(ids []uint64) (freed int) {
 	for _, id := range ids {
 		if c := cs.remove(id); c != nil {
-			c.Reader.Release()
+			c.release()
 			freed++
 		}
 	}

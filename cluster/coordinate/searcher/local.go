@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/hits"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/phases"
 	"github.com/taut-search/taut/dsl/searchrequest"
 	"github.com/taut-search/taut/engine/memory"
@@ -31,6 +32,11 @@ func (s *Service) openShard(ctx context.Context, id state.ShardID, stateVersion 
 
 func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *nodeReply, err error) {
 	if r.parsed == nil && r.Input != nil {
+		parsed := memory.Account{Pool: &s.node.Memory.Requests, Label: "parsed request"}
+		defer parsed.ReleaseAll()
+		if err := parsed.Ensure(parse.Footprint(r.Input.Body)); err != nil {
+			return nil, err
+		}
 		if r.parsed, err = searchrequest.Parse(*r.Input); err != nil {
 			return nil, err
 		}
@@ -40,7 +46,7 @@ func (s *Service) serveQuery(ctx context.Context, r *queryRequest) (_ *nodeReply
 	}
 	defer s.admission.leave()
 	if !r.local {
-		r.account = s.node.Memory.Requests.Open("aggregations")
+		r.account = s.node.Memory.Requests.Open(resultsLabel)
 		defer r.account.ReleaseAll() // the results have been encoded by then
 	}
 	if len(r.Shards) > 1 {
@@ -127,6 +133,14 @@ func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef)
 		c.RefuseExpensive = !settings.AllowExpensiveQueries.Get(s.node.Master.Settings())
 	}
 	c.Resolved = withDocuments(ref.Resolved, r.Documents)
+	if c.request.Scroll {
+		// A scroll keeps its request, of which this node's shards share one copy.
+		c.kept.Pool, c.kept.Label = &s.node.Memory.Requests, "scroll"
+		if err := c.kept.Ensure((len(c.input.Body) + parse.Footprint(c.input.Body)) / len(r.Shards)); err != nil {
+			c.Close()
+			return nil, err
+		}
+	}
 	return c, s.contexts.open(c, settings.MaxOpenScrollContexts.Get(s.node.Master.Settings()))
 }
 

@@ -82,7 +82,7 @@ type Request struct {
 	FailsAlone bool
 
 	parsed  *searchrequest.Request
-	account *memory.Account // nil unless it aggregates
+	account *memory.Account // for aggregations and sort values
 	only    *int            // the one shard of each index to visit
 	resolved
 }
@@ -126,6 +126,8 @@ func (s *Service) parse(r *Request) (err error) {
 	return nil
 }
 
+const resultsLabel = "aggregations and sort values"
+
 func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, error) {
 	current, err := coordinate.CurrentState(ctx, s.node.Master)
 	if err != nil {
@@ -135,10 +137,8 @@ func (s *Service) search(ctx context.Context, dst []byte, r *Request) ([]byte, e
 		r.Output = &memory.Output{Account: memory.Account{Pool: &s.node.Memory.Requests, Label: "response"}}
 		defer r.Output.ReleaseAll()
 	}
-	if r.parsed.Aggs != nil {
-		r.account = s.node.Memory.Requests.Open("aggregations")
-		defer r.account.ReleaseAll()
-	}
+	r.account = s.node.Memory.Requests.Open(resultsLabel)
+	defer r.account.ReleaseAll()
 	if r.parsed.PointInTime != nil {
 		return s.searchPinned(ctx, dst, r, current)
 	}

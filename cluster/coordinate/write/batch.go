@@ -13,6 +13,7 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/bulk"
+	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/memory"
@@ -27,6 +28,8 @@ const (
 	freeRetries = 32
 	// fetchedCopies is how often a source that an update returns is held on its way to the client.
 	fetchedCopies = 4
+	// requestCopies is how often other pools count a source: in the request's body, and as a write on a primary.
+	requestCopies = 2
 )
 
 // primaryBatch turns ops into engine writes on one primary, and their results into outcomes.
@@ -80,6 +83,12 @@ func (b *primaryBatch) write(ctx context.Context, ops []*Op) (done int, _ error)
 		if err == nil {
 			err = b.reserve()
 		}
+		if err == nil {
+			if err := b.parse(ctx); err != nil {
+				return 0, err
+			}
+			err = b.reserveAnalysed()
+		}
 		if err != nil {
 			refusal := compat.AsError(err)
 			failAll(ops, refusal)
@@ -87,9 +96,6 @@ func (b *primaryBatch) write(ctx context.Context, ops []*Op) (done int, _ error)
 				b.refusal = refusal
 			}
 			break
-		}
-		if err := b.parse(ctx); err != nil {
-			return 0, err
 		}
 		for i := range b.steps {
 			if b.steps[i].writes() {
@@ -115,7 +121,24 @@ func (b *primaryBatch) reserve() error {
 		sources += len(b.steps[i].write.Source)
 		b.fetchedBytes += len(b.steps[i].op.fetched)
 	}
+	b.account.Beside = requestCopies * sources
 	return cmp.Or(b.account.Ensure(engine.WriteCopies*sources), b.fetched.Ensure(fetchedCopies*b.fetchedBytes))
+}
+
+// reserveAnalysed accounts for documents that have turned out larger than their sources suggested.
+// If one step was refused memory for now, so are all, which keeps their order when they are sent again.
+func (b *primaryBatch) reserveAnalysed() error {
+	size := 0
+	for i := range b.steps {
+		s := &b.steps[i]
+		if s.err != nil && s.err.Type == compat.CircuitBreakingType && !s.err.IsPermanent() {
+			return s.err
+		}
+		if s.writes() && !s.write.Delete {
+			size += mapping.SourceCopies*len(s.write.Source) + s.write.Doc.WriteFootprint()
+		}
+	}
+	return b.account.Ensure(size)
 }
 
 // logSlow charges each document with its own parsing, and with an equal share of

@@ -155,6 +155,7 @@ func (op *Op) runPipelines(current *state.State, catalog *ingest.Catalog, own in
 	if err != nil {
 		return err
 	}
+	defer d.Release()
 	op.copyMetadataTo(d)
 	visited := []string{op.Index}
 	for next := []string{cmp.Or(op.Pipeline, own.byDefault), own.final}; len(next) > 0; {

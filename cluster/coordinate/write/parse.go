@@ -54,7 +54,10 @@ func (b *primaryBatch) timeStep(s *preparedOp) {
 
 func (b *primaryBatch) parseStep(s *preparedOp) {
 	if w := &s.write; s.writes() && !w.Delete {
-		in := mapping.Document{ID: w.ID, Routing: w.Routing, Source: w.Source, Templates: s.op.Templates, CheckQuery: b.service.checkQuery}
+		in := mapping.Document{
+			ID: w.ID, Routing: w.Routing, Source: w.Source, Templates: s.op.Templates,
+			CheckQuery: b.service.checkQuery, Account: &b.account,
+		}
 		err := guardItem(b.service.log, func() (err error) {
 			s.addition, err = b.index.Mapping.Index(&in, w.Doc)
 			return err

@@ -97,6 +97,7 @@ func (s *Service) IngestStats() IngestStats {
 func (s *Service) Catalog(current *state.State) *ingest.Catalog {
 	return &ingest.Catalog{
 		Scripts: current.Script, Pipeline: func(id string) (*ingest.Pipeline, error) { return s.pipelines.find(current, id) },
+		Memory: &s.node.Memory.WriteBatches,
 	}
 }
 

@@ -73,9 +73,12 @@ func (b *primaryBatch) runScript(s *preparedOp, action string, version int64) {
 	}
 	compiled, err := s.op.Change.Script.Compile(script.Update, b.master.State().Script)
 	if err == nil {
+		compiled.Memory = &b.service.node.Memory.WriteBatches
 		err = ctx.Apply(compiled, scriptRules[action])
 	}
 	switch {
+	case compat.IsType(err, compat.CircuitBreakingType):
+		s.err = compat.AsError(err)
 	case err != nil:
 		s.err = compat.IllegalArgument("failed to execute script").CausedBy(err)
 	case ctx.Op == "noop":

@@ -67,7 +67,7 @@ func (c *runtimeField) compute(doc uint32) (numbers []int64, terms []string, err
 		c.session.Fail(c.compileErr)
 	} else if c.runner == nil {
 		c.session.Fail(withSource(c.session.Reader, c.leaf.Base+doc, c.readSource))
-	} else if _, err := c.runner.Try(doc); err != nil && !c.Runtime.IgnoresErrors {
+	} else if _, err := c.runner.Try(doc); err != nil && !c.ignores(err) {
 		c.session.Fail(err)
 	}
 	if len(c.numbers)+len(c.terms) > 1 {
@@ -75,6 +75,11 @@ func (c *runtimeField) compute(doc uint32) (numbers []int64, terms []string, err
 		slices.Sort(c.terms)
 	}
 	return c.numbers, c.terms, c.session.Err()
+}
+
+// ignores reports whether on_script_error covers a failure. A lack of memory is not the script's own.
+func (c *runtimeField) ignores(err error) bool {
+	return c.Runtime.IgnoresErrors && !compat.IsType(err, compat.CircuitBreakingType)
 }
 
 func (c *runtimeField) readSource(src []byte) error {

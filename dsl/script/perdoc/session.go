@@ -36,7 +36,7 @@ type Session struct {
 	Mapping *mapping.Mapping
 	Reader  *search.Reader
 	Store   script.Store
-	Memory  *memory.Pool // any pool of the budget that pays for field data; nil for no limit
+	Memory  *memory.Pool // pays for large runs, and its budget for field data; nil for no limit
 	Index   string
 	Shard   int
 	// Context, if not nil, is checked periodically, since a block of slow scripts can take long.
@@ -135,10 +135,14 @@ type Script struct {
 // Compile compiles a script for one of the contexts for documents.
 func (s *Session) Compile(source *script.Script, where *painless.Context) (*Script, error) {
 	compiled, err := source.Compile(where, s.Store)
-	if err == nil && (source.ID != "" || compiled.Varies()) {
+	if err != nil {
+		return &Script{session: s}, err
+	}
+	if source.ID != "" || compiled.Varies() {
 		s.Clock.Now()
 	}
-	return &Script{Compiled: compiled, session: s}, err
+	compiled.Memory = s.Memory
+	return &Script{Compiled: compiled, session: s}, nil
 }
 
 // Runner runs a script on documents of one leaf, on one goroutine.
@@ -167,6 +171,7 @@ func (s *Script) Open(leaf *search.Leaf) *Runner { return s.open(leaf, nil) }
 func (s *Script) open(leaf *search.Leaf, chain []string) *Runner {
 	r := &Runner{program: s.Program, usesScore: s.Uses("_score"), document: &document{session: s.session, leaf: leaf, chain: chain}}
 	r.Machine = s.Program.NewMachine(r)
+	r.UsePool(s.Memory)
 	r.Set(script.DocVariable, painless.Ref(r.document))
 	r.SetScore(0)
 	if s.Uses("params") {
