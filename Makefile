@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install dist run cluster test screenshots clients soak fuzz overload peaks lint bench pgo differential conformance
+.PHONY: build install dist run cluster test race screenshots clients soak fuzz overload peaks lint bench pgo differential conformance
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -29,6 +29,13 @@ cluster: build
 
 test:
 	go test -trimpath -pgo=off ./...
+
+# The packages with concurrent code, under the race detector. Of the server's tests, those that overlap requests.
+race:
+	go test -trimpath -pgo=off -race -timeout 20m ./engine ./engine/aggs ./engine/memory ./engine/merge ./engine/parallel \
+		./engine/search ./engine/translog ./engine/values ./cluster/...
+	go test -trimpath -pgo=off -race -timeout 20m ./server -run '$(RACE_TESTS)'
+RACE_TESTS = Concurrent|Scroll|Async|Cancel|Stop|Abandon|Task
 
 # Renews docs/console.png, and puts pictures of each view, light and dark, in bin/screenshots.
 screenshots:

@@ -10,6 +10,7 @@ import (
 const (
 	responsesDivisor    = 4
 	asyncResultsDivisor = 20
+	scrollsDivisor      = 5
 )
 
 // newBudget returns a node's memory budget, with the limits that it starts with.
@@ -23,6 +24,7 @@ func newBudget(values settings.Values) *memory.Budget {
 	b.RequestCache.SetLimit(settings.RequestCacheSize.Get(values), 1)
 	b.Responses.SetLimit(nodeBytes/responsesDivisor, 1)
 	b.AsyncResults.SetLimit(nodeBytes/asyncResultsDivisor, 1)
+	b.Scrolls.SetLimit(nodeBytes/scrollsDivisor, 1)
 	setBreakers(b, values)
 	return b
 }

@@ -79,8 +79,8 @@ func TestParsedRequestsAreReserved(t *testing.T) {
 			last = n.Do("POST", "/a/_search?scroll=1m", terms(20_000))
 		}
 		expectNoRoom(t, last)
-		n.Must("DELETE", "/_search/scroll/_all", "")
 		n.Must("POST", "/a/_search", terms(20_000)).Expect(200, "hits.total.value", "1")
+		n.Must("DELETE", "/_search/scroll/_all", "")
 	})
 }
 

@@ -24,13 +24,14 @@ const Unlimited = math.MaxInt64
 // reservation is added first and checked afterwards, so two that race may both be
 // refused, but never both pass a limit.
 type Budget struct {
-	Requests     Pool // aggregations, hits, documents and responses that are being built
+	Requests     Pool // parsed requests, scripts, aggregations, hits, documents and responses that are being built
 	InFlight     Pool // request bodies, and the items that they are cut into
 	Primaries    Pool // writes that this node's primaries have yet to acknowledge
 	WriteBatches Pool // writes that are in pipelines, on their way to a primary, or being analysed there
 	Buffers      Pool // indexing buffers
 	Responses    Pool // responses that clients have yet to read
 	AsyncResults Pool // what async searches keep
+	Scrolls      Pool // the requests that open scrolls keep
 	Fielddata    Pool // cached tables that were computed from a whole field
 	RequestCache Pool // cached answers of shards
 
@@ -58,6 +59,7 @@ func New(nodeBytes int64) *Budget {
 	b.add(&b.Buffers, "indexing_buffers")
 	b.add(&b.Responses, "responses")
 	b.add(&b.AsyncResults, "async_search")
+	b.add(&b.Scrolls, "scrolls")
 	b.add(&b.Fielddata, "fielddata")
 	b.add(&b.RequestCache, "request_cache")
 	b.InFlight.admitsOne = true

@@ -135,7 +135,7 @@ func (s *Service) contextFor(ctx context.Context, r *queryRequest, ref shardRef)
 	c.Resolved = withDocuments(ref.Resolved, r.Documents)
 	if c.request.Scroll {
 		// A scroll keeps its request, of which this node's shards share one copy.
-		c.kept.Pool, c.kept.Label = &s.node.Memory.Requests, "scroll"
+		c.kept.Pool, c.kept.Label = &s.node.Memory.Scrolls, "scroll"
 		if err := c.kept.Ensure((len(c.input.Body) + parse.Footprint(c.input.Body)) / len(r.Shards)); err != nil {
 			c.Close()
 			return nil, err
