@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"strconv"
@@ -27,6 +28,16 @@ func circuitBreaking(refusal circuitBreak) *Error {
 		WithJSON("bytes_wanted", strconv.AppendInt(nil, wanted, 10)).
 		WithJSON("bytes_limit", strconv.AppendInt(nil, limit, 10)).
 		With("durability", durability)
+}
+
+// IsMemoryRefusal reports whether err refuses a request memory. A script's slow regular
+// expression has the same type, but is the client's fault.
+func IsMemoryRefusal(err error) bool {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Type == CircuitBreakingType && e.Status == http.StatusTooManyRequests
+	}
+	_, isRefusal := errors.AsType[circuitBreak](err)
+	return isRefusal
 }
 
 // IsPermanent reports whether the error refuses memory that even an idle node would not have.

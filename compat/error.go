@@ -66,13 +66,10 @@ func AsError(err error) *Error {
 	return Errorf(http.StatusInternalServerError, "exception", "%v", err)
 }
 
-// IsType reports whether err stands for an Error of the given Elasticsearch type.
+// IsType reports whether err is an Error of the given Elasticsearch type.
 func IsType(err error, errorType string) bool {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return e.Type == errorType
-	}
-	_, isRefusal := errors.AsType[circuitBreak](err)
-	return isRefusal && errorType == CircuitBreakingType
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Type == errorType
 }
 
 func (e *Error) Error() string {

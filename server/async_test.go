@@ -45,7 +45,7 @@ func TestAsyncSearchFromAnyNode(t *testing.T) {
 func TestAsyncSearchesAreBounded(t *testing.T) {
 	n := nodetest.Start(t, "node.memory_limit=20mb", "search.max_async_search_response_size=700kb")
 	for _, id := range []string{"1", "2"} {
-		n.Must("PUT", "/a/_doc/"+id+"?refresh", `{"t":"`+strings.Repeat("a ", 300<<10)+`"}`)
+		n.Must("PUT", "/a/_doc/"+id+"?refresh", blankDoc(600<<10))
 	}
 	n.Do("POST", submit+"&keep_on_completion", "").ExpectError(400, "illegal_argument_exception", "search.max_async_search_response_size")
 	id := n.Must("POST", submit+"&keep_on_completion&size=1", "").Get("id")

@@ -58,7 +58,7 @@ func (s *Server) multiSearchTemplate(x *exchange) error {
 			r.Input.Body, r.ParseErr = s.fillTemplate(x, template)
 			r.FailsAlone = true
 		}
-		if compat.IsType(r.ParseErr, compat.CircuitBreakingType) {
+		if compat.IsMemoryRefusal(r.ParseErr) {
 			return r.ParseErr
 		}
 		return err

@@ -186,7 +186,7 @@ func (d *Document) run(s *step) {
 	})
 	d.traceEnd(s, place, skipped, err)
 	switch {
-	case compat.IsType(err, compat.CircuitBreakingType): // what is stored must not depend on the node's load
+	case compat.IsMemoryRefusal(err): // what is stored must not depend on the node's load
 		painless.Raise(err)
 	case err == nil || s.ignoresFailure:
 		d.failed = nil

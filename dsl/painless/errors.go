@@ -46,7 +46,7 @@ func Check(err error) {
 	if err == nil {
 		return
 	}
-	if compat.IsType(err, compat.CircuitBreakingType) {
+	if compat.IsMemoryRefusal(err) {
 		Raise(err)
 	}
 	Throw("IllegalArgumentException", "%s", compat.AsError(err).Reason)

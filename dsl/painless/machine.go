@@ -77,7 +77,7 @@ func (m *Machine) Run() (result Value, err error) {
 		}
 		cause := asException(failure).asError()
 		err = cause
-		if cause.Type != compat.CircuitBreakingType {
+		if !compat.IsMemoryRefusal(cause) {
 			err = scriptError("runtime error", m.program.source, m.at, cause)
 		}
 	}()

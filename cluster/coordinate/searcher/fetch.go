@@ -48,7 +48,7 @@ func (g *gather) fetchFirstBatches(ctx context.Context) error {
 		g.fetch(ctx, node, positions, &message)
 	})
 	for i, target := range g.targets {
-		if len(g.page.Hits(i)) > 0 && compat.IsType(target.Err, compat.CircuitBreakingType) {
+		if len(g.page.Hits(i)) > 0 && compat.IsMemoryRefusal(target.Err) {
 			return target.Err
 		}
 	}

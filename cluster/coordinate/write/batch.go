@@ -76,7 +76,7 @@ func (b *primaryBatch) truncate() {
 func (b *primaryBatch) write(ctx context.Context, ops []*Op) (done int, _ error) {
 	for retries := 0; len(ops) > 0; retries++ {
 		err := b.prepare(ctx, ops, retries == 0)
-		if err != nil && !compat.IsType(err, compat.CircuitBreakingType) {
+		if err != nil && !compat.IsMemoryRefusal(err) {
 			return 0, err
 		}
 		ops, done = ops[:len(b.steps)], max(done, len(b.steps))
@@ -131,7 +131,7 @@ func (b *primaryBatch) reserveAnalysed() error {
 	size := 0
 	for i := range b.steps {
 		s := &b.steps[i]
-		if s.err != nil && s.err.Type == compat.CircuitBreakingType && !s.err.IsPermanent() {
+		if s.err != nil && compat.IsMemoryRefusal(s.err) && !s.err.IsPermanent() {
 			return s.err
 		}
 		if s.writes() && !s.write.Delete {

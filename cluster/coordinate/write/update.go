@@ -77,7 +77,7 @@ func (b *primaryBatch) runScript(s *preparedOp, action string, version int64) {
 		err = ctx.Apply(compiled, scriptRules[action])
 	}
 	switch {
-	case compat.IsType(err, compat.CircuitBreakingType):
+	case compat.IsMemoryRefusal(err):
 		s.err = compat.AsError(err)
 	case err != nil:
 		s.err = compat.IllegalArgument("failed to execute script").CausedBy(err)

@@ -79,7 +79,7 @@ func (c *runtimeField) compute(doc uint32) (numbers []int64, terms []string, err
 
 // ignores reports whether on_script_error covers a failure. A lack of memory is not the script's own.
 func (c *runtimeField) ignores(err error) bool {
-	return c.Runtime.IgnoresErrors && !compat.IsType(err, compat.CircuitBreakingType)
+	return c.Runtime.IgnoresErrors && !compat.IsMemoryRefusal(err)
 }
 
 func (c *runtimeField) readSource(src []byte) error {
