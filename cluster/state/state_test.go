@@ -163,7 +163,7 @@ func TestDeposedPrimaryIsRefused(t *testing.T) {
 func TestRacingFieldsGetOneType(t *testing.T) {
 	ids := []IndexID{{"a", "u"}}
 	put := func(fieldType string, dynamic bool) Command {
-		return &PutMapping{ids, fmt.Appendf(nil, `{"properties":{"f":{"type":%q}}}`, fieldType), dynamic}
+		return &PutMapping{Indices: ids, Mapping: fmt.Appendf(nil, `{"properties":{"f":{"type":%q}}}`, fieldType), Dynamic: dynamic}
 	}
 	s := must(t, new(State), &CreateIndex{Name: "a", UUID: "u"}, put("long", true), put("text", true))
 	if ix := s.Indices.Get("a"); ix.MappingVersion != 2 || string(ix.Mapping.JSON()) != `{"properties":{"f":{"type":"long"}}}` {
