@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"encoding/base64"
 	"flag"
 	"fmt"
 	"net/http"
@@ -240,6 +241,11 @@ func documentTrials() map[string]func(trial) {
 				series(13, ",", strings.ReplaceAll(group, "@", "#"))+`]}`))
 		},
 		"A file of words": func(c trial) { c.refuses("16mb", "PUT", "/new", filtered(`{"type":"stop","stopwords_path":"words"}`)) },
+		"A file in attachment: bytes unpacked and examined; memory; nesting in a PDF": func(c trial) {
+			c.Must("PUT", "/_ingest/pipeline/files", `{"processors":[{"attachment":{"field":"data"}}]}`)
+			file := base64.StdEncoding.EncodeToString([]byte("%PDF-1.4\n1 0 obj " + strings.Repeat("[", 102)))
+			c.refuses("100", "POST", "/a/_doc?pipeline=files", `{"data":"`+file+`"}`)
+		},
 		"Pipelines within pipelines; reroutes of a document": func(c trial) {
 			for i := range 102 {
 				c.Must("PUT", fmt.Sprint("/_ingest/pipeline/p", i), fmt.Sprintf(`{"processors":[{"pipeline":{"name":"p%d"}}]}`, i+1))

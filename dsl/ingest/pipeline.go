@@ -30,13 +30,13 @@ func init() { // not a plain initialiser: foreach refers back to the table
 		"sort": sortValues, "split": split,
 		"trim":      func(o *options) processor { return o.rewriting(compat.Trim) },
 		"uppercase": func(o *options) processor { return o.rewriting(painless.ToUpper) },
-		"uri_parts": uriParts,
+		"uri_parts": uriParts, "attachment": extractAttachment,
 		"urldecode": func(o *options) processor { return o.rewriting(urlDecode) }, "user_agent": userAgent,
 	}
 }
 
 // missingProcessors are processors of Elasticsearch that taut lacks. They are refused by name.
-var missingProcessors = strings.Fields(`attachment circle community_id enrich geo_grid geoip inference ip_location network_direction redact
+var missingProcessors = strings.Fields(`circle community_id enrich geo_grid geoip inference ip_location network_direction redact
 	registered_domain set_security_user terminate`)
 
 // Types lists the types of processors.
