@@ -57,20 +57,22 @@ func properties(fields ...string) string { return member("properties", object(fi
 const catalogAnalysis = `"analysis":{"filter":{"places":{"type":"synonym_graph","synonyms":["ny, new york, big apple","quick, lazy"]}},` +
 	`"normalizer":{"folded":{"type":"custom","filter":["lowercase","asciifolding"]}},` +
 	`"analyzer":{"places":{"tokenizer":"standard","filter":["lowercase","places"]},` +
+	`"shingled":{"tokenizer":"standard","filter":["lowercase","shingle"]},` +
 	`"parts":{"tokenizer":"whitespace","filter":["word_delimiter_graph","lowercase"]}}}`
 
 func catalog(g *generator) index {
 	ix := index{Settings: []string{catalogAnalysis}, Routing: "r", Mapping: object(properties(
-		field("title", "text", g.sometimes("norms", "false"), g.sometimes("analyzer", `"whitespace"`),
+		field("title", "text", g.sometimes("norms", "false"), g.sometimes("analyzer", `"whitespace"`, `"shingled"`),
 			member("fields", object(field("raw", "keyword", g.sometimes("ignore_above", "20"))))),
-		field("body", "text", g.sometimes("position_increment_gap", "0", "2"), g.sometimes("search_analyzer", `"places"`, `"parts"`),
+		field("body", "text", g.sometimes("position_increment_gap", "0", "2"), g.sometimes("search_analyzer", `"places"`, `"parts"`, `"shingled"`),
 			member("analyzer", `"standard"`)),
 		field("english", "text", member("analyzer", `"english"`)),
 		field("copied", "text", g.sometimes("similarity", `"boolean"`)), field("typed", "search_as_you_type"),
 		field("tag", "keyword", g.sometimes("normalizer", `"folded"`), g.sometimes("copy_to", `"copied"`)),
 		field("n", pick(g, "integer", "long", "short")), field("least", "integer"),
 		field("price", pick(g, "float", "double", "half_float")), field("scaled", "scaled_float", member("scaling_factor", 10)),
-		field("when", pick(g, "date", "date", "date_nanos")), field("flag", "boolean"), field("ip", "ip"), field("place", "geo_point"),
+		field("when", pick(g, "date", "date", "date_nanos"), g.sometimes("format", `"strict_date_optional_time || epoch_millis"`)),
+		field("flag", "boolean"), field("ip", "ip"), field("place", "geo_point"),
 		field("span", "integer_range"), field("rank", "rank_feature", g.sometimes("positive_score_impact", "false")),
 		field("topics", "rank_features"),
 		field("family", "join", member("relations", `{"parent":"child"}`)),

@@ -24,7 +24,8 @@ import (
 )
 
 var (
-	peerURL  = flag.String("peer", "", "URL of an OpenSearch or Elasticsearch, whose differential-* indices are replaced")
+	peerURL  = flag.String("peer", "", "URL of an OpenSearch or Elasticsearch, whose indices with the prefix are replaced")
+	prefix   = flag.String("prefix", "differential", "how the names of indices start")
 	requests = flag.Int("requests", 150, "requests of each family")
 	seed     = flag.Uint64("seed", 1, "seed of the first index")
 	shards   = flag.Int("shards", 1, "shards of each index")
@@ -54,11 +55,13 @@ var families = []family{
 
 // index is what both servers are given. Documents get the ids 1, 2, 3...
 type index struct {
-	Settings  []string `json:"settings"` // members of the settings object
-	Mapping   string   `json:"mapping"`
-	Documents []string `json:"documents"`
-	Routing   string   `json:"routing"` // of every document
-	Deleted   []int    `json:"deleted"`
+	Settings  []string      `json:"settings"` // members of the settings object
+	Mapping   string        `json:"mapping"`
+	Documents []string      `json:"documents"`
+	Routing   string        `json:"routing"` // of every document
+	Deleted   []int         `json:"deleted"`
+	Replaced  []replacement `json:"replaced,omitempty"`
+	Updated   []int         `json:"updated,omitempty"`
 	// RefreshEvery, if not 0, makes a segment of each so many documents.
 	RefreshEvery int `json:"refresh_every"`
 }
@@ -100,7 +103,8 @@ func TestDifferential(t *testing.T) {
 				t.Errorf("seed %d: %s\n%s %s", d.seed, d.text, d.request.Path, d.request.Body)
 				r.save(i, d)
 			}
-			t.Logf("%d requests: %d differ, %d refused by both, explained: %v", r.asked, len(r.differences), r.refused, r.explained)
+			t.Logf("%d requests, %d also in looser forms: %d differ, %d refused by both, explained: %v",
+				r.asked, r.loosened, len(r.differences), r.refused, r.explained)
 		})
 	}
 }
@@ -110,6 +114,7 @@ type run struct {
 	family
 	servers        [2]nodetest.Client
 	asked, refused int
+	loosened       int // of those asked, again in other forms
 	differences    []finding
 	explained      map[string]int
 	recorder       recorder
@@ -125,7 +130,8 @@ type finding struct {
 
 func (r *run) round(seed uint64) {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-	ix, name := r.index(g), fmt.Sprintf("/differential-%s-%d", r.name, os.Getpid())
+	variations := &generator{Rand: rand.New(rand.NewPCG(seed, 1))} // apart, so that they do not change a seed's requests
+	ix, name := variations.withHistory(r.index(g)), fmt.Sprintf("/%s-%s-%d", *prefix, r.name, os.Getpid())
 	for _, server := range r.servers {
 		ix.load(server, name)
 		defer server.Do("DELETE", name, "")
@@ -141,6 +147,13 @@ func (r *run) round(seed uint64) {
 		found := difference(ours, theirs)
 		if found == "" {
 			r.recorder.offer(q, theirs)
+			if variations.IntN(3) > 0 {
+				continue
+			}
+			r.loosened++
+			if loose, found := r.looseDifference(variations, name, q, [2]nodetest.Reply{ours, theirs}); found != "" {
+				r.differences = append(r.differences, finding{seed: seed, index: ix, request: loose, text: found})
+			}
 			continue
 		}
 		d := finding{seed: seed, index: ix, request: q, text: found, reason: explanation(q, ours, theirs)}
@@ -198,13 +211,14 @@ func (ix index) load(server nodetest.Client, name string) {
 		target += "&routing=" + ix.Routing
 	}
 	var bulk strings.Builder
-	for i, doc := range ix.Documents {
-		fmt.Fprintf(&bulk, "{\"index\":{\"_id\":\"%d\"}}\n%s\n", i+1, doc)
+	for i := range ix.Documents {
+		fmt.Fprintf(&bulk, "{\"index\":{\"_id\":\"%d\"}}\n%s\n", i+1, ix.firstVersion(i+1))
 		if i+1 == len(ix.Documents) || ix.RefreshEvery > 0 && (i+1)%ix.RefreshEvery == 0 {
 			server.Must("POST", target, bulk.String()).Expect(http.StatusOK, "errors", "false")
 			bulk.Reset()
 		}
 	}
+	ix.rewrite(server, target)
 	for _, id := range ix.Deleted {
 		server.Do("DELETE", fmt.Sprintf("%s/_doc/%d?routing=%s", name, id, ix.Routing), "")
 	}
@@ -217,8 +231,8 @@ func (r *run) save(number int, d finding) {
 	if *keep == "" {
 		return
 	}
-	text := fmt.Sprintf("# settings: %s\n# deleted: %v\nindex shards=%d\n%s\n%s\n----\n\nhits\n%s\n----\n",
-		object(ix.Settings...), ix.Deleted, *shards, ix.Mapping, strings.Join(ix.Documents, "\n"), q.Body)
+	text := fmt.Sprintf("# settings: %s\n# deleted: %v\n# replaced: %v\n# updated: %v\nindex shards=%d\n%s\n%s\n----\n\nhits\n%s\n----\n",
+		object(ix.Settings...), ix.Deleted, ix.Replaced, ix.Updated, *shards, ix.Mapping, strings.Join(ix.Documents, "\n"), q.Body)
 	if err := os.WriteFile(filepath.Join(*keep, fmt.Sprintf("%s-%d-%d", r.name, d.seed, number)), []byte(text), 0o600); err != nil {
 		r.Error(err)
 	}
