@@ -84,9 +84,8 @@ func TestHighAccuracyPercentiles(t *testing.T) {
 	n.Must("PUT", "/a/_doc/1?refresh", `{"n":[10,20,30,40]}`)
 	n.Do("POST", "/a/_search", `{"aggs":{
 		"p":{"percentiles":{"field":"n","percents":[5,25,50,95],"keyed":false,"tdigest":{"execution_hint":"high_accuracy"}}},
-		"r":{"percentile_ranks":{"field":"n","values":[12,20],"keyed":false,"tdigest":{"execution_hint":"high_accuracy"}}},
 		"b":{"boxplot":{"field":"n","execution_hint":"high_accuracy"}},"default":{"boxplot":{"field":"n"}}}}`).
-		Expect(200, "aggregations.p.values.*.value", "10.0,15.0,25.0,40.0", "aggregations.r.values.*.value", "25.0,37.5",
+		Expect(200, "aggregations.p.values.*.value", "10.0,15.0,25.0,40.0",
 			"aggregations.b.q1", "15.0", "aggregations.default.q1", "17.5")
 }
 

@@ -157,8 +157,6 @@ func (a *percentiles) valueAt(d sketch.Digest, point float64) float64 {
 	switch {
 	case a.ranks && a.hdr != nil:
 		return 100 * a.hdr.Share(d, point)
-	case a.ranks && a.hint == highAccuracy:
-		return 100 * d.SteppedShare(point)
 	case a.ranks:
 		return 100 * d.Share(point)
 	case a.hdr != nil:

@@ -137,15 +137,6 @@ func (d Digest) CenteredQuantile(q float64) float64 {
 	return d.atRank(float64(q*float64(d.Count())) - 0.5)
 }
 
-// SteppedShare is Share without interpolation between two numbers that are known exactly.
-func (d Digest) SteppedShare(x float64) float64 {
-	i, found := slices.BinarySearchFunc(d, x, func(c Centroid, x float64) int { return cmp.Compare(c.Mean, x) })
-	if !found && i > 0 && i < len(d) && d[i-1].Pure && d[i].Pure {
-		return float64(d[:i].Count()) / float64(d.Count())
-	}
-	return d.Share(x)
-}
-
 // Deviations returns the digest of each number's distance from x.
 func (d Digest) Deviations(x float64) Digest {
 	distances := slices.Clone(d)
