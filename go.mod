@@ -34,6 +34,7 @@ require (
 	github.com/hashicorp/raft-boltdb/v2 v2.3.1
 	github.com/klauspost/compress v1.21.0
 	github.com/mmcloughlin/geohash v0.10.0
+	github.com/peterstace/simplefeatures v0.50.0
 	github.com/pierrec/lz4/v4 v4.1.34
 	github.com/richardlehane/mscfb v1.0.10
 	github.com/twmb/murmur3 v1.2.2

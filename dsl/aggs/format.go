@@ -45,7 +45,7 @@ func (f *format) set(v *valueSpec, column mapping.Column, clock *mapping.Clock) 
 	case v.format == "":
 	case column.Kind == mapping.Unmapped:
 		f.decimal, _ = compat.ParseDecimalFormat(v.format) // it may be meant for dates
-	case column.Kind.HasTerms() || column.Kind == mapping.Boolean || column.Kind == mapping.GeoPoint:
+	case column.Kind.HasTerms() || column.Kind == mapping.Boolean || column.Kind.IsGeo():
 		err = compat.IllegalArgument("Field [%s] does not support custom formats", v.field)
 	default:
 		f.decimal, err = compat.ParseDecimalFormat(v.format)
@@ -56,6 +56,9 @@ func (f *format) set(v *valueSpec, column mapping.Column, clock *mapping.Clock) 
 // parseKey reads a value in a request.
 func (f *format) parseKey(value parse.Scalar) (key aggs.Key, err error) {
 	switch {
+	case f.Kind == mapping.GeoShape:
+		shape, err := parseShape(value)
+		return aggs.Key{Number: shape.Centroid.Point.Encode()}, err
 	case f.Kind == mapping.GeoPoint:
 		point, err := parsePoint(value)
 		return aggs.Key{Number: point.Normalized().Encode()}, err

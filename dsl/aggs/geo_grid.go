@@ -60,8 +60,13 @@ func (g *grid) options(p *parser, kind string) parse.Options {
 
 func (g *grid) touches(cell int64) bool { return g.bounds == nil || g.bounds.Overlaps(g.Box(cell)) }
 
-// cells returns the Source of the cells of a field's points.
+// cells returns the Source of the cells of a field's points or shapes.
 func (g *grid) cells(v *valueSpec, p *planner) (values.Source, error) {
+	if shapes, err := v.shapes(p); err != nil {
+		return values.Source{}, err
+	} else if shapes != nil {
+		return shapes.Cells(g.Grid, g.bounds), nil
+	}
 	c, err := v.resolve(p, points)
 	c.mapNumbers(document.Integer, func(point int64) (int64, bool) {
 		cell := g.Cell(geo.Decode(point))

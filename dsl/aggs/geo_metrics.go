@@ -8,7 +8,15 @@ import (
 // geoMetric is what geo_bounds and geo_centroid share.
 type geoMetric struct{ *valueSpec }
 
-func (e geoMetric) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
+func (e geoMetric) plan(n *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
+	switch shapes, err := e.shapes(p); {
+	case err != nil:
+		return nil, err
+	case shapes != nil && n.kind == "geo_centroid":
+		return &aggs.ShapeCentroid{Shapes: shapes}, nil
+	case shapes != nil:
+		return &aggs.GeoMetric{Source: shapes.Extremes()}, nil
+	}
 	c, err := e.resolve(p, points)
 	return &aggs.GeoMetric{Source: c.source}, err
 }

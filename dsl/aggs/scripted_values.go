@@ -26,7 +26,7 @@ type valueScript struct {
 func (v *valueSpec) scripted(p *planner, field values.Source, kind mapping.Kind) (values.Source, mapping.Kind, error) {
 	compiled, err := p.Scripts().Compile(v.script, perdoc.Aggregated)
 	s := valueScript{Script: compiled, scripts: p.Scripts(), to: kind, encoding: field.Encoding}
-	if kind == mapping.GeoPoint {
+	if kind.IsGeo() {
 		err = compat.IllegalArgument("value source of type [geopoint] is not supported by scripts")
 	}
 	if v.field != "" {

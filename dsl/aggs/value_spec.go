@@ -104,7 +104,7 @@ var (
 	dates     = acceptedKinds{mapping.Date, mapping.Double, mapping.Float, mapping.Integer, mapping.Boolean}
 	discrete  = acceptedKinds{mapping.Keyword, mapping.IP, mapping.Binary, mapping.Integer, mapping.Unsigned, mapping.Date, mapping.Boolean}
 	scalars   = slices.Concat(discrete, acceptedKinds{mapping.Double, mapping.Float})
-	anything  = slices.Concat(scalars, acceptedKinds{mapping.GeoPoint})
+	anything  = slices.Concat(scalars, acceptedKinds{mapping.GeoPoint, mapping.GeoShape})
 	points    = acceptedKinds{mapping.GeoPoint}
 	addresses = acceptedKinds{mapping.IP}
 )
@@ -160,6 +160,36 @@ func (v *valueSpec) resolve(p *planner, kinds acceptedKinds) (c shardValues, err
 		c.source.Missing = &values.Value{Number: key.Number, Term: key.Term}
 	}
 	return c, err
+}
+
+// shapes returns the columns of the field if it is a geo_shape, and otherwise nil.
+func (v *valueSpec) shapes(p *planner) (*values.ShapeColumns, error) {
+	f := p.Mapping.Field(v.field)
+	if f == nil || f.Type != "geo_shape" {
+		return nil, nil
+	}
+	if _, err := v.resolve(p, acceptedKinds{mapping.GeoShape}); err != nil {
+		return nil, err
+	}
+	columns := values.ShapesOf(f.Name)
+	if !v.missing.Given() {
+		return columns, nil
+	}
+	var err error
+	columns.Missing, err = parseShape(v.missing)
+	return columns, err
+}
+
+func parseShape(value parse.Scalar) (*geo.Shape, error) {
+	geometry, err := mapping.ParseGeometry(value)
+	shape := new(geo.Shape)
+	if err == nil && !geometry.Has(geo.CircleType) {
+		shape.Add(geometry)
+	}
+	if err == nil && shape.IsEmpty() {
+		err = compat.IllegalArgument("[%s] cannot stand in for a missing shape", value.Text)
+	}
+	return shape, err
 }
 
 // ofField returns the values of a field, which may be nil.

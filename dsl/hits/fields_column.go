@@ -29,6 +29,8 @@ func newDocValueField(name string, field *mapping.Field, format string, asFields
 	f := &docValueField{name: name, field: field, kind: column.Kind}
 	switch {
 	case err != nil:
+	case column.Kind == mapping.GeoShape:
+		err = compat.IllegalArgument("Field [%s] of type [geo_shape] has no doc values that can be shown; use [fields]", name)
 	case asFields && column.Kind == mapping.GeoPoint:
 		f.print, err = mapping.PointPrinter(format)
 	default:
@@ -41,7 +43,7 @@ func bindDocValues(s *reading.Session, requests []fieldRequest) (fields []*docVa
 	for _, request := range requests {
 		for _, name := range s.Mapping.Names(request.pattern) {
 			field := s.Mapping.Field(name)
-			if _, err := field.Column(); err != nil && compat.IsPattern(request.pattern) {
+			if column, err := field.Column(); (err != nil || column.Kind == mapping.GeoShape) && compat.IsPattern(request.pattern) {
 				continue
 			}
 			f, err := newDocValueField(name, field, request.format, false)

@@ -48,6 +48,8 @@ func (f *sortField) column(s *reading.Shard) (c sortColumn, err error) {
 	}
 	switch {
 	case err != nil:
+	case c.held == mapping.GeoShape:
+		err = compat.IllegalArgument("can't sort on geo_shape field")
 	case c.held == mapping.GeoPoint:
 		err = compat.IllegalArgument("can't sort on geo_point field without using specific sorting feature, like geo_distance")
 	case f.format != "" && !c.Kind.IsDate():

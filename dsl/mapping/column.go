@@ -32,6 +32,7 @@ const (
 	DateNanos
 	GeoPoint
 	Binary
+	GeoShape // the column has centroids, and values.ShapeColumns the rest
 )
 
 // Column describes a field's values. It is plain data that travels with a
@@ -63,6 +64,9 @@ func (k Kind) HasTerms() bool { return k == Keyword || k == IP || k == Binary }
 
 // IsDate reports whether the values are instants.
 func (k Kind) IsDate() bool { return k == Date || k == DateNanos }
+
+// IsGeo reports whether the values are points or shapes.
+func (k Kind) IsGeo() bool { return k == GeoPoint || k == GeoShape }
 
 // Encoding returns how the numbers are held.
 func (k Kind) Encoding() document.Encoding {

@@ -36,7 +36,7 @@ func (m *Mapping) Describe(patterns []string) (all []Description) {
 			hasColumn := f.DocValues && (ranges || f.Values.column().Kind != Unmapped)
 			all = append(all, Description{
 				Name: name, Target: f.Name, Type: cmp.Or(families[f.Type], f.Type),
-				Searchable:   f.Indexed || f.DocValues && f.Searchable() == nil,
+				Searchable:   f.Indexed || f.DocValues && (f.Searchable() == nil || f.Values.column().Kind.IsGeo()),
 				Aggregatable: hasColumn, Multi: f.parent != nil, Nested: f.nested != nil, Runtime: f.Runtime != nil, Meta: f.Meta(),
 			})
 		}

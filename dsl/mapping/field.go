@@ -31,12 +31,12 @@ func init() {
 		keywordType, wildcardType, constantKeywordType, binaryType, booleanType, ipType, dateType, dateNanosType,
 		byteType, shortType, integerType, longType, unsignedLongType, halfFloatType, floatType, doubleType, scaledFloatType,
 		integerRangeType, longRangeType, floatRangeType, doubleRangeType, dateRangeType, ipRangeType,
-		geoPointType, rankFeatureType, rankFeaturesType, percolatorType,
+		geoPointType, geoShapeType, rankFeatureType, rankFeaturesType, percolatorType,
 	}
 }
 
 // missingTypes are field types of Elasticsearch that taut lacks. They are refused by name.
-var missingTypes = strings.Fields(`aggregate_metric_double counted_keyword dense_vector geo_shape histogram
+var missingTypes = strings.Fields(`aggregate_metric_double counted_keyword dense_vector histogram
 	passthrough point semantic_text shape sparse_vector version`)
 
 func (t *fieldType) parameter(name string) *parameter {

@@ -41,7 +41,7 @@ func (m *Mapping) checkIndexSort() error {
 			return compat.IllegalArgument("cannot apply index sort to field [%s] under nested object", name)
 		case !f.DocValues:
 			return compat.IllegalArgument("docvalues not found for index sort field:[%s]", name)
-		case f.Values.column().Kind == Unmapped || f.Values.column().Kind == GeoPoint:
+		case f.Values.column().Kind == Unmapped || f.Values.column().Kind.IsGeo():
 			return compat.IllegalArgument("invalid index sort field:[%s]", name)
 		}
 	}

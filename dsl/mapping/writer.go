@@ -32,6 +32,7 @@ type writer struct {
 	seen        map[[2]uint32]struct{} // see addDistinct
 	once        []*Field               // see claim
 	suggestions []pendingSuggestion
+	shapes      []pendingShape
 	categories  []ContextValue // by the name of a field that is some context's path
 	allowance   *allowance     // nil if nothing is reserved
 	reserved    int            // the footprint of doc that the allowance has counted
@@ -48,6 +49,7 @@ func (w *writer) reset(m *Mapping, doc *document.Doc) {
 	}
 	w.mapping, w.doc, w.reserved = m, doc, 0
 	w.advanced, w.once, w.suggestions = w.advanced[:0], w.once[:0], w.suggestions[:0]
+	w.shapes = slices.Delete(w.shapes, 0, len(w.shapes))
 	clear(w.ignored)
 	clear(w.keys)
 	w.categories = w.categories[:0]
@@ -66,6 +68,7 @@ func (w *writer) finish(o *object, again bool) error {
 		value, _ := f.Constant()
 		w.addTerm(f, parse.Text(value).Bytes())
 	}
+	w.addShapes()
 	for i := range w.suggestions {
 		if err := w.suggestions[i].add(w); err != nil {
 			return err

@@ -25,7 +25,7 @@ func bindCollapse(c *searchrequest.Collapse, s *reading.Shard) (*search.SortKey,
 		return nil, 0, compat.Unsupported("Collapsing on the runtime field [%s]", c.Field)
 	case !f.DocValues && f.Type != "text":
 		return nil, 0, compat.IllegalArgument("cannot collapse on field `%s` without `doc_values`", c.Field)
-	case err != nil || f.Type == "text" || f.Name == mapping.IndexField || kind == mapping.GeoPoint || kind == mapping.Binary:
+	case err != nil || f.Type == "text" || f.Name == mapping.IndexField || kind.IsGeo() || kind == mapping.Binary:
 		return nil, 0, compat.IllegalArgument("collapse is not supported for the field [%s] of the type [%s]", c.Field, f.Type)
 	}
 	for _, g := range c.Inner {

@@ -18,7 +18,7 @@ const (
 	ignoringMalformed
 )
 
-// geoQuery matches the documents with a point inside a region.
+// geoQuery matches the documents with a point inside a region, or a shape that intersects it.
 type geoQuery struct {
 	common
 	kind, field    string
@@ -26,6 +26,8 @@ type geoQuery struct {
 	validation     validation
 	points         []geo.Point       // that describe the region
 	region         func() geo.Region // of the points, once they have been validated
+	// geometry is the same for a field of shapes. It is nil if the query takes none.
+	geometry func() geo.Geometry
 }
 
 func (q *geoQuery) parse(p *parser, table parse.Options, readField func() error) (Query, error) {
@@ -65,6 +67,8 @@ func (q *geoQuery) compile(c *Compiler) (search.Query, error) {
 		return search.None{}, nil
 	case f == nil:
 		return nil, c.errorf("failed to find geo field [%s]", q.field)
+	case f.Type == "geo_shape" && q.geometry != nil:
+		return c.related(f, q.kind, geo.NewPredicate(geo.Intersects, q.geometry()))
 	case f.Type != "geo_point":
 		return nil, c.errorf("Field [%s] is of unsupported type [%s] for [%s] query", f.Name, f.Type, q.kind)
 	}
@@ -90,15 +94,20 @@ func parseGeoDistance(p *parser) (Query, error) {
 		err = compat.IllegalArgument("distance must be greater than zero")
 	}
 	q.region = func() geo.Region { return geo.Circle{Centre: q.points[0], Radius: radius} }
+	q.geometry = func() geo.Geometry {
+		return geo.Geometry{Type: geo.CircleType, Paths: [][]geo.Position{{{Point: q.points[0]}}}, Radius: radius}
+	}
 	return q, err
 }
 
 func parseGeoBoundingBox(p *parser) (Query, error) {
 	q := new(geoQuery)
-	q.region = func() geo.Region {
+	box := func() geo.Box {
 		topLeft, bottomRight := q.points[0], q.points[1]
-		return geo.Rectangle(geo.Box{MinLat: bottomRight.Lat, MaxLat: topLeft.Lat, MinLon: topLeft.Lon, MaxLon: bottomRight.Lon})
+		return geo.Box{MinLat: bottomRight.Lat, MaxLat: topLeft.Lat, MinLon: topLeft.Lon, MaxLon: bottomRight.Lon}
 	}
+	q.region = func() geo.Region { return geo.Rectangle(box()) }
+	q.geometry = func() geo.Geometry { return box().Envelope() }
 	return q.parse(p, parse.Options{}, func() error {
 		b, err := mapping.ReadGeoBox(p.Reader, p.kind)
 		q.points = []geo.Point{{Lat: b.MaxLat, Lon: b.MinLon}, {Lat: b.MinLat, Lon: b.MaxLon}}

@@ -46,6 +46,7 @@ func init() { // not a plain initialiser: compound queries refer back to the tab
 		"geo_bounding_box":    parseGeoBoundingBox,
 		"geo_distance":        parseGeoDistance,
 		"geo_polygon":         parseGeoPolygon,
+		"geo_shape":           parseGeoShape,
 		"has_child":           parseHasChild,
 		"has_parent":          parseHasParent,
 		"ids":                 parseIDs,
@@ -89,7 +90,7 @@ func init() { // not a plain initialiser: compound queries refer back to the tab
 }
 
 // missingQueries are queries of Elasticsearch that taut lacks. They are refused by name.
-var missingQueries = strings.Fields(`geo_grid geo_shape knn rule semantic shape sparse_vector text_expansion weighted_tokens`)
+var missingQueries = strings.Fields(`geo_grid knn rule semantic shape sparse_vector text_expansion weighted_tokens`)
 
 // common holds the options of every query.
 type common struct {

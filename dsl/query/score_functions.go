@@ -24,7 +24,7 @@ func (c *Compiler) numbers(name string) (source values.Source, column mapping.Co
 	switch {
 	case err != nil:
 		return source, column, err
-	case column.Kind.HasTerms():
+	case column.Kind.HasTerms() || column.Kind == mapping.GeoShape:
 		return source, column, compat.IllegalArgument("Field [%s] of type [%s] is not numeric", name, f.Type)
 	case column.Kind == mapping.DateNanos:
 		return c.Scripts.ForQuery().Values(f).DividedBy(1e6), column, nil

@@ -45,3 +45,48 @@ func (e *GeoMetric) bind(s scope) factory {
 		}
 	}
 }
+
+// ShapeCentroid collects the centroid of shapes, in which each counts by its geo.Mass. Its
+// Partial has the GeoStats of as many points as there are shapes, all at that centroid. So
+// shards weigh by their number of shapes, as they do in Elasticsearch.
+type ShapeCentroid struct{ Shapes *values.ShapeColumns }
+
+type shapeCentroid struct {
+	centre geo.Centroid
+	count  int64
+}
+
+func (c *shapeCentroid) merge(other *shapeCentroid) {
+	c.centre.Add(other.centre)
+	c.count += other.count
+}
+
+func (c *shapeCentroid) export() (Partial, error) {
+	repeated := func(x float64) Stats {
+		return Stats{Count: c.count, Min: x, Max: x, Sum: Total{}.plus(x * float64(c.count))}
+	}
+	return Partial{GeoStats: &GeoStats{Lat: repeated(c.centre.Lat), East: repeated(c.centre.Lon)}}, nil
+}
+
+func (e *ShapeCentroid) bind(s scope) factory {
+	boundCentres, boundMasses := s.bindSource(e.Shapes.Centroids()), s.bindSource(e.Shapes.Masses())
+	return func() aggregator {
+		centres, masses := boundCentres.open(), boundMasses.open()
+		var list values.List
+		add := func(b *docBatch, all []shapeCentroid) error {
+			if err := masses.readInto(b, &list); err != nil {
+				return err
+			}
+			next := 0 // each shape has one centre and one mass, so the two lists are in step
+			return addValues(centres, b, all, func(c *shapeCentroid, points []int64) error {
+				for _, point := range points {
+					c.centre.Add(geo.Centroid{Point: geo.Decode(point), Mass: geo.DecodeMass(list.Values[next])})
+					next++
+				}
+				c.count += int64(len(points))
+				return nil
+			})
+		}
+		return &fold[shapeCentroid]{run: s.Run, add: add, merge: always((*shapeCentroid).merge), export: (*shapeCentroid).export}
+	}
+}

@@ -1,4 +1,4 @@
-// Package geo holds points on the earth, with Lucene's encoding and distances.
+// Package geo holds points and shapes on the earth, with Lucene's encoding and distances.
 package geo
 
 import (

@@ -50,6 +50,7 @@ var families = []family{
 	{"combined-fields", flatCatalog, combinedFieldsRequest},
 	{"percolate", storedQueries, percolateRequest},
 	{"uncommon-aggregations", flatCatalog, uncommonAggregationRequest},
+	{"shapes", atlas, shapesRequest},
 	{"painless", noIndex, painlessRequest},
 }
 

@@ -19,6 +19,9 @@ type query struct {
 var queries = []func(h *history, name string, t *fieldType) (json object, matches func(value int) bool){
 	func(h *history, name string, t *fieldType) (object, func(int) bool) {
 		wanted := h.random.IntN(valueCount)
+		if t == shapeType {
+			return shapeQuery(name, wanted), func(value int) bool { return value == wanted }
+		}
 		if t.analyzed {
 			return object{"match": object{name: word(wanted)}}, func(value int) bool { return value == wanted }
 		}

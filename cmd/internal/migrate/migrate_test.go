@@ -135,7 +135,7 @@ func TestDryRunListsEveryRefusal(t *testing.T) {
 	source := through(t, from, func(w http.ResponseWriter, r *http.Request) bool {
 		if r.URL.Path == "/vectors" {
 			fmt.Fprint(w, `{"vectors":{"settings":{"index.number_of_shards":"1","index.uuid":"u","index.knn":"true"},
-				"mappings":{"properties":{"a":{"type":"knn_vector"},"b":{"type":"geo_shape"},"c":{"type":"long"}}}}}`)
+				"mappings":{"properties":{"a":{"type":"knn_vector"},"b":{"type":"shape"},"c":{"type":"long"}}}}}`)
 		}
 		return r.URL.Path == "/vectors"
 	})

@@ -18,6 +18,7 @@ type docValues struct {
 	name   string
 	kind   mapping.Kind
 	cursor *values.Cursor
+	shapes *shapeCursor // nil unless the field is a geo_shape
 	doc    uint32
 	items  []painless.Value
 }
@@ -38,7 +39,11 @@ func (d *document) openValues(name string, f *mapping.Field) (*docValues, error)
 		return nil, err
 	}
 	cursor := d.session.values(f, d.chain).NewCursor(d.leaf)
-	return &docValues{name: strings.Clone(name), kind: column.Kind, cursor: cursor, doc: noDoc}, nil
+	v := &docValues{name: strings.Clone(name), kind: column.Kind, cursor: cursor, doc: noDoc}
+	if shapes, ok := f.Values.(*mapping.GeoShapes); ok {
+		v.shapes = newShapeCursor(shapes.Columns, d.leaf)
+	}
+	return v, nil
 }
 
 // load leaves the failure of a runtime field to the session, which has recorded it.
@@ -47,11 +52,16 @@ func (v *docValues) load(m *painless.Machine, doc uint32) *docValues {
 		return v
 	}
 	v.doc, v.items = doc, v.items[:0]
-	if v.kind.HasTerms() {
+	switch {
+	case v.shapes != nil:
+		for _, centroid := range v.cursor.Values(doc) {
+			v.items = append(v.items, v.shapes.value(doc, centroid))
+		}
+	case v.kind.HasTerms():
 		for _, term := range v.cursor.Values(doc) {
 			v.items = append(v.items, TermValue(v.kind, v.cursor.Text(term)))
 		}
-	} else {
+	default:
 		for _, n := range v.cursor.Values(doc) {
 			v.items = append(v.items, NumberValue(v.kind, n))
 		}
@@ -109,6 +119,7 @@ func (v *docValues) first() painless.Value {
 
 var valuesClass = painless.NewClass("org.elasticsearch.index.fielddata.ScriptDocValues", func() painless.Methods {
 	methods := geoMethods()
+	addShapeMethods(methods)
 	methods["def getValue()"] = func(_ *painless.Machine, args []painless.Value) painless.Value {
 		return args[0].Object().(*docValues).first()
 	}
