@@ -18,10 +18,10 @@ var (
 
 // The features of Elasticsearch's X-Pack that taut has, and those that it lacks and clients ask about.
 const (
-	features       = "data_streams ilm runtime_fields"
+	features       = "data_streams ilm runtime_fields slm"
 	absentFeatures = "aggregate_metric analytics archive ccr data_tiers enrich enterprise_search eql esql frozen_indices graph " +
 		"logsdb logstash ml " +
-		"monitoring rollup searchable_snapshots slm spatial sql transform universal_profiling voting_only watcher"
+		"monitoring rollup searchable_snapshots spatial sql transform universal_profiling voting_only watcher"
 )
 
 // license says what shippers must hear before they send: that the free tier is

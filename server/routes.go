@@ -541,6 +541,42 @@ var routes = []route{
 		handle: (*Server).restoreSnapshot, params: snapshotParams, body: optionalBody, endsWithClient: true,
 	},
 	{
+		methods: "PUT", paths: "/_slm/policy/{policy_id}", needs: access.ManageSnapshotPolicies,
+		handle: (*Server).putSnapshotPolicy, params: changeParams, body: requiredBody,
+	},
+	{
+		methods: "GET", paths: "/_slm/policy /_slm/policy/{policy_id}", needs: access.ReadSnapshotPolicies,
+		handle: (*Server).getSnapshotPolicies, params: changeParams,
+	},
+	{
+		methods: "DELETE", paths: "/_slm/policy/{policy_id}", needs: access.ManageSnapshotPolicies,
+		handle: (*Server).deleteSnapshotPolicy, params: changeParams,
+	},
+	{
+		methods: "PUT POST", paths: "/_slm/policy/{policy_id}/_execute", needs: access.ManageSnapshotPolicies,
+		handle: (*Server).executeSnapshotPolicy, params: changeParams,
+	},
+	{
+		methods: "POST", paths: "/_slm/_execute_retention", needs: access.ManageSnapshotPolicies,
+		handle: (*Server).executeSnapshotRetention, params: changeParams,
+	},
+	{
+		methods: "POST", paths: "/_slm/start", needs: access.ManageSnapshotPolicies,
+		handle: stopSnapshotPolicies(false), params: changeParams,
+	},
+	{
+		methods: "POST", paths: "/_slm/stop", needs: access.ManageSnapshotPolicies,
+		handle: stopSnapshotPolicies(true), params: changeParams,
+	},
+	{
+		methods: "GET", paths: "/_slm/status", needs: access.ReadSnapshotPolicies,
+		handle: (*Server).snapshotPolicyStatus, params: changeParams,
+	},
+	{
+		methods: "GET", paths: "/_slm/stats", needs: access.ReadSnapshotPolicies,
+		handle: (*Server).snapshotPolicyStats, params: changeParams,
+	},
+	{
 		methods: "GET", paths: "/_cat/repositories", needs: access.ReadSnapshots, handle: (*Server).catRepositories,
 		params: catParams, tabular: true,
 	},

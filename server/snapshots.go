@@ -19,7 +19,7 @@ var (
 	snapshotStatusParams = slices.Concat(durations("master_timeout"), flags("ignore_unavailable"))
 	getSnapshotsParams   = slices.Concat(snapshotStatusParams, flags("verbose index_names index_details include_repository"),
 		choice("sort", slices.Sorted(maps.Keys(snapshot.Orders))...), choice("order", "asc", "desc"),
-		integers("size", -1), integers("offset", 0), texts("after from_sort_value"))
+		integers("size", -1), integers("offset", 0), texts("after from_sort_value slm_policy_filter"))
 	catSnapshotsParams = slices.Concat(catParams, flags("ignore_unavailable"))
 )
 
@@ -98,6 +98,7 @@ func (s *Server) getSnapshots(x *exchange) error {
 	if err != nil {
 		return err
 	}
+	records = snapshot.OfPolicies(records, ps.list("slm_policy_filter"))
 	offset, _ := ps.integer("offset")
 	size, _ := ps.integer("size")
 	paging := snapshot.Paging{

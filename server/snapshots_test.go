@@ -43,8 +43,8 @@ func TestRepositoriesStayInsidePathRepo(t *testing.T) {
 		t.Errorf("wrote %v outside", entries)
 	}
 	n.Do("PUT", "/_snapshot/bad", `{"type":"s3","settings":{"bucket":"b"}}`).ExpectError(500, "repository_exception", "[s3]")
-	n.Do("PUT", "/_snapshot/bad", `{"type":"fs","settings":{"location":"b","chunk_size":"1mb"}}`).
-		ExpectError(400, "illegal_argument_exception", "chunk_size")
+	n.Do("PUT", "/_snapshot/bad", `{"type":"fs","settings":{"location":"b","bucket":"b"}}`).
+		ExpectError(400, "illegal_argument_exception", "bucket")
 	n.Do("PUT", "/_snapshot/r/..%2Fx", "").ExpectError(400, "invalid_snapshot_name_exception", "must not contain")
 	n.Do("GET", "/_snapshot/bad", "").ExpectError(404, "repository_missing_exception", "[bad]")
 	n.Do("GET", "/_snapshot", "").Expect(200, "r.type", "fs", "r.settings.location", "r")

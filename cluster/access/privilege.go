@@ -23,6 +23,8 @@ const (
 	ManagePolicies
 	ReadSnapshots
 	CreateSnapshots
+	ReadSnapshotPolicies
+	ManageSnapshotPolicies
 	ManageSynonyms
 	OwnKeys
 	ReadKeys
@@ -86,6 +88,8 @@ var (
 		{"manage_ilm", ReadPolicies | ManagePolicies},
 		{"monitor_snapshot", ReadSnapshots},
 		{"create_snapshot", ReadSnapshots | CreateSnapshots},
+		{"read_slm", ReadSnapshotPolicies},
+		{"manage_slm", ReadSnapshotPolicies | ManageSnapshotPolicies},
 		{"manage_search_synonyms", ManageSynonyms},
 		{"manage_own_api_key", OwnKeys},
 		{"manage_api_key", OwnKeys | ReadKeys | ManageKeys},

@@ -45,6 +45,13 @@ func (s *Service) CleanUp(ctx context.Context, name string, t admin.Timeouts) (c
 }
 
 func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*repository.FileTotals, error) {
+	return s.deleteIf(ctx, request, func(*state.State) error { return nil })
+}
+
+// deleteIf asks stillWanted once it is the deletion's turn, with a state that Raft has just confirmed.
+func (s *Service) deleteIf(
+	ctx context.Context, request *deleteRequest, stillWanted func(*state.State) error,
+) (*repository.FileTotals, error) {
 	repo, err := s.openToWrite(ctx, request.Repository)
 	if err != nil {
 		return nil, err
@@ -67,6 +74,9 @@ func (s *Service) serveDelete(ctx context.Context, request *deleteRequest) (*rep
 		defer s.update(func() { *underWay-- })
 		defer repo.Close()
 		return s.write(s.ctx, repo, func(w *repository.Writer) (err error) {
+			if err := stillWanted(s.node.Master.State()); err != nil {
+				return err
+			}
 			if err = s.removeRecords(w, toDelete); err == nil {
 				*removed, err = w.Sweep()
 			}

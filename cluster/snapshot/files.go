@@ -74,7 +74,7 @@ func findSharedBlob(
 		sameFile := last.Source == export.Source && old.Name == file.Name && export.IsSegment(file)
 		if !sameFile && own.SHA256 == "" {
 			err := export.Read(ctx, file, func(from io.Reader) (err error) {
-				own, err = repository.Digest(io.Discard, from)
+				own, err = repository.Digest(from)
 				return err
 			})
 			if err != nil {

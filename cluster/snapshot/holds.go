@@ -35,7 +35,9 @@ func (s *Service) release(uuid string) {
 // each hold that has no job here, such as those of a master that has died.
 func (s *Service) releaseAbandoned() error {
 	for {
-		current, err := s.node.Master.Await(s.ctx, func(st *state.State) bool { return st.Master == s.node.Self.ID && hasHolds(st) })
+		current, err := s.node.Master.Await(s.ctx, func(st *state.State) bool {
+			return st.Master == s.node.Self.ID && hasAny(st, state.SnapshotHolds)
+		})
 		if err != nil {
 			return err
 		}
@@ -52,8 +54,8 @@ func (s *Service) releaseAbandoned() error {
 	}
 }
 
-func hasHolds(st *state.State) bool {
-	for range st.Definitions(state.SnapshotHolds) {
+func hasAny(st *state.State, kind state.Kind) bool {
+	for range st.Definitions(kind) {
 		return true
 	}
 	return false

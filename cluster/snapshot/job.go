@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -85,6 +86,8 @@ func (s *Service) registerJob(repo *repository.Repository, j *job) error {
 		return err
 	case rule != "":
 		return ref.errorf(http.StatusBadRequest, "invalid_snapshot_name_exception", "Invalid snapshot name [%s], %s", ref.Snapshot, rule)
+	case len(existing) >= repository.MaxSnapshots.Get(repo.Settings):
+		return repo.Error(errors.New("cannot add another snapshot, as the repository has as many as [max_number_of_snapshots] allows"))
 	case named(existing, ref.Snapshot) != nil:
 		return ref.errorf(http.StatusBadRequest, "snapshot_name_already_in_use_exception",
 			"Invalid snapshot name [%s], snapshot with the same name already exists", ref.Snapshot)

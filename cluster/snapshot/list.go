@@ -72,6 +72,18 @@ func (s *Service) snapshotsOf(config repository.Config) ([]*repository.Snapshot,
 	return s.snapshotsIn(repo)
 }
 
+// OfPolicies keeps the snapshots whose policy a list of names and patterns selects. In it, _none
+// stands for the snapshots that no policy took. An empty list keeps all.
+func OfPolicies(records []*repository.Snapshot, expressions []string) []*repository.Snapshot {
+	return slices.DeleteFunc(records, func(record *repository.Snapshot) bool {
+		id := PolicyOf(record)
+		if id == "" {
+			return len(expressions) > 0 && !slices.Contains(expressions, "_none")
+		}
+		return !selects(expressions, id)
+	})
+}
+
 // Orders maps each value of the sort parameter to a function that returns the key. Numbers are
 // padded, so that they compare as text.
 var Orders = map[string]func(*repository.Snapshot) string{

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/taut-search/taut/cluster"
@@ -46,6 +47,11 @@ type Service struct {
 	// restored.
 	namesMu sync.Mutex
 
+	// runsMu is held from recording a policy's snapshot as pending until its job exists, so that it
+	// is not taken for a lost one. It is taken before any other lock.
+	runsMu   sync.Mutex
+	expiring atomic.Bool // retention is under way
+
 	identifyMu sync.Mutex // held while a folder gets its UUID
 
 	mu         sync.Mutex               // guards the fields below, each job's record, and the start of background work
@@ -71,6 +77,8 @@ func New(node *cluster.Node, committer *admin.Committer, values settings.Values)
 	deleteAction.Handle(node.Transport, s.serveDelete)
 	restoreAction.Handle(node.Transport, s.serveRestore)
 	activityAction.Handle(node.Transport, s.serveActivity)
+	executeAction.Handle(node.Transport, s.serveExecute)
+	expireAction.Handle(node.Transport, s.serveExpire)
 	node.Shards.HandleOrigin(state.Restored, s.restoreShard)
 	node.Master.OnState(func(st *state.State) {
 		if st.Master != "" && st.Master != node.Self.ID {
@@ -78,6 +86,7 @@ func New(node *cluster.Node, committer *admin.Committer, values settings.Values)
 		}
 	})
 	s.runInBackground(s.releaseAbandoned)
+	s.runInBackground(s.schedule)
 	return s
 }
 

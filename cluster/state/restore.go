@@ -19,12 +19,19 @@ const Restored = "SNAPSHOT"
 const (
 	Repositories     Kind = "repository"
 	RepositoryClaims Kind = "repository claim" // says which master may write to a repository now
+
+	SnapshotPolicyRuns Kind = "snapshot policy record" // what the policy of the same name has done
+	SnapshotScheduler  Kind = "snapshot scheduler"     // whether policies are stopped, and what retention has done
 )
+
+// SnapshotPolicies is the kind of the policies that take snapshots.
+const SnapshotPolicies Kind = "snapshot policy"
 
 // isGlobal reports whether a snapshot saves definitions of this kind. Credentials are left out, so
 // that a backup neither leaks them nor revives revoked ones.
 func (k Kind) isGlobal() bool {
-	return !slices.Contains([]Kind{Repositories, RepositoryClaims, SnapshotHolds, Users, Roles, APIKeys}, k)
+	own := []Kind{Repositories, RepositoryClaims, SnapshotHolds, SnapshotPolicyRuns, SnapshotScheduler, Users, Roles, APIKeys}
+	return !slices.Contains(own, k)
 }
 
 // Global is what a snapshot keeps of a cluster beside its indices.

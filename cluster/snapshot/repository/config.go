@@ -17,11 +17,30 @@ var (
 	readOnly = settings.Define(table, "readonly", "false", settings.Bool, settings.Static, "Whether this cluster only restores from it.")
 	compress = settings.Define(table, "compress", "true", settings.Bool, settings.Static, "Whether mappings and settings are compressed.")
 
+	chunkSize = settings.Define(table, "chunk_size", "-1", parseChunkSize, settings.Static, "The size of the largest file; -1 for no limit.")
+
+	// These tune parts of Elasticsearch that taut does not have, and change no result.
+	_ = settings.Define(table, "cache_repository_data", "true", settings.Bool, settings.Static, "Has no effect.")
+	_ = settings.Define(table, "io_buffer_size", "128kb", settings.Bytes, settings.Static, "Has no effect.")
+	_ = settings.Define(table, "use_for_peer_recovery", "false", settings.Bool, settings.Static, "Has no effect.")
+
+	// MaxSnapshots bounds how many snapshots the repository holds.
+	MaxSnapshots = settings.Define(table, "max_number_of_snapshots", "2147483647", settings.AtLeast(1), settings.Static,
+		"How many snapshots it may hold.")
 	// WriteRate bounds how many bytes a second each node writes to the repository.
 	WriteRate = settings.Define(table, "max_snapshot_bytes_per_sec", "40mb", settings.Bytes, settings.Static, "How fast a node writes.")
 	// ReadRate is WriteRate for restores.
 	ReadRate = settings.Define(table, "max_restore_bytes_per_sec", "0b", settings.Bytes, settings.Static, "How fast a node reads.")
 )
+
+func parseChunkSize(name, text string) (int64, error) {
+	const smallest = 5 // as in Elasticsearch
+	size, err := compat.ParseBytes(name, text)
+	if err == nil && size != -1 && size < smallest {
+		return 0, settings.Invalid(name, text, "must be >= 5b")
+	}
+	return size, err
+}
 
 // Config is a repository as it is registered.
 type Config struct {

@@ -4,6 +4,7 @@
 //	writer           the id and generation of the Writer that took over last
 //	snapshots/UUID   a Snapshot, which names a blob for each of its indices
 //	data/UUID/SHA256 the blobs that this snapshot was the first to need
+//	  ….SIZE.N       in place of such a file, the N-th chunk of a blob that is larger than chunk_size
 //	pending/ID       a file that is still being written
 //
 // format, writer and each Snapshot are state records, with a version and a checksum. A blob is named

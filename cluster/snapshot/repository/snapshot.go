@@ -108,7 +108,7 @@ type File struct {
 // Only files with such names are ever read as taut's, or removed.
 var (
 	idPattern     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{22}$`) })
-	digestPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{64}$`) })
+	digestPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{64}(\.\d+\.\d+)?$`) })
 )
 
 func (r *Repository) listLike(dir string, pattern *regexp.Regexp) ([]string, error) {

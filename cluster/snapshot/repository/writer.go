@@ -165,7 +165,11 @@ func (w *Writer) garbage() (map[string]bool, error) {
 	for _, s := range snapshots {
 		damage := s.damage
 		if s.Restorable() {
-			damage = w.visitBlobs(s, func(b Blob) { delete(garbage, b.path()) })
+			damage = w.visitBlobs(s, func(b Blob) {
+				for name := range b.chunks {
+					delete(garbage, name)
+				}
+			})
 		}
 		if damage != nil {
 			return nil, fmt.Errorf("no space is freed until the damaged snapshot [%s] is deleted: %w", s.Name, damage)
@@ -183,7 +187,7 @@ func (w *Writer) blobs() (map[string]bool, error) {
 			return nil, err
 		}
 		for _, digest := range digests {
-			paths[Blob{Owner: owner, SHA256: digest}.path()] = true
+			paths[path.Join(dataDir, owner, digest)] = true
 		}
 	}
 	return paths, err
