@@ -97,7 +97,10 @@ func (s *Server) scriptLanguages(x *exchange) error {
 		Languages []language `json:"language_contexts"`
 	}{
 		[]string{"inline", "stored"},
-		[]language{{script.Mustache, []string{"template"}}, {script.Painless, slices.Sorted(maps.Keys(catalog.Contexts))}},
+		[]language{
+			{script.Expression, script.ExpressionContexts}, {script.Mustache, []string{"template"}},
+			{script.Painless, slices.Sorted(maps.Keys(catalog.Contexts))},
+		},
 	}, nil)
 }
 

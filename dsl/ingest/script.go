@@ -7,7 +7,7 @@ import (
 
 // The contexts of the script processor, and of any processor's condition.
 var (
-	ScriptContext    = script.With(script.NewContext("ingest", "void", "Map ctx"), nil, processorsClass)
+	ScriptContext    = script.NewWriteContext("ingest", "", processorsClass)
 	ConditionContext = script.NewContext("processor_conditional", "boolean", "Map ctx")
 
 	processorsClass = painless.NewClass("org.elasticsearch.ingest.common.Processors", func() painless.Methods {
@@ -31,8 +31,14 @@ func (o *options) script(key string, v painless.Value) *script.Script {
 	return checked[*script.Script](o, key)(script.Parse(must(painless.AppendJSON(nil, v))))
 }
 
+// Now returns the time at which the document entered its pipeline. It makes a Document a script.Clock.
+func (d *Document) Now() painless.Value {
+	now, _ := d.ingest.Get("timestamp")
+	return now
+}
+
 func (d *Document) runScript(s *script.Compiled) painless.Value {
-	m := s.NewMachine(nil)
+	m := s.NewMachine(d)
 	m.UsePool(d.catalog.Memory)
 	m.Set(1, painless.Ref(d.ctx))
 	result, err := m.Run()

@@ -1,9 +1,12 @@
 package painless
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/taut-search/taut/compat/javatime"
@@ -23,6 +26,7 @@ var timeUnits = []timeUnit{
 	{name: "Seconds", exact: time.Second}, {name: "Minutes", exact: time.Minute}, {name: "Hours", exact: time.Hour},
 	{name: "HalfDays", exact: 12 * time.Hour}, {name: "Days", days: 1}, {name: "Weeks", days: 7},
 	{name: "Months", months: 1}, {name: "Years", months: 12}, {name: "Decades", months: 120}, {name: "Centuries", months: 1200},
+	{name: "Millennia", months: 12_000},
 }
 
 const (
@@ -44,9 +48,9 @@ func wall(t time.Time) time.Time {
 func showing(v Value, local time.Time) Value {
 	t := v.Time()
 	if kept := local.Add(t.Sub(wall(t))).In(t.Location()); wall(kept).Equal(local) {
-		return temporal(v.kind, kept)
+		return dateOfKind(v.kind, kept)
 	}
-	return temporal(v.kind, javatime.AtZone(local, t.Location()))
+	return dateOfKind(v.kind, javatime.AtZone(local, t.Location()))
 }
 
 func daysIn(year int, month time.Month) int {
@@ -59,8 +63,32 @@ func addMonths(local time.Time, months int64) time.Time {
 	return local.AddDate(0, int(months), min(day, daysIn(year, month))-day)
 }
 
+func unitNamed(name string) *timeUnit {
+	i := slices.IndexFunc(timeUnits, func(u timeUnit) bool { return len(u.name) == len(name) && strings.EqualFold(u.name, name) })
+	if i < 0 {
+		Throw("IllegalArgumentException", "No enum constant java.time.temporal.ChronoUnit.%s", name)
+	}
+	return &timeUnits[i]
+}
+
+// isIn reports whether a kind of date can be moved by the unit.
+func (u *timeUnit) isIn(k kind) bool {
+	needs := withYear
+	switch {
+	case k == kindInstant:
+		return u.exact != 0 || u.days == 1
+	case u.exact != 0:
+		needs = withTime
+	case u.days != 0:
+		needs = withDate
+	case u.months == 1:
+		needs = withYear | withMonth
+	}
+	return partsOf(k)&needs == needs
+}
+
 func (u *timeUnit) check(v Value) {
-	if v.kind == kindLocalDate && u.exact != 0 || v.kind == kindInstant && u.exact == 0 && u.days != 1 {
+	if !u.isIn(v.kind) {
 		Throw("UnsupportedTemporalTypeException", "Unsupported unit: %s", u.name)
 	}
 }
@@ -90,6 +118,9 @@ func (u *timeUnit) add(v Value, n int64) Value {
 func (u *timeUnit) between(from, to Value) int64 {
 	u.check(from)
 	a, b := from.Time(), to.Time().In(from.Time().Location())
+	if from.kind >= kindLocalDateTime {
+		b = asKind(from.kind, to.Time()).Time()
+	}
 	if u.exact != 0 {
 		return durationBetween(a, b).count(u.exact)
 	}
@@ -119,6 +150,7 @@ func (u *timeUnit) truncate(v Value) Value {
 type timeField struct {
 	constant, getter, unit string
 	least, most            int64
+	needs                  dateParts // none stands for a whole date
 	get                    func(t time.Time) int
 }
 
@@ -130,42 +162,116 @@ func sinceMidnight(t time.Time, unit time.Duration) int {
 	return int(wall(t).Sub(wall(t).Truncate(24*time.Hour)) / unit)
 }
 
-var timeFields = []timeField{
-	{"YEAR", "Year", "Years", -100_000_000, 100_000_000, time.Time.Year},
-	{"MONTH_OF_YEAR", "MonthValue", "Months", 1, 12, func(t time.Time) int { return int(t.Month()) }},
-	{"DAY_OF_MONTH", "DayOfMonth", "Days", 1, 31, time.Time.Day},
-	{"DAY_OF_YEAR", "DayOfYear", "Days", 1, 366, time.Time.YearDay},
-	{"DAY_OF_WEEK", "", "Days", 1, 7, isoWeekday},
-	{"HOUR_OF_DAY", "Hour", "Hours", 0, 23, time.Time.Hour},
-	{"MINUTE_OF_HOUR", "Minute", "Minutes", 0, 59, time.Time.Minute},
-	{"SECOND_OF_MINUTE", "Second", "Seconds", 0, 59, time.Time.Second},
-	{"NANO_OF_SECOND", "Nano", "Nanos", 0, 999_999_999, time.Time.Nanosecond},
-	{constant: "MILLI_OF_SECOND", get: func(t time.Time) int { return t.Nanosecond() / 1e6 }},
-	{constant: "MICRO_OF_SECOND", get: func(t time.Time) int { return t.Nanosecond() / 1e3 }},
-	{constant: "MILLI_OF_DAY", get: func(t time.Time) int { return sinceMidnight(t, time.Millisecond) }},
-	{constant: "SECOND_OF_DAY", get: func(t time.Time) int { return sinceMidnight(t, time.Second) }},
-	{constant: "MINUTE_OF_DAY", get: func(t time.Time) int { return sinceMidnight(t, time.Minute) }},
-	{constant: "EPOCH_DAY", get: func(t time.Time) int { return int(wall(t).Truncate(24*time.Hour).Unix() / daySeconds) }},
-	{constant: "INSTANT_SECONDS", get: func(t time.Time) int { return int(t.Unix()) }},
-	{constant: "ALIGNED_WEEK_OF_YEAR", get: func(t time.Time) int { return (t.YearDay() + 6) / 7 }},
-	{constant: "QUARTER_OF_YEAR", get: func(t time.Time) int { return (int(t.Month()) + 2) / 3 }},
-	{constant: "WEEK_BASED_YEAR", get: func(t time.Time) int { year, _ := t.ISOWeek(); return year }},
-	{constant: "WEEK_OF_WEEK_BASED_YEAR", get: func(t time.Time) int { _, week := t.ISOWeek(); return week }},
+func ofDay(unit time.Duration) func(time.Time) int {
+	return func(t time.Time) int { return sinceMidnight(t, unit) }
 }
 
-func (f *timeField) set(v Value, n int64) Value {
-	for i := range timeUnits {
-		if u := &timeUnits[i]; u.name == f.unit {
-			u.check(v)
-			local := u.add(temporal(kindLocalDateTime, wall(v.Time())), n-int64(f.get(v.Time()))).Time()
-			if n < f.least || n > f.most || int64(f.get(local)) != n {
-				Throw("DateTimeException", "Invalid value for %s: %d", f.constant, n)
-			}
-			return showing(v, local)
-		}
+func epochDay(t time.Time) int { return int(wall(t).Truncate(24*time.Hour).Unix() / daySeconds) }
+
+func dayOfQuarter(t time.Time) int {
+	return t.YearDay() - time.Date(t.Year(), t.Month()-(t.Month()-1)%3, 1, 0, 0, 0, 0, time.UTC).YearDay() + 1
+}
+
+// timeFields starts with the seven that make up a date and a time, from the largest.
+var timeFields = []timeField{
+	{constant: "YEAR", getter: "Year", unit: "Years", least: -100_000_000, most: 100_000_000, needs: withYear, get: time.Time.Year},
+	{
+		constant: "MONTH_OF_YEAR", getter: "MonthValue", unit: "Months", least: 1, most: 12, needs: withMonth,
+		get: func(t time.Time) int { return int(t.Month()) },
+	},
+	{constant: "DAY_OF_MONTH", getter: "DayOfMonth", unit: "Days", least: 1, most: 31, needs: withDay, get: time.Time.Day},
+	{constant: "HOUR_OF_DAY", getter: "Hour", unit: "Hours", most: 23, needs: withTime, get: time.Time.Hour},
+	{constant: "MINUTE_OF_HOUR", getter: "Minute", unit: "Minutes", most: 59, needs: withTime, get: time.Time.Minute},
+	{constant: "SECOND_OF_MINUTE", getter: "Second", unit: "Seconds", most: 59, needs: withTime, get: time.Time.Second},
+	{constant: "NANO_OF_SECOND", getter: "Nano", unit: "Nanos", most: 1e9 - 1, needs: withTime, get: time.Time.Nanosecond},
+	{constant: "DAY_OF_YEAR", getter: "DayOfYear", unit: "Days", least: 1, most: 366, get: time.Time.YearDay},
+	{constant: "DAY_OF_WEEK", unit: "Days", least: 1, most: 7, get: isoWeekday},
+	{
+		constant: "MILLI_OF_SECOND", unit: "Millis", most: 999, needs: withTime,
+		get: func(t time.Time) int { return t.Nanosecond() / 1e6 },
+	},
+	{
+		constant: "MICRO_OF_SECOND", unit: "Micros", most: 1e6 - 1, needs: withTime,
+		get: func(t time.Time) int { return t.Nanosecond() / 1e3 },
+	},
+	{constant: "NANO_OF_DAY", unit: "Nanos", most: daySeconds*1e9 - 1, needs: withTime, get: ofDay(time.Nanosecond)},
+	{constant: "MICRO_OF_DAY", unit: "Micros", most: daySeconds*1e6 - 1, needs: withTime, get: ofDay(time.Microsecond)},
+	{constant: "MILLI_OF_DAY", unit: "Millis", most: daySeconds*1e3 - 1, needs: withTime, get: ofDay(time.Millisecond)},
+	{constant: "SECOND_OF_DAY", unit: "Seconds", most: daySeconds - 1, needs: withTime, get: ofDay(time.Second)},
+	{constant: "MINUTE_OF_DAY", unit: "Minutes", most: 24*60 - 1, needs: withTime, get: ofDay(time.Minute)},
+	{constant: "AMPM_OF_DAY", unit: "HalfDays", most: 1, needs: withTime, get: ofDay(12 * time.Hour)},
+	{constant: "HOUR_OF_AMPM", unit: "Hours", most: 11, needs: withTime, get: func(t time.Time) int { return t.Hour() % 12 }},
+	{constant: "CLOCK_HOUR_OF_AMPM", needs: withTime, get: func(t time.Time) int { return (t.Hour()+11)%12 + 1 }},
+	{constant: "CLOCK_HOUR_OF_DAY", needs: withTime, get: func(t time.Time) int { return (t.Hour()+23)%24 + 1 }},
+	{constant: "EPOCH_DAY", unit: "Days", least: -maxSeconds / daySeconds, most: maxSeconds / daySeconds, get: epochDay},
+	{constant: "INSTANT_SECONDS", needs: withDate | withTime, get: func(t time.Time) int { return int(t.Unix()) }},
+	{constant: "OFFSET_SECONDS", needs: withTime, get: func(t time.Time) int { _, seconds := t.Zone(); return seconds }},
+	{constant: "ALIGNED_WEEK_OF_YEAR", unit: "Weeks", least: 1, most: 53, get: func(t time.Time) int { return (t.YearDay() + 6) / 7 }},
+	{constant: "ALIGNED_WEEK_OF_MONTH", unit: "Weeks", least: 1, most: 5, get: func(t time.Time) int { return (t.Day() + 6) / 7 }},
+	{
+		constant: "ALIGNED_DAY_OF_WEEK_IN_YEAR", unit: "Days", least: 1, most: 7,
+		get: func(t time.Time) int { return (t.YearDay()-1)%7 + 1 },
+	},
+	{constant: "ALIGNED_DAY_OF_WEEK_IN_MONTH", unit: "Days", least: 1, most: 7, get: func(t time.Time) int { return (t.Day()-1)%7 + 1 }},
+	{constant: "PROLEPTIC_MONTH", needs: withYear | withMonth, get: func(t time.Time) int { return 12*t.Year() + int(t.Month()) - 1 }},
+	{constant: "YEAR_OF_ERA", needs: withYear, get: func(t time.Time) int { return max(t.Year(), 1-t.Year()) }},
+	{constant: "ERA", needs: withYear, get: func(t time.Time) int { return min(max(t.Year(), 0), 1) }},
+	{constant: "QUARTER_OF_YEAR", needs: withMonth, get: func(t time.Time) int { return (int(t.Month()) + 2) / 3 }},
+	{constant: "DAY_OF_QUARTER", get: dayOfQuarter},
+	{constant: "WEEK_BASED_YEAR", get: func(t time.Time) int { year, _ := t.ISOWeek(); return year }},
+	{
+		constant: "WEEK_OF_WEEK_BASED_YEAR", unit: "Weeks", least: 1, most: 53,
+		get: func(t time.Time) int { _, week := t.ISOWeek(); return week },
+	},
+}
+
+var clockFields = sync.OnceValue(func() (fields []*timeField) {
+	for i := range 7 {
+		fields = append(fields, &timeFields[i])
 	}
-	Throw("UnsupportedTemporalTypeException", "Unsupported field: %s", f.constant)
-	return Null
+	return fields
+})
+
+func fieldNamed(constant string) *timeField {
+	return &timeFields[slices.IndexFunc(timeFields, func(f timeField) bool { return f.constant == constant })]
+}
+
+func (f *timeField) isIn(k kind) bool {
+	needs := cmp.Or(f.needs, withDate)
+	return partsOf(k)&needs == needs
+}
+
+func (f *timeField) check(v Value) {
+	if !f.isIn(v.kind) {
+		Throw("UnsupportedTemporalTypeException", "Unsupported field: %s", f.constant)
+	}
+}
+
+func (f *timeField) of(v Value) int {
+	f.check(v)
+	return f.get(v.Time())
+}
+
+// set clears the smaller digits of a fraction of a second, and keeps every other part.
+func (f *timeField) set(v Value, n int64) Value {
+	if f.unit == "" {
+		Throw("UnsupportedTemporalTypeException", "Unsupported field: %s", f.constant)
+	}
+	u, old := unitNamed(f.unit), int64(f.of(v))
+	if v.kind == kindInstant {
+		u.check(v)
+	}
+	local := wall(v.Time())
+	if n >= f.least && n <= f.most {
+		local = u.add(temporal(kindLocalDateTime, local), n-old).Time()
+	}
+	if int64(f.get(local)) != n {
+		Throw("DateTimeException", "Invalid value for %s: %d", f.constant, n)
+	}
+	if u.exact < time.Second {
+		local = local.Truncate(u.exact)
+	}
+	return showing(v, local)
 }
 
 // duration has nanos from 0 up, whatever its sign.
@@ -189,7 +295,7 @@ func (d duration) plus(other duration) duration {
 }
 
 func (d duration) addTo(v Value) Value {
-	return temporal(v.kind, time.Unix(v.bits+d.seconds, int64(v.nanos)+d.nanos).In(v.Time().Location()))
+	return dateOfKind(v.kind, time.Unix(v.bits+d.seconds, int64(v.nanos)+d.nanos).In(v.Time().Location()))
 }
 
 // count rounds towards zero.
@@ -238,6 +344,8 @@ func appendTemporal(dst []byte, v Value) []byte {
 	switch {
 	case v.kind == kindLocalDate:
 		layout = time.DateOnly
+	case partsOf(v.kind)&withTime == 0:
+		layout = partialLayouts[v.kind][0]
 	case v.nanos%1e3 != 0:
 		layout += ".000000000"
 	case v.nanos%1e6 != 0:
@@ -246,6 +354,9 @@ func appendTemporal(dst []byte, v Value) []byte {
 		layout += ".000"
 	case t.Second() == 0 && v.kind != kindInstant:
 		layout = "2006-01-02T15:04"
+	}
+	if partsOf(v.kind) == withTime {
+		layout = strings.TrimPrefix(layout, "2006-01-02T")
 	}
 	if t.Year() > 9999 {
 		dst = append(dst, '+')

@@ -89,7 +89,7 @@ func (e *exception) asError() *compat.Error {
 }
 
 // scriptError points at an offset in the source, with some text on either side.
-func scriptError(reason, source string, at int, cause *compat.Error) error {
+func scriptError(reason, language, source string, at int, cause *compat.Error) error {
 	const margin, longestName = 25, 256
 	at = min(at, len(source))
 	start, end := runeStart(source, max(at-margin, 0)), runeStart(source, min(at+margin, len(source)))
@@ -108,7 +108,7 @@ func scriptError(reason, source string, at int, cause *compat.Error) error {
 	stack := compat.AppendString([]byte("["), before+source[start:end]+after)
 	stack = append(compat.AppendString(append(stack, ','), pointer), ']')
 	return compat.Errorf(http.StatusBadRequest, "script_exception", "%s", reason).
-		WithJSON("script_stack", stack).With("script", name).With("lang", "painless").
+		WithJSON("script_stack", stack).With("script", name).With("lang", language).
 		WithJSON("position", fmt.Appendf(nil, `{"offset":%d,"start":%d,"end":%d}`, characters(at), characters(start), characters(end))).
 		CausedBy(cause)
 }

@@ -143,6 +143,8 @@ func (c *formulaBuilder) number(e expression) *vector {
 		}
 	case *binary:
 		return arithmeticOf(e.operator, c.number(e.left), c.number(e.right))
+	case *parameterNumber, *fieldNumber:
+		return c.expressionInput(e)
 	case *staticUse:
 		return c.call(e)
 	case *conditional:

@@ -105,7 +105,10 @@ func (m *Machine) appendObjectJSON(dst []byte, o Object) []byte {
 	defer m.unnest()
 	switch o := o.(type) {
 	case Marshaler:
-		return o.AppendJSON(dst)
+		before := len(dst)
+		dst = o.AppendJSON(dst)
+		m.Allocate(len(dst) - before)
+		return dst
 	case *Map:
 		dst = append(dst, '{')
 		for i, e := range o.ordered(m) {
@@ -123,9 +126,11 @@ func (m *Machine) appendObjectJSON(dst []byte, o Object) []byte {
 			dst = m.appendJSON(separated(dst, i), item)
 		}
 		return append(dst, ']')
+	case *calendar:
+		return m.appendJSON(dst, Time(o.time().UTC()))
 	case *date:
 		return m.appendJSON(dst, Time(time.UnixMilli(o.millis).UTC()))
-	case enum, zone, duration:
+	case enum, zone, duration, period:
 		return m.appendJSON(dst, String(m.ToString(Ref(o))))
 	}
 	Throw("IllegalArgumentException", "cannot write xcontent for unknown value of type class %s", o.Class().FullName)

@@ -2,6 +2,7 @@ package painless
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -18,6 +19,8 @@ func defineDateFormats() {
 			"static TextStyle NARROW|NARROW_STANDALONE": constant(Ref(textStyle(5))),
 		}
 	})
+	define("java.time.format.DateTimeFormatterBuilder", formatterBuilderMethods)
+	classes["GregorianCalendar"] = define("java.util.Calendar", oldCalendarMethods, "Comparable")
 	define("java.util.Date", oldDateMethods, "Comparable")
 	classes["DateFormat"] = define("java.text.SimpleDateFormat", oldFormatMethods)
 }
@@ -28,9 +31,10 @@ type textStyle int
 func (textStyle) Class() *Class { return classes["TextStyle"] }
 
 type formatter struct {
-	pattern string
-	locale  locale
-	zone    *time.Location // nil for the date's own
+	pattern     string
+	locale      locale
+	zone        *time.Location // nil for the date's own
+	ignoresCase bool
 	// These differ for an ISO date, whose parts are optional when it is read.
 	reader, printer *javatime.Format
 }
@@ -51,6 +55,7 @@ var isoFormatters = sync.OnceValue(func() map[string]*formatter {
 	all := map[string]*formatter{}
 	for name, pattern := range map[string]string{
 		"ISO_LOCAL_DATE": "uuuu-MM-dd", "ISO_DATE": "uuuu-MM-dd[XXX]", "BASIC_ISO_DATE": "uuuuMMdd[XX]",
+		"ISO_OFFSET_DATE": "uuuu-MM-ddXXX", "ISO_ORDINAL_DATE": "uuuu-DDD[XXX]", "ISO_OFFSET_TIME": "HH:mm:ss" + isoFraction + "XXX",
 		"ISO_LOCAL_TIME":      "HH:mm:ss" + isoFraction,
 		"ISO_LOCAL_DATE_TIME": dateTime, "ISO_OFFSET_DATE_TIME": dateTime + "XXX", "ISO_INSTANT": dateTime + "XXX",
 		"ISO_ZONED_DATE_TIME": dateTime + "XXX", "ISO_DATE_TIME": dateTime + "XXX", "RFC_1123_DATE_TIME": "EEE, d MMM uuuu HH:mm:ss O",
@@ -60,15 +65,32 @@ var isoFormatters = sync.OnceValue(func() map[string]*formatter {
 			all[name].pattern, all[name].reader = name, javatime.MustCompile("strict_date_optional_time_nanos")
 		}
 	}
+	all["ISO_LOCAL_TIME"].reader = javatime.MustCompile("HH:mm[:ss]||HH:mm:ss.SSS||HH:mm:ss.SSSSSS||HH:mm:ss.SSSSSSSSS")
+	all["ISO_OFFSET_TIME"].reader = javatime.MustCompile("HH:mm[:ss]XXX||HH:mm:ss.SSSXXX||HH:mm:ss.SSSSSSXXX||HH:mm:ss.SSSSSSSSSXXX")
 	all["ISO_INSTANT"].zone = time.UTC
 	return all
 })
 
-func isoFormatter(k kind) *formatter {
-	if k == kindLocalDate {
-		return isoFormatters()["ISO_LOCAL_DATE"]
+func parseISO(k kind, text string) Value {
+	switch {
+	case k.partial():
+		return parsePartial(k, text)
+	case k == kindLocalDate:
+		return isoFormatters()["ISO_LOCAL_DATE"].parse(k, text)
 	}
-	return isoFormatters()["ISO_DATE_TIME"]
+	return isoFormatters()["ISO_DATE_TIME"].parse(k, text)
+}
+
+var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\pL+`) })
+
+// usualCase spells words as dates do: names with a capital, and marks such as PM or T in capitals.
+func usualCase(text string) string {
+	return word().ReplaceAllStringFunc(text, func(w string) string {
+		if letters := []rune(strings.ToLower(w)); len(letters) > 2 {
+			return strings.ToUpper(string(letters[:1])) + string(letters[1:])
+		}
+		return strings.ToUpper(w)
+	})
 }
 
 func (f *formatter) withRegion() bool {
@@ -81,6 +103,9 @@ func (f *formatter) parse(k kind, text string) Value {
 		written, region, hasRegion = strings.Cut(text, "[")
 	}
 	t, err := f.reader.ParseTime(written, cmp.Or(f.zone, time.UTC))
+	if err != nil && f.ignoresCase {
+		t, err = f.reader.ParseTime(usualCase(written), cmp.Or(f.zone, time.UTC))
+	}
 	if err != nil {
 		Throw("DateTimeParseException", "Text '%s' could not be parsed", text)
 	}
@@ -157,37 +182,11 @@ func oldDateMethods() Methods {
 		"new()":                     func(*Machine, []Value) Value { return Ref(&date{time.Now().UnixMilli()}) },
 		"new(long)":                 Func1(func(millis int64) *date { return &date{millis} }),
 		"static Date from(Instant)": Func1(func(t time.Time) *date { return &date{t.UnixMilli()} }),
+		"void setTime(long)":        Func2(func(d *date, millis int64) Value { d.millis = millis; return Null }),
+		"def clone()":               Func1(func(d *date) *date { return new(*d) }),
 		"long getTime()":            Func1(func(d *date) int64 { return d.millis }),
 		"Instant toInstant()":       Func1(func(d *date) Value { return asKind(kindInstant, d.time()) }),
 		"boolean after(Date)":       Func2(func(a, b *date) bool { return a.millis > b.millis }),
 		"boolean before(Date)":      Func2(func(a, b *date) bool { return a.millis < b.millis }),
-	}
-}
-
-// oldFormat is a SimpleDateFormat.
-type oldFormat struct{ *formatter }
-
-func (*oldFormat) Class() *Class { return classes["SimpleDateFormat"] }
-
-func oldFormatMethods() Methods {
-	return Methods{
-		"new(String)": Run1(func(m *Machine, pattern string) *oldFormat { return &oldFormat{ofPattern(m, pattern, "")} }),
-		"new(String,Locale)": Run2(func(m *Machine, pattern string, l locale) *oldFormat {
-			return &oldFormat{ofPattern(m, pattern, l)}
-		}),
-		"void setTimeZone(ZoneId)": Func2(func(f *oldFormat, z zone) Value { f.formatter = f.in(z); return Null }),
-		"String format(Object)": Func2(func(f *oldFormat, v Value) string {
-			if v.IsNumber() {
-				v = Ref(&date{v.Long()})
-			}
-			return f.format(Time(reader[*date]()(v).time()))
-		}),
-		"Date parse(String)": Func2(func(f *oldFormat, text string) *date {
-			t, err := f.reader.ParseTime(text, cmp.Or(f.zone, time.UTC))
-			if err != nil {
-				Throw("ParseException", `Unparseable date: "%s"`, text)
-			}
-			return &date{t.UnixMilli()}
-		}),
 	}
 }

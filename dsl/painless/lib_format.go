@@ -47,6 +47,19 @@ func format(m *Machine, layout string, arguments Collection) string {
 
 func formatValue(m *Machine, verb string, v Value, precision int) string {
 	isReal := v.kind == kindFloat || v.kind == kindDouble
+	switch big := v.ref.(type) {
+	case decimal:
+		if verb == "f" {
+			if precision < 0 {
+				precision = 6
+			}
+			return big.rescaled(m, int64(precision), roundHalfUp).plain()
+		}
+	case bigInteger:
+		if radix := map[string]int{"d": 10, "x": 16, "o": 8}[verb]; radix > 0 {
+			return big.value(m).Text(radix)
+		}
+	}
 	switch {
 	case verb == "b":
 		return strconv.FormatBool(!v.IsNull() && v != Bool(false))

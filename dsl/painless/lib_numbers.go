@@ -41,7 +41,7 @@ func defineNumbers() {
 		primitive.primitive, primitive.box, box.unboxed = t.kind, box, t.kind
 		primitiveOfKind[t.kind], classOfKind[t.kind] = primitive, box
 	}
-	define("java.math.BigInteger", bigIntegerMethods, "Number")
+	defineBigNumbers()
 	define("java.lang.Math", mathMethods)
 	define("java.lang.StrictMath", mathMethods)
 }
@@ -59,9 +59,9 @@ func numberMethods() Methods {
 	methods := Methods{}
 	for _, k := range []kind{kindByte, kindShort, kindInt, kindLong, kindFloat, kindDouble} {
 		name := primitiveOfKind[k].Name
-		methods[name+" "+name+"Value()"] = Func1(func(v Value) Value {
-			if big, ok := v.ref.(bigInteger); ok {
-				v = big.approximate(k)
+		methods[name+" "+name+"Value()"] = Run1(func(m *Machine, v Value) Value {
+			if big, ok := v.ref.(bigNumber); ok {
+				v = big.approximate(m, k)
 			}
 			return v.as(k)
 		})
@@ -208,30 +208,3 @@ func floatMethods(k kind, name, parser string, size int) Methods {
 	}
 	return forType(name, methods)
 }
-
-// bigInteger is a whole number of a document that no long holds. It keeps its digits.
-type bigInteger string
-
-func (bigInteger) Class() *Class                  { return classes["BigInteger"] }
-func (b bigInteger) String() string               { return string(b) }
-func (b bigInteger) AppendJSON(dst []byte) []byte { return append(dst, b...) }
-func (b bigInteger) rank() float64                { return b.approximate(kindDouble).Double() }
-
-// approximate keeps the low bits for an integer, and the nearest value for a float.
-func (b bigInteger) approximate(k kind) Value {
-	if k >= kindFloat {
-		f, _ := strconv.ParseFloat(string(b), 64)
-		return Double(f)
-	}
-	digits, negative := strings.CutPrefix(string(b), "-")
-	var n int64
-	for _, d := range digits {
-		n = 10*n + int64(d-'0')
-	}
-	if negative {
-		n = -n
-	}
-	return Long(n)
-}
-
-func bigIntegerMethods() Methods { return comparableMethods() }

@@ -2,6 +2,7 @@ package painless
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,18 +13,26 @@ func defineTime() {
 	classes["TemporalAccessor"] = define("java.time.temporal.Temporal", temporalMethods, "Comparable")
 	for k, name := range map[kind]string{
 		kindInstant: "Instant", kindZoned: "ZonedDateTime", kindOffset: "OffsetDateTime", kindLocalDateTime: "LocalDateTime",
-		kindLocalDate: "LocalDate",
+		kindLocalDate: "LocalDate", kindLocalTime: "LocalTime", kindOffsetTime: "OffsetTime", kindYearMonth: "YearMonth", kindYear: "Year",
+		kindMonthDay: "MonthDay",
 	} {
 		classOfKind[k] = define("java.time."+name, func() Methods { return forType(name, dateMethods(k)) }, "Temporal")
 	}
 	classes["ZoneOffset"] = define("java.time.ZoneId", zoneMethods)
 	classes["TimeZone"] = classes["ZoneId"]
-	define("java.time.Duration", durationMethods, "Comparable")
+	classes["ZoneId"].declare(timeZoneMethods)
+	define("java.time.zone.ZoneRules", zoneRulesMethods)
+	define("java.time.temporal.TemporalAmount", amountMethods)
+	define("java.time.Duration", durationMethods, "Comparable", "TemporalAmount").declare(moreDurationMethods)
+	define("java.time.Period", periodMethods, "TemporalAmount")
+	classes["TemporalAdjusters"] = define("java.time.temporal.TemporalAdjuster", adjusterMethods)
+	define("java.time.temporal.WeekFields", weekRulesMethods)
+	define("java.time.temporal.ValueRange", valueRangeMethods)
 	classes["TemporalUnit"] = define("java.time.temporal.ChronoUnit", unitMethods)
 	classes["IsoFields"] = define("java.time.temporal.ChronoField", fieldMethods)
 	classes["TemporalField"] = classes["ChronoField"]
 	define("java.time.DayOfWeek", func() Methods { return enumMethods("DayOfWeek", 7) }, "Comparable")
-	define("java.time.Month", func() Methods { return enumMethods("Month", 12) }, "Comparable")
+	define("java.time.Month", func() Methods { return enumMethods("Month", 12) }, "Comparable").declare(monthMethods)
 	defineDateFormats()
 }
 
@@ -39,6 +48,14 @@ func asKind(k kind, t time.Time) Value {
 	case kindLocalDate:
 		t = wall(t).Truncate(24 * time.Hour)
 	}
+	return dateOfKind(k, t)
+}
+
+// dateOfKind is temporal for a time that may have parts that the kind lacks.
+func dateOfKind(k kind, t time.Time) Value {
+	if k.partial() {
+		t = keepParts(k, t)
+	}
 	return temporal(k, t)
 }
 
@@ -50,19 +67,27 @@ func temporalMethods() Methods {
 		"boolean isBefore(Temporal)":      Func2(time.Time.Before),
 		"boolean isEqual(Temporal)":       Func2(time.Time.Equal),
 		"long until(Temporal,ChronoUnit)": Func3(func(from, to Value, u *timeUnit) int64 { return u.between(from, to) }),
-		"int get(ChronoField)":            Func2(func(t time.Time, f *timeField) int { return f.get(t) }),
-		"long getLong(ChronoField)":       Func2(func(t time.Time, f *timeField) int64 { return int64(f.get(t)) }),
+		"int get(ChronoField)":            Func2(func(v Value, f *timeField) int { return f.of(v) }),
+		"long getLong(ChronoField)":       Func2(func(v Value, f *timeField) int64 { return int64(f.of(v)) }),
+		"ValueRange range(ChronoField)":   Func2(func(v Value, f *timeField) valueRange { return f.rangeAt(v) }),
+		"boolean isSupported(Object)": Func2(func(v, part Value) bool {
+			if u, isUnit := part.ref.(*timeUnit); isUnit {
+				return u.isIn(v.kind)
+			}
+			return reader[*timeField]()(part).isIn(v.kind)
+		}),
 	}
 }
 
 func dateMethods(k kind) Methods {
 	methods := Methods{
 		"static T from(Temporal)":   convertTo(k),
-		"static T parse(String)":    Func1(func(text string) Value { return isoFormatter(k).parse(k, text) }),
+		"static T parse(String)":    Func1(func(text string) Value { return parseISO(k, text) }),
 		"T plus(long,ChronoUnit)":   Func3(func(v Value, n int64, u *timeUnit) Value { return u.add(v, n) }),
 		"T minus(long,ChronoUnit)":  Func3(func(v Value, n int64, u *timeUnit) Value { return u.add(v, -n) }),
-		"T plus(Duration)":          Func2(func(v Value, d duration) Value { return d.addTo(v) }),
-		"T minus(Duration)":         Func2(func(v Value, d duration) Value { return d.negated().addTo(v) }),
+		"T plus(TemporalAmount)":    Func2(func(v Value, a amount) Value { return a.move(v, 1) }),
+		"T minus(TemporalAmount)":   Func2(func(v Value, a amount) Value { return a.move(v, -1) }),
+		"T with(Object)":            Run2(adjusted),
 		"T truncatedTo(ChronoUnit)": Func2(func(v Value, u *timeUnit) Value { return u.truncate(v) }),
 		"T with(ChronoField,long)":  Func3(func(v Value, f *timeField, n int64) Value { return f.set(v, n) }),
 	}
@@ -76,9 +101,12 @@ func dateMethods(k kind) Methods {
 		return methods
 	}
 	maps.Copy(methods, calendarMethods(k))
-	if k < kindLocalDateTime {
+	switch {
+	case k.partial():
+		maps.Copy(methods, partialMethods(k))
+	case k < kindLocalDateTime:
 		maps.Copy(methods, zonedMethods(k))
-	} else {
+	default:
 		maps.Copy(methods, localMethods(k))
 	}
 	return methods
@@ -108,21 +136,6 @@ func clockInZone(k kind) Method {
 	return Func2(func(t time.Time, z zone) Value { return asKind(k, javatime.AtZone(wall(t), z.Location)) })
 }
 
-// fromParts takes year, month, day and so on, as far as they go, and last perhaps a zone.
-func fromParts(k kind) Method {
-	return func(_ *Machine, args []Value) Value {
-		v, z := temporal(kindLocalDateTime, time.Unix(0, 0).UTC()), time.UTC
-		for i, arg := range args {
-			if given, ok := arg.ref.(zone); ok {
-				z = given.Location
-			} else {
-				v = timeFields[[]int{0, 1, 2, 5, 6, 7, 8}[i]].set(v, arg.Long())
-			}
-		}
-		return asKind(k, javatime.AtZone(v.Time(), z))
-	}
-}
-
 func calendarMethods(k kind) Methods {
 	methods := Methods{
 		"static T parse(String,DateTimeFormatter)":  Func2(func(text string, f *formatter) Value { return f.parse(k, text) }),
@@ -131,9 +144,10 @@ func calendarMethods(k kind) Methods {
 		"Month getMonth()":                          Func1(func(t time.Time) enum { return enum{classes["Month"], int(t.Month())} }),
 		"DayOfWeek getDayOfWeek|getDayOfWeekEnum()": Func1(func(t time.Time) enum { return enum{classes["DayOfWeek"], isoWeekday(t)} }),
 		"LocalDate toLocalDate()":                   convertTo(kindLocalDate),
+		"LocalTime toLocalTime()":                   convertTo(kindLocalTime),
 	}
 	for i := range timeFields {
-		if f := &timeFields[i]; f.getter != "" {
+		if f := &timeFields[i]; f.getter != "" && f.isIn(k) {
 			methods["int get"+f.getter+"()"] = Func1(f.get)
 			methods["T with"+strings.TrimSuffix(f.getter, "Value")+"(int)"] = Func2(f.set)
 		}
@@ -143,7 +157,10 @@ func calendarMethods(k kind) Methods {
 
 func zonedMethods(k kind) Methods {
 	return Methods{
-		"static T of(int,int,int,int,int,int,int,ZoneId)":     fromParts(k),
+		"static T of(int,int,int,int,int,int,int,ZoneId)":     dateOf(k, fromYear),
+		"static T of(LocalDate,LocalTime,ZoneId)":             dateOf(k, fromYear),
+		"T withFixedOffsetZone()":                             Func1(func(t time.Time) Value { return temporal(k, t.In(offsetOf(t))) }),
+		"OffsetTime toOffsetTime()":                           convertTo(kindOffsetTime),
 		"static T of(LocalDateTime,ZoneId)":                   clockInZone(k),
 		"T withZoneSameInstant|withOffsetSameInstant(ZoneId)": inZone(k),
 		"T withZoneSameLocal|withOffsetSameLocal(ZoneId)":     clockInZone(k),
@@ -171,13 +188,22 @@ func localMethods(k kind) Methods {
 		"long toEpochSecond(ZoneId)": Func2(func(t time.Time, z zone) int64 {
 			return javatime.AtZone(t, z.Location).Unix()
 		}),
-		"long toEpochDay()":    Func1(func(t time.Time) int64 { return t.Truncate(24*time.Hour).Unix() / daySeconds }),
-		"int lengthOfMonth()":  Func1(func(t time.Time) int { return daysIn(t.Year(), t.Month()) }),
-		"int lengthOfYear()":   Func1(func(t time.Time) int { return 337 + daysIn(t.Year(), time.February) }),
-		"boolean isLeapYear()": Func1(func(t time.Time) bool { return daysIn(t.Year(), time.February) == 29 }),
+		"long toEpochDay()":                Func1(func(t time.Time) int64 { return t.Truncate(24*time.Hour).Unix() / daySeconds }),
+		"Period until(Temporal)":           Func2(periodBetween),
+		"static T of(LocalDate,LocalTime)": dateOf(k, fromYear),
+		"LocalDateTime atTime(LocalTime)":  dateAt(kindLocalDateTime, fromHour),
+		"static T ofYearDay(int,int)": func(_ *Machine, args []Value) Value {
+			return combined(k, temporal(k, partialBase), []*timeField{fieldNamed("YEAR"), fieldNamed("DAY_OF_YEAR")}, args)
+		},
+		"static T ofEpochSecond(long,int,ZoneId)": Func3(func(seconds, nanos int64, z zone) Value {
+			return asKind(k, instantAt(newDuration(seconds, nanos)).Time().In(z.Location))
+		}),
 	}
-	for _, extra := range []int{0, 2, 3, 4} {
-		methods["static T of(int,int,int"+strings.Repeat(",int", extra)+")"] = fromParts(k)
+	maps.Copy(methods, lengthMethods())
+	methods["static T of(int,Object,int)"] = dateOf(k, fromYear)
+	for n := 2; n <= 4; n++ {
+		methods["static T of(int,Object,int,"+ints(n)+")"] = dateOf(k, fromYear)
+		methods["LocalDateTime atTime("+ints(n)+")"] = dateAt(kindLocalDateTime, fromHour)
 	}
 	return methods
 }
@@ -204,8 +230,8 @@ func zoneOf(id string) zone {
 func zoneMethods() Methods {
 	return Methods{
 		"static ZoneId UTC": constant(Ref(zone{time.UTC})), "static ZoneId systemDefault()": constant(Ref(zone{namedUTC})),
-		"static ZoneId of|getTimeZone(String)": Func1(zoneOf),
-		"static ZoneId ofHours(int)":           Func1(func(hours int) zone { return zone{javatime.Offset(hours * 3600)} }),
+		"static ZoneId of(String)":   Func1(zoneOf),
+		"static ZoneId ofHours(int)": Func1(func(hours int) zone { return zone{javatime.Offset(hours * 3600)} }),
 		"static ZoneId ofHoursMinutes(int,int)": Func2(func(hours, minutes int) zone {
 			return zone{javatime.Offset(hours*3600 + minutes*60)}
 		}),
@@ -252,7 +278,16 @@ func durationMethods() Methods {
 }
 
 func unitMethods() Methods {
-	methods := Methods{"long between(Temporal,Temporal)": Func3((*timeUnit).between)}
+	methods := Methods{
+		"long between(Temporal,Temporal)": Func3((*timeUnit).between),
+		"boolean isTimeBased()":           Func1(func(u *timeUnit) bool { return u.exact != 0 }),
+		"boolean isDateBased()":           Func1(func(u *timeUnit) bool { return u.exact == 0 }),
+		"Duration getDuration()": Func1(func(u *timeUnit) duration {
+			const monthSeconds = 31_556_952 / 12 // on average
+			return u.times(1).plus(duration{seconds: u.months * monthSeconds})
+		}),
+		"static ChronoUnit valueOf(String)": Func1(func(name string) *timeUnit { return unitNamed(strings.ReplaceAll(name, "_", "")) }),
+	}
 	for i, u := range timeUnits {
 		methods["static ChronoUnit "+strings.ToUpper(strings.Replace(u.name, "fD", "f_D", 1))] = constant(Ref(&timeUnits[i]))
 	}
@@ -260,7 +295,7 @@ func unitMethods() Methods {
 }
 
 func fieldMethods() Methods {
-	methods := Methods{}
+	methods := Methods{"long getFrom(Temporal)": Func2(func(f *timeField, v Value) int64 { return int64(f.of(v)) })}
 	for i, f := range timeFields {
 		methods["static ChronoField "+f.constant] = constant(Ref(&timeFields[i]))
 	}
@@ -286,8 +321,34 @@ func (e enum) display(letters int, l locale) string {
 	return newFormatter(strings.Repeat(letter, letters), l).format(Time(day))
 }
 
+func monthMethods() Methods {
+	length := func(e enum, leap bool) int { return daysIn(2001-int(truth(leap)), time.Month(e.value)) }
+	return Methods{
+		"int length(boolean)":         Func2(length),
+		"int minLength()":             Func1(func(e enum) int { return length(e, false) }),
+		"int maxLength()":             Func1(func(e enum) int { return length(e, true) }),
+		"Month firstMonthOfQuarter()": Func1(func(e enum) enum { return enum{e.class, e.value - (e.value-1)%3} }),
+	}
+}
+
 func enumMethods(name string, count int) Methods {
+	moved := func(e enum, n int) enum { return enum{e.class, (e.value-1+n%count+count)%count + 1} }
+	var all []Value
 	methods := Methods{
+		"T plus(long)":        Func2(func(e enum, n int64) enum { return moved(e, int(n)) }),
+		"T minus(long)":       Func2(func(e enum, n int64) enum { return moved(e, -int(n)) }),
+		"static T[] values()": func(m *Machine, _ []Value) Value { return Ref(NewArray(name, m.clone(all))) },
+		"static T from(Temporal)": Func1(func(v Value) enum {
+			return enum{classes[name], fieldNamed(map[string]string{"Month": "MONTH_OF_YEAR", "DayOfWeek": "DAY_OF_WEEK"}[name]).of(v)}
+		}),
+		"static T valueOf(String)": Run1(func(m *Machine, text string) Value {
+			m.Spend(count * stepsPerPattern)
+			i := slices.IndexFunc(all, func(v Value) bool { return m.ToString(v) == text })
+			if i < 0 {
+				Throw("IllegalArgumentException", "No enum constant java.time.%s.%s", name, text)
+			}
+			return all[i]
+		}),
 		"int getValue()": Func1(func(e enum) int { return e.value }),
 		"int ordinal()":  Func1(func(e enum) int { return e.value - 1 }),
 		"String name()":  Func1(enum.String),
@@ -304,6 +365,7 @@ func enumMethods(name string, count int) Methods {
 	for value := 1; value <= count; value++ {
 		e := enum{classes[name], value}
 		methods["static T "+e.String()] = constant(Ref(e))
+		all = append(all, Ref(e))
 	}
 	return forType(name, methods)
 }

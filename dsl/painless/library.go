@@ -38,6 +38,9 @@ func init() {
 	defineStreams()
 	defineTime()
 	defineUtilities()
+	defineTextUtilities()
+	defineNumberFormats()
+	defineWriteFields()
 	booleanType, intType = classes["boolean"], classes["int"]
 }
 

@@ -60,6 +60,9 @@ func (p *Program) NewMachine(host any) *Machine {
 // Set gives a value to the context's variable at an index. It lasts through all later runs.
 func (m *Machine) Set(index int, v Value) { m.globals[index] = v }
 
+// Variable returns the value of the context's variable at an index.
+func (m *Machine) Variable(index int) Value { return m.globals[index] }
+
 // UsePool has the machine reserve what it takes. The pool may be nil, for no limit but MaxMemory.
 // Run gives the memory back when it ends. After Try, the caller must call Release.
 func (m *Machine) UsePool(pool *memory.Pool) { m.account.Pool, m.account.Label = pool, "script" }
@@ -78,7 +81,7 @@ func (m *Machine) Run() (result Value, err error) {
 		cause := asException(failure).asError()
 		err = cause
 		if !compat.IsMemoryRefusal(cause) {
-			err = scriptError("runtime error", m.program.source, m.at, cause)
+			err = scriptError("runtime error", m.program.language, m.program.source, m.at, cause)
 		}
 	}()
 	m.locals, m.stack, m.result = m.globals, m.reserve, Null

@@ -44,6 +44,8 @@ func (m *Machine) Equal(a, b Value) bool {
 	case Collection:
 		y, ok := b.ref.(Collection)
 		return ok && m.equalCollections(x, y)
+	case *date, *calendar:
+		return a.Class() == b.Class() && m.Compare(a, b) == 0
 	case *mapEntry:
 		y, ok := b.ref.(*mapEntry)
 		return ok && m.equalCollections(x.pair(), y.pair())
@@ -121,8 +123,16 @@ func (m *Machine) hashObject(o Object) (hash int32) {
 // ordinal is an object with a natural order.
 type ordinal interface{ rank() float64 }
 
+// comparer is an object whose natural order no float64 can hold. It is given one of its own class.
+type comparer interface {
+	compareTo(m *Machine, other Object) int
+}
+
 // Compare is Java's compareTo.
 func (m *Machine) Compare(a, b Value) int {
+	if x, ok := a.ref.(comparer); ok && a.Class() == b.Class() {
+		return x.compareTo(m, b.Object())
+	}
 	x, isOrdinal := a.ref.(ordinal)
 	switch {
 	case a.IsNull() || b.IsNull():

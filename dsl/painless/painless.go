@@ -28,37 +28,38 @@ type Context struct {
 
 // Program is a compiled script. It is immutable; a Machine runs it.
 type Program struct {
-	source string
-	main   *function
-	only   expression // the whole script as one expression, or nil
-	used   map[string]bool
-	varies bool
+	language string
+	source   string
+	main     *function
+	only     expression // the whole script as one expression, or nil
+	used     map[string]bool
+	varies   bool
 }
 
 // Compile returns a script_exception for source that is not a valid script.
 func Compile(source string, context *Context) (p *Program, err error) {
-	defer catchMistake(source, &err)
+	defer catchMistake(Language, source, &err)
 	c := newCompiler(context)
 	varies := slices.ContainsFunc(lex(source), func(t token) bool { return t.kind == tokenName && slices.Contains(varying, t.text) })
 	definitions := parseScript(source, c.class)
 	only := onlyExpression(definitions)
-	return &Program{source: source, main: c.script(definitions), only: only, used: c.used, varies: varies}, nil
+	return &Program{language: Language, source: source, main: c.script(definitions), only: only, used: c.used, varies: varies}, nil
 }
 
 // CheckSyntax is Compile for a script whose context is not known yet, but may have some classes.
 func CheckSyntax(source string, classes []*Class) (err error) {
-	defer catchMistake(source, &err)
+	defer catchMistake(Language, source, &err)
 	parseScript(source, func(name string) *Class { return lookUpClass(name, classes) })
 	return nil
 }
 
-func catchMistake(source string, err *error) {
+func catchMistake(language, source string, err *error) {
 	if failure := recover(); failure != nil {
 		compileError, ok := failure.(*compileError)
 		if !ok {
 			panic(failure)
 		}
-		*err = scriptError("compile error", source, compileError.at, compileError.cause)
+		*err = scriptError("compile error", language, source, compileError.at, compileError.cause)
 	}
 }
 
@@ -67,7 +68,8 @@ func (p *Program) Varies() bool { return p.varies }
 
 // varying lists the names through which a script can do that.
 var varying = strings.Fields(
-	"random Random randomUUID randomScore shuffle currentTimeMillis nanoTime Date decayDateLinear decayDateExp decayDateGauss")
+	"random Random randomUUID randomScore shuffle currentTimeMillis nanoTime Date Calendar GregorianCalendar " +
+		"decayDateLinear decayDateExp decayDateGauss")
 
 // Uses reports whether the script names a variable or function of its context.
 func (p *Program) Uses(name string) bool { return p.used[name] }

@@ -15,8 +15,10 @@ import (
 
 var testContext = &Context{Name: "test", Returns: "def", Variables: []string{"Map params"}}
 
-func run(source string) (Value, error) {
-	p, err := Compile(source, testContext)
+func run(source string) (Value, error) { return runWith(Compile, source) }
+
+func runWith(compile func(string, *Context) (*Program, error), source string) (Value, error) {
+	p, err := compile(source, testContext)
 	if err != nil {
 		return Null, err
 	}
@@ -27,7 +29,7 @@ func run(source string) (Value, error) {
 }
 
 // TestFiles runs each line of testdata as a script. "run" prints its result and
-// class, "json" its result as JSON, and "error" the whole error.
+// class, "json" its result as JSON, and "error" the whole error. "expression" is "run" for that language.
 func TestFiles(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		datadriven.RunTest(t, path, func(_ *testing.T, d *datadriven.TestData) (out string) {
@@ -40,7 +42,11 @@ func TestFiles(t *testing.T) {
 }
 
 func show(command, source string) (text string) {
-	v, err := run(source)
+	compile := Compile
+	if command == "expression" {
+		compile = CompileExpression
+	}
+	v, err := runWith(compile, source)
 	switch {
 	case err != nil && command == "error":
 		return string(compat.AsError(err).AppendJSON(nil))
@@ -87,7 +93,11 @@ func TestLibraryOnlyThrows(t *testing.T) {
 		Collectors.toList(), Function.identity(), Comparator.naturalOrder(), /(a)|b/, /a/.matcher('a'), new StringBuilder('ab'), Locale.US, Instant.EPOCH,
 		Instant.EPOCH.atZone(ZoneId.of('Asia/Tokyo')), OffsetDateTime.parse('2020-01-01T00:00+01:00'), LocalDate.of(2020, 1, 31), LocalDateTime.of(2020, 1, 1, 0, 0),
 		ZoneOffset.UTC, Duration.ofDays(1), ChronoUnit.DAYS, ChronoUnit.NANOS, ChronoField.YEAR, ChronoField.EPOCH_DAY, Month.MAY, DayOfWeek.MONDAY, TextStyle.FULL,
-		DateTimeFormatter.ISO_DATE_TIME, new Date(0), new SimpleDateFormat('y'), new Random(1), Base64.getEncoder(), new StringTokenizer('a'), new Exception()]`
+		DateTimeFormatter.ISO_DATE_TIME, new Date(0), new SimpleDateFormat('y'), new Random(1), Base64.getEncoder(), new StringTokenizer('a'), new Exception(),
+		new BigDecimal('-2.50'), BigDecimal.ZERO, new BigDecimal('1e2000000000'), BigInteger.TEN, BigInteger.ZERO, RoundingMode.UP, MathContext.DECIMAL32, LocalTime.NOON,
+		OffsetTime.parse('01:02+03:00'), YearMonth.of(2020, 2), Year.of(2021), MonthDay.of(2, 29), Period.of(1, 2, 3), TemporalAdjusters.lastDayOfMonth(), WeekFields.ISO,
+		ZoneId.of('CET').getRules(), new GregorianCalendar(2020, 0, 31), new DecimalFormat('0.0E0'), new DecimalFormat('#,##0.00%'), new DecimalFormatSymbols(),
+		new StringJoiner(','), Normalizer.Form.NFD, new CIDR('10.0.0.0/8'), new DateTimeFormatterBuilder(), new SimpleDateFormat('EEE MMMd ahz')]`
 	program, err := Compile(samples, testContext)
 	if err != nil {
 		t.Fatal(err)
@@ -193,4 +203,9 @@ func FuzzScript(f *testing.F) {
 			t.Error(err)
 		}
 	})
+}
+
+func FuzzExpression(f *testing.F) {
+	f.Add("n > 3 && !(n == 8) ? max(7 % 4, .5e1) : ~0x1F >>> doc['a'].date.getYear()")
+	f.Fuzz(func(_ *testing.T, source string) { _, _ = runWith(CompileExpression, source) }) // it must not panic
 }

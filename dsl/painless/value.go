@@ -23,14 +23,19 @@ const (
 	kindInstant
 	kindZoned
 	kindOffset
-	kindLocalDateTime
+	kindOffsetTime
+	kindLocalDateTime // it and the dates after it have no zone
 	kindLocalDate
+	kindLocalTime
+	kindYearMonth
+	kindYear
+	kindMonthDay
 	kindObject
 )
 
 func (k kind) numeric() bool  { return k >= kindByte && k <= kindDouble }
 func (k kind) integral() bool { return k >= kindByte && k <= kindLong }
-func (k kind) temporal() bool { return k >= kindInstant && k <= kindLocalDate }
+func (k kind) temporal() bool { return k >= kindInstant && k <= kindMonthDay }
 
 // Value is any value of a script. Numbers, strings and dates are made without
 // allocating. The zero Value is null.

@@ -81,7 +81,7 @@ func (q *geoShape) predicateOf(shape geo.Geometry) (*geo.Predicate, error) {
 
 // lookUp reads the shape from the document that the query names.
 func (q *geoShape) lookUp(c *Compiler) (*geo.Predicate, error) {
-	document := c.source(q.from)
+	document := c.fetched(q.from).Source
 	if len(document) == 0 {
 		return nil, compat.IllegalArgument("Shape with ID [%s] not found", q.from.ID)
 	}

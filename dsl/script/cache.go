@@ -14,8 +14,8 @@ const (
 )
 
 type cacheKey struct {
-	context *painless.Context
-	source  string
+	context          *painless.Context
+	language, source string
 }
 
 // cache holds a process's compiled scripts. When it is full it evicts arbitrary ones, as compiling takes microseconds.
@@ -41,17 +41,21 @@ func Stats() CacheStats {
 	return programs.stats
 }
 
-func (c *cache) compile(source string, context *painless.Context) (*painless.Program, error) {
+func (c *cache) compile(key cacheKey) (*painless.Program, error) {
 	c.mu.Lock()
-	program := c.programs[cacheKey{context, source}]
+	program := c.programs[key]
 	c.mu.Unlock()
 	if program != nil {
 		return program, nil
 	}
-	source = strings.Clone(source) // it may be part of a request's buffer
-	program, err := painless.Compile(source, context)
+	key.language, key.source = strings.Clone(key.language), strings.Clone(key.source) // they may be part of a request's buffer
+	compile := painless.Compile
+	if key.language == Expression {
+		compile = painless.CompileExpression
+	}
+	program, err := compile(key.source, key.context)
 	if err == nil {
-		c.add(cacheKey{context, source}, program)
+		c.add(key, program)
 	}
 	return program, err
 }

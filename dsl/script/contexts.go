@@ -29,7 +29,7 @@ func With(c *painless.Context, functions painless.Methods, classes ...*painless.
 // The contexts that need no shard.
 var (
 	Test           = NewContext("painless_test", "def")
-	Update         = NewContext("update", "void", "Map ctx")
+	Update         = NewWriteContext("update", "_source")
 	BucketScript   = NewContext("bucket_aggregation", "Number")
 	BucketSelector = NewContext("aggregation_selector", "boolean")
 	MovingFunction = With(NewContext("moving-function", "double", "double[] values"), nil, movingFunctions)

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/taut-search/taut/compat"
@@ -18,9 +19,16 @@ import (
 
 // The languages.
 const (
-	Painless = "painless"
-	Mustache = "mustache"
+	Painless   = painless.Language
+	Expression = painless.ExpressionLanguage
+	Mustache   = "mustache"
 )
+
+// ExpressionContexts names the contexts that take the expression language.
+var ExpressionContexts = strings.Fields("aggregation_selector aggs bucket_aggregation field filter number_sort score terms_set")
+
+// anyExpression has every variable, for checking an expression whose context is not known yet.
+var anyExpression = NewDocumentContext("expression", "def", "def _value")
 
 // MaxSize is the longest source, in bytes.
 const MaxSize = 65535
@@ -129,23 +137,24 @@ type Compiled struct {
 	params []byte
 }
 
-// Compile compiles a Painless script, or takes it from the cache.
+// Compile compiles a script in Painless or the expression language, or takes it from the cache.
 func (s *Script) Compile(context *painless.Context, store Store) (*Compiled, error) {
 	s, err := s.Resolve(store)
 	if err != nil {
 		return nil, err
 	}
-	switch lang := cmp.Or(s.Lang, Painless); {
-	case lang == "expression":
-		return nil, compat.Unsupported("The script language [%s]", lang)
-	case lang != Painless:
+	lang := cmp.Or(s.Lang, Painless)
+	switch {
+	case lang == Expression && context != anyExpression && !slices.Contains(ExpressionContexts, context.Name):
+		return nil, compat.IllegalArgument("expression engine does not know how to handle script context [%s]", context.Name)
+	case lang != Painless && lang != Expression:
 		return nil, compat.IllegalArgument("script_lang not supported [%s]", lang)
 	case len(s.Source) > MaxSize:
 		return nil, compat.IllegalArgument("exceeded max allowed inline script size in bytes [%d] with size [%d]", MaxSize, len(s.Source))
 	case strings.TrimSpace(s.Source) == "":
 		return nil, compat.IllegalArgument("Cannot generate an empty script.")
 	}
-	program, err := programs.compile(s.Source, context)
+	program, err := programs.compile(cacheKey{context: context, language: lang, source: s.Source})
 	return &Compiled{Program: program, params: s.Params}, err
 }
 

@@ -37,6 +37,8 @@ func ParseStored(body []byte, context string, contexts Contexts) ([]byte, error)
 	case s.Lang == Mustache:
 	case context == "" && s.Lang == Painless:
 		err = painless.CheckSyntax(s.Source, contexts.classes())
+	case context == "" && s.Lang == Expression:
+		_, err = s.Compile(anyExpression, nil)
 	case context != "" && contexts[context] == nil:
 		err = compat.IllegalArgument("Unknown context [%s]", context)
 	default:
