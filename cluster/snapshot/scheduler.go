@@ -66,7 +66,7 @@ func (s *Service) serveExpire(context.Context, *transport.None) (*transport.None
 
 // schedule runs until the Service closes. It wakes when something is due, or the state changes.
 func (s *Service) schedule() error {
-	for {
+	for s.ctx.Err() == nil {
 		current, err := s.node.Master.Await(s.ctx, func(st *state.State) bool {
 			return st.Master == s.node.Self.ID && hasAny(st, state.SnapshotPolicies)
 		})
@@ -79,6 +79,7 @@ func (s *Service) schedule() error {
 		}
 		cancel()
 	}
+	return s.ctx.Err()
 }
 
 // runDue does what is due, and returns how long nothing more will be.

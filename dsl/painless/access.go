@@ -121,9 +121,13 @@ func (e *field) lvalue(c *compiler) lvalue {
 		p.class = static.returns
 	}
 	p.key = constantOf(key).eval
+	setter := &callSite{keys: []memberKey{{name: "set" + title, arity: 1}}}
 	p.store = func(m *Machine, object, key, v Value) {
 		if object.Map() != nil {
 			key = String(e.name)
+		} else if object.kind == kindObject && setter.resolve(object.Class()) != nil {
+			setter.dispatch(m, []Value{object, v})
+			return
 		}
 		storeElement(m, object, key, v)
 	}
