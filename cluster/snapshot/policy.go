@@ -57,7 +57,9 @@ func ParsePolicy(body []byte) (*Policy, error) {
 
 func (k *Retention) read(r *parse.Reader) error {
 	count := func(key string, target *int) parse.Option {
-		return r.AtLeast(key, 1, target, func() error { return compat.IllegalArgument("[%s] must be at least 1, but was: %d", key, *target) })
+		return r.AtLeast(key, 1, target, func() error {
+			return compat.IllegalArgument("[%s] must be at least 1, but was: %d", key, *target)
+		})
 	}
 	err := r.Options("snapshot_retention", parse.Options{
 		r.StringFunc("expire_after", func(text string) error {
@@ -134,7 +136,8 @@ func (p *Policy) request(id string, now time.Time) (*Create, error) {
 		}
 	}
 	if metadata["policy"] != nil {
-		return nil, compat.ValidationFailed("invalid configuration.metadata: field name [policy] is reserved and will be added automatically")
+		return nil, compat.ValidationFailed("invalid configuration.metadata: field name [policy] is reserved and will be added " +
+			"automatically")
 	}
 	metadata["policy"] = compat.AppendString(nil, id)
 	var err error

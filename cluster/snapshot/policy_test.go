@@ -15,7 +15,8 @@ func TestRetention(t *testing.T) {
 	for i, outcome := range []string{
 		repository.Success, repository.Failed, repository.Success, repository.Success, repository.Partial, repository.InProgress,
 	} {
-		records = append(records, &repository.Snapshot{Name: strconv.Itoa(6 - i), State: outcome, Start: now.Add(time.Duration(i-6) * 24 * time.Hour)})
+		start := now.Add(time.Duration(i-6) * 24 * time.Hour)
+		records = append(records, &repository.Snapshot{Name: strconv.Itoa(6 - i), State: outcome, Start: start})
 	}
 	for retention, want := range map[Retention][]string{
 		{ExpireAfter: "4d"}:                           {"5", "6"},

@@ -221,15 +221,19 @@ func (s *Service) retentionTime(st *state.State, status schedulerStatus) time.Ti
 	return settings.SnapshotRetentionSchedule.Get(s.node.Master.Settings()).Next(since, since)
 }
 
+func (s *Service) editStatus(change func(*state.State, *schedulerStatus) error) error {
+	_, err := edit(s.ctx, s, state.SnapshotScheduler, schedulerName, backgroundTimeouts, change)
+	return err
+}
+
 func (s *Service) claimRetention() error {
-	_, err := edit(s.ctx, s, state.SnapshotScheduler, schedulerName, backgroundTimeouts, func(st *state.State, status *schedulerStatus) error {
+	return s.editStatus(func(st *state.State, status *schedulerStatus) error {
 		if !hasCome(s.retentionTime(st, *status)) {
 			return errNotDue
 		}
 		status.RetentionScheduled = time.Now()
 		return nil
 	})
-	return err
 }
 
 // expireAll applies each policy's retention, unless that is under way already.
@@ -243,7 +247,7 @@ func (s *Service) expireAll() error {
 	for d := range s.node.Master.State().Definitions(state.SnapshotPolicies) {
 		failure = errors.Join(failure, s.expire(d))
 	}
-	_, err := edit(s.ctx, s, state.SnapshotScheduler, schedulerName, backgroundTimeouts, func(_ *state.State, status *schedulerStatus) error {
+	return s.editStatus(func(_ *state.State, status *schedulerStatus) error {
 		status.RetentionRuns++
 		status.RetentionMillis += time.Since(start).Milliseconds()
 		if failure != nil {
@@ -251,7 +255,6 @@ func (s *Service) expireAll() error {
 		}
 		return nil
 	})
-	return err
 }
 
 // expire deletes what one policy no longer keeps. It stops if the policy changes meanwhile.

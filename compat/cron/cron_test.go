@@ -33,7 +33,9 @@ func TestNext(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", expression, got, want)
 		}
 	}
-	for _, expression := range []string{"", "* * * * *", "0 0 0 * * *", "0 0 0 ? * ?", "60 0 0 * * ?", "0/0 0 0 * * ?", "0 0 0 ? * 8", "0 0 0 L5 * ?"} {
+	for _, expression := range []string{
+		"", "* * * * *", "0 0 0 * * *", "0 0 0 ? * ?", "60 0 0 * * ?", "0/0 0 0 * * ?", "0 0 0 ? * 8", "0 0 0 L5 * ?",
+	} {
 		if _, err := Parse(expression); err == nil {
 			t.Errorf("%q was accepted", expression)
 		}

@@ -104,27 +104,24 @@ func (g geometryReader) object(r *parse.Reader) (geo.Geometry, error) {
 	var tree coordinates
 	var parts []geo.Geometry
 	var hasTree, hasParts bool
-	err := r.Object(func(key string) (err error) {
-		switch key {
-		case "type":
-			return r.String(&name)
-		case "radius":
-			return r.String(&radius)
-		case "orientation":
-			return r.StringTo(func(text string) error {
-				g.clockwise, err = isClockwise(text)
-				return err
-			})
-		case "coordinates":
+	err := r.Options("geojson", parse.Options{
+		parse.Var("type", r.String, &name),
+		parse.Var("radius", r.String, &radius),
+		r.StringFunc("orientation", func(text string) (err error) {
+			g.clockwise, err = isClockwise(text)
+			return err
+		}),
+		parse.Func("coordinates", func() (err error) {
 			hasTree = true
 			tree, err = g.coordinates(r)
 			return err
-		case "geometries":
+		}),
+		parse.Func("geometries", func() (err error) {
 			hasParts = true
 			parts, err = g.list(r)
 			return err
-		}
-		return r.Skip() // GeoJSON allows foreign members, such as crs and bbox
+		}),
+		parse.Others(func(string) error { return r.Skip() }), // GeoJSON allows foreign members, such as crs and bbox
 	})
 	if err != nil {
 		return geo.Geometry{}, err

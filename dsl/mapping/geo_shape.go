@@ -17,7 +17,8 @@ var (
 		parameters: []*parameter{index, docValues, store, ignoreMalformed, ignoreZ, coerce, orientation, copyTo, meta, indexScript},
 		build: func(d *definition, f *Field, _ *Mapping) (Values, error) {
 			f.takesObjects = true
-			reader := geometryReader{closeRings: d.flagOr(coerce, false), refuseZ: !d.flag(ignoreZ), clockwise: d.text(orientation) == "LEFT"}
+			reader := geometryReader{closeRings: d.flagOr(coerce, false), refuseZ: !d.flag(ignoreZ)}
+			reader.clockwise = d.text(orientation) == "LEFT"
 			return &GeoShapes{Columns: values.ShapesOf(f.Name), reader: reader}, nil
 		},
 	}

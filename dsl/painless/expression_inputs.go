@@ -114,14 +114,16 @@ func datePart(member string) func(time.Time) int {
 	name, ofDate := strings.CutPrefix(member, "date.")
 	if !ofDate {
 		return map[string]func(time.Time) int{
-			"getYear()": time.Time.Year, "getMonth()": func(t time.Time) int { return int(t.Month()) - 1 }, "getDayOfMonth()": time.Time.Day,
-			"getHourOfDay()": time.Time.Hour, "getMinutes()": time.Time.Minute, "getSeconds()": time.Time.Second,
+			"getYear()": time.Time.Year, "getMonth()": func(t time.Time) int { return int(t.Month()) - 1 },
+			"getDayOfMonth()": time.Time.Day,
+			"getHourOfDay()":  time.Time.Hour, "getMinutes()": time.Time.Minute, "getSeconds()": time.Time.Second,
 		}[member]
 	}
 	if getter, isCall := strings.CutSuffix(name, "()"); isCall {
 		name = strings.TrimPrefix(getter, "get")
 	}
-	switch name = strings.ToLower(name); name {
+	name = strings.ToLower(name)
+	switch name {
 	case "centuryofera":
 		return func(t time.Time) int { return t.Year() / 100 }
 	case "yearofcentury":

@@ -153,7 +153,10 @@ func weekRulesMethods() Methods {
 		least, most int64
 		get         func(weekRules, time.Time) int
 	}{
-		{name: "dayOfWeek", unit: "Days", least: 1, most: 7, get: func(w weekRules, t time.Time) int { return daysSince(t, w.firstDay) + 1 }},
+		{
+			name: "dayOfWeek", unit: "Days", least: 1, most: 7,
+			get: func(w weekRules, t time.Time) int { return daysSince(t, w.firstDay) + 1 },
+		},
 		{name: "weekOfMonth", unit: "Weeks", most: 6, get: func(w weekRules, t time.Time) int { return w.week(t, t.Day()) }},
 		{name: "weekOfYear", unit: "Weeks", most: 54, get: func(w weekRules, t time.Time) int { return w.week(t, t.YearDay()) }},
 		{name: "weekBasedYear", get: func(w weekRules, t time.Time) int { year, _ := w.yearAndWeek(t); return year }},
@@ -163,7 +166,8 @@ func weekRulesMethods() Methods {
 		},
 	} {
 		methods["ChronoField "+f.name+"()"] = Func1(func(w weekRules) *timeField {
-			return &timeField{constant: f.name, unit: f.unit, least: f.least, most: f.most, get: func(t time.Time) int { return f.get(w, t) }}
+			get := func(t time.Time) int { return f.get(w, t) }
+			return &timeField{constant: f.name, unit: f.unit, least: f.least, most: f.most, get: get}
 		})
 	}
 	return methods

@@ -78,22 +78,24 @@ func (d decimal) movedLeft(m *Machine, places int64) decimal {
 
 func bigDecimalMethods() Methods {
 	methods := Methods{
-		"new(String)":               Run1(parseDecimal),
-		"static T valueOf(double)":  Run1(shortestDecimal),
-		"static T ZERO":             constant(Ref(decimal{unscaled: "0"})),
-		"static T ONE":              constant(Ref(decimal{unscaled: "1"})),
-		"static T TEN":              constant(Ref(decimal{unscaled: "10"})),
-		"int signum()":              Func1(func(d decimal) int { return d.unscaled.signum() }),
-		"int scale()":               Func1(func(d decimal) int { return int(d.scale) }),
-		"int precision()":           Func1(func(d decimal) int { return int(d.precision()) }),
-		"T ulp()":                   Func1(func(d decimal) decimal { return decimal{"1", d.scale} }),
-		"T scaleByPowerOfTen(int)":  Func2(func(d decimal, n int64) decimal { return d.withScale(d.scale - n) }),
-		"T movePointLeft(int)":      Run2(func(m *Machine, d decimal, n int64) decimal { return d.movedLeft(m, n) }),
-		"T movePointRight(int)":     Run2(func(m *Machine, d decimal, n int64) decimal { return d.movedLeft(m, -n) }),
-		"T round(MathContext)":      Run2(func(m *Machine, d decimal, c mathContext) decimal { return d.rounded(m, c) }),
-		"T divide(T)":               Run2(func(m *Machine, d, e decimal) decimal { return d.divided(m, e, mathContext{}) }),
-		"T divide(T,MathContext)":   Run3(func(m *Machine, d, e decimal, c mathContext) decimal { return d.divided(m, e, c) }),
-		"T setScale(int)":           Run2(func(m *Machine, d decimal, scale int64) decimal { return d.rescaled(m, scale, roundUnnecessary) }),
+		"new(String)":              Run1(parseDecimal),
+		"static T valueOf(double)": Run1(shortestDecimal),
+		"static T ZERO":            constant(Ref(decimal{unscaled: "0"})),
+		"static T ONE":             constant(Ref(decimal{unscaled: "1"})),
+		"static T TEN":             constant(Ref(decimal{unscaled: "10"})),
+		"int signum()":             Func1(func(d decimal) int { return d.unscaled.signum() }),
+		"int scale()":              Func1(func(d decimal) int { return int(d.scale) }),
+		"int precision()":          Func1(func(d decimal) int { return int(d.precision()) }),
+		"T ulp()":                  Func1(func(d decimal) decimal { return decimal{"1", d.scale} }),
+		"T scaleByPowerOfTen(int)": Func2(func(d decimal, n int64) decimal { return d.withScale(d.scale - n) }),
+		"T movePointLeft(int)":     Run2(func(m *Machine, d decimal, n int64) decimal { return d.movedLeft(m, n) }),
+		"T movePointRight(int)":    Run2(func(m *Machine, d decimal, n int64) decimal { return d.movedLeft(m, -n) }),
+		"T round(MathContext)":     Run2(func(m *Machine, d decimal, c mathContext) decimal { return d.rounded(m, c) }),
+		"T divide(T)":              Run2(func(m *Machine, d, e decimal) decimal { return d.divided(m, e, mathContext{}) }),
+		"T divide(T,MathContext)":  Run3(func(m *Machine, d, e decimal, c mathContext) decimal { return d.divided(m, e, c) }),
+		"T setScale(int)": Run2(func(m *Machine, d decimal, scale int64) decimal {
+			return d.rescaled(m, scale, roundUnnecessary)
+		}),
 		"BigInteger toBigInteger()": Run1(func(m *Machine, d decimal) bigInteger { return d.rescaled(m, 0, roundDown).unscaled }),
 		"T setScale(int,RoundingMode)": Run3(func(m *Machine, d decimal, scale int64, mode roundingMode) decimal {
 			return d.rescaled(m, scale, mode)
@@ -132,7 +134,9 @@ func bigDecimalMethods() Methods {
 	} {
 		methods["T "+name+"(T)"] = Run2(func(m *Machine, d, e decimal) decimal { return apply(d, m, e) })
 		if name != "remainder" && name != "divideToIntegralValue" {
-			methods["T "+name+"(T,MathContext)"] = Run3(func(m *Machine, d, e decimal, c mathContext) decimal { return apply(d, m, e).rounded(m, c) })
+			methods["T "+name+"(T,MathContext)"] = Run3(func(m *Machine, d, e decimal, c mathContext) decimal {
+				return apply(d, m, e).rounded(m, c)
+			})
 		}
 	}
 	whole := func(m *Machine, v Value) bigInteger { return v.ref.(decimal).rescaled(m, 0, roundUnnecessary).unscaled }

@@ -148,8 +148,10 @@ func bigIntegerMethods() Methods {
 		"BigInteger shiftLeft(int)":       Run2(shifted),
 		"BigInteger shiftRight(int)":      Run2(func(m *Machine, b bigInteger, n int) bigInteger { return shifted(m, b, -n) }),
 		"int bitLength()":                 Run1(func(m *Machine, b bigInteger) int { return b.magnitudeBits(m).BitLen() }),
-		"int bitCount()":                  Run1(func(m *Machine, b bigInteger) int { return strings.Count(b.magnitudeBits(m).Text(2), "1") }),
-		"boolean testBit(int)":            Run2(func(m *Machine, b bigInteger, i int) bool { return b.value(m).Bit(bitIndex(i)) == 1 }),
+		"int bitCount()": Run1(func(m *Machine, b bigInteger) int {
+			return strings.Count(b.magnitudeBits(m).Text(2), "1")
+		}),
+		"boolean testBit(int)": Run2(func(m *Machine, b bigInteger, i int) bool { return b.value(m).Bit(bitIndex(i)) == 1 }),
 		"String toString(int)": Run2(func(m *Machine, b bigInteger, radix int) string {
 			if radix < 2 || radix > 36 {
 				radix = 10
@@ -168,8 +170,12 @@ func bigIntegerMethods() Methods {
 	for name, n := range map[string]bigInteger{"ZERO": "0", "ONE": "1", "TWO": "2", "TEN": "10"} {
 		methods["static BigInteger "+name] = constant(Ref(n))
 	}
-	for name, apply := range map[string]func(z, x *big.Int) *big.Int{"abs": (*big.Int).Abs, "negate": (*big.Int).Neg, "not": (*big.Int).Not} {
-		methods["BigInteger "+name+"()"] = Run1(func(m *Machine, b bigInteger) bigInteger { return m.bigInteger(apply(new(big.Int), b.value(m))) })
+	for name, apply := range map[string]func(z, x *big.Int) *big.Int{
+		"abs": (*big.Int).Abs, "negate": (*big.Int).Neg, "not": (*big.Int).Not,
+	} {
+		methods["BigInteger "+name+"()"] = Run1(func(m *Machine, b bigInteger) bigInteger {
+			return m.bigInteger(apply(new(big.Int), b.value(m)))
+		})
 	}
 	for name, apply := range bigIntegerOperators {
 		methods["BigInteger "+name+"(BigInteger)"] = Run2(func(m *Machine, a, b bigInteger) bigInteger {

@@ -117,7 +117,8 @@ func calendarStep(field int) (unit *timeUnit) {
 	name := [...]string{
 		calendarYear: "Years", calendarMonth: "Months", calendarWeekOfYear: "Weeks", calendarWeekOfMonth: "Weeks", calendarDate: "Days",
 		calendarDayOfYear: "Days", calendarDayOfWeek: "Days", calendarDayOfWeekInMonth: "Weeks", calendarAMPM: "HalfDays",
-		calendarHour: "Hours", calendarHourOfDay: "Hours", calendarMinute: "Minutes", calendarSecond: "Seconds", calendarMillisecond: "Millis",
+		calendarHour: "Hours", calendarHourOfDay: "Hours", calendarMinute: "Minutes", calendarSecond: "Seconds",
+		calendarMillisecond: "Millis",
 	}
 	if field <= calendarEra || field >= len(name) {
 		Throw("IllegalArgumentException", "The field %d of a Calendar cannot be changed", field)
@@ -221,12 +222,14 @@ func (c *calendar) clear() Value {
 
 func oldCalendarMethods() Methods {
 	methods := Methods{
-		"int get(int)":                Func2((*calendar).get),
-		"void set(int,int)":           Func3((*calendar).set),
-		"void add(int,int)":           Func3((*calendar).add),
-		"void roll(int,int)":          Func3((*calendar).roll),
-		"void clear()":                Func1((*calendar).clear),
-		"void clear(int)":             Func2(func(c *calendar, field int) Value { return c.set(field, c.valueAt(time.Unix(0, 0).UTC(), field)) }),
+		"int get(int)":       Func2((*calendar).get),
+		"void set(int,int)":  Func3((*calendar).set),
+		"void add(int,int)":  Func3((*calendar).add),
+		"void roll(int,int)": Func3((*calendar).roll),
+		"void clear()":       Func1((*calendar).clear),
+		"void clear(int)": Func2(func(c *calendar, field int) Value {
+			return c.set(field, c.valueAt(time.Unix(0, 0).UTC(), field))
+		}),
 		"int getActualMinimum(int)":   Func2(func(c *calendar, field int) int { least, _ := c.limits(field); return least }),
 		"int getActualMaximum(int)":   Func2(func(c *calendar, field int) int { _, most := c.limits(field); return most }),
 		"long getTimeInMillis()":      Func1(func(c *calendar) int64 { return c.time().UnixMilli() }),
@@ -244,7 +247,9 @@ func oldCalendarMethods() Methods {
 		"boolean before(Calendar)":    Func2(func(a, b *calendar) bool { return a.time().Before(b.time()) }),
 		"boolean isLeapYear(int)":     Func2(func(_ *calendar, year int) bool { return daysIn(year, time.February) == 29 }),
 		"Instant toInstant()":         Func1(func(c *calendar) Value { return asKind(kindInstant, c.time()) }),
-		"def clone()":                 Func1(func(c *calendar) *calendar { return &calendar{instant: c.time(), weeks: c.weeks, strict: c.strict} }),
+		"def clone()": Func1(func(c *calendar) *calendar {
+			return &calendar{instant: c.time(), weeks: c.weeks, strict: c.strict}
+		}),
 
 		"ZonedDateTime toZonedDateTime()":     Func1(func(c *calendar) time.Time { return c.time() }),
 		"int getMinimalDaysInFirstWeek()":     Func1(func(c *calendar) int { return c.weeks.minDays }),

@@ -45,8 +45,10 @@ func formatterBuilderMethods() Methods {
 		return Run1(func(m *Machine, b *formatterBuilder) *formatterBuilder { return b.append(m, pattern) })
 	}
 	return forType("DateTimeFormatterBuilder", Methods{
-		"new()":                          func(*Machine, []Value) Value { return Ref(new(formatterBuilder)) },
-		"T appendPattern(String)":        Run2(func(m *Machine, b *formatterBuilder, text string) *formatterBuilder { return b.append(m, text) }),
+		"new()": func(*Machine, []Value) Value { return Ref(new(formatterBuilder)) },
+		"T appendPattern(String)": Run2(func(m *Machine, b *formatterBuilder, text string) *formatterBuilder {
+			return b.append(m, text)
+		}),
 		"T optionalStart()":              fixed("["),
 		"T optionalEnd()":                fixed("]"),
 		"T appendOffsetId()":             fixed("XXX"),

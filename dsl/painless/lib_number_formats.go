@@ -139,14 +139,20 @@ func numberFormatMethods() Methods {
 		return Func2(func(f *numberFormat, n int) Value { set(f, min(max(n, 0), mostDigits)); return Null })
 	}
 	methods := Methods{
-		"new()":                            func(m *Machine, _ []Value) Value { return Ref(newNumberFormat(m, "#,##0.###", defaultSymbols())) },
-		"new(String)":                      Run1(func(m *Machine, pattern string) *numberFormat { return newNumberFormat(m, pattern, defaultSymbols()) }),
+		"new()": func(m *Machine, _ []Value) Value {
+			return Ref(newNumberFormat(m, "#,##0.###", defaultSymbols()))
+		},
+		"new(String)": Run1(func(m *Machine, pattern string) *numberFormat {
+			return newNumberFormat(m, pattern, defaultSymbols())
+		}),
 		"new(String,DecimalFormatSymbols)": Run2(newNumberFormat),
 		"String format(Object)":            Run2(func(m *Machine, f *numberFormat, v Value) string { return f.format(m, v) }),
 		"Number parse(String)":             Run2(func(m *Machine, f *numberFormat, text string) Value { return f.parse(m, text) }),
 
 		"void setMinimumFractionDigits(int)": setter(func(f *numberFormat, n int) { f.MinFraction, f.Fractions = n, max(f.Fractions, n) }),
-		"void setMaximumFractionDigits(int)": setter(func(f *numberFormat, n int) { f.MinFraction, f.Fractions = min(f.MinFraction, n), n }),
+		"void setMaximumFractionDigits(int)": setter(func(f *numberFormat, n int) {
+			f.MinFraction, f.Fractions = min(f.MinFraction, n), n
+		}),
 		"void setMinimumIntegerDigits(int)":  setter(func(f *numberFormat, n int) { f.MinWhole, f.MaxWhole = n, max(f.MaxWhole, n) }),
 		"void setGroupingSize(int)":          setter(func(f *numberFormat, n int) { f.groupSize, f.Group = n, min(f.Group, 1)*n }),
 		"void setGroupingUsed(boolean)":      setter(func(f *numberFormat, used int) { f.Group = used * f.groupSize }),
@@ -165,7 +171,9 @@ func numberFormatMethods() Methods {
 		}),
 	}
 	for name, pattern := range map[string]string{"getInstance|getNumberInstance": "#,##0.###", "getIntegerInstance": "#,##0"} {
-		methods["static DecimalFormat "+name+"()"] = func(m *Machine, _ []Value) Value { return Ref(newNumberFormat(m, pattern, defaultSymbols())) }
+		methods["static DecimalFormat "+name+"()"] = func(m *Machine, _ []Value) Value {
+			return Ref(newNumberFormat(m, pattern, defaultSymbols()))
+		}
 		methods["static DecimalFormat "+name+"(Locale)"] = Run1(func(m *Machine, l locale) *numberFormat {
 			return newNumberFormat(m, pattern, symbolsOf(m, l))
 		})

@@ -166,7 +166,9 @@ func partialMethods(k kind) Methods {
 		methods["static T of(int,Object)"] = dateOf(k, fromYear)
 		methods["LocalDate atDay(int)"] = dateAt(kindLocalDate, fromDay)
 		methods["LocalDate atEndOfMonth()"] = Func1(func(t time.Time) Value { return temporal(kindLocalDate, t.AddDate(0, 1, -1)) })
-		methods["boolean isValidDay(int)"] = Func2(func(t time.Time, day int) bool { return day >= 1 && day <= daysIn(t.Year(), t.Month()) })
+		methods["boolean isValidDay(int)"] = Func2(func(t time.Time, day int) bool {
+			return day >= 1 && day <= daysIn(t.Year(), t.Month())
+		})
 		return methods
 	case kindYear:
 		return Methods{

@@ -84,7 +84,8 @@ var (
 		return regexp.MustCompile(strings.ReplaceAll(`(?i)^([-+]?)P(?:#Y)?(?:#M)?(?:#W)?(?:#D)?$`, "#", `([-+]?\d{1,9})`))
 	})
 	durationPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(strings.ReplaceAll(`(?i)^([-+]?)P(?:#D)?(?:T(?:#H)?(?:#M)?(?:#(?:[.,](\d{0,9}))?S)?)?$`, "#", `([-+]?\d{1,15})`))
+		return regexp.MustCompile(strings.ReplaceAll(`(?i)^([-+]?)P(?:#D)?(?:T(?:#H)?(?:#M)?(?:#(?:[.,](\d{0,9}))?S)?)?$`,
+			"#", `([-+]?\d{1,15})`))
 	})
 )
 

@@ -117,7 +117,9 @@ func parseNetwork(text string) network {
 
 func networkMethods() Methods {
 	return Methods{
-		"new(String)":               Func1(parseNetwork),
-		"boolean contains(String?)": Func2(func(n network, text string) bool { return text != "" && n.prefix.Contains(parseAddress(text)) }),
+		"new(String)": Func1(parseNetwork),
+		"boolean contains(String?)": Func2(func(n network, text string) bool {
+			return text != "" && n.prefix.Contains(parseAddress(text))
+		}),
 	}
 }

@@ -78,7 +78,8 @@ func (f *WriteField) set(m *Machine, v Value) *WriteField {
 		var first string
 		first, key, _ = strings.Cut(key, ".")
 		if other, _ := container.Get(first); !other.IsNull() {
-			Throw("IllegalArgumentException", "Segment [%s] of the path [%s] has a value of type [%s], and not a map", first, f.Path, other.TypeName())
+			Throw("IllegalArgumentException", "Segment [%s] of the path [%s] has a value of type [%s], and not a map",
+				first, f.Path, other.TypeName())
 		}
 		inner := m.newMap(hashMapClass)
 		container.put(m, String(first), Ref(inner))

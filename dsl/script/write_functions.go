@@ -71,7 +71,8 @@ var metadataClass = painless.NewClass("org.elasticsearch.script.Metadata", func(
 			return painless.Time(time.UnixMilli(get("_now")(d).Long()).UTC())
 		}),
 	}
-	for name, key := range map[string]string{"Index": "_index", "Id": "_id", "Routing": "_routing", "VersionType": "_version_type", "Op": "op"} {
+	keys := map[string]string{"Index": "_index", "Id": "_id", "Routing": "_routing", "VersionType": "_version_type", "Op": "op"}
+	for name, key := range keys {
 		methods["def get"+name+"()"] = painless.Func1(get(key))
 		methods["void set"+name+"(String?)"] = set(key)
 	}

@@ -17,7 +17,8 @@ var (
 	readOnly = settings.Define(table, "readonly", "false", settings.Bool, settings.Static, "Whether this cluster only restores from it.")
 	compress = settings.Define(table, "compress", "true", settings.Bool, settings.Static, "Whether mappings and settings are compressed.")
 
-	chunkSize = settings.Define(table, "chunk_size", "-1", parseChunkSize, settings.Static, "The size of the largest file; -1 for no limit.")
+	chunkSize = settings.Define(table, "chunk_size", "-1", parseChunkSize, settings.Static,
+		"The size of the largest file; -1 for no limit.")
 
 	// These tune parts of Elasticsearch that taut does not have, and change no result.
 	_ = settings.Define(table, "cache_repository_data", "true", settings.Bool, settings.Static, "Has no effect.")
