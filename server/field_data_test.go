@@ -102,3 +102,30 @@ func TestTermsOfFieldsThatTheSourceLacks(t *testing.T) {
 		}
 	}
 }
+
+func TestScriptsOnIndexedFields(t *testing.T) {
+	n := nodetest.StartCluster(t, 2)[0]
+	n.Must("PUT", "/a?wait_for_active_shards=2", `{"mappings":{"properties":{"volts":{"type":"long"},"line":{"type":"keyword"},
+		"a_high":{"type":"boolean","script":"emit(doc['twice'].value > 10)"},
+		"twice":{"type":"double","script":{"source":"emit(params.by * doc['volts'].value)","params":{"by":2}}},
+		"day":{"type":"date","format":"yyyy-MM-dd","store":true,"script":"emit(86400000L * params._source.volts)"},
+		"host":{"type":"ip","on_script_error":"continue","script":"emit(grok('%{IP:ip}').extract(doc['line'].value).ip)"}}}}`)
+	n.Must("PUT", "/a/_doc/1", `{"volts":3,"line":"from 10.0.0.1","new":1}`)
+	n.Must("PUT", "/a/_doc/2?refresh", `{"volts":7,"line":"none"}`)
+	n.Do("PUT", "/a/_doc/3", `{}`).ExpectError(400, "document_parsing_exception", "Error executing script on field [a_high]")
+	n.Do("PUT", "/a/_doc/3", `{"volts":1,"twice":2}`).ExpectError(400, "document_parsing_exception", "Cannot index data directly")
+	for _, node := range strings.Fields(n.Must("GET", "/_cat/nodes?h=id&full_id", "").Body) {
+		n.Do("POST", "/a/_search?preference=_only_nodes:"+node, `{"sort":"twice","fields":["twice","host"],"stored_fields":["day"]}`).
+			Expect(200, "hits.hits.*.fields.twice.0", "6.0,14.0", "hits.hits.*.fields.day.0", "1970-01-04,1970-01-08",
+				"hits.hits.0.fields.host.0", "10.0.0.1", "hits.hits.1._ignored.0", "host")
+	}
+	expectHits(t, n.Client, "/a", map[string]string{`{"term":{"a_high":true}}`: "2", `{"term":{"host":"10.0.0.0/8"}}`: "1"})
+	for mapping, mention := range map[string]string{
+		`{"properties":{"b":{"type":"integer","script":"emit(1)"}}}`:             "unknown parameter [script]",
+		`{"properties":{"b":{"type":"long","script":"emit(1)","null_value":1}}}`: "in conjunction",
+		`{"runtime":{"b":{"type":"long","script":"grok('%{NO_SUCH:a}')"}}}`:      "Unable to find pattern [NO_SUCH]",
+		`{"runtime":{"b":{"type":"long","script":"grok('(')"}}}`:                 "not a valid grok pattern",
+	} {
+		n.Do("PUT", "/a/_mapping", mapping).ExpectError(400, "mapper_parsing_exception", mention)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/document"
 )
@@ -86,7 +87,7 @@ type hints struct {
 func parserOf(m *mapping.Mapping, log *slog.Logger) engine.Parser {
 	var warn sync.Once
 	return func(op *engine.Op, doc *document.Doc) error {
-		in := mapping.Document{ID: op.ID, Routing: op.Routing, Source: op.Source}
+		in := mapping.Document{ID: op.ID, Routing: op.Routing, Source: op.Source, Compute: perdoc.Compute}
 		if len(op.Hints) > 0 {
 			var h hints
 			if err := json.Unmarshal(op.Hints, &h); err != nil {

@@ -75,3 +75,18 @@ var Functions = painless.Methods{
 		})
 	}),
 }
+
+// CheckPatterns compiles the patterns that a valid script spells out for the Functions.
+func CheckPatterns(source string) error {
+	for _, pattern := range painless.LiteralArguments(source, "grok") {
+		if _, err := NewGrok(pattern, nil, false); err != nil {
+			return err
+		}
+	}
+	for _, pattern := range painless.LiteralArguments(source, "dissect") {
+		if _, err := NewDissect(pattern, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -10,7 +10,7 @@ import (
 
 var (
 	booleanType = &fieldType{name: "boolean", build: buildBoolean, parameters: []*parameter{
-		index, docValues, store, nullValue, ignoreMalformed, copyTo, meta, indexScript, dimension,
+		index, docValues, store, nullValue, ignoreMalformed, copyTo, meta, indexScript, onScriptError, dimension,
 	}}
 
 	booleanTerms = [...][]byte{[]byte("F"), []byte("T")}

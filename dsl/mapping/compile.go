@@ -141,10 +141,16 @@ func (c *compiler) field(d *definition, nested *Nested) (*Field, error) {
 			return nil, err
 		}
 	}
+	if err := c.bindScript(d, f); err != nil {
+		return nil, err
+	}
 	for _, name := range d.names() {
 		multi, err := c.field(d.children[name], nested)
 		if err != nil {
 			return nil, err
+		}
+		if multi.Scripted != nil {
+			return nil, parsingError("Cannot define script on the multi-field [%s]", multi.Name)
 		}
 		if len(multi.copyTo) > 0 {
 			return nil, compat.IllegalArgument("[copy_to] may not be used to copy from a multi-field: [%s]", multi.Name)

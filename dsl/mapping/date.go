@@ -16,10 +16,10 @@ var (
 	locale      = &parameter{name: "locale", fallback: "null", read: readString}
 
 	dateType = &fieldType{name: "date", build: buildDate, parameters: []*parameter{
-		index, docValues, store, dateFormat, locale, nullValue, ignoreMalformed, copyTo, meta, indexScript,
+		index, docValues, store, dateFormat, locale, nullValue, ignoreMalformed, copyTo, meta, indexScript, onScriptError,
 	}}
 	dateNanosType = &fieldType{name: "date_nanos", build: buildDateNanos, parameters: []*parameter{
-		index, docValues, store, nanosFormat, locale, nullValue, ignoreMalformed, copyTo, meta, indexScript,
+		index, docValues, store, nanosFormat, locale, nullValue, ignoreMalformed, copyTo, meta, indexScript, onScriptError,
 	}}
 
 	epochMillis = javatime.MustCompile("epoch_millis")

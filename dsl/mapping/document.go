@@ -28,6 +28,8 @@ type Document struct {
 	Templates map[string]string
 	// CheckQuery, if not nil, is given each value of a percolator field.
 	CheckQuery QueryCheck
+	// Compute runs the scripts of indexed fields. It must be set if the mapping may have any.
+	Compute Compute
 	// Account, if not nil, pays for a large document while it is analysed.
 	Account *memory.Account
 }
@@ -89,7 +91,11 @@ func (p *documentParser) parse(m *Mapping, in *Document, doc *document.Doc) erro
 	if !p.accepted {
 		p.checkQuery = in.CheckQuery
 	}
+	known := p.revision
 	err := p.Read(in.Source, p.document)
+	if err == nil && p.revision == known { // or it will be parsed again
+		err = p.runScripts(in)
+	}
 	if allowed != nil && allowed.refusal != nil {
 		return allowed.refusal
 	}
@@ -250,6 +256,9 @@ func (f *Field) eachValue(r *parse.Reader, visit func(parse.Scalar) error) error
 
 // put indexes a value in a field, and in those that it is copied to.
 func (p *documentParser) put(f *Field, value parse.Scalar) error {
+	if f.Scripted != nil {
+		return p.valueFailure(f, value, compat.IllegalArgument("Cannot index data directly into a field with a [script] parameter"))
+	}
 	if failed, err := p.writeIncluded(f, value); err != nil {
 		return p.valueFailure(failed, value, err)
 	}

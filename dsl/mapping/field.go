@@ -55,22 +55,24 @@ type Field struct {
 	// field searchable; sorts and aggregations need DocValues.
 	Indexed, DocValues bool
 	Runtime            *Runtime // nil for a field that is indexed
+	Scripted           *Field   // of an indexed field with a script: the runtime field that computes its values
 
-	definition      *definition // nil for a field that another field's type creates
-	engine          document.Field
-	ordinal         int // among the mapping's fields
-	stored          bool
-	ignoreMalformed bool
-	unscored        bool
-	isCategory      bool // of completions
-	takesObjects    bool // a JSON object is one value
-	nullValue       parse.Scalar
-	similarity      search.Similarity
-	nested          *Nested           // nil in the root document
-	mappedKeys      map[string]*Field // the properties of a flattened field
-	parent          *Field            // of a multi-field
-	multiFields     []*Field
-	copyTo          []string
+	definition          *definition // nil for a field that another field's type creates
+	engine              document.Field
+	ordinal             int // among the mapping's fields
+	stored              bool
+	ignoreMalformed     bool
+	ignoresScriptErrors bool
+	unscored            bool
+	isCategory          bool // of completions
+	takesObjects        bool // a JSON object is one value
+	nullValue           parse.Scalar
+	similarity          search.Similarity
+	nested              *Nested           // nil in the root document
+	mappedKeys          map[string]*Field // the properties of a flattened field
+	parent              *Field            // of a multi-field
+	multiFields         []*Field
+	copyTo              []string
 	// add, if set, replaces Values.add in a field that is searched as keywords but written otherwise.
 	add        func(w *writer, f *Field, value parse.Scalar) error
 	keys       *keys  // if every key of an object is a field

@@ -14,8 +14,10 @@ var (
 	ignoreZ = flag("ignore_z_value", true).changing(freely)
 
 	geoPointType = &fieldType{
-		name:       "geo_point",
-		parameters: []*parameter{index, docValues, store, ignoreMalformed, ignoreZ, nullValue, copyTo, meta, indexScript, metric},
+		name: "geo_point",
+		parameters: []*parameter{
+			index, docValues, store, ignoreMalformed, ignoreZ, nullValue, copyTo, meta, indexScript, onScriptError, metric,
+		},
 		build: func(d *definition, f *Field, _ *Mapping) (Values, error) {
 			f.takesObjects = true
 			return GeoPoints{refuseZ: !d.flag(ignoreZ), normalize: f.ignoreMalformed}, nil

@@ -11,7 +11,7 @@ import (
 )
 
 var ipType = &fieldType{name: "ip", build: buildIP, parameters: []*parameter{
-	index, docValues, store, ignoreMalformed, nullValue, copyTo, meta, indexScript, dimension,
+	index, docValues, store, ignoreMalformed, nullValue, copyTo, meta, indexScript, onScriptError, dimension,
 }}
 
 // IPs is the Values of an ip field. A term is the 16 bytes of an IPv6 address,

@@ -20,7 +20,7 @@ var (
 
 	keywordType = &fieldType{name: "keyword", build: buildKeyword, parameters: []*parameter{
 		index, docValues, store, nullValue, eagerOrdinals, ignoreAbove, keywordOptions, keywordNorms, copyTo, meta,
-		similarity, normalizer, splitQueries, indexScript, dimension,
+		similarity, normalizer, splitQueries, indexScript, onScriptError, dimension,
 	}}
 	// A wildcard field is a keyword that does not score: patterns run on the term dictionary.
 	wildcardType = &fieldType{name: "wildcard", parameters: []*parameter{ignoreAbove, nullValue, docValues, copyTo, meta},

@@ -38,6 +38,7 @@ type layout struct {
 	runtime   map[string]*Field
 	names     []string // of fields, in order
 	defined   []*Field // by ordinal
+	scripted  []*Field
 	nested    []*Nested
 	join      *Join
 	size      int    // as index.mapping.total_fields.limit counts
@@ -113,7 +114,11 @@ func (m *Mapping) Merge(update []byte) (*Mapping, error) {
 // MergeVersion1 is Merge, but refuses all that the first release did. That release logged
 // updates before it judged them, so a replay must come to the same verdict.
 func (m *Mapping) MergeVersion1(update []byte) (*Mapping, error) {
-	return m.merge(update, merger{depth: m.settings.Depth, version1: true})
+	merged, err := m.merge(update, merger{depth: m.settings.Depth, version1: true})
+	if err == nil && len(merged.scripted) > len(m.scripted) {
+		return nil, unsupported("The mapping parameter [script]")
+	}
+	return merged, err
 }
 
 // MergeDynamic returns the mapping with an addition from ParseDocument. A

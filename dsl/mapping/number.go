@@ -13,7 +13,7 @@ var (
 	coerce           = &parameter{name: "coerce", read: readBool, mayChange: freely}
 	numberParameters = []*parameter{
 		index, docValues, store, ignoreMalformed, coerce, nullValue, copyTo, meta,
-		indexScript, dimension, metric,
+		indexScript, onScriptError, dimension, metric,
 	}
 
 	byteType    = integerTypeOf("byte", "a byte", 8)

@@ -34,7 +34,6 @@ var (
 	// Ordinals are never global here, so there is nothing to load early.
 	eagerOrdinals = &parameter{name: "eager_global_ordinals", fallback: "false", read: readBool, mayChange: freely}
 	similarity    = &parameter{name: "similarity", fallback: "null", read: readString}
-	indexScript   = missing("script", "null")
 	// These two mean something only in a time series index, which taut refuses.
 	dimension = flag("time_series_dimension", false)
 	metric    = choice("time_series_metric", "null", "gauge", "counter", "position")

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"iter"
 	"strings"
 
@@ -32,7 +33,7 @@ func (m *Mapping) CheckStorage(previous *Mapping) error {
 				f.Name, owner.Type, owner.Name)
 		}
 	}
-	return m.checkReadsBack(previous)
+	return cmp.Or(m.checkPatterns(previous), m.checkReadsBack(previous))
 }
 
 // checkReadsBack makes sure that a restart, a replica and a replay, which have only

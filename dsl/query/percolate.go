@@ -87,7 +87,9 @@ func InMemory(m *mapping.Mapping, sources [][]byte) (*search.Reader, error) {
 	docs := make([]*document.Doc, len(sources))
 	for i := 0; i < len(docs); {
 		docs[i] = new(document.Doc)
-		in := mapping.Document{ID: []byte("_temp_id"), Routing: []byte("_temp_routing"), Source: sources[i], CheckQuery: CheckStored}
+		in := mapping.Document{
+			ID: []byte("_temp_id"), Routing: []byte("_temp_routing"), Source: sources[i], CheckQuery: CheckStored, Compute: perdoc.Compute,
+		}
 		addition, err := m.Index(&in, docs[i])
 		if addition != nil && err == nil {
 			m, err = m.MergeDynamic(addition) // for this reader only

@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/script/perdoc"
 	"github.com/taut-search/taut/engine/fault"
 	"github.com/taut-search/taut/engine/parallel"
 )
@@ -56,7 +57,8 @@ func (b *primaryBatch) parseStep(s *preparedOp) {
 	if w := &s.write; s.writes() && !w.Delete {
 		in := mapping.Document{
 			ID: w.ID, Routing: w.Routing, Source: w.Source, Templates: s.op.Templates,
-			CheckQuery: b.service.checkQuery, Account: &b.account,
+			CheckQuery: b.service.checkQuery,
+			Compute:    perdoc.Compute, Account: &b.account,
 		}
 		err := guardItem(b.service.log, func() (err error) {
 			s.addition, err = b.index.Mapping.Index(&in, w.Doc)

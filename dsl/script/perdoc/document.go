@@ -67,7 +67,7 @@ func (d *document) special(m *painless.Machine, key string) painless.Value {
 	case "_source":
 		if d.source.IsNull() || d.sourceDoc != d.doc {
 			d.source, d.sourceDoc = painless.Ref(painless.NewMap()), d.doc
-			painless.Check(withSource(d.session.Reader, d.leaf.Base+d.doc, func(source []byte) error {
+			painless.Check(d.session.withSource(d.leaf.Base+d.doc, func(source []byte) error {
 				d.source = painless.LoadJSON(m, string(source))
 				return nil
 			}))
@@ -80,7 +80,11 @@ func (d *document) special(m *painless.Machine, key string) painless.Value {
 }
 
 // withSource calls use if the document's root has a source.
-func withSource(reader *search.Reader, doc uint32, use func(source []byte) error) error {
+func (s *Session) withSource(doc uint32, use func(source []byte) error) error {
+	if s.unindexed != nil {
+		return use(s.unindexed.source)
+	}
+	reader := s.Reader
 	fetcher := reader.Fetcher()
 	defer fetcher.Close()
 	stored, err := fetcher.Stored(reader.RootOf(doc))

@@ -66,7 +66,7 @@ func (c *runtimeField) compute(doc uint32) (numbers []int64, terms []string, err
 	if c.compileErr != nil {
 		c.session.Fail(c.compileErr)
 	} else if c.runner == nil {
-		c.session.Fail(withSource(c.session.Reader, c.leaf.Base+doc, c.readSource))
+		c.session.Fail(c.session.withSource(c.leaf.Base+doc, c.readSource))
 	} else if _, err := c.runner.Try(doc); err != nil && !c.ignores(err) {
 		c.session.Fail(err)
 	}

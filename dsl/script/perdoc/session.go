@@ -46,6 +46,8 @@ type Session struct {
 	// Clock is read when a script is not deterministic. Reading it marks the result as not cacheable.
 	Clock *mapping.Clock
 
+	unindexed *unindexed // the only document, if there is no Reader
+
 	outer   *Session // that keeps this one's failure
 	failure atomic.Pointer[error]
 

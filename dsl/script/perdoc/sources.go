@@ -18,6 +18,9 @@ func (s *Session) Values(f *mapping.Field) values.Source { return s.values(f, ni
 
 // values is like Values, and also takes the names of the runtime fields that are being computed.
 func (s *Session) values(f *mapping.Field, chain []string) values.Source {
+	if s.unindexed != nil && f.Scripted != nil { // its script may not have run yet
+		f = f.Scripted
+	}
 	column, _ := f.Column() // callers have checked that there is one
 	if f.Runtime != nil {
 		return values.PerDoc(column.Kind.Type(), func(leaf *search.Leaf) values.OfDoc {
@@ -31,6 +34,9 @@ func (s *Session) values(f *mapping.Field, chain []string) values.Source {
 				return numbers, terms, own.takeErr()
 			}
 		})
+	}
+	if s.unindexed != nil {
+		return s.unindexed.values(f.Name, column.Kind.Type())
 	}
 	if f.UsesFieldData() {
 		if err := s.loadFieldData(f); err != nil {

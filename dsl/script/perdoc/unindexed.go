@@ -1,0 +1,46 @@
+package perdoc
+
+import (
+	"slices"
+	"time"
+
+	"github.com/taut-search/taut/dsl/mapping"
+	enginedoc "github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
+)
+
+// unindexed is a document that is being written. A session on it has no reader.
+type unindexed struct {
+	source []byte
+	doc    *enginedoc.Doc
+}
+
+// Compute is the mapping.Compute that runs the script of an indexed field.
+func Compute(m *mapping.Mapping, f *mapping.Field, source []byte, doc *enginedoc.Doc) (numbers []int64, terms []string, err error) {
+	s := &Session{Mapping: m, Clock: mapping.NewClock(time.Now()), unindexed: &unindexed{source, doc}}
+	return s.openRuntime(f, new(search.Leaf), nil).compute(0)
+}
+
+// values returns what a field's column will hold for the document.
+func (u *unindexed) values(field string, t values.Type) values.Source {
+	var numbers []int64
+	var terms []string
+	for _, v := range u.doc.Values() {
+		switch {
+		case v.Field.Name != field:
+		case t.Terms:
+			for _, token := range u.doc.Tokens(&v) {
+				terms = append(terms, string(u.doc.Term(&token)))
+			}
+		default:
+			numbers = append(numbers, u.doc.Numbers(&v)...)
+		}
+	}
+	slices.Sort(numbers)
+	slices.Sort(terms)
+	terms = slices.Compact(terms)
+	return values.PerDoc(t, func(*search.Leaf) values.OfDoc {
+		return func(uint32) ([]int64, []string, error) { return numbers, terms, nil }
+	})
+}
