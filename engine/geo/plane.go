@@ -99,6 +99,9 @@ func (r rect) touches(e edge) bool {
 	if !r.overlaps(e.bounds()) {
 		return false
 	}
+	if r.holds(e.a) {
+		return true
+	}
 	var left, right bool
 	for _, corner := range r.corners() {
 		side := e.side(corner)

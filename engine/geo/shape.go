@@ -57,6 +57,9 @@ func (g Geometry) rounded() []path {
 func encloses(rings []path, v vertex) (inside bool) {
 	for _, ring := range rings {
 		for e := range ring.edges {
+			if e.a.y > v.y && e.b.y > v.y || e.a.y < v.y && e.b.y < v.y { // as most edges are
+				continue
+			}
 			if e.holds(v) {
 				return true
 			}

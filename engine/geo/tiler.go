@@ -7,12 +7,15 @@ type Tiler struct {
 	Bounds *Box
 
 	shape *Shape
-	visit func(cell int64) bool
+	// visit takes a span that the shape intersects. It says whether to halve it, or to stop altogether.
+	visit func(s span, filled bool) (halve, stop bool)
 	edges []edge // a stack: each level of the descent has those that touch its span
 }
 
 // span is a rectangle of cells, from its first column and row to its last.
 type span struct{ west, east, north, south int64 }
+
+func (s span) cells() int64 { return (s.east - s.west + 1) * (s.south - s.north + 1) }
 
 // OnlyCell returns the cell of a shape, if its box is enough to tell that there is exactly one.
 func (t *Tiler) OnlyCell(b Bounds) (cell int64, ok bool) {
@@ -23,21 +26,59 @@ func (t *Tiler) OnlyCell(b Bounds) (cell int64, ok bool) {
 }
 
 // Cells visits each cell that a shape intersects, until visit returns false.
-func (t *Tiler) Cells(s *Shape, visit func(cell int64) bool) {
-	t.shape, t.visit, t.edges = s, visit, t.edges[:0]
-	for _, p := range s.paths {
+func (t *Tiler) Cells(shape *Shape, visit func(cell int64) bool) {
+	t.walk(shape, func(s span, filled bool) (halve, stop bool) {
+		if s.cells() > 1 && (!filled || t.Bounds != nil) {
+			return true, false
+		}
+		for column := s.west; column <= s.east; column++ {
+			for row := s.north; row <= s.south; row++ {
+				if !visit(t.Grid.At(column, row)) {
+					return false, true
+				}
+			}
+		}
+		return false, false
+	})
+}
+
+// FewestCells returns a number of cells that a shape is sure to intersect, so that one with too
+// many can be refused before they are listed. It is quick, and 0 unless there could be very many.
+func (t *Tiler) FewestCells(shape *Shape, b Bounds) (count int64) {
+	const many, pieces = 1 << 20, 1 << 12
+	all := t.spanOf(b).cells()
+	if all < many {
+		return 0
+	}
+	inBounds := func(column, row int64) bool { return t.Bounds == nil || t.Bounds.Overlaps(t.Grid.Box(t.Grid.At(column, row))) }
+	t.walk(shape, func(s span, filled bool) (halve, stop bool) {
+		whole := filled && inBounds(s.west, s.north) && inBounds(s.east, s.south) && inBounds((s.west+s.east)/2, s.north)
+		if whole {
+			count += s.cells()
+		}
+		return !whole && s.cells() > all/pieces, false
+	})
+	return count
+}
+
+func (t *Tiler) spanOf(b Bounds) (s span) {
+	box := b.rect()
+	s.west, s.north = t.Grid.Locate(vertex{box.minX, box.maxY}.point())
+	s.east, s.south = t.Grid.Locate(vertex{box.maxX, box.minY}.point())
+	return s
+}
+
+func (t *Tiler) walk(shape *Shape, visit func(s span, filled bool) (halve, stop bool)) {
+	t.shape, t.visit, t.edges = shape, visit, t.edges[:0]
+	for _, p := range shape.paths {
 		for e := range p.edges {
 			t.edges = append(t.edges, e)
 		}
 	}
-	box := s.Bounds().rect()
-	var all span
-	all.west, all.north = t.Grid.Locate(vertex{box.minX, box.maxY}.point())
-	all.east, all.south = t.Grid.Locate(vertex{box.maxX, box.minY}.point())
-	t.descend(all, 0, false)
+	t.descend(t.spanOf(shape.Bounds()), 0, false)
 }
 
-// descend halves a span until it is one cell. The edges that may touch it are those from
+// descend visits a span if the shape intersects it. The edges that may touch it are those from
 // first on. If filled, the span is known to be inside a polygon.
 func (t *Tiler) descend(s span, first int, filled bool) (goOn bool) {
 	box, southEast := t.Grid.Box(t.Grid.At(s.west, s.north)), t.Grid.Box(t.Grid.At(s.east, s.south))
@@ -59,17 +100,16 @@ func (t *Tiler) descend(s span, first int, filled bool) (goOn bool) {
 			return true
 		}
 	}
+	if halve, stop := t.visit(s, filled); !halve {
+		return !stop
+	}
 	before, after := s, s
-	switch {
-	case s.west == s.east && s.north == s.south:
-		return t.visit(t.Grid.At(s.west, s.north))
-	case s.east-s.west > s.south-s.north:
+	if s.east-s.west > s.south-s.north {
 		before.east = (s.west + s.east) / 2
 		after.west = before.east + 1
-	default:
+	} else {
 		before.south = (s.north + s.south) / 2
 		after.north = before.south + 1
 	}
 	return t.descend(before, end, filled) && t.descend(after, end, filled)
 }
-

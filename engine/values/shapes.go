@@ -101,8 +101,12 @@ func (c *ShapeColumns) Cells(grid geo.Grid, bounds *geo.Box) Source {
 				owner = i
 				if cell, single := tiler.OnlyCell(box); single {
 					add(cell)
-				} else if b.err == nil {
-					tiler.Cells(shapes.Shape(b.Doc(i)), add)
+					return
+				}
+				const beyondAnyMemory = 1 << 40
+				shape := shapes.Shape(b.Doc(i))
+				if b.err == nil && makeRoom(b, &b.out.Values, int(min(tiler.FewestCells(shape, box), beyondAnyMemory))) {
+					tiler.Cells(shape, add)
 				}
 			})
 		}

@@ -42,6 +42,11 @@ var shapeClass = painless.NewClass("org.elasticsearch.xpack.spatial.index.fieldd
 
 func (*shape) Class() *painless.Class { return shapeClass }
 
+func (*shape) AppendJSON([]byte) []byte {
+	painless.Throw("IllegalArgumentException", "cannot write xcontent for geo_shape doc value")
+	return nil
+}
+
 type boundingBox struct{ southWest, northEast geo.Point }
 
 func (b boundingBox) topLeft() point     { return point{Lat: b.northEast.Lat, Lon: b.southWest.Lon} }
@@ -95,7 +100,7 @@ func addShapeMethods(methods painless.Methods) {
 	methods["def getCentroid()"] = orElse(painless.Null, func(s *shape) painless.Value { return painless.Ref(point(s.centroid)) })
 	methods["def getBoundingBox()"] = orElse(painless.Null, func(s *shape) painless.Value { return painless.Ref(s.box) })
 	methods["double getMercatorWidth()"] = orElse(painless.Double(0), func(s *shape) painless.Value {
-		return painless.Double((s.box.northEast.Lon - s.box.southWest.Lon) * metresPerDegree)
+		return painless.Double(float64(s.box.northEast.Lon*metresPerDegree) - float64(s.box.southWest.Lon*metresPerDegree))
 	})
 	methods["double getMercatorHeight()"] = orElse(painless.Double(0), func(s *shape) painless.Value {
 		return painless.Double(northing(s.box.northEast.Lat) - northing(s.box.southWest.Lat))
