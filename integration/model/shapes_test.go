@@ -11,5 +11,6 @@ var shapeType = &fieldType{mapping: object{"type": "geo_shape"}, spell: square}
 
 // shapeQuery finds the square of one value, by a line that ends inside it.
 func shapeQuery(name string, value int) object {
-	return object{"geo_shape": object{name: object{"shape": fmt.Sprintf("LINESTRING (%d 1, %[1]d 5)", 3*value+1)}}}
+	line := fmt.Sprintf("LINESTRING (%d 1, %[1]d 5)", 3*value+1)
+	return object{"geo_shape": object{name: object{"shape": line}, "ignore_unmapped": true}} // a template may not have mapped it yet
 }
