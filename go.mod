@@ -21,7 +21,6 @@ require (
 	github.com/elastic/go-grok v0.3.1
 	github.com/gabriel-vasile/mimetype v1.4.17
 	github.com/go-faster/jx v1.2.0
-	github.com/go-playground/locales v0.14.2
 	github.com/go-rod/rod v0.116.2
 	github.com/goccy/go-json v0.12.0
 	github.com/gofrs/flock v0.13.2

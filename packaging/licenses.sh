@@ -2,6 +2,7 @@
 # Prints the licences and notices of everything that is linked into taut.
 set -eu
 {
+  echo "ICU data engine/analysis/icu"
   echo "Go $(go env GOVERSION) $(go env GOROOT)"
   go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/taut | sort -u
 } | while read -r name version folder; do

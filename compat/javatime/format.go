@@ -59,18 +59,20 @@ func Compile(spec string) (*Format, error) { return CompileIn(spec, "") }
 
 // CompileIn is Compile with the names of months and days in a locale's language.
 func CompileIn(spec, localeTag string) (*Format, error) {
-	names, err := findLocale(localeTag)
+	locales, err := findLocales(localeTag)
 	if err != nil {
 		return nil, err
 	}
 	f := &Format{spec: spec}
 	// A leading 8 is ignored. In Elasticsearch 6 it selected java.time instead of Joda.
-	for part := range strings.SplitSeq(strings.TrimPrefix(spec, "8"), "||") {
-		l, err := compileLayout(strings.TrimSpace(part), names)
-		if err != nil {
-			return nil, compat.IllegalArgument("Invalid format: [%s]: %v", spec, err)
+	for _, names := range locales {
+		for part := range strings.SplitSeq(strings.TrimPrefix(spec, "8"), "||") {
+			l, err := compileLayout(strings.TrimSpace(part), names)
+			if err != nil {
+				return nil, compat.IllegalArgument("Invalid format: [%s]: %v", spec, err)
+			}
+			f.layouts = append(f.layouts, l)
 		}
-		f.layouts = append(f.layouts, l)
 	}
 	return f, nil
 }

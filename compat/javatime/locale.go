@@ -1,71 +1,133 @@
 package javatime
 
 import (
-	"slices"
+	"bytes"
+	"compress/gzip"
+	_ "embed"
+	"io"
 	"strings"
 	"sync"
+	"time"
 
-	"github.com/go-playground/locales"
-	"github.com/go-playground/locales/cs"
-	"github.com/go-playground/locales/da"
-	"github.com/go-playground/locales/de"
-	"github.com/go-playground/locales/en"
-	"github.com/go-playground/locales/es"
-	"github.com/go-playground/locales/fi"
-	"github.com/go-playground/locales/fr"
-	"github.com/go-playground/locales/it"
-	"github.com/go-playground/locales/ja"
-	"github.com/go-playground/locales/ko"
-	"github.com/go-playground/locales/nb"
-	"github.com/go-playground/locales/nl"
-	"github.com/go-playground/locales/pl"
-	"github.com/go-playground/locales/pt"
-	"github.com/go-playground/locales/ru"
-	"github.com/go-playground/locales/sv"
-	"github.com/go-playground/locales/tr"
-	"github.com/go-playground/locales/zh"
+	"golang.org/x/text/language"
 
 	"github.com/taut-search/taut/compat"
 )
 
-// locale is a language's names for months and weekdays, as CLDR has them.
+// packedLocales holds what Java 25 prints in each locale, which is the data of Unicode's CLDR. A line has a tag in
+// lower case, and then a column for each list of names: those of the letters in namedLetters, each abbreviated, in full
+// and narrow, and last those of the halves of the day. Tabs part the columns and bars the names. A locale whose
+// names are those of its tag without the last part has no line.
+//
+// A tag such as "former:es" holds the names that the first release had for a language. Stored documents are parsed
+// again, so a date that is spelled with them must still be read.
+//
+//go:embed locales.tsv.gz
+var packedLocales []byte
+
+const namedLetters = "MLEcQqG"
+
+// englishNames is the line for English, which needs no unpacking.
+const englishNames = englishMonths + englishMonths + englishWeekdays + englishWeekdays + englishQuarters + englishQuarters +
+	"BC|AD\tBefore Christ|Anno Domini\tB|A\tAM|PM"
+
+const (
+	englishMonths = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec\t" +
+		"January|February|March|April|May|June|July|August|September|October|November|December\tJ|F|M|A|M|J|J|A|S|O|N|D\t"
+	englishWeekdays = "Mon|Tue|Wed|Thu|Fri|Sat|Sun\tMonday|Tuesday|Wednesday|Thursday|Friday|Saturday|Sunday\tM|T|W|T|F|S|S\t"
+	englishQuarters = "Q1|Q2|Q3|Q4\t1st quarter|2nd quarter|3rd quarter|4th quarter\t1|2|3|4\t"
+)
+
+var localeLines = sync.OnceValue(func() map[string]string {
+	reader, _ := gzip.NewReader(bytes.NewReader(packedLocales)) // the tests prove it whole
+	text, _ := io.ReadAll(reader)
+	lines := map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		tag, names, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		lines[tag] = names
+	}
+	return lines
+})
+
+// locale is a line of packedLocales, and a way to count weeks.
 type locale struct {
-	months, weekdays [3][]string // abbreviated, in full and narrow; weekdays start on Monday
-	sundayWeeks      bool
+	line  string
+	weeks weekRule
+}
+
+// names returns those that a letter prints if it is repeated count times. Weekdays start on Monday.
+func (l *locale) names(letter byte, count int) []string {
+	column := 3 * len(namedLetters)
+	if i := strings.IndexByte(namedLetters, letter); i >= 0 {
+		column = 3*i + max(count, 3) - 3
+	}
+	return strings.Split(strings.Split(l.line, "\t")[column], "|")
+}
+
+// weekRule says on which day a week starts, and how many days of a year or month make its first week.
+type weekRule struct {
+	firstDay  time.Weekday
+	leastDays int
 }
 
 var (
-	english = language(en.New, true)
-
-	languages = map[string]func() *locale{
-		"": english, "root": english, "english": english, "en": english,
-		"cs": language(cs.New, false), "da": language(da.New, false), "de": language(de.New, false),
-		"es": language(es.New, false), "fi": language(fi.New, false), "fr": language(fr.New, false),
-		"it": language(it.New, false), "ja": language(ja.New, true), "ko": language(ko.New, true),
-		"nb": language(nb.New, false), "no": language(nb.New, false), "nl": language(nl.New, false),
-		"pl": language(pl.New, false), "pt": language(pt.New, true), "ru": language(ru.New, false),
-		"sv": language(sv.New, false), "tr": language(tr.New, false), "zh": language(zh.New, false),
-	}
+	isoWeeks    = weekRule{time.Monday, 4}
+	sundayWeeks = weekRule{time.Sunday, 1} // also of a locale without a country
 )
 
-func language(load func() locales.Translator, sundayWeeks bool) func() *locale {
-	fromMonday := func(days []string) []string { return slices.Concat(days[1:], days[:1]) }
-	twelve := func(months []string) []string { return months[len(months)-12:] }
-	return sync.OnceValue(func() *locale {
-		t := load()
-		return &locale{
-			[3][]string{twelve(t.MonthsAbbreviated()), twelve(t.MonthsWide()), twelve(t.MonthsNarrow())},
-			[3][]string{fromMonday(t.WeekdaysAbbreviated()), fromMonday(t.WeekdaysWide()), fromMonday(t.WeekdaysNarrow())},
-			sundayWeeks,
-		}
-	})
+// weekRules lists the countries whose weeks do not start on the Monday on or before 1 January.
+var weekRules = []struct {
+	weekRule
+	countries string
+}{
+	{weekRule{time.Monday, 4}, "ad at ax be bg ch cz de dk ee es fi fj fo fr gb gf gg gi gp gr hu ie im is it je li lt lu mc mq " +
+		"nl no pl re ru se sj sk sm va"},
+	{weekRule{time.Friday, 1}, "mv"},
+	{weekRule{time.Saturday, 1}, "af bh dj dz eg iq ir jo kw ly om qa sd sy"},
+	{weekRule{time.Sunday, 1}, "ag as bd br bs bt bw bz ca co dm do et gt gu hk hn id il in jm jp ke kh kr la mh mm mo mt mx mz " +
+		"ni np pa pe ph pk pr py sa sg sv th tt tw um us ve vi ws ye za zw"},
+	{weekRule{time.Sunday, 4}, "pt"},
 }
 
-// findLocale returns the locale for the language of a tag such as "fr" or "de-CH".
-func findLocale(tag string) (*locale, error) {
-	name, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(tag), "_", "-"), "-")
-	if load := languages[name]; load != nil {
-		return load(), nil
+func weeksOf(subtags []string) weekRule {
+	for _, subtag := range subtags {
+		if len(subtag) != 2 && len(subtag) != 3 {
+			continue
+		}
+		for _, rule := range weekRules {
+			if len(subtag) == 2 && strings.Contains(rule.countries, subtag) {
+				return rule.weekRule
+			}
+		}
+		return weekRule{time.Monday, 1}
 	}
-	return nil, compat.Unsupported("The locale [%s]", tag)
+	return sundayWeeks
+}
+
+// findLocales returns the locale of a tag such as "fr", "de-CH" or "zh_Hant_TW", and then any with its former names.
+func findLocales(tag string) ([]*locale, error) {
+	subtags := strings.Split(strings.ReplaceAll(strings.ToLower(tag), "_", "-"), "-")
+	weeks := weeksOf(subtags[1:])
+	switch strings.Join(subtags, "-") {
+	case "", "root", "english", "en", "en-us":
+		return []*locale{{englishNames, weeks}}, nil
+	}
+	base, err := language.ParseBase(subtags[0])
+	if err != nil {
+		if subtags[0] != "" && subtags[0] != "root" && subtags[0] != "english" {
+			return nil, compat.IllegalArgument("Unknown language: %s", subtags[0])
+		}
+		base = language.MustParseBase("en")
+	}
+	subtags[0] = base.String()
+	found := []*locale{{localeLines()["und"], weeks}}
+	for i := range min(len(subtags), 3) {
+		if line, known := localeLines()[strings.Join(subtags[:i+1], "-")]; known {
+			found[0].line = line
+		}
+	}
+	if line, known := localeLines()["former:"+subtags[0]]; known {
+		found = append(found, &locale{line, weeks})
+	}
+	return found, nil
 }

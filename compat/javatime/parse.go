@@ -22,9 +22,9 @@ func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (instant
 	if text == "" || !r.readAll(p.elements) || r.rest != "" {
 		return instant{}, false
 	}
-	date, dateOK := r.date(p.sundayWeeks)
+	date, dateOK := r.date(p.weeks)
 	if r.namedDay && r.has(day) { // a day's name must agree with its date
-		dateOK = dateOK && r.values[weekday] == 1+daysIntoWeek(date, false)
+		dateOK = dateOK && r.values[weekday] == 1+daysIntoWeek(date, isoWeeks)
 	}
 	clock, clockOK := r.clock(roundUp)
 	local := date.UnixMilli() + clock/1e6
@@ -182,7 +182,7 @@ func (r *dateParser) readZone(byName bool) bool {
 const maxYear = 292_278_994
 
 // date returns the start of the day that was read, as if in UTC.
-func (r *dateParser) date(sundayWeeks bool) (time.Time, bool) {
+func (r *dateParser) date(weeks weekRule) (time.Time, bool) {
 	y := r.or(year, r.or(weekYear, 1970))
 	if r.or(era, 2) == 1 {
 		y = 1 - y
@@ -194,11 +194,11 @@ func (r *dateParser) date(sundayWeeks bool) (time.Time, bool) {
 	case r.has(weekYear) && !r.has(year):
 		w := r.or(week, 1)
 		d := r.or(weekday, 1)
-		if r.namedDay && sundayWeeks {
-			d = d%7 + 1
+		if r.namedDay {
+			d = (d+7-int(weeks.firstDay))%7 + 1
 		}
-		t := firstWeek(y, sundayWeeks).AddDate(0, 0, 7*(w-1)+d-1)
-		return t, w >= 1 && d >= 1 && d <= 7 && t.Before(firstWeek(y+1, sundayWeeks))
+		t := firstWeek(y, weeks).AddDate(0, 0, 7*(w-1)+d-1)
+		return t, w >= 1 && d >= 1 && d <= 7 && t.Before(firstWeek(y+1, weeks))
 	case r.has(julianDay):
 		return time.Date(1970, 1, 1+r.values[julianDay]-julianEpoch, 0, 0, 0, 0, time.UTC), true
 	case r.has(dayOfYear):
@@ -208,19 +208,23 @@ func (r *dateParser) date(sundayWeeks bool) (time.Time, bool) {
 	m := r.or(month, 3*r.or(quarter, 1)-2)
 	d := r.or(day, 1)
 	if !r.has(day) && r.has(weekday) && (r.has(weekOfMonth) || r.has(alignedWeek)) {
-		d = r.dayInMonth(time.Date(y, time.Month(m), 1, 0, 0, 0, 0, time.UTC), sundayWeeks)
+		d = r.dayInMonth(time.Date(y, time.Month(m), 1, 0, 0, 0, 0, time.UTC), weeks)
 	}
 	return time.Date(y, time.Month(m), d, 0, 0, 0, 0, time.UTC), validDay(y, m, d)
 }
 
 // dayInMonth returns the day of the month for the parsed weekday and week of the month.
-func (r *dateParser) dayInMonth(first time.Time, sundayWeeks bool) int {
-	ahead := r.values[weekday] - 1 - daysIntoWeek(first, sundayWeeks && !r.namedDay)
+func (r *dateParser) dayInMonth(first time.Time, weeks weekRule) int {
+	counting := weeks
+	if r.namedDay {
+		counting = isoWeeks
+	}
+	ahead := r.values[weekday] - 1 - daysIntoWeek(first, counting)
 	if r.has(alignedWeek) {
 		return 1 + (ahead+7)%7 + 7*(r.values[alignedWeek]-1)
 	}
 	d := 1 + (ahead+7)%7
-	return d + 7*(r.values[weekOfMonth]-fieldOf(first.AddDate(0, 0, d-1), weekOfMonth, sundayWeeks))
+	return d + 7*(r.values[weekOfMonth]-fieldOf(first.AddDate(0, 0, d-1), weekOfMonth, weeks))
 }
 
 // clock returns the nanoseconds since midnight.
@@ -262,17 +266,11 @@ func validDay(y, m, d int) bool {
 func daysIn(y int, m time.Month) int { return time.Date(y, m+1, 0, 0, 0, 0, 0, time.UTC).Day() }
 
 // firstWeek returns the first day of a year's first week.
-func firstWeek(y int, sundayWeeks bool) time.Time {
-	inside := time.Date(y, 1, 4, 0, 0, 0, 0, time.UTC)
-	if sundayWeeks {
-		inside = inside.AddDate(0, 0, -3)
-	}
-	return inside.AddDate(0, 0, -daysIntoWeek(inside, sundayWeeks))
+func firstWeek(y int, weeks weekRule) time.Time {
+	inside := time.Date(y, 1, weeks.leastDays, 0, 0, 0, 0, time.UTC)
+	return inside.AddDate(0, 0, -daysIntoWeek(inside, weeks))
 }
 
-func daysIntoWeek(t time.Time, sundayWeeks bool) int {
-	if sundayWeeks {
-		return int(t.Weekday())
-	}
-	return (int(t.Weekday()) + 6) % 7
+func daysIntoWeek(t time.Time, weeks weekRule) int {
+	return int(t.Weekday()+7-weeks.firstDay) % 7
 }

@@ -54,13 +54,6 @@ var numericLetters = map[byte]field{
 	'g': julianDay, 'A': milliOfDay, 'N': nanoOfDay,
 }
 
-// These names are English in every locale: abbreviated, in full and narrow.
-var (
-	eraNames     = [3][]string{{"BC", "AD"}, {"Before Christ", "Anno Domini"}, {"B", "A"}}
-	quarterNames = [3][]string{{"Q1", "Q2", "Q3", "Q4"}, {"1st quarter", "2nd quarter", "3rd quarter", "4th quarter"}, {"1", "2", "3", "4"}}
-	halfDayNames = []string{"AM", "PM"}
-)
-
 type elementKind uint8
 
 const (
@@ -93,9 +86,7 @@ type element struct {
 // pattern is a compiled pattern of Java's DateTimeFormatter.
 type pattern struct {
 	elements []element
-	// sundayWeeks counts weeks as Java's English locale does, from the Sunday
-	// on or before 1 January. Named formats count ISO weeks.
-	sundayWeeks bool
+	weeks    weekRule // the locale's, but ISO weeks in a named format
 }
 
 // maxPatternLength bounds how deeply optional sections nest.
@@ -110,7 +101,10 @@ func compilePattern(text string, d dialect, names *locale) (*pattern, error) {
 	if err == nil && c.rest != "" {
 		err = errors.New("the pattern has a ] without a [")
 	}
-	return &pattern{elements, d == javaDialect && names.sundayWeeks}, err
+	if d != javaDialect {
+		return &pattern{elements, isoWeeks}, err
+	}
+	return &pattern{elements, names.weeks}, err
 }
 
 type compiler struct {
@@ -182,21 +176,19 @@ func (c *compiler) quoted() (element, error) {
 func (c *compiler) letters(letter byte, count int) (element, error) {
 	f, numeric := numericLetters[letter]
 	switch {
-	case letter == 'E' && count <= 5, numeric && f == weekday && count >= 3 && count <= 5:
-		return nameElement(weekday, c.names.weekdays, count), nil
-	case f == month && count >= 3 && count <= 5:
-		return nameElement(month, c.names.months, count), nil
-	case f == quarter && count >= 3 && count <= 5:
-		return nameElement(quarter, quarterNames, count), nil
+	case letter == 'E' && count <= 5, letter == 'e' && count >= 3 && count <= 5:
+		return c.name(weekday, 'E', count), nil
+	case (f == weekday || f == month || f == quarter) && count >= 3 && count <= 5:
+		return c.name(f, letter, count), nil
 	case letter == 'G' && count <= 5:
-		return nameElement(era, eraNames, count), nil
+		return c.name(era, letter, count), nil
 	case letter == 'p' && c.rest != "" && c.rest[0] != ']':
 		next, err := c.element()
 		return element{kind: padded, width: count, section: []element{next}}, err
 	case letter == 'O' && (count == 1 || count == 4), letter == 'Z' && count == 4:
 		return element{kind: gmtOffset, width: count}, nil
 	case letter == 'a' && count == 1:
-		return element{kind: name, field: halfDay, names: halfDayNames}, nil
+		return c.name(halfDay, letter, count), nil
 	case numeric:
 		return c.number(letter, f, count)
 	case letter == 'S' && count <= 9:
@@ -217,8 +209,8 @@ func (c *compiler) letters(letter byte, count int) (element, error) {
 	return element{}, fmt.Errorf("unknown pattern letter: %c", letter)
 }
 
-func nameElement(f field, names [3][]string, count int) element {
-	return element{kind: name, field: f, names: names[max(count, 3)-3]}
+func (c *compiler) name(f field, letter byte, count int) element {
+	return element{kind: name, field: f, names: c.names.names(letter, count)}
 }
 
 func (c *compiler) number(letter byte, f field, count int) (element, error) {

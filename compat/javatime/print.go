@@ -21,7 +21,7 @@ func (p *pattern) appendElement(dst []byte, e *element, t time.Time) []byte {
 	case literal:
 		return append(dst, e.text...)
 	case number:
-		n := fieldOf(t, e.field, p.sundayWeeks)
+		n := fieldOf(t, e.field, p.weeks)
 		if n < 0 {
 			dst = append(dst, '-')
 			n = -n
@@ -30,9 +30,9 @@ func (p *pattern) appendElement(dst []byte, e *element, t time.Time) []byte {
 		}
 		return appendPadded(dst, n, e.width)
 	case shortYear:
-		return appendPadded(dst, (fieldOf(t, e.field, p.sundayWeeks)%100+100)%100, 2)
+		return appendPadded(dst, (fieldOf(t, e.field, p.weeks)%100+100)%100, 2)
 	case name:
-		return append(dst, e.names[fieldOf(t, e.field, false)-1]...)
+		return append(dst, e.names[fieldOf(t, e.field, isoWeeks)-1]...)
 	case pointFraction:
 		digits := appendPadded(append(dst, '.'), t.Nanosecond(), 9)[:len(dst)+1+e.width]
 		return digits[:max(len(bytes.TrimRight(digits, "0")), len(dst)+len(".000"))]
@@ -79,7 +79,7 @@ func appendZone(dst []byte, letter string, t time.Time) []byte {
 	return append(dst, t.Location().String()...)
 }
 
-func fieldOf(t time.Time, f field, sundayWeeks bool) int {
+func fieldOf(t time.Time, f field, weeks weekRule) int {
 	switch f {
 	case year:
 		return t.Year()
@@ -90,18 +90,18 @@ func fieldOf(t time.Time, f field, sundayWeeks bool) int {
 	case dayOfYear:
 		return t.YearDay()
 	case weekYear:
-		return decidingDay(t, sundayWeeks).Year()
+		return decidingDay(t, weeks).Year()
 	case week:
-		return (decidingDay(t, sundayWeeks).YearDay() + 6) / 7
+		return (decidingDay(t, weeks).YearDay() + 6) / 7
 	case weekday:
-		return daysIntoWeek(t, sundayWeeks) + 1
+		return daysIntoWeek(t, weeks) + 1
 	case quarter:
 		return (int(t.Month()) + 2) / 3
 	case era:
 		return min(max(t.Year(), 0), 1) + 1
 	case weekOfMonth:
-		before := daysIntoWeek(t.AddDate(0, 0, 1-t.Day()), sundayWeeks)
-		if !sundayWeeks && before > 3 { // an ISO week needs four days to be the first
+		before := daysIntoWeek(t.AddDate(0, 0, 1-t.Day()), weeks)
+		if 7-before < weeks.leastDays { // too few days to be the first week
 			before -= 7
 		}
 		return (t.Day() + before + 6) / 7
@@ -138,14 +138,10 @@ func clockFieldOf(t time.Time, f field) int {
 	}
 }
 
-// decidingDay returns the day whose year is that of t's whole week: Thursday
-// of an ISO week, else Saturday.
-func decidingDay(t time.Time, sundayWeeks bool) time.Time {
-	deciding := 3
-	if sundayWeeks {
-		deciding = 6
-	}
-	return time.Date(t.Year(), t.Month(), t.Day()+deciding-daysIntoWeek(t, sundayWeeks), 0, 0, 0, 0, time.UTC)
+// decidingDay returns the day whose year is that of t's whole week: the Thursday of an ISO week.
+func decidingDay(t time.Time, weeks weekRule) time.Time {
+	deciding := 7 - weeks.leastDays
+	return time.Date(t.Year(), t.Month(), t.Day()+deciding-daysIntoWeek(t, weeks), 0, 0, 0, 0, time.UTC)
 }
 
 func appendPadded(dst []byte, n, width int) []byte {

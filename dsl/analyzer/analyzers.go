@@ -6,6 +6,7 @@ import (
 
 	"github.com/taut-search/taut/engine/analysis"
 	"github.com/taut-search/taut/engine/analysis/chinese"
+	"github.com/taut-search/taut/engine/analysis/icu"
 	"github.com/taut-search/taut/engine/analysis/lang"
 )
 
@@ -37,9 +38,11 @@ var analyzers = map[string]func(*options) *chain{
 		return of(analysis.StandardTokenizer, normalizer("cjk_width"), lowercase, plain(analysis.CJKBigrams(cjkTypes, false)),
 			o.stop("cjk"))
 	},
-	"pattern":  patternAnalyzer,
-	"snowball": snowballAnalyzer,
-	"persian":  persianAnalyzer,
+	"thai":         func(o *options) *chain { return of(icu.ThaiTokenizer, lowercase, decimalDigit, o.stop("thai")) },
+	"icu_analyzer": icuAnalyzer,
+	"pattern":      patternAnalyzer,
+	"snowball":     snowballAnalyzer,
+	"persian":      persianAnalyzer,
 	"ik_smart": func(o *options) *chain {
 		return of(chineseTokenizer(o, chinese.Options{}), lowercaseIf(o, "enable_lowercase"), o.stop("none"))
 	},
@@ -53,6 +56,17 @@ var analyzers = map[string]func(*options) *chain{
 	"arabic": language("arabic", "arabic", lowercase, decimalDigit, stopHere, normalizer("arabic_normalization")),
 	"bengali": language("bengali", "bengali", lowercase, decimalDigit, normalizer("indic_normalization"),
 		normalizer("bengali_normalization"), stopHere),
+	"armenian":   language("armenian", "armenian", lowercase, stopHere),
+	"basque":     language("basque", "basque", lowercase, stopHere),
+	"catalan":    language("catalan", "catalan", elision("d l m n s t"), lowercase, stopHere),
+	"estonian":   language("estonian", "estonian", lowercase, stopHere),
+	"greek":      language("greek", "greek", evening(lang.Lowercasers["greek"]), stopHere),
+	"lithuanian": language("lithuanian", "lithuanian", lowercase, stopHere),
+	"serbian": func(o *options) *chain {
+		c := language("serbian", "serbian", lowercase, stopHere)(o)
+		c.filters = append(c.filters, normalizer("serbian_normalization"))
+		return c
+	},
 	"brazilian": language("brazilian", "brazilian", lowercase, stopHere),
 	"bulgarian": language("bulgarian", "bulgarian", lowercase, stopHere),
 	"czech":     language("czech", "czech", lowercase, stopHere),

@@ -141,20 +141,8 @@ func (r *Registry) filter(name string, before *chain) (filter, error) {
 
 // missing lists the components of Elasticsearch that taut lacks, each with the reason.
 var missing = map[string]map[string]string{
-	"analyzer": {
-		"armenian": noStemmer, "basque": noStemmer, "catalan": noStemmer, "estonian": noStemmer, "greek": noStemmer,
-		"lithuanian": noStemmer, "serbian": noStemmer, "thai": noDictionary,
-	},
-	"tokenizer": {"thai": noDictionary},
-	"filter": {
-		"hunspell": noDictionary, "hyphenation_decompounder": noDictionary, "kstem": noDictionary,
-	},
+	"filter": {"icu_transform": "which needs ICU's rules of transliteration"},
 }
-
-const (
-	noStemmer    = "whose stemmer is lacking"
-	noDictionary = "which needs a dictionary"
-)
 
 func unsupported(kind, name string) error {
 	return compat.Unsupported("The %s [%s], %s,", kind, name, missing[kind][name])

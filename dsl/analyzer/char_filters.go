@@ -14,6 +14,7 @@ var charFilters = map[string]func(*options) charFilter{
 		return charFilter{apply: analysis.StripHTML(analysis.NewWords(o.list("escaped_tags"), true))}
 	},
 	"pattern_replace": func(o *options) charFilter { return charFilter{apply: o.replacer(true), normalizes: true} },
+	"icu_normalizer":  func(o *options) charFilter { return charFilter{apply: o.normalForm("name").Text, normalizes: true} },
 	"mapping":         mappingCharFilter,
 }
 

@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -48,7 +49,18 @@ type Source struct {
 	Name       string // a path in the config folder, unless IsSet
 	IsSet      bool   // of synonyms
 	Updateable bool   // only searches use it, so it may change
+	Format     Format
 }
+
+// Format says how to read a Source.
+type Format uint8
+
+// The formats of sources.
+const (
+	Entries  Format = iota // one a line, in UTF-8
+	XML                    // in the encoding that it declares
+	Hunspell               // a folder with a dictionary
+)
 
 // Sources returns the lists that the settings call for.
 func (c Config) Sources() (sources []Source) {
@@ -56,7 +68,17 @@ func (c Config) Sources() (sources []Source) {
 		if isSet := strings.HasSuffix(name, ".synonyms_set"); isSet || strings.HasSuffix(name, "_path") {
 			owner := name[:strings.LastIndexByte(name, '.')+1]
 			updateable := strings.HasPrefix(name[len(owner):], "synonyms_") && c.Settings[owner+"updateable"].Text == "true"
-			sources = append(sources, Source{Setting: name, Name: c.Settings[name].String(), IsSet: isSet, Updateable: updateable})
+			source := Source{Setting: name, Name: c.Settings[name].String(), IsSet: isSet, Updateable: updateable}
+			if name[len(owner):] == "hyphenation_patterns_path" {
+				source.Format = XML
+			}
+			sources = append(sources, source)
+		}
+		if owner, isType := strings.CutSuffix(name, ".type"); isType && c.Settings[name].Text == "hunspell" {
+			locale := cmp.Or(c.Settings[owner+".locale"].Text, c.Settings[owner+".language"].Text, c.Settings[owner+".lang"].Text)
+			if locale != "" {
+				sources = append(sources, Source{Setting: owner + ".locale", Name: "hunspell/" + locale, Format: Hunspell})
+			}
 		}
 	}
 	return sources

@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/analysis"
+	"github.com/taut-search/taut/engine/analysis/icu"
 	"github.com/taut-search/taut/engine/analysis/lang"
 )
 
@@ -20,49 +21,55 @@ var filters map[string]func(*options) filter
 
 func init() {
 	filters = map[string]func(*options) filter{
-		"apostrophe":              fixed(apostrophe),
-		"asciifolding":            asciiFolding,
-		"cjk_bigram":              cjkBigram,
-		"classic":                 fixed(plain(analysis.TidyClassic)),
-		"common_grams":            commonGrams,
-		"condition":               conditionFilter,
-		"decimal_digit":           fixed(decimalDigit),
-		"delimited_payload":       delimitedPayload,
-		"dictionary_decompounder": decompounder,
-		"edge_ngram":              func(o *options) filter { return nGramFilter(o, true) },
-		"elision":                 elisionFilter,
-		"fingerprint":             fingerprint,
-		"flatten_graph":           fixed(plain(analysis.Flatten)),
-		"keep":                    keepWords,
-		"keep_types":              keepTypes,
-		"keyword_marker":          keywordMarker,
-		"keyword_repeat":          fixed(stacking(analysis.RepeatKeywords)),
-		"length":                  lengthFilter,
-		"limit":                   func(o *options) filter { return plain(analysis.Limit(o.number("max_token_count", 1, 1))) },
-		"lowercase":               lowercaseFilter,
-		"min_hash":                minHash,
-		"multiplexer":             multiplexer,
-		"ngram":                   func(o *options) filter { return nGramFilter(o, false) },
-		"pattern_capture":         patternCapture,
-		"pattern_replace":         func(o *options) filter { return normalizing(o.replacer(o.flag("all", true)).InTerms) },
-		"predicate_token_filter":  predicateFilter,
-		"remove_duplicates":       fixed(plain(analysis.Unique(true))),
-		"reverse":                 fixed(plain(analysis.Map(analysis.Reverse))),
-		"shingle":                 shingle,
-		"smartcn_stop":            func(o *options) filter { return stop(o, "_none_") },
-		"snowball":                snowball,
-		"stemmer":                 stemmer,
-		"stemmer_override":        stemmerOverride,
-		"stop":                    func(o *options) filter { return stop(o, "_english_") },
-		"synonym":                 func(o *options) filter { return synonyms(o, false) },
-		"synonym_graph":           func(o *options) filter { return synonyms(o, true) },
-		"trim":                    fixed(evening(analysis.Trim)),
-		"truncate":                func(o *options) filter { return stemming(analysis.Truncate(o.number("length", 10, 1))) },
-		"type_as_payload":         fixed(plain(analysis.TypesAsPayloads)),
-		"unique":                  func(o *options) filter { return plain(analysis.Unique(o.flag("only_on_same_position", false))) },
-		"uppercase":               fixed(evening(analysis.EachCharacter(unicode.ToUpper))),
-		"word_delimiter":          func(o *options) filter { return wordDelimiter(o, false) },
-		"word_delimiter_graph":    func(o *options) filter { return wordDelimiter(o, true) },
+		"apostrophe":               fixed(apostrophe),
+		"asciifolding":             asciiFolding,
+		"cjk_bigram":               cjkBigram,
+		"classic":                  fixed(plain(analysis.TidyClassic)),
+		"common_grams":             commonGrams,
+		"condition":                conditionFilter,
+		"decimal_digit":            fixed(decimalDigit),
+		"delimited_payload":        delimitedPayload,
+		"dictionary_decompounder":  decompounder,
+		"edge_ngram":               func(o *options) filter { return nGramFilter(o, true) },
+		"elision":                  elisionFilter,
+		"fingerprint":              fingerprint,
+		"flatten_graph":            fixed(plain(analysis.Flatten)),
+		"hunspell":                 hunspellFilter,
+		"hyphenation_decompounder": hyphenationDecompounder,
+		"icu_collation":            icuCollation,
+		"icu_folding":              func(o *options) filter { return evening(o.limitedToSet(icu.Fold).Term) },
+		"icu_normalizer":           func(o *options) filter { return evening(o.normalForm("name").Term) },
+		"keep":                     keepWords,
+		"keep_types":               keepTypes,
+		"keyword_marker":           keywordMarker,
+		"keyword_repeat":           fixed(stacking(analysis.RepeatKeywords)),
+		"kstem":                    fixed(stemming(lang.Stemmers["kstem"])),
+		"length":                   lengthFilter,
+		"limit":                    func(o *options) filter { return plain(analysis.Limit(o.number("max_token_count", 1, 1))) },
+		"lowercase":                lowercaseFilter,
+		"min_hash":                 minHash,
+		"multiplexer":              multiplexer,
+		"ngram":                    func(o *options) filter { return nGramFilter(o, false) },
+		"pattern_capture":          patternCapture,
+		"pattern_replace":          func(o *options) filter { return normalizing(o.replacer(o.flag("all", true)).InTerms) },
+		"predicate_token_filter":   predicateFilter,
+		"remove_duplicates":        fixed(plain(analysis.Unique(true))),
+		"reverse":                  fixed(plain(analysis.Map(analysis.Reverse))),
+		"shingle":                  shingle,
+		"smartcn_stop":             func(o *options) filter { return stop(o, "_none_") },
+		"snowball":                 snowball,
+		"stemmer":                  stemmer,
+		"stemmer_override":         stemmerOverride,
+		"stop":                     func(o *options) filter { return stop(o, "_english_") },
+		"synonym":                  func(o *options) filter { return synonyms(o, false) },
+		"synonym_graph":            func(o *options) filter { return synonyms(o, true) },
+		"trim":                     fixed(evening(analysis.Trim)),
+		"truncate":                 func(o *options) filter { return stemming(analysis.Truncate(o.number("length", 10, 1))) },
+		"type_as_payload":          fixed(plain(analysis.TypesAsPayloads)),
+		"unique":                   func(o *options) filter { return plain(analysis.Unique(o.flag("only_on_same_position", false))) },
+		"uppercase":                fixed(evening(analysis.EachCharacter(unicode.ToUpper))),
+		"word_delimiter":           func(o *options) filter { return wordDelimiter(o, false) },
+		"word_delimiter_graph":     func(o *options) filter { return wordDelimiter(o, true) },
 
 		"german_stem": fixed(stemming(lang.CaumannsGerman)),
 	}
@@ -131,12 +138,16 @@ func delimitedPayload(o *options) filter {
 }
 
 func decompounder(o *options) filter {
+	return filter{inRules: skipsRules, apply: o.decompounder().Filter}
+}
+
+func (o *options) decompounder() analysis.Decompounder {
 	o.required("word_list")
-	return filter{inRules: skipsRules, apply: analysis.Decompounder{
+	return analysis.Decompounder{
 		Dictionary: o.words("word_list", "word_list_case"), MinWord: o.number("min_word_size", 5, 0),
 		MinSubword: o.number("min_subword_size", 2, 0), MaxSubword: o.between("max_subword_size", 15, 0, analysis.MaxTokenLength),
 		OnlyLongest: o.flag("only_longest_match", false),
-	}.Filter}
+	}
 }
 
 func nGramFilter(o *options, edge bool) filter {

@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/engine/analysis"
 	"github.com/taut-search/taut/engine/analysis/chinese"
+	"github.com/taut-search/taut/engine/analysis/icu"
 	"github.com/taut-search/taut/engine/analysis/lang"
 	"github.com/taut-search/taut/engine/automaton"
 )
@@ -25,6 +26,8 @@ var tokenizers = map[string]func(*options) analysis.Tokenizer{
 	"edge_ngram":           func(o *options) analysis.Tokenizer { return nGramTokenizer(o, true) },
 	"simple_pattern":       func(o *options) analysis.Tokenizer { return simplePattern(o, false) },
 	"simple_pattern_split": func(o *options) analysis.Tokenizer { return simplePattern(o, true) },
+	"icu_tokenizer":        icuTokenizer,
+	"thai":                 func(*options) analysis.Tokenizer { return icu.ThaiTokenizer },
 	"pattern":              patternTokenizer,
 	"char_group":           charGroupTokenizer,
 	"path_hierarchy":       pathTokenizer,

@@ -28,6 +28,7 @@ func init() {
 	types = []*fieldType{
 		objectType, nestedType, flattenedType, joinType, aliasType,
 		textType, matchOnlyTextType, searchAsYouTypeType, completionType, tokenCountType,
+		collationType,
 		keywordType, wildcardType, constantKeywordType, binaryType, booleanType, ipType, dateType, dateNanosType,
 		byteType, shortType, integerType, longType, unsignedLongType, halfFloatType, floatType, doubleType, scaledFloatType,
 		integerRangeType, longRangeType, floatRangeType, doubleRangeType, dateRangeType, ipRangeType,

@@ -157,7 +157,7 @@ func (c *Compiler) regexp(f *mapping.Field, pattern string, o automaton.Options)
 }
 
 func (c *Compiler) checkPattern(f *mapping.Field, kind, limited string) error {
-	if !holdsStrings(f) {
+	if !holdsStrings(f) || f.Type == "icu_collation_keyword" {
 		return c.errorf("Can only use %s queries on keyword, text and wildcard fields - not on [%s] which is of type [%s]",
 			kind, f.Name, f.Type)
 	}

@@ -231,3 +231,21 @@ func TypesAsPayloads(t *Tokens) {
 		t.List[i] = t.withPayload(token, []byte(token.Type.String()))
 	}
 }
+
+// StackStems puts the stems of each term that is not a keyword in its place. A term without any stays.
+func StackStems(stemsOf func(term string) []string) Filter {
+	return func(t *Tokens) {
+		for _, token := range t.take() {
+			var stems []string
+			if !token.Keyword && !t.full() {
+				stems = stemsOf(string(t.Term(token)))
+			}
+			if len(stems) == 0 {
+				t.emit(token)
+			}
+			for _, stem := range stems {
+				t.emit(t.withTerm(token, []byte(stem)))
+			}
+		}
+	}
+}

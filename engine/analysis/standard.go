@@ -43,6 +43,9 @@ func StandardTokenizerCutting(longest int) Tokenizer {
 	return func(text string, out *Tokens) { addWords(text, 0, longest, out) }
 }
 
+// AddWords is for tokenizers in other packages: it adds what StandardTokenizer finds in a text from start on.
+func AddWords(text string, start int, out *Tokens) { addWords(text, start, MaxTokenLength, out) }
+
 func addWords(text string, start, longest int, out *Tokens) {
 	for start < len(text) {
 		class := byteClasses[text[start]]

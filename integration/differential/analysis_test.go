@@ -20,6 +20,7 @@ func TestAnalysis(t *testing.T) {
 	}
 	for name, body := range map[string]func(*generator) string{
 		"custom": customAnalysis, "paths": pathAnalysis, "delimiters": delimiterAnalysis, "languages": languageAnalysis,
+		"stemmers": ruledLanguageAnalysis,
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, differing, refused := &generator{Rand: rand.New(rand.NewPCG(*seed, 0))}, 0, 0

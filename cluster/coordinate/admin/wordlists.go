@@ -25,7 +25,16 @@ func readLists(node settings.Values, sources []analyzer.Source) (analyzer.Lists,
 		if source.IsSet {
 			continue
 		}
+		if source.Format == analyzer.Hunspell {
+			if err := readHunspell(node, source, lists); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		data, err := readList(node, source)
+		if err == nil && source.Format == analyzer.XML {
+			data, err = toUTF8(data, declaredEncoding(data, `^<\?xml[^>]*encoding=["']([^"']+)`, "UTF-8"), source.Name)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +59,7 @@ func readList(node settings.Values, source analyzer.Source) ([]byte, error) {
 	case hasPrivateExtension(source.Name) || bytes.Contains(data, []byte("-----BEGIN ")) || holdsSettings(data):
 		return nil, compat.IllegalArgument("the file [%s] is for settings, keys or certificates, and cannot be a list of words",
 			source.Name)
-	case !utf8.Valid(data):
+	case source.Format == analyzer.Entries && !utf8.Valid(data):
 		return nil, compat.IllegalArgument("Unsupported character encoding detected while reading [%s]: files must be UTF-8 encoded",
 			source.Name)
 	}

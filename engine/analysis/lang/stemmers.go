@@ -48,6 +48,8 @@ var Snowball = map[string]analysis.Mapper{
 	"russian": chain(analysis.EachCharacter(replacing("ё", "е")), snowball(russian.Stem)),
 	"spanish": snowball(spanish.Stem), "swedish": snowball(swedish.Stem), "tamil": snowball(tamil.Stem),
 	"turkish": snowball(turkish.Stem), "german2": chain(ofText(umlautSpellings.Replace), snowball(german.Stem)),
+	"armenian": ofText(armenian), "basque": ofText(basque), "catalan": ofText(catalan), "estonian": ofText(estonian),
+	"lithuanian": ofText(lithuanian), "serbian": ofText(serbian), "kp": ofText(dutchKP), "lovins": ofText(lovins),
 }
 
 // Stemmers holds the stemmers under the names that Elasticsearch's stemmer filter gives them.
@@ -60,7 +62,14 @@ var Stemmers = map[string]analysis.Mapper{
 	"hungarian": Snowball["hungarian"], "irish": Snowball["irish"], "italian": Snowball["italian"],
 	"norwegian": Snowball["norwegian"], "portuguese": Snowball["portuguese"], "romanian": Snowball["romanian"],
 	"russian": Snowball["russian"], "spanish": Snowball["spanish"], "swedish": Snowball["swedish"],
-	"turkish": Snowball["turkish"],
+	"turkish": Snowball["turkish"], "armenian": Snowball["armenian"], "basque": Snowball["basque"],
+	"catalan": Snowball["catalan"], "estonian": Snowball["estonian"], "lithuanian": Snowball["lithuanian"],
+	"serbian": Snowball["serbian"], "dutch_kp": Snowball["kp"], "dutchkp": Snowball["kp"], "kp": Snowball["kp"],
+	"lovins": Snowball["lovins"],
+
+	"kstem": ofText(kstem), "light_english": ofText(kstem), "greek": ofText(greek), "telugu": ofText(telugu),
+	"light_finnish": ofText(lightFinnish), "light_finish": ofText(lightFinnish), "light_hungarian": ofText(lightHungarian),
+	"spanish_plural": ofText(spanishPlural),
 
 	"arabic":           ofBleve(ar.NewArabicStemmerFilter()),
 	"hindi":            ofBleve(hi.NewHindiStemmerFilter()),

@@ -32,7 +32,7 @@ import (
 	"github.com/blevesearch/bleve/v2/analysis/lang/tr"
 )
 
-//go:embed data/*.txt data/*.rslp
+//go:embed data/*.txt data/*.rslp data/*.rules data/*.dict
 var data embed.FS
 
 const englishStopWords = "a an and are as at be but by for if in into is it no not of on or such that the their then there these they " +

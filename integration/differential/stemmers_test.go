@@ -1,0 +1,27 @@
+package differential
+
+import "strings"
+
+// ruledLanguages holds words for the analyzers and stemmers that taut has from files of rules, or from a dictionary.
+var ruledLanguages = [][3]string{
+	{"analyzer", "armenian", "արծիվներ գրքերում և կարդացինք մարդկանց"},
+	{"analyzer", "basque", "zaldiak mendiari eta etxeetako ikasleentzat minutuko"},
+	{"analyzer", "catalan", "llengües l'institut i cantàvem col·leccions biologia"},
+	{"analyzer", "estonian", "raamatutele jooksime ja lapsegi õpilaste sõime"},
+	{"analyzer", "greek", "Ανθρώπων και γεγονότα αγαπούσαμε παιδιών μεγαλύτερος"},
+	{"analyzer", "lithuanian", "vaikams medžiai ir mokytojui ąžuolų gyvenime"},
+	{"analyzer", "serbian", "абдицирао đubrište i mlijeko knjigama učenicima"},
+	{"analyzer", "thai", "ภาษาไทย การที่ได้ต้องแสดงว่างานดี Thai ๑๒๓"},
+	{"stemmer", "light_english", "ponies jumped aided running italians happiness heuristically amplification microcoding"},
+	{"stemmer", "light_finnish", "edeltäjistään taloissakin kirjojen kaupunkiin"},
+	{"stemmer", "light_hungarian", "babaházakból könyveink emberrel városként"},
+}
+
+func ruledLanguageAnalysis(g *generator) string {
+	language := pick(g, ruledLanguages...)
+	text := member("text", g.sentence(strings.Fields(language[2])))
+	if language[0] == "analyzer" {
+		return object(member("analyzer", quote(language[1])), text)
+	}
+	return object(`"tokenizer":"standard"`, member("filter", array(typed("stemmer", member("language", quote(language[1]))))), text)
+}
