@@ -47,7 +47,7 @@ func (f *oldFormat) apply(m *Machine, pattern string) *oldFormat {
 			parts = append(parts, oldPart{text: strings.ReplaceAll(text, "''", "'")})
 		case rest[0] == '\'':
 			Throw("IllegalArgumentException", "Unterminated quote")
-		case !strings.Contains("GyYMLwWDdFEuaHkKhmsSzZX", rest[:1]) || rest[0] == 'X' && count > 3:
+		case !strings.ContainsAny(rest[:1], "GyYMLwWDdFEuaHkKhmsSzZX") || rest[0] == 'X' && count > 3:
 			Throw("IllegalArgumentException", "Illegal pattern character '%c'", rest[0])
 		default:
 			parts, text = append(parts, oldPart{letter: rest[0], count: count}), rest[:count]
@@ -68,7 +68,7 @@ var oldLetterFields = map[byte]int{
 func (p oldPart) isMonth() bool { return p.letter == 'M' || p.letter == 'L' }
 
 func (p oldPart) isNumber() bool {
-	return p.letter != 0 && !strings.Contains("GEazZX", string(p.letter)) && (!p.isMonth() || p.count < 3)
+	return p.letter != 0 && !strings.ContainsAny(string(p.letter), "GEazZX") && (!p.isMonth() || p.count < 3)
 }
 
 func (f *oldFormat) format(m *Machine, millis int64) string {

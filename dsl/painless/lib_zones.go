@@ -9,7 +9,7 @@ import (
 
 // shortZones has the regions that TimeZone knows by three letters.
 var shortZones = map[string]string{
-	"PST": "America/Los_Angeles", "CST": "America/Chicago", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "ECT": "Europe/Paris",
+	"PST": "America/Los_Angeles", "CST": "America/Chicago", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo",
 	"CTT": "Asia/Shanghai", "AET": "Australia/Sydney", "BET": "America/Sao_Paulo", "AST": "America/Anchorage", "NST": "Pacific/Auckland",
 }
 

@@ -50,7 +50,9 @@ func (t *Tiler) FewestCells(shape *Shape, b Bounds) (count int64) {
 	if all < many {
 		return 0
 	}
-	inBounds := func(column, row int64) bool { return t.Bounds == nil || t.Bounds.Overlaps(t.Grid.Box(t.Grid.At(column, row))) }
+	inBounds := func(column, row int64) bool {
+		return t.Bounds == nil || t.Bounds.Overlaps(t.Grid.Box(t.Grid.At(column, row)))
+	}
 	t.walk(shape, func(s span, filled bool) (halve, stop bool) {
 		whole := filled && inBounds(s.west, s.north) && inBounds(s.east, s.south) && inBounds((s.west+s.east)/2, s.north)
 		if whole {

@@ -109,9 +109,6 @@ func (r *recorder) write(f family) error {
 }
 
 func readRecordings(t *testing.T, f family) (recordings []recording) {
-	if slices.Contains(unrecordedFamilies, f.name) {
-		return nil
-	}
 	file, err := os.Open(recordingPath(f))
 	if err != nil {
 		t.Fatal(err)
@@ -153,9 +150,6 @@ func TestRecordedAnswers(t *testing.T) {
 	}
 }
 
-// These families have no recorded answers yet. The expected answers of their queries are in dsl/phases/testdata.
-var unrecordedFamilies, unrecordedKinds = []string{"shapes"}, []string{"geo_shape"}
-
 // peerLacks are the queries and aggregations that OpenSearch does not have. Their expected answers are in dsl/phases/testdata.
 var peerLacks = strings.Fields(`pinned span_field_masking
 	boxplot cumulative_cardinality ip_prefix random_sampler rate string_stats top_metrics`)
@@ -171,7 +165,7 @@ func TestEveryKindHasAnExpectedAnswer(t *testing.T) {
 	}
 	written := writtenCases(t)
 	for _, kind := range slices.Concat(query.Kinds(), aggs.Kinds()) {
-		if slices.Contains(peerLacks, kind) || slices.Contains(unrecordedKinds, kind) {
+		if slices.Contains(peerLacks, kind) {
 			if !strings.Contains(written, `{"`+kind+`":`) {
 				t.Errorf("no data-driven test has [%s]", kind)
 			}

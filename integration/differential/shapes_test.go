@@ -65,6 +65,9 @@ func (g *generator) geometry(size float64, withLines bool) string {
 	}
 	centre := g.site()
 	corners := g.star(centre, size/2, size)
+	for i := range corners { // for points and lines
+		corners[i].lon = math.Remainder(corners[i].lon, 360)
+	}
 	west, east := math.Remainder(centre.lon-size, 360), math.Remainder(centre.lon+size, 360)
 	kind, coordinates := "Polygon", polygon(centre)
 	switch choice := g.IntN(8); {
@@ -103,5 +106,6 @@ func shapesRequest(g *generator) request {
 		named("geo_bounding_box", member("area", fmt.Sprintf(`{"top":%.3f,"left":%.3f,"bottom":%.3f,"right":%.3f}`,
 			centre.lat+size, math.Remainder(centre.lon-size, 360), centre.lat-size, math.Remainder(centre.lon+size, 360)))),
 	)
+	query = named("constant_score", member("filter", query)) // OpenSearch scores a shape 0, and Elasticsearch 1
 	return request{Path: "/_search", Body: object(member("query", query), `"size":100,"_source":false`)}
 }
