@@ -96,12 +96,14 @@ func (r rect) corners() [4]vertex {
 
 // touches reports whether the rectangle and an edge share a point.
 func (r rect) touches(e edge) bool {
-	if !r.overlaps(e.bounds()) {
-		return false
-	}
 	if r.holds(e.a) {
 		return true
 	}
+	return r.overlaps(e.bounds()) && r.straddles(e)
+}
+
+// straddles reports whether the line through an edge has corners on both of its sides, or on it.
+func (r rect) straddles(e edge) bool {
 	var left, right bool
 	for _, corner := range r.corners() {
 		side := e.side(corner)

@@ -34,7 +34,9 @@ func (p path) edges(yield func(edge) bool) {
 func (p path) bounds() rect {
 	all := noRect
 	for _, v := range p.vertices {
-		all = all.union(rect{minX: v.x, minY: v.y, maxX: v.x, maxY: v.y})
+		if !all.holds(v) {
+			all = all.union(rect{minX: v.x, minY: v.y, maxX: v.x, maxY: v.y})
+		}
 	}
 	return all
 }

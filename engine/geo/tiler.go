@@ -93,8 +93,12 @@ func (t *Tiler) descend(s span, first int, filled bool) (goOn bool) {
 	if !filled {
 		area := t.Grid.encoded(box)
 		for _, e := range t.edges[first:end] {
-			if area.touches(e) {
-				t.edges = append(t.edges, e)
+			if !area.touches(e) {
+				continue
+			}
+			t.edges = append(t.edges, e)
+			if s.cells() == 1 { // one edge is enough to know
+				break
 			}
 		}
 		filled = len(t.edges) == end
