@@ -265,18 +265,12 @@ type PutMapping struct {
 	Indices []IndexID `json:"Indices"`
 	Mapping []byte    `json:"Mapping"`
 	Dynamic bool      `json:"Dynamic"` // the fields come from a document; existing fields of the same name win
-
-	// Decided marks a user's update that was judged before it was logged. Commands from the first
-	// release do not set it.
-	Decided bool `json:"Decided,omitempty"`
 }
 
 func (c *PutMapping) apply(s *State) error {
-	merge := (*mapping.Mapping).MergeVersion1
+	merge := (*mapping.Mapping).Merge
 	if c.Dynamic {
 		merge = (*mapping.Mapping).MergeDynamic
-	} else if c.Decided {
-		merge = (*mapping.Mapping).Merge
 	}
 	for _, id := range c.Indices {
 		err := s.editIndex(id, func(ix *Index) error {

@@ -50,7 +50,8 @@ func (s *State) Decide(command Command) (*State, Outcome, error) {
 // only the version has changed. After any other error, no later entry may be applied.
 func (s *State) Follow(index uint64, entry Entry) (*State, error) {
 	if entry.Outcome == nil {
-		// The error is ignored, because version 1 of the log also holds refused commands.
+		// The first release tried a command on the coordinating node alone. So version 1 of the log also
+		// holds commands that lost a race, and were refused. None of them needs a feature that came later.
 		next, _ := s.Apply(index, entry.Command)
 		return next, nil
 	}

@@ -111,16 +111,6 @@ func (m *Mapping) Merge(update []byte) (*Mapping, error) {
 	return m.merge(update, merger{depth: m.settings.Depth, isFirst: string(m.json) == "{}"})
 }
 
-// MergeVersion1 is Merge, but refuses all that the first release did. That release logged
-// updates before it judged them, so a replay must come to the same verdict.
-func (m *Mapping) MergeVersion1(update []byte) (*Mapping, error) {
-	merged, err := m.merge(update, merger{depth: m.settings.Depth, version1: true})
-	if err == nil && len(merged.scripted) > len(m.scripted) {
-		return nil, unsupported("The mapping parameter [script]")
-	}
-	return merged, err
-}
-
 // MergeDynamic returns the mapping with an addition from ParseDocument. A
 // field that m has by now stays as it is.
 func (m *Mapping) MergeDynamic(addition []byte) (*Mapping, error) {

@@ -17,7 +17,6 @@ type merger struct {
 	// replacing is for templates, in which a later field takes an earlier one's place.
 	replacing bool
 	isFirst   bool // the index has had no mapping yet
-	version1  bool // see MergeVersion1
 }
 
 // merge merges a definition of the same field into d.
@@ -26,7 +25,7 @@ func (m merger) merge(d, from *definition) error {
 	case m.replacing:
 		d.overlay(from)
 	case !m.keepsExisting:
-		if err := m.update(d, from); err != nil {
+		if err := d.update(from); err != nil {
 			return err
 		}
 	case d.kind == constantKeywordType && from.kind == d.kind && d.value(constantValue) == constantValue.fallback:
@@ -95,7 +94,7 @@ func (d *definition) checkDepth(limit int) error {
 }
 
 // update gives d the parameters of a user's definition of the same field.
-func (m merger) update(d, from *definition) error {
+func (d *definition) update(from *definition) error {
 	switch {
 	case d.isObject() != from.isObject():
 		return compat.IllegalArgument("can't merge a non object mapping [%s] with an object mapping", d.path)
@@ -112,8 +111,7 @@ func (m merger) update(d, from *definition) error {
 	}
 	var conflicts strings.Builder
 	for _, p := range d.kind.parameters {
-		isFixed := p.mayChange == nil || m.version1 && p == fielddata
-		if from, to := d.value(p), next.value(p); from != to && (isFixed || !p.mayChange(from, to)) {
+		if from, to := d.value(p), next.value(p); from != to && (p.mayChange == nil || !p.mayChange(from, to)) {
 			conflicts.WriteString("\n\tCannot update parameter [" + p.name + "] from [" + unquote(from) + "] to [" + unquote(to) + "]")
 		}
 	}

@@ -37,6 +37,6 @@ func (s *MappingService) PutMapping(ctx context.Context, selector *coordinate.Se
 					return nil, err
 				}
 			}
-			return &state.PutMapping{Indices: ids, Mapping: update, Decided: true}, nil
+			return &state.PutMapping{Indices: ids, Mapping: update}, nil
 		})
 }
