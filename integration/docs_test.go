@@ -142,7 +142,7 @@ func (s *stage) send(r *request) {
 func (s *stage) findEndpoint(r *request) {
 	reply := s.node.Do(r.method, r.path, r.body)
 	if reply.Status == 0 || reply.Status == http.StatusMethodNotAllowed || strings.Contains(reply.Body, "no handler") ||
-		strings.Contains(reply.Body, "unrecognized parameter") {
+		strings.Contains(reply.Body, "unrecognized parameter") || strings.Contains(reply.Body, "not supported by taut") {
 		s.t.Error(reply)
 	}
 }

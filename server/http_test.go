@@ -93,7 +93,8 @@ func TestHeaders(t *testing.T) {
 
 func TestRoutingAndParameters(t *testing.T) {
 	n := nodetest.Start(t)
-	n.Do("POST", "/_sql", "{}").ExpectError(400, illegal, "no handler found for uri [/_sql]")
+	n.Do("POST", "/_sql", "{}").ExpectError(400, illegal, "[POST /_sql], for SQL, is not supported by taut")
+	n.Do("POST", "/_nonsense", "{}").ExpectError(400, illegal, "no handler found for uri [/_nonsense]")
 	n.Do("GET", "/a/b/c/d", "").ExpectError(400, illegal, "no handler found")
 	n.Do("POST", "/_cluster/health", "").ExpectError(405, illegal, "allowed: [GET]")
 	n.Do("GET", "/?prety", "").ExpectError(400, illegal, "unrecognized parameter: [prety]")

@@ -21,7 +21,7 @@ var (
 	clearCacheParams  = slices.Concat(selectorParams, flags("request query fielddata"), texts("fields index"))
 	flushParams       = slices.Concat(selectorParams, flags("force wait_if_ongoing"))
 	forceMergeParams  = slices.Concat(selectorParams, flags("flush only_expunge_deletes"),
-		integers("max_num_segments", -1), choice("wait_for_completion", "true"))
+		integers("max_num_segments", -1), missingChoices(flags("wait_for_completion"), "false"))
 )
 
 func (s *Server) createIndex(x *exchange) error {

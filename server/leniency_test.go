@@ -108,3 +108,12 @@ func TestOpeningRereadsWordFiles(t *testing.T) {
 	n.Must("POST", "/a/_close", "")
 	n.Do("POST", "/a/_open", "").ExpectError(400, "illegal_argument_exception", "UTF-8")
 }
+
+func TestMappingsTakeTheNullsThatElasticsearchDoes(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"mappings":{"_meta":null,"properties":{"o":{"type":null,"properties":{"n":{"type":"long"}}}}}}`)
+	n.Must("GET", "/a/_mapping", "").Expect(200, "a.mappings", `{"properties":{"o":{"properties":{"n":{"type":"long"}}}}}`)
+	n.Must("PUT", "/a/_mapping", `{"_meta":{"v":1}}`)
+	n.Must("PUT", "/a/_mapping", `{"_meta":null,"properties":{"k":{"type":"keyword","synthetic_source_keep":"arrays"}}}`)
+	n.Must("GET", "/a/_mapping", "").Expect(200, "a.mappings._meta.v", "1", "a.mappings.properties.k.synthetic_source_keep", "arrays")
+}

@@ -21,7 +21,7 @@ var (
 	nodesParams      = slices.Concat(durations("timeout"), flags("flat_settings"))
 	nodesStatsParams = slices.Concat(durations("timeout"), detailParams, choice("level", "node", "indices", "shards"))
 	hotThreadsParams = slices.Concat(durations("timeout interval"), integers("threads", 1), parsedBy("snapshots", settings.Between(1, 100)),
-		flags("ignore_idle_threads"), choice("type", "cpu", "wait", "block"), choice("sort", "cpu", "total"))
+		flags("ignore_idle_threads"), missingChoices(choice("type", "cpu", "wait", "block"), "mem"), choice("sort", "cpu", "total"))
 )
 
 // audience returns the nodes that a request names. It needs no master.

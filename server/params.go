@@ -38,6 +38,29 @@ func flags(names string) []param {
 	return declared
 }
 
+// missingFlags are flags of Elasticsearch that taut lacks. They may only be false.
+func missingFlags(names string) []param {
+	return missingChoices(flags(names), "true")
+}
+
+// missingChoices makes parameters refuse, by name, some values that Elasticsearch takes.
+func missingChoices(declared []param, values ...string) []param {
+	for i, p := range declared {
+		declared[i].check = func(name, value string) error {
+			if slices.Contains(values, value) {
+				return compat.Unsupported("The value [%s] of the parameter [%s]", value, name)
+			}
+			return p.check(name, value)
+		}
+	}
+	return declared
+}
+
+// missingParams are parameters of Elasticsearch that taut lacks. They are refused by name.
+func missingParams(names string) []param {
+	return declare(names, func(name, _ string) error { return compat.Unsupported("The parameter [%s]", name) })
+}
+
 func integers(names string, least int64) []param {
 	return declare(names, func(name, value string) error {
 		if n, err := strconv.ParseInt(value, 10, 64); err != nil {

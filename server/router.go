@@ -39,6 +39,7 @@ type router struct {
 	literals  map[string]*router
 	variable  *router
 	endpoints map[string]endpoint // by method
+	missing   string              // the feature that taut lacks, if this path and those below it belong to one
 	routes    []*route            // all of them, at the root
 }
 
@@ -59,15 +60,21 @@ func newRouter(table []route) *router {
 			root.add(path, &r)
 		}
 	}
+	for _, m := range missingEndpoints {
+		for path := range strings.FieldsSeq(m.paths) {
+			n, _ := root.grow(path)
+			n.missing = m.feature
+		}
+	}
 	return root
 }
 
-func (n *router) add(path string, r *route) {
-	e := endpoint{route: r}
+// grow returns the node of a path, which it makes if need be, and the names of the path's variables.
+func (n *router) grow(path string) (leaf *router, variables []string) {
 	for part := range strings.FieldsFuncSeq(path, func(c rune) bool { return c == '/' }) {
 		if name, ok := strings.CutPrefix(part, "{"); ok {
 			n.variable = cmp.Or(n.variable, new(router))
-			n, e.variables = n.variable, append(e.variables, strings.TrimSuffix(name, "}"))
+			n, variables = n.variable, append(variables, strings.TrimSuffix(name, "}"))
 			continue
 		}
 		if n.literals == nil {
@@ -76,6 +83,12 @@ func (n *router) add(path string, r *route) {
 		n.literals[part] = cmp.Or(n.literals[part], new(router))
 		n = n.literals[part]
 	}
+	return n, variables
+}
+
+func (n *router) add(path string, r *route) {
+	e := endpoint{route: r}
+	n, e.variables = n.grow(path)
 	// As in Elasticsearch, the query may give what any of the route's paths can: /_search?index=books.
 	for _, name := range e.variables {
 		if _, declared := r.accepted[name]; !declared {
@@ -96,10 +109,7 @@ func (n *router) add(path string, r *route) {
 // find walks a path that is still escaped, so that "a%2F..%2Fb" stays one part.
 // A literal part wins over a variable, whose values are appended to values.
 func (n *router) find(path []byte, values [][]byte) (*router, [][]byte) {
-	if len(path) == 0 {
-		if n.endpoints == nil {
-			return nil, nil
-		}
+	if len(path) == 0 && (n.endpoints != nil || n.missing != "") {
 		return n, values
 	}
 	part, rest, _ := bytes.Cut(path, []byte("/"))
@@ -108,10 +118,15 @@ func (n *router) find(path []byte, values [][]byte) (*router, [][]byte) {
 			return found, values
 		}
 	}
-	if n.variable == nil || len(part) == 0 {
-		return nil, nil
+	if n.variable != nil && len(part) > 0 {
+		if found, values := n.variable.find(rest, append(values, part)); found != nil {
+			return found, values
+		}
 	}
-	return n.variable.find(rest, append(values, part))
+	if n.missing != "" {
+		return &router{missing: n.missing}, nil
+	}
+	return nil, nil
 }
 
 // endpointsOf returns the node of the request's path, or nil, and the values of its variables.
@@ -126,7 +141,7 @@ func (n *router) allowedMethods() string {
 // answerOptions lists the methods of a path. It needs no credentials, as load balancers check health with it.
 func (n *router) answerOptions(x *exchange) {
 	x.mediaType = compat.MediaText
-	if found, _ := n.endpointsOf(x, nil); found != nil {
+	if found, _ := n.endpointsOf(x, nil); found != nil && found.endpoints != nil {
 		x.http.Response.Header.Set("Allow", found.allowedMethods())
 	}
 }
@@ -139,7 +154,10 @@ func (n *router) match(x *exchange) (*route, error) {
 		return nil, compat.IllegalArgument("no handler found for uri [%s] and method [%s]", uri, method)
 	}
 	e, ok := found.endpoints[string(method)]
-	if !ok && found == n.variable && values[0][0] == '_' { // an endpoint that taut lacks, not an index
+	if !ok && found.missing != "" {
+		return nil, compat.Unsupported("The endpoint [%s %s], for %s,", method, x.http.URI().PathOriginal(), found.missing)
+	}
+	if !ok && found == n.variable && values[0][0] == '_' { // an unknown endpoint, not an index
 		return nil, compat.IllegalArgument("no handler found for uri [%s] and method [%s]", uri, method)
 	} else if !ok {
 		allowed := found.allowedMethods()

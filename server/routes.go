@@ -595,7 +595,10 @@ var routes = []route{
 		methods: "PUT POST", paths: "/_security/user/{name}", needs: access.ManageSecurity, handle: secured((*Server).putUser),
 		params: securityParams, body: requiredBody,
 	},
-	{methods: "GET", paths: "/_security/user /_security/user/{name}", needs: access.ReadSecurity, handle: secured((*Server).getUsers)},
+	{
+		methods: "GET", paths: "/_security/user /_security/user/{name}", needs: access.ReadSecurity, handle: secured((*Server).getUsers),
+		params: missingFlags("with_profile_uid"),
+	},
 	{
 		methods: "DELETE", paths: "/_security/user/{name}", needs: access.ManageSecurity, handle: secured((*Server).deleteUser),
 		params: securityParams,

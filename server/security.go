@@ -12,7 +12,8 @@ import (
 
 var (
 	securityParams = parsedBy("refresh", parseRefresh) // a change is always visible at once
-	getKeysParams  = slices.Concat(texts("id name username realm_name"), flags("owner active_only"))
+	getKeysParams  = slices.Concat(texts("id name username realm_name"), flags("owner active_only"),
+		missingFlags("with_limited_by with_profile_uid"))
 )
 
 // secured refuses a route on a node without authentication, where users and keys would protect nothing.

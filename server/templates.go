@@ -15,10 +15,11 @@ import (
 )
 
 var (
-	putTemplateParams      = slices.Concat(changeParams, flags("create"), texts("cause"))
-	putLegacyParams        = slices.Concat(putTemplateParams, integers("order", math.MinInt32))
-	getTemplateParams      = slices.Concat(stateParams, flags("flat_settings"), choice("include_defaults", "false"))
-	simulateTemplateParams = slices.Concat(putTemplateParams, choice("include_defaults", "false"))
+	putTemplateParams = slices.Concat(changeParams, flags("create"), texts("cause"))
+	putLegacyParams   = slices.Concat(putTemplateParams, integers("order", math.MinInt32))
+	getTemplateParams = slices.Concat(stateParams, flags("flat_settings"), missingFlags("include_defaults"),
+		missingParams("settings_filter"))
+	simulateTemplateParams = slices.Concat(putTemplateParams, missingFlags("include_defaults"))
 )
 
 func putTemplate(kind template.Kind) func(*Server, *exchange) error {

@@ -141,8 +141,16 @@ func (r *Registry) filter(name string, before *chain) (filter, error) {
 
 // missing lists the components of Elasticsearch that taut lacks, each with the reason.
 var missing = map[string]map[string]string{
-	"filter": {"icu_transform": "which needs ICU's rules of transliteration"},
+	"analyzer":    {"kuromoji": ofJapanese, "nori": ofKorean},
+	"char_filter": {"kuromoji_iteration_mark": ofJapanese},
+	"tokenizer":   {"kuromoji_tokenizer": ofJapanese, "nori_tokenizer": ofKorean},
+	"filter": {
+		"icu_transform": "which needs ICU's rules of transliteration", "phonetic": "which is a plugin", "nori_part_of_speech": ofKorean,
+		"ja_stop": ofJapanese, "kuromoji_part_of_speech": ofJapanese, "kuromoji_readingform": ofJapanese, "kuromoji_stemmer": ofJapanese,
+	},
 }
+
+const ofJapanese, ofKorean = "which is part of the plugin for Japanese", "which is part of the plugin for Korean"
 
 func unsupported(kind, name string) error {
 	return compat.Unsupported("The %s [%s], %s,", kind, name, missing[kind][name])

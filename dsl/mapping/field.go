@@ -34,11 +34,16 @@ func init() {
 		integerRangeType, longRangeType, floatRangeType, doubleRangeType, dateRangeType, ipRangeType,
 		geoPointType, geoShapeType, rankFeatureType, rankFeaturesType, percolatorType,
 	}
+	for _, t := range types {
+		if t != aliasType {
+			t.parameters = append(slices.Clip(t.parameters), sourceKeep)
+		}
+	}
 }
 
 // missingTypes are field types of Elasticsearch that taut lacks. They are refused by name.
 var missingTypes = strings.Fields(`aggregate_metric_double counted_keyword dense_vector histogram
-	passthrough point semantic_text shape sparse_vector version`)
+	murmur3 passthrough point rank_vectors semantic_text shape sparse_vector version`)
 
 func (t *fieldType) parameter(name string) *parameter {
 	if i := slices.IndexFunc(t.parameters, func(p *parameter) bool { return p.name == name }); i >= 0 {

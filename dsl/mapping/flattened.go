@@ -12,6 +12,7 @@ var (
 	// unless its key is among the properties.
 	flattenedType = &fieldType{name: "flattened", build: buildFlattened, parameters: []*parameter{
 		index, docValues, depthLimit, nullValue, eagerOrdinals, ignoreAbove, keywordOptions, similarity, splitQueries, meta,
+		{name: "time_series_dimensions", fallback: "[]", read: readStrings},
 	}}
 )
 

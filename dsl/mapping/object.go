@@ -29,7 +29,7 @@ var (
 		{name: "_meta", read: readObject, mayChange: freely},
 		routingField, sourceField, dynamicFormats, dateDetection, numericDetection,
 		dynamicTemplates, runtimeSection,
-		missing("_field_names", `{"enabled":true}`), streamTimestamp,
+		missing("_field_names", `{"enabled":true}`), missing("_size", `{"enabled":false}`), streamTimestamp,
 	}}
 )
 

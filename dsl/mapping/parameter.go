@@ -37,6 +37,8 @@ var (
 	// These two mean something only in a time series index, which taut refuses.
 	dimension = flag("time_series_dimension", false)
 	metric    = choice("time_series_metric", "null", "gauge", "counter", "position")
+	// Every type takes this, which says how much of a synthetic source is kept. taut keeps all of the real one.
+	sourceKeep = choice("synthetic_source_keep", "", "none", "arrays", "all").changing(freely)
 )
 
 func flag(name string, fallback bool) *parameter {

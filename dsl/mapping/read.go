@@ -85,6 +85,10 @@ func (r *definitionReader) root(d *definition) error {
 			return r.root(d)
 		case "properties":
 			return r.children(d, key)
+		case "_meta":
+			if r.Null() {
+				return nil
+			}
 		}
 		var value []byte
 		if err := r.Raw(&value); err != nil {
@@ -149,6 +153,8 @@ func (r *definitionReader) field(path string) (*definition, error) {
 	)
 	err := r.Object(func(key string) error {
 		switch {
+		case key == "type" && r.Null():
+			return nil
 		case key == "type":
 			return r.String(&typeName)
 		case childrenKey == "" && (key == "properties" || key == "fields"):

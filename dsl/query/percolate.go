@@ -46,6 +46,8 @@ func parsePercolate(p *parser) (Query, error) {
 		parse.Var("index", p.String, &q.lookup.Index),
 		parse.Var("id", p.String, &q.lookup.ID),
 		parse.Var("routing", p.String, &q.lookup.Routing),
+		parse.Var("preference", p.String, new(string)), // every copy gives the latest document
+		parse.Func("version", func() error { return compat.Unsupported("[version] in a [percolate] query") }),
 	})
 	if q.lookup.ID != "" {
 		p.needs(q.lookup)
