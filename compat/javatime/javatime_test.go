@@ -33,6 +33,13 @@ func TestParse(t *testing.T) {
 		{"EEE MMM dd HH:mm:ss zzz yyyy", "Wed Jul 01 10:00:00 PDT 2020", "2020-07-01T17:00:00.000Z"},
 		{"yyyy-MM-dd HH:mm z", "2020-07-01 10:00 CEST", "2020-07-01T08:00:00.000Z"},
 		{"yyyy-MM-dd HH:mm z", "2020-07-01 10:00 EST", "2020-07-01T14:00:00.000Z"},
+		{"yyyy-MM-dd hh:mm:ss", "2020-01-02 11:05:15", "2020-01-02T00:00:00.000Z"},
+		{"yyyy-MM-dd KK:mmXXX", "2020-01-02 11:05+02:00", "2020-01-01T22:00:00.000Z"},
+		{"yyyy-MM-dd hh:mm:ss", "2020-01-02 13:05:15", ""},
+		{"yyyy-MM-dd mm:ss", "2020-01-02 05:15", "2020-01-02T00:00:00.000Z"},
+		{"yyyy-MM-dd HH ss", "2020-01-02 05 15", "2020-01-02T00:00:00.000Z"},
+		{"yyyy-MM-dd HH:mm.SSS", "2020-01-02 01:02.333", "2020-01-02T00:00:00.000Z"},
+		{"yyyy-MM-dd h a", "2020-01-02 3 PM", "2020-01-02T15:00:00.000Z"},
 		{"week_date", "2020-W53-7", "2021-01-03T00:00:00.000Z"},
 		{"ordinal_date", "2023-366", ""},
 	} {
@@ -42,6 +49,16 @@ func TestParse(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%s as %s: got %q, want %q", c.text, c.format, got, c.want)
+		}
+	}
+}
+
+func TestKeepingPartialTimes(t *testing.T) {
+	dropping := MustCompile("yyyy-MM-dd hh:mm")
+	for f, want := range map[*Format]string{dropping.KeepingPartialTimes(): "2020-01-02T11:05:00.000Z", dropping: "2020-01-02T00:00:00.000Z"} {
+		millis, err := f.Parse("2020-01-02 11:05")
+		if got := show(millis, time.UTC); err != nil || got != want {
+			t.Errorf("got %s, %v, want %s", got, err, want)
 		}
 	}
 }

@@ -27,6 +27,9 @@ func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (instant
 		dateOK = dateOK && r.values[weekday] == 1+daysIntoWeek(date, isoWeeks)
 	}
 	clock, clockOK := r.clock(roundUp)
+	if !r.hasWholeTime() && r.hasDate() && !roundUp && !p.keepsPartialTime {
+		clock = 0 // Java makes no time of such parts, and Elasticsearch then takes the start of the day.
+	}
 	local := date.UnixMilli() + clock/1e6
 	if r.hasOffset {
 		if r.zone == zone {
@@ -38,6 +41,20 @@ func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (instant
 }
 
 func (r *dateParser) has(f field) bool { return r.given&(1<<f) != 0 }
+
+func (r *dateParser) hasDate() bool {
+	return r.has(year) || r.has(weekYear) || r.has(month) || r.has(dayOfYear) || r.has(julianDay)
+}
+
+// hasWholeTime reports whether the hour of the day is known, which "hh" alone does not tell, and
+// no unit is left out between it and the smallest one given.
+func (r *dateParser) hasWholeTime() bool {
+	if r.has(nanoOfDay) || r.has(milliOfDay) {
+		return true
+	}
+	hasHour := r.has(hour) || r.has(clockHour) || r.has(halfDay) && (r.has(halfHour) || r.has(clockHalfHour))
+	return hasHour && (r.has(minute) || !r.has(second)) && (r.has(second) || !r.has(nano))
+}
 
 func (r *dateParser) or(f field, fallback int) int {
 	if r.has(f) {

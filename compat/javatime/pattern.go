@@ -87,6 +87,8 @@ type element struct {
 type pattern struct {
 	elements []element
 	weeks    weekRule // the locale's, but ISO weeks in a named format
+
+	keepsPartialTime bool // see Format.KeepingPartialTimes
 }
 
 // maxPatternLength bounds how deeply optional sections nest.
@@ -102,9 +104,9 @@ func compilePattern(text string, d dialect, names *locale) (*pattern, error) {
 		err = errors.New("the pattern has a ] without a [")
 	}
 	if d != javaDialect {
-		return &pattern{elements, isoWeeks}, err
+		return &pattern{elements: elements, weeks: isoWeeks}, err
 	}
-	return &pattern{elements, names.weeks}, err
+	return &pattern{elements: elements, weeks: names.weeks}, err
 }
 
 type compiler struct {

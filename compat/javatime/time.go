@@ -2,6 +2,7 @@ package javatime
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -15,6 +16,20 @@ func (f *Format) ParseTime(text string, zone *time.Location) (time.Time, error) 
 		at.zone = Offset(at.offset)
 	}
 	return time.UnixMilli(at.millis).Add(time.Duration(at.nanos)).In(cmp.Or(at.zone, zone)), nil
+}
+
+// KeepingPartialTimes returns a format that keeps a time such as "hh:mm" without AM or PM, and takes
+// the missing parts for zero. Fields and pipelines drop such a time, but java.time itself never does.
+func (f *Format) KeepingPartialTimes() *Format {
+	keeping := &Format{spec: f.spec, layouts: slices.Clone(f.layouts)}
+	for i, l := range keeping.layouts {
+		if p, ok := l.(*pattern); ok {
+			copied := *p
+			copied.keepsPartialTime = true
+			keeping.layouts[i] = &copied
+		}
+	}
+	return keeping
 }
 
 // AppendTime appends a time as it reads in its own zone.

@@ -44,7 +44,7 @@ func (*formatter) Class() *Class { return classes["DateTimeFormatter"] }
 func newFormatter(pattern string, l locale) *formatter {
 	compiled, err := javatime.CompileIn(pattern, string(l))
 	Check(err)
-	return &formatter{pattern: pattern, locale: l, reader: compiled, printer: compiled}
+	return &formatter{pattern: pattern, locale: l, reader: compiled.KeepingPartialTimes(), printer: compiled}
 }
 
 // isoFraction marks where an ISO formatter prints the digits that a fraction needs.
