@@ -112,15 +112,18 @@ func (q *moreLikeThis) compile(c *Compiler) (search.Query, error) {
 	err = cmp.Or(
 		q.countDocs(c, unwanted, fields, q.unlike.docs), c.countWords(unwanted, fields[0], q.analyzer, q.unlike.texts...),
 		q.countDocs(c, fromDocs, fields, q.like.docs), c.countWords(fromTexts, fields[0], q.analyzer, q.like.texts...))
-	for _, counts := range []wordCounts{fromDocs, fromTexts} {
-		var terms search.Bool
-		for _, f := range fields {
-			terms.Should = append(terms.Should, q.interestingTerms(c, f.Name, counts[f.Name], unwanted[f.Name])...)
+	// A document's words are sought in the field that they came from. A text is analysed as the
+	// first field, but its words are sought in any.
+	var docTerms []search.Query
+	for i, f := range fields {
+		docTerms = append(docTerms, q.interestingTerms(c, fields[i:i+1], fromDocs[f.Name], unwanted[f.Name])...)
+	}
+	textTerms := q.interestingTerms(c, fields, fromTexts[fields[0].Name], unwanted[fields[0].Name])
+	for _, terms := range [][]search.Query{docTerms, textTerms} {
+		if len(terms) > 0 {
+			either.Should = append(either.Should, q.least.apply(search.Bool{Should: terms}))
 		}
-		if len(terms.Should) > 0 {
-			either.Should = append(either.Should, q.least.apply(terms))
-		}
-		err = cmp.Or(err, c.count(len(terms.Should)))
+		err = cmp.Or(err, c.count(len(terms)))
 	}
 	own := search.TermSet{Field: mapping.IDField}
 	for _, doc := range q.like.docs {
@@ -216,11 +219,12 @@ func (counts wordCounts) add(f *mapping.Field, analyzer *analysis.Analyzer, text
 	return err
 }
 
-// interestingTerms picks words by their count times a classic idf.
-func (q *moreLikeThis) interestingTerms(c *Compiler, field string, counts, unwanted map[string]int) (terms []search.Query) {
+// interestingTerms picks words by their count times a classic idf. Each becomes a term of the
+// field in which most documents have it.
+func (q *moreLikeThis) interestingTerms(c *Compiler, fields []*mapping.Field, counts, unwanted map[string]int) (terms []search.Query) {
 	type candidate struct {
-		word  string
-		score float32
+		field, word string
+		score       float32
 	}
 	var best []candidate
 	for word, count := range counts {
@@ -229,9 +233,10 @@ func (q *moreLikeThis) interestingTerms(c *Compiler, field string, counts, unwan
 			slices.Contains(q.stopWords, word) {
 			continue
 		}
-		if docFreq := c.Reader.DocFreq(field, []byte(word)); docFreq >= max(1, q.minDocFreq) && docFreq <= q.maxDocFreq {
+		field, docFreq := c.commonestField(fields, word)
+		if docFreq >= max(1, q.minDocFreq) && docFreq <= q.maxDocFreq {
 			idf := float32(math.Log(float64(c.Reader.LiveDocs()+1)/float64(docFreq+1)) + 1)
-			best = append(best, candidate{word, float32(count) * idf})
+			best = append(best, candidate{field, word, float32(count) * idf})
 		}
 	}
 	slices.SortFunc(best, func(a, b candidate) int {
@@ -239,11 +244,21 @@ func (q *moreLikeThis) interestingTerms(c *Compiler, field string, counts, unwan
 	})
 	best = best[:min(len(best), q.maxTerms)]
 	for _, chosen := range best {
-		var term search.Query = search.Term{Field: field, Term: []byte(chosen.word)}
+		var term search.Query = search.Term{Field: chosen.field, Term: []byte(chosen.word)}
 		if q.boostTerms != 0 {
 			term = boosted(term, q.boostTerms*chosen.score/best[len(best)-1].score)
 		}
 		terms = append(terms, term)
 	}
 	return terms
+}
+
+// commonestField returns the first of the fields in which most documents have a word, and their number.
+func (c *Compiler) commonestField(fields []*mapping.Field, word string) (name string, most int) {
+	for _, f := range fields {
+		if docFreq := c.Reader.DocFreq(f.Name, []byte(word)); docFreq > most {
+			name, most = f.Name, docFreq
+		}
+	}
+	return name, most
 }

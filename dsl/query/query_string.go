@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"net/http"
 	"strings"
 
 	"github.com/taut-search/taut/compat"
@@ -64,6 +65,7 @@ type queryString struct {
 	stringQuery
 	escape          bool
 	hasDefaultField bool // as opposed to a list of fields
+	hasBoth         bool // a default field and a list, which each shard refuses
 }
 
 func newQueryString() *queryString {
@@ -90,7 +92,7 @@ func parseQueryString(p *parser) (Query, error) {
 	case q.text == nil:
 		err = p.Errorf("[query_string] must be provided with a [query]")
 	case defaultField != "" && len(q.patterns) > 0:
-		err = compat.IllegalArgument("cannot use [fields] parameter in conjunction with [default_field]")
+		q.hasBoth = true
 	case defaultField != "":
 		q.patterns, q.hasDefaultField = []string{defaultField}, true
 	}
@@ -120,6 +122,10 @@ func FromParams(params map[string]string) (_ Query, err error) {
 }
 
 func (q *queryString) compile(c *Compiler) (search.Query, error) {
+	if q.hasBoth {
+		return nil, compat.Errorf(http.StatusBadRequest, "query_validation_exception",
+			"Validation Failed: 1: [query_string] cannot use [fields] parameter in conjunction with [default_field];")
+	}
 	text := *q.text
 	if q.escape {
 		text = escapeLucene(text)
