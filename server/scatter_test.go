@@ -89,6 +89,14 @@ func TestDeletingAnIndexEndsItsScrolls(t *testing.T) {
 	n.Await("/b/_search?scroll=1h", "hits.total.value", "3") // which needs the other's place
 }
 
+func TestScrollOverNoIndices(t *testing.T) {
+	n := nodetest.Start(t)
+	first := n.Must("GET", "/absent-*/_search?scroll=1m", "").Expect(200, "hits.total.value", "0")
+	id := first.Get("_scroll_id")
+	nextPage(n, id).Expect(200, "_scroll_id", id, "hits.total.value", "0", "hits.hits", "[]")
+	n.Do("DELETE", "/_search/scroll/"+id, "").Expect(404, "succeeded", "true", "num_freed", "0")
+}
+
 func TestScrollLimits(t *testing.T) {
 	n := nodetest.Start(t, "search.max_open_scroll_context=1")
 	loadNumbers(n, "a", 1, 0, 3)

@@ -51,8 +51,7 @@ func (s *Service) Scroll(ctx context.Context, dst []byte, next NextPage) (_ []by
 	if err := g.checkFailures(); err != nil {
 		return dst, err
 	}
-	input := *g.progress[slices.IndexFunc(g.progress, func(p shardProgress) bool { return p.input != nil })].input
-	input.Params = maps.Clone(input.Params)
+	input := g.scrollInput()
 	input.Params["rest_total_hits_as_int"] = strconv.FormatBool(next.TotalAsInt)
 	if g.request.parsed, err = searchrequest.Parse(input); err != nil {
 		return dst, err
@@ -73,6 +72,18 @@ func (s *Service) Scroll(ctx context.Context, dst []byte, next NextPage) (_ []by
 	}
 	g.page.Total, g.page.MaxScore = phases.Total{Value: id.total}, id.maxScore
 	return g.appendPage(ctx, dst, next.ID)
+}
+
+// scrollInput returns a copy of the request that opened a scroll, which any of its shards
+// remembers. A scroll over no shards has only empty pages, whatever its request was.
+func (g *gather) scrollInput() searchrequest.Input {
+	at := slices.IndexFunc(g.progress, func(p shardProgress) bool { return p.input != nil })
+	if at < 0 {
+		return searchrequest.Input{Params: map[string]string{}, Now: g.request.Input.Now}
+	}
+	input := *g.progress[at].input
+	input.Params = maps.Clone(input.Params)
+	return input
 }
 
 func (s *Service) checkKeepAlive(keepAlive time.Duration) error {

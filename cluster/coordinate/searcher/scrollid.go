@@ -29,9 +29,9 @@ type heldContext struct {
 	Shard   int
 }
 
-// scrollID is empty unless the search opened a scroll on some shard.
+// scrollID is empty unless the search opened a scroll. One over no shards has an id without contexts.
 func (g *gather) scrollID() string {
-	if !g.request.parsed.Scroll || len(g.targets) == 0 {
+	if !g.request.parsed.Scroll {
 		return ""
 	}
 	text := fmt.Appendf(nil, scrollHeader, g.page.Total.Value, g.page.MaxScore, *g.request.AllowPartial)
@@ -63,7 +63,7 @@ func parseScrollID(encoded string) (id scrollID, err error) {
 		_, err = fmt.Fscanf(lines, scrollHeader, &id.total, &id.maxScore, &id.allowPartial)
 	}
 	id.contexts, valid = readContexts(lines)
-	if err != nil || !valid || id.contexts == nil {
+	if err != nil || !valid {
 		return id, compat.IllegalArgument("Cannot parse scroll id")
 	}
 	return id, nil

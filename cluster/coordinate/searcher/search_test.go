@@ -31,7 +31,7 @@ func FuzzScrollID(f *testing.F) {
 	f.Add("v1 25 NaN true\n\"node\" 7 \"index\" 0\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		id, err := parseScrollID(base64.RawURLEncoding.EncodeToString([]byte(text)))
-		if err == nil && (len(id.contexts) == 0 || id.contexts[0].Context == allScrolls) {
+		if err == nil && len(id.contexts) > 0 && id.contexts[0].Context == allScrolls {
 			t.Fatalf("%q gave %+v", text, id)
 		}
 	})
