@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -109,14 +110,17 @@ func (q *moreLikeThis) compile(c *Compiler) (search.Query, error) {
 	}
 	var either search.Bool
 	unwanted, fromDocs, fromTexts := wordCounts{}, wordCounts{}, wordCounts{}
+	if len(q.like.docs) > 0 { // Elasticsearch reads no unliked document unless there is a liked one.
+		err = q.countDocs(c, unwanted, fields, q.unlike.docs)
+	}
 	err = cmp.Or(
-		q.countDocs(c, unwanted, fields, q.unlike.docs), c.countWords(unwanted, fields[0], q.analyzer, q.unlike.texts...),
+		err, c.countWords(unwanted, fields[0], q.analyzer, q.unlike.texts...),
 		q.countDocs(c, fromDocs, fields, q.like.docs), c.countWords(fromTexts, fields[0], q.analyzer, q.like.texts...))
 	// A document's words are sought in the field that they came from. A text is analysed as the
 	// first field, but its words are sought in any.
 	var docTerms []search.Query
-	for i, f := range fields {
-		docTerms = append(docTerms, q.interestingTerms(c, fields[i:i+1], fromDocs[f.Name], unwanted[f.Name])...)
+	for _, name := range slices.Sorted(maps.Keys(fromDocs)) {
+		docTerms = append(docTerms, q.interestingTerms(c, []*mapping.Field{c.Mapping.Field(name)}, fromDocs[name], unwanted[name])...)
 	}
 	textTerms := q.interestingTerms(c, fields, fromTexts[fields[0].Name], unwanted[fields[0].Name])
 	for _, terms := range [][]search.Query{docTerms, textTerms} {
@@ -153,16 +157,24 @@ func (q *moreLikeThis) fieldsIn(c *Compiler) (fields []*mapping.Field, err error
 	return fields, nil
 }
 
+// fieldsOf returns the fields of an example that count: those that it names, or else the query's.
+// An artificial document is not bound by the query's, and counts whole.
+func (q *moreLikeThis) fieldsOf(c *Compiler, doc *exampleDoc, ofQuery []*mapping.Field) []*mapping.Field {
+	if len(doc.fields) == 0 && doc.source == nil && len(q.patterns) > 0 {
+		return ofQuery
+	}
+	return slices.DeleteFunc(c.Mapping.Fields("*"), func(f *mapping.Field) bool {
+		return !holdsStrings(f) || len(doc.fields) > 0 && !compat.MatchAny(doc.fields, f.Name)
+	})
+}
+
 func (q *moreLikeThis) countDocs(c *Compiler, counts wordCounts, fields []*mapping.Field, docs []exampleDoc) error {
 	for _, doc := range docs {
 		fetched := Fetched{Source: doc.source}
 		if doc.source == nil {
 			fetched = c.fetched(doc.Lookup)
 		}
-		for _, f := range fields {
-			if doc.fields != nil && !compat.MatchAny(doc.fields, f.Name) {
-				continue
-			}
+		for _, f := range q.fieldsOf(c, &doc, fields) {
 			texts, err := c.textsOf(&fetched, f)
 			if err != nil {
 				return err
