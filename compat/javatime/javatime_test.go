@@ -55,7 +55,8 @@ func TestParse(t *testing.T) {
 
 func TestKeepingPartialTimes(t *testing.T) {
 	dropping := MustCompile("yyyy-MM-dd hh:mm")
-	for f, want := range map[*Format]string{dropping.KeepingPartialTimes(): "2020-01-02T11:05:00.000Z", dropping: "2020-01-02T00:00:00.000Z"} {
+	keeping := dropping.KeepingPartialTimes()
+	for f, want := range map[*Format]string{keeping: "2020-01-02T11:05:00.000Z", dropping: "2020-01-02T00:00:00.000Z"} {
 		millis, err := f.Parse("2020-01-02 11:05")
 		if got := show(millis, time.UTC); err != nil || got != want {
 			t.Errorf("got %s, %v, want %s", got, err, want)
