@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/taut-search/taut/server/nodetest"
@@ -101,4 +102,41 @@ func TestHighlightingLongFieldsWithOffsets(t *testing.T) {
 		Expect(200, "hits.hits.0.highlight", `{"t.postings":["one two <em>three</em>"],"t.vectors":["one two <em>three</em>"]}`)
 	search(`{"t":{}}`).ExpectError(400, "illegal_argument_exception", "max_analyzed_offset")
 	search(`{"t.postings":{"type":"plain"}}`).ExpectError(400, "illegal_argument_exception", "max_analyzed_offset")
+}
+
+func TestPhraseCountsEachTermAtItsStart(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"settings":{"analysis":{"analyzer":{"default":{"tokenizer":"standard","filter":["shingle"]}}}}}`)
+	n.Must("PUT", "/a/_doc/1?refresh", `{"name":"the old mill"}`)
+	// Both "old" and "old mill" start the phrase.
+	reply := n.Must("POST", "/a/_explain/1", `{"query":{"match_phrase":{"name":"old mill"}}}`)
+	if !strings.Contains(reply.Body, `"value":2.0,"description":"phraseFreq=2.0"`) {
+		t.Error(reply)
+	}
+}
+
+func TestMarksOfSloppyPhrasesAndSpans(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"settings":{"highlight.weight_matches_mode.enabled":false},
+		"mappings":{"properties":{"t":{"type":"text","analyzer":"english"}}}}`)
+	n.Must("PUT", "/a/_doc/1?refresh", `{"t":"red fox fox ran home"}`)
+	const redToRan = `{"span_near":{"clauses":[{"span_term":{"t":"red"}},{"span_term":{"t":"fox"}},{"span_term":{"t":"ran"}}],"slop":1}}`
+	for query, want := range map[string]string{
+		redToRan: "[red] [fox] fox [ran] home",
+		`{"span_within":{"big":` + redToRan + `,"little":{"span_term":{"t":"red"}}}}`: "[red] [fox] fox [ran] home",
+		`{"match_phrase":{"t":{"query":"home ran","slop":1}}}`:                        "red fox fox [ran] [home]",
+		`{"match_phrase_prefix":{"t":"red the fo"}}`:                                  "[red] [fox] fox ran home",
+	} {
+		n.Do("POST", "/a/_search", `{"highlight":{"pre_tags":["["],"post_tags":["]"],"fields":{"t":{}},"highlight_query":`+query+`}}`).
+			Expect(200, "hits.hits.0.highlight.t.0", want)
+	}
+}
+
+func TestNestedHitShowsNoRouting(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"mappings":{"properties":{"notes":{"type":"nested"}}}}`)
+	n.Must("PUT", "/a/_doc/1?refresh&routing=r", `{"notes":{"stars":1}}`)
+	n.Do("POST", "/a/_search", `{"query":{"nested":{"path":"notes","query":{"match_all":{}},"inner_hits":{}}}}`).
+		Expect(200, "hits.hits.0._routing", "r",
+			"hits.hits.0.inner_hits.notes.hits.hits.0._id", "1", "hits.hits.0.inner_hits.notes.hits.hits.0._routing", "")
 }

@@ -136,6 +136,7 @@ func (p *patterns) markerFor(f *mapping.Field, o *options) *marker {
 	}
 	for _, candidate := range p.list(exact) {
 		if candidate.Field == f.Name || !o.requireFieldMatch && p.isUserField(candidate.Field) {
+			candidate.Pattern = m.adapted(candidate.Pattern, o)
 			m.add(candidate)
 		}
 	}
@@ -143,6 +144,18 @@ func (p *patterns) markerFor(f *mapping.Field, o *options) *marker {
 		return nil
 	}
 	return m
+}
+
+// adapted returns a pattern in the form that the highlighter looks for. Word by word, a phrase with slop or gaps is
+// taken for spans. Of spans, unified marks the words that match, and the others every word of theirs in between.
+func (m *marker) adapted(p search.Pattern, o *options) search.Pattern {
+	if phrase, isPhrase := p.Rule.(proximity.Phrase); isPhrase && m.style == wordByWord {
+		if near := phrase.AsNear(); near.Slop > 0 {
+			p.Rule, p.Kind = near, search.Spans
+		}
+	}
+	p.Traced = p.Kind == search.Spans && o.kind == "unified"
+	return p
 }
 
 // isUserField reports whether a field is neither metadata nor part of a join.

@@ -105,7 +105,7 @@ func (w *Writer) Append(dst []byte, hit *Hit) ([]byte, error) {
 	dst = w.appendIdentity(dst, &d)
 	dst = AppendScore(append(dst, `,"_score":`...), w.score(hit))
 	if !w.noStored {
-		if len(d.Routing) > 0 {
+		if len(d.Routing) > 0 && d.steps == nil {
 			dst = compat.AppendBytes(append(dst, `,"_routing":`...), d.Routing)
 		}
 		dst = mapping.AppendIgnored(dst, d.Fields)

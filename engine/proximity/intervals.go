@@ -48,7 +48,7 @@ func (r Ordered) Needs() Need { return Need{All: needsOf(r.Rules)} }
 func (r Ordered) find(t *Text) []Match {
 	lists, _ := t.findEach(r.Rules)
 	found := t.room(len(lists[0]))
-	for _, m := range (Near{Rules: r.Rules, Slop: noLimit}).inOrder(lists, t.room(len(lists[0]))) {
+	for _, m := range (Near{Rules: r.Rules, Slop: noLimit}).inOrder(t, lists) {
 		if !r.Adjacent || m.Slack == 0 {
 			found = appendMinimal(found, m)
 		}

@@ -20,6 +20,17 @@ func (r Phrase) Needs() (need Need) {
 	return need
 }
 
+// AsNear returns the looser rule by which Lucene highlights a phrase word by word. Its gaps count as slop,
+// and any slop of its own frees the order of the words.
+func (r Phrase) AsNear() Near {
+	gaps := max(0, r.Offsets[len(r.Offsets)-1]-r.Offsets[0]+1-len(r.Offsets))
+	near := Near{Slop: r.Slop + gaps, InOrder: r.Slop == 0}
+	for _, w := range r.Words {
+		near.Rules = append(near.Rules, w)
+	}
+	return near
+}
+
 // cursor is a word on one of its positions.
 type cursor struct {
 	rest          []uint32 // from the current position on
@@ -60,9 +71,10 @@ type phraseMatcher struct {
 	latest  int // the largest start so far
 }
 
+// exact finds a match for each position of the first word. As in Lucene, a position at which two of its terms stand counts twice.
 func (s *phraseMatcher) exact(found []Match) []Match {
 	for lead := &s.cursors[0]; len(lead.rest) > 0; lead.rest = lead.rest[1:] {
-		aligned := len(found) == 0 || found[len(found)-1].Start != lead.position()
+		aligned := true
 		for i := 1; i < len(s.cursors) && aligned; i++ {
 			c := &s.cursors[i]
 			for c.start() < lead.start() {

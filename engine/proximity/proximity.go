@@ -16,6 +16,8 @@ type Match struct {
 	Start, End int
 	// Slack is how loose the match is, in the measure of the rule that found it.
 	Slack int
+
+	trace int // the number of its entry in Text.traces, from 1, or 0 for none
 }
 
 func byPosition(a, b Match) int { return cmp.Or(a.Start-b.Start, a.End-b.End) }
@@ -51,6 +53,8 @@ type Text struct {
 	matches []Match
 	lists   [][]Match
 	cursors []cursor
+	tracing bool
+	traces  [][]Occurrence
 }
 
 // Find returns a rule's matches. They are valid until the next call.
@@ -101,6 +105,9 @@ func (w Word) find(t *Text) []Match {
 	found := t.room(len(t.Positions[w]))
 	for _, position := range t.Positions[w] {
 		found = append(found, Match{Start: int(position), End: int(position) + 1})
+	}
+	for i := 0; t.tracing && i < len(found); i++ {
+		found[i].trace = t.addTrace([]Occurrence{{Word: w, Position: found[i].Start}})
 	}
 	return found
 }

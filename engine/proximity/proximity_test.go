@@ -36,7 +36,11 @@ func TestRules(t *testing.T) {
 		{Filtered{Rule: ab, Relation: Containing, Other: c}, "abacb", "[{2 5 1}]"},
 		{Filtered{Rule: a, Relation: After, Other: b}, "aba", "[{2 3 0}]"},
 	} {
-		if got := fmt.Sprint(textOf(test.text).Find(test.rule)); got != test.want {
+		var found []struct{ start, end, slack int }
+		for _, m := range textOf(test.text).Find(test.rule) {
+			found = append(found, struct{ start, end, slack int }{m.Start, m.End, m.Slack})
+		}
+		if got := fmt.Sprint(found); got != test.want {
 			t.Errorf("%+v in %s: got %s, want %s", test.rule, test.text, got, test.want)
 		}
 	}

@@ -20,7 +20,7 @@ func (r Near) Needs() Need { return Need{All: needsOf(r.Rules)} }
 func (r Near) find(t *Text) []Match {
 	lists, total := t.findEach(r.Rules)
 	if r.InOrder {
-		return r.inOrder(lists, t.room(len(lists[0])))
+		return r.inOrder(t, lists)
 	}
 	found, end := t.room(total), 0
 	for !anyEmpty(lists) {
@@ -30,16 +30,17 @@ func (r Near) find(t *Text) []Match {
 		}
 		first := earliest(lists, byPosition)
 		if start := lists[first][0].Start; end-start-covered <= r.Slop {
-			found = append(found, Match{start, end, end - start})
+			found = append(found, t.madeOf(Match{Start: start, End: end, Slack: end - start}, lists...))
 		}
 		lists[first] = lists[first][1:]
 	}
 	return found
 }
 
-func (r Near) inOrder(lists [][]Match, found []Match) []Match {
-	for _, first := range lists[0] {
-		m := Match{Start: first.Start, End: first.End}
+func (r Near) inOrder(t *Text, lists [][]Match) []Match {
+	found := t.room(len(lists[0]))
+	for ; len(lists[0]) > 0; lists[0] = lists[0][1:] {
+		m := Match{Start: lists[0][0].Start, End: lists[0][0].End}
 		for i := 1; i < len(lists); i++ {
 			if gap, isGap := r.Rules[i].(Gap); isGap {
 				m.End += int(gap)
@@ -52,7 +53,7 @@ func (r Near) inOrder(lists [][]Match, found []Match) []Match {
 			m.End, m.Slack = lists[i][0].End, m.Slack+lists[i][0].Start-m.End
 		}
 		if m.Slack <= r.Slop {
-			found = append(found, m)
+			found = append(found, t.madeOf(m, lists...))
 		}
 	}
 	return found
@@ -108,13 +109,20 @@ func (r Filtered) Needs() Need {
 
 func (r Filtered) find(t *Text) []Match {
 	found, others := r.Rule.find(t), r.Other.find(t)
-	return slices.DeleteFunc(found, func(m Match) bool {
+	kept := found[:0]
+	for i, m := range found {
 		// Both lists ascend, so an other that is ruled out stays so.
 		for len(others) > 0 && r.passed(m, others[0]) {
 			others = others[1:]
 		}
-		return (len(others) > 0 && r.holds(m, others[0])) == r.Negate
-	})
+		switch holds := len(others) > 0 && r.holds(m, others[0]); {
+		case holds && !r.Negate:
+			kept = append(kept, t.madeOf(m, found[i:], others))
+		case !holds && r.Negate:
+			kept = append(kept, m)
+		}
+	}
+	return kept
 }
 
 func (r Filtered) passed(m, other Match) bool {

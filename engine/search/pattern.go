@@ -19,6 +19,9 @@ type Pattern struct {
 	Words []Word
 	// Rule is nil if the words count wherever they stand.
 	Rule proximity.Rule
+	Kind ProximityKind
+	// Traced marks only the words that a match of spans is made of, and not the pattern's other words within it.
+	Traced bool
 }
 
 // Highlightable returns the parts of a query that a match may owe to.
@@ -49,7 +52,7 @@ func (c *patternCollector) addTerms(field string, boost float32, terms ...[]byte
 
 func (q Proximity) patterns(c *patternCollector, boost float32) {
 	rule := withRepeatGroups(q.Rule, func(word int) [][]byte { return q.Words[word].Terms })
-	c.found = append(c.found, Pattern{Field: q.Field, Boost: boost, Words: q.Words, Rule: rule})
+	c.found = append(c.found, Pattern{Field: q.Field, Boost: boost, Words: q.Words, Rule: rule, Kind: q.Kind})
 }
 
 // Mark calls mark with the index of each token that the pattern matches. Tokens
@@ -86,6 +89,21 @@ func (p Pattern) MarkRuns(tokens []Token, mark func(run []int)) {
 	at := func(position int) int {
 		i, _ := slices.BinarySearchFunc(wanted, position, func(i, position int) int { return int(tokens[i].Position) - position })
 		return i
+	}
+	if p.Traced {
+		for _, words := range text.Trace(p.Rule) {
+			var run []int
+			for _, w := range words {
+				for _, i := range wanted[at(w.Position):at(w.Position+1)] {
+					if p.Words[w.Word].accepts(tokens[i].Term) {
+						run = append(run, i)
+					}
+				}
+			}
+			slices.Sort(run)
+			mark(slices.Compact(run))
+		}
+		return
 	}
 	for _, m := range text.Find(p.Rule) {
 		if run := wanted[at(m.Start):at(m.End)]; len(run) > 0 {
