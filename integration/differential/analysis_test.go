@@ -23,20 +23,18 @@ func TestAnalysis(t *testing.T) {
 		"stemmers": ruledLanguageAnalysis,
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, differing, refused := &generator{Rand: rand.New(rand.NewPCG(*seed, 0))}, 0, 0
+			g, differing := &generator{Rand: rand.New(rand.NewPCG(*seed, 0))}, 0
 			for range *requests {
 				request := body(g)
 				a, b := ours.Do("POST", "/_analyze", request), theirs.Do("POST", "/_analyze", request)
-				if a.Status < http.StatusInternalServerError && b.Status != http.StatusOK {
-					refused++ // Lucene fails on some orders of filters that taut can run
-				} else if got, want := tokensOf(a), tokensOf(b); !slices.Equal(got, want) {
+				if got, want := tokensOf(a), tokensOf(b); a.Status != http.StatusOK || !slices.Equal(got, want) {
 					differing++
 					if differing <= *shown {
 						t.Errorf("%s\nours:   %s\ntheirs: %s", request, missingFrom(want, got), missingFrom(got, want))
 					}
 				}
 			}
-			t.Logf("%d requests: %d differ, %d refused by the peer", *requests, differing, refused)
+			t.Logf("%d requests: %d differ", *requests, differing)
 		})
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,81 +14,12 @@ import (
 )
 
 // incidental are the keys whose values may differ.
-var incidental = []string{"took", "_shards", "_scroll_id", "terminated_early", "_routing", "_ignored", "ignored_field_values"}
+var incidental = []string{"took", "_shards", "terminated_early", "_ignored", "ignored_field_values"}
 
-// knownDifference is a way in which the peer is not Elasticsearch 8.19. Both
-// patterns must match.
-type knownDifference struct {
-	reason          string
-	request, answer *regexp.Regexp // the answer is the peer's, after its status
-	scoresOnly      bool           // the hits must be the same
-}
-
-func known(reason, request, answer string) knownDifference {
-	return knownDifference{reason: reason, request: regexp.MustCompile(request), answer: regexp.MustCompile(answer), scoresOnly: false}
-}
-
-func knownScores(reason, request string) knownDifference {
-	d := known(reason, request, `^200`)
-	d.scoresOnly = true
-	return d
-}
-
-func sortedIDs(r nodetest.Reply) []string {
-	return slices.Sorted(strings.SplitSeq(r.Get("hits.hits.*._id"), ","))
-}
-
-var knownDifferences = []knownDifference{
-	known("the peer marks words that are not part of a sloppy phrase, an interval or a span_not",
-		`"highlight_query".*(slop"|\\"~|"intervals"|"span_not")`, ``),
-	known("the peer marks nothing for more_like_this and terms_set", `"highlight_query".*"(more_like_this|terms_set)"`, `^200`),
-	known("the peer's span fragmenter carries a phrase over from the previous hit", `"match_phrase".*"fragmenter":"span"`, `^200`),
-	known("the peer does not encode the plain highlighter's excerpt", `"plain".*"html".*"no_match_size"`, `^200`),
-	known("Java misses a break when its fvh looks from inside one", `"fvh".*"boundary_scanner"`, `^200`),
-	known("the peer takes a parent's nested objects for the parent", `"has_parent":\{[^}]*"match_all".*"inner_hits"`, ``),
-	known("the peer scores the hits of a global aggregation by the search's query", `"global".*"track_scores":true`,
-		`Doc id \d+ doesn't match the query`),
-	known("with some sub-aggregations the peer loses the rare terms that it finds without", `"rare_terms".*"nested"`,
-		`rareterms#a.":\{"meta":\{"a":\[1\]\},"buckets":\[\]`),
-	known("a shard of the peer fails with an error of its own", `"aggs"`, `^200 .*"failures":.*(null_pointer|index_out_of_bounds)`),
-	known("the peer fails with an error of its own", ``,
-		`^500 .*(null_pointer|index_out_of_bounds|assertion|class_cast|unsupported_operation)`),
-	known("the peer cannot box a conditional with branches of two types that is appended to a string", `\+=? \(.* \? `,
-		`^400 .*Cannot cast from \[\w+\] to \[java.lang.Object\]`),
-	known("the peer compiles a shift by a def into invalid bytecode", `(<<|>>)=`, `^400 .*verify_error`),
-	known("Lucene counts a sloppy phrase with several repeated words by the layout of its heap",
-		`^{"query":{"(multi_match|match_phrase)[^}]*(quick brown fox.*quick brown fox|new york.*new york)[^}]*"slop"`, `^200`),
-	knownScores("Lucene scores a word and a fuzzy word that also finds it by the statistics of either",
-		`^{"query":{"(simple_)?query_string"[^}]*"query":"([^"]|\\")*\pL~`),
-	knownScores("Lucene scores two fuzzy words that find the same word by the statistics of either",
-		`^{"query":{"match":[^}]*"query":"[^"]* [^}]*"fuzziness"`),
-	knownScores("Lucene orders spans that start together by the layout of its heap", `^{"query":{"span_near":.*"in_order":false}},"`),
-	known("the peer's interval of no words upsets the rules around it", `^{"query":{"intervals":{"english":.*"query":"the"`, `^200`),
-	known("Lucene lets a boost from outside a filter count towards a min_score in it",
-		`"(must_not|filter|negative)":.*"min_score".*"boost"`, `^200`),
-	known("the peer adds one to the sum of the weights", `linearWeightedAvg`, `^200`),
-	known("the peer does not interpolate a median", `"median_absolute_deviation"`, `^200`),
-	known("Lucene orders significant terms of equal score by the layout of its heap", `"significant_te`, `^200`),
-	known("the peer fails on intervals of no words", `intervals|wrapper`, `^400 .*Sub-iterators of ConjunctionDISI`),
-}
-
-func explanation(q request, ours, theirs nodetest.Reply) string {
-	for _, d := range knownDifferences {
-		if d.scoresOnly && !slices.Equal(sortedIDs(ours), sortedIDs(theirs)) {
-			continue
-		}
-		if ours.Status < http.StatusInternalServerError && d.request.MatchString(q.Body) &&
-			d.answer.MatchString(fmt.Sprint(theirs.Status, " ", theirs.Body)) {
-			return d.reason
-		}
-	}
-	return ""
-}
-
-// difference is empty if two answers agree. Any two refusals do.
+// difference is empty if two answers agree. Refusals do if they have one status and root cause.
+// An internal error of taut never does.
 func difference(ours, theirs nodetest.Reply) string {
-	if crashed := ours.Status >= http.StatusInternalServerError && (*peerURL == "" || theirs.Status < http.StatusBadRequest); crashed ||
-		(ours.Status >= http.StatusBadRequest) != (theirs.Status >= http.StatusBadRequest) {
+	if ours.Status >= http.StatusInternalServerError || ours.Status != theirs.Status {
 		return fmt.Sprintf("taut: %d %.300s\npeer: %d %.300s", ours.Status, innermost(ours.Body), theirs.Status, innermost(theirs.Body))
 	}
 	var a, b any
@@ -97,7 +27,7 @@ func difference(ours, theirs nodetest.Reply) string {
 		return err.Error()
 	}
 	if ours.Status >= http.StatusBadRequest {
-		return ""
+		return compare(".error.type", ours.Get("error.root_cause.0.type"), theirs.Get("error.root_cause.0.type"))
 	}
 	return compare("", a, b)
 }

@@ -8,10 +8,9 @@
 package differential
 
 import (
-	"bytes"
-	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -104,8 +103,10 @@ func TestDifferential(t *testing.T) {
 				t.Errorf("seed %d: %s\n%s %s", d.seed, d.text, d.request.Path, d.request.Body)
 				r.save(i, d)
 			}
-			t.Logf("%d requests, %d also in looser forms: %d differ, %d refused by both, explained: %v",
-				r.asked, r.loosened, len(r.differences), r.refused, r.explained)
+			t.Logf("%d requests, %d also in looser forms: %d differ, %d refused by both", r.asked, r.loosened, len(r.differences), r.refused)
+			for _, reason := range slices.Sorted(maps.Keys(r.explained)) {
+				t.Logf("%d explained: %s", r.explained[reason], reason)
+			}
 		})
 	}
 }
@@ -126,7 +127,6 @@ type finding struct {
 	index   index
 	request request
 	text    string
-	reason  string // if it is a known difference
 }
 
 func (r *run) round(seed uint64) {
@@ -157,39 +157,13 @@ func (r *run) round(seed uint64) {
 			}
 			continue
 		}
-		d := finding{seed: seed, index: ix, request: q, text: found, reason: explanation(q, ours, theirs)}
-		if d.reason == "" {
-			d = r.shrink(name, d)
-		}
-		if d.reason == "" {
-			r.differences = append(r.differences, d)
+		reason, smallest := dispute{servers: r.servers, index: ix, name: name, request: q, ours: ours, theirs: theirs}.settle()
+		if reason == "" {
+			r.differences = append(r.differences, finding{seed: seed, index: ix, request: smallest.request, text: smallest.difference()})
 		} else {
-			r.explained[d.reason]++
+			r.explained[reason]++
 		}
 	}
-}
-
-// shrink looks within a search's query for a smaller one that differs too.
-func (r *run) shrink(name string, d finding) finding {
-	rest, isSearch := strings.CutPrefix(d.request.Body, `{"query":`)
-	var whole json.RawMessage
-	if !isSearch || json.NewDecoder(strings.NewReader(rest)).Decode(&whole) != nil {
-		return d
-	}
-	for at := len(whole) - 1; at > 0; at-- {
-		var part json.RawMessage
-		if whole[at] != '{' || json.NewDecoder(bytes.NewReader(whole[at:])).Decode(&part) != nil {
-			continue
-		}
-		q := request{d.request.Path, `{"query":` + string(part) + rest[len(whole):]}
-		if ours := r.servers[0].Do("POST", q.target(name), q.Body); ours.Status == http.StatusOK {
-			theirs := r.servers[1].Do("POST", q.target(name), q.Body)
-			if found := difference(ours, theirs); found != "" {
-				return finding{seed: d.seed, index: d.index, request: q, text: found, reason: explanation(q, ours, theirs)}
-			}
-		}
-	}
-	return d
 }
 
 func (ix index) load(server nodetest.Client, name string) {
@@ -202,6 +176,8 @@ func (ix index) load(server nodetest.Client, name string) {
 		// OpenSearch 3 dropped a constant factor from its scores, and by default gives keywords none.
 		settings = append(settings, `"similarity.default.type":"LegacyBM25"`)
 		settings = append(settings, `"search.concurrent_segment_search.mode":"none"`) // or it cuts terms to shard_size in each slice
+		// Its usual merges change the order of documents, which decides ties.
+		settings = append(settings, `"merge.policy":"log_byte_size","merge_on_flush.enabled":false,"refresh_interval":-1`)
 		ix.Mapping = strings.ReplaceAll(ix.Mapping, `"type":"keyword"`, `"type":"keyword","use_similarity":true`)
 	} else { // and it marks each word of a phrase alone, and those of clauses that fail
 		settings = append(settings, `"highlight.weight_matches_mode.enabled":false`)

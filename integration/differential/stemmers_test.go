@@ -10,8 +10,8 @@ var ruledLanguages = [][3]string{
 	{"analyzer", "estonian", "raamatutele jooksime ja lapsegi õpilaste sõime"},
 	{"analyzer", "greek", "Ανθρώπων και γεγονότα αγαπούσαμε παιδιών μεγαλύτερος"},
 	{"analyzer", "lithuanian", "vaikams medžiai ir mokytojui ąžuolų gyvenime"},
-	{"analyzer", "serbian", "абдицирао đubrište i mlijeko knjigama učenicima"},
 	{"analyzer", "thai", "ภาษาไทย การที่ได้ต้องแสดงว่างานดี Thai ๑๒๓"},
+	{"snowball", "Serbian", "абдицирао đubrište i mlijeko knjigama učenicima"}, // the peer lacks the analyzer
 	{"stemmer", "light_english", "ponies jumped aided running italians happiness heuristically amplification microcoding"},
 	{"stemmer", "light_finnish", "edeltäjistään taloissakin kirjojen kaupunkiin"},
 	{"stemmer", "light_hungarian", "babaházakból könyveink emberrel városként"},
@@ -23,5 +23,5 @@ func ruledLanguageAnalysis(g *generator) string {
 	if language[0] == "analyzer" {
 		return object(member("analyzer", quote(language[1])), text)
 	}
-	return object(`"tokenizer":"standard"`, member("filter", array(typed("stemmer", member("language", quote(language[1]))))), text)
+	return object(`"tokenizer":"standard"`, member("filter", array(typed(language[0], member("language", quote(language[1]))))), text)
 }
