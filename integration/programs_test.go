@@ -26,32 +26,70 @@ func TestPrograms(t *testing.T) {
 		})
 	}
 	for name, check := range map[string]func(*testing.T, nodetest.Client){
-		"elasticdump": checkDump, "exporter": checkExporter, "rsyslog": checkRsyslog,
+		"elasticdump": checkDump, "exporter": checkExporter, "rsyslog": checkRsyslog, "syslog-ng": checkSyslogNG,
+		"gitea": checkGitea, "jaeger": checkJaeger,
 	} {
 		t.Run(name, func(t *testing.T) { check(t, nodetest.NewClient(t, strings.TrimPrefix(nodes[2].URL, "http://"))) })
 	}
 }
 
-func run(t *testing.T, program string, args ...string) string {
+// command prepares a program, which is killed when the test ends.
+func command(t *testing.T, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Join(*programs, "node_modules"))
+	return cmd
+}
+
+// debianPath returns where install.sh has unpacked a file of a Debian package. The pattern may have * for the architecture.
+func debianPath(t *testing.T, pattern string) string {
+	paths, err := filepath.Glob(filepath.Join(*programs, "debian", pattern))
+	if len(paths) != 1 {
+		t.Fatalf("%s matches %v: %v", pattern, paths, err)
+	}
+	return paths[0]
+}
+
+// debianCommand prepares a program that install.sh has unpacked, with the libraries beside it.
+func debianCommand(t *testing.T, program string, args ...string) *exec.Cmd {
+	libraries, _ := filepath.Glob(filepath.Join(*programs, "debian/lib/*-linux-gnu")) // the pattern is well formed
+	libraries = append(libraries, debianPath(t, "usr/lib/*-linux-gnu"), debianPath(t, "usr/lib/syslog-ng"))
+	cmd := command(t, debianPath(t, program), args...)
+	cmd.Env = append(cmd.Env, "LD_LIBRARY_PATH="+strings.Join(libraries, ":"))
+	return cmd
+}
+
+// loopbackAddresses returns addresses that are free to listen on.
+func loopbackAddresses(count int) (addresses []string) {
+	for _, port := range freePorts(count) {
+		addresses = append(addresses, fmt.Sprint("127.0.0.1:", port))
+	}
+	return addresses
+}
+
+func writeFile(t *testing.T, path, text string) {
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// run returns what a program prints.
+func run(t *testing.T, cmd *exec.Cmd) string {
 	output, err := cmd.CombinedOutput()
 	if err != nil {
-		t.Fatalf("%s: %v\n%s", program, err, output)
+		t.Fatalf("%s: %v\n%s", cmd.Path, err, output)
 	}
 	return string(output)
 }
 
 func runScript(t *testing.T, program string, args ...string) {
-	if output := run(t, program, args...); !strings.HasSuffix(output, "passed\n") {
+	if output := run(t, command(t, program, args...)); !strings.HasSuffix(output, "passed\n") {
 		t.Errorf("the script ended early: %s", output)
 	}
 }
 
 // serve runs a program until the test ends.
-func serve(t *testing.T, program string, args ...string) {
-	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Stderr = t.Output()
+func serve(t *testing.T, cmd *exec.Cmd) {
+	cmd.Stdout, cmd.Stderr = t.Output(), t.Output()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -70,8 +108,8 @@ func checkDump(t *testing.T, c nodetest.Client) {
 	dump := filepath.Join(*programs, "node_modules/.bin/elasticdump")
 	for _, part := range []string{"settings", "mapping", "data"} {
 		file := filepath.Join(t.TempDir(), part+".json")
-		run(t, dump, "--type="+part, "--support-big-int", "--input="+c.URL+"/original", "--output="+file)
-		run(t, dump, "--type="+part, "--support-big-int", "--input="+file, "--output="+c.URL+"/dumped")
+		run(t, command(t, dump, "--type="+part, "--support-big-int", "--input="+c.URL+"/original", "--output="+file))
+		run(t, command(t, dump, "--type="+part, "--support-big-int", "--input="+file, "--output="+c.URL+"/dumped"))
 	}
 	c.Must("POST", "/dumped/_refresh", "")
 	c.Do("GET", "/dumped/_count", "").Expect(200, "count", "350", "_shards.total", "3")
@@ -90,11 +128,11 @@ func checkExporter(t *testing.T, c nodetest.Client) {
 	c.Must("PUT", "/_snapshot/measured/s?wait_for_completion", `{"indices":"measured"}`)
 	c.Must("GET", "/_cluster/health?wait_for_status=green", "")
 
-	address := fmt.Sprint("127.0.0.1:", freePorts(1)[0])
-	serve(t, "prometheus-elasticsearch-exporter", "--es.uri="+c.URL, "--web.listen-address="+address, "--es.timeout=60s",
-		"--log.output=stderr", "--es.all", "--es.indices",
+	address := loopbackAddresses(1)[0]
+	serve(t, debianCommand(t, "usr/bin/prometheus-elasticsearch-exporter", "--es.uri="+c.URL, "--web.listen-address="+address,
+		"--es.timeout=60s", "--es.all", "--es.indices",
 		"--es.shards", "--es.aliases", "--es.indices_settings", "--es.indices_mappings", "--es.cluster_settings",
-		"--es.snapshots", "--es.data_stream")
+		"--es.snapshots", "--es.data_stream"))
 	var scraped nodetest.Reply
 	eventually(t, "the exporter", func() bool {
 		scraped = nodetest.NewClient(t, address).Do("GET", "/metrics", "")
@@ -140,37 +178,4 @@ func sample(metrics, name, label string) string {
 		}
 	}
 	return ""
-}
-
-const rsyslogConfig = `global(workDirectory="%[1]s")
-module(load="imfile")
-module(load="omelasticsearch")
-input(type="imfile" file="%[1]s/app.log" tag="app")
-template(name="event" type="list" option.jsonf="on") {
-	property(outname="@timestamp" name="timereported" dateFormat="rfc3339" format="jsonf")
-	property(outname="message" name="msg" format="jsonf")
-}
-if $syslogtag == "app" then {
-	action(type="omelasticsearch" server="%[2]s" template="event" searchIndex="syslog-bulk" searchType="" bulkmode="on")
-	action(type="omelasticsearch" server="%[2]s" template="event" searchIndex="syslog-single" searchType="_doc")
-}
-`
-
-func checkRsyslog(t *testing.T, c nodetest.Client) {
-	dir := t.TempDir()
-	for name, text := range map[string]string{
-		"rsyslog.conf": fmt.Sprintf(rsyslogConfig, dir, c.URL),
-		"app.log":      strings.Repeat("user \"ann\" logged in\ndisk C:\\ is full\n", 40),
-	} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	serve(t, "/usr/sbin/rsyslogd", "-n", "-i", "NONE", "-f", filepath.Join(dir, "rsyslog.conf"))
-	for _, index := range []string{"/syslog-bulk", "/syslog-single"} {
-		eventually(t, index, func() bool { return c.Do("GET", index+"/_count", "").Get("count") == "80" })
-		c.Must("POST", index+"/_refresh", "")
-		c.Do("GET", index+"/_search?q=message:ann+AND+@timestamp:[now-1h+TO+*]&default_operator=AND", "").
-			Expect(200, "hits.total.value", "40", "hits.hits.0._source.message", `user "ann" logged in`)
-	}
 }
