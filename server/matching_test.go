@@ -110,7 +110,7 @@ func TestPhraseCountsEachTermAtItsStart(t *testing.T) {
 	n.Must("PUT", "/a/_doc/1?refresh", `{"name":"the old mill"}`)
 	// Both "old" and "old mill" start the phrase.
 	reply := n.Must("POST", "/a/_explain/1", `{"query":{"match_phrase":{"name":"old mill"}}}`)
-	if !strings.Contains(reply.Body, `"value":2.0,"description":"phraseFreq=2.0"`) {
+	if !strings.Contains(reply.Body, "score(freq=2.0)") {
 		t.Error(reply)
 	}
 }
