@@ -10,6 +10,10 @@ import (
 func TestProcessors(t *testing.T) {
 	n := nodetest.Start(t)
 	n.Must("PUT", "/_ingest/pipeline/inner", `{"processors":[{"set":{"field":"b","value":1}}]}`)
+	n.Must("PUT", "/_ingest/pipeline/ends", `{"processors":[{"terminate":{}},{"set":{"field":"b","value":1}}]}`)
+	flow := func(from, to string) string {
+		return `{"source":{"ip":"` + from + `"},"destination":{"ip":"` + to + `"}}`
+	}
 	simulate := func(processors, source string) nodetest.Reply {
 		return n.Must("POST", "/_ingest/pipeline/_simulate",
 			`{"pipeline":{"processors":[`+processors+`]},"docs":[{"_index":"logs-app-prod","_source":`+source+`}]}`)
@@ -75,6 +79,35 @@ func TestProcessors(t *testing.T) {
 			`{"user_agent":{"field":"a"}}`, `{"a":"Mozilla/5.0 (X11; Linux x86_64; rv:109.0) Gecko/20100101 Firefox/115.0"}`,
 			"_source.user_agent.name", "Firefox",
 		},
+		{`{"json":{"field":"a","allow_duplicate_keys":true}}`, `{"a":"{\"k\":1,\"k\":2}"}`, "_source.a", `{"k":2}`},
+		{`{"json":{"field":"a","strict_json_parsing":false}}`, `{"a":"123 \"foo\""}`, "_source.a", "123"},
+		{`{"terminate":{"if":"ctx.a == 1"}},{"set":{"field":"b","value":1}}`, `{"a":1}`, "_source", `{"a":1}`},
+		{`{"pipeline":{"name":"ends"}},{"set":{"field":"c","value":1}}`, `{}`, "_source", `{"c":1}`},
+		{
+			`{"registered_domain":{"field":"a","target_field":"u"}}`, `{"a":"www.books.example.ac.uk"}`, "_source.u",
+			`{"domain":"www.books.example.ac.uk","registered_domain":"example.ac.uk","top_level_domain":"ac.uk","subdomain":"www.books"}`,
+		},
+		{`{"registered_domain":{"field":"a"}}`, `{"a":"com"}`, "_source", `{"a":"com","domain":"com","top_level_domain":"com"}`},
+		{`{"registered_domain":{"field":"a"}}`, `{"a":"printer.nowhere"}`, "_source", `{"a":"printer.nowhere"}`},
+		{`{"network_direction":{"internal_networks":"private"}}`, flow("128.232.110.120", "192.168.1.1"), "_source.network.direction", "inbound"},
+		{`{"network_direction":{"internal_networks":["::1","10.0.0.0/8"]}}`, flow("10.1.2.3", "::1"), "_source.network.direction", "internal"},
+		{`{"network_direction":{"internal_networks":"public"}}`, flow("8.8.8.8", "127.0.0.1"), "_source.network.direction", "outbound"},
+		{`{"network_direction":{"internal_networks_field":"nets"}},{"community_id":{}}`, `{"a":1}`, "_source", `{"a":1}`},
+		// These ids are from the examples that come with the specification.
+		{
+			`{"community_id":{}}`, `{"source":{"ip":"128.232.110.120","port":34855},"destination":{"ip":"66.35.250.204","port":"80"},
+			"network":{"transport":"TCP"}}`, "_source.network.community_id", "1:LQU9qZlK+B5F3KDmev6m5PMibrg=",
+		},
+		{
+			`{"community_id":{}}`, `{"destination":{"ip":"128.232.110.120","port":34855},"source":{"ip":"66.35.250.204","port":80},
+			"network":{"iana_number":6}}`, "_source.network.community_id", "1:LQU9qZlK+B5F3KDmev6m5PMibrg=",
+		},
+		{
+			`{"community_id":{}}`, `{"source":{"ip":"192.168.0.89"},"destination":{"ip":"192.168.0.1"},"icmp":{"type":8,"code":0},
+			"network":{"transport":"icmp"}}`, "_source.network.community_id", "1:X0snYXpgwiv9TZtqg64sgzUn6Dk=",
+		},
+		// MurmurHash3 of the byte 0, which precedes each value, is 4610abe56eff5cb5 51622daa78f83583.
+		{`{"fingerprint":{"fields":"a","method":"MurmurHash3"}}`, `{"a":""}`, "_source.fingerprint", "RhCr5W7/XLVRYi2qePg1gw=="},
 	} {
 		simulate(c[0], c[1]).Expect(http.StatusOK, "docs.0.doc."+c[2], c[3])
 	}

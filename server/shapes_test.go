@@ -1,6 +1,9 @@
 package server_test
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/taut-search/taut/server/nodetest"
@@ -24,4 +27,30 @@ func TestIndexedShape(t *testing.T) {
 		Expect(429, "error.root_cause.0.type", "circuit_breaking_exception")
 	n.Do("PUT", "/i/_doc/3", `{"s":"POLYGON ((0 0, 1 0, 1 1, 0 1))"}`).ExpectError(400, "document_parsing_exception", "must close itself")
 	n.Do("PUT", "/i/_doc/3", `{"s":"CIRCLE (0 0 100)"}`).ExpectError(400, "document_parsing_exception", "CIRCLE geometry is not supported")
+}
+
+func TestGeoGridQueriesFindWhatTheirCellsCount(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"mappings":{"properties":{"point":{"type":"geo_point"},"shape":{"type":"geo_shape"}}}}`)
+	random, bulk := rand.New(rand.NewPCG(1, 2)), ""
+	for range 200 {
+		// Half of the coordinates lie on the edges of cells, and some at the poles.
+		lon, lat := 22.5*float64(random.IntN(31)-16)/2, 22.5*float64(random.IntN(17)-8)/2
+		bulk += fmt.Sprintf(`{"index":{}}`+"\n"+`{"point":[%v,%v],"shape":"LINESTRING(%[1]v %[2]v,%v %v)"}`+"\n", lon, lat, lon+10, lat/1.2)
+	}
+	n.Must("POST", "/a/_bulk?refresh", bulk).Expect(200, "errors", "false")
+	for _, field := range []string{"point", "shape"} {
+		for _, grid := range []struct {
+			kind      string
+			precision int
+		}{{"geohash", 1}, {"geohash", 2}, {"geotile", 0}, {"geotile", 3}} {
+			cells := n.Must("POST", "/a/_search?size=0",
+				fmt.Sprintf(`{"aggs":{"g":{"%s_grid":{"field":%q,"precision":%d}}}}`, grid.kind, field, grid.precision))
+			counts := strings.Split(cells.Get("aggregations.g.buckets.*.doc_count"), ",")
+			for i, cell := range strings.Split(cells.Get("aggregations.g.buckets.*.key"), ",") {
+				n.Must("POST", "/a/_count", fmt.Sprintf(`{"query":{"geo_grid":{%q:{%q:%q}}}}`, field, grid.kind, cell)).
+					Expect(200, "count", counts[i])
+			}
+		}
+	}
 }

@@ -139,6 +139,7 @@ var kinds = map[string]kind{
 	"max_bucket":             {pipelineShape, parseBucketStatistic},
 	"min_bucket":             {pipelineShape, parseBucketStatistic},
 	"moving_fn":              {pipelineShape, parseMovingFunction},
+	"moving_percentiles":     {pipelineShape, parseMovingPercentiles},
 	"normalize":              {pipelineShape, parseNormalize},
 	"percentiles_bucket":     {pipelineShape, parseBucketPercentiles},
 	"serial_diff":            {pipelineShape, parseSerialDiff},
@@ -153,7 +154,7 @@ func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
 // name.
 var missingAggregations = strings.Fields(`bucket_correlation bucket_count_ks_test
 	cartesian_bounds cartesian_centroid categorize_text change_point frequent_item_sets geo_line geohex_grid inference
-	moving_percentiles t_test time_series`)
+	t_test time_series`)
 
 // node is an aggregation in its place in the tree.
 type node struct {

@@ -164,7 +164,7 @@ func (k *tileKeys) bind(p *planner, v *valueSpec, _ parse.Scalar, into *aggs.Dim
 }
 
 func (k *tileKeys) parse(_ *format, _ *valueSpec, value parse.Scalar) (aggs.Key, error) {
-	cell, err := parseTile(value.Text)
+	_, cell, err := mapping.ParseTile(value.Text)
 	return aggs.Key{Number: cell}, err
 }
 

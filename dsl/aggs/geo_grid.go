@@ -2,7 +2,6 @@ package aggs
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
@@ -12,14 +11,6 @@ import (
 	"github.com/taut-search/taut/engine/geo"
 	"github.com/taut-search/taut/engine/values"
 )
-
-func parseTile(name string) (int64, error) {
-	var zoom, x, y uint32
-	if _, err := fmt.Sscanf(name, "%d/%d/%d", &zoom, &x, &y); err != nil || zoom > geo.MaxZoom || max(x, y)>>zoom > 0 {
-		return 0, compat.IllegalArgument("Invalid geotile_grid hash string of %s. Must be three integers in a form \"zoom/x/y\".", name)
-	}
-	return geo.Tile(int64(x), int64(y)), nil
-}
 
 // grid is a geo.Grid, perhaps of only a part of the earth.
 type grid struct {

@@ -119,8 +119,13 @@ func (in *input) commonOptions(p *parser) parse.Options {
 }
 
 func (in *input) parse(p *parser, more parse.Options) error {
+	return in.parseWith(p, in.commonOptions(p).With(more))
+}
+
+// parseWith reads buckets_path, and no other options than those of a table.
+func (in *input) parseWith(p *parser, table parse.Options) error {
 	var paths []string
-	err := p.fields(in.commonOptions(p).With(parse.Options{parse.Var("buckets_path", p.Strings, &paths)}).With(more))
+	err := p.fields(table.With(parse.Options{parse.Var("buckets_path", p.Strings, &paths)}))
 	switch {
 	case err != nil:
 		return err

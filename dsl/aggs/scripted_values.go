@@ -124,7 +124,7 @@ func (r *valueRunner) setTerm(v painless.Value) (err error) {
 			return compat.IllegalArgument("Iterable object is self-referencing itself (ScriptBytesValues value)")
 		}
 	}
-	if r.to == mapping.IP {
+	if r.to == mapping.IP || r.to == mapping.Version {
 		r.buffer, err = r.to.ParseTerm(parse.Text(r.runner.Text(v)))
 	} else {
 		r.buffer = append(r.buffer[:0], r.runner.Text(v)...)

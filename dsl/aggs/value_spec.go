@@ -100,9 +100,11 @@ func (v *valueSpec) read(p *parser, table parse.Options) error {
 type acceptedKinds []mapping.Kind
 
 var (
-	numbers   = acceptedKinds{mapping.Double, mapping.Float, mapping.Integer, mapping.Unsigned, mapping.Date, mapping.Boolean}
-	dates     = acceptedKinds{mapping.Date, mapping.Double, mapping.Float, mapping.Integer, mapping.Boolean}
-	discrete  = acceptedKinds{mapping.Keyword, mapping.IP, mapping.Binary, mapping.Integer, mapping.Unsigned, mapping.Date, mapping.Boolean}
+	numbers  = acceptedKinds{mapping.Double, mapping.Float, mapping.Integer, mapping.Unsigned, mapping.Date, mapping.Boolean}
+	dates    = acceptedKinds{mapping.Date, mapping.Double, mapping.Float, mapping.Integer, mapping.Boolean}
+	discrete = acceptedKinds{
+		mapping.Keyword, mapping.IP, mapping.Binary, mapping.Version, mapping.Integer, mapping.Unsigned, mapping.Date, mapping.Boolean,
+	}
 	scalars   = slices.Concat(discrete, acceptedKinds{mapping.Double, mapping.Float})
 	anything  = slices.Concat(scalars, acceptedKinds{mapping.GeoPoint, mapping.GeoShape})
 	points    = acceptedKinds{mapping.GeoPoint}

@@ -1,7 +1,6 @@
 package fields
 
 import (
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -64,14 +63,17 @@ func ParseTermsRequest(body []byte) (*TermsRequest, error) {
 	return q, err
 }
 
-// Terms returns a shard's first terms, and one more if there is one. A field that holds no keywords or addresses has none.
+// Terms returns a shard's first terms, and one more if there is one. A field that holds no keywords, addresses or versions has none.
 func (q *TermsRequest) Terms(s *reading.Session, account *memory.Account) ([]string, error) {
 	f := s.Mapping.Field(q.Field)
 	if out, err := FilterRulesOut(s, q.IndexFilter); out || err != nil || f == nil {
 		return nil, err
 	}
-	if f.Type == "ip" {
-		return q.addresses(s, lexicon.Open(s.Reader, f.Name))
+	switch f.Values.(type) {
+	case mapping.IPs:
+		return q.decoded(s, f, mapping.IP, true)
+	case mapping.Versions:
+		return q.decoded(s, f, mapping.Version, q.IgnoreCase)
 	}
 	if _, keywords := f.Values.(mapping.Keywords); !keywords && f.Type != "constant_keyword" {
 		return nil, nil
@@ -88,14 +90,15 @@ func (q *TermsRequest) Terms(s *reading.Session, account *memory.Account) ([]str
 	return lexicon.Open(s.Reader, f.Name).First(machine, start, q.Size+1, &memory.Tally{Account: account})
 }
 
-// addresses reads all terms of an ip field, because they are ordered by their bytes and not by their text.
-func (q *TermsRequest) addresses(s *reading.Session, words *lexicon.Lexicon) (terms []string, err error) {
-	for e := range words.From(nil) {
+// decoded reads all terms of a field of addresses or versions, because they are not ordered by their text.
+func (q *TermsRequest) decoded(s *reading.Session, f *mapping.Field, kind mapping.Kind, ignoreCase bool) (terms []string, err error) {
+	for e := range lexicon.Open(s.Reader, f.Name).From(nil) {
 		if err := s.Context.Err(); err != nil {
 			return nil, err
 		}
-		address, _ := netip.AddrFromSlice(e.Term())
-		if text := address.Unmap().String(); strings.HasPrefix(text, strings.ToLower(q.Prefix)) && (q.After == nil || text > *q.After) {
+		text := kind.TermText(e.Term())
+		start := text[:min(len(text), len(q.Prefix))]
+		if (start == q.Prefix || ignoreCase && strings.EqualFold(start, q.Prefix)) && (q.After == nil || text > *q.After) {
 			if at, found := slices.BinarySearch(terms, text); !found && at <= q.Size {
 				terms = slices.Insert(terms, at, text)[:min(len(terms), q.Size)+1]
 			}

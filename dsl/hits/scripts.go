@@ -24,6 +24,8 @@ type scriptSort struct {
 
 const scriptField = "_script"
 
+var scriptSortKinds = map[string]mapping.Kind{"number": mapping.Double, "string": mapping.Keyword, "version": mapping.Version}
+
 func (f *sortField) parseScript(r *parse.Reader) error {
 	f.script = new(scriptSort)
 	var kind string
@@ -34,14 +36,14 @@ func (f *sortField) parseScript(r *parse.Reader) error {
 		r.StringFunc("mode", f.setMode),
 		parse.Func("nested", func() error { return f.parseNested(r) }),
 	})
-	f.script.kind = map[string]mapping.Kind{"number": mapping.Double, "string": mapping.Keyword}[strings.ToLower(kind)]
+	f.script.kind = scriptSortKinds[strings.ToLower(kind)]
 	switch {
 	case err != nil:
 		return err
 	case f.script.source == nil || kind == "":
 		return compat.IllegalArgument("Required [script, type]")
 	case f.script.kind == mapping.Unmapped:
-		return compat.Unsupported("The type [%s] in a sort by a script", kind)
+		return compat.IllegalArgument("Unknown ScriptSortType [%s]", kind)
 	}
 	return nil
 }
@@ -59,6 +61,9 @@ func (f *scriptSort) bind(s *reading.Session, scored search.Query) (values.Sourc
 	}
 	if compiled.Uses("_score") && scored != nil {
 		compiled.Setup = func(r *perdoc.Runner) { r.Scores = s.Prepare(scored, true).ScoreOf }
+	}
+	if f.kind == mapping.Version {
+		return results(compiled).MapTerms(mapping.AppendVersion), nil
 	}
 	return results(compiled), nil
 }

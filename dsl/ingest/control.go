@@ -14,6 +14,8 @@ import (
 
 func drop(*options) processor { return func(d *Document) { d.Dropped = true } }
 
+func terminate(*options) processor { return func(d *Document) { d.terminated = true } }
+
 func fail(o *options) processor {
 	message := o.template("message")
 	return func(d *Document) {

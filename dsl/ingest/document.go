@@ -32,14 +32,15 @@ type Document struct {
 	Dropped  bool
 	Rerouted bool // the rest of the pipelines are skipped, for those of the new index
 
-	m       painless.Machine
-	catalog *Catalog
-	ctx     *painless.Map
-	ingest  *painless.Map
-	scopes  []painless.Value // for templates; made on first use
-	running []string         // pipelines
-	failed  *failure
-	trace   *[]traced // of a verbose simulation
+	m          painless.Machine
+	catalog    *Catalog
+	ctx        *painless.Map
+	ingest     *painless.Map
+	scopes     []painless.Value // for templates; made on first use
+	running    []string         // pipelines
+	terminated bool             // the rest of the innermost pipeline is skipped
+	failed     *failure
+	trace      *[]traced // of a verbose simulation
 
 	// Executed lists the pipelines that have run.
 	Executed []string
@@ -122,7 +123,7 @@ func (d *Document) AppendSource(dst []byte) ([]byte, error) {
 	return dst, err
 }
 
-func (d *Document) stopped() bool { return d.Dropped || d.Rerouted }
+func (d *Document) stopped() bool { return d.Dropped || d.Rerouted || d.terminated }
 
 func throw(format string, args ...any) { painless.Throw("IllegalArgumentException", format, args...) }
 

@@ -12,19 +12,20 @@ import (
 	"math"
 	"slices"
 
-	"github.com/taut-search/taut/compat"
+	"github.com/twmb/murmur3"
+
 	"github.com/taut-search/taut/dsl/painless"
 )
 
-var digests = map[string]func() hash.Hash{"md5": md5.New, "sha-1": sha1.New, "sha-256": sha256.New, "sha-512": sha512.New}
+var digests = map[string]func() hash.Hash{
+	"md5": md5.New, "sha-1": sha1.New, "sha-256": sha256.New, "sha-512": sha512.New,
+	"murmurhash3": func() hash.Hash { return murmur3.New128() },
+}
 
 // fingerprint hashes the same bytes as Elasticsearch, so ids built from it stay the same after a migration.
 func fingerprint(o *options) processor {
 	fields, target, salt := o.someTexts("fields"), o.textOr("target_field", "fingerprint"), o.textOr("salt", "")
 	mayBeMissing, method := o.flag("ignore_missing", false), o.choice("method", "sha-1", "md5", "sha-256", "sha-512", "murmurhash3")
-	if digests[method] == nil {
-		painless.Raise(o.failure("method", compat.Unsupported("The method [%s] of the [fingerprint] processor", method)))
-	}
 	slices.Sort(fields)
 	return func(d *Document) {
 		data := []byte(salt)

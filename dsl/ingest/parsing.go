@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/extract"
 	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
 )
 
 // The processors here make fields of the parts of a text.
@@ -65,12 +66,14 @@ func dissect(o *options) processor {
 	})
 }
 
-func loadJSON(m *painless.Machine, v painless.Value) painless.Value {
+func loadJSON(m *painless.Machine, v painless.Value) painless.Value { return loadTolerantly(m, v, parse.Tolerance{}) }
+
+func loadTolerantly(m *painless.Machine, v painless.Value, tolerance parse.Tolerance) painless.Value {
 	text := m.ToString(v)
 	if strings.TrimSpace(text) == "" {
 		return painless.Null
 	}
-	return painless.LoadJSON(m, text)
+	return painless.LoadJSON(m, text, tolerance)
 }
 
 func addToRoot(m *painless.Machine, root *painless.Map, v painless.Value, merges bool) {
@@ -92,13 +95,9 @@ func parseJSON(o *options) processor {
 		o.fail("target_field", "Cannot set a target field while also setting `add_to_root` to true")
 	}
 	target, merges := o.textOr("target_field", field), o.choice("add_to_root_conflict_strategy", "replace", "merge") == "merge"
-	for key, fallback := range map[string]bool{"allow_duplicate_keys": false, "strict_json_parsing": true} {
-		if o.flag(key, fallback) != fallback {
-			painless.Raise(o.failure(key, compat.Unsupported("[%s] set to [%v] in the [json] processor", key, !fallback)))
-		}
-	}
+	tolerance := parse.Tolerance{Duplicates: o.flag("allow_duplicate_keys", false), Trailing: !o.flag("strict_json_parsing", true)}
 	return func(d *Document) {
-		if v := loadJSON(&d.m, d.get(field, false)); toRoot {
+		if v := loadTolerantly(&d.m, d.get(field, false), tolerance); toRoot {
 			addToRoot(&d.m, d.ctx, v, merges)
 		} else {
 			d.set(target, v)

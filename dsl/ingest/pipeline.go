@@ -32,12 +32,12 @@ func init() { // not a plain initialiser: foreach refers back to the table
 		"uppercase": func(o *options) processor { return o.rewriting(painless.ToUpper) },
 		"uri_parts": uriParts, "attachment": extractAttachment,
 		"urldecode": func(o *options) processor { return o.rewriting(urlDecode) }, "user_agent": userAgent,
+		"community_id": communityID, "network_direction": networkDirection, "registered_domain": registeredDomain, "terminate": terminate,
 	}
 }
 
 // missingProcessors are processors of Elasticsearch that taut lacks. They are refused by name.
-var missingProcessors = strings.Fields(`circle community_id enrich geo_grid geoip inference ip_location network_direction redact
-	registered_domain set_security_user terminate`)
+var missingProcessors = strings.Fields(`circle enrich geo_grid geoip inference ip_location redact set_security_user`)
 
 // Types lists the types of processors.
 func Types() []string { return slices.Sorted(maps.Keys(processors)) }
@@ -159,7 +159,7 @@ func (p *Pipeline) Run(d *Document) error {
 	}
 	err := d.m.Try(func() { d.run(&p.whole) })
 	done(err != nil)
-	d.running = d.running[:len(d.running)-1]
+	d.running, d.terminated = d.running[:len(d.running)-1], false
 	if hadOuter {
 		d.ingest.Put("pipeline", outer)
 	} else {

@@ -18,7 +18,7 @@ import (
 // Kind is what the values of a column stand for.
 type Kind uint8
 
-// The kinds of columns. Keyword, IP and Binary hold terms; the others numbers.
+// The kinds of columns. Keyword, IP, Binary and Version hold terms; the others numbers.
 const (
 	Unmapped Kind = iota
 	Keyword
@@ -33,6 +33,7 @@ const (
 	GeoPoint
 	Binary
 	GeoShape // the column has centroids, and values.ShapeColumns the rest
+	Version
 )
 
 // Column describes a field's values. It is plain data that travels with a
@@ -60,7 +61,7 @@ func ColumnOfType(name string) (Column, error) {
 }
 
 // HasTerms reports whether the values are terms, not numbers.
-func (k Kind) HasTerms() bool { return k == Keyword || k == IP || k == Binary }
+func (k Kind) HasTerms() bool { return k == Keyword || k == IP || k == Binary || k == Version }
 
 // IsDate reports whether the values are instants.
 func (k Kind) IsDate() bool { return k == Date || k == DateNanos }
@@ -93,6 +94,9 @@ func (k Kind) TermText(term []byte) string {
 	if k == Binary {
 		return base64.StdEncoding.EncodeToString(term)
 	}
+	if k == Version {
+		return string(AppendVersionText(nil, term))
+	}
 	return string(term)
 }
 
@@ -103,6 +107,9 @@ func (k Kind) ParseTerm(value parse.Scalar) ([]byte, error) {
 	}
 	if k == Binary {
 		return decodeBase64(value.Text)
+	}
+	if k == Version {
+		return Versions{}.Term(value)
 	}
 	return termOf(value), nil
 }

@@ -28,7 +28,7 @@ func init() {
 	types = []*fieldType{
 		objectType, nestedType, flattenedType, joinType, aliasType,
 		textType, matchOnlyTextType, searchAsYouTypeType, completionType, tokenCountType,
-		collationType,
+		collationType, versionType,
 		keywordType, wildcardType, constantKeywordType, binaryType, booleanType, ipType, dateType, dateNanosType,
 		byteType, shortType, integerType, longType, unsignedLongType, halfFloatType, floatType, doubleType, scaledFloatType,
 		integerRangeType, longRangeType, floatRangeType, doubleRangeType, dateRangeType, ipRangeType,
@@ -43,7 +43,7 @@ func init() {
 
 // missingTypes are field types of Elasticsearch that taut lacks. They are refused by name.
 var missingTypes = strings.Fields(`aggregate_metric_double counted_keyword dense_vector histogram
-	murmur3 passthrough point rank_vectors semantic_text shape sparse_vector version`)
+	murmur3 passthrough point rank_vectors semantic_text shape sparse_vector`)
 
 func (t *fieldType) parameter(name string) *parameter {
 	if i := slices.IndexFunc(t.parameters, func(p *parameter) bool { return p.name == name }); i >= 0 {

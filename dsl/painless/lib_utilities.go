@@ -169,20 +169,22 @@ func tokenizerMethods() Methods {
 }
 
 // LoadJSON is ParseJSON inside a script.
-func LoadJSON(m *Machine, text string) Value {
+func LoadJSON(m *Machine, text string, tolerance parse.Tolerance) (v Value) {
 	m.Spend(len(text) / 4)
 	const copies = 8
 	m.Allocate(copies * len(text))
 	data := []byte(text)
 	m.Hold(max(parse.Footprint(data)-copies*len(text), 0))
-	v, err := ParseJSON(data)
-	Check(err)
+	Check(tolerance.Read(data, func(r *parse.Reader) (err error) {
+		v, err = ReadJSON(r)
+		return err
+	}))
 	return v
 }
 
 func jsonMethods() Methods {
 	return Methods{
-		"static def load(String)": Run1(LoadJSON),
+		"static def load(String)": Run1(func(m *Machine, text string) Value { return LoadJSON(m, text, parse.Tolerance{}) }),
 		"static String dump(def)": Run1(func(m *Machine, v Value) string { return string(m.appendJSON(nil, v)) }),
 	}
 }

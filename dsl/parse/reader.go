@@ -43,6 +43,7 @@ type Reader struct {
 	keys      [][]byte // of the open objects, outermost first
 	unescaped []byte   // backs the last borrowed string, if it had escapes
 	strict    bool     // set by ReadStrict
+	tolerance Tolerance
 }
 
 // Read calls read to consume the one JSON value that data holds.
@@ -58,6 +59,18 @@ func ReadStrict(data []byte, read func(*Reader) error) error {
 	return r.Read(data, func() error { return read(r) })
 }
 
+// Tolerance lists faults in JSON that a reader lets pass.
+type Tolerance struct {
+	Duplicates bool // an object may repeat a key
+	Trailing   bool // whatever follows the first value is ignored
+}
+
+// Read is like the function Read, with this Tolerance.
+func (t Tolerance) Read(data []byte, read func(*Reader) error) error {
+	r := &Reader{tolerance: t}
+	return r.Read(data, func() error { return read(r) })
+}
+
 // Read is like the function Read, but reuses the Reader's memory.
 func (r *Reader) Read(data []byte, read func() error) error {
 	r.data = TrimBOM(data)
@@ -66,7 +79,7 @@ func (r *Reader) Read(data []byte, read func() error) error {
 		return r.invalidUTF8()
 	}
 	r.decoder.ResetBytes(r.data)
-	if err := read(); err != nil {
+	if err := read(); err != nil || r.tolerance.Trailing {
 		return err
 	}
 	if r.Kind() != Invalid || !errors.Is(r.decoder.Skip(), io.EOF) {
@@ -116,7 +129,7 @@ func (r *Reader) Members(visit func(key []byte) error) error {
 	}
 	key, repeated := findDuplicate(r.keys[first:])
 	r.keys = r.keys[:first]
-	if repeated {
+	if repeated && !r.tolerance.Duplicates {
 		r.mark(key)
 		return r.malformed("Duplicate field '%s'", key)
 	}

@@ -80,6 +80,9 @@ func (o fuzzyOptions) pattern(field, word string) search.Fuzzy {
 }
 
 func (c *Compiler) fuzzy(f *mapping.Field, word string, o fuzzyOptions) (search.Query, error) {
+	if holdsVersions(f) {
+		return onText(f, o.pattern(f.Name, word)), c.countPattern("fuzzy")
+	}
 	if !holdsStrings(f) {
 		return nil, compat.IllegalArgument("Can only use fuzzy queries on keyword and text fields - not on [%s] which is of type [%s]",
 			f.Name, f.Type)

@@ -45,6 +45,7 @@ func init() { // not a plain initialiser: compound queries refer back to the tab
 		"fuzzy":               parseFuzzy,
 		"geo_bounding_box":    parseGeoBoundingBox,
 		"geo_distance":        parseGeoDistance,
+		"geo_grid":            parseGeoGrid,
 		"geo_polygon":         parseGeoPolygon,
 		"geo_shape":           parseGeoShape,
 		"has_child":           parseHasChild,
@@ -90,7 +91,7 @@ func init() { // not a plain initialiser: compound queries refer back to the tab
 }
 
 // missingQueries are queries of Elasticsearch that taut lacks. They are refused by name.
-var missingQueries = strings.Fields(`geo_grid knn rule semantic shape sparse_vector text_expansion weighted_tokens`)
+var missingQueries = strings.Fields(`knn rule semantic shape sparse_vector text_expansion weighted_tokens`)
 
 // common holds the options of every query.
 type common struct {

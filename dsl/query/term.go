@@ -32,7 +32,7 @@ func (q *term) compile(c *Compiler) (search.Query, error) {
 		switch {
 		case !q.foldCase:
 			return c.term(f, q.value)
-		case holdsStrings(f):
+		case holdsStrings(f) || holdsVersions(f):
 			return c.wildcard(f, automaton.EscapeWildcard(q.value.Text), automaton.Options{FoldCase: true})
 		}
 		return nil, c.errorf("[%s] field which is of type [%s], does not support case insensitive term queries", f.Name, f.Type)

@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // patternQuery is a prefix, wildcard or regexp query.
@@ -108,7 +109,7 @@ func (c *Compiler) prefix(f *mapping.Field, text string, o automaton.Options) (s
 	if err := c.checkPattern(f, "prefix", text); err != nil {
 		return nil, err
 	}
-	if o.FoldCase || isConstant(f) {
+	if o.FoldCase || isConstant(f) || holdsVersions(f) {
 		return c.wildcard(f, automaton.EscapeWildcard(text)+"*", o)
 	}
 	q := search.Prefix{Field: f.Name, Prefix: []byte(f.Normalize(text))}
@@ -157,7 +158,7 @@ func (c *Compiler) regexp(f *mapping.Field, pattern string, o automaton.Options)
 }
 
 func (c *Compiler) checkPattern(f *mapping.Field, kind, limited string) error {
-	if !holdsStrings(f) || f.Type == "icu_collation_keyword" {
+	if !holdsStrings(f) && !holdsVersions(f) || f.Type == "icu_collation_keyword" {
 		return c.errorf("Can only use %s queries on keyword, text and wildcard fields - not on [%s] which is of type [%s]",
 			kind, f.Name, f.Type)
 	}
@@ -184,7 +185,23 @@ func (c *Compiler) automaton(f *mapping.Field, kind string, dfa *automaton.DFA, 
 		return nil, compat.Errorf(http.StatusBadRequest, tooManyClauses, "The patterns of one query may take at most %s",
 			compat.FormatBytes(maxAutomatonBytes))
 	}
-	return search.Automaton{Field: f.Name, DFA: dfa, Pattern: pattern}, c.countPattern(kind)
+	return onText(f, search.Automaton{Field: f.Name, DFA: dfa, Pattern: pattern}), c.countPattern(kind)
+}
+
+func holdsVersions(f *mapping.Field) bool {
+	_, versions := f.Values.(mapping.Versions)
+	return versions
+}
+
+// onText makes a pattern match a field's values as users write them. The terms of a version field are not those,
+// so there it becomes a test of each document.
+func onText(f *mapping.Field, pattern search.Query) search.Query {
+	if !holdsVersions(f) {
+		return pattern
+	}
+	texts := values.Column(f.Name, mapping.Version.Type()).MapTerms(mapping.AppendVersionText)
+	test, _ := search.AsIfIndexed(pattern, texts, nil)
+	return search.Where{Name: pattern.String(), Query: search.All{}, Test: test}
 }
 
 const maxAutomatonBytes = 16 << 20

@@ -156,7 +156,7 @@ func (w *walk) required(s shape, except string) (members []string) {
 // alsoRequired names an option that the client's types leave optional, and a request cannot do without.
 var alsoRequired = map[string]string{
 	"SetProcessor": "value", "AppendProcessor": "value", "ScriptProcessor": "source", "Script": "source", "FieldSuggester": "text",
-	"indices/putindextemplate.Request": "index_patterns",
+	"NetworkDirectionProcessor": "internal_networks", "indices/putindextemplate.Request": "index_patterns",
 }
 
 // These are values that the server accepts, where the simplest of a type will not do.

@@ -75,7 +75,7 @@ func TermValue(kind mapping.Kind, term string) painless.Value {
 	switch kind {
 	case mapping.Binary:
 		return painless.Ref(bytesRef(term))
-	case mapping.IP:
+	case mapping.IP, mapping.Version:
 		term = kind.TermText([]byte(term))
 	}
 	return painless.String(term)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -68,7 +69,7 @@ func (d *document) special(m *painless.Machine, key string) painless.Value {
 		if d.source.IsNull() || d.sourceDoc != d.doc {
 			d.source, d.sourceDoc = painless.Ref(painless.NewMap()), d.doc
 			painless.Check(d.session.withSource(d.leaf.Base+d.doc, func(source []byte) error {
-				d.source = painless.LoadJSON(m, string(source))
+				d.source = painless.LoadJSON(m, string(source), parse.Tolerance{})
 				return nil
 			}))
 		}

@@ -1,0 +1,47 @@
+package server_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/taut-search/taut/server/nodetest"
+)
+
+func TestVersionFields(t *testing.T) {
+	// The prereleases of 1.0.0 are the example of precedence in Semantic Versioning 2.0.0. Text that is no version comes last.
+	ordered := strings.Fields(`0.9 1.0 1.0.0-alpha 1.0.0-alpha.1 1.0.0-alpha.beta 1.0.0-alpha-2 1.0.0-beta 1.0.0-beta.2 1.0.0-beta.11
+		1.0.0-rc.1 1.0.0 1.0.0+b7 1.2.0 1.10.0 10.0.0 01.2 latest`)
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"settings":{"number_of_shards":2},"mappings":{"properties":{"v":{"type":"version"},"k":{"type":"keyword"}}}}`)
+	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(len(ordered)) {
+		n.Must("PUT", fmt.Sprintf("/a/_doc/%d?refresh", i), fmt.Sprintf(`{"v":%q,"k":%[1]q}`, ordered[i]))
+	}
+	search := func(options string) nodetest.Reply { return n.Must("POST", "/a/_search?size=20", "{"+options+"}") }
+	all := strings.Join(ordered, ",")
+	search(`"sort":"v"`).Expect(200, "hits.hits.*.sort.0", all)
+	search(`"sort":{"_script":{"type":"version","script":"doc.k.value"}}`).Expect(200, "hits.hits.*.sort.0", all)
+	search(`"sort":"v","search_after":["1.10.0"],"fields":["v"]`).Expect(200, "hits.hits.*.fields.v.0", "10.0.0,01.2,latest")
+	search(`"sort":"v","docvalue_fields":["v"]`).Expect(200, "hits.hits.*.fields.v.0", all)
+	search(`"sort":"v","script_fields":{"s":{"script":"doc.v.value"}}`).Expect(200, "hits.hits.*.fields.s.0", all)
+	slices.Reverse(ordered)
+	search(`"aggs":{"t":{"terms":{"field":"v","size":20,"order":{"_key":"desc"}}}}`).
+		Expect(200, "aggregations.t.buckets.*.key", strings.Join(ordered, ","))
+	for query, want := range map[string]string{
+		`{"term":{"v":"1.0.0"}}`:                                    "1.0.0",
+		`{"match":{"v":"latest"}}`:                                  "latest",
+		`{"terms":{"v":["1.2.0","0.9"]}}`:                           "0.9,1.2.0",
+		`{"range":{"v":{"gt":"1.0.0+b7","lte":"9"}}}`:               "1.2.0,1.10.0",
+		`{"prefix":{"v":"1.0.0-beta."}}`:                            "1.0.0-beta.2,1.0.0-beta.11",
+		`{"wildcard":{"v":"1*0.0"}}`:                                "1.0.0,1.10.0,10.0.0",
+		`{"regexp":{"v":".*rc\\.[0-9]"}}`:                           "1.0.0-rc.1",
+		`{"fuzzy":{"v":"lastet"}}`:                                  "latest",
+		`{"term":{"v":{"value":"LATEST","case_insensitive":true}}}`: "latest",
+		`{"query_string":{"query":"v:[1.2.0 TO 2] OR v:lat*"}}`:     "1.2.0,1.10.0,latest",
+	} {
+		search(`"sort":"v","query":`+query).Expect(200, "hits.hits.*._source.v", want)
+	}
+	n.Must("POST", "/a/_terms_enum", `{"field":"v","string":"1.0.0-r"}`).Expect(200, "terms.*", "1.0.0-rc.1")
+}
