@@ -88,3 +88,21 @@ func TestAnalyzeExplains(t *testing.T) {
 	n.Do("POST", "/i/_analyze", `{"field":"k","text":"é b"}`).Expect(200, "tokens.*.token", "E B")
 	n.Do("POST", "/i/_analyze", `{"field":"n","text":"1"}`).ExpectError(400, illegal, "tokenized fields")
 }
+
+func TestPhoneticFilter(t *testing.T) {
+	n := nodetest.Start(t)
+	analyze := func(options string) nodetest.Reply {
+		return n.Do("POST", "/_analyze", `{"tokenizer":"standard","filter":[{"type":"phonetic"`+options+`}],"text":"Joe Schmidt 42"}`)
+	}
+	analyze(`,"replace":false`).Expect(200, "tokens.*.token", "J,Joe,SKMT,Schmidt,42", "tokens.*.position", "0,0,1,1,2")
+	analyze(`,"encoder":"soundex"`).Expect(200, "tokens.*.token", "J000,S530,42")
+	analyze(`,"encoder":"doubleMetaphone"`).Expect(200, "tokens.*.token", "J,A,XMT,SMT,42", "tokens.*.position", "0,0,1,1,2")
+	analyze(`,"encoder":"double_metaphone","replace":false,"max_code_len":1`).Expect(200, "tokens.*.token", "Joe,J,A,Schmidt,X,S,42")
+	analyze(`,"encoder":"beider_morse"`).ExpectError(400, illegal, "[beider_morse] is not supported by taut")
+
+	n.Must("PUT", "/a", `{"settings":{"analysis":{"filter":{"sound":{"type":"phonetic","encoder":"double_metaphone"}},
+		"analyzer":{"default":{"tokenizer":"standard","filter":"sound"}}}}}`)
+	n.Must("PUT", "/a/_doc/1", `{"name":"Catherine Smith"}`)
+	n.Must("PUT", "/a/_doc/2?refresh", `{"name":"Catherine Jones"}`)
+	n.Do("POST", "/a/_search", `{"query":{"match_phrase":{"name":"Kathryn Schmidt"}}}`).Expect(200, "hits.hits.*._id", "1")
+}

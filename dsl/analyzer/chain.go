@@ -145,7 +145,7 @@ var missing = map[string]map[string]string{
 	"char_filter": {"kuromoji_iteration_mark": ofJapanese},
 	"tokenizer":   {"kuromoji_tokenizer": ofJapanese, "nori_tokenizer": ofKorean},
 	"filter": {
-		"icu_transform": "which needs ICU's rules of transliteration", "phonetic": "which is a plugin", "nori_part_of_speech": ofKorean,
+		"icu_transform": "which needs ICU's rules of transliteration", "nori_part_of_speech": ofKorean,
 		"ja_stop": ofJapanese, "kuromoji_part_of_speech": ofJapanese, "kuromoji_readingform": ofJapanese, "kuromoji_stemmer": ofJapanese,
 	},
 }

@@ -52,6 +52,7 @@ func init() {
 		"ngram":                    func(o *options) filter { return nGramFilter(o, false) },
 		"pattern_capture":          patternCapture,
 		"pattern_replace":          func(o *options) filter { return normalizing(o.replacer(o.flag("all", true)).InTerms) },
+		"phonetic":                 phoneticFilter,
 		"predicate_token_filter":   predicateFilter,
 		"remove_duplicates":        fixed(plain(analysis.Unique(true))),
 		"reverse":                  fixed(plain(analysis.Map(analysis.Reverse))),

@@ -232,19 +232,24 @@ func TypesAsPayloads(t *Tokens) {
 	}
 }
 
-// StackStems puts the stems of each term that is not a keyword in its place. A term without any stays.
-func StackStems(stemsOf func(term string) []string) Filter {
+// Stack puts some terms in the place of each one. A term that is given none stays.
+func Stack(termsFor func(term string) []string) Filter { return stack(termsFor, true) }
+
+// StackStems is Stack for the terms that are not keywords.
+func StackStems(stemsOf func(term string) []string) Filter { return stack(stemsOf, false) }
+
+func stack(termsFor func(term string) []string, keywordsToo bool) Filter {
 	return func(t *Tokens) {
 		for _, token := range t.take() {
-			var stems []string
-			if !token.Keyword && !t.full() {
-				stems = stemsOf(string(t.Term(token)))
+			var terms []string
+			if (keywordsToo || !token.Keyword) && !t.full() {
+				terms = termsFor(string(t.Term(token)))
 			}
-			if len(stems) == 0 {
+			if len(terms) == 0 {
 				t.emit(token)
 			}
-			for _, stem := range stems {
-				t.emit(t.withTerm(token, []byte(stem)))
+			for _, term := range terms {
+				t.emit(t.withTerm(token, []byte(term)))
 			}
 		}
 	}
