@@ -3,8 +3,11 @@ package server
 import (
 	"slices"
 
+	"github.com/goccy/go-json"
+
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 )
@@ -21,7 +24,7 @@ var (
 	clearCacheParams  = slices.Concat(selectorParams, flags("request query fielddata"), texts("fields index"))
 	flushParams       = slices.Concat(selectorParams, flags("force wait_if_ongoing"))
 	forceMergeParams  = slices.Concat(selectorParams, flags("flush only_expunge_deletes"),
-		integers("max_num_segments", -1), missingChoices(flags("wait_for_completion"), "false"))
+		integers("max_num_segments", -1), flags("wait_for_completion"))
 )
 
 func (s *Server) createIndex(x *exchange) error {
@@ -127,9 +130,21 @@ func (s *Server) clearCache(x *exchange) error {
 
 func (s *Server) forceMerge(x *exchange) error {
 	segments, _ := x.params.integer("max_num_segments")
-	return x.encode(s.Admin.Maintenance.ForceMerge(x.ctx, x.params.selector(), admin.MergeOptions{
+	selector, options := x.params.selector(), admin.MergeOptions{
 		MaxSegments: int(max(segments, 0)),
 		OnlyDeletes: x.params.flag("only_expunge_deletes", false),
 		Flush:       x.params.flag("flush", true),
-	}))
+	}
+	if x.params.flag("wait_for_completion", true) {
+		return x.encode(s.Admin.Maintenance.ForceMerge(x.ctx, selector, options))
+	}
+	work := tasks.Description("Force-merge indices [" + x.params["index"] + "]")
+	id, err := s.Tasks.Detach(x.ctx, "indices:admin/forcemerge", work, func(t *tasks.Task) ([]byte, error) {
+		merged, err := s.Admin.Maintenance.ForceMerge(t.Context, selector, options)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(merged)
+	})
+	return x.encode(map[string]string{"task": id}, err)
 }

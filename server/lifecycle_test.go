@@ -79,7 +79,7 @@ func TestPolicyDeletesOnlyWhatItIsAskedTo(t *testing.T) {
 
 	for phases, mention := range map[string]string{
 		`"cold":{"actions":{"searchable_snapshot":{"snapshot_repository":"r"}}}`: "searchable_snapshot",
-		`"delete":{"actions":{"wait_for_snapshot":{"policy":"p"},"delete":{}}}`:  "wait_for_snapshot",
+		`"delete":{"actions":{"wait_for_snapshot":{},"delete":{}}}`:              "policy name",
 		`"frozen":{"actions":{}}`:                         "frozen",
 		`"warm":{"actions":{"delete":{}}}`:                "invalid action",
 		`"hot":{"actions":{"readonly":{}}}`:               "accompanying",

@@ -47,6 +47,7 @@ func TestEveryRouteDeclaresItsPrivilege(t *testing.T) {
 func TestEveryRouteAsEachUser(t *testing.T) {
 	anyone := []string{
 		"* /_security/_authenticate", "* /_security/user/_has_privileges", "* /_security/user/_password", "GET /_cat",
+		"GET /_security/user/_privileges",
 		"* /_tasks*", "* */_rethrottle", "GET /_cat/tasks", "DELETE /_search/scroll*", "DELETE /_pit", "DELETE /_async_search/*",
 	}
 	reads := []string{
@@ -185,4 +186,48 @@ func TestIndexPrivilegesHoldWhereverAnIndexIsNamed(t *testing.T) {
 	u.Must("POST", "/_reindex?refresh", `{"source":{"index":"mine"},"dest":{"index":"mine-copy"}}`)
 	u.Must("POST", "/_snapshot/r/s/_restore?wait_for_completion",
 		`{"indices":"mine","rename_pattern":".+","rename_replacement":"mine-back"}`)
+}
+
+func TestKeysAreUpdatedByTheirOwnerAlone(t *testing.T) {
+	n := secured(t)
+	n.Must("PUT", "/a/_doc/1", `{}`)
+	n.Must("PUT", "/b/_doc/1", `{}`)
+	role := func(names string) string {
+		return `{"cluster":["manage_own_api_key"],"indices":[{"names":[` + names + `],"privileges":["read"]}]}`
+	}
+	u := addUser(n, "u", role(`"a"`))
+	made := u.Must("POST", "/_security/api_key", `{"name":"k","metadata":{"v":1}}`)
+	key, path := n.With("ApiKey "+made.Get("encoded")), "/_security/api_key/"+made.Get("id")
+	u.Do("PUT", path, "").Expect(200, "updated", "false")
+	n.Do("PUT", path, "").Expect(404)
+	key.Do("PUT", path, "").Expect(400)
+
+	n.Must("PUT", "/_security/role/u", role(`"a","b"`))
+	u.Do("GET", "/_security/user/_privileges", "").Expect(200, "cluster.*", "manage_own_api_key", "indices.0.names.*", "a,b")
+	key.Do("GET", "/_security/user/_privileges", "").Expect(200, "indices.0.names.*", "a")
+	key.Do("GET", "/b/_doc/1", "").Expect(403)
+	u.Do("PUT", path, `{"role_descriptors":{"r":`+onIndices(`"*"`, `"all"`)+`}}`).Expect(200, "updated", "true")
+	key.Do("GET", "/b/_doc/1", "").Expect(200)
+	key.Do("DELETE", "/b/_doc/1", "").Expect(403)
+	u.Do("PUT", path, `{"role_descriptors":{"other":`+onIndices(`"a"`, `"read"`)+`}}`).Expect(200, "updated", "true")
+	key.Do("GET", "/b/_doc/1", "").Expect(403)
+	u.Do("GET", "/_security/api_key", "").Expect(200, "api_keys.0.metadata.v", "1")
+
+	u.Must("DELETE", "/_security/api_key", `{"owner":true}`)
+	u.Do("PUT", path, `{"expiration":"1d"}`).ExpectError(400, illegal, "invalidated")
+}
+
+func TestForceMergeRunsAsATaskWithItsCallersRights(t *testing.T) {
+	n := secured(t)
+	for _, path := range []string{"/a/_doc/1", "/a/_doc/2", "/b/_doc/1"} {
+		n.Must("PUT", path+"?refresh", `{}`)
+	}
+	u := addUser(n, "u", onIndices(`"a"`, `"manage"`))
+	merge := func(index string) nodetest.Reply {
+		task := u.Must("POST", "/"+index+"/_forcemerge?max_num_segments=1&wait_for_completion=false", "").Get("task")
+		return u.Do("GET", "/_tasks/"+task+"?wait_for_completion=true", "")
+	}
+	merge("a").Expect(200, "completed", "true", "task.action", "indices:admin/forcemerge", "response._shards.successful", "1")
+	n.Do("GET", "/a/_stats", "").Expect(200, "_all.primaries.segments.count", "1")
+	merge("b").Expect(200, "error.type", "security_exception")
 }

@@ -587,6 +587,7 @@ var routes = []route{
 
 	// security.go
 	{methods: "GET", paths: "/_security/_authenticate", needs: access.AnyUser, handle: secured((*Server).whoAmI)},
+	{methods: "GET", paths: "/_security/user/_privileges", needs: access.AnyUser, handle: secured((*Server).ownPrivileges)},
 	{
 		methods: "GET POST", paths: "/_security/user/_has_privileges /_security/user/{name}/_has_privileges",
 		needs: access.AnyUser, handle: secured((*Server).hasPrivileges), body: requiredBody,
@@ -628,6 +629,7 @@ var routes = []route{
 		methods: "PUT POST", paths: "/_security/api_key", needs: access.OwnKeys, handle: secured((*Server).createKey),
 		params: securityParams, body: requiredBody,
 	},
+	{methods: "PUT", paths: "/_security/api_key/{id}", needs: access.OwnKeys, handle: secured((*Server).updateKey), body: optionalBody},
 	{methods: "GET", paths: "/_security/api_key", needs: access.AnyUser, handle: secured((*Server).getKeys), params: getKeysParams},
 	{methods: "DELETE", paths: "/_security/api_key", needs: access.OwnKeys, handle: secured((*Server).invalidateKeys), body: requiredBody},
 

@@ -35,6 +35,10 @@ func (s *Server) hasPrivileges(x *exchange) error {
 	return x.encode(x.subject.Has(x.body))
 }
 
+func (s *Server) ownPrivileges(x *exchange) error {
+	return x.encode(s.Security.PrivilegesOf(x.subject))
+}
+
 func (s *Server) putUser(x *exchange) error {
 	created, err := s.Security.PutUser(x.ctx, x.params["name"], x.body)
 	return x.encode(map[string]bool{"created": created}, err)
@@ -77,6 +81,11 @@ func (s *Server) deleteRole(x *exchange) error {
 
 func (s *Server) createKey(x *exchange) error {
 	return x.encode(s.Security.CreateKey(x.ctx, x.subject, x.body))
+}
+
+func (s *Server) updateKey(x *exchange) error {
+	updated, err := s.Security.UpdateKey(x.ctx, x.subject, x.params["id"], x.body)
+	return x.encode(map[string]bool{"updated": updated}, err)
 }
 
 func (s *Server) getKeys(x *exchange) error {

@@ -115,3 +115,23 @@ func TestChunkSizeBoundsTheFiles(t *testing.T) {
 		t.Errorf("%v are left", left)
 	}
 }
+
+func TestDeletionWaitsForASnapshotOfItsIndex(t *testing.T) {
+	n, _ := withRepository(t)
+	n.Must("PUT", "/_ilm/policy/l", `{"policy":{"phases":{"delete":{"actions":{"delete":{},"wait_for_snapshot":{"policy":"p"}}}}}}`)
+	n.Must("PUT", "/_slm/policy/p", snapshotPolicy(yearly, `,"config":{"indices":["saved"]}`))
+	for _, index := range []string{"saved", "unsaved"} {
+		n.Must("PUT", "/"+index+"/_doc/1", `{}`)
+	}
+	n.Must("PUT", "/_slm/policy/p/_execute", "") // this one is too early to count
+	n.Await("/_slm/stats", "total_snapshots_taken", "1")
+	for _, index := range []string{"saved", "unsaved"} {
+		n.Must("PUT", "/"+index+"/_settings", `{"lifecycle.name":"l"}`)
+		n.Await("/"+index+"/_ilm/explain", "indices."+index+".step", "wait-for-snapshot")
+	}
+	n.Must("PUT", "/_slm/policy/p/_execute", "")
+	n.Await("/saved", "status", "404")
+	n.Await("/unsaved/_ilm/explain", "indices.unsaved.step_info.reason",
+		"the last successful snapshot of policy 'p' does not include index 'unsaved'")
+	n.Do("GET", "/unsaved/_doc/1", "").Expect(200)
+}

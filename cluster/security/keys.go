@@ -1,6 +1,7 @@
 package security
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -60,10 +61,15 @@ type NewKey struct {
 }
 
 func (k *Key) read(r *parse.Reader) error {
-	return r.Options("api_key_request", parse.Options{
-		parse.Var("name", r.String, &k.Name),
+	return r.Options("api_key_request", k.changeable(r, k.Creation), parse.Options{parse.Var("name", r.String, &k.Name)})
+}
+
+// changeable returns the options that an update may give too. An expiration counts from now.
+func (k *Key) changeable(r *parse.Reader, now int64) parse.Options {
+	return parse.Options{
 		parse.Func("metadata", func() error { return access.ReadMetadata(r, &k.Metadata) }),
 		parse.Func("role_descriptors", func() error {
+			clear(k.Roles)
 			return r.Object(func(name string) error {
 				var role access.Role
 				err := role.Read(r)
@@ -79,11 +85,11 @@ func (k *Key) read(r *parse.Reader) error {
 			}
 			life, err := compat.ParseDuration("expiration", text)
 			if life >= 0 {
-				k.Expiration = k.Creation + life.Milliseconds()
+				k.Expiration = now + life.Milliseconds()
 			}
 			return err
 		}),
-	})
+	}
 }
 
 // CreateKey makes a key with no more than the privileges that its maker has now.
@@ -112,6 +118,38 @@ func (s *Service) CreateKey(ctx context.Context, by *Subject, body []byte) (*New
 		ID: k.ID, Name: k.Name, Expiration: k.Expiration, Secret: secret,
 		Encoded: base64.StdEncoding.EncodeToString([]byte(k.ID + ":" + secret)),
 	}, err
+}
+
+// UpdateKey changes one of the caller's own keys, and limits it by the privileges that they have now.
+// It reports whether that made a difference.
+func (s *Service) UpdateKey(ctx context.Context, by *Subject, id string, body []byte) (updated bool, err error) {
+	if by.Key != nil {
+		return false, compat.IllegalArgument("authentication via API key not supported: only the owner user can update an API key")
+	}
+	current, err := s.latest(ctx)
+	if err != nil {
+		return false, err
+	}
+	stored := load[storedKey](current, state.APIKeys, id)
+	switch {
+	case stored == nil || stored.Key.Owner != by.User.Name:
+		return false, notFound("no API key owned by requesting user found for ID [%s]", id)
+	case !stored.Key.active():
+		return false, compat.IllegalArgument("cannot update invalidated or expired API key [%s]", id)
+	case !parse.IsBlank(body):
+		err := parse.Read(body, func(r *parse.Reader) error {
+			return r.Options("update_api_key_request", stored.Key.changeable(r, time.Now().UnixMilli()))
+		})
+		if err != nil {
+			return false, err
+		}
+	}
+	stored.LimitedBy = rolesOf(current, by.User.Roles)
+	changed, err := json.Marshal(stored)
+	if err != nil || bytes.Equal(changed, current.Definition(state.APIKeys, id).Body) {
+		return false, err
+	}
+	return true, s.save(ctx, current, state.APIKeys, id, stored)
 }
 
 func (s *Service) deleteOldKeys(ctx context.Context) error {

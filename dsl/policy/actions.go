@@ -16,9 +16,10 @@ type Action struct {
 	Name     string
 	Settings settings.Values
 
-	Rollover    Conditions
-	MaxSegments int // forcemerge
-	Shrink      struct {
+	Rollover       Conditions
+	MaxSegments    int    // forcemerge
+	SnapshotPolicy string // wait_for_snapshot
+	Shrink         struct {
 		Shards        int
 		MaxShardBytes int64
 		Writable      bool
@@ -29,11 +30,12 @@ type Action struct {
 
 // The actions that do more than change settings.
 const (
-	Rollover   = "rollover"
-	ReadOnly   = "readonly"
-	Shrink     = "shrink"
-	ForceMerge = "forcemerge"
-	Delete     = "delete"
+	Rollover        = "rollover"
+	ReadOnly        = "readonly"
+	Shrink          = "shrink"
+	ForceMerge      = "forcemerge"
+	WaitForSnapshot = "wait_for_snapshot"
+	Delete          = "delete"
 )
 
 type actionKind struct {
@@ -55,12 +57,13 @@ var actionKinds = []actionKind{
 	{"freeze", "cold", readNothing},
 	{Shrink, "hot warm", readShrink},
 	{ForceMerge, "hot warm", readForceMerge},
+	{WaitForSnapshot, "delete", readWaitForSnapshot},
 	{Delete, "delete", func(a *Action, r *parse.Reader) error {
 		return r.Options(a.Name, parse.Options{parse.Var("delete_searchable_snapshot", r.Bool, new(bool))})
 	}},
 }
 
-var missingActions = []string{"downsample", "searchable_snapshot", "wait_for_snapshot"}
+var missingActions = []string{"downsample", "searchable_snapshot"}
 
 func rankOf(name string) int {
 	return slices.IndexFunc(actionKinds, func(kind actionKind) bool { return kind.name == name })
@@ -166,6 +169,14 @@ func readForceMerge(a *Action, r *parse.Reader) error {
 	})
 	if err == nil && a.MaxSegments <= 0 {
 		err = compat.IllegalArgument("[max_num_segments] must be a positive integer")
+	}
+	return err
+}
+
+func readWaitForSnapshot(a *Action, r *parse.Reader) error {
+	err := r.Options(a.Name, parse.Options{parse.Var("policy", r.String, &a.SnapshotPolicy)})
+	if err == nil && a.SnapshotPolicy == "" {
+		err = compat.IllegalArgument("policy name must be specified")
 	}
 	return err
 }

@@ -83,7 +83,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		Node: n.Cluster, Settings: config.Settings, Searches: n.searches, Writes: writes, Snapshots: n.snapshots,
 		HTTP: func() monitor.HTTPStats { return n.server.Stats() }, Calls: func() map[string]int64 { return n.server.Calls() },
 	})
-	n.lifecycle = lifecycle.Start(n.Cluster, administration, config.Logger)
+	n.lifecycle = lifecycle.Start(n.Cluster, administration, n.snapshots, config.Logger)
 	n.server, err = server.New(server.Config{
 		Settings: config.Settings, Memory: n.Cluster.Memory, Logger: config.Logger,
 		TLS: encryption, Security: n.guard(&config, firstPassword),

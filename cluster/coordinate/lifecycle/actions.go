@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/snapshot"
+	"github.com/taut-search/taut/cluster/snapshot/repository"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -27,6 +29,8 @@ func (j *job) stepOf(phase *policy.Phase, a *policy.Action, ageOrigin time.Time)
 		return j.rollover(a)
 	case a.Name == policy.Shrink:
 		return j.shrink(a)
+	case a.Name == policy.WaitForSnapshot:
+		return j.waitForSnapshot(a)
 	case a.Name == policy.Delete && j.now.Sub(ageOrigin) < phase.MinAge:
 		// The policy's min_age has been raised since the index entered this phase.
 		return step{action: a.Name, name: "wait-for-min-age"}
@@ -58,6 +62,31 @@ func (j *job) forceMerge(ctx context.Context, segments int) error {
 		err = merged.Shards.Failures[0].Err
 	}
 	return err
+}
+
+// waitForSnapshot is done once a snapshot policy has saved the index, in a snapshot that began in this phase.
+func (j *job) waitForSnapshot(a *policy.Action) step {
+	const name = "wait-for-snapshot"
+	views, err := snapshot.ViewPolicies(j.current, []string{a.SnapshotPolicy}, false)
+	view, found := views[a.SnapshotPolicy]
+	switch {
+	case err != nil || !found:
+		return blockedStep(a.Name, name, compat.IllegalArgument("configured policy '%s' not found", a.SnapshotPolicy))
+	case view.LastSuccess == nil || view.LastSuccess.Start < j.index.Lifecycle.PhaseAt.UnixMilli():
+		return step{action: a.Name, name: name}
+	}
+	return step{action: a.Name, name: name, run: func(ctx context.Context) error {
+		last := &snapshot.Query{Repositories: []string{view.Policy.Repository}, Snapshots: []string{view.LastSuccess.Snapshot}}
+		saved, err := j.snapshots.List(ctx, last, timeouts)
+		if err != nil {
+			return err
+		}
+		if len(saved) == 0 || saved[0].State != repository.Success || saved[0].Index(j.index.Name) == nil {
+			return compat.IllegalState("the last successful snapshot of policy '%s' does not include index '%s'",
+				a.SnapshotPolicy, j.index.Name)
+		}
+		return j.record(ctx, j.progressAfter(a))
+	}}
 }
 
 func (j *job) rolloverTarget() string {

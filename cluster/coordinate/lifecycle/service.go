@@ -13,6 +13,7 @@ import (
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate/admin"
+	"github.com/taut-search/taut/cluster/snapshot"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/policy"
@@ -34,9 +35,10 @@ var timeouts = admin.Timeouts{Master: 30 * time.Second, Ack: 30 * time.Second}
 // ensures that an index has at most one worker. The Service keeps no progress of its own: all of
 // that is in the cluster state.
 type Service struct {
-	node  *cluster.Node
-	admin *admin.Services
-	log   *slog.Logger
+	node      *cluster.Node
+	admin     *admin.Services
+	snapshots *snapshot.Service
+	log       *slog.Logger
 
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -47,10 +49,10 @@ type Service struct {
 }
 
 // Start returns a Service that works until it is stopped.
-func Start(node *cluster.Node, administration *admin.Services, log *slog.Logger) *Service {
+func Start(node *cluster.Node, administration *admin.Services, snapshots *snapshot.Service, log *slog.Logger) *Service {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Service{
-		node: node, admin: administration, log: log, stop: stop,
+		node: node, admin: administration, snapshots: snapshots, log: log, stop: stop,
 		wake: make(chan struct{}, 1), working: make(chan struct{}, maxWorkers), merging: make(chan struct{}, 1),
 	}
 	s.workers.Go(func() { s.run(ctx) })

@@ -66,6 +66,12 @@ func (s *Service) Close() {
 // Work is what a task does. Its methods are only called while the task runs.
 type Work interface{ Describe() string }
 
+// Description is Work that has nothing more to show.
+type Description string
+
+// Describe returns the text itself.
+func (d Description) Describe() string { return string(d) }
+
 // Throttled is Work that reports its progress, and whose pace can be changed.
 type Throttled interface {
 	Work
