@@ -30,6 +30,8 @@ func TestRules(t *testing.T) {
 		{ab, "aaxb", "[{0 4 2} {1 4 1}]"},
 		{Near{Rules: []Rule{a, Gap(1), b}, InOrder: true}, "abaxb", "[{2 5 0}]"},
 		{Near{Rules: []Rule{a, b}, Slop: 1}, "bxa", "[{0 3 3}]"},
+		// Either reaches a first, and so moves on first.
+		{Near{Rules: []Rule{a, Either{a, b}}, Slop: 1}, "baxb", "[{0 2 2} {1 2 1} {1 4 3}]"},
 		{First{Rule: a, End: 2}, "aaa", "[{0 1 0} {1 2 0}]"},
 		{Filtered{Rule: a, Relation: Overlapping, Other: b, Negate: true, Post: 1}, "abba", "[{3 4 0}]"},
 		{Filtered{Rule: c, Relation: ContainedBy, Other: ab}, "cacb", "[{2 3 0}]"},

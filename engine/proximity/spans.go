@@ -22,19 +22,54 @@ func (r Near) find(t *Text) []Match {
 	if r.InOrder {
 		return r.inOrder(t, lists)
 	}
-	found, end := t.room(total), 0
-	for !anyEmpty(lists) {
+	if anyEmpty(lists) {
+		return nil
+	}
+	found, end, queue := t.room(total), 0, newSpanQueue(lists)
+	for more := true; more; more = queue.advance() {
 		covered := 0
-		for _, list := range lists {
+		for _, list := range queue {
 			covered, end = covered+list[0].End-list[0].Start, max(end, list[0].End)
 		}
-		first := earliest(lists, byPosition)
-		if start := lists[first][0].Start; end-start-covered <= r.Slop {
-			found = append(found, t.madeOf(Match{Start: start, End: end, Slack: end - start}, lists...))
+		if start := queue[0][0].Start; end-start-covered <= r.Slop {
+			found = append(found, t.madeOf(Match{Start: start, End: end, Slack: end - start}, queue...))
 		}
-		lists[first] = lists[first][1:]
 	}
 	return found
+}
+
+// spanQueue is a binary heap of lists, by their first matches. Of two that start and end together, the one that is
+// nearer the top advances. That decides which later matches are found, so the heap must move just as Lucene's does.
+type spanQueue [][]Match
+
+func newSpanQueue(lists [][]Match) spanQueue {
+	q := spanQueue(lists)
+	for added := range q {
+		for i := added; i > 0 && q.less(i, (i-1)/2); i = (i - 1) / 2 {
+			q[i], q[(i-1)/2] = q[(i-1)/2], q[i]
+		}
+	}
+	return q
+}
+
+func (q spanQueue) less(i, j int) bool { return byPosition(q[i][0], q[j][0]) < 0 }
+
+// advance drops the earliest match, and reports whether its list has another.
+func (q spanQueue) advance() bool {
+	q[0] = q[0][1:]
+	if len(q[0]) == 0 {
+		return false
+	}
+	for i, child := 0, 1; child < len(q); i, child = child, 2*child+1 {
+		if child+1 < len(q) && q.less(child+1, child) {
+			child++
+		}
+		if !q.less(child, i) {
+			break
+		}
+		q[i], q[child] = q[child], q[i]
+	}
+	return true
 }
 
 func (r Near) inOrder(t *Text, lists [][]Match) []Match {
