@@ -3,10 +3,12 @@ package differential
 import (
 	"encoding/base64"
 	"encoding/json"
+	"math/rand/v2"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/taut-search/taut/server/nodetest"
 )
@@ -128,4 +130,41 @@ func standIn(clause string) string {
 		return named("span_term", member(field[1], `"fox"`))
 	}
 	return named("term", member("body", `"fox"`))
+}
+
+// TestNoFaultIsExplained spoils taut's answers in small ways, beside a second taut. No known difference may excuse that.
+func TestNoFaultIsExplained(t *testing.T) {
+	servers := [2]nodetest.Client{nodetest.Start(t).Client, nodetest.Start(t).Client}
+	faults := map[string]string{ // each pattern finds the last place of its kind
+		`^(.*),"highlight":\{"\w+":\[".*?"\]\}`: `$1`,
+		`^(.*"_score":)(\d)`:                    `${1}1$2`,
+		`^(.*"(doc_count|value)":)(\d)`:         `${1}1$3`,
+		`^(.*"result":")`:                       `${1}1`,
+	}
+	for _, f := range families {
+		g := &generator{Rand: rand.New(rand.NewPCG(1, 0))}
+		d := dispute{servers: servers, index: f.index(g), name: "/" + f.name}
+		for _, server := range servers {
+			d.index.load(server, d.name)
+		}
+		spoiled := 0
+		for range 60 {
+			d.request = f.request(g)
+			d = d.again(d.request.Body)
+			for pattern, replacement := range faults {
+				faulty := d
+				faulty.ours.Body = replaced(d.ours.Body, pattern, replacement)
+				if faulty.difference() == "" {
+					continue
+				}
+				spoiled++
+				if reason := faulty.explanation(); reason != "" {
+					t.Errorf("%q excuses %s\n%s", reason, faulty.difference(), d.request.Body)
+				}
+			}
+		}
+		if spoiled == 0 {
+			t.Errorf("no answer of %s was spoiled", f.name)
+		}
+	}
 }

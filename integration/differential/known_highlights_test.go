@@ -26,8 +26,8 @@ func knownOfHighlights() []knownDifference {
 			clause + `(intervals"|span_not"|span_.*"span_not")`, both(marksLess, marksWhatIsFound),
 		},
 		{
-			"the peer marks nothing for terms_set", clause + `terms_set"`,
-			rephrased(`"terms_set":\{"body":\{"terms":(\[[^\]]*\])[^}]*\}`, `"terms":{"body":$1`),
+			"beside a phrase or spans, the peer marks nothing for intervals and terms_set",
+			clause + `bool".*\{"(intervals|terms_set)":\{"`, marksEachClause,
 		},
 		{"the peer marks nothing for more_like_this", clause + `more_like_this"`, marksLikedWords},
 		{"the peer's span fragmenter carries a phrase over from the last text", `"match_phrase".*"fragmenter":"span"`, sameValueByValue},
@@ -120,6 +120,27 @@ func marksWhatIsFound(d dispute) bool {
 	return slices.Equal(slices.Sorted(maps.Keys(fragmentsOf(d.ours))), d.foundByPeer())
 }
 
+// marksEachClause holds if taut marks what it does for each of two clauses alone, on which the servers agree,
+// and the peer marks what it does for the clause that it does not lose.
+func marksEachClause(d dispute) bool {
+	before, query, after := cutQuery(d.request.Body)
+	all, lost, kept := marks{}, 0, false
+	for i := range 2 {
+		clause := nodetest.Reply{Body: query}.Get("bool.should." + strconv.Itoa(i))
+		alone := d.again(before + clause + after)
+		if !alone.agreed() {
+			return false
+		}
+		maps.Copy(all, marksOf(alone.ours))
+		if strings.HasPrefix(clause, `{"intervals"`) || strings.HasPrefix(clause, `{"terms_set"`) {
+			lost++
+		} else {
+			kept = difference(alone.theirs, d.theirs) == ""
+		}
+	}
+	return lost == 1 && kept && maps.Equal(all, marksOf(d.ours)) && d.sameWithout("highlight")
+}
+
 // marksLikedWords holds if the peer marks nothing, and taut marks every document that matches, and only words of the liked text.
 func marksLikedWords(d dispute) bool {
 	before, query, after := cutQuery(d.request.Body)
@@ -128,7 +149,8 @@ func marksLikedWords(d dispute) bool {
 	if id := options.Get("more_like_this.like._id"); id != "" {
 		liked = strings.Join(d.index.textsOf(id, field), " ")
 	}
-	everyWord := d.askPeer(before + named("match", member(field, quote(liked))) + after)
+	everyWord := d.askPeer(before + named("match", member(field, object(member("query", quote(liked)),
+		`"auto_generate_synonyms_phrase_query":false`))) + after)
 	ours := fragmentsOf(d.ours)
 	return len(fragmentsOf(d.theirs)) == 0 && d.sameWithout("highlight") && marksOf(d.ours).within(marksOf(everyWord)) &&
 		!slices.ContainsFunc(d.foundByPeer(), func(id string) bool { return ours[id] == nil })

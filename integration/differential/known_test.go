@@ -32,21 +32,14 @@ func knownOfQueries() []knownDifference {
 			"the peer takes a parent's nested objects for the parent", `"has_parent":.*"inner_hits"`,
 			rephrased(`("parent_type":"parent","query":)\{"match_all":\{\}\}`, `$1{"exists":{"field":"least"}}`),
 		},
-		{
-			"the peer mishandles an interval of stop words only", `^\{"query":\{"intervals":\{"english":`,
-			rephrased(`"query":"the( the)*"`, `"query":"absent"`),
-		},
+		{"the peer mishandles an interval of stop words only", `(^\{"|"highlight_)query":\{"intervals":\{"english":`, stopWordsAsAbsent},
 		{
 			"Lucene counts a sloppy phrase with several repeated words by the layout of its heap",
-			`^\{"query":\{"(multi_match|match_phrase|match_phrase_prefix)":[^}]*"slop"`, repeatedWordsScore,
+			`^\{"query":\{"(multi_match|match_phrase(_prefix)?|(simple_)?query_string)":[^}]*(slop"|\\"~)`, repeatedWordsScore,
 		},
 		{
 			"Lucene scores a term that a fuzzy word and another word both find by the statistics of either",
 			`^\{"query":\{"(match":[^}]*"fuzziness"|(simple_)?query_string":[^}]*\pL~)`, termFoundTwiceScores,
-		},
-		{
-			"Lucene orders spans that start together by the layout of its heap",
-			`^\{"query":\{"span_near":.*"in_order":false\}\},"size"`, spansStartingTogetherScore,
 		},
 		{
 			"Lucene lets a boost from outside a filter count towards a min_score in it",
@@ -166,26 +159,24 @@ func number(text string) float64 {
 	return n
 }
 
-// scoresDifferOnly reports whether the hits are the same, and each has the same score unless it is excused.
-// A hit is known by its rank in taut's answer.
-func (d dispute) scoresDifferOnly(excused func(rank int) bool) bool {
+// scoresDifferOnly reports whether the hits are the same, and each has the same score unless it is excused
+// by the terms and phrases that taut scores it by.
+func (d dispute) scoresDifferOnly(excused func(parts []string) bool) bool {
 	if !sameHits(d.ours, d.theirs) {
 		return false
 	}
 	ours, theirs, theirIDs := listAt(d.ours, "hits.hits.*._score"), listAt(d.theirs, "hits.hits.*._score"), hitIDs(d.theirs)
-	differing := 0
+	differing, explained := 0, d.askTaut(`{"explain":true,`+d.request.Body[1:])
 	for rank, id := range hitIDs(d.ours) {
 		if !near(number(ours[rank]), number(theirs[slices.Index(theirIDs, id)])) {
 			differing++
-			if !excused(rank) {
+			if !excused(scoredPart.FindAllString(explained.Get(fmt.Sprint("hits.hits.", rank, "._explanation")), -1)) {
 				return false
 			}
 		}
 	}
 	return differing > 0
 }
-
-func everyHit(int) bool { return true }
 
 // repeats counts the different values that are there more than once.
 func repeats(values []string) (count int) {
@@ -199,22 +190,34 @@ func repeats(values []string) (count int) {
 	return count
 }
 
-func repeatedWordsScore(d dispute) bool {
-	phrase := regexp.MustCompile(`"query":"([^"]*)"`).FindStringSubmatch(d.request.Body)[1]
-	return repeats(strings.Fields(phrase)) > 1 && d.scoresDifferOnly(everyHit)
-}
+var (
+	scoredPart   = regexp.MustCompile(`weight\(.*? in \d+\)`)
+	sloppyPhrase = regexp.MustCompile(`\\"(.*)\\"~`)
+)
 
-func termFoundTwiceScores(d dispute) bool {
-	explained := d.askTaut(`{"explain":true,` + d.request.Body[1:])
-	return d.scoresDifferOnly(func(rank int) bool {
-		explanation := explained.Get(fmt.Sprint("hits.hits.", rank, "._explanation"))
-		return repeats(regexp.MustCompile(`weight\([^"]* in \d+\)`).FindAllString(explanation, -1)) > 0
+func repeatedWordsScore(d dispute) bool {
+	return d.scoresDifferOnly(func(parts []string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool {
+			phrase := sloppyPhrase.FindStringSubmatch(part)
+			return phrase != nil && repeats(strings.Fields(replaced(phrase[1], `[()*]`, ""))) > 1
+		})
 	})
 }
 
-func spansStartingTogetherScore(d dispute) bool {
-	terms := regexp.MustCompile(`"span_term":\{[^}]*`).FindAllString(d.request.Body, -1)
-	return (repeats(terms) > 0 || strings.Contains(d.request.Body, `"span_multi"`)) && d.scoresDifferOnly(everyHit)
+func termFoundTwiceScores(d dispute) bool {
+	return d.scoresDifferOnly(func(parts []string) bool { return repeats(parts) > 0 })
+}
+
+// stopWordsAsAbsent holds if the servers agree when a word that no document has is in their place, and that changes
+// nothing of taut's answer. Within any_of it may change the scores, which depend on the length of the shortest rule.
+func stopWordsAsAbsent(d dispute) bool {
+	body := replaced(d.request.Body, `"query":"the( the)*"`, `"query":"absent"`)
+	if body == d.request.Body {
+		return false
+	}
+	absent := d.again(body)
+	onlyScores := strings.HasPrefix(body, `{"query"`) && strings.Contains(body, `"any_of"`) && sameHits(d.ours, absent.ours)
+	return absent.agreed() && (onlyScores || difference(d.ours, absent.ours) == "")
 }
 
 // outermostBoostFilters holds if the boost of the whole query is all that parts the servers, and changes none of taut's hits.
@@ -227,7 +230,7 @@ func outermostBoostFilters(d dispute) bool {
 func sameAwayFromDateLine(d dispute) bool {
 	moved := func(text string) string {
 		return regexp.MustCompile(`-?\d{3}\.\d+`).ReplaceAllStringFunc(text, func(longitude string) string {
-			return fmt.Sprintf("%.4f", math.Mod(number(longitude)+360, 360)-90)
+			return fmt.Sprintf("%.6f", math.Mod(number(longitude)+360, 360)-90)
 		})
 	}
 	ix, name := d.index, d.name

@@ -106,6 +106,8 @@ func shapesRequest(g *generator) request {
 		named("geo_bounding_box", member("area", fmt.Sprintf(`{"top":%.3f,"left":%.3f,"bottom":%.3f,"right":%.3f}`,
 			centre.lat+size, math.Remainder(centre.lon-size, 360), centre.lat-size, math.Remainder(centre.lon+size, 360)))),
 	)
+	// Elasticsearch rounds a query's corners as it does a document's, and OpenSearch does not. So none may be on another's edge.
+	query = replaced(query, `\.\d+`, "${0}05")
 	query = named("constant_score", member("filter", query)) // OpenSearch scores a shape 0, and Elasticsearch 1
 	return request{Path: "/_search", Body: object(member("query", query), `"size":100,"_source":false`)}
 }
