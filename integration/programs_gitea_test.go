@@ -93,7 +93,7 @@ func checkGiteaIssues(t *testing.T, gitea, c nodetest.Client) {
 	for _, want := range []struct{ query, numbers string }{
 		{"q=basket&state=all", "2,1"},
 		{"q=basket&state=closed", "1"},
-		{"q=basket+voucher&state=all", "2"},
+		{"q=basket+forg&state=all", "2"}, // Gitea looks for the start of a phrase
 		{"q=Z%C3%BCrich", "3"},
 	} {
 		// Gitea indexes from a queue.
