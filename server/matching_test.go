@@ -140,3 +140,12 @@ func TestNestedHitShowsNoRouting(t *testing.T) {
 		Expect(200, "hits.hits.0._routing", "r",
 			"hits.hits.0.inner_hits.notes.hits.hits.0._id", "1", "hits.hits.0.inner_hits.notes.hits.hits.0._routing", "")
 }
+
+func TestSpanFrequencyIsRoundedAsInLucene(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a/_doc/1?refresh", `{"t":"a x b a x x b"}`)
+	reply := n.Must("POST", "/a/_explain/1", `{"query":{"span_near":{"clauses":[{"span_term":{"t":"a"}},{"span_term":{"t":"b"}}],"slop":6}}}`)
+	if !strings.Contains(reply.Body, "score(freq=0.8333333)") { // in float32 throughout, it would be 0.8333334
+		t.Error(reply)
+	}
+}

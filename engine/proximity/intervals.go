@@ -76,6 +76,9 @@ func (r Unordered) find(t *Text) []Match {
 			}
 		}
 		m.Slack = m.End - m.Start - covered
+		if last := len(found) - 1; last >= 0 && byPosition(found[last], m) == 0 {
+			found[last].Slack = m.Slack // of several ways to fill an interval, Lucene measures the last
+		}
 		found, lists[first] = appendMinimal(found, m), lists[first][1:]
 	}
 	return found

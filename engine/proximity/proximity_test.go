@@ -32,6 +32,8 @@ func TestRules(t *testing.T) {
 		{Near{Rules: []Rule{a, b}, Slop: 1}, "bxa", "[{0 3 3}]"},
 		// Either reaches a first, and so moves on first.
 		{Near{Rules: []Rule{a, Either{a, b}}, Slop: 1}, "baxb", "[{0 2 2} {1 2 1} {1 4 3}]"},
+		// Both "adxb" and "ba" fit in this interval, and its slack is that with the later.
+		{Unordered{Ordered{Rules: []Rule{a, Word(3)}}, Unordered{a, b}, c}, "adxbac", "[{0 6 1}]"},
 		{First{Rule: a, End: 2}, "aaa", "[{0 1 0} {1 2 0}]"},
 		{Filtered{Rule: a, Relation: Overlapping, Other: b, Negate: true, Post: 1}, "abba", "[{3 4 0}]"},
 		{Filtered{Rule: c, Relation: ContainedBy, Other: ab}, "cacb", "[{2 3 0}]"},

@@ -203,7 +203,11 @@ func (q Proximity) open(leaf *openLeaf, found [][]*termPlan, c *control) frequen
 			if q.Kind == Intervals {
 				m.Slack = max(0, m.End-m.Start-extent)
 			}
-			freq += 1 / float32(1+m.Slack)
+			if q.Kind == Phrases {
+				freq += 1 / float32(1+m.Slack)
+			} else { // Lucene rounds only the sum, and BM25 magnifies the last bit of a small frequency
+				freq = float32(float64(freq) + 1/float64(1+m.Slack))
+			}
 		}
 		return freq, norms.At(doc)
 	}
