@@ -103,7 +103,8 @@ func TestDifferential(t *testing.T) {
 				t.Errorf("seed %d: %s\n%s %s", d.seed, d.text, d.request.Path, d.request.Body)
 				r.save(i, d)
 			}
-			t.Logf("%d requests, %d also in looser forms: %d differ, %d refused by both", r.asked, r.loosened, len(r.differences), r.refused)
+			t.Logf("%d requests, %d also in looser forms: %d differ, %d refused by both",
+				r.asked, r.loosened, len(r.differences), r.refused)
 			for _, reason := range slices.Sorted(maps.Keys(r.explained)) {
 				t.Logf("%d explained: %s", r.explained[reason], reason)
 			}

@@ -42,7 +42,8 @@ func (d dispute) again(body string) dispute {
 // settle returns the reason for a difference, or else "" and the smallest request that shows it.
 // A reason for one clause of a query excuses only that clause: the rest must agree without it.
 func (d dispute) settle() (reason string, smallest dispute) {
-	if reason = d.explanation(); reason != "" {
+	reason = d.explanation()
+	if reason != "" {
 		return reason, d
 	}
 	before, query, after := cutQuery(unwrapped(d.request.Body))
@@ -56,7 +57,8 @@ func (d dispute) settle() (reason string, smallest dispute) {
 		if part.difference() == "" {
 			continue
 		}
-		if reason = part.explanation(); reason == "" {
+		reason = part.explanation()
+		if reason == "" {
 			return "", part
 		}
 		rest := d.again(before + query[:at] + standIn(clause) + query[at+len(clause):] + after)

@@ -42,6 +42,10 @@ func knownOfQueries() []knownDifference {
 			`^\{"query":\{"(match":[^}]*"fuzziness"|(simple_)?query_string":[^}]*\pL~)`, termFoundTwiceScores,
 		},
 		{
+			"Lucene refuses the negative boost that it gives to a short term under scoring_boolean", `^\{"query":\{"fuzzy":`,
+			both(peerFails(`boost must be a positive float, got -`), avoided(`"scoring_boolean"`, `"constant_score"`)),
+		},
+		{
 			"Lucene lets a boost from outside a filter count towards a min_score in it",
 			`"(must_not|filter|negative)":.*"min_score".*"boost":[\d.]+\}\},"size"`, outermostBoostFilters,
 		},
@@ -79,8 +83,12 @@ func knownOfAggregations() []knownDifference {
 			rephrased(`"median_absolute_deviation":\{"field":"least"\}`, exactDeviation),
 		},
 		{
-			"the peer counts deleted documents in the background of significant terms", `"significant_te`,
-			rephrased(`"significant_te(rms|xt)":\{`, `$0"background_filter":{"match_all":{}},`),
+			"the peer counts deleted documents in the background of significant terms", `"significant_terms"`,
+			rephrased(`"significant_terms":\{`, `$0"background_filter":{"match_all":{}},`),
+		},
+		{
+			"the peer counts the tombstones of deletes in the background of significant text", `"significant_text"`,
+			both(tombstonesCounted, avoided(`"significant_text":\{`, `$0"background_filter":{"exists":{"field":"least"}},`)),
 		},
 		{"Lucene orders significant terms of equal score by the layout of its heap", `"significant_te`, tiedSignificantTerms},
 	}
@@ -253,9 +261,23 @@ func rareTermsLost(d dispute) bool {
 		avoided(`"rare_terms":\{("field":"\w+")[^}]*`, `"terms":{$1`)(d)
 }
 
+// allSignificantTerms asks the peer for the whole list.
+func (d dispute) allSignificantTerms() nodetest.Reply {
+	return d.askPeer(replaced(d.request.Body, `"min_doc_count":2(,"size":1)?`, `"min_doc_count":2,"size":1000`))
+}
+
+// tombstonesCounted holds if the peer's background is larger by one for each delete, and it has taut's counts for the one term.
+func tombstonesCounted(d dispute) bool {
+	const size, buckets = "aggregations.a.bg_count", "aggregations.a.buckets."
+	all := d.allSignificantTerms()
+	theirs := fmt.Sprint(buckets, slices.Index(listAt(all, buckets+"*.key"), d.ours.Get(buckets+"0.key")))
+	return len(d.index.Deleted) > 0 && number(d.theirs.Get(size))-number(d.ours.Get(size)) == float64(len(d.index.Deleted)) &&
+		d.ours.Get(buckets+"0.doc_count") == all.Get(theirs+".doc_count") && d.ours.Get(buckets+"0.bg_count") == all.Get(theirs+".bg_count")
+}
+
 // tiedSignificantTerms holds if taut's terms have the scores of the peer's, in order, and each is in the peer's full list.
 func tiedSignificantTerms(d dispute) bool {
-	all := d.askPeer(replaced(d.request.Body, `"min_doc_count":2(,"size":1)?`, `"min_doc_count":2,"size":1000`))
+	all := d.allSignificantTerms()
 	const buckets = "aggregations.a.buckets."
 	allKeys, keys := listAt(all, buckets+"*.key"), listAt(d.ours, buckets+"*.key")
 	for rank, key := range keys {

@@ -6,7 +6,7 @@ import "strings"
 var ruledLanguages = [][3]string{
 	{"analyzer", "armenian", "արծիվներ գրքերում և կարդացինք մարդկանց"},
 	{"analyzer", "basque", "zaldiak mendiari eta etxeetako ikasleentzat minutuko"},
-	{"analyzer", "catalan", "llengües l'institut i cantàvem col·leccions biologia"},
+	{"analyzer", "catalan", "llengües l'institut i cantàvem col·leccions geologia"},
 	{"analyzer", "estonian", "raamatutele jooksime ja lapsegi õpilaste sõime"},
 	{"analyzer", "greek", "Ανθρώπων και γεγονότα αγαπούσαμε παιδιών μεγαλύτερος"},
 	{"analyzer", "lithuanian", "vaikams medžiai ir mokytojui ąžuolų gyvenime"},
