@@ -34,6 +34,23 @@ var requestBodies = []struct{ name, folder, method, path string }{
 	{"indices.update_aliases", "indices/updatealiases", "POST", "/_aliases"},
 	{"indices.rollover", "indices/rollover", "POST", "/x/_rollover?dry_run"},
 	{"indices.put_index_template", "indices/putindextemplate", "POST", "/_index_template/_simulate"},
+	{"explain", "core/explain", "POST", "/x/_explain/1"},
+	{"scroll", "core/scroll", "POST", "/_search/scroll"},
+	{"open_point_in_time", "core/openpointintime", "POST", "/x/_pit?keep_alive=1s"},
+	{"rank_eval", "core/rankeval", "POST", "/x/_rank_eval"},
+	{"mtermvectors", "core/mtermvectors", "POST", "/x/_mtermvectors"},
+	{"put_script", "core/putscript", "PUT", "/_scripts/x"},
+	{"indices.create", "indices/create", "PUT", "/x"},
+	{"indices.put_alias", "indices/putalias", "PUT", "/absent/_alias/y"},
+	{"indices.put_template", "indices/puttemplate", "PUT", "/_template/x"},
+	{"indices.split", "indices/split", "PUT", "/absent/_split/y"},
+	{"indices.put_data_lifecycle", "indices/putdatalifecycle", "PUT", "/_data_stream/absent/_lifecycle"},
+	{"cluster.put_component_template", "cluster/putcomponenttemplate", "PUT", "/_component_template/x"},
+	{"cluster.allocation_explain", "cluster/allocationexplain", "POST", "/_cluster/allocation/explain"},
+	{"ingest.put_pipeline", "ingest/putpipeline", "PUT", "/_ingest/pipeline/x"},
+	{"snapshot.create", "snapshot/create", "PUT", "/_snapshot/absent/x"},
+	{"snapshot.restore", "snapshot/restore", "POST", "/_snapshot/absent/x/_restore"},
+	{"slm.put_lifecycle", "slm/putlifecycle", "PUT", "/_slm/policy/x"},
 	{"ilm.put_lifecycle", "ilm/putlifecycle", "PUT", "/_ilm/policy/x"},
 }
 
@@ -61,6 +78,14 @@ func (w *walk) bodies() {
 	w.parts("Token filters", "TokenFilterDefinition", analysis.at(`{"filter":{"a":$}}`))
 	w.parts("Character filters", "CharFilterDefinition", analysis.at(`{"char_filter":{"a":$}}`))
 	w.options("mappings", w.client.shapeOf("TypeMapping"), template.at(`{"mappings":$}`))
+	w.descend("bulk", "OperationContainer", w.sender("POST", "/absent/_bulk?require_alias").at("$\n{}\n"))
+	w.descend("msearch", "MultisearchHeader", w.sender("POST", "/x/_msearch").at("$\n{}\n"))
+	// The walk of a policy meets its actions in the cold phase, which these are not for.
+	phases := w.sender("PUT", "/_ilm/policy/x").at(`{"policy":{"phases":$}}`)
+	w.descend("ilm.rollover", "RolloverAction", phases.at(`{"hot":{"actions":{"rollover":$}}}`))
+	w.descend("ilm.forcemerge", "ForceMergeAction", phases.at(`{"warm":{"actions":{"forcemerge":$}}}`))
+	w.descend("ilm.shrink", "ShrinkAction", phases.at(`{"warm":{"actions":{"shrink":$}}}`))
+	w.descend("ilm.delete", "DeleteAction", phases.at(`{"delete":{"actions":{"delete":$}}}`))
 	for _, body := range requestBodies {
 		w.options(body.name, w.client.shapeOf(body.folder+".Request"), w.sender(body.method, body.path))
 	}
@@ -157,6 +182,7 @@ func (w *walk) required(s shape, except string) (members []string) {
 var alsoRequired = map[string]string{
 	"SetProcessor": "value", "AppendProcessor": "value", "ScriptProcessor": "source", "Script": "source", "FieldSuggester": "text",
 	"NetworkDirectionProcessor": "internal_networks", "indices/putindextemplate.Request": "index_patterns",
+	"ingest/putpipeline.Request": "processors",
 }
 
 // These are values that the server accepts, where the simplest of a type will not do.

@@ -7,7 +7,8 @@ import (
 
 func codes(text string) string {
 	primary, alternate := DoubleMetaphone(text, 12)
-	return strings.Join([]string{Soundex(text), RefinedSoundex(text), Cologne(text), Metaphone(text), NYSIIS(text), primary, alternate}, " ")
+	all := []string{Soundex(text), RefinedSoundex(text), Cologne(text), Metaphone(text), NYSIIS(text), primary, alternate}
+	return strings.Join(all, " ")
 }
 
 // The codes are those that Apache Commons Codec 1.18 gave.
