@@ -86,11 +86,12 @@ func communityID(o *options) processor {
 // wholeNumber reads a number from 0 to most, which may be in a string. A null is 0.
 func wholeNumber(v painless.Value, most int) (n int, valid bool) {
 	var err error
-	if v.IsString() {
+	switch {
+	case v.IsString():
 		n, err = strconv.Atoi(v.Text())
-	} else if v.IsNumber() {
+	case v.IsNumber():
 		n = int(v.Long())
-	} else if !v.IsNull() {
+	case !v.IsNull():
 		return 0, false
 	}
 	return n, err == nil && n >= 0 && n <= most

@@ -66,7 +66,9 @@ func dissect(o *options) processor {
 	})
 }
 
-func loadJSON(m *painless.Machine, v painless.Value) painless.Value { return loadTolerantly(m, v, parse.Tolerance{}) }
+func loadJSON(m *painless.Machine, v painless.Value) painless.Value {
+	return loadTolerantly(m, v, parse.Tolerance{})
+}
 
 func loadTolerantly(m *painless.Machine, v painless.Value, tolerance parse.Tolerance) painless.Value {
 	text := m.ToString(v)
