@@ -31,9 +31,9 @@ var (
 	codeSpan    = regexp.MustCompile("`([^`\n]+)`")
 	link        = regexp.MustCompile(`(?:\]\(|src=")([^)"]+)[)"]`)
 	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
-	// refusals is a table that has the typed client's names, and its own test.
-	refusals    = regexp.MustCompile(`(?s)<!-- go test ./integration/catalog.*?<!-- end -->`)
-	punctuation = regexp.MustCompile(`[^\w -]`)
+	// catalogTable is a table that has the typed client's names, and its own test.
+	catalogTable = regexp.MustCompile(`(?s)<!-- go test ./integration/catalog.*?<!-- end -->`)
+	punctuation  = regexp.MustCompile(`[^\w -]`)
 )
 
 func readPages(t *testing.T) (pages []docPage) {
@@ -42,7 +42,7 @@ func readPages(t *testing.T) (pages []docPage) {
 		for _, m := range codeBlock.FindAllStringSubmatch(p.text, -1) {
 			p.blocks = append(p.blocks, block{m[1], m[2] + indentation.ReplaceAllString(m[3], "")})
 		}
-		prose := refusals.ReplaceAllString(codeBlock.ReplaceAllString(p.text, "\n"), "")
+		prose := catalogTable.ReplaceAllString(codeBlock.ReplaceAllString(p.text, "\n"), "")
 		p.spans, p.links = captures(codeSpan, prose), captures(link, codeSpan.ReplaceAllString(prose, ""))
 		for _, title := range captures(heading, prose) {
 			p.anchors = append(p.anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(title), ""), " ", "-"))
