@@ -140,6 +140,14 @@ func requestTrials() map[string]func(trial) {
 		"Nesting of JSON": func(c trial) {
 			c.refuses("1000", "POST", "/a/_doc", `{"blob":`+nested(1000, "[", "", "]")+"}")
 		},
+		"Nesting of collections in a [shape](shapes.md)": func(c trial) {
+			shape := nested(101, "GEOMETRYCOLLECTION(", "POINT(0 0)", ")")
+			c.refuses("depth of 100", "POST", "/a/_search", `{"query":{"geo_shape":{"place":{"shape":"`+shape+`"}}}}`)
+		},
+		"Points of a geo_polygon": func(c trial) {
+			points := series(8193, ",", "[0,0]")
+			c.refuses("8192", "POST", "/a/_search", `{"query":{"geo_polygon":{"place":{"points":[`+points+`]}}}}`)
+		},
 		"Settings in one request; the length of a name": func(c trial) {
 			c.refuses("100000", "PUT", "/a/_settings", "{"+series(100_001, ",", `"s#":1`)+"}")
 			c.refuses("[512]", "PUT", "/a/_settings", `{"`+strings.Repeat("s", 513)+`":1}`)
