@@ -55,7 +55,7 @@ func (s *Server) clusterStats(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.encodeFigures(s.Monitor.ClusterStats(x.ctx, current, to), nil)
+	return x.encodeHuman(s.Monitor.ClusterStats(x.ctx, current, to), nil)
 }
 
 func (s *Server) healthReport(x *exchange) error {

@@ -36,7 +36,7 @@ func (s *Server) putPipeline(x *exchange) error {
 				version, define.Name)
 		}
 		define.Replaces = old.Body
-		if define.Body, err = ingest.Succeeding(define.Name, old.Body, define.Body, version); err != nil {
+		if define.Body, err = ingest.IfVersion(define.Name, old.Body, define.Body, version); err != nil {
 			return err
 		}
 	}

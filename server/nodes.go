@@ -44,7 +44,7 @@ func (s *Server) nodesInfo(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.encodeFigures(s.Monitor.NodeInfo(x.ctx, to,
+	return x.encodeHuman(s.Monitor.NodeInfo(x.ctx, to,
 		monitor.InfoRequest{Metrics: metrics, FlatSettings: x.params.flag("flat_settings", false)}), nil)
 }
 
@@ -55,7 +55,7 @@ func (s *Server) nodesStats(x *exchange) error {
 	if err = cmp.Or(metricErr, indexMetricErr, err); err != nil {
 		return err
 	}
-	return x.encodeFigures(s.Monitor.NodeStats(x.ctx, to, monitor.StatsRequest{Metrics: metrics, Indices: x.params.detail(indexMetrics)}),
+	return x.encodeHuman(s.Monitor.NodeStats(x.ctx, to, monitor.StatsRequest{Metrics: metrics, Indices: x.params.detail(indexMetrics)}),
 		nil)
 }
 

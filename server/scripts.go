@@ -64,27 +64,27 @@ func (s *Server) deleteScript(x *exchange) error {
 }
 
 func (s *Server) executeScript(x *exchange) error {
-	trial, err := perdoc.ParseTrial(x.body)
+	request, err := perdoc.ParseExecuteRequest(x.body)
 	if err != nil {
 		return err
 	}
-	result, err := s.runTrial(x, trial)
+	result, err := s.runExecuteRequest(x, request)
 	x.out = fmt.Appendf(x.out, `{"result":%s}`, result)
 	return err
 }
 
-func (s *Server) runTrial(x *exchange, trial *perdoc.Trial) ([]byte, error) {
-	if trial.Context == script.Test.Name {
-		return trial.RunAlone()
+func (s *Server) runExecuteRequest(x *exchange, request *perdoc.ExecuteRequest) ([]byte, error) {
+	if request.Context == script.Test.Name {
+		return request.RunAlone()
 	}
-	_, indices, err := s.indices(x, params{"index": trial.Index}.selector())
+	_, indices, err := s.indices(x, params{"index": request.Index}.selector())
 	if err != nil {
 		return nil, err
 	}
 	if len(indices) != 1 {
-		return nil, compat.IllegalArgument("[%s] does not resolve to a single index", trial.Index)
+		return nil, compat.IllegalArgument("[%s] does not resolve to a single index", request.Index)
 	}
-	return hits.TryScript(x.ctx, trial, indices[0].Mapping, indices[0].Settings)
+	return hits.ExecuteScript(x.ctx, request, indices[0].Mapping, indices[0].Settings)
 }
 
 func (s *Server) scriptLanguages(x *exchange) error {

@@ -105,7 +105,7 @@ func (s *Server) getSnapshots(x *exchange) error {
 		Sort: ps["sort"], Descending: ps["order"] == "desc", From: ps["from_sort_value"], After: ps["after"],
 		Offset: int(offset), Size: int(size),
 	}
-	return x.encodeFigures(paging.Page(records, snapshot.Detail{
+	return x.encodeHuman(paging.Page(records, snapshot.Detail{
 		Verbose: ps.flag("verbose", true), IndexNames: ps.flag("index_names", true),
 		IndexDetails: ps.flag("index_details", false), Repository: ps.flag("include_repository", true),
 	}))
@@ -113,7 +113,7 @@ func (s *Server) getSnapshots(x *exchange) error {
 
 func (s *Server) snapshotStatus(x *exchange) error {
 	records, err := s.listSnapshots(x, compat.SplitList(cmp.Or(x.params["snapshot"], snapshot.Current)))
-	return x.encodeFigures(snapshot.StatusOf(records), err)
+	return x.encodeHuman(snapshot.StatusOf(records), err)
 }
 
 var repositoryColumns = cat.Table[repository.Config]{

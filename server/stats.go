@@ -24,8 +24,8 @@ var (
 	segmentsParams = slices.Concat(selectorParams, flags("verbose"))
 )
 
-// encodeFigures is encode for a response whose sizes and times obey ?human.
-func (x *exchange) encodeFigures(value any, err error) error {
+// encodeHuman is encode for a response whose sizes and times obey ?human.
+func (x *exchange) encodeHuman(value any, err error) error {
 	if err = x.encode(value, err); err == nil && x.params.flag("human", false) {
 		x.out, err = compat.AppendHuman(nil, x.out)
 	}
@@ -69,7 +69,7 @@ func (s *Server) indicesStats(x *exchange) error {
 		return err
 	}
 	detail := x.params.detail(metrics)
-	return x.encodeFigures(s.Monitor.Report(x.ctx, current, indices, detail).Stats(indices, detail), nil)
+	return x.encodeHuman(s.Monitor.Report(x.ctx, current, indices, detail).Stats(indices, detail), nil)
 }
 
 func (s *Server) indicesSegments(x *exchange) error {
@@ -77,7 +77,7 @@ func (s *Server) indicesSegments(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.encodeFigures(s.Monitor.ReportSegments(x.ctx, current, indices).Segments(), nil)
+	return x.encodeHuman(s.Monitor.ReportSegments(x.ctx, current, indices).Segments(), nil)
 }
 
 func (s *Server) shardStores(x *exchange) error {

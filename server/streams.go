@@ -75,7 +75,7 @@ func (s *Server) getRetention(x *exchange) error {
 }
 
 func (s *Server) putRetention(x *exchange) error {
-	retention, err := (*policy.Retention).Over(nil, x.body)
+	retention, err := (*policy.Retention).Merge(nil, x.body)
 	if err != nil {
 		return err
 	}

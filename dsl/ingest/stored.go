@@ -15,8 +15,8 @@ func Checked(id string, body []byte, scripts script.Store) ([]byte, error) {
 	return script.Compact(parse.TrimBOM(body)), nil
 }
 
-// Succeeding implements if_version. It checks the old definition's version, and returns the new definition with another one.
-func Succeeding(id string, old, body []byte, expected int64) ([]byte, error) {
+// IfVersion checks the old definition's version, and returns the new definition with another one.
+func IfVersion(id string, old, body []byte, expected int64) ([]byte, error) {
 	before, _ := painless.ParseJSON(old)
 	after, _ := painless.ParseJSON(body)
 	current, _ := before.Map().Get("version")

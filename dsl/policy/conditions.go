@@ -13,33 +13,33 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 )
 
-// Figures are the statistics of an index's primary shards that conditions test.
-type Figures struct {
+// IndexStats are the statistics of an index's primary shards that conditions test.
+type IndexStats struct {
 	Age                   time.Duration
 	Docs, Bytes           int64
 	ShardDocs, ShardBytes int64 // the most in one shard
 }
 
-// Condition holds once a figure has reached a limit.
+// Condition holds once a statistic has reached a limit.
 type Condition struct {
 	Name, Text string // as written, such as max_age and 7d
 	limit      int64
-	figure     func(*Figures) int64
+	statistic  func(*IndexStats) int64
 }
 
 // Conditions are met when all that are named min_ hold, and one of those named max_.
 type Conditions []Condition
 
-// figures maps a condition's name, without min_ or max_, to the statistic that it tests.
-var figures = map[string]struct {
+// statistics maps a condition's name, without min_ or max_, to the statistic that it tests.
+var statistics = map[string]struct {
 	parse func(name, text string) (int64, error)
-	of    func(*Figures) int64
+	of    func(*IndexStats) int64
 }{
-	"age":                {parseAge, func(f *Figures) int64 { return int64(f.Age) }},
-	"docs":               {parseCount, func(f *Figures) int64 { return f.Docs }},
-	"size":               {settings.Bytes, func(f *Figures) int64 { return f.Bytes }},
-	"primary_shard_docs": {parseCount, func(f *Figures) int64 { return f.ShardDocs }},
-	"primary_shard_size": {settings.Bytes, func(f *Figures) int64 { return f.ShardBytes }},
+	"age":                {parseAge, func(f *IndexStats) int64 { return int64(f.Age) }},
+	"docs":               {parseCount, func(f *IndexStats) int64 { return f.Docs }},
+	"size":               {settings.Bytes, func(f *IndexStats) int64 { return f.Bytes }},
+	"primary_shard_docs": {parseCount, func(f *IndexStats) int64 { return f.ShardDocs }},
+	"primary_shard_size": {settings.Bytes, func(f *IndexStats) int64 { return f.ShardBytes }},
 }
 
 func parseAge(name, text string) (int64, error) {
@@ -57,18 +57,18 @@ func parseCount(name, text string) (int64, error) {
 
 func newCondition(name, text string) (Condition, error) {
 	bound, kind, _ := strings.Cut(name, "_")
-	figure, known := figures[kind]
+	statistic, known := statistics[kind]
 	if !known || bound != "min" && bound != "max" {
 		return Condition{}, compat.IllegalArgument("unknown rollover condition [%s]", name)
 	}
-	limit, err := figure.parse(name, text)
-	return Condition{Name: name, Text: text, limit: limit, figure: figure.of}, err
+	limit, err := statistic.parse(name, text)
+	return Condition{Name: name, Text: text, limit: limit, statistic: statistic.of}, err
 }
 
 func (c Condition) isMax() bool { return strings.HasPrefix(c.Name, "max_") }
 
-// Holds reports whether the figure has reached the limit.
-func (c Condition) Holds(f *Figures) bool { return c.figure(f) >= c.limit }
+// Holds reports whether the statistic has reached the limit.
+func (c Condition) Holds(f *IndexStats) bool { return c.statistic(f) >= c.limit }
 
 func (c Condition) String() string { return "[" + c.Name + ": " + c.Text + "]" }
 
@@ -92,7 +92,7 @@ func (cs *Conditions) Read(r *parse.Reader) error {
 }
 
 // Met reports whether the index should roll over. It is true if there are no conditions.
-func (cs Conditions) Met(f *Figures) bool {
+func (cs Conditions) Met(f *IndexStats) bool {
 	met := len(cs) == 0
 	for _, c := range cs {
 		if !c.isMax() && !c.Holds(f) {

@@ -21,9 +21,9 @@ type Retention struct {
 	Period  string `json:"data_retention,omitempty"` // empty means that indices are kept forever
 }
 
-// Over reads a lifecycle on top of l, which may be nil. If the body has no retention period, that of l
+// Merge reads a lifecycle on top of l, which may be nil. If the body has no retention period, that of l
 // is kept. A body of null gives nil.
-func (l *Retention) Over(body []byte) (*Retention, error) {
+func (l *Retention) Merge(body []byte) (*Retention, error) {
 	later := &Retention{Enabled: true}
 	if l != nil {
 		later.Period = l.Period

@@ -100,7 +100,7 @@ func (s Stack) Mapping(own []byte) ([]byte, error) {
 func (s Stack) Lifecycle() (merged *policy.Retention, err error) {
 	for _, layer := range s.Layers {
 		if layer.Lifecycle != nil && err == nil {
-			merged, err = merged.Over(layer.Lifecycle)
+			merged, err = merged.Merge(layer.Lifecycle)
 		}
 	}
 	return merged, err

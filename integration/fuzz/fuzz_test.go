@@ -91,7 +91,7 @@ func FuzzOtherRequests(f *testing.F) {
 			parse.Read(body, func(r *parse.Reader) error { return errorOf(suggest.Parse(r)) }),
 			errorOf(analyzer.ParseRequest(body)), errorOf(fields.ParseTermsRequest(body)),
 			errorOf(fields.ParseMultiTermVectors(body, fields.TermVectorsRequest{}, nil)),
-			errorOf(mustache.ParseSearch(body, "")), errorOf(perdoc.ParseTrial(body)), errorOf(painless.ParseJSON(body)))
+			errorOf(mustache.ParseSearch(body, "")), errorOf(perdoc.ParseExecuteRequest(body)), errorOf(painless.ParseJSON(body)))
 		pages := reindex.PageReader{Take: func([]reindex.Hit) error { return nil }}
 		_ = pages.Read(bytes.NewReader(body)) // which another server wrote
 	})

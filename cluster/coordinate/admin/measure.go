@@ -37,8 +37,8 @@ type measuredCopy struct {
 
 // Measure returns the age and size of an index, from its primaries. It fails unless all of them
 // answer.
-func (s *SizeService) Measure(ctx context.Context, index *state.Index) (*policy.Figures, error) {
-	f := &policy.Figures{Age: time.Since(index.Created())}
+func (s *SizeService) Measure(ctx context.Context, index *state.Index) (*policy.IndexStats, error) {
+	f := &policy.IndexStats{Age: time.Since(index.Created())}
 	for _, c := range s.measure(ctx, []*state.Index{index}, false) {
 		if c.Err != nil {
 			return nil, c.Err
@@ -104,9 +104,9 @@ func (s *SizeService) serveMeasure(ctx context.Context, r *measureRequest) (*cop
 // ShardsFor returns the fewest shards that an index can shrink to without their average size
 // exceeding maxBytes.
 func (s *SizeService) ShardsFor(ctx context.Context, index *state.Index, maxBytes int64) (int, error) {
-	figures, err := s.Measure(ctx, index)
+	stats, err := s.Measure(ctx, index)
 	shards := 1
-	for err == nil && shards < len(index.Shards) && (len(index.Shards)%shards != 0 || figures.Bytes/int64(shards) > maxBytes) {
+	for err == nil && shards < len(index.Shards) && (len(index.Shards)%shards != 0 || stats.Bytes/int64(shards) > maxBytes) {
 		shards++
 	}
 	return shards, err

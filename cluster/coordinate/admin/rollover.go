@@ -109,18 +109,18 @@ func (s *RolloverService) rollOver(
 	if err := coordinate.Blocked(coordinate.Manage, old); err != nil {
 		return response, err
 	}
-	figures := new(policy.Figures)
+	stats := new(policy.IndexStats)
 	if len(r.Conditions) > 0 {
-		if figures, err = s.sizes.Measure(ctx, old); err != nil {
+		if stats, err = s.sizes.Measure(ctx, old); err != nil {
 			return response, err
 		}
 	}
 	response = RolledOver{OldIndex: old.Name, NewIndex: command.To.Name, DryRun: r.DryRun, Lazy: r.Lazy, Conditions: map[string]bool{}}
 	for _, c := range r.Conditions {
-		response.Conditions[c.String()] = c.Holds(figures)
+		response.Conditions[c.String()] = c.Holds(stats)
 	}
 	switch {
-	case r.DryRun || !r.Conditions.Met(figures):
+	case r.DryRun || !r.Conditions.Met(stats):
 	case r.Lazy:
 		response.Acknowledged, err = s.committer.Change(ctx, &state.RollOverLazily{Stream: r.Target}, t)
 	default:

@@ -198,7 +198,7 @@ func (j *job) rollOverIf(target string, conditions policy.Conditions) step {
 		}
 		// The conditions are checked here first, because a rollover request compiles the next
 		// index's mapping even if they are not met.
-		if figures, err := j.admin.Sizes.Measure(ctx, j.index); err != nil || !conditions.Met(figures) {
+		if stats, err := j.admin.Sizes.Measure(ctx, j.index); err != nil || !conditions.Met(stats) {
 			return err
 		}
 		if j.current.Manager(j.index) == state.ByPolicy {

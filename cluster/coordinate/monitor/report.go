@@ -10,7 +10,7 @@ import (
 	"github.com/taut-search/taut/engine"
 )
 
-var copiesAction = transport.NewAction[copiesRequest, []Figures]("monitor/copies")
+var copiesAction = transport.NewAction[copiesRequest, []CopyAnswer]("monitor/copies")
 
 type copiesRequest struct {
 	Detail       Detail
@@ -19,8 +19,8 @@ type copiesRequest struct {
 	Shards       []state.ShardID
 }
 
-// Figures are one copy's answer.
-type Figures struct {
+// CopyAnswer is what one copy reports about itself.
+type CopyAnswer struct {
 	Failure  *compat.Error
 	Stats    *Stats
 	Engine   engine.Stats
@@ -31,7 +31,7 @@ type Figures struct {
 type Copy struct {
 	coordinate.Target
 	Routing routing
-	Figures
+	CopyAnswer
 }
 
 type routing struct {
@@ -104,14 +104,14 @@ func (s *Service) askCopies(ctx context.Context, node string, copies []*Copy, re
 	for i, c := range copies {
 		c.Err = err
 		if err == nil {
-			c.Figures = (*answers)[i]
+			c.CopyAnswer = (*answers)[i]
 			c.Err = coordinate.GoError(c.Failure)
 		}
 	}
 }
 
-func (s *Service) serveCopies(ctx context.Context, r *copiesRequest) (*[]Figures, error) {
-	answers := make([]Figures, len(r.Shards))
+func (s *Service) serveCopies(ctx context.Context, r *copiesRequest) (*[]CopyAnswer, error) {
+	answers := make([]CopyAnswer, len(r.Shards))
 	for i, id := range r.Shards {
 		a := &answers[i]
 		local, err := s.Node.Shards.Readable(ctx, id, r.StateVersion)

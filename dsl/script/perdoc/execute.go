@@ -11,8 +11,8 @@ import (
 	"github.com/taut-search/taut/engine/geo"
 )
 
-// Trial is a request to try a script out.
-type Trial struct {
+// ExecuteRequest is a request to try a script out.
+type ExecuteRequest struct {
 	Script   *script.Script
 	Context  string
 	Index    string
@@ -20,48 +20,48 @@ type Trial struct {
 	Query    []byte // whose score the script sees
 }
 
-// ParseTrial reads the body of _scripts/painless/_execute.
-func ParseTrial(body []byte) (*Trial, error) {
-	t := &Trial{Context: script.Test.Name}
+// ParseExecuteRequest reads the body of _scripts/painless/_execute.
+func ParseExecuteRequest(body []byte) (*ExecuteRequest, error) {
+	e := &ExecuteRequest{Context: script.Test.Name}
 	err := parse.Read(body, func(r *parse.Reader) error {
 		return r.Options("painless_execute_request", parse.Options{
-			parse.Func("script", func() error { return script.Read(r, &t.Script) }),
-			parse.Var("context", r.String, &t.Context),
-			parse.Func("context_setup", func() error { return t.readSetup(r) }),
+			parse.Func("script", func() error { return script.Read(r, &e.Script) }),
+			parse.Var("context", r.String, &e.Context),
+			parse.Func("context_setup", func() error { return e.readSetup(r) }),
 		})
 	})
 	switch {
 	case err != nil:
-	case t.Script == nil || t.Script.ID != "":
+	case e.Script == nil || e.Script.ID != "":
 		err = compat.ValidationFailed("only inline scripts are supported")
-	case t.Context == script.Test.Name:
-	case t.documentContext() == nil:
-		err = compat.IllegalArgument("unsupported script context name [%s]", t.Context)
-	case t.Index == "" || t.Document == nil:
+	case e.Context == script.Test.Name:
+	case e.documentContext() == nil:
+		err = compat.IllegalArgument("unsupported script context name [%s]", e.Context)
+	case e.Index == "" || e.Document == nil:
 		err = compat.ValidationFailed("index and document are required for the current context")
 	}
-	return t, err
+	return e, err
 }
 
-// documentContext returns the trial's context if it can be tried on a document, and else nil.
-func (t *Trial) documentContext() *painless.Context {
-	if kind, isField := strings.CutSuffix(t.Context, "_field"); isField {
+// documentContext returns the request's context if it can be tried on a document, and else nil.
+func (e *ExecuteRequest) documentContext() *painless.Context {
+	if kind, isField := strings.CutSuffix(e.Context, "_field"); isField {
 		return script.RuntimeField[kind]
 	}
-	return script.Contexts{Filter.Name: Filter, Score.Name: Score}[t.Context]
+	return script.Contexts{Filter.Name: Filter, Score.Name: Score}[e.Context]
 }
 
-func (t *Trial) readSetup(r *parse.Reader) error {
+func (e *ExecuteRequest) readSetup(r *parse.Reader) error {
 	return r.Options("execute_script_context", parse.Options{
-		parse.Var("index", r.String, &t.Index),
-		parse.Var("document", r.Raw, &t.Document),
-		parse.Var("query", r.Raw, &t.Query),
+		parse.Var("index", r.String, &e.Index),
+		parse.Var("document", r.Raw, &e.Document),
+		parse.Var("query", r.Raw, &e.Query),
 	})
 }
 
 // RunAlone runs a script of the test context. The result is the JSON of its text.
-func (t *Trial) RunAlone() (result []byte, err error) {
-	compiled, err := t.Script.Compile(script.Test, nil)
+func (e *ExecuteRequest) RunAlone() (result []byte, err error) {
+	compiled, err := e.Script.Compile(script.Test, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -74,10 +74,10 @@ func (t *Trial) RunAlone() (result []byte, err error) {
 }
 
 // RunOn runs the script on the last document of a session's reader, which has a score.
-func (t *Trial) RunOn(s *Session, score float32) ([]byte, error) {
+func (e *ExecuteRequest) RunOn(s *Session, score float32) ([]byte, error) {
 	doc := uint32(s.Reader.DocCount() - 1)
 	leaf := s.Reader.LeafWith(doc) // the only one
-	compiled, err := s.Compile(t.Script, t.documentContext())
+	compiled, err := s.Compile(e.Script, e.documentContext())
 	if err != nil {
 		return nil, err
 	}
@@ -85,8 +85,8 @@ func (t *Trial) RunOn(s *Session, score float32) ([]byte, error) {
 	runner.SetScore(score)
 	runner.emit = func(m *painless.Machine, args []painless.Value) {
 		m.Allocate(64)
-		emitted.Values = append(emitted.Values, t.shown(args))
-		if t.Context == "composite_field" {
+		emitted.Values = append(emitted.Values, e.shown(args))
+		if e.Context == "composite_field" {
 			addParts(parts, args)
 		}
 	}
@@ -94,17 +94,17 @@ func (t *Trial) RunOn(s *Session, score float32) ([]byte, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case t.Context == "composite_field":
+	case e.Context == "composite_field":
 		v = painless.Ref(parts)
-	case strings.HasSuffix(t.Context, "_field"):
+	case strings.HasSuffix(e.Context, "_field"):
 		v = painless.Ref(emitted)
 	}
 	return painless.AppendJSON(nil, v)
 }
 
 // shown returns an emitted value as the fields of a hit would have it.
-func (t *Trial) shown(args []painless.Value) painless.Value {
-	switch t.Context {
+func (e *ExecuteRequest) shown(args []painless.Value) painless.Value {
+	switch e.Context {
 	case "date_field":
 		return NumberValue(mapping.Date, args[0].Long())
 	case "geo_point_field":

@@ -11,17 +11,17 @@ import (
 	"github.com/taut-search/taut/dsl/script/perdoc"
 )
 
-// TryScript serves _scripts/painless/_execute. It indexes the trial's document in memory, and runs the script on it.
-func TryScript(ctx context.Context, t *perdoc.Trial, m *mapping.Mapping, index settings.Values) ([]byte, error) {
-	reader, err := query.InMemory(m, [][]byte{t.Document})
+// ExecuteScript serves _scripts/painless/_execute. It indexes the request's document in memory, and runs the script on it.
+func ExecuteScript(ctx context.Context, e *perdoc.ExecuteRequest, m *mapping.Mapping, index settings.Values) ([]byte, error) {
+	reader, err := query.InMemory(m, [][]byte{e.Document})
 	if err != nil {
 		return nil, err
 	}
-	shard := &reading.Shard{Index: t.Index, Reader: reader, Mapping: m, Settings: index}
+	shard := &reading.Shard{Index: e.Index, Reader: reader, Mapping: m, Settings: index}
 	s := shard.BeginAt(ctx, time.Now())
 	var score float32
-	if t.Query != nil {
-		q, err := query.ParseSelfContained("A [query] in [context_setup]", t.Query)
+	if e.Query != nil {
+		q, err := query.ParseSelfContained("A [query] in [context_setup]", e.Query)
 		if err != nil {
 			return nil, err
 		}
@@ -31,5 +31,5 @@ func TryScript(ctx context.Context, t *perdoc.Trial, m *mapping.Mapping, index s
 		}
 		score = max(s.Prepare(compiled.Query, true).ScoreOf(uint32(reader.DocCount()-1)), 0)
 	}
-	return t.RunOn(s.Scripts(), score)
+	return e.RunOn(s.Scripts(), score)
 }
