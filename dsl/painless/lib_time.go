@@ -271,7 +271,13 @@ func durationMethods() Methods {
 			methods["static Duration of"+u.name+"(long)"] = Func1(u.times)
 			methods["Duration plus"+u.name+"(long)"] = Func2(func(d duration, n int64) duration { return d.plus(u.times(n)) })
 			methods["Duration minus"+u.name+"(long)"] = Func2(func(d duration, n int64) duration { return d.plus(u.times(-n)) })
-			methods["long to"+u.name+"()"] = Func1(func(d duration) int64 { return d.count(u.exact + time.Duration(u.days)*24*time.Hour) })
+			methods["long to"+u.name+"()"] = Func1(func(d duration) int64 {
+				length := u.exact + time.Duration(u.days)*24*time.Hour
+				if length >= time.Second {
+					d.nanos = 0 // Java counts from the seconds alone, and those are rounded down
+				}
+				return d.count(length)
+			})
 		}
 	}
 	return methods
