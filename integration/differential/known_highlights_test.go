@@ -32,7 +32,7 @@ func knownOfHighlights() []knownDifference {
 		{"the peer marks nothing for more_like_this", clause + `more_like_this"`, marksLikedWords},
 		{"the peer's span fragmenter carries a phrase over from the last text", `"match_phrase".*"fragmenter":"span"`, sameValueByValue},
 		{"the peer does not encode the plain highlighter's excerpt", `"plain".*"html".*"no_match_size"`, excerptsUnencoded},
-		{"Java misses the end of a sentence when it looks from the space after it", `"fvh".*"boundary_scanner":"sentence"`, sentenceTooMany},
+		{"Java misplaces a sentence's end when it looks from within it", `"fvh".*"boundary_scanner":"sentence"`, sentenceMisread},
 		{"Java ends a word at its hyphen when it looks from there", `"fvh".*"boundary_scanner":"word"`, cutAtHyphen},
 	}
 }
@@ -214,16 +214,19 @@ func excerptsUnencoded(d dispute) bool {
 	})
 }
 
-// sentenceTooMany holds if the peer's fragment goes on past taut's, where the window itself has no more words than taut's fragment.
-func sentenceTooMany(d dispute) bool {
-	windows := fragmentsOf(d.askPeer(strings.Replace(d.request.Body, `"boundary_scanner":"sentence"`, `"boundary_max_scan":0`, 1)))
+// sentenceMisread holds if the peer's fragment starts in the punctuation before taut's, or goes on past it
+// although the window itself has no more words.
+func sentenceMisread(d dispute) bool {
+	bare := d.askPeer(strings.Replace(d.request.Body, `"boundary_scanner":"sentence"`, `"boundary_max_scan":0`, 1))
+	windows := slices.Concat(slices.Collect(maps.Values(fragmentsOf(bare)))...)
 	lastWords := func(text string) string {
 		text = strings.TrimRightFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 		return text[max(0, len(text)-12):]
 	}
 	return d.fragmentsDifferOnly(func(ours, theirs string) bool {
-		return strings.HasPrefix(theirs, ours) && slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(windows))...),
-			func(window string) bool { return lastWords(window) == lastWords(ours) })
+		endsAlike := func(window string) bool { return lastWords(window) == lastWords(ours) }
+		theirs = strings.TrimLeft(theirs, ".!?) \n")
+		return sameFragment(ours, theirs) || strings.HasPrefix(theirs, ours) && slices.ContainsFunc(windows, endsAlike)
 	})
 }
 
