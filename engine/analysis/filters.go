@@ -168,7 +168,11 @@ func Fingerprints(separator string, longest int) Filter {
 			terms = append(terms, t.Term(token))
 		}
 		slices.SortFunc(terms, bytes.Compare)
-		joined := bytes.Join(slices.CompactFunc(terms, bytes.Equal), []byte(separator))
+		terms = slices.CompactFunc(terms, bytes.Equal)
+		if len(terms) > 1 && len(terms[0]) == 0 {
+			terms = terms[1:] // no separator follows an empty term
+		}
+		joined := bytes.Join(terms, []byte(separator))
 		t.Positions = 1
 		if len(terms) > 0 && Length(joined) <= longest {
 			t.Positions++ // as Lucene counts
