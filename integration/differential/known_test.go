@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"net/http"
@@ -37,6 +38,11 @@ func knownOfQueries() []knownDifference {
 			"Lucene counts a sloppy phrase with several repeated words by the layout of its heap",
 			`^\{"query":\{"(multi_match|match_phrase(_prefix)?|(simple_)?query_string)":[^}]*(slop"|\\"~)`, repeatedWordsScore,
 		},
+		{
+			"Lucene finds a phrase with several repeated words where it needs more slop than it has",
+			`^\{"query":\{"match_phrase":[^}]*"slop"`, phraseNotThere,
+		},
+		{"the peer does not check a clause beside one that can match nothing", `"rank_feature"`, invalidClauseUnchecked},
 		{
 			"Lucene scores a term that a fuzzy word and another word both find by the statistics of either",
 			`^\{"query":\{"(match":[^}]*"fuzziness"|(simple_)?query_string":[^}]*\pL~)`, termFoundTwiceScores,
@@ -210,6 +216,61 @@ func repeatedWordsScore(d dispute) bool {
 			return phrase != nil && repeats(strings.Fields(replaced(phrase[1], `[()*]`, ""))) > 1
 		})
 	})
+}
+
+// phraseNotThere holds if no hit that only the peer has holds the phrase, and the servers agree on the other hits.
+func phraseNotThere(d dispute) bool {
+	field := regexp.MustCompile(`"match_phrase":\{"([\w.]+)"`).FindStringSubmatch(d.request.Body)[1]
+	options := nodetest.Reply{Body: d.request.Body}
+	tokens := func(texts ...string) (words []token) {
+		encoded, _ := json.Marshal(texts) // strings cannot fail
+		reply := d.servers[1].Must("POST", d.name+"/_analyze", object(member("field", quote(field)), member("text", string(encoded))))
+		_ = json.Unmarshal([]byte(reply.Get("tokens")), &words) // the status vouches for it
+		return words
+	}
+	phrase, slop := tokens(options.Get("query.match_phrase."+field+".query")), number(options.Get("query.match_phrase."+field+".slop"))
+	extra := slices.DeleteFunc(hitIDs(d.theirs), func(id string) bool { return slices.Contains(hitIDs(d.ours), id) })
+	if len(extra) == 0 || slices.ContainsFunc(extra, func(id string) bool {
+		return holdsPhrase(tokens(d.index.textsOf(id, field)...), phrase, int(slop))
+	}) {
+		return false
+	}
+	others := named("bool", member("must_not", named("ids", member("values", array(extra...)))))
+	d.theirs = d.askPeer("{" + member("post_filter", others) + "," + d.request.Body[1:])
+	return d.agreed()
+}
+
+type token struct {
+	Token    string
+	Position int
+}
+
+// holdsPhrase tries each start, and gives each word of the phrase the first free token within slop of its place.
+func holdsPhrase(text, phrase []token, slop int) bool {
+	for start := -len(phrase) - slop; len(text) > 0 && start <= text[len(text)-1].Position; start++ {
+		free := slices.Clone(text)
+		for _, word := range phrase {
+			if i := slices.IndexFunc(free, func(t token) bool {
+				moves := t.Position - word.Position - start
+				return t.Token == word.Token && moves >= 0 && moves <= slop
+			}); i >= 0 {
+				free = slices.Delete(free, i, i+1)
+			}
+		}
+		if len(free) == len(text)-len(phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+// invalidClauseUnchecked holds if taut refuses a rank_feature's function, and the peer's answer does not depend on that function.
+func invalidClauseUnchecked(d dispute) bool {
+	if !strings.Contains(d.ours.Body, "Cannot use the [log] function") {
+		return false
+	}
+	valid := d.again(replaced(d.request.Body, `"log":\{[^}]*\}`, `"linear":{}`))
+	return valid.agreed() && difference(valid.theirs, d.theirs) == ""
 }
 
 func termFoundTwiceScores(d dispute) bool {
