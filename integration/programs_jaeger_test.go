@@ -25,7 +25,7 @@ func startJaeger(t *testing.T, url string) (collector, query nodetest.Client) {
 		},
 	} {
 		// This release knows of no version 8, and would send it the mapping types of version 6.
-		args := append(listeners, "--es.server-urls="+url, "--es.version=7", "--log-level=warn")
+		args := append([]string{"--es.server-urls=" + url, "--es.version=7", "--log-level=warn"}, listeners...)
 		cmd := command(t, filepath.Join(*programs, "jaeger/bin", program), args...)
 		cmd.Env = append(cmd.Env, "SPAN_STORAGE_TYPE=elasticsearch", "JAEGER_DISABLED=true") // or it sends traces of itself to an agent
 		serve(t, cmd)

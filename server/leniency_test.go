@@ -117,3 +117,15 @@ func TestMappingsTakeTheNullsThatElasticsearchDoes(t *testing.T) {
 	n.Must("PUT", "/a/_mapping", `{"_meta":null,"properties":{"k":{"type":"keyword","synthetic_source_keep":"arrays"}}}`)
 	n.Must("GET", "/a/_mapping", "").Expect(200, "a.mappings._meta.v", "1", "a.mappings.properties.k.synthetic_source_keep", "arrays")
 }
+
+func TestListsAsProgramsWriteThem(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"settings":{"analysis":{
+		"analyzer":{"default":{"tokenizer":"whitespace","filter":{"0":"lowercase","1":"pasted"}}},
+		"filter":{"pasted":{"type":"synonym","synonyms":["# note\r\ntv, telly\r\n\r\nsofa, couch"]}}}}}`)
+	n.Must("PUT", "/a/_doc/1?refresh&op_type=CREATE", `{"t":"TV"}`)
+	n.Do("GET", "/a/_count?q=t:telly", "").Expect(200, "count", "1")
+	n.Do("GET", "/a/_count?q=t:couch", "").Expect(200, "count", "0")
+	n.Do("PUT", "/a/_doc/1?op_type=CREATE", `{}`).Expect(409)
+	n.Do("POST", "/a/_termvectors/1", `{"fields":"t","termStatistics":true}`).Expect(200, "term_vectors.t.terms.tv.doc_freq", "1")
+}

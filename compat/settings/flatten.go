@@ -3,6 +3,7 @@ package settings
 import (
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -18,8 +19,38 @@ const maxNameLength = 512
 // maxSettings is far more than the analyzers of any index need.
 const maxSettings = 100_000
 
-// FromJSON flattens an object of nested or dotted settings.
+// FromJSON flattens an object of nested or dotted settings, as a user writes it.
 func FromJSON(data []byte) (Values, error) {
+	values, err := flattenJSON(data)
+	values.joinNumbered()
+	return values, err
+}
+
+// joinNumbered turns the settings NAME.0, NAME.1 and so on into the list NAME. As in
+// Elasticsearch, the list ends at the first gap.
+func (vs Values) joinNumbered() {
+	for _, first := range vs.Names() {
+		name, isFirst := strings.CutSuffix(first, ".0")
+		if _, taken := vs[name]; !isFirst || taken {
+			continue
+		}
+		var list []string
+		for {
+			numbered := name + "." + strconv.Itoa(len(list))
+			item, found := vs[numbered]
+			if !found || item.Null || item.List != nil {
+				break
+			}
+			list = append(list, item.Text)
+			delete(vs, numbered)
+		}
+		if list != nil {
+			vs[name] = Value{List: list}
+		}
+	}
+}
+
+func flattenJSON(data []byte) (Values, error) {
 	values, d := Values{}, jx.DecodeBytes(data)
 	if d.Next() != jx.Object || !utf8.Valid(data) || !jx.Valid(data) {
 		return nil, malformed("settings must be a well-formed JSON object")
@@ -82,7 +113,9 @@ func FromYAML(data []byte) (Values, error) {
 	if document.Content[0].Kind != yaml.MappingNode {
 		return nil, malformed("settings must be written as [name: value]")
 	}
-	return values, values.readYAML(document.Content[0], "")
+	err := values.readYAML(document.Content[0], "")
+	values.joinNumbered()
+	return values, err
 }
 
 func (vs Values) readYAML(node *yaml.Node, name string) error {

@@ -18,6 +18,25 @@ func TestSpellingsFlattenAlike(t *testing.T) {
 	}
 }
 
+func TestNumberedKeysMakeAList(t *testing.T) {
+	for given, want := range map[string]string{
+		`{"f":{"1":"b","0":"a"}}`:     `{"f":["a","b"]}`,
+		`{"f.0":"a","f.2":"c"}`:       `{"f":["a"],"f.2":"c"}`,
+		`{"f":"x","f.0":"a"}`:         `{"f":"x","f.0":"a"}`,
+		`{"f.0":null,"g.0.type":"a"}`: `{"f.0":null,"g.0.type":"a"}`,
+	} {
+		fromJSON, _ := FromJSON([]byte(given))
+		fromYAML, _ := FromYAML([]byte(given))
+		if a, b := string(fromJSON.AppendJSON(nil, true)), string(fromYAML.AppendJSON(nil, true)); a != want || b != want {
+			t.Errorf("%s gave %s and %s", given, a, b)
+		}
+	}
+	var stored Values
+	if err := stored.UnmarshalJSON([]byte(`{"f.0":"a"}`)); err != nil || stored["f.0"].Text != "a" {
+		t.Errorf("stored settings became %v, %v", stored, err)
+	}
+}
+
 func TestUpdates(t *testing.T) {
 	current := Values{NumberOfShards.Name: Text("2"), RefreshInterval.Name: Text("5s")}
 	for change, want := range map[string]string{

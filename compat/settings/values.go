@@ -86,10 +86,11 @@ func (vs Values) Prefixed(prefix string) Values {
 // MarshalJSON writes one key per setting.
 func (vs Values) MarshalJSON() ([]byte, error) { return vs.AppendJSON(nil, true), nil }
 
-// UnmarshalJSON is FromJSON.
+// UnmarshalJSON reads settings as they were stored. Unlike FromJSON it joins no numbered ones into
+// a list, which would change how an existing index analyses its text.
 func (vs *Values) UnmarshalJSON(data []byte) (err error) {
 	if string(data) != "null" {
-		*vs, err = FromJSON(data)
+		*vs, err = flattenJSON(data)
 	}
 	return err
 }

@@ -28,6 +28,7 @@ func synonyms(o *options, graph bool) filter {
 	} else if !given {
 		o.fail("synonym requires either `synonyms`, `synonyms_set` or `synonyms_path` to be configured")
 	}
+	lines = splitLines(lines)
 	if o.choice("format", "solr", "wordnet") == "wordnet" {
 		lines = fromWordNet(lines)
 	}
@@ -51,6 +52,18 @@ func synonyms(o *options, graph bool) filter {
 		return p.synonyms.Stack, nil
 	}
 	return f
+}
+
+// splitLines gives each line of an entry that has several, such as a pasted file, an entry of its own.
+func splitLines(entries []string) (lines []string) {
+	for _, entry := range entries {
+		if strings.ContainsAny(entry, "\r\n") {
+			lines = append(lines, Lines([]byte(entry))...)
+		} else {
+			lines = append(lines, entry)
+		}
+	}
+	return lines
 }
 
 // forRules returns the analyzer for the rules of a synonym filter that follows the chain.

@@ -5,6 +5,7 @@ package bulk
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/script"
@@ -95,10 +96,10 @@ type Change struct {
 
 // SetOpType applies an op_type to an index action.
 func (it *Item) SetOpType(opType string) error {
-	switch {
-	case opType != "index" && opType != "create":
+	switch lower := strings.ToLower(opType); {
+	case lower != "index" && lower != "create":
 		return compat.IllegalArgument("opType must be 'create' or 'index', found: [%s]", opType)
-	case opType == "create" && it.Action == Index:
+	case lower == "create" && it.Action == Index:
 		it.Action = Create
 	}
 	return nil

@@ -59,6 +59,8 @@ func (q *TermVectorsRequest) read(r *parse.Reader) error {
 		parse.Var("payloads", r.Bool, &q.Payloads),
 		parse.Var("field_statistics", r.Bool, &q.FieldStatistics),
 		parse.Var("term_statistics", r.Bool, &q.TermStatistics),
+		parse.Var("fieldStatistics", r.Bool, &q.FieldStatistics),
+		parse.Var("termStatistics", r.Bool, &q.TermStatistics),
 		parse.Var("version_type", r.String, new(string)), // for a read, all version types mean the same
 		parse.Func("version", func() error {
 			q.Version = new(int64)
