@@ -31,6 +31,9 @@ func (f *Field) LoadOrdinals(pool *memory.Pool) error {
 	for it := f.terms.Iterator(); it.Next(); {
 		pairs += it.DocFreq()
 	}
+	if f.name == IDField {
+		pairs = f.segment.DocCount() // nested documents too
+	}
 	const perDoc, perPair = 4, 4 + 2*6 // the tables of uninvert, and a column that grows by doubling
 	building := memory.Account{Pool: pool, Label: f.name}
 	defer building.ReleaseAll()
@@ -47,12 +50,12 @@ func (f *Field) LoadOrdinals(pool *memory.Pool) error {
 // uninvert sorts the pairs of a document and a term by document, with a counting sort.
 func (f *Field) uninvert(pairs int) *Column {
 	next := make([]uint32, f.segment.DocCount()+1) // where each document's next ordinal goes
-	f.terms.eachPair(func(doc, _ uint32) { next[doc+1]++ })
+	f.eachPair(func(doc, _ uint32) { next[doc+1]++ })
 	for doc := 1; doc < len(next); doc++ {
 		next[doc] += next[doc-1]
 	}
 	ordinals := make([]uint32, pairs)
-	f.terms.eachPair(func(doc, ordinal uint32) {
+	f.eachPair(func(doc, ordinal uint32) {
 		ordinals[next[doc]] = ordinal
 		next[doc]++
 	})
@@ -62,6 +65,19 @@ func (f *Field) uninvert(pairs int) *Column {
 			for ; at < end; at++ {
 				out.Add(uint32(doc), int64(ordinals[at]))
 			}
+		}
+	})
+}
+
+// eachPair visits the field's documents by term. A nested document has the id of its root, though no posting says so.
+func (f *Field) eachPair(visit func(doc, ordinal uint32)) {
+	if f.name != IDField {
+		f.terms.eachPair(visit)
+		return
+	}
+	f.terms.eachPair(func(root, ordinal uint32) {
+		for doc, end := f.segment.UnitOf(root); doc < end; doc++ {
+			visit(doc, ordinal)
 		}
 	})
 }
