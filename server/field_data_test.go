@@ -49,7 +49,7 @@ func TestIDFieldData(t *testing.T) {
 	n := nodetest.Start(t)
 	n.Must("PUT", "/a", `{"settings":{"number_of_shards":2},"mappings":{"properties":{"part":{"type":"nested"}}}}`)
 	for _, id := range []string{"9", "10", "7", "9", "8"} {
-		n.Must("PUT", "/a/_doc/"+id+"?refresh", `{"part":[{"n":1}]}`)
+		n.Must("PUT", "/a/_doc/"+id+"?refresh", `{"part":[{"n":1},{"n":2}]}`)
 	}
 	n.Must("DELETE", "/a/_doc/8?refresh", "")
 	const terms = `{"size":0,"aggs":{"t":{"terms":{"field":"_id"}}}}`
@@ -57,6 +57,9 @@ func TestIDFieldData(t *testing.T) {
 	n.Do("POST", "/a/_search", terms).ExpectError(429, "search_phase_execution_exception", "circuit_breaking_exception")
 	n.Must("PUT", "/_cluster/settings", `{"persistent":{"indices.breaker.fielddata.limit":null}}`)
 	n.Do("POST", "/a/_search", terms).Expect(200, "aggregations.t.buckets.*.key", "10,7,9")
+	n.Do("POST", "/a/_search", `{"aggs":{"p":{"nested":{"path":"part"},
+		"aggs":{"t":{"terms":{"field":"_id"}},"c":{"cardinality":{"field":"_id"}}}}}}`).
+		Expect(200, "aggregations.p.t.buckets.*.key", "10,7,9", "aggregations.p.t.buckets.*.doc_count", "2,2,2", "aggregations.p.c.value", "3")
 	n.Do("POST", "/a/_search", `{"sort":{"_id":"desc"},"search_after":["9"],"docvalue_fields":["_id"]}`).
 		Expect(200, "hits.hits.*.fields._id.0", "7,10")
 	n.Do("POST", "/a/_search", `{"sort":{"_script":{"type":"number","script":"Long.parseLong(doc['_id'].value)"}}}`).
@@ -128,4 +131,16 @@ func TestScriptsOnIndexedFields(t *testing.T) {
 	} {
 		n.Do("PUT", "/a/_mapping", mapping).ExpectError(400, "mapper_parsing_exception", mention)
 	}
+}
+
+func TestScriptSeesNoValueWhereAnIgnoredScriptFailed(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a", `{"mappings":{"properties":{"n":{"type":"long"},
+		"before":{"type":"long","script":"emit(doc['lax'].size())"},
+		"lax":{"type":"long","on_script_error":"continue","script":"emit(1); emit(doc['n'].value)"},
+		"then":{"type":"long","script":"emit(field('lax').get(-1))"}}}}`)
+	n.Must("PUT", "/a/_doc/1", `{}`)
+	n.Must("PUT", "/a/_doc/2?refresh", `{"n":5}`)
+	n.Do("POST", "/a/_search", `{"sort":"before","fields":["*"]}`).Expect(200, "hits.hits.0._ignored", `["lax"]`,
+		"hits.hits.0.fields", `{"before":[0],"then":[-1]}`, "hits.hits.1.fields.before.0", "2", "hits.hits.1.fields.then.0", "1")
 }

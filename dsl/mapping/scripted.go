@@ -61,6 +61,11 @@ func (m *Mapping) bindScript(d *definition, f *Field) error {
 	return err
 }
 
+// IgnoresScriptError reports whether on_script_error covers a failure of an indexed field's script.
+func (f *Field) IgnoresScriptError(err error) bool {
+	return f.ignoresScriptErrors && !compat.IsMemoryRefusal(err)
+}
+
 // runScripts adds the values of the scripted fields to a document whose others are complete.
 func (p *documentParser) runScripts(in *Document) error {
 	for _, f := range p.mapping.scripted {
@@ -70,7 +75,7 @@ func (p *documentParser) runScripts(in *Document) error {
 		}
 		switch {
 		case err == nil:
-		case f.ignoresScriptErrors:
+		case f.IgnoresScriptError(err):
 			p.ignore(f)
 		case p.accepted:
 			_ = p.valueFailure(f, parse.Scalar{}, err) // which only records it

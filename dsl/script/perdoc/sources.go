@@ -19,7 +19,7 @@ func (s *Session) Values(f *mapping.Field) values.Source { return s.values(f, ni
 // values is like Values, and also takes the names of the runtime fields that are being computed.
 func (s *Session) values(f *mapping.Field, chain []string) values.Source {
 	if s.unindexed != nil && f.Scripted != nil { // its script may not have run yet
-		f = f.Scripted
+		return s.scriptedValues(f, chain)
 	}
 	column, _ := f.Column() // callers have checked that there is one
 	if f.Runtime != nil {

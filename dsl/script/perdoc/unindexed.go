@@ -22,6 +22,23 @@ func Compute(m *mapping.Mapping, f *mapping.Field, source []byte, doc *enginedoc
 	return s.openRuntime(f, new(search.Leaf), nil).compute(0)
 }
 
+// scriptedValues runs the script of an indexed field for another that reads it. A failure that the field ignores leaves it empty.
+func (s *Session) scriptedValues(f *mapping.Field, chain []string) values.Source {
+	column, _ := f.Scripted.Column() // every type of runtime field has one
+	return values.PerDoc(column.Kind.Type(), func(leaf *search.Leaf) values.OfDoc {
+		own := &Session{Mapping: s.Mapping, Clock: s.Clock, unindexed: s.unindexed}
+		field := own.openRuntime(f.Scripted, leaf, chain)
+		return func(doc uint32) ([]int64, []string, error) {
+			numbers, terms, err := field.compute(doc)
+			if err != nil && f.IgnoresScriptError(err) {
+				return nil, nil, nil
+			}
+			s.Fail(err)
+			return numbers, terms, err
+		}
+	})
+}
+
 // values returns what a field's column will hold for the document.
 func (u *unindexed) values(field string, t values.Type) values.Source {
 	var numbers []int64
