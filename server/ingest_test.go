@@ -163,3 +163,9 @@ func TestAPipelineFollowsItsStoredScript(t *testing.T) {
 		n.Do("GET", "/a/_source/1", "").Expect(200, "n", value)
 	}
 }
+
+func TestGrokPatternsWithComments(t *testing.T) {
+	nodetest.Start(t).Do("POST", "/_ingest/pipeline/_simulate", `{"pipeline":{"processors":[
+		{"grok":{"field":"m","patterns":["(?x) (?<x> a \\s b ) # c"]}},{"grok":{"field":"m","patterns":["z#","(?<y> #)"]}}]},
+		"docs":[{"_source":{"m":"a b #"}}]}`).Expect(200, "docs.0.doc._source.x", "a b", "docs.0.doc._source.y", " #")
+}

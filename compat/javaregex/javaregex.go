@@ -56,6 +56,7 @@ func Compile(pattern, flags string) (*Regexp, error) {
 	}
 	t.multiline = options&regexp2.Multiline != 0
 	t.dotAll = options&regexp2.Singleline != 0
+	t.comments = options&regexp2.IgnorePatternWhitespace != 0
 	return t.compile(pattern, options, TimeLimit)
 }
 

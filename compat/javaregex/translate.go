@@ -17,11 +17,12 @@ type modes struct {
 	unixLines bool // only \n ends a line, as it is for regexp2
 	multiline bool
 	dotAll    bool
+	comments  bool // white space is ignored, and so is the rest of a line after #
 }
 
 // set turns on the mode for a flag's letter, or off.
 func (m *modes) set(letter rune, on bool) {
-	if mode := map[rune]*bool{'U': &m.unicode, 'd': &m.unixLines, 'm': &m.multiline, 's': &m.dotAll}[letter]; mode != nil {
+	if mode := map[rune]*bool{'U': &m.unicode, 'd': &m.unixLines, 'm': &m.multiline, 's': &m.dotAll, 'x': &m.comments}[letter]; mode != nil {
 		*mode = on
 	}
 }
@@ -56,11 +57,24 @@ func (t *translator) character() string {
 	return t.take(size)
 }
 
+// skipComments passes what the flag x has ignored.
+func (t *translator) skipComments() {
+	for t.comments {
+		t.rest = strings.TrimLeft(t.rest, " \t\n\f\r")
+		if !t.skip("#") {
+			return
+		}
+		t.upTo("\n")
+	}
+}
+
 // sequence translates up to the bracket that closes a group.
 func (t *translator) sequence(depth int) string {
 	var out strings.Builder
+	t.skipComments()
 	for t.broken = t.broken || depth > maxNesting; t.rest != "" && t.rest[0] != ')' && !t.broken; {
 		out.WriteString(t.repeated(t.atom(depth)))
+		t.skipComments()
 	}
 	return out.String()
 }
@@ -68,6 +82,7 @@ func (t *translator) sequence(depth int) string {
 // repeated returns an atom with the repetitions that follow it. Ruby allows several in a row.
 func (t *translator) repeated(atom string) string {
 	for count := 0; count == 0 || t.ruby && count < maxNesting; count++ {
+		t.skipComments()
 		repetition := t.repetition()
 		if repetition == "" {
 			break
@@ -173,10 +188,13 @@ func (t *translator) group(depth int) string {
 	}
 	outside := t.modes
 	start := t.groupStart()
-	if strings.HasPrefix(start, "?") && t.skip(")") {
+	if strings.TrimRight(start, "imsx-") == "?" && t.skip(")") {
 		// The group only sets flags, which apply to the rest of the enclosing group.
-		if start == "?" {
+		switch {
+		case start == "?":
 			return ""
+		case t.ruby: // where that rest becomes a group: a(?i)b|c is a(?i:b|c)
+			return "(" + start + ":" + t.sequence(depth) + ")"
 		}
 		return "(" + start + ")"
 	}

@@ -60,6 +60,7 @@ func NewGrok(pattern string, definitions map[string]string, ecs bool) (*Grok, er
 	for i := range g.captures {
 		g.captures[i].group = g.compiled.Named("c" + strconv.Itoa(i))
 	}
+	g.captures = slices.DeleteFunc(g.captures, func(c capture) bool { return c.group <= 0 }) // those in comments
 	return g, nil
 }
 

@@ -30,6 +30,9 @@ func grok(o *options) processor {
 	// The patterns are joined into one expression, so the match that starts first wins, whatever its pattern.
 	patterns := o.someTexts("patterns")
 	for i := range patterns {
+		if strings.Contains(patterns[i], "#") {
+			patterns[i] += "(?x)\n" // which ends a comment, and means nothing elsewhere
+		}
 		patterns[i] = "(?:" + patterns[i] + ")"
 		if traces {
 			patterns[i] = "(?<" + matchIndex + strconv.Itoa(i) + ">" + patterns[i] + ")"
