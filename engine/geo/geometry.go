@@ -96,11 +96,17 @@ func (g Geometry) Normalized() (Geometry, error) {
 		if g.goesOverDateLine() {
 			g.Paths = shiftedEast(g.Paths)
 		}
+		if g.leavesMap() { // the library that cuts it takes no spikes
+			g.Paths = slices.Clone(g.Paths)
+			for i, ring := range g.Paths {
+				g.Paths[i] = withoutSpikes(ring)
+			}
+		}
 		if err := g.checkPolygon(); err != nil {
 			return g, err
 		}
 	}
-	if west, east := longitudes(g.Paths[0]); west < -180 || east > 180 {
+	if g.leavesMap() {
 		return g.cutAtDateLine()
 	}
 	return g, nil
@@ -143,6 +149,12 @@ func longitudes(path []Position) (west, east float64) {
 		west, east = min(west, p.Lon), max(east, p.Lon)
 	}
 	return west, east
+}
+
+// leavesMap reports whether a line or a polygon has longitudes past the date line.
+func (g Geometry) leavesMap() bool {
+	west, east := longitudes(g.Paths[0])
+	return west < -180 || east > 180
 }
 
 // goesOverDateLine is Elasticsearch's rule for a polygon whose longitudes are over 180 degrees
@@ -205,6 +217,33 @@ func (g Geometry) simpleFeature() geom.Geometry {
 		return lines[0].AsGeometry()
 	}
 	return geom.NewPolygon(lines).AsGeometry()
+}
+
+// withoutSpikes drops the positions at which a closed ring turns straight back, as Lucene does. They enclose
+// nothing. A position in the middle of a level edge becomes one when the edge's end is shifted over the date line.
+func withoutSpikes(ring []Position) []Position {
+	isSpike := func(from, tip, to Position) bool {
+		x1, y1, x2, y2 := from.Lon-tip.Lon, from.Lat-tip.Lat, to.Lon-tip.Lon, to.Lat-tip.Lat
+		return x1*y2 == x2*y1 && x1*x2+y1*y2 >= 0 // or a repeated position
+	}
+	kept := make([]Position, 0, len(ring))
+	for _, p := range ring[:len(ring)-1] {
+		for len(kept) >= 2 && isSpike(kept[len(kept)-2], kept[len(kept)-1], p) {
+			kept = kept[:len(kept)-1]
+		}
+		kept = append(kept, p)
+	}
+	for len(kept) >= 3 { // where the ring closes
+		switch last := len(kept) - 1; {
+		case isSpike(kept[last-1], kept[last], kept[0]):
+			kept = kept[:last]
+		case isSpike(kept[last], kept[0], kept[1]):
+			kept = kept[1:]
+		default:
+			return append(kept, kept[0])
+		}
+	}
+	return ring // which has no area
 }
 
 // cutAtDateLine clips a line or a polygon to each copy of the map that it reaches into.
