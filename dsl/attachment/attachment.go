@@ -7,6 +7,7 @@
 package attachment
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -75,7 +76,7 @@ func Extract(file []byte, options Options) (result Result, err error) {
 	if len(file) == 0 {
 		return result, nil
 	}
-	detected := mimetype.Detect(file)
+	detected := detect(file)
 	e.ContentType, _, _ = strings.Cut(detected.String(), ";")
 	for format := detected; format != nil; format = format.Parent() {
 		name, _, _ := strings.Cut(format.String(), ";")
@@ -85,6 +86,19 @@ func Extract(file []byte, options Options) (result Result, err error) {
 		}
 	}
 	return result, nil
+}
+
+// detect finds a file's format. The library takes anything with %PDF- near its start for a PDF, since some have junk
+// before it. Such a file must also have objects and a root here, or else it only mentions the format.
+func detect(file []byte) *mimetype.MIME {
+	detected := mimetype.Detect(file)
+	marker := []byte("%PDF-")
+	if !detected.Is("application/pdf") || bytes.HasPrefix(bytes.TrimLeft(file, "\uFEFF \t\r\n"), marker) ||
+		bytes.Contains(file, []byte("endobj")) && bytes.Contains(file, []byte("/Root")) {
+		return detected
+	}
+	const head = 16 << 10 // more than the library reads
+	return mimetype.Detect(bytes.ReplaceAll(file[:min(len(file), head)], marker, []byte("%pdf-")))
 }
 
 // likelyLanguages are those that a short text is taken to be in. Among all, the guess for a sentence is often wrong.

@@ -65,11 +65,41 @@ func TestEncodings(t *testing.T) {
 	}
 }
 
+func TestUnusualFiles(t *testing.T) {
+	const odt, declared = "application/vnd.oasis.opendocument.text", `<?xml version="1.0" encoding="UTF-16"?><t>café</t>`
+	little, big := must(utf16LE.NewEncoder().String(declared)), must(utf16BE.NewEncoder().String(declared))
+	pdf := string(pdfOf("<</Contents 2 0 R /Resources <</Font <</F <</Subtype/Type1>> >> >> >>", "<<>> stream\nBT/F 9 Tf(in)Tj\nendstream"))
+	for name, c := range map[string]struct {
+		file       []byte
+		kind, text string
+	}{
+		"no manifest":       {zipOf("content.xml", "<p>café</p>", "mimetype", odt), odt, "café"},
+		"UTF-16LE":          {wordFile("\xFF\xFE" + little), "wordprocessingml", "café"},
+		"UTF-16BE":          {wordFile("\xFE\xFF" + big), "wordprocessingml", "café"},
+		"no mark":           {wordFile(little), "wordprocessingml", "café"},
+		"UTF-16 in name":    {wordFile(declared), "wordprocessingml", "café"},
+		"a mention of PDF":  {[]byte("It starts with %PDF-1.4."), "text/plain", "It starts with %PDF-1.4."},
+		"a page about PDF":  {[]byte("<html><p>%PDF-1.4"), "text/html", "%PDF-1.4"},
+		"junk before a PDF": {[]byte("junk\n" + pdf), "application/pdf", "in"},
+	} {
+		result, err := Extract(c.file, Options{MaxCharacters: -1})
+		if err != nil || !strings.Contains(result.ContentType, c.kind) || strings.TrimSpace(result.Text) != c.text {
+			t.Errorf("%s: got %s, %q and %v", name, result.ContentType, result.Text, err)
+		}
+	}
+}
+
 func wordFile(body string) []byte {
+	return zipOf("_rels/.rels", `<Relationship Type="x/officeDocument" Target="word/document.xml"/>`, "word/document.xml", body)
+}
+
+// zipOf takes the name and the content of each part in turn.
+func zipOf(parts ...string) []byte {
 	var file bytes.Buffer
 	w := zip.NewWriter(&file)
-	must(io.WriteString(must(w.Create("_rels/.rels")), `<Relationship Type="x/officeDocument" Target="word/document.xml"/>`))
-	must(io.WriteString(must(w.Create("word/document.xml")), body))
+	for part := range slices.Chunk(parts, 2) {
+		must(io.WriteString(must(w.Create(part[0])), part[1]))
+	}
 	must(0, w.Close())
 	return file.Bytes()
 }
@@ -115,6 +145,7 @@ func TestHostileFiles(t *testing.T) {
 		"loop of references": {pdfOf("2 0 R", "1 0 R"), "has no pages"},
 		"doubling forms":     {pdfOf(doubling...), "unpacks to more than"},
 		"deep groups":        {[]byte(`{\rtf1` + strings.Repeat("{", 1e6)), "nested more than"},
+		"no relationships":   {zipOf("[Content_Types].xml", "", "word/document.xml", "<t>lost</t>"), "lacks the part"},
 		"cut zip":            {sample("testdata/letter.docx.gz")[:2000], "not a valid zip"},
 	} {
 		result, err := Extract(c.file, Options{MaxCharacters: -1})

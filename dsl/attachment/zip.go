@@ -33,8 +33,11 @@ func readZip(e *extraction, file []byte) {
 		a.readOfficeOpenXML()
 	case a.parts["META-INF/container.xml"] != nil:
 		a.readEPUB()
-	case a.parts["META-INF/manifest.xml"] != nil && a.parts["content.xml"] != nil:
+	case a.parts["content.xml"] != nil && cmp.Or(a.parts["META-INF/manifest.xml"], a.parts["mimetype"]) != nil:
 		a.readOpenDocument()
+	case a.parts["[Content_Types].xml"] != nil && strings.Contains(a.ContentType, "officedocument"),
+		a.parts["mimetype"] != nil && a.ContentType == "application/epub+zip":
+		fail("the file lacks the part that lists its contents")
 	}
 }
 
@@ -101,7 +104,7 @@ func (a *archive) readEPUB() {
 			a.hold(64 + len(id) + len(chapter))
 			chapters[id] = chapter
 		case "itemref":
-			a.writeHTML(a.open(chapters[event.attribute("idref")]))
+			a.writeHTML(fromUTF16(a.open(chapters[event.attribute("idref")])))
 		}
 	}
 }
@@ -112,6 +115,12 @@ var openDocumentProperties = map[string]string{
 }
 
 func (a *archive) readOpenDocument() {
+	const maxTypeLength = 100
+	declared, err := io.ReadAll(io.LimitReader(a.open("mimetype"), maxTypeLength))
+	check(err)
+	if bytes.HasPrefix(declared, []byte("application/vnd.oasis.opendocument.")) {
+		a.ContentType = strings.ToValidUTF8(string(bytes.TrimSpace(declared)), "")
+	}
 	for event := range a.events("META-INF/manifest.xml") {
 		if event.start == "encryption-data" {
 			check(errEncrypted)
