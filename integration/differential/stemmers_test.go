@@ -12,6 +12,11 @@ var ruledLanguages = [][3]string{
 	{"analyzer", "lithuanian", "vaikams medžiai ir mokytojui ąžuolų gyvenime"},
 	{"analyzer", "thai", "ภาษาไทย การที่ได้ต้องแสดงว่างานดี Thai ๑๒๓"},
 	{"snowball", "Serbian", "абдицирао đubrište i mlijeko knjigama učenicima"}, // the peer lacks the analyzer
+	{"snowball", "Greek", "Ανθρώπων γεγονότα αγαπούσαμε παιδάκια εθνικισμός μαμάδες μεγαλύτερος"},
+	{"snowball", "Hindi", "लड़कियाँ किताबें खाता करता जाएंगे"},
+	{"snowball", "Indonesian", "memenjarakan menyapu bukunya pelajaran bekerja keadilan"},
+	{"snowball", "Nepali", "किताबहरूमा गरेको घरबाट गर्नेछन् मानिसलाई"},
+	{"snowball", "Yiddish", "געגאַנגען אַרויסגעשריבן קינדער געבראַכטע שיינקייט אָפּצוגעבן"},
 	{"stemmer", "light_english", "ponies jumped aided running italians happiness heuristically amplification microcoding"},
 	{"stemmer", "light_finnish", "edeltäjistään taloissakin kirjojen kaupunkiin"},
 	{"stemmer", "light_hungarian", "babaházakból könyveink emberrel városként"},

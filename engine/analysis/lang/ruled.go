@@ -142,6 +142,36 @@ var greek = byRules("greek", triesShorter, func(w *stemming) {
 	w.apply("degree")
 })
 
+var plainGreek = replacing("ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩΪΫάέήίόύώΐΰϊϋΆΈΉΊΌΎΏς", "αβγδεζηθικλμνξοπρστυφχψωιυαεηιουωηυηυαεηιουωσ")
+
+var snowballGreek = byRules("snowball_greek", triesShorter, func(w *stemming) {
+	w.word = strings.Map(plainGreek, w.word)
+	if length(w.word) < 3 {
+		return
+	}
+	inflected := false // which a plural ending alone does not settle
+	for _, name := range w.order[:len(w.order)-3] {
+		if w.apply(name) && !strings.HasPrefix(name, "plural") {
+			inflected = true
+		}
+	}
+	w.apply("neuter")
+	if !inflected {
+		w.apply("other")
+	}
+	w.apply("degree")
+})
+
+var snowballHindi = byRules("snowball_hindi", triesShorter, func(w *stemming) { w.apply("suffix") })
+
+var nepali = byRules("nepali", longestOnly, func(w *stemming) {
+	w.apply("postposition")
+	for again := true; again; {
+		w.apply("sign")
+		again = w.apply("ending")
+	}
+})
+
 var lovins = byRules("lovins", triesShorter, func(w *stemming) { w.applyAll(0, w.order...) })
 
 var plainHungarian = replacing("áëéíóőõöúűũûü", "aeeioooouuuuu")

@@ -50,6 +50,8 @@ var Snowball = map[string]analysis.Mapper{
 	"turkish": snowball(turkish.Stem), "german2": chain(ofText(umlautSpellings.Replace), snowball(german.Stem)),
 	"armenian": ofText(armenian), "basque": ofText(basque), "catalan": ofText(catalan), "estonian": ofText(estonian),
 	"lithuanian": ofText(lithuanian), "serbian": ofText(serbian), "kp": ofText(dutchKP), "lovins": ofText(lovins),
+	"greek": ofText(snowballGreek), "hindi": ofText(snowballHindi), "indonesian": ofText(snowballIndonesian),
+	"nepali": ofText(nepali), "yiddish": ofText(yiddish),
 }
 
 // Stemmers holds the stemmers under the names that Elasticsearch's stemmer filter gives them.
