@@ -59,7 +59,8 @@ func TestIDFieldData(t *testing.T) {
 	n.Do("POST", "/a/_search", terms).Expect(200, "aggregations.t.buckets.*.key", "10,7,9")
 	n.Do("POST", "/a/_search", `{"aggs":{"p":{"nested":{"path":"part"},
 		"aggs":{"t":{"terms":{"field":"_id"}},"c":{"cardinality":{"field":"_id"}}}}}}`).
-		Expect(200, "aggregations.p.t.buckets.*.key", "10,7,9", "aggregations.p.t.buckets.*.doc_count", "2,2,2", "aggregations.p.c.value", "3")
+		Expect(200, "aggregations.p.t.buckets.*.key", "10,7,9", "aggregations.p.t.buckets.*.doc_count", "2,2,2",
+			"aggregations.p.c.value", "3")
 	n.Do("POST", "/a/_search", `{"sort":{"_id":"desc"},"search_after":["9"],"docvalue_fields":["_id"]}`).
 		Expect(200, "hits.hits.*.fields._id.0", "7,10")
 	n.Do("POST", "/a/_search", `{"sort":{"_script":{"type":"number","script":"Long.parseLong(doc['_id'].value)"}}}`).

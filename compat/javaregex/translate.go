@@ -22,7 +22,8 @@ type modes struct {
 
 // set turns on the mode for a flag's letter, or off.
 func (m *modes) set(letter rune, on bool) {
-	if mode := map[rune]*bool{'U': &m.unicode, 'd': &m.unixLines, 'm': &m.multiline, 's': &m.dotAll, 'x': &m.comments}[letter]; mode != nil {
+	byLetter := map[rune]*bool{'U': &m.unicode, 'd': &m.unixLines, 'm': &m.multiline, 's': &m.dotAll, 'x': &m.comments}
+	if mode := byLetter[letter]; mode != nil {
 		*mode = on
 	}
 }
