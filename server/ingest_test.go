@@ -32,6 +32,14 @@ func TestProcessors(t *testing.T) {
 			`{"a":"14/07/2020 12:00"}`, "_source.@timestamp", "2020-07-14T12:00:00.000+02:00",
 		},
 		{
+			`{"date":{"field":"a","formats":["yyyy-MM-dd HH:mm zzzz"]}}`,
+			`{"a":"2021-07-01 10:00 Pacific Daylight Time"}`, "_source.@timestamp", "2021-07-01T17:00:00.000Z",
+		},
+		{
+			`{"date":{"field":"a","formats":["yyyy-MM-dd HH:mm z"]}}`,
+			`{"a":"2021-07-01 10:00 IST"}`, "_source.@timestamp", "2021-07-01T10:00:00.000Z", // Java takes it for Iceland's time
+		},
+		{
 			`{"date_index_name":{"field":"a","date_rounding":"M","index_name_prefix":"m-"}}`, `{"a":"2020-07-14T12:00:00.000Z"}`,
 			"_index", "<m-{2020-07-14||/M{yyyy-MM-dd|UTC}}>",
 		},

@@ -58,7 +58,15 @@ var Default = MustCompile("strict_date_optional_time||epoch_millis")
 func Compile(spec string) (*Format, error) { return CompileIn(spec, "") }
 
 // CompileIn is Compile with the names of months and days in a locale's language.
-func CompileIn(spec, localeTag string) (*Format, error) {
+func CompileIn(spec, localeTag string) (*Format, error) { return compile(spec, localeTag, javaDialect) }
+
+// CompileWithZoneNames is CompileIn with the short and long names of all zones. A date field knows
+// only the common ones, since a stored document must always be read as it was at first.
+func CompileWithZoneNames(spec, localeTag string) (*Format, error) {
+	return compile(spec, localeTag, zoneNameDialect)
+}
+
+func compile(spec, localeTag string, d dialect) (*Format, error) {
 	locales, err := findLocales(localeTag)
 	if err != nil {
 		return nil, err
@@ -67,7 +75,7 @@ func CompileIn(spec, localeTag string) (*Format, error) {
 	// A leading 8 is ignored. In Elasticsearch 6 it selected java.time instead of Joda.
 	for _, names := range locales {
 		for part := range strings.SplitSeq(strings.TrimPrefix(spec, "8"), "||") {
-			l, err := compileLayout(strings.TrimSpace(part), names)
+			l, err := compileLayout(strings.TrimSpace(part), d, names)
 			if err != nil {
 				return nil, compat.IllegalArgument("Invalid format: [%s]: %v", spec, err)
 			}

@@ -53,15 +53,28 @@ func TestParse(t *testing.T) {
 	}
 }
 
-func TestKeepingPartialTimes(t *testing.T) {
-	dropping := MustCompile("yyyy-MM-dd hh:mm")
-	keeping := dropping.KeepingPartialTimes()
-	for f, want := range map[*Format]string{keeping: "2020-01-02T11:05:00.000Z", dropping: "2020-01-02T00:00:00.000Z"} {
-		millis, err := f.Parse("2020-01-02 11:05")
-		if got := show(millis, time.UTC); err != nil || got != want {
-			t.Errorf("got %s, %v, want %s", got, err, want)
-		}
+func TestFormatDropsPartialTime(t *testing.T) {
+	millis, err := MustCompile("yyyy-MM-dd hh:mm").Parse("2020-01-02 11:05")
+	if got := show(millis, time.UTC); err != nil || got != "2020-01-02T00:00:00.000Z" {
+		t.Errorf("got %s, %v", got, err)
 	}
+}
+
+func FuzzFormatter(f *testing.F) {
+	for _, predefined := range Predefined() {
+		f.Add(predefined.Source(), "2021-02-03T10:00:01.5+01:00[Europe/Paris]", uint8(0))
+	}
+	f.Add("yy-D ppH zzzz{value m 1 2}", "21-40  1 Pacific Daylight Time7", uint8(2))
+	f.Fuzz(func(_ *testing.T, source, text string, style uint8) { // it must not panic
+		formatter, err := NewFormatter(source, "")
+		if err != nil {
+			return
+		}
+		formatter.Resolver = ResolverStyle(style % 3)
+		date, _ := formatter.Parse(text)
+		_, _ = formatter.Append(nil, date)
+		_, _ = formatter.Append(nil, Temporal{Time: time.Unix(1e9, 5).In(Offset(-3723)), Parts: ^Parts(0)})
+	})
 }
 
 func TestNamedFormatsReadWhatTheyPrint(t *testing.T) {

@@ -38,11 +38,15 @@ const (
 	englishQuarters = "Q1|Q2|Q3|Q4\t1st quarter|2nd quarter|3rd quarter|4th quarter\t1|2|3|4\t"
 )
 
-var localeLines = sync.OnceValue(func() map[string]string {
-	reader, _ := gzip.NewReader(bytes.NewReader(packedLocales)) // the tests prove it whole
+func unpack(packed []byte) string {
+	reader, _ := gzip.NewReader(bytes.NewReader(packed)) // the tests prove it whole
 	text, _ := io.ReadAll(reader)
+	return string(text)
+}
+
+var localeLines = sync.OnceValue(func() map[string]string {
 	lines := map[string]string{}
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(unpack(packedLocales)) {
 		tag, names, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
 		lines[tag] = names
 	}
@@ -62,6 +66,10 @@ func (l *locale) names(letter byte, count int) []string {
 		column = 3*i + max(count, 3) - 3
 	}
 	return strings.Split(strings.Split(l.line, "\t")[column], "|")
+}
+
+func (l *locale) isEnglish() bool {
+	return l.names('E', 4)[0] == "Monday" || l.line == localeLines()["und"]
 }
 
 // weekRule says on which day a week starts, and how many days of a year or month make its first week.

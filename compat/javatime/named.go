@@ -61,7 +61,7 @@ var namedPatterns = map[string]string{
 
 const optionalTime = "uuuu[-MM[-dd]]['T'[HH[:mm[:ss[f]]][I]]]"
 
-func compileLayout(name string, names *locale) (layout, error) {
+func compileLayout(name string, d dialect, names *locale) (layout, error) {
 	switch name {
 	case "":
 		return nil, errors.New("a pattern cannot be empty")
@@ -73,7 +73,7 @@ func compileLayout(name string, names *locale) (layout, error) {
 	base, strict := strings.CutPrefix(name, "strict_")
 	text, named := namedPatterns[base]
 	if !named {
-		return compilePattern(name, javaDialect, names)
+		return compilePattern(name, d, names)
 	}
 	dialect := lenientDialect
 	if strict || strings.HasPrefix(base, "basic_") || base == "iso8601" {

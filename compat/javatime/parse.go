@@ -8,13 +8,18 @@ import (
 // dateParser holds the remaining text and the fields that have been read so far. It is copied
 // before an optional section, so that it can backtrack.
 type dateParser struct {
-	rest      string
-	values    [fieldCount]int
-	given     uint32 // a bit for each field
-	zone      *time.Location
-	offset    int // seconds
-	hasOffset bool
-	namedDay  bool // the weekday was a name, and so counts from Monday
+	rest         string
+	values       [fieldCount]int
+	given        uint32 // a bit for each field
+	zone         *time.Location
+	offset       int // seconds
+	hasOffset    bool
+	namedDay     bool // the weekday was a name, and so counts from Monday
+	yearOfEra    bool // the year was the letter y
+	standardTime bool // the zone was named by its standard time
+
+	ignoreCase, lenientOffsets bool
+	exact                      bool // signs and offsets must be written just as Java wants them
 }
 
 func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (instant, bool) {
@@ -27,7 +32,7 @@ func (p *pattern) parse(text string, zone *time.Location, roundUp bool) (instant
 		dateOK = dateOK && r.values[weekday] == 1+daysIntoWeek(date, isoWeeks)
 	}
 	clock, clockOK := r.clock(roundUp)
-	if !r.hasWholeTime() && r.hasDate() && !roundUp && !p.keepsPartialTime {
+	if !r.hasWholeTime() && r.hasDate() && !roundUp {
 		clock = 0 // Java makes no time of such parts, and Elasticsearch then takes the start of the day.
 	}
 	local := date.UnixMilli() + clock/1e6
@@ -85,11 +90,24 @@ func (r *dateParser) readAll(elements []element) bool {
 func (r *dateParser) read(e *element) (ok bool) {
 	switch e.kind {
 	case literal:
-		r.rest, ok = strings.CutPrefix(r.rest, e.text)
+		if ok = r.hasPrefix(e.text); ok {
+			r.rest = r.rest[len(e.text):]
+		}
 		return ok
+	case shortFraction:
+		return r.readShortFraction(e)
+	case formedOffset:
+		if r.lenientOffsets {
+			return r.readFormedOffset(strings.Replace(e.names[0], "MM", "mm", 1), e.text)
+		}
+		return r.readFormedOffset(e.names[0], e.text)
+	case regionID, zoneText:
+		return r.readZoneText(e.text == "z", e.width == 4)
 	case number:
+		r.yearOfEra = r.yearOfEra || e.isYearOfEra()
 		return r.readNumber(e)
 	case shortYear:
+		r.yearOfEra = r.yearOfEra || e.isYearOfEra()
 		return countDigits(r.rest) >= 2 && r.take(e.field, 2000+digitsValue(r.rest[:2]), 2)
 	case name:
 		return r.readName(e)
@@ -118,11 +136,15 @@ func (r *dateParser) read(e *element) (ok bool) {
 	}
 }
 
+func (r *dateParser) hasPrefix(text string) bool {
+	return strings.HasPrefix(r.rest, text) || r.ignoreCase && len(r.rest) >= len(text) && strings.EqualFold(r.rest[:len(text)], text)
+}
+
 // readName takes the longest name that fits, as one may start another.
 func (r *dateParser) readName(e *element) bool {
 	value, size := 0, 0
 	for i, name := range e.names {
-		if len(name) > size && strings.HasPrefix(r.rest, name) {
+		if len(name) > size && r.hasPrefix(name) {
 			value = i + 1
 			size = len(name)
 		}
@@ -157,6 +179,9 @@ func (r *dateParser) readNumber(e *element) bool {
 			sign = -1
 		}
 		r.rest = r.rest[1:]
+	}
+	if signed && sign > 0 && r.exact && e.width >= 4 && countDigits(r.rest) <= e.width {
+		return false
 	}
 	limit := e.max
 	if isYear && e.width >= 4 && !signed {

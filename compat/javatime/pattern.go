@@ -10,10 +10,14 @@ import (
 type dialect uint8
 
 const (
-	javaDialect    dialect = iota // a user's
-	strictDialect                 // a named format's
-	lenientDialect                // a named format's, whose numbers need no leading zeros
+	javaDialect      dialect = iota // a user's
+	strictDialect                   // a named format's
+	lenientDialect                  // a named format's, whose numbers need no leading zeros
+	zoneNameDialect                 // a user's, which knows the names of all zones
+	formatterDialect                // a Formatter's, which also has directives
 )
+
+func (d dialect) isNamed() bool { return d == strictDialect || d == lenientDialect }
 
 // field is a part of a date that a pattern letter stands for.
 type field uint8
@@ -68,6 +72,10 @@ const (
 	gmtOffset     // GMT+8, or GMT+08:00 if wide
 	padded        // a section, after spaces
 	optional
+	shortFraction // see directive, for this and the next two
+	formedOffset
+	regionID
+	zoneText // the id of a zone, or for the letter z its name
 )
 
 // element is one step of a pattern.
@@ -88,7 +96,7 @@ type pattern struct {
 	elements []element
 	weeks    weekRule // the locale's, but ISO weeks in a named format
 
-	keepsPartialTime bool // see Format.KeepingPartialTimes
+	lenientOffsets bool // the minutes of an offset may be left out
 }
 
 // maxPatternLength bounds how deeply optional sections nest.
@@ -103,7 +111,7 @@ func compilePattern(text string, d dialect, names *locale) (*pattern, error) {
 	if err == nil && c.rest != "" {
 		err = errors.New("the pattern has a ] without a [")
 	}
-	if d != javaDialect {
+	if d.isNamed() {
 		return &pattern{elements: elements, weeks: isoWeeks}, err
 	}
 	return &pattern{elements: elements, weeks: names.weeks}, err
@@ -118,6 +126,10 @@ type compiler struct {
 // section compiles up to the next ] or the end.
 func (c *compiler) section() (elements []element, err error) {
 	for c.rest != "" && c.rest[0] != ']' {
+		if rest, empty := strings.CutPrefix(c.rest, "{}"); empty && c.dialect == formatterDialect {
+			c.rest = rest
+			continue
+		}
 		e, err := c.element()
 		if err != nil {
 			return nil, err
@@ -146,6 +158,8 @@ func (c *compiler) element() (element, error) {
 		return element{kind: optional, section: section}, err
 	case first == '\'':
 		return c.quoted()
+	case first == '{' && c.dialect == formatterDialect:
+		return c.directive()
 	case first == '{' || first == '}' || first == '#':
 		return element{}, fmt.Errorf("the pattern includes the reserved character '%c'", first)
 	case (first|0x20)-'a' < 26:
@@ -195,15 +209,20 @@ func (c *compiler) letters(letter byte, count int) (element, error) {
 		return c.number(letter, f, count)
 	case letter == 'S' && count <= 9:
 		return element{kind: fraction, width: count, min: count, max: count}, nil
+	case c.dialect == formatterDialect && strings.IndexByte("XxZ", letter) >= 0 && count <= 5:
+		return letterOffset(letter, count), nil
+	case c.dialect >= zoneNameDialect && letter == 'z' && (count <= 3 || count == 4 && c.names.isEnglish()),
+		c.dialect == formatterDialect && letter == 'V' && count == 2:
+		return element{kind: zoneText, text: string(letter), width: count}, nil
 	case letter == 'X' && count <= 5, letter == 'x' && count <= 5:
 		return element{kind: offset, offset: offsetStyle{zulu: letter == 'X', colon: count == 3 || count == 5, hoursOnly: count == 1}}, nil
 	case letter == 'Z' && count != 4 && count <= 5:
 		return element{kind: offset, offset: offsetStyle{zulu: count == 5, colon: count == 5}}, nil
 	case letter == 'V' && count == 2, letter == 'z' && count <= 3:
 		return element{kind: zoneID, text: string(letter)}, nil
-	case letter == 'I' && c.dialect != javaDialect:
+	case letter == 'I' && c.dialect.isNamed():
 		return element{kind: zoneID}, nil
-	case letter == 'f' && c.dialect != javaDialect:
+	case letter == 'f' && c.dialect.isNamed():
 		return element{kind: pointFraction, width: 6*count - 3}, nil
 	case strings.IndexByte("Bvz", letter) >= 0:
 		return element{}, fmt.Errorf("the pattern letters %s are not supported by taut", strings.Repeat(string(letter), count))
@@ -216,7 +235,7 @@ func (c *compiler) name(f field, letter byte, count int) element {
 }
 
 func (c *compiler) number(letter byte, f field, count int) (element, error) {
-	e := element{kind: number, field: f, width: count, min: count, max: 2}
+	e := element{kind: number, field: f, text: string(letter), width: count, min: count, max: 2}
 	switch f {
 	case year, weekYear:
 		e.max = 9

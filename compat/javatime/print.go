@@ -45,6 +45,15 @@ func (p *pattern) appendElement(dst []byte, e *element, t time.Time) []byte {
 	case padded:
 		text := p.appendAll(nil, e.section, t)
 		return fmt.Appendf(dst, "%*s", e.width, text)
+	case shortFraction:
+		return appendShortFraction(dst, t, e)
+	case formedOffset:
+		return appendFormedOffset(dst, t, e.names[0], e.text)
+	case regionID, zoneText:
+		if e.text == "z" {
+			return appendZoneName(dst, t, e.width == 4)
+		}
+		return appendZone(dst, "V", t)
 	case zoneID:
 		return appendZone(dst, e.text, t)
 	default:

@@ -2,7 +2,6 @@ package javatime
 
 import (
 	"cmp"
-	"slices"
 	"time"
 )
 
@@ -18,20 +17,6 @@ func (f *Format) ParseTime(text string, zone *time.Location) (time.Time, error) 
 	return time.UnixMilli(at.millis).Add(time.Duration(at.nanos)).In(cmp.Or(at.zone, zone)), nil
 }
 
-// KeepingPartialTimes returns a format that keeps a time such as "hh:mm" without AM or PM, and takes
-// the missing parts for zero. Fields and pipelines drop such a time, but java.time itself never does.
-func (f *Format) KeepingPartialTimes() *Format {
-	keeping := &Format{spec: f.spec, layouts: slices.Clone(f.layouts)}
-	for i, l := range keeping.layouts {
-		if p, ok := l.(*pattern); ok {
-			copied := *p
-			copied.keepsPartialTime = true
-			keeping.layouts[i] = &copied
-		}
-	}
-	return keeping
-}
-
 // AppendTime appends a time as it reads in its own zone.
 func (f *Format) AppendTime(dst []byte, t time.Time) []byte { return f.layouts[0].append(dst, t) }
 
@@ -40,12 +25,15 @@ func Offset(seconds int) *time.Location {
 	if seconds == 0 {
 		return time.UTC
 	}
-	name := offsetStyle{colon: true}.append(nil, time.Unix(0, 0).In(time.FixedZone("", seconds)))
+	name := appendFormedOffset(nil, time.Unix(0, 0).In(time.FixedZone("", seconds)), "+HH:MM:ss", "Z")
 	return time.FixedZone(string(name), seconds)
 }
 
 // AtZone returns when a zone's clocks show what local does in UTC, by Java's
 // rules for times that are skipped or repeated.
 func AtZone(local time.Time, zone *time.Location) time.Time {
+	if year := local.Year(); max(year, -year) >= maxYear { // it has no count of milliseconds
+		return time.Date(year, local.Month(), local.Day(), local.Hour(), local.Minute(), local.Second(), local.Nanosecond(), zone)
+	}
 	return time.UnixMilli(fromLocal(local.UnixMilli(), zone)).Add(time.Duration(local.Nanosecond() % 1e6)).In(zone)
 }

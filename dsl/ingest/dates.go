@@ -44,7 +44,7 @@ func newDateParser(format, locale string) dateParser {
 	if format == "ISO8601" {
 		format = "iso8601"
 	}
-	compiled := must(javatime.CompileIn(format, locale))
+	compiled := must(javatime.CompileWithZoneNames(format, locale))
 	hasYear := strings.ContainsAny(format, "yuY") || format == strings.ToLower(format) // a name, not a pattern
 	return func(text string, zone *time.Location) (time.Time, bool) {
 		t, err := compiled.ParseTime(text, zone)
@@ -98,7 +98,7 @@ func (r *dateReader) read(d *Document) time.Time {
 }
 
 func (o *options) dateFormat(key, fallback string) *javatime.Format {
-	return checked[*javatime.Format](o, key)(javatime.Compile(o.textOr(key, fallback)))
+	return checked[*javatime.Format](o, key)(javatime.CompileWithZoneNames(o.textOr(key, fallback), ""))
 }
 
 const defaultOutput = "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"

@@ -185,7 +185,7 @@ var timeFields = []timeField{
 	{constant: "SECOND_OF_MINUTE", getter: "Second", unit: "Seconds", most: 59, needs: withTime, get: time.Time.Second},
 	{constant: "NANO_OF_SECOND", getter: "Nano", unit: "Nanos", most: 1e9 - 1, needs: withTime, get: time.Time.Nanosecond},
 	{constant: "DAY_OF_YEAR", getter: "DayOfYear", unit: "Days", least: 1, most: 366, get: time.Time.YearDay},
-	{constant: "DAY_OF_WEEK", unit: "Days", least: 1, most: 7, get: isoWeekday},
+	{constant: "DAY_OF_WEEK", unit: "Days", least: 1, most: 7, needs: javatime.HasWeekday, get: isoWeekday},
 	{
 		constant: "MILLI_OF_SECOND", unit: "Millis", most: 999, needs: withTime,
 		get: func(t time.Time) int { return t.Nanosecond() / 1e6 },
@@ -248,6 +248,9 @@ func (f *timeField) check(v Value) {
 }
 
 func (f *timeField) of(v Value) int {
+	if !v.IsTime() {
+		return f.ofAccessor(accessorOf(v))
+	}
 	f.check(v)
 	return f.get(v.Time())
 }
@@ -345,7 +348,7 @@ func appendTemporal(dst []byte, v Value) []byte {
 	case v.kind == kindLocalDate:
 		layout = time.DateOnly
 	case partsOf(v.kind)&withTime == 0:
-		layout = partialLayouts[v.kind][0]
+		layout = partialLayouts[v.kind]
 	case v.nanos%1e3 != 0:
 		layout += ".000000000"
 	case v.nanos%1e6 != 0:
@@ -358,7 +361,7 @@ func appendTemporal(dst []byte, v Value) []byte {
 	if partsOf(v.kind) == withTime {
 		layout = strings.TrimPrefix(layout, "2006-01-02T")
 	}
-	if t.Year() > 9999 {
+	if t.Year() > 9999 && v.kind != kindYearMonth && v.kind != kindYear {
 		dst = append(dst, '+')
 	}
 	dst = t.AppendFormat(dst, layout)

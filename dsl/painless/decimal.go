@@ -82,6 +82,22 @@ func (d decimal) String() string {
 	return fmt.Sprintf("%sE%+d", mantissa.plain(), d.magnitude())
 }
 
+// engineering is String with an exponent that is a multiple of three.
+func (d decimal) engineering() string {
+	if d.scale >= 0 && d.magnitude() >= -6 {
+		return d.plain()
+	}
+	exponent := d.magnitude() - (d.magnitude()%3+3)%3
+	if d.digits() == "0" && exponent != d.magnitude() { // zeros after the point keep the scale
+		exponent += 3
+	}
+	mantissa := decimal{d.unscaled, d.scale + exponent}.plain()
+	if exponent == 0 {
+		return mantissa
+	}
+	return fmt.Sprintf("%sE%+d", mantissa, exponent)
+}
+
 // plain prints without an exponent, so its length follows from the scale.
 func (d decimal) plain() string {
 	digits := d.digits()

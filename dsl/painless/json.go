@@ -130,7 +130,7 @@ func (m *Machine) appendObjectJSON(dst []byte, o Object) []byte {
 		return m.appendJSON(dst, Time(o.time().UTC()))
 	case *date:
 		return m.appendJSON(dst, Time(time.UnixMilli(o.millis).UTC()))
-	case enum, zone, duration, period:
+	case enum, zone, timeZone, duration, period:
 		return m.appendJSON(dst, String(m.ToString(Ref(o))))
 	}
 	Throw("IllegalArgumentException", "cannot write xcontent for unknown value of type class %s", o.Class().FullName)

@@ -115,6 +115,7 @@ func bigDecimalMethods() Methods {
 			}
 			return d.stripped(math.MinInt32)
 		}),
+		"String toEngineeringString()": Func1(decimal.engineering),
 		"String toPlainString()": Run1(func(m *Machine, d decimal) string {
 			m.Allocate(int(max(d.scale, -d.scale)))
 			return d.plain()

@@ -34,11 +34,13 @@ var calendarFieldNames = strings.Fields(`ERA YEAR MONTH WEEK_OF_YEAR WEEK_OF_MON
 // calendar is a GregorianCalendar, whose rules hold for all time.
 type calendar struct {
 	instant time.Time
+	zoneID  string
 	weeks   weekRules
 	strict  bool
 	// pending, if not nil, has what set was given. As in Java, a day that its month lacks
 	// overflows only when the calendar is next read, so the order of the calls does not matter.
 	pending *clockReading
+	days    dayFields // of pending
 }
 
 // clockReading has the numbers that a clock shows, which may be out of their ranges. Months count from 0.
@@ -57,14 +59,7 @@ func (r clockReading) local() time.Time {
 
 // in returns the instant at which a zone's clocks show the reading. Of two such instants, it is the later.
 func (r clockReading) in(z *time.Location) time.Time {
-	t := javatime.AtZone(r.local(), z)
-	_, end := t.ZoneBounds()
-	if !end.IsZero() {
-		if later := r.local().Add(end.Sub(wall(end))).In(z); wall(later).Equal(r.local()) {
-			return later
-		}
-	}
-	return t
+	return javatime.LaterOffset(javatime.AtZone(r.local(), z))
 }
 
 func (*calendar) Class() *Class   { return classes["Calendar"] }
@@ -72,6 +67,7 @@ func (c *calendar) rank() float64 { return float64(c.time().UnixMilli()) }
 
 func (c *calendar) time() time.Time {
 	if r := c.pending; r != nil {
+		c.days.resolve(r, c.weeks)
 		if c.strict && readingOf(r.local()) != *r {
 			Throw("IllegalArgumentException", "a field of the calendar is out of its range")
 		}
@@ -85,9 +81,14 @@ func (c *calendar) setMillis(millis int64) Value {
 	return Null
 }
 
+func (c *calendar) setZone(z timeZone) Value {
+	c.instant, c.zoneID = c.instant.In(z.Location), z.id
+	return Null
+}
+
 // savings returns the seconds by which daylight saving time moves a zone's clocks at t.
 func savings(t time.Time) int {
-	if !t.IsDST() {
+	if !javatime.IsDaylight(t) {
 		return 0
 	}
 	_, offset := t.Zone()
@@ -133,11 +134,15 @@ func (c *calendar) add(field int, n int64) Value {
 
 func (c *calendar) set(field, value int) Value {
 	if c.pending == nil {
-		c.pending = new(readingOf(c.instant))
+		c.pending, c.days = new(readingOf(c.instant)), c.computedDays()
 	}
 	r := c.pending
+	if field >= calendarWeekOfYear && field <= calendarDayOfWeekInMonth {
+		c.days.set(field, value)
+		return Null
+	}
 	direct := map[int]*int{
-		calendarYear: &r.year, calendarMonth: &r.month, calendarDate: &r.day,
+		calendarYear: &r.year, calendarMonth: &r.month,
 		calendarHourOfDay: &r.hour, calendarMinute: &r.minute, calendarSecond: &r.second, calendarMillisecond: &r.milli,
 	}
 	if target := direct[field]; target != nil {
@@ -146,16 +151,6 @@ func (c *calendar) set(field, value int) Value {
 	}
 	local := r.local()
 	steps := value - c.valueAt(local, field)
-	switch year, week := c.weeks.yearAndWeek(local); field {
-	case calendarDayOfWeek: // within the same week
-		steps = (value+6-c.weeks.firstDay+7)%7 - daysSince(local, c.weeks.firstDay)
-	case calendarWeekOfYear: // within the same year
-		if year != local.Year() {
-			steps = value - c.weeks.week(local, local.YearDay())
-		} else {
-			steps = value - week
-		}
-	}
 	*r = readingOf(calendarStep(field).add(temporal(kindLocalDateTime, local), int64(steps)).Time())
 	return Null
 }
@@ -196,12 +191,12 @@ func (c *calendar) roll(field, n int) Value {
 
 // newCalendar takes a zone, a locale, both or neither.
 func newCalendar(_ *Machine, args []Value) Value {
-	c := &calendar{instant: time.UnixMilli(time.Now().UnixMilli()).In(namedUTC), weeks: weekRulesOf("")}
+	c := &calendar{instant: time.UnixMilli(time.Now().UnixMilli()).In(namedUTC), zoneID: "UTC", weeks: weekRulesOf("")}
 	for _, arg := range args {
 		if l, ok := arg.ref.(locale); ok {
 			c.weeks = weekRulesOf(l)
 		} else {
-			c.instant = c.instant.In(reader[zone]()(arg).Location)
+			c.setZone(reader[timeZone]()(arg))
 		}
 	}
 	return Ref(c)
@@ -216,7 +211,7 @@ func (c *calendar) setAll(args []Value) Value {
 }
 
 func (c *calendar) clear() Value {
-	c.pending = &clockReading{year: 1970, day: 1}
+	c.pending, c.days = &clockReading{year: 1970, day: 1}, dayFields{}
 	return Null
 }
 
@@ -236,8 +231,8 @@ func oldCalendarMethods() Methods {
 		"void setTimeInMillis(long)":  Func2((*calendar).setMillis),
 		"Date getTime()":              Func1(func(c *calendar) *date { return &date{c.time().UnixMilli()} }),
 		"void setTime(Date)":          Func2(func(c *calendar, d *date) Value { return c.setMillis(d.millis) }),
-		"ZoneId getTimeZone()":        Func1(func(c *calendar) zone { return zone{c.instant.Location()} }),
-		"void setTimeZone(ZoneId)":    Func2(func(c *calendar, z zone) Value { c.instant = c.instant.In(z.Location); return Null }),
+		"TimeZone getTimeZone()":      Func1(func(c *calendar) timeZone { return timeZone{c.instant.Location(), c.zoneID} }),
+		"void setTimeZone(TimeZone)":  Func2((*calendar).setZone),
 		"void setLenient(boolean)":    Func2(func(c *calendar, lenient bool) Value { c.strict = !lenient; return Null }),
 		"boolean isLenient()":         Func1(func(c *calendar) bool { return !c.strict }),
 		"int getFirstDayOfWeek()":     Func1(func(c *calendar) int { return c.weeks.firstDay%7 + 1 }),
@@ -248,17 +243,18 @@ func oldCalendarMethods() Methods {
 		"boolean isLeapYear(int)":     Func2(func(_ *calendar, year int) bool { return daysIn(year, time.February) == 29 }),
 		"Instant toInstant()":         Func1(func(c *calendar) Value { return asKind(kindInstant, c.time()) }),
 		"def clone()": Func1(func(c *calendar) *calendar {
-			return &calendar{instant: c.time(), weeks: c.weeks, strict: c.strict}
+			return &calendar{instant: c.time(), zoneID: c.zoneID, weeks: c.weeks, strict: c.strict}
 		}),
 
 		"ZonedDateTime toZonedDateTime()":     Func1(func(c *calendar) time.Time { return c.time() }),
 		"int getMinimalDaysInFirstWeek()":     Func1(func(c *calendar) int { return c.weeks.minDays }),
 		"void setMinimalDaysInFirstWeek(int)": Func2(func(c *calendar, n int) Value { c.weeks.minDays = min(max(n, 1), 7); return Null }),
 		"static Calendar from(ZonedDateTime)": Func1(func(t time.Time) *calendar {
-			return &calendar{instant: t.Truncate(time.Millisecond), weeks: weekRules{firstDay: 1, minDays: 4}}
+			id := timeZoneOf(Ref(zone{t.Location()})).id
+			return &calendar{instant: t.Truncate(time.Millisecond), zoneID: id, weeks: weekRules{firstDay: 1, minDays: 4}}
 		}),
 	}
-	for _, parameters := range []string{"", "Object", "ZoneId,Locale"} {
+	for _, parameters := range []string{"", "Object", "TimeZone,Locale"} {
 		methods["new("+parameters+")"], methods["static Calendar getInstance("+parameters+")"] = newCalendar, newCalendar
 	}
 	for _, n := range []int{3, 5, 6} {

@@ -12,11 +12,14 @@ func defineCollections() {
 	define("java.util.Iterator", iteratorMethods)
 	define("java.util.Collection", collectionMethods, "Iterable")
 	define("java.util.List", listMethods, "Collection")
-	classes["Queue"] = define("java.util.Deque", dequeMethods, "Collection")
+	define("java.util.Queue", queueMethods, "Collection")
+	define("java.util.Deque", dequeMethods, "Queue")
 	arrayListClass = defineList("ArrayList", "List")
 	defineList("Vector", "List")
 	defineList("ArrayDeque", "Deque")
 	defineList("LinkedList", "List", "Deque")
+	define("java.util.PriorityQueue", priorityQueueMethods, "Queue")
+	define("java.util.BitSet", bitSetMethods)
 	define("java.util.Collections", collectionsMethods)
 	define("java.util.Arrays", arraysMethods)
 }
@@ -245,13 +248,13 @@ func dequeMethods() Methods {
 		})
 	}
 	return Methods{
-		"boolean offer|offerLast|addLast(def)": Run2(func(m *Machine, l *List, v Value) bool { return l.add(m, v) }),
+		"boolean offerLast|addLast(def)": Run2(func(m *Machine, l *List, v Value) bool { return l.add(m, v) }),
 		"boolean push|offerFirst|addFirst(def)": Run2(func(m *Machine, l *List, v Value) bool {
 			l.insert(m, 0, v)
 			return true
 		}),
-		"def peek|peekFirst()": end(false, false, false), "def element|getFirst()": end(false, false, true),
-		"def poll|pollFirst()": end(false, true, false), "def pop|remove|removeFirst()": end(false, true, true),
+		"def peekFirst()": end(false, false, false), "def getFirst()": end(false, false, true),
+		"def pollFirst()": end(false, true, false), "def pop|removeFirst()": end(false, true, true),
 		"def peekLast()": end(true, false, false), "def getLast()": end(true, false, true),
 		"def pollLast()": end(true, true, false), "def removeLast()": end(true, true, true),
 	}

@@ -1,8 +1,6 @@
 package painless
 
 import (
-	"cmp"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -12,6 +10,8 @@ import (
 
 func defineDateFormats() {
 	define("java.time.format.DateTimeFormatter", formatterMethods)
+	define("java.time.format.ResolverStyle", resolverStyleMethods)
+	define("java.time.format.SignStyle", signStyleMethods)
 	define("java.time.format.TextStyle", func() Methods {
 		return Methods{
 			"static TextStyle SHORT|SHORT_STANDALONE":   constant(Ref(textStyle(3))),
@@ -30,113 +30,80 @@ type textStyle int
 
 func (textStyle) Class() *Class { return classes["TextStyle"] }
 
+// resolverStyle is a ResolverStyle.
+type resolverStyle javatime.ResolverStyle
+
+func (resolverStyle) Class() *Class    { return classes["ResolverStyle"] }
+func (s resolverStyle) String() string { return [...]string{"SMART", "STRICT", "LENIENT"}[s] }
+
+func resolverStyleMethods() Methods {
+	methods := Methods{}
+	for s := range resolverStyle(javatime.Lenient + 1) {
+		methods["static ResolverStyle "+s.String()] = constant(Ref(s))
+	}
+	return methods
+}
+
+// formatter is a DateTimeFormatter. It is never changed.
 type formatter struct {
-	pattern     string
-	locale      locale
-	zone        *time.Location // nil for the date's own
-	ignoresCase bool
-	// These differ for an ISO date, whose parts are optional when it is read.
-	reader, printer *javatime.Format
+	javatime.Formatter
+	locale locale
 }
 
 func (*formatter) Class() *Class { return classes["DateTimeFormatter"] }
 
-func newFormatter(pattern string, l locale) *formatter {
-	compiled, err := javatime.CompileIn(pattern, string(l))
+// newFormatter takes a pattern that may have directives.
+func newFormatter(source string, l locale) *formatter {
+	compiled, err := javatime.NewFormatter(source, string(l))
 	Check(err)
-	return &formatter{pattern: pattern, locale: l, reader: compiled.KeepingPartialTimes(), printer: compiled}
+	return &formatter{*compiled, l}
 }
 
-// isoFraction marks where an ISO formatter prints the digits that a fraction needs.
-const isoFraction = "'~'"
-
 var isoFormatters = sync.OnceValue(func() map[string]*formatter {
-	const dateTime = "uuuu-MM-dd'T'HH:mm:ss" + isoFraction
 	all := map[string]*formatter{}
-	for name, pattern := range map[string]string{
-		"ISO_LOCAL_DATE": "uuuu-MM-dd", "ISO_DATE": "uuuu-MM-dd[XXX]", "BASIC_ISO_DATE": "uuuuMMdd[XX]",
-		"ISO_OFFSET_DATE": "uuuu-MM-ddXXX", "ISO_ORDINAL_DATE": "uuuu-DDD[XXX]", "ISO_OFFSET_TIME": "HH:mm:ss" + isoFraction + "XXX",
-		"ISO_LOCAL_TIME":      "HH:mm:ss" + isoFraction,
-		"ISO_LOCAL_DATE_TIME": dateTime, "ISO_OFFSET_DATE_TIME": dateTime + "XXX", "ISO_INSTANT": dateTime + "XXX",
-		"ISO_ZONED_DATE_TIME": dateTime + "XXX", "ISO_DATE_TIME": dateTime + "XXX", "RFC_1123_DATE_TIME": "EEE, d MMM uuuu HH:mm:ss O",
-	} {
-		all[name] = newFormatter(pattern, "")
-		if strings.HasPrefix(pattern, dateTime) {
-			all[name].pattern, all[name].reader = name, javatime.MustCompile("strict_date_optional_time_nanos")
-		}
+	for name, f := range javatime.Predefined() {
+		all[name] = &formatter{Formatter: *f}
 	}
-	all["ISO_LOCAL_TIME"].reader = javatime.MustCompile("HH:mm[:ss]||HH:mm:ss.SSS||HH:mm:ss.SSSSSS||HH:mm:ss.SSSSSSSSS")
-	all["ISO_OFFSET_TIME"].reader = javatime.MustCompile("HH:mm[:ss]XXX||HH:mm:ss.SSSXXX||HH:mm:ss.SSSSSSXXX||HH:mm:ss.SSSSSSSSSXXX")
-	all["ISO_INSTANT"].zone = time.UTC
 	return all
 })
 
-func parseISO(k kind, text string) Value {
-	switch {
-	case k.partial():
-		return parsePartial(k, text)
-	case k == kindLocalDate:
-		return isoFormatters()["ISO_LOCAL_DATE"].parse(k, text)
+// ownFormatters has the formatter with which each kind of date parses by default.
+var ownFormatters = sync.OnceValue(func() map[kind]*formatter {
+	iso := isoFormatters()
+	return map[kind]*formatter{
+		kindInstant: iso["ISO_INSTANT"], kindZoned: iso["ISO_ZONED_DATE_TIME"], kindOffset: iso["ISO_OFFSET_DATE_TIME"],
+		kindOffsetTime: iso["ISO_OFFSET_TIME"], kindLocalDateTime: iso["ISO_LOCAL_DATE_TIME"], kindLocalDate: iso["ISO_LOCAL_DATE"],
+		kindLocalTime: iso["ISO_LOCAL_TIME"], kindYearMonth: newFormatter("uuuu-MM", ""), kindYear: newFormatter("u", ""),
+		kindMonthDay: newFormatter("--MM-dd", ""),
 	}
-	return isoFormatters()["ISO_DATE_TIME"].parse(k, text)
-}
+})
 
-var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\pL+`) })
-
-// usualCase spells words as dates do: names with a capital, and marks such as PM or T in capitals.
-func usualCase(text string) string {
-	return word().ReplaceAllStringFunc(text, func(w string) string {
-		if letters := []rune(strings.ToLower(w)); len(letters) > 2 {
-			return strings.ToUpper(string(letters[:1])) + string(letters[1:])
-		}
-		return strings.ToUpper(w)
-	})
-}
-
-func (f *formatter) withRegion() bool {
-	return f.pattern == "ISO_DATE_TIME" || f.pattern == "ISO_ZONED_DATE_TIME"
+func (f *formatter) read(text string) parsedDate {
+	date, err := f.Parse(text)
+	if err != nil {
+		Throw("DateTimeParseException", "Text '%s' could not be parsed %v", text, err)
+	}
+	return parsedDate(date)
 }
 
 func (f *formatter) parse(k kind, text string) Value {
-	written, region, hasRegion := text, "", false
-	if f.withRegion() {
-		written, region, hasRegion = strings.Cut(text, "[")
+	v, ok := dateFrom(k, javatime.Temporal(f.read(text)))
+	if !ok {
+		Throw("DateTimeParseException", "Text '%s' could not be parsed: Unable to obtain %s from TemporalAccessor", text, classOfKind[k])
 	}
-	t, err := f.reader.ParseTime(written, cmp.Or(f.zone, time.UTC))
-	if err != nil && f.ignoresCase {
-		t, err = f.reader.ParseTime(usualCase(written), cmp.Or(f.zone, time.UTC))
-	}
-	if err != nil {
-		Throw("DateTimeParseException", "Text '%s' could not be parsed", text)
-	}
-	if hasRegion {
-		t = t.In(zoneOf(strings.TrimSuffix(region, "]")).Location)
-	}
-	return asKind(k, t)
+	return v
 }
 
 func (f *formatter) format(v Value) string {
-	t := v.Time()
+	text, missing := f.Append(nil, accessorOf(v))
 	switch {
-	case f.pattern == "ISO_INSTANT":
-		return string(appendTemporal(nil, asKind(kindInstant, t)))
-	case f.zone != nil && v.kind < kindLocalDateTime:
-		t = t.In(f.zone)
+	case missing == nil:
+	case missing.Field == "":
+		Throw("DateTimeException", "%v", missing)
+	default:
+		Throw("UnsupportedTemporalTypeException", "%v", missing)
 	}
-	text := string(f.printer.AppendTime(nil, t))
-	if strings.Contains(f.printer.String(), isoFraction) {
-		text = strings.Replace(text, "~", t.Format(".999999999"), 1)
-	}
-	if region := zoneName(t.Location()); f.withRegion() && region != zoneName(offsetOf(t)) {
-		text += "[" + region + "]"
-	}
-	return text
-}
-
-func (f *formatter) in(z zone) *formatter {
-	zoned := *f
-	zoned.zone = z.Location
-	return &zoned
+	return string(text)
 }
 
 // stepsPerPattern is the cost of compiling one.
@@ -144,25 +111,46 @@ const stepsPerPattern = 200
 
 func ofPattern(m *Machine, pattern string, l locale) *formatter {
 	m.Spend(stepsPerPattern + len(pattern))
+	if strings.Contains(pattern, "{") {
+		Check(javatime.CheckPattern(pattern))
+	}
 	return newFormatter(pattern, l)
 }
 
 func formatterMethods() Methods {
-	methods := Methods{
-		"static DateTimeFormatter ofPattern(String)": Run1(func(m *Machine, pattern string) *formatter {
-			return ofPattern(m, pattern, "")
+	methods := forType("DateTimeFormatter", Methods{
+		"static T ofPattern(String)":        Run1(func(m *Machine, pattern string) *formatter { return ofPattern(m, pattern, "") }),
+		"static T ofPattern(String,Locale)": Run2(ofPattern),
+		"T withZone(ZoneId?)": Func2(func(f *formatter, z zone) *formatter {
+			changed := *f
+			changed.Zone = z.Location
+			return &changed
 		}),
-		"static DateTimeFormatter ofPattern(String,Locale)": Run2(ofPattern),
-		"DateTimeFormatter withZone(ZoneId)":                Func2((*formatter).in),
-		"DateTimeFormatter withLocale(Locale)": Run2(func(m *Machine, f *formatter, l locale) *formatter {
-			if strings.HasPrefix(f.pattern, "ISO_") {
-				return f
+		"T withResolverStyle(ResolverStyle)": Func2(func(f *formatter, style resolverStyle) *formatter {
+			changed := *f
+			changed.Resolver = javatime.ResolverStyle(style)
+			return &changed
+		}),
+		"T withLocale(Locale)": Run2(func(m *Machine, f *formatter, l locale) *formatter {
+			m.Spend(stepsPerPattern + len(f.Source()))
+			changed, err := f.WithLocale(string(l))
+			Check(err)
+			return &formatter{*changed, l}
+		}),
+		"ZoneId getZone()": Func1(func(f *formatter) Value {
+			if f.Zone == nil {
+				return Null
 			}
-			return ofPattern(m, f.pattern, l).in(zone{f.zone})
+			return Ref(zone{f.Zone})
 		}),
-		"String format(Temporal)": Func2((*formatter).format),
-		"Temporal parse(String)":  Func2(func(f *formatter, text string) Value { return f.parse(kindZoned, text) }),
-	}
+		"Locale getLocale()":               Func1(func(f *formatter) locale { return f.locale }),
+		"ResolverStyle getResolverStyle()": Func1(func(f *formatter) resolverStyle { return resolverStyle(f.Resolver) }),
+		"String format(TemporalAccessor)":  Func2((*formatter).format),
+		"TemporalAccessor parse(String)":   Func2((*formatter).read),
+		"def parse(String,Function)": Run3(func(m *Machine, f *formatter, text string, query *closure) Value {
+			return query.call(m, Ref(f.read(text)))
+		}),
+	})
 	for name, f := range isoFormatters() {
 		methods["static DateTimeFormatter "+name] = constant(Ref(f))
 	}

@@ -1,21 +1,30 @@
 package painless
 
 import (
+	"bytes"
+	"fmt"
 	"math"
 	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/taut-search/taut/compat/javatime"
 )
 
 var formatSpecifier = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`%(?:(\d{1,4})\$)?([-+ 0,]*)(\d{0,4})(?:\.(\d{1,3}))?(.?)`)
+	return regexp.MustCompile(`%(?:(\d{1,4})\$)?([-+ 0,(#<]*)(\d{0,4})(?:\.(\d{1,3}))?([tT]?.?)`)
 })
 
-// format is String.format, for the conversions b, c, d, e, f, n, o, s and x.
 func format(m *Machine, layout string, arguments Collection) string {
-	args, next := arguments.Items(m), 0
+	return formatIn(m, "", layout, arguments)
+}
+
+// formatIn is String.format, for the conversions b, c, d, e, f, n, o, s, t and x.
+func formatIn(m *Machine, l locale, layout string, arguments Collection) string {
+	args, next, position := arguments.Items(m), 0, 0
 	return formatSpecifier().ReplaceAllStringFunc(layout, func(text string) string {
 		m.Spend(50)
 		parts := formatSpecifier().FindStringSubmatch(text)
@@ -23,8 +32,11 @@ func format(m *Machine, layout string, arguments Collection) string {
 		if literal, ok := map[string]string{"%": "%", "n": "\n"}[verb]; ok {
 			return literal
 		}
-		position, err := strconv.Atoi(parts[1])
-		if err != nil {
+		switch {
+		case strings.Contains(flags, "<"): // the argument before
+		case parts[1] != "":
+			position, _ = strconv.Atoi(parts[1])
+		default:
 			next++
 			position = next
 		}
@@ -35,14 +47,66 @@ func format(m *Machine, layout string, arguments Collection) string {
 		if err != nil {
 			precision = -1
 		}
-		result := formatValue(m, strings.ToLower(verb), args[position-1], precision)
-		if verb != strings.ToLower(verb) {
+		conversion, result := verb[:min(len(verb), 1)], ""
+		lower := strings.ToLower(conversion)
+		if v := args[position-1]; lower == "t" && !v.IsNull() {
+			result = formatDate(m, l, verb[1:], v)
+		} else {
+			result = formatValue(m, lower, v, precision)
+		}
+		if strings.Contains(flags, "#") {
+			result = map[string]string{"x": "0x", "o": "0"}[lower] + result
+		}
+		if conversion != lower {
 			result = ToUpper(result)
 		}
 		width, _ := strconv.Atoi(parts[3])
 		m.Allocate(len(result) + width)
-		return decorate(result, flags, width)
+		result = decorate(result, flags, width)
+		if l != "" && (lower == "d" || lower == "e" || lower == "f") {
+			symbols := symbolsOf(m, l)
+			result = strings.NewReplacer(".", string(symbols.point), ",", string(symbols.comma)).Replace(result)
+		}
+		return result
 	})
+}
+
+// datePatterns has a DateTimeFormatter's pattern for each letter that may follow %t.
+var datePatterns = map[string]string{
+	"H": "HH", "I": "hh", "k": "H", "l": "h", "M": "mm", "S": "ss", "L": "SSS", "N": "SSSSSSSSS", "p": "a", "z": "xx", "Z": "z",
+	"B": "MMMM", "b": "MMM", "h": "MMM", "A": "EEEE", "a": "EEE", "Y": "yyyy", "y": "yy", "j": "DDD", "m": "MM", "d": "dd", "e": "d",
+	"R": "HH:mm", "T": "HH:mm:ss", "r": "hh:mm:ss a", "D": "MM/dd/yy", "F": "yyyy-MM-dd", "c": "EEE MMM dd HH:mm:ss z yyyy",
+}
+
+func formatDate(m *Machine, l locale, letter string, v Value) string {
+	switch old := v.ref.(type) {
+	case *date:
+		v = Time(old.time().In(namedUTC))
+	case *calendar:
+		v = Time(old.time())
+	}
+	if v.kind == kindLong {
+		v = Time(time.UnixMilli(v.bits).In(namedUTC))
+	}
+	switch {
+	case !v.IsTime():
+	case letter == "s" && knownParts(v.kind).Has(javatime.HasInstant):
+		return strconv.FormatInt(v.Time().Unix(), 10)
+	case letter == "Q" && knownParts(v.kind).Has(javatime.HasInstant):
+		return strconv.FormatInt(v.Time().UnixMilli(), 10)
+	case letter == "C" && knownParts(v.kind).Has(withYear):
+		return fmt.Sprintf("%02d", v.Time().Year()/100)
+	case datePatterns[letter] != "":
+		text, missing := ofPattern(m, datePatterns[letter], l).Append(nil, accessorOf(v))
+		if letter == "p" {
+			text = bytes.ToLower(text)
+		}
+		if missing == nil {
+			return string(text)
+		}
+	}
+	Throw("IllegalFormatException", "%s != %s", letter, v.TypeName())
+	return ""
 }
 
 func formatValue(m *Machine, verb string, v Value, precision int) string {
@@ -91,8 +155,12 @@ func formatValue(m *Machine, verb string, v Value, precision int) string {
 func decorate(text, flags string, width int) string {
 	has := func(flag string) bool { return strings.Contains(flags, flag) }
 	digits, negative := strings.CutPrefix(text, "-")
-	sign := ""
+	sign, closing := "", ""
 	switch {
+	case negative && has("("):
+		sign, closing = "(", ")"
+	case has("#") && strings.HasPrefix(strings.ToLower(digits), "0x"):
+		sign, digits = digits[:2], digits[2:]
 	case negative:
 		sign = "-"
 	case has("+"):
@@ -103,6 +171,7 @@ func decorate(text, flags string, width int) string {
 	for i := strings.IndexByte(digits+".", '.') - 3; i > 0 && has(","); i -= 3 {
 		digits = digits[:i] + "," + digits[i:]
 	}
+	digits += closing
 	switch missing := max(width-len(sign)-length(digits), 0); {
 	case has("-"):
 		return sign + digits + strings.Repeat(" ", missing)

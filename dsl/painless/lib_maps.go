@@ -19,12 +19,8 @@ func defineMaps() {
 	treeMapClass.declare(treeMapMethods)
 	define("java.util.HashSet", setConstructors("HashSet"), "Set")
 	define("java.util.LinkedHashSet", setConstructors("LinkedHashSet"), "HashSet")
-	define("java.util.TreeSet", setConstructors("TreeSet"), "Set").declare(func() Methods {
-		return Methods{
-			"def first()": Run1(func(m *Machine, s *mapView) Value { return edge(m, s.of, 0).key }),
-			"def last()":  Run1(func(m *Machine, s *mapView) Value { return edge(m, s.of, s.Len()-1).key }),
-		}
-	})
+	define("java.util.TreeSet", setConstructors("TreeSet"), "Set").declare(treeSetMethods)
+	classes["NavigableMap"], classes["NavigableSet"] = treeMapClass, classes["TreeSet"]
 	classes["SortedMap"], classes["SortedSet"] = treeMapClass, classes["TreeSet"]
 }
 
@@ -145,7 +141,11 @@ func mapUpdateMethods() Methods {
 		"def put(def,def)": Run3(func(m *Machine, p *Map, key, v Value) Value { return p.put(m, key, v) }),
 		"void putAll(Map)": Run2(putAll),
 		"def remove(def)":  Run2(func(m *Machine, p *Map, key Value) Value { old, _ := p.remove(m, key); return old }),
-		"void clear()":     Func1(func(p *Map) Value { *p = Map{class: p.class, comparator: p.comparator, peak: p.peak}; return Null }),
+		"void clear()": Func1(func(p *Map) Value {
+			p.checkWritable()
+			*p = Map{class: p.class, comparator: p.comparator, peak: p.peak}
+			return Null
+		}),
 		"def putIfAbsent(def,def)": Run3(func(m *Machine, p *Map, key, v Value) Value {
 			if old := p.Lookup(m, key); !old.IsNull() {
 				return old
@@ -186,23 +186,6 @@ func mapUpdateMethods() Methods {
 			}
 			return Null
 		}),
-	}
-}
-
-func edge(m *Machine, p *Map, i int) *mapEntry {
-	if p.Len() == 0 {
-		Throw("NoSuchElementException", "the collection is empty")
-	}
-	e := p.ordered(m)[i]
-	return &mapEntry{p, e.key, e.value}
-}
-
-func treeMapMethods() Methods {
-	return Methods{
-		"def firstKey()":         Run1(func(m *Machine, p *Map) Value { return edge(m, p, 0).key }),
-		"def lastKey()":          Run1(func(m *Machine, p *Map) Value { return edge(m, p, p.Len()-1).key }),
-		"Map.Entry firstEntry()": Run1(func(m *Machine, p *Map) *mapEntry { return edge(m, p, 0) }),
-		"Map.Entry lastEntry()":  Run1(func(m *Machine, p *Map) *mapEntry { return edge(m, p, p.Len()-1) }),
 	}
 }
 

@@ -28,7 +28,11 @@ func symbolsOf(m *Machine, l locale) *numberSymbols {
 	m.Spend(stepsPerPattern)
 	sample := message.NewPrinter(language.Make(string(l))).Sprintf("%.1f", 1234567.5)
 	marks := []rune(strings.Join(strings.FieldsFunc(sample, unicode.IsDigit), ""))
-	return &numberSymbols{point: marks[len(marks)-1], comma: marks[0]}
+	symbols := &numberSymbols{point: marks[len(marks)-1], comma: marks[0]}
+	if tag := l.String() + "_"; strings.HasPrefix(tag, "fr_") && tag != "fr_CA_" && symbols.comma == '\u00A0' {
+		symbols.comma = '\u202F' // French has had the narrow space since CLDR 34, which is newer than the library's data
+	}
+	return symbols
 }
 
 func defaultSymbols() *numberSymbols { return &numberSymbols{point: '.', comma: ','} }

@@ -130,7 +130,32 @@ func integerMethods(k kind, name, parser string, size int) Methods {
 	inRadix := func(radix int) Method {
 		return Func1(func(n int64) string { return strconv.FormatUint(unsigned(n), radix) })
 	}
+	parseUnsigned := func(text string, radix int) Value {
+		n, err := strconv.ParseUint(strings.TrimPrefix(text, "+"), max(radix, 1), size)
+		if err != nil {
+			throwNumberFormat(text)
+		}
+		return Long(int64(n)).as(k)
+	}
+	divisor := func(n int64) uint64 {
+		if n == 0 {
+			Throw("ArithmeticException", "/ by zero")
+		}
+		return unsigned(n)
+	}
+	unsignedParser := "static T parseUnsigned" + strings.TrimPrefix(parser, "parse")
 	return forType(name, Methods{
+		unsignedParser + "(String?)":        Func1(func(text string) Value { return parseUnsigned(text, 10) }),
+		unsignedParser + "(String?,int)":    Func2(parseUnsigned),
+		"static T divideUnsigned(T,T)":      Func2(func(a, b int64) Value { return Long(int64(unsigned(a) / divisor(b))).as(k) }),
+		"static T remainderUnsigned(T,T)":   Func2(func(a, b int64) Value { return Long(int64(unsigned(a) % divisor(b))).as(k) }),
+		"static String toUnsignedString(T)": inRadix(10),
+		"static String toUnsignedString(T,int)": Func2(func(n int64, radix int) string {
+			if radix < 2 || radix > 36 {
+				radix = 10
+			}
+			return strconv.FormatUint(unsigned(n), radix)
+		}),
 		"static T MAX_VALUE":                   constant(Value{kind: k, bits: 1<<(size-1) - 1}),
 		"static T MIN_VALUE":                   constant(Value{kind: k, bits: -1 << (size - 1)}),
 		"static T " + parser + "(String?)":     Func1(parse),
@@ -145,7 +170,6 @@ func integerMethods(k kind, name, parser string, size int) Methods {
 		"static int numberOfLeadingZeros(T)":   Func1(func(n int64) int { return size - bits.Len64(unsigned(n)) }),
 		"static int numberOfTrailingZeros(T)":  Func1(func(n int64) int { return min(size, bits.TrailingZeros64(uint64(n))) }),
 		"static String toString(T,int)":        Func2(formatInRadix),
-		"static String toUnsignedString(T)":    inRadix(10),
 		"static String toHexString(T)":         inRadix(16),
 		"static String toOctalString(T)":       inRadix(8),
 		"static String toBinaryString(T)":      inRadix(2),

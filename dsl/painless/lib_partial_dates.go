@@ -14,14 +14,14 @@ import (
 var partialBase = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // dateParts is a set of the parts of a date.
-type dateParts uint8
+type dateParts = javatime.Parts
 
 const (
-	withYear dateParts = 1 << iota
-	withMonth
-	withDay
-	withTime
-	withDate = withYear | withMonth | withDay
+	withYear  = javatime.HasYear
+	withMonth = javatime.HasMonth
+	withDay   = javatime.HasDay
+	withTime  = javatime.HasTime
+	withDate  = javatime.HasDate
 )
 
 // partsOf returns what a kind of date has. An instant is read as a time in UTC.
@@ -61,21 +61,8 @@ func keepParts(k kind, t time.Time) time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 }
 
-// partialLayouts has the ISO form of each kind, as Go writes it.
-var partialLayouts = map[kind][]string{
-	kindLocalTime: {"15:04:05", "15:04"}, kindOffsetTime: {"15:04:05Z07:00", "15:04Z07:00"},
-	kindYearMonth: {"2006-01"}, kindYear: {"2006"}, kindMonthDay: {"--01-02"},
-}
-
-func parsePartial(k kind, text string) Value {
-	for _, layout := range partialLayouts[k] {
-		if t, err := time.Parse(layout, text); err == nil {
-			return asKind(k, t)
-		}
-	}
-	Throw("DateTimeParseException", "Text '%s' could not be parsed", text)
-	return Null
-}
+// partialLayouts has the ISO form of each kind without a time, as Go writes it.
+var partialLayouts = map[kind]string{kindYearMonth: "2006-01", kindYear: "2006", kindMonthDay: "--01-02"}
 
 // combined returns a date of a kind with the parts of v, and then the following parts from the arguments.
 func combined(k kind, v Value, fields []*timeField, args []Value) Value {

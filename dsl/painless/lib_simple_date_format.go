@@ -19,7 +19,7 @@ type oldFormat struct {
 	pattern string
 	parts   []oldPart
 	locale  locale
-	zone    *time.Location
+	zone    timeZone
 	strict  bool
 }
 
@@ -73,7 +73,7 @@ func (p oldPart) isNumber() bool {
 
 func (f *oldFormat) format(m *Machine, millis int64) string {
 	m.Spend(8 * len(f.pattern))
-	c := &calendar{instant: time.UnixMilli(millis).In(f.zone), weeks: weekRulesOf(f.locale)}
+	c := &calendar{instant: time.UnixMilli(millis).In(f.zone.Location), weeks: weekRulesOf(f.locale)}
 	var text []byte
 	for _, p := range f.parts {
 		if p.isNumber() {
@@ -118,19 +118,9 @@ func (f *oldFormat) words(m *Machine, p oldPart, t time.Time) string {
 	case 'X':
 		return t.Format([]string{"Z07", "Z0700", "Z07:00"}[p.count-1])
 	case 'z':
-		if p.count > 3 {
-			Throw("UnsupportedOperationException", "The long name of a time zone (zzzz) is not supported by taut")
-		}
-		return zoneAbbreviation(t)
+		return f.zone.displayName(javatime.IsDaylight(t), p.count > 3, f.locale)
 	}
 	return ofPattern(m, strings.Repeat(string(p.letter), min(max(p.count, 3), 4)), f.locale).format(Time(t))
-}
-
-func zoneAbbreviation(t time.Time) string {
-	if name, _ := t.Zone(); name != "" && name[0] >= 'A' {
-		return name
-	}
-	return t.Format("GMT-07:00")
 }
 
 // oldParser holds what has been read of a text so far.
@@ -144,7 +134,7 @@ type oldParser struct {
 
 func (f *oldFormat) parse(m *Machine, text string) *date {
 	m.Spend(stepsPerPattern + 8*len(f.pattern))
-	p := &oldParser{oldFormat: f, m: m, rest: text, values: map[byte]int{'y': 1970, 'M': 1, 'd': 1}, zone: f.zone}
+	p := &oldParser{oldFormat: f, m: m, rest: text, values: map[byte]int{'y': 1970, 'M': 1, 'd': 1}, zone: f.zone.Location}
 	ok := true
 	for i := 0; i < len(f.parts) && ok; i++ {
 		ok = p.read(f.parts[i], i+1 < len(f.parts) && f.parts[i+1].isNumber())
@@ -175,7 +165,7 @@ func (p *oldParser) read(part oldPart, abuts bool) (ok bool) {
 	case part.letter == 'G':
 		return p.oneOf('G', [][]string{{"BC"}, {"AD"}})
 	}
-	return p.offset()
+	return p.offset(part.letter == 'X')
 }
 
 func (p *oldParser) number(part oldPart, abuts bool) bool {
@@ -220,28 +210,34 @@ func (p *oldParser) oneOf(letter byte, names [][]string) bool {
 	return longest > 0
 }
 
-var oldZonePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:(?:GMT)?([-+])(\d\d?):?(\d\d)?|[A-Z]{1,4})`) })
+var oldOffsetPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:(?:GMT)?([-+])(\d\d?):?(\d\d)?|Z)`) })
 
-// zoneMinutes has the offsets of the abbreviations that are common in logs and mail.
-var zoneMinutes = map[string]int{
-	"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "BST": 60, "WEST": 60, "CET": 60, "CEST": 120, "EET": 120, "EEST": 180, "MSK": 180, "JST": 540,
-	"KST": 540, "AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780, "EDT": -240, "EST": -300, "CDT": -300, "CST": -360, "MDT": -360,
-	"MST": -420, "PDT": -420, "PST": -480, "HST": -600,
-}
+// oldGeneralOffset matches the offsets that the letters z and Z take.
+var oldGeneralOffset = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:GMT[-+]\d\d?:\d\d|[-+]\d{4})`) })
 
-func (p *oldParser) offset() bool {
-	found := oldZonePattern().FindStringSubmatch(p.rest)
+// offset reads an offset or a zone's name. A name that several zones have stands for the format's own if it can.
+func (p *oldParser) offset(iso bool) bool {
+	found := oldOffsetPattern().FindStringSubmatch(p.rest)
+	if !iso && !oldGeneralOffset().MatchString(p.rest) {
+		named, size := javatime.ReadZoneName(p.rest)
+		if size == 0 {
+			named, size = javatime.ReadZoneName(strings.ToUpper(p.rest[:min(len(p.rest), 5)]))
+			size = min(size, len(p.rest))
+		}
+		if own := p.oldFormat.zone; p.rest[:size] == javatime.ZoneName(own.String(), false, false) {
+			named.Offset = own.rawOffset()
+		}
+		brokenOffset := strings.HasPrefix(p.rest, "GMT+") || strings.HasPrefix(p.rest, "GMT-")
+		p.zone, p.rest = javatime.Offset(named.Offset), p.rest[size:]
+		return size > 0 && !brokenOffset
+	}
 	if found == nil {
 		return false
 	}
-	minutes, ok := zoneMinutes[found[0]]
-	if sign := found[1]; sign != "" {
-		hours, _ := strconv.Atoi(sign + found[2])
-		minutes, _ = strconv.Atoi(sign + found[3]) // 0 if they are left out
-		minutes, ok = 60*hours+minutes, max(hours, -hours) < 24
-	}
-	p.zone, p.rest = javatime.Offset(60*minutes), p.rest[len(found[0]):]
-	return ok
+	hours, _ := strconv.Atoi(found[1] + found[2])
+	minutes, _ := strconv.Atoi(found[1] + found[3]) // 0 if they are left out
+	p.zone, p.rest = javatime.Offset(3600*hours+60*minutes), p.rest[len(found[0]):]
+	return max(hours, -hours) < 24
 }
 
 func (p *oldParser) reading() clockReading {
@@ -276,18 +272,18 @@ func (p *oldParser) reading() clockReading {
 
 func oldFormatMethods() Methods {
 	create := func(m *Machine, pattern string, l locale) *oldFormat {
-		return (&oldFormat{locale: l, zone: namedUTC}).apply(m, pattern)
+		return (&oldFormat{locale: l, zone: defaultTimeZone}).apply(m, pattern)
 	}
 	return Methods{
-		"new(String)":               Run1(func(m *Machine, pattern string) *oldFormat { return create(m, pattern, "") }),
-		"new(String,Locale)":        Run2(create),
-		"void applyPattern(String)": Run2(func(m *Machine, f *oldFormat, pattern string) Value { f.apply(m, pattern); return Null }),
-		"String toPattern()":        Func1(func(f *oldFormat) string { return f.pattern }),
-		"void setTimeZone(ZoneId)":  Func2(func(f *oldFormat, z zone) Value { f.zone = z.Location; return Null }),
-		"ZoneId getTimeZone()":      Func1(func(f *oldFormat) zone { return zone{f.zone} }),
-		"void setLenient(boolean)":  Func2(func(f *oldFormat, lenient bool) Value { f.strict = !lenient; return Null }),
-		"boolean isLenient()":       Func1(func(f *oldFormat) bool { return !f.strict }),
-		"Date parse(String)":        Run2(func(m *Machine, f *oldFormat, text string) *date { return f.parse(m, text) }),
+		"new(String)":                Run1(func(m *Machine, pattern string) *oldFormat { return create(m, pattern, "") }),
+		"new(String,Locale)":         Run2(create),
+		"void applyPattern(String)":  Run2(func(m *Machine, f *oldFormat, pattern string) Value { f.apply(m, pattern); return Null }),
+		"String toPattern()":         Func1(func(f *oldFormat) string { return f.pattern }),
+		"void setTimeZone(TimeZone)": Func2(func(f *oldFormat, z timeZone) Value { f.zone = z; return Null }),
+		"TimeZone getTimeZone()":     Func1(func(f *oldFormat) timeZone { return f.zone }),
+		"void setLenient(boolean)":   Func2(func(f *oldFormat, lenient bool) Value { f.strict = !lenient; return Null }),
+		"boolean isLenient()":        Func1(func(f *oldFormat) bool { return !f.strict }),
+		"Date parse(String)":         Run2(func(m *Machine, f *oldFormat, text string) *date { return f.parse(m, text) }),
 		"String format(Object)": Run2(func(m *Machine, f *oldFormat, v Value) string {
 			if d, isDate := v.ref.(*date); isDate {
 				return f.format(m, d.millis)

@@ -13,6 +13,7 @@ func defineStreams() {
 	define("java.util.stream.Stream", objectStreamMethods, "BaseStream")
 	define("java.util.Optional", optionalMethods)
 	for name, k := range numberFamilies {
+		define("java.util."+name+"SummaryStatistics", func() Methods { return statisticsMethods(k) })
 		define("java.util.stream."+name+"Stream", func() Methods { return numberStreamMethods(name, k) }, "BaseStream")
 		define("java.util.Optional"+name, func() Methods {
 			return forType(primitiveOfKind[k].Name, Methods{
@@ -134,12 +135,13 @@ func numberStreamMethods(family string, k kind) Methods {
 		})
 	}
 	return forType(primitiveOfKind[k].Name, Methods{
-		"static " + class + " range(T,T)":       span(0),
-		"static " + class + " rangeClosed(T,T)": span(1),
-		class + " map(Function)":                mapToNumbers(class, k),
-		"T sum()":                               Run1(func(m *Machine, s *List) Value { return total(m.visit(s), k) }),
-		"Optional" + family + " min()":          Run1(func(m *Machine, s *List) optional { return present(extreme(m, s, nil, -1)).of(k) }),
-		"Optional" + family + " max()":          Run1(func(m *Machine, s *List) optional { return present(extreme(m, s, nil, +1)).of(k) }),
+		"static " + class + " range(T,T)":                span(0),
+		"static " + class + " rangeClosed(T,T)":          span(1),
+		class + " map(Function)":                         mapToNumbers(class, k),
+		"T sum()":                                        Run1(func(m *Machine, s *List) Value { return total(m.visit(s), k) }),
+		"Optional" + family + " min()":                   Run1(func(m *Machine, s *List) optional { return present(extreme(m, s, nil, -1)).of(k) }),
+		"Optional" + family + " max()":                   Run1(func(m *Machine, s *List) optional { return present(extreme(m, s, nil, +1)).of(k) }),
+		family + "SummaryStatistics summaryStatistics()": Run1(func(m *Machine, s *List) *statistics { return summarize(m, family, s) }),
 		"OptionalDouble average()": Run1(func(m *Machine, s *List) optional {
 			return present(Double(mean(m.visit(s))), s.Len() > 0).of(kindDouble)
 		}),
@@ -279,6 +281,9 @@ func collectorsMethods() Methods {
 	for name, k := range numberFamilies {
 		methods["static Collector summing"+name+"(Function)"] = collecting(func(m *Machine, items *List, args []Value) Value {
 			return total(transformed(m, items, asFunction(args[0])), k)
+		})
+		methods["static Collector summarizing"+name+"(Function)"] = collecting(func(m *Machine, items *List, args []Value) Value {
+			return Ref(summarize(m, name, NewList(transformed(m, items, keyAs(m, asFunction(args[0]), k)))))
 		})
 		methods["static Collector averaging"+name+"(Function)"] = collecting(func(m *Machine, items *List, args []Value) Value {
 			return Double(total(transformed(m, items, asFunction(args[0])), kindDouble).Double() / float64(max(items.Len(), 1)))

@@ -119,9 +119,10 @@ func (m *Machine) characters(s string) *List {
 
 func stringMethods() Methods {
 	return Methods{
-		"new()":                               constant(String("")),
-		"static String valueOf(def)":          Run1((*Machine).ToString),
-		"static String format(String,Object)": Run2(format),
+		"new()":                                      constant(String("")),
+		"static String valueOf(def)":                 Run1((*Machine).ToString),
+		"static String format(String,Object)":        Run2(format),
+		"static String format(Locale,String,Object)": Run3(formatIn),
 		"static String join(CharSequence,Object)": Run2(func(m *Machine, separator Value, parts Collection) string {
 			return m.joined(parts, m.ToString(separator))
 		}),

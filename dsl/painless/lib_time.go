@@ -10,7 +10,8 @@ import (
 )
 
 func defineTime() {
-	classes["TemporalAccessor"] = define("java.time.temporal.Temporal", temporalMethods, "Comparable")
+	define("java.time.temporal.TemporalAccessor", accessorMethods)
+	define("java.time.temporal.Temporal", temporalMethods, "Comparable", "TemporalAccessor")
 	for k, name := range map[kind]string{
 		kindInstant: "Instant", kindZoned: "ZonedDateTime", kindOffset: "OffsetDateTime", kindLocalDateTime: "LocalDateTime",
 		kindLocalDate: "LocalDate", kindLocalTime: "LocalTime", kindOffsetTime: "OffsetTime", kindYearMonth: "YearMonth", kindYear: "Year",
@@ -19,8 +20,7 @@ func defineTime() {
 		classOfKind[k] = define("java.time."+name, func() Methods { return forType(name, dateMethods(k)) }, "Temporal")
 	}
 	classes["ZoneOffset"] = define("java.time.ZoneId", zoneMethods)
-	classes["TimeZone"] = classes["ZoneId"]
-	classes["ZoneId"].declare(timeZoneMethods)
+	define("java.util.TimeZone", timeZoneMethods)
 	define("java.time.zone.ZoneRules", zoneRulesMethods)
 	define("java.time.temporal.TemporalAmount", amountMethods)
 	define("java.time.Duration", durationMethods, "Comparable", "TemporalAmount").declare(moreDurationMethods)
@@ -31,8 +31,8 @@ func defineTime() {
 	classes["TemporalUnit"] = define("java.time.temporal.ChronoUnit", unitMethods)
 	classes["IsoFields"] = define("java.time.temporal.ChronoField", fieldMethods)
 	classes["TemporalField"] = classes["ChronoField"]
-	define("java.time.DayOfWeek", func() Methods { return enumMethods("DayOfWeek", 7) }, "Comparable")
-	define("java.time.Month", func() Methods { return enumMethods("Month", 12) }, "Comparable").declare(monthMethods)
+	define("java.time.DayOfWeek", func() Methods { return enumMethods("DayOfWeek", 7) }, "Comparable", "TemporalAccessor")
+	define("java.time.Month", func() Methods { return enumMethods("Month", 12) }, "Comparable", "TemporalAccessor").declare(monthMethods)
 	defineDateFormats()
 }
 
@@ -67,29 +67,27 @@ func temporalMethods() Methods {
 		"boolean isBefore(Temporal)":      Func2(time.Time.Before),
 		"boolean isEqual(Temporal)":       Func2(time.Time.Equal),
 		"long until(Temporal,ChronoUnit)": Func3(func(from, to Value, u *timeUnit) int64 { return u.between(from, to) }),
-		"int get(ChronoField)":            Func2(func(v Value, f *timeField) int { return f.of(v) }),
-		"long getLong(ChronoField)":       Func2(func(v Value, f *timeField) int64 { return int64(f.of(v)) }),
 		"ValueRange range(ChronoField)":   Func2(func(v Value, f *timeField) valueRange { return f.rangeAt(v) }),
 		"boolean isSupported(Object)": Func2(func(v, part Value) bool {
 			if u, isUnit := part.ref.(*timeUnit); isUnit {
 				return u.isIn(v.kind)
 			}
-			return reader[*timeField]()(part).isIn(v.kind)
+			return reader[*timeField]()(part).isInAccessor(accessorOf(v))
 		}),
 	}
 }
 
 func dateMethods(k kind) Methods {
 	methods := Methods{
-		"static T from(Temporal)":   convertTo(k),
-		"static T parse(String)":    Func1(func(text string) Value { return parseISO(k, text) }),
-		"T plus(long,ChronoUnit)":   Func3(func(v Value, n int64, u *timeUnit) Value { return u.add(v, n) }),
-		"T minus(long,ChronoUnit)":  Func3(func(v Value, n int64, u *timeUnit) Value { return u.add(v, -n) }),
-		"T plus(TemporalAmount)":    Func2(func(v Value, a amount) Value { return a.move(v, 1) }),
-		"T minus(TemporalAmount)":   Func2(func(v Value, a amount) Value { return a.move(v, -1) }),
-		"T with(Object)":            Run2(adjusted),
-		"T truncatedTo(ChronoUnit)": Func2(func(v Value, u *timeUnit) Value { return u.truncate(v) }),
-		"T with(ChronoField,long)":  Func3(func(v Value, f *timeField, n int64) Value { return f.set(v, n) }),
+		"static T from(TemporalAccessor)": Func1(func(v Value) Value { return mustDateFrom(k, v) }),
+		"static T parse(String)":          Func1(func(text string) Value { return ownFormatters()[k].parse(k, text) }),
+		"T plus(long,ChronoUnit)":         Func3(func(v Value, n int64, u *timeUnit) Value { return u.add(v, n) }),
+		"T minus(long,ChronoUnit)":        Func3(func(v Value, n int64, u *timeUnit) Value { return u.add(v, -n) }),
+		"T plus(TemporalAmount)":          Func2(func(v Value, a amount) Value { return a.move(v, 1) }),
+		"T minus(TemporalAmount)":         Func2(func(v Value, a amount) Value { return a.move(v, -1) }),
+		"T with(Object)":                  Run2(adjusted),
+		"T truncatedTo(ChronoUnit)":       Func2(func(v Value, u *timeUnit) Value { return u.truncate(v) }),
+		"T with(ChronoField,long)":        Func3(func(v Value, f *timeField, n int64) Value { return f.set(v, n) }),
 	}
 	for i := range timeUnits {
 		u := &timeUnits[i]
@@ -114,13 +112,28 @@ func dateMethods(k kind) Methods {
 
 func instantAt(d duration) Value { return d.addTo(temporal(kindInstant, time.Unix(0, 0).UTC())) }
 
+// These are the bounds of a LocalDateTime. Those of an Instant are a year further out.
+var (
+	earliestDate = time.Date(-999_999_999, time.January, 1, 0, 0, 0, 0, time.UTC)
+	latestDate   = time.Date(999_999_999, time.December, 31, 23, 59, 59, 999_999_999, time.UTC)
+)
+
+func epochMilli(t time.Time) int64 {
+	if time.UnixMilli(t.UnixMilli()).Unix() != t.Unix() {
+		Throw("ArithmeticException", "long overflow")
+	}
+	return t.UnixMilli()
+}
+
 func instantMethods() Methods {
 	return Methods{
 		"static T EPOCH":                    constant(instantAt(duration{})),
 		"static T ofEpochMilli(long)":       Func1(func(n int64) Value { return asKind(kindInstant, time.UnixMilli(n)) }),
 		"static T ofEpochSecond(long)":      Func1(func(n int64) Value { return instantAt(duration{n, 0}) }),
 		"static T ofEpochSecond(long,long)": Func2(func(seconds, nanos int64) Value { return instantAt(newDuration(seconds, nanos)) }),
-		"long toEpochMilli()":               Func1(time.Time.UnixMilli),
+		"static T MIN":                      constant(asKind(kindInstant, earliestDate.AddDate(-1, 0, 0))),
+		"static T MAX":                      constant(asKind(kindInstant, latestDate.AddDate(1, 0, 0))),
+		"long toEpochMilli()":               Func1(epochMilli),
 		"long getEpochSecond()":             Func1(time.Time.Unix),
 		"int getNano()":                     Func1(time.Time.Nanosecond),
 		"ZonedDateTime atZone(ZoneId)":      inZone(kindZoned),
@@ -134,6 +147,10 @@ func inZone(k kind) Method {
 
 func clockInZone(k kind) Method {
 	return Func2(func(t time.Time, z zone) Value { return asKind(k, javatime.AtZone(wall(t), z.Location)) })
+}
+
+func clockInOwnZone(k kind) Method {
+	return Func1(func(t time.Time) Value { return temporal(k, javatime.AtZone(wall(t), t.Location())) })
 }
 
 func calendarMethods(k kind) Methods {
@@ -160,6 +177,9 @@ func zonedMethods(k kind) Methods {
 		"static T of(int,int,int,int,int,int,int,ZoneId)":     dateOf(k, fromYear),
 		"static T of(LocalDate,LocalTime,ZoneId)":             dateOf(k, fromYear),
 		"T withFixedOffsetZone()":                             Func1(func(t time.Time) Value { return temporal(k, t.In(offsetOf(t))) }),
+		"T withEarlierOffsetAtOverlap()":                      clockInOwnZone(k),
+		"T withLaterOffsetAtOverlap()":                        Func1(func(t time.Time) Value { return temporal(k, javatime.LaterOffset(t)) }),
+		"ZonedDateTime atZoneSimilarLocal(ZoneId)":            clockInZone(kindZoned),
 		"OffsetTime toOffsetTime()":                           convertTo(kindOffsetTime),
 		"static T of(LocalDateTime,ZoneId)":                   clockInZone(k),
 		"T withZoneSameInstant|withOffsetSameInstant(ZoneId)": inZone(k),
@@ -180,6 +200,8 @@ func localMethods(k kind) Methods {
 	methods := Methods{
 		"ZonedDateTime atZone|atStartOfDay(ZoneId)": clockInZone(kindZoned),
 		"OffsetDateTime atOffset(ZoneId)":           clockInZone(kindOffset),
+		"static T MIN":                              constant(asKind(k, earliestDate)),
+		"static T MAX":                              constant(asKind(k, latestDate)),
 		"Instant toInstant(ZoneId)":                 clockInZone(kindInstant),
 		"LocalDateTime atStartOfDay()":              convertTo(kindLocalDateTime),
 		"static T ofEpochDay(long)": Func1(func(days int64) Value {
@@ -206,42 +228,6 @@ func localMethods(k kind) Methods {
 		methods["LocalDateTime atTime("+ints(n)+")"] = dateAt(kindLocalDateTime, fromHour)
 	}
 	return methods
-}
-
-type zone struct{ *time.Location }
-
-func (zone) Class() *Class    { return classes["ZoneId"] }
-func (z zone) String() string { return zoneName(z.Location) }
-
-// namedUTC prints as UTC, where time.UTC stands for the offset Z.
-var namedUTC = time.FixedZone("UTC", 0)
-
-func zoneOf(id string) zone {
-	if id == "UTC" {
-		return zone{namedUTC}
-	}
-	z, err := javatime.Zone(id)
-	if err != nil {
-		Throw("DateTimeException", "Unknown time-zone ID: %s", id)
-	}
-	return zone{z}
-}
-
-func zoneMethods() Methods {
-	return Methods{
-		"static ZoneId UTC": constant(Ref(zone{time.UTC})), "static ZoneId systemDefault()": constant(Ref(zone{namedUTC})),
-		"static ZoneId of(String)":   Func1(zoneOf),
-		"static ZoneId ofHours(int)": Func1(func(hours int) zone { return zone{javatime.Offset(hours * 3600)} }),
-		"static ZoneId ofHoursMinutes(int,int)": Func2(func(hours, minutes int) zone {
-			return zone{javatime.Offset(hours*3600 + minutes*60)}
-		}),
-		"static ZoneId ofTotalSeconds(int)": Func1(func(seconds int) zone { return zone{javatime.Offset(seconds)} }),
-		"String getId()":                    Func1(zone.String),
-		"int getTotalSeconds()": Func1(func(z zone) int {
-			_, seconds := time.Unix(0, 0).In(z.Location).Zone()
-			return seconds
-		}),
-	}
 }
 
 func durationMethods() Methods {
@@ -301,7 +287,7 @@ func unitMethods() Methods {
 }
 
 func fieldMethods() Methods {
-	methods := Methods{"long getFrom(Temporal)": Func2(func(f *timeField, v Value) int64 { return int64(f.of(v)) })}
+	methods := Methods{"long getFrom(TemporalAccessor)": Func2(func(f *timeField, v Value) int64 { return int64(f.of(v)) })}
 	for i, f := range timeFields {
 		methods["static ChronoField "+f.constant] = constant(Ref(&timeFields[i]))
 	}
@@ -344,7 +330,7 @@ func enumMethods(name string, count int) Methods {
 		"T plus(long)":        Func2(func(e enum, n int64) enum { return moved(e, int(n)) }),
 		"T minus(long)":       Func2(func(e enum, n int64) enum { return moved(e, -int(n)) }),
 		"static T[] values()": func(m *Machine, _ []Value) Value { return Ref(NewArray(name, m.clone(all))) },
-		"static T from(Temporal)": Func1(func(v Value) enum {
+		"static T from(TemporalAccessor)": Func1(func(v Value) enum {
 			return enum{classes[name], fieldNamed(map[string]string{"Month": "MONTH_OF_YEAR", "DayOfWeek": "DAY_OF_WEEK"}[name]).of(v)}
 		}),
 		"static T valueOf(String)": Run1(func(m *Machine, text string) Value {

@@ -1,12 +1,18 @@
 package painless
 
 import (
+	"bytes"
+	"crypto/md5"
 	"crypto/rand"
 	"encoding/base64"
+	byteorder "encoding/binary"
 	"fmt"
 	mathrand "math/rand/v2"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
@@ -94,13 +100,53 @@ func (u uuid) String() string {
 }
 func (u uuid) AppendJSON(dst []byte) []byte { return compat.AppendString(dst, u.String()) }
 
+func (u uuid) withVersion(version byte) uuid {
+	u[6], u[8] = u[6]&0x0F|version<<4, u[8]&0x3F|0x80
+	return u
+}
+
+func (u uuid) high() int64 { return int64(byteorder.BigEndian.Uint64(u[:8])) }
+func (u uuid) low() int64  { return int64(byteorder.BigEndian.Uint64(u[8:])) }
+
+func newUUID(high, low int64) (u uuid) {
+	byteorder.BigEndian.PutUint64(u[:8], uint64(high))
+	byteorder.BigEndian.PutUint64(u[8:], uint64(low))
+	return u
+}
+
+// parseUUID takes groups that lack their leading zeros too, as Java does.
+func parseUUID(text string) uuid {
+	if len(text) > 36 || strings.Count(text, "-") != 4 {
+		Throw("IllegalArgumentException", "Invalid UUID string: %s", text)
+	}
+	var groups [5]int64
+	for i, digits := range strings.Split(text, "-") {
+		n, err := strconv.ParseInt(digits, 16, 64)
+		if err != nil {
+			throwNumberFormat(digits)
+		}
+		groups[i] = n
+	}
+	return newUUID(groups[0]<<32|groups[1]&0xFFFF<<16|groups[2]&0xFFFF, groups[3]<<48|groups[4]&(1<<48-1))
+}
+
 func uuidMethods() Methods {
-	return Methods{"static UUID randomUUID()": func(*Machine, []Value) Value {
-		var u uuid
-		_, _ = rand.Read(u[:]) // it never fails
-		u[6], u[8] = u[6]&0x0F|0x40, u[8]&0x3F|0x80
-		return Ref(u)
-	}}
+	return Methods{
+		"new(long,long)":                 Func2(newUUID),
+		"static UUID fromString(String)": Func1(parseUUID),
+		"static UUID nameUUIDFromBytes(byte[])": Run1(func(m *Machine, name Collection) uuid {
+			return uuid(md5.Sum(m.bytesOf(name))).withVersion(3)
+		}),
+		"static UUID randomUUID()": func(*Machine, []Value) Value {
+			var u uuid
+			_, _ = rand.Read(u[:]) // it never fails
+			return Ref(u.withVersion(4))
+		},
+		"long getMostSignificantBits()":  Func1(uuid.high),
+		"long getLeastSignificantBits()": Func1(uuid.low),
+		"int version()":                  Func1(func(u uuid) int { return int(u[6] >> 4) }),
+		"int hashCode()":                 Func1(func(u uuid) int { return int((u.high()^u.low())>>32 ^ u.high() ^ u.low()) }),
+	}
 }
 
 // Bytes returns a byte[].
@@ -120,23 +166,41 @@ func (m *Machine) bytesOf(array Collection) []byte {
 	return data
 }
 
-type coder struct{ *base64.Encoding }
+type coder struct {
+	*base64.Encoding
+	mime bool // it writes lines, and skips what is not Base64
+}
+
+const mimeLineLength = 76
 
 func (coder) Class() *Class { return classes["Base64.Encoder"] }
 
 func base64Methods() Methods {
 	return Methods{
-		"static Base64.Encoder getEncoder|getDecoder()":       constant(Ref(coder{base64.StdEncoding})),
-		"static Base64.Encoder getUrlEncoder|getUrlDecoder()": constant(Ref(coder{base64.URLEncoding})),
+		"static Base64.Encoder getEncoder|getDecoder()":         constant(Ref(coder{Encoding: base64.StdEncoding})),
+		"static Base64.Encoder getMimeEncoder|getMimeDecoder()": constant(Ref(coder{Encoding: base64.StdEncoding, mime: true})),
+		"static Base64.Encoder getUrlEncoder|getUrlDecoder()":   constant(Ref(coder{Encoding: base64.URLEncoding})),
 	}
+}
+
+func isNotBase64(r rune) bool {
+	return r >= unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '+' && r != '/'
 }
 
 func coderMethods() Methods {
 	return Methods{
 		"String encodeToString(byte[])": Run2(func(m *Machine, c coder, data Collection) string {
-			return c.EncodeToString(m.bytesOf(data))
+			text := c.AppendEncode(nil, m.bytesOf(data))
+			if c.mime {
+				text = bytes.Join(slices.Collect(slices.Chunk(text, mimeLineLength)), []byte("\r\n"))
+			}
+			return string(text)
 		}),
+		"Base64.Encoder withoutPadding()": Func1(func(c coder) coder { return coder{c.WithPadding(base64.NoPadding), c.mime} }),
 		"byte[] decode(String)": Run2(func(m *Machine, c coder, text string) Value {
+			if c.mime {
+				text = strings.Join(strings.FieldsFunc(text, isNotBase64), "")
+			}
 			data, err := c.WithPadding(base64.NoPadding).DecodeString(strings.TrimRight(text, "="))
 			Check(err)
 			return Bytes(m, data)

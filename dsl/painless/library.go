@@ -63,7 +63,7 @@ func defineExceptions() {
 		RuntimeException NullPointerException UnsupportedOperationException
 		IllegalArgumentException NumberFormatException IllegalFormatException
 		IndexOutOfBoundsException ArrayIndexOutOfBoundsException StringIndexOutOfBoundsException
-		DateTimeException DateTimeParseException UnsupportedTemporalTypeException`
+		DateTimeException DateTimeParseException UnsupportedTemporalTypeException ZoneRulesException`
 	for line := range strings.Lines(hierarchy) {
 		names := strings.Fields(line)
 		for _, name := range names[1:] {

@@ -21,6 +21,7 @@ type Map struct {
 	live, peak int
 	arrivals   int32
 	inOrder    bool
+	readOnly   bool // it is a constant, or a copy of a part of another map
 }
 
 type entry struct {
@@ -46,6 +47,12 @@ func (m *Machine) newMap(class *Class) *Map {
 }
 
 func (p *Map) Class() *Class { return p.class }
+
+func (p *Map) checkWritable() {
+	if p.readOnly {
+		Throw("UnsupportedOperationException", "A constant map, or a part of a sorted map or set, cannot be changed in taut")
+	}
+}
 
 // Len returns the number of entries.
 func (p *Map) Len() int { return p.live }
@@ -179,6 +186,7 @@ func (p *Map) putComputed(m *Machine, key, v Value) {
 }
 
 func (p *Map) store(m *Machine, key, v Value) (old Value) {
+	p.checkWritable()
 	if i := p.find(m, key); i >= 0 {
 		old, p.entries[i].value = p.entries[i].value, v
 		return old
@@ -224,6 +232,7 @@ func (p *Map) reindex(m *Machine) {
 }
 
 func (p *Map) remove(m *Machine, key Value) (Value, bool) {
+	p.checkWritable()
 	i := p.find(m, key)
 	if i < 0 {
 		return Null, false

@@ -226,6 +226,8 @@ func (m *Machine) appendObject(dst []byte, o Object) []byte {
 		o, brackets = asMap.view(entriesPart), "{}"
 	}
 	switch o := o.(type) {
+	case *bitSet:
+		return append(dst, o.text(m)...)
 	case *mapEntry:
 		return m.appendString(append(m.appendString(dst, o.key), '='), o.value)
 	case Collection:

@@ -4,7 +4,6 @@ import (
 	stdbinary "encoding/binary"
 	"time"
 
-	"github.com/taut-search/taut/compat/javatime"
 	"github.com/taut-search/taut/dsl/parse"
 )
 
@@ -95,8 +94,7 @@ func (u *unpacker) value() Value {
 		return String(u.take(u.number()))
 	case k.temporal():
 		nanos := u.number()
-		location, err := javatime.Zone(u.take(u.number()))
-		Check(err)
+		location := zoneOf(u.take(u.number())).Location
 		return temporal(k, time.Unix(u.number(), nanos).In(location))
 	default:
 		return Value{kind: k, bits: u.number()}

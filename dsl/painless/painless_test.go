@@ -30,6 +30,7 @@ func runWith(compile func(string, *Context) (*Program, error), source string) (V
 
 // TestFiles runs each line of testdata as a script. "run" prints its result and
 // class, "json" its result as JSON, and "error" the whole error. "expression" is "run" for that language.
+// After "print" a line sets a formatter f, which prints each kind of date. After "read" it also sets a text s, which f reads as each kind.
 func TestFiles(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		datadriven.RunTest(t, path, func(_ *testing.T, d *datadriven.TestData) (out string) {
@@ -41,12 +42,33 @@ func TestFiles(t *testing.T) {
 	})
 }
 
+// dateTrials returns the end of a script that lists some results, with a dash for each that throws.
+func dateTrials(command string) string {
+	form, items := "f.format(%s)", []string{
+		"ZonedDateTime.parse('2021-08-03T01:02:03.120+02:00[Europe/Paris]')", "ZonedDateTime.parse('2021-01-03T13:02:00Z')",
+		"OffsetDateTime.parse('2021-08-03T01:02-05:30')", "Instant.ofEpochMilli(1500)", "LocalDateTime.of(2021,8,3,1,2)",
+		"LocalDate.of(2021,8,3)", "LocalTime.of(1,2,3,400)", "OffsetTime.parse('10:15+01:00')", "YearMonth.of(2021,8)", "Year.of(2021)",
+		"MonthDay.of(2,29)", "Month.MAY",
+	}
+	if command == "read" {
+		form = "%s.from(f.parse(s))"
+		items = strings.Fields("Instant ZonedDateTime OffsetDateTime LocalDateTime LocalDate LocalTime OffsetTime YearMonth")
+	} else if command != "print" {
+		return ""
+	}
+	script := "def results = [];"
+	for _, item := range items {
+		script += "try { results.add(" + fmt.Sprintf(form, item) + ") } catch (DateTimeException e) { results.add('-') }"
+	}
+	return script + "return results"
+}
+
 func show(command, source string) (text string) {
 	compile := Compile
 	if command == "expression" {
 		compile = CompileExpression
 	}
-	v, err := runWith(compile, source)
+	v, err := runWith(compile, source+dateTrials(command))
 	switch {
 	case err != nil && command == "error":
 		return string(compat.AsError(err).AppendJSON(nil))
@@ -97,7 +119,9 @@ func TestLibraryOnlyThrows(t *testing.T) {
 		new BigDecimal('-2.50'), BigDecimal.ZERO, new BigDecimal('1e2000000000'), BigInteger.TEN, BigInteger.ZERO, RoundingMode.UP, MathContext.DECIMAL32, LocalTime.NOON,
 		OffsetTime.parse('01:02+03:00'), YearMonth.of(2020, 2), Year.of(2021), MonthDay.of(2, 29), Period.of(1, 2, 3), TemporalAdjusters.lastDayOfMonth(), WeekFields.ISO,
 		ZoneId.of('CET').getRules(), new GregorianCalendar(2020, 0, 31), new DecimalFormat('0.0E0'), new DecimalFormat('#,##0.00%'), new DecimalFormatSymbols(),
-		new StringJoiner(','), Normalizer.Form.NFD, new CIDR('10.0.0.0/8'), new DateTimeFormatterBuilder(), new SimpleDateFormat('EEE MMMd ahz')]`
+		new StringJoiner(','), Normalizer.Form.NFD, new CIDR('10.0.0.0/8'), new DateTimeFormatterBuilder(), new SimpleDateFormat('EEE MMMd ahz'),
+		TimeZone.getTimeZone('PST'), DateTimeFormatter.ISO_DATE.parse('2020-01-01'), ResolverStyle.LENIENT, SignStyle.NORMAL, new PriorityQueue(), new BitSet(),
+		IntStream.range(0, 2).summaryStatistics(), UUID.randomUUID(), '%tc%<tQ']`
 	program, err := Compile(samples, testContext)
 	if err != nil {
 		t.Fatal(err)
