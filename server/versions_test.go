@@ -26,6 +26,12 @@ func TestVersionFields(t *testing.T) {
 	search(`"sort":"v","search_after":["1.10.0"],"fields":["v"]`).Expect(200, "hits.hits.*.fields.v.0", "10.0.0,01.2,latest")
 	search(`"sort":"v","docvalue_fields":["v"]`).Expect(200, "hits.hits.*.fields.v.0", all)
 	search(`"sort":"v","script_fields":{"s":{"script":"doc.v.value"}}`).Expect(200, "hits.hits.*.fields.s.0", all)
+	for _, script := range []string{`field('v').asString('')`, `field('v').asStrings()[0]`, `field('v').get(new Version('0.0.1'))`} {
+		search(fmt.Sprintf(`"sort":"v","script_fields":{"s":{"script":%q}}`, script)).Expect(200, "hits.hits.*.fields.s.0", all)
+	}
+	search(`"sort":{"_script":{"type":"version","script":"field('v').get(new Version('0'))"}}`).Expect(200, "hits.hits.*.sort.0", all)
+	search(`"sort":"v","query":{"script":{"script":"field('v').get(null).compareTo(new Version('1.9.0')) > 0"}}`).
+		Expect(200, "hits.hits.*.sort.0", "1.10.0,10.0.0,01.2,latest")
 	slices.Reverse(ordered)
 	search(`"aggs":{"t":{"terms":{"field":"v","size":20,"order":{"_key":"desc"}}}}`).
 		Expect(200, "aggregations.t.buckets.*.key", strings.Join(ordered, ","))

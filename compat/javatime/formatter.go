@@ -89,9 +89,10 @@ func (f *Formatter) WithLocale(tag string) (*Formatter, error) {
 		return nil, err
 	}
 	copied := *f
-	if f.source == isoWeekDate {
+	switch f.source {
+	case isoWeekDate:
 		locales[0].weeks = isoWeeks
-	} else if f.source == rfc1123 {
+	case rfc1123:
 		locales[0].line = englishNames
 	}
 	if copied.pattern, err = compilePattern(f.source, formatterDialect, locales[0]); err != nil {

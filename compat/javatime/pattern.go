@@ -256,6 +256,9 @@ func (c *compiler) number(letter byte, f field, count int) (element, error) {
 	if count > e.max {
 		return e, fmt.Errorf("too many pattern letters: %c", letter)
 	}
+	if c.dialect == formatterDialect && count == 1 && e.max == 2 {
+		e.max = 9 // Java reads any number of digits, and checks the range later
+	}
 	if c.dialect == lenientDialect {
 		e.min = 1
 	}

@@ -67,7 +67,8 @@ func (r *dateParser) resolveDate(style ResolverStyle, weeks weekRule) (Temporal,
 	}
 	m, d := time.Month(r.or(month, 1)), r.or(day, 1)
 	hasYear := r.has(year) && (style != Strict || !r.yearOfEra || r.has(era))
-	t, valid := time.Time{}, true
+	var t time.Time
+	var valid bool
 	switch {
 	case hasYear && r.has(month) && r.has(day):
 		if style == Smart {

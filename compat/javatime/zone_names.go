@@ -118,7 +118,8 @@ func (r *dateParser) readZoneText(names, long bool) bool {
 		// The date processor has always taken an offset in any form, but a Formatter wants hours and minutes with a colon.
 		isOffset := strings.IndexAny(offset, "+-") == 0 && (!r.exact || strings.Contains(offset, ":"))
 		if zoneNames().byRegion[id] != nil || isOffset || id == "Z" || id == "UT" {
-			if zone = ZoneID(id); zone != nil {
+			zone = ZoneID(id)
+			if zone != nil {
 				break
 			}
 		}

@@ -87,11 +87,6 @@ func bitSetMethods() Methods {
 			m.Spend(len(a.bits.Bits()))
 			return new(big.Int).And(&a.bits, &b.bits).Sign() != 0
 		}),
-		"boolean equals(def)": Run2(func(m *Machine, a *bitSet, other Value) bool {
-			m.Spend(len(a.bits.Bits()))
-			b, ok := other.ref.(*bitSet)
-			return ok && a.bits.Cmp(&b.bits) == 0
-		}),
 		"def clone()": Run1(func(m *Machine, b *bitSet) *bitSet {
 			copied := new(bitSet)
 			copied.apply(m, (*big.Int).Or, &b.bits)

@@ -41,6 +41,8 @@ type calendar struct {
 	// overflows only when the calendar is next read, so the order of the calls does not matter.
 	pending *clockReading
 	days    dayFields // of pending
+	// These are the fields AM_PM and HOUR of pending, which setting HOUR_OF_DAY leaves as they were.
+	halfDay, hour int
 }
 
 // clockReading has the numbers that a clock shows, which may be out of their ranges. Months count from 0.
@@ -135,6 +137,7 @@ func (c *calendar) add(field int, n int64) Value {
 func (c *calendar) set(field, value int) Value {
 	if c.pending == nil {
 		c.pending, c.days = new(readingOf(c.instant)), c.computedDays()
+		c.halfDay, c.hour = c.instant.Hour()/12, c.instant.Hour()%12
 	}
 	r := c.pending
 	if field >= calendarWeekOfYear && field <= calendarDayOfWeekInMonth {
@@ -149,9 +152,15 @@ func (c *calendar) set(field, value int) Value {
 		*target = value
 		return Null
 	}
-	local := r.local()
-	steps := value - c.valueAt(local, field)
-	*r = readingOf(calendarStep(field).add(temporal(kindLocalDateTime, local), int64(steps)).Time())
+	switch field {
+	case calendarHour:
+		c.hour = value
+	case calendarAMPM:
+		c.halfDay = value
+	default:
+		Throw("IllegalArgumentException", "The field %d of a Calendar cannot be changed", field)
+	}
+	r.hour = 12*c.halfDay + c.hour
 	return Null
 }
 
@@ -212,6 +221,7 @@ func (c *calendar) setAll(args []Value) Value {
 
 func (c *calendar) clear() Value {
 	c.pending, c.days = &clockReading{year: 1970, day: 1}, dayFields{}
+	c.halfDay, c.hour = 0, 0
 	return Null
 }
 

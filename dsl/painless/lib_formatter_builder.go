@@ -148,7 +148,9 @@ func formatterBuilderMethods() Methods {
 		},
 		"T appendFraction(ChronoField,int,int,boolean)": appendFraction,
 		"T appendText(ChronoField,TextStyle)":           Run3(appendText),
-		"T appendText(ChronoField)":                     Run2(func(m *Machine, b builder, f *timeField) builder { return appendText(m, b, f, 4) }),
+		"T appendText(ChronoField)": Run2(func(m *Machine, b builder, f *timeField) builder {
+			return appendText(m, b, f, 4)
+		}),
 		"T appendLiteral(Object)": Run2(func(m *Machine, b builder, literal Value) builder {
 			for i, text := range strings.Split(m.ToString(literal), "'") {
 				if i > 0 {

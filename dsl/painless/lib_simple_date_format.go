@@ -224,7 +224,7 @@ func (p *oldParser) offset(iso bool) bool {
 			named, size = javatime.ReadZoneName(strings.ToUpper(p.rest[:min(len(p.rest), 5)]))
 			size = min(size, len(p.rest))
 		}
-		if own := p.oldFormat.zone; p.rest[:size] == javatime.ZoneName(own.String(), false, false) {
+		if own := p.oldFormat.zone; p.rest[:size] == javatime.ZoneName(own.Location.String(), false, false) {
 			named.Offset = own.rawOffset()
 		}
 		brokenOffset := strings.HasPrefix(p.rest, "GMT+") || strings.HasPrefix(p.rest, "GMT-")

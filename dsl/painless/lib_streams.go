@@ -135,12 +135,16 @@ func numberStreamMethods(family string, k kind) Methods {
 		})
 	}
 	return forType(primitiveOfKind[k].Name, Methods{
-		"static " + class + " range(T,T)":                span(0),
-		"static " + class + " rangeClosed(T,T)":          span(1),
-		class + " map(Function)":                         mapToNumbers(class, k),
-		"T sum()":                                        Run1(func(m *Machine, s *List) Value { return total(m.visit(s), k) }),
-		"Optional" + family + " min()":                   Run1(func(m *Machine, s *List) optional { return present(extreme(m, s, nil, -1)).of(k) }),
-		"Optional" + family + " max()":                   Run1(func(m *Machine, s *List) optional { return present(extreme(m, s, nil, +1)).of(k) }),
+		"static " + class + " range(T,T)":       span(0),
+		"static " + class + " rangeClosed(T,T)": span(1),
+		class + " map(Function)":                mapToNumbers(class, k),
+		"T sum()":                               Run1(func(m *Machine, s *List) Value { return total(m.visit(s), k) }),
+		"Optional" + family + " min()": Run1(func(m *Machine, s *List) optional {
+			return present(extreme(m, s, nil, -1)).of(k)
+		}),
+		"Optional" + family + " max()": Run1(func(m *Machine, s *List) optional {
+			return present(extreme(m, s, nil, +1)).of(k)
+		}),
 		family + "SummaryStatistics summaryStatistics()": Run1(func(m *Machine, s *List) *statistics { return summarize(m, family, s) }),
 		"OptionalDouble average()": Run1(func(m *Machine, s *List) optional {
 			return present(Double(mean(m.visit(s))), s.Len() > 0).of(kindDouble)

@@ -174,11 +174,13 @@ func calendarMethods(k kind) Methods {
 
 func zonedMethods(k kind) Methods {
 	return Methods{
-		"static T of(int,int,int,int,int,int,int,ZoneId)":     dateOf(k, fromYear),
-		"static T of(LocalDate,LocalTime,ZoneId)":             dateOf(k, fromYear),
-		"T withFixedOffsetZone()":                             Func1(func(t time.Time) Value { return temporal(k, t.In(offsetOf(t))) }),
-		"T withEarlierOffsetAtOverlap()":                      clockInOwnZone(k),
-		"T withLaterOffsetAtOverlap()":                        Func1(func(t time.Time) Value { return temporal(k, javatime.LaterOffset(t)) }),
+		"static T of(int,int,int,int,int,int,int,ZoneId)": dateOf(k, fromYear),
+		"static T of(LocalDate,LocalTime,ZoneId)":         dateOf(k, fromYear),
+		"T withFixedOffsetZone()":                         Func1(func(t time.Time) Value { return temporal(k, t.In(offsetOf(t))) }),
+		"T withEarlierOffsetAtOverlap()":                  clockInOwnZone(k),
+		"T withLaterOffsetAtOverlap()": Func1(func(t time.Time) Value {
+			return temporal(k, javatime.LaterOffset(t))
+		}),
 		"ZonedDateTime atZoneSimilarLocal(ZoneId)":            clockInZone(kindZoned),
 		"OffsetTime toOffsetTime()":                           convertTo(kindOffsetTime),
 		"static T of(LocalDateTime,ZoneId)":                   clockInZone(k),

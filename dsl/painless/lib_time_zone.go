@@ -17,7 +17,8 @@ type timeZone struct {
 	id string
 }
 
-func (timeZone) Class() *Class { return classes["TimeZone"] }
+func (timeZone) Class() *Class    { return classes["TimeZone"] }
+func (z timeZone) String() string { return z.id }
 
 var defaultTimeZone = timeZone{namedUTC, "UTC"}
 
@@ -25,7 +26,8 @@ var defaultTimeZone = timeZone{namedUTC, "UTC"}
 var shortZones = map[string]string{
 	"ACT": "Australia/Darwin", "AET": "Australia/Sydney", "AGT": "America/Argentina/Buenos_Aires", "ART": "Africa/Cairo",
 	"AST": "America/Anchorage", "BET": "America/Sao_Paulo", "BST": "Asia/Dhaka", "CAT": "Africa/Harare", "CNT": "America/St_Johns",
-	"CST": "America/Chicago", "CTT": "Asia/Shanghai", "EAT": "Africa/Addis_Ababa", "ECT": "Europe/Paris", "EST": "America/Panama",
+	"CST": "America/Chicago", "CTT": "Asia/Shanghai", "EAT": "Africa/Addis_Ababa", "EST": "America/Panama",
+	"ECT": "Europe/Paris", //nolint:misspell // European Central Time
 	"HST": "Pacific/Honolulu", "IET": "America/Indiana/Indianapolis", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "MIT": "Pacific/Apia",
 	"MST": "America/Phoenix", "NET": "Asia/Yerevan", "NST": "Pacific/Auckland", "PLT": "Asia/Karachi", "PNT": "America/Phoenix",
 	"PRT": "America/Puerto_Rico", "PST": "America/Los_Angeles", "SST": "Pacific/Guadalcanal", "VST": "Asia/Ho_Chi_Minh",
@@ -80,7 +82,7 @@ func (z timeZone) savings() (seconds int) {
 }
 
 func (z timeZone) displayName(daylight, long bool, l locale) string {
-	name := javatime.ZoneName(z.String(), long, daylight)
+	name := javatime.ZoneName(z.Location.String(), long, daylight)
 	if name != "" && long && l != "" && !strings.HasPrefix(string(l), "en") {
 		Throw("UnsupportedOperationException", "The long name of a time zone in the locale [%s] is not supported by taut", l)
 	}
@@ -94,11 +96,13 @@ func timeZoneMethods() Methods {
 		"static TimeZone getTimeZone(Object)": Func1(timeZoneOf),
 		"static TimeZone getDefault()":        constant(Ref(defaultTimeZone)),
 		"String getID()":                      Func1(func(z timeZone) string { return z.id }),
-		"ZoneId toZoneId()":                   Func1(func(z timeZone) zone { return zoneOf(z.String()) }),
-		"boolean inDaylightTime(Date)":        Func2(func(z timeZone, d *date) bool { return javatime.IsDaylight(d.time().In(z.Location)) }),
-		"int getRawOffset()":                  Func1(func(z timeZone) int { return 1000 * z.rawOffset() }),
-		"int getDSTSavings()":                 Func1(func(z timeZone) int { return 1000 * z.savings() }),
-		"String getDisplayName()":             Func1(func(z timeZone) string { return z.displayName(false, true, "") }),
+		"ZoneId toZoneId()":                   Func1(func(z timeZone) zone { return zoneOf(z.Location.String()) }),
+		"boolean inDaylightTime(Date)": Func2(func(z timeZone, d *date) bool {
+			return javatime.IsDaylight(d.time().In(z.Location))
+		}),
+		"int getRawOffset()":      Func1(func(z timeZone) int { return 1000 * z.rawOffset() }),
+		"int getDSTSavings()":     Func1(func(z timeZone) int { return 1000 * z.savings() }),
+		"String getDisplayName()": Func1(func(z timeZone) string { return z.displayName(false, true, "") }),
 		"String getDisplayName(boolean,int)": Func3(func(z timeZone, daylight bool, style int) string {
 			return z.displayName(daylight, style == 1, "")
 		}),

@@ -44,6 +44,12 @@ func (m *Machine) Equal(a, b Value) bool {
 	case Collection:
 		y, ok := b.ref.(Collection)
 		return ok && m.equalCollections(x, y)
+	case zone, timeZone:
+		return a.Class() == b.Class() && m.ToString(a) == m.ToString(b)
+	case *bitSet:
+		y, ok := b.ref.(*bitSet)
+		m.Spend(len(x.bits.Bits()))
+		return ok && x.bits.Cmp(&y.bits) == 0
 	case *date, *calendar:
 		return a.Class() == b.Class() && m.Compare(a, b) == 0
 	case *mapEntry:
@@ -128,10 +134,18 @@ type comparer interface {
 	compareTo(m *Machine, other Object) int
 }
 
+// Sortable is an object of the host whose natural order is that of some bytes.
+type Sortable interface{ SortKey() []byte }
+
 // Compare is Java's compareTo.
 func (m *Machine) Compare(a, b Value) int {
 	if x, ok := a.ref.(comparer); ok && a.Class() == b.Class() {
 		return x.compareTo(m, b.Object())
+	}
+	if x, ok := a.ref.(Sortable); ok && a.Class() == b.Class() {
+		left, right := x.SortKey(), b.ref.(Sortable).SortKey()
+		m.Spend(len(left) + len(right))
+		return slices.Compare(left, right)
 	}
 	x, isOrdinal := a.ref.(ordinal)
 	switch {

@@ -1,6 +1,7 @@
 package perdoc
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -113,7 +114,11 @@ func (d *document) items(m *painless.Machine, name string) []painless.Value {
 		}
 		return slices.DeleteFunc([]painless.Value{found}, painless.Value.IsNull)
 	}
-	return d.values(m, name).items
+	values := d.values(m, name)
+	if values.kind == mapping.Version {
+		return asVersions(values.items)
+	}
+	return values.items
 }
 
 func (d *document) Field(m *painless.Machine, name string) painless.Value {
@@ -132,13 +137,15 @@ func itemOr(items []painless.Value, i int, fallback painless.Value) painless.Val
 }
 
 var fieldClass = painless.NewClass("org.elasticsearch.script.field.Field", func() painless.Methods {
-	return painless.Methods{
+	methods := painless.Methods{
 		"String getName()": painless.Func1(func(f *field) string { return f.name }),
 		"def get(def)":     painless.Func2(func(f *field, fallback painless.Value) painless.Value { return itemOr(f.items, 0, fallback) }),
 		"def get(int,def)": painless.Func3(func(f *field, i int, fallback painless.Value) painless.Value {
 			return itemOr(f.items, i, fallback)
 		}),
 	}
+	maps.Copy(methods, textMethods())
+	return methods
 }, painless.Type("Collection"))
 
 func (*field) Class() *painless.Class                     { return fieldClass }

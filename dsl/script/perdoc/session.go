@@ -16,14 +16,14 @@ import (
 
 // The contexts. Runtime fields have theirs in package script, as mappings need them.
 var (
-	Filter     = script.NewDocumentContext("filter", "boolean")
-	Score      = script.With(script.NewDocumentContext("score", "double", "def explanation"), scoreFunctions)
-	NumberSort = script.NewDocumentContext("number_sort", "double")
-	StringSort = script.NewDocumentContext("string_sort", "def")
-	Field      = script.NewDocumentContext("field", "def")
-	TermsSet   = script.NewDocumentContext("terms_set", "Number")
-	Aggregated = script.NewDocumentContext("aggs", "def", "def _value")
-	MetricMap  = script.NewDocumentContext("aggs_map", "void", "Map state")
+	Filter     = newContext("filter", "boolean")
+	Score      = script.With(newContext("score", "double", "def explanation"), scoreFunctions)
+	NumberSort = newContext("number_sort", "double")
+	StringSort = newContext("string_sort", "def")
+	Field      = newContext("field", "def")
+	TermsSet   = newContext("terms_set", "Number")
+	Aggregated = newContext("aggs", "def", "def _value")
+	MetricMap  = newContext("aggs_map", "void", "Map state")
 )
 
 // Session holds what the scripts of one request on one shard share. It is safe for concurrent
