@@ -156,10 +156,11 @@ func (s bm25) score(freq uint32, norm byte) float32 {
 	return s.ofRatio(float32(freq) * s.perNorm[norm])
 }
 
-// scoreFraction scores a frequency that need not be whole.
+// scoreFraction scores a frequency that need not be whole. A weight without lengths, as that of
+// intervals, is multiplied by plain saturation: freq / (freq + 1).
 func (s bm25) scoreFraction(freq float32, norm byte) float32 {
 	if s.perNorm == nil {
-		return 0
+		return s.weight * (1 - 1/(1+freq))
 	}
 	return s.ofRatio(freq * s.perNorm[norm])
 }

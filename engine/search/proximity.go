@@ -144,7 +144,7 @@ func (q Proximity) bind(b *binder, boost float32) plan {
 	var weight bm25
 	switch {
 	case q.Kind == Intervals:
-		weight = bm25{weight: boost, perNorm: &ones}
+		weight = bm25{weight: boost}
 	case b.scoring:
 		weight = b.fieldWeight(q.Field).weigh(boost, docFreqs...)
 	}
@@ -153,9 +153,6 @@ func (q Proximity) bind(b *binder, boost float32) plan {
 		return q.open(leaf, found, b.control)
 	})
 }
-
-// ones makes BM25's curve plain saturation: freq / (freq + 1).
-var ones = [256]float32(slices.Repeat([]float32{1}, 256))
 
 func candidates(need proximity.Need, found [][]*termPlan) filter {
 	var parts []filter
