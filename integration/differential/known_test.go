@@ -40,7 +40,7 @@ func knownOfQueries() []knownDifference {
 		},
 		{
 			"Lucene finds a phrase with several repeated words where it needs more slop than it has",
-			`^\{"query":\{"match_phrase":[^}]*"slop"`, phraseNotThere,
+			`^\{"query":\{"(match_phrase":|multi_match":[^}]*"type":"phrase")[^}]*"slop"`, phraseNotThere,
 		},
 		{"the peer does not check a clause beside one that can match nothing", `"rank_feature"`, invalidClauseUnchecked},
 		{
@@ -218,31 +218,53 @@ func repeatedWordsScore(d dispute) bool {
 	})
 }
 
-// phraseNotThere holds if no hit that only the peer has holds the phrase, and the servers agree on the other hits.
+// phraseNotThere holds if no hit that only the peer has holds the phrase in any of the query's fields, and the servers
+// agree on the other hits.
 func phraseNotThere(d dispute) bool {
-	field := regexp.MustCompile(`"match_phrase":\{"([\w.]+)"`).FindStringSubmatch(d.request.Body)[1]
-	options := nodetest.Reply{Body: d.request.Body}
-	tokens := func(texts ...string) (words []token) {
-		encoded, _ := json.Marshal(texts) // strings cannot fail
-		reply := d.servers[1].Must("POST", d.name+"/_analyze", object(member("field", quote(field)), member("text", string(encoded))))
-		_ = json.Unmarshal([]byte(reply.Get("tokens")), &words) // the status vouches for it
-		return words
-	}
-	phrase, slop := tokens(options.Get("query.match_phrase."+field+".query")), number(options.Get("query.match_phrase."+field+".slop"))
+	fields, options := phraseOptions(d.request.Body)
+	text, slop := options.Get("query"), int(number(options.Get("slop")))
 	extra := slices.DeleteFunc(hitIDs(d.theirs), func(id string) bool { return slices.Contains(hitIDs(d.ours), id) })
-	if len(extra) == 0 || slices.ContainsFunc(extra, func(id string) bool {
-		return holdsPhrase(tokens(d.index.textsOf(id, field)...), phrase, int(slop))
-	}) {
+	if len(extra) == 0 {
 		return false
+	}
+	for _, field := range fields {
+		phrase := d.peerTokens(field, text)
+		if slices.ContainsFunc(extra, func(id string) bool {
+			return holdsPhrase(d.peerTokens(field, d.index.textsOf(id, field)...), phrase, slop)
+		}) {
+			return false
+		}
 	}
 	others := named("bool", member("must_not", named("ids", member("values", array(extra...)))))
 	d.theirs = d.askPeer("{" + member("post_filter", others) + "," + d.request.Body[1:])
 	return d.agreed()
 }
 
+// phraseOptions returns the fields and the options of a search's match_phrase or multi_match.
+func phraseOptions(body string) (fields []string, options nodetest.Reply) {
+	search := nodetest.Reply{Body: body}
+	if field := regexp.MustCompile(`"match_phrase":\{"([\w.]+)"`).FindStringSubmatch(body); field != nil {
+		return field[1:], nodetest.Reply{Body: search.Get("query.match_phrase." + field[1])}
+	}
+	options = nodetest.Reply{Body: search.Get("query.multi_match")}
+	for _, boosted := range listAt(options, "fields.*") {
+		field, _, _ := strings.Cut(boosted, "^")
+		fields = append(fields, field)
+	}
+	return fields, options
+}
+
 type token struct {
 	Token    string
 	Position int
+}
+
+// peerTokens has the peer analyse the values of a field.
+func (d dispute) peerTokens(field string, texts ...string) (words []token) {
+	encoded, _ := json.Marshal(texts) // strings cannot fail
+	reply := d.servers[1].Must("POST", d.name+"/_analyze", object(member("field", quote(field)), member("text", string(encoded))))
+	_ = json.Unmarshal([]byte(reply.Get("tokens")), &words) // the status vouches for it
+	return words
 }
 
 // holdsPhrase tries each start, and gives each word of the phrase the first free token within slop of its place.
