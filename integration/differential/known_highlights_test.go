@@ -22,12 +22,20 @@ func knownOfHighlights() []knownDifference {
 			clause + `(match_phrase|multi_match":[^}]*"type":"phrase|(simple_)?query_string":[^}]*\\")`, marksWholeShingles,
 		},
 		{
+			"of a word and a shingle that a span_multi finds at one position, Lucene marks one, by the layout of its heap",
+			clause + `span_near".*"span_multi"`, marksWholeShingles,
+		},
+		{
 			"the peer marks the words of intervals and of a span_not also where they do not match",
 			clause + `(intervals"|span_not"|span_.*"span_not")`, both(marksLess, marksWhatIsFound),
 		},
 		{
 			"beside a phrase or spans, the peer marks nothing for intervals and terms_set",
-			clause + `bool".*\{"(intervals|terms_set)":\{"`, marksEachClause,
+			clause + `bool".*\{"(intervals|terms_set)":\{"`, marksEachClause(`^\{"(intervals|terms_set)"`),
+		},
+		{
+			"beside a phrase or spans, the peer marks nothing for a terms query of one term",
+			clause + `bool".*\{"terms":\{"`, both(listsOneTerm, marksEachClause(`^\{"terms"`)),
 		},
 		{"the peer marks nothing for more_like_this", clause + `more_like_this"`, marksLikedWords},
 		{"the peer's span fragmenter carries a phrase over from the last text", `"match_phrase".*"fragmenter":"span"`, sameValueByValue},
@@ -105,8 +113,7 @@ func marksWholeShingles(d dispute) bool {
 			return false
 		}
 	}
-	analyzer := nodetest.Reply{Body: d.index.Mapping}.Get("properties." + d.highlightedField() + ".analyzer")
-	return analyzer == "shingled" && theirs.within(ours) && d.sameWithout("highlight")
+	return d.index.analyzerOf(d.highlightedField()) == "shingled" && theirs.within(ours) && d.sameWithout("highlight")
 }
 
 // foundByPeer returns the documents that match the highlighted query.
@@ -121,35 +128,44 @@ func marksWhatIsFound(d dispute) bool {
 }
 
 // marksEachClause holds if taut marks what it does for each of two clauses alone, on which the servers agree,
-// and the peer marks what it does for the clause that it does not lose.
-func marksEachClause(d dispute) bool {
-	before, query, after := cutQuery(d.request.Body)
-	all, lost, kept := marks{}, 0, false
-	for i := range 2 {
-		clause := nodetest.Reply{Body: query}.Get("bool.should." + strconv.Itoa(i))
-		alone := d.again(before + clause + after)
-		if !alone.agreed() {
-			return false
+// and the peer marks what it does for the clause that it does not lose. The pattern finds the one that it loses.
+func marksEachClause(pattern string) evidence {
+	return func(d dispute) bool {
+		before, query, after := cutQuery(d.request.Body)
+		all, lost, kept := marks{}, 0, false
+		for i := range 2 {
+			clause := nodetest.Reply{Body: query}.Get("bool.should." + strconv.Itoa(i))
+			alone := d.again(before + clause + after)
+			if !alone.agreed() {
+				return false
+			}
+			maps.Copy(all, marksOf(alone.ours))
+			if regexp.MustCompile(pattern).MatchString(clause) {
+				lost++
+			} else {
+				kept = difference(alone.theirs, d.theirs) == ""
+			}
 		}
-		maps.Copy(all, marksOf(alone.ours))
-		if strings.HasPrefix(clause, `{"intervals"`) || strings.HasPrefix(clause, `{"terms_set"`) {
-			lost++
-		} else {
-			kept = difference(alone.theirs, d.theirs) == ""
-		}
+		return lost == 1 && kept && maps.Equal(all, marksOf(d.ours)) && d.sameWithout("highlight")
 	}
-	return lost == 1 && kept && maps.Equal(all, marksOf(d.ours)) && d.sameWithout("highlight")
+}
+
+// listsOneTerm holds if a terms query on the highlighted field has one term, however often it is given.
+func listsOneTerm(d dispute) bool {
+	list := regexp.MustCompile(`"terms":\{"` + d.highlightedField() + `":\[(.*?)\]`).FindStringSubmatch(d.request.Body)
+	return list != nil && len(slices.Compact(strings.Split(list[1], ","))) == 1
 }
 
 // marksLikedWords holds if the peer marks nothing, and taut marks every document that matches, and only words of the liked text.
 func marksLikedWords(d dispute) bool {
 	before, query, after := cutQuery(d.request.Body)
 	options, field := nodetest.Reply{Body: query}, d.highlightedField()
-	liked := options.Get("more_like_this.like")
-	if id := options.Get("more_like_this.like._id"); id != "" {
+	liked, analyzer := options.Get("more_like_this.like"), ""
+	if id := options.Get("more_like_this.like._id"); id != "" { // a document's words are those that were indexed
 		liked = strings.Join(d.index.textsOf(id, field), " ")
+		analyzer = member("analyzer", quote(d.index.analyzerOf(field)))
 	}
-	everyWord := d.askPeer(before + named("match", member(field, object(member("query", quote(liked)),
+	everyWord := d.askPeer(before + named("match", member(field, object(member("query", quote(liked)), analyzer,
 		`"auto_generate_synonyms_phrase_query":false`))) + after)
 	ours := fragmentsOf(d.ours)
 	return len(fragmentsOf(d.theirs)) == 0 && d.sameWithout("highlight") && marksOf(d.ours).within(marksOf(everyWord)) &&
@@ -190,6 +206,11 @@ func sameValueByValue(d dispute) bool {
 		}
 	}
 	return len(valuesOf) > 0 && d.sameWithout("highlight")
+}
+
+// analyzerOf returns the analyzer that a field is indexed with.
+func (ix index) analyzerOf(field string) string {
+	return cmp.Or(nodetest.Reply{Body: ix.Mapping}.Get("properties."+field+".analyzer"), "standard")
 }
 
 // textsOf returns the values of a field of a document.
