@@ -80,6 +80,12 @@ func knownOfAggregations() []knownDifference {
 			rareTermsLost,
 		},
 		{
+			"below other buckets, the peer's auto_date_histogram counts an hour twice if it first had it in seconds",
+			`"aggs":.*"aggs":.*"auto_date_histogram"`,
+			both(noIntervalBelowHours, rephrased(`("auto_date_histogram":\{[^}]*"buckets":\d+(,"time_zone":"[^"]*")?)\}`,
+				`$1,"minimum_interval":"hour"}`)),
+		},
+		{
 			"the peer adds one to the sum of the weights", `linearWeightedAvg`,
 			rephrased(`MovingFunctions.linearWeightedAvg\(values\)`,
 				`double sum = 0; int n = 0; for (v in values) { sum += v * ++n; } return sum / (n * (n + 1) / 2)`),
@@ -342,6 +348,11 @@ func rareTermsLost(d dispute) bool {
 	lost := regexp.MustCompile(`a\d":\{"meta":\{"a":\[1\]\},"buckets":\[\]`)
 	return len(lost.FindAllString(d.theirs.Body, -1)) > len(lost.FindAllString(d.ours.Body, -1)) &&
 		avoided(`"rare_terms":\{("field":"\w+")[^}]*`, `"terms":{$1`)(d)
+}
+
+// noIntervalBelowHours holds if the peer has chosen no interval that a minimum of an hour would rule out.
+func noIntervalBelowHours(d dispute) bool {
+	return !regexp.MustCompile(`"interval":"\d+[sm]"`).MatchString(d.theirs.Body)
 }
 
 // allSignificantTerms asks the peer for the whole list.
