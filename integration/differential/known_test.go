@@ -119,6 +119,16 @@ func knownOfScripts() []knownDifference {
 			both(peerFails(`Cannot cast from \[\w+\] to \[java.lang.Object\]`), rephrased(`s \+= (\([^;]*);`, `s += [$1].get(0);`)),
 		},
 		{
+			"the peer cannot box a conditional with branches of two types that is joined to a string in a map's key", `m\[\(.* \? `,
+			both(peerFails(`Cannot cast from \[\w+\] to \[java.lang.Object\]`),
+				rephrased(`(m\[\([^;]*? \+ )(\([^;]* \? [^;]*\))(\)\] =)`, `${1}[$2].get(0)$3`)),
+		},
+		{
+			"the peer refuses a conditional of a short and a byte, which in Java is a short", `\? (h : b|b : h)\)`,
+			both(peerFails(`conditional operator \[\?:\] to the types \[(short\] and \[byte|byte\] and \[short)\]`),
+				rephrased(`(\? h : )(b\))|(\? )(b : h\))`, `$1$3(short) $2$4`)),
+		},
+		{
 			"the peer compiles a shift by a def into invalid bytecode", `(<<|>>)=`,
 			both(peerFails(`verify_error`), rephrased(`(<<|>>)= ([^;]*);`, `$1= (int) (long) ($2);`)),
 		},
