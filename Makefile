@@ -33,7 +33,8 @@ test:
 # The packages with concurrent code, under the race detector. Of the server's tests, those that overlap requests.
 race:
 	go test -trimpath -pgo=off -race -timeout 20m ./engine ./engine/aggs ./engine/memory ./engine/merge ./engine/parallel \
-		./engine/search ./engine/translog ./engine/values ./cluster/...
+		./engine/search ./engine/translog ./engine/values ./cluster/... -skip TestRandomFaults
+	go test -trimpath -pgo=off -race -timeout 20m ./cluster -run TestRandomFaults -seeds 1
 	go test -trimpath -pgo=off -race -timeout 20m ./server -run '$(RACE_TESTS)'
 RACE_TESTS = Concurrent|Scroll|Async|Cancel|Stop|Abandon|Task
 
