@@ -93,6 +93,19 @@ func (c *Copy) folder() folder      { return folder{c.id.UUID, c.id.Number} }
 func (c *Copy) dir() string         { return c.service.config.path(c.folder()) }
 func (c *Copy) isReadable() bool    { return c.started.Load() && c.ctx.Err() == nil }
 
+// awaitHandOver waits up to catchUpTimeout for the outcome of a hand-over that the copy has
+// submitted. It returns false if that is still unknown.
+func (c *Copy) awaitHandOver(ctx context.Context) bool {
+	p := c.primary.Load()
+	if p == nil || !p.awaitsOutcome.Load() {
+		return true
+	}
+	wait, cancel := context.WithTimeout(ctx, catchUpTimeout)
+	defer cancel()
+	err := p.await(wait, func() bool { return !p.awaitsOutcome.Load() })
+	return err == nil || p.ctx.Err() != nil
+}
+
 // update applies a new cluster state to the copy. It must not block.
 func (c *Copy) update(st *state.State, ix *state.Index) {
 	previous := c.index.Swap(ix)

@@ -3,6 +3,7 @@ package shard
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/taut-search/taut/cluster/state"
@@ -22,6 +23,10 @@ type primary struct {
 	ctx    context.Context // ends with the term
 	cancel context.CancelFunc
 	ready  chan struct{} // closed once no operation of an earlier term can arrive
+
+	// awaitsOutcome is set from when a hand-over is submitted until its outcome is known here. Meanwhile
+	// another copy may be the primary, and take writes and refreshes, so this one serves no reads.
+	awaitsOutcome atomic.Bool
 
 	// mu guards the rest, and the links' progress. It is taken under the engine's
 	// write lock, so nothing may call the engine or wait while holding it.
@@ -211,12 +216,14 @@ func (p *primary) finishHandOver(command state.Command) {
 	if p.await(p.ctx, func() bool { return p.writing == 0 }) != nil {
 		return
 	}
+	p.awaitsOutcome.Store(true)
 	if p.submit(p.ctx, command) != nil {
 		sleep(p.ctx, retryInterval)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	// The term is still running here only if the chosen replica has gone.
+	p.awaitsOutcome.Store(false)
 	p.handingOver = false
 	if p.ctx.Err() == nil {
 		p.handOverIfLeaving()

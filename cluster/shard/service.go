@@ -195,7 +195,11 @@ func (s *Service) enqueue(f folder, task func()) {
 
 // Readable returns the started copy of a shard. The caller's state, of the given
 // version, may be ahead of this node's, which then catches up before refusing.
+// A primary that has just handed over first waits to learn whether it is still a copy of the shard.
 func (s *Service) Readable(ctx context.Context, id state.ShardID, stateVersion uint64) (*Copy, error) {
+	if c := s.lookup(id); c != nil && !c.awaitHandOver(ctx) {
+		return nil, unavailable(id, "the primary on node [%s] is handing over", s.config.Self.Name)
+	}
 	return s.find(ctx, id, stateVersion, (*Copy).isReadable)
 }
 
