@@ -144,17 +144,16 @@ func (c *Completions) read(value parse.Scalar) (s pendingSuggestion, err error) 
 		return s, compat.IllegalArgument("expected text or object, but got %s", value.Kind)
 	}
 	err = readJSON(value, func(r *parse.Reader) error {
-		return r.Object(func(key string) (err error) {
-			switch key {
-			case "input":
-				return r.Strings(&s.inputs)
-			case "weight":
-				return readWeight(r, &s.weight)
-			case "contexts":
+		return r.Options("completion", parse.Options{
+			parse.Var("input", r.Strings, &s.inputs).Nullable(),
+			parse.Func("weight", func() error { return readWeight(r, &s.weight) }).Nullable(),
+			parse.Func("contexts", func() (err error) {
 				s.contexts, err = c.readContextValues(r)
 				return err
-			}
-			return compat.IllegalArgument("unknown field name [%s], must be one of [input, weight, contexts]", key)
+			}).Nullable(),
+			parse.Others(func(key string) error {
+				return compat.IllegalArgument("unknown field name [%s], must be one of [input, weight, contexts]", key)
+			}),
 		})
 	})
 	return s, err

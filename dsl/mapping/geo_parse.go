@@ -77,15 +77,15 @@ func (g pointReader) text(text string) (geo.Point, error) {
 func (g pointReader) object(r *parse.Reader) (geo.Point, error) {
 	var lat, lon, hash, kind string
 	var coordinates []string
-	texts := map[string]*string{"lat": &lat, "lon": &lon, "geohash": &hash, "type": &kind}
-	err := r.Object(func(key string) error {
-		switch {
-		case texts[key] != nil:
-			return r.String(texts[key])
-		case key == "coordinates":
-			return r.Strings(&coordinates)
-		}
-		return compat.ParseFailed("field [%s] not supported - must be one of: lon, lat, type, coordinates, geohash", key)
+	err := r.Options("geo_point", parse.Options{
+		parse.Var("lat", r.String, &lat).Nullable(),
+		parse.Var("lon", r.String, &lon).Nullable(),
+		parse.Var("geohash", r.String, &hash).Nullable(),
+		parse.Var("type", r.String, &kind).Nullable(),
+		parse.Var("coordinates", r.Strings, &coordinates).Nullable(),
+		parse.Others(func(key string) error {
+			return compat.ParseFailed("field [%s] not supported - must be one of: lon, lat, type, coordinates, geohash", key)
+		}),
 	})
 	switch pair, geoJSON := lat != "" || lon != "", kind != "" || coordinates != nil; {
 	case err != nil:

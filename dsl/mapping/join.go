@@ -144,16 +144,15 @@ func readJoinValue(value parse.Scalar) (name, parentID string, err error) {
 		return value.Text, "", nil
 	}
 	err = readJSON(value, func(r *parse.Reader) error {
-		return r.Object(func(key string) error {
-			switch {
-			case r.Null():
-				return nil
-			case key == "name":
-				return r.String(&name)
-			case key == "parent":
-				return r.String(&parentID)
-			}
-			return compat.IllegalArgument("unknown field name [%s] in join field", key)
+		return r.Options("join", parse.Options{
+			parse.Var("name", r.String, &name),
+			parse.Var("parent", r.String, &parentID),
+			parse.Others(func(key string) error {
+				if r.Absent() {
+					return nil
+				}
+				return compat.IllegalArgument("unknown field name [%s] in join field", key)
+			}),
 		})
 	})
 	return name, parentID, err

@@ -17,6 +17,7 @@ var (
 
 	sourceField      = &parameter{name: "_source", fallback: "{}", read: readSourceField}
 	routingField     = metadataSwitch("_routing", "required", false)
+	rootMeta         = &parameter{name: "_meta", read: readObject, mayChange: freely}
 	dateDetection    = &parameter{name: "date_detection", read: readBool, mayChange: freely}
 	numericDetection = &parameter{name: "numeric_detection", read: readBool, mayChange: freely}
 	dynamicFormats   = &parameter{
@@ -26,8 +27,7 @@ var (
 
 	rootType = &fieldType{name: "_doc", parameters: []*parameter{
 		dynamic, objectEnabled, subobjects,
-		{name: "_meta", read: readObject, mayChange: freely},
-		routingField, sourceField, dynamicFormats, dateDetection, numericDetection,
+		rootMeta, routingField, sourceField, dynamicFormats, dateDetection, numericDetection,
 		dynamicTemplates, runtimeSection,
 		missing("_field_names", `{"enabled":true}`), missing("_size", `{"enabled":false}`), streamTimestamp,
 	}}
@@ -39,13 +39,17 @@ func metadataSwitch(name, key string, fallback bool) *parameter {
 	inner := flag(key, fallback)
 	return &parameter{name: name, fallback: spell(inner.fallback), read: func(r *parse.Reader) (string, error) {
 		value := inner.fallback
-		err := r.Object(func(given string) (err error) {
-			if given == key {
+		err := r.Options(name, parse.Options{
+			parse.Func(key, func() (err error) {
 				value, err = readBool(r)
-			} else if other, _ := readAny(r); other != "[]" {
-				err = compat.Unsupported("[%s] in the mapping of [%s]", given, name)
-			}
-			return err
+				return err
+			}),
+			parse.Others(func(given string) error {
+				if other, _ := readAny(r); other != "[]" {
+					return compat.Unsupported("[%s] in the mapping of [%s]", given, name)
+				}
+				return nil
+			}),
 		})
 		return spell(value), err
 	}}

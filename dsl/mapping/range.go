@@ -143,16 +143,19 @@ func (r *Ranges) readBounds(value parse.Scalar) (from, to Bound, err error) {
 		return from, to, compat.IllegalArgument("expected an object but got [%s]", value.Text)
 	}
 	err = readJSON(value, func(in *parse.Reader) error {
-		return in.Object(func(key string) error {
-			b := map[string]*Bound{"gt": &from, "gte": &from, "lt": &to, "lte": &to}[key]
-			if b == nil {
-				return compat.IllegalArgument("unknown parameter [%s] in a range", key)
-			}
-			b.Exclusive = len(key) == len("gt")
-			if err := in.Scalar(&b.Value); err != nil || !b.Value.Given() {
-				return err
-			}
-			return r.checkEnd(b)
+		end := func(key string, b *Bound) parse.Option {
+			return parse.Func(key, func() error {
+				b.Exclusive = len(key) == len("gt")
+				err := in.Scalar(&b.Value)
+				if err != nil || !b.Value.Given() {
+					return err
+				}
+				return r.checkEnd(b)
+			}).Nullable()
+		}
+		return in.Options("range", parse.Options{
+			end("gt", &from), end("gte", &from), end("lt", &to), end("lte", &to),
+			parse.Others(func(key string) error { return compat.IllegalArgument("unknown parameter [%s] in a range", key) }),
 		})
 	})
 	return from, to, err

@@ -79,25 +79,18 @@ func parseRoot(data []byte, s Settings) (*definition, error) {
 }
 
 func (r *definitionReader) root(d *definition) error {
-	return r.Object(func(key string) error {
-		switch key {
-		case rootType.name:
-			return r.root(d)
-		case "properties":
-			return r.children(d, key)
-		case "_meta":
-			if r.Null() {
-				return nil
+	return r.Options(rootType.name, d.options(r.Reader), parse.Options{
+		parse.Func(rootType.name, func() error { return r.root(d) }),
+		parse.Func("properties", func() error { return r.children(d, "properties") }),
+		d.option(r.Reader, rootMeta).NullIsAbsent(),
+		parse.Others(func(key string) error {
+			var value []byte
+			err := r.Raw(&value)
+			if err != nil {
+				return err
 			}
-		}
-		var value []byte
-		if err := r.Raw(&value); err != nil {
-			return err
-		}
-		if rootType.parameter(key) == nil {
 			return parsingError("Root mapping definition has unsupported parameters:  [%s : %s]", key, value)
-		}
-		return d.set(key, value)
+		}),
 	})
 }
 
@@ -151,18 +144,24 @@ func (r *definitionReader) field(path string) (*definition, error) {
 		typeName, childrenKey string
 		parameters            []rawParameter
 	)
-	err := r.Object(func(key string) error {
-		switch {
-		case key == "type" && r.Null():
-			return nil
-		case key == "type":
-			return r.String(&typeName)
-		case childrenKey == "" && (key == "properties" || key == "fields"):
-			childrenKey = key
-			return r.children(d, key)
-		}
+	postpone := func(key string) error {
 		parameters = append(parameters, rawParameter{name: key})
 		return r.Raw(&parameters[len(parameters)-1].value)
+	}
+	children := func(key string) parse.Option {
+		return parse.Func(key, func() error {
+			if childrenKey != "" { // no type takes both
+				return postpone(key)
+			}
+			childrenKey = key
+			return r.children(d, key)
+		})
+	}
+	err := r.Options(path, parse.Options{
+		parse.Var("type", r.String, &typeName).NullIsAbsent(),
+		children("properties"),
+		children("fields"),
+		parse.Others(postpone),
 	})
 	if err != nil {
 		return nil, err
@@ -211,26 +210,39 @@ func unknownType(name, kind, field string) error {
 		name, kind, field)
 }
 
-// set reads a parameter into its canonical form.
+// set reads a parameter that was postponed until the field's type was known.
 func (d *definition) set(name string, value []byte) error {
-	p := d.kind.parameter(name)
-	if p == nil {
-		return d.unknownParameter(name)
+	return parse.ReadStrict(value, func(r *parse.Reader) error { return r.Option(d.label(), name, d.options(r)) })
+}
+
+// options returns the table of the parameters of the definition's type.
+func (d *definition) options(r *parse.Reader) parse.Options {
+	table := make(parse.Options, 0, len(d.kind.parameters)+1)
+	for _, p := range d.kind.parameters {
+		table = append(table, d.option(r, p))
 	}
-	err := parse.ReadStrict(value, func(r *parse.Reader) (err error) {
-		if r.Kind() == parse.Null && p.fallback == "null" {
-			return r.Skip()
-		}
-		d.values[p], err = p.read(r)
-		return err
-	})
-	if compat.IsType(err, "mapper_parsing_exception") && name == "runtime" { // which names its own field
+	return append(table, parse.Others(d.unknownParameter))
+}
+
+// option returns a parameter's entry in that table. Only a parameter whose default is null may be null.
+func (d *definition) option(r *parse.Reader, p *parameter) parse.Option {
+	option := parse.Func(p.name, func() error { return d.read(r, p) })
+	if p.fallback == "null" {
+		return option.NullIsAbsent()
+	}
+	return option
+}
+
+// read reads a parameter into its canonical form.
+func (d *definition) read(r *parse.Reader, p *parameter) (err error) {
+	d.values[p], err = p.read(r)
+	if compat.IsType(err, "mapper_parsing_exception") && p.name == "runtime" { // which names its own field
 		return err
 	} else if err != nil {
-		return parsingError("Error parsing [%s] on mapper [%s]: %s", name, d.label(), compat.AsError(err).Reason).CausedBy(err)
+		return parsingError("Error parsing [%s] on mapper [%s]: %s", p.name, d.label(), compat.AsError(err).Reason).CausedBy(err)
 	}
 	if p.missing && d.value(p) != p.fallback {
-		return unsupported("The mapping parameter [%s] with the value [%s]", name, unquote(d.values[p]))
+		return unsupported("The mapping parameter [%s] with the value [%s]", p.name, unquote(d.values[p]))
 	}
 	return nil
 }

@@ -57,6 +57,12 @@ func (o Option) Nullable() Option {
 	return o
 }
 
+// NullIsAbsent marks an option whose null counts as absent even under ReadStrict.
+func (o Option) NullIsAbsent() Option {
+	o.onNull = alwaysAbsent
+	return o
+}
+
 // With returns the table with the entries of another added. Like append, it may reuse the table's memory.
 func (t Options) With(more Options) Options { return append(t, more...) }
 

@@ -22,6 +22,7 @@ func TestOptions(t *testing.T) {
 		{input: `{"size":null,"size":1}`, want: "Duplicate field 'size'"},
 		{input: `{"fields":[null]}`, want: "VALUE_NULL"},
 		{input: `{"size":null}`, strict: true, want: "[size] expected [a value] but found [VALUE_NULL]"},
+		{input: `{"keyed":null}`, strict: true, want: "10 true [] false unset"},
 		{input: `{"limit":null}`, strict: true, want: "10 true [] false unset"},
 	} {
 		size, keyed, bound := 10, true, Text("unset")
@@ -34,7 +35,7 @@ func TestOptions(t *testing.T) {
 		err := read([]byte(c.input), func(r *Reader) error {
 			return r.Options("test", Options{
 				Var("size", r.Int, &size),
-				Var("keyed", r.Bool, &keyed),
+				Var("keyed", r.Bool, &keyed).NullIsAbsent(),
 				Var("fields", r.Strings, &fields),
 				Optional("limit", r.Float64, &limit),
 				Var("bound", r.Scalar, &bound).Nullable(),
