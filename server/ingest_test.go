@@ -172,6 +172,22 @@ func TestAPipelineFollowsItsStoredScript(t *testing.T) {
 	}
 }
 
+func TestPipelineOptionsFollowTheCommonRules(t *testing.T) {
+	n := nodetest.Start(t)
+	const processors = `"processors":[{"remove":{"field":"a","ignore_missing":"true","keep":null,"tag":null}}]}`
+	n.Must("PUT", "/_ingest/pipeline/p", `{"version":"3",`+processors)
+	n.Do("PUT", "/_ingest/pipeline/p?if_version=2", `{`+processors).ExpectError(400, illegal, "current version is [3]")
+	n.Do("PUT", "/_ingest/pipeline/p?if_version=3", `{"version":"3",`+processors).ExpectError(400, illegal, "the same version")
+	n.Must("PUT", "/_ingest/pipeline/p?if_version=3", `{`+processors)
+	n.Do("GET", "/_ingest/pipeline/p", "").Expect(200, "p.version", "4")
+	n.Do("POST", "/_ingest/pipeline/p/_simulate", `{"docs":[{"_source":{"b":1}}]}`).Expect(200, "docs.0.doc._source.b", "1")
+	n.Do("PUT", "/_ingest/pipeline/p", `{"processors":[{"trim":{"field":1}}]}`).ExpectError(400, "parse_exception", "isn't a string")
+
+	n.Must("PUT", "/a-1", `{"aliases":{"a":{}}}`)
+	n.Do("POST", "/a/_rollover?dry_run", `{"conditions":{"max_docs":"1e3","max_age":null}}`).Expect(200, "rolled_over", "false")
+	n.Do("POST", "/a/_rollover", `{"conditions":{"max_doc":1}}`).ExpectError(400, illegal, "unknown rollover condition")
+}
+
 func TestGrokPatternsWithComments(t *testing.T) {
 	nodetest.Start(t).Do("POST", "/_ingest/pipeline/_simulate", `{"pipeline":{"processors":[
 		{"grok":{"field":"m","patterns":["(?x) (?<x> a \\s b ) # c"]}},{"grok":{"field":"m","patterns":["z#","(?<y> #)"]}}]},

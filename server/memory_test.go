@@ -191,7 +191,7 @@ func TestBreakerSettingsTakeEffect(t *testing.T) {
 }
 
 func TestUnusedSettingsAreChecked(t *testing.T) {
-	n := nodetest.Start(t)
+	n := nodetest.Start(t, "thread_pool.write.queue_size=500", "thread_pool.snapshot.max=2", "thread_pool.estimated_time_interval=1s")
 	const valid, invalid = `{"settings":{"merge.policy.floor_segment":"2mb"}}`, `{"settings":{"merge.policy.floor_segment":"soon"}}`
 	for path, around := range map[string]string{
 		"/b": "%s", "/a/_settings": "%s", "/_component_template/c": `{"template":%s}`,
@@ -201,15 +201,21 @@ func TestUnusedSettingsAreChecked(t *testing.T) {
 		if r := n.Do("PUT", path, fmt.Sprintf(around, invalid)).Expect(400); !strings.Contains(r.Body, "index.merge.policy.floor_segment") {
 			t.Error(r)
 		}
+		misspelled := strings.Replace(valid, "floor_segment", "floor_segments", 1)
+		if r := n.Do("PUT", path, fmt.Sprintf(around, misspelled)).Expect(400); !strings.Contains(r.Body, "unknown setting") {
+			t.Error(r)
+		}
 		n.Must("PUT", path, fmt.Sprintf(around, valid))
 	}
 	n.Do("PUT", "/_cluster/settings", `{"transient":{"script.max_compilations_rate":"often"}}`).ExpectError(400, illegal, "150/5m")
-	if _, err := nodetest.TryStart(t, nodetest.Configure(t, "thread_pool.write.size=many")); err == nil {
-		t.Error("a node started with an invalid setting")
+	for _, setting := range []string{"write.size=many", "bulk.size=2", "write.core=2", "write.sizes=2"} {
+		if _, err := nodetest.TryStart(t, nodetest.Configure(t, "thread_pool."+setting)); err == nil {
+			t.Error("a node started with the invalid setting", setting)
+		}
 	}
 
 	// The first release stored any value. Those stay usable, and can be reset.
-	stored := settings.Values{"index.merge.policy.floor_segment": settings.Text("soon")}
+	stored := settings.Values{"index.merge.policy.floor_segment": settings.Text("soon"), "index.merge.policy.other": settings.Text("1")}
 	for _, command := range []state.Command{
 		&state.CreateIndex{Name: "old", UUID: state.NewID(), Settings: stored, At: time.Now()},
 		&state.Define{Definition: state.Definition{

@@ -10,8 +10,8 @@ import (
 // Some settings only tune Lucene, Netty or the JVM. They are accepted, so that a
 // configuration or an index's definition can be brought over as it is, and change nothing.
 //
-// Their values are checked when a request brings them, by CheckUnused. Validate takes any
-// value, because the first release did, and its indices and templates must stay usable.
+// Their names and values are checked when a request brings them, by CheckUnused. Validate takes
+// any, because the first release did, and its indices and templates must stay usable.
 
 // checker refuses a text that is not a value of the named setting.
 type checker func(name, text string) error
@@ -33,13 +33,48 @@ func members(byLastPart map[string]checker) checker {
 	}
 }
 
+// onlyMembers checks the settings of a group by what follows its prefix, and refuses those that it does not list.
+func onlyMembers(prefix string, known map[string]checker) checker {
+	return func(name, text string) error {
+		checkMember := known[strings.TrimPrefix(name, prefix)]
+		if checkMember == nil {
+			return unknownSetting(name)
+		}
+		return checkMember(name, text)
+	}
+}
+
+// threadPools returns the settings of Elasticsearch's pools. One of a fixed size has other settings than one that scales.
+func threadPools() map[string]checker {
+	const (
+		fixed = `analyze auto_complete cluster_coordination force_merge get search search_coordination search_throttled
+			system_critical_read system_critical_write system_read system_write system_write_coordination write write_coordination`
+		scaling = `fetch_shard_started fetch_shard_store flush generic management merge refresh snapshot snapshot_meta warmer`
+	)
+	isInterval := check(DurationAtLeast(0))
+	known := map[string]checker{
+		"estimated_time_interval": isInterval, "estimated_time_interval.warn_threshold": isInterval,
+		"scheduler.warn_threshold": isInterval, "write.ewma_alpha": check(numberBetween(0, 1)),
+	}
+	for pool := range strings.FieldsSeq(fixed) {
+		known[pool+".size"] = isPositive
+		known[pool+".queue_size"] = check(AtLeast(-1))
+	}
+	for pool := range strings.FieldsSeq(scaling) {
+		known[pool+".core"] = check(AtLeast(0))
+		known[pool+".max"] = isPositive
+		known[pool+".keep_alive"] = isDuration
+	}
+	return known
+}
+
 func defineUnused(t *Table, name string, mode Mode, help string, checkNew checker) *Definition {
 	row := Define(t, name, "", String, mode, help).Definition
 	row.checkNew = checkNew
 	return row
 }
 
-// CheckUnused refuses invalid values of the settings that change nothing here. It is
+// CheckUnused refuses unknown names and invalid values among the settings that change nothing here. It is
 // for values that are newly given, and not for those that were stored.
 func (t *Table) CheckUnused(values Values) error {
 	for _, name := range values.Names() {
@@ -99,9 +134,7 @@ var (
 		"indices.query.bool.max_clause_count": isPositive,
 		"monitor.jvm.*":                       members(map[string]checker{"enabled": isBool, "refresh_interval": isDuration}),
 		"script.cache.*":                      members(map[string]checker{"max_size": check(AtLeast(0)), "expire": isDuration}),
-		"thread_pool.*": members(map[string]checker{
-			"size": isPositive, "core": check(AtLeast(0)), "max": isPositive, "queue_size": check(AtLeast(-1)), "keep_alive": isDuration,
-		}),
+		"thread_pool.*":                       onlyMembers("thread_pool.", threadPools()),
 		"transport.netty.*": members(map[string]checker{
 			"worker_count": isPositive, "boss_count": isPositive, "receive_predictor_size": isSize,
 		}),
@@ -112,13 +145,13 @@ var (
 		"index.fielddata.cache":                   check(OneOf("node", "none")),
 		"index.load_fixed_bitset_filters_eagerly": isBool,
 		"index.max_refresh_listeners":             check(AtLeast(0)),
-		"index.merge.policy.*": members(map[string]checker{
+		"index.merge.policy.*": onlyMembers("index.merge.policy.", map[string]checker{
 			"deletes_pct_allowed": check(numberBetween(5, 50)), "expunge_deletes_allowed": check(numberBetween(0, 100)),
 			"floor_segment": isSize, "max_merged_segment": isSize, "segments_per_tier": check(numberBetween(2, math.MaxFloat64)),
 			"max_merge_at_once": check(AtLeast(2)), "max_merge_at_once_explicit": check(AtLeast(2)), "merge_factor": check(AtLeast(2)),
 			"type": check(OneOf("unset", "tiered", "time_based")),
 		}),
-		"index.merge.scheduler.*": members(map[string]checker{
+		"index.merge.scheduler.*": onlyMembers("index.merge.scheduler.", map[string]checker{
 			"auto_throttle": isBool, "max_merge_count": isPositive, "max_thread_count": isPositive,
 		}),
 		"index.queries.cache.enabled":              isBool,

@@ -13,7 +13,7 @@ import (
 	"github.com/taut-search/taut/engine/analysis/lang"
 )
 
-// options are the settings of one analyzer or part. Reading them uses the conversions of
+// options are the settings of one analyzer or part. Reading them follows the rules of
 // package parse, and keeps the first error, so that a builder needs no check after each one.
 type options struct {
 	registry *Registry
@@ -40,18 +40,24 @@ func (o *options) has(key string) bool {
 	return found
 }
 
-func (o *options) text(key, fallback string) string {
-	if !o.has(key) {
-		return fallback
+// pull reads a setting that holds one value. As in all settings, a list stands for its items joined by commas.
+func pull[T any](o *options, key string, fallback T, read func(*parse.Reader, *T) error) (T, error) {
+	var value []byte
+	if o.has(key) {
+		value = compat.AppendString(nil, o.registry.config.Settings[o.prefix+key].String())
 	}
-	return o.registry.config.Settings[o.prefix+key].String()
+	err := parse.Pull(key, value, read, &fallback)
+	return fallback, err
+}
+
+func (o *options) text(key, fallback string) string {
+	value, err := pull(o, key, fallback, (*parse.Reader).String)
+	o.refuse(err)
+	return value
 }
 
 func (o *options) flag(key string, fallback bool) bool {
-	if !o.has(key) {
-		return fallback
-	}
-	value, err := compat.ParseBool(o.text(key, ""))
+	value, err := pull(o, key, fallback, (*parse.Reader).Bool)
 	o.refuse(err)
 	return value
 }
@@ -64,7 +70,7 @@ func (o *options) between(key string, fallback, least, most int) int {
 	if !o.has(key) {
 		return fallback
 	}
-	value, err := parse.ToInt(o.text(key, ""))
+	value, err := pull(o, key, fallback, (*parse.Reader).Int)
 	if err != nil || value < least || value > most {
 		o.fail("[%s] of [%s] must be a whole number from %d to %d, but is [%s]", key, o.name, least, most, o.text(key, ""))
 		return fallback

@@ -3,6 +3,7 @@ package bulk
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
@@ -15,6 +16,7 @@ const MaxItems = 1 << 20
 
 // Parser splits bulk bodies into items. A reused Parser does not allocate per
 // item; its items are valid until the next Parse, and while the body is.
+// It must not be copied.
 type Parser struct {
 	items  []Item
 	text   []byte // ids and routing values, unescaped
@@ -22,6 +24,9 @@ type Parser struct {
 	lines  lines
 	count  int    // of the body's items so far
 	index  string // the last one named, so that a repeat is not copied
+
+	metadata parse.Options // of an action line; built once, as every line needs it
+	item     *Item         // what metadata reads into
 }
 
 // Parse reads a body. Each item starts as a copy of defaults, and each update
@@ -36,6 +41,9 @@ func (p *Parser) Parse(body []byte, defaults *Item, change *Change) ([]Item, err
 // Start begins to read a body in parts, with Next.
 func (p *Parser) Start(body []byte) error {
 	p.Reset()
+	if p.metadata == nil {
+		p.metadata = p.metadataOptions()
+	}
 	p.lines = lines{rest: body}
 	return checkEnding("bulk", body)
 }
@@ -82,7 +90,7 @@ func EstimateItems(body []byte) int { return min(bytes.Count(body, []byte{'\n'})
 func (p *Parser) Reset() {
 	clear(p.items)
 	p.items, p.text, p.lines = p.items[:0], p.text[:0], lines{}
-	p.count = 0
+	p.count, p.item = 0, nil
 }
 
 func (p *Parser) readItem(line, previous []byte, defaults *Item, change *Change) error {
@@ -118,10 +126,8 @@ func (p *Parser) readItem(line, previous []byte, defaults *Item, change *Change)
 func (p *Parser) readAction(line []byte, it *Item, change *Change) error {
 	r, actions := &p.reader, 0
 	err := r.Read(line, func() error {
-		if kind := r.Kind(); kind == parse.Invalid {
-			return p.malformed("expected START_OBJECT but found %.40q, which is not JSON", line)
-		} else if kind != parse.Object {
-			return p.malformed("expected START_OBJECT but found [%s]", kind)
+		if line[0] != '{' && r.Kind() != parse.Object {
+			return p.notAnObject(line)
 		}
 		return r.Members(func(name []byte) error {
 			action := slices.IndexFunc(actionNames[:], func(known string) bool { return known == string(name) })
@@ -138,7 +144,8 @@ func (p *Parser) readAction(line []byte, it *Item, change *Change) error {
 			if it.Action == Update {
 				it.Change = new(*change)
 			}
-			return r.Members(func(key []byte) error { return p.readMetadata(key, it) })
+			p.item = it
+			return r.Options("action", p.metadata)
 		})
 	})
 	switch {
@@ -150,76 +157,80 @@ func (p *Parser) readAction(line []byte, it *Item, change *Change) error {
 	return err
 }
 
-func (p *Parser) readMetadata(key []byte, it *Item) error {
-	r := &p.reader
-	if r.Null() {
-		return nil
+func (p *Parser) notAnObject(line []byte) error {
+	if kind := p.reader.Kind(); kind != parse.Invalid {
+		return p.malformed("expected START_OBJECT but found [%s]", kind)
 	}
-	switch string(key) {
-	case "_index":
-		return p.readIndex(it)
-	case "_id":
-		return p.readText(&it.ID)
-	case "routing":
-		return p.readText(&it.Routing)
-	case "version":
-		return readOptional(r, &it.Version)
-	case "if_seq_no":
-		return readOptional(r, &it.IfSeqNo)
-	case "if_primary_term":
-		return readOptional(r, &it.IfPrimaryTerm)
-	case "op_type", "opType":
-		return r.StringTo(it.SetOpType)
-	case "version_type":
-		return readVersionType(r, &it.VersionType)
-	case "pipeline":
-		return r.String(&it.Pipeline)
-	case "require_alias":
-		return r.Bool(&it.RequireAlias)
-	case "require_data_stream":
-		return r.Bool(&it.RequireDataStream)
-	case "retry_on_conflict", "_source":
-		return readUpdateMetadata(r, key, it.Change)
-	case "dynamic_templates":
-		return readTemplates(r, it)
-	default:
-		return compat.IllegalArgument("Action/metadata line [%d] contains an unknown parameter [%s]", p.lines.number, string(key))
+	return p.malformed("expected START_OBJECT but found %.40q, which is not JSON", line)
+}
+
+// metadataOptions has the most common keys last, which is where the search for a key begins.
+func (p *Parser) metadataOptions() parse.Options {
+	r := &p.reader
+	opType := func(word string) error { return p.item.SetOpType(word) }
+	ofUpdate := func(key string, read func(*Change) error) parse.Option {
+		return parse.Func(key, func() error {
+			if p.item.Change == nil {
+				return r.Skip()
+			}
+			return read(p.item.Change)
+		})
+	}
+	return parse.Options{
+		parse.Others(p.unknownMetadata),
+		ofUpdate("_source", func(change *Change) error {
+			change.Fetch = new(source.Filter)
+			return change.Fetch.Parse(r)
+		}),
+		r.StringFunc("op_type", opType),
+		r.StringFunc("opType", opType),
+		parse.Func("dynamic_templates", func() error { return readTemplates(r, p.item) }),
+		parse.Func("require_alias", func() error { return r.Bool(&p.item.RequireAlias) }),
+		parse.Func("require_data_stream", func() error { return r.Bool(&p.item.RequireDataStream) }),
+		parse.Func("if_seq_no", func() error { return readOptional(r, &p.item.IfSeqNo) }),
+		parse.Func("if_primary_term", func() error { return readOptional(r, &p.item.IfPrimaryTerm) }),
+		parse.Func("version_type", func() error { return readVersionType(r, &p.item.VersionType) }),
+		parse.Func("version", func() error { return readOptional(r, &p.item.Version) }),
+		ofUpdate("retry_on_conflict", func(change *Change) error { return r.Int(&change.RetryOnConflict) }),
+		parse.Func("pipeline", func() error { return r.String(&p.item.Pipeline) }),
+		parse.Func("routing", func() error { return p.readText(&p.item.Routing) }),
+		parse.Func("_index", func() error { return p.readIndex(p.item) }),
+		parse.Func("_id", func() error { return p.readText(&p.item.ID) }),
 	}
 }
 
-// readUpdateMetadata reads the keys that only the update action uses.
-func readUpdateMetadata(r *parse.Reader, key []byte, change *Change) error {
-	switch {
-	case change == nil:
-		return r.Skip()
-	case string(key) == "_source":
-		change.Fetch = new(source.Filter)
-		return change.Fetch.Parse(r)
-	default:
-		return r.Int(&change.RetryOnConflict)
+// unknownMetadata lets a null pass, as Elasticsearch does here: clients send "_type":null.
+func (p *Parser) unknownMetadata(key string) error {
+	if p.reader.Absent() {
+		return nil
 	}
+	return compat.IllegalArgument("Action/metadata line [%d] contains an unknown parameter [%s]", p.lines.number, key)
 }
 
 func (p *Parser) readIndex(it *Item) error {
-	var name []byte
-	mark := len(p.text)
-	err := p.readText(&name)
-	if string(name) != p.index {
-		p.index = string(name)
+	name, err := p.borrowText()
+	if name != p.index {
+		p.index = strings.Clone(name)
 	}
-	it.Index, p.text = p.index, p.text[:mark]
+	it.Index = p.index
 	return err
+}
+
+// borrowText returns the text of a simple value, which is valid until the next read.
+func (p *Parser) borrowText() (string, error) {
+	var value parse.Scalar
+	err := p.reader.Borrow(&value)
+	if err != nil && !parse.IsMalformed(err) {
+		err = p.malformed("expected a simple value but found [%s]", p.reader.Kind())
+	}
+	return value.Text, err
 }
 
 // readText never stores nil, so that an empty id differs from a missing one.
 func (p *Parser) readText(text *[]byte) error {
-	if kind := p.reader.Kind(); kind == parse.Object || kind == parse.Array {
-		return p.malformed("expected a simple value but found [%s]", kind)
-	}
-	var value parse.Scalar
-	err := p.reader.Borrow(&value)
+	value, err := p.borrowText()
 	start := len(p.text)
-	p.text = append(p.text, value.Text...)
+	p.text = append(p.text, value...)
 	*text = slices.Clip(p.text[start:])
 	if *text == nil {
 		*text = []byte{}

@@ -44,6 +44,8 @@ update default "c" ""  0 {"y":1} {"y":1} 2
 	for name, body := range map[string]string{
 		"clean":       sample,
 		"CRLF":        strings.ReplaceAll(sample, "\n", "\r\n"),
+		"nulls":       strings.ReplaceAll(sample, `{"create":{}}`, `{"create":{"_id":null,"_type":null,"version":null}}`),
+		"quoted":      strings.NewReplacer(`"version":3`, `"version":"3"`, `conflict":2`, `conflict":"2"`).Replace(sample),
 		"BOM":         "\uFEFF" + sample,
 		"blank lines": "\n" + strings.ReplaceAll(sample, "\n", "\n \n") + "  ",
 	} {
@@ -169,4 +171,18 @@ func FuzzBodies(f *testing.F) {
 			}
 		}
 	})
+}
+
+func BenchmarkActionLines(b *testing.B) {
+	var body []byte
+	for i := range 1000 {
+		body = fmt.Appendf(body, `{"index":{"_index":"books","_id":"%d"}}`+"\n{}\n", i)
+	}
+	var p Parser
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := p.Parse(body, &Item{}, &Change{}); err != nil {
+			b.Fatal(err)
+		}
+	}
 }

@@ -136,7 +136,7 @@ func (q *CapsRequest) chosen(ix Index) (chosen []mapping.Description) {
 		if has("+metadata") && !d.Metadata || has("-metadata") && d.Metadata || has("-nested") && d.Nested ||
 			has("-multifield") && d.Multi ||
 			has("+dimension") || q.Types != nil && !slices.Contains(q.Types, d.Type) ||
-			q.OnlyFilled && !d.Metadata && !d.Runtime && !ix.Filled[d.Target] {
+			q.OnlyFilled && !d.AlwaysFilled && !ix.Filled[d.Target] {
 			continue
 		}
 		chosen = append(chosen, d)

@@ -107,7 +107,7 @@ func (f *fieldFetcher) add(request fieldRequest) error {
 }
 
 func (f *fieldFetcher) addField(name string, field *mapping.Field, format string) error {
-	if field.Runtime == nil && (field.Scripted == nil || !field.DocValues) {
+	if field.FetchedFromSource() {
 		return f.source.add(name, field, format)
 	}
 	computed, err := newDocValueField(name, field, format, true)

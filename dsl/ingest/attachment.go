@@ -19,10 +19,7 @@ const attachmentProperties = `content title name author keywords date content_ty
 func extractAttachment(o *options) processor {
 	in, target, properties := o.input(), o.textOr("target_field", "attachment"), o.attachmentProperties()
 	limitField, nameField := o.textOr("indexed_chars_field", ""), o.textOr("resource_name", "")
-	removes, limit := o.flag("remove_binary", false), 100_000
-	if v := o.take("indexed_chars"); !v.IsNull() {
-		limit = checked[int](o, "indexed_chars")(parse.ToInt(new(painless.Machine).ToString(v)))
-	}
+	removes, limit := o.flag("remove_binary", false), o.integer("indexed_chars", 100_000)
 	return func(d *Document) {
 		v := d.get(in.field, in.mayBeMissing)
 		if v.IsNull() {

@@ -48,8 +48,8 @@ func communityID(o *options) processor {
 	number, transport := o.textOr("iana_number", "network.iana_number"), o.textOr("transport", "network.transport")
 	sourcePort, destinationPort := o.textOr("source_port", "source.port"), o.textOr("destination_port", "destination.port")
 	icmpType, icmpCode := o.textOr("icmp_type", "icmp.type"), o.textOr("icmp_code", "icmp.code")
-	seed, valid := wholeNumber(o.take("seed"), math.MaxUint16)
-	if !valid {
+	seed := o.integer("seed", 0)
+	if seed < 0 || seed > math.MaxUint16 {
 		o.fail("seed", "must be a value between 0 and %d", math.MaxUint16)
 	}
 	return func(d *Document) {

@@ -8,9 +8,8 @@ import (
 )
 
 // options is the configuration of one processor. It stays a Painless map, because values in it are copied
-// into documents, and it follows the rules of package parse for nulls, lists and booleans in strings.
-// Reading a key removes it, so that those left over can be refused. A mistake is raised as a Painless
-// error, which Parse returns.
+// into documents. All others are read by pull. Reading a key removes it, so that those left over can be
+// refused. A mistake is raised as a Painless error, which Parse returns.
 type options struct {
 	*painless.Map
 	*builder
@@ -54,44 +53,72 @@ func (o *options) take(key string) painless.Value {
 }
 
 func (o *options) need(key string) painless.Value {
-	v := o.take(key)
-	if v.IsNull() {
+	o.require(key)
+	return o.take(key)
+}
+
+// pull reads an option by the rules of package parse.
+func pull[T any](o *options, key string, fallback T, read func(*parse.Reader, *T) error) T {
+	var value []byte
+	if v, given := o.Remove(key); given {
+		value = must(painless.AppendJSON(nil, v))
+	}
+	err := parse.Pull(key, value, read, &fallback)
+	return checked[T](o, key)(fallback, err)
+}
+
+// stringsOnly reads a string. Unlike other options, those of processors take no number in its place.
+func stringsOnly(key string) func(*parse.Reader, *string) error {
+	return func(r *parse.Reader, into *string) error {
+		if r.Kind() == parse.String {
+			return r.String(into)
+		}
+		v, err := painless.ReadJSON(r)
+		if err != nil {
+			return err
+		}
+		return compat.ParseFailed("[%s] property isn't a string, but of type [%s]", key, v.TypeName())
+	}
+}
+
+func (o *options) require(key string) {
+	if !o.has(key) {
 		o.fail(key, "required property is missing")
 	}
-	return v
 }
 
-func (o *options) asText(key string, v painless.Value) string {
-	if !v.IsString() {
-		o.fail(key, "property isn't a string, but of type [%s]", v.TypeName())
-	}
-	return v.Text()
+func (o *options) text(key string) string {
+	o.require(key)
+	return o.textOr(key, "")
 }
-
-func (o *options) text(key string) string { return o.asText(key, o.need(key)) }
 
 func (o *options) textOr(key, fallback string) string {
-	if v := o.take(key); !v.IsNull() {
-		return o.asText(key, v)
-	}
-	return fallback
+	return pull(o, key, fallback, stringsOnly(key))
 }
 
 // texts reads one string or a list of strings. It returns nil if the key is absent.
-func (o *options) texts(key string) (texts []string) {
-	if v := o.take(key); !v.IsNull() {
-		texts = []string{}
-		for _, item := range itemsOf(v) {
-			texts = append(texts, o.asText(key, item))
+func (o *options) texts(key string) []string {
+	return pull(o, key, nil, func(r *parse.Reader, texts *[]string) error {
+		*texts = []string{}
+		return r.OneOrMany(func() error {
+			*texts = append(*texts, "")
+			return stringsOnly(key)(r, &(*texts)[len(*texts)-1])
+		})
+	})
+}
+
+// textMap reads an object of strings. Any other value counts as an empty one.
+func (o *options) textMap(key string) map[string]string {
+	return pull(o, key, map[string]string{}, func(r *parse.Reader, texts *map[string]string) error {
+		if r.Kind() != parse.Object {
+			return r.Skip()
 		}
-	}
-	return texts
+		return r.StringMap(texts)
+	})
 }
 
 func (o *options) someTexts(key string) []string {
-	if !o.has(key) {
-		o.need(key)
-	}
+	o.require(key)
 	texts := o.texts(key)
 	if len(texts) == 0 {
 		o.fail(key, "list cannot be empty")
@@ -100,14 +127,11 @@ func (o *options) someTexts(key string) []string {
 }
 
 func (o *options) flag(key string, fallback bool) bool {
-	switch v := o.take(key); {
-	case v.IsNull():
-		return fallback
-	case v.IsBool():
-		return v.Bool()
-	default:
-		return checked[bool](o, key)(compat.ParseBool(o.asText(key, v)))
-	}
+	return pull(o, key, fallback, (*parse.Reader).Bool)
+}
+
+func (o *options) integer(key string, fallback int) int {
+	return pull(o, key, fallback, (*parse.Reader).Int)
 }
 
 // choice returns one of some words, in lower case; by default the first.

@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,10 +22,7 @@ func (d *Document) setAll(fields []extract.Field) {
 
 func grok(o *options) processor {
 	in, traces, ecs := o.input(), o.flag("trace_match", false), o.choice("ecs_compatibility", "disabled", "v1") == "v1"
-	definitions := map[string]string{}
-	for name, v := range cmp.Or(o.take("pattern_definitions").Map(), painless.NewMap()).All() {
-		definitions[name] = o.asText("pattern_definitions", v)
-	}
+	definitions := o.textMap("pattern_definitions")
 	// The patterns are joined into one expression, so the match that starts first wins, whatever its pattern.
 	patterns := o.someTexts("patterns")
 	for i := range patterns {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/script"
 )
 
@@ -76,9 +77,7 @@ func build(id string, definition painless.Value, scripts script.Store) (p *Pipel
 	o := &options{Map: cmp.Or(definition.Map(), painless.NewMap()), builder: &builder{scripts}}
 	err = painless.Guard(func(*painless.Machine) {
 		p = &Pipeline{ID: id}
-		if version := o.take("version"); !version.IsNull() && !version.IsInteger() {
-			o.fail("version", "property cannot be converted to an int")
-		}
+		pull(o, "version", 0, (*parse.Reader).Int64)
 		o.textOr("description", "")
 		o.flag("deprecated", false)
 		o.take("_meta")

@@ -130,9 +130,7 @@ var converters = map[string]func(text string) (painless.Value, bool){
 }
 
 func convert(o *options) processor {
-	if !o.has("type") {
-		o.need("type")
-	}
+	o.require("type")
 	kind := o.choice("type", "auto", "integer", "long", "float", "double", "boolean", "ip", "string")
 	return o.converting(func(d *Document, _ input, v painless.Value) painless.Value {
 		if kind == "auto" {

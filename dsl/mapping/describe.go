@@ -8,11 +8,12 @@ import (
 
 // Description is a field as _field_caps sees it.
 type Description struct {
-	Name, Target                     string // they differ for an alias
-	Type                             string // of its family
-	Searchable, Aggregatable         bool
-	Metadata, Multi, Nested, Runtime bool
-	Meta                             []byte
+	Name, Target             string // they differ for an alias
+	Type                     string // of its family
+	Searchable, Aggregatable bool
+	Metadata, Multi, Nested  bool
+	AlwaysFilled             bool // counts as having values, whatever the segments hold
+	Meta                     []byte
 }
 
 // families are the types that queries cannot tell from another.
@@ -37,12 +38,12 @@ func (m *Mapping) Describe(patterns []string) (all []Description) {
 			all = append(all, Description{
 				Name: name, Target: f.Name, Type: cmp.Or(families[f.Type], f.Type),
 				Searchable:   f.Indexed || f.DocValues && (f.Searchable() == nil || f.Values.column().Kind.IsGeo()),
-				Aggregatable: hasColumn, Multi: f.parent != nil, Nested: f.nested != nil, Runtime: f.Runtime != nil, Meta: f.Meta(),
+				Aggregatable: hasColumn, Multi: f.parent != nil, Nested: f.nested != nil, AlwaysFilled: f.Runtime != nil, Meta: f.Meta(),
 			})
 		}
 	}
 	for _, d := range describedMetadata {
-		d.Type, d.Metadata = d.Name, true
+		d.Type, d.Metadata, d.AlwaysFilled = d.Name, true, true
 		if compat.MatchAny(patterns, d.Name) {
 			all = append(all, d)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -71,27 +72,40 @@ func newScoring(name, kind string) (scoring, error) {
 }
 
 func (s *scoring) set(option, value string) error {
-	number, err := compat.ParseFloat(value, 32)
-	switch {
-	case option == "type":
-		return nil
-	case s.Boolean:
-	case option == "discount_overlaps":
-		discount, err := compat.ParseBool(value)
-		s.countOverlaps = !discount
-		return err
-	case option == "k1":
-		s.K1 = float32(number)
-		if err == nil && !(number >= 0 && number < 1e30) {
-			err = compat.IllegalArgument("illegal k1 value: %s, must be a non-negative finite value", value)
+	return parse.Read([]byte(quote(value)), func(r *parse.Reader) error {
+		table := parse.Options{
+			parse.Func("type", r.Skip),
+			parse.Others(func(string) error { return compat.IllegalArgument("Unknown settings for similarity: [%s]", option) }),
 		}
-		return err
-	case option == "b":
-		s.B = float32(number)
-		if err == nil && !(number >= 0 && number <= 1) {
-			err = compat.IllegalArgument("illegal b value: %s, must be between 0 and 1", value)
+		if !s.Boolean {
+			table = table.With(s.bm25Options(r, value))
 		}
-		return err
+		return r.Option("similarity", option, table)
+	})
+}
+
+// bm25Options reads one setting, whose text is value.
+func (s *scoring) bm25Options(r *parse.Reader, value string) parse.Options {
+	return parse.Options{
+		parse.Func("discount_overlaps", func() error {
+			var discount bool
+			err := r.Bool(&discount)
+			s.countOverlaps = !discount
+			return err
+		}),
+		parse.Func("k1", func() error {
+			err := r.Float32(&s.K1)
+			if err == nil && !(s.K1 >= 0 && s.K1 < 1e30) {
+				err = compat.IllegalArgument("illegal k1 value: %s, must be a non-negative finite value", value)
+			}
+			return err
+		}),
+		parse.Func("b", func() error {
+			err := r.Float32(&s.B)
+			if err == nil && !(s.B >= 0 && s.B <= 1) {
+				err = compat.IllegalArgument("illegal b value: %s, must be between 0 and 1", value)
+			}
+			return err
+		}),
 	}
-	return compat.IllegalArgument("Unknown settings for similarity: [%s]", option)
 }

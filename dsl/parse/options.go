@@ -87,6 +87,18 @@ func (r *Reader) Option(owner, key string, tables ...Options) error {
 	return r.option(owner, Text(key).Bytes(), tables)
 }
 
+// Pull reads one option from its JSON, as an entry of a table would. It is for parts such as processors and
+// token filters, which get their options from a map and ask for them one by one. An absent option, whose
+// value is nil, leaves the target as it is.
+func Pull[T any](key string, value []byte, read func(*Reader, *T) error, target *T) error {
+	if value == nil {
+		return nil
+	}
+	return Read(value, func(r *Reader) error {
+		return r.Option(key, key, Options{Func(key, func() error { return read(r, target) })})
+	})
+}
+
 func (r *Reader) option(owner string, key []byte, tables []Options) error {
 	var other func(string) error
 	for t := len(tables) - 1; t >= 0; t-- {

@@ -82,3 +82,13 @@ func TestTablesDoNotAllocate(t *testing.T) {
 		t.Errorf("reading a table allocated %v times", allocations)
 	}
 }
+
+func TestPull(t *testing.T) {
+	for value, want := range map[string]string{`5`: "5 false", `"5"`: "5 false", `null`: "10 false", `[5]`: "10 true"} {
+		size := 10
+		err := Pull("size", []byte(value), (*Reader).Int, &size)
+		if got := fmt.Sprint(size, err != nil); got != want {
+			t.Errorf("%s: got %s, want %s", value, got, want)
+		}
+	}
+}

@@ -13,8 +13,8 @@
 //   - A number or boolean may be written in a string (Int, Float64, Bool).
 //   - An unknown key is refused, even if its value is null.
 //
-// Sources that are not JSON share these rules through ToInt and ToChoice. ReadStrict turns
-// off the first rule, for definitions that Raft commands parse.
+// Options that are kept in a map are read by Pull, under the same rules. ReadStrict turns off the first
+// rule, for definitions that Raft commands parse.
 package parse
 
 import (

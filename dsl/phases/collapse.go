@@ -19,14 +19,9 @@ func bindCollapse(c *searchrequest.Collapse, s *reading.Shard) (*search.SortKey,
 	if f == nil {
 		return nil, 0, compat.IllegalArgument("no mapping found for `%s` in order to collapse on", c.Field)
 	}
-	column, err := f.Column()
-	switch kind := column.Kind; {
-	case f.Runtime != nil:
-		return nil, 0, compat.Unsupported("Collapsing on the runtime field [%s]", c.Field)
-	case !f.DocValues && f.Type != "text":
-		return nil, 0, compat.IllegalArgument("cannot collapse on field `%s` without `doc_values`", c.Field)
-	case err != nil || f.Type == "text" || f.Name == mapping.IndexField || kind.IsGeo() || kind == mapping.Binary:
-		return nil, 0, compat.IllegalArgument("collapse is not supported for the field [%s] of the type [%s]", c.Field, f.Type)
+	column, err := f.CollapseColumn(c.Field)
+	if err != nil {
+		return nil, 0, err
 	}
 	for _, g := range c.Inner {
 		if err := g.CheckInnerWindow(s, g.Name); err != nil {

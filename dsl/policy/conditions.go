@@ -48,7 +48,7 @@ func parseAge(name, text string) (int64, error) {
 }
 
 func parseCount(name, text string) (int64, error) {
-	count, err := strconv.ParseInt(text, 10, 64)
+	count, err := parse.ToInt64(text)
 	if err != nil || count < 0 {
 		return 0, settings.Invalid(name, text, "must be a whole number >= 0")
 	}
@@ -56,11 +56,8 @@ func parseCount(name, text string) (int64, error) {
 }
 
 func newCondition(name, text string) (Condition, error) {
-	bound, kind, _ := strings.Cut(name, "_")
-	statistic, known := statistics[kind]
-	if !known || bound != "min" && bound != "max" {
-		return Condition{}, compat.IllegalArgument("unknown rollover condition [%s]", name)
-	}
+	_, kind, _ := strings.Cut(name, "_")
+	statistic := statistics[kind]
 	limit, err := statistic.parse(name, text)
 	return Condition{Name: name, Text: text, limit: limit, statistic: statistic.of}, err
 }
@@ -74,21 +71,28 @@ func (c Condition) String() string { return "[" + c.Name + ": " + c.Text + "]" }
 
 // Read reads an object of conditions.
 func (cs *Conditions) Read(r *parse.Reader) error {
-	err := r.Object(func(name string) error {
-		var text string
-		if r.Null() {
+	table := parse.Options{parse.Others(func(name string) error {
+		if r.Null() { // the first release stored policies with these
 			return nil
-		} else if err := r.String(&text); err != nil {
-			return err
 		}
-		c, err := newCondition(name, text)
-		*cs = append(*cs, c)
-		return err
-	})
+		return compat.IllegalArgument("unknown rollover condition [%s]", name)
+	})}
+	for kind := range statistics {
+		table = append(table, cs.option(r, "min_"+kind), cs.option(r, "max_"+kind))
+	}
+	err := r.Options("conditions", table)
 	if err == nil && len(*cs) > 0 && !slices.ContainsFunc(*cs, Condition.isMax) {
 		return compat.ValidationFailed("at least one max_* rollover condition must be set when using min_* conditions")
 	}
 	return err
+}
+
+func (cs *Conditions) option(r *parse.Reader, name string) parse.Option {
+	return r.StringFunc(name, func(text string) error {
+		c, err := newCondition(name, text)
+		*cs = append(*cs, c)
+		return err
+	}).NullIsAbsent()
 }
 
 // Met reports whether the index should roll over. It is true if there are no conditions.

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -31,7 +32,8 @@ func (m *migration) refusedParts(ctx context.Context, i *index) (refused []strin
 	known := m.workingSettings(i)
 	for _, name := range slices.Sorted(maps.Keys(known)) {
 		value := settings.Values{name: settings.Text(i.setting(name))}
-		if err := settings.Index.Validate(value); err != nil && (i.setting(name) != "" || settings.Index.Lookup(name) == nil) {
+		err := cmp.Or(settings.Index.Validate(value), settings.Index.CheckUnused(value))
+		if err != nil && (i.setting(name) != "" || settings.Index.Lookup(name) == nil) {
 			refused = append(refused, fmt.Sprintf("setting [%s]: %v (see --skip-setting)", name, err))
 			delete(known, name)
 		}
