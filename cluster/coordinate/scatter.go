@@ -24,7 +24,8 @@ type Target struct {
 	Node string // that was asked last, or is to be asked
 	Err  error  // of that attempt
 
-	tried []string
+	copyID string   // the allocation id of the copy on Node
+	tried  []string // the allocation ids of the copies that have failed
 }
 
 // Reads chooses the copies that serve a node's reads, in rotation. It is safe for concurrent use.
@@ -37,7 +38,7 @@ type Reads struct {
 //
 // Scatter hands each node's targets to a goroutine of its own, which may write those and no
 // others. Between rounds only Scatter touches the Plan, and may replace State by a newer one.
-// A target is never tried twice on the same node, so the retries end.
+// No copy is tried twice, so the retries end. A node is asked again if the shard has moved back to it.
 type Plan struct {
 	State   *state.State
 	Targets []Target
@@ -56,8 +57,7 @@ func (r *Reads) Plan(s *state.State, preference Preference) *Plan {
 // every copy that could be read.
 func (p *Plan) Add(id state.ShardID) *compat.Error {
 	t := Target{ID: id}
-	t.Node = p.nextNode(p.State, &t)
-	if t.Node == "" {
+	if !p.advance(&t) {
 		if len(p.State.Shard(id).Active()) > 0 {
 			return compat.IllegalArgument("no data nodes with criteria %v found for shard: %s", p.preference.nodes, id)
 		}
@@ -72,13 +72,23 @@ func (p *Plan) Candidates(id state.ShardID) []string {
 	return p.preference.order(p.State, id, p.node.Self.ID, p.turn)
 }
 
-func (p *Plan) nextNode(s *state.State, t *Target) string {
+// nextCopy returns the best of a target's active copies that has not been tried, or nil.
+func (p *Plan) nextCopy(s *state.State, t *Target) *state.Copy {
 	for _, node := range p.preference.order(s, t.ID, p.node.Self.ID, p.turn) {
-		if !slices.Contains(t.tried, node) {
-			return node
+		if next := s.Shard(t.ID).On(node); !slices.Contains(t.tried, next.ID) {
+			return next
 		}
 	}
-	return ""
+	return nil
+}
+
+// advance points a target at its next copy, and reports whether there is one.
+func (p *Plan) advance(t *Target) bool {
+	next := p.nextCopy(p.State, t)
+	if next != nil {
+		t.Node, t.copyID = next.Node, next.ID
+	}
+	return next != nil
 }
 
 // Scatter calls ask once for each node, at the same time, with the positions of
@@ -107,7 +117,7 @@ func MayRetry(err error) bool {
 // reroute gives each failed target another copy, and returns those for which there was one.
 func (p *Plan) reroute(ctx context.Context, failed []int) []int {
 	for _, i := range failed {
-		p.Targets[i].tried = append(p.Targets[i].tried, p.Targets[i].Node)
+		p.Targets[i].tried = append(p.Targets[i].tried, p.Targets[i].copyID)
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
@@ -116,16 +126,10 @@ func (p *Plan) reroute(ctx context.Context, failed []int) []int {
 	}
 	p.State, _ = p.node.Master.Await(ctx, func(s *state.State) bool { // on a timeout, go on with what there is
 		return !slices.ContainsFunc(failed, func(i int) bool {
-			return p.nextNode(s, &p.Targets[i]) == "" && IsStarting(s, p.Targets[i].ID)
+			return p.nextCopy(s, &p.Targets[i]) == nil && IsStarting(s, p.Targets[i].ID)
 		})
 	})
-	return slices.DeleteFunc(failed, func(i int) bool {
-		node := p.nextNode(p.State, &p.Targets[i])
-		if node != "" {
-			p.Targets[i].Node = node
-		}
-		return node == ""
-	})
+	return slices.DeleteFunc(failed, func(i int) bool { return !p.advance(&p.Targets[i]) })
 }
 
 // mayHaveMoved reports whether the node of a target's last copy says that it has no such copy.
@@ -133,7 +137,7 @@ func (p *Plan) reroute(ctx context.Context, failed []int) []int {
 func (p *Plan) mayHaveMoved(position int) bool {
 	t, current := &p.Targets[position], p.node.Master.State()
 	denied := t.Node != "" && shard.IsRetryable(t.Err) && !transport.IsUnreachable(t.Err)
-	return denied && current.Master != "" && p.nextNode(current, t) == ""
+	return denied && current.Master != "" && p.nextCopy(current, t) == nil
 }
 
 // IsStarting reports whether a shard has a copy that should soon be active: one

@@ -171,20 +171,27 @@ func (s *Service) Acknowledged(ctx context.Context, st *state.State) bool {
 	var calls sync.WaitGroup
 	for node := range st.Nodes.All() {
 		calls.Go(func() {
-			for s.State().HasInstance(node) {
-				if _, err := awaitAction.Call(ctx, s.transport, node.ID, &versionMessage{Version: st.Version}); err == nil {
-					return
-				}
-				if ctx.Err() != nil || s.ctx.Err() != nil {
-					missing.Store(true)
-					return
-				}
-				sleep(ctx, retryInterval)
+			if !s.AcknowledgedBy(ctx, st, node) {
+				missing.Store(true)
 			}
 		})
 	}
 	calls.Wait()
 	return !missing.Load()
+}
+
+// AcknowledgedBy is Acknowledged for one node.
+func (s *Service) AcknowledgedBy(ctx context.Context, st *state.State, node *state.Node) bool {
+	for s.State().HasInstance(node) {
+		if _, err := awaitAction.Call(ctx, s.transport, node.ID, &versionMessage{Version: st.Version}); err == nil {
+			return true
+		}
+		if ctx.Err() != nil || s.ctx.Err() != nil {
+			return false
+		}
+		sleep(ctx, retryInterval)
+	}
+	return true
 }
 
 func (s *Service) handleAwait(ctx context.Context, r *versionMessage) (*transport.None, error) {

@@ -14,8 +14,8 @@ import (
 //
 // engine is set before ready is closed, and does not change afterwards. Operations are numbered and
 // queued for the links under the engine's write lock, so every replica gets them in order. A write
-// is acknowledged only when stale is empty and every required link has acknowledged it. While
-// handingOver is set, no new write begins.
+// is acknowledged only when stale is empty, retiring is 0 and every required link has acknowledged it.
+// While handingOver is set, no new write begins.
 type primary struct {
 	copy   *Copy
 	engine *engine.Engine
@@ -42,6 +42,7 @@ type primary struct {
 
 	writing     int
 	draining    int // how many callers wait for writing to reach zero
+	retiring    int // how many removed replicas may still serve reads
 	handingOver bool
 	dropping    bool
 
@@ -116,6 +117,7 @@ func (p *primary) update(st *state.State, ix *state.Index) {
 		if p.shard.Copy(id) == nil {
 			l.cancel()
 			delete(p.links, id)
+			p.retire(l)
 		}
 	}
 	for _, replica := range p.shard.Copies[1:] {
@@ -133,6 +135,26 @@ func (p *primary) update(st *state.State, ix *state.Index) {
 	}
 	p.handOverIfLeaving()
 	p.notify()
+}
+
+// retire holds acknowledgements back until the node of a removed replica knows of the removal. Until
+// then that replica serves reads, which would miss the writes. A node that cannot be reached is
+// given up on, as it is for a write. The caller holds mu.
+func (p *primary) retire(l *link) {
+	st, node := p.state, p.state.Nodes.Get(l.target.Node)
+	if node == nil || !l.required || l.failureReported {
+		return
+	}
+	p.retiring++
+	go func() {
+		wait, cancel := context.WithTimeout(p.ctx, inSyncGrace)
+		defer cancel()
+		p.copy.service.master.AcknowledgedBy(wait, st, node)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.retiring--
+		p.notify()
+	}()
 }
 
 // notify wakes the callers of await. The caller holds mu.
@@ -213,7 +235,7 @@ func (p *primary) handOver(ctx context.Context, command state.Command) error {
 }
 
 func (p *primary) finishHandOver(command state.Command) {
-	if p.await(p.ctx, func() bool { return p.writing == 0 }) != nil {
+	if p.await(p.ctx, func() bool { return p.writing == 0 && p.retiring == 0 }) != nil {
 		return
 	}
 	p.awaitsOutcome.Store(true)

@@ -187,6 +187,9 @@ func (p *primary) awaitReplicas(ctx context.Context, seqNo int64, before []*link
 			p.dropStale()
 			return false
 		}
+		if p.retiring > 0 {
+			return false
+		}
 		for _, l := range p.links {
 			if l.required && l.acknowledged < seqNo {
 				return false

@@ -54,8 +54,7 @@ type copyResult struct {
 // copyCall is one task on one copy of a shard, with its result.
 type copyCall struct {
 	coordinate.Target
-	primary bool
-	copies  int
+	copies int
 }
 
 // Broadcast is the response to a request that goes to every copy.
@@ -76,7 +75,7 @@ func (s *MaintenanceService) Refresh(ctx context.Context, selector *coordinate.S
 	if err != nil {
 		return Broadcast{}, err
 	}
-	calls := slices.DeleteFunc(callsOn(indices), func(c *copyCall) bool { return !c.primary })
+	calls := callsOnPrimaries(indices)
 	waitCtx, cancel := context.WithTimeout(ctx, primaryTimeout)
 	defer cancel()
 	for pending := slices.Clone(calls); ; {
@@ -147,60 +146,29 @@ func (s *MaintenanceService) onEveryCopy(ctx context.Context, selector *coordina
 	if err != nil {
 		return Broadcast{}, err
 	}
-	calls := callsOn(indices)
-	for pending := calls; len(pending) > 0; {
-		request.StateVersion = current.Version
-		s.broadcast(ctx, pending, request)
-		if !slices.ContainsFunc(pending, func(c *copyCall) bool { return shard.IsRetryable(c.Err) }) {
-			break
-		}
-		waitCtx, cancel := context.WithTimeout(ctx, primaryTimeout)
-		current, err = s.node.Master.Sync(waitCtx)
-		cancel()
-		if err != nil {
-			break
-		}
-		calls, pending = followMoves(current, calls)
+	broadcast := coordinate.Broadcast[*copyCall]{
+		Master:  s.node.Master,
+		NewCall: func(t coordinate.Target, _ *state.Shard, _ *state.Copy) *copyCall { return &copyCall{Target: t} },
+		Ask: func(stateVersion uint64, calls []*copyCall) {
+			request.StateVersion = stateVersion
+			s.broadcast(ctx, calls, request)
+		},
 	}
-	return Broadcast{summarize(indices, calls)}, nil
+	unavailable := slices.DeleteFunc(callsOnPrimaries(indices), func(c *copyCall) bool { return c.Err == nil })
+	return Broadcast{summarize(indices, append(unavailable, broadcast.Run(ctx, current, indices)...))}, nil
 }
 
-// followMoves replaces each call that failed because its copy had moved with calls to the nodes
-// that hold the shard now. It returns all calls, and those that it added.
-func followMoves(current *state.State, calls []*copyCall) (all, added []*copyCall) {
-	var moved []state.ShardID
-	all = slices.DeleteFunc(slices.Clone(calls), func(c *copyCall) bool {
-		sh := current.Shard(c.ID)
-		hasLeft := shard.IsRetryable(c.Err) && sh != nil && sh.HasActive(1) && sh.On(c.Node) == nil
-		if hasLeft {
-			moved = append(moved, c.ID)
-		}
-		return hasLeft
-	})
-	for _, id := range moved {
-		for _, active := range current.Shard(id).Active() {
-			if !slices.ContainsFunc(all, func(c *copyCall) bool { return c.ID == id && c.Node == active.Node }) {
-				next := &copyCall{Target: coordinate.Target{ID: id, Node: active.Node}, primary: active.Primary}
-				all = append(all, next)
-				added = append(added, next)
-			}
-		}
-	}
-	return all, added
-}
-
-// callsOn returns a call for each active copy, and a failed one for each shard
-// that has no active primary.
-func callsOn(indices []*state.Index) (calls []*copyCall) {
+// callsOnPrimaries returns a call for each shard. It has failed if the primary is not active.
+func callsOnPrimaries(indices []*state.Index) (calls []*copyCall) {
 	for _, index := range indices {
 		for number, sh := range index.Shards {
-			id := index.ShardID(number)
-			if !sh.HasActive(1) {
-				calls = append(calls, &copyCall{Target: coordinate.Target{ID: id, Err: coordinate.NoShardAvailable(id)}, primary: true})
+			target := coordinate.Target{ID: index.ShardID(number)}
+			if sh.HasActive(1) {
+				target.Node = sh.Primary().Node
+			} else {
+				target.Err = coordinate.NoShardAvailable(target.ID)
 			}
-			for _, active := range sh.Active() {
-				calls = append(calls, &copyCall{Target: coordinate.Target{ID: id, Node: active.Node}, primary: active.Primary})
-			}
+			calls = append(calls, &copyCall{Target: target})
 		}
 	}
 	return calls

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/taut-search/taut/cluster"
@@ -33,6 +34,7 @@ type copySize struct {
 type measuredCopy struct {
 	coordinate.Target
 	copySize
+	primary bool
 }
 
 // Measure returns the age and size of an index, from its primaries. It fails unless all of them
@@ -51,31 +53,32 @@ func (s *SizeService) Measure(ctx context.Context, index *state.Index) (*policy.
 	return f, nil
 }
 
-func (s *SizeService) measure(ctx context.Context, indices []*state.Index, replicas bool) (copies []measuredCopy) {
-	for _, index := range indices {
-		for number, sh := range index.Shards {
-			id := index.ShardID(number)
-			if !sh.HasActive(1) {
-				copies = append(copies, measuredCopy{Target: coordinate.Target{ID: id, Err: coordinate.NoShardAvailable(id)}})
-			}
-			for _, active := range sh.Active() {
-				if active.Primary || replicas {
-					copies = append(copies, measuredCopy{Target: coordinate.Target{ID: id, Node: active.Node}})
-				}
-			}
+func (s *SizeService) measure(ctx context.Context, indices []*state.Index, replicas bool) (copies []*measuredCopy) {
+	for _, call := range callsOnPrimaries(indices) {
+		if call.Err != nil {
+			copies = append(copies, &measuredCopy{Target: call.Target})
 		}
 	}
-	version := s.node.Master.State().Version
-	coordinate.Concurrently(len(copies), func(i int) {
-		if c := &copies[i]; c.Err == nil {
-			answer, err := measureAction.Call(ctx, s.node.Transport, c.Node, &measureRequest{c.ID, version})
-			c.Err = err
-			if err == nil {
-				c.copySize = *answer
-			}
-		}
-	})
-	return copies
+	unwanted := func(c *measuredCopy) bool { return !c.primary && !replicas }
+	broadcast := coordinate.Broadcast[*measuredCopy]{
+		Master: s.node.Master,
+		NewCall: func(t coordinate.Target, _ *state.Shard, active *state.Copy) *measuredCopy {
+			return &measuredCopy{Target: t, primary: active.Primary}
+		},
+		Ask: func(stateVersion uint64, calls []*measuredCopy) {
+			calls = slices.DeleteFunc(slices.Clone(calls), unwanted)
+			coordinate.Concurrently(len(calls), func(i int) { s.measureCopy(ctx, stateVersion, calls[i]) })
+		},
+	}
+	return append(copies, slices.DeleteFunc(broadcast.Run(ctx, s.node.Master.State(), indices), unwanted)...)
+}
+
+func (s *SizeService) measureCopy(ctx context.Context, stateVersion uint64, c *measuredCopy) {
+	answer, err := measureAction.Call(ctx, s.node.Transport, c.Node, &measureRequest{c.ID, stateVersion})
+	c.Err = err
+	if err == nil {
+		c.copySize = *answer
+	}
 }
 
 func (s *SizeService) serveMeasure(ctx context.Context, r *measureRequest) (*copySize, error) {

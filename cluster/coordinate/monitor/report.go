@@ -49,29 +49,29 @@ type Report struct {
 
 // Report asks the copies for their statistics.
 func (s *Service) Report(ctx context.Context, current *state.State, indices []*state.Index, d Detail) *Report {
-	return s.report(ctx, indices, copiesRequest{Detail: d, StateVersion: current.Version})
+	return s.report(ctx, current, indices, copiesRequest{Detail: d})
 }
 
 // ReportSegments asks the copies for their segments.
 func (s *Service) ReportSegments(ctx context.Context, current *state.State, indices []*state.Index) *Report {
-	return s.report(ctx, indices, copiesRequest{Segments: true, StateVersion: current.Version})
+	return s.report(ctx, current, indices, copiesRequest{Segments: true})
 }
 
-func (s *Service) report(ctx context.Context, indices []*state.Index, request copiesRequest) *Report {
+func (s *Service) report(ctx context.Context, current *state.State, indices []*state.Index, request copiesRequest) *Report {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	r := &Report{byIndex: map[string][]*Copy{}}
-	var copies []*Copy
 	for _, index := range indices {
-		for number, sh := range index.Shards {
+		for _, sh := range index.Shards {
 			r.shards.Total += sh.Wanted() // the unassigned too, which are no failures
-			copies = appendActive(copies, index.ShardID(number), sh)
 		}
 	}
-	coordinate.ByNode(copies, func(c *Copy) string {
-		return c.Node
-	}, func(node string, group []*Copy) { s.askCopies(ctx, node, group, request) })
-	for _, c := range copies {
+	broadcast := coordinate.Broadcast[*Copy]{Master: s.Node.Master, NewCall: newCopy, Ask: func(stateVersion uint64, copies []*Copy) {
+		request.StateVersion = stateVersion
+		nodeOf := func(c *Copy) string { return c.Node }
+		coordinate.ByNode(copies, nodeOf, func(node string, group []*Copy) { s.askCopies(ctx, node, group, request) })
+	}}
+	for _, c := range broadcast.Run(ctx, current, indices) {
 		if c.Err != nil {
 			r.shards.Failures = append(r.shards.Failures, c.Target)
 		} else {
@@ -82,18 +82,12 @@ func (s *Service) report(ctx context.Context, indices []*state.Index, request co
 	return r
 }
 
-func appendActive(copies []*Copy, id state.ShardID, sh *state.Shard) []*Copy {
-	for _, active := range sh.Active() {
-		c := &Copy{
-			Target:  coordinate.Target{ID: id, Node: active.Node},
-			Routing: routing{State: "STARTED", Primary: active.Primary, Node: active.Node, RelocatingNode: nil},
-		}
-		if target := sh.Target(active); target != nil {
-			c.Routing.State, c.Routing.RelocatingNode = "RELOCATING", &target.Node
-		}
-		copies = append(copies, c)
+func newCopy(t coordinate.Target, sh *state.Shard, active *state.Copy) *Copy {
+	c := &Copy{Target: t, Routing: routing{State: "STARTED", Primary: active.Primary, Node: active.Node}}
+	if target := sh.Target(*active); target != nil {
+		c.Routing.State, c.Routing.RelocatingNode = "RELOCATING", &target.Node
 	}
-	return copies
+	return c
 }
 
 func (s *Service) askCopies(ctx context.Context, node string, copies []*Copy, request copiesRequest) {
