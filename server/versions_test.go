@@ -51,3 +51,25 @@ func TestVersionFields(t *testing.T) {
 	}
 	n.Must("POST", "/a/_terms_enum", `{"field":"v","string":"1.0.0-r"}`).Expect(200, "terms.*", "1.0.0-rc.1")
 }
+
+func TestVersionsBesideOtherIndices(t *testing.T) {
+	n := nodetest.Start(t)
+	for _, kind := range []string{"version", "keyword"} {
+		n.Must("PUT", "/"+kind, `{"mappings":{"properties":{"v":{"type":"`+kind+`"}}}}`)
+		n.Must("PUT", "/"+kind+"/_doc/ten", `{"v":"1.10.0"}`)
+		n.Must("PUT", "/"+kind+"/_doc/two?refresh", `{"v":"1.2.0"}`)
+	}
+	n.Must("PUT", "/unmapped/_doc/none?refresh", `{}`)
+	for _, body := range []string{`{"sort":"v"}`, `{"collapse":{"field":"v"}}`, `{"aggs":{"a":{"top_hits":{"sort":"v"}}}}`} {
+		if reply := n.Do("POST", "/version,keyword/_search", body).Expect(400); !strings.Contains(reply.Body, "incompatible") {
+			t.Errorf("%s gives %s", body, reply.Body)
+		}
+	}
+	const sort = `"sort":{"v":{"unmapped_type":"keyword"}}`
+	n.Must("POST", "/version,unmapped/_search", `{`+sort+`,"aggs":{"a":{"top_hits":{`+sort+`}}}}`).
+		Expect(200, "hits.hits.*._id", "two,ten,none", "aggregations.a.hits.hits.*._id", "two,ten,none")
+
+	const statistics = `{"aggs":{"a":{"string_stats":{"field":"v","show_distribution":true}}}}`
+	n.Must("POST", "/version/_search", statistics).Expect(200, "aggregations.a.min_length", "5", "aggregations.a.max_length", "6",
+		"aggregations", n.Must("POST", "/keyword/_search", statistics).Get("aggregations"))
+}

@@ -24,7 +24,10 @@ func parseStringStats(p *parser) (_ aggregation, err error) {
 }
 
 func (s *stringStats) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
-	c, err := s.resolve(p, acceptedKinds{mapping.Keyword})
+	c, err := s.resolve(p, acceptedKinds{mapping.Keyword, mapping.Version})
+	if err == nil && c.Kind == mapping.Version {
+		c.source = c.source.MapTerms(mapping.AppendVersionText)
+	}
 	return &aggs.StringStats{Source: c.source}, err
 }
 

@@ -186,7 +186,11 @@ func (o *Options) Order(kinds [][]mapping.Kind) (Order, error) {
 		common := mapping.Unmapped
 		for _, shard := range kinds {
 			common = cmp.Or(common, shard[i])
-			if !Comparable(common, shard[i]) {
+		}
+		common = cmp.Or(common, mapping.Keyword)
+		for _, shard := range kinds {
+			onlyNulls := shard[i] == mapping.Unmapped
+			if onlyNulls && !common.HasTerms() || !onlyNulls && !Comparable(common, shard[i]) {
 				return nil, compat.IllegalArgument("Can't sort on field [%s]; the field has incompatible sort types across shards!",
 					o.sort[i].name)
 			}
@@ -196,9 +200,9 @@ func (o *Options) Order(kinds [][]mapping.Kind) (Order, error) {
 	return order, nil
 }
 
-// Comparable reports whether two kinds of columns hold their values alike.
+// Comparable reports whether two kinds of columns hold their values alike. The term of a version is not its text.
 func Comparable(a, b mapping.Kind) bool {
-	return a.HasTerms() == b.HasTerms() && a.Encoding() == b.Encoding()
+	return a.HasTerms() == b.HasTerms() && a.Encoding() == b.Encoding() && (a == mapping.Version) == (b == mapping.Version)
 }
 
 // Compare returns a negative number if a comes before b.

@@ -185,8 +185,15 @@ func (c *sortColumn) appendValue(dst []byte, v search.Value) []byte {
 	return c.AppendValue(dst, v.Number, c.dates)
 }
 
+func (c *sortColumn) comparedAs() mapping.Kind {
+	if c.Kind.HasTerms() && c.field == "" && c.script == nil && !c.missing.Given() {
+		return mapping.Unmapped
+	}
+	return c.Kind
+}
+
 // BindSort gives the engine's request its sort, for the documents of a nested
-// level or the roots. It returns the kind of each key.
+// level or the roots. It returns the kind of each key, which is Unmapped for terms that no hit has.
 func (o *Options) BindSort(s *reading.Session, within *mapping.Nested, into *search.Request) ([]mapping.Kind, error) {
 	columns, err := o.sortColumns(s.Shard)
 	if err != nil {
@@ -195,7 +202,7 @@ func (o *Options) BindSort(s *reading.Session, within *mapping.Nested, into *sea
 	kinds := make([]mapping.Kind, len(columns))
 	into.Sort, into.TrackScores = make([]search.SortKey, len(columns)), o.TrackScores
 	for i := range columns {
-		kinds[i] = columns[i].Kind
+		kinds[i] = columns[i].comparedAs()
 		if into.Sort[i], err = columns[i].key(s, within, into.Query); err != nil {
 			return nil, err
 		}
