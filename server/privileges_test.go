@@ -217,6 +217,17 @@ func TestKeysAreUpdatedByTheirOwnerAlone(t *testing.T) {
 	u.Do("PUT", path, `{"expiration":"1d"}`).ExpectError(400, illegal, "invalidated")
 }
 
+func TestMetadataKeysWithAnUnderscoreAreReserved(t *testing.T) {
+	n := secured(t)
+	made := n.Must("POST", "/_security/api_key", `{"name":"k","metadata":{"a":{"_nested":1}}}`)
+	for path, others := range map[string]string{
+		"api_key": `"name":"k",`, "api_key/" + made.Get("id"): "", "role/r": "", "user/u": `"password":"a long one","roles":[],`,
+	} {
+		n.Do("PUT", "/_security/"+path, `{`+others+`"metadata":{"a":1,"_b":2}}`).
+			ExpectError(400, "action_request_validation_exception", "metadata keys may not start with [_]")
+	}
+}
+
 func TestForceMergeRunsAsATaskWithItsCallersRights(t *testing.T) {
 	n := secured(t)
 	for _, path := range []string{"/a/_doc/1", "/a/_doc/2", "/b/_doc/1"} {

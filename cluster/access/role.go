@@ -42,7 +42,7 @@ func (role *Role) Read(r *parse.Reader) error {
 		parse.Func("indices", indices),
 		parse.Func("index", indices),
 		parse.Var("description", r.String, &role.Description),
-		parse.Func("metadata", func() error { return ReadMetadata(r, &role.Metadata) }),
+		parse.Func("metadata", func() error { return ReadMetadata(r, "role descriptor", &role.Metadata) }),
 		parse.Func("transient_metadata", func() error { return r.Raw(new([]byte)) }),
 	}
 	for _, key := range []string{"run_as", "applications", "application", "global", "remote_indices", "remote_cluster", "restriction"} {
@@ -102,8 +102,9 @@ func refuseUnlessEmpty(r *parse.Reader, what string) func() error {
 	}
 }
 
-// ReadMetadata reads a metadata object, whose contents are up to the user.
-func ReadMetadata(r *parse.Reader, into *json.RawMessage) error {
+// ReadMetadata reads a metadata object, whose contents are up to the user. Its own keys
+// may not start with an underscore, as those are reserved. The owner is named in that error.
+func ReadMetadata(r *parse.Reader, owner string, into *json.RawMessage) error {
 	var value []byte
 
 	if err := r.Raw(&value); err != nil {
@@ -113,5 +114,12 @@ func ReadMetadata(r *parse.Reader, into *json.RawMessage) error {
 		return compat.IllegalArgument("[metadata] must be an object")
 	}
 	*into = append(json.RawMessage{}, value...)
-	return nil
+	return parse.Read(value, func(r *parse.Reader) error {
+		return r.Object(func(key string) error {
+			if strings.HasPrefix(key, "_") {
+				return compat.ValidationFailed(owner + " metadata keys may not start with [_]")
+			}
+			return r.Skip()
+		})
+	})
 }

@@ -67,7 +67,7 @@ func (k *Key) read(r *parse.Reader) error {
 // changeable returns the options that an update may give too. An expiration counts from now.
 func (k *Key) changeable(r *parse.Reader, now int64) parse.Options {
 	return parse.Options{
-		parse.Func("metadata", func() error { return access.ReadMetadata(r, &k.Metadata) }),
+		parse.Func("metadata", func() error { return access.ReadMetadata(r, "API key", &k.Metadata) }),
 		parse.Func("role_descriptors", func() error {
 			clear(k.Roles)
 			return r.Object(func(name string) error {

@@ -85,7 +85,7 @@ func parseUser(name string, body []byte) (u User, p newPassword, err error) {
 			parse.Var("enabled", r.Bool, &u.Enabled),
 			parse.Optional("full_name", r.String, &u.FullName),
 			parse.Optional("email", r.String, &u.Email),
-			parse.Func("metadata", func() error { return access.ReadMetadata(r, &u.Metadata) }),
+			parse.Func("metadata", func() error { return access.ReadMetadata(r, "user", &u.Metadata) }),
 		})
 	})
 	u.Roles = append([]string{}, u.Roles...)
