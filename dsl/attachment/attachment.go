@@ -53,7 +53,7 @@ type Result struct {
 var readers = map[string]func(*extraction, []byte){
 	"text/html": readHTML, "application/xhtml+xml": readHTML, "text/xml": readXML, "text/rtf": readRTF,
 	"application/pdf": readPDF, "application/zip": readZip, "application/x-ole-storage": readCompoundFile,
-	"text/plain": readText,
+	"text/plain": readText, "image/svg+xml": readXML, "message/rfc822": readVerbatim,
 }
 
 // Extract reads a file. One of an unknown format has a content type and no text.

@@ -66,6 +66,7 @@ func decoded(file []byte) (io.Reader, string) {
 
 var textTypes = map[string]string{
 	".csv": "text/csv", ".tsv": "text/tab-separated-values", ".md": "text/x-web-markdown", ".json": "application/json",
+	".eml": "message/rfc822",
 }
 
 func readText(e *extraction, file []byte) {
@@ -75,8 +76,14 @@ func readText(e *extraction, file []byte) {
 		readHTML(e, file)
 		return
 	}
+	e.ContentType = cmp.Or(textTypes[extension], "text/plain")
+	readVerbatim(e, file)
+}
+
+// readVerbatim also reads mail, with its headers and its parts still encoded: Elasticsearch has no parser for it.
+func readVerbatim(e *extraction, file []byte) {
 	text, name := decoded(file)
-	e.ContentType = cmp.Or(textTypes[extension], "text/plain") + "; charset=" + name
+	e.ContentType += "; charset=" + name
 	if e.MaxCharacters >= 0 {
 		text = io.LimitReader(text, int64(e.MaxCharacters+1)*utf8.UTFMax)
 	}
