@@ -32,10 +32,10 @@ const maxGeometryDepth = 100
 // ReadGeometry reads GeoJSON or well-known text, as a query has them.
 // The result is normalized.
 func ReadGeometry(r *parse.Reader) (geo.Geometry, error) {
-	return geometryReader{closeRings: true}.normalized(r)
+	return geometryReader{closeRings: true, mayCross: true}.normalized(r)
 }
 
-// ParseGeometry is ReadGeometry for a value that has been read.
+// ParseGeometry is ReadGeometry for a value that has been read. It stands for a document's, so its rings may not cross.
 func ParseGeometry(value parse.Scalar) (geo.Geometry, error) {
 	return geometryReader{closeRings: true}.value(value)
 }
@@ -43,6 +43,7 @@ func ParseGeometry(value parse.Scalar) (geo.Geometry, error) {
 // geometryReader has the options of a geo_shape field.
 type geometryReader struct {
 	closeRings, refuseZ, clockwise bool
+	mayCross                       bool // only in a query
 	depth                          int
 }
 
@@ -258,7 +259,7 @@ func (g geometryReader) build(kind geo.GeometryType, c coordinates) (geometry ge
 }
 
 func (g geometryReader) polygon(rings []coordinates) (geo.Geometry, error) {
-	polygon := geo.Geometry{Type: geo.PolygonType, Clockwise: g.clockwise}
+	polygon := geo.Geometry{Type: geo.PolygonType, Clockwise: g.clockwise, MayCross: g.mayCross}
 	for _, c := range rings {
 		ring := c.positions
 		if len(c.lists) > 0 || len(ring) == 0 {

@@ -44,6 +44,9 @@ type Geometry struct {
 	// Clockwise says that a polygon's inside is to the right of its outer ring. That
 	// matters only if the ring is wider than half of the earth.
 	Clockwise bool
+	// MayCross lets a polygon's outer ring cross itself, as that of a query may. A point
+	// is then inside if a ray from it crosses the ring an odd number of times.
+	MayCross bool
 }
 
 // maxLongitude bounds how far past the date line a line or a polygon may be written.
@@ -185,12 +188,16 @@ func shiftedEast(rings [][]Position) [][]Position {
 // checkPolygon refuses rings that cross, and holes outside the outer ring. As in Lucene, rings
 // may touch. The quick check works on rounded positions, so the library confirms its doubts.
 func (g Geometry) checkPolygon() error {
+	rings := g.rounded()
+	shell := newOutline(rings[:1])
+	crosses := shell.crossesItself()
+	if crosses && g.MayCross && shell.takesHoles(rings[1:]) {
+		return nil
+	}
 	if area, _ := ringCentroid(g.Paths[0]); area == 0 {
 		return errors.New("the polygon has no area: its points are collinear, or it intersects itself")
 	}
-	rings := g.rounded()
-	stray := func(hole path) bool { return !encloses(rings[:1], hole.vertices[0]) }
-	if !newOutline(rings).crossesItself() && !slices.ContainsFunc(rings[1:], stray) {
+	if !crosses && shell.takesHoles(rings[1:]) {
 		return nil
 	}
 	return g.validate()

@@ -63,6 +63,17 @@ func (o *outline) crossesItself() bool {
 	return slices.ContainsFunc(o.edges, func(e edge) bool { return o.anyEdge(e.bounds(), e.crosses) })
 }
 
+// takesHoles reports whether some rings are inside an outer ring, and cross neither it nor each other.
+func (o *outline) takesHoles(holes []path) bool {
+	if len(holes) == 0 {
+		return true
+	}
+	inner := newOutline(holes)
+	strays := func(hole path) bool { return !o.holds(hole.vertices[0]) }
+	leaves := func(e edge) bool { return o.anyEdge(e.bounds(), e.crosses) }
+	return !inner.crossesItself() && !slices.ContainsFunc(holes, strays) && !slices.ContainsFunc(inner.edges, leaves)
+}
+
 func (o *outline) bounds() rect        { return o.boxes[1] }
 func (o *outline) anchor() vertex      { return o.edges[0].a }
 func (o *outline) touches(e edge) bool { return o.anyEdge(e.bounds(), e.touches) }
