@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/analyzer"
+	"github.com/taut-search/taut/engine/analysis/hunspell"
 )
 
 // declaredEncoding returns the first group of a pattern in a file, or else a fallback.
@@ -30,24 +30,12 @@ func toUTF8(file []byte, label, name string) ([]byte, error) {
 	encoding, canonical := charset.Lookup(label)
 	file = bytes.TrimPrefix(file, []byte("\uFEFF"))
 	if canonical == "utf-8" {
-		return keepingStrayBytes(file), nil
+		return hunspell.EscapeStrayBytes(file), nil
 	}
 	if encoding == nil {
 		return nil, compat.IllegalArgument("Unsupported character encoding detected while reading [%s]", name)
 	}
 	return encoding.NewDecoder().Bytes(file)
-}
-
-// keepingStrayBytes reads what is not UTF-8 as Latin-1. Hunspell's flags may be single bytes in any encoding, as Hungarian's are.
-func keepingStrayBytes(file []byte) (text []byte) {
-	for len(file) > 0 {
-		r, size := utf8.DecodeRune(file)
-		if size == 1 {
-			r = rune(file[0])
-		}
-		text, file = utf8.AppendRune(text, r), file[size:]
-	}
-	return text
 }
 
 // readHunspell adds the lists of a folder that has one .aff file, .dic files, and perhaps a settings.yml.

@@ -60,6 +60,7 @@ type Dictionary struct {
 type parser struct {
 	*Dictionary
 	flagType           string
+	isUTF8             bool
 	numbers            map[string]rune // of the flags seen
 	aliases, morphemes []string
 	interned           map[string]flags
@@ -76,11 +77,10 @@ func Parse(affixLines, wordLines []string, ignoreCase bool) (*Dictionary, error)
 	for _, a := range []*affixes{&p.prefixes, &p.suffixes} {
 		a.byText, a.follow = map[string][]*affix{}, map[rune]bool{}
 	}
-	if i := slices.IndexFunc(affixLines, func(line string) bool { return strings.HasPrefix(line, "FLAG") }); i >= 0 {
-		p.flagType = append(strings.Fields(affixLines[i]), "")[1]
-	}
+	p.flagType = valueOf("FLAG", affixLines)
+	p.isUTF8 = strings.EqualFold(valueOf("SET", affixLines), "UTF-8")
 	for i, line := range affixLines {
-		if !p.directive(append(strings.Fields(line), "", "")) {
+		if !p.directive(append(wordsOf(line), "", "")) {
 			return nil, fmt.Errorf("entry %d of the affix file is not valid; comments and blank lines are not counted", i+1)
 		}
 	}
@@ -90,6 +90,20 @@ func Parse(affixLines, wordLines []string, ignoreCase bool) (*Dictionary, error)
 	}
 	slices.SortStableFunc(p.entries, func(a, b entry) int { return strings.Compare(a.word, b.word) })
 	return p.Dictionary, nil
+}
+
+// wordsOf cuts at spaces and tabs alone, since a no-break space can be a flag.
+func wordsOf(line string) []string {
+	return strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
+}
+
+// valueOf finds a directive that also holds for the lines before it.
+func valueOf(name string, lines []string) string {
+	i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, name) })
+	if i < 0 {
+		return ""
+	}
+	return append(wordsOf(lines[i]), "")[1]
 }
 
 // directive takes the words of a line, and two empty ones.
@@ -142,12 +156,9 @@ func (p *parser) replacer(name string) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
-// flag numbers flags in the order that they appear, whatever their spelling. It leaves out the surrogates.
-func (p *parser) flag(name string) rune {
+// number numbers flags in the order that they appear, whatever their spelling. It leaves out the surrogates.
+func (p *parser) number(name string) rune {
 	const firstSurrogate, surrogates = 0xD800, 0x800
-	if p.flagType == "num" {
-		name = strings.TrimLeft(name, "0")
-	}
 	if p.numbers[name] == 0 {
 		number := rune(len(p.numbers) + 1)
 		if number >= firstSurrogate {
@@ -169,23 +180,29 @@ func (p *parser) flags(text string) flags {
 	if set, found := p.interned[text]; found || text == "" {
 		return set
 	}
-	var set []rune
-	switch names := aliased(p.aliases, text); p.flagType {
+	set := flags(p.parseFlags(aliased(p.aliases, text)))
+	p.interned[text] = set
+	return set
+}
+
+// flag reads a single flag. Like Hunspell, it takes the first of several.
+func (p *parser) flag(name string) rune { return append(p.parseFlags(name), 0)[0] }
+
+func (p *parser) parseFlags(names string) (set []rune) {
+	width := 1
+	switch p.flagType {
 	case "num":
 		for name := range strings.SplitSeq(names, ",") {
-			set = append(set, p.flag(name))
+			set = append(set, p.number(strings.TrimLeft(name, "0")))
 		}
+		return set
 	case "long":
-		for name := range slices.Chunk([]rune(names), 2) {
-			set = append(set, p.flag(string(name)))
-		}
-	default:
-		for _, name := range names {
-			set = append(set, p.flag(string(name)))
-		}
+		width = 2
 	}
-	p.interned[text] = flags(set)
-	return flags(set)
+	for name := range slices.Chunk(p.flagUnits(names), width) {
+		set = append(set, p.number(string(name)))
+	}
+	return set
 }
 
 // addAffix reads the head of a class, "SFX flag combines count", or a rule, "SFX flag strip text/flags condition".
