@@ -34,6 +34,10 @@ func knownOfHighlights() []knownDifference {
 			clause + `bool".*\{"(intervals|terms_set)":\{"`, marksEachClause(`^\{"(intervals|terms_set)"`),
 		},
 		{
+			"beside a phrase or spans, the peer marks the patterns of intervals, and not their words",
+			clause + `bool".*\{"intervals":\{".*\{"(wildcard|prefix|fuzzy|regexp)":`, marksOnlyPatterns,
+		},
+		{
 			"beside a phrase or spans, the peer marks nothing for a terms query of one term",
 			clause + `bool".*\{"terms":\{"`, both(listsOneTerm, marksEachClause(`^\{"terms"`)),
 		},
@@ -148,6 +152,27 @@ func marksEachClause(pattern string) evidence {
 		}
 		return lost == 1 && kept && maps.Equal(all, marksOf(d.ours)) && d.sameWithout("highlight")
 	}
+}
+
+// marksOnlyPatterns holds if taut marks what it does for each of two clauses alone, on which the servers agree,
+// and the peer marks what it does for each alone once the intervals have lost their words.
+func marksOnlyPatterns(d dispute) bool {
+	before, query, after := cutQuery(d.request.Body)
+	ours, theirs, lost := marks{}, marks{}, 0
+	for i := range 2 {
+		clause := nodetest.Reply{Body: query}.Get("bool.should." + strconv.Itoa(i))
+		alone := d.again(before + clause + after)
+		if !alone.agreed() {
+			return false
+		}
+		if strings.HasPrefix(clause, `{"intervals"`) {
+			alone.theirs = d.askPeer(before + replaced(clause, `"query":"[^"]*"`, `"query":"absent"`) + after)
+			lost++
+		}
+		maps.Copy(ours, marksOf(alone.ours))
+		maps.Copy(theirs, marksOf(alone.theirs))
+	}
+	return lost == 1 && maps.Equal(ours, marksOf(d.ours)) && maps.Equal(theirs, marksOf(d.theirs)) && d.sameWithout("highlight")
 }
 
 // listsOneTerm holds if a terms query on the highlighted field has one term, however often it is given.
