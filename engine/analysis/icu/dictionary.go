@@ -3,75 +3,62 @@
 package icu
 
 import (
-	_ "embed"
 	"math"
 	"slices"
 	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/blevesearch/vellum"
 )
 
-// packedWords maps the words of ICU 72's dictionaries (thaidict, laodict, khmerdict, burmesedict and cjdict) to
-// their costs. Only Chinese and Japanese words have one, which is lower the more common they are.
-// It is an FST of vellum, and is searched where it lies.
-//
-//go:embed words.fst
-var packedWords []byte
-
-var dictionary = sync.OnceValue(func() *vellum.FST {
-	words, _ := vellum.Load(packedWords) // the tests prove it whole
-	return words
-})
-
-// eachWord visits the words that a text starts with, shortest first.
-func eachWord(text string, visit func(size, cost int)) {
-	words := dictionary()
-	state, cost := words.Start(), uint64(0)
-	for i := range len(text) {
-		var output uint64
-		state, output = words.AcceptWithVal(state, text[i])
-		if !words.CanMatch(state) {
-			return
-		}
-		cost += output
-		if isWord, last := words.IsMatchWithVal(state); isWord {
-			visit(i+1, int(cost+last))
-		}
-	}
-}
-
-// cutter finds the cheapest way to cut a run of one script into words.
+// cutter finds the cheapest way to cut a run of one script into words. It is reused from run to run.
 type cutter struct {
-	costs   []int  // of the cheapest way to each byte
-	starts  []int  // of the last word on that way
-	unknown []bool // whether the dictionary lacks that word
+	ways []way // to each byte
+	cuts []int
 }
 
-func newCutter(size int) cutter {
-	c := cutter{slices.Repeat([]int{math.MaxInt / 2}, size+1), make([]int, size+1), make([]bool, size+1)}
-	c.costs[0] = 0
-	return c
+// way is the cheapest one to a place in the run.
+type way struct {
+	cost    int
+	start   int32 // of its last word
+	unknown bool  // whether the dictionary lacks that word
 }
 
-func (c cutter) offer(from, to, cost int, unknown bool) {
-	cost += c.costs[from]
-	if cost < c.costs[to] {
-		c.costs[to], c.starts[to], c.unknown[to] = cost, from, unknown
+var cutters = sync.Pool{New: func() any { return new(cutter) }}
+
+func (c *cutter) reset(size int) {
+	c.ways = slices.Grow(c.ways[:0], size+1)[:size+1]
+	for i := range c.ways {
+		c.ways[i] = way{cost: math.MaxInt / 2}
+	}
+	c.ways[0].cost = 0
+}
+
+func (c *cutter) offer(from, to, cost int, unknown bool) {
+	cost += c.ways[from].cost
+	if cost < c.ways[to].cost {
+		c.ways[to] = way{cost, int32(from), unknown}
 	}
 }
 
-// ends returns where the words end. Unknown pieces that touch are one word.
-func (c cutter) ends() (ends []int) {
-	for at, joined := len(c.costs)-1, false; at > 0; at = c.starts[at] {
-		if !joined || !c.unknown[at] {
-			ends = append(ends, at)
+// ends returns where the words end, until the next reset. Unknown pieces that touch are one word.
+func (c *cutter) ends() []int {
+	c.cuts = c.cuts[:0]
+	for at, joined := len(c.ways)-1, false; at > 0; at = int(c.ways[at].start) {
+		if !joined || !c.ways[at].unknown {
+			c.cuts = append(c.cuts, at)
 		}
-		joined = c.unknown[at]
+		joined = c.ways[at].unknown
 	}
-	slices.Reverse(ends)
-	return ends
+	slices.Reverse(c.cuts)
+	return c.cuts
+}
+
+// isMark is unicode.IsMark, with a short cut for Thai.
+func isMark(r rune) bool {
+	if 0x0E00 <= r && r < 0x0E80 {
+		return r == 0x0E31 || 0x0E34 <= r && r <= 0x0E3A || 0x0E47 <= r && r <= 0x0E4E
+	}
+	return unicode.IsMark(r)
 }
 
 // katakanaCosts is by the length of a run, which is often a foreign word that the dictionary lacks. The figures are ICU's.
@@ -82,9 +69,10 @@ func isKatakana(r rune) bool {
 }
 
 // cutCJK cuts Chinese or Japanese.
-func cutCJK(text string) []int {
+func (c *cutter) cutCJK(text string) []int {
 	const unknownCost, longestKatakana = 255, 19
-	c, afterKatakana := newCutter(len(text)), false
+	c.reset(len(text))
+	afterKatakana := false
 	for from, r := range text {
 		eachWord(text[from:], func(size, cost int) { c.offer(from, from+size, cost, false) })
 		c.offer(from, from+utf8.RuneLen(r), unknownCost, false)
@@ -109,13 +97,13 @@ func cutCJK(text string) []int {
 
 // cutSoutheastAsian leaves the fewest letters outside known words, and then makes the fewest words.
 // Of equal cuts it takes the one whose earlier words are longer.
-func cutSoutheastAsian(text string) []int {
+func (c *cutter) cutSoutheastAsian(text string) []int {
 	const wordCost, unknownCost = 1 << 20, 3 << 20
 	const repeatMark, shorteningMark = 'ๆ', 'ฯ'
-	c := newCutter(len(text))
+	c.reset(len(text))
 	withMarks := func(to int) int {
 		for _, r := range text[to:] {
-			if !unicode.IsMark(r) && r != repeatMark && r != shorteningMark {
+			if !isMark(r) && r != repeatMark && r != shorteningMark {
 				break
 			}
 			to += utf8.RuneLen(r)
@@ -124,7 +112,7 @@ func cutSoutheastAsian(text string) []int {
 	}
 	for from := 0; from < len(text); {
 		eachWord(text[from:], func(size, _ int) {
-			if r, _ := utf8.DecodeRuneInString(text[from+size:]); !unicode.IsMark(r) {
+			if r, _ := utf8.DecodeRuneInString(text[from+size:]); !isMark(r) {
 				c.offer(from, withMarks(from+size), wordCost-from, false)
 			}
 		})

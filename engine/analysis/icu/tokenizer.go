@@ -20,6 +20,10 @@ func scriptOf(r rune, likely *unicode.RangeTable) *unicode.RangeTable {
 		return unicode.Latin
 	case r < utf8.RuneSelf:
 		return nil
+	case 0x4E00 <= r && r <= 0x9FFF, 0x3041 <= r && r <= 0x3096: // the common ideographs and hiragana, without a search of tables
+		return japanese
+	case 0x0E01 <= r && r <= 0x0E30: // and the common letters of Thai
+		return unicode.Thai
 	case r >= 0x2E80 && (isKatakana(r) || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)):
 		return japanese
 	case !unicode.IsLetter(r):
@@ -55,8 +59,7 @@ func Tokenizer(text string, out *analysis.Tokens) {
 		script := scriptOf(r, current)
 		ends := script != current && script != nil
 		if needsDictionary(current) {
-			isMark := current != japanese && unicode.IsMark(r)
-			ends = script != current && !isMark || i-start >= longestRun
+			ends = script != current && (current == japanese || !isMark(r)) || i-start >= longestRun
 		}
 		if ends && (current != nil || needsDictionary(script)) {
 			addRun(text[:i], start, current, out)
@@ -74,12 +77,14 @@ func addRun(text string, start int, script *unicode.RangeTable, out *analysis.To
 		analysis.AddWords(text, start, out)
 		return
 	}
-	cut, kind := cutSoutheastAsian, analysis.Alphanumeric
+	c := cutters.Get().(*cutter)
+	defer cutters.Put(c)
+	cut, kind := (*cutter).cutSoutheastAsian, analysis.Alphanumeric
 	if script == japanese {
-		cut, kind = cutCJK, analysis.Ideographic
+		cut, kind = (*cutter).cutCJK, analysis.Ideographic
 	}
 	from := start
-	for _, end := range cut(text[start:]) {
+	for _, end := range cut(c, text[start:]) {
 		out.Add(from, start+end, kind)
 		from = start + end
 	}
