@@ -124,6 +124,7 @@ func (n *Node) listen(config Config) error {
 	n.Transport = transport.New(config.Network, listener, transport.Identity{
 		ClusterName: settings.ClusterName.Get(values), ClusterUUID: id.ClusterUUID, NodeID: n.Self.ID, Address: n.Self.Address,
 	}, config.Logger)
+	n.Transport.UsePool(&n.Memory.Transport)
 	return nil
 }
 

@@ -250,3 +250,26 @@ func buffersOf(bytes int64) *BufferBudget {
 	pool.SetLimit(bytes, 1)
 	return NewBufferBudget(pool)
 }
+
+func TestMergesCountInTheBudget(t *testing.T) {
+	fs, budget := vfs.NewMem(), memory.New(1) // which has no room, and still does not refuse a merge
+	config := configOn(fs)
+	config.Merges = merge.NewScheduler(1)
+	config.Merges.Memory = &budget.Merges
+	e := create(t, config)
+	for _, id := range []string{"a", "b"} {
+		must(t, e.Write(&Batch{Term: 1, Writes: []Write{put(Schema{}, id, "text")}}))
+		must(t, e.Refresh())
+	}
+	var counted atomic.Bool
+	fs.SetFault(func(vfs.Op, string) error {
+		if budget.Merges.Used() > 0 {
+			counted.Store(true)
+		}
+		return nil
+	})
+	must(t, e.ForceMerge(context.Background(), MergeOptions{MaxSegments: 1}))
+	if left := budget.Merges.Used(); !counted.Load() || left != 0 {
+		t.Errorf("counted during the merge: %v; left after it: %d bytes", counted.Load(), left)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/merge"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
@@ -155,6 +156,9 @@ func (e *Engine) mergeAndPublish(job mergeJob) (err error) {
 	m := merge.New(job, e.tombstonesAfter(e.config.now().UnixMilli()))
 	var merged *segment.Segment
 	if m.DocCount() > 0 {
+		working := memory.Account{Pool: e.config.Merges.Memory}
+		working.Charge(m.WorkingBytes())
+		defer working.ReleaseAll()
 		path := e.store.newSegment()
 		if err := m.Write(e.lifetime, vfs.WithoutRetry(e.config.FS), path, e.settings.Load().compression()); vfs.IsDiskFull(err) {
 			return cmp.Or[error](e.store.release(path), abandonedError{err})

@@ -148,10 +148,17 @@ func TestSearchTemplates(t *testing.T) {
 }
 
 func TestScriptedTokenFilters(t *testing.T) {
-	nodetest.Start(t).Must("POST", "/_analyze", `{"text":"A Quick Brown Fox","tokenizer":"standard","filter":[
+	n := nodetest.Start(t)
+	n.Must("POST", "/_analyze", `{"text":"A Quick Brown Fox","tokenizer":"standard","filter":[
 		{"type":"predicate_token_filter","script":{"source":"token.position > 0"}},
 		{"type":"condition","filter":["uppercase"],"script":{"source":"token.term.length() < 5"}}]}`).
 		Expect(http.StatusOK, "tokens.*.token", "Quick,Brown,FOX")
+	const doubling = `{"text":"a","tokenizer":"standard","filter":[{"type":"predicate_token_filter",
+		"script":{"source":"String s = token.term; for (int i = 0; i < %d; i++) { s += s } return s.length() > 0"}}]}`
+	n.Must("POST", "/_analyze", fmt.Sprintf(doubling, 16))
+	if r := n.Do("POST", "/_analyze", fmt.Sprintf(doubling, 22)).Expect(400); !strings.Contains(r.Body, "bytes of memory") {
+		t.Error(r)
+	}
 }
 
 func TestRuntimeFieldsAnswerAsIndexedOnesDo(t *testing.T) {
@@ -190,4 +197,6 @@ func TestRuntimeFieldsPassOverValuesOfAnotherType(t *testing.T) {
 		`{"lit":[7,"1",0,"true","yes"],"day":["now","2020-01-01||+1d","2021-01-01",true],"n":[true,"2",3.5,"x"]}`)
 	n.Do("POST", "/a/_search", `{"fields":["*"]}`).Expect(200,
 		"hits.hits.0.fields.lit", "[true]", "hits.hits.0.fields.day", `["2021-01-01T00:00:00.000Z"]`, "hits.hits.0.fields.n", "[2,3]")
+	n.Do("POST", "/a/_search", `{"collapse":{"field":"n"}}`).
+		Expect(400, "error.root_cause.0.reason", "collapse is not supported for the field [n] of the type [long]")
 }

@@ -86,6 +86,7 @@ func New(config Config) (*Service, error) {
 		marked: map[folder]bool{}, claimed: map[folder]bool{}, folderTasks: map[folder]chan struct{}{},
 		definitionsLock: make(chan struct{}, 1),
 	}
+	s.merges.Memory = &config.Memory.Merges
 	if err := errors.Join(config.FS.MkdirAll(config.Indices), config.FS.MkdirAll(config.Definitions)); err != nil {
 		return nil, err
 	}

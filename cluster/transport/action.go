@@ -13,7 +13,10 @@ import (
 
 // Action is one kind of call between nodes. Its messages travel as JSON, except for the raw fields
 // of a BlobMessage.
-type Action[Request, Response any] struct{ name string }
+type Action[Request, Response any] struct {
+	name      string
+	refusable bool
+}
 
 // None is an empty request or response.
 type None struct{}
@@ -26,7 +29,14 @@ type handler struct {
 
 // NewAction declares an action under a name that no other has.
 func NewAction[Request, Response any](name string) Action[Request, Response] {
-	return Action[Request, Response]{name}
+	return Action[Request, Response]{name: name}
+}
+
+// Refusable lets a call fail with a *memory.LimitError if its node has no room for the response. It is
+// for reads whose response can be large, and never for an action whose outcome the caller must learn.
+func (a Action[Request, Response]) Refusable() Action[Request, Response] {
+	a.refusable = true
+	return a
 }
 
 // Handle makes the node answer the action. Calls run concurrently.
@@ -89,9 +99,12 @@ func (a Action[Request, Response]) Call(ctx context.Context, t *Transport, nodeI
 	if err != nil {
 		return nil, err
 	}
-	answer, err := c.roundTrip(ctx, parts)
+	answer, err := c.roundTrip(ctx, parts, a.refusable)
 	if err != nil {
 		return nil, err
+	}
+	if answer.refusal != nil {
+		return nil, answer.refusal
 	}
 	if answer.kind != responseFrame {
 		return nil, decodeError(answer.parts)

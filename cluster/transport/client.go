@@ -21,7 +21,12 @@ type client struct {
 	silence  int // intervals in a row with calls waiting and nothing received
 
 	mu      sync.Mutex
-	pending map[uint64]chan frame
+	pending map[uint64]pendingCall
+}
+
+type pendingCall struct {
+	answer    chan frame
+	refusable bool
 }
 
 // clientFor returns the connection to a node, which may still be dialling.
@@ -33,7 +38,7 @@ func (t *Transport) clientFor(nodeID string) (*client, error) {
 	}
 	c := t.clients[nodeID]
 	if c == nil || c.ctx.Err() != nil {
-		c = &client{frameConn: t.newFrameConn(), nodeID: nodeID, pending: map[uint64]chan frame{}}
+		c = &client{frameConn: t.newFrameConn(), nodeID: nodeID, pending: map[uint64]pendingCall{}}
 		t.clients[nodeID] = c
 		t.traffic.dialled.Add(1)
 		t.workers.Go(func() { t.connect(c) })
@@ -48,20 +53,20 @@ func (t *Transport) connect(c *client) {
 		return
 	}
 	c.dialled.Store(true)
-	c.run(conn, c.deliver, c.watchSilence)
+	c.run(conn, c.deliver, c.mayRefuse, c.watchSilence)
 	t.connectionLost(c.nodeID)
 }
 
 // roundTrip sends a request and returns the frame that answers it.
-func (c *client) roundTrip(ctx context.Context, parts [][]byte) (frame, error) {
+func (c *client) roundTrip(ctx context.Context, parts [][]byte, refusable bool) (frame, error) {
 	call := c.lastCall.Add(1)
-	encoded, err := frame{requestFrame, call, parts}.encode()
+	encoded, err := frame{kind: requestFrame, call: call, parts: parts}.encode()
 	if err != nil {
 		return frame{}, err
 	}
 	answer := make(chan frame, 1)
 	c.mu.Lock()
-	c.pending[call] = answer
+	c.pending[call] = pendingCall{answer: answer, refusable: refusable}
 	c.mu.Unlock()
 	defer c.forget(call)
 
@@ -89,9 +94,17 @@ func (c *client) roundTrip(ctx context.Context, parts [][]byte) (frame, error) {
 func (c *client) forget(call uint64) chan frame {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	answer := c.pending[call]
+	answer := c.pending[call].answer
 	delete(c.pending, call)
 	return answer
+}
+
+// mayRefuse also holds for a response that nobody waits for any more.
+func (c *client) mayRefuse(call uint64) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	pending, awaited := c.pending[call]
+	return pending.refusable || !awaited
 }
 
 func (c *client) deliver(f frame) {

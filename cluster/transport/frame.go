@@ -7,6 +7,8 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // A connection for calls carries frames, in both directions:
@@ -20,6 +22,9 @@ type frame struct {
 	kind  frameKind
 	call  uint64
 	parts [][]byte
+
+	size    int   // of the body, if it was received
+	refusal error // set if there was no memory for the parts, which were then passed over
 }
 
 type frameKind uint8
@@ -67,34 +72,57 @@ func (f frame) encode() ([]byte, error) {
 	return buf, nil
 }
 
-// readFrame returns the next frame, whose parts belong to the caller.
-func readFrame(r io.Reader) (frame, error) {
-	var head [frameHeadSize]byte
+// reserveFunc is asked before so many more bytes are allocated for a call's frame.
+type reserveFunc func(call uint64, bytes int) error
+
+// readFrame returns the next frame, whose parts belong to the caller. A frame that is refused its
+// memory is read to its end, so the connection stays usable.
+func readFrame(r io.Reader, reserve reserveFunc) (frame, error) {
+	var head [frameHeadSize + bodyHeadSize]byte
 	if _, err := io.ReadFull(r, head[:]); err != nil {
 		return frame{}, err
 	}
-	size := int(binary.BigEndian.Uint32(head[:]))
+	size, checksum := int(binary.BigEndian.Uint32(head[:])), binary.BigEndian.Uint32(head[4:])
 	if size < bodyHeadSize || size > MaxMessageSize {
 		return frame{}, errBadFrame
 	}
-	var body []byte
+	body := head[frameHeadSize:]
+	f := frame{kind: frameKind(body[0]), call: binary.BigEndian.Uint64(body[1:]), size: size}
 	for len(body) < size {
 		read := len(body)
-		more := min(size-len(body), max(len(body), maxInitialAllocation))
+		more := min(size-read, max(read, maxInitialAllocation))
+		if size > memory.Small {
+			f.refusal = reserve(f.call, more)
+		}
+		if f.refusal != nil {
+			return f, skipBody(r, body, size, checksum)
+		}
 		body = slices.Grow(body, more)[:read+more]
 		if _, err := io.ReadFull(r, body[read:]); err != nil {
 			return frame{}, err
 		}
 	}
-	if crc32.Checksum(body, castagnoli) != binary.BigEndian.Uint32(head[4:]) {
+	if crc32.Checksum(body, castagnoli) != checksum {
 		return frame{}, errBadFrame
 	}
-	return parseBody(body)
+	return parseParts(f, body[bodyHeadSize:])
 }
 
-func parseBody(body []byte) (frame, error) {
-	f := frame{kind: frameKind(body[0]), call: binary.BigEndian.Uint64(body[1:])}
-	for rest := body[bodyHeadSize:]; len(rest) > 0; {
+// skipBody reads and checks what is left of a body, without keeping it.
+func skipBody(r io.Reader, begun []byte, size int, checksum uint32) error {
+	sum := crc32.New(castagnoli)
+	sum.Write(begun)
+	if _, err := io.CopyN(sum, r, int64(size-len(begun))); err != nil {
+		return err
+	}
+	if sum.Sum32() != checksum {
+		return errBadFrame
+	}
+	return nil
+}
+
+func parseParts(f frame, rest []byte) (frame, error) {
+	for len(rest) > 0 {
 		if len(rest) < 4 || int(binary.BigEndian.Uint32(rest)) > len(rest)-4 {
 			return frame{}, errBadFrame
 		}

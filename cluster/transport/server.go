@@ -10,6 +10,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // header is the first part of a request.
@@ -33,7 +34,7 @@ func (t *Transport) serve(conn *Conn) {
 	t.traffic.serving.Add(1)
 	defer t.traffic.serving.Add(-1)
 	s := &server{frameConn: t.newFrameConn(), transport: t, running: map[uint64]context.CancelFunc{}}
-	s.run(conn, s.receive, s.heartbeat)
+	s.run(conn, s.receive, func(uint64) bool { return false }, s.heartbeat)
 	t.connectionLost(conn.Peer.NodeID)
 }
 
@@ -66,13 +67,16 @@ func (s *server) heartbeat(received bool) {
 
 func (s *server) answer(ctx context.Context, request frame) {
 	var encoded []byte
+	var held memory.Account
+	s.charge(&held, request.size)
 	parts, err := s.dispatch(ctx, request.parts)
 	if err == nil {
-		encoded, err = frame{responseFrame, request.call, parts}.encode()
+		encoded, err = frame{kind: responseFrame, call: request.call, parts: parts}.encode()
 	}
 	if err != nil {
-		encoded, _ = frame{failureFrame, request.call, [][]byte{encodeError(err)}}.encode()
+		encoded, _ = frame{kind: failureFrame, call: request.call, parts: [][]byte{encodeError(err)}}.encode()
 	}
+	held.ReleaseAll()
 	// If the connection has failed, that may be what made the handler fail. The caller must then
 	// see a lost connection, which it can retry, and not this error.
 	if ctx.Err() == nil {

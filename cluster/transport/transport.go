@@ -14,6 +14,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // Network opens connections. Tests pass in one that they can break.
@@ -53,6 +55,7 @@ type Transport struct {
 	streams  [channelCount]chan net.Conn
 	handlers sync.Map // action name to *handler
 	traffic  traffic
+	pool     *memory.Pool // for frames; may be nil
 
 	ctx     context.Context // ends at Close
 	stop    context.CancelFunc
@@ -80,6 +83,9 @@ func New(network Network, listener net.Listener, self Identity, log *slog.Logger
 	t.ctx, t.stop = context.WithCancel(context.Background())
 	return t
 }
+
+// UsePool has large frames counted in a pool. It must be called before any connection is made.
+func (t *Transport) UsePool(pool *memory.Pool) { t.pool = pool }
 
 // Serve starts accepting connections.
 func (t *Transport) Serve() { t.workers.Go(t.acceptLoop) }

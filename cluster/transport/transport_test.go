@@ -13,6 +13,7 @@ import (
 
 	"github.com/taut-search/taut/cluster/transport/simnet"
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 type message struct {
@@ -167,25 +168,55 @@ func TestStrangersAreRefused(t *testing.T) {
 }
 
 func FuzzFrame(f *testing.F) {
-	valid, _ := frame{requestFrame, 7, [][]byte{[]byte("{}"), nil, []byte("blob")}}.encode()
+	valid, _ := frame{kind: requestFrame, call: 7, parts: [][]byte{[]byte("{}"), nil, []byte("blob")}}.encode()
 	f.Add(valid)
-	f.Add(valid[frameHeadSize:])
+	f.Add(valid[frameHeadSize+bodyHeadSize:])
 	f.Add([]byte("taut\x00\x02{}"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = readHandshake(bytes.NewReader(data))
-		if parsed, err := readFrame(bytes.NewReader(data)); err == nil {
+		if parsed, err := readFrame(bytes.NewReader(data), func(uint64, int) error { return nil }); err == nil {
 			if again, _ := parsed.encode(); !bytes.HasPrefix(data, again) {
 				t.Errorf("%x came back as %x", data, again)
 			}
 		}
-		if len(data) < bodyHeadSize {
-			return
-		}
-		if parsed, err := parseBody(data); err == nil { // the checksum would hide it from the fuzzer
-			if again, _ := parsed.encode(); !bytes.Equal(data, again[frameHeadSize:]) {
+		if parsed, err := parseParts(frame{}, data); err == nil { // the checksum would hide it from the fuzzer
+			if again, _ := parsed.encode(); !bytes.Equal(data, again[frameHeadSize+bodyHeadSize:]) {
 				t.Errorf("the body %x came back as %x", data, again)
 			}
 			_, _ = decodeMessage[message](parsed.parts)
+		}
+	})
+}
+
+func TestFramesCountInTheBudget(t *testing.T) {
+	const size = 1 << 20
+	caller, callee := memory.New(size/2), memory.New(size/2)
+	var whileAnswering int64
+	handle := func(_ context.Context, m *message) (*message, error) {
+		whileAnswering = callee.Transport.Used()
+		return m, nil
+	}
+	withPair(t, handle, func(t *testing.T, p pair) {
+		p.a.UsePool(&caller.Transport)
+		p.b.UsePool(&callee.Transport)
+		large := &message{Items: []item{{Data: bytes.Repeat([]byte("x"), size)}}}
+		if _, err := testAction.Refusable().Call(t.Context(), p.a, "b", large); !compat.IsMemoryRefusal(err) {
+			t.Errorf("a response that does not fit: got %v", err)
+		}
+		// Any other call gets through, although neither node has room.
+		if got, err := testAction.Call(t.Context(), p.a, "b", large); err != nil || !reflect.DeepEqual(got, large) {
+			t.Errorf("got %v", err)
+		}
+		caller.SetLimit(4 * size)
+		if _, err := testAction.Refusable().Call(t.Context(), p.a, "b", large); err != nil {
+			t.Errorf("a response that fits: got %v", err)
+		}
+		synctest.Wait()
+		if left := caller.Transport.Used() + callee.Transport.Used(); whileAnswering < size || left != 0 {
+			t.Errorf("%d bytes were counted during a call, and %d after all", whileAnswering, left)
+		}
+		if dialled := p.a.traffic.dialled.Load(); dialled != 1 {
+			t.Errorf("%d connections were made", dialled)
 		}
 	})
 }

@@ -35,6 +35,13 @@ var tokenClass = painless.NewClass("org.elasticsearch.analysis.common.AnalysisPr
 
 func (*scriptedToken) Class() *painless.Class { return tokenClass }
 
+// A token's script has a low limit of its own, and reserves nothing: a replica must analyse a text as its
+// primary did, whatever the load. The limit grows with the token, whose document has been reserved.
+const (
+	tokenScriptMemory = 1 << 20
+	tokenScriptCopies = 16
+)
+
 // predicate compiles the option script.
 func (o *options) predicate() analysis.Predicate {
 	source := &script.Script{
@@ -55,6 +62,7 @@ func (o *options) predicate() analysis.Predicate {
 		m.Set(1, painless.Ref(current))
 		return func(token analysis.Token) (bool, error) {
 			current.Token, current.increment, last = token, int(token.Position)-last, int(token.Position)
+			m.LimitMemory(tokenScriptMemory + tokenScriptCopies*len(t.Term(token)))
 			result, err := m.Run()
 			return result.Bool(), err
 		}

@@ -1,6 +1,7 @@
 package painless
 
 import (
+	"cmp"
 	"slices"
 	"unsafe"
 
@@ -43,6 +44,7 @@ type Machine struct {
 
 	loops, steps, memory, depth int
 	inputs                      int // bytes that the host holds for this run, which MaxMemory leaves out
+	maxMemory                   int // in place of MaxMemory, unless it is 0
 	account                     memory.Account
 
 	// Strings are joined in these, and what has been written never changes. Short
@@ -66,6 +68,9 @@ func (m *Machine) Variable(index int) Value { return m.globals[index] }
 // UsePool has the machine reserve what it takes. The pool may be nil, for no limit but MaxMemory.
 // Run gives the memory back when it ends. After Try, the caller must call Release.
 func (m *Machine) UsePool(pool *memory.Pool) { m.account.Pool, m.account.Label = pool, "script" }
+
+// LimitMemory lowers MaxMemory for later runs. It is for places that have no pool to reserve from.
+func (m *Machine) LimitMemory(bytes int) { m.maxMemory = min(max(bytes, unreserved), MaxMemory) }
 
 // Release gives back all that the machine has reserved.
 func (m *Machine) Release() { m.account.ReleaseAll() }
@@ -143,8 +148,8 @@ func (m *Machine) Hold(bytes int) {
 }
 
 func (m *Machine) checkMemory() {
-	if m.memory > MaxMemory {
-		abort("painless_error", "The script took more than %d bytes of memory.", MaxMemory)
+	if limit := cmp.Or(m.maxMemory, MaxMemory); m.memory > limit {
+		abort("painless_error", "The script took more than %d bytes of memory.", limit)
 	}
 	Raise(m.account.Ensure(m.memory + m.inputs))
 }

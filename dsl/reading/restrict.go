@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -44,7 +45,11 @@ func (s Shard) RestrictedReader(ctx context.Context, filter []byte) (*search.Rea
 // restrict runs a filter. It is the only query that runs on hidden documents, and the
 // error of a script or a score function could tell their values. Such an error is replaced.
 func (s *Session) restrict(filter search.Query) (*search.Reader, error) {
-	reader, err := s.Reader.Restrict(s.Context, filter)
+	var pool *memory.Pool
+	if s.Memory != nil {
+		pool = &s.Memory.Budget().Fielddata
+	}
+	reader, err := s.Reader.Restrict(s.Context, filter, pool)
 	if err == nil && s.scripts.Err() != nil {
 		reader.Release()
 	}

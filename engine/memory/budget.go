@@ -32,7 +32,9 @@ type Budget struct {
 	Responses    Pool // responses that clients have yet to read
 	AsyncResults Pool // what async searches keep
 	Scrolls      Pool // the requests that open scrolls keep
-	Fielddata    Pool // cached tables that were computed from a whole field
+	Transport    Pool // messages between nodes, while they are sent, received or answered
+	Merges       Pool // the tables of running merges
+	Fielddata    Pool // cached tables that were computed from a whole field, and restricted readers
 	RequestCache Pool // cached answers of shards
 
 	// Cache holds the entries of Fielddata and RequestCache.
@@ -60,6 +62,8 @@ func New(nodeBytes int64) *Budget {
 	b.add(&b.Responses, "responses")
 	b.add(&b.AsyncResults, "async_search")
 	b.add(&b.Scrolls, "scrolls")
+	b.add(&b.Transport, "transport")
+	b.add(&b.Merges, "merges")
 	b.add(&b.Fielddata, "fielddata")
 	b.add(&b.RequestCache, "request_cache")
 	b.InFlight.admitsOne = true

@@ -16,8 +16,8 @@ type Reader interface {
 // when a request needs the room within the Budget's total.
 //
 // One mutex guards the Cache and all its Groups. It is never held while a value is
-// computed, and no other lock is taken under it but a reader's. A pool holds exactly
-// the bytes of its entries. An evicted value stays valid for those who already have it.
+// computed, and no other lock is taken under it but a reader's. A pool holds the
+// bytes of its entries. An evicted value stays valid for those who already have it.
 type Cache struct {
 	mu      sync.Mutex
 	readers map[Reader]map[any]*cached

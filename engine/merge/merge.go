@@ -34,6 +34,31 @@ func New(sources []Source, tombstonesAfter int64) *Merge {
 // DocCount returns how many documents are kept. With none, there is nothing to Write.
 func (m *Merge) DocCount() int { return m.docs }
 
+// WorkingBytes estimates the memory that Write holds. Fields are written one at a time, so the largest counts.
+func (m *Merge) WorkingBytes() int {
+	const (
+		buffers    = 1 << 20 // of the file, and for a block of each kind
+		perDoc     = 4       // norms or the ids' Bloom filter, sets of documents, and a term's table of blocks
+		perTerm    = 2       // the term index
+		perOrdinal = 4       // the map to the merged ordinals
+	)
+	byField, largest := map[string]int{}, 0
+	for _, s := range m.sources {
+		for _, f := range s.Fields() {
+			terms := f.Terms()
+			if terms == nil {
+				continue
+			}
+			byField[f.Name()] += perTerm * terms.Len()
+			if f.StoredOrdinals() != nil {
+				byField[f.Name()] += perOrdinal * terms.Len()
+			}
+			largest = max(largest, byField[f.Name()])
+		}
+	}
+	return buffers + perDoc*m.docs + largest
+}
+
 // Deletes returns the merged segment's deletes, given each source's present ones.
 func (m *Merge) Deletes(present []*segment.Deletes) *segment.Deletes {
 	merged := roaring.New()

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // largeMerge is the size of the sources from which a merge takes seconds or more.
@@ -16,6 +18,9 @@ const largeMerge = 64 << 20
 //
 // It is safe for concurrent use. Whenever mu is free, no merge waits that could start.
 type Scheduler struct {
+	// Memory, if set before the first merge, counts what running merges hold. None is refused: writers may wait for it.
+	Memory *memory.Pool
+
 	slots int
 
 	mu             sync.Mutex

@@ -2,12 +2,14 @@ package search
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/segment"
 )
 
@@ -22,7 +24,14 @@ import (
 // the statistics behind scores, which cover the whole shard, as in Elasticsearch.
 
 // Restrict returns a Reader of the documents that match a filter. The caller must Release it.
-func (r *Reader) Restrict(ctx context.Context, filter Query) (*Reader, error) {
+// Its sets of documents are reserved from a pool, which may be nil, for as long as it lives.
+func (r *Reader) Restrict(ctx context.Context, filter Query, pool *memory.Pool) (*Reader, error) {
+	// The hidden documents are held as a bitmap and as plain words. The visible ones are garbage by then.
+	const bitsPerDoc = 2
+	account := &memory.Account{Pool: pool, Label: "restricted reader"}
+	if err := account.Reserve(r.docs * bitsPerDoc / 8); err != nil {
+		return nil, err
+	}
 	var collectors []*visibleDocs
 	_, err := Search(ctx, r, &Request{Query: filter, NewCollector: func() Collector {
 		c := &visibleDocs{nested: r.hasChildren(), byLeaf: map[*segment.Segment]*roaring.Bitmap{}}
@@ -30,6 +39,7 @@ func (r *Reader) Restrict(ctx context.Context, filter Query) (*Reader, error) {
 		return c
 	}})
 	if err != nil {
+		account.ReleaseAll()
 		return nil, err
 	}
 	leaves := slices.Clone(r.Leaves)
@@ -45,6 +55,7 @@ func (r *Reader) Restrict(ctx context.Context, filter Query) (*Reader, error) {
 	}
 	restricted := NewReader(leaves)
 	restricted.restricted = true
+	restricted.AfterRelease(account.ReleaseAll)
 	return restricted, nil
 }
 
@@ -105,6 +116,10 @@ func (r *Reader) RestrictOnce(key any, restrict func() (*Reader, error)) (*Reade
 		return found, nil
 	}
 	made, err := restrict()
+	if _, refused := errors.AsType[*memory.LimitError](err); refused {
+		kept.trim(0) // those that are only kept give way
+		made, err = restrict()
+	}
 	if err != nil {
 		return nil, err
 	}

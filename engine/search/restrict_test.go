@@ -5,12 +5,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
 
 // restricted returns the corpus as a filter shows it. To the reference, hidden documents are deleted.
 func (c *corpus) restricted(t *testing.T, filter search.Query) *corpus {
-	reader, err := c.reader.Restrict(t.Context(), filter)
+	reader, err := c.reader.Restrict(t.Context(), filter, nil)
 	must(t, err)
 	t.Cleanup(reader.Release)
 	shown := &corpus{reader: reader}
@@ -48,7 +49,7 @@ func TestRestrictedReadersAreSharedAndEnd(t *testing.T) {
 	use := func(key int) {
 		reader, err := whole.RestrictOnce(key, func() (*search.Reader, error) {
 			made++
-			reader, err := whole.Restrict(t.Context(), search.All{})
+			reader, err := whole.Restrict(t.Context(), search.All{}, nil)
 			must(t, err)
 			reader.AfterRelease(func() { ended++ })
 			return reader, nil
@@ -67,5 +68,32 @@ func TestRestrictedReadersAreSharedAndEnd(t *testing.T) {
 	whole.Release()
 	if ended != made {
 		t.Errorf("%d of %d readers outlive the one that they came from", made-ended, made)
+	}
+}
+
+func TestRestrictedReadersCountInTheBudget(t *testing.T) {
+	whole := search.NewReader(slices.Clone(newCorpus(t, rand.New(rand.NewPCG(12, 12)), 400).reader.Leaves))
+	pool := &memory.New(1 << 20).Fielddata
+	open := func(key int) (*search.Reader, error) {
+		return whole.RestrictOnce(key, func() (*search.Reader, error) { return whole.Restrict(t.Context(), search.None{}, pool) })
+	}
+	first, err := open(1)
+	must(t, err)
+	if pool.Used() == 0 {
+		t.Fatal("nothing was reserved")
+	}
+	pool.SetLimit(pool.Used(), 1)
+	if _, err := open(2); err == nil {
+		t.Fatal("two readers got the room for one")
+	}
+	first.Release()
+	for key := range 3 { // each takes the place of the one that is only kept
+		next, err := open(key)
+		must(t, err)
+		next.Release()
+	}
+	whole.Release()
+	if pool.Used() != 0 {
+		t.Errorf("%d bytes outlive the readers", pool.Used())
 	}
 }

@@ -45,7 +45,7 @@ type Document struct {
 	Unsourced map[string]query.Unsourced `json:",omitempty"` // if the get asked for them
 }
 
-var action = transport.NewAction[request, response]("get")
+var action = transport.NewAction[request, response]("get").Refusable()
 
 type request struct {
 	Options      Options

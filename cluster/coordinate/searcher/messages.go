@@ -17,7 +17,7 @@ import (
 // Each phase sends one message to each node. Within a node the messages are
 // passed by pointer, so their unexported fields spare it parsing and encoding.
 var (
-	queryAction = transport.NewAction[queryRequest, nodeReply]("search/query")
+	queryAction = transport.NewAction[queryRequest, nodeReply]("search/query").Refusable()
 	fetchAction = transport.NewAction[fetchRequest, nodeReply]("search/fetch")
 	freeAction  = transport.NewAction[freeRequest, freeResponse]("search/free")
 
