@@ -32,6 +32,7 @@ type Options struct {
 	sort           []sortField
 	source         source.Filter
 	sourceGiven    bool
+	sizeGiven      bool
 	storedFields   []string // not nil if given
 	noStored       bool     // stored_fields is _none_
 	fields         []fieldRequest
@@ -59,17 +60,8 @@ func ParseOptions(r *parse.Reader, owner string, more parse.Options) (*Options, 
 func (o *Options) Read(r *parse.Reader, owner string, more parse.Options, other func(key string) error) error {
 	return r.Options(owner, parse.Options{
 		parse.Func("sort", func() error { return o.ReadSort(r) }),
-		parse.Func("_source", func() error {
-			o.sourceGiven = true
-			return o.source.Parse(r)
-		}),
-		parse.Func("stored_fields", func() error {
-			var names []string
-			if err := r.Strings(&names); err != nil {
-				return err
-			}
-			return o.setStoredFields(names)
-		}),
+		parse.Func("_source", func() error { return o.readSource(r) }),
+		parse.Func("stored_fields", func() error { return o.readStoredFields(r) }),
 		parse.Func("fields", func() error { return parseFieldRequests(r, "fields", &o.fields) }),
 		parse.Func("docvalue_fields", func() error { return parseFieldRequests(r, "docvalue_fields", &o.docValues) }),
 		parse.Func("highlight", func() (err error) {
@@ -88,6 +80,29 @@ func (o *Options) Read(r *parse.Reader, owner string, more parse.Options, other 
 			return r.StringTo(func(value string) error { return set(o, value) })
 		}),
 	}, more)
+}
+
+// ContentOptions returns only the options that choose the fields of a hit.
+func (o *Options) ContentOptions(r *parse.Reader) parse.Options {
+	return parse.Options{
+		parse.Func("_source", func() error { return o.readSource(r) }),
+		parse.Func("stored_fields", func() error { return o.readStoredFields(r) }),
+		parse.Func("fields", func() error { return parseFieldRequests(r, "fields", &o.fields) }),
+		parse.Func("docvalue_fields", func() error { return parseFieldRequests(r, "docvalue_fields", &o.docValues) }),
+	}
+}
+
+func (o *Options) readSource(r *parse.Reader) error {
+	o.sourceGiven = true
+	return o.source.Parse(r)
+}
+
+func (o *Options) readStoredFields(r *parse.Reader) error {
+	var names []string
+	if err := r.Strings(&names); err != nil {
+		return err
+	}
+	return o.setStoredFields(names)
 }
 
 // ReadSort reads one sort key, or a list of them.
@@ -109,12 +124,21 @@ func RefuseUnlessEmpty(r *parse.Reader, key string) error {
 
 var scalarOptions = map[string]func(o *Options, value string) error{
 	"from":                func(o *Options, v string) (err error) { o.From, err = parse.ToInt(v); return err },
-	"size":                func(o *Options, v string) (err error) { o.Size, err = parse.ToInt(v); return err },
+	"size":                (*Options).setSize,
 	"track_scores":        func(o *Options, v string) (err error) { o.TrackScores, err = compat.ParseBool(v); return err },
 	"explain":             func(o *Options, v string) (err error) { o.Explain, err = compat.ParseBool(v); return err },
 	"version":             func(o *Options, v string) (err error) { o.version, err = compat.ParseBool(v); return err },
 	"seq_no_primary_term": func(o *Options, v string) (err error) { o.seqNo, err = compat.ParseBool(v); return err },
 }
+
+func (o *Options) setSize(value string) (err error) {
+	o.Size, err = parse.ToInt(value)
+	o.sizeGiven = true
+	return err
+}
+
+// SizeGiven reports whether Size is the request's own, and not a default.
+func (o *Options) SizeGiven() bool { return o.sizeGiven }
 
 // SetParam reads a URL parameter, if it is one of Options. See also SetSource.
 func (o *Options) SetParam(name, value string) error {

@@ -141,6 +141,9 @@ func (f *sortField) setMode(name string) error {
 // SortKeys returns how many values a hit is sorted by: none if by score alone.
 func (o *Options) SortKeys() int { return len(o.sort) }
 
+// SortLike takes the sort of other options.
+func (o *Options) SortLike(other *Options) { o.sort = other.sort }
+
 // SortsFirstBy returns the field that leads the sort, or "".
 func (o *Options) SortsFirstBy() string {
 	if len(o.sort) == 0 || o.sort[0].name == scoreField {

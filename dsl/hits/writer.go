@@ -103,7 +103,7 @@ func (w *Writer) Append(dst []byte, hit *Hit) ([]byte, error) {
 		return nil, err
 	}
 	dst = w.appendIdentity(dst, &d)
-	dst = AppendScore(append(dst, `,"_score":`...), w.score(hit))
+	dst = AppendScore(append(dst, `,"_score":`...), w.ScoreOf(hit))
 	if !w.noStored {
 		if len(d.Routing) > 0 && d.steps == nil {
 			dst = compat.AppendBytes(append(dst, `,"_routing":`...), d.Routing)
@@ -184,10 +184,10 @@ func Close(dst []byte, closing byte) []byte {
 	return append(dst, closing)
 }
 
-// score takes the score from the sort values if it is one of them.
-func (w *Writer) score(hit *Hit) float32 {
-	for i := range w.sort {
-		if w.sort[i].name == scoreField {
+// ScoreOf returns a hit's score. It is taken from the sort values if it is one of them.
+func (o *Options) ScoreOf(hit *Hit) float32 {
+	for i := range o.sort {
+		if o.sort[i].name == scoreField {
 			return document.DecodeFloat32(hit.Values[i].Number)
 		}
 	}

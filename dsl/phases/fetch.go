@@ -28,6 +28,11 @@ func (p *shardPhase) compileForFetch() (matched reading.Compiled, err error) {
 	if !p.Explain && !p.Highlights() && !query.Annotates(p.Query) && len(others) == 0 {
 		return matched, nil
 	}
+	if p.Explain {
+		if err := p.explainRankings(); err != nil {
+			return matched, err
+		}
+	}
 	matched, err = p.session.Compile(p.Query, nil)
 	if err != nil {
 		return matched, err
@@ -43,8 +48,17 @@ func (p *shardPhase) compileForFetch() (matched reading.Compiled, err error) {
 		}
 		matched.InnerHits = append(matched.InnerHits, other.InnerHits...)
 	}
-	if p.Explain {
-		matched.Explain, err = p.explainer(matched.Query)
+	if !p.Explain {
+		return matched, nil
 	}
+	scored := matched.Query
+	if p.Window != nil {
+		window, err := p.session.Compile(p.Window, nil)
+		if err != nil {
+			return matched, err
+		}
+		scored = search.Bool{Must: []search.Query{window.Query}, Filter: []search.Query{matched.Query}}
+	}
+	matched.Explain, err = p.explainer(scored)
 	return matched, err
 }

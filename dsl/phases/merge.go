@@ -171,6 +171,33 @@ func commonOrder(q *searchrequest.Request, results []*ShardResult) (hits.Order, 
 // next page of a scroll starts after the last of them.
 func (p *Page) Hits(i int) []search.Hit { return p.shards[i].hits }
 
+// eachHit yields the page's hits in order, each with the position of its shard.
+func (p *Page) eachHit(yield func(int, *search.Hit) bool) {
+	next := make([]int, len(p.shards))
+	for rank := range p.hitCount() {
+		shard := p.shardAt(rank)
+		if !yield(shard, &p.shards[shard].hits[next[shard]]) {
+			return
+		}
+		next[shard]++
+	}
+}
+
+func (p *Page) hitCount() int {
+	if len(p.shards) == 1 {
+		return len(p.shards[0].hits)
+	}
+	return len(p.order)
+}
+
+// shardAt returns the position of the shard that the page's hit of a rank comes from.
+func (p *Page) shardAt(rank int) int {
+	if p.order == nil {
+		return 0
+	}
+	return int(p.order[rank])
+}
+
 // SetFetched gives the page what Fetch returned for Hits(i). Without it, that
 // shard's hits are left out.
 func (p *Page) SetFetched(i int, docs [][]byte) { p.shards[i].docs = docs }

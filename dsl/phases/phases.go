@@ -1,6 +1,8 @@
 // Package phases runs a parsed search, without any I/O. The phases are, in order:
 //
 //	Statistics       on each shard    counts terms; only for dfs_query_then_fetch
+//	Rank             on each shard    finds the candidates for one round of the request's rankings, if it has any
+//	Ranker.Merge     once             lists the best of them, for the next round or for Query
 //	Query            on each shard    finds the best hits and aggregates, by the list querySteps
 //	Merge            once             picks a Page of hits and reduces the aggregations
 //	Fetch            on each shard    renders that shard's hits of the Page
@@ -16,6 +18,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/hits"
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/searchrequest"
 	"github.com/taut-search/taut/engine/search"
@@ -33,8 +36,10 @@ func begin(ctx context.Context, q *searchrequest.Request, s *reading.Shard) shar
 
 // compile returns the query that finds and scores the hits: the request's own, with
 // the index's boost, the filters that the request implies, and min_score.
-func (p *shardPhase) compile() (search.Query, error) {
-	compiled, err := p.session.Compile(p.Query, nil)
+func (p *shardPhase) compile() (search.Query, error) { return p.compileAsMain(p.Query) }
+
+func (p *shardPhase) compileAsMain(main query.Query) (search.Query, error) {
+	compiled, err := p.session.Compile(main, nil)
 	if err == nil && compiled.InnerHits != nil {
 		err = hits.CheckInnerHits(&p.session, compiled.InnerHits)
 	}
@@ -56,7 +61,7 @@ func (p *shardPhase) compile() (search.Query, error) {
 }
 
 func (p *shardPhase) boosted(q search.Query) search.Query {
-	if p.session.Boost == nil {
+	if p.session.Boost == nil || p.Purpose.IsRanking() {
 		return q
 	}
 	return search.Boost{Query: q, Factor: *p.session.Boost}
@@ -101,14 +106,29 @@ func (p *shardPhase) sliceFilter() (search.Query, error) {
 // Statistics returns a shard's counts of the terms that the request scores. Their
 // sum over all shards makes every shard score alike.
 func Statistics(ctx context.Context, q *searchrequest.Request, s *reading.Shard) (*search.Statistics, error) {
-	p := begin(ctx, q, s)
-	main, err := p.compile()
-	if err != nil {
-		return nil, err
+	if q.Rankings != nil {
+		unranked := *s
+		unranked.Ranked = NewRanker(q).ListsOf(0)
+		s = &unranked
 	}
-	others, err := p.compileRescorers()
-	if err != nil {
-		return nil, err
+	searches := []*searchrequest.Request{q}
+	for _, ranking := range q.Rankings {
+		if ranking.Search != nil && ranking.Search.Purpose != searchrequest.RankNearest {
+			searches = append(searches, ranking.Search)
+		}
 	}
-	return search.CollectStatistics(s.Reader, search.DisMax{Queries: append(others, main)}), nil
+	var all search.DisMax
+	for _, request := range searches {
+		p := begin(ctx, request, s)
+		main, err := p.compile()
+		if err != nil {
+			return nil, err
+		}
+		others, err := p.compileRescorers()
+		if err != nil {
+			return nil, err
+		}
+		all.Queries = append(append(all.Queries, others...), main)
+	}
+	return search.CollectStatistics(s.Reader, all), nil
 }

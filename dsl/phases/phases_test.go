@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -100,6 +101,10 @@ func respond(shards []*reading.Shard, in searchrequest.Input, cursors []*search.
 	if err != nil {
 		return nil, err
 	}
+	shards = slices.Clone(shards)
+	for i, s := range shards {
+		shards[i] = new(*s) // as the phases leave the request's rankings in it
+	}
 	statistics, results := new(search.Statistics), make([]*ShardResult, len(shards))
 	for _, s := range shards {
 		own, err := Statistics(context.Background(), q, s)
@@ -108,9 +113,16 @@ func respond(shards []*reading.Shard, in searchrequest.Input, cursors []*search.
 		}
 		statistics.Add(own)
 	}
+	for _, s := range shards {
+		s.Statistics = statistics
+	}
+	if len(shards) > 1 && q.Rankings != nil {
+		if err := rankInRounds(q, shards); err != nil {
+			return nil, err
+		}
+	}
 	threshold := new(SharedThreshold)
 	for i, s := range shards {
-		s.Statistics = statistics
 		if results[i], err = queryRemotely(q, s, QueryOptions{After: cursors[i], Threshold: threshold}); err != nil {
 			return nil, err
 		}
@@ -133,6 +145,25 @@ func respond(shards []*reading.Shard, in searchrequest.Input, cursors []*search.
 		}
 	}
 	return page.AppendJSON(context.Background(), nil, envelope)
+}
+
+func rankInRounds(q *searchrequest.Request, shards []*reading.Shard) (err error) {
+	ranker, results := NewRanker(q), make([]*ShardResult, len(shards))
+	for round := range q.Rounds() {
+		for i, s := range shards {
+			s.Ranked = ranker.ListsOf(i)
+			if results[i], err = Rank(context.Background(), q, s, round, testMemory()); err != nil {
+				return err
+			}
+		}
+		if err := ranker.Merge(round, results); err != nil {
+			return err
+		}
+	}
+	for i, s := range shards {
+		s.Ranked = ranker.ListsOf(i)
+	}
+	return nil
 }
 
 func queryRemotely(q *searchrequest.Request, s *reading.Shard, options QueryOptions) (*ShardResult, error) {
@@ -219,6 +250,10 @@ func FuzzRequest(f *testing.F) {
 		`"fields":["*"],"docvalue_fields":[{"field":"n","format":"#.0"}]}`)
 	f.Add(`{"collapse":{"field":"k"},"rescore":{"window_size":1,"query":{"rescore_query":{"term":{"b":true}}}},"explain":true,` +
 		`"profile":true,"min_score":0.1,"terminate_after":2}`)
+	f.Add(`{"retriever":{"rrf":{"retrievers":[{"standard":{"sort":"k","collapse":{"field":"k"}}},{"linear":{"retrievers":[{"weight":2,` +
+		`"normalizer":"minmax","retriever":{"pinned":{"ids":["2"],"retriever":{"rescorer":{"retriever":{"standard":{"_name":"a"}},` +
+		`"rescore":{"query":{"rescore_query":{"match":{"t":"fox"}}}}}}}}}],"min_score":0.1}}],"filter":{"exists":{"field":"t"}}}},` +
+		`"explain":true}`)
 	shards := sampleIndex(f, 2)
 	f.Fuzz(func(t *testing.T, body string) {
 		response, err := respond(shards, searchrequest.Input{Body: []byte(body)}, make([]*search.Hit, len(shards)))

@@ -32,6 +32,7 @@ type queryPhase struct {
 	shardPhase
 	options QueryOptions
 	plan    search.Request
+	window  search.Query // the compiled Window, or nil
 	result  ShardResult
 
 	watch     stopwatch
@@ -55,6 +56,10 @@ var querySteps = []func(*queryPhase) error{
 
 // Query finds a shard's best From+Size hits, counts its matches and aggregates them.
 func Query(ctx context.Context, q *searchrequest.Request, s *reading.Shard, options QueryOptions) (*ShardResult, error) {
+	rankingTimedOut, err := rankAlone(ctx, q, s, options.Memory)
+	if err != nil {
+		return nil, err
+	}
 	p := &queryPhase{shardPhase: begin(ctx, q, s), options: options, watch: startWatch(q.Profile)}
 	for _, step := range querySteps {
 		err := step(p)
@@ -68,7 +73,7 @@ func Query(ctx context.Context, q *searchrequest.Request, s *reading.Shard, opti
 		}
 		return nil, err
 	}
-	p.result.TimedOut = p.result.TimedOut || options.outOfTime
+	p.result.TimedOut = p.result.TimedOut || options.outOfTime || rankingTimedOut
 	options.Threshold.add(q, &p.result.Result)
 	q.ShiftShardDocs(p.result.Hits, s.Ordinal)
 	return &p.result, nil
@@ -82,6 +87,7 @@ func (p *queryPhase) checkLimits() error {
 		maxRescored = settings.MaxRescoreWindow.Get(index)
 	}
 	switch {
+	case p.Purpose == searchrequest.RankNearest:
 	case window > maxWindow && p.Scroll:
 		return hits.Exceeds(settings.MaxResultWindow,
 			"Batch size is too large, size must be less than or equal to: [%d] but was [%d].", maxWindow, window)
@@ -123,9 +129,12 @@ func (p *queryPhase) planBounds() error {
 	return nil
 }
 
-// planQuery compiles the query and the post_filter.
+// planQuery compiles the query, the window and the post_filter.
 func (p *queryPhase) planQuery() (err error) {
 	p.plan.Query, err = p.compile()
+	if err == nil && p.Window != nil {
+		p.window, err = p.compileAsMain(p.Window)
+	}
 	if err != nil || p.PostFilter == nil {
 		return err
 	}
@@ -157,7 +166,7 @@ func (p *queryPhase) planOrder() (err error) {
 func (p *queryPhase) preFilter() error {
 	p.result.Skipped = p.options.PreFilter && p.Suggest == nil && p.session.CannotMatch(p.plan.Query)
 	if p.result.Skipped || p.options.outOfTime {
-		p.plan.Query = search.None{}
+		p.plan.Query, p.window = search.None{}, nil
 	}
 	return nil
 }
@@ -166,6 +175,23 @@ func (p *queryPhase) preFilter() error {
 func (p *queryPhase) search() (err error) {
 	p.options.Threshold.narrow(p.Request, &p.plan)
 	p.compiling = p.watch.lap()
+	if p.window == nil {
+		return p.searchAndAggregate()
+	}
+	inWindow := p.plan
+	inWindow.Query, inWindow.CountUpTo = p.window, 0
+	found, err := p.session.Search(&inWindow)
+	if err != nil || p.Aggs == nil && p.CountUpTo == searchrequest.CountOff {
+		p.result.Result = found
+		return err
+	}
+	p.plan.Size = 0
+	err = p.searchAndAggregate()
+	p.result.Hits, p.result.MaxScore = found.Hits, found.MaxScore
+	return err
+}
+
+func (p *queryPhase) searchAndAggregate() (err error) {
 	if p.Aggs == nil || p.options.Continued {
 		p.result.Result, err = p.session.Search(&p.plan)
 		return err

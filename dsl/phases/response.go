@@ -95,15 +95,8 @@ func (p *Page) appendHits(ctx context.Context, dst []byte, e *Envelope) (_ []byt
 
 // appendFetched appends the hits that SetFetched and FetchMore give, with a comma after each.
 func (p *Page) appendFetched(dst []byte, e *Envelope) (_ []byte, err error) {
-	count := len(p.order)
-	if len(p.shards) == 1 {
-		count = len(p.shards[0].hits)
-	}
-	for rank := range count {
-		i := 0
-		if p.order != nil {
-			i = int(p.order[rank])
-		}
+	for rank := range p.hitCount() {
+		i := p.shardAt(rank)
 		shard := &p.shards[i]
 		if shard.docs == nil {
 			continue

@@ -19,6 +19,8 @@ type ShardResult struct {
 	Aggs      *aggs.Result
 	Profile   *ShardProfile
 	Suggest   suggest.Result
+	// Candidates is the result of Rank, with an element for each of the request's rankings.
+	Candidates []Candidates `codec:",omitempty"`
 }
 
 // wireResult is ShardResult without MarshalBinary, which the codec would otherwise call in a loop.

@@ -49,6 +49,7 @@ type Compiler struct {
 	Scripts          *perdoc.Session
 	// Documents holds those of the query's Lookups that exist.
 	Documents []Fetched
+	Rankings  Rankings
 	// Within is the nested level whose documents the query is for; nil for the roots.
 	Within *mapping.Nested
 

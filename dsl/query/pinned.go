@@ -18,35 +18,60 @@ const (
 
 type pinned struct {
 	common
+	Pins
 	organic Query
-	docs    []Lookup
 }
 
-func parsePinned(p *parser) (Query, error) {
-	q, forms := &pinned{common: plain}, 0
+// Pins are the documents that a pinned query or retriever puts first.
+type Pins struct {
+	docs  []Lookup
+	forms int // how many of ids and docs were given
+}
+
+// Options returns the options that list the documents.
+func (pins *Pins) Options(r *parse.Reader) parse.Options {
 	list := func(read func(*Lookup) error) func() error {
 		return func() error {
-			forms++
-			return p.OneOrMany(func() error {
-				q.docs = append(q.docs, Lookup{})
-				return read(&q.docs[len(q.docs)-1])
+			pins.forms++
+			return r.OneOrMany(func() error {
+				pins.docs = append(pins.docs, Lookup{})
+				return read(&pins.docs[len(pins.docs)-1])
 			})
 		}
 	}
-	err := p.fields(&q.common, parse.Options{
-		parse.Var("organic", p.inner, &q.organic),
-		parse.Func("ids", list(func(doc *Lookup) error { return p.String(&doc.ID) })),
+	return parse.Options{
+		parse.Func("ids", list(func(doc *Lookup) error { return r.String(&doc.ID) })),
 		parse.Func("docs", list(func(doc *Lookup) error {
-			err := p.fields(nil, parse.Options{parse.Var("_id", p.String, &doc.ID), parse.Var("_index", p.String, &doc.Index)})
-			return p.requires(err, doc.ID != "", "_id")
+			err := r.Options("pinned", parse.Options{parse.Var("_id", r.String, &doc.ID), parse.Var("_index", r.String, &doc.Index)})
+			if err == nil && doc.ID == "" {
+				return r.Errorf("[pinned] requires '_id' field")
+			}
+			return err
 		})),
-	})
-	switch {
-	case err != nil:
-	case forms != 1:
-		err = compat.IllegalArgument("[pinned] needs either [ids] or [docs], and not both")
-	case len(q.docs) > maxPinned:
-		err = compat.IllegalArgument("[pinned] Max of %d ids exceeded: %d provided.", maxPinned, len(q.docs))
+	}
+}
+
+// Check refuses what Options has read, unless that is one list of a length that can be pinned.
+func (pins *Pins) Check() error {
+	if pins.forms != 1 {
+		return compat.IllegalArgument("[pinned] needs either [ids] or [docs], and not both")
+	}
+	if len(pins.docs) > maxPinned {
+		return compat.IllegalArgument("[pinned] Max of %d ids exceeded: %d provided.", maxPinned, len(pins.docs))
+	}
+	return nil
+}
+
+// Before returns the query that ranks the documents above the matches of another.
+func (pins *Pins) Before(organic Query) Query {
+	return &pinned{common: around(organic), Pins: *pins, organic: organic}
+}
+
+func parsePinned(p *parser) (Query, error) {
+	q := &pinned{common: plain}
+	err := p.fields(&q.common, append(q.Options(p.Reader), parse.Var("organic", p.inner, &q.organic)))
+	if err == nil {
+		err = q.Check()
 	}
 	return q, p.requires(err, q.organic != nil, "organic")
 }

@@ -23,6 +23,8 @@ type Session struct {
 	Context context.Context
 	Clock   *mapping.Clock
 	Style
+	// ExplainRanked, if not nil, says how one of the request's rankings scored a document.
+	ExplainRanked func(ranking int, doc uint32) *search.Explanation
 
 	scripts perdoc.Session
 }
@@ -67,6 +69,7 @@ func (s *Session) Compile(q query.Query, within *mapping.Nested) (Compiled, erro
 		Index: s.Index, IndexUUID: s.IndexUUID, Shard: s.Number, Clock: s.Clock, Documents: s.Documents, Scripts: s.Scripts(),
 	}
 	c.RefuseExpensive = s.RefuseExpensive
+	c.Rankings = query.Rankings{Lists: s.Ranked, Explain: s.ExplainRanked}
 	compiled, err := c.Compile(q)
 	return Compiled{Query: compiled, Named: c.Named, InnerHits: c.InnerHits, Percolations: c.Percolations}, err
 }

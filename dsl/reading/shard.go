@@ -33,7 +33,8 @@ type Shard struct {
 	RefuseExpensive        bool            // search.allow_expensive_queries is false
 	Memory                 *memory.Pool    // pays for scripts, and for hits while they are rendered; nil for no limit
 	StoredScripts          script.Store
-	Statistics             *search.Statistics // of all shards, for dfs_query_then_fetch
+	Statistics             *search.Statistics  // of all shards, for dfs_query_then_fetch
+	Ranked                 [][]query.RankedDoc // the shard's documents in each of the request's rankings
 	Resolved
 }
 

@@ -2,7 +2,6 @@ package searchrequest
 
 import (
 	"math"
-	"slices"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/aggs"
@@ -20,6 +19,9 @@ func (q *Request) parseBody(r *parse.Reader, in *Input) error {
 		q.Query, err = query.Parse(r)
 		return err
 	}).Nullable()
+	if q.Purpose == KNNSearch {
+		return q.parseKNNEndpoint(r)
+	}
 	if q.Purpose != Search {
 		refuse := func(key string) error { return r.Errorf("request does not support [%s]", key) }
 		return r.Options("request", parse.Options{queryOption, parse.Others(refuse)})
@@ -37,7 +39,11 @@ func (q *Request) parseBody(r *parse.Reader, in *Input) error {
 		parse.Func("slice", func() error { return q.parseSlice(r) }),
 		parse.Func("pit", func() error { return q.parsePointInTime(r) }),
 		parse.Func("indices_boost", func() error { return q.parseBoosts(r) }),
-		parse.Func("rescore", func() error { return r.OneOrMany(func() error { return q.parseRescorer(r) }) }),
+		parse.Func("rescore", func() error { return parseRescorers(r, &q.Rescorers) }),
+		parse.Func("retriever", func() error { return q.hybrid.parseRetriever(r) }),
+		parse.Func("knn", func() error { return q.hybrid.parseKNN(r) }),
+		parse.Func("sub_searches", func() error { return q.hybrid.parseSubSearches(r) }),
+		parse.Func("rank", func() error { return q.hybrid.parseRank(r) }),
 		parse.Func("collapse", func() error { return q.parseCollapse(r) }),
 		parse.Func("suggest", func() (err error) {
 			q.Suggest, err = suggest.Parse(r)
@@ -64,12 +70,9 @@ func (q *Request) parseAggs(r *parse.Reader, in *Input) (err error) {
 	return err
 }
 
-// unsupportedKeys are parts of a search that taut lacks. They are accepted only if they are empty.
-var unsupportedKeys = []string{"ext", "knn", "rank", "retriever", "sub_searches"}
-
 // parseOther reads an option that may also be a URL parameter, and refuses any other key.
 func (q *Request) parseOther(r *parse.Reader, key string) error {
-	if slices.Contains(unsupportedKeys, key) {
+	if key == "ext" {
 		return hits.RefuseUnlessEmpty(r, key)
 	}
 	set := scalarOptions[key]

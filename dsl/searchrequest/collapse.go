@@ -68,5 +68,11 @@ func (q *Request) narrowTo(g *Group) {
 		Options: *inner.Options, Collapse: inner.collapse, Group: g, CountUpTo: search.CountAll,
 		Timeout: q.Timeout, PointInTime: q.PointInTime, Boosts: q.Boosts, Clock: q.Clock, Style: q.Style,
 		Query: q.Query, PostFilter: q.PostFilter, Runtime: q.Runtime,
+		Rankings: q.Rankings, OnlyKNN: q.OnlyKNN, GlobalScores: q.GlobalScores,
+	}
+	for _, ranking := range q.Rankings {
+		if ranking.Search != nil {
+			ranking.Search.Explain = q.Explain
+		}
 	}
 }

@@ -35,7 +35,13 @@ const (
 	Search Purpose = iota
 	Count
 	Inspect
+	KNNSearch   // the endpoint _knn_search
+	Rank        // the search of a Ranking
+	RankNearest // the same for a knn search, whose k no setting of the index bounds
 )
+
+// IsRanking reports whether the request is the search of a Ranking.
+func (p Purpose) IsRanking() bool { return p == Rank || p == RankNearest }
 
 // Input is a request as it arrived, with the values that must be the same on every
 // node. It is what travels between nodes, each of which parses it again.
@@ -71,6 +77,16 @@ type Request struct {
 	Aggs           *aggs.Request
 	Suggest        *suggest.Request
 	TypedKeys      bool
+
+	// Rankings are made before the search, each after those that it needs.
+	Rankings []Ranking
+	// Window, if not nil, finds the hits in place of Query, whose matches are then only counted and aggregated.
+	Window query.Query
+	// OnlyKNN is set if each ranking holds all matches of a knn query, which a lone shard can run in its place.
+	OnlyKNN bool
+	// GlobalScores asks for dfs_query_then_fetch, so that the scores of all shards weigh the same against knn's.
+	GlobalScores bool
+	hybrid       hybrid
 
 	Scroll      bool
 	Slice       *search.Slice
@@ -108,6 +124,9 @@ func Parse(in Input) (*Request, error) {
 		}
 	}
 	if err := q.parseParams(in.Params); err != nil {
+		return nil, err
+	}
+	if err := q.planHybrid(in.Params); err != nil {
 		return nil, err
 	}
 	if in.Group != nil {
@@ -206,7 +225,7 @@ func (q *Request) findLookups() error {
 	if err != nil {
 		return err
 	}
-	pending = append(pending, q.otherQueries()...)
+	pending = slices.Concat(pending, q.otherQueries(), q.rankingQueries())
 	for len(pending) > 0 {
 		inner, err := hits.InnerQueries(pending[0])
 		if err != nil {

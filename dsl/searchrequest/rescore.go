@@ -25,7 +25,12 @@ var rescoreModes = map[string]func(a, b float32) float32{
 	"min":      func(a, b float32) float32 { return min(a, b) },
 }
 
-func (q *Request) parseRescorer(r *parse.Reader) error {
+// parseRescorers reads one rescorer or a list of them.
+func parseRescorers(r *parse.Reader, all *[]Rescorer) error {
+	return r.OneOrMany(func() error { return parseRescorer(r, all) })
+}
+
+func parseRescorer(r *parse.Reader, all *[]Rescorer) error {
 	s := Rescorer{Window: defaultSize, QueryWeight: 1, RescoreWeight: 1, Mode: "total"}
 	err := r.Options("rescore", parse.Options{
 		parse.Var("window_size", r.Int, &s.Window),
@@ -34,7 +39,7 @@ func (q *Request) parseRescorer(r *parse.Reader) error {
 		parse.Func("script", func() error { return compat.Unsupported("The [%s] rescorer", "script") }),
 		parse.Others(func(key string) error { return r.Errorf("rescore doesn't support [%s]", key) }),
 	})
-	q.Rescorers = append(q.Rescorers, s)
+	*all = append(*all, s)
 	switch {
 	case err != nil:
 		return err
@@ -42,7 +47,7 @@ func (q *Request) parseRescorer(r *parse.Reader) error {
 		return r.Errorf("missing rescore type, or its [rescore_query]")
 	case rescoreModes[s.Mode] == nil:
 		return compat.IllegalArgument("illegal score_mode [%s]", s.Mode)
-	case s.Window < 0 || len(q.Rescorers) > maxRescorers:
+	case s.Window < 0 || len(*all) > maxRescorers:
 		return compat.IllegalArgument("A search may have at most [%d] rescorers, and none with a negative [window_size]", maxRescorers)
 	}
 	return nil

@@ -16,7 +16,7 @@ import (
 // usesCache reports whether the request cache applies to a request.
 func (s *searchedShard) usesCache(in *searchrequest.Input, q *searchrequest.Request) bool {
 	switch asked, given := in.Params["request_cache"]; {
-	case q.Scroll || q.Profile || s.Statistics != nil:
+	case q.Scroll || q.Profile || s.Statistics != nil || q.Rankings != nil:
 		return false
 	case given:
 		return asked != "false"

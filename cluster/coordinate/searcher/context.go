@@ -20,7 +20,7 @@ import (
 // itself, but lends its open shard to a new context for each search.
 //
 // The fields above inUse are set before the context enters the table. Of those, only
-// expiry and the shard's Statistics change later.
+// expiry and the shard's Statistics and Ranked change later.
 type searchContext struct {
 	id        uint64
 	requestID uint64 // of the request that opened it; 0 if that came from this node
@@ -47,9 +47,6 @@ func (c *searchContext) release() {
 }
 
 func (c *searchContext) query(ctx context.Context, r *queryRequest, a *shardReply) error {
-	if r.Statistics != nil {
-		c.Statistics = r.Statistics
-	}
 	options := phases.QueryOptions{
 		After: c.cursor, Continued: r.Step == nextPage, PreFilter: r.PreFilter, Memory: r.account, Threshold: r.threshold,
 	}
@@ -65,6 +62,21 @@ func (c *searchContext) query(ctx context.Context, r *queryRequest, a *shardRepl
 			return err
 		}
 	}
+	return a.setResult(r, result)
+}
+
+// rank runs one round of the request's rankings.
+func (c *searchContext) rank(ctx context.Context, r *queryRequest, a *shardReply) error {
+	defer c.endQuery(ctx, c.Copy.Meters.Queries.Begin(), c.input, c.request)
+	result, err := phases.Rank(ctx, c.request, &c.Shard, r.Round, r.account)
+	if err != nil {
+		return err
+	}
+	return a.setResult(r, result)
+}
+
+// setResult puts a result into the reply to a request, encoded if that came from another node.
+func (a *shardReply) setResult(r *queryRequest, result *phases.ShardResult) (err error) {
 	if r.local {
 		a.result = result
 		return nil

@@ -32,6 +32,7 @@ type gather struct {
 	targets  []coordinate.Target
 	progress []shardProgress // of each target
 	pinned   []uint64        // the context of each target, in a point in time
+	ranker   *phases.Ranker  // nil unless several shards make rankings
 	page     *phases.Page
 	pageHits int  // of all shards
 	lostCopy bool // a copy that held a context became unreachable
@@ -46,21 +47,54 @@ type shardProgress struct {
 // firstPage runs a search on the copies of a plan or, if that is nil, on the pinned ones.
 func (g *gather) firstPage(ctx context.Context, plan *coordinate.Plan) error {
 	r := g.request
-	message := queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, PreFilter: g.preFilters()}
-	if len(g.targets) == 1 {
-		message.Step, message.MaxBytes = queryAndFetch, g.batchBytes()
-	} else if r.DFS {
-		message.Step = collectStatistics
-	}
-	g.start(ctx, plan, message)
-	if message.Step == collectStatistics {
-		message := queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive, Statistics: g.sumStatistics()}
-		g.eachContextNode(func(node string, positions []int) { g.query(ctx, node, positions, message) })
+	message := queryRequest{Step: queryOnly, KeepAlive: r.KeepAlive}
+	switch {
+	case len(g.targets) == 1:
+		message.Step, message.MaxBytes, message.PreFilter = queryAndFetch, g.batchBytes(), g.preFilters()
+		g.start(ctx, plan, message)
+	case r.DFS || r.parsed.Rankings != nil:
+		if err := g.queryInRounds(ctx, plan); err != nil {
+			return err
+		}
+	default:
+		message.PreFilter = g.preFilters()
+		g.start(ctx, plan, message)
 	}
 	if err := g.mergeAndFetch(ctx, message.Step != queryAndFetch); err != nil {
 		return err
 	}
 	return g.expand(ctx)
+}
+
+// queryInRounds runs the query phase after the steps that need an answer from every shard: the
+// statistics and the rankings. The first step opens the contexts, so all see the same readers.
+func (g *gather) queryInRounds(ctx context.Context, plan *coordinate.Plan) error {
+	r, started := g.request, false
+	var statistics *search.Statistics
+	send := func(message queryRequest) {
+		message.KeepAlive, message.Statistics = r.KeepAlive, statistics
+		if started {
+			g.eachContextNode(func(node string, positions []int) { g.query(ctx, node, positions, message) })
+		} else {
+			g.start(ctx, plan, message)
+		}
+		started = true
+	}
+	if r.DFS || r.parsed.GlobalScores {
+		send(queryRequest{Step: collectStatistics})
+		statistics = g.sumStatistics()
+	}
+	if r.parsed.Rankings != nil {
+		g.ranker = phases.NewRanker(r.parsed)
+	}
+	for round := range r.parsed.Rounds() {
+		send(queryRequest{Step: rank, Round: round})
+		if err := cmp.Or(g.checkFailures(), g.ranker.Merge(round, g.results())); err != nil {
+			return err
+		}
+	}
+	send(queryRequest{Step: queryOnly})
+	return nil
 }
 
 // preFilters reports whether shards first check that they can match, and are counted as
@@ -128,6 +162,9 @@ func (g *gather) query(ctx context.Context, node string, positions []int, messag
 		if ref.Context == 0 {
 			ref.Resolved = g.request.byIndex[ref.ID.Index]
 		}
+		if g.ranker != nil {
+			ref.Ranked = g.ranker.ListsOf(at)
+		}
 		if g.pinned != nil {
 			ref.Pinned, ref.Resolved.Ordinal = g.pinned[at], at
 		}
@@ -170,15 +207,11 @@ func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
 	if err := g.checkFailures(); err != nil {
 		return err
 	}
-	results := make([]*phases.ShardResult, len(g.progress))
-	for i := range results {
-		if g.targets[i].Err == nil {
-			results[i] = g.progress[i].result
-		}
-	}
-	if g.page, err = phases.Merge(ctx, g.request.parsed, results, g.request.account, g.service.node.StoredScripts); err != nil {
+	if g.page, err = phases.Merge(ctx, g.request.parsed, g.results(), g.request.account, g.service.node.StoredScripts); err != nil {
 		return err
-	} else if g.page.TimedOut && !*g.request.AllowPartial {
+	}
+	g.page.TimedOut = g.page.TimedOut || g.ranker != nil && g.ranker.TimedOut
+	if g.page.TimedOut && !*g.request.AllowPartial {
 		return timeExceeded()
 	}
 	for i := range g.progress {
@@ -196,6 +229,17 @@ func (g *gather) mergeAndFetch(ctx context.Context, fetch bool) (err error) {
 		}
 	}
 	return g.checkFailures()
+}
+
+// results returns what each shard gave in the last step, or nil for one that has failed.
+func (g *gather) results() []*phases.ShardResult {
+	results := make([]*phases.ShardResult, len(g.progress))
+	for i := range results {
+		if g.targets[i].Err == nil {
+			results[i] = g.progress[i].result
+		}
+	}
+	return results
 }
 
 func (g *gather) shards() (shards coordinate.Shards) {

@@ -84,11 +84,19 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 	if r.KeepAlive > 0 && ref.Pinned == 0 {
 		c.keepAlive = r.KeepAlive
 	}
+	if r.Statistics != nil {
+		c.Statistics = r.Statistics
+	}
+	if ref.Ranked != nil {
+		c.Ranked = ref.Ranked
+	}
 	canMatch := false
 	err = c.Copy.Read(func() (err error) {
 		switch r.Step {
 		case collectStatistics:
 			a.Statistics, err = phases.Statistics(ctx, c.request, &c.Shard)
+		case rank:
+			err = c.rank(ctx, r, a)
 		case pinShard:
 			canMatch, err = phases.CanMatch(ctx, c.request, &c.Shard)
 		case explain, describe:
@@ -102,7 +110,7 @@ func (s *Service) queryShard(ctx context.Context, r *queryRequest, ref shardRef,
 	case err != nil && r.Step != nextPage: // a failure ends the context, except that a scroll's page can be retried
 	case r.Step == queryAndFetch && !c.awaitsFetch(a) || canMatch:
 		keepFor = c.keepAlive
-	case c.request.Scroll || r.Step == collectStatistics || len(c.hits) > 0:
+	case c.request.Scroll || r.Step == collectStatistics || r.Step == rank || len(c.hits) > 0:
 		keepFor = s.untilNextPhase(c)
 	}
 	return c.input, err

@@ -35,6 +35,7 @@ const (
 	pinShard // keep the reader, as part of a point in time
 	explain  // one document
 	describe // the compiled query
+	rank     // one round of the request's rankings
 )
 
 type queryRequest struct {
@@ -46,6 +47,7 @@ type queryRequest struct {
 	Documents    []query.Fetched `json:",omitempty"` // looked up for all shards, in addition to each one's own
 	PreFilter    bool            `json:",omitempty"`
 	ID           string          `json:",omitempty"` // of the document to explain
+	Round        int             `json:",omitempty"` // of the rankings
 	Shards       []shardRef
 	MaxBytes     int    `json:",omitempty"`       // for queryAndFetch; see fetchList
 	RequestID    uint64 `json:"ticket,omitempty"` // marks the contexts that it opens on another node; see abandonRequest
@@ -58,9 +60,10 @@ type queryRequest struct {
 
 type shardRef struct {
 	ID       state.ShardID
-	Context  uint64           // 0 opens one
-	Pinned   uint64           `json:",omitempty"` // the context of a point in time, to open it on
-	Resolved reading.Resolved `json:"View"`
+	Context  uint64              // 0 opens one
+	Pinned   uint64              `json:",omitempty"` // the context of a point in time, to open it on
+	Resolved reading.Resolved    `json:"View"`
+	Ranked   [][]query.RankedDoc `json:",omitempty"` // see reading.Shard
 }
 
 type fetchRequest struct{ Shards []fetchList }

@@ -111,7 +111,7 @@ func (s *Service) parse(r *Request) (err error) {
 		// A scroll outlives the memory of the request that opened it.
 		r.Input.Body, r.Input.Params = slices.Clone(r.Input.Body), maps.Clone(r.Input.Params)
 		r.KeepAlive = max(r.KeepAlive, time.Nanosecond)
-	} else if r.Input.Purpose == searchrequest.Search {
+	} else if r.Input.Purpose == searchrequest.Search || r.Input.Purpose == searchrequest.KNNSearch {
 		r.Input.Timeout = max(settings.DefaultSearchTimeout.Get(clusterSettings), 0)
 	}
 	r.parsed, err = searchrequest.Parse(r.Input)
