@@ -19,11 +19,11 @@ type query struct {
 var queries = []func(h *history, name string, t *fieldType) (json object, matches func(value int) bool){
 	func(h *history, name string, t *fieldType) (object, func(int) bool) {
 		wanted := h.random.IntN(valueCount)
-		if t == shapeType {
+		if t == shapeType || t == pointType {
 			return shapeQuery(name, wanted), func(value int) bool { return value == wanted }
 		}
 		if t.analyzed {
-			return object{"match": object{name: word(wanted)}}, func(value int) bool { return value == wanted }
+			return object{"match": object{name: t.wordFor(wanted)}}, func(value int) bool { return value == wanted }
 		}
 		return object{"term": object{name: t.spell(wanted)}}, func(value int) bool { return value == wanted }
 	},
@@ -34,6 +34,7 @@ var queries = []func(h *history, name string, t *fieldType) (json object, matche
 		}
 		return object{"range": object{name: object{"gte": t.spell(low)}}}, func(value int) bool { return value >= low }
 	},
+	tileQuery,
 	func(_ *history, name string, _ *fieldType) (object, func(int) bool) {
 		return object{"exists": object{"field": name}}, func(int) bool { return true }
 	},
@@ -199,6 +200,7 @@ func (h *history) checkIndex(ix *index) {
 	h.Helper()
 	h.checkGets(ix)
 	h.checkSearches(ix)
+	h.checkDerived(ix)
 }
 
 func (h *history) checkAll() {

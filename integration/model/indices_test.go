@@ -33,7 +33,7 @@ func (h *history) create(ix *index) {
 	ix.docs, ix.deleted = map[string]document{}, map[string]int64{}
 	settings := h.randomSettings()
 	maps.Copy(settings, object{
-		"number_of_shards": ix.shards, "number_of_replicas": ix.replicas, "gc_deletes": "1h",
+		"number_of_shards": ix.shards, "number_of_replicas": ix.replicas, "gc_deletes": "1h", "analysis": analysis,
 		"codec": pick(h, []string{"default", "best_compression"}), "unassigned.node_left.delayed_timeout": pick(h, []string{"0", "1m"}),
 	})
 	h.must("PUT", "/"+ix.name, object{"settings": settings, "mappings": ix.schema.mapping()})
@@ -48,7 +48,8 @@ func (h *history) limitFields(ix *index) {
 	for limit := 1; ; limit++ {
 		settings := object{"mapping.total_fields.limit": limit, "mapping.total_fields.ignore_dynamic_beyond_limit": true}
 		probe := object{
-			"template": object{"settings": settings, "mappings": ix.schema.mapping()}, "index_patterns": "probe", "priority": 1000,
+			"template":       object{"settings": object{"index": settings, "analysis": analysis}, "mappings": ix.schema.mapping()},
+			"index_patterns": "probe", "priority": 1000,
 		}
 		if h.do("POST", "/_index_template/_simulate", probe).Status == http.StatusOK {
 			settings["mapping.total_fields.limit"] = limit + h.random.IntN(3)

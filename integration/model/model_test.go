@@ -53,6 +53,7 @@ var steps = []struct {
 
 	{20, (*history).checkGets},
 	{12, (*history).checkSearches},
+	{4, (*history).checkDerived},
 	{2, (*history).checkPointInTime},
 }
 

@@ -46,7 +46,7 @@ var fieldTypes = []*fieldType{
 	{mapping: object{"type": "date_nanos"}, spell: day, ordered: true},
 	{mapping: object{"type": "ip"}, spell: func(value int) any { return fmt.Sprint("10.0.0.", value) }, ordered: true},
 	{mapping: object{"type": "version"}, spell: func(value int) any { return fmt.Sprintf("1.%d.0", value+8) }, ordered: true},
-	shapeType,
+	shapeType, pointType, phoneticType,
 	{mapping: object{"type": "flattened"}, spell: func(value int) any { return fmt.Sprintf("w%d and w%[1]d", value) }, key: "k"},
 	{mapping: object{"properties": object{"k": object{"type": "keyword"}}}, spell: word, key: "k", ordered: true},
 	{mapping: object{"type": "nested", "properties": object{"k": object{"type": "keyword"}}}, spell: word, key: "k"},
@@ -102,7 +102,7 @@ func (s schema) collides(name string, t *fieldType) bool {
 }
 
 func (s schema) mapping() object {
-	properties, templates := object{}, []object{}
+	properties, templates := object{doubled: doubledMapping}, []object{}
 	for i, name := range sortedKeys(s.types) {
 		template := object{"mapping": s.types[name].mapping}
 		switch {

@@ -1,0 +1,52 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+)
+
+// doubled is a field of every index, which a script computes from the counter when a document is indexed.
+const doubled = "doubled"
+
+var doubledMapping = object{"type": "long", "script": "for (def n : doc['n']) emit(2 * n)"}
+
+// analysis is in the settings of every index.
+var analysis = object{"analyzer": object{"sounds": object{"tokenizer": "standard", "filter": []string{"phonetic"}}}}
+
+// Each value of a phonetic field is indexed in one spelling, and sought in another.
+var (
+	indexedNames = [valueCount]string{"Smith", "Philip", "Catherine", "Knight"}
+	soughtNames  = [valueCount]string{"Smyth", "Fillip", "Kathryn", "Night"}
+	phoneticType = &fieldType{
+		mapping: object{"type": "text", "analyzer": "sounds"}, spell: func(value int) any { return indexedNames[value] }, analyzed: true,
+	}
+)
+
+// wordFor returns what finds a value in an analyzed field.
+func (t *fieldType) wordFor(value int) any {
+	if t == phoneticType {
+		return soughtNames[value]
+	}
+	return word(value)
+}
+
+// checkDerived compares what no source holds: the field that a script computes, and the field data of _id.
+func (h *history) checkDerived(ix *index) {
+	h.must("PUT", "/_cluster/settings", object{"persistent": object{"indices.id_field_data.enabled": true}})
+	h.refresh(ix)
+	for _, m := range h.machines {
+		least := h.random.IntN(valueCount)
+		want := ix.matching(query{matches: func(_ string, values map[string][]int) bool {
+			return slices.ContainsFunc(values[counter], func(n int) bool { return n >= least })
+		}})
+		reply := h.doOn(m, "GET", "/"+ix.name+"/_search?preference=_local", object{
+			"query": object{"range": object{doubled: object{"gte": 2 * least}}}, "size": 100, "version": true, "sort": "_id",
+			"aggs": object{"ids": object{"cardinality": object{"field": "_id"}}},
+		})
+		got := decode[searchResult](h, reply)
+		inOrder := slices.EqualFunc(got.Hits.Hits, want, func(one hit, id string) bool { return one.ID == id })
+		if !ix.holdsAll(got, want) || !inOrder || reply.Get("aggregations.ids.value") != fmt.Sprint(len(want)) {
+			h.Fatalf("on %s, a counter of at least %d must find %q of %+v: %v", m.name, least, want, ix.docs, reply)
+		}
+	}
+}
