@@ -1,9 +1,17 @@
 package painless
 
 // closure is a value of any functional interface.
-type closure struct{ run Method }
+type closure struct {
+	run    Method
+	object Object // if it stands for an object that implements the interface, such as a Collator
+}
 
-func (*closure) Class() *Class { return closureClass }
+func (f *closure) Class() *Class {
+	if f.object != nil {
+		return f.object.Class()
+	}
+	return closureClass
+}
 
 // call is how the library calls a lambda.
 func (f *closure) call(m *Machine, args ...Value) Value {
@@ -25,7 +33,7 @@ func (f *closure) test(m *Machine, args ...Value) bool {
 
 func (m *Machine) closure(run Method) *closure {
 	m.Allocate(4 * valueSize)
-	return &closure{run}
+	return &closure{run: run}
 }
 
 // apply calls a function with the values that it captured.
@@ -62,9 +70,9 @@ func (e *reference) compile(c *compiler) typed {
 	functions := c.functions
 	switch {
 	case e.class != nil:
-		return constantOf(Ref(&closure{e.callOnClass}))
+		return constantOf(Ref(&closure{run: e.callOnClass}))
 	case e.variable == nil:
-		return constantOf(Ref(&closure{func(m *Machine, args []Value) Value {
+		return constantOf(Ref(&closure{run: func(m *Machine, args []Value) Value {
 			f := functions[memberKey{name: e.name, arity: len(args)}]
 			if f == nil {
 				Throw("IllegalArgumentException", "function reference [this::%s/%d] not found", e.name, len(args))

@@ -23,7 +23,7 @@ func functionMethods() Methods {
 	}
 	return Methods{
 		names + "()": call, names + "(def)": call, names + "(def,def)": call,
-		"static Function identity()": constant(Ref(&closure{func(_ *Machine, args []Value) Value { return argument(args, 0) }})),
+		"static Function identity()": constant(Ref(&closure{run: func(_ *Machine, args []Value) Value { return argument(args, 0) }})),
 		"Function andThen(Function)": combine(func(m *Machine, f, g *closure, args []Value) Value { return g.call(m, f.call(m, args...)) }),
 		"Function compose(Function)": combine(func(m *Machine, f, g *closure, args []Value) Value { return f.call(m, g.call(m, args...)) }),
 		"Function and(Function)": combine(func(m *Machine, f, g *closure, args []Value) Value {

@@ -197,7 +197,8 @@ func entryMethods() Methods {
 			if len(args) > 0 {
 				order = args[0].ref.(*closure)
 			}
-			return Ref(comparing(m, &closure{func(m *Machine, args []Value) Value { return part(m, []Value{nonNull(args[0])}) }}, order))
+			key := &closure{run: func(m *Machine, args []Value) Value { return part(m, []Value{nonNull(args[0])}) }}
+			return Ref(comparing(m, key, order))
 		}
 	}
 	return Methods{

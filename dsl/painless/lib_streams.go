@@ -310,7 +310,7 @@ func groupingMethods() Methods {
 			return Ref(groups)
 		})
 	}
-	duplicate := &closure{func(m *Machine, args []Value) Value {
+	duplicate := &closure{run: func(m *Machine, args []Value) Value {
 		Throw("IllegalStateException", "Duplicate key (attempted merging values %s and %s)", m.ToString(args[0]), m.ToString(args[1]))
 		return Null
 	}}

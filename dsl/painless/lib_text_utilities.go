@@ -11,6 +11,8 @@ func defineTextUtilities() {
 	define("java.util.StringJoiner", joinerMethods)
 	define("java.text.Normalizer$Form", normalFormMethods)
 	define("java.text.Normalizer", normalizerMethods)
+	define("java.text.MessageFormat", messageFormatMethods)
+	define("java.text.Collator", collatorMethods, "Comparator")
 	define("org.elasticsearch.painless.api.CIDR", networkMethods)
 }
 

@@ -121,7 +121,7 @@ func TestLibraryOnlyThrows(t *testing.T) {
 		ZoneId.of('CET').getRules(), new GregorianCalendar(2020, 0, 31), new DecimalFormat('0.0E0'), new DecimalFormat('#,##0.00%'), new DecimalFormatSymbols(),
 		new StringJoiner(','), Normalizer.Form.NFD, new CIDR('10.0.0.0/8'), new DateTimeFormatterBuilder(), new SimpleDateFormat('EEE MMMd ahz'),
 		TimeZone.getTimeZone('PST'), DateTimeFormatter.ISO_DATE.parse('2020-01-01'), ResolverStyle.LENIENT, SignStyle.NORMAL, new PriorityQueue(), new BitSet(),
-		IntStream.range(0, 2).summaryStatistics(), UUID.randomUUID(), '%tc%<tQ']`
+		IntStream.range(0, 2).summaryStatistics(), UUID.randomUUID(), '%tc%<tQ', Collator.getInstance(), '{0}{1,choice,0#a|1<{0,date,y}}', new def[] {1, 2}]`
 	program, err := Compile(samples, testContext)
 	if err != nil {
 		t.Fatal(err)
