@@ -103,7 +103,7 @@ func (a *assembly) dropped(leaf *search.Leaf) (*segment.Deletes, error) {
 		if leaf.Deletes.Has(end - 1) {
 			continue
 		}
-		stored, err := reader.Read(s, end-1)
+		stored, err := reader.ReadRecord(s, end-1)
 		if err != nil {
 			return nil, err
 		} else if !a.keep(stored.ID, stored.Routing) {

@@ -46,6 +46,13 @@ func (o *Options) NewWriter(s *reading.Session, matched reading.Compiled) (w Wri
 		return w, err
 	}
 	w.fetcher = s.Reader.Fetcher()
+	switch {
+	case w.extras != nil: // which may read any part of the source
+	case o.source.Disabled:
+		w.fetcher.WantNoSource()
+	case len(o.source.Includes)+len(o.source.Excludes) > 0:
+		w.fetcher.WantOnly(o.source.Keeps)
+	}
 	return w, nil
 }
 

@@ -56,6 +56,7 @@ type Buffer struct {
 	packer      segment.Packer
 	stored      []segment.StoredBlock
 	storedBytes int
+	vectors     vectorStore
 }
 
 // maxLanes is low because every lane looks at every token, so more lanes would gain little.
@@ -77,7 +78,7 @@ func New(compression segment.Compression) *Buffer {
 // Size returns about how many bytes the buffer holds.
 func (b *Buffer) Size() int {
 	size := cap(b.entries)*int(unsafe.Sizeof(Entry{})) + cap(b.shares) + 8*cap(b.replaced) +
-		b.ids.size() + b.idArena.size() + b.reserved + b.storedBytes
+		b.ids.size() + b.idArena.size() + b.reserved + b.storedBytes + b.vectors.size()
 	for i := range b.lanes {
 		size += b.lanes[i].arena.size() + b.lanes[i].grown
 	}
@@ -175,10 +176,14 @@ func withChildren(contents []Content, total int) []Content {
 }
 
 func (b *Buffer) store(contents []Content) {
-	for _, c := range contents {
+	for i, c := range contents {
 		var stored segment.Stored
 		if c.Doc != nil {
 			stored = segment.Stored{ID: c.ID, Routing: c.Routing, Source: sourceOf(c.Doc, c.Source), Fields: c.Doc.Stored()}
+			b.vectors.add(b.filled+uint32(i), c.Doc)
+			if isRoot := c.ID != nil; isRoot && len(b.vectors.fields) > 0 {
+				b.vectors.endRoot(b.filled+uint32(i), c.Doc, &stored)
+			}
 		}
 		b.packer.Add(&stored)
 	}

@@ -23,6 +23,7 @@ func (b *Buffer) Write(fs vfs.FS, path string) (tombstones *roaring.Bitmap, err 
 	for _, block := range b.stored {
 		w.AddStored(block)
 	}
+	b.vectors.writeIDs(w, len(b.entries))
 	f := &flusher{Buffer: b, w: w}
 	for i := range b.lanes {
 		f.arenas = append(f.arenas, &b.lanes[i].arena)
@@ -113,6 +114,9 @@ func (f *flusher) writeField(name string) {
 	}
 	if len(owner.numbers) > 0 {
 		writeNumbers(out.Numbers(), owner.numberDocs, owner.numbers)
+	}
+	if vectors := f.vectors.fields[name]; vectors != nil {
+		vectors.write(out)
 	}
 }
 

@@ -26,8 +26,8 @@ const (
 	Positions
 )
 
-// Field describes how one field is indexed. A field holds either terms or
-// numbers or both. Its description should not change once it has values, except
+// Field describes how one field is indexed. A field holds terms, numbers, both,
+// or vectors. Its description should not change once it has values, except
 // that Norms may be switched off. If it does, the earlier values lack what was not
 // recorded for them.
 type Field struct {
@@ -37,6 +37,7 @@ type Field struct {
 	Ordinals bool // keep each document's terms in a column; needs Postings
 	// CountOverlaps counts every token towards the length, also on a shared position.
 	CountOverlaps bool
+	Vectors       *Vectors // nil unless the field holds dense vectors
 }
 
 // Token is one occurrence of a term.
@@ -61,6 +62,7 @@ type Doc struct {
 	numbers  []int64
 	text     []byte
 	stored   []byte
+	vectors  []Vector
 	children []*Doc
 
 	// DropSource keeps the operation's source out of the segment.
@@ -78,7 +80,7 @@ func Hash(term []byte) uint32 { return uint32(maphash.Bytes(seed, term)) }
 func (d *Doc) Reset() {
 	*d = Doc{
 		values: d.values[:0], tokens: d.tokens[:0], numbers: d.numbers[:0], text: d.text[:0], stored: d.stored[:0],
-		children: d.children[:0],
+		vectors: d.vectors[:0], children: d.children[:0],
 	}
 }
 

@@ -82,6 +82,9 @@ func (m *Merge) Write(ctx context.Context, fs vfs.FS, path string, compression s
 	}
 	run := &merger{Merge: m, ctx: ctx, w: w}
 	err = run.writeStored(compression)
+	if err == nil {
+		run.writePlainIDs()
+	}
 	for _, name := range m.fieldNames() {
 		if err == nil {
 			err = run.writeField(name)
@@ -133,7 +136,7 @@ func (m *merger) writeStored(compression segment.Compression) error {
 				if _, kept := s.renumber(doc); !kept {
 					continue
 				}
-				stored, err := reader.Read(s.Segment, doc)
+				stored, err := reader.ReadRecord(s.Segment, doc)
 				if err != nil {
 					return err
 				}
@@ -183,6 +186,9 @@ func (m *merger) writeField(name string) error {
 		convert = func(p *part, v int64) int64 { return v + p.shift }
 	}
 	writeColumn(out.Numbers, parts, (*segment.Field).Numbers, convert)
+	if err := m.writeVectors(out, parts); err != nil {
+		return err
+	}
 	return m.interrupted()
 }
 

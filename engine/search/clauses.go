@@ -21,6 +21,8 @@ func Clauses(query Query) []Query {
 		return append([]Query{q.Query}, q.Filters...)
 	case Nested:
 		return []Query{q.Children}
+	case NearestExactly:
+		return []Query{q.Query}
 	case Joined:
 		return []Query{q.From}
 	}

@@ -79,7 +79,7 @@ func withoutFunctions(query Query) Query {
 
 func hasFunction(q Query) bool {
 	switch q.(type) {
-	case Where, Rescored:
+	case Where, Rescored, Nearest, ChildrenOf: // the filters of the last two may hold one
 		return true
 	}
 	return slices.ContainsFunc(Clauses(q), hasFunction)

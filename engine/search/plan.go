@@ -119,15 +119,16 @@ func firstDoc(block int) uint32 { return uint32(block) << blockShift }
 // binder holds what a query needs to become a plan: the reader, the statistics to score by, and
 // whether scores are wanted. It is for one goroutine.
 type binder struct {
-	reader     *Reader
-	control    *control
-	scoring    bool        // false inside a filter
-	global     *Statistics // replaces the reader's own, if not nil
-	recorded   *Statistics // receives the reader's own, if not nil
-	fields     []*fieldWeight
-	similarity func(field string) Similarity // may be nil
-	terms      *segment.TermIterator
-	enclosing  []Query // that a document must match to be a result; see eligibility
+	reader      *Reader
+	control     *control
+	scoring     bool        // false inside a filter
+	global      *Statistics // replaces the reader's own, if not nil
+	recorded    *Statistics // receives the reader's own, if not nil
+	fields      []*fieldWeight
+	similarity  func(field string) Similarity // may be nil
+	terms       *segment.TermIterator
+	enclosing   []Query // that a document must match to be a result; see eligibility
+	everyVector bool    // see NearestExactly
 }
 
 // bindAs binds a query with or without scores, whatever is around it.

@@ -99,8 +99,9 @@ type Stored = segment.Stored
 
 // Fetcher loads stored documents. It is quickest in document order.
 type Fetcher struct {
-	reader *Reader
-	stored segment.StoredReader
+	reader   *Reader
+	stored   segment.StoredReader
+	noSource bool
 }
 
 var fetchers = sync.Pool{New: func() any { return new(Fetcher) }}
@@ -115,15 +116,28 @@ func (r *Reader) Fetcher() *Fetcher {
 // ReserveOn makes an account pay for very large documents before they are read.
 func (f *Fetcher) ReserveOn(account *memory.Account) { f.stored.Account = account }
 
+// WantOnly says which fields' values are needed of the sources. Others may come as null.
+func (f *Fetcher) WantOnly(wants func(field string) bool) { f.stored.Wants = wants }
+
+// WantNoSource lets Stored leave a document's source out.
+func (f *Fetcher) WantNoSource() {
+	f.noSource, f.stored.Wants = true, func(string) bool { return false }
+}
+
 // Stored returns a document. Its bytes are valid until the next call.
 func (f *Fetcher) Stored(doc uint32) (Stored, error) {
 	leaf := f.reader.LeafWith(doc)
+	if f.noSource {
+		if id := leaf.Segment.PlainID(doc - leaf.Base); id != nil {
+			return Stored{ID: id}, nil
+		}
+	}
 	return f.stored.Read(leaf.Segment, doc-leaf.Base)
 }
 
 // Close gives the Fetcher's memory back.
 func (f *Fetcher) Close() {
-	f.reader = nil
+	f.reader, f.noSource = nil, false
 	f.stored.Reset()
 	fetchers.Put(f)
 }

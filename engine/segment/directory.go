@@ -41,6 +41,8 @@ const (
 	numberBlocksKind  kind = 10
 	ordinalDataKind   kind = 11
 	ordinalBlocksKind kind = 12
+	plainIDsKind      kind = 13 | optionalBit
+	firstVectorKind   kind = 14 // up to 18, one for each vector.Section
 
 	optionalBit kind = 1 << 15
 )
@@ -64,12 +66,16 @@ type slot struct {
 }
 
 func (h *header) slots() []slot {
-	return []slot{{kind: storedKind, extent: &h.Stored}, {kind: storedIndexKind, extent: &h.StoredIndex}}
+	return []slot{
+		{kind: storedKind, extent: &h.Stored},
+		{kind: storedIndexKind, extent: &h.StoredIndex},
+		{kind: plainIDsKind, extent: &h.PlainIDs},
+	}
 }
 
 // slots leaves out the entry that starts the field.
 func (f *fieldEntry) slots() []slot {
-	return []slot{
+	return append([]slot{
 		{kind: normsKind, extent: &f.Norms, info: []any{&f.SparseNorms}},
 		{kind: termDataKind, extent: &f.TermData, info: []any{(*uint8)(&f.Postings), &f.DocsWithAny, &f.Terms, &f.Tokens}},
 		{kind: termBlocksKind, extent: &f.TermBlocks},
@@ -79,7 +85,7 @@ func (f *fieldEntry) slots() []slot {
 		{kind: numberBlocksKind, extent: &f.Numbers.Blocks, info: f.Numbers.info()},
 		{kind: ordinalDataKind, extent: &f.Ordinals.Data},
 		{kind: ordinalBlocksKind, extent: &f.Ordinals.Blocks, info: f.Ordinals.info()},
-	}
+	}, f.Vectors.slots()...)
 }
 
 func (c *columnEntry) info() []any { return []any{&c.Min, &c.Max, &c.Values, &c.MultiValued} }

@@ -1,12 +1,14 @@
 package segment
 
 import (
+	"iter"
 	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/taut-search/taut/engine/codec"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/vector"
 )
 
 // Field is one field of a segment. Its accessors return nil for a part that is
@@ -21,6 +23,7 @@ type Field struct {
 	numbers, ordinals *Column
 	loaded            fieldData
 	present           func() (*DocSet, error)
+	vectors           func() (*vector.Set, error) // nil if there are none
 }
 
 func (f *Field) open() (err error) {
@@ -33,6 +36,7 @@ func (f *Field) open() (err error) {
 		f.terms, err = openTerms(f)
 	}
 	f.present = sync.OnceValues(f.readPresent)
+	f.openVectors()
 	return err
 }
 
@@ -155,6 +159,9 @@ func (d *DocSet) Count() int {
 
 // Has reports whether a document is in the set.
 func (d *DocSet) Has(doc uint32) bool { return d != nil && d.bitmap.Contains(doc) }
+
+// All visits the documents in order. The set must not be nil.
+func (d *DocSet) All() iter.Seq[uint32] { return roaring.Values(d.bitmap) }
 
 // Bitmap returns a copy of the set that the caller may change.
 func (d *DocSet) Bitmap() *roaring.Bitmap {

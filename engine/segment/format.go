@@ -70,6 +70,7 @@ func (e extent) appendTo(dst []byte) []byte {
 type header struct {
 	Docs                uint32
 	Stored, StoredIndex extent
+	PlainIDs            extent
 }
 
 type fieldEntry struct {
@@ -83,6 +84,7 @@ type fieldEntry struct {
 	Present, Norms                            extent
 	TermData, TermBlocks, TermIndex, TermHash extent
 	Numbers, Ordinals                         columnEntry
+	Vectors                                   vectorEntry
 }
 
 type columnEntry struct {

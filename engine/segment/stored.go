@@ -140,6 +140,9 @@ func (w *Writer) indexStored() {
 }
 
 func (w *Writer) endStored() {
+	if w.header.StoredIndex.Length > 0 {
+		return
+	}
 	if w.storedDocs != int(w.header.Docs) {
 		w.out.fail(fmt.Errorf("BUG: stored %d documents of %d", w.storedDocs, w.header.Docs))
 	}
@@ -166,6 +169,11 @@ func (s *Segment) StoredBlock(i int) (block StoredBlock, firstDoc uint32) {
 type StoredReader struct {
 	// Account, if not nil, pays for a very large block before it is decompressed.
 	Account *memory.Account
+	// Wants, if not nil, says which fields' values are needed. Others may be null in the source.
+	Wants func(field string) bool
+
+	restored []byte
+	values   []float32
 
 	segment    *Segment
 	first, end uint32 // the documents in raw
@@ -176,6 +184,15 @@ type StoredReader struct {
 
 // Read returns a document. Its bytes are valid until the next call.
 func (r *StoredReader) Read(s *Segment, doc uint32) (Stored, error) {
+	stored, err := r.ReadRecord(s, doc)
+	if err == nil && len(stored.Fields) > 0 {
+		err = r.restore(s, doc, &stored)
+	}
+	return stored, err
+}
+
+// ReadRecord is Read for a document that is to be stored again: what was cut from its source stays so.
+func (r *StoredReader) ReadRecord(s *Segment, doc uint32) (Stored, error) {
 	if s != r.segment || doc < r.first || doc >= r.end {
 		if err := r.load(s, doc); err != nil {
 			return Stored{}, err
@@ -223,8 +240,8 @@ func (r *StoredReader) load(s *Segment, doc uint32) (err error) {
 
 // Reset forgets the last block, and frees its memory if it was unusually large.
 func (r *StoredReader) Reset() {
-	if cap(r.raw) > 1<<20 {
-		r.raw = nil
+	if cap(r.raw)+cap(r.restored) > 1<<20 {
+		r.raw, r.restored = nil, nil
 	}
-	*r = StoredReader{raw: r.raw}
+	*r = StoredReader{raw: r.raw, restored: r.restored, values: r.values}
 }

@@ -1,0 +1,153 @@
+package vector
+
+import "math/bits"
+
+const (
+	// runBlocks is the most blocks that one call of the kernel scans, since nothing can interrupt it.
+	runBlocks = 32
+	// countBelow is the share of allowed vectors, one in so many, below which it pays to count them by list.
+	countBelow = 8
+)
+
+var rescoreBatch = 24
+var codeErrors float32 = 2
+
+// rankLists queues a part's lists by how likely they are to hold a hit.
+func (s *searcher) rankLists(p *partSearch) {
+	heads := p.Set.lists
+	picks := ascending(&s.all, len(heads))
+	p.allowed = p.allowed[:0]
+	if p.Count*countBelow < p.Len() {
+		picks = s.countAllowed(p)
+	}
+	closeness := resize(&s.closeness, len(picks))
+	if p.byDistance() {
+		p.target.probe.compare(p.centroids, picks, forDistance, closeness)
+	} else {
+		// The best of a list lies some standard deviations beyond its mean.
+		perRadius := 3 * sqrt(p.target.probe.squaredLength/float32(p.Dims))
+		p.target.probe.compare(p.centroids, picks, forProduct, closeness)
+		for i, list := range picks {
+			closeness[i] = closeness[i]*heads[list].shrink + perRadius*heads[list].radius
+		}
+	}
+	p.lists.fill(closeness, picks)
+}
+
+// countAllowed returns the lists that have an allowed member.
+func (s *searcher) countAllowed(p *partSearch) []uint32 {
+	allowed := resize(&p.allowed, len(p.Set.lists))
+	clear(allowed)
+	for doc := range p.eachAllowed() {
+		m := &p.memberships[p.docs.rank(doc)]
+		allowed[m[0]]++
+		allowed[m[1]]++
+	}
+	s.picks = s.picks[:0]
+	for list, count := range allowed {
+		if count > 0 {
+			s.picks = append(s.picks, uint32(list))
+		}
+	}
+	return s.picks
+}
+
+// scanLists scans lists, always of the part that has made the least progress, up to a limit or until the pace ends the search.
+func (s *searcher) scanLists(limit float32) {
+	for !s.Stopped() {
+		var next *partSearch
+		for i := range s.parts {
+			if p := &s.parts[i]; len(p.lists) > 0 && (next == nil || p.progress < next.progress) {
+				next = p
+			}
+		}
+		if next != nil && next.progress < limit && (next.progress < s.pace.goal() || !s.best.full()) {
+			s.scanList(next, next.lists.pop().number())
+		} else if !s.rescorePending() {
+			return
+		}
+	}
+}
+
+// rescorePending reports whether there was anything to rescore.
+func (s *searcher) rescorePending() (any bool) {
+	for i := range s.parts {
+		if p := &s.parts[i]; len(p.pending) > 0 {
+			s.rescore(p)
+			any = true
+		}
+	}
+	return any
+}
+
+func (s *searcher) scanList(p *partSearch, list uint32) {
+	head, size := &p.Set.lists[list], blockSize(p.rows.width)
+	base, factors := s.estimatorFor(p, list)
+	blocks := p.codes[int(head.firstBlock)*size:][:(int(head.size)+blockCodes-1)/blockCodes*size]
+	if len(p.allowed) > 0 {
+		p.progress += float32(p.allowed[list]) / sqrt(float32(p.Count))
+	} else {
+		p.progress += float32(head.size) * sqrt(float32(p.Count)) / float32(p.Len())
+	}
+	codesScanned += int(head.size)
+	var masks [runBlocks]uint32
+	for len(blocks) > 0 {
+		run := blocks[:min(len(blocks), runBlocks*size)]
+		blocks = blocks[len(run):]
+		factors.floor = s.best.floor - base
+		scan(run, p.target.lookup.entries, &factors, s.bounds[:], masks[:])
+		for i, mask := range masks[:len(run)/size] {
+			if mask == 0 {
+				continue
+			}
+			docs, bounds := block(run[i*size:][:size]).docs(), s.bounds[i*blockCodes:]
+			for ; mask != 0; mask &= mask - 1 {
+				if slot := bits.TrailingZeros32(mask); p.Allowed == nil || hasBit(p.Allowed, docs[slot]) {
+					p.pending = append(p.pending, rank(base+bounds[slot], docs[slot]))
+				}
+			}
+		}
+		if len(p.pending) >= rescoreBatch || !s.best.full() {
+			s.rescore(p)
+		}
+		if len(blocks) > 0 && s.Stopped() {
+			return
+		}
+	}
+}
+
+// estimatorFor returns what turns a list's codes into bounds on their closeness: the base is added to what the factors give.
+func (s *searcher) estimatorFor(p *partSearch, list uint32) (base float32, f scanFactors) {
+	const codeVariance = 0.36 // of a code's product with a vector of the length 1, before its factor
+	probe, lookup := &p.target.probe, &p.target.lookup
+	centroid, shrink := p.centroids.row(int(list)), p.Set.lists[list].shrink
+	var product [1]float32
+	probe.compare(p.centroids, []uint32{list}, forProduct, product[:])
+	base, squaredLength := shrink*product[0], probe.squaredLength
+	if p.byDistance() {
+		squaredLength += shrink*shrink*centroid.squaredLength() - 2*base
+		base = -squaredLength / 2
+	}
+	base += probe.margin(centroid, base, p.byDistance())/2 + p.offset
+	margin := codeErrors * sqrt(codeVariance*squaredLength+lookup.variance)
+	return base, scanFactors{scale: lookup.scale, offset: lookup.offset + margin}
+}
+
+// rescore compares the rows of a part's pending documents. If they are many, the likeliest go first, and may rule out the rest.
+func (s *searcher) rescore(p *partSearch) {
+	if len(p.pending) > 2*rescoreBatch {
+		p.pending.order()
+		s.batch = s.batch[:0]
+		for len(p.pending) > 0 && len(s.batch) < max(rescoreBatch, s.best.size) {
+			s.batch = append(s.batch, p.pending.pop())
+		}
+		s.compareRows(p, s.batch)
+	}
+	kept, floor := 0, rank(s.best.floor, ^uint32(0))
+	for _, doc := range p.pending {
+		p.pending[kept] = doc
+		kept += oneIf(doc >= floor)
+	}
+	s.compareRows(p, p.pending[:kept])
+	p.pending = p.pending[:0]
+}

@@ -1,0 +1,239 @@
+package vector
+
+import (
+	"iter"
+	"math/bits"
+	"sync"
+)
+
+// Part is a Set, and which of its vectors a search may find.
+type Part struct {
+	*Set
+	// Allowed has a bit for each document that may be found, all of which have a vector.
+	// It may be nil if every document has one, and may be found.
+	Allowed []uint64
+	Count   int // of those documents
+	// Family, if not nil, gives documents a number. Only the nearest of each number is a hit.
+	Family func(doc uint32) uint32
+}
+
+// Request describes a search.
+type Request struct {
+	Target *Target
+	K      int
+	// Candidates is at least K. The more there are, the more lists are scanned.
+	Candidates int
+	// Exhaustive has every allowed vector compared.
+	Exhaustive bool
+	// Stopped is asked now and then, and ends the search with what it has found.
+	Stopped func() bool
+}
+
+// leastKept is how many hits a search keeps at least. It goes on while they change, which one hit would too seldom do.
+const leastKept = 10
+
+// searcher is the working memory of Search.
+type searcher struct {
+	Request
+	best    best
+	parts   []partSearch
+	rotator rotator
+	point   []float32 // the rotated target
+	shared  preparedTarget
+	pace    pace
+
+	all, picks   []uint32
+	closeness    []float32
+	bounds       [runBlocks * blockCodes]float32
+	batch, exact queue
+}
+
+// partSearch is the state of one Part's search.
+type partSearch struct {
+	Part
+	index  int
+	target *preparedTarget
+	own    preparedTarget
+	// offset turns what is estimated of a point into a closeness.
+	offset float32
+
+	lists    queue
+	products []float32 // of the target and each centroid
+	allowed  []uint32  // how many of each list's members are allowed; empty if they were not counted
+	progress float32   // see pace
+	pending  queue     // documents that passed as codes, each with its bound
+}
+
+// preparedTarget is the target as the segments of one origin see it.
+type preparedTarget struct {
+	ready  bool
+	point  []float32
+	row    []byte
+	probe  probe
+	lookup lookupTable
+}
+
+func (t *preparedTarget) set(point, origin []float32) {
+	t.ready, t.point = true, append(t.point[:0], point...)
+	subtract(t.point, origin)
+	r := row(resize(&t.row, len(point)+rowTrailer))
+	r.quantize(t.point)
+	t.probe.set(r)
+	t.lookup.set(t.point)
+}
+
+var searchers = sync.Pool{New: func() any { return new(searcher) }}
+
+// Search returns the nearest vectors that it finds, the nearest first. They are fewer than K only if no more are allowed.
+func Search(parts []Part, request Request) []Hit {
+	s := searchers.Get().(*searcher)
+	s.Request, s.point, s.shared.ready = request, nil, false
+	s.best.reset(max(request.K, leastKept))
+	s.pace.reset(request.Candidates, s.best.size)
+	resize(&s.parts, len(parts))
+	for i, part := range parts {
+		p := &s.parts[i]
+		p.Part, p.index, p.progress, p.lists, p.pending = part, i, 0, p.lists[:0], p.pending[:0]
+		if part.Count > 0 && len(part.Set.lists) > 0 {
+			s.prepare(p)
+			if !s.Exhaustive && s.pace.favoursLists(part.Count, part.Len()) {
+				s.rankLists(p)
+			}
+		}
+	}
+	// The parts without lists come in between: a floor saves them work, and they can only raise it.
+	s.scanLists(s.pace.least)
+	for i := range s.parts {
+		if p := &s.parts[i]; p.Count > 0 && p.progress == 0 && len(p.lists) == 0 {
+			s.compareAllowed(p)
+		}
+	}
+	s.scanLists(endless)
+	hits := s.best.nearest(request.K)
+	for i := range s.parts {
+		s.parts[i].Part = Part{}
+	}
+	s.Request = Request{}
+	searchers.Put(s)
+	return hits
+}
+
+func (s *searcher) prepare(p *partSearch) {
+	if s.point == nil {
+		s.rotator.use(s.Target.Space)
+		s.point = s.rotator.rotate(s.Target.vector)
+	}
+	p.target, p.offset = &s.shared, 0
+	if p.byDistance() && len(p.origin) > 0 {
+		p.target = &p.own
+		p.own.set(s.point, p.origin)
+	} else if !s.shared.ready {
+		s.shared.set(s.point, nil)
+	}
+	if p.onSphere() {
+		p.offset = 1
+	} else if !p.byDistance() {
+		p.offset = Dot(p.origin, s.point)
+	}
+}
+
+// eachAllowed visits the documents that may be found, in order.
+func (p *Part) eachAllowed() iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		if p.Allowed == nil {
+			for doc := range uint32(p.Count) {
+				if !yield(doc) {
+					return
+				}
+			}
+		}
+		for i, word := range p.Allowed {
+			for ; word != 0; word &= word - 1 {
+				if !yield(uint32(i<<6 + bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// compareAllowed compares every allowed vector of a part, by its row if it has one.
+func (s *searcher) compareAllowed(p *partSearch) {
+	const batchSize = 512
+	compare := s.compareRows
+	if len(p.Set.lists) == 0 {
+		compare = s.compareExactly
+	}
+	s.batch = s.batch[:0]
+	for doc := range p.eachAllowed() {
+		s.batch = append(s.batch, rank(0, doc))
+		if len(s.batch) == batchSize {
+			compare(p, s.batch)
+			s.batch = s.batch[:0]
+			if s.Stopped() {
+				return
+			}
+		}
+	}
+	compare(p, s.batch)
+}
+
+func (s *searcher) compareExactly(p *partSearch, docs []ranked) {
+	for _, doc := range docs {
+		s.score(p, doc.number())
+	}
+}
+
+// compareRows estimates documents from their rows, and scores those that might enter, the likeliest first.
+func (s *searcher) compareRows(p *partSearch, docs []ranked) {
+	picks, estimates := resize(&s.picks, len(docs)), resize(&s.closeness, len(docs))
+	for i, doc := range docs {
+		picks[i] = p.docs.rank(doc.number())
+		_ = p.memberships[picks[i]] // a damaged list must not send the kernel out of bounds
+	}
+	probe, byDistance := &p.target.probe, p.byDistance()
+	share, own := float32(forProduct), float32(0)
+	if byDistance {
+		share, own = forDistance, probe.squaredLength/2
+	}
+	probe.compare(p.rows, picks, share, estimates)
+	rowsCompared += len(picks)
+	s.exact = s.exact[:0]
+	for i, estimate := range estimates {
+		estimate -= own
+		if bound := estimate + probe.margin(p.rows.row(int(picks[i])), estimate, byDistance) + p.offset; !(bound < s.best.floor) {
+			s.exact = append(s.exact, rank(bound, docs[i].number()))
+		}
+	}
+	s.exact.order()
+	for len(s.exact) > 0 && !(s.exact[0].closeness() < s.best.floor) {
+		s.score(p, s.exact.pop().number())
+	}
+}
+
+var rowsCompared, exactScored, codesScanned int
+var rowErrors float32 = 3
+
+// margin returns how much the rounding of two rows is likely to have lowered an estimate at most.
+func (p *probe) margin(other row, estimate float32, byDistance bool) float32 {
+	const perSquaredStep = 1.0 / 12 // the variance of a rounding
+	own, others := p.step*p.step*perSquaredStep, other.step()*other.step()*perSquaredStep
+	if byDistance { // the errors also add their own squared length to the distance
+		return rowErrors*sqrt(-2*estimate*(own+others)) + float32(len(p.levels))*(own+others)*0.75
+	}
+	return rowErrors * sqrt(p.squaredLength*others+other.squaredLength()*own)
+}
+
+func (s *searcher) score(p *partSearch, doc uint32) {
+	exactScored++
+	hit := Hit{Part: p.index, Doc: doc, family: doc, Closeness: s.Target.Closeness(p.At(int(p.docs.rank(doc))))}
+	if hit.Closeness < s.best.floor {
+		return
+	}
+	if p.Family != nil {
+		hit.family = p.Family(doc)
+	}
+	if s.best.offer(hit) {
+		s.pace.improved(p.progress)
+	}
+}
