@@ -46,7 +46,7 @@ func TestQueries(t *testing.T) {
 		n.Do("GET", "/shop/_count?q=kitchen", "").Expect(200, "count", "2")
 		n.Do("POST", "/shop/_search?search_type=dfs_query_then_fetch", `{"query":{"term":{"tags":{"value":"garden","_name":"g"}}}}`).
 			Expect(200, "hits.max_score", "1.0925692", "hits.hits.0.matched_queries", `["g"]`, "hits.hits.0._routing", "shed")
-		n.Do("POST", "/shop/_search", `{"query":{"knn":{}}}`).ExpectError(400, "illegal_argument_exception", "[knn]")
+		n.Do("POST", "/shop/_search", `{"query":{"rule":{}}}`).ExpectError(400, "illegal_argument_exception", "[rule]")
 		n.Do("POST", "/shop/_search", `{"query":{"mach":{}}}`).ExpectError(400, "parsing_exception", "[mach]")
 		n.Do("POST", "/shop/_search", `{"query":{"term":{"stock":"x"}}}`).
 			ExpectError(400, "search_phase_execution_exception", "query_shard_exception")

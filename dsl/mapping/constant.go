@@ -1,23 +1,18 @@
 package mapping
 
 import (
-	"errors"
-	"maps"
-
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/document"
 )
 
 var (
-	constantValue = &parameter{
-		name: "value", fallback: "null", read: readString, mayChange: func(from, _ string) bool { return from == "null" },
-	}
+	constantValue = &parameter{name: "value", fallback: "null", read: readString, mayChange: onceOnly}
 
 	// Every document gets the constant as a keyword, whether it holds the field or not.
-	constantKeywordType = &fieldType{name: "constant_keyword", build: buildConstant, parameters: []*parameter{constantValue, meta}}
-
-	errNoConstant = errors.New("the first value sets the constant")
+	constantKeywordType = &fieldType{
+		name: "constant_keyword", build: buildConstant, parameters: []*parameter{constantValue, meta}, settled: constantValue,
+	}
 )
 
 func buildConstant(d *definition, f *Field, _ *Mapping) (Values, error) {
@@ -40,7 +35,7 @@ func (f *Field) Constant() (value string, ok bool) {
 func checkConstant(_ *writer, f *Field, value parse.Scalar) error {
 	switch constant, ok := f.Constant(); {
 	case !ok && f.parent == nil:
-		return errNoConstant
+		return &unsettledError{value: quote(value.Text)}
 	case value.Text != constant:
 		return compat.IllegalArgument("[constant_keyword] field [%s] only accepts values that are equal to the value "+
 			"defined in the mappings [%s], but got [%s]", f.Name, constant, value.Text)
@@ -58,17 +53,4 @@ func (m *Mapping) placeConstants() {
 			o.constants = append(o.constants, f)
 		}
 	}
-}
-
-// defineConstant makes a value the constant of a field that has none.
-func (p *documentParser) defineConstant(f *Field, value parse.Scalar) error {
-	if p.addition != nil {
-		if d := p.addition.children[f.Name]; d != nil && d.values[constantValue] != "" {
-			return nil
-		}
-	}
-	d := newDefinition(f.Name, f.definition.kind)
-	d.values = maps.Clone(f.definition.values)
-	d.values[constantValue] = quote(value.Text)
-	return p.add(d)
 }

@@ -86,7 +86,7 @@ func (p *documentParser) parse(m *Mapping, in *Document, doc *document.Doc) erro
 	p.reset(m, doc)
 	allowed := allowanceFor(in)
 	p.use(allowed)
-	p.id, p.routing = in.ID, in.Routing
+	p.id, p.routing, p.source = in.ID, in.Routing, in.Source
 	p.checkQuery = nil
 	if !p.accepted {
 		p.checkQuery = in.CheckQuery
@@ -243,7 +243,7 @@ func (f *Field) eachValue(r *parse.Reader, visit func(parse.Scalar) error) error
 	case kind == parse.Array && !f.takesArray(r):
 		return r.Array(func() error { return f.eachValue(r, visit) })
 	case kind == parse.Array || kind == parse.Object:
-		if err := r.Value(&value); err != nil {
+		if err := r.BorrowValue(&value); err != nil {
 			return err
 		}
 	default:
@@ -252,6 +252,17 @@ func (f *Field) eachValue(r *parse.Reader, visit func(parse.Scalar) error) error
 		}
 	}
 	return visit(value)
+}
+
+// takesArray reports whether the array that comes next is one value.
+func (f *Field) takesArray(r *parse.Reader) bool {
+	switch f.Values.(type) {
+	case GeoPoints:
+		return r.StartsWithNumber()
+	case *DenseVectors:
+		return true
+	}
+	return false
 }
 
 // put indexes a value in a field, and in those that it is copied to.
@@ -282,15 +293,15 @@ func (p *documentParser) failure(errorType, format string, args ...any) *compat.
 	return compat.Errorf(http.StatusBadRequest, errorType, "%s %s", p.Position(), fmt.Sprintf(format, args...))
 }
 
-// valueFailure is fieldFailure, unless the document was accepted before, or the field only lacked its constant.
+// valueFailure is fieldFailure, unless the document was accepted before, or the field was only unsettled.
 func (p *documentParser) valueFailure(f *Field, value parse.Scalar, cause error) error {
 	if p.accepted {
 		p.root().ignore(f)
 		p.valueErr = cmp.Or(p.valueErr, p.fieldFailure(f, value.Text, cause))
 		return nil
 	}
-	if errors.Is(cause, errNoConstant) {
-		return p.defineConstant(f, value)
+	if unsettled, ok := errors.AsType[*unsettledError](cause); ok {
+		return p.settle(f, unsettled.value)
 	}
 	return p.fieldFailure(f, value.Text, cause)
 }

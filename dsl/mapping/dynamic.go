@@ -105,6 +105,9 @@ func (p *documentParser) discoverBelow(parent, key string) error {
 func (p *documentParser) discover(path string) error {
 	switch p.Kind() {
 	case parse.Array:
+		if d := p.dynamicVector(path); d != nil {
+			return cmp.Or(p.Skip(), p.addUnlessLeftOut(d))
+		}
 		return p.Array(func() error { return p.discover(path) })
 	case parse.Object:
 		return p.discoverObject(path, func() error {
@@ -178,10 +181,37 @@ func (p *documentParser) define(path string, value parse.Scalar) (d *definition,
 	default:
 		d = found.definition(path)
 	}
-	if p.accepted || p.isBeyondLimit(d) {
-		return nil, p.leaveOut(path)
+	known := p.revision
+	if err := p.addUnlessLeftOut(d); err != nil || p.revision == known {
+		return nil, err
 	}
-	return d, p.add(d)
+	return d, nil
+}
+
+func (p *documentParser) addUnlessLeftOut(d *definition) error {
+	if p.accepted || p.isBeyondLimit(d) {
+		return p.leaveOut(d.path)
+	}
+	return p.add(d)
+}
+
+// dynamicVector returns a dense_vector for the array that comes next, if that is long and all floats, and nothing else would map it.
+func (p *documentParser) dynamicVector(path string) *definition {
+	isKnown := p.addition != nil && p.addition.children[path] != nil || p.mapping.runtime[path] != nil
+	if isKnown || p.policy == computeNew {
+		return nil
+	}
+	dims, isVector := isDynamicVector(p.PeekNumbers())
+	if !isVector {
+		return nil
+	}
+	if t, err := p.mapping.templateFor(path, detectedDouble, p.hints[path]); t != nil || err != nil {
+		return nil
+	}
+	d := newDefinition(path, denseVectorType)
+	d.values[vectorDims] = strconv.Itoa(dims)
+	_ = completeVector(d) // the defaults agree with each other
+	return d
 }
 
 func (p *documentParser) leaveOut(path string) error {

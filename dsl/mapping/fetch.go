@@ -61,6 +61,10 @@ func (f *Field) Fetcher(format string) (Fetcher, error) {
 		trialMapping = newTrialWriter()
 	)
 	return func(raw []byte, emit func([]byte, bool)) {
+		if vectors, ok := f.Values.(*DenseVectors); ok {
+			vectors.fetch(raw, emit)
+			return
+		}
 		_ = r.Read(raw, func() error { // the source was read when it was indexed
 			return f.eachValue(&r, func(value parse.Scalar) error {
 				if value, ok := f.accepted(trialMapping, value); ok {

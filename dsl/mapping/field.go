@@ -19,6 +19,10 @@ type fieldType struct {
 	parameters []*parameter
 	// build makes a field's Values and fills in how it is indexed. It is nil for objects.
 	build func(d *definition, f *Field, m *Mapping) (Values, error)
+	// complete, if not nil, checks a definition that has been read, and adds the defaults that must be shown.
+	complete func(d *definition) error
+	// settled, if not nil, is a parameter that the first document sets if the mapping has not.
+	settled *parameter
 }
 
 // types is filled in by init, since some of their builders refer back to it.
@@ -32,7 +36,7 @@ func init() {
 		keywordType, wildcardType, constantKeywordType, binaryType, booleanType, ipType, dateType, dateNanosType,
 		byteType, shortType, integerType, longType, unsignedLongType, halfFloatType, floatType, doubleType, scaledFloatType,
 		integerRangeType, longRangeType, floatRangeType, doubleRangeType, dateRangeType, ipRangeType,
-		geoPointType, geoShapeType, rankFeatureType, rankFeaturesType, percolatorType,
+		geoPointType, geoShapeType, rankFeatureType, rankFeaturesType, percolatorType, denseVectorType,
 	}
 	for _, t := range types {
 		if t != aliasType {
@@ -42,7 +46,7 @@ func init() {
 }
 
 // missingTypes are field types of Elasticsearch that taut lacks. They are refused by name.
-var missingTypes = strings.Fields(`aggregate_metric_double counted_keyword dense_vector histogram
+var missingTypes = strings.Fields(`aggregate_metric_double counted_keyword histogram
 	murmur3 passthrough point rank_vectors semantic_text shape sparse_vector`)
 
 func (t *fieldType) parameter(name string) *parameter {

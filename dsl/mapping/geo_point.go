@@ -28,12 +28,6 @@ var (
 // GeoPoints is the Values of a geo_point field: a column of geo.Point.Encode.
 type GeoPoints struct{ refuseZ, normalize bool }
 
-// takesArray reports whether the array that comes next is one value.
-func (f *Field) takesArray(r *parse.Reader) bool {
-	_, isGeo := f.Values.(GeoPoints)
-	return isGeo && r.StartsWithNumber()
-}
-
 func (g GeoPoints) point(value parse.Scalar) (p geo.Point, err error) {
 	reader := pointReader{refuseZ: g.refuseZ}
 	err = readJSON(value, func(r *parse.Reader) error {

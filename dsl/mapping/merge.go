@@ -28,8 +28,8 @@ func (m merger) merge(d, from *definition) error {
 		if err := d.update(from); err != nil {
 			return err
 		}
-	case d.kind == constantKeywordType && from.kind == d.kind && d.value(constantValue) == constantValue.fallback:
-		d.values[constantValue] = from.value(constantValue)
+	case from.kind == d.kind && d.isUnsettled():
+		d.values[d.kind.settled] = from.value(d.kind.settled)
 		return nil
 	case !d.isObject() || !from.isObject():
 		return nil

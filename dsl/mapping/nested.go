@@ -73,6 +73,9 @@ func (n *Nested) ReadableFrom(level *Nested) bool {
 	return n == level || n == nil || n.inRoot && level == nil || n.inParent && n.Parent.ReadableFrom(level)
 }
 
+// IsIncluded reports whether the object's fields are copied to a level further out.
+func (n *Nested) IsIncluded() bool { return n != nil && (n.inParent || n.inRoot) }
+
 func (n *Nested) label() string {
 	if n == nil {
 		return "null"

@@ -25,13 +25,13 @@ var (
 )
 
 func integerTypeOf(name, phrase string, bits int) *fieldType {
-	return &fieldType{name, numberParameters, func(d *definition, _ *Field, m *Mapping) (Values, error) {
+	return &fieldType{name: name, parameters: numberParameters, build: func(d *definition, _ *Field, m *Mapping) (Values, error) {
 		return integers{phrase, bits, d.flagOr(coerce, m.settings.Coerce)}, nil
 	}}
 }
 
 func floatTypeOf(name string, wide bool) *fieldType {
-	return &fieldType{name, numberParameters, func(d *definition, _ *Field, m *Mapping) (Values, error) {
+	return &fieldType{name: name, parameters: numberParameters, build: func(d *definition, _ *Field, m *Mapping) (Values, error) {
 		return floats{wide, d.flagOr(coerce, m.settings.Coerce)}, nil
 	}}
 }

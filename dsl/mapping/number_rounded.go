@@ -15,14 +15,18 @@ import (
 // These types round as Elasticsearch's do, and keep the result as a float or a
 // double. The column's compression gets back most of the room.
 var (
-	halfFloatType = &fieldType{"half_float", numberParameters, func(d *definition, _ *Field, m *Mapping) (Values, error) {
-		toHalf := func(f float64) float64 { return float64(float16.Fromfloat32(float32(f)).Float32()) }
-		return rounded{floats{coerce: d.flagOr(coerce, m.settings.Coerce)}, toHalf}, nil
-	}}
+	halfFloatType = &fieldType{name: "half_float", parameters: numberParameters, build: buildHalf}
 
 	scalingFactor   = &parameter{name: "scaling_factor", read: readNumber}
-	scaledFloatType = &fieldType{"scaled_float", slices.Concat(numberParameters, []*parameter{scalingFactor}), buildScaled}
+	scaledFloatType = &fieldType{
+		name: "scaled_float", parameters: slices.Concat(numberParameters, []*parameter{scalingFactor}), build: buildScaled,
+	}
 )
+
+func buildHalf(d *definition, _ *Field, m *Mapping) (Values, error) {
+	toHalf := func(f float64) float64 { return float64(float16.Fromfloat32(float32(f)).Float32()) }
+	return rounded{floats{coerce: d.flagOr(coerce, m.settings.Coerce)}, toHalf}, nil
+}
 
 func buildScaled(d *definition, _ *Field, m *Mapping) (Values, error) {
 	if err := d.require(scalingFactor); err != nil {

@@ -69,8 +69,9 @@ func (p *parameter) alwaysShown() *parameter {
 	return p
 }
 
-func freely(_, _ string) bool   { return true }
-func offOnly(_, to string) bool { return to == "false" }
+func freely(_, _ string) bool      { return true }
+func onceOnly(from, _ string) bool { return from == "null" }
+func offOnly(_, to string) bool    { return to == "false" }
 
 func readBool(r *parse.Reader) (string, error) {
 	var b bool

@@ -26,7 +26,7 @@ var (
 
 func rangeTypeOf(ends *fieldType, own ...*parameter) *fieldType {
 	parameters := append([]*parameter{index, docValues, store, coerce, copyTo, meta}, own...)
-	return &fieldType{ends.name + "_range", parameters, func(d *definition, f *Field, m *Mapping) (Values, error) {
+	return &fieldType{name: ends.name + "_range", parameters: parameters, build: func(d *definition, f *Field, m *Mapping) (Values, error) {
 		values, err := ends.build(d, f, m)
 		f.takesObjects, f.engine.Postings, f.engine.Ordinals = true, document.Docs, f.DocValues
 		return &Ranges{ends: values}, err

@@ -111,7 +111,7 @@ func (r *definitionReader) children(d *definition, key string) error {
 		if err != nil {
 			return err
 		}
-		if key == "fields" && (child.isObject() || child.kind == aliasType || child.kind == joinType) {
+		if key == "fields" && (child.isObject() || child.kind == aliasType || child.kind == joinType || child.kind == denseVectorType) {
 			return parsingError("Type [%s] cannot be used in multi field", child.kind.name)
 		}
 		d.children[name] = child
@@ -187,6 +187,9 @@ func (r *definitionReader) field(path string) (*definition, error) {
 		if err := d.set(p.name, p.value); err != nil {
 			return nil, err
 		}
+	}
+	if d.kind.complete != nil {
+		return d, d.kind.complete(d)
 	}
 	return d, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/analysis"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/vector"
 )
 
 // A type's add returns these for values that are no failure.
@@ -22,6 +23,8 @@ type writer struct {
 	mapping     *Mapping
 	doc         *document.Doc
 	id, routing []byte
+	source      []byte // of the root
+	list        vector.List
 	checkQuery  QueryCheck // of the root; nil if queries need no check
 	tokens      analysis.Tokens
 	scratch     []byte

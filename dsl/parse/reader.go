@@ -163,6 +163,9 @@ func (r *Reader) Skip() error {
 	case Object:
 		return r.Members(func([]byte) error { return r.Skip() })
 	case Array:
+		if _, isFlat := r.numbers(); isFlat {
+			return nil
+		}
 		return r.Array(r.Skip)
 	default:
 		_, err := r.token()
@@ -176,6 +179,10 @@ func (r *Reader) Raw(into *[]byte) (err error) {
 		*into, err = r.token()
 		return err
 	}
+	if raw, isFlat := r.numbers(); isFlat {
+		*into = raw
+		return nil
+	}
 	ahead := r.decoder
 	if err := r.Skip(); err != nil {
 		return err
@@ -184,6 +191,45 @@ func (r *Reader) Raw(into *[]byte) (err error) {
 		return r.syntax()
 	}
 	return nil
+}
+
+// PeekNumbers returns the next value without consuming it, if it is an array that starts with a number and has no
+// string, array or object.
+func (r *Reader) PeekNumbers() []byte {
+	before := r.decoder
+	raw, _ := r.numbers()
+	r.decoder = before
+	return raw
+}
+
+// numbers consumes the next value if it is a valid array that starts with a number and nests nothing,
+// as a vector does. It has no keys or depth to check, so jx alone can skip it.
+func (r *Reader) numbers() (raw []byte, isFlat bool) {
+	if r.depth >= MaxDepth || !r.StartsWithNumber() {
+		return nil, false
+	}
+	ahead := r.decoder
+	_, _ = ahead.Elem() // StartsWithNumber has tried it
+	first, err := ahead.Raw()
+	if err != nil {
+		return nil, false
+	}
+	// The search for the end stops at the next array, or arrays inside each other would each be searched to the last.
+	rest := r.data[cap(r.data)-cap(first):]
+	if next := bytes.IndexByte(rest, '['); next >= 0 {
+		rest = rest[:next]
+	}
+	end := bytes.IndexByte(rest, ']')
+	if end < 0 || bytes.IndexByte(rest[:end], '{') >= 0 || bytes.IndexByte(rest[:end], '"') >= 0 {
+		return nil, false
+	}
+	ahead = r.decoder
+	if raw, err = ahead.Raw(); err != nil {
+		return nil, false // the slow way says what is wrong, and where
+	}
+	r.decoder = ahead
+	r.mark(raw[len(raw)-1:])
+	return raw, true
 }
 
 // token consumes a scalar, and returns it as it was written.

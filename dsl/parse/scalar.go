@@ -95,14 +95,30 @@ func (r *Reader) Scalar(into *Scalar) error {
 
 // Value is Scalar, but also takes an object or array, whose JSON becomes the text.
 func (r *Reader) Value(into *Scalar) error {
+	err := r.BorrowValue(into)
+	into.Text = strings.Clone(into.Text)
+	return err
+}
+
+// BorrowValue is Value without a copy. Its text is valid until the next read.
+func (r *Reader) BorrowValue(into *Scalar) error {
 	kind := r.Kind()
 	if kind != Object && kind != Array {
-		return r.Scalar(into)
+		return r.Borrow(into)
 	}
 	var raw []byte
 	err := r.Raw(&raw)
-	*into = Scalar{Kind: kind, Text: string(raw)}
+	*into = Scalar{Kind: kind, Text: unsafe.String(unsafe.SliceData(raw), len(raw))}
 	return err
+}
+
+// OffsetIn returns where a borrowed text lies in the input, unless it is a copy.
+func (s Scalar) OffsetIn(input []byte) (offset int, found bool) {
+	at := uintptr(unsafe.Pointer(unsafe.StringData(s.Text))) - uintptr(unsafe.Pointer(unsafe.SliceData(input)))
+	if at >= uintptr(len(input)) {
+		return 0, false
+	}
+	return int(at), true
 }
 
 // Null consumes the next value if it is null.

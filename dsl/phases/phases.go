@@ -31,7 +31,7 @@ type shardPhase struct {
 }
 
 func begin(ctx context.Context, q *searchrequest.Request, s *reading.Shard) shardPhase {
-	return shardPhase{Request: q, session: s.WithRuntimeFields(q.Runtime).Begin(ctx, q.Clock, q.Style)}
+	return shardPhase{Request: q, session: s.WithRuntimeFields(q.Runtime).BeginSearch(ctx, q.Clock, q.Style, q.Size)}
 }
 
 // compile returns the query that finds and scores the hits: the request's own, with

@@ -52,12 +52,17 @@ type Compiler struct {
 	Rankings  Rankings
 	// Within is the nested level whose documents the query is for; nil for the roots.
 	Within *mapping.Nested
+	// Size is how many hits the request asks for, which is the default k of a knn query.
+	Size int
+	// Visible, if not nil, compiles the filter of the aliases. A knn query applies it before k.
+	Visible func() (search.Query, error)
 
 	// Compile collects these, for the fetch phase.
 	Named        []Named
 	InnerHits    []InnerHits
 	Percolations []Percolation
 
+	entered                 *mapping.Nested // the level around the innermost nested query
 	clauses, automatonBytes int
 	stored                  bool // the query is a percolator's
 	requireMapped           bool

@@ -60,7 +60,7 @@ func (q *related) compileInner(c *Compiler, only search.Query, hits InnerHits, o
 	if q.innerHits != nil {
 		hits.Query = inner
 		hits.Options, hits.For = q.innerHits, func(doc uint32) search.Query {
-			return search.Bool{Must: relatives.Must, Filter: []search.Query{only, ofDoc(doc)}}
+			return search.Bool{Must: []search.Query{search.NearestExactly{Query: inner}}, Filter: []search.Query{only, ofDoc(doc)}}
 		}
 		hits.Named, hits.Inner = append(hits.Named, c.Named[min(named, len(c.Named)):]...), append(hits.Inner, c.InnerHits[outer:]...)
 		c.InnerHits = append(c.InnerHits[:outer], hits)
@@ -87,15 +87,15 @@ func parseNested(p *parser) (Query, error) {
 }
 
 func (q *nested) compile(c *Compiler) (search.Query, error) {
-	level, outer := c.Mapping.Nested(q.path), c.Within
+	level, outer, entered := c.Mapping.Nested(q.path), c.Within, c.entered
 	if level == nil {
 		return q.unmapped(c.errorf("failed to create query: [nested] failed to find nested object under path [%s]", q.path))
 	}
-	c.Within = level
+	c.Within, c.entered = level, outer
 	children, err := q.compileInner(c, level.Docs(), InnerHits{DefaultName: q.path, Path: q.path}, func(doc uint32) search.Query {
 		return search.Descendants{Of: doc, Siblings: c.levelOf(doc, level)}
 	})
-	c.Within = outer
+	c.Within, c.entered = outer, entered
 	return search.Nested{Children: children, Parents: outer.Docs(), Mode: q.mode}, err
 }
 

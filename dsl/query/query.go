@@ -52,6 +52,7 @@ func init() { // not a plain initialiser: compound queries refer back to the tab
 		"has_parent":          parseHasParent,
 		"ids":                 parseIDs,
 		"intervals":           parseIntervals,
+		"knn":                 parseKNN,
 		"match":               parseMatch,
 		"match_all":           parseMatchAll,
 		"match_bool_prefix":   parseMatch,
@@ -91,7 +92,7 @@ func init() { // not a plain initialiser: compound queries refer back to the tab
 }
 
 // missingQueries are queries of Elasticsearch that taut lacks. They are refused by name.
-var missingQueries = strings.Fields(`knn rule semantic shape sparse_vector text_expansion weighted_tokens`)
+var missingQueries = strings.Fields(`rule semantic shape sparse_vector text_expansion weighted_tokens`)
 
 // common holds the options of every query.
 type common struct {

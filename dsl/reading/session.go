@@ -25,6 +25,7 @@ type Session struct {
 	Style
 	// ExplainRanked, if not nil, says how one of the request's rankings scored a document.
 	ExplainRanked func(ranking int, doc uint32) *search.Explanation
+	Size int // of the request, if it has one
 
 	scripts perdoc.Session
 }
@@ -38,8 +39,13 @@ type Style struct {
 
 // Begin starts a phase. It returns a value, so that the caller decides where that is allocated.
 func (s *Shard) Begin(ctx context.Context, clock *mapping.Clock, style Style) Session {
+	return s.BeginSearch(ctx, clock, style, 0)
+}
+
+// BeginSearch is Begin for a request that asks for a number of hits.
+func (s *Shard) BeginSearch(ctx context.Context, clock *mapping.Clock, style Style, size int) Session {
 	return Session{
-		Shard: s, Context: ctx, Clock: clock, Style: style,
+		Shard: s, Context: ctx, Clock: clock, Style: style, Size: size,
 		scripts: perdoc.Session{
 			Mapping: s.Mapping, Reader: s.Reader, Store: s.StoredScripts, Memory: s.Memory,
 			Index: s.Index, Shard: s.Number, Context: ctx, Clock: clock,
@@ -64,9 +70,17 @@ type Compiled struct {
 
 // Compile compiles a query for the documents of a nested level, or for root documents if that is nil.
 func (s *Session) Compile(q query.Query, within *mapping.Nested) (Compiled, error) {
+	if s.AliasFilters == nil {
+		return s.compile(q, within, nil)
+	}
+	return s.compile(q, within, s.AliasFilter)
+}
+
+func (s *Session) compile(q query.Query, within *mapping.Nested, visible func() (search.Query, error)) (Compiled, error) {
 	c := query.Compiler{
 		Limits: query.LimitsFrom(s.Settings), Mapping: s.Mapping, Reader: s.Reader, Within: within, Aliases: s.Aliases,
 		Index: s.Index, IndexUUID: s.IndexUUID, Shard: s.Number, Clock: s.Clock, Documents: s.Documents, Scripts: s.Scripts(),
+		Size: s.Size, Visible: visible,
 	}
 	c.RefuseExpensive = s.RefuseExpensive
 	c.Rankings = query.Rankings{Lists: s.Ranked, Explain: s.ExplainRanked}
@@ -85,7 +99,7 @@ func (s *Session) AliasFilter() (search.Query, error) {
 		if err != nil {
 			return nil, err
 		}
-		compiled, err := s.Compile(q, nil)
+		compiled, err := s.compile(q, nil, nil)
 		if err != nil {
 			return nil, err
 		}

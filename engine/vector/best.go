@@ -11,6 +11,7 @@ type Hit struct {
 	Doc       uint32
 	Closeness float32
 	family    uint32
+	foundAt   float32 // see pace
 }
 
 // compareHits orders the nearest first, and ties as their documents are.
@@ -25,10 +26,11 @@ type familyKey struct{ part, family uint32 }
 
 // best keeps the nearest hits so far, one of each family, in a heap with the farthest on top.
 type best struct {
-	size  int
-	hits  []Hit
-	floor float32            // what a hit must reach to enter
-	seen  map[familyKey]bool // the families that are in the heap, or were
+	size       int
+	hits       []Hit
+	sumFoundAt float64
+	floor      float32            // what a hit must reach to enter
+	seen       map[familyKey]bool // the families that are in the heap, or were
 }
 
 func (b *best) reset(size int) {
@@ -37,15 +39,16 @@ func (b *best) reset(size int) {
 		b.seen = map[familyKey]bool{}
 	}
 	clear(b.seen)
-	b.size, b.hits, b.floor = size, b.hits[:0], minusInfinity
+	b.size, b.hits, b.floor, b.sumFoundAt = size, b.hits[:0], minusInfinity, 0
 }
 
 func (b *best) full() bool { return len(b.hits) == b.size }
 
-// offer reports whether a hit has entered.
-func (b *best) offer(hit Hit) bool {
+func (b *best) meanFoundAt() float32 { return float32(b.sumFoundAt) / float32(b.size) }
+
+func (b *best) offer(hit Hit) {
 	if b.full() && compareHits(&hit, &b.hits[0]) >= 0 {
-		return false
+		return
 	}
 	key, at := familyKey{uint32(hit.Part), hit.family}, -1
 	if b.seen[key] {
@@ -53,7 +56,7 @@ func (b *best) offer(hit Hit) bool {
 	}
 	switch {
 	case at >= 0 && compareHits(&hit, &b.hits[at]) >= 0:
-		return false
+		return
 	case at >= 0:
 		b.sink(at, hit)
 	case b.full():
@@ -62,10 +65,10 @@ func (b *best) offer(hit Hit) bool {
 		b.push(hit)
 	}
 	b.seen[key] = true
+	b.sumFoundAt += float64(hit.foundAt)
 	if b.full() {
 		b.floor = b.hits[0].Closeness
 	}
-	return true
 }
 
 func (b *best) push(hit Hit) {
@@ -79,6 +82,7 @@ func (b *best) push(hit Hit) {
 
 // sink replaces the i-th hit with a nearer one.
 func (b *best) sink(i int, hit Hit) {
+	b.sumFoundAt -= float64(b.hits[i].foundAt)
 	for child := 2*i + 1; child < len(b.hits); child = 2*i + 1 {
 		if child+1 < len(b.hits) && compareHits(&b.hits[child+1], &b.hits[child]) > 0 {
 			child++

@@ -2,10 +2,9 @@
 
 package vector
 
-const (
-	hasSIMD = false
-	noSIMD  = "BUG: no SIMD"
-)
+var hasSIMD = false
+
+const noSIMD = "BUG: no SIMD"
 
 func dotSIMD(*float32, *float32, int) float32                                        { panic(noSIMD) }
 func squaredDistanceSIMD(*float32, *float32, int) float32                            { panic(noSIMD) }

@@ -3,8 +3,7 @@ package vector
 import "math/rand/v2"
 
 // kMeansRounds is where more rounds stop improving recall.
-var kMeansRounds = 6
-var spherical = true
+const kMeansRounds = 6
 
 // clusterer finds centroids by Lloyd's algorithm. It is for one goroutine.
 type clusterer struct {
@@ -60,11 +59,7 @@ func (c *clusterer) cluster(points, centroids table, random *rand.Rand) {
 				continue
 			}
 			sum := sums[i*width:][:width]
-			if spherical {
-				scale(sum, sqrt(squares[i]/float32(size))/max(sqrt(Dot(sum, sum)), leastStep))
-			} else {
-				scale(sum, 1/float32(size))
-			}
+			scale(sum, sqrt(squares[i]/float32(size))/max(sqrt(Dot(sum, sum)), leastStep))
 			centroids.row(i).quantize(sum)
 		}
 	}

@@ -5,20 +5,16 @@ import "math/bits"
 const (
 	// runBlocks is the most blocks that one call of the kernel scans, since nothing can interrupt it.
 	runBlocks = 32
-	// countBelow is the share of allowed vectors, one in so many, below which it pays to count them by list.
-	countBelow = 8
+	// rescoreBatch is how many rows are worth fetching from memory side by side.
+	rescoreBatch = 12
 )
-
-var rescoreBatch = 24
-var codeErrors float32 = 2
 
 // rankLists queues a part's lists by how likely they are to hold a hit.
 func (s *searcher) rankLists(p *partSearch) {
 	heads := p.Set.lists
 	picks := ascending(&s.all, len(heads))
-	p.allowed = p.allowed[:0]
-	if p.Count*countBelow < p.Len() {
-		picks = s.countAllowed(p)
+	if p.isNarrow() {
+		p.byList.sort(&p.Part)
 	}
 	closeness := resize(&s.closeness, len(picks))
 	if p.byDistance() {
@@ -34,34 +30,16 @@ func (s *searcher) rankLists(p *partSearch) {
 	p.lists.fill(closeness, picks)
 }
 
-// countAllowed returns the lists that have an allowed member.
-func (s *searcher) countAllowed(p *partSearch) []uint32 {
-	allowed := resize(&p.allowed, len(p.Set.lists))
-	clear(allowed)
-	for doc := range p.eachAllowed() {
-		m := &p.memberships[p.docs.rank(doc)]
-		allowed[m[0]]++
-		allowed[m[1]]++
-	}
-	s.picks = s.picks[:0]
-	for list, count := range allowed {
-		if count > 0 {
-			s.picks = append(s.picks, uint32(list))
-		}
-	}
-	return s.picks
-}
-
 // scanLists scans lists, always of the part that has made the least progress, up to a limit or until the pace ends the search.
 func (s *searcher) scanLists(limit float32) {
 	for !s.Stopped() {
 		var next *partSearch
 		for i := range s.parts {
-			if p := &s.parts[i]; len(p.lists) > 0 && (next == nil || p.progress < next.progress) {
+			if p := &s.parts[i]; len(p.lists) > 0 && (next == nil || p.progress.at < next.progress.at) {
 				next = p
 			}
 		}
-		if next != nil && next.progress < limit && (next.progress < s.pace.goal() || !s.best.full()) {
+		if next != nil && next.progress.at < limit && (next.progress.at < s.pace.goal(&s.best) || !s.best.full()) {
 			s.scanList(next, next.lists.pop().number())
 		} else if !s.rescorePending() {
 			return
@@ -70,26 +48,56 @@ func (s *searcher) scanLists(limit float32) {
 }
 
 // rescorePending reports whether there was anything to rescore.
-func (s *searcher) rescorePending() (any bool) {
+func (s *searcher) rescorePending() (found bool) {
 	for i := range s.parts {
 		if p := &s.parts[i]; len(p.pending) > 0 {
 			s.rescore(p)
-			any = true
+			found = true
 		}
 	}
-	return any
+	return found
 }
 
 func (s *searcher) scanList(p *partSearch, list uint32) {
+	members := p.Set.lists[list].size
+	expected := float32(members) * float32(p.Count) / float32(p.Len())
+	if !p.isNarrow() {
+		p.progress.advance(float32(members)*p.shareAllowed(list), expected, &p.Part)
+		s.scanCodes(p, list)
+		return
+	}
+	allowed := p.byList.counts[list]
+	p.progress.advance(float32(allowed), expected, &p.Part)
+	if allowed*rowCost > members {
+		s.scanCodes(p, list)
+		return
+	}
+	p.pending = p.byList.take(list, p.pending)
+	if len(p.pending) >= 2*rescoreBatch {
+		s.compareRows(p, p.pending)
+		p.pending = p.pending[:0]
+	}
+}
+
+// shareAllowed estimates, from a few members of each block, how much of a list is allowed.
+func (p *Part) shareAllowed(list uint32) float32 {
+	const stride = 8
+	head, size := &p.lists[list], blockSize(p.rows.width)
+	if p.Count == p.Len() || head.size == 0 {
+		return 1
+	}
+	tried, allowed := 0, 0
+	for member := 0; member < int(head.size); member += stride {
+		docs := block(p.codes[(int(head.firstBlock)+member/blockCodes)*size:][:size]).docs()
+		tried, allowed = tried+1, allowed+oneIf(hasBit(p.Allowed, docs[member%blockCodes]))
+	}
+	return float32(allowed) / float32(tried)
+}
+
+func (s *searcher) scanCodes(p *partSearch, list uint32) {
 	head, size := &p.Set.lists[list], blockSize(p.rows.width)
 	base, factors := s.estimatorFor(p, list)
 	blocks := p.codes[int(head.firstBlock)*size:][:(int(head.size)+blockCodes-1)/blockCodes*size]
-	if len(p.allowed) > 0 {
-		p.progress += float32(p.allowed[list]) / sqrt(float32(p.Count))
-	} else {
-		p.progress += float32(head.size) * sqrt(float32(p.Count)) / float32(p.Len())
-	}
-	codesScanned += int(head.size)
 	var masks [runBlocks]uint32
 	for len(blocks) > 0 {
 		run := blocks[:min(len(blocks), runBlocks*size)]
@@ -129,7 +137,7 @@ func (s *searcher) estimatorFor(p *partSearch, list uint32) (base float32, f sca
 		base = -squaredLength / 2
 	}
 	base += probe.margin(centroid, base, p.byDistance())/2 + p.offset
-	margin := codeErrors * sqrt(codeVariance*squaredLength+lookup.variance)
+	margin := s.pace.codeErrors * sqrt(codeVariance*squaredLength+lookup.variance)
 	return base, scanFactors{scale: lookup.scale, offset: lookup.offset + margin}
 }
 

@@ -4,44 +4,59 @@ import "math"
 
 // pace decides when a search has scanned enough lists.
 //
-// A part's progress is the allowed codes that it has scanned, over the root of its allowed vectors. All parts
-// advance together, so a small segment is scanned more fully than a large one, whose lists are finer.
+// A part's progress is the allowed members of the lists that it has scanned, over the root of its allowed
+// vectors. All parts advance together, so a small segment is scanned more fully than a large one,
+// whose lists are finer.
 //
-// A search makes some least progress, and then goes on for as long as it pays: to a multiple of the
-// progress at which the hits last changed. So an easy target ends early, while a hard one, unclustered
-// data or a filter that lies away from the target get the work that they need.
+// A search makes some least progress, and then goes on to a multiple of the mean progress at which its
+// hits were found. So an easy target ends early, and a hard one or unclustered data get the work that they need.
 type pace struct {
-	least    float32
-	patience float32
-	changes  []float32 // the progress at the latest changes of the hits, as a ring
-	next     int
+	least, patience float32
+	// codeErrors is by how many standard errors a code may fall short of the hits, and still be rescored.
+	codeErrors float32
 }
 
 const endless = math.MaxFloat32
 
-var leastFactor, patienceFactor, directCost float32 = 8, 2, 8
+// These were fitted to real and random vectors, so that the default effort finds 95% of the nearest in the hardest of them.
+const (
+	defaultLeast    = 5
+	defaultPatience = 11
+	mostHandicap    = 2.5
+	// sortingCost is the progress, in multiples of the least, that a typical search makes and spends on sorting.
+	sortingCost = 7
+)
 
-func (p *pace) reset(candidates, kept int) {
-	effort := float32(candidates) / float32(kept) / 1.5 // 1 by default
-	effort = max(effort, 2.0/3)
-	p.least = leastFactor * effort * sqrt(float32(kept)/leastKept)
-	p.patience = 1 + patienceFactor*sqrt(effort)
-	p.next = 0
-	clear(resize(&p.changes, kept/leastKept))
-}
-
-// improved notes a change of the hits. Of many hits, a tenth must change for that to count.
-func (p *pace) improved(progress float32) {
-	if progress > 0 {
-		p.changes[p.next] = max(progress, p.changes[(p.next+len(p.changes)-1)%len(p.changes)])
-		p.next = (p.next + 1) % len(p.changes)
+func paceFor(candidates, kept int) pace {
+	effort := max(float32(candidates)/float32(kept), 1) - 0.5 // 1 by default
+	return pace{
+		least:      defaultLeast * effort,
+		patience:   defaultPatience * min(effort*1.1, sqrt(effort)),
+		codeErrors: min(1+0.4*sqrt(effort), 3),
 	}
 }
 
-func (p *pace) goal() float32 { return max(p.least, p.patience*p.changes[p.next]) }
+func (p pace) goal(b *best) float32 { return max(p.least, p.patience*b.meanFoundAt()) }
 
-// favoursLists reports whether scanning lists is likely to cost less than comparing the row of each allowed vector.
-func (p *pace) favoursLists(allowed, all int) bool {
-	codes := 2 * p.least * float32(all) / sqrt(float32(allowed))
-	return codes < directCost*float32(allowed)
+// favoursLists reports whether a narrow filter's matches are worth sorting by list, as most will then be skipped.
+func (p pace) favoursLists(allowed int) bool { return sqrt(float32(allowed)) > sortingCost*p.least }
+
+// progress is that of one part.
+type progress struct {
+	at float32
+	// midway is between the start and the end of the last list, where its hits count as found.
+	midway float32
+	// The allowed members of the lists so far, and how many a filter would leave that had no regard for the vectors.
+	allowed, expected float32
+	handicap          float32
+}
+
+// advance counts a list. Where a filter thins out the lists near the target, the hits lie far
+// from it, and centroids say less about where they are. So such a search must go further.
+func (p *progress) advance(allowed, expected float32, part *Part) {
+	const doubt = 32 // keeps chance from counting while the numbers are small
+	p.allowed, p.expected = p.allowed+allowed, p.expected+expected
+	p.handicap = min(max(p.handicap, sqrt((p.expected+doubt)/(p.allowed+doubt)), 1), mostHandicap)
+	perMember := 1 / sqrt(float32(part.Count))
+	p.at, p.midway = p.allowed*perMember/p.handicap, (p.allowed-allowed/2)*perMember
 }

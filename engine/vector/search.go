@@ -1,7 +1,6 @@
 package vector
 
 import (
-	"iter"
 	"math/bits"
 	"sync"
 )
@@ -16,6 +15,9 @@ type Part struct {
 	// Family, if not nil, gives documents a number. Only the nearest of each number is a hit.
 	Family func(doc uint32) uint32
 }
+
+// isNarrow reports whether so few vectors are allowed that their rows take less time than the codes of all.
+func (p *Part) isNarrow() bool { return p.Count*rowCost < p.Len() }
 
 // Request describes a search.
 type Request struct {
@@ -58,10 +60,9 @@ type partSearch struct {
 	offset float32
 
 	lists    queue
-	products []float32 // of the target and each centroid
-	allowed  []uint32  // how many of each list's members are allowed; empty if they were not counted
-	progress float32   // see pace
-	pending  queue     // documents that passed as codes, each with its bound
+	byList   allowedByList
+	progress progress
+	pending  queue // documents that passed as codes, each with its bound
 }
 
 // preparedTarget is the target as the segments of one origin see it.
@@ -89,14 +90,14 @@ func Search(parts []Part, request Request) []Hit {
 	s := searchers.Get().(*searcher)
 	s.Request, s.point, s.shared.ready = request, nil, false
 	s.best.reset(max(request.K, leastKept))
-	s.pace.reset(request.Candidates, s.best.size)
+	s.pace = paceFor(request.Candidates, s.best.size)
 	resize(&s.parts, len(parts))
 	for i, part := range parts {
 		p := &s.parts[i]
-		p.Part, p.index, p.progress, p.lists, p.pending = part, i, 0, p.lists[:0], p.pending[:0]
+		p.Part, p.index, p.progress, p.lists, p.pending = part, i, progress{}, p.lists[:0], p.pending[:0]
 		if part.Count > 0 && len(part.Set.lists) > 0 {
 			s.prepare(p)
-			if !s.Exhaustive && s.pace.favoursLists(part.Count, part.Len()) {
+			if !s.Exhaustive && (!part.isNarrow() || s.pace.favoursLists(part.Count)) {
 				s.rankLists(p)
 			}
 		}
@@ -104,7 +105,7 @@ func Search(parts []Part, request Request) []Hit {
 	// The parts without lists come in between: a floor saves them work, and they can only raise it.
 	s.scanLists(s.pace.least)
 	for i := range s.parts {
-		if p := &s.parts[i]; p.Count > 0 && p.progress == 0 && len(p.lists) == 0 {
+		if p := &s.parts[i]; p.Count > 0 && p.progress.expected == 0 && len(p.lists) == 0 {
 			s.compareAllowed(p)
 		}
 	}
@@ -137,24 +138,20 @@ func (s *searcher) prepare(p *partSearch) {
 	}
 }
 
-// eachAllowed visits the documents that may be found, in order.
-func (p *Part) eachAllowed() iter.Seq[uint32] {
-	return func(yield func(uint32) bool) {
-		if p.Allowed == nil {
-			for doc := range uint32(p.Count) {
-				if !yield(doc) {
-					return
-				}
-			}
+// appendAllowed appends the documents that may be found, of those from 64 × from up to 64 × to.
+func (p *Part) appendAllowed(docs []uint32, from, to int) []uint32 {
+	if p.Allowed == nil {
+		for doc := 64 * from; doc < min(64*to, p.Count); doc++ {
+			docs = append(docs, uint32(doc))
 		}
-		for i, word := range p.Allowed {
-			for ; word != 0; word &= word - 1 {
-				if !yield(uint32(i<<6 + bits.TrailingZeros64(word))) {
-					return
-				}
-			}
+		return docs
+	}
+	for i, word := range p.Allowed[from:to] {
+		for ; word != 0; word &= word - 1 {
+			docs = append(docs, uint32(64*(from+i)+bits.TrailingZeros64(word)))
 		}
 	}
+	return docs
 }
 
 // compareAllowed compares every allowed vector of a part, by its row if it has one.
@@ -164,18 +161,15 @@ func (s *searcher) compareAllowed(p *partSearch) {
 	if len(p.Set.lists) == 0 {
 		compare = s.compareExactly
 	}
-	s.batch = s.batch[:0]
-	for doc := range p.eachAllowed() {
-		s.batch = append(s.batch, rank(0, doc))
-		if len(s.batch) == batchSize {
-			compare(p, s.batch)
-			s.batch = s.batch[:0]
-			if s.Stopped() {
-				return
-			}
+	words := max(len(p.Allowed), (p.Count+63)/64)
+	step := max(batchSize*words/p.Count, 1)
+	for from := 0; from < words && !s.Stopped(); from += step {
+		s.picks, s.batch = p.appendAllowed(s.picks[:0], from, min(from+step, words)), s.batch[:0]
+		for _, doc := range s.picks {
+			s.batch = append(s.batch, rank(endless, doc))
 		}
+		compare(p, s.batch)
 	}
-	compare(p, s.batch)
 }
 
 func (s *searcher) compareExactly(p *partSearch, docs []ranked) {
@@ -197,7 +191,6 @@ func (s *searcher) compareRows(p *partSearch, docs []ranked) {
 		share, own = forDistance, probe.squaredLength/2
 	}
 	probe.compare(p.rows, picks, share, estimates)
-	rowsCompared += len(picks)
 	s.exact = s.exact[:0]
 	for i, estimate := range estimates {
 		estimate -= own
@@ -211,12 +204,10 @@ func (s *searcher) compareRows(p *partSearch, docs []ranked) {
 	}
 }
 
-var rowsCompared, exactScored, codesScanned int
-var rowErrors float32 = 3
-
 // margin returns how much the rounding of two rows is likely to have lowered an estimate at most.
 func (p *probe) margin(other row, estimate float32, byDistance bool) float32 {
 	const perSquaredStep = 1.0 / 12 // the variance of a rounding
+	const rowErrors = 2.5           // standard errors
 	own, others := p.step*p.step*perSquaredStep, other.step()*other.step()*perSquaredStep
 	if byDistance { // the errors also add their own squared length to the distance
 		return rowErrors*sqrt(-2*estimate*(own+others)) + float32(len(p.levels))*(own+others)*0.75
@@ -225,15 +216,12 @@ func (p *probe) margin(other row, estimate float32, byDistance bool) float32 {
 }
 
 func (s *searcher) score(p *partSearch, doc uint32) {
-	exactScored++
-	hit := Hit{Part: p.index, Doc: doc, family: doc, Closeness: s.Target.Closeness(p.At(int(p.docs.rank(doc))))}
+	hit := Hit{Part: p.index, Doc: doc, family: doc, foundAt: p.progress.midway, Closeness: s.Target.Closeness(p.At(int(p.docs.rank(doc))))}
 	if hit.Closeness < s.best.floor {
 		return
 	}
 	if p.Family != nil {
 		hit.family = p.Family(doc)
 	}
-	if s.best.offer(hit) {
-		s.pace.improved(p.progress)
-	}
+	s.best.offer(hit)
 }
