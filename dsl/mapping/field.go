@@ -36,7 +36,7 @@ func init() {
 		keywordType, wildcardType, constantKeywordType, binaryType, booleanType, ipType, dateType, dateNanosType,
 		byteType, shortType, integerType, longType, unsignedLongType, halfFloatType, floatType, doubleType, scaledFloatType,
 		integerRangeType, longRangeType, floatRangeType, doubleRangeType, dateRangeType, ipRangeType,
-		geoPointType, geoShapeType, rankFeatureType, rankFeaturesType, percolatorType, denseVectorType,
+		geoPointType, geoShapeType, rankFeatureType, rankFeaturesType, percolatorType, denseVectorType, sparseVectorType,
 	}
 	for _, t := range types {
 		if t != aliasType {
@@ -47,7 +47,7 @@ func init() {
 
 // missingTypes are field types of Elasticsearch that taut lacks. They are refused by name.
 var missingTypes = strings.Fields(`aggregate_metric_double counted_keyword histogram
-	murmur3 passthrough point rank_vectors semantic_text shape sparse_vector`)
+	murmur3 passthrough point rank_vectors semantic_text shape`)
 
 func (t *fieldType) parameter(name string) *parameter {
 	if i := slices.IndexFunc(t.parameters, func(p *parameter) bool { return p.name == name }); i >= 0 {

@@ -83,16 +83,18 @@ func init() { // not a plain initialiser: compound queries refer back to the tab
 		"span_or":             parseSpanOr,
 		"span_term":           parseSpanTerm,
 		"span_within":         parseSpanContainment,
+		"sparse_vector":       parseSparseVector,
 		"term":                parseTerm,
 		"terms":               parseTerms,
 		"terms_set":           parseTermsSet,
+		"weighted_tokens":     parseWeightedTokens,
 		"wildcard":            parseWildcard,
 		"wrapper":             parseWrapper,
 	}
 }
 
 // missingQueries are queries of Elasticsearch that taut lacks. They are refused by name.
-var missingQueries = strings.Fields(`rule semantic shape sparse_vector text_expansion weighted_tokens`)
+var missingQueries = strings.Fields(`rule semantic shape text_expansion`)
 
 // common holds the options of every query.
 type common struct {

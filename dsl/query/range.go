@@ -103,6 +103,8 @@ func (c *Compiler) between(f *mapping.Field, in interval) (search.Query, error) 
 		return values.Query(f.Name, in.lower(), in.upper(), in.relation)
 	case mapping.Numbers:
 		return in.ofNumbers(f.Name, values)
+	case *mapping.SparseVectors:
+		return nil, compat.IllegalArgument("Field [%s] of type [%s] does not support range queries", f.Name, f.Type)
 	case mapping.Terms:
 		if c.RefuseExpensive && (f.Type == "text" || f.Type == "keyword") {
 			return nil, tooExpensive("[range] queries on [text] or [keyword] fields", "")

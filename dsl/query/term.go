@@ -63,6 +63,9 @@ func (c *Compiler) term(f *mapping.Field, value parse.Scalar) (search.Query, err
 		return c.between(f, interval{from: value, to: value, exact: true})
 	}
 	bytes, err := terms.Term(value)
+	if _, isSparse := terms.(*mapping.SparseVectors); isSparse {
+		return search.SparseVector{Field: f.Name, Tokens: []search.WeightedToken{{Token: bytes, Weight: 1}}}, err
+	}
 	if isIP || f.Name == mapping.IDField {
 		return search.ConstantScore{Query: search.Term{Field: f.Name, Term: bytes}}, err
 	}

@@ -80,7 +80,7 @@ func (l *lane) field(place int, described *document.Field, doc uint32) *field {
 func (f *field) describe(described *document.Field, doc uint32) {
 	f.Field = described
 	f.postings, f.ordinals = max(f.postings, described.Postings), f.ordinals || described.Ordinals
-	if f.postings < document.Positions || f.positionsFrom != noDoc {
+	if f.postings < document.Positions && !f.Weighted || f.positionsFrom != noDoc {
 		return
 	}
 	f.positionsFrom = doc
@@ -92,6 +92,8 @@ func (f *field) describe(described *document.Field, doc uint32) {
 // invert appends to each term's stream:
 //
 //	stream = ((docGap<<1|1) [position] | (positionGap<<1))*
+//
+// A Weighted field has frequencies in place of the positions, so its gaps may wrap around.
 func (l *lane) invert(f *field, number uint32, doc *document.Doc, tokens []document.Token) {
 	// Pick this lane's tokens first: a branch on a hash cannot be predicted.
 	mine, n := slices.Grow(l.mine[:0], len(tokens))[:len(tokens)], 0

@@ -140,6 +140,9 @@ func (f *flusher) writeTerms(out *segment.TermWriter, owner *field) {
 		a := f.arenas[ref.arena]
 		f.stream = a.appendStream(f.stream[:0], ref.at)
 		f.decodeStream(owner.positionsFrom)
+		if owner.Weighted && owner.postings == document.Freqs {
+			f.keepLargestWeights()
+		}
 		out.Add(f.docs, f.freqs, f.gaps)
 		out.EndTerm(a.text(ref.at))
 		if owner.ordinals {
@@ -178,6 +181,19 @@ func (f *flusher) decodeStream(positionsFrom uint32) {
 		docs, freqs, gaps = append(docs, doc), append(freqs, 1), append(gaps, position)
 	}
 	f.docs, f.freqs, f.gaps = docs, freqs, gaps
+}
+
+// keepLargestWeights makes each document's frequency the largest of those that were decoded as its positions.
+func (f *flusher) keepLargestWeights() {
+	gaps := f.gaps
+	for i, occurrences := range f.freqs {
+		weight, largest := uint32(0), uint32(1)
+		for _, gap := range gaps[:occurrences] {
+			weight += gap
+			largest = max(largest, weight)
+		}
+		f.freqs[i], gaps = largest, gaps[occurrences:]
+	}
 }
 
 // writeOrdinals writes the column of each document's terms, by inverting the postings that were

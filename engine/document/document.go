@@ -37,13 +37,15 @@ type Field struct {
 	Ordinals bool // keep each document's terms in a column; needs Postings
 	// CountOverlaps counts every token towards the length, also on a shared position.
 	CountOverlaps bool
-	Vectors       *Vectors // nil unless the field holds dense vectors
+	// Weighted terms have a weight in place of their frequency. It needs Postings to be Freqs.
+	Weighted bool
+	Vectors  *Vectors // nil unless the field holds dense vectors
 }
 
 // Token is one occurrence of a term.
 type Token struct {
 	Hash       uint32
-	Position   uint32
+	Position   uint32 // in a Weighted field, the frequency
 	start, end uint32
 }
 

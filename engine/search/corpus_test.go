@@ -23,6 +23,8 @@ var (
 		{Name: "tags", Postings: document.Docs, Ordinals: true},
 		{Name: "code", Postings: document.Docs, Ordinals: true},
 	}
+	// sparseField has the words of the body as its tokens.
+	sparseField  = &document.Field{Name: "tokens", Postings: document.Freqs, Weighted: true}
 	numberFields = []*document.Field{{Name: "time"}, {Name: "size"}, {Name: "sparse"}, {Name: "many"}, {Name: "wide"}}
 )
 
@@ -82,8 +84,17 @@ func randomDoc(rng *rand.Rand, place int) *plainDoc {
 	return d
 }
 
+// weightAt returns the weight of a word of the body as a token. It has few enough bits to be stored exactly.
+func (d *plainDoc) weightAt(position int) float32 {
+	return float32(1+(uint64(d.numbers["wide"][0])>>position)%200) / 64
+}
+
 func (d *plainDoc) parsed() *document.Doc {
 	doc := new(document.Doc)
+	for position, term := range d.terms["body"] {
+		doc.Begin(sparseField)
+		doc.AddWeightedTerm([]byte(term), d.weightAt(position))
+	}
 	for _, f := range termFields {
 		for position, term := range d.terms[f.Name] {
 			doc.Begin(f)
@@ -199,7 +210,13 @@ func (c *corpus) randomLeaf(rng *rand.Rand) search.Query {
 	field, numbers := pick(rng, termFields...).Name, pick(rng, numberFields...).Name
 	term := func() []byte { return []byte(randomTerm(rng, field)) }
 	number := func() int64 { return randomNumber(rng, numbers, rng.IntN(len(c.docs))) }
-	switch rng.IntN(24) {
+	switch rng.IntN(26) {
+	case 24, 25:
+		q := search.SparseVector{Field: sparseField.Name}
+		for range pick(rng, 1, 3, 20) {
+			q.Tokens = append(q.Tokens, search.WeightedToken{Token: []byte(randomTerm(rng, "body")), Weight: rng.Float32()})
+		}
+		return q
 	case 0, 1:
 		return c.randomPhrase(rng)
 	case 2:

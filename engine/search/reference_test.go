@@ -30,6 +30,20 @@ func scoreIf(matches bool, score float32) float32 {
 	return -1
 }
 
+func (d *plainDoc) dotProduct(tokens []search.WeightedToken, boost float32) float32 {
+	sum, matches := 0.0, false
+	for _, token := range tokens {
+		var largest float32
+		for position, term := range d.terms["body"] {
+			if term == string(token.Token) {
+				largest, matches = max(largest, d.weightAt(position)), true
+			}
+		}
+		sum += float64(boost * token.Weight * largest)
+	}
+	return scoreIf(matches, float32(sum))
+}
+
 func (c *corpus) scores(query search.Query, boost float32) []float32 {
 	anyTerm := func(field string, accept func(string) bool) []float32 {
 		return c.each(func(d *plainDoc) float32 { return scoreIf(slices.ContainsFunc(d.terms[field], accept), boost) })
@@ -44,6 +58,8 @@ func (c *corpus) scores(query search.Query, boost float32) []float32 {
 		return c.each(func(d *plainDoc) float32 { return scoreIf(len(d.terms[q.Field])+len(d.numbers[q.Field]) > 0, boost) })
 	case search.Term:
 		return c.bm25(search.Phrase{Field: q.Field, Terms: [][]byte{q.Term}, Positions: []int{0}}, boost)
+	case search.SparseVector:
+		return c.each(func(d *plainDoc) float32 { return d.dotProduct(q.Tokens, boost) })
 	case search.Phrase:
 		return c.bm25(q, boost)
 	case search.Proximity:

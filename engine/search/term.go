@@ -50,6 +50,7 @@ type termPlan struct {
 	lists   []segment.List // by leaf
 	docFreq int
 	uniform bool // there are no frequencies or norms to tell matches apart
+	linear  bool // the frequencies are weights, which are multiplied by the plan's own; see SparseVector
 }
 
 func (b *binder) lookUp(field string, term []byte) *termPlan {

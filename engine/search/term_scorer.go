@@ -5,7 +5,8 @@ import "github.com/taut-search/taut/engine/segment"
 type termScorer struct {
 	termMatcher
 	bm25
-	norms *segment.Norms
+	norms  *segment.Norms
+	linear bool
 
 	// One block of postings often spans many blocks of documents.
 	boundOf   int
@@ -17,6 +18,7 @@ func (t *termPlan) openScorer(leaf *openLeaf, weight bm25) termScorer {
 		termMatcher: newTermMatcher(leaf, &t.lists[leaf.index]),
 		bm25:        weight,
 		norms:       leaf.Segment.Field(t.field).Norms(),
+		linear:      t.linear,
 		boundOf:     -1,
 	}
 }
@@ -25,7 +27,9 @@ func (t *termPlan) openScorer(leaf *openLeaf, weight bm25) termScorer {
 func (s *termScorer) postingsBound(i int) float32 {
 	if i != s.boundOf {
 		s.boundOf, s.lastBound = i, s.weight
-		if ratio, known := s.postings.BestRatio(i, s.perNorm); known {
+		if s.linear {
+			s.lastBound = s.weightBound(i)
+		} else if ratio, known := s.postings.BestRatio(i, s.perNorm); known {
 			s.lastBound = s.ofRatio(ratio)
 		}
 	}
@@ -59,6 +63,10 @@ func (s *termScorer) collect(block int, floor float32, out *scoredDocs) {
 }
 
 func (s *termScorer) appendAbove(out *scoredDocs, floor float32, docs, extraFreqs []uint32) {
+	if s.linear {
+		s.appendWeightsAbove(out, floor, docs, extraFreqs)
+		return
+	}
 	weight, dense, n := s.bm25, s.norms.Dense(), uint(out.n)
 	extraFreqs = extraFreqs[:len(docs)]
 	for i, doc := range docs {
@@ -77,8 +85,12 @@ func (s *termScorer) appendAbove(out *scoredDocs, floor float32, docs, extraFreq
 
 func (s *termScorer) probe(_ int, docs []uint32, scores []float32) {
 	for i, doc := range docs {
-		scores[i] = noMatch
-		if at, found := s.postings.Seek(doc); found {
+		switch at, found := s.postings.Seek(doc); {
+		case !found:
+			scores[i] = noMatch
+		case s.linear:
+			scores[i] = s.scoreWeight(s.postings.ExtraFreqs()[at] + 1)
+		default:
 			scores[i] = s.score(s.postings.ExtraFreqs()[at]+1, s.norms.At(doc))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"sort"
+	"sync/atomic"
 
 	"github.com/blevesearch/vellum"
 
@@ -17,6 +18,8 @@ type Terms struct {
 	offsets []byte
 	index   *vellum.FST // nil when there is one block
 	filter  bloom
+
+	postingCount atomic.Int64 // 0 until it is first asked for
 }
 
 func openTerms(f *Field) (t *Terms, err error) {
@@ -36,6 +39,18 @@ func (t *Terms) DocCount() int { return int(t.entry.DocsWithAny) }
 
 // TokenCount returns the sum of all terms' frequencies.
 func (t *Terms) TokenCount() int64 { return int64(t.entry.Tokens) }
+
+// PostingCount returns the sum of all terms' document frequencies. The first call reads the whole dictionary.
+func (t *Terms) PostingCount() int64 {
+	count := t.postingCount.Load()
+	if count == 0 {
+		for it := t.Iterator(); it.Next(); {
+			count += int64(it.DocFreq())
+		}
+		t.postingCount.Store(count)
+	}
+	return count
+}
 
 // Iterator returns an iterator before the first term.
 func (t *Terms) Iterator() *TermIterator { return new(TermIterator).Reset(t) }

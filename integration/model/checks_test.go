@@ -127,6 +127,7 @@ func (h *history) checkSearches(ix *index) {
 		for range 3 {
 			h.checkSearch(m, ix, h.randomQuery(ix, 2))
 		}
+		h.checkFusion(m, ix, h.randomQuery(ix, 1), h.randomQuery(ix, 1))
 	}
 }
 

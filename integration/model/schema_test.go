@@ -46,7 +46,7 @@ var fieldTypes = []*fieldType{
 	{mapping: object{"type": "date_nanos"}, spell: day, ordered: true},
 	{mapping: object{"type": "ip"}, spell: func(value int) any { return fmt.Sprint("10.0.0.", value) }, ordered: true},
 	{mapping: object{"type": "version"}, spell: func(value int) any { return fmt.Sprintf("1.%d.0", value+8) }, ordered: true},
-	shapeType, pointType, phoneticType,
+	shapeType, pointType, phoneticType, sparseType,
 	{mapping: object{"type": "flattened"}, spell: func(value int) any { return fmt.Sprintf("w%d and w%[1]d", value) }, key: "k"},
 	{mapping: object{"properties": object{"k": object{"type": "keyword"}}}, spell: word, key: "k", ordered: true},
 	{mapping: object{"type": "nested", "properties": object{"k": object{"type": "keyword"}}}, spell: word, key: "k"},
@@ -89,7 +89,7 @@ func (h *history) randomSchema() schema {
 	for range 6 {
 		name, t := pick(h, fieldNames), pick(h, fieldTypes)
 		if s.types[name] == nil && !s.collides(name, t) {
-			s.types[name], s.mapped[name] = t, t.key != "" || h.oneIn(2)
+			s.types[name], s.mapped[name] = t, t.key != "" || t == sparseType || h.oneIn(2)
 		}
 	}
 	return s
