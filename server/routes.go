@@ -453,6 +453,10 @@ var routes = []route{
 		params: searchParams, body: optionalBody, endsWithClient: true, task: "indices:data/read/search",
 	},
 	{
+		methods: "GET POST", paths: "/{index}/_knn_search", needs: access.Read, handle: (*Server).knnSearch,
+		params: knnSearchParams, body: optionalBody, endsWithClient: true, task: "indices:data/read/search",
+	},
+	{
 		methods: "GET POST", paths: "/_count /{index}/_count", needs: access.Read, handle: (*Server).count,
 		params: countParams, body: optionalBody, endsWithClient: true, task: "indices:data/read/search",
 	},

@@ -32,7 +32,8 @@ var (
 		flags("ignore_throttled lenient analyze_wildcard"))
 	multiSearchParams = slices.Concat(scatterParams, texts("index"), flags("typed_keys rest_total_hits_as_int include_named_queries_score"),
 		integers("max_concurrent_searches", 1))
-	scrollParams = slices.Concat(sourceParams, texts("scroll_id"), durations("scroll"), flags("rest_total_hits_as_int"))
+	knnSearchParams = slices.Concat(sourceParams, texts("routing"))
+	scrollParams    = slices.Concat(sourceParams, texts("scroll_id"), durations("scroll"), flags("rest_total_hits_as_int"))
 
 	queryParams        = slices.Concat(texts(strings.Join(searchrequest.QueryParams, " ")), sourceParams, flags("lenient analyze_wildcard"))
 	explainQueryParams = slices.Concat(queryParams, texts(strings.Join(searchrequest.SourceParams, " ")), texts("routing preference"))
@@ -52,11 +53,13 @@ func shardCount(name, label string, least int) []param {
 	})
 }
 
-func (s *Server) search(x *exchange) error { return s.searchOrCount(x, searchrequest.Search) }
+func (s *Server) search(x *exchange) error { return s.searchFor(x, searchrequest.Search) }
 
-func (s *Server) count(x *exchange) error { return s.searchOrCount(x, searchrequest.Count) }
+func (s *Server) count(x *exchange) error { return s.searchFor(x, searchrequest.Count) }
 
-func (s *Server) searchOrCount(x *exchange, purpose searchrequest.Purpose) error {
+func (s *Server) knnSearch(x *exchange) error { return s.searchFor(x, searchrequest.KNNSearch) }
+
+func (s *Server) searchFor(x *exchange, purpose searchrequest.Purpose) error {
 	request, err := x.params.searchRequest(x.body)
 	request.Input.Purpose = purpose
 	if err == nil {

@@ -76,6 +76,12 @@ func (q *knn) check(p *parser) error {
 		return p.requires(nil, false, "field")
 	case q.target == nil:
 		return compat.IllegalArgument("either [query_vector] or [query_vector_builder] must be provided")
+	}
+	return q.checkCandidates()
+}
+
+func (q *knn) checkCandidates() error {
+	switch {
 	case q.candidates > MaxCandidates:
 		return compat.IllegalArgument("[num_candidates] cannot exceed [%d]", MaxCandidates)
 	case q.k > cmp.Or(q.candidates, MaxCandidates):

@@ -142,7 +142,9 @@ func (q *Request) planRetriever(root *retriever) error {
 		return err
 	}
 	q.Window = found.search.Query
-	all := query.Clauses{Should: []query.Query{q.Window}, Filter: []query.Query{found.matches}}
+	// The window may hold more than the matches do, as the default k of a knn query follows the size of its search.
+	either := query.Clauses{Should: []query.Query{q.Window, found.matches}}
+	all := query.Clauses{Should: []query.Query{q.Window}, Filter: []query.Query{either.Bool()}}
 	if found.hasMinScore { // as in Elasticsearch, only the window then counts
 		all.Must, all.Should = all.Should, nil
 	}
