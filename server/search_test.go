@@ -99,3 +99,11 @@ func TestDocumentsMustFitTheMapping(t *testing.T) {
 	n.Must("PUT", "/a/_settings", `{"mapping.total_fields.limit":1}`)
 	n.Must("PUT", "/a/_doc/2", `{"n":1}`) // a lower limit only stops new fields
 }
+
+func TestASortReadsASegmentThatOnlyTiesOnItsFirstKey(t *testing.T) {
+	n := nodetest.Start(t)
+	n.Must("PUT", "/a/_doc/second?refresh", `{"n":5,"m":2}`)
+	n.Must("PUT", "/a/_doc/first?refresh", `{"n":5,"m":1}`)
+	n.Must("PUT", "/a/_doc/last?refresh", `{"n":4,"m":0}`)
+	n.Do("POST", "/a/_search", `{"size":1,"sort":[{"n":"desc"},{"m":"asc"}]}`).Expect(200, "hits.hits.*._id", "first", "hits.total.value", "3")
+}

@@ -3,6 +3,8 @@ package buffer
 import (
 	"slices"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -16,7 +18,10 @@ type lane struct {
 	fields       map[string]*field
 	recent       []*field // by place in the previous document, which most resemble
 	mine         []uint32
-	grown        int // bytes outside the arena
+	grown        int    // bytes outside the arena
+	warmed       uint32 // the results of table.warm, kept only so that its loads are not compiled away
+
+	_ cpu.CacheLinePad // lanes lie side by side, and each core writes to its own all the time
 }
 
 // field is one lane's share of a field.
@@ -105,6 +110,7 @@ func (l *lane) invert(f *field, number uint32, doc *document.Doc, tokens []docum
 	}
 	l.mine = mine
 	before, a := f.terms.size(), &l.arena
+	l.warmed += f.terms.warm(a, tokens, mine[:n])
 	positions := number >= f.positionsFrom
 	f.lastInverted = number + 1
 	for _, i := range mine[:n] {

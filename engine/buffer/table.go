@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
+
+	"github.com/taut-search/taut/engine/document"
 )
 
 // table finds terms in an arena by open addressing. A slot holds the hash
@@ -27,6 +29,23 @@ func (t *table) probe(a *arena, hash uint32, text []byte) *slot {
 			return s
 		}
 	}
+}
+
+// warm loads the slots of some tokens into the processor's cache, and then their terms. These loads
+// do not wait for each other, whereas each probe would wait for two in turn. The result means nothing.
+func (t *table) warm(a *arena, tokens []document.Token, chosen []uint32) (sum uint32) {
+	const fewTokens, cachedSlots = 4, 1 << 12
+	if len(chosen) < fewTokens || len(t.slots) <= cachedSlots {
+		return 0
+	}
+	mask := uint32(len(t.slots) - 1)
+	for _, i := range chosen {
+		sum += t.slots[tokens[i].Hash&mask].hash
+	}
+	for _, i := range chosen {
+		sum += uint32(a.from(t.slots[tokens[i].Hash&mask].at)[0])
+	}
+	return sum
 }
 
 func (t *table) find(a *arena, hash uint32, text []byte) *term {

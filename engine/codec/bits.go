@@ -43,6 +43,10 @@ func (b *Bits) SetRange(lo, hi int) {
 
 // And keeps the rows that are also in other.
 func (b *Bits) And(other *Bits) {
+	if hasAVX2 {
+		andAVX2(b, other)
+		return
+	}
 	for i := range b {
 		b[i] &= other[i]
 	}
@@ -50,6 +54,10 @@ func (b *Bits) And(other *Bits) {
 
 // AndNot removes the rows of other.
 func (b *Bits) AndNot(other *Bits) {
+	if hasAVX2 {
+		andNotAVX2(b, other)
+		return
+	}
 	for i := range b {
 		b[i] &^= other[i]
 	}
@@ -57,6 +65,10 @@ func (b *Bits) AndNot(other *Bits) {
 
 // Or adds the rows of other.
 func (b *Bits) Or(other *Bits) {
+	if hasAVX2 {
+		orAVX2(b, other)
+		return
+	}
 	for i := range b {
 		b[i] |= other[i]
 	}
@@ -67,6 +79,9 @@ func (b *Bits) Empty() bool { return *b == Bits{} }
 
 // Count returns the number of rows.
 func (b *Bits) Count() int {
+	if hasAVX2 {
+		return countAVX2(b)
+	}
 	n := 0
 	for _, word := range b {
 		n += bits.OnesCount64(word)

@@ -196,3 +196,30 @@ func BenchmarkMemory(b *testing.B) {
 		bytes.IndexByte(data, 0)
 	}
 }
+
+func TestBitsCombineRowByRow(t *testing.T) {
+	rng := rand.New(rand.NewPCG(15, 15))
+	for range 50 {
+		var a, b Bits
+		for i := range a {
+			a[i], b[i] = rng.Uint64(), rng.Uint64()
+		}
+		and, andNot, or := a, a, a
+		and.And(&b)
+		andNot.AndNot(&b)
+		or.Or(&b)
+		count := 0
+		for row := range uint32(BlockDocs) {
+			x, y := a.Has(row), b.Has(row)
+			if and.Has(row) != (x && y) || andNot.Has(row) != (x && !y) || or.Has(row) != (x || y) {
+				t.Fatalf("row %d is wrong", row)
+			}
+			if x {
+				count++
+			}
+		}
+		if a.Count() != count {
+			t.Fatalf("counted %d rows, want %d", a.Count(), count)
+		}
+	}
+}

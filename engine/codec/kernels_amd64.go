@@ -15,3 +15,15 @@ func widenAVX2(dst *int64, src *byte, n, width int, base, step int64)
 
 //go:noescape
 func matchRangeAVX2(out *Bits, src *byte, words, width int, lo, span uint64)
+
+//go:noescape
+func andAVX2(b, other *Bits)
+
+//go:noescape
+func andNotAVX2(b, other *Bits)
+
+//go:noescape
+func orAVX2(b, other *Bits)
+
+//go:noescape
+func countAVX2(b *Bits) int

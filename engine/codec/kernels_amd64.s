@@ -155,15 +155,21 @@ loop2:
 width4:
 	VPBROADCASTD X0, Y0
 	VPBROADCASTD X1, Y1
+	MOVQ $0x0703060205010400, AX
+	VMOVQ AX, X6
+	VPMOVZXBD X6, Y6 // undoes the interleaving of two packs
 
 loop4:
 	WITHIN(0, Y2, VPSUBD, VPMINUD, VPCMPEQD)
 	WITHIN(32, Y3, VPSUBD, VPMINUD, VPCMPEQD)
-	VMOVMSKPS Y2, AX
-	VMOVMSKPS Y3, BX
-	SHLL $8, BX
-	ORL BX, AX
-	NEXT(loop4, MOVW, 2, 64)
+	WITHIN(64, Y4, VPSUBD, VPMINUD, VPCMPEQD)
+	WITHIN(96, Y5, VPSUBD, VPMINUD, VPCMPEQD)
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y4
+	VPACKSSWB Y4, Y2, Y2
+	VPERMD Y2, Y6, Y2
+	VPMOVMSKB Y2, AX
+	NEXT(loop4, MOVL, 4, 128)
 
 width8:
 	// There is only a signed comparison, so move both sides down by 2^63.
@@ -185,3 +191,60 @@ loop8:
 	ORL BX, AX
 	NOTL AX
 	NEXT(loop8, MOVB, 1, 64)
+
+// COMBINE sets each word of the Bits at DI to that of SI combined with it.
+#define COMBINE(operation) \
+	XORQ AX, AX; \
+words: \
+	VMOVDQU (SI)(AX*1), Y0; \
+	VMOVDQU 32(SI)(AX*1), Y1; \
+	operation (DI)(AX*1), Y0, Y0; \
+	operation 32(DI)(AX*1), Y1, Y1; \
+	VMOVDQU Y0, (DI)(AX*1); \
+	VMOVDQU Y1, 32(DI)(AX*1); \
+	ADDQ $64, AX; \
+	CMPQ AX, $512; \
+	JNE words; \
+	VZEROUPPER; \
+	RET
+
+// func andAVX2(b, other *Bits)
+TEXT ·andAVX2(SB), NOSPLIT, $0-16
+	MOVQ b+0(FP), DI
+	MOVQ other+8(FP), SI
+	COMBINE(VPAND)
+
+// func andNotAVX2(b, other *Bits)
+TEXT ·andNotAVX2(SB), NOSPLIT, $0-16
+	MOVQ b+0(FP), DI
+	MOVQ other+8(FP), SI
+	COMBINE(VPANDN)
+
+// func orAVX2(b, other *Bits)
+TEXT ·orAVX2(SB), NOSPLIT, $0-16
+	MOVQ b+0(FP), DI
+	MOVQ other+8(FP), SI
+	COMBINE(VPOR)
+
+// func countAVX2(b *Bits) int
+//
+// Every processor with AVX2 has POPCNT, which Go would test for at each word.
+TEXT ·countAVX2(SB), NOSPLIT, $0-16
+	MOVQ b+0(FP), SI
+	LEAQ 512(SI), DI
+	XORQ AX, AX
+
+words:
+	POPCNTQ (SI), R8
+	POPCNTQ 8(SI), R9
+	POPCNTQ 16(SI), R10
+	POPCNTQ 24(SI), R11
+	ADDQ R9, R8
+	ADDQ R11, R10
+	ADDQ R10, R8
+	ADDQ R8, AX
+	ADDQ $32, SI
+	CMPQ SI, DI
+	JNE words
+	MOVQ AX, ret+8(FP)
+	RET

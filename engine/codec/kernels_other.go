@@ -8,3 +8,7 @@ func unpackAVX2(*Pack, *byte, int)                          { panic("BUG: no AVX
 func accumulateAVX2(*Pack, uint32)                          { panic("BUG: no AVX2") }
 func widenAVX2(*int64, *byte, int, int, int64, int64)       { panic("BUG: no AVX2") }
 func matchRangeAVX2(*Bits, *byte, int, int, uint64, uint64) { panic("BUG: no AVX2") }
+func andAVX2(_, _ *Bits)                                    { panic("BUG: no AVX2") }
+func andNotAVX2(_, _ *Bits)                                 { panic("BUG: no AVX2") }
+func orAVX2(_, _ *Bits)                                     { panic("BUG: no AVX2") }
+func countAVX2(*Bits) int                                   { panic("BUG: no AVX2") }

@@ -22,7 +22,7 @@ func (e *execution) sortByKeys() []Hit {
 		s := &sorter{execution: e, columns: make([]sortColumn, len(e.Sort))}
 		s.terms.Account = e.Memory
 		for i, leaf := range e.leavesBestFirst() {
-			if i%workers == worker {
+			if i%workers == worker && !s.beats(&e.reader.Leaves[leaf]) {
 				s.sortLeaf(scratch.open(e.reader, leaf))
 			}
 		}
@@ -92,6 +92,25 @@ type sorter struct {
 	set     Bits
 	rows    []uint16
 	terms   memory.Tally // of the hits, and those computed for the present leaf
+}
+
+// beats reports whether all the hits are found, and come before any document of a leaf. The bounds
+// of a numeric column tell that without opening the query there.
+func (s *sorter) beats(leaf *Leaf) bool {
+	key := &s.Sort[0]
+	if len(s.hits) == 0 || len(s.hits) < s.Size || key.By != ByValue || key.Source.Terms || !key.Source.Verbatim() {
+		return false
+	}
+	column := key.Source.Column(leaf)
+	if column == nil || column.MultiValued() {
+		return false
+	}
+	last, best := s.hits[s.Size-1].Values[0], Value{Number: column.Min()}
+	if key.Descending {
+		best.Number = column.Max()
+	}
+	noneMissing := column.Len() == leaf.Segment.DocCount()
+	return key.Compare(last, best) < 0 && (noneMissing || key.Compare(last, key.Missing) < 0)
 }
 
 func (s *sorter) sortLeaf(leaf *openLeaf) {

@@ -16,6 +16,11 @@ type topRows struct {
 
 func (l *topRows) reset(size, keys int, grouped bool) {
 	l.size, l.width, l.rows, l.sorted, l.limit = size, keys+1+oneIf(grouped), l.rows[:0], 0, nil
+	const usualSize = 100 // up to which room is made at once, and not in many small steps
+	pile := 2 * min(size, usualSize)
+	l.rows = slices.Grow(l.rows, pile*l.width)
+	l.spare = slices.Grow(l.spare[:0], pile*l.width)
+	l.order = slices.Grow(l.order[:0], pile)
 	if grouped && l.groups == nil {
 		l.groups = map[sortCode]bool{}
 	}
