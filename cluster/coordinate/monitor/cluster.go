@@ -44,7 +44,7 @@ type crossClusterStats struct {
 	} `json:"_search"`
 }
 
-// clusterIndices counts documents on the primaries, and the rest on all copies.
+// clusterIndices counts documents and vectors on the primaries, and the rest on all copies.
 type clusterIndices struct {
 	Count  int          `json:"count"`
 	Shards shardSummary `json:"shards"`
@@ -52,8 +52,7 @@ type clusterIndices struct {
 	Mappings mappingStats `json:"mappings"`
 	Usage    searchUsage  `json:"search"` // in place of that of Stats
 
-	// taut has no vectors.
-	DenseVectors  vectorStats `json:"dense_vector"`
+	// These are not counted.
 	SparseVectors vectorStats `json:"sparse_vector"`
 }
 
@@ -149,7 +148,7 @@ func summarizeIndices(indices []*state.Index, r *Report, nodes map[string]*NodeI
 		"shards": spreadOf(copyCounts), "primaries": spreadOf(primaryCounts), "replication": spreadOf(replications),
 	}
 	sum.Stats = *only(all, []string{"store", "fielddata", "query_cache", "completion", "segments"})
-	sum.Docs = onPrimaries.Docs
+	sum.Docs, sum.DenseVectors = onPrimaries.Docs, onPrimaries.DenseVectors
 	sum.Mappings = summarizeMappings(indices)
 	return sum
 }

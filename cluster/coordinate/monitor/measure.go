@@ -120,6 +120,8 @@ func (s *Stats) measureFields(node *cluster.Node, c *shard.Copy, d *Detail) erro
 		switch {
 		case field.Type == "text" && field.DocValues: // "fielddata": true is a mapped column here
 			fielddata[field.Name] += sizeIn(reader, field.Name, (*segment.Field).OrdinalBytes)
+		case field.Type == "dense_vector": // those of deleted documents count until they are merged away
+			s.DenseVectors.Values += sizeIn(reader, field.Name, func(f *segment.Field) int64 { return int64(f.VectorCount()) })
 		case field.Type == "completion":
 			bytes := sizeIn(reader, field.Name, (*segment.Field).TermBytes)
 			s.Completion.Bytes += bytes

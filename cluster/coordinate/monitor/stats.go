@@ -7,7 +7,7 @@ import (
 )
 
 // IndexMetrics are the sections of Stats that a request can name.
-var IndexMetrics = metricsOf[Stats]("mappings", "dense_vector", "sparse_vector")
+var IndexMetrics = metricsOf[Stats]("mappings", "sparse_vector")
 
 // Stats are the figures of one copy of a shard, or the sum of several.
 type Stats struct {
@@ -29,6 +29,7 @@ type Stats struct {
 	RequestCache *cache.Stats     `json:"request_cache,omitempty" metric:"request_cache"`
 	Recovery     *recoveryStats   `json:"recovery,omitempty" metric:"recovery"`
 	Bulk         *bulkStats       `json:"bulk,omitempty" metric:"bulk"`
+	DenseVectors *vectorStats     `json:"dense_vector,omitempty" metric:"dense_vector"`
 }
 
 type docStats struct {
