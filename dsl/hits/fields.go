@@ -127,7 +127,9 @@ func (f *fieldFetcher) append(dst []byte, d *hitDocument, percolated []percolate
 		}
 	})
 	for _, field := range f.docValues {
-		field.fetch(found, f.session, d.doc)
+		if err := field.fetch(found, f.session, d.doc); err != nil {
+			return nil, err
+		}
 	}
 	for _, field := range f.scripts {
 		if err := field.fetch(found, f.session, d.doc); err != nil {

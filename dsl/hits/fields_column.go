@@ -2,6 +2,7 @@ package hits
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
@@ -9,6 +10,7 @@ import (
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/values"
+	"github.com/taut-search/taut/engine/vector"
 )
 
 // docValueField is one of docvalue_fields, or a runtime field among "fields".
@@ -18,6 +20,9 @@ type docValueField struct {
 	kind  mapping.Kind
 	print func(dst []byte, n int64) []byte // nil for terms
 
+	isVector bool
+	numbers  []float32 // of the last vector
+
 	leaf   *search.Leaf // of the last document
 	cursor *values.Cursor
 	json   []byte
@@ -25,6 +30,9 @@ type docValueField struct {
 
 // newDocValueField prints points as "fields" does, if asFields.
 func newDocValueField(name string, field *mapping.Field, format string, asFields bool) (*docValueField, error) {
+	if _, isVector := field.Values.(*mapping.DenseVectors); isVector {
+		return &docValueField{name: name, field: field, isVector: true}, nil
+	}
 	column, err := field.Column()
 	f := &docValueField{name: name, field: field, kind: column.Kind}
 	switch {
@@ -39,11 +47,17 @@ func newDocValueField(name string, field *mapping.Field, format string, asFields
 	return f, err
 }
 
+func showsDocValues(field *mapping.Field) bool {
+	_, isVector := field.Values.(*mapping.DenseVectors)
+	column, err := field.Column()
+	return isVector || err == nil && column.Kind != mapping.GeoShape
+}
+
 func bindDocValues(s *reading.Session, requests []fieldRequest) (fields []*docValueField, err error) {
 	for _, request := range requests {
 		for _, name := range s.Mapping.Names(request.pattern) {
 			field := s.Mapping.Field(name)
-			if column, err := field.Column(); (err != nil || column.Kind == mapping.GeoShape) && compat.IsPattern(request.pattern) {
+			if compat.IsPattern(request.pattern) && !showsDocValues(field) {
 				continue
 			}
 			f, err := newDocValueField(name, field, request.format, false)
@@ -89,7 +103,10 @@ func numberPrinter(f *mapping.Field, column mapping.Column, format string) (func
 }
 
 // fetch leaves the failure of a runtime field to the scope, which has recorded it.
-func (f *docValueField) fetch(into fieldSet, s *reading.Session, doc uint32) {
+func (f *docValueField) fetch(into fieldSet, s *reading.Session, doc uint32) error {
+	if f.isVector {
+		return f.fetchVector(into, s.Reader.LeafWith(doc), doc)
+	}
 	if leaf := s.Reader.LeafWith(doc); leaf != f.leaf {
 		f.leaf, f.cursor = leaf, s.Scripts().Values(f.field).NewCursor(leaf)
 	}
@@ -101,4 +118,26 @@ func (f *docValueField) fetch(into fieldSet, s *reading.Session, doc uint32) {
 		}
 		into.add(f.name, f.json)
 	}
+	return nil
+}
+
+// fetchVector adds a document's vector as one value, which is a list of numbers.
+func (f *docValueField) fetchVector(into fieldSet, leaf *search.Leaf, doc uint32) error {
+	set, err := leaf.Segment.Field(f.field.Name).Vectors()
+	stored := set.Of(doc - leaf.Base)
+	if stored == nil {
+		return err
+	}
+	f.json = append(f.json[:0], '[')
+	for _, number := range set.Values(stored, &f.numbers) {
+		if set.Element == vector.Float {
+			f.json = compat.AppendFloat(f.json, number)
+		} else {
+			f.json = strconv.AppendInt(f.json, int64(number), 10)
+		}
+		f.json = append(f.json, ',')
+	}
+	f.json[len(f.json)-1] = ']'
+	into.add(f.name, f.json)
+	return nil
 }

@@ -135,6 +135,8 @@ type DateOptions struct {
 func (f *Field) Searchable() error {
 	switch f.Values.(type) {
 	case Terms, Numbers, *Ranges:
+	case *DenseVectors:
+		return compat.IllegalArgument("Field [%s] of type [dense_vector] doesn't support term queries", f.Name)
 	default:
 		return compat.IllegalArgument("Field [%s] of type [%s] does not support term-level or match queries", f.Name, f.Type)
 	}
@@ -176,6 +178,8 @@ func (f *Field) Column() (Column, error) {
 	case f.Type == textType.name:
 		return Column{}, compat.IllegalArgument("Fielddata is disabled on [%s]. Text fields are not optimised for operations "+
 			"that require per-document field data like aggregations and sorting. Please use a keyword field instead.", f.Name)
+	case f.Type == denseVectorType.name:
+		return Column{}, compat.IllegalArgument("Field [%s] of type [dense_vector] doesn't support sort or aggregations", f.Name)
 	case f.Name == IDField:
 		return Column{}, compat.IllegalArgument("Fielddata access on the _id field is disallowed, " +
 			"you can re-enable it by updating the dynamic cluster setting: indices.id_field_data.enabled")

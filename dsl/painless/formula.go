@@ -23,6 +23,7 @@ type Formula struct {
 	leaf     *search.Leaf
 	block    int
 	maxScore float32
+	skipped  []bool // the documents whose branch is not the one being computed; nil for none
 
 	list values.List // of the field that was read last
 }
@@ -36,19 +37,29 @@ type vector struct {
 	bounds func() bounds.Range
 }
 
-// Fields returns the numbers of doc[name], if a Formula may read them. It may read them
-// for documents that a Machine would not, so doing that must have no effects.
-type Fields func(name string) (_ values.Source, ok bool)
+// Inputs are what a Formula reads of documents. It may read them for documents
+// that a Machine would not, so doing that must have no effects.
+type Inputs interface {
+	// Numbers returns those of doc[name], if a Formula may read them.
+	Numbers(name string) (_ values.Source, ok bool)
+	// Property returns the "size" or the "magnitude" of a doc[name] that has no Numbers, or nil.
+	Property(name, property string) OfDoc
+	// Call returns a function of the context that gives a double, bound to constant arguments, or nil.
+	Call(function string, args []Value) OfDoc
+}
+
+// OfDoc computes a number for a document of the leaf. It reports false where a Machine would throw.
+type OfDoc func(doc uint32) (_ float64, ok bool)
 
 // Formula returns nil if the script is anything more than arithmetic and conditions.
-func (p *Program) Formula(params *Map, fields Fields) *Formula {
-	c := &formulaBuilder{Formula: new(Formula), params: params, fields: fields}
+func (p *Program) Formula(params *Map, inputs Inputs) *Formula {
+	c := &formulaBuilder{Formula: new(Formula), params: params, inputs: inputs}
 	return c.finish(c.number(p.only))
 }
 
 // Condition is Formula for a script that gives a boolean, as 0 or 1.
-func (p *Program) Condition(params *Map, fields Fields) *Formula {
-	c := &formulaBuilder{Formula: new(Formula), params: params, fields: fields}
+func (p *Program) Condition(params *Map, inputs Inputs) *Formula {
+	c := &formulaBuilder{Formula: new(Formula), params: params, inputs: inputs}
 	return c.finish(c.condition(p.only))
 }
 
@@ -101,7 +112,7 @@ func sized(values []float64, n int) []float64 { return slices.Grow(values[:0], n
 type formulaBuilder struct {
 	*Formula
 	params *Map
-	fields Fields
+	inputs Inputs
 	parts  int
 }
 
@@ -136,7 +147,11 @@ func (c *formulaBuilder) number(e expression) *vector {
 	case *field:
 		if name, ok := c.member(e.object, "doc"); ok && e.name == "value" {
 			return c.column(name)
+		} else if ok && e.name == "magnitude" {
+			return c.eachDoc(kindFloat, c.inputs.Property(name, e.name))
 		}
+	case *functionCall:
+		return c.contextCall(e)
 	case *unary:
 		if f := c.number(e.operand); f != nil && f.kind != kindVaries && e.operator == "-" {
 			return exact(f.mapped(max(f.kind, kindInt), func(x float64) float64 { return -x }, bounds.Range.Through))
@@ -148,7 +163,7 @@ func (c *formulaBuilder) number(e expression) *vector {
 	case *staticUse:
 		return c.call(e)
 	case *conditional:
-		return choice(c.condition(e.condition), c.number(e.then), c.number(e.otherwise))
+		return c.choice(c.condition(e.condition), c.number(e.then), c.number(e.otherwise))
 	case *methodCall:
 		if e.name == "size" && len(e.arguments) == 0 {
 			return c.size(e.object)

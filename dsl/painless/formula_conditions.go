@@ -32,18 +32,18 @@ func (c *formulaBuilder) condition(e expression) *vector {
 	switch e := e.(type) {
 	case *unary:
 		if e.operator == "!" {
-			return choice(c.condition(e.operand), never, surely)
+			return c.choice(c.condition(e.operand), never, surely)
 		}
 	case *binary:
 		switch e.operator {
 		case "&&":
-			return choice(c.condition(e.left), c.condition(e.right), never)
+			return c.choice(c.condition(e.left), c.condition(e.right), never)
 		case "||":
-			return choice(c.condition(e.left), surely, c.condition(e.right))
+			return c.choice(c.condition(e.left), surely, c.condition(e.right))
 		}
 		return comparison(comparisons[e.operator], c.number(e.left), c.number(e.right))
 	case *conditional:
-		return choice(c.condition(e.condition), c.condition(e.then), c.condition(e.otherwise))
+		return c.choice(c.condition(e.condition), c.condition(e.then), c.condition(e.otherwise))
 	case *field:
 		if e.name == "empty" {
 			return comparison(comparisons["=="], c.size(e.object), always(kindInt, 0))
@@ -84,9 +84,9 @@ func comparison(compare func(a, b float64) float64, left, right *vector) *vector
 	})
 }
 
-// choice takes one of two results for each document. It computes both for all of
-// them, unless all take the same.
-func choice(condition, then, otherwise *vector) *vector {
+// choice takes one of two results for each document. Unless all take the same, it computes both for
+// all of them, and marks as skipped those whose result it will drop.
+func (f *Formula) choice(condition, then, otherwise *vector) *vector {
 	if condition == nil || then == nil || otherwise == nil {
 		return nil
 	}
@@ -98,6 +98,18 @@ func choice(condition, then, otherwise *vector) *vector {
 		k = kindVaries
 	}
 	var holds, others []float64
+	var skipped []bool
+	fillWhere := func(wanted float64, branch *vector, out []float64) bool {
+		outer := f.skipped
+		skipped = skipped[:0]
+		for i, result := range holds {
+			skipped = append(skipped, result != wanted || outer != nil && outer[i])
+		}
+		f.skipped = skipped
+		ok := branch.fill(out)
+		f.skipped = outer
+		return ok
+	}
 	fill := func(out []float64) bool {
 		holds, others = sized(holds, len(out)), sized(others, len(out))
 		switch {
@@ -108,7 +120,7 @@ func choice(condition, then, otherwise *vector) *vector {
 		case !slices.Contains(holds, 1):
 			return otherwise.fill(out)
 		}
-		ok := then.fill(out) && otherwise.fill(others)
+		ok := fillWhere(1, then, out) && fillWhere(0, otherwise, others)
 		for i, other := range others {
 			if holds[i] == 0 {
 				out[i] = other

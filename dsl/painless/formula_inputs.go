@@ -25,7 +25,7 @@ func (f *Formula) read(r *values.Reader) bool {
 
 // column returns doc[name].value, or nil. It gives up unless each document has one value.
 func (c *formulaBuilder) column(name string) *vector {
-	source, ok := c.fields(name)
+	source, ok := c.inputs.Numbers(name)
 	if !ok {
 		return nil
 	}
@@ -52,9 +52,9 @@ func (c *formulaBuilder) size(of expression) *vector {
 	if !ok {
 		return nil
 	}
-	source, ok := c.fields(name)
+	source, ok := c.inputs.Numbers(name)
 	if !ok {
-		return nil
+		return c.eachDoc(kindInt, c.inputs.Property(name, "size"))
 	}
 	f, reader := c.Formula, source.NewReader(values.Options{})
 	fill := func(out []float64) bool {
@@ -66,4 +66,34 @@ func (c *formulaBuilder) size(of expression) *vector {
 		return ok
 	}
 	return &vector{kind: kindInt, fill: fill, bounds: func() bounds.Range { return reader.CountBounds(f.leaf, f.block) }}
+}
+
+// contextCall returns a call whose arguments are all constant, or nil.
+func (c *formulaBuilder) contextCall(e *functionCall) *vector {
+	args := make([]Value, len(e.arguments))
+	for i, argument := range e.arguments {
+		args[i] = c.constant(argument)
+		if args[i].IsNull() {
+			return nil
+		}
+	}
+	return c.eachDoc(kindDouble, c.inputs.Call(e.name, args))
+}
+
+// eachDoc returns nil if compute is. It gives up if a document that is not skipped has no result.
+func (f *Formula) eachDoc(k kind, compute OfDoc) *vector {
+	if compute == nil {
+		return nil
+	}
+	fill := func(out []float64) bool {
+		clear(out)
+		ok := true
+		for i := 0; ok && i < len(out); i++ {
+			if f.skipped == nil || !f.skipped[i] {
+				out[i], ok = compute(f.batch.Doc(i))
+			}
+		}
+		return ok
+	}
+	return &vector{kind: k, fill: fill, bounds: func() bounds.Range { return bounds.Unknown }}
 }

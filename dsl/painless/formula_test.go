@@ -24,7 +24,9 @@ func among(t values.Type, encoded int64, lo, hi float64) values.Source {
 }
 
 // testFields has the same numbers as the variable doc of its test.
-func testFields(name string) (values.Source, bool) {
+type testFields struct{ Inputs }
+
+func (testFields) Numbers(name string) (values.Source, bool) {
 	if name == "n" {
 		return among(values.Integers, 5e9, 2, 5e9+9), true
 	}
@@ -77,7 +79,7 @@ func TestFormulaAgreesWithMachine(t *testing.T) {
 			source = fmt.Sprintf("if (%s) { return %s } %s", randomCondition(rng, 1), randomFormula(rng, 1), source)
 		}
 		p, err := Compile(source, where)
-		if got := []float64{0}; err == nil && runOnOne(p.Formula(params.Map(), testFields), got) {
+		if got := []float64{0}; err == nil && runOnOne(p.Formula(params.Map(), testFields{}), got) {
 			m := p.NewMachine(nil)
 			for i, v := range []Value{params, doc, Double(1.5)} {
 				m.Set(i, v)
@@ -88,7 +90,7 @@ func TestFormulaAgreesWithMachine(t *testing.T) {
 				!(math.IsNaN(got[0]) && math.IsNaN(want.Double())) {
 				t.Fatalf("%s = %v, want %v (%v)", source, got[0], want.Double(), err)
 			}
-			if r := p.Formula(params.Map(), testFields).Bounds(new(search.Leaf), 0, 4); r.Known() {
+			if r := p.Formula(params.Map(), testFields{}).Bounds(new(search.Leaf), 0, 4); r.Known() {
 				bounded++
 				if !(r.Lo <= got[0] && got[0] <= r.Hi) {
 					t.Fatalf("%s = %v, outside %v", source, got[0], r)

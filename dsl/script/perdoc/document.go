@@ -20,6 +20,7 @@ type document struct {
 	doc     uint32
 	chain   []string
 	fields  []*docValues // those asked for so far, which are few
+	vectors []*docVectors
 
 	source    painless.Value
 	sourceDoc uint32
@@ -37,14 +38,17 @@ var documentClass = painless.NewClass("org.elasticsearch.search.lookup.LeafDocLo
 func (*document) Class() *painless.Class { return documentClass }
 
 func (d *document) Lookup(m *painless.Machine, name painless.Value) painless.Value {
-	v := d.values(m, name.Text())
-	if v == nil {
+	if v := d.values(m, name.Text()); v != nil {
+		return painless.Ref(v)
+	}
+	vectors := d.vectorsOf(name.Text())
+	if vectors == nil {
 		painless.Throw("IllegalArgumentException", "No field found for [%s] in mapping", name.Text())
 	}
-	return painless.Ref(v)
+	return painless.Ref(vectors)
 }
 
-// values returns nil for a field that is not mapped.
+// values returns nil for a field that is not mapped, or is a dense_vector.
 func (d *document) values(m *painless.Machine, name string) *docValues {
 	for _, v := range d.fields {
 		if v.name == name {
@@ -52,7 +56,7 @@ func (d *document) values(m *painless.Machine, name string) *docValues {
 		}
 	}
 	f := d.session.Mapping.Field(name)
-	if f == nil {
+	if f == nil || d.vectorsOf(name) != nil {
 		return nil
 	}
 	v, err := d.openValues(name, f)
@@ -122,10 +126,16 @@ func (d *document) items(m *painless.Machine, name string) []painless.Value {
 }
 
 func (d *document) Field(m *painless.Machine, name string) painless.Value {
+	if vectors := d.vectorsOf(name); vectors != nil {
+		return painless.Ref(&vectorField{name, vectors.value()})
+	}
 	return painless.Ref(&field{name, d.items(m, name)})
 }
 
 func (d *document) First(m *painless.Machine, name string, fallback painless.Value) painless.Value {
+	if vectors := d.vectorsOf(name); vectors != nil {
+		return vectors.value().or(fallback)
+	}
 	return itemOr(d.items(m, name), 0, fallback)
 }
 

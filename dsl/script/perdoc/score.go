@@ -90,7 +90,7 @@ var scoreFunctions = func() painless.Methods {
 			if name == "_seq_no" {
 				return r.random(seed, r.session.Reader.Version(r.leaf.Base+r.doc).SeqNo)
 			}
-			first := itemOr(r.Lookup(m, painless.String(name)).Object().(*docValues).items, 0, painless.Null)
+			first := itemOr(r.Lookup(m, painless.String(name)).Object().(painless.Collection).Items(m), 0, painless.Null)
 			return r.random(seed, int64(xxhash.Sum64String(m.ToString(first))))
 		}),
 	}

@@ -17,7 +17,7 @@ import (
 // The contexts. Runtime fields have theirs in package script, as mappings need them.
 var (
 	Filter     = newContext("filter", "boolean")
-	Score      = script.With(newContext("score", "double", "def explanation"), scoreFunctions)
+	Score      = script.With(script.With(newContext("score", "double", "def explanation"), scoreFunctions), vectorFunctions())
 	NumberSort = newContext("number_sort", "double")
 	StringSort = newContext("string_sort", "def")
 	Field      = newContext("field", "def")
@@ -159,6 +159,7 @@ type Runner struct {
 	usesScore   bool
 	emit        func(m *painless.Machine, args []painless.Value)
 	decayScales []cachedScale
+	vectorCalls []*vectorCall
 	runs        uint8
 
 	triedFormula bool

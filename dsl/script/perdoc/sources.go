@@ -58,20 +58,6 @@ func (s *Session) loadFieldData(f *mapping.Field) error {
 	return s.Reader.LoadOrdinals(f.Name, &s.Memory.Budget().Fielddata)
 }
 
-// formulaField is the session's painless.Fields. It offers the plain numbers that are stored.
-func (s *Session) formulaField(name string) (_ values.Source, ok bool) {
-	f := s.Mapping.Field(name)
-	if f == nil {
-		return values.Source{}, false
-	}
-	column, err := f.Column()
-	if err != nil || column.Kind != mapping.Integer && column.Kind != mapping.Float && column.Kind != mapping.Double {
-		return values.Source{}, false
-	}
-	source := s.Values(f)
-	return source, source.Stored()
-}
-
 // source returns the values that a function adds to each batch, with the help of a Runner.
 func (s *Script) source(t values.Type, fill func(r *Runner, b *values.Batch)) values.Source {
 	return values.Computed(t, func(leaf *search.Leaf) values.Fill {
@@ -97,7 +83,8 @@ func (s *Script) Doubles() values.Source {
 		}
 	})
 	return source.WithBound(func(leaf *search.Leaf) func(int, float32) bounds.Range {
-		formula := s.Formula(s.Open(leaf).Params, s.session.formulaField)
+		r := s.Open(leaf)
+		formula := s.Formula(r.Params, formulaInputs{r})
 		return func(block int, maxScore float32) bounds.Range { return formula.Bounds(leaf, block, maxScore) }
 	})
 }
@@ -165,13 +152,13 @@ func (r *Runner) AddAllDoubles(b *values.Batch) bool {
 }
 
 // formulaBuilder is painless.Program.Formula or painless.Program.Condition.
-type formulaBuilder func(*painless.Program, *painless.Map, painless.Fields) *painless.Formula
+type formulaBuilder func(*painless.Program, *painless.Map, painless.Inputs) *painless.Formula
 
 // runFormula reports false unless the script is a formula that can answer for the batch.
 // A Runner must be given the same builder each time.
 func (r *Runner) runFormula(b *values.Batch, build formulaBuilder) (results []float64, ok bool) {
 	if !r.triedFormula {
-		r.triedFormula, r.formula = true, build(r.program, r.Params, r.session.formulaField)
+		r.triedFormula, r.formula = true, build(r.program, r.Params, formulaInputs{r})
 	}
 	if r.formula == nil {
 		return nil, false

@@ -61,3 +61,14 @@ func (u *unindexed) values(field string, t values.Type) values.Source {
 		return func(uint32) ([]int64, []string, error) { return numbers, terms, nil }
 	})
 }
+
+// vector returns nil if the document has none in a field.
+func (u *unindexed) vector(field string) []byte {
+	for _, v := range u.doc.Vectors() {
+		if v.Field.Name == field {
+			value, _ := u.doc.Vector(&v)
+			return value
+		}
+	}
+	return nil
+}

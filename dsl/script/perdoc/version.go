@@ -23,7 +23,7 @@ func (v version) AppendJSON(dst []byte) []byte { return compat.AppendString(dst,
 
 // newContext defines a context for documents, in which Version can be named.
 func newContext(name, returns string, variables ...string) *painless.Context {
-	return script.With(script.NewDocumentContext(name, returns, variables...), nil, versionClass)
+	return script.With(script.NewDocumentContext(name, returns, variables...), nil, versionClass, denseVectorClass)
 }
 
 func asVersions(texts []painless.Value) []painless.Value {
