@@ -17,6 +17,7 @@ const (
 	decimal kind = "decimal"
 	boolean kind = "boolean"
 	date    kind = "date"
+	vector  kind = "vector"
 )
 
 type cell struct {
@@ -119,6 +120,10 @@ func (c *column) learnKind() error {
 		c.kind = text
 	}
 	if len(values) == 0 || c.holdsDottedNames(values) {
+		return nil
+	}
+	if holdsVectors(values) {
+		c.kind = vector
 		return nil
 	}
 	if err := cmp.Or(c.checkSerials(values), c.checkShortVersions(values)); err != nil {
@@ -224,6 +229,9 @@ func (c *column) encode(e *jx.Encoder, value string) (fits bool) {
 		value, fits = readDate(value, c.dates)
 		e.Str(value)
 		return fits
+	case vector:
+		encodeVector(e, value)
+		return true
 	}
 	e.Str(value)
 	return true

@@ -30,6 +30,8 @@ func (l *loader) mappedTypes(ctx context.Context) (map[string]kind, error) {
 				kinds[name] = boolean
 			case "date", "date_nanos":
 				kinds[name] = date
+			case "dense_vector":
+				kinds[name] = vector
 			default:
 				kinds[name] = text
 			}
@@ -44,6 +46,7 @@ var fieldOfKind = map[kind]string{
 	decimal: `{"type":"double"}`,
 	boolean: `{"type":"boolean"}`,
 	date:    `{"type":"date"}`,
+	vector:  `{"type":"dense_vector"}`,
 }
 
 // mapColumns maps the columns that have no field yet. With dynamic mapping, a column of prices that

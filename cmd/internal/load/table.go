@@ -21,7 +21,7 @@ type CSVOptions struct {
 	Columns    []string          `placeholder:"NAME" xor:"header" help:"The columns' names, for a file without a header."`
 	Decimal    string            `enum:",point,comma" default:"" placeholder:"point|comma" help:"The decimal mark."`
 	Dates      string            `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"The order of a date such as 01/02/2024."`
-	Types      map[string]string `name:"type" mapsep:"none" placeholder:"COLUMN=TYPE" help:"Read a column as text, integer, decimal, boolean or date. Repeatable."`
+	Types      map[string]string `name:"type" mapsep:"none" placeholder:"COLUMN=TYPE" help:"Read a column as text, integer, decimal, boolean, date or vector. Repeatable."`
 	KeepTotals bool              `help:"Load rows such as \"Total,,1234\" too."`
 }
 
@@ -153,8 +153,8 @@ func (t *table) learnColumns(sample []row, mapped map[string]kind, idField strin
 		if !named[name] {
 			return fmt.Errorf("--type %s=%s: there is no such column", name, given)
 		}
-		if !slices.Contains([]kind{text, integer, decimal, boolean, date}, kind(given)) {
-			return fmt.Errorf("--type %s=%s: the types are text, integer, decimal, boolean and date", name, given)
+		if !slices.Contains([]kind{text, integer, decimal, boolean, date, vector}, kind(given)) {
+			return fmt.Errorf("--type %s=%s: the types are text, integer, decimal, boolean, date and vector", name, given)
 		}
 	}
 	return inferColumns(t.columns)

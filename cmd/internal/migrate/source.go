@@ -146,6 +146,7 @@ func describe(ctx context.Context, server *client.Client, name string) (*index, 
 	reply[name].name = name
 	// This field is added again when the index joins its data stream.
 	delete(reply[name].Mappings, "_data_stream_timestamp")
+	keepVectorsUnindexed(reply[name].Mappings)
 	return reply[name], nil
 }
 
