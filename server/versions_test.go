@@ -73,3 +73,43 @@ func TestVersionsBesideOtherIndices(t *testing.T) {
 	n.Must("POST", "/version/_search", statistics).Expect(200, "aggregations.a.min_length", "5", "aggregations.a.max_length", "6",
 		"aggregations", n.Must("POST", "/keyword/_search", statistics).Get("aggregations"))
 }
+
+func TestPatternsFindInVersionsWhatTheyDoInKeywords(t *testing.T) {
+	n, random := nodetest.Start(t), rand.New(rand.NewPCG(1, 2))
+	pieces := strings.Fields(`1 1 2 0 10 12 . . . . - -rc + a é`)
+	for _, digits := range []int{126, 127, 128, 200, 250} {
+		pieces = append(pieces, strings.Repeat("1", digits))
+	}
+	text := func(pieces []string) (joined string) {
+		for range 1 + random.IntN(5) {
+			joined += pieces[random.IntN(len(pieces))]
+		}
+		return joined
+	}
+	var bulk strings.Builder
+	for range 3000 {
+		fmt.Fprintf(&bulk, "{\"index\":{}}\n{\"v\":%q,\"k\":%[1]q}\n", []string{"", "1.", "1.2-", "12.0."}[random.IntN(4)]+text(pieces))
+	}
+	n.Must("PUT", "/a", `{"mappings":{"properties":{"v":{"type":"version"},"k":{"type":"keyword"}}}}`)
+	n.Must("POST", "/a/_bulk?refresh", bulk.String()).Expect(200, "errors", "false")
+	found := 0
+	for range 200 {
+		for _, query := range []string{
+			`{"prefix":{"%s":"` + text(pieces) + `"}}`,
+			`{"wildcard":{"%s":"` + text(append(pieces[:15:15], "*", "*", "*", "?")) + `"}}`,
+			`{"fuzzy":{"%s":{"value":"` + text(pieces) + `","fuzziness":1,"rewrite":"constant_score"}}}`,
+		} {
+			count := func(field string) nodetest.Reply {
+				return n.Must("POST", "/a/_count", `{"query":`+fmt.Sprintf(query, field)+`}`)
+			}
+			want := count("k").Get("count")
+			count("v").Expect(200, "count", want)
+			if want != "0" {
+				found++
+			}
+		}
+	}
+	if found < 200 {
+		t.Errorf("only %d patterns found anything", found)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -81,7 +82,8 @@ func (o fuzzyOptions) pattern(field, word string) search.Fuzzy {
 
 func (c *Compiler) fuzzy(f *mapping.Field, word string, o fuzzyOptions) (search.Query, error) {
 	if holdsVersions(f) {
-		return onText(f, o.pattern(f.Name, word)), c.countPattern("fuzzy")
+		q := o.pattern(f.Name, word)
+		return onText(f, q, automaton.NewLevenshtein(q.Word, q.Edits, q.Prefix, q.Transpositions)), c.countPattern("fuzzy")
 	}
 	if !holdsStrings(f) {
 		return nil, compat.IllegalArgument("Can only use fuzzy queries on keyword and text fields - not on [%s] which is of type [%s]",

@@ -72,10 +72,15 @@ func (q *geoQuery) compile(c *Compiler) (search.Query, error) {
 	case f.Type != "geo_point":
 		return nil, c.errorf("Field [%s] is of unsupported type [%s] for [%s] query", f.Name, f.Type, q.kind)
 	}
-	region, band := q.region(), search.NumberRange{Field: f.Name}
+	return c.inRegion(f, q.kind, q.region())
+}
+
+// inRegion matches the documents that have one of a field's points in a region.
+func (c *Compiler) inRegion(f *mapping.Field, kind string, region geo.Region) (search.Query, error) {
+	band := search.NumberRange{Field: f.Name}
 	band.Min, band.Max = geo.EncodedRange(region)
 	inBand, err := c.forField(f, band, nil)
-	return search.Where{Name: q.kind, Query: inBand, Test: search.InRegion(c.Scripts.ForQuery().Values(f), region)}, err
+	return search.Where{Name: kind, Query: inBand, Test: search.InRegion(c.Scripts.ForQuery().Values(f), region)}, err
 }
 
 func parseGeoDistance(p *parser) (Query, error) {

@@ -6,7 +6,6 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/geo"
 	"github.com/taut-search/taut/engine/search"
-	"github.com/taut-search/taut/engine/values"
 )
 
 // geoGrid matches the documents that a grid aggregation counts in one of its cells.
@@ -43,20 +42,16 @@ func (q *geoGrid) compile(c *Compiler) (search.Query, error) {
 	case f == nil:
 		return nil, c.errorf("failed to find geo field [%s]", q.field)
 	}
-	// The cell's box narrows the search. Its edges belong to two cells, so the grid decides.
 	box := q.grid.Box(q.cell)
+	if f.Type == "geo_point" && (f.Indexed || f.DocValues) {
+		return c.inRegion(f, "geo_grid", geo.CellRegion(q.grid, q.cell, q.reach(box)))
+	}
+	// The cell's box narrows the search. Its edges belong to two cells, so the grid decides.
 	inBox, err := c.related(f, "geo_grid", geo.NewPredicate(geo.Intersects, q.reach(box).Envelope()))
 	if err != nil {
 		return nil, err
 	}
-	var cells values.Source
-	if shapes, hasShapes := f.Values.(*mapping.GeoShapes); hasShapes {
-		cells = shapes.Columns.Cells(q.grid, &box)
-	} else {
-		cells = c.Scripts.ForQuery().Values(f).MapNumbers(values.Integers, func(point int64) (int64, bool) {
-			return q.grid.Cell(geo.Decode(point)), true
-		})
-	}
+	cells := f.Values.(*mapping.GeoShapes).Columns.Cells(q.grid, &box)
 	inCell, _ := search.AsIfIndexed(search.NumberRange{Min: q.cell, Max: q.cell}, cells, nil)
 	return search.Where{Name: "geo_grid", Query: inBox, Test: inCell}, nil
 }

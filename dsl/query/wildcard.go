@@ -10,7 +10,6 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/search"
-	"github.com/taut-search/taut/engine/values"
 )
 
 // patternQuery is a prefix, wildcard or regexp query.
@@ -185,7 +184,7 @@ func (c *Compiler) automaton(f *mapping.Field, kind string, dfa *automaton.DFA, 
 		return nil, compat.Errorf(http.StatusBadRequest, tooManyClauses, "The patterns of one query may take at most %s",
 			compat.FormatBytes(maxAutomatonBytes))
 	}
-	return onText(f, search.Automaton{Field: f.Name, DFA: dfa, Pattern: pattern}), c.countPattern(kind)
+	return onText(f, search.Automaton{Field: f.Name, DFA: dfa, Pattern: pattern}, dfa), c.countPattern(kind)
 }
 
 func holdsVersions(f *mapping.Field) bool {
@@ -193,15 +192,12 @@ func holdsVersions(f *mapping.Field) bool {
 	return versions
 }
 
-// onText makes a pattern match a field's values as users write them. The terms of a version field are not those,
-// so there it becomes a test of each document.
-func onText(f *mapping.Field, pattern search.Query) search.Query {
+// onText makes a pattern, which has a machine, match a field's values as users write them. The terms of a version field are not those.
+func onText(f *mapping.Field, pattern search.Query, machine automaton.Machine) search.Query {
 	if !holdsVersions(f) {
 		return pattern
 	}
-	texts := values.Column(f.Name, mapping.Version.Type()).MapTerms(mapping.AppendVersionText)
-	test, _ := search.AsIfIndexed(pattern, texts, nil)
-	return search.Where{Name: pattern.String(), Query: search.All{}, Test: test}
+	return search.Accepted{Field: f.Name, Machine: mapping.OnVersionTerms(machine), Name: pattern.String()}
 }
 
 const maxAutomatonBytes = 16 << 20

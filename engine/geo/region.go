@@ -82,3 +82,26 @@ func (ring Polygon) Contains(p Point) (inside bool) {
 	}
 	return inside
 }
+
+// cellRegion is the points that a grid puts in one of its cells.
+type cellRegion struct {
+	grid Grid
+	cell int64
+	box  Box
+}
+
+// CellRegion takes a box whose inside is the cell's, and that holds the whole cell.
+func CellRegion(grid Grid, cell int64, box Box) Region { return &cellRegion{grid, cell, box} }
+
+// cellMargin is in degrees, and well beyond the rounding of points and of a cell's edges.
+const cellMargin = 1e-6
+
+func (c *cellRegion) Latitudes() (south, north float64) {
+	return c.box.MinLat - cellMargin, c.box.MaxLat + cellMargin
+}
+
+// Contains asks the grid only near an edge, since placing a point in a tile takes a sine and a logarithm.
+func (c *cellRegion) Contains(p Point) bool {
+	depth := min(p.Lat-c.box.MinLat, c.box.MaxLat-p.Lat, p.Lon-c.box.MinLon, c.box.MaxLon-p.Lon)
+	return depth > cellMargin || depth > -cellMargin && c.grid.Cell(p) == c.cell
+}

@@ -64,7 +64,7 @@ func (b *binder) eachDictionary(q TermPattern, visit func(leaf int, it *segment.
 	const termsPerWorker = 1 << 16
 	leaves, terms := b.reader.Leaves, 0
 	switch q.(type) {
-	case Automaton, Fuzzy, TermFilter:
+	case Automaton, Accepted, Fuzzy, TermFilter:
 		for _, leaf := range leaves {
 			if dictionary := leaf.Segment.Field(q.field()).Terms(); dictionary != nil {
 				terms += dictionary.Len()

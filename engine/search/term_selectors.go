@@ -178,6 +178,19 @@ func (q Automaton) terms(it *segment.TermIterator, c *control) termSeq {
 	}
 }
 
+// Accepted is the TermPattern of the terms that any machine accepts.
+type Accepted struct {
+	Field   string
+	Machine automaton.Machine
+	Name    string // to print
+}
+
+func (q Accepted) field() string                                      { return q.Field }
+func (q Accepted) String() string                                     { return q.Name }
+func (q Accepted) bind(b *binder, boost float32) plan                 { return b.bindTerms(q, boost) }
+func (q Accepted) accepts(term []byte) bool                           { return q.Machine.Accepts(automaton.Run(q.Machine, term)) }
+func (q Accepted) terms(it *segment.TermIterator, c *control) termSeq { return walk(q.Machine, it, c) }
+
 func walk(m automaton.Machine, it *segment.TermIterator, c *control) termSeq {
 	return func(yield func(*segment.TermIterator) bool) {
 		w := automaton.NewWalker(m)
