@@ -166,6 +166,9 @@ func (d decimal) dividedAt(m *Machine, e decimal, scale int64, mode roundingMode
 }
 
 func (d decimal) rescaled(m *Machine, scale int64, mode roundingMode) decimal {
+	if scale >= d.scale && d.widthAt(scale) <= longDigits {
+		return m.smallDecimal(d.longAt(scale), scale)
+	}
 	return d.dividedAt(m, decimal{unscaled: "1"}, scale, mode)
 }
 
@@ -199,14 +202,40 @@ func (d decimal) negated(m *Machine) decimal {
 	return m.decimal(n.Neg(n), d.scale)
 }
 
+// longDigits is how many digits two numbers may have if their sum is to fit a long. Amounts of money have fewer.
+const longDigits = 18
+
+func (d decimal) widthAt(scale int64) int64 { return d.precision() + scale - d.scale }
+
+// longAt is at, for a result of no more than longDigits.
+func (d decimal) longAt(scale int64) (n int64) {
+	for _, digit := range []byte(d.digits()) {
+		n = 10*n + int64(digit-'0')
+	}
+	for range scale - d.scale {
+		n *= 10
+	}
+	return n * int64(d.unscaled.signum())
+}
+
+func (m *Machine) smallDecimal(unscaled, scale int64) decimal {
+	return decimal{unscaled: m.smallInteger(unscaled)}.withScale(scale)
+}
+
 func (d decimal) plus(m *Machine, e decimal) decimal {
 	scale := max(d.scale, e.scale)
+	if max(d.widthAt(scale), e.widthAt(scale)) <= longDigits {
+		return m.smallDecimal(d.longAt(scale)+e.longAt(scale), scale)
+	}
 	return m.decimal(new(big.Int).Add(d.at(m, scale), e.at(m, scale)), scale)
 }
 
 func (d decimal) minus(m *Machine, e decimal) decimal { return d.plus(m, e.negated(m)) }
 
 func (d decimal) times(m *Machine, e decimal) decimal {
+	if d.precision()+e.precision() <= longDigits {
+		return m.smallDecimal(d.longAt(d.scale)*e.longAt(e.scale), d.scale+e.scale)
+	}
 	return m.decimal(new(big.Int).Mul(d.unscaled.value(m), e.unscaled.value(m)), d.scale+e.scale)
 }
 

@@ -61,10 +61,20 @@ func (m *Machine) bigInteger(n *big.Int) bigInteger {
 	return bigInteger(n.String())
 }
 
+func (m *Machine) smallInteger(n int64) bigInteger {
+	digits := strconv.FormatInt(n, 10)
+	m.spendOnDigits(int64(len(digits)))
+	m.Allocate(len(digits))
+	return bigInteger(digits)
+}
+
 func parseBigInteger(m *Machine, text string, radix int) bigInteger {
 	m.spendOnDigits(int64(len(text)))
 	if radix < 2 || radix > 36 {
 		Throw("NumberFormatException", "Radix out of range")
+	}
+	if n, err := strconv.ParseInt(text, radix, 64); err == nil {
+		return m.smallInteger(n)
 	}
 	n, ok := new(big.Int).SetString(text, radix)
 	if !ok {

@@ -92,21 +92,26 @@ func weightsOf(alphabet string) map[rune][]weight {
 			weights[r] = []weight{first, second}
 		}
 	}
+	for r := 'À'; r <= 'ſ'; r++ { // so that common accented letters need not be taken apart each time
+		if parts := appendWeights(nil, weights, r); len(parts) > 1 {
+			weights[r] = parts
+		}
+	}
 	return weights
 }
 
 // appendWeights takes a character with accents for its parts, if the order has them all.
-func (c *collator) appendWeights(dst []weight, r rune) []weight {
-	if known := c.weights[r]; known != nil {
+func appendWeights(dst []weight, weights map[rune][]weight, r rune) []weight {
+	if known := weights[r]; known != nil {
 		return append(dst, known...)
 	}
 	parts := []rune(norm.NFD.String(string(r)))
-	if slices.ContainsFunc(parts, func(part rune) bool { return len(c.weights[part]) != 1 }) {
+	if slices.ContainsFunc(parts, func(part rune) bool { return len(weights[part]) != 1 }) {
 		const afterAllKnown = 1 << 10
 		return append(dst, weight{letter: afterAllKnown + r})
 	}
 	for _, part := range parts {
-		dst = append(dst, c.weights[part]...)
+		dst = append(dst, weights[part]...)
 	}
 	return dst
 }
@@ -124,18 +129,23 @@ func (c *collator) decomposed(text string) string {
 // oneLetter joins what is a letter of its own in Spanish.
 var oneLetter = strings.NewReplacer("n\u0303", "ñ", "N\u0303", "Ñ")
 
-func (c *collator) weigh(m *Machine, text string) (weights []weight) {
+func (c *collator) weigh(m *Machine, weights []weight, text string) []weight {
 	const stepsPerByte = 8
 	m.Spend(stepsPerByte * len(text))
-	for _, r := range oneLetter.Replace(c.decomposed(text)) {
-		weights = c.appendWeights(weights, r)
+	text = c.decomposed(text)
+	if strings.ContainsRune(text, '\u0303') {
+		text = oneLetter.Replace(text)
+	}
+	for _, r := range text {
+		weights = appendWeights(weights, c.weights, r)
 	}
 	return slices.DeleteFunc(weights, func(w weight) bool { return w == weight{} })
 }
 
 // compare lets the letters decide, then the accents, and then the variants, such as capitals.
 func (c *collator) compare(m *Machine, left, right string) int {
-	a, b := c.weigh(m, left), c.weigh(m, right)
+	var room [2][32]weight
+	a, b := c.weigh(m, room[0][:0], left), c.weigh(m, room[1][:0], right)
 	var byAccent, byVariant int
 	open := true // whether another accent may decide
 	for len(a) > 0 || len(b) > 0 {

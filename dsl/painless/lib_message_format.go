@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Scripts cannot make a MessageFormat, so its one static method is all that they can reach.
@@ -66,6 +67,8 @@ func closingBrace(pattern string) int {
 // numberStyles has the patterns of the styles that have a name.
 var numberStyles = map[string]string{"": "#,##0.###", "integer": "#,##0", "percent": "#,##0%", "currency": "¤#,##0.00"}
 
+var plainNumbers = sync.OnceValue(func() *numberFormat { return newNumberFormat(new(Machine), numberStyles[""], defaultSymbols()) })
+
 func formatArgument(m *Machine, element string, arguments []Value) string {
 	digits, rest, _ := strings.Cut(element, ",")
 	kind, style, _ := strings.Cut(rest, ",")
@@ -86,7 +89,9 @@ func formatArgument(m *Machine, element string, arguments []Value) string {
 		return "null"
 	case kind == "choice":
 		return formatChoice(m, style, v, arguments)
-	case kind == "number" || kind == "" && v.Class().extends(classes["Number"]):
+	case kind == "" && v.Class().extends(classes["Number"]):
+		return plainNumbers().format(m, v)
+	case kind == "number":
 		if pattern, named := numberStyles[strings.ToLower(strings.TrimSpace(style))]; named {
 			style = pattern
 		}

@@ -83,7 +83,7 @@ func (f *numberFormat) format(m *Machine, v Value) string {
 		case !v.IsNumber():
 			Throw("IllegalArgumentException", "Cannot format given Object as a Number")
 		case v.IsInteger():
-			d = parseDecimal(m, m.ToString(v)).times(m, factor)
+			d = m.smallDecimal(v.Long(), 0).times(m, factor)
 		case f.mode == roundHalfEven || x == 0 || math.IsNaN(x-x):
 			return string(f.Append(nil, v.Double()))
 		default:
