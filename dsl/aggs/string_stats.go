@@ -25,10 +25,11 @@ func parseStringStats(p *parser) (_ aggregation, err error) {
 
 func (s *stringStats) plan(_ *node, p *planner, _ []aggs.Plan) (aggs.Plan, error) {
 	c, err := s.resolve(p, acceptedKinds{mapping.Keyword, mapping.Version})
+	plan := &aggs.StringStats{Source: c.source}
 	if err == nil && c.Kind == mapping.Version {
-		c.source = c.source.MapTerms(mapping.AppendVersionText)
+		plan.AppendText = mapping.AppendVersionText
 	}
-	return &aggs.StringStats{Source: c.source}, err
+	return plan, err
 }
 
 // measure also returns each character's share, from the largest.

@@ -42,18 +42,21 @@ func (q *geoGrid) compile(c *Compiler) (search.Query, error) {
 	case f == nil:
 		return nil, c.errorf("failed to find geo field [%s]", q.field)
 	}
-	box := q.grid.Box(q.cell)
-	if f.Type == "geo_point" && (f.Indexed || f.DocValues) {
-		return c.inRegion(f, "geo_grid", geo.CellRegion(q.grid, q.cell, q.reach(box)))
-	}
-	// The cell's box narrows the search. Its edges belong to two cells, so the grid decides.
-	inBox, err := c.related(f, "geo_grid", geo.NewPredicate(geo.Intersects, q.reach(box).Envelope()))
-	if err != nil {
+	if err := c.checkGeo(f, "geo_grid"); err != nil {
 		return nil, err
 	}
-	cells := f.Values.(*mapping.GeoShapes).Columns.Cells(q.grid, &box)
-	inCell, _ := search.AsIfIndexed(search.NumberRange{Min: q.cell, Max: q.cell}, cells, nil)
-	return search.Where{Name: "geo_grid", Query: inBox, Test: inCell}, nil
+	box := q.grid.Box(q.cell)
+	shapes, hasShapes := f.Values.(*mapping.GeoShapes)
+	if !hasShapes {
+		return c.inRegion(f, "geo_grid", geo.CellRegion(q.grid, q.cell, q.reach(box)))
+	}
+	// The cell's box narrows the search. Its edges belong to two cells, so the grid decides unless a shape is well inside.
+	candidates := search.ShapeCandidates(shapes.Columns, geo.NewPredicate(geo.Intersects, q.reach(box).Envelope()))
+	inCell, _ := search.AsIfIndexed(search.NumberRange{Min: q.cell, Max: q.cell}, shapes.Columns.Cells(q.grid, &box), nil)
+	if inner, hasRoom := box.WithoutMargin(); hasRoom {
+		inCell = search.ShapeBoxMatchesOr(shapes.Columns, geo.NewPredicate(geo.Intersects, inner.Envelope()), inCell)
+	}
+	return search.Where{Name: "geo_grid", Query: candidates, Test: inCell}, nil
 }
 
 // reach extends the cell's box to a pole, if the grid ends before that and puts what lies beyond into this cell.

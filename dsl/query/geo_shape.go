@@ -132,14 +132,23 @@ func (q *geoShape) compile(c *Compiler) (_ search.Query, err error) {
 	return c.related(f, "geo_shape", predicate)
 }
 
+// checkGeo refuses a field that has no shapes or points to search.
+func (c *Compiler) checkGeo(f *mapping.Field, kind string) error {
+	switch {
+	case f.Type != "geo_shape" && f.Type != "geo_point":
+		return c.errorf("Field [%s] is of unsupported type [%s] for [%s] query", f.Name, f.Type, kind)
+	case !f.Indexed && !f.DocValues:
+		return c.errorf("Cannot search on field [%s] since it is not indexed nor has doc values.", f.Name)
+	}
+	return nil
+}
+
 // related matches the documents whose shapes or points in a field pass a predicate.
 func (c *Compiler) related(f *mapping.Field, kind string, predicate *geo.Predicate) (search.Query, error) {
 	shapes, hasShapes := f.Values.(*mapping.GeoShapes)
-	switch {
-	case !hasShapes && f.Type != "geo_point":
-		return nil, c.errorf("Field [%s] is of unsupported type [%s] for [%s] query", f.Name, f.Type, kind)
-	case !f.Indexed && !f.DocValues:
-		return nil, c.errorf("Cannot search on field [%s] since it is not indexed nor has doc values.", f.Name)
+	switch err := c.checkGeo(f, kind); {
+	case err != nil:
+		return nil, err
 	case predicate.IsEmpty():
 		return search.None{}, nil
 	case hasShapes:

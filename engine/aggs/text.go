@@ -7,7 +7,11 @@ import (
 )
 
 // StringStats measures terms as text. Its Partial has Text.
-type StringStats struct{ Source values.Source }
+type StringStats struct {
+	Source values.Source
+	// AppendText, if not nil, gives the string that a term stands for.
+	AppendText func(dst, term []byte) []byte
+}
 
 // Text describes strings in UTF-16 code units, which is how Java counts.
 type Text struct {
@@ -37,20 +41,27 @@ func (c *StringStats) bind(s scope) factory {
 	v := s.bindSource(c.Source)
 	keys := newValueKeys(v)
 	shared := s.layOut(keys.size(), nil)
-	return func() aggregator { return &stringStats{shared.newGrouper(v, keys), keys.exporter()} }
+	return func() aggregator { return &stringStats{shared.newGrouper(v, keys), keys.exporter(), c.AppendText} }
 }
 
 type stringStats struct {
 	grouper
-	keyOf func(int64) Key
+	keyOf      func(int64) Key
+	appendText func(dst, term []byte) []byte
 }
 
 func (c *stringStats) partial(owner bucketID) (Partial, error) {
 	text := &Text{Units: map[uint16]int64{}}
 	var units []uint16
+	var decoded []byte
 	for term := range c.bucketsOf(owner) {
 		units = units[:0]
-		for _, r := range string(c.keyOf(term.key).Term) {
+		spelling := c.keyOf(term.key).Term
+		if c.appendText != nil {
+			decoded = c.appendText(decoded[:0], spelling)
+			spelling = decoded
+		}
+		for _, r := range string(spelling) {
 			units = utf16.AppendRune(units, r)
 		}
 		for _, unit := range units {

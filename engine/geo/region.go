@@ -96,6 +96,12 @@ func CellRegion(grid Grid, cell int64, box Box) Region { return &cellRegion{grid
 // cellMargin is in degrees, and well beyond the rounding of points and of a cell's edges.
 const cellMargin = 1e-6
 
+// WithoutMargin returns the part of a cell's box that is surely the cell's. The smallest cells have none.
+func (b Box) WithoutMargin() (_ Box, hasRoom bool) {
+	b = Box{MinLat: b.MinLat + cellMargin, MaxLat: b.MaxLat - cellMargin, MinLon: b.MinLon + cellMargin, MaxLon: b.MaxLon - cellMargin}
+	return b, b.MinLat < b.MaxLat && b.MinLon < b.MaxLon
+}
+
 func (c *cellRegion) Latitudes() (south, north float64) {
 	return c.box.MinLat - cellMargin, c.box.MaxLat + cellMargin
 }

@@ -49,6 +49,31 @@ func ShapeMatches(columns *values.ShapeColumns, predicate *geo.Predicate) func(*
 	}
 }
 
+// ShapeBoxMatchesOr passes the documents whose bounding box alone passes a predicate, and leaves the others to a slower test.
+func ShapeBoxMatchesOr(columns *values.ShapeColumns, predicate *geo.Predicate, slower func(*Leaf) Test) func(*Leaf) Test {
+	return func(leaf *Leaf) Test {
+		shapes, test := columns.Open(leaf), slower(leaf)
+		var rows []uint16
+		var passed Bits
+		return func(block int, set *Bits) error {
+			rows = set.AppendRows(rows[:0])
+			*set, passed = Bits{}, Bits{}
+			err := shapes.EachBounds(block, rows, func(i int, box geo.Bounds) {
+				if matches, certain := predicate.MatchesBounds(box); matches && certain {
+					passed.Set(uint32(rows[i]))
+				} else {
+					set.Set(uint32(rows[i]))
+				}
+			})
+			if err == nil && !set.Empty() {
+				err = test(block, set)
+			}
+			set.Or(&passed)
+			return err
+		}
+	}
+}
+
 // PointsMatch passes the documents whose points, taken together as one shape, pass a predicate.
 func PointsMatch(points values.Source, predicate *geo.Predicate) func(*Leaf) Test {
 	return blockTest(points, func(_ *values.Reader, rows []uint16, list *values.List, set *Bits) {
