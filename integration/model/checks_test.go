@@ -22,6 +22,9 @@ var queries = []func(h *history, name string, t *fieldType) (json object, matche
 		if t == shapeType || t == pointType {
 			return shapeQuery(name, wanted), func(value int) bool { return value == wanted }
 		}
+		if t.vectors != nil {
+			return nil, nil
+		}
 		if t.analyzed {
 			return object{"match": object{name: t.wordFor(wanted)}}, func(value int) bool { return value == wanted }
 		}
@@ -78,9 +81,10 @@ func (ix *index) matching(q query) []string {
 }
 
 type hit struct {
-	ID      string `json:"_id"`
-	Version int64  `json:"_version"`
-	Source  any    `json:"_source"`
+	ID      string  `json:"_id"`
+	Version int64   `json:"_version"`
+	Score   float64 `json:"_score"`
+	Source  any     `json:"_source"`
 }
 
 type searchResult struct {
@@ -202,6 +206,7 @@ func (h *history) checkIndex(ix *index) {
 	h.checkGets(ix)
 	h.checkSearches(ix)
 	h.checkDerived(ix)
+	h.checkNearest(ix)
 }
 
 func (h *history) checkAll() {

@@ -74,7 +74,7 @@ func TestDamagedFiles(t *testing.T) {
 	}
 }
 
-// fillFolder leaves segments with deletes, operations that only the translog has,
+// fillFolder leaves segments with deletes and with lists of vectors, operations that only the translog has,
 // two snapshots of the state, and an index and a field that only its log has.
 func (h *history) fillFolder() files {
 	h.restart(nil)
@@ -82,6 +82,7 @@ func (h *history) fillFolder() files {
 	h.createIndex(nil)
 	for _, ix := range h.indices {
 		h.must("PUT", "/"+ix.name+"/_settings", object{"refresh_interval": -1, "translog.flush_threshold_size": "512mb"})
+		h.writePassages(ix)
 		for range 2 {
 			h.writeBulk(ix)
 			h.writeBulk(ix)

@@ -29,6 +29,7 @@ var steps = []struct {
 	{30, (*history).writeBulk},
 	{12, (*history).churn},
 	{4, (*history).writeIfUnchanged},
+	{3, (*history).writeWrongVector},
 	{3, (*history).deleteByQuery},
 	{3, (*history).updateByQuery},
 	{2, (*history).reindex},
@@ -53,6 +54,7 @@ var steps = []struct {
 
 	{20, (*history).checkGets},
 	{12, (*history).checkSearches},
+	{8, (*history).checkNearest},
 	{4, (*history).checkDerived},
 	{2, (*history).checkPointInTime},
 }

@@ -27,13 +27,16 @@ type fieldType struct {
 	key      string
 	ordered  bool // ranges and sorts follow the model's numbers
 	analyzed bool
+	vectors  *vectorSpace // nil unless it is a dense_vector
 }
 
 func number(value int) any { return value }
 func word(value int) any   { return fmt.Sprint("w", value) }
 func day(value int) any    { return fmt.Sprintf("2024-01-%02dT00:00:00Z", value+1) }
 
-var fieldTypes = []*fieldType{
+var fieldTypes = slices.Concat(scalarTypes, vectorTypes)
+
+var scalarTypes = []*fieldType{
 	{mapping: object{"type": "keyword"}, spell: word, ordered: true},
 	{mapping: object{"type": "keyword", "doc_values": false}, spell: word},
 	{mapping: object{"type": "text"}, spell: func(value int) any { return fmt.Sprintf("w%d and w%[1]d", value) }, analyzed: true},

@@ -45,6 +45,7 @@ func (h *history) randomWrite(ix *index, inBulk bool) write {
 	w.options = object{}
 	namesTemplates := inBulk && (w.action == "index" || w.action == "create")
 	given := h.randomValues(ix.schema.writable(namesTemplates))
+	ix.schema.keepOneVector(given)
 	w.body, w.values = ix.schema.source(given), func(map[string][]int) map[string][]int { return given }
 	switch w.action {
 	case "delete":
