@@ -69,8 +69,8 @@ func newHybridCorpus(n *nodetest.Node, index string, shards int) *hybridCorpus {
 }
 
 func (c *hybridCorpus) best(s scoredIDs, n int) scoredIDs {
-	kept, clear := s.best(n)
-	c.tied = c.tied || !clear
+	kept, distinct := s.best(n)
+	c.tied = c.tied || !distinct
 	return kept
 }
 
@@ -186,7 +186,9 @@ func TestHybridSearchesRankAsAScanDoes(t *testing.T) {
 
 func TestKNNBesideTheRestOfASearch(t *testing.T) {
 	for _, shards := range []string{"1", "3"} {
-		t.Run(shards, func(t *testing.T) { fromAnyNode(t, func(_ *testing.T, n *nodetest.Node) { checkKNNFeatures(n, shards) }) })
+		t.Run(shards, func(t *testing.T) {
+			fromAnyNode(t, func(_ *testing.T, n *nodetest.Node) { checkKNNFeatures(n, shards) })
+		})
 	}
 }
 
@@ -234,6 +236,7 @@ func checkKNNFeatures(n *nodetest.Node, shards string) {
 	n.Do("POST", "/a/_search?search_type=query_then_fetch", `{"knn":`+near+`}}`).ExpectError(400, "illegal_argument_exception", "search_type")
 	search(`{"knn":{"field":"v","query_vector":[0],"num_candidates":5}}`).ExpectError(400, "illegal_argument_exception", "less than [k]")
 	search(`{"knn":{"field":"v","query_vector_builder":{}}}`).ExpectError(400, "illegal_argument_exception", "[query_vector_builder]")
+	search(`{"retriever":{"knn":`+near+`,"boost":2}}}`).ExpectError(400, "x_content_parse_exception", "[boost]")
 	search(`{"knn":{"field":"k","query_vector":[0]}}`).ExpectError(400, "search_phase_execution_exception", "[dense_vector]")
 	n.Do("POST", "/a/_knn_search", `{"_source":false}`).ExpectError(400, "illegal_argument_exception", "[knn]")
 }

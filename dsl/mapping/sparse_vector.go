@@ -14,7 +14,9 @@ import (
 var (
 	sparseIndexOptions = &parameter{name: "index_options", fallback: "null", read: readSparseOptions, mayChange: freely}
 
-	sparseVectorType = &fieldType{name: "sparse_vector", parameters: []*parameter{store, sparseIndexOptions, meta}, build: buildSparseVector}
+	sparseVectorType = &fieldType{
+		name: "sparse_vector", parameters: []*parameter{store, sparseIndexOptions, meta}, build: buildSparseVector,
+	}
 )
 
 // DefaultPruning is how a query's tokens are pruned unless it or its field says otherwise.

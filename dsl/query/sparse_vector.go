@@ -63,7 +63,8 @@ func (p *parser) weightedTokens(into *[]search.WeightedToken) error {
 				return err
 			}
 			if !(t.Weight >= 0 && t.Weight <= math.MaxFloat32) {
-				return compat.IllegalArgument("[%s] requires finite weights that are not negative, but [%s] has [%v]", p.kind, token, t.Weight)
+				return compat.IllegalArgument("[%s] requires finite weights that are not negative, but [%s] has [%v]",
+					p.kind, token, t.Weight)
 			}
 			*into = append(*into, t)
 			return nil

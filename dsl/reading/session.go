@@ -25,7 +25,7 @@ type Session struct {
 	Style
 	// ExplainRanked, if not nil, says how one of the request's rankings scored a document.
 	ExplainRanked func(ranking int, doc uint32) *search.Explanation
-	Size int // of the request, if it has one
+	Size          int // of the request, if it has one
 
 	scripts perdoc.Session
 }

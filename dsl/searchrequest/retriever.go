@@ -96,8 +96,7 @@ func (p *retrieverParser) kind(label string, common parse.Options) (retrieverKin
 	case "standard":
 		return p.standard(common)
 	case "knn":
-		search, err := query.ParseKNNSearch(p.Reader, common)
-		return &knnRetriever{search}, err
+		return p.knn(common)
 	case "rrf":
 		return p.rrf(common)
 	case "linear":
@@ -247,6 +246,14 @@ func (s *standardRetriever) plan(_ *Request, in scope) (retrieved, error) {
 
 // knnRetriever finds the k nearest documents of all shards.
 type knnRetriever struct{ *query.KNNSearch }
+
+func (p *retrieverParser) knn(common parse.Options) (retrieverKind, error) {
+	for _, key := range []string{"boost", "inner_hits"} { // which only a top-level knn has
+		common = append(common, parse.Func(key, func() error { return p.Unknown("knn", key) }))
+	}
+	search, err := query.ParseKNNSearch(p.Reader, common)
+	return &knnRetriever{search}, err
+}
 
 func (s *knnRetriever) plan(q *Request, in scope) (retrieved, error) {
 	nearest, k, err := s.Nearest(q.Size, in.allFilters)

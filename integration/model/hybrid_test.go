@@ -16,7 +16,8 @@ func (h *history) checkFusion(m *machine, ix *index, a, b query) {
 	reply := h.doOn(m, "GET", "/"+ix.name+"/_search?preference=_local", body)
 	want := append(ix.matching(a), ix.matching(b)...)
 	slices.Sort(want)
-	if want = slices.Compact(want); !ix.holdsAll(decode[searchResult](h, reply), want) {
+	want = slices.Compact(want)
+	if !ix.holdsAll(decode[searchResult](h, reply), want) {
 		h.Fatalf("on %s, %s must find %q of %+v: %v", m.name, encode(body), want, ix.docs, reply)
 	}
 }
