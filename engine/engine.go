@@ -63,7 +63,7 @@ type Engine struct {
 	parser   atomic.Pointer[compiledSchema]
 	merges   mergeState
 
-	refreshTask, syncTask, flushTask, ageFlushTask, trimTask, mergeRetryTask delayedTask
+	refreshTask, syncTask, flushTask, ageFlushTask, trimTask, mergeRetryTask, lullTask delayedTask
 
 	lifetime    context.Context // ends when the engine stops, with the reason as its cause
 	stop        context.CancelCauseFunc
@@ -154,7 +154,9 @@ func (e *Engine) Abandon() (err error) {
 	e.shutDown.Do(func() {
 		_ = e.fail(ErrClosed)
 		e.tasks.Wait()
-		for _, a := range []*delayedTask{&e.refreshTask, &e.syncTask, &e.flushTask, &e.ageFlushTask, &e.trimTask, &e.mergeRetryTask} {
+		for _, a := range []*delayedTask{
+			&e.refreshTask, &e.syncTask, &e.flushTask, &e.ageFlushTask, &e.trimTask, &e.mergeRetryTask, &e.lullTask,
+		} {
 			a.disable()
 		}
 		e.config.Buffers.forget(e)

@@ -23,6 +23,9 @@ const (
 	stallSurplus = 32
 	// diskFullPause is how long merging stops after it has filled the disk.
 	diskFullPause = 30 * time.Second
+	// A lull is a time of lullLength in which a shard takes at most lullWrites.
+	lullLength = 250 * time.Millisecond
+	lullWrites = 100
 )
 
 // mergeState is which merges a shard has chosen. A segment is in at most one merge, and is busy
@@ -58,6 +61,7 @@ func (e *Engine) candidates() []merge.Candidate {
 	for i, leaf := range e.current.Leaves {
 		s := leaf.Segment
 		candidates[i] = merge.Candidate{Bytes: s.Size(), Docs: s.DocCount(), Reclaimable: leaf.Deletes.Count(), Busy: e.merges.busy[s]}
+		candidates[i].Vectors, candidates[i].VectorBytes = s.ListedVectors()
 		if t := s.Tombstones(); t != nil && t.Max() > tombstonesAfter {
 			candidates[i].Reclaimable -= t.Len()
 		}
@@ -93,6 +97,31 @@ func (e *Engine) claim(pick func([]merge.Candidate) merge.Range) (job mergeJob) 
 
 // startMerges starts the background merges that are due.
 func (e *Engine) startMerges() {
+	e.startPicked(func(candidates []merge.Candidate) merge.Range {
+		if merge.PickForVectors(candidates) != (merge.Range{}) {
+			before := e.history.MaxSeqNo
+			e.lullTask.set(lullLength, func() error { return e.mergeInLull(before) })
+		}
+		return merge.Pick(candidates)
+	})
+}
+
+// mergeInLull starts a merge that would only slow a bulk load, if there have been few writes since a sequence number.
+func (e *Engine) mergeInLull(before int64) error {
+	e.startPicked(func(candidates []merge.Candidate) merge.Range {
+		switch {
+		case e.merges.running > 0: // it will look again when it ends
+			return merge.Range{}
+		case e.history.MaxSeqNo-before > lullWrites: // the next refresh will
+			return merge.Range{}
+		}
+		return merge.PickForVectors(candidates)
+	})
+	return nil
+}
+
+// startPicked starts merges for as long as there is room, and pick chooses one. It is called with merges.mu and Engine.mu held.
+func (e *Engine) startPicked(pick func([]merge.Candidate) merge.Range) {
 	m := &e.merges
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -101,7 +130,7 @@ func (e *Engine) startMerges() {
 			if m.paused || m.diskFull || m.running >= maxMerges {
 				return merge.Range{}
 			}
-			return merge.Pick(candidates)
+			return pick(candidates)
 		})
 		if job == nil {
 			return

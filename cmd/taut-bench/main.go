@@ -20,12 +20,14 @@ type options struct {
 	Taut    string   `default:"bin/taut" help:"A command that takes -E settings, or the URL of a running server, whose bench-* indices are replaced."`
 	Peer    string   `xor:"mode" required:"" help:"The same, for OpenSearch or Elasticsearch."`
 	Growth  int      `xor:"mode" required:"" help:"Instead of comparing, load taut with this many times the logs."`
+	Vectors int      `xor:"mode" required:"" help:"Instead of comparing, load taut with this many vectors, and measure recall against speed."`
 	Setting []string `short:"E" sep:"none" help:"A setting of taut's, as name=value."`
 
 	Text      string `type:"existingfile" help:"An NDJSON file for the text corpus. Without it, Debian's dict-gcide, dict-wn and linux-doc are read."`
 	TextField string `default:"body" help:"The field of that file to search."`
 	TextDocs  int    `default:"-1" help:"The most text documents to load; -1 for all."`
 	Logs      int    `default:"2000000" help:"How many log lines to generate, and a tenth as many for a grok pipeline."`
+	Dims      int    `default:"384" help:"The dimensions of the vectors."`
 	Seed      uint64 `default:"1" help:"Seeds the logs and the queries."`
 
 	Nodes    int  `default:"1" help:"Nodes to start of each server."`
@@ -38,7 +40,7 @@ type options struct {
 	Warmup      time.Duration  `default:"3s" help:"How long to warm the peer on each class."`
 	Samples     int            `default:"300" help:"Timed requests in each class; a tenth of that in heavy ones."`
 	Connections int            `default:"4" help:"Connections for ingest and for throughput."`
-	Chart       string         `type:"path" help:"An SVG file to draw the ratios in."`
+	Chart       string         `type:"path" help:"An SVG file to draw the ratios, or the curves of recall, in."`
 }
 
 func main() {
@@ -58,6 +60,9 @@ func run(o *options) (err error) {
 	defer func() { err = errors.Join(err, b.servers[0].stop()) }()
 	if o.Growth > 0 {
 		return b.grow(os.Stdout)
+	}
+	if o.Vectors > 0 {
+		return b.measureVectors(os.Stdout)
 	}
 	if b.servers[1], err = startServer(interrupted, "peer", o.Peer, o.Nodes, nil); err != nil {
 		return err

@@ -95,7 +95,7 @@ func buildVector(d *definition, f *Field, _ *Mapping) (Values, error) {
 	}
 	v.Exhaustive = strings.HasSuffix(options.Type, "flat")
 	f.Indexed, f.DocValues, f.takesObjects = v.indexed, false, true
-	f.engine.Vectors = &document.Vectors{Space: v.Space, Lists: v.indexed && options.Type != "flat"}
+	f.engine.Vectors = &document.Vectors{Space: v.Space, Lists: v.indexed && options.Type != "flat" && v.Element != vector.Bit}
 	return v, nil
 }
 

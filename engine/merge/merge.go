@@ -12,6 +12,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/taut-search/taut/engine/segment"
+	"github.com/taut-search/taut/engine/vector"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -43,8 +44,14 @@ func (m *Merge) WorkingBytes() int {
 		perOrdinal = 4       // the map to the merged ordinals
 	)
 	byField, largest := map[string]int{}, 0
+	rows := 0 // of vectors, which are smaller than their segments
 	for _, s := range m.sources {
 		for _, f := range s.Fields() {
+			if f.WantsLists() {
+				byField[f.Name()] += vector.BuildBytesPerVector * f.VectorCount()
+				rows = min(rows+int(s.Size()), vector.BuildBytes)
+				largest = max(largest, byField[f.Name()])
+			}
 			terms := f.Terms()
 			if terms == nil {
 				continue
@@ -56,7 +63,7 @@ func (m *Merge) WorkingBytes() int {
 			largest = max(largest, byField[f.Name()])
 		}
 	}
-	return buffers + perDoc*m.docs + largest
+	return buffers + perDoc*m.docs + largest + rows
 }
 
 // Deletes returns the merged segment's deletes, given each source's present ones.

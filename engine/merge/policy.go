@@ -8,6 +8,9 @@ type Candidate struct {
 	Docs        int
 	Reclaimable int  // documents that a merge would drop
 	Busy        bool // in a merge already
+	// Vectors counts those that are searched through lists, and VectorBytes is the size of their exact copies.
+	Vectors     int
+	VectorBytes int64
 }
 
 // Range is the neighbouring segments [From, To). The zero Range is none.
@@ -100,6 +103,37 @@ func mostDeleted(segments []Candidate) (best Range) {
 		return Range{}
 	}
 	return best
+}
+
+// PickForVectors returns a merge that is worth its cost once writes have slowed. A search for vectors takes time
+// by the root of each segment's size, so twenty segments cost it over four times as much as one.
+//
+// A segment is rewritten only to grow by a third or more, which keeps the cost of a document logarithmic.
+func PickForVectors(segments []Candidate) Range {
+	const leastVectors, mostForLargest, leastForVectors = 2000, 0.75, 0.2 // the last two are shares of the bytes
+	for from := range segments {
+		var (
+			best                       Range
+			live, largest, vectorBytes int64
+			vectors                    int
+		)
+		for to := from + 1; to <= len(segments) && !segments[to-1].Busy; to++ {
+			c := segments[to-1]
+			live, largest = live+c.liveBytes(), max(largest, c.liveBytes())
+			vectors, vectorBytes = vectors+c.Vectors, vectorBytes+c.VectorBytes
+			if live > maxBytes {
+				break
+			}
+			isBalanced := to-from > 1 && float64(largest) <= mostForLargest*float64(live)
+			if isBalanced && vectors >= leastVectors && float64(vectorBytes) >= leastForVectors*float64(live) {
+				best = Range{from, to}
+			}
+		}
+		if best != (Range{}) {
+			return best
+		}
+	}
+	return Range{}
 }
 
 // PickForced returns the next merge towards at most limit segments. As in

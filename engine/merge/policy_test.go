@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -45,5 +46,33 @@ func TestDeletesAreReclaimed(t *testing.T) {
 	segments[1].Reclaimable = 30
 	if Pick(segments) != (Range{1, 2}) {
 		t.Fatalf("picked %v", Pick(segments))
+	}
+}
+
+func TestVectorsEndInFewSegmentsForLittleRewriting(t *testing.T) {
+	const refreshes, docs, perDoc = 5000, 100, 2000
+	var segments []Candidate
+	rewritten := 0
+	for range refreshes {
+		segments = append(segments, Candidate{Bytes: docs * perDoc, Docs: docs, Vectors: docs, VectorBytes: docs * perDoc * 3 / 4})
+		for r := PickForVectors(segments); r != (Range{}); r = PickForVectors(segments) {
+			var merged Candidate
+			for _, c := range segments[r.From:r.To] {
+				merged.Bytes, merged.Docs, merged.VectorBytes = merged.Bytes+c.Bytes, merged.Docs+c.Docs, merged.VectorBytes+c.VectorBytes
+			}
+			merged.Vectors, rewritten = merged.Docs, rewritten+merged.Docs
+			segments = slices.Replace(segments, r.From, r.To, merged)
+		}
+	}
+	var roots float64
+	for _, c := range segments {
+		roots += math.Sqrt(float64(c.Docs) / (refreshes * docs))
+	}
+	if perDocument := rewritten / (refreshes * docs); roots > 2 || perDocument > 12 {
+		t.Errorf("a search costs %.1f times that of one segment, and each document was rewritten %d times", roots, perDocument)
+	}
+	mostlyText := Candidate{Bytes: 1 << 30, Docs: 1e6, Vectors: 1e4, VectorBytes: 1 << 24}
+	if r := PickForVectors([]Candidate{mostlyText, mostlyText}); r != (Range{}) {
+		t.Errorf("segments with few vectors were merged for them: %v", r)
 	}
 }

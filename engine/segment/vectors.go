@@ -96,3 +96,13 @@ func (f *Field) VectorCount() int {
 
 // WantsLists reports whether the field's vectors were written for approximate searches.
 func (f *Field) WantsLists() bool { return f.entry.Vectors.Lists }
+
+// ListedVectors returns the number of vectors, in all fields, that are for approximate searches, and their bytes.
+func (s *Segment) ListedVectors() (count int, bytes int64) {
+	for _, f := range s.fields {
+		if f.WantsLists() {
+			count, bytes = count+f.DocCount(), bytes+int64(f.entry.Vectors.Sections[0].Length)
+		}
+	}
+	return count, bytes
+}

@@ -33,7 +33,13 @@ const (
 	stepBytes = 1 << 20
 )
 
-// Build writes a Set. Beside heldBytes, it holds some 30 bytes for each vector. Its only error is the context's.
+// A Build holds at most about BuildBytes, and BuildBytesPerVector for each vector.
+const (
+	BuildBytes          = heldBytes + 8<<20
+	BuildBytesPerVector = 32
+)
+
+// Build writes a Set. Its only error is the context's.
 func Build(ctx context.Context, source Source, sink Sink) error {
 	for i := range source.Docs {
 		sink.Write(source.At(i))
