@@ -99,11 +99,16 @@ func (e *Engine) claim(pick func([]merge.Candidate) merge.Range) (job mergeJob) 
 func (e *Engine) startMerges() {
 	e.startPicked(func(candidates []merge.Candidate) merge.Range {
 		if merge.PickForVectors(candidates) != (merge.Range{}) {
-			before := e.history.MaxSeqNo
-			e.lullTask.set(lullLength, func() error { return e.mergeInLull(before) })
+			e.awaitLull()
 		}
 		return merge.Pick(candidates)
 	})
+}
+
+// awaitLull is called with Engine.mu held.
+func (e *Engine) awaitLull() {
+	before := e.history.MaxSeqNo
+	e.lullTask.set(lullLength, func() error { return e.mergeInLull(before) })
 }
 
 // mergeInLull starts a merge that would only slow a bulk load, if there have been few writes since a sequence number.
@@ -112,7 +117,8 @@ func (e *Engine) mergeInLull(before int64) error {
 		switch {
 		case e.merges.running > 0: // it will look again when it ends
 			return merge.Range{}
-		case e.history.MaxSeqNo-before > lullWrites: // the next refresh will
+		case e.history.MaxSeqNo-before > lullWrites:
+			e.awaitLull()
 			return merge.Range{}
 		}
 		return merge.PickForVectors(candidates)
