@@ -99,15 +99,13 @@ func (e *Engine) claim(pick func([]merge.Candidate) merge.Range) (job mergeJob) 
 func (e *Engine) startMerges() {
 	e.startPicked(func(candidates []merge.Candidate) merge.Range {
 		if merge.PickForVectors(candidates) != (merge.Range{}) {
-			e.awaitLull()
+			e.awaitLull(e.history.MaxSeqNo)
 		}
 		return merge.Pick(candidates)
 	})
 }
 
-// awaitLull is called with Engine.mu held.
-func (e *Engine) awaitLull() {
-	before := e.history.MaxSeqNo
+func (e *Engine) awaitLull(before int64) {
 	e.lullTask.set(lullLength, func() error { return e.mergeInLull(before) })
 }
 
@@ -118,7 +116,7 @@ func (e *Engine) mergeInLull(before int64) error {
 		case e.merges.running > 0: // it will look again when it ends
 			return merge.Range{}
 		case e.history.MaxSeqNo-before > lullWrites:
-			e.awaitLull()
+			e.awaitLull(e.history.MaxSeqNo)
 			return merge.Range{}
 		}
 		return merge.PickForVectors(candidates)

@@ -76,6 +76,7 @@ func Rollback(config Config, seqNo int64) (*Engine, error) {
 		return nil, errors.Join(err, e.Abandon())
 	}
 	e.reportFailure()
+	e.awaitLull(e.MaxSeqNo())
 	return e, nil
 }
 
