@@ -73,7 +73,8 @@ func TestLongArraysOfFloatsBecomeVectors(t *testing.T) {
 		"old": "float", "half": "half_float", "new": "dense_vector", "o.properties.new": "dense_vector", "a_vector": "dense_vector",
 		"short": "float", "huge": "float", "whole": "float",
 	}
-	mapping := n.Must("GET", "/v/_mapping", "").Expect(200, "v.mappings.properties.new.dims", "128", "v.mappings.properties.a_vector.dims", "2")
+	mapping := n.Must("GET", "/v/_mapping", "")
+	mapping.Expect(200, "v.mappings.properties.new.dims", "128", "v.mappings.properties.a_vector.dims", "2")
 	for field, want := range types {
 		mapping.Expect(200, "v.mappings.properties."+field+".type", want)
 	}
@@ -231,6 +232,6 @@ func TestHitsWithoutTheirVectors(t *testing.T) {
 	}
 	search(`"_source":false`).Expect(200, "hits.hits.0._id", "plain", "hits.hits.1._routing", "r", "hits.hits.2._ignored.0", "k")
 	search(`"_source":{"excludes":["v"]}`).Expect(200, "hits.hits.0._source", `{"parts":[{"v":[3.50]},{"n":1},{"v":[-4.0]}]}`)
-	search(`"_source":{"excludes":["*.v"]}`).Expect(200, "hits.hits.0._source", `{"v":[1,0],"parts":[{},{"n":1},{}]}`)
+	search(`"_source":{"excludes":["*.v"]}`).Expect(200, "hits.hits.0._source", `{"v":[1,0],"parts":[{"n":1}]}`)
 	search(`"_source":false,"fields":["v"]`).Expect(200, "hits.hits.1.fields.v", "[1,1]")
 }

@@ -46,7 +46,8 @@ func (c *Cutter) Apply(s *Stored, cuts []Cut) {
 		list = append(binary.AppendUvarint(list, uint64(len(cut.Spelling))), cut.Spelling...)
 		source, done = append(source, s.Source[done:cut.Start]...), cut.End
 	}
-	c.list, c.source = list, append(source, s.Source[done:]...)
+	source = append(source, s.Source[done:]...)
+	c.list, c.source = list, source
 	c.fields = binary.AppendUvarint(append(c.fields[:0], cutsPrefix...), uint64(len(list)))
 	c.fields = append(append(c.fields, list...), s.Fields...)
 	s.Fields, s.Source = c.fields, c.source
@@ -83,7 +84,7 @@ func (r *StoredReader) restore(s *Segment, doc uint32, stored *Stored) error {
 		}
 		whole = vector.AppendSpelled(whole, set.Values(value, &r.values), spelling)
 	}
-	r.restored = append(whole, source...)
-	stored.Fields, stored.Source = fields, r.restored
+	whole = append(whole, source...)
+	r.restored, stored.Fields, stored.Source = whole, fields, whole
 	return nil
 }

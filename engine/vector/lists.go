@@ -11,7 +11,7 @@ const (
 
 // rankLists queues a part's lists by how likely they are to hold a hit.
 func (s *searcher) rankLists(p *partSearch) {
-	heads := p.Set.lists
+	heads := p.lists
 	picks := ascending(&s.all, len(heads))
 	if p.isNarrow() {
 		p.byList.sort(&p.Part)
@@ -27,7 +27,7 @@ func (s *searcher) rankLists(p *partSearch) {
 			closeness[i] = closeness[i]*heads[list].shrink + perRadius*heads[list].radius
 		}
 	}
-	p.lists.fill(closeness, picks)
+	p.queued.fill(closeness, picks)
 }
 
 // scanLists scans lists, always of the part that has made the least progress, up to a limit or until the pace ends the search.
@@ -35,12 +35,12 @@ func (s *searcher) scanLists(limit float32) {
 	for !s.Stopped() {
 		var next *partSearch
 		for i := range s.parts {
-			if p := &s.parts[i]; len(p.lists) > 0 && (next == nil || p.progress.at < next.progress.at) {
+			if p := &s.parts[i]; len(p.queued) > 0 && (next == nil || p.progress.at < next.progress.at) {
 				next = p
 			}
 		}
 		if next != nil && next.progress.at < limit && (next.progress.at < s.pace.goal(&s.best) || !s.best.full()) {
-			s.scanList(next, next.lists.pop().number())
+			s.scanList(next, next.queued.pop().number())
 		} else if !s.rescorePending() {
 			return
 		}
@@ -59,7 +59,7 @@ func (s *searcher) rescorePending() (found bool) {
 }
 
 func (s *searcher) scanList(p *partSearch, list uint32) {
-	members := p.Set.lists[list].size
+	members := p.lists[list].size
 	expected := float32(members) * float32(p.Count) / float32(p.Len())
 	if !p.isNarrow() {
 		p.progress.advance(float32(members)*p.shareAllowed(list), expected, &p.Part)
@@ -95,7 +95,7 @@ func (p *Part) shareAllowed(list uint32) float32 {
 }
 
 func (s *searcher) scanCodes(p *partSearch, list uint32) {
-	head, size := &p.Set.lists[list], blockSize(p.rows.width)
+	head, size := &p.lists[list], blockSize(p.rows.width)
 	base, factors := s.estimatorFor(p, list)
 	blocks := p.codes[int(head.firstBlock)*size:][:(int(head.size)+blockCodes-1)/blockCodes*size]
 	var masks [runBlocks]uint32
@@ -128,7 +128,7 @@ func (s *searcher) scanCodes(p *partSearch, list uint32) {
 func (s *searcher) estimatorFor(p *partSearch, list uint32) (base float32, f scanFactors) {
 	const codeVariance = 0.36 // of a code's product with a vector of the length 1, before its factor
 	probe, lookup := &p.target.probe, &p.target.lookup
-	centroid, shrink := p.centroids.row(int(list)), p.Set.lists[list].shrink
+	centroid, shrink := p.centroids.row(int(list)), p.lists[list].shrink
 	var product [1]float32
 	probe.compare(p.centroids, []uint32{list}, forProduct, product[:])
 	base, squaredLength := shrink*product[0], probe.squaredLength

@@ -59,7 +59,7 @@ type partSearch struct {
 	// offset turns what is estimated of a point into a closeness.
 	offset float32
 
-	lists    queue
+	queued   queue // the lists that are yet to be scanned
 	byList   allowedByList
 	progress progress
 	pending  queue // documents that passed as codes, each with its bound
@@ -94,8 +94,8 @@ func Search(parts []Part, request Request) []Hit {
 	resize(&s.parts, len(parts))
 	for i, part := range parts {
 		p := &s.parts[i]
-		p.Part, p.index, p.progress, p.lists, p.pending = part, i, progress{}, p.lists[:0], p.pending[:0]
-		if part.Count > 0 && len(part.Set.lists) > 0 {
+		p.Part, p.index, p.progress, p.queued, p.pending = part, i, progress{}, p.queued[:0], p.pending[:0]
+		if part.Count > 0 && len(part.lists) > 0 {
 			s.prepare(p)
 			if !s.Exhaustive && (!part.isNarrow() || s.pace.favoursLists(part.Count)) {
 				s.rankLists(p)
@@ -105,7 +105,7 @@ func Search(parts []Part, request Request) []Hit {
 	// The parts without lists come in between: a floor saves them work, and they can only raise it.
 	s.scanLists(s.pace.least)
 	for i := range s.parts {
-		if p := &s.parts[i]; p.Count > 0 && p.progress.expected == 0 && len(p.lists) == 0 {
+		if p := &s.parts[i]; p.Count > 0 && p.progress.expected == 0 && len(p.queued) == 0 {
 			s.compareAllowed(p)
 		}
 	}
@@ -158,7 +158,7 @@ func (p *Part) appendAllowed(docs []uint32, from, to int) []uint32 {
 func (s *searcher) compareAllowed(p *partSearch) {
 	const batchSize = 512
 	compare := s.compareRows
-	if len(p.Set.lists) == 0 {
+	if len(p.lists) == 0 {
 		compare = s.compareExactly
 	}
 	words := max(len(p.Allowed), (p.Count+63)/64)
