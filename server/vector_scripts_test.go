@@ -68,6 +68,8 @@ func TestVectorFunctions(t *testing.T) {
 		}
 	}
 	score("2", "dotProduct(params.q, 'f')").Expect(http.StatusBadRequest, "error.root_cause.0.type", "script_exception")
+	score("1", "dotProductSparse(params.q, 'f')").Expect(http.StatusBadRequest, "error.root_cause.0.type", "script_exception",
+		"error.failed_shards.0.reason.type", "query_shard_exception")
 	nested := scriptScore(`{"match_all":{}}`, "dotProduct(params.q, 'parts.v')", `{"q":[1,3]}`)
 	n.Do("GET", "/i/_search", `{"query":{"nested":{"path":"parts","score_mode":"sum","query":`+nested+`}}}`).
 		Expect(http.StatusOK, "hits.max_score", "7.0")

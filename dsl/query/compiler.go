@@ -85,7 +85,11 @@ func (c *Compiler) Compile(q Query) (search.Query, error) {
 	}
 	if e := compat.AsError(err); e.Type != shardError && e.Type != "parse_exception" && e.Status == http.StatusBadRequest &&
 		e.Type != "exception" {
-		err = c.errorf("failed to create query: %s", e.Reason).CausedBy(err)
+		failure := c.errorf("failed to create query: %s", e.Reason).CausedBy(err)
+		if e.Type == "script_exception" { // which clients look for in root_cause
+			failure.Roots = e.RootCauses()
+		}
+		err = failure
 	}
 	return nil, err
 }
