@@ -79,6 +79,19 @@ func fill(t *testing.T, p *process) {
 	p.Must("POST", "/many/_bulk?refresh", manyDocuments()).Expect(http.StatusOK, "errors", "false")
 	p.Must("POST", "/many/_forcemerge?max_num_segments=1", "")
 	p.Must("POST", "/many/_flush", "")
+	p.Must("POST", "/vectors/_bulk?refresh", vectorDocuments()).Expect(http.StatusOK, "errors", "false")
+	p.Must("POST", "/vectors/_forcemerge?max_num_segments=1", "")
+	p.Must("POST", "/vectors/_flush", "")
+}
+
+// vectorDocuments are enough for a segment to have lists.
+func vectorDocuments() string {
+	var bulk strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&bulk, `{"index":{"_id":"%d"}}`+"\n", i)
+		fmt.Fprintf(&bulk, `{"n":%d,"floats":[%[1]d.5,%d.25,%d.0,-0.125],"tokens":{"t%d":%d}}`+"\n", i, i%7, i%11, i%3, i+1)
+	}
+	return bulk.String()
 }
 
 // manyDocuments are enough for each encoding of postings, norms and columns, and for a column's second block.
