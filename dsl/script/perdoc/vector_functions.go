@@ -114,7 +114,8 @@ func (r *Runner) vectorCall(m *painless.Machine, function string, query painless
 	if vectors.Dims == 0 { // no document has had one
 		throwMissingVector()
 	}
-	call := &vectorCall{function, query, vectors, measures[function](vectors.DenseVectors, queryNumbers(m, vectors.Element, query))}
+	call := &vectorCall{function: function, query: query, vectors: vectors}
+	call.measure = measures[function](vectors.DenseVectors, queryNumbers(m, vectors.Element, query))
 	if len(r.vectorCalls) == kept {
 		r.vectorCalls = slices.Delete(r.vectorCalls, 0, 1)
 	}
