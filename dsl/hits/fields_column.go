@@ -123,7 +123,7 @@ func (f *docValueField) fetch(into fieldSet, s *reading.Session, doc uint32) err
 
 // fetchVector adds a document's vector as one value, which is a list of numbers.
 func (f *docValueField) fetchVector(into fieldSet, leaf *search.Leaf, doc uint32) error {
-	set, err := leaf.Segment.Field(f.field.Name).Vectors()
+	set, err := values.Vectors(leaf, f.field.Name)
 	stored := set.Of(doc - leaf.Base)
 	if stored == nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/painless"
+	"github.com/taut-search/taut/engine/values"
 	"github.com/taut-search/taut/engine/vector"
 )
 
@@ -43,7 +44,7 @@ func (d *document) vectorsOf(name string) *docVectors {
 	if u := d.session.unindexed; u != nil {
 		v.of = func(uint32) []byte { return u.vector(f.Name) }
 	} else {
-		set, err := d.leaf.Segment.Field(f.Name).Vectors()
+		set, err := values.Vectors(d.leaf, f.Name)
 		painless.Raise(err)
 		v.of = set.Of
 	}
