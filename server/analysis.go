@@ -20,6 +20,8 @@ func (s *Server) analyze(x *exchange) error {
 	if err != nil {
 		return err
 	}
+	request.Memory = s.Memory.Requests.Open("analysed text")
+	defer request.Memory.ReleaseAll()
 	return x.encode(s.Admin.Analysis.Analyze(x.ctx, x.params["index"], request))
 }
 

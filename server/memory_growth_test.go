@@ -23,12 +23,14 @@ func TestDocumentsAreReservedByWhatTheyBecome(t *testing.T) {
 		n.Must("PUT", "/a", `{"settings":{"number_of_replicas":0,"max_ngram_diff":5,"analysis":{"analyzer":{"grams":{"tokenizer":"grams"}},
 			"tokenizer":{"grams":{"type":"ngram","min_gram":1,"max_gram":6}}}},"mappings":{"dynamic":false,"properties":{
 			"t":{"type":"text"},"g":{"type":"text","analyzer":"grams"},"k":{"type":"keyword"},"n":{"type":"long","ignore_malformed":true},
+			"s":{"type":"geo_shape","ignore_malformed":true},
 			"in":{"type":"nested","properties":{"g":{"type":"text","analyzer":"grams"}}}}}}`)
 		n.Must("PUT", "/_ingest/pipeline/p", `{"processors":[{"set":{"field":"k","value":"x"}}]}`)
 		for path, body := range map[string]string{
 			"/a/_doc/words":              `{"t":"` + strings.Repeat("a ", 300_000) + `"}`,
 			"/a/_doc/grams":              `{"g":"` + strings.Repeat("a", 100_000) + `"}`,
 			"/a/_doc/nested":             `{"in":[` + series(200, ",", `{"g":"`+strings.Repeat("a", 1000)+`"}`) + `]}`,
+			"/a/_doc/shape":              `{"s":"MULTIPOINT(` + series(150_000, ",", "1 2") + `)"}`,
 			"/a/_doc/keywords":           `{"k":[` + series(120_000, ",", `"#"`) + `]}`,
 			"/a/_doc/numbers":            `{"n":[` + series(500_000, ",", "1") + `]}`,
 			"/a/_doc/objects?pipeline=p": `{"o":` + manyObjects(100_000) + `}`,
@@ -81,6 +83,39 @@ func TestParsedRequestsAreReserved(t *testing.T) {
 		expectNoRoom(t, last)
 		n.Must("POST", "/a/_search", terms(20_000)).Expect(200, "hits.total.value", "1")
 		n.Must("DELETE", "/_search/scroll/_all", "")
+	})
+}
+
+func TestTokensOfRequestsAreReserved(t *testing.T) {
+	withLittleMemory(t, func(t *testing.T, n *nodetest.Node) {
+		n.Must("PUT", "/a/_doc/1?refresh", `{"t":"a"}`)
+		for _, request := range []struct{ path, body string }{
+			{"/_analyze", `{"text":"TEXT"}`},
+			{"/_analyze", `{"text":"TEXT","tokenizer":"keyword","filter":["trim","trim","trim"],"explain":true}`},
+			{"/a/_search", `{"query":{"match":{"t":"TEXT"}}}`},
+			{"/a/_search", `{"query":{"more_like_this":{"fields":["t"],"like":"TEXT"}}}`},
+			{"/a/_search", `{"query":{"intervals":{"t":{"match":{"query":"TEXT"}}}}}`},
+			{"/a/_search", `{"suggest":{"s":{"text":"TEXT","term":{"field":"t"}}}}`},
+		} {
+			expectNoRoom(t, n.Do("POST", request.path, strings.Replace(request.body, "TEXT", strings.Repeat("a ", 150_000), 1)))
+			n.Must("POST", request.path, strings.Replace(request.body, "TEXT", "a a", 1))
+		}
+	})
+}
+
+func TestHighlightTagsAreReservedBeforeTheyAreWritten(t *testing.T) {
+	withLittleMemory(t, func(t *testing.T, n *nodetest.Node) {
+		n.Must("PUT", "/a/_doc/1?refresh", `{"t":"`+strings.Repeat("a ", 10_000)+`"}`)
+		search := func(tag string) nodetest.Reply {
+			return n.Do("POST", "/a/_search", `{"query":{"match":{"t":"a"}},
+				"highlight":{"number_of_fragments":0,"pre_tags":"`+tag+`","post_tags":"]","fields":{"t":{}}}}`)
+		}
+		search("[").Expect(200, "hits.total.value", "1")
+		refused := search(strings.Repeat("[", 1000))
+		expectNoRoom(t, refused)
+		if !strings.Contains(refused.Body, "[highlighting]") {
+			t.Errorf("want the highlighter to refuse: %.400v", refused)
+		}
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // Request is the body of _analyze.
@@ -14,6 +15,8 @@ type Request struct {
 	Field string
 	// Inline defines the parts that were given as objects. The caller fills in its Lists.
 	Inline Config
+	// Memory, if not nil, pays for the tokens and the response. The caller releases it.
+	Memory *memory.Account
 
 	texts                           []string
 	analyzer, normalizer, tokenizer string

@@ -81,29 +81,50 @@ func (q *Request) Run(a *Analyzer, limit int) (Response, error) {
 		}
 		stages = append(stages, stage)
 	}
-	return Response{
-		Detail: &Detail{Custom: true, CharFilters: new(q.filteredTexts(a.chain)), Tokenizer: &stages[0], TokenFilters: new(stages[1:])},
-	}, nil
+	filtered, err := q.filteredTexts(a.chain)
+	return Response{Detail: &Detail{Custom: true, CharFilters: &filtered, Tokenizer: &stages[0], TokenFilters: new(stages[1:])}}, err
 }
 
-func (q *Request) filteredTexts(c *chain) []FilteredText {
+const (
+	bytesPerToken = 80 // in the lists of an analysis, which grow
+	textCopies    = 4  // of what is shown: the string, and its JSON in buffers that grow
+)
+
+// reserve pays for so many more bytes.
+func (q *Request) reserve(bytes int) error {
+	if q.Memory == nil {
+		return nil
+	}
+	return q.Memory.Reserve(bytes)
+}
+
+func (q *Request) filteredTexts(c *chain) ([]FilteredText, error) {
 	stages, texts := []FilteredText{}, q.texts
 	for _, f := range c.charFilters {
 		texts = slices.Clone(texts)
 		for i, text := range texts {
 			texts[i] = f.apply.Apply(text).Text()
+			if err := q.reserve(textCopies * len(texts[i])); err != nil {
+				return nil, err
+			}
 		}
 		stages = append(stages, FilteredText{shown(f.name), texts})
 	}
-	return stages
+	return stages, nil
 }
 
 func (q *Request) tokens(a *analysis.Analyzer, gap, limit int) ([]Token, error) {
-	var out analysis.Tokens
+	var refusal error
+	reserved := 0
+	out := analysis.Tokens{Reserve: func(count int) error {
+		refusal = q.reserve(bytesPerToken * max(0, count-reserved))
+		reserved = max(reserved, count)
+		return refusal
+	}}
 	list, position, offset := []Token{}, 0, 0
 	for _, text := range q.texts {
 		if err := a.Analyze(text, &out); err != nil {
-			return nil, compat.IllegalArgument("%v", err)
+			return nil, cmp.Or[error](refusal, compat.IllegalArgument("%v", err))
 		}
 		if len(list)+len(out.List) > limit {
 			return nil, compat.Errorf(http.StatusBadRequest, "illegal_state_exception",
@@ -111,6 +132,9 @@ func (q *Request) tokens(a *analysis.Analyzer, gap, limit int) ([]Token, error) 
 					"the allowed maximum of [%d]. This limit can be set by changing the [index.analyze.max_token_count] index "+
 					"level setting.",
 				limit)
+		}
+		if err := q.reserve(q.shownBytes(&out)); err != nil {
+			return nil, err
 		}
 		starts, ends := analysis.Offsets{Text: text}, analysis.Offsets{Text: text}
 		for _, token := range out.List {
@@ -124,6 +148,20 @@ func (q *Request) tokens(a *analysis.Analyzer, gap, limit int) ([]Token, error) 
 		position, offset = position+int(out.Positions)+gap, offset+analysis.Length(text)+1
 	}
 	return list, nil
+}
+
+// shownBytes estimates what tokens take in the response.
+func (q *Request) shownBytes(out *analysis.Tokens) int {
+	const besideTerm = 128
+	termCopies := 1
+	if q.explain {
+		termCopies += 3 // in hexadecimal
+	}
+	size := 0
+	for _, token := range out.List {
+		size += besideTerm + termCopies*len(out.Term(token))
+	}
+	return textCopies * size
 }
 
 func (q *Request) describe(shown *Token, out *analysis.Tokens, token analysis.Token) {

@@ -129,6 +129,7 @@ func (h *Highlighter) Append(dst []byte, prefix string, doc *Document) ([]byte, 
 	t := getText()
 	defer t.release()
 	defer h.account.ReleaseAll()
+	tagBytes := 0 // of all fields, which stay in dst
 	for _, f := range h.fields {
 		if len(f.markers) == 0 && f.noMatchSize <= 0 {
 			continue
@@ -140,6 +141,10 @@ func (h *Highlighter) Append(dst []byte, prefix string, doc *Document) ([]byte, 
 		if len(fragments) == 0 {
 			continue
 		}
+		tagBytes += f.tagBytes(fragments)
+		if err := h.account.Ensure(tagBytes); err != nil {
+			return nil, err
+		}
 		dst = append(compat.AppendString(dst, prefix+f.name), ':', '[')
 		for _, fragment := range fragments {
 			dst = append(t.appendFragment(dst, f.options, fragment), ',')
@@ -147,6 +152,23 @@ func (h *Highlighter) Append(dst []byte, prefix string, doc *Document) ([]byte, 
 		dst = append(dst[:len(dst)-1], ']', ',')
 	}
 	return dst, nil
+}
+
+// tagBytes estimates the memory of the tags in some fragments, which may be far longer than their text.
+func (o *options) tagBytes(fragments []fragment) int {
+	const copies = 4 // in the fragment and in its JSON, whose buffers both grow
+	marks := 0
+	for _, f := range fragments {
+		marks += len(f.marks)
+	}
+	return copies * marks * (longestTag(o.preTags) + longestTag(o.postTags))
+}
+
+func longestTag(tags []string) (length int) {
+	for _, tag := range tags {
+		length = max(length, len(tag))
+	}
+	return length
 }
 
 // read fills t with the field's values and their marks.

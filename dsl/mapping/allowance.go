@@ -1,6 +1,10 @@
 package mapping
 
-import "github.com/taut-search/taut/engine/memory"
+import (
+	"strings"
+
+	"github.com/taut-search/taut/engine/memory"
+)
 
 // allowance reserves what a large document takes while it is analysed, which its length does not tell.
 // The writers of a document and of its nested documents share one.
@@ -31,6 +35,16 @@ func (w *writer) reserve(tokens int) error {
 		a.refusal = a.account.Ensure(a.bytes + perToken*tokens)
 	}
 	return a.refusal
+}
+
+// reserveShape accounts for a shape that is about to be read, from GeoJSON or well-known text.
+func (w *writer) reserveShape(text string) error {
+	const perComma = 160 // a position, which may be a geometry of its own
+	if w.allowance == nil {
+		return nil
+	}
+	w.allowance.bytes += perComma * strings.Count(text, ",")
+	return w.reserve(0)
 }
 
 // use sets the allowance for the writer's next document. It may be nil.

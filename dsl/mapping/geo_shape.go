@@ -49,6 +49,9 @@ type pendingShape struct {
 }
 
 func (g *GeoShapes) add(w *writer, f *Field, value parse.Scalar) error {
+	if err := w.reserveShape(value.Text); err != nil {
+		return err
+	}
 	geometry, err := g.reader.value(value)
 	switch {
 	case err != nil:

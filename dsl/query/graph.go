@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/engine/analysis"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // edge is a token that leads from one position to a later one.
@@ -17,14 +18,25 @@ type edge struct {
 // are synonyms; one that is longer than a position stands for several words.
 type graph []edge
 
-func analyze(analyzer *analysis.Analyzer, text string) (graph, error) {
+// bytesPerEdge covers an edge, and its token in a list that grows.
+const bytesPerEdge = 128
+
+// analyze returns the graph of a text. A long text is reserved while it is analysed.
+func (c *Compiler) analyze(analyzer *analysis.Analyzer, text string) (graph, error) {
 	var tokens analysis.Tokens
-	err := analyzer.Analyze(text, &tokens)
+	if len(text) > memory.Small {
+		account := c.Scripts.Memory.Open("text of a query")
+		defer account.ReleaseAll()
+		tokens.Reserve = func(count int) error { return account.Ensure(bytesPerEdge * count) }
+	}
+	if err := analyzer.Analyze(text, &tokens); err != nil {
+		return nil, err
+	}
 	g := make(graph, len(tokens.List))
 	for i, t := range tokens.List {
 		g[i] = edge{term: tokens.Term(t), from: int(t.Position), to: int(t.Position + t.PositionLength), end: int(t.End)}
 	}
-	return g, err
+	return g, nil
 }
 
 // flatten makes every token one position long, so that those which start together are synonyms.

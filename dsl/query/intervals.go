@@ -145,7 +145,7 @@ func (p *parser) matchRule() (intervalRule, error) {
 		if err != nil {
 			return nil, err
 		}
-		g, err := analyze(analyzer, *text)
+		g, err := b.c.analyze(analyzer, *text)
 		if err != nil {
 			return nil, err
 		}

@@ -113,7 +113,7 @@ func (l *leafBuilder) prefix(field, text string) (search.Query, error) {
 		if analyzer == nil || !l.analyzeWildcard {
 			return l.rewrite.apply(l.c.prefix(f, normalize(text), automaton.Options{}))
 		}
-		g, err := analyze(analyzer, text)
+		g, err := l.c.analyze(analyzer, text)
 		if err != nil {
 			return nil, err
 		}

@@ -204,7 +204,7 @@ func (c *Compiler) textsOf(doc *Fetched, f *mapping.Field) (texts []string, err 
 
 func (c *Compiler) countWords(counts wordCounts, f *mapping.Field, analyzerName string, texts ...string) error {
 	analyzer, err := c.analyzerFor(f, fullText{analyzer: analyzerName})
-	return cmp.Or(err, counts.add(f, analyzer, texts))
+	return cmp.Or(err, counts.add(c, f, analyzer, texts))
 }
 
 // countIndexed is countWords for a document, whose words are those that it was indexed with.
@@ -212,17 +212,17 @@ func (c *Compiler) countIndexed(counts wordCounts, f *mapping.Field, analyzerNam
 	if analyzerName != "" {
 		return c.countWords(counts, f, analyzerName, texts...)
 	}
-	return counts.add(f, f.IndexAnalyzer(), texts)
+	return counts.add(c, f, f.IndexAnalyzer(), texts)
 }
 
-func (counts wordCounts) add(f *mapping.Field, analyzer *analysis.Analyzer, texts []string) (err error) {
+func (counts wordCounts) add(c *Compiler, f *mapping.Field, analyzer *analysis.Analyzer, texts []string) (err error) {
 	if counts[f.Name] == nil {
 		counts[f.Name] = map[string]int{}
 	}
 	for _, text := range texts {
 		g := graph{{term: []byte(f.Normalize(text))}}
 		if analyzer != nil && err == nil {
-			g, err = analyze(analyzer, text)
+			g, err = c.analyze(analyzer, text)
 		}
 		for _, e := range g {
 			counts[f.Name][string(e.term)]++

@@ -81,7 +81,7 @@ func (c *Compiler) fromText(analyzer *analysis.Analyzer, value parse.Scalar, how
 		}
 		return to.word([]parse.Scalar{value}, how)
 	}
-	g, err := analyze(analyzer, value.Text)
+	g, err := c.analyze(analyzer, value.Text)
 	if err = cmp.Or(err, c.count(len(g))); err != nil || len(g) == 0 {
 		return nil, err
 	}

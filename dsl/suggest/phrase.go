@@ -90,7 +90,7 @@ func (p *phrase) run(s *shard, sg *suggestion) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	tokens, err := analyze(analyzer, *sg.text)
+	tokens, err := s.analyze(analyzer, *sg.text)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/analysis"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // maxSize bounds the options of one entry.
@@ -135,14 +136,17 @@ type Option struct {
 // shard is where suggesters run.
 type shard struct {
 	*reading.Session
-	fetch func(found []hits.Hit) ([][]byte, error)
+	fetch   func(found []hits.Hit) ([][]byte, error)
+	entries *memory.Account // for the tokens of all suggestions
 }
 
 // Run suggests from one shard. It calls fetch for the JSON of the documents that completions show.
 func (q *Request) Run(session *reading.Session, fetch func([]hits.Hit) ([][]byte, error)) (result Result, err error) {
+	s := &shard{Session: session, fetch: fetch, entries: session.Memory.Open("suggestions")}
+	defer s.entries.ReleaseAll()
 	result = make(Result, len(q.suggestions))
 	for i, sg := range q.suggestions {
-		if result[i], err = sg.run(&shard{session, fetch}, sg); err != nil {
+		if result[i], err = sg.run(s, sg); err != nil {
 			return nil, err
 		}
 	}
@@ -167,10 +171,18 @@ func (s *shard) analyzer(sg *suggestion, f *mapping.Field) (*analysis.Analyzer, 
 	return nil, compat.IllegalArgument("field [%s] of type [%s] holds no words to suggest", f.Name, f.Type)
 }
 
-func analyze(a *analysis.Analyzer, text string) (*analysis.Tokens, error) {
-	tokens := new(analysis.Tokens)
+// bytesPerEntry covers a token, its Entry, and that entry's JSON.
+const bytesPerEntry = 256
+
+func (s *shard) analyze(a *analysis.Analyzer, text string) (*analysis.Tokens, error) {
+	before := s.entries.Held()
+	var refusal error
+	tokens := &analysis.Tokens{Reserve: func(count int) error {
+		refusal = s.entries.Ensure(before + bytesPerEntry*count)
+		return refusal
+	}}
 	if err := a.Analyze(text, tokens); err != nil {
-		return nil, compat.IllegalArgument("%v", err)
+		return nil, cmp.Or[error](refusal, compat.IllegalArgument("%v", err))
 	}
 	return tokens, nil
 }

@@ -29,7 +29,7 @@ func (t *term) run(s *shard, sg *suggestion) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	tokens, err := analyze(analyzer, *sg.text)
+	tokens, err := s.analyze(analyzer, *sg.text)
 	if err != nil {
 		return nil, err
 	}
