@@ -134,3 +134,11 @@ func scanPlain(blocks []byte, lookup []byte, f *scanFactors, bounds []float32, m
 		}
 	}
 }
+
+// prefetch starts to load the beginning of some bytes from memory. The processor follows on by itself.
+func prefetch(data []byte) {
+	const most = 1024
+	if hasSIMD && len(data) > 0 {
+		prefetchSIMD(&data[0], min(len(data), most))
+	}
+}

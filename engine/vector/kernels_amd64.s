@@ -252,3 +252,15 @@ dims:
 	JNZ  block
 	VZEROUPPER
 	RET
+
+// func prefetchSIMD(data *byte, n int)
+TEXT ·prefetchSIMD(SB), NOSPLIT, $0-16
+	MOVQ data+0(FP), SI
+	MOVQ n+8(FP), CX
+
+next:
+	PREFETCHT0 (SI)
+	ADDQ       $64, SI
+	SUBQ       $64, CX
+	JG         next
+	RET

@@ -254,3 +254,15 @@ dims:
 	SUBS   $1, R3
 	BNE    block
 	RET
+
+// func prefetchSIMD(data *byte, n int)
+TEXT ·prefetchSIMD(SB), NOSPLIT, $0-16
+	MOVD data+0(FP), R0
+	MOVD n+8(FP), R1
+
+next:
+	PRFM (R0), PLDL1KEEP
+	ADD  $64, R0
+	SUBS $64, R1
+	BGT  next
+	RET

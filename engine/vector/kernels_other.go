@@ -11,3 +11,4 @@ func squaredDistanceSIMD(*float32, *float32, int) float32                       
 func dotBytesSIMD(*int8, *int8, int) int32                                           { panic(noSIMD) }
 func compareSIMD(*int8, int, *byte, *uint32, int, *float32, int32, float32, float32) { panic(noSIMD) }
 func scanSIMD(*byte, int, *byte, int, *scanFactors, *float32, *uint32)               { panic(noSIMD) }
+func prefetchSIMD(*byte, int)                                                        { panic(noSIMD) }

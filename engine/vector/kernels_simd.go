@@ -25,3 +25,6 @@ func compareSIMD(levels *int8, width int, rows *byte, picks *uint32, n int, out 
 
 //go:noescape
 func scanSIMD(blocks *byte, n int, lookup *byte, width int, f *scanFactors, bounds *float32, masks *uint32)
+
+//go:noescape
+func prefetchSIMD(data *byte, n int)

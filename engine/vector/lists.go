@@ -62,11 +62,13 @@ func (s *searcher) scanList(p *partSearch, list uint32) {
 	members := p.lists[list].size
 	expected := float32(members) * float32(p.Count) / float32(p.Len())
 	if !p.isNarrow() {
-		p.progress.advance(float32(members)*p.shareAllowed(list), expected, &p.Part)
+		p.progress.enter(expected, &p.Part)
 		s.scanCodes(p, list)
+		p.progress.advance(float32(members)*p.shareAllowed(list), expected, &p.Part) // now that the list is in the cache
 		return
 	}
 	allowed := p.byList.counts[list]
+	p.progress.enter(float32(allowed), &p.Part)
 	p.progress.advance(float32(allowed), expected, &p.Part)
 	if allowed*rowCost > members {
 		s.scanCodes(p, list)
@@ -96,6 +98,9 @@ func (p *Part) shareAllowed(list uint32) float32 {
 
 func (s *searcher) scanCodes(p *partSearch, list uint32) {
 	head, size := &p.lists[list], blockSize(p.rows.width)
+	if len(p.queued) > 0 {
+		prefetch(p.codes[int(p.lists[p.queued[0].number()].firstBlock)*size:])
+	}
 	base, factors := s.estimatorFor(p, list)
 	blocks := p.codes[int(head.firstBlock)*size:][:(int(head.size)+blockCodes-1)/blockCodes*size]
 	var masks [runBlocks]uint32

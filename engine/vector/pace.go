@@ -51,12 +51,16 @@ type progress struct {
 	handicap          float32
 }
 
+// enter starts a list that has about so many allowed members.
+func (p *progress) enter(allowed float32, part *Part) {
+	p.midway = (p.allowed + allowed/2) / sqrt(float32(part.Count))
+}
+
 // advance counts a list. Where a filter thins out the lists near the target, the hits lie far
 // from it, and centroids say less about where they are. So such a search must go further.
 func (p *progress) advance(allowed, expected float32, part *Part) {
 	const doubt = 32 // keeps chance from counting while the numbers are small
 	p.allowed, p.expected = p.allowed+allowed, p.expected+expected
 	p.handicap = min(max(p.handicap, sqrt((p.expected+doubt)/(p.allowed+doubt)), 1), mostHandicap)
-	perMember := 1 / sqrt(float32(part.Count))
-	p.at, p.midway = p.allowed*perMember/p.handicap, (p.allowed-allowed/2)*perMember
+	p.at = p.allowed / sqrt(float32(part.Count)) / p.handicap
 }

@@ -31,6 +31,9 @@ type Request struct {
 	Stopped func() bool
 }
 
+// rowsAhead is how many rows before its turn the kernel fetches a row from memory.
+const rowsAhead = 6
+
 // leastKept is how many hits a search keeps at least. It goes on while they change, which one hit would too seldom do.
 const leastKept = 10
 
@@ -183,7 +186,9 @@ func (s *searcher) compareRows(p *partSearch, docs []ranked) {
 	picks, estimates := resize(&s.picks, len(docs)), resize(&s.closeness, len(docs))
 	for i, doc := range docs {
 		picks[i] = p.docs.rank(doc.number())
-		_ = p.memberships[picks[i]] // a damaged list must not send the kernel out of bounds
+		if r := p.rows.row(int(picks[i])); i < rowsAhead { // which also keeps a damaged list from sending the kernel out of bounds
+			prefetch(r)
+		}
 	}
 	probe, byDistance := &p.target.probe, p.byDistance()
 	share, own := float32(forProduct), float32(0)
@@ -199,6 +204,9 @@ func (s *searcher) compareRows(p *partSearch, docs []ranked) {
 		}
 	}
 	s.exact.order()
+	for _, likely := range s.exact[:min(len(s.exact), leastKept)] {
+		prefetch(p.At(int(p.docs.rank(likely.number()))))
+	}
 	for len(s.exact) > 0 && !(s.exact[0].closeness() < s.best.floor) {
 		s.score(p, s.exact.pop().number())
 	}
