@@ -70,6 +70,8 @@ func TestVectorFunctions(t *testing.T) {
 	score("2", "dotProduct(params.q, 'f')").Expect(http.StatusBadRequest, "error.root_cause.0.type", "script_exception")
 	score("1", "dotProductSparse(params.q, 'f')").Expect(http.StatusBadRequest, "error.root_cause.0.type", "script_exception",
 		"error.failed_shards.0.reason.type", "query_shard_exception")
+	n.Do("GET", "/i/_explain/1", `{"query":`+scriptScore(`{"match_all":{}}`, "l2norm(params.q, 'f')", `{"q":[1,3]}`)+`}`).
+		Expect(http.StatusOK, "explanation.description", "script score function [l2norm(params.q, 'f')], computed from:")
 	nested := scriptScore(`{"match_all":{}}`, "dotProduct(params.q, 'parts.v')", `{"q":[1,3]}`)
 	n.Do("GET", "/i/_search", `{"query":{"nested":{"path":"parts","score_mode":"sum","query":`+nested+`}}}`).
 		Expect(http.StatusOK, "hits.max_score", "7.0")
@@ -95,6 +97,9 @@ func TestVectorsOutsideKNN(t *testing.T) {
 		t.Error(reply)
 	}
 	n.Do("GET", "/_cluster/stats", "").Expect(http.StatusOK, "indices.dense_vector.value_count", "6")
+	n.Must("PUT", "/s", `{"mappings":{"properties":{"s":{"type":"sparse_vector"}}}}`)
+	n.Must("PUT", "/s/_doc/1?refresh", `{"s":{"a":1,"b":2}}`)
+	n.Do("GET", "/_cluster/stats", "").Expect(http.StatusOK, "indices.sparse_vector.value_count", "1")
 }
 
 // A script with a variable is no formula, and so runs on one document at a time.

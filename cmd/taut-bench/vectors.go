@@ -139,7 +139,7 @@ func (b *bench) measureVectors(w io.Writer) error {
 
 // loadVectors adds vectors up to a total, and returns the time that the server took. It holds only some of them at once.
 func (b *bench) loadVectors(c *corpus, world *vectorWorld, queries []vectorQuery, total int) (took time.Duration, _ error) {
-	const valuesAtOnce = 1 << 26
+	const valuesAtOnce, bulkBytes = 1 << 26, 4 << 20
 	for c.docs < total {
 		first, points := c.docs, make([][]float32, min(total-c.docs, valuesAtOnce/b.Dims))
 		sources := make([][]byte, len(points))
@@ -160,6 +160,9 @@ func (b *bench) loadVectors(c *corpus, world *vectorWorld, queries []vectorQuery
 		c.bulks = nil
 		for i, source := range sources {
 			c.add(strconv.Itoa(first+i), source)
+			if c.open.Len() > bulkBytes {
+				c.endBulk()
+			}
 		}
 		c.endBulk()
 		more, err := b.append(b.servers[0], c, c.bulks)

@@ -60,7 +60,8 @@ func (q *scriptScore) compile(c *Compiler) (search.Query, error) {
 	if !compiled.Uses("_score") {
 		inner = search.ConstantScore{Query: inner}
 	}
-	return withMinScore(scoring.ComputedScore{Query: inner, Source: compiled.Doubles()}.Build(), q.minScore), nil
+	scored := scoring.ComputedScore{Script: cmp.Or(q.script.ID, q.script.Source), Query: inner, Source: compiled.Doubles()}
+	return withMinScore(scored.Build(), q.minScore), nil
 }
 
 func parseScriptFunction(p *parser, _ string) (scoreFunction, error) {

@@ -16,6 +16,7 @@ type Computed struct{ Source values.Source }
 // ComputedScore replaces the scores of a query's matches by what a Source computes,
 // under the same rules as for Computed.
 type ComputedScore struct {
+	Script string // names the Source in explanations
 	Query  search.Query
 	Source values.Source
 }
@@ -55,7 +56,7 @@ func (f leafComputed) evaluate(docs []uint32, scores []float32, out []float64) e
 
 // Build returns the query.
 func (q ComputedScore) Build() search.Query {
-	return search.Rescored{Name: "script score function", Query: q.Query, Open: q.open, Bound: q.bound}
+	return search.Rescored{Name: "script score function [" + q.Script + "]", Query: q.Query, Open: q.open, Bound: q.bound}
 }
 
 func (q ComputedScore) open(leaf *search.Leaf) search.ScoreFunc {

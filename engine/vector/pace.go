@@ -27,8 +27,11 @@ const (
 	sortingCost = 7
 )
 
-func paceFor(candidates, kept int) pace {
+func paceFor(s Space, candidates, kept int) pace {
 	effort := max(float32(candidates)/float32(kept), 1) - 0.5 // 1 by default
+	if !s.byDistance() { // the greatest products lie at the edges of lists, far from their centroids
+		effort *= 2
+	}
 	return pace{
 		least:      defaultLeast * effort,
 		patience:   defaultPatience * min(effort*1.1, sqrt(effort)),

@@ -93,7 +93,7 @@ func Search(parts []Part, request Request) []Hit {
 	s := searchers.Get().(*searcher)
 	s.Request, s.point, s.shared.ready = request, nil, false
 	s.best.reset(max(request.K, leastKept))
-	s.pace = paceFor(request.Candidates, s.best.size)
+	s.pace = paceFor(request.Target.Space, request.Candidates, s.best.size)
 	resize(&s.parts, len(parts))
 	for i, part := range parts {
 		p := &s.parts[i]

@@ -51,9 +51,6 @@ type clusterIndices struct {
 	Stats
 	Mappings mappingStats `json:"mappings"`
 	Usage    searchUsage  `json:"search"` // in place of that of Stats
-
-	// These are not counted.
-	SparseVectors vectorStats `json:"sparse_vector"`
 }
 
 // searchUsage counts the calls of _search, and not what they hold.
@@ -148,7 +145,7 @@ func summarizeIndices(indices []*state.Index, r *Report, nodes map[string]*NodeI
 		"shards": spreadOf(copyCounts), "primaries": spreadOf(primaryCounts), "replication": spreadOf(replications),
 	}
 	sum.Stats = *only(all, []string{"store", "fielddata", "query_cache", "completion", "segments"})
-	sum.Docs, sum.DenseVectors = onPrimaries.Docs, onPrimaries.DenseVectors
+	sum.Docs, sum.DenseVectors, sum.SparseVectors = onPrimaries.Docs, onPrimaries.DenseVectors, onPrimaries.SparseVectors
 	sum.Mappings = summarizeMappings(indices)
 	return sum
 }

@@ -121,7 +121,9 @@ func (s *Stats) measureFields(node *cluster.Node, c *shard.Copy, d *Detail) erro
 		case field.Type == "text" && field.DocValues: // "fielddata": true is a mapped column here
 			fielddata[field.Name] += sizeIn(reader, field.Name, (*segment.Field).OrdinalBytes)
 		case field.Type == "dense_vector": // those of deleted documents count until they are merged away
-			s.DenseVectors.Values += sizeIn(reader, field.Name, func(f *segment.Field) int64 { return int64(f.VectorCount()) })
+			s.DenseVectors.Values += sizeIn(reader, field.Name, docsWith)
+		case field.Type == "sparse_vector":
+			s.SparseVectors.Values += sizeIn(reader, field.Name, docsWith)
 		case field.Type == "completion":
 			bytes := sizeIn(reader, field.Name, (*segment.Field).TermBytes)
 			s.Completion.Bytes += bytes
@@ -144,4 +146,11 @@ func sizeIn(reader *search.Reader, field string, size func(*segment.Field) int64
 		bytes += size(leaf.Segment.Field(field))
 	}
 	return bytes
+}
+
+func docsWith(f *segment.Field) int64 {
+	if f == nil {
+		return 0
+	}
+	return int64(f.DocCount())
 }

@@ -7,29 +7,30 @@ import (
 )
 
 // IndexMetrics are the sections of Stats that a request can name.
-var IndexMetrics = metricsOf[Stats]("mappings", "sparse_vector")
+var IndexMetrics = metricsOf[Stats]("mappings")
 
 // Stats are the figures of one copy of a shard, or the sum of several.
 type Stats struct {
-	Docs         *docStats        `json:"docs,omitempty" metric:"docs"`
-	Shards       *shardCount      `json:"shard_stats,omitempty" metric:"shard_stats"`
-	Store        *storeStats      `json:"store,omitempty" metric:"store"`
-	Indexing     *indexingStats   `json:"indexing,omitempty" metric:"indexing"`
-	Get          *getStats        `json:"get,omitempty" metric:"get"`
-	Search       *searchStats     `json:"search,omitempty" metric:"search"`
-	Merges       *mergeStats      `json:"merges,omitempty" metric:"merge"`
-	Refresh      *refreshStats    `json:"refresh,omitempty" metric:"refresh"`
-	Flush        *flushStats      `json:"flush,omitempty" metric:"flush"`
-	Warmer       *warmerStats     `json:"warmer,omitempty" metric:"warmer"`
-	QueryCache   *queryCacheStats `json:"query_cache,omitempty" metric:"query_cache"`
-	Fielddata    *fielddataStats  `json:"fielddata,omitempty" metric:"fielddata"`
-	Completion   *completionStats `json:"completion,omitempty" metric:"completion"`
-	Segments     *segmentStats    `json:"segments,omitempty" metric:"segments"`
-	Translog     *translogStats   `json:"translog,omitempty" metric:"translog"`
-	RequestCache *cache.Stats     `json:"request_cache,omitempty" metric:"request_cache"`
-	Recovery     *recoveryStats   `json:"recovery,omitempty" metric:"recovery"`
-	Bulk         *bulkStats       `json:"bulk,omitempty" metric:"bulk"`
-	DenseVectors *vectorStats     `json:"dense_vector,omitempty" metric:"dense_vector"`
+	Docs          *docStats        `json:"docs,omitempty" metric:"docs"`
+	Shards        *shardCount      `json:"shard_stats,omitempty" metric:"shard_stats"`
+	Store         *storeStats      `json:"store,omitempty" metric:"store"`
+	Indexing      *indexingStats   `json:"indexing,omitempty" metric:"indexing"`
+	Get           *getStats        `json:"get,omitempty" metric:"get"`
+	Search        *searchStats     `json:"search,omitempty" metric:"search"`
+	Merges        *mergeStats      `json:"merges,omitempty" metric:"merge"`
+	Refresh       *refreshStats    `json:"refresh,omitempty" metric:"refresh"`
+	Flush         *flushStats      `json:"flush,omitempty" metric:"flush"`
+	Warmer        *warmerStats     `json:"warmer,omitempty" metric:"warmer"`
+	QueryCache    *queryCacheStats `json:"query_cache,omitempty" metric:"query_cache"`
+	Fielddata     *fielddataStats  `json:"fielddata,omitempty" metric:"fielddata"`
+	Completion    *completionStats `json:"completion,omitempty" metric:"completion"`
+	Segments      *segmentStats    `json:"segments,omitempty" metric:"segments"`
+	Translog      *translogStats   `json:"translog,omitempty" metric:"translog"`
+	RequestCache  *cache.Stats     `json:"request_cache,omitempty" metric:"request_cache"`
+	Recovery      *recoveryStats   `json:"recovery,omitempty" metric:"recovery"`
+	Bulk          *bulkStats       `json:"bulk,omitempty" metric:"bulk"`
+	DenseVectors  *vectorStats     `json:"dense_vector,omitempty" metric:"dense_vector"`
+	SparseVectors *vectorStats     `json:"sparse_vector,omitempty" metric:"sparse_vector"`
 }
 
 type docStats struct {
