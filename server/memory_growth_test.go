@@ -103,6 +103,24 @@ func TestTokensOfRequestsAreReserved(t *testing.T) {
 	})
 }
 
+func TestOddTokensShapesAndTracesAreReserved(t *testing.T) {
+	withLittleMemory(t, func(t *testing.T, n *nodetest.Node) {
+		n.Must("PUT", "/a", `{"settings":{"number_of_replicas":0},"mappings":{"properties":{"t":{"type":"text"},"s":{"type":"geo_shape"}}}}`)
+		for _, request := range []struct {
+			path, body, part string
+			times            int
+		}{
+			{"/a/_search", `{"query":{"match":{"t":{"query":"PARTS","analyzer":"whitespace"}}}}`, "! ", 150_000},
+			{"/a/_search", `{"query":{"geo_shape":{"s":{"shape":"MULTIPOINT (PARTS1 1)"}}}}`, "1 1,", 100_000},
+			{"/_ingest/pipeline/_simulate?verbose", `{"docs":[{"_source":{"t":"` + strings.Repeat("a", 50_000) + `"}}],
+				"pipeline":{"processors":[PARTS{"drop":{}}]}}`, `{"set":{"field":"n","value":1}},`, 200},
+		} {
+			expectNoRoom(t, n.Do("POST", request.path, strings.Replace(request.body, "PARTS", strings.Repeat(request.part, request.times), 1)))
+			n.Must("POST", request.path, strings.Replace(request.body, "PARTS", request.part, 1))
+		}
+	})
+}
+
 func TestHighlightTagsAreReservedBeforeTheyAreWritten(t *testing.T) {
 	withLittleMemory(t, func(t *testing.T, n *nodetest.Node) {
 		n.Must("PUT", "/a/_doc/1?refresh", `{"t":"`+strings.Repeat("a ", 10_000)+`"}`)

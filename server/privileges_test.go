@@ -54,7 +54,7 @@ func TestEveryRouteAsEachUser(t *testing.T) {
 		"* */_search", "* /_search/scroll*", "* */_msearch", "* */_count", "GET /_cat/count*", "* *search/template",
 		"* /_render/template*", "* */_async_search*",
 		"GET */_doc/*", "HEAD */_doc/*", "* */_source/*", "* */_mget", "* */_pit", "* */_explain/*", "* */_validate/query",
-		"* */_rank_eval",
+		"* */_rank_eval", "* */_knn_search",
 		"* */_field_caps", "* */_terms_enum", "* *termvectors*", "GET /_resolve/index/*", "POST /_reindex", "POST */_*_by_query",
 	}
 	writes := []string{"PUT */_doc/*", "POST */_doc*", "DELETE */_doc/*", "* */_create/*", "POST */_update/*", "* */_bulk"}
@@ -82,6 +82,9 @@ func TestEveryRouteAsEachUser(t *testing.T) {
 						url += "?timeout=1ms"
 					} else if strings.HasSuffix(url, "/hot_threads") {
 						url += "?interval=1ms"
+					}
+					if strings.HasSuffix(url, "/_knn_search") { // a search is parsed before its indices are resolved
+						return c.Do(method, url, `{"knn":{"field":"v","query_vector":[1],"k":1,"num_candidates":1}}`)
 					}
 					return c.Do(method, url, map[bool]string{true: "{}"}[r.NeedsBody])
 				}

@@ -21,14 +21,15 @@ const restrictedIndex = `{"settings":{"number_of_shards":%d,"number_of_replicas"
 	"similarity":{"default":{"type":"boolean"}}},"mappings":{"properties":{
 	"secret":{"type":"boolean"},"text":{"type":"text"},"tag":{"type":"keyword"},"n":{"type":"long"},"at":{"type":"date"},"ip":{"type":"ip"},
 	"only_hidden":{"type":"keyword"},"name":{"type":"completion"},"rule":{"type":"percolator"},
+	"v":{"type":"dense_vector","dims":1,"similarity":"l2_norm"},
 	"parts":{"type":"nested","properties":{"tag":{"type":"keyword"}}},"family":{"type":"join","relations":{"parent":"child"}}}}}`
 
 // Ids that start with "h" are hidden. An empty row is a refresh, which ends a segment.
 var restrictedDocs = []struct{ id, routing, source string }{
 	{"h1", "h1", `"text":"quick foxes hoard plutonium plutonium","tag":"plutonium","n":-666,"at":"2001-01-01","ip":"10.6.6.6",
-		"only_hidden":"x","name":"plutonium","parts":[{"tag":"plutonium"},{"tag":"bolt"}],"family":"parent"`},
+		"v":[1],"only_hidden":"x","name":"plutonium","parts":[{"tag":"plutonium"},{"tag":"bolt"}],"family":"parent"`},
 	{"v1", "v1", `"text":"quick fox plumber","tag":"plum","n":1,"at":"2024-01-01","ip":"10.0.0.1",
-		"name":"plum","parts":[{"tag":"bolt"},{"tag":"nut"}],"family":"parent"`},
+		"v":[2],"name":"plum","parts":[{"tag":"bolt"},{"tag":"nut"}],"family":"parent"`},
 	{"h2", "v1", `"text":"plutonium fox plug","tag":"plum","n":666,"family":{"name":"child","parent":"v1"}`},
 	{"v2", "h1", `"text":"lazy fox","tag":"pear","n":2,"family":{"name":"child","parent":"h1"}`},
 	{},
@@ -36,7 +37,7 @@ var restrictedDocs = []struct{ id, routing, source string }{
 	{"h3", "h3", `"text":"quick plutonium","tag":"plutonium","n":667,"rule":{"match":{"text":"fox"}}`},
 	{"v4", "v3", `"text":"lazy dog","tag":"pear","n":4,"family":{"name":"child","parent":"v3"}`},
 	{},
-	{"h4", "h4", `"text":"plutonium fox","tag":"aaa","n":668`},
+	{"h4", "h4", `"text":"plutonium fox","tag":"aaa","n":668,"v":[1]`},
 	{},
 }
 
@@ -95,6 +96,7 @@ var searchProbes = slices.Concat(
 		`{"bool":{"must_not":{"term":{"tag":"pear"}}}}`,
 		`{"match_phrase_prefix":{"text":{"query":"plu","max_expansions":1}}}`, `{"fuzzy":{"text":{"value":"foxes","max_expansions":1}}}`,
 		`{"nested":{"path":"parts","query":{"term":{"parts.tag":"bolt"}},"inner_hits":{}}}`,
+		`{"knn":{"field":"v","query_vector":[1],"k":1}}`,
 		`{"has_child":{"type":"child","query":{"match_all":{}},"inner_hits":{}}}`,
 		`{"has_parent":{"parent_type":"parent","query":{"match_all":{}},"inner_hits":{}}}`,
 		`{"terms":{"tag":{"index":"$","id":"h2","routing":"v1","path":"tag"}}}`,
@@ -198,6 +200,9 @@ var readRoutes = map[string]readRoute{
 	"/_rank_eval": {reads: []probe{ask("POST", "/$/_rank_eval",
 		`{"requests":[{"id":"a","request":{},"ratings":[{"_index":"$","_id":"h1","rating":1}]}],"metric":{"precision":{}}}`)}},
 	"/_field_caps": {reads: []probe{ask("GET", "/$/_field_caps?fields=only_hidden,tag&include_empty_fields=false", "")}},
+	"/{index}/_knn_search": {
+		reads: []probe{ask("POST", "/$/_knn_search", `{"knn":{"field":"v","query_vector":[1],"k":1,"num_candidates":1}}`)},
+	},
 	"/{index}/_terms_enum": {
 		reads: []probe{ask("POST", "/$/_terms_enum", `{"field":"tag"}`), ask("POST", "/$/_terms_enum", `{"field":"ip"}`)},
 	},

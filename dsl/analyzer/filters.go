@@ -240,7 +240,7 @@ func multiplexer(o *options) filter {
 	}
 	f.after = func(before *chain) (analysis.Filter, error) {
 		var chains [][]analysis.Filter
-		if keepOriginal {
+		if keepOriginal || len(o.list("filters")) == 0 {
 			chains = append(chains, nil)
 		}
 		for _, names := range o.list("filters") {

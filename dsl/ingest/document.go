@@ -40,7 +40,7 @@ type Document struct {
 	running    []string         // pipelines
 	terminated bool             // the rest of the innermost pipeline is skipped
 	failed     *failure
-	trace      *[]traced // of a verbose simulation
+	trace      *trace // of a verbose simulation
 
 	// Executed lists the pipelines that have run.
 	Executed []string

@@ -14,8 +14,15 @@ import (
 // maxSimulated bounds the response to a simulation.
 const maxSimulated = 100 << 20
 
-// traced is what one processor did in a verbose simulation, as JSON.
-type traced = []byte
+// copies is how often a response is in memory: as it grows, and as it is sent.
+const copies = 3
+
+// trace is what the processors did to one document in a verbose simulation.
+type trace struct {
+	entries [][]byte // as JSON
+	account *memory.Account
+	refusal error // of the account; it fails the whole simulation
+}
 
 // Simulate runs the documents of a request through a pipeline, which is the request's own if it is nil.
 func Simulate(body []byte, p *Pipeline, verbose bool, catalog *Catalog) (response []byte, err error) {
@@ -36,11 +43,10 @@ func Simulate(body []byte, p *Pipeline, verbose bool, catalog *Catalog) (respons
 		}
 		response = []byte(`{"docs":[`)
 		for _, doc := range docs {
-			response = append(simulate(response, p, sample(doc, catalog), verbose), ',')
+			response = append(simulate(response, p, sample(doc, catalog), verbose, &account), ',')
 			if len(response) > maxSimulated {
 				throw("the response to a simulation may have at most [%d] bytes", maxSimulated)
 			}
-			const copies = 3 // as it grows, and as it is sent
 			painless.Raise(account.Ensure(copies * len(response)))
 		}
 		response = append(response[:len(response)-1], "]}"...)
@@ -63,16 +69,17 @@ func sample(given painless.Value, catalog *Catalog) *Document {
 	return d
 }
 
-func simulate(dst []byte, p *Pipeline, d *Document, verbose bool) []byte {
+func simulate(dst []byte, p *Pipeline, d *Document, verbose bool, account *memory.Account) []byte {
 	defer d.Release()
 	if verbose {
-		d.trace = new([]traced)
+		d.trace = &trace{account: account}
 	}
 	unobserved := *p
 	unobserved.Observe = nil
 	switch err := unobserved.Run(d); {
 	case verbose:
-		return append(append(append(dst, `{"processor_results":[`...), bytes.Join(*d.trace, []byte(","))...), "]}"...)
+		painless.Raise(d.trace.refusal)
+		return append(append(append(dst, `{"processor_results":[`...), bytes.Join(d.trace.entries, []byte(","))...), "]}"...)
 	case err != nil:
 		return append(compat.AsError(err).AppendWithRoots(append(dst, `{"error":`...)), '}')
 	case d.Dropped:
@@ -98,8 +105,8 @@ func (d *Document) traceStart(s *step) (place int) {
 	if d.trace == nil || s.kind == "" {
 		return -1
 	}
-	*d.trace = append(*d.trace, nil)
-	return len(*d.trace) - 1
+	d.trace.entries = append(d.trace.entries, nil)
+	return len(d.trace.entries) - 1
 }
 
 func (d *Document) traceEnd(s *step, place int, skipped bool, err error) {
@@ -117,7 +124,7 @@ func (d *Document) traceEnd(s *step, place int, skipped bool, err error) {
 	switch {
 	case skipped:
 		out = append(out, `"skipped"`...)
-	case s.kind == "pipeline" && len(*d.trace) > place+1: // the entries of its processors report the outcome
+	case s.kind == "pipeline" && len(d.trace.entries) > place+1: // the entries of its processors report the outcome
 		out = append(out, `"success"`...)
 	case err != nil && s.ignoresFailure:
 		out = d.appendShown(append(compat.AsError(err).
@@ -129,6 +136,10 @@ func (d *Document) traceEnd(s *step, place int, skipped bool, err error) {
 	default:
 		out = d.appendShown(append(out, `"success",`...))
 	}
-	(*d.trace)[place] = append(out, '}')
+	d.trace.entries[place] = append(out, '}')
+	if d.trace.refusal == nil {
+		d.trace.refusal = d.trace.account.Reserve(copies * len(out))
+	}
+	painless.Raise(d.trace.refusal)
 	d.m.Allocate(len(out))
 }

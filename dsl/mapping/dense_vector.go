@@ -133,7 +133,7 @@ func ReadVector(value parse.Scalar, into *vector.List, spell bool) error {
 	}
 	decoded, err := hex.DecodeString(value.Text)
 	if err != nil {
-		return compat.IllegalArgument("A vector that is a string must be bytes in hexadecimal: %v", err)
+		return compat.IllegalArgument("A vector that is a string must be pairs of hexadecimal digits")
 	}
 	for _, b := range decoded {
 		into.Values = append(into.Values, float32(int8(b)))

@@ -1,5 +1,7 @@
 package parse
 
+import "bytes"
+
 // Footprint estimates the memory of JSON once all of it has been read into typed values or a tree.
 // That depends far more on the number of values than on their length. The JSON need not be valid.
 func Footprint(data []byte) int {
@@ -18,7 +20,9 @@ func Footprint(data []byte) int {
 	for i := 0; i < len(data); i++ {
 		switch data[i] {
 		case '"':
+			opening := i
 			i = closingQuote(data, i)
+			size += shapeFootprint(data[opening:min(i, len(data))])
 		case ',':
 			size += perValue
 		case ':':
@@ -30,6 +34,15 @@ func Footprint(data []byte) int {
 		}
 	}
 	return size
+}
+
+// shapeFootprint is what a string adds if it looks like well-known text, whose positions become values of their own.
+func shapeFootprint(text []byte) int {
+	const perPosition, long, longestName = 160, 1 << 10, 32
+	if len(text) < long || bytes.IndexByte(text[:longestName], '(') < 0 || !bytes.Contains(text[len(text)-longestName:], []byte(")")) {
+		return 0
+	}
+	return perPosition * bytes.Count(text, []byte(","))
 }
 
 // closingQuote returns the end of the string that opens at an offset, or at least len(data) if it has none.

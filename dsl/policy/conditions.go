@@ -59,6 +59,9 @@ func newCondition(name, text string) (Condition, error) {
 	_, kind, _ := strings.Cut(name, "_")
 	statistic := statistics[kind]
 	limit, err := statistic.parse(name, text)
+	if strings.HasSuffix(kind, "docs") {
+		text = strconv.FormatInt(limit, 10)
+	}
 	return Condition{Name: name, Text: text, limit: limit, statistic: statistic.of}, err
 }
 

@@ -84,6 +84,8 @@ func (q *knn) checkCandidates() error {
 	switch {
 	case q.candidates > MaxCandidates:
 		return compat.IllegalArgument("[num_candidates] cannot exceed [%d]", MaxCandidates)
+	case q.k > MaxCandidates:
+		return compat.IllegalArgument("[k] cannot exceed [%d]", MaxCandidates)
 	case q.k > cmp.Or(q.candidates, MaxCandidates):
 		return compat.IllegalArgument("[num_candidates] cannot be less than [k]")
 	}

@@ -144,17 +144,17 @@ func (t *Tokens) reserve(tokens int) {
 	}
 }
 
-// countWords estimates the tokens of a tokenizer that does not call full: runs of letters and
-// digits, and each character of the scripts that have no spaces.
+// countWords estimates the tokens of a tokenizer that does not call full: runs of letters and digits,
+// whatever else follows a space, and each character of the scripts that have no spaces.
 func countWords(text string) (words int) {
-	inWord := false
+	inWord, afterSpace := false, false
 	for i := range len(text) {
 		c := text[i]
 		isWordByte := c >= utf8.RuneSelf || c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9'
-		if isWordByte && !inWord || c >= 0xE3 {
+		if isWordByte && !inWord || afterSpace && c > ' ' || c >= 0xE3 {
 			words++
 		}
-		inWord = isWordByte
+		inWord, afterSpace = isWordByte, c <= ' '
 	}
 	return words
 }

@@ -81,11 +81,11 @@ type builder struct {
 type worker struct {
 	rotator
 	clusterer
-	row                row
-	queue              queue
-	picks              []uint32
-	between            []float32
-	residual, centroid []float32
+	row      row
+	queue    queue
+	picks    []uint32
+	between  []float32
+	centroid []float32
 }
 
 // each visits [0, n) on the idle cores.
@@ -93,7 +93,7 @@ func (b *builder) each(n, grain int, visit func(w *worker, i int)) {
 	parallel.For(n, grain, func(from, to int) {
 		w, ok := b.workers.Get().(*worker)
 		if !ok {
-			w = &worker{row: newTable(1, b.width).row(0), residual: make([]float32, b.width), centroid: make([]float32, b.width)}
+			w = &worker{row: newTable(1, b.width).row(0), centroid: make([]float32, b.width)}
 			w.use(b.Space)
 		}
 		if b.ctx.Err() == nil {
@@ -113,10 +113,15 @@ func (b *builder) rowOf(w *worker, i int) row {
 	if b.held.data != nil {
 		return b.held.row(i)
 	}
+	w.row.quantize(b.pointOf(w, i))
+	return w.row
+}
+
+// pointOf returns the i-th vector, rotated and less the origin. It is valid until the worker's next call.
+func (b *builder) pointOf(w *worker, i int) []float32 {
 	point := w.rotate(b.At(i))
 	subtract(point, b.origin)
-	w.row.quantize(point)
-	return w.row
+	return point
 }
 
 func subtract(point, origin []float32) {
@@ -244,11 +249,9 @@ func (b *builder) encode(w *worker, job *blockJob, out block) {
 	clear(w.centroid)
 	b.centroids.row(int(job.list)).addTo(w.centroid, b.lists[job.list].shrink)
 	for slot, i := range job.vectors {
-		r := b.rowOf(w, int(i))
-		step, levels, residual := r.step(), r[:len(w.centroid)], w.residual[:len(w.centroid)]
-		for dim, c := range w.centroid {
-			residual[dim] = levelValues[levels[dim]]*step - c
-		}
+		// Not from its row: where that nearly equals the centroid, the signs of the difference are far from random.
+		residual := b.pointOf(w, int(i))
+		subtract(residual, w.centroid)
 		job.squares += out.encode(slot, b.Docs[i], residual, w.centroid, b.byDistance())
 	}
 }

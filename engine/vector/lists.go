@@ -115,7 +115,7 @@ func (s *searcher) scanCodes(p *partSearch, list uint32) {
 			}
 			docs, bounds := block(run[i*size:][:size]).docs(), s.bounds[i*blockCodes:]
 			for ; mask != 0; mask &= mask - 1 {
-				if slot := bits.TrailingZeros32(mask); p.Allowed == nil || hasBit(p.Allowed, docs[slot]) {
+				if slot := bits.TrailingZeros32(mask); p.allows(docs[slot]) {
 					p.pending = append(p.pending, rank(base+bounds[slot], docs[slot]))
 				}
 			}
@@ -141,7 +141,7 @@ func (s *searcher) estimatorFor(p *partSearch, list uint32) (base float32, f sca
 		squaredLength += shrink*shrink*centroid.squaredLength() - 2*base
 		base = -squaredLength / 2
 	}
-	base += probe.margin(centroid, base, p.byDistance())/2 + p.offset
+	base += probe.margin(centroid, base, s.pace.rowErrors, p.byDistance()) + p.offset
 	margin := s.pace.codeErrors * sqrt(codeVariance*squaredLength+lookup.variance)
 	return base, scanFactors{scale: lookup.scale, offset: lookup.offset + margin}
 }

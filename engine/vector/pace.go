@@ -12,8 +12,9 @@ import "math"
 // hits were found. So an easy target ends early, and a hard one or unclustered data get the work that they need.
 type pace struct {
 	least, patience float32
-	// codeErrors is by how many standard errors a code may fall short of the hits, and still be rescored.
-	codeErrors float32
+	// By how many standard errors a code or a row may fall short of the hits, and still be looked at more closely. Vectors that
+	// are nearly alike share the errors of their rows, so one bad row can hide many hits.
+	codeErrors, rowErrors float32
 }
 
 const endless = math.MaxFloat32
@@ -27,15 +28,19 @@ const (
 	sortingCost = 7
 )
 
-func paceFor(s Space, candidates, kept int) pace {
-	effort := max(float32(candidates)/float32(kept), 1) - 0.5 // 1 by default
-	if !s.byDistance() { // the greatest products lie at the edges of lists, far from their centroids
-		effort *= 2
+func paceFor(r *Request, kept int, hasFamilies bool) pace {
+	effort := max(float32(r.Candidates)/float32(kept), 1) - 0.5 // 1 by default
+	if !r.Target.byDistance() {
+		effort *= 2 // the greatest products lie at the edges of lists, far from their centroids
+	}
+	if hasFamilies {
+		effort *= 2 // the members of one can fill the nearest lists, but count once
 	}
 	return pace{
 		least:      defaultLeast * effort,
 		patience:   defaultPatience * min(effort*1.1, sqrt(effort)),
-		codeErrors: min(1+0.4*sqrt(effort), 3),
+		codeErrors: min(1+0.4*sqrt(effort), 4),
+		rowErrors:  min(2.3+0.5*sqrt(effort), 6),
 	}
 }
 

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 )
 
@@ -12,9 +13,15 @@ type Part struct {
 	// It may be nil if every document has one, and may be found.
 	Allowed []uint64
 	Count   int // of those documents
-	// Family, if not nil, gives documents a number. Only the nearest of each number is a hit.
+	// Family, if not nil, gives documents a number. Only the nearest of each number is a hit. The documents of
+	// one number must be consecutive, and either all parts have a Family or none.
 	Family func(doc uint32) uint32
 }
+
+func (p *Part) allows(doc uint32) bool { return p.Allowed == nil || hasBit(p.Allowed, doc) }
+
+// end is above every document that is allowed.
+func (p *Part) end() int { return max(64*len(p.Allowed), p.Count) }
 
 // isNarrow reports whether so few vectors are allowed that their rows take less time than the codes of all.
 func (p *Part) isNarrow() bool { return p.Count*rowCost < p.Len() }
@@ -93,7 +100,7 @@ func Search(parts []Part, request Request) []Hit {
 	s := searchers.Get().(*searcher)
 	s.Request, s.point, s.shared.ready = request, nil, false
 	s.best.reset(max(request.K, leastKept))
-	s.pace = paceFor(request.Target.Space, request.Candidates, s.best.size)
+	s.pace = paceFor(&s.Request, s.best.size, len(parts) > 0 && parts[0].Family != nil)
 	resize(&s.parts, len(parts))
 	for i, part := range parts {
 		p := &s.parts[i]
@@ -113,6 +120,7 @@ func Search(parts []Part, request Request) []Hit {
 		}
 	}
 	s.scanLists(endless)
+	s.completeFamilies()
 	hits := s.best.nearest(request.K)
 	for i := range s.parts {
 		s.parts[i].Part = Part{}
@@ -120,6 +128,24 @@ func Search(parts []Part, request Request) []Hit {
 	s.Request = Request{}
 	searchers.Put(s)
 	return hits
+}
+
+// completeFamilies scores all the members of each hit's family, as the lists may not have led to the nearest.
+func (s *searcher) completeFamilies() {
+	if len(s.parts) == 0 || s.parts[0].Family == nil {
+		return
+	}
+	for _, hit := range slices.Clone(s.best.hits) {
+		p, first := &s.parts[hit.Part], hit.Doc
+		for first > 0 && p.Family(first-1) == hit.family {
+			first--
+		}
+		for doc := first; int(doc) < p.end() && p.Family(doc) == hit.family; doc++ {
+			if p.allows(doc) {
+				s.score(p, doc)
+			}
+		}
+	}
 }
 
 func (s *searcher) prepare(p *partSearch) {
@@ -164,7 +190,7 @@ func (s *searcher) compareAllowed(p *partSearch) {
 	if len(p.lists) == 0 {
 		compare = s.compareExactly
 	}
-	words := max(len(p.Allowed), (p.Count+63)/64)
+	words := (p.end() + 63) / 64
 	step := max(batchSize*words/p.Count, 1)
 	for from := 0; from < words && !s.Stopped(); from += step {
 		s.picks, s.batch = p.appendAllowed(s.picks[:0], from, min(from+step, words)), s.batch[:0]
@@ -199,7 +225,8 @@ func (s *searcher) compareRows(p *partSearch, docs []ranked) {
 	s.exact = s.exact[:0]
 	for i, estimate := range estimates {
 		estimate -= own
-		if bound := estimate + probe.margin(p.rows.row(int(picks[i])), estimate, byDistance) + p.offset; !(bound < s.best.floor) {
+		bound := estimate + probe.margin(p.rows.row(int(picks[i])), estimate, s.pace.rowErrors, byDistance) + p.offset
+		if !(bound < s.best.floor) {
 			s.exact = append(s.exact, rank(bound, docs[i].number()))
 		}
 	}
@@ -213,9 +240,8 @@ func (s *searcher) compareRows(p *partSearch, docs []ranked) {
 }
 
 // margin returns how much the rounding of two rows is likely to have lowered an estimate at most.
-func (p *probe) margin(other row, estimate float32, byDistance bool) float32 {
+func (p *probe) margin(other row, estimate, rowErrors float32, byDistance bool) float32 {
 	const perSquaredStep = 1.0 / 12 // the variance of a rounding
-	const rowErrors = 2.5           // standard errors
 	own, others := p.step*p.step*perSquaredStep, other.step()*other.step()*perSquaredStep
 	if byDistance { // the errors also add their own squared length to the distance
 		return rowErrors*sqrt(-2*estimate*(own+others)) + float32(len(p.levels))*(own+others)*0.75

@@ -110,6 +110,7 @@ func TestSearchFindsTheNearest(t *testing.T) {
 		{"a plane", Space{Dims: 2}, around(random, 2, 1, 1, asIs)},
 		{"a line", Space{Dims: 1}, around(random, 1, 3, 1, asIs)},
 		{"tight clusters", Space{Dims: 32}, around(random, 32, 4, 0.001, asIs)},
+		{"near duplicates", Space{Dims: 64, Similarity: Cosine}, around(random, 64, 20, 0.01, asIs)},
 		{"duplicates", Space{Dims: 16, Similarity: Cosine}, around(random, 16, 3, 0, asIs)},
 		{"a common mean", Space{Dims: 64}, around(random, 64, 50, 0.7, shifted(1000))},
 		{"a common direction", Space{Dims: 64, Similarity: Cosine}, around(random, 64, 50, 0.7, shifted(20))},
@@ -150,7 +151,11 @@ func TestSearchFindsTheNearest(t *testing.T) {
 		}
 		targets := make([]*Target, 30)
 		for i := range targets {
-			targets[i] = c.space.NewTarget(c.next())
+			point := c.next()
+			if c.name == "near duplicates" {
+				point = gaussian(random, len(point)) // far from them all, where the rounding of the target matters
+			}
+			targets[i] = c.space.NewTarget(point)
 		}
 		for name, filter := range filters {
 			filtered := []Part{filter(parts[0]), filter(parts[1]), filter(parts[2])}
@@ -179,6 +184,11 @@ func recall(t *testing.T, parts []Part, targets []*Target, request Request) floa
 			inOrder := i == 0 || compareHits(&got[i-1], &hit) < 0
 			if !inOrder || !hasBit(p.Allowed, hit.Doc) || hit.Closeness != target.Closeness(p.Of(hit.Doc)) {
 				t.Fatalf("hit %d of %v is wrong", i, got)
+			}
+			for doc := hit.Doc / 100 * 100; p.Family != nil && p.Family(doc) == hit.family; doc++ {
+				if other := p.Of(doc); other != nil && target.Closeness(other) > hit.Closeness {
+					t.Fatalf("hit %d of %v is not the nearest of its family", i, got)
+				}
 			}
 			found += oneIf(hit.Closeness >= want[len(want)-1].Closeness)
 		}

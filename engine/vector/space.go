@@ -140,7 +140,7 @@ func (t *Target) Closeness(vector []byte) float32 {
 		return -t.SquaredDistance(t.vector, vector) / 2
 	case t.Similarity == Cosine:
 		lengths := math.Sqrt(float64(t.squaredLength) * float64(t.Dot(vector, vector)))
-		return float32(float64(t.Dot(t.vector, vector)) / lengths)
+		return min(float32(float64(t.Dot(t.vector, vector))/lengths), 1) // tiny values round badly
 	}
 	return t.Dot(t.vector, vector)
 }
