@@ -23,6 +23,8 @@ const (
 	stallSurplus = 32
 	// diskFullPause is how long merging stops after it has filled the disk.
 	diskFullPause = 30 * time.Second
+	// flushAfterMerge is the size from which a merge in an idle shard is flushed at once. The last commit keeps its sources on disk.
+	flushAfterMerge = 256 << 20
 	// A lull is a time of lullLength in which a shard takes at most lullWrites.
 	lullLength = 250 * time.Millisecond
 	lullWrites = 100
@@ -208,7 +210,16 @@ func (e *Engine) mergeAndPublish(job mergeJob) (err error) {
 		err = errors.Join(err, e.store.release(s.Segment.Path()))
 	}
 	e.ageFlushTask.set(maxCommitAge, e.flushByAge)
+	if job.bytes() >= flushAfterMerge && !e.hasBuffer() {
+		e.flushTask.set(0, e.flushByAge)
+	}
 	return err
+}
+
+func (e *Engine) hasBuffer() bool {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return e.active != nil || e.frozen != nil
 }
 
 // replace swaps a job's segments for the merged one, which is nil if it is empty,
