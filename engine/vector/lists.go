@@ -15,6 +15,7 @@ func (s *searcher) rankLists(p *partSearch) {
 	picks := ascending(&s.all, len(heads))
 	if p.isNarrow() {
 		p.byList.sort(&p.Part)
+		p.progress.handicap = narrowHandicap
 	}
 	closeness := resize(&s.closeness, len(picks))
 	if p.byDistance() {

@@ -12,6 +12,8 @@ import "math"
 // hits were found. So an easy target ends early, and a hard one or unclustered data get the work that they need.
 type pace struct {
 	least, patience float32
+	// sortsMatches is set if a narrow filter's matches are worth sorting by list, as most will then be skipped.
+	sortsMatches bool
 	// By how many standard errors a code or a row may fall short of the hits, and still be looked at more closely. Vectors that
 	// are nearly alike share the errors of their rows, so one bad row can hide many hits.
 	codeErrors, rowErrors float32
@@ -22,32 +24,38 @@ const endless = math.MaxFloat32
 // These were fitted to real and random vectors, so that the default effort finds 95% of the nearest in the hardest of them.
 const (
 	defaultLeast    = 5
-	defaultPatience = 11
-	mostHandicap    = 2.5
+	defaultPatience = 18
+	// A narrow filter starts with a handicap: going further costs little beside sorting its matches.
+	narrowHandicap = 1.5
+	mostHandicap   = 2.5
 	// sortingCost is the progress, in multiples of the least, that a typical search makes and spends on sorting.
 	sortingCost = 7
 )
 
-func paceFor(r *Request, kept int, hasFamilies bool) pace {
+func paceFor(r *Request, kept int, parts []Part) pace {
 	effort := max(float32(r.Candidates)/float32(kept), 1) - 0.5 // 1 by default
 	if !r.Target.byDistance() {
 		effort *= 2 // the greatest products lie at the edges of lists, far from their centroids
 	}
-	if hasFamilies {
+	if len(parts) > 0 && parts[0].Family != nil {
 		effort *= 2 // the members of one can fill the nearest lists, but count once
 	}
+	// Small segments have coarse lists, in which hits are found later although no more are missed.
+	var roots, all float32
+	for i := range parts {
+		roots, all = roots+sqrt(float32(parts[i].Count)), all+float32(parts[i].Count)
+	}
+	fragmentation := max(roots/max(sqrt(all), 1), 1)
 	return pace{
-		least:      defaultLeast * effort,
-		patience:   defaultPatience * min(effort*1.1, sqrt(effort)),
-		codeErrors: min(1+0.4*sqrt(effort), 4),
-		rowErrors:  min(2.3+0.5*sqrt(effort), 6),
+		sortsMatches: all > sortingCost*defaultLeast*effort*roots,
+		least:        defaultLeast * effort,
+		patience:     defaultPatience * sqrt(effort/fragmentation) * min(effort, 1),
+		codeErrors:   min(1+0.4*sqrt(effort), 4),
+		rowErrors:    min(2.3+0.5*sqrt(effort), 6),
 	}
 }
 
 func (p pace) goal(b *best) float32 { return max(p.least, p.patience*b.meanFoundAt()) }
-
-// favoursLists reports whether a narrow filter's matches are worth sorting by list, as most will then be skipped.
-func (p pace) favoursLists(allowed int) bool { return sqrt(float32(allowed)) > sortingCost*p.least }
 
 // progress is that of one part.
 type progress struct {

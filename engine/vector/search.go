@@ -100,14 +100,14 @@ func Search(parts []Part, request Request) []Hit {
 	s := searchers.Get().(*searcher)
 	s.Request, s.point, s.shared.ready = request, nil, false
 	s.best.reset(max(request.K, leastKept))
-	s.pace = paceFor(&s.Request, s.best.size, len(parts) > 0 && parts[0].Family != nil)
+	s.pace = paceFor(&s.Request, s.best.size, parts)
 	resize(&s.parts, len(parts))
 	for i, part := range parts {
 		p := &s.parts[i]
 		p.Part, p.index, p.progress, p.queued, p.pending = part, i, progress{}, p.queued[:0], p.pending[:0]
 		if part.Count > 0 && len(part.lists) > 0 {
 			s.prepare(p)
-			if !s.Exhaustive && (!part.isNarrow() || s.pace.favoursLists(part.Count)) {
+			if !s.Exhaustive && (!part.isNarrow() || s.pace.sortsMatches) {
 				s.rankLists(p)
 			}
 		}
