@@ -115,7 +115,8 @@ func TestOddTokensShapesAndTracesAreReserved(t *testing.T) {
 			{"/_ingest/pipeline/_simulate?verbose", `{"docs":[{"_source":{"t":"` + strings.Repeat("a", 50_000) + `"}}],
 				"pipeline":{"processors":[PARTS{"drop":{}}]}}`, `{"set":{"field":"n","value":1}},`, 200},
 		} {
-			expectNoRoom(t, n.Do("POST", request.path, strings.Replace(request.body, "PARTS", strings.Repeat(request.part, request.times), 1)))
+			large := strings.Replace(request.body, "PARTS", strings.Repeat(request.part, request.times), 1)
+			expectNoRoom(t, n.Do("POST", request.path, large))
 			n.Must("POST", request.path, strings.Replace(request.body, "PARTS", request.part, 1))
 		}
 	})
