@@ -89,6 +89,7 @@ bench: build
 
 # Renews the profile that guides the compiler, from the benchmark's workload.
 pgo:
+	mkdir -p bin
 	go test -trimpath ./cmd/taut-bench -run '^$$' -bench Workload -benchtime 400ms -o bin/workload.test -cpuprofile bin/workload.prof
 	go tool pprof -proto -ignore 'cmd/taut-bench\.' bin/workload.prof > cmd/taut/default.pgo
 
