@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install dist run cluster test race arm64 screenshots clients soak fuzz overload peaks lint bench pgo differential conformance
+.PHONY: build install dist run cluster test race neon screenshots clients soak fuzz overload peaks lint bench pgo differential conformance
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -39,7 +39,7 @@ race:
 RACE_TESTS = Concurrent|Scroll|Async|Cancel|Stop|Abandon|Task
 
 # The packages with assembly for arm64, under an emulator.
-arm64:
+neon:
 	GOARCH=arm64 go test -trimpath -pgo=off -exec qemu-aarch64 ./engine/vector -skip TestSearchFindsTheNearest
 
 # Renews docs/console.png, and puts pictures of each view, light and dark, in bin/screenshots.

@@ -12,7 +12,7 @@ const takesLines = new RegExp(`^${onIndex}/(_bulk|_msearch(/template)?)/?$`);
 
 /** The endpoints at which a GET with a body and a POST are the same read. */
 const readsByPost = new RegExp(`^(${[
-  `${onIndex}/(_m?search(/template)?|_count|_mget|_analyze|_field_caps|_terms_enum|_mtermvectors|_rank_eval|_validate/query|_search_shards)`,
+  `${onIndex}/(_(m|knn_)?search(/template)?|_count|_mget|_analyze|_field_caps|_terms_enum|_mtermvectors|_rank_eval|_validate/query|_search_shards)`,
   `${onIndex}/(_explain|_termvectors)(/[^/]+)?`,
   '/(_search/scroll|_render/template)(/[^/]+)?',
   '/_ingest/pipeline(/[^/]+)?/_simulate',
