@@ -304,6 +304,10 @@ func searchTrials() map[string]func(trial) {
 			c.refuses("search.max_keep_alive", "POST", "/a/_search?scroll=1441m", "")
 			c.refuses("search.max_keep_alive", "POST", "/a/_pit?keep_alive=1441m", "")
 		},
+		"k and num_candidates of a knn; the retrievers of a search": searching("a",
+			"[10000]", `"knn":{"field":"v","query_vector":[1],"k":10001}`,
+			"[10000]", `"knn":{"field":"v","query_vector":[1],"num_candidates":10001}`,
+			"[128]", `"retriever":{"rrf":{"retrievers":[`+series(129, ",", `{"standard":{}}`)+"]}}"),
 		"Sort keys; rescorers": searching("a",
 			"64", `"sort":[`+series(65, ",", `"n"`)+"]", "64",
 			`"rescore":[`+series(65, ",", `{"query":{"rescore_query":{"match_all":{}}}}`)+"]"),

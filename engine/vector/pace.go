@@ -26,8 +26,8 @@ const (
 	defaultLeast    = 5
 	defaultPatience = 18
 	// A narrow filter starts with a handicap: going further costs little beside sorting its matches.
-	narrowHandicap = 1.5
-	mostHandicap   = 2.5
+	narrowHandicap = 2.25
+	mostHandicap   = 3
 	// sortingCost is the progress, in multiples of the least, that a typical search makes and spends on sorting.
 	sortingCost = 7
 )
