@@ -36,9 +36,14 @@ func (l *Log) Add(ctx context.Context, nodeID string) error {
 }
 
 // Promote gives a node a vote.
+//
+// Raft sends the new configuration before it starts to count the node's answers. If the node is quicker
+// than that, its answer is lost, and only a later entry can commit the change. The barrier is that entry.
 func (l *Log) Promote(ctx context.Context, nodeID string) error {
 	return l.await(ctx, func() raft.Future {
-		return l.raft.AddVoter(raft.ServerID(nodeID), raft.ServerAddress(nodeID), 0, 0)
+		promoted := l.raft.AddVoter(raft.ServerID(nodeID), raft.ServerAddress(nodeID), 0, 0)
+		l.raft.Barrier(0)
+		return promoted
 	})
 }
 
