@@ -23,6 +23,7 @@ func (o *Options) Fetch(s *reading.Session, matched reading.Compiled, hits []Hit
 type Batch struct {
 	MaxBytes int // about how much to render; 0 for all hits
 	Account  *memory.Account
+	Buffer   *[]byte // if not nil, the hits are rendered into it, and are valid until it is used again
 }
 
 // FetchBatch returns the JSON of as many of the first hits as fit into a batch, and of at least one.
@@ -52,6 +53,10 @@ func (w *Writer) render(hits []Hit, batch Batch) (docs [][]byte, fitting int, er
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(hits[a].Doc, hits[b].Doc) })
 	var buffer []byte
+	if batch.Buffer != nil {
+		buffer = (*batch.Buffer)[:0]
+		defer func() { *batch.Buffer = buffer }()
+	}
 	spans, inOrder := make([][2]int, len(hits)), slices.IsSorted(order)
 	for n, i := range order {
 		if batch.MaxBytes > 0 && len(buffer) > batch.MaxBytes/4 {
@@ -73,7 +78,8 @@ func (w *Writer) render(hits []Hit, batch Batch) (docs [][]byte, fitting int, er
 		spans[i] = [2]int{start, len(buffer)}
 		if n == 0 {
 			const maxGuess = 1 << 20
-			buffer = slices.Grow(buffer, min(len(buffer)*(len(hits)-1), cmp.Or(batch.MaxBytes, maxGuess), maxGuess))
+			guess := len(buffer) * (len(hits) - 1)
+			buffer = slices.Grow(buffer, min(guess+guess/8, cmp.Or(batch.MaxBytes, maxGuess), maxGuess))
 		}
 	}
 	docs = make([][]byte, len(spans))

@@ -1,4 +1,4 @@
-// Package codec holds the integer encodings of a segment and the kernels that
+// Package codec holds the integer encodings of a segment, its lz4 decoder, and the kernels that
 // read them. Each AVX2 kernel has a plain Go twin, which other processors run
 // and which the tests compare it with.
 //

@@ -29,6 +29,9 @@ func (e *execution) sortByKeys() []Hit {
 		found[worker] = s.hits
 		scratch.release()
 	})
+	if workers == 1 {
+		return found[0]
+	}
 	return e.firstOf(slices.Concat(found...))
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
+	"github.com/taut-search/taut/engine/codec"
 	"github.com/taut-search/taut/engine/memory"
 )
 
@@ -164,8 +165,8 @@ func (s *Segment) StoredBlock(i int) (block StoredBlock, firstDoc uint32) {
 	return StoredBlock{Docs: int(le.Uint32(next) - firstDoc), Data: s.data[le.Uint64(entry[4:]):le.Uint64(next[4:])]}, firstDoc
 }
 
-// StoredReader reads stored documents and keeps the last block decompressed,
-// so it is quickest in document order. The zero value is ready for use.
+// StoredReader reads stored documents and keeps the last block, so it is quickest in document order. It checks
+// a block's checksum at once, but decodes lz4 only as far as it reads. The zero value is ready for use.
 type StoredReader struct {
 	// Account, if not nil, pays for a very large block before it is decompressed.
 	Account *memory.Account
@@ -176,10 +177,13 @@ type StoredReader struct {
 	values   []float32
 
 	segment    *Segment
+	offset     uint64 // of the block in the segment
 	first, end uint32 // the documents in raw
 	raw        []byte
-	next       uint32 // the document at the front of rest
-	rest       cursor
+	decoded    int // how much of raw is valid
+	decoder    codec.LZ4
+	next       uint32 // the document that starts at raw[at]
+	at         int
 }
 
 // Read returns a document. Its bytes are valid until the next call.
@@ -198,12 +202,10 @@ func (r *StoredReader) ReadRecord(s *Segment, doc uint32) (Stored, error) {
 			return Stored{}, err
 		}
 	}
-	if doc < r.next {
-		r.next, r.rest = r.first, r.raw
-	}
-	var record cursor
-	for ; r.next <= doc; r.next++ {
-		record = r.rest.take(r.rest.uvarint())
+	record, err := r.record(doc)
+	if err != nil {
+		r.segment = nil
+		return Stored{}, s.corrupt(r.offset, err.Error())
 	}
 	id := record.take(record.uvarint())
 	routing := record.take(record.uvarint())
@@ -211,7 +213,41 @@ func (r *StoredReader) ReadRecord(s *Segment, doc uint32) (Stored, error) {
 	return Stored{ID: id, Routing: routing, Fields: fields, Source: record}, nil
 }
 
+// record finds a document of the loaded block, and decodes the block up to the end of that.
+func (r *StoredReader) record(doc uint32) (record cursor, err error) {
+	if doc < r.next {
+		r.next, r.at = r.first, 0
+	}
+	for ; r.next <= doc; r.next++ {
+		if err := r.decode(r.at+binary.MaxVarintLen32, doc); err != nil {
+			return nil, err
+		}
+		rest := cursor(r.raw[r.at:])
+		record = rest.take(rest.uvarint())
+		r.at = len(r.raw) - len(rest)
+	}
+	return record, r.decode(r.at, doc)
+}
+
+// decode makes the first n bytes of the block valid, on the way to a document.
+func (r *StoredReader) decode(n int, doc uint32) error {
+	if n <= r.decoded {
+		return nil
+	}
+	return r.decodeMore(n, doc)
+}
+
+// decodeMore goes on to where the document probably ends, as the decoder is faster in long runs.
+func (r *StoredReader) decodeMore(n int, doc uint32) (err error) {
+	if r.decoded < len(r.raw) {
+		probableEnd := len(r.raw) * int(doc+1-r.first) / int(r.end-r.first)
+		r.decoded, err = r.decoder.Decode(max(n, probableEnd))
+	}
+	return err
+}
+
 func (r *StoredReader) load(s *Segment, doc uint32) (err error) {
+	follows := s == r.segment && doc == r.end && r.next == r.end
 	r.segment = nil
 	index := s.section(s.header.StoredIndex)
 	i := sort.Search(s.StoredBlockCount(), func(i int) bool { return le.Uint32(index[(i+1)*storedIndexEntry:]) > doc })
@@ -224,17 +260,21 @@ func (r *StoredReader) load(s *Segment, doc uint32) (err error) {
 	if err := r.Account.BeforeRead(length); err != nil {
 		return err
 	}
-	r.raw = slices.Grow(r.raw[:0], length)
 	if Compression(block.Data[4]) == Best {
-		r.raw, err = zstdDecoder().DecodeAll(compressed, r.raw)
+		r.raw, err = zstdDecoder().DecodeAll(compressed, slices.Grow(r.raw[:0], length))
+		r.decoded = len(r.raw)
 	} else {
-		r.raw = r.raw[:length]
-		_, err = lz4.UncompressBlock(compressed, r.raw)
+		r.raw, r.decoded = r.decoder.Reset(r.raw, compressed, length), 0
+		if follows { // A reader that goes through all documents will want the whole block.
+			r.decoded, err = r.decoder.Decode(length)
+		}
 	}
 	if err != nil {
 		return s.corrupt(offset, err.Error())
 	}
-	r.segment, r.first, r.end, r.next, r.rest = s, first, first+uint32(block.Docs), first, r.raw
+	r.segment, r.offset = s, offset
+	r.first, r.end = first, first+uint32(block.Docs)
+	r.next, r.at = first, 0
 	return nil
 }
 

@@ -120,6 +120,10 @@ func (c *searchContext) fetch(ctx context.Context, wanted []search.Hit, batch hi
 	}
 	defer c.endFetch(ctx, c.Copy.Meters.Fetches.Begin(), c.input, c.request)
 	start := time.Now()
+	if len(wanted) >= minPooledHits {
+		a.buffer = hitBuffers.Get().(*[]byte)
+		batch.Buffer = a.buffer
+	}
 	docs, err := phases.Fetch(ctx, c.request, &c.Shard, wanted, batch)
 	if err != nil {
 		return err

@@ -60,7 +60,7 @@ func (g *gather) fetchMore(ctx context.Context, at int, remaining []search.Hit) 
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	g.progress[at].docs = nil
+	g.progress[at].dropDocs()
 	g.fetch(ctx, g.targets[at].Node, []int{at}, &fetchRequest{Shards: []fetchList{g.fetchList(at, remaining)}})
 	return g.progress[at].docs, g.targets[at].Err
 }

@@ -277,7 +277,11 @@ func (g *gather) appendPage(ctx context.Context, dst []byte, scrollID string) ([
 	if err := held.Ensure(g.fetchedBytes()); err != nil { // Later batches take the place of these.
 		return dst, err
 	}
-	return g.page.AppendJSON(ctx, dst, envelope)
+	dst, err := g.page.AppendJSON(ctx, dst, envelope)
+	for i := range g.progress {
+		g.progress[i].dropDocs()
+	}
+	return dst, err
 }
 
 // free ends the contexts that are still held, without making the client wait.

@@ -1,6 +1,7 @@
 package searcher
 
 import (
+	"sync"
 	"time"
 
 	"github.com/taut-search/taut/cluster/state"
@@ -101,6 +102,22 @@ type shardReply struct {
 	result  *phases.ShardResult
 	encoded []byte // result in its encoded form, if it goes to another node
 	docs    [][]byte
+	buffer  *[]byte // holds docs, if that is from hitBuffers
+}
+
+// hitBuffers spares the pages of an export most of their garbage. A buffer comes back only if its
+// hits stay on this node, as only then is it known when they have been written.
+var hitBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Smaller pages would tie up buffers that they do not fill.
+const minPooledHits, maxPooledHitBytes = 200, 2 << 20
+
+// dropDocs is called once nothing refers to the reply's docs any more.
+func (a *shardReply) dropDocs() {
+	if a.buffer != nil && cap(*a.buffer) <= maxPooledHitBytes {
+		hitBuffers.Put(a.buffer)
+	}
+	a.docs, a.buffer = nil, nil
 }
 
 func (a *nodeReply) Blobs() transport.Blobs {
