@@ -46,6 +46,9 @@ var accept = &matcher{first: anyByte, run: func(m *matching, at int) bool {
 // Find appends the start and end, in bytes, of the first match and then of each group. They are
 // -1 for a group that took no part. It appends nothing if there is no match.
 func (r *Regexp) Find(dst []int, text string) ([]int, error) {
+	if p := r.program(); p != nil {
+		return r.findByProgram(dst, text, p)
+	}
 	if found, decided := r.findInASCII(dst, text); decided {
 		return found, nil
 	}

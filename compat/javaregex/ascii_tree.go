@@ -14,7 +14,8 @@ import (
 
 // Log lines and user agents are nearly always ASCII. For such a text, every set of characters is 128 bits,
 // and an expression runs several times faster than in regexp2. This file reads a translated
-// expression into a tree that holds for those texts alone, and ascii_match.go runs it.
+// expression into a tree that holds for those texts alone, and ascii_match.go runs it. With anyText,
+// it reads the tree that ruby_program.go compiles.
 
 // byteSet holds ASCII characters, and perhaps endOfText.
 type byteSet [4]uint64
@@ -32,6 +33,8 @@ func (s *byteSet) addAll(other *byteSet) {
 		s[i] |= other[i]
 	}
 }
+
+func (s *byteSet) meets(other *byteSet) bool { return s[0]&other[0]|s[1]&other[1] != 0 }
 
 // letter returns the one character of a set, in lower case, if it has no other but in another case.
 func (s *byteSet) letter() (c byte, only bool) {
@@ -63,13 +66,15 @@ const (
 	behindNode
 	anchorNode
 	repeatNode
+	referenceNode // back to a group
 )
 
 type node struct {
 	kind     nodeKind
 	children []*node
 	set      byteSet
-	anchor   byte // as after a backslash, or ^ or $ for the ends of a line
+	source   setKey // of a set, and the options of a reference
+	anchor   byte   // as after a backslash, or ^ or $ for the ends of a line, or L for rubyLineStart
 	group    int
 	negated  bool
 	// Of a repeatNode:
@@ -106,11 +111,14 @@ type treeReader struct {
 	options regexp2.RegexOptions
 	groups  int
 	lost    bool // it has met syntax whose end it does not know
+	anyText bool // sets stay as they are written, so that the tree also holds beyond ASCII
 }
 
 // tree returns what an expression does on ASCII text.
-func (r *Regexp) tree() *node {
-	reader := treeReader{rest: r.String(), options: r.options}
+func (r *Regexp) tree() *node { return r.readTree(false) }
+
+func (r *Regexp) readTree(anyText bool) *node {
+	reader := treeReader{rest: r.String(), options: r.options, anyText: anyText}
 	root := reader.choice()
 	if reader.lost || reader.rest != "" || reader.groups != r.groups {
 		return &node{}
@@ -134,7 +142,7 @@ func (r *treeReader) choice() *node {
 	for more := true; more; more = r.skip("|") {
 		option := r.sequence()
 		choice.children = append(choice.children, option)
-		if option.kind != setNode {
+		if option.kind != setNode || r.anyText {
 			union = nil
 		} else if union != nil {
 			union.set.addAll(&option.set)
@@ -159,7 +167,7 @@ func (r *treeReader) sequence() *node {
 		}
 	}
 	for _, child := range sequence.children {
-		if child.neverMatches() || len(sequence.children) == 1 {
+		if child.neverMatches() && !r.anyText || len(sequence.children) == 1 {
 			return child
 		}
 	}
@@ -188,7 +196,7 @@ func (r *treeReader) repeated(atom *node) *node {
 		return atom
 	}
 	repeat.lazy = r.skip("?")
-	if atom.neverMatches() && repeat.least > 0 {
+	if atom.neverMatches() && repeat.least > 0 && !r.anyText {
 		return atom
 	}
 	return repeat
@@ -197,6 +205,8 @@ func (r *treeReader) repeated(atom *node) *node {
 func (r *treeReader) atom() *node {
 	c, size := utf8.DecodeRuneInString(r.rest)
 	switch {
+	case r.anyText && r.skip(rubyLineStart):
+		return &node{kind: anchorNode, anchor: 'L'}
 	case r.skip("("):
 		return r.group()
 	case c == '[':
@@ -242,6 +252,11 @@ func (r *treeReader) escape() *node {
 		return r.set(strings.IndexByte(r.rest, '}') + 1)
 	case strings.IndexByte("{dDsSwWtnrfvae", letter) >= 0:
 		return r.set(2)
+	case letter >= '1' && letter <= '9':
+		digits := len(r.rest) - len(strings.TrimLeft(r.rest[1:], "0123456789"))
+		if group, err := strconv.Atoi(r.take(digits)[1:]); err == nil && group <= r.groups {
+			return &node{kind: referenceNode, group: group, source: setKey{options: r.options}}
+		}
 	}
 	r.lost = true
 	return &node{}
@@ -311,14 +326,14 @@ var knownSets, _ = lru.New(1024) // It fails only for a size below 1.
 func (r *treeReader) set(size int) *node {
 	key := setKey{r.take(size), r.options}
 	if set, known := knownSets.Get(key); known {
-		return &node{kind: setNode, set: set.(byteSet)}
+		return &node{kind: setNode, set: set.(byteSet), source: key}
 	}
 	compiled, err := regexp2.Compile(`\A`+key.syntax+`\z`, key.options)
 	if err != nil || size == 0 {
 		r.lost = true
 		return &node{}
 	}
-	n := &node{kind: setNode}
+	n := &node{kind: setNode, source: key}
 	for c := range byte(endOfText) {
 		if found, _ := compiled.MatchRunes([]rune{rune(c)}); found { // It has no time limit to fail by.
 			n.set.add(c)

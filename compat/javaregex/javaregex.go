@@ -30,6 +30,7 @@ type Regexp struct {
 	named   map[string]int
 	options regexp2.RegexOptions
 	ascii   func() *matcher // compiles it on first use
+	program func() *program // the same; it returns nil unless a Ruby pattern repeats a group that may be empty
 
 	repeatsGroup bool
 }
@@ -86,6 +87,10 @@ func (t *translator) compile(pattern string, options regexp2.RegexOptions, limit
 	compiled.MatchTimeout = limit
 	r := &Regexp{Regexp: compiled, groups: t.groups, named: t.named, options: options, repeatsGroup: t.repeatsGroup}
 	r.ascii = sync.OnceValue(r.compileASCII)
+	r.program = func() *program { return nil }
+	if t.ruby {
+		r.program = sync.OnceValue(r.compileProgram)
+	}
 	return r, nil
 }
 

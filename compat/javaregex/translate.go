@@ -134,6 +134,9 @@ const (
 	lineEnd       = `(?:\r\n|[` + otherLineEnds + `]|(?<!\r)\n)`
 )
 
+// In Ruby, no line starts after a final newline.
+const rubyLineStart = `(?:^(?!\z(?<=\n)))`
+
 func (t *translator) atom(depth int) string {
 	switch {
 	case t.skip("("):
@@ -150,8 +153,8 @@ func (t *translator) atom(depth int) string {
 		return `[^\n` + otherLineEnds + `]`
 	case !t.unixLines && t.multiline && t.skip("^"):
 		return `(?:(?<![^\n` + otherLineEnds + `])(?!\z|(?<=\r)\n))`
-	case t.ruby && t.skip("^"): // no line starts after a final newline
-		return `(?:^(?!\z(?<=\n)))`
+	case t.ruby && t.skip("^"):
+		return rubyLineStart
 	case t.multiline && t.skip("^"): // and in Java, none in an empty text
 		return `(?:^(?!\z))`
 	case !t.unixLines && t.multiline && t.skip("$"):

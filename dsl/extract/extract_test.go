@@ -1,6 +1,10 @@
 package extract
 
 import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"os"
 	"strings"
 	"testing"
 )
@@ -67,6 +71,35 @@ func TestGrokSyntax(t *testing.T) {
 		}
 		if strings.Join(got, " ") != c.want || err != nil {
 			t.Errorf("%s: got %q, %v, want %q", c.pattern, got, err, c.want)
+		}
+	}
+}
+
+// The answers are OpenSearch's. Each pattern repeats a group that can match nothing.
+func TestGrokRepeatsEmptyGroupsLikeJoni(t *testing.T) {
+	recorded, err := os.ReadFile("testdata/empty_rounds.ndjson")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range bytes.Lines(recorded) {
+		var want struct {
+			Pattern, Text string
+			Fields        map[string]string
+		}
+		if err := json.Unmarshal(line, &want); err != nil {
+			t.Fatal(err)
+		}
+		g, err := NewGrok(want.Pattern, nil, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		fields, _, err := g.Match(nil, want.Text)
+		got := map[string]string{}
+		for _, f := range fields {
+			got[f.Name] = f.Value.Text()
+		}
+		if err != nil || !maps.Equal(got, want.Fields) {
+			t.Errorf("got %q and %v for %s", got, err, line)
 		}
 	}
 }
