@@ -38,6 +38,14 @@ var queries = []func(h *history, name string, t *fieldType) (json object, matche
 		return object{"range": object{name: object{"gte": t.spell(low)}}}, func(value int) bool { return value >= low }
 	},
 	tileQuery,
+	func(h *history, name string, t *fieldType) (object, func(int) bool) {
+		if t != counterType {
+			return nil, nil
+		}
+		low := h.random.IntN(valueCount)
+		formula := object{"lang": "expression", "source": "!doc['n'].empty && doc['n'].value >= low", "params": object{"low": low}}
+		return object{"script": object{"script": formula}}, func(value int) bool { return value >= low }
+	},
 	func(_ *history, name string, _ *fieldType) (object, func(int) bool) {
 		return object{"exists": object{"field": name}}, func(int) bool { return true }
 	},
@@ -208,6 +216,9 @@ func (h *history) checkIndex(ix *index) {
 	h.checkDerived(ix)
 	h.checkLogAggregations(ix)
 	h.checkNearest(ix)
+	h.checkWordFile(ix)
+	h.checkCredentials(ix)
+	h.checkVectorTiles(ix)
 }
 
 func (h *history) checkAll() {

@@ -49,14 +49,14 @@ func (f files) disk(t *testing.T) *vfs.Mem {
 // TestDamagedFiles flips, cuts and removes every file of a lone node that was killed. The node must
 // serve the right data or name what is wrong, and delete nothing. After a repair it must serve again.
 func TestDamagedFiles(t *testing.T) {
-	h := newHistory(t, *firstSeed, 1)
+	h := newHistory(t, *firstSeed, 1, false)
 	sound := h.fillFolder()
 	kinds := map[string]bool{}
 	for _, path := range sortedKeys(sound) {
 		kind, _, _ := strings.Cut(filepath.Base(path), "-")
 		kinds[kind], kinds[filepath.Base(filepath.Dir(path))] = true, true
 		for name, damaged := range h.damageTo(sound[path]) {
-			t.Run(path+"/"+name, func(t *testing.T) {
+			t.Run(strings.TrimPrefix(path, dataPath+"/")+"/"+name, func(t *testing.T) {
 				folder := maps.Clone(sound)
 				folder[path] = damaged
 				if damaged == nil {

@@ -10,29 +10,13 @@ const doubled = "doubled"
 
 var doubledMapping = object{"type": "long", "script": "for (def n : doc['n']) emit(2 * n)"}
 
-// analysis is in the settings of every index.
-var analysis = object{"analyzer": object{"sounds": object{"tokenizer": "standard", "filter": []string{"phonetic"}}}}
-
-// Each value of a phonetic field is indexed in one spelling, and sought in another.
-var (
-	indexedNames = [valueCount]string{"Smith", "Philip", "Catherine", "Knight"}
-	soughtNames  = [valueCount]string{"Smyth", "Fillip", "Kathryn", "Night"}
-	phoneticType = &fieldType{
-		mapping: object{"type": "text", "analyzer": "sounds"}, spell: func(value int) any { return indexedNames[value] }, analyzed: true,
-	}
-)
-
-// wordFor returns what finds a value in an analyzed field.
-func (t *fieldType) wordFor(value int) any {
-	if t == phoneticType {
-		return soughtNames[value]
-	}
-	return word(value)
+func (h *history) allowFieldDataOfIDs() {
+	h.must("PUT", "/_cluster/settings", object{"persistent": object{"indices.id_field_data.enabled": true}})
 }
 
 // checkDerived compares what no source holds: the field that a script computes, and the field data of _id.
 func (h *history) checkDerived(ix *index) {
-	h.must("PUT", "/_cluster/settings", object{"persistent": object{"indices.id_field_data.enabled": true}})
+	h.allowFieldDataOfIDs()
 	h.refresh(ix)
 	for _, m := range h.machines {
 		least := h.random.IntN(valueCount)

@@ -10,7 +10,10 @@ import (
 
 // surviveDisaster loses the cluster state in some way, and recovers as an operator would. No document may go missing.
 func (h *history) surviveDisaster(*index) {
-	h.dropSeries() // a data stream is part of the state
+	// Data streams and credentials are part of the state.
+	h.dropSeries()
+	h.dropLogs()
+	h.credentials = nil
 	h.awaitGreen()
 	h.warningsExpected = true
 	pick(h, []func(){h.loseStateLog, h.foundNewCluster, h.importDanglingIndices})()
@@ -19,7 +22,7 @@ func (h *history) surviveDisaster(*index) {
 	for _, m := range h.machines {
 		m.log.Reset()
 	}
-	h.registerRepository()
+	h.define()
 	h.checkAll()
 }
 

@@ -31,6 +31,7 @@ func (h *history) createIndex(*index) {
 func (h *history) create(ix *index) {
 	ix.name, ix.shards, ix.replicas = h.newName("index"), pick(h, []int{1, 1, 2, 4}), h.random.IntN(len(h.machines))
 	ix.docs, ix.deleted = map[string]document{}, map[string]int64{}
+	ix.meaning = h.meaning
 	settings := h.randomSettings()
 	maps.Copy(settings, object{
 		"number_of_shards": ix.shards, "number_of_replicas": ix.replicas, "gc_deletes": "1h", "analysis": analysis,
@@ -96,12 +97,15 @@ func (h *history) closeAndOpen(ix *index) {
 	}
 	h.must("PUT", "/"+ix.name+"/_settings", object{"codec": pick(h, []string{"default", "best_compression"})})
 	h.must("POST", "/"+ix.name+"/_open", nil)
+	ix.meaning = h.meaning
 	h.awaitGreen()
+	h.checkWordFile(ix)
 }
 
 func (h *history) resize(ix *index) {
 	target, api := ix.clone(), "_clone"
 	target.name, target.shards = h.newName("resized"), pick(h, []int{1, 2, 4})
+	target.meaning = h.meaning
 	if target.shards < ix.shards {
 		api = "_shrink"
 	} else if target.shards > ix.shards {
@@ -115,8 +119,11 @@ func (h *history) resize(ix *index) {
 	h.adopt(target)
 }
 
-func (h *history) registerRepository() {
-	h.must("PUT", "/_snapshot/backups", object{"type": "fs", "settings": object{"location": "backups"}})
+// define stores what the steps count on, in a cluster that is new or may have lost it.
+func (h *history) define() {
+	h.putPipeline()
+	settings := object{"location": "backups", "chunk_size": pick(h, []string{"2kb", "1gb"})}
+	h.must("PUT", "/_snapshot/backups", object{"type": "fs", "settings": settings})
 }
 
 func (h *history) takeSnapshot(ix *index) {

@@ -5,9 +5,11 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"testing"
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/transport/simnet"
@@ -16,7 +18,18 @@ import (
 	"github.com/taut-search/taut/server/nodetest"
 )
 
-const dataPath = "/data"
+// dataPath is the data folder on each machine's disk. It also exists on the real one, for the
+// few files that a node keeps there: those of security, and its copies of address databases.
+var dataPath string
+
+func TestMain(m *testing.M) {
+	var err error
+	if dataPath, err = os.MkdirTemp("", "model"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dataPath)
+	m.Run()
+}
 
 // machine is a disk in memory, and the node that runs on it.
 type machine struct {
@@ -63,8 +76,14 @@ func (h *history) startCluster(size int) {
 		m := &machine{name: name, network: network, disk: vfs.NewMem(), settings: []string{
 			"node.name=" + name, fmt.Sprint("transport.port=", 9301+i), "path.repo=" + repositories,
 			"discovery.seed_hosts=" + strings.Join(seeds, ","), "cluster.initial_master_nodes=" + strings.Join(names, ","),
-			"indices.memory.index_buffer_size=" + pick(h, []string{"1kb", "64kb", "16mb"}),
+			"indices.memory.index_buffer_size=" + pick(h, []string{"1kb", "64kb", "16mb"}), "path.conf=" + h.config,
 		}}
+		if i == 2 { // It sends its pipelines' work to the others.
+			m.settings = append(m.settings, "node.roles=master,data")
+		}
+		if h.secured {
+			m.settings = append(m.settings, secured...)
+		}
 		h.machines = append(h.machines, m)
 		h.start(m)
 	}

@@ -34,6 +34,7 @@ var steps = []struct {
 	{3, (*history).updateByQuery},
 	{2, (*history).reindex},
 	{5, (*history).writePoints},
+	{4, (*history).writeLogLine},
 
 	{20, (*history).refresh},
 	{8, (*history).flush},
@@ -49,6 +50,10 @@ var steps = []struct {
 	{1, (*history).deleteSnapshot},
 	{2, (*history).moveCopy},
 	{1, (*history).rollSeries},
+	{1, (*history).runSnapshotPolicy},
+	{1, (*history).moveLifecycle},
+	{3, (*history).changeWordFile},
+	{6, (*history).changeCredentials},
 
 	{2, (*history).restart},
 	{3, (*history).losePower},
@@ -62,20 +67,27 @@ var steps = []struct {
 	{2, (*history).checkLogAggregations},
 	{3, (*history).checkSeries},
 	{2, (*history).checkPointInTime},
+	{2, (*history).checkStatistics},
+	{2, (*history).checkVectorTiles},
+	{2, (*history).checkPaging},
+	{2, (*history).checkTexts},
+	{1, (*history).checkLogLines},
+	{3, (*history).checkCredentials},
 }
 
 func TestModel(t *testing.T) {
 	seed, deadline := *firstSeed, time.Now().Add(*duration)
 	for round := 0; !t.Failed() && (round == 0 || time.Now().Before(deadline)); round++ {
 		// Elections take real seconds, so three nodes get fewer histories.
-		for _, size := range []struct{ nodes, histories, steps int }{{1, 24, 400}, {3, 3, 300}} {
+		for _, size := range []struct{ nodes, histories, steps int }{{1, 18, 400}, {3, 3, 300}} {
 			for range size.histories {
 				t.Run(fmt.Sprintf("nodes=%d/seed=%d", size.nodes, seed), func(t *testing.T) {
-					h := newHistory(t, seed, size.nodes)
+					h := newHistory(t, seed, size.nodes, seed%3 == 0)
 					h.run(size.steps)
 					h.losePower(h.indices[0])
 					h.checkAll()
 					h.checkSeries(nil)
+					h.checkLogLines(nil)
 				})
 				seed++
 			}
@@ -91,8 +103,14 @@ type history struct {
 	indices   []*index
 	snapshots []snapshot
 	series    *timeSeries // nil until a step needs it
+	logs      *logStream  // the same
 	names     int         // given out so far
 	requests  []string    // for the report of a failure
+
+	config      string // the folder path.conf of every node
+	meaning     string // what the word file there says
+	secured     bool
+	credentials []*credential
 
 	warningsExpected bool
 }
@@ -104,6 +122,7 @@ type index struct {
 	replicas int
 	routed   bool // documents are routed by their id's length, not their id
 	schema   schema
+	meaning  string // what the word file said when the index last read it
 	docs     map[string]document
 	written  []document       // every version of every document
 	deleted  map[string]int64 // the version of each delete, where the index is sure to remember it
@@ -122,15 +141,17 @@ func (ix *index) clone() *index {
 	return &c
 }
 
-func newHistory(t *testing.T, seed uint64, nodes int) *history {
-	h := &history{T: t, random: rand.New(rand.NewPCG(seed, 0))}
+func newHistory(t *testing.T, seed uint64, nodes int, secured bool) *history {
+	h := &history{T: t, random: rand.New(rand.NewPCG(seed, 0)), config: t.TempDir(), secured: secured}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log("the requests were:\n" + strings.Join(h.requests, "\n"))
 		}
 	})
+	h.changeWordFile(nil)
+	h.writeAddressDatabase()
 	h.startCluster(nodes)
-	h.registerRepository()
+	h.define()
 	h.createIndex(nil)
 	return h
 }

@@ -27,6 +27,7 @@ type fieldType struct {
 	key      string
 	ordered  bool // ranges and sorts follow the model's numbers
 	analyzed bool
+	sought   []string     // what finds each value, if that is not how it is spelled
 	vectors  *vectorSpace // nil unless it is a dense_vector
 }
 
@@ -34,12 +35,15 @@ func number(value int) any { return value }
 func word(value int) any   { return fmt.Sprint("w", value) }
 func day(value int) any    { return fmt.Sprintf("2024-01-%02dT00:00:00Z", value+1) }
 
-var fieldTypes = slices.Concat(scalarTypes, vectorTypes)
+func germanDay(value int) any     { return fmt.Sprintf("%d. März 2024", value+1) }
+func swedishLetter(value int) any { return []string{"a", "Z", "å", "Ä"}[value] }
+
+var fieldTypes = slices.Concat(scalarTypes, respelledTypes, vectorTypes)
 
 var scalarTypes = []*fieldType{
 	{mapping: object{"type": "keyword"}, spell: word, ordered: true},
 	{mapping: object{"type": "keyword", "doc_values": false}, spell: word},
-	{mapping: object{"type": "text"}, spell: func(value int) any { return fmt.Sprintf("w%d and w%[1]d", value) }, analyzed: true},
+	textType,
 	{mapping: object{"type": "text", "index_options": "docs", "norms": false}, spell: word, analyzed: true},
 	{mapping: object{"type": "long"}, spell: number, ordered: true},
 	{mapping: object{"type": "long", "fields": object{"raw": object{"type": "keyword"}}}, spell: number, ordered: true},
@@ -47,13 +51,19 @@ var scalarTypes = []*fieldType{
 	{mapping: object{"type": "double"}, spell: func(value int) any { return float64(value) - 1.5 }, ordered: true},
 	{mapping: object{"type": "date"}, spell: day, ordered: true},
 	{mapping: object{"type": "date_nanos"}, spell: day, ordered: true},
+	{mapping: object{"type": "date", "format": "d. MMMM yyyy || epoch_millis", "locale": "de"}, spell: germanDay, ordered: true},
+	{mapping: object{"type": "icu_collation_keyword", "language": "sv"}, spell: swedishLetter, ordered: true},
 	{mapping: object{"type": "ip"}, spell: func(value int) any { return fmt.Sprint("10.0.0.", value) }, ordered: true},
 	{mapping: object{"type": "version"}, spell: func(value int) any { return fmt.Sprintf("1.%d.0", value+8) }, ordered: true},
 	{mapping: object{"type": "counted_keyword"}, spell: word, ordered: true},
-	shapeType, pointType, phoneticType, sparseType,
+	shapeType, pointType, sparseType,
 	{mapping: object{"type": "flattened"}, spell: func(value int) any { return fmt.Sprintf("w%d and w%[1]d", value) }, key: "k"},
 	{mapping: object{"properties": object{"k": object{"type": "keyword"}}}, spell: word, key: "k", ordered: true},
 	{mapping: object{"type": "nested", "properties": object{"k": object{"type": "keyword"}}}, spell: word, key: "k"},
+}
+
+var textType = &fieldType{
+	mapping: object{"type": "text"}, spell: func(value int) any { return fmt.Sprintf("w%d and w%[1]d", value) }, analyzed: true,
 }
 
 var counterType = &fieldType{mapping: object{"type": "long"}, spell: number, ordered: true}

@@ -13,7 +13,8 @@ import (
 
 var ids = []string{"1", "2", "3", "44", "55", "a/b", "名"}
 
-const increment = "ctx._source.n = (ctx._source.n ?: 0) + 1"
+// increments are ways to write one script.
+var increments = []string{"ctx._source.n = (ctx._source.n ?: 0) + 1", "field('n').set($('n', 0) + 1)"}
 
 // write is one change to one document, as a request of its own or as an item of a bulk.
 type write struct {
@@ -62,6 +63,9 @@ func (h *history) randomWrite(ix *index, inBulk bool) write {
 		w.version = max(1, last+int64(h.random.IntN(4))-1)
 		w.options["version"], w.options["version_type"] = w.version, "external"
 	}
+	if (w.action == "index" || w.action == "create") && given[counter] != nil && h.oneIn(3) {
+		h.carry(&w, given[counter][0])
+	}
 	if ix.routed {
 		w.options["routing"] = ix.routing(w.id)
 	}
@@ -84,7 +88,7 @@ func (h *history) makeUpdate(w *write, given map[string][]int) {
 		return
 	}
 	upsert := w.body
-	w.body = object{"script": increment}
+	w.body = object{"script": pick(h, increments)}
 	if w.upserts {
 		w.body["upsert"] = upsert
 	}
@@ -182,6 +186,9 @@ func (h *history) send(ix *index, w write) {
 	reply := h.do(w.request(ix))
 	got := decode[writeResult](h, reply)
 	got.Status = reply.Status
+	if reply.Status == http.StatusBadRequest {
+		h.note("  %s", reply.Get("error.reason"))
+	}
 	h.apply(ix, w, got)
 }
 
@@ -279,7 +286,7 @@ func (h *history) updateByQuery(ix *index) {
 	if len(ix.schema.extended) > 0 {
 		return
 	}
-	h.byQuery(ix, "_update_by_query", object{"script": increment}, "updated", func(id string, old document) {
+	h.byQuery(ix, "_update_by_query", object{"script": pick(h, increments)}, "updated", func(id string, old document) {
 		ix.put(id, document{values: incremented(old.values), version: old.version + 1})
 	})
 }
