@@ -135,9 +135,9 @@ func (r *run) round(seed uint64) {
 	variations := &generator{Rand: rand.New(rand.NewPCG(seed, 1))} // apart, so that they do not change a seed's requests
 	ix, name := variations.withHistory(r.index(g)), fmt.Sprintf("/%s-%s-%d", *prefix, r.name, os.Getpid())
 	for _, server := range r.servers {
-		ix.load(server, name)
 		defer server.Do("DELETE", name, "")
 	}
+	ix = r.loadBoth(ix, name)
 	r.recorder.begin(name, ix)
 	for range min(requestsPerIndex, *requests-r.asked) {
 		q := r.request(g)
@@ -167,7 +167,12 @@ func (r *run) round(seed uint64) {
 	}
 }
 
+// load fails the test if the server refuses a document.
 func (ix index) load(server nodetest.Client, name string) {
+	ix.loadWith(server, name, func(bulk nodetest.Reply) { bulk.Expect(http.StatusOK, "errors", "false") })
+}
+
+func (ix index) loadWith(server nodetest.Client, name string, check func(bulk nodetest.Reply)) {
 	settings := append([]string{fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":0`, *shards)}, ix.Settings...)
 	if strings.Contains(server.Must("GET", "/", "").Body, `"distribution"`) {
 		// by default, 75 in five minutes
@@ -184,7 +189,7 @@ func (ix index) load(server nodetest.Client, name string) {
 		settings = append(settings, `"highlight.weight_matches_mode.enabled":false`)
 	}
 	server.Must("PUT", name, `{"settings":`+object(settings...)+`,"mappings":`+ix.Mapping+`}`)
-	target := name + "/_bulk?refresh=true&filter_path=errors,items.*.error"
+	target := name + "/_bulk?refresh=true&filter_path=errors,items.*.error,items.*._id"
 	if ix.Routing != "" {
 		target += "&routing=" + ix.Routing
 	}
@@ -192,11 +197,11 @@ func (ix index) load(server nodetest.Client, name string) {
 	for i := range ix.Documents {
 		fmt.Fprintf(&bulk, "{\"index\":{\"_id\":\"%d\"}}\n%s\n", i+1, ix.firstVersion(i+1))
 		if i+1 == len(ix.Documents) || ix.RefreshEvery > 0 && (i+1)%ix.RefreshEvery == 0 {
-			server.Must("POST", target, bulk.String()).Expect(http.StatusOK, "errors", "false")
+			check(server.Must("POST", target, bulk.String()))
 			bulk.Reset()
 		}
 	}
-	ix.rewrite(server, target)
+	ix.rewrite(server, target, check)
 	for _, id := range ix.Deleted {
 		server.Do("DELETE", fmt.Sprintf("%s/_doc/%d?routing=%s", name, id, ix.Routing), "")
 	}

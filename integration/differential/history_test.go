@@ -2,7 +2,6 @@ package differential
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/taut-search/taut/server/nodetest"
@@ -39,7 +38,7 @@ func (ix index) firstVersion(id int) string {
 }
 
 // rewrite sends the replacements and updates to the URL of a bulk.
-func (ix index) rewrite(server nodetest.Client, target string) {
+func (ix index) rewrite(server nodetest.Client, target string, check func(bulk nodetest.Reply)) {
 	bulk := ""
 	for _, r := range ix.Replaced {
 		bulk += fmt.Sprintf("{\"index\":{\"_id\":\"%d\"}}\n%s\n", r.ID, ix.Documents[r.ID-1])
@@ -48,6 +47,6 @@ func (ix index) rewrite(server nodetest.Client, target string) {
 		bulk += fmt.Sprintf("{\"update\":{\"_id\":\"%d\"}}\n{\"doc\":%s,\"detect_noop\":false}\n", id, ix.Documents[id-1])
 	}
 	if bulk != "" {
-		server.Must("POST", target, bulk).Expect(http.StatusOK, "errors", "false")
+		check(server.Must("POST", target, bulk))
 	}
 }
