@@ -17,6 +17,9 @@ type Text []rune
 // is repeated, a place to return to for each repetition.
 func (r *Regexp) ScratchBytes(s string) int {
 	const perRune, perRepetition = 4, 64
+	if r.repeatsGroup && r.program() != nil { // Its trail also holds what each round has changed.
+		return 3 * perRepetition * len(s)
+	}
 	if r.repeatsGroup {
 		return (perRune + perRepetition) * len(s)
 	}
