@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/taut-search/taut/cluster/access"
-	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 )
 
@@ -12,34 +11,6 @@ import (
 
 var monitoringParams = slices.Concat(choice("system_id", "kibana", "logstash", "beats"), choice("system_api_version", "6", "7"),
 	durations("interval"))
-
-// featureUsage is one entry of _xpack/usage. taut does not count how often a feature is used.
-type featureUsage struct {
-	feature
-	Streams  *int `json:"data_streams,omitempty"`
-	Indices  *int `json:"indices_count,omitempty"`
-	Policies *int `json:"policy_count,omitempty"`
-}
-
-func (s *Server) xpackUsage(x *exchange) error {
-	current, err := s.state(x)
-	if err != nil {
-		return err
-	}
-	usage := map[string]*featureUsage{}
-	for name, f := range s.features() {
-		usage[name] = &featureUsage{feature: f}
-	}
-	backing := 0
-	for stream := range current.Streams.All() {
-		backing += len(stream.Indices)
-	}
-	usage["data_streams"].Streams, usage["data_streams"].Indices = new(current.Streams.Len()), &backing
-	usage["ilm"].Policies = new(len(slices.Collect(current.Policies())))
-	usage["slm"].Policies = new(len(slices.Collect(current.Definitions(state.SnapshotPolicies))))
-	delete(usage, "runtime_fields") // its entry is nothing but statistics
-	return x.encode(usage, nil)
-}
 
 func (s *Server) featureStates(x *exchange) error {
 	return x.encode(map[string][]access.Feature{"features": access.Features}, nil)

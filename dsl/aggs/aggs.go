@@ -6,6 +6,7 @@
 package aggs
 
 import (
+	"iter"
 	"maps"
 	"net/http"
 	"slices"
@@ -214,6 +215,17 @@ type Request struct {
 
 // Queries returns the queries within the aggregations.
 func (q *Request) Queries() []query.Query { return q.queries }
+
+// Kinds yields the kind of each aggregation, at any depth.
+func (q *Request) Kinds() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, n := range q.nodes {
+			if !yield(n.kind) {
+				return
+			}
+		}
+	}
+}
 
 // Inherit completes a Request with the options of its search's own hits.
 func (q *Request) Inherit(outer *hits.Options) {

@@ -16,6 +16,8 @@ import (
 var (
 	statsAction = transport.NewAction[StatsRequest, NodeStats]("monitor/stats")
 	usageAction = transport.NewAction[[]string, Usage]("monitor/usage")
+
+	aggregationUsageAction = transport.NewAction[transport.None, map[string]int64]("monitor/aggregation_usage")
 )
 
 // The sections of NodeStats and Usage that a request can name.
@@ -209,4 +211,19 @@ func (s *Service) serveUsage(_ context.Context, metrics *[]string) (*Usage, erro
 		u.Calls = s.Calls()
 	}
 	return u, nil
+}
+
+// AggregationUsage adds up how often each kind of aggregation has been asked of the nodes that answer.
+func (s *Service) AggregationUsage(ctx context.Context, to NodeSelection) map[string]int64 {
+	total := map[string]int64{}
+	for _, counts := range ask(ctx, s, to, aggregationUsageAction, new(transport.None)).Nodes {
+		for kind, count := range *counts {
+			total[kind] += count
+		}
+	}
+	return total
+}
+
+func (s *Service) serveAggregationUsage(context.Context, *transport.None) (*map[string]int64, error) {
+	return new(s.Searches.AggregationUsage()), nil
 }

@@ -53,6 +53,7 @@ func New(config Config) *Service {
 	statsAction.Handle(t, s.serveStats)
 	infoAction.Handle(t, s.serveInfo)
 	usageAction.Handle(t, s.serveUsage)
+	aggregationUsageAction.Handle(t, s.serveAggregationUsage)
 	hotAction.Handle(t, s.serveHot)
 	s.Node.Shards.OnRetire(s.keepWorkOf)
 	s.Node.Master.OnState(s.noteMaster)

@@ -30,12 +30,15 @@ type Service struct {
 	contexts  *contexts
 	admission *admission
 	stop      context.CancelFunc
+
+	aggregations aggregationUsage
 }
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, gets *get.Service) *Service {
 	s := &Service{node: node, gets: gets, reads: coordinate.Reads{Node: node}, contexts: newContexts(node.Master.State)}
 	s.admission = newAdmission(settings.SearchQueueSize.Get(node.Master.Settings()))
+	s.aggregations = newAggregationUsage()
 	queryAction.Handle(node.Transport, s.serveQuery)
 	fetchAction.Handle(node.Transport, s.serveFetch)
 	freeAction.Handle(node.Transport, s.serveFree)
@@ -115,9 +118,11 @@ func (s *Service) parse(r *Request) (err error) {
 		r.Input.Timeout = max(settings.DefaultSearchTimeout.Get(clusterSettings), 0)
 	}
 	r.parsed, err = searchrequest.Parse(r.Input)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	s.aggregations.count(r.parsed.Aggs)
+	switch {
 	case r.parsed.Scroll && r.Input.Params["request_cache"] == "true":
 		return compat.ValidationFailed("[request_cache] cannot be used in a scroll context")
 	case r.parsed.PointInTime != nil:
