@@ -87,7 +87,8 @@ func (n *node) simplifyRepeats() {
 	case inner.lazy && inner.least == 0 && inner.most == unbounded:
 		*n = *inner
 	case n.lazy == inner.lazy, inner.lazy && inner.least == 0:
-		*n = node{kind: repeatNode, children: inner.children, least: min(n.least, inner.least), most: max(n.most, inner.most), lazy: inner.lazy}
+		n.children, n.lazy = inner.children, inner.lazy
+		n.least, n.most = min(n.least, inner.least), max(n.most, inner.most)
 	case !inner.lazy && n.least == 1 && inner.most == unbounded:
 		*n = *inner
 	case !inner.lazy && n.least == 0 && inner.most == 1:

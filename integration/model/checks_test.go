@@ -38,7 +38,7 @@ var queries = []func(h *history, name string, t *fieldType) (json object, matche
 		return object{"range": object{name: object{"gte": t.spell(low)}}}, func(value int) bool { return value >= low }
 	},
 	tileQuery,
-	func(h *history, name string, t *fieldType) (object, func(int) bool) {
+	func(h *history, _ string, t *fieldType) (object, func(int) bool) {
 		if t != counterType {
 			return nil, nil
 		}

@@ -19,7 +19,8 @@ func (h *history) checkPaging(ix *index) {
 	const parts = 3
 	var got []string
 	for part := range parts {
-		reply := h.must("GET", "/"+ix.name+"/_search?scroll=1m&size=100", object{"slice": object{"field": counter, "id": part, "max": parts}})
+		slice := object{"field": counter, "id": part, "max": parts}
+		reply := h.must("GET", "/"+ix.name+"/_search?scroll=1m&size=100", object{"slice": slice})
 		for _, one := range decode[searchResult](h, reply).Hits.Hits {
 			got = append(got, one.ID)
 		}

@@ -60,7 +60,8 @@ var carriers = map[string]carrier{
 		},
 		[]object{
 			{"network_direction": object{
-				"source_ip": "carried.from", "destination_ip": "carried.to", "target_field": "carried.way", "internal_networks": []string{"private"},
+				"source_ip": "carried.from", "destination_ip": "carried.to", "target_field": "carried.way",
+				"internal_networks": []string{"private"},
 			}},
 			script("ctx.n = ['internal', 'outbound', 'inbound', 'external'].indexOf(ctx.carried.way)"),
 		},
