@@ -12,6 +12,7 @@ import (
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/aggs/sketch"
 	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -102,6 +103,8 @@ func (p *planner) everything() (search.Query, error) {
 func (q *Request) translate(err error) error {
 	if e, ok := errors.AsType[aggs.ValueError](err); ok {
 		return compat.IllegalArgument("%s", e)
+	} else if errors.Is(err, sketch.ErrNegative) {
+		return compat.IllegalArgument("Negative values are not supported by HDRHistogram percentiles aggregation")
 	} else if errors.Is(err, aggs.ErrTooManyBuckets) {
 		return tooManyBuckets(q.options.MaxBuckets)
 	}

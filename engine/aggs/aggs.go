@@ -18,6 +18,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/taut-search/taut/engine/group"
 	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
@@ -43,11 +44,11 @@ type aggregator interface {
 }
 
 // bucketID numbers the buckets of one aggregator, across all its owners.
-type bucketID = int32
+type bucketID = group.ID
 
 const (
-	noBucket  bucketID = -1
-	unbounded          = 1 << 30
+	noBucket  = group.None
+	unbounded = 1 << 30
 )
 
 // scope is what an aggregation inherits from its position in the tree.

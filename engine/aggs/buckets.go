@@ -29,7 +29,7 @@ type buckets struct {
 }
 
 func (l *layout) newBuckets() *buckets {
-	return &buckets{table{run: l.run, weighBy: l.weights, width: l.width}, newAggregators(l.children)}
+	return &buckets{l.run.newTable(l.width, l.weights), newAggregators(l.children)}
 }
 
 // onlyCounts reports whether nothing needs to know which documents a bucket has.
@@ -51,11 +51,11 @@ func (g *buckets) addSet(b *docBatch, key int64, set *search.Bits) error {
 	if set != b.bits {
 		count = set.Count()
 	}
-	if err := g.makeRoom(b.ownerCount, 1); err != nil || count == 0 {
+	if err := g.MakeRoom(b.ownerCount, 1); err != nil || count == 0 {
 		return err
 	}
-	id := g.bucket(b.owner, key)
-	g.docs[id] += uint32(count)
+	id := g.Group(b.owner, key)
+	g.Counts[id] += uint32(count)
 	s.next.setBits(set, count, id)
 	return g.descend(b)
 }
@@ -76,11 +76,11 @@ func (g *buckets) addRows(b *docBatch, rows []uint16, owners []bucketID, keys []
 	if len(keys) == 0 {
 		return nil
 	}
-	if err := g.makeRoom(b.ownerCount, len(keys)); err != nil {
+	if err := g.MakeRoom(b.ownerCount, len(keys)); err != nil {
 		return err
 	}
-	if g.width > 0 && owners == nil && g.onlyCounts() {
-		docs := g.docs[int(b.owner)*g.width:]
+	if g.Width > 0 && owners == nil && g.onlyCounts() {
+		docs := g.Counts[int(b.owner)*g.Width:]
 		for _, key := range keys {
 			docs[key]++
 		}
@@ -94,7 +94,7 @@ func (g *buckets) addRows(b *docBatch, rows []uint16, owners []bucketID, keys []
 		}
 		owners = s.ids
 	}
-	g.countAll(owners, keys, s.ids)
+	g.Count(owners, keys, s.ids)
 	s.next.setRows(rows, s.ids)
 	return g.descend(b)
 }
@@ -125,7 +125,7 @@ func (g *buckets) addKeys(b *docBatch, keys *values.List) error {
 // descend hands on the next batch of b, whose owners are this table's buckets.
 func (g *buckets) descend(b *docBatch) error {
 	next := &b.scratch.next
-	next.follow(b, len(g.docs))
+	next.follow(b, len(g.Counts))
 	if g.weighBy != nil {
 		if err := g.weigh(next); err != nil {
 			return err

@@ -34,12 +34,11 @@ func (v *boundSource) hasher() func(value int64) uint64 {
 	case o == nil || !v.scope.reserveAtBind(sizeOf[uint64](o.size())):
 		return sketch.HashNumber
 	}
-	build := func() []uint64 { return tabulate(v.ordinals, sketch.HashTerm) }
 	hashes := sync.OnceValue(func() []uint64 {
 		if v.ordinals.extraAt != noExtra {
-			return build()
+			return tabulate(v.ordinals, sketch.HashTerm)
 		}
-		return kept(v.scope.Run, tableKey{v.Field(), "hashes"}, sizeOf[uint64](v.ordinals.count), build)
+		return v.ordinals.stored.Hashes(v.scope.options.Memory.Pool.Budget(), v.scope.reader)
 	})
 	return func(ordinal int64) uint64 { return hashes()[ordinal] }
 }

@@ -87,7 +87,7 @@ func (c *composite) collect(b *docBatch) error {
 	}
 	const slack = 8192 // tuples, so that a cut costs little beside the counting between two
 	c.batches++
-	if c.batches < c.nextCut && len(c.last.entries)/2 < c.Size+slack {
+	if c.batches < c.nextCut && (c.last.Width > 0 || c.last.Len()/2 < c.Size+slack) {
 		return nil
 	}
 	c.nextCut = 2 * c.batches
@@ -199,7 +199,7 @@ func (c *composite) insert(tuple []element, docs int64) ([]bucketID, error) {
 func (c *composite) takePage() error {
 	compare := c.comparer()
 	best := topCandidates{size: c.Size, compare: func(a, b candidate) int { return compare(a.key, b.key) }}
-	for id, docs := range c.last.docs {
+	for id, docs := range c.last.Counts {
 		if docs > 0 {
 			best.offer(c.last.candidate(int64(id), bucketID(id)))
 		}

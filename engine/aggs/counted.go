@@ -91,10 +91,10 @@ func (d *digester) sumCounts(counts *countReader) aggregator {
 	return &fold[countedDigest]{
 		run: d.run, add: c.add,
 		merge: func(into, from *countedDigest) error {
-			if err := c.flush(from); err != nil || len(from.digest) == 0 {
+			if err := c.flush(from); err != nil {
 				return err
 			}
-			return d.mergeInto(&into.digest, from.digest)
+			return d.Merge(&into.digest, from.digest)
 		},
 		export: func(g *countedDigest) (Partial, error) {
 			err := c.flush(g)
@@ -131,16 +131,11 @@ func (c *countedDigester) flush(g *countedDigest) error {
 	for value := range c.sums {
 		c.distinct = append(c.distinct, value)
 	}
-	if err := grow(c.run, &c.sortSpace, len(c.distinct)); err != nil {
+	sorted, err := c.Sort(c.distinct)
+	if err != nil {
 		return err
 	}
-	if err := c.startFresh(len(c.distinct)); err != nil {
-		return err
-	}
-	for _, value := range radixSort(c.distinct, c.sortSpace[:len(c.distinct)]) {
-		c.fresh = c.fresh.Add(c.source.Encoding.Float(value), c.sums[value])
-	}
-	return c.mergeFresh(&g.digest)
+	return c.AddCounted(&g.digest, len(sorted), func(i int) (int64, int64) { return sorted[i], c.sums[sorted[i]] })
 }
 
 // Summed computes the Count and the Sum of Stats, from documents that hold those of their own numbers.
@@ -150,7 +145,7 @@ func (p *Summed) bind(s scope) factory {
 	sums, counts := s.bindSource(p.Sums), s.bindSource(p.Counts)
 	addSums := func(stats *Stats, encoded []int64) error {
 		for _, sum := range encoded {
-			stats.Sum = stats.Sum.plus(sums.Encoding.Float(sum))
+			stats.Sum = stats.Sum.Plus(sums.Encoding.Float(sum))
 		}
 		return nil
 	}
@@ -170,7 +165,7 @@ func (p *Summed) bind(s scope) factory {
 				}
 				return addValues(counts, b, all, addCounts)
 			},
-			merge:  always(func(into, from *Stats) { into.Count, into.Sum = into.Count+from.Count, into.Sum.merge(from.Sum) }),
+			merge:  always(func(into, from *Stats) { into.Count, into.Sum = into.Count+from.Count, into.Sum.Merge(from.Sum) }),
 			export: func(stats *Stats) (Partial, error) { return Partial{Stats: *stats}, nil },
 		}
 	}

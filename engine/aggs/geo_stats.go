@@ -63,7 +63,7 @@ func (c *shapeCentroid) merge(other *shapeCentroid) {
 
 func (c *shapeCentroid) export() (Partial, error) {
 	repeated := func(x float64) Stats {
-		return Stats{Count: c.count, Min: x, Max: x, Sum: Total{}.plus(x * float64(c.count))}
+		return Stats{Count: c.count, Min: x, Max: x, Sum: Total{}.Plus(x * float64(c.count))}
 	}
 	return Partial{GeoStats: &GeoStats{Lat: repeated(c.centre.Lat), East: repeated(c.centre.Lon)}}, nil
 }

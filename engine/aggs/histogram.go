@@ -67,7 +67,7 @@ type histogram struct {
 }
 
 func (h *histogram) collect(b *docBatch) error {
-	if limit := h.plan.MaxBuckets; limit > 0 && len(h.entries) > limit {
+	if limit := h.plan.MaxBuckets; limit > 0 && h.Width == 0 && h.Len() > limit {
 		return ErrTooManyBuckets
 	}
 	return h.grouper.collect(b)

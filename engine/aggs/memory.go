@@ -1,6 +1,6 @@
 package aggs
 
-import "unsafe"
+import "github.com/taut-search/taut/engine/memory"
 
 func (r *Run) reserve(bytes int) error {
 	err := r.options.Memory.Reserve(bytes)
@@ -24,29 +24,13 @@ func (r *Run) reserveAtBind(bytes int) bool {
 	return r.failure == nil
 }
 
-func sizeOf[T any](n int) int { return n * int(unsafe.Sizeof(*new(T))) }
+func sizeOf[T any](n int) int { return memory.SizeOf[T](n) }
 
 // grow extends a slice with zeros to at least n elements, within the Run's memory.
-func grow[T any](r *Run, s *[]T, n int) error {
-	err := spare(r, s, n-len(*s))
-	if err == nil {
-		*s = (*s)[:max(n, len(*s))]
-	}
-	return err
-}
+func grow[T any](r *Run, s *[]T, n int) error { return memory.Grow(r.reserve, s, n) }
 
 // spare makes room to append n elements, within the Run's memory.
-func spare[T any](r *Run, s *[]T, n int) error {
-	if len(*s)+n <= cap(*s) {
-		return nil
-	}
-	size := max(len(*s)+n, 2*cap(*s))
-	if err := r.reserve(sizeOf[T](size - cap(*s))); err != nil {
-		return err
-	}
-	*s = append(make([]T, 0, size), *s...)
-	return nil
-}
+func spare[T any](r *Run, s *[]T, n int) error { return memory.Spare(r.reserve, s, n) }
 
 // push is append within the Run's memory.
 func push[T any](r *Run, s *[]T, more ...T) error {

@@ -3,6 +3,7 @@ package aggs
 import (
 	"math"
 
+	"github.com/taut-search/taut/engine/aggs/sketch"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/values"
 )
@@ -35,7 +36,7 @@ func (s *Stats) Add(other Stats) {
 		*s = other
 	default:
 		s.Count, s.Min, s.Max = s.Count+other.Count, min(s.Min, other.Min), max(s.Max, other.Max)
-		s.Sum, s.Squares = s.Sum.merge(other.Sum), s.Squares.merge(other.Squares)
+		s.Sum, s.Squares = s.Sum.Merge(other.Sum), s.Squares.Merge(other.Squares)
 	}
 }
 
@@ -45,7 +46,7 @@ func (s *Stats) Observe(x float64) {
 		s.Min, s.Max = x, x
 	}
 	s.Count, s.Min, s.Max = s.Count+1, min(s.Min, x), max(s.Max, x)
-	s.Sum, s.Squares = s.Sum.plus(x), s.Squares.plus(float64(x*x))
+	s.Sum, s.Squares = s.Sum.Plus(x), s.Squares.Plus(float64(x*x))
 }
 
 // Value returns a statistic. With no values, Min is +Inf, Max -Inf and Avg NaN.
@@ -67,31 +68,11 @@ func (s *Stats) Value(of Statistic) float64 {
 	return s.Max
 }
 
-// Total is a compensated sum: Lost gathers what rounding drops from Rounded.
-type Total struct{ Rounded, Lost float64 }
-
-// plus is Knuth's two-sum. Unlike Kahan's, its next step need not wait for the correction.
-func (t Total) plus(x float64) Total {
-	sum := t.Rounded + x
-	taken := sum - t.Rounded
-	return Total{sum, t.Lost + ((t.Rounded - (sum - taken)) + (x - taken))}
-}
+// Total is a compensated sum.
+type Total = sketch.Total
 
 // lostFromSquare returns the rounding error of x*x.
 func lostFromSquare(x float64) float64 { return math.FMA(x, x, -float64(x*x)) }
-
-func (t Total) merge(other Total) Total {
-	t.Lost += other.Lost
-	return t.plus(other.Rounded)
-}
-
-// Value returns the sum.
-func (t Total) Value() float64 {
-	if math.IsNaN(t.Lost) { // the sum overflowed
-		return t.Rounded
-	}
-	return t.Rounded + t.Lost
-}
 
 // Metric computes Stats. Of terms, only Count has a meaning.
 type Metric struct {
@@ -160,7 +141,7 @@ func (m *metric) collect(b *docBatch) error {
 	}
 	for i := 0; m.Squares && i < len(list.Values); i++ {
 		sum, v := &m.squares[b.ownerOf(list.Owner(i))], m.Float(list.Values[i])
-		*sum = sum.plus(float64(v * v))
+		*sum = sum.Plus(float64(v * v))
 		if m.ExactSquares {
 			sum.Lost += lostFromSquare(v)
 		}
@@ -179,12 +160,12 @@ func (m *metric) addTo(t *runningStats, values []int64) {
 	}
 	if safe := math.MaxInt64 / int64(len(values)); m.Encoding == document.Integer && lo > -safe && hi < safe {
 		const low = 1<<32 - 1 // each half is exact as a float
-		t.sum = t.sum.plus(float64(whole &^ low)).plus(float64(whole & low))
+		t.sum = t.sum.Plus(float64(whole &^ low)).Plus(float64(whole & low))
 		return
 	}
 	sum, encoding := t.sum, m.Encoding
 	for _, v := range values {
-		sum = sum.plus(encoding.Float(v))
+		sum = sum.Plus(encoding.Float(v))
 	}
 	t.sum = sum
 }
@@ -197,7 +178,7 @@ func (m *metric) addEach(owners []bucketID, values []int64) {
 			t.cover(0, v, v)
 		}
 		t.count++
-		t.sum = t.sum.plus(encoding.Float(v))
+		t.sum = t.sum.Plus(encoding.Float(v))
 	}
 }
 
@@ -212,9 +193,9 @@ func (m *metric) absorb(peer aggregator, owners []bucketID) error {
 		}
 		t := &m.running[owners[i]]
 		t.cover(from.count, from.min, from.max)
-		t.sum = t.sum.merge(from.sum)
+		t.sum = t.sum.Merge(from.sum)
 		if m.Squares {
-			m.squares[owners[i]] = m.squares[owners[i]].merge(other.squares[i])
+			m.squares[owners[i]] = m.squares[owners[i]].Merge(other.squares[i])
 		}
 	}
 	return nil

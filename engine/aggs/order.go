@@ -105,7 +105,7 @@ func (r Ranking) newRanker(g *buckets, compareKeys func(a, b int64) int) *ranker
 		return by.MetricValue(parts)
 	}
 	k.topCandidates = topCandidates{size: r.Size, compare: r.Order.comparer(compareKeys, k.metricValue)}
-	k.err = g.run.reserve(sizeOf[candidate](2 * min(r.Size, len(g.docs))))
+	k.err = g.run.reserve(sizeOf[candidate](2 * min(r.Size, len(g.Counts))))
 	return k
 }
 

@@ -104,18 +104,18 @@ func (t *terms) collect(b *docBatch) error {
 	const docsPerTerm = 16
 	ordinals := t.source.ordinals
 	if ordinals == nil || !b.wholeLeaf || !t.onlyCounts() || t.source.missing != nil ||
-		ordinals.leafSize(b.leafIndex)*docsPerTerm > b.leaf.Segment.DocCount() {
+		ordinals.stored.LeafLen(b.leafIndex)*docsPerTerm > b.leaf.Segment.DocCount() {
 		return t.grouper.collect(b)
 	}
 	if b.block > 0 {
 		return nil // counted with the first
 	}
-	if err := t.makeRoom(b.ownerCount, ordinals.leafSize(b.leafIndex)); err != nil {
+	if err := t.MakeRoom(b.ownerCount, ordinals.stored.LeafLen(b.leafIndex)); err != nil {
 		return err
 	}
-	for key, it := range ordinals.leafTerms(b.leafIndex) {
-		id := t.bucket(b.owner, key)
-		t.docs[id] += uint32(it.DocFreq())
+	for key, it := range ordinals.stored.LeafTerms(b.leafIndex) {
+		id := t.Group(b.owner, key)
+		t.Counts[id] += uint32(it.DocFreq())
 	}
 	return nil
 }
@@ -185,7 +185,7 @@ func (t *terms) considerEmpty(owner bucketID) error {
 // collectWinners runs the sub-aggregations of the chosen buckets, and renumbers those.
 func (t *terms) collectWinners(owner bucketID, chosen []candidate) (*buckets, error) {
 	var ranks []int32 // by bucket of the first pass, plus one
-	if err := grow(t.run, &ranks, len(t.docs)); err != nil {
+	if err := grow(t.run, &ranks, len(t.Counts)); err != nil {
 		return nil, err
 	}
 	for i, c := range chosen {

@@ -91,7 +91,7 @@ type tuples struct {
 func newTuples(s scope, dimensions []dimension, children []factory) *tuples {
 	t := &tuples{run: s.Run, dimensions: dimensions}
 	for _, d := range dimensions {
-		t.last = &buckets{table: table{run: s.Run, weighBy: s.weights, width: d.width}}
+		t.last = &buckets{table: s.newTable(d.width, s.weights)}
 		t.sources, t.tables = append(t.sources, d.values.open()), append(t.tables, &t.last.table)
 	}
 	t.last.children = newAggregators(children)
@@ -114,11 +114,11 @@ func (t *tuples) count(b *docBatch, prune func(dimension int, entries *layer)) e
 		if prune != nil {
 			prune(i, &t.found)
 		}
-		if err := t.tables[i].makeRoom(int(t.dimensions[i].owner(bucketID(prefixes), false)), len(t.found.keys)); err != nil {
+		if err := t.tables[i].MakeRoom(int(t.dimensions[i].owner(bucketID(prefixes), false)), len(t.found.keys)); err != nil {
 			return err
 		}
-		t.tables[i].countAll(t.found.owners, t.found.keys, t.found.owners)
-		prefixes = len(t.tables[i].docs)
+		t.tables[i].Count(t.found.owners, t.found.keys, t.found.owners)
+		prefixes = len(t.tables[i].Counts)
 	}
 	return nil
 }
@@ -175,7 +175,7 @@ func (t *tuples) descend(b *docBatch) error {
 	if t.last.onlyCounts() {
 		return nil
 	}
-	return b.collectLayers(t.found.rows, func(at int32) bucketID { return t.found.owners[at] }, len(t.last.docs),
+	return b.collectLayers(t.found.rows, func(at int32) bucketID { return t.found.owners[at] }, len(t.last.Counts),
 		func(*docBatch) error { return t.last.descend(b) })
 }
 
@@ -184,7 +184,7 @@ func (t *tuples) elements(dst []element, id bucketID) []element {
 	first := len(dst)
 	for i := len(t.tables) - 1; i >= 0; i-- {
 		var e element
-		id, e.key = t.tables[i].entryOf(id)
+		id, e.key = t.tables[i].Entry(id)
 		if t.dimensions[i].WithNull {
 			id, e.null = id/2, id%2 == 1
 		}

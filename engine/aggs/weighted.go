@@ -11,7 +11,7 @@ type Weighted struct{ Products, Weights Total }
 
 // Add merges other into w.
 func (w *Weighted) Add(other *Weighted) {
-	w.Products, w.Weights = w.Products.merge(other.Products), w.Weights.merge(other.Weights)
+	w.Products, w.Weights = w.Products.Merge(other.Products), w.Weights.Merge(other.Weights)
 }
 
 func (p *WeightedMean) bind(s scope) factory {
@@ -46,8 +46,8 @@ func (w *weigher) add(b *docBatch, sums []Weighted) error {
 					"Use a script to combine multiple weights-per-doc into a single value.")
 			} else if len(own) == 1 {
 				sum, weight := &sums[b.ownerOf(i)], w.weights.Encoding.Float(own[0])
-				sum.Products = sum.Products.plus(float64(w.numbers.Encoding.Float(w.list.Values[at]) * weight))
-				sum.Weights = sum.Weights.plus(weight)
+				sum.Products = sum.Products.Plus(float64(w.numbers.Encoding.Float(w.list.Values[at]) * weight))
+				sum.Weights = sum.Weights.Plus(weight)
 			}
 		}
 	}

@@ -1,6 +1,9 @@
 package search
 
-import "iter"
+import (
+	"errors"
+	"iter"
+)
 
 // scan hands a filter's matches to collectors, or counts them, or both.
 func (e *execution) scan(f filter, newCollector func() Collector, count bool) {
@@ -58,6 +61,9 @@ func (s *scanner) scanRange(leaf *openLeaf, blocks blockRange, m matcher) bool {
 		}
 		if s.collector != nil && n > 0 {
 			if err := s.collector.Collect(leaf.Leaf, block, &s.matches); err != nil {
+				if errors.Is(err, ErrEnough) {
+					return false
+				}
 				s.fail(err)
 			}
 		}

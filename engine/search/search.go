@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"errors"
 	"math"
 	"runtime/debug"
 	"sync/atomic"
@@ -48,6 +49,8 @@ type Request struct {
 	Deadline time.Time
 	// NewCollector, if not nil, is called once for each worker before any starts.
 	NewCollector func() Collector
+	// Expect, if not nil, is called before that with an estimate of the number of matches.
+	Expect func(matches int)
 	// Memory, if not nil, pays for the terms that hits are sorted and collapsed by.
 	Memory *memory.Account
 }
@@ -57,6 +60,9 @@ type Request struct {
 type Collector interface {
 	Collect(leaf *Leaf, block int, matches *Bits) error
 }
+
+// ErrEnough is what a Collector returns to be given no more blocks. The other workers go on, and the search does not fail.
+var ErrEnough = errors.New("the collector has enough")
 
 // Hit is a document of a Reader.
 type Hit struct {
@@ -181,6 +187,9 @@ func (e *execution) ranks() bool {
 // scanAsNeeded collects, and counts unless ranking does that more cheaply.
 func (e *execution) scanAsNeeded() (counted bool) {
 	if e.NewCollector != nil && e.collected != nil {
+		if e.Expect != nil {
+			e.Expect(e.collected.cost())
+		}
 		counted = e.PostFilter == nil
 		e.scan(e.collected, e.NewCollector, counted)
 	}

@@ -132,6 +132,9 @@ func (s *Source) Stored() bool { return s.compute == nil }
 // Verbatim reports whether the values are exactly those of the column, apart from Missing.
 func (s *Source) Verbatim() bool { return s.Stored() && s.Encoding == s.stored }
 
+// AsStored returns a stored Source with the numbers as its column has them. They are in the same order.
+func (s Source) AsStored() Source { return Column(s.field, Type{Terms: s.Terms, Encoding: s.stored}) }
+
 // Field returns the name of the field that a stored Source reads.
 func (s *Source) Field() string { return s.field }
 

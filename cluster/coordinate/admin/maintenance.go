@@ -12,7 +12,7 @@ import (
 	"github.com/taut-search/taut/cluster/transport"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine"
-	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/group"
 )
 
 // MaintenanceService refreshes, flushes and merges the copies of shards, and clears
@@ -128,7 +128,7 @@ func (c Caches) clear(ctx context.Context, node *cluster.Node, local *shard.Copy
 		return err
 	}
 	defer opened.Close()
-	aggs.DropTables(local.Memory(), opened.Reader, func(field string) bool { return compat.MatchAny(c.Fields, field) })
+	group.DropTables(local.Memory(), opened.Reader, func(field string) bool { return compat.MatchAny(c.Fields, field) })
 	return nil
 }
 

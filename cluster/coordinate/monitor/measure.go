@@ -11,7 +11,7 @@ import (
 	"github.com/taut-search/taut/cluster/shard"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine"
-	"github.com/taut-search/taut/engine/aggs"
+	"github.com/taut-search/taut/engine/group"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -115,7 +115,7 @@ func (s *Stats) measureFields(node *cluster.Node, c *shard.Copy, d *Detail) erro
 	reader := opened.Reader
 	s.Fielddata.Fields, s.Completion.Fields = map[string]heapBytes{}, map[string]diskBytes{}
 	fielddata := map[string]int64{}
-	maps.Copy(fielddata, aggs.FieldBytes(c.Memory(), reader))
+	maps.Copy(fielddata, group.FieldBytes(c.Memory(), reader))
 	for _, field := range c.Index().Mapping.Fields("*") {
 		switch {
 		case field.Type == "text" && field.DocValues: // "fielddata": true is a mapped column here

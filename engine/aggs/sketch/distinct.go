@@ -51,7 +51,7 @@ func (d *Distinct) Size() int {
 // Add adds a hash. It calls reserve before it takes more memory.
 func (d *Distinct) Add(hash uint64, p Precision, reserve func(bytes int) error) error {
 	if d.Registers != nil {
-		d.register(hash, p)
+		d.Register(hash, p)
 		return nil
 	}
 	hash = max(hash, 1)
@@ -79,7 +79,7 @@ func (d *Distinct) AddNumbers(numbers []int64, p Precision, reserve func(bytes i
 		}
 	}
 	for _, n := range numbers {
-		d.register(HashNumber(n), p)
+		d.Register(HashNumber(n), p)
 	}
 	return nil
 }
@@ -92,7 +92,8 @@ func (d *Distinct) slot(hash uint64) *uint64 {
 	}
 }
 
-func (d *Distinct) register(hash uint64, p Precision) {
+// Register is Add for a Distinct that has Registers.
+func (d *Distinct) Register(hash uint64, p Precision) {
 	r := &d.Registers[hash>>(64-p)]
 	*r = max(*r, uint8(bits.LeadingZeros64(hash<<p|1<<(p-1)))+1)
 }
