@@ -153,7 +153,11 @@ func language(name, stemmer string, filters ...filter) func(*options) *chain {
 	}
 }
 
-func standardAnalyzer(o *options) *chain { return of(standardTokenizer(o), lowercase, o.stop("none")) }
+func standardAnalyzer(o *options) *chain {
+	c := of(standardTokenizer(o), lowercase, o.stop("none"))
+	c.plainWords = len(c.filters) == 1 && o.tokenLength() == analysis.MaxTokenLength
+	return c
+}
 
 func patternAnalyzer(o *options) *chain {
 	return of(o.pattern(o.text("pattern", `\W+`)).Split, lowercaseIf(o, "lowercase"), o.stop("none"))

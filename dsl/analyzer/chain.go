@@ -14,6 +14,7 @@ type chain struct {
 	tokenizerName string
 	tokenizer     analysis.Tokenizer
 	filters       []filter
+	plainWords    bool // see analysis.Analyzer
 }
 
 type charFilter struct {
@@ -53,6 +54,7 @@ func evening(m analysis.Mapper) filter     { return normalizing(analysis.Map(m))
 
 func (c *chain) analyzer() *analysis.Analyzer {
 	a := &analysis.Analyzer{Tokenizer: c.tokenizer, Normalizer: &analysis.Analyzer{Tokenizer: analysis.KeywordTokenizer}}
+	a.PlainWords = c.plainWords
 	for _, f := range c.charFilters {
 		a.CharFilters = append(a.CharFilters, f.apply)
 		if f.normalizes {

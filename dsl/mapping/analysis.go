@@ -74,6 +74,12 @@ func (f *Field) Normalize(text string) string {
 	return text
 }
 
+// HasNormalizer reports whether a keyword field changes its values when it indexes them.
+func (f *Field) HasNormalizer() bool {
+	a := f.IndexAnalyzer()
+	return a != nil && len(a.CharFilters)+len(a.Filters) > 0
+}
+
 // Verbatim returns the field as a term-level query sees it: a keyword keeps its
 // normalizer, but nothing of a text's analyzer applies.
 func (f *Field) Verbatim() *Field {

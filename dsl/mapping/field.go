@@ -196,6 +196,9 @@ func (f *Field) Column() (Column, error) {
 		"Use doc values instead.", f.Name, f.Type)
 }
 
+// ColumnIfKept describes the column that the field would have with doc values.
+func (f *Field) ColumnIfKept() Column { return f.Values.column() }
+
 // indexTerms sets up a field whose values are single terms. The engine's
 // column of terms is built from postings, so a field with doc values has those too.
 func (f *Field) indexTerms(postings document.Postings) {

@@ -11,6 +11,15 @@ type ids struct {
 	values [][]byte
 }
 
+// IDs returns the query for the documents with some ids.
+func IDs(values []string) Query {
+	q := &ids{common: plain}
+	for _, id := range values {
+		q.values = append(q.values, []byte(id))
+	}
+	return q
+}
+
 func parseIDs(p *parser) (Query, error) {
 	q := &ids{common: plain}
 	return q, p.fields(&q.common, parse.Options{

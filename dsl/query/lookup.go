@@ -30,7 +30,12 @@ type Unsourced struct {
 }
 
 // Lookups returns the documents that a Compiler must be given for a query.
-func Lookups(q Query) []Lookup { return q.options().lookups }
+func Lookups(q Query) []Lookup {
+	if q == nil {
+		return nil
+	}
+	return q.options().lookups
+}
 
 // ParseSelfContained reads a query for a use that cannot fetch documents, and refuses one that
 // looks any up. What names that use in the error.

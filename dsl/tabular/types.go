@@ -57,7 +57,9 @@ func IsSpatial(t table.Type) bool {
 }
 
 // IsCounter reports whether a type is that of a counter in a time series.
-func IsCounter(t table.Type) bool { return t == CounterInteger || t == CounterLong || t == CounterDouble }
+func IsCounter(t table.Type) bool {
+	return t == CounterInteger || t == CounterLong || t == CounterDouble
+}
 
 // IsSpan reports whether a type is a Period or a Duration.
 func IsSpan(t table.Type) bool { return t == Period || t == Duration }

@@ -27,6 +27,8 @@ type Analyzer struct {
 	// NoGraph tells match queries to ignore how many positions a token spans. It is set for shingles
 	// of several sizes, which overlap and so would make a path of every way to split a text.
 	NoGraph bool
+	// PlainWords says that it is the StandardTokenizer and lowercasing, and nothing else.
+	PlainWords bool
 }
 
 // Analyzers that need no configuration.

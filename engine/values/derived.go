@@ -35,6 +35,9 @@ func Docs() Source {
 // SeqNos returns each document's sequence number.
 func SeqNos() Source { return Column(segment.SeqNoField, Integers) }
 
+// Versions returns each document's version.
+func Versions() Source { return Column(segment.VersionField, Integers) }
+
 // AsDoubles returns the same numbers as Doubles. A stored Source stays a stored one.
 func (s Source) AsDoubles() Source {
 	from := s.Encoding

@@ -1,0 +1,55 @@
+package tables
+
+import (
+	"context"
+
+	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/state"
+	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/tabular"
+)
+
+// catalog is the coordinator's tabular.Catalog. It resolves names with the caller's privileges, and records its answers.
+type catalog struct {
+	ctx     context.Context
+	state   *state.State
+	schemas recorded
+}
+
+func selectorOf(expression string) coordinate.Selector {
+	return coordinate.Selector{Names: compat.SplitList(expression), AllowNoIndices: true, Open: true, Qualified: true}
+}
+
+func (c *catalog) Indices(expression string, runtime mapping.RuntimeMappings) (*tabular.Schema, error) {
+	if known := c.schemas[expression]; known != nil {
+		return known, nil
+	}
+	selector := selectorOf(expression)
+	indices, err := selector.Resolve(c.ctx, c.state)
+	if err != nil {
+		return nil, err
+	}
+	names, mappings := make([]string, len(indices)), make([]*mapping.Mapping, len(indices))
+	for i, index := range indices {
+		names[i], mappings[i] = index.Name, index.Mapping
+		if len(runtime) > 0 {
+			mappings[i] = index.Mapping.With(runtime)
+		}
+	}
+	if c.schemas == nil {
+		c.schemas = recorded{}
+	}
+	c.schemas[expression] = tabular.NewSchema(names, mappings)
+	return c.schemas[expression], nil
+}
+
+// recorded is the tabular.Catalog of the other nodes: what the coordinator's has answered, by expression.
+type recorded map[string]*tabular.Schema
+
+func (r recorded) Indices(expression string, _ mapping.RuntimeMappings) (*tabular.Schema, error) {
+	if known := r[expression]; known != nil {
+		return known, nil
+	}
+	return nil, errOtherPlan
+}

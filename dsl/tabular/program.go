@@ -1,0 +1,51 @@
+package tabular
+
+import (
+	"time"
+
+	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/query"
+	"github.com/taut-search/taut/engine/table"
+)
+
+// Statement is a request in one of the languages. It is plain data. A Plan cannot travel, so each
+// node that holds shards compiles the Statement again, with the schemas that the coordinator used.
+type Statement struct {
+	Language string
+	Body     []byte
+	Now      time.Time
+}
+
+// Catalog tells a compiler about indices.
+type Catalog interface {
+	// Indices returns the schema of a list of names and patterns, with a request's runtime fields.
+	// If that stands for no index, the schema has none.
+	Indices(expression string, runtime mapping.RuntimeMappings) (*Schema, error)
+}
+
+// Compiler compiles the statements of a language. Its result must follow from its arguments alone.
+type Compiler func(s *Statement, c Catalog) (*Program, error)
+
+// Program is a compiled Statement.
+type Program struct {
+	Plan     *table.Plan
+	Headings []Heading // of the Plan's output
+	// From is the expression whose shards the Plan reads, if it reads any.
+	From    string
+	Runtime mapping.RuntimeMappings
+	// Filter, if not nil, chooses the documents that are rows at all.
+	Filter query.Query
+	// Fatal makes the failure of a row that of the query.
+	Fatal   bool
+	Profile bool
+	// Warnings are about the query itself.
+	Warnings []string
+}
+
+// Heading describes a column of a result.
+type Heading struct {
+	Name string
+	Type table.Type
+	// Mapped lists the types that a field has in the mappings, if the Type is Unsupported.
+	Mapped []string `json:",omitempty"`
+}
