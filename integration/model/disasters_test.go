@@ -13,7 +13,7 @@ func (h *history) surviveDisaster(*index) {
 	// Data streams and credentials are part of the state.
 	h.dropSeries()
 	h.dropLogs()
-	h.credentials = nil
+	h.credentials, h.account = nil, account{}
 	h.awaitGreen()
 	h.warningsExpected = true
 	pick(h, []func(){h.loseStateLog, h.foundNewCluster, h.importDanglingIndices})()

@@ -54,6 +54,7 @@ var steps = []struct {
 	{1, (*history).moveLifecycle},
 	{3, (*history).changeWordFile},
 	{6, (*history).changeCredentials},
+	{2, (*history).changeAccount},
 
 	{2, (*history).restart},
 	{3, (*history).losePower},
@@ -73,6 +74,7 @@ var steps = []struct {
 	{2, (*history).checkTexts},
 	{1, (*history).checkLogLines},
 	{3, (*history).checkCredentials},
+	{2, (*history).checkAccount},
 }
 
 func TestModel(t *testing.T) {
@@ -88,6 +90,7 @@ func TestModel(t *testing.T) {
 					h.checkAll()
 					h.checkSeries(nil)
 					h.checkLogLines(nil)
+					h.checkAccount(nil)
 				})
 				seed++
 			}
@@ -111,6 +114,7 @@ type history struct {
 	meaning     string // what the word file there says
 	secured     bool
 	credentials []*credential
+	account     account
 
 	warningsExpected bool
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -86,4 +87,47 @@ func (h *history) checkCredentials(ix *index) {
 			listed.Expect(http.StatusOK, "api_keys.*.id", c.id, "api_keys.0.invalidated", encode(c.revoked))
 		}
 	}
+}
+
+// changeAccount writes a number into all that is stored for one user: its role, an application's privilege and its profile.
+func (h *history) changeAccount(*index) {
+	if !h.secured {
+		return
+	}
+	if h.account.profile == "" {
+		h.must("PUT", "/_security/user/ann", object{"password": nodetest.Password, "roles": "own"})
+		grant := object{"grant_type": "password", "username": "ann", "password": nodetest.Password}
+		h.account.profile = h.must("POST", "/_security/profile/_activate", grant).Get("uid")
+	}
+	h.account.number = h.random.IntN(valueCount)
+	h.must("PUT", "/_security/privilege", object{"app": object{"use": object{"actions": []string{action(h.account.number)}}}})
+	h.must("PUT", "/_security/role/own", object{
+		"cluster":      []string{"read_pipeline"},
+		"applications": []object{{"application": "app", "privileges": []string{"use"}, "resources": []string{"*"}}},
+	})
+	h.must("POST", "/_security/profile/"+h.account.profile+"/_data", object{"labels": object{"number": h.account.number}})
+}
+
+// account is what the model knows of the user ann.
+type account struct {
+	profile string // empty until she exists
+	number  int
+}
+
+func action(number int) string { return fmt.Sprint("do:", number) }
+
+func (h *history) checkAccount(*index) {
+	if h.account.profile == "" {
+		return
+	}
+	m, asked := pick(h, h.machines), h.random.IntN(valueCount)
+	ann := m.node.As("ann", nodetest.Password)
+	wanted := object{"application": "app", "privileges": []string{action(asked)}, "resources": []string{"page"}}
+	ann.Do("POST", "/_security/user/_has_privileges", encode(object{"application": []object{wanted}})).
+		Expect(http.StatusOK, "has_all_requested", encode(asked == h.account.number))
+	const signing = `{"pipeline":{"processors":[{"set_security_user":{"field":"by"}}]},"docs":[{"_source":{}}]}`
+	ann.Do("POST", "/_ingest/pipeline/_simulate", signing).
+		Expect(http.StatusOK, "docs.0.doc._source.by.username", "ann", "docs.0.doc._source.by.roles.0", "own")
+	h.doOn(m, "GET", "/_security/profile/"+h.account.profile, nil).
+		Expect(http.StatusOK, "profiles.0.labels.number", encode(h.account.number))
 }
