@@ -80,7 +80,7 @@ func (w *writer) addShapes() {
 
 func (g *GeoShapes) appendStored(dst []byte, value parse.Scalar) []byte {
 	geometry, _ := g.reader.value(value) // add has read it
-	return append(appendWKT(append(dst, '"'), geometry), '"')
+	return append(AppendWKT(append(dst, '"'), geometry), '"')
 }
 
 func (g *GeoShapes) printer(format string) (printer, error) {

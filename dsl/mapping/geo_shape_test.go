@@ -20,7 +20,7 @@ func FuzzGeometry(f *testing.F) {
 		var shape geo.Shape
 		shape.Add(geometry)
 		if predicate := geo.NewPredicate(geo.Intersects, geometry); !shape.IsEmpty() && !predicate.Matches(&shape) {
-			t.Errorf("%s does not intersect itself", appendWKT(nil, geometry))
+			t.Errorf("%s does not intersect itself", AppendWKT(nil, geometry))
 		}
 		if err := parse.Read(appendGeoJSON(nil, geometry), (*parse.Reader).Skip); err != nil {
 			t.Error(err)

@@ -16,6 +16,9 @@ type wktParser struct {
 	rest  string
 }
 
+// ParseWKT reads well-known text as it stands: the result is neither checked nor normalized.
+func ParseWKT(text string) (geo.Geometry, error) { return geometryReader{}.wellKnownText(text) }
+
 func (g geometryReader) wellKnownText(text string) (geo.Geometry, error) {
 	p := &wktParser{geometryReader: g, rest: text}
 	p.advance()
@@ -170,8 +173,8 @@ func (p *wktParser) extension(kind geo.GeometryType) (geometry geo.Geometry, err
 	return geometry, err
 }
 
-// appendWKT prints a geometry that has no circle.
-func appendWKT(dst []byte, g geo.Geometry) []byte {
+// AppendWKT prints a geometry that has no circle.
+func AppendWKT(dst []byte, g geo.Geometry) []byte {
 	name := strings.ToUpper(geometryNames[g.Type])
 	if g.Type == geo.EnvelopeType {
 		name = "BBOX"
@@ -187,7 +190,7 @@ func appendWKTBody(dst []byte, g geo.Geometry) []byte {
 	case len(g.Paths)+len(g.Parts) == 0:
 		return append(dst, "EMPTY"...)
 	case g.Type == geo.CollectionType:
-		return appendJoined(dst, "(,)", g.Parts, appendWKT)
+		return appendJoined(dst, "(,)", g.Parts, AppendWKT)
 	case g.Type == geo.MultiPointType:
 		return appendJoined(dst, "(, )", g.Parts, func(dst []byte, p geo.Geometry) []byte { return appendWKTPosition(dst, p.Paths[0][0]) })
 	case g.Type > geo.MultiPointType:
