@@ -109,6 +109,7 @@ func (x *exchange) negotiate(r *route) (err error) {
 	switch format := x.params["format"]; {
 	case format == "json" && x.mediaType == "":
 		x.mediaType = compat.MediaJSON
+	case r != nil && r.laidOut:
 	case (format == "txt" || format == "text") && r != nil && r.tabular:
 		x.mediaType = ""
 	case format != "" && format != "json":

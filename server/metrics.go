@@ -55,7 +55,8 @@ const (
 
 // isVerbatim reports whether a response is something other than JSON.
 func isVerbatim(mediaType string) bool {
-	return mediaType == compat.MediaText || mediaType == mediaPrometheus || mediaType == mediaBinary || mediaType == tile.MediaType
+	return mediaType == compat.MediaText || mediaType == mediaPrometheus || mediaType == mediaBinary || mediaType == tile.MediaType ||
+		mediaType == mediaCSV || mediaType == mediaTSV
 }
 
 var (

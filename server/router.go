@@ -27,6 +27,7 @@ type route struct {
 
 	task           string // its action in _tasks, if it is listed there
 	endsWithClient bool   // cancelled if the client hangs up
+	laidOut        bool   // answers with a table, whose formats its handler knows
 	tabular        bool   // answers in text unless asked for JSON
 
 	accepted map[string]param // params, the variables of its paths, and those that every route takes

@@ -552,6 +552,12 @@ var routes = []route{
 		params: rankEvalParams, body: requiredBody, endsWithClient: true,
 	},
 
+	// esql.go
+	{
+		methods: "POST", paths: "/_query", needs: access.Read, handle: (*Server).esqlQuery,
+		params: esqlParams, body: requiredBody, laidOut: true, endsWithClient: true, task: "indices:data/read/esql",
+	},
+
 	// async.go
 	{
 		methods: "POST", paths: "/_async_search /{index}/_async_search", needs: access.Read, handle: (*Server).submitAsyncSearch,

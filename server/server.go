@@ -26,6 +26,7 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate/placement"
 	"github.com/taut-search/taut/cluster/coordinate/reindexer"
 	"github.com/taut-search/taut/cluster/coordinate/searcher"
+	"github.com/taut-search/taut/cluster/coordinate/tables"
 	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/cluster/security"
@@ -61,6 +62,7 @@ type Config struct {
 	Searches  *searcher.Service
 	Tasks     *tasks.Service
 	Async     *async.Service
+	Tables    *tables.Service
 	Monitor   *monitor.Service
 	Reindexes *reindexer.Service
 	Snapshots *snapshot.Service

@@ -11,7 +11,6 @@ var missingEndpoints = []struct{ feature, paths string }{
 	{"data tiers", "/_ilm/migrate_to_data_tiers /{index}/_unfreeze"},
 	{"downsampling", "/{index}/_downsample /_rollup /{index}/_rollup /{index}/_rollup_search"},
 	{"EQL", "/_eql /{index}/_eql"},
-	{"ES|QL", "/_query"},
 	{"finding the structure of text", "/_text_structure"},
 	{"Fleet", "/_fleet /{index}/_fleet"},
 	{"graph exploration", "/{index}/_graph"},

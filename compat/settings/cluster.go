@@ -13,7 +13,13 @@ var (
 	DefaultAllowPartialResults = Define(Cluster, "search.default_allow_partial_results", "true", Bool, Dynamic,
 		"Whether a search answers though some shards failed or timed out.")
 	DefaultSearchTimeout = Define(Cluster, "search.default_search_timeout", "-1", Duration, Dynamic,
-		"The timeout of a search that names none. Counts and scrolls are left to finish.")
+		"The timeout of a search that names none, and of ES|QL and SQL. Counts and scrolls are left to finish.")
+	DefaultTableRows = Define(Cluster, "esql.query.result_truncation_default_size", "1000", Between(1, 10_000), Dynamic,
+		"How many rows an ES|QL query gives if it has no LIMIT.")
+	MaxTableRows = Define(Cluster, "esql.query.result_truncation_max_size", "10000", Between(1, 1_000_000), Dynamic,
+		"The most rows that an ES|QL query gives.")
+	TablesAllowPartial = Define(Cluster, "esql.query.allow_partial_results", "true", Bool, Dynamic,
+		"Whether an ES|QL query answers, marked as partial, if some shards cannot be read.")
 	DefaultKeepAlive = Define(Cluster, "search.default_keep_alive", "5m", DurationAtLeast(time.Second), Dynamic,
 		"How long a shard waits for the next phase of a search.")
 	MaxKeepAlive = Define(Cluster, "search.max_keep_alive", "24h", DurationAtLeast(time.Second), Dynamic,

@@ -93,3 +93,8 @@ func bigramSimilarity(a, b []rune) float32 {
 	}
 	return 1 - last[len(b)-1]/longest
 }
+
+// Similarity is 1 for equal words, and 0 if the longer takes as many edits as it has characters. Swapping two counts as one.
+func Similarity(a, b []rune) float32 {
+	return 1 - float32(edits(a, b, true))/float32(max(len(a), len(b)))
+}

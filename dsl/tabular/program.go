@@ -14,7 +14,14 @@ type Statement struct {
 	Language string
 	Body     []byte
 	Now      time.Time
+
+	// What ES|QL needs of the coordinator's settings:
+	DefaultRows, MaxRows int
+	Build                Build
 }
+
+// Build is what SHOW INFO tells.
+type Build struct{ Version, Date, Hash string }
 
 // Catalog tells a compiler about indices.
 type Catalog interface {

@@ -22,11 +22,14 @@ import (
 	"github.com/taut-search/taut/cluster/coordinate/placement"
 	"github.com/taut-search/taut/cluster/coordinate/reindexer"
 	"github.com/taut-search/taut/cluster/coordinate/searcher"
+	"github.com/taut-search/taut/cluster/coordinate/tables"
 	"github.com/taut-search/taut/cluster/coordinate/tasks"
 	"github.com/taut-search/taut/cluster/coordinate/write"
 	"github.com/taut-search/taut/cluster/security"
 	"github.com/taut-search/taut/cluster/snapshot"
 	"github.com/taut-search/taut/compat/settings"
+	"github.com/taut-search/taut/dsl/esql"
+	"github.com/taut-search/taut/dsl/tabular"
 	"github.com/taut-search/taut/server"
 )
 
@@ -102,6 +105,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		Fields:    fieldinfo.New(n.Cluster),
 		Tasks:     n.tasks,
 		Async:     async.New(n.Cluster, n.searches, n.tasks),
+		Tables:    tables.New(n.Cluster, n.searches, map[string]tabular.Compiler{esql.Language: esql.Compile}),
 		Monitor:   monitoring,
 		Reindexes: reindexes,
 		Enricher:  enriching,
