@@ -123,7 +123,7 @@ func Convert(origin table.Origin, e table.Expr, to table.Type) table.Expr {
 // eachValue returns a function that does to each value of a cell what another does to a single one.
 func eachValue(f *table.Function) *table.Function {
 	each := *f
-	each.Takes = table.EachValue
+	each.Name, each.Takes = "each "+f.Name, table.EachValue
 	return &each
 }
 

@@ -34,7 +34,7 @@ type builder func(c *Call) (table.Expr, error)
 type Parameter struct {
 	Name  string
 	Types Types
-	// Optional parameters come last. A Repeated one takes all remaining arguments.
+	// Optional parameters come last, or else one comes first. A Repeated one takes all remaining arguments.
 	Optional, Repeated bool
 	// Constant asks for one value that is the same for all rows.
 	Constant bool
@@ -56,7 +56,13 @@ type Section struct {
 var Sections = []Section{
 	{"Operators", operators},
 	{"Aggregates", aggregates},
+	{"Conditions", conditionals},
 	{"Conversions", conversions},
+	{"Dates", dateFunctions},
+	{"IP addresses", ipFunctions},
+	{"Numbers", numberFunctions},
+	{"Several values", multivalueFunctions},
+	{"Strings", stringFunctions},
 }
 
 // refused names the functions that need a model, or that Elasticsearch only previews.
@@ -139,14 +145,18 @@ func (d *Definition) checkCount(c *Call) error {
 
 // checkArgument also casts a string literal to the type that its parameter wants.
 func (d *Definition) checkArgument(c *Call, i int) (err error) {
-	p, a := d.Parameters[min(i, len(d.Parameters)-1)], &c.Arguments[i]
+	parameters := d.Parameters
+	if parameters[0].Optional && len(c.Arguments) < len(parameters) {
+		parameters = parameters[1:]
+	}
+	p, a := parameters[min(i, len(parameters)-1)], &c.Arguments[i]
 	if p.Types.literal != (table.Type{}) {
 		if *a, err = castLiteral(*a, p.Types.literal); err != nil {
 			return err
 		}
 	}
 	position := ordinal(i)
-	if len(d.Parameters) == 1 && !p.Repeated {
+	if len(parameters) == 1 && !p.Repeated {
 		position = ""
 	}
 	if a.Type() != table.NullType && !p.Types.has(a.Type()) {

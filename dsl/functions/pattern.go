@@ -106,3 +106,7 @@ func prefixTest(prefix string) *table.Test {
 		return search.Prefix{Field: field, Prefix: []byte(prefix)}
 	}}
 }
+
+func filterTest(accept func(term []byte) bool) *table.Test {
+	return &table.Test{Terms: func(field string) search.Query { return search.TermFilter{Field: field, Accept: accept} }}
+}

@@ -50,14 +50,18 @@ func appendValue(dst []byte, t table.Type, v table.Value) []byte {
 
 // Parse reads each string as a value of a type: a boolean, a number, a date, an IP address, a version or a geometry.
 func Parse(origin table.Origin, e table.Expr, to table.Type) table.Expr {
+	return table.Call(origin, eachValue(parsing(to)), e)
+}
+
+func parsing(to table.Type) *table.Function {
 	read := parserOf(to)
-	return table.Call(origin, &table.Function{Name: "parse_" + to.Name, Type: to, Takes: table.EachValue, Row: func(r *table.Row) error {
+	return &table.Function{Name: "parse_" + to.Name, Type: to, Row: func(r *table.Row) error {
 		v, err := read(r.Text(0))
 		if err != nil {
 			return reasonOf(err)
 		}
 		return r.Add(to.Kind, v)
-	}}, e)
+	}}
 }
 
 // reasonOf leaves out the type of an error in Elasticsearch's shape.
