@@ -13,7 +13,8 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 )
 
-var rewriteReference = flag.Bool("rewrite", false, "write the tables of docs/api.md from the code")
+// rewriteReference reports whether -rewrite, which the data-driven tests declare, asks to write the tables of docs/api.md from the code.
+func rewriteReference() bool { return flag.Lookup("rewrite").Value.String() == "true" }
 
 func TestReferenceIsCurrent(t *testing.T) {
 	const path, marker = "../docs/api.md", "-rewrite -->\n"
@@ -24,7 +25,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 	prose, tables, _ := strings.Cut(string(page), marker)
 	want := endpointTable() + settingTable("Node settings", settings.Node) +
 		settingTable("Cluster settings", settings.Cluster) + settingTable("Index settings", settings.Index)
-	if *rewriteReference {
+	if rewriteReference() {
 		err = os.WriteFile(path, []byte(prose+marker+want), 0o600)
 	} else if tables != want {
 		t.Error("docs/api.md is out of date: run go test ./server -run TestReference -rewrite")

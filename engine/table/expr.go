@@ -92,18 +92,20 @@ func Const(t Type, values ...Value) *Constant { return constantIn(nil, t, values
 
 // constantIn takes the dictionary for the terms, or nil for a new one.
 func constantIn(terms *interned, t Type, values []Value) *Constant {
-	if t.Kind == Bytes {
-		if terms == nil {
-			terms = newInterned()
-		}
-		for _, v := range values {
-			terms.add(unaccounted(), v.Term)
-		}
+	c := &Constant{Values: values, typ: t}
+	if t.Kind != Bytes {
+		return c
 	}
-	return &Constant{Values: values, typ: t, terms: terms}
+	c.terms = terms
+	if terms == nil {
+		c.terms = newInterned()
+	}
+	unaccounted := new(worker) // The query's text has paid for them.
+	for _, v := range values {
+		c.terms.add(unaccounted, v.Term)
+	}
+	return c
 }
-
-func unaccounted() *worker { return new(worker) }
 
 // SingleValue returns the value of an expression that is a Constant with exactly one.
 func SingleValue(e Expr) (_ Value, ok bool) {

@@ -26,9 +26,6 @@ func (s *scan) pushDown(stages []stage) (p pushed) {
 		case *expandStage:
 			n.expanded[next.column] = next.from
 		case *filterStage:
-			if s.run.options.NoPushdown {
-				break
-			}
 			n.steps = 0
 			found := n.narrow(next.condition, true)
 			if _, all := found.query.(search.All); !all {
@@ -77,7 +74,7 @@ const mostPushedRows = 1 << 14
 // sortRequest returns the search that finds the first rows of a sort, or nil if the index cannot.
 // The sort's last key is the position, by which a search breaks ties anyway.
 func (s *scan) sortRequest(sort *sortStage, p pushed) *search.Request {
-	if s.run.options.NoPushdown || sort.limit > mostPushedRows || s.run.inDocumentOrder() {
+	if sort.limit > mostPushedRows || s.run.inDocumentOrder() {
 		return nil
 	}
 	request := &search.Request{Size: sort.limit, Memory: &s.kept.account}

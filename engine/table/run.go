@@ -21,8 +21,6 @@ type Options struct {
 	// shard stays open until Finish has returned. Terms can then stay ordinals to the end.
 	LoneShard bool
 	Profile   bool
-	// NoPushdown leaves all filters and sorts to the stages. It is for tests.
-	NoPushdown bool
 }
 
 const memoryLabel = "table query"
