@@ -95,8 +95,10 @@ func (p *Policy) IndexDefinition(sources map[string]*mapping.Mapping) ([]byte, e
 		}
 	}
 	meta := map[string]string{"enrich_policy_name": p.Name, "enrich_policy_type": p.Type, "enrich_match_field": p.MatchField}
+	properties := p.enrichColumns(sources)
+	properties[p.MatchField] = columnDefinition{fieldDefinition: field}
 	return fmt.Appendf(nil, `{"settings":{"hidden":true,"number_of_shards":1,"number_of_replicas":0,"refresh_interval":"-1"},`+
-		`"mappings":{"dynamic":false,"_meta":%s,"properties":{%s:%s}}}`, encode(meta), encode(p.MatchField), encode(field)), nil
+		`"mappings":{"dynamic":false,"_meta":%s,"properties":%s}}`, encode(meta), encode(properties)), nil
 }
 
 func (p *Policy) matchFieldIn(index string, m *mapping.Mapping) (none fieldDefinition, err error) {

@@ -25,6 +25,7 @@ var (
 	laterCommands  = map[string]func(p *parser) command{
 		"where": parseWhere, "eval": parseEval, "stats": parseStats, "sort": parseSort, "limit": parseLimit,
 		"keep": parseKeep, "drop": parseDrop, "rename": parseRename, "mv_expand": parseExpand,
+		"dissect": parseDissect, "grok": parseGrok, "lookup": parseLookupJoin, "enrich": parseEnrich,
 	}
 	refusedCommands = strings.Fields("change_point completion sample fork rerank inlinestats ts explain")
 )

@@ -104,3 +104,17 @@ func (d *Dissect) Match(dst []Field, text string) (fields []Field, found bool) {
 	}
 	return dst, found
 }
+
+// Keys returns the names of the fields that Match gives, each once, and the keys whose names come from the text.
+func (d *Dissect) Keys() (names, references []string) {
+	seen := map[string]bool{}
+	for _, k := range d.keys {
+		switch {
+		case k.modifier == '*':
+			references = append(references, k.name)
+		case k.modifier != '?' && k.modifier != '&' && !seen[k.name]:
+			names, seen[k.name] = append(names, k.name), true
+		}
+	}
+	return names, references
+}

@@ -2,6 +2,7 @@
 package extract
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -116,6 +117,17 @@ func (e *expander) resolve(name string, within []string) (_ string, err error) {
 		}
 	}
 	return e.expand(body, slices.Concat(within, []string{name}))
+}
+
+// Captures yields the name of each capture, and the type that it is converted to, if any.
+func (g *Grok) Captures() iter.Seq2[string, string] {
+	return func(yield func(name, kind string) bool) {
+		for _, c := range g.captures {
+			if !yield(c.name, c.kind) {
+				return
+			}
+		}
+	}
 }
 
 // ScratchBytes estimates the memory that Match takes while it runs.

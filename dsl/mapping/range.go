@@ -98,6 +98,12 @@ func (r *Ranges) span(from, to Bound) (first, last []byte, err error) {
 	return first, last, cmp.Or(fromErr, toErr)
 }
 
+// Point returns a value as half a term, to be compared with the ends of ranges. It is nil if no range can hold the value.
+func (r *Ranges) Point(value Bound) ([]byte, error) {
+	first, _, err := r.span(value, value)
+	return first, err
+}
+
 // Query matches the ranges that stand in a relation to another: intersects,
 // which is the default, contains or within. A bound without a value is open.
 func (r *Ranges) Query(field string, from, to Bound, relation string) (search.Query, error) {

@@ -28,6 +28,10 @@ type Catalog interface {
 	// Indices returns the schema of a list of names and patterns, with a request's runtime fields.
 	// If that stands for no index, the schema has none.
 	Indices(expression string, runtime mapping.RuntimeMappings) (*Schema, error)
+	// Lookup returns the schema of an index or an alias that is to be joined. Its Joined is nil unless that is one lookup index.
+	Lookup(name string) (*Schema, error)
+	// Policy returns the schema of an enrich policy's index. Its Joined is nil if there is no such policy.
+	Policy(name string) (*Schema, error)
 }
 
 // Compiler compiles the statements of a language. Its result must follow from its arguments alone.

@@ -13,6 +13,7 @@ import (
 type Schema struct {
 	Indices []string
 	Fields  []*Field // by name
+	Joined  *Joined  `json:",omitempty"`
 }
 
 // Field is a field of a Schema.

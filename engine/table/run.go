@@ -21,6 +21,8 @@ type Options struct {
 	// shard stays open until Finish has returned. Terms can then stay ordinals to the end.
 	LoneShard bool
 	Profile   bool
+	// Find reads what the Plan joins.
+	Find Finder
 }
 
 const memoryLabel = "table query"
@@ -45,6 +47,7 @@ type Run struct {
 	gatherer gatherer // nil if the Plan starts with a table
 	worker   *worker  // of Export or Finish
 	failures failures
+	joins    joins
 
 	mu     sync.Mutex // guards what follows
 	broken error
@@ -63,7 +66,7 @@ type Report struct {
 // Start returns a Run, which the caller must Close.
 func (p *Plan) Start(ctx context.Context, options Options) *Run {
 	r := &Run{ctx: ctx, plan: p, options: options}
-	r.failures.fatal = options.Fatal
+	r.failures.fatal, r.joins.run = options.Fatal, r
 	r.worker = r.newWorker()
 	if p.input != nil {
 		r.final, _ = schedule(p.stages, p.output, nil)
@@ -91,7 +94,7 @@ func (p *Plan) Start(ctx context.Context, options Options) *Run {
 }
 
 func (r *Run) newWorker() *worker {
-	w := &worker{ctx: r.ctx, failures: &r.failures, profiled: r.options.Profile}
+	w := &worker{ctx: r.ctx, failures: &r.failures, joins: &r.joins, profiled: r.options.Profile}
 	w.account.Pool, w.account.Label = r.options.Memory, memoryLabel
 	w.largeDocument.Pool, w.largeDocument.Label = r.options.Memory, memoryLabel
 	return w
@@ -240,5 +243,6 @@ func (r *Run) Close() {
 	if r.gatherer != nil {
 		r.gatherer.close()
 	}
+	r.joins.close()
 	r.worker.close()
 }

@@ -17,6 +17,7 @@ const batchRows = codec.BlockDocs
 type worker struct {
 	ctx      context.Context
 	failures *failures
+	joins    *joins
 	account  memory.Account
 	used     int
 	limit    int             // on used, for a worker whose account has no pool; 0 for none

@@ -40,8 +40,25 @@ func (s *Service) evicted(key, matches any) {
 
 // indexInUse returns the index of a policy's last execution.
 func (s *Service) indexInUse(policy string) (*state.Index, error) {
+	return indexIn(s.Node.Master.State(), policy)
+}
+
+// InUse returns a policy, and the index of its last execution. The policy is nil if there is none.
+func InUse(current *state.State, name string) (*enrich.Policy, *state.Index, error) {
+	if current.Definition(state.EnrichPolicies, name) == nil {
+		return nil, nil, nil
+	}
+	index, err := indexIn(current, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := find(current, name)
+	return p, index, err
+}
+
+func indexIn(current *state.State, policy string) (*state.Index, error) {
 	alias := aliasOf(policy)
-	for index := range s.Node.Master.State().Indices.WithPrefix(alias + "-") {
+	for index := range current.Indices.WithPrefix(alias + "-") {
 		if index.Alias(alias) != nil {
 			return index, nil
 		}

@@ -32,3 +32,11 @@ func (s *Service) Locate(ctx context.Context, current *state.State, indices coor
 func (s *Service) Admit(ctx context.Context) (leave func(), err error) {
 	return s.admission.leave, s.admission.enter(ctx)
 }
+
+var preferLocal, _ = coordinate.ParsePreference("_local") // which is valid
+
+// Nearest chooses a copy of one shard, which is this node's if it has one.
+func (s *Service) Nearest(current *state.State, id state.ShardID) (*coordinate.Plan, error) {
+	plan := s.reads.Plan(current, preferLocal)
+	return plan, coordinate.GoError(plan.Add(id))
+}

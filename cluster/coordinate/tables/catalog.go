@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/taut-search/taut/cluster/coordinate"
+	"github.com/taut-search/taut/cluster/coordinate/searcher"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
@@ -12,9 +13,10 @@ import (
 
 // catalog is the coordinator's tabular.Catalog. It resolves names with the caller's privileges, and records its answers.
 type catalog struct {
-	ctx     context.Context
-	state   *state.State
-	schemas recorded
+	ctx      context.Context
+	searches *searcher.Service
+	state    *state.State
+	schemas  recorded
 }
 
 func selectorOf(expression string) coordinate.Selector {

@@ -10,6 +10,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/query"
 	"github.com/taut-search/taut/dsl/tabular"
+	"github.com/taut-search/taut/engine/table"
 )
 
 // execution is one statement on its coordinator.
@@ -90,6 +91,9 @@ func (q *execution) scatter(ctx context.Context, keepOpen bool) error {
 	}
 	for _, failed := range shards.Failures {
 		// What is wrong with the query itself, or too large for a node, is no reason for a shorter table.
+		if isJoinFailure(failed.Err) {
+			return failed.Err
+		}
 		if !q.request.AllowPartial || shards.Successful == 0 || compat.AsError(failed.Err).Status < http.StatusInternalServerError &&
 			!isUnavailable(failed.Err) {
 			return failed.Err
@@ -124,7 +128,7 @@ func (q *execution) scanOn(ctx context.Context, node string, r *scanRequest) ([]
 	}
 	account := q.node.Memory.Requests.Open("table of another node")
 	defer account.ReleaseAll()
-	partial, err := decodePartial(reply.encoded, account)
+	partial, err := decode[table.Partial](reply.encoded, account)
 	if err != nil {
 		return nil, err
 	}

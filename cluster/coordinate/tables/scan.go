@@ -49,12 +49,12 @@ func fingerprint(p *tabular.Program) uint64 { return xxhash.Sum64String(p.Plan.S
 
 var wireFormat = &codec.MsgpackHandle{WriteExt: true}
 
-func decodePartial(encoded []byte, account *memory.Account) (*table.Partial, error) {
+func decode[T any](encoded []byte, account *memory.Account) (*T, error) {
 	const growth = 8 // a small number takes one byte on the wire
 	if err := account.Ensure(growth * len(encoded)); err != nil {
 		return nil, err
 	}
-	p := new(table.Partial)
+	p := new(T)
 	return p, codec.NewDecoderBytes(encoded, wireFormat).Decode(p)
 }
 

@@ -28,6 +28,7 @@ type Service struct {
 func New(node *cluster.Node, searches *searcher.Service, compilers map[string]tabular.Compiler) *Service {
 	s := &Service{node: node, searches: searches, compilers: compilers}
 	scanAction.Handle(node.Transport, s.serveScan)
+	findAction.Handle(node.Transport, s.serveFind)
 	return s
 }
 
@@ -65,7 +66,7 @@ func (s *Service) Run(ctx context.Context, r *Request) (_ *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &execution{Service: s, request: r, catalog: &catalog{ctx: ctx, state: current}}
+	q := &execution{Service: s, request: r, catalog: &catalog{ctx: ctx, searches: s.searches, state: current}}
 	q.program, err = s.compile(&r.Statement, q.catalog)
 	if err != nil {
 		return nil, err
@@ -94,5 +95,5 @@ func runError(err error) error {
 }
 
 func (s *Service) options(p *tabular.Program) table.Options {
-	return table.Options{Memory: &s.node.Memory.Requests, Fatal: p.Fatal, Profile: p.Profile}
+	return table.Options{Memory: &s.node.Memory.Requests, Fatal: p.Fatal, Profile: p.Profile, Find: s.find}
 }
