@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/taut-search/taut/dsl/tabular"
 	"github.com/taut-search/taut/engine/table"
@@ -59,8 +58,10 @@ var Sections = []Section{
 	{"Conditions", conditionals},
 	{"Conversions", conversions},
 	{"Dates", dateFunctions},
+	{"Geometries", spatialFunctions},
 	{"IP addresses", ipFunctions},
 	{"Numbers", numberFunctions},
+	{"Search", searchFunctions},
 	{"Several values", multivalueFunctions},
 	{"Strings", stringFunctions},
 }
@@ -93,10 +94,11 @@ func Lookup(name string) *Definition {
 
 // Names returns the names of all functions, in order.
 func Names() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(byName)), func(name string) bool {
-		return !unicode.IsLetter(rune(name[0])) || slices.Contains(operators, byName[name])
-	})
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(byName)), func(name string) bool { return byName[name].IsOperator() })
 }
+
+// IsOperator reports whether the definition has a syntax of its own.
+func (d *Definition) IsOperator() bool { return d.Name == ":" || slices.Contains(operators, d) }
 
 // Apply checks a call, and returns what computes it. Its error is a *tabular.Problem.
 func (d *Definition) Apply(call *Call) (table.Expr, error) {
@@ -150,7 +152,7 @@ func (d *Definition) checkArgument(c *Call, i int) (err error) {
 		parameters = parameters[1:]
 	}
 	p, a := parameters[min(i, len(parameters)-1)], &c.Arguments[i]
-	if p.Types.literal != (table.Type{}) {
+	if p.Types.literal != (table.Type{}) && !d.IsOperator() && d.Role != Aggregate {
 		if *a, err = castLiteral(*a, p.Types.literal); err != nil {
 			return err
 		}

@@ -64,7 +64,7 @@ var multivalueFunctions = []*Definition{
 		Example: `MV_ZIP(["a", "b"], "1", "-")`, Result: `["a-1","b"]`},
 }
 
-var doubles = oneOf("double", table.Double)
+var doubles = oneOf("double", table.Double).casting(table.Double)
 
 // cellFunction takes all values of its first argument, and one of each other. It is null if any argument is.
 func cellFunction(name string, t table.Type, row func(r *table.Row) error) *table.Function {

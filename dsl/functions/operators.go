@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -167,6 +168,9 @@ func comparison(op table.Comparison, types Types, verb, example string) *Definit
 			}
 			if _, err := c.unifyAll(); err != nil {
 				return nil, c.incomparable()
+			}
+			if e := cmp.Or(compareDistance(op, c.arg(0), c.arg(1)), compareDistance(op.Mirrored(), c.arg(1), c.arg(0))); e != nil {
+				return e, nil
 			}
 			return table.Compare(c.Origin, op, c.arg(0), c.arg(1)), nil
 		},

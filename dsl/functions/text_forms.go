@@ -149,7 +149,7 @@ func parseGeometry(text string, t table.Type) (wkb []byte, err error) {
 	g, err := mapping.ParseWKT(text)
 	switch {
 	case err != nil:
-	case points.has(t) && g.Type != geo.PointType:
+	case points.has(t) && (g.Type != geo.PointType || len(g.Paths) == 0):
 		err = errors.New("the geometry is not a point")
 	default:
 		err = checkGeometry(g, isGeographic(t))
@@ -161,27 +161,17 @@ func parseGeometry(text string, t table.Type) (wkb []byte, err error) {
 }
 
 func checkGeometry(g geo.Geometry, geographic bool) error {
-	switch {
-	case g.Type == geo.CircleType:
+	if g.Has(geo.CircleType) {
 		return errors.New("CIRCLE geometry is not supported")
-	case len(g.Paths) == 0 && (g.Type == geo.PointType || g.Type == geo.EnvelopeType):
-		return errors.New("an empty point or box is not supported")
 	}
-	for _, part := range g.Parts {
-		if err := checkGeometry(part, geographic); err != nil {
-			return err
-		}
-	}
-	for _, path := range g.Paths {
-		for _, p := range path {
-			switch {
-			case math.IsNaN(p.Lon*0 + p.Lat*0):
-				return errors.New("a coordinate is not finite")
-			case geographic && math.Abs(p.Lon) > 180:
-				return fmt.Errorf("invalid longitude %s; must be between -180.0 and 180.0", compat.FormatDouble(p.Lon))
-			case geographic && math.Abs(p.Lat) > 90:
-				return fmt.Errorf("invalid latitude %s; must be between -90.0 and 90.0", compat.FormatDouble(p.Lat))
-			}
+	for p := range g.Positions {
+		switch {
+		case math.IsNaN(p.Lon*0 + p.Lat*0 + p.Altitude*0):
+			return errors.New("a coordinate is not finite")
+		case geographic && math.Abs(p.Lon) > 180:
+			return fmt.Errorf("invalid longitude %s; must be between -180.0 and 180.0", compat.FormatDouble(p.Lon))
+		case geographic && math.Abs(p.Lat) > 90:
+			return fmt.Errorf("invalid latitude %s; must be between -90.0 and 90.0", compat.FormatDouble(p.Lat))
 		}
 	}
 	return nil

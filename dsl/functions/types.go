@@ -13,7 +13,7 @@ type Types struct {
 	// Label describes them in errors and in the reference.
 	Label string
 	has   func(table.Type) bool
-	// literal, if set, is the type that a string literal is cast to.
+	// literal, if set, is the type that a string literal is cast to, in a function that is neither an operator nor an aggregate.
 	literal table.Type
 }
 
@@ -38,11 +38,11 @@ var (
 		return !tabular.IsCounter(t) && !tabular.IsSpan(t) && t != tabular.Source && t != tabular.Unsupported
 	}}
 	stringTypes = Types{Label: "string", has: tabular.IsString}
-	numbers     = Types{Label: "numeric", has: tabular.IsNumber}
-	signed      = oneOf("numeric except unsigned_long or counter types", table.Integer, table.Long, table.Double)
-	integers    = oneOf("integer", table.Integer)
-	whole       = oneOf("whole number except unsigned_long or counter types", table.Integer, table.Long)
-	booleans    = oneOf("boolean", table.Boolean)
+	numbers     = Types{Label: "numeric", has: tabular.IsNumber, literal: table.Double}
+	signed      = oneOf("numeric except unsigned_long or counter types", table.Integer, table.Long, table.Double).casting(table.Double)
+	integers    = oneOf("integer", table.Integer).casting(table.Integer)
+	whole       = oneOf("whole number except unsigned_long or counter types", table.Integer, table.Long).casting(table.Long)
+	booleans    = oneOf("boolean", table.Boolean).casting(table.Boolean)
 	dates       = Types{Label: "datetime or date_nanos", has: tabular.IsDate, literal: tabular.Date}
 	spans       = Types{Label: "dateperiod or timeduration", has: tabular.IsSpan, literal: tabular.Period}
 	addresses   = oneOf("ip", tabular.IP).casting(tabular.IP)

@@ -42,6 +42,29 @@ type GeoShapes struct {
 	reader  geometryReader
 }
 
+// EachGeometry reads what a source has for a geo_point or geo_shape field, and visits the values that were indexed.
+func (f *Field) EachGeometry(r *parse.Reader, visit func(geo.Geometry)) error {
+	return f.eachValue(r, func(value parse.Scalar) error {
+		if value.Kind == parse.Null {
+			value = f.nullValue
+		}
+		if !value.Given() {
+			return nil
+		}
+		switch values := f.Values.(type) {
+		case GeoPoints:
+			if p, malformed := values.point(value); malformed == nil {
+				visit(p.Geometry())
+			}
+		case *GeoShapes:
+			if g, malformed := values.reader.value(value); malformed == nil && !g.Has(geo.CircleType) {
+				visit(g)
+			}
+		}
+		return nil
+	})
+}
+
 // pendingShape gathers a field's values until its document ends.
 type pendingShape struct {
 	field *GeoShapes

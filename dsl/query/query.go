@@ -53,6 +53,7 @@ func init() { // not a plain initialiser: compound queries refer back to the tab
 		"ids":                 parseIDs,
 		"intervals":           parseIntervals,
 		"knn":                 parseKNN,
+		"kql":                 parseKQL,
 		"match":               parseMatch,
 		"match_all":           parseMatchAll,
 		"match_bool_prefix":   parseMatch,

@@ -66,6 +66,19 @@ func (g Geometry) members(yield func(Geometry) bool) {
 	}
 }
 
+// Positions visits all that g and its parts have.
+func (g Geometry) Positions(yield func(Position) bool) {
+	for member := range g.members {
+		for _, path := range member.Paths {
+			for _, p := range path {
+				if !yield(p) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Has reports whether g or one of its parts is of a simple type.
 func (g Geometry) Has(t GeometryType) bool {
 	for member := range g.members {

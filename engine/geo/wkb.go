@@ -20,8 +20,11 @@ const (
 	wkbHeader   = 5    // bytes
 )
 
-// AppendWKB appends a geometry as well-known binary. A point, a circle or an envelope must not be empty.
+// AppendWKB appends a geometry as well-known binary. An empty point, circle or envelope becomes an empty collection.
 func (g Geometry) AppendWKB(dst []byte) []byte {
+	if len(g.Paths) == 0 && (g.Type == PointType || g.Type == CircleType || g.Type == EnvelopeType) {
+		g.Type = CollectionType
+	}
 	order, code := binary.LittleEndian, wkbCodes[g.Type]
 	hasAltitude := len(g.Paths) > 0 && len(g.Paths[0]) > 0 && g.Paths[0][0].HasAltitude
 	if hasAltitude {

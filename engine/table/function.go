@@ -2,6 +2,7 @@ package table
 
 import (
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/geo"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -50,6 +51,8 @@ type Test struct {
 	OneOf []string
 	// Parts are texts that each of the terms contains.
 	Parts []string
+	// Touches, if not nil, is a box that each of the terms, which are geometries, has a point in.
+	Touches *geo.Box
 }
 
 // Range is the numbers from First to Last, and none if Last is the lesser.

@@ -151,7 +151,7 @@ func TestRecordedAnswers(t *testing.T) {
 }
 
 // peerLacks are the queries and aggregations that OpenSearch does not have. Their expected answers are in dsl/phases/testdata.
-var peerLacks = strings.Fields(`knn pinned span_field_masking sparse_vector weighted_tokens
+var peerLacks = strings.Fields(`knn kql pinned span_field_masking sparse_vector weighted_tokens
 	categorize_text geo_line t_test time_series
 	boxplot counted_terms cumulative_cardinality geo_grid ip_prefix moving_percentiles normalize random_sampler rate string_stats top_metrics`)
 
