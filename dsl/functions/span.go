@@ -43,6 +43,9 @@ func byEachName[T any](listed map[string]T) map[string]T {
 	return all
 }
 
+// endlessMonths stands for all counts of years that are too many to hold as months. No date can be moved so far.
+const endlessMonths = math.MaxInt32
+
 var errSpanTooLong = errors.New("the span of time is too long")
 
 // Span returns a literal such as 1 hour.
@@ -58,7 +61,11 @@ func Span(n int64, unit string) (*table.Constant, error) {
 	if one.millis != 0 {
 		t = tabular.Duration
 	}
-	return span{n * one.months, n * one.days, n * one.millis}.constant(t)
+	s := span{n * one.months, n * one.days, n * one.millis}
+	if int64(int32(n)) == n {
+		s.months = min(max(s.months, -endlessMonths), endlessMonths)
+	}
+	return s.constant(t)
 }
 
 // parseSpan reads a text such as "3 days".
@@ -134,6 +141,8 @@ func shift(origin table.Origin, date table.Expr, by span) table.Expr {
 		step, fits := table.MultiplyExactly(millis, ticks)
 		sum := n + step
 		switch {
+		case max(by.months, -by.months) == endlessMonths:
+			return 0, errSpanTooLong
 		case t == tabular.DateNanos && (!fits || sum < 0):
 			return 0, errNanosRange
 		case (sum^n)&(sum^step) < 0:
