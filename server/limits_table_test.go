@@ -379,6 +379,7 @@ func queryTrials() map[string]func(trial) {
 			"too much effort", `"query":{"regexp":{"k":"[ab]*a[ab]{14}"}}`, "too much effort",
 			`"query":{"regexp":{"k":{"value":"[ab]*a[ab]{30}","max_determinized_states":2000000000}}}`),
 		"Memory of one query's patterns": searching("a", "16mb", should(2000, `{"regexp":{"k":"#(abcdefghijklmnopqrstuvwxyz){38}"}}`)),
+		"Nesting in a kql query":         searching("a", "[30]", `"query":{"kql":{"query":"`+strings.Repeat("(", 31)+`"}}`),
 		"Edits of a fuzzy term; pinned documents": searching("a",
 			"2", `"query":{"fuzzy":{"k":{"value":"abcdef","fuzziness":3}}}`, "100",
 			`"query":{"pinned":{"organic":{"match_all":{}},"ids":[`+series(101, ",", `"#"`)+"]}}"),

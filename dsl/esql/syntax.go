@@ -247,7 +247,7 @@ func (p *parser) call(start mark, name string) node {
 func (p *parser) options() []byte {
 	p.expect("{")
 	entries := separated(p, func() string {
-		entry := compat.AppendKey(nil, p.quotedString())
+		entry := append(compat.AppendString(nil, p.quotedString()), ':')
 		p.expect(":")
 		start := p.mark
 		value := p.constant()

@@ -3,9 +3,11 @@ package functions
 import (
 	"fmt"
 	"net/netip"
+	"strconv"
 	"strings"
 
 	"github.com/taut-search/taut/dsl/mapping"
+	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/tabular"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/table"
@@ -76,3 +78,36 @@ var ipPrefix = &table.Function{Name: "ip_prefix", Type: tabular.IP, Row: func(r 
 	masked := netip.PrefixFrom(address, int(bits6)).Masked().Addr().As16()
 	return r.AddBuffer(append(r.Buffer, masked[:]...))
 }}
+
+// zeroBases gives the base of an IPv4 address's numbers that start with a zero, or 0 to refuse them.
+var zeroBases = map[string]int{"reject": 0, "octal": 8, "decimal": 10}
+
+func toIP(c *Call) (table.Expr, error) {
+	base := 0
+	if c.Options != nil {
+		err := parse.Read(c.Options, func(r *parse.Reader) error {
+			return r.Options("to_ip", parse.Options{r.StringFunc("leading_zeros", func(text string) (err error) {
+				base, err = named("way to read leading zeros", zeroBases)(text)
+				return err
+			})})
+		})
+		if err != nil {
+			return nil, c.problemf("invalid options of [%s]: %v", c.Origin.Text, reasonOf(err))
+		}
+	}
+	e := c.arg(0)
+	if base != 0 && tabular.IsString(e.Type()) {
+		e = table.Call(c.Origin, eachValue(editing(fmt.Sprint("zeros ", base), func(s string) string { return withoutZeros(s, base) })), e)
+	}
+	return Convert(c.Origin, e, tabular.IP), nil
+}
+
+func withoutZeros(address string, base int) string {
+	parts := strings.SplitN(address, ".", 4)
+	for i, part := range parts {
+		if n, err := strconv.ParseUint(part, base, 8); err == nil && part[0] == '0' {
+			parts[i] = strconv.FormatUint(n, 10)
+		}
+	}
+	return strings.Join(parts, ".")
+}

@@ -357,7 +357,7 @@ func replace(c *Call) (table.Expr, error) {
 		s, replacement := r.Text(0), r.Text(2)
 		limit, references := max(len(s), MaxStringBytes), strings.Count(replacement, "$")
 		replaced, err := pattern.Replace(s, 0, func(out *strings.Builder, m *regexp2.Match) error {
-			if out.Len()+references*m.Length > limit {
+			if references > 0 && out.Len()+references*longestGroup(m) > 2*limit || out.Len() > limit {
 				return errTooLong
 			}
 			return pattern.Expand(out, replacement, m)
@@ -370,4 +370,12 @@ func replace(c *Call) (table.Expr, error) {
 		}
 		return r.AddText(replaced)
 	})
+}
+
+// longestGroup can exceed the match, as a group may look ahead.
+func longestGroup(m *regexp2.Match) (length int) {
+	for _, g := range m.Groups() {
+		length = max(length, g.Length)
+	}
+	return length
 }
