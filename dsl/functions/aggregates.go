@@ -26,7 +26,7 @@ var aggregates = []*Definition{
 		Doc: "Counts values, or rows if given `*` or nothing.", Example: `COUNT(x)`, Result: `4`},
 	{Name: "count_distinct", Role: Aggregate, build: countDistinct,
 		Parameters: takes(pickable.named("value"), numbers.named("precision").constant().optional()),
-		Doc:        "Counts different values: exactly up to the precision, which is 3,000 by default and 40,000 at most, and closely beyond.",
+		Doc:        "Counts different values: exactly up to the precision (3,000 by default, 40,000 at most), and closely beyond.",
 		Example:    `COUNT_DISTINCT(x)`, Result: `3`},
 	{Name: "max", Role: Aggregate, Parameters: takes(ordered.named("value")), build: picking(table.Max),
 		Doc: "Gives the greatest value.", Example: `MAX(x)`, Result: `7`},

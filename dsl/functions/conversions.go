@@ -109,7 +109,9 @@ func Convert(origin table.Origin, e table.Expr, to table.Type) table.Expr {
 		}})
 	case to == table.Boolean:
 		encoding := from.Kind.Encoding()
-		return each(numberFunction("to_boolean", to, func(n int64) (int64, error) { return table.BoolValue(encoding.Float(n) != 0).Number, nil }))
+		return each(numberFunction("to_boolean", to, func(n int64) (int64, error) {
+			return table.BoolValue(encoding.Float(n) != 0).Number, nil
+		}))
 	case from == tabular.DateNanos && to == tabular.Date:
 		return each(nanosToMillis)
 	case from == tabular.Date && to == tabular.DateNanos:
@@ -154,8 +156,10 @@ var (
 	}))
 	// truncated leaves a negative number as one that no unsigned_long holds.
 	truncated = doubleFunction("truncated", math.Floor, nil)
+)
 
-	// Degrees and Radians turn a double that is an angle into the other unit.
+// Degrees and Radians turn a double that is an angle into the other unit.
+var (
 	Degrees = ascending(doubleFunction("to_degrees", func(x float64) float64 { return x * (180 / math.Pi) }, nil))
 	Radians = ascending(doubleFunction("to_radians", func(x float64) float64 { return x * (math.Pi / 180) }, nil))
 )

@@ -16,8 +16,9 @@ import (
 var ipFunctions = []*Definition{
 	{Name: "cidr_match", Parameters: takes(addresses.named("ip"), stringTypes.named("block").repeated()), build: cidrMatch,
 		Doc: "Says whether an address is in any of some blocks.", Example: `CIDR_MATCH("10.1.2.3", "::1/128", "10.0.0.0/8")`, Result: `true`},
-	{Name: "ip_prefix", Parameters: takes(addresses.named("ip"), integers.named("v4_bits"), integers.named("v6_bits")), build: calling(ipPrefix),
-		Doc: "Keeps the first bits of an address.", Example: `IP_PREFIX("10.1.2.3", 16, 64)`, Result: `"10.1.0.0"`},
+	{Name: "ip_prefix", Parameters: takes(addresses.named("ip"), integers.named("v4_bits"), integers.named("v6_bits")),
+		build: calling(ipPrefix),
+		Doc:   "Keeps the first bits of an address.", Example: `IP_PREFIX("10.1.2.3", 16, 64)`, Result: `"10.1.0.0"`},
 }
 
 // network is the addresses from the first to the last, as terms.

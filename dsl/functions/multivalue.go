@@ -44,8 +44,9 @@ var multivalueFunctions = []*Definition{
 		Example: `MV_MEDIAN_ABSOLUTE_DEVIATION([0, 2, 5, 6])`, Result: `2`},
 	{Name: "mv_min", Parameters: takes(ordered.named("values")), build: unified(Least),
 		Doc: "Gives the least value.", Example: `MV_MIN(["b", "a"])`, Result: `"a"`},
-	{Name: "mv_percentile", Parameters: takes(signed.named("numbers"), signed.named("percent")), build: ofCells("mv_percentile", cellPercentile),
-		Doc: "Gives the number that a percentage of the values are below.", Example: `MV_PERCENTILE([1.0, 2.0, 5.0], 75)`, Result: `3.5`},
+	{Name: "mv_percentile", Parameters: takes(signed.named("numbers"), signed.named("percent")),
+		build: ofCells("mv_percentile", cellPercentile),
+		Doc:   "Gives the number that a percentage of the values are below.", Example: `MV_PERCENTILE([1.0, 2.0, 5.0], 75)`, Result: `3.5`},
 	{Name: "mv_pseries_weighted_sum", Parameters: takes(doubles.named("numbers"), doubles.named("p").constant()),
 		build:   ofCellsAs(table.Double, "mv_pseries_weighted_sum", weightedSum),
 		Doc:     "Adds the values up, dividing the nth by n to the power of p.",
@@ -238,7 +239,8 @@ func joinCell(r *table.Row) error {
 	if (r.Count(0)-1)*len(r.Text(1)) > MaxStringBytes {
 		return errTooLong
 	}
-	joined := append(r.Buffer, r.Text(0)...)
+	joined := r.Buffer
+	joined = append(joined, r.Text(0)...)
 	for _, s := range r.Terms(0)[1:] {
 		joined = append(append(joined, r.Text(1)...), s...)
 	}

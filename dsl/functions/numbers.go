@@ -15,8 +15,12 @@ import (
 var (
 	errLogDomain = errors.New("Log of non-positive number")
 	errLogBase   = errors.New("Log of base 1")
+)
 
-	// The functions of one double.
+// The functions of one double.
+//
+//nolint:staticcheck // Elasticsearch's words
+var (
 	Acos   = doubleFunction("acos", math.Acos, errors.New("Acos input out of range"))
 	Asin   = doubleFunction("asin", math.Asin, errors.New("Asin input out of range"))
 	Atan   = doubleFunction("atan", math.Atan, nil)
@@ -32,8 +36,10 @@ var (
 	Sqrt   = doubleFunction("sqrt", math.Sqrt, errors.New("Square root of negative"))
 	Tan    = doubleFunction("tan", math.Tan, nil)
 	Tanh   = doubleFunction("tanh", math.Tanh, nil)
+)
 
-	// The functions of two doubles.
+// The functions of two doubles.
+var (
 	Atan2 = doublesFunction("atan2", math.Atan2)
 	Hypot = doublesFunction("hypot", math.Hypot)
 	Pow   = doublesFunction("pow", math.Pow)
@@ -229,14 +235,14 @@ func roundScaled(x, scale float64) float64 {
 }
 
 func roundNumber(kind table.Kind, n, decimals int64) (int64, error) {
-	switch {
-	case kind == table.Float64:
+	switch kind {
+	case table.Float64:
 		rounded := document.EncodeFloat64(roundScaled(document.DecodeFloat64(n), powerOfTen(decimals)))
 		if !table.AllFinite([]int64{rounded}) {
 			return 0, table.ErrNotFinite
 		}
 		return rounded, nil
-	case kind == table.Uint64:
+	case table.Uint64:
 		rounded, fits := roundMagnitude(document.DecodeUnsigned(n), decimals)
 		if !fits {
 			return 0, table.ErrUnsignedOverflow

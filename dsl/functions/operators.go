@@ -109,7 +109,8 @@ func addTimes(c *Call, op table.Operator) (table.Expr, error) {
 	if tabular.IsDate(right.Type()) {
 		if op == table.Subtract && tabular.IsSpan(left.Type()) {
 			return nil, c.problemf("[-] arguments are in unsupported order: cannot subtract a [%s] value [%s] from a [%s] amount [%s]",
-				strings.ToUpper(typeName(right.Type())), c.Arguments[1].Origin.Text, strings.ToUpper(left.Type().Name), c.Arguments[0].Origin.Text)
+				strings.ToUpper(typeName(right.Type())), c.Arguments[1].Origin.Text,
+				strings.ToUpper(left.Type().Name), c.Arguments[0].Origin.Text)
 		}
 		left, right = right, left
 	}

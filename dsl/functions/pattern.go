@@ -94,7 +94,9 @@ func acceptedBy(dfa *automaton.DFA) func(string) bool {
 }
 
 func predicate(name string, test *table.Test, holds func(string) bool) *table.Function {
-	return &table.Function{Name: name, Type: table.Boolean, Test: test, Row: func(r *table.Row) error { return r.AddBool(holds(r.Text(0))) }}
+	return &table.Function{Name: name, Type: table.Boolean, Test: test, Row: func(r *table.Row) error {
+		return r.AddBool(holds(r.Text(0)))
+	}}
 }
 
 func automatonTest(dfa *automaton.DFA, pattern string) *table.Test {

@@ -23,7 +23,8 @@ func TestReferenceIsCurrent(t *testing.T) {
 		fmt.Fprintf(&want, "\n## %s\n\n| Name | Arguments | What it does | Example | Result |\n|---|---|---|---|---|\n", section.Title)
 		for _, d := range section.Definitions {
 			names := strings.ToUpper(strings.Join(append([]string{d.Name}, d.Aliases...), "`, `"))
-			fmt.Fprintf(&want, "| `%s` | %s | %s | `%s` | `%s` |\n", strings.Replace(names, "NEG", "-x", 1), describe(d), d.Doc, d.Example, d.Result)
+			names = strings.Replace(names, "NEG", "-x", 1)
+			fmt.Fprintf(&want, "| `%s` | %s | %s | `%s` | `%s` |\n", names, describe(d), d.Doc, d.Example, d.Result)
 		}
 	}
 	if *rewrite {

@@ -61,7 +61,8 @@ func searching(kind, options string) builder {
 		if last > 0 {
 			field := c.Arguments[0]
 			if field.Field == nil {
-				return nil, tabular.Problemf(field.Origin, "[%s] function cannot operate on [%s], which is not a field from an index mapping",
+				return nil, tabular.Problemf(field.Origin,
+					"[%s] function cannot operate on [%s], which is not a field from an index mapping",
 					strings.ToUpper(kind), field.Origin.Text)
 			}
 			body = objectOf(field.Field.Name, body)
@@ -84,7 +85,8 @@ func (c *Call) appendOptions(body []byte, allowed []string, lenient bool) ([]byt
 		err := parse.Read(c.Options, func(r *parse.Reader) error {
 			return r.Object(func(key string) error {
 				if !slices.Contains(allowed, key) {
-					return compat.IllegalArgument("Invalid option [%s] in [%s], expected one of [%s]", key, c.Origin.Text, strings.Join(allowed, ", "))
+					return compat.IllegalArgument("Invalid option [%s] in [%s], expected one of [%s]",
+						key, c.Origin.Text, strings.Join(allowed, ", "))
 				}
 				var value []byte
 				err := r.Raw(&value)

@@ -23,9 +23,11 @@ const exampleLine = `TO_GEOSHAPE("LINESTRING(1 2, 3 5)")`
 var spatialFunctions = []*Definition{
 	{Name: "st_centroid_agg", Role: Aggregate, Parameters: onePoint, build: centroid, Doc: "Averages points.",
 		Example: `ST_CENTROID_AGG(TO_GEOPOINT(["POINT(0 0)", "POINT(2 4)"]))`, Result: `"POINT (1.0 2.0)"`},
-	{Name: "st_contains", Parameters: twoGeometries, build: relating(geo.Contains), Doc: "Says whether the first geometry contains the second.",
+	{Name: "st_contains", Parameters: twoGeometries, build: relating(geo.Contains),
+		Doc:     "Says whether the first geometry contains the second.",
 		Example: `ST_CONTAINS(TO_GEOSHAPE("BBOX(0, 9, 9, 0)"), TO_GEOPOINT("POINT(1 1)"))`, Result: `true`},
-	{Name: "st_disjoint", Parameters: twoGeometries, build: relating(geo.Disjoint), Doc: "Says whether two geometries have no point in common.",
+	{Name: "st_disjoint", Parameters: twoGeometries, build: relating(geo.Disjoint),
+		Doc:     "Says whether two geometries have no point in common.",
 		Example: `ST_DISJOINT(TO_CARTESIANSHAPE("BBOX(0, 900, 900, 0)"), TO_CARTESIANPOINT("POINT(901 1)"))`, Result: `true`},
 	{Name: "st_distance", Parameters: takes(orString(points.Label, tabular.GeoPoint, tabular.CartesianPoint).named("a"),
 		orString(points.Label, tabular.GeoPoint, tabular.CartesianPoint).named("b")), build: distanceBetween,
@@ -127,7 +129,8 @@ func ofBox(name string, t table.Type, add func(r *table.Row, b geo.Box) error) b
 func boxSide(name, what, result string, side func(geo.Box) float64) *Definition {
 	return &Definition{
 		Name: name, Parameters: oneGeometry,
-		Doc: "Gives the " + what + " of the box around a geometry.", Example: strings.ToUpper(name) + "(" + exampleLine + ")", Result: result,
+		Doc:     "Gives the " + what + " of the box around a geometry.",
+		Example: strings.ToUpper(name) + "(" + exampleLine + ")", Result: result,
 		build: ofBox(name, table.Double, func(r *table.Row, b geo.Box) error { return r.AddFloat(side(b)) }),
 	}
 }
@@ -149,9 +152,8 @@ func envelope(c *Call) (table.Expr, error) {
 func extentOfAll(c *Call) (table.Expr, error) {
 	var least []table.Expr
 	for i := range (extent{}) {
-		measure := &table.Function{Name: fmt.Sprint("extent ", i), Type: table.Double, Takes: table.EachValue, Row: func(r *table.Row) error {
-			return r.AddFloat(extentOf(geo.FromWKB(r.Text(0)))[i])
-		}}
+		measure := &table.Function{Name: fmt.Sprint("extent ", i), Type: table.Double, Takes: table.EachValue}
+		measure.Row = func(r *table.Row) error { return r.AddFloat(extentOf(geo.FromWKB(r.Text(0)))[i]) }
 		least = append(least, c.reduce(table.Min(table.Double), table.Call(c.Origin, measure, c.arg(0))))
 	}
 	t := shapeType(c.typeOf(0))
@@ -184,7 +186,8 @@ func (c *Call) pairGeometries(literalType func(other table.Type) table.Type) (ge
 	if a != table.NullType && b != table.NullType && shapeType(a) != shapeType(b) {
 		return false, false, c.mustBe(1, a.Name)
 	}
-	if _, swapped = c.arg(0).(*table.Constant); swapped {
+	_, swapped = c.arg(0).(*table.Constant)
+	if swapped {
 		c.Arguments[0], c.Arguments[1] = c.Arguments[1], c.Arguments[0]
 	}
 	return isGeographic(a), swapped, nil
