@@ -73,10 +73,11 @@ func addParsed(column mapping.Column, value parse.Scalar, out *table.Builder) {
 
 // extractor cuts any number of columns out of a document in one pass, for one goroutine.
 type extractor struct {
-	cuts   []*Cut
-	add    []func(r *parse.Reader, out *table.Builder) error
-	paths  map[string]*wanted
-	stored bool // some Cut has a Stored field
+	cuts    []*Cut
+	add     []func(r *parse.Reader, out *table.Builder) error
+	paths   map[string]*wanted
+	lengths uint64 // has a bit for the length of each path, modulo 64, which rules most keys out
+	stored  bool   // some Cut has a Stored field
 
 	out           []*table.Builder
 	path          []byte
@@ -112,6 +113,7 @@ func (s *Shard) Extractor(columns []*table.Column) table.Extractor {
 func (e *extractor) want(path string) *wanted {
 	if e.paths[path] == nil {
 		e.paths[path] = new(wanted)
+		e.lengths |= 1 << (len(path) % 64)
 	}
 	return e.paths[path]
 }
@@ -156,6 +158,9 @@ func (e *extractor) descend() error {
 
 func (e *extractor) member(key []byte) error {
 	r, outer := &e.reader, len(e.path)
+	if e.lengths>>((outer+len(key))%64)&1 == 0 {
+		return r.Skip()
+	}
 	e.path = append(e.path, key...)
 	defer func() { e.path = e.path[:outer] }()
 	w := e.paths[string(e.path)]

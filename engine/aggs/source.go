@@ -174,8 +174,10 @@ func (r *sourceReader) readInto(b *docBatch, out *values.List) error {
 	r.docBatch = b
 	if r.Stored() && r.columns.empty(b) { // which saves listing the rows
 		out.Reset()
-	} else if err := r.reader.Read(b.leaf, b.block, b.listRows(), out); err != nil {
-		return err
+	} else if b.bits == nil || !r.reader.ReadSet(b.leaf, b.block, b.bits, b.count, out) {
+		if err := r.reader.Read(b.leaf, b.block, b.listRows(), out); err != nil {
+			return err
+		}
 	}
 	if r.ordinals != nil {
 		r.ordinals.convert(b.leafIndex, out.Values)

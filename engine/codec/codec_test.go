@@ -106,6 +106,12 @@ func TestFixedKernelsAgree(t *testing.T) {
 		if !slices.Equal(widened, wide) || !slices.Equal(widenedPlain, wide) || !slices.Equal(gathered, wide) {
 			t.Fatalf("width %d: values differ", f.Width)
 		}
+		rows := want.AppendRows(nil)
+		f.Gather(gathered, rows, base, step)
+		selected, ok := f.Select(make([]int64, len(rows)+SelectSlack), &want, n, base, step)
+		if ok && !slices.Equal(selected, gathered[:len(rows)]) {
+			t.Fatalf("width %d: selected values differ", f.Width)
+		}
 	}
 }
 

@@ -83,6 +83,36 @@ func (f Fixed) widenPlain(dst []int64, from int, base, step int64) {
 	}
 }
 
+// SelectSlack is how many elements Select may overwrite beyond those that it returns.
+const SelectSlack = 4
+
+// Select is Gather for the members of a set, all of which must be below n. It returns the part of dst that
+// they fill. It reports false, and does nothing, if there is no kernel for these values.
+func (f Fixed) Select(dst []int64, set *Bits, n int, base, step int64) (_ []int64, ok bool) {
+	if !hasAVX2 || n < 8 || f.Width == 0 || f.Width == 8 || uint64(step) > math.MaxUint32 {
+		return nil, false
+	}
+	done := n &^ 7
+	dst = dst[:set.Count()+SelectSlack]
+	dst = dst[:selectAVX2(&dst[0], &f.Data[:done*f.Width][0], set, done/8, f.Width, base, step, &lanesOfNibble)]
+	for i := done; i < n; i++ {
+		if set.Has(uint32(i)) {
+			dst = append(dst, base+step*int64(f.At(i)))
+		}
+	}
+	return dst, true
+}
+
+// lanesOfNibble has, for each set of four 64-bit lanes, their 32-bit halves in order.
+var lanesOfNibble = func() (lanes [16][8]uint32) {
+	for set := range lanes {
+		for i, row := range rowsOfByte[set][:4] {
+			lanes[set][2*i], lanes[set][2*i+1] = 2*uint32(row), 2*uint32(row)+1
+		}
+	}
+	return lanes
+}()
+
 // MatchRange makes out the set of the indexes below n whose value is in
 // [lo, hi]. Both bounds must fit the width, and n must not exceed BlockDocs.
 func (f Fixed) MatchRange(out *Bits, n int, lo, hi uint64) {

@@ -14,6 +14,9 @@ func accumulateAVX2(p *Pack, previous uint32)
 func widenAVX2(dst *int64, src *byte, n, width int, base, step int64)
 
 //go:noescape
+func selectAVX2(dst *int64, src *byte, set *Bits, bytes, width int, base, step int64, lanes *[16][8]uint32) int
+
+//go:noescape
 func matchRangeAVX2(out *Bits, src *byte, words, width int, lo, span uint64)
 
 //go:noescape

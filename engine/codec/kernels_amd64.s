@@ -101,6 +101,55 @@ TEXT ·widenAVX2(SB), NOSPLIT, $0-48
 	WIDEN(two, VPMOVZXWQ, 8)
 	WIDEN(four, VPMOVZXDQ, 16)
 
+// PICK widens four values, moves those in the low bits of AX to the front, and keeps them.
+#define PICK(extend, offset) \
+	extend offset(SI), Y2; \
+	MOVL AX, R8; \
+	ANDL $15, R8; \
+	POPCNTL R8, R9; \
+	SHLL $5, R8; \
+	VMOVDQU (BX)(R8*1), Y3; \
+	VPERMD Y2, Y3, Y2; \
+	VPMULUDQ Y1, Y2, Y2; \
+	VPADDQ Y0, Y2, Y2; \
+	VMOVDQU Y2, (DI); \
+	LEAQ (DI)(R9*8), DI
+
+#define SELECT(label, extend, stride) \
+label: \
+	MOVBLZX (DX), AX; \
+	PICK(extend, 0); \
+	SHRL $4, AX; \
+	PICK(extend, stride); \
+	ADDQ $(2*stride), SI; \
+	INCQ DX; \
+	DECQ CX; \
+	JNZ label; \
+	JMP done
+
+// func selectAVX2(dst *int64, src *byte, set *Bits, bytes, width int, base, step int64, lanes *[16][8]uint32) int
+TEXT ·selectAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ set+16(FP), DX
+	MOVQ bytes+24(FP), CX
+	VPBROADCASTQ base+40(FP), Y0
+	VPBROADCASTQ step+48(FP), Y1
+	MOVQ lanes+56(FP), BX
+	CMPQ width+32(FP), $2
+	JEQ two
+	JGT four
+	SELECT(one, VPMOVZXBQ, 4)
+	SELECT(two, VPMOVZXWQ, 8)
+	SELECT(four, VPMOVZXDQ, 16)
+
+done:
+	SUBQ dst+0(FP), DI
+	SHRQ $3, DI
+	MOVQ DI, ret+64(FP)
+	VZEROUPPER
+	RET
+
 // WITHIN sets each element of reg to all ones if value-lo <= span, unsigned.
 #define WITHIN(offset, reg, subtract, minimum, equal) \
 	VMOVDQU offset(SI), reg; \

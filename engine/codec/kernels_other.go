@@ -12,3 +12,7 @@ func andAVX2(_, _ *Bits)                                    { panic("BUG: no AVX
 func andNotAVX2(_, _ *Bits)                                 { panic("BUG: no AVX2") }
 func orAVX2(_, _ *Bits)                                     { panic("BUG: no AVX2") }
 func countAVX2(*Bits) int                                   { panic("BUG: no AVX2") }
+
+func selectAVX2(*int64, *byte, *Bits, int, int, int64, int64, *[16][8]uint32) int {
+	panic("BUG: no AVX2")
+}

@@ -35,7 +35,8 @@ type Table[Count uint32 | int64] struct {
 	shift   uint           // leaves those bits of a hash that number a slot
 	small   *[smallKeys]ID // the groups of owner 0, plus one, by key
 	byOwner []ID           // once counting has ended: each owner's last group, plus one
-	touched uint64         // keeps the loads of prefetch from being optimised away
+	lanes   *Lanes[uint32]
+	touched uint64 // keeps the loads of prefetch from being optimised away
 }
 
 type entry struct {
@@ -184,25 +185,70 @@ func (t *Table[Count]) assignUnowned(keys []int64, ids []ID) {
 	if t.small == nil {
 		t.small = new([smallKeys]ID)
 	}
-	small, lastKey, lastID, prefetched := t.small, int64(0), None, 0
-	for i, key := range keys {
-		switch {
-		case uint64(key) < smallKeys:
-			if small[key] == 0 {
-				small[key] = t.hashed(0, key) + 1
+	for i, prefetched := 0, 0; i < len(keys); {
+		key := keys[i]
+		if uint64(key) < smallKeys {
+			if t.small[key] == 0 {
+				t.small[key] = t.hashed(0, key) + 1
 			}
-			ids[i] = small[key] - 1
-		case key == lastKey:
-			ids[i] = lastID
-		default:
-			if i >= prefetched {
-				t.prefetch(nil, keys[i:])
-				prefetched = i + prefetchKeys
-			}
-			lastKey, lastID = key, t.hashed(0, key)
-			ids[i] = lastID
+			i += assignSmall(t.small, keys[i:], ids[i:])
+			continue
+		}
+		if i >= prefetched {
+			t.prefetch(nil, keys[i:])
+			prefetched = i + prefetchKeys
+		}
+		for id := t.hashed(0, key); i < len(keys) && keys[i] == key; i++ {
+			ids[i] = id
 		}
 	}
+}
+
+// assignSmall goes on while keys are small and known, and returns how many were.
+func assignSmall(small *[smallKeys]ID, keys []int64, ids []ID) int {
+	ids = ids[:len(keys)]
+	for i, key := range keys {
+		if uint64(key) >= smallKeys || small[key] == 0 {
+			return i
+		}
+		ids[i] = small[key] - 1
+	}
+	return len(keys)
+}
+
+// FewGroups is up to how many groups it pays to add in Lanes.
+const FewGroups = 512
+
+// Lanes are four sums for each of few groups. Adding to a sum in memory has to wait for the last
+// addition to it, and with few groups that is often the one just before. So values take turns.
+type Lanes[T uint32 | int64] [FewGroups][4]T
+
+// Drain adds each group's lanes to its total, and clears them.
+func (l *Lanes[T]) Drain(groups int, add func(id ID, sum T)) {
+	for id := range ID(groups) {
+		if sum := l[id][0] + l[id][1] + l[id][2] + l[id][3]; sum != 0 {
+			add(id, sum)
+		}
+	}
+	clear(l[:groups])
+}
+
+// countInLanes adds a member to each of some groups, which are few.
+func (t *Table[Count]) countInLanes(ids []ID) {
+	if t.lanes == nil {
+		t.lanes = new(Lanes[uint32])
+	}
+	lanes, counts := t.lanes, t.Counts
+	for ; len(ids) >= 4; ids = ids[4:] {
+		lanes[uint(ids[0])%FewGroups][0]++
+		lanes[uint(ids[1])%FewGroups][1]++
+		lanes[uint(ids[2])%FewGroups][2]++
+		lanes[uint(ids[3])%FewGroups][3]++
+	}
+	for _, id := range ids {
+		counts[id]++
+	}
+	lanes.Drain(len(counts), func(id ID, members uint32) { counts[id] += Count(members) })
 }
 
 // Count is Assign, and adds a member to each of the groups.
@@ -223,6 +269,10 @@ func (t *Table[Count]) Count(owners []ID, keys []int64, ids []ID) {
 	default:
 		t.Assign(owners, keys, ids)
 		counts = t.Counts
+		if len(counts) <= FewGroups && len(ids) > 2*FewGroups {
+			t.countInLanes(ids)
+			return
+		}
 		for _, id := range ids {
 			counts[id]++
 		}

@@ -153,6 +153,25 @@ func (b *Block) Gather(rows []uint16, out *Values) {
 	}
 }
 
+// Select is Gather for a set of so many rows, if it can be quicker than that. Otherwise it reports false.
+func (b *Block) Select(set *codec.Bits, rows int, out *Values) bool {
+	const rowsPerMember = 4 // the kernel passes about so many rows in the time that Gather takes for one
+	if !b.Full || rows*rowsPerMember < b.Count {
+		return false
+	}
+	out.Values, out.Owners = slices.Grow(out.Values[:0], rows+codec.SelectSlack), out.Owners[:0]
+	if rows == b.Count {
+		out.Values = out.Values[:rows]
+		b.fixed.Widen(out.Values, b.Min, int64(b.step))
+		return true
+	}
+	selected, ok := b.fixed.Select(out.Values, set, b.Count, b.Min, int64(b.step))
+	if ok {
+		out.Values = selected
+	}
+	return ok
+}
+
 func (b *Block) gatherMarked(rows []uint16, out *Values) {
 	at, before := 0, 0 // the values before word at
 	for owner, row := range rows {

@@ -12,14 +12,16 @@ import (
 // accumulator, its surplus and its state.
 type aggregator struct {
 	*groupStage
-	worker   *worker
-	keySlots []int
-	tables   []*keyTable // one for each key, or one with a single group
-	last     *keyTable   // numbers the groups, and counts their rows
-	tallies  []tally     // by groupStage.states
-	ids      []group.ID  // by row
-	valueIDs []group.ID  // by value
-	spelled  []string
+	worker            *worker
+	keySlots          []int
+	tables            []*keyTable // one for each key, or one with a single group
+	last              *keyTable   // numbers the groups, and counts their rows
+	tallies           []tally     // by groupStage.states
+	ids               []group.ID  // by row
+	valueIDs          []group.ID  // by value
+	spelled           []string
+	decoded, exported []*Builder // the keys and the states of the groups that are being passed on
+	spill             *spill     // nil unless the aggregator scans a shard
 }
 
 // tally is an accumulator, and the number of values that it has been given.
@@ -106,6 +108,31 @@ func (a *aggregator) push(b *batch) {
 			t.add(valueIDs, v)
 		}
 	}
+	if a.last.Len() >= cachedGroups && a.spill != nil && !a.spill.isFull() && !a.isDense() && !a.hasLargeStates() {
+		a.emitStates(a.spill.push)
+		a.empty()
+	}
+}
+
+// cachedGroups is about how many hashed groups stay in a core's cache. Looking up any of many more
+// costs more than to set their states aside, and to merge those a partition at a time.
+const cachedGroups = 1 << 15
+
+func (a *aggregator) hasLargeStates() bool {
+	return slices.ContainsFunc(a.states, func(m measure) bool { return m.large })
+}
+
+// empty forgets all groups, and keeps the memory.
+func (a *aggregator) empty() {
+	for _, t := range a.tables {
+		t.Reset()
+	}
+	for _, t := range a.tallies {
+		clear(t.surplus)
+		if t.accumulator != nil {
+			t.empty()
+		}
+	}
 }
 
 // countValues adds to a tally's surplus, and returns the group of each value.
@@ -163,7 +190,10 @@ func (a *aggregator) merge(b *batch) {
 
 // eachBatch visits the groups a batch at a time, with their keys and their numbers of rows.
 func (a *aggregator) eachBatch(w *worker, size int, visit func(ids []group.ID, columns []*Builder)) {
-	columns, counts := w.newBuilders(len(a.keys)+1, forBatch), a.last.Counts
+	if a.decoded == nil {
+		a.decoded = a.worker.newBuilders(len(a.keys)+1, forBatch)
+	}
+	columns, counts := a.decoded, a.last.Counts
 	size = min(size, len(counts))
 	ids, owners := make([]group.ID, size), make([]group.ID, size)
 	for next := 0; next < len(counts) && !w.enough; {
@@ -188,10 +218,13 @@ func (a *aggregator) eachBatch(w *worker, size int, visit func(ids []group.ID, c
 func (a *aggregator) emitStates(emit func(b *batch)) {
 	const fewRows = 64 // whose states, if they are sketches, can take megabytes
 	size := batchRows
-	if slices.ContainsFunc(a.states, func(m measure) bool { return m.large }) {
+	if a.hasLargeStates() {
 		size = fewRows
 	}
-	states, out := a.worker.newBuilders(2*len(a.tallies), forBatch), new(batch)
+	if a.exported == nil {
+		a.exported = a.worker.newBuilders(2*len(a.tallies), forBatch)
+	}
+	states, out := a.exported, new(batch)
 	a.eachBatch(a.worker, size, func(ids []group.ID, columns []*Builder) {
 		for i := range a.tallies {
 			t, surplus, state := &a.tallies[i], states[2*i].oneEach(len(ids)), states[2*i+1]

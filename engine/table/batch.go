@@ -1,6 +1,8 @@
 package table
 
 import (
+	"slices"
+
 	"github.com/taut-search/taut/engine/codec"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -25,15 +27,15 @@ func (b *batch) set(slot int, v *Vector) {
 type docs struct {
 	leaf  *search.Leaf
 	block int
-	bits  *search.Bits // nil once rows has them
-	rows  []uint16
-	list  []uint32 // numbered within the reader
+	bits  *search.Bits // nil if only rows has them
+	rows  []uint16     // empty until they are needed
+	list  []uint32     // numbered within the reader
 }
 
 // inBlock returns the documents' rows in their block. A stage that only counts never lists them.
 func (d *docs) inBlock() []uint16 {
-	if d.bits != nil {
-		d.rows, d.bits = d.bits.AppendRows(d.rows[:0]), nil
+	if len(d.rows) == 0 {
+		d.rows = d.bits.AppendRows(d.rows)
 	}
 	return d.rows
 }
@@ -89,6 +91,14 @@ func (s *selection) take(b *batch, rows []int32) *batch {
 		}
 	}
 	return s.takeColumns(b, rows)
+}
+
+// inPortions passes on a batch of any size in parts of the usual one.
+func (s *selection) inPortions(b *batch, push func(b *batch)) {
+	for rows := range slices.Chunk(s.worker.firstRows(b.rows), batchRows) {
+		s.worker.checkCancelled()
+		push(s.take(b, rows))
+	}
 }
 
 func (s *selection) takeColumns(b *batch, rows []int32) *batch {

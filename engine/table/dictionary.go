@@ -102,6 +102,7 @@ type handleCache struct {
 	seen    int     // how many handles of it have been asked about
 	numbers []int32 // by handle, plus one
 	missing []int64
+	unknown []int32 // the positions of their values
 }
 
 // covers reports whether the cache is to be used for the values of a Vector. It is not until there
@@ -133,24 +134,25 @@ func (c *handleCache) forget() {
 // each once, which must Set them.
 func (c *handleCache) lookUp(handles []int64, out []int32, learn func(missing []int64)) {
 	const asked = -1
-	numbers, out, least := c.numbers, out[:len(handles)], int32(0)
+	numbers, out, unknown := c.numbers, out[:len(handles)], c.unknown[:0]
 	for i, handle := range handles {
 		out[i] = numbers[handle] - 1
-		least |= out[i]
+		if out[i] < 0 {
+			unknown = append(unknown, int32(i))
+		}
 	}
-	if least >= 0 {
-		return
-	}
-	c.missing = c.missing[:0]
-	for i, handle := range handles {
-		if out[i] < 0 && numbers[handle] != asked {
+	c.missing, c.unknown = c.missing[:0], unknown
+	for _, i := range unknown {
+		if handle := handles[i]; numbers[handle] != asked {
 			numbers[handle] = asked
 			c.missing = append(c.missing, handle)
 		}
 	}
-	learn(c.missing)
-	for i, handle := range handles {
-		out[i] = numbers[handle] - 1
+	if len(unknown) > 0 {
+		learn(c.missing)
+	}
+	for _, i := range unknown {
+		out[i] = numbers[handles[i]] - 1
 	}
 }
 

@@ -253,7 +253,9 @@ type valuesReader struct {
 
 func (r *valuesReader) read(b *batch) *Vector {
 	leaf, w := b.docs.leaf, r.out.worker
-	check(r.reader.Read(leaf, b.docs.block, b.docs.inBlock(), &r.list))
+	if b.docs.bits == nil || !r.reader.ReadSet(leaf, b.docs.block, b.docs.bits, b.rows, &r.list) {
+		check(r.reader.Read(leaf, b.docs.block, b.docs.inBlock(), &r.list))
+	}
 	if size := 8*cap(r.list.Values) + 2*cap(r.list.Owners); size > r.reserved {
 		w.reserve(size - r.reserved)
 		r.reserved = size

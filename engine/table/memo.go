@@ -25,7 +25,7 @@ func (m *memo) covers(e *callEvaluator) bool {
 	if m.useless || v.several || e.Takes == WholeCells && !v.OneEach() {
 		return false
 	}
-	if m.results != nil && 8*len(m.results.Values)+m.results.interned.footprint() > maxMemoBytes {
+	if m.results != nil && m.results.footprint()+m.results.interned.footprint() > maxMemoBytes {
 		const servedPerResult = 2
 		m.useless = m.served < servedPerResult*m.results.rows
 		m.cache.forget()

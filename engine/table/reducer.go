@@ -19,6 +19,8 @@ type Reducer struct {
 type accumulator interface {
 	// grow makes room for so many groups.
 	grow(groups int)
+	// empty forgets all values.
+	empty()
 	// add takes values, and the group of each. If ids is nil, all are in group 0.
 	add(ids []group.ID, v *Vector)
 	// export adds the state of a group that has values to the present row, as numbers or as terms.
@@ -34,6 +36,8 @@ type states[S any] struct {
 }
 
 func (s *states[S]) grow(groups int) { grow(s.worker, &s.of, groups) }
+
+func (s *states[S]) empty() { clear(s.of) }
 
 // groupAt returns the group of the value at a position.
 func groupAt(ids []group.ID, at int) group.ID {

@@ -52,9 +52,11 @@ func (e *extremes) add(ids []group.ID, v *Vector) {
 	if ids == nil {
 		found := best[0]
 		for _, n := range v.Values {
-			found = max(found, uint64(n^worst))
+			if uint64(n^worst) > found {
+				found = uint64(n ^ worst)
+				best[0] = found // which keeps this a branch, and one that is soon rare
+			}
 		}
-		best[0] = found
 		return
 	}
 	for i, n := range v.Values[:len(ids)] {
@@ -149,6 +151,7 @@ type distincts struct {
 }
 
 func (d *distincts) grow(int) {}
+func (d *distincts) empty()   { d.pairs.Reset() }
 
 func (d *distincts) add(ids []group.ID, v *Vector) {
 	check(d.pairs.MakeRoom(0, len(v.Values)))

@@ -68,21 +68,41 @@ func widen(n int64) wide { return wide{uint64(n), n >> 63} }
 type integerSums struct {
 	states[wide]
 	unsigned bool
+	lanes    *group.Lanes[int64]
 }
 
 func (s *integerSums) add(ids []group.ID, v *Vector) {
 	sums := s.of
 	if ids == nil {
-		sum := sums[0]
+		var low, high int64 // The sums of the halves cannot overflow, and need no carry.
 		for _, n := range v.Values {
-			sum = sum.plus(widen(n))
+			low, high = low+int64(uint32(n)), high+n>>32
 		}
-		sums[0] = sum
+		sums[0] = sums[0].plus(widen(low)).plus(wide{uint64(high) << 32, high >> 32})
+		return
+	}
+	if len(sums) <= group.FewGroups && len(ids) > 2*group.FewGroups && len(ids) <= batchRows && s.addInLanes(ids, v.Values) {
 		return
 	}
 	for i, n := range v.Values[:len(ids)] {
 		sums[ids[i]] = sums[ids[i]].plus(widen(n))
 	}
+}
+
+// addInLanes reports false, and adds nothing, if the numbers are so large that a lane might overflow.
+func (s *integerSums) addInLanes(ids []group.ID, numbers []int64) bool {
+	const largest = math.MaxInt64 / 2 / batchRows
+	if s.lanes == nil {
+		s.lanes = new(group.Lanes[int64])
+	}
+	lanes, numbers, outside := s.lanes, numbers[:len(ids)], uint64(0)
+	for i, id := range ids {
+		lanes[uint(id)%group.FewGroups][i%4] += numbers[i]
+		outside |= uint64(numbers[i] + largest + 1)
+	}
+	fits := outside <= 2*largest+1
+	lanes.Drain(len(s.of), func(id group.ID, sum int64) { s.of[id] = s.of[id].plus(widen(sum * oneIf(fits))) })
+	return fits
 }
 
 func (s *integerSums) export(id group.ID, out *Builder) {

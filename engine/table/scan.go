@@ -179,6 +179,7 @@ func (s *scan) newWorker() search.Collector {
 	switch stage := last.stage.(type) {
 	case *groupStage:
 		w.aggregator = stage.newAggregator(w.worker, s.layouts)
+		w.aggregator.spill = s.run.gatherer.(*groupGatherer).newSpill(w.worker, s.layouts)
 		sink = w.aggregator
 	case *sortStage:
 		if s.run.inDocumentOrder() {
@@ -202,7 +203,7 @@ func (w *scanWorker) Collect(leaf *search.Leaf, block int, matches *search.Bits)
 		return search.ErrEnough
 	}
 	b := &w.batch
-	b.rows, b.docs = matches.Count(), docs{leaf: leaf, block: block, bits: matches, rows: w.rows}
+	b.rows, b.docs = matches.Count(), docs{leaf: leaf, block: block, bits: matches, rows: w.rows[:0]}
 	err := fault.Guard(w.pushBlock)
 	if err != nil || !w.enough {
 		return err
@@ -222,6 +223,7 @@ func (w *scanWorker) pushBlock() error {
 		return nil
 	}
 	w.rows = b.docs.inBlock()
+	b.docs.bits = nil
 	for rest := w.rows; len(rest) > 0 && !w.enough; rest = rest[b.rows:] {
 		w.checkCancelled()
 		b.rows = min(len(rest), w.portion)

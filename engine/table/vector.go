@@ -62,6 +62,11 @@ func (b *Builder) reset() {
 	b.own.reset()
 }
 
+// footprint returns about how many bytes the rows take.
+func (b *Builder) footprint() int {
+	return 8*len(b.Values) + 4*len(b.Starts) + 16*len(b.own.terms) + b.own.bytes
+}
+
 // AddNumber gives the present row one more value.
 func (b *Builder) AddNumber(n int64) {
 	if len(b.Values) == cap(b.Values) {

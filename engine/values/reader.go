@@ -2,6 +2,7 @@ package values
 
 import (
 	"github.com/taut-search/taut/engine/bounds"
+	"github.com/taut-search/taut/engine/codec"
 	"github.com/taut-search/taut/engine/segment"
 )
 
@@ -87,6 +88,20 @@ func (r *Reader) Read(leaf *segment.Leaf, block int, rows []uint16, out *List) e
 		out.FillMissing(len(rows), r.missing(), &r.spare)
 	}
 	return nil
+}
+
+// ReadSet is Read for a set of so many rows, if that needs no list of them. Otherwise it reports false.
+func (r *Reader) ReadSet(leaf *segment.Leaf, block int, set *codec.Bits, rows int, out *List) bool {
+	r.moveTo(leaf)
+	if r.column == nil {
+		return false
+	}
+	stored := r.column.Block(block)
+	if !stored.Select(set, rows, (*segment.Values)(out)) {
+		return false
+	}
+	r.source.FromColumn(out.Values)
+	return true
 }
 
 // ReadDocs is Read for ascending documents of one block, numbered within the leaf.

@@ -152,7 +152,13 @@ func (s *Source) Column(leaf *segment.Leaf) *segment.Column {
 
 // FromColumn converts numbers of the Column, in place, into those of the Source.
 func (s *Source) FromColumn(numbers []int64) {
-	if from := s.stored; from != s.Encoding {
+	switch from := s.stored; from {
+	case s.Encoding:
+	case document.Float32:
+		for i, n := range numbers {
+			numbers[i] = document.EncodeFloat64(float64(document.DecodeFloat32(n)))
+		}
+	default:
 		for i, n := range numbers {
 			numbers[i] = document.EncodeFloat64(from.Float(n))
 		}

@@ -94,8 +94,10 @@ func (d *Distinct) slot(hash uint64) *uint64 {
 
 // Register is Add for a Distinct that has Registers.
 func (d *Distinct) Register(hash uint64, p Precision) {
-	r := &d.Registers[hash>>(64-p)]
-	*r = max(*r, uint8(bits.LeadingZeros64(hash<<p|1<<(p-1)))+1)
+	r := &d.Registers[hash>>((64-p)&63)]
+	if rest := hash << (p & 63); rest <= math.MaxUint64>>(*r&63) { // soon rare, so well predicted
+		*r = max(*r, uint8(bits.LeadingZeros64(rest|1<<((p-1)&63)))+1)
+	}
 }
 
 // expand doubles the slots, or replaces them by registers.
