@@ -58,7 +58,8 @@ func (r *valueRunner) fill(b *values.Batch) (err error) {
 		for at := 0; at < len(b.Input.Values) && err == nil; at++ {
 			err = r.transform(b.Input.Owner(at), b.Input.Values[at])
 		}
-	case r.to != mapping.Double || !r.runner.AddAllDoubles(b):
+	case r.to == mapping.Double && r.runner.AddAllDoubles(b), r.to == mapping.Keyword && r.runner.AddAllStrings(b):
+	default:
 		for i := 0; i < len(b.Rows) && err == nil; i++ {
 			err = r.run(i)
 		}

@@ -151,8 +151,5 @@ func (c *formulaBuilder) expressionInput(e expression) *vector {
 			v = c.size(e.index)
 		}
 	}
-	if v == nil {
-		return nil
-	}
-	return &vector{kind: kindDouble, fill: v.fill, bounds: v.bounds}
+	return widenedTo(kindDouble, v)
 }

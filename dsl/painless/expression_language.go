@@ -136,7 +136,7 @@ func (p *expressionParser) binary(level int) operand {
 			left = asDouble(e)
 		default:
 			e.left, e.right = left.number(), right.number()
-			left = operand{expression: e, isBoolean: comparisons[e.operator] != nil}
+			left = operand{expression: e, isBoolean: comparisons[e.operator] != 0}
 		}
 	}
 	return left

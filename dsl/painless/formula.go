@@ -6,35 +6,63 @@ import (
 
 	"github.com/taut-search/taut/engine/bounds"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/table"
 	"github.com/taut-search/taut/engine/values"
 )
 
-// Formula is a script that is only arithmetic and conditions, run on a block of documents
-// at once. With the parameters and the fields at hand, the type of every part is known.
-// It is for one goroutine.
+// Formula is a script that is a plain expression, run on a block of documents at once by the kernels
+// of engine/table. With the parameters and the fields at hand, the type of every part is known. It
+// is for one goroutine and one leaf.
 //
-// Numbers of every type are held as float64. Where that could give another result
-// than a Machine, as when an integer overflows, the Formula gives up.
+// Where the kernels could give another result than a Machine, as when an integer overflows or a
+// number is not finite, they fail, and the Formula gives up on that block.
 type Formula struct {
-	root *vector
-
-	// What the current call of Run or Bounds is about:
+	root        *vector
+	computation *table.Computation
+	// What the current call of Fill or Bounds is about:
 	batch    *values.Batch
 	leaf     *search.Leaf
 	block    int
 	maxScore float32
-	skipped  []bool // the documents whose branch is not the one being computed; nil for none
-
-	list values.List // of the field that was read last
 }
 
-// vector is a part of a Formula: a number for each document.
+// vector is a part of a Formula: a value for each document.
 type vector struct {
 	kind kind
-	// fill computes the numbers, or reports false to give up.
-	fill func(out []float64) bool
-	// bounds returns a range that holds what fill would give.
+	// expr has floats as doubles, and small integers as ints.
+	expr table.Expr
+	// bounds returns a range that holds its numbers.
 	bounds func() bounds.Range
+}
+
+func unbounded() bounds.Range { return bounds.Unknown }
+
+// typeOf returns the type in which values of a kind are computed.
+func typeOf(k kind) table.Type {
+	switch {
+	case k == kindBool:
+		return table.Boolean
+	case k == kindString:
+		return table.Keyword
+	case k == kindLong:
+		return table.Long
+	case k.integral():
+		return table.Integer
+	}
+	return table.Double
+}
+
+// as returns the numbers in a kind that is at least as wide.
+func (v *vector) as(k kind) table.Expr {
+	widened := table.Convert(table.Origin{}, v.expr, typeOf(k))
+	if k == kindFloat && v.kind != kindFloat {
+		return roundedToFloat(widened)
+	}
+	return widened
+}
+
+func roundedToFloat(e table.Expr) table.Expr {
+	return table.MapFloats("float", func(x float64) float64 { return float64(float32(x)) }, e)
 }
 
 // Inputs are what a Formula reads of documents. It may read them for documents
@@ -42,6 +70,8 @@ type vector struct {
 type Inputs interface {
 	// Numbers returns those of doc[name], if a Formula may read them.
 	Numbers(name string) (_ values.Source, ok bool)
+	// Strings is Numbers for a field of strings.
+	Strings(name string) (_ values.Source, ok bool)
 	// Property returns the "size" or the "magnitude" of a doc[name] that has no Numbers, or nil.
 	Property(name, property string) OfDoc
 	// Call returns a function of the context that gives a double, bound to constant arguments, or nil.
@@ -51,26 +81,42 @@ type Inputs interface {
 // OfDoc computes a number for a document of the leaf. It reports false where a Machine would throw.
 type OfDoc func(doc uint32) (_ float64, ok bool)
 
-// Formula returns nil if the script is anything more than arithmetic and conditions.
+func newFormulaBuilder(params *Map, inputs Inputs) *formulaBuilder {
+	return &formulaBuilder{Formula: new(Formula), params: params, inputs: inputs}
+}
+
+// Formula returns the script as a Formula of doubles, or nil if it is not a plain expression of a number.
 func (p *Program) Formula(params *Map, inputs Inputs) *Formula {
-	c := &formulaBuilder{Formula: new(Formula), params: params, inputs: inputs}
-	return c.finish(c.number(p.only))
+	c := newFormulaBuilder(params, inputs)
+	return c.finish(widenedTo(kindDouble, c.number(p.only)))
 }
 
 // Condition is Formula for a script that gives a boolean, as 0 or 1.
 func (p *Program) Condition(params *Map, inputs Inputs) *Formula {
-	c := &formulaBuilder{Formula: new(Formula), params: params, inputs: inputs}
+	c := newFormulaBuilder(params, inputs)
 	return c.finish(c.condition(p.only))
 }
 
-// Run fills in a result for each document of a batch, or reports that a Machine must.
-// The Formula may be nil.
-func (f *Formula) Run(b *values.Batch, out []float64) bool {
+// Text is Formula for a script that gives a string.
+func (p *Program) Text(params *Map, inputs Inputs) *Formula {
+	c := newFormulaBuilder(params, inputs)
+	return c.finish(c.text(p.only))
+}
+
+func widenedTo(k kind, v *vector) *vector {
+	if v == nil {
+		return nil
+	}
+	return &vector{kind: k, expr: v.as(k), bounds: v.bounds}
+}
+
+// Fill gives each document of a batch its result, or reports that a Machine must. The Formula may be nil.
+func (f *Formula) Fill(b *values.Batch) bool {
 	if f == nil {
 		return false
 	}
 	f.batch = b
-	return f.root.fill(out)
+	return f.computation.Fill(b)
 }
 
 // Bounds returns the range of the results for those documents of a block that score at
@@ -106,21 +152,20 @@ func promotion(a, b kind) (_ kind, known bool) {
 	return k, k == kindDouble || a != kindVaries && b != kindVaries
 }
 
-func sized(values []float64, n int) []float64 { return slices.Grow(values[:0], n)[:n] }
-
 // formulaBuilder builds a Formula from a script's expression.
 type formulaBuilder struct {
 	*Formula
-	params *Map
-	inputs Inputs
-	parts  int
+	params  *Map
+	inputs  Inputs
+	parts   int
+	columns map[string]*table.Column // the fields that are read, by name
 }
 
 func (c *formulaBuilder) finish(root *vector) *Formula {
 	if root == nil {
 		return nil
 	}
-	c.root = root
+	c.root, c.computation = root, table.NewComputation(root.expr)
 	return c.Formula
 }
 
@@ -136,8 +181,8 @@ func (c *formulaBuilder) tooLarge() bool {
 func (c *formulaBuilder) number(e expression) *vector {
 	if c.tooLarge() {
 		return nil
-	} else if v := c.constant(e); v.IsNumber() {
-		return exact(always(v.kind, v.Double()))
+	} else if v := c.constant(e); v.IsNumber() && !math.IsNaN(v.Double()) {
+		return exact(always(v))
 	}
 	switch e := e.(type) {
 	case *variable:
@@ -154,7 +199,9 @@ func (c *formulaBuilder) number(e expression) *vector {
 		return c.contextCall(e)
 	case *unary:
 		if f := c.number(e.operand); f != nil && f.kind != kindVaries && e.operator == "-" {
-			return exact(f.mapped(max(f.kind, kindInt), func(x float64) float64 { return -x }, bounds.Range.Through))
+			return exact(&vector{kind: max(f.kind, kindInt), expr: table.Negate(table.Origin{}, f.expr), bounds: func() bounds.Range {
+				return f.bounds().Through(func(x float64) float64 { return -x })
+			}})
 		}
 	case *binary:
 		return arithmeticOf(e.operator, c.number(e.left), c.number(e.right))
@@ -163,23 +210,32 @@ func (c *formulaBuilder) number(e expression) *vector {
 	case *staticUse:
 		return c.call(e)
 	case *conditional:
-		return c.choice(c.condition(e.condition), c.number(e.then), c.number(e.otherwise))
+		return choice(c.condition(e.condition), c.number(e.then), c.number(e.otherwise))
 	case *methodCall:
 		if e.name == "size" && len(e.arguments) == 0 {
 			return c.size(e.object)
 		}
+		return c.stringMethod(e, kindInt)
 	}
 	return nil
 }
 
-func always(k kind, x float64) *vector {
-	fill := func(out []float64) bool {
-		for i := range out {
-			out[i] = x
-		}
-		return true
+// always returns a constant boolean, number or string.
+func always(v Value) *vector {
+	var value table.Value
+	x := math.NaN()
+	switch {
+	case v.IsBool():
+		value = table.BoolValue(v.Bool())
+		x = float64(value.Number)
+	case v.IsString():
+		value = table.TermValue(v.Text())
+	case v.IsInteger():
+		value, x = table.IntValue(v.Long()), v.Double()
+	default:
+		value, x = table.FloatValue(v.Double()), v.Double()
 	}
-	return &vector{kind: k, fill: fill, bounds: func() bounds.Range { return bounds.Exactly(x) }}
+	return &vector{kind: v.kind, expr: table.Const(typeOf(v.kind), value), bounds: func() bounds.Range { return bounds.Exactly(x) }}
 }
 
 // constant returns a literal or a parameter, and otherwise null.
@@ -211,9 +267,16 @@ func (c *formulaBuilder) call(e *staticUse) *vector {
 	}
 	first := c.number(e.arguments[0])
 	if f := mathOfOne[e.name]; f != nil && first != nil {
-		return first.mapped(kindDouble, f, rangeOfOne(e.name))
-	} else if f := mathOfTwo[e.name]; f != nil {
-		return joined(kindDouble, first, c.number(e.arguments[1]), f, rangeOfTwo(e.name))
+		bound := rangeOfOne(e.name)
+		return &vector{kindDouble, table.MapFloats(e.name, f, first.as(kindDouble)), func() bounds.Range { return bound(first.bounds(), f) }}
+	}
+	f := mathOfTwo[e.name]
+	if f == nil || first == nil {
+		return nil
+	}
+	if second := c.number(e.arguments[1]); second != nil {
+		expr := table.JoinFloats(e.name, f, first.as(kindDouble), second.as(kindDouble))
+		return joined(kindDouble, expr, first, second, f, rangeOfTwo(e.name))
 	}
 	return nil
 }
@@ -246,33 +309,9 @@ func rangeOfTwo(name string) binaryRange {
 	return func(_, _ bounds.Range, _ func(a, b float64) float64) bounds.Range { return bounds.Unknown }
 }
 
-func (f *vector) mapped(k kind, apply func(float64) float64, bound unaryRange) *vector {
-	fill := func(out []float64) bool {
-		ok := f.fill(out)
-		for i, x := range out {
-			out[i] = apply(x)
-		}
-		return ok
-	}
-	return &vector{kind: k, fill: fill, bounds: func() bounds.Range { return bound(f.bounds(), apply) }}
-}
-
-func joined(k kind, left, right *vector, apply func(a, b float64) float64, bound binaryRange) *vector {
-	if left == nil || right == nil {
-		return nil
-	}
-	var others []float64
-	fill := func(out []float64) bool {
-		others = sized(others, len(out))
-		if !left.fill(out) || !right.fill(others) {
-			return false
-		}
-		for i, other := range others {
-			out[i] = apply(out[i], other)
-		}
-		return true
-	}
-	return &vector{kind: k, fill: fill, bounds: func() bounds.Range { return bound(left.bounds(), right.bounds(), apply) }}
+// joined returns a part that is made of two others. Its bounds come from a function that does the same to single numbers.
+func joined(k kind, expr table.Expr, left, right *vector, apply func(a, b float64) float64, bound binaryRange) *vector {
+	return &vector{kind: k, expr: expr, bounds: func() bounds.Range { return bound(left.bounds(), right.bounds(), apply) }}
 }
 
 var realOperators = map[string]func(a, b float64) float64{
@@ -285,17 +324,20 @@ func arithmeticOf(symbol string, left, right *vector) *vector {
 	if left == nil || right == nil || apply == nil {
 		return nil
 	}
-	switch k, known := promotion(left.kind, right.kind); {
-	case !known:
+	k, known := promotion(left.kind, right.kind)
+	if !known {
 		return nil
+	}
+	expr := table.Arithmetic(table.Origin{}, table.Operator(symbol), left.as(k), right.as(k))
+	switch {
 	case k == kindFloat:
-		return joined(k, left, right, func(a, b float64) float64 {
+		return joined(k, roundedToFloat(expr), left, right, func(a, b float64) float64 {
 			return float64(float32(apply(float64(float32(a)), float64(float32(b)))))
 		}, bound)
 	case k.integral() && symbol == "/":
-		return exact(joined(k, left, right, quotient, bound))
+		return exact(joined(k, expr, left, right, quotient, bound))
 	default:
-		return exact(joined(k, left, right, apply, bound))
+		return exact(joined(k, expr, left, right, apply, bound))
 	}
 }
 
@@ -306,7 +348,7 @@ func quotient(a, b float64) float64 {
 	return float64(int64(a) / int64(b))
 }
 
-// exact makes a Formula of integers give up on any that its type, or a float64, cannot hold.
+// exact leaves integers unbounded if they may be more than their type, or a float64, can hold.
 func exact(f *vector) *vector {
 	limit := float64(1 << 53)
 	if !f.kind.integral() {
@@ -314,17 +356,7 @@ func exact(f *vector) *vector {
 	} else if f.kind < kindLong {
 		limit = 1 << 31
 	}
-	fill := func(out []float64) bool {
-		ok := f.fill(out)
-		for i, x := range out {
-			ok = ok && math.Abs(x) < limit
-			if x == 0 {
-				out[i] = 0 // and not -0.0
-			}
-		}
-		return ok
-	}
-	return &vector{kind: f.kind, fill: fill, bounds: func() bounds.Range {
+	return &vector{kind: f.kind, expr: f.expr, bounds: func() bounds.Range {
 		if r := f.bounds(); r.Within(limit) {
 			return r
 		}

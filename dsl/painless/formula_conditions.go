@@ -1,9 +1,10 @@
 package painless
 
 import (
-	"slices"
+	"cmp"
 
 	"github.com/taut-search/taut/engine/bounds"
+	"github.com/taut-search/taut/engine/table"
 )
 
 // A condition is a vector of kindBool, which gives 0 or 1.
@@ -16,12 +17,10 @@ func truth(holds bool) float64 {
 }
 
 var (
-	comparisons = map[string]func(a, b float64) float64{
-		"<": func(a, b float64) float64 { return truth(a < b) }, "<=": func(a, b float64) float64 { return truth(a <= b) },
-		">": func(a, b float64) float64 { return truth(a > b) }, ">=": func(a, b float64) float64 { return truth(a >= b) },
-		"==": func(a, b float64) float64 { return truth(a == b) }, "!=": func(a, b float64) float64 { return truth(a != b) },
+	comparisons = map[string]table.Comparison{
+		"<": table.Less, "<=": table.LessOrEqual, ">": table.Greater, ">=": table.GreaterOrEqual, "==": table.Equal, "!=": table.NotEqual,
 	}
-	never, surely = always(kindBool, 0), always(kindBool, 1)
+	never, surely, zero = always(Bool(false)), always(Bool(true)), always(Int(0))
 )
 
 // condition returns nil unless the expression is a condition that a Formula can test.
@@ -32,46 +31,55 @@ func (c *formulaBuilder) condition(e expression) *vector {
 	switch e := e.(type) {
 	case *unary:
 		if e.operator == "!" {
-			return c.choice(c.condition(e.operand), never, surely)
+			return choice(c.condition(e.operand), never, surely)
 		}
 	case *binary:
 		switch e.operator {
 		case "&&":
-			return c.choice(c.condition(e.left), c.condition(e.right), never)
+			return choice(c.condition(e.left), c.condition(e.right), never)
 		case "||":
-			return c.choice(c.condition(e.left), surely, c.condition(e.right))
+			return choice(c.condition(e.left), surely, c.condition(e.right))
+		}
+		if equality := c.equalTexts(e); equality != nil {
+			return equality
 		}
 		return comparison(comparisons[e.operator], c.number(e.left), c.number(e.right))
 	case *conditional:
-		return c.choice(c.condition(e.condition), c.condition(e.then), c.condition(e.otherwise))
+		return choice(c.condition(e.condition), c.condition(e.then), c.condition(e.otherwise))
 	case *field:
 		if e.name == "empty" {
-			return comparison(comparisons["=="], c.size(e.object), always(kindInt, 0))
+			return comparison(comparisons["=="], c.size(e.object), zero)
 		}
 	case *methodCall:
+		if test := c.stringMethod(e, kindBool); test != nil {
+			return test
+		}
 		if e.name == "isEmpty" && len(e.arguments) == 0 {
-			return comparison(comparisons["=="], c.size(e.object), always(kindInt, 0))
+			return comparison(comparisons["=="], c.size(e.object), zero)
 		}
 	}
 	if v := c.constant(e); v.IsBool() {
-		return always(kindBool, truth(v.Bool()))
+		return always(v)
 	}
 	return nil
 }
 
-func comparison(compare func(a, b float64) float64, left, right *vector) *vector {
-	if compare == nil || left == nil || right == nil {
+func comparison(wanted table.Comparison, left, right *vector) *vector {
+	if wanted == 0 || left == nil || right == nil {
 		return nil
 	}
-	apply := compare
-	if left.kind == kindFloat || right.kind == kindFloat {
-		if k, known := promotion(left.kind, right.kind); !known {
-			return nil
-		} else if k == kindFloat {
-			apply = func(a, b float64) float64 { return compare(float64(float32(a)), float64(float32(b))) }
-		}
+	k, known := promotion(left.kind, right.kind)
+	if !known {
+		return nil
 	}
-	return joined(kindBool, left, right, apply, func(a, b bounds.Range, _ func(a, b float64) float64) bounds.Range {
+	apply := func(a, b float64) float64 {
+		if k == kindFloat {
+			a, b = float64(float32(a)), float64(float32(b))
+		}
+		return truth(wanted.Holds(cmp.Compare(a, b)))
+	}
+	expr := table.Compare(table.Origin{}, wanted, left.as(k), right.as(k))
+	return joined(kindBool, expr, left, right, apply, func(a, b bounds.Range, _ func(a, b float64) float64) bounds.Range {
 		switch {
 		case !a.Join(b).Known():
 			return bounds.Unknown
@@ -84,51 +92,25 @@ func comparison(compare func(a, b float64) float64, left, right *vector) *vector
 	})
 }
 
-// choice takes one of two results for each document. Unless all take the same, it computes both for
-// all of them, and marks as skipped those whose result it will drop.
-func (f *Formula) choice(condition, then, otherwise *vector) *vector {
+// choice takes one of two results for each document, and computes only that.
+func choice(condition, then, otherwise *vector) *vector {
 	if condition == nil || then == nil || otherwise == nil {
 		return nil
 	}
-	k := then.kind
+	k, t := then.kind, then.expr.Type()
 	if k != otherwise.kind {
 		if k == kindFloat || otherwise.kind == kindFloat { // the other would be rounded, unless it is a def
 			return nil
 		}
 		k = kindVaries
 	}
-	var holds, others []float64
-	var skipped []bool
-	fillWhere := func(wanted float64, branch *vector, out []float64) bool {
-		outer := f.skipped
-		skipped = skipped[:0]
-		for i, result := range holds {
-			skipped = append(skipped, result != wanted || outer != nil && outer[i])
-		}
-		f.skipped = skipped
-		ok := branch.fill(out)
-		f.skipped = outer
-		return ok
+	if other := otherwise.expr.Type(); other.Kind > t.Kind {
+		t = other
 	}
-	fill := func(out []float64) bool {
-		holds, others = sized(holds, len(out)), sized(others, len(out))
-		switch {
-		case !condition.fill(holds):
-			return false
-		case !slices.Contains(holds, 0):
-			return then.fill(out)
-		case !slices.Contains(holds, 1):
-			return otherwise.fill(out)
-		}
-		ok := fillWhere(1, then, out) && fillWhere(0, otherwise, others)
-		for i, other := range others {
-			if holds[i] == 0 {
-				out[i] = other
-			}
-		}
-		return ok
-	}
-	return &vector{kind: k, fill: fill, bounds: func() bounds.Range { return rangeOfChoice(condition.bounds(), then, otherwise) }}
+	expr := table.Choose(t,
+		table.Branch{When: condition.expr, Then: table.Convert(table.Origin{}, then.expr, t)},
+		table.Branch{Then: table.Convert(table.Origin{}, otherwise.expr, t)})
+	return &vector{kind: k, expr: expr, bounds: func() bounds.Range { return rangeOfChoice(condition.bounds(), then, otherwise) }}
 }
 
 func rangeOfChoice(condition bounds.Range, then, otherwise *vector) bounds.Range {

@@ -1,46 +1,58 @@
 package painless
 
 import (
+	"errors"
+
 	"github.com/taut-search/taut/engine/bounds"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/table"
 	"github.com/taut-search/taut/engine/values"
 )
 
+// errLeftToMachine is the failure with which a part of a Formula gives up.
+var errLeftToMachine = errors.New("the script must be run on each document")
+
 // score returns _score.
 func (f *Formula) score() *vector {
-	fill := func(out []float64) bool {
-		scores := f.batch.Scores()
+	source := values.Computed(values.Doubles, values.Stateless(func(b *values.Batch) error {
+		scores, out := f.batch.Scores(), b.OneEach()
 		for i, score := range scores {
-			out[i] = float64(score)
+			out[i] = document.EncodeFloat64(float64(score))
 		}
-		return scores != nil
+		if scores == nil {
+			return errLeftToMachine
+		}
+		return nil
+	}))
+	return &vector{kindDouble, table.Input(table.Double, source), func() bounds.Range { return bounds.Between(0, float64(f.maxScore)) }}
+}
+
+// input returns the column of a field, which is read once however often it is named.
+func (c *formulaBuilder) input(name string, source values.Source) *table.Column {
+	if c.columns == nil {
+		c.columns = map[string]*table.Column{}
 	}
-	return &vector{kind: kindDouble, fill: fill, bounds: func() bounds.Range { return bounds.Between(0, float64(f.maxScore)) }}
+	switch {
+	case c.columns[name] != nil:
+	case source.Terms:
+		c.columns[name] = table.Input(table.Keyword, source)
+	case source.Encoding == document.Integer:
+		c.columns[name] = table.Input(table.Long, source)
+	default:
+		c.columns[name] = table.Input(table.Double, source.AsDoubles())
+	}
+	return c.columns[name]
 }
 
-// read puts the values of the batch's documents in f.list.
-func (f *Formula) read(r *values.Reader) bool {
-	return r.Read(f.batch.Leaf, f.batch.Block, f.batch.Rows, &f.list) == nil
-}
-
-// column returns doc[name].value, or nil. It gives up unless each document has one value.
+// column returns doc[name].value, or nil. It gives up unless each document that it is asked about has one value.
 func (c *formulaBuilder) column(name string) *vector {
 	source, ok := c.inputs.Numbers(name)
 	if !ok {
 		return nil
 	}
-	f, reader, encoding := c.Formula, source.NewReader(values.Options{}), source.Encoding
-	fill := func(out []float64) bool {
-		if !f.read(reader) || !f.list.OneEach() {
-			return false
-		}
-		for i, n := range f.list.Values {
-			out[i] = encoding.Float(n)
-		}
-		return true
-	}
-	v := &vector{kind: kindDouble, fill: fill, bounds: func() bounds.Range { return reader.Bounds(f.leaf, f.block, f.maxScore) }}
-	if encoding == document.Integer {
+	f, reader := c.Formula, source.NewReader(values.Options{})
+	v := &vector{kindDouble, table.Required(c.input(name, source)), func() bounds.Range { return reader.Bounds(f.leaf, f.block, f.maxScore) }}
+	if source.Encoding == document.Integer {
 		v.kind = kindLong
 	}
 	return exact(v)
@@ -54,46 +66,46 @@ func (c *formulaBuilder) size(of expression) *vector {
 	}
 	source, ok := c.inputs.Numbers(name)
 	if !ok {
+		source, ok = c.inputs.Strings(name)
+	}
+	if !ok {
 		return c.eachDoc(kindInt, c.inputs.Property(name, "size"))
 	}
 	f, reader := c.Formula, source.NewReader(values.Options{})
-	fill := func(out []float64) bool {
-		ok := f.read(reader)
-		clear(out)
-		for at := range f.list.Values {
-			out[f.list.Owner(at)]++
-		}
-		return ok
-	}
-	return &vector{kind: kindInt, fill: fill, bounds: func() bounds.Range { return reader.CountBounds(f.leaf, f.block) }}
+	return &vector{kindInt, table.Size(c.input(name, source)), func() bounds.Range { return reader.CountBounds(f.leaf, f.block) }}
 }
 
 // contextCall returns a call whose arguments are all constant, or nil.
 func (c *formulaBuilder) contextCall(e *functionCall) *vector {
-	args := make([]Value, len(e.arguments))
-	for i, argument := range e.arguments {
-		args[i] = c.constant(argument)
-		if args[i].IsNull() {
-			return nil
-		}
+	if args, ok := c.constants(e.arguments); ok {
+		return c.eachDoc(kindDouble, c.inputs.Call(e.name, args))
 	}
-	return c.eachDoc(kindDouble, c.inputs.Call(e.name, args))
+	return nil
 }
 
-// eachDoc returns nil if compute is. It gives up if a document that is not skipped has no result.
-func (f *Formula) eachDoc(k kind, compute OfDoc) *vector {
+func (c *formulaBuilder) constants(expressions []expression) (_ []Value, ok bool) {
+	args := make([]Value, len(expressions))
+	for i, argument := range expressions {
+		args[i] = c.constant(argument)
+		if args[i].IsNull() {
+			return nil, false
+		}
+	}
+	return args, true
+}
+
+// eachDoc returns nil if compute is. It gives up if a document that it is asked about has no result.
+func (c *formulaBuilder) eachDoc(k kind, compute OfDoc) *vector {
 	if compute == nil {
 		return nil
 	}
-	fill := func(out []float64) bool {
-		clear(out)
-		ok := true
-		for i := 0; ok && i < len(out); i++ {
-			if f.skipped == nil || !f.skipped[i] {
-				out[i], ok = compute(f.batch.Doc(i))
-			}
+	f := &table.Function{Name: "of document", Type: table.Double, Row: func(r *table.Row) error {
+		x, ok := compute(uint32(r.Int(0)) - c.batch.Leaf.Base)
+		if !ok {
+			return errLeftToMachine
 		}
-		return ok
-	}
-	return &vector{kind: k, fill: fill, bounds: func() bounds.Range { return bounds.Unknown }}
+		return table.AddFinite(r, x)
+	}}
+	results := table.Call(table.Origin{}, f, c.input("", values.Docs()))
+	return &vector{kind: k, expr: table.Convert(table.Origin{}, results, typeOf(k)), bounds: unbounded}
 }

@@ -33,14 +33,21 @@ func (testFields) Numbers(name string) (values.Source, bool) {
 	return among(values.Doubles, document.EncodeFloat64(1e-3), -3, 2), true
 }
 
+func (testFields) Strings(string) (values.Source, bool) { return values.Source{}, false }
+
 // runOnOne runs a formula on one document, which scores 1.5.
 func runOnOne(f *Formula, out []float64) (ok bool) {
 	source := values.Computed(values.Doubles, values.Stateless(func(b *values.Batch) error {
-		ok = f.Run(b, out)
+		ok = f.Fill(b)
 		return nil
 	}))
 	reader := source.NewReader(values.Options{Scores: func() []float32 { return []float32{1.5} }})
-	return reader.Read(new(search.Leaf), 0, []uint16{0}, new(values.List)) == nil && ok
+	var results values.List
+	if reader.Read(new(search.Leaf), 0, []uint16{0}, &results) != nil || !ok {
+		return false
+	}
+	out[0] = document.DecodeFloat64(results.Values[0])
+	return true
 }
 
 func randomCondition(rng *rand.Rand, depth int) string {

@@ -31,6 +31,7 @@ type Program struct {
 	language string
 	source   string
 	main     *function
+	body     statement  // nil if the script has functions
 	only     expression // the whole script as one expression, or nil
 	used     map[string]bool
 	varies   bool
@@ -43,7 +44,11 @@ func Compile(source string, context *Context) (p *Program, err error) {
 	varies := slices.ContainsFunc(lex(source), func(t token) bool { return t.kind == tokenName && slices.Contains(varying, t.text) })
 	definitions := parseScript(source, c.class)
 	only := onlyExpression(definitions)
-	return &Program{language: Language, source: source, main: c.script(definitions), only: only, used: c.used, varies: varies}, nil
+	program := &Program{language: Language, source: source, main: c.script(definitions), only: only, used: c.used, varies: varies}
+	if len(definitions) == 1 {
+		program.body = definitions[0].body
+	}
+	return program, nil
 }
 
 // CheckSyntax is Compile for a script whose context is not known yet, but may have some classes.

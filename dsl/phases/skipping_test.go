@@ -133,3 +133,39 @@ func TestFormulasAgreeWithScripts(t *testing.T) {
 		}
 	}
 }
+
+func TestRuntimeFormulasAgreeWithScripts(t *testing.T) {
+	rng, docs := rand.New(rand.NewPCG(3, 3)), make([]string, 9000)
+	for i := range docs {
+		docs[i] = fmt.Sprintf(`{"n":%d,"w":"%s-%d"%s}`, rng.IntN(1000), oneOf(rng, "ab", "Straße", "İx", "𝄞y"), rng.IntN(40),
+			oneOf(rng, "", `,"rare":"q"`, `,"rare":"Long"`))
+	}
+	shards := newIndex(t, "i", 2, `{"properties":{"n":{"type":"long"},"w":{"type":"keyword"},"rare":{"type":"keyword"}}}`, docs)
+	for _, field := range []struct {
+		kind, script string
+		fails        bool
+	}{
+		{"long", "emit(doc.n.value / params.step / 3)", false},
+		{"long", "emit(doc.n.value * 9223372036854775807L % 5)", false},
+		{"long", "emit(doc.w.value.length() + doc.w.value.indexOf('-'))", false},
+		{"long", "emit(doc.n.value / 2.0)", true},
+		{"long", "emit(10 / doc.n.value)", true},
+		{"double", "if (doc.n.value % 3 == 0) { emit(Math.floor(Math.sqrt(doc.n.value))) }", false},
+		{"boolean", "emit(doc.w.value.startsWith('S') || doc.w.value == 'ab-1')", false},
+		{"keyword", "emit(doc.w.value.substring(0, params.step - 4).toUpperCase())", false},
+		{"keyword", "emit(doc.w.value.substring(5))", true},
+		{"keyword", "if (doc.rare.size() > 0) emit(doc.rare.value.toLowerCase() + '!'); else emit('none')", false},
+		{"keyword", "emit(doc.rare.value)", true},
+	} {
+		answer := func(prefix string) string {
+			body := fmt.Appendf(nil, `{"size":0,"runtime_mappings":{"made":{"type":%q,"script":{"source":%q,"params":{"step":7}}}},
+				"aggs":{"all":{"terms":{"field":"made","size":200}}}}`, field.kind, prefix+field.script)
+			reply, err := respond(shards, searchrequest.Input{Body: body}, make([]*search.Hit, 2))
+			_, found, _ := strings.Cut(string(reply), `"aggregations"`)
+			return fmt.Sprint(err != nil, found)
+		}
+		if got, want := answer(""), answer("int unused = 0; "); got != want || strings.HasPrefix(got, "true") != field.fails {
+			t.Errorf("%s\n got %s\nwant %s", field.script, got, want)
+		}
+	}
+}

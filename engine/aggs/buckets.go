@@ -88,7 +88,7 @@ func (g *buckets) addRows(b *docBatch, rows []uint16, owners []bucketID, keys []
 	}
 	s := b.space()
 	s.ids = slices.Grow(s.ids[:0], len(keys))[:len(keys)]
-	if owners == nil {
+	if owners == nil && b.owner != 0 {
 		for i := range s.ids {
 			s.ids[i] = b.owner
 		}

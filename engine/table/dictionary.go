@@ -160,25 +160,31 @@ func (c *handleCache) set(handle int64, number int) { c.numbers[handle] = int32(
 
 // translator turns the handles of any dictionaries into those of one.
 type translator struct {
-	into    *interned
-	cache   handleCache
-	spelled []string
-	numbers []int32
+	into      *interned
+	forgetful bool // the new handles do not outlive a batch
+	cache     handleCache
+	spelled   []string
+	numbers   []int32
 }
 
 // translate puts the new handle of each of a Vector's values in out.
 func (t *translator) translate(w *worker, v *Vector, out []int64) {
-	if !t.cache.covers(w, v) {
+	t.translateBy(w, v, out, func(term string) int64 { return t.into.add(w, term) })
+}
+
+// translateBy is translate into a dictionary of another package.
+func (t *translator) translateBy(w *worker, v *Vector, out []int64, handleOf func(term string) int64) {
+	if t.forgetful || !t.cache.covers(w, v) {
 		t.spelled = v.AppendTerms(t.spelled[:0])
 		for i, term := range t.spelled {
-			out[i] = t.into.add(w, term)
+			out[i] = handleOf(term)
 		}
 		return
 	}
 	t.cache.lookUp(v.Values, sized(w, &t.numbers, len(v.Values)), func(missing []int64) {
 		t.spelled = v.terms.appendTerms(t.spelled[:0], missing)
 		for i, term := range t.spelled {
-			t.cache.set(missing[i], int(t.into.add(w, term)))
+			t.cache.set(missing[i], int(handleOf(term)))
 		}
 	})
 	for i, handle := range t.numbers {

@@ -7,7 +7,6 @@ import (
 	"github.com/taut-search/taut/engine/codec"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/search"
-	"github.com/taut-search/taut/engine/values"
 )
 
 // loadStage reads columns from the shard.
@@ -190,9 +189,12 @@ func (s *scan) openReader(w *worker, c *Column) blockReader {
 			return &out.Vector
 		}
 	case binding.Values != nil:
-		r := &valuesReader{scan: s, source: binding.Values, acrossLeaves: s.acrossLeaves[c], out: out}
-		r.reader = binding.Values.NewReader(values.Options{Reserve: w.tryReserve})
-		return r.read
+		return w.newValuesReader(binding.Values, func(leaf *search.Leaf) (*storedTerms, int) {
+			if terms := s.acrossLeaves[c]; terms != nil {
+				return terms, s.shard.Reader().LeafOf(leaf.Base)
+			}
+			return s.termsOf(leaf, binding.Values.Field()), 0
+		}).read
 	case binding.Query != nil:
 		return matchReader(s.prepared[c].Fork(), out)
 	case binding.Scores != nil:
@@ -234,76 +236,4 @@ func scoreReader(q *search.Prepared, out *Builder) blockReader {
 		}
 		return &out.Vector
 	}
-}
-
-// valuesReader reads a values.Source.
-type valuesReader struct {
-	scan         *scan
-	source       *values.Source
-	reader       *values.Reader
-	list         values.List
-	reserved     int // for list
-	out          *Builder
-	acrossLeaves *storedTerms // may be nil
-
-	leaf      *search.Leaf
-	leafIndex int
-	terms     *storedTerms
-}
-
-func (r *valuesReader) read(b *batch) *Vector {
-	leaf, w := b.docs.leaf, r.out.worker
-	if b.docs.bits == nil || !r.reader.ReadSet(leaf, b.docs.block, b.docs.bits, b.rows, &r.list) {
-		check(r.reader.Read(leaf, b.docs.block, b.docs.inBlock(), &r.list))
-	}
-	if size := 8*cap(r.list.Values) + 2*cap(r.list.Owners); size > r.reserved {
-		w.reserve(size - r.reserved)
-		r.reserved = size
-	}
-	r.out.reset()
-	v := &r.out.Vector
-	v.Values = r.list.Values
-	if !r.list.OneEach() {
-		v.setOwners(w, r.list.Owners, b.rows)
-	}
-	switch {
-	case !r.source.Terms || len(v.Values) == 0:
-	case r.source.Stored():
-		r.moveTo(leaf)
-		v.terms = r.terms
-		if r.acrossLeaves != nil {
-			r.terms.ordinals.Convert(r.leafIndex, v.Values)
-		}
-	default:
-		for i, handle := range v.Values {
-			v.Values[i] = r.out.handleOf(stringOf(r.reader.Term(handle)), true)
-		}
-		w.loadedBytes += r.out.own.bytes
-	}
-	return v
-}
-
-func (r *valuesReader) moveTo(leaf *search.Leaf) {
-	if leaf == r.leaf {
-		return
-	}
-	r.leaf, r.leafIndex, r.terms = leaf, r.scan.shard.Reader().LeafOf(leaf.Base), r.acrossLeaves
-	if r.terms == nil {
-		r.terms = r.scan.termsOf(leaf, r.source.Field())
-	}
-}
-
-// setOwners sets Starts, from the row of each value.
-func (v *Vector) setOwners(w *worker, owners []uint16, rows int) {
-	starts := sized(w, &v.Starts, rows+1)
-	clear(starts)
-	for _, owner := range owners {
-		starts[int(owner)+1]++
-	}
-	most := int32(0)
-	for row := range rows {
-		most = max(most, starts[row+1])
-		starts[row+1] += starts[row]
-	}
-	v.several = most > 1
 }

@@ -46,7 +46,7 @@ func (r *Run) newScan(shard Shard) *scan {
 		acrossLeaves: map[*Column]*storedTerms{}, leafTerms: map[leafField]*storedTerms{},
 	}
 	s.kept.account.Pool, s.kept.account.Label = r.options.Memory, memoryLabel
-	s.kept.limit = 2 * r.batchBytes()
+	s.kept.limit = 2 * int64(r.batchBytes())
 	s.cutoff.Store(math.MaxUint32)
 	return s
 }

@@ -30,11 +30,12 @@ type termRun [runTerms]string
 // keptRuns bounds the runs that the dictionaries of one shard keep.
 type keptRuns struct {
 	account memory.Account
-	limit   int
+	limit   int64
+	wanted  atomic.Int64
 }
 
 func (k *keptRuns) admits(bytes int) bool {
-	return k.account.Held()+bytes <= k.limit && k.account.Reserve(bytes) == nil
+	return k.wanted.Add(int64(bytes)) <= k.limit && k.account.Reserve(bytes) == nil
 }
 
 func newStoredTerms(ordinals *group.Ordinals, kept *keptRuns) *storedTerms {
@@ -75,7 +76,7 @@ func (d *storedTerms) appendTerms(dst []string, handles []int64) []string {
 
 // keepRun spells out the terms from an ordinal on, and reports whether there was room to keep them.
 func (d *storedTerms) keepRun(at *atomic.Pointer[termRun], first int64, speller *group.Speller, copies *arena) (*termRun, bool) {
-	if d.kept.account.Held() >= d.kept.limit-memory.Small {
+	if d.kept.wanted.Load() > d.kept.limit {
 		return nil, false
 	}
 	run, bytes := new(termRun), memory.SizeOf[termRun](1)

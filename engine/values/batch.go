@@ -74,6 +74,9 @@ func (b *Batch) Intern(term []byte) int64 {
 	return int64(len(r.termEnds) - 1)
 }
 
+// HandlesLast reports whether Intern gives a term the same value in all batches.
+func (b *Batch) HandlesLast() bool { return b.reader.options.Dictionary != nil }
+
 // Reserve accounts for memory that the computation is about to take and keep.
 func (b *Batch) Reserve(bytes int) error {
 	if reserve := b.reader.options.Reserve; reserve != nil {

@@ -93,6 +93,25 @@ func PerDoc(t Type, open func(leaf *segment.Leaf) OfDoc) Source {
 	return s
 }
 
+// WithShortcut returns a computed Source that first offers each batch to another computation, which
+// must give the same values. That adds none if it reports false.
+func (s Source) WithShortcut(open func(leaf *segment.Leaf) func(b *Batch) bool) Source {
+	compute := s.compute
+	s.compute = func(leaf *segment.Leaf) Fill {
+		shortcut, fill := open(leaf), Fill(nil)
+		return func(b *Batch) error {
+			if shortcut(b) {
+				return nil
+			}
+			if fill == nil {
+				fill = compute(leaf)
+			}
+			return fill(b)
+		}
+	}
+	return s
+}
+
 func (ofDoc OfDoc) fill(b *Batch) error {
 	for i := range b.Rows {
 		numbers, terms, err := ofDoc(b.Doc(i))

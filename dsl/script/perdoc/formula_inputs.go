@@ -1,6 +1,8 @@
 package perdoc
 
 import (
+	"slices"
+
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/painless"
 	"github.com/taut-search/taut/engine/values"
@@ -11,17 +13,26 @@ type formulaInputs struct{ runner *Runner }
 
 // Numbers offers the plain numbers that are stored.
 func (in formulaInputs) Numbers(name string) (_ values.Source, ok bool) {
+	return in.stored(name, mapping.Integer, mapping.Float, mapping.Double)
+}
+
+// Strings offers the keywords that are stored.
+func (in formulaInputs) Strings(name string) (_ values.Source, ok bool) {
+	return in.stored(name, mapping.Keyword)
+}
+
+func (in formulaInputs) stored(name string, kinds ...mapping.Kind) (_ values.Source, ok bool) {
 	s := in.runner.session
 	f := s.Mapping.Field(name)
 	if f == nil {
 		return values.Source{}, false
 	}
 	column, err := f.Column()
-	if err != nil || column.Kind != mapping.Integer && column.Kind != mapping.Float && column.Kind != mapping.Double {
+	if err != nil || !slices.Contains(kinds, column.Kind) || f.UsesFieldData() {
 		return values.Source{}, false
 	}
 	source := s.Values(f)
-	return source, source.Stored()
+	return source, source.Stored() && source.Missing == nil
 }
 
 // Property offers the size and the magnitude of dense vectors.

@@ -13,6 +13,8 @@ import (
 	enginedoc "github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/geo"
 	"github.com/taut-search/taut/engine/search"
+	"github.com/taut-search/taut/engine/table"
+	"github.com/taut-search/taut/engine/values"
 )
 
 // Elasticsearch's limits on what a runtime field has in one document.
@@ -68,6 +70,23 @@ func (c *runtimeField) compute(doc uint32) (numbers []int64, terms []string, err
 		slices.Sort(c.terms)
 	}
 	return c.numbers, c.terms, err
+}
+
+// emittedTypes are the kinds of runtime fields whose scripts can be formulas.
+var emittedTypes = map[mapping.Kind]table.Type{
+	mapping.Integer: table.Long, mapping.Date: table.Long, mapping.Double: table.Double,
+	mapping.Boolean: table.Boolean, mapping.Keyword: table.Keyword,
+}
+
+// fillAll computes the values of a whole batch at once, if the script is a plain expression, and reports whether it has.
+func (c *runtimeField) fillAll(b *values.Batch) bool {
+	t, plain := emittedTypes[c.Kind]
+	if !plain || c.runner == nil || c.Runtime.Key != "" || c.session.unindexed != nil {
+		return false
+	}
+	return c.runner.runFormula(b, func(p *painless.Program, params *painless.Map, inputs painless.Inputs) *painless.Formula {
+		return p.Emission(t, params, inputs)
+	})
 }
 
 // run leaves a document's values in the order in which they were emitted.

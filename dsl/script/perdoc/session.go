@@ -170,7 +170,6 @@ type Runner struct {
 
 	triedFormula bool
 	formula      *painless.Formula // nil if the script is not a formula
-	results      []float64
 }
 
 // Open returns a Runner for a leaf.

@@ -1,8 +1,6 @@
 package perdoc
 
 import (
-	"slices"
-
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/painless"
 	"github.com/taut-search/taut/dsl/parse"
@@ -33,6 +31,8 @@ func (s *Session) values(f *mapping.Field, chain []string) values.Source {
 				numbers, terms, _ = compute(doc)
 				return numbers, terms, own.takeErr()
 			}
+		}).WithShortcut(func(leaf *search.Leaf) func(*values.Batch) bool {
+			return s.forReader().openRuntime(f, leaf, chain).fillAll
 		})
 	}
 	if s.unindexed != nil {
@@ -95,13 +95,10 @@ func (s *Script) Doubles() values.Source {
 // Booleans returns the results of a script that gives a boolean for each document, as 0 or 1.
 func (s *Script) Booleans() values.Source {
 	return s.source(values.Integers, func(r *Runner, b *values.Batch) {
-		out := b.OneEach()
-		if results, ok := r.runFormula(b, (*painless.Program).Condition); ok {
-			for i, truth := range results {
-				out[i] = int64(truth)
-			}
+		if r.runFormula(b, (*painless.Program).Condition) {
 			return
 		}
+		out := b.OneEach()
 		clear(out)
 		for i := range out {
 			if r.OnBatch(b, i).Bool() {
@@ -125,6 +122,9 @@ func (s *Script) Ints() values.Source {
 // Strings returns a script's results as text. A null gives no value.
 func (s *Script) Strings() values.Source {
 	return s.source(values.Terms, func(r *Runner, b *values.Batch) {
+		if r.AddAllStrings(b) {
+			return
+		}
 		for i := range b.Rows {
 			if v := r.OnBatch(b, i); !v.IsNull() {
 				b.Add(i, b.Intern(parse.Text(r.Text(v)).Bytes()))
@@ -144,28 +144,22 @@ func (r *Runner) OnBatch(b *values.Batch, i int) painless.Value {
 // AddAllDoubles gives each document of a batch the script's result, if the script can
 // be run on all of them at once. It reports whether it could.
 func (r *Runner) AddAllDoubles(b *values.Batch) bool {
-	results, ok := r.runFormula(b, (*painless.Program).Formula)
-	if ok {
-		out := b.OneEach()
-		for i, x := range results {
-			out[i] = enginedoc.EncodeFloat64(x)
-		}
-	}
-	return ok
+	return r.runFormula(b, (*painless.Program).Formula)
 }
 
-// formulaBuilder is painless.Program.Formula or painless.Program.Condition.
+// AddAllStrings is AddAllDoubles for a script that gives a string.
+func (r *Runner) AddAllStrings(b *values.Batch) bool {
+	return r.runFormula(b, (*painless.Program).Text)
+}
+
+// formulaBuilder is a method of painless.Program, such as Formula.
 type formulaBuilder func(*painless.Program, *painless.Map, painless.Inputs) *painless.Formula
 
 // runFormula reports false unless the script is a formula that can answer for the batch.
 // A Runner must be given the same builder each time.
-func (r *Runner) runFormula(b *values.Batch, build formulaBuilder) (results []float64, ok bool) {
+func (r *Runner) runFormula(b *values.Batch, build formulaBuilder) bool {
 	if !r.triedFormula {
 		r.triedFormula, r.formula = true, build(r.program, r.Params, formulaInputs{r})
 	}
-	if r.formula == nil {
-		return nil, false
-	}
-	r.results = slices.Grow(r.results[:0], len(b.Rows))[:len(b.Rows)]
-	return r.results, r.formula.Run(b, r.results)
+	return r.formula.Fill(b)
 }
