@@ -34,6 +34,12 @@ type Catalog interface {
 	Policy(name string) (*Schema, error)
 }
 
+// Lister is a Catalog that can list names. The coordinator's is, and only it compiles statements that read no shard.
+type Lister interface {
+	// Names returns the indices, and the aliases and data streams, that some patterns match and the caller may read.
+	Names(expression string) (indices, views []string, err error)
+}
+
 // Compiler compiles the statements of a language. Its result must follow from its arguments alone.
 type Compiler func(s *Statement, c Catalog) (*Program, error)
 
@@ -49,6 +55,10 @@ type Program struct {
 	// Fatal makes the failure of a row that of the query.
 	Fatal   bool
 	Profile bool
+	// Paged says that the Plan gives the first page of its rows, and can be run again for the next.
+	// See table.Options.After. Limit then bounds the rows of all pages together.
+	Paged bool
+	Limit int
 	// Warnings are about the query itself.
 	Warnings []string
 }

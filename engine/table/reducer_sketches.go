@@ -100,8 +100,13 @@ func (s *hashSets) merge(id group.ID, state []int64, _ []string) {
 // The name must tell it from other statistics.
 func OfDigest(name string, statistic func(sketch.Digest) float64) *Reducer {
 	const compression = 100
+	return OfDigestAt(compression, name, statistic)
+}
+
+// OfDigestAt is OfDigest with another compression. The digest is exact up to 20 times as many different numbers.
+func OfDigestAt(compression float64, name string, statistic func(sketch.Digest) float64) *Reducer {
 	return &Reducer{
-		Type: Double, name: name, keeps: "digest", large: true,
+		Type: Double, name: name, keeps: fmt.Sprint("digest ", compression), large: true,
 		open: func(w *worker, kind Kind) accumulator {
 			digester := sketch.Digester{Encoding: kind.Encoding(), Compression: compression, Reserve: w.tryReserve}
 			return &digests{states: states[sketch.Growing]{worker: w}, digester: digester}
