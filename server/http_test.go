@@ -93,7 +93,7 @@ func TestHeaders(t *testing.T) {
 
 func TestRoutingAndParameters(t *testing.T) {
 	n := nodetest.Start(t)
-	n.Do("POST", "/_sql", "{}").ExpectError(400, illegal, "[POST /_sql], for SQL, is not supported by taut")
+	n.Do("POST", "/_watcher", "{}").ExpectError(400, illegal, "[POST /_watcher], for Watcher, is not supported by taut")
 	n.Do("POST", "/_nonsense", "{}").ExpectError(400, illegal, "no handler found for uri [/_nonsense]")
 	n.Do("GET", "/a/b/c/d", "").ExpectError(400, illegal, "no handler found")
 	n.Do("POST", "/_cluster/health", "").ExpectError(405, illegal, "allowed: [GET]")

@@ -552,6 +552,14 @@ var routes = []route{
 		params: rankEvalParams, body: requiredBody, endsWithClient: true,
 	},
 
+	// sql.go
+	{
+		methods: "GET POST", paths: "/_sql", needs: access.Read, handle: (*Server).sqlQuery,
+		params: texts("delimiter"), body: requiredBody, laidOut: true, endsWithClient: true, task: "indices:data/read/sql",
+	},
+	{methods: "POST", paths: "/_sql/close", needs: access.AnyUser, handle: (*Server).sqlClose, body: requiredBody},
+	{methods: "GET POST", paths: "/_sql/translate", needs: access.Read, handle: (*Server).sqlTranslate, body: requiredBody},
+
 	// esql.go
 	{
 		methods: "POST", paths: "/_query", needs: access.Read, handle: (*Server).esqlQuery,

@@ -22,7 +22,7 @@ var missingEndpoints = []struct{ feature, paths string }{
 	{"query rules", "/_query_rules"},
 	{"search applications", "/_application"},
 	{"searchable snapshots", "/_searchable_snapshots /{index}/_searchable_snapshots /_snapshot/{repository}/{snapshot}/_mount"},
-	{"SQL", "/_sql"},
+	{"asynchronous SQL, or its statistics", "/_sql/async /_sql/stats"},
 	{"system features", "/_features /_capabilities"},
 	{"testing or metering a repository", "/_snapshot/{repository}/_analyze /_snapshot/{repository}/_verify_integrity " +
 		"/_nodes/{id}/_repositories_metering"},

@@ -49,7 +49,7 @@ func Open(ctx context.Context, node *cluster.Node, local *shard.Copy) (OpenShard
 			StoredScripts: node.StoredScripts, Tier: index.Tier(),
 			RefuseExpensive: !settings.AllowExpensiveQueries.Get(node.Master.Settings()),
 		},
-		Copy: local, Metadata: index, node: node, filter: readFilter(ctx, node, index.Name),
+		Copy: local, Metadata: index, node: node, filter: ReadFilter(ctx, node, index.Name),
 	}
 	if settings.IDFieldData.Get(node.Master.Settings()) {
 		s.Mapping = s.Mapping.WithIDValues()
@@ -68,9 +68,9 @@ func Open(ctx context.Context, node *cluster.Node, local *shard.Copy) (OpenShard
 	return s, nil
 }
 
-// readFilter returns the query for the documents that the caller may see, or nil for all.
+// ReadFilter returns the query for the documents that the caller may see, or nil for all.
 // The cluster itself, which is no user, sees all.
-func readFilter(ctx context.Context, node *cluster.Node, index string) []byte {
+func ReadFilter(ctx context.Context, node *cluster.Node, index string) []byte {
 	if node.ReadFilter == nil {
 		return nil
 	}
@@ -87,7 +87,7 @@ func (s *OpenShard) Close() { s.Reader.Release() }
 // SameRestriction reports whether Open would still show the caller what it did then.
 // A scroll or a point in time must ask before each use.
 func (s *OpenShard) SameRestriction(ctx context.Context) bool {
-	return bytes.Equal(s.filter, readFilter(ctx, s.node, s.Index))
+	return bytes.Equal(s.filter, ReadFilter(ctx, s.node, s.Index))
 }
 
 // Get returns the live document of an id: as it was last written if realtime, and

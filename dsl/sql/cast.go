@@ -166,7 +166,9 @@ func (k clock) timeOf(t table.Type, n int64) time.Time {
 	return time.UnixMilli(n).In(k.zone)
 }
 
-func fitsNanos(t time.Time) bool { return t.Unix() > math.MinInt64/1_000_000_000 && t.Unix() < math.MaxInt64/1_000_000_000 }
+func fitsNanos(t time.Time) bool {
+	return t.Unix() > math.MinInt64/1_000_000_000 && t.Unix() < math.MaxInt64/1_000_000_000
+}
 
 func nanosOfDay(t time.Time) int64 {
 	hour, minute, second := t.Clock()

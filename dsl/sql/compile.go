@@ -56,7 +56,7 @@ func compile(s *tabular.Statement, catalog tabular.Catalog) (*compiler, error) {
 		return nil, err
 	}
 	c := &compiler{Request: request, statement: s, catalog: catalog, clock: newClock(request.Zone, s.Now), loaded: map[string]*table.Column{}}
-	c.program = &tabular.Program{Runtime: request.runtime, Filter: request.filter, Fatal: true}
+	c.program = &tabular.Program{Runtime: request.runtime, Filter: request.filter, Fatal: true, Zone: request.zoneID}
 	return c, fault.Guard(func() error {
 		c.checkCatalog(request.catalog)
 		if parsed := parseStatement(request.Query, request.params); parsed.show != nil {

@@ -152,7 +152,9 @@ func ordinalSuffix(n int) string {
 	return "th"
 }
 
-func asGo(layout string) func(time.Time) string { return func(t time.Time) string { return t.Format(layout) } }
+func asGo(layout string) func(time.Time) string {
+	return func(t time.Time) string { return t.Format(layout) }
+}
 
 func padded(digits int, part func(time.Time) int) func(time.Time) string {
 	return func(t time.Time) string { return fmt.Sprintf("%0*d", digits, part(t)) }

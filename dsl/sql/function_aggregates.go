@@ -17,8 +17,8 @@ var aggregateFunctions = []*function{
 	define("COUNT", "any", "The rows with `*`, or those with a value. With `DISTINCT`, the different values: exact up to 3,000.", count),
 	define("FIRST FIRST_VALUE", "any any?", "The least value, or that of the row whose second argument is least.", firstOrLast),
 	define("LAST LAST_VALUE", "any any?", "The greatest value, or that of the row whose second argument is greatest.", firstOrLast),
-	define("MAX", "any", "The greatest value.", func(c *call) table.Expr { return c.reduce("max", table.Max(c.args[0].Type())) }),
-	define("MIN", "any", "The least value.", func(c *call) table.Expr { return c.reduce("min", table.Min(c.args[0].Type())) }),
+	define("MAX", "any", "The greatest value.", func(c *call) table.Expr { return c.pick("max", table.Max) }),
+	define("MIN", "any", "The least value.", func(c *call) table.Expr { return c.pick("min", table.Min) }),
 	define("SUM", "number", "The sum.", func(c *call) table.Expr {
 		t, _ := commonType(c.args[0].Type(), table.Long)
 		if t.Kind == table.Float64 {
@@ -53,6 +53,12 @@ func (c *call) reduce(metric string, r *table.Reducer) table.Expr {
 		return table.Const(r.Type)
 	}
 	return c.scope.grouping.reduce(c.at, r, c.args[0].Expr)
+}
+
+func (c *call) pick(metric string, reducer func(table.Type) *table.Reducer) table.Expr {
+	v := c.args[0]
+	v.Expr = c.reduce(metric, reducer(v.Type()))
+	return inMillis(v)
 }
 
 func count(c *call) table.Expr {
@@ -180,13 +186,9 @@ func histogram(c *call) table.Expr {
 	case !isNumber(c.args[1].Type()) || !(c.number(1) > 0):
 		c.wrongType(1, "a positive number")
 	}
-	width, encoding := c.number(1), t.Kind.Encoding()
+	width := c.number(1)
 	c.bucketBy("histogram", fmt.Sprintf(`"interval":%v`, width))
-	f := unary(fmt.Sprint("histogram ", width), table.Double, func(n int64) (int64, error) {
-		return table.FloatValue(math.Floor(encoding.Float(n)/width)*width + 0).Number, nil
-	})
-	f.Takes = table.EachValue
-	return table.Convert(c.at, table.Call(c.at, f, e), t)
+	return table.Convert(c.at, functions.FloorToMultiple(c.at, e, width), t)
 }
 
 // dateHistogram follows the calendar for one year, month or day. In any other width, a month has 30 days.
@@ -215,7 +217,5 @@ func dateHistogram(c *call) table.Expr {
 		calendar(javatime.Day, "1d")
 	}
 	c.bucketBy("date_histogram", options+`,"time_zone":`+quote(c.zoneID))
-	f := rounded("histogram "+options, t, rounding)
-	f.Takes = table.EachValue
-	return table.Call(c.at, f, c.args[0].Expr)
+	return rounded(c.at, "histogram "+options, c.args[0].Expr, t, rounding)
 }

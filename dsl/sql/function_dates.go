@@ -8,6 +8,7 @@ import (
 
 	"github.com/taut-search/taut/compat/javatime"
 	"github.com/taut-search/taut/dsl/functions"
+	"github.com/taut-search/taut/dsl/tabular"
 	"github.com/taut-search/taut/engine/table"
 )
 
@@ -63,7 +64,9 @@ func offsetSeconds(t time.Time) int {
 func floorDiv(a, b int64) int64 { return (a - (a%b+b)%b) / b }
 
 // localDay counts the days since 1970 on the calendar of a time's zone.
-func localDay(t time.Time) int64 { return floorDiv(t.Unix()+int64(offsetSeconds(t)), dayMillis/secondMillis) }
+func localDay(t time.Time) int64 {
+	return floorDiv(t.Unix()+int64(offsetSeconds(t)), dayMillis/secondMillis)
+}
 
 func current(t table.Type) func(c *call) table.Expr {
 	return func(c *call) table.Expr {
@@ -103,11 +106,11 @@ func (c *call) time(r *table.Row, arg int) time.Time { return c.timeOf(c.args[ar
 
 // dateUnit is a unit that functions take by name. It is so many months, days or nanoseconds.
 type dateUnit struct {
-	names         string
-	months, days  int
-	nanos         int64
-	part          func(time.Time) int // nil if DATE_PART does not take it
-	calendar      javatime.Unit       // 0 if there is none
+	names          string
+	months, days   int
+	nanos          int64
+	part           func(time.Time) int // nil if DATE_PART does not take it
+	calendar       javatime.Unit       // 0 if there is none
 	cannotTruncate bool
 }
 
@@ -131,7 +134,9 @@ var dateUnits = []dateUnit{
 	{names: "tzoffset tz", part: func(t time.Time) int { return offsetSeconds(t) / 60 }, cannotTruncate: true},
 }
 
-func (u *dateUnit) measures() bool { return u.part != nil && (u.months > 0 || u.days > 0 || u.nanos > 0) }
+func (u *dateUnit) measures() bool {
+	return u.part != nil && (u.months > 0 || u.days > 0 || u.nanos > 0)
+}
 
 // units returns what finds the unit that the first argument names, among those that pass a test. It also returns that
 // unit if it is the same for all rows, and else nil.
@@ -206,7 +211,9 @@ func dateDiff(c *call) table.Expr {
 	return c.withUnit(table.Integer, (*dateUnit).measures, func(u *dateUnit, r *table.Row) (int64, error) {
 		start, end := c.time(r, 1), c.time(r, 2)
 		difference, fits := u.ordinal(end)-u.ordinal(start), true
-		if u.nanos > 0 && u.nanos < 1e9 {
+		if u.calendar == javatime.Hour { // Elasticsearch counts whole hours of minutes.
+			difference = (floorDiv(end.Unix(), 60) - floorDiv(start.Unix(), 60)) / 60
+		} else if u.nanos > 0 && u.nanos < 1e9 {
 			difference, fits = table.MultiplyExactly(end.Unix()-start.Unix(), 1e9/u.nanos)
 			difference += int64(u.part(end) - u.part(start))
 		}
@@ -225,8 +232,7 @@ func (u *dateUnit) ordinal(t time.Time) int64 {
 	case u.nanos < 1e9:
 		return 0
 	}
-	seconds := u.nanos / 1e9
-	return floorDiv(t.Unix()+int64(offsetSeconds(t))%seconds, seconds)
+	return floorDiv(t.Unix(), u.nanos/1e9)
 }
 
 func dateTrunc(c *call) table.Expr {
@@ -240,7 +246,7 @@ func dateTrunc(c *call) table.Expr {
 		t = datetimeType
 	}
 	if _, u := c.units(takes); u != nil && u.calendar != 0 {
-		return table.Call(c.at, rounded("truncate "+u.names, t, javatime.Rounding{Unit: u.calendar, Zone: c.zone}), c.args[1].Expr)
+		return rounded(c.at, "truncate "+u.names, c.args[1].Expr, t, javatime.Rounding{Unit: u.calendar, Zone: c.zone})
 	}
 	return c.withUnit(t, takes, func(u *dateUnit, r *table.Row) (int64, error) {
 		moment := c.time(r, 1)
@@ -269,28 +275,14 @@ func (u *dateUnit) truncateInterval(t table.Type, n int64) (int64, error) {
 	return n - n%size, nil
 }
 
-// rounded returns the Function that gives the start of a date's bucket. Neighbouring rows are mostly in one.
-func rounded(name string, t table.Type, rounding javatime.Rounding) *table.Function {
-	ticks := int64(1)
+// rounded gives the start of each date's bucket.
+func rounded(at table.Origin, name string, e table.Expr, t table.Type, rounding javatime.Rounding) table.Expr {
+	held := tabular.Date
 	if t == nanosType {
-		ticks = 1e6
+		held = tabular.DateNanos
 	}
-	f := unary(name, t, func(n int64) (int64, error) {
-		start, fits := table.MultiplyExactly(rounding.Round(floorDiv(n, ticks)), ticks)
-		return fitted(t, start, fits)
-	})
-	if ticks == 1 {
-		f.Block = func(out []int64, in [][]int64) bool {
-			key, first, last := int64(0), int64(1), int64(0)
-			for i, n := range in[0][:len(out)] {
-				if n < first || n > last {
-					key, first, last = rounding.Span(n)
-				}
-				out[i] = key
-			}
-			return true
-		}
-	}
-	f.Ascending = javatime.IsOffset(rounding.Zone) || rounding.Zone == time.UTC // Elsewhere, clocks may be put back.
-	return f
+	f := functions.Stepwise(name, held, held, rounding.Span)
+	f.Type, f.Takes = t, table.EachValue
+	f.Ascending = rounding.Zone == time.UTC || javatime.IsOffset(rounding.Zone) // Elsewhere, clocks may be put back.
+	return table.Call(at, f, e)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/taut-search/taut/dsl/functions"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/table"
 )
@@ -72,13 +73,10 @@ func random(seed float64) float64 {
 
 func absolute(c *call) table.Expr {
 	e := c.args[0].Expr
-	switch t := e.Type(); t.Kind {
-	case table.Float64:
-		return onFloats(c.at, c.name, t, func(x, _ float64) float64 { return math.Abs(x) }, e)
-	case table.Int32, table.Int64:
-		return table.Call(c.at, unary(c.name, t, func(n int64) (int64, error) { return fitted(t, max(n, -n), n != math.MinInt64) }), e)
+	if e.Type().Kind == table.Float64 {
+		return onFloats(c.at, c.name, e.Type(), func(x, _ float64) float64 { return math.Abs(x) }, e)
 	}
-	return e
+	return functions.Abs(c.at, e)
 }
 
 // fitted fails unless a number is right, and an integer type can hold it.

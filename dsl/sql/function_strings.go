@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/taut-search/taut/dsl/functions"
 	"github.com/taut-search/taut/engine/table"
 )
 
@@ -29,7 +30,7 @@ var stringFunctions = []*function{
 	measure("CHAR_LENGTH CHARACTER_LENGTH", "The number of characters.", utf8.RuneCountInString),
 	define("CONCAT", "string string", "Joins two strings. Null counts as empty.", concat),
 	define("INSERT", "string integer integer string", "Replaces so many characters from a position on.", byRow(table.Keyword, insert)),
-	edit("LCASE", "In lower case.", strings.ToLower),
+	define("LCASE", "string", "In lower case.", shared(functions.Lower(""))),
 	define("LEFT", "string integer", "The first characters.", byRow(table.Keyword, func(r *table.Row) error {
 		return r.AddText(r.Text(0)[:offsetOf(r.Text(0), r.Int(1))])
 	})),
@@ -56,9 +57,9 @@ var stringFunctions = []*function{
 		}
 		return addRepeated(r, " ", r.Int(0))
 	})),
-	define("STARTS_WITH", "string string", "Whether the first starts with the second.", byRow(table.Boolean, func(r *table.Row) error {
-		return r.AddBool(strings.HasPrefix(r.Text(0), r.Text(1)))
-	})),
+	define("STARTS_WITH", "string string", "Whether the first starts with the second.", func(c *call) table.Expr {
+		return functions.StartsWith(c.at, c.args[0].Expr, c.args[1].Expr)
+	}),
 	define("SUBSTRING", "string integer integer", "So many characters from a position on.", byRow(table.Keyword, func(r *table.Row) error {
 		start, end, err := charactersAt(r)
 		if err != nil {
@@ -67,11 +68,15 @@ var stringFunctions = []*function{
 		return r.AddText(r.Text(0)[start:end])
 	})),
 	edit("TRIM", "Without leading and trailing blanks.", strings.TrimSpace),
-	edit("UCASE", "In upper case.", strings.ToUpper),
+	define("UCASE", "string", "In upper case.", shared(functions.Upper(""))),
 }
 
 func byRow(t table.Type, row func(r *table.Row) error) func(c *call) table.Expr {
 	return func(c *call) table.Expr { return c.rows(t, row) }
+}
+
+func shared(f *table.Function) func(c *call) table.Expr {
+	return func(c *call) table.Expr { return table.Call(c.at, f, c.cells()...) }
 }
 
 func measure(names, doc string, f func(string) int) *function {

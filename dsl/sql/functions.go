@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taut-search/taut/dsl/tabular"
 	"github.com/taut-search/taut/engine/table"
 )
 
@@ -87,7 +88,7 @@ func (c *compiler) call(n *node, s *scope) (_ table.Expr, bucketing string) {
 	case n.name == "MATCH" || n.name == "QUERY":
 		problem(n.at, "Cannot use MATCH() or QUERY() full-text search functions outside the WHERE clause of a query on documents")
 	case f == nil:
-		problem(n.at, "Unknown function [%s]%s", n.name, suggestion(n.name, slices.Sorted(maps.Keys(functionsByName))))
+		problem(n.at, "Unknown function [%s]%s", n.name, tabular.DidYouMean(n.name, slices.Sorted(maps.Keys(functionsByName))))
 	case n.distinct && n.name != "COUNT":
 		problem(n.at, "error building [%s]: does not support DISTINCT yet it was specified", n.name)
 	case f.role == aggregateRole && s.grouping == nil:
@@ -158,9 +159,13 @@ func (c *call) constant(i int) table.Value {
 	return v
 }
 
-func (c *call) number(i int) float64 { return c.args[i].Type().Kind.Encoding().Float(c.constant(i).Number) }
+func (c *call) number(i int) float64 {
+	return c.args[i].Type().Kind.Encoding().Float(c.constant(i).Number)
+}
 
-func integerConstant(n int) *table.Constant { return table.Const(table.Integer, table.IntValue(int64(n))) }
+func integerConstant(n int) *table.Constant {
+	return table.Const(table.Integer, table.IntValue(int64(n)))
+}
 
 var systemFunctions = []*function{
 	define("DATABASE", "", "The name of the cluster.", func(c *call) table.Expr { return keywordConstant(c.statement.Cluster) }),

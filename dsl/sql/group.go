@@ -30,7 +30,7 @@ func (c *compiler) group(keys []*node, from *relation) *scope {
 			problem(n.at, "geo shapes and points cannot be used in grouping")
 		}
 		if _, repeated := g.keyAt[key.String()]; !repeated {
-			g.keyAt[key.String()], g.keys, cells = len(g.keys), append(g.keys, key), append(cells, key.Expr)
+			g.keyAt[key.String()], g.keys, cells = len(g.keys), append(g.keys, key), append(cells, inMillis(key))
 		}
 	}
 	g.Grouping = c.plan.Group(cells...)
@@ -39,6 +39,16 @@ func (c *compiler) group(keys []*node, from *relation) *scope {
 	}
 	c.search.addGrouping(g, from)
 	return &scope{relation: from, exact: true, grouping: g}
+}
+
+// inMillis drops what a field of date_nanos has beyond milliseconds, as the aggregations of a search do.
+func inMillis(v value) table.Expr {
+	if v.field == nil || v.Type() != nanosType {
+		return v.Expr
+	}
+	f := unary("in_millis", datetimeType, func(nanos int64) (int64, error) { return floorDiv(nanos, 1e6), nil })
+	f.Takes, f.Ascending = table.EachValue, true
+	return table.Call(v.at, f, v.Expr)
 }
 
 // asKey returns what a node without aggregates is in a group, if that is a key or a constant.

@@ -21,7 +21,9 @@ func (p *parser) operator(first token, name string, args ...*node) *node {
 	return p.made(first, &node{kind: operatorNode, name: name, args: args})
 }
 
-func (p *parser) literal(first token, c *table.Constant) *node { return p.made(first, &node{constant: c}) }
+func (p *parser) literal(first token, c *table.Constant) *node {
+	return p.made(first, &node{constant: c})
+}
 
 func (p *parser) expression() *node {
 	defer p.descend()()
@@ -93,7 +95,8 @@ type likePattern struct {
 }
 
 func (p *parser) likePattern() *likePattern {
-	first, text, escape := p.token, p.text(), rune(-1)
+	first, escape := p.token, rune(-1)
+	text := p.text()
 	if escaped := p.is("{") && p.peek().is("ESCAPE") && p.accept("{"); p.accept("ESCAPE") {
 		given := []rune(p.text())
 		if len(given) != 1 || given[0] == '%' || given[0] == '_' {
@@ -126,9 +129,11 @@ func (p *parser) likePattern() *likePattern {
 
 var escapeWildcards = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
 
-func (p *parser) comparison() *node { return p.binary(p.sum, "=", "<=>", "<>", "!=", "<", "<=", ">", ">=") }
-func (p *parser) sum() *node        { return p.binary(p.product, "+", "-") }
-func (p *parser) product() *node    { return p.binary(p.signed, "*", "/", "%") }
+func (p *parser) comparison() *node {
+	return p.binary(p.sum, "=", "<=>", "<>", "!=", "<", "<=", ">", ">=")
+}
+func (p *parser) sum() *node     { return p.binary(p.product, "+", "-") }
+func (p *parser) product() *node { return p.binary(p.signed, "*", "/", "%") }
 
 func (p *parser) binary(operand func() *node, names ...string) *node {
 	first := p.token
@@ -198,7 +203,9 @@ func numberConstant(text string) (*table.Constant, error) {
 	return table.Const(table.Integer, table.IntValue(n)), nil
 }
 
-func keywordConstant(text string) *table.Constant { return table.Const(table.Keyword, table.TermValue(text)) }
+func keywordConstant(text string) *table.Constant {
+	return table.Const(table.Keyword, table.TermValue(text))
+}
 
 func (p *parser) primary() *node {
 	first := p.token
@@ -281,7 +288,8 @@ func (p *parser) caseExpression(first token) *node {
 	n := &node{kind: callNode, name: "CASE"}
 	p.expect("WHEN")
 	for more := true; more; more = p.accept("WHEN") {
-		start, condition := p.token, p.expression()
+		start := p.token
+		condition := p.expression()
 		if subject != nil {
 			condition = p.operator(start, "=", subject, condition)
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/dsl/tabular"
 	"github.com/taut-search/taut/engine/table"
 )
@@ -100,24 +99,16 @@ func (r *relation) unknown(n *node) {
 			problem(n.at, "Cannot use field [%s] type [object] only its subfields", n.name)
 		}
 	}
-	problem(n.at, "Unknown column [%s]%s", n.name, suggestion(n.name, names))
-}
-
-func suggestion(name string, known []string) string {
-	if other := parse.Resembling(name, known); other != "" {
-		return ", did you mean [" + other + "]?"
-	}
-	return ""
+	problem(n.at, "Unknown column [%s]%s", n.name, tabular.DidYouMean(n.name, names))
 }
 
 // star returns the columns that * or name.* stands for.
 func (r *relation) star(n *node) (columns []*column) {
-	prefix := strings.TrimPrefix(n.name+".", r.name+".")
+	prefix := strings.TrimPrefix(strings.TrimPrefix(n.name+".", r.name+"."), ".")
 	for _, column := range r.columns {
 		f := column.field
-		unlisted := f != nil && (f.Multi || f.Type == tabular.Unsupported || f.Nested != "" && prefix == "" && n.name == r.name)
-		unlisted = unlisted || f != nil && f.Nested != "" && n.name == ""
-		if !unlisted && (n.name == "" || strings.HasPrefix(column.name, prefix)) {
+		unlisted := f != nil && (f.Multi || f.Type == tabular.Unsupported || f.Nested != "" && prefix == "")
+		if !unlisted && strings.HasPrefix(column.name, prefix) {
 			columns = append(columns, column)
 		}
 	}

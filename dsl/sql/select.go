@@ -61,6 +61,8 @@ func (c *compiler) writeOut(s *selectStatement, from *relation) *clauses {
 			aliases[given.alias] = given.node
 		case given.kind == nameNode:
 			name = from.resolve(given.node).name
+		case given.kind == castNode && given.args[0].kind == nameNode:
+			name = from.resolve(given.args[0]).name
 		}
 		q.items = append(q.items, item{given.node, cmp.Or(given.alias, name)})
 	}
@@ -92,13 +94,17 @@ func (q *clauses) numbered(n *node) *node {
 	return q.items[ordinal-1].node
 }
 
-// order lowers an ORDER BY. Unless it says otherwise, null is the least of keys, and the greatest of all else.
+// order lowers an ORDER BY. Unless it says otherwise, null is the greatest of a field or an aggregate, and the
+// least of a key. What is computed from a document sorts as by a script, for which null is 0 or the empty string.
 func (c *compiler) order(orderings []ordering, s *scope) (keys []sortKey) {
 	for _, o := range orderings {
 		key := sortKey{value: c.lower(o.node, s), descending: o.descending}
-		key.nullsFirst = key.key != o.descending
-		if o.nullsFirst != nil {
+		scripted := s.documents && s.grouping == nil && key.field == nil && key.Expr != table.Expr(c.scores)
+		key.nullsFirst = (key.key || scripted) != o.descending
+		if t := key.Type(); o.nullsFirst != nil {
 			key.nullsFirst = *o.nullsFirst
+		} else if scripted && isNumber(t) {
+			key.Expr = table.Coalesce(t, key.Expr, table.Convert(o.at, integerConstant(0), t))
 		}
 		keys = append(keys, key)
 	}

@@ -35,7 +35,6 @@ func (s *Shard) BindSource(f *mapping.Field, c *table.Column, open func() func(*
 
 // bindFetched binds a field that has no column. Its values are those that the fields option would show.
 func (s *Shard) bindFetched(f *mapping.Field, c *table.Column) (table.Binding, error) {
-	column := f.ColumnIfKept()
 	if _, err := f.Fetcher(""); err != nil {
 		return table.Binding{}, err
 	}
@@ -44,31 +43,35 @@ func (s *Shard) bindFetched(f *mapping.Field, c *table.Column) (table.Binding, e
 		return func(r *parse.Reader, out *table.Builder) error {
 			var raw []byte
 			err := r.Raw(&raw)
-			fetch(raw, func(json []byte, ignored bool) {
-				var value parse.Scalar
-				if !ignored && parse.Pull("", json, (*parse.Reader).Scalar, &value) == nil {
-					addParsed(column, value, out)
-				}
-			})
+			eachFetched(f, fetch, raw, func(v table.Value) { out.Add(c.Type().Kind, v) })
 			return err
 		}
 	}), nil
 }
 
-func addParsed(column mapping.Column, value parse.Scalar, out *table.Builder) {
-	if column.Kind.HasTerms() {
-		if term, err := column.Kind.ParseTerm(value); err == nil {
-			out.AddBytes(term)
+// eachFetched visits the values that a field's Fetcher finds in some JSON, as its column would hold them.
+func eachFetched(f *mapping.Field, fetch mapping.Fetcher, raw []byte, visit func(table.Value)) {
+	column := f.ColumnIfKept()
+	fetch(raw, func(json []byte, ignored bool) {
+		var value parse.Scalar
+		switch {
+		case ignored || parse.Pull("", json, (*parse.Reader).Scalar, &value) != nil:
+		case readAs[f.Type] == Text:
+			visit(table.TermValue(value.Text))
+		case column.Kind.HasTerms():
+			if term, err := column.Kind.ParseTerm(value); err == nil {
+				visit(table.TermValue(string(term)))
+			}
+		default:
+			n, err := column.ParseNumber(value, mapping.DateOptions{})
+			if column.Kind == mapping.Float {
+				n = table.FloatValue(document.Float32.Float(n)).Number
+			}
+			if err == nil {
+				visit(table.IntValue(n))
+			}
 		}
-		return
-	}
-	n, err := column.ParseNumber(value, mapping.DateOptions{})
-	if column.Kind == mapping.Float {
-		n = table.FloatValue(document.Float32.Float(n)).Number
-	}
-	if err == nil {
-		out.AddNumber(n)
-	}
+	})
 }
 
 // extractor cuts any number of columns out of a document in one pass, for one goroutine.

@@ -30,7 +30,7 @@ type Layout struct {
 // AppendText appends the table in any format but JSON.
 func (p *Page) AppendText(dst []byte, output *memory.Output, l *Layout) (_ []byte, err error) {
 	if l.Format == Aligned && l.Widths == nil {
-		l.Widths = p.widths()
+		l.Widths = p.Widths()
 	}
 	if !l.NoHeader {
 		dst = p.appendHeader(dst, l)
@@ -63,7 +63,8 @@ func (c *PageColumn) appendText(dst []byte, row int, format Format) []byte {
 	return append(dst[:len(dst)-2], ']')
 }
 
-func (p *Page) widths() []int {
+// Widths returns those that Aligned columns need.
+func (p *Page) Widths() []int {
 	const narrowest = 15
 	widths := make([]int, len(p.Columns))
 	var cell []byte

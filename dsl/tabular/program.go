@@ -18,6 +18,9 @@ type Statement struct {
 	// What ES|QL needs of the coordinator's settings:
 	DefaultRows, MaxRows int
 	Build                Build
+
+	// What SQL needs to know. There is no User without security.
+	Cluster, User string
 }
 
 // Build is what SHOW INFO tells.
@@ -59,6 +62,8 @@ type Program struct {
 	// See table.Options.After. Limit then bounds the rows of all pages together.
 	Paged bool
 	Limit int
+	// Zone is the id of the time zone in which the rows are printed, if the language has one.
+	Zone string
 	// Warnings are about the query itself.
 	Warnings []string
 }

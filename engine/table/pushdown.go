@@ -18,6 +18,9 @@ func (s *scan) pushDown(stages []stage) (p pushed) {
 	if filter := s.shard.Filter(); filter != nil {
 		p.filters, p.matched = append(p.filters, filter), append(p.matched, nil)
 	}
+	if after := s.run.options.After; after != nil && s.run.inDocumentOrder() {
+		p.filters, p.matched = append(p.filters, after.remaining(s.shard.Ordinal())), append(p.matched, nil)
+	}
 	n := narrower{scan: s, evaluated: map[*Column]Expr{}, expanded: map[*Column]*Column{}}
 	for _, next := range stages {
 		switch next := next.(type) {
@@ -102,6 +105,9 @@ func (s *scan) sortRequest(sort *sortStage, p pushed) *search.Request {
 	}
 	if len(request.Sort) == 0 {
 		request.Sort = []search.SortKey{{By: search.ByDoc}}
+	}
+	if s.run.options.After != nil && !s.resume(request, sort) {
+		return nil
 	}
 	request.Query = p.query(scored)
 	return request

@@ -21,6 +21,8 @@ type Options struct {
 	// shard stays open until Finish has returned. Terms can then stay ordinals to the end.
 	LoneShard bool
 	Profile   bool
+	// After, if not nil, leaves out the rows up to one that an earlier Run of the Plan has given.
+	After Bookmark
 	// Find reads what the Plan joins.
 	Find Finder
 }

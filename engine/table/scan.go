@@ -186,6 +186,9 @@ func (s *scan) newWorker() search.Collector {
 			stage = &sortStage{limit: stage.limit}
 		}
 		w.sorter = stage.newSorter(w.worker, append(slices.Clip(last.keep.columns), last.reads()...), forShard)
+		if !s.run.inDocumentOrder() {
+			w.sorter.after = s.run.options.After
+		}
 		sink = w.sorter
 	}
 	w.first = w.chain(streaming, w.timed(last.stage, sink))

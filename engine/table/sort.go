@@ -81,17 +81,19 @@ type sorter struct {
 	rows        int
 	sorted      int        // how many rows there were after the last cut
 	bound       []boundKey // nil until there have been enough rows
+	after       Bookmark   // if not nil, only rows after it are taken
 	portion     int        // how many rows are looked at before the bound may change
 
 	views        []keyView
 	chosen, tied []int32
 	order        []int32
+	resumed      []int32
 	orders       []int8
 }
 
 type boundKey struct {
 	Value
-	null bool
+	Null bool
 }
 
 func (s *sortStage) newSorter(w *worker, columns []*Column, keep retention) *sorter {
@@ -122,8 +124,12 @@ func (o *sorter) pushFrom(b *batch, slots []int) {
 	for len(all) > 0 {
 		portion := all[:min(len(all), o.portion)]
 		all, o.portion = all[len(portion):], min(2*o.portion, batchRows)
+		if o.after != nil {
+			portion = append(o.resumed[:0], o.beside(o.after, 1, b, slots, portion)...)
+			o.resumed = portion
+		}
 		if o.bound != nil {
-			portion = o.beforeBound(b, slots, portion)
+			portion = o.beside(o.bound, -1, b, slots, portion)
 		}
 		o.append(b, slots, portion)
 		if o.rows >= o.limit && (o.bound == nil || o.rows-o.limit >= max(o.limit, leastPile)) {
@@ -139,16 +145,16 @@ func (o *sorter) append(b *batch, slots []int, rows []int32) {
 	o.rows += len(rows)
 }
 
-// beforeBound returns those of some rows that come before the bound, in their order.
-func (o *sorter) beforeBound(b *batch, slots []int, rows []int32) []int32 {
+// beside returns those of some rows that come before a bound if side is -1, or after it if that is 1, in their order.
+func (o *sorter) beside(bound []boundKey, side int8, b *batch, slots []int, rows []int32) []int32 {
 	chosen, tied := sized(o.worker, &o.chosen, len(rows))[:0], sized(o.worker, &o.tied, len(rows))
 	for k := 0; k < len(o.keys) && len(rows) > 0; k++ {
 		view, orders := &o.views[k], sized(o.worker, &o.orders, len(rows))
 		view.read(o.worker, &o.keys[k], b.vectors[slots[o.keyAt[k]]], rows)
-		view.compareWith(o.bound[k], orders)
+		view.compareWith(bound[k], orders)
 		ties := 0
 		for i, order := range orders {
-			if order < 0 {
+			if order == side {
 				chosen = append(chosen, rows[i])
 			} else if order == 0 {
 				tied[ties] = rows[i]

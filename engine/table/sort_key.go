@@ -99,7 +99,7 @@ func (k *keyView) compare(a, b int32) int {
 func (k *keyView) boundAt(i int32) boundKey {
 	switch {
 	case k.isNull(i):
-		return boundKey{null: true}
+		return boundKey{Null: true}
 	case k.asTerms:
 		return boundKey{Value: TermValue(k.terms[i])}
 	case k.stored != nil:
@@ -112,7 +112,7 @@ func (k *keyView) boundAt(i int32) boundKey {
 func (k *keyView) compareWith(bound boundKey, orders []int8) {
 	sign := int8(1 - 2*oneIf(k.descending))
 	switch {
-	case bound.null:
+	case bound.Null:
 		for i := range orders {
 			orders[i] = int8(k.compareNulls(false, true))
 		}
@@ -133,7 +133,7 @@ func (k *keyView) compareWith(bound boundKey, orders []int8) {
 	}
 	for i, null := range k.nulls {
 		if null {
-			orders[i] = int8(k.compareNulls(true, bound.null))
+			orders[i] = int8(k.compareNulls(true, bound.Null))
 		}
 	}
 }

@@ -52,6 +52,25 @@ func (c *Cells) AddCell(kind Kind, values ...Value) {
 	c.Starts = append(c.Starts, int32(c.Len()))
 }
 
+// Slice returns the rows from first to before end. They share the Table's values.
+func (t *Table) Slice(first, end int) *Table {
+	part := &Table{Rows: end - first, Columns: make([]Cells, len(t.Columns))}
+	for i := 0; i < len(t.Columns) && first < end; i++ {
+		c, cells := &t.Columns[i], &part.Columns[i]
+		from, _ := c.Span(first)
+		_, to := c.Span(end - 1)
+		if len(c.Terms) > 0 {
+			cells.Terms = c.Terms[from:to]
+		} else {
+			cells.Numbers = c.Numbers[from:to]
+		}
+		for row := first; row <= end && len(c.Starts) > 0; row++ {
+			cells.Starts = append(cells.Starts, c.Starts[row]-int32(from))
+		}
+	}
+	return part
+}
+
 // Size returns about how many bytes the Table takes.
 func (t *Table) Size() (bytes int) {
 	for _, c := range t.Columns {

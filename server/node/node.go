@@ -29,6 +29,7 @@ import (
 	"github.com/taut-search/taut/cluster/snapshot"
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/esql"
+	"github.com/taut-search/taut/dsl/sql"
 	"github.com/taut-search/taut/dsl/tabular"
 	"github.com/taut-search/taut/server"
 )
@@ -105,7 +106,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		Fields:    fieldinfo.New(n.Cluster),
 		Tasks:     n.tasks,
 		Async:     async.New(n.Cluster, n.searches, n.tasks),
-		Tables:    tables.New(n.Cluster, n.searches, map[string]tabular.Compiler{esql.Language: esql.Compile}),
+		Tables:    tables.New(n.Cluster, n.searches, map[string]tabular.Compiler{esql.Language: esql.Compile, sql.Language: sql.Compile}),
 		Monitor:   monitoring,
 		Reindexes: reindexes,
 		Enricher:  enriching,

@@ -41,7 +41,7 @@ func (s searchShards) MarshalJSON() ([]byte, error) {
 // OpenPointInTime opens a point in time: a reader of each shard that the request's query can match.
 func (s *Service) OpenPointInTime(ctx context.Context, r *Request) (Opened, error) {
 	r.Input.Purpose = searchrequest.Inspect
-	if err := cmp.Or(s.parse(r), s.checkKeepAlive(r.KeepAlive)); err != nil {
+	if err := cmp.Or(s.parse(r), s.CheckKeepAlive(r.KeepAlive)); err != nil {
 		return Opened{}, err
 	}
 	g, err := s.inspect(ctx, r, queryRequest{Step: pinShard, KeepAlive: max(r.KeepAlive, 1)}, nil)
@@ -69,7 +69,7 @@ func (s *Service) ClosePointInTime(ctx context.Context, id string) (Cleared, err
 func (s *Service) searchPinned(ctx context.Context, dst []byte, r *Request, current *state.State) ([]byte, error) {
 	pit := r.parsed.PointInTime
 	held, err := parsePointInTime(pit.ID)
-	if err = cmp.Or(err, s.checkKeepAlive(pit.KeepAlive), authorizePage(ctx, current, held)); err != nil {
+	if err = cmp.Or(err, s.CheckKeepAlive(pit.KeepAlive), authorizePage(ctx, current, held)); err != nil {
 		return dst, err
 	}
 	g := &gather{service: s, request: r, progress: make([]shardProgress, len(held))}

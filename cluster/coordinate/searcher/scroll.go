@@ -33,7 +33,7 @@ func (s *Service) Scroll(ctx context.Context, dst []byte, next NextPage) (_ []by
 	if err != nil {
 		return dst, err
 	}
-	if err := s.checkKeepAlive(next.KeepAlive); err != nil {
+	if err := s.CheckKeepAlive(next.KeepAlive); err != nil {
 		return dst, err
 	}
 	if err := authorizePage(ctx, s.node.Master.State(), id.contexts); err != nil {
@@ -86,7 +86,8 @@ func (g *gather) scrollInput() searchrequest.Input {
 	return input
 }
 
-func (s *Service) checkKeepAlive(keepAlive time.Duration) error {
+// CheckKeepAlive refuses a time that is longer than the cluster allows.
+func (s *Service) CheckKeepAlive(keepAlive time.Duration) error {
 	if limit := settings.MaxKeepAlive.Get(s.node.Master.Settings()); keepAlive > limit {
 		return compat.IllegalArgument("Keep alive for request (%s) is too large. It must be less than (%s). "+
 			"This limit can be set by changing the [search.max_keep_alive] cluster level setting.",

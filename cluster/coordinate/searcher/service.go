@@ -108,7 +108,7 @@ func (s *Service) parse(r *Request) (err error) {
 		r.AllowPartial = new(settings.DefaultAllowPartialResults.Get(clusterSettings))
 	}
 	if _, scroll := r.Input.Params["scroll"]; scroll {
-		if err := s.checkKeepAlive(r.KeepAlive); err != nil {
+		if err := s.CheckKeepAlive(r.KeepAlive); err != nil {
 			return err
 		}
 		// A scroll outlives the memory of the request that opened it.

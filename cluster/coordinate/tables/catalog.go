@@ -46,6 +46,21 @@ func (c *catalog) Indices(expression string, runtime mapping.RuntimeMappings) (*
 	return c.schemas[expression], nil
 }
 
+func (c *catalog) Names(expression string) (indices, views []string, err error) {
+	selector := selectorOf(expression)
+	selector.IgnoreUnavailable, selector.ListsAliases = true, true
+	names, err := selector.Expand(c.ctx, c.state)
+	for _, name := range names {
+		one := selectorOf(name.Name)
+		if c.state.Indices.Get(name.Name) != nil {
+			indices = append(indices, name.Name)
+		} else if behind, _ := one.Resolve(c.ctx, c.state); len(behind) > 0 { // A name that is spelled out may not exist.
+			views = append(views, name.Name)
+		}
+	}
+	return indices, views, err
+}
+
 // recorded is the tabular.Catalog of the other nodes: what the coordinator's has answered, by expression.
 type recorded map[string]*tabular.Schema
 

@@ -3,6 +3,7 @@ package tables
 import (
 	"context"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/taut-search/taut/cluster/coordinate"
@@ -20,23 +21,30 @@ type execution struct {
 	catalog *catalog
 	program *tabular.Program
 	located *searcher.Located
-	result  Result
+	result  *Result
+	// pinned has the context of each target if the Program is Paged, or 0 for one that the result lacks.
+	pinned []uint64
+	after  table.Bookmark // nil on the first page
 
 	mu   sync.Mutex
 	open []*coordinate.OpenShard // that the Run still reads
 }
 
 func (q *execution) run(ctx context.Context) (_ *Result, err error) {
-	options := q.options(q.program)
-	if q.program.Plan.ReadsShards() {
+	options := q.options(q.program, q.after)
+	if q.program.Plan.ReadsShards() && q.after == nil {
 		q.located, err = q.searches.Locate(ctx, q.catalog.state, selectorOf(q.program.From), query.Lookups(q.program.Filter))
 		if err != nil {
 			return nil, err
 		}
 		targets := q.located.Targets
+		if q.program.Paged {
+			q.pinned = make([]uint64, len(targets))
+		}
 		options.LoneShard = len(targets) == 1 && targets[0].Node == q.node.Self.ID
 	}
-	result := &q.result
+	result := &Result{execution: q}
+	q.result = result
 	result.Program, result.run = q.program, q.program.Plan.Start(ctx, options)
 	defer func() {
 		for _, opened := range q.open {
@@ -61,33 +69,27 @@ func (q *execution) run(ctx context.Context) (_ *Result, err error) {
 
 // scatter has every shard scanned, by this node or another.
 func (q *execution) scatter(ctx context.Context, keepOpen bool) error {
-	plan, run := q.located.Plan, q.result.run
-	plan.Scatter(ctx, func(node string, positions []int) {
-		r := &scanRequest{StateVersion: plan.State.Version, Statement: q.request.Statement}
-		for _, at := range positions {
-			id := plan.Targets[at].ID
-			r.Shards = append(r.Shards, scannedShard{ID: id, Ordinal: at, Resolved: q.located.Resolved(id.Index)})
-		}
-		var failures []*compat.Error
-		var err error
-		if node == q.node.Self.ID {
-			failures, err = q.scanAll(ctx, r, q.program, run, q.keeper(keepOpen))
-		} else {
-			failures, err = q.scanOn(ctx, node, r)
-		}
-		for i, at := range positions {
-			plan.Targets[at].Err = err
-			if err == nil {
-				plan.Targets[at].Err = coordinate.GoError(failures[i])
+	targets, run := q.located.Targets, q.result.run
+	ask := func(node string, positions []int) { q.ask(ctx, node, targets, positions, keepOpen) }
+	if q.after == nil {
+		q.located.Scatter(ctx, ask)
+	} else { // A pinned reader cannot move to another copy.
+		targets = slices.Clone(targets)
+		var positions []int
+		for at, id := range q.pinned {
+			targets[at].Err = nil
+			if id != 0 {
+				positions = append(positions, at)
 			}
 		}
-	})
+		coordinate.ByNode(positions, func(at int) string { return targets[at].Node }, ask)
+	}
 	if err := run.Err(); err != nil {
 		return err
 	}
 	shards := &q.result.Shards
-	for i := range plan.Targets {
-		shards.Count(&plan.Targets[i])
+	for i := range targets {
+		shards.Count(&targets[i])
 	}
 	for _, failed := range shards.Failures {
 		// What is wrong with the query itself, or too large for a node, is no reason for a shorter table.
@@ -100,6 +102,34 @@ func (q *execution) scatter(ctx context.Context, keepOpen bool) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// ask has one node scan the targets at some positions.
+func (q *execution) ask(ctx context.Context, node string, targets []coordinate.Target, positions []int, keepOpen bool) {
+	r := &scanRequest{StateVersion: q.located.State.Version, Statement: q.request.Statement, KeepAlive: q.request.KeepAlive}
+	for _, at := range positions {
+		id := targets[at].ID
+		r.Shards = append(r.Shards, scannedShard{ID: id, Ordinal: at, Resolved: q.located.Resolved(id.Index)})
+		if q.after != nil {
+			r.Shards[len(r.Shards)-1].Pinned = q.pinned[at]
+		}
+	}
+	var reply *scanReply
+	var err error
+	if node == q.node.Self.ID {
+		reply, err = q.scanAll(ctx, r, q.program, q.result.run, q.keeper(keepOpen))
+	} else {
+		reply, err = q.scanOn(ctx, node, r)
+	}
+	for i, at := range positions {
+		targets[at].Err = err
+		if err == nil {
+			targets[at].Err = coordinate.GoError(reply.Failures[i])
+		}
+		if err == nil && q.pinned != nil && q.after == nil {
+			q.pinned[at] = reply.Pinned[i]
+		}
+	}
 }
 
 // isUnavailable reports whether an error says that a shard is not there to be read.
@@ -120,8 +150,11 @@ func (q *execution) keeper(keepOpen bool) func(*coordinate.OpenShard) {
 }
 
 // scanOn has another node scan some shards, and merges what it has found.
-func (q *execution) scanOn(ctx context.Context, node string, r *scanRequest) ([]*compat.Error, error) {
+func (q *execution) scanOn(ctx context.Context, node string, r *scanRequest) (*scanReply, error) {
 	r.Schemas, r.Fingerprint = q.catalog.schemas, fingerprint(q.program)
+	if q.after != nil {
+		r.Cursor = (&Cursor{Node: q.node.Self.ID, After: q.after}).String()
+	}
 	reply, err := scanAction.Call(ctx, q.node.Transport, node, r)
 	if err != nil {
 		return nil, err
@@ -132,5 +165,5 @@ func (q *execution) scanOn(ctx context.Context, node string, r *scanRequest) ([]
 	if err != nil {
 		return nil, err
 	}
-	return reply.Failures, q.result.run.Receive(partial)
+	return reply, q.result.run.Receive(partial)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate"
@@ -22,11 +23,15 @@ type Service struct {
 	node      *cluster.Node
 	searches  *searcher.Service
 	compilers map[string]tabular.Compiler // by language
+	results   openResults
 }
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, searches *searcher.Service, compilers map[string]tabular.Compiler) *Service {
 	s := &Service{node: node, searches: searches, compilers: compilers}
+	s.results.byID = map[string]*openResult{}
+	pageAction.Handle(node.Transport, s.servePage)
+	closeAction.Handle(node.Transport, s.serveClose)
 	scanAction.Handle(node.Transport, s.serveScan)
 	findAction.Handle(node.Transport, s.serveFind)
 	return s
@@ -37,6 +42,9 @@ type Request struct {
 	tabular.Statement
 	// AllowPartial lets the result lack the shards that cannot be read.
 	AllowPartial bool
+	// PageRows and KeepAlive are for FirstPage.
+	PageRows  int
+	KeepAlive time.Duration
 }
 
 // Result is the answer to a Request. Its memory stays reserved until it is closed.
@@ -47,7 +55,8 @@ type Result struct {
 	// Shards has failures only if the table lacks rows.
 	Shards coordinate.Shards
 
-	run *table.Run
+	run       *table.Run
+	execution *execution
 }
 
 // Close gives the Result's memory back.
@@ -57,11 +66,6 @@ var errTimedOut = compat.Errorf(http.StatusGatewayTimeout, "timeout_exception", 
 
 // Run runs a statement. The caller must Close the result.
 func (s *Service) Run(ctx context.Context, r *Request) (_ *Result, err error) {
-	if timeout := settings.DefaultSearchTimeout.Get(s.node.Master.Settings()); timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimedOut)
-		defer cancel()
-	}
 	current, err := coordinate.CurrentState(ctx, s.node.Master)
 	if err != nil {
 		return nil, err
@@ -70,6 +74,25 @@ func (s *Service) Run(ctx context.Context, r *Request) (_ *Result, err error) {
 	q.program, err = s.compile(&r.Statement, q.catalog)
 	if err != nil {
 		return nil, err
+	}
+	result, err := s.execute(ctx, q)
+	if err != nil {
+		q.unpin(ctx)
+	}
+	return result, err
+}
+
+// Catalog returns what tells the caller about indices.
+func (s *Service) Catalog(ctx context.Context) (tabular.Catalog, error) {
+	current, err := coordinate.CurrentState(ctx, s.node.Master)
+	return &catalog{ctx: ctx, searches: s.searches, state: current}, err
+}
+
+func (s *Service) execute(ctx context.Context, q *execution) (*Result, error) {
+	if timeout := settings.DefaultSearchTimeout.Get(s.node.Master.Settings()); timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimedOut)
+		defer cancel()
 	}
 	result, err := q.run(ctx)
 	if err != nil && ctx.Err() != nil {
@@ -94,6 +117,6 @@ func runError(err error) error {
 	return err
 }
 
-func (s *Service) options(p *tabular.Program) table.Options {
-	return table.Options{Memory: &s.node.Memory.Requests, Fatal: p.Fatal, Profile: p.Profile, Find: s.find}
+func (s *Service) options(p *tabular.Program, after table.Bookmark) table.Options {
+	return table.Options{Memory: &s.node.Memory.Requests, Fatal: p.Fatal, Profile: p.Profile, After: after, Find: s.find}
 }
