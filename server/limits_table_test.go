@@ -379,7 +379,12 @@ func queryTrials() map[string]func(trial) {
 			"too much effort", `"query":{"regexp":{"k":"[ab]*a[ab]{14}"}}`, "too much effort",
 			`"query":{"regexp":{"k":{"value":"[ab]*a[ab]{30}","max_determinized_states":2000000000}}}`),
 		"Memory of one query's patterns": searching("a", "16mb", should(2000, `{"regexp":{"k":"#(abcdefghijklmnopqrstuvwxyz){38}"}}`)),
-		"Nesting in a kql query":         searching("a", "[30]", `"query":{"kql":{"query":"`+strings.Repeat("(", 31)+`"}}`),
+		"A query to /_query: its bytes; its commands; the depth of an expression": func(c trial) {
+			c.refuses("1000000", "POST", "/_query", esqlBody("ROW a = 1"+strings.Repeat(" ", 1_000_000)))
+			c.refuses("500", "POST", "/_query", esqlBody("ROW a = 1"+strings.Repeat("| KEEP a", 500)))
+			c.refuses("400", "POST", "/_query", esqlBody("ROW a = "+strings.Repeat("(", 401)))
+		},
+		"Nesting in a kql query": searching("a", "[30]", `"query":{"kql":{"query":"`+strings.Repeat("(", 31)+`"}}`),
 		"Edits of a fuzzy term; pinned documents": searching("a",
 			"2", `"query":{"fuzzy":{"k":{"value":"abcdef","fuzziness":3}}}`, "100",
 			`"query":{"pinned":{"organic":{"match_all":{}},"ids":[`+series(101, ",", `"#"`)+"]}}"),

@@ -43,6 +43,13 @@ var queries = []func(h *history, name string, t *fieldType) (json object, matche
 			return nil, nil
 		}
 		low := h.random.IntN(valueCount)
+		return object{"kql": object{"query": fmt.Sprint("n >= ", low)}}, func(value int) bool { return value >= low }
+	},
+	func(h *history, _ string, t *fieldType) (object, func(int) bool) {
+		if t != counterType {
+			return nil, nil
+		}
+		low := h.random.IntN(valueCount)
 		formula := object{"lang": "expression", "source": "!doc['n'].empty && doc['n'].value >= low", "params": object{"low": low}}
 		return object{"script": object{"script": formula}}, func(value int) bool { return value >= low }
 	},
@@ -214,6 +221,7 @@ func (h *history) checkIndex(ix *index) {
 	h.checkGets(ix)
 	h.checkSearches(ix)
 	h.checkDerived(ix)
+	h.checkTables(ix)
 	h.checkLogAggregations(ix)
 	h.checkNearest(ix)
 	h.checkWordFile(ix)

@@ -53,6 +53,12 @@ func (h *history) checkEnrich(ix *index) {
 		if reply.Get("docs.0.doc._source.found") != fmt.Sprint(len(want)) {
 			h.Fatalf("on %s, a counter of %d must be enriched with %q of %+v: %v", m.name, n, want, ix.docs, reply)
 		}
+		values := 0
+		for _, id := range want {
+			values += len(ix.docs[id].values[counter])
+		}
+		enriched := fmt.Sprintf("ROW x = TO_LONG(%d) | ENRICH %s ON x WITH found = n | STATS COUNT(found)", n, ix.name)
+		h.expectESQL(m, object{"query": enriched}, [][]any{{values}})
 	}
 	h.must("DELETE", policy, nil)
 }

@@ -65,6 +65,8 @@ var steps = []struct {
 	{8, (*history).checkNearest},
 	{4, (*history).checkDerived},
 	{2, (*history).checkEnrich},
+	{6, (*history).checkTables},
+	{2, (*history).checkJoin},
 	{2, (*history).checkLogAggregations},
 	{3, (*history).checkSeries},
 	{2, (*history).checkPointInTime},
