@@ -22,7 +22,9 @@ const (
 
 var (
 	tableMediaTypes = map[tabular.Format]string{tabular.Aligned: compat.MediaText, tabular.CSV: mediaCSV, tabular.TSV: mediaTSV}
-	acceptedTables  = map[string]tabular.Format{"text/plain": tabular.Aligned, "text/csv": tabular.CSV, "text/tab-separated-values": tabular.TSV}
+	acceptedTables  = map[string]tabular.Format{
+		"text/plain": tabular.Aligned, "text/csv": tabular.CSV, "text/tab-separated-values": tabular.TSV,
+	}
 )
 
 // layout returns how the client wants a table, and makes that the response's media type. The

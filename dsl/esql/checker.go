@@ -128,7 +128,8 @@ func (c *checker) usable(r *reference, used *column) error {
 	}
 	types := used.field.Types()
 	if len(types) == 1 {
-		return tabular.Problemf(r.Origin, "Cannot use field [%s] with unsupported type [%s]", r.name, strings.Join(mappedTypes(used.field), ","))
+		return tabular.Problemf(r.Origin, "Cannot use field [%s] with unsupported type [%s]", r.name,
+			strings.Join(mappedTypes(used.field), ","))
 	}
 	const listedIndices = 3
 	var where []string

@@ -102,10 +102,12 @@ func (p *parser) parameter() parameter {
 	style, at, found := ps.find(token[marks:])
 	switch {
 	case ps.style != "" && ps.style != style:
-		p.fail(start, "Inconsistent parameter declaration, use one of positional, named or anonymous params but not a combination of %s and %s",
+		p.fail(start,
+			"Inconsistent parameter declaration, use one of positional, named or anonymous params but not a combination of %s and %s",
 			style, ps.style)
 	case !found && style == "named":
-		p.fail(start, "Unknown query parameter [%s]%s", token[marks:], tabular.DidYouMean(token[marks:], slices.Sorted(maps.Keys(ps.byName))))
+		p.fail(start, "Unknown query parameter [%s]%s", token[marks:],
+			tabular.DidYouMean(token[marks:], slices.Sorted(maps.Keys(ps.byName))))
 	case !found:
 		p.fail(start, "No parameter is defined for position %d: there are %d", at+1, len(ps.list))
 	}

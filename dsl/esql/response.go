@@ -32,8 +32,9 @@ func RowWarnings(failures []table.Warning) (warnings []string) {
 		place := fmt.Sprintf("Line %d:%d: ", w.Line, w.Column)
 		if !told[w.Origin] {
 			told[w.Origin] = true
-			warnings = append(warnings, fmt.Sprintf("%sevaluation of [%s] failed, treating result as null. Only first %d failures recorded.",
-				place, w.Text, table.MaxWarnings))
+			warnings = append(warnings,
+				fmt.Sprintf("%sevaluation of [%s] failed, treating result as null. Only first %d failures recorded.",
+					place, w.Text, table.MaxWarnings))
 		}
 		warnings = append(warnings, place+w.Cause)
 	}

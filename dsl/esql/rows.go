@@ -66,7 +66,8 @@ func (e *eval) check(c *checker) error {
 
 func checkShowable(value functions.Argument) error {
 	if tabular.IsSpan(value.Type()) {
-		return tabular.Problemf(value.Origin, "[%s] is of type [%s], which no column can have: add it to a date", value.Origin.Text, value.Type())
+		return tabular.Problemf(value.Origin, "[%s] is of type [%s], which no column can have: add it to a date", value.Origin.Text,
+			value.Type())
 	}
 	return nil
 }

@@ -89,7 +89,8 @@ func (s *scanner) since(start mark) table.Origin {
 }
 
 func (s *scanner) fail(at mark, format string, args ...any) {
-	s.failWith(compat.Errorf(http.StatusBadRequest, "parsing_exception", "line %d:%d: %s", at.line, at.column, fmt.Sprintf(format, args...)))
+	s.failWith(compat.Errorf(http.StatusBadRequest, "parsing_exception", "line %d:%d: %s", at.line, at.column,
+		fmt.Sprintf(format, args...)))
 }
 
 func (s *scanner) failWith(err error) {

@@ -130,7 +130,8 @@ func (s *statsScope) resolve(c *checker, n node, in scope) (value functions.Argu
 	switch n := n.(type) {
 	case *reference:
 		if !s.inside && c.find(n.name) >= 0 {
-			return value, true, tabular.Problemf(n.Origin, "column [%s] must appear in the STATS BY clause or be used in an aggregate function", n.name)
+			return value, true, tabular.Problemf(n.Origin,
+				"column [%s] must appear in the STATS BY clause or be used in an aggregate function", n.name)
 		}
 	case *application:
 		switch d := functions.Lookup(n.name); {
@@ -138,7 +139,8 @@ func (s *statsScope) resolve(c *checker, n node, in scope) (value functions.Argu
 		case d.Role == functions.GroupKey:
 			return value, true, tabular.Problemf(n.Origin, "can only use grouping function [%s] as part of the BY clause", n.Text)
 		case d.Role == functions.Aggregate && s.inside:
-			return value, true, tabular.Problemf(n.Origin, "nested aggregations [%s] not allowed inside other aggregations or their WHERE", n.Text)
+			return value, true, tabular.Problemf(n.Origin,
+				"nested aggregations [%s] not allowed inside other aggregations or their WHERE", n.Text)
 		case d.Role == functions.Aggregate:
 			value.Expr, err = s.aggregate(c, d, n, in)
 			return value, true, err

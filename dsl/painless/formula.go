@@ -268,7 +268,9 @@ func (c *formulaBuilder) call(e *staticUse) *vector {
 	first := c.number(e.arguments[0])
 	if f := mathOfOne[e.name]; f != nil && first != nil {
 		bound := rangeOfOne(e.name)
-		return &vector{kindDouble, table.MapFloats(e.name, f, first.as(kindDouble)), func() bounds.Range { return bound(first.bounds(), f) }}
+		return &vector{
+			kindDouble, table.MapFloats(e.name, f, first.as(kindDouble)), func() bounds.Range { return bound(first.bounds(), f) },
+		}
 	}
 	f := mathOfTwo[e.name]
 	if f == nil || first == nil {

@@ -51,7 +51,9 @@ func (c *formulaBuilder) column(name string) *vector {
 		return nil
 	}
 	f, reader := c.Formula, source.NewReader(values.Options{})
-	v := &vector{kindDouble, table.Required(c.input(name, source)), func() bounds.Range { return reader.Bounds(f.leaf, f.block, f.maxScore) }}
+	v := &vector{
+		kindDouble, table.Required(c.input(name, source)), func() bounds.Range { return reader.Bounds(f.leaf, f.block, f.maxScore) },
+	}
 	if source.Encoding == document.Integer {
 		v.kind = kindLong
 	}

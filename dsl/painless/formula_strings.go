@@ -8,7 +8,8 @@ import "github.com/taut-search/taut/engine/table"
 var plainMethods = map[string]kind{
 	"substring": kindString, "toUpperCase": kindString, "toLowerCase": kindString, "trim": kindString, "concat": kindString,
 	"length": kindInt, "indexOf": kindInt, "lastIndexOf": kindInt, "compareTo": kindInt, "hashCode": kindInt,
-	"startsWith": kindBool, "endsWith": kindBool, "contains": kindBool, "equals": kindBool, "equalsIgnoreCase": kindBool, "isEmpty": kindBool,
+	"startsWith": kindBool, "endsWith": kindBool, "contains": kindBool, "equals": kindBool, "equalsIgnoreCase": kindBool,
+	"isEmpty": kindBool,
 }
 
 // text returns nil unless the expression is a string that a Formula can compute.

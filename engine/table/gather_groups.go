@@ -79,7 +79,9 @@ type spill struct {
 
 // newSpill takes the layouts of the aggregator that will fill it. Ordinals can stay such if there is only one shard.
 func (g *groupGatherer) newSpill(w *worker, layouts []keyLayout) *spill {
-	s := &spill{groupGatherer: g, worker: w, layouts: make([]keyLayout, len(g.stage.keys)), spelled: w.newBuilders(len(g.stage.keys), forBatch)}
+	s := &spill{
+		groupGatherer: g, worker: w, layouts: make([]keyLayout, len(g.stage.keys)), spelled: w.newBuilders(len(g.stage.keys), forBatch),
+	}
 	for i := 0; g.run.options.LoneShard && i < len(layouts); i++ {
 		s.layouts[i].stored = layouts[i].stored
 	}

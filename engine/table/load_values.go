@@ -23,7 +23,9 @@ type valuesReader struct {
 type termFinder func(leaf *search.Leaf) (_ *storedTerms, leafIndex int)
 
 func (w *worker) newValuesReader(source *values.Source, termsOf termFinder) *valuesReader {
-	return &valuesReader{source: source, reader: source.NewReader(values.Options{Reserve: w.tryReserve}), out: w.newBuilder(forBatch), termsOf: termsOf}
+	return &valuesReader{
+		source: source, reader: source.NewReader(values.Options{Reserve: w.tryReserve}), out: w.newBuilder(forBatch), termsOf: termsOf,
+	}
 }
 
 func (r *valuesReader) read(b *batch) *Vector {

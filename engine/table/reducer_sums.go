@@ -12,23 +12,24 @@ import (
 // Sum adds numbers up, into a type of Int64, Uint64 or Float64. A sum of integers is exact, and
 // fails only if the total does not fit, whatever their order.
 func Sum(t Type) *Reducer {
-	return &Reducer{Type: t, name: "sum", keeps: "sum", open: openSum, result: func(a accumulator, id group.ID, count int64, out *Builder) error {
-		if t.Kind == Float64 {
-			return addFinite(out, a.(summer).total(id, count))
-		}
-		sum := a.(*integerSums).exactly(id, count)
-		switch {
-		case t.Kind == Uint64 && sum.high == 0:
-			out.AddNumber(document.EncodeUnsigned(sum.low))
-		case t.Kind == Uint64:
-			return ErrUnsignedOverflow
-		case sum.high == int64(sum.low)>>63:
-			out.AddNumber(int64(sum.low))
-		default:
-			return ErrLongOverflow
-		}
-		return nil
-	}}
+	return &Reducer{Type: t, name: "sum", keeps: "sum", open: openSum,
+		result: func(a accumulator, id group.ID, count int64, out *Builder) error {
+			if t.Kind == Float64 {
+				return addFinite(out, a.(summer).total(id, count))
+			}
+			sum := a.(*integerSums).exactly(id, count)
+			switch {
+			case t.Kind == Uint64 && sum.high == 0:
+				out.AddNumber(document.EncodeUnsigned(sum.low))
+			case t.Kind == Uint64:
+				return ErrUnsignedOverflow
+			case sum.high == int64(sum.low)>>63:
+				out.AddNumber(int64(sum.low))
+			default:
+				return ErrLongOverflow
+			}
+			return nil
+		}}
 }
 
 // Mean averages numbers.

@@ -70,7 +70,8 @@ func (h *history) checkTables(ix *index) {
 			ix.counters(func(values []int) []any { return onlyIf(values, low, func(n int) []any { return []any{2 * n, 2 * n} }) }))
 
 		search := pick(h, []string{`KQL("n: %d")`, `QSTR("n:%d")`, `n : %d`})
-		h.expectESQL(m, object{"query": from + "WHERE " + fmt.Sprintf(search, low) + " | MV_EXPAND n | STATS MAX(n) BY _id | SORT _id | KEEP _id, *"},
+		h.expectESQL(m,
+			object{"query": from + "WHERE " + fmt.Sprintf(search, low) + " | MV_EXPAND n | STATS MAX(n) BY _id | SORT _id | KEEP _id, *"},
 			ix.counters(func(values []int) []any {
 				if !slices.Contains(values, low) {
 					return nil

@@ -110,12 +110,16 @@ func (g *generator) expression(kind string, depth int) expression {
 	case choice == 1:
 		return whole(kind, "COALESCE(%s, %s)", func(c []cell) cell { return c[1-min(1, len(c[0]))] }, inner(kind), either(kind))
 	case choice == 2:
-		return whole(kind, "MV_MAX(%s)", func(c []cell) cell { return slices.Clone(distinct(c[0])[max(0, len(distinct(c[0]))-1):]) }, inner(kind))
+		return whole(kind, "MV_MAX(%s)", func(c []cell) cell {
+			return slices.Clone(distinct(c[0])[max(0, len(distinct(c[0]))-1):])
+		}, inner(kind))
 	case kind == "keyword":
 		return g.text(inner(kind), either(kind))
 	case kind == "date":
 		hours := pick[int64](g.Rand, 1, 3, 12) * 3_600_000
-		return call(kind, fmt.Sprintf("DATE_TRUNC(%d hours, %%s)", hours/3_600_000), func(v []any) any { return v[0].(int64) / hours * hours }, inner(kind))
+		return call(kind, fmt.Sprintf("DATE_TRUNC(%d hours, %%s)", hours/3_600_000), func(v []any) any {
+			return v[0].(int64) / hours * hours
+		}, inner(kind))
 	case kind == "integer" && choice == 3:
 		return call(kind, "LENGTH(%s)", func(v []any) any { return int64(len(v[0].(string))) }, inner("keyword"))
 	}
@@ -136,7 +140,9 @@ func (g *generator) text(a, b expression) expression {
 	case 1:
 		return call("keyword", "CONCAT(%s, %s)", func(v []any) any { return v[0].(string) + v[1].(string) }, a, b)
 	default:
-		return call("keyword", fmt.Sprintf("LEFT(%%s, %d)", n-1), func(v []any) any { return v[0].(string)[:min(n-1, len(v[0].(string)))] }, a)
+		return call("keyword", fmt.Sprintf("LEFT(%%s, %d)", n-1), func(v []any) any {
+			return v[0].(string)[:min(n-1, len(v[0].(string)))]
+		}, a)
 	}
 }
 
@@ -227,7 +233,8 @@ func (g *generator) sort() {
 	for _, name := range slices.Concat([]string{pick(g.Rand, g.columns...).name, pick(g.Rand, g.columns...).name}[:1+g.IntN(2)], g.unique) {
 		key := sortKey{name, g.IntN(2) == 0, g.IntN(2) == 0}
 		keys = append(keys, key)
-		texts = append(texts, name+map[bool]string{true: " DESC"}[key.descending]+" NULLS "+map[bool]string{true: "FIRST", false: "LAST"}[key.nullsFirst])
+		texts = append(texts,
+			name+map[bool]string{true: " DESC"}[key.descending]+" NULLS "+map[bool]string{true: "FIRST", false: "LAST"}[key.nullsFirst])
 	}
 	g.command("SORT %s", strings.Join(texts, ", "))
 	g.rows = sorted(g.rows, keys)
@@ -255,7 +262,9 @@ func (g *generator) figure() figure {
 		e = literal("boolean", true)
 		f.text, f.kind, reduce = "COUNT(*%.0s)", "long", func(values []any) cell { return cell{int64(len(values))} }
 	case choice == 2:
-		f.text, reduce = "MV_SLICE(MV_SORT(VALUES(%s)), 0, 2)", func(values []any) cell { return distinct(values)[:min(3, len(distinct(values)))] }
+		f.text, reduce = "MV_SLICE(MV_SORT(VALUES(%s)), 0, 2)", func(values []any) cell {
+			return distinct(values)[:min(3, len(distinct(values)))]
+		}
 	case choice == 3:
 		f.text, reduce = `TOP(%s, 3, "asc")`, func(values []any) cell { return slices.SortedFunc(slices.Values(values), order)[:min(3, len(values))] }
 	case choice == 4 || kind == "keyword" || kind == "boolean" || kind == "date":

@@ -164,7 +164,8 @@ func (g *generator) compare(t *testing.T, c nodetest.Client, commands string, so
 		for i, want := range g.rows {
 			for j, column := range g.columns {
 				if got := cellOf(column.kind, answer.Values[i][j]); !slices.Equal(got, want[column.name]) {
-					t.Fatalf("%s\nrow %d should have %v in %s, and has %v\nwant %v\ngot  %v", query, i, want[column.name], column.name, got, want, answer.Values[i])
+					t.Fatalf("%s\nrow %d should have %v in %s, and has %v\nwant %v\ngot  %v", query, i, want[column.name], column.name,
+						got, want, answer.Values[i])
 				}
 			}
 		}

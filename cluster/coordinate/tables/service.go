@@ -62,7 +62,8 @@ type Result struct {
 // Close gives the Result's memory back.
 func (r *Result) Close() { r.run.Close() }
 
-var errTimedOut = compat.Errorf(http.StatusGatewayTimeout, "timeout_exception", "the query ran past [%s]", settings.DefaultSearchTimeout.Name)
+var errTimedOut = compat.Errorf(http.StatusGatewayTimeout, "timeout_exception", "the query ran past [%s]",
+	settings.DefaultSearchTimeout.Name)
 
 // Run runs a statement. The caller must Close the result.
 func (s *Service) Run(ctx context.Context, r *Request) (_ *Result, err error) {
