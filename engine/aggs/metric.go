@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/taut-search/taut/engine/aggs/sketch"
+	"github.com/taut-search/taut/engine/codec"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/values"
 )
@@ -150,10 +151,8 @@ func (m *metric) collect(b *docBatch) error {
 }
 
 func (m *metric) addTo(t *runningStats, values []int64) {
-	lo, hi, whole := values[0], values[0], int64(0)
-	for _, v := range values {
-		lo, hi, whole = min(lo, v), max(hi, v), whole+v
-	}
+	all := codec.Summarize(values)
+	lo, hi, whole := all.Min, all.Max, all.High<<32+all.Low
 	t.cover(int64(len(values)), lo, hi)
 	if m.NoSum {
 		return

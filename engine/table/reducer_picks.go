@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taut-search/taut/engine/codec"
 	"github.com/taut-search/taut/engine/group"
 )
 
@@ -50,13 +51,8 @@ type extremes struct {
 func (e *extremes) add(ids []group.ID, v *Vector) {
 	best, worst := e.of, e.worst
 	if ids == nil {
-		found := best[0]
-		for _, n := range v.Values {
-			if uint64(n^worst) > found {
-				found = uint64(n ^ worst)
-				best[0] = found // which keeps this a branch, and one that is soon rare
-			}
-		}
+		all := codec.Summarize(v.Values)
+		best[0] = max(best[0], uint64(all.Min^worst), uint64(all.Max^worst))
 		return
 	}
 	for i, n := range v.Values[:len(ids)] {

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/taut-search/taut/engine/aggs/sketch"
+	"github.com/taut-search/taut/engine/codec"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/group"
 )
@@ -75,11 +76,8 @@ type integerSums struct {
 func (s *integerSums) add(ids []group.ID, v *Vector) {
 	sums := s.of
 	if ids == nil {
-		var low, high int64 // The sums of the halves cannot overflow, and need no carry.
-		for _, n := range v.Values {
-			low, high = low+int64(uint32(n)), high+n>>32
-		}
-		sums[0] = sums[0].plus(widen(low)).plus(wide{uint64(high) << 32, high >> 32})
+		all := codec.Summarize(v.Values)
+		sums[0] = sums[0].plus(widen(all.Low)).plus(wide{uint64(all.High) << 32, all.High >> 32})
 		return
 	}
 	if len(sums) <= group.FewGroups && len(ids) > 2*group.FewGroups && len(ids) <= batchRows && s.addInLanes(ids, v.Values) {
@@ -134,11 +132,7 @@ type floatSums struct{ states[sketch.Total] }
 func (s *floatSums) add(ids []group.ID, v *Vector) {
 	sums := s.of
 	if ids == nil {
-		sum := sums[0]
-		for _, n := range v.Values {
-			sum = sum.Plus(document.DecodeFloat64(n))
-		}
-		sums[0] = sum
+		sums[0] = sums[0].PlusAll(v.Values)
 		return
 	}
 	for i, n := range v.Values[:len(ids)] {

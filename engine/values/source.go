@@ -17,6 +17,7 @@ import (
 	"unsafe"
 
 	"github.com/taut-search/taut/engine/bounds"
+	"github.com/taut-search/taut/engine/codec"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/segment"
 )
@@ -174,9 +175,8 @@ func (s *Source) FromColumn(numbers []int64) {
 	switch from := s.stored; from {
 	case s.Encoding:
 	case document.Float32:
-		for i, n := range numbers {
-			numbers[i] = document.EncodeFloat64(float64(document.DecodeFloat32(n)))
-		}
+		numbers = codec.WidenFloats(numbers)
+		fallthrough
 	default:
 		for i, n := range numbers {
 			numbers[i] = document.EncodeFloat64(from.Float(n))
