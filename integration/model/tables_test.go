@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -90,7 +91,8 @@ func (h *history) checkJoin(ix *index) {
 		"mappings": object{"properties": object{counter: object{"type": "long"}, "square": object{"type": "long"}}},
 	})
 	var lines strings.Builder
-	for n := low; n < valueCount; n++ {
+	const beyondAnyCounter = 500
+	for n := low; n < beyondAnyCounter; n++ {
 		fmt.Fprintf(&lines, "{\"index\":{}}\n{\"n\":%d,\"square\":%d}\n", n, n*n)
 	}
 	pick(h, h.machines).node.Must("POST", "/"+lookup+"/_bulk?refresh", lines.String())
@@ -101,4 +103,41 @@ func (h *history) checkJoin(ix *index) {
 		ix.counters(func(values []int) []any { return onlyIf(values, low, func(n int) []any { return []any{n * n} }) }))
 	h.must("DELETE", result, nil)
 	h.must("DELETE", "/"+lookup, nil)
+}
+
+// checkCursor pages through SQL's rows and groups on any node, while the documents are rewritten and merged.
+func (h *history) checkCursor(ix *index) {
+	h.awaitGreen()
+	h.refresh(ix)
+	counts := map[int]int{} // of the documents, by their least counter, which is the one that SQL takes
+	for _, doc := range ix.docs {
+		if values := doc.values[counter]; len(values) > 0 {
+			counts[slices.Min(values)]++
+		}
+	}
+	var want [][]any
+	statement, grouped := "SELECT n, 1 FROM %q WHERE n IS NOT NULL ORDER BY n", h.oneIn(2)
+	for _, n := range slices.Sorted(maps.Keys(counts)) {
+		if !grouped {
+			want = append(want, slices.Repeat([][]any{{n, 1}}, counts[n])...)
+		} else {
+			want = append(want, []any{n, counts[n]})
+		}
+	}
+	if grouped {
+		statement = "SELECT n + 0 AS least, COUNT(*) FROM %q WHERE n IS NOT NULL GROUP BY least"
+	}
+	request := object{"query": fmt.Sprintf(statement, ix.name), "fetch_size": 2, "field_multi_value_leniency": true}
+	page := decode[tableReply](h, h.must("POST", "/_sql", request))
+	h.writeBulk(ix)
+	h.refresh(ix)
+	h.merge(ix)
+	got := page.Rows
+	for page.Cursor != "" {
+		page = decode[tableReply](h, h.must("POST", "/_sql", object{"cursor": page.Cursor}))
+		got = append(got, page.Rows...)
+	}
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		h.Fatalf("%s must give %v, and gave %v", encode(request), want, got)
+	}
 }

@@ -151,14 +151,7 @@ func (g *generator) condition(depth int) expression {
 	value := g.expression(kind, max(depth-1, 0))
 	switch choice := g.IntN(12); {
 	case choice < 3 && depth > 0:
-		decides := choice == 0 // the truth that settles the matter
-		operator := map[bool]string{true: "OR", false: "AND"}[decides]
-		return whole("boolean", "(%s "+operator+" %s)", func(c []cell) cell {
-			if slices.Equal(c[0], cell{decides}) || slices.Equal(c[1], cell{decides}) {
-				return cell{decides}
-			}
-			return scalar(func([]any) any { return !decides }, c...)
-		}, g.condition(depth-1), g.condition(depth-1))
+		return junction(choice == 0, g.condition(depth-1), g.condition(depth-1))
 	case choice < 5 && depth > 0:
 		return call("boolean", "(NOT %s)", func(v []any) any { return !v[0].(bool) }, g.condition(depth-1))
 	case choice == 5:
@@ -179,10 +172,25 @@ func (g *generator) condition(depth int) expression {
 	if kind == "integer" && g.IntN(4) == 0 {
 		other = g.anyConstant("double")
 	}
+	return comparison(operator, value, other)
+}
+
+func comparison(operator string, value, other expression) expression {
 	return call("boolean", "(%s "+operator+" %s)", func(v []any) any {
 		c := compare(v[0], v[1])
 		return map[string]bool{"==": c == 0, "!=": c != 0, "<": c < 0, "<=": c <= 0, ">": c > 0, ">=": c >= 0}[operator]
 	}, value, other)
+}
+
+// junction is an OR if true decides it, and else an AND.
+func junction(decides bool, a, b expression) expression {
+	operator := map[bool]string{true: "OR", false: "AND"}[decides]
+	return whole("boolean", "(%s "+operator+" %s)", func(c []cell) cell {
+		if slices.Equal(c[0], cell{decides}) || slices.Equal(c[1], cell{decides}) {
+			return cell{decides}
+		}
+		return scalar(func([]any) any { return !decides }, c...)
+	}, a, b)
 }
 
 func (g *generator) newName() string {
@@ -226,17 +234,23 @@ func (g *generator) expand() {
 	g.rows, g.unique = expand(g.rows, name, false), append(g.unique, name)
 }
 
+// sortKeys chooses directions for some columns.
+func (g *generator) sortKeys(names []string) (keys []sortKey, text string) {
+	var texts []string
+	for _, name := range names {
+		key := sortKey{name, g.IntN(2) == 0, g.IntN(2) == 0}
+		direction := map[bool]string{true: " DESC"}[key.descending]
+		keys = append(keys, key)
+		texts = append(texts, name+direction+" NULLS "+map[bool]string{true: "FIRST", false: "LAST"}[key.nullsFirst])
+	}
+	return keys, strings.Join(texts, ", ")
+}
+
 // sort leaves no tie between different rows. It may put a command before its limit.
 func (g *generator) sort() {
-	var keys []sortKey
-	var texts []string
-	for _, name := range slices.Concat([]string{pick(g.Rand, g.columns...).name, pick(g.Rand, g.columns...).name}[:1+g.IntN(2)], g.unique) {
-		key := sortKey{name, g.IntN(2) == 0, g.IntN(2) == 0}
-		keys = append(keys, key)
-		texts = append(texts,
-			name+map[bool]string{true: " DESC"}[key.descending]+" NULLS "+map[bool]string{true: "FIRST", false: "LAST"}[key.nullsFirst])
-	}
-	g.command("SORT %s", strings.Join(texts, ", "))
+	first := []string{pick(g.Rand, g.columns...).name, pick(g.Rand, g.columns...).name}[:1+g.IntN(2)]
+	keys, text := g.sortKeys(slices.Concat(first, g.unique))
+	g.command("SORT %s", text)
 	g.rows = sorted(g.rows, keys)
 	pick(g.Rand, g.where, g.eval, g.expand, func() {}, func() {}, func() {})()
 	limit := pick(g.Rand, 1, 3, 20, 150, 5000)

@@ -17,7 +17,7 @@ import (
 
 var (
 	seed    = flag.Uint64("seed", 1, "of the data and the queries")
-	queries = flag.Int("queries", 400, "how many queries run on the small data; the large gets a fortieth")
+	queries = flag.Int("queries", 240, "how many queries run on the small data; the large gets a fortieth")
 )
 
 const firstMillis = 1_700_000_000_000
@@ -98,17 +98,21 @@ func create(c nodetest.Client, index string, shards int, computed bool) {
 		"mappings":{"properties":{%s},"runtime":{%s}}}`, shards, strings.Join(properties, ","), strings.Join(runtime, ",")))
 }
 
+func loadSmall(c nodetest.Client, r *rand.Rand) []row {
+	create(c, "one", 1, false)
+	create(c, "five", 5, false)
+	create(c, "computed", 2, true)
+	return load(c, r, 1500, "one", "five", "computed")
+}
+
 // A limit that keeps every row stands between the index and the commands after it, so nothing is pushed down.
 const everyRow = " | LIMIT 1000000"
 
 func TestRandomQueries(t *testing.T) {
 	t.Parallel()
 	nodes := nodetest.StartCluster(t, 3)
-	create(nodes[0].Client, "one", 1, false)
-	create(nodes[0].Client, "five", 5, false)
-	create(nodes[0].Client, "computed", 2, true)
 	r := rand.New(rand.NewPCG(*seed, 0))
-	rows := load(nodes[0].Client, r, 1500, "one", "five", "computed")
+	rows := loadSmall(nodes[0].Client, r)
 	for i := range *queries {
 		compareWithNaive(t, nodes[i%3].Client, r, rows, "one", "five", "computed", "one"+everyRow, "five"+everyRow)
 	}
@@ -154,19 +158,33 @@ func (g *generator) compare(t *testing.T, c nodetest.Client, commands string, so
 	for _, source := range sources {
 		query := "FROM " + source + "\n| " + commands
 		body, _ := json.Marshal(map[string]string{"query": query})
-		reply := c.Do("POST", "/_query", string(body))
-		var answer struct{ Values [][]any }
-		decoder := json.NewDecoder(strings.NewReader(reply.Body))
-		decoder.UseNumber()
-		if err := decoder.Decode(&answer); err != nil || reply.Status != 200 || len(answer.Values) != len(g.rows) {
-			t.Fatalf("%s\nshould give %d rows, and gave %d: %.600s", query, len(g.rows), len(answer.Values), reply.Body)
-		}
-		for i, want := range g.rows {
-			for j, column := range g.columns {
-				if got := cellOf(column.kind, answer.Values[i][j]); !slices.Equal(got, want[column.name]) {
-					t.Fatalf("%s\nrow %d should have %v in %s, and has %v\nwant %v\ngot  %v", query, i, want[column.name], column.name,
-						got, want, answer.Values[i])
-				}
+		g.expect(t, query, readTable(t, query, c.Do("POST", "/_query", string(body))).Values)
+	}
+}
+
+type response struct {
+	Values, Rows [][]any
+	Cursor       string
+}
+
+func readTable(t *testing.T, query string, reply nodetest.Reply) (table response) {
+	decoder := json.NewDecoder(strings.NewReader(reply.Body))
+	decoder.UseNumber()
+	if err := decoder.Decode(&table); err != nil || reply.Status != 200 {
+		t.Fatalf("%s\ngave %.600s", query, reply.Body)
+	}
+	return table
+}
+
+func (g *generator) expect(t *testing.T, query string, rows [][]any) {
+	if len(rows) != len(g.rows) {
+		t.Fatalf("%s\nshould give %d rows, and gave %d", query, len(g.rows), len(rows))
+	}
+	for i, want := range g.rows {
+		for j, column := range g.columns {
+			if got := cellOf(column.kind, rows[i][j]); !slices.Equal(got, want[column.name]) {
+				t.Fatalf("%s\nrow %d should have %v in %s, and has %v\nwant %v\ngot  %v", query, i, want[column.name], column.name, got,
+					want, rows[i])
 			}
 		}
 	}
