@@ -38,6 +38,14 @@ var queries = []func(h *history, name string, t *fieldType) (json object, matche
 		return object{"range": object{name: object{"gte": t.spell(low)}}}, func(value int) bool { return value >= low }
 	},
 	tileQuery,
+	func(h *history, name string, t *fieldType) (object, func(int) bool) {
+		if t != textType {
+			return nil, nil
+		}
+		wanted := h.random.IntN(valueCount)
+		like := object{"fields": []string{name}, "like": word(wanted), "min_term_freq": 1, "min_doc_freq": 1}
+		return object{"more_like_this": like}, func(value int) bool { return value == wanted }
+	},
 	func(h *history, _ string, t *fieldType) (object, func(int) bool) {
 		if t != counterType {
 			return nil, nil

@@ -62,3 +62,14 @@ func (h *history) checkEnrich(ix *index) {
 	}
 	h.must("DELETE", policy, nil)
 }
+
+// checkAlias asks for the documents whose _index is an alias, which is all of them.
+func (h *history) checkAlias(ix *index) {
+	h.refresh(ix)
+	alias := h.newName("alias")
+	h.must("PUT", "/"+ix.name+"/_alias/"+alias, nil)
+	for _, m := range h.machines {
+		h.checkSearch(m, ix, query{object{"term": object{"_index": alias}}, func(string, map[string][]int) bool { return true }})
+	}
+	h.must("DELETE", "/"+ix.name+"/_alias/"+alias, nil)
+}

@@ -65,6 +65,8 @@ var steps = []struct {
 	{8, (*history).checkNearest},
 	{4, (*history).checkDerived},
 	{2, (*history).checkEnrich},
+	{2, (*history).checkAlias},
+	{2, (*history).checkSimulation},
 	{6, (*history).checkTables},
 	{0, (*history).checkJoin},
 	{2, (*history).checkCursor},
@@ -157,6 +159,7 @@ func newHistory(t *testing.T, seed uint64, nodes int, secured bool) *history {
 	})
 	h.changeWordFile(nil)
 	h.writeAddressDatabase()
+	h.writeDictionaries()
 	h.startCluster(nodes)
 	h.define()
 	h.createIndex(nil)

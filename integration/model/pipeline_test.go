@@ -39,6 +39,8 @@ var carriers = map[string]carrier{
 	"html": {inFile("<html><head><style>p {}</style></head><body><p>The <b>counter</b> is &#x3%d;</p></body></html>"), fromAttachment},
 	"rtf":  {inFile(`{\rtf1\ansi{\fonttbl{\f0 Times;}}The {\b counter} is %d\par}`), fromAttachment},
 	"docx": {inWordFile, fromAttachment},
+	"odt":  {inOpenDocument, fromAttachment},
+	"pdf":  {inPDF, fromAttachment},
 	"geoip": {
 		func(n int) any { return fmt.Sprintf("192.0.%d.7", n) },
 		[]object{
@@ -104,6 +106,34 @@ func inWordFile(n int) any {
 		`<w:r><w:t xml:space="preserve">The counter </w:t></w:r><w:r><w:t>is %d</w:t></w:r></w:p></w:body></w:document>`, n)
 	_ = archive.Close()
 	return file.Bytes()
+}
+
+func inOpenDocument(n int) any {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	part, _ := archive.CreateHeader(&zip.FileHeader{Name: "mimetype"}) // A buffer takes every write.
+	fmt.Fprint(part, "application/vnd.oasis.opendocument.text")
+	part, _ = archive.Create("content.xml")
+	fmt.Fprintf(part, `<office:document-content xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0" `+
+		`xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0"><office:body><office:text>`+
+		`<text:p>The counter<text:s/>is %d</text:p></office:text></office:body></office:document-content>`, n)
+	_ = archive.Close()
+	return file.Bytes()
+}
+
+func inPDF(n int) any {
+	content := fmt.Sprintf("BT /F 12 Tf (The counter is %d) Tj ET", n)
+	return fmt.Appendf(nil, "%%PDF-1.4\n1 0 obj <</Pages 2 0 R>> endobj\n2 0 obj <</Type /Pages /Kids [3 0 R]>> endobj\n"+
+		"3 0 obj <</Type /Page /Contents 4 0 R /Resources <</Font <</F <</Subtype /Type1 /BaseFont /Helvetica>>>>>>>> endobj\n"+
+		"4 0 obj <</Length %d>> stream\n%s\nendstream endobj\ntrailer <</Root 1 0 R>>\n", len(content), content)
+}
+
+// checkSimulation sends a carried counter to _ingest/_simulate, which must find it, and store nothing.
+func (h *history) checkSimulation(ix *index) {
+	name, n := pick(h, sortedKeys(carriers)), h.random.IntN(valueCount)
+	doc := object{"_index": ix.name, "_id": pick(h, ids), "_source": object{"carrier": name, "carried": carriers[name].hide(n)}}
+	h.must("POST", "/_ingest/_simulate?pipeline=carriers", object{"docs": []object{doc}}).Expect(200, "docs.0.doc._source.n", fmt.Sprint(n))
+	h.checkGets(ix)
 }
 
 // putPipeline stores one pipeline with the processors of all carriers.
