@@ -20,7 +20,7 @@ func (s *Server) submitAsyncSearch(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.relay(s.Async.Submit(x.ctx, request, async.Options{
+	return x.relay(s.Async.SubmitSearch(x.ctx, request, async.Options{
 		Wait:      x.params.timeout("wait_for_completion_timeout", time.Second),
 		KeepAlive: x.params.timeout("keep_alive", async.DefaultKeepAlive),
 		Keep:      x.params.flag("keep_on_completion", false),

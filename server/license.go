@@ -18,9 +18,9 @@ var (
 
 // The features of Elasticsearch's X-Pack that taut has, and those that it lacks and clients ask about.
 const (
-	features       = "aggregate_metric analytics data_streams enrich ilm logsdb runtime_fields slm spatial"
-	absentFeatures = "archive ccr data_tiers enterprise_search eql esql frozen_indices graph logstash ml monitoring rollup " +
-		"searchable_snapshots sql transform universal_profiling voting_only watcher"
+	features       = "aggregate_metric analytics data_streams enrich esql ilm logsdb runtime_fields slm spatial sql"
+	absentFeatures = "archive ccr data_tiers enterprise_search eql frozen_indices graph logstash ml monitoring rollup " +
+		"searchable_snapshots transform universal_profiling voting_only watcher"
 )
 
 // license says what shippers must hear before they send: that the free tier is

@@ -348,7 +348,7 @@ func searchTrials() map[string]func(trial) {
 		"Searches in an _msearch": func(c trial) {
 			c.refuses("10000", "POST", "/a/_msearch", strings.Repeat(ndjson("{}", "{}"), 10_001))
 		},
-		"A response that is kept for an async search": shownBy(TestAsyncSearchesAreBounded),
+		"A response that is kept for an async search or query": shownBy(TestAsyncSearchesAreBounded),
 		"Requests of _rank_eval, times k": func(c trial) {
 			c.refuses("1000000", "POST", "/a/_rank_eval",
 				`{"metric":{"precision":{"k":10000}},"requests":[`+series(101, ",", `{"id":"#","request":{},"ratings":[]}`)+"]}")

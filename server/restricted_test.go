@@ -145,6 +145,29 @@ func getAsyncSearch(c nodetest.Client, index string) string {
 	return c.Must("GET", "/_async_search/"+id, "").Get("response.hits")
 }
 
+// tableProbes ask in ES|QL.
+func tableProbes(suffix string) (probes []probe) {
+	for _, query := range []string{
+		`FROM $ METADATA _id | SORT _id | KEEP _id, text, tag, only_hidden`,
+		`FROM $ | STATS COUNT(*), MAX(n), MIN(at), COUNT_DISTINCT(tag)`,
+		`FROM $ | STATS c = COUNT(*) BY t = TO_UPPER(tag) | SORT t`,
+		`FROM $ | WHERE tag LIKE \"plu*\" | DISSECT text \"%{first} %{}\" | SORT n | KEEP first`,
+		`ROW tag = [\"plum\", \"plutonium\"] | MV_EXPAND tag | LOOKUP JOIN $_lookup ON tag | SORT n | KEEP tag, n`,
+		`FROM plain | LOOKUP JOIN $_lookup ON tag | STATS c = COUNT(*), s = SUM(n) BY tag | SORT tag`,
+	} {
+		probes = append(probes, ask("POST", "/_query"+suffix+"?filter_path=values,error", `{"query":"`+query+`"}`))
+	}
+	return probes
+}
+
+func keptQuery(method, suffix string) probe {
+	return func(c nodetest.Client, index string) string {
+		id := c.Must("POST", "/_query/async",
+			`{"query":"FROM `+index+` | STATS SUM(n)","keep_on_completion":true,"wait_for_completion_timeout":"1m"}`).Get("id")
+		return c.Must(method, "/_query/async/"+id+suffix, "").Get("values")
+	}
+}
+
 func reindexAll(c nodetest.Client, index string) string {
 	c.Do("DELETE", "/"+index+"-copy", "")
 	c.Must("POST", "/_reindex?refresh", `{"source":{"index":"`+index+`","_source":["n"]},"dest":{"index":"`+index+`-copy"}}`)
@@ -190,11 +213,15 @@ var readRoutes = map[string]readRoute{
 	"/_msearch/template": {
 		reads: []probe{ask("POST", "/$/_msearch/template", "{}\n"+`{"source":{"size":9}}`+"\n")},
 	},
-	"/_search/scroll":        {reads: []probe{scrollThrough}},
-	"/{index}/_pit":          {reads: []probe{searchPointInTime}},
-	"/_async_search":         {reads: []probe{getAsyncSearch}},
-	"/_async_search/{id}":    {reads: []probe{getAsyncSearch}},
-	"/{index}/_explain/{id}": {reads: []probe{ask("GET", "/$/_explain/h1?q=text:quick&_source=true", "")}},
+	"/_search/scroll":         {reads: []probe{scrollThrough}},
+	"/{index}/_pit":           {reads: []probe{searchPointInTime}},
+	"/_query":                 {reads: tableProbes("")},
+	"/_query/async":           {reads: tableProbes("/async")},
+	"/_query/async/{id}":      {reads: []probe{keptQuery("GET", "")}},
+	"/_query/async/{id}/stop": {reads: []probe{keptQuery("POST", "/stop")}},
+	"/_async_search":          {reads: []probe{getAsyncSearch}},
+	"/_async_search/{id}":     {reads: []probe{getAsyncSearch}},
+	"/{index}/_explain/{id}":  {reads: []probe{ask("GET", "/$/_explain/h1?q=text:quick&_source=true", "")}},
 	"/_validate/query": {reads: []probe{ask("POST", "/$/_validate/query?rewrite&all_shards",
 		`{"query":{"more_like_this":{"fields":["text"],"like":"plutonium fox","min_term_freq":1,"min_doc_freq":1}}}`)}},
 	"/_rank_eval": {reads: []probe{ask("POST", "/$/_rank_eval",
@@ -300,6 +327,16 @@ func (c *restrictedCluster) load(index string, shards int) {
 	}
 }
 
+// loadLookup copies an index into a lookup index.
+func (c *restrictedCluster) loadLookup(index string) {
+	n := c.nodes[0]
+	n.Do("DELETE", "/"+index+"_lookup", "")
+	n.Must("PUT", "/"+index+"_lookup", `{"settings":{"mode":"lookup","number_of_replicas":0,"auto_expand_replicas":false},
+		"mappings":{"properties":{"tag":{"type":"keyword"}}}}`)
+	n.Must("POST", "/_reindex?refresh",
+		`{"source":{"index":"`+index+`","_source":["secret","tag","n"]},"dest":{"index":"`+index+`_lookup","routing":"discard"}}`)
+}
+
 // check runs a probe through one node. The unrestricted user goes first, and so fills the caches.
 func (c *restrictedCluster) check(t *testing.T, n *nodetest.Node, p probe, prepare func(index string)) {
 	answer := func(user, index string) string {
@@ -336,6 +373,8 @@ func TestHiddenDocumentsAreInvisibleToEveryRead(t *testing.T) {
 	for shards := 1; shards <= 2; shards++ {
 		c.load("mixed", shards)
 		c.load("plain", shards)
+		c.loadLookup("mixed")
+		c.loadLookup("plain")
 		for _, path := range paths {
 			for i, p := range readRoutes[path].reads {
 				t.Run(fmt.Sprintf("%d shards%s/%d", shards, path, i), func(t *testing.T) {

@@ -566,6 +566,21 @@ var routes = []route{
 		params: esqlParams, body: requiredBody, laidOut: true, endsWithClient: true, task: "indices:data/read/esql",
 	},
 
+	// esql_async.go
+	{
+		methods: "POST", paths: "/_query/async", needs: access.Read, handle: (*Server).submitAsyncQuery,
+		params: esqlParams, body: requiredBody, laidOut: true,
+	},
+	{
+		methods: "GET", paths: "/_query/async/{id}", needs: access.Read, handle: (*Server).getAsyncQuery,
+		params: getAsyncQueryParams, laidOut: true, endsWithClient: true,
+	},
+	{
+		methods: "POST", paths: "/_query/async/{id}/stop", needs: access.Read, handle: (*Server).stopAsyncQuery,
+		params: answerParams, laidOut: true, endsWithClient: true,
+	},
+	{methods: "DELETE", paths: "/_query/async/{id}", needs: access.AnyUser, handle: (*Server).deleteAsyncQuery},
+
 	// async.go
 	{
 		methods: "POST", paths: "/_async_search /{index}/_async_search", needs: access.Read, handle: (*Server).submitAsyncSearch,

@@ -6,6 +6,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/cluster/coordinate/lifecycle"
+	"github.com/taut-search/taut/cluster/coordinate/tables"
 	"github.com/taut-search/taut/cluster/security"
 	"github.com/taut-search/taut/cluster/state"
 )
@@ -23,7 +24,6 @@ var unusedCounters = map[string]string{
 	"searchable_snapshots": `{"indices_count":0}`,
 	"ccr":                  `{"follower_indices_count":0,"auto_follow_patterns_count":0}`,
 	"monitoring":           `{"collection_enabled":false,"enabled_exporters":{}}`,
-	"sql":                  `{"features":{},"queries":{}}`,
 
 	"data_tiers": `{"data_content":` + emptyTier + `,"data_hot":` + emptyTier + `,"data_warm":` + emptyTier +
 		`,"data_cold":` + emptyTier + `}`,
@@ -61,7 +61,7 @@ func (s *Server) xpackUsage(x *exchange) error {
 	for stream := range current.Streams.All() {
 		streams.Indices += len(stream.Indices)
 	}
-	usage := map[string]counters{}
+	usage, statements := map[string]counters{}, s.Tables.Usage(x.ctx, current)
 	features := s.features()
 	delete(features, "runtime_fields") // Its entry is optional, and nothing but statistics.
 	for name, f := range features {
@@ -74,6 +74,8 @@ func (s *Server) xpackUsage(x *exchange) error {
 			parts = append(parts, map[string]map[string]int64{"stats": analytics})
 		case "data_streams":
 			parts = append(parts, streams)
+		case "esql", "sql":
+			parts = append(parts, languageUsage{Queries: map[string]tables.Usage{"_all": statements[name]}})
 		case "ilm":
 			parts = append(parts, policies)
 		case "slm":
@@ -105,6 +107,12 @@ func joinObjects(parts []any) (counters, error) {
 
 func countOf(current *state.State, kind state.Kind) int {
 	return len(slices.Collect(current.Definitions(kind)))
+}
+
+// languageUsage counts queries, but not the commands in them.
+type languageUsage struct {
+	Features struct{}                `json:"features"`
+	Queries  map[string]tables.Usage `json:"queries"`
 }
 
 type streamUsage struct {

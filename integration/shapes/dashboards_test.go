@@ -43,6 +43,7 @@ func TestGrafana(t *testing.T) {
 	n.Do("GET", "/_cluster/health?wait_for_status=yellow", "").Expect(200, "timed_out", "false")
 	n.Do("GET", "/logs-*/_field_caps?fields=*", "").Expect(200, "fields.@timestamp.date.aggregatable", "true")
 	n.Do("GET", "/_resolve/index/*", "").Expect(200, "data_streams.0.name", "logs-app-default")
+	n.Do("POST", "/_query", `{"query":"FROM logs-* | STATS AVG(bytes) BY level | SORT level"}`).Expect(200, "values.*.0", "3.0,2.0")
 	n.Must("GET", "/logs-*/_mapping", "")
 	n.Do("POST", "/_msearch?max_concurrent_shard_requests=5&ignore_throttled=false", header+graph+header+logs, "Content-Type", ndjson).
 		Expect(200,

@@ -75,6 +75,25 @@ func (k *kibana) discover() {
 			"fragment_size":2147483647}}`,
 		"response.hits.hits.*.fields.bits.0", "40,24,8", "response.aggregations.0.buckets.*.doc_count", "1,2",
 		"response.hits.hits.0.highlight.message.0", "request @kibana-highlighted-field@error@/kibana-highlighted-field@")
+	k.discoverInESQL()
+}
+
+// query runs ES|QL as Discover does, and checks the response.
+func (k *kibana) query(text, params string, pairs ...string) {
+	id := k.user.ok("POST", "/_query/async?drop_null_columns", `{"query":"`+text+`","locale":"en","include_ccs_metadata":true,
+		"filter":{"bool":{"must":[],"filter":[`+timeRange+`],"should":[],"must_not":[]}},"params":[`+params+`],
+		"wait_for_completion_timeout":"200ms","keep_on_completion":true,"keep_alive":"60000ms"}`).Get("id")
+	k.user.ok("GET", "/_query/async/"+id+"?wait_for_completion_timeout=1m&keep_alive=60000ms&drop_null_columns", "",
+		append(pairs, "is_running", "false", "is_partial", "false")...)
+	k.user.ok("DELETE", "/_query/async/"+id, "")
+}
+
+func (k *kibana) discoverInESQL() {
+	k.query("FROM logs-* | KEEP level, bytes | LIMIT 0", "", "all_columns.*.type", "keyword,long", "values", "[]")
+	k.query("FROM logs-* | WHERE @timestamp >= ?_tstart AND @timestamp <= ?_tend | SORT @timestamp DESC | KEEP bytes | LIMIT 10",
+		`{"_tstart":"2026-03-01T10:01:00.000Z"},{"_tend":"2026-03-01T10:03:00.000Z"}`, "values.*.0", "3,2,1")
+	k.query("FROM logs-* | EVAL timestamp=DATE_TRUNC(240 second, @timestamp) | STATS results = COUNT(*) BY timestamp | SORT timestamp", "",
+		"values.*.0", "4,2", "columns.*.name", "results,timestamp")
 }
 
 func (k *kibana) dashboard() {

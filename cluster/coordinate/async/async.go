@@ -1,4 +1,4 @@
-// Package async runs searches in the background. The node that took one keeps its
+// Package async runs searches and ES|QL queries in the background. The node that took one keeps its
 // response in memory, and its id names that node, so any other can ask for it.
 package async
 
@@ -6,15 +6,11 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/goccy/go-json"
 
 	"github.com/taut-search/taut/cluster"
 	"github.com/taut-search/taut/cluster/coordinate"
@@ -28,17 +24,17 @@ import (
 )
 
 const (
-	// overheadBytes covers an asyncSearch, its task and its timer.
+	// overheadBytes covers a job, its task and its timer.
 	overheadBytes = 2 << 10
-	// DefaultKeepAlive is how long a search is kept if its request does not say.
+	// DefaultKeepAlive is how long a job is kept if its request does not say.
 	DefaultKeepAlive = 5 * 24 * time.Hour
 )
 
 var action = transport.NewAction[Request, Reply]("async/visit")
 
-// Service holds this node's async searches, and finds those of others.
+// Service holds this node's jobs, and finds those of others.
 //
-// A search enters byID only if it outlasts the wait of its submission, or is to be kept.
+// A job enters byID only if it outlasts the wait of its submission, or is to be kept.
 // While it is there, its account pays for its request or its response. It leaves by remove,
 // when it expires or is deleted. Its task may finish after that, and is then not charged.
 type Service struct {
@@ -46,78 +42,93 @@ type Service struct {
 	searches *searcher.Service
 	tasks    *tasks.Service
 
-	mu   sync.Mutex // guards the fields below, and those of each asyncSearch
-	byID map[string]*asyncSearch
+	mu   sync.Mutex // guards the fields below, and those of each job
+	byID map[string]*job
 }
 
 // New returns the node's Service and has it answer other nodes.
 func New(node *cluster.Node, searches *searcher.Service, running *tasks.Service) *Service {
-	s := &Service{node: node, searches: searches, tasks: running, byID: map[string]*asyncSearch{}}
+	s := &Service{node: node, searches: searches, tasks: running, byID: map[string]*job{}}
 	action.Handle(node.Transport, s.serve)
 	return s
 }
 
-// asyncSearch is one search, running or finished. The fields up to done never change.
+// Kind is what a job does. An id is found only by the requests for its own Kind.
+type Kind uint8
+
+// The kinds of jobs.
+const (
+	Search Kind = iota
+	Query       // of ES|QL
+)
+
+// work is what the kinds of jobs do differently.
+type work interface {
+	// run returns the response. It should end early, with what it has, once stop is done.
+	run(ctx, stop context.Context) ([]byte, error)
+	// reply answers for a job, which has the given id if it is kept. The caller holds Service.mu.
+	reply(e *job, id string, r *Request) (*Reply, error)
+}
+
+// job is one search or query, running or finished. The fields up to done never change.
 // The others are guarded by Service.mu. done is closed once response or err is set.
-type asyncSearch struct {
-	id, user, description string
-	typedKeys             bool
-	started               time.Time
-	done                  chan struct{}
+type job struct {
+	work
+	kind                Kind
+	action, description string // of its task
+	requestBytes        int
+	id, user            string
+	started             time.Time
+	stop                context.CancelFunc
+	done                chan struct{}
 
 	task           *tasks.Task
 	timer          *time.Timer
 	expires, ended time.Time
 	account        memory.Account
 	response       []byte
-	summary        summary
 	err            *compat.Error
 }
 
-func (e *asyncSearch) Describe() string { return e.description }
+func (e *job) Describe() string { return e.description }
 
-// Options say how long to wait for a search, and how long to keep it.
+// longestSource bounds how much of a request describes its task.
+const longestSource = 1000
+
+// Options say how long to wait for a job, and how long to keep it.
 type Options struct {
 	Wait, KeepAlive time.Duration
 	Keep            bool // even if it ends within Wait
 }
 
-// Submit starts a search, and answers once it has ended or the wait has.
-func (s *Service) Submit(ctx context.Context, r searcher.Request, o Options) (*Reply, error) {
-	r.Input.Body, r.Input.Params = slices.Clone(r.Input.Body), maps.Clone(r.Input.Params)
-	if _, given := r.Input.Params["request_cache"]; !given {
-		r.Input.Params["request_cache"] = "true"
-	}
-	if err := s.searches.Check(&r); err != nil {
-		return nil, err
-	}
-	const longestSource = 1000
-	e := &asyncSearch{
-		id: base64.RawURLEncoding.EncodeToString([]byte(s.node.Self.ID + ":" + state.NewID())), user: transport.CallerOf(ctx).User,
-		description: fmt.Sprintf("async_search{indices%v, source[%.*s]}", r.Indices.Names, longestSource, r.Input.Body),
-		typedKeys:   r.Input.Params["typed_keys"] == "true", started: time.Now(), done: make(chan struct{}),
-	}
-	if err := s.start(ctx, e, &r, o.KeepAlive); err != nil {
+// submit starts a job, and answers once it has ended or the wait has.
+func (s *Service) submit(ctx context.Context, e *job, o Options) (*Reply, error) {
+	e.id, e.user = base64.RawURLEncoding.EncodeToString([]byte(s.node.Self.ID+":"+state.NewID())), transport.CallerOf(ctx).User
+	e.started, e.done = time.Now(), make(chan struct{})
+	if err := s.start(ctx, e, o.KeepAlive); err != nil {
 		return nil, err
 	}
 	e.await(ctx, o.Wait)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if e.ended.IsZero() || o.Keep {
-		if err := s.register(e, int64(len(r.Input.Body))); err != nil {
+	// A query that has failed answers with its error alone, so nobody would learn its id.
+	if e.ended.IsZero() || o.Keep && (e.err == nil || e.kind != Query) {
+		if err := s.register(e); err != nil {
 			return nil, err
 		}
-		return e.reply(e.id, false)
+		return e.reply(e, e.id, nil)
 	}
 	s.remove(e)
-	return e.reply("", false)
+	return e.reply(e, "", nil)
 }
 
-func (s *Service) start(ctx context.Context, e *asyncSearch, r *searcher.Request, keepAlive time.Duration) (err error) {
+func (s *Service) start(ctx context.Context, e *job, keepAlive time.Duration) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e.task, err = s.tasks.Go(ctx, "indices:data/read/search", e,
-		func(t *tasks.Task) ([]byte, error) { return s.searches.Search(t.Context, nil, r) },
+	var stopped context.Context
+	stopped, e.stop = context.WithCancel(context.Background())
+	e.task, err = s.tasks.Go(ctx, e.action, e,
+		func(t *tasks.Task) ([]byte, error) { return e.run(t.Context, stopped) },
 		func(t *tasks.Task, response []byte, err error) { s.finish(e, t, response, err) })
 	if err == nil {
 		e.expires, e.timer = e.started.Add(keepAlive), time.AfterFunc(keepAlive, func() {
@@ -129,8 +140,9 @@ func (s *Service) start(ctx context.Context, e *asyncSearch, r *searcher.Request
 	return err
 }
 
-// register lets a search be found by its id. The caller holds mu.
-func (s *Service) register(e *asyncSearch, requestBytes int64) error {
+// register lets a job be found by its id. The caller holds mu.
+func (s *Service) register(e *job) error {
+	requestBytes := int64(e.requestBytes)
 	if !e.ended.IsZero() {
 		requestBytes = 0
 	}
@@ -143,8 +155,8 @@ func (s *Service) register(e *asyncSearch, requestBytes int64) error {
 	return nil
 }
 
-// charge sets the bytes that a search holds, unless that passes a limit. The caller holds mu.
-func (s *Service) charge(e *asyncSearch, bytes int64) *compat.Error {
+// charge sets the bytes that a job holds, unless that passes a limit. The caller holds mu.
+func (s *Service) charge(e *job, bytes int64) *compat.Error {
 	if most := settings.MaxAsyncResponse.Get(s.node.Master.Settings()); int64(len(e.response)) > most {
 		return compat.IllegalArgument("Can't store an async search response larger than [%d] bytes. "+
 			"This limit can be set by changing the [%s] setting.", most, settings.MaxAsyncResponse.Name)
@@ -159,11 +171,7 @@ func (s *Service) charge(e *asyncSearch, bytes int64) *compat.Error {
 	return coordinate.WireError(err)
 }
 
-func (s *Service) finish(e *asyncSearch, t *tasks.Task, response []byte, err error) {
-	var parsed summary
-	if err == nil {
-		err = json.Unmarshal(response, &parsed)
-	}
+func (s *Service) finish(e *job, t *tasks.Task, response []byte, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer close(e.done)
@@ -173,7 +181,7 @@ func (s *Service) finish(e *asyncSearch, t *tasks.Task, response []byte, err err
 	} else {
 		e.err = coordinate.WireError(err)
 		if err == nil {
-			e.summary, e.response = parsed, slices.Clone(response) // the clone drops the spare capacity
+			e.response = slices.Clone(response) // the clone drops the spare capacity
 		}
 	}
 	if s.byID[e.id] == e {
@@ -183,15 +191,15 @@ func (s *Service) finish(e *asyncSearch, t *tasks.Task, response []byte, err err
 	}
 }
 
-// remove cancels a search and forgets it. The caller holds mu.
-func (s *Service) remove(e *asyncSearch) {
+// remove cancels a job and forgets it. The caller holds mu.
+func (s *Service) remove(e *job) {
 	e.task.Cancel()
 	e.timer.Stop()
 	delete(s.byID, e.id)
 	e.account.ReleaseAll()
 }
 
-func (e *asyncSearch) await(ctx context.Context, wait time.Duration) {
+func (e *job) await(ctx context.Context, wait time.Duration) {
 	select {
 	case <-e.done:
 	case <-time.After(wait):
@@ -199,15 +207,20 @@ func (e *asyncSearch) await(ctx context.Context, wait time.Duration) {
 	}
 }
 
-// Request asks for the response or the status of a submitted search, or deletes it.
+// Request asks for the response or the status of a job, or stops or deletes it.
 type Request struct {
+	Kind            Kind `json:",omitempty"`
 	ID              string
 	Wait, KeepAlive time.Duration // a KeepAlive of 0 leaves the expiry as it is
 	TypedKeys       bool
 	Status, Delete  bool
+	// Stop ends a query early, and waits for what it has found.
+	Stop bool `json:",omitempty"`
+	// AnyOwner lets the caller reach the job of another user.
+	AnyOwner bool `json:",omitempty"`
 }
 
-// Send passes a request to the node that holds its search.
+// Send passes a request to the node that holds its job.
 func (s *Service) Send(ctx context.Context, r *Request) (*Reply, error) {
 	decoded, err := base64.RawURLEncoding.DecodeString(r.ID)
 	node, _, ok := strings.Cut(string(decoded), ":")
@@ -228,11 +241,14 @@ func (s *Service) serve(ctx context.Context, r *Request) (*Reply, error) {
 	defer s.mu.Unlock()
 	e := s.byID[r.ID]
 	switch {
-	case e == nil || e.user != transport.CallerOf(ctx).User:
+	case e == nil || e.kind != r.Kind || e.user != transport.CallerOf(ctx).User && !r.AnyOwner:
 		return nil, notFound(r.ID)
 	case r.Delete:
 		s.remove(e)
-		return &Reply{http.StatusOK, []byte(`{"acknowledged":true}`)}, nil
+		return &Reply{Status: http.StatusOK, Body: []byte(`{"acknowledged":true}`)}, nil
+	case r.Stop:
+		e.stop()
+		r.Wait = time.Until(e.expires)
 	case r.KeepAlive > 0 && time.Now().Add(r.KeepAlive).After(e.expires):
 		e.expires = time.Now().Add(r.KeepAlive)
 		e.timer.Reset(r.KeepAlive)
@@ -240,8 +256,16 @@ func (s *Service) serve(ctx context.Context, r *Request) (*Reply, error) {
 	s.mu.Unlock()
 	e.await(ctx, r.Wait)
 	s.mu.Lock()
-	if !r.Status && r.TypedKeys != e.typedKeys && (e.summary.Aggregations != nil || e.summary.Suggestions != nil) {
-		return nil, compat.IllegalArgument("[typed_keys] must be [%t], as it was when the search was submitted", e.typedKeys)
-	}
-	return e.reply(e.id, r.Status)
+	return e.reply(e, e.id, r)
 }
+
+// Reply is a response, and its HTTP status.
+type Reply struct {
+	Status int
+	Body   []byte `json:"-"`
+	// These are for a query, whose Body is still to be laid out.
+	ID      string `json:",omitempty"`
+	Running bool   `json:",omitempty"`
+}
+
+func (r *Reply) Blobs() transport.Blobs { return transport.Blobs{"body": {&r.Body}} }

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
@@ -69,10 +70,12 @@ func (q *execution) run(ctx context.Context) (_ *Result, err error) {
 
 // scatter has every shard scanned, by this node or another.
 func (q *execution) scatter(ctx context.Context, keepOpen bool) error {
+	reading, release := q.untilStopped(ctx)
+	defer release()
 	targets, run := q.located.Targets, q.result.run
-	ask := func(node string, positions []int) { q.ask(ctx, node, targets, positions, keepOpen) }
+	ask := func(node string, positions []int) { q.ask(reading, node, targets, positions, keepOpen) }
 	if q.after == nil {
-		q.located.Scatter(ctx, ask)
+		q.located.Scatter(reading, ask)
 	} else { // A pinned reader cannot move to another copy.
 		targets = slices.Clone(targets)
 		var positions []int
@@ -88,8 +91,15 @@ func (q *execution) scatter(ctx context.Context, keepOpen bool) error {
 		return err
 	}
 	shards := &q.result.Shards
+	stopped := errors.Is(context.Cause(reading), errStopped)
 	for i := range targets {
+		if stopped && targets[i].Err != nil {
+			targets[i].Err = errStopped
+		}
 		shards.Count(&targets[i])
+	}
+	if stopped {
+		return ctx.Err()
 	}
 	for _, failed := range shards.Failures {
 		// What is wrong with the query itself, or too large for a node, is no reason for a shorter table.
@@ -132,6 +142,21 @@ func (q *execution) ask(ctx context.Context, node string, targets []coordinate.T
 	}
 }
 
+var errStopped = compat.Errorf(http.StatusBadRequest, "task_cancelled_exception", "the query was stopped")
+
+// untilStopped returns the context in which shards are read.
+func (q *execution) untilStopped(ctx context.Context) (_ context.Context, release func()) {
+	if q.request.Stop == nil {
+		return ctx, func() {}
+	}
+	reading, cancel := context.WithCancelCause(ctx)
+	unhook := context.AfterFunc(q.request.Stop, func() { cancel(errStopped) })
+	return reading, func() {
+		unhook()
+		cancel(nil)
+	}
+}
+
 // isUnavailable reports whether an error says that a shard is not there to be read.
 func isUnavailable(err error) bool {
 	return coordinate.MayRetry(err) && compat.AsError(err).Status != http.StatusTooManyRequests
@@ -161,7 +186,7 @@ func (q *execution) scanOn(ctx context.Context, node string, r *scanRequest) (*s
 	}
 	account := q.node.Memory.Requests.Open("table of another node")
 	defer account.ReleaseAll()
-	partial, err := decode[table.Partial](reply.encoded, account)
+	partial, err := Decode[table.Partial](reply.encoded, account)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/hashicorp/go-msgpack/v2/codec"
-
 	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/coordinate/enricher"
@@ -145,21 +143,25 @@ func (s *Service) findInCopies(
 	return nil
 }
 
-func (s *Service) findOn(ctx context.Context, node string, r *findRequest, wanted table.Wanted, account *memory.Account) (*table.Found, error) {
-	if err := codec.NewEncoderBytes(&r.wanted, wireFormat).Encode(wanted); err != nil {
+func (s *Service) findOn(
+	ctx context.Context, node string, r *findRequest, wanted table.Wanted, account *memory.Account,
+) (*table.Found, error) {
+	var err error
+	r.wanted, err = Encode(wanted)
+	if err != nil {
 		return nil, err
 	}
 	reply, err := findAction.Call(ctx, s.node.Transport, node, r)
 	if err != nil {
 		return nil, err
 	}
-	return decode[table.Found](reply.found, account)
+	return Decode[table.Found](reply.found, account)
 }
 
 func (s *Service) serveFind(ctx context.Context, r *findRequest) (*findReply, error) {
 	account := s.node.Memory.Requests.Open("joined rows")
 	defer account.ReleaseAll()
-	wanted, err := decode[table.Wanted](r.wanted, account)
+	wanted, err := Decode[table.Wanted](r.wanted, account)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +170,8 @@ func (s *Service) serveFind(ctx context.Context, r *findRequest) (*findReply, er
 		return nil, err
 	}
 	reply := new(findReply)
-	return reply, codec.NewEncoderBytes(&reply.found, wireFormat).Encode(found)
+	reply.found, err = Encode(found)
+	return reply, err
 }
 
 // findHere reads this node's copy. The account pays for the result.

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hashicorp/go-msgpack/v2/codec"
-
 	"github.com/taut-search/taut/cluster/access"
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/transport"
@@ -145,7 +143,7 @@ func (s *Service) remotePage(ctx context.Context, c *Cursor, keepAlive time.Dura
 		return nil, err
 	}
 	account := s.node.Memory.Requests.Open("table of another node")
-	page, err := decode[Page](reply.encoded, account)
+	page, err := Decode[Page](reply.encoded, account)
 	if err != nil {
 		account.ReleaseAll()
 		return nil, err
@@ -165,7 +163,8 @@ func (s *Service) servePage(ctx context.Context, r *pageRequest) (*pageReply, er
 	}
 	defer page.Close()
 	reply := new(pageReply)
-	return reply, codec.NewEncoderBytes(&reply.encoded, wireFormat).Encode(page)
+	reply.encoded, err = Encode(page)
+	return reply, err
 }
 
 func (s *Service) localPage(ctx context.Context, c *Cursor, keepAlive time.Duration) (*Page, error) {

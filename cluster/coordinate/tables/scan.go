@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/hashicorp/go-msgpack/v2/codec"
 
 	"github.com/taut-search/taut/cluster/coordinate"
 	"github.com/taut-search/taut/cluster/state"
@@ -14,7 +13,6 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/reading"
 	"github.com/taut-search/taut/dsl/tabular"
-	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/parallel"
 	"github.com/taut-search/taut/engine/table"
 )
@@ -53,17 +51,6 @@ var errOtherPlan = compat.IllegalState("this node plans the query otherwise than
 
 func fingerprint(p *tabular.Program) uint64 { return xxhash.Sum64String(p.Plan.String()) }
 
-var wireFormat = &codec.MsgpackHandle{WriteExt: true}
-
-func decode[T any](encoded []byte, account *memory.Account) (*T, error) {
-	const growth = 8 // a small number takes one byte on the wire
-	if err := account.Ensure(growth * len(encoded)); err != nil {
-		return nil, err
-	}
-	p := new(T)
-	return p, codec.NewDecoderBytes(encoded, wireFormat).Decode(p)
-}
-
 func (s *Service) serveScan(ctx context.Context, r *scanRequest) (*scanReply, error) {
 	program, err := s.compile(&r.Statement, r.Schemas)
 	if err != nil || fingerprint(program) != r.Fingerprint {
@@ -85,7 +72,8 @@ func (s *Service) serveScan(ctx context.Context, r *scanRequest) (*scanReply, er
 	if err != nil {
 		return nil, runError(err)
 	}
-	return reply, codec.NewEncoderBytes(&reply.encoded, wireFormat).Encode(partial)
+	reply.encoded, err = Encode(partial)
+	return reply, err
 }
 
 // scanAll scans this node's shards, and returns the failure of each. It passes each that it has opened to done.

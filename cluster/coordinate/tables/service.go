@@ -24,6 +24,7 @@ type Service struct {
 	searches  *searcher.Service
 	compilers map[string]tabular.Compiler // by language
 	results   openResults
+	usage     map[string]*counters
 }
 
 // New returns the node's Service and has it answer other nodes.
@@ -33,6 +34,7 @@ func New(node *cluster.Node, searches *searcher.Service, compilers map[string]ta
 	pageAction.Handle(node.Transport, s.servePage)
 	closeAction.Handle(node.Transport, s.serveClose)
 	scanAction.Handle(node.Transport, s.serveScan)
+	s.startCounting()
 	findAction.Handle(node.Transport, s.serveFind)
 	return s
 }
@@ -45,6 +47,8 @@ type Request struct {
 	// PageRows and KeepAlive are for FirstPage.
 	PageRows  int
 	KeepAlive time.Duration
+	// Stop, if not nil, ends the reading of shards once it is done. The result then lacks those that were not finished.
+	Stop context.Context
 }
 
 // Result is the answer to a Request. Its memory stays reserved until it is closed.
@@ -67,6 +71,7 @@ var errTimedOut = compat.Errorf(http.StatusGatewayTimeout, "timeout_exception", 
 
 // Run runs a statement. The caller must Close the result.
 func (s *Service) Run(ctx context.Context, r *Request) (_ *Result, err error) {
+	defer func() { s.usage[r.Language].count(err) }()
 	current, err := coordinate.CurrentState(ctx, s.node.Master)
 	if err != nil {
 		return nil, err
