@@ -15,6 +15,7 @@ import (
 type commands struct {
 	Serve         serveCommand         `cmd:"" default:"withargs" help:"Run a node. This is the default."`
 	Load          loadCommand          `cmd:"" help:"Load NDJSON, JSON or CSV files into an index."`
+	Query         queryCommand         `cmd:"" help:"Ask in ES|QL or SQL: one query, or a shell."`
 	Migrate       migrateCommand       `cmd:"" help:"Copy indices from Elasticsearch or OpenSearch."`
 	NewClusterKey newClusterKeyCommand `cmd:"" help:"Make the file by which the nodes of a cluster know each other."`
 	ResetPassword resetPasswordCommand `cmd:"" help:"Give the user elastic a new password, from a node's machine."`

@@ -70,7 +70,7 @@ func (c *Client) Do(ctx context.Context, method, path string, body, reply any) (
 		}
 	}
 	for attempt := 1; ; attempt++ {
-		err := c.exchange(ctx, method, path, payload, reply)
+		_, err := c.exchange(ctx, method, path, payload, reply)
 		if Status(err) != http.StatusTooManyRequests || attempt == maxAttempts {
 			return err
 		}
@@ -85,10 +85,22 @@ func (c *Client) Get(ctx context.Context, path string, reply any) error {
 	return c.Do(ctx, http.MethodGet, path, nil, reply)
 }
 
-func (c *Client) exchange(ctx context.Context, method, path string, payload []byte, reply any) error {
+// Ask posts a value as JSON, only once, and returns the answer's headers.
+func (c *Client) Ask(ctx context.Context, path string, body, reply any) (http.Header, error) {
+	payload, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	return c.exchange(ctx, http.MethodPost, path, payload, reply)
+}
+
+// RemoveTimeout lets the server take any time to answer. It must be called before the first request.
+func (c *Client) RemoveTimeout() { c.http.Transport.(*http.Transport).ResponseHeaderTimeout = 0 }
+
+func (c *Client) exchange(ctx context.Context, method, path string, payload []byte, reply any) (http.Header, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(payload))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if payload != nil {
 		request.Header.Set("Content-Type", "application/json")
@@ -96,22 +108,22 @@ func (c *Client) exchange(ctx context.Context, method, path string, payload []by
 	c.access.sign(request)
 	response, err := c.http.Do(request)
 	if err != nil {
-		return c.explain(err)
+		return nil, c.explain(err)
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	switch {
 	case err != nil:
-		return c.explain(err)
+		return nil, c.explain(err)
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return c.refusal(response.StatusCode, text)
+		return nil, c.refusal(response.StatusCode, text)
 	case reply == nil:
-		return nil
+		return response.Header, nil
 	}
 	if err := json.Unmarshal(text, reply); err != nil {
-		return fmt.Errorf("%s does not answer as a search server does: %w", c.URL, err)
+		return nil, fmt.Errorf("%s does not answer as a search server does: %w", c.URL, err)
 	}
-	return nil
+	return response.Header, nil
 }
 
 // Path joins names into a path, and escapes each.
