@@ -42,8 +42,9 @@ var standIns = []string{
 
 // given is a shell script that makes what a page takes its reader to have.
 var given = map[string]string{
-	"api.md":  `echo 'cluster.name: logs' > taut.yml`,
-	"load.md": `printf 'title,year\nKindred,1979\n' > books.csv; echo '{"title": "Dawn"}' | gzip > more.ndjson.gz`,
+	"api.md":   `echo 'cluster.name: logs' > taut.yml`,
+	"load.md":  `printf 'title,year\nKindred,1979\n' > books.csv; echo '{"title": "Dawn"}' | gzip > more.ndjson.gz`,
+	"query.md": `echo '{"level": "info", "message": "hello"}' | taut load logs; echo 'FROM logs' > report.esql`,
 	"migrate.md": `for index in logs-1 shop; do echo '{"n": 1}' | taut load --url http://old:9200 $index; done; curl -XPOST ` +
 		`old:9200/_refresh`,
 }

@@ -152,6 +152,7 @@ func tableProbes(suffix string) (probes []probe) {
 		`FROM $ | STATS COUNT(*), MAX(n), MIN(at), COUNT_DISTINCT(tag)`,
 		`FROM $ | STATS c = COUNT(*) BY t = TO_UPPER(tag) | SORT t`,
 		`FROM $ | WHERE tag LIKE \"plu*\" | DISSECT text \"%{first} %{}\" | SORT n | KEEP first`,
+		`FROM $ | WHERE MATCH(text, \"fox plutonium\") OR QSTR(\"only_hidden:x\") | SORT n | KEEP n`,
 		`ROW tag = [\"plum\", \"plutonium\"] | MV_EXPAND tag | LOOKUP JOIN $_lookup ON tag | SORT n | KEEP tag, n`,
 		`FROM plain | LOOKUP JOIN $_lookup ON tag | STATS c = COUNT(*), s = SUM(n) BY tag | SORT tag`,
 	} {

@@ -123,10 +123,17 @@ func (r *Run) Needs(ordinal int) bool {
 }
 
 // Scan adds the rows of a shard.
-func (r *Run) Scan(shard Shard) error {
+func (r *Run) Scan(shard Shard) error { return r.ScanWithin(r.ctx, shard) }
+
+// ScanWithin is Scan under a context that may end before the Run's does. That fails only this shard.
+func (r *Run) ScanWithin(ctx context.Context, shard Shard) error {
 	s, keep := r.newScan(shard), false
+	s.ctx = ctx
 	err := r.guard(func() {
 		s.collect()
+		for _, w := range s.workers {
+			w.ctx = r.ctx // They go on to merge.
+		}
 		keep = r.gatherer.absorb(s)
 	})
 	if !keep {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"math"
 	"slices"
 	"sync"
@@ -16,6 +17,7 @@ import (
 // scan is a Run on one shard. It is set up on one goroutine, and then only read by its workers,
 // apart from the fields that say otherwise.
 type scan struct {
+	ctx          context.Context
 	run          *Run
 	shard        Shard
 	bindings     map[*Column]*Binding
@@ -173,6 +175,7 @@ const firstPortion = 16
 
 func (s *scan) newWorker() search.Collector {
 	w := &scanWorker{worker: s.run.newWorker(), scan: s}
+	w.ctx = s.ctx
 	s.workers = append(s.workers, w)
 	streaming, last := s.steps[:len(s.steps)-1], s.steps[len(s.steps)-1]
 	var sink operator

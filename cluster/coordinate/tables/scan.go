@@ -130,6 +130,6 @@ func (s *Service) scan(
 		if err != nil {
 			return err
 		}
-		return runError(run.Scan(shard))
+		return runError(run.ScanWithin(ctx, shard))
 	})
 }
