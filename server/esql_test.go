@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	stdjson "encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -65,8 +66,8 @@ func printAnswer(t *testing.T, reply nodetest.Reply) string {
 		Columns []struct{ Name, Type string }
 		Values  []json.RawMessage
 	}
-	if err := json.Unmarshal([]byte(reply.Body), &answer); err != nil {
-		t.Fatal(err)
+	if err := json.Unmarshal([]byte(reply.Body), &answer); err != nil || !stdjson.Valid([]byte(reply.Body)) {
+		t.Fatalf("the answer is not JSON (%v): %s", err, reply.Body)
 	}
 	var columns []string
 	for _, c := range answer.Columns {

@@ -68,7 +68,7 @@ func (a *Answer) AppendMembers(dst []byte, output *memory.Output, dropNullColumn
 		return dst, err
 	}
 	profile, err := json.Marshal(a.profile())
-	return append(compat.AppendKey(append(dst, ','), "profile"), profile...), err
+	return append(compat.AppendKey(dst, "profile"), profile...), err
 }
 
 type profileView struct {
