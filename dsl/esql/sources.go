@@ -1,8 +1,10 @@
 package esql
 
 import (
+	"net/http"
 	"strings"
 
+	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/tabular"
 	"github.com/taut-search/taut/engine/table"
 )
@@ -30,11 +32,11 @@ func parseFrom(p *parser) command {
 
 func (f *from) check(c *checker) (err error) {
 	c.schema, err = c.catalog.Indices(f.indices, nil)
+	if err == nil && len(c.schema.Indices) == 0 || err != nil && f.namesNothing(c.catalog, err) {
+		return tabular.Problemf(f.Origin, "Unknown index [%s]", f.indices)
+	}
 	if err != nil {
 		return err
-	}
-	if len(c.schema.Indices) == 0 {
-		return tabular.Problemf(f.Origin, "Unknown index [%s]", f.indices)
 	}
 	c.Plan, c.From, c.score.Otherwise = table.FromShards(), f.indices, 1
 	for _, field := range c.schema.Fields {
@@ -56,6 +58,16 @@ func (f *from) check(c *checker) (err error) {
 		}
 	}
 	return nil
+}
+
+// namesNothing says whether the indices failed to resolve because none exists. One that is missing among others stays a 404.
+func (f *from) namesNothing(catalog tabular.Catalog, failure error) bool {
+	lister, canList := catalog.(tabular.Lister)
+	if !canList || compat.AsError(failure).Status != http.StatusNotFound {
+		return false
+	}
+	indices, views, err := lister.Names(f.indices)
+	return err == nil && len(indices)+len(views) == 0
 }
 
 func (c *checker) addMetadata(r *reference) error {
