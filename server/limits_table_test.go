@@ -121,7 +121,8 @@ func shownBy(...func(*testing.T)) func(trial) { return nil }
 
 func limitTrials() map[string]func(trial) {
 	all := map[string]func(trial){}
-	for _, part := range []map[string]func(trial){requestTrials(), documentTrials(), searchTrials(), queryTrials(), scriptTrials()} {
+	for _, part := range []map[string]func(trial){requestTrials(), documentTrials(), searchTrials(), queryTrials(), scriptTrials(),
+		sqlTrials()} {
 		for name, try := range part {
 			all[name] = try
 		}

@@ -49,13 +49,14 @@ func TestEveryRouteAsEachUser(t *testing.T) {
 		"* /_security/_authenticate", "* /_security/user/_has_privileges", "* /_security/user/_password", "GET /_cat",
 		"GET /_security/user/_privileges",
 		"* /_tasks*", "* */_rethrottle", "GET /_cat/tasks", "DELETE /_search/scroll*", "DELETE /_pit", "DELETE /_async_search/*",
+		"POST /_sql/close",
 		"DELETE /_query/async/*",
 	}
 	reads := []string{
 		"* */_search", "* /_search/scroll*", "* */_msearch", "* */_count", "GET /_cat/count*", "* *search/template",
 		"* /_render/template*", "* */_async_search*", "* /_query*",
 		"GET */_doc/*", "HEAD */_doc/*", "* */_source/*", "* */_mget", "* */_pit", "* */_explain/*", "* */_validate/query",
-		"* */_rank_eval", "* */_knn_search", "* */_mvt/*",
+		"* */_rank_eval", "* */_knn_search", "* */_mvt/*", "* /_sql*",
 		"* */_field_caps", "* */_terms_enum", "* *termvectors*", "GET /_resolve/*", "POST /_reindex", "POST */_*_by_query",
 	}
 	writes := []string{

@@ -135,6 +135,12 @@ func scrollThrough(c nodetest.Client, index string) (ids string) {
 	return ids
 }
 
+func pageThrough(statement string) probe {
+	return func(c nodetest.Client, index string) string {
+		return strings.Join(sqlRows(c, strings.ReplaceAll(statement, "$", index), `"fetch_size":1,"field_multi_value_leniency":true`), " ")
+	}
+}
+
 func searchPointInTime(c nodetest.Client, index string) string {
 	id := c.Must("POST", "/"+index+"/_pit?keep_alive=1m", "").Get("id")
 	return c.Must("POST", "/_search", `{"pit":{"id":"`+id+`"},"sort":"n"}`).Get("hits.hits.*._source")
@@ -214,6 +220,11 @@ var readRoutes = map[string]readRoute{
 	"/_msearch/template": {
 		reads: []probe{ask("POST", "/$/_msearch/template", "{}\n"+`{"source":{"size":9}}`+"\n")},
 	},
+	"/_sql": {reads: []probe{
+		pageThrough(`SELECT n, tag, SCORE() FROM "$" WHERE MATCH(text, 'plutonium fox') ORDER BY n`),
+		pageThrough(`SELECT tag, COUNT(*), MAX(n) FROM "$" GROUP BY tag`),
+	}},
+	"/_sql/translate":         {exempt: "it reads mappings, and no document"},
 	"/_search/scroll":         {reads: []probe{scrollThrough}},
 	"/{index}/_pit":           {reads: []probe{searchPointInTime}},
 	"/_query":                 {reads: tableProbes("")},
@@ -418,11 +429,15 @@ func TestARestrictionFollowsChanges(t *testing.T) {
 	// A new filter reaches neither cached results nor readers that were opened under the old one.
 	scroll := user.Must("GET", "/mixed/_search?scroll=1m&size=1", "").Get("_scroll_id")
 	pit := user.Must("POST", "/mixed/_pit?keep_alive=1m", "").Get("id")
+	rows := user.Must("POST", "/_sql", sqlBody("SELECT n FROM mixed", `"fetch_size":1`)).Get("cursor")
+	groups := user.Must("POST", "/_sql", sqlBody("SELECT n FROM mixed GROUP BY n", `"fetch_size":1`)).Get("cursor")
 	user.Do("GET", "/mixed/_search?size=0", "").Expect(200, "hits.total.value", "4")
 	c.filter.Store(`{"term":{"tag":"pear"}}`)
 	user.Do("GET", "/mixed/_search?size=0", "").Expect(200, "hits.total.value", "2")
 	user.Do("POST", "/_search/scroll", `{"scroll_id":"`+scroll+`"}`).Expect(404)
 	user.Do("POST", "/_search", `{"pit":{"id":"`+pit+`"}}`).Expect(404)
+	user.Do("POST", "/_sql", cursorBody(rows)).Expect(404)
+	user.Do("POST", "/_sql", cursorBody(groups)).Expect(404)
 
 	// A filter that cannot be run shows nothing.
 	for _, broken := range []string{`{"nope":{}}`, ``, `{"script":{"script":"throw new IllegalArgumentException('plutonium')"}}`} {

@@ -55,7 +55,8 @@ func init() {
 		{"Aggregates", aggregateRole, aggregateFunctions}, {"Grouping", groupingRole, groupingFunctions},
 		{"Conditions", conditionalRole, conditionalFunctions}, {"Dates and times", scalarRole, dateFunctions},
 		{"Numbers", scalarRole, mathFunctions}, {"Strings", scalarRole, stringFunctions},
-		{"System", scalarRole, systemFunctions}, {"Geometry", scalarRole, geoFunctions}, {"Search", scoreRole, scoreFunctions},
+		{"Types", scalarRole, typeFunctions}, {"System", scalarRole, systemFunctions},
+		{"Geometry", scalarRole, geoFunctions}, {"Search", scoreRole, scoreFunctions},
 	}
 	for _, family := range families {
 		for _, f := range family.functions {
@@ -87,7 +88,7 @@ func (c *compiler) call(n *node, s *scope) (_ table.Expr, bucketing string) {
 	switch {
 	case n.name == "MATCH" || n.name == "QUERY":
 		problem(n.at, "Cannot use MATCH() or QUERY() full-text search functions outside the WHERE clause of a query on documents")
-	case f == nil:
+	case f == nil || f.build == nil:
 		problem(n.at, "Unknown function [%s]%s", n.name, tabular.DidYouMean(n.name, slices.Sorted(maps.Keys(functionsByName))))
 	case n.distinct && n.name != "COUNT":
 		problem(n.at, "error building [%s]: does not support DISTINCT yet it was specified", n.name)
@@ -165,6 +166,12 @@ func (c *call) number(i int) float64 {
 
 func integerConstant(n int) *table.Constant {
 	return table.Const(table.Integer, table.IntValue(int64(n)))
+}
+
+// The parser makes casts of these.
+var typeFunctions = []*function{
+	define("CAST", "any", "`CAST(x AS type)`, or `x::type`.", nil),
+	define("CONVERT", "any", "`CONVERT(x, type)`, likewise.", nil),
 }
 
 var systemFunctions = []*function{

@@ -162,7 +162,7 @@ func (c *compiler) unnamed(p *pivot, from *relation) (columns []*node) {
 	}
 	for _, column := range from.star(&node{at: p.column.at}) {
 		if !slices.Contains(named, column) {
-			columns = append(columns, &node{kind: nameNode, at: p.column.at, name: column.name})
+			columns = append(columns, &node{kind: nameNode, at: p.column.at, name: column.name, column: column})
 		}
 	}
 	return columns

@@ -35,6 +35,13 @@ type column struct {
 	value value
 }
 
+func (c *column) isSameAs(other *column) bool {
+	if c.node == nil || other.node == nil {
+		return c.value.Expr == other.value.Expr
+	}
+	return c.node.at.Text == other.node.at.Text || c.node.kind == nameNode && other.node.kind == nameNode && c.node.name == other.node.name
+}
+
 // value is an expression that has been checked.
 type value struct {
 	table.Expr
@@ -71,7 +78,9 @@ func (r *relation) named(name string) []*column {
 	if r.byName == nil {
 		r.byName = map[string][]*column{}
 		for _, column := range r.columns {
-			r.byName[column.name] = append(r.byName[column.name], column)
+			if known := r.byName[column.name]; known == nil || !known[0].isSameAs(column) {
+				r.byName[column.name] = append(known, column)
+			}
 		}
 	}
 	if found := r.byName[name]; found != nil || r.name == "" {
@@ -81,11 +90,14 @@ func (r *relation) named(name string) []*column {
 }
 
 func (r *relation) resolve(n *node) *column {
+	if n.column != nil {
+		return n.column
+	}
 	found := r.named(n.name)
 	if len(found) == 0 {
 		r.unknown(n)
 	}
-	if slices.ContainsFunc(found, func(other *column) bool { return *other != *found[0] }) {
+	if len(found) > 1 {
 		problem(n.at, "Reference [%s] is ambiguous (to disambiguate use quotes or qualifiers)", n.name)
 	}
 	return found[0]

@@ -54,7 +54,7 @@ func (c *compiler) writeOut(s *selectStatement, from *relation) *clauses {
 			for _, column := range from.star(given.node) {
 				c.step(given.node)
 				c.leave()
-				q.items = append(q.items, item{&node{kind: nameNode, at: given.at, name: column.name}, column.name})
+				q.items = append(q.items, item{&node{kind: nameNode, at: given.at, name: column.name, column: column}, column.name})
 			}
 			continue
 		case given.alias != "" && aliases[given.alias] == nil:

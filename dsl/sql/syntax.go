@@ -22,6 +22,7 @@ type node struct {
 	constant *table.Constant // of a literal
 	to       table.Type      // of a cast
 	distinct bool            // of a call
+	column   *column         // of a name that a star has given
 	height   int
 	// aggregates says that the node calls an aggregate function, or has one below it.
 	aggregates bool

@@ -15,7 +15,6 @@ var (
 	floatType   = table.Type{Name: "float", Kind: table.Float64}
 	halfFloat   = table.Type{Name: "half_float", Kind: table.Float64}
 	scaledFloat = table.Type{Name: "scaled_float", Kind: table.Float64}
-	shapeType   = table.Type{Name: "shape", Kind: table.Bytes}
 
 	// A datetime is milliseconds since 1970. Nanoseconds reach only from 1677 to 2262, so a datetime
 	// that needs them has a type of its own, which users know by the same name.
@@ -44,7 +43,7 @@ var dataTypes = []dataType{
 	{table.Keyword, "VARCHAR", "string char wchar wvarchar guid"}, {tabular.Text, "VARCHAR", "longvarchar wlongvarchar"},
 	{tabular.IP, "VARCHAR", ""}, {tabular.Version, "VARCHAR", ""},
 	{datetimeType, "TIMESTAMP", ""}, {nanosType, "TIMESTAMP", ""}, {dateType, "DATE", ""}, {timeType, "TIME", ""},
-	{tabular.GeoPoint, "GEOMETRY", ""}, {tabular.GeoShape, "GEOMETRY", ""}, {shapeType, "GEOMETRY", ""},
+	{tabular.GeoPoint, "GEOMETRY", ""}, {tabular.GeoShape, "GEOMETRY", ""},
 }
 
 func positionOf(t table.Type) int {
@@ -80,16 +79,14 @@ func fieldType(v tabular.Variant) table.Type {
 		return datetimeType
 	case "date_nanos":
 		return nanosType
-	case "token_count":
-		return table.Integer
+	}
+	if tabular.IsCounter(v.Type) {
+		return map[table.Kind]table.Type{table.Int32: table.Integer, table.Int64: table.Long, table.Float64: table.Double}[v.Type.Kind]
 	}
 	for _, d := range dataTypes {
 		if d.Name == v.Mapped && v.Type != tabular.Unsupported {
 			return d.Type
 		}
-	}
-	if v.Type == tabular.CartesianShape {
-		return shapeType
 	}
 	return v.Type
 }
@@ -100,7 +97,7 @@ func isNumber(t table.Type) bool   { return uint(positionOf(t)) <= uint(position
 func isInteger(t table.Type) bool  { return isNumber(t) && t.Kind != table.Float64 }
 func isInstant(t table.Type) bool  { return t == datetimeType || t == nanosType || t == dateType }
 func isTemporal(t table.Type) bool { return isInstant(t) || t == timeType }
-func isGeometry(t table.Type) bool { return tabular.IsSpatial(t) || t == shapeType }
+func isGeometry(t table.Type) bool { return tabular.IsSpatial(t) }
 
 // commonType returns the type that values of two others are compared or chosen as.
 func commonType(a, b table.Type) (_ table.Type, exists bool) {

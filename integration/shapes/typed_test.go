@@ -99,7 +99,7 @@ func TestResponsesDecodeInTheTypedClient(t *testing.T) {
 			t.Error(reply)
 			continue
 		}
-		for _, name := range []string{"id", "task", "_scroll_id", "uid"} {
+		for _, name := range []string{"id", "task", "_scroll_id", "uid", "cursor"} {
 			saved[name] = cmp.Or(reply.Get(name), saved[name])
 		}
 		if endpoint == "-" {

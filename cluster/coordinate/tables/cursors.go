@@ -67,10 +67,13 @@ type openResults struct {
 	byID map[string]*openResult
 }
 
+// compiledGrowth is about how many times larger than its text a compiled statement is.
+const compiledGrowth = 32
+
 // keep enters a result into the table, and returns its id.
 func (s *Service) keep(ctx context.Context, o *openResult) (string, error) {
-	const bytesPerField, growth = 256, 32 // A compiled statement is larger than its text.
-	bytes := growth * len(o.first.request.Body)
+	const bytesPerField = 256
+	bytes := compiledGrowth * len(o.first.request.Body)
 	for _, schema := range o.first.catalog.schemas {
 		o.indices, bytes = append(o.indices, schema.Indices...), bytes+bytesPerField*len(schema.Fields)
 	}

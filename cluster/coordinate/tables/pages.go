@@ -36,6 +36,11 @@ func (s *Service) FirstPage(ctx context.Context, r *Request) (*Page, error) {
 	if err := s.searches.CheckKeepAlive(r.KeepAlive); err != nil {
 		return nil, err
 	}
+	compiled := s.node.Memory.Requests.Open("compiled statement")
+	defer compiled.ReleaseAll()
+	if err := compiled.Ensure(compiledGrowth * len(r.Body)); err != nil {
+		return nil, err
+	}
 	kept := *r
 	kept.Body = slices.Clone(r.Body)
 	result, err := s.Run(ctx, &kept)

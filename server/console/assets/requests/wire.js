@@ -19,6 +19,7 @@ const readsByPost = new RegExp(`^(${[
   '/_ingest/pipeline(/[^/]+)?/_simulate',
   '/_security/user(/[^/]+)?/_has_privileges',
   '/_security/(_query/(api_key|user|role)|profile/(_suggest|_has_privileges))',
+  '/_sql(/translate)?',
   '/_cluster/allocation/explain',
   '/_scripts/painless/_execute',
 ].join('|')})/?$`);
