@@ -36,7 +36,8 @@ func TestSQL(t *testing.T) {
 				}
 			default:
 				reply := n.Do("POST", d.CmdArgs[0].String(), d.Input)
-				if printed = strings.NewReplacer("\r", `\r`, " \n", " $\n").Replace(reply.Body); reply.Status != 200 {
+				printed = strings.NewReplacer("\r", `\r`, " \n", " $\n").Replace(reply.Body)
+				if reply.Status != 200 {
 					printed = printSQL(reply)
 				}
 			}
@@ -118,12 +119,15 @@ func TestSQLPagesAreOneView(t *testing.T) {
 			"SELECT id FROM r LIMIT 51", "SELECT id FROM (SELECT * FROM r ORDER BY k LIMIT 90) WHERE n > 0",
 			"SELECT id, SCORE() FROM r WHERE MATCH(t, 'a') ORDER BY SCORE() DESC",
 		}
-		for order := range strings.SplitSeq("1=1;n;n DESC;f;f DESC NULLS LAST;k NULLS FIRST;k DESC, d;ip;many;many DESC;n % 3, LCASE(k)", ";") {
-			statements = append(statements, "SELECT id FROM r ORDER BY "+order, "SELECT id FROM r WHERE id % 3 > 0 AND n < 3 ORDER BY "+order)
+		const orders = "1=1;n;n DESC;f;f DESC NULLS LAST;k NULLS FIRST;k DESC, d;ip;many;many DESC;n % 3, LCASE(k)"
+		for order := range strings.SplitSeq(orders, ";") {
+			statements = append(statements, "SELECT id FROM r ORDER BY "+order,
+				"SELECT id FROM r WHERE id % 3 > 0 AND n < 3 ORDER BY "+order)
 		}
 		want, pages := make([][]string, len(statements)), make([]nodetest.Reply, len(statements))
 		for i, statement := range statements {
-			want[i], pages[i] = sqlRows(n.Client, statement), n.Must("POST", "/_sql", sqlBody(statement, `"fetch_size":17`, `"page_timeout":"1h"`))
+			want[i] = sqlRows(n.Client, statement)
+			pages[i] = n.Must("POST", "/_sql", sqlBody(statement, `"fetch_size":17`, `"page_timeout":"1h"`))
 		}
 		n.Must("POST", "/r/_delete_by_query?refresh&q=n:>0", "")
 		n.Must("PUT", "/r/_doc/new?refresh", `{"id":-1,"n":0,"k":"k0"}`)
@@ -210,15 +214,16 @@ func TestSQLTranslationsRun(t *testing.T) {
 	indexRandomRows(n.Client, 3)
 	const options = `"time_zone":"Europe/Paris","filter":{"range":{"id":{"gt":9}}},` +
 		`"runtime_mappings":{"half":{"type":"long","script":"emit(doc['id'].value / 2)"}}`
-	const buckets = "aggregations.groupby.buckets.*."
-	for statement, paths := range map[string]string{
-		"SELECT id FROM r WHERE n != 1 AND NOT (k LIKE 'k1%' OR f >= 3.1) ORDER BY k DESC, id":              "hits.hits.*.fields.id.0",
-		"SELECT id FROM r WHERE d < '2024-02-12' AND o.v IN (1, 2) AND ip IS NOT NULL ORDER BY id LIMIT 9":  "hits.hits.*.fields.id.0",
-		"SELECT half FROM (SELECT * FROM r WHERE many = 3) WHERE MATCH(t, 'a') ORDER BY SCORE() DESC, half": "hits.hits.*.fields.half.0",
-		"SELECT COUNT(*), COUNT(many) FROM r GROUP BY k, n ORDER BY n DESC":                                 buckets + "doc_count " + buckets + "aggregate1.doc_count",
-		"SELECT COUNT(DISTINCT k) FROM r GROUP BY HISTOGRAM(d, INTERVAL 1 DAY), HISTOGRAM(n, 3)":            buckets + "aggregate1.value",
-		"SELECT COUNT(*), SUM(n)::double FROM r WHERE k > 'k3'":                                             "hits.total.value aggregations.aggregate1.value",
+	const hits, buckets = "hits.hits.*.fields.", "aggregations.groupby.buckets.*."
+	for _, trial := range [][2]string{ // a statement, and where the search has its columns
+		{"SELECT id FROM r WHERE n != 1 AND NOT (k LIKE 'k1%' OR f >= 3.1) ORDER BY k DESC, id", hits + "id.0"},
+		{"SELECT id FROM r WHERE d < '2024-02-12' AND o.v IN (1, 2) AND ip IS NOT NULL ORDER BY id LIMIT 9", hits + "id.0"},
+		{"SELECT half FROM (SELECT * FROM r WHERE many = 3) WHERE MATCH(t, 'a') ORDER BY SCORE() DESC, half", hits + "half.0"},
+		{"SELECT COUNT(*), COUNT(many) FROM r GROUP BY k, n ORDER BY n DESC", buckets + "doc_count " + buckets + "aggregate1.doc_count"},
+		{"SELECT COUNT(DISTINCT k) FROM r GROUP BY HISTOGRAM(d, INTERVAL 1 DAY), HISTOGRAM(n, 3)", buckets + "aggregate1.value"},
+		{"SELECT COUNT(*), SUM(n)::double FROM r WHERE k > 'k3'", "hits.total.value aggregations.aggregate1.value"},
 	} {
+		statement, paths := trial[0], trial[1]
 		body := sqlBody(statement, options)
 		rows, found := n.Must("POST", "/_sql", body), n.Must("POST", "/r/_search", n.Must("POST", "/_sql/translate", body).Body)
 		for i, path := range strings.Fields(paths) {

@@ -55,7 +55,8 @@ func compile(s *tabular.Statement, catalog tabular.Catalog) (*compiler, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &compiler{Request: request, statement: s, catalog: catalog, clock: newClock(request.Zone, s.Now), loaded: map[string]*table.Column{}}
+	c := &compiler{Request: request, statement: s, catalog: catalog, clock: newClock(request.Zone, s.Now)}
+	c.loaded = map[string]*table.Column{}
 	c.program = &tabular.Program{Runtime: request.runtime, Filter: request.filter, Fatal: true, Zone: request.zoneID}
 	return c, fault.Guard(func() error {
 		c.checkCatalog(request.catalog)
@@ -71,7 +72,8 @@ func compile(s *tabular.Statement, catalog tabular.Catalog) (*compiler, error) {
 
 // problem ends the compilation with a mistake in a statement that could be parsed.
 func problem(at table.Origin, format string, args ...any) {
-	fault.Raise(compat.Errorf(http.StatusBadRequest, "verification_exception", "Found 1 problem\n%s", tabular.Problemf(at, format, args...)))
+	found := tabular.Problemf(at, format, args...)
+	fault.Raise(compat.Errorf(http.StatusBadRequest, "verification_exception", "Found 1 problem\n%s", found))
 }
 
 func check(err error) {

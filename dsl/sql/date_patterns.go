@@ -146,7 +146,8 @@ func (l *layout) code(t time.Time, pattern string) (text string, size int) {
 }
 
 func ordinalSuffix(n int) string {
-	if n = max(n, -n); n%100/10 != 1 && n%10 >= 1 && n%10 <= 3 {
+	n = max(n, -n)
+	if n%100/10 != 1 && n%10 >= 1 && n%10 <= 3 {
 		return []string{"st", "nd", "rd"}[n%10-1]
 	}
 	return "th"

@@ -33,7 +33,9 @@ var aggregateFunctions = []*function{
 	define("PERCENTILE", "number number string? number?",
 		"The value that a percentage of all are below. The method is `tdigest` with a compression, or `hdr` with digits.", percentile),
 	define("PERCENTILE_RANK", "number number string? number?", "The percentage of values below one, by the same methods.", percentile),
-	ofShape("SKEWNESS", "How lopsided the values are.", func(m table.Moments) float64 { return math.Sqrt(m.Count) * m.M3 / math.Pow(m.M2, 1.5) }),
+	ofShape("SKEWNESS", "How lopsided the values are.", func(m table.Moments) float64 {
+		return math.Sqrt(m.Count) * m.M3 / math.Pow(m.M2, 1.5)
+	}),
 	ofSpread("STDDEV_POP", "The standard deviation of a population.", func(m table.Moments) float64 { return math.Sqrt(m.M2 / m.Count) }),
 	ofSpread("STDDEV_SAMP", "That of a sample.", func(m table.Moments) float64 { return math.Sqrt(m.M2 / (m.Count - 1)) }),
 	ofSpread("SUM_OF_SQUARES", "The sum of the squares.", func(m table.Moments) float64 { return m.M2 + m.Count*m.Mean*m.Mean }),

@@ -14,7 +14,8 @@ import (
 
 var dateFunctions = []*function{
 	define("CURRENT_DATE CURDATE TODAY", "", "The date on which the query began.", current(dateType)),
-	define("CURRENT_TIME CURTIME", "integer?", "The time at which it began, with so many digits of a second: 3 by default.", current(timeType)),
+	define("CURRENT_TIME CURTIME", "integer?", "The time at which it began, with so many digits of a second: 3 by default.",
+		current(timeType)),
 	define("CURRENT_TIMESTAMP NOW", "integer?", "Both together.", current(datetimeType)),
 	define("DATEADD DATE_ADD TIMESTAMPADD TIMESTAMP_ADD", "string integer datetime", "Adds so many of a unit.", dateAdd),
 	define("DATEDIFF DATE_DIFF TIMESTAMPDIFF TIMESTAMP_DIFF", "string datetime datetime",
@@ -23,7 +24,8 @@ var dateFunctions = []*function{
 	define("DATE_PARSE", "string string", "Reads a date by a pattern of Java.", parsing(dateType, javatime.HasDate)),
 	define("DATEPART DATE_PART", "string datetime", "The number of a unit in a date.", datePart),
 	define("DATETIME_FORMAT", "temporal string", "Prints by a pattern of Java, such as `yyyy-MM-dd`.", printing(printAsJava)),
-	define("DATETIME_PARSE", "string string", "Reads a datetime by a pattern of Java.", parsing(datetimeType, javatime.HasDate|javatime.HasTime)),
+	define("DATETIME_PARSE", "string string", "Reads a datetime by a pattern of Java.",
+		parsing(datetimeType, javatime.HasDate|javatime.HasTime)),
 	define("DATETRUNC DATE_TRUNC", "string any", "Rounds a date or an interval down to a unit.", dateTrunc),
 	naming("DAY_NAME DAYNAME", "The day of the week, in English.", func(t time.Time) string { return t.Weekday().String() }),
 	extracting("DAY_OF_MONTH DAYOFMONTH DAY DOM", "datetime", "From 1 to 31.", time.Time.Day),

@@ -110,7 +110,8 @@ func toDigits(round func(float64) float64) func(c *call) table.Expr {
 		if t.Kind == table.Float64 {
 			return onFloats(c.at, c.name, t, func(x, digits float64) float64 { return roundFloat(x, int(digits), round) }, e, digits)
 		}
-		return table.Call(c.at, binary(c.name, t, func(n, digits int64) (int64, error) { return roundInteger(t, n, digits, round) }), e, digits)
+		f := binary(c.name, t, func(n, digits int64) (int64, error) { return roundInteger(t, n, digits, round) })
+		return table.Call(c.at, f, e, digits)
 	}
 }
 

@@ -34,7 +34,9 @@ var stringFunctions = []*function{
 	define("LEFT", "string integer", "The first characters.", byRow(table.Keyword, func(r *table.Row) error {
 		return r.AddText(r.Text(0)[:offsetOf(r.Text(0), r.Int(1))])
 	})),
-	measure("LENGTH", "The number of characters, without trailing blanks.", func(s string) int { return utf8.RuneCountInString(trimRight(s)) }),
+	measure("LENGTH", "The number of characters, without trailing blanks.", func(s string) int {
+		return utf8.RuneCountInString(trimRight(s))
+	}),
 	define("LOCATE", "string string integer?", "Where the first string is in the second, from a position on, or 0.", locate),
 	edit("LTRIM", "Without leading blanks.", func(s string) string { return strings.TrimLeftFunc(s, unicode.IsSpace) }),
 	measure("OCTET_LENGTH", "The number of bytes in UTF-8.", func(s string) int { return len(s) }),

@@ -104,9 +104,9 @@ func (c *compiler) operator(n *node, s *scope) table.Expr {
 }
 
 func (c *compiler) in(n *node, args []value) table.Expr {
-	for i, item := range args[1:] {
+	for _, item := range args[1:] {
 		if _, constant := item.Expr.(*table.Constant); !constant {
-			problem(n.args[i+1].at, "Comparisons against fields are not (currently) supported; offender [%s] in [%s]", item.at.Text, n.at.Text)
+			problem(item.at, "Comparisons against fields are not (currently) supported; offender [%s] in [%s]", item.at.Text, n.at.Text)
 		}
 	}
 	_, operands := c.unify(n.at, args)

@@ -47,7 +47,9 @@ func (k clock) printerOf(t table.Type) tabular.Printer {
 	case isTemporal(t) || isGeometry(t):
 		return tabular.Printer{Append: func(dst []byte, v table.Value) []byte { return k.appendText(dst, t, v) }}
 	case t == floatType || t == halfFloat:
-		return tabular.Printer{Bare: true, Append: func(dst []byte, v table.Value) []byte { return compat.AppendFloat(dst, float32(v.Float())) }}
+		return tabular.Printer{Bare: true, Append: func(dst []byte, v table.Value) []byte {
+			return compat.AppendFloat(dst, float32(v.Float()))
+		}}
 	}
 	return tabular.PrinterOf(t)
 }

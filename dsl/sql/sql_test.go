@@ -26,7 +26,8 @@ func TestReferenceIsCurrent(t *testing.T) {
 	for _, family := range families {
 		fmt.Fprintf(&want, "\n| %s | Arguments | Result |\n|---|---|---|\n", family.title)
 		for _, f := range family.functions {
-			fmt.Fprintf(&want, "| `%s` | %s | %s |\n", strings.ReplaceAll(f.names, " ", "` `"), strings.ReplaceAll(f.parameters, " ", ", "), f.doc)
+			names := strings.ReplaceAll(f.names, " ", "` `")
+			fmt.Fprintf(&want, "| `%s` | %s | %s |\n", names, strings.ReplaceAll(f.parameters, " ", ", "), f.doc)
 		}
 	}
 	prose, reference, _ := strings.Cut(string(page), marker)

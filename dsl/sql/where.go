@@ -256,7 +256,8 @@ func (c *compiler) operand(field table.Type, constant *table.Constant) string {
 func (c *compiler) fullText(n *node, s *scope) (q string, f *tabular.Field) {
 	args := n.args
 	if n.name == "MATCH" && len(args) > 0 {
-		if f = s.fieldOf(args[0]); f != nil {
+		f = s.fieldOf(args[0])
+		if f != nil {
 			args = args[1:]
 		}
 	}
