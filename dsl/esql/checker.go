@@ -20,12 +20,13 @@ type checker struct {
 	columns     []column // that the last command has left, in order
 	schema      *tabular.Schema
 	score       tabular.Score
+	scoreCells  *table.Column // of _score, if that was asked for
 
 	limited bool // the query has a LIMIT
 	// noSearchAfter names the command since which rows cannot be searched, if there is one.
 	noSearchAfter string
-	// scoring says that searches in the present command add to _score.
-	scoring bool
+	// scoring is nil where searches add nothing to _score.
+	scoring *scoring
 }
 
 // column is a name that the query can use.
@@ -167,17 +168,41 @@ func (c *checker) application(a *application, in scope) (value functions.Argumen
 		return value, tabular.Problemf(a.Origin, "cannot use grouping function [%s] outside of a STATS command", a.Text)
 	case d.Role == functions.Search && !in.condition:
 		return value, tabular.Problemf(a.Origin, "[%s] function is only supported in WHERE and STATS commands", strings.ToUpper(a.name))
+	case c.scoring != nil && (d.Name == "and" || d.Name == "or" || d.Name == "not"):
+		value.Expr, err = c.connective(d, a, in)
+		return value, err
 	case d.Converts && len(a.arguments) == 1:
 		if f := c.ambiguous(a.arguments[0]); f != nil {
 			value.Expr, err = c.convertEach(d, a, f)
 			return value, err
 		}
 	}
-	call, err := c.call(a, in)
-	if err == nil {
-		value.Expr, err = d.Apply(call)
-	}
+	value.Expr, err = c.apply(d, a, in)
 	return value, err
+}
+
+func (c *checker) apply(d *functions.Definition, a *application, in scope) (table.Expr, error) {
+	call, err := c.call(a, in)
+	if err != nil {
+		return nil, err
+	}
+	if d.Role == functions.Search && len(a.arguments) > 0 && call.Arguments[0].Field == nil {
+		call.Arguments[0].Field = c.convertedField(a.arguments[0])
+	}
+	return d.Apply(call)
+}
+
+// convertedField returns the field that a checked expression converts, or nil. A search reads it as each index has it.
+func (c *checker) convertedField(n node) *tabular.Field {
+	a, is := n.(*application)
+	if !is || !functions.Lookup(a.name).Converts || len(a.arguments) != 1 {
+		return nil
+	}
+	r, is := a.arguments[0].(*reference)
+	if !is || c.find(r.name) < 0 {
+		return nil
+	}
+	return c.columns[c.find(r.name)].field
 }
 
 // call checks the arguments of a function.
@@ -227,8 +252,8 @@ func (c *checker) search(origin table.Origin, q query.Query) (table.Expr, error)
 		return nil, tabular.Problemf(origin, "[%s] cannot be used after %s", origin.Text, c.noSearchAfter)
 	}
 	matches := c.Plan.Field(origin.Text, table.Boolean, tabular.Matching{Query: q})
-	if c.scoring {
-		c.score.Of = append(c.score.Of, matches)
+	if c.scoring != nil {
+		c.scoring.plain.Of = append(c.scoring.plain.Of, matches)
 	}
 	return matches, nil
 }

@@ -13,11 +13,14 @@ type where struct{ condition node }
 func parseWhere(p *parser) command { return where{p.expression()} }
 
 func (w where) check(c *checker) error {
-	c.scoring, c.score.Otherwise = true, 0
+	scored := &scoring{plain: &c.score}
+	c.scoring, c.score.Otherwise = scored, 0
+	c.environment.Filtering = c.noSearchAfter == ""
 	condition, err := c.condition(w.condition, scope{})
-	c.scoring = false
+	c.scoring, c.environment.Filtering = nil, false
 	if err == nil {
 		c.Plan.Filter(condition.Origin, condition.Expr)
+		c.rescore(condition.Origin, scored)
 	}
 	return err
 }

@@ -76,7 +76,8 @@ func (c *checker) addMetadata(r *reference) error {
 	case c.find(r.name) >= 0:
 		return tabular.Problemf(r.Origin, "metadata field [%s] already declared", r.name)
 	case r.name == "_score":
-		c.define(column{name: r.name, cells: c.Plan.Field(r.name, table.Double, &c.score)})
+		c.scoreCells = c.Plan.Field(r.name, table.Double, &c.score)
+		c.define(column{name: r.name, cells: c.scoreCells})
 	case known:
 		c.define(column{name: r.name, cells: c.Plan.Field(r.name, t, tabular.Metadata(r.name))})
 	default:

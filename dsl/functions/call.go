@@ -35,6 +35,8 @@ type Call struct {
 type Environment struct {
 	Now    time.Time
 	Locale string
+	// Filtering is set in a condition that chooses among documents, which Elasticsearch would ask of the index.
+	Filtering bool
 	// Search returns a column that says whether a row's document matches a query, which adds to its _score.
 	// It fails where rows are no longer documents.
 	Search func(origin table.Origin, q query.Query) (table.Expr, error)
