@@ -35,6 +35,7 @@ race:
 	go test -trimpath -pgo=off -race -timeout 20m ./engine ./engine/aggs ./engine/memory ./engine/merge ./engine/parallel \
 		./engine/search ./engine/translog ./engine/values ./cluster/... -skip TestRandomFaults
 	go test -trimpath -pgo=off -race -timeout 20m ./cluster -run TestRandomFaults -seeds 1
+	go test -trimpath -pgo=off -race -timeout 20m ./integration/tables -queries 20
 	go test -trimpath -pgo=off -race -timeout 20m ./server -run '$(RACE_TESTS)'
 RACE_TESTS = Concurrent|Scroll|Async|Cancel|Stop|Abandon|Task
 

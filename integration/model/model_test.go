@@ -68,7 +68,7 @@ var steps = []struct {
 	{2, (*history).checkAlias},
 	{2, (*history).checkSimulation},
 	{6, (*history).checkTables},
-	{0, (*history).checkJoin},
+	{2, (*history).checkJoin},
 	{2, (*history).checkCursor},
 	{2, (*history).checkLogAggregations},
 	{3, (*history).checkSeries},
