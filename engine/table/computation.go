@@ -73,7 +73,11 @@ func (c *Computation) Fill(b *values.Batch) bool {
 	if cells.terms != nil {
 		results = sized(c.worker, &c.handles, len(results))
 		c.translator.forgetful = !b.HandlesLast()
-		c.translator.translateBy(c.worker, cells, results, func(term string) int64 { return b.Intern(bytesOf(term)) })
+		c.translator.translateBy(c.worker, cells, results, func(terms []string, handles []int64) {
+			for i, term := range terms {
+				handles[i] = b.Intern(bytesOf(term))
+			}
+		})
 	}
 	if cells.OneEach() {
 		copy(b.OneEach(), results)

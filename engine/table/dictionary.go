@@ -169,22 +169,25 @@ type translator struct {
 
 // translate puts the new handle of each of a Vector's values in out.
 func (t *translator) translate(w *worker, v *Vector, out []int64) {
-	t.translateBy(w, v, out, func(term string) int64 { return t.into.add(w, term) })
+	t.translateBy(w, v, out, func(terms []string, handles []int64) {
+		for i, term := range terms {
+			handles[i] = t.into.add(w, term)
+		}
+	})
 }
 
-// translateBy is translate into a dictionary of another package.
-func (t *translator) translateBy(w *worker, v *Vector, out []int64, handleOf func(term string) int64) {
+// translateBy is translate into any dictionary, whose function gives the handles of some terms.
+func (t *translator) translateBy(w *worker, v *Vector, out []int64, add func(terms []string, handles []int64)) {
 	if t.forgetful || !t.cache.covers(w, v) {
 		t.spelled = v.AppendTerms(t.spelled[:0])
-		for i, term := range t.spelled {
-			out[i] = handleOf(term)
-		}
+		add(t.spelled, out)
 		return
 	}
 	t.cache.lookUp(v.Values, sized(w, &t.numbers, len(v.Values)), func(missing []int64) {
 		t.spelled = v.terms.appendTerms(t.spelled[:0], missing)
-		for i, term := range t.spelled {
-			t.cache.set(missing[i], int(handleOf(term)))
+		add(t.spelled, out)
+		for i, handle := range missing {
+			t.cache.set(handle, int(out[i]))
 		}
 	})
 	for i, handle := range t.numbers {

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/taut-search/taut/engine/group"
 	"github.com/taut-search/taut/engine/parallel"
 )
@@ -15,6 +13,7 @@ import (
 type groupGatherer struct {
 	run        *Run
 	stage      *groupStage
+	terms      sharedTerms // of all keys
 	partitions [partitions]partition
 }
 
@@ -72,20 +71,29 @@ type spill struct {
 	bytes   int // about how many are held
 	first   int // the partition that merge starts with, so that workers seldom wait for each other
 
-	hashes  []uint64
-	spelled []*Builder // by key
-	rows    [partitions][]int32
+	hashes []uint64
+	keys   []spilledKey
+	rows   [partitions][]int32
 }
 
-// newSpill takes the layouts of the aggregator that will fill it. Ordinals can stay such if there is only one shard.
+// newSpill takes the layouts of the aggregator that will fill it. If there is only one shard, its
+// ordinals can stay. All other terms are translated into the shared ones.
 func (g *groupGatherer) newSpill(w *worker, layouts []keyLayout) *spill {
-	s := &spill{
-		groupGatherer: g, worker: w, layouts: make([]keyLayout, len(g.stage.keys)), spelled: w.newBuilders(len(g.stage.keys), forBatch),
-	}
-	for i := 0; g.run.options.LoneShard && i < len(layouts); i++ {
-		s.layouts[i].stored = layouts[i].stored
+	s := &spill{groupGatherer: g, worker: w, layouts: make([]keyLayout, len(g.stage.keys)), keys: make([]spilledKey, len(g.stage.keys))}
+	for i, key := range g.stage.keys {
+		if g.run.options.LoneShard && layouts != nil && layouts[i].terms != nil {
+			s.layouts[i].terms = layouts[i].terms
+		} else if key.column.typ.Kind == Bytes {
+			s.layouts[i].terms = &g.terms
+		}
 	}
 	return s
+}
+
+type spilledKey struct {
+	translator translator
+	handles    []int64
+	translated Vector
 }
 
 func (s *spill) isFull() bool { return s.bytes >= s.run.batchBytes() }
@@ -121,22 +129,20 @@ func (s *spill) push(b *batch) {
 	}
 }
 
-// hash mixes a key into each row's hash. Terms that other shards may have too are spelled out, once.
+// hash mixes a key into each row's hash. It first gives terms the handles that the partitions know them by.
 func (s *spill) hash(b *batch, key int, hashes []uint64) {
-	v, spelled := b.vectors[key], s.spelled[key]
-	byTerm := v.terms != nil && s.layouts[key].stored == nil
-	if byTerm {
-		spelled.take(v, s.worker.firstRows(b.rows))
-		spelled.copyTerms(v.terms, spelled.Values)
-		v, b.vectors[key] = &spelled.Vector, &spelled.Vector
+	v, k := b.vectors[key], &s.keys[key]
+	if v.terms != nil && s.layouts[key].terms == lasting(&s.terms) {
+		k.translator.translateBy(s.worker, v, sized(s.worker, &k.handles, len(v.Values)), func(terms []string, handles []int64) {
+			s.terms.add(terms, handles, &s.rows)
+		})
+		k.translated = Vector{Values: k.handles, Starts: v.Starts, terms: &s.terms}
+		v, b.vectors[key] = &k.translated, &k.translated
 	}
 	for row := range hashes {
 		var value int64
 		if first, end := v.Span(row); first < end {
 			value = v.Values[first]
-			if byTerm {
-				value = int64(xxhash.Sum64String(spelled.own.terms[value]))
-			}
 		}
 		hashes[row] = group.Hash(group.ID(hashes[row]>>32), value)
 	}
@@ -200,6 +206,7 @@ func (g *groupGatherer) emit(w *worker, next operator) {
 }
 
 func (g *groupGatherer) close() {
+	g.terms.close()
 	for i := range g.partitions {
 		if a := g.partitions[i].aggregator; a != nil {
 			a.worker.close()

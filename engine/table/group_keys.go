@@ -4,8 +4,8 @@ import "github.com/taut-search/taut/engine/group"
 
 // keyLayout says how the aggregators of one shard number a key. With the zero value, they hash it.
 type keyLayout struct {
-	stored *storedTerms // the dictionary of all its values, if that is known
-	width  int          // if the table is dense; the last key stands for null
+	terms lasting // the dictionary of all its values, if that is known
+	width int     // if the table is dense; the last key stands for null
 }
 
 // layOut chooses dense tables for the keys whose values are known to be few. Every worker clears and
@@ -16,9 +16,8 @@ func (s *groupStage) layOut(stored func(c *Column) *storedTerms, rows int) []key
 	layouts, groups := make([]keyLayout, len(s.keys)), 1
 	for i, key := range s.keys {
 		l := &layouts[i]
-		l.stored = stored(key.from)
-		if l.stored != nil {
-			l.width = l.stored.size() + 1
+		if terms := stored(key.from); terms != nil {
+			l.terms, l.width = terms, terms.size()+1
 		} else if key.column.typ.Kind == Bool {
 			l.width = 3
 		}
@@ -39,7 +38,7 @@ func (s *groupStage) layOut(stored func(c *Column) *storedTerms, rows int) []key
 // before. In a hashed table, a null has the complement of its owner.
 type keyTable struct {
 	group.Table[int64]
-	stored     *storedTerms
+	terms      lasting     // as in its layout
 	translator *translator // nil unless the key is other terms
 
 	translated, keys []int64
@@ -47,8 +46,8 @@ type keyTable struct {
 }
 
 func (w *worker) newKeyTable(kind Kind, layout keyLayout) *keyTable {
-	t := &keyTable{Table: group.Table[int64]{Width: layout.width, Reserve: w.tryReserve}, stored: layout.stored}
-	if kind == Bytes && layout.stored == nil {
+	t := &keyTable{Table: group.Table[int64]{Width: layout.width, Reserve: w.tryReserve}, terms: layout.terms}
+	if kind == Bytes && layout.terms == nil {
 		t.translator = &translator{into: newInterned()}
 	}
 	return t
@@ -101,8 +100,8 @@ func (t *keyTable) decode(ids []group.ID, out *Builder) {
 	}
 	if t.translator != nil {
 		out.terms = t.translator.into
-	} else if t.stored != nil {
-		out.terms = t.stored
+	} else if t.terms != nil {
+		out.terms = t.terms
 	}
 }
 

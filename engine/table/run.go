@@ -87,7 +87,7 @@ func (p *Plan) Start(ctx context.Context, options Options) *Run {
 	switch sink := r.sink.(type) {
 	case *groupStage:
 		r.gathered = sink.makes()
-		r.gatherer = &groupGatherer{run: r, stage: sink}
+		r.gatherer = &groupGatherer{run: r, stage: sink, terms: sharedTerms{run: r}}
 	case *sortStage:
 		sink = sink.thenBy(p.position)
 		r.sink, r.gatherer = sink, &rowGatherer{sorter: sink.newSorter(r.newWorker(), r.gathered, forGood)}
