@@ -100,6 +100,9 @@ func (c *compiler) order(orderings []ordering, s *scope) (keys []sortKey) {
 	for _, o := range orderings {
 		key := sortKey{value: c.lower(o.node, s), descending: o.descending}
 		scripted := s.documents && s.grouping == nil && key.field == nil && key.Expr != table.Expr(c.scores)
+		if scripted && isGeometry(key.Type()) {
+			key.Expr = c.convert(o.at, key.Expr, table.Keyword)
+		}
 		key.nullsFirst = (key.key || scripted) != o.descending
 		if t := key.Type(); o.nullsFirst != nil {
 			key.nullsFirst = *o.nullsFirst
