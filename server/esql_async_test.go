@@ -79,3 +79,9 @@ func TestAnAsyncQueryBelongsToItsUser(t *testing.T) {
 	owner.Do("GET", path, "").Expect(200)
 	n.Do("DELETE", path, "").Expect(200)
 }
+
+func TestAProfileIsJSON(t *testing.T) {
+	t.Parallel()
+	nodetest.Start(t).Do("POST", "/_query/async", `{"query":"ROW a = 1","profile":true`+keptSuffix).
+		Expect(200, "profile.drivers.0.description", "final")
+}

@@ -135,8 +135,8 @@ func (j *joiner) push(b *batch) {
 	v := b.vectors[j.in]
 	j.lookUp(v)
 	switch {
-	case v.OneEach() && j.matchOneEach():
-		j.emit(b, nil)
+	case !v.several && j.matchSingly():
+		j.emit(b, j.startsOfRows(v))
 	case j.Merge:
 		j.merge(b, v)
 	default:
@@ -196,14 +196,33 @@ func (j *joiner) number(v *Vector) {
 	}
 }
 
-// matchOneEach finds the match of each key, and reports whether all have exactly one.
-func (j *joiner) matchOneEach() bool {
-	matches, only, least := sized(j.worker, &j.matches, len(j.keys)), j.table.only, int32(0)
-	for i, key := range j.keys {
-		matches[i] = only[key]
-		least |= matches[i]
+// matchSingly lists the match of each key that has one, and reports whether none has more. It does not
+// branch on the data, so that its reads of the table can overlap.
+func (j *joiner) matchSingly() bool {
+	matches, starts := sized(j.worker, &j.matches, len(j.keys)), sized(j.worker, &j.starts, len(j.keys)+1)
+	gather(matches, j.table.only, j.keys)
+	count, least := int32(0), int32(0)
+	starts[0] = 0
+	for i, match := range matches {
+		matches[count], least = match, min(least, match)
+		count += int32(oneIf(match >= 0))
+		starts[i+1] = count
 	}
-	return least >= 0
+	j.matches = matches[:count]
+	return least != manyRows
+}
+
+// startsOfRows turns the starts that matchSingly has for each value into those of the rows.
+func (j *joiner) startsOfRows(v *Vector) []int32 {
+	switch {
+	case len(j.matches) == len(v.Values):
+		return v.Starts
+	case v.OneEach():
+		return j.starts
+	}
+	starts := sized(j.worker, &j.rows, len(v.Starts))
+	gather(starts, j.starts, v.Starts)
+	return starts
 }
 
 func (j *joiner) clear() {

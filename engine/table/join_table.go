@@ -22,10 +22,15 @@ type joinTable struct {
 
 	terms   *interned
 	numbers group.Table[uint32]
+	// dense stands in for numbers if the table is complete, and its keys lie close together. It has
+	// the number of each key from least on, and then a 0.
+	dense     []int32
+	least     int64
+	denseKeys int
 
 	// By key:
 	starts     []int32 // into rows, and one more
-	only       []int32 // its row if it has exactly one, and else -1
+	only       []int32 // its row if it has exactly one, and else noRow or manyRows
 	several    []bool  // a row that has it among other keys was left out
 	hasSeveral bool
 
@@ -34,14 +39,19 @@ type joinTable struct {
 	fields  []*Builder // with lasting dictionaries, so that later stages work on each term once
 }
 
+const (
+	noRow    = -1
+	manyRows = -2
+)
+
 func newJoinTable(w *worker, s *joinStage) *joinTable {
 	return &joinTable{
 		worker: w, stage: s, terms: newInterned(), numbers: group.Table[uint32]{Reserve: w.tryReserve},
-		starts: []int32{0, 0}, only: []int32{-1}, several: []bool{false}, fields: w.newInterningBuilders(len(s.columns)),
+		starts: []int32{0, 0}, only: []int32{noRow}, several: []bool{false}, fields: w.newInterningBuilders(len(s.columns)),
 	}
 }
 
-func (t *joinTable) keyCount() int { return 1 + t.terms.size() + t.numbers.Len() }
+func (t *joinTable) keyCount() int { return 1 + t.terms.size() + t.numbers.Len() + t.denseKeys }
 
 func (t *joinTable) rowsOf(key int32) []int32 { return t.rows[t.starts[key]:t.starts[key+1]] }
 
@@ -60,6 +70,12 @@ func (t *joinTable) numberTerm(term string, unknown *[]Value) int32 {
 
 // numberNumbers is numberTerm for many numbers.
 func (t *joinTable) numberNumbers(values []int64, keys []int32, unknown *[]Value) {
+	if t.dense != nil {
+		for i, n := range values {
+			keys[i] = t.findDense(n)
+		}
+		return
+	}
 	if t.complete {
 		for i, n := range values {
 			keys[i] = int32(t.numbers.Find(0, n)) + 1
@@ -79,15 +95,38 @@ func (t *joinTable) numberNumbers(values []int64, keys []int32, unknown *[]Value
 
 // addAll makes an empty table complete.
 func (t *joinTable) addAll(found *Table) {
-	check(t.numbers.MakeRoom(1, len(found.Columns[foundKeys].Numbers)))
-	for _, n := range found.Columns[foundKeys].Numbers {
-		t.numbers.Group(0, n)
+	if numbers := found.Columns[foundKeys].Numbers; len(numbers) > 0 {
+		t.addNumbers(numbers)
 	}
 	for _, term := range found.Columns[foundKeys].Terms {
 		t.terms.add(t.worker, term)
 	}
 	t.add(found)
 	t.complete = true
+}
+
+func (t *joinTable) addNumbers(numbers []int64) {
+	const placesPerKey = 8 // of dense, which then is no larger than a hash table
+	t.least = slices.Min(numbers)
+	span := uint64(slices.Max(numbers) - t.least)
+	if span >= uint64(placesPerKey*len(numbers)) {
+		check(t.numbers.MakeRoom(1, len(numbers)))
+		for _, n := range numbers {
+			t.numbers.Group(0, n)
+		}
+		return
+	}
+	grow(t.worker, &t.dense, int(span)+2)
+	for _, n := range numbers {
+		if t.dense[n-t.least] == 0 {
+			t.denseKeys++
+			t.dense[n-t.least] = int32(t.denseKeys)
+		}
+	}
+}
+
+func (t *joinTable) findDense(n int64) int32 {
+	return t.dense[min(uint64(n-t.least), uint64(len(t.dense)-1))]
 }
 
 // add takes the rows of the keys that have been numbered since the last call.
@@ -112,9 +151,13 @@ func (t *joinTable) add(found *Table) {
 		t.only[pair.key]++
 	}
 	for key := firstKey; int(key) < len(t.only); key++ {
-		t.only[key] = -1
-		if rows := t.rowsOf(key); len(rows) == 1 {
+		switch rows := t.rowsOf(key); len(rows) {
+		case 0:
+			t.only[key] = noRow
+		case 1:
 			t.only[key] = rows[0]
+		default:
+			t.only[key] = manyRows
 		}
 	}
 	if found.Rows == 0 {
@@ -151,6 +194,9 @@ func (t *joinTable) pairs(found *Table, firstKey int32) (pairs []keyedRow) {
 
 // find returns the number of a key, or 0.
 func (t *joinTable) find(key Value) int32 {
+	if t.dense != nil {
+		return t.findDense(key.Number)
+	}
 	if t.stage.key.typ.Kind != Bytes {
 		return int32(t.numbers.Find(0, key.Number)) + 1
 	}

@@ -112,11 +112,16 @@ func (s *scan) collectFirst(request *search.Request) {
 // rowsPerTerm is how many times the terms of a field may outnumber the rows, for work on each of them to pay.
 const rowsPerTerm = 4
 
-// expect numbers terms across the leaves, for those columns that are grouped or counted, if there will be enough rows.
+// expect numbers terms across the leaves, for those columns that are grouped, counted or joined, if there will be enough rows.
 func (s *scan) expect(rows int) {
 	stage, is := s.run.sink.(*groupStage)
 	if !is || s.run.options.Memory == nil {
 		return
+	}
+	for _, step := range s.steps {
+		if join, is := step.stage.(*joinStage); is {
+			s.numberTerms(join.key, rows)
+		}
 	}
 	for _, m := range stage.states {
 		if m.counts && m.open != nil {
