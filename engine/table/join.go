@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 )
 
 // Join adds the cells of another table's rows to the rows that have their keys. A row that has no
@@ -182,16 +183,32 @@ func (j *joiner) number(v *Vector) {
 	case j.key.typ.Kind != Bytes:
 		j.table.numberNumbers(v.Values, keys, &j.unknown)
 	case j.cache.covers(j.worker, v):
-		j.cache.lookUp(v.Values, keys, func(missing []int64) {
-			j.spelled = v.terms.appendTerms(j.spelled[:0], missing)
-			for i, term := range j.spelled {
-				j.cache.set(missing[i], int(j.table.numberTerm(term, &j.unknown)))
-			}
-		})
+		j.cache.lookUp(v.Values, keys, func(missing []int64) { j.learn(v.terms, missing) })
 	default:
 		j.spelled = v.AppendTerms(j.spelled[:0])
 		for i, term := range j.spelled {
 			keys[i] = j.table.numberTerm(term, &j.unknown)
+		}
+	}
+}
+
+// learn caches the numbers of some handles. What one worker has found in a complete table serves all.
+func (j *joiner) learn(terms dictionary, missing []int64) {
+	var learned []atomic.Int32
+	if stored, is := terms.(*storedTerms); is && j.table.complete {
+		learned = j.shared.numbersOf(stored)
+		missing = slices.DeleteFunc(missing, func(handle int64) bool {
+			number := learned[handle].Load() - 1
+			j.cache.set(handle, int(number))
+			return number >= 0
+		})
+	}
+	j.spelled = terms.appendTerms(j.spelled[:0], missing)
+	for i, term := range j.spelled {
+		number := j.table.numberTerm(term, &j.unknown)
+		j.cache.set(missing[i], int(number))
+		if learned != nil {
+			learned[missing[i]].Store(number + 1)
 		}
 	}
 }

@@ -228,7 +228,7 @@ func (j *joins) of(s *joinStage) *sharedJoin {
 		if j.byStage == nil {
 			j.byStage = map[string]*sharedJoin{}
 		}
-		shared := &sharedJoin{run: j.run, stage: s, worker: j.run.newWorker()}
+		shared := &sharedJoin{run: j.run, stage: s, worker: j.run.newWorker(), numbers: map[*storedTerms][]atomic.Int32{}}
 		shared.fetchAll = sync.OnceValue(shared.tryAll)
 		j.byStage[name] = shared
 	}
@@ -249,6 +249,9 @@ type sharedJoin struct {
 	asked    atomic.Int64 // keys, by all workers
 	worthAll atomic.Bool
 	fetchAll func() *joinTable
+
+	mu      sync.Mutex // guards numbers, and worker once the table is complete
+	numbers map[*storedTerms][]atomic.Int32
 }
 
 const (
@@ -277,6 +280,17 @@ func (s *sharedJoin) whole() *joinTable {
 		return nil
 	}
 	return s.fetchAll()
+}
+
+// numbersOf returns, for each ordinal, one more than its term's number in the complete table, or 0 if that is not known yet.
+func (s *sharedJoin) numbersOf(terms *storedTerms) []atomic.Int32 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.numbers[terms] == nil {
+		s.worker.reserve(memory.SizeOf[int32](terms.size()))
+		s.numbers[terms] = make([]atomic.Int32, terms.size())
+	}
+	return s.numbers[terms]
 }
 
 // tryAll returns nil if the table cannot be had, as when it is larger than it seemed. The workers
