@@ -92,7 +92,8 @@ func TestJoinsAcrossNodesAgreeWithALoop(t *testing.T) {
 func TestAMissingLookupShardFailsTheQuery(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t)
-	n.Must("PUT", "/teams?wait_for_active_shards=0", strings.Replace(loneLookup, `"mode"`, `"routing.allocation.require._name":"none","mode"`, 1))
+	n.Must("PUT", "/teams?wait_for_active_shards=0",
+		strings.Replace(loneLookup, `"mode"`, `"routing.allocation.require._name":"none","mode"`, 1))
 	n.Must("PUT", "/facts", `{"settings":{"number_of_shards":2}}`)
 	indexLines(n.Client, "facts", `{"k":1}`) // The other shard joins nothing, and succeeds.
 	for _, source := range []string{"FROM facts", "ROW k = 1"} {

@@ -49,7 +49,8 @@ func (j *lookupJoin) check(c *checker) error {
 	case len(schema.Indices) == 0:
 		return tabular.Problemf(j.index.Origin, "Unknown index [%s]", j.index.name)
 	case len(schema.Indices) > 1:
-		return tabular.Problemf(j.index.Origin, "Lookup Join requires a single lookup mode index; [%s] resolves to multiple indices", j.index.name)
+		return tabular.Problemf(j.index.Origin, "Lookup Join requires a single lookup mode index; [%s] resolves to multiple indices",
+			j.index.name)
 	case schema.Joined == nil:
 		return tabular.Problemf(j.index.Origin, "Lookup Join requires a single lookup mode index; [%s] resolves to [%s], "+
 			"whose index.mode is not [lookup]", j.index.name, schema.Indices[0])
@@ -60,7 +61,8 @@ func (j *lookupJoin) check(c *checker) error {
 	}
 	right := schema.Field(j.on.name)
 	if right == nil || right.Nested != "" {
-		return tabular.Problemf(j.on.Origin, "Unknown column [%s] in right side of join%s", j.on.name, tabular.DidYouMean(j.on.name, namesOf(fields)))
+		return tabular.Problemf(j.on.Origin, "Unknown column [%s] in right side of join%s",
+			j.on.name, tabular.DidYouMean(j.on.name, namesOf(fields)))
 	}
 	key, err := j.key(c, right)
 	if err != nil {

@@ -26,7 +26,7 @@ import (
 // Options are the command's flags.
 type Options struct {
 	Query  *string `arg:"" optional:"" help:"The query. Without one, it is read from standard input, or a shell starts."`
-	Format string  `enum:",table,csv,ndjson" default:"" placeholder:"table|csv|ndjson" help:"The default is table on a terminal, and else ndjson."`
+	Format string  `enum:",table,csv,ndjson" default:"" placeholder:"table|csv|ndjson" help:"By default table on a terminal, else ndjson."`
 }
 
 var (
