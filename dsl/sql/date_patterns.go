@@ -14,15 +14,15 @@ import (
 // printer appends a time by a pattern. It may keep what it has made of the pattern in the Row.
 type printer func(r *table.Row, t time.Time, pattern string) ([]byte, error)
 
-func printing(print printer) func(c *call) table.Expr {
+func printing(write printer) func(c *call) table.Expr {
 	return func(c *call) table.Expr {
 		return c.rows(table.Keyword, func(r *table.Row) error {
 			if r.Text(1) == "" {
 				return nil
 			}
-			text, err := print(r, c.time(r, 0), r.Text(1))
+			text, err := write(r, c.time(r, 0), r.Text(1))
 			if err != nil {
-				return fmt.Errorf("Invalid pattern [%s] is received for formatting date/time; %w", r.Text(1), err)
+				return fmt.Errorf("invalid pattern [%s] is received for formatting date/time; %w", r.Text(1), err)
 			}
 			return r.AddBuffer(text)
 		})
@@ -65,7 +65,7 @@ func parsing(t table.Type, needed javatime.Parts) func(c *call) table.Expr {
 			}
 			n, err := c.parseBy(r, t, needed)
 			if err != nil {
-				return fmt.Errorf("Invalid %s string [%s] or pattern [%s] is received; %w", t, r.Text(0), r.Text(1), err)
+				return fmt.Errorf("invalid %s string [%s] or pattern [%s] is received; %w", t, r.Text(0), r.Text(1), err)
 			}
 			return r.AddInt(n)
 		})
@@ -122,11 +122,11 @@ func (l *layout) code(t time.Time, pattern string) (text string, size int) {
 		start = 2
 	}
 	for size = min(len(pattern), start+longestCode); size > start; size-- {
-		print := l.codes[pattern[start:size]]
-		if print == nil {
+		write := l.codes[pattern[start:size]]
+		if write == nil {
 			continue
 		}
-		text = print(t)
+		text = write(t)
 		n, err := strconv.Atoi(text)
 		if start > 0 && err == nil {
 			text = strconv.Itoa(n)
@@ -271,9 +271,9 @@ func postgresCodes() map[string]func(time.Time) string {
 		"OF":    func(t time.Time) string { return strings.TrimSuffix(t.Format("-07:00"), ":00") },
 	}
 	codes := map[string]func(time.Time) string{"Month": upper["MONTH"], "Mon": upper["MON"], "Day": upper["DAY"], "Dy": upper["DY"]}
-	for code, print := range upper {
-		codes[code] = func(t time.Time) string { return strings.ToUpper(print(t)) }
-		codes[strings.ToLower(code)] = func(t time.Time) string { return strings.ToLower(print(t)) }
+	for code, write := range upper {
+		codes[code] = func(t time.Time) string { return strings.ToUpper(write(t)) }
+		codes[strings.ToLower(code)] = func(t time.Time) string { return strings.ToLower(write(t)) }
 	}
 	return codes
 }

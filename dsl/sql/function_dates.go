@@ -156,7 +156,7 @@ func (c *call) units(takes func(*dateUnit) bool) (find func(name string) (*dateU
 		if u := byName[strings.ToLower(name)]; u != nil {
 			return u, nil
 		}
-		return nil, fmt.Errorf("A value of [%s] or their aliases is required; received [%s]", strings.Join(listed, ", "), name)
+		return nil, fmt.Errorf("a value of [%s] or their aliases is required; received [%s]", strings.Join(listed, ", "), name)
 	}
 	if name, single := table.SingleValue(c.args[0].Expr); single {
 		u, err := find(name.Term)
@@ -268,7 +268,7 @@ func (u *dateUnit) truncateInterval(t table.Type, n int64) (int64, error) {
 	size := max(int64(u.days)*dayMillis, u.nanos/1e6, 1)
 	switch {
 	case u.calendar == javatime.Week:
-		return 0, fmt.Errorf("Truncating intervals is not supported for [WEEK] units")
+		return 0, fmt.Errorf("truncating intervals is not supported for [WEEK] units")
 	case countsMonths(t):
 		size = int64(max(u.months, 1))
 	case u.months > 0:

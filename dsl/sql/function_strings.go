@@ -113,7 +113,7 @@ func charactersAt(r *table.Row) (start, end int, err error) {
 
 func checkSize(bytes float64) error {
 	if bytes > MaxStringBytes {
-		return fmt.Errorf("Required result size (%.0f) exceeds the limit (%d)", bytes, MaxStringBytes)
+		return fmt.Errorf("required result size (%.0f) exceeds the limit (%d)", bytes, MaxStringBytes)
 	}
 	return nil
 }

@@ -110,7 +110,7 @@ func (p *parser) intervalUnit() int {
 
 // parseInterval reads a literal such as '3 04:05:06.7'.
 func parseInterval(text string, first, last int) (total int64, err error) {
-	invalid := fmt.Errorf("Invalid [%s] value [%s]", strings.ToUpper(strings.ReplaceAll(intervalType(first, last).Name, "_", " ")), text)
+	invalid := fmt.Errorf("invalid [%s] value [%s]", strings.ToUpper(strings.ReplaceAll(intervalType(first, last).Name, "_", " ")), text)
 	rest, negative := strings.CutPrefix(strings.TrimPrefix(strings.TrimSpace(text), "+"), "-")
 	for i := first; i <= last; i++ {
 		unit, separated := intervalUnits[i], true

@@ -223,7 +223,8 @@ func (c *compiler) single(v value) table.Expr {
 	if v.field == nil {
 		return v.Expr
 	}
-	kind, several := v.Type().Kind, fmt.Errorf("Arrays (returned by [%s]) are not supported", v.field.Name)
+	kind := v.Type().Kind
+	several := fmt.Errorf("Arrays (returned by [%s]) are not supported", v.field.Name) //nolint:staticcheck // Elasticsearch's words
 	first := &table.Function{Name: "single", Type: v.Type(), Takes: table.WholeCells, Row: func(r *table.Row) error {
 		switch {
 		case r.Count(0) == 0:
