@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -87,7 +88,7 @@ func (c *compiler) operator(n *node, s *scope) table.Expr {
 	case "IS NULL":
 		return table.IsNull(args[0].Expr)
 	case "IN":
-		return c.in(n, args)
+		return c.in(n, args, s)
 	case "LIKE", "RLIKE":
 		return like(n, args[0])
 	case "NEGATE":
@@ -97,20 +98,32 @@ func (c *compiler) operator(n *node, s *scope) table.Expr {
 		return table.Call(n.at, nullSafeEquals, operands...)
 	}
 	if comparison := comparisons[n.name]; comparison != 0 {
-		_, operands := c.unify(n.at, args)
+		operands := c.compared(n.at, args, s)
 		return table.Compare(n.at, comparison, operands[0], operands[1])
 	}
 	return c.arithmetic(n.at, table.Operator(n.name), args[0], args[1])
 }
 
-func (c *compiler) in(n *node, args []value) table.Expr {
+func (c *compiler) in(n *node, args []value, s *scope) table.Expr {
 	for _, item := range args[1:] {
 		if _, constant := item.Expr.(*table.Constant); !constant {
 			problem(item.at, "Comparisons against fields are not (currently) supported; offender [%s] in [%s]", item.at.Text, n.at.Text)
 		}
 	}
-	_, operands := c.unify(n.at, args)
+	operands := c.compared(n.at, args, s)
 	return table.In(n.at, operands[0], operands[1:]...)
+}
+
+// compared unifies the operands of a comparison. In a condition, constants are rounded like the field that they meet.
+func (c *compiler) compared(at table.Origin, args []value, s *scope) []table.Expr {
+	_, operands := c.unify(at, args)
+	if s.exact {
+		field := cmp.Or(args[0].field, args[1].field)
+		for i, operand := range operands {
+			operands[i] = functions.AsStored(operand, field)
+		}
+	}
+	return operands
 }
 
 func like(n *node, text value) table.Expr {
