@@ -3,6 +3,8 @@ package javaregex
 import (
 	"sync"
 	"unicode/utf8"
+
+	"github.com/taut-search/taut/compat"
 )
 
 // Whatever passes one of these bounds is left to regexp2, which has a time limit and needs no Go stack.
@@ -83,16 +85,8 @@ func skipRunes(text string, at, count int) int {
 	return at
 }
 
-func isASCII(text string) bool {
-	var all byte
-	for i := range len(text) {
-		all |= text[i]
-	}
-	return all < utf8.RuneSelf
-}
-
 func (r *Regexp) findInASCII(dst []int, text string) (found []int, decided bool) {
-	if len(text) > maxASCIIText || !isASCII(text) || r.ascii() == nil {
+	if len(text) > maxASCIIText || !compat.IsASCII(text) || r.ascii() == nil {
 		return dst, false
 	}
 	whole, m := r.ascii(), matchings.Get().(*matching)

@@ -3,6 +3,8 @@ package javaregex
 import (
 	"slices"
 	"strings"
+
+	"github.com/taut-search/taut/compat"
 )
 
 // Filter tells, in one pass over a text, which of many expressions cannot match it. It goes by the
@@ -56,7 +58,7 @@ func (f *Filter) addClause(words []string) (number int32) {
 
 // Candidates appends the positions, in order, of the expressions that may match a text.
 func (f *Filter) Candidates(dst []int, text string) []int {
-	met, filters := make([]bool, f.clauses), isASCII(text)
+	met, filters := make([]bool, f.clauses), compat.IsASCII(text)
 	for rest := strings.ToLower(text); filters && len(rest) >= shortestWord; rest = rest[1:] {
 		for _, w := range f.words[f.starts[startOf(rest)]] {
 			last := len(w.word) - 1

@@ -107,7 +107,7 @@ func isBlank(r rune) bool { return r <= ' ' }
 var (
 	BitLength  = measuring("bit_length", func(s string) int { return 8 * len(s) })
 	ByteLength = measuring("byte_length", func(s string) int { return len(s) })
-	Length     = measuring("length", utf8.RuneCountInString)
+	Length     = measuring("length", countCharacters)
 
 	Trim      = editing("trim", compat.Trim)
 	LeftTrim  = editing("ltrim", func(s string) string { return strings.TrimLeftFunc(s, isBlank) })
@@ -180,6 +180,13 @@ func locate(r *table.Row) error {
 		return r.AddInt(0)
 	}
 	return r.AddInt(int64(1 + utf8.RuneCountInString(s[:from+at])))
+}
+
+func countCharacters(s string) int {
+	if compat.IsASCII(s) {
+		return len(s)
+	}
+	return utf8.RuneCountInString(s)
 }
 
 func concat(r *table.Row) error {

@@ -37,6 +37,9 @@ func firstRune(s string) rune {
 }
 
 func length(s string) (units int) {
+	if compat.IsASCII(s) {
+		return len(s)
+	}
 	for _, r := range s {
 		units += utf16.RuneLen(r)
 	}
@@ -156,13 +159,9 @@ func stringMethods() Methods {
 	}
 }
 
-func isASCII(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
-}
-
 // ToLower is Java's toLowerCase, in which a string may change its length.
 func ToLower(s string) string {
-	if isASCII(s) {
+	if compat.IsASCII(s) {
 		return strings.ToLower(s)
 	}
 	return cases.Lower(language.Und).String(s)
@@ -170,7 +169,7 @@ func ToLower(s string) string {
 
 // ToUpper is Java's toUpperCase.
 func ToUpper(s string) string {
-	if isASCII(s) {
+	if compat.IsASCII(s) {
 		return strings.ToUpper(s)
 	}
 	return cases.Upper(language.Und).String(s)

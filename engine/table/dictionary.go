@@ -1,6 +1,7 @@
 package table
 
 import (
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -134,14 +135,9 @@ func (c *handleCache) forget() {
 // each once, which must Set them.
 func (c *handleCache) lookUp(handles []int64, out []int32, learn func(missing []int64)) {
 	const asked = -1
-	numbers, out, unknown := c.numbers, out[:len(handles)], c.unknown[:0]
-	for i, handle := range handles {
-		out[i] = numbers[handle] - 1
-		if out[i] < 0 {
-			unknown = append(unknown, int32(i))
-		}
-	}
-	c.missing, c.unknown = c.missing[:0], unknown
+	numbers, out := c.numbers, out[:len(handles)]
+	c.missing, c.unknown = c.missing[:0], slices.Grow(c.unknown[:0], len(handles))
+	unknown := c.unknown[:readNumbers(numbers, handles, out, c.unknown[:len(handles)])]
 	for _, i := range unknown {
 		if handle := handles[i]; numbers[handle] != asked {
 			numbers[handle] = asked
@@ -154,6 +150,20 @@ func (c *handleCache) lookUp(handles []int64, out []int32, learn func(missing []
 	for _, i := range unknown {
 		out[i] = numbers[handles[i]] - 1
 	}
+}
+
+// readNumbers lists the positions of the handles that have no number, and returns how many those
+// are. It has no branch, as they come at random.
+//
+//go:noinline
+func readNumbers(numbers []int32, handles []int64, out, unknown []int32) (count int) {
+	out = out[:len(handles)]
+	for i, handle := range handles {
+		number := numbers[handle] - 1
+		out[i], unknown[count] = number, int32(i)
+		count += int(uint32(number) >> 31)
+	}
+	return count
 }
 
 func (c *handleCache) set(handle int64, number int) { c.numbers[handle] = int32(number) + 1 }
