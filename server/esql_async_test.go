@@ -36,7 +36,8 @@ func TestAnAsyncQueryIsKeptForAnyNode(t *testing.T) {
 
 	here.Do("POST", "/_query/async", `{"query":"ROW a = b"`+keptSuffix).ExpectError(400, "verification_exception", "Unknown column [b]")
 	here.Do("POST", "/_query/async", query+`,"keep_alive":"1ms"}`).Expect(400)
-	there.Do("GET", "/_xpack/usage", "").Expect(200, "esql.available", "true", "esql.queries._all.total", "3", "esql.queries._all.failed", "1")
+	there.Do("GET", "/_xpack/usage", "").Expect(200, "esql.available", "true", "esql.queries._all.total", "3", "esql.queries._all.failed",
+		"1")
 
 	here.Must("PUT", "/_cluster/settings", `{"persistent":{"search.max_async_search_response_size":"10b"}}`)
 	here.Do("POST", "/_query/async", query+keptSuffix).ExpectError(400, "illegal_argument_exception", "larger than [10] bytes")

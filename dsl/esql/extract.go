@@ -84,7 +84,8 @@ func parseGrok(p *parser) command {
 	pieces = slices.Compact(pieces)
 	for i := 1; i < len(pieces); i++ {
 		if pieces[i].Name == pieces[i-1].Name {
-			p.fail(start, "Invalid GROK pattern [%s]: the attribute [%s] is defined multiple times with different types", pattern, pieces[i].Name)
+			p.fail(start, "Invalid GROK pattern [%s]: the attribute [%s] is defined multiple times with different types", pattern,
+				pieces[i].Name)
 		}
 	}
 	e.Origin = p.since(p.command)

@@ -57,7 +57,8 @@ func (j *lookupJoin) check(c *checker) error {
 	}
 	fields := slices.DeleteFunc(slices.Clone(schema.Fields), func(f *tabular.Field) bool { return f.Nested != "" })
 	if c.find(j.on.name) < 0 {
-		return tabular.Problemf(j.on.Origin, "Unknown column [%s] in left side of join%s", j.on.name, tabular.DidYouMean(j.on.name, c.names()))
+		return tabular.Problemf(j.on.Origin, "Unknown column [%s] in left side of join%s", j.on.name,
+			tabular.DidYouMean(j.on.name, c.names()))
 	}
 	right := schema.Field(j.on.name)
 	if right == nil || right.Nested != "" {
@@ -90,8 +91,9 @@ func (j *lookupJoin) key(c *checker, right *tabular.Field) (table.Expr, error) {
 	case t == right.Type || t == tabular.Text && right.Type == table.Keyword:
 		return table.Retype(left.Expr, right.Type), nil
 	case !isSigned(t) || !isSigned(right.Type):
-		return nil, tabular.Problemf(j.on.Origin, "JOIN left field [%s] of type [%s] is incompatible with right field [%[1]s] of type [%[3]s]",
-			right.Name, strings.ToUpper(t.Name), strings.ToUpper(right.Type.Name))
+		return nil,
+			tabular.Problemf(j.on.Origin, "JOIN left field [%s] of type [%s] is incompatible with right field [%[1]s] of type [%[3]s]",
+				right.Name, strings.ToUpper(t.Name), strings.ToUpper(right.Type.Name))
 	case t.Kind < right.Type.Kind:
 		return table.Convert(j.Origin, left.Expr, right.Type), nil
 	}
@@ -110,7 +112,8 @@ func namesOf(fields []*tabular.Field) []string {
 func (c *checker) join(origin table.Origin, key table.Expr, source *tabular.Lookup, fields []*tabular.Field, names []string) {
 	source.KeyType = key.Type()
 	join := &table.Join{
-		Origin: origin, Source: source, Name: source.Index + "." + source.On.Name, Merge: source.PolicyType != "", Listable: source.ByEquality(),
+		Origin: origin, Source: source, Name: source.Index + "." + source.On.Name, Merge: source.PolicyType != "",
+		Listable: source.ByEquality(),
 	}
 	for _, f := range fields {
 		if f.Type != tabular.Unsupported {

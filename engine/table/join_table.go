@@ -298,7 +298,8 @@ func (s *sharedJoin) numbersOf(terms *storedTerms) []atomic.Int32 {
 func (s *sharedJoin) tryAll() *joinTable {
 	t := newJoinTable(s.worker, s.stage)
 	err := fault.Guard(func() error {
-		return s.run.options.Find(s.run.ctx, s.stage.Source, Wanted{Fields: s.stage.positions}, func(found *Found) { t.addAll(found.Table) })
+		return s.run.options.Find(s.run.ctx, s.stage.Source, Wanted{Fields: s.stage.positions},
+			func(found *Found) { t.addAll(found.Table) })
 	})
 	if err != nil {
 		s.worker.close()

@@ -19,7 +19,8 @@ var analysis = object{
 		"meanings": object{"type": "synonym", "synonyms_path": meaningsFile},
 		"roots":    object{"type": "hunspell", "locale": "xx"},
 		"parts": object{
-			"type": "hyphenation_decompounder", "hyphenation_patterns_path": "hyphens.xml", "word_list": []string{"haus", "eis", "gras", "reis"},
+			"type": "hyphenation_decompounder", "hyphenation_patterns_path": "hyphens.xml",
+			"word_list": []string{"haus", "eis", "gras", "reis"},
 		},
 	},
 }
