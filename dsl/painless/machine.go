@@ -129,6 +129,9 @@ func (m *Machine) Try(run func()) (err error) {
 // Allocated returns the bytes that the last run took.
 func (m *Machine) Allocated() int { return m.memory }
 
+// Steps returns the steps that the last run took.
+func (m *Machine) Steps() int { return m.steps }
+
 // Charge counts the last run of another machine as work of this one.
 func (m *Machine) Charge(other *Machine) {
 	m.steps, m.memory = m.steps+min(other.steps, MaxSteps/2), m.memory+min(other.memory, MaxMemory/2)

@@ -166,7 +166,7 @@ type Runner struct {
 	dates       *javatime.Format // of the field that it computes, if that is a date
 	decayScales []cachedScale
 	vectorCalls []*vectorCall
-	runs        uint8
+	unchecked   int // the steps since the session last looked at the time
 
 	triedFormula bool
 	formula      *painless.Formula // nil if the script is not a formula
@@ -205,10 +205,17 @@ func (r *Runner) On(doc uint32) painless.Value {
 	return v
 }
 
+// A Runner looks at the time after some dozens of quick runs, or after one slow run.
+const (
+	stepsBetweenChecks = 1 << 15
+	leastStepsOfRun    = stepsBetweenChecks / 32
+)
+
 // Try is On, but leaves a failure to the caller.
 func (r *Runner) Try(doc uint32) (painless.Value, error) {
-	r.runs++
-	if r.runs%32 == 0 {
+	r.unchecked += leastStepsOfRun + r.Steps()
+	if r.unchecked >= stepsBetweenChecks {
+		r.unchecked = 0
 		r.session.checkTime()
 	}
 	if r.session.failure.Load() != nil {
