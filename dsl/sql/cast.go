@@ -19,7 +19,11 @@ func cannotCast(text string, to table.Type) error {
 }
 
 // widen is a cast that the user has not asked for. A datetime beyond the reach of nanoseconds becomes the first or last of them.
+// A string without an offset is in the request's zone, as it is in a query on a field.
 func (c *compiler) widen(at table.Origin, e table.Expr, to table.Type) table.Expr {
+	if isString(e.Type()) && isInstant(to) {
+		return c.parse(at, e, to, c.zone)
+	}
 	if to != nanosType || !isInstant(e.Type()) || e.Type() == to {
 		return c.convert(at, e, to)
 	}
@@ -55,7 +59,7 @@ func (c *compiler) convert(at table.Origin, e table.Expr, to table.Type) table.E
 			return r.AddBuffer(c.appendText(r.Buffer, from, r.Value(0, 0)))
 		}}, e)
 	case isString(from):
-		return c.parse(at, e, to)
+		return c.parse(at, e, to, time.UTC) // as in Elasticsearch, whatever the request's zone is
 	case isTemporal(from) && isTemporal(to) && from != timeType:
 		return table.Call(at, unary(name, to, func(n int64) (int64, error) { return c.encode(to, c.timeOf(from, n)) }), e)
 	case isTemporal(from) && (isNumber(to) || to == table.Boolean):
@@ -93,8 +97,8 @@ func toNumber(at table.Origin, e table.Expr, to table.Type) table.Expr {
 	return table.Convert(at, e, to)
 }
 
-// parse reads each string as a value of a type.
-func (c *compiler) parse(at table.Origin, e table.Expr, to table.Type) table.Expr {
+// parse reads each string as a value of a type. The zone is for a datetime without an offset.
+func (c *compiler) parse(at table.Origin, e table.Expr, to table.Type, zone *time.Location) table.Expr {
 	if to == tabular.IP || to == tabular.Version || to == table.Unsigned {
 		return functions.Parse(at, e, to)
 	}
@@ -106,7 +110,7 @@ func (c *compiler) parse(at table.Origin, e table.Expr, to table.Type) table.Exp
 		readAs = table.Long
 	}
 	parsed := table.Call(at, &table.Function{Name: "parse " + readAs.Name, Type: readAs, Row: func(r *table.Row) error {
-		n, err := c.parseText(r.Text(0), readAs)
+		n, err := c.parseText(r.Text(0), readAs, zone)
 		if err != nil {
 			return cannotCast(r.Text(0), to)
 		}
@@ -118,7 +122,7 @@ func (c *compiler) parse(at table.Origin, e table.Expr, to table.Type) table.Exp
 	return parsed
 }
 
-func (k clock) parseText(text string, to table.Type) (int64, error) {
+func (k clock) parseText(text string, to table.Type, zone *time.Location) (int64, error) {
 	switch {
 	case to == table.Long:
 		return strconv.ParseInt(text, 10, 64)
@@ -133,7 +137,6 @@ func (k clock) parseText(text string, to table.Type) (int64, error) {
 	case to == timeType:
 		text = "1970-01-01T" + text
 	}
-	zone := time.UTC // as in Elasticsearch, whatever the request's is
 	if to == dateType {
 		text, zone = text[:min(len(text), len(time.DateOnly))], k.zone
 	}
