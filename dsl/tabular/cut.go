@@ -1,6 +1,8 @@
 package tabular
 
 import (
+	"strings"
+
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/document"
@@ -81,6 +83,9 @@ type extractor struct {
 	paths   map[string]*wanted
 	lengths uint64 // has a bit for the length of each path, modulo 64, which rules most keys out
 	stored  bool   // some Cut has a Stored field
+	// onlyKey is the quoted key of the one path that is wanted, if that is at the top, and onlyFor its columns.
+	onlyKey []byte
+	onlyFor []int
 
 	out           []*table.Builder
 	path          []byte
@@ -108,6 +113,11 @@ func (s *Shard) Extractor(columns []*table.Column) table.Extractor {
 					e.want(path[:at]).below = true
 				}
 			}
+		}
+	}
+	for path, w := range e.paths {
+		if len(e.paths) == 1 && !strings.Contains(path, `"`) {
+			e.onlyKey, e.onlyFor = []byte(`"`+path+`"`), w.columns
 		}
 	}
 	return e.extract
@@ -140,7 +150,21 @@ func (e *extractor) extract(doc *search.Stored, out []*table.Builder) (err error
 	if err != nil || len(e.paths) == 0 || len(doc.Source) == 0 {
 		return err
 	}
+	if e.onlyKey != nil {
+		if value, found := parse.FindString(doc.Source, e.onlyKey); found {
+			return e.addToEach(value, e.onlyFor)
+		}
+	}
 	return e.reader.Read(doc.Source, e.descend)
+}
+
+func (e *extractor) addToEach(json []byte, columns []int) error {
+	for _, column := range columns {
+		if err := e.addFrom(json, column); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *extractor) addFrom(json []byte, column int) error {
@@ -177,9 +201,8 @@ func (e *extractor) member(key []byte) error {
 		return e.add[w.columns[0]](r, e.out[w.columns[0]])
 	}
 	var raw []byte
-	err := r.Raw(&raw)
-	for i := 0; i < len(w.columns) && err == nil; i++ {
-		err = e.addFrom(raw, w.columns[i])
+	if err := r.Raw(&raw); err != nil {
+		return err
 	}
-	return err
+	return e.addToEach(raw, w.columns)
 }

@@ -198,13 +198,21 @@ func (t *Table[Count]) assignUnowned(keys []int64, ids []ID) {
 			t.prefetch(nil, keys[i:])
 			prefetched = i + prefetchKeys
 		}
-		for id := t.hashed(0, key); i < len(keys) && keys[i] == key; i++ {
+		id := t.hashed(0, key)
+		if startsRun(keys[i:]) {
+			length, _ := Stretch(keys[i:])
+			fill(ids[i:i+length], id)
+			i += length
+		}
+		for ; i < len(keys) && keys[i] == key; i++ {
 			ids[i] = id
 		}
 	}
 }
 
 // assignSmall goes on while keys are small and known, and returns how many were.
+//
+//go:noinline
 func assignSmall(small *[smallKeys]ID, keys []int64, ids []ID) int {
 	ids = ids[:len(keys)]
 	for i, key := range keys {
@@ -214,69 +222,6 @@ func assignSmall(small *[smallKeys]ID, keys []int64, ids []ID) int {
 		ids[i] = small[key] - 1
 	}
 	return len(keys)
-}
-
-// FewGroups is up to how many groups it pays to add in Lanes.
-const FewGroups = 512
-
-// Lanes are four sums for each of few groups. Adding to a sum in memory has to wait for the last
-// addition to it, and with few groups that is often the one just before. So values take turns.
-type Lanes[T uint32 | int64] [FewGroups][4]T
-
-// Drain adds each group's lanes to its total, and clears them.
-func (l *Lanes[T]) Drain(groups int, add func(id ID, sum T)) {
-	for id := range ID(groups) {
-		if sum := l[id][0] + l[id][1] + l[id][2] + l[id][3]; sum != 0 {
-			add(id, sum)
-		}
-	}
-	clear(l[:groups])
-}
-
-// countInLanes adds a member to each of some groups, which are few.
-func (t *Table[Count]) countInLanes(ids []ID) {
-	if t.lanes == nil {
-		t.lanes = new(Lanes[uint32])
-	}
-	lanes, counts := t.lanes, t.Counts
-	for ; len(ids) >= 4; ids = ids[4:] {
-		lanes[uint(ids[0])%FewGroups][0]++
-		lanes[uint(ids[1])%FewGroups][1]++
-		lanes[uint(ids[2])%FewGroups][2]++
-		lanes[uint(ids[3])%FewGroups][3]++
-	}
-	for _, id := range ids {
-		counts[id]++
-	}
-	lanes.Drain(len(counts), func(id ID, members uint32) { counts[id] += Count(members) })
-}
-
-// Count is Assign, and adds a member to each of the groups.
-func (t *Table[Count]) Count(owners []ID, keys []int64, ids []ID) {
-	ids = ids[:len(keys)]
-	switch counts, width := t.Counts, ID(t.Width); {
-	case width > 0 && owners == nil:
-		for i, key := range keys {
-			ids[i] = ID(key)
-			counts[key]++
-		}
-	case width > 0:
-		for i, owner := range owners[:len(keys)] {
-			id := owner*width + ID(keys[i])
-			ids[i] = id
-			counts[id]++
-		}
-	default:
-		t.Assign(owners, keys, ids)
-		counts = t.Counts
-		if len(counts) <= FewGroups && len(ids) > 2*FewGroups {
-			t.countInLanes(ids)
-			return
-		}
-		for _, id := range ids {
-			counts[id]++
-		}
-	}
 }
 
 // Find returns the group of an owner and a key, or None.

@@ -137,30 +137,42 @@ func (c *handleCache) lookUp(handles []int64, out []int32, learn func(missing []
 	const asked = -1
 	numbers, out := c.numbers, out[:len(handles)]
 	c.missing, c.unknown = c.missing[:0], slices.Grow(c.unknown[:0], len(handles))
-	unknown := c.unknown[:readNumbers(numbers, handles, out, c.unknown[:len(handles)])]
+	if readNumbers(numbers, handles, out) {
+		return
+	}
+	unknown := c.unknown[:listNegative(out, c.unknown[:len(handles)])]
 	for _, i := range unknown {
 		if handle := handles[i]; numbers[handle] != asked {
 			numbers[handle] = asked
 			c.missing = append(c.missing, handle)
 		}
 	}
-	if len(unknown) > 0 {
-		learn(c.missing)
-	}
+	learn(c.missing)
 	for _, i := range unknown {
 		out[i] = numbers[handles[i]] - 1
 	}
 }
 
-// readNumbers lists the positions of the handles that have no number, and returns how many those
-// are. It has no branch, as they come at random.
+// readNumbers reports whether all the handles have a number. It is a function of its own, to have the registers.
 //
 //go:noinline
-func readNumbers(numbers []int32, handles []int64, out, unknown []int32) (count int) {
+func readNumbers(numbers []int32, handles []int64, out []int32) bool {
+	var signs int32
 	out = out[:len(handles)]
 	for i, handle := range handles {
 		number := numbers[handle] - 1
-		out[i], unknown[count] = number, int32(i)
+		out[i] = number
+		signs |= number
+	}
+	return signs >= 0
+}
+
+// listNegative lists the positions of negative numbers, and returns how many those are.
+//
+//go:noinline
+func listNegative(numbers, positions []int32) (count int) {
+	for i, number := range numbers {
+		positions[count] = int32(i)
 		count += int(uint32(number) >> 31)
 	}
 	return count

@@ -74,34 +74,44 @@ type integerSums struct {
 }
 
 func (s *integerSums) add(ids []group.ID, v *Vector) {
-	sums := s.of
 	if ids == nil {
-		all := codec.Summarize(v.Values)
-		sums[0] = sums[0].plus(widen(all.Low)).plus(wide{uint64(all.High) << 32, all.High >> 32})
-		return
+		s.addAll(0, v.Values)
 	}
-	if len(sums) <= group.FewGroups && len(ids) > 2*group.FewGroups && len(ids) <= batchRows && s.addInLanes(ids, v.Values) {
-		return
-	}
-	for i, n := range v.Values[:len(ids)] {
-		sums[ids[i]] = sums[ids[i]].plus(widen(n))
+	for numbers := v.Values; len(ids) > 0; {
+		length, equal := group.Stretch(ids)
+		if equal {
+			s.addAll(ids[0], numbers[:length])
+		} else {
+			s.addEach(ids[:length], numbers[:length])
+		}
+		ids, numbers = ids[length:], numbers[length:]
 	}
 }
 
-// addInLanes reports false, and adds nothing, if the numbers are so large that a lane might overflow.
-func (s *integerSums) addInLanes(ids []group.ID, numbers []int64) bool {
-	const largest = math.MaxInt64 / 2 / batchRows
+func (s *integerSums) addAll(id group.ID, numbers []int64) {
+	all := codec.Summarize(numbers)
+	s.of[id] = s.of[id].plus(widen(all.Low)).plus(wide{uint64(all.High) << 32, all.High >> 32})
+}
+
+func (s *integerSums) addEach(ids []group.ID, numbers []int64) {
+	sums := s.of
+	if !group.LanesPay(len(sums), len(ids)) || mayOverflow(numbers) {
+		for i, n := range numbers[:len(ids)] {
+			sums[ids[i]] = sums[ids[i]].plus(widen(n))
+		}
+		return
+	}
 	if s.lanes == nil {
 		s.lanes = new(group.Lanes[int64])
 	}
-	lanes, numbers, outside := s.lanes, numbers[:len(ids)], uint64(0)
-	for i, id := range ids {
-		lanes[uint(id)%group.FewGroups][i%4] += numbers[i]
-		outside |= uint64(numbers[i] + largest + 1)
-	}
-	fits := outside <= 2*largest+1
-	lanes.Drain(len(s.of), func(id group.ID, sum int64) { s.of[id] = s.of[id].plus(widen(sum * oneIf(fits))) })
-	return fits
+	s.lanes.Add(ids, numbers)
+	s.lanes.Drain(len(sums), func(id group.ID, sum int64) { sums[id] = sums[id].plus(widen(sum)) })
+}
+
+// mayOverflow reports whether a sum of some of the numbers might not fit 64 bits.
+func mayOverflow(numbers []int64) bool {
+	all, largest := codec.Summarize(numbers), math.MaxInt64/int64(len(numbers))
+	return all.Max > largest || all.Min < -largest
 }
 
 func (s *integerSums) export(id group.ID, out *Builder) {
