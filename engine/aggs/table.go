@@ -65,15 +65,19 @@ func (t *table) add(owner bucketID, key, docs int64) (bucketID, error) {
 		}
 	}
 	id := t.Group(owner, key)
+	return id, t.credit(id, docs)
+}
+
+func (t *table) credit(id bucketID, docs int64) error {
 	if t.weighBy == nil {
 		t.Counts[id] += uint32(docs)
-		return id, nil
+		return nil
 	}
 	err := grow(t.run, &t.weights, len(t.Counts))
 	if err == nil {
 		t.Counts[id], t.weights[id] = 1, t.weights[id]+docs
 	}
-	return id, err
+	return err
 }
 
 // absorbTable adds the counts of another worker's table. If asked, it returns what each of the
@@ -89,6 +93,9 @@ func (t *table) absorbTable(peer *table, owners []bucketID, withIDs bool) (ids [
 		if err := grow(t.run, &ids, len(peer.Counts)); err != nil {
 			return nil, err
 		}
+	}
+	if t.Width == 0 && peer.Width == 0 {
+		return ids, t.absorbHashed(peer, owners, ids)
 	}
 	for from, owner := range owners {
 		for b := range peer.bucketsOf(bucketID(from)) {
@@ -126,6 +133,34 @@ func (t *table) bucketsOf(owner bucketID) iter.Seq[candidate] {
 			}
 		}
 	}
+}
+
+// absorbHashed takes the other's buckets in the order of their memory, and looks many up at once.
+// It fills ids, unless that is nil.
+func (t *table) absorbHashed(peer *table, owners, ids []bucketID) error {
+	const atOnce = 256
+	var keys [atOnce]int64
+	var here [atOnce]bucketID
+	for first := 0; first < peer.Len(); first += atOnce {
+		n := min(atOnce, peer.Len()-first)
+		for i := range n {
+			owner, key := peer.Entry(bucketID(first + i))
+			here[i], keys[i] = owners[owner], key
+		}
+		if err := t.MakeRoom(0, n); err != nil {
+			return err
+		}
+		t.Assign(here[:n], keys[:n], here[:n])
+		for i, id := range here[:n] {
+			if err := t.credit(id, peer.candidate(keys[i], bucketID(first+i)).docs); err != nil {
+				return err
+			}
+		}
+		if ids != nil {
+			copy(ids[first:], here[:n])
+		}
+	}
+	return nil
 }
 
 // find returns the bucket of an owner and a key if that has documents, or noBucket.

@@ -11,6 +11,9 @@ func (e *execution) scan(f filter, newCollector func() Collector, count bool) {
 	if newCollector == nil {
 		const docsPerCount = 16 // counting is that much cheaper than visiting
 		work = int(min(int64(work), e.CountUpTo)) / docsPerCount
+	} else if e.ReadsStored {
+		const docsPerRead = 256 // and reading one is that much dearer
+		work *= docsPerRead
 	}
 	s := newWorkSplit(e.reader, work)
 	scanners := make([]scanner, s.workers)

@@ -51,6 +51,8 @@ type Request struct {
 	NewCollector func() Collector
 	// Expect, if not nil, is called before that with an estimate of the number of matches.
 	Expect func(matches int)
+	// ReadsStored says that the collectors read the stored fields of matches, so that few are much work.
+	ReadsStored bool
 	// Memory, if not nil, pays for the terms that hits are sorted and collapsed by.
 	Memory *memory.Account
 }

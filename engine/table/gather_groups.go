@@ -87,6 +87,11 @@ func (g *groupGatherer) newSpill(w *worker, layouts []keyLayout) *spill {
 			s.layouts[i].terms = &g.terms
 		}
 	}
+	// A first key that only owns the groups of the next needs no hashing, if every partition can afford its width.
+	const narrow = 1 << 12
+	if g.run.options.LoneShard && len(layouts) > 1 && layouts[0].width <= narrow {
+		s.layouts[0].width = layouts[0].width
+	}
 	return s
 }
 

@@ -129,7 +129,7 @@ func (d *digests) add(ids []group.ID, v *Vector) {
 		return
 	}
 	for i, id := range ids {
-		if g := &d.of[id]; len(g.Pending) < cap(g.Pending) {
+		if g := &d.of[id]; len(g.Pending) < min(cap(g.Pending), sketch.FlushAt-1) {
 			g.Pending = append(g.Pending, v.Values[i])
 		} else {
 			check(d.digester.Add(g, v.Values[i:i+1]))

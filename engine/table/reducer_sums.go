@@ -64,6 +64,15 @@ func (a wide) plus(b wide) wide {
 	return wide{low, int64(high)}
 }
 
+// add is plus for a number of 64 bits, which seldom changes the upper half.
+func (a *wide) add(n int64) {
+	var carry uint64
+	a.low, carry = bits.Add64(a.low, uint64(n), 0)
+	if change := int64(carry) + n>>63; change != 0 {
+		a.high += change
+	}
+}
+
 func widen(n int64) wide { return wide{uint64(n), n >> 63} }
 
 // integerSums adds up encoded numbers.
@@ -97,7 +106,7 @@ func (s *integerSums) addEach(ids []group.ID, numbers []int64) {
 	sums := s.of
 	if !group.LanesPay(len(sums), len(ids)) || mayOverflow(numbers) {
 		for i, n := range numbers[:len(ids)] {
-			sums[ids[i]] = sums[ids[i]].plus(widen(n))
+			sums[ids[i]].add(n)
 		}
 		return
 	}
@@ -105,7 +114,7 @@ func (s *integerSums) addEach(ids []group.ID, numbers []int64) {
 		s.lanes = new(group.Lanes[int64])
 	}
 	s.lanes.Add(ids, numbers)
-	s.lanes.Drain(len(sums), func(id group.ID, sum int64) { sums[id] = sums[id].plus(widen(sum)) })
+	s.lanes.Drain(len(sums), func(id group.ID, sum int64) { sums[id].add(sum) })
 }
 
 // mayOverflow reports whether a sum of some of the numbers might not fit 64 bits.

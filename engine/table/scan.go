@@ -89,8 +89,15 @@ func (s *scan) collect() {
 	}
 	query := pushed.query(nil)
 	s.run.describe(s, query)
-	_, err := s.shard.Search(&search.Request{Query: query, Expect: s.expect, NewCollector: s.newWorker})
+	_, err := s.shard.Search(&search.Request{Query: query, Expect: s.expect, NewCollector: s.newWorker, ReadsStored: s.readsStored()})
 	check(err)
+}
+
+func (s *scan) readsStored() bool {
+	return slices.ContainsFunc(s.steps, func(step step) bool {
+		load, is := step.stage.(*loadStage)
+		return is && len(load.stored) > 0
+	})
 }
 
 // collectFirst lets the index find the first rows of a sort, which then take the usual way.
