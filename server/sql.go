@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strconv"
@@ -100,11 +101,11 @@ func (s *Server) writeSQLJSON(x *exchange, request *sql.Request, page *tables.Pa
 
 func (s *Server) sqlClose(x *exchange) error {
 	request, err := sql.ParseRequest(x.body)
+	if errors.Is(err, sql.ErrNothingAsked) || err == nil && request.Cursor == "" {
+		return compat.ValidationFailed("cursor is required")
+	}
 	if err != nil {
 		return err
-	}
-	if request.Cursor == "" {
-		return compat.ValidationFailed("cursor is required")
 	}
 	cursor, err := tables.ParseCursor(request.Cursor)
 	if err != nil {

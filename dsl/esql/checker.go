@@ -246,6 +246,11 @@ func (c *checker) convertEach(d *functions.Definition, a *application, f *tabula
 	return table.Coalesce(converted[0].Type(), converted...), nil
 }
 
+// matches is functions.Environment.Matches.
+func (c *checker) matches(origin table.Origin, q query.Query) table.Expr {
+	return c.Plan.Field(origin.Text, table.Boolean, tabular.Matching{Query: q})
+}
+
 // search is functions.Environment.Search.
 func (c *checker) search(origin table.Origin, q query.Query) (table.Expr, error) {
 	if c.noSearchAfter != "" {

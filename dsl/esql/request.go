@@ -75,7 +75,7 @@ func Compile(s *tabular.Statement, catalog tabular.Catalog) (*tabular.Program, e
 		return nil, err
 	}
 	c := &checker{Program: &tabular.Program{Profile: request.profile}, catalog: catalog, build: s.Build}
-	c.environment = functions.Environment{Now: s.Now, Locale: request.locale, Search: c.search}
+	c.environment = functions.Environment{Now: s.Now, Locale: request.locale, Matches: c.matches, Search: c.search}
 	if request.filter != nil {
 		if c.Filter, err = query.ParseJSON(request.filter); err != nil {
 			return nil, err

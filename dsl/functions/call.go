@@ -37,6 +37,8 @@ type Environment struct {
 	Locale string
 	// Filtering is set in a condition that chooses among documents, which Elasticsearch would ask of the index.
 	Filtering bool
+	// Matches returns a column that says whether a row's document matches a query. It is for use while Filtering.
+	Matches func(origin table.Origin, q query.Query) table.Expr
 	// Search returns a column that says whether a row's document matches a query, which adds to its _score.
 	// It fails where rows are no longer documents.
 	Search func(origin table.Origin, q query.Query) (table.Expr, error)

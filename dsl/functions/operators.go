@@ -170,6 +170,9 @@ func comparison(op table.Comparison, types Types, verb, example string) *Definit
 			if _, err := c.unifyAll(); err != nil {
 				return nil, c.incomparable()
 			}
+			if e, err := c.compareByIndex(op); e != nil || err != nil {
+				return e, err
+			}
 			c.roundAsStored()
 			if e := cmp.Or(compareDistance(op, c.arg(0), c.arg(1)), compareDistance(op.Mirrored(), c.arg(1), c.arg(0))); e != nil {
 				return e, nil
@@ -228,6 +231,9 @@ func in(c *Call) (table.Expr, error) {
 	}
 	if _, err := c.unifyAll(); err != nil {
 		return nil, err
+	}
+	if e, err := c.askIndex(table.Equal, c.Arguments[0], c.expressions()[1:]); e != nil || err != nil {
+		return e, err
 	}
 	c.roundAsStored()
 	return table.In(c.Origin, c.arg(0), c.expressions()[1:]...), nil

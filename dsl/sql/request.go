@@ -34,6 +34,9 @@ type Request struct {
 	lenient     bool // a field with several values stands for its first
 }
 
+// ErrNothingAsked reports a request with neither a query nor a cursor.
+var ErrNothingAsked = compat.ValidationFailed("one of [query] or [cursor] is required")
+
 // ParseRequest reads the body of a request.
 func ParseRequest(body []byte) (*Request, error) {
 	q := &Request{Zone: time.UTC, zoneID: "Z", FetchSize: 1000, RequestTimeout: 90 * time.Second, PageTimeout: 45 * time.Second}
@@ -41,7 +44,7 @@ func ParseRequest(body []byte) (*Request, error) {
 	switch {
 	case err != nil:
 	case q.Query == "" && q.Cursor == "":
-		err = compat.ValidationFailed("one of [query] or [cursor] is required")
+		err = ErrNothingAsked
 	case q.FetchSize < 1 || q.FetchSize > MaxFetchSize:
 		err = compat.IllegalArgument("fetch_size must be more than 0, and at most [%d]", MaxFetchSize)
 	case q.PageTimeout <= 0 || q.RequestTimeout <= 0:

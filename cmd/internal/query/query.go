@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"regexp"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -92,7 +93,7 @@ func (s *session) run(ctx context.Context, q statement) (rows int, err error) {
 	if q.blank {
 		return 0, errors.New("the query is empty")
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGPIPE) // so that the cursor is closed
 	defer stop()
 	path, next := "/_query", request{Query: q.text}
 	if q.sql {
