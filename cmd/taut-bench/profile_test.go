@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"flag"
+	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/taut-search/taut/server/nodetest"
@@ -19,7 +21,7 @@ func BenchmarkWorkload(b *testing.B) {
 	o := &options{TextField: "body", TextDocs: -1, Seed: 1, Shards: *shards, Connections: 4}
 	for name, load := range map[string]func() (*corpus, error){
 		"text":   func() (*corpus, error) { return textCorpus(o) },
-		"logs":   func() (*corpus, error) { return logCorpus(1_000_000, o.Seed, 0, 1), nil },
+		"logs":   func() (*corpus, error) { return withTables(logCorpus(1_000_000, o.Seed, 0, 1)), nil },
 		"grok":   func() (*corpus, error) { return accessCorpus(200_000, o.Seed), nil },
 		"weblog": func() (*corpus, error) { return webCorpus(200_000, 5000, *config != "", o.Seed), nil },
 	} {
@@ -32,6 +34,24 @@ func BenchmarkWorkload(b *testing.B) {
 			profile(b, &bench{options: o, servers: pair[*server]{s, s}}, c)
 		})
 	}
+}
+
+// withTables adds classes in ES|QL, which the peer of a comparison does not speak.
+func withTables(logs *corpus) *corpus {
+	for i, commands := range []string{
+		`WHERE status == 200 AND bytes > 500 | STATS COUNT(*), SUM(bytes), MAX(duration_ms)`,
+		`WHERE bytes > 200 | STATS AVG(bytes), COUNT_DISTINCT(user), MEDIAN(duration_ms) BY service`,
+		`STATS total = SUM(bytes) BY path | SORT total DESC | LIMIT 10`,
+		`STATS n = COUNT(*) BY host, user | SORT n DESC | LIMIT 10`,
+		`STATS COUNT(*) BY BUCKET(@timestamp, 1 hour), level | LIMIT 1000`,
+		`STATS AVG(LENGTH(path)) BY LEFT(host, 6), bytes / 100000 | LIMIT 100`,
+		`WHERE message LIKE \"*42*\" | STATS COUNT(*)`,
+		`WHERE level == \"error\" | SORT bytes DESC | LIMIT 20`,
+	} {
+		query := request{"POST", "/_query", `{"query":"FROM ` + logs.index() + " | " + commands + `"}`}
+		logs.classes = append(logs.classes, class{name: fmt.Sprint("esql-", i), next: func(*rand.Rand) request { return query }})
+	}
+	return logs
 }
 
 func profile(b *testing.B, workload *bench, c *corpus) {

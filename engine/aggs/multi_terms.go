@@ -11,14 +11,17 @@ type MultiTerms struct {
 func (m *MultiTerms) bind(s scope) factory {
 	dimensions, count := s.bindDimensions(m.Dimensions)
 	children := s.bindAll(m.Children, count)
-	return func() aggregator { return &multiTerms{plan: m, tuples: newTuples(s, dimensions, children)} }
+	return func() aggregator {
+		return &multiTerms{plan: m, tuples: newTuples(s, dimensions, children), oneOwner: s.owners == 1}
+	}
 }
 
 type multiTerms struct {
 	plan *MultiTerms
 	*tuples
-	ranker *ranker
-	keyOf  func(id int64) Key
+	oneOwner bool // all the buckets are below it
+	ranker   *ranker
+	keyOf    func(id int64) Key
 }
 
 func (m *multiTerms) collect(b *docBatch) error {
@@ -42,13 +45,27 @@ func (m *multiTerms) partial(owner bucketID) (p Partial, err error) {
 	if m.ranker == nil {
 		m.ranker, m.keyOf = m.plan.newRanker(m.last, m.comparer()), m.exporter()
 	}
-	m.considerBelow(0, owner)
+	if m.oneOwner && owner == 0 {
+		m.considerAll()
+	} else {
+		m.considerBelow(0, owner)
+	}
 	chosen, otherDocs, err := m.ranker.finish()
 	p.OtherDocs = otherDocs
 	if err == nil {
 		p.Buckets, err = m.last.export(chosen, m.keyOf)
 	}
 	return p, err
+}
+
+// considerAll goes through the buckets in the order of their memory, which is much faster than by their owners.
+func (m *multiTerms) considerAll() {
+	last := m.tables[len(m.tables)-1]
+	for id, docs := range last.Counts {
+		if docs > 0 {
+			m.ranker.consider(last.candidate(int64(id), bucketID(id)))
+		}
+	}
 }
 
 func (m *multiTerms) considerBelow(dimension int, prefix bucketID) {

@@ -10,19 +10,23 @@ type Lanes[T uint32 | int64] [FewGroups][4]T
 // LanesPay reports whether so many values are worth adding in Lanes, which must then be drained.
 func LanesPay(groups, values int) bool { return groups <= FewGroups && values >= 8*groups }
 
-// Add adds each value to its group.
+// Add adds each value to its group. It reports false if one is as large as a limit, which is a power of two, or below its negative.
 //
 //go:noinline
-func (l *Lanes[T]) Add(ids []ID, values []T) {
+func (l *Lanes[T]) Add(ids []ID, values []T, limit T) bool {
+	var all T
 	for ; len(ids) >= 4 && len(values) >= 4; ids, values = ids[4:], values[4:] {
+		all |= (values[0] + limit) | (values[1] + limit) | (values[2] + limit) | (values[3] + limit)
 		l[uint(ids[0])%FewGroups][0] += values[0]
 		l[uint(ids[1])%FewGroups][1] += values[1]
 		l[uint(ids[2])%FewGroups][2] += values[2]
 		l[uint(ids[3])%FewGroups][3] += values[3]
 	}
 	for i, id := range ids {
+		all |= values[i] + limit
 		l[id][0] += values[i]
 	}
+	return all&^(2*limit-1) == 0
 }
 
 // countInLanes adds 1 to each of some groups.

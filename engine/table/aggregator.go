@@ -97,6 +97,9 @@ func (a *aggregator) push(b *batch) {
 	ids := a.identify(b, a.keySlots, true)
 	if ids == nil {
 		a.last.Counts[0] += int64(b.rows)
+		for _, t := range a.tallies {
+			b.vectors[t.slot].summarized = false
+		}
 	}
 	for i := range a.tallies {
 		t := &a.tallies[i]

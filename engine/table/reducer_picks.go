@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taut-search/taut/engine/codec"
 	"github.com/taut-search/taut/engine/group"
 )
 
@@ -51,7 +50,7 @@ type extremes struct {
 func (e *extremes) add(ids []group.ID, v *Vector) {
 	best, worst := e.of, e.worst
 	if ids == nil {
-		all := codec.Summarize(v.Values)
+		all := v.summarize()
 		best[0] = max(best[0], uint64(all.Min^worst), uint64(all.Max^worst))
 		return
 	}

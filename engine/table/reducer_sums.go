@@ -84,12 +84,12 @@ type integerSums struct {
 
 func (s *integerSums) add(ids []group.ID, v *Vector) {
 	if ids == nil {
-		s.addAll(0, v.Values)
+		s.addAll(0, v.summarize())
 	}
 	for numbers := v.Values; len(ids) > 0; {
 		length, equal := group.Stretch(ids)
 		if equal {
-			s.addAll(ids[0], numbers[:length])
+			s.addAll(ids[0], codec.Summarize(numbers[:length]))
 		} else {
 			s.addEach(ids[:length], numbers[:length])
 		}
@@ -97,30 +97,28 @@ func (s *integerSums) add(ids []group.ID, v *Vector) {
 	}
 }
 
-func (s *integerSums) addAll(id group.ID, numbers []int64) {
-	all := codec.Summarize(numbers)
+func (s *integerSums) addAll(id group.ID, all codec.Summary) {
 	s.of[id] = s.of[id].plus(widen(all.Low)).plus(wide{uint64(all.High) << 32, all.High >> 32})
 }
 
 func (s *integerSums) addEach(ids []group.ID, numbers []int64) {
 	sums := s.of
-	if !group.LanesPay(len(sums), len(ids)) || mayOverflow(numbers) {
-		for i, n := range numbers[:len(ids)] {
-			sums[ids[i]].add(n)
-		}
+	if group.LanesPay(len(sums), len(ids)) && s.addInLanes(ids, numbers) {
 		return
 	}
+	for i, n := range numbers[:len(ids)] {
+		sums[ids[i]].add(n)
+	}
+}
+
+// addInLanes reports false, and adds nothing, if the numbers are so large that their sum might overflow.
+func (s *integerSums) addInLanes(ids []group.ID, numbers []int64) bool {
 	if s.lanes == nil {
 		s.lanes = new(group.Lanes[int64])
 	}
-	s.lanes.Add(ids, numbers)
-	s.lanes.Drain(len(sums), func(id group.ID, sum int64) { sums[id].add(sum) })
-}
-
-// mayOverflow reports whether a sum of some of the numbers might not fit 64 bits.
-func mayOverflow(numbers []int64) bool {
-	all, largest := codec.Summarize(numbers), math.MaxInt64/int64(len(numbers))
-	return all.Max > largest || all.Min < -largest
+	fits := s.lanes.Add(ids, numbers, 1<<(62-bits.Len(uint(len(ids)))))
+	s.lanes.Drain(len(s.of), func(id group.ID, sum int64) { s.of[id].add(sum * oneIf(fits)) })
+	return fits
 }
 
 func (s *integerSums) export(id group.ID, out *Builder) {

@@ -1,5 +1,7 @@
 package table
 
+import "github.com/taut-search/taut/engine/codec"
+
 // Vector is the cells of one column in a batch. Whoever made it reuses it for the next batch.
 type Vector struct {
 	// Values come in the order of their rows.
@@ -9,6 +11,16 @@ type Vector struct {
 
 	several bool       // some row has more than one value
 	terms   dictionary // nil unless the Kind is Bytes; it may also be nil if there are no values
+	// summary is shared by the accumulators of one batch. The aggregator resets summarized.
+	summary    codec.Summary
+	summarized bool
+}
+
+func (v *Vector) summarize() codec.Summary {
+	if !v.summarized {
+		v.summary, v.summarized = codec.Summarize(v.Values), true
+	}
+	return v.summary
 }
 
 // OneEach reports whether each row has exactly one value.

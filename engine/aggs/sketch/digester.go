@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/taut-search/taut/engine/codec"
 	"github.com/taut-search/taut/engine/document"
 	"github.com/taut-search/taut/engine/memory"
 )
@@ -139,7 +140,7 @@ func radixSort(values, space []int64) []int64 {
 		slices.Sort(values)
 		return values
 	}
-	least, differing := slices.Min(values), uint64(0)
+	least, differing := codec.Summarize(values).Min, uint64(0)
 	for _, v := range values {
 		differing |= uint64(v - least)
 	}

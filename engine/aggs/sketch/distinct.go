@@ -100,9 +100,12 @@ func (d *Distinct) Register(hash uint64, p Precision) {
 	}
 }
 
-// expand doubles the slots, or replaces them by registers.
+// expand adds slots, or replaces them by registers. A set that is no longer small grows faster, as it will likely go on.
 func (d *Distinct) expand(toRegisters bool, p Precision, reserve func(bytes int) error) error {
 	old, slots := d.Slots, max(4, 2*len(d.Slots))
+	if small := 64; len(old) >= small && len(old) < p.exactUpTo() {
+		slots *= 2
+	}
 	if toRegisters {
 		if err := reserve(1 << p); err != nil {
 			return err
