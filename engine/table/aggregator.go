@@ -159,6 +159,20 @@ func (a *aggregator) countValues(t *tally, ids []group.ID, v *Vector, rows int) 
 // stateColumns returns how many columns a batch of states has.
 func (s *groupStage) stateColumns() int { return len(s.keys) + 1 + 2*len(s.states) }
 
+// absorb adds the groups of another worker of the same shard.
+func (a *aggregator) absorb(other *aggregator) {
+	onlyCountsRows := !slices.ContainsFunc(slices.Concat(a.tallies, other.tallies), func(t tally) bool {
+		return t.accumulator != nil || len(t.surplus) > 0
+	})
+	if !onlyCountsRows || !a.isDense() || a.last.Len() != other.last.Len() {
+		other.emitStates(a.merge)
+		return
+	}
+	for id, rows := range other.last.Counts { // Dense tables number their groups alike.
+		a.last.Counts[id] += rows
+	}
+}
+
 // merge adds a batch of states.
 func (a *aggregator) merge(b *batch) {
 	ids, rest := a.identify(b, positions(len(a.keys)), false), b.vectors[len(a.keys):]

@@ -32,7 +32,7 @@ func (g *groupGatherer) absorb(s *scan) (keepsScan bool) {
 	spilled := slices.ContainsFunc(parts, func(w *scanWorker) bool { return w.aggregator.spill.bytes > 0 })
 	if first := parts[0].aggregator; !spilled && (first.isDense() || first.last.Len() < cachedGroups) {
 		for _, other := range parts[1:] {
-			other.aggregator.emitStates(first.merge)
+			first.absorb(other.aggregator)
 		}
 		parts = parts[:1]
 		if lone {
