@@ -151,7 +151,7 @@ func (s *stage) findEndpoint(r *request) {
 var (
 	startsNode = regexp.MustCompile(`^(?:bin/|\./)?taut(?: serve)?((?: +(?:-E|--config) \S+)*) *&?$`)
 	runsTool   = regexp.MustCompile(
-		`^(curl|echo|printf|(bin/|\./)?taut (load|migrate|check|repair|reset-password|new-cluster-key|version|(\w+ )?--help))( |$)`)
+		`^(curl|echo|printf|(bin/|\./)?taut (load|query|migrate|check|repair|reset-password|new-cluster-key|version|(\w+ )?--help))( |$)`)
 	namesHost   = regexp.MustCompile(`https?://([^/'" ]+)|\b([a-z][a-z.]*:\d{4,5}|\d+(?:\.\d+){3}:\d+)\b`)
 	newPassword = regexp.MustCompile(`new password of the user elastic is:\s+(\S+)`)
 )

@@ -59,7 +59,7 @@ func (s *Server) stopAsyncQuery(x *exchange) error {
 }
 
 func (s *Server) deleteAsyncQuery(x *exchange) error {
-	anyOwner := coordinate.PermitOf(x.ctx).Rights.Holds(access.ManageTasks)
+	anyOwner := coordinate.PermitOf(x.ctx).Holds(access.ManageTasks)
 	return x.relay(s.Async.Send(x.ctx, &async.Request{Kind: async.Query, ID: x.params["id"], Delete: true, AnyOwner: anyOwner}))
 }
 

@@ -78,14 +78,14 @@ func (t *joinTable) numberNumbers(values []int64, keys []int32, unknown *[]Value
 	}
 	if t.complete {
 		for i, n := range values {
-			keys[i] = int32(t.numbers.Find(0, n)) + 1
+			keys[i] = t.numbers.Find(0, n) + 1
 		}
 		return
 	}
 	check(t.numbers.MakeRoom(1, len(values)))
 	for i, n := range values {
 		known := t.numbers.Len()
-		keys[i] = int32(t.numbers.Group(0, n)) + 1
+		keys[i] = t.numbers.Group(0, n) + 1
 		if t.numbers.Len() > known {
 			spare(t.worker, unknown, 1)
 			*unknown = append(*unknown, IntValue(n))
@@ -198,7 +198,7 @@ func (t *joinTable) find(key Value) int32 {
 		return t.findDense(key.Number)
 	}
 	if t.stage.key.typ.Kind != Bytes {
-		return int32(t.numbers.Find(0, key.Number)) + 1
+		return t.numbers.Find(0, key.Number) + 1
 	}
 	if handle, found := t.terms.handles[key.Term]; found {
 		return handle + 1

@@ -125,8 +125,8 @@ func (o *sorter) pushFrom(b *batch, slots []int) {
 		portion := all[:min(len(all), o.portion)]
 		all, o.portion = all[len(portion):], min(2*o.portion, batchRows)
 		if o.after != nil {
-			portion = append(o.resumed[:0], o.beside(o.after, 1, b, slots, portion)...)
-			o.resumed = portion
+			o.resumed = append(o.resumed[:0], o.beside(o.after, 1, b, slots, portion)...)
+			portion = o.resumed
 		}
 		if o.bound != nil {
 			portion = o.beside(o.bound, -1, b, slots, portion)
@@ -154,9 +154,10 @@ func (o *sorter) beside(bound []boundKey, side int8, b *batch, slots []int, rows
 		view.compareWith(bound[k], orders)
 		ties := 0
 		for i, order := range orders {
-			if order == side {
+			switch order {
+			case side:
 				chosen = append(chosen, rows[i])
-			} else if order == 0 {
+			case 0:
 				tied[ties] = rows[i]
 				ties++
 			}

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"runtime"
 	"sort"
 	"strings"
 	"sync"
@@ -71,7 +72,19 @@ func (d *storedTerms) appendTerms(dst []string, handles []int64) []string {
 			dst = append(dst, copies.copyOf(stringOf(speller.Term(ordinal))))
 		}
 	}
+	prefetch(dst[len(dst)-len(handles):])
 	return dst
+}
+
+// prefetch loads some terms together, so that their misses of the cache overlap.
+func prefetch(terms []string) {
+	var touched byte
+	for _, term := range terms {
+		if term != "" {
+			touched += term[len(term)/2]
+		}
+	}
+	runtime.KeepAlive(touched)
 }
 
 // keepRun spells out the terms from an ordinal on, and reports whether there was room to keep them.

@@ -109,6 +109,8 @@ func TestResponsesDecodeInTheTypedClient(t *testing.T) {
 		decoded := reflect.New(responseType(endpoint))
 		if empty := decoded.Elem(); empty.Kind() == reflect.Map {
 			empty.Set(reflect.MakeMap(empty.Type()))
+		} else if empty.Type() == reflect.TypeFor[[]byte]() {
+			decoded = reflect.ValueOf(new(struct{})) // The client hands on the bytes, which must be an object.
 		}
 		if err := errors.Join(json.Unmarshal([]byte(reply.Body), decoded.Interface()),
 			json.Unmarshal([]byte(reply.Body), &given)); err != nil {

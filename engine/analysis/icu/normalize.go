@@ -6,11 +6,11 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine/analysis"
 )
 
@@ -21,6 +21,10 @@ type Form func(text string) string
 var Forms = map[string][2]Form{
 	"nfc": {norm.NFC.String, norm.NFD.String}, "nfkc": {norm.NFKC.String, norm.NFKD.String},
 	"nfkc_cf": {FoldCase, func(text string) string { return norm.NFD.String(FoldCase(text)) }},
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 // visible drops Unicode's default ignorable characters.
@@ -45,7 +49,7 @@ func cherokeeCapitals(r rune) rune {
 
 // FoldCase is Unicode's NFKC_Casefold.
 func FoldCase(text string) string {
-	if compat.IsASCII(text) {
+	if isASCII(text) {
 		return strings.ToLower(text)
 	}
 	text = caseFolder.String(norm.NFKD.String(strings.Map(visible, text)))
@@ -73,7 +77,7 @@ var foldings = sync.OnceValue(func() map[rune]string {
 
 // Fold is FoldCase, and also removes accents and evens out digits, dashes and the like (UTR #30).
 func Fold(text string) string {
-	if compat.IsASCII(text) && !strings.ContainsAny(text, "^`") {
+	if isASCII(text) && !strings.ContainsAny(text, "^`") {
 		return strings.ToLower(text)
 	}
 	var folded strings.Builder
