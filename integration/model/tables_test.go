@@ -91,8 +91,11 @@ func (h *history) checkJoin(ix *index) {
 		"mappings": object{"properties": object{counter: object{"type": "long"}, "square": object{"type": "long"}}},
 	})
 	var lines strings.Builder
-	const beyondAnyCounter = 500
-	for n := low; n < beyondAnyCounter; n++ {
+	highest := 500
+	for _, doc := range ix.docs {
+		highest = slices.Max(append([]int{highest}, doc.values[counter]...))
+	}
+	for n := low; n <= highest; n++ {
 		fmt.Fprintf(&lines, "{\"index\":{}}\n{\"n\":%d,\"square\":%d}\n", n, n*n)
 	}
 	pick(h, h.machines).node.Must("POST", "/"+lookup+"/_bulk?refresh", lines.String())
