@@ -27,6 +27,7 @@ const (
 	timing
 	saturating
 	ingesting
+	mixing
 )
 
 func (b *bench) queries(phase int) *rand.Rand {
@@ -57,12 +58,14 @@ func (b *bench) run(corpora []*corpus) error {
 			}
 		}
 	}
-	for _, step := range []func(class) error{b.check, b.warm, b.measure} {
-		for _, class := range classes {
-			if err := step(class); err != nil {
-				return err
-			}
-		}
+	if err := forEach(classes, b.check, b.warm); err != nil {
+		return err
+	}
+	if err := b.warmTogether(classes); err != nil {
+		return err
+	}
+	if err := forEach(classes, b.measure); err != nil {
+		return err
 	}
 	err := b.saturate(classes)
 	if i := slices.IndexFunc(corpora, func(c *corpus) bool { return c.name == "logs" }); i >= 0 && err == nil {
@@ -71,6 +74,18 @@ func (b *bench) run(corpora []*corpus) error {
 	b.report.addCost("peak anonymous memory", "MB", b.each(func(s *server) float64 { return megabytes(s.memory.peak().anonymous) }))
 	b.report.addCost("peak resident memory", "MB", b.each(func(s *server) float64 { return megabytes(s.memory.peak().resident) }))
 	return err
+}
+
+// forEach takes all classes through one step, and then through the next.
+func forEach(classes []class, steps ...func(class) error) error {
+	for _, step := range steps {
+		for _, class := range classes {
+			if err := step(class); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (b *bench) each(figure func(*server) float64) pair[float64] {
@@ -140,6 +155,33 @@ func (b *bench) warm(c class) error {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+// warmTogether mixes the classes, so that the peer compiles its code for all of them at once.
+func (b *bench) warmTogether(classes []class) error {
+	rng := b.queries(mixing)
+	var requests []func() error
+	for _, c := range classes {
+		requests = append(requests, func() error {
+			_, err := b.servers[1].ask(c.next(rng))
+			return err
+		})
+	}
+	return shareTime(b.WarmFor, requests)
+}
+
+// shareTime repeats some requests for a total time, always taking the one that has had the least of it.
+func shareTime(total time.Duration, requests []func() error) error {
+	spent := make([]time.Duration, len(requests))
+	for end := time.Now().Add(total); len(requests) > 0 && time.Now().Before(end); {
+		next := slices.Index(spent, slices.Min(spent))
+		began := time.Now()
+		if err := requests[next](); err != nil {
+			return err
+		}
+		spent[next] += time.Since(began)
 	}
 	return nil
 }

@@ -26,10 +26,14 @@ func (c *corpus) index() string { return "bench-" + c.name }
 // add appends a document. An empty id leaves it to the server.
 func (c *corpus) add(id string, source []byte) {
 	if id == "" {
-		c.open.WriteString(`{"index":{}}` + "\n")
+		c.addAction(`{"index":{}}`, source)
 	} else {
-		c.open.WriteString(`{"index":{"_id":"` + id + `"}}` + "\n")
+		c.addAction(`{"index":{"_id":"`+id+`"}}`, source)
 	}
+}
+
+func (c *corpus) addAction(action string, source []byte) {
+	c.open.WriteString(action + "\n")
 	c.open.Write(source)
 	c.open.WriteByte('\n')
 	c.bytes += int64(len(source))

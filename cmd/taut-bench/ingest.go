@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -13,12 +14,20 @@ import (
 // warmupBulks are loaded before a timed load, for the peer's JIT compiler.
 const warmupBulks = 100
 
-// ingest loads a corpus and returns the time until all of it is searchable.
+// ingest loads a corpus and returns the median time until all of it is searchable.
 func (b *bench) ingest(s *server, c *corpus) (time.Duration, error) {
 	if _, err := b.load(s, c, c.bulks[:min(len(c.bulks), warmupBulks)]); err != nil {
 		return 0, err
 	}
-	return b.load(s, c, c.bulks)
+	times := make([]time.Duration, max(1, b.Ingests))
+	for i := range times {
+		var err error
+		if times[i], err = b.load(s, c, c.bulks); err != nil {
+			return 0, err
+		}
+	}
+	slices.Sort(times)
+	return times[len(times)/2], nil
 }
 
 func (b *bench) load(s *server, c *corpus, bulks []string) (time.Duration, error) {
@@ -55,12 +64,22 @@ func (s *server) write(c *corpus, bulk string) error {
 	return err
 }
 
-func (b *bench) recreate(s *server, c *corpus) error {
+func (s *server) isOpenSearch() (bool, error) {
 	about, err := s.send(request{"GET", "/", ""})
-	settings := fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":%d`, b.Shards, b.Replicas)
-	if bytes.Contains(about, []byte(`"distribution"`)) { // OpenSearch 3 dropped a constant factor from its scores
+	return bytes.Contains(about, []byte(`"distribution"`)), err
+}
+
+func indexSettings(shards, replicas int, opensearch bool) string {
+	settings := fmt.Sprintf(`"number_of_shards":%d,"number_of_replicas":%d`, shards, replicas)
+	if opensearch { // OpenSearch 3 dropped a constant factor from its scores
 		settings += `,"similarity":{"default":{"type":"LegacyBM25"}}`
 	}
+	return settings
+}
+
+func (b *bench) recreate(s *server, c *corpus) error {
+	opensearch, err := s.isOpenSearch()
+	settings := indexSettings(b.Shards, b.Replicas, opensearch)
 	if err == nil && c.pipeline != "" {
 		_, err = s.send(request{"PUT", "/_ingest/pipeline/" + c.index(), c.pipeline})
 	}

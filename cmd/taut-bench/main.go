@@ -21,6 +21,7 @@ type options struct {
 	Peer    string   `xor:"mode" required:"" help:"The same, for OpenSearch or Elasticsearch."`
 	Growth  int      `xor:"mode" required:"" help:"Instead of comparing, load taut with this many times the logs."`
 	Vectors int      `xor:"mode" required:"" help:"Instead of comparing, load taut with this many vectors, and measure recall against speed."`
+	Idle    int      `xor:"mode" required:"" help:"Instead of comparing, give taut this many indices, and measure a restart and its memory."`
 	Setting []string `short:"E" sep:"none" help:"A setting of taut's, as name=value."`
 
 	Text      string `type:"existingfile" help:"An NDJSON file for the text corpus. Without it, Debian's dict-gcide, dict-wn and linux-doc are read."`
@@ -33,6 +34,10 @@ type options struct {
 	Dims      int    `default:"384" help:"The dimensions of the vectors."`
 	Seed      uint64 `default:"1" help:"Seeds the logs and the queries."`
 
+	Features  int           `help:"Time every feature instead, on this many documents (10000 is usual) and on ten times as many."`
+	ClassTime time.Duration `default:"150ms" help:"How long to time each feature at each size, beyond three requests."`
+	Reuse     bool          `help:"Keep the indices of features that a running server holds from an earlier run."`
+
 	Nodes    int  `default:"1" help:"Nodes to start of each server."`
 	Shards   int  `default:"1" help:"Primary shards of each index."`
 	Replicas int  `default:"0" help:"Replicas of each shard."`
@@ -41,6 +46,8 @@ type options struct {
 
 	Classes     *regexp.Regexp `default:"." help:"Run only the query classes that match."`
 	Warmup      time.Duration  `default:"3s" help:"How long to warm the peer on each class."`
+	WarmFor     time.Duration  `help:"How long to warm the peer on all classes together, after that."`
+	Ingests     int            `default:"1" help:"How often to load each corpus; the median counts."`
 	Samples     int            `default:"300" help:"Timed requests in each class; a tenth of that in heavy ones."`
 	Connections int            `default:"4" help:"Connections for ingest and for throughput."`
 	Chart       string         `type:"path" help:"An SVG file to draw the ratios, or the curves of recall, in."`
@@ -72,6 +79,9 @@ func run(o *options) (err error) {
 	if o.Growth > 0 {
 		return b.grow(os.Stdout)
 	}
+	if o.Idle > 0 {
+		return b.measureIdle(os.Stdout)
+	}
 	if o.Vectors > 0 {
 		return b.measureVectors(os.Stdout)
 	}
@@ -79,6 +89,9 @@ func run(o *options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.servers[1].stop()) }()
+	if o.Features > 0 {
+		return b.measureFeatures(os.Stdout)
+	}
 	if err := b.compareServers(); err != nil {
 		return err
 	}

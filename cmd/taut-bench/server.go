@@ -148,6 +148,9 @@ func (s *server) stop() (err error) {
 
 type request struct{ method, path, body string }
 
+// errRefused is in the error for a response whose status is not a success.
+var errRefused = errors.New("refused")
+
 // send returns the body of a successful response.
 func (s *server) send(r request) ([]byte, error) {
 	select {
@@ -169,7 +172,7 @@ func (s *server) send(r request) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %s %s: %w", s.name, r.method, r.path, err)
 	}
 	if in.StatusCode() >= fasthttp.StatusMultipleChoices {
-		return nil, fmt.Errorf("%s: %s %s %.300s: %d %.500s", s.name, r.method, r.path, r.body, in.StatusCode(), in.Body())
+		return nil, fmt.Errorf("%s %w %s %s %.300s: %d %.500s", s.name, errRefused, r.method, r.path, r.body, in.StatusCode(), in.Body())
 	}
 	return append([]byte(nil), in.Body()...), nil
 }

@@ -56,16 +56,10 @@ func (w *memoryWatch) peak() memory {
 	return w.most
 }
 
-// cpu returns the processor time that the server has used, in steps of 10 ms.
+// cpu returns the processor time that the server has used.
 func (s *server) cpu() (total time.Duration) {
-	const userField, tick = 11, 10 * time.Millisecond // counted after the command's name
 	for _, process := range s.processes {
-		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", process.Process.Pid))
-		if fields := strings.Fields(string(stat[strings.LastIndex(string(stat), ")")+1:])); len(fields) > userField+1 {
-			var user, system time.Duration
-			_, _ = fmt.Sscan(fields[userField]+" "+fields[userField+1], (*int64)(&user), (*int64)(&system))
-			total += (user + system) * tick
-		}
+		total += cpuOf(process.Process.Pid)
 	}
 	return total
 }
