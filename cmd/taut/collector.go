@@ -8,13 +8,17 @@ import (
 	"time"
 )
 
-// Indices are memory-mapped, so the live heap is only a few megabytes, and Go's default would
-// collect hundreds of times a second under load. While collections follow each other closely, the
-// heap may grow by busyHeadroom between them. An idle node returns to the default, and stays small.
+// Go lets the heap double between collections. That suits neither end of a node's load. A node that only
+// searches has a live heap of a few megabytes, and would collect hundreds of times a second. One that indexes
+// has large buffers without pointers, which cost a collection nothing, and would waste as much again.
+//
+// So the heap may grow by as much as a collection has to scan. While collections follow each other closely,
+// it may grow by at least busyHeadroom. An idle node stays small.
 const (
-	busyHeadroom   = 64 << 20
-	busyInterval   = 2 * time.Second
-	defaultPercent = 100
+	busyHeadroom = 24 << 20
+	busyInterval = 2 * time.Second
+	// leastPercent bounds how often a huge heap without pointers is swept.
+	leastPercent = 20
 	// minHeap is the runtime's own floor, which it scales by the percentage too.
 	minHeap = 4 << 20
 )
@@ -33,13 +37,14 @@ func tuneCollector(memoryLimit int64) {
 func retuneAfterNextCollection(last time.Time) {
 	// The sentinel holds a pointer so that it is not batched with other tiny objects.
 	runtime.AddCleanup(new(*byte), func(last time.Time) {
-		percent := defaultPercent
+		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+		metrics.Read(heap)
+		live := max(heap[0].Value.Uint64(), minHeap)
+		headroom := max(min(heap[1].Value.Uint64(), live), minHeap)
 		if time.Since(last) < busyInterval {
-			live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-			metrics.Read(live)
-			percent = max(percent, int(100*busyHeadroom/max(live[0].Value.Uint64(), minHeap)))
+			headroom = max(headroom, busyHeadroom)
 		}
-		debug.SetGCPercent(percent)
+		debug.SetGCPercent(max(leastPercent, int(100*headroom/live)))
 		retuneAfterNextCollection(time.Now())
 	}, last)
 }
