@@ -71,7 +71,7 @@ func serveDocuments(node *cluster.Node) {
 func parse(ctx context.Context, node *cluster.Node, primary *shard.Copy, w *engine.Write) (*state.Index, error) {
 	for range 2 {
 		index := primary.Index()
-		addition, err := index.Mapping.ParseDocument(w.ID, nil, w.Source, w.Doc)
+		addition, err := index.Mapping.Compiled().ParseDocument(w.ID, nil, w.Source, w.Doc)
 		if addition == nil {
 			return index, err
 		}

@@ -84,7 +84,7 @@ func (s *Server) runExecuteRequest(x *exchange, request *perdoc.ExecuteRequest) 
 	if len(indices) != 1 {
 		return nil, compat.IllegalArgument("[%s] does not resolve to a single index", request.Index)
 	}
-	return hits.ExecuteScript(x.ctx, request, indices[0].Mapping, indices[0].Settings)
+	return hits.ExecuteScript(x.ctx, request, indices[0].Mapping.Compiled(), indices[0].Settings)
 }
 
 func (s *Server) scriptLanguages(x *exchange) error {

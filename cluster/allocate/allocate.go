@@ -22,6 +22,7 @@ type Input struct {
 	Settings settings.Values // the effective cluster settings
 	Disks    map[string]Disk // by node id; the watermarks do not apply to a node without one
 	Now      time.Time
+	Memo     *Memo // may be nil; one round at a time may use it
 }
 
 // Plan is the outcome of one round.
@@ -53,7 +54,7 @@ func Decide(in Input) Plan {
 // expandReplicas applies index.auto_expand_replicas.
 func (m *model) expandReplicas() (commands []state.Command) {
 	for _, ix := range m.indices {
-		expand := settings.AutoExpandReplicas.Get(ix.Settings)
+		expand := ix.expand
 		if !expand.Enabled {
 			continue
 		}

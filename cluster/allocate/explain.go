@@ -52,7 +52,7 @@ func Explain(in Input, id state.ShardID, position int) (e Explanation) {
 	}
 	var target *node
 	e.Delay = sh.index.Delay(p.copy, in.Now)
-	e.Rebalancing = !m.unsettled && p.mayRebalance()
+	e.Rebalancing = !m.unsettled && m.mayRebalance(p)
 	switch {
 	case p.copy.Status == state.Unassigned:
 		target, e.Decision = m.chooseNode(p)

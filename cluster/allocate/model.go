@@ -1,6 +1,7 @@
 package allocate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -54,11 +55,21 @@ type node struct {
 
 type index struct {
 	*state.Index
-	shards                  []shard
-	filters                 filters
-	allocation, rebalancing string
-	maxCopies, maxRetries   int
+	*indexPolicy
+	shards []shard
 }
+
+// indexPolicy is an index's settings, parsed.
+type indexPolicy struct {
+	filters                         filters
+	allocation, rebalancing         string // empty if the cluster's setting applies
+	maxCopies, maxRetries, priority int
+	expand                          settings.ReplicaRange
+}
+
+// Memo spares a round the parsing of the settings of each index that has not changed since the last round.
+// The zero value is empty.
+type Memo struct{ policies map[*state.Index]*indexPolicy }
 
 type shard struct {
 	*state.Shard
@@ -106,10 +117,18 @@ func newModel(in Input) *model {
 		maxMoves:      settings.ConcurrentRebalance.Get(in.Settings),
 		zones:         m.parseAwareness(),
 	}
+	memo := cmp.Or(in.Memo, new(Memo))
+	policies := make(map[*state.Index]*indexPolicy, in.State.Indices.Len())
 	for ix := range in.State.Indices.All() {
-		m.addIndex(ix)
+		parsed := memo.policies[ix]
+		if parsed == nil {
+			parsed = parseIndexPolicy(ix.Settings)
+		}
+		policies[ix] = parsed
+		m.addIndex(ix, parsed)
 	}
-	slices.SortStableFunc(m.indices, func(a, b *index) int { return settings.Priority.Get(b.Settings) - settings.Priority.Get(a.Settings) })
+	memo.policies = policies
+	slices.SortStableFunc(m.indices, func(a, b *index) int { return b.priority - a.priority })
 	return m
 }
 
@@ -128,12 +147,11 @@ func (m *model) parseAwareness() (zones []awareness) {
 	return zones
 }
 
-func (m *model) addIndex(source *state.Index) {
-	values := source.Settings
-	ix := &index{
-		Index: source, shards: make([]shard, len(source.Shards)),
+func parseIndexPolicy(values settings.Values) *indexPolicy {
+	ix := &indexPolicy{
 		filters:    parseFilters(values, settings.IndexAllocationRequire, settings.IndexAllocationInclude, settings.IndexAllocationExclude),
-		allocation: m.allocation, rebalancing: m.rebalancing,
+		priority:   settings.Priority.Get(values),
+		expand:     settings.AutoExpandReplicas.Get(values),
 		maxCopies:  settings.IndexTotalShardsPerNode.Get(values),
 		maxRetries: settings.AllocationMaxRetries.Get(values),
 	}
@@ -143,6 +161,11 @@ func (m *model) addIndex(source *state.Index) {
 	if settings.IndexRebalanceEnable.IsSet(values) {
 		ix.rebalancing = settings.IndexRebalanceEnable.Get(values)
 	}
+	return ix
+}
+
+func (m *model) addIndex(source *state.Index, parsed *indexPolicy) {
+	ix := &index{Index: source, indexPolicy: parsed, shards: make([]shard, len(source.Shards))}
 	for number, copies := range source.Shards {
 		sh := &ix.shards[number]
 		*sh = shard{Shard: copies, id: source.ShardID(number), index: ix}

@@ -63,7 +63,7 @@ func (m *model) overweightCopies() [][]overweight {
 	var measured *index
 	var lightest int
 	m.eachCopy(func(p placement) {
-		if !p.movable() || !p.mayRebalance() {
+		if !p.movable() || !m.mayRebalance(p) {
 			return
 		}
 		if measured != p.shard.index {
@@ -83,8 +83,8 @@ func (m *model) overweightCopies() [][]overweight {
 	return queues
 }
 
-func (p placement) mayRebalance() bool {
-	mode := p.shard.index.rebalancing
+func (m *model) mayRebalance(p placement) bool {
+	mode := cmp.Or(p.shard.index.rebalancing, m.rebalancing)
 	return mode == "all" || mode == "primaries" && p.copy.Primary || mode == "replicas" && !p.copy.Primary
 }
 

@@ -1,6 +1,7 @@
 package allocate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -138,7 +139,7 @@ func checkLevel(m *model, p placement) (Decision, string) {
 }
 
 func checkEnabled(m *model, p placement) (Decision, string) {
-	mode := p.shard.index.allocation
+	mode := cmp.Or(p.shard.index.allocation, m.allocation)
 	if m.manual || mode == "all" || mode == "primaries" && p.copy.Primary || mode == "new_primaries" && p.isNew() {
 		return Yes, "allocation is enabled"
 	}

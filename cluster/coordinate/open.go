@@ -45,7 +45,7 @@ func Open(ctx context.Context, node *cluster.Node, local *shard.Copy) (OpenShard
 	s := OpenShard{
 		Shard: reading.Shard{
 			Index: index.Name, IndexUUID: index.UUID, Number: local.ID().Number, Node: node.Self.ID, Aliases: index,
-			Reader: reader, Mapping: index.Mapping, Settings: index.Settings, Memory: &node.Memory.Requests,
+			Reader: reader, Mapping: index.Mapping.Compiled(), Settings: index.Settings, Memory: &node.Memory.Requests,
 			StoredScripts: node.StoredScripts, Tier: index.Tier(),
 			RefuseExpensive: !settings.AllowExpensiveQueries.Get(node.Master.Settings()),
 		},

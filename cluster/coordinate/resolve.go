@@ -131,12 +131,12 @@ func InvalidIndexName(name, rule string) *compat.Error {
 // ShardOf returns the number of the shard that holds a document.
 func ShardOf(index *state.Index, id, routing []byte) (int, *compat.Error) {
 	switch {
-	case len(routing) == 0 && index.Mapping.RoutingRequired():
+	case len(routing) == 0 && index.Mapping.Compiled().RoutingRequired():
 		return 0, compat.Errorf(http.StatusBadRequest, "routing_missing_exception", "routing is required for [%s]/[%s]", index.Name, id).
 			With("index_uuid", "_na_").With("index", index.Name)
 	case len(routing) > 0 && index.Mapping.IsTimeSeries():
 		return 0, compat.IllegalArgument("specifying routing is not supported because the destination index [%s] is in time series mode",
 			index.Name)
 	}
-	return compat.ShardOf(index.Mapping.RoutingKey(id, routing), len(index.Shards), index.RoutingShards), nil
+	return compat.ShardOf(index.Mapping.Compiled().RoutingKey(id, routing), len(index.Shards), index.RoutingShards), nil
 }

@@ -145,12 +145,15 @@ func (l *leader) input(v *publishedState) allocate.Input {
 }
 
 func (l *leader) allocateLoop() {
+	var memo allocate.Memo
 	for {
 		v, err := l.latest()
 		if err != nil {
 			return
 		}
-		plan := allocate.Decide(l.input(v))
+		in := l.input(v)
+		in.Memo = &memo
+		plan := allocate.Decide(in)
 		var wake <-chan time.Time
 		if plan.Wake > 0 {
 			wake = time.After(plan.Wake)

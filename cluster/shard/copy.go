@@ -228,6 +228,12 @@ func (c *Copy) openStored() error {
 		return errors.New("a repair has dropped writes from this copy, and another is listed as in sync. " +
 			"If that is lost too, start this one with allocate_stale_primary")
 	}
+	select {
+	case c.service.opening <- struct{}{}:
+		defer func() { <-c.service.opening }()
+	case <-c.ctx.Done():
+		return unavailable(c.id, "the copy has closed")
+	}
 	return c.setEngine(engine.OpenVerified(c.engineConfig(), maxVerifyBeforeOpen))
 }
 

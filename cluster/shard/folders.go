@@ -149,7 +149,7 @@ func (d Folders) Salvage(c StoredCopy, setAsideDir string, apply bool) (engine.R
 	config := engine.Config{FS: d.FS, Dir: c.Dir, Settings: engine.DefaultSettings(), Now: time.Now}
 	config.NewParser = func(schema engine.Schema) (engine.Parser, error) {
 		if len(schema.Data) == 0 && c.index != nil {
-			return parserOf(c.index.Mapping, slog.Default()), nil
+			return parserOf(c.index.Mapping.Compiled(), slog.Default()), nil
 		}
 		return NewParser(schema)
 	}

@@ -87,7 +87,7 @@ func (s *Service) recoverResized(ctx context.Context, c *Copy) error {
 	var keep func(id, routing []byte) bool
 	if to > from {
 		keep = func(id, routing []byte) bool {
-			return compat.ShardOf(target.Mapping.RoutingKey(id, routing), to, target.RoutingShards) == c.id.Number
+			return compat.ShardOf(target.Mapping.Compiled().RoutingKey(id, routing), to, target.RoutingShards) == c.id.Number
 		}
 	}
 	err = engine.Assemble(ctx, c.engineConfig(), dirs, keep)

@@ -41,7 +41,7 @@ func (c *Copy) newParser(schema engine.Schema) (engine.Parser, error) {
 	if ix := c.Index(); ix.MappingVersion == schema.Version {
 		present, err := c.schemaOf(ix)
 		if err == nil && present.Equal(schema) {
-			return parserOf(ix.Mapping, c.log), nil
+			return parserOf(ix.Mapping.Compiled(), c.log), nil
 		}
 	}
 	return compileSchema(schema, c.log)

@@ -26,6 +26,9 @@ import (
 	"github.com/taut-search/taut/engine/parallel"
 )
 
+// leastOpening copies may open at once even with fewer cores, as they also wait for the disk.
+const leastOpening = 4
+
 // Config is what a Service needs.
 type Config struct {
 	Self      *state.Node
@@ -60,11 +63,14 @@ type Service struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
+	// opening holds a token for each copy that is verifying its files and replaying its translog.
+	opening chan struct{}
 	// definitionsLock holds a token while a definition is written. It is taken before mu.
 	definitionsLock chan struct{}
 
 	mu          sync.RWMutex // guards the rest
 	applied     *state.State
+	indices     map[string]*state.Index // those of applied, by UUID
 	copies      map[state.ShardID]*Copy
 	unused      map[folder]bool              // on disk, with no copy assigned
 	dangling    map[string]bool              // the UUIDs of the unused folders that the state does not know
@@ -81,10 +87,10 @@ func New(config Config) (*Service, error) {
 		config: config, master: config.Master, transport: config.Transport, onRetire: func(*Copy) {},
 		disk:    diskSpace{measure: config.DiskSpace},
 		buffers: engine.NewBufferBudget(&config.Memory.Buffers), merges: merge.NewScheduler(parallel.Cores()),
-		applied: new(state.State), copies: map[state.ShardID]*Copy{},
+		applied: new(state.State), indices: map[string]*state.Index{}, copies: map[state.ShardID]*Copy{},
 		unused: map[folder]bool{}, dangling: map[string]bool{}, unsaved: map[string]unsavedDefinition{},
 		marked: map[folder]bool{}, claimed: map[folder]bool{}, folderTasks: map[folder]chan struct{}{},
-		definitionsLock: make(chan struct{}, 1),
+		opening: make(chan struct{}, max(leastOpening, parallel.Cores())), definitionsLock: make(chan struct{}, 1),
 	}
 	s.merges.Memory = &config.Memory.Merges
 	if err := errors.Join(config.FS.MkdirAll(config.Indices), config.FS.MkdirAll(config.Definitions)); err != nil {
@@ -126,21 +132,38 @@ func (s *Service) apply(st *state.State) {
 	if s.ctx.Err() != nil {
 		return
 	}
+	// Only the indices that have changed need a look, unless the nodes have.
+	outdated, updated := s.applied.Indices.NotIn(st.Indices), st.Indices.NotIn(s.applied.Indices)
+	if st.Nodes != s.applied.Nodes {
+		outdated, updated = s.applied.Indices.All(), st.Indices.All()
+	}
 	isMember := st.HasInstance(s.config.Self)
-	for id, c := range s.copies {
-		if sh := st.Shard(id); !isMember || sh == nil || sh.Copy(c.allocationID) == nil {
-			s.closeCopy(c, sh != nil && s.applied.Nodes.Get(s.config.Self.ID).Leaving)
+	known := map[string]bool{} // the UUIDs of the outdated indices
+	for ix := range outdated {
+		known[ix.UUID] = true
+		delete(s.indices, ix.UUID)
+		s.closeUnassigned(st, ix, isMember)
+	}
+	for ix := range updated {
+		s.indices[ix.UUID] = ix
+		if isMember {
+			s.applyIndex(st, ix)
 		}
 	}
 	if isMember {
-		for ix := range st.Indices.All() {
-			if st.Nodes != s.applied.Nodes || s.applied.Indices.Get(ix.Name) != ix {
-				s.applyIndex(st, ix)
-			}
-		}
-		s.deleteUnused(st)
+		s.deleteUnused(st, known)
 	}
 	s.applied = st
+}
+
+// closeUnassigned closes the copies of an index that a state no longer gives to this node.
+func (s *Service) closeUnassigned(st *state.State, ix *state.Index, isMember bool) {
+	for number := range ix.Shards {
+		id := ix.ShardID(number)
+		if c, sh := s.copies[id], st.Shard(id); c != nil && (!isMember || sh == nil || sh.Copy(c.allocationID) == nil) {
+			s.closeCopy(c, sh != nil && s.applied.Nodes.Get(s.config.Self.ID).Leaving)
+		}
+	}
 }
 
 func (s *Service) applyIndex(st *state.State, ix *state.Index) {

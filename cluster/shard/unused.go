@@ -12,23 +12,18 @@ import (
 
 // deleteUnused removes an unused folder only if the state records a reason: its index was deleted,
 // or its shard has all its copies active elsewhere. A folder of an index that the state does not
-// know is kept as dangling. The caller holds mu.
-func (s *Service) deleteUnused(st *state.State) {
-	if len(s.unused) == 0 {
-		return
-	}
-	now := indicesByUUID(st)
-	before := indicesByUUID(s.applied)
+// know is kept as dangling. known has the UUIDs of the previous state that st may lack. The caller holds mu.
+func (s *Service) deleteUnused(st *state.State, known map[string]bool) {
 	emptied := map[string]bool{}
 	for f := range s.unused {
-		ix, remove := now[f.uuid], s.discard
+		ix, remove := s.indices[f.uuid], s.discard
 		switch {
 		case ix != nil:
 			delete(s.dangling, f.uuid)
 			if !s.isReplaced(ix, f) {
 				continue
 			}
-		case before[f.uuid] != nil || st.IsDeleted(f.uuid):
+		case known[f.uuid] || st.IsDeleted(f.uuid):
 			// The previous state is checked too, because one command may delete more indices than
 			// the tombstones hold.
 			delete(s.dangling, f.uuid)
@@ -71,14 +66,6 @@ func (s *Service) claim(id state.ShardID) {
 			return
 		}
 	}
-}
-
-func indicesByUUID(st *state.State) map[string]*state.Index {
-	byUUID := make(map[string]*state.Index, st.Indices.Len())
-	for ix := range st.Indices.All() {
-		byUUID[ix.UUID] = ix
-	}
-	return byUUID
 }
 
 // dropDefinitions removes the stored definitions of those indices, given by UUID, that have no

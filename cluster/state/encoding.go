@@ -113,7 +113,7 @@ func Decode(data []byte) (*State, error) {
 	for _, entry := range stored.Indices {
 		ix := entry.Index
 		// One index's mapping must not stop the cluster. Its shards stay closed, and keep their files.
-		ix.Mapping = mapping.LoadOrKeep(entry.Mapping, mapping.SettingsFrom(ix.Settings).WithLists(entry.Lists))
+		ix.Mapping = mapping.Restore(entry.Mapping, mapping.SettingsFrom(ix.Settings).WithLists(entry.Lists))
 		s.Indices = s.Indices.with(ix.Name, ix)
 		for _, alias := range ix.Aliases {
 			s.groupIndex(alias.Name, ix.Name, true)

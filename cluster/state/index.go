@@ -15,15 +15,15 @@ import (
 
 // Index holds an index's definition and the routing of its shards.
 type Index struct {
-	Name            string           `json:"Name"`
-	UUID            string           `json:"UUID"`
-	RoutingShards   int              `json:"RoutingShards"` // the size of the routing hash space
-	Settings        settings.Values  `json:"Settings"`
-	SettingsVersion int64            `json:"SettingsVersion"`
-	Mapping         *mapping.Mapping `json:"-"`
-	MappingVersion  int64            `json:"MappingVersion"` // grows with anything that changes how documents are parsed
-	Aliases         []Alias          `json:"Aliases"`        // by name
-	Shards          []*Shard         `json:"Shards"`
+	Name            string          `json:"Name"`
+	UUID            string          `json:"UUID"`
+	RoutingShards   int             `json:"RoutingShards"` // the size of the routing hash space
+	Settings        settings.Values `json:"Settings"`
+	SettingsVersion int64           `json:"SettingsVersion"`
+	Mapping         *mapping.Stored `json:"-"`
+	MappingVersion  int64           `json:"MappingVersion"` // grows with anything that changes how documents are parsed
+	Aliases         []Alias         `json:"Aliases"`        // by name
+	Shards          []*Shard        `json:"Shards"`
 
 	// A closed index keeps its copies allocated and in sync, but serves no documents.
 	Closed bool    `json:"Closed,omitempty"`
@@ -121,7 +121,7 @@ func (c *CreateIndex) apply(s *State) error {
 	}
 	ix := &Index{
 		Name: c.Name, UUID: c.UUID, RoutingShards: compat.DefaultRoutingShards(shards),
-		Mapping: compiled, MappingVersion: 1, SettingsVersion: 1, Origin: c.Origin,
+		Mapping: mapping.Store(compiled), MappingVersion: 1, SettingsVersion: 1, Origin: c.Origin,
 		Settings: c.Settings.Merge(settings.Values{
 			settings.NumberOfShards.Name:   settings.Text(strconv.Itoa(shards)),
 			settings.NumberOfReplicas.Name: settings.Text(strconv.Itoa(replicas)),
@@ -274,9 +274,10 @@ func (c *PutMapping) apply(s *State) error {
 	}
 	for _, id := range c.Indices {
 		err := s.editIndex(id, func(ix *Index) error {
-			merged, err := merge(ix.Mapping, c.Mapping)
-			if merged != ix.Mapping {
-				ix.Mapping = merged
+			current := ix.Mapping.Compiled()
+			merged, err := merge(current, c.Mapping)
+			if err == nil && merged != current {
+				ix.Mapping = mapping.Store(merged)
 				ix.MappingVersion++
 			}
 			return err
@@ -286,6 +287,17 @@ func (c *PutMapping) apply(s *State) error {
 		}
 	}
 	return nil
+}
+
+// recompile gives the index's mapping other settings.
+func (ix *Index) recompile(parsing mapping.Settings) error {
+	loaded, err := mapping.Load(ix.Mapping.JSON(), parsing)
+	if err != nil {
+		return err
+	}
+	ix.Mapping = mapping.Store(loaded)
+	ix.MappingVersion++
+	return loaded.Analyzers().Check()
 }
 
 // UpdateSettings merges validated changes into the settings of indices.
@@ -319,7 +331,7 @@ func (c *UpdateSettings) Updated(ix *Index) settings.Values {
 	return ix.Settings.Merge(c.Changes)
 }
 
-func (c *UpdateSettings) update(s *State, ix *Index) (err error) {
+func (c *UpdateSettings) update(s *State, ix *Index) error {
 	updated := c.Updated(ix)
 	replicas := settings.NumberOfReplicas.Get(updated)
 	updated = updated.Merge(settings.Values{settings.NumberOfReplicas.Name: settings.Text(strconv.Itoa(replicas))})
@@ -334,13 +346,9 @@ func (c *UpdateSettings) update(s *State, ix *Index) (err error) {
 		if files, reread := c.Files[ix.Name]; reread {
 			lists = files.With(s.SynonymLists(parsing.Analysis))
 		}
-		if ix.Mapping, err = mapping.Load(ix.Mapping.JSON(), parsing.WithLists(lists)); err != nil {
+		if err := ix.recompile(parsing.WithLists(lists)); err != nil {
 			return err
 		}
-		if err := ix.Mapping.Analyzers().Check(); err != nil {
-			return err
-		}
-		ix.MappingVersion++
 	}
 	if settings.PolicyName.Get(updated) != settings.PolicyName.Get(ix.Settings) {
 		ix.Lifecycle = ix.Lifecycle.Restarted()

@@ -120,12 +120,12 @@ func (r *rebootstrap) reconcile(local *LocalIndex) {
 	if local.Revision() <= ix.Revision() {
 		return
 	}
-	err := r.editIndex(local.ID, func(ix *Index) (err error) {
+	err := r.editIndex(local.ID, func(ix *Index) error {
 		ix.Settings = local.Saved.Settings
 		ix.SettingsVersion = local.SettingsVersion
 		ix.MappingVersion = local.MappingVersion
-		ix.Mapping, err = mapping.Load(local.Saved.Mapping, mapping.SettingsFrom(ix.Settings).WithLists(local.Saved.Lists))
-		return err
+		ix.Mapping = mapping.Restore(local.Saved.Mapping, mapping.SettingsFrom(ix.Settings).WithLists(local.Saved.Lists))
+		return ix.Mapping.LoadErr()
 	})
 	if err != nil {
 		r.note("[%s] keeps an older mapping: %v", ix.Name, err)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/analyzer"
-	"github.com/taut-search/taut/dsl/mapping"
 )
 
 // MaxSynonymRules is the most that a set may hold, as in Elasticsearch.
@@ -117,15 +116,11 @@ type ReloadLists struct {
 }
 
 func (c *ReloadLists) apply(s *State) error {
-	return s.editIndex(c.Index, func(ix *Index) (err error) {
+	return s.editIndex(c.Index, func(ix *Index) error {
 		changed := ix.Mapping.Settings().WithLists(c.Lists)
 		if changed.Equal(ix.Mapping.Settings()) {
 			return nil
 		}
-		if ix.Mapping, err = mapping.Load(ix.Mapping.JSON(), changed); err != nil {
-			return err
-		}
-		ix.MappingVersion++
-		return ix.Mapping.Analyzers().Check()
+		return ix.recompile(changed)
 	})
 }

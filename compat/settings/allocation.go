@@ -36,8 +36,8 @@ var (
 		"How many copies may move at once to even out the nodes; -1 for no limit.")
 	ConcurrentRecoveries = Define(Cluster, "cluster.routing.allocation.node_concurrent_recoveries", "2", AtLeast(0), Dynamic,
 		"How many copies a node may receive at once, and how many it may send.")
-	InitialPrimaryRecoveries = Define(Cluster, "cluster.routing.allocation.node_initial_primaries_recoveries", "4", AtLeast(0), Dynamic,
-		"How many primaries a node may open from its own disk at once.")
+	InitialPrimaryRecoveries = Define(Cluster, "cluster.routing.allocation.node_initial_primaries_recoveries", "64", AtLeast(0), Dynamic,
+		"How many primaries a node is given to open from its own disk at once. It opens four at a time, or one for each core.")
 	RecoveryBytesPerSecond = Define(Cluster, "indices.recovery.max_bytes_per_sec", "40mb", Bytes, Dynamic,
 		"How fast a node sends segment files to others; 0 for no limit.")
 

@@ -56,6 +56,15 @@ func (m *Mapping) ParseDocument(id, routing, source []byte, doc *document.Doc) (
 // If the document has fields that the mapping lacks, doc is of no use, and the
 // result is an addition: commit it with MergeDynamic, and parse again.
 func (m *Mapping) Index(in *Document, doc *document.Doc) (addition []byte, err error) {
+	return m.index(in, doc, true)
+}
+
+// Discover is Index without the costly trial of an addition, which may therefore be wrong or incomplete. It is for Combine.
+func (m *Mapping) Discover(in *Document, doc *document.Doc) (addition []byte, err error) {
+	return m.index(in, doc, false)
+}
+
+func (m *Mapping) index(in *Document, doc *document.Doc, tries bool) (addition []byte, err error) {
 	p := parsers.Get().(*documentParser)
 	if len(in.Source) <= maxPooledSource {
 		defer parsers.Put(p)
@@ -75,6 +84,9 @@ func (m *Mapping) Index(in *Document, doc *document.Doc) (addition []byte, err e
 			p.addition.values[runtimeSection] = p.addedRuntime.String()
 		}
 		addition = p.addition.appendJSON(nil)
+		if !tries {
+			return addition, nil
+		}
 		if extended, err = m.try(addition); err != nil {
 			return nil, parseFailure(parse.Position{Line: 1, Column: 1}, err)
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"weak"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
@@ -18,26 +19,35 @@ const dynamicIgnoreAbove = "256"
 // maxLeftOut bounds a document's fields beyond the limit, as each still adds a term to _ignored.
 const maxLeftOut = 10_000
 
-// trialMapping is a mapping with an addition that is not committed yet.
+// trialMapping is a mapping with an addition that is not committed yet. The pointer is weak
+// because it will be: each mapping would keep all that follow it alive.
 type trialMapping struct {
 	addition []byte
-	mapping  *Mapping
+	mapping  weak.Pointer[Mapping]
 }
 
 // try is MergeDynamic. It remembers its last answer, as the documents of a
 // bulk tend to bring the same new fields.
 func (m *Mapping) try(addition []byte) (*Mapping, error) {
-	if last := m.lastTrial.Load(); last != nil && bytes.Equal(last.addition, addition) {
-		return last.mapping, nil
+	if tried := m.lastTried(addition); tried != nil {
+		return tried, nil
 	}
 	extended, err := m.MergeDynamic(addition)
 	if err == nil {
 		err = extended.CheckStorage(m)
 	}
 	if err == nil {
-		m.lastTrial.Store(&trialMapping{bytes.Clone(addition), extended})
+		m.lastTrial.Store(&trialMapping{bytes.Clone(addition), weak.Make(extended)})
 	}
 	return extended, err
+}
+
+// lastTried returns the last answer of try if it was for this addition, or nil.
+func (m *Mapping) lastTried(addition []byte) *Mapping {
+	if last := m.lastTrial.Load(); last != nil && bytes.Equal(last.addition, addition) {
+		return last.mapping.Value()
+	}
+	return nil
 }
 
 // dynamicFields gathers the fields that a document has and the mapping lacks.

@@ -89,9 +89,9 @@ func Load(data []byte, s Settings) (*Mapping, error) {
 // CheckSettings refuses analyzers or an index sort that do not work, which Load lets pass.
 func (m *Mapping) CheckSettings() error { return cmp.Or(m.analyzers.Check(), m.checkIndexSort()) }
 
-// LoadOrKeep is Load for a caller that must go on. If data does not load, the result
-// has no fields, its JSON is data unchanged, and its LoadErr says why.
-func LoadOrKeep(data []byte, s Settings) *Mapping {
+// loadOrKeep is Load for a caller that must go on. If data does not load, the result
+// has no fields, its JSON is data unchanged, and its loadErr says why.
+func loadOrKeep(data []byte, s Settings) *Mapping {
 	m, err := Load(data, s)
 	if err == nil {
 		return m
@@ -101,10 +101,6 @@ func LoadOrKeep(data []byte, s Settings) *Mapping {
 	m.json, m.loadErr = data, fmt.Errorf("the stored mapping cannot be loaded: %w", err)
 	return m
 }
-
-// LoadErr is set if the mapping only stands in for one that LoadOrKeep could not load.
-// No shard may serve under it.
-func (m *Mapping) LoadErr() error { return m.loadErr }
 
 // JSON returns the canonical form of the mapping. It must not be changed.
 func (m *Mapping) JSON() []byte { return m.json }
@@ -119,6 +115,9 @@ func (m *Mapping) Merge(update []byte) (*Mapping, error) {
 // MergeDynamic returns the mapping with an addition from ParseDocument. A
 // field that m has by now stays as it is.
 func (m *Mapping) MergeDynamic(addition []byte) (*Mapping, error) {
+	if tried := m.lastTried(addition); tried != nil {
+		return tried, nil
+	}
 	return m.merge(addition, merger{depth: m.settings.Depth, keepsExisting: true})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
@@ -130,6 +131,12 @@ func quote(s string) string { return string(compat.AppendString(nil, s)) }
 
 // unquote returns the text of a JSON string, and any other value as it is.
 func unquote(value string) string {
+	if !strings.HasPrefix(value, `"`) {
+		return value
+	}
+	if inner, closed := strings.CutSuffix(value[1:], `"`); closed && !strings.ContainsAny(inner, `"\`) && utf8.ValidString(inner) {
+		return inner
+	}
 	text := value
 	_ = json.Unmarshal([]byte(value), &text) // leaves text alone on a mismatch
 	return text
@@ -161,6 +168,8 @@ func (d *definition) count(p *parameter) int {
 }
 
 func (d *definition) list(p *parameter) (list []string) {
-	_ = json.Unmarshal([]byte(d.value(p)), &list) // readStrings wrote it
+	if value := d.value(p); value != "[]" {
+		_ = json.Unmarshal([]byte(value), &list) // readStrings wrote it
+	}
 	return list
 }

@@ -1,22 +1,41 @@
 package mapping
 
-import "testing"
+import (
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+)
 
-// The first release stored this after an update had given the nested object subobjects:false.
-func TestNestedObjectWithoutSubobjectsLoads(t *testing.T) {
-	const stored = `{"properties":{"n":{"type":"nested","properties":{"a":{"type":"long"},"a.b":{"type":"long"}}}}}`
-	m, err := Load([]byte(stored), DefaultSettings())
+func TestStoredMappingRestsAndWakes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := Restore([]byte(`{"properties":{"resting":{"type":"long"}}}`), DefaultSettings())
+		if s.held.Load() != nil || s.LoadErr() != nil {
+			t.Fatal("a restored mapping is compiled before its first use:", s.LoadErr())
+		}
+		inUse := s.Compiled()
+		time.Sleep(3 * restAfter)
+		runtime.GC()
+		if s.held.Load() != nil || s.Compiled() != inUse {
+			t.Error("a mapping must rest, but stay the same for as long as anyone has it")
+		}
+		time.Sleep(3 * restAfter)
+		runtime.GC()
+		if s.last.Value() != nil || s.Compiled().Field("resting").Type != "long" {
+			t.Error("a mapping at rest must be freed, and compile again")
+		}
+	})
+}
+
+func TestEqualMappingsAreStoredOnce(t *testing.T) {
+	data, lenient := []byte(`{"properties":{"shared":{"type":"long"}}}`), DefaultSettings()
+	lenient.IgnoreMalformed = true
+	parsed, err := Parse(data, DefaultSettings())
 	if err != nil {
 		t.Fatal(err)
 	}
-	if string(m.JSON()) != stored || !m.defines("n.a") || !m.defines("n.a.b") {
-		t.Errorf("loaded %s", m.JSON())
-	}
-	extended, err := m.Merge([]byte(`{"properties":{"later":{"type":"long"}}}`))
-	if err == nil {
-		err = extended.CheckStorage(m)
-	}
-	if err != nil {
-		t.Errorf("a later field gave %v", err)
+	first := Store(parsed)
+	if Restore(data, DefaultSettings()) != first || Restore(data, lenient) == first {
+		t.Error("mappings must be shared exactly if their JSON and settings are equal")
 	}
 }

@@ -168,7 +168,7 @@ func checkFilter(index *state.Index, alias *state.Alias) error {
 	if alias.Filter == nil {
 		return nil
 	}
-	if err := reading.CheckAliasFilter(alias.Filter, index.Name, index.Mapping, index.Settings); err != nil {
+	if err := reading.CheckAliasFilter(alias.Filter, index.Name, index.Mapping.Compiled(), index.Settings); err != nil {
 		return compat.IllegalArgument("failed to parse filter for alias [%s]", alias.Name).CausedBy(err)
 	}
 	return nil

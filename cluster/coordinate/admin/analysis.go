@@ -48,11 +48,11 @@ func chooseAnalyzer(ctx context.Context, s *state.State, index string, q *analyz
 	if failure != nil {
 		return nil, nil, failure
 	}
-	if f := ix.Mapping.Field(q.Field); f != nil && q.NamesField() {
-		a, err := ix.Mapping.AnalyzerOf(f)
+	if f := ix.Mapping.Compiled().Field(q.Field); f != nil && q.NamesField() {
+		a, err := ix.Mapping.Compiled().AnalyzerOf(f)
 		return a, ix.Settings, err
 	}
-	a, err := q.Resolve(ix.Mapping.Analyzers())
+	a, err := q.Resolve(ix.Mapping.Compiled().Analyzers())
 	return a, ix.Settings, err
 }
 
@@ -72,7 +72,7 @@ type ReloadDetail struct {
 func reloaded(s *state.State, indices []*state.Index) *Reloaded {
 	r := &Reloaded{Details: []ReloadDetail{}}
 	for _, ix := range indices {
-		detail := ReloadDetail{ix.Name, append([]string{}, ix.Mapping.Analyzers().Reloadable()...), []string{}}
+		detail := ReloadDetail{ix.Name, append([]string{}, ix.Mapping.Compiled().Analyzers().Reloadable()...), []string{}}
 		for _, node := range s.DataNodes() {
 			if slices.ContainsFunc(ix.Shards, func(sh *state.Shard) bool { return sh.On(node.ID) != nil }) {
 				detail.Nodes = append(detail.Nodes, node.ID)

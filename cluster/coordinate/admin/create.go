@@ -162,7 +162,7 @@ func checkStorage(current *state.State, command *state.CreateIndex) error {
 	if err != nil {
 		return nil //nolint:nilerr // the master reports it, in its order of checks
 	}
-	return index.Mapping.CheckStorage(nil)
+	return index.Mapping.Compiled().CheckStorage(nil)
 }
 
 // CheckIndexName refuses a name that no index may have.

@@ -18,7 +18,7 @@ func AppendFieldMappings(dst []byte, indices []*state.Index, patterns []string, 
 	dst = append(dst, '{')
 	for _, index := range indices {
 		dst = append(compat.AppendKey(dst, index.Name), `{"mappings":`...)
-		dst = append(index.Mapping.AppendFieldMappings(dst, patterns, withDefaults), '}')
+		dst = append(index.Mapping.Compiled().AppendFieldMappings(dst, patterns, withDefaults), '}')
 	}
 	return append(dst, '}')
 }
@@ -28,12 +28,12 @@ func (s *MappingService) PutMapping(ctx context.Context, selector *coordinate.Se
 	return s.committer.changeIndices(ctx, selector, coordinate.Alter, t,
 		func(indices []*state.Index, ids []state.IndexID) (state.Command, error) {
 			for _, index := range indices {
-				merged, err := index.Mapping.Merge(update)
+				merged, err := index.Mapping.Compiled().Merge(update)
 				if err != nil {
 					// The master reports this, after merging into the latest mapping.
 					continue
 				}
-				if err := merged.CheckStorage(index.Mapping); err != nil {
+				if err := merged.CheckStorage(index.Mapping.Compiled()); err != nil {
 					return nil, err
 				}
 			}

@@ -108,7 +108,7 @@ func (s *TemplateService) checkComposed(current *state.State, t *template.Templa
 	case t.Stream == nil && lifecycle != nil:
 		return compat.IllegalArgument(
 			"index template [%s] specifies lifecycle configuration that can only be used in combination with a data stream", t.Name)
-	case t.Stream != nil && !t.Stream.AllowCustomRouting && index.Mapping.RoutingRequired():
+	case t.Stream != nil && !t.Stream.AllowCustomRouting && index.Mapping.Compiled().RoutingRequired():
 		return compat.IllegalArgument("allow_custom_routing within data_stream field must be true when custom routing is enabled")
 	case t.Stream != nil:
 		return checkStreamAliases(index.Aliases...)

@@ -108,7 +108,7 @@ func definitionOf(ctx context.Context, current *state.State, p *enrich.Policy) (
 	}
 	mappings := map[string]*mapping.Mapping{}
 	for _, index := range sources {
-		mappings[index.Name] = index.Mapping
+		mappings[index.Name] = index.Mapping.Compiled()
 	}
 	body, err := p.IndexDefinition(mappings)
 	if err != nil {

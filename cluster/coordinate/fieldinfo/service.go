@@ -165,7 +165,7 @@ func (s *Service) Caps(ctx context.Context, selector *coordinate.Selector, q *fi
 	}
 	var kept []fields.Index
 	for _, ix := range indices {
-		described, ruledOut := fields.Index{Name: ix.Name, Mapping: ix.Mapping, Filled: map[string]bool{}}, true
+		described, ruledOut := fields.Index{Name: ix.Name, Mapping: ix.Mapping.Compiled(), Filled: map[string]bool{}}, true
 		for _, a := range answers[:len(ix.Shards)] {
 			ruledOut = ruledOut && a.RuledOut
 			for _, name := range a.Words {

@@ -77,7 +77,7 @@ func read(ctx context.Context, opened *coordinate.OpenShard, g *bulk.Get, option
 		return Document{Err: coordinate.VersionConflict(opened.Copy.ID(), []byte(g.ID), why)}, nil
 	}
 	// A realtime get may be newer than the mapping that the shard was opened with.
-	m, filter := opened.Copy.Index().Mapping, g.SourceFilter()
+	m, filter := opened.Copy.Index().Mapping.Compiled(), g.SourceFilter()
 	hasSource := m.SourceEnabled() && !filter.Disabled
 	const roomForMetadata = 160
 	text := make([]byte, 0, roomForMetadata+len(stored.Source))

@@ -48,9 +48,9 @@ func summarizeMappings(indices []*state.Index) mappingStats {
 	sum := mappingStats{Types: []*fieldType{}, RuntimeTypes: []runtimeType{}, SourceModes: map[string]int{}}
 	mapped, computed := map[string]*fieldType{}, map[string]*runtimeType{}
 	for _, index := range indices {
-		sum.SourceModes[[...]string{"disabled", "stored"}[count(index.Mapping.SourceEnabled())]]++
+		sum.SourceModes[[...]string{"disabled", "stored"}[count(index.Mapping.Compiled().SourceEnabled())]]++
 		var outline *fieldOutline
-		for _, f := range index.Mapping.Fields("*") {
+		for _, f := range index.Mapping.Compiled().Fields("*") {
 			if f.Runtime != nil {
 				if outline == nil {
 					_ = json.Unmarshal(index.Mapping.JSON(), &outline) // which the mapping wrote

@@ -116,7 +116,7 @@ func (s *Stats) measureFields(node *cluster.Node, c *shard.Copy, d *Detail) erro
 	s.Fielddata.Fields, s.Completion.Fields = map[string]heapBytes{}, map[string]diskBytes{}
 	fielddata := map[string]int64{}
 	maps.Copy(fielddata, group.FieldBytes(c.Memory(), reader))
-	for _, field := range c.Index().Mapping.Fields("*") {
+	for _, field := range c.Index().Mapping.Compiled().Fields("*") {
 		switch {
 		case field.Type == "text" && field.DocValues: // "fielddata": true is a mapped column here
 			fielddata[field.Name] += sizeIn(reader, field.Name, (*segment.Field).OrdinalBytes)

@@ -34,9 +34,9 @@ func (c *catalog) Indices(expression string, runtime mapping.RuntimeMappings) (*
 	}
 	names, mappings := make([]string, len(indices)), make([]*mapping.Mapping, len(indices))
 	for i, index := range indices {
-		names[i], mappings[i] = index.Name, index.Mapping
+		names[i], mappings[i] = index.Name, index.Mapping.Compiled()
 		if len(runtime) > 0 {
-			mappings[i] = index.Mapping.With(runtime)
+			mappings[i] = index.Mapping.Compiled().With(runtime)
 		}
 	}
 	if c.schemas == nil {

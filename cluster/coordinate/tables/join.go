@@ -70,7 +70,7 @@ func (c *catalog) Policy(name string) (*tabular.Schema, error) {
 
 func (c *catalog) recordJoined(key string, index *state.Index, joined tabular.Joined) *tabular.Schema {
 	joined.Index, joined.UUID = index.Name, index.UUID
-	schema := tabular.NewSchema([]string{index.Name}, []*mapping.Mapping{index.Mapping})
+	schema := tabular.NewSchema([]string{index.Name}, []*mapping.Mapping{index.Mapping.Compiled()})
 	schema.Joined = &joined
 	if c.schemas == nil {
 		c.schemas = recorded{}

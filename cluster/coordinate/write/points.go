@@ -54,7 +54,7 @@ func (s *Service) readPoints(ctx context.Context, ops []Op, destinations map[str
 		for i := lo; i < hi; i++ {
 			op := &ops[i]
 			if to := destinations[op.Index]; !op.finished && to.takesPoints() && (op.Action == bulk.Index || op.Action == bulk.Create) {
-				points[i].read(to.index.Mapping, op)
+				points[i].read(to.index.Mapping.Compiled(), op)
 			}
 		}
 	})
@@ -130,17 +130,17 @@ func (s *Service) placePoint(ctx context.Context, r *Request, op *Op, named *des
 		return named, err
 	}
 	if p.readBy == nil { // the stream has only just become a time series
-		p.read(named.index.Mapping, op)
+		p.read(named.index.Mapping.Compiled(), op)
 	}
 	to := named.at(p.Time)
-	if to != nil && to.index.Mapping != p.readBy && to.takesPoints() {
-		p.read(to.index.Mapping, op)
+	if to != nil && to.index.Mapping.Compiled() != p.readBy && to.takesPoints() {
+		p.read(to.index.Mapping.Compiled(), op)
 	}
 	if to != nil && to.err == nil && to.takesPoints() && p.Provisional {
 		if err := s.mapAhead(ctx, to, op); err != nil {
 			return nil, compat.AsError(err)
 		}
-		p.read(to.index.Mapping, op)
+		p.read(to.index.Mapping.Compiled(), op)
 	}
 	switch {
 	case p.err != nil:
@@ -164,9 +164,9 @@ func (s *Service) placePoint(ctx context.Context, r *Request, op *Op, named *des
 func (s *Service) mapAhead(ctx context.Context, to *destination, op *Op) error {
 	account := memory.Account{Pool: &s.node.Memory.WriteBatches, Label: "new fields of a point"}
 	defer account.ReleaseAll()
-	addition, err := to.index.Mapping.Index(s.documentOf(op, &account), new(document.Doc))
+	addition, err := to.index.Mapping.Compiled().Index(s.documentOf(op, &account), new(document.Doc))
 	if err == nil && addition != nil {
-		_, err = to.index.Mapping.MergeDynamic(addition)
+		_, err = to.index.Mapping.Compiled().MergeDynamic(addition)
 	}
 	if err == nil && addition != nil {
 		ctx, cancel := context.WithTimeout(ctx, masterTimeout)

@@ -236,9 +236,9 @@ func (s *Service) mappingOf(current *state.State, name string, addition []byte) 
 	case err != nil:
 		return nil, err
 	case addition == nil:
-		return to.index.Mapping, nil
+		return to.index.Mapping.Compiled(), nil
 	}
-	return to.index.Mapping.Merge(addition)
+	return to.index.Mapping.Compiled().Merge(addition)
 }
 
 func (s *Service) documentOf(op *Op, account *memory.Account) *mapping.Document {

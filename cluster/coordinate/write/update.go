@@ -32,7 +32,7 @@ func (b *primaryBatch) prepareUpdate(ctx context.Context, opened *coordinate.Ope
 	case op.IfSeqNo.Set && (base.SeqNo != w.Condition.SeqNo || base.Term != w.Condition.Term):
 		conflict := engine.ConflictError{Condition: w.Condition, Current: base.Version, Exists: true}
 		s.err = coordinate.VersionConflict(b.primary.ID(), op.ID, conflict.Error())
-	case !b.index.Mapping.SourceEnabled():
+	case !b.index.Mapping.Compiled().SourceEnabled():
 		s.err = b.refuse(op, http.StatusBadRequest, "document_source_missing_exception", "document source missing")
 	default:
 		w.Source, w.Routing, w.Condition = base.Source, base.Routing,
