@@ -27,6 +27,7 @@ import (
 //	state/        Raft's log and snapshots, and ballast for a full disk
 //	indices/      a folder for each shard copy
 //	definitions/  a file for each index that has such a folder
+//	async/        a file for each async search or query that is kept
 //	set-aside/    damaged files, which nothing deletes
 type dataFolder struct {
 	fs         vfs.FS
@@ -48,6 +49,11 @@ func (f *dataFolder) shards() shard.Folders {
 		FS: f.fs, Indices: filepath.Join(f.path, "indices"), Definitions: filepath.Join(f.path, "definitions"), SetAside: f.newSetAsideDir,
 	}
 }
+
+func (f *dataFolder) asyncDir() string { return filepath.Join(f.path, "async") }
+
+// AsyncFolder returns where async searches and queries are kept. It may not exist yet.
+func (n *Node) AsyncFolder() (_ vfs.FS, path string) { return n.folder.fs, n.folder.asyncDir() }
 
 func (f *dataFolder) setAsideDir() string { return filepath.Join(f.path, "set-aside") }
 

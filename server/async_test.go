@@ -42,6 +42,30 @@ func TestAsyncSearchFromAnyNode(t *testing.T) {
 	n.Do("GET", "/_tasks?actions=*search&wait_for_completion", "").Expect(200, "node_failures", "")
 }
 
+func TestAsyncResultsOutliveTheirNode(t *testing.T) {
+	t.Parallel()
+	config := nodetest.Configure(t)
+	n := nodetest.StartWith(t, config)
+	n.Must("POST", "/a/_bulk?refresh", strings.Repeat(ndjson(`{"index":{}}`, `{"n":1}`), 40000))
+	const kept = submit + "&keep_on_completion&typed_keys"
+	search := n.Must("POST", kept, `{"aggs":{"s":{"sum":{"field":"n"}}}}`).Get("id")
+	expires := n.Must("GET", "/_async_search/status/"+search+"?keep_alive=20d", "").Get("expiration_time_in_millis")
+	deleted := n.Must("POST", kept, "").Get("id")
+	n.Must("DELETE", "/_async_search/"+deleted, "")
+	query := n.Must("POST", "/_query/async", `{"query":"FROM a | STATS SUM(n)"`+keptSuffix).Get("id")
+	running := n.Must("POST", "/a/_async_search?wait_for_completion_timeout=0ms", endless).Get("id")
+	n.Kill()
+
+	n = nodetest.StartWith(t, config)
+	n.Must("GET", "/_cluster/health", "")
+	n.Do("GET", "/_async_search/"+search+"?typed_keys", "").
+		Expect(200, "response.aggregations.sum#s.value", "40000.0", "is_partial", "false", "expiration_time_in_millis", expires)
+	n.Do("GET", "/_query/async/"+query, "").Expect(200, "values", "[[40000]]")
+	n.Do("GET", "/_async_search/"+deleted, "").Expect(404)
+	n.Do("GET", "/_async_search/status/"+running, "").Expect(200, "is_running", "false", "is_partial", "true")
+	n.Do("DELETE", "/_query/async/"+query, "").Expect(200)
+}
+
 func TestAsyncSearchesAreBounded(t *testing.T) {
 	n := nodetest.Start(t, "node.memory_limit=20mb", "search.max_async_search_response_size=700kb")
 	for _, id := range []string{"1", "2"} {

@@ -46,6 +46,7 @@ type Node struct {
 	searches  *searcher.Service
 	lifecycle *lifecycle.Service
 	tasks     *tasks.Service
+	async     *async.Service
 	snapshots *snapshot.Service
 	server    *server.Server
 	listener  net.Listener
@@ -98,6 +99,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		Node: n.Cluster, Settings: config.Settings, Searches: n.searches, Writes: writes, Snapshots: n.snapshots,
 		HTTP: func() monitor.HTTPStats { return n.server.Stats() }, Calls: func() map[string]int64 { return n.server.Calls() },
 	})
+	n.async = async.New(n.Cluster, n.searches, n.tasks, n.log)
 	n.lifecycle = lifecycle.Start(n.Cluster, administration, n.snapshots, config.Logger)
 	n.server, err = server.New(server.Config{
 		Settings: config.Settings, Memory: n.Cluster.Memory, Logger: config.Logger,
@@ -105,7 +107,7 @@ func Start(config cluster.Config) (_ *Node, err error) {
 		Cluster: n.Cluster, Admin: administration, Writes: writes, Gets: gets, Searches: n.searches,
 		Fields:    fieldinfo.New(n.Cluster),
 		Tasks:     n.tasks,
-		Async:     async.New(n.Cluster, n.searches, n.tasks),
+		Async:     n.async,
 		Tables:    tables.New(n.Cluster, n.searches, map[string]tabular.Compiler{esql.Language: esql.Compile, sql.Language: sql.Compile}),
 		Monitor:   monitoring,
 		Reindexes: reindexes,

@@ -37,6 +37,7 @@ func (n *Node) Stop(ctx context.Context) error {
 func (n *Node) Close(ctx context.Context) error {
 	n.snapshots.Close()
 	n.tasks.Close()
+	defer n.async.Close()
 	return errors.Join(n.server.Shutdown(ctx), n.release())
 }
 

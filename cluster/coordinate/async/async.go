@@ -1,11 +1,12 @@
 // Package async runs searches and ES|QL queries in the background. The node that took one keeps its
-// response in memory, and its id names that node, so any other can ask for it.
+// response in memory and on disk, and its id names that node, so any other can ask for it.
 package async
 
 import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -35,22 +36,34 @@ var action = transport.NewAction[Request, Reply]("async/visit")
 // Service holds this node's jobs, and finds those of others.
 //
 // A job enters byID only if it outlasts the wait of its submission, or is to be kept.
-// While it is there, its account pays for its request or its response. It leaves by remove,
+// While it is there, it has a file, and its account pays for its request or its response.
+// It leaves by remove,
 // when it expires or is deleted. Its task may finish after that, and is then not charged.
 type Service struct {
 	node     *cluster.Node
 	searches *searcher.Service
 	tasks    *tasks.Service
+	log      *slog.Logger
 
 	mu   sync.Mutex // guards the fields below, and those of each job
 	byID map[string]*job
 }
 
-// New returns the node's Service and has it answer other nodes.
-func New(node *cluster.Node, searches *searcher.Service, running *tasks.Service) *Service {
-	s := &Service{node: node, searches: searches, tasks: running, byID: map[string]*job{}}
+// New returns the node's Service, with the jobs that it kept when it last ran, and has it answer other nodes.
+func New(node *cluster.Node, searches *searcher.Service, running *tasks.Service, log *slog.Logger) *Service {
+	s := &Service{node: node, searches: searches, tasks: running, log: log, byID: map[string]*job{}}
+	s.restore()
 	action.Handle(node.Transport, s.serve)
 	return s
+}
+
+// Close forgets all jobs, and leaves their files.
+func (s *Service) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range s.byID {
+		s.forget(e)
+	}
 }
 
 // Kind is what a job does. An id is found only by the requests for its own Kind.
@@ -82,7 +95,7 @@ type job struct {
 	stop                context.CancelFunc
 	done                chan struct{}
 
-	task           *tasks.Task
+	task           *tasks.Task // nil if the job is from an earlier run of the node
 	timer          *time.Timer
 	expires, ended time.Time
 	account        memory.Account
@@ -131,13 +144,19 @@ func (s *Service) start(ctx context.Context, e *job, keepAlive time.Duration) (e
 		func(t *tasks.Task) ([]byte, error) { return e.run(t.Context, stopped) },
 		func(t *tasks.Task, response []byte, err error) { s.finish(e, t, response, err) })
 	if err == nil {
-		e.expires, e.timer = e.started.Add(keepAlive), time.AfterFunc(keepAlive, func() {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.remove(e)
-		})
+		s.expireAt(e, e.started.Add(keepAlive))
 	}
 	return err
+}
+
+// expireAt sets a new job's expiry. The caller holds mu.
+func (s *Service) expireAt(e *job, expires time.Time) {
+	e.expires = expires
+	e.timer = time.AfterFunc(time.Until(expires), func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.remove(e)
+	})
 }
 
 // register lets a job be found by its id. The caller holds mu.
@@ -152,6 +171,7 @@ func (s *Service) register(e *job) error {
 		return coordinate.GoError(err)
 	}
 	s.byID[e.id] = e
+	s.save(e)
 	return nil
 }
 
@@ -161,6 +181,10 @@ func (s *Service) charge(e *job, bytes int64) *compat.Error {
 		return compat.IllegalArgument("Can't store an async search response larger than [%d] bytes. "+
 			"This limit can be set by changing the [%s] setting.", most, settings.MaxAsyncResponse.Name)
 	}
+	return s.reserve(e, bytes)
+}
+
+func (s *Service) reserve(e *job, bytes int64) *compat.Error {
 	pool := &s.node.Memory.AsyncResults
 	e.account.Pool, e.account.Label = pool, "async search"
 	err := e.account.Resize(int(bytes) + overheadBytes)
@@ -188,12 +212,22 @@ func (s *Service) finish(e *job, t *tasks.Task, response []byte, err error) {
 		if refusal := s.charge(e, int64(len(e.response))); refusal != nil {
 			e.response, e.err = nil, refusal
 		}
+		s.save(e)
 	}
 }
 
-// remove cancels a job and forgets it. The caller holds mu.
+// remove cancels a job and forgets it for good. The caller holds mu.
 func (s *Service) remove(e *job) {
-	e.task.Cancel()
+	if e.task != nil {
+		e.task.Cancel()
+	}
+	if s.byID[e.id] == e {
+		s.deleteFile(e.id)
+	}
+	s.forget(e)
+}
+
+func (s *Service) forget(e *job) {
 	e.timer.Stop()
 	delete(s.byID, e.id)
 	e.account.ReleaseAll()
@@ -241,7 +275,7 @@ func (s *Service) serve(ctx context.Context, r *Request) (*Reply, error) {
 	defer s.mu.Unlock()
 	e := s.byID[r.ID]
 	switch {
-	case e == nil || e.kind != r.Kind || e.user != transport.CallerOf(ctx).User && !r.AnyOwner:
+	case e == nil || time.Now().After(e.expires) || e.kind != r.Kind || e.user != transport.CallerOf(ctx).User && !r.AnyOwner:
 		return nil, notFound(r.ID)
 	case r.Delete:
 		s.remove(e)
@@ -252,6 +286,7 @@ func (s *Service) serve(ctx context.Context, r *Request) (*Reply, error) {
 	case r.KeepAlive > 0 && time.Now().Add(r.KeepAlive).After(e.expires):
 		e.expires = time.Now().Add(r.KeepAlive)
 		e.timer.Reset(r.KeepAlive)
+		s.save(e)
 	}
 	s.mu.Unlock()
 	e.await(ctx, r.Wait)
