@@ -27,6 +27,9 @@ type Table[Count uint32 | int64] struct {
 	Width   int // of the keys, which start at 0; 0 if the table is hashed
 	Reserve func(bytes int) error
 	Counts  []Count // by group
+	// Repeats makes Assign add a new group for every key of a hashed table, for a caller that merges
+	// them later. It may only be changed while the table is empty.
+	Repeats bool
 
 	entries []entry // by group
 	// slots is open addressing. A slot has the upper half of a hash, and a group plus one. The
@@ -146,10 +149,26 @@ func (t *Table[Count]) Assign(owners []ID, keys []int64, ids []ID) {
 		for i, owner := range owners[:len(keys)] {
 			ids[i] = owner*width + ID(keys[i])
 		}
+	case t.Repeats:
+		t.assignNew(owners, keys, ids)
 	case owners == nil:
 		t.assignUnowned(keys, ids)
 	default:
 		t.assignOwned(owners[:len(keys)], keys, ids)
+	}
+}
+
+func (t *Table[Count]) assignNew(owners []ID, keys []int64, ids []ID) {
+	first := len(t.entries)
+	t.entries, t.Counts = t.entries[:first+len(keys)], t.Counts[:first+len(keys)]
+	clear(t.Counts[first:])
+	added := t.entries[first:]
+	for i, key := range keys {
+		added[i] = entry{key: key}
+		if owners != nil {
+			added[i].owner = owners[i]
+		}
+		ids[i] = ID(first + i)
 	}
 }
 
@@ -288,7 +307,9 @@ func (t *Table[Count]) lastOf(owner ID) ID {
 // Reset empties the table, and keeps its memory.
 func (t *Table[Count]) Reset() {
 	clear(t.Counts)
-	clear(t.slots)
+	if !t.Repeats {
+		clear(t.slots)
+	}
 	if t.Width == 0 {
 		t.Counts, t.entries, t.small, t.byOwner = t.Counts[:0], t.entries[:0], nil, nil
 	}

@@ -19,9 +19,12 @@ type aggregator struct {
 	tallies           []tally     // by groupStage.states
 	ids               []group.ID  // by row
 	valueIDs          []group.ID  // by value
+	listed, owners    []group.ID  // of the groups that are being passed on
 	spelled           []string
 	decoded, exported []*Builder // the keys and the states of the groups that are being passed on
 	spill             *spill     // nil unless the aggregator scans a shard
+	sinceSpill        int        // how many rows the present groups have
+	unmergedRows      int        // how many more are to be spilled as they come
 }
 
 // tally is an accumulator, and the number of values that it has been given.
@@ -111,10 +114,25 @@ func (a *aggregator) push(b *batch) {
 			t.add(valueIDs, v)
 		}
 	}
-	if a.last.Len() >= cachedGroups && a.spill != nil && !a.spill.isFull() && !a.isDense() && !a.hasLargeStates() {
-		a.emitStates(a.spill.push)
-		a.empty()
+	a.sinceSpill += b.rows
+	if a.last.Repeats || a.last.Len() >= cachedGroups && a.spill != nil && !a.spill.isFull() && !a.isDense() && !a.hasLargeStates() {
+		a.spillGroups()
 	}
+}
+
+// spillGroups sets the states aside. If the groups were nearly as many as their rows, looking them
+// up has saved nothing. So for a while after that, each row is given a group of its own.
+func (a *aggregator) spillGroups() {
+	const whileRows = 16 * cachedGroups
+	switch {
+	case a.last.Repeats:
+		a.unmergedRows -= a.sinceSpill
+	case a.last.Width == 0 && 4*a.last.Len() > 3*a.sinceSpill:
+		a.unmergedRows = whileRows
+	}
+	a.emitStates(a.spill.push)
+	a.empty()
+	a.sinceSpill, a.last.Repeats = 0, a.unmergedRows > 0 && !a.spill.isFull()
 }
 
 // cachedGroups is about how many hashed groups stay in a core's cache. Looking up any of many more
@@ -212,7 +230,7 @@ func (a *aggregator) eachBatch(w *worker, size int, visit func(ids []group.ID, c
 	}
 	columns, counts := a.decoded, a.last.Counts
 	size = min(size, len(counts))
-	ids, owners := make([]group.ID, size), make([]group.ID, size)
+	ids, owners := sized(a.worker, &a.listed, size), sized(a.worker, &a.owners, size)
 	for next := 0; next < len(counts) && !w.enough; {
 		w.checkCancelled()
 		n := 0

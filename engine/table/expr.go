@@ -166,6 +166,9 @@ func (e *constantEvaluator) evaluate(b *batch) *Vector {
 			e.repeated.AddNumber(v.Number)
 		}
 		e.repeated.EndRow()
+		if e.repeated.OneEach() {
+			e.repeated.repeatFirst(b.rows)
+		}
 	}
 	e.view = e.repeated.Vector
 	e.view.Values = e.view.Values[:b.rows*len(e.Values)]

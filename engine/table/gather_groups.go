@@ -3,13 +3,16 @@ package table
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
-	"github.com/taut-search/taut/engine/group"
 	"github.com/taut-search/taut/engine/parallel"
 )
 
 // groupGatherer is the gatherer of a grouping. It divides the groups into partitions by their keys'
 // hashes. Each is small enough for a core's cache, and has its own lock, so all cores can merge at once.
+//
+// States wait in their partition until the end, if there is room. One aggregator for each core then
+// merges a partition at a time and passes its groups on, so no table of all groups is ever built.
 type groupGatherer struct {
 	run        *Run
 	stage      *groupStage
@@ -21,7 +24,19 @@ const partitions = 64
 
 type partition struct {
 	mu         sync.Mutex
-	aggregator *aggregator // nil until it is needed
+	layouts    []keyLayout // of the waiting states
+	waiting    []*batch
+	payer      *worker     // for the waiting states; nil if there are none
+	aggregator *aggregator // has the states that could not wait; may be nil
+}
+
+// waitingBytes is how many bytes of states may wait to be merged.
+func (r *Run) waitingBytes() int {
+	const most, shareOfPool = 128 << 20, 8
+	if r.options.Memory == nil {
+		return most
+	}
+	return max(r.batchBytes(), int(min(most, r.options.Memory.Limit()/shareOfPool)))
 }
 
 func (g *groupGatherer) absorb(s *scan) (keepsScan bool) {
@@ -44,8 +59,8 @@ func (g *groupGatherer) absorb(s *scan) (keepsScan bool) {
 		parallel.For(len(parts), 1, func(i, _ int) {
 			w := parts[i]
 			w.aggregator.spill.first = i * partitions / len(parts)
-			w.aggregator.emitStates(w.aggregator.spill.pushAndMerge)
-			w.aggregator.spill.merge()
+			w.aggregator.emitStates(w.aggregator.spill.pushWithinLimit)
+			w.aggregator.spill.handOver()
 			w.aggregator, w.first = nil, nil
 			w.close()
 		})
@@ -58,163 +73,112 @@ func (g *groupGatherer) receive(t *Table) {
 	defer w.close()
 	slots := positions(len(t.Columns))
 	s := g.newSpill(w, nil)
-	w.selectionOf(slots).inPortions(t.batch(slots), s.pushAndMerge)
-	s.merge()
+	w.selectionOf(slots).inPortions(t.batch(slots), s.pushWithinLimit)
+	s.handOver()
 }
 
-// spill holds batches of states, divided into partitions, until they are merged. It is for one worker.
-type spill struct {
-	*groupGatherer
-	worker  *worker
-	layouts []keyLayout // of the partitions' aggregators
-	held    [partitions][]*Builder
-	bytes   int // about how many are held
-	first   int // the partition that merge starts with, so that workers seldom wait for each other
-
-	hashes []uint64
-	keys   []spilledKey
-	rows   [partitions][]int32
-}
-
-// newSpill takes the layouts of the aggregator that will fill it. If there is only one shard, its
-// ordinals can stay. All other terms are translated into the shared ones.
-func (g *groupGatherer) newSpill(w *worker, layouts []keyLayout) *spill {
-	s := &spill{groupGatherer: g, worker: w, layouts: make([]keyLayout, len(g.stage.keys)), keys: make([]spilledKey, len(g.stage.keys))}
-	for i, key := range g.stage.keys {
-		if g.run.options.LoneShard && layouts != nil && layouts[i].terms != nil {
-			s.layouts[i].terms = layouts[i].terms
-		} else if key.column.typ.Kind == Bytes {
-			s.layouts[i].terms = &g.terms
-		}
-	}
-	// A first key that only owns the groups of the next needs no hashing, if every partition can afford its width.
-	const narrow = 1 << 12
-	if g.run.options.LoneShard && len(layouts) > 1 && layouts[0].width <= narrow {
-		s.layouts[0].width = layouts[0].width
-	}
-	return s
-}
-
-type spilledKey struct {
-	translator translator
-	handles    []int64
-	translated Vector
-}
-
-func (s *spill) isFull() bool { return s.bytes >= s.run.batchBytes() }
-
-func (s *spill) pushAndMerge(b *batch) {
-	s.push(b)
-	if s.isFull() {
-		s.merge()
-	}
-}
-
-func (s *spill) push(b *batch) {
-	hashes := sized(s.worker, &s.hashes, b.rows)
-	clear(hashes)
-	for key := range s.stage.keys {
-		s.hash(b, key, hashes)
-	}
-	for row, hash := range hashes {
-		to := hash >> 26 % partitions // not by the bits that a table's slots go by
-		s.rows[to] = append(s.rows[to], int32(row))
-	}
-	for to, rows := range s.rows {
-		if len(rows) > 0 && s.held[to] == nil {
-			s.held[to] = s.worker.newBuilders(s.stage.stateColumns(), forShard)
-		}
-		for slot := 0; len(rows) > 0 && slot < len(s.held[to]); slot++ {
-			held := s.held[to][slot]
-			s.bytes -= held.footprint()
-			held.appendRows(b.vectors[slot], rows)
-			s.bytes += held.footprint()
-		}
-		s.rows[to] = rows[:0]
-	}
-}
-
-// hash mixes a key into each row's hash. It first gives terms the handles that the partitions know them by.
-func (s *spill) hash(b *batch, key int, hashes []uint64) {
-	v, k := b.vectors[key], &s.keys[key]
-	if v.terms != nil && s.layouts[key].terms == lasting(&s.terms) {
-		k.translator.translateBy(s.worker, v, sized(s.worker, &k.handles, len(v.Values)), func(terms []string, handles []int64) {
-			s.terms.add(terms, handles, &s.rows)
-		})
-		k.translated = Vector{Values: k.handles, Starts: v.Starts, terms: &s.terms}
-		v, b.vectors[key] = &k.translated, &k.translated
-	}
-	for row := range hashes {
-		var value int64
-		if first, end := v.Span(row); first < end {
-			value = v.Values[first]
-		}
-		hashes[row] = group.Hash(group.ID(hashes[row]>>32), value)
-	}
-}
-
-// merge passes all that is held to the partitions.
-func (s *spill) merge() {
-	for i := range partitions {
-		to := (s.first + i) % partitions
-		if s.held[to] == nil || s.held[to][0].rows == 0 {
-			continue
-		}
-		s.worker.checkCancelled()
-		b := &batch{rows: s.held[to][0].rows}
-		for slot, held := range s.held[to] {
-			b.set(slot, &held.Vector)
-		}
-		s.mergeInto(&s.partitions[to], b)
-		for _, held := range s.held[to] {
-			held.reset()
-		}
-	}
-	s.bytes = 0
-}
-
-func (s *spill) mergeInto(p *partition, b *batch) {
+// add takes batches of states that have so many bytes. It merges all that wait, if those are too many.
+func (g *groupGatherer) add(p *partition, layouts []keyLayout, states []*batch, bytes int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.aggregator == nil {
-		p.aggregator = s.stage.newAggregator(s.run.newWorker(), s.layouts)
+	if p.payer == nil {
+		p.payer = g.run.newWorker()
 	}
-	p.aggregator.merge(b)
+	p.layouts, p.waiting = layouts, append(p.waiting, states...)
+	if p.payer.used+bytes <= g.run.waitingBytes()/partitions {
+		p.payer.reserve(bytes)
+		return
+	}
+	if p.aggregator == nil {
+		p.aggregator = g.stage.newAggregator(g.run.newWorker(), layouts)
+	}
+	p.mergeInto(p.aggregator)
 }
 
-// aggregators returns those of the partitions. There is one even if there were no rows.
-func (g *groupGatherer) aggregators() (all []*aggregator) {
+// mergeInto leaves no states waiting.
+func (p *partition) mergeInto(a *aggregator) {
+	for _, states := range p.waiting {
+		a.worker.checkCancelled()
+		a.merge(states)
+	}
+	if p.payer != nil {
+		p.payer.close()
+	}
+	p.waiting, p.payer = nil, nil
+}
+
+// eachAggregator visits aggregators that have all the groups between them, one at a time but on any
+// goroutine, until a worker has enough. There is one even if there were no rows.
+func (g *groupGatherer) eachAggregator(w *worker, visit func(a *aggregator)) {
+	var filled []*partition
+	waiting := 0
 	for i := range g.partitions {
-		if a := g.partitions[i].aggregator; a != nil {
-			all = append(all, a)
+		p := &g.partitions[i]
+		if p.aggregator != nil || len(p.waiting) > 0 {
+			filled = append(filled, p)
+		}
+		for _, states := range p.waiting {
+			waiting += states.rows
 		}
 	}
-	if all == nil {
-		g.partitions[0].aggregator = g.stage.newAggregator(g.run.newWorker(), nil)
-		return g.aggregators()
+	if filled == nil {
+		visit(g.stage.newAggregator(w, nil))
+		return
 	}
-	return all
+	var next atomic.Int32
+	var visiting sync.Mutex
+	ended := false // by an error, too
+	visitAlone := func(a *aggregator) (more bool) {
+		visiting.Lock()
+		defer visiting.Unlock()
+		if !ended {
+			ended = true
+			visit(a)
+			ended = w.enough
+		}
+		return !ended
+	}
+	parallel.For(min(parallel.Cores(), 1+waiting/cachedGroups), 1, func(int, int) {
+		own := g.run.newWorker()
+		defer own.close()
+		var reused *aggregator
+		for at := int(next.Add(1)) - 1; at < len(filled); at = int(next.Add(1)) - 1 {
+			p := filled[at]
+			a := p.aggregator
+			if a == nil {
+				if reused == nil {
+					reused = g.stage.newAggregator(own, p.layouts)
+				}
+				a = reused
+				a.empty()
+			}
+			p.mergeInto(a)
+			if !visitAlone(a) {
+				return
+			}
+		}
+	})
 }
 
 func (g *groupGatherer) export(w *worker) *Table {
 	states := w.newCollector(positions(g.stage.stateColumns()))
-	for _, a := range g.aggregators() {
-		a.emitStates(states.push)
-	}
+	g.eachAggregator(w, func(a *aggregator) { a.emitStates(states.push) })
 	return states.table()
 }
 
 func (g *groupGatherer) emit(w *worker, next operator) {
-	for _, a := range g.aggregators() {
-		a.emitResults(w, next)
-	}
+	g.eachAggregator(w, func(a *aggregator) { a.emitResults(w, next) })
 }
 
 func (g *groupGatherer) close() {
 	g.terms.close()
 	for i := range g.partitions {
-		if a := g.partitions[i].aggregator; a != nil {
-			a.worker.close()
+		p := &g.partitions[i]
+		if p.aggregator != nil {
+			p.aggregator.worker.close()
+		}
+		if p.payer != nil {
+			p.payer.close()
 		}
 	}
 }

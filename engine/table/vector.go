@@ -132,6 +132,15 @@ func (b *Builder) oneEach(rows int) []int64 {
 	return sized(b.worker, &b.Values, rows)
 }
 
+// repeatFirst makes so many rows of the first value.
+func (b *Builder) repeatFirst(rows int) {
+	first := b.Values[0]
+	b.rows = rows
+	for i := range sized(b.worker, &b.Values, rows) {
+		b.Values[i] = first
+	}
+}
+
 // appendRows adds chosen rows of a Vector, in any order.
 func (b *Builder) appendRows(from *Vector, rows []int32) {
 	first := len(b.Values)

@@ -129,7 +129,7 @@ func TestRandomQueriesOnManyRows(t *testing.T) {
 	for range *queries / 40 {
 		compareWithNaive(t, n.Client, r, rows, "one", "five", "one"+everyRow)
 	}
-	for _, keys := range [][]string{{"user"}, {"big"}, {"user", "small", "tags"}} {
+	for _, keys := range [][]string{{"user"}, {"big"}, {"user", "small", "tags"}, {"small", "n"}} {
 		g := newGenerator(r, rows)
 		var expressions []expression
 		for _, key := range keys {
