@@ -59,16 +59,22 @@ func (d Digest) Count() (count int64) {
 	return count
 }
 
+const leastCompression = 10
+
+// weightScale bounds a centroid's weight, once it is multiplied by the counts of the numbers below and above that.
+func weightScale(total, compression float64) float64 {
+	return 4 / (total * max(compression, leastCompression))
+}
+
 // Compress joins neighbours in place, if there are more than 20 centroids for
 // each unit of compression. Those near the ends stay the smallest.
 func (d Digest) Compress(compression float64) Digest {
-	const centroidsPerUnit, least = 20, 10
-	compression = max(compression, least)
-	if float64(len(d)) <= centroidsPerUnit*compression {
+	const centroidsPerUnit = 20
+	if float64(len(d)) <= centroidsPerUnit*max(compression, leastCompression) {
 		return d
 	}
 	total := float64(d.Count())
-	scale, before, out := 4/(total*compression), float64(d[0].Weight), d[:1]
+	scale, before, out := weightScale(total, compression), float64(d[0].Weight), d[:1]
 	for rest := d[1 : len(d)-1]; len(rest) > 0; {
 		joined, offsets, n := rest[0], 0.0, 1
 		for limit := scale * before * (total - before); n < len(rest); n++ {

@@ -22,6 +22,7 @@ type Digester struct {
 
 	fresh, merged Digest
 	sortSpace     []int64
+	bins          []bin
 }
 
 // Growing is a digest, and the numbers that have yet to be sorted into it.
@@ -49,6 +50,9 @@ func (d *Digester) Add(g *Growing, numbers []int64) error {
 func (d *Digester) Flush(g *Growing) error {
 	if len(g.Pending) == 0 {
 		return nil
+	}
+	if err := d.addBinned(g); err != nil {
+		return err
 	}
 	sorted, err := d.Sort(g.Pending)
 	if err == nil {

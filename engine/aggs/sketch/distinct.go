@@ -95,9 +95,7 @@ func (d *Distinct) slot(hash uint64) *uint64 {
 // Register is Add for a Distinct that has Registers.
 func (d *Distinct) Register(hash uint64, p Precision) {
 	r := &d.Registers[hash>>((64-p)&63)]
-	if rest := hash << (p & 63); rest <= math.MaxUint64>>(*r&63) { // soon rare, so well predicted
-		*r = max(*r, uint8(bits.LeadingZeros64(rest|1<<((p-1)&63)))+1)
-	}
+	*r = uint8(max(int(*r), bits.LeadingZeros64(hash<<(p&63)|1<<((p-1)&63))+1))
 }
 
 // expand adds slots, or replaces them by registers. A set that is no longer small grows faster, as it will likely go on.
@@ -117,7 +115,20 @@ func (d *Distinct) expand(toRegisters bool, p Precision, reserve func(bytes int)
 		}
 		*d = Distinct{Slots: make([]uint64, slots)}
 	}
-	return d.Merge(&Distinct{Slots: old}, p, reserve)
+	used := 0
+	for _, hash := range old {
+		old[used] = hash
+		used += oneIf(hash != 0)
+	}
+	for _, hash := range old[:used] {
+		if toRegisters {
+			d.Register(hash, p)
+		} else {
+			*d.slot(hash) = hash
+			d.Used++
+		}
+	}
+	return nil
 }
 
 // Merge adds the hashes of another, which may be nil.
@@ -150,15 +161,15 @@ func (d *Distinct) Count() int64 {
 	if d.Registers == nil {
 		return int64(d.Used)
 	}
-	var counts [65]float64
+	var counts [65]int
 	for _, r := range d.Registers {
 		counts[r]++
 	}
 	m, sum := float64(len(d.Registers)), 0.0
 	for k := len(counts) - 1; k > 0; k-- {
-		sum = (sum + counts[k]) / 2
+		sum = (sum + float64(counts[k])) / 2
 	}
-	power := counts[0] / m
+	power := float64(counts[0]) / m
 	sigma := power
 	for weight := 1.0; power > 0 && power < 1; weight *= 2 {
 		power *= power
