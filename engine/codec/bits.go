@@ -89,9 +89,23 @@ func (b *Bits) Count() int {
 	return n
 }
 
+// filledWords has a bit for each word that is not zero. Loops go by it, as a test of each word would keep being mispredicted.
+func (b *Bits) filledWords() uint64 {
+	if hasAVX2 {
+		return filledWordsAVX2(b)
+	}
+	var filled uint64
+	for i, word := range b {
+		filled |= (word | -word) >> 63 << i
+	}
+	return filled
+}
+
 // AppendRows appends the rows in ascending order.
 func (b *Bits) AppendRows(dst []uint16) []uint16 {
-	for i, word := range b {
+	for filled := b.filledWords(); filled != 0; filled &= filled - 1 {
+		i := bits.TrailingZeros64(filled) % BlockWords
+		word := b[i]
 		if word == ^uint64(0) {
 			dst = append(dst, allRows[i*64:i*64+64]...)
 			continue
@@ -108,8 +122,9 @@ func (b *Bits) AppendRows(dst []uint16) []uint16 {
 
 // AppendDocs appends base plus each row, in ascending order.
 func (b *Bits) AppendDocs(dst []uint32, base uint32) []uint32 {
-	for i, word := range b {
-		for ; word != 0; word &= word - 1 {
+	for filled := b.filledWords(); filled != 0; filled &= filled - 1 {
+		i := bits.TrailingZeros64(filled) % BlockWords
+		for word := b[i]; word != 0; word &= word - 1 {
 			dst = append(dst, base+uint32(i<<6|bits.TrailingZeros64(word)))
 		}
 	}
@@ -147,8 +162,9 @@ var allRows = func() (rows [BlockDocs]uint16) {
 
 // Retain removes each row for which keep(base + row) is false.
 func (b *Bits) Retain(base uint32, keep func(doc uint32) bool) {
-	for i, word := range b {
-		for ; word != 0; word &= word - 1 {
+	for filled := b.filledWords(); filled != 0; filled &= filled - 1 {
+		i := bits.TrailingZeros64(filled) % BlockWords
+		for word := b[i]; word != 0; word &= word - 1 {
 			if !keep(base + uint32(i<<6|bits.TrailingZeros64(word))) {
 				b[i] &^= word & -word
 			}

@@ -29,4 +29,7 @@ func andNotAVX2(b, other *Bits)
 func orAVX2(b, other *Bits)
 
 //go:noescape
+func filledWordsAVX2(b *Bits) uint64
+
+//go:noescape
 func countAVX2(b *Bits) int

@@ -297,3 +297,26 @@ words:
 	JNE words
 	MOVQ AX, ret+8(FP)
 	RET
+
+// func filledWordsAVX2(b *Bits) uint64
+TEXT ·filledWordsAVX2(SB), NOSPLIT, $0-16
+	MOVQ b+0(FP), SI
+	VPXOR Y0, Y0, Y0
+	XORQ AX, AX
+	MOVQ $448, CX
+
+words:
+	VPCMPEQQ (SI)(CX*1), Y0, Y1
+	VPCMPEQQ 32(SI)(CX*1), Y0, Y2
+	VMOVMSKPD Y1, BX
+	VMOVMSKPD Y2, DX
+	SHLQ $4, DX
+	ORQ DX, BX
+	SHLQ $8, AX
+	ORQ BX, AX
+	SUBQ $64, CX
+	JGE words
+	NOTQ AX
+	MOVQ AX, ret+8(FP)
+	VZEROUPPER
+	RET

@@ -11,6 +11,7 @@ func matchRangeAVX2(*Bits, *byte, int, int, uint64, uint64) { panic("BUG: no AVX
 func andAVX2(_, _ *Bits)                                    { panic("BUG: no AVX2") }
 func andNotAVX2(_, _ *Bits)                                 { panic("BUG: no AVX2") }
 func orAVX2(_, _ *Bits)                                     { panic("BUG: no AVX2") }
+func filledWordsAVX2(*Bits) uint64                          { panic("BUG: no AVX2") }
 func countAVX2(*Bits) int                                   { panic("BUG: no AVX2") }
 
 func selectAVX2(*int64, *byte, *Bits, int, int, int64, int64, *[16][8]uint32) int {

@@ -17,8 +17,17 @@ type conjunctionPlan struct {
 	optional plan
 }
 
+// cheapToCount is false for several scoring clauses with few matches, as ranking has to intersect nearly all of those anyway.
 func (p *conjunctionPlan) cheapToCount() bool {
-	return len(p.required) == 1 && p.required[0].cheapToCount()
+	const manyMatches = 20_000
+	scoring := 0
+	for _, clause := range p.required {
+		if !clause.cheapToCount() {
+			return false
+		}
+		scoring += oneIf(clause.ceiling() > 0)
+	}
+	return scoring <= 1 || p.cost() > manyMatches
 }
 
 func (p *conjunctionPlan) ceiling() float32 {

@@ -69,6 +69,7 @@ func (b *binder) bindColumn(r NumberRange, only []int64) filter {
 	for _, leaf := range b.reader.Leaves {
 		if column := leaf.Segment.Field(r.Field).Numbers(); column != nil {
 			estimate += estimateMatches(column, r.Min, r.Max)
+			b.compared += comparedValues(column, leaf.Segment.BlockCount(), r.Min, r.Max)
 		}
 	}
 	if estimate == 0 {
@@ -85,6 +86,19 @@ func estimateMatches(column *segment.Column, lo, hi int64) float64 {
 		return 0
 	}
 	return float64(column.Len()) * (float64(uint64(hi-lo)) + 1) / (float64(uint64(column.Max()-column.Min())) + 1)
+}
+
+// comparedValues estimates how many values lie in blocks whose bounds do not tell whether they are in a range.
+func comparedValues(column *segment.Column, blocks int, lo, hi int64) (values int) {
+	const samples = 8
+	stride := blocks/samples + 1
+	for block := 0; block < blocks; block += stride {
+		least, most, count := column.Bounds(block)
+		if least <= hi && most >= lo && (least < lo || most > hi) {
+			values += count * stride
+		}
+	}
+	return values
 }
 
 func (f *columnFilter) cost() int { return f.estimate }

@@ -129,6 +129,8 @@ type binder struct {
 	terms       *segment.TermIterator
 	enclosing   []Query // that a document must match to be a result; see eligibility
 	everyVector bool    // see NearestExactly
+	scoredTerms []plan  // those that have been bound with scores
+	compared    int     // about how many values of columns the plan compares, if it looks at every block
 }
 
 // bindAs binds a query with or without scores, whatever is around it.

@@ -15,6 +15,11 @@ func (e *execution) scan(f filter, newCollector func() Collector, count bool) {
 		const docsPerRead = 256 // and reading one is that much dearer
 		work *= docsPerRead
 	}
+	endsEarly := newCollector == nil && int64(f.cost()) > e.CountUpTo
+	if inMostBlocks := f.cost() > e.reader.docs/blockDocs; inMostBlocks && !endsEarly {
+		const valuesPerDoc = 12 // that are compared in the time of visiting one
+		work += e.compared / valuesPerDoc
+	}
 	s := newWorkSplit(e.reader, work)
 	scanners := make([]scanner, s.workers)
 	for i := range scanners {

@@ -98,7 +98,10 @@ type execution struct {
 	reader    *Reader
 	plan      plan   // of the hits; nil if there are none
 	collected filter // what collectors see; nil if nothing
-	total     atomic.Int64
+	// These are the binder's:
+	scoredTerms []plan
+	compared    int
+	total       atomic.Int64
 }
 
 func (r *Request) binder(reader *Reader, c *control, scoring bool, s *scratch) *binder {
@@ -161,6 +164,7 @@ func (e *execution) bind() (cut bool) {
 	if matches != nil {
 		e.collected = matches
 	}
+	e.scoredTerms, e.compared = b.scoredTerms, b.compared
 	memory.release()
 	return cut
 }

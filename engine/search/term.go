@@ -33,6 +33,8 @@ func (b *binder) weighTerm(t *termPlan, boost float32, docFreq int64) plan {
 		return nil
 	case b.scoring && (t.uniform || t.weightDetails.Boolean):
 		return constant(nil, t, t.score(1, 1))
+	case b.scoring:
+		b.scoredTerms = append(b.scoredTerms, t)
 	}
 	return t
 }
