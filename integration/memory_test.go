@@ -74,7 +74,7 @@ func largeRequests(remote string) []largeRequest {
 			body: `{"query":{"terms":{"n":[` + repeatNumbered(5_000_000, ",", "1") + `]}}}`},
 		{name: "pipeline", path: "/copy/_bulk?pipeline=enlarge", body: strings.Repeat(`{"index":{}}`+"\n{}\n", 6000)},
 		simulation("kv", `{"kv":{"field":"a","field_split":" ","value_split":"="}}`, repeatNumbered(1_000_000, " ", "k#=v")),
-		simulation("split", `{"split":{"field":"a","separator":","}}`, strings.Repeat("a,", 3_000_000)),
+		simulation("split", `{"split":{"field":"a","separator":","}}`, strings.Repeat("a,", 6_000_000)),
 		simulation("gsub", `{"gsub":{"field":"a","pattern":"b","replacement":"`+strings.Repeat("x", 1000)+`"}}`, strings.Repeat("b", 120_000)),
 		simulation("grok", `{"grok":{"field":"a","patterns":["(?<b>(?:ab|c)*)"]}}`, strings.Repeat("ab", 5_000_000)),
 		simulation("html_strip", `{"html_strip":{"field":"a"}}`, strings.Repeat("<b>&lt;", 1_700_000)),

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/tabular"
 	"github.com/taut-search/taut/engine/table"
 )
 
@@ -35,12 +36,7 @@ func (s *scanner) rest() string { return s.text[s.offset:] }
 func (s *scanner) atEnd() bool  { return s.offset == len(s.text) }
 
 func (s *scanner) advance(n int) {
-	for _, r := range s.rest()[:n] {
-		s.column++
-		if r == '\n' {
-			s.line, s.column = s.line+1, 1
-		}
-	}
+	s.line, s.column = tabular.PlaceAfter(s.line, s.column, s.rest()[:n])
 	s.offset += n
 }
 

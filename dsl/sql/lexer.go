@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/tabular"
 	"github.com/taut-search/taut/engine/fault"
 )
 
@@ -46,12 +47,7 @@ func syntaxError(line, column int, format string, args ...any) {
 func (l *lexer) rest() string { return l.source[l.at:] }
 
 func (l *lexer) skip(bytes int) {
-	for _, r := range l.rest()[:bytes] {
-		l.column++
-		if r == '\n' {
-			l.line, l.column = l.line+1, 1
-		}
-	}
+	l.line, l.column = tabular.PlaceAfter(l.line, l.column, l.rest()[:bytes])
 	l.at += bytes
 }
 

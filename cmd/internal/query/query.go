@@ -116,7 +116,10 @@ func (s *session) run(ctx context.Context, q statement) (rows int, err error) {
 		}
 		next, partial, rows = request{Cursor: p.Cursor}, partial || p.Partial, rows+len(p.Values)+len(p.Rows)
 		table.print(append(p.Values, p.Rows...))
-		if err := out.Flush(); err != nil {
+		err = out.Flush()
+		if errors.Is(err, syscall.EPIPE) { // The reader has all that it wants.
+			return rows, nil
+		} else if err != nil {
 			return rows, err
 		}
 		s.warn(headers, warned)
