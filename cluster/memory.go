@@ -22,6 +22,7 @@ func newBudget(values settings.Values) *memory.Budget {
 	// Buffers are never refused, so they must leave room for the writes that fill them.
 	b.Buffers.SetLimit(min(settings.IndexBufferSize.Get(values), nodeBytes/2), 1)
 	b.RequestCache.SetLimit(settings.RequestCacheSize.Get(values), 1)
+	b.QueryCache.SetLimit(settings.QueryCacheSize.Get(values).Of(nodeBytes), 1)
 	b.Responses.SetLimit(nodeBytes/responsesDivisor, 1)
 	b.AsyncResults.SetLimit(nodeBytes/asyncResultsDivisor, 1)
 	b.Scrolls.SetLimit(nodeBytes/scrollsDivisor, 1)

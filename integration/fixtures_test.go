@@ -56,9 +56,27 @@ func openDataFolder(t *testing.T, dir, data string, questions []*request) {
 		client.Do("GET", "/routed/_count", "").Expect(http.StatusForbidden)
 	}
 	ask(t, p, questions)
+	mergeNewKeys(t, p)
 	// Its built-in templates have been renewed.
 	p.Must("POST", "/_index_template/_simulate_index/metrics-new.otel-default", "").Expect(http.StatusOK,
 		"template.settings.index.mode", "time_series", "template.mappings.properties.attributes.type", "passthrough")
+}
+
+// mergeNewKeys writes keys of a flattened field beside those of a fixture, which version 1 stored as a field for each.
+func mergeNewKeys(t *testing.T, p *process) {
+	const body = `{"query":{"exists":{"field":"flattened.a.b"}},"sort":{"flattened.a.b":"desc"},
+		"post_filter":{"range":{"flattened.a.b":{"gte":"c"}}},
+		"aggs":{"old":{"terms":{"field":"flattened.a.b"}},"new":{"terms":{"field":"flattened.new"}}}}`
+	p.Must("PUT", "/types/_doc/key1?refresh", `{"flattened":{"a":{"b":["c","e"]},"new":"x"}}`)
+	p.Must("POST", "/types/_forcemerge?max_num_segments=1", "")
+	p.Must("PUT", "/types/_doc/key2?refresh", `{"flattened":{"a.b":"cc","new":"x"}}`)
+	for range 2 {
+		p.Must("POST", "/types/_search", body).Expect(http.StatusOK, "hits.hits.*._id", "key1,2,key2,1",
+			"aggregations.old.buckets.*.key", "c,cc,d,e", "aggregations.old.buckets.*.doc_count", "2,1,1,1",
+			"aggregations.new.buckets.*.doc_count", "2")
+		p.Must("POST", "/types/_forcemerge?max_num_segments=1", "")
+		p.Must("POST", "/types/_refresh", "")
+	}
 }
 
 func restoreRepository(t *testing.T, dir string, questions []*request) {

@@ -19,8 +19,10 @@ var statistics = []struct {
 		return cat.Bytes(s.Fielddata.Bytes)
 	}},
 	{"fielddata.evictions,fe,fielddataEvictions", "always 0", func(s *monitor.Stats) cat.Cell { return cat.Int(s.Fielddata.Evictions) }},
-	{"query_cache.memory_size,qcm,queryCacheMemory", "always 0", func(s *monitor.Stats) cat.Cell { return cat.Bytes(s.QueryCache.Bytes) }},
-	{"query_cache.evictions,qce,queryCacheEvictions", "always 0", func(s *monitor.Stats) cat.Cell {
+	{"query_cache.memory_size,qcm,queryCacheMemory", "size of the cached filters", func(s *monitor.Stats) cat.Cell {
+		return cat.Bytes(s.QueryCache.Bytes)
+	}},
+	{"query_cache.evictions,qce,queryCacheEvictions", "cached filters that were dropped", func(s *monitor.Stats) cat.Cell {
 		return cat.Int(s.QueryCache.Evictions)
 	}},
 	{"request_cache.memory_size,rcm,requestCacheMemory", "size of the cached answers", func(s *monitor.Stats) cat.Cell {

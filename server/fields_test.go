@@ -77,6 +77,8 @@ func TestIndexSortAndRoundedTerms(t *testing.T) {
 	n.Must("POST", "/i/_refresh", "")
 	n.Do("GET", "/i/_search?sort=_doc", "").Expect(200, "hits.hits.*._id", "3,2,1")
 	n.Do("POST", "/i/_search", `{"sort":"_doc","search_after":[0]}`).Expect(200, "hits.hits.*._id", "2,1")
+	n.Do("GET", "/i/_search", "").Expect(200, "hits.hits.*._id", "3,2,1")
+	n.Do("GET", "/i/_search?terminate_after=2&sort=h", "").Expect(200, "hits.hits.*._id", "3,2", "terminated_early", "true")
 	n.Do("POST", "/i/_search", `{"query":{"term":{"h":3.7}}}`).Expect(200, "hits.hits.*._id", "2")
 	n.Do("POST", "/i/_search", `{"query":{"terms":{"s":[3.74]}}}`).Expect(200, "hits.hits.*._id", "1")
 }

@@ -108,12 +108,12 @@ func (s *Server) flush(x *exchange) error {
 	return x.encode(s.Admin.Maintenance.Flush(x.ctx, x.params.selector()))
 }
 
-// clearCache empties all caches unless some are named. Queries have none.
+// clearCache empties all caches unless some are named.
 func (s *Server) clearCache(x *exchange) error {
 	ps := x.params
 	caches := admin.Caches{Fields: ps.list("fields")}
 	all := !ps.flag("request", false) && !ps.flag("query", false) && !ps.flag("fielddata", false) && caches.Fields == nil
-	caches.Requests = ps.flag("request", all)
+	caches.Requests, caches.Filters = ps.flag("request", all), ps.flag("query", all)
 	if caches.Fields == nil && ps.flag("fielddata", all) {
 		caches.Fields = []string{"*"}
 	}

@@ -223,14 +223,14 @@ func documentTrials() map[string]func(trial) {
 			c.refuses("[1048576]", "POST", "/points/_doc", `{"d":"`+strings.Repeat("x", 1<<20)+`"}`)
 		},
 		"Fields of one document that ignore_dynamic_beyond_limit leaves out; " +
-			"its keys in flattened and rank_features fields": func(c trial) {
+			"its keys in rank_features fields, with those of over 1,024 bytes in flattened ones": func(c trial) {
 			c.Must("PUT", "/lenient",
 				`{"settings":{"mapping.total_fields":{"limit":1,"ignore_dynamic_beyond_limit":true}},`+
 					`"mappings":{"properties":{"r":{"type":"rank_features"}}}}`)
 			keys := "{" + series(10_001, ",", `"f#":1`) + "}"
 			c.refuses("[10000]", "POST", "/lenient/_doc", keys)
 			c.refuses("[10000]", "POST", "/lenient/_doc", `{"r":`+keys+"}")
-			c.refuses("[10000]", "POST", "/a/_doc", `{"f":`+keys+"}")
+			c.refuses("[10000]", "POST", "/a/_doc", `{"f":{"`+strings.Repeat("k", 1024)+`":`+keys+"}}")
 		},
 		"Depth of a field": func(c trial) { c.refuses("[20]", "POST", "/a/_doc", nested(21, `{"o":`, "1", "}")) },
 		"Nested fields; a document's nested objects": func(c trial) {

@@ -71,7 +71,7 @@ func TestMillionFieldsAreRefused(t *testing.T) {
 	n.Do("PUT", "/a/_settings", document).ExpectError(400, "settings_exception", "more than [100000] settings")
 	n.Must("PUT", "/a/_settings", `{"mapping.total_fields.ignore_dynamic_beyond_limit":true}`)
 	n.Do("POST", "/a/_doc", document).ExpectError(400, "document_parsing_exception", "more than [10000] fields")
-	n.Must("PUT", "/b", `{"mappings":{"properties":{"a":{"type":"flattened"}}}}`)
+	n.Must("PUT", "/b", `{"mappings":{"properties":{"a":{"type":"rank_features"}}}}`)
 	n.Do("POST", "/b/_doc", `{"a":`+document+`}`).ExpectError(400, "document_parsing_exception", "more than [10000] keys")
 	n.Do("PUT", "/c", `{"aliases":`+fields("{}")+`}`).ExpectError(400, illegal, "at most [100000] aliases")
 	n.Do("GET", "/a/_mapping", "").Expect(200, "a.mappings.properties", `{"a":{"type":"long"}}`)

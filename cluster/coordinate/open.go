@@ -54,6 +54,9 @@ func Open(ctx context.Context, node *cluster.Node, local *shard.Copy) (OpenShard
 	if settings.IDFieldData.Get(node.Master.Settings()) {
 		s.Mapping = s.Mapping.WithIDValues()
 	}
+	if settings.QueryCacheEnabled.Get(index.Settings) {
+		s.Filters = local.Filters
+	}
 	if s.filter == nil {
 		return s, nil
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/memory"
+	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/vfs"
 )
 
@@ -33,6 +34,8 @@ type Copy struct {
 	Meters meter.Shard
 	// Cache holds its answers to searches.
 	Cache *cache.Shard
+	// Filters holds the matches of its costly filters.
+	Filters *search.FilterCache
 
 	service      *Service
 	id           state.ShardID
@@ -64,7 +67,8 @@ type Copy struct {
 
 func newCopy(s *Service, ix *state.Index, number int, routing *state.Copy) *Copy {
 	c := &Copy{
-		Cache: cache.New(s.config.Memory), service: s, id: ix.ShardID(number), allocationID: routing.ID, filesLock: make(chan struct{}, 1),
+		Cache: cache.New(s.config.Memory), Filters: search.NewFilterCache(s.config.Memory),
+		service: s, id: ix.ShardID(number), allocationID: routing.ID, filesLock: make(chan struct{}, 1),
 	}
 	c.log = s.config.Log.With("shard", c.id.String())
 	c.ctx, c.cancel = context.WithCancel(s.ctx)

@@ -63,6 +63,8 @@ var (
 		"Memory for documents that await a refresh; by default a tenth of node.memory_limit, between 16mb and 96mb.")
 	RequestCacheSize = Define(Node, "indices.requests.cache.size", "", Bytes, Static,
 		"Memory for shards' answers to searches; by default a hundredth of node.memory_limit, up to 64mb.")
+	QueryCacheSize = Define(Node, "indices.queries.cache.size", "10%", heapShare, Static,
+		"Memory for the matches of filters that repeat: a size, or a share of node.memory_limit.").onceUnused()
 	SearchQueueSize = Define(Node, "thread_pool.search.queue_size", "1000", AtLeast(0), Static,
 		"How many searches may wait for their turn before clients get 429.")
 	IndexingPressureLimit = Define(Node, "indexing_pressure.memory.limit", "", Bytes, Static,

@@ -34,6 +34,8 @@ var (
 		"Whether the unified highlighter marks a phrase as a whole, and only the clauses that match.")
 	RequestCacheEnabled = Define(Index, "index.requests.cache.enable", "true", Bool, Dynamic,
 		"Whether answers to searches with a size of 0 are cached until the next refresh.")
+	QueryCacheEnabled = Define(Index, "index.queries.cache.enabled", "true", Bool, Dynamic,
+		"Whether the matches of costly filters are cached once they repeat.").onceUnused()
 	TopMetricsMaxSize = Define(Index, "index.top_metrics_max_size", "10", AtLeast(1), Dynamic,
 		"The largest size of a top_metrics aggregation.")
 	MaxTermsCount = Define(Index, "index.max_terms_count", "65536", AtLeast(1), Dynamic,

@@ -74,6 +74,12 @@ func defineUnused(t *Table, name string, mode Mode, help string, checkNew checke
 	return row
 }
 
+// onceUnused is for a setting that the first release stored unchecked. Such a value counts as the default if it does not parse.
+func (s *Setting[T]) onceUnused() *Setting[T] {
+	s.check, s.checkNew = check(String), s.check
+	return s
+}
+
 // CheckUnused refuses unknown names and invalid values among the settings that change nothing here. It is
 // for values that are newly given, and not for those that were stored.
 func (t *Table) CheckUnused(values Values) error {
@@ -130,7 +136,7 @@ var (
 			"worker_count": check(AtLeast(0)), "receive_predictor_size": isSize,
 		}),
 		"indices.fielddata.cache.*":           members(map[string]checker{"size": isShare, "expire": isDuration}),
-		"indices.queries.cache.*":             members(map[string]checker{"size": isShare, "count": isPositive, "all_segments": isBool}),
+		"indices.queries.cache.*":             members(map[string]checker{"count": isPositive, "all_segments": isBool}),
 		"indices.query.bool.max_clause_count": isPositive,
 		"monitor.jvm.*":                       members(map[string]checker{"enabled": isBool, "refresh_interval": isDuration}),
 		"script.cache.*":                      members(map[string]checker{"max_size": check(AtLeast(0)), "expire": isDuration}),
@@ -154,7 +160,6 @@ var (
 		"index.merge.scheduler.*": onlyMembers("index.merge.scheduler.", map[string]checker{
 			"auto_throttle": isBool, "max_merge_count": isPositive, "max_thread_count": isPositive,
 		}),
-		"index.queries.cache.enabled":              isBool,
 		"index.search.idle.after":                  check(DurationAtLeast(0)),
 		"index.shard.check_on_startup":             check(OneOf("false", "true", "checksum")),
 		"index.soft_deletes.retention.*":           members(map[string]checker{"operations": check(numberBetween(0, math.MaxInt64))}),

@@ -9,22 +9,55 @@ import (
 // Fragments end where Java's BreakIterator says that words and sentences do. Its
 // rules are older than Unicode's, so no library of those would cut alike.
 
-// boundaries finds the breaks of a value lazily, from its start.
+// boundaries finds the breaks of a value lazily, from its start or from a place that is sure to be one.
 type boundaries struct {
 	within span
 	next   func(from, end int) int
-	found  []int
+	// restart, if not nil, returns such a place in (from, offset], or else from.
+	restart func(from, offset int) int
+	found   []int // without gaps
 }
 
-func (t *text) words(within span) *boundaries     { return newBoundaries(within, t.wordEnd) }
+func (t *text) words(within span) *boundaries {
+	b := newBoundaries(within, t.wordEnd)
+	b.restart = t.afterSpace
+	return b
+}
+
 func (t *text) sentences(within span) *boundaries { return newBoundaries(within, t.sentenceEnd) }
 
 func newBoundaries(within span, next func(from, end int) int) *boundaries {
-	return &boundaries{within, next, append(make([]int, 0, 16), within.start)}
+	return &boundaries{within: within, next: next, found: append(make([]int, 0, 16), within.start)}
+}
+
+// afterSpace finds a visible ASCII character after a space, where every rule starts a word.
+func (t *text) afterSpace(from, offset int) int {
+	for ; offset > from; offset-- {
+		if t.units[offset-1] == ' ' && t.units[offset] > ' ' && t.units[offset] < unicode.MaxASCII {
+			return offset
+		}
+	}
+	return from
+}
+
+// skipTo starts anew near an offset that is before the breaks found, or well beyond them.
+func (b *boundaries) skipTo(offset int) {
+	const near = 32
+	offset = max(min(offset, b.within.end-1), b.within.start)
+	if last := b.found[len(b.found)-1]; offset < b.found[0] {
+		b.found = append(b.found[:0], b.restart(b.within.start, offset))
+	} else if offset > last+near {
+		if start := b.restart(last, offset); start > last {
+			b.found = append(b.found[:0], start)
+		}
+	}
 }
 
 // search returns the place among the breaks of the first after an offset.
 func (b *boundaries) search(offset int) int {
+	if b.restart != nil {
+		b.skipTo(offset)
+	}
 	for last := b.found[len(b.found)-1]; last <= offset && last < b.within.end; b.found = append(b.found, last) {
 		last = b.next(last, b.within.end)
 	}

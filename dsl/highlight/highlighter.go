@@ -44,6 +44,9 @@ type Highlighter struct {
 	account memory.Account // for the text in hand
 	limit   int            // the longest text that may be analysed
 	fields  []*field
+	// values holds what the source of the document in hand has at the paths of the fields. One walk finds them all.
+	values map[string]*[]parse.Scalar
+	walked bool
 }
 
 // field is a field that is highlighted.
@@ -61,6 +64,7 @@ func (q *Request) Bind(s Shard, matched search.Query) (*Highlighter, error) {
 	h := &Highlighter{index: s.Index, limit: settings.HighlightMaxAnalyzedOffset.Get(s.Settings)}
 	h.account.Pool, h.account.Label = s.Memory, "highlighting"
 	byQuery := map[query.Query]*patterns{nil: {shard: &s, query: matched, alwaysMatches: true}}
+	latest := map[string]*field{} // of two requests for a field, the later counts
 	for i := range q.fields {
 		o := &q.fields[i]
 		if byQuery[o.query] == nil {
@@ -78,7 +82,14 @@ func (q *Request) Bind(s Shard, matched search.Query) (*Highlighter, error) {
 			if err := f.bind(s.Mapping, byQuery[o.query]); err != nil {
 				return nil, err
 			}
-			h.fields = append(slices.DeleteFunc(h.fields, func(other *field) bool { return other.name == name }), f)
+			h.fields, latest[name] = append(h.fields, f), f
+		}
+	}
+	h.fields = slices.DeleteFunc(h.fields, func(f *field) bool { return latest[f.name] != f || len(f.markers) == 0 && f.noMatchSize <= 0 })
+	h.values = map[string]*[]parse.Scalar{}
+	for _, f := range h.fields {
+		for _, path := range f.paths {
+			h.values[path] = new([]parse.Scalar)
 		}
 	}
 	return h, nil
@@ -132,10 +143,8 @@ func (h *Highlighter) Append(dst []byte, prefix string, doc *Document) ([]byte, 
 	defer t.release()
 	defer h.account.ReleaseAll()
 	tagBytes := 0 // of all fields, which stay in dst
+	h.walked = false
 	for _, f := range h.fields {
-		if len(f.markers) == 0 && f.noMatchSize <= 0 {
-			continue
-		}
 		if err := h.read(f, doc, t); err != nil {
 			return nil, err
 		}
@@ -176,7 +185,7 @@ func longestTag(tags []string) (length int) {
 // read fills t with the field's values and their marks.
 func (h *Highlighter) read(f *field, doc *Document, t *text) error {
 	t.reset()
-	if err := f.eachValue(doc, t.addValue); err != nil || len(t.values) == 0 {
+	if err := h.eachValue(f, doc, t.addValue); err != nil || len(t.values) == 0 {
 		return err
 	}
 	limit := f.maxAnalyzedOffset
@@ -210,7 +219,7 @@ func (h *Highlighter) read(f *field, doc *Document, t *text) error {
 	return nil
 }
 
-func (f *field) eachValue(doc *Document, visit func(string)) error {
+func (h *Highlighter) eachValue(f *field, doc *Document, visit func(string)) error {
 	visitJSON := func(json []byte) {
 		_ = source.Values(json, "", func(value parse.Scalar) { visit(value.Text) }) // taut wrote this JSON, so it is valid
 	}
@@ -235,27 +244,38 @@ func (f *field) eachValue(doc *Document, visit func(string)) error {
 			return nil
 		}
 	}
+	if err := h.walk(doc); err != nil {
+		return err
+	}
 	for _, path := range f.paths {
-		path, inside := source.Below(doc.Path, path)
-		if !inside || len(doc.Source) == 0 {
-			continue
-		}
-		err := source.Values(doc.Source, path, func(value parse.Scalar) {
+		for _, value := range *h.values[path] {
 			if f.fetch == nil {
 				visit(value.Text)
-				return
+				continue
 			}
 			f.fetch(value.AppendJSON(nil), func(json []byte, ignored bool) {
 				if !ignored {
 					visitJSON(json)
 				}
 			})
-		})
-		if err != nil {
-			return err
 		}
 	}
 	return nil
+}
+
+// walk fills h.values, unless that is done.
+func (h *Highlighter) walk(doc *Document) error {
+	if h.walked {
+		return nil
+	}
+	h.walked = true
+	for _, list := range h.values {
+		*list = slices.Delete(*list, 0, len(*list))
+	}
+	if len(doc.Source) == 0 {
+		return nil
+	}
+	return source.EachValue(doc.Source, doc.Path, func(path []byte) *[]parse.Scalar { return h.values[string(path)] })
 }
 
 // cut returns the fragments of a marked text, as they are to be shown.

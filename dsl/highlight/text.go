@@ -131,6 +131,7 @@ func (t *text) keepTokens(v value, base uint32, limit int) {
 	if !ascii {
 		t.mapUnits(v.utf8)
 	}
+	t.tokens, t.spans = slices.Grow(t.tokens, len(t.analysed.List)), slices.Grow(t.spans, len(t.analysed.List))
 	for _, token := range t.analysed.List {
 		s := span{min(int(token.Start), len(v.utf8)), min(int(token.End), len(v.utf8))}
 		if !ascii {

@@ -1,7 +1,6 @@
 package hits
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 
@@ -43,20 +42,6 @@ func parseFieldRequests(r *parse.Reader, owner string, into *[]fieldRequest) err
 	})
 }
 
-// fieldSet gathers values by name. Each value is JSON, and ends in a comma.
-type fieldSet map[string][]byte
-
-func (s fieldSet) add(name string, json []byte) { s[name] = append(append(s[name], json...), ',') }
-
-// append appends the set as an object after an opening, or nothing if it is empty.
-func (s fieldSet) append(dst []byte, opening string) []byte {
-	dst = append(dst, opening...)
-	for _, name := range slices.Sorted(maps.Keys(s)) {
-		dst = append(Close(append(append(compat.AppendString(dst, name), ':', '['), s[name]...), ']'), ',')
-	}
-	return closeOrDrop(dst, opening, '}')
-}
-
 // fieldFetcher fills the "fields" of hits, from wherever the options say.
 type fieldFetcher struct {
 	session   *reading.Session
@@ -65,6 +50,8 @@ type fieldFetcher struct {
 	scripts   []*scriptFetcher
 	metadata  []*mapping.Field
 	source    *sourceFields // nil if there are none
+
+	found, ignored fieldSet // of the hit in hand
 }
 
 func (o *Options) bindFields(s *reading.Session) (f *fieldFetcher, err error) {
@@ -78,7 +65,7 @@ func (o *Options) bindFields(s *reading.Session) (f *fieldFetcher, err error) {
 	if !s.Mapping.SourceEnabled() {
 		return nil, noSource(s)
 	}
-	f.source = &sourceFields{mapping: s.Mapping, byPath: map[string][]sourceField{}, descend: map[string]bool{}}
+	f.source = &sourceFields{mapping: s.Mapping, byPath: map[string]*sourcePath{}}
 	for _, request := range o.fields {
 		if err := f.add(request); err != nil {
 			return nil, err
@@ -120,7 +107,9 @@ func (f *fieldFetcher) append(dst []byte, d *hitDocument, percolated []percolate
 	if len(f.stored)+len(f.docValues)+len(f.scripts)+len(percolated) == 0 && f.source == nil {
 		return dst, nil
 	}
-	found, ignored := fieldSet{}, fieldSet{}
+	found, ignored := &f.found, &f.ignored
+	found.reset()
+	ignored.reset()
 	document.EachStored(d.Fields, func(name, value []byte) {
 		if field := f.session.Mapping.Field(string(name)); field != nil && field.Stored() && compat.MatchAny(f.stored, field.Name) {
 			found.add(field.Name, value)
@@ -137,14 +126,13 @@ func (f *fieldFetcher) append(dst []byte, d *hitDocument, percolated []percolate
 		}
 	}
 	if f.source != nil {
-		fetched, err := f.source.fetch(d, ignored)
-		if err != nil {
+		found.override()
+		if err := f.source.fetch(d, found, ignored); err != nil {
 			return nil, err
 		}
-		maps.Copy(found, fetched)
 	}
 	for _, field := range f.metadata {
-		delete(found, field.Name)
+		found.override()
 		f.fetchMetadata(found, field.Name, d)
 	}
 	for _, p := range percolated {
@@ -159,7 +147,7 @@ func (f *fieldFetcher) append(dst []byte, d *hitDocument, percolated []percolate
 	return ignored.append(found.append(dst, `,"fields":{`), `,"ignored_field_values":{`), nil
 }
 
-func (f *fieldFetcher) fetchMetadata(into fieldSet, name string, d *hitDocument) {
+func (f *fieldFetcher) fetchMetadata(into *fieldSet, name string, d *hitDocument) {
 	add := func(text []byte) {
 		if len(text) > 0 {
 			into.add(name, compat.AppendBytes(nil, text))

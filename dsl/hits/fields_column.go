@@ -110,7 +110,7 @@ func numberPrinter(f *mapping.Field, column mapping.Column, format string) (func
 }
 
 // fetch leaves the failure of a runtime field to the scope, which has recorded it.
-func (f *docValueField) fetch(into fieldSet, s *reading.Session, doc uint32) error {
+func (f *docValueField) fetch(into *fieldSet, s *reading.Session, doc uint32) error {
 	if f.isVector {
 		return f.fetchVector(into, s.Reader.LeafWith(doc), doc)
 	}
@@ -131,7 +131,7 @@ func (f *docValueField) fetch(into fieldSet, s *reading.Session, doc uint32) err
 	return nil
 }
 
-func (f *docValueField) fetchEmitted(into fieldSet, s *reading.Session, doc uint32) error {
+func (f *docValueField) fetchEmitted(into *fieldSet, s *reading.Session, doc uint32) error {
 	if leaf := s.Reader.LeafWith(doc); leaf != f.leaf {
 		f.leaf, f.emitted = leaf, s.Scripts().Emitted(f.field, leaf)
 	}
@@ -148,7 +148,7 @@ func (f *docValueField) fetchEmitted(into fieldSet, s *reading.Session, doc uint
 }
 
 // fetchVector adds a document's vector as one value, which is a list of numbers.
-func (f *docValueField) fetchVector(into fieldSet, leaf *search.Leaf, doc uint32) error {
+func (f *docValueField) fetchVector(into *fieldSet, leaf *search.Leaf, doc uint32) error {
 	set, err := values.Vectors(leaf, f.field.Name)
 	stored := set.Of(doc - leaf.Base)
 	if stored == nil {

@@ -1,6 +1,8 @@
 package hits
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,10 +14,24 @@ import (
 // sourceFields serves the "fields" option. One walk over a source finds the values of all requested fields.
 type sourceFields struct {
 	mapping   *mapping.Mapping
-	byPath    map[string][]sourceField // by where in the source
-	descend   map[string]bool          // the paths that lead to those
+	byPath    map[string]*sourcePath
 	constants []sourceField
 	unmapped  []string // patterns
+	reader    parse.Reader
+}
+
+// sourcePath is a place in the source that has requested fields, or leads to one.
+type sourcePath struct {
+	path    string
+	fields  []sourceField
+	descend bool
+}
+
+func (s *sourceFields) at(path string) *sourcePath {
+	if s.byPath[path] == nil {
+		s.byPath[path] = &sourcePath{path: path}
+	}
+	return s.byPath[path]
 }
 
 type sourceField struct {
@@ -33,9 +49,9 @@ func (s *sourceFields) add(name string, field *mapping.Field, format string) err
 		return err
 	}
 	for _, path := range s.mapping.SourcePaths(field) {
-		s.byPath[path] = withField(s.byPath[path], f)
+		s.at(path).fields = withField(s.at(path).fields, f)
 		for dot := strings.LastIndexByte(path, '.'); dot > 0; dot = strings.LastIndexByte(path[:dot], '.') {
-			s.descend[path[:dot]] = true
+			s.at(path[:dot]).descend = true
 		}
 	}
 	return err
@@ -51,23 +67,46 @@ type level struct {
 	*sourceFields
 	nested         *mapping.Nested
 	outer          *level // nil for the hit
-	found, ignored fieldSet
+	found, ignored *fieldSet
+
+	// emit adds a value of the field that is being taken. It is made once, and not for each value.
+	emit   func(json []byte, ignored bool)
+	taking string
 }
 
-func (s *sourceFields) fetch(d *hitDocument, ignored fieldSet) (fieldSet, error) {
-	hit := &level{sourceFields: s, nested: s.mapping.Nested(d.path), found: fieldSet{}, ignored: ignored}
-	hit.addConstants()
-	if len(d.Source) == 0 {
-		return hit.found, nil
+func (s *sourceFields) newLevel(nested *mapping.Nested, outer *level, found, ignored *fieldSet) *level {
+	l := &level{sourceFields: s, nested: nested, outer: outer, found: found, ignored: ignored}
+	l.emit = func(json []byte, ignored bool) {
+		if ignored {
+			l.ignored.add(l.taking, json)
+		} else {
+			l.found.add(l.relative(l.taking), json)
+		}
 	}
-	err := parse.Read(d.Source, func(r *parse.Reader) error { return hit.members(r, d.path) })
+	l.addConstants()
+	return l
+}
+
+func (s *sourceFields) fetch(d *hitDocument, found, ignored *fieldSet) error {
+	nested, own := s.mapping.Nested(d.path), found
+	if nested != nil && len(d.Source) > 0 {
+		own = new(fieldSet)
+	}
+	hit := s.newLevel(nested, nil, own, ignored)
+	if len(d.Source) == 0 {
+		return nil
+	}
+	err := s.reader.Read(d.Source, func() error { return hit.members(&s.reader, d.path) })
 	// A nested hit shows its fields as its root would, in an array with only this object.
-	for hit.nested != nil && len(hit.found) > 0 {
-		outer := &level{nested: hit.nested.Parent, found: fieldSet{}}
+	for hit.nested != nil && !hit.found.empty() {
+		outer := &level{nested: hit.nested.Parent, found: found}
+		if outer.nested != nil {
+			outer.found = new(fieldSet)
+		}
 		outer.found.add(outer.relative(hit.nested.Path), hit.found.append(nil, "{"))
 		hit = outer
 	}
-	return hit.found, err
+	return err
 }
 
 func (l *level) addConstants() {
@@ -93,17 +132,23 @@ func (l *level) take(f sourceField, raw []byte) {
 	if l == nil {
 		return
 	}
-	f.fetch(raw, func(json []byte, ignored bool) {
-		if ignored {
-			l.ignored.add(f.name, json)
-		} else {
-			l.found.add(l.relative(f.name), json)
-		}
-	})
+	l.taking = f.name
+	f.fetch(raw, l.emit)
 }
 
 func (l *level) members(r *parse.Reader, path string) error {
-	return r.Object(func(name string) error { return l.member(r, path, name) })
+	prefix := []byte(path)
+	if path != "" {
+		prefix = append(prefix, '.')
+	}
+	full := prefix
+	return r.Members(func(key []byte) error {
+		full = append(full[:len(prefix)], key...)
+		if known := l.byPath[string(full)]; known != nil && bytes.IndexByte(key, '.') < 0 {
+			return l.value(r, known)
+		}
+		return l.member(r, path, string(key))
+	})
 }
 
 // member reads the value of a key, in which each dot stands for an object.
@@ -114,16 +159,16 @@ func (l *level) member(r *parse.Reader, path, key string) error {
 	}
 	switch nested := l.mapping.Nested(first); {
 	case !dotted:
-		return l.value(r, first)
+		return l.value(r, cmp.Or(l.byPath[first], &sourcePath{path: first}))
 	case nested != nil:
 		return l.enter(nested, func(inner *level) error { return inner.member(r, first, rest) })
 	}
 	return l.member(r, first, rest)
 }
 
-func (l *level) value(r *parse.Reader, path string) error {
-	fields := l.byPath[path]
-	deeper := l.descend[path] || l.unmapped != nil && l.mapping.Field(path) == nil
+func (l *level) value(r *parse.Reader, at *sourcePath) error {
+	path, fields := at.path, at.fields
+	deeper := at.descend || l.unmapped != nil && l.mapping.Field(path) == nil
 	switch {
 	case fields == nil && deeper:
 		return l.inside(r, path)
@@ -161,10 +206,9 @@ func (l *level) inside(r *parse.Reader, path string) error {
 }
 
 func (l *level) enter(nested *mapping.Nested, read func(inner *level) error) error {
-	inner := &level{sourceFields: l.sourceFields, nested: nested, outer: l, found: fieldSet{}, ignored: l.ignored}
-	inner.addConstants()
+	inner := l.newLevel(nested, l, new(fieldSet), l.ignored)
 	err := read(inner)
-	if len(inner.found) > 0 {
+	if !inner.found.empty() {
 		l.found.add(l.relative(nested.Path), inner.found.append(nil, "{"))
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
@@ -54,6 +55,7 @@ type innerWriter struct {
 	writer  Writer // without a fetcher between hits
 	request search.Request
 	of      func(doc uint32) search.Query
+	matches func() *search.Prepared // bound once for all hits
 }
 
 // CheckInnerHits returns the error that fetching a query's inner hits would give, so that the query phase can report it.
@@ -82,6 +84,7 @@ func bindInner(s *reading.Session, wanted *query.InnerHits) (*innerWriter, error
 		return nil, err
 	}
 	w := &innerWriter{name: cmp.Or(inner.Name, wanted.DefaultName), request: s.Request(nil), of: wanted.For}
+	w.matches = sync.OnceValue(func() *search.Prepared { return s.Prepare(search.NearestExactly{Query: wanted.Query}, true) })
 	if err := inner.CheckInnerWindow(s.Shard, w.name); err != nil {
 		return nil, err
 	}
@@ -124,7 +127,7 @@ func (w *Writer) appendInnerHits(dst []byte, doc uint32) (_ []byte, err error) {
 
 func (w *innerWriter) append(dst []byte, doc uint32, reserve func(dst []byte) error) ([]byte, error) {
 	session, options := w.writer.session, w.writer.Options
-	w.request.Query = w.of(doc)
+	w.request.Query = w.matches().Among(w.of(doc))
 	found, err := session.Search(&w.request)
 	if err != nil {
 		return nil, err

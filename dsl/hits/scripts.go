@@ -1,7 +1,6 @@
 package hits
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/taut-search/taut/compat"
@@ -116,7 +115,7 @@ func bindScriptFields(s *reading.Session, scripts []fetchedScript) (fetchers []*
 	return fetchers, nil
 }
 
-func (f *scriptFetcher) fetch(into fieldSet, s *reading.Session, doc uint32) error {
+func (f *scriptFetcher) fetch(into *fieldSet, s *reading.Session, doc uint32) error {
 	if leaf := s.Reader.LeafWith(doc); leaf != f.leaf {
 		f.leaf, f.runner = leaf, f.compiled.Open(leaf)
 	}
@@ -133,9 +132,7 @@ func (f *scriptFetcher) fetch(into fieldSet, s *reading.Session, doc uint32) err
 	case text[0] == '[': // a list gives the values
 		text = text[1 : len(text)-1]
 	}
-	into[f.name] = slices.Clip(text)
-	if len(text) > 0 {
-		into[f.name] = append(text, ',')
-	}
+	into.override()
+	into.add(f.name, text)
 	return nil
 }

@@ -129,6 +129,9 @@ func (c *sortColumn) key(s *reading.Session, within *mapping.Nested, scored sear
 	if key.Source.Missing != nil { // the field's own stand-in leaves no document without a value
 		key.Missing = *key.Source.Missing
 	}
+	if c.distance != nil && c.field != "" && c.nested == nil {
+		key = key.OfDistances(s.Scripts().Values(s.Mapping.Field(c.field)), c.distance.origins, c.distance.unit)
+	}
 	return key, err
 }
 
@@ -207,8 +210,7 @@ func (o *Options) BindSort(s *reading.Session, within *mapping.Nested, into *sea
 			return nil, err
 		}
 		if o.sort[i].name == docField && within == nil && len(s.Mapping.IndexSortKeys()) > 0 {
-			into.Sort[i].By = search.ByValue
-			into.Sort[i].Source = search.IndexOrder(s.Reader, s.Mapping.IndexSortKeys())
+			into.Sort[i] = into.Sort[i].InIndexOrder(s.Mapping.IndexSortKeys(), s.Budget())
 		}
 	}
 	return kinds, nil

@@ -26,10 +26,11 @@ const maxFetchBytes = 1 << 30
 // loaded. The writers of inner hits borrow that fetcher, and so run last for each hit.
 type Writer struct {
 	*Options
-	session *reading.Session
-	fetcher *search.Fetcher
-	columns []sortColumn
-	extras  *extras // nil for plain hits
+	session  *reading.Session
+	fetcher  *search.Fetcher
+	selector source.Selector
+	columns  []sortColumn
+	extras   *extras // nil for plain hits
 }
 
 // NewWriter returns a Writer that must be closed. It takes the query that the
@@ -38,7 +39,7 @@ func (o *Options) NewWriter(s *reading.Session, matched reading.Compiled) (w Wri
 	if !s.Mapping.SourceEnabled() && !o.source.Disabled && len(o.source.Includes)+len(o.source.Excludes) > 0 {
 		return w, noSource(s)
 	}
-	w = Writer{Options: o, session: s}
+	w = Writer{Options: o, session: s, selector: o.source.Selector()}
 	if w.columns, err = o.sortColumns(s.Shard); err != nil {
 		return w, err
 	}
@@ -51,7 +52,7 @@ func (o *Options) NewWriter(s *reading.Session, matched reading.Compiled) (w Wri
 	case o.source.Disabled:
 		w.fetcher.WantNoSource()
 	case len(o.source.Includes)+len(o.source.Excludes) > 0:
-		w.fetcher.WantOnly(o.source.Keeps)
+		w.fetcher.WantOnly(new(w.selector).Keeps)
 	}
 	return w, nil
 }
@@ -124,7 +125,7 @@ func (w *Writer) Append(dst []byte, hit *Hit) ([]byte, error) {
 		dst = mapping.AppendIgnored(dst, d.Fields)
 	}
 	if len(d.Source) > 0 && !w.source.Disabled {
-		if dst, err = w.source.AppendAt(append(dst, `,"_source":`...), d.Source, d.path); err != nil {
+		if dst, err = w.selector.AppendAt(append(dst, `,"_source":`...), d.Source, d.path); err != nil {
 			return nil, err
 		}
 	}

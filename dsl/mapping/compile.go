@@ -92,6 +92,8 @@ func compile(root *definition, env *environment) (m *Mapping, err error) {
 	}
 	m.placeConstants()
 	m.reserveKeys()
+	m.identity = m
+	m.copying = slices.DeleteFunc(slices.Clone(m.defined), func(f *Field) bool { return len(f.copyTo) == 0 })
 	m.findDimensions()
 	m.sourceFilter.Disabled = m.sourceFilter.Disabled || env.settings.DropsSource
 	if err := m.requireTimestamp(root); err != nil {

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/memory"
 )
 
 // printer appends a value that its field accepts, as JSON.
@@ -31,7 +33,7 @@ func (m *Mapping) SourcePaths(f *Field) []string {
 		f = f.parent
 	}
 	paths := []string{f.Name}
-	for _, other := range m.defined {
+	for _, other := range m.copying {
 		if slices.Contains(other.copyTo, f.Name) {
 			paths = append(paths, other.Name)
 		}
@@ -55,31 +57,39 @@ func (f *Field) Fetcher(format string) (Fetcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	var (
-		r            parse.Reader
-		out          []byte
-		trialMapping = newTrialWriter()
-	)
 	return func(raw []byte, emit func([]byte, bool)) {
 		if vectors, ok := f.Values.(*DenseVectors); ok {
 			vectors.fetch(raw, emit)
 			return
 		}
-		_ = r.Read(raw, func() error { // the source was read when it was indexed
-			return f.eachValue(&r, func(value parse.Scalar) error {
-				if value, ok := f.accepted(trialMapping, value); ok {
-					out = show(out[:0], value)
-					if len(out) > 0 {
-						emit(out, false)
+		s := fetchScratches.Get().(*fetchScratch)
+		_ = s.reader.Read(raw, func() error { // the source was read when it was indexed
+			return f.eachValue(&s.reader, func(value parse.Scalar) error {
+				if value, ok := f.accepted(s.trial, value); ok {
+					s.out = show(s.out[:0], value)
+					if len(s.out) > 0 {
+						emit(s.out, false)
 					}
 				} else if value.Given() {
-					emit(value.AppendJSON(out[:0]), true)
+					emit(value.AppendJSON(s.out[:0]), true)
 				}
 				return nil
 			})
 		})
+		if len(raw) <= memory.Small {
+			fetchScratches.Put(s)
+		}
 	}, nil
 }
+
+// fetchScratch is the working memory of a Fetcher, of which a request may have thousands.
+type fetchScratch struct {
+	reader parse.Reader
+	out    []byte
+	trial  *writer
+}
+
+var fetchScratches = sync.Pool{New: func() any { return &fetchScratch{trial: newTrialWriter()} }}
 
 // accepted returns a value, or what stands in for it, if the field would index it.
 func (f *Field) accepted(trialMapping *writer, value parse.Scalar) (parse.Scalar, bool) {

@@ -1,6 +1,8 @@
 package mapping
 
 import (
+	"sync"
+
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
 )
@@ -32,6 +34,7 @@ func buildFlattened(d *definition, f *Field, m *Mapping) (Values, error) {
 	}
 	f.keys = &keys{owner: f, model: *f}
 	f.keys.model.Values, f.keys.model.definition = values, nil
+	f.keys.shared = sync.OnceValue(f.keys.describeShared)
 	f.takesObjects, f.add, f.mappedKeys = true, addFlattened, map[string]*Field{}
 	return values, nil
 }
@@ -76,7 +79,7 @@ func addLeaf(w *writer, f *Field, key string, r *parse.Reader) error {
 	if err := f.Values.add(w, f, leaf); err != nil {
 		return err
 	}
-	return f.keys.add(w, key, leaf)
+	return f.keys.addKeyword(w, key, leaf)
 }
 
 // appendKept appends the next value without the texts that are too long, and

@@ -64,6 +64,7 @@ func (m *Mapping) IndexSortKeys() (keys []search.SortKey) {
 	for i, name := range s.Fields {
 		says := func(list []string, word string) bool { return len(list) > 0 && list[i] == word }
 		key := search.SortKey{By: search.ByValue, Descending: says(s.Orders, "desc"), NullsFirst: says(s.Missing, "_first")}
+		key.Missing.Null = true
 		if name == SeriesField && m.series != nil {
 			key.Source = values.Column(name, values.Terms)
 		} else if f := m.fields[name]; f != nil {

@@ -22,7 +22,7 @@ var (
 		index, docValues, store, nullValue, eagerOrdinals, ignoreAbove, keywordOptions, keywordNorms, copyTo, meta,
 		similarity, normalizer, splitQueries, indexScript, onScriptError, dimension,
 	}}
-	// A wildcard field is a keyword that does not score: patterns run on the term dictionary.
+	// A wildcard field is a keyword that does not score: patterns run on the term dictionary, and skip by its trigrams.
 	wildcardType = &fieldType{name: "wildcard", parameters: []*parameter{ignoreAbove, nullValue, docValues, copyTo, meta},
 		build: func(d *definition, f *Field, m *Mapping) (Values, error) {
 			f.unscored = true

@@ -30,6 +30,8 @@ type Mapping struct {
 
 type layout struct {
 	*environment
+	identity   *Mapping // see Identity
+	copying    []*Field // those that have copy_to
 	json       []byte
 	loadErr    error
 	root       *object
@@ -145,6 +147,15 @@ func (m *Mapping) merge(data []byte, how merger) (*Mapping, error) {
 		return m, nil
 	}
 	return compileChecked(root, m.environment)
+}
+
+// Identity returns a comparable value that no other mapping has, or nil if a request has added fields to this one.
+// Whoever holds it keeps the mapping from being compiled anew after a rest.
+func (m *Mapping) Identity() any {
+	if m.identity == nil {
+		return nil
+	}
+	return m.identity
 }
 
 // RoutingRequired reports whether every document must come with a routing value.

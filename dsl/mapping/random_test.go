@@ -112,7 +112,9 @@ func TestRandomDocumentsReplay(t *testing.T) {
 		}
 		storage := map[string]string{}
 		note := func(name, now string) {
-			if before, known := storage[name]; known && before != now || strings.HasPrefix(name, ".") || name == IDField {
+			_, isShared := document.OwnerOfShared(name)
+			isEngines := strings.HasPrefix(name, ".") && !isShared || name == IDField
+			if before, known := storage[name]; known && before != now || isEngines {
 				t.Fatalf("seed %d: [%s] was %s, and is %s in %s", seed, name, before, now, m.JSON())
 			}
 			storage[name] = now

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"net/netip"
 	"slices"
@@ -112,16 +113,17 @@ func (r *Ranges) Query(field string, from, to Bound, relation string) (search.Qu
 		return search.None{}, err
 	}
 	upTo := func(start []byte) []byte { return slices.Concat(start, bytes.Repeat([]byte{0xFF}, len(start))) }
-	endIs := func(sign int, limit []byte) func([]byte) bool {
-		return func(term []byte) bool { return bytes.Compare(term[len(limit):], limit) != -sign }
+	endIs := func(sign int, limit, least, most []byte) search.Query {
+		accept := func(term []byte) bool { return bytes.Compare(term[len(limit):], limit) != -sign }
+		return search.TermFilter{Field: field, Min: least, Max: most, Accept: accept, Key: fmt.Sprintf("range end %d %x", sign, limit)}
 	}
 	switch strings.ToLower(relation) {
 	case "contains":
-		return search.TermFilter{Field: field, Max: upTo(first), Accept: endIs(+1, last)}, nil
+		return endIs(+1, last, nil, upTo(first)), nil
 	case "within":
-		return search.TermFilter{Field: field, Min: first, Max: upTo(last), Accept: endIs(-1, last)}, nil
+		return endIs(-1, last, first, upTo(last)), nil
 	}
-	return search.TermFilter{Field: field, Max: upTo(last), Accept: endIs(+1, first)}, nil
+	return endIs(+1, first, nil, upTo(last)), nil
 }
 
 func (r *Ranges) add(w *writer, f *Field, value parse.Scalar) error {

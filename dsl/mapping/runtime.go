@@ -156,7 +156,7 @@ func ReadRuntimeMappings(r *parse.Reader) (RuntimeMappings, error) {
 // With returns the mapping as a search with runtime_mappings sees it.
 func (m *Mapping) With(fields RuntimeMappings) *Mapping {
 	extended := &Mapping{layout: m.layout}
-	extended.runtime = maps.Clone(fields)
+	extended.runtime, extended.identity = maps.Clone(fields), nil
 	for name, f := range m.runtime {
 		extended.runtime[name] = cmp.Or(fields[name], f)
 	}

@@ -23,26 +23,81 @@ func ParseJSON(data []byte) (v Value, err error) {
 }
 
 // ReadJSON is ParseJSON for the next value of a reader.
-func ReadJSON(r *parse.Reader) (Value, error) {
+func ReadJSON(r *parse.Reader) (Value, error) { return new(JSONLoader).read(r) }
+
+// JSONLoader reads documents for one goroutine. It expects each to be like the one
+// before, whose keys it shares and by which it sizes maps. The zero value is ready.
+type JSONLoader struct {
+	reader parse.Reader
+	// The keys of the last document and the sizes of its objects, in their order, and how many of each have been read.
+	keys          []string
+	sizes         []int
+	keyAt, sizeAt int
+}
+
+// Load is LoadJSON for data that stays the caller's.
+func (l *JSONLoader) Load(m *Machine, data []byte) (v Value) {
+	m.admitJSON(data)
+	const remembered = 1024
+	l.keys = append(l.keys, make([]string, max(0, min(l.keyAt, remembered)-len(l.keys)))...)
+	l.sizes = append(l.sizes, make([]int, max(0, min(l.sizeAt, remembered)-len(l.sizes)))...)
+	l.keyAt, l.sizeAt = 0, 0
+	Check(l.reader.Read(data, func() (err error) {
+		v, err = l.read(&l.reader)
+		return err
+	}))
+	return v
+}
+
+func (l *JSONLoader) read(r *parse.Reader) (Value, error) {
 	switch r.Kind() {
 	case parse.Object:
-		object := NewMap()
-		return Ref(object), r.Object(func(key string) error {
-			v, err := ReadJSON(r)
-			object.Put(key, v)
-			return err
-		})
+		return l.object(r)
 	case parse.Array:
 		list := NewList(nil)
 		return Ref(list), r.Array(func() error {
-			v, err := ReadJSON(r)
+			v, err := l.read(r)
 			list.Values = append(list.Values, v)
 			return err
 		})
 	}
 	var scalar parse.Scalar
-	err := r.Scalar(&scalar)
+	err := r.Borrow(&scalar)
+	if scalar.Kind == parse.String {
+		return String(strings.Clone(scalar.Text)), err
+	}
 	return FromScalar(scalar), err
+}
+
+func (l *JSONLoader) object(r *parse.Reader) (Value, error) {
+	at, size := l.sizeAt, 0
+	l.sizeAt++
+	if at < len(l.sizes) {
+		size = l.sizes[at]
+	}
+	object := NewMapFor(size)
+	err := r.Members(func(key []byte) error {
+		name := l.key(key)
+		v, err := l.read(r)
+		object.Put(name, v)
+		return err
+	})
+	if at < len(l.sizes) {
+		l.sizes[at] = object.Len()
+	}
+	return Ref(object), err
+}
+
+func (l *JSONLoader) key(key []byte) string {
+	at := l.keyAt
+	l.keyAt++
+	switch {
+	case at >= len(l.keys):
+		return string(key)
+	case l.keys[at] != string(key):
+		l.keys[at] = string(key)
+	}
+	return l.keys[at]
 }
 
 // FromScalar gives a number the narrowest of the types int, long, BigInteger and double.
@@ -59,7 +114,7 @@ func FromScalar(s parse.Scalar) Value {
 		}
 		n, err := strconv.ParseInt(s.Text, 10, 64)
 		if err != nil {
-			return Ref(bigInteger(s.Text))
+			return Ref(bigInteger(strings.Clone(s.Text)))
 		}
 		if n == int64(int32(n)) {
 			return Int(int(n))

@@ -234,16 +234,21 @@ func tokenizerMethods() Methods {
 
 // LoadJSON is ParseJSON inside a script.
 func LoadJSON(m *Machine, text string, tolerance parse.Tolerance) (v Value) {
-	m.Spend(len(text) / 4)
-	const copies = 8
-	m.Allocate(copies * len(text))
 	data := []byte(text)
-	m.Hold(max(parse.Footprint(data)-copies*len(text), 0))
+	m.admitJSON(data)
 	Check(tolerance.Read(data, func(r *parse.Reader) (err error) {
 		v, err = ReadJSON(r)
 		return err
 	}))
 	return v
+}
+
+// admitJSON counts the time and memory that reading some JSON takes.
+func (m *Machine) admitJSON(data []byte) {
+	const copies = 8
+	m.Spend(len(data) / 4)
+	m.Allocate(copies * len(data))
+	m.Hold(max(parse.Footprint(data)-copies*len(data), 0))
 }
 
 func jsonMethods() Methods {

@@ -20,7 +20,9 @@ package parse
 import (
 	"bytes"
 	"errors"
+	"hash/maphash"
 	"io"
+	"math/bits"
 	"slices"
 	"unicode/utf8"
 
@@ -42,6 +44,7 @@ type Reader struct {
 	depth     int      // open objects and arrays
 	keys      [][]byte // of the open objects, outermost first
 	unescaped []byte   // backs the last borrowed string, if it had escapes
+	table     []int32  // for findDuplicate
 	strict    bool     // set by ReadStrict
 	tolerance Tolerance
 }
@@ -127,7 +130,7 @@ func (r *Reader) Members(visit func(key []byte) error) error {
 	if err := r.close(failure, err); err != nil {
 		return err
 	}
-	key, repeated := findDuplicate(r.keys[first:])
+	key, repeated := r.findDuplicate(r.keys[first:])
 	r.keys = r.keys[:first]
 	if repeated && !r.tolerance.Duplicates {
 		r.mark(key)
@@ -271,20 +274,36 @@ func (r *Reader) mark(part []byte) {
 	}
 }
 
-// findDuplicate may reorder keys.
-func findDuplicate(keys [][]byte) ([]byte, bool) {
-	const sortAbove = 24 // below this, comparing all pairs is faster: most differ in length
-	window := len(keys)
-	if len(keys) > sortAbove {
-		slices.SortFunc(keys, bytes.Compare)
-		window = 1
+func (r *Reader) findDuplicate(keys [][]byte) ([]byte, bool) {
+	const hashAbove = 24 // below this, comparing all pairs is faster: most differ in length
+	if len(keys) > hashAbove {
+		return r.findDuplicateByHash(keys)
 	}
 	for i, key := range keys {
-		for _, earlier := range keys[max(0, i-window):i] {
+		for _, earlier := range keys[:i] {
 			if bytes.Equal(key, earlier) {
 				return key, true
 			}
 		}
+	}
+	return nil, false
+}
+
+var keySeed = maphash.MakeSeed()
+
+// findDuplicateByHash enters each key's index, plus one, in an open-addressed table.
+func (r *Reader) findDuplicateByHash(keys [][]byte) ([]byte, bool) {
+	size := 2 << bits.Len(uint(len(keys)))
+	r.table = slices.Grow(r.table[:0], size)[:size]
+	clear(r.table)
+	for i, key := range keys {
+		at := int(maphash.Bytes(keySeed, key)) & (size - 1)
+		for ; r.table[at] != 0; at = (at + 1) & (size - 1) {
+			if bytes.Equal(key, keys[r.table[at]-1]) {
+				return key, true
+			}
+		}
+		r.table[at] = int32(i + 1)
 	}
 	return nil, false
 }

@@ -112,7 +112,7 @@ const scriptGrace = 100 * time.Millisecond
 // planBounds sets how many hits the engine finds, how far it counts, and for how long.
 func (p *queryPhase) planBounds() error {
 	p.plan = p.session.Request(nil)
-	p.plan.Memory = p.options.Memory
+	p.plan.Memory, p.plan.Paging = p.options.Memory, p.Scroll
 	p.plan.After, p.plan.TerminateAfter = p.options.After, int64(p.TerminateAfter)
 	if p.Size > 0 {
 		p.plan.Size = min(max(p.From+p.Size, p.RescoreWindow()), p.session.Reader.DocCount())
@@ -156,6 +156,10 @@ func (p *queryPhase) planOrder() (err error) {
 		if err != nil {
 			return err
 		}
+	}
+	// The default sort of an index mode is there to save space, and is not worth slowing every search with ties for.
+	if m := p.session.Mapping; p.TerminateAfter > 0 || len(m.Settings().Sort.Fields) > 0 {
+		p.plan.Order = m.IndexSortKeys()
 	}
 	p.result.SortKinds, err = p.BindSort(&p.session, nil, &p.plan)
 	return err

@@ -9,6 +9,7 @@ import (
 	"github.com/taut-search/taut/compat/settings"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/script/perdoc"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/scoring"
 	"github.com/taut-search/taut/engine/search"
 )
@@ -67,6 +68,7 @@ type Compiler struct {
 	entered                 *mapping.Nested // the level around the innermost nested query
 	clauses, automatonBytes int
 	stored                  bool // the query is a percolator's
+	volatile                bool // what it matches depends on the Reader's terms, or on the index's aliases or tier
 }
 
 // Aliases knows the names that lead to an index, beside its own.
@@ -120,6 +122,14 @@ func (c *Compiler) compileAll(queries []Query) (compiled []search.Query, err err
 		}
 	}
 	return compiled, nil
+}
+
+// budget returns the node's memory, or nil if there is no limit.
+func (c *Compiler) budget() *memory.Budget {
+	if c.Scripts == nil || c.Scripts.Memory == nil {
+		return nil
+	}
+	return c.Scripts.Memory.Budget()
 }
 
 const tooManyClauses = "too_many_nested_clauses"

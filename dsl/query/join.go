@@ -6,6 +6,7 @@ import (
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/parse"
+	"github.com/taut-search/taut/engine/group"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -20,6 +21,17 @@ func ofRelation(join *mapping.Join, names ...string) search.Query {
 // sameFamily returns the query for the documents that share a parent id with one.
 func (c *Compiler) sameFamily(idField string) func(doc uint32) search.Query {
 	return func(doc uint32) search.Query { return search.SharingTerm(c.Reader, idField, doc) }
+}
+
+// ordinalsOf returns the Ordinals of a search.Joined, which are nil without a budget to cache them in.
+func (c *Compiler) ordinalsOf(idField string) func(reserve func(bytes int) error) (search.Numbering, error) {
+	reader, budget := c.Reader, c.budget()
+	if budget == nil {
+		return nil
+	}
+	return func(reserve func(bytes int) error) (search.Numbering, error) {
+		return group.OrdinalsOf(budget, reader, idField, reserve)
+	}
 }
 
 // parentOf returns the join field and the parent of a child relation.
@@ -66,6 +78,7 @@ func (q *hasChild) compile(c *Compiler) (search.Query, error) {
 	children, err := q.compileInner(c, ofRelation(join, q.child), InnerHits{DefaultName: q.child}, c.sameFamily(join.IDField(parent)))
 	return search.Joined{
 		From: children, To: ofRelation(join, parent), Field: join.IDField(parent), Mode: q.mode, MinMatches: q.least, MaxMatches: q.most,
+		Ordinals: c.ordinalsOf(join.IDField(parent)),
 	}, err
 }
 
@@ -95,6 +108,7 @@ func (q *hasParent) compile(c *Compiler) (search.Query, error) {
 	parents, err := q.compileInner(c, ofRelation(join, q.parent), InnerHits{DefaultName: q.parent}, c.sameFamily(idField))
 	return search.Joined{
 		From: parents, To: ofRelation(join, join.Children(q.parent)...), Field: idField, Mode: q.mode, MaxMatches: math.MaxInt,
+		Ordinals: c.ordinalsOf(idField),
 	}, err
 }
 

@@ -104,6 +104,7 @@ func (p *parser) examples(all *examples) error {
 type wordCounts map[string]map[string]int
 
 func (q *moreLikeThis) compile(c *Compiler) (search.Query, error) {
+	c.volatile = true
 	fields, err := q.fieldsIn(c)
 	if err != nil || len(fields) == 0 {
 		return search.None{}, err

@@ -11,11 +11,11 @@ type InnerHits struct {
 	DefaultName string
 	Options     []byte       // JSON
 	Path        string       // of nested documents; empty for children and parents
-	Query       search.Query // that the relatives match, to highlight them by
+	Query       search.Query // that the relatives match
 	Inner       []InnerHits
 	Named       []Named
-	// For returns the query for the relatives of a document. It matches nested
-	// documents only with search.Request.Children.
+	// For returns the query for all relatives of a document, whether they match Query or not.
+	// It matches nested documents only with search.Request.Children.
 	For func(doc uint32) search.Query
 }
 
@@ -60,7 +60,7 @@ func (q *related) compileInner(c *Compiler, only search.Query, hits InnerHits, o
 	if q.innerHits != nil {
 		hits.Query = inner
 		hits.Options, hits.For = q.innerHits, func(doc uint32) search.Query {
-			return search.Bool{Must: []search.Query{search.NearestExactly{Query: inner}}, Filter: []search.Query{only, ofDoc(doc)}}
+			return search.Bool{Filter: []search.Query{only, ofDoc(doc)}}
 		}
 		hits.Named, hits.Inner = append(hits.Named, c.Named[min(named, len(c.Named)):]...), append(hits.Inner, c.InnerHits[outer:]...)
 		c.InnerHits = append(c.InnerHits[:outer], hits)
@@ -99,12 +99,12 @@ func (q *nested) compile(c *Compiler) (search.Query, error) {
 	return search.Nested{Children: children, Parents: outer.Docs(), Mode: q.mode}, err
 }
 
-// levelOf returns the documents on the level of one that holds a nested level.
+// levelOf returns the documents on the level of one that holds a nested level, or nil for a root.
 func (c *Compiler) levelOf(doc uint32, below *mapping.Nested) search.Query {
 	for level := below.Parent; level != nil; level = level.Parent {
 		if is, _ := search.Matches(c.Reader, level.Docs(), []uint32{doc}); is[0] {
 			return level.Docs()
 		}
 	}
-	return search.Roots()
+	return nil
 }

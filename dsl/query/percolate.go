@@ -2,7 +2,9 @@ package query
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/mapping"
@@ -13,8 +15,7 @@ import (
 	"github.com/taut-search/taut/engine/search"
 )
 
-// percolate matches the stored queries that match some documents. It runs each
-// stored query that the rest of the search leaves in question.
+// percolate matches the stored queries that match some documents.
 type percolate struct {
 	common
 	field, label string
@@ -115,24 +116,50 @@ func newPercolator(c *Compiler, field string, sources [][]byte) (*percolator.Per
 		Tier: c.Tier,
 	}
 	settings.Scripts = c.Scripts.On(settings.Reader)
-	return &percolator.Percolator{
-		Queries: c.Reader, Field: field, Documents: reader, Similarity: c.Mapping.Similarity,
-		Compile: func(text []byte) (search.Query, error) { return compileStored(settings, text) },
-	}, nil
+	p := &percolator.Percolator{
+		Queries: c.Reader, Field: field, Documents: reader, Similarity: c.Mapping.Similarity, Language: &storedQueries{settings},
+	}
+	if !c.stored { // whose Reader is never released
+		p.Budget = c.budget()
+	}
+	if identity := c.Mapping.Identity(); identity != nil {
+		p.Version = [2]any{identity, fmt.Sprintf("%#v", c.Limits)}
+	}
+	return p, nil
 }
 
-func compileStored(c Compiler, text []byte) (search.Query, error) {
-	q, err := ParseSelfContained("A stored query", text)
-	if err != nil {
-		return nil, err
-	}
+// storedQueries is the percolator.Language. Each query gets a copy of its Compiler.
+type storedQueries struct{ model Compiler }
+
+func (*storedQueries) Parse(text []byte) (any, error) {
+	return ParseSelfContained("A stored query", text)
+}
+
+func (s *storedQueries) Compile(stored any) (search.Query, error) {
+	c := s.model
 	c.stored = true
-	return c.Compile(q)
+	return c.Compile(stored.(Query))
+}
+
+var noDocuments = search.NewReader(nil)
+
+func (s *storedQueries) Outline(stored any) (_ search.Query, timed bool) {
+	c := s.model
+	c.stored, c.Reader, c.Scripts, c.Clock = true, noDocuments, new(perdoc.Session), mapping.NewClock(time.Now())
+	compiled, err := c.Compile(stored.(Query))
+	if err != nil || c.volatile {
+		return search.All{}, false
+	}
+	return compiled, c.Clock.Asked()
 }
 
 // CheckStored is the mapping.QueryCheck: it refuses a query that a percolator could not run.
 func CheckStored(m *mapping.Mapping, text []byte) error {
-	c := Compiler{Mapping: m, Limits: LimitsFrom(nil), Reader: search.NewReader(nil), Scripts: new(perdoc.Session), RequireMapped: true}
-	_, err := compileStored(c, text)
+	c := Compiler{Mapping: m, Limits: LimitsFrom(nil), Reader: noDocuments, Scripts: new(perdoc.Session), RequireMapped: true}
+	s := storedQueries{c}
+	stored, err := s.Parse(text)
+	if err == nil {
+		_, err = s.Compile(stored)
+	}
 	return err
 }

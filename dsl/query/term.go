@@ -90,6 +90,7 @@ func (c *Compiler) matchConstant(f *mapping.Field, matches func(value string) bo
 	if value, constant := f.Constant(); constant {
 		return allIf(matches(value))
 	}
+	c.volatile = true
 	if f.Name == mapping.TierField {
 		return allIf(matches(c.Tier))
 	}

@@ -184,7 +184,11 @@ func (c *Compiler) automaton(f *mapping.Field, kind string, dfa *automaton.DFA, 
 		return nil, compat.Errorf(http.StatusBadRequest, tooManyClauses, "The patterns of one query may take at most %s",
 			compat.FormatBytes(maxAutomatonBytes))
 	}
-	return onText(f, search.Automaton{Field: f.Name, DFA: dfa, Pattern: pattern}, dfa), c.countPattern(kind)
+	q := search.Automaton{Field: f.Name, DFA: dfa, Pattern: pattern}
+	if f.Type == "wildcard" && !c.stored {
+		q.Trigrams = c.budget()
+	}
+	return onText(f, q, dfa), c.countPattern(kind)
 }
 
 func holdsVersions(f *mapping.Field) bool {

@@ -118,7 +118,7 @@ func CheckAliasFilter(filter []byte, index string, m *mapping.Mapping, values se
 
 // Request returns a request for the engine that scores with the shard's statistics and similarities.
 func (s *Session) Request(q search.Query) search.Request {
-	return search.Request{Query: q, Statistics: s.Statistics, Similarity: s.Mapping.Similarity}
+	return search.Request{Query: q, Statistics: s.Statistics, Similarity: s.Mapping.Similarity, Cache: s.Filters}
 }
 
 // Search runs a request on the shard.
@@ -129,7 +129,9 @@ func (s *Session) Search(request *search.Request) (search.Result, error) {
 
 // Prepare binds a query, so that it can be asked about chosen documents.
 func (s *Session) Prepare(q search.Query, scoring bool) *search.Prepared {
-	return search.Prepare(s.Context, s.Reader, new(s.Request(q)), scoring)
+	request := s.Request(q)
+	request.Cache = nil // which would run a filter on all documents
+	return search.Prepare(s.Context, s.Reader, &request, scoring)
 }
 
 // CannotMatch reports whether a query's form or its date ranges rule the shard out.

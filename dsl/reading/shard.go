@@ -30,10 +30,11 @@ type Shard struct {
 	Number                 int
 	Reader                 *search.Reader
 	Mapping                *mapping.Mapping
-	Settings               settings.Values // of the index
-	RefuseExpensive        bool            // search.allow_expensive_queries is false
-	RequireMapped          bool            // a query on an unmapped field is an error
-	Memory                 *memory.Pool    // pays for scripts, and for hits while they are rendered; nil for no limit
+	Settings               settings.Values     // of the index
+	RefuseExpensive        bool                // search.allow_expensive_queries is false
+	RequireMapped          bool                // a query on an unmapped field is an error
+	Memory                 *memory.Pool        // pays for scripts, and for hits while they are rendered; nil for no limit
+	Filters                *search.FilterCache // nil if none are cached
 	StoredScripts          script.Store
 	Statistics             *search.Statistics  // of all shards, for dfs_query_then_fetch
 	Ranked                 [][]query.RankedDoc // the shard's documents in each of the request's rankings
@@ -62,6 +63,14 @@ func (s *Shard) WithRuntimeFields(fields mapping.RuntimeMappings) *Shard {
 	extended := *s
 	extended.Mapping = s.Mapping.With(fields)
 	return &extended
+}
+
+// Budget returns the node's memory, or nil if there is no limit.
+func (s *Shard) Budget() *memory.Budget {
+	if s.Memory == nil {
+		return nil
+	}
+	return s.Memory.Budget()
 }
 
 // Errorf returns the error for a request that does not fit this shard's mapping.

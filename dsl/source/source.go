@@ -3,8 +3,6 @@
 package source
 
 import (
-	"strings"
-
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/parse"
 )
@@ -56,22 +54,35 @@ func FromParams(get func(name string) (string, bool)) (f Filter, given bool) {
 
 // Append appends the selected parts of src, a JSON object. With no patterns
 // that is src itself, byte for byte.
-func (f *Filter) Append(dst, src []byte) ([]byte, error) { return f.AppendAt(dst, src, "") }
+func (f *Filter) Append(dst, src []byte) ([]byte, error) {
+	return new(f.Selector()).AppendAt(dst, src, "")
+}
 
-// AppendAt is Append for the object at a dotted path of a source.
-func (f *Filter) AppendAt(dst, src []byte, path string) ([]byte, error) {
-	if len(f.Includes) == 0 && len(f.Excludes) == 0 {
+// Keeps reports whether the values at a path pass the filter.
+func (f *Filter) Keeps(path string) bool { return !f.Disabled && new(f.Selector()).Keeps(path) }
+
+// Selector is a Filter's patterns, made ready for many documents. It is safe for concurrent use.
+type Selector struct{ includes, excludes patterns }
+
+// Selector returns the filter's Selector.
+func (f *Filter) Selector() Selector {
+	return Selector{newPatterns(f.Includes), newPatterns(f.Excludes)}
+}
+
+// AppendAt is Filter.Append for the object at a dotted path of a source.
+func (s *Selector) AppendAt(dst, src []byte, path string) ([]byte, error) {
+	if s.includes.empty() && s.excludes.empty() {
 		return append(dst, parse.TrimBOM(src)...), nil
 	}
-	c := copier{filter: f, out: dst}
+	c := copier{Selector: *s, out: dst}
 	if path != "" {
 		c.path = append([]byte(path), '.')
 	}
-	if matchesAny(f.Excludes, string(c.path), 0) {
+	if s.excludes.match(c.path, 0) {
 		return append(dst, "{}"...), nil
 	}
 	err := c.Read(src, func() error {
-		_, err := c.object(len(f.Includes) == 0 || matchesAny(f.Includes, string(c.path), 0))
+		_, err := c.object(c.includes.empty() || c.includes.match(c.path, 0))
 		return err
 	})
 	return c.out, err
@@ -79,9 +90,9 @@ func (f *Filter) AppendAt(dst, src []byte, path string) ([]byte, error) {
 
 type copier struct {
 	parse.Reader
-	filter *Filter
-	path   []byte // of the value being read, then a dot; empty at the root
-	out    []byte
+	Selector
+	path []byte // of the value being read, then a dot; empty at the root
+	out  []byte
 }
 
 // object copies the selected members of an object, and reports whether there were any.
@@ -99,16 +110,15 @@ func (c *copier) object(included bool) (kept bool, err error) {
 }
 
 func (c *copier) member(key []byte, parent int, included, comma bool) (kept bool, err error) {
-	path := string(c.path)
-	included = included || matchesAny(c.filter.Includes, path, parent)
-	if matchesAny(c.filter.Excludes, path, parent) || !included && !mayMatchBelow(c.filter.Includes, path) {
+	included = included || c.includes.match(c.path, parent)
+	if c.excludes.match(c.path, parent) || !included && !c.includes.mayMatchBelow(c.path) {
 		return false, c.Skip()
 	}
 	start := len(c.out)
 	if comma {
 		c.out = append(c.out, ',')
 	}
-	c.out = append(compat.AppendString(c.out, string(key)), ':')
+	c.out = append(compat.AppendBytes(c.out, key), ':')
 	// An object or array that is itself included stays, even if nothing is left in it.
 	kept, err = c.value(included)
 	if !kept && !included {
@@ -133,7 +143,7 @@ func (c *copier) value(included bool) (kept bool, err error) {
 
 func (c *copier) array(included bool) (kept bool, err error) {
 	c.out = append(c.out, '[')
-	whole := included && !mayMatchBelow(c.filter.Excludes, string(c.path))
+	whole := included && !c.excludes.mayMatchBelow(c.path)
 	err = c.Array(func() error {
 		start := len(c.out)
 		if kept {
@@ -151,30 +161,8 @@ func (c *copier) array(included bool) (kept bool, err error) {
 	return kept, err
 }
 
-// Keeps reports whether the values at a path pass the filter.
-func (f *Filter) Keeps(path string) bool {
-	path += "."
-	return !f.Disabled && !matchesAny(f.Excludes, path, 0) && (len(f.Includes) == 0 || matchesAny(f.Includes, path, 0))
-}
-
-// matchesAny reports whether a pattern matches path up to one of its dots
-// after from. A key with dots in it counts as that many objects.
-func matchesAny(patterns []string, path string, from int) bool {
-	for end := from; end < len(path); end++ {
-		if path[end] == '.' && compat.MatchAny(patterns, path[:end]) {
-			return true
-		}
-	}
-	return false
-}
-
-// mayMatchBelow reports whether a pattern can match something that starts with prefix.
-func mayMatchBelow(patterns []string, prefix string) bool {
-	for _, pattern := range patterns {
-		fixed, _, wildcard := strings.Cut(pattern, "*")
-		if strings.HasPrefix(fixed, prefix) || wildcard && strings.HasPrefix(prefix, fixed) {
-			return true
-		}
-	}
-	return false
+// Keeps reports whether the values at a path pass the patterns.
+func (s *Selector) Keeps(path string) bool {
+	dotted := []byte(path + ".")
+	return !s.excludes.match(dotted, 0) && (s.includes.empty() || s.includes.match(dotted, 0))
 }

@@ -95,6 +95,7 @@ func compile(e *expression, maxStates int) (*DFA, error) {
 		return nil, ErrTooComplex
 	}
 	d.prune()
+	d.literals = literalsOf(e)
 	for r := range d.ascii {
 		d.ascii[r] = uint8(c.classes.classOf(rune(r)))
 	}

@@ -1,6 +1,7 @@
 package automaton
 
 import (
+	"encoding/binary"
 	"slices"
 	"unicode/utf8"
 )
@@ -23,6 +24,7 @@ type DFA struct {
 	ascii     [utf8.RuneSelf]uint8 // the class of each
 	moves     []uint32             // by state, then class
 	accepting []bool
+	literals  [][]byte
 }
 
 func (d *DFA) Start() State         { return 1 }
@@ -81,3 +83,16 @@ func (d *DFA) prune() {
 
 // Size returns about how many bytes the DFA takes.
 func (d *DFA) Size() int { return 4*len(d.moves) + len(d.accepting) + len(d.ascii) }
+
+// AppendKey appends bytes that only a DFA of the same language appends.
+func (d *DFA) AppendKey(dst []byte) []byte {
+	dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(len(d.classes))), uint64(len(d.accepting)))
+	for _, first := range d.classes {
+		dst = binary.AppendUvarint(dst, uint64(first))
+	}
+	for _, to := range d.moves {
+		dst = binary.AppendUvarint(dst, uint64(to))
+	}
+	dst, _ = binary.Append(dst, binary.LittleEndian, d.accepting) // cannot fail for bools
+	return dst
+}

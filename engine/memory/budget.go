@@ -36,8 +36,9 @@ type Budget struct {
 	Merges       Pool // the tables of running merges
 	Fielddata    Pool // cached tables that were computed from a whole field, and restricted readers
 	RequestCache Pool // cached answers of shards
+	QueryCache   Pool // cached matches of filters, and parsed queries of percolators
 
-	// Cache holds the entries of Fielddata and RequestCache.
+	// Cache holds the entries of Fielddata, RequestCache and QueryCache.
 	Cache Cache
 
 	pools      []*Pool
@@ -66,6 +67,7 @@ func New(nodeBytes int64) *Budget {
 	b.add(&b.Merges, "merges")
 	b.add(&b.Fielddata, "fielddata")
 	b.add(&b.RequestCache, "request_cache")
+	b.add(&b.QueryCache, "query_cache")
 	b.InFlight.admitsOne = true
 	b.Primaries.admitsOne = true
 	return b

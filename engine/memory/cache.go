@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// Reader is a view of a shard that cached values are computed from.
+// Reader is a view of a shard, or one of its segments, that cached values are computed from.
 type Reader interface {
 	// AfterRelease has a function called once the last user has released the reader.
 	AfterRelease(func())
@@ -155,6 +155,15 @@ func (c *Cache) Visit(r Reader, keep func(Entry) bool) {
 	}
 }
 
+// Drop drops the entry of a key, if there is one.
+func (c *Cache) Drop(r Reader, key any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e := c.readers[r][key]; e != nil {
+		c.remove(e)
+	}
+}
+
 // Clear drops the entries of a group.
 func (c *Cache) Clear(g *Group) {
 	c.mu.Lock()
@@ -169,4 +178,11 @@ func (c *Cache) Stats(g *Group) (bytes, evictions int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return g.bytes, g.evictions
+}
+
+// Len returns the number of a group's entries.
+func (c *Cache) Len(g *Group) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(g.entries)
 }

@@ -40,6 +40,11 @@ func (q Bool) patterns(c *patternCollector, boost float32) {
 }
 
 func (q Bool) bind(b *binder, boost float32) plan {
+	if q.isCostly() && b.usesCache(lazyUses) {
+		if p, ok := b.bindCached(q, 0, lazyUses); ok {
+			return p
+		}
+	}
 	b.enclose(q)
 	defer b.leave()
 	minShould := q.MinShouldMatch

@@ -44,15 +44,7 @@ func levelOf(b *binder, level Query) leafSets {
 		sets := make(leafSets, len(b.reader.Leaves))
 		own := &binder{reader: b.reader, control: new(control), terms: b.terms} // no cancellation may leave them half made
 		f := own.bindFilter(level)
-		own.eachLeaf(func(leaf *openLeaf) {
-			sets[leaf.index] = make([]Bits, leaf.Segment.BlockCount())
-			if f == nil {
-				return
-			}
-			for block, matches := range blocksOf(f.matcher(leaf)) {
-				sets[leaf.index][block] = *matches
-			}
-		})
+		own.eachLeaf(func(leaf *openLeaf) { sets[leaf.index] = own.matchesOf(f, leaf) })
 		return sets
 	})
 }
@@ -67,10 +59,12 @@ func nextBit(words []uint64, from uint32) uint32 {
 	return LastDoc
 }
 
-// leafSets is a filter that holds its matches, by leaf and block.
+// leafSets is a query and a filter that holds its matches, by leaf and block.
 type leafSets [][]Bits
 
-func (s leafSets) matcher(leaf *openLeaf) matcher { return blockSets(s[leaf.index]) }
+func (s leafSets) String() string                     { return "listed" }
+func (s leafSets) bind(_ *binder, boost float32) plan { return constant(s, s, boost) }
+func (s leafSets) matcher(leaf *openLeaf) matcher     { return gatheredMatcher(s[leaf.index]) }
 
 func (s leafSets) cost() (docs int) {
 	for _, blocks := range s {
@@ -80,9 +74,3 @@ func (s leafSets) cost() (docs int) {
 	}
 	return docs
 }
-
-type blockSets []Bits
-
-func (s blockSets) next(block int) int          { return matchAll(len(s) * blockDocs).next(block) }
-func (s blockSets) add(block int, set *Bits)    { set.Or(&s[block]) }
-func (s blockSets) narrow(block int, set *Bits) { set.And(&s[block]) }

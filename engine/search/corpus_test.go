@@ -11,6 +11,7 @@ import (
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/automaton"
 	"github.com/taut-search/taut/engine/document"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
 	"github.com/taut-search/taut/engine/values"
 	"github.com/taut-search/taut/engine/vfs"
@@ -39,6 +40,7 @@ type plainDoc struct {
 type corpus struct {
 	reader *search.Reader
 	docs   []*plainDoc
+	cache  *search.FilterCache // may be nil
 }
 
 // skewed returns small numbers often and numbers near limit seldom.
@@ -143,7 +145,7 @@ func newCorpus(t testing.TB, rng *rand.Rand, sizes ...int) *corpus {
 		must(t, e.Write(&batch))
 		must(t, e.Refresh())
 	}
-	c := new(corpus)
+	c := &corpus{cache: search.NewFilterCache(memory.New(1 << 30))}
 	c.reader, err = e.Acquire()
 	must(t, err)
 	must(t, e.Abandon())

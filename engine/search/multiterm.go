@@ -17,6 +17,9 @@ type TermPattern interface {
 	terms(it *segment.TermIterator, c *control) iter.Seq[*segment.TermIterator]
 }
 
+// FieldOf returns the field whose terms a pattern selects.
+func FieldOf(q TermPattern) string { return q.field() }
+
 // ordinalSelector is a TermPattern whose terms are neighbours.
 type ordinalSelector interface {
 	ordinals(it *segment.TermIterator) (first, end int)
@@ -43,6 +46,11 @@ type selection struct {
 func (b *binder) bindTerms(q TermPattern, boost float32) plan {
 	if b.recorded != nil {
 		return nil // there are no statistics to record
+	}
+	if b.usesCache(eagerUses) && isCostly(q) {
+		if p, ok := b.bindCached(q, boost, eagerUses); ok {
+			return p
+		}
 	}
 	f := &multiTermFilter{field: q.field(), leaves: make([]selection, len(b.reader.Leaves))}
 	docs := make([]int, len(f.leaves))

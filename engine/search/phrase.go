@@ -35,6 +35,11 @@ func (q Phrase) bind(b *binder, boost float32) plan {
 	case 1:
 		return Term{q.Field, q.Terms[0]}.bind(b, boost)
 	}
+	if b.usesCache(lazyUses) {
+		if p, ok := b.bindCached(q, 0, lazyUses); ok {
+			return p
+		}
+	}
 	p := &phrasePlan{query: q, control: b.control}
 	docFreqs := make([]int64, len(q.Terms))
 	for i, term := range q.Terms {

@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"github.com/taut-search/taut/engine/codec"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/segment"
 )
 
@@ -127,10 +128,13 @@ type binder struct {
 	fields      []*fieldWeight
 	similarity  func(field string) Similarity // may be nil
 	terms       *segment.TermIterator
-	enclosing   []Query // that a document must match to be a result; see eligibility
-	everyVector bool    // see NearestExactly
-	scoredTerms []plan  // those that have been bound with scores
-	compared    int     // about how many values of columns the plan compares, if it looks at every block
+	enclosing   []Query         // that a document must match to be a result; see eligibility
+	everyVector bool            // see NearestExactly
+	scoredTerms []plan          // those that have been bound with scores
+	compared    int             // about how many values of columns the plan compares, if it looks at every block
+	cache       *FilterCache    // may be nil
+	paging      bool            // see Request.Paging
+	memory      *memory.Account // may be nil
 }
 
 // bindAs binds a query with or without scores, whatever is around it.

@@ -123,3 +123,45 @@ func Matches(r *Reader, q Query, docs []uint32) ([]bool, error) {
 	}
 	return matches, p.Err()
 }
+
+// Among returns the query for those matches of a filter that the Prepared query matches, with its scores.
+// It costs time only for the filter's matches, and must be run on the Prepared's goroutine.
+func (p *Prepared) Among(few Query) Query { return among{p, few} }
+
+type among struct {
+	prepared *Prepared
+	few      Query
+}
+
+func (q among) String() string {
+	return Bool{Must: []Query{q.prepared.query}, Filter: []Query{q.few}}.String()
+}
+
+func (q among) bind(b *binder, boost float32) plan {
+	few := b.bindScoredIf(false, q.few, 1)
+	if few == nil || q.prepared.Empty() {
+		return nil
+	}
+	p := newPrecomputedPlan(b.reader, func(leaf *openLeaf, doc uint32, _ float32) *Explanation {
+		return q.prepared.Explain(leaf.Base + doc)
+	})
+	var rows []uint16
+	b.eachLeaf(func(leaf *openLeaf) {
+		for block := range b.eachScoredBlock(few, leaf, false, &rows) {
+			docs, scores := make([]uint32, len(rows)), make([]float32, len(rows))
+			for i, row := range rows {
+				docs[i] = firstDoc(block) + uint32(row)
+			}
+			q.prepared.Score(leaf.Leaf, block, docs, scores)
+			for i, score := range scores {
+				if score != noMatch {
+					p.add(leaf.index, docs[i], boost*score)
+				}
+			}
+		}
+	})
+	if err := q.prepared.Err(); err != nil {
+		b.control.fail(err)
+	}
+	return p.orNil()
+}

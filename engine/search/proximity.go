@@ -1,14 +1,12 @@
 package search
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/taut-search/taut/engine/proximity"
-	"github.com/taut-search/taut/engine/segment"
 )
 
 // Word is the terms that may stand for one word of a Proximity query: those
@@ -120,8 +118,13 @@ func joinGroups(groups []int, a, b int) {
 }
 
 func (q Proximity) bind(b *binder, boost float32) plan {
+	if b.usesCache(lazyUses) {
+		if p, ok := b.bindCached(q, 0, lazyUses); ok {
+			return p
+		}
+	}
 	terms, found := make([][][]byte, len(q.Words)), make([][]*termPlan, len(q.Words))
-	var scored []*termPlan
+	scored := map[[2]string]bool{} // by field and term
 	var docFreqs []int64
 	for i, w := range q.Words {
 		terms[i] = slices.Clip(w.Terms)
@@ -132,9 +135,11 @@ func (q Proximity) bind(b *binder, boost float32) plan {
 		}
 		for _, term := range terms[i] {
 			t := b.lookUp(w.Field, term)
-			same := func(other *termPlan) bool { return other.field == t.field && bytes.Equal(other.term, term) }
-			if n := b.docFreq(t); n > 0 && !w.Excluded && (q.Kind != Spans || !slices.ContainsFunc(scored, same)) {
-				scored, docFreqs = append(scored, t), append(docFreqs, n)
+			if n := b.docFreq(t); n > 0 && !w.Excluded && !scored[[2]string{w.Field, string(term)}] {
+				docFreqs = append(docFreqs, n)
+				if q.Kind == Spans {
+					scored[[2]string{w.Field, string(term)}] = true
+				}
 			}
 			if t.docFreq > 0 {
 				found[i] = append(found[i], t)
@@ -171,30 +176,19 @@ func candidates(need proximity.Need, found [][]*termPlan) filter {
 }
 
 func (q Proximity) open(leaf *openLeaf, found [][]*termPlan, c *control) frequencyFunc {
-	postings := make([][]*segment.Postings, len(found))
+	words := make([]wordPositions, len(found))
 	for i, terms := range found {
 		for _, t := range terms {
 			if p := t.read(leaf); p != nil && c.requirePositions(leaf.Segment.Field(t.field)) {
-				postings[i] = append(postings[i], p)
+				words[i].terms = append(words[i].terms, p)
 			}
 		}
 	}
 	text, norms := proximity.Text{Positions: make([][]uint32, len(found))}, leaf.Segment.Field(q.Field).Norms()
 	extent := proximity.Extent(q.Rule)
-	var positions []uint32
 	return func(doc uint32) (freq float32, norm byte) {
-		for i, terms := range postings {
-			all := text.Positions[i][:0]
-			for _, p := range terms {
-				if at, has := p.Seek(doc); has {
-					positions = p.Positions(positions, at)
-					all = append(all, positions...)
-				}
-			}
-			text.Positions[i] = all
-			if len(terms) > 1 {
-				slices.Sort(all)
-			}
+		for i := range words {
+			text.Positions[i] = words[i].appendTo(text.Positions[i][:0], doc)
 		}
 		for _, m := range text.Find(q.Rule) {
 			if q.Kind == Intervals {

@@ -145,15 +145,14 @@ func (f *Fetcher) Close() {
 // ChildrenOf returns the documents [first, end) that are nested in a root document.
 func (r *Reader) ChildrenOf(doc uint32) (first, end uint32) {
 	leaf := r.LeafWith(doc)
-	first, _ = leaf.Segment.DocsOf(r.Version(doc).SeqNo)
+	first, _ = leaf.Segment.UnitOf(doc - leaf.Base)
 	return leaf.Base + first, doc
 }
 
 // RootOf returns the root document that a document is nested in, or itself.
 func (r *Reader) RootOf(doc uint32) uint32 {
 	leaf := r.LeafWith(doc)
-	_, end := leaf.Segment.DocsOf(r.Version(doc).SeqNo)
-	return leaf.Base + end - 1
+	return leaf.Base + leaf.Segment.RootOf(doc-leaf.Base)
 }
 
 // LoadOrdinals gives a field a column of its terms in the segments that lack one. The pool pays for those.

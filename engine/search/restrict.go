@@ -177,11 +177,17 @@ func (r *Reader) hidesTerm(leaf int, it *segment.TermIterator) bool {
 	return r.restricted && r.Leaves[leaf].CountLive(new(it.List()), new(segment.Postings), 1) == 0
 }
 
-// FieldNames returns the names of the fields that the documents have, in order.
-// Deleted documents count, unless the Reader is restricted.
-func (r *Reader) FieldNames() (names []string, err error) {
+// FieldNames returns the names of the fields that the documents have, in order. Keys are
+// among them only if they are asked for. Deleted documents count, unless the Reader is restricted.
+func (r *Reader) FieldNames(asked []string) (names []string, err error) {
 	for _, leaf := range r.Leaves {
-		for _, f := range leaf.Segment.Fields() {
+		fields := slices.Clone(leaf.Segment.Fields())
+		for _, name := range asked {
+			if f := leaf.Segment.Field(name); f != nil {
+				fields = append(fields, f)
+			}
+		}
+		for _, f := range fields {
 			if r.restricted {
 				present, err := f.Present()
 				if err != nil {

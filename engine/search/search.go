@@ -23,8 +23,10 @@ const (
 type Request struct {
 	Query Query
 	Size  int
-	// Sort is empty to rank by score. Ties break by document number.
+	// Sort is empty to rank by score. Ties break by Order, and then by document number.
 	Sort []SortKey
+	// Order, if not empty, is the order that the shard's documents count as standing in. Its keys read stored Sources.
+	Order []SortKey
 	// After leaves out the hits up to this one. They still count and are collected.
 	After *Hit
 	// AtLeast lets ranking leave out the hits that score less.
@@ -53,8 +55,12 @@ type Request struct {
 	Expect func(matches int)
 	// ReadsStored says that the collectors read the stored fields of matches, so that few are much work.
 	ReadsStored bool
-	// Memory, if not nil, pays for the terms that hits are sorted and collapsed by.
+	// Memory, if not nil, pays for the terms that hits are sorted and collapsed by, and its pool for joins.
 	Memory *memory.Account
+	// Cache, if not nil, keeps the matches of filters that repeat.
+	Cache *FilterCache
+	// Paging says that the query will run again for each page, so its costly parts are cached at once.
+	Paging bool
 }
 
 // Collector receives every live match, a block at a time. Blocks of one leaf
@@ -105,7 +111,10 @@ type execution struct {
 }
 
 func (r *Request) binder(reader *Reader, c *control, scoring bool, s *scratch) *binder {
-	return &binder{reader: reader, control: c, scoring: scoring, global: r.Statistics, similarity: r.Similarity, terms: &s.terms}
+	return &binder{
+		reader: reader, control: c, scoring: scoring, global: r.Statistics, similarity: r.Similarity, terms: &s.terms,
+		cache: r.Cache, paging: r.Paging, memory: r.Memory,
+	}
 }
 
 // Search runs a request. Counting and ranking are separate passes, as each can
@@ -123,7 +132,11 @@ func Search(ctx context.Context, r *Reader, request *Request) (Result, error) {
 	result.Timings.Bind = lap()
 	counted := e.scanAsNeeded()
 	result.Timings.Scan = lap()
-	if e.plan != nil && e.Size > 0 {
+	switch {
+	case e.plan == nil || e.Size == 0:
+	case len(e.Order) > 0:
+		e.findHitsInOrder(&result, !counted)
+	default:
 		e.findHits(&result, !counted)
 	}
 	result.Timings.Rank = lap()
@@ -157,7 +170,7 @@ func (e *execution) bind() (cut bool) {
 		e.plan = narrowed(matches, e.PostFilter)
 	}
 	if e.plan != nil && e.TerminateAfter > 0 {
-		if first := (DocRange{End: e.nthMatch(e.TerminateAfter, memory)}); first.End != LastDoc {
+		if first := e.firstMatches(memory); first != nil {
 			matches, e.plan, cut = narrowed(matches, first), narrowed(e.plan, first), true
 		}
 	}
@@ -167,6 +180,18 @@ func (e *execution) bind() (cut bool) {
 	e.scoredTerms, e.compared = b.scoredTerms, b.compared
 	memory.release()
 	return cut
+}
+
+// firstMatches returns the documents that TerminateAfter leaves, or nil if it cuts no match off.
+func (e *execution) firstMatches(memory *scratch) Query {
+	switch end := e.nthMatch(e.TerminateAfter, memory); {
+	case end == LastDoc:
+		return nil
+	case len(e.Order) > 0 && (e.Size > 0 || e.NewCollector != nil): // a count is the same in any order
+		return e.firstInOrder(e.TerminateAfter)
+	default:
+		return DocRange{End: end}
+	}
 }
 
 // nthMatch returns the document that has n matches before it, or LastDoc.

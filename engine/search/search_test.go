@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,8 +82,15 @@ func (c *corpus) checkPage(t *testing.T, rng *rand.Rand, q search.Query, all []s
 		Query: q, Sort: keys, Size: pick(rng, 1, 10, 10, 200), TrackScores: pick(rng, true, false),
 		CountUpTo: pick[int64](rng, 0, 100, 5000, search.CountAll),
 	}
+	if rng.IntN(4) == 0 {
+		request.Order = slices.DeleteFunc(c.randomSort(rng), func(k search.SortKey) bool { return k.By != search.ByValue })
+	}
+	request.Cache, request.Paging = c.cache, rng.IntN(4) == 0
 	all = c.narrowAtRandom(rng, &request, all)
 	want := c.sorted(all, keys)
+	if len(request.Order) > 0 {
+		want = c.withTiesInOrder(want, keys, request.Order)
+	}
 	if rng.IntN(6) == 0 {
 		request.Collapse, want = c.collapse(rng, want)
 	} else if len(want) > 0 && rng.IntN(3) == 0 {
@@ -119,9 +127,41 @@ func (c *corpus) narrowAtRandom(rng *rand.Rand, request *search.Request, all []s
 	if rng.IntN(8) == 0 {
 		request.TerminateAfter = 1 + rng.Int64N(int64(len(all))+1)
 		all = slices.SortedFunc(slices.Values(all), func(a, b search.Hit) int { return int(a.Doc) - int(b.Doc) })
+		if len(request.Order) > 0 {
+			all = c.inOrder(all, request.Order)
+		}
 		all = all[:min(len(all), int(request.TerminateAfter))]
 	}
 	return all
+}
+
+// inOrder sorts hits as an index sort would, and leaves their values as they are.
+func (c *corpus) inOrder(hits []search.Hit, order []search.SortKey) (ordered []search.Hit) {
+	byDoc := map[uint32]search.Hit{}
+	bare := make([]search.Hit, len(hits))
+	for i, hit := range hits {
+		byDoc[hit.Doc], bare[i].Doc = hit, hit.Doc
+	}
+	for _, hit := range c.sorted(bare, order) {
+		ordered = append(ordered, byDoc[hit.Doc])
+	}
+	return ordered
+}
+
+func (c *corpus) withTiesInOrder(sorted []search.Hit, keys, order []search.SortKey) []search.Hit {
+	sorted = c.inOrder(sorted, order)
+	slices.SortStableFunc(sorted, func(a, b search.Hit) int {
+		for i := range keys {
+			if c := keys[i].Compare(a.Values[i], b.Values[i]); c != 0 {
+				return c
+			}
+		}
+		if len(keys) > 0 {
+			return 0
+		}
+		return cmp.Compare(b.Score, a.Score)
+	})
+	return sorted
 }
 
 func (c *corpus) collapse(rng *rand.Rand, sorted []search.Hit) (key *search.SortKey, firsts []search.Hit) {
@@ -155,6 +195,9 @@ func TestRandomQueriesMatchTheReference(t *testing.T) {
 			for _, keys := range [][]search.SortKey{nil, nil, c.randomSort(rng), c.randomSort(rng)} {
 				c.checkPage(t, rng, q, all, keys)
 			}
+		}
+		if stats := c.cache.Stats(); len(c.docs) > 4096 && stats.Hits == 0 {
+			t.Errorf("no filter came from the cache: %+v", stats)
 		}
 	}
 }

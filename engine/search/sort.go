@@ -55,15 +55,17 @@ func (e *execution) leavesBestFirst() []int {
 	return order
 }
 
-func (e *execution) firstOf(hits []Hit) []Hit {
-	slices.SortFunc(hits, func(a, b Hit) int {
-		for i := range e.Sort {
-			if c := e.Sort[i].Compare(a.Values[i], b.Values[i]); c != 0 {
-				return c
-			}
+func (e *execution) compareValues(a, b *Hit) int {
+	for i := range e.Sort {
+		if c := e.Sort[i].Compare(a.Values[i], b.Values[i]); c != 0 {
+			return c
 		}
-		return cmp.Compare(a.Doc, b.Doc)
-	})
+	}
+	return 0
+}
+
+func (e *execution) firstOf(hits []Hit) []Hit {
+	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(e.compareValues(&a, &b), cmp.Compare(a.Doc, b.Doc)) })
 	if e.Collapse != nil {
 		type group struct {
 			number int64
@@ -151,10 +153,14 @@ func (s *sorter) sortLeaf(leaf *openLeaf) {
 	s.keepHits()
 }
 
+// rowOf puts a hit last by the keys that it has no values for.
 func (s *sorter) rowOf(hit *Hit) []sortCode {
-	row := make([]sortCode, 0, len(s.columns)+1)
-	for i := range s.columns {
-		row = append(row, s.columns[i].codeOf(hit.Values[i]))
+	row := make([]sortCode, len(s.columns), len(s.columns)+1)
+	for i := range row {
+		row[i] = math.MaxInt64
+		if i < len(hit.Values) {
+			row[i] = s.columns[i].codeOf(hit.Values[i])
+		}
 	}
 	return append(row, sortCode(hit.Doc))
 }

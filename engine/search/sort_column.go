@@ -41,6 +41,8 @@ type sortColumn struct {
 	column   *segment.Column // that has the values as they are; nil if there is none
 	terms    dictionary      // nil if there are none
 	computed *computedTerms  // nil unless terms are computed
+
+	leafRanks []uint32 // of a key that is InIndexOrder; nil until they are needed
 }
 
 // open moves to a leaf. The key is the same each time.
@@ -193,6 +195,8 @@ func (c *sortColumn) bounded() bool {
 // extent returns a range that holds all codes of a block.
 func (c *sortColumn) extent(block int) (first, last sortCode) {
 	switch {
+	case c.ranks != nil:
+		return ordered(sortCode(c.leaf.Base)^c.flip, sortCode(int(c.leaf.Base)+c.leaf.Segment.DocCount()-1)^c.flip)
 	case !c.bounded():
 		return math.MinInt64, math.MaxInt64
 	case c.By == ByDoc:
@@ -215,6 +219,13 @@ func (c *sortColumn) extent(block int) (first, last sortCode) {
 // candidates scans the column, and fills set with at least the rows whose code is in [first,
 // last]. It reports false where a scan cannot tell.
 func (c *sortColumn) candidates(block int, first, last sortCode, set *Bits) bool {
+	if c.distances != nil {
+		return c.distanceCandidates(block, last, set)
+	}
+	if c.ranks != nil {
+		c.rankCandidates(block, first, last, set)
+		return true
+	}
 	if c.column == nil || !c.bounded() {
 		return false
 	}

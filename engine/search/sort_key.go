@@ -29,6 +29,9 @@ type SortKey struct {
 	Missing Value
 	// NullsFirst puts Null values first in either direction.
 	NullsFirst bool
+
+	ranks     func(*Leaf) []uint32 // see InIndexOrder
+	distances *distances           // see OfDistances
 }
 
 // Value is a hit's value for one SortKey. For ByDoc its Number is the document, and

@@ -7,8 +7,10 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/taut-search/taut/engine/automaton"
+	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/segment"
 )
 
@@ -138,6 +140,8 @@ type TermFilter struct {
 	Field    string
 	Min, Max []byte
 	Accept   func(term []byte) bool
+	// Key, if not empty, tells Accept from every other function, which lets the matches be cached.
+	Key string
 }
 
 func (q TermFilter) field() string                      { return q.Field }
@@ -161,6 +165,8 @@ type Automaton struct {
 	Field   string
 	DFA     *automaton.DFA
 	Pattern string // as the user wrote it
+	// Trigrams, if not nil, caches a table of each dictionary's trigrams, by which most of its terms are skipped.
+	Trigrams *memory.Budget
 }
 
 func (q Automaton) field() string                      { return q.Field }
@@ -169,13 +175,35 @@ func (q Automaton) bind(b *binder, boost float32) plan { return b.bindTerms(q, b
 func (q Automaton) accepts(term []byte) bool           { return q.DFA.Matches(term) }
 
 func (q Automaton) terms(it *segment.TermIterator, c *control) termSeq {
-	sieve := q.DFA.Sieve()
-	if sieve == nil {
+	var mayMatch func(block int) bool
+	if q.Trigrams != nil {
+		mayMatch = it.BlockFilter(q.DFA.Literals(), q.Trigrams)
+	}
+	stopped := false
+	wanted := func(block int) bool {
+		stopped = stopped || c.stoppedAt(block)
+		return !stopped && (mayMatch == nil || mayMatch(block))
+	}
+	if sieve := q.DFA.Sieve(); sieve != nil {
+		return func(yield func(*segment.TermIterator) bool) {
+			it.Sift(sieve, wanted, func() bool { return !isASCII(it.Term()) && !q.accepts(it.Term()) || yield(it) })
+		}
+	}
+	if mayMatch == nil || !it.FewBlocks(mayMatch) {
 		return walk(q.DFA, it, c)
 	}
 	return func(yield func(*segment.TermIterator) bool) {
-		it.Sift(sieve, func(block int) bool { return !c.stoppedAt(block) }, func() bool { return !q.accepts(it.Term()) || yield(it) })
+		it.VisitBlocks(wanted, func() bool { return !q.accepts(it.Term()) || yield(it) })
 	}
+}
+
+// isASCII reports whether a sieve has the last word on a term.
+func isASCII(term []byte) bool {
+	var all byte
+	for _, b := range term {
+		all |= b
+	}
+	return all < utf8.RuneSelf
 }
 
 // Accepted is the TermPattern of the terms that any machine accepts.

@@ -13,6 +13,8 @@ type Column struct {
 	entry *columnEntry
 	data  []byte // the whole file
 	table []byte
+
+	window *window // if not nil, has the blocks in place of data and table
 }
 
 func (s *Segment) openColumn(entry *columnEntry) *Column {
@@ -36,12 +38,18 @@ func (c *Column) MultiValued() bool { return c.entry.MultiValued }
 
 // Bounds returns a block's Min, Max and Count, more cheaply than Block.
 func (c *Column) Bounds(block int) (lo, hi int64, count int) {
+	if c.window != nil {
+		return c.window.bounds(block)
+	}
 	entry := (*[blockEntryLength]byte)(c.table[block*blockEntryLength:])
 	return int64(le.Uint64(entry[:])), int64(le.Uint64(entry[8:])), int(le.Uint32(entry[32:]))
 }
 
 // Block returns the values of the documents from block*BlockDocs on. It decodes nothing.
 func (c *Column) Block(block int) Block {
+	if c.window != nil {
+		return c.window.block(block)
+	}
 	entry := (*[blockEntryLength]byte)(c.table[block*blockEntryLength:])
 	b := Block{step: le.Uint64(entry[16:]), layout: layout(entry[37]), Sorted: entry[38] != 0}
 	b.Min, b.Max, b.Count = c.Bounds(block)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"sort"
+	"sync"
 	"sync/atomic"
 
 	"github.com/taut-search/taut/engine/fault"
@@ -29,6 +30,10 @@ type Segment struct {
 	header   header
 	fields   []*Field
 	byName   map[string]*Field
+	keyed    *keyedFields // nil if there are no keys
+
+	mu           sync.Mutex
+	afterRelease []func()
 
 	// A buffer indexes only the last write of each id. So ids is nil after a merge
 	// that has kept nothing but tombstones which later writes had superseded.
@@ -123,6 +128,7 @@ func (s *Segment) indexFields() {
 	for _, f := range s.fields {
 		s.byName[f.name] = f
 	}
+	s.keyed = findKeyOwners(s.fields)
 	s.ids, s.deletedAt = s.Field(IDField).Terms(), s.Field(DeletedAtField).Numbers()
 	s.seqNos, s.terms, s.versions = s.Field(SeqNoField).Numbers(), s.Field(TermField).Numbers(), s.Field(VersionField).Numbers()
 }
@@ -168,9 +174,19 @@ func (s *Segment) Release() {
 		for _, f := range s.fields {
 			f.loaded.account.ReleaseAll()
 		}
+		for _, call := range s.afterRelease {
+			call()
+		}
 		s.region.Forget()
 		_ = s.mapping.Close() // unmapping fails only for a range that is not mapped
 	}
+}
+
+// AfterRelease has a function called by the last Release. The caller must hold a reference.
+func (s *Segment) AfterRelease(call func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.afterRelease = append(s.afterRelease, call)
 }
 
 // Path returns the name that the segment was opened under.
@@ -191,10 +207,15 @@ func (s *Segment) BlockCount() int { return (s.DocCount() + BlockDocs - 1) / Blo
 // DocsInBlock returns how many documents a block has; only the last is short.
 func (s *Segment) DocsInBlock(block int) int { return min(BlockDocs, s.DocCount()-block*BlockDocs) }
 
-// Field returns a field, or nil if no document has it.
-func (s *Segment) Field(name string) *Field { return s.byName[name] }
+// Field returns a field or a key, or nil if no document has it.
+func (s *Segment) Field(name string) *Field {
+	if f := s.byName[name]; f != nil || s.keyed == nil {
+		return f
+	}
+	return s.keyed.field(s, name)
+}
 
-// Fields returns every field.
+// Fields returns every stored field. The keys in a shared field are not among them.
 func (s *Segment) Fields() []*Field { return s.fields }
 
 // Version returns the write that made a document.
@@ -224,6 +245,14 @@ func (s *Segment) UnitOf(root uint32) (first, end uint32) {
 		first--
 	}
 	return first, root + 1
+}
+
+// RootOf returns the root document that a document is nested in, or itself.
+func (s *Segment) RootOf(doc uint32) uint32 {
+	for seqNo := s.seqNos.at(doc); doc+1 < s.header.Docs && s.seqNos.at(doc+1) == seqNo; {
+		doc++
+	}
+	return doc
 }
 
 // Tombstones returns the DeletedAtField column, or nil if there are none.

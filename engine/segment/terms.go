@@ -14,18 +14,23 @@ import (
 
 // Terms is a field's term dictionary. A term's ordinal is its place in byte order.
 type Terms struct {
+	field   *Field // nil for a key
 	entry   *fieldEntry
 	data    []byte // the whole file
 	offsets []byte
 	index   *vellum.FST // nil when there is one block
 	filter  bloom
 
+	// The dictionary of a key is the run [first, end) of its shared field's, without the prefix. Any other is all of its own.
+	first, end int
+	prefix     []byte
+
 	postingCount atomic.Int64 // 0 until it is first asked for
 }
 
 func openTerms(f *Field) (t *Terms, err error) {
 	s, e := f.segment, &f.entry
-	t = &Terms{entry: e, data: s.data, offsets: s.section(e.TermBlocks), filter: s.section(e.TermHash)}
+	t = &Terms{field: f, entry: e, data: s.data, offsets: s.section(e.TermBlocks), filter: s.section(e.TermHash), end: int(e.Terms)}
 	if e.Terms > termsPerBlock {
 		t.index, err = vellum.Load(s.section(e.TermIndex))
 	}
@@ -69,9 +74,9 @@ type termInfo struct {
 // only when asked, so scanning terms alone is cheap.
 type TermIterator struct {
 	terms   *Terms
-	ordinal int
-	term    []byte
-	shared  int // how many bytes term was stored as sharing with the one before
+	ordinal int    // in the stored dictionary
+	term    []byte // as it is stored
+	shared  int    // how many bytes term was stored as sharing with the one before
 	text    cursor
 
 	infos    cursor
@@ -79,24 +84,28 @@ type TermIterator struct {
 	infoOf   int // the ordinal that info describes
 	seeker   vellum.FSTIterator
 	postings *Postings // for lastDoc
+	target   []byte    // for withPrefix
 }
 
 // Reset moves before the first term of a dictionary, keeping its memory.
 func (it *TermIterator) Reset(t *Terms) *TermIterator {
 	it.terms, it.ordinal, it.term = t, -1, it.term[:0]
+	if t.first > 0 {
+		it.SeekOrdinal(-1)
+	}
 	return it
 }
 
 // Term returns the current term. It is valid until the iterator moves.
-func (it *TermIterator) Term() []byte { return it.term }
+func (it *TermIterator) Term() []byte { return it.term[min(len(it.terms.prefix), len(it.term)):] }
 
 // Ordinal returns the current term's ordinal, or Len past the end.
-func (it *TermIterator) Ordinal() int { return it.ordinal }
+func (it *TermIterator) Ordinal() int { return it.ordinal - it.terms.first }
 
 // Next moves to the next term and reports whether there is one.
 func (it *TermIterator) Next() bool {
-	if it.ordinal+1 >= it.terms.Len() {
-		it.ordinal = it.terms.Len()
+	if it.ordinal+1 >= it.terms.end {
+		it.ordinal = it.terms.end
 		return false
 	}
 	it.ordinal++
@@ -139,6 +148,7 @@ func (it *TermIterator) loadBlock() {
 
 // SeekOrdinal moves to the term with the given ordinal, which must exist.
 func (it *TermIterator) SeekOrdinal(ordinal int) {
+	ordinal += it.terms.first
 	if blockStart := ordinal &^ (termsPerBlock - 1); it.ordinal > ordinal || it.ordinal < blockStart {
 		it.ordinal = blockStart - 1
 	}
@@ -150,8 +160,18 @@ func (it *TermIterator) SeekOrdinal(ordinal int) {
 // SeekCeil moves to the first term at or after target, and reports whether
 // there is one.
 func (it *TermIterator) SeekCeil(target []byte) bool {
+	target = it.withPrefix(target)
 	it.ordinal = it.blockFor(target)*termsPerBlock - 1
 	return it.scanTo(target)
+}
+
+// withPrefix returns a term as it would be stored.
+func (it *TermIterator) withPrefix(term []byte) []byte {
+	if it.terms.prefix == nil {
+		return term
+	}
+	it.target = append(append(it.target[:0], it.terms.prefix...), term...)
+	return it.target
 }
 
 // scanTo compares few terms. Each one that it passes first differs from the target at some byte, and is lower
@@ -183,6 +203,7 @@ func isBefore(term, target []byte) bool {
 // Advance is SeekCeil for a target after the current term. It gallops over the
 // blocks' first terms, which beats the FST when the target is near.
 func (it *TermIterator) Advance(target []byte) bool {
+	target = it.withPrefix(target)
 	current, blocks := it.ordinal/termsPerBlock, it.terms.blocks()
 	head := headOf(target)
 	startsAfter := func(block int) bool { // heads lie together, and spare reading blocks that lie far apart
@@ -221,7 +242,7 @@ func (t *Terms) firstOf(block int) []byte {
 
 // SeekExact reports whether target exists, and if so moves to it.
 func (it *TermIterator) SeekExact(target []byte) bool {
-	return it.SeekCeil(target) && bytes.Equal(it.term, target)
+	return it.SeekCeil(target) && bytes.Equal(it.Term(), target)
 }
 
 // blockFor searches the blocks' heads, which allocates nothing. The FST is for a
@@ -233,7 +254,7 @@ func (it *TermIterator) blockFor(target []byte) int {
 		return max(after-1, 0)
 	}
 	if it.terms.index == nil || it.seeker.Reset(it.terms.index, target, nil, nil) != nil {
-		return (it.terms.Len() - 1) / termsPerBlock // past every separator
+		return t.blocks() - 1 // past every separator
 	}
 	_, block := it.seeker.Current()
 	return int(block)

@@ -6,13 +6,19 @@ import (
 	"github.com/taut-search/taut/engine/automaton"
 )
 
-// Sift visits the terms that pass a sieve, with the iterator on each, until visit
-// or goOn returns false. It reads only the bytes that a term adds to the one before,
-// and spells out no other term.
-func (it *TermIterator) Sift(sieve *automaton.Sieve, goOn func(block int) bool, visit func() bool) {
+// Sift visits the terms that pass a sieve, with the iterator on each, until visit returns false. It reads only
+// the blocks that are wanted, and of those only the bytes that a term adds to the one before. It spells out no other term.
+func (it *TermIterator) Sift(sieve *automaton.Sieve, wanted func(block int) bool, visit func() bool) {
+	if it.terms.prefix != nil {
+		it.siftKey(sieve, wanted, visit)
+		return
+	}
 	states := make([]uint8, 2*longLength) // after each byte of the last term
 	states[0] = 1
-	for block := 0; block < it.terms.blocks() && goOn(block); block++ {
+	for block := range it.terms.blocks() {
+		if !wanted(block) {
+			continue
+		}
 		var passed uint32
 		for passed, states = sift(it.terms.textOf(block), sieve, states); passed != 0; passed &= passed - 1 {
 			it.SeekOrdinal(block*termsPerBlock + bits.TrailingZeros32(passed))
@@ -21,6 +27,17 @@ func (it *TermIterator) Sift(sieve *automaton.Sieve, goOn func(block int) bool, 
 			}
 		}
 	}
+}
+
+// siftKey is Sift for a key, whose stored terms are not those that the sieve is for.
+func (it *TermIterator) siftKey(sieve *automaton.Sieve, wanted func(block int) bool, visit func() bool) {
+	it.VisitBlocks(wanted, func() bool {
+		state := uint8(1)
+		for _, b := range it.Term() {
+			state = sieve.Moves[state][b]
+		}
+		return !sieve.Passes[state] || visit()
+	})
 }
 
 // sift returns a bit for each term of a block that passes.

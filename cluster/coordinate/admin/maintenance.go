@@ -111,6 +111,7 @@ func (s *MaintenanceService) Flush(ctx context.Context, selector *coordinate.Sel
 // Caches selects the caches that ClearCache empties.
 type Caches struct {
 	Requests bool
+	Filters  bool     `json:",omitempty"`
 	Fields   []string // patterns of the fields whose aggregation tables are dropped
 }
 
@@ -122,6 +123,9 @@ func (s *MaintenanceService) ClearCache(ctx context.Context, selector *coordinat
 func (c Caches) clear(ctx context.Context, node *cluster.Node, local *shard.Copy) error {
 	if c.Requests {
 		local.Cache.Clear()
+	}
+	if c.Filters {
+		local.Filters.Clear()
 	}
 	opened, err := coordinate.Open(coordinate.AsCluster(ctx), node, local)
 	if err != nil {

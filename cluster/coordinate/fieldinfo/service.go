@@ -120,7 +120,7 @@ func (s *Service) serveShard(ctx context.Context, r *request, q *shardRequest, a
 		default:
 			a.RuledOut, err = fields.FilterRulesOut(session, q.Caps.IndexFilter)
 			if err == nil && q.Caps.OnlyFilled {
-				a.Words, err = opened.Reader.FieldNames()
+				a.Words, err = opened.Reader.FieldNames(q.Caps.Patterns)
 			}
 		}
 		return err

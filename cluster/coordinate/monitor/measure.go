@@ -50,6 +50,11 @@ func workOf(c *shard.Copy) *Stats {
 	*s.Bulk = bulkStats{Total: bulks.Count, Millis: bulks.Millis, Bytes: m.BulkBytes.Load()}
 	*s.RequestCache = c.Cache.Stats()
 	s.RequestCache.Bytes = 0
+	filters := c.Filters.Stats()
+	*s.QueryCache = queryCacheStats{
+		Lookups: filters.Hits + filters.Misses, Hits: filters.Hits, Misses: filters.Misses, Count: filters.Added,
+		Evictions: filters.Added - filters.Held,
+	}
 	return s.plus(nil)
 }
 
@@ -83,6 +88,8 @@ func measure(node *cluster.Node, c *shard.Copy, e engine.Stats, d *Detail) (*Sta
 		s.Segments.Count = 0
 	}
 	s.RequestCache.Bytes = c.Cache.Stats().Bytes
+	filters := c.Filters.Stats()
+	s.QueryCache.Bytes, s.QueryCache.Size = filters.Bytes, filters.Held
 	if d.FileSizes {
 		s.Segments.Files["segment"] = fileSizes{e.StoreBytes, int64(e.Segments), "Segments"}
 	}

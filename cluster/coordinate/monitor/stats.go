@@ -136,7 +136,7 @@ type warmerStats struct {
 	Millis  int64 `json:"total_time_in_millis"`
 }
 
-// queryCacheStats are zero, as filters are not cached.
+// queryCacheStats count a filter once for each segment. As in Elasticsearch, an entry that has gone for any reason is evicted.
 type queryCacheStats struct {
 	Bytes     int64 `json:"memory_size_in_bytes"`
 	Lookups   int64 `json:"total_count"`

@@ -7,7 +7,6 @@ import (
 
 	"github.com/taut-search/taut/dsl/mapping"
 	"github.com/taut-search/taut/dsl/painless"
-	"github.com/taut-search/taut/dsl/parse"
 	"github.com/taut-search/taut/engine/search"
 )
 
@@ -24,6 +23,8 @@ type document struct {
 
 	source    painless.Value
 	sourceDoc uint32
+	loader    *painless.JSONLoader
+	stored    storedReader
 }
 
 var documentClass = painless.NewClass("org.elasticsearch.search.lookup.LeafDocLookup", func() painless.Methods {
@@ -72,9 +73,12 @@ func (d *document) special(m *painless.Machine, key string) painless.Value {
 		return painless.Ref(d)
 	case "_source":
 		if d.source.IsNull() || d.sourceDoc != d.doc {
+			if d.loader == nil {
+				d.loader = new(painless.JSONLoader)
+			}
 			d.source, d.sourceDoc = painless.Ref(painless.NewMap()), d.doc
-			painless.Check(d.session.withSource(d.leaf.Base+d.doc, func(source []byte) error {
-				d.source = painless.LoadJSON(m, string(source), parse.Tolerance{})
+			painless.Check(d.stored.withSource(d.session, d.leaf.Base+d.doc, func(source []byte) error {
+				d.source = d.loader.Load(m, source)
 				return nil
 			}))
 		}

@@ -2,6 +2,7 @@ package perdoc
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/javatime"
@@ -29,7 +30,8 @@ type runtimeField struct {
 	mapping.Column
 	session *Session
 	leaf    *search.Leaf
-	runner  *Runner // nil for a field of the source
+	runner  *Runner      // nil for a field of the source
+	stored  storedReader // for a field of the source
 	dates   *javatime.Format
 
 	compileErr error
@@ -47,6 +49,7 @@ func (s *Session) openRuntime(f *mapping.Field, leaf *search.Leaf, chain []strin
 		c.dates, _ = javatime.CompileIn(c.DateFormat, c.Locale) // the mapping has compiled it before
 	}
 	if f.Runtime.Script == nil {
+		c.stored.wants = func(field string) bool { return strings.HasPrefix(field, f.Name) }
 		return c
 	}
 	context, emit := script.RuntimeField[f.Type], c.emit
@@ -95,7 +98,7 @@ func (c *runtimeField) run(doc uint32) error {
 	if c.compileErr != nil {
 		c.session.Fail(c.compileErr)
 	} else if c.runner == nil {
-		c.session.Fail(c.session.withSource(c.leaf.Base+doc, c.readSource))
+		c.session.Fail(c.stored.withSource(c.session, c.leaf.Base+doc, c.readSource))
 	} else if _, err := c.runner.Try(doc); err != nil && !c.ignores(err) {
 		c.session.Fail(err)
 	}

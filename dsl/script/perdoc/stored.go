@@ -31,7 +31,7 @@ func (s *storedFields) Lookup(m *painless.Machine, name painless.Value) painless
 		painless.Throw("IllegalArgumentException", "No field found for [%s] in mapping", name.Text())
 	}
 	found := new(storedField)
-	painless.Check(d.session.withStored(d.leaf.Base+d.doc, func(stored search.Stored) error {
+	painless.Check(d.stored.with(d.session, d.leaf.Base+d.doc, func(stored search.Stored) error {
 		switch {
 		case f.Name == mapping.IDField && len(stored.ID) > 0:
 			found.items = append(found.items, painless.String(string(stored.ID)))
@@ -62,23 +62,38 @@ var storedFieldClass = painless.NewClass("org.elasticsearch.search.lookup.FieldL
 
 func (*storedField) Class() *painless.Class { return storedFieldClass }
 
-// withStored calls use with what is stored of a document's root.
-func (s *Session) withStored(doc uint32, use func(search.Stored) error) error {
+// storedReader reads the stored documents of a session, for one goroutine. It keeps the block that it decompressed last.
+type storedReader struct {
+	wants   func(field string) bool // if not nil, the values of other fields are not needed
+	fetcher *search.Fetcher         // never closed, as nothing says when a script has run for the last time
+}
+
+// with calls use with what is stored of a document's root.
+func (r *storedReader) with(s *Session, doc uint32, use func(search.Stored) error) error {
 	if u := s.unindexed; u != nil {
 		return use(search.Stored{Source: u.source, Fields: u.doc.Stored()})
 	}
-	fetcher := s.Reader.Fetcher()
-	defer fetcher.Close()
-	stored, err := fetcher.Stored(s.Reader.RootOf(doc))
-	if err != nil {
-		return err
+	if r.fetcher == nil {
+		r.fetcher = s.Reader.Fetcher()
+		r.fetcher.WantOnly(r.wants)
 	}
-	return use(stored)
+	stored, err := r.fetcher.Stored(s.Reader.RootOf(doc))
+	if err == nil {
+		err = use(stored)
+	}
+	if len(stored.Source) > largeSource {
+		r.fetcher.Close()
+		r.fetcher = nil
+	}
+	return err
 }
 
+// largeSource is the size above which a block holds no other document, and is not worth keeping.
+const largeSource = 64 << 10
+
 // withSource calls use if the document's root has a source.
-func (s *Session) withSource(doc uint32, use func(source []byte) error) error {
-	return s.withStored(doc, func(stored search.Stored) error {
+func (r *storedReader) withSource(s *Session, doc uint32, use func(source []byte) error) error {
+	return r.with(s, doc, func(stored search.Stored) error {
 		if len(stored.Source) == 0 {
 			return nil
 		}
