@@ -24,10 +24,16 @@ func (q Fuzzy) machine() *automaton.Levenshtein {
 	return automaton.NewLevenshtein(q.Word, q.Edits, q.Prefix, q.Transpositions)
 }
 
-func (q Fuzzy) field() string                                      { return q.Field }
-func (q Fuzzy) String() string                                     { return fmt.Sprintf("%s:%s~%d", q.Field, q.Word, q.Edits) }
-func (q Fuzzy) bind(b *binder, boost float32) plan                 { return b.bindTerms(q, boost) }
-func (q Fuzzy) terms(it *segment.TermIterator, c *control) termSeq { return walk(q.machine(), it, c) }
+func (q Fuzzy) field() string                      { return q.Field }
+func (q Fuzzy) String() string                     { return fmt.Sprintf("%s:%s~%d", q.Field, q.Word, q.Edits) }
+func (q Fuzzy) bind(b *binder, boost float32) plan { return b.bindTerms(q, boost) }
+
+func (q Fuzzy) terms(it *segment.TermIterator, c *control) termSeq {
+	if q.Edits-q.Prefix < automaton.MaxEdits { // It leaps over nearly all.
+		return walk(q.machine(), c).atOnce(it)
+	}
+	return walk(q.machine(), c).inParts(it)
+}
 
 func (q Fuzzy) accepts(term []byte) bool {
 	m := q.machine()

@@ -85,7 +85,7 @@ func (c *FilterCache) fits(bytes int) bool {
 	return int64(bytes) <= c.budget.QueryCache.Limit()/leastFilters
 }
 
-func (c *FilterCache) put(owner memory.Reader, key filterKey, value any, bytes int) {
+func (c *FilterCache) put(owner memory.Reader, key, value any, bytes int) {
 	c.added.Add(1)
 	c.budget.Cache.Add(owner, memory.Entry{
 		Key: key, Value: value, Bytes: int64(bytes + entryOverhead), Pool: &c.budget.QueryCache, Group: &c.entries,

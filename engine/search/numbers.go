@@ -62,20 +62,35 @@ type columnFilter struct {
 	NumberRange
 	only     []int64 // if not nil, the sorted values within the range that match
 	estimate int
+	listed   []*cachedMatches // by leaf, for those that have a valueIndex; nil if none has
 }
 
 func (b *binder) bindColumn(r NumberRange, only []int64) filter {
-	estimate := 0.0
-	for _, leaf := range b.reader.Leaves {
-		if column := leaf.Segment.Field(r.Field).Numbers(); column != nil {
-			estimate += estimateMatches(column, r.Min, r.Max)
-			b.compared += comparedValues(column, leaf.Segment.BlockCount(), r.Min, r.Max)
+	estimate, listed := 0.0, []*cachedMatches(nil)
+	for i := range b.reader.Leaves {
+		leaf := &b.reader.Leaves[i]
+		column := leaf.Segment.Field(r.Field).Numbers()
+		if column == nil {
+			continue
 		}
+		compared := comparedValues(column, leaf.Segment.BlockCount(), r.Min, r.Max)
+		var matches *cachedMatches
+		if b.cache != nil && only == nil && compared >= leastIndexed {
+			matches = b.cache.narrowMatches(leaf, column, r)
+		}
+		if matches == nil {
+			estimate, b.compared = estimate+estimateMatches(column, r.Min, r.Max), b.compared+compared
+			continue
+		}
+		if listed == nil {
+			listed = make([]*cachedMatches, len(b.reader.Leaves))
+		}
+		estimate, listed[i] = estimate+float64(matches.docs), matches
 	}
 	if estimate == 0 {
 		return nil
 	}
-	return &columnFilter{NumberRange: r, only: only, estimate: int(estimate) + 1}
+	return &columnFilter{NumberRange: r, only: only, estimate: int(estimate) + 1, listed: listed}
 }
 
 // estimateMatches supposes that values are spread evenly. It is zero only if
@@ -104,6 +119,9 @@ func comparedValues(column *segment.Column, blocks int, lo, hi int64) (values in
 func (f *columnFilter) cost() int { return f.estimate }
 
 func (f *columnFilter) matcher(leaf *openLeaf) matcher {
+	if f.listed != nil && f.listed[leaf.index] != nil {
+		return cachedFilter(f.listed).matcher(leaf)
+	}
 	return newColumnMatcher(leaf, leaf.Segment.Field(f.Field).Numbers(), f.Min, f.Max, f.only)
 }
 

@@ -179,21 +179,23 @@ func (q Automaton) terms(it *segment.TermIterator, c *control) termSeq {
 	if q.Trigrams != nil {
 		mayMatch = it.BlockFilter(q.DFA.Literals(), q.Trigrams)
 	}
-	stopped := false
-	wanted := func(block int) bool {
-		stopped = stopped || c.stoppedAt(block)
-		return !stopped && (mayMatch == nil || mayMatch(block))
-	}
-	if sieve := q.DFA.Sieve(); sieve != nil {
-		return func(yield func(*segment.TermIterator) bool) {
-			it.Sift(sieve, wanted, func() bool { return !isASCII(it.Term()) && !q.accepts(it.Term()) || yield(it) })
+	wanted := func() func(block int) bool { // for one goroutine
+		stopped := false
+		return func(block int) bool {
+			stopped = stopped || c.stoppedAt(block)
+			return !stopped && (mayMatch == nil || mayMatch(block))
 		}
 	}
+	if sieve := q.DFA.Sieve(); sieve != nil {
+		return termSearch(func(it *segment.TermIterator, first, end int, found func() bool) {
+			it.Sift(sieve, first, end, wanted(), func() bool { return !isASCII(it.Term()) && !q.accepts(it.Term()) || found() })
+		}).inParts(it)
+	}
 	if mayMatch == nil || !it.FewBlocks(mayMatch) {
-		return walk(q.DFA, it, c)
+		return walk(q.DFA, c).atOnce(it)
 	}
 	return func(yield func(*segment.TermIterator) bool) {
-		it.VisitBlocks(wanted, func() bool { return !q.accepts(it.Term()) || yield(it) })
+		it.VisitBlocks(wanted(), func() bool { return !q.accepts(it.Term()) || yield(it) })
 	}
 }
 
@@ -213,24 +215,10 @@ type Accepted struct {
 	Name    string // to print
 }
 
-func (q Accepted) field() string                                      { return q.Field }
-func (q Accepted) String() string                                     { return q.Name }
-func (q Accepted) bind(b *binder, boost float32) plan                 { return b.bindTerms(q, boost) }
-func (q Accepted) accepts(term []byte) bool                           { return q.Machine.Accepts(automaton.Run(q.Machine, term)) }
-func (q Accepted) terms(it *segment.TermIterator, c *control) termSeq { return walk(q.Machine, it, c) }
-
-func walk(m automaton.Machine, it *segment.TermIterator, c *control) termSeq {
-	return func(yield func(*segment.TermIterator) bool) {
-		w := automaton.NewWalker(m)
-		for n, more := 0, it.Next(); more && !c.stoppedAt(n); n++ {
-			switch state, target := w.Visit(it.Term()); {
-			case state == automaton.Dead:
-				more = target != nil && it.Advance(target)
-			case m.Accepts(state):
-				more = yield(it) && it.Next()
-			default:
-				more = it.Next()
-			}
-		}
-	}
+func (q Accepted) field() string                      { return q.Field }
+func (q Accepted) String() string                     { return q.Name }
+func (q Accepted) bind(b *binder, boost float32) plan { return b.bindTerms(q, boost) }
+func (q Accepted) accepts(term []byte) bool           { return q.Machine.Accepts(automaton.Run(q.Machine, term)) }
+func (q Accepted) terms(it *segment.TermIterator, c *control) termSeq {
+	return walk(q.Machine, c).atOnce(it)
 }

@@ -96,6 +96,9 @@ func (it *TermIterator) Reset(t *Terms) *TermIterator {
 	return it
 }
 
+// Fork returns another iterator before the first term of the same dictionary.
+func (it *TermIterator) Fork() *TermIterator { return it.terms.Iterator() }
+
 // Term returns the current term. It is valid until the iterator moves.
 func (it *TermIterator) Term() []byte { return it.term[min(len(it.terms.prefix), len(it.term)):] }
 
