@@ -99,6 +99,10 @@ func (r *Regexp) findInASCII(dst []int, text string) (found []int, decided bool)
 	if m.steps < 0 || start > len(text) {
 		return dst, m.steps >= 0
 	}
+	return r.appendMatch(dst, m, start), true
+}
+
+func (r *Regexp) appendMatch(dst []int, m *matching, start int) []int {
 	before := len(dst)
 	dst = append(dst, start, m.end)
 	for range r.groups {
@@ -107,7 +111,7 @@ func (r *Regexp) findInASCII(dst []int, text string) (found []int, decided bool)
 	for _, mark := range m.marks {
 		dst[before+int(mark.slot)] = int(mark.at)
 	}
-	return dst, true
+	return dst
 }
 
 // compileASCII returns nil for an expression that only regexp2 can run.

@@ -37,10 +37,36 @@ func agreesWithRegexp2(t *testing.T, pattern string, r *Regexp, filter *Filter, 
 	if decided && !slices.Equal(got, want) {
 		t.Fatalf("%q, translated to %q, finds %v in %q, want %v", pattern, r, got, text, want)
 	}
+	if all, slowly := allMatches(text, r.Each), allMatches(text, func(text string, visit func([]int) bool) error {
+		return r.eachInRunes(text, 0, visit)
+	}); r.program() == nil && !slices.Equal(all, slowly) {
+		t.Fatalf("%q finds all of %v in %q, want %v", pattern, all, text, slowly)
+	}
 	if want != nil && filter.Candidates(nil, text) == nil {
 		t.Fatalf("%q matches %q, which the filter rules out", pattern, text)
 	}
 	return decided
+}
+
+func allMatches(text string, each func(string, func([]int) bool) error) (all []int) {
+	_ = each(text, func(match []int) bool {
+		all = append(all, match...)
+		return true
+	})
+	return all
+}
+
+func TestEachGoesOnWhereTheFastPathGivesUp(t *testing.T) {
+	r, _ := Compile(`(?:(a)|b)+`, "")
+	const long = 2 * maxASCIIText
+	for text, want := range map[string][]int{
+		"a " + strings.Repeat("b", long) + " a": {0, 1, 0, 1, 2, 2 + long, -1, -1, 3 + long, 4 + long, 3 + long, 4 + long},
+		"éab€a":                                 {2, 4, 2, 3, 7, 8, 7, 8},
+	} {
+		if got := allMatches(text, r.Each); !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
 }
 
 var compilers = []func(string) (*Regexp, error){CompileRuby, func(pattern string) (*Regexp, error) { return Compile(pattern, "") }}

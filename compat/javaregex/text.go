@@ -56,13 +56,20 @@ func (r *Regexp) tooSlow() error {
 // what a simple pattern needs.
 const timePerCharacter = 10 * time.Microsecond
 
-// matches iterates over the matches, and ends with an error if there is one. The time limit applies
-// to all matches together, because each could otherwise take almost the whole limit.
-func (r *Regexp) matches(text Text) iter.Seq2[*regexp2.Match, error] {
+func (r *Regexp) limitFor(characters int) time.Duration {
+	return r.MatchTimeout + time.Duration(characters)*timePerCharacter
+}
+
+// matchesFrom iterates over the matches from a character on, and ends with an error if there is one.
+// The time limit applies to all matches together, because each could otherwise take almost the whole limit.
+func (r *Regexp) matchesFrom(text Text, from int) iter.Seq2[*regexp2.Match, error] {
 	return func(yield func(*regexp2.Match, error) bool) {
 		start := time.Now()
-		limit := r.MatchTimeout + time.Duration(len(text))*timePerCharacter
-		m, err := r.Next(text, nil)
+		limit := r.limitFor(len(text))
+		m, err := r.FindRunesMatchStartingAt(text, from)
+		if err != nil {
+			err = r.tooSlow()
+		}
 		for m != nil {
 			if !yield(m, nil) {
 				return
@@ -81,6 +88,10 @@ func (r *Regexp) matches(text Text) iter.Seq2[*regexp2.Match, error] {
 
 // Expand fills the $1 and ${name} of a replacement from a match.
 func (r *Regexp) Expand(out *strings.Builder, replacement string, m *regexp2.Match) error {
+	return r.expand(out, replacement, func(group int) string { return m.GroupByNumber(group).String() })
+}
+
+func (r *Regexp) expand(out *strings.Builder, replacement string, textOf func(group int) string) error {
 	for replacement != "" {
 		at := strings.IndexAny(replacement, `$\`)
 		if at < 0 {
@@ -102,7 +113,7 @@ func (r *Regexp) Expand(out *strings.Builder, replacement string, m *regexp2.Mat
 		if group < 0 {
 			return compat.IllegalArgument("Illegal group reference in the replacement [%s]", replacement)
 		}
-		out.WriteString(m.GroupByNumber(group).String())
+		out.WriteString(textOf(group))
 		replacement = extra + rest[size:]
 	}
 	return nil
@@ -113,7 +124,7 @@ func (r *Regexp) Replace(s string, limit int, write func(out *strings.Builder, m
 	var out strings.Builder
 	text := Text(s)
 	end := 0
-	for m, err := range r.matches(text) {
+	for m, err := range r.matchesFrom(text, 0) {
 		if err != nil {
 			return "", err
 		}
@@ -133,23 +144,23 @@ func (r *Regexp) Replace(s string, limit int, write func(out *strings.Builder, m
 // Split works like Java's String.split. A positive limit bounds the number of parts, and zero drops
 // empty parts at the end. It calls count with the length of each part before it makes it.
 func (r *Regexp) Split(s string, limit int, count func(size int)) (parts []string, err error) {
-	text := Text(s)
 	end := 0
-	for m, err := range r.matches(text) {
-		if err != nil {
-			return nil, err
-		}
+	err = r.Each(s, func(match []int) bool {
 		if limit > 0 && len(parts) == limit-1 {
-			break
+			return false
 		}
-		if m.Index+m.Length > 0 {
-			count(m.Index - end)
-			parts = append(parts, string(text[end:m.Index]))
-			end = m.Index + m.Length
+		if match[1] > 0 {
+			count(match[0] - end)
+			parts = append(parts, s[end:match[0]])
+			end = match[1]
 		}
+		return true
+	})
+	if err != nil {
+		return nil, err
 	}
-	count(len(text) - end)
-	parts = append(parts, string(text[end:]))
+	count(len(s) - end)
+	parts = append(parts, s[end:])
 	for limit == 0 && s != "" && len(parts) > 0 && parts[len(parts)-1] == "" {
 		parts = parts[:len(parts)-1]
 	}

@@ -60,7 +60,7 @@ var (
 	MemoryLimit = Define(Node, "node.memory_limit", "", Bytes, Static,
 		"The heap size that the node aims to stay under; by default half of the machine's or container's memory.")
 	IndexBufferSize = Define(Node, "indices.memory.index_buffer_size", "", Bytes, Static,
-		"Memory for documents that await a refresh; by default a tenth of node.memory_limit, between 16mb and 96mb.")
+		"Memory for documents that await a refresh; by default a tenth of node.memory_limit, between 16mb and 64mb.")
 	RequestCacheSize = Define(Node, "indices.requests.cache.size", "", Bytes, Static,
 		"Memory for shards' answers to searches; by default a hundredth of node.memory_limit, up to 64mb.")
 	QueryCacheSize = Define(Node, "indices.queries.cache.size", "10%", heapShare, Static,

@@ -20,7 +20,7 @@ func (o *options) compile(pattern string) *javaregex.Regexp {
 }
 
 func (o *options) pattern(pattern string) analysis.Pattern {
-	return analysis.NewPattern(o.compile(pattern).Regexp)
+	return analysis.Pattern{Expression: o.compile(pattern)}
 }
 
 func (o *options) replacer(all bool) analysis.CharFilter {
@@ -28,7 +28,7 @@ func (o *options) replacer(all bool) analysis.CharFilter {
 		o.fail("pattern is missing for [%s] of type 'pattern_replace'", o.name)
 	}
 	compiled := o.compile(o.text("pattern", ""))
-	return analysis.NewPattern(compiled.Regexp).ReplaceInText(o.replacement(compiled), all)
+	return analysis.Pattern{Expression: compiled}.ReplaceInText(o.replacement(compiled), all)
 }
 
 // replacement reads a text in which $1 and ${name} stand for groups.

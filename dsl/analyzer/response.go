@@ -137,6 +137,7 @@ func (q *Request) tokens(a *analysis.Analyzer, gap, limit int) ([]Token, error) 
 			return nil, err
 		}
 		starts, ends := analysis.Offsets{Text: text}, analysis.Offsets{Text: text}
+		list = slices.Grow(list, len(out.List))
 		for _, token := range out.List {
 			shown := Token{
 				Token: string(out.Term(token)), Start: offset + starts.Of(token.Start), End: offset + ends.Of(token.End),
@@ -177,7 +178,7 @@ func (q *Request) describe(shown *Token, out *analysis.Tokens, token analysis.To
 		shown.Bytes = fmt.Sprintf("[% x]", out.Term(token))
 	}
 	if wanted("keyword") {
-		shown.Keyword = &token.Keyword
+		shown.Keyword = new(token.Keyword)
 	}
 	if payload := out.Payload(token); payload != nil && wanted("payload") {
 		shown.Payload = fmt.Sprintf("[% x]", payload)

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/clipperhouse/uax29/v2/graphemes"
-	"github.com/dlclark/regexp2"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
 
@@ -321,12 +320,12 @@ func replace(c *Call) (table.Expr, error) {
 	compile := func(pattern string) (*javaregex.Regexp, error) { return javaregex.Compile(pattern, "") }
 	return withPrepared(c, "replace", table.Keyword, 1, compile, func(r *table.Row, pattern *javaregex.Regexp) error {
 		s, replacement := r.Text(0), r.Text(2)
-		limit, references := max(len(s), MaxStringBytes), strings.Count(replacement, "$")
-		replaced, err := pattern.Replace(s, 0, func(out *strings.Builder, m *regexp2.Match) error {
-			if references > 0 && out.Len()+references*longestGroup(m) > 2*limit || out.Len() > limit {
+		limit := max(len(s), MaxStringBytes)
+		replaced, err := pattern.ReplaceAll(s, replacement, func(written, more int) error {
+			if written+more > 2*limit || written > limit {
 				return errTooLong
 			}
-			return pattern.Expand(out, replacement, m)
+			return nil
 		})
 		switch {
 		case err != nil:
@@ -336,12 +335,4 @@ func replace(c *Call) (table.Expr, error) {
 		}
 		return r.AddText(replaced)
 	})
-}
-
-// longestGroup can exceed the match, as a group may look ahead.
-func longestGroup(m *regexp2.Match) (length int) {
-	for _, g := range m.Groups() {
-		length = max(length, g.Length)
-	}
-	return length
 }

@@ -95,7 +95,8 @@ const (
 )
 
 func parseSource(source []byte) (*painless.Map, error) {
-	root, err := painless.ParseJSON(source)
+	const usuallyAdded = 10 // metadata, and fields
+	root, err := painless.ParseJSONWithRoom(source, usuallyAdded)
 	if err == nil && root.Map() == nil {
 		err = compat.IllegalArgument("Malformed content, must start with an object")
 	}
@@ -108,8 +109,6 @@ func parseSource(source []byte) (*painless.Map, error) {
 				"Field [%s] is a metadata field and cannot be added inside a document. Use the index API request parameters.", key)
 		}
 	}
-	const usuallyAdded = 10 // metadata, and fields
-	root.Map().Grow(usuallyAdded)
 	return root.Map(), nil
 }
 

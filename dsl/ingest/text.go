@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dlclark/regexp2"
-
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/javaregex"
 	"github.com/taut-search/taut/dsl/painless"
@@ -56,11 +54,10 @@ func gsub(o *options) processor {
 	return o.converting(func(d *Document, in input, v painless.Value) (result painless.Value) {
 		d.scratch(pattern.ScratchBytes(v.Text()))
 		d.m.Timed(func() error {
-			text, err := pattern.Replace(in.asText(d, v), -1, func(out *strings.Builder, match *regexp2.Match) error {
-				size := len(replacement) + strings.Count(replacement, "$")*match.Length
+			text, err := pattern.ReplaceAll(in.asText(d, v), replacement, func(_, size int) error {
 				d.m.Allocate(size)
 				d.m.Hold(2 * size) // as the result grows
-				return pattern.Expand(out, replacement, match)
+				return nil
 			})
 			result = painless.String(text)
 			return err

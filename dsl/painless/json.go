@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/compat/javatime"
@@ -14,90 +15,102 @@ import (
 )
 
 // ParseJSON reads one JSON value. Objects keep the order of their keys.
-func ParseJSON(data []byte) (v Value, err error) {
+func ParseJSON(data []byte) (Value, error) { return ParseJSONWithRoom(data, 0) }
+
+// ParseJSONWithRoom is ParseJSON for an object that is about to get so many more keys.
+func ParseJSONWithRoom(data []byte, room int) (v Value, err error) {
 	err = parse.Read(data, func(r *parse.Reader) error {
-		v, err = ReadJSON(r)
+		v, err = readJSON(r, room)
 		return err
 	})
 	return v, err
 }
 
 // ReadJSON is ParseJSON for the next value of a reader.
-func ReadJSON(r *parse.Reader) (Value, error) { return new(JSONLoader).read(r) }
+func ReadJSON(r *parse.Reader) (Value, error) { return readJSON(r, 0) }
 
-// JSONLoader reads documents for one goroutine. It expects each to be like the one
-// before, whose keys it shares and by which it sizes maps. The zero value is ready.
-type JSONLoader struct {
-	reader parse.Reader
-	// The keys of the last document and the sizes of its objects, in their order, and how many of each have been read.
-	keys          []string
-	sizes         []int
-	keyAt, sizeAt int
-}
+// JSONLoader reads documents for one goroutine, and reuses its reader. The zero value is ready.
+type JSONLoader struct{ reader parse.Reader }
 
 // Load is LoadJSON for data that stays the caller's.
 func (l *JSONLoader) Load(m *Machine, data []byte) (v Value) {
 	m.admitJSON(data)
-	const remembered = 1024
-	l.keys = append(l.keys, make([]string, max(0, min(l.keyAt, remembered)-len(l.keys)))...)
-	l.sizes = append(l.sizes, make([]int, max(0, min(l.sizeAt, remembered)-len(l.sizes)))...)
-	l.keyAt, l.sizeAt = 0, 0
 	Check(l.reader.Read(data, func() (err error) {
-		v, err = l.read(&l.reader)
+		v, err = ReadJSON(&l.reader)
 		return err
 	}))
 	return v
 }
 
-func (l *JSONLoader) read(r *parse.Reader) (Value, error) {
-	switch r.Kind() {
+// jsonReader gathers the members of the open objects on one stack, so that each map is allocated once, at its final size.
+type jsonReader struct {
+	*parse.Reader
+	members []Value         // keys and values in turn
+	texts   strings.Builder // short strings share an allocation
+}
+
+var jsonReaders = sync.Pool{New: func() any { return new(jsonReader) }}
+
+func readJSON(r *parse.Reader, room int) (Value, error) {
+	const pooledMembers = 1 << 12
+	j := jsonReaders.Get().(*jsonReader)
+	j.Reader = r
+	v, err := j.value(room)
+	j.Reader = nil
+	if cap(j.members) <= pooledMembers {
+		jsonReaders.Put(j)
+	}
+	return v, err
+}
+
+func (j *jsonReader) value(room int) (Value, error) {
+	switch j.Kind() {
 	case parse.Object:
-		return l.object(r)
+		return j.object(room)
 	case parse.Array:
 		list := NewList(nil)
-		return Ref(list), r.Array(func() error {
-			v, err := l.read(r)
+		return Ref(list), j.Array(func() error {
+			v, err := j.value(0)
 			list.Values = append(list.Values, v)
 			return err
 		})
 	}
 	var scalar parse.Scalar
-	err := r.Borrow(&scalar)
-	if scalar.Kind == parse.String {
-		return String(strings.Clone(scalar.Text)), err
-	}
+	err := j.Borrow(&scalar)
+	scalar.Text = j.keep(scalar.Text)
 	return FromScalar(scalar), err
 }
 
-func (l *JSONLoader) object(r *parse.Reader) (Value, error) {
-	at, size := l.sizeAt, 0
-	l.sizeAt++
-	if at < len(l.sizes) {
-		size = l.sizes[at]
-	}
-	object := NewMapFor(size)
-	err := r.Members(func(key []byte) error {
-		name := l.key(key)
-		v, err := l.read(r)
-		object.Put(name, v)
+func (j *jsonReader) object(room int) (Value, error) {
+	first := len(j.members)
+	err := j.Members(func(key []byte) error {
+		name := String(j.keep(unsafe.String(unsafe.SliceData(key), len(key))))
+		v, err := j.value(0)
+		j.members = append(j.members, name, v)
 		return err
 	})
-	if at < len(l.sizes) {
-		l.sizes[at] = object.Len()
+	own := j.members[first:]
+	object := NewMapFor(len(own)/2 + room)
+	for i := 0; i < len(own); i += 2 {
+		object.store(nil, own[i], own[i+1])
 	}
+	clear(own)
+	j.members = j.members[:first]
 	return Ref(object), err
 }
 
-func (l *JSONLoader) key(key []byte) string {
-	at := l.keyAt
-	l.keyAt++
-	switch {
-	case at >= len(l.keys):
-		return string(key)
-	case l.keys[at] != string(key):
-		l.keys[at] = string(key)
+// keep copies a borrowed string.
+func (j *jsonReader) keep(text string) string {
+	const short, shared = 64, 512 // a string that is kept for long holds no more than this
+	if len(text) > short {
+		return strings.Clone(text)
 	}
-	return l.keys[at]
+	if j.texts.Cap()-j.texts.Len() < len(text) {
+		j.texts.Reset()
+		j.texts.Grow(shared)
+	}
+	j.texts.WriteString(text)
+	return j.texts.String()[j.texts.Len()-len(text):]
 }
 
 // FromScalar gives a number the narrowest of the types int, long, BigInteger and double.

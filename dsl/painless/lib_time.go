@@ -302,9 +302,18 @@ type enum struct {
 	value int
 }
 
-func (e enum) Class() *Class  { return e.class }
-func (e enum) rank() float64  { return float64(e.value) }
-func (e enum) String() string { return strings.ToUpper(e.display(4, "")) }
+func (e enum) Class() *Class { return e.class }
+func (e enum) rank() float64 { return float64(e.value) }
+
+var dayNames, monthNames = strings.Fields("MONDAY TUESDAY WEDNESDAY THURSDAY FRIDAY SATURDAY SUNDAY"),
+	strings.Fields("JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER")
+
+func (e enum) String() string {
+	if e.class.Name == "DayOfWeek" {
+		return dayNames[e.value-1]
+	}
+	return monthNames[e.value-1]
+}
 
 // display takes the number of letters that a pattern would have.
 func (e enum) display(letters int, l locale) string {

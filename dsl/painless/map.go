@@ -32,7 +32,12 @@ type entry struct {
 	removed    bool
 }
 
-const longestScan = 12
+// A map of up to so many entries has no index. Strings are quicker to scan, as most differ in length.
+const longestScan, longestScanOfStrings = 12, 32
+
+func (p *Map) needsIndex() bool {
+	return len(p.entries) > longestScanOfStrings || len(p.entries) > longestScan && p.entries[0].key.kind != kindString
+}
 
 var hashSeed = maphash.MakeSeed()
 
@@ -43,9 +48,6 @@ func NewMap() *Map { return &Map{class: linkedMapClass} }
 func NewMapFor(entries int) *Map {
 	return &Map{class: linkedMapClass, entries: make([]entry, 0, entries)}
 }
-
-// Grow makes room for more entries.
-func (p *Map) Grow(more int) { p.entries = slices.Grow(p.entries, more) }
 
 // Clone returns a map of the same values. It only reads this one.
 func (p *Map) Clone() *Map {
@@ -217,10 +219,12 @@ func (p *Map) store(m *Machine, key, v Value) (old Value) {
 	p.live++
 	p.peak = max(p.peak, p.live)
 	switch {
-	case p.index == nil && len(p.entries) > longestScan || len(p.entries) > 2*p.live+longestScan:
+	case len(p.entries) > 2*p.live+longestScan:
 		p.compact()
 		p.reindex(m)
-	case p.index != nil:
+	case p.index == nil:
+		p.reindex(m)
+	default:
 		p.link(m, len(p.entries)-1)
 	}
 	return Null
@@ -241,8 +245,8 @@ func (p *Map) compact() {
 }
 
 func (p *Map) reindex(m *Machine) {
-	if len(p.entries) > longestScan {
-		p.index = make(map[uint64]int32, len(p.entries))
+	if p.needsIndex() {
+		p.index = make(map[uint64]int32, cap(p.entries))
 		for i := range p.entries {
 			p.link(m, i)
 		}

@@ -44,11 +44,16 @@ var (
 func (a *Analyzer) Analyze(text string, out *Tokens) error {
 	out.limit, out.source, out.err = tokenLimit(len(text)), text, nil
 	out.granted = fewTokens
-	if out.Reserve != nil && len(text) > fewTokens {
-		out.reserve(countWords(text))
+	if len(text) > fewTokens && (out.Reserve != nil || len(text) > 4*cap(out.List)) {
+		words := countWords(text)
+		if out.Reserve != nil {
+			out.reserve(words)
+		}
 		if out.err != nil {
 			return out.err
 		}
+		// Growing by steps would allocate five times as much. The bound is for tokenizers that do not cut at words.
+		out.List = slices.Grow(out.List[:0], min(words, 1<<18))
 	}
 	var rewrites []*Rewrite
 	for _, filter := range a.CharFilters {

@@ -51,11 +51,11 @@ func Classic(longest int) Tokenizer {
 	return func(text string, out *Tokens) {
 		for at, position := 0, uint32(0); at < len(text); {
 			// The window keeps the time linear, and is wider than any token.
-			size, kind, window := 0, Word, text[at:min(len(text), at+4*longest+1024)]
-			for _, r := range classicRules() {
-				if found := r.pattern.FindString(window); len(found) > size {
-					size, kind = len(found), r.kind
-				}
+			window := text[at:min(len(text), at+4*longest+1024)]
+			size, isPlain := plainWord(window)
+			kind := Alphanumeric
+			if !isPlain {
+				size, kind = matchClassic(window)
 			}
 			if size > 0 && Length(text[at:at+size]) <= longest {
 				out.add(at, at+size, kind)
@@ -71,6 +71,26 @@ func Classic(longest int) Tokenizer {
 			at += max(size, runeSize(out.terms[at:]))
 		}
 	}
+}
+
+func matchClassic(text string) (size int, kind Type) {
+	for _, r := range classicRules() {
+		if found := r.pattern.FindString(text); len(found) > size {
+			size, kind = len(found), r.kind
+		}
+	}
+	return size, kind
+}
+
+// plainWord returns the length of the ASCII letters and digits that a text starts with, and whether no rule can match more.
+func plainWord(text string) (size int, isPlain bool) {
+	isWordByte := func(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }
+	endsWords := func(at int) bool { return at >= len(text) || text[at] < utf8.RuneSelf && !isWordByte(text[at]) }
+	for size < len(text) && isWordByte(text[size]) {
+		size++
+	}
+	// Every longer rule has one sign between two letters or digits.
+	return size, endsWords(size) && (size == 0 || endsWords(size+1) || text[size] == ' ')
 }
 
 // TidyClassic drops the dots of acronyms and the 's of possessives that Classic found.
@@ -123,7 +143,7 @@ func matchAddress(text string) (size int, kind Type) {
 	if end := strings.IndexFunc(text, func(r rune) bool { return r <= ' ' || r >= utf8.RuneSelf }); end >= 0 {
 		text = text[:end]
 	}
-	if !strings.ContainsAny(text, ".:") {
+	if text == "" || !strings.ContainsAny(text[:len(text)-1], ".:") { // no address ends at its only such sign
 		return 0, Word
 	}
 	for _, r := range addressRules() {

@@ -6,12 +6,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/dlclark/regexp2"
 )
 
-// A pattern backtracks as Java's does. It gets patternTime for one match, and for all
-// those of a text, that and timePerByte, which is some ten times what a plain one needs.
+// A pattern backtracks as Java's does. For all the terms of a text it gets
+// patternTime and timePerByte, which is some ten times what a plain one needs.
 const patternTime, timePerByte = 2 * time.Second, 10 * time.Microsecond
 
 // timeLimit bounds the work of one tokenizer or filter on one text.
@@ -35,17 +33,17 @@ func (l *timeLimit) exceeded(bytes int, failure *error) bool {
 // ErrSlowPattern stops an analysis whose regular expression backtracks without end.
 var ErrSlowPattern = errors.New("a regular expression of the analyzer takes too long on this text")
 
-// Pattern is a regular expression.
-type Pattern struct{ compiled *regexp2.Regexp }
-
-// NewPattern takes over a compiled expression.
-func NewPattern(compiled *regexp2.Regexp) Pattern {
-	compiled.MatchTimeout = patternTime
-	return Pattern{compiled}
+// Expression is a compiled regular expression.
+type Expression interface {
+	// Groups returns how many groups capture.
+	Groups() int
+	// Each visits the start and end of each match and of its groups, which are negative if a group
+	// took no part. It fails if the search takes too long.
+	Each(text string, visit func(match []int) bool) error
 }
 
-// Groups returns how many groups capture.
-func (p Pattern) Groups() int { return len(p.compiled.GetGroupNumbers()) - 1 }
+// Pattern makes tokenizers and filters of an Expression.
+type Pattern struct{ Expression }
 
 // span is some bytes of a text. Both ends are zero for a group that took no part.
 type span struct{ from, to int }
@@ -53,29 +51,14 @@ type span struct{ from, to int }
 // matches visits the groups of each match. The slice is reused.
 func (p Pattern) matches(text string, failure *error) iter.Seq[[]span] {
 	return func(yield func([]span) bool) {
-		limit, searched := newTimeLimit(), 0
-		m, err := p.compiled.FindStringMatch(text)
-		var starts []int // of the characters, by which the library counts
-		if m != nil {
-			for i := range text {
-				starts = append(starts, i)
-			}
-			starts = append(starts, len(text))
-		}
 		var groups []span
-		for ; m != nil; m, err = p.compiled.FindNextMatch(m) {
+		err := p.Each(text, func(match []int) bool {
 			groups = groups[:0]
-			for _, g := range m.Groups() {
-				groups = append(groups, span{starts[g.Index], starts[g.Index+g.Length]})
+			for i := 0; i < len(match); i += 2 {
+				groups = append(groups, span{max(0, match[i]), max(0, match[i+1])})
 			}
-			if limit.exceeded(groups[0].to-searched, failure) {
-				return
-			}
-			searched = groups[0].to
-			if !yield(groups) {
-				return
-			}
-		}
+			return yield(groups)
+		})
 		if err != nil {
 			*failure = ErrSlowPattern
 		}

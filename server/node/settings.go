@@ -15,7 +15,7 @@ const (
 	// assumedMemory stands in where the machine's cannot be read.
 	assumedMemory = 4 << 30
 	// A larger buffer outgrows the processor's caches, and saves little merging.
-	minIndexBuffer, maxIndexBuffer = 16 << 20, 96 << 20
+	minIndexBuffer, maxIndexBuffer = 16 << 20, 64 << 20
 	maxRequestCache                = 64 << 20
 	// A connection takes up to half of its bytes, and not all can be busy. With
 	// minConnections, the share of reads holds the queue of searches.
