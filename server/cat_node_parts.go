@@ -22,10 +22,13 @@ type partRow struct {
 	part string
 }
 
-// serveParts lists the parts that match the patterns, or all, of each node that answers.
-func (s *Server) serveParts(x *exchange, table cat.Table[partRow], patterns []string, partsOf func(*nodeRow) iter.Seq[string]) error {
+// serveParts lists the parts that match the patterns, or all, of each node that answers. Of the
+// figures of indices, it asks only for one metric.
+func (s *Server) serveParts(
+	x *exchange, table cat.Table[partRow], metric string, patterns []string, partsOf func(*nodeRow) iter.Seq[string],
+) error {
 	return serveTable(s, x, table, func(current *state.State) (rows []partRow, _ error) {
-		for _, n := range s.nodeRows(x, current, monitor.Detail{FielddataFields: []string{"*"}}) {
+		for _, n := range s.nodeRows(x, current, monitor.Detail{Metrics: []string{metric}, FielddataFields: []string{"*"}}) {
 			if n.info == nil || n.stats == nil {
 				continue
 			}
@@ -51,7 +54,7 @@ var attributeColumns = cat.Table[partRow]{
 }
 
 func (s *Server) catNodeAttributes(x *exchange) error {
-	return s.serveParts(x, attributeColumns, nil, func(n *nodeRow) iter.Seq[string] { return maps.Keys(n.Attributes) })
+	return s.serveParts(x, attributeColumns, "docs", nil, func(n *nodeRow) iter.Seq[string] { return maps.Keys(n.Attributes) })
 }
 
 var poolColumns = cat.Table[partRow]{
@@ -74,7 +77,7 @@ var poolColumns = cat.Table[partRow]{
 }
 
 func (s *Server) catThreadPool(x *exchange) error {
-	return s.serveParts(x, poolColumns, x.params.list("thread_pool_patterns"), func(n *nodeRow) iter.Seq[string] {
+	return s.serveParts(x, poolColumns, "docs", x.params.list("thread_pool_patterns"), func(n *nodeRow) iter.Seq[string] {
 		return maps.Keys(n.stats.Pools)
 	})
 }
@@ -91,7 +94,7 @@ var fielddataColumns = cat.Table[partRow]{
 }
 
 func (s *Server) catFielddata(x *exchange) error {
-	return s.serveParts(x, fielddataColumns, x.params.list("fields"), func(n *nodeRow) iter.Seq[string] {
+	return s.serveParts(x, fielddataColumns, "fielddata", x.params.list("fields"), func(n *nodeRow) iter.Seq[string] {
 		return maps.Keys(n.stats.Indices.Fielddata.Fields)
 	})
 }

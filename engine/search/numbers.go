@@ -130,6 +130,7 @@ type columnMatcher struct {
 	blocks int
 	lo, hi int64
 	only   []int64
+	sieve  *Bits // has the sieveBit of each of only; nil until it is needed
 	rows   []uint16
 	values segment.Values
 }
@@ -180,14 +181,26 @@ func (m *columnMatcher) narrow(block int, set *Bits) {
 	m.keepListed(&values, set)
 }
 
+// sieveBit hashes a value, so that most of those that are not listed need no search.
+func sieveBit(v int64) uint32 { return uint32(uint64(v)*0x9E3779B97F4A7C15>>52) % blockDocs }
+
 func (m *columnMatcher) keepListed(values *segment.Block, set *Bits) {
 	if m.only == nil {
 		return
+	}
+	if m.sieve == nil {
+		m.sieve = new(Bits)
+		for _, v := range m.only {
+			m.sieve.Set(sieveBit(v))
+		}
 	}
 	m.rows = set.AppendRows(m.rows[:0])
 	values.Gather(m.rows, &m.values)
 	*set = Bits{}
 	for i, v := range m.values.Values {
+		if !m.sieve.Has(sieveBit(v)) {
+			continue
+		}
 		if _, found := slices.BinarySearch(m.only, v); !found {
 			continue
 		}

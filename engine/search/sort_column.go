@@ -136,9 +136,7 @@ func (c *sortColumn) load(block int, rows []uint16) {
 	case c.By == ByScore:
 		c.loadScores(block, rows)
 	case c.computed != nil:
-		for i, row := range rows {
-			c.codes[i] = c.codeOf(c.computed.of(firstDoc(block) + uint32(row)))
-		}
+		c.loadComputed(block, rows)
 	default:
 		c.loadValues(block, rows)
 	}

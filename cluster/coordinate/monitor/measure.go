@@ -99,7 +99,16 @@ func measure(node *cluster.Node, c *shard.Copy, e engine.Stats, d *Detail) (*Sta
 			s.Search.Groups[label] = phasesOf(phases)
 		}
 	}
+	if !d.needsFields() {
+		return s, nil
+	}
 	return s, c.Error(s.measureFields(node, c, d))
+}
+
+// needsFields reports whether any figure is wanted that takes a look at each field.
+func (d *Detail) needsFields() bool {
+	isWanted := func(metric string) bool { return wants(d.Metrics, metric) }
+	return slices.ContainsFunc([]string{"fielddata", "completion", "dense_vector", "sparse_vector"}, isWanted)
 }
 
 // measureLoad fills in what is in progress.
