@@ -197,6 +197,10 @@ func (m *Mapping) buildField(d *definition) (f *Field, err error) {
 	if f.Values, err = d.kind.build(d, f, m); err != nil {
 		return nil, err
 	}
+	if d.value(nullValue) == nullValue.fallback {
+		f.nullValue = parse.Scalar{Kind: parse.Null, Text: nullValue.fallback}
+		return f, nil
+	}
 	err = parse.Read([]byte(d.value(nullValue)), func(r *parse.Reader) error { return r.Value(&f.nullValue) })
 	if d.kind.parameter(coerce.name) != nil && f.nullValue.Kind == parse.String && spellsNumber(f.nullValue.Text) {
 		f.nullValue.Kind = parse.Number // coerce is about documents, and not about the mapping

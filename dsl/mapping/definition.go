@@ -42,7 +42,14 @@ func joinPath(parent, name string) string {
 
 // names returns the children's names in order, so that errors and JSON do not
 // depend on map order.
-func (d *definition) names() []string { return slices.Sorted(maps.Keys(d.children)) }
+func (d *definition) names() []string {
+	if len(d.children) == 0 {
+		return nil
+	}
+	names := slices.AppendSeq(make([]string, 0, len(d.children)), maps.Keys(d.children))
+	slices.Sort(names)
+	return names
+}
 
 // value returns a parameter as JSON, or its default.
 func (d *definition) value(p *parameter) string {

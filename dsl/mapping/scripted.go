@@ -34,6 +34,9 @@ func readIndexScript(r *parse.Reader) (string, error) {
 
 // bindScript gives a field its Scripted form, if its definition has a script.
 func (m *Mapping) bindScript(d *definition, f *Field) error {
+	if d.value(indexScript) == indexScript.fallback {
+		return nil
+	}
 	var printed *printedScript
 	_ = json.Unmarshal([]byte(d.value(indexScript)), &printed) // readIndexScript wrote it
 	switch {

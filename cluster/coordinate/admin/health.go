@@ -104,10 +104,14 @@ func (s *HealthService) Health(ctx context.Context, current *state.State, r *Hea
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	for {
+		began := time.Now()
 		health, found := s.healthAt(ctx, current, r)
 		if found && r.isMet(health) {
 			return health
 		}
+		// While thousands of shards start, a look at every state would cost more than starting them.
+		const restPerLook, longestRest = 10, 50 * time.Millisecond
+		time.Sleep(min(restPerLook*time.Since(began), longestRest))
 		next, err := s.master.Next(ctx, current)
 		if err != nil {
 			health.TimedOut = true
