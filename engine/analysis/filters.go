@@ -56,17 +56,6 @@ func Map(m Mapper) Filter {
 	}
 }
 
-// Stem rewrites the terms that are not keywords.
-func Stem(m Mapper) Filter {
-	return func(t *Tokens) {
-		for i, token := range t.List {
-			if !token.Keyword {
-				t.List[i], _ = t.mapped(token, m)
-			}
-		}
-	}
-}
-
 // MapKeepingOriginal is Map, but a token that changes is followed by its old self.
 func MapKeepingOriginal(m Mapper) Filter {
 	return func(t *Tokens) {
