@@ -41,7 +41,8 @@ func (m Map[V]) locate(key string) (number, place int, found bool) {
 	if found || number == 0 {
 		return number, 0, found
 	}
-	place, found = slices.BinarySearchFunc(*m.pages[number-1], key, func(e mapEntry[V], key string) int { return strings.Compare(e.key, key) })
+	compare := func(e mapEntry[V], key string) int { return strings.Compare(e.key, key) }
+	place, found = slices.BinarySearchFunc(*m.pages[number-1], key, compare)
 	return number - 1, place, found
 }
 

@@ -32,10 +32,11 @@ func TestMapAgreesWithAPlainOne(t *testing.T) {
 		}
 		prefix := key[:rng.IntN(len(key)+1)]
 		changed := func(key string) bool { return plain[key] != plainEarlier[key] }
+		prefixed := func(key string) bool { return strings.HasPrefix(key, prefix) }
 		switch {
 		case m.Len() != len(plain) || m.Get(prefix) != plain[prefix]:
 			t.Fatalf("step %d: the length, or the value of %q", step, prefix)
-		case !slices.Equal(slices.Collect(m.WithPrefix(prefix)), valuesWhere(plain, func(k string) bool { return strings.HasPrefix(k, prefix) })):
+		case !slices.Equal(slices.Collect(m.WithPrefix(prefix)), valuesWhere(plain, prefixed)):
 			t.Fatalf("step %d: the keys that start with %q", step, prefix)
 		case !slices.Equal(slices.Collect(m.NotIn(earlier)), valuesWhere(plain, changed)),
 			!slices.Equal(slices.Collect(earlier.NotIn(m)), valuesWhere(plainEarlier, changed)):

@@ -49,8 +49,8 @@ func essence(value any) any {
 func printTrials(w io.Writer, trials []*trial) {
 	// Time may grow a little more than the input, as sorting does and as caches overflow.
 	const steepGrowth = 1.5 * growthFactor
-	fmt.Fprint(w, "| Class (median ms) | small: taut | peer | ratio | of CPU | large: taut | peer | ratio | of CPU | growth: taut | peer |\n",
-		"|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n")
+	fmt.Fprint(w, "| Class (median ms) | small: taut | peer | ratio | of CPU | large: taut | peer | ratio | of CPU ",
+		"| growth: taut | peer |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n")
 	var slower, steep, differing []string
 	var logRatios pair[float64]
 	classes, compared := len(trials)/2, 0
@@ -77,8 +77,9 @@ func printTrials(w io.Writer, trials []*trial) {
 		}
 		fmt.Fprintf(w, "| %s | %s | %s | %.1f× | %s |\n", small.name, small.cells(), large.cells(), growth, peerGrowth)
 	}
-	fmt.Fprintf(w, "\n%d of %d classes ran on both servers. The geometric mean of their ratios is %.2f× when small, and %.2f× when large.\n",
-		compared, classes, math.Exp(logRatios[0]/float64(compared)), math.Exp(logRatios[1]/float64(compared)))
+	fmt.Fprintf(w, "\n%d of %d classes ran on both servers. ", compared, classes)
+	fmt.Fprintf(w, "The geometric mean of their ratios is %.2f× when small, and %.2f× when large.\n",
+		math.Exp(logRatios[0]/float64(compared)), math.Exp(logRatios[1]/float64(compared)))
 	fmt.Fprintf(w, "\nSlower than the peer at either size: %s.\n", cmp.Or(strings.Join(slower, ", "), "none"))
 	fmt.Fprintf(w, "\nGrowing more than %.0f times: %s.\n", steepGrowth, cmp.Or(strings.Join(steep, ", "), "none"))
 	fmt.Fprintf(w, "\nThe answers of %d classes differ.\n%s", len(differing), strings.Join(differing, ""))

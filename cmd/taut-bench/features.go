@@ -68,7 +68,8 @@ func (b *bench) measureFeatures(w io.Writer) (err error) {
 // prepare loads an index, if any of its classes is chosen, and tries each of those once.
 func (r *featureRun) prepare(index *featureIndex, size int) error {
 	chosen := slices.DeleteFunc(slices.Clone(index.features), func(f *feature) bool { return !r.Classes.MatchString(f.name) })
-	loading := &trial{feature: &feature{name: "load/" + index.name}, index: fmt.Sprintf("bench-%s-%d", index.name, size), size: size, sides: 2}
+	loading := &trial{feature: &feature{name: "load/" + index.name}, size: size, sides: 2}
+	loading.index = fmt.Sprintf("bench-%s-%d", index.name, size)
 	if len(index.features) == 0 || len(chosen) == 0 && !r.Classes.MatchString(loading.name) {
 		return nil
 	}

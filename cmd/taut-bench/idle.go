@@ -34,8 +34,8 @@ func (b *bench) measureIdle(w io.Writer) error {
 		if _, err := s.send(request{"GET", "/bench-idle-*/_search?q=message:rest", ""}); err != nil {
 			return err
 		}
-		fmt.Fprintf(w, "| %d | %d | %d | %.0f | %.0f |\n", shared, s.startup.Milliseconds(), cpu.Milliseconds(), megabytes(rested.anonymous),
-			megabytes(memoryOf(s.processes).anonymous))
+		fmt.Fprintf(w, "| %d | %d | %d | %.0f | %.0f |\n", shared, s.startup.Milliseconds(), cpu.Milliseconds(),
+			megabytes(rested.anonymous), megabytes(memoryOf(s.processes).anonymous))
 		for i := range b.Idle {
 			if _, err := s.send(request{"DELETE", fmt.Sprint("/bench-idle-", i), ""}); err != nil {
 				return err

@@ -9,8 +9,8 @@ import (
 
 func TestRememberedStemsAreTheStemmersOwn(t *testing.T) {
 	stemmer := func(dst, word []byte) []byte { return append(append(dst, word[len(word)/3:]...), word[:len(word)%4]...) }
-	cached := &Analyzer{Tokenizer: StandardTokenizer(255), Filters: []Filter{Stem(stemmer)}}
-	plain := &Analyzer{Tokenizer: StandardTokenizer(255), Filters: []Filter{Map(stemmer)}}
+	cached := &Analyzer{Tokenizer: StandardTokenizer, Filters: []Filter{Stem(stemmer)}}
+	plain := &Analyzer{Tokenizer: StandardTokenizer, Filters: []Filter{Map(stemmer)}}
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
 		words := make([]string, rng.IntN(100))
