@@ -79,6 +79,10 @@ func TestIndexSortAndRoundedTerms(t *testing.T) {
 	n.Do("POST", "/i/_search", `{"sort":"_doc","search_after":[0]}`).Expect(200, "hits.hits.*._id", "2,1")
 	n.Do("GET", "/i/_search", "").Expect(200, "hits.hits.*._id", "3,2,1")
 	n.Do("GET", "/i/_search?terminate_after=2&sort=h", "").Expect(200, "hits.hits.*._id", "3,2", "terminated_early", "true")
+	n.Must("POST", "/_reindex?refresh", `{"source":{"index":"i"},"dest":{"index":"all"}}`)
+	n.Do("GET", "/all/_search", "").Expect(200, "hits.hits.*._id", "1,2,3")
+	n.Must("POST", "/_reindex?refresh", `{"max_docs":1,"source":{"index":"i"},"dest":{"index":"first"}}`)
+	n.Do("GET", "/first/_search", "").Expect(200, "hits.hits.*._id", "3")
 	n.Do("POST", "/i/_search", `{"query":{"term":{"h":3.7}}}`).Expect(200, "hits.hits.*._id", "2")
 	n.Do("POST", "/i/_search", `{"query":{"terms":{"s":[3.74]}}}`).Expect(200, "hits.hits.*._id", "1")
 }

@@ -54,6 +54,9 @@ type value struct {
 
 const separator = ' '
 
+// longText is the length from which counting words is quicker than growing their list step by step.
+const longText = 64 << 10
+
 var texts = sync.Pool{New: func() any { return new(text) }}
 
 func getText() *text { return texts.Get().(*text) }
@@ -117,6 +120,9 @@ func (t *text) analyze(f *mapping.Field, limit int) error {
 		if enough := (limit-v.start)*bytesPerUnit + lastToken; len(head) > enough {
 			head = strings.ToValidUTF8(head[:enough], "")
 		}
+		if len(head) > longText {
+			t.analysed.List = slices.Grow(t.analysed.List[:0], strings.Count(head, " ")+1)
+		}
 		if err := f.IndexAnalyzer().Analyze(head, &t.analysed); err != nil {
 			return compat.IllegalArgument("%v", err)
 		}
@@ -179,15 +185,23 @@ func (t *text) addMark(first, last int, m mark) {
 func (t *text) decode() {
 	t.units = slices.Grow(t.units[:0], t.length()+1)
 	for _, v := range t.values {
-		for _, r := range v.utf8 {
-			if r < 0x10000 {
-				t.units = append(t.units, uint16(r))
-			} else {
-				t.units = utf16.AppendRune(t.units, r)
-			}
-		}
-		t.units = append(t.units, separator)
+		t.units = append(v.appendUnits(t.units), separator)
 	}
+}
+
+// appendUnits needs dst to have room.
+func (v value) appendUnits(dst []uint16) []uint16 {
+	if v.length() == len(v.utf8) {
+		units := dst[len(dst):][:len(v.utf8)]
+		for i := range units {
+			units[i] = uint16(v.utf8[i])
+		}
+		return dst[:len(dst)+len(units)]
+	}
+	for _, r := range v.utf8 {
+		dst = utf16.AppendRune(dst, r)
+	}
+	return dst
 }
 
 // runeAt returns the character at an offset, and its length.

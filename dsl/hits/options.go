@@ -28,6 +28,8 @@ type Options struct {
 	TrackScores, Explain bool
 	// Grouped ends each hit with its "inner_hits", even if empty, for AddInnerHits.
 	Grouped bool
+	// AnyOrder ignores index.sort, for a caller that takes all hits. They are quickest to fetch in the order of their writes.
+	AnyOrder bool
 
 	sort           []sortField
 	source         source.Filter

@@ -209,7 +209,7 @@ func (o *Options) BindSort(s *reading.Session, within *mapping.Nested, into *sea
 		if into.Sort[i], err = columns[i].key(s, within, into.Query); err != nil {
 			return nil, err
 		}
-		if o.sort[i].name == docField && within == nil && len(s.Mapping.IndexSortKeys()) > 0 {
+		if o.sort[i].name == docField && within == nil && !o.AnyOrder && len(s.Mapping.IndexSortKeys()) > 0 {
 			into.Sort[i] = into.Sort[i].InIndexOrder(s.Mapping.IndexSortKeys(), s.Budget())
 		}
 	}

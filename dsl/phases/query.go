@@ -158,7 +158,7 @@ func (p *queryPhase) planOrder() (err error) {
 		}
 	}
 	// The default sort of an index mode is there to save space, and is not worth slowing every search with ties for.
-	if m := p.session.Mapping; p.TerminateAfter > 0 || len(m.Settings().Sort.Fields) > 0 {
+	if m := p.session.Mapping; p.TerminateAfter > 0 || len(m.Settings().Sort.Fields) > 0 && !p.AnyOrder {
 		p.plan.Order = m.IndexSortKeys()
 	}
 	p.result.SortKinds, err = p.BindSort(&p.session, nil, &p.plan)

@@ -12,10 +12,13 @@ import (
 	"github.com/taut-search/taut/dsl/script"
 )
 
+// Sorts reports whether the request asks for its documents in some order.
+func (q *Request) Sorts() bool { return q.search["sort"] != "" || q.SortedByURL }
+
 // SearchBody returns the body of the search for one slice of the job.
 func (q *Request) SearchBody(slice, of int) []byte {
 	members := maps.Clone(q.search)
-	if members["sort"] == "" && !q.SortedByURL {
+	if !q.Sorts() {
 		members["sort"] = `["_doc"]`
 	}
 	members["size"], members["version"] = fmt.Sprint(q.BatchSize), "true"

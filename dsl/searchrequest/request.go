@@ -53,6 +53,7 @@ type Input struct {
 	Timeout    time.Duration `json:",omitempty"` // applies unless the request names its own
 	Purpose    Purpose
 	Group      *Group `json:",omitempty"` // turns the request into the search for one group's inner hits
+	AnyOrder   bool   `json:",omitempty"` // see hits.Options
 }
 
 // Request is a parsed Input, and may point into its Body. Nothing changes it after
@@ -115,7 +116,7 @@ type IndexBoost struct {
 // Parse reads a request. URL parameters win over the body.
 func Parse(in Input) (*Request, error) {
 	q := &Request{
-		Options: hits.Options{Size: defaultSize}, Timeout: in.Timeout, Clock: mapping.NewClock(in.Now),
+		Options: hits.Options{Size: defaultSize, AnyOrder: in.AnyOrder}, Timeout: in.Timeout, Clock: mapping.NewClock(in.Now),
 		Purpose: in.Purpose, Query: query.MatchAll, CountUpTo: countUnset,
 	}
 	if !parse.IsBlank(in.Body) {

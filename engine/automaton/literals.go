@@ -3,12 +3,14 @@ package automaton
 import "unicode/utf8"
 
 // Literals returns texts that every accepted term contains, apart from the case of ASCII letters.
+// What all terms start with is not among them, as a walk of the machine seeks that at once.
 func (d *DFA) Literals() [][]byte { return d.literals }
 
 // literalFinder gathers the runs of fixed characters in an expression.
 type literalFinder struct {
-	found [][]byte
-	run   []byte
+	found  [][]byte
+	run    []byte
+	inside bool // the run is not at the start
 }
 
 func literalsOf(e *expression) [][]byte {
@@ -36,9 +38,10 @@ func (f *literalFinder) visit(e *expression) {
 }
 
 func (f *literalFinder) endRun() {
-	if f.run != nil {
-		f.found, f.run = append(f.found, f.run), nil
+	if f.run != nil && f.inside {
+		f.found = append(f.found, f.run)
 	}
+	f.run, f.inside = nil, true
 }
 
 // isFixed reports whether an expression is one character, or one ASCII letter in either case.

@@ -138,7 +138,25 @@ func (k SortKey) InIndexOrder(order []SortKey, budget *memory.Budget) SortKey {
 	return k
 }
 
-// rankCandidates is sortColumn.candidates for a key that is InIndexOrder.
+// sortByRanks is the rest of sortLeaf for a first key that is InIndexOrder. Ranks have no gaps, so it can tell about
+// how many of them fill a page. It looks at those, and then at ever more until the page is full.
+func (s *sorter) sortByRanks() {
+	flip, base := s.columns[0].flip, sortCode(s.leaf.Base)
+	first, last := ordered(base^flip, (base+sortCode(s.leaf.Segment.DocCount())-1)^flip)
+	if s.after != nil {
+		first = max(first, s.after[0])
+	}
+	width := sortCode(s.Size*s.reader.docs/max(s.plan.cost(), 1)) + 2
+	for ; first <= last && (s.kept.limit == nil || first <= s.kept.limit[0]); first, width = first+width, 4*width {
+		for block := 0; block < s.leaf.Segment.BlockCount() && !s.stopped(); block++ {
+			s.sortBlock(block, first, first+width-1)
+		}
+		s.kept.trim()
+	}
+	s.keepHits()
+}
+
+// rankCandidates adds the rows of a block whose codes are in [first, last].
 func (c *sortColumn) rankCandidates(block int, first, last sortCode, set *Bits) {
 	if c.leafRanks == nil {
 		c.leafRanks = c.ranks(c.leaf.Leaf)

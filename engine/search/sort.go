@@ -139,6 +139,10 @@ func (s *sorter) sortLeaf(leaf *openLeaf) {
 	if s.After != nil {
 		s.after = s.rowOf(s.After)
 	}
+	if s.Sort[0].ranks != nil {
+		s.sortByRanks()
+		return
+	}
 	blocks := leaf.Segment.BlockCount()
 	head, _ := s.columns[0].extent(0)
 	tail, _ := s.columns[0].extent(blocks - 1)
@@ -233,6 +237,9 @@ func (s *sorter) findRows(block int, first, last sortCode) {
 		lead.scorer.collect(block, max(noFloor, math.Nextafter32(document.DecodeFloat32(^last), noFloor)), found)
 		setOf(&s.set, found.docs[:found.n])
 		s.leaf.scratch.frames.pop()
+	case lead.ranks != nil:
+		lead.rankCandidates(block, first, last, &s.set)
+		narrowByAll([]matcher{s.matcher}, block, &s.set)
 	case s.kept.limit != nil && s.plan.cost() > lookupRows*s.reader.docs/blockDocs && lead.candidates(block, first, last, &s.set):
 		if !s.set.Empty() {
 			s.matcher.narrow(block, &s.set)

@@ -193,8 +193,6 @@ func (c *sortColumn) bounded() bool {
 // extent returns a range that holds all codes of a block.
 func (c *sortColumn) extent(block int) (first, last sortCode) {
 	switch {
-	case c.ranks != nil:
-		return ordered(sortCode(c.leaf.Base)^c.flip, sortCode(int(c.leaf.Base)+c.leaf.Segment.DocCount()-1)^c.flip)
 	case !c.bounded():
 		return math.MinInt64, math.MaxInt64
 	case c.By == ByDoc:
@@ -219,10 +217,6 @@ func (c *sortColumn) extent(block int) (first, last sortCode) {
 func (c *sortColumn) candidates(block int, first, last sortCode, set *Bits) bool {
 	if c.distances != nil {
 		return c.distanceCandidates(block, last, set)
-	}
-	if c.ranks != nil {
-		c.rankCandidates(block, first, last, set)
-		return true
 	}
 	if c.column == nil || !c.bounded() {
 		return false

@@ -34,6 +34,7 @@ func (w *worker) source() source {
 	if w.Remote == nil {
 		request := w.Search
 		request.Input.Body, request.AllowPartial = body, new(false)
+		request.Input.AnyOrder = w.MaxDocs <= 0 && !w.Sorts()
 		return &local{searches: w.Searches, request: request, pool: &w.Node.Memory.Requests, batchBytes: w.Node.Memory.Share(w.Slices)}
 	}
 	client := &http.Client{
