@@ -70,12 +70,13 @@ func (a *assembly) addRewritten(ctx context.Context, leaf *search.Leaf, name str
 	if err != nil {
 		return err
 	}
-	m := merge.New([]merge.Source{{Segment: leaf.Segment, Deletes: dropped, Shift: a.commit.seqNo() + 1}}, math.MaxInt64)
+	storage := a.storage(&a.Settings, leaf.Segment.Size() >= compactFrom)
+	m := merge.New([]merge.Source{{Segment: leaf.Segment, Deletes: dropped, Shift: a.commit.seqNo() + 1}}, math.MaxInt64, storage)
 	if m.DocCount() == 0 {
 		return nil
 	}
 	path := filepath.Join(a.Dir, name)
-	if err := m.Write(ctx, a.FS, path, a.Settings.compression()); err != nil {
+	if err := m.Write(ctx, a.FS, path); err != nil {
 		return err
 	}
 	written, err := segment.Open(a.FS, path)
@@ -97,13 +98,13 @@ func (a *assembly) dropped(leaf *search.Leaf) (*segment.Deletes, error) {
 	if err := s.Verify(); err != nil {
 		return nil, err
 	}
-	var reader segment.StoredReader
+	reader := segment.StoredReader{Wants: func(string) bool { return false }, Skims: true}
 	for first, end := uint32(0), uint32(0); int(first) < s.DocCount(); first = end {
 		_, end = s.DocsOf(s.Version(first).SeqNo)
 		if leaf.Deletes.Has(end - 1) {
 			continue
 		}
-		stored, err := reader.ReadRecord(s, end-1)
+		stored, err := reader.Read(s, end-1)
 		if err != nil {
 			return nil, err
 		} else if !a.keep(stored.ID, stored.Routing) {

@@ -20,6 +20,8 @@ type Config struct {
 	Merges  *merge.Scheduler
 	// NewParser compiles a schema, for replay and for Apply.
 	NewParser func(Schema) (Parser, error)
+	// FindValues, if not nil, lets merges cut the values that columns hold out of sources.
+	FindValues segment.ValueFinder
 	// OnFailure, if not nil, is called once, on a goroutine of its own, when the
 	// engine fails. From then on it takes no writes.
 	OnFailure func(error)
@@ -61,6 +63,10 @@ func (s *Settings) compression() segment.Compression {
 		return segment.Best
 	}
 	return segment.Fast
+}
+
+func (c *Config) storage(s *Settings, compact bool) merge.Storage {
+	return merge.Storage{Compression: s.compression(), Compact: compact, FindValues: c.FindValues}
 }
 
 type (

@@ -231,7 +231,7 @@ func TestAMergeOfOnlyDeadDocumentsLeavesAUsableShard(t *testing.T) {
 	e.merges.mu.Lock()
 	job := e.claim(func([]merge.Candidate) merge.Range { return merge.Range{From: 0, To: 2} })
 	e.merges.mu.Unlock()
-	must(t, e.runMerge(job))
+	must(t, e.runMerge(job, false))
 	must(t, e.Close())
 
 	e, err := Open(config)

@@ -155,7 +155,7 @@ func (h *history) mergeAny() {
 	})
 	e.merges.mu.Unlock()
 	if job != nil {
-		must(h, e.runMerge(job))
+		must(h, e.runMerge(job, h.rng.IntN(2) == 0))
 	}
 }
 

@@ -25,6 +25,9 @@ const (
 	diskFullPause = 30 * time.Second
 	// flushAfterMerge is the size from which a merge in an idle shard is flushed at once. The last commit keeps its sources on disk.
 	flushAfterMerge = 256 << 20
+	// compactFrom is the size from which a merge in the background makes a compact segment. That takes about as
+	// long again as the rest of the merge, so it waits until documents are unlikely to be replaced or merged soon.
+	compactFrom = 256 << 20
 	// A lull is a time of lullLength in which a shard takes at most lullWrites.
 	lullLength = 250 * time.Millisecond
 	lullWrites = 100
@@ -63,6 +66,7 @@ func (e *Engine) candidates() []merge.Candidate {
 	for i, leaf := range e.current.Leaves {
 		s := leaf.Segment
 		candidates[i] = merge.Candidate{Bytes: s.Size(), Docs: s.DocCount(), Reclaimable: leaf.Deletes.Count(), Busy: e.merges.busy[s]}
+		candidates[i].Compact = s.IsCompact()
 		candidates[i].Vectors, candidates[i].VectorBytes = s.ListedVectors()
 		if t := s.Tombstones(); t != nil && t.Max() > tombstonesAfter {
 			candidates[i].Reclaimable -= t.Len()
@@ -141,7 +145,7 @@ func (e *Engine) startPicked(pick func([]merge.Candidate) merge.Range) {
 		if job == nil {
 			return
 		}
-		go e.runMerge(job) //nolint:errcheck // an error fails the engine, or is tried again
+		go e.runMerge(job, job.bytes() >= compactFrom) //nolint:errcheck // an error fails the engine, or is tried again
 	}
 }
 
@@ -149,10 +153,10 @@ func (e *Engine) startPicked(pick func([]merge.Candidate) merge.Range) {
 // the engine need not fail.
 type abandonedError struct{ error }
 
-func (e *Engine) runMerge(job mergeJob) error {
+func (e *Engine) runMerge(job mergeJob, compact bool) error {
 	var abandoned abandonedError
 	err := e.mutate(func() error {
-		err := e.config.Merges.Run(e.lifetime, job.bytes(), func() error { return e.mergeAndPublish(job) })
+		err := e.config.Merges.Run(e.lifetime, job.bytes(), func() error { return e.mergeAndPublish(job, compact) })
 		if !errors.As(err, &abandoned) {
 			return err
 		}
@@ -183,19 +187,19 @@ func (e *Engine) retryMerges() error {
 	return nil
 }
 
-func (e *Engine) mergeAndPublish(job mergeJob) (err error) {
+func (e *Engine) mergeAndPublish(job mergeJob, compact bool) (err error) {
 	defer e.end(e.begin(&e.counters.merges))
 	e.counters.merging.add(job, +1)
 	defer e.counters.merging.add(job, -1)
 	defer e.counters.merged.add(job, +1)
-	m := merge.New(job, e.tombstonesAfter(e.config.now().UnixMilli()))
+	m := merge.New(job, e.tombstonesAfter(e.config.now().UnixMilli()), e.config.storage(e.settings.Load(), compact))
 	var merged *segment.Segment
 	if m.DocCount() > 0 {
 		working := memory.Account{Pool: e.config.Merges.Memory}
 		working.Charge(m.WorkingBytes())
 		defer working.ReleaseAll()
 		path := e.store.newSegment()
-		if err := m.Write(e.lifetime, vfs.WithoutRetry(e.config.FS), path, e.settings.Load().compression()); vfs.IsDiskFull(err) {
+		if err := m.Write(e.lifetime, vfs.WithoutRetry(e.config.FS), path); vfs.IsDiskFull(err) {
 			return cmp.Or[error](e.store.release(path), abandonedError{err})
 		} else if err != nil {
 			return errors.Join(err, e.store.release(path))
@@ -262,7 +266,7 @@ type MergeOptions struct {
 	OnlyDeletes bool
 }
 
-// ForceMerge returns once its merges have ended. It does not flush. If ctx ends, the merge under
+// ForceMerge returns once its merges have ended. They make compact segments. It does not flush. If ctx ends, the merge under
 // way is still completed.
 func (e *Engine) ForceMerge(ctx context.Context, options MergeOptions) error {
 	e.merges.forcing.Lock()
@@ -280,7 +284,7 @@ func (e *Engine) ForceMerge(ctx context.Context, options MergeOptions) error {
 			return context.Cause(e.lifetime)
 		}
 		// One merge is enough to reach MaxSegments. Repeating it would never end while writes add segments.
-		if err := e.runMerge(job); err != nil || options.MaxSegments > 0 {
+		if err := e.runMerge(job, true); err != nil || options.MaxSegments > 0 {
 			return err
 		}
 	}

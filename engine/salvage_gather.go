@@ -251,9 +251,9 @@ func (s *salvage) takePart(from *segment.Segment, deletes *segment.Deletes, part
 	outside := roaring.New()
 	outside.AddRange(0, uint64(first))
 	outside.AddRange(uint64(end), uint64(from.DocCount()))
-	m := merge.New([]merge.Source{{Segment: from, Omitted: segment.NewDocSet(outside)}}, 0)
+	m := merge.New([]merge.Source{{Segment: from, Omitted: segment.NewDocSet(outside)}}, 0, s.storage(&s.Settings, false))
 	path := s.store.newSegment()
-	if err := m.Write(context.Background(), s.out, path, s.Settings.compression()); err != nil {
+	if err := m.Write(context.Background(), s.out, path); err != nil {
 		return err
 	}
 	return s.addWritten(path, m.Deletes([]*segment.Deletes{deletes}).Bitmap())

@@ -23,6 +23,7 @@ var (
 	putSettingsParams = slices.Concat(deleteIndexParams, flags("flat_settings preserve_existing reopen"))
 	clearCacheParams  = slices.Concat(selectorParams, flags("request query fielddata"), texts("fields index"))
 	flushParams       = slices.Concat(selectorParams, flags("force wait_if_ongoing"))
+	diskUsageParams   = slices.Concat(selectorParams, flags("flush run_expensive_tasks"))
 	forceMergeParams  = slices.Concat(selectorParams, flags("flush only_expunge_deletes"),
 		integers("max_num_segments", -1), flags("wait_for_completion"))
 )
@@ -118,6 +119,15 @@ func (s *Server) clearCache(x *exchange) error {
 		caches.Fields = []string{"*"}
 	}
 	return x.encode(s.Admin.Maintenance.ClearCache(x.ctx, ps.selector(), caches))
+}
+
+func (s *Server) diskUsage(x *exchange) (err error) {
+	if !x.params.flag("run_expensive_tasks", false) {
+		return compat.IllegalArgument("analyzing the disk usage of an index is expensive and resource-intensive, " +
+			"the parameter [run_expensive_tasks] must be set to [true] in order for the task to be performed.")
+	}
+	x.out, err = s.Admin.Maintenance.AppendDiskUsage(x.ctx, x.out, x.params.selector(), x.params.flag("flush", true))
+	return err
 }
 
 func (s *Server) forceMerge(x *exchange) error {

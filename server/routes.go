@@ -142,6 +142,7 @@ var routes = []route{
 		methods: "POST", paths: "/_forcemerge /{index}/_forcemerge", needs: access.Maintain, handle: (*Server).forceMerge,
 		params: forceMergeParams,
 	},
+	{methods: "POST", paths: "/{index}/_disk_usage", needs: access.ManageIndex, handle: (*Server).diskUsage, params: diskUsageParams},
 
 	// resolve.go
 	{methods: "GET", paths: "/_resolve/index/{index}", needs: access.Discover, handle: (*Server).resolveIndex, params: selectorParams},

@@ -26,7 +26,7 @@ var missingEndpoints = []struct{ feature, paths string }{
 	{"system features", "/_features /_capabilities"},
 	{"testing or metering a repository", "/_snapshot/{repository}/_analyze /_snapshot/{repository}/_verify_integrity " +
 		"/_nodes/{id}/_repositories_metering"},
-	{"further statistics", "/_info /_lifecycle/stats /{index}/_disk_usage /{index}/_field_usage_stats"},
+	{"further statistics", "/_info /_lifecycle/stats /{index}/_field_usage_stats"},
 	{"further security", "/_security /_ssl /_nodes/reload_secure_settings /_nodes/{id}/reload_secure_settings"},
 	{"transforms", "/_transform /_cat/transforms"},
 	{"universal profiling", "/_profiling"},

@@ -14,6 +14,7 @@ import (
 	"github.com/taut-search/taut/cluster/slowlog"
 	"github.com/taut-search/taut/cluster/state"
 	"github.com/taut-search/taut/compat"
+	"github.com/taut-search/taut/dsl/source"
 	"github.com/taut-search/taut/engine"
 	"github.com/taut-search/taut/engine/memory"
 	"github.com/taut-search/taut/engine/search"
@@ -322,7 +323,7 @@ func (c *Copy) engineConfig() engine.Config {
 	return engine.Config{
 		FS: &vfs.RetryOnFull{FS: config.FS, AwaitSpace: c.awaitDiskSpace}, Dir: c.dir(), Settings: engineSettings(c.Index().Settings),
 		Buffers: c.service.buffers, Merges: c.service.merges,
-		NewParser: c.newParser, OnFailure: c.fail, Now: time.Now,
+		NewParser: c.newParser, FindValues: source.FindValues, OnFailure: c.fail, Now: time.Now,
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/taut-search/taut/compat"
 	"github.com/taut-search/taut/dsl/highlight"
@@ -156,7 +155,10 @@ func (w *Writer) appendIdentity(dst []byte, d *hitDocument) []byte {
 		dst = compat.AppendString(append(dst, `,"_nested":{"field":`...), field)
 		dst, outer = strconv.AppendInt(append(dst, `,"offset":`...), int64(step.Offset), 10), step.Path
 	}
-	return w.appendVersion(append(dst, strings.Repeat("}", len(d.steps))...), d.doc)
+	for range d.steps {
+		dst = append(dst, '}')
+	}
+	return w.appendVersion(dst, d.doc)
 }
 
 func (w *Writer) appendVersion(dst []byte, doc uint32) []byte {

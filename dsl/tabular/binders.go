@@ -63,7 +63,7 @@ func (m Metadata) Bind(s *Shard, c *table.Column) (table.Binding, error) {
 	case mapping.IgnoredField:
 		return table.Binding{Values: new(values.Column(mapping.IgnoredField, values.Terms))}, nil
 	case mapping.IDField:
-		binding := s.BindCut(c, &Cut{Whole: func(doc *search.Stored, out *table.Builder) { out.AddBytes(doc.ID) }})
+		binding := s.BindCut(c, &Cut{NoSource: true, Whole: func(doc *search.Stored, out *table.Builder) { out.AddBytes(doc.ID) }})
 		binding.Exists, binding.Candidates = search.All{}, s.idCandidates
 		return binding, nil
 	}

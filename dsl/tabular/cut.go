@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/taut-search/taut/dsl/mapping"
@@ -13,6 +14,8 @@ import (
 // Cut says how a column's values are cut out of a stored document. It has either Whole, or Paths and Open.
 type Cut struct {
 	Whole func(doc *search.Stored, out *table.Builder)
+	// NoSource is set if Whole does not read the source.
+	NoSource bool
 	// Paths are where the values are in the source.
 	Paths []string
 	// Stored, if not empty, names the stored field that stands in for the source.
@@ -120,7 +123,16 @@ func (s *Shard) Extractor(columns []*table.Column) table.Extractor {
 			e.onlyKey, e.onlyFor = []byte(`"`+path+`"`), w.columns
 		}
 	}
-	return e.extract
+	return e
+}
+
+func (e *extractor) Wants(path string) bool {
+	for end := len(path); end >= 0; end = strings.LastIndexByte(path[:end], '.') {
+		if w := e.paths[path[:end]]; w != nil && len(w.columns) > 0 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(e.cuts, func(cut *Cut) bool { return cut.Whole != nil && !cut.NoSource })
 }
 
 func (e *extractor) want(path string) *wanted {
@@ -131,7 +143,7 @@ func (e *extractor) want(path string) *wanted {
 	return e.paths[path]
 }
 
-func (e *extractor) extract(doc *search.Stored, out []*table.Builder) (err error) {
+func (e *extractor) Extract(doc *search.Stored, out []*table.Builder) (err error) {
 	e.out, e.path = out, e.path[:0]
 	for i, cut := range e.cuts {
 		if cut.Whole != nil {

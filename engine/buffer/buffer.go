@@ -177,9 +177,9 @@ func withChildren(contents []Content, total int) []Content {
 
 func (b *Buffer) store(contents []Content) {
 	for i, c := range contents {
-		var stored segment.Stored
+		var stored segment.Record
 		if c.Doc != nil {
-			stored = segment.Stored{ID: c.ID, Routing: c.Routing, Source: sourceOf(c.Doc, c.Source), Fields: c.Doc.Stored()}
+			stored.Stored = segment.Stored{ID: c.ID, Routing: c.Routing, Source: sourceOf(c.Doc, c.Source), Fields: c.Doc.Stored()}
 			b.vectors.add(b.filled+uint32(i), c.Doc)
 			if isRoot := c.ID != nil; isRoot && len(b.vectors.fields) > 0 {
 				b.vectors.endRoot(b.filled+uint32(i), c.Doc, &stored)

@@ -14,7 +14,7 @@ type vectorStore struct {
 	bytes  int
 	ids    []byte
 	idEnds []uint32 // by document; see segment.Writer.PlainIDs
-	cuts   []segment.Cut
+	cuts   []segment.VectorCut
 	cutter segment.Cutter
 }
 
@@ -47,7 +47,7 @@ func (v *vectorStore) add(number uint32, doc *document.Doc) {
 		f.docs = append(f.docs, number)
 		f.pages[len(f.pages)-1] = append(f.pages[len(f.pages)-1], value...)
 		if len(spelling) > 0 { // Back holds the document's number until cutFrom knows its root's
-			v.cuts = append(v.cuts, segment.Cut{
+			v.cuts = append(v.cuts, segment.VectorCut{
 				Start: vectors[i].Start, End: vectors[i].End, Back: int(number), Field: described.Name, Value: value, Spelling: spelling,
 			})
 		}
@@ -68,7 +68,7 @@ func (v *vectorStore) field(described *document.Field) *vectorField {
 }
 
 // endRoot lists a root document's id, and cuts its vectors and its nested documents' out of its source.
-func (v *vectorStore) endRoot(number uint32, doc *document.Doc, stored *segment.Stored) {
+func (v *vectorStore) endRoot(number uint32, doc *document.Doc, stored *segment.Record) {
 	if len(stored.Routing)+len(stored.Fields) == 0 {
 		v.padIDs(int(number))
 		v.ids = append(v.ids, stored.ID...)
@@ -78,7 +78,7 @@ func (v *vectorStore) endRoot(number uint32, doc *document.Doc, stored *segment.
 		for i := range v.cuts {
 			v.cuts[i].Back = int(number) - v.cuts[i].Back
 		}
-		v.cutter.Apply(stored, v.cuts)
+		*stored = v.cutter.CutVectors(&stored.Stored, v.cuts)
 	}
 	clear(v.cuts)
 	v.cuts = v.cuts[:0]

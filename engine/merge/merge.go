@@ -20,14 +20,25 @@ import (
 type Merge struct {
 	sources []*source
 	docs    int
+	storage Storage
+}
+
+// Storage says how a merge stores documents.
+type Storage struct {
+	Compression segment.Compression
+	// Compact asks for a compact segment. A merge of one that is compact already makes one anyway.
+	Compact bool
+	// FindValues may be nil. Then no more values are cut from sources.
+	FindValues segment.ValueFinder
 }
 
 // New plans a merge. Tombstones made after a time, in Unix milliseconds, are kept.
-func New(sources []Source, tombstonesAfter int64) *Merge {
-	m := &Merge{}
+func New(sources []Source, tombstonesAfter int64, storage Storage) *Merge {
+	m := &Merge{storage: storage}
 	for _, s := range sources {
 		src, kept := newSource(s, uint32(m.docs), tombstonesAfter)
 		m.sources, m.docs = append(m.sources, src), m.docs+kept
+		m.storage.Compact = m.storage.Compact || s.Segment.IsCompact()
 	}
 	return m
 }
@@ -63,7 +74,18 @@ func (m *Merge) WorkingBytes() int {
 			largest = max(largest, byField[f.Name()])
 		}
 	}
+	if m.storage.Compact {
+		const perStoredByte = 8 // while a sample is smaller than it could be
+		largest += int(min(perStoredByte*m.bytes(), segment.CompactorBytes))
+	}
 	return buffers + perDoc*m.docs + largest + rows
+}
+
+func (m *Merge) bytes() (sum int64) {
+	for _, s := range m.sources {
+		sum += s.Size()
+	}
+	return sum
 }
 
 // Deletes returns the merged segment's deletes, given each source's present ones.
@@ -77,7 +99,7 @@ func (m *Merge) Deletes(present []*segment.Deletes) *segment.Deletes {
 
 // Write writes the merged segment, without syncing it. The sources are verified
 // first: a merge must not give damaged bytes a fresh checksum.
-func (m *Merge) Write(ctx context.Context, fs vfs.FS, path string, compression segment.Compression) error {
+func (m *Merge) Write(ctx context.Context, fs vfs.FS, path string) error {
 	for _, s := range m.sources {
 		if err := s.Verify(); err != nil {
 			return err
@@ -88,18 +110,18 @@ func (m *Merge) Write(ctx context.Context, fs vfs.FS, path string, compression s
 		return err
 	}
 	run := &merger{Merge: m, ctx: ctx, w: w}
-	err = run.writeStored(compression)
-	if err == nil {
-		run.writePlainIDs()
-	}
 	for _, name := range m.fieldNames() {
 		if err == nil {
 			err = run.writeField(name)
 		}
 	}
+	if err == nil {
+		err = run.writeStored()
+	}
 	if err != nil {
 		return errors.Join(err, w.Abandon())
 	}
+	run.writePlainIDs()
 	return w.Finish()
 }
 
@@ -124,37 +146,6 @@ type merger struct {
 
 func (m *merger) interrupted() error { return errors.Join(m.ctx.Err(), m.w.Err()) }
 
-// writeStored copies compressed blocks as they are, where it can.
-func (m *merger) writeStored(compression segment.Compression) error {
-	packer := segment.Packer{Compression: compression, Emit: m.w.AddStored}
-	var reader segment.StoredReader
-	for _, s := range m.sources {
-		for i := range s.StoredBlockCount() {
-			if err := m.interrupted(); err != nil {
-				return err
-			}
-			block, first := s.StoredBlock(i)
-			if block.Compact(compression) && s.keepsAll(first, block.Docs) {
-				packer.Flush()
-				m.w.AddStored(block)
-				continue
-			}
-			for doc := first; doc < first+uint32(block.Docs); doc++ {
-				if _, kept := s.renumber(doc); !kept {
-					continue
-				}
-				stored, err := reader.ReadRecord(s.Segment, doc)
-				if err != nil {
-					return err
-				}
-				packer.Add(&stored)
-			}
-		}
-	}
-	packer.Flush()
-	return nil
-}
-
 // part is one source's share of a field.
 type part struct {
 	*source
@@ -163,6 +154,8 @@ type part struct {
 	ordinals []uint32 // the merged ordinal of each of its terms
 }
 
+// writeField must keep each document's numbers and terms as they are, or drop a column of ordinals
+// altogether. The sources of a compact segment are rebuilt from them.
 func (m *merger) writeField(name string) error {
 	var parts []*part
 	present := roaring.New()

@@ -8,6 +8,7 @@ type Candidate struct {
 	Docs        int
 	Reclaimable int  // documents that a merge would drop
 	Busy        bool // in a merge already
+	Compact     bool
 	// Vectors counts those that are searched through lists, and VectorBytes is the size of their exact copies.
 	Vectors     int
 	VectorBytes int64
@@ -137,9 +138,9 @@ func PickForVectors(segments []Candidate) Range {
 }
 
 // PickForced returns the next merge towards at most limit segments. As in
-// Lucene, a limit of one also asks for that segment to have no deletes.
+// Lucene, a limit of one also asks for that segment to have no deletes. It must be compact too.
 func PickForced(segments []Candidate, limit int) (best Range) {
-	if len(segments) == 1 && limit == 1 && segments[0].Reclaimable > 0 {
+	if len(segments) == 1 && limit == 1 && (segments[0].Reclaimable > 0 || !segments[0].Compact) {
 		return Range{0, 1}
 	}
 	width, least := len(segments)-limit+1, int64(math.MaxInt64)

@@ -61,11 +61,11 @@ func (s *source) renumber(doc uint32) (merged uint32, kept bool) {
 	return s.base + doc - gone, word>>(doc&63)&1 == 0
 }
 
-// keepsAll reports whether none of n documents from first on is dropped.
-func (s *source) keepsAll(first uint32, n int) bool {
-	start, _ := s.renumber(first)
-	end, _ := s.renumber(first + uint32(n))
-	return int(end-start) == n
+// keptOf returns how many of the documents [first, end) are kept.
+func (s *source) keptOf(first, end uint32) int {
+	from, _ := s.renumber(first)
+	to, _ := s.renumber(end)
+	return int(to - from)
 }
 
 // addRenumbered adds the kept ones of a set of documents to another.

@@ -119,6 +119,9 @@ func (f *Fetcher) ReserveOn(account *memory.Account) { f.stored.Account = accoun
 // WantOnly says which fields' values are needed of the sources. Others may come as null.
 func (f *Fetcher) WantOnly(wants func(field string) bool) { f.stored.Wants = wants }
 
+// SkimFor is WantOnly for a reader that only computes with the values. See segment.StoredReader.Skims.
+func (f *Fetcher) SkimFor(wants func(path string) bool) { f.stored.Wants, f.stored.Skims = wants, true }
+
 // WantNoSource lets Stored leave a document's source out.
 func (f *Fetcher) WantNoSource() {
 	f.noSource, f.stored.Wants = true, func(string) bool { return false }

@@ -12,6 +12,9 @@ import (
 
 // sortByKeys returns the first hits in the order of the request's keys.
 func (e *execution) sortByKeys() []Hit {
+	if e.sortsByDoc() {
+		return e.firstByDoc()
+	}
 	workers := 1
 	if sortsByScore(e.Sort[:1]) { // a sort by score visits every match, which pays for more workers
 		workers = max(1, min(parallel.Cores(), len(e.reader.Leaves), e.plan.cost()/docsPerWorker))

@@ -43,6 +43,8 @@ const (
 	ordinalBlocksKind kind = 12
 	plainIDsKind      kind = 13 | optionalBit
 	firstVectorKind   kind = 14 // up to 18, one for each vector.Section
+	sharedKind        kind = 19
+	codecsKind        kind = 20
 
 	optionalBit kind = 1 << 15
 )
@@ -70,6 +72,8 @@ func (h *header) slots() []slot {
 		{kind: storedKind, extent: &h.Stored},
 		{kind: storedIndexKind, extent: &h.StoredIndex},
 		{kind: plainIDsKind, extent: &h.PlainIDs},
+		{kind: sharedKind, extent: &h.Shared},
+		{kind: codecsKind, extent: &h.Codecs},
 	}
 }
 

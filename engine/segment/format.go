@@ -71,6 +71,7 @@ type header struct {
 	Docs                uint32
 	Stored, StoredIndex extent
 	PlainIDs            extent
+	Shared, Codecs      extent
 }
 
 type fieldEntry struct {
@@ -106,6 +107,9 @@ func (c *cursor) uvarint() uint64 {
 	*c = (*c)[n:]
 	return v
 }
+
+// text reads a length, and so many bytes.
+func (c *cursor) text() []byte { return c.take(c.uvarint()) }
 
 func (c *cursor) take(n uint64) []byte {
 	part := (*c)[:n:n]

@@ -32,6 +32,9 @@ type Segment struct {
 	byName   map[string]*Field
 	keyed    *keyedFields // nil if there are no keys
 
+	runs                func() ([]StoredRun, error) // nil unless it is compact
+	isStoredIndexIntact atomic.Bool
+
 	mu           sync.Mutex
 	afterRelease []func()
 
@@ -45,7 +48,9 @@ type Segment struct {
 type Version struct{ SeqNo, Term, Version int64 }
 
 // Open maps a segment and reads its directory. The caller holds one reference.
-func Open(fs vfs.FS, path string) (*Segment, error) {
+func Open(fs vfs.FS, path string) (*Segment, error) { return open(fs, path, (*Segment).load) }
+
+func open(fs vfs.FS, path string, load func(*Segment) error) (*Segment, error) {
 	mapping, err := fs.Map(path)
 	if err != nil {
 		return nil, err
@@ -53,7 +58,7 @@ func Open(fs vfs.FS, path string) (*Segment, error) {
 	s := &Segment{path: path, mapping: mapping, data: mapping.Bytes()}
 	s.region = fault.Watch(s.data, func(offset int64) error { return s.corrupt(uint64(offset), "the page cannot be read") })
 	s.refs.Store(1)
-	err = fault.Guard(s.load)
+	err = fault.Guard(func() error { return load(s) })
 	if p, panicked := errors.AsType[*fault.Panic](err); panicked { // some bytes are read before their checksum is checked
 		err = s.corrupt(0, fmt.Sprint("a section makes no sense: ", p.Cause))
 	}
@@ -120,6 +125,9 @@ func (s *Segment) openFields() error {
 		}
 	}
 	s.indexFields()
+	if s.IsCompact() {
+		s.runs = sync.OnceValues(s.readRuns)
+	}
 	return nil
 }
 

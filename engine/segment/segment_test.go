@@ -31,7 +31,7 @@ func segmentOf(t testing.TB, terms []string) []byte {
 	w, err := Create(fs, "segment", 1)
 	must(t, err)
 	packer := Packer{Emit: w.AddStored}
-	packer.Add(&Stored{ID: []byte("id"), Source: []byte("{}")})
+	packer.Add(&Record{Stored: Stored{ID: []byte("id"), Source: []byte("{}")}})
 	packer.Flush()
 	out := w.Field("field", roaring.BitmapOf(0)).Terms(document.Docs, nil)
 	for _, term := range terms {
@@ -135,7 +135,7 @@ func withSection(t *testing.T, k kind, version uint16) []byte {
 	w, err := Create(fs, "segment", 1)
 	must(t, err)
 	packer := Packer{Emit: w.AddStored}
-	packer.Add(&Stored{ID: []byte("id")})
+	packer.Add(&Record{Stored: Stored{ID: []byte("id")}})
 	packer.Flush()
 	w.Field("first", roaring.BitmapOf(0))
 	column := w.Field("second", roaring.BitmapOf(0)).Numbers()

@@ -24,7 +24,7 @@ func segmentOfSources(t *testing.T, rng *rand.Rand, compression Compression) (da
 			source = fmt.Append(source, rng.IntN(1<<rng.IntN(30)), strings.Repeat(" word", rng.IntN(5)))
 		}
 		sources = append(sources, source)
-		packer.Add(&Stored{ID: fmt.Append(nil, doc), Source: source})
+		packer.Add(&Record{Stored: Stored{ID: fmt.Append(nil, doc), Source: source}})
 	}
 	packer.Flush()
 	must(t, w.Finish())

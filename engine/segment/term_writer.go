@@ -94,13 +94,18 @@ func (t *TermWriter) EndTerm(term []byte) bool {
 }
 
 func (t *TermWriter) appendText(shared int, added []byte) {
-	t.text = append(t.text, byte(min(shared, longLength)<<4|min(len(added), longLength)))
-	for _, length := range [...]int{shared, len(added)} {
+	t.text = append(appendLengths(t.text, shared, len(added)), added...)
+}
+
+// appendLengths appends what cursor.lengths reads.
+func appendLengths(dst []byte, shared, added int) []byte {
+	dst = append(dst, byte(min(shared, longLength)<<4|min(added, longLength)))
+	for _, length := range [...]int{shared, added} {
 		if length >= longLength {
-			t.text = binary.AppendUvarint(t.text, uint64(length-longLength))
+			dst = binary.AppendUvarint(dst, uint64(length-longLength))
 		}
 	}
-	t.text = append(t.text, added...)
+	return dst
 }
 
 func (t *TermWriter) appendInfo(info *termInfo) {

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -16,15 +17,17 @@ import (
 // padding lets decoders read past the last section.
 var padding [codec.Slack]byte
 
-// Writer streams a segment to a file: first every stored block, then the
-// fields. It keeps the first error for Finish, and does not sync.
+// Writer streams a segment to a file: every stored block and then the
+// fields, or the other way round. It keeps the first error for Finish, and does not sync.
 type Writer struct {
+	fs          vfs.FS
+	path        string
 	out         output
 	header      header
 	storedIndex []byte
 	storedDocs  int
-	directory   []byte
-	inFields    bool // the stored blocks have ended
+	directory   []byte // the entries of the fields that have ended
+	inField     bool
 	field       FieldWriter
 	terms       TermWriter
 	column      ColumnWriter
@@ -37,11 +40,10 @@ func Create(fs vfs.FS, path string, docs int) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{header: header{Docs: uint32(docs)}}
+	w := &Writer{fs: fs, path: path, header: header{Docs: uint32(docs)}}
 	w.out = output{file: file, buffer: outputBuffers.Get().(*[outputBufferSize]byte)}
 	w.out.write(le.AppendUint32([]byte(magic), formatVersion))
 	w.out.endSection()
-	w.directory = le.AppendUint32(le.AppendUint32(nil, formatVersion), w.header.Docs)
 	return w, nil
 }
 
@@ -50,7 +52,11 @@ func (w *Writer) Err() error { return w.out.err }
 
 // Field ends the previous field and starts one that the given documents have.
 func (w *Writer) Field(name string, present *roaring.Bitmap) *FieldWriter {
-	w.endPart()
+	w.endField()
+	if len(w.storedIndex) > 0 {
+		w.endStored()
+	}
+	w.inField = true
 	w.field = FieldWriter{w: w, name: name, entry: fieldEntry{Docs: uint32(present.GetCardinality())}}
 	if w.field.entry.Docs < w.header.Docs {
 		present.RunOptimize()
@@ -61,21 +67,39 @@ func (w *Writer) Field(name string, present *roaring.Bitmap) *FieldWriter {
 	return &w.field
 }
 
-// endPart closes the stored blocks or the field that is being written.
-func (w *Writer) endPart() {
-	if w.inFields {
+func (w *Writer) endField() {
+	if w.inField {
 		w.addField(&w.field)
-		return
+		w.inField = false
 	}
-	w.endStored()
-	w.addEntries(w.header.slots())
-	w.inFields = true
+}
+
+// openWritten maps the fields that have ended, and all else that has been written. The caller must Release the result.
+func (w *Writer) openWritten() (*Segment, error) {
+	w.out.flush()
+	if w.out.err == nil { // What comes next overwrites this.
+		_, w.out.err = w.out.file.WriteAt(padding[:], int64(w.out.flushed))
+	}
+	if w.out.err != nil {
+		return nil, w.out.err
+	}
+	return open(w.fs, w.path, func(s *Segment) error {
+		if err := s.readEntries(bytes.NewBuffer(append(le.AppendUint32(nil, w.header.Docs), w.directory...))); err != nil {
+			return err
+		}
+		return s.openFields()
+	})
 }
 
 // Finish completes and closes the file.
 func (w *Writer) Finish() error {
-	w.endPart()
-	directory := w.out.section(w.directory)
+	w.endField()
+	w.endStored()
+	fields := w.directory
+	w.directory = le.AppendUint32(le.AppendUint32(nil, formatVersion), w.header.Docs)
+	w.addEntries(w.header.slots())
+	w.out.write(w.directory)
+	directory := w.out.section(fields)
 	w.out.write(directory.appendTo(padding[:]))
 	w.out.flush()
 	return w.Abandon()

@@ -115,12 +115,13 @@ func (l *loader) readBlock(b *batch) {
 	fetcher := l.scan.shard.Reader().Fetcher()
 	defer fetcher.Close()
 	fetcher.ReserveOn(&l.worker.largeDocument)
+	fetcher.SkimFor(l.extract.Wants)
 	var stored search.Stored
 	for row := range b.rows {
 		var err error
 		stored, err = fetcher.Stored(b.docs.at(row))
 		check(err)
-		check(l.extract(&stored, l.cut))
+		check(l.extract.Extract(&stored, l.cut))
 		for _, cut := range l.cut {
 			cut.EndRow()
 		}

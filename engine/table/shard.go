@@ -24,8 +24,13 @@ type Shard interface {
 	Extractor(columns []*Column) Extractor
 }
 
-// Extractor adds a document's values of each of its columns to that column's Builder. It does not end the rows.
-type Extractor func(doc *search.Stored, out []*Builder) error
+// Extractor reads columns from stored documents.
+type Extractor interface {
+	// Wants reports whether the values at a path of the source are read.
+	Wants(path string) bool
+	// Extract adds a document's values of each of its columns to that column's Builder. It does not end the rows.
+	Extract(doc *search.Stored, out []*Builder) error
+}
 
 // Binding is where a shard has the cells of a column. At most one of the first five fields is set.
 // If none is, all cells are null.

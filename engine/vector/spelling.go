@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/bits"
 	"strconv"
+
+	"github.com/taut-search/taut/engine/spelling/numeral"
 )
 
 // A vector arrives as text, such as [0.5, -0.012345678918063641]. Its spelling is what that text has beyond
@@ -18,7 +20,7 @@ import (
 // A number is its value, rounded to some decimals. That holds for the shortest digits of a float32,
 // and for all the digits that a client prints if it widens one first. Other digits have an excess over that.
 const (
-	mostDecimals = 27 // 5²⁷ fits in 64 bits
+	mostDecimals = numeral.MostDecimals
 	withExcess   = 32
 	verbatim     = 255
 )
@@ -154,11 +156,11 @@ func (n *decimal) readDigits(text []byte, at int) (end int) {
 
 var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
-var powersOfFive, powersOfTenth = func() (fives [mostDecimals + 1]uint64, tenths [mostDecimals + 1]float64) {
-	for i, five := 0, uint64(1); i <= mostDecimals; i, five = i+1, five*5 {
-		fives[i], tenths[i] = five, math.Pow10(-i)
+var powersOfTenth = func() (tenths [mostDecimals + 1]float64) {
+	for i := range tenths {
+		tenths[i] = math.Pow10(-i)
 	}
-	return fives, tenths
+	return tenths
 }()
 
 // float rounds twice, through a float64. That is right unless the first result is nearly halfway between two float32s.
@@ -186,7 +188,7 @@ func (n *decimal) appendSpelling(dst []byte, value float32, text []byte) []byte 
 func digitsOf(value float32, decimals int) uint64 {
 	const mantissaBits, bias = 23, 127
 	all := math.Float32bits(value)
-	high, low := bits.Mul64(uint64(all&(1<<mantissaBits-1)|1<<mantissaBits), powersOfFive[decimals])
+	high, low := bits.Mul64(uint64(all&(1<<mantissaBits-1)|1<<mantissaBits), numeral.PowersOfFive[decimals])
 	switch shift := bias + mantissaBits - int(all>>mantissaBits&0xff) - decimals - 1; { // one bit is kept to round by
 	case shift < 0:
 		return low << (-shift - 1)
@@ -219,39 +221,10 @@ func AppendSpelled(dst []byte, values []float32, spelling []byte) []byte {
 		case kind >= withExcess:
 			excess, size := binary.Varint(spelling)
 			spelling = spelling[size:]
-			dst = appendDecimal(dst, value < 0, digitsOf(value, kind-withExcess)+uint64(excess), kind-withExcess)
+			dst = numeral.Append(dst, value < 0, digitsOf(value, kind-withExcess)+uint64(excess), kind-withExcess)
 		default:
-			dst = appendDecimal(dst, value < 0, digitsOf(value, kind), kind)
+			dst = numeral.Append(dst, value < 0, digitsOf(value, kind), kind)
 		}
 	}
 	return append(append(dst, nextText()...), ']')
-}
-
-func appendDecimal(dst []byte, negative bool, digits uint64, decimals int) []byte {
-	dst = append(dst, '-')
-	dst = dst[:len(dst)-1+oneIf(negative)]
-	var text [32]byte
-	le.PutUint64(text[:], eightDigits(0))
-	le.PutUint64(text[8:], eightDigits(digits/1e16))
-	le.PutUint64(text[16:], eightDigits(digits/1e8%1e8))
-	le.PutUint64(text[24:], eightDigits(digits%1e8))
-	point := len(text) - decimals
-	if decimals < 20 && digits>>decimals >= powersOfFive[decimals] { // it is 1 or more
-		dst = append(dst, bytes.TrimLeft(text[:point], "0")...)
-	} else {
-		dst = append(dst, '0')
-	}
-	if decimals == 0 {
-		return dst
-	}
-	return append(append(dst, '.'), text[point:]...)
-}
-
-// eightDigits prints a number below 10⁸. It splits it into halves, and those twice more, all in one word.
-func eightDigits(n uint64) uint64 {
-	fours := n/1e4 | n%1e4<<32
-	high := fours * 10486 >> 20 & 0x0000007f0000007f // each over 100
-	twos := high | (fours-100*high)<<16
-	high = twos * 103 >> 10 & 0x000f000f000f000f // each over 10
-	return high | (twos-10*high)<<8 | 0x3030303030303030
 }

@@ -31,6 +31,7 @@ func New(node *cluster.Node) *Services {
 	maintenance := &MaintenanceService{node: node}
 	sizes := &SizeService{node: node}
 	copiesAction.Handle(node.Transport, maintenance.serveCopies)
+	diskUsageAction.Handle(node.Transport, maintenance.serveDiskUsage)
 	measureAction.Handle(node.Transport, sizes.serveMeasure)
 	return &Services{
 		Committer: committer,
