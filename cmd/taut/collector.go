@@ -13,10 +13,11 @@ import (
 // has large buffers without pointers, which cost a collection nothing, and would waste as much again.
 //
 // So the heap may grow by as much as a collection has to scan. While collections follow each other closely,
-// it may grow by at least busyHeadroom. An idle node stays small.
+// it may also grow to busyHeap, within the bounds on that headroom. An idle node stays small.
 const (
-	busyHeadroom = 24 << 20
-	busyInterval = 2 * time.Second
+	busyHeap                            = 112 << 20
+	leastBusyHeadroom, mostBusyHeadroom = 24 << 20, 64 << 20
+	busyInterval                        = 2 * time.Second
 	// leastPercent bounds how often a huge heap without pointers is swept.
 	leastPercent = 20
 	// minHeap is the runtime's own floor, which it scales by the percentage too.
@@ -42,7 +43,7 @@ func retuneAfterNextCollection(last time.Time) {
 		live := max(heap[0].Value.Uint64(), minHeap)
 		headroom := max(min(heap[1].Value.Uint64(), live), minHeap)
 		if time.Since(last) < busyInterval {
-			headroom = max(headroom, busyHeadroom)
+			headroom = max(headroom, leastBusyHeadroom, min(busyHeap-min(live, busyHeap), mostBusyHeadroom))
 		}
 		debug.SetGCPercent(max(leastPercent, int(100*headroom/live)))
 		retuneAfterNextCollection(time.Now())

@@ -1,8 +1,6 @@
 package search
 
 import (
-	"slices"
-
 	"github.com/taut-search/taut/engine/values"
 )
 
@@ -26,12 +24,9 @@ func (n *NestedValues) Of(source values.Source) values.Source {
 		finder, cursor := n.newChildFinder(leaf), source.NewCursor(leaf)
 		return func(b *values.Batch) error {
 			for i := range b.Rows {
-				room := n.MaxChildren
-				for _, child := range slices.Backward(finder.childrenOf(b.Doc(i))) {
-					if room <= 0 {
-						break
-					}
-					own := cursor.Values(child)
+				room, children := n.MaxChildren, finder.childrenOf(b.Doc(i))
+				for at := len(children) - 1; at >= 0 && room > 0; at-- {
+					own := cursor.Values(children[at])
 					for _, value := range own {
 						if source.Terms {
 							value = b.Intern(cursor.Term(value))

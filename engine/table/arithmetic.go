@@ -238,7 +238,7 @@ func (op Operator) floatBlock(out []int64, in [][]int64) bool {
 		}
 	default:
 		for i := range out {
-			out[i] = encode(math.Mod(decode(a[i]), decode(b[i])))
+			out[i] = encode(remainder(decode(a[i]), decode(b[i])))
 		}
 	}
 	return AllFinite(out)
