@@ -8,7 +8,9 @@ import (
 )
 
 func TestRememberedStemsAreTheStemmersOwn(t *testing.T) {
-	stemmer := func(dst, word []byte) []byte { return append(append(dst, word[len(word)/3:]...), word[:len(word)%4]...) }
+	stemmer := func(dst, word []byte) []byte {
+		return append(append(dst, word[len(word)/3:]...), word[:len(word)%4]...)
+	}
 	cached := &Analyzer{Tokenizer: StandardTokenizer, Filters: []Filter{Stem(stemmer)}}
 	plain := &Analyzer{Tokenizer: StandardTokenizer, Filters: []Filter{Map(stemmer)}}
 	rng := rand.New(rand.NewPCG(1, 2))
