@@ -10,7 +10,10 @@ import (
 func TestFindStringAgreesWithDecoding(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	keys := []string{"a", "ba", ",", ":", `\"a`, "{", "é"}
-	values := []string{`"a"`, `"x"`, `","`, `":"`, `""`, `"\"a\":\"y"`, `"{"`, `1`, `["a","b"]`, `{"a":"inner"}`, `[{"a":"inner"}]`}
+	values := []string{
+		`"a"`, `"x"`, `","`, `":"`, `""`, `"\"a\":\"y"`, `"{"`, `"\\"`, `"\\\"\n"`, `1`,
+		`["a","b"]`, `{"a":"inner"}`, `[{"a":"inner"}]`,
+	}
 	found := 0
 	for range 20_000 {
 		var members []string

@@ -1,6 +1,10 @@
 package source
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/taut-search/taut/dsl/parse"
+)
 
 const (
 	// A value that is deeper, or has a longer path, is not looked for.
@@ -19,7 +23,7 @@ func FindValues(source, scratch []byte, visit func(path []byte, start, end int))
 		switch c := source[at]; {
 		case c == '"':
 			start := at + 1
-			at = stringEnd(source, start)
+			at = parse.StringEnd(source, start)
 			if isKey(source, at+1) {
 				path = appendKey(path[:keyStarts[depth]], source[start:at])
 				isNamed = bytes.IndexByte(path, unnamed) < 0
@@ -46,24 +50,6 @@ func FindValues(source, scratch []byte, visit func(path []byte, start, end int))
 			isNamed = bytes.IndexByte(path, unnamed) < 0
 		case c == '{' || c == '}' || c == '/': // too deep, the end, or a comment
 			return
-		}
-	}
-}
-
-// stringEnd returns where the closing quote is, or the end of the source.
-func stringEnd(source []byte, start int) int {
-	for at := start; ; at++ {
-		quote := bytes.IndexByte(source[at:], '"')
-		if quote < 0 {
-			return len(source)
-		}
-		at += quote
-		backslashes := 0
-		for source[at-1-backslashes] == '\\' {
-			backslashes++
-		}
-		if backslashes%2 == 0 {
-			return at
 		}
 	}
 }
