@@ -87,7 +87,8 @@ func (c *Cutter) CutVectors(s *Stored, vectors []VectorCut) Record {
 		list = appendText(appendText(list, v.Field), v.Spelling)
 		cuts = append(cuts, cut{start: len(source), end: len(source), code: vectorCode, length: v.End - v.Start, vector: list[first:]})
 	}
-	c.source, c.vectors, c.cuts = append(source, s.Source[done:]...), list, cuts
+	source = append(source, s.Source[done:]...)
+	c.source, c.vectors, c.cuts = source, list, cuts
 	u := Unpacked{Stored: *s, vectors: cuts}
 	u.Source = c.source
 	return c.cut(&u, cuts)

@@ -36,8 +36,9 @@ func (r *StoredReader) withVectors(s *Segment, doc uint32) ([]byte, error) {
 		}
 		whole = vector.AppendSpelled(whole, set.Values(value, &r.values), entry.text())
 	}
-	r.restored = append(whole, source[done:]...)
-	return r.restored, nil
+	whole = append(whole, source[done:]...)
+	r.restored = whole
+	return whole, nil
 }
 
 // Before there were templates, the first of a document's stored fields listed the vectors that its source lacks:
