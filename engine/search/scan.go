@@ -20,7 +20,11 @@ func (e *execution) scan(f filter, newCollector func() Collector, count bool) {
 		const valuesPerDoc = 12 // that are compared in the time of visiting one
 		work += e.compared / valuesPerDoc
 	}
-	s := newWorkSplit(e.reader, work)
+	split := newWorkSplit
+	if newCollector == nil {
+		split = newUncertainSplit
+	}
+	s := split(e.reader, work)
 	scanners := make([]scanner, s.workers)
 	for i := range scanners {
 		scanners[i] = (scanner{execution: e, counting: count})
