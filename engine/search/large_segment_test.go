@@ -74,7 +74,9 @@ func TestIndexedRangesAgreeWithTheirValues(t *testing.T) {
 		q := search.NumberRange{Field: pick(rng, fields...).Name, Min: rng.Int64N(1_100_000)>>pick(rng, 0, 0, 4, 16) - 10}
 		q.Max = q.Min + rng.Int64N(1<<rng.IntN(16))
 		ofDoc, inRange := numbers[q.Field], func(n int64) bool { return q.Min <= n && n <= q.Max }
-		expectMatches(t, reader, search.Request{Query: q, Cache: cache}, func(doc int) bool { return slices.ContainsFunc(ofDoc[doc], inRange) })
+		expectMatches(t, reader, search.Request{Query: q, Cache: cache}, func(doc int) bool {
+			return slices.ContainsFunc(ofDoc[doc], inRange)
+		})
 	}
 	if held := cache.Stats().Held; held != int64(len(fields)) {
 		t.Errorf("%d columns were indexed", held)

@@ -29,7 +29,9 @@ var errInterrupted = compat.Errorf(http.StatusServiceUnavailable, "node_closed_e
 
 // save writes a job's file. If that fails, the job can still be had until the node stops. The caller holds mu.
 func (s *Service) save(e *job) {
-	stored := storedJob{Kind: e.kind, User: e.user, Started: e.started, Ended: e.ended, Expires: e.expires, Response: e.response, Err: e.err}
+	stored := storedJob{
+		Kind: e.kind, User: e.user, Started: e.started, Ended: e.ended, Expires: e.expires, Response: e.response, Err: e.err,
+	}
 	if w, isSearch := e.work.(*search); isSearch {
 		stored.TypedKeys = w.typedKeys
 	}
