@@ -56,14 +56,14 @@ func openDataFolder(t *testing.T, dir, data string, questions []*request) {
 		client.Do("GET", "/routed/_count", "").Expect(http.StatusForbidden)
 	}
 	ask(t, p, questions)
-	mergeNewKeys(t, p)
+	mergeNewKeys(p)
 	// Its built-in templates have been renewed.
 	p.Must("POST", "/_index_template/_simulate_index/metrics-new.otel-default", "").Expect(http.StatusOK,
 		"template.settings.index.mode", "time_series", "template.mappings.properties.attributes.type", "passthrough")
 }
 
 // mergeNewKeys writes keys of a flattened field beside those of a fixture, which version 1 stored as a field for each.
-func mergeNewKeys(t *testing.T, p *process) {
+func mergeNewKeys(p *process) {
 	const body = `{"query":{"exists":{"field":"flattened.a.b"}},"sort":{"flattened.a.b":"desc"},
 		"post_filter":{"range":{"flattened.a.b":{"gte":"c"}}},
 		"aggs":{"old":{"terms":{"field":"flattened.a.b"}},"new":{"terms":{"field":"flattened.new"}}}}`

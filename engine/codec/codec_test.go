@@ -79,8 +79,10 @@ func randomFixed(rng *rand.Rand, n, width int) (Fixed, []uint64) {
 }
 
 func TestFixedKernelsAgree(t *testing.T) {
-	rng := rand.New(rand.NewPCG(3, 3))
+	rng, widest := rand.New(rand.NewPCG(3, 3)), hasAVX512
+	defer func() { hasAVX512 = widest }()
 	for round := range 500 {
+		hasAVX512 = widest && round%2 == 0
 		n := min(BlockDocs, 1+rng.IntN(5000))
 		f, values := randomFixed(rng, n, []int{0, 1, 2, 4, 8}[round%5])
 		a, b := values[rng.IntN(n)], values[rng.IntN(n)]

@@ -84,7 +84,7 @@ func (f Fixed) widenPlain(dst []int64, from int, base, step int64) {
 }
 
 // SelectSlack is how many elements Select may overwrite beyond those that it returns.
-const SelectSlack = 4
+const SelectSlack = 8
 
 // Select is Gather for the members of a set, all of which must be below n. It returns the part of dst that
 // they fill. It reports false, and does nothing, if there is no kernel for these values.
@@ -94,7 +94,12 @@ func (f Fixed) Select(dst []int64, set *Bits, n int, base, step int64) (_ []int6
 	}
 	done := n &^ 7
 	dst = dst[:set.Count()+SelectSlack]
-	dst = dst[:selectAVX2(&dst[0], &f.Data[:done*f.Width][0], set, done/8, f.Width, base, step, &lanesOfNibble)]
+	values := &f.Data[:done*f.Width][0]
+	if hasAVX512 {
+		dst = dst[:selectAVX512(&dst[0], values, set, done/8, f.Width, base, step)]
+	} else {
+		dst = dst[:selectAVX2(&dst[0], values, set, done/8, f.Width, base, step, &lanesOfNibble)]
+	}
 	for i := done; i < n; i++ {
 		if set.Has(uint32(i)) {
 			dst = append(dst, base+step*int64(f.At(i)))

@@ -74,8 +74,13 @@ row:
 	VZEROUPPER
 	RET
 
+// The kernels of columns ask for the bytes that lie so far ahead, which may be the next block's. The
+// processor's own prefetching ends at each page.
+#define AHEAD 8192
+
 #define WIDEN(label, extend, stride) \
 label: \
+	PREFETCHT0 AHEAD(SI); \
 	extend (SI), Y2; \
 	VPMULUDQ Y1, Y2, Y2; \
 	VPADDQ Y0, Y2, Y2; \
@@ -117,6 +122,7 @@ TEXT ·widenAVX2(SB), NOSPLIT, $0-48
 
 #define SELECT(label, extend, stride) \
 label: \
+	PREFETCHT0 AHEAD(SI); \
 	MOVBLZX (DX), AX; \
 	PICK(extend, 0); \
 	SHRL $4, AX; \
@@ -150,6 +156,46 @@ done:
 	VZEROUPPER
 	RET
 
+#define COMPRESS(label, extend, stride) \
+label: \
+	PREFETCHT0 AHEAD(SI); \
+	MOVBLZX (DX), AX; \
+	KMOVW AX, K1; \
+	extend (SI), Z2; \
+	VPMULUDQ Z1, Z2, Z2; \
+	VPADDQ Z0, Z2, Z2; \
+	VPCOMPRESSQ Z2, K1, Z2; \
+	VMOVDQU64 Z2, (DI); \
+	POPCNTL AX, AX; \
+	LEAQ (DI)(AX*8), DI; \
+	ADDQ $stride, SI; \
+	INCQ DX; \
+	DECQ CX; \
+	JNZ label; \
+	JMP done
+
+// func selectAVX512(dst *int64, src *byte, set *Bits, bytes, width int, base, step int64) int
+TEXT ·selectAVX512(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ set+16(FP), DX
+	MOVQ bytes+24(FP), CX
+	VPBROADCASTQ base+40(FP), Z0
+	VPBROADCASTQ step+48(FP), Z1
+	CMPQ width+32(FP), $2
+	JEQ two
+	JGT four
+	COMPRESS(one, VPMOVZXBQ, 8)
+	COMPRESS(two, VPMOVZXWQ, 16)
+	COMPRESS(four, VPMOVZXDQ, 32)
+
+done:
+	SUBQ dst+0(FP), DI
+	SHRQ $3, DI
+	MOVQ DI, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // WITHIN sets each element of reg to all ones if value-lo <= span, unsigned.
 #define WITHIN(offset, reg, subtract, minimum, equal) \
 	VMOVDQU offset(SI), reg; \
@@ -160,6 +206,7 @@ done:
 // NEXT stores the low bytes of AX as result bits and loops.
 #define NEXT(label, store, stored, read) \
 	store AX, (DI); \
+	PREFETCHT0 AHEAD(SI); \
 	ADDQ $stored, DI; \
 	ADDQ $read, SI; \
 	CMPQ DI, DX; \
@@ -218,6 +265,7 @@ loop4:
 	VPACKSSWB Y4, Y2, Y2
 	VPERMD Y2, Y6, Y2
 	VPMOVMSKB Y2, AX
+	PREFETCHT0 (AHEAD+64)(SI)
 	NEXT(loop4, MOVL, 4, 128)
 
 width8:

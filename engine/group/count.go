@@ -15,16 +15,19 @@ func LanesPay(groups, values int) bool { return groups <= FewGroups && values >=
 //go:noinline
 func (l *Lanes[T]) Add(ids []ID, values []T, limit T) bool {
 	var all T
-	for ; len(ids) >= 4 && len(values) >= 4; ids, values = ids[4:], values[4:] {
-		all |= (values[0] + limit) | (values[1] + limit) | (values[2] + limit) | (values[3] + limit)
-		l[uint(ids[0])%FewGroups][0] += values[0]
-		l[uint(ids[1])%FewGroups][1] += values[1]
-		l[uint(ids[2])%FewGroups][2] += values[2]
-		l[uint(ids[3])%FewGroups][3] += values[3]
+	at := 0
+	for values = values[:len(ids)]; at+4 <= len(ids); at += 4 {
+		id, v := (*[4]ID)(ids[at:at+4]), (*[4]T)(values[at:at+4])
+		a, b, c, d := v[0], v[1], v[2], v[3]
+		all |= (a + limit) | (b + limit) | (c + limit) | (d + limit)
+		l[uint(id[0])%FewGroups][0] += a
+		l[uint(id[1])%FewGroups][1] += b
+		l[uint(id[2])%FewGroups][2] += c
+		l[uint(id[3])%FewGroups][3] += d
 	}
-	for i, id := range ids {
-		all |= values[i] + limit
-		l[id][0] += values[i]
+	for ; at < len(ids); at++ {
+		all |= values[at] + limit
+		l[ids[at]][0] += values[at]
 	}
 	return all&^(2*limit-1) == 0
 }
@@ -32,15 +35,37 @@ func (l *Lanes[T]) Add(ids []ID, values []T, limit T) bool {
 // countInLanes adds 1 to each of some groups.
 //
 //go:noinline
-func countInLanes[Key ID | int64](l *Lanes[uint32], ids []Key) {
-	for ; len(ids) >= 4; ids = ids[4:] {
-		l[uint(ids[0])%FewGroups][0]++
-		l[uint(ids[1])%FewGroups][1]++
-		l[uint(ids[2])%FewGroups][2]++
-		l[uint(ids[3])%FewGroups][3]++
+func countInLanes(l *Lanes[uint32], ids []ID) {
+	at := 0
+	for ; at+4 <= len(ids); at += 4 {
+		id := (*[4]ID)(ids[at : at+4])
+		l[uint(id[0])%FewGroups][0]++
+		l[uint(id[1])%FewGroups][1]++
+		l[uint(id[2])%FewGroups][2]++
+		l[uint(id[3])%FewGroups][3]++
 	}
-	for _, id := range ids {
+	for _, id := range ids[at:] {
 		l[id][0]++
+	}
+}
+
+// numberInLanes is countInLanes for keys, and sets the id of each to first plus the key.
+//
+//go:noinline
+func numberInLanes(l *Lanes[uint32], first ID, keys []int64, ids []ID) {
+	at := 0
+	for ids = ids[:len(keys)]; at+4 <= len(keys); at += 4 {
+		k, out := (*[4]int64)(keys[at:at+4]), (*[4]ID)(ids[at:at+4])
+		a, b, c, d := k[0], k[1], k[2], k[3]
+		out[0], out[1], out[2], out[3] = first+ID(a), first+ID(b), first+ID(c), first+ID(d)
+		l[uint64(a)%FewGroups][0]++
+		l[uint64(b)%FewGroups][1]++
+		l[uint64(c)%FewGroups][2]++
+		l[uint64(d)%FewGroups][3]++
+	}
+	for ; at < len(keys); at++ {
+		ids[at] = first + ID(keys[at])
+		l[keys[at]][0]++
 	}
 }
 
@@ -97,10 +122,7 @@ func (t *Table[Count]) countOwned(owner ID, keys []int64, ids []ID) {
 		}
 		return
 	}
-	for i, key := range keys {
-		ids[i] = first + ID(key)
-	}
-	countInLanes(t.emptyLanes(), keys)
+	numberInLanes(t.emptyLanes(), first, keys, ids)
 	t.lanes.Drain(t.Width, func(key ID, members uint32) { counts[key] += Count(members) })
 }
 
