@@ -12,7 +12,7 @@ import (
 
 // Formula is a script that is a plain expression, run on a block of documents at once by the kernels
 // of engine/table. With the parameters and the fields at hand, the type of every part is known. It
-// is for one goroutine and one leaf.
+// is for one goroutine, and for one leaf if its Inputs are.
 //
 // Where the kernels could give another result than a Machine, as when an integer overflows or a
 // number is not finite, they fail, and the Formula gives up on that block.

@@ -7,12 +7,13 @@ import (
 
 // firstFloor returns a score that size hits exceed, or noFloor.
 //
-// Without one, ranking scores every match of the first blocks, and skips little until it has met
-// good hits by chance. Those are mostly the best documents of the rarest terms, which are quickly
-// found. They are scored by the whole plan, so it does not matter what that makes of the terms.
+// A DisMax scores its candidates twice, and skips little until it has met good hits by chance. Those
+// are mostly the best documents of the rarest terms, which are quickly found and then scored by the
+// whole plan. Sums of scores gain less from such a sample than it costs.
 func (e *execution) firstFloor(size int) float32 {
 	const largestSize, samplesPerHit, manyMatches = 100, 2, 2 * blockDocs
-	if len(e.scoredTerms) == 0 || e.scoredTerms[0] == e.plan || size > largestSize || e.plan.cost() < manyMatches {
+	_, isDisMax := e.plan.(*disMaxPlan)
+	if !isDisMax || len(e.scoredTerms) == 0 || size > largestSize || e.plan.cost() < manyMatches {
 		return noFloor
 	}
 	terms := slices.SortedFunc(slices.Values(e.scoredTerms), byCost)

@@ -55,7 +55,7 @@ func (e *execution) rank(size int, after *Hit, count bool) []Hit {
 	if after == nil && !r.counting {
 		r.least = max(r.least, e.firstFloor(size))
 	}
-	s := newUncertainSplit(e.reader, rankingWork(e.plan))
+	s := newWorkSplit(e.reader, rankingWork(e.plan))
 	heaps := make([]scoreDocHeap, s.workers)
 	s.run(func(worker int, ranges iter.Seq2[*openLeaf, blockRange]) { r.work(&heaps[worker], ranges) })
 

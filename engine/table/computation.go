@@ -13,7 +13,7 @@ func Input(t Type, source values.Source) *Column {
 }
 
 // Computation evaluates an expression of Inputs outside any Plan, so that a values.Fill can use the
-// kernels. It is for one goroutine and one leaf. Its memory is a block for each part of the
+// kernels. It is for one goroutine. Its memory is a block for each part of the
 // expression, and a bounded memo for each function of terms.
 type Computation struct {
 	expr Expr

@@ -63,33 +63,47 @@ func (s *Session) loadFieldData(f *mapping.Field) error {
 
 // source returns the values that a function adds to each batch, with the help of a Runner.
 func (s *Script) source(t values.Type, fill func(r *Runner, b *values.Batch)) values.Source {
-	return values.Computed(t, func(leaf *search.Leaf) values.Fill {
-		own := *s
-		own.session = s.session.forReader()
-		r := own.Open(leaf)
-		return func(b *values.Batch) error {
-			fill(r, b)
-			return own.session.takeErr()
-		}
-	})
+	return values.Computed(t, func(leaf *search.Leaf) values.Fill { return s.openFill(leaf, fill) })
+}
+
+func (s *Script) openFill(leaf *search.Leaf, fill func(r *Runner, b *values.Batch)) values.Fill {
+	own := *s
+	own.session = s.session.forReader()
+	r := own.Open(leaf)
+	return func(b *values.Batch) error {
+		fill(r, b)
+		return own.session.takeErr()
+	}
 }
 
 // Doubles returns the results of a script that gives a number for each document.
 func (s *Script) Doubles() values.Source {
-	source := s.source(values.Doubles, func(r *Runner, b *values.Batch) {
-		if r.AddAllDoubles(b) {
-			return
-		}
-		out := b.OneEach()
-		for i := range out {
-			out[i] = enginedoc.EncodeFloat64(r.OnBatch(b, i).Double())
+	shared := &sharedFormulas{script: s}
+	source := values.Computed(values.Doubles, func(leaf *search.Leaf) values.Fill {
+		var byRunner values.Fill
+		return func(b *values.Batch) error {
+			if shared.fill(b) {
+				return nil
+			}
+			if byRunner == nil {
+				byRunner = s.openFill(leaf, (*Runner).fillDoubles)
+			}
+			return byRunner(b)
 		}
 	})
 	return source.WithBound(func(leaf *search.Leaf) func(int, float32) bounds.Range {
-		r := s.Open(leaf)
-		formula := s.Formula(r.Params, formulaInputs{r})
-		return func(block int, maxScore float32) bounds.Range { return formula.Bounds(leaf, block, maxScore) }
+		return func(block int, maxScore float32) bounds.Range { return shared.bounds(leaf, block, maxScore) }
 	})
+}
+
+func (r *Runner) fillDoubles(b *values.Batch) {
+	if r.AddAllDoubles(b) {
+		return
+	}
+	out := b.OneEach()
+	for i := range out {
+		out[i] = enginedoc.EncodeFloat64(r.OnBatch(b, i).Double())
+	}
 }
 
 // Booleans returns the results of a script that gives a boolean for each document, as 0 or 1.
